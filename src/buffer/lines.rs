@@ -1,0 +1,136 @@
+//! Lines by number, through a few cached blocks.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::{BLOCK, Buffer, LINE_CAP, Mark};
+
+const CACHED: usize = 4;
+
+pub struct Lines {
+    buffer: Arc<Buffer>,
+    /// The most recently used comes first.
+    chunks: Vec<Chunk>,
+    unfinished: Vec<u8>,
+}
+
+struct Chunk {
+    start: Mark,
+    end: Mark,
+    bytes: Vec<u8>,
+    /// Where in `bytes` each line's newline is. A last line that is cut or unterminated has none.
+    newlines: Vec<u32>,
+}
+
+impl Chunk {
+    fn bounds(&self, line: u64) -> Range<usize> {
+        let index = (line - self.start.line) as usize;
+        let newline = |index: usize| self.newlines.get(index).map_or(self.bytes.len(), |&at| at as usize);
+        index.checked_sub(1).map_or(0, |before| (newline(before) + 1).min(self.bytes.len()))..newline(index)
+    }
+}
+
+impl Lines {
+    pub fn new(buffer: Arc<Buffer>) -> Self {
+        Self { buffer, chunks: Vec::new(), unfinished: Vec::new() }
+    }
+
+    pub fn buffer(&self) -> &Arc<Buffer> {
+        &self.buffer
+    }
+
+    /// The first `LINE_CAP` bytes of a line, without its newline. Empty for a line that does not exist.
+    pub fn get(&mut self, line: u64) -> &[u8] {
+        if !self.load(line) {
+            let range = self.range(line);
+            self.unfinished = self.buffer.read(range.start, (range.end - range.start).min(LINE_CAP as u64) as usize);
+            return &self.unfinished;
+        }
+        let bytes = &self.chunks[0].bytes[self.chunks[0].bounds(line)];
+        &bytes[..bytes.len().min(LINE_CAP)]
+    }
+
+    /// Where all of a line is in the buffer, without its newline.
+    pub fn range(&mut self, line: u64) -> Range<u64> {
+        // Taken first: the line may be finished and indexed between the two looks.
+        let extent = self.buffer.extent();
+        if !self.load(line) {
+            return if line == extent.next.line { extent.next.offset..extent.end } else { 0..0 };
+        }
+        let chunk = &self.chunks[0];
+        let bounds = chunk.bounds(line);
+        let start = chunk.start.offset + bounds.start as u64;
+        if bounds.end < chunk.bytes.len() || line + 1 < chunk.end.line {
+            return start..chunk.start.offset + bounds.end as u64;
+        }
+        let terminated = self.buffer.read(chunk.end.offset - 1, 1) == b"\n";
+        start..(chunk.end.offset - u64::from(terminated)).max(start)
+    }
+
+    /// Brings the chunk with `line` to the front, if the line is indexed.
+    fn load(&mut self, line: u64) -> bool {
+        if let Some(at) = self.chunks.iter().position(|chunk| (chunk.start.line..chunk.end.line).contains(&line)) {
+            self.chunks[..=at].rotate_right(1);
+            return true;
+        }
+        let Some((start, end)) = self.buffer.block_of(line) else { return false };
+        let spare = if self.chunks.len() == CACHED { self.chunks.pop() } else { None };
+        let (mut bytes, mut newlines) = spare.map(|chunk| (chunk.bytes, chunk.newlines)).unwrap_or_default();
+        bytes.resize((end.offset - start.offset).min(BLOCK + LINE_CAP as u64) as usize, 0);
+        let count = self.buffer.read_at(start.offset, &mut bytes);
+        bytes.truncate(count);
+        newlines.clear();
+        newlines.extend(memchr::memchr_iter(b'\n', &bytes).map(|at| at as u32));
+        self.chunks.insert(0, Chunk { start, end, bytes, newlines });
+        true
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    fn line_length() -> impl Strategy<Value = usize> {
+        let block = BLOCK as usize;
+        prop_oneof![4 => 0..40usize, 1 => block - 3..block + 3, 1 => 0..3 * block]
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig::with_cases(64))]
+
+        #[test]
+        fn lines_are_those_of_a_plain_split_however_the_bytes_arrive(
+            lengths in prop::collection::vec(line_length(), 1..30),
+            piece in 1000..700_000usize,
+            budget in 1..2_000_000u64,
+        ) {
+            let wanted: Vec<_> = lengths.iter().zip(b'A'..).map(|(&length, byte)| vec![byte; length]).collect();
+            let text = wanted.join(&b'\n');
+            let buffer = Arc::new(Buffer::spool());
+            let mut next = Mark::START;
+            let mut index = || loop {
+                let (reached, done) = buffer.advance(next, budget, || (), |(), _| (), |_, ()| ());
+                next = reached;
+                if done { break; }
+            };
+            for piece in text.chunks(piece) {
+                buffer.append(piece).unwrap();
+                index();
+            }
+            buffer.close();
+            index();
+
+            let count = wanted.len() - usize::from(lengths.last() == Some(&0));
+            prop_assert_eq!(buffer.extent().lines(), count as u64);
+            let (mut lines, mut offset) = (Lines::new(buffer.clone()), 0);
+            for (number, line) in (1..).zip(&wanted[..count]) {
+                prop_assert!(lines.get(number) == &line[..line.len().min(LINE_CAP)]);
+                prop_assert_eq!(lines.range(number), offset..offset + line.len() as u64);
+                prop_assert_eq!(buffer.line_at(offset + line.len() as u64 / 2), number);
+                offset += line.len() as u64 + 1;
+            }
+        }
+    }
+}

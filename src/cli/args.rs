@@ -1,0 +1,257 @@
+//! The command line.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use clap::{ArgAction, Args, ColorChoice, Parser, Subcommand, ValueEnum, ValueHint};
+
+use crate::source::Limits;
+
+const EXAMPLES: &str = "\
+Examples:
+  whyred build.log                  open a log on its cause
+  whyred build.log:412              open it at a line
+  whyred logs.zip                   open a whole run as a matrix
+  whyred try1.log try2.log          compare reruns
+  whyred https://github.com/OWNER/REPO/actions/runs/ID
+  make 2>&1 | whyred                watch a build
+  whyred run -- cargo test          run a build, watch it and keep its history
+  whyred report --format json build.log
+  whyred grep -i timeout runs/
+
+Exit status: 0 when the input was read, 2 when it could not be.";
+
+/// Opens the log of a failed build on the line that explains why
+#[derive(Parser)]
+#[command(version, after_help = EXAMPLES, max_term_width = 110, disable_help_subcommand = true)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Option<Command>,
+    #[command(flatten)]
+    pub inputs: Inputs,
+    #[command(flatten)]
+    pub shared: Shared,
+}
+
+#[derive(Args, Clone, Default)]
+pub struct Inputs {
+    /// A file, folder, archive, CI URL or `-`. With none: piped input, else the runs recorded in this directory
+    #[arg(value_name = "INPUT", value_hint = ValueHint::AnyPath)]
+    pub inputs: Vec<OsString>,
+}
+
+#[derive(Args, Clone)]
+#[command(next_help_heading = "Options for all commands")]
+pub struct Shared {
+    /// Follow a growing file or folder
+    #[arg(short, long, global = true)]
+    pub follow: bool,
+    /// Take several files as reruns of one job, or as jobs of one run
+    #[arg(long = "as", global = true, value_name = "READING")]
+    pub reading: Option<Reading>,
+    /// Add the N earlier runs of the same workflow and branch to a CI URL
+    #[arg(long, global = true, value_name = "N", default_value_t = 0, hide_default_value = true)]
+    pub history: usize,
+    /// Open the recorded runs of this command, by its number in `whyred runs`
+    #[arg(long, global = true, value_name = "N")]
+    pub recorded: Option<usize>,
+    /// Ring the terminal's bell at a live build's first error
+    #[arg(long, global = true)]
+    pub bell: bool,
+    /// Draw with ASCII only. This is the default where the locale is not UTF-8
+    #[arg(long, global = true)]
+    pub ascii: bool,
+    /// When to use colour. NO_COLOR is honoured
+    #[arg(long, global = true, value_name = "WHEN", default_value = "auto", alias = "colour")]
+    pub color: ColorChoice,
+    /// Refuse an input that expands to more than this (K, M, G or T)
+    #[arg(long, global = true, value_name = "SIZE", default_value = "16G", value_parser = size, hide_short_help = true)]
+    pub max_expanded: u64,
+    /// Refuse a folder or archive with more files than this
+    #[arg(long, global = true, value_name = "N", default_value_t = Limits::default().members, hide_short_help = true)]
+    pub max_members: usize,
+    /// Refuse more layers of archive and compression than this
+    #[arg(long, global = true, value_name = "N", default_value_t = Limits::default().nesting, hide_short_help = true)]
+    pub max_nesting: usize,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Reading {
+    Runs,
+    Jobs,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Run a build, watch it, and keep its log for comparison with the next
+    Run(Run),
+    /// Print the causes, jobs and failures
+    Report(Report),
+    /// Search the visible text of every job and run
+    #[command(disable_help_flag = true)]
+    Grep(Grep),
+    /// Print what is new in AFTER, ignoring what always varies. Exits with 1 if anything is
+    Diff(Diff),
+    /// List the commands recorded in this directory, or clear them
+    Runs(Runs),
+    /// List the rules, try them on a line, or check them against their samples
+    Rules(Rules),
+    /// Print shell completions, or the man page
+    Completions(Completions),
+}
+
+#[derive(Args)]
+pub struct Run {
+    /// Keep no record of this run
+    #[arg(long)]
+    pub no_record: bool,
+    /// The program and its arguments. No shell reads them
+    #[arg(required = true, trailing_var_arg = true, value_name = "COMMAND", value_hint = ValueHint::CommandWithArguments)]
+    pub command: Vec<OsString>,
+}
+
+#[derive(Args, Default)]
+pub struct Report {
+    #[arg(long, default_value = "text")]
+    pub format: Format,
+    /// Exit with 1 if any job's latest run failed, else with 2 if any part was unreadable
+    #[arg(long)]
+    pub check: bool,
+    /// Show which rule matched each error, and why it ranks where it does
+    #[arg(long)]
+    pub explain: bool,
+    #[command(flatten)]
+    pub inputs: Inputs,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
+pub enum Format {
+    /// For people
+    #[default]
+    Text,
+    /// For scripts
+    Json,
+    /// For a pull request or a job summary
+    Markdown,
+    /// For an editor's list of errors
+    Quickfix,
+}
+
+#[derive(Args)]
+pub struct Grep {
+    /// A regular expression
+    #[arg(required_unless_present = "regexp")]
+    pub pattern: Option<OsString>,
+    #[command(flatten)]
+    pub inputs: Inputs,
+    /// Use this pattern, which may start with a dash; may be repeated
+    #[arg(short = 'e', long, value_name = "PATTERN", allow_hyphen_values = true)]
+    pub regexp: Vec<String>,
+    /// Ignore case
+    #[arg(short, long)]
+    pub ignore_case: bool,
+    /// Take the pattern as plain text
+    #[arg(short = 'F', long)]
+    pub fixed_strings: bool,
+    /// Match whole words
+    #[arg(short, long)]
+    pub word_regexp: bool,
+    /// Match whole lines
+    #[arg(short = 'x', long)]
+    pub line_regexp: bool,
+    /// Select the lines that do not match
+    #[arg(short = 'v', long)]
+    pub invert_match: bool,
+    /// Print a count for each job
+    #[arg(short, long)]
+    pub count: bool,
+    /// Print the name of each job with a match
+    #[arg(short = 'l', long)]
+    pub files_with_matches: bool,
+    /// Print only the part of a line that matches
+    #[arg(short, long)]
+    pub only_matching: bool,
+    /// Print nothing; the exit status tells
+    #[arg(short, long)]
+    pub quiet: bool,
+    /// Stop after N matches in each job
+    #[arg(short, long, value_name = "N")]
+    pub max_count: Option<u64>,
+    /// Print N lines before and after each match
+    #[arg(short = 'C', long, value_name = "N")]
+    pub context: Option<u64>,
+    /// Print N lines after each match
+    #[arg(short = 'A', long, value_name = "N")]
+    pub after_context: Option<u64>,
+    /// Print N lines before each match
+    #[arg(short = 'B', long, value_name = "N")]
+    pub before_context: Option<u64>,
+    /// Print one JSON object a match
+    #[arg(long)]
+    pub json: bool,
+    /// Leave out the run and the job
+    #[arg(short = 'h', long)]
+    pub no_filename: bool,
+    /// Accepted for grep's sake: line numbers are always printed
+    #[arg(short = 'n', long, short_aliases = ['E', 'r'], hide = true, action = ArgAction::Count)]
+    line_number: u8,
+    /// Print help
+    #[arg(long, action = ArgAction::Help)]
+    help: Option<bool>,
+}
+
+#[derive(Args)]
+pub struct Diff {
+    /// The input to compare with, such as the last passing run
+    #[arg(value_hint = ValueHint::AnyPath)]
+    pub before: OsString,
+    /// The input whose new lines are printed
+    #[arg(value_hint = ValueHint::AnyPath)]
+    pub after: OsString,
+}
+
+#[derive(Args)]
+pub struct Runs {
+    /// Delete the runs recorded in this directory
+    #[arg(long)]
+    pub clear: bool,
+    /// Act on the runs of every directory
+    #[arg(long)]
+    pub all: bool,
+}
+
+#[derive(Args)]
+pub struct Rules {
+    /// List only the rules whose tool/name holds this text
+    pub filter: Option<String>,
+    /// Show the rules that match this line, best first
+    #[arg(long = "try", value_name = "LINE", allow_hyphen_values = true)]
+    pub line: Option<String>,
+    /// Check your own rules, or those in FILE, against their samples
+    #[arg(long, value_name = "FILE", num_args = 0..)]
+    pub check: Option<Vec<PathBuf>>,
+}
+
+#[derive(Args)]
+pub struct Completions {
+    pub shell: Shell,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Shell {
+    Bash,
+    Zsh,
+    Fish,
+    Elvish,
+    Powershell,
+    /// The man page
+    Man,
+}
+
+fn size(text: &str) -> Result<u64, String> {
+    let (digits, unit) = text.split_at(text.find(|character: char| !character.is_ascii_digit()).unwrap_or(text.len()));
+    let unit = unit.to_ascii_uppercase();
+    let power = ["", "K", "M", "G", "T"].iter().position(|known| *known == unit.trim_end_matches(['B', 'I']));
+    let bytes = digits.parse::<u64>().ok().zip(power).and_then(|(number, power)| number.checked_mul(1 << (10 * power)));
+    bytes.ok_or_else(|| "a size is a whole number with K, M, G or T, such as 64G".into())
+}

@@ -1,0 +1,28 @@
+//! A log with no CI's marks: one job, with no steps and no verdict.
+
+use super::{End, Line, Next, Outline, Provider, Reader};
+use crate::model::{Job, LogId, Time};
+
+pub const PROVIDER: Provider = Provider {
+    name: "plain",
+    detect: |_| true,
+    words: &[],
+    one_job: true,
+    reader: |log| Box::new(Plain { log, started: None }),
+};
+
+struct Plain {
+    log: LogId,
+    started: Option<Time>,
+}
+
+impl Reader for Plain {
+    fn read(&mut self, line: &Line) -> Next {
+        self.started = line.time();
+        Next::Marked
+    }
+
+    fn outline(&self, end: End) -> Outline {
+        Outline::of_job(Job { started: self.started, ..Job::default() }, self.log, end, None)
+    }
+}

@@ -1,0 +1,61 @@
+//! Files, pipes, archives, child processes, recorded runs and CI APIs, to buffers. Nothing here knows the rules.
+
+mod catalog;
+pub mod checkout;
+mod files;
+mod unpack;
+
+use std::io::Read;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use anyhow::Result;
+
+pub use catalog::{Activity, Catalog, Contents, Entry};
+pub use unpack::Limits;
+
+#[derive(Clone, Debug)]
+pub enum Input {
+    Path(PathBuf),
+    Stdin,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Options {
+    pub follow: bool,
+    /// How many earlier runs to add to a CI's URL.
+    pub history: usize,
+    pub limits: Limits,
+}
+
+/// Starts reading `inputs` into `catalog`. What is plainly unreadable is an error at once; the rest comes later.
+pub fn open(catalog: &Arc<Catalog>, inputs: &[Input], options: Options) -> Result<()> {
+    let mut stored = Vec::new();
+    for (order, input) in inputs.iter().enumerate() {
+        match input {
+            Input::Stdin => stream(catalog, order, "standard input".into(), options, || Ok(std::io::stdin())),
+            Input::Path(path) if files::is_stream(path)? => {
+                let path = path.clone();
+                stream(catalog, order, files::label(&path), options, move || files::open_stream(path, options.follow));
+            }
+            Input::Path(path) => stored.push((order, path.clone())),
+        }
+    }
+    catalog.work(move |catalog| {
+        stored.iter().try_for_each(|(order, path)| files::load(catalog, *order, path, options.limits))
+    });
+    Ok(())
+}
+
+fn stream<R: Read>(
+    catalog: &Arc<Catalog>,
+    order: usize,
+    name: String,
+    options: Options,
+    open: impl FnOnce() -> Result<R> + Send + 'static,
+) {
+    catalog.work(move |catalog| {
+        let entry = Entry { activity: Activity::Writing, ..Entry::new(order, name) };
+        unpack::Unpacker::new(catalog, options.limits).stream(entry, &mut open()?)
+    });
+}

@@ -1,0 +1,130 @@
+//! A terminal that is one line high: colours are kept, overwrites applied and every other escape dropped.
+
+use std::ops::Range;
+
+use super::Style;
+use super::encoding::decode;
+use super::visible::is_hidden;
+
+/// How far an escape may move the cursor past the text, so that a few bytes cannot ask for much memory.
+const MOST_PADDING: usize = 256;
+
+#[derive(Debug, Default)]
+pub struct Styled {
+    /// Holds no control character but tab.
+    pub text: String,
+    /// The parts of `text` that have a style other than the default, in order.
+    pub styles: Vec<(Range<usize>, Style)>,
+}
+
+pub fn styled(raw: &[u8]) -> Styled {
+    let mut text = decode(raw);
+    // `gh` and `cat -v` write the escape character in caret notation.
+    if text.contains("^[[") {
+        text = text.replace("^[[", "\x1b[").into();
+    }
+    let mut row = Row { most: text.len() + MOST_PADDING, ..Row::default() };
+    // A new parser for each line: an unterminated sequence must not swallow the next one.
+    vte::Parser::new().advance(&mut row, text.as_bytes());
+
+    let mut line = Styled::default();
+    for (character, style) in row.cells {
+        let start = line.text.len();
+        line.text.push(character);
+        match line.styles.last_mut() {
+            Some((range, last)) if range.end == start && *last == style => range.end = line.text.len(),
+            _ if style != Style::default() => line.styles.push((start..line.text.len(), style)),
+            _ => {}
+        }
+    }
+    line
+}
+
+#[derive(Default)]
+struct Row {
+    cells: Vec<(char, Style)>,
+    cursor: usize,
+    saved: usize,
+    style: Style,
+    most: usize,
+}
+
+impl Row {
+    fn put(&mut self, character: char) {
+        if self.cells.len() <= self.cursor {
+            self.cells.resize(self.cursor + 1, (' ', Style::default()));
+        }
+        self.cells[self.cursor] = (character, self.style);
+        self.cursor += 1;
+    }
+
+    fn move_to(&mut self, column: usize) {
+        self.cursor = column.min(self.cells.len() + MOST_PADDING).min(self.most);
+    }
+}
+
+impl vte::Perform for Row {
+    fn print(&mut self, character: char) {
+        if !is_hidden(character) {
+            self.put(character);
+        }
+    }
+
+    fn execute(&mut self, byte: u8) {
+        match byte {
+            b'\t' => self.put('\t'),
+            b'\r' => self.cursor = 0,
+            0x08 => self.cursor = self.cursor.saturating_sub(1),
+            _ => {}
+        }
+    }
+
+    fn esc_dispatch(&mut self, _: &[u8], _: bool, byte: u8) {
+        match byte {
+            b'7' => self.saved = self.cursor,
+            b'8' => self.move_to(self.saved),
+            _ => {}
+        }
+    }
+
+    fn csi_dispatch(&mut self, parameters: &vte::Params, intermediates: &[u8], _: bool, action: char) {
+        if !intermediates.is_empty() {
+            return;
+        }
+        let first = usize::from(parameters.iter().next().and_then(|group| group.first().copied()).unwrap_or(0));
+        match (action, first) {
+            ('m', _) => self.style.apply(parameters),
+            ('K' | 'J', 0) => self.cells.truncate(self.cursor),
+            ('K', 1) if self.cursor + 1 < self.cells.len() => self.cells[..=self.cursor].fill((' ', Style::default())),
+            ('K', _) => self.cells.clear(),
+            ('G', _) => self.move_to(first.max(1) - 1),
+            ('C', _) => self.move_to(self.cursor + first.max(1)),
+            ('D', _) => self.cursor = self.cursor.saturating_sub(first.max(1)),
+            ('s', _) => self.saved = self.cursor,
+            ('u', _) => self.move_to(self.saved),
+            _ => {}
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::text::Colour;
+
+    #[test]
+    fn colours_are_kept_with_their_ranges() {
+        let line = styled(b"a \x1b[1;31mred\x1b[0;m \x1b[38;2;1;2;3mrgb\x1b[38:5:200m!");
+        let found: Vec<_> = line
+            .styles
+            .iter()
+            .map(|(range, style)| (&line.text[range.clone()], style.foreground, style.bold))
+            .collect();
+        let wanted = [
+            ("red", Some(Colour::Indexed(1)), true),
+            ("rgb", Some(Colour::Rgb(1, 2, 3)), false),
+            ("!", Some(Colour::Indexed(200)), false),
+        ];
+        assert_eq!(found, wanted);
+    }
+}

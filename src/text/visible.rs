@@ -1,0 +1,117 @@
+//! The text that a person would see, fast for the common line that holds at most colours.
+
+use std::borrow::Cow;
+
+use super::terminal::styled;
+
+/// Characters that a terminal would act on, or that reorder or hide what follows.
+pub fn is_hidden(character: char) -> bool {
+    character.is_control() || matches!(character, '\u{feff}' | '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+/// A name or message from outside, with each character that a terminal would act on replaced.
+pub fn inert(text: &str) -> Cow<'_, str> {
+    if !text.contains(is_hidden) {
+        return text.into();
+    }
+    let replace = |character: char| if character.is_whitespace() { ' ' } else { '\u{fffd}' };
+    text.chars().map(|character| if is_hidden(character) { replace(character) } else { character }).collect()
+}
+
+fn is_special(byte: u8) -> bool {
+    // Written without branches, so that `find_special` compiles to vector instructions.
+    ((byte as i8) < 0x20) & (byte != b'\n') & (byte != b'\t') | (byte == 0x7f) | (byte == b'^')
+}
+
+/// The position of the first byte that may not stand for itself in the visible text.
+pub fn find_special(bytes: &[u8]) -> Option<usize> {
+    let (chunks, _) = bytes.as_chunks::<32>();
+    let any = |chunk: &[u8; 32]| chunk.iter().fold(false, |found, &byte| found | is_special(byte));
+    let start = chunks.iter().position(any).unwrap_or(chunks.len()) * 32;
+    bytes[start..].iter().position(|&byte| is_special(byte)).map(|at| start + at)
+}
+
+pub fn visible(raw: &[u8]) -> String {
+    let mut text = String::new();
+    push_visible(raw, &mut text);
+    text
+}
+
+/// Appends the text of `styled(raw)`.
+pub fn push_visible(raw: &[u8], text: &mut String) {
+    let start = text.len();
+    if push_simple(raw, text).is_none() {
+        text.truncate(start);
+        text.push_str(&styled(raw).text);
+    }
+}
+
+/// Handles valid UTF-8 in which the cursor never moves back; gives up on anything else.
+fn push_simple(raw: &[u8], text: &mut String) -> Option<()> {
+    let mut rest = simdutf8::basic::from_utf8(raw).ok()?.trim_end_matches('\r');
+    while let Some(at) = find_special(rest.as_bytes()) {
+        text.push_str(&rest[..at]);
+        rest = &rest[at..];
+        if let Some(sequence) = rest.strip_prefix("\x1b[") {
+            let parameters = sequence.bytes().take_while(|byte| byte.is_ascii_digit() || *byte == b';').count();
+            match (&sequence[..parameters], sequence.as_bytes().get(parameters)?) {
+                (_, b'm') | ("" | "0", b'K') => rest = &sequence[parameters + 1..],
+                _ => return None,
+            }
+        } else {
+            let character = rest.chars().next().filter(|&first| !is_hidden(first) && !rest.starts_with("^[["))?;
+            text.push(character);
+            rest = &rest[character.len_utf8()..];
+        }
+    }
+    text.push_str(rest);
+    Some(())
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    #[test]
+    fn shows_what_a_terminal_would() {
+        let cases: [(&[u8], &str); 12] = [
+            (b"\x1b[01;31m\x1b[Kerror:\x1b[m\x1b[K bad\r\r", "error: bad"),
+            (b" 10%\r 55%\r100%", "100%"),
+            (b"downloading\r\x1b[Kdone", "done"),
+            (b"abcdef\rXY", "XYcdef"),
+            (b"wait |\x08/\x08-", "wait -"),
+            (b"\x1b[2K\x1b[1Gyarn run", "yarn run"),
+            (b"\x1b]8;;https://example.com\x07link\x1b]8;;\x07", "link"),
+            (b"before\x1b]52;c;never ended", "before"),
+            (b"^[[31mred^[[0m ^", "red ^"),
+            (b"caf\xe9 \x93quoted\x94", "café “quoted”"),
+            (b"\xef\xbb\xbfer\0ror\tx", "error\tx"),
+            ("a\u{202e}b\u{9b}c".as_bytes(), "abc"),
+        ];
+        for (raw, wanted) in cases {
+            assert_eq!(visible(raw), wanted);
+        }
+    }
+
+    fn line() -> impl Strategy<Value = Vec<u8>> {
+        let pieces = ["\x1b[", "\x1b]", "31", ";", "m", "K", "G", "C", "\r", "\x08", "^[[", "é", "漢", "\t", "word "];
+        let piece = prop_oneof![
+            4 => prop::sample::select(pieces.to_vec()).prop_map(|piece| piece.as_bytes().to_vec()),
+            1 => any::<u8>().prop_filter("one line", |&byte| byte != b'\n').prop_map(|byte| vec![byte]),
+        ];
+        prop::collection::vec(piece, 0..24).prop_map(|pieces| pieces.concat())
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig::with_cases(5000))]
+
+        #[test]
+        fn the_fast_path_agrees_with_the_terminal_and_no_control_survives(raw in line()) {
+            let text = visible(&raw);
+            prop_assert_eq!(&text, &styled(&raw).text);
+            prop_assert!(!text.contains(|character| character != '\t' && is_hidden(character)));
+        }
+    }
+}
