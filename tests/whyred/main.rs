@@ -1,0 +1,3 @@
+//! Tests of the real binary: log text in, a report or a screen out.
+
+mod support;
