@@ -60,10 +60,26 @@ fn dispatch(Cli { command, inputs, shared }: Cli, out: &mut dyn Write) -> Result
 
 fn read(inputs: &[OsString], shared: &Shared, diagnose: bool) -> Result<Report> {
     let catalog = Arc::new(Catalog::default());
-    let inputs: Vec<_> =
-        inputs.iter().map(|input| if input == "-" { Input::Stdin } else { Input::Path(input.into()) }).collect();
+    let inputs: Vec<_> = inputs
+        .iter()
+        .map(|input| {
+            if input == "-" {
+                Input::Stdin
+            } else if let Some(url) =
+                input.to_str().filter(|text| text.starts_with("http://") || text.starts_with("https://"))
+            {
+                Input::Url(url.into())
+            } else {
+                Input::Path(input.into())
+            }
+        })
+        .collect();
     let limits = Limits { expanded: shared.max_expanded, members: shared.max_members, nesting: shared.max_nesting };
-    source::open(&catalog, &inputs, source::Options { follow: shared.follow, history: shared.history, limits })?;
+    source::open(
+        &catalog,
+        &inputs,
+        source::Options { follow: shared.follow, history: shared.history, limits, passing: source::Passing::Now },
+    )?;
     let reading = shared.reading.map(|reading| match reading {
         args::Reading::Runs => Reading::Runs,
         args::Reading::Jobs => Reading::Jobs,

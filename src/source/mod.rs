@@ -3,6 +3,7 @@
 mod catalog;
 pub mod checkout;
 mod files;
+mod remote;
 mod unpack;
 
 use std::io::Read;
@@ -17,7 +18,16 @@ pub use unpack::Limits;
 #[derive(Clone, Debug)]
 pub enum Input {
     Path(PathBuf),
+    Url(String),
     Stdin,
+}
+
+/// When the logs of a CI's passing jobs are fetched.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Passing {
+    #[default]
+    Now,
+    OnDemand,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -26,6 +36,7 @@ pub struct Options {
     /// How many earlier runs to add to a CI's URL.
     pub history: usize,
     pub limits: Limits,
+    pub passing: Passing,
 }
 
 /// Starts reading `inputs` into `catalog`. What is plainly unreadable is an error at once; the rest comes later.
@@ -34,6 +45,7 @@ pub fn open(catalog: &Arc<Catalog>, inputs: &[Input], options: Options) -> Resul
     for (order, input) in inputs.iter().enumerate() {
         match input {
             Input::Stdin => stream(catalog, order, "standard input".into(), options, || Ok(std::io::stdin())),
+            Input::Url(url) => remote::open(catalog, order, url, options)?,
             Input::Path(path) if files::is_stream(path)? => {
                 let path = path.clone();
                 stream(catalog, order, files::label(&path), options, move || files::open_stream(path, options.follow));

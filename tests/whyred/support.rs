@@ -83,7 +83,7 @@ impl Sandbox {
         self.env.iter().for_each(|(name, value)| command.env(name, value));
         let child = pair.slave.spawn_command(command).unwrap();
 
-        let seen = Arc::new(Mutex::new((vt100::Parser::new(rows.max(2), columns.max(2), 0), Vec::new())));
+        let seen = Arc::new(Mutex::new((vt100::Parser::new(extent(rows), extent(columns), 0), Vec::new())));
         let (mut reader, shared) = (pair.master.try_clone_reader().unwrap(), seen.clone());
         std::thread::spawn(move || {
             let mut chunk = [0; 8192];
@@ -129,7 +129,7 @@ impl Terminal {
 
     pub fn text(&self) -> String {
         let screen = self.screen();
-        screen.rows(0, screen.size().1).map(|row| row.trim_end().to_owned()).collect::<Vec<_>>().join("\n")
+        screen.rows(0, screen.size().1.get()).map(|row| row.trim_end().to_owned()).collect::<Vec<_>>().join("\n")
     }
 
     /// All that the program has written, escapes included.
@@ -154,7 +154,7 @@ impl Terminal {
     }
 
     pub fn resize(&mut self, columns: u16, rows: u16) -> &mut Self {
-        self.seen.lock().unwrap().0.screen_mut().set_size(rows.max(2), columns.max(2));
+        self.seen.lock().unwrap().0.screen_mut().set_size(extent(rows), extent(columns));
         self.master.resize(PtySize { rows, cols: columns, ..PtySize::default() }).unwrap();
         self
     }
@@ -182,6 +182,10 @@ impl Drop for Terminal {
             let _ = self.child.kill();
         }
     }
+}
+
+fn extent(cells: u16) -> std::num::NonZeroU16 {
+    cells.max(2).try_into().unwrap()
 }
 
 pub fn eventually(mut test: impl FnMut() -> bool) -> bool {
