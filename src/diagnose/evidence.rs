@@ -1,17 +1,15 @@
 //! Gathers what one job's lines say: the fast scan's hits, and a close reading of where the job went wrong.
 
-use std::sync::Arc;
-
 use rustc_hash::FxHashMap;
 
 use super::extent::{self, Found};
-use super::hits::{Hit, Hits};
-use super::rule::{Meaning, Once};
+use super::hits::Hit;
+use super::job_text::{Logs, Text};
+use super::merger::Merger;
+use super::rule::Meaning;
 use super::rules::{RuleId, Rules, Scratch};
 use super::{guess, verdict};
-use crate::buffer::{Buffer, Lines};
 use crate::model::{Finding, Job, LogId, Role, Span, Status, Step};
-use crate::provider::Envelope;
 
 /// How many lines, counted from the end, are given to every rule: of a failure, and of any other long job.
 const CLOSE: u64 = 20_000;
@@ -21,7 +19,6 @@ const SHORT: u64 = 6000;
 /// The fast scan has seen the rest of a longer line.
 const CLOSE_WIDTH: usize = 2000;
 const MOST_FAILED_STEPS: usize = 8;
-const MOST_REPEATS: usize = 100;
 
 /// How many hits are read in full. The others are only counted.
 #[derive(Clone, Copy)]
@@ -37,55 +34,6 @@ struct Budget {
 const FAILED: Budget = Budget { focus: 600, each_rule: 10, others: 200, warnings: 100 };
 const NOT_FAILED: Budget = Budget { focus: 0, each_rule: 2, others: 30, warnings: 30 };
 
-#[derive(Clone, Copy)]
-pub struct Scanned<'a> {
-    pub buffer: &'a Arc<Buffer>,
-    pub envelope: Envelope,
-    pub hits: &'a Hits,
-}
-
-pub type Logs<'a> = dyn Fn(LogId) -> Scanned<'a> + Sync + 'a;
-
-/// The tagged text of one job's lines.
-pub struct Text<'a> {
-    logs: &'a Logs<'a>,
-    spans: &'a [Span],
-    open: Option<(LogId, Envelope, Lines)>,
-    text: String,
-}
-
-impl Text<'_> {
-    fn get_start(&mut self, log: LogId, line: u64, most: usize) -> &str {
-        self.open.take_if(|(open, ..)| *open != log);
-        let (_, envelope, lines) = self.open.get_or_insert_with(|| {
-            let scanned = (self.logs)(log);
-            (log, scanned.envelope, Lines::new(scanned.buffer.clone()))
-        });
-        let raw = lines.get(line);
-        // After a long run of overwrites, the text is at the end.
-        let whole = raw.len() <= most || memchr::memchr(b'\r', &raw[..most]).is_some();
-        envelope.tagged_text(if whole { raw } else { &raw[..most] }, &mut self.text);
-        &self.text
-    }
-
-    pub fn get(&mut self, log: LogId, line: u64) -> &str {
-        self.get_start(log, line, usize::MAX)
-    }
-
-    /// The job's next or previous line, if it is `within`.
-    pub fn beside(&self, within: Span, line: u64, by: i64) -> Option<u64> {
-        let next = line.checked_add_signed(by)?;
-        let after = self.spans.partition_point(|span| (span.log, span.first) <= (within.log, next));
-        let span = self.spans[..after].last().filter(|span| span.log == within.log);
-        let next = match span {
-            Some(span) if next <= span.last => next,
-            _ if by < 0 => span?.last,
-            _ => self.spans.get(after).filter(|span| span.log == within.log)?.first,
-        };
-        within.holds(within.log, next).then_some(next)
-    }
-}
-
 /// A line on which a rule matched, whether or not it became a finding.
 #[derive(Clone, Copy, Debug)]
 pub struct Sign {
@@ -100,6 +48,8 @@ pub struct Evidence {
     pub(super) found: Vec<Found>,
     /// Lines that say that a tool stopped the build, or that one ended well. In log order.
     pub(super) signs: Vec<Sign>,
+    /// Where each tool ended well.
+    passes: FxHashMap<String, Vec<(LogId, u64)>>,
     /// The output of the failed steps, or else of the whole job.
     pub(super) focus: Vec<Span>,
     /// The last meaningful output before the failure, for when no rule matches.
@@ -113,7 +63,7 @@ pub struct Evidence {
 
 impl Evidence {
     pub fn gather<'a>(rules: &Rules, logs: &'a Logs<'a>, job: &'a Job) -> Self {
-        let mut text = Text { logs, spans: &job.spans, open: None, text: String::new() };
+        let mut text = Text::new(logs, &job.spans);
         let mut focus: Vec<_> = job.failed_steps().filter_map(Step::output).take(MOST_FAILED_STEPS).collect();
         if focus.is_empty() || job.status != Status::Failed {
             let ends = job.spans.chunk_by(|a, b| a.log == b.log);
@@ -129,20 +79,18 @@ impl Evidence {
             &focus,
             if job.status == Status::Failed || is_short { CLOSE } else { GLANCE },
         );
-        let mut signs = signs_in(rules, &hits);
-        let suspect = may_have_failed && verdict::has_unanswered_stop(rules, &signs);
+        let suspect = may_have_failed && verdict::has_unanswered_stop(rules, &signs_in(rules, &hits));
         if suspect && !is_short {
             hits = collect(rules, &mut text, job, &focus, CLOSE);
-            signs = signs_in(rules, &hits);
         }
 
-        let mut evidence = Self { signs, focus, ..Self::default() };
+        let mut evidence = Self { focus, ..Self::default() };
         evidence.read(
             rules,
             &mut text,
             job,
             &hits,
-            if job.status == Status::Failed || suspect { FAILED } else { NOT_FAILED },
+            if job.status == Status::Failed || suspect || may_have_failed && is_short { FAILED } else { NOT_FAILED },
         );
         evidence.omitted += job.spans.iter().map(|&span| logs(span.log).hits.dropped_within(span)).sum::<u64>();
         evidence.stopped = may_have_failed && verdict::was_stopped(rules, &evidence, &mut text);
@@ -161,6 +109,18 @@ impl Evidence {
         self.focus.iter().position(|span| span.holds(log, line))
     }
 
+    pub(super) fn signs_within(&self, span: Span) -> &[Sign] {
+        let before = |line| self.signs.partition_point(|sign| (sign.log, sign.line) < (span.log, line));
+        self.signs.get(before(span.first)..before(span.last.saturating_add(1))).unwrap_or_default()
+    }
+
+    /// Whether `tool` ended well somewhere in `span`.
+    pub(super) fn has_passed(&self, tool: &str, span: Span) -> bool {
+        let lines = self.passes.get(tool).map_or(&[][..], Vec::as_slice);
+        let next = lines.get(lines.partition_point(|&place| place < (span.log, span.first)));
+        next.is_some_and(|&(log, line)| span.holds(log, line))
+    }
+
     fn read(&mut self, rules: &Rules, text: &mut Text, job: &Job, hits: &[(LogId, Hit)], mut budget: Budget) {
         let in_focus = |&(log, hit): &(LogId, Hit)| {
             hit.meaning != Meaning::Warning && self.focus.iter().any(|span| span.holds(log, hit.line))
@@ -174,7 +134,14 @@ impl Evidence {
         for entry @ &(log, hit) in hits {
             let (rule, focused) = (rules.get(hit.rule), in_focus(entry));
             (ahead, behind) = (ahead - usize::from(focused), behind + usize::from(focused));
-            let Some(role) = hit.meaning.role().filter(|_| !merger.covers(rules, log, hit)) else { continue };
+            let is_covered = merger.covers(rules, log, hit.line, hit.rule);
+            if hit.meaning == Meaning::Passed && !is_covered {
+                self.passes.entry(rule.tool.clone()).or_default().push((log, hit.line));
+                self.signs.push(Sign { log, line: hit.line, rule: hit.rule });
+            } else if hit.meaning == Meaning::Consequence && rule.stops {
+                self.signs.push(Sign { log, line: hit.line, rule: hit.rule });
+            }
+            let Some(role) = hit.meaning.role().filter(|_| !is_covered) else { continue };
             let known = by_text.get(&(hit.rule, hit.key)).copied();
             let spend = |left: &mut usize| left.checked_sub(1).map(|rest| *left = rest).is_some();
             let wanted = if role == Role::Warning {
@@ -201,7 +168,14 @@ impl Evidence {
             text.get(log, hit.line).clone_into(&mut line_text);
             let mut matches = rules.matches(&line_text, &mut scratch);
             let found = matches.find_map(|found| extent::read(text, within, hit.line, rules.get(found.rule), found));
-            if let Some(found) = found.filter(|found| rules.get(found.rule).role.role().is_some()) {
+            // The lines around it may have passed the line on to a lighter rule.
+            let stands = |found: &Found| {
+                rules.get(found.rule).role.role().is_some() && !merger.covers(rules, log, hit.line, found.rule)
+            };
+            if let Some(found) = found.filter(stands) {
+                if found.finding.role == Role::Error && rules.get(found.rule).stops {
+                    self.signs.push(Sign { log, line: hit.line, rule: found.rule });
+                }
                 let line = found.finding.line;
                 let (at, is_new_place) = merger.add(rules, found);
                 by_text.insert((hit.rule, hit.key), at);
@@ -255,62 +229,4 @@ fn collect(rules: &Rules, text: &mut Text, job: &Job, focus: &[Span], close: u64
 fn signs_in(rules: &Rules, hits: &[(LogId, Hit)]) -> Vec<Sign> {
     let signs = hits.iter().filter(|(_, hit)| hit.meaning == Meaning::Passed || rules.get(hit.rule).stops);
     signs.map(|&(log, hit)| Sign { log, line: hit.line, rule: hit.rule }).collect()
-}
-
-/// Makes one finding of repeats, of the lines within an extent, and of the matches of a `once` rule.
-#[derive(Default)]
-struct Merger {
-    found: Vec<Found>,
-    by_identity: FxHashMap<(u64, Role, Option<u32>), usize>,
-    /// The open finding of each kind of `once` rule.
-    once: FxHashMap<(crate::model::Kind, Once), usize>,
-    /// The extents that later hits may lie in, each with its rule.
-    open: Vec<(Span, RuleId, u64)>,
-}
-
-impl Merger {
-    /// Whether a hit is part of a finding that is already made. A weightier rule's hit stands by itself.
-    fn covers(&mut self, rules: &Rules, log: LogId, hit: Hit) -> bool {
-        self.open.retain(|(span, ..)| span.holds(log, hit.line));
-        let own = rules.get(hit.rule);
-        self.open.iter().any(|&(_, rule, stream)| {
-            let outer = rules.get(rule);
-            let outranks = own.role == Meaning::Error
-                && (own.weight > outer.weight || outer.role != Meaning::Error && own.weight >= super::rule::SURE);
-            // Another speaker's lines can lie between those of the extent.
-            let may_be_foreign =
-                stream != 0 && own.role == Meaning::Error && own.weight >= outer.weight && hit.rule != rule;
-            !outranks && !may_be_foreign
-        })
-    }
-
-    /// Returns the position of the finding, and whether this occurrence is a place of its own to go to.
-    fn add(&mut self, rules: &Rules, new: Found) -> (usize, bool) {
-        let (rule, finding) = (rules.get(new.rule), &new.finding);
-        self.open.push((finding.extent, new.rule, new.stream));
-        if finding.role == Role::Consequence {
-            self.once.retain(|(_, once), _| *once == Once::Job);
-        }
-        let same_command = rule.once.and_then(|once| self.once.get(&(rule.kind, once)).copied());
-        let identity = (finding.signature, finding.role, finding.location.as_ref().and_then(|location| location.line));
-        let at = same_command.unwrap_or_else(|| *self.by_identity.entry(identity).or_insert(self.found.len()));
-        if let Some(once) = rule.once {
-            self.once.insert((rule.kind, once), at);
-        }
-        let Some(first) = self.found.get_mut(at).map(|found| &mut found.finding) else {
-            self.found.push(new);
-            return (at, true);
-        };
-        first.count += 1;
-        let adjoins = same_command.is_some()
-            && first.extent.log == finding.extent.log
-            && finding.extent.first <= first.extent.last + 3;
-        if adjoins {
-            first.extent.last = first.extent.last.max(finding.extent.last);
-        }
-        if first.repeats.len() < MOST_REPEATS {
-            first.repeats.push((finding.line, finding.extent));
-        }
-        (at, !adjoins)
-    }
 }

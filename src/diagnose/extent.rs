@@ -1,14 +1,15 @@
 //! From a line that a rule matches to a whole finding: its extent, location and message.
 
-use super::evidence::Text;
+use super::job_text::Text;
 use super::prefix::{self, Layers};
 use super::rule::{Grammar, Meaning, Pattern, Rule};
 use super::rules::{Match, RuleId};
 use super::{signature, symbols, trace};
-use crate::model::{Finding, Location, Role, Span};
+use crate::model::{Finding, Kind, Location, Role, Span};
 use crate::text::width::clip;
 
 const MOST_BEFORE: usize = 60;
+const MOST_TO_START: usize = 6;
 const MOST_AFTER: usize = 400;
 /// How many lines of other speakers may come between two lines of one finding.
 const MOST_FOREIGN: u64 = 40;
@@ -62,7 +63,7 @@ pub fn read(text: &mut Text, within: Span, line: u64, rule: &Rule, found: Match)
     let mut groups = rule.pattern.groups(&headline.text)?;
     let mut neighbours = Neighbours { text, within, layers: found.layers, start: found.start };
 
-    let mut rows = rule.before.as_ref().map(|before| lines_before(&mut neighbours, line, before)).unwrap_or_default();
+    let mut rows = lines_before(&mut neighbours, line, rule);
     let mut at = rows.len();
     rows.push(headline);
     match rule.grammar {
@@ -97,7 +98,9 @@ pub fn read(text: &mut Text, within: Span, line: u64, rule: &Rule, found: Match)
     let number = |name| group(name).and_then(|digits| digits.parse().ok());
     let location =
         group("file").map(|file| Location { file: clip(file, 1000), line: number("line"), column: number("column") });
-    let location = location.or_else(|| trace::own_frame(rows.iter().map(|row| row.text.as_str()))?.1);
+    // Where the code was when the machine failed under it says nothing.
+    let frames = rows.iter().map(|row| row.text.as_str()).filter(|_| rule.kind != Kind::Infrastructure);
+    let location = location.or_else(|| trace::own_frame(frames)?.1);
     if let Some(moved) =
         rule.headline.as_ref().and_then(|headline| rows.iter().position(|row| headline.matches(&row.text)))
     {
@@ -121,7 +124,8 @@ pub fn read(text: &mut Text, within: Span, line: u64, rule: &Rule, found: Match)
 }
 
 pub fn finding(rule: &Rule, message: &str, location: Option<Location>, line: u64, extent: Span) -> Finding {
-    let message = symbols::tidy(message.trim_start_matches("##[error]").trim()).replace('\t', " ");
+    let message =
+        symbols::tidy(message.trim_start_matches("##[error]").trim_start_matches(": ").trim()).replace('\t', " ");
     Finding {
         role: rule.role.role().unwrap_or(Role::Warning),
         kind: rule.kind,
@@ -140,13 +144,24 @@ pub fn finding(rule: &Rule, message: &str, location: Option<Location>, line: u64
     }
 }
 
-fn lines_before(neighbours: &mut Neighbours, line: u64, before: &Pattern) -> Vec<Row> {
+fn lines_before(neighbours: &mut Neighbours, line: u64, rule: &Rule) -> Vec<Row> {
     let mut rows: Vec<Row> = Vec::new();
-    while rows.len() < MOST_BEFORE
-        && let Some(row) = neighbours.step(rows.last().map_or(line, |row| row.number), -1)
-        && before.matches(&row.text)
+    let mut above = |rows: &[Row]| neighbours.step(rows.last().map_or(line, |row| row.number), -1);
+    while let Some(before) = rule.before.as_ref().filter(|_| rows.len() < MOST_BEFORE)
+        && let Some(row) = above(&rows).filter(|row| before.matches(&row.text))
     {
         rows.push(row);
+    }
+    if let Some(from) = &rule.from {
+        let (sure, mut reached) = (rows.len(), false);
+        while !reached
+            && rows.len() < sure + MOST_TO_START
+            && let Some(row) = above(&rows)
+        {
+            reached = from.matches(&row.text);
+            rows.push(row);
+        }
+        rows.truncate(if reached { rows.len() } else { sure });
     }
     while rows.pop_if(|row| row.text.is_empty()).is_some() {}
     rows.reverse();
@@ -155,6 +170,18 @@ fn lines_before(neighbours: &mut Neighbours, line: u64, before: &Pattern) -> Vec
 
 pub fn indent(text: &str) -> usize {
     text.bytes().take_while(u8::is_ascii_whitespace).map(|byte| if byte == b'\t' { 8 } else { 1 }).sum()
+}
+
+fn is_underline(text: &str) -> bool {
+    text.contains(['^', '~']) && text.bytes().all(|byte| b"^~- \t".contains(&byte))
+}
+
+/// Whether a row quotes source or marks a place in it. Without a gutter, only the mark under it gives a quote away.
+fn is_snippet(neighbours: &mut Neighbours, row: &Row) -> bool {
+    let after_number = row.text.trim_start_matches(|next: char| next.is_ascii_digit() || " >+".contains(next));
+    after_number.starts_with(['|', '│'])
+        || is_underline(&row.text)
+        || neighbours.after(row.number).is_some_and(|next| is_underline(&next.text))
 }
 
 fn lines_after(neighbours: &mut Neighbours, rows: &mut Vec<Row>, rule: &Rule) {
@@ -180,6 +207,7 @@ fn lines_after(neighbours: &mut Neighbours, rows: &mut Vec<Row>, rule: &Rule) {
                 (rule.indented && indent(&row.text) > depth)
                     || matches(&rule.body, &row)
                     || (rule.role == Meaning::Error && trace::continues(&row.text))
+                    || (rule.snippet && is_snippet(neighbours, &row))
             };
         if belongs {
             rows.push(row);
@@ -189,9 +217,9 @@ fn lines_after(neighbours: &mut Neighbours, rows: &mut Vec<Row>, rule: &Rule) {
         }
     }
     // With no end in sight, the paragraph is all that can be trusted.
-    if takes_all && !ended && rows.len() - start == MOST_AFTER {
+    if takes_all && !ended && rows.len() - start == rule.limit.unwrap_or(MOST_AFTER) {
         let paragraph = rows[start..].iter().position(|row| row.text.is_empty());
-        rows.truncate(start + paragraph.unwrap_or(MOST_AFTER));
+        rows.truncate(start + paragraph.unwrap_or(rows.len()));
     }
     while rows.len() > start && rows.pop_if(|row| row.text.is_empty()).is_some() {}
 }

@@ -1,18 +1,23 @@
 //! The fallback for a tool that no rule knows: the last meaningful output before the failure.
 
-use super::evidence::{Evidence, Text};
-use super::rule::Rule;
+use super::evidence::Evidence;
+use super::job_text::Text;
+use super::rule::{Meaning, Rule};
 use super::rules::Rules;
 use super::{extent, folds, prefix};
 use crate::model::{Finding, Role, Span};
 
 const REACH: usize = 200;
+/// A paragraph up to this long is one message.
+const PARAGRAPH: u64 = 6;
 
-pub fn last_words(_: &Rules, evidence: &Evidence, text: &mut Text) -> Option<Finding> {
+pub fn last_words(rules: &Rules, evidence: &Evidence, text: &mut Text) -> Option<Finding> {
     let focus = *evidence.focus.first()?;
+    let passes = evidence.signs_within(focus).iter().filter(|sign| rules.get(sign.rule).role == Meaning::Passed);
+    let since = Span { first: passes.map(|sign| sign.line).next_back().unwrap_or(focus.first), ..focus };
     let consequences =
         evidence.found.iter().map(|found| &found.finding).filter(|finding| finding.role == Role::Consequence);
-    let end = consequences.map(|finding| finding.extent).find(|extent| focus.holds(extent.log, extent.first));
+    let end = consequences.map(|finding| finding.extent).find(|extent| since.holds(extent.log, extent.first));
 
     let mut line = end.map_or(focus.last + 1, |extent| extent.first);
     for _ in 0..REACH {
@@ -22,8 +27,21 @@ pub fn last_words(_: &Rules, evidence: &Evidence, text: &mut Text) -> Option<Fin
             return None;
         }
         if content.chars().filter(|character| character.is_alphabetic()).count() >= 3 {
-            let rule = Rule { tool: "unknown".into(), name: "last-output".into(), ..Rule::default() };
-            return Some(extent::finding(&rule, content, None, line, Span { first: line, last: line, ..focus }));
+            let (message, rule) =
+                (content.to_owned(), Rule { tool: "unknown".into(), name: "last-output".into(), ..Rule::default() });
+            let first = paragraph_start(text, focus, line).unwrap_or(line);
+            return Some(extent::finding(&rule, &message, None, line, Span { first, last: line, ..focus }));
+        }
+    }
+    None
+}
+
+fn paragraph_start(text: &mut Text, focus: Span, last: u64) -> Option<u64> {
+    let mut first = last;
+    while last - first < PARAGRAPH {
+        match text.beside(focus, first, -1) {
+            Some(line) if !text.get(focus.log, line).trim().is_empty() => first = line,
+            _ => return Some(first),
         }
     }
     None

@@ -68,6 +68,8 @@ fn one_speaker(text: &str) -> Option<(usize, &str)> {
         Some(digits(point + 1)).filter(|&end| end > point + 1 && ends_word(end))
     };
     match *text.as_bytes().first()? {
+        // lit, quoting a command's output
+        b'#' if text.starts_with("# |") && ends_word(3) => Some((3, "")),
         // BuildKit
         b'#' if digits(1) > 1 && text[digits(1)..].starts_with(' ') => {
             Some((seconds(digits(1) + 1)?, &text[..digits(1)]))

@@ -1,4 +1,5 @@
 //! Which finding is the cause: a pure function of the evidence. Each reason gives points, and the most win.
+//! Between equals, the earliest does.
 
 use std::cmp::Reverse;
 
@@ -6,43 +7,48 @@ use rustc_hash::FxHashSet;
 
 use super::evidence::Evidence;
 use super::extent::Found;
-use super::rule::Meaning;
+use super::rule::{Meaning, Rule};
 use super::rules::Rules;
-use crate::model::{Finding, Job, Role, Status};
+use crate::model::{Finding, Job, Role, Span, Status};
 
 const MOST_ERRORS: usize = 200;
 const MOST_CONSEQUENCES: usize = 50;
+/// An error of a rule this weighty fails a build by itself, however much output follows it.
+const FATAL: u8 = 84;
+/// What a guess must beat to be worth more than the last output before the failure.
+const LAST_WORDS: i32 = 18;
+/// Errors at most this many lines apart are one burst.
+const BURST: u64 = 4;
+
+type Reasons = Vec<(i32, &'static str)>;
 
 /// Fills in a job's findings. `harmless` holds the signatures of the errors in a passing run of the same job.
 pub fn rank(rules: &Rules, evidence: &Evidence, harmless: &FxHashSet<u64>, job: &mut Job) {
     let failed = job.status == Status::Failed && !job.delegates;
-    let mut findings: Vec<Finding> = Vec::new();
+    let judge = Judge { rules, evidence, harmless, bursts: bursts(evidence) };
+    let mut ranked: Vec<(Finding, &Rule)> = Vec::new();
     for found in evidence.found.iter().filter(|found| failed || !found.finding.guess) {
-        let mut finding = found.finding.clone();
-        if failed && finding.role == Role::Error {
-            finding.reasons = reasons(rules, evidence, harmless, found);
-        }
-        findings.push(finding);
+        let is_judged = failed && found.finding.role == Role::Error;
+        ranked.push((if is_judged { judge.at_its_best(found) } else { found.finding.clone() }, rules.get(found.rule)));
     }
-    findings.sort_by_key(|finding| (finding.role, Reverse(finding.points()), finding.extent.log, finding.line));
+    let order = |finding: &Finding| (finding.role, Reverse(finding.points()), finding.extent.log, finding.line);
+    ranked.sort_by_key(|(finding, _)| order(finding));
 
     job.cause_missing = false;
     if failed {
-        let best = findings.first().filter(|best| best.role == Role::Error && best.points() > 0);
-        if best.is_none_or(|best| best.guess) && is_cut(rules, evidence, job, best) {
-            job.cause_missing = true;
-        } else if best.is_some() {
-            findings[0].role = Role::Cause;
-        } else if let Some(last_words) = &evidence.last_words {
-            let reasons = vec![(0, "no rule matched, and this is the last output before the failure")];
-            findings.retain(|finding| finding.line != last_words.line || finding.extent.log != last_words.extent.log);
-            findings.insert(0, Finding { role: Role::Cause, reasons, ..last_words.clone() });
-        }
-        // A guess that lost is not worth a reader's time.
-        findings.retain(|finding| {
-            !finding.guess || finding.role == Role::Cause || finding.points() > 0 && !job.cause_missing
-        });
+        job.cause_missing = !name_cause(rules, evidence, job, &mut ranked);
     }
+    let mut findings: Vec<_> = ranked.into_iter().map(|(finding, _)| finding).collect();
+    if failed && !job.cause_missing && findings.first().is_none_or(|first| first.role != Role::Cause) {
+        add_last_words(evidence, &mut findings);
+    }
+    // A guess that lost is worth a reader's time only if it had a chance.
+    let is_sure = findings.first().is_some_and(|cause| !cause.guess);
+    let bar = if is_sure { 2 * LAST_WORDS } else { LAST_WORDS / 2 };
+    findings.retain(|finding| {
+        !finding.guess || finding.role == Role::Cause || finding.points() > bar && !job.cause_missing
+    });
+    findings.sort_by_key(order);
 
     let (before, mut counts) = (findings.len(), [0; 4]);
     findings.retain(|finding| {
@@ -53,41 +59,114 @@ pub fn rank(rules: &Rules, evidence: &Evidence, harmless: &FxHashSet<u64>, job: 
     job.findings = findings;
 }
 
-fn reasons(rules: &Rules, evidence: &Evidence, harmless: &FxHashSet<u64>, found: &Found) -> Vec<(i32, &'static str)> {
-    let (rule, finding) = (rules.get(found.rule), &found.finding);
-    let places = std::iter::once((finding.line, finding.extent)).chain(finding.repeats.iter().copied());
-    let focused = places.filter_map(|(line, extent)| Some((evidence.focus_of(extent.log, line)?, extent))).next();
-
-    let mut reasons = vec![(i32::from(rule.weight), "the rule's weight")];
-    match focused {
-        None => reasons.push((-100, "outside the failing step")),
-        Some((step, extent)) => {
-            if step > 0 {
-                reasons.push((-20, "an earlier step failed too"));
-            }
-            let later = evidence
-                .signs
-                .iter()
-                .filter(|sign| evidence.focus[step].holds(sign.log, sign.line) && sign.line > extent.last);
-            if later.map(|sign| rules.get(sign.rule)).any(|sign| sign.role == Meaning::Passed && sign.tool == rule.tool)
-            {
-                reasons.push((-60, "its tool ended well afterwards"));
-            }
+/// Makes the best error the cause, if it is good enough. Returns false if the cause is not in the log.
+fn name_cause(rules: &Rules, evidence: &Evidence, job: &Job, ranked: &mut [(Finding, &Rule)]) -> bool {
+    let bar = if evidence.last_words.is_some() { LAST_WORDS } else { 0 };
+    let best = ranked.first().filter(|(best, _)| best.role == Role::Error && best.points() > bar);
+    if best.is_none_or(|(best, _)| best.guess) && is_cut(rules, evidence, job, best.map(|(best, _)| best)) {
+        return false;
+    }
+    if let Some(weight) = best.map(|(_, rule)| rule.weight) {
+        ranked[0].0.role = Role::Cause;
+        for (finding, _) in ranked.iter_mut().filter(|(_, rule)| rule.summary && rule.weight < weight) {
+            (finding.role, finding.reasons) = (Role::Consequence, Vec::new());
         }
     }
-    if harmless.contains(&finding.signature) {
-        reasons.push((-100, "it is also in a passing run"));
+    true
+}
+
+fn add_last_words(evidence: &Evidence, findings: &mut Vec<Finding>) {
+    let Some(last_words) = &evidence.last_words else { return };
+    let reasons = vec![(LAST_WORDS, "no rule did better, and this is the last output before the failure")];
+    findings.retain(|finding| finding.line != last_words.line || finding.extent.log != last_words.extent.log);
+    findings.insert(0, Finding { role: Role::Cause, reasons, ..last_words.clone() });
+}
+
+struct Judge<'a> {
+    rules: &'a Rules,
+    evidence: &'a Evidence,
+    harmless: &'a FxHashSet<u64>,
+    bursts: Vec<Span>,
+}
+
+impl Judge<'_> {
+    /// The finding with its reasons, moved to the one of its occurrences that earns the most.
+    fn at_its_best(&self, found: &Found) -> Finding {
+        let mut finding = found.finding.clone();
+        finding.reasons = self.reasons(found, finding.extent);
+        let mut has_moved = false;
+        for at in 0..finding.repeats.len() {
+            let (line, extent) = finding.repeats[at];
+            let reasons = self.reasons(found, extent);
+            if reasons.iter().map(|(points, _)| points).sum::<i32>() > finding.points() {
+                finding.repeats[at] = (finding.line, finding.extent);
+                (finding.line, finding.extent, finding.reasons, has_moved) = (line, extent, reasons, true);
+            }
+        }
+        if has_moved {
+            finding.repeats.sort_by_key(|&(_, extent)| extent);
+        }
+        finding
     }
-    reasons
+
+    fn reasons(&self, found: &Found, extent: Span) -> Reasons {
+        let rule = self.rules.get(found.rule);
+        let mut reasons = vec![(i32::from(rule.weight), "the rule's weight")];
+        if self.harmless.contains(&found.finding.signature) {
+            reasons.push((-100, "it is also in a passing run"));
+        }
+        let Some(step) = self.evidence.focus_of(extent.log, extent.last) else {
+            reasons.push((-100, "outside the failing step"));
+            return reasons;
+        };
+        if step > 0 {
+            reasons.push((-20, "an earlier step failed too"));
+        }
+
+        let rest = Span { first: extent.first, ..self.evidence.focus[step] };
+        let mut later = self.evidence.signs_within(rest).iter().map(|sign| (sign.line, self.rules.get(sign.rule)));
+        if self.evidence.has_passed(&rule.tool, rest) {
+            reasons.push((-25, "its tool ended well afterwards"));
+        }
+        if later.clone().next().is_some_and(|(_, next)| next.role == Meaning::Passed) {
+            reasons.push((-25, "something passed after it, before anything stopped"));
+        }
+        if rule.weight < FATAL && !rule.stops {
+            let stop = later.find(|(_, sign)| sign.stops).map_or(rest.last, |(line, _)| line);
+            let doublings = (stop.saturating_sub(self.end_of_burst(extent)) / 2 + 1).ilog2().min(8) as i32;
+            reasons.extend((doublings > 0).then_some((-4 * doublings, "the build went on after it")));
+        }
+        reasons
+    }
+
+    fn end_of_burst(&self, extent: Span) -> u64 {
+        let after = self.bursts.partition_point(|burst| (burst.log, burst.first) <= (extent.log, extent.first));
+        self.bursts[..after].last().map_or(extent.last, |burst| burst.last)
+    }
+}
+
+/// The stretches of the log that are all errors and their consequences, in order.
+fn bursts(evidence: &Evidence) -> Vec<Span> {
+    let findings = evidence.found.iter().map(|found| &found.finding).filter(|finding| finding.role != Role::Warning);
+    let mut extents: Vec<_> = findings
+        .flat_map(|finding| finding.repeats.iter().map(|&(_, extent)| extent).chain([finding.extent]))
+        .collect();
+    extents.sort_unstable();
+    extents.dedup_by(|next, burst| {
+        let joins = next.log == burst.log && next.first <= burst.last + BURST;
+        burst.last = if joins { burst.last.max(next.last) } else { burst.last };
+        joins
+    });
+    extents
 }
 
 /// Whether a tool says that it printed a diagnostic that the log does not hold.
-fn is_cut(rules: &Rules, evidence: &Evidence, job: &Job, best: Option<&Finding>) -> bool {
+fn is_cut(rules: &Rules, evidence: &Evidence, job: &Job, guess: Option<&Finding>) -> bool {
     let in_focus = |found: &&Found| evidence.focus_of(found.finding.extent.log, found.finding.line).is_some();
     let first = evidence.found.iter().filter(in_focus).find(|found| found.finding.role == Role::Consequence);
     job.truncated
         || first.is_some_and(|first| {
-            let nothing_before = best.is_none_or(|best| best.line > first.finding.line);
+            let nothing_before = guess.is_none_or(|guess| guess.line > first.finding.line);
             nothing_before
                 && (rules.get(first.rule).diagnosed || first.finding.target.is_some() && evidence.last_words.is_none())
         })

@@ -72,12 +72,17 @@ pub struct Rule {
     pub stops: bool,
     #[serde(default)]
     pub diagnosed: bool,
+    #[serde(default)]
+    pub summary: bool,
     pub once: Option<Once>,
 
+    pub from: Option<Pattern>,
     pub before: Option<Pattern>,
     pub body: Option<Pattern>,
     #[serde(default)]
     pub indented: bool,
+    #[serde(default)]
+    pub snippet: bool,
     #[serde(default)]
     pub gap: usize,
     pub until: Option<Pattern>,
@@ -116,6 +121,7 @@ impl Rule {
     /// The first thing that is wrong with the rule.
     pub fn fault(&self) -> Option<String> {
         let optional = [
+            ("from", &self.from),
             ("before", &self.before),
             ("body", &self.body),
             ("until", &self.until),

@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
-use super::evidence::{Evidence, Scanned};
+use super::evidence::Evidence;
 use super::hits::Hits;
+use super::job_text::Scanned;
 use super::rule::Rule;
 use super::rules::{Rules, Scratch};
 use crate::buffer::{Buffer, Mark};

@@ -115,7 +115,8 @@ pub fn python(neighbours: &mut Neighbours, rows: &mut Vec<Row>) -> Option<usize>
 
 /// Whether a frame is in a runtime, a framework or an installed package.
 fn is_foreign(frame: &str) -> bool {
-    const PLACES: [&str; 26] = [
+    const PLACES: &[&str] = &[
+        "libc-start",
         "site-packages",
         "dist-packages",
         "/lib/python",
@@ -143,7 +144,9 @@ fn is_foreign(frame: &str) -> bool {
         "libc.so",
         "Signals.",
     ];
-    const PACKAGES: [&str; 24] = [
+    const PACKAGES: &[&str] = &[
+        "hudson.",
+        "jenkins.",
         "java.",
         "javax.",
         "jdk.",

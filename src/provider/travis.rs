@@ -63,6 +63,8 @@ impl Reader for Travis {
             && let Some(found) = pattern!(r#"" (failed and )?exited with (\d+)( during \S+ ?)?\.?\s*$"#).captures(text)
         {
             self.steps.mark(if &found[2] == "0" { Status::Passed } else { Status::Failed });
+            // What follows, such as an upload of artifacts, may have no command line of its own.
+            self.steps.end(0, End { line: line.number, time: None });
         } else if let Some(command) = text.strip_prefix("$ ").filter(|_| has("travis_time:start:").is_some()) {
             self.steps.start(0, command, line).header = 1;
         } else if let Some(code) = text.strip_prefix("Done. Your build exited with ") {
