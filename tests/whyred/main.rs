@@ -1,3 +1,4 @@
 //! Tests of the real binary: log text in, a report or a screen out.
 
+mod remote;
 mod support;

@@ -19,9 +19,11 @@ pub struct Transport(Agent);
 
 impl Transport {
     pub fn new() -> Self {
+        #[allow(deprecated, reason = "ring has no post-quantum key exchange, but the other provider is a long C build")]
+        let provider = rustls::crypto::ring::default_provider();
         let tls = TlsConfig::builder()
             .root_certs(RootCerts::PlatformVerifier)
-            .unversioned_rustls_crypto_provider(Arc::new(rustls::crypto::ring::default_provider()));
+            .unversioned_rustls_crypto_provider(Arc::new(provider));
         let config = Agent::config_builder()
             .tls_config(tls.build())
             .user_agent(concat!("whyred/", env!("CARGO_PKG_VERSION")))
