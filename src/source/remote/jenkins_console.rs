@@ -8,7 +8,7 @@ use url::Url;
 
 use super::ci::Job;
 use super::download::piece;
-use super::fault::Result;
+use super::fault::{Kind, Result};
 use super::logs::Logs;
 use crate::buffer::Buffer;
 use crate::model::Owner;
@@ -36,7 +36,10 @@ impl Tail {
     }
 
     pub fn advance(&mut self, logs: &Logs, job: &Job, console: &Url, buffer: &mut Arc<Buffer>) -> Result<()> {
-        let (text, end) = self.next(logs, console)?;
+        let (text, end) = match self.next(logs, console) {
+            Err(fault) if matches!(fault.kind, Kind::Missing | Kind::Strange) => (Vec::new(), None),
+            next => next?,
+        };
         if self.in_step && end == Some(self.offset) {
             return Ok(());
         }

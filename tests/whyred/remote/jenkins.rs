@@ -122,36 +122,54 @@ fn parallel_branches_get_their_own_lines_if_the_server_tells() {
     }
 }
 
-/// Serves a build whose file on disk is `state().0`, and which runs while `state().1`.
-pub fn live(version: &'static str, state: impl Fn(&Request) -> (String, bool) + Send + 'static) -> Server {
-    Server::new(move |request| {
-        let (file, building) = state(request);
-        let without_notes = |text: &str| text.replace("\x1b[8mha:////AAAA\x1b[0m", "");
-        if request.path.ends_with("/api/json") {
-            return Reply::json(json!({"building": building, "result": "FAILURE"})).with("X-Jenkins", version);
+const NOTE: &str = "\x1b[8mha:////AAAA\x1b[0m";
+
+/// Answers for a build whose log on disk is `file`, with the faults of each version's `progressiveText`.
+pub fn live(request: &Request, version: &str, file: &str, building: bool) -> Reply {
+    if request.path.ends_with("/api/json") {
+        return Reply::json(json!({"building": building, "result": "FAILURE"})).with("X-Jenkins", version);
+    }
+    let Some(start) = request.number("start") else { return Reply::text(file.replace(NOTE, "")) };
+    let text: String = file[start..].split_inclusive('\n').filter(|line| line.ends_with('\n')).take(10_000).collect();
+    let (size, text) =
+        if version < "2.509" { (start + text.len(), text.replace(NOTE, "")) } else { (file.len(), text) };
+    Reply::text(text.replace('\n', "\r\n")).with("X-Text-Size", size).with("X-More-Data", building)
+}
+
+/// A build that prints one of `parts` each time that it is listed, and then ends. Its finished log cannot be had, so
+/// the report is of what was tailed. Gives the error's line, and how often the whole console was read.
+fn tailed(version: &'static str, parts: [&str; 3]) -> (Value, usize) {
+    let (parts, listings) = (parts.map(str::to_owned), std::cell::Cell::new(0));
+    let server = Server::new(move |request| {
+        listings.set(if request.path.ends_with("/json") { request.nth } else { listings.get() });
+        // The first listing is not followed by a read.
+        let shown = listings.get() - 1;
+        match parts.get(..shown) {
+            None if request.path.ends_with("/consoleText") => Reply::new(410, ""),
+            so_far => live(request, version, &so_far.unwrap_or_default().concat(), so_far.is_some()),
         }
-        let Some(start) = request.number("start") else { return Reply::text(without_notes(&file)) };
-        let lines = file[start..].split_inclusive('\n').filter(|line| line.ends_with('\n'));
-        let text: String = lines.take(10_000).collect();
-        let (size, text) =
-            if version < "2.509" { (start + text.len(), without_notes(&text)) } else { (file.len(), text) };
-        Reply::text(text.replace('\n', "\r\n")).with("X-Text-Size", size).with("X-More-Data", building)
-    })
+    });
+    let report = Sandbox::new().json(&["-f", &server.url("/job/app/1/console")]);
+    assert_eq!(jobs(&report, 0), ["app failed"]);
+    (cause(&report)["line"].clone(), server.asked("/consoleText").len())
 }
 
 #[test]
-fn a_running_build_is_tailed_with_no_text_lost() {
-    let flood = "filler\n".repeat(12_000);
-    let parts = ["\x1b[8mha:////AAAA\x1b[0mStarted by timer\n", "one\n", &flood, ERROR].map(str::to_owned);
+fn a_tail_goes_by_the_server_s_offsets() {
     for version in ["2.401.3", "2.520"] {
-        let (parts, listings) = (parts.clone(), std::cell::Cell::new(0));
-        let server = live(version, move |request| {
-            listings.set(if request.path.ends_with("/json") { request.nth } else { listings.get() });
-            (parts[..listings.get().min(4)].concat(), listings.get() < 4)
-        });
-        let report = Sandbox::new().json(&["-f", &server.url("/job/app/1/console")]);
-        assert_eq!(jobs(&report, 0), ["app failed"]);
-        assert_eq!(report["runs"][0]["jobs"][0]["findings"][0]["line"], 12_003);
-        assert_eq!(server.asked("progressiveText")[1].number("start"), Some(40), "the offset is the server's");
+        assert_eq!(tailed(version, [&format!("{NOTE}Started by timer\n"), "one\n", ERROR]), (json!(3), 1));
     }
+}
+
+#[test]
+fn a_tail_loses_nothing_of_a_flood() {
+    for version in ["2.401.3", "2.520"] {
+        assert_eq!(tailed(version, ["Started by timer\n", &"filler\n".repeat(12_000), ERROR]).0, 12_002);
+    }
+}
+
+#[test]
+fn a_tail_loses_nothing_of_an_unfinished_line() {
+    let (start, end) = ERROR.split_at(25);
+    assert_eq!(tailed("2.520", [&format!("Started by timer\none\n{start}"), end, "two\n"]).0, 3);
 }
