@@ -3,7 +3,7 @@
 use super::evidence::Evidence;
 use super::job_text::Text;
 use super::rule::{Meaning, Rule};
-use super::rules::Rules;
+use super::rules::{Rules, Scratch};
 use super::{extent, folds, prefix};
 use crate::model::{Finding, Role, Span};
 
@@ -20,9 +20,14 @@ pub fn last_words(rules: &Rules, evidence: &Evidence, text: &mut Text) -> Option
     let end = consequences.map(|finding| finding.extent).find(|extent| since.holds(extent.log, extent.first));
 
     let mut line = end.map_or(focus.last + 1, |extent| extent.first);
+    let mut scratch = Scratch::default();
     for _ in 0..REACH {
         line = text.beside(focus, line, -1)?;
-        let content = prefix::content(text.get(focus.log, line));
+        let whole = text.get(focus.log, line);
+        if rules.matches(whole, &mut scratch).next().is_some_and(|found| rules.get(found.rule).role == Meaning::Noise) {
+            continue;
+        }
+        let content = prefix::content(whole);
         if folds::is_progress(content) {
             return None;
         }

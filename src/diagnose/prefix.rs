@@ -55,6 +55,10 @@ fn is_name(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-' | b'.' | b'/' | b'@')
 }
 
+fn is_day(text: &str) -> bool {
+    matches!(text.as_bytes(), [b' ', b' ' | b'0'..=b'3', b'0'..=b'9', b' '])
+}
+
 /// The length of one prefix, without the space after it, and the part that names the speaker.
 fn one_speaker(text: &str) -> Option<(usize, &str)> {
     let ends_word = |at: usize| matches!(text.as_bytes().get(at), None | Some(b' '));
@@ -88,6 +92,8 @@ fn one_speaker(text: &str) -> Option<(usize, &str)> {
                 Some((clock(0).filter(|&end| ends_word(end)).or_else(reprint)?, ""))
             }
         }
+        // syslog's `Jun 02 10:00:00`
+        b'A'..=b'S' if text.get(3..7).is_some_and(is_day) && clock(7).is_some_and(ends_word) => Some((clock(7)?, "")),
         _ => {
             let (name, rest) = text.split_at(count(text, is_name));
             let padding = count(rest, |byte| byte == b' ');
@@ -135,6 +141,8 @@ mod tests {
             "[12:00:01] ",
             " │ │ ",
             "3>",
+            "# | ",
+            "Jun 02 10:00:00 ",
             "##[error]#7 0.512 [error] ",
         ];
         for prefix in prefixes {

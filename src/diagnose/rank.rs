@@ -7,14 +7,16 @@ use rustc_hash::FxHashSet;
 
 use super::evidence::Evidence;
 use super::extent::Found;
-use super::rule::{Meaning, Rule};
+use super::rule::{FATAL, Meaning, Rule};
 use super::rules::Rules;
 use crate::model::{Finding, Job, Role, Span, Status};
 
 const MOST_ERRORS: usize = 200;
 const MOST_CONSEQUENCES: usize = 50;
-/// An error of a rule this weighty fails a build by itself, however much output follows it.
-const FATAL: u8 = 84;
+/// A rule this weighty tells of the whole job, such as that its runner was lost, and belongs to no step.
+const ENDS_THE_JOB: u8 = 95;
+/// What is left of the weight of an error that passes the blame: less than a line that starts with `error:` gets.
+const PASSED_BLAME: i32 = 34;
 /// What a guess must beat to be worth more than the last output before the failure.
 const LAST_WORDS: i32 = 18;
 /// Errors at most this many lines apart are one burst.
@@ -25,10 +27,13 @@ type Reasons = Vec<(i32, &'static str)>;
 /// Fills in a job's findings. `harmless` holds the signatures of the errors in a passing run of the same job.
 pub fn rank(rules: &Rules, evidence: &Evidence, harmless: &FxHashSet<u64>, job: &mut Job) {
     let failed = job.status == Status::Failed && !job.delegates;
-    let judge = Judge { rules, evidence, harmless, bursts: bursts(evidence) };
+    let troubles = evidence.found.iter().map(|found| &found.finding).filter(|finding| finding.role != Role::Warning);
+    let judge = Judge { rules, evidence, harmless, bursts: join(troubles.flat_map(extents).collect(), BURST) };
     let mut ranked: Vec<(Finding, &Rule)> = Vec::new();
-    for found in evidence.found.iter().filter(|found| failed || !found.finding.guess) {
-        let is_judged = failed && found.finding.role == Role::Error;
+    // With no verdict there is no cause, but the likeliest error still comes first.
+    let may_have_failed = failed || job.status == Status::Unknown;
+    for found in evidence.found.iter().filter(|found| may_have_failed || !found.finding.guess) {
+        let is_judged = may_have_failed && found.finding.role == Role::Error;
         ranked.push((if is_judged { judge.at_its_best(found) } else { found.finding.clone() }, rules.get(found.rule)));
     }
     let order = |finding: &Finding| (finding.role, Reverse(finding.points()), finding.extent.log, finding.line);
@@ -42,9 +47,10 @@ pub fn rank(rules: &Rules, evidence: &Evidence, harmless: &FxHashSet<u64>, job: 
     if failed && !job.cause_missing && findings.first().is_none_or(|first| first.role != Role::Cause) {
         add_last_words(evidence, &mut findings);
     }
+    widen_guess(&mut findings);
     // A guess that lost is worth a reader's time only if it had a chance.
-    let is_sure = findings.first().is_some_and(|cause| !cause.guess);
-    let bar = if is_sure { 2 * LAST_WORDS } else { LAST_WORDS / 2 };
+    let is_guess = findings.first().is_some_and(|cause| cause.guess && cause.role == Role::Cause);
+    let bar = if is_guess { LAST_WORDS / 2 } else { 2 * LAST_WORDS };
     findings.retain(|finding| {
         !finding.guess || finding.role == Role::Cause || finding.points() > bar && !job.cause_missing
     });
@@ -82,10 +88,22 @@ fn add_last_words(evidence: &Evidence, findings: &mut Vec<Finding>) {
     findings.insert(0, Finding { role: Role::Cause, reasons, ..last_words.clone() });
 }
 
+/// No rule says where a guess ends, so it takes in the other guesses next to it.
+fn widen_guess(findings: &mut Vec<Finding>) {
+    let is_guessed_cause = |first: &&mut Finding| first.guess && first.role == Role::Cause;
+    let Some(mut whole) = findings.first_mut().filter(is_guessed_cause).map(|cause| cause.extent) else { return };
+    let guesses = findings.iter().filter(|finding| finding.guess).flat_map(extents);
+    whole = join(guesses.collect(), 2).into_iter().find(|run| run.holds(whole.log, whole.first)).unwrap_or(whole);
+    findings[0].extent = whole;
+    findings[0].repeats.retain(|&(line, extent)| !whole.holds(extent.log, line));
+    findings.retain(|other| other.role == Role::Cause || !other.guess || !whole.holds(other.extent.log, other.line));
+}
+
 struct Judge<'a> {
     rules: &'a Rules,
     evidence: &'a Evidence,
     harmless: &'a FxHashSet<u64>,
+    /// The stretches of the log that are all errors and their consequences, in order.
     bursts: Vec<Span>,
 }
 
@@ -112,11 +130,17 @@ impl Judge<'_> {
     fn reasons(&self, found: &Found, extent: Span) -> Reasons {
         let rule = self.rules.get(found.rule);
         let mut reasons = vec![(i32::from(rule.weight), "the rule's weight")];
+        if rule.weight < FATAL && passes_the_blame(&found.finding.message) {
+            reasons
+                .push((PASSED_BLAME - i32::from(rule.weight).max(PASSED_BLAME), "it says only that a command failed"));
+        }
         if self.harmless.contains(&found.finding.signature) {
             reasons.push((-100, "it is also in a passing run"));
         }
         let Some(step) = self.evidence.focus_of(extent.log, extent.last) else {
-            reasons.push((-100, "outside the failing step"));
+            let rest = Span { last: u64::MAX, ..extent };
+            let ends_the_job = rule.weight >= ENDS_THE_JOB && !self.evidence.has_passed(&rule.tool, rest);
+            reasons.push((if ends_the_job { -20 } else { -100 }, "outside the failing step"));
             return reasons;
         };
         if step > 0 {
@@ -145,19 +169,35 @@ impl Judge<'_> {
     }
 }
 
-/// The stretches of the log that are all errors and their consequences, in order.
-fn bursts(evidence: &Evidence) -> Vec<Span> {
-    let findings = evidence.found.iter().map(|found| &found.finding).filter(|finding| finding.role != Role::Warning);
-    let mut extents: Vec<_> = findings
-        .flat_map(|finding| finding.repeats.iter().map(|&(_, extent)| extent).chain([finding.extent]))
-        .collect();
-    extents.sort_unstable();
-    extents.dedup_by(|next, burst| {
-        let joins = next.log == burst.log && next.first <= burst.last + BURST;
-        burst.last = if joins { burst.last.max(next.last) } else { burst.last };
+fn extents(finding: &Finding) -> impl Iterator<Item = Span> {
+    finding.repeats.iter().map(|&(_, extent)| extent).chain([finding.extent])
+}
+
+/// Sorts spans, and makes one of those at most `gap` lines apart.
+fn join(mut spans: Vec<Span>, gap: u64) -> Vec<Span> {
+    spans.sort_unstable();
+    spans.dedup_by(|next, run| {
+        let joins = next.log == run.log && next.first <= run.last + gap;
+        run.last = if joins { run.last.max(next.last) } else { run.last };
         joins
     });
-    extents
+    spans
+}
+
+/// Whether a message says only that another program failed, which will have said why.
+fn passes_the_blame(message: &str) -> bool {
+    const PHRASES: [&str; 9] = [
+        "non-zero exit",
+        "non-zero code",
+        "with exit code",
+        "with exit status",
+        "failed with status",
+        "failed with error code",
+        "exited with code",
+        "did not run successfully",
+        "did not complete successfully",
+    ];
+    PHRASES.iter().any(|phrase| message.contains(phrase))
 }
 
 /// Whether a tool says that it printed a diagnostic that the log does not hold.

@@ -10,6 +10,8 @@ use crate::model::{Kind, Role};
 
 /// A finding of a lighter rule is a guess.
 pub const SURE: u8 = 50;
+/// An error of a rule this weighty fails a build by itself, however much output follows it.
+pub const FATAL: u8 = 84;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]

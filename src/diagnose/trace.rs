@@ -7,6 +7,7 @@ use super::rule::Pattern;
 use crate::model::Location;
 
 const MOST_PYTHON_LINES: usize = 2000;
+const MOST_STRAY_LINES: usize = 10;
 
 fn pattern(source: &str) -> Pattern {
     source.to_owned().into()
@@ -89,12 +90,18 @@ fn is_python_link(text: &str) -> bool {
         || bare.starts_with("The above exception was the direct cause")
 }
 
+fn names_exception(text: &str) -> bool {
+    let name = text.trim().split(':').next().unwrap_or_default();
+    let is_dotted = name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_.<>".contains(&byte));
+    is_dotted && name.bytes().any(|byte| byte.is_ascii_lowercase())
+}
+
 /// Reads on from `Traceback (most recent call last):` through every chained one. Returns the row of the last exception.
 pub fn python(neighbours: &mut Neighbours, rows: &mut Vec<Row>) -> Option<usize> {
     let depth = indent(&rows.last()?.text);
     let mut exception = None;
     let mut in_frames = true;
-    let mut blanks = 0;
+    let (mut blanks, mut strays) = (0, 0);
     while rows.len() < MOST_PYTHON_LINES
         && let Some(row) = neighbours.after(rows.last()?.number)
     {
@@ -102,13 +109,20 @@ pub fn python(neighbours: &mut Neighbours, rows: &mut Vec<Row>) -> Option<usize>
         if is_python_link(&row.text) || row.text.trim_start().starts_with("Traceback (most") && in_frames {
             in_frames = true;
         } else if blanks == 0 && in_frames && indent(&row.text) <= depth && !is_frame(&row.text) {
-            (exception, in_frames) = (Some(rows.len()), false);
+            // The program's standard output can land in the middle of a traceback.
+            if names_exception(&row.text) {
+                (exception, in_frames) = (Some(rows.len()), false);
+            } else if strays == MOST_STRAY_LINES {
+                break;
+            } else {
+                strays += 1;
+            }
         } else if blanks > 1 || (blanks == 0 && !in_frames) {
             break;
         }
         rows.push(row);
     }
-    let last = exception.or_else(|| rows.iter().rposition(|row| !row.text.is_empty()))?;
+    let last = exception.or_else(|| rows.iter().rposition(|row| indent(&row.text) > depth))?;
     rows.truncate(last + 1);
     Some(last)
 }
