@@ -102,6 +102,14 @@ fn one_speaker(text: &str) -> Option<(usize, &str)> {
                 // Docker Compose
                 return Some((name.len() + padding + 1, name));
             }
+            if padding > 1
+                && !name.is_empty()
+                && rest[padding..].starts_with('>')
+                && ends_word(name.len() + padding + 1)
+            {
+                // Stack
+                return Some((name.len() + padding + 1, name));
+            }
             // Turborepo and pnpm workspaces
             let script = rest.strip_prefix(':').or_else(|| rest.strip_prefix(' ').filter(|_| name.contains('/')))?;
             let known = ["build", "test", "lint", "typecheck", "check"].iter().any(|known| script.starts_with(known));
@@ -141,6 +149,7 @@ mod tests {
             "[12:00:01] ",
             " │ │ ",
             "3>",
+            "ledger     > ",
             "# | ",
             "Jun 02 10:00:00 ",
             "##[error]#7 0.512 [error] ",

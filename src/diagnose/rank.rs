@@ -144,7 +144,7 @@ impl Judge<'_> {
             return reasons;
         };
         if step > 0 {
-            reasons.push((-20, "an earlier step failed too"));
+            reasons.push((-30, "an earlier step failed too"));
         }
 
         let rest = Span { first: extent.first, ..self.evidence.focus[step] };
@@ -186,7 +186,9 @@ fn join(mut spans: Vec<Span>, gap: u64) -> Vec<Span> {
 
 /// Whether a message says only that another program failed, which will have said why.
 fn passes_the_blame(message: &str) -> bool {
-    const PHRASES: [&str; 9] = [
+    const PHRASES: &[&str] = &[
+        "Command '[",
+        "Command failed",
         "non-zero exit",
         "non-zero code",
         "with exit code",

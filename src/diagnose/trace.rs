@@ -7,7 +7,7 @@ use super::rule::Pattern;
 use crate::model::Location;
 
 const MOST_PYTHON_LINES: usize = 2000;
-const MOST_STRAY_LINES: usize = 10;
+const MOST_STRAY_LINES: usize = 100;
 
 fn pattern(source: &str) -> Pattern {
     source.to_owned().into()

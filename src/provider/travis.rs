@@ -67,7 +67,7 @@ impl Reader for Travis {
             self.steps.end(0, End { line: line.number, time: None });
         } else if let Some(command) = text.strip_prefix("$ ").filter(|_| has("travis_time:start:").is_some()) {
             self.steps.start(0, command, line).header = 1;
-        } else if let Some(code) = text.strip_prefix("Done. Your build exited with ") {
+        } else if let Some((_, code)) = text.split_once("Done. Your build exited with ") {
             self.conclude(if code.starts_with('0') { Status::Passed } else { Status::Failed });
         } else if text.starts_with("Your build has been stopped") {
             self.conclude(Status::Failed);
