@@ -8,6 +8,7 @@ mod model;
 mod provider;
 mod source;
 mod text;
+mod tui;
 
 fn main() -> std::process::ExitCode {
     cli::main()

@@ -132,7 +132,14 @@ fn one_run(pieces: Vec<Piece>) -> Run {
         [only] => only.clone(),
         many => format!("{} files", many.len()),
     };
-    let mut run = Run { name, numbers: facts.numbers, started: facts.started, commit: facts.commit, jobs: Vec::new() };
+    let mut run = Run {
+        name,
+        numbers: facts.numbers,
+        started: facts.started,
+        commit: facts.commit,
+        changes: facts.changes,
+        jobs: Vec::new(),
+    };
     let mut parts: BTreeMap<String, Vec<(u64, String, Job)>> = BTreeMap::new();
     let mut earliest = None;
     for (piece, name) in pieces.into_iter().zip(names) {

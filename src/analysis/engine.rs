@@ -7,7 +7,7 @@ use anyhow::{Result, bail};
 
 use super::arrange::{self, Piece, Reading};
 use super::scan::Scan;
-use super::{Cell, Log, Report, assemble, failures, parallel};
+use super::{Cell, Log, Report, assemble, failures, outline, parallel};
 use crate::diagnose::{self, Evidence, Rules};
 use crate::model::{Job, LogId, Problem, Role, Span, Status, StatusFrom};
 use crate::source::{Activity, Catalog, Contents};
@@ -98,7 +98,9 @@ impl Engine {
                 envelope: scan.envelope,
                 provider,
                 activity: entry.activity,
-                folds: outline.folds,
+                lines: scan.buffer.extent().lines(),
+                folds: vec![outline.folds],
+                extents: Vec::new(),
                 marks: Vec::new(),
             });
         }
@@ -110,7 +112,9 @@ impl Engine {
     }
 
     fn diagnose(&mut self, rules: &Rules, report: &mut Report) {
-        let mut outside = outside_jobs(report);
+        // Text that belongs to no job is read as if it were one.
+        let stand_in = |log| Job { log, spans: report.outside_jobs(log), status: Status::Skipped, ..Job::default() };
+        let mut outside: Vec<_> = (0..report.logs.len()).map(stand_in).filter(|job| !job.spans.is_empty()).collect();
         let cells: Vec<Cell> = report.cells().map(|(cell, _)| cell).collect();
         let evidence = self.gather(rules, report.cells().map(|(_, job)| job).chain(&outside).collect());
         for (cell, evidence) in cells.iter().zip(&evidence) {
@@ -143,6 +147,7 @@ impl Engine {
         }
         report.runs.iter_mut().for_each(failures::find_siblings);
         report.failures = failures::group(report);
+        outline::complete(report);
     }
 
     /// Each job's evidence, read anew only where the job has changed.
@@ -159,22 +164,4 @@ impl Engine {
         self.evidence = gathered.into_iter().collect();
         evidence
     }
-}
-
-/// For each log with text that belongs to no job, a stand-in job that holds it.
-fn outside_jobs(report: &Report) -> Vec<Job> {
-    let mut taken: Vec<Span> = report.cells().flat_map(|(_, job)| job.spans.iter().copied()).collect();
-    taken.sort();
-    let outside = |(log, own): (LogId, &Log)| {
-        let taken = &taken[taken.partition_point(|span| span.log < log)..taken.partition_point(|span| span.log <= log)];
-        let firsts = [1].into_iter().chain(taken.iter().map(|span| span.last + 1));
-        let lasts = taken.iter().map(|span| span.first - 1).chain([own.buffer.extent().lines()]);
-        let spans: Vec<_> = firsts
-            .zip(lasts)
-            .filter(|(first, last)| first <= last)
-            .map(|(first, last)| Span { log, first, last })
-            .collect();
-        (!spans.is_empty()).then(|| Job { log, spans, status: Status::Skipped, ..Job::default() })
-    };
-    report.logs.iter().enumerate().filter_map(outside).collect()
 }

@@ -73,10 +73,11 @@ fn history(report: &Report, failure: &Failure) -> History {
         elsewhere(seen, run).is_some_and(|(cell, job)| !had(cell) && (job.status == Status::Passed || passed(job)))
     };
     let same_commit = |a: &Run, b: &Run| {
-        a.commit
-            .as_ref()
-            .zip(b.commit.as_ref())
-            .is_some_and(|(a, b)| a.starts_with(b.as_str()) || b.starts_with(a.as_str()))
+        a.changes == b.changes
+            && a.commit
+                .as_ref()
+                .zip(b.commit.as_ref())
+                .is_some_and(|(a, b)| a.starts_with(b.as_str()) || b.starts_with(a.as_str()))
     };
     let passed_on_its_commit = |seen: &Sighting| {
         let mut same = (0..=newest).filter(|&run| same_commit(&report.runs[run], &report.runs[seen.run]));

@@ -4,19 +4,22 @@ use std::sync::Arc;
 
 use super::Reading;
 use crate::buffer::Buffer;
-use crate::model::{Failure, Finding, Fold, Job, Kind, LogId, Problem, Role, Run, Status};
+use crate::model::{Failure, Finding, Fold, Job, Kind, LogId, Problem, Role, Run, Span, Status};
 use crate::provider::Envelope;
 use crate::source::Activity;
 
-#[derive(Clone)]
 pub struct Log {
     pub source: String,
     pub buffer: Arc<Buffer>,
     pub envelope: Envelope,
     pub provider: &'static str,
     pub activity: Activity,
-    /// The provider's groups and tables, in order.
-    pub folds: Vec<Fold>,
+    /// How many lines it had when the report was made.
+    pub lines: u64,
+    /// Passing steps, groups and repeats, outermost level first. The folds of one level are in order and disjoint.
+    pub folds: Vec<Vec<Fold>>,
+    /// In order of their first lines.
+    pub extents: Vec<super::outline::Extent>,
     /// The headline of every error and warning, in order.
     pub marks: Vec<(u64, Role)>,
 }
@@ -56,6 +59,16 @@ impl Report {
 
     pub fn cell_at(&self, log: LogId, line: u64) -> Option<Cell> {
         self.cells().find(|(_, job)| job.holds(log, line)).map(|(cell, _)| cell)
+    }
+
+    /// The lines of a log that belong to no job.
+    pub fn outside_jobs(&self, log: LogId) -> Vec<Span> {
+        let jobs = self.runs.iter().flat_map(|run| &run.jobs);
+        let mut taken: Vec<_> = jobs.flat_map(|job| &job.spans).filter(|span| span.log == log).collect();
+        taken.sort();
+        let firsts = [1].into_iter().chain(taken.iter().map(|span| span.last + 1));
+        let lasts = taken.iter().map(|span| span.first - 1).chain([self.logs[log].lines]);
+        firsts.zip(lasts).filter(|(first, last)| first <= last).map(|(first, last)| Span { log, first, last }).collect()
     }
 
     /// The same job in another run, if it ran there.

@@ -7,7 +7,7 @@ use clap::{ArgAction, Args, ColorChoice, Parser, Subcommand, ValueEnum, ValueHin
 
 use crate::source::Limits;
 
-const EXAMPLES: &str = "\
+pub const EXAMPLES: &str = "\
 Examples:
   whyred build.log                  open a log on its cause
   whyred build.log:412              open it at a line
@@ -105,6 +105,12 @@ pub struct Run {
     /// Keep no record of this run
     #[arg(long)]
     pub no_record: bool,
+    /// How many runs of this command to keep
+    #[arg(long, value_name = "N", default_value_t = 20, env = "WHYRED_KEEP")]
+    pub keep: usize,
+    /// How much all recorded logs together may take (K, M, G or T)
+    #[arg(long, value_name = "SIZE", default_value = "1G", value_parser = size, env = "WHYRED_KEEP_SIZE")]
+    pub keep_size: u64,
     /// The program and its arguments. No shell reads them
     #[arg(required = true, trailing_var_arg = true, value_name = "COMMAND", value_hint = ValueHint::CommandWithArguments)]
     pub command: Vec<OsString>,

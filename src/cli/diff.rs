@@ -9,7 +9,7 @@ use crate::analysis::Report;
 use crate::analysis::diff::{Novelty, scan_span};
 use crate::analysis::search::Sieve;
 use crate::buffer::blocks::Block;
-use crate::model::Job;
+use crate::model::{Job, Role};
 
 /// Prints `JOB:LINE:TEXT` for each new line of the newest run, leaving out JOB where there is only one.
 pub fn run(before: &Report, after: &Report, paint: Paint, out: &mut dyn Write) -> io::Result<u8> {
@@ -66,7 +66,7 @@ fn print_new(
             for (index, text) in kept {
                 let line = first + u64::from(index);
                 let _ = if paint.colour {
-                    let is_error = log.marks.binary_search_by_key(&line, |(line, _)| *line).is_ok();
+                    let is_error = log.mark_at(line).is_some_and(|role| role != Role::Warning);
                     writeln!(
                         rows,
                         "{lead}{}:{}",

@@ -1,6 +1,7 @@
 //! `whyred grep`
 
 use std::collections::HashMap;
+use std::ffi::OsString;
 use std::io::{self, Write};
 
 use anyhow::{Result, anyhow};
@@ -18,7 +19,13 @@ use crate::model::{LogId, Span};
 /// Scanned between looks at whether to go on.
 const SLICE: u64 = 64 << 20;
 
-pub fn pattern(args: &Grep, patterns: Vec<String>) -> Result<Pattern> {
+/// The pattern and the inputs. With `-e`, the first word is an input too.
+pub fn parse(args: &Grep) -> Result<(Pattern, Vec<OsString>)> {
+    let mut words = args.pattern.iter().chain(&args.inputs.inputs).cloned();
+    let mut patterns = args.regexp.clone();
+    if patterns.is_empty() {
+        patterns.extend(words.next().map(|word| word.to_string_lossy().into_owned()));
+    }
     let case = if args.ignore_case { Case::Ignored } else { Case::Sensitive };
     let query = Query {
         patterns,
@@ -28,7 +35,8 @@ pub fn pattern(args: &Grep, patterns: Vec<String>) -> Result<Pattern> {
         whole_line: args.line_regexp,
         invert: args.invert_match,
     };
-    Pattern::new(&query).map_err(|why| anyhow!("bad pattern: {why}; -F searches for plain text"))
+    let pattern = Pattern::new(&query).map_err(|why| anyhow!("bad pattern: {why}; -F searches for plain text"))?;
+    Ok((pattern, words.collect()))
 }
 
 #[derive(Serialize)]

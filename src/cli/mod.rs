@@ -4,34 +4,37 @@ mod args;
 mod config;
 mod diff;
 mod grep;
+mod inputs;
 mod paint;
 mod report;
 mod rules;
+mod run;
+mod runs;
 
 use std::ffi::OsString;
 use std::io::{self, BufWriter, Write};
 use std::process::ExitCode;
-use std::sync::Arc;
 
-use anyhow::Result;
-use clap::Parser;
+use anyhow::{Result, bail};
+use clap::{CommandFactory, Parser};
 
-use crate::analysis::{Engine, Reading, Report, Settings};
-use crate::source::{self, Catalog, Input, Limits};
+use crate::source::Passing;
 use crate::text::inert;
-use args::{Cli, Command, Shared};
+use crate::tui;
+use args::{Cli, Command, Shared, Shell};
 use paint::Paint;
 
 pub fn main() -> ExitCode {
     let cli = Cli::parse();
     let mut out = BufWriter::with_capacity(64 * 1024, io::stdout());
-    match dispatch(cli, &mut out).and_then(|status| Ok(out.flush().map(|()| status)?)) {
+    let is_closed_pipe = |error: &io::Error| error.kind() == io::ErrorKind::BrokenPipe;
+    let result = dispatch(cli, &mut out).and_then(|status| match out.flush() {
+        Err(error) if !is_closed_pipe(&error) => Err(error.into()),
+        _ => Ok(status),
+    });
+    match result {
         Ok(status) => status.into(),
-        Err(error)
-            if error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe) =>
-        {
-            0.into()
-        }
+        Err(error) if error.downcast_ref().is_some_and(is_closed_pipe) => 0.into(),
         Err(error) => {
             let _ = writeln!(io::stderr(), "whyred: {}", inert(&format!("{error:#}")));
             2.into()
@@ -41,48 +44,68 @@ pub fn main() -> ExitCode {
 
 fn dispatch(Cli { command, inputs, shared }: Cli, out: &mut dyn Write) -> Result<u8> {
     let paint = Paint::new(shared.color, shared.ascii);
+    let read = |arguments: &[OsString]| inputs::read(arguments, &shared, true);
+    if let Some(stray) = inputs.inputs.first().filter(|_| command.is_some()) {
+        bail!("{}: inputs come after the command; a file named like a command is given as ./NAME", stray.display());
+    }
     match command {
-        Some(Command::Report(args)) => {
-            Ok(report::write(&read(&args.inputs.inputs, &shared, true)?, &args, paint, out)?)
+        None if tui::is_possible() => {
+            let engine = inputs::engine(&shared, true)?;
+            let opened = inputs::open(&inputs.inputs, &shared, Passing::OnDemand)?;
+            tui::explore(engine, opened.catalog, tui::Options { line: opened.line, ..explorer_options(&shared, paint) })
         }
+        None => Ok(report::write(&read(&inputs.inputs)?, &Default::default(), paint, out)?),
+        Some(Command::Report(args)) => Ok(report::write(&read(&args.inputs.inputs)?, &args, paint, out)?),
         Some(Command::Grep(args)) => {
-            let pattern =
-                grep::pattern(&args, vec![args.pattern.clone().unwrap_or_default().to_string_lossy().into()])?;
-            grep::run(&read(&args.inputs.inputs, &shared, false)?, &args, &pattern, paint, out)
+            let (pattern, arguments) = grep::parse(&args)?;
+            grep::run(&inputs::read(&arguments, &shared, false)?, &args, &pattern, paint, out)
         }
-        Some(Command::Diff(args)) => {
-            Ok(diff::run(&read(&[args.before], &shared, true)?, &read(&[args.after], &shared, true)?, paint, out)?)
-        }
+        Some(Command::Diff(args)) => Ok(diff::run(&read(&[args.before])?, &read(&[args.after])?, paint, out)?),
+        Some(Command::Run(args)) => run::run(args, &shared, paint, out),
+        Some(Command::Runs(args)) => runs::run(&args, paint, out),
         Some(Command::Rules(args)) => rules::run(&args, out),
-        _ => Ok(report::write(&read(&inputs.inputs, &shared, true)?, &Default::default(), paint, out)?),
+        Some(Command::Completions(args)) => Ok(out.write_all(&completions(args.shell)?).map(|()| 0)?),
     }
 }
 
-fn read(inputs: &[OsString], shared: &Shared, diagnose: bool) -> Result<Report> {
-    let catalog = Arc::new(Catalog::default());
-    let inputs: Vec<_> = inputs
-        .iter()
-        .map(|input| {
-            if input == "-" {
-                Input::Stdin
-            } else if let Some(url) =
-                input.to_str().filter(|text| text.starts_with("http://") || text.starts_with("https://"))
-            {
-                Input::Url(url.into())
-            } else {
-                Input::Path(input.into())
-            }
-        })
-        .collect();
-    let limits = Limits { expanded: shared.max_expanded, members: shared.max_members, nesting: shared.max_nesting };
-    source::open(
-        &catalog,
-        &inputs,
-        source::Options { follow: shared.follow, history: shared.history, limits, passing: source::Passing::Now },
-    )?;
-    let reading = shared.reading.map(|reading| match reading {
-        args::Reading::Runs => Reading::Runs,
-        args::Reading::Jobs => Reading::Jobs,
-    });
-    Engine::new(Settings { rules: diagnose.then(config::rules).transpose()?.map(Arc::new), reading }).finish(&catalog)
+fn explorer_options(shared: &Shared, paint: Paint) -> tui::Options {
+    tui::Options { colour: paint.colour, ascii: paint.ascii, bell: shared.bell, line: None, build: None }
+}
+
+fn completions(shell: Shell) -> io::Result<Vec<u8>> {
+    let mut text = Vec::new();
+    let shell = match shell {
+        Shell::Bash => clap_complete::Shell::Bash,
+        Shell::Zsh => clap_complete::Shell::Zsh,
+        Shell::Fish => clap_complete::Shell::Fish,
+        Shell::Elvish => clap_complete::Shell::Elvish,
+        Shell::Powershell => clap_complete::Shell::PowerShell,
+        Shell::Man => return man_page(),
+    };
+    clap_complete::generate(shell, &mut Cli::command(), "whyred", &mut text);
+    Ok(text)
+}
+
+/// One page, with each command's options and the explorer's keys.
+fn man_page() -> io::Result<Vec<u8>> {
+    let (mut page, command) = (Vec::new(), Cli::command());
+    let man = clap_mangen::Man::new(command.clone());
+    man.render_title(&mut page)?;
+    man.render_name_section(&mut page)?;
+    man.render_synopsis_section(&mut page)?;
+    man.render_options_section(&mut page)?;
+    for command in command.get_subcommands() {
+        let mut options = Vec::new();
+        clap_mangen::Man::new(command.clone()).render_options_section(&mut options)?;
+        let heading = format!(
+            ".SH \"WHYRED {}\"\n{}",
+            command.get_name().to_uppercase(),
+            command.get_about().unwrap_or_default()
+        );
+        page.extend(String::from_utf8_lossy(&options).replace(".SH OPTIONS", &heading).bytes());
+    }
+    writeln!(page, ".SH KEYS")?;
+    tui::help_rows().try_for_each(|(_, keys, help)| writeln!(page, ".TP\n\\&{keys}\n{help}"))?;
+    writeln!(page, ".SH EXAMPLES\n.nf\n{}\n.fi", args::EXAMPLES.trim_start_matches("Examples:\n"))?;
+    Ok(page)
 }

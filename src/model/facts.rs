@@ -11,6 +11,8 @@ pub struct RunFacts {
     pub numbers: Vec<u64>,
     pub started: Option<Time>,
     pub commit: Option<String>,
+    /// A checksum of what differed from the commit, in a local build.
+    pub changes: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]

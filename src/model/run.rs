@@ -143,6 +143,8 @@ pub struct Run {
     pub numbers: Vec<u64>,
     pub started: Option<Time>,
     pub commit: Option<String>,
+    /// A checksum of what differed from the commit, in a local build.
+    pub changes: Option<String>,
     pub jobs: Vec<Job>,
 }
 

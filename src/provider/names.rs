@@ -20,7 +20,7 @@ pub fn axes(name: &str) -> Vec<Axis> {
         return pairs.filter_map(|pair| pair.split_once(" = '")).map(|(name, value)| named(name, value)).collect();
     }
     let cell = name.rsplit(" » ").next().unwrap_or(name);
-    if cell.contains('=') && !cell.contains(['(', '[']) {
+    if cell.contains('=') && !cell.contains(['(', '[']) && !cell.split('=').next().unwrap_or_default().contains(' ') {
         let pairs = cell.split(',').map(|pair| pair.split_once('=').map(|(name, value)| named(name, value)));
         return pairs.collect::<Option<_>>().unwrap_or_default();
     }

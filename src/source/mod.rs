@@ -1,8 +1,11 @@
 //! Files, pipes, archives, child processes, recorded runs and CI APIs, to buffers. Nothing here knows the rules.
 
+pub mod build;
 mod catalog;
 pub mod checkout;
 mod files;
+mod follow;
+pub mod record;
 mod remote;
 mod unpack;
 
@@ -13,6 +16,7 @@ use std::sync::Arc;
 use anyhow::Result;
 
 pub use catalog::{Activity, Catalog, Contents, Entry};
+pub use files::reason;
 pub use unpack::Limits;
 
 #[derive(Clone, Debug)]
@@ -45,7 +49,14 @@ pub fn open(catalog: &Arc<Catalog>, inputs: &[Input], options: Options) -> Resul
     for (order, input) in inputs.iter().enumerate() {
         match input {
             Input::Stdin => stream(catalog, order, "standard input".into(), options, || Ok(std::io::stdin())),
-            Input::Url(url) => remote::open(catalog, order, url, options)?,
+            Input::Url(url) => {
+                let follow = options.follow || options.passing == Passing::OnDemand;
+                remote::open(catalog, order, url, Options { follow, ..options })?;
+            }
+            Input::Path(path) if options.follow && !(path.exists() && files::is_stream(path)?) => {
+                let path = path.clone();
+                catalog.work(move |catalog| follow::follow(catalog, order, &path, options.limits));
+            }
             Input::Path(path) if files::is_stream(path)? => {
                 let path = path.clone();
                 stream(catalog, order, files::label(&path), options, move || files::open_stream(path, options.follow));
@@ -70,4 +81,17 @@ fn stream<R: Read>(
         let entry = Entry { activity: Activity::Writing, ..Entry::new(order, name) };
         unpack::Unpacker::new(catalog, options.limits).stream(entry, &mut open()?)
     });
+}
+
+/// Calls `handle` on a thread of its own for each request to end, with whether that was an interrupt.
+pub fn on_termination(handle: impl Fn(bool) + Send + 'static) {
+    #[cfg(unix)]
+    {
+        use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+        if let Ok(mut signals) = signal_hook::iterator::Signals::new([SIGINT, SIGTERM, SIGHUP]) {
+            std::thread::spawn(move || signals.forever().for_each(|signal| handle(signal == SIGINT)));
+        }
+    }
+    #[cfg(not(unix))]
+    drop(handle);
 }

@@ -52,6 +52,10 @@ fn form(head: &[u8]) -> Form {
     }
 }
 
+pub fn is_packed(head: &[u8]) -> bool {
+    !matches!(form(head), Form::Text | Form::Utf16(_))
+}
+
 /// Reads one input.
 pub struct Unpacker<'a> {
     catalog: &'a Catalog,

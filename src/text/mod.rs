@@ -10,4 +10,4 @@ pub mod width;
 
 pub use style::{Colour, Style};
 pub use terminal::{Styled, styled};
-pub use visible::{find_special, inert, is_hidden, push_visible, visible};
+pub use visible::{escaped, find_special, inert, is_hidden, push_visible, visible};

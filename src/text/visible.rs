@@ -18,6 +18,22 @@ pub fn inert(text: &str) -> Cow<'_, str> {
     text.chars().map(|character| if is_hidden(character) { replace(character) } else { character }).collect()
 }
 
+/// A line as it is in the file, with each control character and stray byte spelled out.
+pub fn escaped(raw: &[u8]) -> String {
+    let mut text = String::new();
+    for chunk in raw.utf8_chunks() {
+        for character in chunk.valid().chars() {
+            match character {
+                '\0'..' ' => text.extend(['^', char::from(character as u8 + b'@')]),
+                _ if is_hidden(character) => text.extend(character.escape_unicode()),
+                _ => text.push(character),
+            }
+        }
+        text.extend(chunk.invalid().escape_ascii().map(char::from));
+    }
+    text
+}
+
 fn is_special(byte: u8) -> bool {
     // Written without branches, so that `find_special` compiles to vector instructions.
     ((byte as i8) < 0x20) & (byte != b'\n') & (byte != b'\t') | (byte == 0x7f) | (byte == b'^')

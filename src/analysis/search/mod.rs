@@ -1,8 +1,12 @@
 //! Picking lines out of logs: by a pattern, or by being new.
 
 mod pattern;
+mod running;
+mod scope;
 
 pub use pattern::{Case, Pattern, Query};
+pub use running::{Lookup, Search};
+pub use scope::{Region, Scope, pattern_for};
 
 use super::Log;
 use crate::buffer::blocks::Block;

@@ -73,6 +73,7 @@ pub const NEVER_RAN: &str = "This job did not run, so it has no log.";
 /// One attempt at `run`. Its number is in its name only if there are `several`.
 pub fn attempt(run: &RunFacts, number: u64, several: bool) -> RunFacts {
     RunFacts {
+        changes: None,
         key: format!("{}/{number}", run.key),
         name: if several { format!("{} attempt {number}", run.name) } else { run.name.clone() },
         numbers: run.numbers.iter().copied().chain([number]).collect(),

@@ -51,6 +51,7 @@ impl<'a> GitHub<'a> {
     fn jobs(&mut self, id: u64, run: &Value, last: u64) -> Result<Vec<Job>> {
         let number = run["run_number"].as_u64().unwrap_or(id);
         let facts = RunFacts {
+            changes: None,
             key: self.page(id),
             name: format!("{} #{number}", json::text(&run["name"]).unwrap_or("run".into())),
             numbers: vec![id],

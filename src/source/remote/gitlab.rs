@@ -64,6 +64,7 @@ impl<'a> GitLab<'a> {
 
     fn jobs(&self, id: u64, pipeline: &Value) -> Result<Vec<Job>> {
         let run = RunFacts {
+            changes: None,
             key: format!("{}/-/pipelines/{id}", self.web()),
             name: format!("pipeline #{id}"),
             numbers: vec![id],

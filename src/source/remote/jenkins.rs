@@ -106,6 +106,7 @@ impl<'a> Jenkins<'a> {
         let revisions = json::list(&build["actions"]).iter().map(|action| &action["lastBuiltRevision"]["SHA1"]);
         let commits: HashSet<_> = revisions.filter_map(json::commit).collect();
         let run = RunFacts {
+            changes: None,
             key: label(&below(&self.address.root, &format!("{top}/{number}"))),
             name: format!("#{number}"),
             numbers: vec![number],
