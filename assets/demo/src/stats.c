@@ -1,0 +1,11 @@
+#include "ring.h"
+
+int ring_peak(const struct ring *ring) {
+    if (ring->length < 0) return -1;
+    int peak = 0;
+    for (size_t at = 0; at < ring->length; at++) {
+        int item = ring->items[(ring->head + at) % RING_CAPACITY];
+        if (item > peak) peak = item;
+    }
+    return peak;
+}
