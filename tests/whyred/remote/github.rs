@@ -187,3 +187,13 @@ fn gh_gives_its_stored_token_and_not_a_variable_s() {
     let expected = format!("token auth-token-{}", server.origin.trim_start_matches("http://"));
     assert_eq!(server.asked("/logs")[0].header("authorization"), expected);
 }
+
+#[test]
+fn following_outlasts_the_gap_between_two_jobs() {
+    let server = Server::new(|request| match path(request)[..] {
+        ["runs", "70"] if request.nth < 4 => Reply::json(json!({"id": 70, "status": "in_progress"})),
+        [.., "jobs"] if request.nth < 4 => Reply::json(json!({"jobs": [job(2, "test (mac)", "success")]})),
+        _ => usual(request),
+    });
+    assert_eq!(cause(&logged_in(&server).json(&["-f", &server.url(RUN)]))["line"], 6);
+}

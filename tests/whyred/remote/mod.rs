@@ -1,6 +1,7 @@
 //! URLs, against servers on loopback that imitate each CI.
 
 mod cache;
+mod explorer;
 mod faults;
 mod github;
 mod gitlab;

@@ -51,12 +51,16 @@ pub struct Session<'a> {
     slots: Vec<Slot>,
     by_source: HashMap<String, usize>,
     first_fault: Option<Fault>,
+    /// A command is waiting for the end, which it takes to be when no log is being written. That is so between two
+    /// stages too, so all logs count as being written until the session is over.
+    is_awaited: bool,
 }
 
 impl<'a> Session<'a> {
     pub fn new(http: &'a Client<'a>, ci: Box<dyn Ci + 'a>, order: usize, options: Options) -> Self {
         let (logs, slots, by_source) = (Logs::new(http, options.limits.expanded), Vec::new(), HashMap::new());
-        Self { catalog: http.catalog, logs, ci, order, options, slots, by_source, first_fault: None }
+        let is_awaited = options.follow && options.passing == Passing::Now;
+        Self { catalog: http.catalog, logs, ci, order, options, slots, by_source, first_fault: None, is_awaited }
     }
 
     pub fn run(mut self, listing: Listing) -> Result<()> {
@@ -79,6 +83,9 @@ impl<'a> Session<'a> {
         self.logs.http.doing(self.slots.is_empty().then(|| "waiting for the first job".into()));
         let result = self.serve(is_live);
         self.stop_following();
+        if std::mem::take(&mut self.is_awaited) {
+            (0..self.slots.len()).for_each(|at| self.publish(at));
+        }
         result?;
         self.first_fault.take().filter(|_| !self.has_text()).map_or(Ok(()), Err)
     }
@@ -173,6 +180,10 @@ impl<'a> Session<'a> {
                     let slot = &mut self.slots[at];
                     if slot.state == State::Live || slot.job.log.is_none() {
                         (slot.state, slot.grace) = (state, TRIES);
+                        // A skipped job can yet be started by hand.
+                        if slot.buffer.is_closed() {
+                            slot.buffer = Buffer::spool().into();
+                        }
                         // What was tailed is completed; a job that passed unseen can wait.
                         if state == State::Due && job.status() == Status::Passed && slot.buffer.len() == 0 {
                             slot.grace = 0;
@@ -192,7 +203,7 @@ impl<'a> Session<'a> {
             self.catalog.change(|contents| {
                 for slot in &mut added {
                     slot.log = contents.entries.len();
-                    contents.entries.push(slot.entry(self.order).into());
+                    contents.entries.push(slot.entry(self.order, self.is_awaited).into());
                 }
             });
             self.slots.append(&mut added);
@@ -267,21 +278,21 @@ impl<'a> Session<'a> {
 
     fn publish(&self, at: usize) {
         let slot = &self.slots[at];
-        self.catalog.update(slot.log, |entry| *entry = slot.entry(self.order));
+        self.catalog.update(slot.log, |entry| *entry = slot.entry(self.order, self.is_awaited));
     }
 }
 
 impl Slot {
-    fn entry(&self, order: usize) -> Entry {
+    fn entry(&self, order: usize, is_awaited: bool) -> Entry {
         let Self { job, buffer, .. } = self;
         let activity = match self.state {
+            _ if is_awaited => Activity::Writing,
             State::Live | State::Late => Activity::Writing,
             State::Due if buffer.len() > 0 => Activity::Writing,
             State::Due => Activity::Deferred,
             State::Done => Activity::Finished,
         };
-        // A job without a log may yet be started by hand, and get one.
-        if self.state == State::Done && buffer.len() > 0 {
+        if self.state == State::Done {
             buffer.close();
         }
         let note = self.trouble.clone().or_else(|| job.facts.note.clone());
