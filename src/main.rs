@@ -13,3 +13,10 @@ mod tui;
 fn main() -> std::process::ExitCode {
     cli::main()
 }
+
+/// Property tests run the same cases every time, unless `PROPTEST_RNG_SEED` asks for others.
+#[cfg(test)]
+fn seeded(cases: u32) -> proptest::test_runner::Config {
+    use proptest::test_runner::{Config, RngSeed};
+    Config { cases, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Config::default() }
+}

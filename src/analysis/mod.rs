@@ -15,5 +15,7 @@ pub use arrange::Reading;
 pub use engine::{Engine, Settings};
 pub use report::{Cell, Log, Report};
 pub use watch::Update;
+#[cfg(test)]
+pub mod tests;
 mod watch;
 pub mod words;

@@ -101,8 +101,12 @@ impl Report {
     pub fn opening(&self) -> Option<Cell> {
         let newest = self.runs.len().checked_sub(1)?;
         let is_live = self.runs[newest].jobs.iter().any(|job| job.status == Status::Running);
-        let run =
-            self.runs.iter().rposition(|run| run.status() == Status::Failed).filter(|_| !is_live).unwrap_or(newest);
+        self.opening_in(
+            self.runs.iter().rposition(|run| run.status() == Status::Failed).filter(|_| !is_live).unwrap_or(newest),
+        )
+    }
+
+    pub fn opening_in(&self, run: usize) -> Option<Cell> {
         let worth = |job: &Job| {
             let cause = job.cause();
             (
@@ -113,7 +117,7 @@ impl Report {
                 job.spans.is_empty(),
             )
         };
-        let job = self.runs[run].jobs.iter().enumerate().min_by_key(|(_, job)| worth(job))?.0;
+        let job = self.runs.get(run)?.jobs.iter().enumerate().min_by_key(|(_, job)| worth(job))?.0;
         Some(Cell { run, job })
     }
 }

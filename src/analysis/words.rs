@@ -106,12 +106,27 @@ pub fn explanation(run: &Run, job: &Job) -> Option<String> {
     }
 }
 
-/// In how many different jobs a failure was seen.
-pub fn jobs_with(report: &Report, failure: &Failure) -> usize {
-    let names =
-        failure.seen.iter().filter_map(|seen| report.job(Cell { run: seen.run, job: seen.job })).map(|job| &job.name);
+/// The jobs that lack their cause, and whose sibling has this failure.
+pub fn suspects(report: &Report, failure: &Failure) -> Vec<Cell> {
+    let points_at_it = |cell: Cell, job: &Job| {
+        failure.seen.iter().any(|seen| seen.run == cell.run && Some(seen.job) == job.sibling && seen.finding == 0)
+    };
+    report
+        .cells()
+        .filter(|(cell, job)| job.sibling.is_some() && points_at_it(*cell, job))
+        .map(|(cell, _)| cell)
+        .collect()
+}
+
+/// In how many different jobs a failure was seen, and how many more are guessed to have it.
+pub fn jobs_with(report: &Report, failure: &Failure) -> String {
+    let names = failure.seen.iter().map(|seen| &report.runs[seen.run].jobs[seen.job].name);
     let in_one_run = failure.seen.chunk_by(|a, b| a.run == b.run).map(<[_]>::len).max().unwrap_or(0);
-    names.collect::<std::collections::HashSet<_>>().len().max(in_one_run)
+    let jobs = count(names.collect::<std::collections::HashSet<_>>().len().max(in_one_run), "job");
+    match suspects(report, failure).len() {
+        0 => jobs,
+        more => format!("{jobs}, maybe {more} more"),
+    }
 }
 
 /// Where a failure was first and last seen, with runs counted from 1.

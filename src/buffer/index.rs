@@ -113,17 +113,6 @@ impl Buffer {
         let end = index.marks.get(after).copied().unwrap_or(index.extent.next);
         (line < end.line).then_some((*index.marks.get(after.checked_sub(1)?)?, end))
     }
-
-    /// The number of the line that holds the indexed byte at `offset`.
-    pub fn line_at(&self, offset: u64) -> u64 {
-        let mark = {
-            let marks = &self.index.read().marks;
-            let after = marks.partition_point(|mark| mark.offset <= offset);
-            after.checked_sub(1).map_or(Mark::START, |at| marks[at])
-        };
-        let room = BLOCK - mark.offset % BLOCK - 1;
-        mark.line + bytecount::count(&self.read(mark.offset, (offset - mark.offset).min(room) as usize), b'\n') as u64
-    }
 }
 
 impl Index {

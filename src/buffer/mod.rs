@@ -111,14 +111,6 @@ impl Buffer {
     pub fn reader(&self) -> Reader<'_> {
         Reader { buffer: self, offset: 0 }
     }
-
-    #[cfg(test)]
-    pub fn of_bytes(bytes: &[u8]) -> std::sync::Arc<Self> {
-        let buffer = Self::spool();
-        buffer.append(bytes).unwrap();
-        buffer.close();
-        buffer.into()
-    }
 }
 
 pub struct Reader<'a> {

@@ -37,7 +37,13 @@ pub fn run(args: Run, shared: &Shared, paint: Paint, out: &mut dyn Write) -> Res
     });
     if !interactive {
         let own = build.clone();
-        source::on_termination(move |is_interrupt| if is_interrupt { own.interrupt() } else { drop(own.end()) });
+        source::on_termination(move |is_interrupt| {
+            if is_interrupt {
+                own.interrupt();
+            } else {
+                own.end();
+            }
+        });
     }
     if let Err(error) = build.start() {
         let (why, status) = if error.kind() == io::ErrorKind::NotFound {
@@ -60,8 +66,6 @@ pub fn run(args: Run, shared: &Shared, paint: Paint, out: &mut dyn Write) -> Res
     }
     let finished = engine.finish(&catalog)?;
     // The command's status stands even if nobody reads the report.
-    let _ = writeln!(out)
-        .and_then(|()| report::write(&finished, &Default::default(), paint, out))
-        .and_then(|_| out.flush());
+    let _ = report::write_latest(&finished, paint, out);
     Ok(build.status())
 }

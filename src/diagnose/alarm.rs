@@ -40,8 +40,10 @@ const WORDS: &[&str] = &[
 
 pub struct Alarm {
     finder: Finder,
-    /// The words from this one on are the provider's.
-    first_mark: usize,
+    /// What each word means: the provider's come first, so that they win where an alarm word starts one.
+    meanings: Vec<Picked>,
+    /// The positions of the built-in words, which count only at the start of a word.
+    bare: Range<usize>,
     every_line: bool,
 }
 
@@ -72,13 +74,15 @@ impl Alarm {
             every_line |= own.is_empty() || own.iter().any(String::is_empty) || rule.pattern.source.starts_with("(?i)");
             words.extend(own.into_iter().filter(|word| !word.is_empty()));
         }
-        let first_mark = words.len();
-        words.extend(marks.iter().map(|&mark| mark.into()));
+        let mark = |mark: &&str| Picked { alarm: words.iter().any(|word| mark.starts_with(word.as_str())), mark: true };
+        let meanings =
+            marks.iter().map(mark).chain(words.iter().map(|_| Picked { alarm: true, mark: false })).collect();
+        words.splice(..0, marks.iter().map(|&mark| mark.into()));
         let finder = match packed::Config::new().heuristic_pattern_limits(false).builder().extend(&words).build() {
             Some(searcher) => Finder::Simd(searcher),
             None => Finder::Automaton(AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(&words).ok()),
         };
-        Self { finder, first_mark, every_line }
+        Self { finder, meanings, bare: marks.len()..marks.len() + WORDS.len(), every_line }
     }
 
     fn find(&self, bytes: &[u8], within: Range<usize>) -> Option<(usize, usize)> {
@@ -89,12 +93,12 @@ impl Alarm {
         found.map(|found| (found.pattern().as_usize(), found.start()))
     }
 
-    /// The next word that counts, as whether it is a provider's, and its position.
-    fn next(&self, bytes: &[u8], mut within: Range<usize>) -> Option<(bool, usize)> {
+    /// The next word that counts, as its meaning and its position.
+    fn next(&self, bytes: &[u8], mut within: Range<usize>) -> Option<(Picked, usize)> {
         loop {
             let (word, at) = self.find(bytes, within.clone())?;
-            if word >= WORDS.len().min(self.first_mark) || !is_inside_a_word(bytes, at) {
-                return Some((word >= self.first_mark, at));
+            if !self.bare.contains(&word) || !is_inside_a_word(bytes, at) {
+                return Some((self.meanings[word], at));
             }
             within.start = at + 1;
         }
@@ -114,8 +118,8 @@ impl Alarm {
             let end = line.end.min(line.start + LINE_CAP);
             let mut picked = Picked { alarm: self.every_line, mark: false };
             let mut next = first.get().or_else(|| self.next(block.bytes, line.start..end));
-            while let Some((is_mark, at)) = next.filter(|&(_, at)| at < end && !(picked.alarm && picked.mark)) {
-                *(if is_mark { &mut picked.mark } else { &mut picked.alarm }) = true;
+            while let Some((own, at)) = next.filter(|&(_, at)| at < end && !(picked.alarm && picked.mark)) {
+                picked = Picked { alarm: picked.alarm || own.alarm, mark: picked.mark || own.mark };
                 next = self.next(block.bytes, at + 1..end);
             }
             visit(index, &block.bytes[line.start..end], picked);

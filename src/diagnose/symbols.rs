@@ -47,12 +47,12 @@ pub fn diagnostic_edits(text: &str) -> Vec<Edit> {
     {
         edits.push((start..start + length, ".text…".into()));
     }
-    let mut at = 0;
-    for word in text.split(' ').take(6) {
+    let words = text.split(' ').scan(0, |at, word| Some((std::mem::replace(at, *at + word.len() + 1), word)));
+    for (at, word) in words.filter(|(_, word)| !word.is_empty()).take(6) {
+        let start = word.len() - word.trim_start_matches(['[', '(', '"', '\'', '`']).len();
         let path = word.split_once(":(").map_or(word, |(path, _)| path);
-        let folders = path.rfind(['/', '\\']).filter(|&end| end > SHORT_ARGUMENTS && !word.contains("://"));
-        edits.extend(folders.map(|end| (at..at + end, "…".into())));
-        at += word.len() + 1;
+        let folders = path.rfind(['/', '\\']).filter(|&end| end > start + SHORT_ARGUMENTS && !word.contains("://"));
+        edits.extend(folders.map(|end| (at + start..at + end, "…".into())));
     }
     without_overlap(edits)
 }

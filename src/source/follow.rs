@@ -55,7 +55,9 @@ pub fn follow(catalog: &Catalog, order: usize, path: &Path, limits: Limits) -> R
         } else if is_folder && (stopping || listed.is_none_or(|listed| listed.elapsed() >= POLL)) {
             listed = Some(Instant::now());
             let logs = files::walk(path).flatten().filter(|file| !layout::has_other_extension(&file.to_string_lossy()));
-            logs.take(limits.members + 1).for_each(|file| drop(follower.files.entry(file).or_default()));
+            for file in logs.take(limits.members + 1) {
+                follower.files.entry(file).or_default();
+            }
             if follower.files.len() > limits.members {
                 bail!("{}: more than {} files; --max-members raises the limit", path.display(), limits.members);
             }

@@ -121,7 +121,7 @@ impl Stored {
         let path = self.folder.join("log");
         match Buffer::of_file(&path) {
             Ok(buffer) => {
-                drop(catalog.add(self.record.describe(Entry { buffer: buffer.into(), ..Entry::new(0, label(&path)) })))
+                catalog.add(self.record.describe(Entry { buffer: buffer.into(), ..Entry::new(0, label(&path)) }));
             }
             Err(error) => catalog.problem(&label(&path), reason(&error), true),
         }

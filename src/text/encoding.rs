@@ -4,15 +4,19 @@ use std::borrow::Cow;
 
 use encoding_rs::{Encoding, UTF_16BE, UTF_16LE, WINDOWS_1252};
 
-/// UTF-8, with each stray byte read as Windows-1252, which covers Latin-1.
+/// UTF-8, or else Windows-1252, which covers Latin-1. Bytes that are damage and not letters are dropped: those in a
+/// line that has other UTF-8, and the two that UTF-8 never uses and text almost never does.
 pub fn decode(raw: &[u8]) -> Cow<'_, str> {
     if let Ok(text) = str::from_utf8(raw) {
         return text.into();
     }
     let mut text = String::with_capacity(raw.len());
+    let is_legacy = raw.utf8_chunks().all(|chunk| chunk.valid().is_ascii());
     for chunk in raw.utf8_chunks() {
         text.push_str(chunk.valid());
-        text.push_str(&WINDOWS_1252.decode_without_bom_handling(chunk.invalid()).0);
+        if is_legacy && !matches!(chunk.invalid(), [0xfe | 0xff]) {
+            text.push_str(&WINDOWS_1252.decode_without_bom_handling(chunk.invalid()).0);
+        }
     }
     text.into()
 }

@@ -121,7 +121,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig::with_cases(5000))]
+        #![proptest_config(crate::seeded(5000))]
 
         #[test]
         fn the_fast_path_agrees_with_the_terminal_and_no_control_survives(raw in line()) {

@@ -4,6 +4,8 @@ use unicode_segmentation::UnicodeSegmentation;
 use unicode_width::UnicodeWidthStr;
 
 const TAB_STOP: usize = 8;
+/// What each row after the first of a wrapped text starts with.
+pub const CONTINUATION: &str = "  ";
 
 /// One thing that a terminal draws: a character with its combining marks, or a tab.
 #[derive(Clone, Copy)]
@@ -53,6 +55,37 @@ pub fn clip_middle(text: &str, columns: usize) -> String {
         total - (passed - glyph.width) <= tail
     });
     clip(text, columns - tail) + &text[start.map_or(text.len(), |glyph| glyph.at)..]
+}
+
+/// Where each of at most `most` rows starts. A row ends after a space or a separator if one is near its end.
+pub fn breaks(text: &str, columns: usize, most: usize) -> Vec<usize> {
+    let (mut starts, mut used, mut pause) = (vec![0], 0, None);
+    for glyph in glyphs(text.trim_end()) {
+        let room = if starts.len() == 1 { columns } else { columns.saturating_sub(CONTINUATION.len()) }.max(2);
+        if used + glyph.width > room && used > 0 {
+            if starts.len() == most {
+                break;
+            }
+            let (at, before) = pause.take().filter(|&(_, before)| before * 3 >= room * 2).unwrap_or((glyph.at, used));
+            starts.push(at);
+            used -= before;
+        }
+        used += glyph.width;
+        if matches!(glyph.text, " " | "(") || text[..glyph.at + glyph.text.len()].ends_with("::") {
+            pause = Some((glyph.at + 1, used));
+        }
+    }
+    starts
+}
+
+/// `text` in at most `most` rows, the last of them cut if need be.
+pub fn wrap(text: &str, columns: usize, most: usize) -> Vec<String> {
+    let starts = breaks(text, columns, most);
+    let row = |(at, &start): (usize, &usize)| {
+        let part = text[start..starts.get(at + 1).copied().unwrap_or(text.len())].trim_end();
+        clip(&format!("{}{part}", if at > 0 { CONTINUATION } else { "" }), columns)
+    };
+    starts.iter().enumerate().map(row).collect()
 }
 
 /// `text` followed by enough spaces to fill `columns`.

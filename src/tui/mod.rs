@@ -7,6 +7,8 @@ mod outside;
 mod panes;
 mod prompt;
 mod terminal;
+#[cfg(test)]
+mod tests;
 mod theme;
 
 use std::io::IsTerminal;

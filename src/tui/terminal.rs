@@ -1,6 +1,6 @@
 //! The terminal: taken over, read from, and given back on every way out.
 
-use std::io::{self, BufWriter, Stdout, Write};
+use std::io::{self, Write};
 use std::mem::ManuallyDrop;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, mpsc};
@@ -21,11 +21,53 @@ const HUNG_UP: u8 = 129;
 
 pub struct Screen {
     /// Never dropped: if the terminal is gone, its drop prints a complaint, and panics when that fails too.
-    terminal: ManuallyDrop<Terminal<CrosstermBackend<BufWriter<Stdout>>>>,
+    terminal: ManuallyDrop<Terminal<CrosstermBackend<Frames>>>,
     /// Held by whoever may read keys.
     keyboard: Arc<Mutex<()>>,
     /// Another program has the terminal, so its keys' signals are not for us.
     lent: Arc<AtomicBool>,
+}
+
+/// Writes a frame at once. crossterm spells even the first sixteen colours in the 256-colour form, which a terminal
+/// with only sixteen does not know, so they are respelled here.
+#[derive(Default)]
+struct Frames(Vec<u8>);
+
+impl Write for Frames {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.0.write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        let frame = String::from_utf8_lossy(&self.0);
+        let mut parts = frame.split("\x1b[");
+        let mut text = parts.next().unwrap_or_default().to_owned();
+        for part in parts {
+            let (codes, rest) =
+                part.split_at(part.find(|next: char| !next.is_ascii_digit() && next != ';').unwrap_or(0));
+            text.extend(["\x1b[", &if rest.starts_with('m') { respell(codes) } else { codes.into() }, rest]);
+        }
+        self.0.clear();
+        io::stdout().write_all(text.as_bytes()).and_then(|()| io::stdout().flush())
+    }
+}
+
+fn respell(codes: &str) -> String {
+    let codes: Vec<u16> = codes.split(';').map(|code| code.parse().unwrap_or(0)).collect();
+    let (mut rest, mut spelled) = (&codes[..], Vec::new());
+    while !rest.is_empty() {
+        let length = match *rest {
+            [_, 5, _, ..] => 3,
+            [_, 2, _, _, _, ..] => 5,
+            _ => 1,
+        };
+        match rest[..length] {
+            [plane @ (38 | 48), 5, index @ 0..16] => spelled.push(plane - 8 + index % 8 + index / 8 * 60),
+            _ => spelled.extend(&rest[..length]),
+        }
+        rest = &rest[length..];
+    }
+    spelled.iter().map(u16::to_string).collect::<Vec<_>>().join(";")
 }
 
 fn take_over() -> io::Result<()> {
@@ -38,8 +80,8 @@ fn give_back() {
     let _ = terminal::disable_raw_mode();
 }
 
-fn new_terminal() -> io::Result<Terminal<CrosstermBackend<BufWriter<Stdout>>>> {
-    Terminal::new(CrosstermBackend::new(BufWriter::with_capacity(64 * 1024, io::stdout())))
+fn new_terminal() -> io::Result<Terminal<CrosstermBackend<Frames>>> {
+    Terminal::new(CrosstermBackend::new(Frames::default()))
 }
 
 impl Screen {
@@ -55,6 +97,8 @@ impl Screen {
             Self { terminal: ManuallyDrop::new(new_terminal()?), keyboard: Arc::default(), lent: Arc::default() };
         #[cfg(unix)]
         forward_signals(events.clone(), screen.lent.clone())?;
+        // The theme has already taken out the colours that are not wanted.
+        crossterm::style::force_color_output(true);
         take_over()?;
 
         let keyboard = screen.keyboard.clone();

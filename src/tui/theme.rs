@@ -15,7 +15,7 @@ pub const ERROR: Style = BOLD.fg(Color::Red);
 pub const WARNING: Style = Style::new().fg(Color::Yellow);
 pub const GOOD: Style = Style::new().fg(Color::Green);
 pub const PLACE: Style = Style::new().fg(Color::Cyan);
-pub const FOLD: Style = Style::new().fg(Color::Blue);
+pub const FOLD: Style = PLACE.add_modifier(Modifier::DIM);
 pub const KEY: Style = BOLD.fg(Color::Cyan);
 pub const MATCH: Style = SELECTED.fg(Color::Yellow).bg(Color::Reset).remove_modifier(Modifier::DIM);
 

@@ -1,4 +1,14 @@
 //! Tests of the real binary: log text in, a report or a screen out.
+#![cfg(unix)]
 
+mod awkward;
+mod builds;
+mod explorer;
+mod inputs;
+mod live;
+mod logs;
+mod providers;
 mod remote;
+mod reports;
+mod reruns;
 mod support;

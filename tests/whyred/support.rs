@@ -12,7 +12,7 @@ use serde_json::Value;
 pub const BINARY: &str = env!("CARGO_BIN_EXE_whyred");
 
 /// Only a test that is failing waits this long.
-const PATIENCE: Duration = Duration::from_secs(60);
+const PATIENCE: Duration = Duration::from_secs(15);
 
 pub struct Sandbox {
     root: tempfile::TempDir,
@@ -157,11 +157,6 @@ impl Terminal {
         self.seen.lock().unwrap().0.screen_mut().set_size(extent(rows), extent(columns));
         self.master.resize(PtySize { rows, cols: columns, ..PtySize::default() }).unwrap();
         self
-    }
-
-    /// The shell's process, which is the binary's after `exec`.
-    pub fn pid(&self) -> u32 {
-        self.child.process_id().unwrap()
     }
 
     #[track_caller]

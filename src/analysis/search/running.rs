@@ -41,10 +41,13 @@ struct Shared {
     cancelled: AtomicBool,
 }
 
+/// A log, and the offsets at which one of its blocks starts and ends.
+type BlockKey = (LogId, u64, u64);
+
 pub struct Search {
     shared: Arc<Shared>,
     requests: mpsc::Sender<(Arc<Report>, Vec<LogId>)>,
-    cache: RefCell<HashMap<(LogId, u64, u64), Rc<[u64]>>>,
+    cache: RefCell<HashMap<BlockKey, Rc<[u64]>>>,
 }
 
 impl Drop for Search {

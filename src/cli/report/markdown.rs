@@ -94,7 +94,7 @@ fn section(report: &Report, failure: &Failure) -> String {
     let Some((_, finding)) = example(report, failure) else { return String::new() };
     let facts = [
         finding.location.as_ref().map(|location| format!("At {}", code(&location.to_string(), 200))),
-        Some(format!("in {}", count(words::jobs_with(report, failure), "job"))),
+        Some(format!("in {}", words::jobs_with(report, failure))),
         failure.only_on.as_ref().map(|only_on| code(only_on, 120)),
         failure.history.map(|history| format!("**{}** ({})", history.word(), words::runs_with(failure))),
         Some(format!("line {} of {}", finding.line, code(&report.logs[finding.extent.log].source, 200))),

@@ -16,6 +16,8 @@ use crate::diagnose::symbols;
 use crate::model::{Failure, Finding, Role, Status};
 use crate::text::inert;
 
+pub use text::write_latest;
+
 pub fn write(report: &Report, args: &args::Report, paint: Paint, out: &mut dyn Write) -> io::Result<u8> {
     match args.format {
         Format::Text => text::write(report, args.explain, paint, out)?,

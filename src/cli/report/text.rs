@@ -6,7 +6,7 @@ use super::{example, excerpt};
 use crate::analysis::words::{self, Look, count};
 use crate::analysis::{Cell, Reading, Report};
 use crate::cli::paint::{Ink, Paint};
-use crate::model::{Failure, Finding, Job, Role, Status};
+use crate::model::{Failure, Finding, History, Job, Role, Status};
 use crate::text::width::{clip, clip_middle, pad, width};
 
 const MOST_CAUSES: usize = 10;
@@ -28,10 +28,38 @@ pub fn write(report: &Report, explain: bool, paint: Paint, out: &mut dyn Write) 
         ([_], _) => printer.one_run()?,
         _ => printer.runs()?,
     }
-    printer.failures()?;
+    printer.failures(&report.failures.iter().collect::<Vec<_>>())?;
     if explain {
         printer.explain()?;
     }
+    printer.problems()
+}
+
+/// The report of a command that has just ended: that run, with the earlier ones only as its history.
+pub fn write_latest(report: &Report, paint: Paint, out: &mut dyn Write) -> io::Result<()> {
+    let (mut printer, newest) = (Printer { report, paint, out }, report.runs.len().saturating_sub(1));
+    let Some(job) = report.job(Cell { run: newest, job: 0 }) else { return Ok(()) };
+    printer.row(&[])?;
+    printer.one_job(job)?;
+    if newest > 0 {
+        let looks = report.runs.iter().map(|run| Look::of(run.jobs.first()));
+        printer.row(
+            &[(Ink::Dim, "  · history ")]
+                .into_iter()
+                .chain(looks.map(|look| (look.into(), look.sign())))
+                .collect::<Vec<_>>(),
+        )?;
+    }
+    let last_seen_in = |run: usize| {
+        report.failures.iter().filter(move |failure| failure.seen.last().is_some_and(|seen| seen.run == run))
+    };
+    for failure in
+        last_seen_in(newest.wrapping_sub(1)).filter(|failure| failure.is_cause && job.status == Status::Passed)
+    {
+        let history = failure.history.map_or("", History::word);
+        printer.row(&[(Ink::Green, &format!("  · {history}: ")), (Ink::Plain, &clip(&failure.message, 110))])?;
+    }
+    printer.failures(&last_seen_in(newest).collect::<Vec<_>>())?;
     printer.problems()
 }
 
@@ -189,10 +217,10 @@ impl Printer<'_> {
         Ok(())
     }
 
-    fn failures(&mut self) -> io::Result<()> {
+    fn failures(&mut self, failures: &[&Failure]) -> io::Result<()> {
         let report = self.report;
-        let causes = report.failures.iter().filter(|failure| failure.is_cause).count().min(MOST_CAUSES);
-        let (shown, others) = report.failures.split_at(causes);
+        let causes = failures.iter().filter(|failure| failure.is_cause).count().min(MOST_CAUSES);
+        let (shown, others) = failures.split_at(causes);
         shown.iter().try_for_each(|failure| self.failure(failure))?;
         if !others.is_empty() {
             self.row(&[])?;
@@ -246,8 +274,8 @@ impl Printer<'_> {
         }
         if report.cells().nth(1).is_some() {
             let jobs = match words::jobs_with(report, failure) {
-                1 => report.runs[cell.run].jobs[cell.job].name.clone(),
-                jobs => count(jobs, "job"),
+                jobs if jobs == "1 job" => report.runs[cell.run].jobs[cell.job].name.clone(),
+                jobs => jobs,
             };
             let history = failure.history.map(|history| format!("{}, {}", words::runs_with(failure), history.word()));
             let facts: Vec<_> = [Some(jobs), failure.only_on.clone(), history].into_iter().flatten().collect();

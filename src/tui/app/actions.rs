@@ -29,9 +29,9 @@ impl App {
             | Action::FirstError
             | Action::Error(_)
             | Action::Warning(_)
-            | Action::Match(_)
             | Action::Job(_)
             | Action::Run(_) => self.jump(action),
+            Action::Match(way) => self.go_to_match(way),
             Action::GoTo => self.open_prompt(Purpose::Line),
             Action::Search => self.open_prompt(Purpose::Search),
             Action::Filter => self.open_prompt(Purpose::Filter),
@@ -73,7 +73,6 @@ impl App {
             Action::FirstError => self.go_to_first_error(),
             Action::Error(way) => self.go_to_next_mark(way, false),
             Action::Warning(way) => self.go_to_next_mark(way, true),
-            Action::Match(way) => self.go_to_match(way),
             Action::Job(way) => self.go_to_job(way),
             Action::Run(way) => self.go_to_run(way),
             _ => self.go_to_cause(),

@@ -193,7 +193,11 @@ impl App {
             let arrived =
                 |log: LogId| old.logs.get(log).is_some_and(|log| log.lines == 0) && report.logs[log].lines > 0;
             if self.automatic && self.options.line.is_none() {
-                self.cell = report.opening().unwrap_or_default();
+                // A build that was watched stays on screen when it passes.
+                let is_watching = self.options.build.is_some() || !self.live.is_empty();
+                let opening =
+                    if is_watching { report.opening_in(report.runs.len().saturating_sub(1)) } else { report.opening() };
+                self.cell = opening.unwrap_or_default();
             } else if self.job().is_some_and(|job| arrived(job.log)) {
                 self.select(self.cell);
             }
@@ -235,7 +239,8 @@ impl App {
                 0,
                 self.layout.text_size,
             )));
-            let was_watched = self.following && job.status != Status::Failed;
+            let was_watched =
+                self.following && job.status != Status::Failed && self.here().is_some_and(|(log, _)| log == job.log);
             if std::mem::replace(&mut self.shown, target) != target && !was_watched {
                 self.select(self.cell);
             }

@@ -1,5 +1,6 @@
 //! The search, the filter and the diff: each a sieve that runs in the background while the user goes on.
 
+use std::collections::VecDeque;
 use std::sync::Arc;
 
 use super::{App, Pane};
@@ -19,6 +20,8 @@ pub struct Searching {
     pub history: Vec<String>,
     /// A jump that waits for the search: from where, which way, and whether that line itself counts.
     pub(super) pending: Option<(LogId, u64, Way, bool)>,
+    /// The jumps that were typed ahead of that one.
+    queued: VecDeque<Way>,
     /// Where the prompt was opened.
     origin: Option<(Cell, LogId, u64)>,
 }
@@ -184,6 +187,7 @@ impl App {
                 .filter(|_| !text.is_empty())
                 .map(|(_, log, line)| (log, line, Way::Forward, true));
             self.result = 0;
+            self.searching.queued.clear();
         }
         self.extend_searches();
         self.resume_jump();
@@ -191,6 +195,14 @@ impl App {
     }
 
     pub(super) fn go_to_match(&mut self, way: Way) {
+        if self.searching.pending.is_some() && self.searching.active.is_some() && self.searching.queued.len() < 100 {
+            return self.searching.queued.push_back(way);
+        }
+        self.searching.queued.clear();
+        self.next_match(way);
+    }
+
+    fn next_match(&mut self, way: Way) {
         if self.searching.active.is_none() {
             self.searching.origin = None;
             match self.searching.history.last().cloned() {
@@ -240,6 +252,7 @@ impl App {
                 if at >= before_wrapping && !inclusive {
                     self.message = Some(format!("went round to the {} match", if forward { "first" } else { "last" }));
                 }
+                self.searching.queued.pop_front().into_iter().for_each(|way| self.next_match(way));
             }
             // More may come.
             _ if self.update.progress.is_some()

@@ -198,5 +198,7 @@ pub fn summary(lens: &Lens, lines: &mut Lines, item: Item, fold: Fold) -> Line<'
     };
     let title =
         crate::text::width::clip(&inert(&title), lens.width.saturating_sub(2 + crate::text::width::width(&rest)));
-    Line::from(vec![Span::styled(format!("▸ {title}"), theme::FOLD), Span::styled(rest, theme::DIM)])
+    let (passed, title) = title.strip_prefix("✓ ").map_or(("", title.as_str()), |name| ("✓ ", name));
+    let spans = [("▸ ", theme::PLACE), (passed, theme::GOOD), (title, theme::FOLD), (&rest, theme::DIM)];
+    Line::from_iter(spans.map(|(text, style)| Span::styled(text.to_owned(), style)))
 }

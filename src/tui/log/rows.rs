@@ -10,13 +10,12 @@ use super::{Lens, View};
 use crate::buffer::LINE_CAP;
 use crate::diagnose::folds::{self, Class};
 use crate::model::Role;
-use crate::text::width::{self, Glyph, glyphs};
+use crate::text::width::{self, Glyph, breaks, glyphs};
 use crate::tui::theme;
 
 /// The most rows for a headline, and for another line of an error, when lines are not wrapped.
 const HEADLINE_ROWS: usize = 6;
 const BODY_ROWS: usize = 3;
-const CONTINUATION: &str = "  ";
 
 impl View {
     /// How many rows a line may take.
@@ -91,7 +90,7 @@ impl View {
                 let lead = if start > starts[at] {
                     " …"
                 } else if at > 0 {
-                    CONTINUATION
+                    width::CONTINUATION
                 } else {
                     ""
                 };
@@ -138,27 +137,6 @@ impl View {
             .map_or(range.start + self.left as u64, |at| at.saturating_sub(lens.width as u64 / 3).max(range.start));
         vec![window(start, 8 * lens.width + 512)]
     }
-}
-
-/// Where each of at most `most` rows starts. A row ends after a space if there is one near its end.
-fn breaks(text: &str, columns: usize, most: usize) -> Vec<usize> {
-    let (mut starts, mut used, mut space) = (vec![0], 0, None);
-    for glyph in glyphs(text.trim_end()) {
-        let room = if starts.len() == 1 { columns } else { columns.saturating_sub(CONTINUATION.len()) }.max(2);
-        if used + glyph.width > room && used > 0 {
-            if starts.len() == most {
-                break;
-            }
-            let (at, before) = space.take().filter(|&(_, before)| before * 3 >= room * 2).unwrap_or((glyph.at, used));
-            starts.push(at);
-            used -= before;
-        }
-        used += glyph.width;
-        if glyph.text == " " {
-            space = Some((glyph.at + 1, used));
-        }
-    }
-    starts
 }
 
 /// One row: `lead`, then the bytes `part` from column `left` on. An ellipsis marks a cut at the right.

@@ -85,9 +85,10 @@ fn style(scope: &str) -> Option<Style> {
         ("keyword.operator", theme::PLAIN),
         ("keyword", theme::PLAIN.fg(Color::Magenta)),
         ("storage", theme::PLAIN.fg(Color::Magenta)),
-        ("entity.name", theme::FOLD),
-        ("variable.function", theme::FOLD),
+        ("entity.name", theme::PLACE),
+        ("variable.function", theme::PLACE),
         ("support", theme::PLACE),
+        ("variable.other.member", theme::BOLD),
     ];
     colours.into_iter().find(|(start, _)| scope.starts_with(start)).map(|(_, style)| style)
 }

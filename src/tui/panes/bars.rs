@@ -73,6 +73,9 @@ pub fn header(app: &mut App, area: Rect, buffer: &mut Buffer) {
         }
         (None, None) => {}
     }
+    // It may have happened after the report was made.
+    let fault = app.here().and_then(|(log, _)| report.logs[log].buffer.fault());
+    right.extend(fault.map(|fault| Span::styled(format!(" {} ", fit(fault, 33)), theme::ERROR)));
     if !report.problems.is_empty() {
         let style = if report.problems.iter().any(|problem| problem.unreadable) { theme::WARNING } else { theme::DIM };
         right.extend([

@@ -6,9 +6,11 @@ use ratatui::text::{Line, Span};
 use ratatui::widgets::Widget;
 
 use super::{Target, border, fit, position, row};
-use crate::analysis::words::{self, Look, count};
+use crate::analysis::words::{self, Look};
 use crate::analysis::{Cell, Report};
 use crate::model::{Failure, Kind, Role, Status};
+use crate::text::inert;
+use crate::text::width::wrap;
 use crate::tui::app::{App, Pane};
 use crate::tui::theme;
 
@@ -29,17 +31,15 @@ pub fn follow_cursor(app: &mut App) {
 pub fn draw(app: &mut App, area: Rect, buffer: &mut Buffer) {
     let (report, focused) = (app.report(), app.focus == Pane::Failures);
     let inner = border(focused, "Failures", Line::default(), area, buffer);
-    let shown = app.layout.window(
-        Pane::Failures,
-        report.failures.len(),
-        app.failure,
-        (usize::from(inner.height) / ROWS_EACH).max(1),
-    );
+    let (rows, columns) = (usize::from(inner.height), usize::from(inner.width));
+    let shown = app.layout.window(Pane::Failures, report.failures.len(), app.failure, (rows / ROWS_EACH).max(1));
     position(&shown, report.failures.len(), area, buffer);
     if report.failures.is_empty() {
         Line::styled(" none", theme::DIM).render(row(inner, 0), buffer);
     }
-    for (index, at) in shown.enumerate() {
+    // Spare rows go to the messages.
+    let (message_rows, mut index) = ((rows / shown.len().max(1)).clamp(ROWS_EACH, 4) - 1, 0);
+    for at in shown {
         let (failure, is_selected) = (&report.failures[at], at == app.failure);
         let look =
             if failure.kind == Kind::Infrastructure { Look::Infrastructure } else { Look::Status(Status::Failed) };
@@ -49,17 +49,24 @@ pub fn draw(app: &mut App, area: Rect, buffer: &mut Buffer) {
             (false, true) => theme::BOLD,
             (false, false) => theme::PLAIN,
         };
-        let message = Span::styled(fit(&failure.message, usize::from(inner.width).saturating_sub(3)), style);
-        let pointer = Span::styled(if is_selected { "▸" } else { " " }, theme::KEY);
-        let (first, second) = (row(inner, index * ROWS_EACH), row(inner, index * ROWS_EACH + 1));
-        Line::from(vec![pointer, Span::styled(look.sign(), sign_style), " ".into(), message]).render(first, buffer);
-        facts(&report, failure).render(second, buffer);
-        app.layout.targets.extend([first, second].map(|place| (place, Target::Failure(at))));
+        let message = wrap(&format!("  {}", inert(&failure.message)), columns.saturating_sub(1), message_rows);
+        let mut lines: Vec<_> =
+            message.iter().map(|text| Line::from(vec!["   ".into(), Span::styled(text.trim_start(), style)])).collect();
+        lines[0].spans[0] = " ".into();
+        lines[0].spans.splice(
+            ..0,
+            [Span::styled(if is_selected { "▸" } else { " " }, theme::KEY), Span::styled(look.sign(), sign_style)],
+        );
+        for line in lines.into_iter().chain([facts(&report, failure, columns)]) {
+            line.render(row(inner, index), buffer);
+            app.layout.targets.push((row(inner, index), Target::Failure(at)));
+            index += 1;
+        }
     }
 }
 
-/// The most telling come first, since the row may be cut.
-fn facts(report: &Report, failure: &Failure) -> Line<'static> {
+/// As many as fit, the most telling first.
+fn facts(report: &Report, failure: &Failure, columns: usize) -> Line<'static> {
     let finding = failure
         .seen
         .last()
@@ -68,16 +75,18 @@ fn facts(report: &Report, failure: &Failure) -> Line<'static> {
     let facts = [
         finding.filter(|finding| finding.guess).map(|_| Span::styled("guess", theme::WARNING)),
         failure.history.map(|history| Span::styled(history.word(), theme::history(history))),
-        report.cells().nth(1).map(|_| Span::raw(count(words::jobs_with(report, failure), "job"))),
+        report.cells().nth(1).map(|_| Span::raw(words::jobs_with(report, failure))),
         failure.history.map(|_| dim(words::runs_with(failure))),
         failure.only_on.as_ref().map(|only_on| Span::styled(fit(only_on, 100), theme::PLACE)),
         Some(dim(failure.kind.word().into())),
         finding.and_then(|finding| finding.location.as_ref()).map(|location| dim(fit(&location.short(), 60))),
     ];
-    let spans = facts
-        .into_iter()
-        .flatten()
-        .enumerate()
-        .flat_map(|(at, fact)| [dim(if at == 0 { "   " } else { " · " }.into()), fact]);
-    Line::from_iter(spans)
+    let mut line = Line::raw("   ");
+    for fact in facts.into_iter().flatten() {
+        let separator = dim(if line.spans.len() > 1 { " · " } else { "" }.into());
+        if line.width() + separator.width() + fact.width() <= columns {
+            line.spans.extend([separator, fact]);
+        }
+    }
+    line
 }

@@ -13,7 +13,7 @@ use crate::analysis::words::{self, Look};
 use crate::model::{Role, Status};
 use crate::source::Activity;
 use crate::text::inert;
-use crate::text::width::{clip_middle, width};
+use crate::text::width::{clip_middle, wrap};
 use crate::tui::app::{App, Pane};
 use crate::tui::log::Row;
 use crate::tui::theme;
@@ -29,39 +29,39 @@ fn gutter_width(app: &App) -> usize {
 }
 
 /// What stays in sight above the log: the cause, a running build's first error, or why there is no cause.
-fn banner(app: &App, area: Rect) -> Option<(Line<'static>, u16)> {
-    let (report, job) = (&app.update.report, app.job().filter(|_| area.height >= 6)?);
-    let columns = usize::from(area.width);
-    let most_rows = if area.height >= 16 { 2 } else { 1 };
-    let spans = match app.pinned() {
-        Some(finding) => {
-            let (look, label) = match job.status {
-                Status::Running => (Look::Status(Status::Failed), "first error"),
-                _ if finding.guess => (Look::Status(Status::Failed), "guess"),
-                _ => (Look::of(Some(job)), finding.kind.word()),
-            };
-            let label = format!(" {} {label}: ", look.sign());
-            let room = (most_rows * columns).saturating_sub(width(&label) + 16 * (most_rows - 1));
-            let place = finding.location.as_ref().map(|location| format!("  {}", fit(&location.short(), 40)));
-            let place =
-                place.filter(|place| width(&finding.message).min(100) + width(place) <= room).unwrap_or_default();
-            let message = fit(&finding.message, room.saturating_sub(width(&place)));
-            let style = if finding.guess { theme::WARNING.patch(theme::BOLD) } else { theme::look(look) };
-            vec![Span::styled(label, style), Span::styled(message, theme::BOLD), Span::styled(place, theme::PLACE)]
-        }
-        None => {
-            let why = words::explanation(&report.runs[app.cell.run], job).filter(|_| report.complete && !app.blank)?;
-            vec![Span::styled(format!(" {}", fit(&why, (2 * columns).saturating_sub(20))), theme::WARNING)]
-        }
+fn banner(app: &App, area: Rect) -> Vec<Line<'static>> {
+    let (report, columns) = (&app.update.report, usize::from(area.width));
+    let Some(job) = app.job().filter(|_| area.height >= 6) else { return Vec::new() };
+    let Some(finding) = app.pinned() else {
+        let why = words::explanation(&report.runs[app.cell.run], job).filter(|_| report.complete && !app.blank);
+        let rows = why.into_iter().flat_map(|why| wrap(&format!(" {}", inert(&why)), columns, 2));
+        return rows.map(|row| Line::styled(row, theme::WARNING)).collect();
     };
-    let line = Line::from(spans);
-    let rows = if line.width() > columns { 2 } else { 1 };
-    Some((line, rows))
+    let (look, word) = match job.status {
+        Status::Running => (Look::Status(Status::Failed), "first error"),
+        _ if finding.guess => (Look::Status(Status::Failed), "guess"),
+        _ => (Look::of(Some(job)), finding.kind.word()),
+    };
+    let label = format!(" {} {word}:", look.sign());
+    let label_style = if finding.guess { theme::WARNING.patch(theme::BOLD) } else { theme::look(look) };
+    let rows = wrap(&format!("{label} {}", inert(&finding.message)), columns, if area.height >= 14 { 2 } else { 1 });
+    let styled = |row: String| match row.strip_prefix(&label) {
+        Some(rest) => {
+            Line::from(vec![Span::styled(label.clone(), label_style), Span::styled(rest.to_owned(), theme::BOLD)])
+        }
+        None => Line::from(Span::styled(format!(" {row}"), theme::BOLD)),
+    };
+    let mut lines: Vec<_> = rows.into_iter().map(styled).collect();
+    if let Some((last, location)) = lines.last_mut().zip(finding.location.as_ref()) {
+        let place = Span::styled(format!("  {}", inert(&location.short())), theme::PLACE);
+        last.spans.extend((last.width() + place.width() <= columns).then_some(place));
+    }
+    lines
 }
 
 /// The area under the title and the banner.
 fn rows_area(app: &App, area: Rect) -> Rect {
-    let above = u16::from(area.height >= 3) + banner(app, area).map_or(0, |(_, rows)| rows);
+    let above = u16::from(area.height >= 3) + banner(app, area).len() as u16;
     Rect { y: area.y + above, height: area.height - above, ..area }
 }
 
@@ -75,9 +75,7 @@ pub fn draw(app: &mut App, area: Rect, buffer: &mut Buffer) {
     if area.height >= 3 {
         title(app, row(area, 0), buffer);
     }
-    if let Some((line, height)) = banner(app, area) {
-        Paragraph::new(line).wrap(Wrap { trim: false }).render(Rect { y: area.y + 1, height, ..area }, buffer);
-    }
+    banner(app, area).into_iter().enumerate().for_each(|(index, line)| line.render(row(area, index + 1), buffer));
     app.layout.scrollbar = Rect::default();
     let Some((log, _)) = app.here().filter(|_| !rows.is_empty()) else {
         let room = Rect { y: body.y + body.height / 3, ..body }.intersection(body);
@@ -92,7 +90,13 @@ pub fn draw(app: &mut App, area: Rect, buffer: &mut Buffer) {
     let cursor = app.with_view(|view, lens| view.cursor_item(lens)).flatten();
     let selection = app.anchor.zip(cursor).map(|(anchor, cursor)| anchor.min(cursor.first)..=anchor.max(cursor.last));
     app.layout.scrollbar = Rect { x: body.right().saturating_sub(1), width: 1, ..body }.intersection(body);
-    scrollbar(log, rows[0].item.first..rows[rows.len() - 1].item.last + 1, app.layout.scrollbar, buffer);
+    scrollbar(
+        log,
+        app.pinned().map(|finding| finding.line),
+        rows[0].item.first..rows[rows.len() - 1].item.last + 1,
+        app.layout.scrollbar,
+        buffer,
+    );
     for (index, Row { item, is_first, text }) in rows.into_iter().enumerate() {
         let is_selected = Some(item) == cursor || selection.as_ref().is_some_and(|lines| lines.contains(&item.first));
         let mark = worst_mark(log, item.first..item.last + 1)
@@ -205,15 +209,14 @@ pub fn worst_mark(log: &Log, lines: Range<u64>) -> Option<(u64, Role)> {
     from[..from.partition_point(|(line, _)| *line < lines.end)].iter().copied().min_by_key(|(_, role)| *role)
 }
 
-fn scrollbar(log: &Log, shown: Range<u64>, area: Rect, buffer: &mut Buffer) {
+fn scrollbar(log: &Log, cause: Option<u64>, shown: Range<u64>, area: Rect, buffer: &mut Buffer) {
     let all = log.buffer.extent().lines();
     for index in (0..area.height).filter(|_| shown.end - shown.start < all) {
         let lines = lines_of_row(all, area.height, index);
         let is_thumb = lines.start < shown.end && shown.start < lines.end;
-        let (sign, style) = match worst_mark(log, lines).map(|(_, role)| role) {
-            Some(role @ (Role::Cause | Role::Error)) => {
-                (if role == Role::Cause { "◆" } else { "■" }, theme::role(role).1)
-            }
+        let (sign, style) = match worst_mark(log, lines.clone()).map(|(_, role)| role) {
+            Some(Role::Cause) if cause.is_some_and(|line| lines.contains(&line)) => ("◆", theme::ERROR),
+            Some(Role::Cause | Role::Error) => ("■", theme::role(Role::Error).1),
             _ if is_thumb => ("┃", theme::PLAIN),
             Some(Role::Warning) => ("·", theme::WARNING),
             _ => ("│", theme::DIM),

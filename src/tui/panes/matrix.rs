@@ -41,6 +41,9 @@ enum Row<'a> {
     },
 }
 
+/// A row's label and its cells.
+type Labelled = (String, Vec<Option<Cell>>);
+
 struct Table<'a> {
     /// Empty for a list.
     columns: Vec<String>,
@@ -111,7 +114,7 @@ impl Matrix {
 }
 
 /// The largest family of jobs with two or more axes: a column for each value of the last axis, a row for the rest.
-fn grid(report: &Report, order: &[Cell]) -> (Vec<String>, Vec<(String, Vec<Option<Cell>>)>) {
+fn grid(report: &Report, order: &[Cell]) -> (Vec<String>, Vec<Labelled>) {
     let family = |job: &'_ Job| (job.name.split(['(', '[', '=']).next().unwrap_or_default().to_owned(), job.axes.len());
     let mut jobs: Vec<_> = order
         .iter()
@@ -134,17 +137,15 @@ fn grid(report: &Report, order: &[Cell]) -> (Vec<String>, Vec<(String, Vec<Optio
         (value.split('.').map(|part| part.parse().unwrap_or(u64::MAX)).collect::<Vec<_>>(), value.clone())
     });
     columns.dedup();
-    let mut rows: Vec<(String, Vec<Option<Cell>>)> = Vec::new();
+    let mut rows: Vec<Labelled> = Vec::new();
     for (cell, job) in jobs {
         let Some((last, rest)) = job.axes.split_last() else { continue };
         let label = rest.iter().map(|axis| axis.value.as_str()).collect::<Vec<_>>().join(", ");
         let at = rows.iter().position(|(own, _)| *own == label).unwrap_or(rows.len());
         rows.extend((at == rows.len()).then(|| (label, vec![None; columns.len()])));
-        columns
-            .iter()
-            .position(|value| *value == last.value)
-            .into_iter()
-            .for_each(|column| drop(rows[at].1[column].get_or_insert(cell)));
+        if let Some(column) = columns.iter().position(|value| *value == last.value) {
+            rows[at].1[column].get_or_insert(cell);
+        }
     }
     (columns, rows)
 }
@@ -186,7 +187,7 @@ pub fn size(app: &App) -> (u16, u16) {
         Row::Step { step, depth, .. } => 2 * depth + width(&step.name) + 10,
     };
     let columns = 4
-        + table.rows.iter().take(300).map(label).max().unwrap_or(0).clamp(8, 60)
+        + table.rows.iter().take(300).map(label).max().unwrap_or(0).clamp(11, 60)
         + table.columns.len() * table.column_width(app);
     (columns.min(1000) as u16, table.rows.len().clamp(1, 1000) as u16 + 2)
 }
@@ -247,8 +248,13 @@ pub fn draw(app: &mut App, area: Rect, buffer: &mut Buffer) {
         .get(app.failure)
         .filter(|_| app.focus == Pane::Failures)
         .iter()
-        .flat_map(|failure| &failure.seen)
-        .map(|seen| Cell { run: seen.run, job: seen.job })
+        .flat_map(|failure| {
+            failure
+                .seen
+                .iter()
+                .map(|seen| Cell { run: seen.run, job: seen.job })
+                .chain(words::suspects(&report, failure))
+        })
         .collect();
     let sign = |cell: Option<Cell>| {
         let look = Look::of(cell.and_then(|cell| report.job(cell)));

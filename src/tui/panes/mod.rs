@@ -140,7 +140,7 @@ fn arrange(app: &mut App, body: Rect) {
     let (report, is_wide) = (app.report(), body.width >= WIDE);
     let has_room = !app.layout.zoomed && body.width >= 40 && body.height >= 12 && app.view.is_some();
     let has_jobs = report.cells().nth(1).is_some();
-    let has_steps = app.job().is_some_and(|job| job.steps.len() > 1);
+    let has_steps = app.job().is_some_and(|job| job.steps.len() > 3);
     let matrix = has_room && app.layout.chosen[0].unwrap_or(has_jobs || has_steps && is_wide);
     let failures = has_room
         && app.layout.chosen[1].unwrap_or(report.failures.len() > usize::from(!has_jobs) && (has_jobs || is_wide));

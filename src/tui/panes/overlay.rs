@@ -48,6 +48,7 @@ fn help(count: usize) -> Vec<Vec<Line<'static>>> {
     let groups: Vec<_> = rows.chunk_by(|a, b| a.0 == b.0).collect();
     let column = |groups: &[&[(&'static str, String, &'static str)]]| {
         let line = |(_, keys, help): &(_, String, &'static str)| {
+            let keys = if keys.len() > 7 { keys.replace("Ctrl-", "^").replace(" Shift-Tab", "") } else { keys.clone() };
             Line::from(vec![Span::styled(format!(" {keys:7} "), theme::KEY), Span::raw(*help)])
         };
         groups

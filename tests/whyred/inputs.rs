@@ -1,0 +1,190 @@
+//! Files as people save them, archives, limits and bad input.
+
+use crate::logs::{COMPILE_ERROR, LINK_ERROR, MESSAGE, all, chatter, gzip, zip};
+use crate::support::{Sandbox, cause, jobs};
+
+fn tar(members: &[(&str, &[u8])]) -> Vec<u8> {
+    let mut archive = tar::Builder::new(Vec::new());
+    for (name, bytes) in members {
+        let mut header = tar::Header::new_gnu();
+        header.as_old_mut().name[..name.len()].copy_from_slice(name.as_bytes());
+        header.set_size(bytes.len() as u64);
+        header.set_cksum();
+        archive.append(&header, *bytes).unwrap();
+    }
+    archive.into_inner().unwrap()
+}
+
+#[test]
+fn every_saved_form_gives_the_same_cause() {
+    let text = COMPILE_ERROR;
+    let utf16 = |mark: &str, bytes: fn(u16) -> [u8; 2]| {
+        (mark.to_owned() + &text.replace('\n', "\r\n")).encode_utf16().flat_map(bytes).collect()
+    };
+    let each_line = |prefix: &str| text.lines().flat_map(|line| [prefix, line, "\n"]).collect::<String>().into_bytes();
+    let with_stray =
+        |stray: &[u8]| text.lines().flat_map(|line| [stray, line.as_bytes(), stray, b"\n"].concat()).collect();
+    let forms: [(&str, Vec<u8>); 19] = [
+        ("CRLF", text.replace('\n', "\r\n").into()),
+        ("doubled CR", text.replace('\n', "\r\r\n").into()),
+        ("CR only", text.replace('\n', "\r").into()),
+        ("BOMs", each_line("\u{feff}")),
+        ("UTF-16LE", utf16("\u{feff}", u16::to_le_bytes)),
+        ("UTF-16BE", utf16("\u{feff}", u16::to_be_bytes)),
+        ("UTF-16 without a mark", utf16("", u16::to_le_bytes)),
+        ("Windows-1252", encoding_rs::WINDOWS_1252.encode(text).0.into()),
+        ("NULs", with_stray(b"\0")),
+        ("invalid bytes", with_stray(b"\xff")),
+        ("caret colour", text.replace("error:", "^[[1;31merror:^[[0m").into()),
+        ("clock", each_line("21:51:15  ")),
+        ("bracketed clock", each_line("[21:51:15] ")),
+        ("no final newline", text.trim_end().into()),
+        ("gzip", gzip(text.as_bytes())),
+        ("zstd", zstd::encode_all(text.as_bytes(), 1).unwrap()),
+        ("xz", all(liblzma::read::XzEncoder::new(text.as_bytes(), 1))),
+        ("bzip2", all(bzip2::read::BzEncoder::new(text.as_bytes(), bzip2::Compression::fast()))),
+        ("gzipped UTF-16", gzip(&utf16("\u{feff}", u16::to_le_bytes))),
+    ];
+    let sandbox = Sandbox::new();
+    for (form, bytes) in forms {
+        let from_file = sandbox.write("build.log", bytes).json(&["build.log"]);
+        let from_pipe = serde_json::from_str(&sandbox.shell("cat build.log | $W report --format json").out).unwrap();
+        for found in [cause(&from_file), cause(&from_pipe)] {
+            assert_eq!(
+                (&found["message"], &found["line"], &found["location"]["file"]),
+                (&MESSAGE.into(), &3.into(), &"ring.c".into()),
+                "{form}"
+            );
+        }
+    }
+    let titled = sandbox.write("build.log", format!("Log of Tuesday's build\n\n{text}")).json(&["build.log"]);
+    assert_eq!(cause(&titled)["line"], 5);
+}
+
+#[test]
+fn a_compressed_file_cut_short_shows_what_is_there_and_says_so() {
+    let (sandbox, packed) = (Sandbox::new(), gzip((COMPILE_ERROR.to_owned() + &chatter(5000)).as_bytes()));
+    let report = sandbox.write("build.gz", &packed[..packed.len() / 2]).json(&["build.gz"]);
+    assert_eq!(cause(&report)["message"], MESSAGE);
+    assert!(report["problems"][0]["message"].as_str().unwrap().starts_with("cut short"), "{}", report["problems"]);
+}
+
+#[test]
+fn folders_and_archives_read_alike_and_list_what_is_no_log() {
+    let members: [(&str, &[u8]); 4] = [
+        ("linux.log", COMPILE_ERROR.as_bytes()),
+        ("mac.log.gz", &gzip(LINK_ERROR.as_bytes())),
+        ("core", &[0, 1, 2, 3, 0, 0, 0, 1]),
+        ("meta.json", b"{}"),
+    ];
+    let sandbox = Sandbox::new();
+    for (name, bytes) in members {
+        sandbox.write(&format!("folder/{name}"), bytes);
+    }
+    sandbox
+        .write("a.zip", zip(&members))
+        .write("a.tgz", gzip(&tar(&members)))
+        .write("nested", zip(&[("inner.tar", &tar(&members))]));
+    for input in ["folder", "a.zip", "a.tgz", "nested"] {
+        let report = sandbox.json(&[input]);
+        assert_eq!(jobs(&report, 0), ["linux failed", "mac failed"], "{input}");
+        assert_eq!(report["problems"].as_array().unwrap().len(), 2, "{input}");
+    }
+    assert!(sandbox.shell("cat a.zip | $W").out.contains("2 failed"));
+}
+
+#[test]
+fn no_member_is_extracted_by_its_name() {
+    let sandbox = Sandbox::new();
+    let report = sandbox.write("a.tar", tar(&[("../escaped.log", COMPILE_ERROR.as_bytes())])).json(&["a.tar"]);
+    assert_eq!(cause(&report)["message"], MESSAGE);
+    assert!(!sandbox.path("../escaped.log").exists());
+}
+
+#[test]
+fn one_damaged_member_does_not_stop_the_rest() {
+    let mut archive = zip(&[("a.log", chatter(3000).as_bytes()), ("b.log", b"all good\n")]);
+    archive[200..260].fill(0xff);
+    let sandbox = Sandbox::new();
+    let report = sandbox.write("a.zip", &archive).json(&["a.zip"]);
+    assert_eq!(report["problems"][0]["source"], "a.zip/a.log");
+    assert!(jobs(&report, 0).contains(&"b unknown".into()));
+    assert_eq!(sandbox.run(&["report", "--check", "a.zip"]).status, 2);
+
+    let whole = zip(&[("a.log", COMPILE_ERROR.as_bytes()), ("b.log", chatter(3000).as_bytes())]);
+    assert_eq!(cause(&sandbox.write("cut.zip", &whole[..whole.len() / 2]).json(&["cut.zip"]))["message"], MESSAGE);
+}
+
+#[test]
+fn past_a_limit_the_input_is_refused_and_the_limit_named() {
+    let sandbox = Sandbox::new();
+    sandbox
+        .write("big.gz", gzip(&[b'\n'; 100_000]))
+        .write("big.zip", zip(&[("a", &[b'\n'; 100_000]), ("b", b"b"), ("c", b"c")]));
+    sandbox.write("deep.gz", (0..8).fold(b"text\n".to_vec(), |bytes, _| gzip(&bytes)));
+    let cases: [(&[&str], _); 4] = [
+        (&["--max-expanded", "50K", "big.gz"], "--max-expanded"),
+        (&["--max-expanded", "50K", "big.zip"], "--max-expanded"),
+        (&["--max-members", "2", "big.zip"], "--max-members"),
+        (&["deep.gz"], "--max-nesting"),
+    ];
+    for (args, flag) in cases {
+        let ran = sandbox.run(args);
+        assert!(ran.status == 2 && ran.err.contains(flag) && ran.err.lines().count() == 1, "{}", ran.err);
+    }
+    assert_eq!(sandbox.run(&["--max-nesting", "8", "deep.gz"]).status, 0);
+}
+
+#[test]
+fn bad_input_gets_one_line_with_its_name_and_the_reason() {
+    let sandbox = Sandbox::new();
+    let ran = sandbox.run(&["missing.log"]);
+    assert_eq!((ran.status, ran.err.as_str()), (2, "whyred: missing.log: No such file or directory\n"));
+    let ran = sandbox.shell("mkdir hollow; $W hollow");
+    assert_eq!((ran.status, ran.err.as_str()), (2, "whyred: hollow: holds no log\n"));
+    let ran = sandbox.run(&[]);
+    assert!(ran.status == 2 && ran.err.contains("no input: try"));
+    let ran = sandbox.write("empty.log", "").run(&["empty.log"]);
+    assert!(ran.status == 0 && ran.out.contains("the log is empty"));
+    assert!(sandbox.write("report", COMPILE_ERROR).run(&["./report"]).out.contains(MESSAGE));
+}
+
+#[test]
+fn a_closed_pipe_ends_quietly() {
+    let sandbox = Sandbox::new();
+    let ran = sandbox.write("a.log", chatter(200_000)).shell("$W grep note a.log | head -n 1");
+    assert_eq!((ran.out.as_str(), ran.err.as_str()), ("1:note number 1\n", ""));
+}
+
+#[test]
+fn link_loops_and_fifos_cause_no_hang() {
+    let sandbox = Sandbox::new();
+    let ran = sandbox
+        .write("run/a.log", COMPILE_ERROR)
+        .shell("ln -s . run/again; ln -s self run/self; mkfifo run/pipe; $W ./run");
+    assert!(ran.out.contains(MESSAGE) && ran.out.matches("note: run/").count() == 3, "{}", ran.out);
+    assert!(sandbox.shell("cat run/a.log > run/pipe & $W run/pipe").out.contains(MESSAGE));
+    let ran = sandbox.run(&["run/pipe"]);
+    assert!(ran.status == 2 && ran.err.contains("nothing is writing"));
+    assert_eq!(sandbox.run(&["run/self"]).status, 2);
+}
+
+#[test]
+fn a_temporary_folder_that_takes_nothing_is_named() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a.log", chatter(50_000));
+    for script in ["cat a.log | TMPDIR=missing $W", "trap '' XFSZ; ulimit -f 16; cat a.log | $W"] {
+        let ran = sandbox.shell(script);
+        assert!(ran.status == 2 && ran.err.contains("cannot keep a copy in"), "{}", ran.err);
+    }
+}
+
+#[test]
+fn many_jobs_need_few_open_files() {
+    let sandbox = Sandbox::new();
+    for job in 0..256 {
+        sandbox.write(&format!("run/job{job}.log"), if job % 2 == 0 { gzip(b"fine\n") } else { COMPILE_ERROR.into() });
+    }
+    let ran = sandbox.shell("ulimit -n 64; $W ./run");
+    assert!(ran.out.contains("128 failed, 128 unknown"), "{}{}", ran.out, ran.err);
+}
