@@ -100,7 +100,10 @@ pub fn read(text: &mut Text, within: Span, line: u64, rule: &Rule, found: Match)
         group("file").map(|file| Location { file: clip(file, 1000), line: number("line"), column: number("column") });
     // Where the code was when the machine failed under it says nothing.
     let frames = rows.iter().map(|row| row.text.as_str()).filter(|_| rule.kind != Kind::Infrastructure);
-    let location = location.or_else(|| trace::own_frame(frames)?.1);
+    let location = match location {
+        Some(own) if !trace::is_foreign(&own.file) => Some(own),
+        other => trace::own_frame(frames).and_then(|(_, location)| location).or(other),
+    };
     if let Some(moved) =
         rule.headline.as_ref().and_then(|headline| rows.iter().position(|row| headline.matches(&row.text)))
     {

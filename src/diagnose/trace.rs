@@ -128,7 +128,7 @@ pub fn python(neighbours: &mut Neighbours, rows: &mut Vec<Row>) -> Option<usize>
 }
 
 /// Whether a frame is in a runtime, a framework or an installed package.
-fn is_foreign(frame: &str) -> bool {
+pub fn is_foreign(frame: &str) -> bool {
     const PLACES: &[&str] = &[
         "libc-start",
         "site-packages",
@@ -145,7 +145,6 @@ fn is_foreign(frame: &str) -> bool {
         "<internal:",
         "/rustc/",
         "/.cargo/",
-        "/library/",
         "/usr/lib",
         "/usr/include",
         "/usr/local/go",
@@ -153,7 +152,8 @@ fn is_foreign(frame: &str) -> bool {
         "/src/testing/",
         "/pkg/mod/",
         "/vendor/",
-        "sanitizer",
+        "libsanitizer/",
+        "compiler-rt/",
         "sysdeps/",
         "libc.so",
         "Signals.",

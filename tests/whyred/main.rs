@@ -3,6 +3,7 @@
 
 mod awkward;
 mod builds;
+mod causes;
 mod explorer;
 mod inputs;
 mod live;

@@ -1,0 +1,188 @@
+//! Which line is named as the cause, and when none is.
+
+use serde_json::Value;
+
+use crate::support::Sandbox;
+
+fn job(log: &str) -> Value {
+    Sandbox::new().write("build.log", log).json(&["build.log"])["runs"][0]["jobs"][0].clone()
+}
+
+fn cause(log: &str) -> Value {
+    let job = job(log);
+    assert_eq!(job["findings"][0]["role"], "cause", "{job:#}");
+    job["findings"][0].clone()
+}
+
+/// A GitHub Actions log whose steps print these texts. The last one fails.
+fn actions(steps: &[&str]) -> String {
+    let header = "##[group]Run ./step.sh\necho 'error: no tag was given'\nshell: /usr/bin/bash -e {0}\n##[endgroup]";
+    let steps: String = steps.iter().map(|output| format!("{header}\n{output}\n")).collect();
+    format!("Current runner version: '2.300.0'\n{steps}##[error]Process completed with exit code 1.\n")
+}
+
+#[test]
+fn the_failing_step_outranks_a_weightier_error_before_it() {
+    let found = cause(&actions(&["probe.c:1:1: error: unknown type name 'quad'", "Error: the ledger is locked"]));
+    assert_eq!((&found["message"], &found["guess"]), (&"the ledger is locked".into(), &true.into()));
+}
+
+#[test]
+fn a_repeated_error_is_shown_where_it_failed_the_build() {
+    let error = "cart.c:1:1: error: unknown type name 'quad'";
+    let found = cause(&actions(&[error, error]));
+    assert_eq!((&found["line"], &found["count"]), (&11.into(), &2.into()));
+}
+
+#[test]
+fn an_error_printed_by_a_test_that_passed_is_not_the_cause() {
+    let output = "Error: no till\n    at open (/work/till.js:1:1)\n  ✓ reports a missing till\nError: coverage fell";
+    assert_eq!(cause(&actions(&[output]))["message"], "coverage fell");
+}
+
+#[test]
+fn a_traceback_that_only_passes_the_blame_yields_to_the_line_above() {
+    let output = "ledger: error: the books do not balance
+Traceback (most recent call last):
+  File \"ci.py\", line 3, in <module>
+subprocess.CalledProcessError: Command 'ledger' returned non-zero exit status 1.";
+    assert_eq!(cause(&actions(&[output]))["message"], "the books do not balance");
+}
+
+#[test]
+fn an_unknown_tool_gets_its_last_words_as_a_guess() {
+    let found = cause(&actions(&["Weighing the parcel\n\nThe parcel is 3 kg over the limit\n\nreal\t0m1.002s"]));
+    assert_eq!((&found["message"], &found["guess"]), (&"The parcel is 3 kg over the limit".into(), &true.into()));
+}
+
+#[test]
+fn an_exit_status_can_be_the_explanation() {
+    let log = actions(&["Weighing the parcel"]).replace("exit code 1.", "exit code 124.");
+    assert_eq!(cause(&log)["kind"], "timeout");
+}
+
+#[test]
+fn a_cut_log_has_no_cause() {
+    let job = job("      ^\n2 errors generated.\nmake: *** [Makefile:4: cart.o] Error 1\n");
+    assert_eq!((&job["status"], &job["cause_missing"]), (&"failed".into(), &true.into()));
+    assert!(job["findings"].as_array().unwrap().iter().all(|finding| finding["role"] == "consequence"));
+}
+
+#[test]
+fn words_alone_fail_no_local_log() {
+    for log in [
+        "cc -Werror -c error.c\n-- Performing Test HAVE_FLAG - Failed\n+ echo 'error: no tag'\n",
+        "HEAD is now at 1a2b3c4 Fix the fatal error on start\nFinished with 0 errors, 0 failures\n",
+        "[INFO] BUILD FAILURE\nTrying again\n[INFO] BUILD SUCCESS\n",
+        "Traceback (most recent call last):\n  File \"t.py\", line 1, in f\nKeyError: 1\n==== 3 passed in 0.1s ====\n",
+    ] {
+        assert_eq!(job(log)["status"], "unknown", "{log}");
+    }
+}
+
+#[test]
+fn a_test_named_three_times_is_one_failure() {
+    let log = "test_cart.py::test_adds FAILED [100%]
+______________________ test_adds ______________________
+E       assert 2 == 3
+
+test_cart.py:8: AssertionError
+=============== short test summary info ===============
+FAILED test_cart.py::test_adds - assert 2 == 3
+================== 1 failed in 0.02s ==================
+";
+    let report = Sandbox::new().write("build.log", log).json(&["build.log"]);
+    let messages: Vec<_> = report["failures"].as_array().unwrap().iter().map(|failure| &failure["message"]).collect();
+    assert_eq!(messages, ["test_adds: assert 2 == 3"]);
+}
+
+#[test]
+fn rules_work_behind_prefixes_and_among_other_speakers() {
+    let log = "#7 0.412 cart.c:4:3: error: unknown type name 'quad'
+#8 0.413 Fetching the ledger
+#7 0.414     4 |   quad total;
+#7 0.414       |   ^~~~
+#7 ERROR: process \"/bin/sh -c make\" did not complete successfully: exit code: 2
+";
+    let found = cause(log);
+    assert_eq!((&found["location"]["file"], &found["last_line"]), (&"cart.c".into(), &4.into()));
+}
+
+#[test]
+fn a_trace_gives_its_message_root_cause_and_first_own_frame() {
+    let traces = [
+        (
+            "Exception in thread \"main\" java.lang.IllegalStateException: no till
+\tat java.base/java.util.Optional.orElseThrow(Optional.java:403)
+\tat shop.Cart.open(Cart.java:12)
+Caused by: java.io.IOException: locked
+\t... 2 more",
+            "java.lang.IllegalStateException: no till; caused by java.io.IOException: locked",
+            "Cart.java",
+        ),
+        (
+            "Traceback (most recent call last):
+  File \"cart.py\", line 12, in total
+Reading prices from the cache
+  File \"/usr/lib/python3.12/json/__init__.py\", line 346, in loads
+ValueError: no prices",
+            "ValueError: no prices",
+            "cart.py",
+        ),
+        (
+            "TypeError: no till
+    at parse (/work/node_modules/ledger/index.js:3:9)
+    at open (/work/cart.js:12:5)",
+            "TypeError: no till",
+            "/work/cart.js",
+        ),
+        (
+            "panic: no till
+
+goroutine 1 [running]:
+log.Panic({0xc0, 0x1})
+\t/usr/local/go/src/log/log.go:432 +0x5a
+main.main()
+\t/work/cart.go:12 +0x61",
+            "panic: no till",
+            "/work/cart.go",
+        ),
+        (
+            "Unhandled exception. System.Exception: no till
+ ---> System.FormatException: not a number
+   at System.Int32.Parse(String s)
+   at Shop.Main() in /work/Cart.cs:line 12",
+            "System.Exception: no till; caused by System.FormatException: not a number",
+            "/work/Cart.cs",
+        ),
+        (
+            "/usr/lib/ruby/3.1.0/json/common.rb:216:in `parse': no till (JSON::ParserError)
+\tfrom cart.rb:12:in `<main>'",
+            "no till (JSON::ParserError)",
+            "cart.rb",
+        ),
+        (
+            "thread 'main' panicked at /rustc/0123abc/library/core/src/time.rs:9:5:
+no till
+stack backtrace:
+   0: core::panicking::panic_fmt
+             at /rustc/0123abc/library/core/src/panicking.rs:80:14
+   1: shop::main
+             at ./src/cart.rs:12:5",
+            "no till",
+            "./src/cart.rs",
+        ),
+    ];
+    for (trace, message, file) in traces {
+        let found = cause(&actions(&[trace]));
+        assert_eq!(found["message"], message);
+        assert_eq!((&found["location"]["file"], &found["location"]["line"]), (&file.into(), &12.into()), "{trace}");
+    }
+}
+
+#[test]
+fn what_travis_runs_after_the_failed_command_is_not_its_output() {
+    let log = "travis_time:start:0a\r$ ./lint\nsrc/cart.js:3 Missing semicolon
+The command \"./lint\" exited with 1.\nERROR: failed to upload: shop.tar.gz\nDone. Your build exited with 1.\n";
+    assert_eq!(cause(log)["line"], 2);
+}
