@@ -42,7 +42,8 @@ pub fn peel(text: &str) -> Layers {
         stream = name.bytes().fold(stream, |hash: u64, byte| hash.wrapping_mul(31).wrapping_add(byte.into()));
         speaker += length;
         // MSBuild's node has no space after it.
-        speaker += usize::from(text[speaker..].starts_with(' ') && !text[..speaker].ends_with('>'));
+        let is_node = matches!(text.as_bytes()[..speaker], [.., b'0'..=b'9', b'>']);
+        speaker += usize::from(text[speaker..].starts_with(' ') && !is_node);
     }
     Layers { tag, speaker, level: speaker + level(&text[speaker..]).unwrap_or(0), stream }
 }

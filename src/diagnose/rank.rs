@@ -9,7 +9,7 @@ use super::evidence::Evidence;
 use super::extent::Found;
 use super::rule::{FATAL, Meaning, Rule};
 use super::rules::Rules;
-use crate::model::{Finding, Job, Role, Span, Status};
+use crate::model::{Finding, Job, Kind, Role, Span, Status};
 
 const MOST_ERRORS: usize = 200;
 const MOST_CONSEQUENCES: usize = 50;
@@ -17,6 +17,8 @@ const MOST_CONSEQUENCES: usize = 50;
 const ENDS_THE_JOB: u8 = 95;
 /// What is left of the weight of an error that passes the blame: less than a line that starts with `error:` gets.
 const PASSED_BLAME: i32 = 34;
+/// A cause with fewer points is shown as a guess, whichever rule found it.
+const CONVINCING: i32 = 40;
 /// What a guess must beat to be worth more than the last output before the failure.
 const LAST_WORDS: i32 = 18;
 /// Errors at most this many lines apart are one burst.
@@ -50,7 +52,7 @@ pub fn rank(rules: &Rules, evidence: &Evidence, harmless: &FxHashSet<u64>, job: 
     widen_guess(&mut findings);
     // A guess that lost is worth a reader's time only if it had a chance.
     let is_guess = findings.first().is_some_and(|cause| cause.guess && cause.role == Role::Cause);
-    let bar = if is_guess { LAST_WORDS / 2 } else { 2 * LAST_WORDS };
+    let bar = if is_guess { LAST_WORDS } else { 2 * LAST_WORDS };
     findings.retain(|finding| {
         !finding.guess || finding.role == Role::Cause || finding.points() > bar && !job.cause_missing
     });
@@ -72,8 +74,10 @@ fn name_cause(rules: &Rules, evidence: &Evidence, job: &Job, ranked: &mut [(Find
     if best.is_none_or(|(best, _)| best.guess) && is_cut(rules, evidence, job, best.map(|(best, _)| best)) {
         return false;
     }
-    if let Some(weight) = best.map(|(_, rule)| rule.weight) {
-        ranked[0].0.role = Role::Cause;
+    if let Some((weight, stops)) = best.map(|(_, rule)| (rule.weight, rule.stops)) {
+        let cause = &mut ranked[0].0;
+        cause.role = Role::Cause;
+        cause.guess |= !stops && cause.points() < CONVINCING;
         for (finding, _) in ranked.iter_mut().filter(|(_, rule)| rule.summary && rule.weight < weight) {
             (finding.role, finding.reasons) = (Role::Consequence, Vec::new());
         }
@@ -130,7 +134,7 @@ impl Judge<'_> {
     fn reasons(&self, found: &Found, extent: Span) -> Reasons {
         let rule = self.rules.get(found.rule);
         let mut reasons = vec![(i32::from(rule.weight), "the rule's weight")];
-        if rule.weight < FATAL && passes_the_blame(&found.finding.message) {
+        if rule.weight < FATAL && passes_the_blame(&found.finding) {
             reasons
                 .push((PASSED_BLAME - i32::from(rule.weight).max(PASSED_BLAME), "it says only that a command failed"));
         }
@@ -156,9 +160,12 @@ impl Judge<'_> {
             reasons.push((-25, "something passed after it, before anything stopped"));
         }
         if rule.weight < FATAL && !rule.stops {
-            let stop = later.find(|(_, sign)| sign.stops).map_or(rest.last, |(line, _)| line);
-            let doublings = (stop.saturating_sub(self.end_of_burst(extent)) / 2 + 1).ilog2().min(8) as i32;
-            reasons.extend((doublings > 0).then_some((-4 * doublings, "the build went on after it")));
+            let stop = later.find(|(_, sign)| sign.stops);
+            let distance = stop.map_or(rest.last, |(line, _)| line).saturating_sub(self.end_of_burst(extent));
+            let doublings = (distance / 2 + 1).ilog2().min(8) as i32;
+            // A test runner goes on after a failure as a matter of course.
+            let each = if stop.is_some_and(|(_, sign)| sign.kind == Kind::Test) { -2 } else { -4 };
+            reasons.extend((doublings > 0).then_some((each * doublings, "the build went on after it")));
         }
         reasons
     }
@@ -185,7 +192,7 @@ fn join(mut spans: Vec<Span>, gap: u64) -> Vec<Span> {
 }
 
 /// Whether a message says only that another program failed, which will have said why.
-fn passes_the_blame(message: &str) -> bool {
+fn passes_the_blame(finding: &Finding) -> bool {
     const PHRASES: &[&str] = &[
         "Command '[",
         "Command failed",
@@ -199,7 +206,9 @@ fn passes_the_blame(message: &str) -> bool {
         "did not run successfully",
         "did not complete successfully",
     ];
+    let message = finding.message.trim_end_matches(['.', '!']);
     PHRASES.iter().any(|phrase| message.contains(phrase))
+        || finding.kind == Kind::Crash && message.ends_with(" failed") && !message.contains("ssertion")
 }
 
 /// Whether a tool says that it printed a diagnostic that the log does not hold.
