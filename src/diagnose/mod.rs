@@ -10,6 +10,7 @@ mod guess;
 mod hits;
 mod job_text;
 mod merger;
+mod pattern;
 mod prefix;
 mod rank;
 mod rule;
@@ -18,6 +19,7 @@ pub mod samples;
 mod signature;
 pub mod symbols;
 mod trace;
+mod triggers;
 mod verdict;
 pub mod volatile;
 

@@ -1,11 +1,8 @@
 //! One rule, as written in TOML. `docs/rules.md` is the reference for the fields.
 
-use std::sync::OnceLock;
-
-use regex::bytes::{Regex, RegexBuilder};
 use serde::Deserialize;
 
-use super::fragments;
+pub use super::pattern::Pattern;
 use crate::model::{Kind, Role};
 
 /// A finding of a lighter rule is a guess.
@@ -137,48 +134,10 @@ impl Rule {
             .into_iter()
             .chain(optional)
             .chain(self.details.iter().map(|detail| ("details", detail)));
-        let broken = all.find_map(|(field, pattern)| {
-            let error = pattern.compiled().as_ref().err()?.to_string();
-            Some(format!("`{field}` is not a valid pattern: {}", error.lines().last()?.trim_start_matches("error: ")))
-        });
+        let broken =
+            all.find_map(|(field, pattern)| Some(format!("`{field}` is not a valid pattern: {}", pattern.fault()?)));
         broken
             .or_else(|| (self.weight > 100).then(|| "`weight` is at most 100".into()))
             .or_else(|| self.pattern.matches("").then(|| "`pattern` matches an empty line, and so every line".into()))
-    }
-}
-
-/// A regular expression that is compiled when a line first needs it.
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(from = "String")]
-pub struct Pattern {
-    pub source: String,
-    regex: OnceLock<Result<Regex, regex::Error>>,
-}
-
-impl From<String> for Pattern {
-    fn from(source: String) -> Self {
-        Self { source, regex: OnceLock::new() }
-    }
-}
-
-impl Pattern {
-    fn compiled(&self) -> &Result<Regex, regex::Error> {
-        self.regex.get_or_init(|| {
-            // ASCII classes compile many times faster, so Unicode is only for the patterns that need it.
-            let source = fragments::expand(&self.source);
-            RegexBuilder::new(&source).unicode(false).build().or_else(|_| Regex::new(&source))
-        })
-    }
-
-    pub fn matches(&self, text: &str) -> bool {
-        self.compiled().as_ref().is_ok_and(|regex| regex.is_match(text.as_bytes()))
-    }
-
-    /// The named groups that took part in a match, if there is one.
-    pub fn groups(&self, text: &str) -> Option<Vec<(&str, String)>> {
-        let regex = self.compiled().as_ref().ok()?;
-        let found = regex.captures(text.as_bytes())?;
-        let group = |name| Some((name, String::from_utf8_lossy(found.name(name)?.as_bytes()).trim().to_owned()));
-        Some(regex.capture_names().flatten().filter_map(group).filter(|(_, text)| !text.is_empty()).collect())
     }
 }

@@ -2,12 +2,10 @@
 
 use std::sync::OnceLock;
 
-use aho_corasick::{AhoCorasick, AhoCorasickKind};
-use rustc_hash::FxHashMap;
-
 use super::fragments;
 use super::prefix::{self, Layers};
 use super::rule::{Meaning, Rule};
+use super::triggers::Triggers;
 use crate::text::literals::{self, AnyOf};
 
 const BUILT_IN: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/rules.json"));
@@ -20,19 +18,19 @@ pub struct Rules {
 }
 
 struct Loaded {
-    /// In the order in which they are tried, each with the literals that a matching line holds.
+    /// In the order in which they are tried, each with the literals that a matching line holds besides its triggers.
     rules: Vec<(Vec<AnyOf>, Rule)>,
     /// Finds the most selective literals of all rules at once.
-    triggers: Option<AhoCorasick>,
-    triggered: Vec<Vec<RuleId>>,
-    /// Rules with no literal, which every line must be tried on.
-    always: Vec<RuleId>,
+    triggers: Triggers,
+    /// A bit for each rule that has no trigger, and so is a candidate for every line.
+    always: Vec<u64>,
 }
 
 /// Reused between lines.
 #[derive(Default)]
 pub struct Scratch {
-    candidates: Vec<RuleId>,
+    /// A bit for each rule.
+    candidates: Vec<u64>,
     lower: String,
 }
 
@@ -70,15 +68,16 @@ impl Rules {
     pub fn matches<'a>(&'a self, text: &'a str, scratch: &'a mut Scratch) -> impl Iterator<Item = Match> + 'a {
         let (loaded, Scratch { candidates, lower }) = (self.loaded(), scratch);
         candidates.clone_from(&loaded.always);
-        for found in loaded.triggers.iter().flat_map(|triggers| triggers.find_overlapping_iter(text)) {
-            candidates.extend(&loaded.triggered[found.pattern()]);
-        }
-        candidates.sort_unstable();
-        candidates.dedup();
+        loaded.triggers.find(text.as_bytes(), |id| candidates[usize::from(id / 64)] |= 1 << (id % 64));
         lower.clear();
 
-        let layers = if candidates.is_empty() { Layers::default() } else { prefix::peel(text) };
-        candidates.iter().filter_map(move |&id| {
+        let mut layers = None;
+        let set_bits = |(word, &bits): (u16, &u64)| {
+            let left = std::iter::successors(Some(bits), |bits| Some(bits & bits.wrapping_sub(1)))
+                .take_while(|&bits| bits != 0);
+            left.map(move |bits| word * 64 + bits.trailing_zeros() as u16)
+        };
+        (0..).zip(candidates.iter()).flat_map(set_bits).filter_map(move |id| {
             let (required, rule) = &loaded.rules[usize::from(id)];
             let folds_case = rule.pattern.source.starts_with("(?i)");
             if folds_case && lower.is_empty() {
@@ -89,6 +88,7 @@ impl Rules {
             if !required.iter().all(|any_of| any_of.iter().any(|literal| haystack.contains(literal.as_str()))) {
                 return None;
             }
+            let layers: Layers = *layers.get_or_insert_with(|| prefix::peel(text));
             let start = layers.starts().find(|&start| rule.pattern.matches(&text[start..]))?;
             Some(Match { rule: id, start, layers })
         })
@@ -109,26 +109,19 @@ impl Loaded {
         }
         rules.sort_by_key(|(_, rule)| (!rule.is_users, rule.role != Meaning::Noise, std::cmp::Reverse(rule.weight)));
 
-        let (mut literals, mut triggered, mut always) = (FxHashMap::default(), Vec::<Vec<RuleId>>::new(), Vec::new());
+        let (mut triggers, mut always) = (Triggers::new(), vec![0; rules.len().div_ceil(64)]);
         for (id, (required, rule)) in (0..).zip(&mut rules) {
-            if rule.pattern.source.starts_with("(?i)") {
+            let folds_case = rule.pattern.source.starts_with("(?i)");
+            if folds_case {
                 required.iter_mut().flatten().for_each(|literal| literal.make_ascii_lowercase());
             }
-            for literal in required.first().into_iter().flatten() {
-                let at = *literals.entry(literal.to_ascii_lowercase()).or_insert(triggered.len());
-                triggered.resize(triggered.len().max(at + 1), Vec::new());
-                triggered[at].push(id);
+            match required.iter().position(|any_of| any_of.iter().all(|literal| literal.len() >= Triggers::SHORTEST)) {
+                Some(best) => required.remove(best).iter().for_each(|literal| triggers.add(literal, folds_case, id)),
+                None => always[usize::from(id / 64)] |= 1 << (id % 64),
             }
-            always.extend(required.is_empty().then_some(id));
+            // One byte is in nearly every line, and costs as much to look for as the pattern does to fail.
+            required.retain(|any_of| any_of.iter().all(|literal| literal.len() > 1));
         }
-        let mut literals: Vec<_> = literals.into_iter().collect();
-        literals.sort_by_key(|(_, at)| *at);
-        let triggers = AhoCorasick::builder()
-            .ascii_case_insensitive(true)
-            .prefilter(false)
-            .kind(Some(AhoCorasickKind::ContiguousNFA))
-            .build(literals.iter().map(|(literal, _)| literal))
-            .ok();
-        Self { rules, triggers, triggered, always }
+        Self { rules, triggers, always }
     }
 }

@@ -8,7 +8,7 @@ use crate::model::{Job, LogId, Status, Step, Time};
 pub const PROVIDER: Provider = Provider {
     name: "Azure Pipelines",
     detect: |head| head.has_line("##[section]Starting: ") || head.has_line("Current agent version: "),
-    words: &["##[", "HEAD is now at", "RetryHelper", "Starting Command Output"],
+    words: &["##[g", "##[e", "##[s", "HEAD is now at", "RetryHelper", "Starting Command Output"],
     one_job: true,
     reader: |log| {
         let steps = Steps::new(log, Status::Passed);

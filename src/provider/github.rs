@@ -5,7 +5,7 @@ use super::steps::{Groups, Steps, any_has};
 use super::{End, Line, Next, Outline, Provider, Reader};
 use crate::model::{Job, LogId, Status, Time};
 
-const WORDS: &[&str] = &["##[", "Post job cleanup", "Complete job name", "Cleaning up orphan", "log -1 --format"];
+const WORDS: &[&str] = &["##[g", "##[e", "job cleanup.", "job name: ", "up orphan", "-1 --format"];
 
 pub const PROVIDER: Provider = Provider {
     name: "GitHub Actions",

@@ -45,6 +45,7 @@ pub struct Provider {
     pub name: &'static str,
     detect: fn(&Head) -> bool,
     /// The reader is given the first line, each line that holds one of these, and the lines that it asks for.
+    /// The scan is fastest when each has four bytes or more, and its first four are rare.
     pub words: &'static [&'static str],
     /// A log is one job, which the log's head names if anything does.
     pub one_job: bool,
