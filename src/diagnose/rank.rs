@@ -17,6 +17,9 @@ const MOST_CONSEQUENCES: usize = 50;
 const ENDS_THE_JOB: u8 = 95;
 /// What is left of the weight of an error that passes the blame: less than a line that starts with `error:` gets.
 const PASSED_BLAME: i32 = 34;
+/// Built-in rules for compilers, linkers and linters weigh more only to take a line from a broader rule. In rank
+/// they are equals, so that the first error wins.
+const DIAGNOSTIC: u8 = 90;
 /// A cause with fewer points is shown as a guess, whichever rule found it.
 const CONVINCING: i32 = 40;
 /// What a guess must beat to be worth more than the last output before the failure.
@@ -45,6 +48,7 @@ pub fn rank(rules: &Rules, evidence: &Evidence, harmless: &FxHashSet<u64>, job: 
     if failed {
         job.cause_missing = !name_cause(rules, evidence, job, &mut ranked);
     }
+    let is_doubtful = ranked.first().is_some_and(|(best, rule)| !rule.stops && best.points() < CONVINCING);
     let mut findings: Vec<_> = ranked.into_iter().map(|(finding, _)| finding).collect();
     if failed && !job.cause_missing && findings.first().is_none_or(|first| first.role != Role::Cause) {
         add_last_words(evidence, &mut findings);
@@ -57,6 +61,9 @@ pub fn rank(rules: &Rules, evidence: &Evidence, harmless: &FxHashSet<u64>, job: 
         !finding.guess || finding.role == Role::Cause || finding.points() > bar && !job.cause_missing
     });
     findings.sort_by_key(order);
+    if let Some(cause) = findings.first_mut().filter(|first| first.role == Role::Cause) {
+        cause.guess |= is_doubtful;
+    }
 
     let (before, mut counts) = (findings.len(), [0; 4]);
     findings.retain(|finding| {
@@ -74,10 +81,8 @@ fn name_cause(rules: &Rules, evidence: &Evidence, job: &Job, ranked: &mut [(Find
     if best.is_none_or(|(best, _)| best.guess) && is_cut(rules, evidence, job, best.map(|(best, _)| best)) {
         return false;
     }
-    if let Some((weight, stops)) = best.map(|(_, rule)| (rule.weight, rule.stops)) {
-        let cause = &mut ranked[0].0;
-        cause.role = Role::Cause;
-        cause.guess |= !stops && cause.points() < CONVINCING;
+    if let Some(weight) = best.map(|(_, rule)| rule.weight) {
+        ranked[0].0.role = Role::Cause;
         for (finding, _) in ranked.iter_mut().filter(|(_, rule)| rule.summary && rule.weight < weight) {
             (finding.role, finding.reasons) = (Role::Consequence, Vec::new());
         }
@@ -133,11 +138,9 @@ impl Judge<'_> {
 
     fn reasons(&self, found: &Found, extent: Span) -> Reasons {
         let rule = self.rules.get(found.rule);
-        let mut reasons = vec![(i32::from(rule.weight), "the rule's weight")];
-        if rule.weight < FATAL && passes_the_blame(&found.finding) {
-            reasons
-                .push((PASSED_BLAME - i32::from(rule.weight).max(PASSED_BLAME), "it says only that a command failed"));
-        }
+        let is_static = matches!(rule.kind, Kind::Compile | Kind::Link | Kind::Lint) && !rule.is_users;
+        let weight = if is_static { rule.weight.min(DIAGNOSTIC) } else { rule.weight };
+        let mut reasons = vec![(i32::from(weight), "the rule's weight")];
         if self.harmless.contains(&found.finding.signature) {
             reasons.push((-100, "it is also in a passing run"));
         }
@@ -159,6 +162,7 @@ impl Judge<'_> {
         if later.clone().next().is_some_and(|(_, next)| next.role == Meaning::Passed) {
             reasons.push((-25, "something passed after it, before anything stopped"));
         }
+        let mut left = i32::from(rule.weight);
         if rule.weight < FATAL && !rule.stops {
             let stop = later.find(|(_, sign)| sign.stops);
             let distance = stop.map_or(rest.last, |(line, _)| line).saturating_sub(self.end_of_burst(extent));
@@ -166,6 +170,10 @@ impl Judge<'_> {
             // A test runner goes on after a failure as a matter of course.
             let each = if stop.is_some_and(|(_, sign)| sign.kind == Kind::Test) { -2 } else { -4 };
             reasons.extend((doublings > 0).then_some((each * doublings, "the build went on after it")));
+            left += each * doublings;
+        }
+        if rule.weight < FATAL && left > PASSED_BLAME && passes_the_blame(&found.finding) {
+            reasons.push((PASSED_BLAME - left, "it says only that a command failed"));
         }
         reasons
     }
