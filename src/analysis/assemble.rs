@@ -39,6 +39,7 @@ fn complete(job: &mut Job, facts: &JobFacts) {
     if let Some(status) = facts.status {
         (job.status, job.status_from) = status;
     }
+    job.delegates |= facts.delegates;
     job.seconds = facts.seconds.or(job.seconds);
     job.note = facts.note.clone().or(job.note.take());
     if !facts.steps.is_empty() {

@@ -78,7 +78,8 @@ impl Engine {
 
     /// Without `complete`, the logs are listed but nothing is concluded from a part of them.
     pub fn report(&mut self, contents: &Contents, complete: bool) -> Report {
-        let mut report = Report { problems: contents.problems.clone(), complete, ..Report::default() };
+        let named = contents.entries.iter().position(|entry| entry.job.is_named);
+        let mut report = Report { problems: contents.problems.clone(), named, complete, ..Report::default() };
         let mut pieces = Vec::new();
         let open_ended = self.settings.rules.is_none() || !complete;
         let outlines = parallel::map(self.scans.iter_mut().collect(), |scan| scan.outline(open_ended));

@@ -41,6 +41,8 @@ pub struct Report {
     pub unattributed: Vec<Finding>,
     pub problems: Vec<Problem>,
     pub reading: Option<Reading>,
+    /// The log of the job that the user asked for by its URL.
+    pub named: Option<LogId>,
     /// All bytes at hand have been scanned and diagnosed.
     pub complete: bool,
 }
@@ -99,6 +101,9 @@ impl Report {
 
     /// Where to open: in the newest run that has a failure, on the job that explains the most.
     pub fn opening(&self) -> Option<Cell> {
+        if let Some((cell, _)) = self.cells().find(|(_, job)| Some(job.log) == self.named && !job.delegates) {
+            return Some(cell);
+        }
         let newest = self.runs.len().checked_sub(1)?;
         let is_live = self.runs[newest].jobs.iter().any(|job| job.status == Status::Running);
         self.opening_in(

@@ -93,8 +93,9 @@ pub fn read(arguments: &[OsString], shared: &Shared, diagnose: bool) -> Result<R
         crate::source::on_termination(move |_| own.stop());
         engine.watch(&catalog, |update| {
             let report = &update.report;
+            // A CI or a pipe says when it is over. A file only falls quiet.
             let has_ended = report.complete
-                && !report.runs.is_empty()
+                && report.logs.iter().any(|log| log.activity == Activity::Quiet)
                 && report.logs.iter().all(|log| log.activity != Activity::Writing)
                 && report.cells().all(|(_, job)| job.status != Status::Running);
             if has_ended || update.sources.working == 0 || update.sources.fatal.is_some() {

@@ -18,6 +18,7 @@ use std::process::ExitCode;
 use anyhow::{Result, bail};
 use clap::{CommandFactory, Parser};
 
+use crate::analysis::Report;
 use crate::source::Passing;
 use crate::text::inert;
 use crate::tui;
@@ -58,14 +59,30 @@ fn dispatch(Cli { command, inputs, shared }: Cli, out: &mut dyn Write) -> Result
         Some(Command::Report(args)) => Ok(report::write(&read(&args.inputs.inputs)?, &args, paint, out)?),
         Some(Command::Grep(args)) => {
             let (pattern, arguments) = grep::parse(&args)?;
-            grep::run(&inputs::read(&arguments, &shared, false)?, &args, &pattern, paint, out)
+            let report = inputs::read(&arguments, &shared, false)?;
+            let status = grep::run(&report, &args, &pattern, paint, out)?;
+            // "No match" is not known of what could not be read.
+            Ok(if warn_of_unread(&report) && status == 1 { 2 } else { status })
         }
-        Some(Command::Diff(args)) => Ok(diff::run(&read(&[args.before])?, &read(&[args.after])?, paint, out)?),
+        Some(Command::Diff(args)) => {
+            let (before, after) = (read(&[args.before])?, read(&[args.after])?);
+            let status = diff::run(&before, &after, paint, out)?;
+            Ok(if warn_of_unread(&before) | warn_of_unread(&after) && status == 0 { 2 } else { status })
+        }
         Some(Command::Run(args)) => run::run(args, &shared, paint, out),
         Some(Command::Runs(args)) => runs::run(&args, paint, out),
         Some(Command::Rules(args)) => rules::run(&args, out),
         Some(Command::Completions(args)) => Ok(out.write_all(&completions(args.shell)?).map(|()| 0)?),
     }
+}
+
+/// Says on standard error what could not be read, and returns whether there is any such part.
+fn warn_of_unread(report: &Report) -> bool {
+    let unread = report.problems.iter().filter(|problem| problem.unreadable);
+    unread
+        .map(|problem| writeln!(io::stderr(), "whyred: {}: {}", inert(&problem.source), inert(&problem.message)))
+        .count()
+        > 0
 }
 
 fn explorer_options(shared: &Shared, paint: Paint) -> tui::Options {

@@ -35,7 +35,8 @@ impl Clone for Pattern {
 
 impl Pattern {
     fn build(&self, for_speed: bool) -> Result<Regex, String> {
-        let config = Config::new().utf8_empty(false).hybrid(for_speed).onepass(for_speed).auto_prefilter(for_speed);
+        // Its literals have been found before a pattern is tried.
+        let config = Config::new().utf8_empty(false).hybrid(for_speed).onepass(for_speed).auto_prefilter(false);
         let source = fragments::expand(&self.source);
         let build = |unicode| {
             let built = Regex::builder()

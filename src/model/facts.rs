@@ -28,6 +28,10 @@ pub struct JobFacts {
     pub part: Option<(String, u64, String)>,
     pub owners: Vec<Owner>,
     pub note: Option<String>,
+    /// The user asked for this job of the run, so it is the one to open on.
+    pub is_named: bool,
+    /// A job that it started failed.
+    pub delegates: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]

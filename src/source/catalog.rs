@@ -132,7 +132,7 @@ impl Catalog {
             let result = source(&catalog);
             catalog.change(|contents| {
                 contents.working -= 1;
-                contents.doing = None;
+                contents.doing.take_if(|_| contents.working == 0);
                 contents.fatal = contents.fatal.take().or(result.err().map(|error| format!("{error:#}")));
             });
         });

@@ -110,6 +110,8 @@ fn one_damaged_member_does_not_stop_the_rest() {
     assert_eq!(report["problems"][0]["source"], "a.zip/a.log");
     assert!(jobs(&report, 0).contains(&"b unknown".into()));
     assert_eq!(sandbox.run(&["report", "--check", "a.zip"]).status, 2);
+    let search = sandbox.run(&["grep", "absent", "a.zip"]);
+    assert!(search.status == 2 && search.err.starts_with("whyred: a.zip/a.log: "));
 
     let whole = zip(&[("a.log", COMPILE_ERROR.as_bytes()), ("b.log", chatter(3000).as_bytes())]);
     assert_eq!(cause(&sandbox.write("cut.zip", &whole[..whole.len() / 2]).json(&["cut.zip"]))["message"], MESSAGE);
@@ -162,7 +164,7 @@ fn link_loops_and_fifos_cause_no_hang() {
     let ran = sandbox
         .write("run/a.log", COMPILE_ERROR)
         .shell("ln -s . run/again; ln -s self run/self; mkfifo run/pipe; $W ./run");
-    assert!(ran.out.contains(MESSAGE) && ran.out.matches("note: run/").count() == 3, "{}", ran.out);
+    assert!(ran.out.contains(MESSAGE) && ran.out.matches("note: ./run/").count() == 3, "{}", ran.out);
     assert!(sandbox.shell("cat run/a.log > run/pipe & $W run/pipe").out.contains(MESSAGE));
     let ran = sandbox.run(&["run/pipe"]);
     assert!(ran.status == 2 && ran.err.contains("nothing is writing"));

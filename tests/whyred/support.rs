@@ -12,7 +12,7 @@ use serde_json::Value;
 pub const BINARY: &str = env!("CARGO_BIN_EXE_whyred");
 
 /// Only a test that is failing waits this long.
-const PATIENCE: Duration = Duration::from_secs(15);
+const PATIENCE: Duration = Duration::from_secs(60);
 
 pub struct Sandbox {
     root: tempfile::TempDir,

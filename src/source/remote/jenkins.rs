@@ -119,7 +119,11 @@ impl<'a> Jenkins<'a> {
         while let Some((job, number, build)) = queue.pop_front() {
             // A branch's name is encoded twice.
             let name = json::tidy(&decode(&decode(job.rsplit('/').next().unwrap_or_default())));
-            jobs.push(self.job(&run, &format!("{job}/{number}"), name.clone(), &build));
+            let mut parent = self.job(&run, &format!("{job}/{number}"), name.clone(), &build);
+            let cells = json::list(&build["runs"]).iter().filter(|cell| cell["number"] == number);
+            parent.facts.delegates =
+                cells.chain(json::list(&build["subBuilds"])).any(|child| status(child) == Status::Failed);
+            jobs.push(parent);
             for cell in json::list(&build["runs"]) {
                 // A cell with another number is inherited from an older build.
                 let own = self.linked(cell).filter(|(_, own)| *own == number);

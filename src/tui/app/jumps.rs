@@ -76,7 +76,11 @@ impl App {
             }
             Some(Status::Failed) => self.select(self.cell),
             _ => {
-                match report.opening().filter(|&cell| report.job(cell).is_some_and(|job| job.status == Status::Failed))
+                match report
+                    .runs
+                    .iter()
+                    .rposition(|run| run.status() == Status::Failed)
+                    .and_then(|run| report.opening_in(run))
                 {
                     Some(cell) => self.select(cell),
                     None => self.message = Some("nothing has failed, so there is no cause".into()),

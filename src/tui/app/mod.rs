@@ -90,6 +90,7 @@ impl App {
     pub(super) fn new(catalog: Arc<Catalog>, options: Options, waker: Waker) -> Self {
         Self {
             catalog,
+            automatic: options.line.is_none(),
             abilities: Abilities::new(options.colour, options.ascii),
             options,
             syntax: Syntax::new(waker.clone()),
@@ -100,7 +101,6 @@ impl App {
             view: None,
             blank: false,
             display: Display::default(),
-            automatic: true,
             shown: None,
             following: false,
             paused_at: 0,
@@ -192,9 +192,9 @@ impl App {
             self.watch_live(&report);
             let arrived =
                 |log: LogId| old.logs.get(log).is_some_and(|log| log.lines == 0) && report.logs[log].lines > 0;
-            if self.automatic && self.options.line.is_none() {
+            if self.automatic {
                 // A build that was watched stays on screen when it passes.
-                let is_watching = self.options.build.is_some() || !self.live.is_empty();
+                let is_watching = report.named.is_none() && (self.options.build.is_some() || !self.live.is_empty());
                 let opening =
                     if is_watching { report.opening_in(report.runs.len().saturating_sub(1)) } else { report.opening() };
                 self.cell = opening.unwrap_or_default();

@@ -46,7 +46,7 @@ pub fn header(app: &mut App, area: Rect, buffer: &mut Buffer) {
         let running = app
             .live
             .get(&job.log)
-            .filter(|_| job.status == Status::Running)
+            .filter(|_| job.status == Status::Running && !app.blank)
             .map(|(since, _)| since.elapsed().as_secs_f64().floor());
         let seconds = running
             .into_iter()

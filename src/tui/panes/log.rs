@@ -174,7 +174,7 @@ fn title(app: &App, area: Rect, buffer: &mut Buffer) {
         let shown = words::count(filter.search.count(report, filter.span(log)), "line");
         right.push(Span::styled(format!(" {}: {shown} ", fit(&filter.label, 24)), theme::MATCH));
     }
-    if app.is_live() && app.is_running() {
+    if app.is_live() && app.is_running() && !app.blank {
         right.push(match (app.following, lines.saturating_sub(app.paused_at)) {
             (true, _) => Span::styled(" following ", theme::GOOD),
             (false, new) => Span::styled(format!(" paused, {} ", words::count(new, "new line")), theme::MATCH),

@@ -51,16 +51,12 @@ pub struct Session<'a> {
     slots: Vec<Slot>,
     by_source: HashMap<String, usize>,
     first_fault: Option<Fault>,
-    /// A command is waiting for the end, which it takes to be when no log is being written. That is so between two
-    /// stages too, so all logs count as being written until the session is over.
-    is_awaited: bool,
 }
 
 impl<'a> Session<'a> {
     pub fn new(http: &'a Client<'a>, ci: Box<dyn Ci + 'a>, order: usize, options: Options) -> Self {
         let (logs, slots, by_source) = (Logs::new(http, options.limits.expanded), Vec::new(), HashMap::new());
-        let is_awaited = options.follow && options.passing == Passing::Now;
-        Self { catalog: http.catalog, logs, ci, order, options, slots, by_source, first_fault: None, is_awaited }
+        Self { catalog: http.catalog, logs, ci, order, options, slots, by_source, first_fault: None }
     }
 
     pub fn run(mut self, listing: Listing) -> Result<()> {
@@ -83,9 +79,6 @@ impl<'a> Session<'a> {
         self.logs.http.doing(self.slots.is_empty().then(|| "waiting for the first job".into()));
         let result = self.serve(is_live);
         self.stop_following();
-        if std::mem::take(&mut self.is_awaited) {
-            (0..self.slots.len()).for_each(|at| self.publish(at));
-        }
         result?;
         self.first_fault.take().filter(|_| !self.has_text()).map_or(Ok(()), Err)
     }
@@ -203,7 +196,7 @@ impl<'a> Session<'a> {
             self.catalog.change(|contents| {
                 for slot in &mut added {
                     slot.log = contents.entries.len();
-                    contents.entries.push(slot.entry(self.order, self.is_awaited).into());
+                    contents.entries.push(slot.entry(self.order).into());
                 }
             });
             self.slots.append(&mut added);
@@ -278,15 +271,14 @@ impl<'a> Session<'a> {
 
     fn publish(&self, at: usize) {
         let slot = &self.slots[at];
-        self.catalog.update(slot.log, |entry| *entry = slot.entry(self.order, self.is_awaited));
+        self.catalog.update(slot.log, |entry| *entry = slot.entry(self.order));
     }
 }
 
 impl Slot {
-    fn entry(&self, order: usize, is_awaited: bool) -> Entry {
+    fn entry(&self, order: usize) -> Entry {
         let Self { job, buffer, .. } = self;
         let activity = match self.state {
-            _ if is_awaited => Activity::Writing,
             State::Live | State::Late => Activity::Writing,
             State::Due if buffer.len() > 0 => Activity::Writing,
             State::Due => Activity::Deferred,
@@ -302,7 +294,7 @@ impl Slot {
             buffer: buffer.clone(),
             // The same run given twice is two runs, not one with every job doubled.
             run: Some(RunFacts { key: format!("{order} {}", job.run.key), ..job.run.clone() }),
-            job: JobFacts { note, owners: self.owners.clone(), ..job.facts.clone() },
+            job: JobFacts { note, is_named: job.is_named, owners: self.owners.clone(), ..job.facts.clone() },
             activity,
             stub: buffer.len() == 0 && (self.state == State::Done || job.log.is_none()),
         }
