@@ -8,6 +8,7 @@ mod explorer;
 mod inputs;
 mod live;
 mod logs;
+mod manual;
 mod providers;
 mod remote;
 mod reports;
