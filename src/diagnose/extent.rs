@@ -20,8 +20,6 @@ const LONGEST_MESSAGE: usize = 400;
 pub struct Found {
     pub finding: Finding,
     pub rule: RuleId,
-    /// The line that the rule matched, which is the headline unless the rule moves that.
-    pub trigger: u64,
     pub stream: u64,
 }
 
@@ -123,7 +121,7 @@ pub fn read(text: &mut Text, within: Span, line: u64, rule: &Rule, found: Match)
     } else if let Some(test) = group("test") {
         finding.signature = signature::of_test(test);
     }
-    Some(Found { finding, rule: found.rule, trigger: line, stream: found.layers.stream })
+    Some(Found { finding, rule: found.rule, stream: found.layers.stream })
 }
 
 pub fn finding(rule: &Rule, message: &str, location: Option<Location>, line: u64, extent: Span) -> Finding {
