@@ -23,7 +23,7 @@ fn fingerprints(log: &Log, block: &Block, mut visit: impl FnMut(u32, u64, &str, 
     let (mut text, mut masked) = (String::new(), Vec::new());
     block.lines_with(Some, |index, line| {
         log.envelope.text(&block.bytes[line.clone()], &mut text);
-        volatile::mask(diagnose::content(&text), &mut masked);
+        volatile::mask(diagnose::spoken(&text), &mut masked);
         let has_words =
             masked.iter().any(u8::is_ascii_alphanumeric) || !text.is_ascii() && text.contains(char::is_alphabetic);
         visit(index, block.range.start + line.start as u64, &text, has_words.then(|| FxBuildHasher.hash_one(&masked)));

@@ -9,7 +9,7 @@ use super::arrange::{self, Piece, Reading};
 use super::scan::Scan;
 use super::{Cell, Log, Report, assemble, failures, outline, parallel};
 use crate::diagnose::{self, Evidence, Rules};
-use crate::model::{Job, LogId, Problem, Role, Span, Status, StatusFrom};
+use crate::model::{Job, LogId, Problem, Span, Status, StatusFrom};
 use crate::source::{Activity, Catalog, Contents};
 
 #[derive(Clone, Default)]
@@ -136,19 +136,9 @@ impl Engine {
             report.unattributed.append(&mut job.findings);
         }
 
-        for &(log, line, role) in evidence.iter().flat_map(|evidence| &evidence.marks) {
-            report.logs[log].marks.push((line, role));
-        }
-        for cause in report.runs.iter().flat_map(|run| &run.jobs).filter_map(Job::cause) {
-            report.logs[cause.extent.log].marks.push((cause.line, Role::Cause));
-        }
-        for log in &mut report.logs {
-            log.marks.sort();
-            log.marks.dedup_by_key(|(line, _)| *line);
-        }
         report.runs.iter_mut().for_each(failures::find_siblings);
         report.failures = failures::group(report);
-        outline::complete(report);
+        outline::complete(report, evidence.iter().flat_map(|evidence| evidence.marks.iter().copied()));
     }
 
     /// Each job's evidence, read anew only where the job has changed.

@@ -1,7 +1,7 @@
-//! What the explorer lays over a log's lines: folds and the extents of findings.
+//! What the explorer lays over a log's lines: marks, folds and the extents of findings.
 
 use super::{Log, Report, words};
-use crate::model::{Finding, Fold, Role, Status, Step};
+use crate::model::{Finding, Fold, Job, LogId, Role, Status, Step};
 
 const DEEPEST_STEP: usize = 3;
 
@@ -15,8 +15,14 @@ pub struct Extent {
     pub file: Option<String>,
 }
 
-/// Adds passing steps and repeated errors to each log's folds, and lists its extents.
-pub fn complete(report: &mut Report) {
+/// The findings worth pointing at. A guess is not, beside a sure cause.
+fn shown(job: &Job) -> impl Iterator<Item = &Finding> {
+    let is_guessing = job.cause().is_some_and(|cause| cause.guess);
+    job.findings.iter().filter(move |finding| is_guessing || !finding.guess)
+}
+
+/// Marks each log's findings and other `hits`, lists their extents, and adds passing steps and repeats to its folds.
+pub fn complete(report: &mut Report, hits: impl Iterator<Item = (LogId, u64, Role)>) {
     let Report { logs, runs, unattributed, .. } = report;
     let mut steps = vec![vec![Vec::new(); DEEPEST_STEP]; logs.len()];
     let mut repeats = vec![Vec::new(); logs.len()];
@@ -34,7 +40,8 @@ pub fn complete(report: &mut Report) {
             }
         }
     }
-    for finding in runs.iter().flat_map(|run| &run.jobs).flat_map(|job| &job.findings).chain(&*unattributed) {
+    for finding in runs.iter().flat_map(|run| &run.jobs).flat_map(shown).chain(&*unattributed) {
+        logs[finding.extent.log].marks.push((finding.line, finding.role));
         let file = finding.location.as_ref().map(|location| location.file_name().to_owned());
         for span in finding.repeats.iter().map(|(_, span)| span).chain([&finding.extent]) {
             logs[span.log].extents.push(Extent {
@@ -46,6 +53,7 @@ pub fn complete(report: &mut Report) {
         }
         repeats[finding.extent.log].extend(repeat_folds(finding));
     }
+    hits.for_each(|(log, line, role)| logs[log].marks.push((line, role)));
     for ((log, steps), repeats) in logs.iter_mut().zip(steps).zip(repeats) {
         let groups = std::mem::take(&mut log.folds);
         log.folds = steps.into_iter().chain(groups).chain([repeats]).collect();
@@ -53,6 +61,9 @@ pub fn complete(report: &mut Report) {
             level.sort_by_key(|fold| fold.first);
             level.dedup_by(|later, earlier| later.first <= earlier.last);
         }
+        // Ranking may have changed a finding's role, so its own mark wins.
+        log.marks.sort_by_key(|(line, _)| *line);
+        log.marks.dedup_by_key(|(line, _)| *line);
         log.extents.sort_by_key(|extent| extent.first);
     }
 }

@@ -57,7 +57,7 @@ pub struct Evidence {
     pub(super) omitted: u64,
     /// The tools show that something stopped the build.
     pub stopped: bool,
-    /// The headline of every error and warning, repeats included, in log order.
+    /// The headline of every error and warning that is no guess, repeats included, in log order.
     pub marks: Vec<(LogId, u64, Role)>,
 }
 
@@ -180,7 +180,7 @@ impl Evidence {
                 let (at, is_new_place) = merger.add(rules, found);
                 by_text.insert((hit.rule, hit.key), at);
                 let finding = &merger.found[at].finding;
-                if is_new_place && (!finding.guess || focused && job.status == Status::Failed) {
+                if is_new_place && !finding.guess {
                     self.marks.push((log, line, finding.role));
                 }
             }

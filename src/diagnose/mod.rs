@@ -27,6 +27,6 @@ pub use alarm::Alarm;
 pub use evidence::Evidence;
 pub use hits::{Hit, Hits};
 pub use job_text::Scanned;
-pub use prefix::content;
+pub use prefix::{content, spoken};
 pub use rank::rank;
 pub use rules::{Rules, Scratch};

@@ -26,6 +26,11 @@ impl Layers {
     }
 }
 
+/// A line without who printed it and when.
+pub fn spoken(text: &str) -> &str {
+    &text[peel(text).speaker..]
+}
+
 /// A line without any prefix.
 pub fn content(text: &str) -> &str {
     &text[peel(text).level..]

@@ -80,10 +80,12 @@ impl Envelope {
         bare
     }
 
-    /// Replaces `into` with the visible text, a leading tag such as `##[error]` included.
+    /// Replaces `into` with the visible text, a leading tag such as `##[error]` included and trailing
+    /// blanks left off: what providers and rules read.
     pub fn tagged_text(self, raw: &[u8], into: &mut String) {
         into.clear();
         text::push_visible(&self.body(raw), into);
+        into.truncate(into.trim_ascii_end().len());
     }
 
     /// Replaces `into` with the visible text without the envelope: what is shown and searched.

@@ -50,7 +50,7 @@ pub fn place(members: &[Member]) -> Vec<Place> {
 
 /// A file's name without the extensions that logs have.
 pub fn job_name(mut file: &str) -> &str {
-    for extension in [".gz", ".zst", ".xz", ".bz2", ".log", ".txt", ".out"] {
+    for extension in [".gz", ".zst", ".xz", ".bz2", ".log", ".txt", ".out", ".consoleText"] {
         file = file.strip_suffix(extension).filter(|stem| !stem.is_empty()).unwrap_or(file);
     }
     file
@@ -96,7 +96,8 @@ fn folders_are_runs(paths: &[&str], shared: usize) -> bool {
 
 /// `builds/N/log`, with cells under `configurations/axis-KEY/VALUE/`.
 fn jenkins_builds(members: &[Member], places: &mut [Option<Place>]) {
-    let mut builds = BTreeMap::new();
+    // The folders that are Jenkins's own, each with its last slash.
+    let (mut builds, mut homes) = (BTreeMap::new(), BTreeSet::new());
     for (at, member) in
         members.iter().enumerate().filter(|(_, member)| ["log", "log.gz"].contains(&split(member.path).1))
     {
@@ -114,6 +115,7 @@ fn jenkins_builds(members: &[Member], places: &mut [Option<Place>]) {
         let decode = |text: &str| percent_encoding::percent_decode_str(text).decode_utf8_lossy().into_owned();
         let cell = pairs.map(|pair| format!("{}={}", decode(&pair[1]), decode(&pair[2]))).collect::<Vec<_>>().join(",");
         let project = folder.split("configurations/").next().and_then(|path| path.split("builds/").next());
+        homes.extend(project.filter(|_| is_build).or(member.path.get(..=folder.len())));
         let project = split(project.filter(|_| is_build).unwrap_or_default().trim_end_matches('/')).1;
         let run = match number {
             Some(number) => RunFacts {
@@ -131,11 +133,14 @@ fn jenkins_builds(members: &[Member], places: &mut [Option<Place>]) {
         ));
         builds.insert(folder, at);
     }
-    for (member, place) in members.iter().zip(places).filter(|(_, place)| place.is_none() && !builds.is_empty()) {
-        *place = Some(match split(member.path) {
-            (folder, "log-index") if builds.contains_key(folder) => Place::IndexOf(builds[folder]),
-            _ => Place::Skipped("skipped: not a build's log"),
-        });
+    for (member, place) in members.iter().zip(places).filter(|(_, place)| place.is_none()) {
+        *place = match split(member.path) {
+            (folder, "log-index") if builds.contains_key(folder) => Some(Place::IndexOf(builds[folder])),
+            _ if homes.iter().any(|home| member.path.starts_with(home)) => {
+                Some(Place::Skipped("skipped: not a build's log"))
+            }
+            _ => None,
+        };
     }
 }
 

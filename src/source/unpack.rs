@@ -265,7 +265,7 @@ impl<'a> Unpacker<'a> {
     /// Lists the members read so far as the logs of `input`.
     pub fn place(&mut self, input: &Entry) -> Result<()> {
         let mut members = std::mem::take(&mut self.members);
-        members.sort_by(|a, b| a.0.cmp(&b.0));
+        members.sort_by_cached_key(|(name, _)| natural_order(name));
         let heads: Vec<_> = members.iter().map(|(_, buffer)| buffer.read(0, layout::PEEK)).collect();
         let places = layout::place(
             &members.iter().zip(&heads).map(|((path, _), head)| layout::Member { path, head }).collect::<Vec<_>>(),
@@ -303,6 +303,12 @@ impl<'a> Unpacker<'a> {
         self.catalog.change(|contents| contents.entries.extend(entries.into_iter().map(Arc::new)));
         Ok(())
     }
+}
+
+/// A key by which `2_b` comes before `10_a`.
+fn natural_order(name: &str) -> Vec<(usize, Vec<u8>)> {
+    let runs = name.as_bytes().chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit());
+    runs.map(|run| (if run[0].is_ascii_digit() { run.len() } else { usize::MAX }, run.to_vec())).collect()
 }
 
 fn member_name(archive: &str, raw: &[u8]) -> String {

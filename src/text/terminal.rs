@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::Style;
 use super::encoding::decode;
-use super::visible::is_hidden;
+use super::visible::{NO_BREAK_SPACE, is_hidden};
 
 /// How far an escape may move the cursor past the text, so that a few bytes cannot ask for much memory.
 const MOST_PADDING: usize = 256;
@@ -66,7 +66,7 @@ impl Row {
 impl vte::Perform for Row {
     fn print(&mut self, character: char) {
         if !is_hidden(character) {
-            self.put(character);
+            self.put(if character == NO_BREAK_SPACE { ' ' } else { character });
         }
     }
 

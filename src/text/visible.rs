@@ -4,6 +4,9 @@ use std::borrow::Cow;
 
 use super::terminal::styled;
 
+/// A browser copies spaces as this, so it is read as one.
+pub(super) const NO_BREAK_SPACE: char = '\u{a0}';
+
 /// Characters that a terminal would act on, or that reorder or hide what follows.
 pub fn is_hidden(character: char) -> bool {
     character.is_control() || matches!(character, '\u{feff}' | '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
@@ -76,7 +79,7 @@ fn push_simple(raw: &[u8], text: &mut String) -> Option<()> {
             }
         } else {
             let character = rest.chars().next().filter(|&first| !is_hidden(first) && !rest.starts_with("^[["))?;
-            text.push(character);
+            text.push(if character == NO_BREAK_SPACE { ' ' } else { character });
             rest = &rest[character.len_utf8()..];
         }
     }

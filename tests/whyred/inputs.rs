@@ -24,7 +24,9 @@ fn every_saved_form_gives_the_same_cause() {
     let each_line = |prefix: &str| text.lines().flat_map(|line| [prefix, line, "\n"]).collect::<String>().into_bytes();
     let with_stray =
         |stray: &[u8]| text.lines().flat_map(|line| [stray, line.as_bytes(), stray, b"\n"].concat()).collect();
-    let forms: [(&str, Vec<u8>); 19] = [
+    let forms: [(&str, Vec<u8>); 21] = [
+        ("no-break spaces", text.replace(' ', "\u{a0}").into()),
+        ("trailing blanks", text.replace('\n', " \t\n").into()),
         ("CRLF", text.replace('\n', "\r\n").into()),
         ("doubled CR", text.replace('\n', "\r\r\n").into()),
         ("CR only", text.replace('\n', "\r").into()),

@@ -232,6 +232,7 @@ fn jenkins_matrix_build_folders() {
             format!("Started by upstream\n{text}Finished: {result}\n"),
         );
     }
+    assert_eq!(sandbox.write("notes.log", "a log of its own\n").json(&["."])["runs"].as_array().unwrap().len(), 3);
     let report = sandbox.json(&["app"]);
     assert_eq!(
         [jobs(&report, 0), jobs(&report, 1)],

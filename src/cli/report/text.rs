@@ -260,11 +260,7 @@ impl Printer<'_> {
         let report = self.report;
         let Some((cell, finding)) = example(report, failure) else { return Ok(()) };
         self.row(&[])?;
-        let label = if finding.guess {
-            "Guess (no rule knows this tool)".into()
-        } else {
-            format!("Cause ({})", failure.kind.word())
-        };
+        let label = if finding.guess { "Best guess".into() } else { format!("Cause ({})", failure.kind.word()) };
         self.row(&[
             (if finding.guess { Ink::Yellow } else { Ink::Red }, &label),
             (Ink::Bold, &format!(": {}", finding.message)),
