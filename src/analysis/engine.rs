@@ -24,17 +24,20 @@ type EvidenceKey = (Vec<Span>, Status, Vec<Span>, u64);
 
 pub struct Engine {
     settings: Settings,
+    /// Reports are of a moment in a build that goes on.
+    pub(super) is_watched: bool,
     scans: Vec<Scan>,
     evidence: HashMap<EvidenceKey, Arc<Evidence>>,
 }
 
 impl Engine {
     pub fn new(settings: Settings) -> Self {
-        Self { settings, scans: Vec::new(), evidence: HashMap::new() }
+        Self { settings, is_watched: false, scans: Vec::new(), evidence: HashMap::new() }
     }
 
     /// Scans until no source has more to give, and reports.
     pub fn finish(&mut self, catalog: &Catalog) -> Result<Report> {
+        self.is_watched = false;
         let mut version = u64::MAX;
         loop {
             let contents = catalog.after(version, None);
@@ -137,7 +140,7 @@ impl Engine {
         }
 
         report.runs.iter_mut().for_each(failures::find_siblings);
-        report.failures = failures::group(report);
+        report.failures = failures::group(report, self.is_watched);
         outline::complete(report, evidence.iter().flat_map(|evidence| evidence.marks.iter().copied()));
     }
 

@@ -6,15 +6,11 @@ use std::collections::{BTreeSet, HashMap};
 use super::{Cell, Report};
 use crate::model::{Failure, History, Job, Role, Run, Sighting, Status, Step};
 
-pub fn group(report: &Report) -> Vec<Failure> {
+/// The explorer also wants the errors of running jobs, as they happen.
+pub fn group(report: &Report, with_running: bool) -> Vec<Failure> {
     let (mut failures, mut positions) = (Vec::<Failure>::new(), HashMap::new());
-    for (cell, job) in report.cells().filter(|(_, job)| job.status == Status::Failed) {
-        for (index, finding) in job
-            .findings
-            .iter()
-            .enumerate()
-            .filter(|(_, finding)| finding.role <= Role::Error && !finding.is_incidental())
-        {
+    for (cell, job) in report.cells().filter(|(_, job)| with_running || job.status == Status::Failed) {
+        for (index, finding) in job.findings.iter().enumerate().filter(|(_, finding)| job.is_troubled_by(finding)) {
             let at = *positions.entry(finding.signature).or_insert(failures.len());
             if at == failures.len() {
                 let (signature, kind, message) = (finding.signature, finding.kind, finding.message.clone());
@@ -29,6 +25,9 @@ pub fn group(report: &Report) -> Vec<Failure> {
                 });
             }
             let failure = &mut failures[at];
+            if failure.seen.last().is_some_and(|last| last.run < cell.run) {
+                failure.message.clone_from(&finding.message);
+            }
             failure.is_cause |= finding.role == Role::Cause;
             if failure.seen.last().is_none_or(|last| (last.run, last.job) != (cell.run, cell.job)) {
                 failure.seen.push(Sighting {

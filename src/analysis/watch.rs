@@ -25,6 +25,7 @@ pub struct Update {
 impl Engine {
     /// Calls `publish` whenever more lines can be read or more is known, until it says to stop.
     pub fn watch(&mut self, catalog: &Catalog, mut publish: impl FnMut(Update) -> ControlFlow<()>) {
+        self.is_watched = true;
         let mut report = Arc::new(Report::default());
         let (mut version, mut reported, mut patience) = (u64::MAX, u64::MAX, None);
         let mut due = Instant::now();

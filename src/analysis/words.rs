@@ -1,7 +1,7 @@
 //! The phrases and signs that the explorer and the reports share.
 
 use super::{Cell, Report};
-use crate::model::{Failure, Job, Kind, Run, Status};
+use crate::model::{Failure, History, Job, Kind, Run, Status};
 
 /// How a job looks at a glance. A failure of the infrastructure is not a failure of the code.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -59,8 +59,20 @@ pub fn count(number: impl TryInto<u64>, noun: &str) -> String {
     }
 }
 
-pub fn short_commit(run: &Run) -> Option<&str> {
-    run.commit.as_deref().map(|commit| commit.get(..7).unwrap_or(commit))
+pub fn history(history: History) -> &'static str {
+    match history {
+        History::Flaky => "flaky",
+        History::Fixed => "fixed",
+        History::Unknown => "unknown if fixed",
+        History::New => "new",
+        History::Recurring => "recurring",
+        History::Persistent => "persistent",
+    }
+}
+
+pub fn short_commit(run: &Run) -> Option<String> {
+    let edits = if run.changes.is_some() { " with edits" } else { "" };
+    run.commit.as_deref().map(|commit| format!("{}{edits}", commit.get(..7).unwrap_or(commit)))
 }
 
 /// How many jobs have each status, the worst first.
@@ -129,10 +141,15 @@ pub fn jobs_with(report: &Report, failure: &Failure) -> String {
     }
 }
 
-/// Where a failure was first and last seen, with runs counted from 1.
+/// The runs in which a failure was seen, counted from 1: the first, the last, and the gaps if they are few.
 pub fn runs_with(failure: &Failure) -> String {
-    match (failure.seen.first().map_or(0, |seen| seen.run + 1), failure.seen.last().map_or(0, |seen| seen.run + 1)) {
-        (first, last) if first == last => format!("run {first}"),
-        (first, last) => format!("runs {first}–{last}"),
+    let mut runs: Vec<_> = failure.seen.iter().map(|seen| seen.run + 1).collect();
+    runs.dedup();
+    let stretch = |runs: &[usize]| {
+        if let [only] = runs { only.to_string() } else { format!("{}–{}", runs[0], runs[runs.len() - 1]) }
+    };
+    match runs.chunk_by(|a, b| a + 1 == *b).map(stretch).collect::<Vec<_>>() {
+        stretches if stretches.len() > 4 => format!("{} of runs {}", runs.len(), stretch(&runs)),
+        stretches => format!("{} {}", if runs.len() == 1 { "run" } else { "runs" }, stretches.join(", ")),
     }
 }

@@ -11,13 +11,16 @@ use crate::analysis::search::Sieve;
 use crate::buffer::blocks::Block;
 use crate::model::{Job, Role};
 
-/// Prints `JOB:LINE:TEXT` for each new line of the newest run, leaving out JOB where there is only one.
+/// Prints `JOB:LINE:TEXT` for each new line of the newest run, failed jobs first, leaving out JOB where
+/// there is only one.
 pub fn run(before: &Report, after: &Report, paint: Paint, out: &mut dyn Write) -> io::Result<u8> {
     let (Some(old), Some(new)) = (before.runs.last(), after.runs.last()) else { return Ok(0) };
     // Two single logs are the same job, whatever their files are called.
     let single = old.jobs.len() == 1 && new.jobs.len() == 1;
     let mut differs = false;
-    for (at, job) in new.jobs.iter().enumerate().filter(|(_, job)| !job.spans.is_empty()) {
+    let mut jobs: Vec<_> = new.jobs.iter().enumerate().filter(|(_, job)| !job.spans.is_empty()).collect();
+    jobs.sort_by_key(|(_, job)| job.status);
+    for (at, job) in jobs {
         let lead = if new.jobs.len() > 1 { paint.with(Ink::Magenta, &job.name) + ":" } else { String::new() };
         match old.counterpart(new, at).or(single.then_some(0)) {
             Some(earlier) => {

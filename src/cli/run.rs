@@ -61,6 +61,9 @@ pub fn run(args: Run, shared: &Shared, paint: Paint, out: &mut dyn Write) -> Res
             catalog,
             tui::Options { build: Some(build.clone()), ..super::explorer_options(shared, paint) },
         );
+        if build.is_running() {
+            let _ = writeln!(io::stderr(), "whyred: stopping the build, which was still running");
+        }
         let status = build.end();
         return explored.map(|_| status);
     }

@@ -4,7 +4,7 @@ use super::evidence::Evidence;
 use super::job_text::Text;
 use super::rule::{Meaning, Rule};
 use super::rules::{Rules, Scratch};
-use super::{extent, folds, prefix};
+use super::{extent, folds, prefix, trace};
 use crate::model::{Finding, Role, Span};
 
 const REACH: usize = 200;
@@ -31,7 +31,7 @@ pub fn last_words(rules: &Rules, evidence: &Evidence, text: &mut Text) -> Option
         if folds::is_progress(content) {
             return None;
         }
-        if content.chars().filter(|character| character.is_alphabetic()).count() >= 3 {
+        if !trace::is_frame(content) && content.chars().filter(|character| character.is_alphabetic()).count() >= 3 {
             let (message, rule) =
                 (content.to_owned(), Rule { tool: "unknown".into(), name: "last-output".into(), ..Rule::default() });
             let first = paragraph_start(text, focus, line).unwrap_or(line);

@@ -76,7 +76,10 @@ pub fn rank(rules: &Rules, evidence: &Evidence, harmless: &FxHashSet<u64>, job: 
 
 /// Makes the best error the cause, if it is good enough. Returns false if the cause is not in the log.
 fn name_cause(rules: &Rules, evidence: &Evidence, job: &Job, ranked: &mut [(Finding, &Rule)]) -> bool {
-    let bar = if evidence.last_words.is_some() { LAST_WORDS } else { 0 };
+    let is_warning = |words: &Finding| {
+        ranked.iter().any(|(own, _)| own.role == Role::Warning && own.extent.holds(words.extent.log, words.line))
+    };
+    let bar = if evidence.last_words.as_ref().is_some_and(|words| !is_warning(words)) { LAST_WORDS } else { 0 };
     let best = ranked.first().filter(|(best, _)| best.role == Role::Error && best.points() > bar);
     if best.is_none_or(|(best, _)| best.guess) && is_cut(rules, evidence, job, best.map(|(best, _)| best)) {
         return false;

@@ -136,19 +136,6 @@ pub enum History {
     Persistent,
 }
 
-impl History {
-    pub fn word(self) -> &'static str {
-        match self {
-            Self::Flaky => "flaky",
-            Self::Fixed => "fixed",
-            Self::Unknown => "unknown",
-            Self::New => "new",
-            Self::Recurring => "recurring",
-            Self::Persistent => "persistent",
-        }
-    }
-}
-
 /// One job's finding of a failure.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Sighting {

@@ -114,6 +114,18 @@ impl Job {
         self.findings.first().filter(|finding| finding.role == super::Role::Cause)
     }
 
+    /// Whether an error had, or while the job runs may yet have, a part in its failure.
+    pub fn is_troubled_by(&self, finding: &Finding) -> bool {
+        let is_survived =
+            || self.steps_at(finding.extent.log, finding.line).last().is_some_and(|step| step.status == Status::Passed);
+        finding.role <= super::Role::Error
+            && match self.status {
+                Status::Failed => !finding.is_incidental(),
+                Status::Running => !finding.guess && !is_survived(),
+                _ => false,
+            }
+    }
+
     pub fn holds(&self, log: LogId, line: u64) -> bool {
         let after = self.spans.partition_point(|span| (span.log, span.first) <= (log, line));
         after > 0 && self.spans[after - 1].holds(log, line)

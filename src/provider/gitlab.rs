@@ -92,7 +92,12 @@ impl Reader for GitLab {
             fail_last(&mut steps, &|step: &Step| !CLEANUP.contains(&step.name.as_str()));
         }
         let job = Job { steps, ..self.job.clone() };
-        let outline = Outline::of_job(job, self.log, End { time: end.time.or(self.ended), ..end }, self.commit.clone());
+        let outline = Outline::of_job(
+            job,
+            self.log,
+            End { time: end.time.or(self.ended.filter(|_| self.sections == 0)), ..end },
+            self.commit.clone(),
+        );
         Outline { unlisted_steps: self.steps.unlisted, ..outline }
     }
 }

@@ -1,6 +1,6 @@
 //! A Jenkins console: freestyle build steps, Pipeline stages, and parallel branches or matrix cells as jobs.
 
-use super::names::commit_after;
+use super::names::{commit_after, is_commit};
 use super::steps::{Steps, any_has, fail_last, tidy_name};
 use super::{End, Head, Line, Next, Outline, Provider, Reader, pattern};
 use crate::model::{Job, LogId, Status, StatusFrom, Step};
@@ -16,6 +16,8 @@ pub const PROVIDER: Provider = Provider {
         "skipped due to",
         "Failed in branch",
         "Checking out Revision",
+        "Obtained ",
+        "Loading library ",
         "completed with result",
     ],
     one_job: false,
@@ -29,6 +31,7 @@ pub const PROVIDER: Provider = Provider {
             blocks: Vec::new(),
             parallel: 0,
             stage_follows: false,
+            in_library: false,
             branches: Vec::new(),
         })
     },
@@ -74,6 +77,7 @@ struct Jenkins {
     /// How many `parallel` steps are open. Inside one, closing braces cannot be matched.
     parallel: u32,
     stage_follows: bool,
+    in_library: bool,
     branches: Vec<Job>,
 }
 
@@ -146,8 +150,13 @@ impl Reader for Jenkins {
             if let Some((job, status)) = result(word).and_then(|status| Some((self.branch(name)?, status))) {
                 (job.status, job.status_from, job.note) = (status, StatusFrom::Ci, Some(OWN_LOG.into()));
             }
-        } else if self.commit.is_none() {
-            self.commit = commit_after(text, "Checking out Revision ");
+        } else if text.starts_with("Loading library ") {
+            self.in_library = true;
+        } else if let Some(commit) = commit_after(text, "Checking out Revision ") {
+            // A shared library is checked out before the project is.
+            self.commit = self.commit.take().or((!std::mem::take(&mut self.in_library)).then_some(commit));
+        } else if let Some((_, source)) = text.strip_prefix("Obtained ").and_then(|rest| rest.split_once(" from ")) {
+            self.commit = self.commit.take().or(is_commit(source).then(|| source.to_owned()));
         }
         Next::Marked
     }

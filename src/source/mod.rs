@@ -19,6 +19,8 @@ pub use catalog::{Activity, Catalog, Contents, Entry};
 pub use files::reason;
 pub use unpack::Limits;
 
+pub const STANDARD_INPUT: &str = "standard input";
+
 #[derive(Clone, Debug)]
 pub enum Input {
     Path(PathBuf),
@@ -48,7 +50,7 @@ pub fn open(catalog: &Arc<Catalog>, inputs: &[Input], options: Options) -> Resul
     let mut stored = Vec::new();
     for (order, input) in inputs.iter().enumerate() {
         match input {
-            Input::Stdin => stream(catalog, order, "standard input".into(), options, || Ok(std::io::stdin())),
+            Input::Stdin => stream(catalog, order, STANDARD_INPUT.into(), options, || Ok(std::io::stdin())),
             Input::Url(url) => {
                 let follow = options.follow || options.passing == Passing::OnDemand;
                 remote::open(catalog, order, url, Options { follow, ..options })?;

@@ -119,6 +119,9 @@ impl<'a> Unpacker<'a> {
             Form::Zip => self.zip(name, &buffer, depth),
             Form::Text => {
                 let buffer = self.with_newlines(name, buffer)?;
+                if self.own.is_some() && !self.in_archive && encoding::is_binary(&buffer.read(0, layout::PEEK)) {
+                    self.catalog.problem(name, "this looks like binary data, not a log", false);
+                }
                 match self.own.take_if(|_| !self.in_archive) {
                     Some(entry) => drop(self.catalog.add(Entry { buffer, ..entry })),
                     None => self.members.push((name.into(), buffer)),

@@ -186,3 +186,14 @@ fn what_travis_runs_after_the_failed_command_is_not_its_output() {
 The command \"./lint\" exited with 1.\nERROR: failed to upload: shop.tar.gz\nDone. Your build exited with 1.\n";
     assert_eq!(cause(log)["line"], 2);
 }
+
+#[test]
+fn neither_a_frame_nor_a_warning_is_guessed_over_what_it_follows() {
+    let frames = "    at pack (/app/node_modules/pack/a.js:1:2)\n    at main (/app/node_modules/pack/b.js:3:4)";
+    assert_eq!(
+        cause(&actions(&[&format!("the manifest names no author\n{frames}")]))["message"],
+        "the manifest names no author"
+    );
+    let audit = format!("error: 2 advisories apply\n{}warning: 3 are allowed", crate::logs::chatter(1000));
+    assert_eq!(cause(&actions(&[&audit]))["message"], "2 advisories apply");
+}

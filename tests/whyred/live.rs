@@ -66,6 +66,8 @@ fn new_files_in_a_followed_folder_become_jobs() {
     terminal.shows("working");
     sandbox.write("logs/sub/mac.log", LINK_ERROR);
     terminal.shows("1 failed  1 running").shows("✗ sub/mac").shows("undefined reference");
+    sandbox.append("logs/linux.log", format!("a.c:1:1: error: no such member\n{}", chatter(40)));
+    terminal.shows("1 job · compile · a.c:1").shows("1 failed  1 running");
 }
 
 #[test]

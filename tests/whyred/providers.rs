@@ -169,6 +169,9 @@ fn jenkins_stages() {
         + &stage("Test", skipped)
         + "ERROR: script returned exit code 2\nFinished: FAILURE\n";
     assert_failed_in(&log, "Probe passed, Build failed, Test skipped");
+    let checkouts =
+        "Loading library tools@main\nChecking out Revision aaaaaaa (main)\nChecking out Revision bbbbbbb (main)\n";
+    assert_eq!(read(&(checkouts.to_owned() + &log))["runs"][0]["commit"], "bbbbbbb");
 }
 
 /// A `[Pipeline]` line with the hidden note that gives its place in the flow.

@@ -36,7 +36,7 @@ pub fn render(report: &Report) -> String {
     let run = &report.runs[opening.run];
     let tally: Vec<_> =
         words::tally(run).into_iter().map(|(status, jobs)| format!("{jobs} {}", status.word())).collect();
-    let commit = words::short_commit(run).map(|commit| format!(" at {}", code(commit, 12))).unwrap_or_default();
+    let commit = words::short_commit(run).map(|commit| format!(" at {}", code(&commit, 20))).unwrap_or_default();
     let mut page =
         format!("## {} {}{commit}: {}\n", Look::Status(run.status()).sign(), code(&run.name, 100), tally.join(", "));
     page += &table(report, opening.run);
@@ -96,7 +96,7 @@ fn section(report: &Report, failure: &Failure) -> String {
         finding.location.as_ref().map(|location| format!("At {}", code(&location.to_string(), 200))),
         Some(format!("in {}", words::jobs_with(report, failure))),
         failure.only_on.as_ref().map(|only_on| code(only_on, 120)),
-        failure.history.map(|history| format!("**{}** ({})", history.word(), words::runs_with(failure))),
+        failure.history.map(|history| format!("**{}** ({})", words::history(history), words::runs_with(failure))),
         Some(format!("line {} of {}", finding.line, code(&report.logs[finding.extent.log].source, 200))),
     ];
     let lines = mask(&excerpt(report, finding, 25).into_iter().map(|(_, text)| text).collect::<Vec<_>>().join("\n"));

@@ -6,7 +6,7 @@ use super::{example, excerpt};
 use crate::analysis::words::{self, Look, count};
 use crate::analysis::{Cell, Reading, Report};
 use crate::cli::paint::{Ink, Paint};
-use crate::model::{Failure, Finding, History, Job, Role, Status};
+use crate::model::{Failure, Finding, Job, Role, Status};
 use crate::text::width::{clip, clip_middle, pad, width};
 
 const MOST_CAUSES: usize = 10;
@@ -56,7 +56,7 @@ pub fn write_latest(report: &Report, paint: Paint, out: &mut dyn Write) -> io::R
     for failure in
         last_seen_in(newest.wrapping_sub(1)).filter(|failure| failure.is_cause && job.status == Status::Passed)
     {
-        let history = failure.history.map_or("", History::word);
+        let history = failure.history.map_or("", words::history);
         printer.row(&[(Ink::Green, &format!("  · {history}: ")), (Ink::Plain, &clip(&failure.message, 110))])?;
     }
     printer.failures(&last_seen_in(newest).collect::<Vec<_>>())?;
@@ -228,7 +228,10 @@ impl Printer<'_> {
         }
         for failure in others.iter().take(MOST_OTHERS) {
             let Some((_, finding)) = example(report, failure) else { continue };
-            self.brief(finding, &failure.history.map(|history| format!("  ({})", history.word())).unwrap_or_default())?;
+            self.brief(
+                finding,
+                &failure.history.map(|history| format!("  ({})", words::history(history))).unwrap_or_default(),
+            )?;
         }
 
         let jobs = || report.rows().into_iter().filter_map(|cell| report.job(cell));
@@ -273,7 +276,8 @@ impl Printer<'_> {
                 jobs if jobs == "1 job" => report.runs[cell.run].jobs[cell.job].name.clone(),
                 jobs => jobs,
             };
-            let history = failure.history.map(|history| format!("{}, {}", words::runs_with(failure), history.word()));
+            let history =
+                failure.history.map(|history| format!("{}, {}", words::runs_with(failure), words::history(history)));
             let facts: Vec<_> = [Some(jobs), failure.only_on.clone(), history].into_iter().flatten().collect();
             self.row(&[(Ink::Dim, "  in   "), (Ink::Plain, &facts.join("; "))])?;
         }

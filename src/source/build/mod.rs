@@ -48,7 +48,7 @@ impl Build {
         let id = process.id();
         *self.state.0.lock() = State { running: Some(id), ..State::default() };
 
-        let entry = Entry { activity: Activity::Writing, ..Entry::new(0, record.command_line()) };
+        let entry = Entry { activity: Activity::Writing, ..Entry::new(0, "output".into()) };
         let (buffer, log) = (entry.buffer.clone(), self.catalog.add(record.describe(entry)));
         let mut recorder = self.keep.map(|keep| Store::open().and_then(|store| Recorder::start(store, keep)));
         let (state, mut echo) = (self.state.clone(), self.echo);

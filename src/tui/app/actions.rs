@@ -41,6 +41,9 @@ impl App {
                 self.change_display(action)
             }
             Action::Pane(way) => self.change_focus(way),
+            Action::Grid if self.update.report.runs.len() > 1 => {
+                self.message = Some("with several runs, the matrix is jobs by runs".into())
+            }
             Action::Grid => self.matrix.as_list ^= true,
             Action::OnlyFailed => self.matrix.only_failed ^= true,
             Action::Zoom => self.layout.zoomed ^= true,

@@ -16,9 +16,9 @@ use super::panes::{Layout, Matrix};
 use super::prompt::Prompt;
 use super::theme::Abilities;
 use super::{Options, Waker};
-use crate::analysis::{Cell, Report, Update};
-use crate::model::{Finding, Job, LogId, Role, Status};
-use crate::source::{Activity, Catalog};
+use crate::analysis::{Cell, Log, Report, Update};
+use crate::model::{Finding, Job, LogId, Status};
+use crate::source::{Activity, Catalog, STANDARD_INPUT};
 use searching::{Filter, Searching};
 
 /// What only the event loop can do.
@@ -145,7 +145,7 @@ impl App {
     /// The job's cause, or while it runs its first error.
     pub fn pinned(&self) -> Option<&Finding> {
         let job = self.job()?;
-        let errors = job.findings.iter().filter(|finding| finding.role == Role::Error && job.status == Status::Running);
+        let errors = job.findings.iter().filter(|finding| job.status == Status::Running && job.is_troubled_by(finding));
         job.cause().or_else(|| errors.min_by_key(|finding| finding.line))
     }
 
@@ -190,6 +190,19 @@ impl App {
                 None => {}
             }
             self.watch_live(&report);
+            let has_ended =
+                |(was, is): (&Log, &Log)| was.activity == Activity::Writing && is.activity == Activity::Finished;
+            if let Some((log, _)) =
+                self.here().filter(|&(log, _)| old.logs.get(log).zip(report.logs.get(log)).is_some_and(has_ended))
+            {
+                // A producer's error stream, if it was not piped, has been writing over the screen.
+                self.effects.push(Effect::Redraw);
+                let lacks_errors = report.logs[log].source == STANDARD_INPUT
+                    && self.job().is_some_and(|job| job.status == Status::Unknown && job.findings.is_empty());
+                self.message.take_if(|message| message.starts_with("stopping"));
+                self.message = self.message.take().or(lacks_errors
+                    .then(|| "no errors came through the pipe; 2>&1 sends a build's errors into it too".into()));
+            }
             let arrived =
                 |log: LogId| old.logs.get(log).is_some_and(|log| log.lines == 0) && report.logs[log].lines > 0;
             if self.automatic {
@@ -210,7 +223,7 @@ impl App {
             if job.status == Status::Running {
                 self.live.entry(job.log).or_insert((Instant::now(), false));
             }
-            let has_error = job.findings.first().is_some_and(|finding| finding.role <= Role::Error);
+            let has_error = job.findings.iter().any(|finding| job.is_troubled_by(finding));
             if let Some((_, rung @ false)) = self.live.get_mut(&job.log).filter(|_| has_error && self.options.bell) {
                 *rung = true;
                 self.effects.push(Effect::Write(b"\x07".into()));

@@ -98,10 +98,11 @@ impl View {
             };
             return (wanted.start..wanted.end.min(starts.len())).map(row).collect();
         }
-        // A match or a caret beyond the edge brings its line along.
+        // A match, a caret or a text that starts beyond the edge brings its line along.
         let interest = first_match
             .map(|at| width::width(&painted.text[..at]))
-            .or_else(|| highlight::caret_for(&painted.text, &next).flatten());
+            .or_else(|| highlight::caret_for(&painted.text, &next).flatten())
+            .or_else(|| painted.text.find(|character| character != ' '));
         let shift = interest
             .filter(|&column| self.left == 0 && column + 12 > lens.width)
             .map(|column| column.saturating_sub(lens.width / 3));

@@ -7,6 +7,7 @@ use ratatui::widgets::Widget;
 
 use super::{both_ends, fit, results};
 use crate::analysis::Reading;
+use crate::analysis::search::Scope;
 use crate::analysis::words::{self, Look, count};
 use crate::diagnose::{content, folds};
 use crate::model::{Role, Status};
@@ -31,7 +32,7 @@ pub fn header(app: &mut App, area: Rect, buffer: &mut Buffer) {
         if report.runs.len() > 1 {
             left.push(Span::raw(format!("  run {} of {}", app.cell.run + 1, report.runs.len())));
         }
-        left.extend(words::short_commit(run).map(|commit| Span::styled(format!("  {}", fit(commit, 7)), theme::DIM)));
+        left.extend(words::short_commit(run).map(|commit| Span::styled(format!("  {}", fit(&commit, 20)), theme::DIM)));
         for (status, jobs) in words::tally(run).into_iter().filter(|_| report.complete) {
             let look = Look::Status(status);
             let text = match status {
@@ -60,6 +61,9 @@ pub fn header(app: &mut App, area: Rect, buffer: &mut Buffer) {
                 .map(|progress| Span::styled(format!("  [{progress}]"), theme::KEY)),
         );
     }
+    let has_recovered =
+        app.cell.run + 1 < report.runs.len() && report.runs.last().is_some_and(|run| run.status() == Status::Passed);
+    left.extend(has_recovered.then(|| Span::styled("  newest run ✓", theme::GOOD)));
     left.extend(report.reading.map(|reading| {
         Span::styled(if reading == Reading::Runs { "  files as reruns" } else { "  files as jobs" }, theme::DIM)
     }));
@@ -114,6 +118,7 @@ fn build_progress(app: &mut App) -> Option<String> {
 fn search_state(app: &App) -> Option<String> {
     let active = app.searching.active.as_ref()?;
     let matches = match results::total(app) {
+        0 if app.prompt.is_none() && app.scope() != Scope::All => format!("no matches in {}", app.scope().word()),
         0 => "no matches".into(),
         total => count(total, "match"),
     };

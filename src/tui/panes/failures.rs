@@ -74,11 +74,11 @@ fn facts(report: &Report, failure: &Failure, columns: usize) -> Line<'static> {
     let dim = |text: String| Span::styled(text, theme::DIM);
     let facts = [
         finding.filter(|finding| finding.guess).map(|_| Span::styled("guess", theme::WARNING)),
-        failure.history.map(|history| Span::styled(history.word(), theme::history(history))),
+        failure.history.map(|history| Span::styled(words::history(history), theme::history(history))),
         report.cells().nth(1).map(|_| Span::raw(words::jobs_with(report, failure))),
         failure.history.map(|_| dim(words::runs_with(failure))),
         failure.only_on.as_ref().map(|only_on| Span::styled(fit(only_on, 100), theme::PLACE)),
-        Some(dim(failure.kind.word().into())),
+        (failure.kind != Kind::Other).then(|| dim(failure.kind.word().into())),
         finding.and_then(|finding| finding.location.as_ref()).map(|location| dim(fit(&location.short(), 60))),
     ];
     let mut line = Line::raw("   ");
