@@ -14,9 +14,11 @@ use support::{BINARY, Sandbox};
 
 const KEYWORDS: &str = "error|fail|fatal|warning|exception|panic";
 
+type Section = (&'static str, fn(&Sandbox));
+
 fn main() {
     let wanted: Vec<_> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
-    let sections: [(&str, fn(&Sandbox)); 7] = [
+    let sections: [Section; 7] = [
         ("peers", peers),
         ("small", small),
         ("keys", explorer::keys),
