@@ -19,8 +19,8 @@ pub struct Settings {
     pub reading: Option<Reading>,
 }
 
-/// All that a job's evidence depends on: its lines, its status, its failed steps and its log's length.
-type EvidenceKey = (Vec<Span>, Status, Vec<Span>, u64);
+/// All that a job's evidence depends on: its lines, its status, its failed steps, its log's length and the thrift.
+type EvidenceKey = (Vec<Span>, Status, Vec<Span>, u64, usize);
 
 pub struct Engine {
     settings: Settings,
@@ -148,10 +148,12 @@ impl Engine {
     fn gather(&mut self, rules: &Rules, jobs: Vec<&Job>) -> Vec<Arc<Evidence>> {
         let scanned: Vec<_> = self.scans.iter().map(Scan::scanned).collect();
         let (logs, known) = (|log: LogId| scanned[log], &self.evidence);
+        let thrift = Evidence::thrift(&logs, &jobs);
         let gathered = parallel::map(jobs, |job| {
             let failed = job.failed_steps().filter_map(|step| step.span).collect();
-            let key = (job.spans.clone(), job.status, failed, scanned[job.log].buffer.extent().end);
-            let evidence = known.get(&key).cloned().unwrap_or_else(|| Evidence::gather(rules, &logs, job).into());
+            let key = (job.spans.clone(), job.status, failed, scanned[job.log].buffer.extent().end, thrift);
+            let evidence =
+                known.get(&key).cloned().unwrap_or_else(|| Evidence::gather(rules, &logs, job, thrift).into());
             (key, evidence)
         });
         let evidence = gathered.iter().map(|(_, evidence)| evidence.clone()).collect();

@@ -1,13 +1,15 @@
 //! Fixed byte ranges dealt to stateless workers on all cores, and taken back in order.
 
 use std::ops::{ControlFlow, Range};
-use std::sync::{LazyLock, mpsc};
+use std::sync::{Arc, LazyLock, mpsc};
 use std::thread;
 
 use super::{BLOCK, Buffer, LINE_CAP, Mark};
 
 /// Blocks handed over at a time: waking a thread for each one costs more than reading it.
 const BATCH: u64 = 8;
+/// In batches.
+const SHORT_SCAN: u64 = 16;
 
 pub static CORES: LazyLock<usize> = LazyLock::new(|| thread::available_parallelism().map_or(1, usize::from).min(16));
 
@@ -78,7 +80,11 @@ pub fn scan<S, T: Send>(
         })
     };
 
-    let workers = batches.min(*CORES as u64);
+    // Among many short logs, each has a core already, and new threads would only start with cold caches.
+    static SCANS: LazyLock<Arc<()>> = LazyLock::new(Arc::default);
+    let this_scan = SCANS.clone();
+    let is_crowded = Arc::strong_count(&this_scan) > 2 && batches <= SHORT_SCAN;
+    let workers = if is_crowded { 1 } else { batches.min(*CORES as u64) };
     if workers == 1 {
         let (mut bytes, mut state) = (Vec::new(), state());
         let _ = (0..batches).try_for_each(|batch| take(work(batch, &mut bytes, &mut state)));

@@ -11,13 +11,14 @@ use super::rules::{RuleId, Rules, Scratch};
 use super::{guess, verdict};
 use crate::model::{Finding, Job, LogId, Role, Span, Status, Step};
 
-/// How many lines, counted from the end, are given to every rule: of a failure, and of any other long job.
+/// How many ordinary lines, counted from the end, are given to every rule: of a failure, and of any other long job.
 const CLOSE: u64 = 20_000;
 const GLANCE: u64 = 300;
 /// A job up to this long is always read closely.
 const SHORT: u64 = 6000;
 /// The fast scan has seen the rest of a longer line.
 const CLOSE_WIDTH: usize = 2000;
+const ORDINARY_LINE: u64 = 120;
 const MOST_FAILED_STEPS: usize = 8;
 
 /// How many hits are read in full. The others are only counted.
@@ -33,6 +34,28 @@ struct Budget {
 
 const FAILED: Budget = Budget { focus: 600, each_rule: 10, others: 200, warnings: 100 };
 const NOT_FAILED: Budget = Budget { focus: 0, each_rule: 2, others: 30, warnings: 30 };
+
+impl Budget {
+    fn divided_by(self, thrift: usize) -> Self {
+        let share = |all: usize| all.div_ceil(thrift).max(all.min(3));
+        Self {
+            focus: share(self.focus),
+            each_rule: share(self.each_rule),
+            others: share(self.others),
+            warnings: share(self.warnings),
+        }
+    }
+}
+
+fn is_short(logs: &Logs, job: &Job) -> bool {
+    job.spans.iter().map(Span::lines).sum::<u64>() * bulk(logs, job) <= SHORT
+}
+
+/// How many ordinary lines the job's average line is as long as.
+fn bulk(logs: &Logs, job: &Job) -> u64 {
+    let extent = logs(job.log).buffer.extent();
+    (extent.end / extent.lines().max(1) / ORDINARY_LINE).max(1)
+}
 
 /// A line on which a rule matched, whether or not it became a finding.
 #[derive(Clone, Copy, Debug)]
@@ -62,36 +85,40 @@ pub struct Evidence {
 }
 
 impl Evidence {
-    pub fn gather<'a>(rules: &Rules, logs: &'a Logs<'a>, job: &'a Job) -> Self {
+    /// By how much the close reading of each long job is cut, so that hundreds cost no more than a few dozen.
+    pub fn thrift(logs: &Logs, jobs: &[&Job]) -> usize {
+        let costly =
+            jobs.iter().filter(|job| !matches!(job.status, Status::Passed | Status::Skipped) && !is_short(logs, job));
+        (costly.count() / 8).clamp(1, 32)
+    }
+
+    pub fn gather<'a>(rules: &Rules, logs: &'a Logs<'a>, job: &'a Job, thrift: usize) -> Self {
         let mut text = Text::new(logs, &job.spans);
         let mut focus: Vec<_> = job.failed_steps().filter_map(Step::output).take(MOST_FAILED_STEPS).collect();
         if focus.is_empty() || job.status != Status::Failed {
             let ends = job.spans.chunk_by(|a, b| a.log == b.log);
             focus = ends.map(|spans| Span { last: spans[spans.len() - 1].last, ..spans[0] }).collect();
         }
-        let is_short = job.spans.iter().map(Span::lines).sum::<u64>() <= SHORT;
         let may_have_failed = matches!(job.status, Status::Unknown | Status::Running);
+        let is_short = is_short(logs, job);
+        let thrift = if is_short { 1 } else { thrift };
+        let (close, glance) = ((CLOSE / thrift as u64).div_ceil(bulk(logs, job)), GLANCE.div_ceil(bulk(logs, job)));
 
         let mut hits = collect(
             rules,
             &mut text,
             job,
             &focus,
-            if job.status == Status::Failed || is_short { CLOSE } else { GLANCE },
+            if job.status == Status::Failed || is_short { close } else { glance },
         );
-        let suspect = may_have_failed && verdict::has_unanswered_stop(rules, &signs_in(rules, &hits));
+        let suspect = may_have_failed && (is_short || verdict::has_unanswered_stop(rules, &signs_in(rules, &hits)));
         if suspect && !is_short {
-            hits = collect(rules, &mut text, job, &focus, CLOSE);
+            hits = collect(rules, &mut text, job, &focus, close);
         }
 
         let mut evidence = Self { focus, ..Self::default() };
-        evidence.read(
-            rules,
-            &mut text,
-            job,
-            &hits,
-            if job.status == Status::Failed || suspect || may_have_failed && is_short { FAILED } else { NOT_FAILED },
-        );
+        let budget = if job.status == Status::Failed || suspect { FAILED } else { NOT_FAILED };
+        evidence.read(rules, &mut text, job, &hits, budget.divided_by(thrift));
         evidence.omitted += job.spans.iter().map(|&span| logs(span.log).hits.dropped_within(span)).sum::<u64>();
         evidence.stopped = may_have_failed && verdict::was_stopped(rules, &evidence, &mut text);
         if job.status == Status::Failed || evidence.stopped {

@@ -33,7 +33,7 @@ fn read(rules: &Rules, sample: &str) -> Result<Evidence, String> {
     buffer.advance(Mark::START, u64::MAX, || (), |(), _| (), |_, ()| ());
     let spans = vec![Span { log: 0, first: 1, last: buffer.extent().lines() }];
     let job = Job { status: Status::Failed, spans, ..Job::default() };
-    Ok(Evidence::gather(rules, &|_| Scanned { buffer: &buffer, envelope: Envelope::default(), hits: &hits }, &job))
+    Ok(Evidence::gather(rules, &|_| Scanned { buffer: &buffer, envelope: Envelope::default(), hits: &hits }, &job, 1))
 }
 
 fn check_one(rules: &Rules, rule: &Rule, sample: &str, gives: Option<&String>) -> Result<(), String> {

@@ -1,9 +1,9 @@
 //! Finds which of many literals a line holds. An Aho-Corasick automaton of the rules' thousand literals takes longer
 //! to build than a short log takes to read, and is slow on them; a table of one rare fragment of each is neither.
 
+use crate::text::literals;
+
 const SLOTS: usize = 1 << 14;
-/// The most common bytes of logs come first.
-const COMMON: &[u8] = b" etaoirnsl/cdp.um-0g1:fh2b_";
 
 struct Trigger {
     literal: Vec<u8>,
@@ -36,10 +36,7 @@ impl Triggers {
     /// `literal` has at least `SHORTEST` bytes.
     pub fn add(&mut self, literal: &str, folds_case: bool, id: u16) {
         let (table, length) = if literal.len() >= 4 { (0, 4) } else { (1, 2) };
-        let rarity = |byte: &u8| {
-            COMMON.iter().position(|common| common == byte).unwrap_or(COMMON.len()).min(20)
-                + 4 * usize::from(*byte != b' ')
-        };
+        let rarity = |byte: &u8| literals::rarity(*byte).min(20) + 4 * usize::from(*byte != b' ');
         let rarest = literal
             .as_bytes()
             .windows(length)

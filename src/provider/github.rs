@@ -108,9 +108,11 @@ impl GitHub {
     }
 
     pub fn job(&self, end: End) -> Job {
-        let mut last = self.clone();
-        last.settle_error(false);
-        let steps = last.steps.finish(end, if self.complete { Status::Passed } else { Status::Unknown });
+        let mut steps = self.steps.clone();
+        if self.since_error.is_some_and(|messages| messages <= TRAILING_MESSAGES) {
+            steps.mark(Status::Failed);
+        }
+        let steps = steps.into_finished(end, if self.complete { Status::Passed } else { Status::Unknown });
         let status = [Status::Failed, Status::Cancelled].into_iter().find(|&status| any_has(&steps, status));
         let status = status.unwrap_or(if self.complete { Status::Passed } else { Status::Unknown });
         Job { name: self.name.clone(), status, started: self.started, steps, ..Job::default() }

@@ -130,7 +130,8 @@ impl Head<'_> {
         let mut text = String::new();
         memchr::memmem::find_iter(self.bytes, word.as_bytes()).take(64).any(|at| {
             let start = memchr::memrchr(b'\n', &self.bytes[..at]).map_or(0, |newline| newline + 1);
-            let line = self.bytes[start..].split(|&byte| byte == b'\n').next().unwrap_or_default();
+            let line =
+                &self.bytes[start..memchr::memchr(b'\n', &self.bytes[at..]).map_or(self.bytes.len(), |end| at + end)];
             self.envelope.tagged_text(line, &mut text);
             test(&text)
         })

@@ -7,7 +7,7 @@ use crate::text::width::clip;
 /// Past this many, only failed steps are listed.
 const MOST_STEPS: u64 = 10_000;
 const MOST_DEPTH: usize = 12;
-const MOST_GROUPS: usize = 100_000;
+const MOST_GROUPS: usize = 50_000;
 const LONGEST_NAME: usize = 200;
 
 pub fn between(start: Option<Time>, end: Option<Time>) -> Option<f64> {
@@ -82,7 +82,11 @@ impl Steps {
 
     /// All steps so far. Those still open end at `end`, with the status `open` unless they have one.
     pub fn finish(&self, end: End, open: Status) -> Vec<Step> {
-        let mut steps = Self { ended: open, listed: 0, ..self.clone() };
+        self.clone().into_finished(end, open)
+    }
+
+    pub fn into_finished(self, end: End, open: Status) -> Vec<Step> {
+        let mut steps = Self { ended: open, listed: 0, ..self };
         steps.end(0, end);
         steps.done
     }

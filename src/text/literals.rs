@@ -19,6 +19,13 @@ pub fn required(pattern: &str) -> Vec<AnyOf> {
     found
 }
 
+/// How unusual a byte is in a log, from 0 for a space.
+#[allow(dead_code, reason = "the build script does not use it")]
+pub fn rarity(byte: u8) -> usize {
+    const COMMON: &[u8] = b" etaoirnsl/cdp.um-0g1:fh2b_345TZ6789wvy";
+    COMMON.iter().position(|&common| common == byte).unwrap_or(COMMON.len())
+}
+
 fn selectivity(any_of: &AnyOf) -> usize {
     // Spaces and punctuation are everywhere in a log.
     let worth = |literal: &String| {

@@ -99,7 +99,7 @@ fn rules(bytes: &[u8]) {
     let status = if bytes.len().is_multiple_of(2) { Status::Failed } else { Status::Unknown };
     let mut job = Job { status, spans: vec![whole], ..Job::default() };
     let evidence =
-        Evidence::gather(&RULES, &|_| Scanned { buffer: &buffer, envelope: Envelope::default(), hits: &hits }, &job);
+        Evidence::gather(&RULES, &|_| Scanned { buffer: &buffer, envelope: Envelope::default(), hits: &hits }, &job, 1);
     diagnose::rank(&RULES, &evidence, &Default::default(), &mut job);
     assert!(
         job.findings.iter().all(|finding| finding.extent.holds(0, finding.line) && finding.extent.last <= whole.last)

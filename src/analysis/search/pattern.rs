@@ -35,6 +35,9 @@ pub struct Pattern {
     pub regex: Regex,
     /// Finds in raw bytes a literal that every match holds.
     prefilter: Option<regex::bytes::Regex>,
+    /// The rarest letters of each of those literals. Escapes may split a literal, but cannot supply its letters.
+    clues: Vec<Vec<u8>>,
+    ignore_case: bool,
     invert: bool,
 }
 
@@ -58,11 +61,28 @@ impl Pattern {
             regex::Error::CompiledTooBig(_) => "the pattern is too large".to_owned(),
             other => other.to_string().lines().last().unwrap_or_default().trim_start_matches("error: ").to_owned(),
         })?;
+        let clue = |literal: &String| {
+            // Without regard to case, the Kelvin sign is a k and the long s an s.
+            let is_sure = |byte: &u8| byte.is_ascii_graphic() && !(ignore_case && b"kKsS".contains(byte));
+            let mut bytes: Vec<_> = literal.bytes().filter(is_sure).collect();
+            bytes.sort_by_key(|&byte| (std::cmp::Reverse(literals::rarity(byte.to_ascii_lowercase())), byte));
+            bytes.dedup();
+            bytes.into_iter().take(4).collect()
+        };
+        let clues = required.as_ref().map_or(vec![Vec::new()], |any_of| any_of.iter().map(clue).collect());
         let prefilter = required.and_then(|any_of| {
             let literals: Vec<_> = any_of.iter().map(|literal| regex::escape(literal)).collect();
             regex::bytes::RegexBuilder::new(&literals.join("|")).case_insensitive(ignore_case).build().ok()
         });
-        Ok(Self { regex, prefilter, invert: query.invert })
+        Ok(Self { regex, prefilter, clues, ignore_case, invert: query.invert })
+    }
+
+    fn may_match(&self, raw: &[u8]) -> bool {
+        let holds = |&byte: &u8| match self.ignore_case {
+            true => memchr::memchr2(byte.to_ascii_lowercase(), byte.to_ascii_uppercase(), raw).is_some(),
+            false => memchr::memchr(byte, raw).is_some(),
+        };
+        self.clues.iter().any(|clue| clue.iter().all(holds))
     }
 
     /// The offset of the first window of a long line that holds a match.
@@ -107,8 +127,12 @@ impl Sieve for Pattern {
         };
         let mut text = String::new();
         block.lines_with(candidate, |index, line| {
+            let is_long = block.is_cut() && line.end == end;
+            if !is_long && !self.may_match(&bytes[line.clone()]) {
+                return;
+            }
             log.envelope.text(&bytes[line.clone()], &mut text);
-            let matches = if block.is_cut() && line.end == end {
+            let matches = if is_long {
                 let terminated = log.buffer.read(block.range.end - 1, 1) == b"\n";
                 self.find_in_long_line(
                     log,
