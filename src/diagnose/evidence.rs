@@ -8,7 +8,7 @@ use super::job_text::{Logs, Text};
 use super::merger::Merger;
 use super::rule::Meaning;
 use super::rules::{RuleId, Rules, Scratch};
-use super::{guess, verdict};
+use super::{folds, guess, verdict};
 use crate::model::{Finding, Job, LogId, Role, Span, Status, Step};
 
 /// How many ordinary lines, counted from the end, are given to every rule: of a failure, and of any other long job.
@@ -102,7 +102,10 @@ impl Evidence {
         let may_have_failed = matches!(job.status, Status::Unknown | Status::Running);
         let is_short = is_short(logs, job);
         let thrift = if is_short { 1 } else { thrift };
-        let (close, glance) = ((CLOSE / thrift as u64).div_ceil(bulk(logs, job)), GLANCE.div_ceil(bulk(logs, job)));
+        let (close, glance) = (
+            (CLOSE / thrift as u64).div_ceil(bulk(logs, job)),
+            (GLANCE / thrift.min(4) as u64).div_ceil(bulk(logs, job)),
+        );
 
         let mut hits = collect(
             rules,
@@ -230,10 +233,11 @@ fn collect(rules: &Rules, text: &mut Text, job: &Job, focus: &[Span], close: u64
         let mut line = span.first.max(span.last.saturating_sub(close)).saturating_sub(1);
         while let Some(next) = text.beside(span, line, 1) {
             line = next;
-            hits.extend(
-                Hit::of(rules, line, text.get_start(span.log, line, CLOSE_WIDTH), &mut scratch)
-                    .map(|hit| (span.log, hit)),
-            );
+            let start = text.get_start(span.log, line, CLOSE_WIDTH);
+            // Commands are most of the bytes of a verbose build, and say nothing.
+            if !folds::is_command(start) {
+                hits.extend(Hit::of(rules, line, start, &mut scratch).map(|hit| (span.log, hit)));
+            }
         }
     }
     hits.sort_by_key(|(log, hit)| (*log, hit.line));

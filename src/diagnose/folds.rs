@@ -103,9 +103,9 @@ pub fn is_progress(text: &str) -> bool {
         || (bare.starts_with("test ") && bare.ends_with("... ok"))
 }
 
-fn is_command(text: &str) -> bool {
+pub(super) fn is_command(text: &str) -> bool {
     let text = text.as_bytes();
-    let flags = || memchr::memchr_iter(b'-', text).filter(|&at| at > 0 && text[at - 1] == b' ').count();
+    let flags = || memchr::memchr_iter(b'-', text).filter(|&at| at > 0 && text[at - 1] == b' ').take(4).count();
     let switches =
         || text.windows(3).filter(|three| three.starts_with(b" /") && three[2].is_ascii_alphabetic()).count();
     let is_diagnostic = || {

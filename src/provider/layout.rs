@@ -153,7 +153,7 @@ fn numbered(file: &str) -> Option<(i64, &str)> {
 /// The folder of the GitHub or Azure run archive that `member` shows itself to be in.
 fn run_archive_root<'a>(member: &Member<'a>) -> Option<&'a str> {
     let (folder, file) = split(member.path);
-    let head = Head { bytes: member.head, envelope: Envelope::default() };
+    let head = Head::of_member(member.head);
     let stamped = || Envelope::default().time(member.head).is_some();
     match numbered(file) {
         Some((1, "Set up job" | "Initialize job")) => Some(split(folder).0),
@@ -184,9 +184,7 @@ fn run_archive(root: &str, members: &[Member], places: &mut [Option<Place>]) {
     let mut loaded = BTreeSet::new();
     for &(at, name) in &wholes {
         let is_twin = name.strip_suffix(" (1)").is_some_and(|twin| wholes.iter().any(|(_, other)| *other == twin));
-        if is_twin
-            && !(Head { bytes: members[at].head, envelope: Envelope::default() }).has_line("Current runner version: ")
-        {
+        if is_twin && !Head::of_member(members[at].head).has_line("Current runner version: ") {
             places[at] = Some(Place::Redundant);
             continue;
         }
@@ -212,7 +210,7 @@ fn run_archive(root: &str, members: &[Member], places: &mut [Option<Place>]) {
     for (folder, files) in &folders {
         let job = JobFacts { fallback_name: Some((*folder).into()), ..JobFacts::default() };
         for &at in files {
-            let head = Head { bytes: members[at].head, envelope: Envelope::default() };
+            let head = Head::of_member(members[at].head);
             places[at] = Some(match numbered(split(members[at].path).1) {
                 _ if loaded.contains(folder) => Place::Redundant,
                 Some((number, _)) if number == i64::from(i32::MAX) => Place::Redundant,

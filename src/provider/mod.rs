@@ -40,6 +40,8 @@ const PROVIDERS: &[&Provider] = &[
 
 /// How much of a log's start tells its provider.
 pub const HEAD: usize = 256 * 1024;
+/// A longer log than that is told from this much, unless a provider asks for more.
+const OPENING: usize = 32 * 1024;
 
 pub struct Provider {
     pub name: &'static str,
@@ -53,7 +55,9 @@ pub struct Provider {
 }
 
 pub fn detect(head: &[u8]) -> (&'static Provider, Envelope) {
-    let head = Head { bytes: head, envelope: Envelope::detect(head) };
+    let opening = &head[..head.len().min(OPENING)];
+    let head =
+        Head { bytes: if head.len() < HEAD { head } else { opening }, all: head, envelope: Envelope::detect(opening) };
     (PROVIDERS.iter().copied().find(|provider| (provider.detect)(&head)).unwrap_or(&plain::PROVIDER), head.envelope)
 }
 
@@ -113,10 +117,21 @@ impl Outline {
 
 struct Head<'a> {
     bytes: &'a [u8],
+    all: &'a [u8],
     envelope: Envelope,
 }
 
-impl Head<'_> {
+impl<'a> Head<'a> {
+    /// The start of a file in an archive.
+    fn of_member(bytes: &'a [u8]) -> Self {
+        Self { bytes, all: bytes, envelope: Envelope::default() }
+    }
+
+    /// For a page on which any amount of other text may come first.
+    fn in_full(&self) -> Self {
+        Self { bytes: self.all, ..*self }
+    }
+
     fn has(&self, text: &str) -> bool {
         memchr::memmem::find(self.bytes, text.as_bytes()).is_some()
     }

@@ -1,7 +1,7 @@
 //! A GitHub check page with annotations, as Azure Pipelines posts it: one job, with a step for each annotation.
 
 use super::{Tables, duration};
-use crate::model::{Job, LogId, Run, Span, Status, StatusFrom};
+use crate::model::{Job, LogId, Span, Status, StatusFrom};
 use crate::provider::steps::{Steps, any_has, tidy_name};
 use crate::provider::{End, Line, Next, Outline, Provider, Reader, pattern};
 
@@ -57,10 +57,6 @@ impl Reader for Page {
         if job.status == Status::Unknown && any_has(&job.steps, Status::Failed) {
             job.status = Status::Failed;
         }
-        Outline {
-            runs: vec![Run { jobs: vec![job], ..Run::default() }],
-            folds: self.tables.folds(),
-            unlisted_steps: self.steps.unlisted,
-        }
+        Outline { unlisted_steps: self.steps.unlisted, ..self.tables.outline(vec![job]) }
     }
 }

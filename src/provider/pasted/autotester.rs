@@ -9,7 +9,7 @@ use crate::provider::{End, Line, Next, Outline, Provider, Reader, jenkins, patte
 pub const PROVIDER: Provider = Provider {
     name: "AutoTester thread",
     detect: |head| {
-        head.has_line_where("Status Flag '", |line| {
+        head.in_full().has_line_where("Status Flag '", |line| {
             line.trim_start_matches('*').starts_with("Status Flag '") && line.contains("AutoTester")
         })
     },

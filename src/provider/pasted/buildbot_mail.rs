@@ -1,7 +1,7 @@
 //! Buildbot's failure mail or comment: a job for each builder named, with an excerpt for each failed step.
 
 use super::{MOST_ITEMS, Tables};
-use crate::model::{Job, LogId, Run, Span, Status, StatusFrom, Step};
+use crate::model::{Job, LogId, Span, Status, StatusFrom, Step};
 use crate::provider::steps::tidy_name;
 use crate::provider::{End, Line, Next, Outline, Provider, Reader, pattern};
 
@@ -60,10 +60,6 @@ impl Reader for Mail {
     }
 
     fn outline(&self, _: End) -> Outline {
-        Outline {
-            runs: vec![Run { jobs: self.jobs.clone(), ..Run::default() }],
-            folds: self.tables.folds(),
-            unlisted_steps: 0,
-        }
+        self.tables.outline(self.jobs.clone())
     }
 }

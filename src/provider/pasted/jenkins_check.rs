@@ -1,7 +1,7 @@
 //! The summary that Jenkins posts to a GitHub check: the tail of each failed step's log, then the tree of stages.
 
 use super::{MOST_ITEMS, Tables, duration};
-use crate::model::{Job, LogId, Run, Span, Status, StatusFrom, Step};
+use crate::model::{Job, LogId, Span, Status, StatusFrom, Step};
 use crate::provider::steps::{any_has, tidy_name};
 use crate::provider::{End, Line, Next, Outline, Provider, Reader, pattern};
 
@@ -120,11 +120,7 @@ impl Reader for Page {
                 ..Job::default()
             }
         };
-        Outline {
-            runs: vec![Run { jobs: jobs.into_iter().map(job).collect(), ..Run::default() }],
-            folds: self.tables.folds(),
-            unlisted_steps: 0,
-        }
+        self.tables.outline(jobs.into_iter().map(job).collect())
     }
 }
 

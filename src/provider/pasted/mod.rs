@@ -7,7 +7,8 @@ pub mod jenkins_check;
 pub mod premerge;
 
 use super::steps::Groups;
-use super::{Line, pattern};
+use super::{Line, Outline, pattern};
+use crate::model::{Fold, Job, Run};
 
 /// Bounds what a page can make its reader keep.
 const MOST_ITEMS: usize = 4096;
@@ -57,7 +58,12 @@ impl Tables {
         }
     }
 
-    fn folds(&self) -> Vec<crate::model::Fold> {
+    /// The outline of a page that tells of one run.
+    fn outline(&self, jobs: Vec<Job>) -> Outline {
+        Outline { runs: vec![Run { jobs, ..Run::default() }], folds: self.folds(), unlisted_steps: 0 }
+    }
+
+    fn folds(&self) -> Vec<Fold> {
         let mut all = self.clone();
         all.end();
         all.groups.done

@@ -1,7 +1,7 @@
 //! A pre-merge bot's comment: a job for each "Test Results" heading, with its counts and a block for each failure.
 
 use super::{MOST_ITEMS, Tables};
-use crate::model::{Job, LogId, Run, Span, Status, StatusFrom, Step};
+use crate::model::{Job, LogId, Span, Status, StatusFrom, Step};
 use crate::provider::steps::tidy_name;
 use crate::provider::{End, Line, Next, Outline, Provider, Reader, pattern};
 
@@ -80,10 +80,6 @@ impl Reader for Comment {
     }
 
     fn outline(&self, _: End) -> Outline {
-        Outline {
-            runs: vec![Run { jobs: self.jobs.clone(), ..Run::default() }],
-            folds: self.tables.folds(),
-            unlisted_steps: 0,
-        }
+        self.tables.outline(self.jobs.clone())
     }
 }

@@ -108,9 +108,13 @@ pub fn draw(app: &mut App, frame: &mut Frame) {
     let body = Rect { y: bars, height: screen.height - 2 * bars, ..screen };
     // Where the view settles may change the job, and with it the panes.
     for _ in 0..2 {
+        let before = (app.cell, app.here().map(|(log, _)| log), app.blank);
         arrange(app, body);
         app.layout.text_size = log::text_size(app, app.layout.area(Pane::Log).unwrap_or_default());
         app.settle();
+        if before == (app.cell, app.here().map(|(log, _)| log), app.blank) {
+            break;
+        }
     }
     if app.layout.area(app.focus).is_none() {
         app.focus = Pane::Log;
