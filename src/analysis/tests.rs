@@ -51,6 +51,22 @@ fn read(log: &[u8], sizes: &[usize], budget: u64) -> Report {
     engine.finish(&catalog).unwrap()
 }
 
+#[test]
+fn a_log_can_be_shown_before_its_scan_ends_even_if_it_is_opened_late() {
+    let (catalog, mut first) = (Catalog::default(), None);
+    engine(None).watch(&catalog, |update| {
+        if update.sources.entries.is_empty() {
+            let entry = Entry::new(0, "build.log".into());
+            entry.buffer.append(&b"some text\n".repeat(BLOCK as usize)).unwrap();
+            catalog.finish(catalog.add(entry));
+            return std::ops::ControlFlow::Continue(());
+        }
+        first = Some((update.report.logs.len(), update.report.complete, update.progress.is_some()));
+        std::ops::ControlFlow::Break(())
+    });
+    assert_eq!(first, Some((1, false, true)));
+}
+
 proptest! {
     #![proptest_config(crate::seeded(120))]
 

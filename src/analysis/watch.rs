@@ -40,13 +40,13 @@ impl Engine {
             let same_logs = sources.entries.len() == report.logs.len()
                 && sources.entries.iter().zip(&report.logs).all(|(entry, log)| Arc::ptr_eq(&entry.buffer, &log.buffer));
 
-            let now = Instant::now();
-            let is_ready = caught_up && (!is_loading || report.complete) || is_live && now >= due + SLOWEST;
-            if is_ready && reported != version && (now >= due || !report.complete || !same_logs) {
+            let (now, has_concluded) = (Instant::now(), report.complete && !report.logs.is_empty());
+            let is_ready = caught_up && (!is_loading || has_concluded) || is_live && now >= due + SLOWEST;
+            if is_ready && reported != version && (now >= due || !has_concluded || !same_logs) {
                 report = self.report(&sources, true).into();
                 due = Instant::now() + FASTEST.max(4 * now.elapsed());
                 reported = if caught_up { version } else { u64::MAX };
-            } else if !same_logs && !report.complete {
+            } else if !same_logs && !has_concluded {
                 report = self.report(&sources, false).into();
             }
 
