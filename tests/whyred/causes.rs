@@ -36,7 +36,7 @@ fn a_repeated_error_is_shown_where_it_failed_the_build() {
 
 #[test]
 fn an_error_printed_by_a_test_that_passed_is_not_the_cause() {
-    let output = "Error: no till\n    at open (/work/till.js:1:1)\n  ✓ reports a missing till\nError: coverage fell";
+    let output = "Error: no till\n    at open (/app/till.js:1:1)\n  ✓ reports a missing till\nError: coverage fell";
     assert_eq!(cause(&actions(&[output]))["message"], "coverage fell");
 }
 
@@ -131,10 +131,10 @@ ValueError: no prices",
         ),
         (
             "TypeError: no till
-    at parse (/work/node_modules/ledger/index.js:3:9)
-    at open (/work/cart.js:12:5)",
+    at parse (/app/node_modules/ledger/index.js:3:9)
+    at open (/app/cart.js:12:5)",
             "TypeError: no till",
-            "/work/cart.js",
+            "/app/cart.js",
         ),
         (
             "panic: no till
@@ -143,17 +143,17 @@ goroutine 1 [running]:
 log.Panic({0xc0, 0x1})
 \t/usr/local/go/src/log/log.go:432 +0x5a
 main.main()
-\t/work/cart.go:12 +0x61",
+\t/app/cart.go:12 +0x61",
             "panic: no till",
-            "/work/cart.go",
+            "/app/cart.go",
         ),
         (
             "Unhandled exception. System.Exception: no till
  ---> System.FormatException: not a number
    at System.Int32.Parse(String s)
-   at Shop.Main() in /work/Cart.cs:line 12",
+   at Shop.Main() in /app/Cart.cs:line 12",
             "System.Exception: no till; caused by System.FormatException: not a number",
-            "/work/Cart.cs",
+            "/app/Cart.cs",
         ),
         (
             "/usr/lib/ruby/3.1.0/json/common.rb:216:in `parse': no till (JSON::ParserError)
