@@ -13,23 +13,33 @@ mod literals;
 
 fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-changed=assets/rules");
-    let mut paths =
-        fs::read_dir("assets/rules")?.map(|entry| Ok(entry?.path())).collect::<std::io::Result<Vec<_>>>()?;
+    let mut paths = fs::read_dir("assets/rules")?
+        .map(|entry| Ok(entry?.path()))
+        .collect::<std::io::Result<Vec<_>>>()?;
     paths.sort();
 
     let mut digest = Vec::new();
     for path in paths {
-        let file: Value =
-            toml::from_str(&fs::read_to_string(&path)?).map_err(|error| format!("{}: {error}", path.display()))?;
-        let tool = path.file_stem().and_then(|stem| stem.to_str()).ok_or("a rule file is named after its tool")?;
+        let file: Value = toml::from_str(&fs::read_to_string(&path)?)
+            .map_err(|error| format!("{}: {error}", path.display()))?;
+        let tool = path
+            .file_stem()
+            .and_then(|stem| stem.to_str())
+            .ok_or("a rule file is named after its tool")?;
         for rule in file["rule"].as_array().into_iter().flatten() {
             let mut rule = rule.as_object().ok_or("a rule is a table")?.clone();
             rule.retain(|key, _| !["samples", "gives", "ignores"].contains(&key.as_str()));
             rule.insert("tool".into(), tool.into());
-            let pattern = rule.get("pattern").and_then(Value::as_str).unwrap_or_default();
+            let pattern = rule
+                .get("pattern")
+                .and_then(Value::as_str)
+                .unwrap_or_default();
             digest.push((literals::required(&fragments::expand(pattern)), rule));
         }
     }
-    fs::write(PathBuf::from(env::var("OUT_DIR")?).join("rules.json"), serde_json::to_vec(&digest)?)?;
+    fs::write(
+        PathBuf::from(env::var("OUT_DIR")?).join("rules.json"),
+        serde_json::to_vec(&digest)?,
+    )?;
     Ok(())
 }

@@ -25,7 +25,11 @@ struct Verbatim(Vec<AtomicU64>);
 
 impl Verbatim {
     fn new(lines: u64) -> Self {
-        Self((0..(2 * lines.min(1 << 20)).next_power_of_two()).map(|_| AtomicU64::new(0)).collect())
+        Self(
+            (0..(2 * lines.min(1 << 20)).next_power_of_two())
+                .map(|_| AtomicU64::new(0))
+                .collect(),
+        )
     }
 
     fn slot(&self, text: &str) -> (&AtomicU64, u64) {
@@ -63,7 +67,10 @@ fn each_line(log: &Log, block: &Block, mut visit: impl FnMut(u32, u64, &str)) {
 /// What is left of a line without all that varies, unless that is nothing.
 fn fingerprint(text: &str, masked: &mut Vec<u8>) -> Option<u64> {
     volatile::mask(diagnose::spoken(text), masked);
-    masked.iter().any(|byte| byte.is_ascii_alphanumeric() || !byte.is_ascii()).then(|| FxBuildHasher.hash_one(masked))
+    masked
+        .iter()
+        .any(|byte| byte.is_ascii_alphanumeric() || !byte.is_ascii())
+        .then(|| FxBuildHasher.hash_one(masked))
 }
 
 /// Runs `map` on each block of a span's lines, and `reduce` on the results with the number of the block's first line.
@@ -74,8 +81,20 @@ pub fn scan_span<T: Send>(
     mut reduce: impl FnMut(u64, T) -> ControlFlow<()>,
 ) {
     let (mut lines, next) = (Lines::new(log.buffer.clone()), log.buffer.extent().next);
-    let mut start_of = |line: u64| if line < next.line { lines.range(line).start } else { next.offset };
-    let (from, stop) = (Mark { line: span.first, offset: start_of(span.first) }, start_of(span.last + 1));
+    let mut start_of = |line: u64| {
+        if line < next.line {
+            lines.range(line).start
+        } else {
+            next.offset
+        }
+    };
+    let (from, stop) = (
+        Mark {
+            line: span.first,
+            offset: start_of(span.first),
+        },
+        start_of(span.last + 1),
+    );
     blocks::scan(
         &log.buffer,
         from,
@@ -92,34 +111,70 @@ fn address(log: &Log) -> usize {
 
 impl Novelty {
     /// Reads all of `before`, unless `cancelled`. Each job comes with its report.
-    pub fn new(before: (&Report, &Job), after: (&Report, &Job), cancelled: &dyn Fn() -> bool) -> Self {
-        let (mut known, verbatim) = (FxHashSet::default(), Verbatim::new(before.1.spans.iter().map(Span::lines).sum()));
+    pub fn new(
+        before: (&Report, &Job),
+        after: (&Report, &Job),
+        cancelled: &dyn Fn() -> bool,
+    ) -> Self {
+        let (mut known, verbatim) = (
+            FxHashSet::default(),
+            Verbatim::new(before.1.spans.iter().map(Span::lines).sum()),
+        );
         for &span in &before.1.spans {
             let log = &before.0.logs[span.log];
             let hashes = |block: &Block| {
                 let (mut hashes, mut masked) = (Vec::new(), Vec::new());
                 each_line(log, block, |_, _, text| {
-                    hashes.extend(verbatim.insert(text).then(|| fingerprint(text, &mut masked)).flatten())
+                    hashes.extend(
+                        verbatim
+                            .insert(text)
+                            .then(|| fingerprint(text, &mut masked))
+                            .flatten(),
+                    )
                 });
                 hashes
             };
             scan_span(log, span, hashes, |_, hashes| {
                 known.extend(hashes);
-                if cancelled() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+                if cancelled() {
+                    ControlFlow::Break(())
+                } else {
+                    ControlFlow::Continue(())
+                }
             });
         }
 
-        let old: FxHashSet<_> = before.1.findings.iter().map(|finding| finding.signature).collect();
+        let old: FxHashSet<_> = before
+            .1
+            .findings
+            .iter()
+            .map(|finding| finding.signature)
+            .collect();
         let new = after.1.findings.iter().filter(|finding| {
-            finding.role != Role::Warning && !finding.is_incidental() && !old.contains(&finding.signature)
+            finding.role != Role::Warning
+                && !finding.is_incidental()
+                && !old.contains(&finding.signature)
         });
         let bytes = |extent: Span| {
             let log = &after.0.logs[extent.log];
             let mut lines = Lines::new(log.buffer.clone());
-            (address(log), lines.range(extent.first).start..lines.range(extent.last).end + 1)
+            (
+                address(log),
+                lines.range(extent.first).start..lines.range(extent.last).end + 1,
+            )
         };
-        let extents = new.flat_map(|finding| finding.repeats.iter().map(|(_, extent)| *extent).chain([finding.extent]));
-        Self { known, verbatim, whole: extents.map(bytes).collect() }
+        let extents = new.flat_map(|finding| {
+            finding
+                .repeats
+                .iter()
+                .map(|(_, extent)| *extent)
+                .chain([finding.extent])
+        });
+        Self {
+            known,
+            verbatim,
+            whole: extents.map(bytes).collect(),
+        }
     }
 }
 
@@ -128,7 +183,12 @@ impl Sieve for Novelty {
         let overlaps = |(own, range): &&(usize, Range<u64>)| {
             *own == address(log) && range.start < block.range.end && block.range.start < range.end
         };
-        let whole: Vec<_> = self.whole.iter().filter(overlaps).map(|(_, range)| range).collect();
+        let whole: Vec<_> = self
+            .whole
+            .iter()
+            .filter(overlaps)
+            .map(|(_, range)| range)
+            .collect();
         let mut masked = Vec::new();
         each_line(log, block, |index, offset, text| {
             let is_new = !self.verbatim.contains(text)

@@ -32,7 +32,12 @@ pub struct Engine {
 
 impl Engine {
     pub fn new(settings: Settings) -> Self {
-        Self { settings, is_watched: false, scans: Vec::new(), evidence: HashMap::new() }
+        Self {
+            settings,
+            is_watched: false,
+            scans: Vec::new(),
+            evidence: HashMap::new(),
+        }
     }
 
     /// Scans until no source has more to give, and reports.
@@ -63,11 +68,15 @@ impl Engine {
             }
         }
         let mut left = budget;
-        let behind = self.scans.iter_mut().filter(|scan| scan.is_behind()).map_while(|scan| {
-            let share = Some(left).filter(|&left| left > 0)?;
-            left = left.saturating_sub(scan.buffer.len() - scan.scanned_bytes());
-            Some((scan, share))
-        });
+        let behind = self
+            .scans
+            .iter_mut()
+            .filter(|scan| scan.is_behind())
+            .map_while(|scan| {
+                let share = Some(left).filter(|&left| left > 0)?;
+                left = left.saturating_sub(scan.buffer.len() - scan.scanned_bytes());
+                Some((scan, share))
+            });
         let rules = self.settings.rules.as_deref();
         parallel::map(behind.collect(), |(scan, share)| scan.advance(rules, share));
         // A live log is always a little behind.
@@ -76,26 +85,61 @@ impl Engine {
 
     /// The bytes scanned, and the bytes at hand.
     pub fn progress(&self) -> (u64, u64) {
-        self.scans.iter().fold((0, 0), |(done, all), scan| (done + scan.scanned_bytes(), all + scan.buffer.len()))
+        self.scans.iter().fold((0, 0), |(done, all), scan| {
+            (done + scan.scanned_bytes(), all + scan.buffer.len())
+        })
     }
 
     /// Without `complete`, the logs are listed but nothing is concluded from a part of them.
     pub fn report(&mut self, contents: &Contents, complete: bool) -> Report {
         let named = contents.entries.iter().position(|entry| entry.job.is_named);
-        let mut report = Report { problems: contents.problems.clone(), named, complete, ..Report::default() };
+        let mut report = Report {
+            problems: contents.problems.clone(),
+            named,
+            complete,
+            ..Report::default()
+        };
         let mut pieces = Vec::new();
         let open_ended = self.settings.rules.is_none() || !complete;
-        let outlines = parallel::map(self.scans.iter_mut().collect(), |scan| scan.outline(open_ended));
-        for (log, ((entry, scan), outline)) in contents.entries.iter().zip(&self.scans).zip(outlines).enumerate() {
+        let outlines = parallel::map(self.scans.iter_mut().collect(), |scan| {
+            scan.outline(open_ended)
+        });
+        for (log, ((entry, scan), outline)) in contents
+            .entries
+            .iter()
+            .zip(&self.scans)
+            .zip(outlines)
+            .enumerate()
+        {
             let mut problem = |message, unreadable| {
-                report.problems.push(Problem { source: entry.source.clone(), message, unreadable })
+                report.problems.push(Problem {
+                    source: entry.source.clone(),
+                    message,
+                    unreadable,
+                })
             };
-            scan.buffer.fault().into_iter().for_each(|fault| problem(fault.to_owned(), true));
+            scan.buffer
+                .fault()
+                .into_iter()
+                .for_each(|fault| problem(fault.to_owned(), true));
             if outline.unlisted_steps > 0 {
-                problem(format!("{} more steps, none of them failed, are not listed", outline.unlisted_steps), false);
+                problem(
+                    format!(
+                        "{} more steps, none of them failed, are not listed",
+                        outline.unlisted_steps
+                    ),
+                    false,
+                );
             }
-            pieces.push(Piece { entry, runs: assemble::runs(log, entry, outline.runs, scan.buffer.extent().lines()) });
-            let (source, buffer, provider) = (entry.source.clone(), scan.buffer.clone(), scan.provider.name);
+            pieces.push(Piece {
+                entry,
+                runs: assemble::runs(log, entry, outline.runs, scan.buffer.extent().lines()),
+            });
+            let (source, buffer, provider) = (
+                entry.source.clone(),
+                scan.buffer.clone(),
+                scan.provider.name,
+            );
             report.logs.push(Log {
                 source,
                 buffer,
@@ -117,22 +161,45 @@ impl Engine {
 
     fn diagnose(&mut self, rules: &Rules, report: &mut Report) {
         // Text that belongs to no job is read as if it were one.
-        let stand_in = |log| Job { log, spans: report.outside_jobs(log), status: Status::Skipped, ..Job::default() };
-        let mut outside: Vec<_> = (0..report.logs.len()).map(stand_in).filter(|job| !job.spans.is_empty()).collect();
+        let stand_in = |log| Job {
+            log,
+            spans: report.outside_jobs(log),
+            status: Status::Skipped,
+            ..Job::default()
+        };
+        let mut outside: Vec<_> = (0..report.logs.len())
+            .map(stand_in)
+            .filter(|job| !job.spans.is_empty())
+            .collect();
         let cells: Vec<Cell> = report.cells().map(|(cell, _)| cell).collect();
-        let evidence = self.gather(rules, report.cells().map(|(_, job)| job).chain(&outside).collect());
+        let evidence = self.gather(
+            rules,
+            report.cells().map(|(_, job)| job).chain(&outside).collect(),
+        );
         for (cell, evidence) in cells.iter().zip(&evidence) {
             let job = &mut report.runs[cell.run].jobs[cell.job];
             if job.status == Status::Unknown && evidence.stopped {
                 (job.status, job.status_from) = (Status::Failed, StatusFrom::Inferred);
-            } else if job.status == Status::Unknown && report.logs[job.log].activity == Activity::Quiet {
+            } else if job.status == Status::Unknown
+                && report.logs[job.log].activity == Activity::Quiet
+            {
                 assemble::set_running(job);
             }
         }
         for (&cell, own) in cells.iter().zip(&evidence) {
-            let passing = report.passing_run_of(cell).and_then(|passing| cells.binary_search(&passing).ok());
-            let harmless = passing.iter().flat_map(|&at| evidence[at].errors()).collect();
-            diagnose::rank(rules, own, &harmless, &mut report.runs[cell.run].jobs[cell.job]);
+            let passing = report
+                .passing_run_of(cell)
+                .and_then(|passing| cells.binary_search(&passing).ok());
+            let harmless = passing
+                .iter()
+                .flat_map(|&at| evidence[at].errors())
+                .collect();
+            diagnose::rank(
+                rules,
+                own,
+                &harmless,
+                &mut report.runs[cell.run].jobs[cell.job],
+            );
         }
         for (job, own) in outside.iter_mut().zip(&evidence[cells.len()..]) {
             diagnose::rank(rules, own, &Default::default(), job);
@@ -141,7 +208,12 @@ impl Engine {
 
         report.runs.iter_mut().for_each(failures::find_siblings);
         report.failures = failures::group(report, self.is_watched);
-        outline::complete(report, evidence.iter().flat_map(|evidence| evidence.marks.iter().copied()));
+        outline::complete(
+            report,
+            evidence
+                .iter()
+                .flat_map(|evidence| evidence.marks.iter().copied()),
+        );
     }
 
     /// Each job's evidence, read anew only where the job has changed.
@@ -151,12 +223,23 @@ impl Engine {
         let thrift = Evidence::thrift(&logs, &jobs);
         let gathered = parallel::map(jobs, |job| {
             let failed = job.failed_steps().filter_map(|step| step.span).collect();
-            let key = (job.spans.clone(), job.status, failed, scanned[job.log].buffer.extent().end, thrift);
-            let evidence =
-                known.get(&key).cloned().unwrap_or_else(|| Evidence::gather(rules, &logs, job, thrift).into());
+            let key = (
+                job.spans.clone(),
+                job.status,
+                failed,
+                scanned[job.log].buffer.extent().end,
+                thrift,
+            );
+            let evidence = known
+                .get(&key)
+                .cloned()
+                .unwrap_or_else(|| Evidence::gather(rules, &logs, job, thrift).into());
             (key, evidence)
         });
-        let evidence = gathered.iter().map(|(_, evidence)| evidence.clone()).collect();
+        let evidence = gathered
+            .iter()
+            .map(|(_, evidence)| evidence.clone())
+            .collect();
         self.evidence = gathered.into_iter().collect();
         evidence
     }

@@ -9,11 +9,20 @@ use crate::model::{Failure, History, Job, Role, Run, Sighting, Status, Step};
 /// The explorer also wants the errors of running jobs, as they happen.
 pub fn group(report: &Report, with_running: bool) -> Vec<Failure> {
     let (mut failures, mut positions) = (Vec::<Failure>::new(), HashMap::new());
-    for (cell, job) in report.cells().filter(|(_, job)| with_running || job.status == Status::Failed) {
-        for (index, finding) in job.findings.iter().enumerate().filter(|(_, finding)| job.is_troubled_by(finding)) {
+    for (cell, job) in report
+        .cells()
+        .filter(|(_, job)| with_running || job.status == Status::Failed)
+    {
+        for (index, finding) in job
+            .findings
+            .iter()
+            .enumerate()
+            .filter(|(_, finding)| job.is_troubled_by(finding))
+        {
             let at = *positions.entry(finding.signature).or_insert(failures.len());
             if at == failures.len() {
-                let (signature, kind, message) = (finding.signature, finding.kind, finding.message.clone());
+                let (signature, kind, message) =
+                    (finding.signature, finding.kind, finding.message.clone());
                 failures.push(Failure {
                     signature,
                     kind,
@@ -29,7 +38,11 @@ pub fn group(report: &Report, with_running: bool) -> Vec<Failure> {
                 failure.message.clone_from(&finding.message);
             }
             failure.is_cause |= finding.role == Role::Cause;
-            if failure.seen.last().is_none_or(|last| (last.run, last.job) != (cell.run, cell.job)) {
+            if failure
+                .seen
+                .last()
+                .is_none_or(|last| (last.run, last.job) != (cell.run, cell.job))
+            {
                 failure.seen.push(Sighting {
                     run: cell.run,
                     job: cell.job,
@@ -49,27 +62,42 @@ pub fn group(report: &Report, with_running: bool) -> Vec<Failure> {
         (
             Reverse(failure.is_cause),
             Reverse(newest),
-            Reverse(failure.seen.iter().filter(|seen| Some(seen.run) == newest).count()),
+            Reverse(
+                failure
+                    .seen
+                    .iter()
+                    .filter(|seen| Some(seen.run) == newest)
+                    .count(),
+            ),
         )
     });
     failures
 }
 
 fn history(report: &Report, failure: &Failure) -> History {
-    let cell_of = |seen: &Sighting| Cell { run: seen.run, job: seen.job };
+    let cell_of = |seen: &Sighting| Cell {
+        run: seen.run,
+        job: seen.job,
+    };
     let had = |cell: Cell| failure.seen.binary_search_by_key(&cell, cell_of).is_ok();
     let elsewhere = |seen: &Sighting, run: usize| {
-        report.counterpart(cell_of(seen), run).and_then(|cell| Some((cell, report.job(cell)?)))
+        report
+            .counterpart(cell_of(seen), run)
+            .and_then(|cell| Some((cell, report.job(cell)?)))
     };
     let newest = report.runs.len() - 1;
     // Whether the job ran in `run`, got past the step that had the failure, and did not have it.
     let cleared = |seen: &Sighting, run: usize| {
-        let step = report.job(cell_of(seen)).and_then(|job| job.steps_at(seen.log, seen.line).pop());
+        let step = report
+            .job(cell_of(seen))
+            .and_then(|job| job.steps_at(seen.log, seen.line).pop());
         let passed = |job: &Job| {
-            Step::walk(&job.steps)
-                .any(|(_, own)| own.status == Status::Passed && step.is_some_and(|step| step.name == own.name))
+            Step::walk(&job.steps).any(|(_, own)| {
+                own.status == Status::Passed && step.is_some_and(|step| step.name == own.name)
+            })
         };
-        elsewhere(seen, run).is_some_and(|(cell, job)| !had(cell) && (job.status == Status::Passed || passed(job)))
+        elsewhere(seen, run)
+            .is_some_and(|(cell, job)| !had(cell) && (job.status == Status::Passed || passed(job)))
     };
     let same_commit = |a: &Run, b: &Run| {
         a.changes == b.changes
@@ -79,7 +107,8 @@ fn history(report: &Report, failure: &Failure) -> History {
                 .is_some_and(|(a, b)| a.starts_with(b.as_str()) || b.starts_with(a.as_str()))
     };
     let passed_on_its_commit = |seen: &Sighting| {
-        let mut same = (0..=newest).filter(|&run| same_commit(&report.runs[run], &report.runs[seen.run]));
+        let mut same =
+            (0..=newest).filter(|&run| same_commit(&report.runs[run], &report.runs[seen.run]));
         same.any(|run| elsewhere(seen, run).is_some_and(|(_, job)| job.status == Status::Passed))
     };
     let has_it_again = |seen: &Sighting, after: usize| {
@@ -88,7 +117,11 @@ fn history(report: &Report, failure: &Failure) -> History {
 
     if failure.seen.iter().any(passed_on_its_commit) {
         History::Flaky
-    } else if failure.seen.iter().all(|seen| (seen.run + 1..=newest).any(|run| cleared(seen, run))) {
+    } else if failure
+        .seen
+        .iter()
+        .all(|seen| (seen.run + 1..=newest).any(|run| cleared(seen, run)))
+    {
         History::Fixed
     } else if failure.seen.iter().all(|seen| seen.run != newest) {
         History::Unknown
@@ -109,22 +142,56 @@ fn history(report: &Report, failure: &Failure) -> History {
 fn only_on(report: &Report, failure: &Failure) -> Option<String> {
     let run = failure.seen.last()?.run;
     let jobs = &report.runs[run].jobs;
-    let failing: Vec<_> = failure.seen.iter().filter(|seen| seen.run == run).map(|seen| &jobs[seen.job]).collect();
-    let family = |job: &Job| (job.name.split(['(', '[', '=']).next().unwrap_or_default().to_owned(), job.axes.len());
+    let failing: Vec<_> = failure
+        .seen
+        .iter()
+        .filter(|seen| seen.run == run)
+        .map(|seen| &jobs[seen.job])
+        .collect();
+    let family = |job: &Job| {
+        (
+            job.name
+                .split(['(', '[', '='])
+                .next()
+                .unwrap_or_default()
+                .to_owned(),
+            job.axes.len(),
+        )
+    };
     let own = family(failing[0]);
-    let passing: Vec<_> = jobs.iter().filter(|job| job.status == Status::Passed && family(job) == own).collect();
+    let passing: Vec<_> = jobs
+        .iter()
+        .filter(|job| job.status == Status::Passed && family(job) == own)
+        .collect();
     if passing.is_empty() || failing.iter().any(|job| family(job) != own) {
         return None;
     }
-    let values = |axis: usize| failing.iter().map(|job| job.axes[axis].value.as_str()).collect::<BTreeSet<_>>();
+    let values = |axis: usize| {
+        failing
+            .iter()
+            .map(|job| job.axes[axis].value.as_str())
+            .collect::<BTreeSet<_>>()
+    };
     let values: Vec<_> = (0..own.1.min(8)).map(values).collect();
     let mut choices: Vec<Vec<usize>> = (1..1u32 << values.len())
-        .map(|bits| (0..values.len()).filter(|axis| bits >> axis & 1 == 1).collect())
+        .map(|bits| {
+            (0..values.len())
+                .filter(|axis| bits >> axis & 1 == 1)
+                .collect()
+        })
         .collect();
-    choices.sort_by_key(|axes| (axes.len(), axes.iter().map(|&axis| values[axis].len()).sum::<usize>()));
+    choices.sort_by_key(|axes| {
+        (
+            axes.len(),
+            axes.iter().map(|&axis| values[axis].len()).sum::<usize>(),
+        )
+    });
     let separates = |axes: &Vec<usize>| {
         axes.iter().all(|&axis| values[axis].len() <= 3)
-            && !passing.iter().any(|job| axes.iter().all(|&axis| values[axis].contains(job.axes[axis].value.as_str())))
+            && !passing.iter().any(|job| {
+                axes.iter()
+                    .all(|&axis| values[axis].contains(job.axes[axis].value.as_str()))
+            })
     };
     let words: Vec<_> = choices
         .into_iter()
@@ -137,7 +204,12 @@ fn only_on(report: &Report, failure: &Failure) -> Option<String> {
 
 /// Points each job whose cause is missing at a job that failed on one of the same targets and has a cause.
 pub fn find_siblings(run: &mut Run) {
-    let targets = |job: &Job| job.findings.iter().filter_map(|finding| finding.target.clone()).collect::<Vec<_>>();
+    let targets = |job: &Job| {
+        job.findings
+            .iter()
+            .filter_map(|finding| finding.target.clone())
+            .collect::<Vec<_>>()
+    };
     let explained: Vec<_> = run
         .jobs
         .iter()

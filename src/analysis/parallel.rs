@@ -6,7 +6,10 @@ use crate::buffer::blocks::CORES;
 
 pub fn map<I: Send, T: Send>(items: Vec<I>, work: impl Fn(I) -> T + Sync) -> Vec<T> {
     let count = items.len();
-    let (queue, results) = (Mutex::new(items.into_iter().enumerate()), Mutex::new(Vec::with_capacity(count)));
+    let (queue, results) = (
+        Mutex::new(items.into_iter().enumerate()),
+        Mutex::new(Vec::with_capacity(count)),
+    );
     let next = || queue.lock().next();
     let run = || {
         while let Some((at, item)) = next() {

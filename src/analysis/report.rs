@@ -53,29 +53,51 @@ impl Report {
     }
 
     pub fn cells(&self) -> impl Iterator<Item = (Cell, &Job)> {
-        self.runs
-            .iter()
-            .enumerate()
-            .flat_map(|(run, own)| own.jobs.iter().enumerate().map(move |(job, own)| (Cell { run, job }, own)))
+        self.runs.iter().enumerate().flat_map(|(run, own)| {
+            own.jobs
+                .iter()
+                .enumerate()
+                .map(move |(job, own)| (Cell { run, job }, own))
+        })
     }
 
     pub fn cell_at(&self, log: LogId, line: u64) -> Option<Cell> {
-        self.cells().find(|(_, job)| job.holds(log, line)).map(|(cell, _)| cell)
+        self.cells()
+            .find(|(_, job)| job.holds(log, line))
+            .map(|(cell, _)| cell)
     }
 
     /// The lines of a log that belong to no job.
     pub fn outside_jobs(&self, log: LogId) -> Vec<Span> {
         let jobs = self.runs.iter().flat_map(|run| &run.jobs);
-        let mut taken: Vec<_> = jobs.flat_map(|job| &job.spans).filter(|span| span.log == log).collect();
+        let mut taken: Vec<_> = jobs
+            .flat_map(|job| &job.spans)
+            .filter(|span| span.log == log)
+            .collect();
         taken.sort();
-        let firsts = [1].into_iter().chain(taken.iter().map(|span| span.last + 1));
-        let lasts = taken.iter().map(|span| span.first - 1).chain([self.logs[log].lines]);
-        firsts.zip(lasts).filter(|(first, last)| first <= last).map(|(first, last)| Span { log, first, last }).collect()
+        let firsts = [1]
+            .into_iter()
+            .chain(taken.iter().map(|span| span.last + 1));
+        let lasts = taken
+            .iter()
+            .map(|span| span.first - 1)
+            .chain([self.logs[log].lines]);
+        firsts
+            .zip(lasts)
+            .filter(|(first, last)| first <= last)
+            .map(|(first, last)| Span { log, first, last })
+            .collect()
     }
 
     /// The same job in another run, if it ran there.
     pub fn counterpart(&self, cell: Cell, run: usize) -> Option<Cell> {
-        Some(Cell { run, job: self.runs.get(run)?.counterpart(self.runs.get(cell.run)?, cell.job)? })
+        Some(Cell {
+            run,
+            job: self
+                .runs
+                .get(run)?
+                .counterpart(self.runs.get(cell.run)?, cell.job)?,
+        })
     }
 
     /// Each job once, as its newest cell, in the order in which the jobs first appear.
@@ -83,7 +105,10 @@ impl Report {
         let (mut rows, mut positions) = (Vec::new(), std::collections::HashMap::new());
         let mut namesakes = std::collections::HashMap::new();
         for (cell, job) in self.cells() {
-            let nth = namesakes.entry((cell.run, &job.name)).and_modify(|nth| *nth += 1).or_insert(0);
+            let nth = namesakes
+                .entry((cell.run, &job.name))
+                .and_modify(|nth| *nth += 1)
+                .or_insert(0);
             let at = *positions.entry((&job.name, *nth)).or_insert(rows.len());
             rows.resize(rows.len().max(at + 1), cell);
             rows[at] = cell;
@@ -96,18 +121,31 @@ impl Report {
         let others = (0..cell.run).rev().chain(cell.run + 1..self.runs.len());
         others
             .filter_map(|run| self.counterpart(cell, run))
-            .find(|&other| self.job(other).is_some_and(|job| job.status == Status::Passed))
+            .find(|&other| {
+                self.job(other)
+                    .is_some_and(|job| job.status == Status::Passed)
+            })
     }
 
     /// Where to open: in the newest run that has a failure, on the job that explains the most.
     pub fn opening(&self) -> Option<Cell> {
-        if let Some((cell, _)) = self.cells().find(|(_, job)| Some(job.log) == self.named && !job.delegates) {
+        if let Some((cell, _)) = self
+            .cells()
+            .find(|(_, job)| Some(job.log) == self.named && !job.delegates)
+        {
             return Some(cell);
         }
         let newest = self.runs.len().checked_sub(1)?;
-        let is_live = self.runs[newest].jobs.iter().any(|job| job.status == Status::Running);
+        let is_live = self.runs[newest]
+            .jobs
+            .iter()
+            .any(|job| job.status == Status::Running);
         self.opening_in(
-            self.runs.iter().rposition(|run| run.status() == Status::Failed).filter(|_| !is_live).unwrap_or(newest),
+            self.runs
+                .iter()
+                .rposition(|run| run.status() == Status::Failed)
+                .filter(|_| !is_live)
+                .unwrap_or(newest),
         )
     }
 
@@ -122,7 +160,14 @@ impl Report {
                 job.spans.is_empty(),
             )
         };
-        let job = self.runs.get(run)?.jobs.iter().enumerate().min_by_key(|(_, job)| worth(job))?.0;
+        let job = self
+            .runs
+            .get(run)?
+            .jobs
+            .iter()
+            .enumerate()
+            .min_by_key(|(_, job)| worth(job))?
+            .0;
         Some(Cell { run, job })
     }
 }

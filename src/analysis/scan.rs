@@ -43,12 +43,23 @@ struct Reducer {
 
 impl Reducer {
     fn new(provider: &Provider, log: LogId) -> Self {
-        Self { reader: (provider.reader)(log), hits: Hits::default(), line: 1, wants: Next::Any, text: String::new() }
+        Self {
+            reader: (provider.reader)(log),
+            hits: Hits::default(),
+            line: 1,
+            wants: Next::Any,
+            text: String::new(),
+        }
     }
 
     fn offer(&mut self, number: u64, raw: &[u8], envelope: Envelope) {
         envelope.tagged_text(raw, &mut self.text);
-        self.wants = self.reader.read(&Line { number, raw, text: &self.text, envelope });
+        self.wants = self.reader.read(&Line {
+            number,
+            raw,
+            text: &self.text,
+            envelope,
+        });
         self.line = number + 1;
     }
 
@@ -60,10 +71,15 @@ impl Reducer {
     }
 
     fn take(&mut self, first: u64, picked: Picked, lines: &mut Lines, envelope: Envelope) {
-        let mut hits = picked.hits.into_iter().map(|hit| hit.moved_by(first)).peekable();
+        let mut hits = picked
+            .hits
+            .into_iter()
+            .map(|hit| hit.moved_by(first))
+            .peekable();
         for (index, bytes) in picked.marks {
             let number = first + u64::from(index);
-            std::iter::from_fn(|| hits.next_if(|hit| hit.line < number)).for_each(|hit| self.hits.push(hit));
+            std::iter::from_fn(|| hits.next_if(|hit| hit.line < number))
+                .for_each(|hit| self.hits.push(hit));
             self.hits.mark();
             self.catch_up(number, lines, envelope);
             self.offer(number, &picked.mark_bytes[bytes], envelope);
@@ -120,23 +136,36 @@ impl Scan {
         let (closed, len) = (self.buffer.is_closed(), self.buffer.len());
         self.detect(len);
         let only_name = rules.is_none() && self.provider.one_job;
-        let budget = if only_name { provider::HEAD as u64 } else { budget };
+        let budget = if only_name {
+            provider::HEAD as u64
+        } else {
+            budget
+        };
         if only_name && self.next.offset >= budget {
             self.caught_up = Some((len, closed));
             return;
         }
 
-        let (alarm, envelope) =
-            (&*self.alarm.get_or_insert_with(|| Alarm::new(rules, self.provider.words)), self.envelope);
+        let (alarm, envelope) = (
+            &*self
+                .alarm
+                .get_or_insert_with(|| Alarm::new(rules, self.provider.words)),
+            self.envelope,
+        );
         let pick = |(scratch, text): &mut (Scratch, String), block: &Block| {
             let mut picked = Picked::default();
             alarm.pick(block, |index, raw, why| {
                 if let Some(rules) = rules.filter(|_| why.alarm) {
                     envelope.tagged_text(raw, text);
-                    picked.hits.extend(Hit::of(rules, index.into(), text, scratch));
+                    picked
+                        .hits
+                        .extend(Hit::of(rules, index.into(), text, scratch));
                 }
                 if why.mark {
-                    picked.marks.push((index, picked.mark_bytes.len()..picked.mark_bytes.len() + raw.len()));
+                    picked.marks.push((
+                        index,
+                        picked.mark_bytes.len()..picked.mark_bytes.len() + raw.len(),
+                    ));
                     picked.mark_bytes.extend_from_slice(raw);
                 }
             });
@@ -147,7 +176,9 @@ impl Scan {
             reducer.catch_up(start.line, &mut lines, envelope);
             reducer.take(start.line, picked, &mut lines, envelope);
         };
-        let (next, done) = self.buffer.advance(self.next, budget, Default::default, pick, reduce);
+        let (next, done) = self
+            .buffer
+            .advance(self.next, budget, Default::default, pick, reduce);
         self.reducer.catch_up(next.line, &mut lines, envelope);
         self.next = next;
         self.caught_up = done.then_some((len, closed));
@@ -157,13 +188,24 @@ impl Scan {
     pub fn outline(&self, open_ended: bool) -> Outline {
         let last = self.buffer.extent().lines();
         let mut lines = Lines::new(self.buffer.clone());
-        let time = (last.saturating_sub(3)..=last).rev().find_map(|line| self.envelope.time(lines.get(line)));
-        self.reducer
-            .reader
-            .outline(End { line: if open_ended && self.provider.one_job { u64::MAX / 2 } else { last }, time })
+        let time = (last.saturating_sub(3)..=last)
+            .rev()
+            .find_map(|line| self.envelope.time(lines.get(line)));
+        self.reducer.reader.outline(End {
+            line: if open_ended && self.provider.one_job {
+                u64::MAX / 2
+            } else {
+                last
+            },
+            time,
+        })
     }
 
     pub fn scanned(&self) -> Scanned<'_> {
-        Scanned { buffer: &self.buffer, envelope: self.envelope, hits: &self.reducer.hits }
+        Scanned {
+            buffer: &self.buffer,
+            envelope: self.envelope,
+            hits: &self.reducer.hits,
+        }
     }
 }

@@ -16,32 +16,51 @@ const LINES: &str = include_str!("../../tests/fixtures/assorted.txt");
 
 /// Real lines, damaged lines, noise, and now and then enough filler to move what follows across a block's edge.
 pub fn any_log() -> impl Strategy<Value = Vec<u8>> {
-    let lines: Vec<_> =
-        LINES.lines().map(|line| line.replace("<ESC>", "\x1b").replace("<CR>", "\r").into_bytes()).collect();
+    let lines: Vec<_> = LINES
+        .lines()
+        .map(|line| {
+            line.replace("<ESC>", "\x1b")
+                .replace("<CR>", "\r")
+                .into_bytes()
+        })
+        .collect();
     let line = prop::sample::select(lines);
-    let damaged = (line.clone(), any::<prop::sample::Index>(), prop::collection::vec(any::<u8>(), 0..4)).prop_map(
-        |(mut line, at, bytes)| {
+    let damaged = (
+        line.clone(),
+        any::<prop::sample::Index>(),
+        prop::collection::vec(any::<u8>(), 0..4),
+    )
+        .prop_map(|(mut line, at, bytes)| {
             let at = at.index(line.len() + 1);
             line.splice(at..(at + 1).min(line.len()), bytes);
             line
-        },
-    );
-    let filler = (0..400usize).prop_map(|less| b"[1/9] Building a.o\n".repeat((BLOCK as usize - less) / 19));
+        });
+    let filler =
+        (0..400usize).prop_map(|less| b"[1/9] Building a.o\n".repeat((BLOCK as usize - less) / 19));
     let piece = prop_oneof![120 => line, 20 => damaged, 6 => prop::collection::vec(any::<u8>(), 0..60), 1 => filler];
     prop::collection::vec(piece, 0..60).prop_map(|pieces| pieces.join(&b'\n'))
 }
 
 pub fn engine(reading: Option<super::Reading>) -> Engine {
     static RULES: LazyLock<Arc<Rules>> = LazyLock::new(|| Rules::new(Vec::new()).into());
-    Engine::new(Settings { rules: Some(RULES.clone()), reading })
+    Engine::new(Settings {
+        rules: Some(RULES.clone()),
+        reading,
+    })
 }
 
 /// Appends `log` in pieces of the given sizes, with a scan of at most `budget` bytes and a report after each.
 fn read(log: &[u8], sizes: &[usize], budget: u64) -> Report {
-    let (catalog, mut engine, entry) = (Catalog::default(), engine(None), Entry::new(0, "build.log".into()));
+    let (catalog, mut engine, entry) = (
+        Catalog::default(),
+        engine(None),
+        Entry::new(0, "build.log".into()),
+    );
     let (buffer, id, mut rest) = (entry.buffer.clone(), catalog.add(entry), log);
     for &size in sizes {
-        buffer.append(rest.split_off(..size.min(rest.len())).unwrap()).unwrap();
+        buffer
+            .append(rest.split_off(..size.min(rest.len())).unwrap())
+            .unwrap();
         let contents = catalog.after(u64::MAX, None);
         engine.advance(&contents, budget);
         engine.report(&contents, true);
@@ -57,11 +76,18 @@ fn a_log_can_be_shown_before_its_scan_ends_even_if_it_is_opened_late() {
     engine(None).watch(&catalog, |update| {
         if update.sources.entries.is_empty() {
             let entry = Entry::new(0, "build.log".into());
-            entry.buffer.append(&b"some text\n".repeat(BLOCK as usize)).unwrap();
+            entry
+                .buffer
+                .append(&b"some text\n".repeat(BLOCK as usize))
+                .unwrap();
             catalog.finish(catalog.add(entry));
             return std::ops::ControlFlow::Continue(());
         }
-        first = Some((update.report.logs.len(), update.report.complete, update.progress.is_some()));
+        first = Some((
+            update.report.logs.len(),
+            update.report.complete,
+            update.progress.is_some(),
+        ));
         std::ops::ControlFlow::Break(())
     });
     assert_eq!(first, Some((1, false, true)));

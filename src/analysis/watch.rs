@@ -33,15 +33,26 @@ impl Engine {
             let sources = catalog.after(version, patience);
             version = sources.version;
             // The first screen needs one block.
-            let caught_up = self.advance(&sources, if self.progress().0 == 0 { BLOCK } else { SLICE });
-            let is_loading =
-                sources.entries.iter().any(|entry| entry.activity == Activity::Finished && !entry.buffer.is_closed());
-            let is_live = sources.entries.iter().any(|entry| entry.activity == Activity::Writing);
+            let caught_up =
+                self.advance(&sources, if self.progress().0 == 0 { BLOCK } else { SLICE });
+            let is_loading = sources
+                .entries
+                .iter()
+                .any(|entry| entry.activity == Activity::Finished && !entry.buffer.is_closed());
+            let is_live = sources
+                .entries
+                .iter()
+                .any(|entry| entry.activity == Activity::Writing);
             let same_logs = sources.entries.len() == report.logs.len()
-                && sources.entries.iter().zip(&report.logs).all(|(entry, log)| Arc::ptr_eq(&entry.buffer, &log.buffer));
+                && sources
+                    .entries
+                    .iter()
+                    .zip(&report.logs)
+                    .all(|(entry, log)| Arc::ptr_eq(&entry.buffer, &log.buffer));
 
             let (now, has_concluded) = (Instant::now(), report.complete && !report.logs.is_empty());
-            let is_ready = caught_up && (!is_loading || has_concluded) || is_live && now >= due + SLOWEST;
+            let is_ready =
+                caught_up && (!is_loading || has_concluded) || is_live && now >= due + SLOWEST;
             if is_ready && reported != version && (now >= due || !has_concluded || !same_logs) {
                 report = self.report(&sources, true).into();
                 due = Instant::now() + FASTEST.max(4 * now.elapsed());
@@ -56,8 +67,17 @@ impl Engine {
                 (true, true) => None,
             };
             let progress = (!caught_up || is_loading).then(|| self.progress());
-            let sources = Contents { working: sources.working.max(usize::from(reported != version)), ..sources };
-            if publish(Update { report: report.clone(), sources, progress }).is_break() {
+            let sources = Contents {
+                working: sources.working.max(usize::from(reported != version)),
+                ..sources
+            };
+            if publish(Update {
+                report: report.clone(),
+                sources,
+                progress,
+            })
+            .is_break()
+            {
                 return;
             }
         }

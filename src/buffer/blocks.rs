@@ -11,7 +11,11 @@ const BATCH: u64 = 8;
 /// In batches.
 const SHORT_SCAN: u64 = 16;
 
-pub static CORES: LazyLock<usize> = LazyLock::new(|| thread::available_parallelism().map_or(1, usize::from).min(16));
+pub static CORES: LazyLock<usize> = LazyLock::new(|| {
+    thread::available_parallelism()
+        .map_or(1, usize::from)
+        .min(16)
+});
 
 /// The lines that start in one block.
 pub struct Block<'a> {
@@ -29,12 +33,18 @@ impl Block<'_> {
     /// The bounds of the line around the byte at `at`, without its newline.
     pub fn line_around(&self, at: usize) -> Range<usize> {
         let start = memchr::memrchr(b'\n', &self.bytes[..at]).map_or(0, |newline| newline + 1);
-        start..memchr::memchr(b'\n', &self.bytes[at..]).map_or(self.bytes.len(), |newline| at + newline)
+        start
+            ..memchr::memchr(b'\n', &self.bytes[at..])
+                .map_or(self.bytes.len(), |newline| at + newline)
     }
 
     /// Calls `visit` with the index in the block and the bounds of each line in which `find` finds a position.
     /// `find` is given where to start, which is always the start of a line.
-    pub fn lines_with(&self, mut find: impl FnMut(usize) -> Option<usize>, mut visit: impl FnMut(u32, Range<usize>)) {
+    pub fn lines_with(
+        &self,
+        mut find: impl FnMut(usize) -> Option<usize>,
+        mut visit: impl FnMut(u32, Range<usize>),
+    ) {
         let (mut from, mut index) = (0, 0);
         while from < self.bytes.len()
             && let Some(at) = find(from)
@@ -67,7 +77,8 @@ pub fn scan<S, T: Send>(
         let first = blocks.start + batch * BATCH;
         let results = (first..blocks.end.min(first + BATCH)).filter_map(|number| {
             let block = read(buffer, number, from.offset..stop, bytes)?;
-            let lines = bytecount::count(block.bytes, b'\n') + usize::from(!block.bytes.ends_with(b"\n"));
+            let lines =
+                bytecount::count(block.bytes, b'\n') + usize::from(!block.bytes.ends_with(b"\n"));
             Some((block.range.clone(), lines as u64, map(state, &block)))
         });
         results.collect()
@@ -76,7 +87,16 @@ pub fn scan<S, T: Send>(
     let mut take = |results: Vec<(Range<u64>, u64, T)>| {
         results.into_iter().try_for_each(|(range, lines, result)| {
             line += lines;
-            reduce(Mark { line: line - lines, offset: range.start }..Mark { line, offset: range.end }, result)
+            reduce(
+                Mark {
+                    line: line - lines,
+                    offset: range.start,
+                }..Mark {
+                    line,
+                    offset: range.end,
+                },
+                result,
+            )
         })
     };
 
@@ -84,7 +104,11 @@ pub fn scan<S, T: Send>(
     static SCANS: LazyLock<Arc<()>> = LazyLock::new(Arc::default);
     let this_scan = SCANS.clone();
     let is_crowded = Arc::strong_count(&this_scan) > 2 && batches <= SHORT_SCAN;
-    let workers = if is_crowded { 1 } else { batches.min(*CORES as u64) };
+    let workers = if is_crowded {
+        1
+    } else {
+        batches.min(*CORES as u64)
+    };
     if workers == 1 {
         let (mut bytes, mut state) = (Vec::new(), state());
         let _ = (0..batches).try_for_each(|batch| take(work(batch, &mut bytes, &mut state)));
@@ -102,12 +126,21 @@ pub fn scan<S, T: Send>(
             receiver
         };
         let receivers: Vec<_> = (0..workers).map(spawn).collect();
-        let _ = receivers.iter().cycle().map_while(|receiver| receiver.recv().ok()).try_for_each(&mut take);
+        let _ = receivers
+            .iter()
+            .cycle()
+            .map_while(|receiver| receiver.recv().ok())
+            .try_for_each(&mut take);
     });
 }
 
 /// Reads the lines that start both in block `number` and in `within`, whose bounds are line starts.
-fn read<'a>(buffer: &Buffer, number: u64, within: Range<u64>, bytes: &'a mut Vec<u8>) -> Option<Block<'a>> {
+fn read<'a>(
+    buffer: &Buffer,
+    number: u64,
+    within: Range<u64>,
+    bytes: &'a mut Vec<u8>,
+) -> Option<Block<'a>> {
     let own = (number * BLOCK).max(within.start)..((number + 1) * BLOCK).min(within.end);
     // One byte earlier, to see whether a line starts on the block's first byte.
     let base = own.start - u64::from(own.start > within.start);
@@ -122,7 +155,11 @@ fn read<'a>(buffer: &Buffer, number: u64, within: Range<u64>, bytes: &'a mut Vec
 
     let mut filled = fill(bytes, 0, own_len + 1024);
     let last = own_len.min(filled).checked_sub(1)?;
-    let start = if base == own.start { 0 } else { memchr::memchr(b'\n', &bytes[..last])? + 1 };
+    let start = if base == own.start {
+        0
+    } else {
+        memchr::memchr(b'\n', &bytes[..last])? + 1
+    };
     for reach in [8192, LINE_CAP] {
         if memchr::memchr(b'\n', &bytes[last..filled]).is_none() {
             filled = fill(bytes, filled, own_len + reach);
@@ -130,7 +167,13 @@ fn read<'a>(buffer: &Buffer, number: u64, within: Range<u64>, bytes: &'a mut Vec
     }
     let (end, range_end) = match memchr::memchr(b'\n', &bytes[last..filled]) {
         Some(at) => (last + at + 1, base + (last + at + 1) as u64),
-        None => (filled, buffer.next_line_start(base + filled as u64, within.end)),
+        None => (
+            filled,
+            buffer.next_line_start(base + filled as u64, within.end),
+        ),
     };
-    Some(Block { bytes: &bytes[start..end], range: base + start as u64..range_end })
+    Some(Block {
+        bytes: &bytes[start..end],
+        range: base + start as u64..range_end,
+    })
 }

@@ -39,7 +39,13 @@ pub struct Index {
 
 impl Default for Index {
     fn default() -> Self {
-        Self { marks: Vec::new(), extent: Extent { next: Mark::START, end: 0 } }
+        Self {
+            marks: Vec::new(),
+            extent: Extent {
+                next: Mark::START,
+                end: 0,
+            },
+        }
     }
 }
 
@@ -56,9 +62,17 @@ impl Buffer {
     ) -> (Mark, bool) {
         // Read in this order, a closed buffer's length is final.
         let (closed, len) = (self.is_closed(), self.len());
-        let settled = if closed { len } else { self.after_last_newline(from.offset, len) };
+        let settled = if closed {
+            len
+        } else {
+            self.after_last_newline(from.offset, len)
+        };
         let limit = settled.min(from.offset.saturating_add(budget.max(1)));
-        let stop = if limit == settled { settled } else { self.next_line_start(limit - 1, settled) };
+        let stop = if limit == settled {
+            settled
+        } else {
+            self.next_line_start(limit - 1, settled)
+        };
 
         let mut next = from;
         blocks::scan(self, from, stop, state, map, |span, result| {
@@ -79,7 +93,11 @@ impl Buffer {
     fn after_last_newline(&self, from: u64, len: u64) -> u64 {
         let extent = self.extent();
         // A long unfinished line is searched once, not at every append.
-        let floor = if extent.next.offset == from { extent.end } else { from };
+        let floor = if extent.next.offset == from {
+            extent.end
+        } else {
+            from
+        };
         let mut end = len;
         while end > floor {
             let start = end.saturating_sub(8192).max(floor);
@@ -120,9 +138,16 @@ impl Index {
         if end.offset <= self.extent.next.offset {
             return;
         }
-        if self.marks.last().is_none_or(|last| last.offset / BLOCK < start.offset / BLOCK) {
+        if self
+            .marks
+            .last()
+            .is_none_or(|last| last.offset / BLOCK < start.offset / BLOCK)
+        {
             self.marks.push(start);
         }
-        self.extent = Extent { next: end, end: end.offset };
+        self.extent = Extent {
+            next: end,
+            end: end.offset,
+        };
     }
 }

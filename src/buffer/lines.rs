@@ -25,14 +25,24 @@ struct Chunk {
 impl Chunk {
     fn bounds(&self, line: u64) -> Range<usize> {
         let index = (line - self.start.line) as usize;
-        let newline = |index: usize| self.newlines.get(index).map_or(self.bytes.len(), |&at| at as usize);
-        index.checked_sub(1).map_or(0, |before| (newline(before) + 1).min(self.bytes.len()))..newline(index)
+        let newline = |index: usize| {
+            self.newlines
+                .get(index)
+                .map_or(self.bytes.len(), |&at| at as usize)
+        };
+        index
+            .checked_sub(1)
+            .map_or(0, |before| (newline(before) + 1).min(self.bytes.len()))..newline(index)
     }
 }
 
 impl Lines {
     pub fn new(buffer: Arc<Buffer>) -> Self {
-        Self { buffer, chunks: Vec::new(), unfinished: Vec::new() }
+        Self {
+            buffer,
+            chunks: Vec::new(),
+            unfinished: Vec::new(),
+        }
     }
 
     pub fn buffer(&self) -> &Arc<Buffer> {
@@ -43,7 +53,10 @@ impl Lines {
     pub fn get(&mut self, line: u64) -> &[u8] {
         if !self.load(line) {
             let range = self.range(line);
-            self.unfinished = self.buffer.read(range.start, (range.end - range.start).min(LINE_CAP as u64) as usize);
+            self.unfinished = self.buffer.read(
+                range.start,
+                (range.end - range.start).min(LINE_CAP as u64) as usize,
+            );
             return &self.unfinished;
         }
         let bytes = &self.chunks[0].bytes[self.chunks[0].bounds(line)];
@@ -55,7 +68,11 @@ impl Lines {
         // Taken first: the line may be finished and indexed between the two looks.
         let extent = self.buffer.extent();
         if !self.load(line) {
-            return if line == extent.next.line { extent.next.offset..extent.end } else { 0..0 };
+            return if line == extent.next.line {
+                extent.next.offset..extent.end
+            } else {
+                0..0
+            };
         }
         let chunk = &self.chunks[0];
         let bounds = chunk.bounds(line);
@@ -69,19 +86,42 @@ impl Lines {
 
     /// Brings the chunk with `line` to the front, if the line is indexed.
     fn load(&mut self, line: u64) -> bool {
-        if let Some(at) = self.chunks.iter().position(|chunk| (chunk.start.line..chunk.end.line).contains(&line)) {
+        if let Some(at) = self
+            .chunks
+            .iter()
+            .position(|chunk| (chunk.start.line..chunk.end.line).contains(&line))
+        {
             self.chunks[..=at].rotate_right(1);
             return true;
         }
-        let Some((start, end)) = self.buffer.block_of(line) else { return false };
-        let spare = if self.chunks.len() == CACHED { self.chunks.pop() } else { None };
-        let (mut bytes, mut newlines) = spare.map(|chunk| (chunk.bytes, chunk.newlines)).unwrap_or_default();
-        bytes.resize((end.offset - start.offset).min(BLOCK + LINE_CAP as u64) as usize, 0);
+        let Some((start, end)) = self.buffer.block_of(line) else {
+            return false;
+        };
+        let spare = if self.chunks.len() == CACHED {
+            self.chunks.pop()
+        } else {
+            None
+        };
+        let (mut bytes, mut newlines) = spare
+            .map(|chunk| (chunk.bytes, chunk.newlines))
+            .unwrap_or_default();
+        bytes.resize(
+            (end.offset - start.offset).min(BLOCK + LINE_CAP as u64) as usize,
+            0,
+        );
         let count = self.buffer.read_at(start.offset, &mut bytes);
         bytes.truncate(count);
         newlines.clear();
         newlines.extend(memchr::memchr_iter(b'\n', &bytes).map(|at| at as u32));
-        self.chunks.insert(0, Chunk { start, end, bytes, newlines });
+        self.chunks.insert(
+            0,
+            Chunk {
+                start,
+                end,
+                bytes,
+                newlines,
+            },
+        );
         true
     }
 }

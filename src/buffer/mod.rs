@@ -45,13 +45,22 @@ impl Buffer {
     }
 
     fn new(store: Store, len: u64, closed: bool) -> Self {
-        Self { store, len: len.into(), closed: closed.into(), index: RwLock::default(), fault: OnceLock::new() }
+        Self {
+            store,
+            len: len.into(),
+            closed: closed.into(),
+            index: RwLock::default(),
+            fault: OnceLock::new(),
+        }
     }
 
     pub fn append(&self, bytes: &[u8]) -> io::Result<()> {
         self.store.write_at(self.len(), bytes).map_err(|error| {
             let folder = std::env::temp_dir();
-            io::Error::new(error.kind(), format!("cannot keep a copy in {}: {error}", folder.display()))
+            io::Error::new(
+                error.kind(),
+                format!("cannot keep a copy in {}: {error}", folder.display()),
+            )
         })?;
         self.len.fetch_add(bytes.len() as u64, Ordering::Release);
         Ok(())
@@ -80,8 +89,13 @@ impl Buffer {
         let wanted = self.len().saturating_sub(offset).min(into.len() as u64) as usize;
         let mut filled = 0;
         while filled < wanted {
-            let fault = match self.store.read_at(offset + filled as u64, &mut into[filled..wanted]) {
-                Ok(0) => "the file shrank while it was open; -f follows a file that changes".to_owned(),
+            let fault = match self
+                .store
+                .read_at(offset + filled as u64, &mut into[filled..wanted])
+            {
+                Ok(0) => {
+                    "the file shrank while it was open; -f follows a file that changes".to_owned()
+                }
                 Ok(count) => {
                     filled += count;
                     continue;
@@ -109,7 +123,10 @@ impl Buffer {
 
     /// The buffer from its first byte, as a stream.
     pub fn reader(&self) -> Reader<'_> {
-        Reader { buffer: self, offset: 0 }
+        Reader {
+            buffer: self,
+            offset: 0,
+        }
     }
 }
 

@@ -27,7 +27,14 @@ impl Store {
         let file = File::open(path)?;
         let len = file.metadata()?.len();
         let keep = OPEN.fetch_add(1, Ordering::Relaxed) < KEPT_OPEN;
-        Ok((if keep { Self::Open(file) } else { Self::Named(path.to_owned()) }, len))
+        Ok((
+            if keep {
+                Self::Open(file)
+            } else {
+                Self::Named(path.to_owned())
+            },
+            len,
+        ))
     }
 
     pub fn spool() -> Self {
@@ -39,7 +46,9 @@ impl Store {
             Self::Open(file) => read_at(file, offset, into),
             Self::Named(path) => read_at(&File::open(path)?, offset, into),
             Self::Pages(pages) => {
-                let Some(page) = pages.read().get((offset / PAGE) as usize).copied() else { return Ok(0) };
+                let Some(page) = pages.read().get((offset / PAGE) as usize).copied() else {
+                    return Ok(0);
+                };
                 let count = into.len().min((PAGE - offset % PAGE) as usize);
                 read_at(spool_file()?, page + offset % PAGE, &mut into[..count])
             }
@@ -47,7 +56,9 @@ impl Store {
     }
 
     pub fn write_at(&self, mut offset: u64, mut bytes: &[u8]) -> io::Result<()> {
-        let Self::Pages(pages) = self else { return Err(io::Error::other("an input is never written to")) };
+        let Self::Pages(pages) = self else {
+            return Err(io::Error::other("an input is never written to"));
+        };
         while !bytes.is_empty() {
             let page = {
                 let (mut pages, wanted) = (pages.write(), (offset / PAGE) as usize);
@@ -70,7 +81,10 @@ impl Store {
 
 fn spool_file() -> io::Result<&'static File> {
     static SPOOL: OnceLock<io::Result<File>> = OnceLock::new();
-    SPOOL.get_or_init(tempfile::tempfile).as_ref().map_err(|error| io::Error::new(error.kind(), error.to_string()))
+    SPOOL
+        .get_or_init(tempfile::tempfile)
+        .as_ref()
+        .map_err(|error| io::Error::new(error.kind(), error.to_string()))
 }
 
 #[cfg(unix)]

@@ -50,7 +50,13 @@ pub struct Shared {
     #[arg(long = "as", global = true, value_name = "READING")]
     pub reading: Option<Reading>,
     /// Add the N earlier runs of the same workflow and branch to a CI URL
-    #[arg(long, global = true, value_name = "N", default_value_t = 0, hide_default_value = true)]
+    #[arg(
+        long,
+        global = true,
+        value_name = "N",
+        default_value_t = 0,
+        hide_default_value = true
+    )]
     pub history: usize,
     /// Open the recorded runs of this command, by its number in `whyred runs`
     #[arg(long, global = true, value_name = "N")]
@@ -62,7 +68,13 @@ pub struct Shared {
     #[arg(long, global = true)]
     pub ascii: bool,
     /// When to use colour. NO_COLOR is honoured
-    #[arg(long, global = true, value_name = "WHEN", default_value = "auto", alias = "colour")]
+    #[arg(
+        long,
+        global = true,
+        value_name = "WHEN",
+        default_value = "auto",
+        alias = "colour"
+    )]
     pub color: ColorChoice,
     /// Refuse an input that expands to more than this (K, M, G or T)
     #[arg(long, global = true, value_name = "SIZE", default_value = "16G", value_parser = size, hide_short_help = true)]
@@ -255,9 +267,18 @@ pub enum Shell {
 }
 
 fn size(text: &str) -> Result<u64, String> {
-    let (digits, unit) = text.split_at(text.find(|character: char| !character.is_ascii_digit()).unwrap_or(text.len()));
+    let (digits, unit) = text.split_at(
+        text.find(|character: char| !character.is_ascii_digit())
+            .unwrap_or(text.len()),
+    );
     let unit = unit.to_ascii_uppercase();
-    let power = ["", "K", "M", "G", "T"].iter().position(|known| *known == unit.trim_end_matches(['B', 'I']));
-    let bytes = digits.parse::<u64>().ok().zip(power).and_then(|(number, power)| number.checked_mul(1 << (10 * power)));
+    let power = ["", "K", "M", "G", "T"]
+        .iter()
+        .position(|known| *known == unit.trim_end_matches(['B', 'I']));
+    let bytes = digits
+        .parse::<u64>()
+        .ok()
+        .zip(power)
+        .and_then(|(number, power)| number.checked_mul(1 << (10 * power)));
     bytes.ok_or_else(|| "a size is a whole number with K, M, G or T, such as 64G".into())
 }

@@ -14,14 +14,25 @@ use crate::model::{Job, Role};
 /// Prints `JOB:LINE:TEXT` for each new line of the newest run, failed jobs first, leaving out JOB where
 /// there is only one.
 pub fn run(before: &Report, after: &Report, paint: Paint, out: &mut dyn Write) -> io::Result<u8> {
-    let (Some(old), Some(new)) = (before.runs.last(), after.runs.last()) else { return Ok(0) };
+    let (Some(old), Some(new)) = (before.runs.last(), after.runs.last()) else {
+        return Ok(0);
+    };
     // Two single logs are the same job, whatever their files are called.
     let single = old.jobs.len() == 1 && new.jobs.len() == 1;
     let mut differs = false;
-    let mut jobs: Vec<_> = new.jobs.iter().enumerate().filter(|(_, job)| !job.spans.is_empty()).collect();
+    let mut jobs: Vec<_> = new
+        .jobs
+        .iter()
+        .enumerate()
+        .filter(|(_, job)| !job.spans.is_empty())
+        .collect();
     jobs.sort_by_key(|(_, job)| job.status);
     for (at, job) in jobs {
-        let lead = if new.jobs.len() > 1 { paint.with(Ink::Magenta, &job.name) + ":" } else { String::new() };
+        let lead = if new.jobs.len() > 1 {
+            paint.with(Ink::Magenta, &job.name) + ":"
+        } else {
+            String::new()
+        };
         match old.counterpart(new, at).or(single.then_some(0)) {
             Some(earlier) => {
                 differs |= print_new(
@@ -60,7 +71,9 @@ fn print_new(
         let log = &report.logs[span.log];
         let sift = |block: &Block| {
             let mut kept = Vec::new();
-            novelty.sift(log, block, &mut |index, text| kept.push((index, text.to_owned())));
+            novelty.sift(log, block, &mut |index, text| {
+                kept.push((index, text.to_owned()))
+            });
             kept
         };
         scan_span(log, span, sift, |first, kept| {
@@ -81,7 +94,11 @@ fn print_new(
                 };
             }
             result = out.write_all(rows.as_bytes());
-            if result.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+            if result.is_ok() {
+                ControlFlow::Continue(())
+            } else {
+                ControlFlow::Break(())
+            }
         });
         std::mem::replace(&mut result, Ok(()))?;
     }

@@ -43,36 +43,75 @@ pub fn main() -> ExitCode {
     }
 }
 
-fn dispatch(Cli { command, inputs, shared }: Cli, out: &mut dyn Write) -> Result<u8> {
+fn dispatch(
+    Cli {
+        command,
+        inputs,
+        shared,
+    }: Cli,
+    out: &mut dyn Write,
+) -> Result<u8> {
     let paint = Paint::new(shared.color, shared.ascii);
     let read = |arguments: &[OsString]| inputs::read(arguments, &shared, true);
     if let Some(stray) = inputs.inputs.first().filter(|_| command.is_some()) {
-        bail!("{}: inputs come after the command; a file named like a command is given as ./NAME", stray.display());
+        bail!(
+            "{}: inputs come after the command; a file named like a command is given as ./NAME",
+            stray.display()
+        );
     }
     match command {
         None if tui::is_possible() => {
             let engine = inputs::engine(&shared, true)?;
             let opened = inputs::open(&inputs.inputs, &shared, Passing::OnDemand)?;
-            tui::explore(engine, opened.catalog, tui::Options { line: opened.line, ..explorer_options(&shared, paint) })
+            tui::explore(
+                engine,
+                opened.catalog,
+                tui::Options {
+                    line: opened.line,
+                    ..explorer_options(&shared, paint)
+                },
+            )
         }
-        None => Ok(report::write(&read(&inputs.inputs)?, &Default::default(), paint, out)?),
-        Some(Command::Report(args)) => Ok(report::write(&read(&args.inputs.inputs)?, &args, paint, out)?),
+        None => Ok(report::write(
+            &read(&inputs.inputs)?,
+            &Default::default(),
+            paint,
+            out,
+        )?),
+        Some(Command::Report(args)) => Ok(report::write(
+            &read(&args.inputs.inputs)?,
+            &args,
+            paint,
+            out,
+        )?),
         Some(Command::Grep(args)) => {
             let (pattern, arguments) = grep::parse(&args)?;
             let report = inputs::read(&arguments, &shared, false)?;
             let status = grep::run(&report, &args, &pattern, paint, out)?;
             // "No match" is not known of what could not be read.
-            Ok(if warn_of_unread(&report) && status == 1 { 2 } else { status })
+            Ok(if warn_of_unread(&report) && status == 1 {
+                2
+            } else {
+                status
+            })
         }
         Some(Command::Diff(args)) => {
             let (before, after) = (read(&[args.before])?, read(&[args.after])?);
             let status = diff::run(&before, &after, paint, out)?;
-            Ok(if warn_of_unread(&before) | warn_of_unread(&after) && status == 0 { 2 } else { status })
+            Ok(
+                if warn_of_unread(&before) | warn_of_unread(&after) && status == 0 {
+                    2
+                } else {
+                    status
+                },
+            )
         }
         Some(Command::Run(args)) => run::run(args, &shared, paint, out),
         Some(Command::Runs(args)) => runs::run(&args, paint, out),
         Some(Command::Rules(args)) => rules::run(&args, out),
-        Some(Command::Completions(args)) => Ok(out.write_all(&completions(args.shell)?).map(|()| 0)?),
+        Some(Command::Completions(args)) => {
+            Ok(out.write_all(&completions(args.shell)?).map(|()| 0)?)
+        }
     }
 }
 
@@ -80,13 +119,26 @@ fn dispatch(Cli { command, inputs, shared }: Cli, out: &mut dyn Write) -> Result
 fn warn_of_unread(report: &Report) -> bool {
     let unread = report.problems.iter().filter(|problem| problem.unreadable);
     unread
-        .map(|problem| writeln!(io::stderr(), "whyred: {}: {}", inert(&problem.source), inert(&problem.message)))
+        .map(|problem| {
+            writeln!(
+                io::stderr(),
+                "whyred: {}: {}",
+                inert(&problem.source),
+                inert(&problem.message)
+            )
+        })
         .count()
         > 0
 }
 
 fn explorer_options(shared: &Shared, paint: Paint) -> tui::Options {
-    tui::Options { colour: paint.colour, ascii: paint.ascii, bell: shared.bell, line: None, build: None }
+    tui::Options {
+        colour: paint.colour,
+        ascii: paint.ascii,
+        bell: shared.bell,
+        line: None,
+        build: None,
+    }
 }
 
 fn completions(shell: Shell) -> io::Result<Vec<u8>> {
@@ -119,10 +171,18 @@ fn man_page() -> io::Result<Vec<u8>> {
             command.get_name().to_uppercase(),
             command.get_about().unwrap_or_default()
         );
-        page.extend(String::from_utf8_lossy(&options).replace(".SH OPTIONS", &heading).bytes());
+        page.extend(
+            String::from_utf8_lossy(&options)
+                .replace(".SH OPTIONS", &heading)
+                .bytes(),
+        );
     }
     writeln!(page, ".SH KEYS")?;
     tui::help_rows().try_for_each(|(_, keys, help)| writeln!(page, ".TP\n\\&{keys}\n{help}"))?;
-    writeln!(page, ".SH EXAMPLES\n.nf\n{}\n.fi", args::EXAMPLES.trim_start_matches("Examples:\n"))?;
+    writeln!(
+        page,
+        ".SH EXAMPLES\n.nf\n{}\n.fi",
+        args::EXAMPLES.trim_start_matches("Examples:\n")
+    )?;
     Ok(page)
 }

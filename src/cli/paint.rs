@@ -43,14 +43,18 @@ impl Paint {
         let set = |name| std::env::var(name).ok().filter(|value| !value.is_empty());
         let is_terminal = std::io::stdout().is_terminal();
         let colour = match choice {
-            ColorChoice::Auto => is_terminal && set("NO_COLOR").is_none() && set("TERM").as_deref() != Some("dumb"),
+            ColorChoice::Auto => {
+                is_terminal && set("NO_COLOR").is_none() && set("TERM").as_deref() != Some("dumb")
+            }
             choice => choice == ColorChoice::Always,
         };
         // With no locale at all, as in a container, the terminal is more likely than not to speak UTF-8.
         let locale = ["LC_ALL", "LC_CTYPE", "LANG"].into_iter().find_map(set);
         Self {
             colour,
-            ascii: ascii || is_terminal && locale.is_some_and(|locale| !locale.to_lowercase().contains("utf")),
+            ascii: ascii
+                || is_terminal
+                    && locale.is_some_and(|locale| !locale.to_lowercase().contains("utf")),
         }
     }
 
@@ -70,6 +74,10 @@ impl Paint {
             Ink::Magenta => "35",
             Ink::Cyan => "36",
         };
-        if self.colour && !text.is_empty() { format!("\x1b[{code}m{text}\x1b[0m") } else { text }
+        if self.colour && !text.is_empty() {
+            format!("\x1b[{code}m{text}\x1b[0m")
+        } else {
+            text
+        }
     }
 }

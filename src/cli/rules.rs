@@ -15,9 +15,20 @@ pub fn run(args: &args::Rules, out: &mut dyn Write) -> Result<u8> {
         _ => config::rules()?,
     };
     if args.check.is_some() {
-        let faults: Vec<_> = rules.users().iter().flat_map(|rule| samples::check(&rules, rule)).collect();
-        faults.iter().try_for_each(|fault| writeln!(out, "{}", inert(fault)))?;
-        writeln!(out, "{} rules checked, {} faults", rules.users().len(), faults.len())?;
+        let faults: Vec<_> = rules
+            .users()
+            .iter()
+            .flat_map(|rule| samples::check(&rules, rule))
+            .collect();
+        faults
+            .iter()
+            .try_for_each(|fault| writeln!(out, "{}", inert(fault)))?;
+        writeln!(
+            out,
+            "{} rules checked, {} faults",
+            rules.users().len(),
+            faults.len()
+        )?;
         return Ok(u8::from(!faults.is_empty()));
     }
 
@@ -25,11 +36,18 @@ pub fn run(args: &args::Rules, out: &mut dyn Write) -> Result<u8> {
         Some(line) => {
             let mut text = String::new();
             Envelope::default().tagged_text(line.as_bytes(), &mut text);
-            rules.matches(&text, &mut Scratch::default()).map(|found| rules.get(found.rule)).collect()
+            rules
+                .matches(&text, &mut Scratch::default())
+                .map(|found| rules.get(found.rule))
+                .collect()
         }
         None => rules.all().collect(),
     };
-    listed.retain(|rule| args.filter.as_ref().is_none_or(|filter| rule.id().contains(filter)));
+    listed.retain(|rule| {
+        args.filter
+            .as_ref()
+            .is_none_or(|filter| rule.id().contains(filter))
+    });
     if args.line.is_none() {
         listed.sort_by_key(|rule| rule.id());
     }
@@ -38,7 +56,11 @@ pub fn run(args: &args::Rules, out: &mut dyn Write) -> Result<u8> {
         return Ok(1);
     }
     let width = listed.iter().map(|rule| rule.id().len()).max().unwrap_or(0);
-    writeln!(out, "{:width$}  {:11}  {:14}  weight", "rule", "role", "kind")?;
+    writeln!(
+        out,
+        "{:width$}  {:11}  {:14}  weight",
+        "rule", "role", "kind"
+    )?;
     for rule in listed {
         let own = if rule.is_users { "  (yours)" } else { "" };
         writeln!(

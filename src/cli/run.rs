@@ -17,8 +17,14 @@ use crate::tui;
 pub fn run(args: Run, shared: &Shared, paint: Paint, out: &mut dyn Write) -> Result<u8> {
     let (catalog, mut engine) = (Arc::new(Catalog::default()), inputs::engine(shared, true)?);
     let this = Record::new(&args.command);
-    let commands = Store::open().map(|store| store.commands(Some(&this_directory()))).unwrap_or_default();
-    commands.iter().flatten().filter(|run| run.record.is_of_same_command(&this)).for_each(|run| run.open(&catalog));
+    let commands = Store::open()
+        .map(|store| store.commands(Some(&this_directory())))
+        .unwrap_or_default();
+    commands
+        .iter()
+        .flatten()
+        .filter(|run| run.record.is_of_same_command(&this))
+        .for_each(|run| run.open(&catalog));
 
     let interactive = tui::is_possible();
     // Tools cut their progress lines to fit, and the explorer's margins take some columns.
@@ -26,7 +32,10 @@ pub fn run(args: Run, shared: &Shared, paint: Paint, out: &mut dyn Write) -> Res
         .then(|| crossterm::terminal::size().ok())
         .flatten()
         .map_or(120, |(columns, _)| columns.saturating_sub(8).max(60));
-    let keep = (!args.no_record).then_some(Keep { runs: args.keep, bytes: args.keep_size });
+    let keep = (!args.no_record).then_some(Keep {
+        runs: args.keep,
+        bytes: args.keep_size,
+    });
     let build = Arc::new(Build {
         catalog: catalog.clone(),
         command: args.command,
@@ -59,10 +68,16 @@ pub fn run(args: Run, shared: &Shared, paint: Paint, out: &mut dyn Write) -> Res
         let explored = tui::explore(
             engine,
             catalog,
-            tui::Options { build: Some(build.clone()), ..super::explorer_options(shared, paint) },
+            tui::Options {
+                build: Some(build.clone()),
+                ..super::explorer_options(shared, paint)
+            },
         );
         if build.is_running() {
-            let _ = writeln!(io::stderr(), "whyred: stopping the build, which was still running");
+            let _ = writeln!(
+                io::stderr(),
+                "whyred: stopping the build, which was still running"
+            );
         }
         let status = build.end();
         return explored.map(|_| status);

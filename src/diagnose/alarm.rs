@@ -62,33 +62,77 @@ pub struct Picked {
 impl Alarm {
     /// Finds a provider's `marks` in the same pass. Without `rules`, it finds only those.
     pub fn new(rules: Option<&Rules>, marks: &[&str]) -> Self {
-        let mut words: Vec<String> = rules.iter().flat_map(|_| WORDS).map(|&word| word.into()).collect();
+        let mut words: Vec<String> = rules
+            .iter()
+            .flat_map(|_| WORDS)
+            .map(|&word| word.into())
+            .collect();
         let mut every_line = false;
-        for rule in
-            rules.iter().flat_map(|rules| rules.users()).filter(|rule| rule.is_users && rule.role != Meaning::Noise)
+        for rule in rules
+            .iter()
+            .flat_map(|rules| rules.users())
+            .filter(|rule| rule.is_users && rule.role != Meaning::Noise)
         {
             let required = literals::required(&fragments::expand(&rule.pattern.source));
-            let longest_word =
-                |literal: &String| literal.split(' ').max_by_key(|word| word.len()).unwrap_or_default().to_owned();
-            let own: Vec<_> = required.first().into_iter().flatten().map(longest_word).collect();
-            every_line |= own.is_empty() || own.iter().any(String::is_empty) || rule.pattern.source.starts_with("(?i)");
+            let longest_word = |literal: &String| {
+                literal
+                    .split(' ')
+                    .max_by_key(|word| word.len())
+                    .unwrap_or_default()
+                    .to_owned()
+            };
+            let own: Vec<_> = required
+                .first()
+                .into_iter()
+                .flatten()
+                .map(longest_word)
+                .collect();
+            every_line |= own.is_empty()
+                || own.iter().any(String::is_empty)
+                || rule.pattern.source.starts_with("(?i)");
             words.extend(own.into_iter().filter(|word| !word.is_empty()));
         }
-        let mark = |mark: &&str| Picked { alarm: words.iter().any(|word| mark.starts_with(word.as_str())), mark: true };
-        let meanings =
-            marks.iter().map(mark).chain(words.iter().map(|_| Picked { alarm: true, mark: false })).collect();
-        words.splice(..0, marks.iter().map(|&mark| mark.into()));
-        let finder = match packed::Config::new().heuristic_pattern_limits(false).builder().extend(&words).build() {
-            Some(searcher) => Finder::Simd(searcher),
-            None => Finder::Automaton(AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(&words).ok()),
+        let mark = |mark: &&str| Picked {
+            alarm: words.iter().any(|word| mark.starts_with(word.as_str())),
+            mark: true,
         };
-        Self { finder, meanings, bare: marks.len()..marks.len() + WORDS.len(), every_line }
+        let meanings = marks
+            .iter()
+            .map(mark)
+            .chain(words.iter().map(|_| Picked {
+                alarm: true,
+                mark: false,
+            }))
+            .collect();
+        words.splice(..0, marks.iter().map(|&mark| mark.into()));
+        let finder = match packed::Config::new()
+            .heuristic_pattern_limits(false)
+            .builder()
+            .extend(&words)
+            .build()
+        {
+            Some(searcher) => Finder::Simd(searcher),
+            None => Finder::Automaton(
+                AhoCorasick::builder()
+                    .match_kind(MatchKind::LeftmostFirst)
+                    .build(&words)
+                    .ok(),
+            ),
+        };
+        Self {
+            finder,
+            meanings,
+            bare: marks.len()..marks.len() + WORDS.len(),
+            every_line,
+        }
     }
 
     fn find(&self, bytes: &[u8], within: Range<usize>) -> Option<(usize, usize)> {
         let found = match &self.finder {
             Finder::Simd(searcher) => searcher.find_in(bytes, within.into()),
-            Finder::Automaton(automaton) => automaton.as_ref()?.find(aho_corasick::Input::new(bytes).range(within)),
+            Finder::Automaton(automaton) => automaton
+                .as_ref()?
+                .find(aho_corasick::Input::new(bytes).range(within)),
         };
         found.map(|found| (found.pattern().as_usize(), found.start()))
     }
@@ -116,10 +160,20 @@ impl Alarm {
         };
         block.lines_with(find, |index, line| {
             let end = line.end.min(line.start + LINE_CAP);
-            let mut picked = Picked { alarm: self.every_line, mark: false };
-            let mut next = first.get().or_else(|| self.next(block.bytes, line.start..end));
-            while let Some((own, at)) = next.filter(|&(_, at)| at < end && !(picked.alarm && picked.mark)) {
-                picked = Picked { alarm: picked.alarm || own.alarm, mark: picked.mark || own.mark };
+            let mut picked = Picked {
+                alarm: self.every_line,
+                mark: false,
+            };
+            let mut next = first
+                .get()
+                .or_else(|| self.next(block.bytes, line.start..end));
+            while let Some((own, at)) =
+                next.filter(|&(_, at)| at < end && !(picked.alarm && picked.mark))
+            {
+                picked = Picked {
+                    alarm: picked.alarm || own.alarm,
+                    mark: picked.mark || own.mark,
+                };
                 next = self.next(block.bytes, at + 1..end);
             }
             visit(index, &block.bytes[line.start..end], picked);

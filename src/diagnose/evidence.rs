@@ -32,8 +32,18 @@ struct Budget {
     warnings: usize,
 }
 
-const FAILED: Budget = Budget { focus: 600, each_rule: 10, others: 200, warnings: 100 };
-const NOT_FAILED: Budget = Budget { focus: 0, each_rule: 2, others: 30, warnings: 30 };
+const FAILED: Budget = Budget {
+    focus: 600,
+    each_rule: 10,
+    others: 200,
+    warnings: 100,
+};
+const NOT_FAILED: Budget = Budget {
+    focus: 0,
+    each_rule: 2,
+    others: 30,
+    warnings: 30,
+};
 
 impl Budget {
     fn divided_by(self, thrift: usize) -> Self {
@@ -87,17 +97,27 @@ pub struct Evidence {
 impl Evidence {
     /// By how much the close reading of each long job is cut, so that hundreds cost no more than a few dozen.
     pub fn thrift(logs: &Logs, jobs: &[&Job]) -> usize {
-        let costly =
-            jobs.iter().filter(|job| !matches!(job.status, Status::Passed | Status::Skipped) && !is_short(logs, job));
+        let costly = jobs.iter().filter(|job| {
+            !matches!(job.status, Status::Passed | Status::Skipped) && !is_short(logs, job)
+        });
         (costly.count() / 8).clamp(1, 32)
     }
 
     pub fn gather<'a>(rules: &Rules, logs: &'a Logs<'a>, job: &'a Job, thrift: usize) -> Self {
         let mut text = Text::new(logs, &job.spans);
-        let mut focus: Vec<_> = job.failed_steps().filter_map(Step::output).take(MOST_FAILED_STEPS).collect();
+        let mut focus: Vec<_> = job
+            .failed_steps()
+            .filter_map(Step::output)
+            .take(MOST_FAILED_STEPS)
+            .collect();
         if focus.is_empty() || job.status != Status::Failed {
             let ends = job.spans.chunk_by(|a, b| a.log == b.log);
-            focus = ends.map(|spans| Span { last: spans[spans.len() - 1].last, ..spans[0] }).collect();
+            focus = ends
+                .map(|spans| Span {
+                    last: spans[spans.len() - 1].last,
+                    ..spans[0]
+                })
+                .collect();
         }
         let may_have_failed = matches!(job.status, Status::Unknown | Status::Running);
         let is_short = is_short(logs, job);
@@ -112,17 +132,33 @@ impl Evidence {
             &mut text,
             job,
             &focus,
-            if job.status == Status::Failed || is_short { close } else { glance },
+            if job.status == Status::Failed || is_short {
+                close
+            } else {
+                glance
+            },
         );
-        let suspect = may_have_failed && (is_short || verdict::has_unanswered_stop(rules, &signs_in(rules, &hits)));
+        let suspect = may_have_failed
+            && (is_short || verdict::has_unanswered_stop(rules, &signs_in(rules, &hits)));
         if suspect && !is_short {
             hits = collect(rules, &mut text, job, &focus, close);
         }
 
-        let mut evidence = Self { focus, ..Self::default() };
-        let budget = if job.status == Status::Failed || suspect { FAILED } else { NOT_FAILED };
+        let mut evidence = Self {
+            focus,
+            ..Self::default()
+        };
+        let budget = if job.status == Status::Failed || suspect {
+            FAILED
+        } else {
+            NOT_FAILED
+        };
         evidence.read(rules, &mut text, job, &hits, budget.divided_by(thrift));
-        evidence.omitted += job.spans.iter().map(|&span| logs(span.log).hits.dropped_within(span)).sum::<u64>();
+        evidence.omitted += job
+            .spans
+            .iter()
+            .map(|&span| logs(span.log).hits.dropped_within(span))
+            .sum::<u64>();
         evidence.stopped = may_have_failed && verdict::was_stopped(rules, &evidence, &mut text);
         if job.status == Status::Failed || evidence.stopped {
             evidence.last_words = guess::last_words(rules, &evidence, &mut text);
@@ -132,7 +168,10 @@ impl Evidence {
 
     /// The signatures of the errors, guesses included: what a passing run shows to be harmless.
     pub fn errors(&self) -> impl Iterator<Item = u64> {
-        self.found.iter().filter(|found| found.finding.role == Role::Error).map(|found| found.finding.signature)
+        self.found
+            .iter()
+            .filter(|found| found.finding.role == Role::Error)
+            .map(|found| found.finding.signature)
     }
 
     pub(super) fn focus_of(&self, log: LogId, line: u64) -> Option<usize> {
@@ -140,8 +179,13 @@ impl Evidence {
     }
 
     pub(super) fn signs_within(&self, span: Span) -> &[Sign] {
-        let before = |line| self.signs.partition_point(|sign| (sign.log, sign.line) < (span.log, line));
-        self.signs.get(before(span.first)..before(span.last.saturating_add(1))).unwrap_or_default()
+        let before = |line| {
+            self.signs
+                .partition_point(|sign| (sign.log, sign.line) < (span.log, line))
+        };
+        self.signs
+            .get(before(span.first)..before(span.last.saturating_add(1)))
+            .unwrap_or_default()
     }
 
     /// Whether `tool` ended well somewhere in `span`.
@@ -151,9 +195,17 @@ impl Evidence {
         next.is_some_and(|&(log, line)| span.holds(log, line))
     }
 
-    fn read(&mut self, rules: &Rules, text: &mut Text, job: &Job, hits: &[(LogId, Hit)], mut budget: Budget) {
+    fn read(
+        &mut self,
+        rules: &Rules,
+        text: &mut Text,
+        job: &Job,
+        hits: &[(LogId, Hit)],
+        mut budget: Budget,
+    ) {
         let in_focus = |&(log, hit): &(LogId, Hit)| {
-            hit.meaning != Meaning::Warning && self.focus.iter().any(|span| span.holds(log, hit.line))
+            hit.meaning != Meaning::Warning
+                && self.focus.iter().any(|span| span.holds(log, hit.line))
         };
         let (mut ahead, mut behind) = (hits.iter().filter(|hit| in_focus(hit)).count(), 0);
         let mut merger = Merger::default();
@@ -166,19 +218,36 @@ impl Evidence {
             (ahead, behind) = (ahead - usize::from(focused), behind + usize::from(focused));
             let is_covered = merger.covers(rules, log, hit.line, hit.rule);
             if hit.meaning == Meaning::Passed && !is_covered {
-                self.passes.entry(rule.tool.clone()).or_default().push((log, hit.line));
-                self.signs.push(Sign { log, line: hit.line, rule: hit.rule });
+                self.passes
+                    .entry(rule.tool.clone())
+                    .or_default()
+                    .push((log, hit.line));
+                self.signs.push(Sign {
+                    log,
+                    line: hit.line,
+                    rule: hit.rule,
+                });
             } else if hit.meaning == Meaning::Consequence && rule.stops {
-                self.signs.push(Sign { log, line: hit.line, rule: hit.rule });
+                self.signs.push(Sign {
+                    log,
+                    line: hit.line,
+                    rule: hit.rule,
+                });
             }
-            let Some(role) = hit.meaning.role().filter(|_| !is_covered) else { continue };
+            let Some(role) = hit.meaning.role().filter(|_| !is_covered) else {
+                continue;
+            };
             let known = by_text.get(&(hit.rule, hit.key)).copied();
             let spend = |left: &mut usize| left.checked_sub(1).map(|rest| *left = rest).is_some();
             let wanted = if role == Role::Warning {
                 known.is_none() && spend(&mut budget.warnings)
             } else {
                 (focused && behind.min(ahead + 1) <= budget.focus)
-                    || spend(by_rule.entry((hit.rule, focused)).or_insert(budget.each_rule))
+                    || spend(
+                        by_rule
+                            .entry((hit.rule, focused))
+                            .or_insert(budget.each_rule),
+                    )
                     || spend(&mut budget.others)
             };
             if !wanted {
@@ -193,18 +262,32 @@ impl Evidence {
             }
 
             // A finding ends with its step.
-            let step = job.steps_at(log, hit.line).last().and_then(|step| step.output());
-            let within = step.unwrap_or(Span { log, first: 1, last: u64::MAX });
+            let step = job
+                .steps_at(log, hit.line)
+                .last()
+                .and_then(|step| step.output());
+            let within = step.unwrap_or(Span {
+                log,
+                first: 1,
+                last: u64::MAX,
+            });
             text.get(log, hit.line).clone_into(&mut line_text);
             let mut matches = rules.matches(&line_text, &mut scratch);
-            let found = matches.find_map(|found| extent::read(text, within, hit.line, rules.get(found.rule), found));
+            let found = matches.find_map(|found| {
+                extent::read(text, within, hit.line, rules.get(found.rule), found)
+            });
             // The lines around it may have passed the line on to a lighter rule.
             let stands = |found: &Found| {
-                rules.get(found.rule).role.role().is_some() && !merger.covers(rules, log, hit.line, found.rule)
+                rules.get(found.rule).role.role().is_some()
+                    && !merger.covers(rules, log, hit.line, found.rule)
             };
             if let Some(found) = found.filter(stands) {
                 if found.finding.role == Role::Error && rules.get(found.rule).stops {
-                    self.signs.push(Sign { log, line: hit.line, rule: found.rule });
+                    self.signs.push(Sign {
+                        log,
+                        line: hit.line,
+                        rule: found.rule,
+                    });
                 }
                 let line = found.finding.line;
                 let (at, is_new_place) = merger.add(rules, found);
@@ -221,16 +304,31 @@ impl Evidence {
 }
 
 /// The job's hits in order: the fast scan's, and those of every rule on the last `close` lines of the focus.
-fn collect(rules: &Rules, text: &mut Text, job: &Job, focus: &[Span], close: u64) -> Vec<(LogId, Hit)> {
+fn collect(
+    rules: &Rules,
+    text: &mut Text,
+    job: &Job,
+    focus: &[Span],
+    close: u64,
+) -> Vec<(LogId, Hit)> {
     let logs = text.logs;
     let mut hits: Vec<_> = job
         .spans
         .iter()
-        .flat_map(|&span| logs(span.log).hits.within(span).iter().map(move |&hit| (span.log, hit)))
+        .flat_map(|&span| {
+            logs(span.log)
+                .hits
+                .within(span)
+                .iter()
+                .map(move |&hit| (span.log, hit))
+        })
         .collect();
     let mut scratch = Scratch::default();
     for &span in focus {
-        let mut line = span.first.max(span.last.saturating_sub(close)).saturating_sub(1);
+        let mut line = span
+            .first
+            .max(span.last.saturating_sub(close))
+            .saturating_sub(1);
         while let Some(next) = text.beside(span, line, 1) {
             line = next;
             let start = text.get_start(span.log, line, CLOSE_WIDTH);
@@ -245,19 +343,35 @@ fn collect(rules: &Rules, text: &mut Text, job: &Job, focus: &[Span], close: u64
 
     let mut headers: Vec<_> = Step::walk(&job.steps)
         .filter_map(|(_, step)| {
-            step.span.filter(|_| step.header > 0).map(|span| Span { last: span.first + step.header - 1, ..span })
+            step.span.filter(|_| step.header > 0).map(|span| Span {
+                last: span.first + step.header - 1,
+                ..span
+            })
         })
         .collect();
     headers.sort();
     let mut headers = headers.into_iter().peekable();
     hits.retain(|&(log, hit)| {
-        while headers.next_if(|header| (header.log, header.last) < (log, hit.line)).is_some() {}
-        !headers.peek().is_some_and(|header| header.holds(log, hit.line))
+        while headers
+            .next_if(|header| (header.log, header.last) < (log, hit.line))
+            .is_some()
+        {}
+        !headers
+            .peek()
+            .is_some_and(|header| header.holds(log, hit.line))
     });
     hits
 }
 
 fn signs_in(rules: &Rules, hits: &[(LogId, Hit)]) -> Vec<Sign> {
-    let signs = hits.iter().filter(|(_, hit)| hit.meaning == Meaning::Passed || rules.get(hit.rule).stops);
-    signs.map(|&(log, hit)| Sign { log, line: hit.line, rule: hit.rule }).collect()
+    let signs = hits
+        .iter()
+        .filter(|(_, hit)| hit.meaning == Meaning::Passed || rules.get(hit.rule).stops);
+    signs
+        .map(|&(log, hit)| Sign {
+            log,
+            line: hit.line,
+            rule: hit.rule,
+        })
+        .collect()
 }

@@ -44,7 +44,12 @@ impl Neighbours<'_, '_> {
             let text = self.text.get(self.within.log, number);
             let layers = prefix::peel(text);
             if layers.stream == self.layers.stream {
-                return Some(Row { number, text: text[layers.like(self.layers, self.start)..].trim_end().to_owned() });
+                return Some(Row {
+                    number,
+                    text: text[layers.like(self.layers, self.start)..]
+                        .trim_end()
+                        .to_owned(),
+                });
             }
         }
         None
@@ -57,9 +62,17 @@ impl Neighbours<'_, '_> {
 
 /// The finding that `rule` makes of `line`, unless the lines around it show that the rule does not apply.
 pub fn read(text: &mut Text, within: Span, line: u64, rule: &Rule, found: Match) -> Option<Found> {
-    let headline = Row { number: line, text: text.get(within.log, line).get(found.start..)?.to_owned() };
+    let headline = Row {
+        number: line,
+        text: text.get(within.log, line).get(found.start..)?.to_owned(),
+    };
     let mut groups = rule.pattern.groups(&headline.text)?;
-    let mut neighbours = Neighbours { text, within, layers: found.layers, start: found.start };
+    let mut neighbours = Neighbours {
+        text,
+        within,
+        layers: found.layers,
+        start: found.start,
+    };
 
     let mut rows = lines_before(&mut neighbours, line, rule);
     let mut at = rows.len();
@@ -73,15 +86,26 @@ pub fn read(text: &mut Text, within: Span, line: u64, rule: &Rule, found: Match)
     }
 
     let any = |pattern: &Pattern| rows.iter().any(|row| pattern.matches(&row.text));
-    if rule.needs.as_ref().is_some_and(|needs| !any(needs)) || rule.unless.as_ref().is_some_and(any) {
+    if rule.needs.as_ref().is_some_and(|needs| !any(needs)) || rule.unless.as_ref().is_some_and(any)
+    {
         return None;
     }
     for detail in &rule.details {
         // What follows the headline is nearer to it in meaning than what leads up to it.
         let mut others = rows[at + 1..].iter().chain(rows[..at].iter().rev());
-        groups.extend(others.find_map(|row| detail.groups(&row.text)).into_iter().flatten());
+        groups.extend(
+            others
+                .find_map(|row| detail.groups(&row.text))
+                .into_iter()
+                .flatten(),
+        );
     }
-    let group = |name: &str| groups.iter().find(|(own, _)| *own == name).map(|(_, text)| text.as_str());
+    let group = |name: &str| {
+        groups
+            .iter()
+            .find(|(own, _)| *own == name)
+            .map(|(_, text)| text.as_str())
+    };
 
     let mut message = match &rule.message {
         Some(template) => fill(template, group),
@@ -90,20 +114,35 @@ pub fn read(text: &mut Text, within: Span, line: u64, rule: &Rule, found: Match)
     if message.trim().is_empty() {
         message.clone_from(&rows[at].text);
     }
-    if let Some(root) = trace::root_cause(&rows, at).filter(|root| rule.once.is_none() && !message.contains(root)) {
-        message = format!("{}; caused by {root}", clip(message.trim(), LONGEST_MESSAGE / 2));
+    if let Some(root) =
+        trace::root_cause(&rows, at).filter(|root| rule.once.is_none() && !message.contains(root))
+    {
+        message = format!(
+            "{}; caused by {root}",
+            clip(message.trim(), LONGEST_MESSAGE / 2)
+        );
     }
     let number = |name| group(name).and_then(|digits| digits.parse().ok());
-    let location =
-        group("file").map(|file| Location { file: clip(file, 1000), line: number("line"), column: number("column") });
+    let location = group("file").map(|file| Location {
+        file: clip(file, 1000),
+        line: number("line"),
+        column: number("column"),
+    });
     // Where the code was when the machine failed under it says nothing.
-    let frames = rows.iter().map(|row| row.text.as_str()).filter(|_| rule.kind != Kind::Infrastructure);
+    let frames = rows
+        .iter()
+        .map(|row| row.text.as_str())
+        .filter(|_| rule.kind != Kind::Infrastructure);
     let location = match location {
         Some(own) if !trace::is_foreign(&own.file) => Some(own),
-        other => trace::own_frame(frames).and_then(|(_, location)| location).or(other),
+        other => trace::own_frame(frames)
+            .and_then(|(_, location)| location)
+            .or(other),
     };
-    if let Some(moved) =
-        rule.headline.as_ref().and_then(|headline| rows.iter().position(|row| headline.matches(&row.text)))
+    if let Some(moved) = rule
+        .headline
+        .as_ref()
+        .and_then(|headline| rows.iter().position(|row| headline.matches(&row.text)))
     {
         at = moved;
     }
@@ -113,7 +152,11 @@ pub fn read(text: &mut Text, within: Span, line: u64, rule: &Rule, found: Match)
         &message,
         location,
         rows[at].number,
-        Span { first: rows[0].number, last: rows[rows.len() - 1].number, ..within },
+        Span {
+            first: rows[0].number,
+            last: rows[rows.len() - 1].number,
+            ..within
+        },
     );
     finding.target = group("target").map(|target| clip(target, 1000));
     if let Some(symbol) = group("symbol") {
@@ -121,12 +164,27 @@ pub fn read(text: &mut Text, within: Span, line: u64, rule: &Rule, found: Match)
     } else if let Some(test) = group("test") {
         finding.signature = signature::of_test(test);
     }
-    Some(Found { finding, rule: found.rule, stream: found.layers.stream })
+    Some(Found {
+        finding,
+        rule: found.rule,
+        stream: found.layers.stream,
+    })
 }
 
-pub fn finding(rule: &Rule, message: &str, location: Option<Location>, line: u64, extent: Span) -> Finding {
-    let message =
-        symbols::tidy(message.trim_start_matches("##[error]").trim_start_matches(": ").trim()).replace('\t', " ");
+pub fn finding(
+    rule: &Rule,
+    message: &str,
+    location: Option<Location>,
+    line: u64,
+    extent: Span,
+) -> Finding {
+    let message = symbols::tidy(
+        message
+            .trim_start_matches("##[error]")
+            .trim_start_matches(": ")
+            .trim(),
+    )
+    .replace('\t', " ");
     Finding {
         role: rule.role.role().unwrap_or(Role::Warning),
         kind: rule.kind,
@@ -170,7 +228,10 @@ fn lines_before(neighbours: &mut Neighbours, line: u64, rule: &Rule) -> Vec<Row>
 }
 
 pub fn indent(text: &str) -> usize {
-    text.bytes().take_while(u8::is_ascii_whitespace).map(|byte| if byte == b'\t' { 8 } else { 1 }).sum()
+    text.bytes()
+        .take_while(u8::is_ascii_whitespace)
+        .map(|byte| if byte == b'\t' { 8 } else { 1 })
+        .sum()
 }
 
 fn is_underline(text: &str) -> bool {
@@ -179,17 +240,25 @@ fn is_underline(text: &str) -> bool {
 
 /// Whether a row quotes source or marks a place in it. Without a gutter, only the mark under it gives a quote away.
 fn is_snippet(neighbours: &mut Neighbours, row: &Row) -> bool {
-    let after_number = row.text.trim_start_matches(|next: char| next.is_ascii_digit() || " >+".contains(next));
+    let after_number = row
+        .text
+        .trim_start_matches(|next: char| next.is_ascii_digit() || " >+".contains(next));
     after_number.starts_with(['|', '│'])
         || is_underline(&row.text)
-        || neighbours.after(row.number).is_some_and(|next| is_underline(&next.text))
+        || neighbours
+            .after(row.number)
+            .is_some_and(|next| is_underline(&next.text))
 }
 
 fn lines_after(neighbours: &mut Neighbours, rows: &mut Vec<Row>, rule: &Rule) {
-    let matches =
-        |pattern: &Option<Pattern>, row: &Row| pattern.as_ref().is_some_and(|pattern| pattern.matches(&row.text));
+    let matches = |pattern: &Option<Pattern>, row: &Row| {
+        pattern
+            .as_ref()
+            .is_some_and(|pattern| pattern.matches(&row.text))
+    };
     let (start, depth) = (rows.len(), indent(&rows[rows.len() - 1].text));
-    let takes_all = (rule.until.is_some() || rule.through.is_some()) && rule.body.is_none() && !rule.indented;
+    let takes_all =
+        (rule.until.is_some() || rule.through.is_some()) && rule.body.is_none() && !rule.indented;
     let (mut blanks, mut ended) = (0, false);
     while rows.len() - start < rule.limit.unwrap_or(MOST_AFTER)
         && let Some(row) = neighbours.after(rows[rows.len() - 1].number)
@@ -230,13 +299,19 @@ fn fill<'a>(template: &str, group: impl Fn(&str) -> Option<&'a str>) -> String {
     let mut parts = template.split('$');
     let mut text = parts.next().unwrap_or_default().to_owned();
     for part in parts {
-        let (name, rest) =
-            part.split_at(part.find(|next: char| !next.is_ascii_alphanumeric() && next != '_').unwrap_or(part.len()));
+        let (name, rest) = part.split_at(
+            part.find(|next: char| !next.is_ascii_alphanumeric() && next != '_')
+                .unwrap_or(part.len()),
+        );
         match group(name) {
             Some(value) => text.push_str(value),
             None => text.truncate(text.trim_end_matches([' ', ':', ',', ';']).len()),
         }
-        text.push_str(if text.is_empty() { rest.trim_start_matches([' ', ':', ',', ';']) } else { rest });
+        text.push_str(if text.is_empty() {
+            rest.trim_start_matches([' ', ':', ',', ';'])
+        } else {
+            rest
+        });
     }
     text
 }

@@ -52,10 +52,17 @@ pub fn classify(before: &str, text: &str, after: &str) -> Class {
 pub fn progress(text: &str) -> Option<&str> {
     let inner = text.strip_prefix('[')?;
     let inner = inner[..inner.bytes().take(20).position(|byte| byte == b']')?].trim();
-    let is_number =
-        |text: &str| !text.is_empty() && text.trim().bytes().all(|byte| byte.is_ascii_digit() || byte == b',');
+    let is_number = |text: &str| {
+        !text.is_empty()
+            && text
+                .trim()
+                .bytes()
+                .all(|byte| byte.is_ascii_digit() || byte == b',')
+    };
     let fits = inner.strip_suffix('%').is_some_and(is_number)
-        || inner.split_once('/').is_some_and(|(done, all)| is_number(done) && is_number(all));
+        || inner
+            .split_once('/')
+            .is_some_and(|(done, all)| is_number(done) && is_number(all));
     fits.then_some(inner)
 }
 
@@ -97,17 +104,29 @@ pub fn is_progress(text: &str) -> bool {
         "--- PASS",
     ];
     let bare = text.trim_start();
-    let Some(&first) = bare.as_bytes().first() else { return false };
+    let Some(&first) = bare.as_bytes().first() else {
+        return false;
+    };
     progress(bare).is_some()
-        || STARTS.iter().any(|start| start.as_bytes()[0] == first && bare.starts_with(start))
+        || STARTS
+            .iter()
+            .any(|start| start.as_bytes()[0] == first && bare.starts_with(start))
         || (bare.starts_with("test ") && bare.ends_with("... ok"))
 }
 
 pub(super) fn is_command(text: &str) -> bool {
     let text = text.as_bytes();
-    let flags = || memchr::memchr_iter(b'-', text).filter(|&at| at > 0 && text[at - 1] == b' ').take(4).count();
-    let switches =
-        || text.windows(3).filter(|three| three.starts_with(b" /") && three[2].is_ascii_alphabetic()).count();
+    let flags = || {
+        memchr::memchr_iter(b'-', text)
+            .filter(|&at| at > 0 && text[at - 1] == b' ')
+            .take(4)
+            .count()
+    };
+    let switches = || {
+        text.windows(3)
+            .filter(|three| three.starts_with(b" /") && three[2].is_ascii_alphabetic())
+            .count()
+    };
     let is_diagnostic = || {
         ["error", "warning", "note"]
             .iter()
@@ -123,11 +142,16 @@ pub fn summary(class: Class, count: u64, lines: &[String]) -> String {
     match class {
         Class::Frame => {
             let own = trace::own_frame(contents()).map(|(frame, _)| frame);
-            let frame = own.or_else(|| contents().next().map(str::trim)).unwrap_or_default();
+            let frame = own
+                .or_else(|| contents().next().map(str::trim))
+                .unwrap_or_default();
             format!("{count} lines of stack · {}", symbols::tidy(frame))
         }
         Class::Command if count == 1 => command_summary(last),
-        Class::Command | Class::Progress => match contents().rev().find_map(|line| progress(line.trim_start())) {
+        Class::Command | Class::Progress => match contents()
+            .rev()
+            .find_map(|line| progress(line.trim_start()))
+        {
             Some(reached) => format!("{count} progress lines, to {reached}"),
             None if is_command(last) => format!("{count} progress and command lines"),
             None => format!("{count} progress lines · {}", last.trim()),
@@ -138,8 +162,16 @@ pub fn summary(class: Class, count: u64, lines: &[String]) -> String {
 
 /// The program, and the source or else the output that it is run for.
 fn command_summary(command: &str) -> String {
-    let words: Vec<_> = command.split_whitespace().map(|word| word.trim_matches('"')).collect();
-    let name = |word: &str| word.rsplit(['/', '\\']).next().unwrap_or_default().to_owned();
+    let words: Vec<_> = command
+        .split_whitespace()
+        .map(|word| word.trim_matches('"'))
+        .collect();
+    let name = |word: &str| {
+        word.rsplit(['/', '\\'])
+            .next()
+            .unwrap_or_default()
+            .to_owned()
+    };
     let after = |flag: &str| {
         words
             .iter()
@@ -148,13 +180,22 @@ fn command_summary(command: &str) -> String {
             .filter(|word| !word.starts_with('-'))
     };
     let start = if matches!(words.first(), Some(&("cd" | ":"))) {
-        words.iter().position(|word| *word == "&&").map_or(0, |at| at + 1)
+        words
+            .iter()
+            .position(|word| *word == "&&")
+            .map_or(0, |at| at + 1)
     } else {
         0
     };
-    let program =
-        words.iter().skip(start).map(|word| name(word)).find(|name| !name.ends_with("ccache")).unwrap_or_default();
-    let subject =
-        ["-c", "-o"].iter().find_map(|flag| Some(format!(" {flag} {}", name(after(flag)?)))).unwrap_or_default();
+    let program = words
+        .iter()
+        .skip(start)
+        .map(|word| name(word))
+        .find(|name| !name.ends_with("ccache"))
+        .unwrap_or_default();
+    let subject = ["-c", "-o"]
+        .iter()
+        .find_map(|flag| Some(format!(" {flag} {}", name(after(flag)?))))
+        .unwrap_or_default();
     format!("{program} …{subject} · a command of {} words", words.len())
 }

@@ -4,9 +4,16 @@ const FRAGMENTS: [(&str, &str); 4] = [
     ("{{place}}", r"{{file}}:(?<line>\d+)(?::(?<column>\d+))?"),
     ("{{file}}", r"(?<file>(?:[A-Za-z]:)?[^\s:][^:]*?)"),
     ("{{message}}", r"(?<message>.*)"),
-    ("{{exception}}", r"(?:[\w$]+(?:\.|::|\\))*(?:[A-Z][\w$]*)?(?:Exception|Error|Failure)"),
+    (
+        "{{exception}}",
+        r"(?:[\w$]+(?:\.|::|\\))*(?:[A-Z][\w$]*)?(?:Exception|Error|Failure)",
+    ),
 ];
 
 pub fn expand(pattern: &str) -> String {
-    FRAGMENTS.iter().fold(pattern.to_owned(), |pattern, (name, piece)| pattern.replace(name, piece))
+    FRAGMENTS
+        .iter()
+        .fold(pattern.to_owned(), |pattern, (name, piece)| {
+            pattern.replace(name, piece)
+        })
 }

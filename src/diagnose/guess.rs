@@ -13,29 +13,69 @@ const PARAGRAPH: u64 = 6;
 
 pub fn last_words(rules: &Rules, evidence: &Evidence, text: &mut Text) -> Option<Finding> {
     let focus = *evidence.focus.first()?;
-    let passes = evidence.signs_within(focus).iter().filter(|sign| rules.get(sign.rule).role == Meaning::Passed);
-    let since = Span { first: passes.map(|sign| sign.line).next_back().unwrap_or(focus.first), ..focus };
-    let consequences =
-        evidence.found.iter().map(|found| &found.finding).filter(|finding| finding.role == Role::Consequence);
-    let end = consequences.map(|finding| finding.extent).find(|extent| since.holds(extent.log, extent.first));
+    let passes = evidence
+        .signs_within(focus)
+        .iter()
+        .filter(|sign| rules.get(sign.rule).role == Meaning::Passed);
+    let since = Span {
+        first: passes
+            .map(|sign| sign.line)
+            .next_back()
+            .unwrap_or(focus.first),
+        ..focus
+    };
+    let consequences = evidence
+        .found
+        .iter()
+        .map(|found| &found.finding)
+        .filter(|finding| finding.role == Role::Consequence);
+    let end = consequences
+        .map(|finding| finding.extent)
+        .find(|extent| since.holds(extent.log, extent.first));
 
     let mut line = end.map_or(focus.last + 1, |extent| extent.first);
     let mut scratch = Scratch::default();
     for _ in 0..REACH {
         line = text.beside(focus, line, -1)?;
         let whole = text.get(focus.log, line);
-        if rules.matches(whole, &mut scratch).next().is_some_and(|found| rules.get(found.rule).role == Meaning::Noise) {
+        if rules
+            .matches(whole, &mut scratch)
+            .next()
+            .is_some_and(|found| rules.get(found.rule).role == Meaning::Noise)
+        {
             continue;
         }
         let content = prefix::content(whole);
         if folds::is_progress(content) {
             return None;
         }
-        if !trace::is_frame(content) && content.chars().filter(|character| character.is_alphabetic()).count() >= 3 {
-            let (message, rule) =
-                (content.to_owned(), Rule { tool: "unknown".into(), name: "last-output".into(), ..Rule::default() });
+        if !trace::is_frame(content)
+            && content
+                .chars()
+                .filter(|character| character.is_alphabetic())
+                .count()
+                >= 3
+        {
+            let (message, rule) = (
+                content.to_owned(),
+                Rule {
+                    tool: "unknown".into(),
+                    name: "last-output".into(),
+                    ..Rule::default()
+                },
+            );
             let first = paragraph_start(text, focus, line).unwrap_or(line);
-            return Some(extent::finding(&rule, &message, None, line, Span { first, last: line, ..focus }));
+            return Some(extent::finding(
+                &rule,
+                &message,
+                None,
+                line,
+                Span {
+                    first,
+                    last: line,
+                    ..focus
+                },
+            ));
         }
     }
     None

@@ -26,12 +26,23 @@ impl Hit {
     /// The best rule for a line's tagged text, unless that says it is noise.
     pub fn of(rules: &Rules, line: u64, text: &str, scratch: &mut Scratch) -> Option<Self> {
         let found = rules.matches(text, scratch).next()?;
-        let (meaning, key) = (rules.get(found.rule).role, FxBuildHasher.hash_one(&text[found.start..]) as u32);
-        (meaning != Meaning::Noise).then_some(Self { line, key, rule: found.rule, meaning })
+        let (meaning, key) = (
+            rules.get(found.rule).role,
+            FxBuildHasher.hash_one(&text[found.start..]) as u32,
+        );
+        (meaning != Meaning::Noise).then_some(Self {
+            line,
+            key,
+            rule: found.rule,
+            meaning,
+        })
     }
 
     pub fn moved_by(self, lines: u64) -> Self {
-        Self { line: self.line + lines, ..self }
+        Self {
+            line: self.line + lines,
+            ..self
+        }
     }
 }
 
@@ -47,7 +58,11 @@ pub struct Hits {
 impl Hits {
     pub fn push(&mut self, hit: Hit) {
         let is_warning = hit.meaning == Meaning::Warning;
-        let has_room = if is_warning { self.warnings < ROOM } else { self.kept.len() - self.warnings < ROOM };
+        let has_room = if is_warning {
+            self.warnings < ROOM
+        } else {
+            self.kept.len() - self.warnings < ROOM
+        };
         let mut is_reserved = || {
             let count = self.in_step.entry(hit.rule).or_default();
             *count = count.saturating_add(1);
@@ -78,6 +93,9 @@ impl Hits {
 
     pub(super) fn dropped_within(&self, span: Span) -> u64 {
         let from = &self.dropped[self.dropped.partition_point(|(line, _)| *line < span.first)..];
-        from.iter().take_while(|(line, _)| *line <= span.last).map(|(_, count)| count).sum()
+        from.iter()
+            .take_while(|(line, _)| *line <= span.last)
+            .map(|(_, count)| count)
+            .sum()
     }
 }

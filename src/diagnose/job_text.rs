@@ -26,7 +26,12 @@ pub struct Text<'a> {
 
 impl<'a> Text<'a> {
     pub fn new(logs: &'a Logs<'a>, spans: &'a [Span]) -> Self {
-        Self { logs, spans, open: None, text: String::new() }
+        Self {
+            logs,
+            spans,
+            open: None,
+            text: String::new(),
+        }
     }
 
     pub fn get_start(&mut self, log: LogId, line: u64, most: usize) -> &str {
@@ -49,12 +54,21 @@ impl<'a> Text<'a> {
     /// The job's next or previous line, if it is `within`.
     pub fn beside(&self, within: Span, line: u64, by: i64) -> Option<u64> {
         let next = line.checked_add_signed(by)?;
-        let after = self.spans.partition_point(|span| (span.log, span.first) <= (within.log, next));
-        let span = self.spans[..after].last().filter(|span| span.log == within.log);
+        let after = self
+            .spans
+            .partition_point(|span| (span.log, span.first) <= (within.log, next));
+        let span = self.spans[..after]
+            .last()
+            .filter(|span| span.log == within.log);
         let next = match span {
             Some(span) if next <= span.last => next,
             _ if by < 0 => span?.last,
-            _ => self.spans.get(after).filter(|span| span.log == within.log)?.first,
+            _ => {
+                self.spans
+                    .get(after)
+                    .filter(|span| span.log == within.log)?
+                    .first
+            }
         };
         within.holds(within.log, next).then_some(next)
     }

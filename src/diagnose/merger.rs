@@ -30,7 +30,10 @@ impl Merger {
                 && own.weight >= SURE
                 && (own.weight > outer.weight || outer.role == Meaning::Warning);
             // Another speaker's lines can lie between those of the extent.
-            let may_be_foreign = stream != 0 && own.role == Meaning::Error && own.weight >= outer.weight && id != rule;
+            let may_be_foreign = stream != 0
+                && own.role == Meaning::Error
+                && own.weight >= outer.weight
+                && id != rule;
             !outranks && !may_be_foreign
         })
     }
@@ -42,9 +45,16 @@ impl Merger {
         if finding.role == Role::Consequence {
             self.once.retain(|(_, once), _| *once == Once::Job);
         }
-        let same_command = rule.once.and_then(|once| self.once.get(&(rule.kind, once)).copied());
-        let identity = (finding.signature, finding.role, finding.location.as_ref().and_then(|location| location.line));
-        let at = same_command.unwrap_or_else(|| *self.by_identity.entry(identity).or_insert(self.found.len()));
+        let same_command = rule
+            .once
+            .and_then(|once| self.once.get(&(rule.kind, once)).copied());
+        let identity = (
+            finding.signature,
+            finding.role,
+            finding.location.as_ref().and_then(|location| location.line),
+        );
+        let at = same_command
+            .unwrap_or_else(|| *self.by_identity.entry(identity).or_insert(self.found.len()));
         if let Some(once) = rule.once {
             self.once.insert((rule.kind, once), at);
         }

@@ -23,7 +23,10 @@ pub struct Pattern {
 
 impl From<String> for Pattern {
     fn from(source: String) -> Self {
-        Self { source, ..Self::default() }
+        Self {
+            source,
+            ..Self::default()
+        }
     }
 }
 
@@ -36,14 +39,22 @@ impl Clone for Pattern {
 impl Pattern {
     fn build(&self, for_speed: bool) -> Result<Regex, String> {
         // Its literals have been found before a pattern is tried.
-        let config = Config::new().utf8_empty(false).hybrid(for_speed).onepass(for_speed).auto_prefilter(false);
+        let config = Config::new()
+            .utf8_empty(false)
+            .hybrid(for_speed)
+            .onepass(for_speed)
+            .auto_prefilter(false);
         let source = fragments::expand(&self.source);
         let build = |unicode| {
             let built = Regex::builder()
                 .configure(config.clone())
                 .syntax(syntax::Config::new().unicode(unicode).utf8(false))
                 .build(&source);
-            built.map_err(|error| error.syntax_error().map_or("it is too large".into(), ToString::to_string))
+            built.map_err(|error| {
+                error
+                    .syntax_error()
+                    .map_or("it is too large".into(), ToString::to_string)
+            })
         };
         // ASCII classes compile many times faster, so Unicode is only for the patterns that need it.
         build(false).or_else(|_| build(true))
@@ -52,7 +63,9 @@ impl Pattern {
     fn regex(&self, text: &str) -> &Result<Regex, String> {
         match self.quick_to_run.get() {
             Some(regex) => regex,
-            None if self.bytes_seen.fetch_add(text.len(), Ordering::Relaxed) + text.len() < BUSY => {
+            None if self.bytes_seen.fetch_add(text.len(), Ordering::Relaxed) + text.len()
+                < BUSY =>
+            {
                 self.quick_to_build.get_or_init(|| self.build(false))
             }
             None => self.quick_to_run.get_or_init(|| self.build(true)),
@@ -61,11 +74,20 @@ impl Pattern {
 
     /// What is wrong with the pattern, in a few words.
     pub fn fault(&self) -> Option<&str> {
-        Some(self.regex("").as_ref().err()?.lines().last()?.trim_start_matches("error: "))
+        Some(
+            self.regex("")
+                .as_ref()
+                .err()?
+                .lines()
+                .last()?
+                .trim_start_matches("error: "),
+        )
     }
 
     pub fn matches(&self, text: &str) -> bool {
-        self.regex(text).as_ref().is_ok_and(|regex| regex.is_match(text))
+        self.regex(text)
+            .as_ref()
+            .is_ok_and(|regex| regex.is_match(text))
     }
 
     /// The named groups that took part in a match, if there is one.
@@ -74,9 +96,19 @@ impl Pattern {
         let mut found = regex.create_captures();
         regex.captures(text, &mut found);
         let group = |name| {
-            Some((name, String::from_utf8_lossy(&text.as_bytes()[found.get_group_by_name(name)?]).trim().to_owned()))
+            Some((
+                name,
+                String::from_utf8_lossy(&text.as_bytes()[found.get_group_by_name(name)?])
+                    .trim()
+                    .to_owned(),
+            ))
         };
         let names = regex.group_info().pattern_names(found.pattern()?).flatten();
-        Some(names.filter_map(group).filter(|(_, text)| !text.is_empty()).collect())
+        Some(
+            names
+                .filter_map(group)
+                .filter(|(_, text)| !text.is_empty())
+                .collect(),
+        )
     }
 }

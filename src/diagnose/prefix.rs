@@ -17,12 +17,18 @@ impl Layers {
     /// Where a rule may start to match, barest first.
     pub fn starts(self) -> impl Iterator<Item = usize> {
         let starts = [self.level, self.speaker, self.tag, 0];
-        (0..4).filter(move |&at| at == 0 || starts[at] != starts[at - 1]).map(move |at| starts[at])
+        (0..4)
+            .filter(move |&at| at == 0 || starts[at] != starts[at - 1])
+            .map(move |at| starts[at])
     }
 
     /// Where in this line to start, to leave off as much as `start` does in a line with the layers `other`.
     pub fn like(self, other: Self, start: usize) -> usize {
-        if start == other.level { self.level } else { self.speaker }
+        if start == other.level {
+            self.level
+        } else {
+            self.speaker
+        }
     }
 }
 
@@ -43,14 +49,23 @@ pub fn peel(text: &str) -> Layers {
         .map_or(0, |at| at + 4);
     let (mut speaker, mut stream) = (tag, 0);
     for _ in 0..4 {
-        let Some((length, name)) = one_speaker(&text[speaker..]) else { break };
-        stream = name.bytes().fold(stream, |hash: u64, byte| hash.wrapping_mul(31).wrapping_add(byte.into()));
+        let Some((length, name)) = one_speaker(&text[speaker..]) else {
+            break;
+        };
+        stream = name.bytes().fold(stream, |hash: u64, byte| {
+            hash.wrapping_mul(31).wrapping_add(byte.into())
+        });
         speaker += length;
         // MSBuild's node has no space after it.
         let is_node = matches!(text.as_bytes()[..speaker], [.., b'0'..=b'9', b'>']);
         speaker += usize::from(text[speaker..].starts_with(' ') && !is_node);
     }
-    Layers { tag, speaker, level: speaker + level(&text[speaker..]).unwrap_or(0), stream }
+    Layers {
+        tag,
+        speaker,
+        level: speaker + level(&text[speaker..]).unwrap_or(0),
+        stream,
+    }
 }
 
 fn count(text: &str, test: impl Fn(u8) -> bool) -> usize {
@@ -62,7 +77,10 @@ fn is_name(byte: u8) -> bool {
 }
 
 fn is_day(text: &str) -> bool {
-    matches!(text.as_bytes(), [b' ', b' ' | b'0'..=b'3', b'0'..=b'9', b' '])
+    matches!(
+        text.as_bytes(),
+        [b' ', b' ' | b'0'..=b'3', b'0'..=b'9', b' ']
+    )
 }
 
 /// The length of one prefix, without the space after it, and the part that names the speaker.
@@ -70,11 +88,15 @@ fn one_speaker(text: &str) -> Option<(usize, &str)> {
     let ends_word = |at: usize| matches!(text.as_bytes().get(at), None | Some(b' '));
     let digits = |from: usize| from + count(&text[from..], |byte| byte.is_ascii_digit());
     let clock = |from: usize| {
-        let end = from + count(&text[from..], |byte| byte.is_ascii_digit() || b":.,-TZ".contains(&byte));
+        let end = from
+            + count(&text[from..], |byte| {
+                byte.is_ascii_digit() || b":.,-TZ".contains(&byte)
+            });
         (end - from >= 8 && text[from..end].matches(':').count() == 2).then_some(end)
     };
     let seconds = |from: usize| {
-        let point = Some(digits(from)).filter(|&point| point > from && text[point..].starts_with('.'))?;
+        let point =
+            Some(digits(from)).filter(|&point| point > from && text[point..].starts_with('.'))?;
         Some(digits(point + 1)).filter(|&end| end > point + 1 && ends_word(end))
     };
     match *text.as_bytes().first()? {
@@ -84,9 +106,15 @@ fn one_speaker(text: &str) -> Option<(usize, &str)> {
         b'#' if digits(1) > 1 && text[digits(1)..].starts_with(' ') => {
             Some((seconds(digits(1) + 1)?, &text[..digits(1)]))
         }
-        b'[' => Some((clock(1).filter(|&end| text[end..].starts_with(']'))? + 1, "")),
+        b'[' => Some((
+            clock(1).filter(|&end| text[end..].starts_with(']'))? + 1,
+            "",
+        )),
         // rattler-build and other tools that draw a box around a step
-        b' ' | 0xe2 => [" │", "│"].iter().find(|bar| text.starts_with(**bar)).map(|bar| (bar.len(), "")),
+        b' ' | 0xe2 => [" │", "│"]
+            .iter()
+            .find(|bar| text.starts_with(**bar))
+            .map(|bar| (bar.len(), "")),
         b'0'..=b'9' => {
             let (number, after) = text.split_at(digits(0));
             if after.starts_with('>') {
@@ -99,11 +127,16 @@ fn one_speaker(text: &str) -> Option<(usize, &str)> {
             }
         }
         // syslog's `Jun 02 10:00:00`
-        b'A'..=b'S' if text.get(3..7).is_some_and(is_day) && clock(7).is_some_and(ends_word) => Some((clock(7)?, "")),
+        b'A'..=b'S' if text.get(3..7).is_some_and(is_day) && clock(7).is_some_and(ends_word) => {
+            Some((clock(7)?, ""))
+        }
         _ => {
             let (name, rest) = text.split_at(count(text, is_name));
             let padding = count(rest, |byte| byte == b' ');
-            let is_service = || name.rsplit_once(['-', '_']).is_some_and(|(_, number)| number.parse::<u8>().is_ok());
+            let is_service = || {
+                name.rsplit_once(['-', '_'])
+                    .is_some_and(|(_, number)| number.parse::<u8>().is_ok())
+            };
             if padding > 0 && rest[padding..].starts_with('|') && is_service() {
                 // Docker Compose
                 return Some((name.len() + padding + 1, name));
@@ -117,11 +150,19 @@ fn one_speaker(text: &str) -> Option<(usize, &str)> {
                 return Some((name.len() + padding + 1, name));
             }
             // Turborepo and pnpm workspaces
-            let script = rest.strip_prefix(':').or_else(|| rest.strip_prefix(' ').filter(|_| name.contains('/')))?;
-            let known = ["build", "test", "lint", "typecheck", "check"].iter().any(|known| script.starts_with(known));
+            let script = rest
+                .strip_prefix(':')
+                .or_else(|| rest.strip_prefix(' ').filter(|_| name.contains('/')))?;
+            let known = ["build", "test", "lint", "typecheck", "check"]
+                .iter()
+                .any(|known| script.starts_with(known));
             let end = name.len() + 1 + count(script, |byte| is_name(byte) || byte == b':');
-            (known && !name.is_empty() && !name.contains('.') && text[..end].ends_with(':') && ends_word(end))
-                .then(|| (end, &text[..end]))
+            (known
+                && !name.is_empty()
+                && !name.contains('.')
+                && text[..end].ends_with(':')
+                && ends_word(end))
+            .then(|| (end, &text[..end]))
         }
     }
 }
@@ -131,10 +172,14 @@ fn level(text: &str) -> Option<usize> {
     let indent = count(text, |byte| byte == b' ');
     let inner = text[indent..].strip_prefix('[')?;
     let word = &inner[..count(inner, |byte| byte.is_ascii_alphabetic())];
-    let known =
-        ["ERROR", "WARNING", "WARN", "INFO", "error", "warn", "info", "javac", "junit", "exec", "java"].contains(&word);
+    let known = [
+        "ERROR", "WARNING", "WARN", "INFO", "error", "warn", "info", "javac", "junit", "exec",
+        "java",
+    ]
+    .contains(&word);
     let end = indent + word.len() + 2;
-    (known && inner[word.len()..].starts_with(']')).then(|| end + usize::from(text[end..].starts_with(' ')))
+    (known && inner[word.len()..].starts_with(']'))
+        .then(|| end + usize::from(text[end..].starts_with(' ')))
 }
 
 #[cfg(test)]
@@ -161,7 +206,11 @@ mod tests {
             "##[error]#7 0.512 [error] ",
         ];
         for prefix in prefixes {
-            assert_eq!(content(&format!("{prefix}  a.c:1: text")), "  a.c:1: text", "{prefix}");
+            assert_eq!(
+                content(&format!("{prefix}  a.c:1: text")),
+                "  a.c:1: text",
+                "{prefix}"
+            );
         }
     }
 

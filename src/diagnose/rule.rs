@@ -34,7 +34,14 @@ impl Meaning {
     }
 
     pub fn word(self) -> &'static str {
-        self.role().map_or(if self == Self::Passed { "passed" } else { "noise" }, Role::word)
+        self.role().map_or(
+            if self == Self::Passed {
+                "passed"
+            } else {
+                "noise"
+            },
+            Role::word,
+        )
     }
 }
 
@@ -129,15 +136,25 @@ impl Rule {
             ("unless", &self.unless),
             ("headline", &self.headline),
         ];
-        let optional = optional.into_iter().filter_map(|(field, pattern)| Some((field, pattern.as_ref()?)));
+        let optional = optional
+            .into_iter()
+            .filter_map(|(field, pattern)| Some((field, pattern.as_ref()?)));
         let mut all = [("pattern", &self.pattern)]
             .into_iter()
             .chain(optional)
             .chain(self.details.iter().map(|detail| ("details", detail)));
-        let broken =
-            all.find_map(|(field, pattern)| Some(format!("`{field}` is not a valid pattern: {}", pattern.fault()?)));
+        let broken = all.find_map(|(field, pattern)| {
+            Some(format!(
+                "`{field}` is not a valid pattern: {}",
+                pattern.fault()?
+            ))
+        });
         broken
             .or_else(|| (self.weight > 100).then(|| "`weight` is at most 100".into()))
-            .or_else(|| self.pattern.matches("").then(|| "`pattern` matches an empty line, and so every line".into()))
+            .or_else(|| {
+                self.pattern
+                    .matches("")
+                    .then(|| "`pattern` matches an empty line, and so every line".into())
+            })
     }
 }

@@ -29,13 +29,21 @@ pub fn of_test(name: &str) -> u64 {
 
 /// The words of a message, without folders, numbers, ids, quotes and the flag that a compiler adds.
 fn essence(message: &str) -> Vec<String> {
-    let message = message.rsplit_once(" [-W").map_or(message, |(message, _)| message);
-    let names = message.split_whitespace().filter_map(|word| word.rsplit(['/', '\\']).find(|part| !part.is_empty()));
+    let message = message
+        .rsplit_once(" [-W")
+        .map_or(message, |(message, _)| message);
+    let names = message
+        .split_whitespace()
+        .filter_map(|word| word.rsplit(['/', '\\']).find(|part| !part.is_empty()));
     let words = names.flat_map(|name| {
-        name.split(|character: char| character.is_whitespace() || "'\"`‘’“”:,.()[]=-".contains(character))
+        name.split(|character: char| {
+            character.is_whitespace() || "'\"`‘’“”:,.()[]=-".contains(character)
+        })
     });
     let stays = |word: &&str| {
-        !word.starts_with(|first: char| first.is_ascii_digit()) && !word.is_empty() && !volatile::is_id(word.as_bytes())
+        !word.starts_with(|first: char| first.is_ascii_digit())
+            && !word.is_empty()
+            && !volatile::is_id(word.as_bytes())
     };
     words.filter(stays).map(str::to_owned).collect()
 }
@@ -51,8 +59,14 @@ mod tests {
             of("cannot open ‘/home/a/w/icon.png’ after 3 tries"),
             of(r"cannot open 'D:\a\icon.png' after 12 tries")
         );
-        assert_eq!(of("object 0x7ffd12 at 12:00:01 in a81f03c9e2"), of("object 0x55aa at 13:10:59 in ffe1209bd3"));
-        assert_ne!(of("'total' was not declared"), of("'count' was not declared"));
+        assert_eq!(
+            of("object 0x7ffd12 at 12:00:01 in a81f03c9e2"),
+            of("object 0x55aa at 13:10:59 in ffe1209bd3")
+        );
+        assert_ne!(
+            of("'total' was not declared"),
+            of("'count' was not declared")
+        );
         assert_ne!(of("expected ';'"), of("expected '}'"));
         assert_ne!(of("case_1 failed"), of("case_2 failed"));
     }

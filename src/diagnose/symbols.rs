@@ -24,16 +24,30 @@ pub fn apply(text: &str, edits: &[Edit]) -> String {
 
 /// What `tidy` changes, in order and without overlap.
 pub fn edits(text: &str) -> Vec<Edit> {
-    let long = arguments(text).into_iter().filter(|range| range.len() > SHORT_ARGUMENTS);
+    let long = arguments(text)
+        .into_iter()
+        .filter(|range| range.len() > SHORT_ARGUMENTS);
     let mut edits: Vec<Edit> = long.map(|range| (range, "<…>".into())).collect();
-    for (at, _) in text.match_indices("_Z").chain(text.match_indices("_R")).take(64) {
+    for (at, _) in text
+        .match_indices("_Z")
+        .chain(text.match_indices("_R"))
+        .take(64)
+    {
         let is_name = |byte: u8| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'$');
         let end = at + text[at..].bytes().take_while(|&byte| is_name(byte)).count();
         if !text[..at].ends_with(|before: char| before.is_ascii_alphanumeric())
             && let Some(name) = demangle(&text[at..end])
         {
-            let long = arguments(&name).into_iter().filter(|range| range.len() > SHORT_ARGUMENTS);
-            edits.push((at..end, apply(&name, &long.map(|range| (range, "<…>".into())).collect::<Vec<_>>())));
+            let long = arguments(&name)
+                .into_iter()
+                .filter(|range| range.len() > SHORT_ARGUMENTS);
+            edits.push((
+                at..end,
+                apply(
+                    &name,
+                    &long.map(|range| (range, "<…>".into())).collect::<Vec<_>>(),
+                ),
+            ));
         }
     }
     without_overlap(edits)
@@ -43,15 +57,21 @@ pub fn edits(text: &str) -> Vec<Edit> {
 pub fn diagnostic_edits(text: &str) -> Vec<Edit> {
     let mut edits = edits(text);
     if let Some(start) = text.find(":(.").map(|at| at + 2)
-        && let Some(length) = text[start..].find("):").filter(|&length| length > SHORT_ARGUMENTS)
+        && let Some(length) = text[start..]
+            .find("):")
+            .filter(|&length| length > SHORT_ARGUMENTS)
     {
         edits.push((start..start + length, ".text…".into()));
     }
-    let words = text.split(' ').scan(0, |at, word| Some((std::mem::replace(at, *at + word.len() + 1), word)));
+    let words = text.split(' ').scan(0, |at, word| {
+        Some((std::mem::replace(at, *at + word.len() + 1), word))
+    });
     for (at, word) in words.filter(|(_, word)| !word.is_empty()).take(6) {
         let start = word.len() - word.trim_start_matches(['[', '(', '"', '\'', '`']).len();
         let path = word.split_once(":(").map_or(word, |(path, _)| path);
-        let folders = path.rfind(['/', '\\']).filter(|&end| end > start + SHORT_ARGUMENTS && !word.contains("://"));
+        let folders = path
+            .rfind(['/', '\\'])
+            .filter(|&end| end > start + SHORT_ARGUMENTS && !word.contains("://"));
         edits.extend(folders.map(|end| (at + start..at + end, "…".into())));
     }
     without_overlap(edits)
@@ -70,7 +90,11 @@ fn demangle(symbol: &str) -> Option<String> {
     impl std::fmt::Write for Bounded {
         fn write_str(&mut self, text: &str) -> std::fmt::Result {
             self.0.push_str(text);
-            if self.0.len() > 8 * LONGEST_MANGLED { Err(std::fmt::Error) } else { Ok(()) }
+            if self.0.len() > 8 * LONGEST_MANGLED {
+                Err(std::fmt::Error)
+            } else {
+                Ok(())
+            }
         }
     }
     if !(6..=LONGEST_MANGLED).contains(&symbol.len()) {
@@ -79,7 +103,10 @@ fn demangle(symbol: &str) -> Option<String> {
     let mut name = Bounded(String::new());
     match rustc_demangle::try_demangle(symbol) {
         Ok(rust) => std::fmt::write(&mut name, format_args!("{rust:#}")).ok()?,
-        Err(_) => cpp_demangle::Symbol::new(symbol).ok()?.structured_demangle(&mut name, &Default::default()).ok()?,
+        Err(_) => cpp_demangle::Symbol::new(symbol)
+            .ok()?
+            .structured_demangle(&mut name, &Default::default())
+            .ok()?,
     }
     Some(crate::text::inert(&name.0).into_owned())
 }
@@ -100,7 +127,10 @@ fn arguments(text: &str) -> Vec<Range<usize>> {
                 continue;
             }
             b',' if open.is_empty() && after_name && first_comma.is_none() => {
-                let name = text[..at].rsplit([' ', '`', '\'']).next().unwrap_or_default();
+                let name = text[..at]
+                    .rsplit([' ', '`', '\''])
+                    .next()
+                    .unwrap_or_default();
                 first_comma = name.contains("::").then_some(at);
                 continue;
             }
@@ -122,11 +152,27 @@ fn arguments(text: &str) -> Vec<Range<usize>> {
 
 /// The qualified name alone, which every linker writes in the same way.
 pub fn bare_name(symbol: &str) -> String {
-    let symbol = demangle(symbol).unwrap_or_else(|| symbol.to_owned()).replace("(anonymous namespace)", "");
-    let name = apply(&symbol, &arguments(&symbol).into_iter().map(|range| (range, String::new())).collect::<Vec<_>>());
-    let name = name.split(['(', '<', '[']).next().unwrap_or_default().trim();
+    let symbol = demangle(symbol)
+        .unwrap_or_else(|| symbol.to_owned())
+        .replace("(anonymous namespace)", "");
+    let name = apply(
+        &symbol,
+        &arguments(&symbol)
+            .into_iter()
+            .map(|range| (range, String::new()))
+            .collect::<Vec<_>>(),
+    );
+    let name = name
+        .split(['(', '<', '['])
+        .next()
+        .unwrap_or_default()
+        .trim();
     // Return types and calling conventions come first; Mach-O adds an underscore.
-    name.rsplit(' ').next().unwrap_or_default().trim_start_matches(['_', '*', '&']).to_owned()
+    name.rsplit(' ')
+        .next()
+        .unwrap_or_default()
+        .trim_start_matches(['_', '*', '&'])
+        .to_owned()
 }
 
 #[cfg(test)]
@@ -140,7 +186,10 @@ mod tests {
                 "no match for std::map<std::string, std::vector<std::pair<int, int>>>::at(int)",
                 "no match for std::map<…>::at(int)",
             ),
-            ("cannot convert std::vector<int> to int", "cannot convert std::vector<int> to int"),
+            (
+                "cannot convert std::vector<int> to int",
+                "cannot convert std::vector<int> to int",
+            ),
             ("undefined: _ZN5queue4pushEi", "undefined: queue::push"),
             ("undefined: _Z5drainRi", "undefined: drain(int&)"),
             ("if (a < b && c::d > e) p->q", "if (a < b && c::d > e) p->q"),

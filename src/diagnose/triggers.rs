@@ -30,7 +30,10 @@ impl Triggers {
     pub const SHORTEST: usize = 2;
 
     pub fn new() -> Self {
-        Self { slots: [Box::new([0; SLOTS]), Box::new([0; SLOTS])], triggers: Vec::new() }
+        Self {
+            slots: [Box::new([0; SLOTS]), Box::new([0; SLOTS])],
+            triggers: Vec::new(),
+        }
     }
 
     /// `literal` has at least `SHORTEST` bytes.
@@ -42,9 +45,21 @@ impl Triggers {
             .windows(length)
             .enumerate()
             .max_by_key(|(_, fragment)| fragment.iter().map(rarity).sum::<usize>());
-        let Some((offset, fragment)) = rarest else { return };
-        let first = &mut self.slots[table][slot(fragment.iter().rfold(0, |word, &byte| word << 8 | u32::from(byte)))];
-        self.triggers.push(Trigger { literal: literal.into(), offset, folds_case, id, next: *first });
+        let Some((offset, fragment)) = rarest else {
+            return;
+        };
+        let first = &mut self.slots[table][slot(
+            fragment
+                .iter()
+                .rfold(0, |word, &byte| word << 8 | u32::from(byte)),
+        )];
+        self.triggers.push(Trigger {
+            literal: literal.into(),
+            offset,
+            folds_case,
+            id,
+            next: *first,
+        });
         *first = self.triggers.len() as u32;
     }
 
@@ -52,8 +67,9 @@ impl Triggers {
     pub fn find(&self, text: &[u8], mut found: impl FnMut(u16)) {
         let mut check = |mut next: u32, at: usize| {
             while let Some(trigger) = self.triggers.get((next as usize).wrapping_sub(1)) {
-                let there =
-                    at.checked_sub(trigger.offset).and_then(|start| text.get(start..start + trigger.literal.len()));
+                let there = at
+                    .checked_sub(trigger.offset)
+                    .and_then(|start| text.get(start..start + trigger.literal.len()));
                 if there.is_some_and(|there| {
                     if trigger.folds_case {
                         there.eq_ignore_ascii_case(&trigger.literal)
@@ -70,7 +86,10 @@ impl Triggers {
         let mut word = 0;
         for (at, &byte) in text.iter().enumerate().rev() {
             word = word << 8 | u32::from(byte);
-            let (long, short) = (self.slots[0][slot(word)], self.slots[1][slot(word & 0xffff)]);
+            let (long, short) = (
+                self.slots[0][slot(word)],
+                self.slots[1][slot(word & 0xffff)],
+            );
             if long | short != 0 {
                 check(long, at);
                 check(short, at);

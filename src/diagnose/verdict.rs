@@ -18,12 +18,16 @@ const TELLING: u8 = 44;
 /// Whether there is a stop that its tool did not take back by ending well later, as it does after a retry.
 pub fn has_unanswered_stop(rules: &Rules, signs: &[Sign]) -> bool {
     let mut passed = Vec::new();
-    signs.iter().rev().map(|sign| rules.get(sign.rule)).any(|rule| {
-        if rule.role == Meaning::Passed && !passed.contains(&&rule.tool) {
-            passed.push(&rule.tool);
-        }
-        rule.stops && rule.weight >= SURE && !passed.contains(&&rule.tool)
-    })
+    signs
+        .iter()
+        .rev()
+        .map(|sign| rules.get(sign.rule))
+        .any(|rule| {
+            if rule.role == Meaning::Passed && !passed.contains(&&rule.tool) {
+                passed.push(&rule.tool);
+            }
+            rule.stops && rule.weight >= SURE && !passed.contains(&&rule.tool)
+        })
 }
 
 pub fn was_stopped(rules: &Rules, evidence: &Evidence, text: &mut Text) -> bool {
@@ -32,10 +36,18 @@ pub fn was_stopped(rules: &Rules, evidence: &Evidence, text: &mut Text) -> bool 
 
 /// Whether nothing passed after some error, and little enough followed it. The weightier its rule, the more may.
 fn ends_on_an_error(rules: &Rules, evidence: &Evidence, text: &mut Text) -> bool {
-    let Some(end) = evidence.focus.last().copied() else { return false };
-    let passes = evidence.signs_within(end).iter().filter(|sign| rules.get(sign.rule).role == Meaning::Passed);
+    let Some(end) = evidence.focus.last().copied() else {
+        return false;
+    };
+    let passes = evidence
+        .signs_within(end)
+        .iter()
+        .filter(|sign| rules.get(sign.rule).role == Meaning::Passed);
     let last_pass = passes.map(|sign| sign.line).next_back().unwrap_or(0);
-    let (near_guess, near_error) = (from_the_end(text, end, AFTER_A_GUESS), from_the_end(text, end, AFTER_AN_ERROR));
+    let (near_guess, near_error) = (
+        from_the_end(text, end, AFTER_A_GUESS),
+        from_the_end(text, end, AFTER_AN_ERROR),
+    );
 
     evidence.found.iter().any(|found| {
         let (rule, finding) = (rules.get(found.rule), &found.finding);
@@ -47,7 +59,10 @@ fn ends_on_an_error(rules: &Rules, evidence: &Evidence, text: &mut Text) -> bool
             TELLING.. => near_guess,
             _ => return false,
         };
-        let last = finding.repeats.last().map_or(finding.extent, |&(_, extent)| extent);
+        let last = finding
+            .repeats
+            .last()
+            .map_or(finding.extent, |&(_, extent)| extent);
         last.log == end.log && last.last >= from.max(last_pass)
     })
 }
@@ -56,7 +71,9 @@ fn ends_on_an_error(rules: &Rules, evidence: &Evidence, text: &mut Text) -> bool
 fn from_the_end(text: &mut Text, span: Span, count: usize) -> u64 {
     let (mut line, mut seen) = (span.last + 1, 0);
     for _ in 0..count + MOST_BLANKS {
-        let Some(above) = text.beside(span, line, -1).filter(|_| seen <= count) else { break };
+        let Some(above) = text.beside(span, line, -1).filter(|_| seen <= count) else {
+            break;
+        };
         line = above;
         seen += usize::from(!text.get(span.log, line).trim().is_empty());
     }

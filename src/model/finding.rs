@@ -72,14 +72,22 @@ impl Location {
 
     /// The file's name and the line, without the folders.
     pub fn short(&self) -> String {
-        Self { file: self.file_name().to_owned(), line: self.line, column: None }.to_string()
+        Self {
+            file: self.file_name().to_owned(),
+            line: self.line,
+            column: None,
+        }
+        .to_string()
     }
 }
 
 impl fmt::Display for Location {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         out.write_str(&self.file)?;
-        [self.line, self.column].into_iter().map_while(|number| number).try_for_each(|number| write!(out, ":{number}"))
+        [self.line, self.column]
+            .into_iter()
+            .map_while(|number| number)
+            .try_for_each(|number| write!(out, ":{number}"))
     }
 }
 

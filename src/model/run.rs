@@ -59,7 +59,10 @@ pub struct Step {
 impl Step {
     /// The lines that the step printed.
     pub fn output(&self) -> Option<Span> {
-        self.span.map(|span| Span { first: span.first + self.header, ..span })
+        self.span.map(|span| Span {
+            first: span.first + self.header,
+            ..span
+        })
     }
 
     /// Every step in `steps` and below, parents first, with its depth.
@@ -111,13 +114,18 @@ pub struct Job {
 
 impl Job {
     pub fn cause(&self) -> Option<&Finding> {
-        self.findings.first().filter(|finding| finding.role == super::Role::Cause)
+        self.findings
+            .first()
+            .filter(|finding| finding.role == super::Role::Cause)
     }
 
     /// Whether an error had, or while the job runs may yet have, a part in its failure.
     pub fn is_troubled_by(&self, finding: &Finding) -> bool {
-        let is_survived =
-            || self.steps_at(finding.extent.log, finding.line).last().is_some_and(|step| step.status == Status::Passed);
+        let is_survived = || {
+            self.steps_at(finding.extent.log, finding.line)
+                .last()
+                .is_some_and(|step| step.status == Status::Passed)
+        };
         finding.role <= super::Role::Error
             && match self.status {
                 Status::Failed => !finding.is_incidental(),
@@ -127,14 +135,19 @@ impl Job {
     }
 
     pub fn holds(&self, log: LogId, line: u64) -> bool {
-        let after = self.spans.partition_point(|span| (span.log, span.first) <= (log, line));
+        let after = self
+            .spans
+            .partition_point(|span| (span.log, span.first) <= (log, line));
         after > 0 && self.spans[after - 1].holds(log, line)
     }
 
     /// The steps around a line, outermost first.
     pub fn steps_at(&self, log: LogId, line: u64) -> Vec<&Step> {
         let (mut path, mut level) = (Vec::new(), &self.steps);
-        while let Some(step) = level.iter().find(|step| step.span.is_some_and(|span| span.holds(log, line))) {
+        while let Some(step) = level
+            .iter()
+            .find(|step| step.span.is_some_and(|span| span.holds(log, line)))
+        {
             path.push(step);
             level = &step.steps;
         }
@@ -144,7 +157,9 @@ impl Job {
     /// The innermost failed steps.
     pub fn failed_steps(&self) -> impl Iterator<Item = &Step> {
         let failed = |step: &Step| step.status == Status::Failed;
-        Step::walk(&self.steps).map(|(_, step)| step).filter(move |step| failed(step) && !step.steps.iter().any(failed))
+        Step::walk(&self.steps)
+            .map(|(_, step)| step)
+            .filter(move |step| failed(step) && !step.steps.iter().any(failed))
     }
 }
 
@@ -162,13 +177,25 @@ pub struct Run {
 
 impl Run {
     pub fn status(&self) -> Status {
-        self.jobs.iter().map(|job| job.status).min().unwrap_or_default()
+        self.jobs
+            .iter()
+            .map(|job| job.status)
+            .min()
+            .unwrap_or_default()
     }
 
     /// The job that lines up with job `index` of `other`: the same name, and the same place among its namesakes.
     pub fn counterpart(&self, other: &Run, index: usize) -> Option<usize> {
         let name = &other.jobs.get(index)?.name;
-        let namesakes = other.jobs[..index].iter().filter(|job| job.name == *name).count();
-        self.jobs.iter().enumerate().filter(|(_, job)| job.name == *name).nth(namesakes).map(|(at, _)| at)
+        let namesakes = other.jobs[..index]
+            .iter()
+            .filter(|job| job.name == *name)
+            .count();
+        self.jobs
+            .iter()
+            .enumerate()
+            .filter(|(_, job)| job.name == *name)
+            .nth(namesakes)
+            .map(|(at, _)| at)
     }
 }

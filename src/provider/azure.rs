@@ -7,12 +7,28 @@ use crate::model::{Job, LogId, Status, Step, Time};
 
 pub const PROVIDER: Provider = Provider {
     name: "Azure Pipelines",
-    detect: |head| head.has_line("##[section]Starting: ") || head.has_line("Current agent version: "),
-    words: &["##[g", "##[e", "##[s", "HEAD is now at", "RetryHelper", "Starting Command Output"],
+    detect: |head| {
+        head.has_line("##[section]Starting: ") || head.has_line("Current agent version: ")
+    },
+    words: &[
+        "##[g",
+        "##[e",
+        "##[s",
+        "HEAD is now at",
+        "RetryHelper",
+        "Starting Command Output",
+    ],
     one_job: true,
     reader: |log| {
         let steps = Steps::new(log, Status::Passed);
-        Box::new(Azure { log, started: None, commit: None, steps, groups: Groups::default(), last_error: None })
+        Box::new(Azure {
+            log,
+            started: None,
+            commit: None,
+            steps,
+            groups: Groups::default(),
+            last_error: None,
+        })
     },
 };
 
@@ -36,17 +52,32 @@ impl Reader for Azure {
             self.steps.start(self.steps.depth().min(1), name, line);
             self.groups.abandon();
         } else if text.starts_with("##[section]Finishing: ") {
-            let undecided = self.steps.current().is_some_and(|step| step.status == Status::Unknown);
-            if self.last_error.take().is_some_and(|error| undecided && line.number - error <= TRAILING_LINES) {
+            let undecided = self
+                .steps
+                .current()
+                .is_some_and(|step| step.status == Status::Unknown);
+            if self
+                .last_error
+                .take()
+                .is_some_and(|error| undecided && line.number - error <= TRAILING_LINES)
+            {
                 self.steps.mark(Status::Failed);
             }
-            self.steps.end(self.steps.depth().saturating_sub(1), End { line: line.number, time: line.time() });
+            self.steps.end(
+                self.steps.depth().saturating_sub(1),
+                End {
+                    line: line.number,
+                    time: line.time(),
+                },
+            );
         } else if let Some(message) = text.strip_prefix("##[error]") {
             self.last_error = Some(line.number);
             if message.starts_with("The operation was cancel") {
                 self.steps.mark(Status::Cancelled);
-            } else if pattern!(r"exited with code|failed with (exit|return) code|timed out|stopped hearing from")
-                .is_match(message)
+            } else if pattern!(
+                r"exited with code|failed with (exit|return) code|timed out|stopped hearing from"
+            )
+            .is_match(message)
             {
                 self.steps.mark(Status::Failed);
             }
@@ -77,10 +108,26 @@ impl Reader for Azure {
             let job: Step = std::mem::take(outermost);
             (name, steps) = (job.name, job.steps);
         }
-        let status = [Status::Failed, Status::Cancelled].into_iter().find(|&status| any_has(&steps, status));
-        let status = status.unwrap_or(if complete { Status::Passed } else { Status::Unknown });
-        let job = Job { name, status, started: self.started, steps, ..Job::default() };
+        let status = [Status::Failed, Status::Cancelled]
+            .into_iter()
+            .find(|&status| any_has(&steps, status));
+        let status = status.unwrap_or(if complete {
+            Status::Passed
+        } else {
+            Status::Unknown
+        });
+        let job = Job {
+            name,
+            status,
+            started: self.started,
+            steps,
+            ..Job::default()
+        };
         let outline = Outline::of_job(job, self.log, end, self.commit.clone());
-        Outline { folds: self.groups.done.clone(), unlisted_steps: self.steps.unlisted, ..outline }
+        Outline {
+            folds: self.groups.done.clone(),
+            unlisted_steps: self.steps.unlisted,
+            ..outline
+        }
     }
 }

@@ -11,7 +11,15 @@ pub const PROVIDER: Provider = Provider {
     detect: |head| head.envelope.columns,
     words: &[],
     one_job: false,
-    reader: |log| Box::new(GhCli { log, current: None, run: Run::default(), folds: Vec::new(), unlisted_steps: 0 }),
+    reader: |log| {
+        Box::new(GhCli {
+            log,
+            current: None,
+            run: Run::default(),
+            folds: Vec::new(),
+            unlisted_steps: 0,
+        })
+    },
 };
 
 const MOST_JOBS: usize = 4096;
@@ -38,8 +46,13 @@ struct Current {
 
 impl GhCli {
     fn end_job(&mut self, last: u64) {
-        let Some(current) = self.current.take() else { return };
-        let end = End { line: last, time: current.envelope.time(&current.last) };
+        let Some(current) = self.current.take() else {
+            return;
+        };
+        let end = End {
+            line: last,
+            time: current.envelope.time(&current.last),
+        };
         let job = current.reader.job(end);
         self.run.started = self.run.started.or(job.started);
         self.run.commit = self.run.commit.take().or(current.reader.commit);
@@ -49,7 +62,11 @@ impl GhCli {
             name: text::visible(&current.job),
             log: self.log,
             seconds: between(job.started, end.time),
-            spans: vec![Span { log: self.log, first: current.first, last }],
+            spans: vec![Span {
+                log: self.log,
+                first: current.first,
+                last,
+            }],
             ..job
         });
     }
@@ -58,10 +75,16 @@ impl GhCli {
 impl Reader for GhCli {
     fn read(&mut self, line: &Line) -> Next {
         let mut columns = line.raw.splitn(3, |&byte| byte == b'\t');
-        let (Some(job), Some(step), Some(_)) = (columns.next(), columns.next(), columns.next()) else {
+        let (Some(job), Some(step), Some(_)) = (columns.next(), columns.next(), columns.next())
+        else {
             return Next::Any;
         };
-        if self.current.as_ref().is_some_and(|current| current.job != job) && self.run.jobs.len() < MOST_JOBS {
+        if self
+            .current
+            .as_ref()
+            .is_some_and(|current| current.job != job)
+            && self.run.jobs.len() < MOST_JOBS
+        {
             self.end_job(line.number - 1);
         }
         let current = self.current.get_or_insert_with(|| Current {
@@ -84,6 +107,10 @@ impl Reader for GhCli {
     fn outline(&self, end: End) -> Outline {
         let mut all = self.clone();
         all.end_job(end.line);
-        Outline { runs: vec![all.run], folds: all.folds, unlisted_steps: all.unlisted_steps }
+        Outline {
+            runs: vec![all.run],
+            folds: all.folds,
+            unlisted_steps: all.unlisted_steps,
+        }
     }
 }

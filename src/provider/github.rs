@@ -5,12 +5,25 @@ use super::steps::{Groups, Steps, any_has};
 use super::{End, Line, Next, Outline, Provider, Reader};
 use crate::model::{Job, LogId, Status, Time};
 
-const WORDS: &[&str] = &["##[g", "##[e", "job cleanup.", "job name: ", "up orphan", "-1 --format"];
+const WORDS: &[&str] = &[
+    "##[g",
+    "##[e",
+    "job cleanup.",
+    "job name: ",
+    "up orphan",
+    "-1 --format",
+];
 
 pub const PROVIDER: Provider = Provider {
     name: "GitHub Actions",
     detect: |head| {
-        ["Current runner version: ", "Complete job name: ", "Job defined at: "].iter().any(|mark| head.has_line(mark))
+        [
+            "Current runner version: ",
+            "Complete job name: ",
+            "Job defined at: ",
+        ]
+        .iter()
+        .any(|mark| head.has_line(mark))
     },
     words: WORDS,
     one_job: true,
@@ -75,8 +88,11 @@ impl GitHub {
         self.settle_error(is_cleanup);
         self.groups.abandon();
         (self.in_header, self.is_script) = (false, false);
-        let on_first_line =
-            self.steps.current().and_then(|step| step.span).is_some_and(|span| span.first == line.number);
+        let on_first_line = self
+            .steps
+            .current()
+            .and_then(|step| step.span)
+            .is_some_and(|span| span.first == line.number);
         if !self.named_steps {
             self.steps.start(0, name, line);
         } else if !on_first_line && !is_cleanup {
@@ -93,7 +109,11 @@ impl GitHub {
     }
 
     fn error(&mut self, message: &str) {
-        let ends_job = ["has timed out after", "received a shutdown signal", "exceeded the maximum execution time"];
+        let ends_job = [
+            "has timed out after",
+            "received a shutdown signal",
+            "exceeded the maximum execution time",
+        ];
         if ends_job.iter().any(|words| message.contains(words)) {
             self.stopped = true;
             self.steps.mark(Status::Failed);
@@ -101,7 +121,11 @@ impl GitHub {
             self.steps.mark(Status::Failed);
         } else if message.starts_with("The operation was cancel") {
             self.since_error = None;
-            self.steps.mark(if self.stopped { Status::Failed } else { Status::Cancelled });
+            self.steps.mark(if self.stopped {
+                Status::Failed
+            } else {
+                Status::Cancelled
+            });
         } else if !self.is_script {
             self.since_error = Some(0);
         }
@@ -109,13 +133,35 @@ impl GitHub {
 
     pub fn job(&self, end: End) -> Job {
         let mut steps = self.steps.clone();
-        if self.since_error.is_some_and(|messages| messages <= TRAILING_MESSAGES) {
+        if self
+            .since_error
+            .is_some_and(|messages| messages <= TRAILING_MESSAGES)
+        {
             steps.mark(Status::Failed);
         }
-        let steps = steps.into_finished(end, if self.complete { Status::Passed } else { Status::Unknown });
-        let status = [Status::Failed, Status::Cancelled].into_iter().find(|&status| any_has(&steps, status));
-        let status = status.unwrap_or(if self.complete { Status::Passed } else { Status::Unknown });
-        Job { name: self.name.clone(), status, started: self.started, steps, ..Job::default() }
+        let steps = steps.into_finished(
+            end,
+            if self.complete {
+                Status::Passed
+            } else {
+                Status::Unknown
+            },
+        );
+        let status = [Status::Failed, Status::Cancelled]
+            .into_iter()
+            .find(|&status| any_has(&steps, status));
+        let status = status.unwrap_or(if self.complete {
+            Status::Passed
+        } else {
+            Status::Unknown
+        });
+        Job {
+            name: self.name.clone(),
+            status,
+            started: self.started,
+            steps,
+            ..Job::default()
+        }
     }
 }
 
@@ -129,7 +175,10 @@ impl Reader for GitHub {
             self.steps.start_at(
                 0,
                 "Set up job",
-                End { line: if self.named_steps { line.number } else { 1 }, time: line.time() },
+                End {
+                    line: if self.named_steps { line.number } else { 1 },
+                    time: line.time(),
+                },
             );
         }
         if std::mem::take(&mut self.wants_commit) {
@@ -159,7 +208,10 @@ impl Reader for GitHub {
         } else if text == "Cleaning up orphan processes" {
             self.start_step("Complete job", line, true);
             self.complete = true;
-        } else if let Some(name) = text.strip_prefix("Complete job name: ").filter(|_| self.name.is_empty()) {
+        } else if let Some(name) = text
+            .strip_prefix("Complete job name: ")
+            .filter(|_| self.name.is_empty())
+        {
             name.trim().clone_into(&mut self.name);
         } else if self.in_header {
             self.is_script |= text.starts_with("shell: ");
@@ -167,16 +219,27 @@ impl Reader for GitHub {
             // The later lines of one message have no stamp.
             *messages += u32::from(!text.trim().is_empty() && line.time().is_some());
         } else {
-            self.wants_commit =
-                self.commit.is_none() && text.starts_with("[command]") && text.contains(" log -1 --format");
+            self.wants_commit = self.commit.is_none()
+                && text.starts_with("[command]")
+                && text.contains(" log -1 --format");
         }
 
-        let watching = self.since_error.is_some_and(|messages| messages <= TRAILING_MESSAGES);
-        if watching || self.wants_commit { Next::Any } else { Next::Marked }
+        let watching = self
+            .since_error
+            .is_some_and(|messages| messages <= TRAILING_MESSAGES);
+        if watching || self.wants_commit {
+            Next::Any
+        } else {
+            Next::Marked
+        }
     }
 
     fn outline(&self, end: End) -> Outline {
         let outline = Outline::of_job(self.job(end), self.log, end, self.commit.clone());
-        Outline { folds: self.groups.done.clone(), unlisted_steps: self.steps.unlisted, ..outline }
+        Outline {
+            folds: self.groups.done.clone(),
+            unlisted_steps: self.steps.unlisted,
+            ..outline
+        }
     }
 }

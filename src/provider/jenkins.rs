@@ -39,8 +39,7 @@ pub const PROVIDER: Provider = Provider {
 
 const MOST_BRANCHES: usize = 4096;
 const OWN_LOG: &str = "This cell has a log of its own.";
-const UNATTRIBUTED: &str =
-    "Plain text does not tell which parallel branch printed a line; all lines are in the pipeline's log.";
+const UNATTRIBUTED: &str = "Plain text does not tell which parallel branch printed a line; all lines are in the pipeline's log.";
 
 fn detect(head: &Head) -> bool {
     let opening = [
@@ -53,7 +52,9 @@ fn detect(head: &Head) -> bool {
     ];
     head.has("\x1b[8mha:")
         || opening.iter().any(|mark| head.has_line(mark))
-        || head.has_line_where("Finished: ", |line| line.strip_prefix("Finished: ").and_then(result).is_some())
+        || head.has_line_where("Finished: ", |line| {
+            line.strip_prefix("Finished: ").and_then(result).is_some()
+        })
 }
 
 /// Jenkins's word for a result.
@@ -83,8 +84,13 @@ struct Jenkins {
 
 impl Jenkins {
     fn pipeline(&mut self, node: &str, line: &Line) {
-        let label = node.strip_prefix("{ (").and_then(|rest| rest.strip_suffix(')'));
-        let here = || End { line: line.number, time: line.time() };
+        let label = node
+            .strip_prefix("{ (")
+            .and_then(|rest| rest.strip_suffix(')'));
+        let here = || End {
+            line: line.number,
+            time: line.time(),
+        };
         let is_stage = std::mem::replace(&mut self.stage_follows, node == "stage");
         if let Some(name) = label.and_then(|label| label.strip_prefix("Branch: ")) {
             self.branch(name);
@@ -104,9 +110,18 @@ impl Jenkins {
 
     fn branch(&mut self, name: &str) -> Option<&mut Job> {
         let name = tidy_name(name);
-        let at = self.branches.iter().position(|job| job.name == name).unwrap_or(self.branches.len());
+        let at = self
+            .branches
+            .iter()
+            .position(|job| job.name == name)
+            .unwrap_or(self.branches.len());
         if at == self.branches.len() && at < MOST_BRANCHES {
-            self.branches.push(Job { name, log: self.log, note: Some(UNATTRIBUTED.into()), ..Job::default() });
+            self.branches.push(Job {
+                name,
+                log: self.log,
+                note: Some(UNATTRIBUTED.into()),
+                ..Job::default()
+            });
         }
         self.branches.get_mut(at)
     }
@@ -120,49 +135,87 @@ impl Reader for Jenkins {
             self.pipeline(node, line);
         } else if let Some(status) = text.strip_prefix("Finished: ").and_then(result) {
             (self.job.status, self.job.status_from) = (status, StatusFrom::Ci);
-        } else if text.starts_with("Stage \"") && text.contains("\" skipped due to ") && self.parallel == 0 {
+        } else if text.starts_with("Stage \"")
+            && text.contains("\" skipped due to ")
+            && self.parallel == 0
+        {
             self.steps.mark(Status::Skipped);
         } else if let Some(name) = text.strip_prefix("Failed in branch ") {
             // `failFast` reports the branches that it aborted in the same words, after the one that failed.
             let is_first = self.branches.iter().all(|job| job.status != Status::Failed);
-            if let Some(job) = self.branch(name).filter(|job| job.status == Status::Unknown) {
+            if let Some(job) = self
+                .branch(name)
+                .filter(|job| job.status == Status::Unknown)
+            {
                 job.status_from = StatusFrom::Ci;
                 if is_first {
                     job.status = Status::Failed;
                 } else {
-                    job.note = Some(format!("It failed, or was aborted when another branch did. {UNATTRIBUTED}"));
+                    job.note = Some(format!(
+                        "It failed, or was aborted when another branch did. {UNATTRIBUTED}"
+                    ));
                 }
             }
             self.steps.mark(Status::Failed);
         } else if let Some(found) =
-            pattern!(r"^Build step '(.*)' (marked build as failure|changed build result to)").captures(text)
+            pattern!(r"^Build step '(.*)' (marked build as failure|changed build result to)")
+                .captures(text)
         {
             // Only a shell step announces its start. Any other has been running since the last thing that did.
-            if let Some(step) = self.steps.current().filter(|step| step.status == Status::Unknown) {
+            if let Some(step) = self
+                .steps
+                .current()
+                .filter(|step| step.status == Status::Unknown)
+            {
                 (step.name, step.status) = (tidy_name(&found[1]), Status::Failed);
-                self.steps.end(0, End { line: line.number, time: line.time() });
+                self.steps.end(
+                    0,
+                    End {
+                        line: line.number,
+                        time: line.time(),
+                    },
+                );
             }
-        } else if let Some(found) = pattern!(r"^\[[^\]]+\] \$ (.*)").captures(text).filter(|_| self.blocks.is_empty()) {
-            self.steps.start(0, &found[1], line).header = 1;
-        } else if let Some((name, word)) =
-            text.split_once(" completed with result ").filter(|(name, _)| !name.contains(": "))
+        } else if let Some(found) = pattern!(r"^\[[^\]]+\] \$ (.*)")
+            .captures(text)
+            .filter(|_| self.blocks.is_empty())
         {
-            if let Some((job, status)) = result(word).and_then(|status| Some((self.branch(name)?, status))) {
-                (job.status, job.status_from, job.note) = (status, StatusFrom::Ci, Some(OWN_LOG.into()));
+            self.steps.start(0, &found[1], line).header = 1;
+        } else if let Some((name, word)) = text
+            .split_once(" completed with result ")
+            .filter(|(name, _)| !name.contains(": "))
+        {
+            if let Some((job, status)) =
+                result(word).and_then(|status| Some((self.branch(name)?, status)))
+            {
+                (job.status, job.status_from, job.note) =
+                    (status, StatusFrom::Ci, Some(OWN_LOG.into()));
             }
         } else if text.starts_with("Loading library ") {
             self.in_library = true;
         } else if let Some(commit) = commit_after(text, "Checking out Revision ") {
             // A shared library is checked out before the project is.
-            self.commit = self.commit.take().or((!std::mem::take(&mut self.in_library)).then_some(commit));
-        } else if let Some((_, source)) = text.strip_prefix("Obtained ").and_then(|rest| rest.split_once(" from ")) {
-            self.commit = self.commit.take().or(is_commit(source).then(|| source.to_owned()));
+            self.commit = self
+                .commit
+                .take()
+                .or((!std::mem::take(&mut self.in_library)).then_some(commit));
+        } else if let Some((_, source)) = text
+            .strip_prefix("Obtained ")
+            .and_then(|rest| rest.split_once(" from "))
+        {
+            self.commit = self
+                .commit
+                .take()
+                .or(is_commit(source).then(|| source.to_owned()));
         }
         Next::Marked
     }
 
     fn outline(&self, end: End) -> Outline {
-        let mut job = Job { steps: self.steps.finish(end, Status::Unknown), ..self.job.clone() };
+        let mut job = Job {
+            steps: self.steps.finish(end, Status::Unknown),
+            ..self.job.clone()
+        };
         if job.status == Status::Failed && !any_has(&job.steps, Status::Failed) {
             fail_last(&mut job.steps, &|step: &Step| {
                 step.status != Status::Skipped && step.name != "Declarative: Post Actions"
@@ -170,14 +223,28 @@ impl Reader for Jenkins {
         }
         pass_survived(&mut job.steps, job.status == Status::Passed);
         let passed = job.status == Status::Passed;
-        job.delegates =
-            self.branches.iter().any(|cell| cell.status == Status::Failed && cell.note.as_deref() == Some(OWN_LOG));
+        job.delegates = self
+            .branches
+            .iter()
+            .any(|cell| cell.status == Status::Failed && cell.note.as_deref() == Some(OWN_LOG));
         let mut outline = Outline::of_job(job, self.log, end, self.commit.clone());
         for run in &mut outline.runs {
-            let status = |job: &Job| if passed && job.status == Status::Unknown { Status::Passed } else { job.status };
-            run.jobs.extend(self.branches.iter().map(|job| Job { status: status(job), ..job.clone() }));
+            let status = |job: &Job| {
+                if passed && job.status == Status::Unknown {
+                    Status::Passed
+                } else {
+                    job.status
+                }
+            };
+            run.jobs.extend(self.branches.iter().map(|job| Job {
+                status: status(job),
+                ..job.clone()
+            }));
         }
-        Outline { unlisted_steps: self.steps.unlisted, ..outline }
+        Outline {
+            unlisted_steps: self.steps.unlisted,
+            ..outline
+        }
     }
 }
 

@@ -56,9 +56,19 @@ pub struct Provider {
 
 pub fn detect(head: &[u8]) -> (&'static Provider, Envelope) {
     let opening = &head[..head.len().min(OPENING)];
-    let head =
-        Head { bytes: if head.len() < HEAD { head } else { opening }, all: head, envelope: Envelope::detect(opening) };
-    (PROVIDERS.iter().copied().find(|provider| (provider.detect)(&head)).unwrap_or(&plain::PROVIDER), head.envelope)
+    let head = Head {
+        bytes: if head.len() < HEAD { head } else { opening },
+        all: head,
+        envelope: Envelope::detect(opening),
+    };
+    (
+        PROVIDERS
+            .iter()
+            .copied()
+            .find(|provider| (provider.detect)(&head))
+            .unwrap_or(&plain::PROVIDER),
+        head.envelope,
+    )
 }
 
 /// Builds the outline of one log from its lines, in order.
@@ -109,9 +119,28 @@ pub struct Outline {
 impl Outline {
     /// The outline of a log that is all one job.
     fn of_job(job: Job, log: LogId, end: End, commit: Option<String>) -> Self {
-        let seconds = job.seconds.or_else(|| steps::between(job.started, end.time));
-        let job = Job { log, seconds, spans: vec![Span { log, first: 1, last: end.line }], ..job };
-        Self { runs: vec![Run { commit, started: job.started, jobs: vec![job], ..Run::default() }], ..Self::default() }
+        let seconds = job
+            .seconds
+            .or_else(|| steps::between(job.started, end.time));
+        let job = Job {
+            log,
+            seconds,
+            spans: vec![Span {
+                log,
+                first: 1,
+                last: end.line,
+            }],
+            ..job
+        };
+        Self {
+            runs: vec![Run {
+                commit,
+                started: job.started,
+                jobs: vec![job],
+                ..Run::default()
+            }],
+            ..Self::default()
+        }
     }
 }
 
@@ -124,12 +153,19 @@ struct Head<'a> {
 impl<'a> Head<'a> {
     /// The start of a file in an archive.
     fn of_member(bytes: &'a [u8]) -> Self {
-        Self { bytes, all: bytes, envelope: Envelope::default() }
+        Self {
+            bytes,
+            all: bytes,
+            envelope: Envelope::default(),
+        }
     }
 
     /// For a page on which any amount of other text may come first.
     fn in_full(&self) -> Self {
-        Self { bytes: self.all, ..*self }
+        Self {
+            bytes: self.all,
+            ..*self
+        }
     }
 
     fn has(&self, text: &str) -> bool {
@@ -143,21 +179,26 @@ impl<'a> Head<'a> {
 
     fn has_line_where(&self, word: &str, test: impl Fn(&str) -> bool) -> bool {
         let mut text = String::new();
-        memchr::memmem::find_iter(self.bytes, word.as_bytes()).take(64).any(|at| {
-            let start = memchr::memrchr(b'\n', &self.bytes[..at]).map_or(0, |newline| newline + 1);
-            let line =
-                &self.bytes[start..memchr::memchr(b'\n', &self.bytes[at..]).map_or(self.bytes.len(), |end| at + end)];
-            self.envelope.tagged_text(line, &mut text);
-            test(&text)
-        })
+        memchr::memmem::find_iter(self.bytes, word.as_bytes())
+            .take(64)
+            .any(|at| {
+                let start =
+                    memchr::memrchr(b'\n', &self.bytes[..at]).map_or(0, |newline| newline + 1);
+                let line = &self.bytes[start
+                    ..memchr::memchr(b'\n', &self.bytes[at..])
+                        .map_or(self.bytes.len(), |end| at + end)];
+                self.envelope.tagged_text(line, &mut text);
+                test(&text)
+            })
     }
 }
 
 /// A regular expression of the source code, compiled on first use.
 macro_rules! pattern {
     ($pattern:expr) => {{
-        static PATTERN: std::sync::LazyLock<regex_lite::Regex> =
-            std::sync::LazyLock::new(|| regex_lite::Regex::new($pattern).expect("tests cover each pattern"));
+        static PATTERN: std::sync::LazyLock<regex_lite::Regex> = std::sync::LazyLock::new(|| {
+            regex_lite::Regex::new($pattern).expect("tests cover each pattern")
+        });
         &*PATTERN
     }};
 }

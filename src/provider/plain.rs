@@ -23,6 +23,14 @@ impl Reader for Plain {
     }
 
     fn outline(&self, end: End) -> Outline {
-        Outline::of_job(Job { started: self.started, ..Job::default() }, self.log, end, None)
+        Outline::of_job(
+            Job {
+                started: self.started,
+                ..Job::default()
+            },
+            self.log,
+            end,
+            None,
+        )
     }
 }

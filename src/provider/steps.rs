@@ -16,7 +16,11 @@ pub fn between(start: Option<Time>, end: Option<Time>) -> Option<f64> {
 
 pub fn tidy_name(name: &str) -> String {
     let name = name.trim();
-    if name.len() <= LONGEST_NAME { name.to_owned() } else { clip(name, LONGEST_NAME) }
+    if name.len() <= LONGEST_NAME {
+        name.to_owned()
+    } else {
+        clip(name, LONGEST_NAME)
+    }
 }
 
 #[derive(Clone)]
@@ -33,7 +37,14 @@ pub struct Steps {
 
 impl Steps {
     pub fn new(log: LogId, ended: Status) -> Self {
-        Self { log, done: Vec::new(), open: Vec::new(), ended, listed: 0, unlisted: 0 }
+        Self {
+            log,
+            done: Vec::new(),
+            open: Vec::new(),
+            ended,
+            listed: 0,
+            unlisted: 0,
+        }
     }
 
     pub fn depth(&self) -> usize {
@@ -46,13 +57,35 @@ impl Steps {
 
     /// Ends the open steps from `depth` down on the line before `line`, and starts one on it.
     pub fn start(&mut self, depth: usize, name: &str, line: &Line) -> &mut Step {
-        self.start_at(depth, name, End { line: line.number, time: line.time() })
+        self.start_at(
+            depth,
+            name,
+            End {
+                line: line.number,
+                time: line.time(),
+            },
+        )
     }
 
     pub fn start_at(&mut self, depth: usize, name: &str, at: End) -> &mut Step {
-        self.end(depth.min(MOST_DEPTH), End { line: at.line.saturating_sub(1), ..at });
-        let span = Some(Span { log: self.log, first: at.line, last: at.line });
-        self.open.push_mut(Step { name: tidy_name(name), started: at.time, span, ..Step::default() })
+        self.end(
+            depth.min(MOST_DEPTH),
+            End {
+                line: at.line.saturating_sub(1),
+                ..at
+            },
+        );
+        let span = Some(Span {
+            log: self.log,
+            first: at.line,
+            last: at.line,
+        });
+        self.open.push_mut(Step {
+            name: tidy_name(name),
+            started: at.time,
+            span,
+            ..Step::default()
+        })
     }
 
     /// Ends the open steps from `depth` down.
@@ -60,14 +93,22 @@ impl Steps {
         while self.open.len() > depth
             && let Some(mut step) = self.open.pop()
         {
-            step.span = step.span.map(|span| Span { last: at.line.max(span.first), ..span });
+            step.span = step.span.map(|span| Span {
+                last: at.line.max(span.first),
+                ..span
+            });
             step.seconds = step.seconds.or_else(|| between(step.started, at.time));
             if step.status == Status::Unknown {
                 step.status = self.ended;
             }
-            if self.listed < MOST_STEPS || (step.status == Status::Failed && self.listed < 2 * MOST_STEPS) {
+            if self.listed < MOST_STEPS
+                || (step.status == Status::Failed && self.listed < 2 * MOST_STEPS)
+            {
                 self.listed += 1;
-                self.open.last_mut().map_or(&mut self.done, |parent| &mut parent.steps).push(step);
+                self.open
+                    .last_mut()
+                    .map_or(&mut self.done, |parent| &mut parent.steps)
+                    .push(step);
             } else {
                 self.unlisted += 1;
             }
@@ -76,8 +117,16 @@ impl Steps {
 
     /// Gives the innermost open step a status, and those around it if that is bad news.
     pub fn mark(&mut self, status: Status) {
-        let reach = if matches!(status, Status::Failed | Status::Cancelled) { self.open.len() } else { 1 };
-        self.open.iter_mut().rev().take(reach).for_each(|step| step.status = status);
+        let reach = if matches!(status, Status::Failed | Status::Cancelled) {
+            self.open.len()
+        } else {
+            1
+        };
+        self.open
+            .iter_mut()
+            .rev()
+            .take(reach)
+            .for_each(|step| step.status = status);
     }
 
     /// All steps so far. Those still open end at `end`, with the status `open` unless they have one.
@@ -86,7 +135,11 @@ impl Steps {
     }
 
     pub fn into_finished(self, end: End, open: Status) -> Vec<Step> {
-        let mut steps = Self { ended: open, listed: 0, ..self };
+        let mut steps = Self {
+            ended: open,
+            listed: 0,
+            ..self
+        };
         steps.end(0, end);
         steps.done
     }
@@ -118,7 +171,11 @@ impl Groups {
 
     pub fn close(&mut self, last: u64) {
         if let Some((first, summary)) = self.open.take().filter(|(first, _)| last > *first) {
-            self.done.push(Fold { first, last, summary });
+            self.done.push(Fold {
+                first,
+                last,
+                summary,
+            });
         }
     }
 

@@ -8,7 +8,9 @@ use crate::model::{Job, LogId, Status, StatusFrom, Time};
 pub const PROVIDER: Provider = Provider {
     name: "Travis CI",
     detect: |head| {
-        head.has("travis_fold:start:") || head.has("travis_time:start:") || head.has_line("Done. Your build exited")
+        head.has("travis_fold:start:")
+            || head.has("travis_time:start:")
+            || head.has_line("Done. Your build exited")
     },
     words: &[
         "travis_time:",
@@ -50,8 +52,17 @@ impl Reader for Travis {
         let has = |mark: &str| memchr::memmem::find(line.raw, mark.as_bytes());
         if let Some(at) = has("travis_time:end:") {
             let mark = String::from_utf8_lossy(&line.raw[at..line.raw.len().min(at + 120)]);
-            let time =
-                |name: &str| Some(mark.split_once(name)?.1.split(',').next()?.parse::<u64>().ok()? as Time / 1e9);
+            let time = |name: &str| {
+                Some(
+                    mark.split_once(name)?
+                        .1
+                        .split(',')
+                        .next()?
+                        .parse::<u64>()
+                        .ok()? as Time
+                        / 1e9,
+                )
+            };
             let (start, finish) = (time("start="), time("finish="));
             (self.job.started, self.ended) = (self.job.started.or(start), finish.or(self.ended));
             if let Some(step) = self.steps.current() {
@@ -60,18 +71,39 @@ impl Reader for Travis {
         }
 
         if text.contains("exited with")
-            && let Some(found) = pattern!(r#"" (failed and )?exited with (\d+)( during \S+ ?)?\.?\s*$"#).captures(text)
+            && let Some(found) =
+                pattern!(r#"" (failed and )?exited with (\d+)( during \S+ ?)?\.?\s*$"#)
+                    .captures(text)
         {
-            self.steps.mark(if &found[2] == "0" { Status::Passed } else { Status::Failed });
+            self.steps.mark(if &found[2] == "0" {
+                Status::Passed
+            } else {
+                Status::Failed
+            });
             // What follows, such as an upload of artifacts, may have no command line of its own.
-            self.steps.end(0, End { line: line.number, time: None });
-        } else if let Some(command) = text.strip_prefix("$ ").filter(|_| has("travis_time:start:").is_some()) {
+            self.steps.end(
+                0,
+                End {
+                    line: line.number,
+                    time: None,
+                },
+            );
+        } else if let Some(command) = text
+            .strip_prefix("$ ")
+            .filter(|_| has("travis_time:start:").is_some())
+        {
             self.steps.start(0, command, line).header = 1;
         } else if let Some((_, code)) = text.split_once("Done. Your build exited with ") {
-            self.conclude(if code.starts_with('0') { Status::Passed } else { Status::Failed });
+            self.conclude(if code.starts_with('0') {
+                Status::Passed
+            } else {
+                Status::Failed
+            });
         } else if text.starts_with("Your build has been stopped") {
             self.conclude(Status::Failed);
-        } else if text.starts_with("No output has been received") || text.trim_end().ends_with("has been terminated.") {
+        } else if text.starts_with("No output has been received")
+            || text.trim_end().ends_with("has been terminated.")
+        {
             self.steps.mark(Status::Failed);
             self.conclude(Status::Failed);
         }
@@ -82,9 +114,16 @@ impl Reader for Travis {
     }
 
     fn outline(&self, end: End) -> Outline {
-        let mut job = Job { steps: self.steps.finish(end, Status::Unknown), ..self.job.clone() };
+        let mut job = Job {
+            steps: self.steps.finish(end, Status::Unknown),
+            ..self.job.clone()
+        };
         // A command before the script prints a verdict only if it fails, and one after the script never does.
-        let judged = job.steps.iter().rposition(|step| step.status != Status::Unknown).unwrap_or(0);
+        let judged = job
+            .steps
+            .iter()
+            .rposition(|step| step.status != Status::Unknown)
+            .unwrap_or(0);
         job.steps[..judged]
             .iter_mut()
             .filter(|step| step.status == Status::Unknown)
@@ -92,7 +131,18 @@ impl Reader for Travis {
         if job.status == Status::Unknown && any_has(&job.steps, Status::Failed) {
             job.status = Status::Failed;
         }
-        let outline = Outline::of_job(job, self.log, End { time: self.ended, ..end }, self.commit.clone());
-        Outline { unlisted_steps: self.steps.unlisted, ..outline }
+        let outline = Outline::of_job(
+            job,
+            self.log,
+            End {
+                time: self.ended,
+                ..end
+            },
+            self.commit.clone(),
+        );
+        Outline {
+            unlisted_steps: self.steps.unlisted,
+            ..outline
+        }
     }
 }

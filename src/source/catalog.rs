@@ -114,13 +114,20 @@ impl Catalog {
     }
 
     pub fn problem(&self, source: &str, message: impl ToString, unreadable: bool) {
-        let problem = Problem { source: source.into(), message: message.to_string(), unreadable };
+        let problem = Problem {
+            source: source.into(),
+            message: message.to_string(),
+            unreadable,
+        };
         self.change(|contents| contents.problems.push(problem));
     }
 
     pub fn notice(&self, message: String) {
         self.change(|contents| {
-            contents.notice = Some((contents.notice.as_ref().map_or(1, |(count, _)| count + 1), message))
+            contents.notice = Some((
+                contents.notice.as_ref().map_or(1, |(count, _)| count + 1),
+                message,
+            ))
         });
     }
 
@@ -133,7 +140,10 @@ impl Catalog {
             catalog.change(|contents| {
                 contents.working -= 1;
                 contents.doing.take_if(|_| contents.working == 0);
-                contents.fatal = contents.fatal.take().or(result.err().map(|error| format!("{error:#}")));
+                contents.fatal = contents
+                    .fatal
+                    .take()
+                    .or(result.err().map(|error| format!("{error:#}")));
             });
         });
     }
@@ -143,7 +153,10 @@ impl Catalog {
         let mut contents = self.contents.lock();
         let unchanged = |contents: &mut Contents| contents.version == version;
         match patience {
-            Some(patience) => drop(self.changed.wait_while_for(&mut contents, unchanged, patience)),
+            Some(patience) => drop(
+                self.changed
+                    .wait_while_for(&mut contents, unchanged, patience),
+            ),
             None => self.changed.wait_while(&mut contents, unchanged),
         }
         contents.clone()
@@ -166,7 +179,11 @@ impl Catalog {
     }
 
     /// Waits up to `patience` for a log that `is_mine` to be wanted, or for a stop.
-    pub fn next_wanted(&self, patience: Duration, is_mine: impl Fn(LogId) -> bool) -> Option<LogId> {
+    pub fn next_wanted(
+        &self,
+        patience: Duration,
+        is_mine: impl Fn(LogId) -> bool,
+    ) -> Option<LogId> {
         let mut demand = self.demand.lock();
         self.demanded.wait_while_for(
             &mut demand,

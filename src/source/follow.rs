@@ -35,17 +35,33 @@ pub fn follow(catalog: &Catalog, order: usize, path: &Path, limits: Limits) -> R
         }
     };
     let mut watcher = notify::recommended_watcher(on_event).ok();
-    let mut follower = Follower { catalog, order, root: path, files: BTreeMap::new(), known: HashSet::new(), run: 1 };
+    let mut follower = Follower {
+        catalog,
+        order,
+        root: path,
+        files: BTreeMap::new(),
+        known: HashSet::new(),
+        run: 1,
+    };
     let (mut watching, mut listed) = (None, None::<Instant>);
     catalog.change(|contents| contents.doing = Some(format!("waiting for {}", label(path))));
 
     loop {
         let (stopping, is_folder) = (catalog.is_stopped(), path.is_dir());
         if watching != Some(is_folder) {
-            let parent = path.parent().filter(|parent| *parent != Path::new("")).unwrap_or(Path::new("."));
-            let (target, mode) =
-                if is_folder { (path, RecursiveMode::Recursive) } else { (parent, RecursiveMode::NonRecursive) };
-            watching = watcher.as_mut().and_then(|watcher| watcher.watch(target, mode).ok()).map(|()| is_folder);
+            let parent = path
+                .parent()
+                .filter(|parent| *parent != Path::new(""))
+                .unwrap_or(Path::new("."));
+            let (target, mode) = if is_folder {
+                (path, RecursiveMode::Recursive)
+            } else {
+                (parent, RecursiveMode::NonRecursive)
+            };
+            watching = watcher
+                .as_mut()
+                .and_then(|watcher| watcher.watch(target, mode).ok())
+                .map(|()| is_folder);
         }
         if !is_folder && follower.files.is_empty() && path.is_file() {
             if unpack::is_packed(&head(path)) {
@@ -54,18 +70,28 @@ pub fn follow(catalog: &Catalog, order: usize, path: &Path, limits: Limits) -> R
             follower.files.insert(path.to_owned(), None);
         } else if is_folder && (stopping || listed.is_none_or(|listed| listed.elapsed() >= POLL)) {
             listed = Some(Instant::now());
-            let logs = files::walk(path).flatten().filter(|file| !layout::has_other_extension(&file.to_string_lossy()));
+            let logs = files::walk(path)
+                .flatten()
+                .filter(|file| !layout::has_other_extension(&file.to_string_lossy()));
             for file in logs.take(limits.members + 1) {
                 follower.files.entry(file).or_default();
             }
             if follower.files.len() > limits.members {
-                bail!("{}: more than {} files; --max-members raises the limit", path.display(), limits.members);
+                bail!(
+                    "{}: more than {} files; --max-members raises the limit",
+                    path.display(),
+                    limits.members
+                );
             }
         }
 
         let more = follower.look()?;
         if stopping && !more {
-            follower.files.values().flatten().for_each(|copy| catalog.finish(copy.log));
+            follower
+                .files
+                .values()
+                .flatten()
+                .for_each(|copy| catalog.finish(copy.log));
             return Ok(());
         }
         if !more && events.recv_timeout(POLL) == Err(mpsc::RecvTimeoutError::Disconnected) {
@@ -78,7 +104,8 @@ pub fn follow(catalog: &Catalog, order: usize, path: &Path, limits: Limits) -> R
 
 fn head(path: &Path) -> Vec<u8> {
     let mut bytes = Vec::new();
-    let _ = File::open(path).and_then(|file| file.take(layout::PEEK as u64).read_to_end(&mut bytes));
+    let _ =
+        File::open(path).and_then(|file| file.take(layout::PEEK as u64).read_to_end(&mut bytes));
     bytes
 }
 
@@ -91,8 +118,11 @@ fn identity(metadata: &Metadata) -> (u64, u64) {
 
 #[cfg(not(unix))]
 fn identity(metadata: &Metadata) -> (u64, u64) {
-    let created =
-        metadata.created().ok().and_then(|time| time.duration_since(SystemTime::UNIX_EPOCH).ok()).unwrap_or_default();
+    let created = metadata
+        .created()
+        .ok()
+        .and_then(|time| time.duration_since(SystemTime::UNIX_EPOCH).ok())
+        .unwrap_or_default();
     (created.as_secs(), created.subsec_nanos().into())
 }
 
@@ -133,13 +163,15 @@ impl Follower<'_> {
             match self.look_at(path, copy) {
                 Ok(own) => more |= own,
                 Err(error) if error.kind() == io::ErrorKind::NotFound => {}
-                Err(error) if error.kind() == io::ErrorKind::PermissionDenied && path != self.root => {}
+                Err(error)
+                    if error.kind() == io::ErrorKind::PermissionDenied && path != self.root => {}
                 Err(error) => bail!("{}: {}", path.display(), reason(&error)),
             }
             if let Some(copy) = copy
                 && copy.grew.take_if(|grew| grew.elapsed() >= QUIET).is_some()
             {
-                self.catalog.update(copy.log, |entry| entry.activity = Activity::Quiet);
+                self.catalog
+                    .update(copy.log, |entry| entry.activity = Activity::Quiet);
             }
         }
         self.files = files;
@@ -150,7 +182,11 @@ impl Follower<'_> {
         let metadata = fs::metadata(path)?;
         let is_same = |copy: &Copy| {
             (copy.identity, copy.offset, copy.modified)
-                == (identity(&metadata), metadata.len(), metadata.modified().ok())
+                == (
+                    identity(&metadata),
+                    metadata.len(),
+                    metadata.modified().ok(),
+                )
         };
         if !metadata.is_file() || slot.as_ref().is_some_and(is_same) {
             return Ok(false);
@@ -158,24 +194,42 @@ impl Follower<'_> {
         let mut file = File::open(path)?;
         let metadata = file.metadata()?;
 
-        let (mut run, mut name) = (self.run, label(self.root).rsplit('/').next().unwrap_or_default().to_owned());
+        let (mut run, mut name) = (
+            self.run,
+            label(self.root)
+                .rsplit('/')
+                .next()
+                .unwrap_or_default()
+                .to_owned(),
+        );
         if let Some(old) = slot
             && let Some(change) = old.change(&mut file, &metadata)?
         {
-            if let Some(mut rotated) = old.file.take().filter(|_| old.identity != identity(&metadata)) {
+            if let Some(mut rotated) = old
+                .file
+                .take()
+                .filter(|_| old.identity != identity(&metadata))
+            {
                 while old.read(&mut rotated, self.catalog)? {}
             }
-            self.known.insert((old.identity, std::mem::take(&mut old.head)));
+            self.known
+                .insert((old.identity, std::mem::take(&mut old.head)));
             self.catalog.finish(old.log);
             (run, name) = (old.run + 1, format!("{name} {}", old.run + 1));
             self.run = self.run.max(run);
-            self.catalog.notice(format!("{} was {change}: this is run {run}, and [ shows the one before", label(path)));
+            self.catalog.notice(format!(
+                "{} was {change}: this is run {run}, and [ shows the one before",
+                label(path)
+            ));
             *slot = None;
         } else if slot.is_none() && path != self.root {
             let start = head(path);
             if start.is_empty()
                 || encoding::is_binary(&start)
-                || self.known.contains(&(identity(&metadata), start[..start.len().min(SAMPLE)].to_vec()))
+                || self.known.contains(&(
+                    identity(&metadata),
+                    start[..start.len().min(SAMPLE)].to_vec(),
+                ))
             {
                 return Ok(false);
             }
@@ -184,13 +238,23 @@ impl Follower<'_> {
         let copy = slot.get_or_insert_with(|| {
             self.start(
                 path,
-                RunFacts { key: format!("followed {run}"), name, numbers: vec![run], ..RunFacts::default() },
+                RunFacts {
+                    key: format!("followed {run}"),
+                    name,
+                    numbers: vec![run],
+                    ..RunFacts::default()
+                },
                 run,
             )
         });
         (copy.identity, copy.modified) = (identity(&metadata), metadata.modified().ok());
         let more = copy.read(&mut file, self.catalog)?;
-        if !more && copy.modified.and_then(|modified| modified.elapsed().ok()).is_some_and(|age| age >= 20 * QUIET) {
+        if !more
+            && copy
+                .modified
+                .and_then(|modified| modified.elapsed().ok())
+                .is_some_and(|age| age >= 20 * QUIET)
+        {
             // Long finished when it was opened. The margin allows for another machine's clock.
             copy.grew = Instant::now().checked_sub(QUIET);
         }
@@ -208,7 +272,12 @@ impl Follower<'_> {
             fallback_name: Some(layout::job_name(&label(below.unwrap_or(path))).into()),
             ..JobFacts::default()
         };
-        let entry = Entry { run: Some(facts), job, activity: Activity::Writing, ..Entry::new(self.order, label(path)) };
+        let entry = Entry {
+            run: Some(facts),
+            job,
+            activity: Activity::Writing,
+            ..Entry::new(self.order, label(path))
+        };
         self.catalog.change(|contents| contents.doing = None);
         Copy {
             buffer: entry.buffer.clone(),
@@ -232,7 +301,9 @@ impl Copy {
         let mut holds = |offset: u64, wanted: &[u8]| {
             let mut found = Vec::new();
             file.seek(SeekFrom::Start(offset))?;
-            file.take(wanted.len() as u64).read_to_end(&mut found).map(|_| found == wanted)
+            file.take(wanted.len() as u64)
+                .read_to_end(&mut found)
+                .map(|_| found == wanted)
         };
         Ok(if self.offset == 0 {
             None
@@ -240,7 +311,9 @@ impl Copy {
             Some("replaced")
         } else if metadata.len() < self.offset {
             Some("truncated")
-        } else if !holds(0, &self.head)? || !holds(self.offset - self.tail.len() as u64, &self.tail)? {
+        } else if !holds(0, &self.head)?
+            || !holds(self.offset - self.tail.len() as u64, &self.tail)?
+        {
             Some("rewritten")
         } else {
             None
@@ -258,7 +331,8 @@ impl Copy {
                 return Ok(false);
             }
             if self.offset == 0 {
-                self.decoder = encoding::utf16(bytes).map(encoding_rs::Encoding::new_decoder_with_bom_removal);
+                self.decoder =
+                    encoding::utf16(bytes).map(encoding_rs::Encoding::new_decoder_with_bom_removal);
             }
             match &mut self.decoder {
                 Some(decoder) => {
@@ -269,7 +343,8 @@ impl Copy {
                 None => self.buffer.append(bytes)?,
             }
             self.offset += count as u64;
-            self.head.extend(bytes.iter().take(SAMPLE - self.head.len()));
+            self.head
+                .extend(bytes.iter().take(SAMPLE - self.head.len()));
             self.tail.extend(&bytes[count.saturating_sub(SAMPLE)..]);
             self.tail.drain(..self.tail.len().saturating_sub(SAMPLE));
             match self.grew.replace(Instant::now()) {

@@ -50,7 +50,9 @@ pub fn open(catalog: &Arc<Catalog>, inputs: &[Input], options: Options) -> Resul
     let mut stored = Vec::new();
     for (order, input) in inputs.iter().enumerate() {
         match input {
-            Input::Stdin => stream(catalog, order, STANDARD_INPUT.into(), options, || Ok(std::io::stdin())),
+            Input::Stdin => stream(catalog, order, STANDARD_INPUT.into(), options, || {
+                Ok(std::io::stdin())
+            }),
             Input::Url(url) => {
                 let follow = options.follow || options.passing == Passing::OnDemand;
                 remote::open(catalog, order, url, Options { follow, ..options })?;
@@ -61,13 +63,17 @@ pub fn open(catalog: &Arc<Catalog>, inputs: &[Input], options: Options) -> Resul
             }
             Input::Path(path) if files::is_stream(path)? => {
                 let path = path.clone();
-                stream(catalog, order, files::label(&path), options, move || files::open_stream(path, options.follow));
+                stream(catalog, order, files::label(&path), options, move || {
+                    files::open_stream(path, options.follow)
+                });
             }
             Input::Path(path) => stored.push((order, path.clone())),
         }
     }
     catalog.work(move |catalog| {
-        stored.iter().try_for_each(|(order, path)| files::load(catalog, *order, path, options.limits))
+        stored
+            .iter()
+            .try_for_each(|(order, path)| files::load(catalog, *order, path, options.limits))
     });
     Ok(())
 }
@@ -80,7 +86,10 @@ fn stream<R: Read>(
     open: impl FnOnce() -> Result<R> + Send + 'static,
 ) {
     catalog.work(move |catalog| {
-        let entry = Entry { activity: Activity::Writing, ..Entry::new(order, name) };
+        let entry = Entry {
+            activity: Activity::Writing,
+            ..Entry::new(order, name)
+        };
         unpack::Unpacker::new(catalog, options.limits).stream(entry, &mut open()?)
     });
 }
@@ -91,7 +100,11 @@ pub fn on_termination(handle: impl Fn(bool) + Send + 'static) {
     {
         use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
         if let Ok(mut signals) = signal_hook::iterator::Signals::new([SIGINT, SIGTERM, SIGHUP]) {
-            std::thread::spawn(move || signals.forever().for_each(|signal| handle(signal == SIGINT)));
+            std::thread::spawn(move || {
+                signals
+                    .forever()
+                    .for_each(|signal| handle(signal == SIGINT))
+            });
         }
     }
     #[cfg(not(unix))]

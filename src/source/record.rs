@@ -45,7 +45,9 @@ pub struct Record {
 }
 
 pub fn this_directory() -> String {
-    std::env::current_dir().map(|directory| directory.to_string_lossy().into_owned()).unwrap_or_default()
+    std::env::current_dir()
+        .map(|directory| directory.to_string_lossy().into_owned())
+        .unwrap_or_default()
 }
 
 impl Record {
@@ -53,7 +55,10 @@ impl Record {
         Self {
             format: FORMAT,
             directory: this_directory(),
-            command: command.iter().map(|word| word.to_string_lossy().into_owned()).collect(),
+            command: command
+                .iter()
+                .map(|word| word.to_string_lossy().into_owned())
+                .collect(),
             started: Timestamp::now(),
             finished: None,
             status: None,
@@ -66,8 +71,14 @@ impl Record {
     pub fn command_line(&self) -> String {
         let quote = |word: &String| {
             let is_plain = !word.is_empty()
-                && word.chars().all(|character| character.is_alphanumeric() || "-_./=:,+@".contains(character));
-            if is_plain { word.clone() } else { shlex::try_quote(word).unwrap_or_default().into_owned() }
+                && word.chars().all(|character| {
+                    character.is_alphanumeric() || "-_./=:,+@".contains(character)
+                });
+            if is_plain {
+                word.clone()
+            } else {
+                shlex::try_quote(word).unwrap_or_default().into_owned()
+            }
         };
         self.command.iter().map(quote).collect::<Vec<_>>().join(" ")
     }
@@ -86,7 +97,10 @@ impl Record {
     }
 
     pub fn when(&self) -> String {
-        self.started.to_zoned_datetime(jiff::tz::TimeZone::system()).strftime("%Y-%m-%d %H:%M:%S").to_string()
+        self.started
+            .to_zoned_datetime(jiff::tz::TimeZone::system())
+            .strftime("%Y-%m-%d %H:%M:%S")
+            .to_string()
     }
 
     /// `entry` as the log of this run.
@@ -102,11 +116,20 @@ impl Record {
         let job = JobFacts {
             name: Some(self.command_line()),
             status: Some((self.outcome(), StatusFrom::Exit)),
-            seconds: self.finished.map(|finished| finished.duration_since(self.started).as_millis() as f64 / 1e3),
-            note: self.status.filter(|&status| status != 0).map(|status| format!("exit status {status}")),
+            seconds: self
+                .finished
+                .map(|finished| finished.duration_since(self.started).as_millis() as f64 / 1e3),
+            note: self
+                .status
+                .filter(|&status| status != 0)
+                .map(|status| format!("exit status {status}")),
             ..JobFacts::default()
         };
-        Entry { run: Some(run), job, ..entry }
+        Entry {
+            run: Some(run),
+            job,
+            ..entry
+        }
     }
 }
 
@@ -121,15 +144,20 @@ impl Stored {
         let path = self.folder.join("log");
         match Buffer::of_file(&path) {
             Ok(buffer) => {
-                catalog.add(self.record.describe(Entry { buffer: buffer.into(), ..Entry::new(0, label(&path)) }));
+                catalog.add(self.record.describe(Entry {
+                    buffer: buffer.into(),
+                    ..Entry::new(0, label(&path))
+                }));
             }
             Err(error) => catalog.problem(&label(&path), reason(&error), true),
         }
     }
 
     pub fn delete(&self) -> io::Result<()> {
-        let hidden =
-            self.folder.with_file_name(format!(".deleted-{}", self.folder.file_name().unwrap_or_default().display()));
+        let hidden = self.folder.with_file_name(format!(
+            ".deleted-{}",
+            self.folder.file_name().unwrap_or_default().display()
+        ));
         match fs::rename(&self.folder, &hidden).and_then(|()| fs::remove_dir_all(hidden)) {
             // Another whyred was first.
             Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
@@ -142,24 +170,43 @@ pub struct Store(PathBuf);
 
 impl Store {
     pub fn open() -> io::Result<Self> {
-        let base = etcetera::choose_base_strategy().map_err(|_| io::Error::other("there is no home folder"))?;
-        Ok(Self(base.state_dir().unwrap_or_else(|| base.data_dir()).join("whyred").join("runs")))
+        let base = etcetera::choose_base_strategy()
+            .map_err(|_| io::Error::other("there is no home folder"))?;
+        Ok(Self(
+            base.state_dir()
+                .unwrap_or_else(|| base.data_dir())
+                .join("whyred")
+                .join("runs"),
+        ))
     }
 
     fn folders(&self) -> impl Iterator<Item = (bool, PathBuf)> {
         let entries = fs::read_dir(&self.0).into_iter().flatten().flatten();
-        entries.map(|entry| (entry.file_name().to_string_lossy().starts_with('.'), entry.path()))
+        entries.map(|entry| {
+            (
+                entry.file_name().to_string_lossy().starts_with('.'),
+                entry.path(),
+            )
+        })
     }
 
     /// Oldest first. A run in a newer format is left alone.
     pub fn runs(&self) -> Vec<Stored> {
         let read = |folder: PathBuf| {
-            let record: Record = serde_json::from_slice(&fs::read(folder.join("run.json")).ok()?).ok()?;
+            let record: Record =
+                serde_json::from_slice(&fs::read(folder.join("run.json")).ok()?).ok()?;
             let bytes = fs::metadata(folder.join("log")).map_or(0, |log| log.len());
-            (record.format == FORMAT).then_some(Stored { record, bytes, folder })
+            (record.format == FORMAT).then_some(Stored {
+                record,
+                bytes,
+                folder,
+            })
         };
-        let mut runs: Vec<_> =
-            self.folders().filter(|(hidden, _)| !hidden).filter_map(|(_, folder)| read(folder)).collect();
+        let mut runs: Vec<_> = self
+            .folders()
+            .filter(|(hidden, _)| !hidden)
+            .filter_map(|(_, folder)| read(folder))
+            .collect();
         runs.sort_by_key(|run| run.record.started);
         runs
     }
@@ -173,7 +220,10 @@ impl Store {
             .rev()
             .filter(|run| directory.is_none_or(|directory| run.record.directory == directory))
         {
-            match commands.iter_mut().find(|runs| runs[0].record.is_of_same_command(&run.record)) {
+            match commands
+                .iter_mut()
+                .find(|runs| runs[0].record.is_of_same_command(&run.record))
+            {
                 Some(runs) => runs.insert(0, run),
                 None => commands.push(vec![run]),
             }
@@ -187,7 +237,9 @@ impl Store {
             let is_settled = fs::metadata(&folder)
                 .and_then(|folder| folder.modified())
                 .is_ok_and(|time| time.elapsed().is_ok_and(|age| age > Duration::from_secs(2)));
-            if is_settled && File::open(folder.join("log")).map_or(true, |log| log.try_lock().is_ok()) {
+            if is_settled
+                && File::open(folder.join("log")).map_or(true, |log| log.try_lock().is_ok())
+            {
                 let _ = fs::remove_dir_all(folder);
             }
         }
@@ -197,7 +249,10 @@ impl Store {
         let (mut count, mut same, mut bytes) = (0, 0, 0);
         for run in self.runs().iter().rev() {
             let is_same = run.record.is_of_same_command(newest);
-            if count == MOST_RUNS_IN_ALL || (is_same && same >= keep.runs) || bytes + run.bytes > keep.bytes {
+            if count == MOST_RUNS_IN_ALL
+                || (is_same && same >= keep.runs)
+                || bytes + run.bytes > keep.bytes
+            {
                 run.delete()?;
             } else {
                 (count, same, bytes) = (count + 1, same + usize::from(is_same), bytes + run.bytes);
@@ -229,7 +284,13 @@ impl Recorder {
         let folder = own.prefix(".writing-").tempdir_in(&store.0)?;
         let log = create_private(&folder.path().join("log"))?;
         log.lock()?;
-        Ok(Self { store, keep, log, written: 0, folder })
+        Ok(Self {
+            store,
+            keep,
+            log,
+            written: 0,
+            folder,
+        })
     }
 
     pub fn write(&mut self, bytes: &[u8]) -> io::Result<()> {
@@ -245,7 +306,11 @@ impl Recorder {
         facts.write_all(&serde_json::to_vec_pretty(record)?)?;
         facts.sync_all()?;
         self.log.sync_all()?;
-        let name = format!("{}-{}", record.started.strftime("%Y%m%dT%H%M%S%.6fZ"), std::process::id());
+        let name = format!(
+            "{}-{}",
+            record.started.strftime("%Y%m%dT%H%M%S%.6fZ"),
+            std::process::id()
+        );
         fs::rename(self.folder.path(), self.store.0.join(name))?;
         // The run is safe by now, and the next one prunes again.
         let _ = self.store.prune(record, self.keep);

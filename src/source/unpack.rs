@@ -24,7 +24,11 @@ pub struct Limits {
 
 impl Default for Limits {
     fn default() -> Self {
-        Self { expanded: 16 << 30, members: 50_000, nesting: 6 }
+        Self {
+            expanded: 16 << 30,
+            members: 50_000,
+            nesting: 6,
+        }
     }
 }
 
@@ -70,7 +74,15 @@ pub struct Unpacker<'a> {
 
 impl<'a> Unpacker<'a> {
     pub fn new(catalog: &'a Catalog, limits: Limits) -> Self {
-        Self { catalog, limits, expanded: 0, count: 0, members: Vec::new(), own: None, in_archive: false }
+        Self {
+            catalog,
+            limits,
+            expanded: 0,
+            count: 0,
+            members: Vec::new(),
+            own: None,
+            in_archive: false,
+        }
     }
 
     pub fn file(&mut self, entry: Entry, buffer: Arc<Buffer>) -> Result<()> {
@@ -86,7 +98,11 @@ impl<'a> Unpacker<'a> {
     }
 
     fn finish(&mut self, entry: &Entry) -> Result<()> {
-        if self.own.take().is_some() { self.place(entry) } else { Ok(()) }
+        if self.own.take().is_some() {
+            self.place(entry)
+        } else {
+            Ok(())
+        }
     }
 
     /// Adds a file of a folder. `place` must follow.
@@ -102,14 +118,20 @@ impl<'a> Unpacker<'a> {
     fn count(&mut self, name: &str, members: usize) -> Result<()> {
         self.count += members;
         if self.count > self.limits.members {
-            bail!("{name}: more than {} files; --max-members raises the limit", self.limits.members);
+            bail!(
+                "{name}: more than {} files; --max-members raises the limit",
+                self.limits.members
+            );
         }
         Ok(())
     }
 
     fn check_size(&self, name: &str, more: u64) -> Result<()> {
         if self.expanded.saturating_add(more) > self.limits.expanded {
-            bail!("{name}: expands to more than {} bytes; --max-expanded raises the limit", self.limits.expanded);
+            bail!(
+                "{name}: expands to more than {} bytes; --max-expanded raises the limit",
+                self.limits.expanded
+            );
         }
         Ok(())
     }
@@ -119,8 +141,12 @@ impl<'a> Unpacker<'a> {
             Form::Zip => self.zip(name, &buffer, depth),
             Form::Text => {
                 let buffer = self.with_newlines(name, buffer)?;
-                if self.own.is_some() && !self.in_archive && encoding::is_binary(&buffer.read(0, layout::PEEK)) {
-                    self.catalog.problem(name, "this looks like binary data, not a log", false);
+                if self.own.is_some()
+                    && !self.in_archive
+                    && encoding::is_binary(&buffer.read(0, layout::PEEK))
+                {
+                    self.catalog
+                        .problem(name, "this looks like binary data, not a log", false);
                 }
                 match self.own.take_if(|_| !self.in_archive) {
                     Some(entry) => drop(self.catalog.add(Entry { buffer, ..entry })),
@@ -142,10 +168,22 @@ impl<'a> Unpacker<'a> {
         let (head, fault) = peek(reader, depth == 0);
         let mut reader = io::Cursor::new(&head).chain(Faulty { fault, reader });
         match form(&head) {
-            Form::Gzip => self.read(name, &mut flate2::read::MultiGzDecoder::new(reader), depth + 1),
+            Form::Gzip => self.read(
+                name,
+                &mut flate2::read::MultiGzDecoder::new(reader),
+                depth + 1,
+            ),
             Form::Zstd => self.read(name, &mut zstd::Decoder::new(reader)?, depth + 1),
-            Form::Xz => self.read(name, &mut liblzma::read::XzDecoder::new_multi_decoder(reader), depth + 1),
-            Form::Bzip2 => self.read(name, &mut bzip2::read::MultiBzDecoder::new(reader), depth + 1),
+            Form::Xz => self.read(
+                name,
+                &mut liblzma::read::XzDecoder::new_multi_decoder(reader),
+                depth + 1,
+            ),
+            Form::Bzip2 => self.read(
+                name,
+                &mut bzip2::read::MultiBzDecoder::new(reader),
+                depth + 1,
+            ),
             Form::Tar => self.tar(name, &mut reader, depth),
             Form::Zip => {
                 let buffer = Buffer::spool();
@@ -154,7 +192,13 @@ impl<'a> Unpacker<'a> {
             }
             Form::Utf16(encoding) => {
                 let mut builder = encoding_rs_io::DecodeReaderBytesBuilder::new();
-                self.text(name, &mut builder.encoding(Some(encoding)).strip_bom(true).build(reader))
+                self.text(
+                    name,
+                    &mut builder
+                        .encoding(Some(encoding))
+                        .strip_bom(true)
+                        .build(reader),
+                )
             }
             Form::Text => self.text(name, &mut reader),
         }
@@ -162,12 +206,17 @@ impl<'a> Unpacker<'a> {
 
     fn text(&mut self, name: &str, reader: &mut dyn Read) -> Result<()> {
         let own = self.own.take_if(|_| !self.in_archive);
-        let buffer = own.as_ref().map_or_else(|| Buffer::spool().into(), |entry| entry.buffer.clone());
+        let buffer = own
+            .as_ref()
+            .map_or_else(|| Buffer::spool().into(), |entry| entry.buffer.clone());
         let log = own.map(|entry| self.catalog.add(entry));
-        let result = self.pump(name, reader, &buffer).and_then(|()| self.with_newlines(name, buffer));
+        let result = self
+            .pump(name, reader, &buffer)
+            .and_then(|()| self.with_newlines(name, buffer));
         if let Some(log) = log {
             if let Ok(buffer) = &result {
-                self.catalog.update(log, |entry| entry.buffer = buffer.clone());
+                self.catalog
+                    .update(log, |entry| entry.buffer = buffer.clone());
             }
             self.catalog.finish(log);
             return result.map(drop);
@@ -192,7 +241,11 @@ impl<'a> Unpacker<'a> {
                 }
                 Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
                 Err(error) => {
-                    self.damaged(name, &error, &format!("showing the first {} bytes", buffer.len()));
+                    self.damaged(
+                        name,
+                        &error,
+                        &format!("showing the first {} bytes", buffer.len()),
+                    );
                     break;
                 }
             }
@@ -202,15 +255,22 @@ impl<'a> Unpacker<'a> {
     }
 
     fn damaged(&self, name: &str, error: &io::Error, outcome: &str) {
-        let what = if error.kind() == io::ErrorKind::UnexpectedEof { "cut short" } else { "damaged" };
-        self.catalog.problem(name, format!("{what} ({}); {outcome}", reason(error)), true);
+        let what = if error.kind() == io::ErrorKind::UnexpectedEof {
+            "cut short"
+        } else {
+            "damaged"
+        };
+        self.catalog
+            .problem(name, format!("{what} ({}); {outcome}", reason(error)), true);
     }
 
     /// A copy with newlines, if the lines of `buffer` end in bare carriage returns.
     fn with_newlines(&mut self, name: &str, buffer: Arc<Buffer>) -> Result<Arc<Buffer>> {
         const SAMPLE: usize = 8192;
         let tail = || buffer.read(buffer.len().saturating_sub(SAMPLE as u64), SAMPLE);
-        if !encoding::is_cr_only(&buffer.read(0, SAMPLE)) || tail().trim_ascii_end().contains(&b'\n') {
+        if !encoding::is_cr_only(&buffer.read(0, SAMPLE))
+            || tail().trim_ascii_end().contains(&b'\n')
+        {
             return Ok(buffer);
         }
         let copy = Buffer::spool();
@@ -222,7 +282,11 @@ impl<'a> Unpacker<'a> {
         self.in_archive = true;
         let Ok(mut archive) = zip::ZipArchive::new(io::BufReader::new(buffer.reader())) else {
             // The directory is at the end, so a download that was cut short has only the members' own headers.
-            self.catalog.problem(name, "damaged or cut short: the archive's directory is missing", true);
+            self.catalog.problem(
+                name,
+                "damaged or cut short: the archive's directory is missing",
+                true,
+            );
             let mut reader = buffer.reader();
             while let Ok(Some(mut file)) = zip::read::read_zipfile_from_stream(&mut reader) {
                 self.count(name, 1)?;
@@ -231,15 +295,24 @@ impl<'a> Unpacker<'a> {
             return Ok(());
         };
         self.count(name, archive.len())?;
-        self.check_size(name, archive.decompressed_size().map_or(0, |size| size.try_into().unwrap_or(u64::MAX)))?;
+        self.check_size(
+            name,
+            archive
+                .decompressed_size()
+                .map_or(0, |size| size.try_into().unwrap_or(u64::MAX)),
+        )?;
         for at in 0..archive.len() {
-            let member = archive
-                .by_index_raw(at)
-                .map_or_else(|_| format!("{name}/member {}", at + 1), |file| member_name(name, file.name_raw()));
+            let member = archive.by_index_raw(at).map_or_else(
+                |_| format!("{name}/member {}", at + 1),
+                |file| member_name(name, file.name_raw()),
+            );
             match archive.by_index(at) {
                 Ok(file) if file.is_dir() || member.contains("/__MACOSX/") => {}
                 Ok(mut file) => self.read(&member, &mut file, depth + 1)?,
-                Err(error) => self.catalog.problem(&member, format!("damaged archive member ({error})"), true),
+                Err(error) => {
+                    self.catalog
+                        .problem(&member, format!("damaged archive member ({error})"), true)
+                }
             }
         }
         Ok(())
@@ -269,9 +342,16 @@ impl<'a> Unpacker<'a> {
     pub fn place(&mut self, input: &Entry) -> Result<()> {
         let mut members = std::mem::take(&mut self.members);
         members.sort_by_cached_key(|(name, _)| natural_order(name));
-        let heads: Vec<_> = members.iter().map(|(_, buffer)| buffer.read(0, layout::PEEK)).collect();
+        let heads: Vec<_> = members
+            .iter()
+            .map(|(_, buffer)| buffer.read(0, layout::PEEK))
+            .collect();
         let places = layout::place(
-            &members.iter().zip(&heads).map(|((path, _), head)| layout::Member { path, head }).collect::<Vec<_>>(),
+            &members
+                .iter()
+                .zip(&heads)
+                .map(|((path, _), head)| layout::Member { path, head })
+                .collect::<Vec<_>>(),
         );
 
         let mut entries = Vec::new();
@@ -285,51 +365,102 @@ impl<'a> Unpacker<'a> {
                 Place::IndexOf(_) | Place::Redundant => continue,
             };
             if let Some(index) = places.iter().position(|place| *place == Place::IndexOf(at)) {
-                let lines = io::BufReader::new(buffer.reader()).split(b'\n').map_while(Result::ok);
-                job.owners =
-                    jenkins_nodes::from_disk(lines, &String::from_utf8_lossy(&members[index].1.read(0, 64 << 20)));
+                let lines = io::BufReader::new(buffer.reader())
+                    .split(b'\n')
+                    .map_while(Result::ok);
+                job.owners = jenkins_nodes::from_disk(
+                    lines,
+                    &String::from_utf8_lossy(&members[index].1.read(0, 64 << 20)),
+                );
             }
-            let name = input.source.rsplit('/').next().unwrap_or_default().to_owned();
-            let run = Some(if run.key.is_empty() { RunFacts { key: input.source.clone(), name, ..run } } else { run });
+            let name = input
+                .source
+                .rsplit('/')
+                .next()
+                .unwrap_or_default()
+                .to_owned();
+            let run = Some(if run.key.is_empty() {
+                RunFacts {
+                    key: input.source.clone(),
+                    name,
+                    ..run
+                }
+            } else {
+                run
+            });
             let stub = matches!(place, Place::Stub(..));
-            entries.push(Entry { buffer: buffer.clone(), run, job, stub, ..Entry::new(input.order, source.clone()) });
+            entries.push(Entry {
+                buffer: buffer.clone(),
+                run,
+                job,
+                stub,
+                ..Entry::new(input.order, source.clone())
+            });
         }
         if entries.is_empty() {
-            let damage =
-                self.catalog.change(|contents| contents.problems.iter().rfind(|problem| problem.unreadable).cloned());
+            let damage = self.catalog.change(|contents| {
+                contents
+                    .problems
+                    .iter()
+                    .rfind(|problem| problem.unreadable)
+                    .cloned()
+            });
             bail!(
                 "{}: holds no log{}",
                 input.source,
-                damage.map(|problem| format!(": {}", problem.message)).unwrap_or_default()
+                damage
+                    .map(|problem| format!(": {}", problem.message))
+                    .unwrap_or_default()
             );
         }
-        self.catalog.change(|contents| contents.entries.extend(entries.into_iter().map(Arc::new)));
+        self.catalog
+            .change(|contents| contents.entries.extend(entries.into_iter().map(Arc::new)));
         Ok(())
     }
 }
 
 /// A key by which `2_b` comes before `10_a`.
 fn natural_order(name: &str) -> Vec<(usize, Vec<u8>)> {
-    let runs = name.as_bytes().chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit());
-    runs.map(|run| (if run[0].is_ascii_digit() { run.len() } else { usize::MAX }, run.to_vec())).collect()
+    let runs = name
+        .as_bytes()
+        .chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit());
+    runs.map(|run| {
+        (
+            if run[0].is_ascii_digit() {
+                run.len()
+            } else {
+                usize::MAX
+            },
+            run.to_vec(),
+        )
+    })
+    .collect()
 }
 
 fn member_name(archive: &str, raw: &[u8]) -> String {
     let name = encoding::decode(raw).replace('\\', "/");
-    format!("{archive}/{}", name.trim_start_matches("./").trim_start_matches('/'))
+    format!(
+        "{archive}/{}",
+        name.trim_start_matches("./").trim_start_matches('/')
+    )
 }
 
 /// The first bytes, and the error that ended them. A live pipe is not waited on once its bytes are plainly text.
 fn peek(reader: &mut dyn Read, may_be_live: bool) -> (Vec<u8>, Option<io::Error>) {
     let (mut head, mut filled, mut fault) = (vec![0; 512], 0, None);
     let is_text = |bytes: &[u8]| {
-        !bytes.is_empty() && !bytes.contains(&0) && str::from_utf8(bytes).is_ok() && form(bytes) == Form::Text
+        !bytes.is_empty()
+            && !bytes.contains(&0)
+            && str::from_utf8(bytes).is_ok()
+            && form(bytes) == Form::Text
     };
     while filled < head.len() && fault.is_none() && !(may_be_live && is_text(&head[..filled])) {
         match reader.read(&mut head[filled..]) {
             Ok(0) => break,
             Ok(count) => filled += count,
-            Err(error) => fault = Some(error).filter(|error| error.kind() != io::ErrorKind::Interrupted),
+            Err(error) => {
+                fault = Some(error).filter(|error| error.kind() != io::ErrorKind::Interrupted)
+            }
         }
     }
     head.truncate(filled);
@@ -344,7 +475,9 @@ struct Faulty<'a> {
 
 impl Read for Faulty<'_> {
     fn read(&mut self, into: &mut [u8]) -> io::Result<usize> {
-        self.fault.take().map_or_else(|| self.reader.read(into), Err)
+        self.fault
+            .take()
+            .map_or_else(|| self.reader.read(into), Err)
     }
 }
 
@@ -353,7 +486,10 @@ struct Newlines<R>(R);
 impl<R: Read> Read for Newlines<R> {
     fn read(&mut self, into: &mut [u8]) -> io::Result<usize> {
         let count = self.0.read(into)?;
-        into[..count].iter_mut().filter(|byte| **byte == b'\r').for_each(|byte| *byte = b'\n');
+        into[..count]
+            .iter_mut()
+            .filter(|byte| **byte == b'\r')
+            .for_each(|byte| *byte = b'\n');
         Ok(count)
     }
 }

@@ -25,7 +25,10 @@ pub fn decode(raw: &[u8]) -> Cow<'_, str> {
 pub fn utf16(head: &[u8]) -> Option<&'static Encoding> {
     let (pairs, _) = head[..head.len().min(512)].as_chunks::<2>();
     let mostly_ascii = |text: usize| {
-        let ascii = pairs.iter().filter(|pair| pair[1 - text] == 0 && matches!(pair[text], 9..=127)).count();
+        let ascii = pairs
+            .iter()
+            .filter(|pair| pair[1 - text] == 0 && matches!(pair[text], 9..=127))
+            .count();
         pairs.len() >= 4 && ascii * 4 >= pairs.len() * 3
     };
     match head {
@@ -39,13 +42,19 @@ pub fn utf16(head: &[u8]) -> Option<&'static Encoding> {
 
 /// Whether lines end in a bare carriage return.
 pub fn is_cr_only(sample: &[u8]) -> bool {
-    let body = sample.strip_suffix(b"\n").unwrap_or(sample).trim_ascii_end();
+    let body = sample
+        .strip_suffix(b"\n")
+        .unwrap_or(sample)
+        .trim_ascii_end();
     !body.contains(&b'\n') && body.contains(&b'\r')
 }
 
 /// Whether a file's first bytes are data and not text. A few stray bytes do not make it so.
 pub fn is_binary(head: &[u8]) -> bool {
     let head = &head[..head.len().min(4096)];
-    let odd = head.iter().filter(|byte| matches!(byte, 0..=6 | 14..=26 | 28..=31)).count();
+    let odd = head
+        .iter()
+        .filter(|byte| matches!(byte, 0..=6 | 14..=26 | 28..=31))
+        .count();
     utf16(head).is_none() && odd > 3 && odd * 25 > head.len()
 }

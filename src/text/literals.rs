@@ -13,8 +13,18 @@ const MOST_ALTERNATIVES: usize = 48;
 pub fn required(pattern: &str) -> Vec<AnyOf> {
     let pattern = pattern.strip_prefix("(?i)").unwrap_or(pattern);
     // Unicode classes are slow to build and hold no literals.
-    let parse = |unicode| regex_syntax::ParserBuilder::new().unicode(unicode).utf8(false).build().parse(pattern).ok();
-    let mut found = parse(false).or_else(|| parse(true)).map(|hir| conditions(&hir)).unwrap_or_default();
+    let parse = |unicode| {
+        regex_syntax::ParserBuilder::new()
+            .unicode(unicode)
+            .utf8(false)
+            .build()
+            .parse(pattern)
+            .ok()
+    };
+    let mut found = parse(false)
+        .or_else(|| parse(true))
+        .map(|hir| conditions(&hir))
+        .unwrap_or_default();
     found.sort_by_key(|any_of| std::cmp::Reverse(selectivity(any_of)));
     found
 }
@@ -23,13 +33,25 @@ pub fn required(pattern: &str) -> Vec<AnyOf> {
 #[allow(dead_code, reason = "the build script does not use it")]
 pub fn rarity(byte: u8) -> usize {
     const COMMON: &[u8] = b" etaoirnsl/cdp.um-0g1:fh2b_345TZ6789wvy";
-    COMMON.iter().position(|&common| common == byte).unwrap_or(COMMON.len())
+    COMMON
+        .iter()
+        .position(|&common| common == byte)
+        .unwrap_or(COMMON.len())
 }
 
 fn selectivity(any_of: &AnyOf) -> usize {
     // Spaces and punctuation are everywhere in a log.
     let worth = |literal: &String| {
-        literal.bytes().map(|byte| if byte.is_ascii_lowercase() || byte == b' ' { 2 } else { 3 }).sum()
+        literal
+            .bytes()
+            .map(|byte| {
+                if byte.is_ascii_lowercase() || byte == b' ' {
+                    2
+                } else {
+                    3
+                }
+            })
+            .sum()
     };
     any_of.iter().map(worth).min().unwrap_or(0)
 }
@@ -55,7 +77,13 @@ fn conditions(hir: &Hir) -> Vec<AnyOf> {
         }
         HirKind::Alternation(branches) => {
             let best = |branch| conditions(branch).into_iter().max_by_key(selectivity);
-            branches.iter().map(best).collect::<Option<Vec<_>>>().map(|each| each.concat()).into_iter().collect()
+            branches
+                .iter()
+                .map(best)
+                .collect::<Option<Vec<_>>>()
+                .map(|each| each.concat())
+                .into_iter()
+                .collect()
         }
         HirKind::Literal(_) => exactly(hir).into_iter().collect(),
         _ => Vec::new(),
@@ -68,16 +96,27 @@ fn exactly(hir: &Hir) -> Option<AnyOf> {
         HirKind::Empty | HirKind::Look(_) => Some(vec![String::new()]),
         HirKind::Literal(literal) => Some(vec![String::from_utf8(literal.0.to_vec()).ok()?]),
         HirKind::Capture(capture) => exactly(&capture.sub),
-        HirKind::Alternation(branches) => Some(branches.iter().map(exactly).collect::<Option<Vec<_>>>()?.concat()),
-        HirKind::Concat(parts) => {
-            parts.iter().try_fold(vec![String::new()], |run, part| product(&run, &exactly(part)?))
-        }
+        HirKind::Alternation(branches) => Some(
+            branches
+                .iter()
+                .map(exactly)
+                .collect::<Option<Vec<_>>>()?
+                .concat(),
+        ),
+        HirKind::Concat(parts) => parts.iter().try_fold(vec![String::new()], |run, part| {
+            product(&run, &exactly(part)?)
+        }),
         _ => None,
     }
 }
 
 fn product(starts: &AnyOf, ends: &AnyOf) -> Option<AnyOf> {
-    let joined = || starts.iter().flat_map(|start| ends.iter().map(move |end| format!("{start}{end}"))).collect();
+    let joined = || {
+        starts
+            .iter()
+            .flat_map(|start| ends.iter().map(move |end| format!("{start}{end}")))
+            .collect()
+    };
     (starts.len() * ends.len() <= MOST_ALTERNATIVES).then(joined)
 }
 
@@ -87,8 +126,14 @@ mod tests {
 
     #[test]
     fn finds_what_a_match_must_hold() {
-        assert_eq!(required(r"^\S+: (error|warning): .*"), [[": error: ", ": warning: "]]);
-        assert_eq!(required(r"(?i)lost \d+ connections?"), [[" connection"], ["lost "]]);
+        assert_eq!(
+            required(r"^\S+: (error|warning): .*"),
+            [[": error: ", ": warning: "]]
+        );
+        assert_eq!(
+            required(r"(?i)lost \d+ connections?"),
+            [[" connection"], ["lost "]]
+        );
         assert!(required(r"word|\d+").is_empty());
         assert!(required(r"(optional)?").is_empty());
     }

@@ -22,7 +22,8 @@ impl Style {
     pub(super) fn apply(&mut self, parameters: &vte::Params) {
         let mut groups = parameters.iter();
         while let Some(&[code, ref rest @ ..]) = groups.next() {
-            let indexed = |first: u16, base: u16| Some(Colour::Indexed((code - first + base) as u8));
+            let indexed =
+                |first: u16, base: u16| Some(Colour::Indexed((code - first + base) as u8));
             match code {
                 0 => *self = Self::default(),
                 1 => self.bold = true,

@@ -23,7 +23,10 @@ pub fn styled(raw: &[u8]) -> Styled {
     if text.contains("^[[") {
         text = text.replace("^[[", "\x1b[").into();
     }
-    let mut row = Row { most: text.len() + MOST_PADDING, ..Row::default() };
+    let mut row = Row {
+        most: text.len() + MOST_PADDING,
+        ..Row::default()
+    };
     // A new parser for each line: an unterminated sequence must not swallow the next one.
     vte::Parser::new().advance(&mut row, text.as_bytes());
 
@@ -32,7 +35,9 @@ pub fn styled(raw: &[u8]) -> Styled {
         let start = line.text.len();
         line.text.push(character);
         match line.styles.last_mut() {
-            Some((range, last)) if range.end == start && *last == style => range.end = line.text.len(),
+            Some((range, last)) if range.end == start && *last == style => {
+                range.end = line.text.len()
+            }
             _ if style != Style::default() => line.styles.push((start..line.text.len(), style)),
             _ => {}
         }
@@ -66,7 +71,11 @@ impl Row {
 impl vte::Perform for Row {
     fn print(&mut self, character: char) {
         if !is_hidden(character) {
-            self.put(if character == NO_BREAK_SPACE { ' ' } else { character });
+            self.put(if character == NO_BREAK_SPACE {
+                ' '
+            } else {
+                character
+            });
         }
     }
 
@@ -87,15 +96,29 @@ impl vte::Perform for Row {
         }
     }
 
-    fn csi_dispatch(&mut self, parameters: &vte::Params, intermediates: &[u8], _: bool, action: char) {
+    fn csi_dispatch(
+        &mut self,
+        parameters: &vte::Params,
+        intermediates: &[u8],
+        _: bool,
+        action: char,
+    ) {
         if !intermediates.is_empty() {
             return;
         }
-        let first = usize::from(parameters.iter().next().and_then(|group| group.first().copied()).unwrap_or(0));
+        let first = usize::from(
+            parameters
+                .iter()
+                .next()
+                .and_then(|group| group.first().copied())
+                .unwrap_or(0),
+        );
         match (action, first) {
             ('m', _) => self.style.apply(parameters),
             ('K' | 'J', 0) => self.cells.truncate(self.cursor),
-            ('K', 1) if self.cursor + 1 < self.cells.len() => self.cells[..=self.cursor].fill((' ', Style::default())),
+            ('K', 1) if self.cursor + 1 < self.cells.len() => {
+                self.cells[..=self.cursor].fill((' ', Style::default()))
+            }
             ('K', _) => self.cells.clear(),
             ('G', _) => self.move_to(first.max(1) - 1),
             ('C', _) => self.move_to(self.cursor + first.max(1)),

@@ -9,7 +9,8 @@ pub(super) const NO_BREAK_SPACE: char = '\u{a0}';
 
 /// Characters that a terminal would act on, or that reorder or hide what follows.
 pub fn is_hidden(character: char) -> bool {
-    character.is_control() || matches!(character, '\u{feff}' | '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+    character.is_control()
+        || matches!(character, '\u{feff}' | '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
 /// A name or message from outside, with each character that a terminal would act on replaced.
@@ -17,8 +18,22 @@ pub fn inert(text: &str) -> Cow<'_, str> {
     if !text.contains(is_hidden) {
         return text.into();
     }
-    let replace = |character: char| if character.is_whitespace() { ' ' } else { '\u{fffd}' };
-    text.chars().map(|character| if is_hidden(character) { replace(character) } else { character }).collect()
+    let replace = |character: char| {
+        if character.is_whitespace() {
+            ' '
+        } else {
+            '\u{fffd}'
+        }
+    };
+    text.chars()
+        .map(|character| {
+            if is_hidden(character) {
+                replace(character)
+            } else {
+                character
+            }
+        })
+        .collect()
 }
 
 /// A line as it is in the file, with each control character and stray byte spelled out.
@@ -45,9 +60,16 @@ fn is_special(byte: u8) -> bool {
 /// The position of the first byte that may not stand for itself in the visible text.
 pub fn find_special(bytes: &[u8]) -> Option<usize> {
     let (chunks, _) = bytes.as_chunks::<32>();
-    let any = |chunk: &[u8; 32]| chunk.iter().fold(false, |found, &byte| found | is_special(byte));
+    let any = |chunk: &[u8; 32]| {
+        chunk
+            .iter()
+            .fold(false, |found, &byte| found | is_special(byte))
+    };
     let start = chunks.iter().position(any).unwrap_or(chunks.len()) * 32;
-    bytes[start..].iter().position(|&byte| is_special(byte)).map(|at| start + at)
+    bytes[start..]
+        .iter()
+        .position(|&byte| is_special(byte))
+        .map(|at| start + at)
 }
 
 pub fn visible(raw: &[u8]) -> String {
@@ -72,14 +94,27 @@ fn push_simple(raw: &[u8], text: &mut String) -> Option<()> {
         text.push_str(&rest[..at]);
         rest = &rest[at..];
         if let Some(sequence) = rest.strip_prefix("\x1b[") {
-            let parameters = sequence.bytes().take_while(|byte| byte.is_ascii_digit() || *byte == b';').count();
-            match (&sequence[..parameters], sequence.as_bytes().get(parameters)?) {
+            let parameters = sequence
+                .bytes()
+                .take_while(|byte| byte.is_ascii_digit() || *byte == b';')
+                .count();
+            match (
+                &sequence[..parameters],
+                sequence.as_bytes().get(parameters)?,
+            ) {
                 (_, b'm') | ("" | "0", b'K') => rest = &sequence[parameters + 1..],
                 _ => return None,
             }
         } else {
-            let character = rest.chars().next().filter(|&first| !is_hidden(first) && !rest.starts_with("^[["))?;
-            text.push(if character == NO_BREAK_SPACE { ' ' } else { character });
+            let character = rest
+                .chars()
+                .next()
+                .filter(|&first| !is_hidden(first) && !rest.starts_with("^[["))?;
+            text.push(if character == NO_BREAK_SPACE {
+                ' '
+            } else {
+                character
+            });
             rest = &rest[character.len_utf8()..];
         }
     }
@@ -115,7 +150,10 @@ mod tests {
     }
 
     fn line() -> impl Strategy<Value = Vec<u8>> {
-        let pieces = ["\x1b[", "\x1b]", "31", ";", "m", "K", "G", "C", "\r", "\x08", "^[[", "é", "漢", "\t", "word "];
+        let pieces = [
+            "\x1b[", "\x1b]", "31", ";", "m", "K", "G", "C", "\r", "\x08", "^[[", "é", "漢", "\t",
+            "word ",
+        ];
         let piece = prop_oneof![
             4 => prop::sample::select(pieces.to_vec()).prop_map(|piece| piece.as_bytes().to_vec()),
             1 => any::<u8>().prop_filter("one line", |&byte| byte != b'\n').prop_map(|byte| vec![byte]),

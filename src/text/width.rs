@@ -18,7 +18,11 @@ pub struct Glyph<'a> {
 pub fn glyphs(text: &str) -> impl Iterator<Item = Glyph<'_>> {
     let mut column = 0;
     text.grapheme_indices(true).map(move |(at, text)| {
-        let width = if text == "\t" { TAB_STOP - column % TAB_STOP } else { text.width() };
+        let width = if text == "\t" {
+            TAB_STOP - column % TAB_STOP
+        } else {
+            text.width()
+        };
         column += width;
         Glyph { at, text, width }
     })
@@ -37,7 +41,11 @@ pub fn clip(text: &str, columns: usize) -> String {
         }
         used += glyph.width;
         if used > columns {
-            return if columns == 0 { String::new() } else { format!("{}…", &text[..keep]) };
+            return if columns == 0 {
+                String::new()
+            } else {
+                format!("{}…", &text[..keep])
+            };
         }
     }
     text.to_owned()
@@ -61,12 +69,20 @@ pub fn clip_middle(text: &str, columns: usize) -> String {
 pub fn breaks(text: &str, columns: usize, most: usize) -> Vec<usize> {
     let (mut starts, mut used, mut pause) = (vec![0], 0, None);
     for glyph in glyphs(text.trim_end()) {
-        let room = if starts.len() == 1 { columns } else { columns.saturating_sub(CONTINUATION.len()) }.max(2);
+        let room = if starts.len() == 1 {
+            columns
+        } else {
+            columns.saturating_sub(CONTINUATION.len())
+        }
+        .max(2);
         if used + glyph.width > room && used > 0 {
             if starts.len() == most {
                 break;
             }
-            let (at, before) = pause.take().filter(|&(_, before)| before * 3 >= room * 2).unwrap_or((glyph.at, used));
+            let (at, before) = pause
+                .take()
+                .filter(|&(_, before)| before * 3 >= room * 2)
+                .unwrap_or((glyph.at, used));
             starts.push(at);
             used -= before;
         }
@@ -83,7 +99,10 @@ pub fn wrap(text: &str, columns: usize, most: usize) -> Vec<String> {
     let starts = breaks(text, columns, most);
     let row = |(at, &start): (usize, &usize)| {
         let part = text[start..starts.get(at + 1).copied().unwrap_or(text.len())].trim_end();
-        clip(&format!("{}{part}", if at > 0 { CONTINUATION } else { "" }), columns)
+        clip(
+            &format!("{}{part}", if at > 0 { CONTINUATION } else { "" }),
+            columns,
+        )
     };
     starts.iter().enumerate().map(row).collect()
 }
@@ -100,7 +119,10 @@ mod tests {
     #[test]
     fn tabs_wide_and_combining_characters_are_measured() {
         assert_eq!([width("a\tb"), width("漢字"), width("e\u{301}")], [9, 4, 1]);
-        assert_eq!([clip("漢字漢字", 6), clip("abc", 3), clip("abcd", 3)], ["漢字…", "abc", "ab…"]);
+        assert_eq!(
+            [clip("漢字漢字", 6), clip("abc", 3), clip("abcd", 3)],
+            ["漢字…", "abc", "ab…"]
+        );
         assert_eq!(clip_middle("build-linux-x86-release", 12), "build…elease");
     }
 }

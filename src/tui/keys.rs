@@ -15,7 +15,8 @@ impl Way {
 
     /// The position next to `at` among `count`.
     pub fn step(self, at: usize, count: usize) -> Option<usize> {
-        at.checked_add_signed(self.sign()).filter(|&next| next < count)
+        at.checked_add_signed(self.sign())
+            .filter(|&next| next < count)
     }
 }
 
@@ -74,11 +75,32 @@ const GROUPS: [(&str, &[Binding]); 6] = [
     (
         "Move",
         &[
-            (&[(Line(Forward), "j Down Ctrl-n"), (Line(Back), "k Up Ctrl-p")], "down or up a line"),
-            (&[(Page(Forward), "Space PageDown Ctrl-f"), (Page(Back), "b PageUp Ctrl-b")], "a page"),
-            (&[(HalfPage(Forward), "Ctrl-d"), (HalfPage(Back), "Ctrl-u")], "half a page"),
-            (&[(Edge(Back), "g Home"), (Edge(Forward), "G End")], "the start or the end"),
-            (&[(Sideways(Back), "h Left"), (Sideways(Forward), "l Right")], "left or right"),
+            (
+                &[
+                    (Line(Forward), "j Down Ctrl-n"),
+                    (Line(Back), "k Up Ctrl-p"),
+                ],
+                "down or up a line",
+            ),
+            (
+                &[
+                    (Page(Forward), "Space PageDown Ctrl-f"),
+                    (Page(Back), "b PageUp Ctrl-b"),
+                ],
+                "a page",
+            ),
+            (
+                &[(HalfPage(Forward), "Ctrl-d"), (HalfPage(Back), "Ctrl-u")],
+                "half a page",
+            ),
+            (
+                &[(Edge(Back), "g Home"), (Edge(Forward), "G End")],
+                "the start or the end",
+            ),
+            (
+                &[(Sideways(Back), "h Left"), (Sideways(Forward), "l Right")],
+                "left or right",
+            ),
             (&[(GoTo, ":")], "go to a line"),
         ],
     ),
@@ -87,10 +109,19 @@ const GROUPS: [(&str, &[Binding]); 6] = [
         &[
             (&[(Cause, "c")], "the cause"),
             (&[(FirstError, "C")], "the first error in the log"),
-            (&[(Error(Forward), "e"), (Error(Back), "E")], "next or previous error"),
-            (&[(Warning(Forward), "w"), (Warning(Back), "W")], "next or previous warning"),
+            (
+                &[(Error(Forward), "e"), (Error(Back), "E")],
+                "next or previous error",
+            ),
+            (
+                &[(Warning(Forward), "w"), (Warning(Back), "W")],
+                "next or previous warning",
+            ),
             (&[(Search, "/")], "search; Tab sets the scope"),
-            (&[(Match(Forward), "n"), (Match(Back), "N")], "next or previous match"),
+            (
+                &[(Match(Forward), "n"), (Match(Back), "N")],
+                "next or previous match",
+            ),
             (&[(Filter, "&")], "show only matching lines"),
             (&[(SearchFailure, "*")], "find this failure in all runs"),
             (&[(Cancel, "Esc")], "end the search or filter"),
@@ -106,15 +137,27 @@ const GROUPS: [(&str, &[Binding]); 6] = [
             (&[(Symbols, "x")], "full paths and symbols"),
             (&[(Raw, "R")], "raw text, with its escapes"),
             (&[(Zoom, "Z")], "zoom the log"),
-            (&[(ToggleMatrix, "1"), (ToggleFailures, "2")], "the matrix or failures pane"),
+            (
+                &[(ToggleMatrix, "1"), (ToggleFailures, "2")],
+                "the matrix or failures pane",
+            ),
         ],
     ),
     (
         "Jobs and runs",
         &[
-            (&[(Pane(Forward), "Tab"), (Pane(Back), "Shift-Tab")], "next or previous pane"),
-            (&[(Job(Back), "{"), (Job(Forward), "}")], "previous or next job"),
-            (&[(Run(Back), "["), (Run(Forward), "]")], "this job in another run"),
+            (
+                &[(Pane(Forward), "Tab"), (Pane(Back), "Shift-Tab")],
+                "next or previous pane",
+            ),
+            (
+                &[(Job(Back), "{"), (Job(Forward), "}")],
+                "previous or next job",
+            ),
+            (
+                &[(Run(Back), "["), (Run(Forward), "]")],
+                "this job in another run",
+            ),
             (&[(Diff, "d")], "only what is new since a pass"),
             (&[(Grid, "m")], "the matrix as grid or list"),
             (&[(OnlyFailed, "f")], "only failed jobs"),
@@ -144,7 +187,10 @@ const GROUPS: [(&str, &[Binding]); 6] = [
 ];
 
 fn bindings() -> impl Iterator<Item = (Action, &'static str)> {
-    GROUPS.iter().flat_map(|(_, bindings)| *bindings).flat_map(|(actions, _)| actions.iter().copied())
+    GROUPS
+        .iter()
+        .flat_map(|(_, bindings)| *bindings)
+        .flat_map(|(actions, _)| actions.iter().copied())
 }
 
 fn first_key(keys: &str) -> &str {
@@ -154,25 +200,41 @@ fn first_key(keys: &str) -> &str {
 pub fn action(key: KeyEvent) -> Option<Action> {
     let name = match key.code {
         KeyCode::Char(' ') => "Space".into(),
-        KeyCode::Char(character) if key.modifiers.contains(KeyModifiers::CONTROL) => format!("Ctrl-{character}"),
+        KeyCode::Char(character) if key.modifiers.contains(KeyModifiers::CONTROL) => {
+            format!("Ctrl-{character}")
+        }
         KeyCode::Char(character) => character.into(),
         KeyCode::BackTab => "Shift-Tab".into(),
         other => format!("{other:?}"),
     };
-    bindings().find(|(_, keys)| keys.split(' ').any(|own| own == name)).map(|(action, _)| action)
+    bindings()
+        .find(|(_, keys)| keys.split(' ').any(|own| own == name))
+        .map(|(action, _)| action)
 }
 
 /// The keys to show for `actions`.
 pub fn label(actions: &[Action]) -> String {
-    let keys = actions.iter().filter_map(|action| bindings().find(|(own, _)| own == action));
-    keys.map(|(_, keys)| first_key(keys)).collect::<Vec<_>>().join(" ")
+    let keys = actions
+        .iter()
+        .filter_map(|action| bindings().find(|(own, _)| own == action));
+    keys.map(|(_, keys)| first_key(keys))
+        .collect::<Vec<_>>()
+        .join(" ")
 }
 
 /// Each line of help: its group, its keys and what they do.
 pub fn help_rows() -> impl Iterator<Item = (&'static str, String, &'static str)> {
     GROUPS.iter().flat_map(|(group, bindings)| {
         bindings.iter().map(|(actions, help)| {
-            (*group, actions.iter().map(|(_, keys)| first_key(keys)).collect::<Vec<_>>().join(" "), *help)
+            (
+                *group,
+                actions
+                    .iter()
+                    .map(|(_, keys)| first_key(keys))
+                    .collect::<Vec<_>>()
+                    .join(" "),
+                *help,
+            )
         })
     })
 }
@@ -181,12 +243,17 @@ pub fn help_rows() -> impl Iterator<Item = (&'static str, String, &'static str)>
 mod tests {
     #[test]
     fn no_key_has_two_meanings_and_the_manual_lists_each() {
-        let mut keys: Vec<_> = super::bindings().flat_map(|(_, keys)| keys.split(' ')).collect();
+        let mut keys: Vec<_> = super::bindings()
+            .flat_map(|(_, keys)| keys.split(' '))
+            .collect();
         keys.sort_unstable();
         assert!(keys.windows(2).all(|pair| pair[0] != pair[1]));
         let manual = include_str!("../../docs/keys.md");
         for (_, keys, help) in super::help_rows() {
-            assert!(manual.contains(&format!("| `{}` | {help} |", keys.replace(' ', "` `"))), "{keys}: {help}");
+            assert!(
+                manual.contains(&format!("| `{}` | {help} |", keys.replace(' ', "` `"))),
+                "{keys}: {help}"
+            );
         }
     }
 }

@@ -65,13 +65,20 @@ impl Waker {
 }
 
 pub fn is_possible() -> bool {
-    let has_keys = || cfg!(not(unix)) || std::io::stdin().is_terminal() || std::fs::File::open("/dev/tty").is_ok();
-    std::io::stdout().is_terminal() && std::env::var("TERM").map_or(true, |term| term != "dumb") && has_keys()
+    let has_keys = || {
+        cfg!(not(unix)) || std::io::stdin().is_terminal() || std::fs::File::open("/dev/tty").is_ok()
+    };
+    std::io::stdout().is_terminal()
+        && std::env::var("TERM").map_or(true, |term| term != "dumb")
+        && has_keys()
 }
 
 pub fn explore(mut engine: Engine, catalog: Arc<Catalog>, options: Options) -> Result<u8> {
     let (sender, events) = mpsc::channel();
-    let waker = Waker { sender: sender.clone(), pending: Arc::default() };
+    let waker = Waker {
+        sender: sender.clone(),
+        pending: Arc::default(),
+    };
     let latest = Arc::new(Mutex::new(None::<Update>));
     let (own_catalog, own_waker, slot) = (catalog.clone(), waker.clone(), latest.clone());
     std::thread::spawn(move || {
@@ -87,7 +94,9 @@ pub fn explore(mut engine: Engine, catalog: Arc<Catalog>, options: Options) -> R
     // `None` while there is nothing to draw.
     let (mut due, mut drawn) = (Some(Instant::now() + FRAME), None::<Instant>);
     loop {
-        let wait = due.map_or(Duration::MAX, |due| due.saturating_duration_since(Instant::now()));
+        let wait = due.map_or(Duration::MAX, |due| {
+            due.saturating_duration_since(Instant::now())
+        });
         let first = events.recv_timeout(wait).ok();
         for event in first.into_iter().chain(events.try_iter()) {
             let now = Instant::now();
@@ -108,14 +117,26 @@ pub fn explore(mut engine: Engine, catalog: Arc<Catalog>, options: Options) -> R
 
         waker.pending.store(false, Ordering::Release);
         if let Some(update) = latest.lock().take() {
-            if let Some(fatal) = update.sources.fatal.as_ref().filter(|_| update.sources.entries.is_empty()) {
+            if let Some(fatal) = update
+                .sources
+                .fatal
+                .as_ref()
+                .filter(|_| update.sources.entries.is_empty())
+            {
                 bail!("{fatal}");
             }
             app.absorb(update);
         }
         for effect in std::mem::take(&mut app.effects) {
             match effect {
-                Effect::Quit => return app.update.sources.fatal.as_ref().map_or(Ok(0), |fatal| bail!("{fatal}")),
+                Effect::Quit => {
+                    return app
+                        .update
+                        .sources
+                        .fatal
+                        .as_ref()
+                        .map_or(Ok(0), |fatal| bail!("{fatal}"));
+                }
                 Effect::Suspend => screen.suspend()?,
                 Effect::Redraw => screen.clear()?,
                 Effect::Write(bytes) => screen.write(&bytes)?,
@@ -133,6 +154,8 @@ pub fn explore(mut engine: Engine, catalog: Arc<Catalog>, options: Options) -> R
         screen.draw(|frame| panes::draw(&mut app, frame))?;
         drawn = app.view.is_some().then(Instant::now);
         // A running build's clock ticks.
-        due = app.is_running().then(|| Instant::now() + Duration::from_secs(1));
+        due = app
+            .is_running()
+            .then(|| Instant::now() + Duration::from_secs(1));
     }
 }

@@ -17,10 +17,16 @@ pub fn clipboard(text: &str) -> Vec<u8> {
 
 /// The user's editor on `location`. The error says why there is nothing to run.
 pub fn editor(location: &Location) -> Result<Command, String> {
-    let setting =
-        ["VISUAL", "EDITOR"].iter().find_map(|name| std::env::var(name).ok().filter(|value| !value.trim().is_empty()));
-    let words = shlex::split(&setting.ok_or("set VISUAL or EDITOR to open source files")?).unwrap_or_default();
-    let (program, options) = words.split_first().ok_or("VISUAL or EDITOR has an unclosed quote")?;
+    let setting = ["VISUAL", "EDITOR"].iter().find_map(|name| {
+        std::env::var(name)
+            .ok()
+            .filter(|value| !value.trim().is_empty())
+    });
+    let words = shlex::split(&setting.ok_or("set VISUAL or EDITOR to open source files")?)
+        .unwrap_or_default();
+    let (program, options) = words
+        .split_first()
+        .ok_or("VISUAL or EDITOR has an unclosed quote")?;
     // An absolute path cannot be taken for an option.
     let path = checkout::search(&location.file).and_then(|path| std::path::absolute(path).ok());
     let path = path.ok_or_else(|| format!("{} is not in this checkout", location.file))?;
@@ -30,10 +36,16 @@ pub fn editor(location: &Location) -> Result<Command, String> {
     let (line, column) = (location.line.unwrap_or(1), location.column.unwrap_or(1));
     let mut place = path.clone().into_os_string();
     place.push(format!(":{line}:{column}"));
-    match std::path::Path::new(program).file_stem().and_then(|name| name.to_str()).unwrap_or_default() {
+    match std::path::Path::new(program)
+        .file_stem()
+        .and_then(|name| name.to_str())
+        .unwrap_or_default()
+    {
         "code" | "codium" | "code-insiders" | "cursor" => command.arg("--goto").arg(place),
         "subl" | "zed" | "hx" | "helix" => command.arg(place),
-        "idea" | "clion" | "pycharm" | "rustrover" | "kate" => command.args(["--line", &line.to_string()]).arg(path),
+        "idea" | "clion" | "pycharm" | "rustrover" | "kate" => {
+            command.args(["--line", &line.to_string()]).arg(path)
+        }
         _ => command.arg(format!("+{line}")).arg(path),
     };
     // Our own standard input may be the log.

@@ -32,7 +32,13 @@ pub struct Prompt {
 
 impl Prompt {
     pub fn new(purpose: Purpose) -> Self {
-        let mut prompt = Self { purpose, area: TextArea::default(), fault: None, recalled: 0, draft: String::new() };
+        let mut prompt = Self {
+            purpose,
+            area: TextArea::default(),
+            fault: None,
+            recalled: 0,
+            draft: String::new(),
+        };
         prompt.set(String::new());
         prompt
     }
@@ -48,7 +54,8 @@ impl Prompt {
     }
 
     pub fn paste(&mut self, text: &str) -> Outcome {
-        self.area.insert_str(crate::text::inert(text.lines().next().unwrap_or_default()));
+        self.area
+            .insert_str(crate::text::inert(text.lines().next().unwrap_or_default()));
         Outcome::Edited
     }
 
@@ -58,8 +65,12 @@ impl Prompt {
             (KeyCode::Esc, _) | (KeyCode::Char('c' | 'g'), true) => Outcome::Cancelled,
             (KeyCode::Backspace, _) if self.text().is_empty() => Outcome::Cancelled,
             (KeyCode::Tab | KeyCode::BackTab, _) => Outcome::NextScope,
-            (KeyCode::Up, _) | (KeyCode::Char('p'), true) => self.recall(self.recalled + 1, history),
-            (KeyCode::Down, _) | (KeyCode::Char('n'), true) => self.recall(self.recalled.wrapping_sub(1), history),
+            (KeyCode::Up, _) | (KeyCode::Char('p'), true) => {
+                self.recall(self.recalled + 1, history)
+            }
+            (KeyCode::Down, _) | (KeyCode::Char('n'), true) => {
+                self.recall(self.recalled.wrapping_sub(1), history)
+            }
             (KeyCode::Char('u'), true) => {
                 self.set(String::new());
                 Outcome::Edited
@@ -77,7 +88,12 @@ impl Prompt {
             self.draft = self.text().to_owned();
         }
         self.recalled = back;
-        self.set(history.get(history.len() - back).unwrap_or(&self.draft).clone());
+        self.set(
+            history
+                .get(history.len() - back)
+                .unwrap_or(&self.draft)
+                .clone(),
+        );
         Outcome::Edited
     }
 }

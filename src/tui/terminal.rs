@@ -6,7 +6,9 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, mpsc};
 use std::time::Duration;
 
-use crossterm::event::{self, DisableBracketedPaste, DisableMouseCapture, EnableBracketedPaste, EnableMouseCapture};
+use crossterm::event::{
+    self, DisableBracketedPaste, DisableMouseCapture, EnableBracketedPaste, EnableMouseCapture,
+};
 use crossterm::terminal::{self, Clear, ClearType, EnterAlternateScreen, LeaveAlternateScreen};
 use crossterm::{cursor, execute};
 use parking_lot::Mutex;
@@ -43,17 +45,32 @@ impl Write for Frames {
         let mut parts = frame.split("\x1b[");
         let mut text = parts.next().unwrap_or_default().to_owned();
         for part in parts {
-            let (codes, rest) =
-                part.split_at(part.find(|next: char| !next.is_ascii_digit() && next != ';').unwrap_or(0));
-            text.extend(["\x1b[", &if rest.starts_with('m') { respell(codes) } else { codes.into() }, rest]);
+            let (codes, rest) = part.split_at(
+                part.find(|next: char| !next.is_ascii_digit() && next != ';')
+                    .unwrap_or(0),
+            );
+            text.extend([
+                "\x1b[",
+                &if rest.starts_with('m') {
+                    respell(codes)
+                } else {
+                    codes.into()
+                },
+                rest,
+            ]);
         }
         self.0.clear();
-        io::stdout().write_all(text.as_bytes()).and_then(|()| io::stdout().flush())
+        io::stdout()
+            .write_all(text.as_bytes())
+            .and_then(|()| io::stdout().flush())
     }
 }
 
 fn respell(codes: &str) -> String {
-    let codes: Vec<u16> = codes.split(';').map(|code| code.parse().unwrap_or(0)).collect();
+    let codes: Vec<u16> = codes
+        .split(';')
+        .map(|code| code.parse().unwrap_or(0))
+        .collect();
     let (mut rest, mut spelled) = (&codes[..], Vec::new());
     while !rest.is_empty() {
         let length = match *rest {
@@ -62,21 +79,39 @@ fn respell(codes: &str) -> String {
             _ => 1,
         };
         match rest[..length] {
-            [plane @ (38 | 48), 5, index @ 0..16] => spelled.push(plane - 8 + index % 8 + index / 8 * 60),
+            [plane @ (38 | 48), 5, index @ 0..16] => {
+                spelled.push(plane - 8 + index % 8 + index / 8 * 60)
+            }
             _ => spelled.extend(&rest[..length]),
         }
         rest = &rest[length..];
     }
-    spelled.iter().map(u16::to_string).collect::<Vec<_>>().join(";")
+    spelled
+        .iter()
+        .map(u16::to_string)
+        .collect::<Vec<_>>()
+        .join(";")
 }
 
 fn take_over() -> io::Result<()> {
     terminal::enable_raw_mode()?;
-    execute!(io::stdout(), EnterAlternateScreen, Clear(ClearType::All), EnableMouseCapture, EnableBracketedPaste)
+    execute!(
+        io::stdout(),
+        EnterAlternateScreen,
+        Clear(ClearType::All),
+        EnableMouseCapture,
+        EnableBracketedPaste
+    )
 }
 
 fn give_back() {
-    let _ = execute!(io::stdout(), DisableBracketedPaste, DisableMouseCapture, LeaveAlternateScreen, cursor::Show);
+    let _ = execute!(
+        io::stdout(),
+        DisableBracketedPaste,
+        DisableMouseCapture,
+        LeaveAlternateScreen,
+        cursor::Show
+    );
     let _ = terminal::disable_raw_mode();
 }
 
@@ -93,8 +128,11 @@ impl Screen {
             // A worker's panic would otherwise leave the explorer waiting for it.
             std::process::exit(101);
         }));
-        let screen =
-            Self { terminal: ManuallyDrop::new(new_terminal()?), keyboard: Arc::default(), lent: Arc::default() };
+        let screen = Self {
+            terminal: ManuallyDrop::new(new_terminal()?),
+            keyboard: Arc::default(),
+            lent: Arc::default(),
+        };
         #[cfg(unix)]
         forward_signals(events.clone(), screen.lent.clone())?;
         // The theme has already taken out the colours that are not wanted.
@@ -105,11 +143,17 @@ impl Screen {
         std::thread::spawn(move || {
             loop {
                 let turn = keyboard.lock();
-                let input =
-                    event::poll(KEY_POLL).and_then(|ready| if ready { event::read().map(Some) } else { Ok(None) });
+                let input = event::poll(KEY_POLL).and_then(|ready| {
+                    if ready {
+                        event::read().map(Some)
+                    } else {
+                        Ok(None)
+                    }
+                });
                 parking_lot::MutexGuard::unlock_fair(turn);
                 match input {
-                    Ok(Some(event::Event::Mouse(mouse))) if mouse.kind == event::MouseEventKind::Moved => {}
+                    Ok(Some(event::Event::Mouse(mouse)))
+                        if mouse.kind == event::MouseEventKind::Moved => {}
                     Ok(Some(input)) => drop(events.send(Event::Input(input))),
                     Ok(None) if io::IsTerminal::is_terminal(&io::stdout()) => {}
                     _ => return drop(events.send(Event::End(HUNG_UP))),
@@ -130,7 +174,9 @@ impl Screen {
     }
 
     pub fn write(&mut self, bytes: &[u8]) -> io::Result<()> {
-        io::stdout().write_all(bytes).and_then(|()| io::stdout().flush())
+        io::stdout()
+            .write_all(bytes)
+            .and_then(|()| io::stdout().flush())
     }
 
     /// Gives the terminal back for as long as `work` takes.
@@ -163,7 +209,8 @@ impl Drop for Screen {
 #[cfg(unix)]
 fn forward_signals(events: mpsc::Sender<Event>, lent: Arc<AtomicBool>) -> io::Result<()> {
     use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGTSTP};
-    let mut signals = signal_hook::iterator::Signals::new([SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGTSTP])?;
+    let mut signals =
+        signal_hook::iterator::Signals::new([SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGTSTP])?;
     std::thread::spawn(move || {
         for signal in signals.forever() {
             match (signal, lent.load(Ordering::Acquire)) {

@@ -23,18 +23,30 @@ fn act() -> impl Strategy<Value = Act> {
     let codes = "jjkk bgGhl:cCeEwW//nN&*zstxRZ12{}[]dmfFrvyoi?.(é5"
         .chars()
         .map(Char)
-        .chain([Enter, Enter, Enter, Tab, Tab, BackTab, Esc, Up, Down, Backspace]);
-    let key = prop::sample::select(codes.collect::<Vec<_>>()).prop_map(|code| Act::Input(Event::Key(code.into())));
+        .chain([
+            Enter, Enter, Enter, Tab, Tab, BackTab, Esc, Up, Down, Backspace,
+        ]);
+    let key = prop::sample::select(codes.collect::<Vec<_>>())
+        .prop_map(|code| Act::Input(Event::Key(code.into())));
     let kinds = vec![
         MouseEventKind::Down(MouseButton::Left),
         MouseEventKind::Drag(MouseButton::Left),
         MouseEventKind::ScrollDown,
         MouseEventKind::ScrollUp,
     ];
-    let mouse = (prop::sample::select(kinds), 0..160u16, 0..40u16).prop_map(|(kind, column, row)| {
-        Act::Input(Event::Mouse(MouseEvent { kind, column, row, modifiers: KeyModifiers::NONE }))
-    });
-    let size = (prop_oneof![0..12u16, 12..200u16], prop_oneof![0..8u16, 8..50u16])
+    let mouse =
+        (prop::sample::select(kinds), 0..160u16, 0..40u16).prop_map(|(kind, column, row)| {
+            Act::Input(Event::Mouse(MouseEvent {
+                kind,
+                column,
+                row,
+                modifiers: KeyModifiers::NONE,
+            }))
+        });
+    let size = (
+        prop_oneof![0..12u16, 12..200u16],
+        prop_oneof![0..8u16, 8..50u16],
+    )
         .prop_map(|(columns, rows)| Act::Resize(columns, rows));
     prop_oneof![20 => key, 4 => mouse, 2 => size, 1 => Just(Act::Grow)]
 }

@@ -17,7 +17,10 @@ pub const GOOD: Style = Style::new().fg(Color::Green);
 pub const PLACE: Style = Style::new().fg(Color::Cyan);
 pub const FOLD: Style = PLACE.add_modifier(Modifier::DIM);
 pub const KEY: Style = BOLD.fg(Color::Cyan);
-pub const MATCH: Style = SELECTED.fg(Color::Yellow).bg(Color::Reset).remove_modifier(Modifier::DIM);
+pub const MATCH: Style = SELECTED
+    .fg(Color::Yellow)
+    .bg(Color::Reset)
+    .remove_modifier(Modifier::DIM);
 
 pub fn look(look: Look) -> Style {
     match look {
@@ -73,11 +76,15 @@ const SIXTEEN: [Color; 16] = {
 /// A log's own style. Black and white text take the terminal's colour: the log cannot know its background.
 pub fn of_log(style: text::Style) -> Style {
     let colour = |colour| match colour {
-        Colour::Indexed(index) => SIXTEEN.get(usize::from(index)).copied().unwrap_or(Color::Indexed(index)),
+        Colour::Indexed(index) => SIXTEEN
+            .get(usize::from(index))
+            .copied()
+            .unwrap_or(Color::Indexed(index)),
         Colour::Rgb(red, green, blue) => Color::Rgb(red, green, blue),
     };
-    let is_readable =
-        |ink: &Color| style.background.is_some() || !matches!(ink, Color::Black | Color::Gray | Color::White);
+    let is_readable = |ink: &Color| {
+        style.background.is_some() || !matches!(ink, Color::Black | Color::Gray | Color::White)
+    };
     let flags = [
         (style.bold, Modifier::BOLD),
         (style.dim, Modifier::DIM),
@@ -85,9 +92,16 @@ pub fn of_log(style: text::Style) -> Style {
         (style.underline, Modifier::UNDERLINED),
         (style.reverse, Modifier::REVERSED),
     ];
-    let mut own =
-        PLAIN.add_modifier(flags.iter().filter(|(set, _)| *set).fold(Modifier::empty(), |all, (_, flag)| all | *flag));
-    (own.fg, own.bg) = (style.foreground.map(colour).filter(is_readable), style.background.map(colour));
+    let mut own = PLAIN.add_modifier(
+        flags
+            .iter()
+            .filter(|(set, _)| *set)
+            .fold(Modifier::empty(), |all, (_, flag)| all | *flag),
+    );
+    (own.fg, own.bg) = (
+        style.foreground.map(colour).filter(is_readable),
+        style.background.map(colour),
+    );
     own
 }
 
@@ -127,7 +141,9 @@ impl Abilities {
             Color::Rgb(red, green, blue) if self.colours <= 256 => {
                 [red, green, blue].map(|channel| channel.saturating_sub(35) / 40)
             }
-            Color::Indexed(index @ 16..232) if self.colours < 256 => [36, 6, 1].map(|place| (index - 16) / place % 6),
+            Color::Indexed(index @ 16..232) if self.colours < 256 => {
+                [36, 6, 1].map(|place| (index - 16) / place % 6)
+            }
             Color::Indexed(232..) if self.colours < 256 => return Color::Reset,
             _ => return colour,
         };

@@ -26,7 +26,16 @@ const KEYS: [(&str, &str); 10] = [
 /// Milliseconds until the frame after `keys`, which a message that a later key asks for gives away.
 fn answer(terminal: &mut Terminal, keys: &str) -> f64 {
     let start = Instant::now();
-    terminal.keys(&format!("{keys}{}r", if keys.starts_with(['&', '/']) { "\r" } else { "" })).shows("r reruns");
+    terminal
+        .keys(&format!(
+            "{keys}{}r",
+            if keys.starts_with(['&', '/']) {
+                "\r"
+            } else {
+                ""
+            }
+        ))
+        .shows("r reruns");
     let elapsed = start.elapsed().as_secs_f64() * 1e3;
     terminal.keys("~").lacks("r reruns");
     elapsed
@@ -38,13 +47,22 @@ fn open(sandbox: &Sandbox, input: &str) -> Terminal {
 
 /// A file that Linux keeps on the explorer's process.
 fn process(sandbox: &Sandbox, file: &str) -> Option<String> {
-    std::fs::read_to_string(format!("/proc/{}/{file}", std::fs::read_to_string(sandbox.path("pid")).ok()?.trim())).ok()
+    std::fs::read_to_string(format!(
+        "/proc/{}/{file}",
+        std::fs::read_to_string(sandbox.path("pid")).ok()?.trim()
+    ))
+    .ok()
 }
 
 pub fn first_screen(sandbox: &Sandbox, command: &str) -> f64 {
     let start = Instant::now();
     let has_text = |terminal: &Terminal| {
-        terminal.text().lines().filter(|row| row.matches(char::is_alphanumeric).count() >= 10).count() >= 8
+        terminal
+            .text()
+            .lines()
+            .filter(|row| row.matches(char::is_alphanumeric).count() >= 10)
+            .count()
+            >= 8
     };
     let mut terminal = sandbox.terminal(command, 120, 36);
     terminal.until("log text", has_text);
@@ -66,14 +84,19 @@ pub fn keys(sandbox: &Sandbox) {
             }
             let mut terminal = open(sandbox, "a.log");
             terminal.shows("c cause");
-            KEYS.iter().zip(&mut after).for_each(|((_, keys), times)| times.push(answer(&mut terminal, keys)));
+            KEYS.iter()
+                .zip(&mut after)
+                .for_each(|((_, keys), times)| times.push(answer(&mut terminal, keys)));
         }
         let medians: Vec<_> = KEYS
             .iter()
             .zip(&after)
             .map(|((label, _), times)| format!("{label} {:.1}", percentile(times.clone(), 50)))
             .collect();
-        println!("  {name}, 1 GiB, median ms after the scan: {}", medians.join("; "));
+        println!(
+            "  {name}, 1 GiB, median ms after the scan: {}",
+            medians.join("; ")
+        );
         for (when, times) in [("after", after.concat()), ("during", during)] {
             println!(
                 "  {name}, 1 GiB, {} keys {when} the scan: 95% within {:.1} ms, all within {:.1} ms",
@@ -89,12 +112,28 @@ pub fn keys(sandbox: &Sandbox) {
 pub fn tour(sandbox: &Sandbox) -> String {
     let (start, mut terminal) = (Instant::now(), open(sandbox, "a.log"));
     terminal.until("a verdict", |terminal| {
-        ["failed", "no verdict"].iter().any(|word| terminal.text().lines().next().is_some_and(|row| row.contains(word)))
+        ["failed", "no verdict"].iter().any(|word| {
+            terminal
+                .text()
+                .lines()
+                .next()
+                .is_some_and(|row| row.contains(word))
+        })
     });
     let opened = start.elapsed().as_secs_f64();
-    let slowest = KEYS.iter().map(|(_, keys)| answer(&mut terminal, keys)).fold(0.0, f64::max);
-    let peak = process(sandbox, "status")
-        .and_then(|status| status.split_once("VmHWM:")?.1.split_whitespace().next()?.parse::<u64>().ok());
+    let slowest = KEYS
+        .iter()
+        .map(|(_, keys)| answer(&mut terminal, keys))
+        .fold(0.0, f64::max);
+    let peak = process(sandbox, "status").and_then(|status| {
+        status
+            .split_once("VmHWM:")?
+            .1
+            .split_whitespace()
+            .next()?
+            .parse::<u64>()
+            .ok()
+    });
     format!(
         "{opened:.2} s, {} MiB, slowest key {slowest:.0} ms",
         peak.map_or("?".into(), |peak| (peak / 1024).to_string())
@@ -130,29 +169,54 @@ pub fn live(sandbox: &Sandbox) {
     let before = ticks();
     std::thread::sleep(Duration::from_secs(20));
     if let Some((before, after)) = before.zip(ticks()) {
-        println!("  idle while following for 20 s: {:.2}% of a core", (after - before) as f64 / 20.0);
+        println!(
+            "  idle while following for 20 s: {:.2}% of a core",
+            (after - before) as f64 / 20.0
+        );
     }
     drop(terminal);
 
     generate::log(&sandbox.path("piece"), Style::Ninja, 500_000, false);
-    let (piece, poured) = (std::fs::read(sandbox.path("piece")).unwrap(), Arc::new(AtomicBool::new(false)));
+    let (piece, poured) = (
+        std::fs::read(sandbox.path("piece")).unwrap(),
+        Arc::new(AtomicBool::new(false)),
+    );
     let lines = 1000 * piece.iter().filter(|&&byte| byte == b'\n').count();
     sandbox.shell("mkfifo pipe");
     let mut terminal = sandbox.terminal("exec $W < pipe", 160, 48);
-    let (mut pipe, done) = (std::fs::File::options().write(true).open(sandbox.path("pipe")).unwrap(), poured.clone());
+    let (mut pipe, done) = (
+        std::fs::File::options()
+            .write(true)
+            .open(sandbox.path("pipe"))
+            .unwrap(),
+        poured.clone(),
+    );
     let producer = std::thread::spawn(move || {
         let start = Instant::now();
         for tick in 1..=1000 {
             pipe.write_all(&piece).unwrap();
-            std::thread::sleep((start + Duration::from_millis(10 * tick)).saturating_duration_since(Instant::now()));
+            std::thread::sleep(
+                (start + Duration::from_millis(10 * tick))
+                    .saturating_duration_since(Instant::now()),
+            );
         }
         done.store(true, Ordering::Release);
         1000.0 * piece.len() as f64 / 1e6 / start.elapsed().as_secs_f64()
     });
     terminal.shows("following");
-    let keys = ["k", "b", "F", "w", "z", "F", "z"].iter().cycle().take_while(|_| !poured.load(Ordering::Acquire));
-    let times: Vec<_> =
-        keys.map(|keys| (answer(&mut terminal, keys), std::thread::sleep(Duration::from_millis(20))).0).collect();
+    let keys = ["k", "b", "F", "w", "z", "F", "z"]
+        .iter()
+        .cycle()
+        .take_while(|_| !poured.load(Ordering::Acquire));
+    let times: Vec<_> = keys
+        .map(|keys| {
+            (
+                answer(&mut terminal, keys),
+                std::thread::sleep(Duration::from_millis(20)),
+            )
+                .0
+        })
+        .collect();
     let rate = producer.join().unwrap();
     terminal.keys("G").shows(&format!(" {lines} / {lines} "));
     println!(

@@ -17,7 +17,10 @@ const KEYWORDS: &str = "error|fail|fatal|warning|exception|panic";
 type Section = (&'static str, fn(&Sandbox));
 
 fn main() {
-    let wanted: Vec<_> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
+    let wanted: Vec<_> = std::env::args()
+        .skip(1)
+        .filter(|word| !word.starts_with('-'))
+        .collect();
     let sections: [Section; 7] = [
         ("peers", peers),
         ("small", small),
@@ -48,14 +51,24 @@ fn percentile(mut values: Vec<f64>, percent: usize) -> f64 {
 fn seconds(sandbox: &Sandbox, command: &[&str]) -> f64 {
     let start = Instant::now();
     let output = sandbox.program(command[0], &command[1..]).output().unwrap();
-    assert!(output.status.code().is_some_and(|code| code <= 1), "{}", String::from_utf8_lossy(&output.stderr));
+    assert!(
+        output.status.code().is_some_and(|code| code <= 1),
+        "{}",
+        String::from_utf8_lossy(&output.stderr)
+    );
     start.elapsed().as_secs_f64()
 }
 
 /// Prints the median ratio of alternating runs, after one to warm the cache.
-fn compare(label: &str, runs: usize, mut ours: impl FnMut() -> f64, mut theirs: impl FnMut() -> f64) {
+fn compare(
+    label: &str,
+    runs: usize,
+    mut ours: impl FnMut() -> f64,
+    mut theirs: impl FnMut() -> f64,
+) {
     let pairs: Vec<_> = (0..=runs).map(|_| (ours(), theirs())).collect();
-    let median = |value: fn(&(f64, f64)) -> f64| percentile(pairs[1..].iter().map(value).collect(), 50);
+    let median =
+        |value: fn(&(f64, f64)) -> f64| percentile(pairs[1..].iter().map(value).collect(), 50);
     println!(
         "  {label:58} {:5.2}x  ({:.4} s against {:.4} s)",
         median(|(a, b)| a / b),
@@ -66,18 +79,39 @@ fn compare(label: &str, runs: usize, mut ours: impl FnMut() -> f64, mut theirs: 
 
 fn compare_commands(sandbox: &Sandbox, label: &str, runs: usize, ours: &[&str], theirs: &[&str]) {
     if is_installed(sandbox, theirs[0]) {
-        compare(label, runs, || seconds(sandbox, ours), || seconds(sandbox, theirs));
+        compare(
+            label,
+            runs,
+            || seconds(sandbox, ours),
+            || seconds(sandbox, theirs),
+        );
     }
 }
 
 /// The time and the peak memory, where GNU time can tell it.
 fn cost(sandbox: &Sandbox, command: &[&str]) -> String {
-    let (start, measured) = (Instant::now(), sandbox.program("time", &[&["-f", "%M"], command].concat()).output());
-    let peak =
-        measured.ok().and_then(|output| String::from_utf8_lossy(&output.stderr).lines().last()?.parse::<u64>().ok());
+    let (start, measured) = (
+        Instant::now(),
+        sandbox
+            .program("time", &[&["-f", "%M"], command].concat())
+            .output(),
+    );
+    let peak = measured.ok().and_then(|output| {
+        String::from_utf8_lossy(&output.stderr)
+            .lines()
+            .last()?
+            .parse::<u64>()
+            .ok()
+    });
     peak.map_or_else(
         || format!("{:.2} s", seconds(sandbox, command)),
-        |peak| format!("{:.2} s, {} MiB", start.elapsed().as_secs_f64(), peak / 1024),
+        |peak| {
+            format!(
+                "{:.2} s, {} MiB",
+                start.elapsed().as_secs_f64(),
+                peak / 1024
+            )
+        },
     )
 }
 
@@ -108,9 +142,15 @@ fn peers(sandbox: &Sandbox) {
                 draw("exec less -R a.log"),
             );
         }
-        println!("  {name}, 1 GiB: report takes {}", cost(sandbox, &[BINARY, "report", "a.log"]));
+        println!(
+            "  {name}, 1 GiB: report takes {}",
+            cost(sandbox, &[BINARY, "report", "a.log"])
+        );
         if is_installed(sandbox, "lnav") {
-            println!("  {name}, 1 GiB: lnav loads it in {}", cost(sandbox, &["lnav", "-n", "-q", "a.log"]));
+            println!(
+                "  {name}, 1 GiB: lnav loads it in {}",
+                cost(sandbox, &["lnav", "-n", "-q", "a.log"])
+            );
         }
     }
 }
@@ -131,7 +171,12 @@ fn small(sandbox: &Sandbox) {
 fn runs(sandbox: &Sandbox) {
     generate::log(&sandbox.path("one.log"), Style::Actions, GIB, true);
     (0..256).for_each(|job| {
-        generate::log(&sandbox.path(&format!("jobs/job{job}.log")), Style::Actions, 4 * MIB, job % 16 == 0)
+        generate::log(
+            &sandbox.path(&format!("jobs/job{job}.log")),
+            Style::Actions,
+            4 * MIB,
+            job % 16 == 0,
+        )
     });
     compare_commands(
         sandbox,
@@ -143,10 +188,21 @@ fn runs(sandbox: &Sandbox) {
     sandbox.shell("rm -r jobs");
 
     (0..20).for_each(|run| {
-        generate::log(&sandbox.path(&format!("tries/{run}/build.log")), Style::Actions, GIB / 20, true)
+        generate::log(
+            &sandbox.path(&format!("tries/{run}/build.log")),
+            Style::Actions,
+            GIB / 20,
+            true,
+        )
     });
     let grep = |input| [BINARY, "grep", NEEDLE, input];
-    compare_commands(sandbox, "grep: 20 runs of 51 MiB against one log of 1 GiB", 5, &grep("tries"), &grep("one.log"));
+    compare_commands(
+        sandbox,
+        "grep: 20 runs of 51 MiB against one log of 1 GiB",
+        5,
+        &grep("tries"),
+        &grep("one.log"),
+    );
     sandbox.shell("rm -r tries");
 
     for (name, style) in [("ninja", Style::Ninja), ("actions", Style::Actions)] {
@@ -184,5 +240,8 @@ fn scale(sandbox: &Sandbox) {
         &[BINARY, "report", "ten.log"],
         &[BINARY, "report", "one.log"],
     );
-    println!("  10 GiB: report takes {}", cost(sandbox, &[BINARY, "report", "ten.log"]));
+    println!(
+        "  10 GiB: report takes {}",
+        cost(sandbox, &[BINARY, "report", "ten.log"])
+    );
 }

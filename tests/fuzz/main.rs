@@ -38,7 +38,11 @@ fn lines(bytes: &[u8]) -> impl Iterator<Item = &[u8]> {
 
 /// Escapes, encodings, widths, prefixes, symbols, masks, folds and patterns' literals.
 fn text(bytes: &[u8]) {
-    let _ = (text::encoding::utf16(bytes), text::encoding::is_cr_only(bytes), text::encoding::is_binary(bytes));
+    let _ = (
+        text::encoding::utf16(bytes),
+        text::encoding::is_cr_only(bytes),
+        text::encoding::is_binary(bytes),
+    );
     for raw in lines(bytes) {
         let line = text::visible(raw);
         assert_eq!(line, text::styled(raw).text);
@@ -64,11 +68,24 @@ fn providers(bytes: &[u8]) {
     let (mut reader, mut text, mut last) = ((provider.reader)(0), String::new(), 0);
     for (number, raw) in (1..).zip(lines(bytes)) {
         envelope.tagged_text(raw, &mut text);
-        reader.read(&Line { number, raw, text: &text, envelope });
+        reader.read(&Line {
+            number,
+            raw,
+            text: &text,
+            envelope,
+        });
         let _ = (envelope.time(raw), names::axes(&text));
         last = number;
     }
-    for job in reader.outline(End { line: last, time: None }).runs.iter().flat_map(|run| &run.jobs) {
+    for job in reader
+        .outline(End {
+            line: last,
+            time: None,
+        })
+        .runs
+        .iter()
+        .flat_map(|run| &run.jobs)
+    {
         assert!(
             model::Step::walk(&job.steps)
                 .filter_map(|(_, step)| step.span)
@@ -78,9 +95,17 @@ fn providers(bytes: &[u8]) {
 
     let whole = String::from_utf8_lossy(bytes);
     let paths: Vec<_> = whole.lines().take(8).collect();
-    layout::place(&paths.iter().map(|path| layout::Member { path, head: bytes }).collect::<Vec<_>>());
+    layout::place(
+        &paths
+            .iter()
+            .map(|path| layout::Member { path, head: bytes })
+            .collect::<Vec<_>>(),
+    );
     names::series(&paths);
-    for url in paths.iter().filter_map(|path| url::Url::parse(&format!("https://example.com/{path}")).ok()) {
+    for url in paths
+        .iter()
+        .filter_map(|path| url::Url::parse(&format!("https://example.com/{path}")).ok())
+    {
         let _ = (address::recognise(&url, Some(&url)), address::label(&url));
     }
     jenkins_nodes::from_disk(lines(bytes).map(<[u8]>::to_vec), &whole);
@@ -93,15 +118,41 @@ fn rules(bytes: &[u8]) {
     static FILE: LazyLock<tempfile::NamedTempFile> =
         LazyLock::new(|| tempfile::NamedTempFile::new().expect("a temporary file"));
     std::fs::write(FILE.path(), bytes).expect("room for it");
-    let (buffer, hits) = (Arc::new(Buffer::of_file(FILE.path()).expect("it exists")), Hits::default());
+    let (buffer, hits) = (
+        Arc::new(Buffer::of_file(FILE.path()).expect("it exists")),
+        Hits::default(),
+    );
     buffer.advance(Mark::START, u64::MAX, || (), |(), _| (), |_, ()| ());
-    let whole = Span { log: 0, first: 1, last: buffer.extent().lines() };
-    let status = if bytes.len().is_multiple_of(2) { Status::Failed } else { Status::Unknown };
-    let mut job = Job { status, spans: vec![whole], ..Job::default() };
-    let evidence =
-        Evidence::gather(&RULES, &|_| Scanned { buffer: &buffer, envelope: Envelope::default(), hits: &hits }, &job, 1);
+    let whole = Span {
+        log: 0,
+        first: 1,
+        last: buffer.extent().lines(),
+    };
+    let status = if bytes.len().is_multiple_of(2) {
+        Status::Failed
+    } else {
+        Status::Unknown
+    };
+    let mut job = Job {
+        status,
+        spans: vec![whole],
+        ..Job::default()
+    };
+    let evidence = Evidence::gather(
+        &RULES,
+        &|_| Scanned {
+            buffer: &buffer,
+            envelope: Envelope::default(),
+            hits: &hits,
+        },
+        &job,
+        1,
+    );
     diagnose::rank(&RULES, &evidence, &Default::default(), &mut job);
     assert!(
-        job.findings.iter().all(|finding| finding.extent.holds(0, finding.line) && finding.extent.last <= whole.last)
+        job.findings
+            .iter()
+            .all(|finding| finding.extent.holds(0, finding.line)
+                && finding.extent.last <= whole.last)
     );
 }

@@ -8,7 +8,9 @@ use crate::support::{Sandbox, cause};
 /// The report, after the explorer has also opened the log on `shown` and moved through it.
 fn read(log: impl AsRef<[u8]>, shown: &str) -> Value {
     let sandbox = Sandbox::new();
-    let mut terminal = sandbox.write("a.log", log).terminal("exec $W a.log", 100, 30);
+    let mut terminal = sandbox
+        .write("a.log", log)
+        .terminal("exec $W a.log", 100, 30);
     assert_eq!(terminal.shows(shown).keys("gjjsjj zGkkbcq").status(), 0);
     sandbox.json(&["a.log"])
 }
@@ -19,64 +21,115 @@ fn a_very_long_line_is_searched_to_its_end() {
     assert_eq!(cause(&read(&log, "lenght"))["line"], 4);
     let sandbox = Sandbox::new();
     assert_eq!(
-        sandbox.write("a.log", &log).run(&["grep", "needle$", "a.log"]).out.len(),
+        sandbox
+            .write("a.log", &log)
+            .run(&["grep", "needle$", "a.log"])
+            .out
+            .len(),
         "1:".len() + log.find('\n').unwrap() + 1
     );
-    assert_eq!(sandbox.run(&["grep", "-c", "^ord|word$", "a.log"]).out, "0\n");
-    sandbox.terminal("exec $W a.log", 100, 30).shows("lenght").keys("/needle\r").shows("word needle");
+    assert_eq!(
+        sandbox.run(&["grep", "-c", "^ord|word$", "a.log"]).out,
+        "0\n"
+    );
+    sandbox
+        .terminal("exec $W a.log", 100, 30)
+        .shows("lenght")
+        .keys("/needle\r")
+        .shows("word needle");
 }
 
 #[test]
 fn empty_lines_are_counted() {
-    assert_eq!(cause(&read("\n".repeat(3_000_000) + COMPILE_ERROR, "lenght"))["line"], 3_000_003);
+    assert_eq!(
+        cause(&read("\n".repeat(3_000_000) + COMPILE_ERROR, "lenght"))["line"],
+        3_000_003
+    );
 }
 
 #[test]
 fn a_flood_of_errors_is_counted_and_does_not_push_out_the_cause() {
-    let flood: String = (0..160_000).map(|at| format!("f.c:{at}:1: error: v{at} is unknown\n")).collect();
+    let flood: String = (0..160_000)
+        .map(|at| format!("f.c:{at}:1: error: v{at} is unknown\n"))
+        .collect();
     let log = format!(
         "##[group]Run probe\n##[endgroup]\n{flood}##[group]Run make\n##[endgroup]\n{COMPILE_ERROR}##[error]Process completed with exit code 2.\n"
     );
     let report = read(log, "lenght");
     let job = &report["runs"][0]["jobs"][0];
     assert_eq!(cause(&report)["message"], MESSAGE);
-    let errors = job["findings"].as_array().unwrap().iter().filter(|finding| finding["role"] == "error");
-    assert_eq!(errors.count() as u64 + job["omitted"].as_u64().unwrap(), 160_000);
+    let errors = job["findings"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .filter(|finding| finding["role"] == "error");
+    assert_eq!(
+        errors.count() as u64 + job["omitted"].as_u64().unwrap(),
+        160_000
+    );
 }
 
 #[test]
 fn a_very_deep_trace_is_one_finding() {
     let frames = "\tat com.acme.Tree.walk(Tree.java:9)\n".repeat(100_000);
     let report = read(
-        format!("Exception in thread \"main\" java.lang.StackOverflowError\n{frames}make: *** [run] Error 1\n"),
+        format!(
+            "Exception in thread \"main\" java.lang.StackOverflowError\n{frames}make: *** [run] Error 1\n"
+        ),
         "lines of stack",
     );
-    assert_eq!((&cause(&report)["line"], &cause(&report)["location"]["file"]), (&1.into(), &"Tree.java".into()));
+    assert_eq!(
+        (&cause(&report)["line"], &cause(&report)["location"]["file"]),
+        (&1.into(), &"Tree.java".into())
+    );
 }
 
 #[test]
 fn unclosed_groups_are_capped_and_said() {
     let ending = stamped(
         1,
-        &format!("##[group]Run make\n##[endgroup]\n{COMPILE_ERROR}##[error]Process completed with exit code 2."),
+        &format!(
+            "##[group]Run make\n##[endgroup]\n{COMPILE_ERROR}##[error]Process completed with exit code 2."
+        ),
     );
     let report = read("##[group]Run part\n".repeat(30_000) + &ending, "lenght");
     assert_eq!(cause(&report)["message"], MESSAGE);
-    assert_eq!(report["problems"][0]["message"], "20000 more steps, none of them failed, are not listed");
+    assert_eq!(
+        report["problems"][0]["message"],
+        "20000 more steps, none of them failed, are not listed"
+    );
 }
 
 #[test]
 fn random_bytes_are_a_log_with_no_verdict() {
-    let states =
-        std::iter::successors(Some(1u64), |state| Some(state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1)));
-    let report = read(states.skip(1).take(1 << 20).map(|state| (state >> 56) as u8).collect::<Vec<_>>(), "no verdict");
+    let states = std::iter::successors(Some(1u64), |state| {
+        Some(
+            state
+                .wrapping_mul(6_364_136_223_846_793_005)
+                .wrapping_add(1),
+        )
+    });
+    let report = read(
+        states
+            .skip(1)
+            .take(1 << 20)
+            .map(|state| (state >> 56) as u8)
+            .collect::<Vec<_>>(),
+        "no verdict",
+    );
     assert_eq!(report["runs"][0]["status"], "unknown");
 }
 
 #[test]
 fn a_pattern_that_is_too_large_is_refused() {
     let sandbox = Sandbox::new();
-    let ran = sandbox.write("a.log", "text\n").run(&["grep", r"(\w{1000}){1000}", "a.log"]);
+    let ran = sandbox
+        .write("a.log", "text\n")
+        .run(&["grep", r"(\w{1000}){1000}", "a.log"]);
     assert!(ran.status == 2 && ran.err.contains("too large"));
-    sandbox.terminal("exec $W a.log", 80, 24).shows("text").keys(r"/(\w{1000}){1000}").shows("too large");
+    sandbox
+        .terminal("exec $W a.log", 80, 24)
+        .shows("text")
+        .keys(r"/(\w{1000}){1000}")
+        .shows("too large");
 }

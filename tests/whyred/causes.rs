@@ -17,14 +17,25 @@ fn cause(log: &str) -> Value {
 /// A GitHub Actions log whose steps print these texts. The last one fails.
 fn actions(steps: &[&str]) -> String {
     let header = "##[group]Run ./step.sh\necho 'error: no tag was given'\nshell: /usr/bin/bash -e {0}\n##[endgroup]";
-    let steps: String = steps.iter().map(|output| format!("{header}\n{output}\n")).collect();
-    format!("Current runner version: '2.300.0'\n{steps}##[error]Process completed with exit code 1.\n")
+    let steps: String = steps
+        .iter()
+        .map(|output| format!("{header}\n{output}\n"))
+        .collect();
+    format!(
+        "Current runner version: '2.300.0'\n{steps}##[error]Process completed with exit code 1.\n"
+    )
 }
 
 #[test]
 fn the_failing_step_outranks_a_weightier_error_before_it() {
-    let found = cause(&actions(&["probe.c:1:1: error: unknown type name 'quad'", "Error: the ledger is locked"]));
-    assert_eq!((&found["message"], &found["guess"]), (&"the ledger is locked".into(), &true.into()));
+    let found = cause(&actions(&[
+        "probe.c:1:1: error: unknown type name 'quad'",
+        "Error: the ledger is locked",
+    ]));
+    assert_eq!(
+        (&found["message"], &found["guess"]),
+        (&"the ledger is locked".into(), &true.into())
+    );
 }
 
 #[test]
@@ -46,13 +57,21 @@ fn a_traceback_that_only_passes_the_blame_yields_to_the_line_above() {
 Traceback (most recent call last):
   File \"ci.py\", line 3, in <module>
 subprocess.CalledProcessError: Command 'ledger' returned non-zero exit status 1.";
-    assert_eq!(cause(&actions(&[output]))["message"], "the books do not balance");
+    assert_eq!(
+        cause(&actions(&[output]))["message"],
+        "the books do not balance"
+    );
 }
 
 #[test]
 fn an_unknown_tool_gets_its_last_words_as_a_guess() {
-    let found = cause(&actions(&["Weighing the parcel\n\nThe parcel is 3 kg over the limit\n\nreal\t0m1.002s"]));
-    assert_eq!((&found["message"], &found["guess"]), (&"The parcel is 3 kg over the limit".into(), &true.into()));
+    let found = cause(&actions(&[
+        "Weighing the parcel\n\nThe parcel is 3 kg over the limit\n\nreal\t0m1.002s",
+    ]));
+    assert_eq!(
+        (&found["message"], &found["guess"]),
+        (&"The parcel is 3 kg over the limit".into(), &true.into())
+    );
 }
 
 #[test]
@@ -64,8 +83,17 @@ fn an_exit_status_can_be_the_explanation() {
 #[test]
 fn a_cut_log_has_no_cause() {
     let job = job("      ^\n2 errors generated.\nmake: *** [Makefile:4: cart.o] Error 1\n");
-    assert_eq!((&job["status"], &job["cause_missing"]), (&"failed".into(), &true.into()));
-    assert!(job["findings"].as_array().unwrap().iter().all(|finding| finding["role"] == "consequence"));
+    assert_eq!(
+        (&job["status"], &job["cause_missing"]),
+        (&"failed".into(), &true.into())
+    );
+    assert!(
+        job["findings"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .all(|finding| finding["role"] == "consequence")
+    );
 }
 
 #[test]
@@ -92,7 +120,12 @@ FAILED test_cart.py::test_adds - assert 2 == 3
 ================== 1 failed in 0.02s ==================
 ";
     let report = Sandbox::new().write("build.log", log).json(&["build.log"]);
-    let messages: Vec<_> = report["failures"].as_array().unwrap().iter().map(|failure| &failure["message"]).collect();
+    let messages: Vec<_> = report["failures"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|failure| &failure["message"])
+        .collect();
     assert_eq!(messages, ["test_adds: assert 2 == 3"]);
 }
 
@@ -105,7 +138,10 @@ fn rules_work_behind_prefixes_and_among_other_speakers() {
 #7 ERROR: process \"/bin/sh -c make\" did not complete successfully: exit code: 2
 ";
     let found = cause(log);
-    assert_eq!((&found["location"]["file"], &found["last_line"]), (&"cart.c".into(), &4.into()));
+    assert_eq!(
+        (&found["location"]["file"], &found["last_line"]),
+        (&"cart.c".into(), &4.into())
+    );
 }
 
 #[test]
@@ -176,7 +212,11 @@ stack backtrace:
     for (trace, message, file) in traces {
         let found = cause(&actions(&[trace]));
         assert_eq!(found["message"], message);
-        assert_eq!((&found["location"]["file"], &found["location"]["line"]), (&file.into(), &12.into()), "{trace}");
+        assert_eq!(
+            (&found["location"]["file"], &found["location"]["line"]),
+            (&file.into(), &12.into()),
+            "{trace}"
+        );
     }
 }
 
@@ -191,9 +231,14 @@ The command \"./lint\" exited with 1.\nERROR: failed to upload: shop.tar.gz\nDon
 fn neither_a_frame_nor_a_warning_is_guessed_over_what_it_follows() {
     let frames = "    at pack (/app/node_modules/pack/a.js:1:2)\n    at main (/app/node_modules/pack/b.js:3:4)";
     assert_eq!(
-        cause(&actions(&[&format!("the manifest names no author\n{frames}")]))["message"],
+        cause(&actions(&[&format!(
+            "the manifest names no author\n{frames}"
+        )]))["message"],
         "the manifest names no author"
     );
-    let audit = format!("error: 2 advisories apply\n{}warning: 3 are allowed", crate::logs::chatter(1000));
+    let audit = format!(
+        "error: 2 advisories apply\n{}warning: 3 are allowed",
+        crate::logs::chatter(1000)
+    );
     assert_eq!(cause(&actions(&[&audit]))["message"], "2 advisories apply");
 }

@@ -9,45 +9,86 @@ const ESC: &str = "\x1b[27u";
 
 fn open(log: &str) -> (Sandbox, Terminal) {
     let sandbox = Sandbox::new();
-    let mut terminal = sandbox.write("build.log", log).terminal("exec $W build.log", 80, 24);
+    let mut terminal = sandbox
+        .write("build.log", log)
+        .terminal("exec $W build.log", 80, 24);
     terminal.shows("q quit").lacks("reading…").lacks("scanning");
     (sandbox, terminal)
 }
 
 pub fn demo(sandbox: &Sandbox, columns: u16, rows: u16) -> Terminal {
-    let mut terminal = sandbox.terminal(&format!("exec $W '{}'", project("assets/demo/runs")), columns, rows);
+    let mut terminal = sandbox.terminal(
+        &format!("exec $W '{}'", project("assets/demo/runs")),
+        columns,
+        rows,
+    );
     terminal.shows("c cause");
     terminal
 }
 
 fn long_log() -> String {
-    chatter(200) + "a.c:1:1: warning: unused x\n" + COMPILE_ERROR + &chatter(100) + LINK_ERROR + &chatter(200)
+    chatter(200)
+        + "a.c:1:1: warning: unused x\n"
+        + COMPILE_ERROR
+        + &chatter(100)
+        + LINK_ERROR
+        + &chatter(200)
 }
 
 /// Waits for the frame that a key without any other effect brings, so that all keys before it are drawn.
 fn settled(terminal: &mut Terminal) -> String {
-    terminal.keys("r").shows("r reruns").keys("~").lacks("r reruns").shows("q quit").text()
+    terminal
+        .keys("r")
+        .shows("r reruns")
+        .keys("~")
+        .lacks("r reruns")
+        .shows("q quit")
+        .text()
 }
 
 #[test]
 fn screens() {
     let sandbox = Sandbox::new();
     insta::assert_snapshot!("demo_80x24", settled(&mut demo(&sandbox, 80, 24)));
-    insta::assert_snapshot!("demo_steps_160x30", settled(demo(&sandbox, 160, 30).keys("\t\r")));
+    insta::assert_snapshot!(
+        "demo_steps_160x30",
+        settled(demo(&sandbox, 160, 30).keys("\t\r"))
+    );
     insta::assert_snapshot!(
         "demo_diff_100x24",
-        settled(demo(&sandbox, 100, 24).keys("d").shows("new against run 3: ").lacks("searching"))
+        settled(
+            demo(&sandbox, 100, 24)
+                .keys("d")
+                .shows("new against run 3: ")
+                .lacks("searching")
+        )
     );
-    insta::assert_snapshot!("demo_search_120x30", settled(demo(&sandbox, 120, 30).keys("*").shows("2 in 2 jobs")));
-    insta::assert_snapshot!("help_120x30", demo(&sandbox, 120, 30).keys("?").shows("quit").shows("closes").text());
-    let mut grid = sandbox.terminal(&format!("exec $W --ascii '{}'", project("assets/demo/runs/run-4")), 80, 24);
+    insta::assert_snapshot!(
+        "demo_search_120x30",
+        settled(demo(&sandbox, 120, 30).keys("*").shows("2 in 2 jobs"))
+    );
+    insta::assert_snapshot!(
+        "help_120x30",
+        demo(&sandbox, 120, 30)
+            .keys("?")
+            .shows("quit")
+            .shows("closes")
+            .text()
+    );
+    let mut grid = sandbox.terminal(
+        &format!("exec $W --ascii '{}'", project("assets/demo/runs/run-4")),
+        80,
+        24,
+    );
     insta::assert_snapshot!("grid_ascii_80x24", settled(grid.shows("c cause")));
 }
 
 #[test]
 fn it_opens_on_the_cause_and_the_keys_move() {
     let (_sandbox, mut terminal) = open(&long_log());
-    terminal.shows(" 204 / 511 ").shows("204✗ ring.c:12:9: error:");
+    terminal
+        .shows(" 204 / 511 ")
+        .shows("204✗ ring.c:12:9: error:");
     let moves = [
         ("j", 205),
         ("kk", 203),
@@ -76,28 +117,67 @@ fn it_opens_on_the_cause_and_the_keys_move() {
 #[test]
 fn it_opens_at_a_given_line_and_on_an_empty_log() {
     let sandbox = Sandbox::new();
-    sandbox.write("a.log", long_log()).terminal("exec $W a.log:400", 80, 24).shows("✗ failed").shows(" 400 / 511 ");
-    sandbox.write("a.log", "").terminal("exec $W a.log", 80, 24).shows("This log is empty.");
+    sandbox
+        .write("a.log", long_log())
+        .terminal("exec $W a.log:400", 80, 24)
+        .shows("✗ failed")
+        .shows(" 400 / 511 ");
+    sandbox
+        .write("a.log", "")
+        .terminal("exec $W a.log", 80, 24)
+        .shows("This log is empty.");
 }
 
 #[test]
 fn search_is_incremental_smart_and_forgiving() {
-    let progress: String = (1..=9).map(|at| format!("[{at}/9] Building part{at}.o\n")).collect();
-    let (_sandbox, mut terminal) =
-        open(&format!("Disk ok\n{progress}the \x1b[31mdisk\x1b[0m is full\n{}", chatter(50)));
-    terminal.shows("▸ 9 progress lines, to 9/9").keys("/disk is").shows(" 11 / 61 ").keys(ESC).shows(" 1 / 61 ");
-    terminal.keys("/(part").shows("unfinished: unclosed group").keys("5)\r").shows("[5/9] Building part5.o");
-    terminal.keys("/disk\r").shows("/disk: 2 matches").keys("n").shows("went round").shows(" 1 / 61 ");
-    terminal.keys("/Disk\r").shows("/Disk: 1 match").keys("/\x1b[A\x1b[A\r").shows("/disk: 2 matches");
-    terminal.keys(ESC).keys("&number 4\r").shows("&number 4: 11 lines").lacks("number 5").keys(ESC).shows("number 5");
+    let progress: String = (1..=9)
+        .map(|at| format!("[{at}/9] Building part{at}.o\n"))
+        .collect();
+    let (_sandbox, mut terminal) = open(&format!(
+        "Disk ok\n{progress}the \x1b[31mdisk\x1b[0m is full\n{}",
+        chatter(50)
+    ));
+    terminal
+        .shows("▸ 9 progress lines, to 9/9")
+        .keys("/disk is")
+        .shows(" 11 / 61 ")
+        .keys(ESC)
+        .shows(" 1 / 61 ");
+    terminal
+        .keys("/(part")
+        .shows("unfinished: unclosed group")
+        .keys("5)\r")
+        .shows("[5/9] Building part5.o");
+    terminal
+        .keys("/disk\r")
+        .shows("/disk: 2 matches")
+        .keys("n")
+        .shows("went round")
+        .shows(" 1 / 61 ");
+    terminal
+        .keys("/Disk\r")
+        .shows("/Disk: 1 match")
+        .keys("/\x1b[A\x1b[A\r")
+        .shows("/disk: 2 matches");
+    terminal
+        .keys(ESC)
+        .keys("&number 4\r")
+        .shows("&number 4: 11 lines")
+        .lacks("number 5")
+        .keys(ESC)
+        .shows("number 5");
 }
 
 #[test]
 fn folds_open_and_close() {
     let frames = "\tat java.base/java.util.List.get(List.java:1)\n\tat com.acme.Pool.take(Pool.java:12)\n\tat com.acme.Main.main(Main.java:5)\n";
-    let command = format!("/usr/bin/cc {}-c src/pool.c\n", "-Iinclude/somewhere ".repeat(20));
-    let (_sandbox, mut terminal) =
-        open(&format!("{command}Exception in thread \"main\" java.lang.IllegalStateException: closed\n{frames}"));
+    let command = format!(
+        "/usr/bin/cc {}-c src/pool.c\n",
+        "-Iinclude/somewhere ".repeat(20)
+    );
+    let (_sandbox, mut terminal) = open(&format!(
+        "{command}Exception in thread \"main\" java.lang.IllegalStateException: closed\n{frames}"
+    ));
     terminal
         .shows("▸ cc … -c pool.c")
         .shows("▸ 3 lines of stack · at com.acme.Pool.take(Pool.java:12)")
@@ -128,20 +208,49 @@ fn long_lines_stamps_symbols_and_raw_text() {
         .shows("3  漢字    tab")
         .lacks("end of line")
         .lacks("10:00:01");
-    terminal.keys("s").shows("end of line").keys("s").lacks("end of line").keys("lll").shows("end of line").keys("hhh");
-    terminal.keys("t").shows("10:00:01").keys("tx").shows("std::pair").keys("xR").shows("Z ^[[32m漢字^Itab");
+    terminal
+        .keys("s")
+        .shows("end of line")
+        .keys("s")
+        .lacks("end of line")
+        .keys("lll")
+        .shows("end of line")
+        .keys("hhh");
+    terminal
+        .keys("t")
+        .shows("10:00:01")
+        .keys("tx")
+        .shows("std::pair")
+        .keys("xR")
+        .shows("Z ^[[32m漢字^Itab");
 }
 
 #[test]
 fn diagnostics_and_quoted_source_are_coloured() {
     let (_sandbox, mut terminal) = open(COMPILE_ERROR);
     let colour_of = |terminal: &Terminal, line: &str, word: &str| {
-        let (row, text) =
-            terminal.text().lines().map(str::to_owned).enumerate().find(|(_, text)| text.contains(line))?;
-        Some(terminal.screen().cell(row as u16, text[..text.find(word)?].chars().count() as u16)?.fgcolor())
+        let (row, text) = terminal
+            .text()
+            .lines()
+            .map(str::to_owned)
+            .enumerate()
+            .find(|(_, text)| text.contains(line))?;
+        Some(
+            terminal
+                .screen()
+                .cell(row as u16, text[..text.find(word)?].chars().count() as u16)?
+                .fgcolor(),
+        )
     };
-    for (line, word, colour) in [("3✗", "ring.c", 6), ("3✗", "error:", 1), ("^~~", "^", 2), ("12 |", "return", 5)] {
-        terminal.until(word, |terminal| colour_of(terminal, line, word) == Some(vt100::Color::Idx(colour)));
+    for (line, word, colour) in [
+        ("3✗", "ring.c", 6),
+        ("3✗", "error:", 1),
+        ("^~~", "^", 2),
+        ("12 |", "return", 5),
+    ] {
+        terminal.until(word, |terminal| {
+            colour_of(terminal, line, word) == Some(vt100::Color::Idx(colour))
+        });
     }
 }
 
@@ -149,12 +258,25 @@ fn diagnostics_and_quoted_source_are_coloured() {
 fn colours_are_those_that_the_terminal_has() {
     let written = |name: &str, value: &str| {
         let sandbox = Sandbox::new().with(name, value);
-        sandbox.write("a.log", format!("\x1b[38;2;250;10;10mred\x1b[0m\n{COMPILE_ERROR}"));
-        String::from_utf8(sandbox.terminal("exec $W a.log", 80, 24).shows("c cause").bytes()).unwrap()
+        sandbox.write(
+            "a.log",
+            format!("\x1b[38;2;250;10;10mred\x1b[0m\n{COMPILE_ERROR}"),
+        );
+        String::from_utf8(
+            sandbox
+                .terminal("exec $W a.log", 80, 24)
+                .shows("c cause")
+                .bytes(),
+        )
+        .unwrap()
     };
     assert!(written("COLORTERM", "truecolor").contains("38;2;250;10;10"));
     assert!(!written("TERM", "xterm").contains("38;"));
-    assert!(!regex::Regex::new(r"\x1b\[(38|[39][0-7])[;m]").unwrap().is_match(&written("NO_COLOR", "1")));
+    assert!(
+        !regex::Regex::new(r"\x1b\[(38|[39][0-7])[;m]")
+            .unwrap()
+            .is_match(&written("NO_COLOR", "1"))
+    );
     assert!(written("LANG", "C").is_ascii());
 }
 
@@ -169,22 +291,42 @@ fn the_mouse_and_resizing() {
         .keys("\x1b[<0;20;6M")
         .shows(" 9 / 511 ");
     terminal.keys("\x1b[<0;80;23M").shows(" 486 / 511 ");
-    terminal.resize(1, 1).keys("jc").resize(160, 48).shows("Failures").shows("204✗");
+    terminal
+        .resize(1, 1)
+        .keys("jc")
+        .resize(160, 48)
+        .shows("Failures")
+        .shows("204✗");
 }
 
 #[test]
 fn jobs_steps_runs_and_failures() {
     let sandbox = Sandbox::new();
     let mut terminal = demo(&sandbox, 120, 36);
-    terminal.shows("─ build (gcc, debug) › Run make -k").keys("}").shows("─ build (gcc, release) › Run make -k");
-    terminal.keys("[").shows("run 3 of 4").shows("─ build (gcc, release) › Run make -k").keys("]").shows("run 4 of 4");
+    terminal
+        .shows("─ build (gcc, debug) › Run make -k")
+        .keys("}")
+        .shows("─ build (gcc, release) › Run make -k");
+    terminal
+        .keys("[")
+        .shows("run 3 of 4")
+        .shows("─ build (gcc, release) › Run make -k")
+        .keys("]")
+        .shows("run 4 of 4");
     terminal
         .keys("\t\tj")
         .shows("run 2 of 4")
         .shows("─ build (clang, release) › Run make test")
         .keys("f")
         .lacks("build (clang, debug)");
-    terminal.keys("Z").lacks("Failures").keys("Z").shows("Failures").keys("2").shows("Failed").lacks("Failures");
+    terminal
+        .keys("Z")
+        .lacks("Failures")
+        .keys("Z")
+        .shows("Failures")
+        .keys("2")
+        .shows("Failed")
+        .lacks("Failures");
 }
 
 #[test]
@@ -199,7 +341,12 @@ fn a_search_of_all_runs_crosses_logs() {
         .shows("2 matches")
         .keys("\t\r")
         .shows("13 in 13 jobs");
-    terminal.shows("run 4 of 4").keys("nn").shows("run 1 of 4").keys("N").shows("run 4 of 4");
+    terminal
+        .shows("run 4 of 4")
+        .keys("nn")
+        .shows("run 1 of 4")
+        .keys("N")
+        .shows("run 4 of 4");
 }
 
 #[test]
@@ -229,32 +376,64 @@ fn a_large_matrix_scrolls_and_narrows() {
 
 #[test]
 fn y_copies_clean_text_through_the_terminal() {
-    let (_sandbox, mut terminal) =
-        open(&crate::logs::stamped(1, &COMPILE_ERROR.replace("error:", "\x1b[31merror:\x1b[0m")));
+    let (_sandbox, mut terminal) = open(&crate::logs::stamped(
+        1,
+        &COMPILE_ERROR.replace("error:", "\x1b[31merror:\x1b[0m"),
+    ));
     let copied = |terminal: &Terminal| {
         let bytes = String::from_utf8(terminal.bytes()).unwrap();
-        let encoded = bytes.rsplit_once("\x1b]52;c;").unwrap().1.split('\x1b').next().unwrap();
-        String::from_utf8(base64::engine::general_purpose::STANDARD.decode(encoded).unwrap()).unwrap()
+        let encoded = bytes
+            .rsplit_once("\x1b]52;c;")
+            .unwrap()
+            .1
+            .split('\x1b')
+            .next()
+            .unwrap();
+        String::from_utf8(
+            base64::engine::general_purpose::STANDARD
+                .decode(encoded)
+                .unwrap(),
+        )
+        .unwrap()
     };
     let lines: Vec<_> = COMPILE_ERROR.split_inclusive('\n').collect();
-    assert_eq!(copied(terminal.shows("c cause").keys("y").shows("copied 4 lines")), lines[1..5].concat());
-    assert_eq!(copied(terminal.keys("gvjy").shows("copied 2 lines")), lines[..2].concat());
+    assert_eq!(
+        copied(terminal.shows("c cause").keys("y").shows("copied 4 lines")),
+        lines[1..5].concat()
+    );
+    assert_eq!(
+        copied(terminal.keys("gvjy").shows("copied 2 lines")),
+        lines[..2].concat()
+    );
 }
 
 #[test]
 fn o_gives_the_editor_a_path_that_is_neither_shell_nor_option() {
     let sandbox = Sandbox::new().with("EDITOR", "sh 'my editor'");
-    sandbox.write("my editor", "printf '%s\\n' \"$@\" > opened").write("-c$(id).c", "");
-    sandbox.write("a.log", COMPILE_ERROR.replace("ring.c:12", r"C:\w\app\-c$(id).c:12"));
-    let wanted = format!("+12\n{}\n", sandbox.path("-c$(id).c").canonicalize().unwrap().display());
+    sandbox
+        .write("my editor", "printf '%s\\n' \"$@\" > opened")
+        .write("-c$(id).c", "");
+    sandbox.write(
+        "a.log",
+        COMPILE_ERROR.replace("ring.c:12", r"C:\w\app\-c$(id).c:12"),
+    );
+    let wanted = format!(
+        "+12\n{}\n",
+        sandbox.path("-c$(id).c").canonicalize().unwrap().display()
+    );
     let mut terminal = sandbox.terminal("cat a.log | $W", 80, 24);
     terminal
         .shows("c cause")
         .keys("o")
-        .until("the editor", |_| std::fs::read_to_string(sandbox.path("opened")).is_ok_and(|text| text == wanted));
+        .until("the editor", |_| {
+            std::fs::read_to_string(sandbox.path("opened")).is_ok_and(|text| text == wanted)
+        });
     terminal
         .until("the explorer", |terminal| {
-            String::from_utf8_lossy(&terminal.bytes()).matches("\x1b[?1049h").count() == 2
+            String::from_utf8_lossy(&terminal.bytes())
+                .matches("\x1b[?1049h")
+                .count()
+                == 2
         })
         .keys("g")
         .shows(" 1 / 6 ");
@@ -263,9 +442,22 @@ fn o_gives_the_editor_a_path_that_is_neither_shell_nor_option() {
 #[test]
 fn no_escape_of_a_log_or_a_name_reaches_the_terminal() {
     let sandbox = Sandbox::new();
-    sandbox.write("\x1b]0;owned\x07.log", format!("\x1b]0;owned\x07\x1bPowned\x1b\\\u{9d}0;x\n{COMPILE_ERROR}"));
-    let bytes = sandbox.terminal("exec $W *.log", 80, 24).shows("c cause").keys("Ri").shows("Notes").bytes();
-    assert!(!String::from_utf8(bytes).unwrap().replace("\x1b[", "").contains(|character: char| character.is_control()));
+    sandbox.write(
+        "\x1b]0;owned\x07.log",
+        format!("\x1b]0;owned\x07\x1bPowned\x1b\\\u{9d}0;x\n{COMPILE_ERROR}"),
+    );
+    let bytes = sandbox
+        .terminal("exec $W *.log", 80, 24)
+        .shows("c cause")
+        .keys("Ri")
+        .shows("Notes")
+        .bytes();
+    assert!(
+        !String::from_utf8(bytes)
+            .unwrap()
+            .replace("\x1b[", "")
+            .contains(|character: char| character.is_control())
+    );
 }
 
 fn is_restored(terminal: &Terminal) -> bool {
@@ -286,8 +478,19 @@ fn the_terminal_is_restored_on_quit_error_and_sigterm() {
             24,
         )
     };
-    assert!(is_restored(start("a.log").shows("c cause").keys("q").shows("status 0").shows("icanon")));
-    assert!(is_restored(start("hollow").shows("holds no log").shows("status 2").shows("icanon")));
+    assert!(is_restored(
+        start("a.log")
+            .shows("c cause")
+            .keys("q")
+            .shows("status 0")
+            .shows("icanon")
+    ));
+    assert!(is_restored(
+        start("hollow")
+            .shows("holds no log")
+            .shows("status 2")
+            .shows("icanon")
+    ));
     let mut terminal = start("a.log");
     terminal.shows("c cause");
     sandbox.shell("kill $(cat pid)");
@@ -302,8 +505,14 @@ fn ctrl_z_gives_the_terminal_back_until_fg() {
         80,
         24,
     );
-    assert!(is_restored(terminal.shows("c cause").keys("\x1a").shows("suspended")));
-    terminal.keys("\n").shows("c cause").keys("q").shows("status 0");
+    assert!(is_restored(
+        terminal.shows("c cause").keys("\x1a").shows("suspended")
+    ));
+    terminal
+        .keys("\n")
+        .shows("c cause")
+        .keys("q")
+        .shows("status 0");
 }
 
 #[test]
@@ -313,7 +522,15 @@ fn a_file_that_shrinks_or_vanishes_while_open_does_no_harm() {
     sandbox.write("build.log", "gone\n");
     terminal.keys(":40000\r").shows("the file shrank");
     std::fs::remove_file(sandbox.path("build.log")).unwrap();
-    assert_eq!(terminal.keys("/note 7\r").shows("no matches").lacks("so far").keys("Gq").status(), 0);
+    assert_eq!(
+        terminal
+            .keys("/note 7\r")
+            .shows("no matches")
+            .lacks("so far")
+            .keys("Gq")
+            .status(),
+        0
+    );
 }
 
 #[test]
@@ -321,8 +538,16 @@ fn it_ends_when_its_terminal_goes_away() {
     let sandbox = Sandbox::new();
     // It is not the controlling terminal, so no hang-up signal comes.
     sandbox.write("a.log", COMPILE_ERROR);
-    let pair = portable_pty::native_pty_system().openpty(portable_pty::PtySize::default()).unwrap();
-    let side = || std::fs::File::options().read(true).write(true).open(pair.master.tty_name().unwrap()).unwrap();
+    let pair = portable_pty::native_pty_system()
+        .openpty(portable_pty::PtySize::default())
+        .unwrap();
+    let side = || {
+        std::fs::File::options()
+            .read(true)
+            .write(true)
+            .open(pair.master.tty_name().unwrap())
+            .unwrap()
+    };
     let mut child = sandbox
         .program(crate::support::BINARY, &["a.log"])
         .stdin(side())
@@ -332,6 +557,9 @@ fn it_ends_when_its_terminal_goes_away() {
         .unwrap();
     std::io::Read::read_exact(&mut pair.master.try_clone_reader().unwrap(), &mut [0; 200]).unwrap();
     drop(pair);
-    assert!(crate::support::eventually(|| child.try_wait().unwrap().is_some()));
+    assert!(crate::support::eventually(|| child
+        .try_wait()
+        .unwrap()
+        .is_some()));
     assert!(matches!(child.wait().unwrap().code(), Some(2 | 129)));
 }

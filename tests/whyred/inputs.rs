@@ -19,11 +19,22 @@ fn tar(members: &[(&str, &[u8])]) -> Vec<u8> {
 fn every_saved_form_gives_the_same_cause() {
     let text = COMPILE_ERROR;
     let utf16 = |mark: &str, bytes: fn(u16) -> [u8; 2]| {
-        (mark.to_owned() + &text.replace('\n', "\r\n")).encode_utf16().flat_map(bytes).collect()
+        (mark.to_owned() + &text.replace('\n', "\r\n"))
+            .encode_utf16()
+            .flat_map(bytes)
+            .collect()
     };
-    let each_line = |prefix: &str| text.lines().flat_map(|line| [prefix, line, "\n"]).collect::<String>().into_bytes();
-    let with_stray =
-        |stray: &[u8]| text.lines().flat_map(|line| [stray, line.as_bytes(), stray, b"\n"].concat()).collect();
+    let each_line = |prefix: &str| {
+        text.lines()
+            .flat_map(|line| [prefix, line, "\n"])
+            .collect::<String>()
+            .into_bytes()
+    };
+    let with_stray = |stray: &[u8]| {
+        text.lines()
+            .flat_map(|line| [stray, line.as_bytes(), stray, b"\n"].concat())
+            .collect()
+    };
     let forms: [(&str, Vec<u8>); 21] = [
         ("no-break spaces", text.replace(' ', "\u{a0}").into()),
         ("trailing blanks", text.replace('\n', " \t\n").into()),
@@ -34,41 +45,73 @@ fn every_saved_form_gives_the_same_cause() {
         ("UTF-16LE", utf16("\u{feff}", u16::to_le_bytes)),
         ("UTF-16BE", utf16("\u{feff}", u16::to_be_bytes)),
         ("UTF-16 without a mark", utf16("", u16::to_le_bytes)),
-        ("Windows-1252", encoding_rs::WINDOWS_1252.encode(text).0.into()),
+        (
+            "Windows-1252",
+            encoding_rs::WINDOWS_1252.encode(text).0.into(),
+        ),
         ("NULs", with_stray(b"\0")),
         ("invalid bytes", with_stray(b"\xff")),
-        ("caret colour", text.replace("error:", "^[[1;31merror:^[[0m").into()),
+        (
+            "caret colour",
+            text.replace("error:", "^[[1;31merror:^[[0m").into(),
+        ),
         ("clock", each_line("21:51:15  ")),
         ("bracketed clock", each_line("[21:51:15] ")),
         ("no final newline", text.trim_end().into()),
         ("gzip", gzip(text.as_bytes())),
         ("zstd", zstd::encode_all(text.as_bytes(), 1).unwrap()),
         ("xz", all(liblzma::read::XzEncoder::new(text.as_bytes(), 1))),
-        ("bzip2", all(bzip2::read::BzEncoder::new(text.as_bytes(), bzip2::Compression::fast()))),
+        (
+            "bzip2",
+            all(bzip2::read::BzEncoder::new(
+                text.as_bytes(),
+                bzip2::Compression::fast(),
+            )),
+        ),
         ("gzipped UTF-16", gzip(&utf16("\u{feff}", u16::to_le_bytes))),
     ];
     let sandbox = Sandbox::new();
     for (form, bytes) in forms {
         let from_file = sandbox.write("build.log", bytes).json(&["build.log"]);
-        let from_pipe = serde_json::from_str(&sandbox.shell("cat build.log | $W report --format json").out).unwrap();
+        let from_pipe =
+            serde_json::from_str(&sandbox.shell("cat build.log | $W report --format json").out)
+                .unwrap();
         for found in [cause(&from_file), cause(&from_pipe)] {
             assert_eq!(
-                (&found["message"], &found["line"], &found["location"]["file"]),
+                (
+                    &found["message"],
+                    &found["line"],
+                    &found["location"]["file"]
+                ),
                 (&MESSAGE.into(), &3.into(), &"ring.c".into()),
                 "{form}"
             );
         }
     }
-    let titled = sandbox.write("build.log", format!("Log of Tuesday's build\n\n{text}")).json(&["build.log"]);
+    let titled = sandbox
+        .write("build.log", format!("Log of Tuesday's build\n\n{text}"))
+        .json(&["build.log"]);
     assert_eq!(cause(&titled)["line"], 5);
 }
 
 #[test]
 fn a_compressed_file_cut_short_shows_what_is_there_and_says_so() {
-    let (sandbox, packed) = (Sandbox::new(), gzip((COMPILE_ERROR.to_owned() + &chatter(5000)).as_bytes()));
-    let report = sandbox.write("build.gz", &packed[..packed.len() / 2]).json(&["build.gz"]);
+    let (sandbox, packed) = (
+        Sandbox::new(),
+        gzip((COMPILE_ERROR.to_owned() + &chatter(5000)).as_bytes()),
+    );
+    let report = sandbox
+        .write("build.gz", &packed[..packed.len() / 2])
+        .json(&["build.gz"]);
     assert_eq!(cause(&report)["message"], MESSAGE);
-    assert!(report["problems"][0]["message"].as_str().unwrap().starts_with("cut short"), "{}", report["problems"]);
+    assert!(
+        report["problems"][0]["message"]
+            .as_str()
+            .unwrap()
+            .starts_with("cut short"),
+        "{}",
+        report["problems"]
+    );
 }
 
 #[test]
@@ -98,14 +141,22 @@ fn folders_and_archives_read_alike_and_list_what_is_no_log() {
 #[test]
 fn no_member_is_extracted_by_its_name() {
     let sandbox = Sandbox::new();
-    let report = sandbox.write("a.tar", tar(&[("../escaped.log", COMPILE_ERROR.as_bytes())])).json(&["a.tar"]);
+    let report = sandbox
+        .write(
+            "a.tar",
+            tar(&[("../escaped.log", COMPILE_ERROR.as_bytes())]),
+        )
+        .json(&["a.tar"]);
     assert_eq!(cause(&report)["message"], MESSAGE);
     assert!(!sandbox.path("../escaped.log").exists());
 }
 
 #[test]
 fn one_damaged_member_does_not_stop_the_rest() {
-    let mut archive = zip(&[("a.log", chatter(3000).as_bytes()), ("b.log", b"all good\n")]);
+    let mut archive = zip(&[
+        ("a.log", chatter(3000).as_bytes()),
+        ("b.log", b"all good\n"),
+    ]);
     archive[200..260].fill(0xff);
     let sandbox = Sandbox::new();
     let report = sandbox.write("a.zip", &archive).json(&["a.zip"]);
@@ -115,17 +166,31 @@ fn one_damaged_member_does_not_stop_the_rest() {
     let search = sandbox.run(&["grep", "absent", "a.zip"]);
     assert!(search.status == 2 && search.err.starts_with("whyred: a.zip/a.log: "));
 
-    let whole = zip(&[("a.log", COMPILE_ERROR.as_bytes()), ("b.log", chatter(3000).as_bytes())]);
-    assert_eq!(cause(&sandbox.write("cut.zip", &whole[..whole.len() / 2]).json(&["cut.zip"]))["message"], MESSAGE);
+    let whole = zip(&[
+        ("a.log", COMPILE_ERROR.as_bytes()),
+        ("b.log", chatter(3000).as_bytes()),
+    ]);
+    assert_eq!(
+        cause(
+            &sandbox
+                .write("cut.zip", &whole[..whole.len() / 2])
+                .json(&["cut.zip"])
+        )["message"],
+        MESSAGE
+    );
 }
 
 #[test]
 fn past_a_limit_the_input_is_refused_and_the_limit_named() {
     let sandbox = Sandbox::new();
-    sandbox
-        .write("big.gz", gzip(&[b'\n'; 100_000]))
-        .write("big.zip", zip(&[("a", &[b'\n'; 100_000]), ("b", b"b"), ("c", b"c")]));
-    sandbox.write("deep.gz", (0..8).fold(b"text\n".to_vec(), |bytes, _| gzip(&bytes)));
+    sandbox.write("big.gz", gzip(&[b'\n'; 100_000])).write(
+        "big.zip",
+        zip(&[("a", &[b'\n'; 100_000]), ("b", b"b"), ("c", b"c")]),
+    );
+    sandbox.write(
+        "deep.gz",
+        (0..8).fold(b"text\n".to_vec(), |bytes, _| gzip(&bytes)),
+    );
     let cases: [(&[&str], _); 4] = [
         (&["--max-expanded", "50K", "big.gz"], "--max-expanded"),
         (&["--max-expanded", "50K", "big.zip"], "--max-expanded"),
@@ -134,7 +199,11 @@ fn past_a_limit_the_input_is_refused_and_the_limit_named() {
     ];
     for (args, flag) in cases {
         let ran = sandbox.run(args);
-        assert!(ran.status == 2 && ran.err.contains(flag) && ran.err.lines().count() == 1, "{}", ran.err);
+        assert!(
+            ran.status == 2 && ran.err.contains(flag) && ran.err.lines().count() == 1,
+            "{}",
+            ran.err
+        );
     }
     assert_eq!(sandbox.run(&["--max-nesting", "8", "deep.gz"]).status, 0);
 }
@@ -143,21 +212,38 @@ fn past_a_limit_the_input_is_refused_and_the_limit_named() {
 fn bad_input_gets_one_line_with_its_name_and_the_reason() {
     let sandbox = Sandbox::new();
     let ran = sandbox.run(&["missing.log"]);
-    assert_eq!((ran.status, ran.err.as_str()), (2, "whyred: missing.log: No such file or directory\n"));
+    assert_eq!(
+        (ran.status, ran.err.as_str()),
+        (2, "whyred: missing.log: No such file or directory\n")
+    );
     let ran = sandbox.shell("mkdir hollow; $W hollow");
-    assert_eq!((ran.status, ran.err.as_str()), (2, "whyred: hollow: holds no log\n"));
+    assert_eq!(
+        (ran.status, ran.err.as_str()),
+        (2, "whyred: hollow: holds no log\n")
+    );
     let ran = sandbox.run(&[]);
     assert!(ran.status == 2 && ran.err.contains("no input: try"));
     let ran = sandbox.write("empty.log", "").run(&["empty.log"]);
     assert!(ran.status == 0 && ran.out.contains("the log is empty"));
-    assert!(sandbox.write("report", COMPILE_ERROR).run(&["./report"]).out.contains(MESSAGE));
+    assert!(
+        sandbox
+            .write("report", COMPILE_ERROR)
+            .run(&["./report"])
+            .out
+            .contains(MESSAGE)
+    );
 }
 
 #[test]
 fn a_closed_pipe_ends_quietly() {
     let sandbox = Sandbox::new();
-    let ran = sandbox.write("a.log", chatter(200_000)).shell("$W grep note a.log | head -n 1");
-    assert_eq!((ran.out.as_str(), ran.err.as_str()), ("1:note number 1\n", ""));
+    let ran = sandbox
+        .write("a.log", chatter(200_000))
+        .shell("$W grep note a.log | head -n 1");
+    assert_eq!(
+        (ran.out.as_str(), ran.err.as_str()),
+        ("1:note number 1\n", "")
+    );
 }
 
 #[test]
@@ -166,8 +252,17 @@ fn link_loops_and_fifos_cause_no_hang() {
     let ran = sandbox
         .write("run/a.log", COMPILE_ERROR)
         .shell("ln -s . run/again; ln -s self run/self; mkfifo run/pipe; $W ./run");
-    assert!(ran.out.contains(MESSAGE) && ran.out.matches("note: ./run/").count() == 3, "{}", ran.out);
-    assert!(sandbox.shell("cat run/a.log > run/pipe & $W run/pipe").out.contains(MESSAGE));
+    assert!(
+        ran.out.contains(MESSAGE) && ran.out.matches("note: ./run/").count() == 3,
+        "{}",
+        ran.out
+    );
+    assert!(
+        sandbox
+            .shell("cat run/a.log > run/pipe & $W run/pipe")
+            .out
+            .contains(MESSAGE)
+    );
     let ran = sandbox.run(&["run/pipe"]);
     assert!(ran.status == 2 && ran.err.contains("nothing is writing"));
     assert_eq!(sandbox.run(&["run/self"]).status, 2);
@@ -177,9 +272,16 @@ fn link_loops_and_fifos_cause_no_hang() {
 fn a_temporary_folder_that_takes_nothing_is_named() {
     let sandbox = Sandbox::new();
     sandbox.write("a.log", chatter(50_000));
-    for script in ["cat a.log | TMPDIR=missing $W", "trap '' XFSZ; ulimit -f 16; cat a.log | $W"] {
+    for script in [
+        "cat a.log | TMPDIR=missing $W",
+        "trap '' XFSZ; ulimit -f 16; cat a.log | $W",
+    ] {
         let ran = sandbox.shell(script);
-        assert!(ran.status == 2 && ran.err.contains("cannot keep a copy in"), "{}", ran.err);
+        assert!(
+            ran.status == 2 && ran.err.contains("cannot keep a copy in"),
+            "{}",
+            ran.err
+        );
     }
 }
 
@@ -187,8 +289,20 @@ fn a_temporary_folder_that_takes_nothing_is_named() {
 fn many_jobs_need_few_open_files() {
     let sandbox = Sandbox::new();
     for job in 0..256 {
-        sandbox.write(&format!("run/job{job}.log"), if job % 2 == 0 { gzip(b"fine\n") } else { COMPILE_ERROR.into() });
+        sandbox.write(
+            &format!("run/job{job}.log"),
+            if job % 2 == 0 {
+                gzip(b"fine\n")
+            } else {
+                COMPILE_ERROR.into()
+            },
+        );
     }
     let ran = sandbox.shell("ulimit -n 64; $W ./run");
-    assert!(ran.out.contains("128 failed, 128 unknown"), "{}{}", ran.out, ran.err);
+    assert!(
+        ran.out.contains("128 failed, 128 unknown"),
+        "{}{}",
+        ran.out,
+        ran.err
+    );
 }

@@ -9,17 +9,28 @@ fn a_followed_file_is_waited_for_and_keeps_its_first_error_in_sight() {
     let mut terminal = sandbox.terminal("exec $W --bell -f build.log", 80, 24);
     terminal.shows("waiting for build.log");
     sandbox.append("build.log", "[1/4] Building a.o\n");
-    terminal.shows("Building a.o").shows("● running").shows("[1/4]  ");
+    terminal
+        .shows("Building a.o")
+        .shows("● running")
+        .shows("[1/4]  ");
     assert!(!terminal.bytes().contains(&7));
 
-    sandbox.append("build.log", format!("ring.c:12:9: error: no such member\n{}", chatter(100)));
+    sandbox.append(
+        "build.log",
+        format!("ring.c:12:9: error: no such member\n{}", chatter(100)),
+    );
     terminal
         .shows("note number 100")
         .shows("first error: no such member")
         .until("the bell", |terminal| terminal.bytes().contains(&7));
     terminal.keys("k/late").shows("no matches").keys("\r");
     sandbox.append("build.log", "one\nlate\nthree\n");
-    terminal.shows("paused, 3 new lines").shows("/late: 1 match").keys("F").shows("following").shows("three");
+    terminal
+        .shows("paused, 3 new lines")
+        .shows("/late: 1 match")
+        .keys("F")
+        .shows("following")
+        .shows("three");
 
     sandbox.append("build.log", "make: *** [ring.o] Error 1\n");
     terminal.shows("✗ failed").shows(" 2 / 106 ");
@@ -28,12 +39,21 @@ fn a_followed_file_is_waited_for_and_keeps_its_first_error_in_sight() {
 #[test]
 fn truncation_rewriting_and_rotation_each_start_a_run() {
     let sandbox = Sandbox::new();
-    let mut terminal = sandbox.write("build.log", "the first version\n").terminal("exec $W -f build.log", 100, 24);
+    let mut terminal =
+        sandbox
+            .write("build.log", "the first version\n")
+            .terminal("exec $W -f build.log", 100, 24);
     terminal.shows("the first version");
     sandbox.write("build.log", "second\n");
-    terminal.shows("was truncated").shows("run 2 of 2").shows("1  second");
+    terminal
+        .shows("was truncated")
+        .shows("run 2 of 2")
+        .shows("1  second");
     std::io::Write::write_all(
-        &mut std::fs::File::options().write(true).open(sandbox.path("build.log")).unwrap(),
+        &mut std::fs::File::options()
+            .write(true)
+            .open(sandbox.path("build.log"))
+            .unwrap(),
         b"third, in place\n",
     )
     .unwrap();
@@ -52,7 +72,9 @@ fn truncation_rewriting_and_rotation_each_start_a_run() {
 fn changes_that_send_no_event_are_polled_for() {
     let sandbox = Sandbox::new();
     // The link's folder is watched, and hears nothing of its target.
-    sandbox.write("elsewhere/real.log", "one\n").shell("ln -s elsewhere/real.log build.log");
+    sandbox
+        .write("elsewhere/real.log", "one\n")
+        .shell("ln -s elsewhere/real.log build.log");
     let mut terminal = sandbox.terminal("exec $W -f build.log", 80, 24);
     terminal.shows("1  one");
     sandbox.append("elsewhere/real.log", "two\n");
@@ -62,12 +84,23 @@ fn changes_that_send_no_event_are_polled_for() {
 #[test]
 fn new_files_in_a_followed_folder_become_jobs() {
     let sandbox = Sandbox::new();
-    let mut terminal = sandbox.write("logs/linux.log", "working\n").terminal("exec $W -f logs", 100, 24);
+    let mut terminal =
+        sandbox
+            .write("logs/linux.log", "working\n")
+            .terminal("exec $W -f logs", 100, 24);
     terminal.shows("working");
     sandbox.write("logs/sub/mac.log", LINK_ERROR);
-    terminal.shows("1 failed  1 running").shows("✗ sub/mac").shows("undefined reference");
-    sandbox.append("logs/linux.log", format!("a.c:1:1: error: no such member\n{}", chatter(40)));
-    terminal.shows("1 job · compile · a.c:1").shows("1 failed  1 running");
+    terminal
+        .shows("1 failed  1 running")
+        .shows("✗ sub/mac")
+        .shows("undefined reference");
+    sandbox.append(
+        "logs/linux.log",
+        format!("a.c:1:1: error: no such member\n{}", chatter(40)),
+    );
+    terminal
+        .shows("1 job · compile · a.c:1")
+        .shows("1 failed  1 running");
 }
 
 #[test]
@@ -75,7 +108,10 @@ fn a_pipe_takes_keys_and_half_lines_come_out_right() {
     let sandbox = Sandbox::new();
     let mut terminal = sandbox.terminal("mkfifo pipe; cat pipe | $W; echo status $?", 80, 24);
     terminal.shows("q quit");
-    let mut pipe = std::fs::File::options().write(true).open(sandbox.path("pipe")).unwrap();
+    let mut pipe = std::fs::File::options()
+        .write(true)
+        .open(sandbox.path("pipe"))
+        .unwrap();
     let mut write = |bytes: &[u8]| std::io::Write::write_all(&mut pipe, bytes).unwrap();
     for (bytes, shown) in [
         (&b"fetch 10%"[..], "1  fetch 10%"),
@@ -90,16 +126,37 @@ fn a_pipe_takes_keys_and_half_lines_come_out_right() {
     terminal.shows("first error").keys("g").shows(" 1 / 58 ");
     drop(pipe);
     // The user is elsewhere, so the view stays.
-    terminal.shows("✗ failed").shows(" 1 / 58 ").keys("q").shows("status 0");
+    terminal
+        .shows("✗ failed")
+        .shows(" 1 / 58 ")
+        .keys("q")
+        .shows("status 0");
 }
 
 #[test]
 fn a_followed_log_ends_with_the_report_of_the_finished_file() {
-    let (sandbox, log) = (Sandbox::new(), github("build", 1, 'a', &[("./configure", ""), ("make", COMPILE_ERROR)]));
-    let mut command = sandbox.program(crate::support::BINARY, &["report", "-f", "--format", "json", "build.log"]);
-    let child = command.stdout(std::process::Stdio::piped()).spawn().unwrap();
-    log.as_bytes().chunks(37).for_each(|piece| sandbox.append("build.log", piece));
-    let mut followed: serde_json::Value = serde_json::from_slice(&child.wait_with_output().unwrap().stdout).unwrap();
+    let (sandbox, log) = (
+        Sandbox::new(),
+        github(
+            "build",
+            1,
+            'a',
+            &[("./configure", ""), ("make", COMPILE_ERROR)],
+        ),
+    );
+    let mut command = sandbox.program(
+        crate::support::BINARY,
+        &["report", "-f", "--format", "json", "build.log"],
+    );
+    let child = command
+        .stdout(std::process::Stdio::piped())
+        .spawn()
+        .unwrap();
+    log.as_bytes()
+        .chunks(37)
+        .for_each(|piece| sandbox.append("build.log", piece));
+    let mut followed: serde_json::Value =
+        serde_json::from_slice(&child.wait_with_output().unwrap().stdout).unwrap();
     let finished = sandbox.json(&["build.log"]);
     followed["runs"][0]["name"] = finished["runs"][0]["name"].clone();
     assert_eq!(followed, finished);

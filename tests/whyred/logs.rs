@@ -20,13 +20,20 @@ make: *** [Makefile:7: app] Error 1
 
 /// `count` different lines that nothing folds.
 pub fn chatter(count: usize) -> String {
-    (1..=count).map(|line| format!("note number {line}\n")).collect()
+    (1..=count)
+        .map(|line| format!("note number {line}\n"))
+        .collect()
 }
 
 /// Each line with a stamp, a second apart from ten o'clock on the given day of March.
 pub fn stamped(day: u32, text: &str) -> String {
-    let stamp =
-        |(at, line): (usize, &str)| format!("2026-03-{day:02}T10:{:02}:{:02}.0000000Z {line}\n", at / 60, at % 60);
+    let stamp = |(at, line): (usize, &str)| {
+        format!(
+            "2026-03-{day:02}T10:{:02}:{:02}.0000000Z {line}\n",
+            at / 60,
+            at % 60
+        )
+    };
     text.lines().enumerate().map(stamp).collect()
 }
 
@@ -51,14 +58,19 @@ pub fn github(name: &str, day: u32, commit: char, steps: &[(&str, &str)]) -> Str
 pub fn zip(members: &[(&str, &[u8])]) -> Vec<u8> {
     let mut archive = zip::ZipWriter::new(std::io::Cursor::new(Vec::new()));
     for (name, bytes) in members {
-        archive.start_file(*name, zip::write::SimpleFileOptions::default()).unwrap();
+        archive
+            .start_file(*name, zip::write::SimpleFileOptions::default())
+            .unwrap();
         std::io::Write::write_all(&mut archive, bytes).unwrap();
     }
     archive.finish().unwrap().into_inner()
 }
 
 pub fn gzip(bytes: &[u8]) -> Vec<u8> {
-    all(flate2::read::GzEncoder::new(bytes, flate2::Compression::fast()))
+    all(flate2::read::GzEncoder::new(
+        bytes,
+        flate2::Compression::fast(),
+    ))
 }
 
 pub fn all(mut reader: impl std::io::Read) -> Vec<u8> {

@@ -24,8 +24,15 @@ impl Sandbox {
         let root = tempfile::tempdir().unwrap();
         std::fs::create_dir(root.path().join("work")).unwrap();
         let home = root.path().join("home").display().to_string();
-        let env = [("HOME", home.as_str()), ("PATH", &std::env::var("PATH").unwrap()), ("TERM", "xterm-256color")];
-        Self { env: env.map(|(name, value)| (name.into(), value.into())).into(), root }
+        let env = [
+            ("HOME", home.as_str()),
+            ("PATH", &std::env::var("PATH").unwrap()),
+            ("TERM", "xterm-256color"),
+        ];
+        Self {
+            env: env.map(|(name, value)| (name.into(), value.into())).into(),
+            root,
+        }
     }
 
     pub fn with(mut self, name: &str, value: &str) -> Self {
@@ -46,13 +53,22 @@ impl Sandbox {
     }
 
     pub fn append(&self, name: &str, bytes: impl AsRef<[u8]>) {
-        let mut file = std::fs::File::options().create(true).append(true).open(self.path(name)).unwrap();
+        let mut file = std::fs::File::options()
+            .create(true)
+            .append(true)
+            .open(self.path(name))
+            .unwrap();
         file.write_all(bytes.as_ref()).unwrap();
     }
 
     pub fn program(&self, program: &str, args: &[&str]) -> Command {
         let mut command = Command::new(program);
-        command.args(args).current_dir(self.path("")).env_clear().envs(self.env.clone()).stdin(Stdio::null());
+        command
+            .args(args)
+            .current_dir(self.path(""))
+            .env_clear()
+            .envs(self.env.clone())
+            .stdin(Stdio::null());
         command
     }
 
@@ -62,7 +78,11 @@ impl Sandbox {
 
     /// Runs a shell script, in which `$W` is the binary.
     pub fn shell(&self, script: &str) -> Ran {
-        self.program("sh", &["-c", script]).env("W", BINARY).output().unwrap().into()
+        self.program("sh", &["-c", script])
+            .env("W", BINARY)
+            .output()
+            .unwrap()
+            .into()
     }
 
     pub fn json(&self, inputs: &[&str]) -> Value {
@@ -73,17 +93,27 @@ impl Sandbox {
 
     /// Runs a shell script in a terminal. `$W` is the binary.
     pub fn terminal(&self, script: &str, columns: u16, rows: u16) -> Terminal {
-        let pair =
-            portable_pty::native_pty_system().openpty(PtySize { rows, cols: columns, ..PtySize::default() }).unwrap();
+        let pair = portable_pty::native_pty_system()
+            .openpty(PtySize {
+                rows,
+                cols: columns,
+                ..PtySize::default()
+            })
+            .unwrap();
         let mut command = CommandBuilder::new("sh");
         command.args(["-c", script]);
         command.cwd(self.path(""));
         command.env_clear();
         command.env("W", BINARY);
-        self.env.iter().for_each(|(name, value)| command.env(name, value));
+        self.env
+            .iter()
+            .for_each(|(name, value)| command.env(name, value));
         let child = pair.slave.spawn_command(command).unwrap();
 
-        let seen = Arc::new(Mutex::new((vt100::Parser::new(extent(rows), extent(columns), 0), Vec::new())));
+        let seen = Arc::new(Mutex::new((
+            vt100::Parser::new(extent(rows), extent(columns), 0),
+            Vec::new(),
+        )));
         let (mut reader, shared) = (pair.master.try_clone_reader().unwrap(), seen.clone());
         std::thread::spawn(move || {
             let mut chunk = [0; 8192];
@@ -93,7 +123,12 @@ impl Sandbox {
                 bytes.extend_from_slice(&chunk[..count]);
             }
         });
-        Terminal { writer: pair.master.take_writer().unwrap(), master: pair.master, child, seen }
+        Terminal {
+            writer: pair.master.take_writer().unwrap(),
+            master: pair.master,
+            child,
+            seen,
+        }
     }
 }
 
@@ -106,7 +141,11 @@ pub struct Ran {
 impl From<Output> for Ran {
     fn from(output: Output) -> Self {
         let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
-        Self { status: output.status.code().unwrap_or(-1), out: text(&output.stdout), err: text(&output.stderr) }
+        Self {
+            status: output.status.code().unwrap_or(-1),
+            out: text(&output.stdout),
+            err: text(&output.stderr),
+        }
     }
 }
 
@@ -129,7 +168,11 @@ impl Terminal {
 
     pub fn text(&self) -> String {
         let screen = self.screen();
-        screen.rows(0, screen.size().1.get()).map(|row| row.trim_end().to_owned()).collect::<Vec<_>>().join("\n")
+        screen
+            .rows(0, screen.size().1.get())
+            .map(|row| row.trim_end().to_owned())
+            .collect::<Vec<_>>()
+            .join("\n")
     }
 
     /// All that the program has written, escapes included.
@@ -139,7 +182,11 @@ impl Terminal {
 
     #[track_caller]
     pub fn until(&mut self, what: &str, test: impl Fn(&Self) -> bool) -> &mut Self {
-        assert!(eventually(|| test(self)), "waited in vain for {what}:\n{}", self.text());
+        assert!(
+            eventually(|| test(self)),
+            "waited in vain for {what}:\n{}",
+            self.text()
+        );
         self
     }
 
@@ -150,12 +197,25 @@ impl Terminal {
 
     #[track_caller]
     pub fn lacks(&mut self, text: &str) -> &mut Self {
-        self.until(&format!("the end of {text}"), |terminal| !terminal.text().contains(text))
+        self.until(&format!("the end of {text}"), |terminal| {
+            !terminal.text().contains(text)
+        })
     }
 
     pub fn resize(&mut self, columns: u16, rows: u16) -> &mut Self {
-        self.seen.lock().unwrap().0.screen_mut().set_size(extent(rows), extent(columns));
-        self.master.resize(PtySize { rows, cols: columns, ..PtySize::default() }).unwrap();
+        self.seen
+            .lock()
+            .unwrap()
+            .0
+            .screen_mut()
+            .set_size(extent(rows), extent(columns));
+        self.master
+            .resize(PtySize {
+                rows,
+                cols: columns,
+                ..PtySize::default()
+            })
+            .unwrap();
         self
     }
 
@@ -196,17 +256,33 @@ pub fn eventually(mut test: impl FnMut() -> bool) -> bool {
 
 /// A file of the project.
 pub fn project(path: &str) -> String {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join(path).display().to_string()
+    Path::new(env!("CARGO_MANIFEST_DIR"))
+        .join(path)
+        .display()
+        .to_string()
 }
 
 /// `NAME STATUS` for each job of a run in a JSON report.
 pub fn jobs(report: &Value, run: usize) -> Vec<String> {
     let jobs = report["runs"][run]["jobs"].as_array().unwrap().iter();
-    jobs.map(|job| format!("{} {}", job["name"].as_str().unwrap(), job["status"].as_str().unwrap())).collect()
+    jobs.map(|job| {
+        format!(
+            "{} {}",
+            job["name"].as_str().unwrap(),
+            job["status"].as_str().unwrap()
+        )
+    })
+    .collect()
 }
 
 /// The first cause in a JSON report, or null.
 pub fn cause(report: &Value) -> &Value {
-    let jobs = report["runs"].as_array().unwrap().iter().flat_map(|run| run["jobs"].as_array().unwrap());
-    jobs.map(|job| &job["findings"][0]).find(|finding| finding["role"] == "cause").unwrap_or(&Value::Null)
+    let jobs = report["runs"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .flat_map(|run| run["jobs"].as_array().unwrap());
+    jobs.map(|job| &job["findings"][0])
+        .find(|finding| finding["role"] == "cause")
+        .unwrap_or(&Value::Null)
 }

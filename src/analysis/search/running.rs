@@ -62,17 +62,26 @@ impl Search {
         prepare: impl FnOnce(&dyn Fn() -> bool) -> Arc<dyn Sieve> + Send + 'static,
         wake: impl Fn() + Send + 'static,
     ) -> Self {
-        let (shared, (requests, received)) =
-            (Arc::new(Shared::default()), mpsc::channel::<(Arc<Report>, Vec<LogId>)>());
+        let (shared, (requests, received)) = (
+            Arc::new(Shared::default()),
+            mpsc::channel::<(Arc<Report>, Vec<LogId>)>(),
+        );
         let own = shared.clone();
         std::thread::spawn(move || {
-            let sieve = own.sieve.get_or_init(|| prepare(&|| own.cancelled.load(Ordering::Relaxed)));
+            let sieve = own
+                .sieve
+                .get_or_init(|| prepare(&|| own.cancelled.load(Ordering::Relaxed)));
             while let Ok(request) = received.recv() {
                 let (report, logs) = received.try_iter().last().unwrap_or(request);
-                logs.into_iter().for_each(|log| own.catch_up(&**sieve, log, &report.logs[log], &wake));
+                logs.into_iter()
+                    .for_each(|log| own.catch_up(&**sieve, log, &report.logs[log], &wake));
             }
         });
-        Self { shared, requests, cache: RefCell::default() }
+        Self {
+            shared,
+            requests,
+            cache: RefCell::default(),
+        }
     }
 
     /// Has the search take in what has been indexed of `logs`, in that order.
@@ -80,8 +89,19 @@ impl Search {
         let _ = self.requests.send((report.clone(), logs));
     }
 
-    fn with_tally<T>(&self, id: LogId, log: &Log, read: impl FnOnce(Mark, &[(Range<Mark>, u64)]) -> T) -> T {
-        match self.shared.tallies.lock().get(&id).filter(|tally| Arc::ptr_eq(&tally.buffer, &log.buffer)) {
+    fn with_tally<T>(
+        &self,
+        id: LogId,
+        log: &Log,
+        read: impl FnOnce(Mark, &[(Range<Mark>, u64)]) -> T,
+    ) -> T {
+        match self
+            .shared
+            .tallies
+            .lock()
+            .get(&id)
+            .filter(|tally| Arc::ptr_eq(&tally.buffer, &log.buffer))
+        {
             Some(tally) => read(tally.next, &tally.blocks),
             None => read(Mark::START, &[]),
         }
@@ -89,7 +109,10 @@ impl Search {
 
     /// The bytes searched, and the bytes at hand.
     pub fn progress(&self, id: LogId, log: &Log) -> (u64, u64) {
-        (self.with_tally(id, log, |next, _| next.offset), log.buffer.extent().next.offset)
+        (
+            self.with_tally(id, log, |next, _| next.offset),
+            log.buffer.extent().next.offset,
+        )
     }
 
     fn hits(&self, id: LogId, log: &Log, block: &Range<Mark>) -> Rc<[u64]> {
@@ -101,7 +124,9 @@ impl Search {
             let (mut lines, sieve) = (Vec::new(), self.shared.sieve.get());
             let sift = |(): &mut (), block: &Block| {
                 let mut kept = Vec::new();
-                sieve.into_iter().for_each(|sieve| sieve.sift(log, block, &mut |index, _| kept.push(index)));
+                sieve
+                    .into_iter()
+                    .for_each(|sieve| sieve.sift(log, block, &mut |index, _| kept.push(index)));
                 kept
             };
             blocks::scan(
@@ -111,13 +136,19 @@ impl Search {
                 || (),
                 sift,
                 |range, kept| {
-                    lines.extend(kept.into_iter().map(|index| range.start.line + u64::from(index)));
+                    lines.extend(
+                        kept.into_iter()
+                            .map(|index| range.start.line + u64::from(index)),
+                    );
                     ControlFlow::Continue(())
                 },
             );
             lines.into()
         };
-        cache.entry((id, block.start.offset, block.end.offset)).or_insert_with(find).clone()
+        cache
+            .entry((id, block.start.offset, block.end.offset))
+            .or_insert_with(find)
+            .clone()
     }
 
     /// How many hits there are before `line`.
@@ -126,42 +157,60 @@ impl Search {
             let at = blocks.partition_point(|(block, _)| block.end.line <= line);
             (
                 at.checked_sub(1).map_or(0, |at| blocks[at].1),
-                blocks.get(at).map(|(block, _)| block.clone()).filter(|block| block.start.line < line),
+                blocks
+                    .get(at)
+                    .map(|(block, _)| block.clone())
+                    .filter(|block| block.start.line < line),
             )
         });
-        before + around.map_or(0, |block| self.hits(id, log, &block).partition_point(|&hit| hit < line) as u64)
+        before
+            + around.map_or(0, |block| {
+                self.hits(id, log, &block)
+                    .partition_point(|&hit| hit < line) as u64
+            })
     }
 
     /// The hit with this many before it in the log.
     fn select(&self, id: LogId, log: &Log, rank: u64) -> Option<u64> {
         let (before, block) = self.with_tally(id, log, |_, blocks| {
             let at = blocks.partition_point(|(_, total)| *total <= rank);
-            Some((at.checked_sub(1).map_or(0, |at| blocks[at].1), blocks.get(at)?.0.clone()))
+            Some((
+                at.checked_sub(1).map_or(0, |at| blocks[at].1),
+                blocks.get(at)?.0.clone(),
+            ))
         })?;
-        self.hits(id, log, &block).get((rank - before) as usize).copied()
+        self.hits(id, log, &block)
+            .get((rank - before) as usize)
+            .copied()
     }
 
     pub fn count(&self, report: &Report, span: Span) -> u64 {
         let log = &report.logs[span.log];
-        self.rank(span.log, log, span.last.saturating_add(1)).saturating_sub(self.rank(span.log, log, span.first))
+        self.rank(span.log, log, span.last.saturating_add(1))
+            .saturating_sub(self.rank(span.log, log, span.first))
     }
 
     /// The hit in `span` with `skip` before it.
     pub fn nth(&self, report: &Report, span: Span, skip: u64) -> Option<u64> {
         let log = &report.logs[span.log];
-        self.select(span.log, log, self.rank(span.log, log, span.first) + skip).filter(|&line| line <= span.last)
+        self.select(span.log, log, self.rank(span.log, log, span.first) + skip)
+            .filter(|&line| line <= span.last)
     }
 
     /// The first or the last hit in `span`.
     pub fn find(&self, report: &Report, span: Span, forward: bool) -> Lookup {
         let log = &report.logs[span.log];
         let searched = self.with_tally(span.log, log, |next, _| next.line);
-        let is_pending = searched <= span.last && searched < log.buffer.extent().next.line && span.lines() > 0;
+        let is_pending =
+            searched <= span.last && searched < log.buffer.extent().next.line && span.lines() > 0;
         let found = if forward {
             self.nth(report, span, 0)
         } else {
-            let last = self.rank(span.log, log, span.last.saturating_add(1)).checked_sub(1);
-            last.and_then(|rank| self.select(span.log, log, rank)).filter(|&line| line >= span.first)
+            let last = self
+                .rank(span.log, log, span.last.saturating_add(1))
+                .checked_sub(1);
+            last.and_then(|rank| self.select(span.log, log, rank))
+                .filter(|&line| line >= span.first)
         };
         match found {
             Some(line) if forward || !is_pending => Lookup::Line(line),
@@ -178,7 +227,11 @@ impl Search {
 
 impl Shared {
     fn catch_up(&self, sieve: &dyn Sieve, id: LogId, log: &Log, wake: &dyn Fn()) {
-        let fresh = || Tally { buffer: log.buffer.clone(), next: Mark::START, blocks: Vec::new() };
+        let fresh = || Tally {
+            buffer: log.buffer.clone(),
+            next: Mark::START,
+            blocks: Vec::new(),
+        };
         let from = {
             let mut tallies = self.tallies.lock();
             let tally = tallies.entry(id).or_insert_with(fresh);
@@ -216,11 +269,18 @@ impl Shared {
                     }
                 }
                 wake();
-                if self.cancelled.load(Ordering::Relaxed) { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+                if self.cancelled.load(Ordering::Relaxed) {
+                    ControlFlow::Break(())
+                } else {
+                    ControlFlow::Continue(())
+                }
             },
         );
         // A file that shrank ends the scan early.
-        self.tallies.lock().entry(id).and_modify(|tally| tally.next = end);
+        self.tallies
+            .lock()
+            .entry(id)
+            .and_modify(|tally| tally.next = end);
         wake();
     }
 }

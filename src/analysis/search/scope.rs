@@ -32,8 +32,9 @@ impl Scope {
 
     /// The regions around `here`, by log in the order of the jobs, and in each log by line.
     pub fn regions(self, report: &Report, here: Cell) -> Vec<Region> {
-        let covers =
-            |cell: Cell| self == Self::All || cell.run == here.run && (self == Self::Run || cell.job == here.job);
+        let covers = |cell: Cell| {
+            self == Self::All || cell.run == here.run && (self == Self::Run || cell.job == here.job)
+        };
         let (mut regions, mut order) = (Vec::new(), vec![usize::MAX; report.logs.len()]);
         for (at, (cell, job)) in report.cells().filter(|(cell, _)| covers(*cell)).enumerate() {
             for log in job.spans.iter().map(|span| span.log).chain([job.log]) {
@@ -42,7 +43,11 @@ impl Scope {
             regions.extend(job.spans.iter().map(|&span| (Some(cell), span)));
         }
         if self == Self::All {
-            regions.extend((0..report.logs.len()).flat_map(|log| report.outside_jobs(log)).map(|span| (None, span)));
+            regions.extend(
+                (0..report.logs.len())
+                    .flat_map(|log| report.outside_jobs(log))
+                    .map(|span| (None, span)),
+            );
         }
         regions.sort_by_key(|(_, span)| (order[span.log], *span));
         // A live log is ahead of its report.
@@ -58,26 +63,38 @@ impl Scope {
 /// A pattern for the words of a finding's headline that do not vary.
 pub fn pattern_for(finding: &Finding, headline: &str) -> String {
     let lead: String = finding.message.chars().take(12).collect();
-    let text = headline.find(&lead).map_or(crate::diagnose::content(headline), |at| &headline[at..]);
+    let text = headline
+        .find(&lead)
+        .map_or(crate::diagnose::content(headline), |at| &headline[at..]);
     let is_name = |character: char| character.is_alphanumeric() || character == '_';
     // Linkers word the same missing symbol differently.
     if finding.kind == Kind::Link && text.contains("undefined") {
         let name = crate::diagnose::symbols::bare_name(
-            text.split(['`', '‘']).nth(1).unwrap_or(text).trim_end_matches(['\'', '’']),
+            text.split(['`', '‘'])
+                .nth(1)
+                .unwrap_or(text)
+                .trim_end_matches(['\'', '’']),
         );
-        if let Some(part) =
-            name.split(|character| !is_name(character)).max_by_key(|part| part.len()).filter(|part| part.len() > 2)
+        if let Some(part) = name
+            .split(|character| !is_name(character))
+            .max_by_key(|part| part.len())
+            .filter(|part| part.len() > 2)
         {
             return format!("undefined.*{part}");
         }
     }
-    let varies =
-        |word: &&str| word.contains(['/', '\\']) || word.contains(|character: char| character.is_ascii_digit());
+    let varies = |word: &&str| {
+        word.contains(['/', '\\']) || word.contains(|character: char| character.is_ascii_digit())
+    };
     let words: Vec<_> = text.split_whitespace().take(12).collect();
     let phrases: Vec<_> = words
         .split(varies)
         .filter(|words| !words.is_empty())
         .map(|words| regex::escape(&words.join(" ")).replace(' ', " +"))
         .collect();
-    if phrases.is_empty() { regex::escape(text.trim()) } else { phrases.join(".*") }
+    if phrases.is_empty() {
+        regex::escape(text.trim())
+    } else {
+        phrases.join(".*")
+    }
 }

@@ -102,7 +102,14 @@ struct Problem<'a> {
 fn step(step: &model::Step) -> Step<'_> {
     let (first_line, last_line) = step.span.map(|span| (span.first, span.last)).unzip();
     let steps = step.steps.iter().map(self::step).collect();
-    Step { name: &step.name, status: step.status, seconds: step.seconds, first_line, last_line, steps }
+    Step {
+        name: &step.name,
+        status: step.status,
+        seconds: step.seconds,
+        first_line,
+        last_line,
+        steps,
+    }
 }
 
 pub fn write<'a>(report: &'a Report, explain: bool, out: &mut dyn Write) -> io::Result<()> {
@@ -120,7 +127,13 @@ pub fn write<'a>(report: &'a Report, explain: bool, out: &mut dyn Write) -> io::
         first_line: finding.extent.first,
         last_line: finding.extent.last,
         count: finding.count,
-        reasons: explain.then(|| finding.reasons.iter().map(|&(points, reason)| Reason { points, reason }).collect()),
+        reasons: explain.then(|| {
+            finding
+                .reasons
+                .iter()
+                .map(|&(points, reason)| Reason { points, reason })
+                .collect()
+        }),
     };
     let job = |job: &'a model::Job| Job {
         name: &job.name,
@@ -164,7 +177,10 @@ pub fn write<'a>(report: &'a Report, explain: bool, out: &mut dyn Write) -> io::
         problems: report
             .problems
             .iter()
-            .map(|problem| Problem { source: &problem.source, message: &problem.message })
+            .map(|problem| Problem {
+                source: &problem.source,
+                message: &problem.message,
+            })
             .collect(),
     };
     write_value(&document, out)
@@ -174,16 +190,24 @@ pub fn write<'a>(report: &'a Report, explain: bool, out: &mut dyn Write) -> io::
 pub fn write_value(value: &impl Serialize, out: &mut dyn Write) -> io::Result<()> {
     struct Inert;
     impl serde_json::ser::Formatter for Inert {
-        fn write_string_fragment<W: Write + ?Sized>(&mut self, out: &mut W, fragment: &str) -> io::Result<()> {
+        fn write_string_fragment<W: Write + ?Sized>(
+            &mut self,
+            out: &mut W,
+            fragment: &str,
+        ) -> io::Result<()> {
             if !fragment.contains(crate::text::is_hidden) {
                 return out.write_all(fragment.as_bytes());
             }
             fragment.chars().try_for_each(|character| match character {
-                _ if crate::text::is_hidden(character) => write!(out, "\\u{:04x}", u32::from(character)),
+                _ if crate::text::is_hidden(character) => {
+                    write!(out, "\\u{:04x}", u32::from(character))
+                }
                 _ => write!(out, "{character}"),
             })
         }
     }
-    value.serialize(&mut serde_json::Serializer::with_formatter(&mut *out, Inert))?;
+    value.serialize(&mut serde_json::Serializer::with_formatter(
+        &mut *out, Inert,
+    ))?;
     writeln!(out)
 }

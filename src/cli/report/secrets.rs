@@ -18,9 +18,15 @@ const FORMS: [&str; 9] = [
 ];
 
 pub fn mask(text: &str) -> String {
-    static PATTERNS: LazyLock<Vec<Regex>> =
-        LazyLock::new(|| FORMS.iter().map(|form| Regex::new(form).expect("a test uses each")).collect());
-    PATTERNS.iter().fold(text.to_owned(), |text, pattern| pattern.replace_all(&text, "${1}***${at}").into_owned())
+    static PATTERNS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
+        FORMS
+            .iter()
+            .map(|form| Regex::new(form).expect("a test uses each"))
+            .collect()
+    });
+    PATTERNS.iter().fold(text.to_owned(), |text, pattern| {
+        pattern.replace_all(&text, "${1}***${at}").into_owned()
+    })
 }
 
 #[cfg(test)]
@@ -30,11 +36,26 @@ mod tests {
         let filler = "x1".repeat(12);
         let cases = [
             (format!("using ghp_{filler} now"), "using *** now"),
-            ("fetch https://bot:hunter2@example.com/a.git".into(), "fetch https://***@example.com/a.git"),
-            (format!("Authorization: Bearer {filler}"), "Authorization: Bearer ***"),
-            (format!("GET /log?v=1&sig={filler}&x=2"), "GET /log?v=1&sig=***&x=2"),
-            (format!("DEPLOY_TOKEN={filler} make"), "DEPLOY_TOKEN=*** make"),
-            ("unexpected token: ';' near user@example.com".into(), "unexpected token: ';' near user@example.com"),
+            (
+                "fetch https://bot:hunter2@example.com/a.git".into(),
+                "fetch https://***@example.com/a.git",
+            ),
+            (
+                format!("Authorization: Bearer {filler}"),
+                "Authorization: Bearer ***",
+            ),
+            (
+                format!("GET /log?v=1&sig={filler}&x=2"),
+                "GET /log?v=1&sig=***&x=2",
+            ),
+            (
+                format!("DEPLOY_TOKEN={filler} make"),
+                "DEPLOY_TOKEN=*** make",
+            ),
+            (
+                "unexpected token: ';' near user@example.com".into(),
+                "unexpected token: ';' near user@example.com",
+            ),
         ];
         for (text, wanted) in cases {
             assert_eq!(super::mask(&text), wanted);

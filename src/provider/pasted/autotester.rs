@@ -41,10 +41,21 @@ impl Thread {
     fn select(&mut self, name: &str) {
         let (name, log) = (tidy_name(name), self.log);
         self.job = self.runs.last_mut().and_then(|run| {
-            run.jobs.iter().position(|job| job.name == name).or_else(|| {
-                let has_room = run.jobs.len() < MOST_ITEMS;
-                has_room.then(|| run.jobs.push(Job { name, log, ..Job::default() })).map(|()| run.jobs.len() - 1)
-            })
+            run.jobs
+                .iter()
+                .position(|job| job.name == name)
+                .or_else(|| {
+                    let has_room = run.jobs.len() < MOST_ITEMS;
+                    has_room
+                        .then(|| {
+                            run.jobs.push(Job {
+                                name,
+                                log,
+                                ..Job::default()
+                            })
+                        })
+                        .map(|()| run.jobs.len() - 1)
+                })
         });
     }
 
@@ -53,10 +64,16 @@ impl Thread {
     }
 
     fn flag(&mut self, text: &str) {
-        let (starts, reports) = (text.contains("Testing Jenkins Projects"), text.contains("Jenkins Testing:"));
+        let (starts, reports) = (
+            text.contains("Testing Jenkins Projects"),
+            text.contains("Jenkins Testing:"),
+        );
         if (starts || (reports && self.has_results)) && self.runs.len() < MOST_ITEMS {
             let number = self.runs.len() as u64 + 1;
-            self.runs.push(Run { name: format!("round {number}"), ..Run::default() });
+            self.runs.push(Run {
+                name: format!("round {number}"),
+                ..Run::default()
+            });
         }
         self.has_results = reports || (self.has_results && !starts);
         (self.job, self.in_console) = (None, false);
@@ -70,17 +87,25 @@ impl Reader for Thread {
         if text.starts_with("Status Flag '") {
             self.flag(text);
         } else if text.contains("Console Output (")
-            && let Some(found) = pattern!(r"Console Output \(last \d+ lines\) : (.*?) # \d+").captures(text)
+            && let Some(found) =
+                pattern!(r"Console Output \(last \d+ lines\) : (.*?) # \d+").captures(text)
         {
             self.tables.end();
             self.select(&found[1]);
             self.in_console = true;
-            let span = Span { log: self.log, first: line.number, last: line.number };
+            let span = Span {
+                log: self.log,
+                first: line.number,
+                last: line.number,
+            };
             self.job().into_iter().for_each(|job| job.spans.push(span));
         } else if self.in_console {
             let verdict = text.strip_prefix("Finished: ").and_then(jenkins::result);
             if let Some(job) = self.job() {
-                job.spans.last_mut().into_iter().for_each(|span| span.last = line.number);
+                job.spans
+                    .last_mut()
+                    .into_iter()
+                    .for_each(|span| span.last = line.number);
                 if let Some(status) = verdict.filter(|_| job.status == Status::Unknown) {
                     (job.status, job.status_from) = (status, StatusFrom::Ci);
                 }
@@ -107,7 +132,16 @@ impl Reader for Thread {
     }
 
     fn outline(&self, _: End) -> Outline {
-        let runs = self.runs.iter().filter(|run| !run.jobs.is_empty()).cloned().collect();
-        Outline { runs, folds: self.tables.folds(), unlisted_steps: 0 }
+        let runs = self
+            .runs
+            .iter()
+            .filter(|run| !run.jobs.is_empty())
+            .cloned()
+            .collect();
+        Outline {
+            runs,
+            folds: self.tables.folds(),
+            unlisted_steps: 0,
+        }
     }
 }

@@ -35,9 +35,19 @@ fn is_failure_notice(text: &str) -> bool {
 /// The depth, name and duration of a line of the tree, rendered or in Markdown.
 fn stage(text: &str) -> Option<(usize, Step)> {
     let item = text.trim_start().strip_prefix(['•', '*', '◦', '▪'])?;
-    let found = pattern!(r"^ (.+?) \*?\((running|(?:[\d.]+ (?:ms|sec|min|hr|days?) ?)+)\)\*?\s*$").captures(item)?;
-    let status = if &found[2] == "running" { Status::Running } else { Status::Unknown };
-    let step = Step { name: tidy_name(&found[1]), status, seconds: duration(&found[2]), ..Step::default() };
+    let found = pattern!(r"^ (.+?) \*?\((running|(?:[\d.]+ (?:ms|sec|min|hr|days?) ?)+)\)\*?\s*$")
+        .captures(item)?;
+    let status = if &found[2] == "running" {
+        Status::Running
+    } else {
+        Status::Unknown
+    };
+    let step = Step {
+        name: tidy_name(&found[1]),
+        status,
+        seconds: duration(&found[2]),
+        ..Step::default()
+    };
     Some(((text.len() - text.trim_start().len()) / 2, step))
 }
 
@@ -59,21 +69,41 @@ impl Reader for Page {
                 before.last = (before.last - 1).max(before.first);
             }
             let path = self.heading.trim_matches(['#', ' ', '`']).to_owned();
-            self.excerpts.push((path, Span { log: self.log, first: line.number, last: line.number }, 1));
+            self.excerpts.push((
+                path,
+                Span {
+                    log: self.log,
+                    first: line.number,
+                    last: line.number,
+                },
+                1,
+            ));
             self.in_excerpt = true;
         } else if let Some(stage) = stage(line.text).filter(|_| self.stages.len() < MOST_ITEMS) {
             self.stages.push(stage);
             self.in_excerpt = false;
-        } else if text == "Details" || text == "</details>" || text.starts_with("View more details on ") {
+        } else if text == "Details"
+            || text == "</details>"
+            || text.starts_with("View more details on ")
+        {
             self.in_excerpt = false;
-        } else if let Some((_, span, header)) = self.excerpts.last_mut().filter(|_| self.in_excerpt && !text.is_empty())
+        } else if let Some((_, span, header)) = self
+            .excerpts
+            .last_mut()
+            .filter(|_| self.in_excerpt && !text.is_empty())
         {
             span.last = line.number;
             if *header == 1 && text.trim_end_matches("</summary>").ends_with("Build log") {
                 *header = span.lines();
             }
-        } else if ["Error", "Unstable"].iter().any(|word| text.trim_start_matches('*').starts_with(word)) {
-            self.stages.last_mut().into_iter().for_each(|(_, step)| step.status = Status::Failed);
+        } else if ["Error", "Unstable"]
+            .iter()
+            .any(|word| text.trim_start_matches('*').starts_with(word))
+        {
+            self.stages
+                .last_mut()
+                .into_iter()
+                .for_each(|(_, step)| step.status = Status::Failed);
         } else {
             self.tables.read(line);
         }
@@ -99,16 +129,25 @@ impl Reader for Page {
         let mut jobs = Vec::new();
         take_cells(&mut steps, &mut jobs);
         if !steps.is_empty() {
-            jobs.push(Step { name: "pipeline".into(), steps, ..Step::default() });
+            jobs.push(Step {
+                name: "pipeline".into(),
+                steps,
+                ..Step::default()
+            });
         }
         let job = |cell: Step| {
-            let mut spans: Vec<_> =
-                Step::walk(&cell.steps).filter(|(_, step)| step.header > 0).filter_map(|(_, step)| step.span).collect();
+            let mut spans: Vec<_> = Step::walk(&cell.steps)
+                .filter(|(_, step)| step.header > 0)
+                .filter_map(|(_, step)| step.span)
+                .collect();
             spans.sort();
             // The page gives a stage no status unless it failed.
             let failed = cell.status == Status::Failed || any_has(&cell.steps, Status::Failed);
-            let (status, status_from) =
-                if failed { (Status::Failed, StatusFrom::Ci) } else { (cell.status, StatusFrom::Inferred) };
+            let (status, status_from) = if failed {
+                (Status::Failed, StatusFrom::Ci)
+            } else {
+                (cell.status, StatusFrom::Inferred)
+            };
             Job {
                 name: cell.name,
                 status,
@@ -145,13 +184,21 @@ fn nest(
 /// Puts a failed step under the stages that its path names, which then cover its lines.
 fn attach(steps: &mut Vec<Step>, path: &[&str], leaf: Step) {
     let named = path.split_first().filter(|(_, rest)| !rest.is_empty());
-    match named
-        .and_then(|(name, rest)| Some((steps.iter().position(|step| step.name == *name && step.header == 0)?, rest)))
-    {
+    match named.and_then(|(name, rest)| {
+        Some((
+            steps
+                .iter()
+                .position(|step| step.name == *name && step.header == 0)?,
+            rest,
+        ))
+    }) {
         Some((at, rest)) => {
             let stage = &mut steps[at];
             stage.status = Status::Failed;
-            stage.span = leaf.span.map(|span| Span { first: stage.span.map_or(span.first, |own| own.first), ..span });
+            stage.span = leaf.span.map(|span| Span {
+                first: stage.span.map_or(span.first, |own| own.first),
+                ..span
+            });
             attach(&mut stage.steps, rest, leaf);
         }
         None => steps.push(leaf),

@@ -14,18 +14,33 @@ pub const PROVIDER: Provider = Provider {
     words: &[],
     one_job: false,
     reader: |log| {
-        Box::new(Comment { log, jobs: Vec::new(), in_block: false, fenced: false, tables: Tables::default() })
+        Box::new(Comment {
+            log,
+            jobs: Vec::new(),
+            in_block: false,
+            fenced: false,
+            tables: Tables::default(),
+        })
     },
 };
 
 fn title(text: &str) -> Option<&str> {
-    let name = text.trim_end().strip_suffix(" Test Results")?.strip_prefix('#')?.trim_start_matches(['#', ' ']);
+    let name = text
+        .trim_end()
+        .strip_suffix(" Test Results")?
+        .strip_prefix('#')?
+        .trim_start_matches(['#', ' ']);
     // An emoji's short name may lead.
-    Some(name.strip_prefix(':').and_then(|rest| rest.split_once(": ")).map_or(name, |(_, name)| name))
+    Some(
+        name.strip_prefix(':')
+            .and_then(|rest| rest.split_once(": "))
+            .map_or(name, |(_, name)| name),
+    )
 }
 
 fn count(text: &str) -> Option<&str> {
-    text.strip_prefix("* ").filter(|rest| pattern!(r"^\d+ tests? (passed|skipped|failed)\s*$").is_match(rest))
+    text.strip_prefix("* ")
+        .filter(|rest| pattern!(r"^\d+ tests? (passed|skipped|failed)\s*$").is_match(rest))
 }
 
 struct Comment {
@@ -41,16 +56,26 @@ impl Reader for Comment {
         let text = line.text.trim_end();
         self.fenced ^= text.starts_with("```");
         if let Some(name) = title(text).filter(|_| !self.fenced && self.jobs.len() < MOST_ITEMS) {
-            self.jobs.push(Job { name: tidy_name(name), log: self.log, ..Job::default() });
+            self.jobs.push(Job {
+                name: tidy_name(name),
+                log: self.log,
+                ..Job::default()
+            });
             self.in_block = false;
         }
         let Some(job) = self.jobs.last_mut() else {
             self.tables.read(line);
             return Next::Any;
         };
-        let summary = text.strip_prefix("<summary>").and_then(|rest| rest.strip_suffix("</summary>"));
+        let summary = text
+            .strip_prefix("<summary>")
+            .and_then(|rest| rest.strip_suffix("</summary>"));
         if let Some(name) = summary.filter(|_| !self.fenced && job.steps.len() < MOST_ITEMS) {
-            let span = Span { log: self.log, first: line.number, last: line.number };
+            let span = Span {
+                log: self.log,
+                first: line.number,
+                last: line.number,
+            };
             job.steps.push(Step {
                 name: tidy_name(name),
                 status: Status::Failed,
@@ -62,12 +87,16 @@ impl Reader for Comment {
             (job.status, job.status_from, self.in_block) = (Status::Failed, StatusFrom::Ci, true);
         } else if self.in_block {
             self.in_block = self.fenced || text != "</details>";
-            let spans =
-                job.spans.last_mut().into_iter().chain(job.steps.last_mut().and_then(|step| step.span.as_mut()));
+            let spans = job
+                .spans
+                .last_mut()
+                .into_iter()
+                .chain(job.steps.last_mut().and_then(|step| step.span.as_mut()));
             spans.for_each(|span| span.last = line.number);
         } else if let Some(count) = count(text) {
-            job.note =
-                Some(job.note.take().map_or(count.to_owned(), |counts| tidy_name(&format!("{counts}, {count}"))));
+            job.note = Some(job.note.take().map_or(count.to_owned(), |counts| {
+                tidy_name(&format!("{counts}, {count}"))
+            }));
             if count.ends_with("failed") {
                 (job.status, job.status_from) = (Status::Failed, StatusFrom::Ci);
             }

@@ -44,20 +44,38 @@ impl Build {
     pub fn start(&self) -> io::Result<()> {
         self.end();
         let git = std::thread::spawn(git::state);
-        let (mut record, process) = (Record::new(&self.command), Process::spawn(&self.command, self.columns)?);
+        let (mut record, process) = (
+            Record::new(&self.command),
+            Process::spawn(&self.command, self.columns)?,
+        );
         let id = process.id();
-        *self.state.0.lock() = State { running: Some(id), ..State::default() };
+        *self.state.0.lock() = State {
+            running: Some(id),
+            ..State::default()
+        };
 
-        let entry = Entry { activity: Activity::Writing, ..Entry::new(0, "output".into()) };
-        let (buffer, log) = (entry.buffer.clone(), self.catalog.add(record.describe(entry)));
-        let mut recorder = self.keep.map(|keep| Store::open().and_then(|store| Recorder::start(store, keep)));
+        let entry = Entry {
+            activity: Activity::Writing,
+            ..Entry::new(0, "output".into())
+        };
+        let (buffer, log) = (
+            entry.buffer.clone(),
+            self.catalog.add(record.describe(entry)),
+        );
+        let mut recorder = self
+            .keep
+            .map(|keep| Store::open().and_then(|store| Recorder::start(store, keep)));
         let (state, mut echo) = (self.state.clone(), self.echo);
 
         self.catalog.work(move |catalog| {
             let mut kept = Ok(());
             // Whatever goes wrong with a copy, the build's output is read on.
             let status = process.finish(|bytes| {
-                echo = echo && io::stdout().write_all(bytes).and_then(|()| io::stdout().flush()).is_ok();
+                echo = echo
+                    && io::stdout()
+                        .write_all(bytes)
+                        .and_then(|()| io::stdout().flush())
+                        .is_ok();
                 if kept.is_ok() {
                     kept = buffer.append(bytes);
                     catalog.touch();
@@ -68,8 +86,11 @@ impl Build {
                     recorder = Some(Err(error));
                 }
             });
-            (record.finished, record.status, record.interrupted) =
-                (Some(Timestamp::now()), Some(status), state.0.lock().interrupted && status != 0);
+            (record.finished, record.status, record.interrupted) = (
+                Some(Timestamp::now()),
+                Some(status),
+                state.0.lock().interrupted && status != 0,
+            );
             (record.commit, record.changes) = git.join().unwrap_or_default();
             if let Err(error) = kept {
                 catalog.problem(
@@ -89,7 +110,8 @@ impl Build {
             catalog.finish(log);
 
             let mut own = state.0.lock();
-            own.left_behind.extend(process::group_exists(id).then_some(id));
+            own.left_behind
+                .extend(process::group_exists(id).then_some(id));
             (own.running, own.status) = (None, status);
             state.1.notify_all();
             Ok(())
@@ -104,8 +126,15 @@ impl Build {
     /// Asks the build to stop, as Ctrl-C would. Asked twice, it is killed.
     pub fn interrupt(&self) {
         let mut state = self.state.0.lock();
-        let request = if std::mem::replace(&mut state.interrupted, true) { Request::Kill } else { Request::Interrupt };
-        state.running.into_iter().for_each(|id| process::signal_group(id, request));
+        let request = if std::mem::replace(&mut state.interrupted, true) {
+            Request::Kill
+        } else {
+            Request::Interrupt
+        };
+        state
+            .running
+            .into_iter()
+            .for_each(|id| process::signal_group(id, request));
     }
 
     /// Ends all that the command started, and returns its status.
@@ -114,13 +143,20 @@ impl Build {
         state.interrupted = true;
         let mut groups = std::mem::take(&mut state.left_behind);
         groups.extend(state.running);
-        groups.iter().for_each(|&id| process::signal_group(id, Request::Terminate));
+        groups
+            .iter()
+            .for_each(|&id| process::signal_group(id, Request::Terminate));
         let deadline = Instant::now() + GRACE;
         while groups.iter().any(|&id| process::group_exists(id)) && Instant::now() < deadline {
             self.state.1.wait_for(&mut state, Duration::from_millis(10));
         }
-        groups.iter().filter(|&&id| process::group_exists(id)).for_each(|&id| process::signal_group(id, Request::Kill));
-        self.state.1.wait_while_for(&mut state, |state| state.running.is_some(), 5 * GRACE);
+        groups
+            .iter()
+            .filter(|&&id| process::group_exists(id))
+            .for_each(|&id| process::signal_group(id, Request::Kill));
+        self.state
+            .1
+            .wait_while_for(&mut state, |state| state.running.is_some(), 5 * GRACE);
         state.left_behind.clear();
         state.status
     }
@@ -128,7 +164,9 @@ impl Build {
     /// The status of the latest run that has ended.
     pub fn status(&self) -> u8 {
         let mut state = self.state.0.lock();
-        self.state.1.wait_while(&mut state, |state| state.running.is_some());
+        self.state
+            .1
+            .wait_while(&mut state, |state| state.running.is_some());
         state.status
     }
 }

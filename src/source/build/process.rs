@@ -26,7 +26,10 @@ impl Process {
             ("GIT_TERMINAL_PROMPT", "0"),
         ]);
         let output = system::connect(&mut command, columns)?;
-        Ok(Self { child: command.spawn()?, output })
+        Ok(Self {
+            child: command.spawn()?,
+            output,
+        })
     }
 
     pub fn id(&self) -> u32 {
@@ -61,7 +64,9 @@ fn shell_status(status: ExitStatus) -> u8 {
     if let Some(signal) = std::os::unix::process::ExitStatusExt::signal(&status) {
         return (128 + signal) as u8;
     }
-    status.code().map_or(1, |code| u8::try_from(code).unwrap_or(1))
+    status
+        .code()
+        .map_or(1, |code| u8::try_from(code).unwrap_or(1))
 }
 
 pub use system::{group_exists, signal_group};
@@ -98,7 +103,15 @@ mod system {
         let mut modes = termios::tcgetattr(&slave)?;
         modes.output_modes.remove(OutputModes::OPOST);
         termios::tcsetattr(&slave, OptionalActions::Now, &modes)?;
-        termios::tcsetwinsize(&slave, Winsize { ws_row: 50, ws_col: columns, ws_xpixel: 0, ws_ypixel: 0 })?;
+        termios::tcsetwinsize(
+            &slave,
+            Winsize {
+                ws_row: 50,
+                ws_col: columns,
+                ws_xpixel: 0,
+                ws_ypixel: 0,
+            },
+        )?;
         command.stdout(slave.try_clone()?).stderr(slave);
         // SAFETY: `setsid` is one system call, which is safe between fork and exec. The standard library has no other
         // way to start a session, and only without our terminal can no prompt on /dev/tty hang the build.
@@ -110,7 +123,13 @@ mod system {
     }
 
     pub fn is_readable(output: &File) -> bool {
-        poll(&mut [PollFd::new(output, PollFlags::IN)], Some(&Timespec { tv_sec: 0, tv_nsec: 200_000_000 })) != Ok(0)
+        poll(
+            &mut [PollFd::new(output, PollFlags::IN)],
+            Some(&Timespec {
+                tv_sec: 0,
+                tv_nsec: 200_000_000,
+            }),
+        ) != Ok(0)
     }
 
     fn group(id: u32) -> Option<Pid> {
@@ -152,7 +171,9 @@ mod system {
     }
 
     pub fn signal_group(id: u32, _: Request) {
-        let _ = Command::new("taskkill").args(["/T", "/F", "/PID", &id.to_string()]).output();
+        let _ = Command::new("taskkill")
+            .args(["/T", "/F", "/PID", &id.to_string()])
+            .output();
     }
 
     pub fn group_exists(_: u32) -> bool {

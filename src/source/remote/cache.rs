@@ -25,8 +25,13 @@ fn heading(key: &str, length: u64) -> String {
 
 impl Cache {
     pub fn new() -> Option<Self> {
-        let folder = etcetera::choose_base_strategy().ok()?.cache_dir().join("whyred/logs");
-        let limit = variable("WHYRED_CACHE_BYTES").and_then(|bytes| bytes.parse().ok()).unwrap_or(DEFAULT_LIMIT);
+        let folder = etcetera::choose_base_strategy()
+            .ok()?
+            .cache_dir()
+            .join("whyred/logs");
+        let limit = variable("WHYRED_CACHE_BYTES")
+            .and_then(|bytes| bytes.parse().ok())
+            .unwrap_or(DEFAULT_LIMIT);
         (limit > 0).then_some(Self { folder, limit })
     }
 
@@ -38,9 +43,16 @@ impl Cache {
 
     /// The file, positioned at the log's first byte.
     pub fn get(&self, key: &str) -> Option<File> {
-        let (mut file, mut start) = (File::open(self.path(key)).ok()?, heading(key, 0).into_bytes());
+        let (mut file, mut start) = (
+            File::open(self.path(key)).ok()?,
+            heading(key, 0).into_bytes(),
+        );
         file.read_exact(&mut start).ok()?;
-        let length = file.metadata().ok()?.len().checked_sub(start.len() as u64)?;
+        let length = file
+            .metadata()
+            .ok()?
+            .len()
+            .checked_sub(start.len() as u64)?;
         // Eviction goes by this time.
         let _ = file.set_modified(SystemTime::now());
         (start == heading(key, length).as_bytes()).then_some(file)
@@ -48,7 +60,9 @@ impl Cache {
 
     pub fn put(&self, key: &str, log: &Buffer) -> io::Result<()> {
         let heading = heading(key, log.len());
-        let Some(room) = self.limit.checked_sub(log.len() + heading.len() as u64) else { return Ok(()) };
+        let Some(room) = self.limit.checked_sub(log.len() + heading.len() as u64) else {
+            return Ok(());
+        };
         let mut folder = fs::DirBuilder::new();
         #[cfg(unix)]
         std::os::unix::fs::DirBuilderExt::mode(&mut folder, 0o700);
@@ -68,7 +82,10 @@ impl Cache {
             let metadata = entry.metadata().ok()?;
             Some((metadata.modified().ok()?, metadata.len(), entry.path()))
         };
-        let mut files: Vec<_> = fs::read_dir(&self.folder)?.flatten().filter_map(describe).collect();
+        let mut files: Vec<_> = fs::read_dir(&self.folder)?
+            .flatten()
+            .filter_map(describe)
+            .collect();
         files.sort();
         let mut kept = 0;
         for (_, length, path) in files.iter().rev() {

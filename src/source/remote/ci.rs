@@ -54,12 +54,26 @@ pub struct Job {
 
 impl Job {
     pub fn new(source: String, run: &RunFacts, name: String, status: Status) -> Self {
-        let facts = JobFacts { name: Some(name), status: Some((status, StatusFrom::Ci)), ..JobFacts::default() };
-        Self { source, run: run.clone(), facts, log: None, edition: None, is_named: false }
+        let facts = JobFacts {
+            name: Some(name),
+            status: Some((status, StatusFrom::Ci)),
+            ..JobFacts::default()
+        };
+        Self {
+            source,
+            run: run.clone(),
+            facts,
+            log: None,
+            edition: None,
+            is_named: false,
+        }
     }
 
     pub fn status(&self) -> Status {
-        self.facts.status.map(|(status, _)| status).unwrap_or_default()
+        self.facts
+            .status
+            .map(|(status, _)| status)
+            .unwrap_or_default()
     }
 
     pub fn is_running(&self) -> bool {
@@ -75,7 +89,11 @@ pub fn attempt(run: &RunFacts, number: u64, several: bool) -> RunFacts {
     RunFacts {
         changes: None,
         key: format!("{}/{number}", run.key),
-        name: if several { format!("{} attempt {number}", run.name) } else { run.name.clone() },
+        name: if several {
+            format!("{} attempt {number}", run.name)
+        } else {
+            run.name.clone()
+        },
         numbers: run.numbers.iter().copied().chain([number]).collect(),
         started: run.started.filter(|_| number == 1),
         commit: run.commit.clone(),

@@ -37,18 +37,33 @@ struct Body {
 
 impl Body {
     fn of(response: Response, url: &Url) -> Result<Self> {
-        let media = header(&response, "content-type").unwrap_or_default().to_ascii_lowercase();
+        let media = header(&response, "content-type")
+            .unwrap_or_default()
+            .to_ascii_lowercase();
         let (parts, body) = response.into_parts();
-        let (length, mut reader, mut head) = (body.content_length(), body.into_reader(), Vec::new());
+        let (length, mut reader, mut head) =
+            (body.content_length(), body.into_reader(), Vec::new());
         // Text that says it is text may be live, and is not waited on.
         if !media.starts_with("text/plain") {
-            reader.by_ref().take(256).read_to_end(&mut head).map_err(|error| broken(error, url))?;
+            reader
+                .by_ref()
+                .take(256)
+                .read_to_end(&mut head)
+                .map_err(|error| broken(error, url))?;
         }
-        let start = String::from_utf8_lossy(&head).trim_start_matches('\u{feff}').trim_start().to_ascii_lowercase();
+        let start = String::from_utf8_lossy(&head)
+            .trim_start_matches('\u{feff}')
+            .trim_start()
+            .to_ascii_lowercase();
         let is_page = start.starts_with("<!doctype html")
             || start.starts_with("<html")
             || media.contains("html") && start.starts_with('<');
-        Ok(Self { headers: parts.headers, length, is_page, reader: Box::new(Cursor::new(head).chain(reader)) })
+        Ok(Self {
+            headers: parts.headers,
+            length,
+            is_page,
+            reader: Box::new(Cursor::new(head).chain(reader)),
+        })
     }
 }
 
@@ -60,13 +75,29 @@ impl<'a> Download<'a> {
     /// A log or an archive.
     pub fn start(http: &'a Client<'a>, url: &Url) -> Result<Self> {
         let download = Self::of_anything(http, url)?;
-        if download.body.is_page { Err(http.web_page("a raw log")) } else { Ok(download) }
+        if download.body.is_page {
+            Err(http.web_page("a raw log"))
+        } else {
+            Ok(download)
+        }
     }
 
     pub fn of_anything(http: &'a Client<'a>, url: &Url) -> Result<Self> {
-        let (body, label) = (http.get(url, None, |response| Body::of(response, url))?, address::label(url));
+        let (body, label) = (
+            http.get(url, None, |response| Body::of(response, url))?,
+            address::label(url),
+        );
         let title = label.rsplit('/').next().map(str::to_owned);
-        Ok(Self { http, url: url.clone(), label, title, body, given: (0, Crc::new()), tries: 0, shown: None })
+        Ok(Self {
+            http,
+            url: url.clone(),
+            label,
+            title,
+            body,
+            given: (0, Crc::new()),
+            tries: 0,
+            shown: None,
+        })
     }
 
     pub fn catalog(&self) -> &'a Catalog {
@@ -79,8 +110,15 @@ impl<'a> Download<'a> {
 
     /// The name that the server suggests.
     pub fn file_name(&self) -> Option<String> {
-        let disposition = self.body.headers.get("content-disposition")?.to_str().ok()?;
-        Some(json::tidy(&pattern!(r#"filename="?([^";]+)"#).captures(disposition)?[1]))
+        let disposition = self
+            .body
+            .headers
+            .get("content-disposition")?
+            .to_str()
+            .ok()?;
+        Some(json::tidy(
+            &pattern!(r#"filename="?([^";]+)"#).captures(disposition)?[1],
+        ))
     }
 
     /// Asks again and passes over what was given out, since CIs ignore `Range`.
@@ -89,9 +127,12 @@ impl<'a> Download<'a> {
         self.body = self.http.get(url, None, |response| {
             let mut body = Body::of(response, url)?;
             let mut known = flate2::CrcReader::new(body.reader.by_ref().take(*count));
-            let passed = io::copy(&mut known, &mut io::sink()).map_err(|error| broken(error, url))?;
+            let passed =
+                io::copy(&mut known, &mut io::sink()).map_err(|error| broken(error, url))?;
             if passed != *count || known.crc().sum() != sum.sum() {
-                return Err(Kind::Other.because("it changed on the server during the download; try again"));
+                return Err(
+                    Kind::Other.because("it changed on the server during the download; try again")
+                );
             }
             Ok(body)
         })?;
@@ -99,11 +140,22 @@ impl<'a> Download<'a> {
     }
 
     fn show_progress(&mut self) {
-        let is_due = self.shown.is_none_or(|shown| shown.elapsed() > PROGRESS_EVERY);
-        let Some(title) = self.title.as_ref().filter(|_| is_due) else { return };
+        let is_due = self
+            .shown
+            .is_none_or(|shown| shown.elapsed() > PROGRESS_EVERY);
+        let Some(title) = self.title.as_ref().filter(|_| is_due) else {
+            return;
+        };
         let megabytes = |bytes: u64| format!("{:.1}", bytes as f64 / 1e6);
-        let of = self.body.length.map(|length| format!(" of {}", megabytes(length))).unwrap_or_default();
-        self.http.doing(Some(format!("downloading {title}: {}{of} MB", megabytes(self.given.0))));
+        let of = self
+            .body
+            .length
+            .map(|length| format!(" of {}", megabytes(length)))
+            .unwrap_or_default();
+        self.http.doing(Some(format!(
+            "downloading {title}: {}{of} MB",
+            megabytes(self.given.0)
+        )));
         self.shown = Some(Instant::now());
     }
 }
@@ -141,7 +193,10 @@ pub fn piece(http: &Client, url: &Url, most: u64) -> Result<(ureq::http::HeaderM
         if body.is_page {
             return Err(http.web_page("a raw log"));
         }
-        body.reader.take(most).read_to_end(&mut bytes).map_err(|error| broken(error, url))?;
+        body.reader
+            .take(most)
+            .read_to_end(&mut bytes)
+            .map_err(|error| broken(error, url))?;
         Ok((body.headers, bytes))
     })
 }

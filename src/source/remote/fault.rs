@@ -28,7 +28,10 @@ pub struct Fault {
 
 impl Kind {
     pub fn because(self, message: impl Into<String>) -> Fault {
-        Fault { kind: self, message: message.into() }
+        Fault {
+            kind: self,
+            message: message.into(),
+        }
     }
 }
 
@@ -39,20 +42,30 @@ impl Fault {
 
     /// The library's own words are used only where they cannot hold a URL.
     pub fn of_network(error: ureq::Error, host: &str) -> Self {
-        use io::ErrorKind::{BrokenPipe, ConnectionAborted, ConnectionReset, TimedOut, UnexpectedEof};
+        use io::ErrorKind::{
+            BrokenPipe, ConnectionAborted, ConnectionReset, TimedOut, UnexpectedEof,
+        };
         let unreachable = |why: &str| {
-            Kind::Other.because(format!("cannot reach {host} ({why}); check the address, the network and HTTPS_PROXY"))
+            Kind::Other.because(format!(
+                "cannot reach {host} ({why}); check the address, the network and HTTPS_PROXY"
+            ))
         };
         let insecure = |error: &dyn fmt::Display| {
             Kind::Other.because(format!(
                 "no secure connection to {host} ({error}); a private authority belongs in the system's certificates"
             ))
         };
-        let silent = || Kind::Timeout.because(format!("{host} did not answer in time; try again later"));
+        let silent =
+            || Kind::Timeout.because(format!("{host} did not answer in time; try again later"));
         match error {
             ureq::Error::Timeout(_) => silent(),
             ureq::Error::Io(error) => match error.kind() {
-                _ if error.get_ref().is_some_and(|inner| inner.is::<rustls::Error>()) => insecure(&error),
+                _ if error
+                    .get_ref()
+                    .is_some_and(|inner| inner.is::<rustls::Error>()) =>
+                {
+                    insecure(&error)
+                }
                 TimedOut => silent(),
                 UnexpectedEof | ConnectionReset | ConnectionAborted | BrokenPipe => {
                     Kind::Passing.because(format!("{host} dropped the connection; try again later"))
@@ -82,7 +95,9 @@ impl std::error::Error for Fault {}
 
 impl From<io::Error> for Fault {
     fn from(error: io::Error) -> Self {
-        error.downcast().unwrap_or_else(|error| Kind::Other.because(reason(&error)))
+        error
+            .downcast()
+            .unwrap_or_else(|error| Kind::Other.because(reason(&error)))
     }
 }
 

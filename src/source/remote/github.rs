@@ -23,7 +23,12 @@ pub struct GitHub<'a> {
 
 impl<'a> GitHub<'a> {
     pub fn new(http: &'a Client<'a>, address: Run) -> Self {
-        Self { http, address, run: Value::Null, settled: HashMap::new() }
+        Self {
+            http,
+            address,
+            run: Value::Null,
+            settled: HashMap::new(),
+        }
     }
 
     fn page(&self, id: u64) -> String {
@@ -34,11 +39,20 @@ impl<'a> GitHub<'a> {
         if let Some(jobs) = self.settled.get(&(id, attempt)) {
             return Ok(jobs.clone());
         }
-        let list =
-            |path: String| json::pages(self.http, &below(&self.address.api, &path), "/jobs", usize::MAX, |_| true);
+        let list = |path: String| {
+            json::pages(
+                self.http,
+                &below(&self.address.api, &path),
+                "/jobs",
+                usize::MAX,
+                |_| true,
+            )
+        };
         let jobs = match list(format!("runs/{id}/attempts/{attempt}/jobs?per_page=100")) {
             // Old servers know nothing of attempts.
-            Err(fault) if fault.kind == Kind::Missing && is_latest => list(format!("runs/{id}/jobs?per_page=100")),
+            Err(fault) if fault.kind == Kind::Missing && is_latest => {
+                list(format!("runs/{id}/jobs?per_page=100"))
+            }
             listed => listed,
         }?;
         if !is_latest {
@@ -53,7 +67,10 @@ impl<'a> GitHub<'a> {
         let facts = RunFacts {
             changes: None,
             key: self.page(id),
-            name: format!("{} #{number}", json::text(&run["name"]).unwrap_or("run".into())),
+            name: format!(
+                "{} #{number}",
+                json::text(&run["name"]).unwrap_or("run".into())
+            ),
             numbers: vec![id],
             started: json::time(&run["created_at"]),
             commit: json::commit(&run["head_sha"]),
@@ -62,17 +79,21 @@ impl<'a> GitHub<'a> {
         for attempt in last.saturating_sub(MOST_ATTEMPTS - 1).max(1)..=last {
             let listed = match self.attempt(id, attempt, attempt == attempts(run)) {
                 Err(fault) if attempt < last => {
-                    self.http.report(&format!("{}/attempts/{attempt}", facts.key), fault);
+                    self.http
+                        .report(&format!("{}/attempts/{attempt}", facts.key), fault);
                     continue;
                 }
                 listed => listed?,
             };
             // An attempt also lists the jobs that it did not rerun, under new ids but with their old times.
             let identity = |job: &Value| {
-                let fields = ["name", "started_at", "completed_at", "conclusion"].map(|field| job[field].to_string());
+                let fields = ["name", "started_at", "completed_at", "conclusion"]
+                    .map(|field| job[field].to_string());
                 job["completed_at"].is_string().then_some(fields)
             };
-            let own = listed.iter().filter(|job| identity(job).is_none_or(|identity| !seen.contains(&identity)));
+            let own = listed
+                .iter()
+                .filter(|job| identity(job).is_none_or(|identity| !seen.contains(&identity)));
             let facts = ci::attempt(&facts, attempt, attempts(run) > 1);
             jobs.extend(own.filter_map(|job| self.job(id, &facts, job)));
             seen.extend(listed.iter().filter_map(identity));
@@ -87,7 +108,10 @@ impl<'a> GitHub<'a> {
         job.is_named = self.address.job == Some(id);
         job.edition = json::text(&listed["completed_at"]);
         job.facts.seconds = seconds(listed);
-        job.facts.steps = json::list(&listed["steps"]).iter().filter_map(step).collect();
+        job.facts.steps = json::list(&listed["steps"])
+            .iter()
+            .filter_map(step)
+            .collect();
         job.facts.note = match status {
             Status::Running if listed["status"] == "in_progress" => {
                 Some("GitHub gives a job's log when it ends.".into())
@@ -96,7 +120,11 @@ impl<'a> GitHub<'a> {
             Status::Skipped => Some(ci::NEVER_RAN.into()),
             _ => None,
         };
-        job.log = job.facts.note.is_none().then(|| below(&self.address.api, &format!("jobs/{id}/logs")));
+        job.log = job
+            .facts
+            .note
+            .is_none()
+            .then(|| below(&self.address.api, &format!("jobs/{id}/logs")));
         Some(job)
     }
 }
@@ -106,19 +134,28 @@ impl Ci for GitHub<'_> {
         let id = self.address.id;
         let run = json::get(self.http, &below(&self.address.api, &format!("runs/{id}")))?.value;
         run["id"].as_u64().ok_or_else(json::strange)?;
-        let (latest, last) = (attempts(&run), self.address.attempt.unwrap_or(attempts(&run)));
+        let (latest, last) = (
+            attempts(&run),
+            self.address.attempt.unwrap_or(attempts(&run)),
+        );
         if !(1..=latest).contains(&last) {
-            return Err(Kind::Other.because(format!("no such attempt; the run's latest is {latest}")));
+            return Err(
+                Kind::Other.because(format!("no such attempt; the run's latest is {latest}"))
+            );
         }
         let jobs = self.jobs(id, &run, last)?;
-        let is_live = last == latest && (status(&run) == Status::Running || jobs.iter().any(Job::is_running));
+        let is_live =
+            last == latest && (status(&run) == Status::Running || jobs.iter().any(Job::is_running));
         self.run = run;
         Ok(Listing { jobs, is_live })
     }
 
     fn earlier(&mut self, count: usize) -> Result<Vec<Job>> {
         let filter = |name: &str, prefix: &str, field: &str| {
-            self.run[field].as_str().map(|value| format!("&{name}={prefix}{}", encode(value))).unwrap_or_default()
+            self.run[field]
+                .as_str()
+                .map(|value| format!("&{name}={prefix}{}", encode(value)))
+                .unwrap_or_default()
         };
         let path = format!(
             "runs?per_page=100{}{}",
@@ -128,11 +165,19 @@ impl Ci for GitHub<'_> {
         // A fork's branch can have the same name.
         let is_earlier = |run: &Value| {
             let same = |pointer: &&str| run.pointer(pointer) == self.run.pointer(pointer);
-            ["/workflow_id", "/head_branch", "/head_repository/id"].iter().all(same)
+            ["/workflow_id", "/head_branch", "/head_repository/id"]
+                .iter()
+                .all(same)
                 && run["id"].as_u64().is_some_and(|id| id < self.address.id)
         };
         let mut jobs = Vec::new();
-        for run in json::pages(self.http, &below(&self.address.api, &path), "/workflow_runs", count, is_earlier)? {
+        for run in json::pages(
+            self.http,
+            &below(&self.address.api, &path),
+            "/workflow_runs",
+            count,
+            is_earlier,
+        )? {
             let id = run["id"].as_u64().unwrap_or_default();
             match self.jobs(id, &run, attempts(&run)) {
                 Ok(more) => jobs.extend(more),
@@ -154,20 +199,27 @@ fn status(item: &Value) -> Status {
         (_, Some("failure" | "timed_out" | "startup_failure")) => Status::Failed,
         (_, Some("cancelled" | "stale")) => Status::Cancelled,
         (_, Some("skipped")) => Status::Skipped,
-        (Some("queued" | "in_progress" | "waiting" | "requested" | "pending"), _) => Status::Running,
+        (Some("queued" | "in_progress" | "waiting" | "requested" | "pending"), _) => {
+            Status::Running
+        }
         _ => Status::Unknown,
     }
 }
 
 fn seconds(item: &Value) -> Option<f64> {
-    Some(json::time(&item["completed_at"])? - json::time(&item["started_at"])?).filter(|seconds| *seconds >= 0.0)
+    Some(json::time(&item["completed_at"])? - json::time(&item["started_at"])?)
+        .filter(|seconds| *seconds >= 0.0)
 }
 
 fn step(step: &Value) -> Option<StepFacts> {
     let is_waiting = status(step) == Status::Running && step["status"] != "in_progress";
     Some(StepFacts {
         name: json::text(&step["name"])?,
-        status: Some(if is_waiting { Status::Unknown } else { status(step) }),
+        status: Some(if is_waiting {
+            Status::Unknown
+        } else {
+            status(step)
+        }),
         started: json::time(&step["started_at"]),
         seconds: seconds(step),
     })

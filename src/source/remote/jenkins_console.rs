@@ -30,12 +30,27 @@ pub struct Tail {
 
 impl Tail {
     pub fn new(version: Option<&str>) -> Self {
-        let version = version.and_then(|text| text.split('.').take(2).map(|part| part.parse().ok()).collect());
+        let version = version.and_then(|text| {
+            text.split('.')
+                .take(2)
+                .map(|part| part.parse().ok())
+                .collect()
+        });
         let may_skip = version.is_none_or(|version: Vec<u64>| version[..] >= SKIPS_FROM[..]);
-        Self { offset: 0, in_step: true, may_skip }
+        Self {
+            offset: 0,
+            in_step: true,
+            may_skip,
+        }
     }
 
-    pub fn advance(&mut self, logs: &Logs, job: &Job, console: &Url, buffer: &mut Arc<Buffer>) -> Result<()> {
+    pub fn advance(
+        &mut self,
+        logs: &Logs,
+        job: &Job,
+        console: &Url,
+        buffer: &mut Arc<Buffer>,
+    ) -> Result<()> {
         let (text, end) = match self.next(logs, console) {
             Err(fault) if matches!(fault.kind, Kind::Missing | Kind::Strange) => (Vec::new(), None),
             next => next?,
@@ -45,11 +60,14 @@ impl Tail {
         }
         let length = end.and_then(|end| end.checked_sub(self.offset));
         // Jenkins stops a reply at about 10,000 lines.
-        let is_short = bytecount::count(&text, b'\n') < 9000 && (text.len() as u64) < LARGEST_PIECE / 2;
-        let is_whole = length.is_some_and(|length| length == text.len() as u64 || !self.may_skip && is_short);
+        let is_short =
+            bytecount::count(&text, b'\n') < 9000 && (text.len() as u64) < LARGEST_PIECE / 2;
+        let is_whole =
+            length.is_some_and(|length| length == text.len() as u64 || !self.may_skip && is_short);
         if self.in_step && is_whole {
-            static NOTE: LazyLock<Regex> =
-                LazyLock::new(|| Regex::new(r"\x1b\[8mha:[A-Za-z0-9+/=]*\x1b\[0m").expect("tests cover the pattern"));
+            static NOTE: LazyLock<Regex> = LazyLock::new(|| {
+                Regex::new(r"\x1b\[8mha:[A-Za-z0-9+/=]*\x1b\[0m").expect("tests cover the pattern")
+            });
             logs.append(buffer, &NOTE.replace_all(&text, &b""[..]))?;
             self.offset = end.unwrap_or_default();
             return Ok(());
@@ -64,11 +82,22 @@ impl Tail {
 
     /// The text from the offset on, with its own line ends, and the next offset.
     fn next(&self, logs: &Logs, console: &Url) -> Result<(Vec<u8>, Option<u64>)> {
-        let url = sibling(console, &format!("logText/progressiveText?start={}", self.offset));
+        let url = sibling(
+            console,
+            &format!("logText/progressiveText?start={}", self.offset),
+        );
         let (headers, body) = piece(logs.http, &url, LARGEST_PIECE)?;
-        let end = headers.get("x-text-size").and_then(|size| size.to_str().ok()?.parse().ok());
+        let end = headers
+            .get("x-text-size")
+            .and_then(|size| size.to_str().ok()?.parse().ok());
         let is_added = |at: usize| body[at..].starts_with(b"\r\n");
-        Ok(((0..body.len()).filter(|&at| !is_added(at)).map(|at| body[at]).collect(), end))
+        Ok((
+            (0..body.len())
+                .filter(|&at| !is_added(at))
+                .map(|at| body[at])
+                .collect(),
+            end,
+        ))
     }
 }
 
@@ -77,7 +106,9 @@ fn sibling(console: &Url, path: &str) -> Url {
 }
 
 fn lines(buffer: &Buffer) -> impl Iterator<Item = Vec<u8>> {
-    BufReader::new(buffer.reader()).split(b'\n').map_while(std::io::Result::ok)
+    BufReader::new(buffer.reader())
+        .split(b'\n')
+        .map_while(std::io::Result::ok)
 }
 
 /// `None` if the build has no branches or the server cannot tell, which the branches' own notes then say.
@@ -85,10 +116,17 @@ pub fn owners(logs: &Logs, job: &Job, console: &Url, log: &Buffer) -> Option<Vec
     let branch = memchr::memmem::Finder::new("[Pipeline] { (Branch: ");
     lines(log).find(|line| branch.find(line).is_some())?;
     let mut html = Buffer::spool().into();
-    logs.load_html(job, &sibling(console, "logText/progressiveHtml?start=0"), &mut html).ok()?;
+    logs.load_html(
+        job,
+        &sibling(console, "logText/progressiveHtml?start=0"),
+        &mut html,
+    )
+    .ok()?;
     // Lines are matched by number, so a reply that was cut, or is some other page, would mislead.
     let (own, told) = (lines(log).count(), lines(&html).count());
-    (own..=own + 1)
-        .contains(&told)
-        .then(|| jenkins_nodes::from_html(lines(&html).map(|line| String::from_utf8_lossy(&line).into_owned())))
+    (own..=own + 1).contains(&told).then(|| {
+        jenkins_nodes::from_html(
+            lines(&html).map(|line| String::from_utf8_lossy(&line).into_owned()),
+        )
+    })
 }

@@ -31,25 +31,42 @@ pub type Memo = RefCell<HashMap<Url, (String, Reply)>>;
 
 pub fn get(http: &Client, url: &Url) -> Result<Reply> {
     let known = http.memo.borrow().get(url).cloned();
-    http.get(url, known.as_ref().map(|(etag, _)| etag.as_str()), |mut response| {
-        if let Some((_, reply)) = known.as_ref().filter(|_| response.status() == 304) {
-            return Ok(reply.clone());
-        }
-        let (mut body, host) = (Vec::new(), address::host(url));
-        let read = response.body_mut().as_reader().take(LARGEST_REPLY).read_to_end(&mut body);
-        read.map_err(|error| Fault::of_network(error.into(), host))?;
-        let value = serde_json::from_slice(&body).map_err(|error| match body.trim_ascii_start() {
-            [b'<', ..] => http.web_page("the API's reply"),
-            _ if error.is_eof() => Kind::Passing.because(format!("{host} sent an empty or cut reply; try again later")),
-            _ => strange(),
-        })?;
-        let jenkins = header(&response, "x-jenkins").map(str::to_owned);
-        let reply = Reply { value, jenkins, next: next_query(&response, url) };
-        if let Some(etag) = header(&response, "etag") {
-            http.memo.borrow_mut().insert(url.clone(), (etag.to_owned(), reply.clone()));
-        }
-        Ok(reply)
-    })
+    http.get(
+        url,
+        known.as_ref().map(|(etag, _)| etag.as_str()),
+        |mut response| {
+            if let Some((_, reply)) = known.as_ref().filter(|_| response.status() == 304) {
+                return Ok(reply.clone());
+            }
+            let (mut body, host) = (Vec::new(), address::host(url));
+            let read = response
+                .body_mut()
+                .as_reader()
+                .take(LARGEST_REPLY)
+                .read_to_end(&mut body);
+            read.map_err(|error| Fault::of_network(error.into(), host))?;
+            let value =
+                serde_json::from_slice(&body).map_err(|error| match body.trim_ascii_start() {
+                    [b'<', ..] => http.web_page("the API's reply"),
+                    _ if error.is_eof() => Kind::Passing.because(format!(
+                        "{host} sent an empty or cut reply; try again later"
+                    )),
+                    _ => strange(),
+                })?;
+            let jenkins = header(&response, "x-jenkins").map(str::to_owned);
+            let reply = Reply {
+                value,
+                jenkins,
+                next: next_query(&response, url),
+            };
+            if let Some(etag) = header(&response, "etag") {
+                http.memo
+                    .borrow_mut()
+                    .insert(url.clone(), (etag.to_owned(), reply.clone()));
+            }
+            Ok(reply)
+        },
+    )
 }
 
 pub fn strange() -> Fault {
@@ -58,10 +75,15 @@ pub fn strange() -> Fault {
 
 /// Only the query of a link is used: behind a proxy the rest may name another host.
 fn next_query(response: &Response, url: &Url) -> Option<String> {
-    let link = header(response, "link").and_then(|link| pattern!(r#"<[^>?]*\?([^>]*)>; *rel="?next"#).captures(link));
+    let link = header(response, "link")
+        .and_then(|link| pattern!(r#"<[^>?]*\?([^>]*)>; *rel="?next"#).captures(link));
     link.map(|found| found[1].to_owned()).or_else(|| {
         let page: u64 = header(response, "x-next-page")?.parse().ok()?;
-        let others: Vec<_> = url.query()?.split('&').filter(|pair| !pair.starts_with("page=")).collect();
+        let others: Vec<_> = url
+            .query()?
+            .split('&')
+            .filter(|pair| !pair.starts_with("page="))
+            .collect();
         Some(format!("{}&page={page}", others.join("&")))
     })
 }
@@ -77,16 +99,31 @@ pub fn pages(
     let (mut url, mut items, mut empty) = (url.clone(), Vec::new(), 0);
     for _ in 0..MOST_PAGES {
         let reply = get(http, &url)?;
-        let page = reply.value.pointer(pointer).and_then(Value::as_array).ok_or_else(strange)?;
+        let page = reply
+            .value
+            .pointer(pointer)
+            .and_then(Value::as_array)
+            .ok_or_else(strange)?;
         // A page can be empty because its items are hidden, so one is not the end.
         empty = if page.is_empty() { empty + 1 } else { 0 };
-        items.extend(page.iter().filter(|item| keep(item)).take(most - items.len()).cloned());
-        match reply.next.filter(|next| items.len() < most && empty < 3 && url.query() != Some(next)) {
+        items.extend(
+            page.iter()
+                .filter(|item| keep(item))
+                .take(most - items.len())
+                .cloned(),
+        );
+        match reply
+            .next
+            .filter(|next| items.len() < most && empty < 3 && url.query() != Some(next))
+        {
             Some(next) => url.set_query(Some(&next)),
             None => return Ok(items),
         }
     }
-    http.report(&address::label(&url), format!("only the first {MOST_PAGES} pages were read"));
+    http.report(
+        &address::label(&url),
+        format!("only the first {MOST_PAGES} pages were read"),
+    );
     Ok(items)
 }
 
@@ -96,7 +133,16 @@ pub fn list(value: &Value) -> &[Value] {
 
 /// A server's words as one short line.
 pub fn tidy(text: &str) -> String {
-    text.chars().take(300).map(|character| if character.is_control() { ' ' } else { character }).collect()
+    text.chars()
+        .take(300)
+        .map(|character| {
+            if character.is_control() {
+                ' '
+            } else {
+                character
+            }
+        })
+        .collect()
 }
 
 pub fn text(value: &Value) -> Option<String> {
@@ -108,5 +154,12 @@ pub fn commit(value: &Value) -> Option<String> {
 }
 
 pub fn time(value: &Value) -> Option<Time> {
-    Some(value.as_str()?.parse::<jiff::Timestamp>().ok()?.as_duration().as_secs_f64())
+    Some(
+        value
+            .as_str()?
+            .parse::<jiff::Timestamp>()
+            .ok()?
+            .as_duration()
+            .as_secs_f64(),
+    )
 }

@@ -23,7 +23,12 @@ pub struct Logs<'a> {
 
 impl<'a> Logs<'a> {
     pub fn new(http: &'a Client<'a>, limit: u64) -> Self {
-        Self { http, cache: Cache::new(), limit, taken: Cell::new(0) }
+        Self {
+            http,
+            cache: Cache::new(),
+            limit,
+            taken: Cell::new(0),
+        }
     }
 
     /// Makes `buffer` the whole text at `url`, which belongs to `job`. What came before a fault is kept.
@@ -42,14 +47,22 @@ impl<'a> Logs<'a> {
         buffer: &mut Arc<Buffer>,
         start: fn(&'a Client<'a>, &Url) -> Result<Download<'a>>,
     ) -> Result<()> {
-        let key = job.edition.as_ref().filter(|_| !job.is_running()).map(|edition| format!("{url} {edition}"));
+        let key = job
+            .edition
+            .as_ref()
+            .filter(|_| !job.is_running())
+            .map(|edition| format!("{url} {edition}"));
         let cache = self.cache.as_ref().zip(key);
         if let Some(mut file) = cache.as_ref().and_then(|(cache, key)| cache.get(key)) {
             return self.merge(&mut file, buffer);
         }
         let mut download = start(self.http, url)?;
         // A tail that announced every poll would flicker.
-        download.title = job.facts.name.clone().filter(|_| !job.is_running() || buffer.len() == 0);
+        download.title = job
+            .facts
+            .name
+            .clone()
+            .filter(|_| !job.is_running() || buffer.len() == 0);
         self.merge(&mut download, buffer)?;
         if let Some((cache, key)) = cache.filter(|_| buffer.len() > 0) {
             let _ = cache.put(&key, buffer);
@@ -61,9 +74,9 @@ impl<'a> Logs<'a> {
         self.taken.set(self.taken.get() + bytes.len() as u64);
         if self.taken.get() > self.limit {
             let limit = self.limit;
-            return Err(
-                Kind::Other.because(format!("more than {limit} bytes of logs; --max-expanded raises the limit"))
-            );
+            return Err(Kind::Other.because(format!(
+                "more than {limit} bytes of logs; --max-expanded raises the limit"
+            )));
         }
         Ok(buffer.append(bytes)?)
     }

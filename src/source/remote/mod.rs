@@ -42,26 +42,41 @@ fn read(catalog: &Catalog, order: usize, url: &Url, options: Options) -> Result<
     let label = address::label(url);
     catalog.change(|contents| contents.doing = Some(format!("opening {label}")));
     let address = address::recognise(url, tokens::gitlab_root(&tokens::variable).as_ref());
-    let http = Client::new(catalog, tokens::access(url, &address, &tokens::variable, &tokens::ask_gh));
+    let http = Client::new(
+        catalog,
+        tokens::access(url, &address, &tokens::variable, &tokens::ask_gh),
+    );
     let (mut ci, fallback): (Box<dyn Ci>, _) = match address {
-        Address::Plain(url) => return plain(order, Download::start(&http, &url).context(label)?, options),
+        Address::Plain(url) => {
+            return plain(order, Download::start(&http, &url).context(label)?, options);
+        }
         Address::GitHub(run) => (Box::new(github::GitHub::new(&http, run)), None),
         Address::GitLab(pipeline) => {
             let raw = pipeline.job.map(|job| gitlab::raw_log(&pipeline, job));
             (Box::new(gitlab::GitLab::new(&http, pipeline)), raw)
         }
-        Address::Jenkins(build) => (Box::new(jenkins::Jenkins::new(&http, build)), Some(url.clone())),
+        Address::Jenkins(build) => (
+            Box::new(jenkins::Jenkins::new(&http, build)),
+            Some(url.clone()),
+        ),
     };
     match ci.list() {
-        Ok(listing) => Session::new(&http, ci, order, options).run(listing).context(label),
+        Ok(listing) => Session::new(&http, ci, order, options)
+            .run(listing)
+            .context(label),
         Err(fault) => {
             // A log can be public where the API is not, and any server can have a path that looks like a CI's.
-            let fallback = fallback.filter(|_| matches!(fault.kind, Kind::Anonymous | Kind::Missing | Kind::Strange));
+            let fallback = fallback
+                .filter(|_| matches!(fault.kind, Kind::Anonymous | Kind::Missing | Kind::Strange));
             let Some(download) = fallback.and_then(|url| Download::start(&http, &url).ok()) else {
                 return Err(fault).context(label);
             };
             if fault.kind == Kind::Anonymous {
-                catalog.problem(&label, format!("showing this log alone; for its run, {fault}"), false);
+                catalog.problem(
+                    &label,
+                    format!("showing this log alone; for its run, {fault}"),
+                    false,
+                );
             }
             plain(order, download, options)
         }
@@ -70,7 +85,12 @@ fn read(catalog: &Catalog, order: usize, url: &Url, options: Options) -> Result<
 
 /// A log or an archive. Nothing says whether it is final, so it is never cached.
 fn plain(order: usize, mut download: Download, options: Options) -> Result<()> {
-    let mut entry = Entry { activity: Activity::Writing, ..Entry::new(order, download.label().to_owned()) };
-    entry.job.fallback_name = download.file_name().map(|name| layout::job_name(&name).to_owned());
+    let mut entry = Entry {
+        activity: Activity::Writing,
+        ..Entry::new(order, download.label().to_owned())
+    };
+    entry.job.fallback_name = download
+        .file_name()
+        .map(|name| layout::job_name(&name).to_owned());
     Unpacker::new(download.catalog(), options.limits).stream(entry, &mut download)
 }

@@ -19,7 +19,10 @@ pub struct Transport(Agent);
 
 impl Transport {
     pub fn new() -> Self {
-        #[allow(deprecated, reason = "ring has no post-quantum key exchange, but the other provider is a long C build")]
+        #[allow(
+            deprecated,
+            reason = "ring has no post-quantum key exchange, but the other provider is a long C build"
+        )]
         let provider = rustls::crypto::ring::default_provider();
         let tls = TlsConfig::builder()
             .root_certs(RootCerts::PlatformVerifier)
@@ -41,25 +44,51 @@ impl Transport {
     pub fn get(&self, url: &Url, headers: &[(&str, &str)]) -> Result<Response> {
         let url = address::without_login(url);
         let target = &url[..url::Position::AfterQuery];
-        let request = headers.iter().fold(self.0.get(target), |request, (name, value)| request.header(*name, *value));
+        let request = headers
+            .iter()
+            .fold(self.0.get(target), |request, (name, value)| {
+                request.header(*name, *value)
+            });
         let proxy = proxy(&url)?;
-        let route = format!("{}{}", address::host(&url), if proxy.is_some() { " through the proxy" } else { "" });
-        request.config().proxy(proxy).build().call().map_err(|error| Fault::of_network(error, &route))
+        let route = format!(
+            "{}{}",
+            address::host(&url),
+            if proxy.is_some() {
+                " through the proxy"
+            } else {
+                ""
+            }
+        );
+        request
+            .config()
+            .proxy(proxy)
+            .build()
+            .call()
+            .map_err(|error| Fault::of_network(error, &route))
     }
 }
 
 /// The proxy for the URL's scheme. ureq by itself would use the first that is set, for every scheme.
 fn proxy(url: &Url) -> Result<Option<Proxy>> {
-    let own = if url.scheme() == "https" { ["https_proxy", "HTTPS_PROXY"] } else { ["http_proxy", "HTTP_PROXY"] };
+    let own = if url.scheme() == "https" {
+        ["https_proxy", "HTTPS_PROXY"]
+    } else {
+        ["http_proxy", "HTTP_PROXY"]
+    };
     let mut names = own.into_iter().chain(["all_proxy", "ALL_PROXY"]);
-    let is_exempt =
-        Proxy::try_from_env().zip(url.as_str().parse().ok()).is_some_and(|(any, uri)| any.is_no_proxy(&uri));
-    let Some((name, value)) = names.find_map(|name| Some((name, tokens::variable(name)?))).filter(|_| !is_exempt)
+    let is_exempt = Proxy::try_from_env()
+        .zip(url.as_str().parse().ok())
+        .is_some_and(|(any, uri)| any.is_no_proxy(&uri));
+    let Some((name, value)) = names
+        .find_map(|name| Some((name, tokens::variable(name)?)))
+        .filter(|_| !is_exempt)
     else {
         return Ok(None);
     };
     match Proxy::new(&value) {
-        Ok(proxy) if matches!(proxy.protocol(), ProxyProtocol::Http | ProxyProtocol::Https) => Ok(Some(proxy)),
+        Ok(proxy) if matches!(proxy.protocol(), ProxyProtocol::Http | ProxyProtocol::Https) => {
+            Ok(Some(proxy))
+        }
         _ => Err(Kind::Other.because(format!("{name} must name an http:// or https:// proxy"))),
     }
 }

@@ -51,14 +51,24 @@ impl App {
             Action::ToggleFailures => self.layout.toggle(Pane::Failures),
             Action::Follow => self.follow(),
             Action::Rerun => self.rerun(),
-            Action::Interrupt => match self.options.build.as_ref().filter(|build| build.is_running()) {
+            Action::Interrupt => match self
+                .options
+                .build
+                .as_ref()
+                .filter(|build| build.is_running())
+            {
                 Some(build) => {
                     build.interrupt();
                     self.message = Some("stopping the build; Ctrl-c again kills it".into());
                 }
                 None => self.effects.push(Effect::Quit),
             },
-            Action::Select => self.anchor = self.here().map(|(_, line)| line).filter(|_| self.anchor.is_none()),
+            Action::Select => {
+                self.anchor = self
+                    .here()
+                    .map(|(_, line)| line)
+                    .filter(|_| self.anchor.is_none())
+            }
             Action::Copy => self.copy(),
             Action::Edit => self.edit(),
             Action::Notes => self.overlay = Some((Overlay::Notes, 0)),
@@ -90,11 +100,17 @@ impl App {
         let had_effect = self.with_view(|view, lens| {
             match action {
                 Action::Line(way) => view.step(lens, way),
-                Action::Page(way) => view.scroll(lens, way.sign() * (lens.height as isize - 1).max(1)),
-                Action::HalfPage(way) => view.scroll(lens, way.sign() * (lens.height as isize / 2).max(1)),
+                Action::Page(way) => {
+                    view.scroll(lens, way.sign() * (lens.height as isize - 1).max(1))
+                }
+                Action::HalfPage(way) => {
+                    view.scroll(lens, way.sign() * (lens.height as isize / 2).max(1))
+                }
                 Action::Edge(way) => view.go_to_edge(lens, way),
                 Action::Sideways(way) => {
-                    view.left = view.left.saturating_add_signed(way.sign() * (lens.width as isize / 2))
+                    view.left = view
+                        .left
+                        .saturating_add_signed(way.sign() * (lens.width as isize / 2))
                 }
                 _ => return view.toggle_fold(lens),
             }
@@ -107,13 +123,23 @@ impl App {
     }
 
     fn act_in_list(&mut self, pane: Pane, action: Action) {
-        let page = self.layout.area(pane).map_or(1, |area| area.height.saturating_sub(3).max(1)) as isize;
+        let page = self
+            .layout
+            .area(pane)
+            .map_or(1, |area| area.height.saturating_sub(3).max(1)) as isize;
         let by = match action {
             Action::Line(way) => way.sign(),
             Action::Page(way) | Action::HalfPage(way) => way.sign() * page,
             Action::Edge(way) => way.sign() * (isize::MAX / 2),
-            Action::Sideways(way) if pane == Pane::Matrix => return self.choose(panes::sideways(self, way)),
-            Action::Fold if pane == Pane::Matrix && self.matrix.toggle_steps(&self.update.report, self.cell) => return,
+            Action::Sideways(way) if pane == Pane::Matrix => {
+                return self.choose(panes::sideways(self, way));
+            }
+            Action::Fold
+                if pane == Pane::Matrix
+                    && self.matrix.toggle_steps(&self.update.report, self.cell) =>
+            {
+                return;
+            }
             Action::Fold => {
                 self.choose(panes::neighbour(self, pane, 0));
                 self.focus = Pane::Log;
@@ -131,8 +157,12 @@ impl App {
         match target {
             Target::Job(cell) => self.select(cell),
             Target::Step(cell, index, span) => {
-                let cause =
-                    self.update.report.job(cell).and_then(|job| job.cause()).map(|cause| (cause.extent, cause.line));
+                let cause = self
+                    .update
+                    .report
+                    .job(cell)
+                    .and_then(|job| job.cause())
+                    .map(|cause| (cause.extent, cause.line));
                 match (span, cause) {
                     (Some(span), Some((extent, line))) if span.holds(extent.log, line) => {
                         self.go(extent.log, line, extent.last)
@@ -176,12 +206,21 @@ impl App {
 
     fn change_focus(&mut self, way: Way) {
         // On a narrow screen, Tab first brings up the panes that stayed away.
-        if Pane::ALL.iter().all(|&pane| pane == Pane::Log || self.layout.area(pane).is_none()) {
+        if Pane::ALL
+            .iter()
+            .all(|&pane| pane == Pane::Log || self.layout.area(pane).is_none())
+        {
             self.focus = self.layout.summon(&self.update.report);
             return;
         }
-        let shown: Vec<_> = Pane::ALL.into_iter().filter(|&pane| self.layout.area(pane).is_some()).collect();
-        let at = shown.iter().position(|&pane| pane == self.focus).unwrap_or(0) as isize;
+        let shown: Vec<_> = Pane::ALL
+            .into_iter()
+            .filter(|&pane| self.layout.area(pane).is_some())
+            .collect();
+        let at = shown
+            .iter()
+            .position(|&pane| pane == self.focus)
+            .unwrap_or(0) as isize;
         self.focus = shown[(at + way.sign()).rem_euclid(shown.len() as isize) as usize];
     }
 
@@ -197,13 +236,21 @@ impl App {
     fn rerun(&mut self) {
         match self.options.build.as_ref().map(|build| build.start()) {
             Some(Ok(())) => (self.automatic, self.filter) = (true, None),
-            Some(Err(error)) => self.message = Some(format!("cannot run the command: {}", reason(&error))),
-            None => self.message = Some("r reruns a build that was started with: whyred run -- COMMAND".into()),
+            Some(Err(error)) => {
+                self.message = Some(format!("cannot run the command: {}", reason(&error)))
+            }
+            None => {
+                self.message =
+                    Some("r reruns a build that was started with: whyred run -- COMMAND".into())
+            }
         }
     }
 
     fn cancel_filter(&mut self) {
-        let line = self.with_view(|view, lens| view.cursor_item(lens)).flatten().map(|item| item.first);
+        let line = self
+            .with_view(|view, lens| view.cursor_item(lens))
+            .flatten()
+            .map(|item| item.first);
         self.filter = None;
         self.with_view(|view, lens| view.show(lens, line.unwrap_or(view.cursor), 0, false));
     }
@@ -212,24 +259,52 @@ impl App {
         if self.anchor.take().is_some() || self.searching.active.take().is_some() {
             return;
         }
-        if self.filter.is_some() { self.cancel_filter() } else { self.focus = Pane::Log }
+        if self.filter.is_some() {
+            self.cancel_filter()
+        } else {
+            self.focus = Pane::Log
+        }
     }
 
     fn copy(&mut self) {
-        let Some(((log, _), item)) = self.here().zip(self.with_view(|view, lens| view.cursor_item(lens)).flatten())
-        else {
+        let Some(((log, _), item)) = self.here().zip(
+            self.with_view(|view, lens| view.cursor_item(lens))
+                .flatten(),
+        ) else {
             return;
         };
         let (span, filtered) = match self.anchor.take() {
-            Some(anchor) => (Span { log, first: anchor.min(item.first), last: anchor.max(item.last) }, true),
-            None => {
-                (self.finding_here().map_or(Span { log, first: item.first, last: item.last }, |(_, span)| span), false)
-            }
+            Some(anchor) => (
+                Span {
+                    log,
+                    first: anchor.min(item.first),
+                    last: anchor.max(item.last),
+                },
+                true,
+            ),
+            None => (
+                self.finding_here().map_or(
+                    Span {
+                        log,
+                        first: item.first,
+                        last: item.last,
+                    },
+                    |(_, span)| span,
+                ),
+                false,
+            ),
         };
         let (mut text, mut copied, mut is_cut) = (String::new(), 0, false);
         self.with_view(|view, lens| {
             let next = |line: u64| match lens.filter.filter(|_| filtered) {
-                Some((search, _)) => search.nth(lens.report, Span { first: line, ..span }, 0),
+                Some((search, _)) => search.nth(
+                    lens.report,
+                    Span {
+                        first: line,
+                        ..span
+                    },
+                    0,
+                ),
                 None => Some(line).filter(|&line| line <= span.last),
             };
             for line in std::iter::successors(next(span.first), |line| next(line + 1)) {
@@ -243,15 +318,25 @@ impl App {
             }
         });
         self.effects.push(Effect::Write(outside::clipboard(&text)));
-        self.message =
-            Some(format!("copied {}{}", count(copied, "line"), if is_cut { ": a terminal takes no more" } else { "" }));
+        self.message = Some(format!(
+            "copied {}{}",
+            count(copied, "line"),
+            if is_cut {
+                ": a terminal takes no more"
+            } else {
+                ""
+            }
+        ));
     }
 
     fn edit(&mut self) {
-        let named = self.with_view(|view, lens| place_in(&view.text(lens.log, view.cursor))).flatten();
+        let named = self
+            .with_view(|view, lens| place_in(&view.text(lens.log, view.cursor)))
+            .flatten();
         let found = self.finding_here().map(|(finding, _)| finding);
         // On a headline the finding knows best; on a frame or a note, the line itself does.
-        let on_headline = found.filter(|finding| Some((finding.extent.log, finding.line)) == self.here());
+        let on_headline =
+            found.filter(|finding| Some((finding.extent.log, finding.line)) == self.here());
         let location = on_headline
             .and_then(|finding| finding.location.clone())
             .or(named)

@@ -34,7 +34,9 @@ impl App {
             return self.prompted(outcome);
         }
         match (&mut self.overlay, keys::action(key)) {
-            (Some((_, scroll)), Some(Action::Line(way))) => *scroll = scroll.saturating_add_signed(way.sign()),
+            (Some((_, scroll)), Some(Action::Line(way))) => {
+                *scroll = scroll.saturating_add_signed(way.sign())
+            }
             (Some((_, scroll)), Some(Action::Page(way) | Action::HalfPage(way))) => {
                 *scroll = scroll.saturating_add_signed(10 * way.sign())
             }
@@ -46,23 +48,31 @@ impl App {
 
     fn mouse(&mut self, mouse: MouseEvent) {
         let at = Position::new(mouse.column, mouse.row);
-        let pane = Pane::ALL.into_iter().find(|&pane| self.layout.area(pane).is_some_and(|area| area.contains(at)));
-        let way = if matches!(mouse.kind, MouseEventKind::ScrollDown | MouseEventKind::ScrollRight) {
+        let pane = Pane::ALL
+            .into_iter()
+            .find(|&pane| self.layout.area(pane).is_some_and(|area| area.contains(at)));
+        let way = if matches!(
+            mouse.kind,
+            MouseEventKind::ScrollDown | MouseEventKind::ScrollRight
+        ) {
             Way::Forward
         } else {
             Way::Back
         };
         match (mouse.kind, pane) {
-            (MouseEventKind::ScrollDown | MouseEventKind::ScrollUp, Some(pane)) => self.wheel(pane, way),
+            (MouseEventKind::ScrollDown | MouseEventKind::ScrollUp, Some(pane)) => {
+                self.wheel(pane, way)
+            }
             (MouseEventKind::ScrollLeft | MouseEventKind::ScrollRight, Some(Pane::Log)) => {
                 self.act_in_log(Action::Sideways(way))
             }
-            (MouseEventKind::Down(MouseButton::Left), _) if self.overlay.is_some() => self.overlay = None,
-            (MouseEventKind::Down(MouseButton::Left) | MouseEventKind::Drag(MouseButton::Left), _)
-                if self.layout.scrollbar.contains(at) =>
-            {
-                self.scrollbar(at)
+            (MouseEventKind::Down(MouseButton::Left), _) if self.overlay.is_some() => {
+                self.overlay = None
             }
+            (
+                MouseEventKind::Down(MouseButton::Left) | MouseEventKind::Drag(MouseButton::Left),
+                _,
+            ) if self.layout.scrollbar.contains(at) => self.scrollbar(at),
             (MouseEventKind::Down(MouseButton::Left), Some(pane)) => self.click(pane, at),
             (MouseEventKind::Drag(MouseButton::Left), Some(Pane::Log)) => {
                 self.anchor = self.anchor.or(self.here().map(|(_, line)| line));
@@ -91,14 +101,19 @@ impl App {
         (self.focus, self.anchor) = (pane, None);
         self.choose(target);
         let on_fold = matches!(target, Some(Target::Line(_)))
-            && self.with_view(|view, lens| view.cursor_item(lens)).flatten().is_some_and(|item| item.fold.is_some());
+            && self
+                .with_view(|view, lens| view.cursor_item(lens))
+                .flatten()
+                .is_some_and(|item| item.fold.is_some());
         if on_fold || was_selected {
             self.act(Action::Fold);
         }
     }
 
     fn scrollbar(&mut self, at: Position) {
-        let (bar, Some((log, _))) = (self.layout.scrollbar, self.here()) else { return };
+        let (bar, Some((log, _))) = (self.layout.scrollbar, self.here()) else {
+            return;
+        };
         let own = &self.update.report.logs[log];
         let lines = panes::lines_of_row(own.buffer.extent().lines(), bar.height, at.y - bar.y);
         // A click on a mark goes to its error.

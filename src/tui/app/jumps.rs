@@ -13,9 +13,16 @@ pub fn target(job: &Job) -> Option<(Span, u64)> {
         Status::Unknown | Status::Running => first(Role::Error),
         _ => None,
     };
-    let end = job.failed_steps().find_map(|step| step.span).or(job.spans.last().copied());
-    let end = end.filter(|_| matches!(job.status, Status::Failed | Status::Cancelled)).map(|span| (span, span.last));
-    finding.map(|finding| (finding.extent, finding.line)).or(end)
+    let end = job
+        .failed_steps()
+        .find_map(|step| step.span)
+        .or(job.spans.last().copied());
+    let end = end
+        .filter(|_| matches!(job.status, Status::Failed | Status::Cancelled))
+        .map(|span| (span, span.last));
+    finding
+        .map(|finding| (finding.extent, finding.line))
+        .or(end)
 }
 
 impl App {
@@ -57,7 +64,9 @@ impl App {
                 self.open_log(span.map_or(job.log, |span| span.log));
                 self.filter.take_if(|filter| filter.pattern.is_none());
                 if let Some(span) = span {
-                    self.view.iter_mut().for_each(|view| view.show_from(span.first));
+                    self.view
+                        .iter_mut()
+                        .for_each(|view| view.show_from(span.first));
                 }
             }
         }
@@ -72,7 +81,8 @@ impl App {
         match self.job().map(|job| job.status) {
             _ if !report.complete => {
                 self.automatic = true;
-                self.message = Some("still scanning: the view moves to the cause when it is known".into());
+                self.message =
+                    Some("still scanning: the view moves to the cause when it is known".into());
             }
             Some(Status::Failed) => self.select(self.cell),
             _ => {
@@ -97,7 +107,9 @@ impl App {
             let own = marks[marks.partition_point(|(line, _)| *line < span.first)..]
                 .iter()
                 .take_while(|(line, _)| *line <= span.last);
-            own.filter(|(_, role)| *role <= Role::Error).map(|(line, _)| (span.log, *line)).next()
+            own.filter(|(_, role)| *role <= Role::Error)
+                .map(|(line, _)| (span.log, *line))
+                .next()
         };
         match spans.iter().find_map(first) {
             Some((log, line)) => self.go_to_mark(log, line, false),
@@ -106,13 +118,17 @@ impl App {
     }
 
     fn go_to_mark(&mut self, log: LogId, line: u64, stay: bool) {
-        let last = self.update.report.logs[log].extent_at(line).map_or(line, |extent| extent.last);
+        let last = self.update.report.logs[log]
+            .extent_at(line)
+            .map_or(line, |extent| extent.last);
         self.place(log, line, last, stay);
     }
 
     /// The next error or warning in this log, or else in the run's other logs.
     pub(super) fn go_to_next_mark(&mut self, way: Way, warning: bool) {
-        let (report, Some((here, cursor))) = (self.report(), self.here()) else { return };
+        let (report, Some((here, cursor))) = (self.report(), self.here()) else {
+            return;
+        };
         let mut logs: Vec<_> = report
             .runs
             .get(self.cell.run)
@@ -136,26 +152,41 @@ impl App {
                 }
             };
             let found = match way {
-                Way::Forward => {
-                    marks[marks.partition_point(|(line, _)| log == here && *line <= cursor)..].iter().find(wanted)
-                }
-                Way::Back => {
-                    marks[..marks.partition_point(|(line, _)| log != here || *line < cursor)].iter().rfind(wanted)
-                }
+                Way::Forward => marks
+                    [marks.partition_point(|(line, _)| log == here && *line <= cursor)..]
+                    .iter()
+                    .find(wanted),
+                Way::Back => marks
+                    [..marks.partition_point(|(line, _)| log != here || *line < cursor)]
+                    .iter()
+                    .rfind(wanted),
             };
             found.map(|(line, _)| (log, *line))
         };
         let found = match way {
             Way::Forward => logs.into_iter().filter(|&log| log >= here).find_map(find),
-            Way::Back => logs.into_iter().rev().filter(|&log| log <= here).find_map(find),
+            Way::Back => logs
+                .into_iter()
+                .rev()
+                .filter(|&log| log <= here)
+                .find_map(find),
         };
         match found {
             Some((log, line)) => self.go_to_mark(log, line, true),
             None => {
-                let (noun, side) =
-                    (if warning { "warnings" } else { "errors" }, if way == Way::Forward { "below" } else { "above" });
-                self.message =
-                    Some(if report.complete { format!("no more {noun} {side}") } else { "still scanning".into() });
+                let (noun, side) = (
+                    if warning { "warnings" } else { "errors" },
+                    if way == Way::Forward {
+                        "below"
+                    } else {
+                        "above"
+                    },
+                );
+                self.message = Some(if report.complete {
+                    format!("no more {noun} {side}")
+                } else {
+                    "still scanning".into()
+                });
             }
         }
     }
@@ -168,11 +199,17 @@ impl App {
             .into_iter()
             .filter_map(|cell| report.counterpart(cell, self.cell.run))
             .collect();
-        let next = cells.iter().position(|&cell| cell == self.cell).map_or(Some(0), |at| way.step(at, cells.len()));
+        let next = cells
+            .iter()
+            .position(|&cell| cell == self.cell)
+            .map_or(Some(0), |at| way.step(at, cells.len()));
         match next.and_then(|at| cells.get(at)) {
             Some(&cell) => self.select(cell),
             None => {
-                self.message = Some(format!("this is the {} job", if way == Way::Forward { "last" } else { "first" }))
+                self.message = Some(format!(
+                    "this is the {} job",
+                    if way == Way::Forward { "last" } else { "first" }
+                ))
             }
         }
     }
@@ -180,13 +217,21 @@ impl App {
     /// The same job in the nearest run that has it, at the same step.
     pub(super) fn go_to_run(&mut self, way: Way) {
         let report = self.report();
-        let runs =
-            std::iter::successors(way.step(self.cell.run, report.runs.len()), |&run| way.step(run, report.runs.len()));
-        let Some((cell, job)) =
-            runs.filter_map(|run| report.counterpart(self.cell, run)).find_map(|cell| Some((cell, report.job(cell)?)))
+        let runs = std::iter::successors(way.step(self.cell.run, report.runs.len()), |&run| {
+            way.step(run, report.runs.len())
+        });
+        let Some((cell, job)) = runs
+            .filter_map(|run| report.counterpart(self.cell, run))
+            .find_map(|cell| Some((cell, report.job(cell)?)))
         else {
-            self.message =
-                Some(format!("this job has no {} run", if way == Way::Forward { "later" } else { "earlier" }));
+            self.message = Some(format!(
+                "this job has no {} run",
+                if way == Way::Forward {
+                    "later"
+                } else {
+                    "earlier"
+                }
+            ));
             return;
         };
         let path = self
@@ -196,16 +241,22 @@ impl App {
             .unwrap_or_default();
         let (mut level, mut same) = (&job.steps, None);
         for own in path {
-            let Some(step) = level.iter().find(|step| step.name == own.name && step.span.is_some()) else { break };
+            let Some(step) = level
+                .iter()
+                .find(|step| step.name == own.name && step.span.is_some())
+            else {
+                break;
+            };
             (level, same) = (&step.steps, step.span);
         }
         if cell.run.abs_diff(self.cell.run) > 1 {
             self.message = Some("the job was not run in between".into());
         }
         self.select(cell);
-        if let Some(span) =
-            same.filter(|span| !job.cause().is_some_and(|cause| span.holds(cause.extent.log, cause.line)))
-        {
+        if let Some(span) = same.filter(|span| {
+            !job.cause()
+                .is_some_and(|cause| span.holds(cause.extent.log, cause.line))
+        }) {
             self.go(span.log, span.first, span.last);
         }
     }
@@ -214,21 +265,44 @@ impl App {
     pub(super) fn go_to_failure(&mut self, index: usize) {
         let report = self.report();
         let nearness = |seen: &&crate::model::Sighting| {
-            (seen.run != self.cell.run, std::cmp::Reverse(seen.run), seen.job != self.cell.job)
+            (
+                seen.run != self.cell.run,
+                std::cmp::Reverse(seen.run),
+                seen.job != self.cell.job,
+            )
         };
-        let Some(seen) = report.failures.get(index).and_then(|failure| failure.seen.iter().min_by_key(nearness)) else {
+        let Some(seen) = report
+            .failures
+            .get(index)
+            .and_then(|failure| failure.seen.iter().min_by_key(nearness))
+        else {
             return;
         };
-        (self.failure, self.cell) = (index, Cell { run: seen.run, job: seen.job });
+        (self.failure, self.cell) = (
+            index,
+            Cell {
+                run: seen.run,
+                job: seen.job,
+            },
+        );
         self.go_to_mark(seen.log, seen.line, false);
     }
 
     /// The innermost finding that the cursor is in.
     pub fn finding_here(&self) -> Option<(&Finding, Span)> {
         let (log, line) = self.here().filter(|_| !self.blank)?;
-        let all = self.job().into_iter().flat_map(|job| &job.findings).chain(&self.update.report.unattributed);
+        let all = self
+            .job()
+            .into_iter()
+            .flat_map(|job| &job.findings)
+            .chain(&self.update.report.unattributed);
         let places = all.flat_map(|finding| {
-            finding.repeats.iter().map(|(_, span)| *span).chain([finding.extent]).map(move |span| (finding, span))
+            finding
+                .repeats
+                .iter()
+                .map(|(_, span)| *span)
+                .chain([finding.extent])
+                .map(move |span| (finding, span))
         });
         let around = places.filter(|(_, span)| span.holds(log, line));
         // One link's further symbols are repeats within its extent.

@@ -134,7 +134,10 @@ impl App {
     /// Whether more lines may come in the log on screen.
     pub fn is_live(&self) -> bool {
         self.view.as_ref().is_some_and(|view| {
-            matches!(self.update.report.logs[view.log].activity, Activity::Writing | Activity::Quiet)
+            matches!(
+                self.update.report.logs[view.log].activity,
+                Activity::Writing | Activity::Quiet
+            )
         })
     }
 
@@ -145,8 +148,12 @@ impl App {
     /// The job's cause, or while it runs its first error.
     pub fn pinned(&self) -> Option<&Finding> {
         let job = self.job()?;
-        let errors = job.findings.iter().filter(|finding| job.status == Status::Running && job.is_troubled_by(finding));
-        job.cause().or_else(|| errors.min_by_key(|finding| finding.line))
+        let errors = job
+            .findings
+            .iter()
+            .filter(|finding| job.status == Status::Running && job.is_troubled_by(finding));
+        job.cause()
+            .or_else(|| errors.min_by_key(|finding| finding.line))
     }
 
     pub fn with_view<T>(&mut self, work: impl FnOnce(&mut View, &Lens) -> T) -> Option<T> {
@@ -156,8 +163,14 @@ impl App {
             report,
             log: &report.logs[view.log],
             display: self.display,
-            filter: self.filter.as_ref().map(|filter| (&filter.search, filter.span(view.log))),
-            pattern: self.searching.pattern().or(self.filter.as_ref().and_then(|filter| filter.pattern.as_deref())),
+            filter: self
+                .filter
+                .as_ref()
+                .map(|filter| (&filter.search, filter.span(view.log))),
+            pattern: self.searching.pattern().or(self
+                .filter
+                .as_ref()
+                .and_then(|filter| filter.pattern.as_deref())),
             syntax: &self.syntax,
             width: width.max(4),
             height: height.max(1),
@@ -166,50 +179,84 @@ impl App {
     }
 
     pub fn absorb(&mut self, update: Update) {
-        if update.sources.notice != self.update.sources.notice || update.sources.fatal != self.update.sources.fatal {
-            self.message = update.sources.fatal.clone().or(update.sources.notice.clone().map(|(_, notice)| notice));
+        if update.sources.notice != self.update.sources.notice
+            || update.sources.fatal != self.update.sources.fatal
+        {
+            self.message = update.sources.fatal.clone().or(update
+                .sources
+                .notice
+                .clone()
+                .map(|(_, notice)| notice));
         }
         let old = std::mem::replace(&mut self.update, update).report;
         let report = self.report();
         if !Arc::ptr_eq(&old, &report) {
             // Runs and jobs may have been added before the selected one.
             let identity = |report: &Report, cell: Cell| {
-                report.job(cell).map(|job| (job.log, job.name.clone(), job.spans.first().map(|span| span.first)))
+                report.job(cell).map(|job| {
+                    (
+                        job.log,
+                        job.name.clone(),
+                        job.spans.first().map(|span| span.first),
+                    )
+                })
             };
             let was = identity(&old, self.cell);
             if was != identity(&report, self.cell) {
-                let same = report.cells().map(|(cell, _)| cell).find(|&cell| identity(&report, cell) == was);
+                let same = report
+                    .cells()
+                    .map(|(cell, _)| cell)
+                    .find(|&cell| identity(&report, cell) == was);
                 self.cell = same
-                    .or_else(|| self.here().and_then(|(log, line)| report.cell_at(log, line)))
+                    .or_else(|| {
+                        self.here()
+                            .and_then(|(log, line)| report.cell_at(log, line))
+                    })
                     .or(report.opening())
                     .unwrap_or_default();
             }
             match &mut self.view {
-                Some(view) if Arc::ptr_eq(view.lines.buffer(), &report.logs[view.log].buffer) => view.refresh(),
+                Some(view) if Arc::ptr_eq(view.lines.buffer(), &report.logs[view.log].buffer) => {
+                    view.refresh()
+                }
                 Some(view) => *view = View::new(view.log, &report.logs[view.log]),
                 None => {}
             }
             self.watch_live(&report);
-            let has_ended =
-                |(was, is): (&Log, &Log)| was.activity == Activity::Writing && is.activity == Activity::Finished;
-            if let Some((log, _)) =
-                self.here().filter(|&(log, _)| old.logs.get(log).zip(report.logs.get(log)).is_some_and(has_ended))
-            {
+            let has_ended = |(was, is): (&Log, &Log)| {
+                was.activity == Activity::Writing && is.activity == Activity::Finished
+            };
+            if let Some((log, _)) = self.here().filter(|&(log, _)| {
+                old.logs
+                    .get(log)
+                    .zip(report.logs.get(log))
+                    .is_some_and(has_ended)
+            }) {
                 // A producer's error stream, if it was not piped, has been writing over the screen.
                 self.effects.push(Effect::Redraw);
                 let lacks_errors = report.logs[log].source == STANDARD_INPUT
-                    && self.job().is_some_and(|job| job.status == Status::Unknown && job.findings.is_empty());
-                self.message.take_if(|message| message.starts_with("stopping"));
-                self.message = self.message.take().or(lacks_errors
-                    .then(|| "no errors came through the pipe; 2>&1 sends a build's errors into it too".into()));
+                    && self.job().is_some_and(|job| {
+                        job.status == Status::Unknown && job.findings.is_empty()
+                    });
+                self.message
+                    .take_if(|message| message.starts_with("stopping"));
+                self.message = self.message.take().or(lacks_errors.then(|| {
+                    "no errors came through the pipe; 2>&1 sends a build's errors into it too"
+                        .into()
+                }));
             }
-            let arrived =
-                |log: LogId| old.logs.get(log).is_some_and(|log| log.lines == 0) && report.logs[log].lines > 0;
+            let arrived = |log: LogId| {
+                old.logs.get(log).is_some_and(|log| log.lines == 0) && report.logs[log].lines > 0
+            };
             if self.automatic {
                 // A build that was watched stays on screen when it passes.
-                let is_watching = report.named.is_none() && (self.options.build.is_some() || !self.live.is_empty());
-                let opening =
-                    if is_watching { report.opening_in(report.runs.len().saturating_sub(1)) } else { report.opening() };
+                let is_watching = report.named.is_none()
+                    && (self.options.build.is_some() || !self.live.is_empty());
+                let opening = if is_watching {
+                    report.opening_in(report.runs.len().saturating_sub(1))
+                } else {
+                    report.opening()
+                };
                 self.cell = opening.unwrap_or_default();
             } else if self.job().is_some_and(|job| arrived(job.log)) {
                 self.select(self.cell);
@@ -223,8 +270,15 @@ impl App {
             if job.status == Status::Running {
                 self.live.entry(job.log).or_insert((Instant::now(), false));
             }
-            let has_error = job.findings.iter().any(|finding| job.is_troubled_by(finding));
-            if let Some((_, rung @ false)) = self.live.get_mut(&job.log).filter(|_| has_error && self.options.bell) {
+            let has_error = job
+                .findings
+                .iter()
+                .any(|finding| job.is_troubled_by(finding));
+            if let Some((_, rung @ false)) = self
+                .live
+                .get_mut(&job.log)
+                .filter(|_| has_error && self.options.bell)
+            {
                 *rung = true;
                 self.effects.push(Effect::Write(b"\x07".into()));
             }
@@ -234,7 +288,9 @@ impl App {
     /// Brings the view to where it is due. It is called before each frame, once the log pane's size is known.
     pub fn settle(&mut self) {
         let report = self.report();
-        let Some(job) = report.job(self.cell) else { return };
+        let Some(job) = report.job(self.cell) else {
+            return;
+        };
         if let Some(line) = self.options.line {
             self.open_log(0);
             if report.complete || report.logs[0].buffer.extent().lines() >= line {
@@ -247,13 +303,12 @@ impl App {
             self.open_log(job.spans.last().map_or(job.log, |span| span.log));
             (self.following, self.shown, self.blank) = (true, None, job.spans.is_empty());
         } else if self.automatic {
-            let target = jumps::target(job).map(|(span, line)| (span.log, line, self.layout.text_size)).or(Some((
-                job.log,
-                0,
-                self.layout.text_size,
-            )));
-            let was_watched =
-                self.following && job.status != Status::Failed && self.here().is_some_and(|(log, _)| log == job.log);
+            let target = jumps::target(job)
+                .map(|(span, line)| (span.log, line, self.layout.text_size))
+                .or(Some((job.log, 0, self.layout.text_size)));
+            let was_watched = self.following
+                && job.status != Status::Failed
+                && self.here().is_some_and(|(log, _)| log == job.log);
             if std::mem::replace(&mut self.shown, target) != target && !was_watched {
                 self.select(self.cell);
             }
@@ -261,7 +316,9 @@ impl App {
         self.resume_jump();
         if self.following {
             self.with_view(|view, lens| view.go_to_edge(lens, Way::Forward));
-            self.paused_at = self.here().map_or(0, |(log, _)| report.logs[log].buffer.extent().lines());
+            self.paused_at = self
+                .here()
+                .map_or(0, |(log, _)| report.logs[log].buffer.extent().lines());
         }
     }
 

@@ -5,7 +5,9 @@ use std::sync::Arc;
 
 use super::{App, Pane};
 use crate::analysis::diff::Novelty;
-use crate::analysis::search::{Case, Lookup, Pattern, Query, Region, Scope, Search, Sieve, pattern_for};
+use crate::analysis::search::{
+    Case, Lookup, Pattern, Query, Region, Scope, Search, Sieve, pattern_for,
+};
 use crate::analysis::{Cell, Report};
 use crate::model::{LogId, Span};
 use crate::source::Activity;
@@ -42,7 +44,10 @@ impl Searching {
 impl Active {
     /// How much of the search is done, in percent, unless it all is.
     pub fn progress(&self, report: &Report) -> Option<u64> {
-        let logs = self.regions.chunk_by(|a, b| a.1.log == b.1.log).map(|regions| regions[0].1.log);
+        let logs = self
+            .regions
+            .chunk_by(|a, b| a.1.log == b.1.log)
+            .map(|regions| regions[0].1.log);
         let (done, all) = logs
             .map(|log| self.search.progress(log, &report.logs[log]))
             .fold((0, 0), |sum, own| (sum.0 + own.0, sum.1 + own.1));
@@ -61,24 +66,40 @@ pub struct Filter {
 
 impl Filter {
     pub fn span(&self, log: LogId) -> Span {
-        self.within.filter(|span| span.log == log).unwrap_or(Span { log, first: 1, last: u64::MAX / 2 })
+        self.within.filter(|span| span.log == log).unwrap_or(Span {
+            log,
+            first: 1,
+            last: u64::MAX / 2,
+        })
     }
 }
 
 impl App {
     /// One file is searched whole, as in a pager. Among many, the search starts with the job at hand.
     pub fn scope(&self) -> Scope {
-        self.searching.scope.unwrap_or(if self.update.report.logs.len() == 1 { Scope::All } else { Scope::Job })
+        self.searching
+            .scope
+            .unwrap_or(if self.update.report.logs.len() == 1 {
+                Scope::All
+            } else {
+                Scope::Job
+            })
     }
 
-    fn start(&self, prepare: impl FnOnce(&dyn Fn() -> bool) -> Arc<dyn Sieve> + Send + 'static) -> Search {
+    fn start(
+        &self,
+        prepare: impl FnOnce(&dyn Fn() -> bool) -> Arc<dyn Sieve> + Send + 'static,
+    ) -> Search {
         let waker = self.waker.clone();
         Search::start(prepare, move || waker.wake())
     }
 
     fn compile(&self, text: &str) -> Result<(Search, Arc<Pattern>), String> {
-        let pattern =
-            Arc::new(Pattern::new(&Query { patterns: vec![text.into()], case: Case::Smart, ..Query::default() })?);
+        let pattern = Arc::new(Pattern::new(&Query {
+            patterns: vec![text.into()],
+            case: Case::Smart,
+            ..Query::default()
+        })?);
         let sieve = pattern.clone();
         Ok((self.start(move |_| sieve), pattern))
     }
@@ -88,12 +109,20 @@ impl App {
         let (report, scope, here) = (self.report(), self.scope(), self.here().map(|(log, _)| log));
         if let Some(active) = &mut self.searching.active {
             active.regions = scope.regions(&report, self.cell);
-            let mut logs: Vec<_> = here.into_iter().chain(active.regions.iter().map(|(_, span)| span.log)).collect();
+            let mut logs: Vec<_> = here
+                .into_iter()
+                .chain(active.regions.iter().map(|(_, span)| span.log))
+                .collect();
             logs.dedup();
-            self.catalog.want(logs.iter().copied().filter(|&log| report.logs[log].activity == Activity::Deferred));
+            self.catalog.want(
+                logs.iter()
+                    .copied()
+                    .filter(|&log| report.logs[log].activity == Activity::Deferred),
+            );
             active.search.cover(&report, logs);
         }
-        self.filter.take_if(|filter| filter.within.is_some_and(|span| Some(span.log) != here));
+        self.filter
+            .take_if(|filter| filter.within.is_some_and(|span| Some(span.log) != here));
         if let Some(filter) = &self.filter {
             filter.search.cover(&report, here.into_iter().collect());
         }
@@ -101,7 +130,15 @@ impl App {
 
     pub(super) fn drop_filter_that_hides(&mut self, log: LogId, line: u64) {
         let hides = |filter: &mut Filter| {
-            let found = filter.search.find(&self.update.report, Span { log, first: line, last: line }, true);
+            let found = filter.search.find(
+                &self.update.report,
+                Span {
+                    log,
+                    first: line,
+                    last: line,
+                },
+                true,
+            );
             found == Lookup::Nothing || !filter.span(log).holds(log, line)
         };
         if self.filter.take_if(hides).is_some() {
@@ -115,7 +152,9 @@ impl App {
     }
 
     pub(super) fn prompted(&mut self, outcome: Outcome) {
-        let Some(mut prompt) = self.prompt.take() else { return };
+        let Some(mut prompt) = self.prompt.take() else {
+            return;
+        };
         let text = prompt.text().to_owned();
         match (outcome, prompt.purpose) {
             (Outcome::Accepted, Purpose::Line) => {
@@ -125,11 +164,16 @@ impl App {
                         self.go(log, line, line);
                     }
                     _ if text.trim() == "q" => self.effects.push(super::Effect::Quit),
-                    _ => self.message = (!text.is_empty()).then(|| format!("{text} is not a line number")),
+                    _ => {
+                        self.message =
+                            (!text.is_empty()).then(|| format!("{text} is not a line number"))
+                    }
                 }
                 return;
             }
-            (Outcome::Accepted, _) if prompt.fault.is_none() => return self.accept(prompt.purpose, text),
+            (Outcome::Accepted, _) if prompt.fault.is_none() => {
+                return self.accept(prompt.purpose, text);
+            }
             (Outcome::Cancelled, purpose) => {
                 if purpose != Purpose::Line {
                     let _ = self.apply(purpose, "");
@@ -151,7 +195,9 @@ impl App {
     fn accept(&mut self, purpose: Purpose, text: String) {
         match self.searching.history.last().cloned() {
             // As in a pager, an empty search repeats the last one.
-            Some(last) if text.is_empty() && purpose == Purpose::Search => drop(self.apply(purpose, &last)),
+            Some(last) if text.is_empty() && purpose == Purpose::Search => {
+                drop(self.apply(purpose, &last))
+            }
             _ if text.is_empty() => drop(self.apply(purpose, "")),
             _ => {
                 self.searching.history.retain(|earlier| *earlier != text);
@@ -163,8 +209,10 @@ impl App {
     /// Replaces the search or the filter, which cancels the one under way. An empty text only removes it.
     fn apply(&mut self, purpose: Purpose, text: &str) -> Result<(), String> {
         let compiled = (!text.is_empty()).then(|| self.compile(text)).transpose()?;
-        if let Some((cell, log, line)) =
-            self.searching.origin.filter(|&(_, log, line)| !self.following && self.here() != Some((log, line)))
+        if let Some((cell, log, line)) = self
+            .searching
+            .origin
+            .filter(|&(_, log, line)| !self.following && self.here() != Some((log, line)))
         {
             self.cell = cell;
             self.open_log(log);
@@ -179,8 +227,12 @@ impl App {
             });
             self.blank = false;
         } else {
-            self.searching.active =
-                compiled.map(|(search, pattern)| Active { text: text.into(), search, pattern, regions: Vec::new() });
+            self.searching.active = compiled.map(|(search, pattern)| Active {
+                text: text.into(),
+                search,
+                pattern,
+                regions: Vec::new(),
+            });
             self.searching.pending = self
                 .searching
                 .origin
@@ -195,7 +247,10 @@ impl App {
     }
 
     pub(super) fn go_to_match(&mut self, way: Way) {
-        if self.searching.pending.is_some() && self.searching.active.is_some() && self.searching.queued.len() < 100 {
+        if self.searching.pending.is_some()
+            && self.searching.active.is_some()
+            && self.searching.queued.len() < 100
+        {
             return self.searching.queued.push_back(way);
         }
         self.searching.queued.clear();
@@ -217,9 +272,11 @@ impl App {
 
     /// Makes the pending jump, if the search has got far enough to tell where to.
     pub(super) fn resume_jump(&mut self) {
-        let (report, Some((log, line, way, inclusive)), Some(active)) =
-            (self.report(), self.searching.pending, &self.searching.active)
-        else {
+        let (report, Some((log, line, way, inclusive)), Some(active)) = (
+            self.report(),
+            self.searching.pending,
+            &self.searching.active,
+        ) else {
             return;
         };
         let (forward, skip) = (way == Way::Forward, u64::from(!inclusive));
@@ -231,45 +288,76 @@ impl App {
         let own = spans().nth(at).filter(|span| span.log == log);
         let mut ahead: Vec<Span> = match way {
             Way::Forward => own
-                .map(|span| Span { first: span.first.max(line + skip), ..span })
+                .map(|span| Span {
+                    first: span.first.max(line + skip),
+                    ..span
+                })
                 .into_iter()
                 .chain(spans().skip(at + usize::from(own.is_some())))
                 .collect(),
-            Way::Back => {
-                own.map(|span| Span { last: line - skip, ..span }).into_iter().chain(spans().take(at).rev()).collect()
-            }
+            Way::Back => own
+                .map(|span| Span {
+                    last: line - skip,
+                    ..span
+                })
+                .into_iter()
+                .chain(spans().take(at).rev())
+                .collect(),
         };
         let before_wrapping = ahead.len();
-        ahead.extend(if forward { spans().collect::<Vec<_>>() } else { spans().rev().collect() });
+        ahead.extend(if forward {
+            spans().collect::<Vec<_>>()
+        } else {
+            spans().rev().collect()
+        });
 
-        let mut lookups =
-            ahead.iter().enumerate().map(|(at, &span)| (at, span.log, active.search.find(&report, span, forward)));
+        let mut lookups = ahead
+            .iter()
+            .enumerate()
+            .map(|(at, &span)| (at, span.log, active.search.find(&report, span, forward)));
         match lookups.find(|(.., found)| *found != Lookup::Nothing) {
             Some((_, _, Lookup::Pending)) => {}
             Some((at, log, Lookup::Line(line))) => {
                 self.moved();
                 self.place(log, line, line, true);
                 if at >= before_wrapping && !inclusive {
-                    self.message = Some(format!("went round to the {} match", if forward { "first" } else { "last" }));
+                    self.message = Some(format!(
+                        "went round to the {} match",
+                        if forward { "first" } else { "last" }
+                    ));
                 }
-                self.searching.queued.pop_front().into_iter().for_each(|way| self.next_match(way));
+                self.searching
+                    .queued
+                    .pop_front()
+                    .into_iter()
+                    .for_each(|way| self.next_match(way));
             }
             // More may come.
             _ if self.update.progress.is_some()
-                || active.regions.iter().any(|(_, span)| report.logs[span.log].activity == Activity::Deferred) => {}
+                || active
+                    .regions
+                    .iter()
+                    .any(|(_, span)| report.logs[span.log].activity == Activity::Deferred) => {}
             _ => self.searching.pending = None,
         }
     }
 
     pub(super) fn search_for_failure(&mut self) {
-        let (report, Some(finding)) =
-            (self.report(), self.finding_here().map(|(finding, _)| finding).or(self.pinned()).cloned())
-        else {
+        let (report, Some(finding)) = (
+            self.report(),
+            self.finding_here()
+                .map(|(finding, _)| finding)
+                .or(self.pinned())
+                .cloned(),
+        ) else {
             self.message = Some("the cursor is not on a failure".into());
             return;
         };
         let (log, mut headline) = (&report.logs[finding.extent.log], String::new());
-        log.envelope.text(crate::buffer::Lines::new(log.buffer.clone()).get(finding.line), &mut headline);
+        log.envelope.text(
+            crate::buffer::Lines::new(log.buffer.clone()).get(finding.line),
+            &mut headline,
+        );
         let text = pattern_for(&finding, &headline);
         (self.searching.scope, self.searching.origin) = (Some(Scope::All), None);
         self.message = self.apply(Purpose::Search, &text).err();
@@ -277,7 +365,11 @@ impl App {
     }
 
     pub(super) fn toggle_diff(&mut self) {
-        if self.filter.take_if(|filter| filter.pattern.is_none()).is_some() {
+        if self
+            .filter
+            .take_if(|filter| filter.pattern.is_none())
+            .is_some()
+        {
             self.with_view(|view, lens| view.show(lens, view.cursor, view.cursor, true));
             return;
         }
@@ -287,15 +379,26 @@ impl App {
             self.message = Some("there is no passing run of this job to compare with".into());
             return;
         };
-        let (run, own) = (before.run + 1, || spans(cell).iter().filter(|span| span.log == log));
-        if let Some(span) = spans(before).iter().find(|span| report.logs[span.log].activity != Activity::Finished) {
+        let (run, own) = (before.run + 1, || {
+            spans(cell).iter().filter(|span| span.log == log)
+        });
+        if let Some(span) = spans(before)
+            .iter()
+            .find(|span| report.logs[span.log].activity != Activity::Finished)
+        {
             self.catalog.want([span.log]);
-            self.message = Some(format!("fetching the log of run {run}: press d again when it is here"));
+            self.message = Some(format!(
+                "fetching the log of run {run}: press d again when it is here"
+            ));
         } else if spans(before).iter().all(|span| span.lines() == 0) {
             self.message = Some(format!("run {run} passed, but its log is not in the input"));
         } else if let Some((first, last)) = own().next().zip(own().next_back()) {
             let within = Some(Span {
-                last: if last.last >= report.logs[log].lines { u64::MAX / 2 } else { last.last },
+                last: if last.last >= report.logs[log].lines {
+                    u64::MAX / 2
+                } else {
+                    last.last
+                },
                 ..*first
             });
             let shared = report.clone();
@@ -303,7 +406,12 @@ impl App {
                 let side = |cell: Cell| (&*shared, &shared.runs[cell.run].jobs[cell.job]);
                 Arc::new(Novelty::new(side(before), side(cell), cancelled))
             });
-            self.filter = Some(Filter { label: format!("new against run {run}"), search, pattern: None, within });
+            self.filter = Some(Filter {
+                label: format!("new against run {run}"),
+                search,
+                pattern: None,
+                within,
+            });
             self.focus = Pane::Log;
             self.extend_searches();
         }

@@ -37,7 +37,11 @@ pub struct Item {
 
 impl Item {
     pub fn line(line: u64) -> Self {
-        Self { first: line, last: line, fold: None }
+        Self {
+            first: line,
+            last: line,
+            fold: None,
+        }
     }
 
     pub fn holds(self, line: u64) -> bool {
@@ -45,7 +49,14 @@ impl Item {
     }
 
     fn key(self) -> (u64, Option<usize>) {
-        (self.first, if let Some(Fold::Listed(level, _)) = self.fold { Some(level) } else { None })
+        (
+            self.first,
+            if let Some(Fold::Listed(level, _)) = self.fold {
+                Some(level)
+            } else {
+                None
+            },
+        )
     }
 }
 
@@ -77,7 +88,10 @@ impl Folds {
         }
         let listed = listed(lens, line).find(|&fold| self.is_closed(lens, fold));
         listed
-            .or_else(|| self.run(lens, lines, line).filter(|&fold| self.is_closed(lens, fold)))
+            .or_else(|| {
+                self.run(lens, lines, line)
+                    .filter(|&fold| self.is_closed(lens, fold))
+            })
             .unwrap_or(Item::line(line))
     }
 
@@ -90,7 +104,9 @@ impl Folds {
     /// Returns the first line of the fold that it opened or closed.
     pub fn toggle(&mut self, lens: &Lens, lines: &mut Lines, line: u64) -> Option<u64> {
         let closed = Some(self.item(lens, lines, line)).filter(|item| item.fold.is_some());
-        let fold = closed.or_else(|| self.run(lens, lines, line)).or_else(|| listed(lens, line).last())?;
+        let fold = closed
+            .or_else(|| self.run(lens, lines, line))
+            .or_else(|| listed(lens, line).last())?;
         self.flip(fold);
         // A step's opening group would be one more closed row with the same name.
         let inner = self.item(lens, lines, fold.first);
@@ -103,14 +119,21 @@ impl Folds {
     fn class(&mut self, lens: &Lens, lines: &mut Lines, line: u64) -> Class {
         // What a live build is doing now stays in sight.
         let extent = lens.log.buffer.extent();
-        let end = if lens.log.activity == Activity::Finished { extent.next.line } else { extent.lines() };
+        let end = if lens.log.activity == Activity::Finished {
+            extent.next.line
+        } else {
+            extent.lines()
+        };
         if line == 0 || line >= end {
             return Class::Other;
         }
         if self.pages.len() > MOST_PAGES {
             self.pages.clear();
         }
-        let (page, at) = (self.pages.entry(line / PAGE).or_default(), (line % PAGE) as usize);
+        let (page, at) = (
+            self.pages.entry(line / PAGE).or_default(),
+            (line % PAGE) as usize,
+        );
         if at >= page.len() {
             let first = line / PAGE * PAGE + page.len().saturating_sub(1) as u64;
             page.pop();
@@ -127,7 +150,9 @@ impl Folds {
         let mut joins = |line: u64| class.joins(self.class(lens, lines, line));
         // Whether the run goes on from `line - 1` to `line`.
         let mut goes_on = |line: u64| {
-            let is_deep = |joins: &mut dyn FnMut(u64) -> bool| (line - OVER_THE_EDGE..line + OVER_THE_EDGE).all(joins);
+            let is_deep = |joins: &mut dyn FnMut(u64) -> bool| {
+                (line - OVER_THE_EDGE..line + OVER_THE_EDGE).all(joins)
+            };
             joins(line - 1) && joins(line) && !(line.is_multiple_of(PAGE) && is_deep(&mut joins))
         };
         let (mut first, mut last) = (line, line);
@@ -137,68 +162,127 @@ impl Folds {
         while goes_on(last + 1) {
             last += 1;
         }
-        let together = if class == Class::Command { Class::Progress } else { class };
+        let together = if class == Class::Command {
+            Class::Progress
+        } else {
+            class
+        };
         if last - first + 1 >= together.shortest_fold() {
-            return Some(Item { first, last, fold: Some(Fold::Run(together)) });
+            return Some(Item {
+                first,
+                last,
+                fold: Some(Fold::Run(together)),
+            });
         }
-        (class == Class::Command).then_some(Item { fold: Some(Fold::Run(class)), ..Item::line(line) })
+        (class == Class::Command).then_some(Item {
+            fold: Some(Fold::Run(class)),
+            ..Item::line(line)
+        })
     }
 }
 
 /// The log's own folds around a line, outermost first.
 fn listed<'a>(lens: &'a Lens, line: u64) -> impl Iterator<Item = Item> + 'a {
-    lens.log.folds.iter().enumerate().filter_map(move |(level, folds)| {
-        let at = folds.partition_point(|fold| fold.first <= line).checked_sub(1)?;
-        Some(Item { first: folds[at].first, last: folds[at].last, fold: Some(Fold::Listed(level, at)) })
+    lens.log
+        .folds
+        .iter()
+        .enumerate()
+        .filter_map(move |(level, folds)| {
+            let at = folds
+                .partition_point(|fold| fold.first <= line)
+                .checked_sub(1)?;
+            Some(Item {
+                first: folds[at].first,
+                last: folds[at].last,
+                fold: Some(Fold::Listed(level, at)),
+            })
             .filter(|fold| fold.holds(line))
-    })
+        })
 }
 
 fn classify(lens: &Lens, lines: &mut Lines, range: std::ops::Range<u64>, into: &mut Vec<Class>) {
     let mut read = |line: u64, text: &mut String| {
         let raw = lines.get(line);
         let whole = raw.len() <= START || memchr::memchr(b'\r', &raw[..START]).is_some();
-        lens.log
-            .envelope
-            .tagged_text(if whole { &raw[raw.len().saturating_sub(8 * START)..] } else { &raw[..START] }, text);
+        lens.log.envelope.tagged_text(
+            if whole {
+                &raw[raw.len().saturating_sub(8 * START)..]
+            } else {
+                &raw[..START]
+            },
+            text,
+        );
         // A group's title is never part of a run.
-        let prefix = if text.starts_with("##[group]") { 0 } else { text.len() - crate::diagnose::content(text).len() };
+        let prefix = if text.starts_with("##[group]") {
+            0
+        } else {
+            text.len() - crate::diagnose::content(text).len()
+        };
         text.drain(..prefix);
     };
     let [mut before, mut text, mut after] = [const { String::new() }; 3];
     read(range.start.saturating_sub(1), &mut text);
     read(range.start, &mut after);
-    let marks = &lens.log.marks[lens.log.marks.partition_point(|(line, _)| *line < range.start)..];
+    let marks = &lens.log.marks[lens
+        .log
+        .marks
+        .partition_point(|(line, _)| *line < range.start)..];
     let mut marks = marks.iter().peekable();
     for line in range {
         (before, text, after) = (text, after, before);
         read(line + 1, &mut after);
         let class = folds::classify(&before, &text, &after);
         let is_marked = marks.next_if(|(marked, _)| *marked == line).is_some();
-        into.push(if is_marked && class != Class::Repeat { Class::Other } else { class });
+        into.push(if is_marked && class != Class::Repeat {
+            Class::Other
+        } else {
+            class
+        });
     }
 }
 
 pub fn summary(lens: &Lens, lines: &mut Lines, item: Item, fold: Fold) -> Line<'static> {
     let length = item.last - item.first + 1;
     let (title, rest) = match fold {
-        Fold::Listed(level, at) => (lens.log.folds[level][at].summary.clone(), format!(" · {}", count(length, "line"))),
+        Fold::Listed(level, at) => (
+            lens.log.folds[level][at].summary.clone(),
+            format!(" · {}", count(length, "line")),
+        ),
         Fold::Run(class) => {
             let reach = if class == Class::Frame { 40 } else { 2 };
-            let ends = (item.first..=item.last).filter(|line| line - item.first < reach || item.last - line < reach);
+            let ends = (item.first..=item.last)
+                .filter(|line| line - item.first < reach || item.last - line < reach);
             let text = |line| {
                 let (mut text, raw) = (String::new(), lines.get(line));
-                lens.log
-                    .envelope
-                    .text(if class == Class::Command { raw } else { &raw[..raw.len().min(4 * START)] }, &mut text);
+                lens.log.envelope.text(
+                    if class == Class::Command {
+                        raw
+                    } else {
+                        &raw[..raw.len().min(4 * START)]
+                    },
+                    &mut text,
+                );
                 text
             };
-            (folds::summary(class, length, &ends.map(text).collect::<Vec<_>>()), String::new())
+            (
+                folds::summary(class, length, &ends.map(text).collect::<Vec<_>>()),
+                String::new(),
+            )
         }
     };
-    let title =
-        crate::text::width::clip(&inert(&title), lens.width.saturating_sub(2 + crate::text::width::width(&rest)));
-    let (passed, title) = title.strip_prefix("✓ ").map_or(("", title.as_str()), |name| ("✓ ", name));
-    let spans = [("▸ ", theme::PLACE), (passed, theme::GOOD), (title, theme::FOLD), (&rest, theme::DIM)];
+    let title = crate::text::width::clip(
+        &inert(&title),
+        lens.width
+            .saturating_sub(2 + crate::text::width::width(&rest)),
+    );
+    let (passed, title) = title
+        .strip_prefix("✓ ")
+        .map_or(("", title.as_str()), |name| ("✓ ", name));
+    let spans = [
+        ("▸ ", theme::PLACE),
+        (passed, theme::GOOD),
+        (title, theme::FOLD),
+        (&rest, theme::DIM),
+    ];
     Line::from_iter(spans.map(|(text, style)| Span::styled(text.to_owned(), style)))
 }

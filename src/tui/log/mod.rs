@@ -92,22 +92,50 @@ impl View {
     fn seek(&mut self, lens: &Lens, line: u64, way: Way) -> Option<Item> {
         let Some((search, span)) = lens.filter else {
             let last = lens.log.buffer.extent().lines();
-            let line = if way == Way::Back { line.min(last) } else { line };
-            return (1..=last).contains(&line).then(|| self.folds.item(lens, &mut self.lines, line));
+            let line = if way == Way::Back {
+                line.min(last)
+            } else {
+                line
+            };
+            return (1..=last)
+                .contains(&line)
+                .then(|| self.folds.item(lens, &mut self.lines, line));
         };
         let found = match way {
-            Way::Forward => search.nth(lens.report, Span { first: line.max(span.first), ..span }, 0),
-            Way::Back => search.last_so_far(lens.report, Span { last: line.min(span.last), ..span }),
+            Way::Forward => search.nth(
+                lens.report,
+                Span {
+                    first: line.max(span.first),
+                    ..span
+                },
+                0,
+            ),
+            Way::Back => search.last_so_far(
+                lens.report,
+                Span {
+                    last: line.min(span.last),
+                    ..span
+                },
+            ),
         };
         found.map(Item::line)
     }
 
     fn near(&mut self, lens: &Lens, line: u64) -> Option<Item> {
-        self.seek(lens, line, Way::Forward).or_else(|| self.seek(lens, line, Way::Back))
+        self.seek(lens, line, Way::Forward)
+            .or_else(|| self.seek(lens, line, Way::Back))
     }
 
     fn beside(&mut self, lens: &Lens, item: Item, way: Way) -> Option<Item> {
-        self.seek(lens, if way == Way::Forward { item.last + 1 } else { item.first - 1 }, way)
+        self.seek(
+            lens,
+            if way == Way::Forward {
+                item.last + 1
+            } else {
+                item.first - 1
+            },
+            way,
+        )
     }
 
     pub fn cursor_item(&mut self, lens: &Lens) -> Option<Item> {
@@ -115,12 +143,18 @@ impl View {
     }
 
     fn height(&mut self, lens: &Lens, item: Item) -> usize {
-        if item.fold.is_some() { 1 } else { self.line_height(lens, item.first) }
+        if item.fold.is_some() {
+            1
+        } else {
+            self.line_height(lens, item.first)
+        }
     }
 
     /// The position so many rows away, or the first or last one.
     fn walk(&mut self, lens: &Lens, from: Position, by: isize) -> Position {
-        let Some(mut item) = self.near(lens, from.line) else { return from };
+        let Some(mut item) = self.near(lens, from.line) else {
+            return from;
+        };
         let mut row = from.row.min(self.height(lens, item) - 1) as isize + by;
         while row < 0
             && let Some(before) = self.beside(lens, item, Way::Back)
@@ -130,9 +164,17 @@ impl View {
         let mut row = row.max(0) as usize;
         loop {
             let height = self.height(lens, item);
-            match (row >= height).then(|| self.beside(lens, item, Way::Forward)).flatten() {
+            match (row >= height)
+                .then(|| self.beside(lens, item, Way::Forward))
+                .flatten()
+            {
                 Some(after) => (item, row) = (after, row - height),
-                None => return Position { line: item.first, row: row.min(height - 1) },
+                None => {
+                    return Position {
+                        line: item.first,
+                        row: row.min(height - 1),
+                    };
+                }
             }
         }
     }
@@ -162,9 +204,22 @@ impl View {
 
     /// Moves the cursor by one item, or the view by one row within an item that does not fit.
     pub fn step(&mut self, lens: &Lens, way: Way) {
-        let Some(item) = self.cursor_item(lens) else { return };
-        let edge = if way == Way::Forward { self.bottom(lens) } else { self.top };
-        if edge.line == item.first && edge.row != if way == Way::Forward { self.height(lens, item) - 1 } else { 0 } {
+        let Some(item) = self.cursor_item(lens) else {
+            return;
+        };
+        let edge = if way == Way::Forward {
+            self.bottom(lens)
+        } else {
+            self.top
+        };
+        if edge.line == item.first
+            && edge.row
+                != if way == Way::Forward {
+                    self.height(lens, item) - 1
+                } else {
+                    0
+                }
+        {
             self.top = self.walk(lens, self.top, way.sign());
         } else if let Some(next) = self.beside(lens, item, way) {
             self.cursor = next.first;
@@ -173,10 +228,19 @@ impl View {
     }
 
     pub fn keep_cursor_in_sight(&mut self, lens: &Lens) {
-        let Some(item) = self.cursor_item(lens) else { return };
-        let (at, margin) = (Position { line: item.first, row: 0 }, MARGIN.min(lens.height / 4) as isize);
+        let Some(item) = self.cursor_item(lens) else {
+            return;
+        };
+        let (at, margin) = (
+            Position {
+                line: item.first,
+                row: 0,
+            },
+            MARGIN.min(lens.height / 4) as isize,
+        );
         let highest = self.walk(lens, at, -margin);
-        let below = (self.height(lens, item) as isize - 1 + margin).min(lens.height as isize - 1 - margin);
+        let below =
+            (self.height(lens, item) as isize - 1 + margin).min(lens.height as isize - 1 - margin);
         let lowest = self.walk(lens, at, below + 1 - lens.height as isize);
         self.top = self.top.min(highest).max(lowest);
     }
@@ -190,9 +254,16 @@ impl View {
         if stay && self.top.line < self.cursor && last < self.bottom(lens).line {
             return;
         }
-        let at = Position { line: self.cursor, row: 0 };
+        let at = Position {
+            line: self.cursor,
+            row: 0,
+        };
         let is_long = self.walk(lens, at, (lens.height * 2 / 3) as isize - 1).line < last;
-        self.top = self.walk(lens, at, -((lens.height / if is_long { 6 } else { 3 }) as isize));
+        self.top = self.walk(
+            lens,
+            at,
+            -((lens.height / if is_long { 6 } else { 3 }) as isize),
+        );
     }
 
     /// Puts `line` at the top, with the folds as they are.
@@ -201,19 +272,36 @@ impl View {
     }
 
     pub fn go_to_edge(&mut self, lens: &Lens, way: Way) {
-        let Some(item) =
-            (if way == Way::Forward { self.seek(lens, u64::MAX / 2, Way::Back) } else { self.near(lens, 1) })
-        else {
+        let Some(item) = (if way == Way::Forward {
+            self.seek(lens, u64::MAX / 2, Way::Back)
+        } else {
+            self.near(lens, 1)
+        }) else {
             return;
         };
-        self.cursor = if way == Way::Forward { item.last } else { item.first };
-        self.top = Position { line: item.first, row: if way == Way::Forward { usize::MAX / 2 } else { 0 } };
+        self.cursor = if way == Way::Forward {
+            item.last
+        } else {
+            item.first
+        };
+        self.top = Position {
+            line: item.first,
+            row: if way == Way::Forward {
+                usize::MAX / 2
+            } else {
+                0
+            },
+        };
         self.fill(lens);
     }
 
     /// Opens the fold under the cursor, or closes the innermost one around it. Says whether there was one.
     pub fn toggle_fold(&mut self, lens: &Lens) -> bool {
-        let toggled = lens.filter.is_none().then(|| self.folds.toggle(lens, &mut self.lines, self.cursor)).flatten();
+        let toggled = lens
+            .filter
+            .is_none()
+            .then(|| self.folds.toggle(lens, &mut self.lines, self.cursor))
+            .flatten();
         if let Some(first) = toggled {
             self.cursor = first;
             self.keep_cursor_in_sight(lens);
@@ -225,7 +313,8 @@ impl View {
         // A filter's hits are still coming in, and the view must not drift with them.
         let anchor = self.top;
         self.fill(lens);
-        let (mut rows, mut skip, mut next) = (Vec::new(), self.top.row, self.near(lens, self.top.line));
+        let (mut rows, mut skip, mut next) =
+            (Vec::new(), self.top.row, self.near(lens, self.top.line));
         if lens.filter.is_some() {
             self.top = anchor;
         }
@@ -250,7 +339,8 @@ impl View {
         if range.end - range.start <= 4096 {
             return self.text(log, line);
         }
-        log.envelope.text(&log.buffer.read(range.end - 4096, 4096), &mut text);
+        log.envelope
+            .text(&log.buffer.read(range.end - 4096, 4096), &mut text);
         text
     }
 

@@ -28,12 +28,21 @@ pub struct Syntax {
 
 impl Syntax {
     pub(in crate::tui) fn new(waker: Waker) -> Self {
-        Self { waker, cache: Arc::default(), requests: OnceCell::new() }
+        Self {
+            waker,
+            cache: Arc::default(),
+            requests: OnceCell::new(),
+        }
     }
 
     pub fn highlight(&self, file: &str, code: &str) -> Tokens {
-        let (key, mut cache) =
-            ((file.to_owned(), code[..code.floor_char_boundary(LONGEST_LINE)].to_owned()), self.cache.lock());
+        let (key, mut cache) = (
+            (
+                file.to_owned(),
+                code[..code.floor_char_boundary(LONGEST_LINE)].to_owned(),
+            ),
+            self.cache.lock(),
+        );
         if cache.len() > MOST_CACHED {
             cache.clear();
         }
@@ -45,7 +54,11 @@ impl Syntax {
     }
 
     fn start(&self) -> mpsc::Sender<Key> {
-        let ((sender, requests), cache, waker) = (mpsc::channel::<Key>(), self.cache.clone(), self.waker.clone());
+        let ((sender, requests), cache, waker) = (
+            mpsc::channel::<Key>(),
+            self.cache.clone(),
+            self.waker.clone(),
+        );
         std::thread::spawn(move || {
             let grammars = two_face::syntax::extra_no_newlines();
             for key in requests {
@@ -65,13 +78,20 @@ fn tokens(grammars: &SyntaxSet, file: &str, code: &str) -> Option<Tokens> {
         "mlir" => "ll",
         other => other,
     };
-    let grammar = grammars.find_syntax_by_extension(file).or_else(|| grammars.find_syntax_by_extension(extension))?;
+    let grammar = grammars
+        .find_syntax_by_extension(file)
+        .or_else(|| grammars.find_syntax_by_extension(extension))?;
     let changes = ParseState::new(grammar).parse_line(code, grammars).ok()?;
     let (mut scopes, mut tokens) = (ScopeStack::new(), Vec::new());
     for (range, change) in ScopeRangeIterator::new(&changes, code) {
         scopes.apply(change).ok()?;
         tokens.extend(
-            scopes.scopes.iter().rev().find_map(|scope| style(&scope.build_string())).map(|style| (range, style)),
+            scopes
+                .scopes
+                .iter()
+                .rev()
+                .find_map(|scope| style(&scope.build_string()))
+                .map(|style| (range, style)),
         );
     }
     Some(tokens)
@@ -90,5 +110,8 @@ fn style(scope: &str) -> Option<Style> {
         ("support", theme::PLACE),
         ("variable.other.member", theme::BOLD),
     ];
-    colours.into_iter().find(|(start, _)| scope.starts_with(start)).map(|(_, style)| style)
+    colours
+        .into_iter()
+        .find(|(start, _)| scope.starts_with(start))
+        .map(|(_, style)| style)
 }

@@ -28,17 +28,24 @@ impl Group {
 }
 
 pub fn are_wanted(app: &App) -> bool {
-    app.searching.active.is_some() && app.scope() != Scope::Job && app.update.report.cells().nth(1).is_some()
+    app.searching.active.is_some()
+        && app.scope() != Scope::Job
+        && app.update.report.cells().nth(1).is_some()
 }
 
 fn groups(app: &App) -> Vec<Group> {
     let (mut groups, mut positions) = (Vec::<Group>::new(), HashMap::new());
-    let Some(active) = &app.searching.active else { return groups };
+    let Some(active) = &app.searching.active else {
+        return groups;
+    };
     for &(cell, span) in &active.regions {
         let count = active.search.count(&app.update.report, span);
         if count > 0 {
             let at = *positions.entry(cell).or_insert(groups.len());
-            groups.extend((at == groups.len()).then_some(Group { cell, spans: Vec::new() }));
+            groups.extend((at == groups.len()).then_some(Group {
+                cell,
+                spans: Vec::new(),
+            }));
             groups[at].spans.push((span, count));
         }
     }
@@ -48,7 +55,11 @@ fn groups(app: &App) -> Vec<Group> {
 
 /// The number of matches in each job that has any.
 pub fn counts(app: &App) -> HashMap<Cell, u64> {
-    groups(app).iter().filter(|_| are_wanted(app)).filter_map(|group| Some((group.cell?, group.count()))).collect()
+    groups(app)
+        .iter()
+        .filter(|_| are_wanted(app))
+        .filter_map(|group| Some((group.cell?, group.count())))
+        .collect()
 }
 
 pub fn total(app: &App) -> u64 {
@@ -60,24 +71,52 @@ fn row_count(groups: &[Group]) -> usize {
 }
 
 /// The group of a row, and its match unless it is the heading.
-fn locate<'a>(app: &App, groups: &'a [Group], row: usize) -> Option<(&'a Group, Option<(LogId, u64)>)> {
+fn locate<'a>(
+    app: &App,
+    groups: &'a [Group],
+    row: usize,
+) -> Option<(&'a Group, Option<(LogId, u64)>)> {
     let mut left = row as u64;
-    let group = groups.iter().find(|group| left.checked_sub(group.count() + 1).map(|rest| left = rest).is_none())?;
-    let Some(mut left) = left.checked_sub(1) else { return Some((group, None)) };
-    let (span, _) = group.spans.iter().find(|(_, count)| left.checked_sub(*count).map(|rest| left = rest).is_none())?;
-    Some((group, Some((span.log, app.searching.active.as_ref()?.search.nth(&app.update.report, *span, left)?))))
+    let group = groups.iter().find(|group| {
+        left.checked_sub(group.count() + 1)
+            .map(|rest| left = rest)
+            .is_none()
+    })?;
+    let Some(mut left) = left.checked_sub(1) else {
+        return Some((group, None));
+    };
+    let (span, _) = group
+        .spans
+        .iter()
+        .find(|(_, count)| left.checked_sub(*count).map(|rest| left = rest).is_none())?;
+    Some((
+        group,
+        Some((
+            span.log,
+            app.searching
+                .active
+                .as_ref()?
+                .search
+                .nth(&app.update.report, *span, left)?,
+        )),
+    ))
 }
 
 /// The row of the match under the log's cursor, or of the nearest one before it in its job.
 fn row_of_cursor(app: &App, groups: &[Group]) -> Option<usize> {
     let ((log, line), search) = (app.here()?, &app.searching.active.as_ref()?.search);
     let mut before = 0;
-    for (at, &(span, count)) in groups.iter().flat_map(|group| group.spans.iter().enumerate()) {
+    for (at, &(span, count)) in groups
+        .iter()
+        .flat_map(|group| group.spans.iter().enumerate())
+    {
         before += u64::from(at == 0);
         if span.holds(log, line) {
             return Some(
-                (before + search.count(&app.update.report, model::Span { last: line, ..span }).saturating_sub(1))
-                    as usize,
+                (before
+                    + search
+                        .count(&app.update.report, model::Span { last: line, ..span })
+                        .saturating_sub(1)) as usize,
             );
         }
         before += count;
@@ -87,16 +126,24 @@ fn row_of_cursor(app: &App, groups: &[Group]) -> Option<usize> {
 
 pub fn neighbour(app: &App, by: isize) -> Option<Target> {
     let groups = groups(app);
-    let mut at = app.result.saturating_add_signed(by).min(row_count(&groups).checked_sub(1)?).max(1);
+    let mut at = app
+        .result
+        .saturating_add_signed(by)
+        .min(row_count(&groups).checked_sub(1)?)
+        .max(1);
     if locate(app, &groups, at)?.1.is_none() {
         at = if by < 0 { at - 1 } else { at + 1 };
     }
-    locate(app, &groups, at)?.1.map(|(log, line)| Target::Match(at, log, line))
+    locate(app, &groups, at)?
+        .1
+        .map(|(log, line)| Target::Match(at, log, line))
 }
 
 pub fn draw(app: &mut App, area: Rect, buffer: &mut Buffer) {
     let (report, groups, focused) = (app.report(), groups(app), app.focus == Pane::Results);
-    app.result = row_of_cursor(app, &groups).unwrap_or(app.result).min(row_count(&groups).saturating_sub(1));
+    app.result = row_of_cursor(app, &groups)
+        .unwrap_or(app.result)
+        .min(row_count(&groups).saturating_sub(1));
     let jobs = groups.iter().filter(|group| group.cell.is_some()).count();
     let inner = border(
         focused,
@@ -105,17 +152,26 @@ pub fn draw(app: &mut App, area: Rect, buffer: &mut Buffer) {
         area,
         buffer,
     );
-    let shown = app.layout.window(Pane::Results, row_count(&groups), app.result, inner.height.into());
+    let shown = app.layout.window(
+        Pane::Results,
+        row_count(&groups),
+        app.result,
+        inner.height.into(),
+    );
     position(&shown, row_count(&groups), area, buffer);
 
     let (room, rows, mut text) = (usize::from(inner.width), report.rows(), String::new());
     let names = words::short_names(&report, &rows);
     let mut reader: Option<(LogId, Lines)> = None;
     for (index, at) in shown.enumerate() {
-        let Some((group, found)) = locate(app, &groups, at) else { continue };
+        let Some((group, found)) = locate(app, &groups, at) else {
+            continue;
+        };
         let Some((log, line)) = found else {
             let name = |cell: Cell| {
-                rows.iter().position(|&row| report.counterpart(row, cell.run) == Some(cell)).map_or("", |at| &names[at])
+                rows.iter()
+                    .position(|&row| report.counterpart(row, cell.run) == Some(cell))
+                    .map_or("", |at| &names[at])
             };
             let run = group
                 .cell
@@ -136,23 +192,44 @@ pub fn draw(app: &mut App, area: Rect, buffer: &mut Buffer) {
             continue;
         };
         reader.take_if(|(own, _)| *own != log);
-        let (_, lines) = reader.get_or_insert_with(|| (log, Lines::new(report.logs[log].buffer.clone())));
+        let (_, lines) =
+            reader.get_or_insert_with(|| (log, Lines::new(report.logs[log].buffer.clone())));
         report.logs[log].envelope.text(lines.get(line), &mut text);
-        let found =
-            app.searching.pattern().and_then(|pattern| pattern.regex.find(&text)).map_or(0..0, |found| found.range());
+        let found = app
+            .searching
+            .pattern()
+            .and_then(|pattern| pattern.regex.find(&text))
+            .map_or(0..0, |found| found.range());
         let start = text.ceil_char_boundary(found.start.saturating_sub(8));
         let spans = vec![
             Span::styled(if at == app.result { "▸" } else { " " }, theme::KEY),
-            Span::styled(format!("{line:>5}"), if at == app.result && focused { theme::SELECTED } else { theme::DIM }),
+            Span::styled(
+                format!("{line:>5}"),
+                if at == app.result && focused {
+                    theme::SELECTED
+                } else {
+                    theme::DIM
+                },
+            ),
             Span::raw(format!(
                 " {}{}",
                 if start > 0 { "…" } else { "" },
                 fit(text[start..found.start].trim_start(), room)
             )),
-            Span::styled(fit(&text[found.clone()], room), theme::WARNING.patch(theme::BOLD)),
+            Span::styled(
+                fit(&text[found.clone()], room),
+                theme::WARNING.patch(theme::BOLD),
+            ),
             Span::raw(fit(&text[found.end..], room)),
         ];
-        both_ends(Line::from(spans), Line::default(), row(inner, index), buffer);
-        app.layout.targets.push((row(inner, index), Target::Match(at, log, line)));
+        both_ends(
+            Line::from(spans),
+            Line::default(),
+            row(inner, index),
+            buffer,
+        );
+        app.layout
+            .targets
+            .push((row(inner, index), Target::Match(at, log, line)));
     }
 }

@@ -10,7 +10,11 @@ use crate::support::Sandbox;
 const FOLDER: &str = "../home/.cache/whyred/logs";
 
 fn files(sandbox: &Sandbox) -> Vec<PathBuf> {
-    fs::read_dir(sandbox.path(FOLDER)).into_iter().flatten().map(|entry| entry.unwrap().path()).collect()
+    fs::read_dir(sandbox.path(FOLDER))
+        .into_iter()
+        .flatten()
+        .map(|entry| entry.unwrap().path())
+        .collect()
 }
 
 #[test]
@@ -22,11 +26,26 @@ fn finished_logs_are_fetched_once_and_kept_privately() {
     assert_eq!(server.asked("/logs").len(), 2);
     let mode = |path: &Path| fs::metadata(path).unwrap().permissions().mode() & 0o777;
     assert_eq!(mode(&sandbox.path(FOLDER)), 0o700);
-    assert_eq!(files(&sandbox).iter().map(|file| mode(file)).collect::<Vec<_>>(), [0o600; 2]);
+    assert_eq!(
+        files(&sandbox)
+            .iter()
+            .map(|file| mode(file))
+            .collect::<Vec<_>>(),
+        [0o600; 2]
+    );
 
-    fs::File::options().write(true).open(&files(&sandbox)[0]).unwrap().set_len(200).unwrap();
+    fs::File::options()
+        .write(true)
+        .open(&files(&sandbox)[0])
+        .unwrap()
+        .set_len(200)
+        .unwrap();
     assert_eq!(sandbox.json(&[&url]), first);
-    assert_eq!(server.asked("/logs").len(), 3, "a cut file is fetched again");
+    assert_eq!(
+        server.asked("/logs").len(),
+        3,
+        "a cut file is fetched again"
+    );
 }
 
 #[test]
@@ -41,10 +60,21 @@ fn the_cache_keeps_to_its_limit() {
 
 #[test]
 fn a_cut_download_is_shown_but_not_kept() {
-    let server =
-        Server::new(|request| usual(request).cut(if request.path.ends_with("/logs") { 200 } else { usize::MAX }));
+    let server = Server::new(|request| {
+        usual(request).cut(if request.path.ends_with("/logs") {
+            200
+        } else {
+            usize::MAX
+        })
+    });
     let (sandbox, url) = (logged_in(&server), server.url(RUN));
-    assert_has(&sandbox.run(&["grep", "runner version", &url]).out, &["2.330.0"]);
-    assert_has(&sandbox.json(&[&url])["problems"].to_string(), &["dropped the connection"]);
+    assert_has(
+        &sandbox.run(&["grep", "runner version", &url]).out,
+        &["2.330.0"],
+    );
+    assert_has(
+        &sandbox.json(&[&url])["problems"].to_string(),
+        &["dropped the connection"],
+    );
     assert!(files(&sandbox).is_empty());
 }

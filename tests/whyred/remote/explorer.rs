@@ -18,10 +18,20 @@ fn a_passing_job_is_fetched_when_it_is_opened_and_keys_work_meanwhile() {
     let mut terminal = sandbox.terminal(&format!("exec $W {}", server.url(RUN)), 120, 30);
     terminal.shows("output of 1").shows("test (mac)");
     assert_eq!(server.asked("/logs").len(), 1);
-    terminal.keys("}").shows("downloading test (mac)").lacks("output of 1");
-    terminal.keys("{").shows("output of 1").keys("}").lacks("output of 1");
+    terminal
+        .keys("}")
+        .shows("downloading test (mac)")
+        .lacks("output of 1");
+    terminal
+        .keys("{")
+        .shows("output of 1")
+        .keys("}")
+        .lacks("output of 1");
     drop(release);
-    assert_eq!(terminal.shows("Current runner version").keys("q").status(), 0);
+    assert_eq!(
+        terminal.shows("Current runner version").keys("q").status(),
+        0
+    );
 }
 
 #[test]
@@ -33,11 +43,21 @@ fn a_running_build_is_tailed_to_its_cause() {
         jenkins::live(request, "2.520", file, *building)
     });
     let sandbox = Sandbox::new();
-    let mut terminal = sandbox.terminal(&format!("exec $W {}", server.url("/job/app/1/console")), 120, 30);
+    let mut terminal = sandbox.terminal(
+        &format!("exec $W {}", server.url("/job/app/1/console")),
+        120,
+        30,
+    );
     terminal.shows("Started by timer").shows("running");
     build.lock().unwrap().0 += "compiling the queue\n";
     terminal.shows("compiling the queue");
-    *build.lock().unwrap() = (format!("Started by timer\ncompiling the queue\n{ERROR}Finished: FAILURE\n"), false);
-    terminal.shows("'depth' undeclared").shows("failed").lacks("running");
+    *build.lock().unwrap() = (
+        format!("Started by timer\ncompiling the queue\n{ERROR}Finished: FAILURE\n"),
+        false,
+    );
+    terminal
+        .shows("'depth' undeclared")
+        .shows("failed")
+        .lacks("running");
     assert_eq!(terminal.keys("q").status(), 0);
 }

@@ -10,13 +10,21 @@ use crate::support::{cause, jobs};
 /// The usual run, except where `fault` answers for a path that ends with `end`.
 fn server(end: &'static str, fault: impl Fn(&Request) -> Option<Reply> + Send + 'static) -> Server {
     Server::new(move |request| {
-        request.path.ends_with(end).then(|| fault(request)).flatten().unwrap_or_else(|| usual(request))
+        request
+            .path
+            .ends_with(end)
+            .then(|| fault(request))
+            .flatten()
+            .unwrap_or_else(|| usual(request))
     })
 }
 
 fn refused(end: &'static str, reply: fn() -> Reply) -> (String, usize) {
     let server = server(end, move |_| Some(reply()));
-    (complaint(logged_in(&server).run(&["report", &server.url(RUN)])), server.asked(end).len())
+    (
+        complaint(logged_in(&server).run(&["report", &server.url(RUN)])),
+        server.asked(end).len(),
+    )
 }
 
 #[test]
@@ -27,13 +35,23 @@ fn passing_faults_are_outlived() {
         ("/jobs", || Reply::json(json!({"jobs": []})).cut(4)),
         ("/1/logs", || Reply::new(502, "")),
         ("/1/logs", || Reply::text(log(1)).cut(150)),
-        ("/1/logs", || Reply::refusal(429, "slow down").with("Retry-After", 0)),
-        ("/70", || Reply::refusal(403, "").with("x-ratelimit-remaining", 0).with("x-ratelimit-reset", 1)),
+        ("/1/logs", || {
+            Reply::refusal(429, "slow down").with("Retry-After", 0)
+        }),
+        ("/70", || {
+            Reply::refusal(403, "")
+                .with("x-ratelimit-remaining", 0)
+                .with("x-ratelimit-reset", 1)
+        }),
     ];
     for (end, fault) in faults {
         let server = server(end, move |request| (request.nth == 1).then(fault));
         let report = logged_in(&server).json(&[&server.url(RUN)]);
-        assert_eq!((&cause(&report)["line"], &report["problems"]), (&json!(6), &json!([])), "{end}");
+        assert_eq!(
+            (&cause(&report)["line"], &report["problems"]),
+            (&json!(6), &json!([])),
+            "{end}"
+        );
         assert_eq!(server.asked(end).len(), 2);
     }
 }
@@ -50,21 +68,44 @@ fn retries_are_bounded() {
 
 #[test]
 fn a_long_rate_limit_ends_all_requests() {
-    let (said, asked) = refused("/logs", || Reply::refusal(403, "secondary rate limit").with("Retry-After", 1800));
+    let (said, asked) = refused("/logs", || {
+        Reply::refusal(403, "secondary rate limit").with("Retry-After", 1800)
+    });
     assert_has(&said, &["rate limit", "30 min"]);
     assert_eq!(asked, 1);
 }
 
 #[test]
 fn each_refusal_names_its_cause_and_its_remedy() {
-    assert_has(&refused("/70", Reply::missing).0, &["not found", "GH_ENTERPRISE_TOKEN"]);
-    assert_has(&refused("/70", || Reply::refusal(401, "Bad credentials")).0, &["Bad credentials", "expiry"]);
-    assert_has(&refused("/70", || Reply::refusal(401, &format!("no {SECRET}"))).0, &["refused the token"]);
-    assert_has(&refused("/logs", || Reply::refusal(410, "Server Error")).0, &["expired", "run the build again"]);
-    assert_has(&refused("/70", || Reply::json(json!([1]))).0, &["not what this CI's API sends"]);
-    assert_has(&refused("/jobs", || Reply::json(json!({"jobs": []}))).0, &["no jobs"]);
+    assert_has(
+        &refused("/70", Reply::missing).0,
+        &["not found", "GH_ENTERPRISE_TOKEN"],
+    );
+    assert_has(
+        &refused("/70", || Reply::refusal(401, "Bad credentials")).0,
+        &["Bad credentials", "expiry"],
+    );
+    assert_has(
+        &refused("/70", || Reply::refusal(401, &format!("no {SECRET}"))).0,
+        &["refused the token"],
+    );
+    assert_has(
+        &refused("/logs", || Reply::refusal(410, "Server Error")).0,
+        &["expired", "run the build again"],
+    );
+    assert_has(
+        &refused("/70", || Reply::json(json!([1]))).0,
+        &["not what this CI's API sends"],
+    );
+    assert_has(
+        &refused("/jobs", || Reply::json(json!({"jobs": []}))).0,
+        &["no jobs"],
+    );
     assert_has(&refused("/70", || Reply::redirect("70")).0, &["circles"]);
-    assert_has(&refused("/70", || Reply::redirect("file:///etc/passwd")).0, &["invalid address"]);
+    assert_has(
+        &refused("/70", || Reply::redirect("file:///etc/passwd")).0,
+        &["invalid address"],
+    );
     for end in ["/70", "/logs"] {
         assert_has(
             &refused(end, || Reply::html("\n<!DOCTYPE html><title>Sign in")).0,
@@ -77,9 +118,15 @@ fn each_refusal_names_its_cause_and_its_remedy() {
 fn one_lost_log_leaves_the_others() {
     let server = server("/2/logs", |_| Some(Reply::refusal(410, "")));
     let report = logged_in(&server).json(&[&server.url(RUN)]);
-    assert_eq!(jobs(&report, 0), ["test (mac) passed", "test (linux) failed", "deploy skipped"]);
+    assert_eq!(
+        jobs(&report, 0),
+        ["test (mac) passed", "test (linux) failed", "deploy skipped"]
+    );
     assert_eq!(cause(&report)["line"], 6);
-    assert_eq!(report["problems"][0]["source"], server.url(&format!("{RUN}/job/2")));
+    assert_eq!(
+        report["problems"][0]["source"],
+        server.url(&format!("{RUN}/job/2"))
+    );
 }
 
 #[test]
@@ -98,15 +145,24 @@ fn a_second_origin_gets_no_token_and_its_signed_url_is_kept_nowhere() {
         _ => Reply::refusal(403, "bad signature c2lnbmVk"),
     });
     let origin = store.origin.clone();
-    let server =
-        server("/logs", move |request| Some(Reply::redirect(&format!("{origin}/{}?sig=c2lnbmVk", path(request)[1]))));
+    let server = server("/logs", move |request| {
+        Some(Reply::redirect(&format!(
+            "{origin}/{}?sig=c2lnbmVk",
+            path(request)[1]
+        )))
+    });
     let sandbox = logged_in(&server);
     let report = sandbox.json(&[&server.url(RUN)]);
     assert_eq!(cause(&report)["line"], 6);
     assert_has(&report["problems"].to_string(), &["gets no token"]);
-    assert_eq!(server.asked("/logs")[0].header("authorization"), format!("token {SECRET}"));
+    assert_eq!(
+        server.asked("/logs")[0].header("authorization"),
+        format!("token {SECRET}")
+    );
     assert!(!store.saw_a_token());
-    let kept = sandbox.shell("find ../home -type f -print -exec cat {} +").out;
+    let kept = sandbox
+        .shell("find ../home -type f -print -exec cat {} +")
+        .out;
     assert_has(&kept, &["output of 1"]);
     let all = format!("{report}{kept}");
     assert!(!all.contains("c2lnbmVk") && !all.contains(SECRET), "{all}");
@@ -116,7 +172,11 @@ fn a_second_origin_gets_no_token_and_its_signed_url_is_kept_nowhere() {
 fn a_token_does_not_come_back_with_a_redirect() {
     let bounce = Server::new(|request| Reply::redirect(&request.query["to"]));
     let server = server("/1/logs", move |request| {
-        let back = bounce.url(&format!("/?to=http://{}{}", request.header("host"), request.path));
+        let back = bounce.url(&format!(
+            "/?to=http://{}{}",
+            request.header("host"),
+            request.path
+        ));
         (request.nth == 1).then(|| Reply::redirect(&back))
     });
     logged_in(&server).json(&[&server.url(RUN)]);

@@ -20,15 +20,29 @@ pub fn job(id: u64, name: &str, conclusion: &str) -> Value {
 
 /// Jobs with odd ids fail.
 pub fn log(id: u64) -> String {
-    let end =
-        if id % 2 == 1 { format!("{ERROR}##[error]Process completed with exit code 2.") } else { "all built".into() };
-    let text = format!("##[group]Run make\nmake\n##[endgroup]\noutput of {id}\n{end}\nCleaning up orphan processes");
-    let lines = text.lines().map(|line| format!("2026-03-01T10:01:00.5000000Z {line}\n"));
-    format!("2026-03-01T10:00:00.0000000Z Current runner version: '2.330.0'\n{}", lines.collect::<String>())
+    let end = if id % 2 == 1 {
+        format!("{ERROR}##[error]Process completed with exit code 2.")
+    } else {
+        "all built".into()
+    };
+    let text = format!(
+        "##[group]Run make\nmake\n##[endgroup]\noutput of {id}\n{end}\nCleaning up orphan processes"
+    );
+    let lines = text
+        .lines()
+        .map(|line| format!("2026-03-01T10:01:00.5000000Z {line}\n"));
+    format!(
+        "2026-03-01T10:00:00.0000000Z Current runner version: '2.330.0'\n{}",
+        lines.collect::<String>()
+    )
 }
 
 pub fn path(request: &Request) -> Vec<&str> {
-    request.path.trim_start_matches("/api/v3/repos/o/r/actions/").split('/').collect()
+    request
+        .path
+        .trim_start_matches("/api/v3/repos/o/r/actions/")
+        .split('/')
+        .collect()
 }
 
 /// One attempt, in which job 2 passed, job 1 failed and job 4 was skipped.
@@ -43,7 +57,9 @@ pub fn usual(request: &Request) -> Reply {
 }
 
 pub fn logged_in(server: &Server) -> Sandbox {
-    Sandbox::new().with("GH_HOST", &server.origin).with("GH_ENTERPRISE_TOKEN", SECRET)
+    Sandbox::new()
+        .with("GH_HOST", &server.origin)
+        .with("GH_ENTERPRISE_TOKEN", SECRET)
 }
 
 #[test]
@@ -51,11 +67,21 @@ fn a_run_gives_what_its_logs_give_as_files() {
     let server = Server::new(usual);
     let sandbox = logged_in(&server);
     let report = sandbox.json(&[&server.url(RUN)]);
-    assert_eq!(jobs(&report, 0), ["test (mac) passed", "test (linux) failed", "deploy skipped"]);
+    assert_eq!(
+        jobs(&report, 0),
+        ["test (mac) passed", "test (linux) failed", "deploy skipped"]
+    );
     let failed = &report["runs"][0]["jobs"][1];
-    assert_eq!([&failed["status_from"], &failed["seconds"]], [&json!("ci"), &json!(240.0)]);
+    assert_eq!(
+        [&failed["status_from"], &failed["seconds"]],
+        [&json!("ci"), &json!(240.0)]
+    );
     assert!(
-        failed["steps"].as_array().unwrap().iter().any(|step| step["name"] == "Compile" && step["status"] == "failed")
+        failed["steps"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .any(|step| step["name"] == "Compile" && step["status"] == "failed")
     );
     assert_eq!(report["problems"], json!([]));
 
@@ -64,9 +90,16 @@ fn a_run_gives_what_its_logs_give_as_files() {
     for field in ["signature", "line", "message"] {
         assert_eq!(cause(&report)[field], cause(&local)[field]);
     }
-    let order: Vec<_> = server.asked("/logs").iter().map(|request| path(request)[1].to_owned()).collect();
+    let order: Vec<_> = server
+        .asked("/logs")
+        .iter()
+        .map(|request| path(request)[1].to_owned())
+        .collect();
     assert_eq!(order, ["1", "2"], "the failed job comes first");
-    assert_has(&sandbox.run(&["grep", "output of", &server.url(RUN)]).out, &["test (mac):5:", "test (linux):5:"]);
+    assert_has(
+        &sandbox.run(&["grep", "output of", &server.url(RUN)]).out,
+        &["test (mac):5:", "test (linux):5:"],
+    );
 }
 
 fn rerun(request: &Request) -> Reply {
@@ -91,7 +124,10 @@ fn attempts_are_runs_without_the_jobs_carried_over() {
     assert_eq!(jobs(&report, 1), ["test (linux) passed"]);
     assert_eq!(report["failures"][0]["history"], "flaky");
     assert_eq!(run_names(&sandbox.json(&[&first])), ["CI #7 attempt 1"]);
-    assert_has(&complaint(sandbox.run(&[&server.url(&format!("{RUN}/attempts/3"))])), &["no such attempt"]);
+    assert_has(
+        &complaint(sandbox.run(&[&server.url(&format!("{RUN}/attempts/3"))])),
+        &["no such attempt"],
+    );
 
     let diff = sandbox.run(&["diff", &server.url(RUN), &first]);
     assert_eq!(diff.status, 1, "{}", diff.err);
@@ -125,8 +161,11 @@ fn pages_are_followed_past_an_empty_one_and_never_to_another_server() {
     let elsewhere = other.url("/jobs");
     let server = Server::new(move |request| {
         let page = |jobs: Value| Reply::json(json!({"jobs": jobs}));
-        let next =
-            |number: u32| format!("<{elsewhere}?page=1>; rel=\"first\", <{elsewhere}?page={number}>; rel=\"next\"");
+        let next = |number: u32| {
+            format!(
+                "<{elsewhere}?page=1>; rel=\"first\", <{elsewhere}?page={number}>; rel=\"next\""
+            )
+        };
         match request.number("page") {
             _ if !request.path.ends_with("/jobs") => usual(request),
             None => page(json!([job(1, "a", "failure")])).with("Link", next(2)),
@@ -134,7 +173,10 @@ fn pages_are_followed_past_an_empty_one_and_never_to_another_server() {
             _ => page(json!([job(1, "a", "failure"), job(2, "b", "success"), {"id": "odd"}, 7])),
         }
     });
-    assert_eq!(jobs(&logged_in(&server).json(&[&server.url(RUN)]), 0), ["a failed", "b passed"]);
+    assert_eq!(
+        jobs(&logged_in(&server).json(&[&server.url(RUN)]), 0),
+        ["a failed", "b passed"]
+    );
     assert!(other.asked("").is_empty());
 }
 
@@ -146,7 +188,9 @@ fn running(request: &Request) -> Reply {
         [.., "jobs"] if request.nth < 3 => Reply::json(
             json!({"jobs": [{"id": 1, "name": "test (linux)", "status": "in_progress", "conclusion": null}]}),
         ),
-        ["jobs", "1", "logs"] if request.nth == 1 => Reply::new(404, "<Error><Code>BlobNotFound</Code></Error>"),
+        ["jobs", "1", "logs"] if request.nth == 1 => {
+            Reply::new(404, "<Error><Code>BlobNotFound</Code></Error>")
+        }
         _ => usual(request),
     }
 }
@@ -155,13 +199,29 @@ fn running(request: &Request) -> Reply {
 fn a_running_job_shows_its_status_and_gets_its_log_when_it_ends() {
     let server = Server::new(running);
     let sandbox = logged_in(&server);
-    assert_eq!(jobs(&sandbox.json(&[&server.url(RUN)]), 0), ["test (linux) running"]);
+    assert_eq!(
+        jobs(&sandbox.json(&[&server.url(RUN)]), 0),
+        ["test (linux) running"]
+    );
     assert!(server.asked("/logs").is_empty());
 
     let report = sandbox.json(&["-f", &server.url(RUN)]);
-    assert_eq!(jobs(&report, 0), ["test (linux) failed", "test (mac) passed", "deploy skipped"]);
-    assert_eq!((&cause(&report)["line"], &report["problems"]), (&json!(6), &json!([])));
-    assert_eq!(server.asked("runs/70").last().unwrap().header("if-none-match"), "\"same\"");
+    assert_eq!(
+        jobs(&report, 0),
+        ["test (linux) failed", "test (mac) passed", "deploy skipped"]
+    );
+    assert_eq!(
+        (&cause(&report)["line"], &report["problems"]),
+        (&json!(6), &json!([]))
+    );
+    assert_eq!(
+        server
+            .asked("runs/70")
+            .last()
+            .unwrap()
+            .header("if-none-match"),
+        "\"same\""
+    );
 }
 
 #[test]
@@ -170,9 +230,19 @@ fn a_token_is_not_sent_to_a_server_for_its_shape() {
         [.., "logs"] => Reply::refusal(403, "Must have admin rights to Repository."),
         _ => usual(request),
     });
-    let sandbox = Sandbox::new().with("PATH", "").with("GH_TOKEN", SECRET).with("GH_ENTERPRISE_TOKEN", SECRET);
+    let sandbox = Sandbox::new()
+        .with("PATH", "")
+        .with("GH_TOKEN", SECRET)
+        .with("GH_ENTERPRISE_TOKEN", SECRET);
     let said = complaint(sandbox.run(&[&server.url(RUN)]));
-    assert_has(&said, &["wants a token", "GH_ENTERPRISE_TOKEN", &format!("GH_HOST={}", server.origin)]);
+    assert_has(
+        &said,
+        &[
+            "wants a token",
+            "GH_ENTERPRISE_TOKEN",
+            &format!("GH_HOST={}", server.origin),
+        ],
+    );
     assert!(!server.saw_a_token());
     assert_eq!(server.asked("/logs").len(), 1);
 }
@@ -181,19 +251,35 @@ fn a_token_is_not_sent_to_a_server_for_its_shape() {
 fn gh_gives_its_stored_token_and_not_a_variable_s() {
     let server = Server::new(usual);
     let sandbox = Sandbox::new().with("GH_ENTERPRISE_TOKEN", SECRET);
-    sandbox.write("script", "#!/bin/sh\necho \"${GH_ENTERPRISE_TOKEN:-$1-$2-$4}\"\n");
-    let ran = sandbox.shell(&format!("cp script gh; chmod +x gh; PATH=$PWD $W report {}", server.url(RUN)));
+    sandbox.write(
+        "script",
+        "#!/bin/sh\necho \"${GH_ENTERPRISE_TOKEN:-$1-$2-$4}\"\n",
+    );
+    let ran = sandbox.shell(&format!(
+        "cp script gh; chmod +x gh; PATH=$PWD $W report {}",
+        server.url(RUN)
+    ));
     assert_eq!(ran.status, 0, "{}", ran.err);
-    let expected = format!("token auth-token-{}", server.origin.trim_start_matches("http://"));
+    let expected = format!(
+        "token auth-token-{}",
+        server.origin.trim_start_matches("http://")
+    );
     assert_eq!(server.asked("/logs")[0].header("authorization"), expected);
 }
 
 #[test]
 fn following_outlasts_the_gap_between_two_jobs() {
     let server = Server::new(|request| match path(request)[..] {
-        ["runs", "70"] if request.nth < 4 => Reply::json(json!({"id": 70, "status": "in_progress"})),
-        [.., "jobs"] if request.nth < 4 => Reply::json(json!({"jobs": [job(2, "test (mac)", "success")]})),
+        ["runs", "70"] if request.nth < 4 => {
+            Reply::json(json!({"id": 70, "status": "in_progress"}))
+        }
+        [.., "jobs"] if request.nth < 4 => {
+            Reply::json(json!({"jobs": [job(2, "test (mac)", "success")]}))
+        }
         _ => usual(request),
     });
-    assert_eq!(cause(&logged_in(&server).json(&["-f", &server.url(RUN)]))["line"], 6);
+    assert_eq!(
+        cause(&logged_in(&server).json(&["-f", &server.url(RUN)]))["line"],
+        6
+    );
 }

@@ -11,12 +11,21 @@ fn job(id: u64, name: &str, status: &str) -> Value {
 }
 
 fn trace(failed: bool) -> String {
-    let end = if failed { format!("{ERROR}ERROR: Job failed: exit code 1") } else { "Job succeeded".into() };
+    let end = if failed {
+        format!("{ERROR}ERROR: Job failed: exit code 1")
+    } else {
+        "Job succeeded".into()
+    };
     format!("Running with gitlab-runner 18.0.0\n\x1b[32;1m$ make\x1b[0;m\n{end}\n")
 }
 
 fn path(request: &Request) -> Vec<&str> {
-    request.path.trim_start_matches("/lab/api/v4/projects/").trim_start_matches("g%2Fsub%2Fp/").split('/').collect()
+    request
+        .path
+        .trim_start_matches("/lab/api/v4/projects/")
+        .trim_start_matches("g%2Fsub%2Fp/")
+        .split('/')
+        .collect()
 }
 
 /// Job 1 failed and its retry passed. Job 5, of a child pipeline, failed.
@@ -28,9 +37,11 @@ fn usual(request: &Request) -> Reply {
         ["pipelines", "31" | "latest"] => {
             Reply::json(json!({"id": 31, "ref": "main", "sha": "0a1b2c3d", "status": "failed"}))
         }
-        ["pipelines", "31", "jobs"] if request.number("page").is_none() => {
-            Reply::json(json!([job(4, "test: [linux]", "success"), job(2, "deploy", "manual")])).with("X-Next-Page", 2)
-        }
+        ["pipelines", "31", "jobs"] if request.number("page").is_none() => Reply::json(json!([
+            job(4, "test: [linux]", "success"),
+            job(2, "deploy", "manual")
+        ]))
+        .with("X-Next-Page", 2),
         ["pipelines", "31", "jobs"] if request.query["include_retried"] == "true" => {
             Reply::json(json!([job(1, "test: [linux]", "failed")])).with("X-Next-Page", "")
         }
@@ -47,43 +58,90 @@ fn usual(request: &Request) -> Reply {
 }
 
 fn logged_in(server: &Server) -> Sandbox {
-    Sandbox::new().with("GITLAB_HOST", &server.url("/lab")).with("GITLAB_TOKEN", SECRET)
+    Sandbox::new()
+        .with("GITLAB_HOST", &server.url("/lab"))
+        .with("GITLAB_TOKEN", SECRET)
 }
 
 #[test]
 fn retries_are_attempts_and_child_pipelines_join_in() {
     let server = Server::new(usual);
-    for page in [PIPELINE, "/lab/g/sub/p/-/jobs/1", "/lab/g/sub/p/-/pipelines/latest"] {
+    for page in [
+        PIPELINE,
+        "/lab/g/sub/p/-/jobs/1",
+        "/lab/g/sub/p/-/pipelines/latest",
+    ] {
         let report = logged_in(&server).json(&[&server.url(page)]);
-        assert_eq!(run_names(&report), ["pipeline #31 attempt 1", "pipeline #31 attempt 2"]);
-        assert_eq!(jobs(&report, 0), ["test: [linux] failed", "deploy skipped", "docs / html failed"]);
+        assert_eq!(
+            run_names(&report),
+            ["pipeline #31 attempt 1", "pipeline #31 attempt 2"]
+        );
+        assert_eq!(
+            jobs(&report, 0),
+            [
+                "test: [linux] failed",
+                "deploy skipped",
+                "docs / html failed"
+            ]
+        );
         assert_eq!(jobs(&report, 1), ["test: [linux] passed"]);
-        assert_eq!((&report["failures"][0]["history"], &report["problems"]), (&json!("flaky"), &json!([])));
+        assert_eq!(
+            (&report["failures"][0]["history"], &report["problems"]),
+            (&json!("flaky"), &json!([]))
+        );
     }
-    assert!(server.asked("").iter().all(|request| request.header("private-token") == SECRET));
+    assert!(
+        server
+            .asked("")
+            .iter()
+            .all(|request| request.header("private-token") == SECRET)
+    );
 }
 
 #[test]
 fn history_adds_earlier_pipelines() {
     let server = Server::new(usual);
     let report = logged_in(&server).json(&["--history", "1", &server.url(PIPELINE)]);
-    assert_eq!(run_names(&report), ["pipeline #30", "pipeline #31 attempt 1", "pipeline #31 attempt 2"]);
+    assert_eq!(
+        run_names(&report),
+        [
+            "pipeline #30",
+            "pipeline #31 attempt 1",
+            "pipeline #31 attempt 2"
+        ]
+    );
 }
 
 #[test]
 fn erased_logs_are_said_to_be() {
-    let server = Server::new(|request| if request.path.ends_with("/trace") { Reply::text("") } else { usual(request) });
-    assert_has(&complaint(logged_in(&server).run(&[&server.url(PIPELINE)])), &["erased"]);
+    let server = Server::new(|request| {
+        if request.path.ends_with("/trace") {
+            Reply::text("")
+        } else {
+            usual(request)
+        }
+    });
+    assert_has(
+        &complaint(logged_in(&server).run(&[&server.url(PIPELINE)])),
+        &["erased"],
+    );
 }
 
 #[test]
 fn the_private_token_is_dropped_at_a_redirect() {
     let store = Server::new(|_| Reply::text(trace(true)));
     let to = store.url("/blob");
-    let server = Server::new(
-        move |request| if request.path.ends_with("/1/trace") { Reply::redirect(&to) } else { usual(request) },
+    let server = Server::new(move |request| {
+        if request.path.ends_with("/1/trace") {
+            Reply::redirect(&to)
+        } else {
+            usual(request)
+        }
+    });
+    assert_eq!(
+        cause(&logged_in(&server).json(&[&server.url(PIPELINE)]))["line"],
+        3
     );
-    assert_eq!(cause(&logged_in(&server).json(&[&server.url(PIPELINE)]))["line"], 3);
     assert!(!store.saw_a_token());
 }
 
@@ -101,7 +159,10 @@ fn without_a_token_only_public_logs_are_read() {
             if is_public {
                 assert_eq!(cause(&sandbox.json(&[&server.url(page)]))["line"], 3);
             } else {
-                assert_has(&complaint(sandbox.run(&[&server.url(page)])), &["wants a token", "GITLAB_TOKEN"]);
+                assert_has(
+                    &complaint(sandbox.run(&[&server.url(page)])),
+                    &["wants a token", "GITLAB_TOKEN"],
+                );
             }
         }
     }
@@ -113,14 +174,25 @@ fn growing(takes_offsets: bool) -> Server {
     Server::new(move |request| match path(request)[..] {
         ["pipelines", "31", "jobs"] => {
             listings.set(request.nth);
-            Reply::json(json!([job(1, "build", if request.nth < 4 { "running" } else { "failed" })]))
+            Reply::json(json!([job(
+                1,
+                "build",
+                if request.nth < 4 { "running" } else { "failed" }
+            )]))
         }
         [.., "bridges"] => Reply::json(json!([])),
         ["jobs", "1", "trace"] => {
             let whole = trace(true).into_bytes();
-            let so_far = whole.into_iter().take(if listings.get() < 4 { listings.get() * 35 } else { usize::MAX });
+            let so_far = whole.into_iter().take(if listings.get() < 4 {
+                listings.get() * 35
+            } else {
+                usize::MAX
+            });
             let number = |name| request.number(name).filter(|_| takes_offsets);
-            let (offset, limit) = (number("byte_offset").unwrap_or(0), number("byte_limit").unwrap_or(usize::MAX));
+            let (offset, limit) = (
+                number("byte_offset").unwrap_or(0),
+                number("byte_limit").unwrap_or(usize::MAX),
+            );
             Reply::text(so_far.skip(offset).take(limit).collect::<Vec<_>>())
         }
         _ => usual(request),
@@ -141,8 +213,14 @@ fn a_running_job_is_tailed_on_new_and_old_servers() {
         let server = growing(takes_offsets);
         let sandbox = logged_in(&server);
         let report = sandbox.json(&["-f", &server.url(PIPELINE)]);
-        assert_eq!((jobs(&report, 0), &cause(&report)["line"]), (vec!["build failed".to_owned()], &json!(3)));
-        let resumed = server.asked("/trace").iter().any(|request| request.number("byte_offset") == Some(70));
+        assert_eq!(
+            (jobs(&report, 0), &cause(&report)["line"]),
+            (vec!["build failed".to_owned()], &json!(3))
+        );
+        let resumed = server
+            .asked("/trace")
+            .iter()
+            .any(|request| request.number("byte_offset") == Some(70));
         assert_eq!(resumed, takes_offsets);
     }
 }

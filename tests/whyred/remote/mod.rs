@@ -19,16 +19,30 @@ const SECRET: &str = "s3cret-t0ken";
 /// The one line of a command that could not read its input.
 #[track_caller]
 fn complaint(ran: Ran) -> String {
-    assert_eq!((ran.status, ran.err.lines().count()), (2, 1), "{}{}", ran.out, ran.err);
+    assert_eq!(
+        (ran.status, ran.err.lines().count()),
+        (2, 1),
+        "{}{}",
+        ran.out,
+        ran.err
+    );
     assert!(!ran.err.contains(SECRET), "{}", ran.err);
     ran.err
 }
 
 #[track_caller]
 fn assert_has(text: &str, parts: &[&str]) {
-    assert!(parts.iter().all(|part| text.contains(part)), "{parts:?} is not all in {text}");
+    assert!(
+        parts.iter().all(|part| text.contains(part)),
+        "{parts:?} is not all in {text}"
+    );
 }
 
 fn run_names(report: &Value) -> Vec<&str> {
-    report["runs"].as_array().unwrap().iter().map(|run| run["name"].as_str().unwrap()).collect()
+    report["runs"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|run| run["name"].as_str().unwrap())
+        .collect()
 }

@@ -10,8 +10,13 @@ fn failed() -> String {
 
 #[test]
 fn a_signed_url_is_read_and_its_query_is_not_shown() {
-    let server =
-        Server::new(|request| if request.query["sig"] == SECRET { Reply::text(failed()) } else { Reply::missing() });
+    let server = Server::new(|request| {
+        if request.query["sig"] == SECRET {
+            Reply::text(failed())
+        } else {
+            Reply::missing()
+        }
+    });
     let report = Sandbox::new().json(&[&server.url(&format!("/build.log?sig={SECRET}"))]);
     assert_eq!(jobs(&report, 0), ["build failed"]);
     assert_eq!(cause(&report)["source"], server.url("/build.log"));
@@ -22,48 +27,74 @@ fn a_signed_url_is_read_and_its_query_is_not_shown() {
 fn an_archive_survives_a_dropped_connection() {
     let mut zip = zip::ZipWriter::new(std::io::Cursor::new(Vec::new()));
     for name in ["linux.log", "mac.log"] {
-        zip.start_file(name, zip::write::SimpleFileOptions::default()).unwrap();
+        zip.start_file(name, zip::write::SimpleFileOptions::default())
+            .unwrap();
         zip.write_all(failed().as_bytes()).unwrap();
     }
     let zip = zip.finish().unwrap().into_inner();
     let server = Server::new(move |request| Reply::new(200, zip.clone()).cut(request.nth * 300));
-    assert_eq!(jobs(&Sandbox::new().json(&[&server.url("/logs.zip")]), 0), ["linux failed", "mac failed"]);
+    assert_eq!(
+        jobs(&Sandbox::new().json(&[&server.url("/logs.zip")]), 0),
+        ["linux failed", "mac failed"]
+    );
     assert_eq!(server.asked("").len(), 2);
 }
 
 #[test]
 fn two_versions_of_a_log_are_not_spliced() {
     let server = Server::new(|request| {
-        Reply::text(format!("version {}\nend\n", request.nth)).cut(if request.nth == 1 { 10 } else { 99 })
+        Reply::text(format!("version {}\nend\n", request.nth)).cut(if request.nth == 1 {
+            10
+        } else {
+            99
+        })
     });
     let report = Sandbox::new().json(&[&server.url("/log")]);
-    assert_has(&report["problems"].to_string(), &["changed on the server", "first 10 bytes"]);
+    assert_has(
+        &report["problems"].to_string(),
+        &["changed on the server", "first 10 bytes"],
+    );
 }
 
 #[test]
 fn a_buildbot_log_is_read_from_its_page_s_address() {
     let server = Server::new(|request| match request.path.as_str() {
-        "/api/v2/builders/1/builds/2/steps/3/logs/stdio/raw" => {
-            Reply::text(failed()).with("Content-Disposition", "attachment; filename=compile_stdio.txt")
-        }
+        "/api/v2/builders/1/builds/2/steps/3/logs/stdio/raw" => Reply::text(failed()).with(
+            "Content-Disposition",
+            "attachment; filename=compile_stdio.txt",
+        ),
         _ => Reply::html("<!doctype html>"),
     });
     let report = Sandbox::new().json(&[&server.url("/#/builders/1/builds/2/steps/3/logs/stdio")]);
     assert_eq!(jobs(&report, 0), ["compile_stdio failed"]);
-    assert_has(&complaint(Sandbox::new().run(&[&server.url("/#/builders/1")])), &["web page in place of a raw log"]);
+    assert_has(
+        &complaint(Sandbox::new().run(&[&server.url("/#/builders/1")])),
+        &["web page in place of a raw log"],
+    );
 }
 
 #[test]
 fn a_path_that_only_looks_like_jenkins_is_plain() {
-    let server =
-        Server::new(|request| if request.path == "/job/a/1" { Reply::text(failed()) } else { Reply::missing() });
-    assert_eq!(cause(&Sandbox::new().json(&[&server.url("/job/a/1")]))["line"], 2);
+    let server = Server::new(|request| {
+        if request.path == "/job/a/1" {
+            Reply::text(failed())
+        } else {
+            Reply::missing()
+        }
+    });
+    assert_eq!(
+        cause(&Sandbox::new().json(&[&server.url("/job/a/1")]))["line"],
+        2
+    );
 }
 
 #[test]
 fn the_size_limit_holds() {
     let server = Server::new(|_| Reply::text("a line\n".repeat(1000)));
-    assert_has(&complaint(Sandbox::new().run(&["--max-expanded", "100", &server.url("/log")])), &["--max-expanded"]);
+    assert_has(
+        &complaint(Sandbox::new().run(&["--max-expanded", "100", &server.url("/log")])),
+        &["--max-expanded"],
+    );
 }
 
 #[test]
@@ -71,19 +102,48 @@ fn no_server_and_no_url_are_told_without_secrets() {
     // The near end of a connection holds a port on which nothing listens.
     let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
     let held = std::net::TcpStream::connect(listener.local_addr().unwrap()).unwrap();
-    let url = format!("http://u:{SECRET}@{}/log?sig={SECRET}", held.local_addr().unwrap());
-    assert_has(&complaint(Sandbox::new().run(&[&url])), &["cannot reach", "network"]);
-    assert_has(&complaint(Sandbox::new().run(&[&format!("http://u:{SECRET}@[/")])), &["not a valid URL"]);
+    let url = format!(
+        "http://u:{SECRET}@{}/log?sig={SECRET}",
+        held.local_addr().unwrap()
+    );
+    assert_has(
+        &complaint(Sandbox::new().run(&[&url])),
+        &["cannot reach", "network"],
+    );
+    assert_has(
+        &complaint(Sandbox::new().run(&[&format!("http://u:{SECRET}@[/")])),
+        &["not a valid URL"],
+    );
 }
 
 #[test]
 fn the_scheme_s_proxy_is_used_unless_the_host_is_exempt() {
-    let (server, proxy) = (Server::new(|_| Reply::text("direct\n")), Server::new(|_| Reply::text("proxied\n")));
+    let (server, proxy) = (
+        Server::new(|_| Reply::text("direct\n")),
+        Server::new(|_| Reply::text("proxied\n")),
+    );
     let read = |sandbox: Sandbox| sandbox.run(&["grep", ".", &server.url("/log")]);
-    assert_eq!(read(Sandbox::new().with("http_proxy", &proxy.origin)).out, "1:proxied\n");
-    assert_eq!(proxy.asked("")[0].tunnel.as_deref(), server.origin.strip_prefix("http://"));
-    assert_eq!(read(Sandbox::new().with("HTTPS_PROXY", &proxy.origin)).out, "1:direct\n");
-    assert_eq!(read(Sandbox::new().with("ALL_PROXY", &proxy.origin).with("NO_PROXY", "127.0.0.1")).out, "1:direct\n");
+    assert_eq!(
+        read(Sandbox::new().with("http_proxy", &proxy.origin)).out,
+        "1:proxied\n"
+    );
+    assert_eq!(
+        proxy.asked("")[0].tunnel.as_deref(),
+        server.origin.strip_prefix("http://")
+    );
+    assert_eq!(
+        read(Sandbox::new().with("HTTPS_PROXY", &proxy.origin)).out,
+        "1:direct\n"
+    );
+    assert_eq!(
+        read(
+            Sandbox::new()
+                .with("ALL_PROXY", &proxy.origin)
+                .with("NO_PROXY", "127.0.0.1")
+        )
+        .out,
+        "1:direct\n"
+    );
     let socks = Sandbox::new().with("ALL_PROXY", &proxy.origin.replace("http", "socks5"));
     assert_has(&complaint(read(socks)), &["ALL_PROXY must name"]);
 }

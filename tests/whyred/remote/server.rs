@@ -35,7 +35,12 @@ pub struct Reply {
 
 impl Reply {
     pub fn new(status: u16, body: impl Into<Vec<u8>>) -> Self {
-        Self { status, headers: String::new(), body: body.into(), sent: usize::MAX }
+        Self {
+            status,
+            headers: String::new(),
+            body: body.into(),
+            sent: usize::MAX,
+        }
     }
 
     pub fn text(body: impl Into<Vec<u8>>) -> Self {
@@ -51,7 +56,10 @@ impl Reply {
     }
 
     pub fn refusal(status: u16, message: &str) -> Self {
-        Self { status, ..Self::json(serde_json::json!({"message": message})) }
+        Self {
+            status,
+            ..Self::json(serde_json::json!({"message": message}))
+        }
     }
 
     pub fn missing() -> Self {
@@ -86,22 +94,36 @@ pub struct Server {
 impl Server {
     pub fn new(answer: impl Fn(&Request) -> Reply + Send + 'static) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-        let server = Self { origin: format!("http://{}", listener.local_addr().unwrap()), requests: Arc::default() };
+        let server = Self {
+            origin: format!("http://{}", listener.local_addr().unwrap()),
+            requests: Arc::default(),
+        };
         let requests = server.requests.clone();
         std::thread::spawn(move || {
             for mut stream in listener.incoming().flatten() {
-                let Some(mut request) = read(&stream) else { continue };
+                let Some(mut request) = read(&stream) else {
+                    continue;
+                };
                 let mut requests = requests.lock().unwrap();
-                request.nth += requests.iter().filter(|earlier| earlier.path == request.path).count();
+                request.nth += requests
+                    .iter()
+                    .filter(|earlier| earlier.path == request.path)
+                    .count();
                 requests.push(request.clone());
                 drop(requests);
-                let Reply { status, headers, body, sent } = answer(&request);
+                let Reply {
+                    status,
+                    headers,
+                    body,
+                    sent,
+                } = answer(&request);
                 if status != 0 {
                     let length = body.len();
                     let head = format!(
                         "HTTP/1.1 {status} -\r\n{headers}Content-Length: {length}\r\nConnection: close\r\n\r\n"
                     );
-                    let _ = stream.write_all(&[head.as_bytes(), &body[..sent.min(length)]].concat());
+                    let _ =
+                        stream.write_all(&[head.as_bytes(), &body[..sent.min(length)]].concat());
                 }
             }
         });
@@ -114,31 +136,48 @@ impl Server {
 
     /// The requests so far whose path ends with `end`.
     pub fn asked(&self, end: &str) -> Vec<Request> {
-        self.requests.lock().unwrap().iter().filter(|request| request.path.ends_with(end)).cloned().collect()
+        self.requests
+            .lock()
+            .unwrap()
+            .iter()
+            .filter(|request| request.path.ends_with(end))
+            .cloned()
+            .collect()
     }
 
     pub fn saw_a_token(&self) -> bool {
-        let has_token =
-            |request: &Request| ["authorization", "private-token"].map(|name| request.header(name)) != [""; 2];
+        let has_token = |request: &Request| {
+            ["authorization", "private-token"].map(|name| request.header(name)) != [""; 2]
+        };
         self.asked("").iter().any(has_token)
     }
 }
 
 /// A `CONNECT` is granted, and the request inside it is answered here.
 fn read(mut stream: &TcpStream) -> Option<Request> {
-    let lines: Vec<_> =
-        BufReader::new(stream).lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
+    let lines: Vec<_> = BufReader::new(stream)
+        .lines()
+        .map_while(Result::ok)
+        .take_while(|line| !line.is_empty())
+        .collect();
     let target = lines.first()?.split(' ').nth(1)?;
     if lines[0].starts_with("CONNECT") {
         stream.write_all(b"HTTP/1.1 200 -\r\n\r\n").ok()?;
-        return Some(Request { tunnel: Some(target.into()), ..read(stream)? });
+        return Some(Request {
+            tunnel: Some(target.into()),
+            ..read(stream)?
+        });
     }
     let (path, query) = target.split_once('?').unwrap_or((target, ""));
     let headers = lines.iter().filter_map(|line| line.split_once(": "));
     Some(Request {
         path: path.into(),
-        query: url::form_urlencoded::parse(query.as_bytes()).into_owned().collect(),
-        headers: headers.map(|(name, value)| (name.to_lowercase(), value.into())).collect(),
+        query: url::form_urlencoded::parse(query.as_bytes())
+            .into_owned()
+            .collect(),
+        headers: headers
+            .map(|(name, value)| (name.to_lowercase(), value.into()))
+            .collect(),
         nth: 1,
         tunnel: None,
     })
