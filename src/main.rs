@@ -5,6 +5,7 @@ mod buffer;
 mod cli;
 mod diagnose;
 mod model;
+mod platform;
 mod provider;
 mod source;
 mod text;

@@ -43,11 +43,11 @@ rm -rf "$demo/runs"
 cp "$demo"/src/* "$work"
 cd "$work"
 git init -q
-sed -i '/length < 0/d' stats.c
+sed -i '/length < 0/d' checks.h
 git add . && git commit -qm "Add the ring"
 run 1 3
 git commit -q --allow-empty -m "Prepare a release"
 run 2 8
 run 3 5
-cp "$demo/src/stats.c" . && git commit -qam "Guard against a bad length"
+cp "$demo/src/checks.h" . && git commit -qam "Guard against a bad length"
 run 4 6

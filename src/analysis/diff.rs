@@ -2,200 +2,196 @@
 
 use std::hash::BuildHasher;
 use std::ops::{ControlFlow, Range};
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use super::search::Sieve;
 use super::{Log, Report};
-use crate::buffer::blocks::{self, Block};
-use crate::buffer::{Lines, Mark};
-use crate::diagnose::{self, volatile};
-use crate::model::{Job, Role, Span};
+use crate::buffer::blocks::Block;
+use crate::buffer::{Buffer, Lines};
+use crate::diagnose::{Baseline, diagnose, volatile};
+use crate::model::{Finding, Job, Role, Span};
+
+/// One of the two jobs that are compared.
+#[derive(Clone, Copy)]
+pub struct Side<'a> {
+    pub report: &'a Report,
+    pub job: &'a Job,
+}
 
 pub struct Novelty {
+    /// The fingerprints of the earlier job's lines.
     known: FxHashSet<u64>,
     verbatim: Verbatim,
-    /// The bytes of new findings, which are shown whole. Each comes with the address of its buffer.
-    whole: Vec<(usize, Range<u64>)>,
+    /// New findings, which are shown whole.
+    whole: Vec<Bytes>,
 }
 
-/// Lines that were seen to the letter, and so need no masking. It forgets some, which only costs time.
-struct Verbatim(Vec<AtomicU64>);
-
-impl Verbatim {
-    fn new(lines: u64) -> Self {
-        Self(
-            (0..(2 * lines.min(1 << 20)).next_power_of_two())
-                .map(|_| AtomicU64::new(0))
-                .collect(),
-        )
-    }
-
-    fn slot(&self, text: &str) -> (&AtomicU64, u64) {
-        let hash = FxBuildHasher.hash_one(text);
-        (&self.0[hash as usize & (self.0.len() - 1)], hash)
-    }
-
-    /// Says whether the line is new here.
-    fn insert(&self, text: &str) -> bool {
-        let (slot, hash) = self.slot(text);
-        let is_new = slot.load(Ordering::Relaxed) != hash;
-        if is_new {
-            slot.store(hash, Ordering::Relaxed);
-        }
-        is_new
-    }
-
-    fn contains(&self, text: &str) -> bool {
-        let (slot, hash) = self.slot(text);
-        slot.load(Ordering::Relaxed) == hash
-    }
+/// A stretch of one log.
+struct Bytes {
+    buffer: Arc<Buffer>,
+    range: Range<u64>,
 }
 
-/// Calls `visit` with the index, offset and visible text of each line.
-fn each_line(log: &Log, block: &Block, mut visit: impl FnMut(u32, u64, &str)) {
-    let (mut text, mut start) = (String::new(), 0);
-    let unterminated = (!block.bytes.ends_with(b"\n")).then_some(block.bytes.len());
-    for (index, end) in (0..).zip(memchr::memchr_iter(b'\n', block.bytes).chain(unterminated)) {
-        log.envelope.text(&block.bytes[start..end], &mut text);
-        visit(index, block.range.start + start as u64, &text);
-        start = end + 1;
+impl Bytes {
+    /// With the line break of the span's last line.
+    fn of(report: &Report, span: Span) -> Self {
+        let buffer = report.logs[span.log].buffer.clone();
+        let mut lines = Lines::new(buffer.clone());
+        let range = lines.range(span.first).start..lines.range(span.last).end + 1;
+        Self { buffer, range }
     }
-}
 
-/// What is left of a line without all that varies, unless that is nothing.
-fn fingerprint(text: &str, masked: &mut Vec<u8>) -> Option<u64> {
-    volatile::mask(diagnose::spoken(text), masked);
-    masked
-        .iter()
-        .any(|byte| byte.is_ascii_alphanumeric() || !byte.is_ascii())
-        .then(|| FxBuildHasher.hash_one(masked))
-}
-
-/// Runs `map` on each block of a span's lines, and `reduce` on the results with the number of the block's first line.
-pub fn scan_span<T: Send>(
-    log: &Log,
-    span: Span,
-    map: impl Fn(&Block) -> T + Sync,
-    mut reduce: impl FnMut(u64, T) -> ControlFlow<()>,
-) {
-    let (mut lines, next) = (Lines::new(log.buffer.clone()), log.buffer.extent().next);
-    let mut start_of = |line: u64| {
-        if line < next.line {
-            lines.range(line).start
-        } else {
-            next.offset
-        }
-    };
-    let (from, stop) = (
-        Mark {
-            line: span.first,
-            offset: start_of(span.first),
-        },
-        start_of(span.last + 1),
-    );
-    blocks::scan(
-        &log.buffer,
-        from,
-        stop,
-        || (),
-        |(), block| map(block),
-        |range, result| reduce(range.start.line, result),
-    );
-}
-
-fn address(log: &Log) -> usize {
-    std::sync::Arc::as_ptr(&log.buffer).addr()
+    fn overlaps(&self, log: &Log, block: &Block) -> bool {
+        Arc::ptr_eq(&self.buffer, &log.buffer)
+            && self.range.start < block.range.end
+            && block.range.start < self.range.end
+    }
 }
 
 impl Novelty {
-    /// Reads all of `before`, unless `cancelled`. Each job comes with its report.
-    pub fn new(
-        before: (&Report, &Job),
-        after: (&Report, &Job),
-        cancelled: &dyn Fn() -> bool,
-    ) -> Self {
-        let (mut known, verbatim) = (
-            FxHashSet::default(),
-            Verbatim::new(before.1.spans.iter().map(Span::lines).sum()),
-        );
-        for &span in &before.1.spans {
-            let log = &before.0.logs[span.log];
-            let hashes = |block: &Block| {
-                let (mut hashes, mut masked) = (Vec::new(), Vec::new());
-                each_line(log, block, |_, _, text| {
-                    hashes.extend(
-                        verbatim
-                            .insert(text)
-                            .then(|| fingerprint(text, &mut masked))
-                            .flatten(),
-                    )
-                });
-                hashes
-            };
-            scan_span(log, span, hashes, |_, hashes| {
+    /// Reads all of `before`, unless `cancelled`.
+    pub fn new(before: Side, after: Side, cancelled: &dyn Fn() -> bool) -> Self {
+        let mut known = FxHashSet::default();
+        let verbatim = Verbatim::new(before.job.spans.iter().map(Span::lines).sum());
+        for &span in &before.job.spans {
+            let log = &before.report.logs[span.log];
+            let take = |_, hashes: Vec<u64>| {
                 known.extend(hashes);
                 if cancelled() {
                     ControlFlow::Break(())
                 } else {
                     ControlFlow::Continue(())
                 }
-            });
+            };
+            log.scan(span, |block| fingerprints(log, block, &verbatim), take);
         }
 
-        let old: FxHashSet<_> = before
-            .1
-            .findings
-            .iter()
-            .map(|finding| finding.signature)
+        let findings = new_findings(before, after);
+        let extents = findings.iter().flat_map(Finding::extents);
+        let whole = extents
+            .map(|extent| Bytes::of(after.report, extent))
             .collect();
-        let new = after.1.findings.iter().filter(|finding| {
-            finding.role != Role::Warning
-                && !finding.is_incidental()
-                && !old.contains(&finding.signature)
-        });
-        let bytes = |extent: Span| {
-            let log = &after.0.logs[extent.log];
-            let mut lines = Lines::new(log.buffer.clone());
-            (
-                address(log),
-                lines.range(extent.first).start..lines.range(extent.last).end + 1,
-            )
-        };
-        let extents = new.flat_map(|finding| {
-            finding
-                .repeats
-                .iter()
-                .map(|(_, extent)| *extent)
-                .chain([finding.extent])
-        });
         Self {
             known,
             verbatim,
-            whole: extents.map(bytes).collect(),
+            whole,
         }
+    }
+
+    fn is_new(&self, log: &Log, text: &str, masked: &mut Vec<u8>) -> bool {
+        if self.verbatim.contains(text) {
+            return false;
+        }
+        fingerprint(log, text, masked).is_some_and(|hash| !self.known.contains(&hash))
     }
 }
 
 impl Sieve for Novelty {
     fn sift(&self, log: &Log, block: &Block, keep: &mut dyn FnMut(u32, &str)) {
-        let overlaps = |(own, range): &&(usize, Range<u64>)| {
-            *own == address(log) && range.start < block.range.end && block.range.start < range.end
-        };
-        let whole: Vec<_> = self
+        let whole: Vec<&Bytes> = self
             .whole
             .iter()
-            .filter(overlaps)
-            .map(|(_, range)| range)
+            .filter(|bytes| bytes.overlaps(log, block))
             .collect();
         let mut masked = Vec::new();
         each_line(log, block, |index, offset, text| {
-            let is_new = !self.verbatim.contains(text)
-                && fingerprint(text, &mut masked).is_some_and(|hash| !self.known.contains(&hash));
-            if is_new || whole.iter().any(|range| range.contains(&offset)) {
+            let is_in_new_finding = whole.iter().any(|bytes| bytes.range.contains(&offset));
+            if is_in_new_finding || self.is_new(log, text, &mut masked) {
                 keep(index, text);
             }
         });
+    }
+}
+
+/// The errors and consequences that had a part in the failure of `after`, and that `before` does not have.
+fn new_findings(before: Side, after: Side) -> Vec<Finding> {
+    let mut findings = after.job.findings.clone();
+    // A list that is cut short says nothing of what it leaves out, so both logs are read again.
+    if before.job.omitted > 0 || after.job.omitted > 0 {
+        let rules = &after.report.logs[after.job.log].rules;
+        let earlier_rules = &before.report.logs[before.job.log].rules;
+        let baseline = Baseline::of(before.report.text_of(before.job), earlier_rules);
+        let again = diagnose(after.report.text_of(after.job), rules, Some(&baseline));
+        findings.extend(again.findings.into_iter().filter(|finding| !finding.guess));
+        findings.retain(|finding| !baseline.has(finding.signature));
+    }
+    let listed = before.job.findings.iter();
+    let old: FxHashSet<u64> = listed.map(|finding| finding.signature).collect();
+    findings.retain(|finding| {
+        finding.role != Role::Warning
+            && !finding.is_incidental()
+            && !old.contains(&finding.signature)
+    });
+    findings
+}
+
+/// Calls `visit` with the index, offset and visible text of each line.
+fn each_line(log: &Log, block: &Block, mut visit: impl FnMut(u32, u64, &str)) {
+    let lines = block.bytes.strip_suffix(b"\n").unwrap_or(block.bytes);
+    let ends = memchr::memchr_iter(b'\n', lines).chain([lines.len()]);
+    let mut text = String::new();
+    let mut start = 0;
+    for (index, end) in (0..).zip(ends) {
+        log.envelope.text(&lines[start..end], &mut text);
+        visit(index, block.range.start + start as u64, &text);
+        start = end + 1;
+    }
+}
+
+/// Of a block's lines, leaving out each whose exact text `verbatim` has already.
+fn fingerprints(log: &Log, block: &Block, verbatim: &Verbatim) -> Vec<u64> {
+    let mut hashes = Vec::new();
+    let mut masked = Vec::new();
+    each_line(log, block, |_, _, text| {
+        if verbatim.insert(text) {
+            hashes.extend(fingerprint(log, text, &mut masked));
+        }
+    });
+    hashes
+}
+
+/// The hash of a line without all that varies. `None` if no word is left.
+fn fingerprint(log: &Log, text: &str, masked: &mut Vec<u8>) -> Option<u64> {
+    volatile::mask(log.wording().prefixes.spoken(text), masked);
+    let is_word = |byte: &u8| byte.is_ascii_alphanumeric() || !byte.is_ascii();
+    if !masked.iter().any(is_word) {
+        return None;
+    }
+    Some(FxBuildHasher.hash_one(masked))
+}
+
+/// The exact texts of the earlier job's lines, so that a repeat of one needs no masking. It forgets some, which only costs time.
+struct Verbatim {
+    hashes: Vec<AtomicU64>,
+}
+
+impl Verbatim {
+    fn new(lines: u64) -> Self {
+        const MOST_LINES: u64 = 1 << 20;
+        let slots = (2 * lines.min(MOST_LINES)).next_power_of_two();
+        let hashes = (0..slots).map(|_| AtomicU64::new(0)).collect();
+        Self { hashes }
+    }
+
+    fn slot(&self, hash: u64) -> &AtomicU64 {
+        &self.hashes[hash as usize & (self.hashes.len() - 1)]
+    }
+
+    /// Says whether the line is new here.
+    fn insert(&self, text: &str) -> bool {
+        let hash = FxBuildHasher.hash_one(text);
+        let is_new = self.slot(hash).load(Ordering::Relaxed) != hash;
+        if is_new {
+            self.slot(hash).store(hash, Ordering::Relaxed);
+        }
+        is_new
+    }
+
+    fn contains(&self, text: &str) -> bool {
+        let hash = FxBuildHasher.hash_one(text);
+        self.slot(hash).load(Ordering::Relaxed) == hash
     }
 }

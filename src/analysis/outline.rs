@@ -1,18 +1,49 @@
 //! What the explorer lays over a log's lines: marks, folds and the extents of findings.
 
+use std::ops::RangeInclusive;
+
+use super::log::{Extent, MarkedLine};
 use super::{Log, Report, words};
-use crate::model::{Finding, Fold, Job, LogId, Role, Status, Step};
+use crate::diagnose::Headline;
+use crate::model::{Finding, Fold, Job, NestedStep, Role, Span, Status, Step};
 
 const DEEPEST_STEP: usize = 3;
+/// A step of fewer lines is not worth a fold.
+const SHORTEST_STEP: u64 = 3;
+/// Repeats at most this many lines apart are one fold.
+const REPEAT_GAP: u64 = 3;
 
-/// Lines that belong to a finding.
-#[derive(Clone)]
-pub struct Extent {
-    pub first: u64,
-    pub last: u64,
-    pub role: Role,
-    /// The name of the file whose source they may quote.
-    pub file: Option<String>,
+/// The folds that a diagnosis adds to one log.
+#[derive(Clone, Default)]
+struct NewFolds {
+    /// Passing steps, by depth.
+    steps: [Vec<Fold>; DEEPEST_STEP],
+    repeats: Vec<Fold>,
+}
+
+/// Marks each log's findings and other `headlines`, lists their extents, and folds passing steps and repeats.
+pub fn complete(report: &mut Report, headlines: Vec<Headline>) {
+    let logs = &mut report.logs;
+    let jobs = report.runs.iter().flat_map(|run| &run.jobs);
+    let mut folds = vec![NewFolds::default(); logs.len()];
+    for job in jobs.clone() {
+        fold_passing_steps(job, &mut folds);
+    }
+    for finding in jobs.flat_map(shown).chain(&report.unattributed) {
+        lay_over(finding, logs);
+        let repeats = &mut folds[finding.extent.log].repeats;
+        repeats.extend(repeat_folds(finding));
+    }
+    for headline in headlines {
+        let marks = &mut logs[headline.log].marks;
+        marks.push(MarkedLine {
+            line: headline.line,
+            role: headline.role,
+        });
+    }
+    for (log, folds) in logs.iter_mut().zip(folds) {
+        put_in_order(log, folds);
+    }
 }
 
 /// The findings worth pointing at. A guess is not, beside a sure cause.
@@ -23,126 +54,104 @@ fn shown(job: &Job) -> impl Iterator<Item = &Finding> {
         .filter(move |finding| is_guessing || !finding.guess)
 }
 
-/// Marks each log's findings and other `hits`, lists their extents, and adds passing steps and repeats to its folds.
-pub fn complete(report: &mut Report, hits: impl Iterator<Item = (LogId, u64, Role)>) {
-    let Report {
-        logs,
-        runs,
-        unattributed,
-        ..
-    } = report;
-    let mut steps = vec![vec![Vec::new(); DEEPEST_STEP]; logs.len()];
-    let mut repeats = vec![Vec::new(); logs.len()];
-    for job in runs.iter().flat_map(|run| &run.jobs) {
-        for (depth, step) in Step::walk(&job.steps)
-            .filter(|(depth, step)| *depth < DEEPEST_STEP && step.status == Status::Passed)
-        {
-            if let Some(span) = step.span.filter(|span| span.lines() > 2) {
-                let time = step
-                    .seconds
-                    .map(|seconds| format!(" · {}", words::duration(seconds)))
-                    .unwrap_or_default();
-                steps[span.log][depth].push(Fold {
-                    first: span.first,
-                    last: span.last,
-                    summary: format!("✓ {}{time}", step.name),
-                });
-            }
+fn fold_passing_steps(job: &Job, folds: &mut [NewFolds]) {
+    for NestedStep { step, depth } in Step::walk_with_depths(&job.steps) {
+        let Some(span) = step.span else {
+            continue;
+        };
+        if depth >= DEEPEST_STEP || step.status != Status::Passed || span.lines() < SHORTEST_STEP {
+            continue;
         }
-    }
-    for finding in runs
-        .iter()
-        .flat_map(|run| &run.jobs)
-        .flat_map(shown)
-        .chain(&*unattributed)
-    {
-        logs[finding.extent.log]
-            .marks
-            .push((finding.line, finding.role));
-        let file = finding
-            .location
-            .as_ref()
-            .map(|location| location.file_name().to_owned());
-        for span in finding
-            .repeats
-            .iter()
-            .map(|(_, span)| span)
-            .chain([&finding.extent])
-        {
-            logs[span.log].extents.push(Extent {
-                first: span.first,
-                last: span.last,
-                role: finding.role,
-                file: file.clone(),
-            });
-        }
-        repeats[finding.extent.log].extend(repeat_folds(finding));
-    }
-    hits.for_each(|(log, line, role)| logs[log].marks.push((line, role)));
-    for ((log, steps), repeats) in logs.iter_mut().zip(steps).zip(repeats) {
-        let groups = std::mem::take(&mut log.folds);
-        log.folds = steps.into_iter().chain(groups).chain([repeats]).collect();
-        for level in &mut log.folds {
-            level.sort_by_key(|fold| fold.first);
-            level.dedup_by(|later, earlier| later.first <= earlier.last);
-        }
-        // Ranking may have changed a finding's role, so its own mark wins.
-        log.marks.sort_by_key(|(line, _)| *line);
-        log.marks.dedup_by_key(|(line, _)| *line);
-        log.extents.sort_by_key(|extent| extent.first);
+        let summary = match step.seconds {
+            Some(seconds) => format!("✓ {} · {}", step.name, words::duration(seconds)),
+            None => format!("✓ {}", step.name),
+        };
+        folds[span.log].steps[depth].push(Fold {
+            first: span.first,
+            last: span.last,
+            summary,
+        });
     }
 }
 
-fn repeat_folds(finding: &Finding) -> Vec<Fold> {
-    let own = finding
-        .repeats
-        .iter()
-        .map(|(_, span)| *span)
-        .filter(|span| span.log == finding.extent.log && span.first > finding.line);
-    let own: Vec<_> = own.filter(|_| finding.role <= Role::Error).collect();
-    let fold = |adjacent: &[crate::model::Span]| {
-        let (first, mut last, mut count) = (
-            adjacent[0].first,
-            adjacent[adjacent.len() - 1].last,
-            adjacent.len() as u64,
-        );
-        if first <= finding.extent.last && last < finding.extent.last {
-            (last, count) = (finding.extent.last, finding.count - 1);
-        }
-        let summary = match count {
-            _ if first <= finding.extent.last => {
-                format!("{count} more of this {} error", finding.kind.word())
-            }
-            1 => format!("the error of line {} again", finding.line),
-            _ => format!("the error of line {}, {count} more times", finding.line),
-        };
-        (last > first).then_some(Fold {
-            first,
-            last,
-            summary,
-        })
+fn lay_over(finding: &Finding, logs: &mut [Log]) {
+    let marks = &mut logs[finding.extent.log].marks;
+    marks.push(MarkedLine {
+        line: finding.line,
+        role: finding.role,
+    });
+    let file = finding.location.as_ref().map(|place| place.file_name());
+    for span in finding.extents() {
+        logs[span.log].extents.push(Extent {
+            first: span.first,
+            last: span.last,
+            role: finding.role,
+            file: file.map(str::to_owned),
+        });
+    }
+}
+
+fn put_in_order(log: &mut Log, new: NewFolds) {
+    let mut levels = Vec::from(new.steps);
+    levels.append(&mut log.folds);
+    levels.push(redrawn_folds(log));
+    levels.push(new.repeats);
+    for level in &mut levels {
+        level.sort_by_key(|fold| fold.first);
+        level.dedup_by(|later, earlier| later.first <= earlier.last);
+    }
+    log.folds = levels;
+    // Ranking may have changed a finding's role, so its own mark, which came first, wins.
+    log.marks.sort_by_key(|mark| mark.line);
+    log.marks.dedup_by_key(|mark| mark.line);
+    log.extents.sort_by_key(|extent| extent.first);
+}
+
+fn redrawn_folds(log: &Log) -> Vec<Fold> {
+    let fold = |run: RangeInclusive<u64>| Fold {
+        first: *run.start(),
+        last: *run.end(),
+        summary: "redrawn".to_owned(),
     };
-    own.chunk_by(|earlier, later| later.first <= earlier.last + 3)
-        .filter_map(fold)
+    log.overwritten.runs().map(fold).collect()
+}
+
+/// Folds the repeats below an error.
+fn repeat_folds(finding: &Finding) -> Vec<Fold> {
+    if finding.role > Role::Error {
+        return Vec::new();
+    }
+    let mut below: Vec<Span> = finding.repeats.iter().map(|repeat| repeat.extent).collect();
+    below.retain(|span| span.log == finding.extent.log && span.first > finding.line);
+    below
+        .chunk_by(|earlier, later| later.first <= earlier.last + REPEAT_GAP)
+        .filter_map(|adjacent| repeat_fold(finding, adjacent))
         .collect()
 }
 
-impl Log {
-    /// The innermost finding around a line.
-    pub fn extent_at(&self, line: u64) -> Option<&Extent> {
-        let before = &self.extents[..self.extents.partition_point(|extent| extent.first <= line)];
-        before
-            .iter()
-            .rev()
-            .take(8)
-            .find(|extent| line <= extent.last)
+fn repeat_fold(finding: &Finding, adjacent: &[Span]) -> Option<Fold> {
+    let first = adjacent.first()?.first;
+    let mut last = adjacent.last()?.last;
+    let mut count = adjacent.len() as u64;
+    let is_inside = first <= finding.extent.last;
+    // The extent holds more repeats than are listed.
+    if is_inside && last < finding.extent.last {
+        last = finding.extent.last;
+        count = finding.count - 1;
     }
-
-    /// The role of the finding whose headline this is.
-    pub fn mark_at(&self, line: u64) -> Option<Role> {
-        self.marks
-            .binary_search_by_key(&line, |(line, _)| *line)
-            .ok()
-            .map(|at| self.marks[at].1)
+    if last <= first {
+        return None;
     }
+    let summary = if is_inside {
+        format!("{count} more of this {} error", finding.kind.word())
+    } else if count == 1 {
+        format!("the error of line {} again", finding.line)
+    } else {
+        format!("the error of line {}, {count} more times", finding.line)
+    };
+    Some(Fold {
+        first,
+        last,
+        summary,
+    })
 }

@@ -4,7 +4,7 @@ use std::ops::ControlFlow;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use super::{Engine, Report};
+use super::{Engine, Progress, Report};
 use crate::buffer::BLOCK;
 use crate::source::{Activity, Catalog, Contents};
 
@@ -13,73 +13,167 @@ const SLICE: u64 = 32 << 20;
 /// A live log is diagnosed no more often than this, and no less often than `SLOWEST` while it is behind.
 const FASTEST: Duration = Duration::from_millis(100);
 const SLOWEST: Duration = Duration::from_secs(1);
+/// The pause after a diagnosis is at least this many times as long as that took.
+const PAUSE_FACTOR: u32 = 4;
 
 #[derive(Clone, Default)]
 pub struct Update {
     pub report: Arc<Report>,
     pub sources: Contents,
-    /// While the scan is behind: the bytes scanned, and the bytes at hand.
-    pub progress: Option<(u64, u64)>,
+    /// Set while the scan is behind.
+    pub progress: Option<Progress>,
 }
 
 impl Engine {
     /// Calls `publish` whenever more lines can be read or more is known, until it says to stop.
     pub fn watch(&mut self, catalog: &Catalog, mut publish: impl FnMut(Update) -> ControlFlow<()>) {
         self.is_watched = true;
-        let mut report = Arc::new(Report::default());
-        let (mut version, mut reported, mut patience) = (u64::MAX, u64::MAX, None);
-        let mut due = Instant::now();
+        let mut watcher = Watcher {
+            engine: self,
+            report: Arc::default(),
+            reported_version: None,
+            due: Instant::now(),
+            patience: None,
+        };
+        let mut seen = None;
         loop {
-            let sources = catalog.after(version, patience);
-            version = sources.version;
-            // The first screen needs one block.
-            let caught_up =
-                self.advance(&sources, if self.progress().0 == 0 { BLOCK } else { SLICE });
-            let is_loading = sources
-                .entries
-                .iter()
-                .any(|entry| entry.activity == Activity::Finished && !entry.buffer.is_closed());
-            let is_live = sources
-                .entries
-                .iter()
-                .any(|entry| entry.activity == Activity::Writing);
-            let same_logs = sources.entries.len() == report.logs.len()
-                && sources
-                    .entries
-                    .iter()
-                    .zip(&report.logs)
-                    .all(|(entry, log)| Arc::ptr_eq(&entry.buffer, &log.buffer));
-
-            let (now, has_concluded) = (Instant::now(), report.complete && !report.logs.is_empty());
-            let is_ready =
-                caught_up && (!is_loading || has_concluded) || is_live && now >= due + SLOWEST;
-            if is_ready && reported != version && (now >= due || !has_concluded || !same_logs) {
-                report = self.report(&sources, true).into();
-                due = Instant::now() + FASTEST.max(4 * now.elapsed());
-                reported = if caught_up { version } else { u64::MAX };
-            } else if !same_logs && !has_concluded {
-                report = self.report(&sources, false).into();
-            }
-
-            patience = match (caught_up, reported == version || !is_ready) {
-                (false, _) => Some(Duration::ZERO),
-                (true, false) => Some(due.saturating_duration_since(Instant::now())),
-                (true, true) => None,
-            };
-            let progress = (!caught_up || is_loading).then(|| self.progress());
-            let sources = Contents {
-                working: sources.working.max(usize::from(reported != version)),
-                ..sources
-            };
-            if publish(Update {
-                report: report.clone(),
-                sources,
-                progress,
-            })
-            .is_break()
-            {
+            let sources = catalog.after(seen, watcher.patience);
+            seen = Some(sources.version);
+            let update = watcher.take(sources);
+            if publish(update).is_break() {
                 return;
             }
         }
+    }
+}
+
+/// Decides when a new report is worth its cost.
+struct Watcher<'a> {
+    engine: &'a mut Engine,
+    report: Arc<Report>,
+    /// The version of the sources that `report` covers, if it covers all of one.
+    reported_version: Option<u64>,
+    /// When the next diagnosis may start.
+    due: Instant,
+    /// How long to wait for the sources to change before going on. `None` is for ever.
+    patience: Option<Duration>,
+}
+
+impl Watcher<'_> {
+    fn take(&mut self, mut sources: Contents) -> Update {
+        // The first screen needs only one block.
+        let is_first = self.engine.progress().done_bytes == 0;
+        let budget = if is_first { BLOCK } else { SLICE };
+        let is_caught_up = self.engine.advance(&sources, budget);
+        let is_loading = is_loading(&sources);
+        let has_enough = is_caught_up && (!is_loading || self.has_concluded());
+        let is_ready = has_enough || self.is_overdue(&sources);
+        self.renew_report(&sources, is_ready, is_caught_up);
+
+        let is_stale = self.is_stale(&sources);
+        self.patience = if !is_caught_up {
+            Some(Duration::ZERO)
+        } else if is_ready && is_stale {
+            Some(self.due.saturating_duration_since(Instant::now()))
+        } else {
+            None
+        };
+        let mut progress = None;
+        if !is_caught_up || is_loading {
+            progress = Some(self.engine.progress());
+        }
+        // A report that is still to come counts as work.
+        if is_stale {
+            sources.working = sources.working.max(1);
+        }
+        let report = self.report.clone();
+        Update {
+            report,
+            sources,
+            progress,
+        }
+    }
+
+    fn has_concluded(&self) -> bool {
+        self.report.complete && !self.report.logs.is_empty()
+    }
+
+    fn is_stale(&self, sources: &Contents) -> bool {
+        self.reported_version != Some(sources.version)
+    }
+
+    /// The scan may never catch up with a live log, so that is diagnosed as far as it has got.
+    fn is_overdue(&self, sources: &Contents) -> bool {
+        let mut entries = sources.entries.iter();
+        let is_live = entries.any(|entry| entry.activity == Activity::Writing);
+        is_live && Instant::now() >= self.due + SLOWEST
+    }
+
+    /// With `is_ready`, enough has been scanned for a diagnosis. Before that, the logs are only listed.
+    fn renew_report(&mut self, sources: &Contents, is_ready: bool, is_caught_up: bool) {
+        let started = Instant::now();
+        let has_concluded = self.has_concluded();
+        let has_other_logs = !lists_logs_of(&self.report, sources);
+        let is_due = started >= self.due || !has_concluded || has_other_logs;
+        if is_ready && is_due && self.is_stale(sources) {
+            let complete = true;
+            self.report = self.engine.report(sources, complete).into();
+            self.due = Instant::now() + FASTEST.max(PAUSE_FACTOR * started.elapsed());
+            self.reported_version = if is_caught_up {
+                Some(sources.version)
+            } else {
+                None
+            };
+        } else if has_other_logs && !has_concluded {
+            let complete = false;
+            self.report = self.engine.report(sources, complete).into();
+        }
+    }
+}
+
+/// Whether some finished log is still being downloaded or unpacked.
+fn is_loading(sources: &Contents) -> bool {
+    let mut entries = sources.entries.iter();
+    entries.any(|entry| entry.activity == Activity::Finished && !entry.buffer.is_closed())
+}
+
+fn lists_logs_of(report: &Report, sources: &Contents) -> bool {
+    if sources.entries.len() != report.logs.len() {
+        return false;
+    }
+    let mut pairs = sources.entries.iter().zip(&report.logs);
+    pairs.all(|(entry, log)| Arc::ptr_eq(&entry.buffer, &log.buffer))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::analysis::tests::engine;
+    use crate::source::Entry;
+
+    #[test]
+    fn a_buffer_that_its_source_replaces_is_dropped() {
+        let finished = |text: &str| {
+            let entry = Entry::new(0, "build.log".into());
+            entry.buffer.append(text.as_bytes()).unwrap();
+            entry.buffer.close();
+            entry
+        };
+        let first = finished("a.c:1:1: error: the first download\n");
+        let weak = Arc::downgrade(&first.buffer);
+        let catalog = Catalog::default();
+        let log = catalog.add(first);
+
+        let mut second = Some(finished("a.c:1:1: error: the second download\n"));
+        engine(None).watch(&catalog, |_| match second.take() {
+            Some(second) => {
+                catalog.update(log, |entry| *entry = second);
+                ControlFlow::Continue(())
+            }
+            None => {
+                assert_eq!(weak.strong_count(), 0);
+                ControlFlow::Break(())
+            }
+        });
     }
 }

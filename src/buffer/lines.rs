@@ -3,7 +3,8 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::{BLOCK, Buffer, LINE_CAP, Mark};
+use super::index::Mark;
+use super::{BLOCK, Buffer, LINE_CAP};
 
 const CACHED: usize = 4;
 
@@ -23,16 +24,47 @@ struct Chunk {
 }
 
 impl Chunk {
+    /// Uses the memory of `spare`, if there is one.
+    fn read(buffer: &Buffer, lines: Range<Mark>, spare: Option<Self>) -> Self {
+        let mut chunk = Self {
+            start: lines.start,
+            end: lines.end,
+            bytes: Vec::new(),
+            newlines: Vec::new(),
+        };
+        if let Some(spare) = spare {
+            chunk.bytes = spare.bytes;
+            chunk.newlines = spare.newlines;
+            chunk.newlines.clear();
+        }
+        let len = (lines.end.offset - lines.start.offset).min(BLOCK + LINE_CAP as u64);
+        chunk.bytes.resize(len as usize, 0);
+        let count = buffer.read_at(lines.start.offset, &mut chunk.bytes);
+        chunk.bytes.truncate(count);
+        let newlines = memchr::memchr_iter(b'\n', &chunk.bytes);
+        chunk.newlines.extend(newlines.map(|offset| offset as u32));
+        chunk
+    }
+
+    fn holds(&self, line: u64) -> bool {
+        (self.start.line..self.end.line).contains(&line)
+    }
+
+    /// Where in `bytes` a line is, without its newline.
     fn bounds(&self, line: u64) -> Range<usize> {
         let index = (line - self.start.line) as usize;
-        let newline = |index: usize| {
-            self.newlines
-                .get(index)
-                .map_or(self.bytes.len(), |&at| at as usize)
-        };
-        index
-            .checked_sub(1)
-            .map_or(0, |before| (newline(before) + 1).min(self.bytes.len()))..newline(index)
+        if index == 0 {
+            return 0..self.line_end(0);
+        }
+        let start = (self.line_end(index - 1) + 1).min(self.bytes.len());
+        start..self.line_end(index)
+    }
+
+    fn line_end(&self, index: usize) -> usize {
+        match self.newlines.get(index) {
+            Some(&newline) => newline as usize,
+            None => self.bytes.len(),
+        }
     }
 }
 
@@ -53,13 +85,12 @@ impl Lines {
     pub fn get(&mut self, line: u64) -> &[u8] {
         if !self.load(line) {
             let range = self.range(line);
-            self.unfinished = self.buffer.read(
-                range.start,
-                (range.end - range.start).min(LINE_CAP as u64) as usize,
-            );
+            let len = (range.end - range.start).min(LINE_CAP as u64);
+            self.unfinished = self.buffer.read(range.start, len as usize);
             return &self.unfinished;
         }
-        let bytes = &self.chunks[0].bytes[self.chunks[0].bounds(line)];
+        let chunk = &self.chunks[0];
+        let bytes = &chunk.bytes[chunk.bounds(line)];
         &bytes[..bytes.len().min(LINE_CAP)]
     }
 
@@ -80,21 +111,21 @@ impl Lines {
         if bounds.end < chunk.bytes.len() || line + 1 < chunk.end.line {
             return start..chunk.start.offset + bounds.end as u64;
         }
-        let terminated = self.buffer.read(chunk.end.offset - 1, 1) == b"\n";
-        start..(chunk.end.offset - u64::from(terminated)).max(start)
+        // The chunk's last line may be cut, so its end is taken from the index.
+        let mut end = chunk.end.offset;
+        if self.buffer.read(end - 1, 1) == b"\n" {
+            end -= 1;
+        }
+        start..end.max(start)
     }
 
     /// Brings the chunk with `line` to the front, if the line is indexed.
     fn load(&mut self, line: u64) -> bool {
-        if let Some(at) = self
-            .chunks
-            .iter()
-            .position(|chunk| (chunk.start.line..chunk.end.line).contains(&line))
-        {
-            self.chunks[..=at].rotate_right(1);
+        if let Some(position) = self.chunks.iter().position(|chunk| chunk.holds(line)) {
+            self.chunks[..=position].rotate_right(1);
             return true;
         }
-        let Some((start, end)) = self.buffer.block_of(line) else {
+        let Some(lines) = self.buffer.index.read().block_of(line) else {
             return false;
         };
         let spare = if self.chunks.len() == CACHED {
@@ -102,26 +133,8 @@ impl Lines {
         } else {
             None
         };
-        let (mut bytes, mut newlines) = spare
-            .map(|chunk| (chunk.bytes, chunk.newlines))
-            .unwrap_or_default();
-        bytes.resize(
-            (end.offset - start.offset).min(BLOCK + LINE_CAP as u64) as usize,
-            0,
-        );
-        let count = self.buffer.read_at(start.offset, &mut bytes);
-        bytes.truncate(count);
-        newlines.clear();
-        newlines.extend(memchr::memchr_iter(b'\n', &bytes).map(|at| at as u32));
-        self.chunks.insert(
-            0,
-            Chunk {
-                start,
-                end,
-                bytes,
-                newlines,
-            },
-        );
+        self.chunks
+            .insert(0, Chunk::read(&self.buffer, lines, spare));
         true
     }
 }
@@ -151,9 +164,9 @@ mod tests {
             let buffer = Arc::new(Buffer::spool());
             let mut next = Mark::START;
             let mut index = || loop {
-                let (reached, done) = buffer.advance(next, budget, || (), |(), _| (), |_, ()| ());
-                next = reached;
-                if done { break; }
+                let reached = buffer.advance(next, budget, || (), |(), _| (), |_, ()| ());
+                next = reached.next;
+                if reached.is_caught_up { break; }
             };
             for piece in text.chunks(piece) {
                 buffer.append(piece).unwrap();
@@ -164,7 +177,8 @@ mod tests {
 
             let count = wanted.len() - usize::from(lengths.last() == Some(&0));
             prop_assert_eq!(buffer.extent().lines(), count as u64);
-            let (mut lines, mut offset) = (Lines::new(buffer.clone()), 0);
+            let mut lines = Lines::new(buffer.clone());
+            let mut offset = 0;
             for (number, line) in (1..).zip(&wanted[..count]) {
                 prop_assert!(lines.get(number) == &line[..line.len().min(LINE_CAP)]);
                 prop_assert_eq!(lines.range(number), offset..offset + line.len() as u64);

@@ -1,8 +1,13 @@
 //! Append-only bytes, a sparse line index and block reads. Nothing here knows what a line means.
 
+mod advance;
+mod block;
 pub mod blocks;
 mod index;
 mod lines;
+pub mod pool;
+mod range;
+mod spool;
 mod store;
 
 use std::io;
@@ -12,6 +17,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
 use parking_lot::RwLock;
 
+pub use advance::Reached;
 pub use index::{Extent, Mark};
 pub use lines::Lines;
 
@@ -23,6 +29,8 @@ pub const BLOCK: u64 = 128 * 1024;
 
 /// How much of one line is analysed. The rest can still be viewed and searched.
 pub const LINE_CAP: usize = 64 * 1024;
+
+const SHRANK: &str = "the file shrank while it was open; -f follows a file that changes";
 
 pub struct Buffer {
     store: Store,
@@ -36,32 +44,32 @@ impl Buffer {
     /// A file as long as it is now. It is read in place, and never mapped: it may shrink under us.
     pub fn of_file(path: &Path) -> io::Result<Self> {
         let (store, len) = Store::of_file(path)?;
-        Ok(Self::new(store, len, true))
+        let buffer = Self::new(store, len);
+        buffer.close();
+        Ok(buffer)
     }
 
     /// An empty buffer in the unlinked temporary file, for one writer to append to.
     pub fn spool() -> Self {
-        Self::new(Store::spool(), 0, false)
+        Self::new(Store::spool(), 0)
     }
 
-    fn new(store: Store, len: u64, closed: bool) -> Self {
+    fn new(store: Store, len: u64) -> Self {
         Self {
             store,
             len: len.into(),
-            closed: closed.into(),
+            closed: AtomicBool::new(false),
             index: RwLock::default(),
             fault: OnceLock::new(),
         }
     }
 
     pub fn append(&self, bytes: &[u8]) -> io::Result<()> {
-        self.store.write_at(self.len(), bytes).map_err(|error| {
+        if let Err(error) = self.store.write_at(self.len(), bytes) {
             let folder = std::env::temp_dir();
-            io::Error::new(
-                error.kind(),
-                format!("cannot keep a copy in {}: {error}", folder.display()),
-            )
-        })?;
+            let message = format!("cannot keep a copy in {}: {error}", folder.display());
+            return Err(io::Error::new(error.kind(), message));
+        }
         self.len.fetch_add(bytes.len() as u64, Ordering::Release);
         Ok(())
     }
@@ -86,34 +94,52 @@ impl Buffer {
 
     /// Fills as much of `into` as there are bytes from `offset` on, and returns how much that is.
     pub fn read_at(&self, offset: u64, into: &mut [u8]) -> usize {
-        let wanted = self.len().saturating_sub(offset).min(into.len() as u64) as usize;
+        let wanted = self.available(offset, into.len());
         let mut filled = 0;
         while filled < wanted {
-            let fault = match self
-                .store
-                .read_at(offset + filled as u64, &mut into[filled..wanted])
-            {
+            let rest = &mut into[filled..wanted];
+            match self.store.read_at(offset + filled as u64, rest) {
                 Ok(0) => {
-                    "the file shrank while it was open; -f follows a file that changes".to_owned()
+                    self.fault.get_or_init(|| SHRANK.to_owned());
+                    break;
                 }
-                Ok(count) => {
-                    filled += count;
-                    continue;
+                Ok(count) => filled += count,
+                Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+                Err(error) => {
+                    self.fault.get_or_init(|| error.to_string());
+                    break;
                 }
-                Err(error) if error.kind() == io::ErrorKind::Interrupted => continue,
-                Err(error) => error.to_string(),
-            };
-            self.fault.get_or_init(|| fault);
-            break;
+            }
         }
         filled
     }
 
+    /// How many bytes there are from `offset` on, up to `most`.
+    fn available(&self, offset: u64, most: usize) -> usize {
+        self.len().saturating_sub(offset).min(most as u64) as usize
+    }
+
     pub fn read(&self, offset: u64, most: usize) -> Vec<u8> {
-        let mut bytes = vec![0; self.len().saturating_sub(offset).min(most as u64) as usize];
+        let mut bytes = vec![0; self.available(offset, most)];
         let count = self.read_at(offset, &mut bytes);
         bytes.truncate(count);
         bytes
+    }
+
+    /// The offset after the first newline from `offset` on, or `limit` if none comes before it.
+    fn next_line_start(&self, mut offset: u64, limit: u64) -> u64 {
+        // Most lines are short, so the first read is small.
+        let mut size = 4096;
+        while offset < limit {
+            let bytes = self.read(offset, (limit - offset).min(size) as usize);
+            match memchr::memchr(b'\n', &bytes) {
+                Some(newline) => return offset + newline as u64 + 1,
+                None if bytes.is_empty() => break,
+                None => offset += bytes.len() as u64,
+            }
+            size = BLOCK;
+        }
+        limit
     }
 
     /// How far the index reaches.
@@ -127,6 +153,17 @@ impl Buffer {
             buffer: self,
             offset: 0,
         }
+    }
+}
+
+impl io::Write for &Buffer {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.append(bytes)?;
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
     }
 }
 

@@ -3,72 +3,82 @@
 use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
-use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use parking_lot::RwLock;
 
+use super::spool::{PAGE, SPOOL, Spool};
+use crate::platform::files::{read_at, write_at};
+
 /// Files past this many are opened anew for each read.
 const KEPT_OPEN: usize = 32;
-const PAGE: u64 = 256 * 1024;
 
+/// How many `Store::Open` there are.
 static OPEN: AtomicUsize = AtomicUsize::new(0);
-static NEXT_PAGE: AtomicU64 = AtomicU64::new(0);
 
 pub enum Store {
     Open(File),
+    /// A file that is opened for each read.
     Named(PathBuf),
-    /// The offsets of this buffer's pages in the one spool file that all buffers share.
-    Pages(RwLock<Vec<u64>>),
+    Pages {
+        spool: &'static Spool,
+        /// Where in the spool each page of the buffer is.
+        pages: RwLock<Vec<u64>>,
+    },
 }
 
 impl Store {
+    /// With the file's length.
     pub fn of_file(path: &Path) -> io::Result<(Self, u64)> {
         let file = File::open(path)?;
         let len = file.metadata()?.len();
-        let keep = OPEN.fetch_add(1, Ordering::Relaxed) < KEPT_OPEN;
-        Ok((
-            if keep {
-                Self::Open(file)
-            } else {
-                Self::Named(path.to_owned())
-            },
-            len,
-        ))
+        if OPEN.fetch_add(1, Ordering::Relaxed) < KEPT_OPEN {
+            return Ok((Self::Open(file), len));
+        }
+        OPEN.fetch_sub(1, Ordering::Relaxed);
+        Ok((Self::Named(path.to_owned()), len))
     }
 
     pub fn spool() -> Self {
-        Self::Pages(RwLock::default())
+        Self::in_spool(&SPOOL)
+    }
+
+    fn in_spool(spool: &'static Spool) -> Self {
+        Self::Pages {
+            spool,
+            pages: RwLock::default(),
+        }
     }
 
     pub fn read_at(&self, offset: u64, into: &mut [u8]) -> io::Result<usize> {
         match self {
             Self::Open(file) => read_at(file, offset, into),
             Self::Named(path) => read_at(&File::open(path)?, offset, into),
-            Self::Pages(pages) => {
+            Self::Pages { spool, pages } => {
                 let Some(page) = pages.read().get((offset / PAGE) as usize).copied() else {
                     return Ok(0);
                 };
                 let count = into.len().min((PAGE - offset % PAGE) as usize);
-                read_at(spool_file()?, page + offset % PAGE, &mut into[..count])
+                read_at(spool.file()?, page + offset % PAGE, &mut into[..count])
             }
         }
     }
 
     pub fn write_at(&self, mut offset: u64, mut bytes: &[u8]) -> io::Result<()> {
-        let Self::Pages(pages) = self else {
+        let Self::Pages { spool, pages } = self else {
             return Err(io::Error::other("an input is never written to"));
         };
         while !bytes.is_empty() {
+            let wanted = (offset / PAGE) as usize;
             let page = {
-                let (mut pages, wanted) = (pages.write(), (offset / PAGE) as usize);
+                let mut pages = pages.write();
                 while pages.len() <= wanted {
-                    pages.push(NEXT_PAGE.fetch_add(PAGE, Ordering::Relaxed));
+                    pages.push(spool.take_page());
                 }
                 pages[wanted]
             };
             let room = bytes.len().min((PAGE - offset % PAGE) as usize);
-            let count = write_at(spool_file()?, page + offset % PAGE, &bytes[..room])?;
+            let count = write_at(spool.file()?, page + offset % PAGE, &bytes[..room])?;
             if count == 0 {
                 return Err(io::ErrorKind::WriteZero.into());
             }
@@ -79,30 +89,75 @@ impl Store {
     }
 }
 
-fn spool_file() -> io::Result<&'static File> {
-    static SPOOL: OnceLock<io::Result<File>> = OnceLock::new();
-    SPOOL
-        .get_or_init(tempfile::tempfile)
-        .as_ref()
-        .map_err(|error| io::Error::new(error.kind(), error.to_string()))
+impl Drop for Store {
+    fn drop(&mut self) {
+        match self {
+            Self::Open(_) => {
+                OPEN.fetch_sub(1, Ordering::Relaxed);
+            }
+            Self::Named(_) => {}
+            Self::Pages { spool, pages } => spool.give_back(pages.get_mut()),
+        }
+    }
 }
 
-#[cfg(unix)]
-fn read_at(file: &File, offset: u64, into: &mut [u8]) -> io::Result<usize> {
-    std::os::unix::fs::FileExt::read_at(file, into, offset)
-}
+#[cfg(test)]
+mod tests {
+    use super::*;
 
-#[cfg(unix)]
-fn write_at(file: &File, offset: u64, bytes: &[u8]) -> io::Result<usize> {
-    std::os::unix::fs::FileExt::write_at(file, bytes, offset)
-}
+    fn filled(spool: &'static Spool, byte: u8, pages: u64) -> Store {
+        let store = Store::in_spool(spool);
+        let bytes = vec![byte; (pages * PAGE) as usize];
+        store.write_at(0, &bytes).unwrap();
+        store
+    }
 
-#[cfg(windows)]
-fn read_at(file: &File, offset: u64, into: &mut [u8]) -> io::Result<usize> {
-    std::os::windows::fs::FileExt::seek_read(file, into, offset)
-}
+    fn holds(store: &Store, byte: u8, pages: u64) -> bool {
+        (0..pages).all(|page| {
+            let mut bytes = vec![0; PAGE as usize];
+            store.read_at(page * PAGE, &mut bytes).unwrap();
+            bytes == vec![byte; PAGE as usize]
+        })
+    }
 
-#[cfg(windows)]
-fn write_at(file: &File, offset: u64, bytes: &[u8]) -> io::Result<usize> {
-    std::os::windows::fs::FileExt::seek_write(file, bytes, offset)
+    #[test]
+    fn the_pages_of_a_dropped_buffer_are_used_again() {
+        static PRIVATE: Spool = Spool::new();
+        let before = filled(&PRIVATE, b'a', 1);
+        let dropped = filled(&PRIVATE, b'b', 3);
+        let after = filled(&PRIVATE, b'c', 1);
+        drop(dropped);
+        let later = filled(&PRIVATE, b'd', 4);
+
+        assert_eq!(PRIVATE.file().unwrap().metadata().unwrap().len(), 6 * PAGE);
+        assert!(holds(&before, b'a', 1));
+        assert!(holds(&after, b'c', 1));
+        assert!(holds(&later, b'd', 4));
+    }
+
+    #[cfg(target_os = "linux")]
+    #[test]
+    fn the_disk_space_of_a_dropped_buffer_is_given_back() {
+        use rustix::fs::{FallocateFlags, fallocate};
+        use std::os::unix::fs::MetadataExt;
+
+        static PRIVATE: Spool = Spool::new();
+        let file = PRIVATE.file().unwrap();
+        let flags = FallocateFlags::PUNCH_HOLE | FallocateFlags::KEEP_SIZE;
+        if fallocate(file, flags, 0, PAGE).is_err() {
+            // This file system has no holes.
+            return;
+        }
+        drop(filled(&PRIVATE, b'a', 4));
+        assert!(file.metadata().unwrap().blocks() * 512 < PAGE);
+    }
+
+    #[test]
+    fn a_dropped_file_makes_room_for_another_to_stay_open() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        for _ in 0..2 * KEPT_OPEN {
+            let (store, _) = Store::of_file(file.path()).unwrap();
+            assert!(matches!(store, Store::Open(_)));
+        }
+    }
 }

@@ -13,9 +13,11 @@ Examples:
   whyred build.log:412              open it at a line
   whyred logs.zip                   open a whole run as a matrix
   whyred try1.log try2.log          compare reruns
-  whyred https://github.com/OWNER/REPO/actions/runs/ID
+  whyred @                          this branch's runs on GitHub or GitLab, against its base
+  whyred https://github.com/OWNER/REPO/pull/12
   make 2>&1 | whyred                watch a build
   whyred run -- cargo test          run a build, watch it and keep its history
+  whyred run --watch -- pytest      the same, again on each save
   whyred report --format json build.log
   whyred grep -i timeout runs/
 
@@ -35,7 +37,8 @@ pub struct Cli {
 
 #[derive(Args, Clone, Default)]
 pub struct Inputs {
-    /// A file, folder, archive, CI URL or `-`. With none: piped input, else the runs recorded in this directory
+    /// A file, folder, archive, URL, `-`, or `@`, `@BRANCH`, `@COMMIT` or `@NUMBER` for this checkout's CI runs. With
+    /// none: piped input, else the runs recorded in this directory, else in the explorer `@`
     #[arg(value_name = "INPUT", value_hint = ValueHint::AnyPath)]
     pub inputs: Vec<OsString>,
 }
@@ -58,6 +61,12 @@ pub struct Shared {
         hide_default_value = true
     )]
     pub history: usize,
+    /// Also load the run of the branch that a CI's run will be merged into, and say of each failure whether that has it
+    #[arg(long, global = true, conflicts_with = "against")]
+    pub base: bool,
+    /// The same, with any input as the base: a file, a URL, @main
+    #[arg(long, global = true, value_name = "OTHER", value_hint = ValueHint::AnyPath)]
+    pub against: Option<OsString>,
     /// Open the recorded runs of this command, by its number in `whyred runs`
     #[arg(long, global = true, value_name = "N")]
     pub recorded: Option<usize>,
@@ -100,7 +109,7 @@ pub enum Command {
     /// Print the causes, jobs and failures
     Report(Report),
     /// Search the visible text of every job and run
-    #[command(disable_help_flag = true)]
+    #[command(disable_help_flag = true, args_override_self = true)]
     Grep(Grep),
     /// Print what is new in AFTER, ignoring what always varies. Exits with 1 if anything is
     Diff(Diff),
@@ -114,6 +123,9 @@ pub enum Command {
 
 #[derive(Args)]
 pub struct Run {
+    /// Run the command again whenever a source file is saved
+    #[arg(short, long)]
+    pub watch: bool,
     /// Keep no record of this run
     #[arg(long)]
     pub no_record: bool,
@@ -135,6 +147,12 @@ pub struct Report {
     /// Exit with 1 if any job's latest run failed, else with 2 if any part was unreadable
     #[arg(long)]
     pub check: bool,
+    /// Print tests by runs: those that failed or were flaky in any of them
+    #[arg(long)]
+    pub tests: bool,
+    /// The most bytes that the Markdown report may take. What is worth least is left out
+    #[arg(long, value_name = "BYTES", value_parser = size, conflicts_with = "tests")]
+    pub budget: Option<u64>,
     /// Show which rule matched each error, and why it ranks where it does
     #[arg(long)]
     pub explain: bool,
@@ -183,7 +201,7 @@ pub struct Grep {
     /// Print a count for each job
     #[arg(short, long)]
     pub count: bool,
-    /// Print the name of each job with a match
+    /// Print the name of each job with a match, or with -h its log's
     #[arg(short = 'l', long)]
     pub files_with_matches: bool,
     /// Print only the part of a line that matches
@@ -266,19 +284,20 @@ pub enum Shell {
     Man,
 }
 
-fn size(text: &str) -> Result<u64, String> {
-    let (digits, unit) = text.split_at(
-        text.find(|character: char| !character.is_ascii_digit())
-            .unwrap_or(text.len()),
-    );
-    let unit = unit.to_ascii_uppercase();
-    let power = ["", "K", "M", "G", "T"]
-        .iter()
-        .position(|known| *known == unit.trim_end_matches(['B', 'I']));
-    let bytes = digits
-        .parse::<u64>()
-        .ok()
-        .zip(power)
-        .and_then(|(number, power)| number.checked_mul(1 << (10 * power)));
-    bytes.ok_or_else(|| "a size is a whole number with K, M, G or T, such as 64G".into())
+fn size(text: &str) -> Result<u64, &'static str> {
+    bytes_of(text).ok_or("a size is a whole number with K, M, G or T, such as 64G")
+}
+
+fn bytes_of(size: &str) -> Option<u64> {
+    let unit = size.trim_start_matches(|character: char| character.is_ascii_digit());
+    let number: u64 = size.strip_suffix(unit)?.parse().ok()?;
+    let unit_bytes = match unit.to_ascii_uppercase().trim_end_matches(['B', 'I']) {
+        "" => 1,
+        "K" => 1 << 10,
+        "M" => 1 << 20,
+        "G" => 1 << 30,
+        "T" => 1 << 40,
+        _ => return None,
+    };
+    number.checked_mul(unit_bytes)
 }

@@ -1,67 +1,195 @@
-//! Finds the user's and the project's rule files.
+//! Finds and reads the user's and the project's config files.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow};
 use etcetera::BaseStrategy;
+use serde::Deserialize;
+use toml::Spanned;
 
-use crate::diagnose::{Rules, config};
+use crate::diagnose::{Definitions, Rules};
+use crate::tui::{Keymap, Theme};
 
 const PROJECT_FILE: &str = ".whyred.toml";
+/// Names files and folders of rules to use in place of the built-in ones.
+const STAND_INS: &str = "WHYRED_RULES";
 
-/// The nearest project file, then the user's `config.toml` and `rules/*.toml`. The earlier wins.
-fn files() -> Vec<PathBuf> {
+pub struct Config {
+    pub rules: Rules,
+    pub keymap: Keymap,
+    pub theme: Theme,
+    /// The explorer prints the cause when it is quit.
+    pub prints_summary: bool,
+}
+
+/// The tables of a config file that are not rules. An unknown table is refused when the rules are read.
+#[derive(Deserialize)]
+struct ExplorerTables {
+    #[serde(default)]
+    keys: BTreeMap<Spanned<String>, Keys>,
+    #[serde(default)]
+    theme: BTreeMap<Spanned<String>, String>,
+    #[serde(default)]
+    explorer: ExplorerTable,
+}
+
+#[derive(Deserialize)]
+#[serde(
+    untagged,
+    expecting = "expected a key or a list of keys, each in quotes"
+)]
+enum Keys {
+    One(String),
+    Several(Vec<String>),
+}
+
+#[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct ExplorerTable {
+    summary: Option<bool>,
+}
+
+struct ConfigFile {
+    path: PathBuf,
+    text: String,
+}
+
+impl Config {
+    pub fn load() -> Result<Self> {
+        Self::from_files(&usual_files())
+    }
+
+    pub fn from_files(paths: &[PathBuf]) -> Result<Self> {
+        let files = read_all(paths)?;
+        let mut config = Self {
+            rules: with_stand_ins(Rules::new(definitions(&files)?))?,
+            keymap: Keymap::default(),
+            theme: Theme::default(),
+            prints_summary: true,
+        };
+        // The user's files come last, so their taste wins over a project's.
+        for file in &files {
+            config.patch(file)?;
+        }
+        Ok(config)
+    }
+
+    fn patch(&mut self, file: &ConfigFile) -> Result<()> {
+        let tables: ExplorerTables = toml::from_str(&file.text).map_err(|error| {
+            let offset = error.span().map_or(0, |span| span.start);
+            file.mistake(offset, error.message())
+        })?;
+        let mut bindings = Vec::from_iter(tables.keys);
+        bindings.sort_by_key(|(action, _)| action.span().start);
+        for (action, keys) in bindings {
+            let offset = action.span().start;
+            if file.path.ends_with(PROJECT_FILE) {
+                let reason =
+                    "a checkout's file cannot bind keys: move [keys] to your own config.toml";
+                return Err(file.mistake(offset, reason));
+            }
+            let keys = match keys {
+                Keys::One(key) => vec![key],
+                Keys::Several(keys) => keys,
+            };
+            if let Err(reason) = self.keymap.bind(action.get_ref(), &keys) {
+                return Err(file.mistake(offset, &reason));
+            }
+        }
+        for (role, style) in tables.theme {
+            if let Err(reason) = self.theme.set(role.get_ref(), &style) {
+                return Err(file.mistake(role.span().start, &reason));
+            }
+        }
+        if let Some(summary) = tables.explorer.summary {
+            self.prints_summary = summary;
+        }
+        Ok(())
+    }
+}
+
+impl ConfigFile {
+    fn mistake(&self, offset: usize, reason: &str) -> anyhow::Error {
+        let before = self.text.get(..offset).unwrap_or_default();
+        let line = 1 + before.matches('\n').count();
+        anyhow!("{}:{line}: {reason}", self.path.display())
+    }
+
+    /// The tool of the rules that name none.
+    fn tool(&self) -> &str {
+        match self.path.file_stem().and_then(|stem| stem.to_str()) {
+            Some(".whyred") => "project",
+            Some("config") | None => "user",
+            Some(stem) => stem,
+        }
+    }
+}
+
+/// The nearest project file, then the user's `config.toml` and `rules/*.toml`.
+fn usual_files() -> Vec<PathBuf> {
     let here = std::env::current_dir().unwrap_or_default();
-    let mut files: Vec<_> = here
-        .ancestors()
-        .map(|folder| folder.join(PROJECT_FILE))
-        .find(|file| file.is_file())
-        .into_iter()
-        .collect();
+    let mut project_files = here.ancestors().map(|folder| folder.join(PROJECT_FILE));
+    let mut files = Vec::from_iter(project_files.find(|file| file.is_file()));
     if let Ok(base) = etcetera::choose_base_strategy() {
         let folder = base.config_dir().join("whyred");
-        let mut rules: Vec<_> = std::fs::read_dir(folder.join("rules"))
-            .into_iter()
-            .flatten()
-            .flatten()
-            .map(|entry| entry.path())
-            .collect();
-        rules.sort();
-        rules.retain(|file| {
-            file.extension()
-                .is_some_and(|extension| extension == "toml")
-        });
-        files.extend(
-            [folder.join("config.toml")]
-                .into_iter()
-                .chain(rules)
-                .filter(|file| file.is_file()),
-        );
+        files.push(folder.join("config.toml"));
+        files.extend(rule_files_in(&folder.join("rules")));
     }
+    files.retain(|file| file.is_file());
     files
 }
 
-pub fn rules() -> Result<Rules> {
-    rules_in(&files())
+fn rule_files_in(folder: &Path) -> Vec<PathBuf> {
+    let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
+    let mut files: Vec<PathBuf> = entries.map(|entry| entry.path()).collect();
+    files.retain(|file| {
+        file.extension()
+            .is_some_and(|extension| extension == "toml")
+    });
+    files.sort();
+    files
 }
 
-pub fn rules_in(files: &[PathBuf]) -> Result<Rules> {
-    let mut rules = Vec::new();
+fn read_all(paths: &[PathBuf]) -> Result<Vec<ConfigFile>> {
+    let mut files = Vec::new();
+    for path in paths {
+        let text = std::fs::read_to_string(path).context(path.display().to_string())?;
+        files.push(ConfigFile {
+            path: path.clone(),
+            text: text.trim_start_matches('\u{feff}').to_owned(),
+        });
+    }
+    Ok(files)
+}
+
+fn definitions(files: &[ConfigFile]) -> Result<Definitions> {
+    let mut definitions = Definitions::default();
     for file in files {
-        let text = std::fs::read_to_string(file).with_context(|| file.display().to_string())?;
-        rules.extend(config::parse(
-            &file.display().to_string(),
-            tool(file),
-            &text,
-        )?);
+        let path = file.path.display().to_string();
+        let known = definitions.rules.len();
+        definitions.read(&path, file.tool(), &file.text)?;
+        if file.path.ends_with(PROJECT_FILE) {
+            for rule in &mut definitions.rules[known..] {
+                rule.checkout_file = Some(path.clone());
+            }
+        }
     }
-    Ok(Rules::new(rules))
+    Ok(definitions)
 }
 
-fn tool(file: &Path) -> &str {
-    match file.file_stem().and_then(|stem| stem.to_str()) {
-        Some(".whyred") => "project",
-        Some("config") | None => "user",
-        Some(stem) => stem,
+fn with_stand_ins(rules: Rules) -> Result<Rules> {
+    let Some(list) = std::env::var_os(STAND_INS).filter(|list| !list.is_empty()) else {
+        return Ok(rules);
+    };
+    let mut paths = Vec::new();
+    for path in std::env::split_paths(&list) {
+        if path.is_dir() {
+            paths.extend(rule_files_in(&path));
+        } else {
+            paths.push(path);
+        }
     }
+    let files = read_all(&paths).context(STAND_INS)?;
+    Ok(rules.with_stand_ins(definitions(&files).context(STAND_INS)?))
 }

@@ -3,104 +3,143 @@
 use std::fmt::Write as _;
 use std::io::{self, Write};
 use std::ops::ControlFlow;
+use std::slice;
 
+use anyhow::Result;
+
+use super::analyse;
+use super::args::{Diff, Shared};
 use super::paint::{Ink, Paint};
-use crate::analysis::Report;
-use crate::analysis::diff::{Novelty, scan_span};
+use crate::analysis::diff::{Novelty, Side};
 use crate::analysis::search::Sieve;
+use crate::analysis::{Log, Report};
 use crate::buffer::blocks::Block;
-use crate::model::{Job, Role};
+use crate::model::{Role, Span};
 
-/// Prints `JOB:LINE:TEXT` for each new line of the newest run, failed jobs first, leaving out JOB where
-/// there is only one.
-pub fn run(before: &Report, after: &Report, paint: Paint, out: &mut dyn Write) -> io::Result<u8> {
-    let (Some(old), Some(new)) = (before.runs.last(), after.runs.last()) else {
-        return Ok(0);
+pub fn run(args: &Diff, shared: &Shared, paint: Paint, out: &mut dyn Write) -> Result<u8> {
+    let before = analyse::read(slice::from_ref(&args.before), shared)?;
+    let after = analyse::read(slice::from_ref(&args.after), shared)?;
+    let differs = match write_differences(&before, &after, paint, out) {
+        // Only differences are written, so there was one.
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => true,
+        result => result?,
     };
-    // Two single logs are the same job, whatever their files are called.
-    let single = old.jobs.len() == 1 && new.jobs.len() == 1;
-    let mut differs = false;
-    let mut jobs: Vec<_> = new
-        .jobs
-        .iter()
-        .enumerate()
-        .filter(|(_, job)| !job.spans.is_empty())
-        .collect();
-    jobs.sort_by_key(|(_, job)| job.status);
-    for (at, job) in jobs {
-        let lead = if new.jobs.len() > 1 {
-            paint.with(Ink::Magenta, &job.name) + ":"
-        } else {
-            String::new()
-        };
-        match old.counterpart(new, at).or(single.then_some(0)) {
-            Some(earlier) => {
-                differs |= print_new(
-                    &Novelty::new((before, &old.jobs[earlier]), (after, job), &|| false),
-                    after,
-                    job,
-                    &lead,
-                    paint,
-                    out,
-                )?
-            }
-            None => {
-                differs = true;
-                writeln!(
-                    out,
-                    "{}: {}",
-                    paint.with(Ink::Magenta, &job.name),
-                    paint.with(Ink::Yellow, "this job is not in the earlier run")
-                )?;
-            }
-        }
+    let is_before_partly_unread = analyse::warn_of_unread(&before);
+    let is_after_partly_unread = analyse::warn_of_unread(&after);
+    if differs {
+        Ok(1)
+    } else if is_before_partly_unread || is_after_partly_unread {
+        Ok(2)
+    } else {
+        Ok(0)
     }
-    Ok(u8::from(differs))
 }
 
-fn print_new(
-    novelty: &Novelty,
-    report: &Report,
-    job: &Job,
-    lead: &str,
+/// Prints `JOB:LINE:TEXT` for each new line of the newest run, failed jobs first, leaving out JOB where
+/// there is only one. Returns whether anything is new.
+fn write_differences(
+    before: &Report,
+    after: &Report,
     paint: Paint,
     out: &mut dyn Write,
 ) -> io::Result<bool> {
-    let (mut any, mut result, mut rows) = (false, Ok(()), String::new());
-    for &span in &job.spans {
-        let log = &report.logs[span.log];
-        let sift = |block: &Block| {
-            let mut kept = Vec::new();
-            novelty.sift(log, block, &mut |index, text| {
-                kept.push((index, text.to_owned()))
-            });
-            kept
+    let (Some(old), Some(new)) = (before.runs.last(), after.runs.last()) else {
+        return Ok(false);
+    };
+    let mut counterparts = old.counterparts(new);
+    // Two single logs are the same job, whatever their files are called.
+    if old.jobs.len() == 1 && new.jobs.len() == 1 {
+        counterparts[0] = Some(0);
+    }
+    let mut pairs: Vec<_> = new.jobs.iter().zip(counterparts).collect();
+    pairs.retain(|(job, _)| !job.spans.is_empty());
+    pairs.sort_by_key(|(job, _)| job.status);
+
+    let mut differs = false;
+    for (job, counterpart) in pairs {
+        let name = paint.with(Ink::Magenta, &job.name);
+        let Some(counterpart) = counterpart else {
+            differs = true;
+            let remark = paint.with(Ink::Yellow, "this job is not in the earlier run");
+            writeln!(out, "{name}: {remark}")?;
+            continue;
         };
-        scan_span(log, span, sift, |first, kept| {
-            any |= !kept.is_empty();
+        let earlier = Side {
+            report: before,
+            job: &old.jobs[counterpart],
+        };
+        let later = Side { report: after, job };
+        let is_cancelled = || false;
+        let printer = JobPrinter {
+            novelty: Novelty::new(earlier, later, &is_cancelled),
+            lead: if new.jobs.len() > 1 {
+                name + ":"
+            } else {
+                String::new()
+            },
+            paint,
+        };
+        for &span in &job.spans {
+            differs |= printer.write_span(&after.logs[span.log], span, out)?;
+        }
+    }
+    Ok(differs)
+}
+
+/// Prints the new lines of one job.
+struct JobPrinter {
+    novelty: Novelty,
+    lead: String,
+    paint: Paint,
+}
+
+struct NewLine {
+    /// How many lines of its block come before it.
+    index: u32,
+    text: String,
+}
+
+impl JobPrinter {
+    /// Returns whether the span has a new line.
+    fn write_span(&self, log: &Log, span: Span, out: &mut dyn Write) -> io::Result<bool> {
+        let sift = |block: &Block| {
+            let mut new_lines = Vec::new();
+            self.novelty.sift(log, block, &mut |index, text| {
+                let text = text.to_owned();
+                new_lines.push(NewLine { index, text });
+            });
+            new_lines
+        };
+        let mut differs = false;
+        let mut written = Ok(());
+        let mut rows = String::new();
+        log.scan(span, sift, |first_line, new_lines| {
+            differs |= !new_lines.is_empty();
             rows.clear();
-            for (index, text) in kept {
-                let line = first + u64::from(index);
-                let _ = if paint.colour {
-                    let is_error = log.mark_at(line).is_some_and(|role| role != Role::Warning);
-                    writeln!(
-                        rows,
-                        "{lead}{}:{}",
-                        paint.with(Ink::Green, &line.to_string()),
-                        paint.with(if is_error { Ink::Red } else { Ink::Plain }, &text)
-                    )
-                } else {
-                    writeln!(rows, "{lead}{line}:{text}")
-                };
+            for NewLine { index, text } in new_lines {
+                self.push_row(log, first_line + u64::from(index), &text, &mut rows);
             }
-            result = out.write_all(rows.as_bytes());
-            if result.is_ok() {
+            written = out.write_all(rows.as_bytes());
+            if written.is_ok() {
                 ControlFlow::Continue(())
             } else {
                 ControlFlow::Break(())
             }
         });
-        std::mem::replace(&mut result, Ok(()))?;
+        written?;
+        Ok(differs)
     }
-    Ok(any)
+
+    fn push_row(&self, log: &Log, line: u64, text: &str, rows: &mut String) {
+        let lead = &self.lead;
+        if !self.paint.colour {
+            let _ = writeln!(rows, "{lead}{line}:{text}");
+            return;
+        }
+        let is_error = log.mark_at(line).is_some_and(|role| role != Role::Warning);
+        let ink = if is_error { Ink::Red } else { Ink::Plain };
+        let number = self.paint.with(Ink::Green, &line.to_string());
+        let text = self.paint.with(ink, text);
+        let _ = writeln!(rows, "{lead}{number}:{text}");
+    }
 }

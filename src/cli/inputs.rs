@@ -1,142 +1,169 @@
-//! From the arguments to opened inputs, and from those to a finished report.
+//! From the arguments to opened inputs.
 
 use std::ffi::OsString;
-use std::io::{self, IsTerminal};
-use std::ops::ControlFlow;
 use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::{Result, bail};
 
-use super::args::{self, Shared};
-use super::config;
-use crate::analysis::{Engine, Reading, Report, Settings};
-use crate::model::Status;
-use crate::source::record::{Store, this_directory};
-use crate::source::{self, Activity, Catalog, Input, Limits, Passing};
+use super::args::Shared;
+use crate::platform::terminal;
+use crate::source::record::{DAMAGED, Store, Stored, this_directory};
+use crate::source::{self, Against, BaseWanted, Catalog, Input, Limits, Passing};
+use crate::tui::NamedLine;
 
 pub struct Opened {
     pub catalog: Arc<Catalog>,
-    /// The line in `LOG:LINE`.
-    pub line: Option<u64>,
+    pub line: Option<NamedLine>,
+}
+
+/// Such as `build.log` or `build.log:412`.
+struct Argument {
+    input: Input,
+    line: Option<u64>,
 }
 
 pub fn open(arguments: &[OsString], shared: &Shared, passing: Passing) -> Result<Opened> {
-    let (catalog, mut line) = (Arc::new(Catalog::default()), None);
+    let catalog = Arc::new(Catalog::default());
+    let mut named_line = None;
     let mut inputs = Vec::new();
-    for argument in arguments {
-        let text = argument.to_string_lossy();
-        let at_line = text
-            .rsplit_once(':')
-            .and_then(|(path, number)| Some((path, number.parse().ok()?)));
-        inputs.push(
-            match at_line
-                .filter(|(path, _)| !Path::new(argument).exists() && Path::new(path).exists())
-            {
-                _ if text == "-" => Input::Stdin,
-                _ if text.starts_with("http://") || text.starts_with("https://") => {
-                    Input::Url(text.into())
-                }
-                Some((path, number)) => {
-                    line = Some(number);
-                    Input::Path(path.into())
-                }
-                None => Input::Path(argument.into()),
-            },
-        );
-    }
-    if inputs.is_empty() && shared.recorded.is_none() && is_piped() {
-        inputs.push(Input::Stdin);
+    for argument in arguments.iter().map(parse) {
+        if let Some(line) = argument.line {
+            let input = inputs.len();
+            named_line = Some(NamedLine { input, line });
+        }
+        inputs.push(argument.input);
     }
     if inputs.is_empty() {
-        open_recorded(&catalog, shared.recorded)?;
+        inputs.extend(open_default(&catalog, shared, passing)?);
     }
-    let limits = Limits {
-        expanded: shared.max_expanded,
-        members: shared.max_members,
-        nesting: shared.max_nesting,
+    let is_of_ci = |input: &Input| matches!(input, Input::Url(_) | Input::Here(_));
+    if shared.base && inputs.iter().filter(|input| is_of_ci(input)).count() != 1 {
+        bail!(
+            "--base needs one input that is `@` or a CI's URL; for any other, --against OTHER names the base"
+        );
+    }
+
+    if shared.history > 0 && !inputs.iter().any(is_of_ci) {
+        catalog.remark("--history", "it adds runs only to `@` or a CI's URL");
+    }
+
+    let mut options = options(shared, passing);
+    if shared.base {
+        options.base = BaseWanted::Yes;
+    } else if passing == Passing::OnDemand && shared.against.is_none() && inputs.len() == 1 {
+        options.base = BaseWanted::OfChanges;
+    }
+    // The base comes after the inputs, or after the recorded runs, which have the position 0.
+    let base_order = inputs.len().max(1);
+    open_against(&catalog, base_order, shared, passing)?;
+    source::open(&catalog, &inputs, 0, options)?;
+    Ok(Opened {
+        catalog,
+        line: named_line,
+    })
+}
+
+/// A file that exists wins over any other meaning of its name.
+fn parse(argument: &OsString) -> Argument {
+    let text = argument.to_string_lossy();
+    let mut line = None;
+    let input = if text == "-" {
+        Input::Stdin
+    } else if text.starts_with("http://") || text.starts_with("https://") {
+        Input::Url(text.into())
+    } else if Path::new(argument).exists() {
+        Input::Path(argument.into())
+    } else if let Some((path, number)) = text.rsplit_once(':')
+        && let Ok(number) = number.parse()
+        && Path::new(path).exists()
+    {
+        line = Some(number);
+        Input::Path(path.into())
+    } else if let Some(name) = text.strip_prefix('@') {
+        Input::Here(name.to_owned())
+    } else {
+        Input::Path(argument.into())
     };
-    source::open(
-        &catalog,
-        &inputs,
-        source::Options {
-            follow: shared.follow,
-            history: shared.history,
-            limits,
-            passing,
+    Argument { input, line }
+}
+
+fn options(shared: &Shared, passing: Passing) -> source::Options {
+    source::Options {
+        base: BaseWanted::No,
+        follow: shared.follow,
+        history: shared.history,
+        limits: Limits {
+            expanded: shared.max_expanded,
+            members: shared.max_members,
+            nesting: shared.max_nesting,
         },
-    )?;
-    Ok(Opened { catalog, line })
-}
-
-/// `/dev/null` is not a terminal, but nobody means it as input.
-fn is_piped() -> bool {
-    #[cfg(unix)]
-    if rustix::fs::fstat(io::stdin()).map_or(true, |stat| {
-        rustix::fs::FileType::from_raw_mode(stat.st_mode).is_char_device()
-    }) {
-        return false;
+        passing,
     }
-    !io::stdin().is_terminal()
 }
 
-fn open_recorded(catalog: &Catalog, number: Option<usize>) -> Result<()> {
-    let commands = Store::open()
-        .map(|store| store.commands(Some(&this_directory())))
-        .unwrap_or_default();
-    match (commands.get(number.unwrap_or(1).wrapping_sub(1)), number) {
-        (Some(runs), _) => runs.iter().for_each(|run| run.open(catalog)),
-        (None, Some(number)) => {
-            bail!("no command {number} is recorded in this directory; `whyred runs` lists them")
+/// Opens the input of `--against`, if there is one, at the position `order`.
+pub fn open_against(
+    catalog: &Arc<Catalog>,
+    order: usize,
+    shared: &Shared,
+    passing: Passing,
+) -> Result<()> {
+    let Some(argument) = &shared.against else {
+        return Ok(());
+    };
+    let input = parse(argument).input;
+    let name = match &input {
+        Input::Here(name) if !name.is_empty() => name.clone(),
+        _ => "the base".into(),
+    };
+    catalog.change(|contents| contents.against = Some(Against { order, name }));
+    let options = source::Options {
+        follow: false,
+        history: 0,
+        ..options(shared, passing)
+    };
+    source::open(catalog, &[input], order, options)
+}
+
+/// What to open when nothing is named. `None` if that is the recorded runs, which this opens.
+fn open_default(catalog: &Catalog, shared: &Shared, passing: Passing) -> Result<Option<Input>> {
+    if shared.recorded.is_none() && terminal::is_input_piped() {
+        return Ok(Some(Input::Stdin));
+    }
+    let commands = recorded_commands(catalog)?;
+    // They are numbered from 1.
+    if let Some(index) = shared.recorded.unwrap_or(1).checked_sub(1)
+        && let Some(runs) = commands.get(index)
+    {
+        for run in runs {
+            run.open(catalog);
         }
-        (None, None) => {
-            bail!(
-                "no input: try `whyred LOG`, `make 2>&1 | whyred`, `whyred run -- make` or `whyred --help`"
-            )
-        }
+        return Ok(None);
     }
-    Ok(())
+    if let Some(number) = shared.recorded {
+        bail!("no command {number} is recorded in this directory; `whyred runs` lists them");
+    }
+    if passing == Passing::OnDemand && source::has_remote() {
+        return Ok(Some(Input::Here(String::new())));
+    }
+    bail!(
+        "no input: try `whyred LOG`, `make 2>&1 | whyred`, `whyred run -- make` or `whyred --help`"
+    )
 }
 
-/// Without `diagnose`, the engine only works out runs and jobs.
-pub fn engine(shared: &Shared, diagnose: bool) -> Result<Engine> {
-    let reading = shared.reading.map(|reading| match reading {
-        args::Reading::Runs => Reading::Runs,
-        args::Reading::Jobs => Reading::Jobs,
-    });
-    Ok(Engine::new(Settings {
-        rules: diagnose.then(config::rules).transpose()?.map(Arc::new),
-        reading,
-    }))
-}
-
-/// The report of all that the inputs hold. What is followed is read until its jobs end or whyred is interrupted.
-pub fn read(arguments: &[OsString], shared: &Shared, diagnose: bool) -> Result<Report> {
-    let mut engine = engine(shared, diagnose || shared.follow)?;
-    let catalog = open(arguments, shared, Passing::Now)?.catalog;
-    if shared.follow {
-        let own = catalog.clone();
-        crate::source::on_termination(move |_| own.stop());
-        engine.watch(&catalog, |update| {
-            let report = &update.report;
-            // A CI or a pipe says when it is over. A file only falls quiet.
-            let has_ended = report.complete
-                && report
-                    .logs
-                    .iter()
-                    .any(|log| log.activity == Activity::Quiet)
-                && report
-                    .logs
-                    .iter()
-                    .all(|log| log.activity != Activity::Writing)
-                && report.cells().all(|(_, job)| job.status != Status::Running);
-            if has_ended || update.sources.working == 0 || update.sources.fatal.is_some() {
-                ControlFlow::Break(())
-            } else {
-                ControlFlow::Continue(())
-            }
-        });
-        catalog.stop();
+/// The runs of each command that was recorded in this directory. Fails if there are only damaged ones.
+fn recorded_commands(catalog: &Catalog) -> Result<Vec<Vec<Stored>>> {
+    let Ok(store) = Store::open() else {
+        return Ok(Vec::new());
+    };
+    let here = this_directory();
+    let commands = store.commands(Some(&here));
+    store.note_damaged(catalog);
+    if commands.is_empty()
+        && let Some(folder) = store.damaged(Some(&here)).first()
+    {
+        bail!("{}: {DAMAGED}", folder.display());
     }
-    engine.finish(&catalog)
+    Ok(commands)
 }

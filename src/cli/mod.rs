@@ -1,39 +1,41 @@
 //! The command line: each command opens its inputs and shows what the analysis makes of them.
 
+mod analyse;
 mod args;
+mod completions;
 mod config;
 mod diff;
+mod explore;
 mod grep;
 mod inputs;
+mod man_page;
 mod paint;
 mod report;
 mod rules;
 mod run;
 mod runs;
 
-use std::ffi::OsString;
+use std::ffi::OsStr;
 use std::io::{self, BufWriter, Write};
+use std::path::Path;
 use std::process::ExitCode;
 
 use anyhow::{Result, bail};
 use clap::{CommandFactory, Parser};
 
-use crate::analysis::Report;
-use crate::source::Passing;
+use crate::platform::signals;
 use crate::text::inert;
 use crate::tui;
-use args::{Cli, Command, Shared, Shell};
+use args::{Cli, Command, Inputs, Shared};
 use paint::Paint;
 
+const OUTPUT_BUFFER: usize = 64 * 1024;
+
 pub fn main() -> ExitCode {
+    signals::survive_file_size_limit();
     let cli = Cli::parse();
-    let mut out = BufWriter::with_capacity(64 * 1024, io::stdout());
-    let is_closed_pipe = |error: &io::Error| error.kind() == io::ErrorKind::BrokenPipe;
-    let result = dispatch(cli, &mut out).and_then(|status| match out.flush() {
-        Err(error) if !is_closed_pipe(&error) => Err(error.into()),
-        _ => Ok(status),
-    });
-    match result {
+    let mut out = BufWriter::with_capacity(OUTPUT_BUFFER, io::stdout());
+    match run_and_flush(cli, &mut out) {
         Ok(status) => status.into(),
         Err(error) if error.downcast_ref().is_some_and(is_closed_pipe) => 0.into(),
         Err(error) => {
@@ -43,146 +45,81 @@ pub fn main() -> ExitCode {
     }
 }
 
-fn dispatch(
-    Cli {
-        command,
-        inputs,
-        shared,
-    }: Cli,
-    out: &mut dyn Write,
-) -> Result<u8> {
+fn is_closed_pipe(error: &io::Error) -> bool {
+    error.kind() == io::ErrorKind::BrokenPipe
+}
+
+/// Returns the exit status, which stands even if the reader has seen enough.
+fn run_and_flush(cli: Cli, out: &mut dyn Write) -> Result<u8> {
+    let status = dispatch(cli, out)?;
+    match out.flush() {
+        Err(error) if !is_closed_pipe(&error) => Err(error.into()),
+        _ => Ok(status),
+    }
+}
+
+fn dispatch(cli: Cli, out: &mut dyn Write) -> Result<u8> {
+    let shared = &cli.shared;
     let paint = Paint::new(shared.color, shared.ascii);
-    let read = |arguments: &[OsString]| inputs::read(arguments, &shared, true);
-    if let Some(stray) = inputs.inputs.first().filter(|_| command.is_some()) {
+    let Some(command) = cli.command else {
+        return explore_or_report(cli.inputs, shared, paint, out);
+    };
+    if let Some(stray) = cli.inputs.inputs.first() {
         bail!(
             "{}: inputs come after the command; a file named like a command is given as ./NAME",
             stray.display()
         );
     }
     match command {
-        None if tui::is_possible() => {
-            let engine = inputs::engine(&shared, true)?;
-            let opened = inputs::open(&inputs.inputs, &shared, Passing::OnDemand)?;
-            tui::explore(
-                engine,
-                opened.catalog,
-                tui::Options {
-                    line: opened.line,
-                    ..explorer_options(&shared, paint)
-                },
-            )
-        }
-        None => Ok(report::write(
-            &read(&inputs.inputs)?,
-            &Default::default(),
-            paint,
-            out,
-        )?),
-        Some(Command::Report(args)) => Ok(report::write(
-            &read(&args.inputs.inputs)?,
-            &args,
-            paint,
-            out,
-        )?),
-        Some(Command::Grep(args)) => {
-            let (pattern, arguments) = grep::parse(&args)?;
-            let report = inputs::read(&arguments, &shared, false)?;
-            let status = grep::run(&report, &args, &pattern, paint, out)?;
-            // "No match" is not known of what could not be read.
-            Ok(if warn_of_unread(&report) && status == 1 {
-                2
-            } else {
-                status
-            })
-        }
-        Some(Command::Diff(args)) => {
-            let (before, after) = (read(&[args.before])?, read(&[args.after])?);
-            let status = diff::run(&before, &after, paint, out)?;
-            Ok(
-                if warn_of_unread(&before) | warn_of_unread(&after) && status == 0 {
-                    2
-                } else {
-                    status
-                },
-            )
-        }
-        Some(Command::Run(args)) => run::run(args, &shared, paint, out),
-        Some(Command::Runs(args)) => runs::run(&args, paint, out),
-        Some(Command::Rules(args)) => rules::run(&args, out),
-        Some(Command::Completions(args)) => {
-            Ok(out.write_all(&completions(args.shell)?).map(|()| 0)?)
-        }
+        Command::Report(args) => report::run(&args, shared, paint, out),
+        Command::Grep(args) => grep::run(&args, shared, paint, out),
+        Command::Diff(args) => diff::run(&args, shared, paint, out),
+        Command::Run(args) => run::run(args, shared, paint, out),
+        Command::Runs(args) => runs::run(&args, paint, out),
+        Command::Rules(args) => rules::run(&args, out),
+        Command::Completions(args) => completions::run(&args, out),
     }
 }
 
-/// Says on standard error what could not be read, and returns whether there is any such part.
-fn warn_of_unread(report: &Report) -> bool {
-    let unread = report.problems.iter().filter(|problem| problem.unreadable);
-    unread
-        .map(|problem| {
-            writeln!(
-                io::stderr(),
-                "whyred: {}: {}",
-                inert(&problem.source),
-                inert(&problem.message)
-            )
-        })
-        .count()
-        > 0
-}
-
-fn explorer_options(shared: &Shared, paint: Paint) -> tui::Options {
-    tui::Options {
-        colour: paint.colour,
-        ascii: paint.ascii,
-        bell: shared.bell,
-        line: None,
-        build: None,
+/// What whyred does without a command.
+fn explore_or_report(
+    inputs: Inputs,
+    shared: &Shared,
+    paint: Paint,
+    out: &mut dyn Write,
+) -> Result<u8> {
+    // A file that is to be followed need not exist yet.
+    if !shared.follow
+        && let Some(first) = inputs.inputs.first()
+    {
+        refuse_mistyped_command(first)?;
     }
-}
-
-fn completions(shell: Shell) -> io::Result<Vec<u8>> {
-    let mut text = Vec::new();
-    let shell = match shell {
-        Shell::Bash => clap_complete::Shell::Bash,
-        Shell::Zsh => clap_complete::Shell::Zsh,
-        Shell::Fish => clap_complete::Shell::Fish,
-        Shell::Elvish => clap_complete::Shell::Elvish,
-        Shell::Powershell => clap_complete::Shell::PowerShell,
-        Shell::Man => return man_page(),
+    if tui::is_possible() {
+        return explore::run(&inputs.inputs, shared, paint, out);
+    }
+    let args = args::Report {
+        inputs,
+        ..Default::default()
     };
-    clap_complete::generate(shell, &mut Cli::command(), "whyred", &mut text);
-    Ok(text)
+    report::run(&args, shared, paint, out)
 }
 
-/// One page, with each command's options and the explorer's keys.
-fn man_page() -> io::Result<Vec<u8>> {
-    let (mut page, command) = (Vec::new(), Cli::command());
-    let man = clap_mangen::Man::new(command.clone());
-    man.render_title(&mut page)?;
-    man.render_name_section(&mut page)?;
-    man.render_synopsis_section(&mut page)?;
-    man.render_options_section(&mut page)?;
-    for command in command.get_subcommands() {
-        let mut options = Vec::new();
-        clap_mangen::Man::new(command.clone()).render_options_section(&mut options)?;
-        let heading = format!(
-            ".SH \"WHYRED {}\"\n{}",
-            command.get_name().to_uppercase(),
-            command.get_about().unwrap_or_default()
-        );
-        page.extend(
-            String::from_utf8_lossy(&options)
-                .replace(".SH OPTIONS", &heading)
-                .bytes(),
-        );
+fn refuse_mistyped_command(word: &OsStr) -> Result<()> {
+    const MOST_EDITS: usize = 2;
+    let text = word.to_string_lossy();
+    if Path::new(word).exists() || !text.chars().all(char::is_alphabetic) {
+        return Ok(());
     }
-    writeln!(page, ".SH KEYS")?;
-    tui::help_rows().try_for_each(|(_, keys, help)| writeln!(page, ".TP\n\\&{keys}\n{help}"))?;
-    writeln!(
-        page,
-        ".SH EXAMPLES\n.nf\n{}\n.fi",
-        args::EXAMPLES.trim_start_matches("Examples:\n")
-    )?;
-    Ok(page)
+    let program = Cli::command();
+    let names = program.get_subcommands().map(clap::Command::get_name);
+    let edits = |name: &&str| strsim::damerau_levenshtein(&text, name);
+    if let Some(name) = names.min_by_key(edits)
+        && edits(&name) <= MOST_EDITS.min(name.len() / 2)
+    {
+        bail!("{text}: no such file or command; did you mean `whyred {name}`?");
+    }
+    if text == "help" {
+        bail!("help: no such file or command; did you mean `whyred --help`?");
+    }
+    Ok(())
 }

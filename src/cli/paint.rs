@@ -27,6 +27,7 @@ impl From<Look> for Ink {
             Look::Status(Status::Passed) => Self::Green,
             Look::Status(Status::Running) => Self::Cyan,
             Look::Infrastructure => Self::Magenta,
+            Look::Allowed => Self::Yellow,
             _ => Self::Dim,
         }
     }
@@ -40,22 +41,14 @@ pub struct Paint {
 
 impl Paint {
     pub fn new(choice: ColorChoice, ascii: bool) -> Self {
-        let set = |name| std::env::var(name).ok().filter(|value| !value.is_empty());
         let is_terminal = std::io::stdout().is_terminal();
         let colour = match choice {
-            ColorChoice::Auto => {
-                is_terminal && set("NO_COLOR").is_none() && set("TERM").as_deref() != Some("dumb")
-            }
-            choice => choice == ColorChoice::Always,
+            ColorChoice::Auto => is_terminal && is_colour_welcome(),
+            ColorChoice::Always => true,
+            ColorChoice::Never => false,
         };
-        // With no locale at all, as in a container, the terminal is more likely than not to speak UTF-8.
-        let locale = ["LC_ALL", "LC_CTYPE", "LANG"].into_iter().find_map(set);
-        Self {
-            colour,
-            ascii: ascii
-                || is_terminal
-                    && locale.is_some_and(|locale| !locale.to_lowercase().contains("utf")),
-        }
+        let ascii = ascii || (is_terminal && !is_locale_utf8());
+        Self { colour, ascii }
     }
 
     pub fn with(self, ink: impl Into<Ink>, text: &str) -> String {
@@ -79,5 +72,25 @@ impl Paint {
         } else {
             text
         }
+    }
+}
+
+/// An empty variable counts as unset.
+fn variable(name: &str) -> Option<String> {
+    std::env::var(name).ok().filter(|value| !value.is_empty())
+}
+
+fn is_colour_welcome() -> bool {
+    variable("NO_COLOR").is_none() && variable("TERM").as_deref() != Some("dumb")
+}
+
+fn is_locale_utf8() -> bool {
+    match ["LC_ALL", "LC_CTYPE", "LANG"]
+        .into_iter()
+        .find_map(variable)
+    {
+        Some(locale) => locale.to_lowercase().contains("utf"),
+        // With no locale at all, as in a container, the terminal is more likely than not to speak UTF-8.
+        None => true,
     }
 }

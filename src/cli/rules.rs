@@ -4,76 +4,89 @@ use std::io::Write;
 
 use anyhow::Result;
 
-use super::{args, config};
-use crate::diagnose::{Scratch, samples};
+use super::args;
+use super::config::Config;
+use crate::diagnose::{Matcher, Rule, Rules, Sight, samples};
 use crate::provider::Envelope;
 use crate::text::inert;
 
 pub fn run(args: &args::Rules, out: &mut dyn Write) -> Result<u8> {
     let rules = match &args.check {
-        Some(files) if !files.is_empty() => config::rules_in(files)?,
-        _ => config::rules()?,
+        Some(files) if !files.is_empty() => Config::from_files(files)?.rules,
+        _ => Config::load()?.rules,
     };
     if args.check.is_some() {
-        let faults: Vec<_> = rules
-            .users()
-            .iter()
-            .flat_map(|rule| samples::check(&rules, rule))
-            .collect();
-        faults
-            .iter()
-            .try_for_each(|fault| writeln!(out, "{}", inert(fault)))?;
-        writeln!(
-            out,
-            "{} rules checked, {} faults",
-            rules.users().len(),
-            faults.len()
-        )?;
-        return Ok(u8::from(!faults.is_empty()));
+        return check(&rules, out);
     }
 
-    let mut listed: Vec<_> = match &args.line {
-        Some(line) => {
-            let mut text = String::new();
-            Envelope::default().tagged_text(line.as_bytes(), &mut text);
-            rules
-                .matches(&text, &mut Scratch::default())
-                .map(|found| rules.get(found.rule))
-                .collect()
-        }
-        None => rules.all().collect(),
+    let mut listed = match &args.line {
+        Some(line) => matching(&rules, line),
+        None => by_name(&rules),
     };
-    listed.retain(|rule| {
-        args.filter
-            .as_ref()
-            .is_none_or(|filter| rule.id().contains(filter))
-    });
-    if args.line.is_none() {
-        listed.sort_by_key(|rule| rule.id());
+    if let Some(filter) = &args.filter {
+        listed.retain(|rule| rule.id().contains(filter));
     }
     if listed.is_empty() {
         writeln!(out, "no rule matches")?;
         return Ok(1);
     }
-    let width = listed.iter().map(|rule| rule.id().len()).max().unwrap_or(0);
+    let with_patterns = args.line.is_some() || args.filter.is_some();
+    list(&listed, with_patterns, out)?;
+    Ok(0)
+}
+
+fn check(rules: &Rules, out: &mut dyn Write) -> Result<u8> {
+    let mut faults = Vec::new();
+    let mut count = 0;
+    for definitions in rules.stand_ins().into_iter().chain([rules.users()]) {
+        faults.extend(samples::check(rules, definitions));
+        count += definitions.rules.len() + definitions.phrases.len() + definitions.prefixes.len();
+        count += definitions.recipes.reproduce.len();
+    }
+    for fault in &faults {
+        writeln!(out, "{}", inert(fault))?;
+    }
+    writeln!(out, "{count} rules checked, {} faults", faults.len())?;
+    Ok(u8::from(!faults.is_empty()))
+}
+
+/// Best first.
+fn matching<'a>(rules: &'a Rules, line: &str) -> Vec<&'a Rule> {
+    let mut text = String::new();
+    Envelope::default().tagged_text(line.as_bytes(), &mut text);
+    let matches = Matcher::new(rules).matches_on_all_tracks(&text, Sight::EVERY_RULE);
+    matches
+        .iter()
+        .map(|matched| rules.get(matched.rule))
+        .collect()
+}
+
+fn by_name(rules: &Rules) -> Vec<&Rule> {
+    let mut all: Vec<&Rule> = rules.all().iter().collect();
+    all.sort_by_key(|rule| rule.id());
+    all
+}
+
+fn list(rules: &[&Rule], with_patterns: bool, out: &mut dyn Write) -> Result<()> {
+    let width = rules.iter().map(|rule| rule.id().len()).max().unwrap_or(0);
     writeln!(
         out,
-        "{:width$}  {:11}  {:14}  weight",
+        "{:width$}  {:11}  {:14}  precedence",
         "rule", "role", "kind"
     )?;
-    for rule in listed {
-        let own = if rule.is_users { "  (yours)" } else { "" };
+    for rule in rules {
+        let remark = if rule.is_users { "  (yours)" } else { "" };
         writeln!(
             out,
-            "{:width$}  {:11}  {:14}  {:6}{own}",
+            "{:width$}  {:11}  {:14}  {:10}{remark}",
             inert(&rule.id()),
             rule.role.word(),
             rule.kind.word(),
-            rule.weight
+            rule.precedence
         )?;
-        if args.line.is_some() || args.filter.is_some() {
+        if with_patterns {
             writeln!(out, "    {}", inert(&rule.pattern.source))?;
         }
     }
-    Ok(0)
+    Ok(())
 }

@@ -1,89 +1,180 @@
 //! `whyred run`
 
 use std::io::{self, Write};
+use std::ops::ControlFlow;
 use std::sync::Arc;
 
 use anyhow::Result;
 
 use super::args::{Run, Shared};
+use super::config::Config;
+use super::explore::{Subject, explore};
 use super::paint::Paint;
-use super::{inputs, report};
-use crate::source::build::Build;
+use super::{analyse, inputs, report};
+use crate::analysis::{Engine, Report};
+use crate::model::{LogId, Status};
+use crate::platform::signals::{self, Signal};
+use crate::source::build::{self, Build, Watch};
 use crate::source::record::{Keep, Record, Store, this_directory};
-use crate::source::{self, Catalog};
+use crate::source::{self, Catalog, Passing};
 use crate::text::inert;
 use crate::tui;
 
-pub fn run(args: Run, shared: &Shared, paint: Paint, out: &mut dyn Write) -> Result<u8> {
-    let (catalog, mut engine) = (Arc::new(Catalog::default()), inputs::engine(shared, true)?);
-    let this = Record::new(&args.command);
-    let commands = Store::open()
-        .map(|store| store.commands(Some(&this_directory())))
-        .unwrap_or_default();
-    commands
-        .iter()
-        .flatten()
-        .filter(|run| run.record.is_of_same_command(&this))
-        .for_each(|run| run.open(&catalog));
+const USUAL_COLUMNS: u16 = 120;
+const FEWEST_COLUMNS: u16 = 60;
+const MARGIN_COLUMNS: u16 = 8;
+/// The position of `--against` among the inputs. The command's own runs have 0.
+const BASE_ORDER: usize = 1;
 
-    let interactive = tui::is_possible();
-    // Tools cut their progress lines to fit, and the explorer's margins take some columns.
-    let columns = interactive
-        .then(|| crossterm::terminal::size().ok())
-        .flatten()
-        .map_or(120, |(columns, _)| columns.saturating_sub(8).max(60));
-    let keep = (!args.no_record).then_some(Keep {
-        runs: args.keep,
-        bytes: args.keep_size,
-    });
-    let build = Arc::new(Build {
-        catalog: catalog.clone(),
-        command: args.command,
-        keep,
-        echo: !interactive,
-        columns,
-        state: Arc::default(),
-    });
-    if !interactive {
-        let own = build.clone();
-        source::on_termination(move |is_interrupt| {
-            if is_interrupt {
-                own.interrupt();
-            } else {
-                own.end();
-            }
-        });
+pub fn run(args: Run, shared: &Shared, paint: Paint, out: &mut dyn Write) -> Result<u8> {
+    let catalog = Arc::new(Catalog::default());
+    let config = Config::load()?;
+    let record = Record::new(&args.command, None);
+    open_earlier_runs(&record, &catalog);
+    inputs::open_against(&catalog, BASE_ORDER, shared, Passing::Now)?;
+
+    let is_interactive = tui::is_possible();
+    let reruns_on_save = args.watch;
+    let watch = if reruns_on_save {
+        Some(Watch::new()?)
+    } else {
+        None
+    };
+    let build = Build::new(catalog.clone(), settings(args, is_interactive));
+    if !is_interactive {
+        pass_on_signals(build.clone(), catalog.clone(), reruns_on_save);
     }
-    if let Err(error) = build.start() {
-        let (why, status) = if error.kind() == io::ErrorKind::NotFound {
-            ("command not found".into(), 127)
-        } else {
-            (source::reason(&error), 126)
+    if let Err(error) = build.start(None) {
+        return Ok(complain(&record.command[0], &error));
+    }
+    if let Some(watch) = watch {
+        watch.keep_up(build.clone());
+    }
+
+    if is_interactive {
+        let subject = Subject {
+            catalog,
+            line: None,
+            build: Some(build.clone()),
+            reruns_on_save,
         };
-        let _ = writeln!(io::stderr(), "whyred: {}: {why}", inert(&this.command[0]));
+        let explored = explore(subject, config, shared, paint, out);
+        let status = end_explored(&build);
+        explored?;
         return Ok(status);
     }
-
-    if interactive {
-        let explored = tui::explore(
-            engine,
-            catalog,
-            tui::Options {
-                build: Some(build.clone()),
-                ..super::explorer_options(shared, paint)
-            },
-        );
-        if build.is_running() {
-            let _ = writeln!(
-                io::stderr(),
-                "whyred: stopping the build, which was still running"
-            );
-        }
-        let status = build.end();
-        return explored.map(|_| status);
+    let mut engine = analyse::engine(shared, Some(config.rules));
+    if reruns_on_save {
+        report_each_run(&mut engine, &catalog, paint, out);
+        return Ok(build.end());
     }
     let finished = engine.finish(&catalog)?;
     // The command's status stands even if nobody reads the report.
     let _ = report::write_latest(&finished, paint, out);
     Ok(build.status())
+}
+
+/// Returns the build's exit status.
+fn end_explored(build: &Build) -> u8 {
+    if build.is_running() {
+        let note = "stopping the build, which was still running";
+        let _ = writeln!(io::stderr(), "whyred: {note}");
+    }
+    build.end()
+}
+
+fn open_earlier_runs(record: &Record, catalog: &Catalog) {
+    let Ok(store) = Store::open() else {
+        return;
+    };
+    store.note_damaged(catalog);
+    for run in store.commands(Some(&this_directory())).iter().flatten() {
+        if run.record.is_of_same_command(record) {
+            run.open(catalog);
+        }
+    }
+}
+
+fn settings(args: Run, is_interactive: bool) -> build::Settings {
+    let mut settings = build::Settings {
+        command: args.command,
+        keep: None,
+        echo: !is_interactive,
+        columns: USUAL_COLUMNS,
+    };
+    if !args.no_record {
+        settings.keep = Some(Keep {
+            runs: args.keep,
+            bytes: args.keep_size,
+        });
+    }
+    // Tools cut their progress lines to fit, and the explorer's margins take some columns.
+    if is_interactive && let Ok((columns, _)) = crossterm::terminal::size() {
+        settings.columns = columns.saturating_sub(MARGIN_COLUMNS).max(FEWEST_COLUMNS);
+    }
+    settings
+}
+
+fn pass_on_signals(build: Arc<Build>, catalog: Arc<Catalog>, reruns_on_save: bool) {
+    signals::on_termination(move |signal| {
+        if signal == Signal::Interrupt && !reruns_on_save {
+            build.interrupt();
+        } else {
+            build.end();
+            catalog.stop();
+            catalog.touch();
+        }
+    });
+}
+
+/// Returns the status that a shell would.
+fn complain(program: &str, error: &io::Error) -> u8 {
+    let is_missing = error.kind() == io::ErrorKind::NotFound;
+    let why = if is_missing {
+        "command not found".into()
+    } else {
+        source::reason(error)
+    };
+    let _ = writeln!(io::stderr(), "whyred: {}: {why}", inert(program));
+    if is_missing { 127 } else { 126 }
+}
+
+/// Until whyred is interrupted, or nobody reads.
+fn report_each_run(engine: &mut Engine, catalog: &Catalog, paint: Paint, out: &mut dyn Write) {
+    let mut reported = None;
+    engine.watch(catalog, |update| {
+        if catalog.is_stopped() {
+            return ControlFlow::Break(());
+        }
+        let ended = newest_ended_log(&update.report);
+        if ended.is_none() || ended == reported {
+            return ControlFlow::Continue(());
+        }
+        reported = ended;
+        if write_report_and_prompt(&update.report, paint, out).is_ok() {
+            ControlFlow::Continue(())
+        } else {
+            ControlFlow::Break(())
+        }
+    });
+}
+
+fn write_report_and_prompt(report: &Report, paint: Paint, out: &mut dyn Write) -> io::Result<()> {
+    report::write_latest(report, paint, out)?;
+    writeln!(out, "\nWaiting for a save; Ctrl-C ends this.\n")?;
+    out.flush()
+}
+
+/// `None` while the newest run goes on, or if it has just given way to another.
+fn newest_ended_log(report: &Report) -> Option<LogId> {
+    let job = report.runs.last()?.jobs.first()?;
+    let source = &report.logs[job.log].source;
+    let later_logs = &report.logs[job.log + 1..];
+    let is_newest = later_logs.iter().all(|log| log.source != *source);
+    let has_ended = report.complete && job.status != Status::Running;
+    if has_ended && is_newest && source == build::OUTPUT {
+        Some(job.log)
+    } else {
+        None
+    }
 }

@@ -1,71 +1,76 @@
 //! `whyred runs`
 
-use std::io::Write;
+use std::io::{self, Write};
+use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 
 use super::args;
 use super::paint::{Ink, Paint};
 use crate::analysis::words::{Look, count};
-use crate::source::record::{Store, this_directory};
+use crate::source::record::{DAMAGED, Store, Stored, this_directory};
 
 pub fn run(args: &args::Runs, paint: Paint, out: &mut dyn Write) -> Result<u8> {
-    let (store, here) = (Store::open()?, this_directory());
-    let commands = store.commands((!args.all).then_some(&here));
+    let store = Store::open()?;
+    let here = this_directory();
+    let directory = if args.all { None } else { Some(here.as_str()) };
+    let commands = store.commands(directory);
+    let damaged = store.damaged(directory);
     if args.clear {
-        commands
-            .iter()
-            .flatten()
-            .try_for_each(|run| run.delete())
-            .context("cannot delete a recorded run")?;
-        store.sweep();
-        writeln!(
-            out,
-            "Deleted {}.",
-            count(commands.iter().flatten().count(), "recorded run")
-        )?;
+        let deleted = clear(&store, &commands, &damaged)?;
+        writeln!(out, "Deleted {}.", count(deleted, "recorded run"))?;
         return Ok(0);
+    }
+
+    for folder in &damaged {
+        let note = format!("note: {}: {DAMAGED}", folder.display());
+        writeln!(out, "{}", paint.with(Ink::Yellow, &note))?;
     }
     if commands.is_empty() {
-        writeln!(
-            out,
-            "No runs are recorded{}. `whyred run -- COMMAND` records one.",
-            if args.all { "" } else { " in this directory" }
-        )?;
-        return Ok(0);
+        let place = if args.all { "" } else { " in this directory" };
+        let hint = "`whyred run -- COMMAND` records one.";
+        writeln!(out, "No runs are recorded{place}. {hint}")?;
+    } else {
+        list(&commands, &here, paint, out)?;
     }
-    let mut number = 0;
-    for runs in &commands {
+    Ok(0)
+}
+
+/// Returns how many runs it deleted.
+fn clear(store: &Store, commands: &[Vec<Stored>], damaged: &[PathBuf]) -> Result<usize> {
+    for folder in damaged {
+        std::fs::remove_dir_all(folder).context("cannot delete a damaged run")?;
+    }
+    let mut deleted = damaged.len();
+    for run in commands.iter().flatten() {
+        run.delete().context("cannot delete a recorded run")?;
+        deleted += 1;
+    }
+    store.sweep();
+    Ok(deleted)
+}
+
+/// Only the commands of the directory `here` are numbered, since `--recorded` opens no other.
+fn list(commands: &[Vec<Stored>], here: &str, paint: Paint, out: &mut dyn Write) -> io::Result<()> {
+    let mut numbered = 0;
+    for runs in commands {
         let Some(last) = runs.last().map(|run| &run.record) else {
             continue;
         };
-        number += usize::from(last.directory == here);
-        let (number, place) = if last.directory == here {
-            (number.to_string(), String::new())
+        let mut number = String::new();
+        let mut facts = format!("{}, the last at {}", count(runs.len(), "run"), last.when());
+        if last.directory == here {
+            numbered += 1;
+            number = format!("{numbered}");
         } else {
-            (String::new(), format!("  in {}", last.directory))
-        };
+            facts += &format!("  in {}", last.directory);
+        }
+        let command = paint.with(Ink::Bold, &last.command_line());
         let looks = runs.iter().map(|run| Look::Status(run.record.outcome()));
         let signs: String = looks.map(|look| paint.with(look, look.sign())).collect();
-        let facts = format!(
-            "{}, the last at {}{place}",
-            count(runs.len(), "run"),
-            last.when()
-        );
-        writeln!(
-            out,
-            "{number:>2}  {}  {signs}  {}",
-            paint.with(Ink::Bold, &last.command_line()),
-            paint.with(Ink::Dim, &facts)
-        )?;
+        let facts = paint.with(Ink::Dim, &facts);
+        writeln!(out, "{number:>2}  {command}  {signs}  {facts}")?;
     }
-    writeln!(
-        out,
-        "\n{}",
-        paint.with(
-            Ink::Dim,
-            "`whyred` opens the first of this directory, and `whyred --recorded N` another."
-        )
-    )?;
-    Ok(0)
+    let hint = "`whyred` opens the first of this directory, and `whyred --recorded N` another.";
+    writeln!(out, "\n{}", paint.with(Ink::Dim, hint))
 }

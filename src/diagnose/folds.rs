@@ -1,9 +1,11 @@
-//! Runs of lines that are worth one row: stack frames, progress, repeats and long commands.
+//! Runs of lines that are worth one row: stack frames, asides, progress, repeats and long commands.
 
-use super::{prefix, symbols, trace};
+use super::extract::{best_frame, file_name, symbols};
+use super::lines::is_command;
+use super::rules::{Phrase, PhraseRole, Wording, has_match};
+use crate::model::Frame;
 
-/// A compiler's command line is folded from this many bytes on.
-pub const LONG_COMMAND: usize = 300;
+const SHORTEST_ASIDE: u64 = 2;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Class {
@@ -13,189 +15,240 @@ pub enum Class {
     Command,
     /// The same text as the line before.
     Repeat,
+    Aside {
+        /// Its place among the asides of the wording.
+        kind: u16,
+        is_first_line: bool,
+    },
 }
 
 impl Class {
+    fn first_of_aside(kind: u16) -> Self {
+        Self::Aside {
+            kind,
+            is_first_line: true,
+        }
+    }
+
+    fn rest_of_aside(kind: u16) -> Self {
+        Self::Aside {
+            kind,
+            is_first_line: false,
+        }
+    }
+
     /// How many lines in a row make a fold.
-    pub fn shortest_fold(self) -> u64 {
+    pub fn shortest_fold(self, wording: &Wording) -> u64 {
         match self {
             Self::Other => u64::MAX,
             Self::Command => 1,
             Self::Frame | Self::Repeat => 3,
             Self::Progress => 4,
+            Self::Aside { kind, .. } => aside(wording, kind)
+                .and_then(|aside| aside.shortest)
+                .unwrap_or(SHORTEST_ASIDE),
         }
     }
 
-    /// Build tools print each command between their progress lines, so the two fold together.
     pub fn joins(self, other: Self) -> bool {
-        let is_work = |class| matches!(class, Self::Progress | Self::Command);
-        self != Self::Other && (self == other || is_work(self) && is_work(other))
+        match (self, other) {
+            (Self::Other, _) => false,
+            // Build tools print each command between their progress lines.
+            (Self::Progress | Self::Command, Self::Progress | Self::Command) => true,
+            (Self::Aside { kind, .. }, Self::Aside { kind: other, .. }) => kind == other,
+            _ => self == other,
+        }
+    }
+
+    pub fn starts_aside(self) -> bool {
+        matches!(self, Self::Aside { is_first_line, .. } if is_first_line)
     }
 }
 
-/// The class of a line, given its start and those of its neighbours, all without prefixes.
-pub fn classify(before: &str, text: &str, after: &str) -> Class {
-    if is_progress(text) {
+/// The start of a line and of its neighbours, all without prefixes.
+#[derive(Clone, Copy)]
+pub struct Around<'a> {
+    pub before: &'a str,
+    pub text: &'a str,
+    pub after: &'a str,
+}
+
+/// The class of a line that follows one of the class `above`.
+pub fn classify(wording: &Wording, above: Class, line: Around) -> Class {
+    if let Some(aside) = aside_class(wording, above, line) {
+        aside
+    } else if wording.is_progress(line.text) {
         Class::Progress
-    } else if is_command(text) {
+    } else if is_command(line.text) {
         Class::Command
-    } else if trace::is_frame(text) || trace::is_half_frame(before, text, after) {
+    } else if is_in_frame(wording, line) {
         Class::Frame
-    } else if text == before && !text.is_empty() {
+    } else if line.text == line.before && !line.text.is_empty() {
         Class::Repeat
     } else {
         Class::Other
     }
 }
 
-/// How far a build tool says that it is: `[12/340]` or `[ 42%]`.
-pub fn progress(text: &str) -> Option<&str> {
-    let inner = text.strip_prefix('[')?;
-    let inner = inner[..inner.bytes().take(20).position(|byte| byte == b']')?].trim();
-    let is_number = |text: &str| {
-        !text.is_empty()
-            && text
-                .trim()
-                .bytes()
-                .all(|byte| byte.is_ascii_digit() || byte == b',')
-    };
-    let fits = inner.strip_suffix('%').is_some_and(is_number)
-        || inner
-            .split_once('/')
-            .is_some_and(|(done, all)| is_number(done) && is_number(all));
-    fits.then_some(inner)
+pub fn is_long_command(wording: &Wording, text: &str) -> bool {
+    !wording.is_progress(text) && is_command(text)
 }
 
-pub fn is_progress(text: &str) -> bool {
-    const STARTS: [&str; 34] = [
-        "Compiling ",
-        "Checking ",
-        "Downloading",
-        "Downloaded",
-        "Download ",
-        "Fresh ",
-        "Installing ",
-        "Collecting ",
-        "Fetching ",
-        "Unpacking ",
-        "Preparing to unpack",
-        "Selecting previously",
-        "Setting up ",
-        "Get:",
-        "Progress (",
-        "Receiving objects",
-        "Resolving deltas",
-        "remote: Co",
-        "Updating files",
-        "Requirement already",
-        "Using cached",
-        "Scanning dependencies",
-        "Consolidate compiler",
-        "-- Looking for",
-        "-- Performing Test",
-        "-- Installing",
-        "-- Up-to-date",
-        "-- Detecting",
-        "-- Check",
-        "checking ",
-        "PASS: ",
-        "go: downloading",
-        "=== RUN",
-        "--- PASS",
-    ];
-    let bare = text.trim_start();
-    let Some(&first) = bare.as_bytes().first() else {
-        return false;
-    };
-    progress(bare).is_some()
-        || STARTS
-            .iter()
-            .any(|start| start.as_bytes()[0] == first && bare.starts_with(start))
-        || (bare.starts_with("test ") && bare.ends_with("... ok"))
+fn aside(wording: &Wording, kind: u16) -> Option<&Phrase> {
+    wording.with_role(PhraseRole::Aside).nth(kind.into())
 }
 
-pub(super) fn is_command(text: &str) -> bool {
-    let text = text.as_bytes();
-    let flags = || {
-        memchr::memchr_iter(b'-', text)
-            .filter(|&at| at > 0 && text[at - 1] == b' ')
-            .take(4)
-            .count()
-    };
-    let switches = || {
-        text.windows(3)
-            .filter(|three| three.starts_with(b" /") && three[2].is_ascii_alphabetic())
-            .count()
-    };
-    let is_diagnostic = || {
-        ["error", "warning", "note"]
-            .iter()
-            .any(|word| memchr::memmem::find(text, format!(" {word}: ").as_bytes()).is_some())
-    };
-    text.len() >= LONG_COMMAND && (flags() >= 4 || flags() + switches() >= 4) && !is_diagnostic()
-}
-
-/// The one row for `count` lines. `lines` holds the text of the first ones and, at its end, of the last one.
-pub fn summary(class: Class, count: u64, lines: &[String]) -> String {
-    let contents = || lines.iter().map(|line| prefix::content(line));
-    let last = contents().next_back().unwrap_or_default();
-    match class {
-        Class::Frame => {
-            let own = trace::own_frame(contents()).map(|(frame, _)| frame);
-            let frame = own
-                .or_else(|| contents().next().map(str::trim))
-                .unwrap_or_default();
-            format!("{count} lines of stack · {}", symbols::tidy(frame))
+fn aside_class(wording: &Wording, above: Class, line: Around) -> Option<Class> {
+    if let Class::Aside { kind, .. } = above
+        && let Some(open) = aside(wording, kind)
+    {
+        if open.matches(line.text) {
+            return Some(Class::first_of_aside(kind));
         }
-        Class::Command if count == 1 => command_summary(last),
-        Class::Command | Class::Progress => match contents()
-            .rev()
-            .find_map(|line| progress(line.trim_start()))
+        if has_match(&open.body, line.text) || (open.snippet && is_in_snippet(line)) {
+            return Some(Class::rest_of_aside(kind));
+        }
+    }
+    for (kind, aside) in (0..).zip(wording.with_role(PhraseRole::Aside)) {
+        if aside.matches(line.text) {
+            return Some(Class::first_of_aside(kind));
+        }
+        if let Some(before) = &aside.before
+            && aside.matches(line.after)
+            && before.matches(line.text)
         {
-            Some(reached) => format!("{count} progress lines, to {reached}"),
-            None if is_command(last) => format!("{count} progress and command lines"),
-            None => format!("{count} progress lines · {}", last.trim()),
-        },
+            return Some(Class::rest_of_aside(kind));
+        }
+    }
+    None
+}
+
+fn is_in_snippet(line: Around) -> bool {
+    let after_number = line
+        .text
+        .trim_start_matches(|next: char| next == ' ' || next.is_ascii_digit());
+    after_number.starts_with('|') || is_underline(line.text) || is_underline(line.after)
+}
+
+fn is_underline(text: &str) -> bool {
+    let marks = text.trim();
+    !marks.is_empty() && marks.bytes().all(|byte| matches!(byte, b'^' | b'~' | b' '))
+}
+
+fn is_in_frame(wording: &Wording, line: Around) -> bool {
+    wording.is_frame(line.text)
+        || wording.ends_frame(line.before, line.text)
+        || wording.starts_frame(line.text, line.after)
+        || (is_underline(line.text) && wording.is_frame(line.after))
+}
+
+/// Lines that are folded together.
+pub struct Folded {
+    pub class: Class,
+    pub lines: u64,
+    /// How many asides start in them.
+    pub asides: u64,
+    /// The text of the first ones and, at its end, of the last ones.
+    pub ends: Vec<String>,
+}
+
+/// The one row that stands for a run.
+pub fn summary(wording: &Wording, run: &Folded) -> String {
+    let contents: Vec<&str> = run
+        .ends
+        .iter()
+        .map(|line| wording.prefixes.content(line))
+        .collect();
+    let count = run.lines;
+    match run.class {
+        Class::Frame => stack_summary(wording, count, &contents),
+        Class::Aside { kind, .. } => aside_summary(wording, kind, run, &contents),
+        Class::Command if count == 1 => command_summary(contents.last().unwrap_or(&"")),
+        Class::Command | Class::Progress => progress_summary(wording, count, &contents),
         Class::Repeat | Class::Other => format!("the same line {count} more times"),
+    }
+}
+
+fn aside_summary(wording: &Wording, kind: u16, run: &Folded, lines: &[&str]) -> String {
+    let aside = aside(wording, kind);
+    let name = aside
+        .and_then(|aside| aside.name.as_deref())
+        .unwrap_or("aside");
+    let mut summary = match run.asides {
+        0 | 1 => name.to_owned(),
+        several => format!("{several} {name}s"),
+    };
+    if run.lines > run.asides {
+        summary += &format!(" · {} lines", run.lines);
+    }
+    if aside.is_some_and(|aside| aside.has_frames)
+        && let Some(frame) = best_frame(lines, wording)
+        && frame.is_own
+    {
+        summary += &format!(" · {}", frame_summary(&frame));
+    }
+    summary
+}
+
+fn stack_summary(wording: &Wording, count: u64, lines: &[&str]) -> String {
+    if let Some(frame) = best_frame(lines, wording) {
+        return format!("{count} lines of stack · {}", frame_summary(&frame));
+    }
+    let first = lines.first().unwrap_or(&"").split_whitespace();
+    let is_address = |word: &&str| word.starts_with("0x") || word.starts_with('#');
+    let words: Vec<&str> = first.skip_while(is_address).collect();
+    let frame = symbols::tidy(&words.join(" "));
+    format!("{count} lines of stack · {frame}")
+}
+
+fn frame_summary(frame: &Frame) -> String {
+    let place = frame.location.short();
+    match &frame.function {
+        Some(function) => format!("{function} at {place}"),
+        None => place,
+    }
+}
+
+fn progress_summary(wording: &Wording, count: u64, lines: &[&str]) -> String {
+    let last = lines.last().unwrap_or(&"");
+    match lines.iter().rev().find_map(|line| wording.reached(line)) {
+        Some(reached) => format!("{count} progress lines, to {reached}"),
+        None if is_command(last) => format!("{count} progress and command lines"),
+        None => format!("{count} progress lines · {}", last.trim()),
     }
 }
 
 /// The program, and the source or else the output that it is run for.
 fn command_summary(command: &str) -> String {
-    let words: Vec<_> = command
+    let words: Vec<&str> = command
         .split_whitespace()
         .map(|word| word.trim_matches('"'))
         .collect();
-    let name = |word: &str| {
-        word.rsplit(['/', '\\'])
-            .next()
-            .unwrap_or_default()
-            .to_owned()
-    };
-    let after = |flag: &str| {
-        words
-            .iter()
-            .rposition(|word| *word == flag)
-            .and_then(|at| words.get(at + 1))
-            .filter(|word| !word.starts_with('-'))
-    };
-    let start = if matches!(words.first(), Some(&("cd" | ":"))) {
-        words
-            .iter()
-            .position(|word| *word == "&&")
-            .map_or(0, |at| at + 1)
-    } else {
-        0
-    };
-    let program = words
-        .iter()
-        .skip(start)
-        .map(|word| name(word))
-        .find(|name| !name.ends_with("ccache"))
-        .unwrap_or_default();
-    let subject = ["-c", "-o"]
-        .iter()
-        .find_map(|flag| Some(format!(" {flag} {}", name(after(flag)?))))
+    let program = program(&words).unwrap_or_default();
+    let subject = subject(&words, "-c")
+        .or_else(|| subject(&words, "-o"))
         .unwrap_or_default();
     format!("{program} …{subject} · a command of {} words", words.len())
+}
+
+/// The name of the program that does the work, after any change of folder and any compiler cache.
+fn program<'a>(words: &[&'a str]) -> Option<&'a str> {
+    let mut start = 0;
+    if matches!(words.first(), Some(&("cd" | ":")))
+        && let Some(and) = words.iter().position(|word| *word == "&&")
+    {
+        start = and + 1;
+    }
+    let mut names = words[start..].iter().map(|word| file_name(word));
+    names.find(|name| !name.ends_with("ccache"))
+}
+
+/// The last `flag`, and the name of the file after it.
+fn subject(words: &[&str], flag: &str) -> Option<String> {
+    let position = words.iter().rposition(|word| *word == flag)?;
+    let path = words.get(position + 1)?;
+    if path.starts_with('-') {
+        return None;
+    }
+    Some(format!(" {flag} {}", file_name(path)))
 }

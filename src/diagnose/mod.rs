@@ -1,32 +1,129 @@
-//! Rules to findings, folds, ranking and signatures. Nothing here knows a provider by name.
+//! From a job's lines to its findings and its cause. Nothing here knows a provider or a tool by name.
+//!
+//! Each folder uses only those before it: `lines`, `rules`, `scan`, `readers`, `extract`, `rank`, `gather`,
+//! `reproduce`.
 
-mod alarm;
-pub mod config;
-mod evidence;
-mod extent;
+mod extract;
 pub mod folds;
-mod fragments;
-mod guess;
-mod hits;
-mod job_text;
-mod merger;
-mod pattern;
-mod prefix;
+mod gather;
+mod lines;
+mod muted;
+mod passed;
 mod rank;
-mod rule;
+mod readers;
+mod reproduce;
 mod rules;
 pub mod samples;
-mod signature;
-pub mod symbols;
-mod trace;
-mod triggers;
-mod verdict;
-pub mod volatile;
+mod scan;
+#[cfg(test)]
+mod tests;
+mod versions;
 
-pub use alarm::Alarm;
-pub use evidence::Evidence;
-pub use hits::{Hit, Hits};
-pub use job_text::Scanned;
-pub use prefix::{content, spoken};
-pub use rank::rank;
-pub use rules::{Rules, Scratch};
+use std::sync::Arc;
+
+pub use extract::{symbols, volatile};
+pub use gather::{Baseline, Headline};
+pub use lines::{LogText, OwnLine, Page, Position, own_lines};
+pub use passed::{Wanted, fates_of};
+pub use readers::Fates;
+pub use reproduce::{Unselectable, add_commands, only_failed_tests};
+pub use rules::file::Definitions;
+pub use rules::{Matcher, Rule, Rules, Sight, Wording};
+pub use scan::{BlockScanner, Hit, Hits, JobText, Logs, LoneLog, ScannedLog};
+pub use versions::Versions;
+
+use crate::model::{Finding, Job, Muted, Span, Status, Tests, Unlisted};
+use gather::Evidence;
+use rank::{Cause, Circumstances, Sought};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Diagnosis {
+    /// The job has no verdict, but its tools show that something stopped it.
+    pub stopped: bool,
+    /// Ranked: the cause, other errors, consequences, warnings.
+    pub findings: Vec<Finding>,
+    pub cause_missing: bool,
+    pub muted: Option<Muted>,
+    /// The script or the command in which the job failed.
+    pub script: Option<Arc<str>>,
+    pub tests: Option<Arc<Tests>>,
+    /// How many findings are past the limits.
+    pub omitted: u64,
+    pub unlisted: Arc<[Unlisted]>,
+    pub headlines: Vec<Headline>,
+}
+
+/// Depends on nothing but its arguments. `baseline` is of a passing run of the same job.
+pub fn diagnose(text: JobText, rules: &Rules, baseline: Option<&Baseline>) -> Diagnosis {
+    let results = readers::read_tests(text, rules);
+    let evidence = gather::gather(text, rules, results, baseline);
+    let stopped = was_stopped(text, rules, &evidence);
+
+    let sought = sought(text.job, stopped);
+    let mut last_output = None;
+    if sought == Sought::Cause
+        && let Some(&step) = evidence.steps.first()
+    {
+        last_output = rank::last_output(text, rules, step, evidence.ends.output_end);
+    }
+    let circumstances = Circumstances {
+        sought,
+        truncated: text.job.truncated,
+        excerpt: text.job.excerpt,
+        first_consequence: evidence.ends.first_consequence,
+        last_output,
+        last_pass: evidence.ends.last_pass,
+    };
+    let ranking = rank::rank(evidence.scored, circumstances);
+
+    let mut findings = ranking.order;
+    let mut overflow = evidence.overflow;
+    overflow.trim(&mut findings);
+    let status = if stopped {
+        Status::Failed
+    } else {
+        text.job.status
+    };
+    let tests = evidence.results.into_tests(text.job, status);
+    let mut script = None;
+    let mut muted = None;
+    if !matches!(status, Status::Passed | Status::Skipped) {
+        script = reproduce::add_commands(text, rules, tests.as_ref(), &mut findings);
+        muted = muted::muted_errors(text, rules);
+    }
+    Diagnosis {
+        stopped,
+        script,
+        muted,
+        tests: tests.map(Arc::new),
+        cause_missing: ranking.cause == Cause::Missing,
+        omitted: overflow.count(),
+        unlisted: overflow.into_unlisted(&findings).into(),
+        findings,
+        headlines: evidence.headlines,
+    }
+}
+
+/// Whether a job has no verdict, but its tools show that something stopped it.
+fn was_stopped(text: JobText, rules: &Rules, evidence: &Evidence) -> bool {
+    if text.job.status != Status::Unknown {
+        return false;
+    }
+    let is_log = |step: &&Span| !text.job.test_reports.contains(step);
+    let Some(&tail) = evidence.steps.iter().rfind(is_log) else {
+        return false;
+    };
+    let ending = &evidence.ends.ending;
+    ending.was_stopped(&mut text.lines(), rules.wording(), tail)
+}
+
+fn sought(job: &Job, stopped: bool) -> Sought {
+    let has_failed = job.status == Status::Failed || stopped;
+    if has_failed && !job.delegates {
+        Sought::Cause
+    } else if job.status == Status::Unknown {
+        Sought::Likeliest
+    } else {
+        Sought::Nothing
+    }
+}

@@ -1,133 +1,154 @@
-//! Checks a rule against the samples that it carries.
+//! Checks rules and wording against the samples that they carry, through the real scan.
 
-use std::sync::Arc;
+use super::gather::gather;
+use super::readers::read_tests;
+use super::rules::file::Definitions;
+use super::rules::recipes::Recipe;
+use super::rules::{Matcher, Phrase, Rule, Rules, Sight, Track};
+use super::{JobText, LoneLog, diagnose};
+use crate::model::{Finding, Span, Status};
 
-use super::evidence::Evidence;
-use super::hits::Hits;
-use super::job_text::Scanned;
-use super::rule::Rule;
-use super::rules::{Rules, Scratch};
-use crate::buffer::{Buffer, Mark};
-use crate::model::{Job, Span, Status};
-use crate::provider::Envelope;
-
-/// Each way in which `rule`, as one of `rules`, disagrees with its samples.
-pub fn check(rules: &Rules, rule: &Rule) -> Vec<String> {
+/// Each way in which `definitions`, which are in force in `rules`, disagree with their samples.
+pub fn check(rules: &Rules, definitions: &Definitions) -> Vec<String> {
     let mut faults = Vec::new();
-    for (at, sample) in rule.samples.iter().enumerate() {
-        let fault = check_one(rules, rule, sample.trim_end(), rule.gives.get(at)).err();
-        faults.extend(fault.map(|fault| format!("{}: sample {}: {fault}", rule.id(), at + 1)));
+    for written in &definitions.rules {
+        let rule = Rule::from(written.clone());
+        faults.extend(check_rule(rules, &rule));
     }
-    for text in &rule.ignores {
-        if read(rules, text).is_ok_and(|evidence| {
-            evidence
-                .found
-                .iter()
-                .any(|found| found.finding.rule == rule.id())
-        }) {
-            faults.push(format!("{}: it does not ignore {text:?}", rule.id()));
+    for phrase in &definitions.phrases {
+        faults.extend(check_phrase(&phrase.guarded()));
+    }
+    for recipe in &definitions.recipes.reproduce {
+        faults.extend(check_recipe(rules, recipe));
+    }
+    for sample in definitions.prefixes.iter().flat_map(|words| &words.samples) {
+        let line = format!("{sample}text");
+        if rules.wording().prefixes.content(&line) != "text" {
+            faults.push(format!("prefix: {sample:?} does not come off"));
         }
     }
     faults
 }
 
-fn read(rules: &Rules, sample: &str) -> Result<Evidence, String> {
-    let (buffer, hits) = (Arc::new(Buffer::spool()), Hits::default());
-    buffer
-        .append(sample.as_bytes())
-        .map_err(|error| error.to_string())?;
-    buffer.close();
-    buffer.advance(Mark::START, u64::MAX, || (), |(), _| (), |_, ()| ());
-    let spans = vec![Span {
-        log: 0,
-        first: 1,
-        last: buffer.extent().lines(),
-    }];
-    let job = Job {
-        status: Status::Failed,
-        spans,
-        ..Job::default()
-    };
-    Ok(Evidence::gather(
-        rules,
-        &|_| Scanned {
-            buffer: &buffer,
-            envelope: Envelope::default(),
-            hits: &hits,
-        },
-        &job,
-        1,
-    ))
+fn check_rule(rules: &Rules, rule: &Rule) -> Vec<String> {
+    let id = rule.id();
+    let mut faults = Vec::new();
+    for (index, sample) in rule.samples.texts.iter().enumerate() {
+        let sample = sample.trim_end();
+        let outcome = match rule.role.role() {
+            Some(_) => check_finding(rules, &id, sample, rule.samples.gives.get(index)),
+            None => check_line(rules, rule, sample),
+        };
+        if let Err(fault) = outcome {
+            faults.push(format!("{id}: sample {}: {fault}", index + 1));
+        }
+    }
+    for text in &rule.samples.ignores {
+        if rule.role.track() != Track::Findings && rule.pattern.matches(text) {
+            faults.push(format!("{id}: it does not ignore {text:?}"));
+        }
+        match findings_in(rules, text) {
+            Ok(findings) if findings.iter().all(|finding| finding.rule != id) => {}
+            Ok(_) => faults.push(format!("{id}: it does not ignore {text:?}")),
+            Err(fault) => faults.push(format!("{id}: {fault}")),
+        }
+    }
+    faults
 }
 
-fn check_one(
+/// For a rule that makes no findings: it must be the one to take the line.
+fn check_line(rules: &Rules, rule: &Rule, sample: &str) -> Result<(), String> {
+    let mut matches = Matcher::new(rules).matches_on_all_tracks(sample, Sight::EVERY_RULE);
+    matches.retain(|matched| rules.track(matched.rule) == rule.role.track());
+    let taker = match matches.first() {
+        Some(best) => rules.get(best.rule).id(),
+        None => "no rule".to_owned(),
+    };
+    if taker != rule.id() {
+        return Err(format!("matched by {taker}"));
+    }
+    Ok(())
+}
+
+fn check_finding(
     rules: &Rules,
-    rule: &Rule,
+    id: &str,
     sample: &str,
     gives: Option<&String>,
 ) -> Result<(), String> {
-    if rule.role.role().is_none() {
-        let best = rules
-            .matches(sample, &mut Scratch::default())
-            .next()
-            .map(|found| rules.get(found.rule).id());
-        return if best == Some(rule.id()) {
-            Ok(())
-        } else {
-            Err(format!("matched by {}", best.unwrap_or("no rule".into())))
-        };
-    }
-    let findings: Vec<_> = read(rules, sample)?
-        .found
-        .into_iter()
-        .map(|found| found.finding)
-        .collect();
-    let Some(finding) = findings.iter().find(|finding| finding.rule == rule.id()) else {
-        return Err(format!(
-            "matched by {}",
-            findings.first().map_or("no rule", |finding| &finding.rule)
-        ));
+    let findings = findings_in(rules, sample)?;
+    let Some(finding) = findings.iter().find(|finding| finding.rule == id) else {
+        let taker = findings.first().map_or("no rule", |finding| &finding.rule);
+        return Err(format!("matched by {taker}"));
     };
-    let (lines, Span { first, last, .. }) = (sample.lines().count() as u64, finding.extent);
-    if (first, last) != (1, lines) {
+    let lines = sample.lines().count() as u64;
+    let Span { first, last, .. } = finding.extent;
+    if first != 1 || last != lines {
         return Err(format!(
             "the finding covers lines {first} to {last} of {lines}"
         ));
     }
-    match gives {
-        Some(wanted) if *wanted != finding.message => {
-            Err(format!("the message is {:?}", finding.message))
-        }
-        _ => Ok(()),
+    if gives.is_some_and(|wanted| *wanted != finding.message) {
+        return Err(format!("the message is {:?}", finding.message));
     }
+    Ok(())
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
+/// All the findings in the log of a failed job, before a ranking hides any.
+pub(super) fn findings_in(rules: &Rules, text: &str) -> Result<Vec<Finding>, String> {
+    let log = LoneLog::scan(text.as_bytes(), rules).map_err(|error| error.to_string())?;
+    let job = log.job(Status::Failed);
+    let text = JobText {
+        job: &job,
+        logs: &log,
+    };
+    let results = read_tests(text, rules);
+    let scored = gather(text, rules, results, None).scored;
+    Ok(scored.into_iter().map(|entry| entry.finding).collect())
+}
 
-    #[test]
-    fn every_built_in_rule_agrees_with_its_samples() {
-        let (rules, mut faults, mut count) = (Rules::new(Vec::new()), Vec::new(), 0);
-        for entry in
-            std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/assets/rules")).unwrap()
-        {
-            let path = entry.unwrap().path();
-            let (tool, text) = (
-                path.file_stem().unwrap().to_str().unwrap(),
-                std::fs::read_to_string(&path).unwrap(),
-            );
-            for rule in crate::diagnose::config::parse(tool, tool, &text).unwrap() {
-                faults.extend(
-                    rule.samples
-                        .is_empty()
-                        .then(|| format!("{}: no sample", rule.id())),
-                );
-                faults.extend(check(&rules, &rule));
-                count += 1;
-            }
+fn check_phrase(phrase: &Phrase) -> Vec<String> {
+    let name = format!("wording {:?}", phrase.pattern.source);
+    let mut faults = Vec::new();
+    for sample in &phrase.samples {
+        if !phrase.matches(&phrase.as_seen(sample)) {
+            faults.push(format!("{name}: it does not match {sample:?}"));
         }
-        assert_eq!(count, rules.all().count());
-        assert!(faults.is_empty(), "{}", faults.join("\n"));
     }
+    for text in &phrase.ignores {
+        if phrase.matches(&phrase.as_seen(text)) {
+            faults.push(format!("{name}: it does not ignore {text:?}"));
+        }
+    }
+    faults
+}
+
+fn check_recipe(rules: &Rules, recipe: &Recipe) -> Vec<String> {
+    let name = format!("reproduce {:?}", recipe.command);
+    let mut faults = Vec::new();
+    if let Some(program) = &recipe.program
+        && rules.recipes().program(program).is_none()
+    {
+        faults.push(format!("{name}: no program is called {program:?}"));
+    }
+    for (sample, wanted) in recipe.samples.iter().zip(&recipe.gives) {
+        let command = command_for(rules, sample).unwrap_or_default();
+        if command != *wanted {
+            faults.push(format!("{name}: it gives {command:?}, not {wanted:?}"));
+        }
+    }
+    faults
+}
+
+/// The command that reproduces the cause in the log of a failed job.
+fn command_for(rules: &Rules, text: &str) -> Option<String> {
+    let log = LoneLog::scan(text.as_bytes(), rules).ok()?;
+    let job = log.job(Status::Failed);
+    let text = JobText {
+        job: &job,
+        logs: &log,
+    };
+    let diagnosis = diagnose(text, rules, None);
+    let cause = diagnosis.findings.first()?;
+    Some(cause.reproduce.as_ref()?.to_string())
 }

@@ -1,6 +1,8 @@
 //! What is known of a log from outside its text: a file's place in an archive, a CI's API, an exit status.
 
-use super::{Status, StatusFrom, Time};
+use std::sync::Arc;
+
+use super::{Commit, LocalCommand, Status, StatusFrom, Time};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct RunFacts {
@@ -13,6 +15,12 @@ pub struct RunFacts {
     pub commit: Option<String>,
     /// A checksum of what differed from the commit, in a local build.
     pub changes: Option<String>,
+    /// What the CI says of the run as a whole.
+    pub verdict: Option<Status>,
+    /// For a run of the base: the name of its branch.
+    pub base: Option<String>,
+    /// Those that are new since the run before, oldest first, if the CI has told.
+    pub commits: Option<Arc<[Commit]>>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -21,17 +29,44 @@ pub struct JobFacts {
     pub name: Option<String>,
     /// Used when the log names no job.
     pub fallback_name: Option<String>,
-    pub status: Option<(Status, StatusFrom)>,
+    pub status: Option<KnownStatus>,
     pub seconds: Option<f64>,
+    pub local: Option<Arc<LocalCommand>>,
     pub steps: Vec<StepFacts>,
-    /// The log holds one step only. Logs of one run with the same job key are one job, in this order.
-    pub part: Option<(String, u64, String)>,
+    /// The log holds one step only.
+    pub part: Option<Part>,
     pub owners: Vec<Owner>,
     pub note: Option<String>,
     /// The user asked for this job of the run, so it is the one to open on.
     pub is_named: bool,
     /// A job that it started failed.
     pub delegates: bool,
+    /// Its run passes even if it fails.
+    pub may_fail: bool,
+    /// It built a merge of the run's commit with a base. Jobs with the same mark here built the same merge.
+    pub merge: Option<String>,
+    /// The log is what a check chose to say, and not the job's output.
+    pub is_excerpt: bool,
+    /// The log is a test report, of the job whose log has this source.
+    pub report_of: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct KnownStatus {
+    pub status: Status,
+    pub from: StatusFrom,
+}
+
+/// Which step of which job a log is.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Part {
+    /// Logs of one run with the same key are one job.
+    pub job: String,
+    /// Orders the job's steps.
+    pub number: u64,
+    pub step: String,
+    /// What the CI says of the whole job.
+    pub verdict: Option<Status>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]

@@ -1,8 +1,12 @@
+//! One error or warning, with all that is known of it.
+
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::{LogId, Span};
+use super::reproduce::Reproduce;
+use super::span::{LogId, Span};
+use super::tests::Target;
 
 /// In the order in which findings are ranked.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
@@ -84,10 +88,13 @@ impl Location {
 impl fmt::Display for Location {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         out.write_str(&self.file)?;
-        [self.line, self.column]
-            .into_iter()
-            .map_while(|number| number)
-            .try_for_each(|number| write!(out, ":{number}"))
+        if let Some(line) = self.line {
+            write!(out, ":{line}")?;
+            if let Some(column) = self.column {
+                write!(out, ":{column}")?;
+            }
+        }
+        Ok(())
     }
 }
 
@@ -97,74 +104,172 @@ pub struct Finding {
     pub kind: Kind,
     pub tool: String,
     pub rule: String,
-    /// No rule for a particular tool recognised it.
+    /// No rule for a particular tool recognised it, or as a cause it is not sure.
     pub guess: bool,
     pub signature: u64,
     pub message: String,
+    /// For a test's failure: the message without the test's name.
+    pub reason: Option<String>,
+    /// The first of `frames` that is the project's own, or else the first.
     pub location: Option<Location>,
-    /// What a consequence says has failed, such as a make target.
-    pub target: Option<String>,
+    /// Innermost first, starting with the error's own place.
+    pub frames: Vec<Frame>,
+    /// The tests and build targets that failed for this reason, or that a consequence says have failed.
+    pub targets: Vec<Target>,
+    /// What the error lists, such as a link's symbols.
+    pub items: Vec<String>,
+    pub values: Option<Values>,
     /// The headline.
     pub line: u64,
     pub extent: Span,
+    /// Who printed it, where several producers share the log.
+    pub stream: Option<String>,
+    /// Where its stream works, as the log names it.
+    pub folder: Option<String>,
+    pub reproduce: Option<Reproduce>,
+    /// The tools that report it as their own failure, innermost first.
+    pub via: Vec<Via>,
+    /// For a cause with a close runner-up: that one's place among the job's findings.
+    pub rival: Option<usize>,
     pub count: u64,
-    /// The headlines and extents of some later occurrences.
-    pub repeats: Vec<(u64, Span)>,
-    /// Why it ranks where it does, with the points that each reason gave.
-    pub reasons: Vec<(i32, &'static str)>,
+    /// Some of its other occurrences, in order.
+    pub repeats: Vec<Occurrence>,
+    pub score: Score,
+}
+
+/// One place in a stack trace, or in a chain of instantiations, includes or calls.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Frame {
+    pub location: Location,
+    pub function: Option<String>,
+    /// It is in the project's own code, and no library's.
+    pub is_own: bool,
+    /// The line of the log that names it.
+    pub line: u64,
+    /// Set on the first frame of a chained cause, a thread or another part of the trace.
+    pub heading: Option<String>,
+}
+
+/// The two sides of a failed assertion.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Values {
+    pub expected: String,
+    pub actual: String,
+}
+
+/// A wrapper of a finding.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Via {
+    pub tool: String,
+    pub line: u64,
+}
+
+/// One place where a finding is printed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Occurrence {
+    /// The headline.
+    pub line: u64,
+    pub extent: Span,
+}
+
+/// Why a finding ranks where it does.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Score {
+    pub reasons: Vec<Reason>,
+}
+
+impl Score {
+    pub fn points(&self) -> i32 {
+        self.reasons.iter().map(|reason| reason.points).sum()
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Reason {
+    pub points: i32,
+    pub text: &'static str,
+}
+
+impl Reason {
+    pub const fn new(points: i32, text: &'static str) -> Self {
+        Self { points, text }
+    }
 }
 
 impl Finding {
-    pub fn points(&self) -> i32 {
-        self.reasons.iter().map(|(points, _)| points).sum()
+    /// Stands for the rule of a guess at the last line before a failure.
+    pub const LAST_OUTPUT_RULE: &str = "unknown/last-output";
+
+    /// An error on the last line of `extent`, of which nothing more is known.
+    pub fn new(message: String, signature: u64, extent: Span) -> Self {
+        Self {
+            role: Role::Error,
+            kind: Kind::Other,
+            tool: String::new(),
+            rule: String::new(),
+            guess: false,
+            signature,
+            message,
+            reason: None,
+            location: None,
+            frames: Vec::new(),
+            targets: Vec::new(),
+            items: Vec::new(),
+            values: None,
+            line: extent.last,
+            extent,
+            stream: None,
+            folder: None,
+            reproduce: None,
+            via: Vec::new(),
+            rival: None,
+            count: 1,
+            repeats: Vec::new(),
+            score: Score::default(),
+        }
+    }
+
+    pub fn occurrence(&self) -> Occurrence {
+        Occurrence {
+            line: self.line,
+            extent: self.extent,
+        }
+    }
+
+    /// Whether its targets are tests.
+    pub fn is_of_tests(&self) -> bool {
+        let is_of_build = matches!(self.kind, Kind::Compile | Kind::Link);
+        self.role <= Role::Error && !is_of_build && !self.targets.is_empty()
+    }
+
+    /// The extents of its repeats, and then its own.
+    pub fn extents(&self) -> impl Iterator<Item = Span> {
+        let repeats = self.repeats.iter().map(|repeat| repeat.extent);
+        repeats.chain([self.extent])
     }
 
     /// An error of a failed job that had no part in its failure, or that is only a guess beside its cause.
     pub fn is_incidental(&self) -> bool {
-        self.role == Role::Error && (self.guess || self.points() <= 0)
+        self.role == Role::Error && (self.guess || self.score.points() <= 0)
     }
 }
 
-/// Lines shown as one summary row until opened.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Fold {
-    pub first: u64,
-    pub last: u64,
-    pub summary: String,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum History {
-    Flaky,
-    Fixed,
-    Unknown,
-    New,
-    Recurring,
-    Persistent,
-}
-
-/// One job's finding of a failure.
+/// All that is kept of an error past the limit of a job's findings, so that its history can be told.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Sighting {
-    pub run: usize,
-    pub job: usize,
-    pub finding: usize,
+pub struct Unlisted {
+    pub signature: u64,
     pub log: LogId,
     pub line: u64,
 }
 
-/// All errors with one signature, across jobs and runs.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Failure {
-    pub signature: u64,
-    pub kind: Kind,
-    pub message: String,
-    /// It is the cause of at least one job.
-    pub is_cause: bool,
-    pub history: Option<History>,
-    /// The axis values that separate the jobs that have it from those that passed.
-    pub only_on: Option<String>,
-    /// Oldest run first.
-    pub seen: Vec<Sighting>,
+/// The errors of a job that a rule of the checkout's own took for something else.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Muted {
+    /// The file that holds the rule.
+    pub file: String,
+    pub count: u64,
+    /// There may be more.
+    pub is_count_cut: bool,
+    pub log: LogId,
+    pub first_line: u64,
 }

@@ -1,36 +1,27 @@
 //! Runs, jobs, steps, findings and folds: plain data.
 
+mod code;
 mod facts;
+mod failure;
 mod finding;
+mod reproduce;
 mod run;
+mod span;
+mod tests;
 
-pub use facts::{JobFacts, Owner, RunFacts, StepFacts};
-pub use finding::{Failure, Finding, Fold, History, Kind, Location, Role, Sighting};
-pub use run::{Axis, Job, Run, Status, StatusFrom, Step};
-
-/// Which of the opened logs is meant.
-pub type LogId = usize;
+pub use code::{Checkout, CheckoutPlace, Commit, VersionChange, is_same_commit, short_commit};
+pub use facts::{JobFacts, KnownStatus, Owner, Part, RunFacts, StepFacts};
+pub use failure::{Failure, History, Sighting, Since};
+pub use finding::{
+    Finding, Frame, Kind, Location, Muted, Occurrence, Reason, Role, Score, Unlisted, Values, Via,
+};
+pub use reproduce::{LocalCommand, Partial, Reproduce};
+pub use run::{Axis, Job, NestedStep, Run, Status, StatusFrom, Step};
+pub use span::{Fold, LogId, Span};
+pub use tests::{Counts, Target, TestResult, TestStatus, Tests};
 
 /// Seconds since 1970.
 pub type Time = f64;
-
-/// Lines of one log. Both ends are included, and lines count from 1.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Span {
-    pub log: LogId,
-    pub first: u64,
-    pub last: u64,
-}
-
-impl Span {
-    pub fn holds(&self, log: LogId, line: u64) -> bool {
-        self.log == log && (self.first..=self.last).contains(&line)
-    }
-
-    pub fn lines(&self) -> u64 {
-        (self.last + 1).saturating_sub(self.first)
-    }
-}
 
 /// Something that was skipped, damaged or capped.
 #[derive(Clone, Debug, PartialEq)]

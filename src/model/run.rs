@@ -1,10 +1,18 @@
+//! A run, its jobs and their steps.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
 use serde::Serialize;
 
-use super::{Finding, LogId, Span, Time};
+use super::{
+    Checkout, Commit, Finding, LocalCommand, LogId, Muted, Partial, Role, Span, Tests, Time,
+    Unlisted, VersionChange,
+};
 
+/// In the order in which jobs are listed.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 #[serde(rename_all = "lowercase")]
-/// In the order in which jobs are listed.
 pub enum Status {
     Failed,
     Running,
@@ -53,6 +61,8 @@ pub struct Step {
     pub span: Option<Span>,
     /// How many lines at the start echo the step's script. They are source text, not output.
     pub header: u64,
+    /// It failed, but the cause is sought in it only if no other step did. It was failing already, for example.
+    pub yields: bool,
     pub steps: Vec<Step>,
 }
 
@@ -65,8 +75,12 @@ impl Step {
         })
     }
 
-    /// Every step in `steps` and below, parents first, with its depth.
-    pub fn walk(steps: &[Step]) -> impl Iterator<Item = (usize, &Step)> {
+    /// Every step in `steps` and below, parents first.
+    pub fn walk(steps: &[Step]) -> impl Iterator<Item = &Step> {
+        Self::walk_with_depths(steps).map(|nested| nested.step)
+    }
+
+    pub fn walk_with_depths(steps: &[Step]) -> impl Iterator<Item = NestedStep<'_>> {
         let mut levels = vec![steps.iter()];
         std::iter::from_fn(move || {
             loop {
@@ -78,10 +92,16 @@ impl Step {
                 if !step.steps.is_empty() {
                     levels.push(step.steps.iter());
                 }
-                return Some((depth, step));
+                return Some(NestedStep { step, depth });
             }
         })
     }
+}
+
+pub struct NestedStep<'a> {
+    pub step: &'a Step,
+    /// How many steps are around it.
+    pub depth: usize,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -93,45 +113,86 @@ pub struct Job {
     pub status_from: StatusFrom,
     pub started: Option<Time>,
     pub seconds: Option<f64>,
+    /// Set for a job of `whyred run`.
+    pub local: Option<Arc<LocalCommand>>,
+    /// The script or the command in which it failed.
+    pub script: Option<Arc<str>>,
     /// The log that tells of the job, even if none of its lines are the job's own.
     pub log: LogId,
     /// The job's lines, in order.
     pub spans: Vec<Span>,
     pub steps: Vec<Step>,
+    /// Those of `spans` that are JUnit files.
+    pub test_reports: Vec<Span>,
+    pub tests: Option<Arc<Tests>>,
     /// What a reader should know about the limits of this job's log.
     pub note: Option<String>,
     /// The CI cut the log off before the job ended.
     pub truncated: bool,
+    /// Its lines are what a report chose to quote, so the cause need not be among them.
+    pub excerpt: bool,
     /// It failed because a job that it started did, so the cause is that job's.
     pub delegates: bool,
+    /// Its run passes even if it fails.
+    pub may_fail: bool,
+    /// Its log shows that a time limit or a lost machine ended it, which some CIs call a cancellation.
+    pub was_cut_off: bool,
+    /// In the log's order.
+    pub checkouts: Vec<Checkout>,
+    /// It built a merge of the run's commit with a base. Jobs with the same mark here built the same merge.
+    pub merge: Option<String>,
+    /// What differs from its last passing run, or from the base. Those that the cause names come first.
+    pub changes: Vec<VersionChange>,
     /// Ranked: the cause, other errors, consequences, warnings.
     pub findings: Vec<Finding>,
     pub cause_missing: bool,
+    pub muted: Option<Muted>,
     /// For a job whose cause is missing: another job of the run that failed on the same target. A guess.
     pub sibling: Option<usize>,
+    /// How many findings are counted but not listed.
     pub omitted: u64,
+    /// Of the omitted findings, the errors that had a part in the failure, in order of signature.
+    pub unlisted: Arc<[Unlisted]>,
 }
 
 impl Job {
+    pub fn partial(&self) -> Option<&Partial> {
+        self.local.as_ref()?.partial.as_ref()
+    }
+
+    /// A partial run says nothing of what it left out.
+    pub fn has_passed_whole(&self) -> bool {
+        self.status == Status::Passed && self.partial().is_none()
+    }
+
+    /// The runner-up of one of this job's findings.
+    pub fn rival_of(&self, finding: &Finding) -> Option<&Finding> {
+        self.findings.get(finding.rival?)
+    }
+
     pub fn cause(&self) -> Option<&Finding> {
         self.findings
             .first()
-            .filter(|finding| finding.role == super::Role::Cause)
+            .filter(|finding| finding.role == Role::Cause)
     }
 
     /// Whether an error had, or while the job runs may yet have, a part in its failure.
     pub fn is_troubled_by(&self, finding: &Finding) -> bool {
-        let is_survived = || {
-            self.steps_at(finding.extent.log, finding.line)
-                .last()
-                .is_some_and(|step| step.status == Status::Passed)
-        };
-        finding.role <= super::Role::Error
-            && match self.status {
-                Status::Failed => !finding.is_incidental(),
-                Status::Running => !finding.guess && !is_survived(),
-                _ => false,
-            }
+        if finding.role > Role::Error {
+            return false;
+        }
+        match self.status {
+            Status::Failed => !finding.is_incidental(),
+            Status::Running => !finding.guess && !self.is_in_passed_step(finding),
+            _ => false,
+        }
+    }
+
+    fn is_in_passed_step(&self, finding: &Finding) -> bool {
+        let steps = self.steps_at(finding.extent.log, finding.line);
+        steps
+            .last()
+            .is_some_and(|step| step.status == Status::Passed)
     }
 
     pub fn holds(&self, log: LogId, line: u64) -> bool {
@@ -143,23 +204,26 @@ impl Job {
 
     /// The steps around a line, outermost first.
     pub fn steps_at(&self, log: LogId, line: u64) -> Vec<&Step> {
-        let (mut path, mut level) = (Vec::new(), &self.steps);
-        while let Some(step) = level
-            .iter()
-            .find(|step| step.span.is_some_and(|span| span.holds(log, line)))
-        {
+        let holds_line = |step: &&Step| step.span.is_some_and(|span| span.holds(log, line));
+        let mut path = Vec::new();
+        let mut level = &self.steps;
+        while let Some(step) = level.iter().find(holds_line) {
             path.push(step);
             level = &step.steps;
         }
         path
     }
 
-    /// The innermost failed steps.
+    /// The innermost failed steps, without those that yield to another.
     pub fn failed_steps(&self) -> impl Iterator<Item = &Step> {
+        let all_yield = self.innermost_failed_steps().all(|step| step.yields);
+        self.innermost_failed_steps()
+            .filter(move |step| all_yield || !step.yields)
+    }
+
+    fn innermost_failed_steps(&self) -> impl Iterator<Item = &Step> {
         let failed = |step: &Step| step.status == Status::Failed;
-        Step::walk(&self.steps)
-            .map(|(_, step)| step)
-            .filter(move |step| failed(step) && !step.steps.iter().any(failed))
+        Step::walk(&self.steps).filter(move |step| failed(step) && !step.steps.iter().any(failed))
     }
 }
 
@@ -172,30 +236,58 @@ pub struct Run {
     pub commit: Option<String>,
     /// A checksum of what differed from the commit, in a local build.
     pub changes: Option<String>,
+    /// What the CI says of the run as a whole. It may have failed for a reason that no listed job shows.
+    pub verdict: Option<Status>,
+    /// For a run of the base: its name.
+    pub base: Option<String>,
+    /// Those that are new since the run before, oldest first, if the CI has told.
+    pub commits: Option<Arc<[Commit]>>,
     pub jobs: Vec<Job>,
 }
 
 impl Run {
     pub fn status(&self) -> Status {
-        self.jobs
-            .iter()
-            .map(|job| job.status)
-            .min()
-            .unwrap_or_default()
+        let as_counted = |job: &Job| match job.status {
+            Status::Failed | Status::Cancelled | Status::Unknown if job.may_fail => Status::Passed,
+            status => status,
+        };
+        let statuses = self.jobs.iter().map(as_counted).chain(self.verdict);
+        statuses.min().unwrap_or_default()
     }
 
-    /// The job that lines up with job `index` of `other`: the same name, and the same place among its namesakes.
-    pub fn counterpart(&self, other: &Run, index: usize) -> Option<usize> {
-        let name = &other.jobs.get(index)?.name;
-        let namesakes = other.jobs[..index]
-            .iter()
-            .filter(|job| job.name == *name)
-            .count();
-        self.jobs
-            .iter()
-            .enumerate()
-            .filter(|(_, job)| job.name == *name)
-            .nth(namesakes)
-            .map(|(at, _)| at)
+    pub fn is_base(&self) -> bool {
+        self.base.is_some()
     }
+
+    /// The key of each job.
+    pub fn job_keys(&self) -> Vec<JobKey<'_>> {
+        let mut counts = HashMap::new();
+        let mut keys = Vec::new();
+        for job in &self.jobs {
+            let count = counts.entry(&job.name).or_insert(0);
+            keys.push(JobKey {
+                name: &job.name,
+                earlier_namesakes: *count,
+            });
+            *count += 1;
+        }
+        keys
+    }
+
+    /// For each job of `other`, the job of this run that lines up with it.
+    pub fn counterparts(&self, other: &Run) -> Vec<Option<usize>> {
+        let job_of_key: HashMap<JobKey, usize> = self.job_keys().into_iter().zip(0..).collect();
+        let other_keys = other.job_keys();
+        other_keys
+            .iter()
+            .map(|key| job_of_key.get(key).copied())
+            .collect()
+    }
+}
+
+/// What a job is known by from one run to the next.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct JobKey<'a> {
+    name: &'a str,
+    earlier_namesakes: usize,
 }

@@ -1,103 +1,116 @@
 //! A Buildbot step's log, with or without `@@@` annotations.
 
-use super::steps::{Steps, any_has};
-use super::{End, Line, Next, Outline, Provider, Reader};
+use super::head::{Head, Mark, Marks, Strength};
+use super::reader::{Edge, Line, Next, Outline, Provider, Reader};
+use super::status::{self, any_has, set_verdict};
+use super::steps::Steps;
 use crate::model::{Job, LogId, Status, StatusFrom};
 
 pub const PROVIDER: Provider = Provider {
     name: "Buildbot",
-    detect: |head| {
-        head.has_line("@@@BUILD_STEP")
-            || head.has_line(" using PTY: ")
-            || head.has_line("program finished with exit code")
-    },
-    words: &[
-        "@@@",
-        "program finished with exit code",
-        " using PTY: ",
-        "elapsedTime=",
-    ],
+    detect,
+    words: &["@@@", EXIT, HEADER_END, "elapsedTime="],
     one_job: true,
-    reader: |log| {
-        Box::new(Buildbot {
-            log,
-            steps: Steps::new(log, Status::Passed),
-            job: Job::default(),
-            header: 0,
-        })
-    },
+    reader: |log| Box::new(Buildbot::new(log)),
 };
+
+/// The last line of the worker's account of the command and its environment.
+const HEADER_END: &str = " using PTY: ";
+const EXIT: &str = "program finished with exit code";
+
+const FAILURE_ANNOTATIONS: [&str; 4] = [
+    "STEP_FAILURE",
+    "STEP_EXCEPTION",
+    "BUILD_FAILED",
+    "BUILD_EXCEPTION",
+];
+
+const STEP: Mark = Mark::Start("@@@BUILD_STEP");
+
+const MARKS: Marks = Marks {
+    opening: &[STEP],
+    later: &[Mark::Start(EXIT)],
+    supporting: &[],
+};
+
+const MARKS_WITH_HEADER: Marks = Marks {
+    opening: &[Mark::Start(" argv: "), Mark::Start(HEADER_END), STEP],
+    ..MARKS
+};
+
+/// Other programs print their `argv` too, so it counts only if the header goes on as a worker's does.
+fn detect(head: &Head) -> Option<Strength> {
+    let has_header =
+        head.has(Mark::Start(HEADER_END)) || head.has(Mark::Start(" watching logfiles "));
+    if has_header {
+        head.strength(&MARKS_WITH_HEADER)
+    } else {
+        head.strength(&MARKS)
+    }
+}
 
 struct Buildbot {
     log: LogId,
     steps: Steps,
     job: Job,
-    /// The last line of the worker's account of the command and its environment.
-    header: u64,
+    header_seen: bool,
+}
+
+impl Buildbot {
+    fn new(log: LogId) -> Self {
+        Self {
+            log,
+            steps: Steps::new(log, Status::Passed),
+            job: Job::default(),
+            header_seen: false,
+        }
+    }
+
+    fn read_annotation(&mut self, annotation: &str, line: &Line) {
+        if let Some(name) = annotation.strip_prefix("BUILD_STEP") {
+            self.steps
+                .start_with_header(0, name.trim_start_matches('@'), line);
+        } else if FAILURE_ANNOTATIONS.contains(&annotation) {
+            self.steps.mark(Status::Failed);
+        }
+    }
+}
+
+fn annotation(text: &str) -> Option<&str> {
+    text.strip_prefix("@@@")?.strip_suffix("@@@")
 }
 
 impl Reader for Buildbot {
     fn read(&mut self, line: &Line) -> Next {
         let text = line.text.trim_end();
-        if let Some(annotation) = text
-            .strip_prefix("@@@")
-            .and_then(|rest| rest.strip_suffix("@@@"))
+        if let Some(annotation) = annotation(text) {
+            self.read_annotation(annotation, line);
+        } else if text.starts_with(HEADER_END) && !self.header_seen {
+            self.header_seen = true;
+            let step = self.steps.start_at(0, "command", Edge::untimed(1));
+            step.header = line.number;
+        } else if let Some(rest) = text.strip_prefix(EXIT)
+            && let Some(code) = rest.strip_prefix(' ')
         {
-            if let Some(name) = annotation.strip_prefix("BUILD_STEP") {
-                self.steps
-                    .start(0, name.trim_start_matches('@'), line)
-                    .header = 1;
-            } else if [
-                "STEP_FAILURE",
-                "STEP_EXCEPTION",
-                "BUILD_FAILED",
-                "BUILD_EXCEPTION",
-            ]
-            .contains(&annotation)
-            {
-                self.steps.mark(Status::Failed);
-            }
-        } else if text.starts_with(" using PTY: ") && self.header == 0 {
-            self.header = line.number;
-            self.steps
-                .start_at(
-                    0,
-                    "command",
-                    End {
-                        line: 1,
-                        time: None,
-                    },
-                )
-                .header = line.number;
-        } else if let Some(code) = text.strip_prefix("program finished with exit code ") {
-            self.job.status = if code == "0" {
-                Status::Passed
-            } else {
-                Status::Failed
-            };
+            self.job.status = status::of_exit_code(code);
             self.job.status_from = StatusFrom::Exit;
-        } else if let Some(seconds) = text.strip_prefix("elapsedTime=") {
-            self.job.seconds = seconds
-                .parse()
-                .ok()
-                .filter(|seconds: &f64| seconds.is_finite());
+        } else if let Some(number) = text.strip_prefix("elapsedTime=") {
+            let seconds = number.parse::<f64>().ok();
+            self.job.seconds = seconds.filter(|seconds| seconds.is_finite());
         }
         Next::Marked
     }
 
-    fn outline(&self, end: End) -> Outline {
-        let mut job = Job {
-            steps: self.steps.finish(end, Status::Unknown),
-            ..self.job.clone()
-        };
+    fn outline(&self, end: Edge) -> Outline {
+        let mut job = self.job.clone();
+        job.steps = self.steps.finish(end, Status::Unknown);
         if any_has(&job.steps, Status::Failed) {
-            (job.status, job.status_from) = (Status::Failed, StatusFrom::Ci);
+            set_verdict(&mut job, Status::Failed);
         } else if let Some(last) = job.steps.last_mut() {
             last.status = job.status;
         }
-        Outline {
-            unlisted_steps: self.steps.unlisted,
-            ..Outline::of_job(job, self.log, end, None)
-        }
+        let mut outline = Outline::of_job(job, self.log, end, None);
+        outline.unlisted_steps = self.steps.unlisted;
+        outline
     }
 }

@@ -1,11 +1,11 @@
 //! A log with no CI's marks: one job, with no steps and no verdict.
 
-use super::{End, Line, Next, Outline, Provider, Reader};
+use super::reader::{Edge, Line, Next, Outline, Provider, Reader};
 use crate::model::{Job, LogId, Time};
 
 pub const PROVIDER: Provider = Provider {
     name: "plain",
-    detect: |_| true,
+    detect: |_| None,
     words: &[],
     one_job: true,
     reader: |log| Box::new(Plain { log, started: None }),
@@ -22,15 +22,11 @@ impl Reader for Plain {
         Next::Marked
     }
 
-    fn outline(&self, end: End) -> Outline {
-        Outline::of_job(
-            Job {
-                started: self.started,
-                ..Job::default()
-            },
-            self.log,
-            end,
-            None,
-        )
+    fn outline(&self, end: Edge) -> Outline {
+        let job = Job {
+            started: self.started,
+            ..Job::default()
+        };
+        Outline::of_job(job, self.log, end, None)
     }
 }

@@ -1,5 +1,7 @@
 //! What the sources have opened so far. They write to it from their threads, and the analysis waits on it.
 
+use std::cell::RefCell;
+use std::collections::HashSet;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -8,6 +10,19 @@ use parking_lot::{Condvar, Mutex};
 
 use crate::buffer::Buffer;
 use crate::model::{JobFacts, LogId, Problem, RunFacts};
+
+/// A look at the contents takes time in proportion to the entries. A source may add thousands one at a time, so each
+/// look first waits this long for each entry, and takes many changes together.
+const PAUSE_PER_ENTRY: Duration = Duration::from_micros(2);
+/// A shorter pause than this is not worth making.
+const SHORTEST_PAUSE: Duration = Duration::from_millis(1);
+
+const SOURCE_THREAD: &str = "source";
+
+thread_local! {
+    /// What this source's panic said, if a panic hook passed that on.
+    static PANIC_MESSAGE: RefCell<Option<String>> = const { RefCell::new(None) };
+}
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Activity {
@@ -31,8 +46,10 @@ pub struct Entry {
     pub run: Option<RunFacts>,
     pub job: JobFacts,
     pub activity: Activity,
-    /// The buffer is no output of the job's.
+    /// The buffer stands in for a log, and is not the job's output.
     pub stub: bool,
+    /// It stood for a job that had no log, and the CI no longer lists that.
+    pub is_withdrawn: bool,
 }
 
 impl Entry {
@@ -46,20 +63,36 @@ impl Entry {
             job: JobFacts::default(),
             activity: Activity::Finished,
             stub: false,
+            is_withdrawn: false,
         }
     }
+
+    fn finish(&mut self) {
+        self.buffer.close();
+        self.activity = Activity::Finished;
+    }
+}
+
+/// The input that is the base of the others.
+#[derive(Clone)]
+pub struct Against {
+    pub order: usize,
+    pub name: String,
 }
 
 #[derive(Clone, Default)]
 pub struct Contents {
     pub entries: Vec<Arc<Entry>>,
+    pub against: Option<Against>,
     pub problems: Vec<Problem>,
     /// How many sources may still add something.
     pub working: usize,
     /// What a source is busy with, such as a download.
     pub doing: Option<String>,
-    /// The latest thing that happened to a source, such as a rotation, and how many have.
-    pub notice: Option<(usize, String)>,
+    /// The latest thing that happened to a source, such as a rotation.
+    pub notice: Option<String>,
+    /// How many notices there have been, since two in a row may read the same.
+    pub notice_count: usize,
     /// Why an input could not be read at all.
     pub fatal: Option<String>,
     /// Goes up with every change.
@@ -70,6 +103,7 @@ pub struct Contents {
 pub struct Catalog {
     contents: Mutex<Contents>,
     changed: Condvar,
+    source_ended: Condvar,
     demand: Mutex<Demand>,
     demanded: Condvar,
 }
@@ -87,6 +121,10 @@ impl Catalog {
         contents.version += 1;
         self.changed.notify_all();
         change(&mut contents)
+    }
+
+    pub fn read<T>(&self, read: impl FnOnce(&Contents) -> T) -> T {
+        read(&self.contents.lock())
     }
 
     /// Says that a buffer has grown or closed.
@@ -107,13 +145,10 @@ impl Catalog {
 
     /// Says that a log is complete.
     pub fn finish(&self, log: LogId) {
-        self.update(log, |entry| {
-            entry.buffer.close();
-            entry.activity = Activity::Finished;
-        });
+        self.update(log, Entry::finish);
     }
 
-    pub fn problem(&self, source: &str, message: impl ToString, unreadable: bool) {
+    fn problem(&self, source: &str, message: impl ToString, unreadable: bool) {
         let problem = Problem {
             source: source.into(),
             message: message.to_string(),
@@ -122,42 +157,53 @@ impl Catalog {
         self.change(|contents| contents.problems.push(problem));
     }
 
+    /// Reports that part of an input could not be read.
+    pub fn unreadable(&self, source: &str, message: impl ToString) {
+        self.problem(source, message, true);
+    }
+
+    /// Reports something that is no fault in reading, such as a file that is left out by design.
+    pub fn remark(&self, source: &str, message: impl ToString) {
+        self.problem(source, message, false);
+    }
+
     pub fn notice(&self, message: String) {
         self.change(|contents| {
-            contents.notice = Some((
-                contents.notice.as_ref().map_or(1, |(count, _)| count + 1),
-                message,
-            ))
+            contents.notice = Some(message);
+            contents.notice_count += 1;
         });
     }
 
-    /// Runs a source on a thread of its own. Its error is fatal.
-    pub fn work(self: &Arc<Self>, source: impl FnOnce(&Arc<Self>) -> Result<()> + Send + 'static) {
+    /// Runs a source on a thread of its own, for the inputs at the positions `orders`. Its error or panic is fatal.
+    pub fn work(
+        self: &Arc<Self>,
+        orders: Vec<usize>,
+        source: impl FnOnce(&Arc<Self>) -> Result<()> + Send + 'static,
+    ) {
         self.change(|contents| contents.working += 1);
-        let catalog = self.clone();
-        std::thread::spawn(move || {
-            let result = source(&catalog);
-            catalog.change(|contents| {
-                contents.working -= 1;
-                contents.doing.take_if(|_| contents.working == 0);
-                contents.fatal = contents
-                    .fatal
-                    .take()
-                    .or(result.err().map(|error| format!("{error:#}")));
-            });
-        });
+        let working = Working {
+            catalog: self.clone(),
+            orders,
+            result: None,
+        };
+        let thread = std::thread::Builder::new().name(SOURCE_THREAD.into());
+        // If the thread cannot be started, `working` is dropped and reports that.
+        let _ = thread.spawn(move || working.run(source));
     }
 
-    /// The contents, once they are newer than `version` or `patience` has run out.
-    pub fn after(&self, version: u64, patience: Option<Duration>) -> Contents {
+    /// The contents, once they are newer than the version `seen`, if any was, or `patience` has run out.
+    pub fn after(&self, seen: Option<u64>, patience: Option<Duration>) -> Contents {
         let mut contents = self.contents.lock();
-        let unchanged = |contents: &mut Contents| contents.version == version;
-        match patience {
-            Some(patience) => drop(
-                self.changed
-                    .wait_while_for(&mut contents, unchanged, patience),
-            ),
-            None => self.changed.wait_while(&mut contents, unchanged),
+        let unchanged = |contents: &mut Contents| Some(contents.version) == seen;
+        if let Some(patience) = patience {
+            self.changed
+                .wait_while_for(&mut contents, unchanged, patience);
+            return contents.clone();
+        }
+        self.changed.wait_while(&mut contents, unchanged);
+        let pause = PAUSE_PER_ENTRY.saturating_mul(contents.entries.len() as u32);
+        if contents.working > 0 && pause >= SHORTEST_PAUSE {
+            self.source_ended.wait_for(&mut contents, pause);
         }
         contents.clone()
     }
@@ -185,12 +231,121 @@ impl Catalog {
         is_mine: impl Fn(LogId) -> bool,
     ) -> Option<LogId> {
         let mut demand = self.demand.lock();
-        self.demanded.wait_while_for(
-            &mut demand,
-            |demand| !demand.stop && !demand.logs.iter().any(|&log| is_mine(log)),
-            patience,
-        );
-        let at = demand.logs.iter().position(|&log| is_mine(log))?;
-        Some(demand.logs.remove(at))
+        let position_in = |demand: &Demand| demand.logs.iter().position(|&log| is_mine(log));
+        let is_idle = |demand: &mut Demand| !demand.stop && position_in(demand).is_none();
+        self.demanded.wait_while_for(&mut demand, is_idle, patience);
+        let position = position_in(&demand)?;
+        Some(demand.logs.remove(position))
+    }
+}
+
+/// A source at work. Dropping it tells the catalog that the source has ended, however it did.
+struct Working {
+    catalog: Arc<Catalog>,
+    orders: Vec<usize>,
+    /// `None` unless the source returned.
+    result: Option<Result<()>>,
+}
+
+impl Working {
+    fn run(mut self, source: impl FnOnce(&Arc<Catalog>) -> Result<()>) {
+        self.result = Some(source(&self.catalog));
+    }
+
+    fn failure(&self) -> Option<String> {
+        const STOPPED: &str = "an internal error stopped the reading of an input";
+        match &self.result {
+            Some(Ok(())) => None,
+            Some(Err(error)) => Some(format!("{error:#}")),
+            None => match PANIC_MESSAGE.take() {
+                Some(message) => Some(format!("{STOPPED}: {message}")),
+                None => Some(STOPPED.into()),
+            },
+        }
+    }
+
+    fn finish_entries(&self, contents: &mut Contents) {
+        let orders: HashSet<_> = self.orders.iter().collect();
+        for entry in &mut contents.entries {
+            if orders.contains(&entry.order) {
+                Arc::make_mut(entry).finish();
+            }
+        }
+    }
+}
+
+impl Drop for Working {
+    fn drop(&mut self) {
+        self.catalog.change(|contents| {
+            if self.result.is_none() {
+                self.finish_entries(contents);
+            }
+            if contents.fatal.is_none() {
+                contents.fatal = self.failure();
+            }
+            contents.working -= 1;
+            if contents.working == 0 {
+                contents.doing = None;
+            }
+        });
+        self.catalog.source_ended.notify_all();
+    }
+}
+
+/// For a panic hook. If the panic is a source's, the catalog will report it with `message`, and this returns true.
+pub fn reports_panic(message: &str) -> bool {
+    if std::thread::current().name() != Some(SOURCE_THREAD) {
+        return false;
+    }
+    PANIC_MESSAGE.set(Some(message.replace('\n', " ")));
+    true
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn when_idle(catalog: &Catalog) -> Contents {
+        let mut contents = catalog.read(Clone::clone);
+        while contents.working > 0 {
+            contents = catalog.after(Some(contents.version), None);
+        }
+        contents
+    }
+
+    fn being_written(order: usize) -> Entry {
+        Entry {
+            activity: Activity::Writing,
+            ..Entry::new(order, "build.log".into())
+        }
+    }
+
+    #[test]
+    fn a_source_that_panics_is_reported_and_only_its_own_logs_end() {
+        let catalog = Arc::new(Catalog::default());
+        catalog.add(being_written(0));
+        catalog.work(vec![1], |catalog| {
+            catalog.add(being_written(1));
+            catalog.change(|_| panic!("with the contents locked"))
+        });
+
+        let contents = when_idle(&catalog);
+        assert!(contents.fatal.unwrap().contains("internal error"));
+        assert_eq!(contents.entries[0].activity, Activity::Writing);
+        assert!(!contents.entries[0].buffer.is_closed());
+        assert_eq!(contents.entries[1].activity, Activity::Finished);
+        assert!(contents.entries[1].buffer.is_closed());
+    }
+
+    #[test]
+    fn a_panic_hook_can_leave_a_source_s_panic_to_the_catalog() {
+        assert!(!reports_panic("not on a source's thread"));
+        let catalog = Arc::new(Catalog::default());
+        catalog.work(vec![0], |_| {
+            assert!(reports_panic("panicked at unpack.rs:\nout of bounds"));
+            panic!("out of bounds")
+        });
+        let fatal = when_idle(&catalog).fatal.unwrap();
+        assert!(fatal.ends_with("panicked at unpack.rs: out of bounds"));
     }
 }

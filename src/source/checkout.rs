@@ -2,71 +2,167 @@
 
 use std::path::{Path, PathBuf};
 
-const MOST_FILES_SEARCHED: usize = 50_000;
+const MOST_FILES_SEARCHED: usize = 300_000;
 
-/// The file under this directory, or its repository's root, that has the longest end in common with `remote`.
-pub fn find(remote: &str) -> Option<PathBuf> {
-    let here = std::env::current_dir().ok()?;
-    let found = roots(&here)
-        .find_map(|root| below(root, remote))
-        .or_else(|| {
-            Some(PathBuf::from(remote)).filter(|path| path.is_absolute() && path.is_file())
-        })?;
-    Some(
-        found
-            .strip_prefix(&here)
-            .map_or(found.clone(), Path::to_owned),
-    )
+/// The working directory's repository, or else that directory.
+#[derive(Clone, Debug)]
+pub struct Checkout {
+    /// The working directory.
+    here: PathBuf,
+    root: PathBuf,
 }
 
-/// Like `find`, but also looks in every folder, as a bare name from a Java frame or a sub-make needs.
-pub fn search(remote: &str) -> Option<PathBuf> {
-    find(remote).or_else(|| {
-        let tail: PathBuf = parts(remote).collect();
-        let here = std::env::current_dir().ok()?;
-        super::files::walk(roots(&here).last()?)
-            .take(MOST_FILES_SEARCHED)
-            .flatten()
-            .find(|file| file.ends_with(&tail))
-    })
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Found {
+    pub path: PathBuf,
+    /// Little more than its name agrees, so it may be a namesake of the file that was meant.
+    pub is_guess: bool,
 }
 
-fn roots(here: &Path) -> impl Iterator<Item = &Path> {
-    [here]
-        .into_iter()
-        .chain(here.ancestors().find(|folder| folder.join(".git").exists()))
+impl Checkout {
+    pub fn current() -> Self {
+        Self::at(&std::env::current_dir().unwrap_or_default())
+    }
+
+    pub fn at(folder: &Path) -> Self {
+        let here = folder.canonicalize().unwrap_or(folder.to_owned());
+        let root = here.ancestors().find(|above| above.join(".git").exists());
+        let root = root.unwrap_or(&here).to_owned();
+        Self { here, root }
+    }
+
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    /// A path from the working directory, if it is below that.
+    pub fn shown<'a>(&self, path: &'a Path) -> &'a Path {
+        path.strip_prefix(&self.here).unwrap_or(path)
+    }
+
+    /// A file's path from the root, if that is where it really is. No link leads out, nor into git's own files.
+    pub fn inside(&self, path: &Path) -> Option<PathBuf> {
+        let real = path.canonicalize().ok()?;
+        let relative = real.strip_prefix(&self.root).ok()?;
+        if relative.iter().any(|part| part == ".git") {
+            return None;
+        }
+        Some(relative.to_owned())
+    }
+
+    /// The named file itself, or else the one in the checkout whose path is the longest end of `named`.
+    pub fn find(&self, named: &str) -> Option<Found> {
+        let as_named = Path::new(named);
+        if as_named.is_absolute() && as_named.is_file() {
+            return Some(Found {
+                path: as_named.to_owned(),
+                is_guess: false,
+            });
+        }
+        let parts = parts(named);
+        for skipped in 0..parts.len() {
+            let end: PathBuf = parts[skipped..].iter().collect();
+            for folder in [&self.here, &self.root] {
+                let path = folder.join(&end);
+                if path.is_file() {
+                    let is_guess = !is_sure_end(&parts, skipped, folder);
+                    return Some(Found { path, is_guess });
+                }
+            }
+        }
+        None
+    }
+
+    /// Like `find`, but also looks in every folder, as a bare name from a Java frame or a sub-make needs. Among
+    /// namesakes, the folders in the name of the `function` decide.
+    pub fn search(&self, named: &str, function: Option<&str>) -> Option<Found> {
+        let found = self.find(named);
+        if found.is_some() {
+            return found;
+        }
+        let end: PathBuf = parts(named).into_iter().collect();
+        if end.as_os_str().is_empty() {
+            return None;
+        }
+        let walk = ignore::WalkBuilder::new(&self.root).build();
+        let entries = walk.take(MOST_FILES_SEARCHED).flatten();
+        let mut paths: Vec<PathBuf> = entries
+            .map(ignore::DirEntry::into_path)
+            .filter(|path| path.ends_with(&end) && path.is_file())
+            .collect();
+        paths.sort();
+        let agreement = |path: &PathBuf| folders_named_by(path, function.unwrap_or_default());
+        let best = paths.iter().map(agreement).max()?;
+        paths.retain(|path| agreement(path) == best);
+        let is_guess = paths.len() > 1;
+        let path = paths.swap_remove(0);
+        Some(Found { path, is_guess })
+    }
 }
 
-/// No part can lead out of the checkout.
-fn parts(remote: &str) -> impl Iterator<Item = &str> {
-    remote
-        .split(['/', '\\'])
-        .filter(|part| !["", ".", ".."].contains(part) && !part.contains(':'))
+/// A path's names, without any that could lead out of the checkout.
+pub fn parts(named: &str) -> Vec<&str> {
+    let is_name = |part: &&str| !["", ".", ".."].contains(part) && !part.contains(':');
+    named.split(['/', '\\']).filter(is_name).collect()
 }
 
-fn below(root: &Path, remote: &str) -> Option<PathBuf> {
-    let parts: Vec<_> = parts(remote).collect();
-    (0..parts.len())
-        .map(|skip| root.join(parts[skip..].iter().collect::<PathBuf>()))
-        .find(|path| path.is_file())
+/// Whether `parts` without the first `skipped` are enough to be sure of a file in `folder`. A bare name is not,
+/// unless `folder` is named as the part before it.
+pub fn is_sure_end(parts: &[&str], skipped: usize, folder: &Path) -> bool {
+    let has_folder = parts.len() - skipped > 1;
+    skipped == 0 || has_folder || folder.ends_with(parts[skipped - 1])
+}
+
+/// How many of the folders around a file are words of a function's name, as a package's are.
+fn folders_named_by(path: &Path, function: &str) -> usize {
+    let folders = path.iter().rev().skip(1);
+    let is_named =
+        |folder: &&std::ffi::OsStr| function.split(['.', '/', ':']).any(|word| *folder == word);
+    folders.take_while(is_named).count()
 }
 
 #[cfg(test)]
 mod tests {
-    #[test]
-    fn workspace_paths_map_to_the_checkout() {
-        let root = tempfile::tempdir().unwrap();
-        let wanted = root.path().join("src/queue.c");
-        std::fs::create_dir(root.path().join("src")).unwrap();
-        std::fs::write(&wanted, "").unwrap();
-        std::fs::write(root.path().join("queue.c"), "").unwrap();
-        for remote in [
-            "/home/runner/work/app/app/src/queue.c",
-            r"D:\a\app\app\src\queue.c",
-            "../src/queue.c",
-        ] {
-            assert_eq!(super::below(root.path(), remote).as_ref(), Some(&wanted));
+    use super::*;
+
+    fn with_files(files: &[&str]) -> (tempfile::TempDir, Checkout) {
+        let folder = tempfile::tempdir().unwrap();
+        for file in files {
+            let path = folder.path().join("app").join(file);
+            std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+            std::fs::write(path, "").unwrap();
         }
-        assert_eq!(super::below(root.path(), "src/other.c"), None);
+        let checkout = Checkout::at(&folder.path().join("app"));
+        (folder, checkout)
+    }
+
+    fn shown(checkout: &Checkout, found: Option<Found>) -> String {
+        let found = found.unwrap();
+        let mark = if found.is_guess { "?" } else { "" };
+        format!("{}{mark}", checkout.shown(&found.path).display())
+    }
+
+    #[test]
+    fn workspace_paths_map_to_the_checkout_and_a_bare_namesake_is_a_guess() {
+        let (_folder, checkout) = with_files(&["src/queue.c", "queue.c"]);
+        for (named, wanted) in [
+            ("/home/runner/work/app/app/src/queue.c", "src/queue.c"),
+            (r"D:\a\app\app\src\queue.c", "src/queue.c"),
+            ("../src/queue.c", "src/queue.c"),
+            ("/home/runner/work/app/app/queue.c", "queue.c"),
+            ("/opt/sdk/include/queue.c", "queue.c?"),
+        ] {
+            assert_eq!(shown(&checkout, checkout.find(named)), wanted);
+        }
+        assert_eq!(checkout.find("src/other.c"), None);
+    }
+
+    #[test]
+    fn a_function_s_package_tells_namesakes_apart() {
+        let (_folder, checkout) = with_files(&["src/bank/Cart.java", "src/shop/Cart.java"]);
+        let found = checkout.search("Cart.java", Some("shop.Cart.open"));
+        assert_eq!(shown(&checkout, found), "src/shop/Cart.java");
+        let found = checkout.search("Cart.java", None);
+        assert_eq!(shown(&checkout, found), "src/bank/Cart.java?");
     }
 }

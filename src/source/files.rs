@@ -1,39 +1,25 @@
 //! Files and folders on disk.
 
+use std::error::Error;
 use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::mpsc;
 use std::time::Duration;
 
-use anyhow::{Result, anyhow};
+use anyhow::{Result, anyhow, bail};
+use ignore::{DirEntry, WalkBuilder};
 
+use super::catalog::{Catalog, Entry};
+use super::naming::label;
+use super::naming::reason;
 use super::unpack::{Limits, Unpacker};
-use super::{Catalog, Entry};
 use crate::buffer::Buffer;
 
 /// How long a FIFO may be without a writer before it is given up on.
 const WRITER_PATIENCE: Duration = Duration::from_secs(3);
 
-/// A path as reports name it.
-pub fn label(path: &Path) -> String {
-    let text = path
-        .to_string_lossy()
-        .replace(std::path::MAIN_SEPARATOR, "/");
-    if text.len() > 1 {
-        text.trim_end_matches('/').to_owned()
-    } else {
-        text
-    }
-}
-
-/// An error's reason without the system's number for it.
-pub fn reason(error: &io::Error) -> String {
-    let text = error.to_string();
-    text.split(" (os error").next().unwrap_or(&text).to_owned()
-}
-
-pub fn unreadable(path: &Path, error: &io::Error) -> anyhow::Error {
+fn unreadable(path: &Path, error: &io::Error) -> anyhow::Error {
     anyhow!("{}: {}", path.display(), reason(error))
 }
 
@@ -51,67 +37,163 @@ pub fn is_stream(path: &Path) -> Result<bool> {
     check().map_err(|error| unreadable(path, &error))
 }
 
-pub fn open_stream(path: PathBuf, wait: bool) -> Result<File> {
+pub fn open_stream(path: &Path, waits_for_writer: bool) -> Result<File> {
     let (sender, receiver) = mpsc::channel();
-    let own = path.clone();
+    let path_to_open = path.to_owned();
     // Opening a FIFO blocks until something opens it for writing.
-    std::thread::spawn(move || sender.send(File::open(own)));
-    let opened = receiver.recv_timeout(if wait { Duration::MAX } else { WRITER_PATIENCE });
-    let opened = opened.map_err(|_| {
-        anyhow!(
-            "{}: nothing is writing to this FIFO; -f waits for a writer",
-            path.display()
-        )
-    })?;
-    opened.map_err(|error| unreadable(&path, &error))
+    std::thread::spawn(move || sender.send(File::open(path_to_open)));
+    let patience = if waits_for_writer {
+        Duration::MAX
+    } else {
+        WRITER_PATIENCE
+    };
+    let Ok(opened) = receiver.recv_timeout(patience) else {
+        let path = path.display();
+        bail!("{path}: nothing is writing to this FIFO; -f waits for a writer");
+    };
+    opened.map_err(|error| unreadable(path, &error))
 }
 
-/// The files below a folder, in order of name, leaving out hidden ones. An error comes with its path.
-pub fn walk(folder: &Path) -> impl Iterator<Item = Result<PathBuf, (PathBuf, String)>> {
-    let entries = walkdir::WalkDir::new(folder)
+/// Something in a folder that cannot be a log.
+pub enum LeftOut {
+    Skipped { path: PathBuf, why: &'static str },
+    Unreadable { path: PathBuf, why: String },
+}
+
+impl LeftOut {
+    fn report(self, catalog: &Catalog) {
+        match self {
+            Self::Skipped { path, why } => catalog.remark(&label(&path), format!("skipped: {why}")),
+            Self::Unreadable { path, why } => catalog.unreadable(&label(&path), why),
+        }
+    }
+
+    fn path(&self) -> &Path {
+        match self {
+            Self::Skipped { path, .. } | Self::Unreadable { path, .. } => path,
+        }
+    }
+
+    /// `path` is blamed unless the error names another.
+    fn of_error(error: ignore::Error, path: PathBuf) -> Self {
+        match error {
+            ignore::Error::WithDepth { err, .. } => Self::of_error(*err, path),
+            ignore::Error::WithPath { path, err } => Self::of_error(*err, path),
+            ignore::Error::Loop { child, .. } => Self::Skipped {
+                path: child,
+                why: "a link that leads back to its own folder",
+            },
+            ignore::Error::Io(error) => {
+                // The walker wraps the system's error in one that repeats the path.
+                let inner = error.source().and_then(|inner| inner.downcast_ref());
+                let why = reason(inner.unwrap_or(&error));
+                Self::Unreadable { path, why }
+            }
+            other => Self::Unreadable {
+                path,
+                why: other.to_string(),
+            },
+        }
+    }
+}
+
+/// The files below a folder, in order of name, leaving out hidden ones.
+pub fn walk(folder: &Path) -> impl Iterator<Item = Result<PathBuf, LeftOut>> {
+    // The walker takes a bare `-` for standard input.
+    let root = if folder == "-" {
+        Path::new("./-")
+    } else {
+        folder
+    };
+    let entries = WalkBuilder::new(root)
+        .standard_filters(false)
         .follow_links(true)
-        .max_open(8)
-        .sort_by_file_name()
-        .into_iter();
-    let shown = entries.filter_entry(|entry| {
-        entry.depth() == 0 || !entry.file_name().to_string_lossy().starts_with('.')
-    });
-    shown.filter_map(move |entry| match entry {
-        Ok(entry) if entry.file_type().is_dir() => None,
-        Ok(entry) if entry.file_type().is_file() => Some(Ok(entry.into_path())),
-        Ok(entry) => Some(Err((
-            entry.into_path(),
-            "skipped: not a regular file".into(),
-        ))),
+        .sort_by_file_name(Ord::cmp)
+        .filter_entry(|entry| !is_hidden(entry.path()))
+        .build();
+    entries.filter_map(move |entry| match entry {
+        Ok(entry) => as_file(entry),
         Err(error) => {
-            let why = error.io_error().map_or(
-                "skipped: a link that leads back to its own folder".into(),
-                reason,
-            );
-            Some(Err((error.path().unwrap_or(folder).to_owned(), why)))
+            // A link is followed before it is filtered, and editors leave hidden ones that lead nowhere.
+            let left_out = LeftOut::of_error(error, folder.to_owned());
+            if left_out.path() != root && is_hidden(left_out.path()) {
+                return None;
+            }
+            Some(Err(left_out))
         }
     })
 }
 
+fn is_hidden(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default();
+    name.as_encoded_bytes().starts_with(b".")
+}
+
+/// `None` for a folder.
+fn as_file(entry: DirEntry) -> Option<Result<PathBuf, LeftOut>> {
+    let kind = entry.file_type()?;
+    if kind.is_dir() {
+        return None;
+    }
+    let path = entry.into_path();
+    if !kind.is_file() {
+        let why = "not a regular file";
+        return Some(Err(LeftOut::Skipped { path, why }));
+    }
+    Some(Ok(path))
+}
+
 pub fn load(catalog: &Catalog, order: usize, path: &Path, limits: Limits) -> Result<()> {
-    let (mut unpacker, entry) = (
-        Unpacker::new(catalog, limits),
-        Entry::new(order, label(path)),
-    );
+    let mut unpacker = Unpacker::new(catalog, limits);
+    let entry = Entry::new(order, label(path));
     if !path.is_dir() {
         let buffer = Buffer::of_file(path).map_err(|error| unreadable(path, &error))?;
         return unpacker.file(entry, buffer.into());
     }
     for file in walk(path) {
-        let opened = file.and_then(|file| {
-            Buffer::of_file(&file)
-                .map(|buffer| (label(&file), buffer))
-                .map_err(|error| (file, reason(&error)))
-        });
-        match opened {
-            Ok((name, buffer)) => unpacker.member(name, buffer.into())?,
-            Err((file, why)) => catalog.problem(&label(&file), &why, !why.starts_with("skipped")),
+        match file {
+            Ok(file) => match Buffer::of_file(&file) {
+                Ok(buffer) => unpacker.member(label(&file), buffer.into())?,
+                Err(error) => catalog.unreadable(&label(&file), reason(&error)),
+            },
+            Err(left_out) => left_out.report(catalog),
         }
     }
     unpacker.place(&entry)
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use std::os::unix::fs::symlink;
+
+    use super::*;
+
+    #[test]
+    fn a_walk_obeys_no_ignore_file_and_says_what_it_leaves_out() {
+        let folder = tempfile::Builder::new().prefix(".logs").tempdir().unwrap();
+        let root = folder.path();
+        fs::create_dir(root.join(".hidden")).unwrap();
+        for name in [".ignore", ".hidden/a.log", "b.log", "a.log"] {
+            fs::write(root.join(name), "*.log\n").unwrap();
+        }
+        symlink("missing", root.join("broken")).unwrap();
+        symlink(".", root.join("circle")).unwrap();
+        symlink("/dev/null", root.join("device")).unwrap();
+
+        let name = |path: &Path| label(path.strip_prefix(root).unwrap());
+        let describe = |file: Result<PathBuf, LeftOut>| match file {
+            Ok(path) => name(&path),
+            Err(LeftOut::Skipped { path, why }) => format!("{} skipped: {why}", name(&path)),
+            Err(LeftOut::Unreadable { path, why }) => format!("{}: {why}", name(&path)),
+        };
+        let walked: Vec<String> = walk(root).map(describe).collect();
+        let wanted = [
+            "a.log",
+            "b.log",
+            "broken: No such file or directory",
+            "circle skipped: a link that leads back to its own folder",
+            "device skipped: not a regular file",
+        ];
+        assert_eq!(walked, wanted);
+    }
 }

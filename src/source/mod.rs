@@ -5,18 +5,23 @@ mod catalog;
 pub mod checkout;
 mod files;
 mod follow;
+pub mod git;
+mod junit;
+mod naming;
+pub mod preview;
 pub mod record;
 mod remote;
 mod unpack;
 
 use std::io::Read;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::Result;
 
-pub use catalog::{Activity, Catalog, Contents, Entry};
-pub use files::reason;
+pub use catalog::{Activity, Against, Catalog, Contents, Entry, reports_panic};
+pub use naming::reason;
+pub use remote::has_remote;
 pub use unpack::Limits;
 
 pub const STANDARD_INPUT: &str = "standard input";
@@ -25,6 +30,8 @@ pub const STANDARD_INPUT: &str = "standard input";
 pub enum Input {
     Path(PathBuf),
     Url(String),
+    /// What follows an `@`: a branch, a commit or a number on the checkout's forge.
+    Here(String),
     Stdin,
 }
 
@@ -36,8 +43,19 @@ pub enum Passing {
     OnDemand,
 }
 
+/// Whether a CI's run is given its base.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum BaseWanted {
+    #[default]
+    No,
+    /// Only that of a pull request, a branch or a commit, if it has one.
+    OfChanges,
+    Yes,
+}
+
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Options {
+    pub base: BaseWanted,
     pub follow: bool,
     /// How many earlier runs to add to a CI's URL.
     pub history: usize,
@@ -46,36 +64,56 @@ pub struct Options {
 }
 
 /// Starts reading `inputs` into `catalog`. What is plainly unreadable is an error at once; the rest comes later.
-pub fn open(catalog: &Arc<Catalog>, inputs: &[Input], options: Options) -> Result<()> {
+/// The first of them has the position `first_order` among all inputs.
+pub fn open(
+    catalog: &Arc<Catalog>,
+    inputs: &[Input],
+    first_order: usize,
+    options: Options,
+) -> Result<()> {
+    // The explorer follows a running build unasked.
+    let follow = options.follow || options.passing == Passing::OnDemand;
+    let remote_options = Options { follow, ..options };
     let mut stored = Vec::new();
-    for (order, input) in inputs.iter().enumerate() {
+    for (order, input) in (first_order..).zip(inputs) {
         match input {
-            Input::Stdin => stream(catalog, order, STANDARD_INPUT.into(), options, || {
-                Ok(std::io::stdin())
-            }),
-            Input::Url(url) => {
-                let follow = options.follow || options.passing == Passing::OnDemand;
-                remote::open(catalog, order, url, Options { follow, ..options })?;
+            Input::Stdin => {
+                let open = || Ok(std::io::stdin());
+                stream(catalog, order, STANDARD_INPUT.into(), options, open);
             }
-            Input::Path(path) if options.follow && !(path.exists() && files::is_stream(path)?) => {
+            Input::Url(url) => remote::open_url(catalog, order, url, remote_options)?,
+            Input::Here(name) => remote::open_here(catalog, order, name.clone(), remote_options),
+            Input::Path(path) if options.follow && can_be_followed(path)? => {
                 let path = path.clone();
-                catalog.work(move |catalog| follow::follow(catalog, order, &path, options.limits));
+                catalog.work(vec![order], move |catalog| {
+                    follow::follow(catalog, order, &path, options.limits)
+                });
             }
             Input::Path(path) if files::is_stream(path)? => {
+                let name = naming::label(path);
                 let path = path.clone();
-                stream(catalog, order, files::label(&path), options, move || {
-                    files::open_stream(path, options.follow)
-                });
+                let open = move || files::open_stream(&path, options.follow);
+                stream(catalog, order, name, options, open);
             }
             Input::Path(path) => stored.push((order, path.clone())),
         }
     }
-    catalog.work(move |catalog| {
-        stored
-            .iter()
-            .try_for_each(|(order, path)| files::load(catalog, *order, path, options.limits))
+    let orders = stored.iter().map(|(order, _)| *order).collect();
+    catalog.work(orders, move |catalog| {
+        for (order, path) in stored {
+            files::load(catalog, order, &path, options.limits)?;
+        }
+        Ok(())
     });
     Ok(())
+}
+
+/// A path that does not exist yet is waited for.
+fn can_be_followed(path: &Path) -> Result<bool> {
+    if !path.exists() {
+        return Ok(true);
+    }
+    Ok(!files::is_stream(path)?)
 }
 
 fn stream<R: Read>(
@@ -85,28 +123,11 @@ fn stream<R: Read>(
     options: Options,
     open: impl FnOnce() -> Result<R> + Send + 'static,
 ) {
-    catalog.work(move |catalog| {
+    catalog.work(vec![order], move |catalog| {
         let entry = Entry {
             activity: Activity::Writing,
             ..Entry::new(order, name)
         };
         unpack::Unpacker::new(catalog, options.limits).stream(entry, &mut open()?)
     });
-}
-
-/// Calls `handle` on a thread of its own for each request to end, with whether that was an interrupt.
-pub fn on_termination(handle: impl Fn(bool) + Send + 'static) {
-    #[cfg(unix)]
-    {
-        use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
-        if let Ok(mut signals) = signal_hook::iterator::Signals::new([SIGINT, SIGTERM, SIGHUP]) {
-            std::thread::spawn(move || {
-                signals
-                    .forever()
-                    .for_each(|signal| handle(signal == SIGINT))
-            });
-        }
-    }
-    #[cfg(not(unix))]
-    drop(handle);
 }

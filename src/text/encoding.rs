@@ -4,8 +4,8 @@ use std::borrow::Cow;
 
 use encoding_rs::{Encoding, UTF_16BE, UTF_16LE, WINDOWS_1252};
 
-/// UTF-8, or else Windows-1252, which covers Latin-1. Bytes that are damage and not letters are dropped: those in a
-/// line that has other UTF-8, and the two that UTF-8 never uses and text almost never does.
+/// UTF-8, or else Windows-1252, which covers Latin-1. An invalid byte is dropped as damage if the line has other
+/// UTF-8, or if it is 0xfe or 0xff, which text almost never uses.
 pub fn decode(raw: &[u8]) -> Cow<'_, str> {
     if let Ok(text) = str::from_utf8(raw) {
         return text.into();
@@ -15,7 +15,8 @@ pub fn decode(raw: &[u8]) -> Cow<'_, str> {
     for chunk in raw.utf8_chunks() {
         text.push_str(chunk.valid());
         if is_legacy && !matches!(chunk.invalid(), [0xfe | 0xff]) {
-            text.push_str(&WINDOWS_1252.decode_without_bom_handling(chunk.invalid()).0);
+            let (letters, _) = WINDOWS_1252.decode_without_bom_handling(chunk.invalid());
+            text.push_str(&letters);
         }
     }
     text.into()
@@ -23,21 +24,21 @@ pub fn decode(raw: &[u8]) -> Cow<'_, str> {
 
 /// The kind of UTF-16 that a file starts in, by its mark or by the zero half of its ASCII characters.
 pub fn utf16(head: &[u8]) -> Option<&'static Encoding> {
-    let (pairs, _) = head[..head.len().min(512)].as_chunks::<2>();
-    let mostly_ascii = |text: usize| {
-        let ascii = pairs
-            .iter()
-            .filter(|pair| pair[1 - text] == 0 && matches!(pair[text], 9..=127))
-            .count();
-        pairs.len() >= 4 && ascii * 4 >= pairs.len() * 3
-    };
     match head {
         [0xff, 0xfe, rest @ ..] if rest.len() < 8 || rest.contains(&0) => Some(UTF_16LE),
         [0xfe, 0xff, ..] => Some(UTF_16BE),
-        _ if mostly_ascii(0) => Some(UTF_16LE),
-        _ if mostly_ascii(1) => Some(UTF_16BE),
+        _ if is_mostly_ascii(head, u16::from_le_bytes) => Some(UTF_16LE),
+        _ if is_mostly_ascii(head, u16::from_be_bytes) => Some(UTF_16BE),
         _ => None,
     }
+}
+
+/// Whether three in four of the first UTF-16 code units are ASCII, when they are read with `to_unit`.
+fn is_mostly_ascii(head: &[u8], to_unit: impl Fn([u8; 2]) -> u16) -> bool {
+    let (pairs, _) = head[..head.len().min(512)].as_chunks::<2>();
+    let units = pairs.iter().map(|&pair| to_unit(pair));
+    let ascii = units.filter(|unit| matches!(unit, 9..=127)).count();
+    pairs.len() >= 4 && ascii * 4 >= pairs.len() * 3
 }
 
 /// Whether lines end in a bare carriage return.
@@ -52,9 +53,9 @@ pub fn is_cr_only(sample: &[u8]) -> bool {
 /// Whether a file's first bytes are data and not text. A few stray bytes do not make it so.
 pub fn is_binary(head: &[u8]) -> bool {
     let head = &head[..head.len().min(4096)];
-    let odd = head
-        .iter()
-        .filter(|byte| matches!(byte, 0..=6 | 14..=26 | 28..=31))
-        .count();
-    utf16(head).is_none() && odd > 3 && odd * 25 > head.len()
+    // Logs do hold the controls from bell to carriage return, and escape.
+    let is_stray = |byte: &&u8| matches!(byte, 0..=6 | 14..=26 | 28..=31);
+    let strays = head.iter().filter(is_stray).count();
+    let has_many_strays = strays > 3 && strays * 25 > head.len();
+    has_many_strays && utf16(head).is_none()
 }

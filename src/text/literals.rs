@@ -1,36 +1,266 @@
-//! The literal text that every match of a regular expression must hold, for prefilters.
+//! The literal text that every match of a regular expression in one line must hold, for prefilters.
 //! The build script uses this file too, so it imports nothing from the crate.
 
-use regex_syntax::hir::{Hir, HirKind};
+use std::cmp::Reverse;
+
+use regex_syntax::hir::literal::Extractor;
+use regex_syntax::hir::{Class, Hir, HirKind, Look, Repetition};
+use serde::{Deserialize, Serialize};
+
+/// Stands for `^` at the start of a literal, and for `$` at its end. No line holds it.
+const EDGE: char = '\n';
+const MOST_ALTERNATIVES: usize = 48;
+const MOST_CONDITIONS: usize = 3;
+const LONGEST_LITERAL: usize = 20;
+/// How many parts of a pattern one literal may run through.
+const MOST_PARTS: usize = 32;
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Literal(String);
+
+impl Literal {
+    /// Only blanks come before it in the line.
+    pub fn is_at_start(&self) -> bool {
+        self.0.starts_with(EDGE)
+    }
+
+    /// Nothing comes after it in the line.
+    pub fn is_at_end(&self) -> bool {
+        self.0.ends_with(EDGE)
+    }
+
+    pub fn text(&self) -> &str {
+        let text = self.terminated();
+        text.strip_suffix(EDGE).unwrap_or(text)
+    }
+
+    /// The text, and the newline after it if it ends the line.
+    pub fn terminated(&self) -> &str {
+        self.0.strip_prefix(EDGE).unwrap_or(&self.0)
+    }
+
+    fn new(bytes: &[u8]) -> Option<Self> {
+        // The extractor may cut a literal in the middle of a character.
+        let text = bytes.utf8_chunks().next()?.valid();
+        let mut marked = String::new();
+        let mut rest = text;
+        if text.starts_with(EDGE) {
+            marked.push(EDGE);
+            rest = text.trim_ascii_start();
+        }
+        let end = rest.find(EDGE).map_or(rest.len(), |edge| edge + 1);
+        marked.push_str(&rest[..end]);
+        let literal = Self(marked);
+        if literal.text().is_empty() {
+            return None;
+        }
+        Some(literal)
+    }
+
+    /// The higher this is, the fewer lines are likely to hold it.
+    fn selectivity(&self) -> usize {
+        /// Past this, a longer literal passes no fewer lines.
+        const PLENTY: usize = 40;
+        const AT_START: usize = 10;
+        let mut worth = 0;
+        for byte in self.terminated().bytes() {
+            let is_common = byte.is_ascii_lowercase() || byte == b' ';
+            worth += if is_common { 2 } else { 3 };
+        }
+        worth = worth.min(PLENTY);
+        if self.is_at_start() {
+            worth += AT_START;
+        }
+        worth
+    }
+}
 
 /// A match holds at least one of these.
-pub type AnyOf = Vec<String>;
+pub type AnyOf = Vec<Literal>;
 
-const MOST_ALTERNATIVES: usize = 48;
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Required {
+    /// All hold for every match. The most selective comes first.
+    pub conditions: Vec<AnyOf>,
+    /// They hold only without regard to ASCII case.
+    pub folds_case: bool,
+}
 
-/// Conditions that all hold for every match, the most selective first. After a leading `(?i)` they hold only
-/// without regard to case.
-pub fn required(pattern: &str) -> Vec<AnyOf> {
-    let pattern = pattern.strip_prefix("(?i)").unwrap_or(pattern);
-    // Unicode classes are slow to build and hold no literals.
-    let parse = |unicode| {
-        regex_syntax::ParserBuilder::new()
-            .unicode(unicode)
-            .utf8(false)
-            .build()
-            .parse(pattern)
-            .ok()
-    };
-    let mut found = parse(false)
-        .or_else(|| parse(true))
-        .map(|hir| conditions(&hir))
-        .unwrap_or_default();
-    found.sort_by_key(|any_of| std::cmp::Reverse(selectivity(any_of)));
+pub fn required(pattern: &Hir) -> Required {
+    let folds_case = ignores_case(pattern);
+    let plain = simplify(pattern, folds_case);
+    let mut candidates = conditions(&plain, &[]);
+    candidates.sort_by_key(|any_of| Reverse(worth(any_of)));
+
+    let mut conditions: Vec<AnyOf> = Vec::new();
+    for any_of in candidates {
+        let adds_nothing = conditions.iter().any(|kept| implies(kept, &any_of));
+        if !adds_nothing && conditions.len() < MOST_CONDITIONS {
+            conditions.push(any_of);
+        }
+    }
+    Required {
+        conditions,
+        folds_case,
+    }
+}
+
+/// A condition is as selective as its commonest literal. Between equals, the one with fewer literals is cheaper.
+fn worth(any_of: &AnyOf) -> impl Ord + use<> {
+    let weakest = any_of.iter().map(Literal::selectivity).min();
+    (weakest, Reverse(any_of.len()))
+}
+
+/// Whether a line that meets the `known` condition always meets the `other`.
+fn implies(known: &AnyOf, other: &AnyOf) -> bool {
+    known.iter().all(|literal| {
+        let text = literal.text();
+        other.iter().any(|part| text.contains(part.text()))
+    })
+}
+
+/// The conditions that start within `hir`. Their literals may run on into the parts `after` it.
+fn conditions(hir: &Hir, after: &[Hir]) -> Vec<AnyOf> {
+    let mut found = Vec::new();
+    match hir.kind() {
+        HirKind::Concat(parts) => {
+            for (index, part) in parts.iter().enumerate() {
+                let following = parts[index + 1..].iter().chain(after);
+                let following: Vec<Hir> = following.take(MOST_PARTS).cloned().collect();
+                found.extend(conditions(part, &following));
+            }
+            return found;
+        }
+        HirKind::Alternation(branches) => found.extend(best_of_each(branches, after)),
+        // What comes after a repetition comes right after its last round.
+        HirKind::Repetition(repetition) if repetition.min > 0 => {
+            found.extend(conditions(&repetition.sub, after));
+        }
+        _ => {}
+    }
+    found.extend(prefixes(hir, after));
     found
 }
 
+/// One condition for an alternation: the best of each branch, joined. `None` if a branch has none.
+fn best_of_each(branches: &[Hir], after: &[Hir]) -> Option<AnyOf> {
+    let mut any_of = Vec::new();
+    for branch in branches {
+        let best = conditions(branch, after).into_iter().max_by_key(worth)?;
+        any_of.extend(best);
+    }
+    any_of.sort();
+    any_of.dedup();
+    Some(any_of)
+}
+
+/// The literals with which a match of `hir`, and of what comes `after` it, can start.
+fn prefixes(hir: &Hir, after: &[Hir]) -> Option<AnyOf> {
+    let mut parts = vec![hir.clone()];
+    parts.extend_from_slice(after);
+    // Ten alternatives for a digit are cheap only at the start of a line.
+    let is_at_start =
+        matches!(hir.kind(), HirKind::Literal(literal) if literal.0.starts_with(&[EDGE as u8]));
+    let largest_class = if is_at_start { 10 } else { 3 };
+    let sequence = Extractor::new()
+        .limit_class(largest_class)
+        .limit_total(MOST_ALTERNATIVES)
+        .limit_literal_len(LONGEST_LITERAL)
+        .extract(&Hir::concat(parts));
+
+    let mut literals = Vec::new();
+    for literal in sequence.literals()? {
+        literals.push(Literal::new(literal.as_bytes())?);
+    }
+    literals.sort();
+    literals.dedup();
+    // A line that holds a literal holds its beginning too.
+    literals.dedup_by(|longer, shorter| longer.0.starts_with(&shorter.0));
+    if literals.is_empty() {
+        return None;
+    }
+    Some(literals)
+}
+
+/// The pattern without groups, with its anchors as `EDGE`, and if it `folds_case` with its letters in lower case.
+fn simplify(hir: &Hir, folds_case: bool) -> Hir {
+    match hir.kind() {
+        HirKind::Look(Look::Start | Look::End | Look::StartLF | Look::EndLF) => {
+            Hir::literal([EDGE as u8])
+        }
+        HirKind::Look(_) => Hir::empty(),
+        HirKind::Capture(capture) => simplify(&capture.sub, folds_case),
+        HirKind::Repetition(repetition) => Hir::repetition(Repetition {
+            sub: Box::new(simplify(&repetition.sub, folds_case)),
+            ..*repetition
+        }),
+        HirKind::Alternation(branches) => {
+            let branches = branches.iter().map(|branch| simplify(branch, folds_case));
+            Hir::alternation(branches.collect())
+        }
+        HirKind::Concat(parts) => {
+            let mut plain = Vec::new();
+            let mut is_at_start = false;
+            for part in parts {
+                // A literal at the start is looked for after the line's blanks.
+                if is_at_start && is_blanks(part) {
+                    continue;
+                }
+                is_at_start = matches!(part.kind(), HirKind::Look(Look::Start));
+                plain.push(simplify(part, folds_case));
+            }
+            Hir::concat(plain)
+        }
+        _ => match letter_in_either_case(hir) {
+            Some(letter) if folds_case => Hir::literal([letter]),
+            _ => hir.clone(),
+        },
+    }
+}
+
+/// The bytes of a class that holds only ASCII.
+fn members(class: &Class) -> Option<Vec<u8>> {
+    let class = match class {
+        Class::Bytes(class) => class.clone(),
+        Class::Unicode(class) => class.to_byte_class()?,
+    };
+    let bytes = class.iter().flat_map(|range| range.start()..=range.end());
+    Some(bytes.collect())
+}
+
+fn is_blanks(hir: &Hir) -> bool {
+    let is_blank = |byte: &u8| matches!(byte, b'\t'..=b'\r' | b' ');
+    match hir.kind() {
+        HirKind::Literal(literal) => literal.0.iter().all(is_blank),
+        HirKind::Class(class) => members(class).is_some_and(|bytes| bytes.iter().all(is_blank)),
+        HirKind::Repetition(repetition) => is_blanks(&repetition.sub),
+        _ => false,
+    }
+}
+
+/// The lower-case letter of a class such as `[Ee]`.
+fn letter_in_either_case(hir: &Hir) -> Option<u8> {
+    let HirKind::Class(class) = hir.kind() else {
+        return None;
+    };
+    match members(class)?[..] {
+        [upper, lower] if upper.eq_ignore_ascii_case(&lower) => Some(lower),
+        _ => None,
+    }
+}
+
+/// Whether some word of the pattern matches in any case, which has too many spellings to list.
+fn ignores_case(hir: &Hir) -> bool {
+    let parts = hir.kind().subs();
+    let is_word = |three: &[Hir]| {
+        three
+            .iter()
+            .all(|part| letter_in_either_case(part).is_some())
+    };
+    parts.windows(3).any(is_word) || parts.iter().any(ignores_case)
+}
+
 /// How unusual a byte is in a log, from 0 for a space.
-#[allow(dead_code, reason = "the build script does not use it")]
 pub fn rarity(byte: u8) -> usize {
     const COMMON: &[u8] = b" etaoirnsl/cdp.um-0g1:fh2b_345TZ6789wvy";
     COMMON
@@ -39,102 +269,46 @@ pub fn rarity(byte: u8) -> usize {
         .unwrap_or(COMMON.len())
 }
 
-fn selectivity(any_of: &AnyOf) -> usize {
-    // Spaces and punctuation are everywhere in a log.
-    let worth = |literal: &String| {
-        literal
-            .bytes()
-            .map(|byte| {
-                if byte.is_ascii_lowercase() || byte == b' ' {
-                    2
-                } else {
-                    3
-                }
-            })
-            .sum()
-    };
-    any_of.iter().map(worth).min().unwrap_or(0)
-}
-
-fn conditions(hir: &Hir) -> Vec<AnyOf> {
-    match hir.kind() {
-        HirKind::Capture(capture) => conditions(&capture.sub),
-        HirKind::Repetition(repetition) if repetition.min > 0 => conditions(&repetition.sub),
-        HirKind::Concat(parts) => {
-            let (mut found, mut run) = (Vec::new(), vec![String::new()]);
-            for part in parts {
-                match exactly(part).and_then(|next| product(&run, &next)) {
-                    Some(longer) => run = longer,
-                    None => {
-                        found.push(std::mem::replace(&mut run, vec![String::new()]));
-                        found.extend(conditions(part));
-                    }
-                }
-            }
-            found.push(run);
-            found.retain(|any_of| selectivity(any_of) > 0);
-            found
-        }
-        HirKind::Alternation(branches) => {
-            let best = |branch| conditions(branch).into_iter().max_by_key(selectivity);
-            branches
-                .iter()
-                .map(best)
-                .collect::<Option<Vec<_>>>()
-                .map(|each| each.concat())
-                .into_iter()
-                .collect()
-        }
-        HirKind::Literal(_) => exactly(hir).into_iter().collect(),
-        _ => Vec::new(),
-    }
-}
-
-/// Every string that `hir` can match, if they are few.
-fn exactly(hir: &Hir) -> Option<AnyOf> {
-    match hir.kind() {
-        HirKind::Empty | HirKind::Look(_) => Some(vec![String::new()]),
-        HirKind::Literal(literal) => Some(vec![String::from_utf8(literal.0.to_vec()).ok()?]),
-        HirKind::Capture(capture) => exactly(&capture.sub),
-        HirKind::Alternation(branches) => Some(
-            branches
-                .iter()
-                .map(exactly)
-                .collect::<Option<Vec<_>>>()?
-                .concat(),
-        ),
-        HirKind::Concat(parts) => parts.iter().try_fold(vec![String::new()], |run, part| {
-            product(&run, &exactly(part)?)
-        }),
-        _ => None,
-    }
-}
-
-fn product(starts: &AnyOf, ends: &AnyOf) -> Option<AnyOf> {
-    let joined = || {
-        starts
-            .iter()
-            .flat_map(|start| ends.iter().map(move |end| format!("{start}{end}")))
-            .collect()
-    };
-    (starts.len() * ends.len() <= MOST_ALTERNATIVES).then(joined)
-}
-
 #[cfg(test)]
 mod tests {
-    use super::required;
+    use super::*;
+
+    /// The conditions, with `^` and `$` for the anchors and `|` between alternatives.
+    fn conditions_of(pattern: &str) -> Vec<String> {
+        let mut parser = regex_syntax::ParserBuilder::new()
+            .unicode(false)
+            .utf8(false)
+            .build();
+        let spell = |literal: &Literal| {
+            let start = if literal.is_at_start() { "^" } else { "" };
+            let end = if literal.is_at_end() { "$" } else { "" };
+            format!("{start}{}{end}", literal.text())
+        };
+        let conditions = required(&parser.parse(pattern).unwrap()).conditions;
+        conditions
+            .iter()
+            .map(|any_of| any_of.iter().map(spell).collect::<Vec<_>>().join("|"))
+            .collect()
+    }
 
     #[test]
     fn finds_what_a_match_must_hold() {
         assert_eq!(
-            required(r"^\S+: (error|warning): .*"),
-            [[": error: ", ": warning: "]]
+            conditions_of(r"^\S+: (error|warning): .*"),
+            [": error: |: warning: "]
         );
         assert_eq!(
-            required(r"(?i)lost \d+ connections?"),
-            [[" connection"], ["lost "]]
+            conditions_of(r"(?i)lost \d+ connections?"),
+            [" connection", "lost "]
         );
-        assert!(required(r"word|\d+").is_empty());
-        assert!(required(r"(optional)?").is_empty());
+        assert!(conditions_of(r"word|\d+").is_empty());
+        assert!(conditions_of(r"(optional)?").is_empty());
+    }
+
+    #[test]
+    fn literals_join_across_groups_and_know_their_anchors() {
+        assert_eq!(conditions_of(r"(\S+\.py):(\d+)"), [".py:"]);
+        assert_eq!(conditions_of(r"^\s*E: .*"), ["^E: "]);
+        assert_eq!(conditions_of(r"^  ok|\w+ FAIL$"), ["^ok| FAIL$"]);
     }
 }

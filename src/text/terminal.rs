@@ -2,12 +2,14 @@
 
 use std::ops::Range;
 
-use super::Style;
 use super::encoding::decode;
-use super::visible::{NO_BREAK_SPACE, is_hidden};
+use super::hidden::{is_hidden, with_plain_space};
+use super::sequence::{CARET_START, START, first_parameter};
+use super::style::Style;
 
 /// How far an escape may move the cursor past the text, so that a few bytes cannot ask for much memory.
 const MOST_PADDING: usize = 256;
+const BACKSPACE: u8 = 0x08;
 
 #[derive(Debug, Default)]
 pub struct Styled {
@@ -17,14 +19,38 @@ pub struct Styled {
     pub styles: Vec<(Range<usize>, Style)>,
 }
 
+impl Styled {
+    fn push(&mut self, character: char, style: Style) {
+        let start = self.text.len();
+        self.text.push(character);
+        let end = self.text.len();
+        if let Some((range, last_style)) = self.styles.last_mut()
+            && range.end == start
+            && *last_style == style
+        {
+            range.end = end;
+        } else if style != Style::default() {
+            self.styles.push((start..end, style));
+        }
+    }
+
+    pub fn append(&mut self, more: Self) {
+        let offset = self.text.len();
+        self.text.push_str(&more.text);
+        for (range, style) in more.styles {
+            self.styles
+                .push((offset + range.start..offset + range.end, style));
+        }
+    }
+}
+
 pub fn styled(raw: &[u8]) -> Styled {
     let mut text = decode(raw);
-    // `gh` and `cat -v` write the escape character in caret notation.
-    if text.contains("^[[") {
-        text = text.replace("^[[", "\x1b[").into();
+    if text.contains(CARET_START) {
+        text = text.replace(CARET_START, START).into();
     }
     let mut row = Row {
-        most: text.len() + MOST_PADDING,
+        furthest_column: text.len() + MOST_PADDING,
         ..Row::default()
     };
     // A new parser for each line: an unterminated sequence must not swallow the next one.
@@ -32,15 +58,7 @@ pub fn styled(raw: &[u8]) -> Styled {
 
     let mut line = Styled::default();
     for (character, style) in row.cells {
-        let start = line.text.len();
-        line.text.push(character);
-        match line.styles.last_mut() {
-            Some((range, last)) if range.end == start && *last == style => {
-                range.end = line.text.len()
-            }
-            _ if style != Style::default() => line.styles.push((start..line.text.len(), style)),
-            _ => {}
-        }
+        line.push(character, style);
     }
     line
 }
@@ -49,9 +67,9 @@ pub fn styled(raw: &[u8]) -> Styled {
 struct Row {
     cells: Vec<(char, Style)>,
     cursor: usize,
-    saved: usize,
+    saved_cursor: usize,
     style: Style,
-    most: usize,
+    furthest_column: usize,
 }
 
 impl Row {
@@ -64,18 +82,16 @@ impl Row {
     }
 
     fn move_to(&mut self, column: usize) {
-        self.cursor = column.min(self.cells.len() + MOST_PADDING).min(self.most);
+        self.cursor = column
+            .min(self.cells.len() + MOST_PADDING)
+            .min(self.furthest_column);
     }
 }
 
 impl vte::Perform for Row {
     fn print(&mut self, character: char) {
         if !is_hidden(character) {
-            self.put(if character == NO_BREAK_SPACE {
-                ' '
-            } else {
-                character
-            });
+            self.put(with_plain_space(character));
         }
     }
 
@@ -83,15 +99,15 @@ impl vte::Perform for Row {
         match byte {
             b'\t' => self.put('\t'),
             b'\r' => self.cursor = 0,
-            0x08 => self.cursor = self.cursor.saturating_sub(1),
+            BACKSPACE => self.cursor = self.cursor.saturating_sub(1),
             _ => {}
         }
     }
 
     fn esc_dispatch(&mut self, _: &[u8], _: bool, byte: u8) {
         match byte {
-            b'7' => self.saved = self.cursor,
-            b'8' => self.move_to(self.saved),
+            b'7' => self.saved_cursor = self.cursor,
+            b'8' => self.move_to(self.saved_cursor),
             _ => {}
         }
     }
@@ -106,25 +122,21 @@ impl vte::Perform for Row {
         if !intermediates.is_empty() {
             return;
         }
-        let first = usize::from(
-            parameters
-                .iter()
-                .next()
-                .and_then(|group| group.first().copied())
-                .unwrap_or(0),
-        );
+        let first = first_parameter(parameters);
         match (action, first) {
             ('m', _) => self.style.apply(parameters),
+            // Erase to the end, to the start, or the whole line.
             ('K' | 'J', 0) => self.cells.truncate(self.cursor),
             ('K', 1) if self.cursor + 1 < self.cells.len() => {
                 self.cells[..=self.cursor].fill((' ', Style::default()))
             }
             ('K', _) => self.cells.clear(),
+            // Move to a column, right or left.
             ('G', _) => self.move_to(first.max(1) - 1),
             ('C', _) => self.move_to(self.cursor + first.max(1)),
             ('D', _) => self.cursor = self.cursor.saturating_sub(first.max(1)),
-            ('s', _) => self.saved = self.cursor,
-            ('u', _) => self.move_to(self.saved),
+            ('s', _) => self.saved_cursor = self.cursor,
+            ('u', _) => self.move_to(self.saved_cursor),
             _ => {}
         }
     }

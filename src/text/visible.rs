@@ -1,57 +1,10 @@
 //! The text that a person would see, fast for the common line that holds at most colours.
 
-use std::borrow::Cow;
-
+use super::hidden::{is_hidden, with_plain_space};
+use super::sequence::{CARET_START, START};
 use super::terminal::styled;
 
-/// A browser copies spaces as this, so it is read as one.
-pub(super) const NO_BREAK_SPACE: char = '\u{a0}';
-
-/// Characters that a terminal would act on, or that reorder or hide what follows.
-pub fn is_hidden(character: char) -> bool {
-    character.is_control()
-        || matches!(character, '\u{feff}' | '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
-}
-
-/// A name or message from outside, with each character that a terminal would act on replaced.
-pub fn inert(text: &str) -> Cow<'_, str> {
-    if !text.contains(is_hidden) {
-        return text.into();
-    }
-    let replace = |character: char| {
-        if character.is_whitespace() {
-            ' '
-        } else {
-            '\u{fffd}'
-        }
-    };
-    text.chars()
-        .map(|character| {
-            if is_hidden(character) {
-                replace(character)
-            } else {
-                character
-            }
-        })
-        .collect()
-}
-
-/// A line as it is in the file, with each control character and stray byte spelled out.
-pub fn escaped(raw: &[u8]) -> String {
-    let mut text = String::new();
-    for chunk in raw.utf8_chunks() {
-        for character in chunk.valid().chars() {
-            match character {
-                '\0'..' ' => text.extend(['^', char::from(character as u8 + b'@')]),
-                _ if is_hidden(character) => text.extend(character.escape_unicode()),
-                _ => text.push(character),
-            }
-        }
-        text.extend(chunk.invalid().escape_ascii().map(char::from));
-    }
-    text
-}
-
+/// A control other than newline and tab, a byte outside ASCII, or the `^` that may start a spelled-out escape.
 fn is_special(byte: u8) -> bool {
     // Written without branches, so that `find_special` compiles to vector instructions.
     ((byte as i8) < 0x20) & (byte != b'\n') & (byte != b'\t') | (byte == 0x7f) | (byte == b'^')
@@ -59,17 +12,18 @@ fn is_special(byte: u8) -> bool {
 
 /// The position of the first byte that may not stand for itself in the visible text.
 pub fn find_special(bytes: &[u8]) -> Option<usize> {
-    let (chunks, _) = bytes.as_chunks::<32>();
-    let any = |chunk: &[u8; 32]| {
+    const CHUNK: usize = 32;
+    let (chunks, _) = bytes.as_chunks::<CHUNK>();
+    // Unlike `any`, a fold has no early exit, so it tests a whole chunk at once.
+    let has_special = |chunk: &[u8; CHUNK]| {
         chunk
             .iter()
             .fold(false, |found, &byte| found | is_special(byte))
     };
-    let start = chunks.iter().position(any).unwrap_or(chunks.len()) * 32;
-    bytes[start..]
-        .iter()
-        .position(|&byte| is_special(byte))
-        .map(|at| start + at)
+    let plain_chunks = chunks.iter().position(has_special).unwrap_or(chunks.len());
+    let start = plain_chunks * CHUNK;
+    let offset = bytes[start..].iter().position(|&byte| is_special(byte))?;
+    Some(start + offset)
 }
 
 pub fn visible(raw: &[u8]) -> String {
@@ -90,36 +44,34 @@ pub fn push_visible(raw: &[u8], text: &mut String) {
 /// Handles valid UTF-8 in which the cursor never moves back; gives up on anything else.
 fn push_simple(raw: &[u8], text: &mut String) -> Option<()> {
     let mut rest = simdutf8::basic::from_utf8(raw).ok()?.trim_end_matches('\r');
-    while let Some(at) = find_special(rest.as_bytes()) {
-        text.push_str(&rest[..at]);
-        rest = &rest[at..];
-        if let Some(sequence) = rest.strip_prefix("\x1b[") {
-            let parameters = sequence
-                .bytes()
-                .take_while(|byte| byte.is_ascii_digit() || *byte == b';')
-                .count();
-            match (
-                &sequence[..parameters],
-                sequence.as_bytes().get(parameters)?,
-            ) {
-                (_, b'm') | ("" | "0", b'K') => rest = &sequence[parameters + 1..],
-                _ => return None,
-            }
-        } else {
-            let character = rest
-                .chars()
-                .next()
-                .filter(|&first| !is_hidden(first) && !rest.starts_with("^[["))?;
-            text.push(if character == NO_BREAK_SPACE {
-                ' '
-            } else {
-                character
-            });
-            rest = &rest[character.len_utf8()..];
+    while let Some(special) = find_special(rest.as_bytes()) {
+        text.push_str(&rest[..special]);
+        rest = &rest[special..];
+        if let Some(sequence) = rest.strip_prefix(START) {
+            rest = after_harmless_sequence(sequence)?;
+            continue;
         }
+        let character = rest.chars().next()?;
+        if is_hidden(character) || rest.starts_with(CARET_START) {
+            return None;
+        }
+        text.push(with_plain_space(character));
+        rest = &rest[character.len_utf8()..];
     }
     text.push_str(rest);
     Some(())
+}
+
+/// What follows a control sequence that only sets a style or erases the rest of the line.
+fn after_harmless_sequence(sequence: &str) -> Option<&str> {
+    let is_parameter = |byte: &u8| byte.is_ascii_digit() || *byte == b';';
+    let length = sequence.bytes().take_while(is_parameter).count();
+    let parameters = &sequence[..length];
+    let action = sequence.as_bytes().get(length)?;
+    match (parameters, action) {
+        (_, b'm') | ("" | "0", b'K') => Some(&sequence[length + 1..]),
+        _ => None,
+    }
 }
 
 #[cfg(test)]

@@ -3,13 +3,20 @@
 use unicode_segmentation::UnicodeSegmentation;
 use unicode_width::UnicodeWidthStr;
 
+use super::hidden::inert;
+
 const TAB_STOP: usize = 8;
+/// In fewer columns than this, two ends say less than one.
+const NARROWEST_WITH_TWO_ENDS: usize = 8;
 /// What each row after the first of a wrapped text starts with.
 pub const CONTINUATION: &str = "  ";
+/// Stands between the lines of text that one line of a log holds. A row ends after it.
+pub const PART_BREAK: &str = "⏎";
 
 /// One thing that a terminal draws: a character with its combining marks, or a tab.
 #[derive(Clone, Copy)]
 pub struct Glyph<'a> {
+    /// Its offset in the text.
     pub at: usize,
     pub text: &'a str,
     pub width: usize,
@@ -34,7 +41,8 @@ pub fn width(text: &str) -> usize {
 
 /// `text` in at most `columns`, with an ellipsis in place of its end.
 pub fn clip(text: &str, columns: usize) -> String {
-    let (mut used, mut keep) = (0, 0);
+    let mut used = 0;
+    let mut keep = 0;
     for glyph in glyphs(text) {
         if used < columns {
             keep = glyph.at;
@@ -51,65 +59,86 @@ pub fn clip(text: &str, columns: usize) -> String {
     text.to_owned()
 }
 
+/// Text from outside, made safe and cut to `columns`.
+pub fn fit(text: &str, columns: usize) -> String {
+    clip(&inert(text), columns)
+}
+
 /// `text` in at most `columns`, with an ellipsis in place of its middle: names often differ at either end.
 pub fn clip_middle(text: &str, columns: usize) -> String {
     let total = width(text);
-    if total <= columns || columns < 8 {
+    if total <= columns || columns < NARROWEST_WITH_TWO_ENDS {
         return clip(text, columns);
     }
-    let (tail, mut passed) = (columns / 2, 0);
-    let start = glyphs(text).find(|glyph| {
-        passed += glyph.width;
-        total - (passed - glyph.width) <= tail
-    });
-    clip(text, columns - tail) + &text[start.map_or(text.len(), |glyph| glyph.at)..]
+    let tail_columns = columns / 2;
+    let mut tail = "";
+    let mut remaining = total;
+    for glyph in glyphs(text) {
+        if remaining <= tail_columns {
+            tail = &text[glyph.at..];
+            break;
+        }
+        remaining -= glyph.width;
+    }
+    clip(text, columns - tail_columns) + tail
 }
 
 /// Where each of at most `most` rows starts. A row ends after a space or a separator if one is near its end.
 pub fn breaks(text: &str, columns: usize, most: usize) -> Vec<usize> {
-    let (mut starts, mut used, mut pause) = (vec![0], 0, None);
+    let mut starts = vec![0];
+    let mut used = 0;
+    let mut pause: Option<Pause> = None;
     for glyph in glyphs(text.trim_end()) {
-        let room = if starts.len() == 1 {
-            columns
+        let lead = if starts.len() == 1 {
+            0
         } else {
-            columns.saturating_sub(CONTINUATION.len())
-        }
-        .max(2);
-        if used + glyph.width > room && used > 0 {
+            CONTINUATION.len()
+        };
+        let room = columns.saturating_sub(lead).max(2);
+        let starts_part = text[..glyph.at].ends_with(PART_BREAK);
+        if used > 0 && (starts_part || used + glyph.width > room) {
             if starts.len() == most {
                 break;
             }
-            let (at, before) = pause
-                .take()
-                .filter(|&(_, before)| before * 3 >= room * 2)
-                .unwrap_or((glyph.at, used));
-            starts.push(at);
-            used -= before;
+            let is_near_end = |pause: &Pause| !starts_part && pause.used * 3 >= room * 2;
+            let here = Pause { at: glyph.at, used };
+            let end = pause.take().filter(is_near_end).unwrap_or(here);
+            starts.push(end.at);
+            used -= end.used;
         }
         used += glyph.width;
-        if matches!(glyph.text, " " | "(") || text[..glyph.at + glyph.text.len()].ends_with("::") {
-            pause = Some((glyph.at + 1, used));
+        let after = glyph.at + glyph.text.len();
+        if matches!(glyph.text, " " | "(") || text[..after].ends_with("::") {
+            pause = Some(Pause { at: after, used });
         }
     }
     starts
 }
 
+/// A place where a row may end.
+struct Pause {
+    at: usize,
+    /// How many columns the row has up to there.
+    used: usize,
+}
+
 /// `text` in at most `most` rows, the last of them cut if need be.
 pub fn wrap(text: &str, columns: usize, most: usize) -> Vec<String> {
     let starts = breaks(text, columns, most);
-    let row = |(at, &start): (usize, &usize)| {
-        let part = text[start..starts.get(at + 1).copied().unwrap_or(text.len())].trim_end();
-        clip(
-            &format!("{}{part}", if at > 0 { CONTINUATION } else { "" }),
-            columns,
-        )
-    };
-    starts.iter().enumerate().map(row).collect()
+    let mut rows = Vec::with_capacity(starts.len());
+    for (index, &start) in starts.iter().enumerate() {
+        let end = starts.get(index + 1).copied().unwrap_or(text.len());
+        let lead = if index == 0 { "" } else { CONTINUATION };
+        let row = format!("{lead}{}", text[start..end].trim_end());
+        rows.push(clip(&row, columns));
+    }
+    rows
 }
 
 /// `text` followed by enough spaces to fill `columns`.
 pub fn pad(text: &str, columns: usize) -> String {
-    format!("{text}{}", " ".repeat(columns.saturating_sub(width(text))))
+    let spaces = " ".repeat(columns.saturating_sub(width(text)));
+    format!("{text}{spaces}")
 }
 
 #[cfg(test)]

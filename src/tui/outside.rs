@@ -1,12 +1,14 @@
 //! What leaves the explorer: text for the clipboard, and a place for the editor.
 
+use std::path::Path;
 use std::process::Command;
 
 use crossterm::Command as _;
 use crossterm::clipboard::CopyToClipboard;
 
 use crate::model::Location;
-use crate::source::checkout;
+use crate::platform::{programs, terminal};
+use crate::source::checkout::Checkout;
 
 /// The escape that asks the terminal itself to copy `text`, which works over SSH too.
 pub fn clipboard(text: &str) -> Vec<u8> {
@@ -15,42 +17,63 @@ pub fn clipboard(text: &str) -> Vec<u8> {
     escape.into_bytes()
 }
 
+pub struct Editing {
+    pub command: Command,
+    /// What to say afterwards.
+    pub note: Option<String>,
+}
+
 /// The user's editor on `location`. The error says why there is nothing to run.
-pub fn editor(location: &Location) -> Result<Command, String> {
-    let setting = ["VISUAL", "EDITOR"].iter().find_map(|name| {
-        std::env::var(name)
-            .ok()
-            .filter(|value| !value.trim().is_empty())
-    });
-    let words = shlex::split(&setting.ok_or("set VISUAL or EDITOR to open source files")?)
-        .unwrap_or_default();
+pub fn editor(location: &Location, function: Option<&str>) -> Result<Editing, String> {
+    let mut command = editor_command()?;
+    let checkout = Checkout::current();
+    let Some(file) = checkout.search(&location.file, function) else {
+        return Err(format!("{} is not in this checkout", location.file));
+    };
+    let mut note = None;
+    if file.is_guess {
+        let shown = checkout.shown(&file.path).display();
+        note = Some(format!(
+            "{shown} was a guess: the log names {}",
+            location.file
+        ));
+    }
+    add_place(&mut command, &file.path, location);
+    // Our own standard input may be the log.
+    if let Ok(keyboard) = terminal::keyboard() {
+        command.stdin(keyboard);
+    }
+    Ok(Editing { command, note })
+}
+
+fn editor_command() -> Result<Command, &'static str> {
+    let mut settings = ["VISUAL", "EDITOR"].into_iter().flat_map(std::env::var);
+    let setting = settings.find(|value| !value.trim().is_empty());
+    let setting = setting.ok_or("set VISUAL or EDITOR to open source files")?;
+    let words = programs::split_words(&setting).unwrap_or_default();
     let (program, options) = words
         .split_first()
         .ok_or("VISUAL or EDITOR has an unclosed quote")?;
-    // An absolute path cannot be taken for an option.
-    let path = checkout::search(&location.file).and_then(|path| std::path::absolute(path).ok());
-    let path = path.ok_or_else(|| format!("{} is not in this checkout", location.file))?;
-
-    let mut command = Command::new(program);
+    let mut command = programs::command(program);
     command.args(options);
-    let (line, column) = (location.line.unwrap_or(1), location.column.unwrap_or(1));
-    let mut place = path.clone().into_os_string();
+    Ok(command)
+}
+
+/// `path` is absolute, so it cannot be taken for an option.
+fn add_place(command: &mut Command, path: &Path, location: &Location) {
+    let line = location.line.unwrap_or(1);
+    let column = location.column.unwrap_or(1);
+    let mut place = path.as_os_str().to_owned();
     place.push(format!(":{line}:{column}"));
-    match std::path::Path::new(program)
+    let program = Path::new(command.get_program())
         .file_stem()
-        .and_then(|name| name.to_str())
-        .unwrap_or_default()
-    {
+        .unwrap_or_default();
+    match program.to_string_lossy().into_owned().as_str() {
         "code" | "codium" | "code-insiders" | "cursor" => command.arg("--goto").arg(place),
         "subl" | "zed" | "hx" | "helix" => command.arg(place),
         "idea" | "clion" | "pycharm" | "rustrover" | "kate" => {
-            command.args(["--line", &line.to_string()]).arg(path)
+            command.arg("--line").arg(line.to_string()).arg(path)
         }
         _ => command.arg(format!("+{line}")).arg(path),
     };
-    // Our own standard input may be the log.
-    if let Ok(terminal) = std::fs::File::open("/dev/tty") {
-        command.stdin(terminal);
-    }
-    Ok(command)
 }

@@ -1,165 +1,152 @@
-//! Styles. All are made of the terminal's own sixteen colours, so they suit a dark or a light one.
+//! Styles by role. The defaults are made of the terminal's own sixteen colours, so they suit a dark or a light one.
 
-use ratatui::buffer::Buffer;
 use ratatui::style::{Color, Modifier, Style};
 
+use super::spelling;
+use crate::analysis::test_table::Outcome;
 use crate::analysis::words::Look;
 use crate::model::{History, Role, Status};
-use crate::text::{self, Colour, ascii};
 
 pub const PLAIN: Style = Style::new();
-pub const BOLD: Style = Style::new().add_modifier(Modifier::BOLD);
-pub const DIM: Style = Style::new().add_modifier(Modifier::DIM);
-pub const SELECTED: Style = Style::new().add_modifier(Modifier::REVERSED);
-pub const ERROR: Style = BOLD.fg(Color::Red);
-pub const WARNING: Style = Style::new().fg(Color::Yellow);
-pub const GOOD: Style = Style::new().fg(Color::Green);
-pub const PLACE: Style = Style::new().fg(Color::Cyan);
-pub const FOLD: Style = PLACE.add_modifier(Modifier::DIM);
-pub const KEY: Style = BOLD.fg(Color::Cyan);
-pub const MATCH: Style = SELECTED
-    .fg(Color::Yellow)
-    .bg(Color::Reset)
-    .remove_modifier(Modifier::DIM);
+const BOLD: Style = PLAIN.add_modifier(Modifier::BOLD);
+const DIM: Style = PLAIN.add_modifier(Modifier::DIM);
+const REVERSED: Style = PLAIN.add_modifier(Modifier::REVERSED);
 
-pub fn look(look: Look) -> Style {
-    match look {
-        Look::Status(Status::Failed) => ERROR,
-        Look::Status(Status::Passed) => GOOD,
-        Look::Status(Status::Running) => KEY,
-        Look::Status(Status::Cancelled) => WARNING,
-        Look::Infrastructure => BOLD.fg(Color::Magenta),
-        _ => DIM,
+macro_rules! roles {
+    ($($role:ident: $default:expr,)+) => {
+        /// A field's name is its role's name in `[theme]`.
+        #[derive(Clone)]
+        pub struct Theme {
+            $(pub $role: Style,)+
+        }
+
+        impl Default for Theme {
+            fn default() -> Self {
+                Self { $($role: $default,)+ }
+            }
+        }
+
+        const ROLES: &[&str] = &[$(stringify!($role),)+];
+
+        impl Theme {
+            fn role_named(&mut self, name: &str) -> Option<&mut Style> {
+                match name {
+                    $(stringify!($role) => Some(&mut self.$role),)+
+                    _ => None,
+                }
+            }
+        }
+    };
+}
+
+roles! {
+    error: BOLD.fg(Color::Red),
+    warning: PLAIN.fg(Color::Yellow),
+    good: PLAIN.fg(Color::Green),
+    infrastructure: BOLD.fg(Color::Magenta),
+    place: PLAIN.fg(Color::Cyan),
+    fold: DIM.fg(Color::Cyan),
+    key: BOLD.fg(Color::Cyan),
+    focus: PLAIN.fg(Color::Cyan),
+    strong: BOLD,
+    faint: DIM,
+    selected: REVERSED,
+    matched: REVERSED.fg(Color::Yellow).bg(Color::Reset).remove_modifier(Modifier::DIM),
+    difference: REVERSED.add_modifier(Modifier::BOLD),
+    comment: DIM,
+    string: PLAIN.fg(Color::Green),
+    constant: PLAIN.fg(Color::Yellow),
+    keyword: PLAIN.fg(Color::Magenta),
+    name: PLAIN.fg(Color::Cyan),
+}
+
+impl Theme {
+    /// Gives a role a style such as `bold red on black`.
+    pub fn set(&mut self, role: &str, style: &str) -> Result<(), String> {
+        let Some(role_style) = self.role_named(role) else {
+            return Err(spelling::unknown("role", role, ROLES.iter().copied()));
+        };
+        *role_style = parse_style(style)?;
+        Ok(())
+    }
+
+    pub fn of_look(&self, look: Look) -> Style {
+        match look {
+            Look::Status(Status::Failed) => self.error,
+            Look::Status(Status::Passed) => self.good,
+            Look::Status(Status::Running) => self.key,
+            Look::Status(Status::Cancelled) | Look::Allowed => self.warning,
+            Look::Infrastructure => self.infrastructure,
+            _ => self.faint,
+        }
+    }
+
+    pub fn of_role(&self, role: Role) -> Style {
+        match role {
+            Role::Cause => self.error,
+            Role::Error | Role::Consequence => self.error.remove_modifier(Modifier::BOLD),
+            Role::Warning => self.warning,
+        }
+    }
+
+    pub fn of_history(&self, history: History) -> Style {
+        match history {
+            History::New => self.error,
+            History::Flaky | History::Recurring => self.warning,
+            History::Fixed => self.good,
+            History::Persistent | History::Unknown => PLAIN,
+        }
+    }
+
+    pub fn of_base(&self, on_base: Option<bool>) -> Style {
+        match on_base {
+            Some(false) => self.error,
+            Some(true) => self.warning,
+            None => self.faint,
+        }
+    }
+
+    pub fn of_outcome(&self, outcome: Outcome) -> Style {
+        match outcome {
+            Outcome::Failed => self.error,
+            Outcome::Flaky => self.warning,
+            Outcome::Passed => self.good,
+            _ => self.faint,
+        }
     }
 }
 
-pub fn role(role: Role) -> (&'static str, Style) {
+pub fn sign_of(role: Role) -> &'static str {
     match role {
-        Role::Cause => ("✗", ERROR),
-        Role::Error => ("✗", PLAIN.fg(Color::Red)),
-        Role::Consequence => ("↳", PLAIN.fg(Color::Red)),
-        Role::Warning => ("▲", WARNING),
+        Role::Cause | Role::Error => "✗",
+        Role::Consequence => "↳",
+        Role::Warning => "▲",
     }
 }
 
-pub fn history(history: History) -> Style {
-    match history {
-        History::New => ERROR,
-        History::Flaky | History::Recurring => WARNING,
-        History::Fixed => GOOD,
-        History::Persistent | History::Unknown => PLAIN,
-    }
-}
-
-const SIXTEEN: [Color; 16] = {
-    use Color::*;
-    [
-        Black,
-        Red,
-        Green,
-        Yellow,
-        Blue,
-        Magenta,
-        Cyan,
-        Gray,
-        DarkGray,
-        LightRed,
-        LightGreen,
-        LightYellow,
-        LightBlue,
-        LightMagenta,
-        LightCyan,
-        White,
-    ]
-};
-
-/// A log's own style. Black and white text take the terminal's colour: the log cannot know its background.
-pub fn of_log(style: text::Style) -> Style {
-    let colour = |colour| match colour {
-        Colour::Indexed(index) => SIXTEEN
-            .get(usize::from(index))
-            .copied()
-            .unwrap_or(Color::Indexed(index)),
-        Colour::Rgb(red, green, blue) => Color::Rgb(red, green, blue),
-    };
-    let is_readable = |ink: &Color| {
-        style.background.is_some() || !matches!(ink, Color::Black | Color::Gray | Color::White)
-    };
-    let flags = [
-        (style.bold, Modifier::BOLD),
-        (style.dim, Modifier::DIM),
-        (style.italic, Modifier::ITALIC),
-        (style.underline, Modifier::UNDERLINED),
-        (style.reverse, Modifier::REVERSED),
-    ];
-    let mut own = PLAIN.add_modifier(
-        flags
-            .iter()
-            .filter(|(set, _)| *set)
-            .fold(Modifier::empty(), |all, (_, flag)| all | *flag),
-    );
-    (own.fg, own.bg) = (
-        style.foreground.map(colour).filter(is_readable),
-        style.background.map(colour),
-    );
-    own
-}
-
-/// What a terminal can show.
-#[derive(Clone, Copy)]
-pub struct Abilities {
-    colours: u32,
-    ascii: bool,
-}
-
-impl Abilities {
-    pub fn new(colour: bool, ascii: bool) -> Self {
-        let says = |name, word| std::env::var(name).is_ok_and(|value| value.contains(word));
-        let colours = match () {
-            () if !colour => 0,
-            () if says("COLORTERM", "truecolor") || says("COLORTERM", "24bit") => 1 << 24,
-            () if says("TERM", "256") => 256,
-            () => 16,
+fn parse_style(text: &str) -> Result<Style, String> {
+    let mut style = PLAIN;
+    let mut words = text.split_whitespace();
+    while let Some(word) = words.next() {
+        style = match word {
+            "plain" => style,
+            "bold" => style.add_modifier(Modifier::BOLD),
+            "dim" => style.add_modifier(Modifier::DIM),
+            "italic" => style.add_modifier(Modifier::ITALIC),
+            "underline" => style.add_modifier(Modifier::UNDERLINED),
+            "reverse" => style.add_modifier(Modifier::REVERSED),
+            "on" => {
+                let colour = words.next().ok_or("`on` needs a colour after it")?;
+                style.bg(parse_colour(colour)?)
+            }
+            colour => style.fg(parse_colour(colour)?),
         };
-        Self { colours, ascii }
     }
+    Ok(style)
+}
 
-    /// Brings a drawn frame down to what the terminal can show.
-    pub fn limit(self, frame: &mut Buffer) {
-        for cell in &mut frame.content {
-            (cell.fg, cell.bg) = (self.nearest(cell.fg), self.nearest(cell.bg));
-            if self.ascii && !cell.symbol().is_ascii() {
-                cell.set_char(cell.symbol().chars().next().map_or(' ', ascii::stand_in));
-            }
-        }
-    }
-
-    fn nearest(self, colour: Color) -> Color {
-        // Each channel from 0 to 5, as in the cube of the 256 colours.
-        let cube = match colour {
-            _ if self.colours == 0 => return Color::Reset,
-            Color::Rgb(red, green, blue) if self.colours <= 256 => {
-                [red, green, blue].map(|channel| channel.saturating_sub(35) / 40)
-            }
-            Color::Indexed(index @ 16..232) if self.colours < 256 => {
-                [36, 6, 1].map(|place| (index - 16) / place % 6)
-            }
-            Color::Indexed(232..) if self.colours < 256 => return Color::Reset,
-            _ => return colour,
-        };
-        if self.colours == 256 {
-            return Color::Indexed(16 + 36 * cube[0] + 6 * cube[1] + cube[2]);
-        }
-        let strongest = cube.into_iter().max().unwrap_or(0);
-        match cube
-            .iter()
-            .zip([1, 2, 4])
-            .filter(|(channel, _)| **channel * 3 > strongest * 2)
-            .map(|(_, bit)| bit)
-            .sum::<usize>()
-        {
-            0 | 7 => Color::Reset,
-            index => SIXTEEN[index],
-        }
-    }
+fn parse_colour(word: &str) -> Result<Color, String> {
+    const ADVICE: &str = r#"write a style like "bold red", "208" or "black on #ffd700""#;
+    word.parse()
+        .map_err(|_| format!("`{word}` is not a colour or an attribute: {ADVICE}"))
 }

@@ -1,42 +1,40 @@
 //! How soon the explorer answers, measured through a pseudo-terminal.
 
+use std::fs::{self, File};
 use std::io::Write;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::thread;
 use std::time::{Duration, Instant};
 
-use crate::generate::{self, GIB, Style};
-use crate::percentile;
+use crate::generate::{self, GIB, Outcome, Style};
+use crate::measure::{median, percentile};
 use crate::support::{Sandbox, Terminal};
 
-/// Each sequence starts from what the one before left.
+/// A label and its keys. Each sequence starts from what the one before left.
 const KEYS: [(&str, &str); 10] = [
     ("G", "G"),
     ("b", "b"),
     ("c", "c"),
     ("z", "z"),
     ("z again", "z"),
-    ("&, a filter", "&part9"),
+    ("&, a filter", "&part9\r"),
     ("a page, filtered", " "),
     ("a page, wrapped", "\x1b[27us "),
     ("a line, wrapped", "j"),
     ("g", "sg"),
 ];
 
-/// Milliseconds until the frame after `keys`, which a message that a later key asks for gives away.
-fn answer(terminal: &mut Terminal, keys: &str) -> f64 {
+/// A flood is this many pieces of half a megabyte, one every 10 ms.
+const FLOOD_PIECES: u32 = 1000;
+
+fn milliseconds_since(start: Instant) -> f64 {
+    start.elapsed().as_secs_f64() * 1e3
+}
+
+/// Milliseconds until the frame after `keys`. They are followed by `r`, whose message shows that they are drawn.
+fn answer_time(terminal: &mut Terminal, keys: &str) -> f64 {
     let start = Instant::now();
-    terminal
-        .keys(&format!(
-            "{keys}{}r",
-            if keys.starts_with(['&', '/']) {
-                "\r"
-            } else {
-                ""
-            }
-        ))
-        .shows("r reruns");
-    let elapsed = start.elapsed().as_secs_f64() * 1e3;
+    terminal.keys(&format!("{keys}r")).shows("r reruns");
+    let elapsed = milliseconds_since(start);
     terminal.keys("~").lacks("r reruns");
     elapsed
 }
@@ -45,183 +43,175 @@ fn open(sandbox: &Sandbox, input: &str) -> Terminal {
     sandbox.terminal(&format!("echo $$ > pid; exec $W {input}"), 160, 48)
 }
 
-/// A file that Linux keeps on the explorer's process.
-fn process(sandbox: &Sandbox, file: &str) -> Option<String> {
-    std::fs::read_to_string(format!(
-        "/proc/{}/{file}",
-        std::fs::read_to_string(sandbox.path("pid")).ok()?.trim()
-    ))
-    .ok()
+/// A file that Linux keeps on the process that `open` started.
+fn process_file(sandbox: &Sandbox, name: &str) -> Option<String> {
+    let pid = fs::read_to_string(sandbox.path("pid")).ok()?;
+    fs::read_to_string(format!("/proc/{}/{name}", pid.trim())).ok()
 }
 
+fn peak_kibibytes(sandbox: &Sandbox) -> Option<u64> {
+    let status = process_file(sandbox, "status")?;
+    let (_, rest) = status.split_once("VmHWM:")?;
+    rest.split_whitespace().next()?.parse().ok()
+}
+
+/// The processor time so far, in hundredths of a second.
+fn processor_ticks(sandbox: &Sandbox) -> Option<u64> {
+    let stat = process_file(sandbox, "stat")?;
+    let fields: Vec<_> = stat.split(' ').collect();
+    let user: u64 = fields.get(13)?.parse().ok()?;
+    let system: u64 = fields.get(14)?.parse().ok()?;
+    Some(user + system)
+}
+
+/// Seconds until `command` shows some rows of text.
 pub fn first_screen(sandbox: &Sandbox, command: &str) -> f64 {
+    let is_text = |row: &&str| row.matches(char::is_alphanumeric).count() >= 10;
+    let has_text = |terminal: &Terminal| terminal.text().lines().filter(is_text).count() >= 8;
     let start = Instant::now();
-    let has_text = |terminal: &Terminal| {
-        terminal
-            .text()
-            .lines()
-            .filter(|row| row.matches(char::is_alphanumeric).count() >= 10)
-            .count()
-            >= 8
-    };
     let mut terminal = sandbox.terminal(command, 120, 36);
     terminal.until("log text", has_text);
     start.elapsed().as_secs_f64()
 }
 
 pub fn keys(sandbox: &Sandbox) {
-    for (name, style) in [("ninja", Style::Ninja), ("actions", Style::Actions)] {
-        generate::log(&sandbox.path("a.log"), style, GIB, true);
-        let (mut during, mut after) = (Vec::new(), vec![Vec::new(); KEYS.len()]);
+    for style in Style::ALL {
+        let name = style.name();
+        generate::log(&sandbox.path("a.log"), style, GIB, Outcome::Fails);
+        let mut during = Vec::new();
+        let mut after_by_key = vec![Vec::new(); KEYS.len()];
         for round in 0..KEYS.len() {
-            let mut terminal = open(sandbox, "a.log");
-            terminal.shows("scanning");
-            for (_, keys) in KEYS.iter().cycle().skip(round) {
-                if !terminal.text().contains("scanning") {
-                    break;
-                }
-                during.push(answer(&mut terminal, keys));
-            }
+            during.extend(times_during_the_scan(sandbox, round));
             let mut terminal = open(sandbox, "a.log");
             terminal.shows("c cause");
-            KEYS.iter()
-                .zip(&mut after)
-                .for_each(|((_, keys), times)| times.push(answer(&mut terminal, keys)));
+            for ((_, keys), times) in KEYS.iter().zip(&mut after_by_key) {
+                times.push(answer_time(&mut terminal, keys));
+            }
         }
-        let medians: Vec<_> = KEYS
-            .iter()
-            .zip(&after)
-            .map(|((label, _), times)| format!("{label} {:.1}", percentile(times.clone(), 50)))
-            .collect();
-        println!(
-            "  {name}, 1 GiB, median ms after the scan: {}",
-            medians.join("; ")
-        );
-        for (when, times) in [("after", after.concat()), ("during", during)] {
-            println!(
-                "  {name}, 1 GiB, {} keys {when} the scan: 95% within {:.1} ms, all within {:.1} ms",
-                times.len(),
-                percentile(times.clone(), 95),
-                percentile(times, 100)
-            );
+
+        let mut medians = Vec::new();
+        for ((label, _), times) in KEYS.iter().zip(&after_by_key) {
+            medians.push(format!("{label} {:.1}", median(times)));
+        }
+        let medians = medians.join("; ");
+        println!("  {name}, 1 GiB, median ms after the scan: {medians}");
+        for (when, times) in [("after", after_by_key.concat()), ("during", during)] {
+            let count = times.len();
+            let bounds = bounds(&times);
+            println!("  {name}, 1 GiB, {count} keys {when} the scan: 95% {bounds}");
         }
     }
+}
+
+/// Goes round `KEYS` from the index `first` for as long as the scan lasts.
+fn times_during_the_scan(sandbox: &Sandbox, first: usize) -> Vec<f64> {
+    let mut terminal = open(sandbox, "a.log");
+    terminal.shows("scanning");
+    let mut times = Vec::new();
+    for (_, keys) in KEYS.iter().cycle().skip(first) {
+        if !terminal.text().contains("scanning") {
+            break;
+        }
+        times.push(answer_time(&mut terminal, keys));
+    }
+    times
+}
+
+/// The 95th percentile and the greatest of some milliseconds, in words.
+fn bounds(times: &[f64]) -> String {
+    let most = percentile(times, 95);
+    let all = percentile(times, 100);
+    format!("within {most:.1} ms, all within {all:.1} ms")
 }
 
 /// Opens `a.log` and moves all over it.
 pub fn tour(sandbox: &Sandbox) -> String {
-    let (start, mut terminal) = (Instant::now(), open(sandbox, "a.log"));
+    let start = Instant::now();
+    let mut terminal = open(sandbox, "a.log");
     terminal.until("a verdict", |terminal| {
-        ["failed", "no verdict"].iter().any(|word| {
-            terminal
-                .text()
-                .lines()
-                .next()
-                .is_some_and(|row| row.contains(word))
-        })
+        let text = terminal.text();
+        let header = text.lines().next().unwrap_or_default();
+        header.contains("failed") || header.contains("no verdict")
     });
     let opened = start.elapsed().as_secs_f64();
-    let slowest = KEYS
-        .iter()
-        .map(|(_, keys)| answer(&mut terminal, keys))
-        .fold(0.0, f64::max);
-    let peak = process(sandbox, "status").and_then(|status| {
-        status
-            .split_once("VmHWM:")?
-            .1
-            .split_whitespace()
-            .next()?
-            .parse::<u64>()
-            .ok()
-    });
-    format!(
-        "{opened:.2} s, {} MiB, slowest key {slowest:.0} ms",
-        peak.map_or("?".into(), |peak| (peak / 1024).to_string())
-    )
+    let times = KEYS.map(|(_, keys)| answer_time(&mut terminal, keys));
+    let slowest = percentile(&times, 100);
+    let peak = match peak_kibibytes(sandbox) {
+        Some(kibibytes) => (kibibytes / 1024).to_string(),
+        None => "?".to_owned(),
+    };
+    format!("{opened:.2} s, {peak} MiB, slowest key {slowest:.0} ms")
 }
 
 pub fn live(sandbox: &Sandbox) {
-    let mut terminal = open(sandbox.write("a.log", "start\n"), "-f a.log");
+    sandbox.write("a.log", "start\n");
+    let mut terminal = open(sandbox, "-f a.log");
     terminal.shows("start");
-    let delay = |line: u64| {
-        std::thread::sleep(Duration::from_millis(line % 7 * 9));
+    measure_appends(sandbox, &mut terminal);
+    measure_idling(sandbox);
+    drop(terminal);
+    measure_flood(sandbox);
+}
+
+fn measure_appends(sandbox: &Sandbox, terminal: &mut Terminal) {
+    let mut delays = Vec::new();
+    for line in 0..200 {
+        // Uneven pauses keep the writes out of step with any timer.
+        thread::sleep(Duration::from_millis(line % 7 * 9));
         let start = Instant::now();
         sandbox.append("a.log", format!("written line {line}.\n"));
         terminal.shows(&format!("written line {line}."));
-        start.elapsed().as_secs_f64() * 1e3
-    };
-    println!(
-        "  a written line is on screen, 95% of 200, within {:.1} ms",
-        percentile((0..200).map(delay).collect(), 95)
-    );
-
-    std::thread::sleep(Duration::from_secs(3));
-    let ticks = || {
-        Some(
-            process(sandbox, "stat")?
-                .split(' ')
-                .skip(13)
-                .take(2)
-                .filter_map(|field| field.parse::<u64>().ok())
-                .sum::<u64>(),
-        )
-    };
-    let before = ticks();
-    std::thread::sleep(Duration::from_secs(20));
-    if let Some((before, after)) = before.zip(ticks()) {
-        println!(
-            "  idle while following for 20 s: {:.2}% of a core",
-            (after - before) as f64 / 20.0
-        );
+        delays.push(milliseconds_since(start));
     }
-    drop(terminal);
+    let delay = percentile(&delays, 95);
+    println!("  a written line is on screen, 95% of 200, within {delay:.1} ms");
+}
 
-    generate::log(&sandbox.path("piece"), Style::Ninja, 500_000, false);
-    let (piece, poured) = (
-        std::fs::read(sandbox.path("piece")).unwrap(),
-        Arc::new(AtomicBool::new(false)),
-    );
-    let lines = 1000 * piece.iter().filter(|&&byte| byte == b'\n').count();
+fn measure_idling(sandbox: &Sandbox) {
+    thread::sleep(Duration::from_secs(3));
+    let before = processor_ticks(sandbox);
+    thread::sleep(Duration::from_secs(20));
+    let after = processor_ticks(sandbox);
+    if let (Some(before), Some(after)) = (before, after) {
+        let percent = (after - before) as f64 / 20.0;
+        println!("  idle while following for 20 s: {percent:.2}% of a core");
+    }
+}
+
+/// Presses keys while a pipe brings a flood.
+fn measure_flood(sandbox: &Sandbox) {
+    let path = sandbox.path("piece");
+    generate::log(&path, Style::Ninja, 500_000, Outcome::Passes);
+    let piece = fs::read(path).unwrap();
+    let lines = FLOOD_PIECES as usize * bytecount::count(&piece, b'\n');
+
     sandbox.shell("mkfifo pipe");
     let mut terminal = sandbox.terminal("exec $W < pipe", 160, 48);
-    let (mut pipe, done) = (
-        std::fs::File::options()
-            .write(true)
-            .open(sandbox.path("pipe"))
-            .unwrap(),
-        poured.clone(),
-    );
-    let producer = std::thread::spawn(move || {
-        let start = Instant::now();
-        for tick in 1..=1000 {
-            pipe.write_all(&piece).unwrap();
-            std::thread::sleep(
-                (start + Duration::from_millis(10 * tick))
-                    .saturating_duration_since(Instant::now()),
-            );
-        }
-        done.store(true, Ordering::Release);
-        1000.0 * piece.len() as f64 / 1e6 / start.elapsed().as_secs_f64()
-    });
+    let pipe = File::options().write(true).open(sandbox.path("pipe"));
+    let producer = thread::spawn(move || write_flood(pipe.unwrap(), &piece));
     terminal.shows("following");
-    let keys = ["k", "b", "F", "w", "z", "F", "z"]
-        .iter()
-        .cycle()
-        .take_while(|_| !poured.load(Ordering::Acquire));
-    let times: Vec<_> = keys
-        .map(|keys| {
-            (
-                answer(&mut terminal, keys),
-                std::thread::sleep(Duration::from_millis(20)),
-            )
-                .0
-        })
-        .collect();
+    let mut times = Vec::new();
+    for keys in ["k", "b", "F", "w", "z", "F", "z"].iter().cycle() {
+        if producer.is_finished() {
+            break;
+        }
+        times.push(answer_time(&mut terminal, keys));
+        thread::sleep(Duration::from_millis(20));
+    }
     let rate = producer.join().unwrap();
     terminal.keys("G").shows(&format!(" {lines} / {lines} "));
-    println!(
-        "  {rate:.0} MB/s for 10 s, all {lines} lines kept: 95% of keys within {:.1} ms, all within {:.1} ms",
-        percentile(times.clone(), 95),
-        percentile(times, 100)
-    );
+    let bounds = bounds(&times);
+    println!("  {rate:.0} MB/s for 10 s, all {lines} lines kept: 95% of keys {bounds}");
+}
+
+/// Returns the megabytes a second that the pipe took.
+fn write_flood(mut pipe: File, piece: &[u8]) -> f64 {
+    let start = Instant::now();
+    for written in 1..=FLOOD_PIECES {
+        pipe.write_all(piece).unwrap();
+        let next_is_due = start + Duration::from_millis(10) * written;
+        thread::sleep(next_is_due.saturating_duration_since(Instant::now()));
+    }
+    let megabytes = f64::from(FLOOD_PIECES) * piece.len() as f64 / 1e6;
+    megabytes / start.elapsed().as_secs_f64()
 }

@@ -1,247 +1,226 @@
 //! `cargo bench [-- SECTION...]`: whyred beside rg, less and lnav, on logs that it writes itself.
 //! It prints figures and judges none. A peer that is not installed is left out.
 
+mod awkward;
 mod explorer;
 mod generate;
+mod generate_tests;
+mod measure;
 #[allow(dead_code, reason = "the tests use the rest")]
 #[path = "../whyred/support.rs"]
 mod support;
 
-use std::time::Instant;
-
-use generate::{GIB, MIB, NEEDLE, Style};
-use support::{BINARY, Sandbox};
+use generate::{Envelope, GIB, MIB, NEEDLE, Outcome, Style, Verdict};
+use measure::{compare, compare_commands, cost};
+use support::{BINARY, Sandbox, assert_has};
 
 const KEYWORDS: &str = "error|fail|fatal|warning|exception|panic";
+const REPORT: &[&str] = &[BINARY, "report", "a.log"];
+const KEYWORD_SEARCH: &[&str] = &["rg", "-ci", KEYWORDS, "a.log"];
 
-type Section = (&'static str, fn(&Sandbox));
+/// How often two commands are compared. A short one needs more rounds for a steady median.
+const ROUNDS: usize = 5;
+const ROUNDS_IF_SLOW: usize = 3;
+const ROUNDS_OF_FIRST_SCREEN: usize = 11;
+const ROUNDS_IF_QUICK: usize = 101;
+
+type Section = fn(&Sandbox);
+
+const SECTIONS: [(&str, Section); 11] = [
+    ("peers", peers),
+    ("worst", worst),
+    ("envelopes", envelopes),
+    ("tests", tests),
+    ("small", small),
+    ("keys", explorer::keys),
+    ("live", explorer::live),
+    ("runs", runs),
+    ("matrix", matrix),
+    ("awkward", awkward),
+    ("scale", scale),
+];
 
 fn main() {
     let wanted: Vec<_> = std::env::args()
         .skip(1)
         .filter(|word| !word.starts_with('-'))
         .collect();
-    let sections: [Section; 7] = [
-        ("peers", peers),
-        ("small", small),
-        ("keys", explorer::keys),
-        ("live", explorer::live),
-        ("runs", runs),
-        ("awkward", awkward),
-        ("scale", scale),
-    ];
-    for (name, section) in sections {
-        // The last needs 10 GiB of disk, and as much memory to cache it.
-        if wanted.iter().any(|word| word == name) || (wanted.is_empty() && name != "scale") {
+    for (name, section) in SECTIONS {
+        let is_wanted = if wanted.is_empty() {
+            // That one needs 10 GiB of disk, and as much memory to cache it.
+            name != "scale"
+        } else {
+            wanted.iter().any(|word| word == name)
+        };
+        if is_wanted {
             println!("\n{name}");
             section(&Sandbox::new());
         }
     }
 }
 
-fn is_installed(sandbox: &Sandbox, program: &str) -> bool {
-    sandbox.shell(&format!("command -v {program}")).status == 0
-}
-
-fn percentile(mut values: Vec<f64>, percent: usize) -> f64 {
-    values.sort_by(f64::total_cmp);
-    values[(values.len() - 1) * percent / 100]
-}
-
-fn seconds(sandbox: &Sandbox, command: &[&str]) -> f64 {
-    let start = Instant::now();
-    let output = sandbox.program(command[0], &command[1..]).output().unwrap();
-    assert!(
-        output.status.code().is_some_and(|code| code <= 1),
-        "{}",
-        String::from_utf8_lossy(&output.stderr)
-    );
-    start.elapsed().as_secs_f64()
-}
-
-/// Prints the median ratio of alternating runs, after one to warm the cache.
-fn compare(
-    label: &str,
-    runs: usize,
-    mut ours: impl FnMut() -> f64,
-    mut theirs: impl FnMut() -> f64,
-) {
-    let pairs: Vec<_> = (0..=runs).map(|_| (ours(), theirs())).collect();
-    let median =
-        |value: fn(&(f64, f64)) -> f64| percentile(pairs[1..].iter().map(value).collect(), 50);
-    println!(
-        "  {label:58} {:5.2}x  ({:.4} s against {:.4} s)",
-        median(|(a, b)| a / b),
-        median(|pair| pair.0),
-        median(|pair| pair.1)
-    );
-}
-
-fn compare_commands(sandbox: &Sandbox, label: &str, runs: usize, ours: &[&str], theirs: &[&str]) {
-    if is_installed(sandbox, theirs[0]) {
-        compare(
-            label,
-            runs,
-            || seconds(sandbox, ours),
-            || seconds(sandbox, theirs),
-        );
-    }
-}
-
-/// The time and the peak memory, where GNU time can tell it.
-fn cost(sandbox: &Sandbox, command: &[&str]) -> String {
-    let (start, measured) = (
-        Instant::now(),
-        sandbox
-            .program("time", &[&["-f", "%M"], command].concat())
-            .output(),
-    );
-    let peak = measured.ok().and_then(|output| {
-        String::from_utf8_lossy(&output.stderr)
-            .lines()
-            .last()?
-            .parse::<u64>()
-            .ok()
-    });
-    peak.map_or_else(
-        || format!("{:.2} s", seconds(sandbox, command)),
-        |peak| {
-            format!(
-                "{:.2} s, {} MiB",
-                start.elapsed().as_secs_f64(),
-                peak / 1024
-            )
-        },
-    )
-}
-
 fn peers(sandbox: &Sandbox) {
-    for (name, style) in [("ninja", Style::Ninja), ("actions", Style::Actions)] {
-        generate::log(&sandbox.path("a.log"), style, GIB, true);
-        assert!(sandbox.run(&["a.log"]).out.contains(NEEDLE));
-        compare_commands(
-            sandbox,
-            &format!("{name}, 1 GiB: report against rg -ci"),
-            5,
-            &[BINARY, "report", "a.log"],
-            &["rg", "-ci", KEYWORDS, "a.log"],
-        );
-        compare_commands(
-            sandbox,
-            &format!("{name}, 1 GiB: grep -F against rg -nF"),
-            5,
-            &[BINARY, "grep", "-F", NEEDLE, "a.log"],
-            &["rg", "-nF", NEEDLE, "a.log"],
-        );
-        if is_installed(sandbox, "less") {
-            let draw = |command| move || explorer::first_screen(sandbox, command);
-            compare(
-                &format!("{name}, 1 GiB: first screen against less"),
-                11,
-                draw("exec $W a.log"),
-                draw("exec less -R a.log"),
-            );
+    for style in Style::ALL {
+        let name = style.name();
+        generate::log(&sandbox.path("a.log"), style, GIB, Outcome::Fails);
+        assert_has(&sandbox.run(&["a.log"]).out, &[NEEDLE]);
+
+        let label = format!("{name}, 1 GiB: report against rg -ci");
+        compare_commands(sandbox, &label, ROUNDS, REPORT, KEYWORD_SEARCH);
+
+        let label = format!("{name}, 1 GiB: grep -F against rg -nF");
+        let grep = [BINARY, "grep", "-F", NEEDLE, "a.log"];
+        let rg = ["rg", "-nF", NEEDLE, "a.log"];
+        compare_commands(sandbox, &label, ROUNDS, &grep, &rg);
+
+        if sandbox.has_program("less") {
+            let label = format!("{name}, 1 GiB: first screen against less");
+            let ours = || explorer::first_screen(sandbox, "exec $W a.log");
+            let less = || explorer::first_screen(sandbox, "exec less -R a.log");
+            compare(&label, ROUNDS_OF_FIRST_SCREEN, ours, less);
         }
-        println!(
-            "  {name}, 1 GiB: report takes {}",
-            cost(sandbox, &[BINARY, "report", "a.log"])
-        );
-        if is_installed(sandbox, "lnav") {
-            println!(
-                "  {name}, 1 GiB: lnav loads it in {}",
-                cost(sandbox, &["lnav", "-n", "-q", "a.log"])
-            );
+        println!("  {name}, 1 GiB: report takes {}", cost(sandbox, REPORT));
+        if sandbox.has_program("lnav") {
+            let cost = cost(sandbox, &["lnav", "-n", "-q", "a.log"]);
+            println!("  {name}, 1 GiB: lnav loads it in {cost}");
         }
     }
+}
+
+/// Logs of which no part can be given less work for having passed.
+fn worst(sandbox: &Sandbox) {
+    let cases = [
+        ("in one failed step", Verdict::FailedStep),
+        ("with no verdict", Verdict::Missing),
+    ];
+    for (name, verdict) in cases {
+        generate::one_step(&sandbox.path("a.log"), verdict, GIB);
+        measure_gibibyte(sandbox, name);
+    }
+}
+
+fn envelopes(sandbox: &Sandbox) {
+    let cases = [
+        ("with a learned prefix", Envelope::Journal),
+        ("as JSON lines", Envelope::JsonLines),
+    ];
+    for (name, envelope) in cases {
+        generate::wrapped(&sandbox.path("a.log"), envelope, GIB);
+        measure_gibibyte(sandbox, name);
+    }
+}
+
+fn measure_gibibyte(sandbox: &Sandbox, name: &str) {
+    assert_has(&sandbox.run(&["a.log"]).out, &[NEEDLE]);
+    let label = format!("1 GiB {name}: report against rg -ci");
+    compare_commands(sandbox, &label, ROUNDS, REPORT, KEYWORD_SEARCH);
+    println!("  1 GiB {name}: report takes {}", cost(sandbox, REPORT));
+}
+
+fn tests(sandbox: &Sandbox) {
+    for fail_every in [1000, 10, 1] {
+        generate_tests::pytest(&sandbox.path("a.log"), fail_every);
+        let cost = cost(sandbox, REPORT);
+        println!("  a million tests, one in {fail_every} failed: report takes {cost}");
+    }
+    generate_tests::junit(&sandbox.path("a.xml"));
+    let report = sandbox.run(&["a.xml"]).out;
+    assert_has(&report, &["500 of 500000 tests failed, for 1 reason"]);
+    let cost = cost(sandbox, &[BINARY, "report", "a.xml"]);
+    println!("  a JUnit file of 200 MB: report takes {cost}");
 }
 
 fn small(sandbox: &Sandbox) {
-    for (name, style) in [("ninja", Style::Ninja), ("actions", Style::Actions)] {
-        generate::log(&sandbox.path("a.log"), style, 100_000, true);
-        compare_commands(
-            sandbox,
-            &format!("{name}, 100 kB: report against rg -ci"),
-            101,
-            &[BINARY, "report", "a.log"],
-            &["rg", "-ci", KEYWORDS, "a.log"],
-        );
+    for style in Style::ALL {
+        generate::log(&sandbox.path("a.log"), style, 100_000, Outcome::Fails);
+        let label = format!("{}, 100 kB: report against rg -ci", style.name());
+        compare_commands(sandbox, &label, ROUNDS_IF_QUICK, REPORT, KEYWORD_SEARCH);
     }
 }
 
 fn runs(sandbox: &Sandbox) {
-    generate::log(&sandbox.path("one.log"), Style::Actions, GIB, true);
-    (0..256).for_each(|job| {
-        generate::log(
-            &sandbox.path(&format!("jobs/job{job}.log")),
-            Style::Actions,
-            4 * MIB,
-            job % 16 == 0,
-        )
-    });
-    compare_commands(
-        sandbox,
-        "report: 256 jobs of 4 MiB against one log of 1 GiB",
-        5,
-        &[BINARY, "report", "jobs"],
-        &[BINARY, "report", "one.log"],
-    );
+    let one_log = sandbox.path("one.log");
+    generate::log(&one_log, Style::Actions, GIB, Outcome::Fails);
+    many_jobs_against_one_log(sandbox);
+    many_runs_against_one_log(sandbox);
+    diff_against_report(sandbox);
+}
+
+fn many_jobs_against_one_log(sandbox: &Sandbox) {
+    for job in 0..256 {
+        let path = sandbox.path(&format!("jobs/job{job}.log"));
+        let outcome = if job % 16 == 0 {
+            Outcome::Fails
+        } else {
+            Outcome::Passes
+        };
+        generate::log(&path, Style::Actions, 4 * MIB, outcome);
+    }
+    let label = "report: 256 jobs of 4 MiB against one log of 1 GiB";
+    let report = |input| [BINARY, "report", input];
+    compare_commands(sandbox, label, ROUNDS, &report("jobs"), &report("one.log"));
     sandbox.shell("rm -r jobs");
+}
 
-    (0..20).for_each(|run| {
-        generate::log(
-            &sandbox.path(&format!("tries/{run}/build.log")),
-            Style::Actions,
-            GIB / 20,
-            true,
-        )
-    });
+fn many_runs_against_one_log(sandbox: &Sandbox) {
+    for run in 0..20 {
+        let path = sandbox.path(&format!("tries/{run}/build.log"));
+        generate::log(&path, Style::Actions, GIB / 20, Outcome::Fails);
+    }
+    let label = "grep: 20 runs of 51 MiB against one log of 1 GiB";
     let grep = |input| [BINARY, "grep", NEEDLE, input];
-    compare_commands(
-        sandbox,
-        "grep: 20 runs of 51 MiB against one log of 1 GiB",
-        5,
-        &grep("tries"),
-        &grep("one.log"),
-    );
+    compare_commands(sandbox, label, ROUNDS, &grep("tries"), &grep("one.log"));
     sandbox.shell("rm -r tries");
+}
 
-    for (name, style) in [("ninja", Style::Ninja), ("actions", Style::Actions)] {
-        generate::log(&sandbox.path("try1.log"), style, 100_000_000, false);
-        generate::log(&sandbox.path("try2.log"), style, 100_000_000, true);
-        let both = |command| [BINARY, command, "try1.log", "try2.log"];
+fn diff_against_report(sandbox: &Sandbox) {
+    let bytes = 100_000_000;
+    for style in Style::ALL {
+        generate::log(&sandbox.path("try1.log"), style, bytes, Outcome::Passes);
+        generate::log(&sandbox.path("try2.log"), style, bytes, Outcome::Fails);
+        let label = format!("{}, two logs of 100 MB: diff against report", style.name());
+        let on_both = |command| [BINARY, command, "try1.log", "try2.log"];
         compare_commands(
             sandbox,
-            &format!("{name}, two logs of 100 MB: diff against report"),
-            5,
-            &both("diff"),
-            &both("report"),
+            &label,
+            ROUNDS,
+            &on_both("diff"),
+            &on_both("report"),
         );
+    }
+}
+
+/// Time and memory in proportion to the runs would give a ratio of 8.
+fn matrix(sandbox: &Sandbox) {
+    let jobs = 50;
+    generate::matrix(&sandbox.path("few"), 125, jobs);
+    generate::matrix(&sandbox.path("many"), 1000, jobs);
+    let few = [BINARY, "report", "few"];
+    let many = [BINARY, "report", "many"];
+    let label = "report: 1,000 runs of 50 jobs against 125 runs";
+    compare_commands(sandbox, label, ROUNDS_IF_SLOW, &many, &few);
+    for (runs, command) in [("125", few), ("1,000", many)] {
+        let cost = cost(sandbox, &command);
+        println!("  {runs} runs of 50 jobs: report takes {cost}");
     }
 }
 
 fn awkward(sandbox: &Sandbox) {
-    for (name, write) in generate::AWKWARD {
-        sandbox.write("a.log", write());
-        println!(
-            "  {name:34} report {:18} explorer {}",
-            cost(sandbox, &[BINARY, "report", "a.log"]),
-            explorer::tour(sandbox)
-        );
+    for (name, make_log) in awkward::LOGS {
+        sandbox.write("a.log", make_log());
+        let report = cost(sandbox, REPORT);
+        let explorer = explorer::tour(sandbox);
+        println!("  {name:34} report {report:18} explorer {explorer}");
     }
 }
 
 fn scale(sandbox: &Sandbox) {
-    generate::log(&sandbox.path("one.log"), Style::Actions, GIB, true);
-    generate::log(&sandbox.path("ten.log"), Style::Actions, 10 * GIB, true);
-    compare_commands(
-        sandbox,
-        "report: 10 GiB against 1 GiB",
-        3,
-        &[BINARY, "report", "ten.log"],
-        &[BINARY, "report", "one.log"],
-    );
-    println!(
-        "  10 GiB: report takes {}",
-        cost(sandbox, &[BINARY, "report", "ten.log"])
-    );
+    for (name, bytes) in [("one.log", GIB), ("ten.log", 10 * GIB)] {
+        generate::log(&sandbox.path(name), Style::Actions, bytes, Outcome::Fails);
+    }
+    let one = [BINARY, "report", "one.log"];
+    let ten = [BINARY, "report", "ten.log"];
+    let label = "report: 10 GiB against 1 GiB";
+    compare_commands(sandbox, label, ROUNDS_IF_SLOW, &ten, &one);
+    println!("  10 GiB: report takes {}", cost(sandbox, &ten));
 }

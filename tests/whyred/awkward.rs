@@ -2,8 +2,9 @@
 
 use serde_json::Value;
 
+use crate::json::{cause, first_job, list};
 use crate::logs::{COMPILE_ERROR, MESSAGE, stamped};
-use crate::support::{Sandbox, cause};
+use crate::support::{Sandbox, assert_has};
 
 /// The report, after the explorer has also opened the log on `shown` and moved through it.
 fn read(log: impl AsRef<[u8]>, shown: &str) -> Value {
@@ -20,14 +21,9 @@ fn a_very_long_line_is_searched_to_its_end() {
     let log = format!("{}needle\n{COMPILE_ERROR}", "word ".repeat(1 << 20));
     assert_eq!(cause(&read(&log, "lenght"))["line"], 4);
     let sandbox = Sandbox::new();
-    assert_eq!(
-        sandbox
-            .write("a.log", &log)
-            .run(&["grep", "needle$", "a.log"])
-            .out
-            .len(),
-        "1:".len() + log.find('\n').unwrap() + 1
-    );
+    sandbox.write("a.log", &log);
+    let printed = sandbox.run(&["grep", "needle$", "a.log"]).out;
+    assert_eq!(printed.len(), "1:".len() + log.find('\n').unwrap() + 1);
     assert_eq!(
         sandbox.run(&["grep", "-c", "^ord|word$", "a.log"]).out,
         "0\n"
@@ -50,17 +46,19 @@ fn empty_lines_are_counted() {
 #[test]
 fn a_flood_of_errors_is_counted_and_does_not_push_out_the_cause() {
     let flood: String = (0..160_000)
-        .map(|at| format!("f.c:{at}:1: error: v{at} is unknown\n"))
+        .map(|number| format!("f.c:{number}:1: error: v{number} is unknown\n"))
         .collect();
     let log = format!(
-        "##[group]Run probe\n##[endgroup]\n{flood}##[group]Run make\n##[endgroup]\n{COMPILE_ERROR}##[error]Process completed with exit code 2.\n"
+        "##[group]Run probe\n\
+         ##[endgroup]\n\
+         {flood}##[group]Run make\n\
+         ##[endgroup]\n\
+         {COMPILE_ERROR}##[error]Process completed with exit code 2.\n"
     );
     let report = read(log, "lenght");
-    let job = &report["runs"][0]["jobs"][0];
+    let job = first_job(&report);
     assert_eq!(cause(&report)["message"], MESSAGE);
-    let errors = job["findings"]
-        .as_array()
-        .unwrap()
+    let errors = list(&job["findings"])
         .iter()
         .filter(|finding| finding["role"] == "error");
     assert_eq!(
@@ -74,14 +72,13 @@ fn a_very_deep_trace_is_one_finding() {
     let frames = "\tat com.acme.Tree.walk(Tree.java:9)\n".repeat(100_000);
     let report = read(
         format!(
-            "Exception in thread \"main\" java.lang.StackOverflowError\n{frames}make: *** [run] Error 1\n"
+            "Exception in thread \"main\" java.lang.StackOverflowError\n\
+             {frames}make: *** [run] Error 1\n"
         ),
         "lines of stack",
     );
-    assert_eq!(
-        (&cause(&report)["line"], &cause(&report)["location"]["file"]),
-        (&1.into(), &"Tree.java".into())
-    );
+    assert_eq!(cause(&report)["line"], 1);
+    assert_eq!(cause(&report)["location"]["file"], "Tree.java");
 }
 
 #[test]
@@ -89,7 +86,9 @@ fn unclosed_groups_are_capped_and_said() {
     let ending = stamped(
         1,
         &format!(
-            "##[group]Run make\n##[endgroup]\n{COMPILE_ERROR}##[error]Process completed with exit code 2."
+            "##[group]Run make\n\
+             ##[endgroup]\n\
+             {COMPILE_ERROR}##[error]Process completed with exit code 2."
         ),
     );
     let report = read("##[group]Run part\n".repeat(30_000) + &ending, "lenght");
@@ -102,21 +101,15 @@ fn unclosed_groups_are_capped_and_said() {
 
 #[test]
 fn random_bytes_are_a_log_with_no_verdict() {
-    let states = std::iter::successors(Some(1u64), |state| {
-        Some(
-            state
-                .wrapping_mul(6_364_136_223_846_793_005)
-                .wrapping_add(1),
-        )
-    });
-    let report = read(
-        states
-            .skip(1)
-            .take(1 << 20)
-            .map(|state| (state >> 56) as u8)
-            .collect::<Vec<_>>(),
-        "no verdict",
-    );
+    // A linear congruential generator gives the same bytes each time.
+    const MULTIPLIER: u64 = 6_364_136_223_846_793_005;
+    let mut state: u64 = 1;
+    let mut bytes = Vec::new();
+    for _ in 0..1 << 20 {
+        state = state.wrapping_mul(MULTIPLIER).wrapping_add(1);
+        bytes.push((state >> 56) as u8);
+    }
+    let report = read(bytes, "no verdict");
     assert_eq!(report["runs"][0]["status"], "unknown");
 }
 
@@ -126,7 +119,8 @@ fn a_pattern_that_is_too_large_is_refused() {
     let ran = sandbox
         .write("a.log", "text\n")
         .run(&["grep", r"(\w{1000}){1000}", "a.log"]);
-    assert!(ran.status == 2 && ran.err.contains("too large"));
+    assert_eq!(ran.status, 2);
+    assert_has(&ran.err, &["too large"]);
     sandbox
         .terminal("exec $W a.log", 80, 24)
         .shows("text")

@@ -2,40 +2,29 @@
 
 use std::os::unix::fs::PermissionsExt;
 
-use crate::support::{Sandbox, cause, eventually, jobs, project};
-
-const STATE: &str = "../home/.local/state/whyred/runs";
-
-fn recorded(sandbox: &Sandbox) -> Vec<std::path::PathBuf> {
-    std::fs::read_dir(sandbox.path(STATE))
-        .into_iter()
-        .flatten()
-        .map(|entry| entry.unwrap().path())
-        .collect()
-}
+use crate::json::{jobs, list};
+use crate::logs::COMPILE_ERROR;
+use crate::support::waiting::eventually;
+use crate::support::{RECORDED_RUNS, Sandbox, assert_has, assert_lacks};
 
 fn has_ended(sandbox: &Sandbox, pid_file: &str) -> bool {
-    let state = || {
-        sandbox
-            .shell(&format!(
-                "cat /proc/$(cat {pid_file})/stat || ps -o stat= -p $(cat {pid_file})"
-            ))
-            .out
-    };
-    eventually(|| state().is_empty() || state().contains(" Z "))
+    let script = format!("cat /proc/$(cat {pid_file})/stat || ps -o stat= -p $(cat {pid_file})");
+    eventually(|| {
+        let state = sandbox.shell(&script).out;
+        let is_zombie = state.contains(" Z ");
+        state.is_empty() || is_zombie
+    })
 }
 
 #[test]
 fn a_real_cargo_build_breaks_and_is_fixed() {
-    let mut sandbox = Sandbox::new();
+    // The sandbox has a home of its own, so cargo must be told where the toolchain is.
     let home = std::env::var("HOME").unwrap_or_default();
-    sandbox.env.push((
-        "RUSTUP_HOME".into(),
-        std::env::var("RUSTUP_HOME").unwrap_or(format!("{home}/.rustup")),
-    ));
-    sandbox
-        .env
-        .extend(std::env::vars().filter(|(name, _)| name == "RUSTUP_TOOLCHAIN"));
+    let rustup_home = std::env::var("RUSTUP_HOME").unwrap_or(format!("{home}/.rustup"));
+    let mut sandbox = Sandbox::new().with("RUSTUP_HOME", &rustup_home);
+    if let Ok(toolchain) = std::env::var("RUSTUP_TOOLCHAIN") {
+        sandbox = sandbox.with("RUSTUP_TOOLCHAIN", &toolchain);
+    }
     sandbox
         .write(
             "Cargo.toml",
@@ -58,13 +47,8 @@ fn a_real_cargo_build_breaks_and_is_fixed() {
         .shows("status 0");
 
     let report = sandbox.json(&[]);
-    assert_eq!(
-        [jobs(&report, 0), jobs(&report, 1)],
-        [
-            ["cargo check --offline failed"],
-            ["cargo check --offline passed"]
-        ]
-    );
+    assert_eq!(jobs(&report, 0), ["cargo check --offline failed"]);
+    assert_eq!(jobs(&report, 1), ["cargo check --offline passed"]);
     assert_eq!(report["runs"][0]["jobs"][0]["status_from"], "exit");
     assert_eq!(
         sandbox.run(&["grep", "-q", "cannot find function"]).status,
@@ -96,26 +80,18 @@ fn without_a_terminal_output_passes_through_and_the_report_follows() {
     let ran = sandbox
         .write("a.c", "int main(void) { return totl; }\n")
         .run(&["run", "--", "sh", "-c", "echo building; cc -c a.c"]);
-    assert!(
-        ran.status == 1 && ran.out.starts_with("building\n") && ran.out.contains("Cause (compile)"),
-        "{}",
-        ran.out
-    );
+    assert_eq!(ran.status, 1, "{}", ran.out);
+    assert!(ran.out.starts_with("building\n"), "{}", ran.out);
+    assert_has(&ran.out, &["Cause (compile)"]);
     assert_eq!(
         sandbox.run(&["run", "--", "sh", "-c", "kill -9 $$"]).status,
         137
     );
     let missing = sandbox.run(&["run", "--", "no-such-program"]);
-    assert_eq!(
-        (missing.status, missing.err.as_str()),
-        (127, "whyred: no-such-program: command not found\n")
-    );
-    assert_eq!(
-        sandbox
-            .run(&["run", "--", "sh", "-c", "sleep 20 & echo started"])
-            .status,
-        0
-    );
+    assert_eq!(missing.status, 127);
+    assert_eq!(missing.err, "whyred: no-such-program: command not found\n");
+    let ran = sandbox.run(&["run", "--", "sh", "-c", "sleep 20 & echo started"]);
+    assert_eq!(ran.status, 0);
 }
 
 #[test]
@@ -146,31 +122,24 @@ fn ctrl_c_stops_the_build_and_quitting_ends_its_whole_group() {
 #[test]
 fn runs_are_private_listed_picked_bounded_and_cleared() {
     let sandbox = Sandbox::new();
-    sandbox.shell("for n in 1 2 3; do $W run --keep 2 -- echo first; done; $W run -- false; $W run --no-record -- true; mkdir other; cd other; $W run -- true");
-    let mode = |path: &std::path::Path| path.metadata().unwrap().permissions().mode() & 0o777;
-    let folder = &recorded(&sandbox)[0];
-    assert_eq!(
-        (
-            recorded(&sandbox).len(),
-            mode(folder),
-            mode(&folder.join("log")),
-            mode(&folder.join("run.json"))
-        ),
-        (4, 0o700, 0o600, 0o600)
+    sandbox.shell(
+        "for n in 1 2 3; do $W run --keep 2 -- echo first; done; $W run -- false; \
+         $W run --no-record -- true; mkdir other; cd other; $W run -- true",
     );
+    let mode = |path: &std::path::Path| path.metadata().unwrap().permissions().mode() & 0o777;
+    let folder = &sandbox.entries(RECORDED_RUNS)[0];
+    assert_eq!(sandbox.entries(RECORDED_RUNS).len(), 4);
+    assert_eq!(mode(folder), 0o700);
+    assert_eq!(mode(&folder.join("log")), 0o600);
+    assert_eq!(mode(&folder.join("run.json")), 0o600);
 
     let listed = sandbox.run(&["runs"]).out;
-    assert!(
-        listed.starts_with(" 1  false  ✗  1 run,")
-            && listed.contains(" 2  echo first  ✓✓  2 runs,"),
-        "{listed}"
-    );
+    assert!(listed.starts_with(" 1  false  ✗  1 run,"), "{listed}");
+    assert_has(&listed, &[" 2  echo first  ✓✓  2 runs,"]);
+    assert_eq!(jobs(&sandbox.json(&[]), 0), ["false failed"]);
     assert_eq!(
-        [
-            jobs(&sandbox.json(&[]), 0),
-            jobs(&sandbox.json(&["--recorded", "2"]), 1)
-        ],
-        [["false failed"], ["echo first passed"]]
+        jobs(&sandbox.json(&["--recorded", "2"]), 1),
+        ["echo first passed"]
     );
     assert_eq!(
         sandbox.run(&["runs", "--clear"]).out,
@@ -178,30 +147,55 @@ fn runs_are_private_listed_picked_bounded_and_cleared() {
     );
 
     sandbox.shell("for n in 1 2 3; do $W run --keep-size 1K -- printf %400s; done");
-    assert_eq!(sandbox.json(&[])["runs"].as_array().unwrap().len(), 2);
+    assert_eq!(list(&sandbox.json(&[])["runs"]).len(), 2);
 }
 
 #[test]
-fn an_edit_that_fixes_a_build_does_not_make_it_flaky() {
-    let history = |change: &str| {
+fn two_runs_are_the_same_code_only_when_that_is_certain() {
+    const COMMIT: &str = "git add . && git -c user.name=a -c user.email=a@example.com commit -qm a";
+    let history = |setup: &str, change: &str| {
         let sandbox = Sandbox::new();
-        sandbox.write(
-            "build",
-            "test -e ../mended && exit; echo 'a.c:1:1: error: broken'; exit 1\n",
-        );
-        sandbox.shell(&format!("git init -q && git add . && git -c user.name=a -c user.email=a@example.com commit -qm a; $W run -- sh build; {change}; $W run -- sh build"));
-        let report = sandbox.json(&[]);
-        report["runs"][0]["commit"]
-            .is_string()
-            .then(|| report["failures"][0]["history"].clone())
+        let build = "\
+            test -e ../during && sh ../during; test -e ../mended && exit; \
+            echo 'a.c:1:1: error: broken'; exit 1\n";
+        sandbox.write("sub/build", build).write("top", "1");
+        let run = "(cd sub; $W run -- sh -c 'cd ..; sh sub/build')";
+        sandbox.shell(&format!(
+            "git init -q && {COMMIT}; {setup}; {run}; touch ../mended; {change}; {run}"
+        ));
+        let report = sandbox.shell("cd sub; $W report --format json").json();
+        report["failures"][0]["history"].clone()
     };
     // Without git there are no commits to compare.
-    let has_git = Sandbox::new().shell("git --version").status == 0;
-    assert_eq!(history("touch ../mended"), has_git.then(|| "flaky".into()));
-    assert_eq!(
-        history("echo true > build"),
-        has_git.then(|| "fixed".into())
-    );
+    if !Sandbox::new().has_program("git") {
+        assert_eq!(history("true", "true"), "fixed");
+        return;
+    }
+    assert_eq!(history("echo 2 > top; echo 1 > new", "true"), "flaky");
+
+    let nested = format!("mkdir lib; (cd lib; git init -q; echo 1 > a; {COMMIT})");
+    let edits = [
+        ("true", "echo 2 > top"),
+        ("git config diff.relative true", "echo 2 > top"),
+        ("git update-index --assume-unchanged top", "echo 2 > top"),
+        ("seq 500000 > big", "seq 2 500001 > big"),
+        (
+            "mkdir many; (cd many; seq 2100 | xargs touch); echo 1 > z",
+            "echo 2 > z",
+        ),
+        (&nested, "echo 2 > lib/a"),
+        (
+            &format!("{nested}; {COMMIT}; echo 2 > lib/a"),
+            "echo 3 > lib/a",
+        ),
+        (
+            "echo 'sleep 0.1; printf 2 > top; printf 1 > top' > ../during",
+            "rm ../during",
+        ),
+    ];
+    for (setup, change) in edits {
+        assert_eq!(history(setup, change), "fixed", "{setup}");
+    }
 }
 
 #[test]
@@ -212,47 +206,55 @@ fn a_kill_a_full_disk_or_two_at_once_damages_no_run() {
         "seq 1 20000; if test -e die; then kill -9 $PPID; fi\n",
     );
     sandbox.shell(
-        "for n in 1 2 3 4; do $W run -- sh build > /dev/null & done; wait; touch die; $W run -- sh build; rm die",
+        "for n in 1 2 3 4; do $W run -- sh build > /dev/null & done; wait; \
+         touch die; $W run -- sh build; rm die",
     );
     let full = sandbox.shell("trap '' XFSZ; ulimit -f 16; $W run -- sh build");
-    assert!(
-        full.status == 0 && full.out.contains("\n20000\n") && full.out.contains("was not recorded"),
-        "{}",
-        full.err
-    );
+    assert_eq!(full.status, 0, "{}", full.err);
+    assert!(full.out.contains("\n20000\n"), "{}", full.err);
+    assert!(full.out.contains("was not recorded"), "{}", full.err);
     assert_eq!(sandbox.run(&["grep", "-hc", "."]).out, "20000\n".repeat(4));
 
     let homeless = sandbox
         .write("file", "")
         .shell("XDG_STATE_HOME=$PWD/file $W run -- echo built");
-    assert!(
-        homeless.status == 0
-            && homeless.out.starts_with("built\n")
-            && homeless.out.contains("was not recorded")
-    );
+    assert_eq!(homeless.status, 0);
+    assert!(homeless.out.starts_with("built\n"));
+    assert_has(&homeless.out, &["was not recorded"]);
 }
 
 #[test]
-fn a_run_recorded_in_format_1_opens_whole() {
-    let (sandbox, fixture) = (Sandbox::new(), project("tests/fixtures/recorded-format-1"));
-    let facts = std::fs::read_to_string(format!("{fixture}/run.json")).unwrap();
-    let here = sandbox.path("").canonicalize().unwrap();
+fn keys_work_while_a_rerun_waits_for_a_build_that_ignores_the_request_to_end() {
+    let sandbox = Sandbox::new();
     sandbox.write(
-        &format!("{STATE}/a/run.json"),
-        facts.replace("/tmp/ring", &here.to_string_lossy()),
+        "build",
+        "trap '' TERM\necho started\nwhile :; do sleep 0.1; done\n",
     );
-    sandbox.write(
-        &format!("{STATE}/a/log"),
-        std::fs::read(format!("{fixture}/log")).unwrap(),
+    let mut terminal = sandbox.terminal("exec $W run -- sh build", 80, 24);
+    terminal
+        .shows("started")
+        .keys("r?")
+        .shows("the start or the end");
+    assert_lacks(&terminal.text(), &["run 2 of 2"]);
+    terminal.keys("?").shows("run 2 of 2").keys("q").status();
+}
+
+#[test]
+fn two_edits_in_a_submodule_are_not_the_same_code() {
+    let sandbox = Sandbox::new();
+    sandbox.write("../error", COMPILE_ERROR);
+    let set_up = sandbox.shell(
+        "G='git -c user.name=test -c user.email=test@example.com'
+         git init -q && git init -q lib && echo 0 > lib/value &&
+         $G -C lib add . && $G -C lib commit -qm first &&
+         git submodule -q add ./lib lib && $G commit -qm first",
     );
-    let report = sandbox.json(&[]);
-    assert_eq!(jobs(&report, 0), ["make CC=gcc failed"]);
-    assert_eq!(
-        (
-            cause(&report)["location"]["file"].as_str(),
-            report["runs"][0]["commit"].as_str().map(str::len)
-        ),
-        (Some("stats.c"), Some(40))
+    if set_up.status != 0 {
+        return;
+    }
+    sandbox.shell(
+        "for value in 1 2; do echo $value > lib/value; \
+         $W run -- sh -c 'grep -q 2 lib/value || ! cat ../error'; done",
     );
-    assert!(report["runs"][0]["jobs"][0]["seconds"].as_f64().unwrap() > 0.0);
+    assert_eq!(sandbox.json(&[])["failures"][0]["history"], "fixed");
 }

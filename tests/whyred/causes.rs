@@ -1,22 +1,15 @@
 //! Which line is named as the cause, and when none is.
 
-use serde_json::Value;
-
-use crate::support::Sandbox;
-
-fn job(log: &str) -> Value {
-    Sandbox::new().write("build.log", log).json(&["build.log"])["runs"][0]["jobs"][0].clone()
-}
-
-fn cause(log: &str) -> Value {
-    let job = job(log);
-    assert_eq!(job["findings"][0]["role"], "cause", "{job:#}");
-    job["findings"][0].clone()
-}
+use crate::json::{cause_in, each, job_in, list, report_on};
+use crate::logs::chatter;
 
 /// A GitHub Actions log whose steps print these texts. The last one fails.
 fn actions(steps: &[&str]) -> String {
-    let header = "##[group]Run ./step.sh\necho 'error: no tag was given'\nshell: /usr/bin/bash -e {0}\n##[endgroup]";
+    let header = "\
+        ##[group]Run ./step.sh\n\
+        echo 'error: no tag was given'\n\
+        shell: /usr/bin/bash -e {0}\n\
+        ##[endgroup]";
     let steps: String = steps
         .iter()
         .map(|output| format!("{header}\n{output}\n"))
@@ -28,27 +21,30 @@ fn actions(steps: &[&str]) -> String {
 
 #[test]
 fn the_failing_step_outranks_a_weightier_error_before_it() {
-    let found = cause(&actions(&[
+    let finding = cause_in(&actions(&[
         "probe.c:1:1: error: unknown type name 'quad'",
         "Error: the ledger is locked",
     ]));
-    assert_eq!(
-        (&found["message"], &found["guess"]),
-        (&"the ledger is locked".into(), &true.into())
-    );
+    assert_eq!(finding["message"], "the ledger is locked");
+    assert_eq!(finding["guess"], true);
 }
 
 #[test]
 fn a_repeated_error_is_shown_where_it_failed_the_build() {
     let error = "cart.c:1:1: error: unknown type name 'quad'";
-    let found = cause(&actions(&[error, error]));
-    assert_eq!((&found["line"], &found["count"]), (&11.into(), &2.into()));
+    let finding = cause_in(&actions(&[error, error]));
+    assert_eq!(finding["line"], 11);
+    assert_eq!(finding["count"], 2);
 }
 
 #[test]
 fn an_error_printed_by_a_test_that_passed_is_not_the_cause() {
-    let output = "Error: no till\n    at open (/app/till.js:1:1)\n  ✓ reports a missing till\nError: coverage fell";
-    assert_eq!(cause(&actions(&[output]))["message"], "coverage fell");
+    let output = "\
+        Error: no till\n\
+        \x20   at open (/app/till.js:1:1)\n\
+        \x20 ✓ reports a missing till\n\
+        Error: coverage fell";
+    assert_eq!(cause_in(&actions(&[output]))["message"], "coverage fell");
 }
 
 #[test]
@@ -58,39 +54,33 @@ Traceback (most recent call last):
   File \"ci.py\", line 3, in <module>
 subprocess.CalledProcessError: Command 'ledger' returned non-zero exit status 1.";
     assert_eq!(
-        cause(&actions(&[output]))["message"],
+        cause_in(&actions(&[output]))["message"],
         "the books do not balance"
     );
 }
 
 #[test]
 fn an_unknown_tool_gets_its_last_words_as_a_guess() {
-    let found = cause(&actions(&[
+    let finding = cause_in(&actions(&[
         "Weighing the parcel\n\nThe parcel is 3 kg over the limit\n\nreal\t0m1.002s",
     ]));
-    assert_eq!(
-        (&found["message"], &found["guess"]),
-        (&"The parcel is 3 kg over the limit".into(), &true.into())
-    );
+    assert_eq!(finding["message"], "The parcel is 3 kg over the limit");
+    assert_eq!(finding["guess"], true);
 }
 
 #[test]
 fn an_exit_status_can_be_the_explanation() {
     let log = actions(&["Weighing the parcel"]).replace("exit code 1.", "exit code 124.");
-    assert_eq!(cause(&log)["kind"], "timeout");
+    assert_eq!(cause_in(&log)["kind"], "timeout");
 }
 
 #[test]
 fn a_cut_log_has_no_cause() {
-    let job = job("      ^\n2 errors generated.\nmake: *** [Makefile:4: cart.o] Error 1\n");
-    assert_eq!(
-        (&job["status"], &job["cause_missing"]),
-        (&"failed".into(), &true.into())
-    );
+    let job = job_in("      ^\n2 errors generated.\nmake: *** [Makefile:4: cart.o] Error 1\n");
+    assert_eq!(job["status"], "failed");
+    assert_eq!(job["cause_missing"], true);
     assert!(
-        job["findings"]
-            .as_array()
-            .unwrap()
+        list(&job["findings"])
             .iter()
             .all(|finding| finding["role"] == "consequence")
     );
@@ -102,9 +92,12 @@ fn words_alone_fail_no_local_log() {
         "cc -Werror -c error.c\n-- Performing Test HAVE_FLAG - Failed\n+ echo 'error: no tag'\n",
         "HEAD is now at 1a2b3c4 Fix the fatal error on start\nFinished with 0 errors, 0 failures\n",
         "[INFO] BUILD FAILURE\nTrying again\n[INFO] BUILD SUCCESS\n",
-        "Traceback (most recent call last):\n  File \"t.py\", line 1, in f\nKeyError: 1\n==== 3 passed in 0.1s ====\n",
+        "Traceback (most recent call last):\n\
+         \x20 File \"t.py\", line 1, in f\n\
+         KeyError: 1\n\
+         ==== 3 passed in 0.1s ====\n",
     ] {
-        assert_eq!(job(log)["status"], "unknown", "{log}");
+        assert_eq!(job_in(log)["status"], "unknown", "{log}");
     }
 }
 
@@ -119,13 +112,8 @@ test_cart.py:8: AssertionError
 FAILED test_cart.py::test_adds - assert 2 == 3
 ================== 1 failed in 0.02s ==================
 ";
-    let report = Sandbox::new().write("build.log", log).json(&["build.log"]);
-    let messages: Vec<_> = report["failures"]
-        .as_array()
-        .unwrap()
-        .iter()
-        .map(|failure| &failure["message"])
-        .collect();
+    let report = report_on(log);
+    let messages = each(&report["failures"], "message");
     assert_eq!(messages, ["test_adds: assert 2 == 3"]);
 }
 
@@ -137,11 +125,9 @@ fn rules_work_behind_prefixes_and_among_other_speakers() {
 #7 0.414       |   ^~~~
 #7 ERROR: process \"/bin/sh -c make\" did not complete successfully: exit code: 2
 ";
-    let found = cause(log);
-    assert_eq!(
-        (&found["location"]["file"], &found["last_line"]),
-        (&"cart.c".into(), &4.into())
-    );
+    let finding = cause_in(log);
+    assert_eq!(finding["location"]["file"], "cart.c");
+    assert_eq!(finding["last_line"], 4);
 }
 
 #[test]
@@ -210,35 +196,41 @@ stack backtrace:
         ),
     ];
     for (trace, message, file) in traces {
-        let found = cause(&actions(&[trace]));
-        assert_eq!(found["message"], message);
-        assert_eq!(
-            (&found["location"]["file"], &found["location"]["line"]),
-            (&file.into(), &12.into()),
-            "{trace}"
-        );
+        let finding = cause_in(&actions(&[trace]));
+        assert_eq!(finding["message"], message);
+        assert_eq!(finding["location"]["file"], file, "{trace}");
+        assert_eq!(finding["location"]["line"], 12, "{trace}");
     }
 }
 
 #[test]
 fn what_travis_runs_after_the_failed_command_is_not_its_output() {
-    let log = "travis_time:start:0a\r$ ./lint\nsrc/cart.js:3 Missing semicolon
-The command \"./lint\" exited with 1.\nERROR: failed to upload: shop.tar.gz\nDone. Your build exited with 1.\n";
-    assert_eq!(cause(log)["line"], 2);
+    let log = "\
+        travis_time:start:0a\r$ ./lint\n\
+        src/cart.js:3 Missing semicolon\n\
+        The command \"./lint\" exited with 1.\n\
+        ERROR: failed to upload: shop.tar.gz\n\
+        Done. Your build exited with 1.\n";
+    assert_eq!(cause_in(log)["line"], 2);
 }
 
 #[test]
 fn neither_a_frame_nor_a_warning_is_guessed_over_what_it_follows() {
-    let frames = "    at pack (/app/node_modules/pack/a.js:1:2)\n    at main (/app/node_modules/pack/b.js:3:4)";
+    let frames = "\
+        \x20   at pack (/app/node_modules/pack/a.js:1:2)\n\
+        \x20   at main (/app/node_modules/pack/b.js:3:4)";
     assert_eq!(
-        cause(&actions(&[&format!(
+        cause_in(&actions(&[&format!(
             "the manifest names no author\n{frames}"
         )]))["message"],
         "the manifest names no author"
     );
     let audit = format!(
         "error: 2 advisories apply\n{}warning: 3 are allowed",
-        crate::logs::chatter(1000)
+        chatter(1000)
     );
-    assert_eq!(cause(&actions(&[&audit]))["message"], "2 advisories apply");
+    assert_eq!(
+        cause_in(&actions(&[&audit]))["message"],
+        "2 advisories apply"
+    );
 }

@@ -1,11 +1,10 @@
 //! The explorer on finished logs, in a pseudo-terminal.
 
-use base64::Engine;
-
-use crate::logs::{COMPILE_ERROR, LINK_ERROR, chatter, github};
+use crate::logs::{COMPILE_ERROR, LINK_ERROR, MESSAGE, chatter, github, stamped};
 use crate::support::{Sandbox, Terminal, project};
 
 const ESC: &str = "\x1b[27u";
+const ENTER_ALTERNATE_SCREEN: &str = "\x1b[?1049h";
 
 fn open(log: &str) -> (Sandbox, Terminal) {
     let sandbox = Sandbox::new();
@@ -71,7 +70,7 @@ fn screens() {
         "help_120x30",
         demo(&sandbox, 120, 30)
             .keys("?")
-            .shows("quit")
+            .shows("end the search or filter")
             .shows("closes")
             .text()
     );
@@ -131,7 +130,7 @@ fn it_opens_at_a_given_line_and_on_an_empty_log() {
 #[test]
 fn search_is_incremental_smart_and_forgiving() {
     let progress: String = (1..=9)
-        .map(|at| format!("[{at}/9] Building part{at}.o\n"))
+        .map(|number| format!("[{number}/9] Building part{number}.o\n"))
         .collect();
     let (_sandbox, mut terminal) = open(&format!(
         "Disk ok\n{progress}the \x1b[31mdisk\x1b[0m is full\n{}",
@@ -170,7 +169,10 @@ fn search_is_incremental_smart_and_forgiving() {
 
 #[test]
 fn folds_open_and_close() {
-    let frames = "\tat java.base/java.util.List.get(List.java:1)\n\tat com.acme.Pool.take(Pool.java:12)\n\tat com.acme.Main.main(Main.java:5)\n";
+    let frames = "\
+        \tat java.base/java.util.List.get(List.java:1)\n\
+        \tat com.acme.Pool.take(Pool.java:12)\n\
+        \tat com.acme.Main.main(Main.java:5)\n";
     let command = format!(
         "/usr/bin/cc {}-c src/pool.c\n",
         "-Iinclude/somewhere ".repeat(20)
@@ -180,18 +182,18 @@ fn folds_open_and_close() {
     ));
     terminal
         .shows("▸ cc … -c pool.c")
-        .shows("▸ 3 lines of stack · at com.acme.Pool.take(Pool.java:12)")
-        .lacks("Main.java");
+        .shows("▸ 3 lines of stack · com.acme.Pool.take at Pool.java:12")
+        .lacks("(Main.java");
     terminal
         .keys("G\r")
-        .shows("Main.java")
+        .shows("(Main.java")
         .keys("\r")
-        .lacks("Main.java")
+        .lacks("(Main.java")
         .keys("z")
-        .shows("Main.java")
+        .shows("(Main.java")
         .shows("-Iinclude")
         .keys("z")
-        .lacks("Main.java");
+        .lacks("(Main.java");
 }
 
 #[test]
@@ -202,7 +204,7 @@ fn long_lines_stamps_symbols_and_raw_text() {
         "word ".repeat(30),
         "folder/".repeat(30)
     );
-    let (_sandbox, mut terminal) = open(&crate::logs::stamped(1, &text));
+    let (_sandbox, mut terminal) = open(&stamped(1, &text));
     terminal
         .shows("2✗ …/a.c:1:1: error: no std::map<…>::at")
         .shows("3  漢字    tab")
@@ -229,18 +231,13 @@ fn long_lines_stamps_symbols_and_raw_text() {
 fn diagnostics_and_quoted_source_are_coloured() {
     let (_sandbox, mut terminal) = open(COMPILE_ERROR);
     let colour_of = |terminal: &Terminal, line: &str, word: &str| {
-        let (row, text) = terminal
-            .text()
-            .lines()
-            .map(str::to_owned)
-            .enumerate()
+        let rows = terminal.text();
+        let (row, text) = (0..)
+            .zip(rows.lines())
             .find(|(_, text)| text.contains(line))?;
-        Some(
-            terminal
-                .screen()
-                .cell(row as u16, text[..text.find(word)?].chars().count() as u16)?
-                .fgcolor(),
-        )
+        let (before_word, _) = text.split_once(word)?;
+        let column = before_word.chars().count() as u16;
+        Some(terminal.screen().cell(row, column)?.fgcolor())
     };
     for (line, word, colour) in [
         ("3✗", "ring.c", 6),
@@ -252,32 +249,6 @@ fn diagnostics_and_quoted_source_are_coloured() {
             colour_of(terminal, line, word) == Some(vt100::Color::Idx(colour))
         });
     }
-}
-
-#[test]
-fn colours_are_those_that_the_terminal_has() {
-    let written = |name: &str, value: &str| {
-        let sandbox = Sandbox::new().with(name, value);
-        sandbox.write(
-            "a.log",
-            format!("\x1b[38;2;250;10;10mred\x1b[0m\n{COMPILE_ERROR}"),
-        );
-        String::from_utf8(
-            sandbox
-                .terminal("exec $W a.log", 80, 24)
-                .shows("c cause")
-                .bytes(),
-        )
-        .unwrap()
-    };
-    assert!(written("COLORTERM", "truecolor").contains("38;2;250;10;10"));
-    assert!(!written("TERM", "xterm").contains("38;"));
-    assert!(
-        !regex::Regex::new(r"\x1b\[(38|[39][0-7])[;m]")
-            .unwrap()
-            .is_match(&written("NO_COLOR", "1"))
-    );
-    assert!(written("LANG", "C").is_ascii());
 }
 
 #[test]
@@ -340,7 +311,7 @@ fn a_search_of_all_runs_crosses_logs() {
         .keys("\t")
         .shows("2 matches")
         .keys("\t\r")
-        .shows("13 in 13 jobs");
+        .shows("15 matches");
     terminal
         .shows("run 4 of 4")
         .keys("nn")
@@ -353,15 +324,10 @@ fn a_search_of_all_runs_crosses_logs() {
 fn a_large_matrix_scrolls_and_narrows() {
     let sandbox = Sandbox::new();
     for job in 0..256 {
-        sandbox.write(
-            &format!("run/{job}_j.txt"),
-            github(
-                &format!("Product_PullRequest_shard{job}"),
-                1,
-                'a',
-                &[("make", if job == 200 { LINK_ERROR } else { "" })],
-            ),
-        );
+        let name = format!("Product_PullRequest_shard{job}");
+        let output = if job == 200 { LINK_ERROR } else { "" };
+        let log = github(&name, 1, 'a', &[("make", output)]);
+        sandbox.write(&format!("run/{job}_j.txt"), log);
     }
     let mut terminal = sandbox.terminal("exec $W ./run", 80, 24);
     terminal
@@ -376,35 +342,15 @@ fn a_large_matrix_scrolls_and_narrows() {
 
 #[test]
 fn y_copies_clean_text_through_the_terminal() {
-    let (_sandbox, mut terminal) = open(&crate::logs::stamped(
+    let (_sandbox, mut terminal) = open(&stamped(
         1,
         &COMPILE_ERROR.replace("error:", "\x1b[31merror:\x1b[0m"),
     ));
-    let copied = |terminal: &Terminal| {
-        let bytes = String::from_utf8(terminal.bytes()).unwrap();
-        let encoded = bytes
-            .rsplit_once("\x1b]52;c;")
-            .unwrap()
-            .1
-            .split('\x1b')
-            .next()
-            .unwrap();
-        String::from_utf8(
-            base64::engine::general_purpose::STANDARD
-                .decode(encoded)
-                .unwrap(),
-        )
-        .unwrap()
-    };
     let lines: Vec<_> = COMPILE_ERROR.split_inclusive('\n').collect();
-    assert_eq!(
-        copied(terminal.shows("c cause").keys("y").shows("copied 4 lines")),
-        lines[1..5].concat()
-    );
-    assert_eq!(
-        copied(terminal.keys("gvjy").shows("copied 2 lines")),
-        lines[..2].concat()
-    );
+    terminal.shows("c cause").keys("y").shows("copied 4 lines");
+    assert_eq!(terminal.copied(), lines[1..5].concat());
+    terminal.keys("gvjy").shows("copied 2 lines");
+    assert_eq!(terminal.copied(), lines[..2].concat());
 }
 
 #[test]
@@ -430,89 +376,11 @@ fn o_gives_the_editor_a_path_that_is_neither_shell_nor_option() {
         });
     terminal
         .until("the explorer", |terminal| {
-            String::from_utf8_lossy(&terminal.bytes())
-                .matches("\x1b[?1049h")
-                .count()
-                == 2
+            let written = String::from_utf8_lossy(&terminal.bytes()).into_owned();
+            written.matches(ENTER_ALTERNATE_SCREEN).count() == 2
         })
         .keys("g")
         .shows(" 1 / 6 ");
-}
-
-#[test]
-fn no_escape_of_a_log_or_a_name_reaches_the_terminal() {
-    let sandbox = Sandbox::new();
-    sandbox.write(
-        "\x1b]0;owned\x07.log",
-        format!("\x1b]0;owned\x07\x1bPowned\x1b\\\u{9d}0;x\n{COMPILE_ERROR}"),
-    );
-    let bytes = sandbox
-        .terminal("exec $W *.log", 80, 24)
-        .shows("c cause")
-        .keys("Ri")
-        .shows("Notes")
-        .bytes();
-    assert!(
-        !String::from_utf8(bytes)
-            .unwrap()
-            .replace("\x1b[", "")
-            .contains(|character: char| character.is_control())
-    );
-}
-
-fn is_restored(terminal: &Terminal) -> bool {
-    let screen = terminal.screen();
-    !screen.alternate_screen()
-        && !screen.hide_cursor()
-        && screen.mouse_protocol_mode() == vt100::MouseProtocolMode::None
-}
-
-#[test]
-fn the_terminal_is_restored_on_quit_error_and_sigterm() {
-    let sandbox = Sandbox::new();
-    sandbox.write("a.log", COMPILE_ERROR).shell("mkdir hollow");
-    let start = |input: &str| {
-        sandbox.terminal(
-            &format!("sh -c 'echo $$ > pid; exec $W {input}'; echo status $?; stty -a | grep -o ' icanon'"),
-            80,
-            24,
-        )
-    };
-    assert!(is_restored(
-        start("a.log")
-            .shows("c cause")
-            .keys("q")
-            .shows("status 0")
-            .shows("icanon")
-    ));
-    assert!(is_restored(
-        start("hollow")
-            .shows("holds no log")
-            .shows("status 2")
-            .shows("icanon")
-    ));
-    let mut terminal = start("a.log");
-    terminal.shows("c cause");
-    sandbox.shell("kill $(cat pid)");
-    assert!(is_restored(terminal.shows("status 143").shows("icanon")));
-}
-
-#[test]
-fn ctrl_z_gives_the_terminal_back_until_fg() {
-    let sandbox = Sandbox::new();
-    let mut terminal = sandbox.write("a.log", COMPILE_ERROR).terminal(
-        "set -m; $W a.log; echo suspended; read line; fg; echo status $?",
-        80,
-        24,
-    );
-    assert!(is_restored(
-        terminal.shows("c cause").keys("\x1a").shows("suspended")
-    ));
-    terminal
-        .keys("\n")
-        .shows("c cause")
-        .keys("q")
-        .shows("status 0");
 }
 
 #[test]
@@ -534,32 +402,36 @@ fn a_file_that_shrinks_or_vanishes_while_open_does_no_harm() {
 }
 
 #[test]
-fn it_ends_when_its_terminal_goes_away() {
+fn a_line_is_of_the_input_that_it_is_written_after() {
     let sandbox = Sandbox::new();
-    // It is not the controlling terminal, so no hang-up signal comes.
-    sandbox.write("a.log", COMPILE_ERROR);
-    let pair = portable_pty::native_pty_system()
-        .openpty(portable_pty::PtySize::default())
-        .unwrap();
-    let side = || {
-        std::fs::File::options()
-            .read(true)
-            .write(true)
-            .open(pair.master.tty_name().unwrap())
-            .unwrap()
-    };
-    let mut child = sandbox
-        .program(crate::support::BINARY, &["a.log"])
-        .stdin(side())
-        .stdout(side())
-        .stderr(side())
-        .spawn()
-        .unwrap();
-    std::io::Read::read_exact(&mut pair.master.try_clone_reader().unwrap(), &mut [0; 200]).unwrap();
-    drop(pair);
-    assert!(crate::support::eventually(|| child
-        .try_wait()
-        .unwrap()
-        .is_some()));
-    assert!(matches!(child.wait().unwrap().code(), Some(2 | 129)));
+    sandbox
+        .write("linux.log", long_log())
+        .write("mac.log", chatter(450));
+    sandbox
+        .terminal("exec $W linux.log mac.log:400", 80, 24)
+        .shows(" 400 / 450 ");
+}
+
+#[test]
+fn quitting_leaves_the_cause_unless_that_is_turned_off() {
+    let (sandbox, mut terminal) = open(COMPILE_ERROR);
+    terminal
+        .shows("c cause")
+        .keys("q")
+        .shows("  in build.log:3");
+    assert_eq!(
+        terminal.text().trim_end(),
+        format!("✗ {MESSAGE}\n  at ring.c:12:9\n  in build.log:3")
+    );
+    sandbox.write(".whyred.toml", "[explorer]\nsummary = false\n");
+    let mut terminal = sandbox.terminal("$W build.log; echo status $?", 80, 24);
+    assert_eq!(
+        terminal
+            .shows("c cause")
+            .keys("q")
+            .shows("status 0")
+            .text()
+            .trim(),
+        "status 0"
+    );
 }

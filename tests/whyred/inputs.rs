@@ -1,7 +1,10 @@
 //! Files as people save them, archives, limits and bad input.
 
-use crate::logs::{COMPILE_ERROR, LINK_ERROR, MESSAGE, all, chatter, gzip, zip};
-use crate::support::{Sandbox, cause, jobs};
+use std::io::Write;
+
+use crate::json::{cause, jobs, list, string};
+use crate::logs::{COMPILE_ERROR, LINK_ERROR, MESSAGE, chatter, gzip, read_all, zip};
+use crate::support::{Sandbox, assert_has};
 
 fn tar(members: &[(&str, &[u8])]) -> Vec<u8> {
     let mut archive = tar::Builder::new(Vec::new());
@@ -15,9 +18,8 @@ fn tar(members: &[(&str, &[u8])]) -> Vec<u8> {
     archive.into_inner().unwrap()
 }
 
-#[test]
-fn every_saved_form_gives_the_same_cause() {
-    let text = COMPILE_ERROR;
+/// `text` in each form in which it may be saved, with the form's name.
+fn saved_forms(text: &str) -> [(&'static str, Vec<u8>); 21] {
     let utf16 = |mark: &str, bytes: fn(u16) -> [u8; 2]| {
         (mark.to_owned() + &text.replace('\n', "\r\n"))
             .encode_utf16()
@@ -35,7 +37,7 @@ fn every_saved_form_gives_the_same_cause() {
             .flat_map(|line| [stray, line.as_bytes(), stray, b"\n"].concat())
             .collect()
     };
-    let forms: [(&str, Vec<u8>); 21] = [
+    [
         ("no-break spaces", text.replace(' ', "\u{a0}").into()),
         ("trailing blanks", text.replace('\n', " \t\n").into()),
         ("CRLF", text.replace('\n', "\r\n").into()),
@@ -60,32 +62,34 @@ fn every_saved_form_gives_the_same_cause() {
         ("no final newline", text.trim_end().into()),
         ("gzip", gzip(text.as_bytes())),
         ("zstd", zstd::encode_all(text.as_bytes(), 1).unwrap()),
-        ("xz", all(liblzma::read::XzEncoder::new(text.as_bytes(), 1))),
+        (
+            "xz",
+            read_all(liblzma::read::XzEncoder::new(text.as_bytes(), 1)),
+        ),
         (
             "bzip2",
-            all(bzip2::read::BzEncoder::new(
+            read_all(bzip2::read::BzEncoder::new(
                 text.as_bytes(),
                 bzip2::Compression::fast(),
             )),
         ),
         ("gzipped UTF-16", gzip(&utf16("\u{feff}", u16::to_le_bytes))),
-    ];
+    ]
+}
+
+#[test]
+fn every_saved_form_gives_the_same_cause() {
+    let text = COMPILE_ERROR;
     let sandbox = Sandbox::new();
-    for (form, bytes) in forms {
+    for (form, bytes) in saved_forms(text) {
         let from_file = sandbox.write("build.log", bytes).json(&["build.log"]);
-        let from_pipe =
-            serde_json::from_str(&sandbox.shell("cat build.log | $W report --format json").out)
-                .unwrap();
-        for found in [cause(&from_file), cause(&from_pipe)] {
-            assert_eq!(
-                (
-                    &found["message"],
-                    &found["line"],
-                    &found["location"]["file"]
-                ),
-                (&MESSAGE.into(), &3.into(), &"ring.c".into()),
-                "{form}"
-            );
+        let from_pipe = sandbox
+            .shell("cat build.log | $W report --format json")
+            .json();
+        for finding in [cause(&from_file), cause(&from_pipe)] {
+            assert_eq!(finding["message"], MESSAGE, "{form}");
+            assert_eq!(finding["line"], 3, "{form}");
+            assert_eq!(finding["location"]["file"], "ring.c", "{form}");
         }
     }
     let titled = sandbox
@@ -96,19 +100,14 @@ fn every_saved_form_gives_the_same_cause() {
 
 #[test]
 fn a_compressed_file_cut_short_shows_what_is_there_and_says_so() {
-    let (sandbox, packed) = (
-        Sandbox::new(),
-        gzip((COMPILE_ERROR.to_owned() + &chatter(5000)).as_bytes()),
-    );
+    let sandbox = Sandbox::new();
+    let packed = gzip((COMPILE_ERROR.to_owned() + &chatter(5000)).as_bytes());
     let report = sandbox
         .write("build.gz", &packed[..packed.len() / 2])
         .json(&["build.gz"]);
     assert_eq!(cause(&report)["message"], MESSAGE);
     assert!(
-        report["problems"][0]["message"]
-            .as_str()
-            .unwrap()
-            .starts_with("cut short"),
+        string(&report["problems"][0]["message"]).starts_with("cut short"),
         "{}",
         report["problems"]
     );
@@ -133,9 +132,9 @@ fn folders_and_archives_read_alike_and_list_what_is_no_log() {
     for input in ["folder", "a.zip", "a.tgz", "nested"] {
         let report = sandbox.json(&[input]);
         assert_eq!(jobs(&report, 0), ["linux failed", "mac failed"], "{input}");
-        assert_eq!(report["problems"].as_array().unwrap().len(), 2, "{input}");
+        assert_eq!(list(&report["problems"]).len(), 2, "{input}");
     }
-    assert!(sandbox.shell("cat a.zip | $W").out.contains("2 failed"));
+    assert_has(&sandbox.shell("cat a.zip | $W").out, &["2 failed"]);
 }
 
 #[test]
@@ -164,20 +163,15 @@ fn one_damaged_member_does_not_stop_the_rest() {
     assert!(jobs(&report, 0).contains(&"b unknown".into()));
     assert_eq!(sandbox.run(&["report", "--check", "a.zip"]).status, 2);
     let search = sandbox.run(&["grep", "absent", "a.zip"]);
-    assert!(search.status == 2 && search.err.starts_with("whyred: a.zip/a.log: "));
+    assert_eq!(search.status, 2);
+    assert!(search.err.starts_with("whyred: a.zip/a.log: "));
 
     let whole = zip(&[
         ("a.log", COMPILE_ERROR.as_bytes()),
         ("b.log", chatter(3000).as_bytes()),
     ]);
-    assert_eq!(
-        cause(
-            &sandbox
-                .write("cut.zip", &whole[..whole.len() / 2])
-                .json(&["cut.zip"])
-        )["message"],
-        MESSAGE
-    );
+    sandbox.write("cut.zip", &whole[..whole.len() / 2]);
+    assert_eq!(cause(&sandbox.json(&["cut.zip"]))["message"], MESSAGE);
 }
 
 #[test]
@@ -187,10 +181,11 @@ fn past_a_limit_the_input_is_refused_and_the_limit_named() {
         "big.zip",
         zip(&[("a", &[b'\n'; 100_000]), ("b", b"b"), ("c", b"c")]),
     );
-    sandbox.write(
-        "deep.gz",
-        (0..8).fold(b"text\n".to_vec(), |bytes, _| gzip(&bytes)),
-    );
+    let mut deep = b"text\n".to_vec();
+    for _ in 0..8 {
+        deep = gzip(&deep);
+    }
+    sandbox.write("deep.gz", deep);
     let cases: [(&[&str], _); 4] = [
         (&["--max-expanded", "50K", "big.gz"], "--max-expanded"),
         (&["--max-expanded", "50K", "big.zip"], "--max-expanded"),
@@ -199,11 +194,9 @@ fn past_a_limit_the_input_is_refused_and_the_limit_named() {
     ];
     for (args, flag) in cases {
         let ran = sandbox.run(args);
-        assert!(
-            ran.status == 2 && ran.err.contains(flag) && ran.err.lines().count() == 1,
-            "{}",
-            ran.err
-        );
+        assert_eq!(ran.status, 2, "{}", ran.err);
+        assert!(ran.err.contains(flag), "{}", ran.err);
+        assert_eq!(ran.err.lines().count(), 1, "{}", ran.err);
     }
     assert_eq!(sandbox.run(&["--max-nesting", "8", "deep.gz"]).status, 0);
 }
@@ -212,26 +205,22 @@ fn past_a_limit_the_input_is_refused_and_the_limit_named() {
 fn bad_input_gets_one_line_with_its_name_and_the_reason() {
     let sandbox = Sandbox::new();
     let ran = sandbox.run(&["missing.log"]);
-    assert_eq!(
-        (ran.status, ran.err.as_str()),
-        (2, "whyred: missing.log: No such file or directory\n")
-    );
+    assert_eq!(ran.status, 2);
+    assert_eq!(ran.err, "whyred: missing.log: No such file or directory\n");
     let ran = sandbox.shell("mkdir hollow; $W hollow");
-    assert_eq!(
-        (ran.status, ran.err.as_str()),
-        (2, "whyred: hollow: holds no log\n")
-    );
+    assert_eq!(ran.status, 2);
+    assert_eq!(ran.err, "whyred: hollow: holds no log\n");
     let ran = sandbox.run(&[]);
-    assert!(ran.status == 2 && ran.err.contains("no input: try"));
+    assert_eq!(ran.status, 2);
+    assert_has(&ran.err, &["no input: try"]);
     let ran = sandbox.write("empty.log", "").run(&["empty.log"]);
-    assert!(ran.status == 0 && ran.out.contains("the log is empty"));
-    assert!(
-        sandbox
-            .write("report", COMPILE_ERROR)
-            .run(&["./report"])
-            .out
-            .contains(MESSAGE)
-    );
+    assert_eq!(ran.status, 0);
+    assert_has(&ran.out, &["the log is empty"]);
+    let printed = sandbox
+        .write("report", COMPILE_ERROR)
+        .run(&["./report"])
+        .out;
+    assert_has(&printed, &[MESSAGE]);
 }
 
 #[test]
@@ -240,10 +229,8 @@ fn a_closed_pipe_ends_quietly() {
     let ran = sandbox
         .write("a.log", chatter(200_000))
         .shell("$W grep note a.log | head -n 1");
-    assert_eq!(
-        (ran.out.as_str(), ran.err.as_str()),
-        ("1:note number 1\n", "")
-    );
+    assert_eq!(ran.out, "1:note number 1\n");
+    assert_eq!(ran.err, "");
 }
 
 #[test]
@@ -252,20 +239,22 @@ fn link_loops_and_fifos_cause_no_hang() {
     let ran = sandbox
         .write("run/a.log", COMPILE_ERROR)
         .shell("ln -s . run/again; ln -s self run/self; mkfifo run/pipe; $W ./run");
-    assert!(
-        ran.out.contains(MESSAGE) && ran.out.matches("note: ./run/").count() == 3,
-        "{}",
-        ran.out
-    );
-    assert!(
-        sandbox
-            .shell("cat run/a.log > run/pipe & $W run/pipe")
-            .out
-            .contains(MESSAGE)
-    );
+    assert_has(&ran.out, &[MESSAGE]);
+    assert_eq!(ran.out.matches("note: ./run/").count(), 3, "{}", ran.out);
+    let printed = sandbox.shell("cat run/a.log > run/pipe & $W run/pipe").out;
+    assert_has(&printed, &[MESSAGE]);
     let ran = sandbox.run(&["run/pipe"]);
-    assert!(ran.status == 2 && ran.err.contains("nothing is writing"));
+    assert_eq!(ran.status, 2);
+    assert_has(&ran.err, &["nothing is writing"]);
     assert_eq!(sandbox.run(&["run/self"]).status, 2);
+}
+
+#[test]
+fn a_hidden_link_that_leads_nowhere_is_passed_over() {
+    let ran = Sandbox::new()
+        .write("run/a.log", "all is well\n")
+        .shell("ln -s nowhere 'run/.#a.log'; $W report --check ./run");
+    assert_eq!(ran.status, 0, "{}", ran.out);
 }
 
 #[test]
@@ -277,11 +266,8 @@ fn a_temporary_folder_that_takes_nothing_is_named() {
         "trap '' XFSZ; ulimit -f 16; cat a.log | $W",
     ] {
         let ran = sandbox.shell(script);
-        assert!(
-            ran.status == 2 && ran.err.contains("cannot keep a copy in"),
-            "{}",
-            ran.err
-        );
+        assert_eq!(ran.status, 2, "{}", ran.err);
+        assert_has(&ran.err, &["cannot keep a copy in"]);
     }
 }
 
@@ -289,14 +275,12 @@ fn a_temporary_folder_that_takes_nothing_is_named() {
 fn many_jobs_need_few_open_files() {
     let sandbox = Sandbox::new();
     for job in 0..256 {
-        sandbox.write(
-            &format!("run/job{job}.log"),
-            if job % 2 == 0 {
-                gzip(b"fine\n")
-            } else {
-                COMPILE_ERROR.into()
-            },
-        );
+        let log = if job % 2 == 0 {
+            gzip(b"fine\n")
+        } else {
+            COMPILE_ERROR.into()
+        };
+        sandbox.write(&format!("run/job{job}.log"), log);
     }
     let ran = sandbox.shell("ulimit -n 64; $W ./run");
     assert!(
@@ -305,4 +289,15 @@ fn many_jobs_need_few_open_files() {
         ran.out,
         ran.err
     );
+}
+
+#[test]
+fn zstd_with_a_long_window_is_read() {
+    let mut encoder = zstd::Encoder::new(Vec::new(), 1).unwrap();
+    encoder.window_log(28).unwrap();
+    encoder.write_all(COMPILE_ERROR.as_bytes()).unwrap();
+    let report = Sandbox::new()
+        .write("a.zst", encoder.finish().unwrap())
+        .json(&["a.zst"]);
+    assert_eq!(report["failures"][0]["message"], MESSAGE);
 }

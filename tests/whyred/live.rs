@@ -1,7 +1,19 @@
 //! Following files, folders and pipes.
 
+use std::fs::File;
+use std::io::Write;
+use std::process::Stdio;
+
 use crate::logs::{COMPILE_ERROR, LINK_ERROR, chatter, github};
-use crate::support::Sandbox;
+use crate::support::{BINARY, Ran, Sandbox};
+
+const BELL: u8 = 7;
+
+/// Opens a file at its start, without emptying it.
+fn open_to_write(sandbox: &Sandbox, name: &str) -> File {
+    let path = sandbox.path(name);
+    File::options().write(true).open(path).unwrap()
+}
 
 #[test]
 fn a_followed_file_is_waited_for_and_keeps_its_first_error_in_sight() {
@@ -13,7 +25,7 @@ fn a_followed_file_is_waited_for_and_keeps_its_first_error_in_sight() {
         .shows("Building a.o")
         .shows("● running")
         .shows("[1/4]  ");
-    assert!(!terminal.bytes().contains(&7));
+    assert!(!terminal.bytes().contains(&BELL));
 
     sandbox.append(
         "build.log",
@@ -22,7 +34,7 @@ fn a_followed_file_is_waited_for_and_keeps_its_first_error_in_sight() {
     terminal
         .shows("note number 100")
         .shows("first error: no such member")
-        .until("the bell", |terminal| terminal.bytes().contains(&7));
+        .until("the bell", |terminal| terminal.bytes().contains(&BELL));
     terminal.keys("k/late").shows("no matches").keys("\r");
     sandbox.append("build.log", "one\nlate\nthree\n");
     terminal
@@ -49,14 +61,9 @@ fn truncation_rewriting_and_rotation_each_start_a_run() {
         .shows("was truncated")
         .shows("run 2 of 2")
         .shows("1  second");
-    std::io::Write::write_all(
-        &mut std::fs::File::options()
-            .write(true)
-            .open(sandbox.path("build.log"))
-            .unwrap(),
-        b"third, in place\n",
-    )
-    .unwrap();
+    let mut file = open_to_write(&sandbox, "build.log");
+    file.write_all(b"third, in place\n").unwrap();
+    drop(file);
     terminal.shows("was rewritten").shows("run 3 of 3");
     sandbox.shell("mv build.log old; echo last words >> old; echo fourth > build.log");
     terminal
@@ -108,11 +115,8 @@ fn a_pipe_takes_keys_and_half_lines_come_out_right() {
     let sandbox = Sandbox::new();
     let mut terminal = sandbox.terminal("mkfifo pipe; cat pipe | $W; echo status $?", 80, 24);
     terminal.shows("q quit");
-    let mut pipe = std::fs::File::options()
-        .write(true)
-        .open(sandbox.path("pipe"))
-        .unwrap();
-    let mut write = |bytes: &[u8]| std::io::Write::write_all(&mut pipe, bytes).unwrap();
+    let mut pipe = open_to_write(&sandbox, "pipe");
+    let mut write = |bytes: &[u8]| pipe.write_all(bytes).unwrap();
     for (bytes, shown) in [
         (&b"fetch 10%"[..], "1  fetch 10%"),
         (b"\rfetch 99%\ncaf\xc3", "1  fetch 99%"),
@@ -135,28 +139,19 @@ fn a_pipe_takes_keys_and_half_lines_come_out_right() {
 
 #[test]
 fn a_followed_log_ends_with_the_report_of_the_finished_file() {
-    let (sandbox, log) = (
-        Sandbox::new(),
-        github(
-            "build",
-            1,
-            'a',
-            &[("./configure", ""), ("make", COMPILE_ERROR)],
-        ),
+    let sandbox = Sandbox::new();
+    let log = github(
+        "build",
+        1,
+        'a',
+        &[("./configure", ""), ("make", COMPILE_ERROR)],
     );
-    let mut command = sandbox.program(
-        crate::support::BINARY,
-        &["report", "-f", "--format", "json", "build.log"],
-    );
-    let child = command
-        .stdout(std::process::Stdio::piped())
-        .spawn()
-        .unwrap();
-    log.as_bytes()
-        .chunks(37)
-        .for_each(|piece| sandbox.append("build.log", piece));
-    let mut followed: serde_json::Value =
-        serde_json::from_slice(&child.wait_with_output().unwrap().stdout).unwrap();
+    let mut command = sandbox.program(BINARY, &["report", "-f", "--format", "json", "build.log"]);
+    let child = command.stdout(Stdio::piped()).spawn().unwrap();
+    for piece in log.as_bytes().chunks(37) {
+        sandbox.append("build.log", piece);
+    }
+    let mut followed = Ran::from(child.wait_with_output().unwrap()).json();
     let finished = sandbox.json(&["build.log"]);
     followed["runs"][0]["name"] = finished["runs"][0]["name"].clone();
     assert_eq!(followed, finished);

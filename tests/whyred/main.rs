@@ -1,16 +1,40 @@
 //! Tests of the real binary: log text in, a report or a screen out.
 #![cfg(unix)]
 
+mod architecture;
 mod awkward;
 mod builds;
 mod causes;
+mod envelopes;
 mod explorer;
+mod explorer_settings;
+mod frames;
+mod grep;
+mod handoff;
+mod innermost;
 mod inputs;
+mod json;
+mod junit;
 mod live;
 mod logs;
+mod losses;
 mod manual;
+mod pasted;
+mod promises;
 mod providers;
 mod remote;
 mod reports;
+mod reproduce;
 mod reruns;
+mod rules;
+mod runners;
+mod sizes;
+mod streams;
 mod support;
+mod svg;
+mod targets;
+mod terminal_state;
+mod unknown_tools;
+mod verdicts;
+mod watch;
+mod whose;

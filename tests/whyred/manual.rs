@@ -1,8 +1,8 @@
 //! The manual against the program: its examples run, and what it shows is generated.
 
-use std::fmt::Write;
-
-use crate::support::{Sandbox, project};
+use crate::logs::zip;
+use crate::support::{Sandbox, Terminal, project};
+use crate::svg;
 
 fn read(path: &str) -> String {
     std::fs::read_to_string(project(path)).unwrap_or_default()
@@ -19,13 +19,24 @@ fn assert_generated(path: &str, wanted: &str) {
     );
 }
 
+/// The text of each block of code in `language` on a page.
+fn code_blocks(page: &str, language: &str) -> Vec<String> {
+    let mut blocks = Vec::new();
+    for rest in read(page).split(&format!("```{language}\n")).skip(1) {
+        let (block, _) = rest.split_once("```\n").unwrap();
+        blocks.push(block.to_owned());
+    }
+    blocks
+}
+
 #[test]
 fn the_readme_s_examples_work() {
     let sandbox = Sandbox::new();
     let failed = std::fs::read(project("assets/demo/runs/run-4/0_build (gcc, debug).txt")).unwrap();
     sandbox
         .write("build.log", &failed)
-        .write("logs.zip", crate::logs::zip(&[("0_build.txt", &failed)]));
+        .write("main.log", "all is well\n")
+        .write("logs.zip", zip(&[("0_build.txt", &failed)]));
     // A stand-in, since the tests need no make.
     sandbox.write("bin/make", "#!/bin/sh\ncat build.log\nexit 2\n");
     sandbox.shell(&format!(
@@ -33,15 +44,14 @@ fn the_readme_s_examples_work() {
         project("assets/demo/runs")
     ));
 
-    let readme = read("README.md");
-    let blocks = readme
-        .split("```sh\n")
-        .skip(1)
-        .flat_map(|block| block.split("```").next().unwrap().lines());
-    let examples: Vec<_> = blocks
-        .map(|line| line.split(" #").next().unwrap().trim())
-        .filter(|line| line.contains("whyred"))
-        .collect();
+    let mut examples = Vec::new();
+    for line in code_blocks("README.md", "sh").concat().lines() {
+        let (command, _comment) = line.split_once(" #").unwrap_or((line, ""));
+        // Those with an `@` need a forge, which the tests in `remote` imitate.
+        if command.contains("whyred") && !command.contains('@') {
+            examples.push(command.trim().to_owned());
+        }
+    }
     assert!(examples.len() >= 10);
     for example in examples {
         let mut terminal = sandbox.terminal(
@@ -50,7 +60,9 @@ fn the_readme_s_examples_work() {
             60,
         );
         terminal.shows(if example.contains("grep") {
-            "Assertion `ring_push"
+            "not ok 2 - random burst"
+        } else if example.contains("--tests") {
+            "random burst"
         } else {
             "comparison of unsigned"
         });
@@ -68,137 +80,54 @@ fn the_readme_s_examples_work() {
 
 #[test]
 fn the_manual_s_rules_agree_with_their_samples() {
-    for page in ["docs/rules.md", "docs/configuration.md"] {
-        let text = read(page);
-        let example = text
-            .split("```toml\n")
-            .nth(1)
-            .unwrap()
-            .split("```\n")
-            .next()
-            .unwrap();
-        assert!(
-            Sandbox::new()
-                .write(".whyred.toml", example)
-                .run(&["rules", "--check"])
-                .out
-                .ends_with(" checked, 0 faults\n"),
-            "{page}"
-        );
+    for page in [
+        "docs/rules.md",
+        "docs/reproduce.md",
+        "docs/configuration.md",
+    ] {
+        let sandbox = Sandbox::new();
+        sandbox.write(".whyred.toml", &code_blocks(page, "toml")[0]);
+        let printed = sandbox.run(&["rules", "--check"]).out;
+        assert!(printed.ends_with(" checked, 0 faults\n"), "{page}");
     }
 }
 
 #[test]
 fn the_picture_is_of_the_demo() {
-    const PALETTE: [&str; 8] = [
-        "#dcdfe4", "#e06c75", "#98c379", "#e5c07b", "#61afef", "#c678dd", "#56b6c2", "#dcdfe4",
-    ];
-    const PAPER: &str = "#1b1d23";
-    let (columns, rows, sandbox) = (104, 25, Sandbox::new());
+    let columns = 120;
+    let rows = 32;
+    let sandbox = Sandbox::new();
+    sandbox.shell(&format!("cp -R '{}' .", project("assets/demo/src")));
     let mut terminal = crate::explorer::demo(&sandbox, columns, rows);
-    let screen = terminal.shows("q quit").screen();
-
-    let (width, height) = (columns * 9 + 16, rows * 18 + 16);
-    let font = "font-family=\"DejaVu Sans Mono,Menlo,Consolas,monospace\" font-size=\"15\"";
-    let mut svg = format!(
-        "<svg xmlns=\"http://www.w3.org/2000/svg\" viewBox=\"0 0 {width} {height}\" width=\"{width}\" {font} xml:space=\"preserve\">\n"
-    );
-    writeln!(
-        svg,
-        "<rect width=\"{width}\" height=\"{height}\" rx=\"6\" fill=\"{PAPER}\"/>"
-    )
-    .unwrap();
-    for row in 0..rows {
-        let cells: Vec<_> = (0..columns)
-            .map(|column| (column, screen.cell(row, column).unwrap()))
-            .collect();
-        // Quoted source gets its colours a moment later, so it is drawn without them.
-        let is_source = screen
-            .contents_between(row, 0, row, columns)
-            .contains("4 | ");
-        let look = |cell: &vt100::Cell| match cell.fgcolor() {
-            _ if is_source => (PALETTE[0], false, false, false),
-            vt100::Color::Idx(index) => (
-                PALETTE[usize::from(index % 8)],
-                cell.bold(),
-                cell.dim(),
-                cell.inverse(),
-            ),
-            _ => (PALETTE[0], cell.bold(), cell.dim(), cell.inverse()),
+    // Source gets its colours a moment after its text.
+    let has_colour = |terminal: &Terminal, start: &str| {
+        let screen = terminal.screen();
+        let text = terminal.text();
+        let Some(row) = text.lines().position(|line| line.contains(start)) else {
+            return false;
         };
-        for run in cells.chunk_by(|a, b| look(a.1) == look(b.1)) {
-            let text: String = run
-                .iter()
-                .map(|(_, cell)| {
-                    if cell.has_contents() {
-                        cell.contents()
-                    } else {
-                        " "
-                    }
-                })
-                .collect();
-            let ((mut ink, bold, dim, inverse), x, y, length) = (
-                look(run[0].1),
-                8 + run[0].0 * 9,
-                8 + row * 18,
-                run.len() * 9,
-            );
-            if inverse {
-                writeln!(
-                    svg,
-                    "<rect x=\"{x}\" y=\"{y}\" width=\"{length}\" height=\"18\" fill=\"{ink}\"/>"
-                )
-                .unwrap();
-                ink = PAPER;
-            }
-            let extra = [(bold, " font-weight=\"bold\""), (dim, " opacity=\".6\"")]
-                .map(|(set, attribute)| if set { attribute } else { "" })
-                .concat();
-            let text = text.replace('&', "&amp;").replace('<', "&lt;");
-            if !text.trim().is_empty() {
-                writeln!(
-                    svg,
-                    "<text x=\"{x}\" y=\"{}\" textLength=\"{length}\" fill=\"{ink}\"{extra}>{text}</text>",
-                    y + 14
-                )
-                .unwrap();
-            }
-        }
-    }
-    assert_generated("docs/demo.svg", &(svg + "</svg>\n"));
+        let mut cells = (0..columns).filter_map(|column| screen.cell(row as u16, column));
+        cells.any(|cell| cell.fgcolor() == vt100::Color::Idx(5))
+    };
+    terminal.until("the source's colours", |terminal| {
+        has_colour(terminal, "5 › ") && has_colour(terminal, "5 | ")
+    });
+    let screen = terminal.shows("q quit").screen();
+    assert_generated("docs/demo.svg", &svg::picture(&screen));
 }
 
 #[test]
 fn the_notices_are_those_of_the_bundled_grammars() {
-    let mut page = "# Notices\n\nwhyred bundles the syntax grammars of the `two-face` crate. These are the licences that ask to be passed on.\n\n".to_owned();
+    let mut page = "\
+        # Notices\n\n\
+        whyred bundles the syntax grammars of the `two-face` crate. \
+        These are the licences that ask to be passed on.\n\n"
+        .to_owned();
     let listing = two_face::acknowledgement::listing();
-    listing
-        .for_syntaxes()
-        .iter()
-        .filter(|licence| licence.needs_acknowledgement())
-        .for_each(|licence| licence.write_md(&mut page));
-    assert_generated("docs/notices.md", &page.replace('\r', ""));
-}
-
-#[test]
-fn imports_flow_as_the_architecture_page_says() {
-    let page = read("docs/architecture.md");
-    let folders: Vec<_> = page
-        .lines()
-        .filter_map(|line| line.strip_prefix("| `src/")?.split('`').next())
-        .collect();
-    assert_eq!(folders.len(), 9);
-    for (at, folder) in folders.iter().enumerate() {
-        for file in walkdir::WalkDir::new(project(&format!("src/{folder}")))
-            .into_iter()
-            .flatten()
-            .filter(|file| file.file_type().is_file())
-        {
-            let code = std::fs::read_to_string(file.path()).unwrap();
-            let below = folders[at + 1..]
-                .iter()
-                .find(|below| code.contains(&format!("crate::{below}")));
-            assert_eq!(below, None, "{}", file.path().display());
+    for licence in listing.for_syntaxes() {
+        if licence.needs_acknowledgement() {
+            licence.write_md(&mut page);
         }
     }
+    assert_generated("docs/notices.md", &page.replace('\r', ""));
 }

@@ -1,10 +1,13 @@
 //! Each CI's log and layout to jobs, steps and verdicts.
 
-use base64::Engine;
+mod jenkins;
+mod pages;
+
 use serde_json::Value;
 
-use crate::logs::{COMPILE_ERROR, LINK_ERROR, MESSAGE, gzip, stamped, zip};
-use crate::support::{Sandbox, cause, jobs};
+use crate::json::{cause, first_job, jobs, list, name_and_status};
+use crate::logs::{COMPILE_ERROR, MESSAGE, chatter, stamped, zip};
+use crate::support::Sandbox;
 
 fn read(log: &str) -> Value {
     Sandbox::new().write("job.log", log).json(&["job.log"])
@@ -12,24 +15,16 @@ fn read(log: &str) -> Value {
 
 /// `NAME STATUS` for each step, with its own steps in brackets.
 fn steps(parent: &Value) -> String {
-    let step = |step: &Value| {
-        let inner = Some(steps(step))
-            .filter(|inner| !inner.is_empty())
-            .map(|inner| format!(" [{inner}]"));
-        format!(
-            "{} {}{}",
-            step["name"].as_str().unwrap(),
-            step["status"].as_str().unwrap(),
-            inner.unwrap_or_default()
-        )
-    };
-    parent["steps"]
-        .as_array()
-        .unwrap()
-        .iter()
-        .map(step)
-        .collect::<Vec<_>>()
-        .join(", ")
+    let mut texts = Vec::new();
+    for step in list(&parent["steps"]) {
+        let mut text = name_and_status(step);
+        let inner = steps(step);
+        if !inner.is_empty() {
+            text += &format!(" [{inner}]");
+        }
+        texts.push(text);
+    }
+    texts.join(", ")
 }
 
 /// A harmless error in an earlier step must not be taken for the cause.
@@ -38,7 +33,7 @@ const PROBE: &str = "probe.c:1:1: error: no such header\n";
 #[track_caller]
 fn assert_failed_in(log: &str, wanted: &str) {
     let report = read(log);
-    assert_eq!(steps(&report["runs"][0]["jobs"][0]), wanted);
+    assert_eq!(steps(first_job(&report)), wanted);
     assert_eq!(cause(&report)["message"], MESSAGE);
 }
 
@@ -50,15 +45,11 @@ fn github() {
         "Set up job passed, Run ./configure passed, Run make failed, Complete job passed",
     );
     let report = read(&log);
-    let (run, job) = (&report["runs"][0], &report["runs"][0]["jobs"][0]);
-    assert_eq!(
-        (
-            &run["commit"],
-            &job["axes"][1]["value"],
-            &job["steps"][1]["seconds"]
-        ),
-        (&"a".repeat(40).into(), &"c11".into(), &5.0.into())
-    );
+    let run = &report["runs"][0];
+    let job = first_job(&report);
+    assert_eq!(run["commit"], "a".repeat(40));
+    assert_eq!(job["axes"][1]["value"], "c11");
+    assert_eq!(job["steps"][1]["seconds"], 5.0);
 }
 
 fn github_log() -> String {
@@ -74,7 +65,13 @@ fn github_log() -> String {
 fn a_github_verdict_needs_more_than_an_annotation() {
     let status = |middle: &str, end: &str| {
         let log = format!(
-            "Current runner version: '2'\n##[group]Run acme/setup@v1\n##[endgroup]\n{middle}\n##[group]Run make all\n##[endgroup]\n{end}"
+            "Current runner version: '2'\n\
+             ##[group]Run acme/setup@v1\n\
+             ##[endgroup]\n\
+             {middle}\n\
+             ##[group]Run make all\n\
+             ##[endgroup]\n\
+             {end}"
         );
         read(&stamped(1, &log))["runs"][0]["status"].clone()
     };
@@ -108,13 +105,8 @@ fn gh_run_view() {
         + &rows("build", "Compile", &failing);
     let report = read(&log);
     assert_eq!(jobs(&report, 0), ["lint passed", "build failed"]);
-    assert_eq!(
-        (
-            steps(&report["runs"][0]["jobs"][1]).as_str(),
-            &cause(&report)["line"]
-        ),
-        ("Compile failed", &5.into())
-    );
+    assert_eq!(steps(&report["runs"][0]["jobs"][1]), "Compile failed");
+    assert_eq!(cause(&report)["line"], 5);
 }
 
 #[test]
@@ -149,15 +141,15 @@ fn a_github_archive_reads_the_same_in_each_layout() {
         [&parts[..], &rest[1..]].concat(),
     ] {
         let report = sandbox.write("logs.zip", zip(&members)).json(&["logs.zip"]);
-        let mut found = jobs(&report, 0);
-        let at = found
+        let mut listed = jobs(&report, 0);
+        let index_of_build = listed
             .iter()
             .position(|job| job.starts_with("build"))
             .unwrap();
-        found.sort();
-        assert_eq!(found, ["build (linux, c11) failed", "deploy skipped"]);
+        listed.sort();
+        assert_eq!(listed, ["build (linux, c11) failed", "deploy skipped"]);
         assert_eq!(
-            steps(&report["runs"][0]["jobs"][at]),
+            steps(&report["runs"][0]["jobs"][index_of_build]),
             "Set up job passed, Configure passed, Compile failed, Complete job passed"
         );
         assert_eq!(cause(&report)["message"], MESSAGE);
@@ -183,22 +175,20 @@ fn azure() {
         ("1_Linux (1).txt", twin.as_bytes()),
         ("Linux/1_Initialize job.txt", log.as_bytes()),
     ];
-    assert_eq!(
-        jobs(
-            &Sandbox::new()
-                .write("logs.zip", zip(&members))
-                .json(&["logs.zip"]),
-            0
-        ),
-        ["Linux failed"]
-    );
+    let sandbox = Sandbox::new();
+    sandbox.write("logs.zip", zip(&members));
+    assert_eq!(jobs(&sandbox.json(&["logs.zip"]), 0), ["Linux failed"]);
 }
 
 #[test]
 fn gitlab_with_and_without_timestamps() {
     let log = format!(
-        "Running with gitlab-runner 18.7.0\nsection_start:100:step_script\r\x1b[0KExecuting\n\x1b[32;1m$ ./configure\x1b[0;m\n{PROBE}\
-         \x1b[32;1m$ make\x1b[0;m\n{COMPILE_ERROR}section_end:160:step_script\r\x1b[0Ksection_start:160:after_script\r\x1b[0KAfter\n\
+        "Running with gitlab-runner 18.7.0\n\
+         section_start:100:step_script\r\x1b[0KExecuting\n\
+         \x1b[32;1m$ ./configure\x1b[0;m\n\
+         {PROBE}\x1b[32;1m$ make\x1b[0;m\n\
+         {COMPILE_ERROR}section_end:160:step_script\r\x1b[0K\
+         section_start:160:after_script\r\x1b[0KAfter\n\
          section_end:161:after_script\r\x1b[0K\x1b[31;1mERROR: Job failed: exit code 2\n"
     );
     let timed: String = log
@@ -217,11 +207,67 @@ fn gitlab_with_and_without_timestamps() {
     );
 }
 
+/// A passed GitLab job that prints `output`.
+fn passed_gitlab_log(output: &str) -> String {
+    format!(
+        "Running with gitlab-runner 18.7.0\nsection_start:100:step_script\r\x1b[0KExecuting\n\
+         \x1b[32;1m$ make\x1b[0;m\n{output}\nsection_end:160:step_script\r\x1b[0K\nJob succeeded\n"
+    )
+}
+
+#[track_caller]
+fn assert_passed_with(log: &str, wanted_steps: &str) {
+    let report = read(log);
+    assert_eq!(jobs(&report, 0), ["job passed"]);
+    assert_eq!(steps(first_job(&report)), wanted_steps);
+}
+
+#[test]
+fn a_gitlab_log_reads_the_same_at_any_length() {
+    // A wrapper's output puts the runner's first line 45 kB down.
+    let preamble = chatter(2700);
+    for lines in [5000, 30_000] {
+        let log = preamble.clone() + &passed_gitlab_log(&chatter(lines));
+        assert_passed_with(&log, "step_script passed [make passed]");
+    }
+}
+
+#[test]
+fn a_passed_job_may_print_a_line_of_another_ci() {
+    let lines = [
+        "##[section]Starting: Build",
+        "Current runner version: '2.0'",
+        "##[error]Process completed with exit code 1.",
+        "Finished: FAILURE",
+        "travis_fold:start:install",
+        "@@@BUILD_STEP compile@@@",
+    ];
+    for line in lines {
+        assert_passed_with(&passed_gitlab_log(line), "step_script passed [make passed]");
+    }
+}
+
+#[test]
+fn a_commit_message_may_quote_a_buildbot_mail() {
+    let message = "Commit message: \"The Buildbot has detected a new failure on builder x\"";
+    assert_passed_with(
+        &passed_gitlab_log(message),
+        "step_script passed [make passed]",
+    );
+    assert_passed_with(
+        &format!("Started by timer\n{message}\nFinished: SUCCESS\n"),
+        "",
+    );
+    assert_passed_with(&format!("{message}\nFinished: SUCCESS\n"), "");
+}
+
 #[test]
 fn travis() {
     let step = |command: &str, text: &str, code| {
         format!(
-            "travis_time:start:1\r\x1b[0K$ {command}\n{text}travis_time:end:1:start=1000000000,finish=3000000000,duration=2\r\x1b[0K\nThe command \"{command}\" exited with {code}.\n"
+            "travis_time:start:1\r\x1b[0K$ {command}\n\
+             {text}travis_time:end:1:start=1000000000,finish=3000000000,duration=2\r\x1b[0K\n\
+             The command \"{command}\" exited with {code}.\n"
         )
     };
     assert_failed_in(
@@ -235,7 +281,10 @@ fn travis() {
 #[test]
 fn buildkite_and_buildbot() {
     let log = format!(
-        "~~~ Preparing working directory\n{PROBE}--- Compile\n--- a/ring.c\n{COMPILE_ERROR}🚨 Error: The command exited with status 2\n"
+        "~~~ Preparing working directory\n\
+         {PROBE}--- Compile\n\
+         --- a/ring.c\n\
+         {COMPILE_ERROR}🚨 Error: The command exited with status 2\n"
     );
     let log: String = log
         .lines()
@@ -246,231 +295,4 @@ fn buildkite_and_buildbot() {
         "@@@BUILD_STEP probe@@@\n{PROBE}@@@BUILD_STEP compile@@@\n{COMPILE_ERROR}@@@STEP_FAILURE@@@\n"
     );
     assert_failed_in(&log, "probe passed, compile failed");
-}
-
-#[test]
-fn jenkins_stages() {
-    let stage = |name: &str, text: &str| {
-        format!(
-            "[Pipeline] stage\n\x1b[8mha:AAAA\x1b[0m[Pipeline] {{ ({name})\n{text}[Pipeline] }}\n[Pipeline] // stage\n"
-        )
-    };
-    let skipped = "Stage \"Test\" skipped due to earlier failure(s)\n";
-    let log = stage("Probe", PROBE)
-        + &stage("Build", COMPILE_ERROR)
-        + &stage("Test", skipped)
-        + "ERROR: script returned exit code 2\nFinished: FAILURE\n";
-    assert_failed_in(&log, "Probe passed, Build failed, Test skipped");
-    let checkouts = "Loading library tools@main\nChecking out Revision aaaaaaa (main)\nChecking out Revision bbbbbbb (main)\n";
-    assert_eq!(
-        read(&(checkouts.to_owned() + &log))["runs"][0]["commit"],
-        "bbbbbbb"
-    );
-}
-
-/// A `[Pipeline]` line with the hidden note that gives its place in the flow.
-fn node(enclosing: &str, id: &str, text: &str) -> String {
-    let string = |text: &str| [&[0x74, 0, text.len() as u8], text.as_bytes()].concat();
-    let object = gzip(
-        &[
-            b"\xac\xedNewNodeConsoleNote\x78\x70".to_vec(),
-            string(enclosing),
-            string(id),
-            vec![0x70],
-        ]
-        .concat(),
-    );
-    let note =
-        base64::engine::general_purpose::STANDARD.encode([&[0xff; 40][..], &object].concat());
-    format!("\x1b[8mha:{note}\x1b[0m[Pipeline] {text}\n")
-}
-
-#[test]
-fn jenkins_branches_get_their_lines_only_where_the_index_tells() {
-    let (linux, mac) = ("Matrix - OS = 'linux'", "Matrix - OS = 'mac'");
-    let head = [
-        node("2", "3", "parallel"),
-        node("3", "4", &format!("{{ (Branch: {linux})")),
-        node("3", "5", &format!("{{ (Branch: {mac})")),
-        node("4", "6", "sh"),
-        node("5", "7", "sh"),
-    ]
-    .concat();
-    let (first, rest) = COMPILE_ERROR.split_at(COMPILE_ERROR.find("   12 |").unwrap());
-    let outputs = [
-        (" 6", first),
-        (" 7", "linking\n"),
-        (" 6", rest),
-        (
-            "",
-            &format!("Failed in branch {linux}\nFinished: FAILURE\n"),
-        ),
-    ];
-    let (mut log, mut index) = (head, String::new());
-    for (id, text) in outputs {
-        index += &format!("{}{id}\n", log.len());
-        log += text;
-    }
-
-    let sandbox = Sandbox::new();
-    let report = sandbox
-        .write("app/builds/7/log", &log)
-        .write("app/builds/7/log-index", index)
-        .json(&["app"]);
-    assert_eq!(
-        jobs(&report, 0),
-        [
-            "app failed".into(),
-            format!("{linux} failed"),
-            format!("{mac} unknown")
-        ]
-    );
-    let own = &report["runs"][0]["jobs"][1]["findings"][0];
-    assert_eq!(
-        (
-            &own["message"],
-            &own["last_line"],
-            report["failures"].as_array().unwrap().len()
-        ),
-        (&MESSAGE.into(), &11.into(), 1)
-    );
-
-    let cell = &read(&log)["runs"][0]["jobs"][1];
-    assert!(
-        cell["findings"].as_array().unwrap().is_empty()
-            && cell["note"].as_str().unwrap().contains("does not tell")
-    );
-}
-
-#[test]
-fn jenkins_matrix_build_folders() {
-    let sandbox = Sandbox::new();
-    for (build, text, result) in [(9, LINK_ERROR, "FAILURE"), (10, "", "SUCCESS")] {
-        sandbox.write(
-            &format!("app/builds/{build}/log"),
-            format!(
-                "Started by timer\napp » a/b completed with result {result}\nFinished: {result}\n"
-            ),
-        );
-        sandbox.write(
-            &format!("app/configurations/axis-os/a%2Fb/builds/{build}/log"),
-            format!("Started by upstream\n{text}Finished: {result}\n"),
-        );
-    }
-    assert_eq!(
-        sandbox
-            .write("notes.log", "a log of its own\n")
-            .json(&["."])["runs"]
-            .as_array()
-            .unwrap()
-            .len(),
-        3
-    );
-    let report = sandbox.json(&["app"]);
-    assert_eq!(
-        [jobs(&report, 0), jobs(&report, 1)],
-        [
-            ["app failed", "os=a/b failed"],
-            ["app passed", "os=a/b passed"]
-        ]
-    );
-    assert_eq!(report["failures"].as_array().unwrap().len(), 1);
-}
-
-#[test]
-fn a_jenkins_check_page_in_markdown() {
-    let page = format!(
-        "### `Build / Matrix - OS = 'linux' / Compile / Shell Script`\nError in `sh` step, with arguments `make`.\n<details>\n<summary>Build log</summary>\n\n```\n{COMPILE_ERROR}```\n</details>\n\n  \
-         * Build *(1 min 2 sec)*\n    * Matrix - OS = 'linux' *(40 sec)*\n      * Compile *(38 sec)*\n        **Error**: *script returned exit code 2*\n    * Matrix - OS = 'mac' *(9 sec)*\n"
-    );
-    assert_eq!(
-        jobs(&read(&page), 0),
-        [
-            "Matrix - OS = 'linux' failed",
-            "Matrix - OS = 'mac' unknown"
-        ]
-    );
-    assert_failed_in(&page, "Compile failed [Shell Script failed]");
-}
-
-#[test]
-fn a_check_page_a_mail_and_a_bot_comment() {
-    let page = format!(
-        "Pipelines / app failed Mar 1, 2026 in 1m 5s\nCheck failure on line 9 in Build log\nBash exited with code '2'.\nCheck failure on line 1 in ring.c\n{COMPILE_ERROR}View more details on Pipelines\n"
-    );
-    assert_failed_in(&page, "Build log failed, ring.c failed");
-    let mail = format!(
-        "{PROBE}The Buildbot has detected a new failure on builder `linux` while building app.\n```\nStep 3 (compile) failure: make\n{COMPILE_ERROR}```\n"
-    );
-    assert_failed_in(&mail, "compile failed");
-    assert_eq!(read(&mail)["unattributed"][0]["line"], 1);
-
-    let comment = format!(
-        "# :penguin: Linux Test Results\n* 12 tests passed\n* 1 test skipped\n<details>\n<summary>ring.o</summary>\n```\n{COMPILE_ERROR}```\n</details>\n\
-         # Mac Test Results\n* 13 tests passed\nThe build succeeded and all tests passed.\n"
-    );
-    let report = read(&comment);
-    assert_eq!(jobs(&report, 0), ["Linux failed", "Mac passed"]);
-    assert_eq!(
-        report["runs"][0]["jobs"][0]["note"],
-        "12 tests passed, 1 test skipped"
-    );
-}
-
-#[test]
-fn an_autotester_thread_is_runs_of_jobs() {
-    let round = |commit: &str, consoles: &[(&str, &str)]| {
-        let mut text = "Status Flag 'Pull Request AutoTester' - Jenkins Testing: done\n".to_owned();
-        for (job, console) in consoles {
-            text += &format!(
-                "Test Name: {job}\n  • Status: {}\nAPP_SOURCE_SHA {commit}\n",
-                if console.is_empty() {
-                    "PASSED"
-                } else {
-                    "FAILED"
-                }
-            );
-        }
-        for (job, console) in consoles.iter().filter(|(_, console)| !console.is_empty()) {
-            text += &format!(
-                "Console Output (last 100 lines) : {job} # 7 (click to expand)\n{console}Finished: FAILURE\n"
-            );
-        }
-        text
-    };
-    let cut =
-        "[ 92%] Built target a\n[ 93%] Built target b\nmake: *** [Makefile:4: ring.o] Error 1\n";
-    let table: String = (1..9)
-        .map(|row| format!("  {row}00 ms: file{row}.c\n"))
-        .collect();
-    let thread = format!("Slowest files:\n{table}")
-        + &round("aaaaaaa", &[("gcc", COMPILE_ERROR), ("clang", cut)])
-        + &round("bbbbbbb", &[("gcc", ""), ("clang", "")]);
-    let report = read(&thread);
-    assert_eq!(
-        [jobs(&report, 0), jobs(&report, 1)],
-        [
-            ["gcc failed", "clang failed"],
-            ["gcc passed", "clang passed"]
-        ]
-    );
-    let clang = &report["runs"][0]["jobs"][1];
-    assert_eq!(
-        (
-            &clang["cause_missing"],
-            &clang["sibling_index"],
-            &report["failures"][0]["history"]
-        ),
-        (&true.into(), &0.into(), &"fixed".into())
-    );
-
-    let sandbox = Sandbox::new();
-    sandbox
-        .write("a.txt", thread)
-        .terminal("exec $W a.txt", 100, 30)
-        .shows("maybe 1 more")
-        .keys("}")
-        .shows("the cause is not in this log; guess: ‘lenght’")
-        .keys("g")
-        .shows("▸ table · 8 lines");
 }

@@ -1,7 +1,8 @@
-//! The printed forms, users' own rules, and log text staying text in all of them.
+//! The printed forms, and log text staying text in all of them.
 
+use crate::json::report_on;
 use crate::logs::{COMPILE_ERROR, MESSAGE, github};
-use crate::support::{Sandbox, cause, project};
+use crate::support::{Sandbox, assert_has, assert_lacks, project};
 
 #[test]
 fn the_demo_in_each_form() {
@@ -18,26 +19,12 @@ fn the_demo_in_each_form() {
 
 #[test]
 fn json_has_the_documented_shape() {
-    let sandbox = Sandbox::new();
-    let mut report = sandbox
-        .write(
-            "a.log",
-            github("build (linux)", 1, 'a', &[("make", COMPILE_ERROR)]),
-        )
-        .json(&["a.log"])
-        .to_string();
+    let log = github("build (linux)", 1, 'a', &[("make", COMPILE_ERROR)]);
+    let report = format!("{:#}", report_on(log));
     // A signature is opaque.
-    report = regex::Regex::new(r#""signature":"[0-9a-f]{16}""#)
-        .unwrap()
-        .replace_all(&report, r#""signature":"…""#)
-        .into();
-    insta::assert_snapshot!(
-        "report_json",
-        format!(
-            "{:#}",
-            serde_json::from_str::<serde_json::Value>(&report).unwrap()
-        )
-    );
+    let signature = regex::Regex::new(r#""signature": "[0-9a-f]{16}""#).unwrap();
+    let report = signature.replace_all(&report, r#""signature": "…""#);
+    insta::assert_snapshot!("report_json", report);
 }
 
 #[test]
@@ -47,11 +34,10 @@ fn quickfix_points_into_the_checkout() {
         "a.log",
         COMPILE_ERROR.replace("ring.c:12", r"D:\a\app\src\ring.c:12"),
     );
+    let ran = sandbox.run(&["report", "--format", "quickfix", "a.log"]);
     assert_eq!(
-        sandbox
-            .run(&["report", "--format", "quickfix", "a.log"])
-            .out,
-        format!("src/ring.c:12:9: error: {MESSAGE}\n")
+        ran.out,
+        format!("src/ring.c:12:9: error: {MESSAGE} (redo: make ring.o)\n")
     );
 }
 
@@ -78,16 +64,12 @@ fn no_control_character_reaches_any_report() {
     ];
     for command in commands {
         let ran = sandbox.shell(&format!("$W {command} run"));
-        assert!(
-            !ran.out.is_empty()
-                && !ran.out.contains(
-                    |character: char| character != '\n' && character.is_control()
-                        || character == '\u{202e}'
-                ),
-            "{command}"
-        );
+        assert!(!ran.out.is_empty(), "{command}");
+        let on_one_line = ran.out.replace('\n', "");
+        assert!(!on_one_line.contains(char::is_control), "{command}");
+        assert!(!on_one_line.contains('\u{202e}'), "{command}");
     }
-    assert!(!sandbox.run(&["./run"]).out.contains("##vso["));
+    assert_lacks(&sandbox.run(&["./run"]).out, &["##vso["]);
     assert!(!sandbox.run(&[hostile]).err.contains('\x1b'));
 }
 
@@ -95,24 +77,21 @@ fn no_control_character_reaches_any_report() {
 fn markdown_keeps_log_text_inert_and_masks_credentials() {
     let token = format!("ghp_{}", "a1".repeat(18));
     let log = format!(
-        "a.c:1:1: error: @team <img src=x> `|` {token} https://bot:hunter2@example.com\n    1 | ```\n      | ^\nmake: *** [a.o] Error 1\n"
+        "a.c:1:1: error: @team <img src=x> `|` {token} https://bot:hunter2@example.com\n\
+         \x20   1 | ```\n\
+         \x20     | ^\n\
+         make: *** [a.o] Error 1\n"
     );
     let page = Sandbox::new()
         .write("a.log", log)
         .run(&["report", "--format", "markdown", "a.log"])
         .out;
-    assert!(
-        !page.contains("a1a1") && !page.contains("hunter2"),
-        "{page}"
+    assert_lacks(&page, &["a1a1", "hunter2"]);
+    assert_has(
+        &page,
+        &["### compile: `` @team <img src=x> `|` *** https://***@example.com ``"],
     );
-    assert!(
-        page.contains("### compile: `` @team <img src=x> `|` *** https://***@example.com ``"),
-        "{page}"
-    );
-    assert!(
-        page.contains("`¦`") && page.contains("\n````text\n") && page.contains("\n````\n"),
-        "{page}"
-    );
+    assert_has(&page, &["\n````text\n", "\n````\n"]);
 }
 
 #[test]
@@ -125,105 +104,24 @@ fn markdown_fits_a_comment() {
         );
     }
     let page = sandbox.run(&["report", "--format", "markdown", "run"]).out;
-    assert!(
-        page.len() < 65_536
-            && page.contains("left out to fit a comment")
-            && page.matches("```").count().is_multiple_of(2)
-    );
-}
-
-#[test]
-fn a_user_adds_a_rule_and_mutes_a_line() {
-    let sandbox = Sandbox::new();
-    sandbox.write(
-        "sub/a.log",
-        format!(
-            "SHADER sky.glsl:12: no such uniform\n{}{COMPILE_ERROR}",
-            crate::logs::chatter(30_000)
-        ),
-    );
-    let named = || {
-        cause(
-            &serde_json::from_str(&sandbox.shell("cd sub && $W report --format json a.log").out)
-                .unwrap(),
-        )["rule"]
-            .clone()
-    };
-    assert_eq!(named(), "gcc/error");
-    sandbox.write(
-        ".whyred.toml",
-        "[[rule]]\nname = 'shader'\npattern = '^SHADER {{place}}: {{message}}'\nsamples = ['SHADER a.glsl:1: bad']\n",
-    );
-    sandbox.write("../home/.config/whyred/config.toml", "mute = ['lenght']\n");
-    assert_eq!(named(), "project/shader");
-    assert!(
-        sandbox
-            .run(&["report", "--explain", "sub/a.log"])
-            .out
-            .contains("project/shader")
-    );
-    assert!(
-        sandbox
-            .run(&["rules", "--try", "SHADER b.glsl:2: x"])
-            .out
-            .contains("project/shader")
-    );
-    assert_eq!(
-        sandbox.run(&["rules", "--check"]).out,
-        "2 rules checked, 0 faults\n"
-    );
-}
-
-#[test]
-fn a_bad_rule_is_reported_with_its_file_line_and_reason() {
-    let sandbox = Sandbox::new();
-    let cases = [
-        (
-            "[[rule]]\nname = 'a'\n\npattern = 'x('\n",
-            ".whyred.toml:4: rule \"a\": `pattern` is not a valid pattern: unclosed group",
-        ),
-        (
-            "[[rule]]\nname = 'a'\npattern = 'x'\nrun = 'rm'\n",
-            ".whyred.toml:4: unknown field `run`",
-        ),
-        (
-            "\nmute = [\n'.*']\n",
-            ".whyred.toml:3: rule \"mute .*\": `pattern` matches an empty line",
-        ),
-    ];
-    for (config, wanted) in cases {
-        let ran = sandbox
-            .write("a.log", "")
-            .write(".whyred.toml", config)
-            .run(&["a.log"]);
-        assert!(ran.status == 2 && ran.err.contains(wanted), "{}", ran.err);
-    }
+    assert!(page.len() < 65_536);
+    assert_has(&page, &["Left out for space"]);
+    assert!(page.matches("```").count().is_multiple_of(2));
 }
 
 #[test]
 fn help_version_completions_and_the_man_page() {
     let sandbox = Sandbox::new();
-    assert!(
-        sandbox
-            .run(&["--help"])
-            .out
-            .contains("whyred run -- cargo test")
-    );
+    let printed = sandbox.run(&["--help"]).out;
+    assert_has(&printed, &["whyred run -- cargo test"]);
     assert_eq!(
         sandbox.run(&["--version"]).out,
         concat!("whyred ", env!("CARGO_PKG_VERSION"), "\n")
     );
     for shell in ["bash", "zsh", "fish", "elvish", "powershell"] {
-        assert!(
-            sandbox
-                .run(&["completions", shell])
-                .out
-                .contains("no-record"),
-            "{shell}"
-        );
+        let ran = sandbox.run(&["completions", shell]);
+        assert!(ran.out.contains("no-record"), "{shell}");
     }
     let man = sandbox.run(&["completions", "man"]).out;
-    assert!(
-        man.contains(".TH whyred") && man.contains("WHYRED GREP") && man.contains("follow the end")
-    );
+    assert_has(&man, &[".TH whyred", "WHYRED GREP", "follow the end"]);
 }

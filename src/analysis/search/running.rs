@@ -10,10 +10,11 @@ use std::sync::{Arc, OnceLock, mpsc};
 
 use parking_lot::Mutex;
 
-use super::Sieve;
-use crate::analysis::{Log, Report};
+use super::sieve::Sieve;
+use super::tally::Tally;
+use crate::analysis::{Log, Progress, Report};
+use crate::buffer::Mark;
 use crate::buffer::blocks::{self, Block};
-use crate::buffer::{BLOCK, Buffer, Mark};
 use crate::model::{LogId, Span};
 
 const MOST_CACHED: usize = 128;
@@ -27,13 +28,7 @@ pub enum Lookup {
     Pending,
 }
 
-struct Tally {
-    buffer: Arc<Buffer>,
-    next: Mark,
-    /// The blocks with hits, each with the number of hits in it and in all before it.
-    blocks: Vec<(Range<Mark>, u64)>,
-}
-
+/// What a search and its thread both hold.
 #[derive(Default)]
 struct Shared {
     sieve: OnceLock<Arc<dyn Sieve>>,
@@ -41,12 +36,22 @@ struct Shared {
     cancelled: AtomicBool,
 }
 
-/// A log, and the offsets at which one of its blocks starts and ends.
-type BlockKey = (LogId, u64, u64);
+struct Request {
+    report: Arc<Report>,
+    logs: Vec<LogId>,
+}
+
+/// A block, by the offsets at which it starts and ends.
+#[derive(PartialEq, Eq, Hash)]
+struct BlockKey {
+    log: LogId,
+    bytes: Range<u64>,
+}
 
 pub struct Search {
     shared: Arc<Shared>,
-    requests: mpsc::Sender<(Arc<Report>, Vec<LogId>)>,
+    requests: mpsc::Sender<Request>,
+    /// The lines of the hits in some blocks.
     cache: RefCell<HashMap<BlockKey, Rc<[u64]>>>,
 }
 
@@ -62,20 +67,13 @@ impl Search {
         prepare: impl FnOnce(&dyn Fn() -> bool) -> Arc<dyn Sieve> + Send + 'static,
         wake: impl Fn() + Send + 'static,
     ) -> Self {
-        let (shared, (requests, received)) = (
-            Arc::new(Shared::default()),
-            mpsc::channel::<(Arc<Report>, Vec<LogId>)>(),
-        );
-        let own = shared.clone();
+        let shared = Arc::new(Shared::default());
+        let (requests, received) = mpsc::channel();
+        let of_thread = shared.clone();
         std::thread::spawn(move || {
-            let sieve = own
-                .sieve
-                .get_or_init(|| prepare(&|| own.cancelled.load(Ordering::Relaxed)));
-            while let Ok(request) = received.recv() {
-                let (report, logs) = received.try_iter().last().unwrap_or(request);
-                logs.into_iter()
-                    .for_each(|log| own.catch_up(&**sieve, log, &report.logs[log], &wake));
-            }
+            let is_cancelled = || of_thread.is_cancelled();
+            let sieve = of_thread.sieve.get_or_init(|| prepare(&is_cancelled));
+            of_thread.serve(sieve.as_ref(), &received, &wake);
         });
         Self {
             shared,
@@ -86,137 +84,108 @@ impl Search {
 
     /// Has the search take in what has been indexed of `logs`, in that order.
     pub fn cover(&self, report: &Arc<Report>, logs: Vec<LogId>) {
-        let _ = self.requests.send((report.clone(), logs));
+        let report = report.clone();
+        let _ = self.requests.send(Request { report, logs });
     }
 
-    fn with_tally<T>(
-        &self,
-        id: LogId,
-        log: &Log,
-        read: impl FnOnce(Mark, &[(Range<Mark>, u64)]) -> T,
-    ) -> T {
-        match self
-            .shared
-            .tallies
-            .lock()
-            .get(&id)
-            .filter(|tally| Arc::ptr_eq(&tally.buffer, &log.buffer))
-        {
-            Some(tally) => read(tally.next, &tally.blocks),
-            None => read(Mark::START, &[]),
+    /// A log that has not been searched has an empty tally.
+    fn with_tally<T>(&self, id: LogId, log: &Log, read: impl FnOnce(&Tally) -> T) -> T {
+        match self.shared.tallies.lock().get(&id) {
+            Some(tally) if tally.is_of(log) => read(tally),
+            _ => read(&Tally::new(log)),
         }
     }
 
-    /// The bytes searched, and the bytes at hand.
-    pub fn progress(&self, id: LogId, log: &Log) -> (u64, u64) {
-        (
-            self.with_tally(id, log, |next, _| next.offset),
-            log.buffer.extent().next.offset,
-        )
+    pub fn progress(&self, id: LogId, log: &Log) -> Progress {
+        Progress {
+            done_bytes: self.with_tally(id, log, |tally| tally.next.offset),
+            all_bytes: log.buffer.extent().next.offset,
+        }
     }
 
+    /// The lines of a block's hits.
     fn hits(&self, id: LogId, log: &Log, block: &Range<Mark>) -> Rc<[u64]> {
+        let Some(sieve) = self.shared.sieve.get() else {
+            return Rc::default();
+        };
         let mut cache = self.cache.borrow_mut();
         if cache.len() > MOST_CACHED {
             cache.clear();
         }
-        let find = || {
-            let (mut lines, sieve) = (Vec::new(), self.shared.sieve.get());
-            let sift = |(): &mut (), block: &Block| {
-                let mut kept = Vec::new();
-                sieve
-                    .into_iter()
-                    .for_each(|sieve| sieve.sift(log, block, &mut |index, _| kept.push(index)));
-                kept
-            };
-            blocks::scan(
-                &log.buffer,
-                block.start,
-                block.end.offset,
-                || (),
-                sift,
-                |range, kept| {
-                    lines.extend(
-                        kept.into_iter()
-                            .map(|index| range.start.line + u64::from(index)),
-                    );
-                    ControlFlow::Continue(())
-                },
-            );
-            lines.into()
+        let key = BlockKey {
+            log: id,
+            bytes: block.start.offset..block.end.offset,
         };
-        cache
-            .entry((id, block.start.offset, block.end.offset))
-            .or_insert_with(find)
-            .clone()
+        let sift = || sift_again(sieve.as_ref(), log, block).into();
+        cache.entry(key).or_insert_with(sift).clone()
     }
 
     /// How many hits there are before `line`.
     fn rank(&self, id: LogId, log: &Log, line: u64) -> u64 {
-        let (before, around) = self.with_tally(id, log, |_, blocks| {
-            let at = blocks.partition_point(|(block, _)| block.end.line <= line);
-            (
-                at.checked_sub(1).map_or(0, |at| blocks[at].1),
-                blocks
-                    .get(at)
-                    .map(|(block, _)| block.clone())
-                    .filter(|block| block.start.line < line),
-            )
-        });
-        before
-            + around.map_or(0, |block| {
-                self.hits(id, log, &block)
-                    .partition_point(|&hit| hit < line) as u64
-            })
+        let place = self.with_tally(id, log, |tally| tally.place_of_line(line));
+        let mut rank = place.hits_before;
+        if let Some(block) = place.block
+            && block.start.line < line
+        {
+            let hits = self.hits(id, log, &block);
+            rank += hits.partition_point(|&hit| hit < line) as u64;
+        }
+        rank
     }
 
-    /// The hit with this many before it in the log.
+    /// The hit with `rank` others before it in the log.
     fn select(&self, id: LogId, log: &Log, rank: u64) -> Option<u64> {
-        let (before, block) = self.with_tally(id, log, |_, blocks| {
-            let at = blocks.partition_point(|(_, total)| *total <= rank);
-            Some((
-                at.checked_sub(1).map_or(0, |at| blocks[at].1),
-                blocks.get(at)?.0.clone(),
-            ))
-        })?;
-        self.hits(id, log, &block)
-            .get((rank - before) as usize)
-            .copied()
+        let place = self.with_tally(id, log, |tally| tally.place_of_hit(rank));
+        let hits = self.hits(id, log, &place.block?);
+        hits.get((rank - place.hits_before) as usize).copied()
     }
 
     pub fn count(&self, report: &Report, span: Span) -> u64 {
         let log = &report.logs[span.log];
-        self.rank(span.log, log, span.last.saturating_add(1))
-            .saturating_sub(self.rank(span.log, log, span.first))
+        let up_to_end = self.rank(span.log, log, span.last.saturating_add(1));
+        let before_start = self.rank(span.log, log, span.first);
+        up_to_end.saturating_sub(before_start)
     }
 
     /// The hit in `span` with `skip` before it.
     pub fn nth(&self, report: &Report, span: Span, skip: u64) -> Option<u64> {
         let log = &report.logs[span.log];
-        self.select(span.log, log, self.rank(span.log, log, span.first) + skip)
-            .filter(|&line| line <= span.last)
+        let before_start = self.rank(span.log, log, span.first);
+        let line = self.select(span.log, log, before_start + skip);
+        line.filter(|&line| line <= span.last)
     }
 
-    /// The first or the last hit in `span`.
-    pub fn find(&self, report: &Report, span: Span, forward: bool) -> Lookup {
-        let log = &report.logs[span.log];
-        let searched = self.with_tally(span.log, log, |next, _| next.line);
-        let is_pending =
-            searched <= span.last && searched < log.buffer.extent().next.line && span.lines() > 0;
-        let found = if forward {
-            self.nth(report, span, 0)
-        } else {
-            let last = self
-                .rank(span.log, log, span.last.saturating_add(1))
-                .checked_sub(1);
-            last.and_then(|rank| self.select(span.log, log, rank))
-                .filter(|&line| line >= span.first)
-        };
-        match found {
-            Some(line) if forward || !is_pending => Lookup::Line(line),
-            _ if is_pending => Lookup::Pending,
-            _ => Lookup::Nothing,
+    fn last(&self, log: &Log, span: Span) -> Option<u64> {
+        let up_to_end = self.rank(span.log, log, span.last.saturating_add(1));
+        let line = self.select(span.log, log, up_to_end.checked_sub(1)?);
+        line.filter(|&line| line >= span.first)
+    }
+
+    pub fn first_hit(&self, report: &Report, span: Span) -> Lookup {
+        let is_pending = self.is_pending(report, span);
+        match self.nth(report, span, 0) {
+            Some(line) => Lookup::Line(line),
+            None if is_pending => Lookup::Pending,
+            None => Lookup::Nothing,
         }
+    }
+
+    pub fn last_hit(&self, report: &Report, span: Span) -> Lookup {
+        if self.is_pending(report, span) {
+            return Lookup::Pending;
+        }
+        match self.last(&report.logs[span.log], span) {
+            Some(line) => Lookup::Line(line),
+            None => Lookup::Nothing,
+        }
+    }
+
+    /// Whether the search has yet to reach the end of `span`. It goes on meanwhile, so ask this before the hits.
+    fn is_pending(&self, report: &Report, span: Span) -> bool {
+        let log = &report.logs[span.log];
+        let next_line = self.with_tally(span.log, log, |tally| tally.next.line);
+        let is_behind = next_line < log.buffer.extent().next.line;
+        is_behind && next_line <= span.last && span.lines() > 0
     }
 
     /// The last hit in `span` so far, without waiting for the search to reach the span's end.
@@ -225,62 +194,83 @@ impl Search {
     }
 }
 
+/// The lines of the hits in a block that has been counted.
+fn sift_again(sieve: &dyn Sieve, log: &Log, block: &Range<Mark>) -> Vec<u64> {
+    let sift = |(): &mut (), block: &Block| {
+        let mut indexes = Vec::new();
+        sieve.sift(log, block, &mut |index, _| indexes.push(index));
+        indexes
+    };
+    let mut lines = Vec::new();
+    let take = |range: Range<Mark>, indexes: Vec<u32>| {
+        for index in indexes {
+            lines.push(range.start.line + u64::from(index));
+        }
+        ControlFlow::Continue(())
+    };
+    blocks::scan(
+        &log.buffer,
+        block.start,
+        block.end.offset,
+        || (),
+        sift,
+        take,
+    );
+    lines
+}
+
 impl Shared {
-    fn catch_up(&self, sieve: &dyn Sieve, id: LogId, log: &Log, wake: &dyn Fn()) {
-        let fresh = || Tally {
-            buffer: log.buffer.clone(),
-            next: Mark::START,
-            blocks: Vec::new(),
-        };
-        let from = {
-            let mut tallies = self.tallies.lock();
-            let tally = tallies.entry(id).or_insert_with(fresh);
-            if !Arc::ptr_eq(&tally.buffer, &log.buffer) {
-                *tally = fresh();
+    fn is_cancelled(&self) -> bool {
+        self.cancelled.load(Ordering::Relaxed)
+    }
+
+    /// Until the search is dropped. Of the requests that wait, only the newest is served.
+    fn serve(&self, sieve: &dyn Sieve, requests: &mpsc::Receiver<Request>, wake: &dyn Fn()) {
+        while let Ok(oldest) = requests.recv() {
+            let request = requests.try_iter().last().unwrap_or(oldest);
+            for id in request.logs {
+                self.catch_up(sieve, id, &request.report.logs[id], wake);
             }
-            tally.next
-        };
+        }
+    }
+
+    fn catch_up(&self, sieve: &dyn Sieve, id: LogId, log: &Log, wake: &dyn Fn()) {
+        let from = self.resume(id, log);
         let end = log.buffer.extent().next;
-        if from.offset >= end.offset || self.cancelled.load(Ordering::Relaxed) {
+        if from.offset >= end.offset || self.is_cancelled() {
             return;
         }
         let count = |(): &mut (), block: &Block| {
-            let mut count = 0;
-            sieve.sift(log, block, &mut |_, _| count += 1);
-            count
+            let mut hits = 0;
+            sieve.sift(log, block, &mut |_, _| hits += 1);
+            hits
         };
-        blocks::scan(
-            &log.buffer,
-            from,
-            end.offset,
-            || (),
-            count,
-            |range, count: u64| {
-                if let Some(tally) = self.tallies.lock().get_mut(&id) {
-                    tally.next = range.end;
-                    let total = tally.blocks.last().map_or(0, |(_, total)| *total) + count;
-                    match tally.blocks.last_mut() {
-                        _ if count == 0 => {}
-                        // A live log comes in small pieces.
-                        Some(last) if last.0.start.offset / BLOCK == range.start.offset / BLOCK => {
-                            *last = (last.0.start..range.end, total)
-                        }
-                        _ => tally.blocks.push((range, total)),
-                    }
-                }
-                wake();
-                if self.cancelled.load(Ordering::Relaxed) {
-                    ControlFlow::Break(())
-                } else {
-                    ControlFlow::Continue(())
-                }
-            },
-        );
+        let take = |range: Range<Mark>, hits: u64| {
+            if let Some(tally) = self.tallies.lock().get_mut(&id) {
+                tally.add(range, hits);
+            }
+            wake();
+            if self.is_cancelled() {
+                ControlFlow::Break(())
+            } else {
+                ControlFlow::Continue(())
+            }
+        };
+        blocks::scan(&log.buffer, from, end.offset, || (), count, take);
         // A file that shrank ends the scan early.
-        self.tallies
-            .lock()
-            .entry(id)
-            .and_modify(|tally| tally.next = end);
+        if let Some(tally) = self.tallies.lock().get_mut(&id) {
+            tally.next = end;
+        }
         wake();
+    }
+
+    /// Where to go on. A log that is new, or whose buffer was replaced, gets a new tally.
+    fn resume(&self, id: LogId, log: &Log) -> Mark {
+        let mut tallies = self.tallies.lock();
+        let tally = tallies.entry(id).or_insert_with(|| Tally::new(log));
+        if !tally.is_of(log) {
+            *tally = Tally::new(log);
+        }
+        tally.next
     }
 }

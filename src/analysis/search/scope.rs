@@ -1,7 +1,7 @@
-//! Which lines a search covers, and what to search for to find a failure again.
+//! Which lines a search covers.
 
 use crate::analysis::{Cell, Report};
-use crate::model::{Finding, Kind, LogId, Span};
+use crate::model::Span;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Scope {
@@ -11,7 +11,11 @@ pub enum Scope {
 }
 
 /// Lines of one job, or of none.
-pub type Region = (Option<Cell>, Span);
+#[derive(Clone, Copy, Debug)]
+pub struct Region {
+    pub cell: Option<Cell>,
+    pub span: Span,
+}
 
 impl Scope {
     pub fn word(self) -> &'static str {
@@ -32,69 +36,34 @@ impl Scope {
 
     /// The regions around `here`, by log in the order of the jobs, and in each log by line.
     pub fn regions(self, report: &Report, here: Cell) -> Vec<Region> {
-        let covers = |cell: Cell| {
-            self == Self::All || cell.run == here.run && (self == Self::Run || cell.job == here.job)
-        };
-        let (mut regions, mut order) = (Vec::new(), vec![usize::MAX; report.logs.len()]);
-        for (at, (cell, job)) in report.cells().filter(|(cell, _)| covers(*cell)).enumerate() {
-            for log in job.spans.iter().map(|span| span.log).chain([job.log]) {
-                order[log] = order[log].min(at);
+        let mut regions = Vec::new();
+        let mut log_order = vec![usize::MAX; report.logs.len()];
+        let jobs = report.cells().filter(|(cell, _)| self.covers(here, *cell));
+        for (position, (cell, job)) in jobs.enumerate() {
+            log_order[job.log] = log_order[job.log].min(position);
+            for &span in &job.spans {
+                log_order[span.log] = log_order[span.log].min(position);
+                let cell = Some(cell);
+                regions.push(Region { cell, span });
             }
-            regions.extend(job.spans.iter().map(|&span| (Some(cell), span)));
         }
         if self == Self::All {
-            regions.extend(
-                (0..report.logs.len())
-                    .flat_map(|log| report.outside_jobs(log))
-                    .map(|span| (None, span)),
-            );
+            for span in (0..report.logs.len()).flat_map(|log| report.outside_jobs(log)) {
+                regions.push(Region { cell: None, span });
+            }
         }
-        regions.sort_by_key(|(_, span)| (order[span.log], *span));
-        // A live log is ahead of its report.
-        let is_last = |log: LogId, line: u64| line >= report.logs[log].lines;
-        regions
-            .iter_mut()
-            .filter(|(_, span)| is_last(span.log, span.last))
-            .for_each(|(_, span)| span.last = u64::MAX / 2);
+        regions.sort_by_key(|region| (log_order[region.span.log], region.span));
+        for region in &mut regions {
+            region.span = report.logs[region.span.log].with_later_lines(region.span);
+        }
         regions
     }
-}
 
-/// A pattern for the words of a finding's headline that do not vary.
-pub fn pattern_for(finding: &Finding, headline: &str) -> String {
-    let lead: String = finding.message.chars().take(12).collect();
-    let text = headline
-        .find(&lead)
-        .map_or(crate::diagnose::content(headline), |at| &headline[at..]);
-    let is_name = |character: char| character.is_alphanumeric() || character == '_';
-    // Linkers word the same missing symbol differently.
-    if finding.kind == Kind::Link && text.contains("undefined") {
-        let name = crate::diagnose::symbols::bare_name(
-            text.split(['`', '‘'])
-                .nth(1)
-                .unwrap_or(text)
-                .trim_end_matches(['\'', '’']),
-        );
-        if let Some(part) = name
-            .split(|character| !is_name(character))
-            .max_by_key(|part| part.len())
-            .filter(|part| part.len() > 2)
-        {
-            return format!("undefined.*{part}");
+    fn covers(self, here: Cell, other: Cell) -> bool {
+        match self {
+            Self::Job => other == here,
+            Self::Run => other.run == here.run,
+            Self::All => true,
         }
-    }
-    let varies = |word: &&str| {
-        word.contains(['/', '\\']) || word.contains(|character: char| character.is_ascii_digit())
-    };
-    let words: Vec<_> = text.split_whitespace().take(12).collect();
-    let phrases: Vec<_> = words
-        .split(varies)
-        .filter(|words| !words.is_empty())
-        .map(|words| regex::escape(&words.join(" ")).replace(' ', " +"))
-        .collect();
-    if phrases.is_empty() {
-        regex::escape(text.trim())
-    } else {
-        phrases.join(".*")
     }
 }

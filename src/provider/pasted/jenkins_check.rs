@@ -1,227 +1,271 @@
 //! The summary that Jenkins posts to a GitHub check: the tail of each failed step's log, then the tree of stages.
 
-use super::{MOST_ITEMS, Tables, duration};
+use std::collections::VecDeque;
+
+use super::markup::is_only_markup;
+use super::page::{MOST_ITEMS, PreviousLine, only_says_it_ended};
+use super::stage_tree::{Stage, attach, is_excerpt, nest, stage, take_cells};
+use super::tables::Tables;
 use crate::model::{Job, LogId, Span, Status, StatusFrom, Step};
-use crate::provider::steps::{any_has, tidy_name};
-use crate::provider::{End, Line, Next, Outline, Provider, Reader, pattern};
+use crate::provider::head::{Head, Mark, Marks, Strength};
+use crate::provider::reader::{Edge, Line, Next, Outline, Provider, Reader};
+use crate::provider::status::{any_has, set_verdict};
+use crate::provider::steps::tidy_name;
+use crate::text::pattern;
 
 pub const PROVIDER: Provider = Provider {
     name: "Jenkins check page",
-    detect: |head| {
-        head.has_line_where(" step", is_failure_notice)
-            || head.has_line_where(" sec)", |line| stage(line).is_some()) && head.has("Jenkins")
-    },
+    detect,
     words: &[],
     one_job: false,
-    reader: |log| {
-        Box::new(Page {
-            log,
-            heading: String::new(),
-            excerpts: Vec::new(),
-            in_excerpt: false,
-            stages: Vec::new(),
-            tables: Tables::default(),
-        })
-    },
+    reader: |log| Box::new(Page::new(log)),
 };
 
-const MOST_DEPTH: usize = 32;
+const STAGE: Mark = Mark::Text(" sec)", |text| stage(text).is_some());
+
+const NOTICE_MARKS: Marks = Marks {
+    opening: &[
+        Mark::Text("Error in ", is_failure_notice),
+        Mark::Text("Warning in ", is_failure_notice),
+    ],
+    later: &[],
+    supporting: &[STAGE, Mark::Text("Build log", is_log_heading)],
+};
+
+const TREE_MARKS: Marks = Marks {
+    later: &[STAGE],
+    ..NOTICE_MARKS
+};
+
+/// Other tools print lists with durations too, so the tree counts alone only beside Jenkins's name.
+fn detect(head: &Head) -> Option<Strength> {
+    if head.has(Mark::Anywhere("Jenkins")) {
+        head.report_strength(&TREE_MARKS)
+    } else {
+        head.report_strength(&NOTICE_MARKS)
+    }
+}
 
 fn is_failure_notice(text: &str) -> bool {
     (text.starts_with("Error in ") || text.starts_with("Warning in "))
         && pattern!(r"^\w+ in `?\w+`? step(, with arguments |\.\s*$)").is_match(text)
 }
 
-/// The depth, name and duration of a line of the tree, rendered or in Markdown.
-fn stage(text: &str) -> Option<(usize, Step)> {
-    let item = text.trim_start().strip_prefix(['•', '*', '◦', '▪'])?;
-    let found = pattern!(r"^ (.+?) \*?\((running|(?:[\d.]+ (?:ms|sec|min|hr|days?) ?)+)\)\*?\s*$")
-        .captures(item)?;
-    let status = if &found[2] == "running" {
-        Status::Running
-    } else {
-        Status::Unknown
-    };
-    let step = Step {
-        name: tidy_name(&found[1]),
-        status,
-        seconds: duration(&found[2]),
-        ..Step::default()
-    };
-    Some(((text.len() - text.trim_start().len()) / 2, step))
+/// The argument of the `error` step is the pipeline's own message. Those of other steps are scripts and settings.
+fn is_error_step(notice: &str) -> bool {
+    pattern!(r"^Error in `?error`? step, with arguments ").is_match(notice)
+}
+
+fn is_log_heading(text: &str) -> bool {
+    text.trim_end_matches("</summary>").ends_with("Build log")
+}
+
+/// Whether a line of an excerpt holds more than markup or an exit code.
+fn is_message(text: &str) -> bool {
+    !is_only_markup(text) && !only_says_it_ended(text)
+}
+
+fn ends_excerpt(text: &str) -> bool {
+    text == "Details" || text == "</details>" || text.starts_with("View more details on ")
+}
+
+/// The line under a stage of the tree that says that it failed.
+fn is_stage_failure(text: &str) -> bool {
+    let text = text.trim_start_matches('*');
+    text.starts_with("Error") || text.starts_with("Unstable")
+}
+
+/// A failure's notice and the tail of its step's log.
+struct Excerpt {
+    /// The stages down to the step, with ` / ` between them.
+    path: String,
+    span: Span,
+    /// How many of its first lines are the page's own words.
+    header: u64,
+    /// The step only made the build unstable.
+    is_warning: bool,
+    has_log_heading: bool,
+    /// The first line that holds more than an exit code.
+    first_message: Option<u64>,
+}
+
+impl Excerpt {
+    /// `span` is the line of the `notice`.
+    fn new(path: &str, notice: &str, span: Span) -> Self {
+        let mut excerpt = Self {
+            path: path.to_owned(),
+            span,
+            header: 1,
+            is_warning: notice.starts_with("Warning"),
+            has_log_heading: false,
+            first_message: None,
+        };
+        if is_error_step(notice) {
+            excerpt.header = 0;
+            excerpt.first_message = Some(span.first);
+        }
+        excerpt
+    }
+
+    fn extend(&mut self, text: &str, line: &Line) {
+        self.span.last = line.number;
+        if !self.has_log_heading && is_log_heading(text) {
+            self.has_log_heading = true;
+            self.header = self.span.lines();
+        } else if self.first_message.is_none() && is_message(text) {
+            self.first_message = Some(line.number);
+        }
+    }
+
+    fn step(&self) -> Step {
+        let name = self.path.split(" / ").last().unwrap_or_default();
+        Step {
+            name: tidy_name(name),
+            status: Status::Failed,
+            span: Some(self.span),
+            header: self.header,
+            yields: self.is_warning,
+            ..Step::default()
+        }
+    }
+
+    fn has_message(&self) -> bool {
+        self.first_message
+            .is_some_and(|line| line <= self.span.last)
+    }
 }
 
 struct Page {
     log: LogId,
-    /// The last line with text: above a failure's notice, that is its path through the stages.
-    heading: String,
-    excerpts: Vec<(String, Span, u64)>,
+    /// Above a failure's notice, this is its path through the stages.
+    previous: PreviousLine,
+    excerpts: Vec<Excerpt>,
     in_excerpt: bool,
-    stages: Vec<(usize, Step)>,
+    stages: VecDeque<Stage>,
     tables: Tables,
+}
+
+impl Page {
+    fn new(log: LogId) -> Self {
+        Self {
+            log,
+            previous: PreviousLine::default(),
+            excerpts: Vec::new(),
+            in_excerpt: false,
+            stages: VecDeque::new(),
+            tables: Tables::default(),
+        }
+    }
+
+    fn start_excerpt(&mut self, notice: &str, line: &Line) {
+        // The last line of the excerpt before was this one's path.
+        if self.in_excerpt
+            && let Some(before) = self.excerpts.last_mut()
+        {
+            before.span.last = (before.span.last - 1).max(before.span.first);
+        }
+        let path = self.previous.text.trim_matches(['#', ' ', '`']);
+        let excerpt = Excerpt::new(path, notice, line.span(self.log));
+        self.excerpts.push(excerpt);
+        self.in_excerpt = true;
+    }
+
+    fn read_stage_failure(&mut self, text: &str, line: &Line) {
+        let Some(stage) = self.stages.back_mut() else {
+            return;
+        };
+        let step = &mut stage.step;
+        let is_warning = text.trim_start_matches('*').starts_with("Unstable");
+        if step.status == Status::Failed && is_warning {
+            return;
+        }
+        step.status = Status::Failed;
+        step.yields = is_warning;
+        // With the notices left out, this line is all that the page says of the failure.
+        let message = text.trim_end_matches(" - logs");
+        if self.excerpts.is_empty() && !only_says_it_ended(message) {
+            step.span = Some(line.span(self.log));
+        }
+    }
+
+    /// Whether the page says no more of a failed step than its exit code.
+    fn is_silent_on(&self, step: &Step) -> bool {
+        let Some(span) = step.span else {
+            return true;
+        };
+        let excerpt = self.excerpts.iter().find(|excerpt| excerpt.span == span);
+        excerpt.is_some_and(|excerpt| !excerpt.has_message())
+    }
+
+    fn job(&self, cell: Step) -> Job {
+        let mut spans = Vec::new();
+        for step in Step::walk(&cell.steps) {
+            if is_excerpt(step) {
+                spans.extend(step.span);
+            }
+        }
+        spans.sort();
+        let mut job = Job {
+            name: cell.name,
+            status: cell.status,
+            status_from: StatusFrom::Inferred,
+            seconds: cell.seconds,
+            log: self.log,
+            spans,
+            steps: cell.steps,
+            ..Job::default()
+        };
+        // The page gives a stage no status unless it failed.
+        if job.status == Status::Failed || any_has(&job.steps, Status::Failed) {
+            set_verdict(&mut job, Status::Failed);
+        }
+        let is_silent = job.failed_steps().all(|step| self.is_silent_on(step));
+        job.excerpt = is_silent;
+        job
+    }
 }
 
 impl Reader for Page {
     fn read(&mut self, line: &Line) -> Next {
         let text = line.text.trim();
         if is_failure_notice(text) && self.excerpts.len() < MOST_ITEMS {
-            if let Some((_, before, _)) = self.excerpts.last_mut().filter(|_| self.in_excerpt) {
-                before.last = (before.last - 1).max(before.first);
-            }
-            let path = self.heading.trim_matches(['#', ' ', '`']).to_owned();
-            self.excerpts.push((
-                path,
-                Span {
-                    log: self.log,
-                    first: line.number,
-                    last: line.number,
-                },
-                1,
-            ));
-            self.in_excerpt = true;
-        } else if let Some(stage) = stage(line.text).filter(|_| self.stages.len() < MOST_ITEMS) {
-            self.stages.push(stage);
+            self.start_excerpt(text, line);
+        } else if self.stages.len() < MOST_ITEMS
+            && let Some(stage) = stage(line.text)
+        {
+            self.stages.push_back(stage);
             self.in_excerpt = false;
-        } else if text == "Details"
-            || text == "</details>"
-            || text.starts_with("View more details on ")
-        {
+        } else if ends_excerpt(text) {
             self.in_excerpt = false;
-        } else if let Some((_, span, header)) = self
-            .excerpts
-            .last_mut()
-            .filter(|_| self.in_excerpt && !text.is_empty())
+        } else if self.in_excerpt
+            && !text.is_empty()
+            && let Some(excerpt) = self.excerpts.last_mut()
         {
-            span.last = line.number;
-            if *header == 1 && text.trim_end_matches("</summary>").ends_with("Build log") {
-                *header = span.lines();
-            }
-        } else if ["Error", "Unstable"]
-            .iter()
-            .any(|word| text.trim_start_matches('*').starts_with(word))
-        {
-            self.stages
-                .last_mut()
-                .into_iter()
-                .for_each(|(_, step)| step.status = Status::Failed);
+            excerpt.extend(text, line);
+        } else if is_stage_failure(text) {
+            self.read_stage_failure(text, line);
         } else {
             self.tables.read(line);
         }
-        if !text.is_empty() {
-            text.clone_into(&mut self.heading);
-        }
+        self.previous.remember(text, line.number);
         Next::Any
     }
 
-    fn outline(&self, _: End) -> Outline {
-        let mut steps = nest(&mut self.stages.iter().cloned().peekable(), 0, 0);
-        for (path, span, header) in &self.excerpts {
-            let path: Vec<_> = path.split(" / ").collect();
-            let leaf = Step {
-                name: tidy_name(path.last().unwrap_or(&"")),
-                status: Status::Failed,
-                span: Some(*span),
-                header: *header,
-                ..Step::default()
-            };
-            attach(&mut steps, &path, leaf);
+    fn outline(&self, _: Edge) -> Outline {
+        let mut steps = nest(self.stages.clone());
+        for excerpt in &self.excerpts {
+            attach(&mut steps, &excerpt.path, excerpt.step());
         }
-        let mut jobs = Vec::new();
-        take_cells(&mut steps, &mut jobs);
+        let mut cells = Vec::new();
+        take_cells(&mut steps, &mut cells);
         if !steps.is_empty() {
-            jobs.push(Step {
+            cells.push(Step {
                 name: "pipeline".into(),
                 steps,
                 ..Step::default()
             });
         }
-        let job = |cell: Step| {
-            let mut spans: Vec<_> = Step::walk(&cell.steps)
-                .filter(|(_, step)| step.header > 0)
-                .filter_map(|(_, step)| step.span)
-                .collect();
-            spans.sort();
-            // The page gives a stage no status unless it failed.
-            let failed = cell.status == Status::Failed || any_has(&cell.steps, Status::Failed);
-            let (status, status_from) = if failed {
-                (Status::Failed, StatusFrom::Ci)
-            } else {
-                (cell.status, StatusFrom::Inferred)
-            };
-            Job {
-                name: cell.name,
-                status,
-                status_from,
-                seconds: cell.seconds,
-                log: self.log,
-                spans,
-                steps: cell.steps,
-                ..Job::default()
-            }
-        };
-        self.tables.outline(jobs.into_iter().map(job).collect())
+        let jobs = cells.into_iter().map(|cell| self.job(cell)).collect();
+        self.tables.outline(jobs)
     }
-}
-
-fn nest(
-    stages: &mut std::iter::Peekable<impl Iterator<Item = (usize, Step)>>,
-    least: usize,
-    level: usize,
-) -> Vec<Step> {
-    let mut steps = Vec::new();
-    while let Some((depth, mut step)) = stages.next_if(|(depth, _)| *depth >= least) {
-        if level < MOST_DEPTH {
-            step.steps = nest(stages, depth + 1, level + 1);
-        }
-        if any_has(&step.steps, Status::Failed) {
-            step.status = Status::Failed;
-        }
-        steps.push(step);
-    }
-    steps
-}
-
-/// Puts a failed step under the stages that its path names, which then cover its lines.
-fn attach(steps: &mut Vec<Step>, path: &[&str], leaf: Step) {
-    let named = path.split_first().filter(|(_, rest)| !rest.is_empty());
-    match named.and_then(|(name, rest)| {
-        Some((
-            steps
-                .iter()
-                .position(|step| step.name == *name && step.header == 0)?,
-            rest,
-        ))
-    }) {
-        Some((at, rest)) => {
-            let stage = &mut steps[at];
-            stage.status = Status::Failed;
-            stage.span = leaf.span.map(|span| Span {
-                first: stage.span.map_or(span.first, |own| own.first),
-                ..span
-            });
-            attach(&mut stage.steps, rest, leaf);
-        }
-        None => steps.push(leaf),
-    }
-}
-
-/// Moves the matrix cells out of the tree, with the stages that hold nothing else.
-fn take_cells(steps: &mut Vec<Step>, cells: &mut Vec<Step>) {
-    steps.retain_mut(|step| {
-        if step.name.starts_with("Matrix - ") {
-            let mut cell = std::mem::take(step);
-            // The branch holds a stage of the same name, which has the cell's true duration.
-            if matches!(&cell.steps[..], [only] if only.name == cell.name) {
-                cell = cell.steps.remove(0);
-            }
-            cells.push(cell);
-            return false;
-        }
-        let before = cells.len();
-        take_cells(&mut step.steps, cells);
-        if cells.len() > before && !any_has(&step.steps, Status::Failed) {
-            (step.status, step.span) = (Status::Unknown, None);
-        }
-        cells.len() == before || !step.steps.is_empty()
-    });
 }

@@ -1,171 +1,254 @@
 //! `whyred run`: a command that is run, perhaps many times, with each run a log.
 
-mod git;
+mod code;
+mod output;
 mod process;
+mod saves;
+mod times;
+mod watch;
 
 use std::ffi::OsString;
-use std::io::{self, Write};
+use std::io;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::thread::JoinHandle;
+use std::time::{Duration, Instant, SystemTime};
 
 use jiff::Timestamp;
 use parking_lot::{Condvar, Mutex};
 
-use super::files::reason;
-use super::record::{Keep, Record, Recorder, Store};
-use super::{Activity, Catalog, Entry};
-use process::{Process, Request};
+pub use watch::Watch;
 
+use super::record::{Keep, Record};
+use super::{Activity, Catalog, Entry};
+use crate::model::{LogId, Partial};
+use crate::platform::child::{self, Request};
+use code::Snapshot;
+use output::Output;
+use process::Process;
+use times::Times;
+
+/// The source of each run's log.
+pub const OUTPUT: &str = "output";
 /// How long a build has to end by itself before it is killed.
 const GRACE: Duration = Duration::from_secs(2);
+/// How often a build that was asked to end is looked at.
+const STOP_POLL: Duration = Duration::from_millis(10);
+/// How long a killed build's run is waited for.
+const LONGEST_WAIT_AFTER_KILL: Duration = Duration::from_secs(10);
+const OUTPUT_LEFT_OPEN: &str = "something that it started was still running when it ended, \
+                                and any later output is not shown";
 
-pub struct Build {
-    pub catalog: Arc<Catalog>,
+pub struct Settings {
     pub command: Vec<OsString>,
     /// `None` if runs are not recorded.
     pub keep: Option<Keep>,
     /// Output is also passed to standard output.
     pub echo: bool,
     pub columns: u16,
-    pub state: Arc<(Mutex<State>, Condvar)>,
+}
+
+pub struct Build {
+    catalog: Arc<Catalog>,
+    settings: Settings,
+    state: Mutex<State>,
+    changed: Condvar,
+    /// Held while one run gives way to the next. False once no more runs may start.
+    is_open: Mutex<bool>,
 }
 
 #[derive(Default)]
-pub struct State {
+struct State {
+    /// The process group of the run that is going on.
     running: Option<u32>,
     /// The process groups that outlived their commands.
     left_behind: Vec<u32>,
-    interrupted: bool,
+    is_interrupted: bool,
+    /// A save has made the run pointless, so nothing of it is kept.
+    is_superseded: bool,
     status: u8,
+    latest: Option<Times>,
+}
+
+/// One run, until its command ends.
+struct Running {
+    process: Process,
+    record: Record,
+    log: LogId,
+    output: Output,
+    snapshot: JoinHandle<Option<Snapshot>>,
 }
 
 impl Build {
+    pub fn new(catalog: Arc<Catalog>, settings: Settings) -> Arc<Self> {
+        Arc::new(Self {
+            catalog,
+            settings,
+            state: Mutex::default(),
+            changed: Condvar::new(),
+            is_open: Mutex::new(true),
+        })
+    }
+
     /// Starts the next run, after ending the one that is going on.
-    pub fn start(&self) -> io::Result<()> {
-        self.end();
-        let git = std::thread::spawn(git::state);
-        let (mut record, process) = (
-            Record::new(&self.command),
-            Process::spawn(&self.command, self.columns)?,
-        );
-        let id = process.id();
-        *self.state.0.lock() = State {
-            running: Some(id),
+    pub fn start(self: &Arc<Self>, partial: Option<Partial>) -> io::Result<()> {
+        let is_open = self.is_open.lock();
+        if !*is_open {
+            return Ok(());
+        }
+        self.stop();
+        let started = SystemTime::now();
+        let snapshot = std::thread::spawn(move || Snapshot::take(started));
+        let words = match &partial {
+            Some(partial) => partial.command.iter().map(OsString::from).collect(),
+            None => self.settings.command.clone(),
+        };
+        let record = Record::new(&self.settings.command, partial);
+        let process = Process::spawn(&words, self.settings.columns)?;
+        let number = self.latest_times().map_or(0, |latest| latest.number + 1);
+        *self.state.lock() = State {
+            running: Some(process.id()),
+            latest: Some(Times {
+                number,
+                started,
+                ended: None,
+            }),
             ..State::default()
         };
 
         let entry = Entry {
             activity: Activity::Writing,
-            ..Entry::new(0, "output".into())
+            ..Entry::new(0, OUTPUT.into())
         };
-        let (buffer, log) = (
-            entry.buffer.clone(),
-            self.catalog.add(record.describe(entry)),
-        );
-        let mut recorder = self
-            .keep
-            .map(|keep| Store::open().and_then(|store| Recorder::start(store, keep)));
-        let (state, mut echo) = (self.state.clone(), self.echo);
-
-        self.catalog.work(move |catalog| {
-            let mut kept = Ok(());
-            // Whatever goes wrong with a copy, the build's output is read on.
-            let status = process.finish(|bytes| {
-                echo = echo
-                    && io::stdout()
-                        .write_all(bytes)
-                        .and_then(|()| io::stdout().flush())
-                        .is_ok();
-                if kept.is_ok() {
-                    kept = buffer.append(bytes);
-                    catalog.touch();
-                }
-                if let Some(Ok(open)) = &mut recorder
-                    && let Err(error) = open.write(bytes)
-                {
-                    recorder = Some(Err(error));
-                }
-            });
-            (record.finished, record.status, record.interrupted) = (
-                Some(Timestamp::now()),
-                Some(status),
-                state.0.lock().interrupted && status != 0,
-            );
-            (record.commit, record.changes) = git.join().unwrap_or_default();
-            if let Err(error) = kept {
-                catalog.problem(
-                    &record.command_line(),
-                    format!("the rest of the output is not shown: {}", reason(&error)),
-                    true,
-                );
-            }
-            if let Some(Err(error)) = recorder.map(|recorder| recorder?.finish(&record)) {
-                catalog.problem(
-                    &record.command_line(),
-                    format!("this run was not recorded: {}", reason(&error)),
-                    false,
-                );
-            }
-            catalog.update(log, |entry| *entry = record.describe(entry.clone()));
-            catalog.finish(log);
-
-            let mut own = state.0.lock();
-            own.left_behind
-                .extend(process::group_exists(id).then_some(id));
-            (own.running, own.status) = (None, status);
-            state.1.notify_all();
+        let running = Running {
+            output: Output::new(entry.buffer.clone(), self.settings.keep, self.settings.echo),
+            log: self.catalog.add(record.describe(entry)),
+            process,
+            record,
+            snapshot,
+        };
+        let build = self.clone();
+        self.catalog.work(vec![0], move |_| {
+            build.see_through(running);
             Ok(())
         });
         Ok(())
     }
 
+    /// Takes a run's output until it ends, and then records it.
+    fn see_through(&self, running: Running) {
+        let Running {
+            process,
+            mut record,
+            log,
+            mut output,
+            snapshot,
+        } = running;
+        let id = process.id();
+        let exit = process.finish(|bytes| {
+            output.take(bytes);
+            self.catalog.touch();
+        });
+        let status = exit.status;
+        if exit.is_output_open && status != 0 {
+            self.catalog
+                .remark(&record.command_line(), OUTPUT_LEFT_OPEN);
+        }
+        let is_superseded = self.note_end(&mut record, status);
+        if !is_superseded {
+            let snapshot = snapshot.join().unwrap_or_default();
+            let code = snapshot.map(Snapshot::into_code).unwrap_or_default();
+            record.commit = code.commit;
+            record.changes = code.changes;
+            output.finish(&record, &self.catalog);
+        }
+        self.catalog.update(log, |entry| {
+            *entry = record.describe(entry.clone());
+            entry.is_withdrawn = is_superseded;
+        });
+        self.catalog.finish(log);
+
+        let mut state = self.state.lock();
+        if child::group_exists(id) {
+            state.left_behind.push(id);
+        }
+        state.running = None;
+        state.status = status;
+        self.changed.notify_all();
+    }
+
+    /// Completes `record`, and says whether the run was superseded.
+    fn note_end(&self, record: &mut Record, status: u8) -> bool {
+        let mut state = self.state.lock();
+        if let Some(times) = &mut state.latest {
+            times.ended = Some(SystemTime::now());
+        }
+        record.finished = Some(Timestamp::now());
+        record.status = Some(status);
+        record.interrupted = state.is_interrupted && status != 0;
+        state.is_superseded
+    }
+
+    /// Starts the next run. One that is going on is forgotten.
+    fn start_afresh(self: &Arc<Self>) -> io::Result<()> {
+        self.state.lock().is_superseded = true;
+        self.start(None)
+    }
+
+    fn latest_times(&self) -> Option<Times> {
+        self.state.lock().latest
+    }
+
     pub fn is_running(&self) -> bool {
-        self.state.0.lock().running.is_some()
+        self.state.lock().running.is_some()
     }
 
     /// Asks the build to stop, as Ctrl-C would. Asked twice, it is killed.
     pub fn interrupt(&self) {
-        let mut state = self.state.0.lock();
-        let request = if std::mem::replace(&mut state.interrupted, true) {
+        let mut state = self.state.lock();
+        let request = if state.is_interrupted {
             Request::Kill
         } else {
             Request::Interrupt
         };
-        state
-            .running
-            .into_iter()
-            .for_each(|id| process::signal_group(id, request));
+        state.is_interrupted = true;
+        if let Some(id) = state.running {
+            child::signal_group(id, request);
+        }
     }
 
-    /// Ends all that the command started, and returns its status.
+    /// Ends all that the command started, for good. Returns its status.
     pub fn end(&self) -> u8 {
-        let mut state = self.state.0.lock();
-        state.interrupted = true;
+        *self.is_open.lock() = false;
+        self.stop()
+    }
+
+    fn stop(&self) -> u8 {
+        let mut state = self.state.lock();
+        state.is_interrupted = true;
         let mut groups = std::mem::take(&mut state.left_behind);
         groups.extend(state.running);
-        groups
-            .iter()
-            .for_each(|&id| process::signal_group(id, Request::Terminate));
-        let deadline = Instant::now() + GRACE;
-        while groups.iter().any(|&id| process::group_exists(id)) && Instant::now() < deadline {
-            self.state.1.wait_for(&mut state, Duration::from_millis(10));
+        for &id in &groups {
+            child::signal_group(id, Request::Terminate);
         }
-        groups
-            .iter()
-            .filter(|&&id| process::group_exists(id))
-            .for_each(|&id| process::signal_group(id, Request::Kill));
-        self.state
-            .1
-            .wait_while_for(&mut state, |state| state.running.is_some(), 5 * GRACE);
+        let deadline = Instant::now() + GRACE;
+        while !groups.is_empty() && Instant::now() < deadline {
+            self.changed.wait_for(&mut state, STOP_POLL);
+            groups.retain(|&id| child::group_exists(id));
+        }
+        for id in groups {
+            child::signal_group(id, Request::Kill);
+        }
+        let is_running = |state: &mut State| state.running.is_some();
+        self.changed
+            .wait_while_for(&mut state, is_running, LONGEST_WAIT_AFTER_KILL);
         state.left_behind.clear();
         state.status
     }
 
-    /// The status of the latest run that has ended.
+    /// Waits for the latest run to end, and returns its status.
     pub fn status(&self) -> u8 {
-        let mut state = self.state.0.lock();
-        self.state
-            .1
+        let mut state = self.state.lock();
+        self.changed
             .wait_while(&mut state, |state| state.running.is_some());
         state.status
     }

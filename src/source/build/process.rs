@@ -1,182 +1,107 @@
-//! A child process whose output we read, in a group of its own, with nothing to read and nobody to ask.
+//! A build's process: in a group of its own, with nothing to read and nobody to ask.
 
 use std::ffi::OsString;
 use std::io::{self, Read};
-use std::process::{Child, Command, ExitStatus, Stdio};
+use std::process::{Child, Stdio};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, SyncSender};
+use std::time::{Duration, Instant};
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Request {
-    Interrupt,
-    Terminate,
-    Kill,
-}
+use crate::platform::{child, programs};
+
+/// Nobody is there to page or to answer. With its progress bar, nextest pads its lines in place of ending them.
+const ENVIRONMENT: [(&str, &str); 4] = [
+    ("PAGER", "cat"),
+    ("GIT_PAGER", "cat"),
+    ("GIT_TERMINAL_PROMPT", "0"),
+    ("NEXTEST_HIDE_PROGRESS_BAR", "1"),
+];
+
+/// Once the command has exited, what it left running may keep writing. That is read until it is silent for this long,
+/// or until one of the two limits below is reached.
+const SILENCE: Duration = Duration::from_millis(200);
+const LONGEST_WAIT_AFTER_EXIT: Duration = Duration::from_secs(2);
+const MOST_BYTES_AFTER_EXIT: usize = 16 << 20;
+const CHUNK: usize = 64 * 1024;
+const MOST_WAITING_CHUNKS: usize = 16;
 
 pub struct Process {
     child: Child,
-    output: system::Output,
+    output: Receiver<Vec<u8>>,
+}
+
+pub struct Exit {
+    /// As a shell would give it.
+    pub status: u8,
+    /// Something that the command started could still have written more.
+    pub is_output_open: bool,
 }
 
 impl Process {
     pub fn spawn(words: &[OsString], columns: u16) -> io::Result<Self> {
         let (program, arguments) = words.split_first().ok_or(io::ErrorKind::NotFound)?;
-        let mut command = Command::new(program);
-        command.args(arguments).stdin(Stdio::null()).envs([
-            ("PAGER", "cat"),
-            ("GIT_PAGER", "cat"),
-            ("GIT_TERMINAL_PROMPT", "0"),
-        ]);
-        let output = system::connect(&mut command, columns)?;
-        Ok(Self {
-            child: command.spawn()?,
-            output,
-        })
+        let mut command = programs::command(program);
+        command
+            .args(arguments)
+            .stdin(Stdio::null())
+            .envs(ENVIRONMENT);
+        let reader = child::connect(&mut command, columns)?;
+        let child = command.spawn()?;
+        // A read cannot be given a time limit on every platform.
+        let (sender, output) = mpsc::sync_channel(MOST_WAITING_CHUNKS);
+        std::thread::spawn(move || forward(reader, &sender));
+        Ok(Self { child, output })
     }
 
     pub fn id(&self) -> u32 {
         self.child.id()
     }
 
-    /// Gives all output to `take`, and returns the status as a shell would.
-    pub fn finish(mut self, mut take: impl FnMut(&[u8])) -> u8 {
-        let (mut chunk, mut reads_after_exit) = (vec![0; 64 * 1024], 0);
-        // Something that the command left running may keep the terminal open, and may keep writing to it.
-        while reads_after_exit < 256 {
-            let exited = !matches!(self.child.try_wait(), Ok(None));
-            reads_after_exit += u32::from(exited);
-            if !system::is_readable(&self.output) {
-                if exited {
-                    break;
-                }
-                continue;
-            }
-            match self.output.read(&mut chunk) {
-                Ok(count @ 1..) => take(&chunk[..count]),
-                Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
-                _ => break,
+    /// Gives all output to `take`.
+    pub fn finish(mut self, mut take: impl FnMut(&[u8])) -> Exit {
+        while let Ok(None) = self.child.try_wait() {
+            match self.output.recv_timeout(SILENCE) {
+                Ok(bytes) => take(&bytes),
+                Err(RecvTimeoutError::Timeout) => {}
+                Err(RecvTimeoutError::Disconnected) => break,
             }
         }
-        self.child.wait().map_or(1, shell_status)
-    }
-}
-
-fn shell_status(status: ExitStatus) -> u8 {
-    #[cfg(unix)]
-    if let Some(signal) = std::os::unix::process::ExitStatusExt::signal(&status) {
-        return (128 + signal) as u8;
-    }
-    status
-        .code()
-        .map_or(1, |code| u8::try_from(code).unwrap_or(1))
-}
-
-pub use system::{group_exists, signal_group};
-
-#[cfg(unix)]
-mod system {
-    use std::fs::File;
-    use std::io;
-    use std::os::unix::process::CommandExt;
-    use std::process::Command;
-
-    use rustix::event::{PollFd, PollFlags, Timespec, poll};
-    use rustix::fs::{Mode, OFlags};
-    use rustix::process::{self, Pid, Signal};
-    use rustix::pty::{self, OpenptFlags};
-    use rustix::termios::{self, OptionalActions, OutputModes, Winsize};
-
-    use super::Request;
-
-    pub type Output = File;
-
-    /// Output goes to a pseudo-terminal, so that tools keep their colours.
-    pub fn connect(command: &mut Command, columns: u16) -> io::Result<File> {
-        let master = pty::openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY)?;
-        rustix::io::fcntl_setfd(&master, rustix::io::FdFlags::CLOEXEC)?;
-        pty::grantpt(&master)?;
-        pty::unlockpt(&master)?;
-        // Write-only, so that a prompt that reads from its error stream fails at once.
-        let slave = rustix::fs::open(
-            pty::ptsname(&master, Vec::new())?,
-            OFlags::WRONLY | OFlags::NOCTTY | OFlags::CLOEXEC,
-            Mode::empty(),
-        )?;
-        let mut modes = termios::tcgetattr(&slave)?;
-        modes.output_modes.remove(OutputModes::OPOST);
-        termios::tcsetattr(&slave, OptionalActions::Now, &modes)?;
-        termios::tcsetwinsize(
-            &slave,
-            Winsize {
-                ws_row: 50,
-                ws_col: columns,
-                ws_xpixel: 0,
-                ws_ypixel: 0,
-            },
-        )?;
-        command.stdout(slave.try_clone()?).stderr(slave);
-        // SAFETY: `setsid` is one system call, which is safe between fork and exec. The standard library has no other
-        // way to start a session, and only without our terminal can no prompt on /dev/tty hang the build.
-        #[allow(unsafe_code)]
-        unsafe {
-            command.pre_exec(|| Ok(process::setsid().map(drop)?));
+        let is_output_open = self.take_rest(take);
+        let status = self.child.wait().map_or(1, child::shell_status);
+        Exit {
+            status,
+            is_output_open,
         }
-        Ok(master.into())
     }
 
-    pub fn is_readable(output: &File) -> bool {
-        poll(
-            &mut [PollFd::new(output, PollFlags::IN)],
-            Some(&Timespec {
-                tv_sec: 0,
-                tv_nsec: 200_000_000,
-            }),
-        ) != Ok(0)
-    }
-
-    fn group(id: u32) -> Option<Pid> {
-        Pid::from_raw(id.try_into().ok()?)
-    }
-
-    pub fn signal_group(id: u32, request: Request) {
-        let signal = match request {
-            Request::Interrupt => Signal::INT,
-            Request::Terminate => Signal::TERM,
-            Request::Kill => Signal::KILL,
-        };
-        // It fails only if the group has ended, which is what is wanted.
-        let _ = group(id).map(|group| process::kill_process_group(group, signal));
-    }
-
-    pub fn group_exists(id: u32) -> bool {
-        group(id).is_some_and(|group| process::test_kill_process_group(group).is_ok())
-    }
-}
-
-#[cfg(not(unix))]
-mod system {
-    use std::io;
-    use std::process::Command;
-
-    use super::Request;
-
-    pub type Output = io::PipeReader;
-
-    pub fn connect(command: &mut Command, _: u16) -> io::Result<Output> {
-        let (reader, writer) = io::pipe()?;
-        command.stdout(writer.try_clone()?).stderr(writer);
-        Ok(reader)
-    }
-
-    pub fn is_readable(_: &Output) -> bool {
+    /// Says whether there may be more.
+    fn take_rest(&self, mut take: impl FnMut(&[u8])) -> bool {
+        let mut waited = Duration::ZERO;
+        let mut taken = 0;
+        while waited < LONGEST_WAIT_AFTER_EXIT && taken < MOST_BYTES_AFTER_EXIT {
+            let start = Instant::now();
+            let bytes = match self.output.recv_timeout(SILENCE) {
+                Ok(bytes) => bytes,
+                Err(error) => return error == RecvTimeoutError::Timeout,
+            };
+            waited += start.elapsed();
+            taken += bytes.len();
+            take(&bytes);
+        }
         true
     }
+}
 
-    pub fn signal_group(id: u32, _: Request) {
-        let _ = Command::new("taskkill")
-            .args(["/T", "/F", "/PID", &id.to_string()])
-            .output();
-    }
-
-    pub fn group_exists(_: u32) -> bool {
-        false
+/// Reads on when nobody takes the output, so that a daemon is not broken by a closed terminal.
+fn forward(mut reader: impl Read, sender: &SyncSender<Vec<u8>>) {
+    let mut chunk = vec![0; CHUNK];
+    loop {
+        match reader.read(&mut chunk) {
+            Ok(0) => return,
+            Ok(count) => {
+                let _ = sender.send(chunk[..count].to_vec());
+            }
+            Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+            Err(_) => return,
+        }
     }
 }

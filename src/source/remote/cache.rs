@@ -8,14 +8,34 @@ use std::time::SystemTime;
 
 use etcetera::BaseStrategy;
 
-use super::tokens::variable;
+use super::settings::variable;
 use crate::buffer::Buffer;
+use crate::platform::files::create_private_folder;
 
 const DEFAULT_LIMIT: u64 = 1 << 30;
 
 pub struct Cache {
     folder: PathBuf,
     limit: u64,
+}
+
+/// Fields are in the order that files are sorted by.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct CachedFile {
+    last_used: SystemTime,
+    length: u64,
+    path: PathBuf,
+}
+
+impl CachedFile {
+    fn of(entry: fs::DirEntry) -> Option<Self> {
+        let metadata = entry.metadata().ok()?;
+        Some(Self {
+            last_used: metadata.modified().ok()?,
+            length: metadata.len(),
+            path: entry.path(),
+        })
+    }
 }
 
 /// Starts each file, so that neither a colliding name nor a cut file passes for the log.
@@ -25,14 +45,15 @@ fn heading(key: &str, length: u64) -> String {
 
 impl Cache {
     pub fn new() -> Option<Self> {
-        let folder = etcetera::choose_base_strategy()
-            .ok()?
-            .cache_dir()
-            .join("whyred/logs");
+        let strategy = etcetera::choose_base_strategy().ok()?;
+        let folder = strategy.cache_dir().join("whyred/logs");
         let limit = variable("WHYRED_CACHE_BYTES")
             .and_then(|bytes| bytes.parse().ok())
             .unwrap_or(DEFAULT_LIMIT);
-        (limit > 0).then_some(Self { folder, limit })
+        if limit == 0 {
+            return None;
+        }
+        Some(Self { folder, limit })
     }
 
     fn path(&self, key: &str) -> PathBuf {
@@ -43,19 +64,17 @@ impl Cache {
 
     /// The file, positioned at the log's first byte.
     pub fn get(&self, key: &str) -> Option<File> {
-        let (mut file, mut start) = (
-            File::open(self.path(key)).ok()?,
-            heading(key, 0).into_bytes(),
-        );
-        file.read_exact(&mut start).ok()?;
-        let length = file
-            .metadata()
-            .ok()?
-            .len()
-            .checked_sub(start.len() as u64)?;
+        let mut file = File::open(self.path(key)).ok()?;
+        let mut stored_heading = vec![0; heading(key, 0).len()];
+        file.read_exact(&mut stored_heading).ok()?;
+        let file_length = file.metadata().ok()?.len();
+        let log_length = file_length.checked_sub(stored_heading.len() as u64)?;
         // Eviction goes by this time.
         let _ = file.set_modified(SystemTime::now());
-        (start == heading(key, length).as_bytes()).then_some(file)
+        if stored_heading != heading(key, log_length).as_bytes() {
+            return None;
+        }
+        Some(file)
     }
 
     pub fn put(&self, key: &str, log: &Buffer) -> io::Result<()> {
@@ -63,10 +82,7 @@ impl Cache {
         let Some(room) = self.limit.checked_sub(log.len() + heading.len() as u64) else {
             return Ok(());
         };
-        let mut folder = fs::DirBuilder::new();
-        #[cfg(unix)]
-        std::os::unix::fs::DirBuilderExt::mode(&mut folder, 0o700);
-        folder.recursive(true).create(&self.folder)?;
+        create_private_folder(&self.folder)?;
         self.shrink_to(room)?;
         // A temporary file has mode 0600.
         let mut file = tempfile::NamedTempFile::new_in(&self.folder)?;
@@ -78,21 +94,15 @@ impl Cache {
 
     /// Removes the files that were used longest ago.
     fn shrink_to(&self, room: u64) -> io::Result<()> {
-        let describe = |entry: fs::DirEntry| {
-            let metadata = entry.metadata().ok()?;
-            Some((metadata.modified().ok()?, metadata.len(), entry.path()))
-        };
-        let mut files: Vec<_> = fs::read_dir(&self.folder)?
-            .flatten()
-            .filter_map(describe)
-            .collect();
+        let entries = fs::read_dir(&self.folder)?.flatten();
+        let mut files: Vec<CachedFile> = entries.filter_map(CachedFile::of).collect();
         files.sort();
-        let mut kept = 0;
-        for (_, length, path) in files.iter().rev() {
-            kept += length;
-            if kept > room {
+        let mut total = 0;
+        for file in files.iter().rev() {
+            total += file.length;
+            if total > room {
                 // Another process may have removed it first.
-                let _ = fs::remove_file(path);
+                let _ = fs::remove_file(&file.path);
             }
         }
         Ok(())

@@ -9,23 +9,27 @@ use url::Url;
 use super::fault::{Fault, Kind, Result};
 use super::http::Client;
 use super::transport::{Response, header};
-use super::{address, json};
-use crate::provider::pattern;
+use super::{json, urls};
 use crate::source::Catalog;
+use crate::text::pattern;
 
 const PROGRESS_EVERY: Duration = Duration::from_millis(100);
+/// How many bytes of a body are enough to tell a web page.
+const HEAD: u64 = 256;
 
 pub struct Download<'a> {
-    http: &'a Client<'a>,
+    http: &'a Client,
     url: Url,
     label: String,
     /// Progress is shown under this name, if there is one.
     pub title: Option<String>,
     body: Body,
-    /// The count and the checksum of the bytes given out.
-    given: (u64, Crc),
+    /// How many bytes have been given out.
+    given: u64,
+    /// Of the bytes given out.
+    checksum: Crc,
     tries: u32,
-    shown: Option<Instant>,
+    progress_shown: Option<Instant>,
 }
 
 struct Body {
@@ -37,43 +41,42 @@ struct Body {
 
 impl Body {
     fn of(response: Response, url: &Url) -> Result<Self> {
-        let media = header(&response, "content-type")
-            .unwrap_or_default()
-            .to_ascii_lowercase();
+        let media_type = header(&response, "content-type").unwrap_or_default();
+        let media_type = media_type.to_ascii_lowercase();
         let (parts, body) = response.into_parts();
-        let (length, mut reader, mut head) =
-            (body.content_length(), body.into_reader(), Vec::new());
+        let length = body.content_length();
+        let mut reader = body.into_reader();
+        let mut head = Vec::new();
         // Text that says it is text may be live, and is not waited on.
-        if !media.starts_with("text/plain") {
-            reader
-                .by_ref()
-                .take(256)
-                .read_to_end(&mut head)
-                .map_err(|error| broken(error, url))?;
+        if !media_type.starts_with("text/plain") {
+            let read = reader.by_ref().take(HEAD).read_to_end(&mut head);
+            read.map_err(|error| broken(error, url))?;
         }
-        let start = String::from_utf8_lossy(&head)
-            .trim_start_matches('\u{feff}')
-            .trim_start()
-            .to_ascii_lowercase();
-        let is_page = start.starts_with("<!doctype html")
-            || start.starts_with("<html")
-            || media.contains("html") && start.starts_with('<');
         Ok(Self {
             headers: parts.headers,
             length,
-            is_page,
+            is_page: is_web_page(&head, &media_type),
             reader: Box::new(Cursor::new(head).chain(reader)),
         })
     }
 }
 
+fn is_web_page(head: &[u8], media_type: &str) -> bool {
+    let text = String::from_utf8_lossy(head).to_ascii_lowercase();
+    let start = text.trim_start_matches('\u{feff}').trim_start();
+    if media_type.contains("html") {
+        return start.starts_with('<');
+    }
+    start.starts_with("<!doctype html") || start.starts_with("<html")
+}
+
 fn broken(error: io::Error, url: &Url) -> Fault {
-    Fault::of_network(error.into(), address::host(url))
+    Fault::of_network(error.into(), urls::host(url))
 }
 
 impl<'a> Download<'a> {
     /// A log or an archive.
-    pub fn start(http: &'a Client<'a>, url: &Url) -> Result<Self> {
+    pub fn start(http: &'a Client, url: &Url) -> Result<Self> {
         let download = Self::of_anything(http, url)?;
         if download.body.is_page {
             Err(http.web_page("a raw log"))
@@ -82,11 +85,9 @@ impl<'a> Download<'a> {
         }
     }
 
-    pub fn of_anything(http: &'a Client<'a>, url: &Url) -> Result<Self> {
-        let (body, label) = (
-            http.get(url, None, |response| Body::of(response, url))?,
-            address::label(url),
-        );
+    pub fn of_anything(http: &'a Client, url: &Url) -> Result<Self> {
+        let body = http.get(url, None, |response| Body::of(response, url))?;
+        let label = urls::label(url);
         let title = label.rsplit('/').next().map(str::to_owned);
         Ok(Self {
             http,
@@ -94,14 +95,15 @@ impl<'a> Download<'a> {
             label,
             title,
             body,
-            given: (0, Crc::new()),
+            given: 0,
+            checksum: Crc::new(),
             tries: 0,
-            shown: None,
+            progress_shown: None,
         })
     }
 
     pub fn catalog(&self) -> &'a Catalog {
-        self.http.catalog
+        &self.http.catalog
     }
 
     pub fn label(&self) -> &str {
@@ -110,53 +112,50 @@ impl<'a> Download<'a> {
 
     /// The name that the server suggests.
     pub fn file_name(&self) -> Option<String> {
-        let disposition = self
-            .body
-            .headers
-            .get("content-disposition")?
-            .to_str()
-            .ok()?;
-        Some(json::tidy(
-            &pattern!(r#"filename="?([^";]+)"#).captures(disposition)?[1],
-        ))
+        let disposition = self.body.headers.get("content-disposition")?;
+        let disposition = disposition.to_str().ok()?;
+        let captures = pattern!(r#"filename="?([^";]+)"#).captures(disposition)?;
+        Some(json::tidy(&captures[1]))
     }
 
     /// Asks again and passes over what was given out, since CIs ignore `Range`.
     fn resume(&mut self) -> Result<()> {
-        let (url, (count, sum)) = (&self.url, &self.given);
-        self.body = self.http.get(url, None, |response| {
-            let mut body = Body::of(response, url)?;
-            let mut known = flate2::CrcReader::new(body.reader.by_ref().take(*count));
-            let passed =
-                io::copy(&mut known, &mut io::sink()).map_err(|error| broken(error, url))?;
-            if passed != *count || known.crc().sum() != sum.sum() {
-                return Err(
-                    Kind::Other.because("it changed on the server during the download; try again")
-                );
-            }
+        self.body = self.http.get(&self.url, None, |response| {
+            let mut body = Body::of(response, &self.url)?;
+            self.skip_given(&mut body)?;
             Ok(body)
         })?;
         Ok(())
     }
 
+    fn skip_given(&self, body: &mut Body) -> Result<()> {
+        let mut start = flate2::CrcReader::new(body.reader.by_ref().take(self.given));
+        let skipped = io::copy(&mut start, &mut io::sink());
+        let skipped = skipped.map_err(|error| broken(error, &self.url))?;
+        if skipped != self.given || start.crc().sum() != self.checksum.sum() {
+            let message = "it changed on the server during the download; try again";
+            return Err(Kind::Other.because(message));
+        }
+        Ok(())
+    }
+
     fn show_progress(&mut self) {
-        let is_due = self
-            .shown
-            .is_none_or(|shown| shown.elapsed() > PROGRESS_EVERY);
-        let Some(title) = self.title.as_ref().filter(|_| is_due) else {
+        let Some(title) = &self.title else {
             return;
         };
+        if let Some(shown) = self.progress_shown
+            && shown.elapsed() <= PROGRESS_EVERY
+        {
+            return;
+        }
         let megabytes = |bytes: u64| format!("{:.1}", bytes as f64 / 1e6);
-        let of = self
-            .body
-            .length
-            .map(|length| format!(" of {}", megabytes(length)))
-            .unwrap_or_default();
-        self.http.doing(Some(format!(
-            "downloading {title}: {}{of} MB",
-            megabytes(self.given.0)
-        )));
-        self.shown = Some(Instant::now());
+        let mut amount = megabytes(self.given);
+        if let Some(length) = self.body.length {
+            amount += &format!(" of {}", megabytes(length));
+        }
+        let progress = format!("downloading {title}: {amount} MB");
+        self.http.doing(Some(progress));
+        self.progress_shown = Some(Instant::now());
     }
 }
 
@@ -169,8 +168,8 @@ impl Read for Download<'_> {
             self.show_progress();
             match self.body.reader.read(into) {
                 Ok(count) => {
-                    self.given.0 += count as u64;
-                    self.given.1.update(&into[..count]);
+                    self.given += count as u64;
+                    self.checksum.update(&into[..count]);
                     return Ok(count);
                 }
                 Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
@@ -186,17 +185,24 @@ impl Read for Download<'_> {
     }
 }
 
-/// A small part of a live log, read whole so that none of it is taken without the rest.
-pub fn piece(http: &Client, url: &Url, most: u64) -> Result<(ureq::http::HeaderMap, Vec<u8>)> {
+pub struct Piece {
+    pub headers: ureq::http::HeaderMap,
+    pub bytes: Vec<u8>,
+}
+
+/// Something small, such as a part of a live log, read whole so that none of it is taken without the rest.
+pub fn piece(http: &Client, url: &Url, most: u64) -> Result<Piece> {
     http.get(url, None, |response| {
-        let (body, mut bytes) = (Body::of(response, url)?, Vec::new());
+        let body = Body::of(response, url)?;
         if body.is_page {
             return Err(http.web_page("a raw log"));
         }
-        body.reader
-            .take(most)
-            .read_to_end(&mut bytes)
-            .map_err(|error| broken(error, url))?;
-        Ok((body.headers, bytes))
+        let mut bytes = Vec::new();
+        let read = body.reader.take(most).read_to_end(&mut bytes);
+        read.map_err(|error| broken(error, url))?;
+        Ok(Piece {
+            headers: body.headers,
+            bytes,
+        })
     })
 }

@@ -2,7 +2,7 @@
 
 use std::{fmt, io};
 
-use crate::source::files::reason;
+use crate::source::reason;
 
 pub type Result<T> = std::result::Result<T, Fault>;
 
@@ -11,11 +11,12 @@ pub enum Kind {
     /// The server wants a token, and none was sent.
     Anonymous,
     Missing,
+    Expired,
     Limited,
     /// The reply is not of the sort that was asked for.
     Strange,
     /// Asking again may help.
-    Passing,
+    Transient,
     Timeout,
     Other,
 }
@@ -36,53 +37,69 @@ impl Kind {
 }
 
 impl Fault {
-    pub fn may_pass(&self) -> bool {
-        matches!(self.kind, Kind::Passing | Kind::Timeout)
+    pub fn is_transient(&self) -> bool {
+        matches!(self.kind, Kind::Transient | Kind::Timeout)
+    }
+
+    /// Whether the server has no such thing, or will not say.
+    pub fn is_absence(&self) -> bool {
+        matches!(self.kind, Kind::Missing | Kind::Expired)
     }
 
     /// The library's own words are used only where they cannot hold a URL.
     pub fn of_network(error: ureq::Error, host: &str) -> Self {
-        use io::ErrorKind::{
-            BrokenPipe, ConnectionAborted, ConnectionReset, TimedOut, UnexpectedEof,
-        };
-        let unreachable = |why: &str| {
-            Kind::Other.because(format!(
-                "cannot reach {host} ({why}); check the address, the network and HTTPS_PROXY"
-            ))
-        };
-        let insecure = |error: &dyn fmt::Display| {
-            Kind::Other.because(format!(
-                "no secure connection to {host} ({error}); a private authority belongs in the system's certificates"
-            ))
-        };
-        let silent =
-            || Kind::Timeout.because(format!("{host} did not answer in time; try again later"));
         match error {
-            ureq::Error::Timeout(_) => silent(),
-            ureq::Error::Io(error) => match error.kind() {
-                _ if error
-                    .get_ref()
-                    .is_some_and(|inner| inner.is::<rustls::Error>()) =>
-                {
-                    insecure(&error)
-                }
-                TimedOut => silent(),
-                UnexpectedEof | ConnectionReset | ConnectionAborted | BrokenPipe => {
-                    Kind::Passing.because(format!("{host} dropped the connection; try again later"))
-                }
-                _ => unreachable(&reason(&error)),
-            },
-            ureq::Error::Rustls(error) => insecure(&error),
-            ureq::Error::Tls(why) => insecure(&why),
-            ureq::Error::HostNotFound => unreachable("no such host"),
-            ureq::Error::ConnectionFailed => unreachable("no connection"),
-            ureq::Error::ConnectProxyFailed(_) => unreachable("the proxy refused"),
+            ureq::Error::Timeout(_) => timed_out(host),
+            ureq::Error::Io(error) => Self::of_socket(error, host),
+            ureq::Error::Rustls(error) => insecure(host, &error),
+            ureq::Error::Tls(why) => insecure(host, &why),
+            ureq::Error::HostNotFound => cannot_reach(host, "no such host"),
+            ureq::Error::ConnectionFailed => cannot_reach(host, "no connection"),
+            ureq::Error::ConnectProxyFailed(_) => cannot_reach(host, "the proxy refused"),
             ureq::Error::Http(_) | ureq::Error::BadUri(_) => {
                 Kind::Other.because("the URL or the token has characters that HTTP cannot carry")
             }
-            _ => Kind::Passing.because(format!("{host} sent a damaged reply; try again later")),
+            _ => Kind::Transient.because(format!("{host} sent a damaged reply; try again later")),
         }
     }
+
+    fn of_socket(error: io::Error, host: &str) -> Self {
+        use io::ErrorKind::{
+            BrokenPipe, ConnectionAborted, ConnectionReset, TimedOut, UnexpectedEof,
+        };
+        if let Some(inner) = error.get_ref() {
+            if inner.is::<Self>() {
+                return error.into();
+            }
+            if inner.is::<rustls::Error>() {
+                return insecure(host, &error);
+            }
+        }
+        match error.kind() {
+            TimedOut => timed_out(host),
+            UnexpectedEof | ConnectionReset | ConnectionAborted | BrokenPipe => {
+                Kind::Transient.because(format!("{host} dropped the connection; try again later"))
+            }
+            _ => cannot_reach(host, &reason(&error)),
+        }
+    }
+}
+
+fn cannot_reach(host: &str, why: &str) -> Fault {
+    Kind::Other.because(format!(
+        "cannot reach {host} ({why}); check the address, the network and HTTPS_PROXY"
+    ))
+}
+
+fn insecure(host: &str, why: &dyn fmt::Display) -> Fault {
+    Kind::Other.because(format!(
+        "no secure connection to {host} ({why}); \
+         a private authority belongs in the system's certificates"
+    ))
+}
+
+fn timed_out(host: &str) -> Fault {
+    Kind::Timeout.because(format!("{host} did not answer in time; try again later"))
 }
 
 impl fmt::Display for Fault {
@@ -105,4 +122,18 @@ impl From<Fault> for io::Error {
     fn from(fault: Fault) -> Self {
         Self::new(io::ErrorKind::UnexpectedEof, fault)
     }
+}
+
+/// `None` for what the server does not have. Any other fault stays one.
+pub fn if_there<T>(result: Result<T>) -> Result<Option<T>> {
+    match result {
+        Ok(value) => Ok(Some(value)),
+        Err(fault) if fault.is_absence() => Ok(None),
+        Err(fault) => Err(fault),
+    }
+}
+
+/// An empty list, or JSON's null, for what the server does not have.
+pub fn empty_if_absent<T: Default>(result: Result<T>) -> Result<T> {
+    Ok(if_there(result)?.unwrap_or_default())
 }

@@ -2,42 +2,58 @@
 
 use std::cell::Cell;
 use std::io::Read;
+use std::rc::Rc;
 use std::sync::Arc;
 
 use url::Url;
 
 use super::cache::Cache;
-use super::ci::Job;
 use super::download::Download;
 use super::fault::{Kind, Result};
 use super::http::Client;
+use super::job::Job;
 use crate::buffer::{BLOCK, Buffer};
 
-pub struct Logs<'a> {
-    pub http: &'a Client<'a>,
+pub struct Logs {
+    pub http: Rc<Client>,
     cache: Option<Cache>,
-    /// How many bytes all the logs of one input may come to.
+    allowance: Rc<Allowance>,
+}
+
+/// How many bytes all the logs of one input may come to.
+pub struct Allowance {
     limit: u64,
     taken: Cell<u64>,
 }
 
-impl<'a> Logs<'a> {
-    pub fn new(http: &'a Client<'a>, limit: u64) -> Self {
+impl Allowance {
+    pub fn new(limit: u64) -> Self {
+        let taken = Cell::new(0);
+        Self { limit, taken }
+    }
+}
+
+type StartDownload = for<'a> fn(&'a Client, &Url) -> Result<Download<'a>>;
+
+impl Logs {
+    pub fn new(http: Rc<Client>, allowance: Rc<Allowance>) -> Self {
+        let cache = Cache::new();
         Self {
             http,
-            cache: Cache::new(),
-            limit,
-            taken: Cell::new(0),
+            cache,
+            allowance,
         }
     }
 
     /// Makes `buffer` the whole text at `url`, which belongs to `job`. What came before a fault is kept.
     pub fn load(&self, job: &Job, url: &Url, buffer: &mut Arc<Buffer>) -> Result<()> {
-        self.cached(job, url, buffer, Download::start)
+        self.cached(job, url, buffer, |http, url| Download::start(http, url))
     }
 
     pub fn load_html(&self, job: &Job, url: &Url, buffer: &mut Arc<Buffer>) -> Result<()> {
-        self.cached(job, url, buffer, Download::of_anything)
+        self.cached(job, url, buffer, |http, url| {
+            Download::of_anything(http, url)
+        })
     }
 
     fn cached(
@@ -45,35 +61,37 @@ impl<'a> Logs<'a> {
         job: &Job,
         url: &Url,
         buffer: &mut Arc<Buffer>,
-        start: fn(&'a Client<'a>, &Url) -> Result<Download<'a>>,
+        start: StartDownload,
     ) -> Result<()> {
-        let key = job
-            .edition
-            .as_ref()
-            .filter(|_| !job.is_running())
-            .map(|edition| format!("{url} {edition}"));
-        let cache = self.cache.as_ref().zip(key);
-        if let Some(mut file) = cache.as_ref().and_then(|(cache, key)| cache.get(key)) {
+        let key = cache_key(job, url);
+        if let Some(cache) = &self.cache
+            && let Some(key) = &key
+            && let Some(mut file) = cache.get(key)
+        {
             return self.merge(&mut file, buffer);
         }
-        let mut download = start(self.http, url)?;
+        let mut download = start(&self.http, url)?;
         // A tail that announced every poll would flicker.
-        download.title = job
-            .facts
-            .name
-            .clone()
-            .filter(|_| !job.is_running() || buffer.len() == 0);
+        let is_tail = job.is_running() && buffer.len() > 0;
+        download.title = if is_tail {
+            None
+        } else {
+            job.facts.name.clone()
+        };
         self.merge(&mut download, buffer)?;
-        if let Some((cache, key)) = cache.filter(|_| buffer.len() > 0) {
-            let _ = cache.put(&key, buffer);
+        if let Some(cache) = &self.cache
+            && let Some(key) = &key
+            && buffer.len() > 0
+        {
+            let _ = cache.put(key, buffer);
         }
         Ok(())
     }
 
     pub fn append(&self, buffer: &Buffer, bytes: &[u8]) -> Result<()> {
-        self.taken.set(self.taken.get() + bytes.len() as u64);
-        if self.taken.get() > self.limit {
-            let limit = self.limit;
+        let Allowance { limit, taken } = &*self.allowance;
+        taken.set(taken.get() + bytes.len() as u64);
+        if taken.get() > *limit {
             return Err(Kind::Other.because(format!(
                 "more than {limit} bytes of logs; --max-expanded raises the limit"
             )));
@@ -83,7 +101,8 @@ impl<'a> Logs<'a> {
 
     /// Appends what is new in `whole`. The buffer is replaced only if it differs, which spares a second scan.
     fn merge(&self, whole: &mut dyn Read, buffer: &mut Arc<Buffer>) -> Result<()> {
-        let (mut chunk, mut offset) = (vec![0; BLOCK as usize], 0);
+        let mut chunk = vec![0; BLOCK as usize];
+        let mut offset = 0;
         loop {
             let count = whole.read(&mut chunk)?;
             if count == 0 {
@@ -104,10 +123,20 @@ impl<'a> Logs<'a> {
     }
 }
 
+/// `None` for a log that may yet change.
+fn cache_key(job: &Job, url: &Url) -> Option<String> {
+    if job.is_running() {
+        return None;
+    }
+    let edition = job.edition.as_ref()?;
+    Some(format!("{url} {edition}"))
+}
+
 fn start_of(buffer: &Buffer, length: u64) -> Result<Arc<Buffer>> {
     let copy = Buffer::spool();
     for offset in (0..length).step_by(BLOCK as usize) {
-        copy.append(&buffer.read(offset, (length - offset).min(BLOCK) as usize))?;
+        let count = (length - offset).min(BLOCK) as usize;
+        copy.append(&buffer.read(offset, count))?;
     }
     Ok(copy.into())
 }

@@ -3,22 +3,27 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use ureq::Agent;
 use ureq::tls::{RootCerts, TlsConfig};
-use ureq::{Agent, Proxy, ProxyProtocol};
+use ureq::unversioned::transport::DefaultConnector;
 use url::Url;
 
-use super::fault::{Fault, Kind, Result};
-use super::{address, tokens};
+use super::fault::{Fault, Result};
+use super::guard::Guard;
+use super::{proxy, urls};
 
 pub type Response = ureq::http::Response<ureq::Body>;
 
 const CONNECTING: Duration = Duration::from_secs(10);
 const SILENCE: Duration = Duration::from_secs(30);
 
-pub struct Transport(Agent);
+pub struct Transport {
+    agent: Agent,
+    guard: Option<Guard>,
+}
 
 impl Transport {
-    pub fn new() -> Self {
+    pub fn new(guard: Option<Guard>) -> Self {
         #[allow(
             deprecated,
             reason = "ring has no post-quantum key exchange, but the other provider is a long C build"
@@ -38,58 +43,30 @@ impl Transport {
             .timeout_recv_response(Some(2 * SILENCE))
             .timeout_per_read(Some(SILENCE))
             .timeout_per_write(Some(SILENCE));
-        Self(config.build().new_agent())
+        let agent = match guard.clone() {
+            Some(guard) => Agent::with_parts(config.build(), DefaultConnector::new(), guard),
+            None => config.build().new_agent(),
+        };
+        Self { agent, guard }
     }
 
     pub fn get(&self, url: &Url, headers: &[(&str, &str)]) -> Result<Response> {
-        let url = address::without_login(url);
+        let url = urls::without_login(url);
         let target = &url[..url::Position::AfterQuery];
-        let request = headers
-            .iter()
-            .fold(self.0.get(target), |request, (name, value)| {
-                request.header(*name, *value)
-            });
-        let proxy = proxy(&url)?;
-        let route = format!(
-            "{}{}",
-            address::host(&url),
-            if proxy.is_some() {
-                " through the proxy"
-            } else {
-                ""
-            }
-        );
-        request
-            .config()
-            .proxy(proxy)
-            .build()
-            .call()
-            .map_err(|error| Fault::of_network(error, &route))
-    }
-}
-
-/// The proxy for the URL's scheme. ureq by itself would use the first that is set, for every scheme.
-fn proxy(url: &Url) -> Result<Option<Proxy>> {
-    let own = if url.scheme() == "https" {
-        ["https_proxy", "HTTPS_PROXY"]
-    } else {
-        ["http_proxy", "HTTP_PROXY"]
-    };
-    let mut names = own.into_iter().chain(["all_proxy", "ALL_PROXY"]);
-    let is_exempt = Proxy::try_from_env()
-        .zip(url.as_str().parse().ok())
-        .is_some_and(|(any, uri)| any.is_no_proxy(&uri));
-    let Some((name, value)) = names
-        .find_map(|name| Some((name, tokens::variable(name)?)))
-        .filter(|_| !is_exempt)
-    else {
-        return Ok(None);
-    };
-    match Proxy::new(&value) {
-        Ok(proxy) if matches!(proxy.protocol(), ProxyProtocol::Http | ProxyProtocol::Https) => {
-            Ok(Some(proxy))
+        let mut request = self.agent.get(target);
+        for (name, value) in headers {
+            request = request.header(*name, *value);
         }
-        _ => Err(Kind::Other.because(format!("{name} must name an http:// or https:// proxy"))),
+        let proxy = proxy::for_url(&url)?;
+        let mut route = urls::host(&url).to_owned();
+        if proxy.is_some() {
+            route += " through the proxy";
+            if let Some(guard) = &self.guard {
+                guard.check_for_proxy(&url)?;
+            }
+        }
+        let response = request.config().proxy(proxy).build().call();
+        response.map_err(|error| Fault::of_network(error, &route))
     }
 }
 

@@ -1,29 +1,33 @@
 //! Which lines are one row. Steps and groups come with the report; runs of like lines are found when they are seen.
 
+use std::cell::RefCell;
 use std::collections::{HashMap, HashSet};
+use std::ops::Range;
 
-use ratatui::text::{Line, Span};
-
-use super::Lens;
-use crate::analysis::words::count;
-use crate::buffer::Lines;
-use crate::diagnose::folds::{self, Class};
+use super::lens::Lens;
+use super::reader::Reader;
+use crate::analysis::Log;
+use crate::diagnose::folds::{self, Around, Class};
+use crate::provider::Tag;
 use crate::source::Activity;
-use crate::text::inert;
-use crate::tui::theme;
 
 /// Lines are classed a page at a time, and a run is never followed far over a page's edge, so the work for a row
 /// is bounded however long the run is.
 const PAGE: u64 = 512;
 const OVER_THE_EDGE: u64 = 48;
+/// How many lines above a page are read, to learn whether it starts inside an aside.
+const RUN_UP: u64 = 48;
 const MOST_PAGES: usize = 512;
 /// How much of a line tells its class.
-const START: usize = 420;
+pub const TELLING_BYTES: usize = 420;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Fold {
-    /// The level and position of one of the log's folds.
-    Listed(usize, usize),
+    /// One of the log's own folds.
+    Listed {
+        level: usize,
+        index: usize,
+    },
     Run(Class),
 }
 
@@ -35,6 +39,14 @@ pub struct Item {
     pub fold: Option<Fold>,
 }
 
+/// What a fold is known by from one report to the next.
+#[derive(PartialEq, Eq, Hash)]
+struct FoldKey {
+    first: u64,
+    /// `None` for a run.
+    level: Option<usize>,
+}
+
 impl Item {
     pub fn line(line: u64) -> Self {
         Self {
@@ -44,36 +56,36 @@ impl Item {
         }
     }
 
-    pub fn holds(self, line: u64) -> bool {
-        (self.first..=self.last).contains(&line)
-    }
-
-    fn key(self) -> (u64, Option<usize>) {
-        (
-            self.first,
-            if let Some(Fold::Listed(level, _)) = self.fold {
-                Some(level)
-            } else {
-                None
-            },
-        )
+    fn key(self) -> FoldKey {
+        let level = match self.fold {
+            Some(Fold::Listed { level, .. }) => Some(level),
+            _ => None,
+        };
+        let first = self.first;
+        FoldKey { first, level }
     }
 }
 
 #[derive(Default)]
 pub struct Folds {
     /// The folds that are not as `Display::unfolded` says.
-    exceptions: HashSet<(u64, Option<usize>)>,
-    pages: HashMap<u64, Vec<Class>>,
+    exceptions: HashSet<FoldKey>,
+    /// A cache of the classes of each page's lines.
+    pages: RefCell<HashMap<u64, Vec<Class>>>,
 }
 
 impl Folds {
-    pub fn refresh(&mut self) {
-        self.pages.clear();
+    pub fn forget_classes(&mut self) {
+        self.pages.get_mut().clear();
     }
 
     fn is_closed(&self, lens: &Lens, fold: Item) -> bool {
-        lens.display.unfolded == self.exceptions.contains(&fold.key())
+        let is_exception = self.exceptions.contains(&fold.key());
+        if lens.display.unfolded {
+            is_exception
+        } else {
+            !is_exception
+        }
     }
 
     fn flip(&mut self, fold: Item) {
@@ -82,99 +94,109 @@ impl Folds {
         }
     }
 
-    pub fn item(&mut self, lens: &Lens, lines: &mut Lines, line: u64) -> Item {
-        if lens.display.raw || lens.display.unfolded && self.exceptions.is_empty() {
+    /// The outermost closed fold around a line, or else the line.
+    pub fn item(&self, lens: &Lens, reader: &Reader, line: u64) -> Item {
+        let are_all_open = lens.display.unfolded && self.exceptions.is_empty();
+        if lens.display.raw || are_all_open || lens.is_filtered() {
             return Item::line(line);
         }
-        let listed = listed(lens, line).find(|&fold| self.is_closed(lens, fold));
-        listed
-            .or_else(|| {
-                self.run(lens, lines, line)
-                    .filter(|&fold| self.is_closed(lens, fold))
-            })
-            .unwrap_or(Item::line(line))
+        let is_closed = |fold: &Item| self.is_closed(lens, *fold);
+        if let Some(fold) = listed(lens.log, line).into_iter().find(is_closed) {
+            return fold;
+        }
+        match self.run(lens.log, reader, line) {
+            Some(run) if is_closed(&run) => run,
+            _ => Item::line(line),
+        }
     }
 
-    pub fn reveal(&mut self, lens: &Lens, lines: &mut Lines, line: u64) {
-        while let fold @ Item { fold: Some(_), .. } = self.item(lens, lines, line) {
-            self.flip(fold);
+    pub fn reveal(&mut self, lens: &Lens, reader: &Reader, line: u64) {
+        loop {
+            let item = self.item(lens, reader, line);
+            if item.fold.is_none() {
+                return;
+            }
+            self.flip(item);
         }
     }
 
     /// Returns the first line of the fold that it opened or closed.
-    pub fn toggle(&mut self, lens: &Lens, lines: &mut Lines, line: u64) -> Option<u64> {
-        let closed = Some(self.item(lens, lines, line)).filter(|item| item.fold.is_some());
-        let fold = closed
-            .or_else(|| self.run(lens, lines, line))
-            .or_else(|| listed(lens, line).last())?;
-        self.flip(fold);
+    pub fn toggle(&mut self, lens: &Lens, reader: &Reader, line: u64) -> Option<u64> {
+        let item = self.item(lens, reader, line);
+        if item.fold.is_none() {
+            let run = self.run(lens.log, reader, line);
+            let innermost = run.or_else(|| listed(lens.log, line).pop())?;
+            self.flip(innermost);
+            return Some(innermost.first);
+        }
+        self.flip(item);
         // A step's opening group would be one more closed row with the same name.
-        let inner = self.item(lens, lines, fold.first);
-        if closed.is_some() && inner.fold.is_some() && inner.last == fold.last {
+        let inner = self.item(lens, reader, item.first);
+        if inner.fold.is_some() && inner.last == item.last {
             self.flip(inner);
         }
-        Some(fold.first)
+        Some(item.first)
     }
 
-    fn class(&mut self, lens: &Lens, lines: &mut Lines, line: u64) -> Class {
+    pub fn class(&self, log: &Log, reader: &Reader, line: u64) -> Class {
         // What a live build is doing now stays in sight.
-        let extent = lens.log.buffer.extent();
-        let end = if lens.log.activity == Activity::Finished {
-            extent.next.line
-        } else {
-            extent.lines()
+        let extent = log.buffer.extent();
+        let end = match log.activity {
+            Activity::Finished => extent.next.line,
+            _ => extent.lines(),
         };
         if line == 0 || line >= end {
             return Class::Other;
         }
-        if self.pages.len() > MOST_PAGES {
-            self.pages.clear();
+        let mut pages = self.pages.borrow_mut();
+        if pages.len() > MOST_PAGES {
+            pages.clear();
         }
-        let (page, at) = (
-            self.pages.entry(line / PAGE).or_default(),
-            (line % PAGE) as usize,
-        );
-        if at >= page.len() {
-            let first = line / PAGE * PAGE + page.len().saturating_sub(1) as u64;
+        let page = pages.entry(line / PAGE).or_default();
+        let index = (line % PAGE) as usize;
+        if index >= page.len() {
+            // The last class was told without the line below it.
             page.pop();
-            classify(lens, lines, first..end.min((line / PAGE + 1) * PAGE), page);
+            let start = line - line % PAGE;
+            let first_unknown = start + page.len() as u64;
+            let page_end = end.min(start + PAGE);
+            page.extend(classify(log, reader, first_unknown..page_end));
         }
-        page[at]
+        page[index]
     }
 
-    fn run(&mut self, lens: &Lens, lines: &mut Lines, line: u64) -> Option<Item> {
-        let class = self.class(lens, lines, line);
+    /// The fold of like lines around a line, if there is one.
+    fn run(&self, log: &Log, reader: &Reader, line: u64) -> Option<Item> {
+        let class = self.class(log, reader, line);
         if class == Class::Other {
             return None;
         }
-        let mut joins = |line: u64| class.joins(self.class(lens, lines, line));
-        // Whether the run goes on from `line - 1` to `line`.
-        let mut goes_on = |line: u64| {
-            let is_deep = |joins: &mut dyn FnMut(u64) -> bool| {
-                (line - OVER_THE_EDGE..line + OVER_THE_EDGE).all(joins)
-            };
-            joins(line - 1) && joins(line) && !(line.is_multiple_of(PAGE) && is_deep(&mut joins))
+        let joins = |line: u64| class.joins(self.class(log, reader, line));
+        let is_cut_above = |line: u64| {
+            line.is_multiple_of(PAGE) && (line - OVER_THE_EDGE..line + OVER_THE_EDGE).all(joins)
         };
-        let (mut first, mut last) = (line, line);
-        while goes_on(first) {
-            first -= 1;
+        let joins_line_above = |line: u64| joins(line - 1) && joins(line) && !is_cut_above(line);
+        let mut run = Item::line(line);
+        while joins_line_above(run.first) {
+            run.first -= 1;
         }
-        while goes_on(last + 1) {
-            last += 1;
+        while joins_line_above(run.last + 1) {
+            run.last += 1;
         }
-        let together = if class == Class::Command {
-            Class::Progress
-        } else {
-            class
+
+        // Every line of the run must give the same item.
+        let class_of_run = match self.class(log, reader, run.first) {
+            Class::Command => Class::Progress,
+            first => first,
         };
-        if last - first + 1 >= together.shortest_fold() {
-            return Some(Item {
-                first,
-                last,
-                fold: Some(Fold::Run(together)),
-            });
+        if run.last - run.first + 1 >= class_of_run.shortest_fold(log.wording()) {
+            run.fold = Some(Fold::Run(class_of_run));
+            return Some(run);
         }
-        (class == Class::Command).then_some(Item {
+        if class != Class::Command {
+            return None;
+        }
+        Some(Item {
             fold: Some(Fold::Run(class)),
             ..Item::line(line)
         })
@@ -182,107 +204,68 @@ impl Folds {
 }
 
 /// The log's own folds around a line, outermost first.
-fn listed<'a>(lens: &'a Lens, line: u64) -> impl Iterator<Item = Item> + 'a {
-    lens.log
-        .folds
-        .iter()
-        .enumerate()
-        .filter_map(move |(level, folds)| {
-            let at = folds
-                .partition_point(|fold| fold.first <= line)
-                .checked_sub(1)?;
-            Some(Item {
-                first: folds[at].first,
-                last: folds[at].last,
-                fold: Some(Fold::Listed(level, at)),
-            })
-            .filter(|fold| fold.holds(line))
-        })
-}
-
-fn classify(lens: &Lens, lines: &mut Lines, range: std::ops::Range<u64>, into: &mut Vec<Class>) {
-    let mut read = |line: u64, text: &mut String| {
-        let raw = lines.get(line);
-        let whole = raw.len() <= START || memchr::memchr(b'\r', &raw[..START]).is_some();
-        lens.log.envelope.tagged_text(
-            if whole {
-                &raw[raw.len().saturating_sub(8 * START)..]
-            } else {
-                &raw[..START]
-            },
-            text,
-        );
-        // A group's title is never part of a run.
-        let prefix = if text.starts_with("##[group]") {
-            0
-        } else {
-            text.len() - crate::diagnose::content(text).len()
-        };
-        text.drain(..prefix);
-    };
-    let [mut before, mut text, mut after] = [const { String::new() }; 3];
-    read(range.start.saturating_sub(1), &mut text);
-    read(range.start, &mut after);
-    let marks = &lens.log.marks[lens
-        .log
-        .marks
-        .partition_point(|(line, _)| *line < range.start)..];
-    let mut marks = marks.iter().peekable();
-    for line in range {
-        (before, text, after) = (text, after, before);
-        read(line + 1, &mut after);
-        let class = folds::classify(&before, &text, &after);
-        let is_marked = marks.next_if(|(marked, _)| *marked == line).is_some();
-        into.push(if is_marked && class != Class::Repeat {
-            Class::Other
-        } else {
-            class
-        });
-    }
-}
-
-pub fn summary(lens: &Lens, lines: &mut Lines, item: Item, fold: Fold) -> Line<'static> {
-    let length = item.last - item.first + 1;
-    let (title, rest) = match fold {
-        Fold::Listed(level, at) => (
-            lens.log.folds[level][at].summary.clone(),
-            format!(" · {}", count(length, "line")),
-        ),
-        Fold::Run(class) => {
-            let reach = if class == Class::Frame { 40 } else { 2 };
-            let ends = (item.first..=item.last)
-                .filter(|line| line - item.first < reach || item.last - line < reach);
-            let text = |line| {
-                let (mut text, raw) = (String::new(), lines.get(line));
-                lens.log.envelope.text(
-                    if class == Class::Command {
-                        raw
-                    } else {
-                        &raw[..raw.len().min(4 * START)]
-                    },
-                    &mut text,
-                );
-                text
-            };
-            (
-                folds::summary(class, length, &ends.map(text).collect::<Vec<_>>()),
-                String::new(),
-            )
+fn listed(log: &Log, line: u64) -> Vec<Item> {
+    let mut around = Vec::new();
+    for (level, folds) in log.folds.iter().enumerate() {
+        let started = folds.partition_point(|fold| fold.first <= line);
+        if let Some(index) = started.checked_sub(1)
+            && line <= folds[index].last
+        {
+            around.push(Item {
+                first: folds[index].first,
+                last: folds[index].last,
+                fold: Some(Fold::Listed { level, index }),
+            });
         }
-    };
-    let title = crate::text::width::clip(
-        &inert(&title),
-        lens.width
-            .saturating_sub(2 + crate::text::width::width(&rest)),
-    );
-    let (passed, title) = title
-        .strip_prefix("✓ ")
-        .map_or(("", title.as_str()), |name| ("✓ ", name));
-    let spans = [
-        ("▸ ", theme::PLACE),
-        (passed, theme::GOOD),
-        (title, theme::FOLD),
-        (&rest, theme::DIM),
-    ];
-    Line::from_iter(spans.map(|(text, style)| Span::styled(text.to_owned(), style)))
+    }
+    around
+}
+
+fn classify(log: &Log, reader: &Reader, lines: Range<u64>) -> Vec<Class> {
+    let first = lines.start.saturating_sub(RUN_UP);
+    let mut before = String::new();
+    let mut text = telling_text(log, reader, first);
+    let mut class = Class::Other;
+    let mut classes = Vec::new();
+    for line in first..lines.end {
+        let after = telling_text(log, reader, line + 1);
+        let around = Around {
+            before: &before,
+            text: &text,
+            after: &after,
+        };
+        // The lines that lead up to an error are no part of the aside above them.
+        if log.starts_finding(line) {
+            class = Class::Other;
+        }
+        class = folds::classify(log.wording(), class, around);
+        if class != Class::Repeat && log.mark_at(line).is_some() {
+            class = Class::Other;
+        }
+        if line >= lines.start {
+            classes.push(class);
+        }
+        before = std::mem::replace(&mut text, after);
+    }
+    classes
+}
+
+/// The start of a line, without its prefixes.
+fn telling_text(log: &Log, reader: &Reader, line: u64) -> String {
+    let mut text = String::new();
+    reader.with_raw(line, |raw| {
+        let start = &raw[..raw.len().min(TELLING_BYTES)];
+        // What is seen of a line that is redrawn is at its end.
+        let end = &raw[raw.len().saturating_sub(8 * TELLING_BYTES)..];
+        let telling = if start.contains(&b'\r') { end } else { start };
+        log.envelope.tagged_text(telling, &mut text);
+    });
+    // With its tag left on, a group's title is never part of a run.
+    let is_group_title =
+        Tag::leading(text.as_bytes()).is_some_and(|leading| leading.tag == Tag::Group);
+    if !is_group_title {
+        let prefixes = text.len() - log.wording().prefixes.content(&text).len();
+        text.drain(..prefixes);
+    }
+    text
 }

@@ -1,270 +1,188 @@
-//! One line to rows of the screen: cut or wrapped, and read in windows if it is very long.
+//! One line to rows of the screen, cut or wrapped.
 
 use std::ops::Range;
 
-use ratatui::style::Style;
-use ratatui::text::{Line, Span};
+use ratatui::text::Line;
 
-use super::highlight::{self, Painted};
-use super::{Lens, View};
-use crate::buffer::LINE_CAP;
-use crate::diagnose::folds::{self, Class};
+use super::highlight;
+use super::lens::Lens;
+use super::long_line::{LongLine, bytes_to_fill};
+use super::reader::Reader;
+use crate::diagnose::folds::is_long_command;
 use crate::model::Role;
-use crate::text::width::{self, Glyph, breaks, glyphs};
-use crate::tui::theme;
+use crate::text::width::{CONTINUATION, PART_BREAK, breaks, width};
+use crate::tui::painted::Painted;
 
-/// The most rows for a headline, and for another line of an error, when lines are not wrapped.
-const HEADLINE_ROWS: usize = 6;
-const BODY_ROWS: usize = 3;
+/// The most rows for a line when lines are not wrapped.
+const ERROR_HEADLINE_ROWS: usize = 6;
+const ERROR_BODY_ROWS: usize = 3;
+const OTHER_HEADLINE_ROWS: usize = 2;
+/// What starts within this many columns of the right edge is brought further in.
+const EDGE: usize = 12;
 
-impl View {
-    /// How many rows a line may take.
-    fn most_rows(&mut self, lens: &Lens, line: u64) -> usize {
-        if lens.display.wrap {
-            return usize::MAX;
-        }
-        if self.left > 0 || lens.display.raw {
-            return 1;
-        }
-        let room = (lens.height / 2).max(1);
-        let in_error = lens
-            .log
-            .extent_at(line)
-            .is_some_and(|extent| extent.role <= Role::Error);
-        match lens.log.mark_at(line) {
-            Some(Role::Cause) if lens.display.original => lens.height,
-            Some(Role::Cause | Role::Error) => HEADLINE_ROWS.min(room),
-            Some(_) => 2.min(room),
-            // A command that was unfolded is wanted in full.
-            None if line == self.cursor
-                && lens.filter.is_none()
-                && !lens.display.unfolded
-                && folds::classify("", &self.text(lens.log, line), "") == Class::Command =>
-            {
-                room
-            }
-            None if in_error
-                && highlight::caret_for(
-                    &self.text(lens.log, line),
-                    &self.text(lens.log, line + 1),
-                )
-                .is_none() =>
-            {
-                BODY_ROWS.min(room)
-            }
-            None => 1,
-        }
-    }
-
-    /// The bytes of a line that is too long to handle as a whole. A line that is redrawn for ever shows its end.
-    fn long_line(&mut self, lens: &Lens, line: u64) -> Option<Range<u64>> {
-        let range = Some(self.lines.range(line))
-            .filter(|range| range.end - range.start > LINE_CAP as u64)?;
-        let tail = lens.log.buffer.read(range.end - 4096, 4096);
-        let redraw = tail
-            .trim_ascii_end()
-            .iter()
-            .rposition(|&byte| byte == b'\r')
-            .filter(|_| !lens.display.raw);
-        Some(redraw.map_or(range.start, |at| range.end - 4096 + at as u64)..range.end)
-    }
-
-    pub(super) fn line_height(&mut self, lens: &Lens, line: u64) -> usize {
-        match (self.most_rows(lens, line), self.long_line(lens, line)) {
-            (usize::MAX, Some(range)) => {
-                (range.end - range.start).div_ceil(lens.width as u64) as usize
-            }
-            (1, _) | (_, Some(_)) => 1,
-            (most, None) => breaks(
-                &highlight::text(lens, self.lines.get(line), line).text,
-                lens.width,
-                most,
-            )
-            .len(),
-        }
-    }
-
-    pub(super) fn line_rows(
-        &mut self,
-        lens: &Lens,
-        line: u64,
-        wanted: Range<usize>,
-    ) -> Vec<Line<'static>> {
-        if let Some(range) = self.long_line(lens, line) {
-            return self.windows(lens, line, range, wanted);
-        }
-        let most = self.most_rows(lens, line);
-        let next = if lens.log.extent_at(line).is_some() {
-            self.text(lens.log, line + 1)
-        } else {
-            String::new()
-        };
-        let raw = self.lines.get(line);
-        // Only what can be seen is worth styling, unless a match or an overwrite may lie beyond it.
-        let seen = 8 * (self.left + lens.width) + 512;
-        let is_plain = most == 1
-            && raw.len() > seen
-            && lens.pattern.is_none()
-            && memchr::memchr(b'\r', &raw[..raw.len() - 1]).is_none();
-        let mut painted = highlight::text(lens, if is_plain { &raw[..seen] } else { raw }, line);
-        let first_match = highlight::decorate(lens, &mut painted, line, &next);
-
-        if most > 1 {
-            let starts = breaks(&painted.text, lens.width, most);
-            let hides_match = first_match
-                .is_some_and(|at| starts.len() == most && at >= starts[most - 1] + lens.width);
-            let row = |at: usize| {
-                let is_last = at + 1 == starts.len();
-                let start = first_match
-                    .filter(|_| is_last && hides_match)
-                    .unwrap_or(starts[at]);
-                let lead = if start > starts[at] {
-                    " …"
-                } else if at > 0 {
-                    width::CONTINUATION
-                } else {
-                    ""
-                };
-                cut(
-                    &painted,
-                    start..if is_last {
-                        painted.text.len()
-                    } else {
-                        starts[at + 1]
-                    },
-                    lead,
-                    0,
-                    lens.width,
-                )
-            };
-            return (wanted.start..wanted.end.min(starts.len()))
-                .map(row)
-                .collect();
-        }
-        // A match, a caret or a text that starts beyond the edge brings its line along.
-        let interest = first_match
-            .map(|at| width::width(&painted.text[..at]))
-            .or_else(|| highlight::caret_for(&painted.text, &next).flatten())
-            .or_else(|| painted.text.find(|character| character != ' '));
-        let shift = interest
-            .filter(|&column| self.left == 0 && column + 12 > lens.width)
-            .map(|column| column.saturating_sub(lens.width / 3));
-        vec![cut(
-            &painted,
-            0..painted.text.len(),
-            if shift.is_some() { "…" } else { "" },
-            shift.unwrap_or(self.left),
-            lens.width,
-        )]
-    }
-
-    /// Rows of a very long line, in which a byte stands for a column.
-    fn windows(
-        &mut self,
-        lens: &Lens,
-        line: u64,
-        range: Range<u64>,
-        wanted: Range<usize>,
-    ) -> Vec<Line<'static>> {
-        let window = |start: u64, length: usize| {
-            let bytes = lens.log.buffer.read(
-                start,
-                (range.end.saturating_sub(start)).min(length as u64 + 3) as usize,
-            );
-            // A character belongs to the window in which it starts.
-            let inside = |bytes: &[u8]| {
-                bytes
-                    .iter()
-                    .take(3)
-                    .take_while(|byte| (0x80..0xc0).contains(*byte))
-                    .count()
-            };
-            let end = length.min(bytes.len());
-            let mut painted = highlight::text(
-                lens,
-                &bytes[inside(&bytes).min(end)..end + inside(&bytes[end..])],
-                0,
-            );
-            highlight::decorate(lens, &mut painted, 0, "");
-            cut(&painted, 0..painted.text.len(), "", 0, lens.width)
-        };
-        if lens.display.wrap {
-            let starts = (range.start..range.end)
-                .step_by(lens.width)
-                .skip(wanted.start)
-                .take(wanted.len());
-            return starts.map(|start| window(start, lens.width)).collect();
-        }
-        let found = lens
-            .pattern
-            .filter(|_| line == self.cursor && self.left == 0)
-            .and_then(|pattern| pattern.find_in_long_line(lens.log, range.clone()));
-        let start = found.map_or(range.start + self.left as u64, |at| {
-            at.saturating_sub(lens.width as u64 / 3).max(range.start)
-        });
-        vec![window(start, 8 * lens.width + 512)]
-    }
+pub struct LineRows<'a> {
+    pub lens: &'a Lens<'a>,
+    pub reader: &'a Reader,
+    pub line: u64,
+    pub has_cursor: bool,
+    /// How many columns are scrolled off to the left.
+    pub left: usize,
 }
 
-/// One row: `lead`, then the bytes `part` from column `left` on. An ellipsis marks a cut at the right.
-fn cut(
-    painted: &Painted,
-    part: Range<usize>,
-    lead: &'static str,
-    left: usize,
-    columns: usize,
-) -> Line<'static> {
-    let (mut column, mut shown): (usize, Vec<Glyph>) = (0, Vec::new());
-    let (mut room, mut is_cut) = (columns.saturating_sub(width::width(lead)), false);
-    for glyph in glyphs(painted.text[part.clone()].trim_end()) {
-        column += glyph.width;
-        if column <= left {
-            continue;
+impl LineRows<'_> {
+    pub fn height(&self) -> usize {
+        let columns = self.lens.size.columns;
+        if let Some(long) = LongLine::of(self.lens, self.reader, self.line) {
+            return long.height();
         }
-        // What straddles the left edge is shown as blank.
-        let own = if column - glyph.width < left {
-            Glyph {
-                text: "\t",
-                width: column - left,
-                ..glyph
-            }
-        } else {
-            glyph
-        };
-        is_cut = own.width > room;
-        if is_cut {
-            shown.truncate(shown.len().saturating_sub(usize::from(room == 0)));
-            break;
+        match self.most_rows() {
+            1 => 1,
+            most => breaks(&self.painted(usize::MAX).text, columns, most).len(),
         }
-        room -= own.width;
-        shown.push(own);
     }
 
-    let seen = part.start + shown.first().map_or(0, |glyph| glyph.at)
-        ..part.start + shown.last().map_or(0, |glyph| glyph.at + 1);
-    let styles: Vec<_> = painted
-        .styles
-        .iter()
-        .filter(|(range, _)| range.start < seen.end && seen.start < range.end)
-        .collect();
-    let mut spans = vec![Span::styled(lead, theme::DIM)];
-    for glyph in shown {
-        let around = styles
-            .iter()
-            .filter(|(range, _)| range.contains(&(part.start + glyph.at)));
-        let style = around.fold(Style::new(), |style, (_, own)| style.patch(*own));
-        let span = match spans.last_mut() {
-            Some(last) if last.style == style => last,
-            _ => spans.push_mut(Span::styled(String::new(), style)),
-        };
-        match glyph.text {
-            "\t" => span
-                .content
-                .to_mut()
-                .extend(std::iter::repeat_n(' ', glyph.width)),
-            text => span.content.to_mut().push_str(text),
+    pub fn rows(&self, wanted: Range<usize>) -> Vec<Line<'static>> {
+        if let Some(long) = LongLine::of(self.lens, self.reader, self.line) {
+            return self.rows_of_long(&long, wanted);
         }
+        let most = self.most_rows();
+        let mut next = String::new();
+        if self.lens.log.extent_at(self.line).is_some() {
+            next = self.text(self.line + 1);
+        }
+        let mut most_bytes = usize::MAX;
+        if most == 1 && self.lens.pattern.is_none() {
+            most_bytes = bytes_to_fill(self.left + self.lens.size.columns);
+        }
+        let mut painted = self.painted(most_bytes);
+        highlight::paint_diagnostic(self.lens, &mut painted, self.line, &next);
+        let first_match = highlight::paint_matches(self.lens, &mut painted);
+        if most == 1 {
+            return vec![self.only_row(&painted, first_match, &next)];
+        }
+        self.wrapped(&painted, first_match, most, wanted)
     }
-    spans.extend(is_cut.then(|| Span::styled("…", theme::DIM)));
-    Line::from(spans)
+
+    fn rows_of_long(&self, long: &LongLine, wanted: Range<usize>) -> Vec<Line<'static>> {
+        if self.lens.display.wrap {
+            return long.wrapped(wanted);
+        }
+        if self.has_cursor
+            && self.left == 0
+            && let Some(row) = long.row_at_match()
+        {
+            return vec![row];
+        }
+        vec![long.row_from(self.left)]
+    }
+
+    fn text(&self, line: u64) -> String {
+        self.reader.text(self.lens.log, line)
+    }
+
+    fn painted(&self, most_bytes: usize) -> Painted {
+        self.reader.with_raw(self.line, |raw| {
+            // The end of a line may overwrite its start, and a record must be whole.
+            let is_needed_whole =
+                raw.trim_ascii_end().contains(&b'\r') || self.lens.log.envelope.decodes();
+            let length = if is_needed_whole {
+                raw.len()
+            } else {
+                raw.len().min(most_bytes)
+            };
+            highlight::text(self.lens, &raw[..length], self.line)
+        })
+    }
+
+    fn most_rows(&self) -> usize {
+        let Lens {
+            log, display, size, ..
+        } = self.lens;
+        if display.wrap {
+            return usize::MAX;
+        }
+        if self.left > 0 || display.raw {
+            return 1;
+        }
+        let half_the_pane = (size.rows / 2).max(1);
+        // A record that holds several lines shows them.
+        if log.envelope.decodes() && self.text(self.line).contains(PART_BREAK) {
+            return half_the_pane;
+        }
+        let most = match log.mark_at(self.line) {
+            Some(Role::Cause) if display.original => return size.rows,
+            Some(Role::Cause | Role::Error) => ERROR_HEADLINE_ROWS,
+            Some(_) => OTHER_HEADLINE_ROWS,
+            None if self.is_opened_command() => half_the_pane,
+            None if self.is_prose_of_error() => ERROR_BODY_ROWS,
+            None => 1,
+        };
+        most.min(half_the_pane)
+    }
+
+    /// A command that was unfolded is wanted in full.
+    fn is_opened_command(&self) -> bool {
+        let folds_are_closed = !self.lens.is_filtered() && !self.lens.display.unfolded;
+        self.has_cursor
+            && folds_are_closed
+            && is_long_command(self.lens.log.wording(), &self.text(self.line))
+    }
+
+    fn is_prose_of_error(&self) -> bool {
+        let extent = self.lens.log.extent_at(self.line);
+        extent.is_some_and(|extent| extent.role <= Role::Error)
+            && !highlight::must_keep_columns(&self.text(self.line), &self.text(self.line + 1))
+    }
+
+    /// The row scrolls sideways by itself if its match, its caret or its first character is beyond the right edge.
+    fn only_row(&self, painted: &Painted, first_match: Option<usize>, next: &str) -> Line<'static> {
+        let columns = self.lens.size.columns;
+        let interest = match first_match {
+            Some(start) => Some(width(&painted.text[..start])),
+            None => highlight::pointed_column(&painted.text, next),
+        };
+        let interest = interest.or_else(|| painted.text.find(|character| character != ' '));
+        let mut cut = painted.start(columns);
+        cut.left = self.left;
+        if let Some(column) = interest
+            && self.left == 0
+            && column + EDGE > columns
+        {
+            cut.left = column.saturating_sub(columns / 3);
+            cut.lead = "…";
+        }
+        painted.row(cut, self.lens.theme.faint)
+    }
+
+    fn wrapped(
+        &self,
+        painted: &Painted,
+        first_match: Option<usize>,
+        most: usize,
+        wanted: Range<usize>,
+    ) -> Vec<Line<'static>> {
+        let columns = self.lens.size.columns;
+        let starts = breaks(&painted.text, columns, most);
+        let mut rows = Vec::new();
+        for index in wanted.start..wanted.end.min(starts.len()) {
+            let mut cut = painted.start(columns);
+            cut.bytes.start = starts[index];
+            if let Some(&next) = starts.get(index + 1) {
+                cut.bytes.end = next;
+            }
+            if index > 0 {
+                cut.lead = CONTINUATION;
+            }
+            // The last row that is allowed skips to a match that would be out of sight.
+            if let Some(start) = first_match
+                && index + 1 == most
+                && start >= cut.bytes.start + columns
+            {
+                cut.bytes.start = start;
+                cut.lead = " …";
+            }
+            rows.push(painted.row(cut, self.lens.theme.faint));
+        }
+        rows
+    }
 }

@@ -1,4 +1,8 @@
-use std::sync::{Arc, Mutex, mpsc};
+//! The explorer on a build that is being fetched.
+
+use std::sync::{Arc, mpsc};
+
+use parking_lot::Mutex;
 
 use super::github::{RUN, logged_in, usual};
 use super::server::Server;
@@ -36,11 +40,18 @@ fn a_passing_job_is_fetched_when_it_is_opened_and_keys_work_meanwhile() {
 
 #[test]
 fn a_running_build_is_tailed_to_its_cause() {
-    let build = Arc::new(Mutex::new(("Started by timer\n".to_owned(), true)));
+    struct Build {
+        console: String,
+        is_running: bool,
+    }
+    let build = Arc::new(Mutex::new(Build {
+        console: "Started by timer\n".to_owned(),
+        is_running: true,
+    }));
     let shared = build.clone();
     let server = Server::new(move |request| {
-        let (file, building) = &*shared.lock().unwrap();
-        jenkins::live(request, "2.520", file, *building)
+        let build = shared.lock();
+        jenkins::live(request, "2.520", &build.console, build.is_running)
     });
     let sandbox = Sandbox::new();
     let mut terminal = sandbox.terminal(
@@ -49,12 +60,12 @@ fn a_running_build_is_tailed_to_its_cause() {
         30,
     );
     terminal.shows("Started by timer").shows("running");
-    build.lock().unwrap().0 += "compiling the queue\n";
+    build.lock().console += "compiling the queue\n";
     terminal.shows("compiling the queue");
-    *build.lock().unwrap() = (
-        format!("Started by timer\ncompiling the queue\n{ERROR}Finished: FAILURE\n"),
-        false,
-    );
+    *build.lock() = Build {
+        console: format!("Started by timer\ncompiling the queue\n{ERROR}Finished: FAILURE\n"),
+        is_running: false,
+    };
     terminal
         .shows("'depth' undeclared")
         .shows("failed")

@@ -4,27 +4,36 @@ use serde_json::json;
 
 use super::github::{RUN, job, log, logged_in, path, usual};
 use super::server::{Reply, Request, Server};
-use super::{SECRET, assert_has, complaint};
-use crate::support::{cause, jobs};
+use super::{SECRET, complaint};
+use crate::json::{cause, jobs};
+use crate::support::{assert_has, assert_lacks};
 
 /// The usual run, except where `fault` answers for a path that ends with `end`.
 fn server(end: &'static str, fault: impl Fn(&Request) -> Option<Reply> + Send + 'static) -> Server {
     Server::new(move |request| {
-        request
-            .path
-            .ends_with(end)
-            .then(|| fault(request))
-            .flatten()
-            .unwrap_or_else(|| usual(request))
+        if request.path.ends_with(end)
+            && let Some(reply) = fault(request)
+        {
+            return reply;
+        }
+        usual(request)
     })
 }
 
-fn refused(end: &'static str, reply: fn() -> Reply) -> (String, usize) {
+struct Refusal {
+    complaint: String,
+    /// How often the refused path was asked for.
+    requests: usize,
+}
+
+/// What comes of `reply` to every request for a path that ends with `end`.
+fn refused(end: &'static str, reply: fn() -> Reply) -> Refusal {
     let server = server(end, move |_| Some(reply()));
-    (
-        complaint(logged_in(&server).run(&["report", &server.url(RUN)])),
-        server.asked(end).len(),
-    )
+    let ran = logged_in(&server).run(&["report", &server.url(RUN)]);
+    Refusal {
+        complaint: complaint(ran),
+        requests: server.asked(end).len(),
+    }
 }
 
 #[test]
@@ -45,72 +54,59 @@ fn passing_faults_are_outlived() {
         }),
     ];
     for (end, fault) in faults {
-        let server = server(end, move |request| (request.nth == 1).then(fault));
+        let server = server(end, move |request| {
+            if request.nth == 1 {
+                Some(fault())
+            } else {
+                None
+            }
+        });
         let report = logged_in(&server).json(&[&server.url(RUN)]);
-        assert_eq!(
-            (&cause(&report)["line"], &report["problems"]),
-            (&json!(6), &json!([])),
-            "{end}"
-        );
+        assert_eq!(cause(&report)["line"], 6, "{end}");
+        assert_eq!(report["problems"], json!([]), "{end}");
         assert_eq!(server.asked(end).len(), 2);
     }
 }
 
 #[test]
 fn retries_are_bounded() {
-    let (said, asked) = refused("/70", Reply::hang_up);
-    assert_has(&said, &["dropped the connection"]);
-    assert_eq!(asked, 3);
-    let (said, asked) = refused("/70", || Reply::refusal(429, "").with("Retry-After", 0));
-    assert_has(&said, &["rate limit"]);
-    assert_eq!(asked, 3);
+    let refusal = refused("/70", Reply::hang_up);
+    assert_has(&refusal.complaint, &["dropped the connection"]);
+    assert_eq!(refusal.requests, 3);
+    let refusal = refused("/70", || Reply::refusal(429, "").with("Retry-After", 0));
+    assert_has(&refusal.complaint, &["rate limit"]);
+    assert_eq!(refusal.requests, 3);
 }
 
 #[test]
 fn a_long_rate_limit_ends_all_requests() {
-    let (said, asked) = refused("/logs", || {
+    let refusal = refused("/logs", || {
         Reply::refusal(403, "secondary rate limit").with("Retry-After", 1800)
     });
-    assert_has(&said, &["rate limit", "30 min"]);
-    assert_eq!(asked, 1);
+    assert_has(&refusal.complaint, &["rate limit", "30 min"]);
+    assert_eq!(refusal.requests, 1);
 }
 
 #[test]
 fn each_refusal_names_its_cause_and_its_remedy() {
-    assert_has(
-        &refused("/70", Reply::missing).0,
-        &["not found", "GH_ENTERPRISE_TOKEN"],
-    );
-    assert_has(
-        &refused("/70", || Reply::refusal(401, "Bad credentials")).0,
-        &["Bad credentials", "expiry"],
-    );
-    assert_has(
-        &refused("/70", || Reply::refusal(401, &format!("no {SECRET}"))).0,
-        &["refused the token"],
-    );
-    assert_has(
-        &refused("/logs", || Reply::refusal(410, "Server Error")).0,
-        &["expired", "run the build again"],
-    );
-    assert_has(
-        &refused("/70", || Reply::json(json!([1]))).0,
-        &["not what this CI's API sends"],
-    );
-    assert_has(
-        &refused("/jobs", || Reply::json(json!({"jobs": []}))).0,
-        &["no jobs"],
-    );
-    assert_has(&refused("/70", || Reply::redirect("70")).0, &["circles"]);
-    assert_has(
-        &refused("/70", || Reply::redirect("file:///etc/passwd")).0,
-        &["invalid address"],
-    );
+    let said = |end, reply: fn() -> Reply| refused(end, reply).complaint;
+    let missing = said("/70", Reply::missing);
+    assert_has(&missing, &["not found", "GH_ENTERPRISE_TOKEN"]);
+    let bad_token = said("/70", || Reply::refusal(401, "Bad credentials"));
+    assert_has(&bad_token, &["Bad credentials", "expiry"]);
+    let token_echoed = said("/70", || Reply::refusal(401, &format!("no {SECRET}")));
+    assert_has(&token_echoed, &["refused the token"]);
+    let gone = said("/logs", || Reply::refusal(410, "Server Error"));
+    assert_has(&gone, &["expired", "run the build again"]);
+    let wrong_shape = said("/70", || Reply::json(json!([1])));
+    assert_has(&wrong_shape, &["not what this CI's API sends"]);
+    let to_itself = said("/70", || Reply::redirect("70"));
+    assert_has(&to_itself, &["circles"]);
+    let to_a_file = said("/70", || Reply::redirect("file:///etc/passwd"));
+    assert_has(&to_a_file, &["invalid address"]);
     for end in ["/70", "/logs"] {
-        assert_has(
-            &refused(end, || Reply::html("\n<!DOCTYPE html><title>Sign in")).0,
-            &["login page", "gh auth login"],
-        );
+        let page = said(end, || Reply::html("\n<!DOCTYPE html><title>Sign in"));
+        assert_has(&page, &["login page", "gh auth login"]);
     }
 }
 
@@ -146,10 +142,8 @@ fn a_second_origin_gets_no_token_and_its_signed_url_is_kept_nowhere() {
     });
     let origin = store.origin.clone();
     let server = server("/logs", move |request| {
-        Some(Reply::redirect(&format!(
-            "{origin}/{}?sig=c2lnbmVk",
-            path(request)[1]
-        )))
+        let job = path(request)[1];
+        Some(Reply::redirect(&format!("{origin}/{job}?sig=c2lnbmVk")))
     });
     let sandbox = logged_in(&server);
     let report = sandbox.json(&[&server.url(RUN)]);
@@ -165,19 +159,18 @@ fn a_second_origin_gets_no_token_and_its_signed_url_is_kept_nowhere() {
         .out;
     assert_has(&kept, &["output of 1"]);
     let all = format!("{report}{kept}");
-    assert!(!all.contains("c2lnbmVk") && !all.contains(SECRET), "{all}");
+    assert_lacks(&all, &["c2lnbmVk", SECRET]);
 }
 
 #[test]
 fn a_token_does_not_come_back_with_a_redirect() {
     let bounce = Server::new(|request| Reply::redirect(&request.query["to"]));
     let server = server("/1/logs", move |request| {
-        let back = bounce.url(&format!(
-            "/?to=http://{}{}",
-            request.header("host"),
-            request.path
-        ));
-        (request.nth == 1).then(|| Reply::redirect(&back))
+        if request.nth > 1 {
+            return None;
+        }
+        let back = format!("http://{}{}", request.header("host"), request.path);
+        Some(Reply::redirect(&bounce.url(&format!("/?to={back}"))))
     });
     logged_in(&server).json(&[&server.url(RUN)]);
     assert_eq!(server.asked("/1/logs")[1].header("authorization"), "");

@@ -1,14 +1,20 @@
+//! GitHub Actions runs.
+
 use serde_json::{Value, json};
 
 use super::server::{Reply, Request, Server};
-use super::{ERROR, SECRET, assert_has, complaint, run_names};
-use crate::support::{Sandbox, cause, jobs};
+use super::{ERROR, SECRET, complaint};
+use crate::json::{cause, jobs, list, run_names};
+use crate::support::{Sandbox, assert_has};
 
 pub const RUN: &str = "/o/r/actions/runs/70";
 
 pub fn run(id: u64, attempts: u64) -> Value {
-    json!({"id": id, "name": "CI", "run_number": id / 10, "run_attempt": attempts, "workflow_id": 5, "head_branch": "fix/a b",
-           "head_sha": format!("0a1b2c{id}"), "status": "completed", "conclusion": "failure"})
+    json!({
+        "id": id, "name": "CI", "run_number": id / 10, "run_attempt": attempts, "workflow_id": 5,
+        "head_branch": "fix/a b", "head_sha": format!("0a1b2c{id}"),
+        "status": "completed", "conclusion": "failure",
+    })
 }
 
 pub fn job(id: u64, name: &str, conclusion: &str) -> Value {
@@ -28,21 +34,15 @@ pub fn log(id: u64) -> String {
     let text = format!(
         "##[group]Run make\nmake\n##[endgroup]\noutput of {id}\n{end}\nCleaning up orphan processes"
     );
-    let lines = text
-        .lines()
-        .map(|line| format!("2026-03-01T10:01:00.5000000Z {line}\n"));
-    format!(
-        "2026-03-01T10:00:00.0000000Z Current runner version: '2.330.0'\n{}",
-        lines.collect::<String>()
-    )
+    let mut log = "2026-03-01T10:00:00.0000000Z Current runner version: '2.330.0'\n".to_owned();
+    for line in text.lines() {
+        log += &format!("2026-03-01T10:01:00.5000000Z {line}\n");
+    }
+    log
 }
 
 pub fn path(request: &Request) -> Vec<&str> {
-    request
-        .path
-        .trim_start_matches("/api/v3/repos/o/r/actions/")
-        .split('/')
-        .collect()
+    request.route("/api/v3/repos/o/r/actions/")
 }
 
 /// One attempt, in which job 2 passed, job 1 failed and job 4 was skipped.
@@ -50,7 +50,10 @@ pub fn usual(request: &Request) -> Reply {
     match path(request)[..] {
         ["runs", "70"] => Reply::json(run(70, 1)),
         ["runs", "70", "attempts", "1", "jobs"] => Reply::json(json!({"jobs": [
-            job(2, "test (mac)", "success"), job(1, "test (linux)", "failure"), job(4, "deploy", "skipped")]})),
+            job(2, "test (mac)", "success"),
+            job(1, "test (linux)", "failure"),
+            job(4, "deploy", "skipped"),
+        ]})),
         ["jobs", id @ ("1" | "2"), "logs"] => Reply::text(log(id.parse().unwrap())),
         _ => Reply::missing(),
     }
@@ -72,14 +75,10 @@ fn a_run_gives_what_its_logs_give_as_files() {
         ["test (mac) passed", "test (linux) failed", "deploy skipped"]
     );
     let failed = &report["runs"][0]["jobs"][1];
-    assert_eq!(
-        [&failed["status_from"], &failed["seconds"]],
-        [&json!("ci"), &json!(240.0)]
-    );
+    assert_eq!(failed["status_from"], "ci");
+    assert_eq!(failed["seconds"], 240.0);
     assert!(
-        failed["steps"]
-            .as_array()
-            .unwrap()
+        list(&failed["steps"])
             .iter()
             .any(|step| step["name"] == "Compile" && step["status"] == "failed")
     );
@@ -118,16 +117,15 @@ fn rerun(request: &Request) -> Reply {
 #[test]
 fn attempts_are_runs_without_the_jobs_carried_over() {
     let server = Server::new(rerun);
-    let (sandbox, first) = (logged_in(&server), server.url(&format!("{RUN}/attempts/1")));
+    let sandbox = logged_in(&server);
+    let first = server.url(&format!("{RUN}/attempts/1"));
     let report = sandbox.json(&[&server.url(&format!("{RUN}/job/1?pr=3#step:2:1"))]);
     assert_eq!(run_names(&report), ["CI #7 attempt 1", "CI #7 attempt 2"]);
     assert_eq!(jobs(&report, 1), ["test (linux) passed"]);
     assert_eq!(report["failures"][0]["history"], "flaky");
     assert_eq!(run_names(&sandbox.json(&[&first])), ["CI #7 attempt 1"]);
-    assert_has(
-        &complaint(sandbox.run(&[&server.url(&format!("{RUN}/attempts/3"))])),
-        &["no such attempt"],
-    );
+    let said = complaint(sandbox.run(&[&server.url(&format!("{RUN}/attempts/3"))]));
+    assert_has(&said, &["no such attempt"]);
 
     let diff = sandbox.run(&["diff", &server.url(RUN), &first]);
     assert_eq!(diff.status, 1, "{}", diff.err);
@@ -138,11 +136,14 @@ fn attempts_are_runs_without_the_jobs_carried_over() {
 fn history_keeps_to_the_workflow_and_the_branch() {
     let server = Server::new(|request| match path(request)[..] {
         ["runs"] if request.query["branch"] == "fix/a b" => {
-            let (mut other, mut fork) = (run(60, 1), run(55, 1));
-            (other["workflow_id"], fork["head_repository"]) = (9.into(), json!({"id": 3}));
-            Reply::json(
-                json!({"workflow_runs": [run(80, 1), run(70, 1), other, fork, run(50, 1), run(40, 1), run(30, 1)]}),
-            )
+            let mut of_other_workflow = run(60, 1);
+            of_other_workflow["workflow_id"] = 9.into();
+            let mut of_fork = run(55, 1);
+            of_fork["head_repository"] = json!({"id": 3});
+            Reply::json(json!({"workflow_runs": [
+                run(80, 1), run(70, 1), of_other_workflow, of_fork,
+                run(50, 1), run(40, 1), run(30, 1),
+            ]}))
         }
         ["runs", id @ ("50" | "40"), "attempts", "1", "jobs"] => {
             Reply::json(json!({"jobs": [job(id.parse().unwrap(), "test (linux)", "success")]}))
@@ -185,9 +186,9 @@ fn running(request: &Request) -> Reply {
     match path(request)[..] {
         ["runs", "70"] if request.header("if-none-match") == "\"same\"" => Reply::new(304, ""),
         ["runs", "70"] => usual(request).with("ETag", "\"same\""),
-        [.., "jobs"] if request.nth < 3 => Reply::json(
-            json!({"jobs": [{"id": 1, "name": "test (linux)", "status": "in_progress", "conclusion": null}]}),
-        ),
+        [.., "jobs"] if request.nth < 3 => Reply::json(json!({"jobs": [
+            {"id": 1, "name": "test (linux)", "status": "in_progress", "conclusion": null},
+        ]})),
         ["jobs", "1", "logs"] if request.nth == 1 => {
             Reply::new(404, "<Error><Code>BlobNotFound</Code></Error>")
         }
@@ -210,10 +211,8 @@ fn a_running_job_shows_its_status_and_gets_its_log_when_it_ends() {
         jobs(&report, 0),
         ["test (linux) failed", "test (mac) passed", "deploy skipped"]
     );
-    assert_eq!(
-        (&cause(&report)["line"], &report["problems"]),
-        (&json!(6), &json!([]))
-    );
+    assert_eq!(cause(&report)["line"], 6);
+    assert_eq!(report["problems"], json!([]));
     assert_eq!(
         server
             .asked("runs/70")

@@ -1,22 +1,31 @@
+//! GitLab pipelines.
+
 use serde_json::{Value, json};
 
 use super::server::{Reply, Request, Server};
-use super::{ERROR, SECRET, assert_has, complaint, run_names};
-use crate::support::{Sandbox, cause, jobs};
+use super::{ERROR, SECRET, complaint};
+use crate::json::{cause, jobs, run_names};
+use crate::support::{Sandbox, assert_has};
 
 const PIPELINE: &str = "/lab/g/sub/p/-/pipelines/31";
 
 fn job(id: u64, name: &str, status: &str) -> Value {
-    json!({"id": id, "name": name, "status": status, "duration": 41.5, "finished_at": "2026-03-01T10:00:00.120Z"})
+    json!({
+        "id": id, "name": name, "status": status,
+        "duration": 41.5, "finished_at": "2026-03-01T10:00:00.120Z",
+    })
 }
 
-fn trace(failed: bool) -> String {
-    let end = if failed {
-        format!("{ERROR}ERROR: Job failed: exit code 1")
-    } else {
-        "Job succeeded".into()
-    };
+fn trace(end: &str) -> String {
     format!("Running with gitlab-runner 18.0.0\n\x1b[32;1m$ make\x1b[0;m\n{end}\n")
+}
+
+fn failed_trace() -> String {
+    trace(&format!("{ERROR}ERROR: Job failed: exit code 1"))
+}
+
+fn passed_trace() -> String {
+    trace("Job succeeded")
 }
 
 fn path(request: &Request) -> Vec<&str> {
@@ -46,13 +55,15 @@ fn usual(request: &Request) -> Reply {
             Reply::json(json!([job(1, "test: [linux]", "failed")])).with("X-Next-Page", "")
         }
         ["pipelines", "31", "bridges"] => Reply::json(json!([
-            {"id": 3, "name": "docs", "status": "failed", "downstream_pipeline": {"id": 32, "project_id": 88}}])),
+            {"id": 3, "name": "docs", "status": "failed",
+             "downstream_pipeline": {"id": 32, "project_id": 88}},
+        ])),
         ["88", "pipelines", "32", "jobs"] => Reply::json(json!([job(5, "html", "failed")])),
         ["pipelines", "30", "jobs"] => Reply::json(json!([job(0, "test: [linux]", "success")])),
         [.., "bridges"] => Reply::json(json!([])),
         ["jobs", "1"] => Reply::json(json!({"id": 1, "pipeline": {"id": 31}})),
-        ["jobs", "1", "trace"] | ["88", "jobs", "5", "trace"] => Reply::text(trace(true)),
-        ["jobs", "0" | "4", "trace"] => Reply::text(trace(false)),
+        ["jobs", "1", "trace"] | ["88", "jobs", "5", "trace"] => Reply::text(failed_trace()),
+        ["jobs", "0" | "4", "trace"] => Reply::text(passed_trace()),
         _ => Reply::missing(),
     }
 }
@@ -85,10 +96,8 @@ fn retries_are_attempts_and_child_pipelines_join_in() {
             ]
         );
         assert_eq!(jobs(&report, 1), ["test: [linux] passed"]);
-        assert_eq!(
-            (&report["failures"][0]["history"], &report["problems"]),
-            (&json!("flaky"), &json!([]))
-        );
+        assert_eq!(report["failures"][0]["history"], "flaky");
+        assert_eq!(report["problems"], json!([]));
     }
     assert!(
         server
@@ -121,15 +130,13 @@ fn erased_logs_are_said_to_be() {
             usual(request)
         }
     });
-    assert_has(
-        &complaint(logged_in(&server).run(&[&server.url(PIPELINE)])),
-        &["erased"],
-    );
+    let said = complaint(logged_in(&server).run(&[&server.url(PIPELINE)]));
+    assert_has(&said, &["erased"]);
 }
 
 #[test]
 fn the_private_token_is_dropped_at_a_redirect() {
-    let store = Server::new(|_| Reply::text(trace(true)));
+    let store = Server::new(|_| Reply::text(failed_trace()));
     let to = store.url("/blob");
     let server = Server::new(move |request| {
         if request.path.ends_with("/1/trace") {
@@ -149,7 +156,8 @@ fn the_private_token_is_dropped_at_a_redirect() {
 fn without_a_token_only_public_logs_are_read() {
     for is_public in [true, false] {
         let server = Server::new(move |request| match path(request)[..] {
-            [.., id, "raw"] if is_public => Reply::text(trace(id != "4")),
+            [.., "4", "raw"] if is_public => Reply::text(passed_trace()),
+            [.., "raw"] if is_public => Reply::text(failed_trace()),
             [.., "raw"] => Reply::html("<!DOCTYPE html><title>Sign in"),
             [.., "trace"] | ["jobs", _] => Reply::refusal(401, "401 Unauthorized"),
             _ => usual(request),
@@ -159,10 +167,8 @@ fn without_a_token_only_public_logs_are_read() {
             if is_public {
                 assert_eq!(cause(&sandbox.json(&[&server.url(page)]))["line"], 3);
             } else {
-                assert_has(
-                    &complaint(sandbox.run(&[&server.url(page)])),
-                    &["wants a token", "GITLAB_TOKEN"],
-                );
+                let said = complaint(sandbox.run(&[&server.url(page)]));
+                assert_has(&said, &["wants a token", "GITLAB_TOKEN"]);
             }
         }
     }
@@ -174,26 +180,21 @@ fn growing(takes_offsets: bool) -> Server {
     Server::new(move |request| match path(request)[..] {
         ["pipelines", "31", "jobs"] => {
             listings.set(request.nth);
-            Reply::json(json!([job(
-                1,
-                "build",
-                if request.nth < 4 { "running" } else { "failed" }
-            )]))
+            let status = if request.nth < 4 { "running" } else { "failed" };
+            Reply::json(json!([job(1, "build", status)]))
         }
         [.., "bridges"] => Reply::json(json!([])),
         ["jobs", "1", "trace"] => {
-            let whole = trace(true).into_bytes();
-            let so_far = whole.into_iter().take(if listings.get() < 4 {
-                listings.get() * 35
-            } else {
-                usize::MAX
-            });
-            let number = |name| request.number(name).filter(|_| takes_offsets);
-            let (offset, limit) = (
-                number("byte_offset").unwrap_or(0),
-                number("byte_limit").unwrap_or(usize::MAX),
-            );
-            Reply::text(so_far.skip(offset).take(limit).collect::<Vec<_>>())
+            let mut so_far = failed_trace().into_bytes();
+            if listings.get() < 4 {
+                so_far.truncate(listings.get() * 35);
+            }
+            if takes_offsets {
+                let offset = request.number("byte_offset").unwrap_or(0);
+                let limit = request.number("byte_limit").unwrap_or(usize::MAX);
+                so_far = so_far.into_iter().skip(offset).take(limit).collect();
+            }
+            Reply::text(so_far)
         }
         _ => usual(request),
     })
@@ -213,10 +214,8 @@ fn a_running_job_is_tailed_on_new_and_old_servers() {
         let server = growing(takes_offsets);
         let sandbox = logged_in(&server);
         let report = sandbox.json(&["-f", &server.url(PIPELINE)]);
-        assert_eq!(
-            (jobs(&report, 0), &cause(&report)["line"]),
-            (vec!["build failed".to_owned()], &json!(3))
-        );
+        assert_eq!(jobs(&report, 0), ["build failed"]);
+        assert_eq!(cause(&report)["line"], 3);
         let resumed = server
             .asked("/trace")
             .iter()

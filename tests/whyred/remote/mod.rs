@@ -1,17 +1,22 @@
 //! URLs, against servers on loopback that imitate each CI.
 
+mod azure;
+mod buildbot;
 mod cache;
 mod explorer;
 mod faults;
-mod github;
+pub mod github;
+mod github_changes;
+mod github_verdicts;
 mod gitlab;
+mod gitlab_changes;
 mod jenkins;
 mod plain;
-mod server;
+pub mod server;
 
 use serde_json::Value;
 
-use crate::support::Ran;
+use crate::support::{Ran, Sandbox, assert_lacks};
 
 const ERROR: &str = "src/queue.c:12:5: error: 'depth' undeclared (first use in this function)\n";
 const SECRET: &str = "s3cret-t0ken";
@@ -19,30 +24,32 @@ const SECRET: &str = "s3cret-t0ken";
 /// The one line of a command that could not read its input.
 #[track_caller]
 fn complaint(ran: Ran) -> String {
-    assert_eq!(
-        (ran.status, ran.err.lines().count()),
-        (2, 1),
-        "{}{}",
-        ran.out,
-        ran.err
-    );
-    assert!(!ran.err.contains(SECRET), "{}", ran.err);
+    assert_eq!(ran.status, 2, "{}{}", ran.out, ran.err);
+    assert_eq!(ran.err.lines().count(), 1, "{}{}", ran.out, ran.err);
+    assert_lacks(&ran.err, &[SECRET]);
     ran.err
 }
 
-#[track_caller]
-fn assert_has(text: &str, parts: &[&str]) {
-    assert!(
-        parts.iter().all(|part| text.contains(part)),
-        "{parts:?} is not all in {text}"
-    );
+/// A commit's id, of one digit repeated.
+fn sha(digit: char) -> String {
+    digit.to_string().repeat(40)
 }
 
-fn run_names(report: &Value) -> Vec<&str> {
-    report["runs"]
-        .as_array()
-        .unwrap()
-        .iter()
-        .map(|run| run["name"].as_str().unwrap())
-        .collect()
+/// Makes the working directory a checkout of `remote`, on the branch `topic`. Returns its one commit, or `None` without git.
+fn check_out(sandbox: &Sandbox, remote: &str) -> Option<String> {
+    let ran = sandbox.shell(&format!(
+        "git init -q -b topic &&
+         git config user.name test && git config user.email test@example.com &&
+         git commit -q --allow-empty -m first &&
+         git remote add origin {remote} && git rev-parse HEAD"
+    ));
+    if ran.status != 0 {
+        return None;
+    }
+    Some(ran.out.trim().to_owned())
+}
+
+/// The report's problems, as one text.
+fn notes(report: &Value) -> String {
+    report["problems"].to_string()
 }

@@ -1,8 +1,10 @@
-use std::io::Write;
+//! URLs of a single log or archive.
 
 use super::server::{Reply, Server};
-use super::{ERROR, SECRET, assert_has, complaint};
-use crate::support::{Sandbox, cause, jobs};
+use super::{ERROR, SECRET, complaint};
+use crate::json::{cause, jobs};
+use crate::logs::zip;
+use crate::support::{Sandbox, assert_has};
 
 fn failed() -> String {
     format!("cc -c src/queue.c\n{ERROR}make: *** [Makefile:4: queue.o] Error 1\n")
@@ -25,14 +27,10 @@ fn a_signed_url_is_read_and_its_query_is_not_shown() {
 
 #[test]
 fn an_archive_survives_a_dropped_connection() {
-    let mut zip = zip::ZipWriter::new(std::io::Cursor::new(Vec::new()));
-    for name in ["linux.log", "mac.log"] {
-        zip.start_file(name, zip::write::SimpleFileOptions::default())
-            .unwrap();
-        zip.write_all(failed().as_bytes()).unwrap();
-    }
-    let zip = zip.finish().unwrap().into_inner();
-    let server = Server::new(move |request| Reply::new(200, zip.clone()).cut(request.nth * 300));
+    let log = failed();
+    let archive = zip(&[("linux.log", log.as_bytes()), ("mac.log", log.as_bytes())]);
+    let server =
+        Server::new(move |request| Reply::new(200, archive.clone()).cut(request.nth * 300));
     assert_eq!(
         jobs(&Sandbox::new().json(&[&server.url("/logs.zip")]), 0),
         ["linux failed", "mac failed"]
@@ -43,11 +41,8 @@ fn an_archive_survives_a_dropped_connection() {
 #[test]
 fn two_versions_of_a_log_are_not_spliced() {
     let server = Server::new(|request| {
-        Reply::text(format!("version {}\nend\n", request.nth)).cut(if request.nth == 1 {
-            10
-        } else {
-            99
-        })
+        let sent = if request.nth == 1 { 10 } else { 99 };
+        Reply::text(format!("version {}\nend\n", request.nth)).cut(sent)
     });
     let report = Sandbox::new().json(&[&server.url("/log")]);
     assert_has(
@@ -67,10 +62,8 @@ fn a_buildbot_log_is_read_from_its_page_s_address() {
     });
     let report = Sandbox::new().json(&[&server.url("/#/builders/1/builds/2/steps/3/logs/stdio")]);
     assert_eq!(jobs(&report, 0), ["compile_stdio failed"]);
-    assert_has(
-        &complaint(Sandbox::new().run(&[&server.url("/#/builders/1")])),
-        &["web page in place of a raw log"],
-    );
+    let said = complaint(Sandbox::new().run(&[&server.url("/#/workers/1")]));
+    assert_has(&said, &["web page in place of a raw log"]);
 }
 
 #[test]
@@ -91,10 +84,8 @@ fn a_path_that_only_looks_like_jenkins_is_plain() {
 #[test]
 fn the_size_limit_holds() {
     let server = Server::new(|_| Reply::text("a line\n".repeat(1000)));
-    assert_has(
-        &complaint(Sandbox::new().run(&["--max-expanded", "100", &server.url("/log")])),
-        &["--max-expanded"],
-    );
+    let said = complaint(Sandbox::new().run(&["--max-expanded", "100", &server.url("/log")]));
+    assert_has(&said, &["--max-expanded"]);
 }
 
 #[test]
@@ -106,22 +97,16 @@ fn no_server_and_no_url_are_told_without_secrets() {
         "http://u:{SECRET}@{}/log?sig={SECRET}",
         held.local_addr().unwrap()
     );
-    assert_has(
-        &complaint(Sandbox::new().run(&[&url])),
-        &["cannot reach", "network"],
-    );
-    assert_has(
-        &complaint(Sandbox::new().run(&[&format!("http://u:{SECRET}@[/")])),
-        &["not a valid URL"],
-    );
+    let said = complaint(Sandbox::new().run(&[&url]));
+    assert_has(&said, &["cannot reach", "network"]);
+    let said = complaint(Sandbox::new().run(&[&format!("http://u:{SECRET}@[/")]));
+    assert_has(&said, &["not a valid URL"]);
 }
 
 #[test]
 fn the_scheme_s_proxy_is_used_unless_the_host_is_exempt() {
-    let (server, proxy) = (
-        Server::new(|_| Reply::text("direct\n")),
-        Server::new(|_| Reply::text("proxied\n")),
-    );
+    let server = Server::new(|_| Reply::text("direct\n"));
+    let proxy = Server::new(|_| Reply::text("proxied\n"));
     let read = |sandbox: Sandbox| sandbox.run(&["grep", ".", &server.url("/log")]);
     assert_eq!(
         read(Sandbox::new().with("http_proxy", &proxy.origin)).out,

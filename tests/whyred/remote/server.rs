@@ -3,7 +3,9 @@
 use std::collections::HashMap;
 use std::io::{BufRead, BufReader, Write};
 use std::net::{TcpListener, TcpStream};
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
+
+use parking_lot::Mutex;
 
 #[derive(Clone, Debug)]
 pub struct Request {
@@ -24,19 +26,31 @@ impl Request {
     pub fn number(&self, name: &str) -> Option<usize> {
         self.query.get(name)?.parse().ok()
     }
+
+    /// The parts of the path between its slashes, without `prefix`.
+    pub fn route(&self, prefix: &str) -> Vec<&str> {
+        self.path.trim_start_matches(prefix).split('/').collect()
+    }
+
+    /// Whether the query leaves `name` out, or gives it this value.
+    pub fn allows(&self, name: &str, value: &serde_json::Value) -> bool {
+        self.query.get(name).is_none_or(|wanted| value == wanted)
+    }
 }
 
 pub struct Reply {
-    status: u16,
+    /// `None` for no reply at all.
+    status: Option<u16>,
     headers: String,
     body: Vec<u8>,
+    /// How much of the body is sent.
     sent: usize,
 }
 
 impl Reply {
     pub fn new(status: u16, body: impl Into<Vec<u8>>) -> Self {
         Self {
-            status,
+            status: Some(status),
             headers: String::new(),
             body: body.into(),
             sent: usize::MAX,
@@ -56,9 +70,10 @@ impl Reply {
     }
 
     pub fn refusal(status: u16, message: &str) -> Self {
+        let body = serde_json::json!({"message": message});
         Self {
-            status,
-            ..Self::json(serde_json::json!({"message": message}))
+            status: Some(status),
+            ..Self::json(body)
         }
     }
 
@@ -72,7 +87,10 @@ impl Reply {
 
     /// Closes the connection without a word.
     pub fn hang_up() -> Self {
-        Self::new(0, "")
+        Self {
+            status: None,
+            ..Self::text("")
+        }
     }
 
     pub fn with(mut self, name: &str, value: impl std::fmt::Display) -> Self {
@@ -80,9 +98,27 @@ impl Reply {
         self
     }
 
+    pub fn replacing(mut self, old: &str, new: &str) -> Self {
+        let body = String::from_utf8(self.body).unwrap();
+        self.body = body.replace(old, new).into();
+        self
+    }
+
     /// Drops the connection after so much of the body.
     pub fn cut(self, sent: usize) -> Self {
         Self { sent, ..self }
+    }
+
+    fn send(&self, mut stream: TcpStream) {
+        let Some(status) = self.status else {
+            return;
+        };
+        let length = self.body.len();
+        let mut head = format!("HTTP/1.1 {status} -\r\n{}", self.headers);
+        head += &format!("Content-Length: {length}\r\nConnection: close\r\n\r\n");
+        let body = &self.body[..self.sent.min(length)];
+        // The client may have left.
+        let _ = stream.write_all(&[head.as_bytes(), body].concat());
     }
 }
 
@@ -100,31 +136,12 @@ impl Server {
         };
         let requests = server.requests.clone();
         std::thread::spawn(move || {
-            for mut stream in listener.incoming().flatten() {
-                let Some(mut request) = read(&stream) else {
+            for stream in listener.incoming().flatten() {
+                let Some(mut request) = read_request(&stream) else {
                     continue;
                 };
-                let mut requests = requests.lock().unwrap();
-                request.nth += requests
-                    .iter()
-                    .filter(|earlier| earlier.path == request.path)
-                    .count();
-                requests.push(request.clone());
-                drop(requests);
-                let Reply {
-                    status,
-                    headers,
-                    body,
-                    sent,
-                } = answer(&request);
-                if status != 0 {
-                    let length = body.len();
-                    let head = format!(
-                        "HTTP/1.1 {status} -\r\n{headers}Content-Length: {length}\r\nConnection: close\r\n\r\n"
-                    );
-                    let _ =
-                        stream.write_all(&[head.as_bytes(), &body[..sent.min(length)]].concat());
-                }
+                record(&mut request, &mut requests.lock());
+                answer(&request).send(stream);
             }
         });
         server
@@ -136,48 +153,55 @@ impl Server {
 
     /// The requests so far whose path ends with `end`.
     pub fn asked(&self, end: &str) -> Vec<Request> {
-        self.requests
-            .lock()
-            .unwrap()
-            .iter()
-            .filter(|request| request.path.ends_with(end))
-            .cloned()
-            .collect()
+        let mut requests = self.requests.lock().clone();
+        requests.retain(|request| request.path.ends_with(end));
+        requests
     }
 
     pub fn saw_a_token(&self) -> bool {
         let has_token = |request: &Request| {
-            ["authorization", "private-token"].map(|name| request.header(name)) != [""; 2]
+            !request.header("authorization").is_empty()
+                || !request.header("private-token").is_empty()
         };
-        self.asked("").iter().any(has_token)
+        self.requests.lock().iter().any(has_token)
     }
 }
 
-/// A `CONNECT` is granted, and the request inside it is answered here.
-fn read(mut stream: &TcpStream) -> Option<Request> {
+/// Numbers the request among those for its path, and adds it to `earlier`.
+fn record(request: &mut Request, earlier: &mut Vec<Request>) {
+    let for_same_path = earlier.iter().filter(|other| other.path == request.path);
+    request.nth = for_same_path.count() + 1;
+    earlier.push(request.clone());
+}
+
+/// A `CONNECT` is granted, and the request inside it is returned.
+fn read_request(mut stream: &TcpStream) -> Option<Request> {
     let lines: Vec<_> = BufReader::new(stream)
         .lines()
         .map_while(Result::ok)
         .take_while(|line| !line.is_empty())
         .collect();
-    let target = lines.first()?.split(' ').nth(1)?;
-    if lines[0].starts_with("CONNECT") {
+    let (request_line, header_lines) = lines.split_first()?;
+    let target = request_line.split(' ').nth(1)?;
+    if request_line.starts_with("CONNECT") {
         stream.write_all(b"HTTP/1.1 200 -\r\n\r\n").ok()?;
-        return Some(Request {
-            tunnel: Some(target.into()),
-            ..read(stream)?
-        });
+        let mut request = read_request(stream)?;
+        request.tunnel = Some(target.into());
+        return Some(request);
     }
+
     let (path, query) = target.split_once('?').unwrap_or((target, ""));
-    let headers = lines.iter().filter_map(|line| line.split_once(": "));
+    let query = url::form_urlencoded::parse(query.as_bytes());
+    let mut headers = HashMap::new();
+    for line in header_lines {
+        if let Some((name, value)) = line.split_once(": ") {
+            headers.insert(name.to_lowercase(), value.to_owned());
+        }
+    }
     Some(Request {
         path: path.into(),
-        query: url::form_urlencoded::parse(query.as_bytes())
-            .into_owned()
-            .collect(),
-        headers: headers
-            .map(|(name, value)| (name.to_lowercase(), value.into()))
-            .collect(),
+        query: query.into_owned().collect(),
+        headers,
         nth: 1,
         tunnel: None,
     })

@@ -1,0 +1,99 @@
+//! Gives each failed job the versions that differ from its last passing run, or from the base.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use super::job_state::JobState;
+use super::{Cell, Report};
+use crate::buffer::{Lines, pool};
+use crate::diagnose::{Rules, Versions};
+use crate::model::{Finding, Job, Status, VersionChange};
+
+/// How many lines on each side of a cause's headline are looked at for the names of packages.
+const REACH: u64 = 60;
+
+/// What the last report found.
+#[derive(Default)]
+pub struct Changes {
+    known: HashMap<JobState, Arc<Versions>>,
+}
+
+/// A failed job, and the one that it is compared with.
+struct Pair<'a> {
+    cell: Cell,
+    job: &'a Job,
+    earlier: &'a Job,
+}
+
+impl Changes {
+    pub fn complete(&mut self, report: &mut Report, rules: &Rules) {
+        let pairs = pairs(report);
+        self.update_versions(report, rules, &pairs);
+        let mut changes_by_cell = Vec::new();
+        for pair in pairs {
+            changes_by_cell.push((pair.cell, self.changes_in(report, &pair)));
+        }
+        for (cell, changes) in changes_by_cell {
+            report.runs[cell.run].jobs[cell.job].changes = changes;
+        }
+    }
+
+    fn update_versions(&mut self, report: &Report, rules: &Rules, pairs: &[Pair]) {
+        let mut wanted = HashMap::new();
+        for job in pairs.iter().flat_map(|pair| [pair.job, pair.earlier]) {
+            wanted.insert(JobState::of(report, job), job);
+        }
+        let read = pool::map(wanted.into_iter().collect(), |(state, job)| {
+            let versions = match self.known.get(&state) {
+                Some(known) => known.clone(),
+                None => Versions::of(report.text_of(job), rules).into(),
+            };
+            (state, versions)
+        });
+        self.known = read.into_iter().collect();
+    }
+
+    fn changes_in(&self, report: &Report, pair: &Pair) -> Vec<VersionChange> {
+        let cause_text = match pair.job.cause() {
+            Some(cause) => text_of(report, cause),
+            None => String::new(),
+        };
+        let before = &self.known[&JobState::of(report, pair.earlier)];
+        let after = &self.known[&JobState::of(report, pair.job)];
+        after.changes_since(before, &cause_text)
+    }
+}
+
+fn pairs(report: &Report) -> Vec<Pair<'_>> {
+    let mut pairs = Vec::new();
+    for (cell, job) in report.own_cells() {
+        if job.status == Status::Failed
+            && let Some(earlier_cell) = compared_with(report, cell)
+            && let Some(earlier) = report.job(earlier_cell)
+        {
+            pairs.push(Pair { cell, job, earlier });
+        }
+    }
+    pairs
+}
+
+/// The job that a failed one's versions are compared with.
+pub fn compared_with(report: &Report, cell: Cell) -> Option<Cell> {
+    let passed = report.lined_up().passed_before(cell);
+    passed.or_else(|| report.in_base(cell))
+}
+
+fn text_of(report: &Report, cause: &Finding) -> String {
+    let log = &report.logs[cause.extent.log];
+    let mut lines = Lines::new(log.buffer.clone());
+    let first = cause.extent.first.max(cause.line.saturating_sub(REACH));
+    let last = cause.extent.last.min(cause.line + REACH);
+    let mut all = cause.message.clone();
+    for line in first..=last {
+        let mut text = String::new();
+        log.envelope.text(lines.get(line), &mut text);
+        all.push('\n');
+        all.push_str(&text);
+    }
+    all
+}

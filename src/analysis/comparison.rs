@@ -1,0 +1,193 @@
+//! The two sides of a failed assertion, lined up, with the words that differ.
+
+use std::ops::Range;
+
+use similar::{Algorithm, DiffTag, capture_diff_slices};
+
+use crate::model::Values;
+use crate::text::inert;
+
+/// How many equal lines are kept on each side of one that differs.
+const CONTEXT: usize = 1;
+/// Lines with more words are compared only by their common start and end, since a diff takes quadratic time.
+const MOST_WORDS: usize = 600;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Side {
+    Expected,
+    Actual,
+    Both,
+    /// Stands for equal lines that are left out.
+    Gap,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ComparedLine {
+    pub side: Side,
+    /// Safe to show.
+    pub text: String,
+    /// The bytes that the other side lacks, in order.
+    pub differences: Vec<Range<usize>>,
+    /// How many bytes at its start are the same as on the other side.
+    pub common_start: usize,
+}
+
+impl ComparedLine {
+    fn plain(side: Side, text: &str) -> Self {
+        Self {
+            side,
+            text: text.to_owned(),
+            differences: Vec::new(),
+            common_start: 0,
+        }
+    }
+}
+
+/// Each expected line that differs comes directly above the actual one that took its place.
+pub fn compare(values: &Values) -> Vec<ComparedLine> {
+    let expected = shown_lines(&values.expected);
+    let actual = shown_lines(&values.actual);
+    let mut compared = Vec::new();
+    if let ([expected], [actual]) = (&expected[..], &actual[..]) {
+        push_pair(expected, actual, &mut compared);
+        return compared;
+    }
+    let changes = capture_diff_slices(Algorithm::Myers, &expected, &actual);
+    for change in &changes {
+        let old = &expected[change.old_range()];
+        let new = &actual[change.new_range()];
+        if change.tag() == DiffTag::Equal {
+            push_equal(old, &mut compared);
+            continue;
+        }
+        for index in 0..old.len().max(new.len()) {
+            match (old.get(index), new.get(index)) {
+                (Some(old), Some(new)) => push_pair(old, new, &mut compared),
+                (Some(old), None) => compared.push(ComparedLine::plain(Side::Expected, old)),
+                (None, Some(new)) => compared.push(ComparedLine::plain(Side::Actual, new)),
+                (None, None) => {}
+            }
+        }
+    }
+    compared
+}
+
+fn shown_lines(value: &str) -> Vec<String> {
+    let lines = value.split('\n');
+    lines.map(|line| inert(line).into_owned()).collect()
+}
+
+fn push_equal(lines: &[String], compared: &mut Vec<ComparedLine>) {
+    let above = if compared.is_empty() { 0 } else { CONTEXT };
+    let left_out = above..lines.len().saturating_sub(CONTEXT);
+    for (index, line) in lines.iter().enumerate() {
+        if left_out.len() < 2 || !left_out.contains(&index) {
+            compared.push(ComparedLine::plain(Side::Both, line));
+        } else if index == left_out.start {
+            let text = format!("{} equal lines", left_out.len());
+            compared.push(ComparedLine::plain(Side::Gap, &text));
+        }
+    }
+}
+
+fn push_pair(expected: &str, actual: &str, compared: &mut Vec<ComparedLine>) {
+    let old_words = words(expected);
+    let new_words = words(actual);
+    let mut old = ComparedLine::plain(Side::Expected, expected);
+    let mut new = ComparedLine::plain(Side::Actual, actual);
+    let pairs = old_words.iter().zip(&new_words);
+    let same_at_start = pairs.take_while(|(old, new)| old == new).count();
+    old.common_start = bytes_of(&old_words, 0..same_at_start).end;
+    new.common_start = old.common_start;
+
+    let old_rest = &old_words[same_at_start..];
+    let new_rest = &new_words[same_at_start..];
+    if old_rest.len() + new_rest.len() > MOST_WORDS {
+        let pairs = old_rest.iter().rev().zip(new_rest.iter().rev());
+        let same_at_end = pairs.take_while(|(old, new)| old == new).count();
+        let old_end = old_words.len() - same_at_end;
+        let new_end = new_words.len() - same_at_end;
+        mark(&mut old, &old_words, same_at_start..old_end);
+        mark(&mut new, &new_words, same_at_start..new_end);
+    } else {
+        for change in capture_diff_slices(Algorithm::Myers, &old_words, &new_words) {
+            if change.tag() != DiffTag::Equal {
+                mark(&mut old, &old_words, change.old_range());
+                mark(&mut new, &new_words, change.new_range());
+            }
+        }
+    }
+    compared.extend([old, new]);
+}
+
+fn mark(line: &mut ComparedLine, words: &[&str], differing: Range<usize>) {
+    if !differing.is_empty() {
+        line.differences.push(bytes_of(words, differing));
+    }
+}
+
+fn bytes_of(words: &[&str], range: Range<usize>) -> Range<usize> {
+    let length = |words: &[&str]| words.iter().map(|word| word.len()).sum();
+    length(&words[..range.start])..length(&words[..range.end])
+}
+
+/// Runs of letters and digits, and each other character by itself.
+fn words(text: &str) -> Vec<&str> {
+    let mut words = Vec::new();
+    let mut rest = text;
+    while let Some(first) = rest.chars().next() {
+        let run = rest.find(|next: char| !next.is_alphanumeric());
+        let length = run.unwrap_or(rest.len()).max(first.len_utf8());
+        words.push(&rest[..length]);
+        rest = &rest[length..];
+    }
+    words
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Each line with its side, and its differences in angle brackets.
+    fn shown(expected: &str, actual: &str) -> Vec<String> {
+        let values = Values {
+            expected: expected.into(),
+            actual: actual.into(),
+        };
+        let mut lines = Vec::new();
+        for mut line in compare(&values) {
+            for range in line.differences.iter().rev() {
+                line.text.insert(range.end, '>');
+                line.text.insert(range.start, '<');
+            }
+            lines.push(format!("{:?} {}", line.side, line.text));
+        }
+        lines
+    }
+
+    #[test]
+    fn only_the_words_that_differ_are_marked() {
+        assert_eq!(
+            shown("{'tea': 2, 'jam': 10}", "{'tea': 3, 'jam': 10, 'é': 1}"),
+            [
+                "Expected {'tea': <2>, 'jam': 10}",
+                "Actual {'tea': <3>, 'jam': 10<, 'é': 1>}"
+            ]
+        );
+    }
+
+    #[test]
+    fn equal_lines_far_from_a_difference_are_left_out() {
+        assert_eq!(
+            shown("a\nb\nc\nprice 1\nd", "a\nb\nc\nprice 2\nd\ne"),
+            [
+                "Gap 2 equal lines",
+                "Both c",
+                "Expected price <1>",
+                "Actual price <2>",
+                "Both d",
+                "Actual e"
+            ]
+        );
+    }
+}

@@ -1,0 +1,79 @@
+//! The top of a report: the run, and its jobs by runs.
+
+use std::ops::Range;
+
+use super::markdown::{NAME_WIDTH, PHRASE_WIDTH, cell, code, link};
+use super::page::{Form, Matter, Page};
+use super::rank;
+use crate::analysis::words::{self, Look};
+use crate::analysis::{Cell, Report};
+use crate::model::{Job, Run, Status};
+
+const MOST_ROWS: usize = 60;
+const MOST_RUNS: usize = 12;
+const COMMIT_WIDTH: usize = 20;
+const SHORT_NAME_WIDTH: usize = 80;
+
+pub fn add_title(page: &mut Page, run: &Run) {
+    let sign = Look::Status(run.status()).sign();
+    let mut title = format!("## {sign} {}", code(&run.name, NAME_WIDTH));
+    if let Some(commit) = words::short_commit(run) {
+        title += &format!(" at {}", code(&commit, COMMIT_WIDTH));
+    }
+    title += &format!(": {}", words::outcome(run));
+    page.start_block("", Form::Plain);
+    page.add(title, Matter::Detail, rank::TITLE);
+    if let Some(tests) = words::tests(&run.jobs) {
+        page.start_block("", Form::Plain);
+        page.add(format!("**{tests}**"), Matter::Detail, rank::SETTING);
+    }
+}
+
+/// The failed jobs of the run `shown` come first.
+pub fn add_table(page: &mut Page, report: &Report, shown: usize) {
+    let in_run = |row: Cell, run: usize| report.job(report.counterpart(row, run)?);
+    let mut rows = report.rows();
+    rows.sort_by_key(|&row| in_run(row, shown).map_or(Status::Skipped, |job| job.status));
+    let runs = report.newest_runs(MOST_RUNS);
+    page.start_block(&table_head(report, runs.clone()), Form::Plain);
+
+    let names = words::short_names(report, &rows);
+    for (position, (&row, name)) in (0..).zip(rows.iter().zip(names).take(MOST_ROWS)) {
+        let job = in_run(row, shown);
+        let mut text = format!("| {} |", linked(report, job, cell(&name, SHORT_NAME_WIDTH)));
+        for run in runs.clone() {
+            text += &format!(" {} |", Look::of(in_run(row, run)).sign());
+        }
+        let time = job
+            .and_then(|job| job.seconds)
+            .map(words::duration)
+            .unwrap_or_default();
+        let why = job.and_then(|job| words::explanation(&report.runs[shown], job));
+        text += &format!(
+            " {time} | {} |",
+            cell(&why.unwrap_or_default(), PHRASE_WIDTH)
+        );
+        let has_failed = job.is_some_and(|job| job.status == Status::Failed);
+        let rank = if has_failed { rank::JOBS } else { rank::FOLDED };
+        page.add(text, Matter::Job, rank + position);
+    }
+    page.leave_out(Matter::Job, rows.len().saturating_sub(MOST_ROWS));
+}
+
+fn table_head(report: &Report, runs: Range<usize>) -> String {
+    let alignments = ":-:|".repeat(runs.len());
+    let mut headings = String::new();
+    for run in runs {
+        if report.runs.len() > 1 {
+            headings += &format!(" {}", words::run_heading(report, run));
+        }
+        headings += " |";
+    }
+    format!("| Job |{headings} Time | Cause |\n|---|{alignments}--:|---|\n")
+}
+
+/// `label` leads to the job's page, if it has one.
+pub fn linked(report: &Report, job: Option<&Job>, label: String) -> String {
+    let source = job.map_or("", |job| &report.logs[job.log].source);
+    link(&label, source).unwrap_or(label)
+}

@@ -1,0 +1,208 @@
+//! The lines of the log that a report quotes.
+
+use std::collections::HashSet;
+
+use super::page::{Form, Matter, Page};
+use super::rank;
+use super::row_ranks::RowRanks;
+use super::spans::{output_around, own_lines, with_surroundings};
+use crate::analysis::Report;
+use crate::analysis::excerpt::{Quoting, Row, rows_in, shortened};
+use crate::diagnose::Position;
+use crate::model::{Finding, Job, LogId, Role, Span};
+use crate::text::inert;
+use crate::text::secrets::{mask_lines, values_in};
+use crate::text::width::clip;
+
+/// How many lines are quoted at the end of the first failure's step.
+const LINES_AT_END: u64 = 15;
+/// How many of the earlier lines that sum up a tool's failure are quoted with the end.
+const EARLIER_STOPS: usize = 3;
+/// How many lines of an error are quoted where it is one of many in a list.
+const LINES_IN_BRIEF: u64 = 8;
+const WIDEST: usize = 400;
+
+/// Quotes no line twice.
+pub struct Quoter<'a> {
+    report: &'a Report,
+    quoted: HashSet<Position>,
+    texts: HashSet<String>,
+    commands: HashSet<String>,
+    /// Those that the quoted lines give away as such.
+    pub secrets: HashSet<String>,
+}
+
+impl<'a> Quoter<'a> {
+    pub fn new(report: &'a Report) -> Self {
+        Self {
+            report,
+            quoted: HashSet::new(),
+            texts: HashSet::new(),
+            commands: HashSet::new(),
+            secrets: HashSet::new(),
+        }
+    }
+
+    /// `delay` is added to each rank. The first failure also gets the lines around it.
+    pub fn add_finding(&mut self, page: &mut Page, job: &Job, finding: &Finding, delay: u32) {
+        let span = if rank::is_of_first_failure(delay) {
+            with_surroundings(job, finding)
+        } else {
+            own_lines(finding)
+        };
+        let rows = self.rows(span, finding.line);
+        let ranks = RowRanks::new(&rows, finding);
+
+        page.start_block("", Form::Fenced);
+        let mut past_reach = finding.extent.last.saturating_sub(span.last) as usize;
+        for (index, row) in rows.into_iter().enumerate() {
+            let Some(rank) = ranks.of(index, &row) else {
+                past_reach += 1;
+                continue;
+            };
+            if index == ranks.headline {
+                self.quote(page, span.log, row, rank + delay);
+            } else {
+                self.quote_or_demote(page, span.log, row, rank + delay);
+            }
+        }
+        page.leave_out(Matter::LogLine, past_reach);
+    }
+
+    /// Whether a command is new to the report.
+    pub fn is_first_of(&mut self, command: &str) -> bool {
+        self.commands.insert(command.to_owned())
+    }
+
+    /// Adds the start of a finding to the block that is open.
+    pub fn add_in_brief(&mut self, page: &mut Page, finding: &Finding, matter: Matter, rank: u32) {
+        let span = Span {
+            first: finding.line,
+            last: finding.extent.last.min(finding.line + LINES_IN_BRIEF),
+            ..finding.extent
+        };
+        let mut rows = self.unquoted_rows(span, finding.line).into_iter();
+        if let Some(headline) = rows.next() {
+            self.quoted.insert(Position {
+                log: span.log,
+                line: headline.line,
+            });
+            page.add(headline.text, matter, rank);
+        }
+        for (distance, row) in (1..).zip(rows) {
+            self.quote_or_demote(page, span.log, row, rank + 4 * distance);
+        }
+    }
+
+    /// The last lines of the step in which a finding was printed, up to the last that says that it stopped.
+    pub fn add_ending(&mut self, page: &mut Page, job: &Job, finding: &Finding) {
+        let output = output_around(job, finding);
+        let stops = stops_in(job, output);
+        let last = stops.last().copied().unwrap_or(output.last);
+        let first = last.saturating_sub(LINES_AT_END).max(output.first);
+
+        page.start_block("It ended with:\n\n", Form::Fenced);
+        let earlier = stops
+            .iter()
+            .filter(|&&line| line > finding.line && line < first);
+        for &line in earlier.take(EARLIER_STOPS) {
+            let span = Span {
+                first: line,
+                last: line,
+                ..output
+            };
+            for row in self.unquoted_rows(span, line) {
+                self.quote_or_demote(page, output.log, row, rank::ENDING);
+                page.add_gap();
+            }
+        }
+        let ending = Span {
+            first,
+            last,
+            ..output
+        };
+        let mut rows = self.unquoted_rows(ending, last);
+        // A test's lines are quoted with its own failure.
+        rows.retain(|row| !is_of_test(job, output.log, row.line));
+        let count = rows.len();
+        for (index, row) in rows.into_iter().enumerate() {
+            let from_end = (count - index) as u32;
+            let start = if stops.contains(&row.line) {
+                rank::SETTING
+            } else {
+                rank::ENDING
+            };
+            self.quote_or_demote(page, output.log, row, start + from_end);
+        }
+    }
+
+    /// Masked, and without the blank ones.
+    fn rows(&mut self, span: Span, headline: u64) -> Vec<Row> {
+        let quoting = Quoting {
+            headline,
+            folds_frames: false,
+        };
+        let mut rows = rows_in(self.report, span, quoting);
+        let texts: Vec<&str> = rows.iter().map(|row| row.text.as_str()).collect();
+        for text in &texts {
+            for secret in values_in(text) {
+                self.secrets.insert(secret.to_owned());
+            }
+        }
+        for (mut masked, row) in mask_lines(&texts).into_iter().zip(&mut rows) {
+            if masked.len() > WIDEST {
+                masked = shortened(&masked);
+            }
+            let without_tabs = masked.replace('\t', "    ");
+            row.text = clip(&inert(&without_tabs), WIDEST);
+        }
+        rows.retain(|row| !row.text.trim().is_empty());
+        rows
+    }
+
+    fn unquoted_rows(&mut self, span: Span, headline: u64) -> Vec<Row> {
+        let mut rows = self.rows(span, headline);
+        rows.retain(|row| {
+            !self.quoted.contains(&Position {
+                log: span.log,
+                line: row.line,
+            })
+        });
+        rows
+    }
+
+    /// For any row but a headline. One whose text the report already has is worth little.
+    fn quote_or_demote(&mut self, page: &mut Page, log: LogId, row: Row, mut rank: u32) {
+        if !row.is_summary && self.texts.contains(&row.text) {
+            rank += rank::REPEATED;
+        }
+        self.quote(page, log, row, rank);
+    }
+
+    fn quote(&mut self, page: &mut Page, log: LogId, row: Row, mut rank: u32) {
+        let line = row.line;
+        self.quoted.insert(Position { log, line });
+        self.texts.insert(row.text.clone());
+        if row.is_summary {
+            rank += rank::FOLDED;
+        }
+        page.add(row.text, Matter::LogLine, rank);
+    }
+}
+
+/// The lines of a job's consequences, in order.
+fn stops_in(job: &Job, span: Span) -> Vec<u64> {
+    let mut stops = Vec::new();
+    for finding in &job.findings {
+        if finding.role == Role::Consequence && span.holds(finding.extent.log, finding.line) {
+            stops.push(finding.line);
+        }
+    }
+    stops.sort_unstable();
+    stops
+}
+
+fn is_of_test(job: &Job, log: LogId, line: u64) -> bool {
+    let mut findings = job.findings.iter();
+    findings.any(|finding| finding.is_of_tests() && finding.extent.holds(log, line))
+}

@@ -1,0 +1,166 @@
+//! The Markdown report, for someone who cannot open the log.
+
+mod failure;
+mod jobs;
+mod lines;
+pub mod markdown;
+mod page;
+mod rank;
+mod row_ranks;
+mod spans;
+
+use std::collections::HashSet;
+
+use super::{Cell, Example, Report, words};
+use crate::model::{Failure, Finding, Job, Role};
+use failure::Section;
+use lines::Quoter;
+use markdown::{DETAIL_WIDTH, NAME_WIDTH, code};
+use page::{Form, Matter, Page};
+
+/// GitHub takes 65,536 characters in a comment.
+const USUAL_BUDGET: usize = 60_000;
+const MOST_FAILURES: usize = 100;
+const MOST_UNEXPLAINED: usize = 5;
+const MOST_INCIDENTAL: u32 = 5;
+const MOST_PROBLEMS: usize = 4;
+
+/// `budget` is in bytes.
+pub fn of_report(report: &Report, budget: Option<u64>) -> String {
+    let Some(opening) = report.opening() else {
+        return String::new();
+    };
+    let mut page = Page::default();
+    let mut quoter = Quoter::new(report);
+    jobs::add_title(&mut page, &report.runs[opening.run]);
+    if report.has_several_cells() {
+        jobs::add_table(&mut page, report, opening.run);
+    }
+    let listed = &report.failures[..report.failures.len().min(MOST_FAILURES)];
+    add_failures(&mut page, &mut quoter, report, listed);
+    page.leave_out(Matter::Failure, report.failures.len() - listed.len());
+    add_unexplained(&mut page, &mut quoter, report, opening.run);
+    if let Some(job) = report.job(opening) {
+        add_incidental(&mut page, &mut quoter, job);
+    }
+    add_problems(&mut page, report);
+    page.mask_everywhere(&quoter.secrets);
+    match budget {
+        Some(bytes) => page.within(bytes.try_into().unwrap_or(usize::MAX)),
+        None => page.within(USUAL_BUDGET),
+    }
+}
+
+/// Only what could not be read or was muted.
+pub fn of_problems(report: &Report) -> String {
+    let mut page = Page::default();
+    add_problems(&mut page, report);
+    page.within(USUAL_BUDGET)
+}
+
+/// As it is seen in the job `cell`.
+pub fn of_failure(report: &Report, failure: &Failure, cell: Cell) -> Option<String> {
+    let section = Section {
+        report,
+        failure,
+        example: Example::in_job(report, failure, cell)?,
+        delay: 0,
+        is_first_of_step: true,
+    };
+    let mut page = Page::default();
+    jobs::add_title(&mut page, report.runs.get(cell.run)?);
+    let mut quoter = Quoter::new(report);
+    section.add_to(&mut page, &mut quoter);
+    page.mask_everywhere(&quoter.secrets);
+    Some(page.within(USUAL_BUDGET))
+}
+
+fn add_failures(page: &mut Page, quoter: &mut Quoter, report: &Report, failures: &[Failure]) {
+    let mut steps_told_of = HashSet::new();
+    let mut in_brief = Vec::new();
+    for (position, failure) in failures.iter().enumerate() {
+        let Some(example) = Example::of(report, failure) else {
+            continue;
+        };
+        let log = example.finding.extent.log;
+        let job = report.job(example.cell);
+        let step = job.and_then(|job| job.steps_at(log, example.finding.line).pop()?.span);
+        let is_first_of_step = steps_told_of.insert((example.cell, step));
+        if !is_first_of_step && is_told_by_its_line(failure, &example) {
+            in_brief.push(example.finding);
+            continue;
+        }
+        let sections_above = position - in_brief.len();
+        let delay = if failure.leads() {
+            rank::of_leading_failure(sections_above)
+        } else {
+            rank::of_other_failure(sections_above)
+        };
+        let section = Section {
+            report,
+            failure,
+            is_first_of_step,
+            example,
+            delay,
+        };
+        section.add_to(page, quoter);
+    }
+    page.start_block("### More errors\n\n", Form::Fenced);
+    for (position, finding) in (0..).zip(&in_brief) {
+        quoter.add_in_brief(page, finding, Matter::Failure, rank::MORE_ERRORS + position);
+    }
+}
+
+/// Whether its one line says all there is to say, as with most of a linter's errors.
+fn is_told_by_its_line(failure: &Failure, example: &Example) -> bool {
+    let has_past = failure.history.is_some() || failure.on_base.is_some();
+    !failure.leads()
+        && !has_past
+        && !example.finding.is_of_tests()
+        && example.finding.extent.lines() == 1
+}
+
+/// They are not the cause as far as whyred can tell, but the reader cannot look for themselves.
+fn add_incidental(page: &mut Page, quoter: &mut Quoter, job: &Job) {
+    let is_incidental =
+        |finding: &&Finding| finding.role == Role::Error && !job.is_troubled_by(finding);
+    let is_sure = job.cause().is_some_and(|cause| !cause.guess);
+    let rank = if is_sure {
+        rank::INCIDENTAL
+    } else {
+        rank::MORE_ERRORS
+    };
+    page.start_block("### Other lines that look like errors\n\n", Form::Fenced);
+    for (position, finding) in (0..MOST_INCIDENTAL).zip(job.findings.iter().filter(is_incidental)) {
+        quoter.add_in_brief(page, finding, Matter::LogLine, rank + 3 * position);
+        page.add_gap();
+    }
+}
+
+fn add_unexplained(page: &mut Page, quoter: &mut Quoter, report: &Report, run: usize) {
+    let cells = report
+        .cells()
+        .filter(|(cell, job)| cell.run == run && words::is_unexplained(job));
+    let causes = report.failures.iter().filter(|failure| failure.leads());
+    for (position, (cell, _)) in (causes.count()..).zip(cells.take(MOST_UNEXPLAINED)) {
+        let delay = rank::of_leading_failure(position);
+        failure::add_unexplained(page, quoter, report, cell, delay);
+    }
+}
+
+fn add_problems(page: &mut Page, report: &Report) {
+    let unread = report.problems.iter().filter(|problem| problem.unreadable);
+    page.start_block("", Form::Plain);
+    for problem in unread.take(MOST_PROBLEMS) {
+        let source = code(&problem.source, NAME_WIDTH);
+        let message = code(&problem.message, NAME_WIDTH);
+        let text = format!("- Not read: {source} {message}");
+        page.add(text, Matter::Detail, rank::SETTING);
+    }
+    for muting in report.mutings().iter().take(MOST_PROBLEMS) {
+        let source = code(&muting.source, NAME_WIDTH);
+        let message = code(&muting.message, DETAIL_WIDTH);
+        let text = format!("- {source}: {message}");
+        page.add(text, Matter::Detail, rank::ESSENTIAL);
+    }
+}

@@ -1,0 +1,58 @@
+//! The order in which a report is filled. What has the lowest rank is kept longest.
+
+pub const TITLE: u32 = 0;
+/// A failure's message, place and headline.
+pub const ESSENTIAL: u32 = 1;
+/// The job, the step, the exit status, the test counts, and whether a failure is new.
+pub const SETTING: u32 = 2;
+/// A command of one line.
+const REPRODUCE: u32 = 4;
+/// A finding's own lines start here, and each one further from its headline has one more.
+pub const OWN_LINES: u32 = 5;
+/// The same for its targets, its items, its commits and the versions that moved.
+pub const LISTS: u32 = 6;
+/// The lines at the end of the step, from the last one up.
+pub const ENDING: u32 = 10;
+/// The list of a job's further errors.
+pub const MORE_ERRORS: u32 = 11;
+/// A command of several lines.
+const SCRIPT: u32 = 12;
+/// The lines above and below a finding.
+pub const SURROUNDINGS: u32 = 12;
+/// The table of jobs.
+pub const JOBS: u32 = 14;
+/// Errors that did not fail the job.
+pub const INCIDENTAL: u32 = 60;
+/// Library frames and whatever else is folded.
+pub const FOLDED: u32 = 200;
+/// Text that the report already has.
+pub const REPEATED: u32 = 400;
+
+/// How far all of a leading failure's ranks are moved back, by its place among the failures.
+pub fn of_leading_failure(position: usize) -> u32 {
+    match position as u32 {
+        0 => 0,
+        position => 2 + position,
+    }
+}
+
+/// The same for any other failure.
+pub fn of_other_failure(position: usize) -> u32 {
+    match position as u32 {
+        0 => 0,
+        position => 8 + 3 * position,
+    }
+}
+
+/// Only the first failure's ranks are not moved back.
+pub fn is_of_first_failure(delay: u32) -> bool {
+    delay == 0
+}
+
+pub fn of_command(command: &str) -> u32 {
+    if command.contains('\n') {
+        SCRIPT
+    } else {
+        REPRODUCE
+    }
+}

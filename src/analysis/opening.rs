@@ -1,0 +1,64 @@
+//! Which job a report opens on.
+
+use std::collections::HashSet;
+
+use super::{Cell, Report};
+use crate::model::{Job, Kind, Run, Status};
+
+/// What speaks against opening on a job, the gravest first. The job with the least is chosen.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Drawbacks {
+    /// The worst status is the least.
+    status: Status,
+    may_fail: bool,
+    lacks_own_failure: bool,
+    lacks_cause: bool,
+    is_infrastructure: bool,
+    is_guess: bool,
+    lacks_lines: bool,
+}
+
+impl Report {
+    /// Where to open: in the newest run that has a failure, on the job that explains the most.
+    pub fn opening(&self) -> Option<Cell> {
+        let is_named = |job: &Job| Some(job.log) == self.named && !job.delegates;
+        if let Some((cell, _)) = self.own_cells().find(|(_, job)| is_named(job)) {
+            return Some(cell);
+        }
+        let newest = self.runs.len().checked_sub(1)?;
+        if has_job_with(&self.runs[newest], Status::Running) {
+            return self.opening_in(newest);
+        }
+        let has_failed = |run: &Run| !run.is_base() && has_job_with(run, Status::Failed);
+        let newest_failed = self.runs.iter().rposition(has_failed);
+        self.opening_in(newest_failed.unwrap_or(newest))
+    }
+
+    /// The job of a run that explains the most.
+    pub fn opening_in(&self, run: usize) -> Option<Cell> {
+        let own_failures = self.failures.iter().filter(|failure| failure.is_own());
+        let with_own_failure: HashSet<Cell> = own_failures
+            .flat_map(|failure| &failure.seen)
+            .map(Cell::of)
+            .collect();
+        let jobs = &self.runs.get(run)?.jobs;
+        let cells = (0..jobs.len()).map(|job| Cell { run, job });
+        cells.min_by_key(|cell| {
+            let job = &jobs[cell.job];
+            let cause = job.cause();
+            Drawbacks {
+                status: job.status,
+                may_fail: job.may_fail,
+                lacks_own_failure: !with_own_failure.contains(cell),
+                lacks_cause: cause.is_none(),
+                is_infrastructure: cause.is_some_and(|cause| cause.kind == Kind::Infrastructure),
+                is_guess: cause.is_some_and(|cause| cause.guess),
+                lacks_lines: job.spans.is_empty(),
+            }
+        })
+    }
+}
+
+fn has_job_with(run: &Run, status: Status) -> bool {
+    run.jobs.iter().any(|job| job.status == status)
+}

@@ -1,0 +1,178 @@
+//! Where the targets that failed in one run of a job passed in its others.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::sync::Arc;
+
+use super::job_state::JobState;
+use super::{Cell, Report};
+use crate::buffer::pool;
+use crate::diagnose::{Fates, Position, Rules, Wanted, fates_of};
+use crate::model::{Job, Kind, Partial, Role, Status, Target};
+
+/// What the last report found.
+#[derive(Default)]
+pub struct Passes {
+    known: HashMap<Question, Arc<Fates>>,
+}
+
+#[derive(PartialEq, Eq, Hash)]
+struct Question {
+    job: JobState,
+    wanted: Arc<Wanted>,
+}
+
+struct Task<'a> {
+    cell: Cell,
+    job: &'a Job,
+    wanted: &'a WantedInRow,
+}
+
+struct Answer {
+    cell: Cell,
+    question: Question,
+    fates: Arc<Fates>,
+}
+
+/// The targets that failed in any run of a job.
+#[derive(Default)]
+struct Failed {
+    tests: BTreeSet<Target>,
+    builds: BTreeSet<Target>,
+}
+
+impl Passes {
+    pub fn complete(&mut self, report: &mut Report, rules: &Rules) {
+        if report.runs.len() < 2 {
+            return;
+        }
+        let wanted = wanted_by_row(report);
+        let mut tasks = Vec::new();
+        for (cell, job) in report.cells() {
+            if let Some(wanted) = report.row_of(cell).and_then(|row| wanted.get(&row)) {
+                tasks.push(Task { cell, job, wanted });
+            }
+        }
+        let answers = pool::map(tasks, |task| self.answer(report, rules, task));
+        self.known.clear();
+        for answer in answers {
+            self.known.insert(answer.question, answer.fates.clone());
+            report.fates.insert(answer.cell, answer.fates);
+        }
+    }
+
+    fn answer(&self, report: &Report, rules: &Rules, task: Task) -> Answer {
+        let Task { cell, job, wanted } = task;
+        // That a job passed is enough for all that it builds.
+        let wanted = match job.status {
+            Status::Passed => &wanted.without_builds,
+            _ => &wanted.all,
+        };
+        let question = Question {
+            job: JobState::of(report, job),
+            wanted: wanted.clone(),
+        };
+        let fates = match self.known.get(&question) {
+            Some(known) => known.clone(),
+            None => fates_in(report, job, rules, wanted),
+        };
+        Answer {
+            cell,
+            question,
+            fates,
+        }
+    }
+}
+
+fn fates_in(report: &Report, job: &Job, rules: &Rules, wanted: &Wanted) -> Arc<Fates> {
+    let mut fates = fates_of(report.text_of(job), rules, wanted);
+    if let Some(partial) = job.partial() {
+        keep_to_partial(&mut fates, job, partial, wanted);
+    }
+    for finding in &job.findings {
+        if finding.role == Role::Warning {
+            continue;
+        }
+        for target in &finding.targets {
+            fates.passed.remove(target);
+        }
+    }
+    let has_run_to_end = matches!(
+        job.status,
+        Status::Failed | Status::Passed | Status::Unknown
+    );
+    // The errors that are not listed may be any target's, and a build that goes on may yet fail.
+    if !job.unlisted.is_empty() || !has_run_to_end {
+        for target in &wanted.builds {
+            fates.passed.remove(target);
+        }
+    }
+    Arc::new(fates)
+}
+
+/// A runner may say that a file or a package passed when it ran only one of its tests.
+fn keep_to_partial(fates: &mut Fates, job: &Job, partial: &Partial, wanted: &Wanted) {
+    let chosen: HashSet<&str> = partial.tests.iter().map(String::as_str).collect();
+    let tests = job.tests.as_ref();
+    let counts = tests.map(|tests| tests.counts).unwrap_or_default();
+    let ran = counts.passed.unwrap_or(0).saturating_add(counts.failed);
+    let has_run_all = ran == chosen.len() as u64;
+    let end = job.spans.last().copied().map(Position::end_of);
+    for test in &wanted.tests {
+        let has_failed = tests.is_some_and(|tests| tests.result_of(test).is_some());
+        if !chosen.contains(&**test) || has_failed {
+            fates.passed.remove(test);
+            fates.left_out.insert(test.clone());
+        } else if has_run_all && let Some(end) = end {
+            fates.passed.entry(test.clone()).or_insert(end);
+            fates.left_out.remove(test);
+        } else if fates.passed.contains_key(test) {
+            fates.left_out.remove(test);
+        }
+    }
+}
+
+struct WantedInRow {
+    all: Arc<Wanted>,
+    without_builds: Arc<Wanted>,
+}
+
+fn wanted_by_row(report: &Report) -> HashMap<usize, WantedInRow> {
+    let mut failed: HashMap<usize, Failed> = HashMap::new();
+    for (cell, job) in report.cells() {
+        if let Some(row) = report.row_of(cell) {
+            failed.entry(row).or_default().add(job);
+        }
+    }
+    failed.retain(|_, failed| !failed.tests.is_empty() || !failed.builds.is_empty());
+    let mut wanted = HashMap::new();
+    for (row, failed) in failed {
+        let tests = Vec::from_iter(failed.tests);
+        let without_builds = Arc::new(Wanted {
+            tests: tests.clone(),
+            builds: Vec::new(),
+        });
+        let builds = Vec::from_iter(failed.builds);
+        let all = Arc::new(Wanted { tests, builds });
+        wanted.insert(
+            row,
+            WantedInRow {
+                all,
+                without_builds,
+            },
+        );
+    }
+    wanted
+}
+
+impl Failed {
+    fn add(&mut self, job: &Job) {
+        for result in job.tests.iter().flat_map(|tests| &tests.results) {
+            self.tests.insert(result.id.clone());
+        }
+        for finding in &job.findings {
+            if matches!(finding.kind, Kind::Compile | Kind::Link) && job.is_troubled_by(finding) {
+                self.builds.extend(finding.targets.iter().cloned());
+            }
+        }
+    }
+}

@@ -1,0 +1,54 @@
+//! The sentence that sums up some jobs' tests.
+
+use std::collections::HashSet;
+
+use super::amounts::count;
+use crate::model::{Counts, Job, Tests};
+
+/// Such as `41 of 436 tests failed, for 2 reasons`, for some jobs together. `None` if none of them shows tests.
+pub fn tests<'a>(jobs: impl IntoIterator<Item = &'a Job>) -> Option<String> {
+    let all: Vec<&Tests> = jobs
+        .into_iter()
+        .filter_map(|job| job.tests.as_deref())
+        .collect();
+    if all.is_empty() {
+        return None;
+    }
+    let mut counts = Counts::default();
+    for tests in &all {
+        counts.add(tests.counts);
+    }
+    let is_total_known = all.iter().all(|tests| tests.counts.passed.is_some());
+    let mut sentence = if counts.failed == 0 {
+        format!("{} passed", count(counts.passed.unwrap_or(0), "test"))
+    } else if is_total_known && let Some(total) = counts.total() {
+        format!("{} of {} failed", counts.failed, count(total, "test"))
+    } else {
+        format!("{} failed", count(counts.failed, "test"))
+    };
+    if let Some(reasons) = reasons(&all, counts.failed) {
+        sentence += &format!(", for {reasons}");
+    }
+    if counts.flaky > 0 {
+        sentence += &format!("; {} passed only on a retry", counts.flaky);
+    }
+    Some(sentence)
+}
+
+/// Such as `at least 2 reasons`, where several tests `failed`.
+fn reasons(all: &[&Tests], failed: u64) -> Option<String> {
+    let results = all.iter().flat_map(|tests| &tests.results);
+    let mut signatures = HashSet::new();
+    let mut explained = 0;
+    for signature in results.filter_map(|result| result.signature) {
+        signatures.insert(signature);
+        explained += 1;
+    }
+    let reasons = signatures.len() as u64;
+    // There may be more reasons than tests: some runners do not count a file that did not load.
+    if failed < 2 || reasons == 0 || reasons > failed {
+        return None;
+    }
+    let at_least = if explained < failed { "at least " } else { "" };
+    Some(format!("{at_least}{}", count(reasons, "reason")))
+}

@@ -1,0 +1,116 @@
+//! Starts the explorer, and leaves the cause in the terminal when it is quit.
+
+use std::ffi::OsString;
+use std::io::{self, Write};
+use std::path::Path;
+use std::sync::Arc;
+
+use anyhow::Result;
+
+use super::args::Shared;
+use super::config::Config;
+use super::paint::{Ink, Paint};
+use super::{analyse, inputs};
+use crate::analysis::words::{self, Look};
+use crate::analysis::{Cell, Report};
+use crate::model::{Status, StatusFrom};
+use crate::source::build::Build;
+use crate::source::{Catalog, Passing};
+use crate::text::width::clip;
+use crate::tui::{self, Abilities, Ending, NamedLine, Settings};
+
+const LONGEST_MESSAGE: usize = 300;
+
+/// What the explorer opens on.
+pub struct Subject {
+    pub catalog: Arc<Catalog>,
+    pub line: Option<NamedLine>,
+    pub build: Option<Arc<Build>>,
+    pub reruns_on_save: bool,
+}
+
+pub fn run(
+    arguments: &[OsString],
+    shared: &Shared,
+    paint: Paint,
+    out: &mut dyn Write,
+) -> Result<u8> {
+    let config = Config::load()?;
+    let opened = inputs::open(arguments, shared, Passing::OnDemand)?;
+    let subject = Subject {
+        catalog: opened.catalog,
+        line: opened.line,
+        build: None,
+        reruns_on_save: false,
+    };
+    explore(subject, config, shared, paint, out)
+}
+
+pub fn explore(
+    subject: Subject,
+    config: Config,
+    shared: &Shared,
+    paint: Paint,
+    out: &mut dyn Write,
+) -> Result<u8> {
+    let options = tui::Options {
+        settings: Settings {
+            keymap: config.keymap,
+            theme: config.theme,
+            abilities: Abilities::new(paint.colour, paint.ascii),
+            bell: shared.bell,
+            reruns_on_save: subject.reruns_on_save,
+        },
+        line: subject.line,
+        build: subject.build,
+    };
+    let engine = analyse::engine(shared, Some(config.rules));
+    match tui::explore(engine, subject.catalog, options)? {
+        Ending::Signal { status } => Ok(status),
+        Ending::Quit { report, cell } => {
+            if config.prints_summary {
+                write_summary(&report, cell, paint, out)?;
+            }
+            Ok(0)
+        }
+    }
+}
+
+/// Of the job that was on screen if that failed, or else of one that did in the same run.
+fn write_summary(
+    report: &Report,
+    on_screen: Cell,
+    paint: Paint,
+    out: &mut dyn Write,
+) -> io::Result<()> {
+    let cells = [Some(on_screen), report.opening_in(on_screen.run)];
+    let mut jobs = cells
+        .into_iter()
+        .flatten()
+        .filter_map(|cell| report.job(cell));
+    let Some(job) = jobs.find(|job| job.status == Status::Failed) else {
+        return Ok(());
+    };
+    let Some(explanation) = words::explanation(&report.runs[on_screen.run], job) else {
+        return Ok(());
+    };
+    let look = Look::of(Some(job));
+    let sign = paint.with(look, look.sign());
+    let message = paint.with(Ink::Bold, &clip(&explanation, LONGEST_MESSAGE));
+    writeln!(out, "{sign} {message}")?;
+    if let Some(cause) = job.cause() {
+        if let Some(location) = &cause.location {
+            writeln!(out, "  at {}", paint.with(Ink::Cyan, &location.to_string()))?;
+        }
+        let source = &report.logs[cause.extent.log].source;
+        let mut place = format!("{source}:{}", cause.line);
+        if job.status_from == StatusFrom::Exit && !Path::new(source).exists() {
+            place = format!("line {} of the output of {}", cause.line, job.name);
+        }
+        if report.has_several_cells() && !place.contains(&job.name) {
+            place += &format!(", job {}", job.name);
+        }
+        writeln!(out, "  in {}", paint.with(Ink::Dim, &place))?;
+    }
+    out.flush()
+}

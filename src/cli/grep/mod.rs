@@ -1,0 +1,92 @@
+//! `whyred grep`
+
+mod lead;
+mod printer;
+mod search;
+
+use std::ffi::OsString;
+use std::io::{self, Write};
+
+use anyhow::{Result, anyhow};
+
+use super::analyse;
+use super::args::{Grep, Shared};
+use super::paint::Paint;
+use crate::analysis::search::{Case, Pattern, Query};
+use crate::analysis::{Cell, Report};
+use lead::Leads;
+use search::{Counts, search};
+
+pub fn run(args: &Grep, shared: &Shared, paint: Paint, out: &mut dyn Write) -> Result<u8> {
+    let mut arguments: Vec<OsString> = args
+        .pattern
+        .iter()
+        .chain(&args.inputs.inputs)
+        .cloned()
+        .collect();
+    let mut patterns = args.regexp.clone();
+    // With `-e`, the first argument is an input too.
+    if patterns.is_empty() && !arguments.is_empty() {
+        patterns.push(arguments.remove(0).to_string_lossy().into_owned());
+    }
+    let pattern = compile(&patterns, args)?;
+    let report = analyse::read_undiagnosed(&arguments, shared)?;
+
+    let counts = search(&report, args, &pattern, paint, out)?;
+    if (args.count || args.files_with_matches) && !args.quiet {
+        write_totals(&report, args, &counts, paint, out)?;
+    }
+
+    let is_partly_unread = analyse::warn_of_unread(&report);
+    if !counts.is_empty() {
+        Ok(0)
+    } else if is_partly_unread {
+        // What could not be read may have a match.
+        Ok(2)
+    } else {
+        Ok(1)
+    }
+}
+
+/// Each line of a pattern is a pattern of its own.
+fn compile(patterns: &[String], args: &Grep) -> Result<Pattern> {
+    let lines = patterns.iter().flat_map(|pattern| pattern.split('\n'));
+    let case = if args.ignore_case {
+        Case::Ignored
+    } else {
+        Case::Sensitive
+    };
+    let query = Query {
+        patterns: lines.map(str::to_owned).collect(),
+        case,
+        fixed: args.fixed_strings,
+        whole_word: args.word_regexp,
+        whole_line: args.line_regexp,
+        invert: args.invert_match,
+    };
+    Pattern::new(&query).map_err(|why| anyhow!("bad pattern: {why}; -F searches for plain text"))
+}
+
+/// What `-c` and `-l` print.
+fn write_totals(
+    report: &Report,
+    args: &Grep,
+    counts: &Counts,
+    paint: Paint,
+    out: &mut dyn Write,
+) -> io::Result<()> {
+    let leads = Leads::new(report, args, paint);
+    let mut cells: Vec<Option<Cell>> = report.cells().map(|(cell, _)| Some(cell)).collect();
+    if counts.contains_key(&None) {
+        cells.push(None);
+    }
+    for cell in cells {
+        let count = counts.get(&cell).copied().unwrap_or(0);
+        if !args.files_with_matches {
+            writeln!(out, "{}{count}", leads.of_job(cell, ":"))?;
+        } else if count > 0 {
+            writeln!(out, "{}", leads.name_of(cell))?;
+        }
+    }
+    Ok(())
+}

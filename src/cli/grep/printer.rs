@@ -1,0 +1,224 @@
+//! Prints matching lines, and the context around them.
+
+use std::io::{self, Write};
+
+use serde::Serialize;
+
+use super::lead::Leads;
+use crate::analysis::search::Pattern;
+use crate::analysis::{Cell, Report};
+use crate::buffer::{LINE_CAP, Lines};
+use crate::cli::args::Grep;
+use crate::cli::paint::{Ink, Paint};
+use crate::cli::report::json;
+use crate::diagnose::Position;
+use crate::model::LogId;
+
+#[derive(Serialize)]
+struct JsonMatch<'a> {
+    run: Option<usize>,
+    job_index: Option<usize>,
+    job: Option<&'a str>,
+    source: &'a str,
+    line: u64,
+    text: &'a str,
+}
+
+/// How many lines are printed on each side of a match.
+struct Context {
+    before: u64,
+    after: u64,
+}
+
+impl Context {
+    /// `None` unless an option asks for it. Even with 0 lines, `--` then stands between groups.
+    fn of(args: &Grep) -> Option<Self> {
+        let before = args.before_context.or(args.context);
+        let after = args.after_context.or(args.context);
+        if before.is_none() && after.is_none() {
+            return None;
+        }
+        Some(Self {
+            before: before.unwrap_or(0),
+            after: after.unwrap_or(0),
+        })
+    }
+}
+
+pub struct Printer<'a> {
+    report: &'a Report,
+    args: &'a Grep,
+    pattern: &'a Pattern,
+    leads: Leads<'a>,
+    paint: Paint,
+    out: &'a mut dyn Write,
+    log: LogId,
+    lines: Lines,
+    last_printed: Option<Position>,
+    /// The last line of context that the latest match is owed.
+    last_owed: u64,
+}
+
+impl<'a> Printer<'a> {
+    /// `None` if the report has no log.
+    pub fn new(
+        report: &'a Report,
+        args: &'a Grep,
+        pattern: &'a Pattern,
+        paint: Paint,
+        out: &'a mut dyn Write,
+    ) -> Option<Self> {
+        Some(Self {
+            report,
+            args,
+            pattern,
+            leads: Leads::new(report, args, paint),
+            paint,
+            out,
+            log: 0,
+            lines: Lines::new(report.logs.first()?.buffer.clone()),
+            last_printed: None,
+            last_owed: 0,
+        })
+    }
+
+    pub fn start_log(&mut self, log: LogId) {
+        self.log = log;
+        self.lines = Lines::new(self.report.logs[log].buffer.clone());
+        self.last_owed = 0;
+    }
+
+    pub fn print_match(&mut self, cell: Option<Cell>, line: u64, text: &str) -> io::Result<()> {
+        if self.args.json {
+            return self.print_json(cell, line, text);
+        }
+        if self.args.only_matching {
+            return self.print_matching_parts(cell, line, text);
+        }
+        if let Some(context) = Context::of(self.args) {
+            self.print_owed_context(line)?;
+            self.print_context_before(line, context.before)?;
+            self.last_owed = line.saturating_add(context.after);
+        }
+        self.print_lead(line, ":")?;
+        // A longer text may be only the start of its line.
+        if text.len() < LINE_CAP / 2 {
+            self.print_highlighted(text)?;
+        } else {
+            self.print_from_log(line)?;
+        }
+        writeln!(self.out)
+    }
+
+    /// Up to but not including the line `end`.
+    pub fn print_owed_context(&mut self, end: u64) -> io::Result<()> {
+        let end = end.min(self.last_owed.saturating_add(1));
+        for line in self.first_unprinted()..end {
+            self.print_context_line(line)?;
+        }
+        Ok(())
+    }
+
+    fn print_json(&mut self, cell: Option<Cell>, line: u64, text: &str) -> io::Result<()> {
+        let job = cell.and_then(|cell| self.report.job(cell));
+        let value = JsonMatch {
+            run: cell.map(|cell| cell.run),
+            job_index: cell.map(|cell| cell.job),
+            job: job.map(|job| job.name.as_str()),
+            source: &self.report.logs[self.log].source,
+            line,
+            text,
+        };
+        json::write_value(&value, self.out)
+    }
+
+    fn print_matching_parts(
+        &mut self,
+        cell: Option<Cell>,
+        line: u64,
+        text: &str,
+    ) -> io::Result<()> {
+        let lead = self.leads.of_line(cell, line, ":");
+        for part in self.pattern.regex.find_iter(text) {
+            if !part.is_empty() {
+                let painted = self.paint.with(Ink::Red, part.as_str());
+                writeln!(self.out, "{lead}{painted}")?;
+            }
+        }
+        Ok(())
+    }
+
+    fn print_context_before(&mut self, line: u64, count: u64) -> io::Result<()> {
+        let first = line.saturating_sub(count).max(self.first_unprinted());
+        if let Some(last) = self.last_printed
+            && (last.log != self.log || last.line + 1 != first)
+        {
+            writeln!(self.out, "{}", self.paint.with(Ink::Dim, "--"))?;
+        }
+        for line in first..line {
+            self.print_context_line(line)?;
+        }
+        Ok(())
+    }
+
+    /// The line of this log after the last that was printed.
+    fn first_unprinted(&self) -> u64 {
+        match self.last_printed {
+            Some(last) if last.log == self.log => last.line + 1,
+            _ => 1,
+        }
+    }
+
+    fn print_context_line(&mut self, line: u64) -> io::Result<()> {
+        self.print_lead(line, "-")?;
+        self.print_from_log(line)?;
+        writeln!(self.out)
+    }
+
+    fn print_lead(&mut self, line: u64, separator: &str) -> io::Result<()> {
+        let log = self.log;
+        self.last_printed = Some(Position { log, line });
+        let cell = self.report.cell_at(log, line);
+        write!(self.out, "{}", self.leads.of_line(cell, line, separator))
+    }
+
+    /// A line of any length, a window at a time.
+    fn print_from_log(&mut self, line: u64) -> io::Result<()> {
+        let log = &self.report.logs[self.log];
+        let range = self.lines.range(line);
+        let mut text = String::new();
+        let mut start = range.start;
+        while start < range.end {
+            let length = (range.end - start).min(LINE_CAP as u64);
+            let mut window = log.buffer.read(start, length as usize);
+            drop_split_character(&mut window);
+            log.envelope.text(&window, &mut text);
+            self.print_highlighted(&text)?;
+            start += window.len().max(1) as u64;
+        }
+        Ok(())
+    }
+
+    fn print_highlighted(&mut self, text: &str) -> io::Result<()> {
+        let mut done = 0;
+        if self.paint.colour {
+            for part in self.pattern.regex.find_iter(text) {
+                let before = &text[done..part.start()];
+                let painted = self.paint.with(Ink::Red, part.as_str());
+                write!(self.out, "{before}{painted}")?;
+                done = part.end();
+            }
+        }
+        self.out.write_all(&text.as_bytes()[done..])
+    }
+}
+
+/// A character that the window's end cuts in two is left for the next window.
+fn drop_split_character(window: &mut Vec<u8>) {
+    if let Err(error) = str::from_utf8(window)
+        && error.error_len().is_none()
+        && error.valid_up_to() > 0
+    {
+        window.truncate(error.valid_up_to());
+    }
+}

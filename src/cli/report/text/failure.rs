@@ -1,0 +1,160 @@
+//! One failure in full.
+
+use std::io;
+
+use super::printer::{MESSAGE_WIDTH, Printer, WIDTH};
+use crate::analysis::{Cell, Example, whose, words};
+use crate::cli::paint::Ink;
+use crate::model::{Failure, Finding, Target};
+use crate::text::width::clip;
+
+pub fn print(printer: &mut Printer, failure: &Failure) -> io::Result<()> {
+    let Some(Example { cell, finding }) = Example::of(printer.report, failure) else {
+        return Ok(());
+    };
+    printer.blank_row()?;
+    print_heading(printer, failure, &finding)?;
+    print_details(printer, failure, &finding)?;
+    if printer.report.has_several_cells() {
+        print_jobs_and_runs(printer, failure, cell)?;
+    }
+    print_whose(printer, failure, cell)?;
+    if let Some(reproduce) = &finding.reproduce {
+        print_command(printer, &reproduce.to_string())?;
+    }
+    print_place_in_log(printer, &finding, cell)?;
+    printer.blank_row()?;
+    printer.excerpt(&finding)
+}
+
+fn print_heading(printer: &mut Printer, failure: &Failure, finding: &Finding) -> io::Result<()> {
+    let label = if finding.guess {
+        "Best guess".into()
+    } else if failure.is_cause {
+        format!("Cause ({})", failure.kind.word())
+    } else {
+        format!("Error ({})", failure.kind.word())
+    };
+    let ink = if finding.guess { Ink::Yellow } else { Ink::Red };
+    printer.row(&[
+        (ink, &label),
+        (Ink::Bold, &format!(": {}", failure.message)),
+    ])
+}
+
+fn print_details(printer: &mut Printer, failure: &Failure, finding: &Finding) -> io::Result<()> {
+    if let Some(location) = &finding.location {
+        printer.fact("at", Ink::Cyan, &location.to_string())?;
+    }
+    if let Some(values) = &finding.values {
+        print_value(printer, "want", &values.expected)?;
+        print_value(printer, "got", &values.actual)?;
+    }
+    if finding.items.len() > 1 {
+        printer.list("all", &finding.items)?;
+    }
+    let is_its_file = |target: &Target| match &finding.location {
+        Some(location) => *location.file == **target,
+        None => false,
+    };
+    if !failure.targets.iter().all(is_its_file) {
+        printer.list("for", &failure.targets)?;
+    }
+    if let Some(stream) = &finding.stream {
+        printer.fact("from", Ink::Plain, stream)?;
+    }
+    if !finding.via.is_empty() {
+        printer.fact("via", Ink::Plain, &words::via(finding))?;
+    }
+    Ok(())
+}
+
+fn print_value(printer: &mut Printer, label: &str, value: &str) -> io::Result<()> {
+    // A value of several lines reads better in the excerpt.
+    if value.contains('\n') {
+        return Ok(());
+    }
+    printer.fact(label, Ink::Plain, &clip(value, WIDTH))
+}
+
+/// `cell` is the job that the failure is shown in.
+fn print_jobs_and_runs(printer: &mut Printer, failure: &Failure, cell: Cell) -> io::Result<()> {
+    let report = printer.report;
+    let jobs = if words::is_of_one_job(report, failure) {
+        report.runs[cell.run].jobs[cell.job].name.clone()
+    } else {
+        words::jobs_with(report, failure)
+    };
+    let mut facts = vec![jobs];
+    facts.extend(failure.only_on.clone());
+    if let Some(history) = failure.history {
+        let runs = words::runs_with(report, failure);
+        facts.push(format!("{runs}, {}", words::history(history)));
+    }
+    printer.fact("in", Ink::Plain, &facts.join("; "))
+}
+
+/// `cell` is the job that the failure is shown in.
+fn print_whose(printer: &mut Printer, failure: &Failure, cell: Cell) -> io::Result<()> {
+    let report = printer.report;
+    if let Some(on_base) = whose::on_base(report, failure) {
+        let ink = if failure.on_base == Some(false) {
+            Ink::Red
+        } else {
+            Ink::Plain
+        };
+        printer.fact("base", ink, &on_base)?;
+    }
+    if let Some(since) = failure.since
+        && let Some(text) = whose::since(report, failure)
+    {
+        printer.fact("since", Ink::Plain, &text)?;
+        let commits = whose::commits(report, since);
+        let lines: Vec<String> = commits.iter().map(whose::commit_line).collect();
+        printer.list("", &lines)?;
+    }
+    if let Some(moved) = whose::moved(report, cell) {
+        printer.row(&[
+            (Ink::Dim, "  versions that differ from "),
+            (Ink::Dim, &moved.against),
+        ])?;
+        let lines: Vec<String> = moved.changes.iter().map(whose::change_line).collect();
+        printer.list("", &lines)?;
+    }
+    Ok(())
+}
+
+/// It is never cut, since half a command is of no use.
+fn print_command(printer: &mut Printer, command: &str) -> io::Result<()> {
+    let mut lead = "  redo ";
+    for line in command.lines() {
+        printer.row(&[(Ink::Dim, lead), (Ink::Plain, line)])?;
+        lead = "     │ ";
+    }
+    Ok(())
+}
+
+/// Its line, and that of the finding that may be the cause instead.
+fn print_place_in_log(printer: &mut Printer, finding: &Finding, cell: Cell) -> io::Result<()> {
+    let report = printer.report;
+    let source = &report.logs[finding.extent.log].source;
+    let mut times = String::new();
+    if finding.count > 1 {
+        times = format!("  ({} times)", finding.count);
+    }
+    printer.row(&[
+        (Ink::Dim, "  log  "),
+        (Ink::Plain, &format!("{source}:{}", finding.line)),
+        (Ink::Dim, &times),
+    ])?;
+    if let Some(job) = report.job(cell)
+        && let Some(rival) = job.rival_of(finding)
+    {
+        printer.row(&[
+            (Ink::Dim, "  or   "),
+            (Ink::Yellow, &clip(&rival.message, MESSAGE_WIDTH)),
+            (Ink::Dim, &format!("  (line {})", rival.line)),
+        ])?;
+    }
+    Ok(())
+}

@@ -1,0 +1,166 @@
+//! The top of a report of several jobs: a list for one run, and a matrix for more.
+
+use std::io;
+
+use super::printer::Printer;
+use crate::analysis::words::{self, Look, count};
+use crate::analysis::{Cell, Reading, Report};
+use crate::cli::paint::Ink;
+use crate::model::{Run, Status};
+use crate::text::width::{clip, clip_middle, pad, width};
+
+/// The matrix has a column for this many of the newest runs.
+const MOST_COLUMNS: usize = 100;
+const NAME_WIDTH: usize = 48;
+const EXPLANATION_WIDTH: usize = 100;
+/// Stands before a job's name in the matrix.
+const BULLET: &str = "  · ";
+
+/// `run` is the report's only one.
+pub fn print_one(printer: &mut Printer, run: &Run) -> io::Result<()> {
+    print_heading(printer, run, "")?;
+    printer.test_counts(&run.jobs)?;
+    print_reading(printer)?;
+    printer.blank_row()?;
+
+    let mut cells = printer.report.rows();
+    cells.sort_by_key(|cell| run.jobs[cell.job].status);
+    for (cell, name) in cells.iter().zip(padded_names(printer.report, &cells)) {
+        let job = &run.jobs[cell.job];
+        let look = Look::of(Some(job));
+        let time = job.seconds.map(words::duration).unwrap_or_default();
+        let why = match words::explanation(run, job) {
+            Some(why) => why,
+            None if job.status == Status::Passed => String::new(),
+            None => job.status.word().to_owned(),
+        };
+        printer.row(&[
+            (look.into(), &format!("  {} ", look.sign())),
+            (Ink::Plain, &name),
+            (Ink::Dim, &format!("  {time:>6}  ")),
+            (Ink::Plain, &clip(&why, EXPLANATION_WIDTH)),
+        ])?;
+    }
+    Ok(())
+}
+
+pub fn print_several(printer: &mut Printer) -> io::Result<()> {
+    let report = printer.report;
+    for (index, run) in report.runs.iter().enumerate() {
+        let lead = if run.is_base() {
+            "base".into()
+        } else {
+            words::run_name(report, index)
+        };
+        print_heading(printer, run, &format!("{lead:7}"))?;
+    }
+    if let Some(newest) = report.runs.last() {
+        printer.test_counts(&newest.jobs)?;
+    }
+    print_reading(printer)?;
+    printer.blank_row()?;
+    print_matrix(printer)?;
+
+    let opening_run = report.opening().map_or(0, |cell| cell.run);
+    print_unexplained(printer, &report.runs[opening_run])
+}
+
+fn print_heading(printer: &mut Printer, run: &Run, lead: &str) -> io::Result<()> {
+    let look = Look::Status(run.status());
+    let commit = match words::short_commit(run) {
+        Some(commit) => format!(" ({commit})"),
+        None => String::new(),
+    };
+    printer.row(&[
+        (Ink::Dim, lead),
+        (look.into(), look.sign()),
+        (Ink::Bold, &format!(" {}", run.name)),
+        (Ink::Dim, &commit),
+        (Ink::Plain, &format!(": {}", words::outcome(run))),
+    ])
+}
+
+fn print_reading(printer: &mut Printer) -> io::Result<()> {
+    let sentence = match printer.report.reading {
+        Some(Reading::Runs) => {
+            "The files are taken as reruns of one job; --as jobs takes them as one run."
+        }
+        Some(Reading::Jobs) => {
+            "The files are taken as jobs of one run; --as runs takes them as reruns."
+        }
+        None => return Ok(()),
+    };
+    printer.dim_row(sentence)
+}
+
+/// The jobs' short names, all of one width.
+fn padded_names(report: &Report, cells: &[Cell]) -> Vec<String> {
+    let names = words::short_names(report, cells);
+    let widest = names.iter().map(|name| width(name)).max().unwrap_or(0);
+    let columns = widest.min(NAME_WIDTH);
+    let fit = |name: &String| pad(&clip_middle(name, columns), columns);
+    names.iter().map(fit).collect()
+}
+
+/// A row for each job and a column for each run, and what the signs mean.
+fn print_matrix(printer: &mut Printer) -> io::Result<()> {
+    let report = printer.report;
+    let rows = report.rows();
+    let names = padded_names(report, &rows);
+    let runs = report.newest_runs(MOST_COLUMNS);
+    let columns = report.runs.len().to_string().len();
+
+    let name_width = names.first().map_or(0, |name| width(name));
+    let mut headings = " ".repeat(width(BULLET) + name_width);
+    for run in runs.clone() {
+        headings += &format!(" {:>columns$}", words::run_heading(report, run));
+    }
+    printer.dim_row(&headings)?;
+
+    let mut used_looks = Vec::new();
+    for (&row, name) in rows.iter().zip(names) {
+        let mut parts = vec![(Ink::Plain, format!("{BULLET}{name}"))];
+        for run in runs.clone() {
+            let cell = report.counterpart(row, run);
+            let look = Look::of(cell.and_then(|cell| report.job(cell)));
+            parts.push((look.into(), format!(" {:>columns$}", look.sign())));
+            if !used_looks.contains(&look) {
+                used_looks.push(look);
+            }
+        }
+        let parts: Vec<_> = parts
+            .iter()
+            .map(|(ink, text)| (*ink, text.as_str()))
+            .collect();
+        printer.row(&parts)?;
+    }
+
+    let meaning = |look: &Look| format!("{} {}", look.sign(), look.word());
+    let mut legend: Vec<_> = used_looks.iter().map(meaning).collect();
+    legend.sort();
+    if runs.start > 0 {
+        legend.push(format!("({} not shown)", count(runs.start, "earlier run")));
+    }
+    printer.dim_row(&format!("    {}", legend.join("   ")))
+}
+
+/// The failed jobs that have no cause.
+fn print_unexplained(printer: &mut Printer, run: &Run) -> io::Result<()> {
+    let jobs: Vec<_> = run
+        .jobs
+        .iter()
+        .filter(|job| words::is_unexplained(job))
+        .collect();
+    if !jobs.is_empty() {
+        printer.blank_row()?;
+    }
+    for job in jobs {
+        let why = words::explanation(run, job).unwrap_or_default();
+        printer.row(&[
+            (Ink::Red, "✗ "),
+            (Ink::Plain, &format!("{} in {}: ", job.name, run.name)),
+            (Ink::Yellow, &why),
+        ])?;
+    }
+    Ok(())
+}

@@ -1,0 +1,50 @@
+//! One occurrence of a finding, with all that bears on its rank.
+
+use super::signature;
+use crate::diagnose::lines::{LinePart, Position, Voice};
+use crate::diagnose::rules::RuleId;
+use crate::diagnose::scan::JobHit;
+use crate::model::Finding;
+
+/// One occurrence of a finding, before it is ranked and merged with its repeats.
+#[derive(Clone, Debug)]
+pub struct Candidate {
+    pub finding: Finding,
+    /// The rule that gives it its standing.
+    pub rule: RuleId,
+    /// What it was read from, with the rule that made it.
+    pub hit: JobHit,
+    pub voice: Voice,
+    pub end: LinePart,
+    /// Equal for the candidates of one job that are one finding, if they are also at one line.
+    pub sameness: u64,
+    /// The test that it names.
+    pub test: Option<String>,
+    /// It gives no telling reason, so its signature is that of its test.
+    pub is_known_by_test: bool,
+    /// The file that was being compiled.
+    pub unit: Option<String>,
+    pub is_instantiation: bool,
+    /// It is in a library's header, and none of the project's own code is said to have led there.
+    pub is_in_library: bool,
+    /// The log says that it was ignored, or will be tried again.
+    pub is_excused: bool,
+    /// It is the error that a wrapper reports.
+    pub is_inner: bool,
+    /// It is a wrapper whose inner error was found.
+    pub has_inner: bool,
+    /// A runner says that the test which printed it failed.
+    pub fails_test: bool,
+}
+
+impl Candidate {
+    pub fn headline(&self) -> Position {
+        Position::of_headline(&self.finding)
+    }
+
+    /// Makes a failure with no reason of its own that of the test `id` alone.
+    pub fn sign_by_test(&mut self, id: &str) {
+        self.finding.signature = signature::of_test(id);
+        self.sameness = self.finding.signature;
+    }
+}

@@ -1,0 +1,86 @@
+//! What a finding's other lines add to the groups of its headline.
+
+use super::neighbours::{Row, Rows};
+use crate::diagnose::rules::{Grammar, Groups, Pattern, Rule, has_match};
+
+/// The row beside the headline in which the rule's detail at `index` is found.
+fn row_of_detail<'a>(rule: &Rule, index: usize, rows: &'a Rows) -> Option<&'a Row> {
+    let is_match = |row: &&Row| rule.details[index].matches(&row.text);
+    let mut above = rows.all[..rows.headline].iter();
+    let mut below = rows.all[rows.headline + 1..].iter();
+    if !rule.reach.test_output {
+        return below.find(is_match).or_else(|| above.rfind(is_match));
+    }
+    // Where no line reads as a failure, what a test printed last is likeliest to say why it failed.
+    if index + 1 == rule.details.len() {
+        return below.rfind(is_match).or_else(|| above.rfind(is_match));
+    }
+    below.find(is_match).or_else(|| above.find(is_match))
+}
+
+/// The row after the first that matches `lead`, and after any more of those.
+fn row_after<'a>(lead: &Pattern, rule: &Rule, rows: &'a Rows) -> Option<&'a Row> {
+    let is_lead = |row: &Row| lead.matches(&row.text);
+    let first = rows.all.iter().position(is_lead)?;
+    let row = rows.all[first..].iter().find(|row| !is_lead(row))?;
+    if has_match(&rule.reach.through, &row.text) {
+        return None;
+    }
+    Some(row)
+}
+
+/// Adds the groups that the finding's other lines supply.
+pub fn with_details<'a>(mut groups: Groups<'a>, rule: &'a Rule, rows: &Rows) -> Groups<'a> {
+    if rule.reach.grammar == Some(Grammar::Python) {
+        groups.push("message", &rows.all[rows.headline].text);
+    }
+    if let Some(lead) = &rule.after_line
+        && let Some(row) = row_after(lead, rule, rows)
+    {
+        groups.push("detail", &row.text);
+    }
+    for (index, detail) in rule.details.iter().enumerate() {
+        if let Some(row) = row_of_detail(rule, index, rows) {
+            groups.append(detail.groups(&row.text).unwrap_or_default());
+        }
+    }
+    if rule.reach.grammar == Some(Grammar::Title) {
+        groups.push("case", &title_below(rows));
+    }
+    groups
+}
+
+/// The rest of a title that goes on below the headline, one level of suite to a line, and ends with a colon.
+fn title_below(rows: &Rows) -> String {
+    const DEEPEST: usize = 20;
+    if rows.all[rows.headline].text.ends_with(':') {
+        return String::new();
+    }
+    let mut levels = Vec::new();
+    for row in rows.all[rows.headline + 1..].iter().take(DEEPEST) {
+        let text = row.text.trim();
+        if let Some(last) = text.strip_suffix(':') {
+            levels.push(last);
+            return levels.join(" ");
+        }
+        if text.is_empty() {
+            break;
+        }
+        levels.push(text);
+    }
+    String::new()
+}
+
+/// The row to point the reader at, which need not be the one that the rule matched.
+pub fn shown_headline<'a>(rule: &Rule, rows: &'a Rows) -> &'a Row {
+    if let Some(pattern) = &rule.headline
+        && let Some(row) = rows.shown().iter().find(|row| pattern.matches(&row.text))
+    {
+        return row;
+    }
+    if !rows.is_headline_apart {
+        return &rows.all[rows.headline];
+    }
+    let telling = (0..rule.details.len()).find_map(|index| row_of_detail(rule, index, rows));
+    telling.unwrap_or(&rows.all[0])
+}

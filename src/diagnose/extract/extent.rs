@@ -1,0 +1,271 @@
+//! Which lines around a headline belong to its finding.
+
+use super::body::Body;
+
+use super::neighbours::{Neighbours, Row, Rows};
+use super::python;
+use crate::diagnose::lines::{LinePart, indent};
+use crate::diagnose::rules::{Grammar, Meaning, Pattern, Reach, Rule, Wording, has_match};
+use crate::model::Span;
+
+const MOST_BEFORE: usize = 200;
+const MOST_OF_OUTPUT: usize = 200;
+/// A result this many lines after a test's output is one piece with it.
+const NEAR: u64 = 2;
+/// How far above the other lines the one that matches `from` may be.
+const MOST_TO_START: usize = 6;
+/// How many lines of a message are passed over on the way to its stack.
+const MOST_TO_STACK: usize = 60;
+
+/// What a runner's reader knows of the line.
+#[derive(Clone, Copy, Default)]
+pub struct TestSetting<'a> {
+    /// The file or class that the runner named last.
+    pub scope: Option<&'a str>,
+    /// What the test that is reported here printed.
+    pub output: Option<Span>,
+    /// The lines under the headline are other tests'.
+    pub is_output_whole: bool,
+}
+
+/// The finding's lines, unless they show that the rule does not apply.
+pub fn read(
+    neighbours: &mut Neighbours,
+    headline: Row,
+    setting: TestSetting,
+    rule: &Rule,
+    wording: &Wording,
+) -> Option<Rows> {
+    let mut printed = Vec::new();
+    let mut above = Vec::new();
+    match setting.output {
+        Some(output) if rule.reach.test_output => printed = end_of_output(neighbours, output),
+        _ => above = lines_above(neighbours, headline.at, &rule.reach),
+    }
+    let mut rows = with_lines_below(neighbours, above, headline, rule, wording)?;
+    // A report under the headline says more than what the test printed before it.
+    if !printed.is_empty() && (rows.all.len() == 1 || setting.is_output_whole) {
+        let headline = rows.all.into_iter().next()?;
+        rows = with_output(headline, printed);
+    }
+
+    let any_row_matches = |pattern: &Pattern| rows.all.iter().any(|row| pattern.matches(&row.text));
+    let has_what_it_needs = rule.needs.as_ref().is_none_or(any_row_matches);
+    if !has_what_it_needs || rule.unless.as_ref().is_some_and(any_row_matches) {
+        return None;
+    }
+    Some(rows)
+}
+
+/// `all` is the rows above the headline.
+fn with_lines_below(
+    neighbours: &mut Neighbours,
+    mut all: Vec<Row>,
+    headline: Row,
+    rule: &Rule,
+    wording: &Wording,
+) -> Option<Rows> {
+    let mut position = all.len();
+    if rule.reach.grammar == Some(Grammar::Python) {
+        all.push(headline);
+        position = python::read_traceback(neighbours, &mut all, rule, wording)?;
+    } else {
+        let below = lines_below(neighbours, &headline, rule, wording);
+        all.push(headline);
+        all.extend(below);
+    }
+    Some(Rows::new(all, position))
+}
+
+/// The last lines of a test's output, without any blank ones after them.
+fn end_of_output(neighbours: &mut Neighbours, output: Span) -> Vec<Row> {
+    let mut rows = Vec::new();
+    let mut at = LinePart::start_of(output.last + 1);
+    while rows.len() < MOST_OF_OUTPUT
+        && let Some(row) = neighbours.above(at)
+        && row.at.line >= output.first
+    {
+        at = row.at;
+        rows.push(row);
+    }
+    rows.reverse();
+    drop_blank_end(&mut rows);
+    rows
+}
+
+fn with_output(headline: Row, mut printed: Vec<Row>) -> Rows {
+    let is_apart = printed
+        .last()
+        .is_some_and(|last| last.at.line + NEAR < headline.at.line);
+    let position = printed.partition_point(|row| row.at < headline.at);
+    printed.insert(position, headline);
+    Rows {
+        is_headline_apart: is_apart,
+        ..Rows::new(printed, position)
+    }
+}
+
+fn drop_blank_end(rows: &mut Vec<Row>) {
+    while rows.last().is_some_and(|row| row.text.is_empty()) {
+        rows.pop();
+    }
+}
+
+fn lines_above(neighbours: &mut Neighbours, headline: LinePart, reach: &Reach) -> Vec<Row> {
+    // The nearest comes first, until the end.
+    let mut rows: Vec<Row> = Vec::new();
+    let mut top = headline;
+    while let Some(before) = &reach.before
+        && rows.len() < MOST_BEFORE
+        && let Some(row) = neighbours.above(top)
+        && before.matches(&row.text)
+    {
+        top = row.at;
+        rows.push(row);
+    }
+    if let Some(from) = &reach.from {
+        rows.extend(lines_up_to(neighbours, top, from).unwrap_or_default());
+    }
+    // Source that is quoted at the top belongs to the diagnostic before.
+    while reach.snippet && rows.last().is_some_and(|row| has_gutter(&row.text)) {
+        rows.pop();
+    }
+    drop_blank_end(&mut rows);
+    rows.reverse();
+    rows
+}
+
+/// The lines above `line`, nearest first, as far as one that matches `start`.
+fn lines_up_to(
+    neighbours: &mut Neighbours,
+    mut line: LinePart,
+    start: &Pattern,
+) -> Option<Vec<Row>> {
+    let mut rows = Vec::new();
+    for _ in 0..MOST_TO_START {
+        let row = neighbours.above(line)?;
+        let is_start = start.matches(&row.text);
+        line = row.at;
+        rows.push(row);
+        if is_start {
+            return Some(rows);
+        }
+    }
+    None
+}
+
+fn lines_below(
+    neighbours: &mut Neighbours,
+    headline: &Row,
+    rule: &Rule,
+    wording: &Wording,
+) -> Vec<Row> {
+    let reach = &rule.reach;
+    let depth = indent(&headline.text);
+    let mut body = Body::new(rule);
+    let mut bottom = headline.at;
+    let mut blanks = 0;
+    let mut has_ended = false;
+    let mut has_message = false;
+    let mut has_stack = false;
+    while !has_ended
+        && body.lines() < reach.limit
+        && let Some(row) = neighbours.below(bottom)
+    {
+        if has_match(&reach.until, &row.text) {
+            has_ended = true;
+            break;
+        }
+        has_ended = has_match(&reach.through, &row.text);
+        blanks = if row.text.is_empty() { blanks + 1 } else { 0 };
+        let belongs = if has_ended || reach.takes_all() {
+            true
+        } else if row.text.is_empty() {
+            blanks <= reach.gap
+        } else {
+            let awaits_stack = has_message && !has_stack;
+            has_form_of_body(neighbours, &row, depth, rule, wording)
+                || (awaits_stack && leads_to_stack(neighbours, &row, reach, wording))
+        };
+        if !belongs {
+            break;
+        }
+        if reach.to_stack && !has_stack {
+            has_message |= rule.needs.is_none() || has_match(&rule.needs, &row.text);
+            has_stack = wording.is_frame(&row.text);
+        }
+        bottom = row.at;
+        body.push(row);
+    }
+
+    let mut rows = if reach.takes_all() && !has_ended && body.is_long() {
+        body.into_trusted_rows()
+    } else {
+        body.into_rows()
+    };
+    drop_blank_end(&mut rows);
+    rows
+}
+
+/// Whether a row of text has a form that belongs under a headline which is indented by `depth`.
+fn has_form_of_body(
+    neighbours: &mut Neighbours,
+    row: &Row,
+    depth: usize,
+    rule: &Rule,
+    wording: &Wording,
+) -> bool {
+    let reach = &rule.reach;
+    if reach.indented && indent(&row.text) > depth {
+        return true;
+    }
+    if has_match(&reach.body, &row.text) {
+        return true;
+    }
+    if rule.role == Meaning::Error && wording.continues_trace(&row.text) {
+        return true;
+    }
+    reach.snippet && is_snippet(neighbours, row)
+}
+
+/// Whether a stack frame soon follows a row, before the finding's `until`.
+fn leads_to_stack(
+    neighbours: &mut Neighbours,
+    row: &Row,
+    reach: &Reach,
+    wording: &Wording,
+) -> bool {
+    let mut at = row.at;
+    for _ in 0..MOST_TO_STACK {
+        let Some(next) = neighbours.below(at) else {
+            return false;
+        };
+        if has_match(&reach.until, &next.text) {
+            return false;
+        }
+        if wording.is_frame(&next.text) {
+            return true;
+        }
+        at = next.at;
+    }
+    false
+}
+
+/// Whether a row quotes source or marks a place in it. Without a gutter, only the mark under it gives a quote away.
+fn is_snippet(neighbours: &mut Neighbours, row: &Row) -> bool {
+    if has_gutter(&row.text) || is_underline(&row.text) {
+        return true;
+    }
+    let next = neighbours.below(row.at);
+    next.is_some_and(|next| is_underline(&next.text))
+}
+
+fn has_gutter(text: &str) -> bool {
+    let is_in_gutter = |character: char| character.is_ascii_digit() || " >+".contains(character);
+    text.trim_start_matches(is_in_gutter)
+        .starts_with(['|', '│'])
+}
+
+fn is_underline(text: &str) -> bool {
+    text.bytes().all(|byte| b"^~- \t".contains(&byte)) && text.contains(['^', '~'])
+}

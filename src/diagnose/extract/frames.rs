@@ -1,0 +1,275 @@
+//! A finding's frames: the places in its stack trace, or in its chain of instantiations, includes or calls.
+
+use std::sync::LazyLock;
+
+use super::neighbours::Row;
+use super::path::file_name;
+use super::symbols;
+use crate::diagnose::rules::{Groups, Pattern, Phrase, PhraseRole, Wording};
+use crate::model::{Frame, Location};
+use crate::text::width::clip;
+
+const LONGEST_PATH: usize = 1000;
+const LONGEST_NAME: usize = 200;
+/// Past this many frames, only the project's own are kept, and past twice as many none.
+const MOST_FRAMES: usize = 150;
+
+/// A file and a line, in any of the ways in which frames write them.
+static PLACE: LazyLock<Pattern> = LazyLock::new(|| {
+    let file = r#"(?:file://)?(?<file>(?:\b[A-Za-z]:\\)?[^\s:"()]+\.[A-Za-z]\w*)"#;
+    let line = r#"(?:", line |:line |:|\(| )(?<line>\d+)(?::(?<column>\d+))?"#;
+    Pattern::from(format!("{file}{line}"))
+});
+
+#[derive(Default)]
+pub struct Trace {
+    pub frames: Vec<Frame>,
+    /// They lead through templates, so the error's own place says little of the mistake.
+    pub is_instantiation: bool,
+    /// It is in a library's header, and none of the project's own code is said to have led there.
+    pub is_in_library: bool,
+    /// The file that was being compiled.
+    pub unit: Option<String>,
+}
+
+impl Trace {
+    /// The first frame that is the project's own, or else the first.
+    pub fn best_frame(&self) -> Option<&Frame> {
+        let own = self.frames.iter().find(|frame| frame.is_own);
+        own.or(self.frames.first())
+    }
+}
+
+/// One exception of a chain, or one thread.
+#[derive(Default)]
+struct Section {
+    heading: Option<String>,
+    frames: Vec<Frame>,
+    is_innermost_last: bool,
+    /// Those with more come first.
+    precedence: usize,
+}
+
+/// The location in the groups `file`, `line` and `column`.
+pub fn location_in(groups: &Groups) -> Option<Location> {
+    Some(Location {
+        file: clip(groups.get("file")?, LONGEST_PATH),
+        line: groups.number("line"),
+        column: groups.number("column"),
+    })
+}
+
+/// The frames of some rows. `named` is the place that the row at `headline` gives.
+pub fn read(rows: &[Row], headline: usize, named: Option<Location>, wording: &Wording) -> Trace {
+    let mut frames = in_stacks(rows, wording);
+    let (above, below) = rows.split_at(headline.min(rows.len()));
+    // A chain below an error that has one above it belongs to a note.
+    let mut origins = places(above, PhraseRole::Origin, wording);
+    if origins.is_empty() {
+        origins = places(below, PhraseRole::Origin, wording);
+    }
+    let mut includes = places(above, PhraseRole::Include, wording);
+    let unit = unit_of(&includes, &origins, named.as_ref(), wording);
+    let is_instantiation = !origins.is_empty();
+    // Including a template does not instantiate it.
+    let leading = if is_instantiation {
+        &origins
+    } else {
+        &includes
+    };
+    let is_led_by_own_code = leading.iter().any(|frame| frame.is_own);
+    let is_in_library = match &named {
+        Some(place) => is_library_header(&place.file, wording) && !is_led_by_own_code,
+        None => false,
+    };
+    if let Some(innermost) = includes.first_mut() {
+        innermost.heading = Some("Included from".into());
+    }
+    frames.append(&mut origins);
+    frames.append(&mut includes);
+
+    if let Some(location) = named {
+        let line = rows.get(headline).map_or(0, |row| row.at.line);
+        put_first(location, line, &mut frames, wording);
+    }
+    drop_excess(&mut frames);
+    Trace {
+        frames,
+        is_instantiation,
+        is_in_library,
+        unit,
+    }
+}
+
+/// The file that was being compiled: the outermost, or if that is a library's header, the project's own that led there.
+fn unit_of(
+    includes: &[Frame],
+    origins: &[Frame],
+    named: Option<&Location>,
+    wording: &Wording,
+) -> Option<String> {
+    let outermost = match includes.last() {
+        Some(frame) => &frame.location,
+        None => named?,
+    };
+    if !is_library_header(&outermost.file, wording) {
+        return Some(outermost.file.clone());
+    }
+    let origin = origins.iter().rfind(|frame| frame.is_own)?;
+    Some(origin.location.file.clone())
+}
+
+fn drop_excess(frames: &mut Vec<Frame>) {
+    let mut kept = 0;
+    frames.retain(|frame| {
+        let has_room = kept < MOST_FRAMES || (frame.is_own && kept < 2 * MOST_FRAMES);
+        if has_room {
+            kept += 1;
+        }
+        has_room
+    });
+}
+
+fn is_library_header(path: &str, wording: &Wording) -> bool {
+    is_header(path) && wording.is_library(path)
+}
+
+/// Those of the C++ library have no extension.
+fn is_header(path: &str) -> bool {
+    const EXTENSIONS: [&str; 9] = ["h", "hh", "hpp", "hxx", "cuh", "inc", "inl", "ipp", "tcc"];
+    match file_name(path).rsplit_once('.') {
+        Some((_, extension)) => EXTENSIONS.contains(&extension),
+        None => true,
+    }
+}
+
+fn put_first(location: Location, line: u64, frames: &mut Vec<Frame>, wording: &Wording) {
+    let is_same = |frame: &Frame| {
+        frame.location.line == location.line && frame.location.file_name() == location.file_name()
+    };
+    let mut first = Frame {
+        is_own: !wording.is_library(&location.file),
+        location: location.clone(),
+        function: None,
+        line,
+        heading: None,
+    };
+    if let Some(position) = frames.iter().position(is_same) {
+        first.function.clone_from(&frames[position].function);
+        first.is_own &= frames[position].is_own;
+        if position == 0 {
+            frames.remove(0);
+        }
+    }
+    frames.insert(0, first);
+}
+
+/// The parts of the trace in some rows that have frames, the most telling first.
+fn sections(rows: &[Row], wording: &Wording) -> Vec<Section> {
+    let mut sections = Vec::new();
+    let mut section = Section::default();
+    let mut since_frame = 0;
+    for (index, row) in rows.iter().enumerate() {
+        if let Some(phrase) = wording.frame(&row.text) {
+            if let Some(frame) = frame_of(phrase, row, &rows[since_frame..index], wording) {
+                section.is_innermost_last = phrase.innermost_last;
+                section.frames.push(frame);
+                since_frame = index + 1;
+            }
+        } else if index > 0
+            && let Some(next) = section_at(&row.text, index, wording)
+        {
+            sections.push(std::mem::replace(&mut section, next));
+        }
+    }
+    sections.push(section);
+    sections.retain(|section| !section.frames.is_empty());
+    sections.sort_by_key(|section| std::cmp::Reverse(section.precedence));
+
+    sections
+}
+
+/// The frames of all the stacks in some rows, each stack with its innermost first.
+fn in_stacks(rows: &[Row], wording: &Wording) -> Vec<Frame> {
+    let sections = sections(rows, wording);
+    let has_several = sections.len() > 1;
+    let mut frames = Vec::new();
+    for mut section in sections {
+        if section.is_innermost_last {
+            section.frames.reverse();
+        }
+        if has_several {
+            // The first part as printed is that of the finding's own message, which needs no repeating at the top.
+            if section.heading.is_none() && !frames.is_empty() {
+                section.heading = rows.first().map(|row| heading_of(&row.text));
+            }
+            section.frames[0].heading = section.heading;
+        }
+        frames.append(&mut section.frames);
+    }
+    frames
+}
+
+/// The part of a trace that starts on the row at `index`, if one does.
+fn section_at(text: &str, index: usize, wording: &Wording) -> Option<Section> {
+    // The last cause that is printed is the root of the others.
+    let precedence = if wording.has(PhraseRole::CausedBy, text) {
+        index
+    } else if wording.is_trace_link(text) {
+        0
+    } else {
+        wording.find(PhraseRole::Section, text)?.precedence.into()
+    };
+    Some(Section {
+        heading: Some(heading_of(text)),
+        precedence,
+        ..Section::default()
+    })
+}
+
+fn heading_of(text: &str) -> String {
+    clip(text.trim().trim_end_matches(':'), LONGEST_NAME)
+}
+
+/// The frames of the rows that have one `role`, innermost first.
+fn places(rows: &[Row], role: PhraseRole, wording: &Wording) -> Vec<Frame> {
+    let mut frames = Vec::new();
+    let mut is_innermost_last = true;
+    for row in rows {
+        if let Some(phrase) = wording.find(role, &row.text)
+            && let Some(mut frame) = frame_of(phrase, row, &[], wording)
+        {
+            // The rest of such a line is types, which may name anything.
+            frame.is_own = !wording.is_library(&frame.location.file);
+            is_innermost_last &= phrase.innermost_last;
+            frames.push(frame);
+        }
+    }
+    if is_innermost_last {
+        frames.reverse();
+    }
+    frames
+}
+
+/// `above` is the rows since the frame before.
+fn frame_of(phrase: &Phrase, row: &Row, above: &[Row], wording: &Wording) -> Option<Frame> {
+    let mut location = None;
+    if phrase.pattern.names_a_place() {
+        location = location_in(&phrase.pattern.groups(&row.text)?);
+    }
+    let location = location.or_else(|| location_in(&PLACE.groups(&row.text)?))?;
+    let mut function = None;
+    if let Some(pattern) = &phrase.function {
+        let mut rows = [row].into_iter().chain(above.iter().rev());
+        let groups = rows.find_map(|row| pattern.groups(&row.text));
+        let name = groups.as_ref().and_then(|groups| groups.get("function"));
+        function = name.map(|name| clip(&symbols::tidy(name), LONGEST_NAME));
+    }
+    Some(Frame {
+        is_own: !wording.is_library(&row.text) && !wording.is_library(&location.file),
+        location,
+        function,
+        line: row.at.line,
+        heading: None,
+    })
+}

@@ -1,0 +1,25 @@
+//! From a hit to a candidate: its extent, message, location and signature.
+
+mod body;
+mod candidate;
+mod details;
+mod extent;
+mod extractor;
+mod frames;
+mod message;
+mod neighbours;
+mod path;
+mod python;
+mod reading;
+mod signature;
+pub mod symbols;
+mod trace;
+mod values;
+pub mod volatile;
+
+pub use candidate::Candidate;
+pub use extent::TestSetting;
+pub use extractor::Extractor;
+pub use path::file_name;
+pub use reading::{MOST_ITEMS, unmatched_error};
+pub use trace::best_frame;

@@ -1,0 +1,106 @@
+//! The lines next to a headline that are in its voice, with as much of their prefix left off as it had.
+
+use crate::diagnose::lines::{JobLines, LinePart, Prefixes, Voice};
+use crate::model::Span;
+
+/// How many lines in other voices may come between two lines of one finding.
+const MOST_FOREIGN: usize = 200;
+
+pub struct Row {
+    pub at: LinePart,
+    pub text: String,
+}
+
+/// The lines of one finding.
+pub struct Rows {
+    /// Never empty.
+    pub all: Vec<Row>,
+    /// The position of the headline.
+    pub headline: usize,
+    /// The headline is the last of them, and other tests' lines lie between it and the others.
+    pub is_headline_apart: bool,
+}
+
+impl Rows {
+    pub fn new(all: Vec<Row>, headline: usize) -> Self {
+        Self {
+            all,
+            headline,
+            is_headline_apart: false,
+        }
+    }
+
+    pub fn last(&self) -> &Row {
+        &self.all[self.all.len() - 1]
+    }
+
+    /// Those in the finding's extent.
+    pub fn shown(&self) -> &[Row] {
+        if self.is_headline_apart {
+            &self.all[..self.headline]
+        } else {
+            &self.all
+        }
+    }
+}
+
+pub struct Neighbours<'a, 'job> {
+    pub lines: &'a mut JobLines<'job>,
+    pub prefixes: &'a Prefixes,
+    /// A finding ends with its step.
+    pub within: Span,
+    pub voice: Voice,
+    /// The rule matched the headline with its level.
+    pub keeps_level: bool,
+    /// How many blanks a wrapper put before the headline.
+    pub margin: usize,
+}
+
+impl Neighbours<'_, '_> {
+    pub fn above(&mut self, mut at: LinePart) -> Option<Row> {
+        for _ in 0..MOST_FOREIGN {
+            at = self.lines.above(self.within, at)?;
+            if let Some(row) = self.row_in_voice(at) {
+                return Some(row);
+            }
+        }
+        None
+    }
+
+    pub fn below(&mut self, mut at: LinePart) -> Option<Row> {
+        for _ in 0..MOST_FOREIGN {
+            at = self.lines.below(self.within, at)?;
+            if let Some(row) = self.row_in_voice(at) {
+                return Some(row);
+            }
+        }
+        None
+    }
+
+    /// The line, unless it is in another voice.
+    fn row_in_voice(&mut self, at: LinePart) -> Option<Row> {
+        let log = self.within.log;
+        if !self.voice.joins(self.lines.voice(log, at, self.prefixes)) {
+            return None;
+        }
+        let text = without_margin(self.lines.get(log, at), self.prefixes, self.margin);
+        let layers = self.prefixes.peel(text);
+        let start = if self.keeps_level {
+            layers.speaker
+        } else {
+            layers.level
+        };
+        let text = text[start..].trim_end().to_owned();
+        Some(Row { at, text })
+    }
+}
+
+/// A line without up to `margin` of the blanks that follow its speaker.
+pub fn without_margin<'a>(text: &'a str, prefixes: &Prefixes, margin: usize) -> &'a str {
+    if margin == 0 {
+        return text;
+    }
+    let spoken = prefixes.spoken(text);
+    let blanks = spoken.len() - spoken.trim_ascii_start().len();
+    &spoken[blanks.min(margin)..]
+}

@@ -1,0 +1,68 @@
+//! The grammar of Python's chained tracebacks, in which the error comes last.
+
+use super::neighbours::{Neighbours, Row, Rows};
+use crate::diagnose::lines::indent;
+use crate::diagnose::rules::{Rule, Wording};
+
+const MOST_LINES: usize = 2000;
+/// The program's standard output can land in the middle of a traceback.
+const MOST_STRAY_LINES: usize = 100;
+
+/// Reads on from the last of `rows`, which starts a traceback, through every chained one. Returns the position of the
+/// last exception.
+pub fn read_traceback(
+    neighbours: &mut Neighbours,
+    rows: &mut Vec<Row>,
+    rule: &Rule,
+    wording: &Wording,
+) -> Option<usize> {
+    let depth = indent(&rows.last()?.text);
+    let mut exception = None;
+    let mut in_frames = true;
+    let mut blanks = 0;
+    let mut strays = 0;
+    while rows.len() < MOST_LINES
+        && let Some(row) = neighbours.below(rows.last()?.at)
+    {
+        blanks = if row.text.is_empty() { blanks + 1 } else { 0 };
+        let has_text = blanks == 0;
+        let starts_again = in_frames && rule.pattern.matches(&row.text);
+        if wording.is_trace_link(&row.text) || starts_again {
+            in_frames = true;
+        } else if blanks > 1 || (has_text && !in_frames) {
+            break;
+        } else if has_text && indent(&row.text) <= depth && !wording.is_frame(&row.text) {
+            if names_exception(&row.text) {
+                exception = Some(rows.len());
+                in_frames = false;
+            } else if strays == MOST_STRAY_LINES {
+                break;
+            } else {
+                strays += 1;
+            }
+        }
+        rows.push(row);
+    }
+    let last_frame = || rows.iter().rposition(|row| indent(&row.text) > depth);
+    let last = exception.or_else(last_frame)?;
+    rows.truncate(last + 1);
+    Some(last)
+}
+
+/// The first exception of a chain that ends with the headline.
+pub fn first_exception<'a>(rows: &'a Rows, wording: &Wording) -> Option<&'a str> {
+    let above = &rows.all[..rows.headline];
+    let link = above
+        .iter()
+        .position(|row| wording.is_trace_link(&row.text))?;
+    let mut texts = above[..link].iter().map(|row| row.text.trim());
+    texts.rfind(|text| !text.is_empty())
+}
+
+fn names_exception(text: &str) -> bool {
+    let name = text.trim().split(':').next().unwrap_or_default();
+    let is_dotted = name
+        .bytes()
+        .all(|byte| byte.is_ascii_alphanumeric() || b"_.<>".contains(&byte));
+    is_dotted && name.bytes().any(|byte| byte.is_ascii_lowercase())
+}

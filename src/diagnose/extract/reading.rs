@@ -1,0 +1,218 @@
+//! What one rule makes of one line and its neighbours.
+
+use super::candidate::Candidate;
+use super::details::{shown_headline, with_details};
+use super::extent::{self, TestSetting};
+use super::frames::{self, Trace};
+use super::neighbours::{Neighbours, Row, Rows};
+use super::signature::{self, Reason, Signed};
+use super::{message, symbols, values};
+use crate::diagnose::rules::{Groups, Meaning, Rule, Rules, Wording, template};
+use crate::diagnose::scan::JobHit;
+use crate::model::{Finding, Kind, Role, Span};
+use crate::text::width::clip;
+
+const LONGEST_NAME: usize = 1000;
+pub const MOST_ITEMS: usize = 500;
+
+/// What becomes of a match once the lines around it have been read.
+pub enum Outcome {
+    Found(Box<Candidate>),
+    /// The rule applies, and says that the line is no finding.
+    Nothing,
+    /// The lines around it show that the rule does not apply.
+    Declined,
+}
+
+/// `hit` has the rule to read by.
+pub fn read(
+    rules: &Rules,
+    hit: JobHit,
+    headline: Row,
+    setting: TestSetting,
+    neighbours: &mut Neighbours,
+) -> Outcome {
+    let rule = rules.get(hit.rule);
+    let wording = rules.wording();
+    let Some(groups) = rule.pattern.groups(&headline.text) else {
+        return Outcome::Declined;
+    };
+    let Some(rows) = extent::read(neighbours, headline, setting, rule, wording) else {
+        return Outcome::Declined;
+    };
+    let Some(role) = rule.role.role() else {
+        return Outcome::Nothing;
+    };
+
+    let mut groups = with_details(groups, rule, &rows);
+    groups.push("scope", setting.scope.unwrap_or_default());
+    let trace = trace_of(rule, &groups, &rows, wording);
+    let mut finding = describe(rule, &groups, &rows, neighbours, wording);
+    finding.role = role;
+    finding.location = trace.best_frame().map(|frame| frame.location.clone());
+    let test = test_name(rule, &groups);
+    if test.is_some() {
+        finding.reason = message::reason(rule, &groups, &rows, wording);
+    }
+    let signed = sign(rule, &groups, &finding, &trace, test.as_deref(), wording);
+    let by_test = || Signed::by(signature::of_test(test.as_deref().unwrap_or_default()));
+    let is_known_by_test = signed.is_none();
+    let signed = signed.unwrap_or_else(by_test);
+    finding.signature = signed.signature;
+    finding.message = clip(&finding.message, message::LONGEST);
+    finding.reason = finding.reason.map(|reason| clip(&reason, message::LONGEST));
+    finding.frames = trace.frames;
+    Outcome::Found(Box::new(Candidate {
+        finding,
+        rule: hit.rule,
+        hit,
+        voice: neighbours.voice,
+        end: rows.last().at,
+        sameness: signed.sameness,
+        test,
+        is_known_by_test,
+        unit: trace.unit,
+        is_instantiation: trace.is_instantiation && rule.kind == Kind::Compile,
+        is_in_library: trace.is_in_library,
+        is_excused: rule.role == Meaning::Error && is_excused(&rows, neighbours, wording),
+        is_inner: false,
+        has_inner: false,
+        fails_test: false,
+    }))
+}
+
+/// The finding, but for its role, its places and its signature.
+fn describe(
+    rule: &Rule,
+    groups: &Groups,
+    rows: &Rows,
+    neighbours: &mut Neighbours,
+    wording: &Wording,
+) -> Finding {
+    let log = neighbours.within.log;
+    let shown = rows.shown();
+    let extent = Span {
+        log,
+        first: shown[0].at.line,
+        last: shown[shown.len() - 1].at.line,
+    };
+    let message = message::compose(rule, groups, rows, wording);
+    let mut finding = Finding::new(message, 0, extent);
+    finding.kind = rule.kind;
+    finding.tool.clone_from(&rule.tool);
+    finding.rule = rule.id();
+    finding.guess = rule.guesses();
+    finding.line = shown_headline(rule, rows).at.line;
+    finding.items = items(rule, groups, rows);
+    if let Some(target) = groups.get("target") {
+        finding.targets.push(clip(target, LONGEST_NAME).into());
+    }
+    let may_be_assertion = matches!(rule.kind, Kind::Test | Kind::Crash | Kind::Other);
+    if may_be_assertion && rule.role == Meaning::Error {
+        finding.values = values::read(&rows.all, wording);
+    }
+    if neighbours.voice.is_named() {
+        let headline = rows.all[rows.headline].at;
+        let name = neighbours
+            .lines
+            .voice_name(log, headline, &wording.prefixes);
+        finding.stream = name.map(|name| clip(&name, LONGEST_NAME));
+    }
+    finding
+}
+
+fn trace_of(rule: &Rule, groups: &Groups, rows: &Rows, wording: &Wording) -> Trace {
+    let named = frames::location_in(groups);
+    // Where the code was when the machine failed under it says nothing.
+    if rule.kind == Kind::Infrastructure {
+        let headline_alone = &rows.all[rows.headline..=rows.headline];
+        return frames::read(headline_alone, 0, named, wording);
+    }
+    frames::read(&rows.all, rows.headline, named, wording)
+}
+
+fn test_name(rule: &Rule, groups: &Groups) -> Option<String> {
+    let name = match &rule.id {
+        Some(id) => template::fill(id, groups),
+        None => groups.get("test")?.to_owned(),
+    };
+    if name.is_empty() {
+        return None;
+    }
+    Some(clip(&name, LONGEST_NAME))
+}
+
+/// `None` if it is known only by its test.
+fn sign(
+    rule: &Rule,
+    groups: &Groups,
+    finding: &Finding,
+    trace: &Trace,
+    test: Option<&str>,
+    wording: &Wording,
+) -> Option<Signed> {
+    if let Some(symbol) = groups.get("symbol") {
+        return Some(Signed::by(signature::of_symbol(rule.kind, symbol)));
+    }
+    if let Some(test) = test {
+        if rule.is_custom {
+            return Some(Signed::by(signature::of_test(test)));
+        }
+        let text = finding.reason.as_deref()?;
+        let reason = Reason {
+            text,
+            values: finding.values.as_ref(),
+            frame: trace.best_frame(),
+            is_blame: wording.passes_the_blame(rule.kind, text),
+        };
+        return signature::of_reason(rule.kind, &reason, test);
+    }
+
+    let location = finding.location.as_ref();
+    let mut signed = Signed::by(signature::of_message(rule.kind, &finding.message, location));
+    if let Some(location) = location
+        && rule.kind == Kind::Compile
+    {
+        if trace.is_instantiation {
+            signed.sameness = signature::of_mistake(location);
+        }
+        if let Some(stream) = &finding.stream {
+            signed.sameness = signature::in_stream(signed.sameness, stream);
+        }
+    }
+    Some(signed)
+}
+
+fn items(rule: &Rule, groups: &Groups, rows: &Rows) -> Vec<String> {
+    let tidy = |item: &str| clip(&symbols::tidy(item.trim_matches('"')), message::LONGEST);
+    let Some(pattern) = &rule.items else {
+        return Vec::from_iter(groups.get("symbol").map(tidy));
+    };
+    let listed = rows.all.iter().filter_map(|row| pattern.groups(&row.text));
+    let items = listed.filter_map(|groups| groups.get("item").map(tidy));
+    items.take(MOST_ITEMS).collect()
+}
+
+/// Whether the headline, the finding's last line or the next line of text is an excuse.
+fn is_excused(rows: &Rows, neighbours: &mut Neighbours, wording: &Wording) -> bool {
+    let last = rows.last();
+    let mut next = neighbours.below(last.at);
+    if let Some(blank) = next.take_if(|row| row.text.is_empty()) {
+        next = neighbours.below(blank.at);
+    }
+    let mut rows = [&rows.all[rows.headline], last].into_iter().chain(&next);
+    rows.any(|row| wording.is_excuse(&row.text))
+}
+
+/// A guess at lines that no rule matched. The last of them, `text`, is the headline.
+pub fn unmatched_error(text: &str, extent: Span) -> Finding {
+    let message = message::tidy(text);
+    let signature = signature::of_message(Kind::Other, &message, None);
+    Finding {
+        role: Role::Error,
+        tool: "unknown".into(),
+        rule: Finding::LAST_OUTPUT_RULE.into(),
+        guess: true,
+        ..Finding::new(clip(&message, message::LONGEST), signature, extent)
+    }
+}

@@ -1,0 +1,149 @@
+//! A finding's identity, with what varies between jobs and runs removed.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+use super::{symbols, volatile};
+use crate::model::{Frame, Kind, Location, Values};
+
+const PUNCTUATION: [char; 16] = [
+    '\'', '"', '`', '‘', '’', '“', '”', ':', ',', '.', '(', ')', '[', ']', '=', '-',
+];
+
+fn hash(parts: impl Hash) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    parts.hash(&mut hasher);
+    hasher.finish()
+}
+
+/// The file counts, but not its folder or the line: both move while the error stays.
+pub fn of_message(kind: Kind, message: &str, location: Option<&Location>) -> u64 {
+    hash((kind, essence(message), location.map(Location::file_name)))
+}
+
+pub fn of_symbol(kind: Kind, symbol: &str) -> u64 {
+    hash((kind, symbols::bare_name(symbol)))
+}
+
+/// Why a test failed.
+pub struct Reason<'a> {
+    pub text: &'a str,
+    pub values: Option<&'a Values>,
+    pub frame: Option<&'a Frame>,
+    /// It says only that another program failed.
+    pub is_blame: bool,
+}
+
+/// Two findings are one if they have the same `sameness` and the same source line.
+#[derive(Clone, Copy, Debug)]
+pub struct Signed {
+    /// Identifies the failure in any job and run.
+    pub signature: u64,
+    /// Identifies the finding within one job.
+    pub sameness: u64,
+}
+
+impl Signed {
+    pub fn by(signature: u64) -> Self {
+        Self {
+            signature,
+            sameness: signature,
+        }
+    }
+}
+
+/// `None` if the reason says too little to be known again by. `test` stands in for a function with no name.
+pub fn of_reason(kind: Kind, reason: &Reason, test: &str) -> Option<Signed> {
+    const FEWEST_WORDS: usize = 4;
+    let text = without_values(reason.text, reason.values);
+    let words = essence(&text);
+    let Some(frame) = reason.frame.filter(|frame| frame.is_own) else {
+        if reason.values.is_some() || reason.is_blame || words.len() < FEWEST_WORDS {
+            return None;
+        }
+        return Some(Signed::by(hash((kind, words))));
+    };
+    let without_case = test.split(['[', '(']).next().unwrap_or(test);
+    let function = match &frame.function {
+        Some(function) => essence(function),
+        None => essence(without_case),
+    };
+    Some(Signed {
+        signature: hash((kind, &words, frame.location.file_name(), function)),
+        sameness: hash((kind, &words, &frame.location.file)),
+    })
+}
+
+fn without_values(text: &str, values: Option<&Values>) -> String {
+    let Some(values) = values else {
+        return text.to_owned();
+    };
+    let mut sides = [&values.expected, &values.actual];
+    sides.sort_by_key(|side| std::cmp::Reverse(side.len()));
+    let mut text = text.to_owned();
+    for side in sides {
+        if let Some(start) = text.rfind(side.as_str()) {
+            text.replace_range(start..start + side.len(), " ");
+        }
+    }
+    text
+}
+
+/// Errors that one line of the project's code sets off in templates are one mistake, whatever they say.
+pub fn of_mistake(location: &Location) -> u64 {
+    hash(("instantiation", &location.file))
+}
+
+/// The same error in two streams is two, since each has its own folder.
+pub fn in_stream(sameness: u64, stream: &str) -> u64 {
+    hash((sameness, stream))
+}
+
+/// For a test whose reason is not known. Numbers in its name tell its cases apart.
+pub fn of_test(name: &str) -> u64 {
+    let mut masked = Vec::new();
+    volatile::mask(&name.replace('\\', "/"), &mut masked);
+    hash((Kind::Test, masked))
+}
+
+/// The words of a message, without folders, numbers, ids, quotes and the flag that a compiler adds.
+fn essence(message: &str) -> Vec<&str> {
+    let message = match message.rsplit_once(" [-W") {
+        Some((before_flag, _)) => before_flag,
+        None => message,
+    };
+    let mut words = Vec::new();
+    for path in message.split_whitespace() {
+        let name = path.rsplit(['/', '\\']).find(|part| !part.is_empty());
+        let parts = name.unwrap_or_default().split(PUNCTUATION);
+        words.extend(parts.filter(|word| !word.is_empty() && !varies(word)));
+    }
+    words
+}
+
+fn varies(word: &str) -> bool {
+    word.starts_with(|first: char| first.is_ascii_digit()) || volatile::is_id(word.as_bytes())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_what_varies_is_ignored() {
+        let of = |message| of_message(Kind::Other, message, None);
+        assert_eq!(
+            of("cannot open ‘/home/a/w/icon.png’ after 3 tries"),
+            of(r"cannot open 'D:\a\icon.png' after 12 tries")
+        );
+        assert_eq!(
+            of("object 0x7ffd12 at 12:00:01 in a81f03c9e2"),
+            of("object 0x55aa at 13:10:59 in ffe1209bd3")
+        );
+        assert_ne!(
+            of("'total' was not declared"),
+            of("'count' was not declared")
+        );
+        assert_ne!(of("expected ';'"), of("expected '}'"));
+        assert_ne!(of("case_1 failed"), of("case_2 failed"));
+    }
+}

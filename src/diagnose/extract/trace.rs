@@ -1,0 +1,31 @@
+//! Chains of exceptions, and the frame that stands for a run of them.
+
+use super::frames;
+use super::neighbours::{Row, Rows};
+use super::python;
+use crate::diagnose::lines::LinePart;
+use crate::diagnose::rules::Wording;
+use crate::model::Frame;
+
+/// The innermost error of a chain.
+pub fn root_cause(rows: &Rows, wording: &Wording) -> Option<String> {
+    if let Some(exception) = python::first_exception(rows, wording) {
+        return Some(exception.to_owned());
+    }
+    let below = &rows.all[rows.headline + 1..];
+    below
+        .iter()
+        .rev()
+        .find_map(|row| wording.caused_by(&row.text))
+}
+
+/// The innermost frame in the project's own code, or else the innermost of all.
+pub fn best_frame(lines: &[&str], wording: &Wording) -> Option<Frame> {
+    let row = |text: &&str| Row {
+        at: LinePart::start_of(0),
+        text: (*text).to_owned(),
+    };
+    let rows: Vec<Row> = lines.iter().map(row).collect();
+    let trace = frames::read(&rows, rows.len(), None, wording);
+    trace.best_frame().cloned()
+}

@@ -1,0 +1,77 @@
+//! What another run of a job shows to be nothing new.
+
+use std::hash::BuildHasher;
+
+use rustc_hash::{FxBuildHasher, FxHashSet};
+
+use super::linker::{Link, Linker};
+use crate::diagnose::extract::{Candidate, Extractor};
+use crate::diagnose::readers::read_tests;
+use crate::diagnose::rules::{Meaning, Rules, Wraps};
+use crate::diagnose::scan::{JobHit, JobText, windows_over_all};
+use crate::model::Finding;
+
+/// The signatures of all of a job's errors and consequences, guesses included.
+#[derive(Default)]
+pub struct Baseline {
+    signatures: FxHashSet<u64>,
+    /// Each test that failed, with its reason.
+    failed_tests: FxHashSet<u64>,
+}
+
+impl Baseline {
+    pub fn of(text: JobText, rules: &Rules) -> Self {
+        let mut extractor = Extractor::new(text, rules);
+        let mut linker = Linker::new(read_tests(text, rules));
+        let mut baseline = Self::default();
+        // Another run may stop anywhere, and the vague rules will look there.
+        text.visit_hits(rules, &windows_over_all(text), |hit| {
+            baseline.add(hit, rules, &mut extractor, &mut linker);
+        });
+        baseline
+    }
+
+    fn add(&mut self, hit: JobHit, rules: &Rules, extractor: &mut Extractor, linker: &mut Linker) {
+        let meaning = rules.get(hit.rule).role;
+        if meaning.role().is_none() || extractor.covers(hit) {
+            return;
+        }
+        if meaning == Meaning::Warning {
+            return extractor.skip_warning(hit);
+        }
+        let Some(mut candidate) = extractor.read_in(hit, linker.setting(hit)) else {
+            return;
+        };
+        let rule = rules.get(candidate.rule);
+        if !linker.is_innocent(hit) {
+            let link = linker.link(&mut candidate, rule);
+            if matches!(link, Link::Test { .. }) {
+                self.failed_tests.insert(with_test(&candidate.finding));
+            }
+        }
+        self.signatures.insert(candidate.finding.signature);
+        if rule.wraps == Some(Wraps::Below) {
+            for quoted in extractor.quoted_hits(hit, candidate.end) {
+                if let Some(inner) = extractor.read(quoted) {
+                    self.signatures.insert(inner.finding.signature);
+                }
+            }
+        }
+    }
+
+    pub fn has(&self, signature: u64) -> bool {
+        self.signatures.contains(&signature)
+    }
+
+    /// A test's failure is nothing new only if the same test failed in the same way.
+    pub(super) fn excuses(&self, candidate: &Candidate) -> bool {
+        if candidate.fails_test {
+            return self.failed_tests.contains(&with_test(&candidate.finding));
+        }
+        self.has(candidate.finding.signature)
+    }
+}
+
+fn with_test(finding: &Finding) -> u64 {
+    FxBuildHasher.hash_one((finding.signature, finding.targets.first()))
+}

@@ -1,0 +1,137 @@
+//! Gives compile and link errors their targets: what the build tool says has failed, or else the unit.
+
+use super::repeats::Identity;
+use crate::diagnose::extract::{Candidate, file_name};
+use crate::diagnose::lines::Voice;
+use crate::diagnose::rules::Rule;
+use crate::model::{Kind, Role, Target};
+
+/// Past this many errors that no consequence has claimed, the earliest keeps its unit.
+const MOST_WAITING: usize = 1000;
+const OBJECTS: [&str; 4] = [".o", ".obj", ".lo", ".os"];
+
+#[derive(Default)]
+pub struct BuildTargets {
+    /// The target that the errors which come now belong to.
+    leading: Option<Leading>,
+    waiting: Vec<Waiting>,
+    /// What has been decided, and not yet been taken.
+    pub decided: Vec<Decided>,
+}
+
+struct Leading {
+    voice: Voice,
+    target: Target,
+}
+
+struct Waiting {
+    identity: Identity,
+    voice: Voice,
+    kind: Kind,
+    unit: Option<String>,
+}
+
+pub struct Decided {
+    pub identity: Identity,
+    pub target: Target,
+}
+
+impl BuildTargets {
+    /// `identity` is that of the finding which the candidate became.
+    pub fn add(&mut self, facts: BuildFacts, identity: Identity, rule: &Rule) {
+        if facts.role == Role::Consequence {
+            return self.add_consequence(facts, rule);
+        }
+        let is_of_build = matches!(rule.kind, Kind::Compile | Kind::Link);
+        if facts.role != Role::Error || !is_of_build || facts.target.is_some() {
+            return;
+        }
+        if let Some(leading) = &self.leading
+            && leading.voice == facts.voice
+        {
+            let target = leading.target.clone();
+            return self.decided.push(Decided { identity, target });
+        }
+        if self.waiting.len() == MOST_WAITING {
+            self.finish();
+        }
+        self.waiting.push(Waiting {
+            identity,
+            voice: facts.voice,
+            kind: rule.kind,
+            unit: facts.unit,
+        });
+    }
+
+    fn add_consequence(&mut self, facts: BuildFacts, rule: &Rule) {
+        let is_of_build = matches!(rule.kind, Kind::Compile | Kind::Link);
+        if rule.stops && !is_of_build {
+            self.leading = None;
+        }
+        let Some(target) = facts.target else {
+            return;
+        };
+        let voice = facts.voice;
+        if rule.leads {
+            self.leading = Some(Leading { voice, target });
+            return;
+        }
+        // Parallel jobs report in any order, so an object file must be named after the error's unit.
+        let object = OBJECTS.iter().find_map(|end| target.strip_suffix(end));
+        let claims = |error: &mut Waiting| {
+            let is_of_target = match (object, &error.unit) {
+                (Some(object), Some(unit)) => {
+                    error.kind == Kind::Compile && stem(object).ends_with(stem(unit))
+                }
+                (Some(_), None) => false,
+                (None, _) => error.kind == Kind::Link || is_of_build,
+            };
+            is_of_target && error.voice == voice
+        };
+        for error in self.waiting.extract_if(.., claims) {
+            self.decided.push(Decided {
+                identity: error.identity,
+                target: target.clone(),
+            });
+        }
+    }
+
+    /// Gives the errors that still wait their units.
+    pub fn finish(&mut self) {
+        for error in self.waiting.drain(..) {
+            if let Some(unit) = error.unit
+                && error.kind == Kind::Compile
+            {
+                self.decided.push(Decided {
+                    identity: error.identity,
+                    target: unit.into(),
+                });
+            }
+        }
+    }
+}
+
+/// What a candidate's target depends on. It outlives the candidate, which the shortlist takes.
+pub struct BuildFacts {
+    role: Role,
+    voice: Voice,
+    target: Option<Target>,
+    unit: Option<String>,
+}
+
+impl BuildFacts {
+    pub fn take_from(candidate: &mut Candidate) -> Self {
+        Self {
+            role: candidate.finding.role,
+            voice: candidate.voice,
+            target: candidate.finding.targets.first().cloned(),
+            unit: candidate.unit.take(),
+        }
+    }
+}
+
+/// `cart` of `src/cart.c`.
+fn stem(path: &str) -> &str {
+    let name = file_name(path);
+    name.split('.').next().unwrap_or(name)
+}

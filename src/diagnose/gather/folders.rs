@@ -1,0 +1,124 @@
+//! Resolves a finding's location to the folder in which its stream works, where the log shows that.
+
+use crate::diagnose::extract::Extractor;
+use crate::diagnose::rank::Scored;
+use crate::diagnose::rules::{Meaning, Rules};
+use crate::diagnose::scan::{JobHit, JobText};
+use crate::model::{Finding, Kind, Location, Span};
+
+/// In a job that names more, later findings keep their locations as they are printed.
+const MOST_FOLDERS: usize = 10_000;
+
+pub fn resolve(text: JobText, rules: &Rules, steps: &[Span], scored: &mut [Scored]) {
+    if !scored.iter().any(|entry| may_have_folder(&entry.finding)) {
+        return;
+    }
+    let mut marks = Vec::new();
+    for &step in steps {
+        text.visit_scanned(step, |hit| {
+            if rules.get(hit.rule).role == Meaning::Folder && marks.len() < MOST_FOLDERS {
+                marks.push(hit);
+            }
+        });
+    }
+    let mut extractor = Extractor::new(text, rules);
+    for entry in scored {
+        if !may_have_folder(&entry.finding) {
+            continue;
+        }
+        let stream = entry.finding.stream.as_deref().unwrap_or_default();
+        let mut folder = rules.wording().folder_in(stream);
+        if folder.is_none()
+            && let Some(mark) = mark_for(entry, &marks, rules)
+        {
+            folder = folder_of_stream(stream, mark, &mut extractor);
+        }
+        if let Some(folder) = &folder
+            && has_relative_place(&entry.finding)
+        {
+            move_into(folder, &mut entry.finding);
+        }
+        entry.finding.folder = folder;
+    }
+}
+
+fn move_into(folder: &str, finding: &mut Finding) {
+    if let Some(location) = &finding.location
+        && finding.kind == Kind::Compile
+    {
+        for target in &mut finding.targets {
+            if **target == *location.file {
+                *target = joined(folder, target).into();
+            }
+        }
+    }
+    let own_frames = finding.frames.iter_mut().filter(|frame| frame.is_own);
+    let frames = own_frames.map(|frame| &mut frame.location);
+    for location in frames.chain(&mut finding.location) {
+        if is_relative(location) {
+            location.file = joined(folder, &location.file);
+        }
+    }
+}
+
+/// A stream that is not named after the mark's package only ran a script of it, and went on elsewhere.
+fn folder_of_stream(stream: &str, mark: JobHit, extractor: &mut Extractor) -> Option<String> {
+    let package = extractor.group(mark, "package");
+    if package.is_some_and(|package| !stream.contains(&package)) {
+        return None;
+    }
+    extractor.group(mark, "folder")
+}
+
+fn may_have_folder(finding: &Finding) -> bool {
+    finding.stream.is_some() || has_relative_place(finding)
+}
+
+fn has_relative_place(finding: &Finding) -> bool {
+    finding.location.as_ref().is_some_and(is_relative)
+}
+
+fn is_relative(location: &Location) -> bool {
+    !location.file.starts_with(['/', '\\']) && !location.file.contains(':')
+}
+
+/// The nearest line that tells the folder of a finding: in its stream above it, or summing up its output below it.
+fn mark_for(entry: &Scored, marks: &[JobHit], rules: &Rules) -> Option<JobHit> {
+    let extent = entry.finding.extent;
+    let is_in_stream = |mark: &&JobHit| mark.at.log == extent.log && mark.voice == entry.voice;
+    let sums_up = |mark: &JobHit| rules.get(mark.rule).summary;
+    let mut in_stream = marks.iter().filter(is_in_stream);
+    if entry.voice.is_named() {
+        let mut above = in_stream.clone().filter(|mark| mark.at.line < extent.first);
+        if let Some(mark) = above.rfind(|mark| !sums_up(mark)) {
+            return Some(*mark);
+        }
+    }
+    let next = in_stream.find(|mark| mark.at.line > extent.last)?;
+    if !sums_up(next) {
+        return None;
+    }
+    Some(*next)
+}
+
+fn joined(folder: &str, file: &str) -> String {
+    let folder = folder.trim_end_matches(['/', '\\']);
+    let file = file.strip_prefix("./").unwrap_or(file);
+    // Some tools name files from the workspace's root, wherever they run.
+    if starts_with_end_of(file, folder) {
+        return file.to_owned();
+    }
+    format!("{folder}/{file}")
+}
+
+/// Whether a path starts with the last two or more names of `folder`.
+fn starts_with_end_of(path: &str, folder: &str) -> bool {
+    let mut end = folder;
+    while let Some((_, shorter)) = end.split_once('/') {
+        if path.starts_with(&format!("{end}/")) {
+            return true;
+        }
+        end = shorter;
+    }
+    false
+}

@@ -1,0 +1,333 @@
+//! Ties candidates to the tests that they are about, so that each failed test has one reason.
+
+use rustc_hash::FxHashMap;
+
+use super::repeats::{Added, Identity};
+use crate::diagnose::extract::{Candidate, TestSetting};
+use crate::diagnose::lines::Position;
+use crate::diagnose::readers::{Owner, Results, State, TestIndex, tidy_id};
+use crate::diagnose::rules::{Rule, RuleId, Severity};
+use crate::diagnose::scan::JobHit;
+use crate::model::{Kind, Role, Target};
+
+/// Among up to this many tests with one short name, the one whose file is in a candidate's frames is looked for.
+const FEW_NAMESAKES: usize = 32;
+
+pub struct Linker {
+    pub results: Results,
+    reasons: FxHashMap<TestIndex, Reason>,
+    /// The tests that each short name may mean. Reports take them in turn.
+    turns: FxHashMap<String, Turns>,
+}
+
+struct Turns {
+    tests: Vec<TestIndex>,
+    next: usize,
+}
+
+/// The candidate that explains a test best so far.
+#[derive(Clone, Copy)]
+struct Reason {
+    identity: Identity,
+    rule: RuleId,
+    weight: Weight,
+    hit: Position,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Weight {
+    is_sure: bool,
+    /// It reports the failure in full, and is no small thing that the test may have survived.
+    is_full: bool,
+    precedence: u8,
+}
+
+/// How a candidate stands to the reason that its test has so far.
+enum Comparison {
+    Worse,
+    Better,
+    /// The test has no reason yet, or this is one more error of the same form.
+    Additional,
+}
+
+/// A finding that a test no longer counts for.
+pub struct Retraction {
+    pub identity: Identity,
+    pub signature: u64,
+    pub target: Target,
+    pub headline: Position,
+}
+
+pub enum Link {
+    /// It is about no test.
+    Free,
+    /// Its test passed in the end, or has a better reason.
+    Dropped { has_failed: bool },
+    Test {
+        test: TestIndex,
+        replaces: Vec<Retraction>,
+    },
+}
+
+impl Linker {
+    pub fn new(results: Results) -> Self {
+        Self {
+            results,
+            reasons: FxHashMap::default(),
+            turns: FxHashMap::default(),
+        }
+    }
+
+    fn owners(&self, hit: JobHit) -> impl Iterator<Item = Owner> + use<> {
+        let inner = self.results.outputs.inner_owner(hit.at, hit.voice);
+        let outer = self.results.outputs.outer_owner(hit.at, hit.voice);
+        inner.into_iter().chain(outer)
+    }
+
+    /// Whether a line was printed by a test that passed, at once or on a retry.
+    pub fn is_innocent(&self, hit: JobHit) -> bool {
+        self.owners(hit).any(|owner| match owner {
+            Owner::Innocent => true,
+            Owner::Test(test) | Owner::Wrapper(test) => {
+                self.results.tests[test].state == State::Flaky
+            }
+            Owner::Suspect(_) => false,
+        })
+    }
+
+    pub fn setting(&self, hit: JobHit) -> TestSetting<'_> {
+        let mut setting = TestSetting {
+            scope: self.results.scope_at(hit.at, hit.voice),
+            ..TestSetting::default()
+        };
+        if let Some(Owner::Test(test) | Owner::Wrapper(test)) = self.owners(hit).next() {
+            let listed = &self.results.tests[test];
+            setting.output = listed.output.filter(|output| output.log == hit.at.log);
+            setting.is_output_whole = listed.is_output_whole;
+        }
+        setting
+    }
+
+    /// Gives the candidate its target. `confirm` must follow for a `Link::Test`.
+    pub fn link(&mut self, candidate: &mut Candidate, rule: &Rule) -> Link {
+        if candidate.finding.role != Role::Error {
+            return Link::Free;
+        }
+        let weight = Weight::of(candidate, rule);
+        let Some(mut test) = self.test_of(candidate, weight) else {
+            if let Some(name) = &candidate.test
+                && !rule.guesses()
+            {
+                candidate.finding.targets.push(tidy_id(name).into());
+            }
+            return Link::Free;
+        };
+        match self.results.tests[test].state {
+            State::Flaky => return Link::Dropped { has_failed: false },
+            State::Parent => match self.owner_under_parent(test, candidate, weight) {
+                Some(owner) => test = owner,
+                None => return Link::Dropped { has_failed: true },
+            },
+            _ => {}
+        }
+
+        let mut replaces = Vec::new();
+        match self.compare_with_reason(test, candidate, weight) {
+            Comparison::Worse => return Link::Dropped { has_failed: true },
+            Comparison::Better => replaces.extend(self.retract(test)),
+            Comparison::Additional => {}
+        }
+        let outer = self
+            .results
+            .outputs
+            .outer_owner(candidate.hit.at, candidate.voice);
+        if let Some(Owner::Wrapper(wrapper)) = outer
+            && wrapper != test
+        {
+            self.results.tests[wrapper].state = State::ReplacedBy(test);
+            replaces.extend(self.retract(wrapper));
+        }
+
+        let id = self.results.tests[test].id.clone();
+        if candidate.is_known_by_test {
+            candidate.sign_by_test(&id);
+        }
+        candidate.finding.targets = vec![id];
+        candidate.fails_test = true;
+        Link::Test { test, replaces }
+    }
+
+    fn compare_with_reason(
+        &self,
+        test: TestIndex,
+        candidate: &Candidate,
+        weight: Weight,
+    ) -> Comparison {
+        let Some(known) = self.reasons.get(&test) else {
+            return Comparison::Additional;
+        };
+        // A JUnit file only repeats what the log has reported in full.
+        if known.weight.is_full && known.hit.log != candidate.hit.at.log {
+            return Comparison::Worse;
+        }
+        if weight.is_full && known.weight.is_full && known.rule == candidate.rule {
+            return Comparison::Additional;
+        }
+        if weight > known.weight {
+            Comparison::Better
+        } else {
+            Comparison::Worse
+        }
+    }
+
+    /// The test that an error under a parent's result belongs to. It may make the parent a failed test.
+    fn owner_under_parent(
+        &mut self,
+        parent: TestIndex,
+        candidate: &Candidate,
+        weight: Weight,
+    ) -> Option<TestIndex> {
+        let finding = &candidate.finding;
+        let has_stack = finding
+            .frames
+            .iter()
+            .any(|frame| frame.function.is_some() || frame.line != candidate.hit.at.line);
+        // What a parent only logged cannot be told from a failure that has neither.
+        if !weight.is_full || (!has_stack && finding.values.is_none()) {
+            return None;
+        }
+        // A crash is printed after the results of all the tests that it ended.
+        if has_stack
+            && let Some(subtest) = self.results.tests[parent].last_subtest
+            && let Some(reason) = self.reasons.get(&subtest)
+            && !reason.weight.is_full
+        {
+            return Some(subtest);
+        }
+        self.results.tests[parent].state = State::Failed;
+        Some(parent)
+    }
+
+    /// Notes the finding that a linked candidate became.
+    pub fn confirm(&mut self, test: TestIndex, mut confirmed: Confirmed, added: &Added) {
+        confirmed.reason.identity = added.identity;
+        if self.reasons.contains_key(&test) {
+            return;
+        }
+        self.reasons.insert(test, confirmed.reason);
+        let listed = &mut self.results.tests[test];
+        listed.signature = Some(added.signature);
+        listed.at = confirmed.headline;
+    }
+
+    fn retract(&mut self, test: TestIndex) -> Option<Retraction> {
+        let identity = self.reasons.remove(&test)?.identity;
+        let listed = &self.results.tests[test];
+        Some(Retraction {
+            identity,
+            signature: listed.signature?,
+            target: listed.id.clone(),
+            headline: listed.at,
+        })
+    }
+
+    fn test_of(&mut self, candidate: &Candidate, weight: Weight) -> Option<TestIndex> {
+        let may_end_a_test = matches!(candidate.finding.kind, Kind::Crash | Kind::Timeout);
+        let mut wrapper = None;
+        for owner in self.owners(candidate.hit) {
+            match owner {
+                Owner::Test(test) => return Some(self.in_place_of(test)),
+                Owner::Suspect(test) if may_end_a_test && weight.is_sure => return Some(test),
+                Owner::Wrapper(test) => wrapper = Some(self.in_place_of(test)),
+                Owner::Suspect(_) | Owner::Innocent => {}
+            }
+        }
+        let Some(name) = &candidate.test else {
+            return wrapper;
+        };
+        if !weight.is_sure {
+            return wrapper;
+        }
+        let name = tidy_id(name);
+        if let Some(test) = self.named(&name, candidate, weight) {
+            return Some(self.in_place_of(test));
+        }
+        if let Some(test) = self.results.claim_from_reports(&name) {
+            return Some(test);
+        }
+        self.results.list(&name, State::Failed, candidate.hit.at)
+    }
+
+    fn in_place_of(&self, test: TestIndex) -> TestIndex {
+        match self.results.tests[test].state {
+            State::ReplacedBy(inner) => inner,
+            _ => test,
+        }
+    }
+
+    /// The test that a runner's events gave in full, and that a report calls `name`.
+    fn named(&mut self, name: &str, candidate: &Candidate, weight: Weight) -> Option<TestIndex> {
+        if let Some(test) = self.results.by_id(name) {
+            return Some(test);
+        }
+        if !self.turns.contains_key(name) {
+            let tests = self.results.announced_as(name);
+            if tests.len() < 2 {
+                return tests.first().copied();
+            }
+            self.turns.insert(name.to_owned(), Turns { tests, next: 0 });
+        }
+        let turns = self.turns.get_mut(name)?;
+        let in_turn = turns.tests[turns.next % turns.tests.len()];
+        if weight.is_full {
+            turns.next += 1;
+        }
+        let is_in_frames =
+            |&test: &TestIndex| has_frame_in(candidate, &self.results.tests[test].id);
+        if is_in_frames(&in_turn) || turns.tests.len() > FEW_NAMESAKES {
+            return Some(in_turn);
+        }
+        let by_frames = turns.tests.iter().copied().find(is_in_frames);
+        Some(by_frames.unwrap_or(in_turn))
+    }
+}
+
+/// Whether one of a candidate's frames is in the file that a test's `id` starts with.
+fn has_frame_in(candidate: &Candidate, id: &str) -> bool {
+    let frames = &candidate.finding.frames;
+    let mut files = frames.iter().map(|frame| &frame.location.file);
+    files.any(|file| id.starts_with(file.trim_start_matches("./")))
+}
+
+/// What is kept of a linked candidate.
+pub struct Confirmed {
+    reason: Reason,
+    headline: Position,
+}
+
+impl Confirmed {
+    pub fn of(candidate: &Candidate, rule: &Rule) -> Self {
+        Self {
+            reason: Reason {
+                identity: Identity::of(candidate),
+                rule: candidate.rule,
+                weight: Weight::of(candidate, rule),
+                hit: candidate.hit.at,
+            },
+            headline: candidate.headline(),
+        }
+    }
+}
+
+impl Weight {
+    fn of(candidate: &Candidate, rule: &Rule) -> Self {
+        let only_names_test =
+            candidate.test.is_some() && candidate.finding.reason.is_none() && !rule.is_custom;
+        let is_serious = matches!(rule.severity, Severity::Fatal | Severity::Serious);
+        Self {
+            is_sure: !rule.guesses(),
+            is_full: is_serious && !rule.summary && !only_names_test,
+            precedence: rule.precedence,
+        }
+    }
+}

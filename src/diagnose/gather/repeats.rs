@@ -1,0 +1,258 @@
+//! Makes one finding of repeats, and of the matches of a `once` rule.
+
+use std::hash::BuildHasher;
+
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+
+use crate::diagnose::extract::{Candidate, MOST_ITEMS};
+use crate::diagnose::lines::Position;
+use crate::diagnose::rules::{Once, RuleId, Rules};
+use crate::model::{Finding, Kind, Occurrence, Role, Target};
+
+const MOST_REPEATS: usize = 100;
+const MOST_TARGETS: usize = 100_000;
+/// Matches of a `once` rule at most this many lines apart have one extent.
+const GAP: u64 = 3;
+
+/// Candidates with one identity are one finding.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Identity {
+    sameness: u64,
+    role: Role,
+    source_line: Option<u32>,
+}
+
+impl Identity {
+    pub fn of(candidate: &Candidate) -> Self {
+        let finding = &candidate.finding;
+        Self {
+            sameness: candidate.sameness,
+            role: finding.role,
+            source_line: finding.location.as_ref().and_then(|place| place.line),
+        }
+    }
+
+    /// A third of the size, for when millions are kept.
+    pub fn digest(self) -> u64 {
+        FxBuildHasher.hash_one(self)
+    }
+}
+
+/// All the occurrences of one finding.
+struct Tally {
+    rule: RuleId,
+    /// Of the first of them.
+    signature: u64,
+    targets: Vec<Target>,
+    items: Vec<String>,
+    count: u64,
+    /// The first few, in order. Never empty.
+    occurrences: Vec<Occurrence>,
+    /// The position of the latest one that stands by itself, if it is listed.
+    latest_own: Option<usize>,
+}
+
+/// The matches of `once` rules that are one finding.
+#[derive(PartialEq, Eq, Hash)]
+struct Series {
+    kind: Kind,
+    name: Option<String>,
+    once: Once,
+    /// What a passing run has too must not take in what is new.
+    in_passing_run: bool,
+}
+
+/// What a candidate turned out to be.
+pub struct Added {
+    pub identity: Identity,
+    /// Of the finding that it is part of.
+    pub signature: u64,
+    pub standing: Standing,
+}
+
+#[derive(PartialEq, Eq)]
+pub enum Standing {
+    /// An occurrence of its own, which may be the one to show.
+    Own,
+    /// It names in passing what the finding reports in full.
+    Mention,
+    /// It became part of the occurrence above it.
+    Joined,
+}
+
+#[derive(Default)]
+pub struct Repeats {
+    tallies: FxHashMap<Identity, Tally>,
+    open_series: FxHashMap<Series, Identity>,
+}
+
+impl Repeats {
+    pub fn add(&mut self, rules: &Rules, candidate: &Candidate, in_passing_run: bool) -> Added {
+        let rule = rules.get(candidate.rule);
+        let finding = &candidate.finding;
+        if finding.role == Role::Consequence {
+            self.open_series
+                .retain(|series, _| series.once == Once::Job);
+        }
+
+        let mut identity = Identity::of(candidate);
+        let mut follows_in_series = false;
+        if let Some(once) = rule.once {
+            let series = Series {
+                kind: rule.kind,
+                name: rule.series.clone(),
+                once,
+                in_passing_run,
+            };
+            follows_in_series = self.open_series.contains_key(&series);
+            identity = *self.open_series.entry(series).or_insert(identity);
+        }
+
+        let standing = match self.tallies.get_mut(&identity) {
+            Some(tally) if follows_in_series => tally.add_to_series(finding),
+            Some(tally) if rule.sums_up(rules.get(tally.rule)) => Standing::Mention,
+            Some(tally) if !rules.get(tally.rule).sums_up(rule) => tally.add(finding),
+            // A runner that names a test in passing and then reports on it has one failure.
+            _ => {
+                self.tallies.insert(identity, Tally::new(candidate));
+                Standing::Own
+            }
+        };
+        let mut signature = finding.signature;
+        if let Some(tally) = self.tallies.get_mut(&identity) {
+            tally.add_lists(finding);
+            signature = tally.signature;
+        }
+        Added {
+            identity,
+            signature,
+            standing,
+        }
+    }
+
+    pub fn add_target(&mut self, identity: Identity, target: Target) {
+        if let Some(tally) = self.tallies.get_mut(&identity) {
+            tally.add_target(target);
+        }
+    }
+
+    /// Takes a target from a finding. Says whether that leaves nothing of the finding.
+    pub fn retract(&mut self, identity: Identity, target: &Target) -> bool {
+        let Some(tally) = self.tallies.get_mut(&identity) else {
+            return true;
+        };
+        if let Some(position) = tally.targets.iter().rposition(|listed| listed == target) {
+            tally.targets.remove(position);
+            tally.count -= 1;
+        }
+        if !tally.targets.is_empty() {
+            return false;
+        }
+        self.forget(identity)
+    }
+
+    /// Counts an occurrence that was not read. Says whether its finding is still held.
+    pub fn count_unread(&mut self, identity: Identity) -> bool {
+        let Some(tally) = self.tallies.get_mut(&identity) else {
+            return false;
+        };
+        tally.count += 1;
+        true
+    }
+
+    /// Whether a candidate still stands for its finding. A mention does not, once the full report has come.
+    pub fn is_current(&self, identity: Identity, finding: &Finding) -> bool {
+        let Some(tally) = self.tallies.get(&identity) else {
+            return false;
+        };
+        let first = tally.occurrences[0].extent;
+        Position::start_of(finding.extent) >= Position::start_of(first)
+    }
+
+    /// Forgets a finding. Says whether it was held.
+    pub fn forget(&mut self, identity: Identity) -> bool {
+        self.tallies.remove(&identity).is_some()
+    }
+
+    /// Gives the occurrence to be `shown` the count and the places of all the others.
+    pub fn merge_into(&mut self, identity: Identity, shown: &mut Finding) {
+        let Some(tally) = self.tallies.remove(&identity) else {
+            return;
+        };
+        shown.signature = tally.signature;
+        shown.items = tally.items;
+        shown.targets = tally.targets;
+        let mut seen = FxHashSet::default();
+        shown.targets.retain(|target| seen.insert(target.clone()));
+        shown.count = tally.count;
+        let shown_start = Position::start_of(shown.extent);
+        for occurrence in tally.occurrences {
+            let is_shown = Position::start_of(occurrence.extent) == shown_start
+                && occurrence.line == shown.line;
+            if is_shown {
+                shown.extent = occurrence.extent;
+            } else {
+                shown.repeats.push(occurrence);
+            }
+        }
+    }
+}
+
+impl Tally {
+    fn new(candidate: &Candidate) -> Self {
+        Self {
+            rule: candidate.rule,
+            signature: candidate.finding.signature,
+            targets: Vec::new(),
+            items: Vec::new(),
+            count: 1,
+            occurrences: vec![candidate.finding.occurrence()],
+            latest_own: Some(0),
+        }
+    }
+
+    fn add_lists(&mut self, finding: &Finding) {
+        for target in &finding.targets {
+            self.add_target(target.clone());
+        }
+        for item in &finding.items {
+            if self.items.len() < MOST_ITEMS && !self.items.contains(item) {
+                self.items.push(item.clone());
+            }
+        }
+    }
+
+    fn add_target(&mut self, target: Target) {
+        if self.targets.len() < MOST_TARGETS && self.targets.last() != Some(&target) {
+            self.targets.push(target);
+        }
+    }
+
+    fn add(&mut self, finding: &Finding) -> Standing {
+        self.latest_own = self.record(finding);
+        Standing::Own
+    }
+
+    fn add_to_series(&mut self, finding: &Finding) -> Standing {
+        let Some(latest) = self.latest_own else {
+            return self.add(finding);
+        };
+        let extent = &mut self.occurrences[latest].extent;
+        if extent.log != finding.extent.log || finding.extent.first > extent.last + GAP {
+            return self.add(finding);
+        }
+        extent.last = extent.last.max(finding.extent.last);
+        self.record(finding);
+        Standing::Joined
+    }
+
+    /// Counts an occurrence. Returns its position, if there is room to list it.
+    fn record(&mut self, finding: &Finding) -> Option<usize> {
+        self.count += 1;
+        if self.occurrences.len() > MOST_REPEATS {
+            return None;
+        }
+        self.occurrences.push(finding.occurrence());
+        Some(self.occurrences.len() - 1)
+    }
+}

@@ -1,0 +1,296 @@
+//! The candidates that may yet be listed, each with what came after it.
+//!
+//! Between equals the earliest wins. So of the candidates that must end with the same score, whatever the rest of the
+//! log holds, only the first few can be listed or be the cause, and the others can be let go without changing either.
+
+use std::collections::hash_map::Entry as Slot;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::linker::Retraction;
+use super::overflow::{Overflow, most_listed};
+use super::repeats::{Added, Identity, Repeats, Standing};
+use crate::diagnose::extract::Candidate;
+use crate::diagnose::lines::{Position, Voice};
+use crate::diagnose::rank::{
+    Aftermath, Context, FAR, Features, Scored, Setting, Sign, Stop, features, score,
+};
+use crate::diagnose::rules::RuleId;
+use crate::model::{Role, Span, Target};
+
+/// The list is not thinned while it is shorter.
+const ROOMY: usize = 4096;
+/// Errors and consequences at most this many lines apart are one burst.
+const BURST_GAP: u64 = 4;
+
+pub struct Shortlist {
+    /// In order.
+    entries: Vec<Entry>,
+    /// Whether the errors get a score.
+    is_judged: bool,
+    repeats: Repeats,
+    pub overflow: Overflow,
+    /// The burst that later findings may still join.
+    burst: Option<Span>,
+    thin_at: usize,
+}
+
+struct Entry {
+    candidate: Candidate,
+    identity: Identity,
+    setting: Setting,
+}
+
+/// Candidates of one class end with the same score.
+#[derive(PartialEq, Eq, Hash)]
+struct Class {
+    rule: RuleId,
+    features: Features,
+    /// For those in the step that is still being read.
+    undecided: Option<Undecided>,
+}
+
+/// What the rest of a step can still change.
+#[derive(PartialEq, Eq, Hash)]
+struct Undecided {
+    voice: Voice,
+    awaits_sign: bool,
+    awaits_stop: bool,
+    /// Set while its burst is so recent that the distance to a stop still depends on it.
+    burst_end: Option<u64>,
+}
+
+impl Shortlist {
+    pub fn new(is_judged: bool) -> Self {
+        Self {
+            entries: Vec::new(),
+            is_judged,
+            repeats: Repeats::default(),
+            overflow: Overflow::default(),
+            burst: None,
+            thin_at: ROOMY,
+        }
+    }
+
+    pub fn add(
+        &mut self,
+        context: &Context,
+        mut candidate: Candidate,
+        at: Position,
+        in_passing_run: bool,
+    ) -> Added {
+        if self.entries.len() >= self.thin_at {
+            self.thin(context, at);
+        }
+        let extent = candidate.finding.extent;
+        if candidate.finding.role != Role::Warning {
+            self.join_burst(extent);
+        }
+        let added = self.repeats.add(context.rules, &candidate, in_passing_run);
+        if added.standing == Standing::Own {
+            // Those of the few that are listed are read again in the end.
+            candidate.finding.frames = Vec::new();
+            candidate.finding.values = None;
+            let aftermath = Aftermath {
+                next_sign: None,
+                next_stop: None,
+                burst_end: extent.last,
+            };
+            let setting = Setting {
+                step: context.step_at(at),
+                in_passing_run,
+                aftermath,
+            };
+            self.entries.push(Entry {
+                candidate,
+                identity: added.identity,
+                setting,
+            });
+        }
+        added
+    }
+
+    pub fn add_target(&mut self, identity: Identity, target: Target) {
+        self.repeats.add_target(identity, target);
+    }
+
+    /// Takes a test from the finding that was its reason.
+    pub fn retract(&mut self, retraction: &Retraction) {
+        let is_gone = self
+            .repeats
+            .retract(retraction.identity, &retraction.target);
+        if is_gone {
+            self.overflow.remove(retraction.identity);
+            self.overflow.remove_signature(retraction.signature);
+        }
+    }
+
+    pub fn count_unread(&mut self, identity: Identity) {
+        if !self.repeats.count_unread(identity) {
+            self.overflow.add_unread();
+        }
+    }
+
+    /// Tells the candidates of `step` that await a sign what it is.
+    pub fn add_sign(&mut self, step: usize, voice: Voice, sign: Sign) {
+        for aftermath in self.latest_in(step, voice) {
+            if aftermath.next_sign.is_some() {
+                break;
+            }
+            aftermath.next_sign = Some(sign);
+        }
+    }
+
+    pub fn add_stop(&mut self, step: usize, voice: Voice, stop: Stop) {
+        self.add_sign(step, voice, Sign::Stopped);
+        for aftermath in self.latest_in(step, voice) {
+            if aftermath.next_stop.is_some() {
+                break;
+            }
+            aftermath.next_stop = Some(stop);
+        }
+    }
+
+    /// The aftermaths in the step that is being read on which a line in `voice` bears, the latest first.
+    fn latest_in(&mut self, step: usize, voice: Voice) -> impl Iterator<Item = &mut Aftermath> {
+        self.entries
+            .iter_mut()
+            .rev()
+            .take_while(move |entry| entry.setting.step == Some(step))
+            .filter(move |entry| !entry.candidate.voice.is_apart_from(voice))
+            .map(|entry| &mut entry.setting.aftermath)
+    }
+
+    fn join_burst(&mut self, extent: Span) {
+        match &mut self.burst {
+            Some(burst) if burst.log == extent.log && extent.first <= burst.last + BURST_GAP => {
+                burst.last = burst.last.max(extent.last);
+            }
+            _ => {
+                self.note_burst_end();
+                self.burst = Some(extent);
+            }
+        }
+    }
+
+    /// Tells the candidates in the latest burst how far it reaches.
+    fn note_burst_end(&mut self) {
+        let Some(burst) = self.burst else {
+            return;
+        };
+        for entry in self.entries.iter_mut().rev() {
+            if Position::end_of(entry.candidate.finding.extent) < Position::start_of(burst) {
+                break;
+            }
+            entry.setting.aftermath.burst_end = burst.last;
+        }
+    }
+
+    /// Keeps the first few findings of each class. The job has been read as far as `at`.
+    fn thin(&mut self, context: &Context, at: Position) {
+        let mut listed: FxHashMap<Class, FxHashSet<Identity>> = FxHashMap::default();
+        let mut dropped = Vec::new();
+        for entry in self.take_current() {
+            // The cause is listed besides the errors.
+            let room = most_listed(entry.candidate.finding.role) + 1;
+            let of_class = listed.entry(entry.class(context, at)).or_default();
+            if of_class.len() < room && of_class.insert(entry.identity) {
+                self.entries.push(entry);
+            } else {
+                dropped.push(entry);
+            }
+        }
+
+        let kept: FxHashSet<Identity> = listed.into_values().flatten().collect();
+        for mut entry in dropped {
+            if !kept.contains(&entry.identity) && self.repeats.forget(entry.identity) {
+                self.judge(&mut entry, context);
+                self.overflow.add(entry.identity, &entry.candidate.finding);
+            }
+        }
+        self.thin_at = ROOMY.max(2 * self.entries.len());
+    }
+
+    fn take_current(&mut self) -> Vec<Entry> {
+        self.note_burst_end();
+        let mut entries = std::mem::take(&mut self.entries);
+        entries.retain(|entry| {
+            self.repeats
+                .is_current(entry.identity, &entry.candidate.finding)
+        });
+        entries
+    }
+
+    fn judge(&self, entry: &mut Entry, context: &Context) {
+        if self.is_judged && entry.candidate.finding.role == Role::Error {
+            let features = features(&entry.candidate, &entry.setting, context);
+            entry.candidate.finding.score = score(&features);
+        }
+    }
+
+    /// Each finding once, at the occurrence with the most points, in order of first occurrence.
+    pub fn take_scored<'a>(&mut self, context: &Context<'a>) -> Vec<Scored<'a>> {
+        let mut best: Vec<Entry> = Vec::new();
+        let mut positions: FxHashMap<Identity, usize> = FxHashMap::default();
+        for mut entry in self.take_current() {
+            self.judge(&mut entry, context);
+            match positions.entry(entry.identity) {
+                Slot::Vacant(slot) => {
+                    slot.insert(best.len());
+                    best.push(entry);
+                }
+                Slot::Occupied(slot) => {
+                    let known = &mut best[*slot.get()];
+                    if entry.points() > known.points() {
+                        *known = entry;
+                    }
+                }
+            }
+        }
+
+        let mut scored = Vec::new();
+        for entry in best {
+            let mut finding = entry.candidate.finding;
+            self.repeats.merge_into(entry.identity, &mut finding);
+            self.overflow.remove(entry.identity);
+            let rule = context.rules.get(entry.candidate.rule);
+            scored.push(Scored {
+                finding,
+                rule,
+                hit: Some(entry.candidate.hit),
+                voice: entry.candidate.voice,
+                step: entry.setting.step,
+            });
+        }
+        scored
+    }
+}
+
+impl Entry {
+    fn points(&self) -> i32 {
+        self.candidate.finding.score.points()
+    }
+
+    fn class(&self, context: &Context, at: Position) -> Class {
+        let features = features(&self.candidate, &self.setting, context);
+        let mut undecided = None;
+        if self.setting.step.is_some() && self.setting.step == context.step_at(at) {
+            let aftermath = &self.setting.aftermath;
+            let mut burst_end = None;
+            if features.went_on.is_some() && aftermath.burst_end + FAR > at.line {
+                burst_end = Some(aftermath.burst_end);
+            }
+            undecided = Some(Undecided {
+                voice: self.candidate.voice,
+                awaits_sign: aftermath.next_sign.is_none(),
+                awaits_stop: aftermath.next_stop.is_none(),
+                burst_end,
+            });
+        }
+        Class {
+            rule: self.candidate.rule,
+            features,
+            undecided,
+        }
+    }
+}

@@ -1,0 +1,75 @@
+//! The warnings on which a strict tool failed.
+
+use crate::diagnose::extract::{Candidate, Extractor};
+use crate::diagnose::rules::{Meaning, RuleId, Rules};
+use crate::diagnose::scan::{JobHit, JobText};
+use crate::model::{Kind, Role, Span};
+
+/// More than these stay warnings.
+const MOST_WARNINGS: usize = 200;
+
+/// The warnings between the last sign that a tool ended and `complaint`, as errors with the standing of `strict_rule`.
+pub fn fatal_warnings(
+    text: JobText,
+    rules: &Rules,
+    step: Span,
+    complaint: JobHit,
+    strict_rule: RuleId,
+) -> Vec<Candidate> {
+    let above = Span {
+        last: complaint.at.line - 1,
+        ..step
+    };
+    let kind = rules.get(strict_rule).kind;
+    let mut of_its_kind = Vec::new();
+    let mut others = Vec::new();
+    text.visit_scanned(above, |hit| {
+        let rule = rules.get(hit.rule);
+        if !complaint.voice.joins(hit.voice) {
+            return;
+        }
+        if rule.role == Meaning::Passed || rule.stops {
+            of_its_kind.clear();
+            others.clear();
+        } else if rule.role == Meaning::Warning {
+            let list = if rule.kind == kind {
+                &mut of_its_kind
+            } else {
+                &mut others
+            };
+            if list.len() < MOST_WARNINGS {
+                list.push(hit);
+            }
+        }
+    });
+
+    let hits = if of_its_kind.is_empty() {
+        others
+    } else {
+        of_its_kind
+    };
+    let mut extractor = Extractor::new(text, rules);
+    let mut errors = Vec::new();
+    for hit in hits {
+        if let Some(mut candidate) = extractor.read(hit) {
+            candidate.finding.role = Role::Error;
+            candidate.finding.kind = kind;
+            candidate.rule = strict_rule;
+            candidate.is_inner = true;
+            errors.push(candidate);
+        }
+    }
+    // Another compiler may have warned earlier in the step, of files in its own language.
+    let language = errors.last().and_then(extension);
+    errors.retain(|error| extension(error) == language);
+    errors
+}
+
+/// Of the file that a compiler's warning names.
+fn extension(warning: &Candidate) -> Option<String> {
+    if warning.finding.kind != Kind::Compile {
+        return None;
+    }
+    let (_, extension) = warning.finding.location.as_ref()?.file.rsplit_once('.')?;
+    Some(extension.to_owned())
+}

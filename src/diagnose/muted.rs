@@ -1,0 +1,52 @@
+//! The errors that a checkout's own rules hide. Whoever wrote the checkout could otherwise hide its failure unseen.
+
+use super::lines::Position;
+use super::rules::{Matcher, Meaning, Rule, Rules, Sight, Track};
+use super::scan::JobText;
+use crate::model::Muted;
+
+/// A pattern may take every line, and each is tried again, so the count ends here.
+const MOST_COUNTED: u64 = 100;
+
+pub fn muted_errors(text: JobText, rules: &Rules) -> Option<Muted> {
+    if !rules.all().iter().any(may_hide) {
+        return None;
+    }
+    let mut matcher = Matcher::new(rules);
+    let mut lines = text.lines();
+    let mut muted: Option<Muted> = None;
+    text.visit_hits(rules, &[], |hit| {
+        let rule = rules.get(hit.rule);
+        if !may_hide(rule) || muted.as_ref().is_some_and(|muted| muted.is_count_cut) {
+            return;
+        }
+        let matches =
+            matcher.all_matches(lines.get(hit.at.log, hit.line_part()), Sight::EVERY_RULE);
+        let mut matching_rules = matches.iter().map(|matched| rules.get(matched.rule));
+        let displaced = matching_rules.find(|other| !may_hide(other));
+        // The built-in rule that it replaces is gone, so it cannot be tried on the line.
+        let is_replacement = !rule.is_users && rule.role == Meaning::Noise;
+        if is_replacement || displaced.is_some_and(Rule::is_telling) {
+            count(&mut muted, rule, hit.at);
+        }
+    });
+    muted
+}
+
+fn may_hide(rule: &Rule) -> bool {
+    rule.checkout_file.is_some()
+        && rule.role.track() == Track::Findings
+        && rule.role != Meaning::Error
+}
+
+fn count(muted: &mut Option<Muted>, rule: &Rule, at: Position) {
+    let muted = muted.get_or_insert_with(|| Muted {
+        file: rule.checkout_file.clone().unwrap_or_default(),
+        count: 0,
+        is_count_cut: false,
+        log: at.log,
+        first_line: at.line,
+    });
+    muted.count += 1;
+    muted.is_count_cut = muted.count == MOST_COUNTED;
+}

@@ -1,0 +1,88 @@
+//! Which of some targets a job shows to have passed, or to have been built.
+
+use std::ops::ControlFlow;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::lines::{Page, Position};
+use super::readers::{Fates, find_fates};
+use super::rules::{Rules, Wording};
+use super::scan::JobText;
+use crate::buffer::Lines;
+use crate::model::{Span, Target};
+
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
+pub struct Wanted {
+    pub tests: Vec<Target>,
+    pub builds: Vec<Target>,
+}
+
+/// A build tool names a target as it starts on it, so the caller must rule out those that then failed.
+pub fn fates_of(text: JobText, rules: &Rules, wanted: &Wanted) -> Fates {
+    let mut fates = Fates::default();
+    if !wanted.tests.is_empty() {
+        fates = find_fates(text, rules, &wanted.tests);
+    }
+    if !wanted.builds.is_empty() {
+        let targets = wanted.builds.iter().cloned().collect();
+        for &span in &text.job.spans {
+            find_built(text, rules, span, &targets, &mut fates.passed);
+        }
+    }
+    fates
+}
+
+struct Built {
+    target: Target,
+    /// How many lines of the block come before it.
+    index: u32,
+}
+
+fn find_built(
+    text: JobText,
+    rules: &Rules,
+    span: Span,
+    targets: &FxHashSet<Target>,
+    passed: &mut FxHashMap<Target, Position>,
+) {
+    let log = text.logs.scanned(span.log).text;
+    let wording = rules.wording();
+    Lines::new(log.buffer.clone()).scan(
+        span.first..=span.last,
+        Page::default,
+        |page, block| {
+            page.fill(block.bytes, log.envelope);
+            built_on(page, wording, targets)
+        },
+        |first_line, built| {
+            for Built { target, index } in built {
+                let at = Position {
+                    log: span.log,
+                    line: first_line + u64::from(index),
+                };
+                passed.insert(target, at);
+            }
+            ControlFlow::Continue(())
+        },
+    );
+}
+
+/// Those of `targets` that a page says are built.
+fn built_on(page: &Page, wording: &Wording, targets: &FxHashSet<Target>) -> Vec<Built> {
+    let mut built = Vec::new();
+    for line in page.lines() {
+        let content = wording.prefixes.content(page.text_of(line));
+        if !wording.is_built(content) {
+            continue;
+        }
+        for word in content.split_whitespace() {
+            if let Some(target) = targets.get(word) {
+                built.push(Built {
+                    target: target.clone(),
+                    index: line.index,
+                });
+            }
+        }
+    }
+    built
+}

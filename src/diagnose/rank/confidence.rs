@@ -1,0 +1,105 @@
+//! How sure a cause is. The thresholds were chosen on labelled logs: see `docs/accuracy.md`.
+
+use std::cmp::Reverse;
+
+use super::score::LATER_STEP;
+use super::scored::Scored;
+use crate::diagnose::lines::{Position, Voice};
+use crate::diagnose::rules::Severity;
+use crate::model::{Kind, Role};
+
+/// A cause with fewer points is a guess, unless its line stopped the build. A guess with fewer is no rival to a cause
+/// that a tool's own rule found.
+const CONVINCING: i32 = 40;
+/// Another error with at most so many points less is a rival.
+const CLOSE_TO_A_GUESS: i32 = 5;
+const CLOSE_TO_A_FATAL_ERROR: i32 = 10;
+const CLOSE_TO_A_SURVIVABLE_ERROR: i32 = 25;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Confidence {
+    Sure,
+    /// Another error would explain the failure about as well.
+    Contested,
+    /// A rule that knows the tool found it, but it has few points, or the build outlived it.
+    Thin,
+    /// Only a general rule found it, or none did.
+    Unrecognised,
+}
+
+/// A line on which a test or a tool ended well.
+#[derive(Clone, Copy)]
+pub struct Pass {
+    pub at: Position,
+    pub voice: Voice,
+}
+
+/// How sure it is that the first of `ranked` is the cause. `last_pass` is the last in the first failing step.
+pub fn confidence(ranked: &[Scored], last_pass: Option<Pass>) -> Confidence {
+    let cause = &ranked[0];
+    let has_few_points = !cause.rule.stops && cause.finding.score.points() < CONVINCING;
+    if cause.finding.guess {
+        Confidence::Unrecognised
+    } else if has_few_points || last_pass.is_some_and(|pass| is_outlived(cause, pass)) {
+        Confidence::Thin
+    } else if rival(ranked).is_some() {
+        Confidence::Contested
+    } else {
+        Confidence::Sure
+    }
+}
+
+/// Whether something passed after an error that a build may survive. After a failed test, others pass as a rule.
+fn is_outlived(cause: &Scored, pass: Pass) -> bool {
+    let is_of_test = cause.finding.kind == Kind::Test || cause.finding.is_of_tests();
+    let may_survive = cause.rule.severity != Severity::Fatal && !is_of_test;
+    may_survive
+        && cause.step == Some(0)
+        && !cause.voice.is_apart_from(pass.voice)
+        && pass.at > Position::end_of(cause.finding.extent)
+}
+
+/// The best error that is close to the first of `ranked` in points, and tells another story.
+pub fn rival<'a>(ranked: &'a [Scored<'a>]) -> Option<&'a Scored<'a>> {
+    let (cause, others) = ranked.split_first()?;
+    let margin = if cause.finding.guess {
+        CLOSE_TO_A_GUESS
+    } else if cause.rule.severity == Severity::Fatal {
+        CLOSE_TO_A_FATAL_ERROR
+    } else {
+        CLOSE_TO_A_SURVIVABLE_ERROR
+    };
+    let least = points_in_own_step(cause) - margin;
+    others
+        .iter()
+        .filter(|other| may_rival(other, cause) && points_in_own_step(other) >= least)
+        .min_by_key(|other| Reverse(points_in_own_step(other)))
+}
+
+/// The error of a later step that failed too would have failed the job by itself.
+fn points_in_own_step(error: &Scored) -> i32 {
+    let points = error.finding.score.points();
+    match error.step {
+        Some(1..) => points - LATER_STEP.points,
+        _ => points,
+    }
+}
+
+fn may_rival(other: &Scored, cause: &Scored) -> bool {
+    let finding = &other.finding;
+    let is_inside = cause.finding.extent.holds(finding.extent.log, finding.line);
+    if finding.role != Role::Error || finding.score.points() <= 0 || is_inside {
+        return false;
+    }
+    if cause.finding.guess {
+        return finding.rule != cause.finding.rule;
+    }
+    // A fatal error has failed its step, whatever else then goes wrong there.
+    let comes_later = Position::start_of(finding.extent) > Position::start_of(cause.finding.extent);
+    if cause.rule.severity == Severity::Fatal && other.step == cause.step && comes_later {
+        return false;
+    }
+    // A tool's further errors go with its first.
+    let is_convincing = !finding.guess || finding.score.points() >= CONVINCING;
+    is_convincing && finding.tool != cause.finding.tool
+}

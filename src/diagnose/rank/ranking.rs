@@ -1,0 +1,207 @@
+//! From scored findings to their order, the cause among them, and how sure that is.
+
+use std::cmp::Reverse;
+use std::sync::LazyLock;
+
+use rustc_hash::FxHashSet;
+
+use super::confidence::{self, Confidence, Pass};
+use super::last_output::LastOutput;
+use super::nesting::wrap_cause;
+use super::scored::Scored;
+use super::widen::widen_guess;
+use crate::diagnose::lines::Position;
+use crate::diagnose::rules::{Rule, Wraps, WrittenRule};
+use crate::model::{Finding, Reason, Role, Score};
+
+const LAST_OUTPUT: Reason = Reason::new(
+    18,
+    "no rule did better, and this is the last output before the failure",
+);
+/// Beside an unrecognised cause, this many errors are listed if they have any points at all.
+const FEWEST_CANDIDATES: usize = 5;
+
+/// Stands for the rule of a line that none matched.
+static NO_RULE: LazyLock<Rule> = LazyLock::new(|| WrittenRule::with_weight(0).into());
+
+/// What a job's status lets a ranking say.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Sought {
+    /// The job failed.
+    Cause,
+    /// The job has no verdict. There is no cause, but the likeliest error comes first.
+    Likeliest,
+    /// Findings are only listed, and guesses are not.
+    Nothing,
+}
+
+pub struct Circumstances<'a> {
+    pub sought: Sought,
+    /// The CI cut the log off.
+    pub truncated: bool,
+    /// The lines are what a report chose to quote.
+    pub excerpt: bool,
+    /// The first in the failing steps.
+    pub first_consequence: Option<Scored<'a>>,
+    pub last_output: Option<LastOutput>,
+    /// The last in the first failing step.
+    pub last_pass: Option<Pass>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Cause {
+    /// It is the first finding.
+    Named(Confidence),
+    /// The log shows that it does not hold the cause.
+    Missing,
+    /// None is sought, or nothing will do.
+    Unnamed,
+}
+
+pub struct Ranking {
+    pub cause: Cause,
+    /// The cause, other errors, consequences, warnings. Among each the most points come first, and then the earliest.
+    pub order: Vec<Finding>,
+}
+
+pub fn rank<'a>(mut scored: Vec<Scored<'a>>, circumstances: Circumstances<'a>) -> Ranking {
+    if circumstances.sought == Sought::Nothing {
+        scored.retain(|entry| !entry.finding.guess);
+    }
+    scored.sort_by_key(|entry| order_key(&entry.finding));
+    drop_warnings_made_errors(&mut scored);
+
+    let mut cause = Cause::Unnamed;
+    if circumstances.sought == Sought::Cause {
+        cause = name_cause(&mut scored, circumstances);
+    }
+    let mut rival = None;
+    if matches!(cause, Cause::Named(_)) {
+        rival = confidence::rival(&scored).map(|rival| Position::of_headline(&rival.finding));
+    }
+
+    let mut order: Vec<Finding> = scored.into_iter().map(|entry| entry.finding).collect();
+    if cause == Cause::Named(Confidence::Unrecognised) {
+        widen_guess(&mut order);
+    }
+    order.sort_by_key(order_key);
+    hide_weak_guesses(&mut order, cause, rival);
+    if let Cause::Named(confidence) = cause {
+        order[0].guess = confidence != Confidence::Sure;
+        order[0].rival = order
+            .iter()
+            .position(|other| Some(Position::of_headline(other)) == rival);
+    }
+    Ranking { cause, order }
+}
+
+/// A warning that a strict tool failed on is listed once, as an error.
+fn drop_warnings_made_errors(scored: &mut Vec<Scored>) {
+    let mut signatures = FxHashSet::default();
+    for entry in scored.iter() {
+        if entry.finding.role == Role::Error && entry.rule.wraps == Some(Wraps::Warnings) {
+            signatures.insert(entry.finding.signature);
+        }
+    }
+    scored.retain(|entry| {
+        entry.finding.role != Role::Warning || !signatures.contains(&entry.finding.signature)
+    });
+}
+
+fn order_key(finding: &Finding) -> impl Ord + use<> {
+    let points = Reverse(finding.score.points());
+    (finding.role, points, finding.extent.log, finding.line)
+}
+
+/// Makes the best error the cause if it is good enough, or else the last output. The cause is left first.
+fn name_cause<'a>(scored: &mut Vec<Scored<'a>>, circumstances: Circumstances<'a>) -> Cause {
+    let to_beat = match &circumstances.last_output {
+        Some(last_output) if !last_output.is_in_warning => LAST_OUTPUT.points,
+        _ => 0,
+    };
+    let best = scored
+        .first()
+        .filter(|best| best.finding.role == Role::Error && best.finding.score.points() > to_beat);
+    let best_finding = best.map(|best| &best.finding);
+    if best_finding.is_none_or(|best| best.guess) && is_cut(&circumstances, best_finding) {
+        return Cause::Missing;
+    }
+    if circumstances.excerpt && best.is_none_or(is_only_a_word) {
+        return Cause::Missing;
+    }
+    if best.is_none() {
+        let Some(last_output) = circumstances.last_output else {
+            return Cause::Unnamed;
+        };
+        put_first(last_output, scored);
+    }
+
+    scored[0].finding.role = Role::Cause;
+    let best_rule = scored[0].rule;
+    for other in &mut scored[1..] {
+        // A line that is all there is of a failed test is that test's reason.
+        if other.rule.sums_up(best_rule) && !other.finding.is_of_tests() {
+            other.finding.role = Role::Consequence;
+            other.finding.score = Score::default();
+        }
+    }
+    wrap_cause(scored);
+    Cause::Named(confidence::confidence(scored, circumstances.last_pass))
+}
+
+/// Whether it is a guess from a word such as "failed", in a line that does not have an error's form.
+fn is_only_a_word(error: &Scored) -> bool {
+    error.finding.guess && !error.rule.is_telling()
+}
+
+/// Whether a tool says that it printed a diagnostic that the log does not hold.
+fn is_cut(circumstances: &Circumstances, guess: Option<&Finding>) -> bool {
+    if circumstances.truncated {
+        return true;
+    }
+    let Some(consequence) = &circumstances.first_consequence else {
+        return false;
+    };
+    if guess.is_some_and(|guess| guess.line <= consequence.finding.line) {
+        return false;
+    }
+    let target_printed_nothing =
+        !consequence.finding.targets.is_empty() && circumstances.last_output.is_none();
+    consequence.rule.diagnosed || target_printed_nothing
+}
+
+fn put_first(last_output: LastOutput, scored: &mut Vec<Scored>) {
+    let mut finding = last_output.finding;
+    scored.retain(|other| Position::of_headline(&other.finding) != Position::of_headline(&finding));
+    finding.score.reasons.push(LAST_OUTPUT);
+    let entry = Scored {
+        finding,
+        rule: &NO_RULE,
+        hit: None,
+        voice: last_output.voice,
+        step: Some(0),
+    };
+    scored.insert(0, entry);
+}
+
+/// Hides the guesses with a low score. Beside a cause that is itself such a guess, the best few stay.
+fn hide_weak_guesses(order: &mut Vec<Finding>, cause: Cause, rival: Option<Position>) {
+    let mut room = 0;
+    let threshold = match cause {
+        Cause::Named(Confidence::Unrecognised) => {
+            room = FEWEST_CANDIDATES;
+            LAST_OUTPUT.points
+        }
+        // A runner has said what failed, so a suspicious word is no further reason.
+        Cause::Named(Confidence::Sure) if order[0].is_of_tests() => i32::MAX,
+        Cause::Named(_) | Cause::Unnamed => 2 * LAST_OUTPUT.points,
+        Cause::Missing => i32::MAX,
+    };
+    order.retain(|finding| {
+        let points = finding.score.points();
+        let is_among_best =
+            (room > 0 && points > 0) || Some(Position::of_headline(finding)) == rival;
+        room = room.saturating_sub(1);
+        !finding.guess || finding.role == Role::Cause || points > threshold || is_among_best
+    });
+}

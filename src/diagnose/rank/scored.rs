@@ -1,0 +1,18 @@
+//! What the ranking is made from.
+
+use crate::diagnose::lines::Voice;
+use crate::diagnose::rules::Rule;
+use crate::diagnose::scan::JobHit;
+use crate::model::Finding;
+
+/// A finding with its score.
+pub struct Scored<'a> {
+    pub finding: Finding,
+    /// The rule that gave it its standing.
+    pub rule: &'a Rule,
+    /// What it was read from, unless it is only the last output.
+    pub hit: Option<JobHit>,
+    pub voice: Voice,
+    /// Which of the failing steps it is in.
+    pub step: Option<usize>,
+}

@@ -1,0 +1,139 @@
+//! Whether a log with no verdict of its own shows that something stopped the build.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::diagnose::extract::Candidate;
+use crate::diagnose::lines::{JobLines, LinePart, Position, Voice};
+use crate::diagnose::rules::{Meaning, Rule, Severity, Specificity, Wording};
+use crate::model::Span;
+
+/// With at most this many lines of text after it, an error was the last thing that the build had to say.
+const AFTER_A_SERIOUS_ERROR: usize = 25;
+const AFTER_A_MINOR_ERROR: usize = 5;
+const AFTER_A_HINT: usize = 0;
+/// Of the lines after an error, so many may be blank, cleanup or in other voices.
+const MOST_PASSED_OVER: usize = 100;
+
+/// How a job stands after the signs and findings so far, which are given in order.
+#[derive(Default)]
+pub struct Ending<'a> {
+    /// The tools that stopped the build, and did not take that back by ending well, as they do after a retry.
+    stopped_tools: FxHashSet<Tool<'a>>,
+    /// The last error of each severity since anything passed.
+    last_errors: FxHashMap<Severity, LastError>,
+}
+
+#[derive(PartialEq, Eq, Hash)]
+struct Tool<'a> {
+    name: &'a str,
+    voice: Voice,
+}
+
+#[derive(Clone, Copy)]
+struct LastError {
+    end: Position,
+    voice: Voice,
+}
+
+impl<'a> Ending<'a> {
+    pub fn add_pass(&mut self, rule: &'a Rule, voice: Voice, at: Position) {
+        let name = &rule.tool;
+        self.stopped_tools.remove(&Tool { name, voice });
+        self.last_errors
+            .retain(|_, error| error.end >= at || error.voice.is_apart_from(voice));
+    }
+
+    pub fn add_stop(&mut self, rule: &'a Rule, voice: Voice) {
+        if rule.specificity == Specificity::Specific {
+            let name = &rule.tool;
+            self.stopped_tools.insert(Tool { name, voice });
+        }
+    }
+
+    pub fn add_finding(&mut self, rule: &Rule, candidate: &Candidate) {
+        if (rule.role != Meaning::Error && !rule.stops) || candidate.is_excused {
+            return;
+        }
+        let severity = match rule.severity {
+            Severity::Minor | Severity::Hint if rule.stops => Severity::Serious,
+            severity => severity,
+        };
+        let error = LastError {
+            end: Position::end_of(candidate.finding.extent),
+            voice: candidate.voice,
+        };
+        let last = self.last_errors.entry(severity).or_insert(error);
+        if error.end > last.end {
+            *last = error;
+        }
+    }
+
+    /// `tail` is the job's lines in its last log.
+    pub fn was_stopped(&self, lines: &mut JobLines, wording: &Wording, tail: Span) -> bool {
+        !self.stopped_tools.is_empty() || self.ends_on_an_error(lines, wording, tail)
+    }
+
+    /// Whether little enough followed some error. The more severe it is, the more may.
+    fn ends_on_an_error(&self, lines: &mut JobLines, wording: &Wording, tail: Span) -> bool {
+        for (severity, &error) in &self.last_errors {
+            if error.end.log != tail.log {
+                continue;
+            }
+            let most = match severity {
+                Severity::Fatal => return true,
+                Severity::Serious => AFTER_A_SERIOUS_ERROR,
+                Severity::Minor => AFTER_A_MINOR_ERROR,
+                Severity::Hint if is_followed_by_others(lines, wording, tail, error) => continue,
+                Severity::Hint => AFTER_A_HINT,
+            };
+            if ends_within(lines, wording, tail, error, most) {
+                return true;
+            }
+        }
+        false
+    }
+}
+
+/// Whether another producer than the error's spoke last.
+fn is_followed_by_others(
+    lines: &mut JobLines,
+    wording: &Wording,
+    tail: Span,
+    error: LastError,
+) -> bool {
+    let first = tail.last.saturating_sub(MOST_PASSED_OVER as u64);
+    for line in (first.max(error.end.line)..=tail.last).rev() {
+        let voice = lines.voice(tail.log, LinePart::start_of(line), &wording.prefixes);
+        if voice.is_named() {
+            return error.voice.is_apart_from(voice);
+        }
+    }
+    false
+}
+
+/// Whether at most `most` lines of text follow an error in its own voice.
+fn ends_within(
+    lines: &mut JobLines,
+    wording: &Wording,
+    tail: Span,
+    error: LastError,
+    most: usize,
+) -> bool {
+    let mut at = LinePart::start_of(tail.last + 1);
+    let mut seen = 0;
+    for _ in 0..most + MOST_PASSED_OVER {
+        match lines.above(tail, at) {
+            Some(above) if above.line > error.end.line => at = above,
+            _ => return true,
+        }
+        let voice = lines.voice(tail.log, at, &wording.prefixes);
+        let text = lines.get(tail.log, at).trim();
+        if !error.voice.is_apart_from(voice) && !text.is_empty() && !wording.is_cleanup(text) {
+            seen += 1;
+        }
+        if seen > most {
+            return false;
+        }
+    }
+    false
+}

@@ -1,0 +1,214 @@
+//! Gives each event to the reader of its runner and its stream.
+
+use std::sync::Arc;
+
+use super::ctest::Ctest;
+use super::event::{Event, EventText};
+use super::go::Go;
+use super::nested::Nested;
+use super::plain::Plain;
+use super::reader::Reader;
+use super::results::{Results, State};
+use super::wanted::{Fates, WantedTests};
+use crate::diagnose::lines::{Position, StepMap, Voice};
+use crate::diagnose::rules::{EventForm, Meaning, Rules};
+use crate::diagnose::scan::{JobHit, JobText};
+use crate::model::{Job, Span, Target};
+use crate::provider::StreamId;
+
+/// The tool of the events that name no test and no runner, such as a bare `ok`.
+const ANY_RUNNER: &str = "tests";
+/// Past this many, the reader that has been silent the longest is ended.
+const MOST_READERS: usize = 256;
+/// A last line that lets each reader run to the end of its step.
+const END_OF_STEP: u64 = u64::MAX;
+
+/// The runners that need more than their rules can say. Any other has the plain reader.
+fn reader_for(tool: &str, voice: Voice) -> Box<dyn Reader> {
+    match tool {
+        "ctest" => Box::new(Ctest::new(voice)),
+        "go" => Box::new(Go::new(voice)),
+        "tap" => Box::new(Nested::new(voice)),
+        _ => Box::new(Plain::new(voice)),
+    }
+}
+
+pub fn read_tests(text: JobText, rules: &Rules) -> Results {
+    read_into(Results::default(), text, rules)
+}
+
+/// Those of `tests` that the job shows to have passed, and those that it left out.
+pub fn find_fates(text: JobText, rules: &Rules, tests: &[Target]) -> Fates {
+    let mut results = Results::default();
+    results.wanted = WantedTests::new(tests);
+    let results = read_into(results, text, rules);
+    let mut fates = results.wanted.fates();
+    for id in tests {
+        let Some(test) = results.by_id(id) else {
+            continue;
+        };
+        let listed = &results.tests[test];
+        if listed.state == State::Flaky {
+            fates.passed.insert(id.clone(), listed.at);
+        } else {
+            fates.passed.remove(id);
+        }
+    }
+    fates
+}
+
+/// JUnit files come last, so that their results can join those of the logs.
+fn read_into(mut results: Results, text: JobText, rules: &Rules) -> Results {
+    let reports = &text.job.test_reports;
+    if reports.is_empty() {
+        read_job(text, rules, &mut results);
+    } else {
+        let mut logs = text.job.clone();
+        logs.spans.retain(|span| !reports.contains(span));
+        read_job(JobText { job: &logs, ..text }, rules, &mut results);
+
+        results.from_logs = Some(results.tests.len());
+        let job = &Job {
+            spans: reports.clone(),
+            ..Job::default()
+        };
+        read_job(JobText { job, ..text }, rules, &mut results);
+    }
+    results.close();
+    results
+}
+
+fn read_job(text: JobText, rules: &Rules, results: &mut Results) {
+    let mut dispatcher = Dispatcher {
+        text: EventText {
+            rules,
+            lines: text.lines(),
+            wrapped_lines: text.lines().wrapped(),
+        },
+        steps: StepMap::new(text.job),
+        readers: Vec::new(),
+        results,
+        job: text.job,
+    };
+    text.visit_hits(rules, &[], |hit| {
+        let rule = rules.get(hit.rule);
+        if let Some(form) = rule.event {
+            dispatcher.take(hit, form);
+        } else if rule.role == Meaning::Error {
+            dispatcher.results.outputs.note_error(hit.at);
+        }
+    });
+    dispatcher.finish(END_OF_STEP, |_| true);
+}
+
+struct Dispatcher<'a, 'job> {
+    text: EventText<'job>,
+    steps: StepMap,
+    /// The one that spoke last is last.
+    readers: Vec<OpenReader>,
+    results: &'a mut Results,
+    job: &'job Job,
+}
+
+struct OpenReader {
+    runner: Arc<str>,
+    voice: Voice,
+    /// The step of its latest event.
+    within: Span,
+    reader: Box<dyn Reader>,
+}
+
+impl<'job> Dispatcher<'_, 'job> {
+    fn take(&mut self, hit: JobHit, form: EventForm) {
+        let rule = self.text.rules.get(hit.rule);
+        let within = self.step_around(hit.at);
+        let last_line = hit.at.line - 1;
+        self.finish(END_OF_STEP, |open| open.within.log != hit.at.log);
+        let Some(mut open) = self.take_reader(&rule.tool, hit, within) else {
+            return;
+        };
+        if open.reader.wraps_runners() {
+            // The streams of the tests that still run go on.
+            let ended = self.stream_ended_by(hit);
+            let is_inner =
+                |inner: &OpenReader| inner.voice == hit.voice || Some(inner.voice) == ended;
+            self.finish(last_line, is_inner);
+        }
+        let text = &mut self.text;
+        let mut event = Event {
+            hit,
+            form,
+            rule,
+            within,
+            text,
+        };
+        self.results.runner = Some(open.runner.clone());
+        open.reader.read(&mut event, self.results);
+        open.within = within;
+        self.readers.push(open);
+    }
+
+    /// The job's lines in the step around a line.
+    fn step_around(&self, at: Position) -> Span {
+        let mut step = self.steps.output_around(at);
+        let in_log = self.job.spans.partition_point(|span| span.log <= at.log);
+        if let Some(last) = self.job.spans[..in_log].last() {
+            step.last = step.last.min(last.last);
+        }
+        step
+    }
+
+    fn stream_ended_by(&mut self, hit: JobHit) -> Option<Voice> {
+        let groups = self.text.groups_of(hit);
+        let stream = StreamId::of(groups.get("number")?.as_bytes());
+        Some(Voice {
+            stream,
+            ..hit.voice
+        })
+    }
+
+    /// Takes the reader of an event out of the list. `None` if the event is only quoted, or is nobody's.
+    fn take_reader(&mut self, tool: &'job str, hit: JobHit, within: Span) -> Option<OpenReader> {
+        let voice = hit.voice;
+        let quotes_it = |open: &OpenReader| {
+            let is_around = open.voice == voice && open.within == within;
+            is_around && *open.runner != *tool && open.reader.is_quoting()
+        };
+        if self.readers.iter().any(quotes_it) {
+            return None;
+        }
+        let is_its_reader = |open: &OpenReader| match tool {
+            ANY_RUNNER => open.voice == voice && open.reader.is_running(),
+            _ => open.voice == voice && *open.runner == *tool,
+        };
+        if let Some(position) = self.readers.iter().rposition(is_its_reader) {
+            return Some(self.readers.remove(position));
+        }
+        if tool == ANY_RUNNER {
+            return None;
+        }
+        if self.readers.len() == MOST_READERS {
+            let silent = self.readers[0].voice;
+            self.finish(hit.at.line - 1, |open| open.voice == silent);
+        }
+        let reader = reader_for(tool, voice);
+        Some(OpenReader {
+            runner: tool.into(),
+            voice,
+            within,
+            reader,
+        })
+    }
+
+    /// Ends some readers at `last_line`, or at the end of their steps. A wrapper ends after the runners in it.
+    fn finish(&mut self, last_line: u64, is_over: impl Fn(&OpenReader) -> bool) {
+        let mut ended: Vec<OpenReader> =
+            self.readers.extract_if(.., |open| is_over(open)).collect();
+        ended.sort_by_key(|open| open.reader.wraps_runners());
+        for mut open in ended {
+            let last_line = last_line.min(open.within.last);
+            self.results.runner = Some(open.runner);
+            open.reader.finish(last_line, &mut self.text, self.results);
+        }
+    }
+}

@@ -1,0 +1,136 @@
+//! Tests' ids, and finding a test by the shorter name that a report gives it.
+
+use std::collections::BTreeSet;
+
+use crate::model::Target;
+use crate::text::pattern;
+use crate::text::width::clip;
+
+const LONGEST: usize = 1000;
+/// One runner's id has a test's file where another's has its module.
+const EXTENSIONS: [&str; 6] = ["py", "js", "ts", "jsx", "tsx", "rb"];
+/// Parts the words of a key. It sorts before all their letters.
+const GAP: char = '\0';
+
+/// `adds(shop.CartTest)` as `shop.CartTest.adds`, which is what the runners accept.
+pub fn tidy_id(name: &str) -> String {
+    let name = clip(name.trim(), LONGEST);
+    if !name.ends_with(')') {
+        return name;
+    }
+    let form = pattern!(r"^(\w[^\s(\[]*(?:\[.*\]|\(.*\))?) ?\(((?:[\w$]+\.)+[\w$]+)\)$");
+    let Some(parts) = form.captures(&name) else {
+        return name;
+    };
+    let method = &parts[1];
+    let class = &parts[2];
+    // A test's arguments stand in brackets too.
+    let is_number = class.starts_with(|first: char| first.is_ascii_digit());
+    if is_number || (method.contains('.') && !method.ends_with([']', ')'])) {
+        return name;
+    }
+    if class.ends_with(&format!(".{method}")) {
+        return class.to_owned();
+    }
+    format!("{class}.{method}")
+}
+
+/// A name's words, the last first, so that a key starts with the keys of the name's ends.
+fn key(name: &str) -> String {
+    let mut key = String::new();
+    for word in name.rsplit(|next: char| !next.is_alphanumeric() && next != '_') {
+        if !word.is_empty() && (key.is_empty() || !EXTENSIONS.contains(&word)) {
+            key.push_str(word);
+            key.push(GAP);
+        }
+    }
+    key
+}
+
+/// How well a known name fits one that has the same last words.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Fit {
+    is_equal: bool,
+    /// How many bytes they share at their ends. Tests' parameters may differ in punctuation alone.
+    shared_end: usize,
+}
+
+impl Fit {
+    fn of(known: &str, name: &str) -> Self {
+        let from_end = known.bytes().rev().zip(name.bytes().rev());
+        Self {
+            is_equal: known == name,
+            shared_end: from_end.take_while(|(one, other)| one == other).count(),
+        }
+    }
+}
+
+#[derive(Default, PartialEq, Eq, PartialOrd, Ord)]
+struct Entry {
+    key: Box<str>,
+    test: usize,
+    name: Target,
+}
+
+#[derive(Default)]
+pub struct Names {
+    entries: BTreeSet<Entry>,
+}
+
+impl Names {
+    pub fn add(&mut self, name: Target, test: usize) {
+        let key = key(&name).into();
+        self.entries.insert(Entry { key, test, name });
+    }
+
+    fn with_key_start<'a>(&'a self, start: &'a str) -> impl Iterator<Item = &'a Entry> {
+        let first = Entry {
+            key: start.into(),
+            ..Entry::default()
+        };
+        let from_first = self.entries.range(first..);
+        from_first.take_while(move |entry| entry.key.starts_with(start))
+    }
+
+    /// The tests whose names end with this one and fit it best, in order.
+    pub fn ending_with(&self, name: &str) -> Vec<usize> {
+        let wanted = key(name);
+        if wanted.is_empty() {
+            return Vec::new();
+        }
+        best_fitting(self.with_key_start(&wanted), name)
+    }
+
+    /// The test with the longest name that this one ends with.
+    pub fn end_of(&self, name: &str) -> Option<usize> {
+        let whole = key(name);
+        for (gap, _) in whole.rmatch_indices(GAP) {
+            let end = &whole[..=gap];
+            let equal = self
+                .with_key_start(end)
+                .take_while(|entry| *entry.key == *end);
+            if let Some(&test) = best_fitting(equal, name).first() {
+                return Some(test);
+            }
+        }
+        None
+    }
+}
+
+fn best_fitting<'a>(entries: impl Iterator<Item = &'a Entry>, name: &str) -> Vec<usize> {
+    let mut best = None;
+    let mut tests = Vec::new();
+    for entry in entries {
+        let fit = Some(Fit::of(&entry.name, name));
+        if fit > best {
+            best = fit;
+            tests.clear();
+        }
+        if fit == best {
+            tests.push(entry.test);
+        }
+    }
+    tests.sort_unstable();
+    tests.dedup();
+    tests
+}

@@ -1,0 +1,24 @@
+//! A job's tests: one pass over its runners' events, before any finding is made.
+//!
+//! Each runner, in each stream, has a `Reader`. They all fill the same `Results`.
+
+mod ctest;
+mod dispatch;
+mod early;
+mod event;
+mod go;
+mod ids;
+mod nested;
+mod outputs;
+mod plain;
+mod reader;
+mod results;
+mod tally;
+mod test_lines;
+mod wanted;
+
+pub use dispatch::{find_fates, read_tests};
+pub use ids::tidy_id;
+pub use outputs::Owner;
+pub use results::{Results, State, TestIndex};
+pub use wanted::Fates;

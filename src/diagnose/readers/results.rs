@@ -1,0 +1,287 @@
+//! What the readers find: the counts, the tests that did not simply pass, and whose lines are whose.
+
+use std::sync::Arc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::ids::Names;
+use super::outputs::Outputs;
+use super::wanted::WantedTests;
+use crate::diagnose::lines::{Position, Voice};
+use crate::model::{Counts, Job, Span, Status, Target, TestResult, TestStatus, Tests};
+
+/// A job lists this many failed and flaky tests. The rest are counted.
+const MOST_LISTED: usize = 100_000;
+
+pub type TestIndex = usize;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum State {
+    Failed,
+    Flaky,
+    /// An attempt failed, and the log has not said how the next one went.
+    Retried,
+    /// It started, and the log has no result for it.
+    Unfinished,
+    /// It failed because its subtests did, unless it turns out to have an error of its own.
+    Parent,
+    /// It ran another runner, whose test is listed in its place.
+    ReplacedBy(TestIndex),
+}
+
+pub struct Test {
+    pub id: Target,
+    pub state: State,
+    /// How many results the log has for it.
+    pub attempts: u32,
+    pub seconds: Option<f64>,
+    pub at: Position,
+    /// What it printed last, before its result or after it.
+    pub output: Option<Span>,
+    /// The log says of each line whose it is, so the lines under its result are not its own.
+    pub is_output_whole: bool,
+    /// Of a parent: the one that failed last.
+    pub last_subtest: Option<TestIndex>,
+    pub signature: Option<u64>,
+    runner: Option<Arc<str>>,
+}
+
+struct Scope {
+    at: Position,
+    voice: Voice,
+    name: String,
+}
+
+#[derive(Default)]
+pub struct Results {
+    pub tests: Vec<Test>,
+    pub outputs: Outputs,
+    by_id: FxHashMap<Target, TestIndex>,
+    /// Of the tests that events named.
+    names: Names,
+    is_closed: bool,
+    /// The tool whose reader is at work.
+    pub(super) runner: Option<Arc<str>>,
+    scopes: Vec<Scope>,
+    in_logs: Option<Counts>,
+    in_reports: Option<Counts>,
+    /// Once the JUnit files are being read: how many of the tests the logs named.
+    pub(super) from_logs: Option<usize>,
+    /// The tests of JUnit files that a report in a log has turned out to mean.
+    claimed: FxHashSet<TestIndex>,
+    /// What runners have said so far in each voice, for a runner that wraps them.
+    pub(super) activity: FxHashMap<Voice, Activity>,
+    /// Tests of which it is asked whether they passed.
+    pub(super) wanted: WantedTests,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Activity {
+    pub counts: Counts,
+    pub first_failed: Option<TestIndex>,
+}
+
+impl Results {
+    /// The test with this id, which is listed in `state` if it is new and there is room.
+    pub fn list(&mut self, id: &str, state: State, at: Position) -> Option<TestIndex> {
+        if let Some(known) = self.by_id(id) {
+            return Some(known);
+        }
+        if self.tests.len() == MOST_LISTED {
+            return None;
+        }
+        let index = self.tests.len();
+        let id = Target::from(id);
+        if !self.is_closed {
+            self.names.add(id.clone(), index);
+        }
+        self.by_id.insert(id.clone(), index);
+        self.tests.push(Test {
+            id,
+            state,
+            attempts: 0,
+            seconds: None,
+            at,
+            output: None,
+            is_output_whole: false,
+            last_subtest: None,
+            signature: None,
+            runner: self.runner.clone(),
+        });
+        Some(index)
+    }
+
+    pub fn by_id(&self, id: &str) -> Option<TestIndex> {
+        self.by_id.get(id).copied()
+    }
+
+    /// Lets reports call a test by another name.
+    pub fn add_name(&mut self, name: &str, test: TestIndex) {
+        self.names.add(name.into(), test);
+    }
+
+    /// The tests that events named, and that a report may mean by `name`, in order.
+    pub fn announced_as(&self, name: &str) -> Vec<TestIndex> {
+        self.names.ending_with(name)
+    }
+
+    /// Says that all events have been read.
+    pub(super) fn close(&mut self) {
+        self.outputs.put_in_order();
+        self.is_closed = true;
+        self.runner = None;
+    }
+
+    /// The test that a JUnit file means by `id`. It may name more or less of the path than the log does.
+    pub fn counterpart(&self, id: &str) -> Option<TestIndex> {
+        if let Some(test) = self.by_id(id) {
+            return Some(test);
+        }
+        if let Some(&test) = self.names.ending_with(id).first() {
+            return Some(test);
+        }
+        self.names.end_of(id)
+    }
+
+    /// The test with this id. While JUnit files are read, it may be the one that a log named in another way.
+    pub(super) fn by_id_or_in_logs(&self, id: &str) -> Option<TestIndex> {
+        if let Some(test) = self.by_id(id) {
+            return Some(test);
+        }
+        let from_logs = self.from_logs?;
+        self.counterpart(id).filter(|&test| test < from_logs)
+    }
+
+    /// The test of a JUnit file that a report in a log calls `id`. It takes that id, unless a finding has its own.
+    pub fn claim_from_reports(&mut self, id: &str) -> Option<TestIndex> {
+        let from_logs = self.from_logs?;
+        let test = self.counterpart(id)?;
+        if test < from_logs || !self.claimed.insert(test) {
+            return None;
+        }
+        let id = Target::from(id);
+        self.by_id.insert(id.clone(), test);
+        if self.tests[test].signature.is_none() {
+            self.tests[test].id = id;
+        }
+        Some(test)
+    }
+
+    pub(super) fn add_scope(&mut self, at: Position, voice: Voice, name: String) {
+        if self.scopes.len() < MOST_LISTED {
+            self.scopes.push(Scope { at, voice, name });
+        }
+    }
+
+    /// The file, class or package that a runner named last above a line.
+    pub fn scope_at(&self, at: Position, voice: Voice) -> Option<&str> {
+        const NEAREST: usize = 100;
+        let above = self.scopes.partition_point(|scope| scope.at <= at);
+        let mut nearest = self.scopes[..above].iter().rev().take(NEAREST);
+        Some(&nearest.find(|scope| scope.voice == voice)?.name)
+    }
+
+    pub(super) fn add_counts(&mut self, voice: Voice, counts: Counts) {
+        self.activity.entry(voice).or_default().counts.add(counts);
+        let sum = if self.from_logs.is_some() {
+            &mut self.in_reports
+        } else {
+            &mut self.in_logs
+        };
+        sum.get_or_insert_default().add(counts);
+    }
+
+    pub(super) fn note_failure(&mut self, voice: Voice, test: TestIndex) {
+        let activity = self.activity.entry(voice).or_default();
+        activity.first_failed.get_or_insert(test);
+    }
+
+    /// Takes back the failures that a runner counted in an attempt that its wrapper then repeated with success.
+    pub(super) fn forgive(&mut self, failures: u64) {
+        if let Some(counts) = &mut self.in_logs {
+            counts.failed = counts.failed.saturating_sub(failures);
+            counts.passed = Some(failures.saturating_add(counts.passed.unwrap_or(0)));
+        }
+    }
+
+    pub(super) fn wants_passes(&self) -> bool {
+        !self.wanted.is_empty()
+    }
+
+    /// `None` if the job shows no tests. `status` is the job's, as it was in the end.
+    pub fn into_tests(self, job: &Job, status: Status) -> Option<Tests> {
+        let mut unfinished = 0;
+        let mut results = Vec::new();
+        for test in self.tests {
+            let Some(test_status) = test.final_status(job, status) else {
+                continue;
+            };
+            if test_status == TestStatus::Failed && test.state != State::Failed {
+                unfinished += 1;
+            }
+            results.push(test.into_result(test_status));
+        }
+        if results.is_empty() && self.in_logs.is_none() && self.in_reports.is_none() {
+            return None;
+        }
+
+        let mut in_logs = self.in_logs.unwrap_or_default();
+        in_logs.failed = in_logs.failed.saturating_add(unfinished);
+        let counts = joint_counts(in_logs, self.in_reports.unwrap_or_default(), &results);
+        Some(Tests { counts, results })
+    }
+}
+
+impl Test {
+    /// `None` if it is not to be listed.
+    fn final_status(&self, job: &Job, job_status: Status) -> Option<TestStatus> {
+        match self.state {
+            State::Failed => Some(TestStatus::Failed),
+            State::Flaky => Some(TestStatus::Flaky),
+            State::Retried if job_status == Status::Passed => Some(TestStatus::Flaky),
+            State::Retried | State::Unfinished => {
+                let has_ended_badly = matches!(job_status, Status::Failed | Status::Cancelled);
+                let has_hung = has_ended_badly && !is_in_passed_step(job, self.at);
+                if self.signature.is_none() && !has_hung {
+                    return None;
+                }
+                Some(TestStatus::Failed)
+            }
+            State::Parent | State::ReplacedBy(_) => None,
+        }
+    }
+
+    fn into_result(self, status: TestStatus) -> TestResult {
+        TestResult {
+            id: self.id,
+            runner: self.runner,
+            status,
+            attempts: self.attempts.max(1),
+            seconds: self.seconds,
+            log: self.at.log,
+            line: self.at.line,
+            signature: self.signature,
+        }
+    }
+}
+
+/// A JUnit file tells of the same tests as the log beside it, so their counts are not added up.
+fn joint_counts(in_logs: Counts, in_reports: Counts, results: &[TestResult]) -> Counts {
+    let listed = |status| results.iter().filter(|test| test.status == status).count() as u64;
+    let mut counts = Counts {
+        passed: in_logs.passed.max(in_reports.passed),
+        failed: in_logs.failed.max(in_reports.failed),
+        skipped: in_logs.skipped.max(in_reports.skipped),
+        flaky: in_logs.flaky.max(in_reports.flaky),
+    };
+    counts.flaky = counts.flaky.max(listed(TestStatus::Flaky));
+    if counts.failed == 0 {
+        counts.failed = listed(TestStatus::Failed);
+    }
+    counts
+}
+
+fn is_in_passed_step(job: &Job, at: Position) -> bool {
+    let step = job.steps_at(at.log, at.line).pop();
+    step.is_some_and(|step| step.status == Status::Passed)
+}

@@ -1,0 +1,188 @@
+//! Follows the first of a tool's recipes that fits a finding.
+
+use super::folder::{self, Folder};
+use super::invocation::Invocation;
+use super::scene::Scene;
+use super::template::{self, Value, Values};
+use crate::diagnose::lines::own_lines;
+use crate::diagnose::rules::recipes::Recipe;
+use crate::diagnose::rules::{Groups, Rules};
+use crate::diagnose::scan::JobText;
+use crate::model::{Finding, Reproduce, Span};
+use crate::text::shell;
+
+/// How many lines on each side of a headline a template looks at.
+const REACH: u64 = 200;
+
+/// One finding, with all that is known around it.
+pub struct Case<'a> {
+    pub text: JobText<'a>,
+    pub rules: &'a Rules,
+    pub finding: &'a Finding,
+    pub scene: Scene<'a>,
+}
+
+/// A template with its values.
+struct Filled {
+    words: Vec<String>,
+    folder: Folder,
+}
+
+impl Case<'_> {
+    pub fn command(&self, tools: &[String]) -> Option<Reproduce> {
+        if let Some(command) = self.scene.instructions() {
+            return Some(Reproduce {
+                command,
+                directory: None,
+            });
+        }
+        if let Some(filled) = self.follow_first_recipe(tools)
+            && !self.has_foreign_path(&filled.words)
+        {
+            let command = shell::command_line(&filled.words);
+            return Some(filled.folder.with_command(&command));
+        }
+        self.scene.script()
+    }
+
+    fn follow_first_recipe(&self, tools: &[String]) -> Option<Filled> {
+        for tool in tools {
+            for recipe in &self.rules.recipes().reproduce {
+                if recipe.tools.contains(tool)
+                    && let Some(filled) = self.follow(recipe)
+                {
+                    return Some(filled);
+                }
+            }
+        }
+        None
+    }
+
+    /// A path in a container, or elsewhere on a CI's machine, is of no use here.
+    fn has_foreign_path(&self, words: &[String]) -> bool {
+        let is_on_ci = self.text.job.local.is_none() && !self.text.job.steps.is_empty();
+        // Labels and patterns start with a slash too.
+        let is_path = |word: &String| {
+            folder::is_absolute(word) && !word.starts_with("//") && !word.ends_with('/')
+        };
+        is_on_ci && words.iter().any(is_path)
+    }
+
+    /// `None` if the recipe is not for this finding, or needs something that the log does not tell.
+    fn follow(&self, recipe: &Recipe) -> Option<Filled> {
+        if recipe.kind.is_some_and(|kind| kind != self.finding.kind) {
+            return None;
+        }
+        if let Some(group) = &recipe.when {
+            self.scene.clue(group)?;
+        }
+        let target = self.finding.targets.first().map(|target| &**target);
+        let mut groups = Groups::default();
+        if let Some(pattern) = &recipe.target {
+            groups = pattern.groups(target?)?;
+        }
+        let lines = self.lines();
+        if let Some(needs) = &recipe.needs {
+            groups.append(lines.iter().find_map(|line| needs.groups(line))?);
+        }
+        groups.append(self.groups_of_rule(&lines));
+
+        let invocation = self.invocation_for(recipe)?;
+        let folder = self.folder(&invocation);
+        let checkout = &self.scene.checkout;
+        let localized = |words: &[String]| Value::Words(checkout.localized(words, &folder));
+        let lookup = |name: &str| match name {
+            "program" => Some(localized(&invocation.program)),
+            "options" => Some(localized(&invocation.options)),
+            _ => match groups.get(name) {
+                Some(text) => Some(Value::Text(text.to_owned())),
+                None => self.fact(name).map(Value::Text),
+            },
+        };
+        let values = Values {
+            lookup: &lookup,
+            spelling: &recipe.spelling,
+            path: &|path| checkout.path_from(&folder, path),
+            lines: &lines,
+        };
+        let mut words = invocation.assignments.clone();
+        words.extend(template::fill(&recipe.command, &values)?);
+        Some(Filled { words, folder })
+    }
+
+    /// How the recipe's program was started, or else how it usually is.
+    fn invocation_for(&self, recipe: &Recipe) -> Option<Invocation> {
+        let Some(name) = &recipe.program else {
+            return Some(Invocation::default());
+        };
+        let program = self.rules.recipes().program(name)?;
+        let in_log = self.scene.invocation_of(program);
+        in_log.or_else(|| Invocation::by_default(program))
+    }
+
+    /// What any template can name, besides its own groups.
+    fn fact(&self, name: &str) -> Option<String> {
+        let location = self.finding.location.as_ref();
+        match name {
+            "target" => Some(self.finding.targets.first()?.to_string()),
+            "file" => Some(location?.file.clone()),
+            "line" => Some(location?.line?.to_string()),
+            _ => Some(self.scene.clue(name)?.to_string()),
+        }
+    }
+
+    /// The finding's lines without their prefixes.
+    fn lines(&self) -> Vec<String> {
+        let Finding { extent, line, .. } = *self.finding;
+        let near = Span {
+            first: extent.first.max(line.saturating_sub(REACH)),
+            last: extent.last.min(line + REACH),
+            ..extent
+        };
+        let prefixes = &self.rules.wording().prefixes;
+        let log = self.text.logs.scanned(extent.log).text;
+        let mut contents = Vec::new();
+        for own_line in own_lines(log, prefixes, near, line) {
+            contents.push(prefixes.content(&own_line.text).to_owned());
+        }
+        contents
+    }
+
+    /// Only a user's templates name the groups of a rule.
+    fn groups_of_rule(&self, lines: &[String]) -> Groups<'_> {
+        let mut users = self.rules.all().iter().filter(|rule| rule.is_custom);
+        let Some(rule) = users.find(|rule| rule.id() == self.finding.rule) else {
+            return Groups::default();
+        };
+        lines
+            .iter()
+            .find_map(|line| rule.pattern.groups(line))
+            .unwrap_or_default()
+    }
+
+    fn folder(&self, invocation: &Invocation) -> Folder {
+        let checkout = &self.scene.checkout;
+        if let Some(of_stream) = &self.finding.folder {
+            return checkout.folder(of_stream);
+        }
+        let entered = match &invocation.folder {
+            Some(folder) => folder.clone(),
+            None => self.scene.entered_folder(),
+        };
+        if entered != Folder::Root {
+            return entered;
+        }
+        let Some(told) = self.scene.clue("directory") else {
+            return Folder::Root;
+        };
+        let Folder::Inside(told) = checkout.folder(&told) else {
+            return Folder::Root;
+        };
+        // A runner may be started above its project, and then names its tests from there.
+        let first_target = self.finding.targets.first();
+        if first_target.is_some_and(|target| target.starts_with(&format!("{told}/"))) {
+            return Folder::Root;
+        }
+        Folder::Inside(told)
+    }
+}

@@ -1,0 +1,149 @@
+//! The lines of a job that tell how it was run: commands, scripts, folders, modules.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use crate::diagnose::lines::{JobLines, Position, Voice};
+use crate::diagnose::rules::{Groups, Meaning, Rule, RuleId, Rules, has_match};
+use crate::diagnose::scan::{JobHit, JobText};
+use crate::model::{Finding, Span};
+
+/// Of each rule's clues between two findings, this many are kept at each end.
+const KEPT_AT_EACH_END: usize = 50;
+/// A longer script is of no use as a command.
+const LONGEST_SCRIPT: usize = 16 * 1024;
+
+pub struct Clue<'a> {
+    pub at: Position,
+    pub voice: Voice,
+    pub rule: &'a Rule,
+    /// It is a command's echo, so the clues above it are about another command.
+    pub starts_command: bool,
+    groups: Groups<'a>,
+    gathered: Option<Arc<str>>,
+}
+
+impl Clue<'_> {
+    pub fn group(&self, name: &str) -> Option<Arc<str>> {
+        if self.rule.gathers.as_deref() == Some(name) {
+            return self.gathered.clone();
+        }
+        self.groups.get(name).map(Arc::from)
+    }
+}
+
+pub struct Clues<'a> {
+    /// In order.
+    pub all: Vec<Clue<'a>>,
+}
+
+/// One rule's clues between two findings.
+#[derive(PartialEq, Eq, Hash)]
+struct Stretch {
+    findings_above: usize,
+    rule: RuleId,
+}
+
+impl<'a> Clues<'a> {
+    pub fn around(text: JobText, rules: &'a Rules, findings: &[Finding]) -> Self {
+        let mut lines = text.lines();
+        let mut all = Vec::new();
+        for hit in nearest_hits(text, rules, findings) {
+            let Some(clue) = read(hit, rules, &mut lines) else {
+                continue;
+            };
+            // A line of a diff has the form of a shell's trace.
+            let is_quoted = |finding: &Finding| hit.at.is_in(finding.extent);
+            if !clue.starts_command || !findings.iter().any(is_quoted) {
+                all.push(clue);
+            }
+        }
+        Self { all }
+    }
+}
+
+fn nearest_hits(text: JobText, rules: &Rules, findings: &[Finding]) -> Vec<JobHit> {
+    let mut headlines: Vec<Position> = findings.iter().map(Position::of_headline).collect();
+    headlines.sort_unstable();
+    let mut kept: FxHashMap<Stretch, VecDeque<JobHit>> = FxHashMap::default();
+    for &span in &text.job.spans {
+        text.visit_scanned(span, |hit| {
+            if rules.get(hit.rule).role != Meaning::Clue {
+                return;
+            }
+            let stretch = Stretch {
+                findings_above: headlines.partition_point(|&headline| headline < hit.at),
+                rule: hit.rule,
+            };
+            let hits = kept.entry(stretch).or_default();
+            if hits.len() == 2 * KEPT_AT_EACH_END {
+                hits.remove(KEPT_AT_EACH_END);
+            }
+            hits.push_back(hit);
+        });
+    }
+    let mut hits: Vec<JobHit> = kept.into_values().flatten().collect();
+    hits.sort_by_key(|hit| (hit.at, hit.part));
+    hits
+}
+
+fn read<'a>(hit: JobHit, rules: &'a Rules, lines: &mut JobLines) -> Option<Clue<'a>> {
+    let rule = rules.get(hit.rule);
+    let text = lines.get(hit.at.log, hit.line_part());
+    let matched = rules.try_one(hit.rule, text)?;
+    let groups = rule.pattern.groups(&text[matched.start..])?;
+    let mut gathered = None;
+    if rule.gathers.is_some() {
+        gathered = gather(hit, rule, lines);
+    }
+    Some(Clue {
+        at: hit.at,
+        voice: hit.voice,
+        rule,
+        starts_command: rule.pattern.has_group("command"),
+        groups,
+        gathered,
+    })
+}
+
+/// The line above a clue, if its rule has `before`, or else those below it.
+fn gather(hit: JobHit, rule: &Rule, lines: &mut JobLines) -> Option<Arc<str>> {
+    let log = hit.at.log;
+    let within = Span::all_of(log);
+    let mut at = hit.line_part();
+    if let Some(before) = &rule.reach.before {
+        let above = lines.above(within, at)?;
+        let text = lines.get(log, above);
+        if !before.matches(text) {
+            return None;
+        }
+        return Some(text.trim().into());
+    }
+
+    let mut taken = Vec::new();
+    let mut looked_at = 0;
+    while let Some(below) = lines.below(within, at) {
+        at = below;
+        looked_at += 1;
+        let text = lines.get(log, at);
+        if has_match(&rule.reach.until, text) {
+            break;
+        }
+        if looked_at > rule.reach.limit || has_match(&rule.unless, text) {
+            return None;
+        }
+        if rule.reach.body.is_none() {
+            taken.push(text.to_owned());
+        } else if has_match(&rule.reach.body, text) {
+            taken.push(text.trim_start().to_owned());
+        }
+    }
+    let script = taken.join("\n");
+    let script = script.trim();
+    if script.is_empty() || script.len() > LONGEST_SCRIPT {
+        return None;
+    }
+    Some(script.into())
+}

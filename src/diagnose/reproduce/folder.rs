@@ -1,0 +1,160 @@
+//! The build machine's paths, as they are in a checkout elsewhere.
+
+use std::sync::Arc;
+
+use crate::diagnose::rules::Wording;
+use crate::model::Reproduce;
+use crate::text::shell;
+
+/// Where a command runs.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Folder {
+    Root,
+    /// Relative to the root.
+    Inside(String),
+    /// An absolute path, in a log that does not show where its checkout is.
+    Absolute(String),
+}
+
+impl Folder {
+    pub fn with_command(&self, command: &str) -> Reproduce {
+        match self {
+            Self::Root => Reproduce {
+                command: command.into(),
+                directory: None,
+            },
+            Self::Inside(directory) => Reproduce {
+                command: command.into(),
+                directory: Some(not_an_option(directory)),
+            },
+            Self::Absolute(path) => Reproduce {
+                command: format!("cd {} && {command}", shell::quote(path)).into(),
+                directory: None,
+            },
+        }
+    }
+
+    fn parts(&self) -> Vec<&str> {
+        match self {
+            Self::Inside(directory) => directory.split('/').collect(),
+            Self::Root | Self::Absolute(_) => Vec::new(),
+        }
+    }
+}
+
+pub struct Checkout<'a> {
+    /// If the log names it.
+    pub root: Option<Arc<str>>,
+    pub wording: &'a Wording,
+}
+
+impl Checkout<'_> {
+    /// The parts of an absolute path after the root. `None` if it is not known to be in the checkout.
+    fn parts_inside(&self, path: &str) -> Option<Vec<String>> {
+        let path = path.replace('\\', "/");
+        let named = self.root.as_ref().map(|root| root.replace('\\', "/"));
+        let usual = self.wording.checkout_of(&path);
+        let mut roots = named.iter().chain(&usual);
+        let rest = roots.find_map(|root| path_under(root, &path))?;
+        let parts = rest.split('/').filter(|part| !part.is_empty());
+        Some(parts.map(str::to_owned).collect())
+    }
+
+    /// The folder that a tool says it works in.
+    pub fn folder(&self, path: &str) -> Folder {
+        if is_absolute(path) && self.parts_inside(path).is_none() {
+            return Folder::Absolute(path.to_owned());
+        }
+        self.enter(&Folder::Root, path)
+    }
+
+    /// Where `cd` leads. One that leaves the checkout, or that only a shell could follow, is taken to return to its root.
+    pub fn enter(&self, from: &Folder, path: &str) -> Folder {
+        if path == "-" || path.contains(['$', '~', '`', '*']) {
+            return Folder::Root;
+        }
+        let mut parts: Vec<String> = from.parts().into_iter().map(str::to_owned).collect();
+        if is_absolute(path) {
+            parts = self.parts_inside(path).unwrap_or_default();
+        } else {
+            for part in path.split(['/', '\\']) {
+                match part {
+                    "" | "." => {}
+                    ".." => {
+                        parts.pop();
+                    }
+                    name => parts.push(name.to_owned()),
+                }
+            }
+        }
+        if parts.is_empty() {
+            return Folder::Root;
+        }
+        Folder::Inside(parts.join("/"))
+    }
+
+    /// A path of the log's, as an argument of a command that runs in `folder`.
+    pub fn path_from(&self, folder: &Folder, path: &str) -> String {
+        if let Folder::Absolute(_) = folder {
+            return not_an_option(path);
+        }
+        let Some(inside) = self.parts_inside(path) else {
+            return not_an_option(path);
+        };
+        let here = folder.parts();
+        let shared = here
+            .iter()
+            .zip(&inside)
+            .take_while(|(one, other)| one == other)
+            .count();
+        let mut parts = vec![".."; here.len() - shared];
+        parts.extend(inside[shared..].iter().map(String::as_str));
+        if parts.is_empty() {
+            return ".".into();
+        }
+        not_an_option(&parts.join("/"))
+    }
+
+    /// The words of a command, with the paths in the checkout made relative to `folder`.
+    pub fn localized(&self, words: &[String], folder: &Folder) -> Vec<String> {
+        let localize = |word: &String| {
+            if !is_absolute(word) {
+                return word.clone();
+            }
+            let path = self.path_from(folder, word);
+            // A program needs a slash, or it is looked for in the PATH.
+            if path.contains('/') || path.starts_with('.') {
+                path
+            } else {
+                format!("./{path}")
+            }
+        };
+        words.iter().map(localize).collect()
+    }
+}
+
+/// The rest of a path that is `root` or lies in it.
+fn path_under<'a>(root: &str, path: &'a str) -> Option<&'a str> {
+    let rest = path.strip_prefix(root.trim_end_matches('/'))?;
+    if rest.is_empty() {
+        return Some(rest);
+    }
+    rest.strip_prefix('/')
+}
+
+pub fn is_absolute(path: &str) -> bool {
+    path.starts_with('/') || matches!(path.get(1..3), Some(":\\" | ":/"))
+}
+
+pub fn could_be_option(word: &str) -> bool {
+    // Some programs read further arguments from `@FILE`, and cargo takes a toolchain after `+`.
+    word.starts_with(['-', '@', '+'])
+}
+
+pub fn not_an_option(path: &str) -> String {
+    if could_be_option(path) {
+        format!("./{path}")
+    } else {
+        path.to_owned()
+    }
+}

@@ -1,0 +1,117 @@
+//! Fills a command's template. Each of its words gives one argument, whatever the names in it hold.
+
+use super::folder::could_be_option;
+use crate::diagnose::rules::recipes::Spelling;
+use crate::text::is_hidden;
+use crate::text::pattern;
+
+/// What regular expressions of any dialect treat specially.
+const REGEX_MARKS: &str = r"\.+*?()|[]{}^$";
+
+pub enum Value {
+    Text(String),
+    /// Arguments that are ready to use.
+    Words(Vec<String>),
+}
+
+pub struct Values<'a> {
+    pub lookup: &'a dyn Fn(&str) -> Option<Value>,
+    pub spelling: &'a Spelling,
+    /// Makes a path of the log's fit for the command.
+    pub path: &'a dyn Fn(&str) -> String,
+    /// The finding's lines.
+    pub lines: &'a [String],
+}
+
+/// `None` if a name outside `[ ]` has no value, or one that would be taken for an option.
+pub fn fill(template: &str, values: &Values) -> Option<Vec<String>> {
+    let mut arguments = Vec::new();
+    let mut words = template.split_whitespace();
+    while let Some(word) = words.next() {
+        if word != "[" {
+            arguments.extend(fill_word(word, values)?);
+            continue;
+        }
+        let optional: Vec<&str> = words.by_ref().take_while(|word| *word != "]").collect();
+        let filled = fill(&optional.join(" "), values).unwrap_or_default();
+        // An option that names the folder the command is in says nothing.
+        if filled.last().is_some_and(|last| last != ".") {
+            arguments.extend(filled);
+        }
+    }
+    Some(arguments)
+}
+
+fn fill_word(word: &str, values: &Values) -> Option<Vec<String>> {
+    let mut argument = String::new();
+    let mut literal_start = 0;
+    for placeholder in pattern!(r"\$(?:(\w+)|\{(\w+):([\w-]+)\})").captures_iter(word) {
+        let whole = placeholder.get(0)?;
+        let name = placeholder.get(1).or(placeholder.get(2))?.as_str();
+        let form = placeholder.get(3).map_or("", |form| form.as_str());
+        let is_alone = whole.len() == word.len();
+        let text = match (values.lookup)(name)? {
+            Value::Words(words) if is_alone => return Some(words),
+            Value::Words(words) => words.join(" "),
+            Value::Text(text) if has_unprintable(&text) => return None,
+            Value::Text(text) if form == "words" && is_alone => {
+                return Some(text.split_whitespace().map(str::to_owned).collect());
+            }
+            Value::Text(text) => in_form(&text, form, values)?,
+        };
+        argument.push_str(&word[literal_start..whole.start()]);
+        if argument.is_empty() && could_be_option(&text) {
+            return None;
+        }
+        argument.push_str(&text);
+        literal_start = whole.end();
+    }
+    argument.push_str(&word[literal_start..]);
+    Some(vec![argument])
+}
+
+fn has_unprintable(text: &str) -> bool {
+    text.contains(|character: char| character.is_control() || is_hidden(character))
+}
+
+fn in_form(text: &str, form: &str, values: &Values) -> Option<String> {
+    let spelling = values.spelling;
+    Some(match form {
+        "" => text.to_owned(),
+        "path" => (values.path)(text),
+        "whole-path" => (values.path)(whole_path(text, values.lines)?),
+        "escaped" => escaped(text, &spelling.special),
+        "regex" => {
+            let spaced = match &spelling.separator {
+                Some(separator) => text.replace(separator, " "),
+                None => text.to_owned(),
+            };
+            escaped(&spaced, &format!("{REGEX_MARKS}{}", spelling.special))
+        }
+        "regex-parts" => {
+            let anchored = |part: &str| format!("^{}$", escaped(part, REGEX_MARKS));
+            text.split('/').map(anchored).collect::<Vec<_>>().join("/")
+        }
+        _ => return None,
+    })
+}
+
+fn escaped(text: &str, special: &str) -> String {
+    let mut escaped = String::new();
+    for character in text.chars() {
+        if special.contains(character) {
+            escaped.push('\\');
+        }
+        escaped.push(character);
+    }
+    escaped
+}
+
+/// The first path in `lines` that has this end.
+fn whole_path<'a>(end: &str, lines: &'a [String]) -> Option<&'a str> {
+    let end = format!("/{end}");
+    let mut words = lines
+        .iter()
+        .flat_map(|line| line.split([' ', '\'', '"', ':', '<']));
+    words.find(|word| word.ends_with(&end))
+}

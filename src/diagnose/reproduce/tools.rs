@@ -1,0 +1,21 @@
+//! Whose templates are tried for a finding.
+
+use crate::model::{Finding, Role, Tests};
+
+/// The narrowest first: its test's runner, the build tool that names its target, its own tool, and its wrappers.
+pub fn concerned_with(finding: &Finding, tests: Option<&Tests>, all: &[Finding]) -> Vec<String> {
+    let mut tools = Vec::new();
+    if let Some(target) = finding.targets.first() {
+        if let Some(result) = tests.and_then(|tests| tests.result_of(target)) {
+            tools.extend(result.runner.as_deref().map(str::to_owned));
+        }
+        for other in all {
+            if other.role == Role::Consequence && other.targets.contains(target) {
+                tools.push(other.tool.clone());
+            }
+        }
+    }
+    tools.push(finding.tool.clone());
+    tools.extend(finding.via.iter().map(|via| via.tool.clone()));
+    tools
+}

@@ -1,0 +1,19 @@
+//! Pieces of pattern that many rules share. The build script uses this file too, so it imports nothing.
+
+const FRAGMENTS: [(&str, &str); 4] = [
+    ("{{place}}", r"{{file}}:(?<line>\d+)(?::(?<column>\d+))?"),
+    ("{{file}}", r"(?<file>(?:[A-Za-z]:)?[^\s:][^:]*?)"),
+    ("{{message}}", r"(?<message>.*)"),
+    (
+        "{{exception}}",
+        r"(?:[\w$]+(?:\.|::|\\))*(?:[A-Z][\w$]*)?(?:Exception|Error|Failure)",
+    ),
+];
+
+pub fn expand(pattern: &str) -> String {
+    let mut expanded = pattern.to_owned();
+    for (name, piece) in FRAGMENTS {
+        expanded = expanded.replace(name, piece);
+    }
+    expanded
+}

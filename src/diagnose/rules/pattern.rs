@@ -1,0 +1,247 @@
+//! A rule's regular expression, compiled when a line first needs it, and compiled well once it has proved busy.
+
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use regex_automata::PatternID;
+use regex_automata::meta::{Config, Regex};
+use regex_automata::util::captures::Captures;
+use regex_automata::util::syntax;
+use serde::Deserialize;
+
+use super::fragments;
+use crate::text::literals::{Literal, Required};
+
+/// The slow engine takes about as long over this many bytes as the fast one takes to build.
+const BUSY: usize = 8 * 1024;
+/// Looking for a pattern's literals, against running the slow engine.
+const LITERALS_FASTER_BY: usize = 16;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Engine {
+    QuickToBuild,
+    QuickToRun,
+}
+
+/// A regular expression, or why there is none.
+type Compiled = Result<Regex, String>;
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(from = "String")]
+pub struct Pattern {
+    pub source: String,
+    /// Until the pattern is busy, lines without these are turned away, so that in most runs it is never compiled.
+    pub(super) required: Required,
+    quick_to_build: OnceLock<Compiled>,
+    quick_to_run: OnceLock<Compiled>,
+    bytes_seen: AtomicUsize,
+}
+
+impl From<String> for Pattern {
+    fn from(source: String) -> Self {
+        Self {
+            source,
+            ..Self::default()
+        }
+    }
+}
+
+impl Clone for Pattern {
+    fn clone(&self) -> Self {
+        Self {
+            source: self.source.clone(),
+            required: self.required.clone(),
+            ..Self::default()
+        }
+    }
+}
+
+/// The named groups that took part in a match, without the blanks around them.
+#[derive(Default)]
+pub struct Groups<'a> {
+    all: Vec<Group<'a>>,
+}
+
+struct Group<'a> {
+    name: &'a str,
+    text: String,
+}
+
+impl<'a> Groups<'a> {
+    /// The text of the first group with this name.
+    pub fn get(&self, name: &str) -> Option<&str> {
+        let group = self.all.iter().find(|group| group.name == name)?;
+        Some(&group.text)
+    }
+
+    pub fn number(&self, name: &str) -> Option<u32> {
+        self.get(name)?.parse().ok()
+    }
+
+    /// The sum of all the groups with this name, if there are any.
+    pub fn sum(&self, name: &str) -> Option<u64> {
+        let named = self.all.iter().filter(|group| group.name == name);
+        let numbers = named.filter_map(|group| group.text.parse().ok());
+        numbers.reduce(u64::saturating_add)
+    }
+
+    pub fn push(&mut self, name: &'a str, text: &str) {
+        let text = text.trim().to_owned();
+        if !text.is_empty() {
+            self.all.push(Group { name, text });
+        }
+    }
+
+    pub fn append(&mut self, mut more: Self) {
+        self.all.append(&mut more.all);
+    }
+}
+
+impl Pattern {
+    pub fn matches(&self, text: &str) -> bool {
+        self.regex_for(text)
+            .is_some_and(|regex| regex.is_match(text))
+    }
+
+    pub fn groups(&self, text: &str) -> Option<Groups<'_>> {
+        let regex = self.regex_for(text)?;
+        let mut captures = regex.create_captures();
+        regex.captures(text, &mut captures);
+        captures.pattern()?;
+        Some(named_groups(regex, &captures, text))
+    }
+
+    /// The groups of each match.
+    pub fn all_groups(&self, text: &str) -> Vec<Groups<'_>> {
+        let Some(regex) = self.regex_for(text) else {
+            return Vec::new();
+        };
+        let matches = regex.captures_iter(text);
+        matches
+            .map(|captures| named_groups(regex, &captures, text))
+            .collect()
+    }
+
+    pub fn has_group(&self, name: &str) -> bool {
+        self.source.contains(&format!("(?<{name}>"))
+    }
+
+    pub fn names_a_place(&self) -> bool {
+        ["<file>", "{{file}}", "{{place}}"]
+            .iter()
+            .any(|group| self.source.contains(group))
+    }
+
+    /// Where the first match starts.
+    pub fn position(&self, text: &str) -> Option<usize> {
+        Some(self.regex_for(text)?.find(text)?.start())
+    }
+
+    /// What is wrong with the pattern, in a few words.
+    pub fn fault(&self) -> Option<&str> {
+        let error = self.compiled(0).as_ref().err()?;
+        Some(error.lines().last()?.trim_start_matches("error: "))
+    }
+
+    /// How many bytes it takes once it is compiled.
+    pub fn size(&self) -> usize {
+        self.compiled(0).as_ref().map_or(0, Regex::memory_usage)
+    }
+
+    /// The regular expression, unless it is plain that `text` does not match.
+    fn regex_for(&self, text: &str) -> Option<&Regex> {
+        if let Some(compiled) = self.quick_to_run.get() {
+            return compiled.as_ref().ok();
+        }
+        if self.has_required(text) {
+            return self.compiled(text.len()).as_ref().ok();
+        }
+        if self.is_busy(text.len().div_ceil(LITERALS_FASTER_BY)) {
+            self.compiled_for_speed();
+        }
+        None
+    }
+
+    fn has_required(&self, text: &str) -> bool {
+        if self.required.folds_case {
+            return true;
+        }
+        self.required
+            .conditions
+            .iter()
+            .all(|any_of| any_of.iter().any(|literal| holds(text, literal)))
+    }
+
+    /// The regular expression with which to read `bytes` more.
+    fn compiled(&self, bytes: usize) -> &Compiled {
+        if self.is_busy(bytes) {
+            self.compiled_for_speed()
+        } else {
+            self.quick_to_build
+                .get_or_init(|| self.build(Engine::QuickToBuild))
+        }
+    }
+
+    fn compiled_for_speed(&self) -> &Compiled {
+        self.quick_to_run
+            .get_or_init(|| self.build(Engine::QuickToRun))
+    }
+
+    /// Counts `bytes` more work, and says whether the fast engine is now worth building.
+    fn is_busy(&self, bytes: usize) -> bool {
+        self.bytes_seen.fetch_add(bytes, Ordering::Relaxed) + bytes >= BUSY
+    }
+
+    fn build(&self, engine: Engine) -> Compiled {
+        let for_speed = engine == Engine::QuickToRun;
+        let config = Config::new()
+            .utf8_empty(false)
+            .hybrid(for_speed)
+            .onepass(for_speed)
+            .auto_prefilter(false);
+        let source = fragments::expand(&self.source);
+        let mut builder = Regex::builder();
+        builder.configure(config);
+        // ASCII classes compile many times faster, so Unicode is only for the patterns that need it.
+        let ascii = syntax::Config::new().unicode(false).utf8(false);
+        if let Ok(regex) = builder.syntax(ascii).build(&source) {
+            return Ok(regex);
+        }
+        let unicode = builder.syntax(ascii.unicode(true)).build(&source);
+        unicode.map_err(|error| match error.syntax_error() {
+            Some(syntax) => syntax.to_string(),
+            None => "it is too large".to_owned(),
+        })
+    }
+}
+
+/// Whether a table has an optional pattern, and `text` matches it.
+pub fn has_match(pattern: &Option<Pattern>, text: &str) -> bool {
+    pattern
+        .as_ref()
+        .is_some_and(|pattern| pattern.matches(text))
+}
+
+fn named_groups<'a>(regex: &'a Regex, captures: &Captures, text: &str) -> Groups<'a> {
+    let mut groups = Groups::default();
+    let names = regex.group_info().pattern_names(PatternID::ZERO);
+    for (index, name) in names.enumerate() {
+        if let Some(name) = name
+            && let Some(span) = captures.get_group(index)
+        {
+            // An ASCII class can end in the middle of a character.
+            groups.push(name, &String::from_utf8_lossy(&text.as_bytes()[span]));
+        }
+    }
+    groups
+}
+
+fn holds(line: &str, literal: &Literal) -> bool {
+    if literal.is_at_start() {
+        line.trim_ascii_start().starts_with(literal.text())
+    } else if literal.is_at_end() {
+        line.ends_with(literal.text())
+    } else {
+        line.contains(literal.text())
+    }
+}

@@ -1,0 +1,175 @@
+//! The versions of the tools, images and packages that a job's log names, and how two jobs' differ.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::ControlFlow;
+
+use super::lines::Page;
+use super::rules::{FoundPhrase, PhraseFinder, PhraseRole, Rules, template};
+use super::scan::JobText;
+use crate::buffer::Lines;
+use crate::model::VersionChange;
+
+const MOST_NAMES: usize = 50_000;
+const MOST_VERSIONS_OF_ONE: usize = 16;
+const LONGEST_TEXT: usize = 200;
+
+#[derive(Default)]
+pub struct Versions {
+    /// By the names' plain forms.
+    known: BTreeMap<String, Known>,
+}
+
+struct Known {
+    name: String,
+    precedence: u8,
+    /// A build may use several, or upgrade one as it goes.
+    versions: BTreeSet<String>,
+}
+
+struct Mention {
+    name: String,
+    version: String,
+    precedence: u8,
+}
+
+struct RankedChange {
+    change: VersionChange,
+    precedence: u8,
+}
+
+impl Versions {
+    pub fn of(text: JobText, rules: &Rules) -> Self {
+        let finder = PhraseFinder::new(rules.wording(), PhraseRole::Version);
+        let mut versions = Self::default();
+        for span in &text.job.spans {
+            let log = text.logs.scanned(span.log).text;
+            Lines::new(log.buffer.clone()).scan(
+                span.first..=span.last,
+                Page::default,
+                |page, block| {
+                    page.fill(block.bytes, log.envelope);
+                    let mut mentions = Vec::new();
+                    finder.find(page, |found| add_mentions(found, &mut mentions));
+                    mentions
+                },
+                |_, mentions| {
+                    for mention in mentions {
+                        versions.add(mention);
+                    }
+                    ControlFlow::Continue(())
+                },
+            );
+        }
+        versions
+    }
+
+    fn add(&mut self, mention: Mention) {
+        let key = plain(&mention.name);
+        if self.known.len() >= MOST_NAMES && !self.known.contains_key(&key) {
+            return;
+        }
+        let known = self.known.entry(key).or_insert(Known {
+            name: mention.name,
+            precedence: mention.precedence,
+            versions: BTreeSet::new(),
+        });
+        if known.versions.len() < MOST_VERSIONS_OF_ONE {
+            known.versions.insert(mention.version);
+        }
+    }
+
+    /// What only one of the jobs names is no change: the other may have had it in a cache, or have stopped sooner.
+    /// Those that the text of the `cause` names come first, then images and toolchains.
+    pub fn changes_since(&self, earlier: &Self, cause: &str) -> Vec<VersionChange> {
+        let cause = plain(cause);
+        let mut changes = Vec::new();
+        for (key, now) in &self.known {
+            let Some(then) = earlier.known.get(key) else {
+                continue;
+            };
+            let before = only_in(&then.versions, &now.versions);
+            let after = only_in(&now.versions, &then.versions);
+            if before.is_empty() || after.is_empty() {
+                continue;
+            }
+            let change = VersionChange {
+                name: now.name.clone(),
+                before,
+                after,
+                is_named: is_named_in(&cause, key),
+            };
+            changes.push(RankedChange {
+                change,
+                precedence: now.precedence,
+            });
+        }
+        changes.sort_by_key(|ranked| Reverse((ranked.change.is_named, ranked.precedence)));
+        changes.into_iter().map(|ranked| ranked.change).collect()
+    }
+}
+
+fn add_mentions(found: FoundPhrase, mentions: &mut Vec<Mention>) {
+    let phrase = found.phrase;
+    if let Some(before) = &phrase.before
+        && !before.matches(found.above)
+    {
+        return;
+    }
+    let all_groups = match &phrase.items {
+        Some(items) => items.all_groups(found.text),
+        None => Vec::from_iter(phrase.pattern.groups(found.text)),
+    };
+    for groups in all_groups {
+        let name = template::fill(phrase.name.as_deref().unwrap_or("$name"), &groups);
+        if let Some(version) = groups.get("version")
+            && (1..=LONGEST_TEXT).contains(&name.len())
+            && version.len() <= LONGEST_TEXT
+        {
+            mentions.push(Mention {
+                name,
+                version: version.to_owned(),
+                precedence: phrase.precedence,
+            });
+        }
+    }
+}
+
+/// Installers and importers spell one name with either case, and with dashes or underscores.
+fn plain(text: &str) -> String {
+    text.to_lowercase().replace('_', "-")
+}
+
+/// The `versions` that are not among the `others`, as a list. One tool may print `3.12` where another prints `3.12.1`.
+fn only_in(versions: &BTreeSet<String>, others: &BTreeSet<String>) -> String {
+    let mut missing = Vec::new();
+    for version in versions {
+        if !others.iter().any(|other| is_start_of(version, other)) {
+            missing.push(version.as_str());
+        }
+    }
+    missing.join(", ")
+}
+
+/// Whether `long` is the version `short`, perhaps with more parts.
+fn is_start_of(short: &str, long: &str) -> bool {
+    long.strip_prefix(short)
+        .is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+}
+
+fn is_named_in(cause: &str, name: &str) -> bool {
+    for (start, _) in cause.match_indices(name) {
+        let follows_word =
+            cause[..start].ends_with(|last: char| last.is_alphanumeric() || last == '-');
+        let after = &cause[start + name.len()..];
+        let goes_on = match after.strip_prefix('-') {
+            // A folder of a package may have its version after a dash.
+            Some(after_dash) => after_dash.starts_with(char::is_alphabetic),
+            None => after.starts_with(char::is_alphanumeric),
+        };
+        if !follows_word && !goes_on {
+            return true;
+        }
+    }
+    false
+}

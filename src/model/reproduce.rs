@@ -1,0 +1,43 @@
+//! How to see a finding again.
+
+use std::fmt;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use crate::text::shell;
+
+/// It is made of a log's text: it is shown and copied, and never run.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Reproduce {
+    /// For a POSIX shell, unless it is a step's own script. That may have several lines.
+    pub command: Arc<str>,
+    /// Relative to the checkout's root.
+    pub directory: Option<String>,
+}
+
+impl fmt::Display for Reproduce {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        if let Some(directory) = &self.directory {
+            write!(out, "cd {} && ", shell::quote(directory))?;
+        }
+        out.write_str(&self.command)
+    }
+}
+
+/// A command that whyred ran itself.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct LocalCommand {
+    pub words: Vec<String>,
+    pub directory: String,
+    pub partial: Option<Partial>,
+}
+
+/// A run of only some of a command's tests.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Partial {
+    /// As it was run.
+    pub command: Vec<String>,
+    /// Their ids.
+    pub tests: Vec<String>,
+}

@@ -1,0 +1,32 @@
+//! A child that writes to a pipe.
+
+use std::io::{self, PipeReader};
+use std::process::{Command, ExitStatus};
+
+use super::Request;
+
+/// Output goes to a pipe, so most tools leave out their colours.
+pub fn connect(command: &mut Command, _columns: u16) -> io::Result<PipeReader> {
+    let (reader, writer) = io::pipe()?;
+    command.stdout(writer.try_clone()?).stderr(writer);
+    Ok(reader)
+}
+
+pub fn shell_status(status: ExitStatus) -> u8 {
+    status
+        .code()
+        .and_then(|code| code.try_into().ok())
+        .unwrap_or(1)
+}
+
+/// A process cannot be asked to end, so any request kills it and those below it.
+pub fn signal_group(id: u32, _request: Request) {
+    let _ = Command::new("taskkill")
+        .args(["/T", "/F", "/PID", &id.to_string()])
+        .output();
+}
+
+/// Nothing ties the processes that outlive a command to it.
+pub fn group_exists(_id: u32) -> bool {
+    false
+}

@@ -1,0 +1,84 @@
+//! Positioned reads, identities and permissions.
+
+use std::fs::{DirBuilder, File, Metadata};
+use std::io;
+use std::path::{Path, PathBuf};
+
+/// Linux watches each folder by itself anyway, and allows only so many.
+pub const WATCHES_EACH_FOLDER: bool = cfg!(target_os = "linux");
+
+/// What stays the same when a file is renamed, and differs when it is replaced.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Identity(u128);
+
+impl Identity {
+    #[cfg(unix)]
+    pub fn of(metadata: &Metadata) -> Self {
+        use std::os::unix::fs::MetadataExt;
+        Self(u128::from(metadata.dev()) << 64 | u128::from(metadata.ino()))
+    }
+
+    #[cfg(windows)]
+    pub fn of(metadata: &Metadata) -> Self {
+        Self(std::os::windows::fs::MetadataExt::creation_time(metadata).into())
+    }
+}
+
+pub fn read_at(file: &File, offset: u64, into: &mut [u8]) -> io::Result<usize> {
+    #[cfg(unix)]
+    return std::os::unix::fs::FileExt::read_at(file, into, offset);
+    #[cfg(windows)]
+    return std::os::windows::fs::FileExt::seek_read(file, into, offset);
+}
+
+pub fn write_at(file: &File, offset: u64, bytes: &[u8]) -> io::Result<usize> {
+    #[cfg(unix)]
+    return std::os::unix::fs::FileExt::write_at(file, bytes, offset);
+    #[cfg(windows)]
+    return std::os::windows::fs::FileExt::seek_write(file, bytes, offset);
+}
+
+/// Returns a range's disk space to the file system, where that can be done.
+#[cfg(target_os = "linux")]
+pub fn punch_hole(file: &File, offset: u64, len: u64) {
+    use rustix::fs::{FallocateFlags, fallocate};
+    let flags = FallocateFlags::PUNCH_HOLE | FallocateFlags::KEEP_SIZE;
+    let _ = fallocate(file, flags, offset, len);
+}
+
+#[cfg(not(target_os = "linux"))]
+pub fn punch_hole(_file: &File, _offset: u64, _len: u64) {}
+
+/// With any folders above it. On Windows, a user's folders are private already.
+pub fn create_private_folder(path: &Path) -> io::Result<()> {
+    let mut builder = DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder.recursive(true).create(path)
+}
+
+pub fn create_private_temporary_folder(
+    parent: &Path,
+    prefix: &str,
+) -> io::Result<tempfile::TempDir> {
+    let mut builder = tempfile::Builder::new();
+    #[cfg(unix)]
+    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
+    builder.prefix(prefix).tempdir_in(parent)
+}
+
+pub fn create_private_file(path: &Path) -> io::Result<File> {
+    let mut options = File::options();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    options.write(true).create_new(true).open(path)
+}
+
+/// A path as a program printed it.
+pub fn path_from(bytes: &[u8]) -> PathBuf {
+    #[cfg(unix)]
+    let path = <std::ffi::OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(bytes);
+    #[cfg(windows)]
+    let path = String::from_utf8_lossy(bytes).into_owned();
+    path.into()
+}

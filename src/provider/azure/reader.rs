@@ -1,0 +1,154 @@
+//! An Azure Pipelines log: a whole job, whose section holds its steps, or one step.
+
+use crate::model::{Checkout, CheckoutPlace, Job, LogId, Status, Time};
+use crate::provider::commit::{add_checkout, commit_after};
+use crate::provider::groups::Groups;
+use crate::provider::reader::{Edge, Line, Next, Outline, Reader};
+use crate::provider::status;
+use crate::provider::steps::{Steps, end_header};
+use crate::provider::tag::Tag;
+use crate::text::pattern;
+
+pub const WORDS: &[&str] = &[
+    "##[g",
+    "##[e",
+    "##[s",
+    "]git ",
+    "HEAD is now at",
+    "RetryHelper",
+    "Starting Command Output",
+];
+
+/// A task that fails reports an error just before it finishes.
+const TRAILING_LINES: u64 = 3;
+
+pub struct Azure {
+    log: LogId,
+    started: Option<Time>,
+    checkouts: Vec<Checkout>,
+    /// False after any git command but a checkout: a reset and a submodule's update print a commit too.
+    checkout_may_follow: bool,
+    steps: Steps,
+    groups: Groups,
+    last_error_line: Option<u64>,
+}
+
+impl Azure {
+    pub fn new(log: LogId) -> Self {
+        Self {
+            log,
+            started: None,
+            checkouts: Vec::new(),
+            checkout_may_follow: true,
+            steps: Steps::new(log, Status::Passed),
+            groups: Groups::default(),
+            last_error_line: None,
+        }
+    }
+
+    fn read_section(&mut self, text: &str, line: &Line) {
+        if let Some(name) = text.strip_prefix("Starting: ") {
+            let depth = self.steps.depth().min(1);
+            self.steps.start(depth, name, line);
+            self.groups.abandon();
+        } else if text.starts_with("Finishing: ") {
+            self.finish_step(line);
+        }
+    }
+
+    fn finish_step(&mut self, line: &Line) {
+        if let Some(error_line) = self.last_error_line.take()
+            && line.number - error_line <= TRAILING_LINES
+            && let Some(step) = self.steps.current()
+            && step.status == Status::Unknown
+        {
+            self.steps.mark(Status::Failed);
+        }
+        self.steps.end_innermost(line.edge());
+    }
+
+    fn read_git(&mut self, text: &str) {
+        if let Some(arguments) = text.strip_prefix("##[command]git") {
+            self.checkout_may_follow = arguments.contains(" checkout ");
+        } else if self.checkout_may_follow
+            && let Some(commit) = commit_after(text, "HEAD is now at ")
+        {
+            self.checkout_may_follow = false;
+            let place = self.checkout_place();
+            add_checkout(&mut self.checkouts, commit, place);
+        }
+    }
+
+    /// A checkout's step is named `Checkout REPOSITORY to FOLDER`, and `s` is the root of the sources.
+    fn checkout_place(&mut self) -> CheckoutPlace {
+        match self.steps.current() {
+            Some(step) if step.name.ends_with(" to s") => CheckoutPlace::Root,
+            _ => CheckoutPlace::Folder,
+        }
+    }
+
+    fn read_error(&mut self, message: &str, line: &Line) {
+        let failure = pattern!(
+            r"exited with code|failed with (exit|return) code|timed out|stopped hearing from|ran longer than the maximum"
+        );
+        self.last_error_line = Some(line.number);
+        if message.starts_with("The operation was cancel") {
+            self.steps.mark(Status::Cancelled);
+        } else if failure.is_match(message) {
+            self.steps.mark(Status::Failed);
+        }
+    }
+}
+
+impl Reader for Azure {
+    fn read(&mut self, line: &Line) -> Next {
+        let text = line.text;
+        if self.started.is_none() {
+            self.started = line.time();
+        }
+        if let Some(section) = line.after(Tag::Section) {
+            self.read_section(section, line);
+        } else if let Some(message) = line.after(Tag::Error) {
+            self.read_error(message, line);
+        } else if text.contains("RetryHelper encountered task failure, will retry") {
+            self.last_error_line = None;
+            self.steps.mark(Status::Unknown);
+        } else if text.contains("== Starting Command Output ==") {
+            if let Some(step) = self.steps.current()
+                && step.header == 0
+            {
+                end_header(step, line.number);
+            }
+        } else if let Some(title) = line.after(Tag::Group) {
+            self.groups.open(line.number, title);
+        } else if line.after(Tag::EndGroup).is_some() {
+            self.groups.close(line.number);
+        } else {
+            self.read_git(text);
+        }
+        Next::Marked
+    }
+
+    fn outline(&self, end: Edge) -> Outline {
+        let mut job = Job {
+            started: self.started,
+            checkouts: self.checkouts.clone(),
+            steps: self.steps.finish(end, Status::Unknown),
+            ..Job::default()
+        };
+        let is_complete = self.steps.depth() == 0 && !job.steps.is_empty();
+        // One section around all the others is the job itself.
+        if job.steps.len() == 1 && !job.steps[0].steps.is_empty() {
+            let outermost = job.steps.remove(0);
+            job.name = outermost.name;
+            job.steps = outermost.steps;
+        }
+        job.status = status::infer(&job.steps, is_complete);
+
+        let commit = Checkout::own_commit(&self.checkouts);
+        let mut outline = Outline::of_job(job, self.log, end, commit);
+        outline.folds = self.groups.done.clone();
+        outline.unlisted_steps = self.steps.unlisted;
+        outline
+    }
+}

@@ -1,0 +1,95 @@
+//! A Buildkite job log: flat groups with no end marks, and a verdict only on failure.
+
+use crate::model::{Job, LogId, Status};
+use crate::provider::commit::commit_after;
+use crate::provider::reader::{Edge, Line, Next, Outline, Reader};
+use crate::provider::status::set_verdict;
+use crate::provider::steps::Steps;
+
+pub const WORDS: &[&str] = &["--- ", "+++ ", "~~~ ", "🚨 Error: ", "git checkout -f "];
+
+const GROUP_MARKS: [&str; 3] = ["--- ", "+++ ", "~~~ "];
+
+/// Diffs and test runners print lines that look like group headers, and go on like this.
+const TOOL_OUTPUT: [&str; 10] = [
+    "FAIL", "PASS", "SKIP", "BENCH", "a/", "b/", "/", "./", "Expected", "Actual",
+];
+
+pub struct Buildkite {
+    log: LogId,
+    steps: Steps,
+    job: Job,
+    commit: Option<String>,
+}
+
+impl Buildkite {
+    pub fn new(log: LogId) -> Self {
+        Self {
+            log,
+            steps: Steps::new(log, Status::Passed),
+            job: Job::default(),
+            commit: None,
+        }
+    }
+
+    /// A failed hook, checkout, plugin or upload fails the job as its command would.
+    fn read_error(&mut self, message: &str) {
+        // The agent tries that again.
+        if message.starts_with("Failed to remove") {
+            return;
+        }
+        let is_cancelled = self.job.status == Status::Cancelled
+            || message.starts_with("The command was interrupted");
+        let status = if is_cancelled {
+            Status::Cancelled
+        } else {
+            Status::Failed
+        };
+        self.steps.mark(status);
+        set_verdict(&mut self.job, status);
+    }
+}
+
+fn group_title(text: &str) -> Option<&str> {
+    let title = GROUP_MARKS
+        .iter()
+        .find_map(|mark| text.strip_prefix(mark))?;
+    if title.contains('\t') || TOOL_OUTPUT.iter().any(|start| title.starts_with(start)) {
+        return None;
+    }
+    Some(title)
+}
+
+impl Reader for Buildkite {
+    fn read(&mut self, line: &Line) -> Next {
+        let text = line.text;
+        if self.job.started.is_none() {
+            self.job.started = line.time();
+        }
+        if let Some(title) = group_title(text) {
+            self.steps.start_with_header(0, title, line);
+            // The agent's last act, unless it was lost.
+            if title.ends_with("pre-exit hook") && self.job.status == Status::Unknown {
+                self.job.status = Status::Passed;
+            }
+        } else if let Some(message) = text.strip_prefix("🚨 Error: ") {
+            self.read_error(message);
+        } else if self.commit.is_none() {
+            self.commit = commit_after(text, "$ git checkout -f ");
+        }
+        Next::Marked
+    }
+
+    fn outline(&self, end: Edge) -> Outline {
+        let mut job = self.job.clone();
+        let open_status = if job.status == Status::Passed {
+            Status::Passed
+        } else {
+            Status::Unknown
+        };
+        job.steps = self.steps.finish(end, open_status);
+        let mut outline = Outline::of_job(job, self.log, end, self.commit.clone());
+        outline.unlisted_steps = self.steps.unlisted;
+        outline
+    }
+}

@@ -1,0 +1,55 @@
+//! Commit ids in text.
+
+use crate::model::{Checkout, CheckoutPlace};
+use crate::text::pattern;
+
+const MOST_CHECKOUTS: usize = 100;
+
+pub fn is_commit(word: &str) -> bool {
+    (7..=64).contains(&word.len()) && word.bytes().all(|byte| byte.is_ascii_hexdigit())
+}
+
+/// `word`, if it is a commit's id.
+pub fn as_commit(word: &str) -> Option<String> {
+    if is_commit(word) {
+        Some(word.to_owned())
+    } else {
+        None
+    }
+}
+
+/// The commit that follows `start` at the start of `text`.
+pub fn commit_after(text: &str, start: &str) -> Option<String> {
+    let rest = text.strip_prefix(start)?;
+    let word = rest.split([' ', '.']).next()?;
+    as_commit(word)
+}
+
+/// Adds a checkout to a job's, unless it is of a commit that they have.
+pub fn add_checkout(checkouts: &mut Vec<Checkout>, commit: String, place: CheckoutPlace) {
+    if checkouts.len() < MOST_CHECKOUTS && checkouts.iter().all(|known| known.commit != commit) {
+        checkouts.push(Checkout { commit, place });
+    }
+}
+
+/// What a pull request was merged with for its build.
+pub struct MergedWith {
+    pub branch: Option<String>,
+    pub commit: String,
+}
+
+/// Reads the line in which GitHub's or Jenkins's checkout tells of the merge.
+pub fn merged_with(text: &str) -> Option<MergedWith> {
+    let on_github = pattern!(r"HEAD is now at \w+ Merge [0-9a-f]{40} into (?<commit>[0-9a-f]{40})");
+    let on_jenkins = pattern!(
+        r"Merging (?:remotes/\w+/)?(?<branch>\S+) commit (?<commit>[0-9a-f]{40}) into PR head"
+    );
+    let captures = on_github
+        .captures(text)
+        .or_else(|| on_jenkins.captures(text))?;
+    let branch = captures.name("branch");
+    Some(MergedWith {
+        branch: branch.map(|branch| branch.as_str().to_owned()),
+        commit: captures["commit"].to_owned(),
+    })
+}

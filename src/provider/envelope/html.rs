@@ -1,0 +1,46 @@
+//! A log in a page that was saved or pasted as HTML.
+
+use std::sync::LazyLock;
+
+use regex::bytes::{NoExpand, Regex};
+
+use crate::text::pattern;
+
+/// A script or a style on one line, a comment, or a tag. Only HTML's own names count, so that a careless page's
+/// `vector<int>` stays.
+static MARKUP: LazyLock<Regex> = LazyLock::new(|| {
+    let names = "a|article|aside|b|body|button|code|dd|details|div|dl|dt|em|font|footer|form|g|h[1-6]|head|header|\
+        hr|html|i|img|input|label|li|link|main|meta|nav|ol|p|path|pre|samp|script|section|small|span|strong|style|\
+        summary|svg|table|tbody|td|th|thead|time|title|tr|tt|u|ul|use";
+    let hidden = r"<script\b.*?</script>|<style\b.*?</style>|<!--.*?-->|<!doctype[^>]*>";
+    let source = format!(r"(?i-u){hidden}|</?(?:{names})(?:\s[^<>]*)?/?>");
+    Regex::new(&source).expect("tests cover the pattern")
+});
+
+static LINE_BREAK: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"(?i-u)(?:<br ?/?>|</(?:div|p|tr|li)>)(?:</\w+>)*")
+        .expect("tests cover the pattern")
+});
+
+/// Whether a text starts as a page does, or as the part of one that holds a log.
+pub fn starts_page(first_line: &str) -> bool {
+    let start = first_line.trim_start();
+    if !start.starts_with('<') {
+        return false;
+    }
+    let first_tag = pattern!(
+        r"(?i)^<(?:!doctype html|!-- saved from|html|head|meta|body|pre|code|div|span|table)[\s>]"
+    );
+    first_tag.is_match(start)
+}
+
+/// The text of a line, if it has any markup.
+pub fn decode(line: &[u8]) -> Option<Vec<u8>> {
+    // Without either byte there is no tag and no entity.
+    memchr::memchr2(b'<', b'&', line)?;
+    let broken = LINE_BREAK.replace_all(line.trim_ascii_end(), NoExpand(b"\n"));
+    let bare = MARKUP.replace_all(&broken, NoExpand(b""));
+    let text = crate::text::encoding::decode(&bare);
+    let decoded = html_escape::decode_html_entities(&text);
+    Some(decoded.as_bytes().to_vec())
+}

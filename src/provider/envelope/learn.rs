@@ -1,0 +1,154 @@
+//! Finds the wrappings that are still around some lines of text.
+
+use rustc_hash::FxHashMap;
+
+use super::marker::Marker;
+use super::record::Record;
+use super::wrapping::Wrapping;
+use super::{html, literal, prefix};
+
+/// This many records in a row are a log, rather than data that a program printed.
+const FEWEST_RECORDS: usize = 5;
+/// After a line has been looked into, up to this many that start alike are skipped: they were read with it.
+const MOST_SKIPPED: usize = 8;
+/// How many bytes at the start of a line can show a prefix.
+const PREFIX_WITHIN: usize = 64;
+/// Witnesses start alike if they agree in this many bytes.
+const WITNESS_BYTES: usize = 8;
+/// Of the witnesses that start alike, this many are always looked into.
+const ALWAYS_CHECKED: u32 = 4;
+
+/// A wrapping of all of a log, from its first lines.
+pub fn learn_from_start(lines: &[&str]) -> Option<Wrapping> {
+    let mut lines = lines.to_vec();
+    lines.retain(|line| !line.is_empty());
+    let first = lines.first()?;
+    if html::starts_page(first) {
+        return Some(Wrapping::Html);
+    }
+    if let Some(record) = record_of_most(&lines) {
+        return Some(Wrapping::Record(record));
+    }
+    if lines.iter().all(|line| is_literal(line)) {
+        return Some(Wrapping::BytesLiteral);
+    }
+    let prefix = prefix::of_whole_log(&lines).or_else(|| prefix::common_indentation(&lines))?;
+    Some(Wrapping::Prefix(prefix))
+}
+
+fn record_of_most(lines: &[&str]) -> Option<Record> {
+    let middle = lines[lines.len() / 2];
+    if let Some(record) = Record::of_tool(middle) {
+        return Some(record);
+    }
+    let record = Record::with_usual_field(middle).or_else(|| Record::with_wordiest_field(lines))?;
+    let fitting = lines.iter().filter(|line| record.fits(line)).count();
+    if 2 * fitting <= lines.len() {
+        return None;
+    }
+    Some(record)
+}
+
+fn is_literal(line: &str) -> bool {
+    literal::decode(line.as_bytes()).is_some()
+}
+
+/// The wrappings of any stretches of some lines. An empty line stands for any number that have no text.
+pub fn learn_from_stretches(lines: &[&str]) -> Vec<Wrapping> {
+    let mut wrappings: Vec<Wrapping> = Vec::new();
+    let mut witnesses = Witnesses::default();
+    let mut index = 0;
+    while let Some(&line) = lines.get(index) {
+        let wrapping = if let Some(marker) = Marker::shown_by(line) {
+            Some(Wrapping::Marker(marker))
+        } else if may_be_wrapped_whole(line) {
+            around_line(&lines[index..], &wrappings)
+        } else if may_show_prefix(line) && witnesses.is_worth_checking(line) {
+            prefix::of_stretch(lines, index).map(Wrapping::Prefix)
+        } else {
+            index += 1;
+            continue;
+        };
+        if let Some(wrapping) = wrapping
+            && !wrappings.contains(&wrapping)
+        {
+            wrappings.push(wrapping);
+        }
+        index += 1 + alike_after(&lines[index..]);
+    }
+    wrappings
+}
+
+/// A witness is a line that seems to have a prefix. This counts them by how they start.
+#[derive(Default)]
+struct Witnesses {
+    counts: FxHashMap<[u8; WITNESS_BYTES], u32>,
+}
+
+impl Witnesses {
+    /// Lines that start alike mostly tell the same, so fewer and fewer of them are looked into.
+    fn is_worth_checking(&mut self, line: &str) -> bool {
+        let mut start = [0; WITNESS_BYTES];
+        for (kept, byte) in start.iter_mut().zip(line.bytes()) {
+            *kept = if byte.is_ascii_digit() { b'0' } else { byte };
+        }
+        let count = self.counts.entry(start).or_default();
+        *count += 1;
+        *count <= ALWAYS_CHECKED || count.is_power_of_two()
+    }
+}
+
+/// How many of the next few lines start as the first one does.
+fn alike_after(lines: &[&str]) -> usize {
+    let start = lines[0].as_bytes().get(..2);
+    let next = lines[1..].iter().take(MOST_SKIPPED);
+    next.take_while(|line| line.as_bytes().get(..2) == start)
+        .count()
+}
+
+fn may_be_wrapped_whole(line: &str) -> bool {
+    ["{\"", "b'", "b\"", "time=", "ts=", "level="]
+        .iter()
+        .any(|start| line.starts_with(start))
+}
+
+/// What is around the first of `lines`, unless it is `known`.
+fn around_line(lines: &[&str], known: &[Wrapping]) -> Option<Wrapping> {
+    let line = lines[0];
+    if is_literal(line) {
+        let is_output = line.contains("\\n") || lines.get(1).is_some_and(|next| is_literal(next));
+        if !is_output {
+            return None;
+        }
+        return Some(Wrapping::BytesLiteral);
+    }
+    if let Some(record) = Record::of_tool(line) {
+        return Some(Wrapping::Record(record));
+    }
+    let first_lines = lines.get(..FEWEST_RECORDS)?;
+    let record = Record::with_usual_field(line)?;
+    if known.contains(&Wrapping::Record(record.clone())) {
+        return None;
+    }
+    if !first_lines.iter().all(|line| record.fits(line)) {
+        return None;
+    }
+    Some(Wrapping::Record(record))
+}
+
+/// Whether a line starts with a clock, or is blank or indented after a separator. Nearly every line is asked, so this
+/// is written without branches, to compile to vector instructions.
+fn may_show_prefix(line: &str) -> bool {
+    let mut start = [b' '; PREFIX_WITHIN + 3];
+    let length = line.len().min(start.len());
+    start[..length].copy_from_slice(&line.as_bytes()[..length]);
+    let mut shows_prefix = false;
+    for offset in 0..PREFIX_WITHIN {
+        let byte = start[offset];
+        let is_separator = (byte == b'|') | (byte == b'>') | (byte == b':') | (byte == b']');
+        let has_margin = (start[offset + 1] == b' ') & (start[offset + 2] == b' ');
+        let is_clock = (byte == b':') & (start[offset + 3] == b':');
+        shows_prefix |= (is_separator & has_margin) | is_clock;
+    }
+    shows_prefix
+}

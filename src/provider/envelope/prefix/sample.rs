@@ -1,0 +1,180 @@
+//! Some lines as rows of tokens, and what they have in common.
+
+use rustc_hash::FxHashMap;
+
+use super::token::{self, Kind, Token};
+use super::words;
+
+const MOST_COLUMNS: usize = 20;
+
+pub struct Row<'a> {
+    pub text: &'a [u8],
+    pub tokens: Vec<Token>,
+}
+
+impl<'a> Row<'a> {
+    pub fn new(text: &'a [u8]) -> Self {
+        let tokens = Vec::new();
+        Self { text, tokens }
+    }
+
+    /// Reads as far as `column`, if the row goes on so far.
+    pub fn kind_of(&mut self, column: usize) -> Option<Kind> {
+        while self.tokens.len() <= column {
+            let end = self.tokens.last().map_or(0, |token| token.bytes.end);
+            self.tokens.push(token::next(self.text, end)?);
+        }
+        Some(self.tokens[column].kind)
+    }
+
+    pub fn value(&self, column: usize) -> &'a [u8] {
+        &self.text[self.tokens[column].inner()]
+    }
+
+    pub fn is_indented(&self) -> bool {
+        self.tokens[0].follows_blank
+    }
+
+    /// The text up to the end of `column`.
+    pub fn through(&self, column: usize) -> &'a [u8] {
+        &self.text[..self.tokens[column].bytes.end]
+    }
+
+    /// What follows the first `columns`, with its blanks.
+    pub fn after(&self, columns: usize) -> &'a [u8] {
+        &self.text[self.tokens[columns - 1].bytes.end..]
+    }
+}
+
+/// Rows that start with the same kinds of token.
+pub struct Sample<'a> {
+    pub rows: Vec<Row<'a>>,
+    pub columns: Vec<Kind>,
+}
+
+impl<'a> Sample<'a> {
+    /// The longest start that at least `fewest` of the lines share.
+    pub fn common_start(lines: &[&'a str], fewest: usize) -> Self {
+        let mut rows: Vec<Row> = lines.iter().map(|line| Row::new(line.as_bytes())).collect();
+        let mut columns = Vec::new();
+        while columns.len() < MOST_COLUMNS {
+            let column = columns.len();
+            let mut counts: FxHashMap<Kind, usize> = FxHashMap::default();
+            for kind in rows.iter_mut().filter_map(|row| row.kind_of(column)) {
+                *counts.entry(kind).or_default() += 1;
+            }
+            let Some((kind, _)) = counts.into_iter().find(|&(_, count)| count >= fewest) else {
+                break;
+            };
+            rows.retain_mut(|row| row.kind_of(column) == Some(kind));
+            columns.push(kind);
+        }
+        Self { rows, columns }
+    }
+
+    pub fn all(&self, test: impl Fn(&Row) -> bool) -> bool {
+        self.rows.iter().all(test)
+    }
+
+    pub fn most(&self, test: impl Fn(&Row) -> bool) -> bool {
+        2 * self.rows.iter().filter(|row| test(row)).count() > self.rows.len()
+    }
+
+    pub fn is_constant(&self, column: usize) -> bool {
+        self.all(|row| row.value(column) == self.rows[0].value(column))
+    }
+
+    pub fn is_level(&self, column: usize) -> bool {
+        self.most(|row| words::is_level(row.value(column)))
+    }
+
+    pub fn is_error_or_warning(&self, column: usize) -> bool {
+        self.most(|row| words::level_mark(row.value(column)).is_some())
+    }
+
+    pub fn is_one_byte(&self, column: usize) -> bool {
+        self.all(|row| row.value(column).len() == 1)
+    }
+
+    pub fn may_be_name(&self, column: usize) -> bool {
+        self.most(|row| words::may_be_name(row.value(column)))
+    }
+
+    pub fn follows_channel(&self, column: usize) -> bool {
+        column > 0 && self.is_channel(column - 1)
+    }
+
+    pub fn is_channel(&self, column: usize) -> bool {
+        self.all(|row| words::is_channel(row.value(column)))
+    }
+
+    /// Whether a file's name and a line start in this column.
+    pub fn is_place(&self, column: usize) -> bool {
+        let is_file = |row: &Row| row.value(column).contains(&b'.');
+        let is_numbered = |row: &Row| matches!(row.value(column + 1), [b'0'..=b'9', ..]);
+        match self.columns[column..] {
+            // `main.c:12`
+            [
+                Kind::Word,
+                Kind::Mark(b':'),
+                Kind::Number | Kind::Group(_),
+                ..,
+            ] => self.most(is_file),
+            // `main.c(12)`
+            [Kind::Word, Kind::Group(b'('), ..] => {
+                self.most(|row| is_file(row) && is_numbered(row))
+            }
+            _ => false,
+        }
+    }
+
+    /// How many blanks follow the first `columns` on each row that goes on.
+    pub fn gap_after(&self, columns: usize) -> usize {
+        let rests = self.rows.iter().map(|row| row.after(columns));
+        let gaps = rests.filter(|rest| !rest.is_empty()).map(leading_blanks);
+        gaps.min().unwrap_or(1)
+    }
+
+    /// Whether some row is blank or indented after the first `columns`. A tool does not put its own start before
+    /// nothing, but an envelope does.
+    pub fn has_margins_after(&self, columns: usize) -> bool {
+        let gap = self.gap_after(columns);
+        let mut rests = self.rows.iter().map(|row| row.after(columns));
+        rests.any(|rest| rest.is_empty() || leading_blanks(rest) > gap)
+    }
+
+    /// In how many ways the rows go on after the first `columns`.
+    pub fn variety_after(&self, columns: usize) -> usize {
+        variety(self.rows.iter().map(|row| row.after(columns)))
+    }
+}
+
+pub fn leading_blanks(text: &[u8]) -> usize {
+    text.len() - text.trim_ascii_start().len()
+}
+
+/// How many different starts some texts have.
+pub fn variety<'a>(texts: impl Iterator<Item = &'a [u8]>) -> usize {
+    let mut starts: Vec<&[u8]> = texts.map(start_of).collect();
+    starts.sort_unstable();
+    starts.dedup();
+    starts.len()
+}
+
+/// A text's first word, or else its first byte. Numbers are all alike, and so are paths.
+fn start_of(text: &[u8]) -> &[u8] {
+    let text = text.trim_ascii_start();
+    let letters = text.iter().take_while(|byte| byte.is_ascii_alphabetic());
+    let (word, rest) = text.split_at(letters.count());
+    if matches!(rest, [b'/' | b'\\' | b'_', ..]) {
+        return b"/";
+    }
+    if !word.is_empty() {
+        return word;
+    }
+    match text {
+        [] => text,
+        [b'0'..=b'9', ..] => b"0",
+        _ => &text[..1],
+    }
+}

@@ -1,0 +1,255 @@
+//! The pieces that prefixes are made of.
+
+use std::ops::Range;
+
+use crate::text::is_in_name;
+
+/// No prefix has a longer word or bracket.
+const LONGEST_TOKEN: usize = 120;
+/// Two prefixes that start alike differ within about this many tokens.
+const KEPT_TOKENS: usize = 4;
+/// A time of day comes within this many bytes of the start of a prefix.
+const CLOCK_WITHIN: usize = 99;
+pub const ESCAPE: u8 = 0x1b;
+/// The last byte of `│`.
+const BOX_SIDE: u8 = 0x82;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Kind {
+    /// `builder-7`, `@shop/cart`, `sshd[412]`
+    Word,
+    /// `12`, `3.4s`, `02-Mar-2026`
+    Number,
+    /// A time of day, or in brackets a count of seconds.
+    Clock,
+    /// Text in these brackets or quotes.
+    Group(u8),
+    /// Any other character, by its last byte.
+    Mark(u8),
+}
+
+impl Kind {
+    /// Whether it can set a prefix apart from the text.
+    pub fn is_separator(self) -> bool {
+        matches!(
+            self,
+            Self::Mark(b'|' | b'>' | b':' | b']' | BOX_SIDE) | Self::Group(b'[')
+        )
+    }
+
+    pub fn is_text(self) -> bool {
+        matches!(self, Self::Word | Self::Group(_))
+    }
+
+    pub fn is_numeric(self) -> bool {
+        matches!(self, Self::Number | Self::Clock)
+    }
+
+    pub fn may_start_with(self, byte: u8) -> bool {
+        match self {
+            Self::Word => starts_word(byte),
+            Self::Number => byte.is_ascii_digit(),
+            Self::Clock => byte.is_ascii_digit() || b"[(<\"".contains(&byte),
+            Self::Group(opener) => byte == opener,
+            Self::Mark(b':') => byte == b':' || byte.is_ascii_alphabetic(),
+            Self::Mark(last) if last.is_ascii() => byte == last,
+            Self::Mark(_) => !byte.is_ascii(),
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Token {
+    pub kind: Kind,
+    pub bytes: Range<usize>,
+    pub follows_blank: bool,
+}
+
+impl Token {
+    /// Without any brackets or quotes.
+    pub fn inner(&self) -> Range<usize> {
+        match self.kind {
+            Kind::Group(_) => self.bytes.start + 1..self.bytes.end - 1,
+            _ => self.bytes.clone(),
+        }
+    }
+}
+
+/// The token after the blanks and colours at `from`.
+pub fn next(line: &[u8], from: usize) -> Option<Token> {
+    let mut start = after_colours(line, from);
+    let mut follows_blank = false;
+    while matches!(line.get(start), Some(b' ' | b'\t')) {
+        start = after_colours(line, start + 1);
+        follows_blank = true;
+    }
+    let rest = &line[start..line.len().min(start + LONGEST_TOKEN)];
+    let (kind, length) = match *rest {
+        [] | [b'\r' | b'\n', ..] => return None,
+        [b'0'..=b'9', ..] => number(rest),
+        // A letter that flags a line's level, as TeamCity writes it.
+        [letter, b':', b'\t', ..] if letter.is_ascii_alphabetic() => (Kind::Mark(b':'), 2),
+        [first, ..] if starts_word(first) => (Kind::Word, word_length(rest)),
+        [b'[', ..] => group(rest, b']'),
+        [b'(', ..] => group(rest, b')'),
+        [b'<', ..] => group(rest, b'>'),
+        [b'"', ..] => group(rest, b'"'),
+        _ => mark(rest),
+    };
+    Some(Token {
+        kind,
+        bytes: start..start + length,
+        follows_blank,
+    })
+}
+
+pub fn all(line: &[u8]) -> impl Iterator<Item = Token> {
+    let mut end = 0;
+    std::iter::from_fn(move || {
+        let token = next(line, end)?;
+        end = token.bytes.end;
+        Some(token)
+    })
+}
+
+/// The first tokens of one line, read once however many prefixes are tried on it.
+#[derive(Default)]
+pub struct FirstTokens {
+    tokens: [Option<Token>; KEPT_TOKENS],
+}
+
+impl FirstTokens {
+    /// The token in `column`. `from` is the end of the one before it.
+    pub fn get(&mut self, line: &[u8], column: usize, from: usize) -> Option<Token> {
+        let Some(known) = self.tokens.get_mut(column) else {
+            return next(line, from);
+        };
+        if known.is_none() {
+            *known = next(line, from);
+        }
+        known.clone()
+    }
+}
+
+/// The end of the colour sequences at `from`.
+pub fn after_colours(line: &[u8], from: usize) -> usize {
+    let mut end = from;
+    while let [ESCAPE, b'[', sequence @ ..] = &line[end..] {
+        let parameters = run_length(sequence, |byte| byte.is_ascii_digit() || byte == b';');
+        if sequence.get(parameters) != Some(&b'm') {
+            break;
+        }
+        end += parameters + "\x1b[m".len();
+    }
+    end
+}
+
+fn run_length(bytes: &[u8], test: impl Fn(u8) -> bool) -> usize {
+    bytes.iter().take_while(|&&byte| test(byte)).count()
+}
+
+fn starts_word(byte: u8) -> bool {
+    byte.is_ascii_alphabetic() || matches!(byte, b'_' | b'@' | b'/')
+}
+
+fn word_length(rest: &[u8]) -> usize {
+    let length = run_length(rest, is_in_name);
+    // A process's number.
+    if let [b'[', inside @ ..] = &rest[length..] {
+        let digits = run_length(inside, |byte| byte.is_ascii_digit());
+        if digits > 0 && inside.get(digits) == Some(&b']') {
+            return length + digits + "[]".len();
+        }
+    }
+    length
+}
+
+/// The kind and the length of the token that starts with a digit.
+fn number(rest: &[u8]) -> (Kind, usize) {
+    let mut length = 0;
+    let mut colons = 0;
+    loop {
+        length += run_length(&rest[length..], |byte| byte.is_ascii_alphanumeric());
+        match rest[length..] {
+            [b':', b'0'..=b'9', ..] => colons += 1,
+            [b'.' | b',' | b'+', b'0'..=b'9', ..] => {}
+            [b'-' | b'/', next, ..] if next.is_ascii_alphanumeric() => {}
+            _ => break,
+        }
+        length += 1;
+    }
+    if colons >= 2 && holds_clock(&rest[..length]) {
+        return (Kind::Clock, length);
+    }
+    (Kind::Number, length)
+}
+
+/// The kind and the length of the token that starts with a bracket or a quote.
+fn group(rest: &[u8], closer: u8) -> (Kind, usize) {
+    let Some(inner_length) = memchr::memchr(closer, &rest[1..]) else {
+        return mark(rest);
+    };
+    let inner = &rest[1..=inner_length];
+    let length = inner_length + "[]".len();
+    let has_time_of_day = may_hold_time_of_day(inner) && holds_clock(inner);
+    if has_time_of_day || is_seconds(inner) || is_minute(inner) {
+        return (Kind::Clock, length);
+    }
+    (Kind::Group(rest[0]), length)
+}
+
+/// The kind and the length of one character.
+fn mark(rest: &[u8]) -> (Kind, usize) {
+    // These bytes continue a character in UTF-8.
+    let length = 1 + run_length(&rest[1..], |byte| matches!(byte, 0x80..0xc0));
+    (Kind::Mark(rest[length - 1]), length)
+}
+
+/// Whether two colons near the start of a line stand as they do in a time of day.
+pub fn may_hold_time_of_day(line: &[u8]) -> bool {
+    let start = &line[..line.len().min(CLOCK_WITHIN)];
+    let three_later = start.get(3..).unwrap_or_default();
+    // Without branches, so that it compiles to vector instructions.
+    let mut has_colons = false;
+    for (&byte, &later) in start.iter().zip(three_later) {
+        has_colons |= (byte == b':') & (later == b':');
+    }
+    has_colons
+}
+
+/// Whether a time such as `9:05:59` is anywhere in `bytes`.
+fn holds_clock(bytes: &[u8]) -> bool {
+    bytes.windows("9:05:59".len()).any(|window| {
+        matches!(
+            window,
+            [
+                b'0'..=b'9',
+                b':',
+                b'0'..=b'5',
+                b'0'..=b'9',
+                b':',
+                b'0'..=b'5',
+                b'0'..=b'9'
+            ]
+        )
+    })
+}
+
+/// `  12.345`, `+3.4s` or `  12s`
+fn is_seconds(inner: &[u8]) -> bool {
+    let number = inner.trim_ascii();
+    let is_numeral = |byte: &u8| byte.is_ascii_digit() || b"+.ms".contains(byte);
+    if !number.iter().all(is_numeral) {
+        return false;
+    }
+    let points = number.iter().filter(|&&byte| byte == b'.').count();
+    number.iter().any(u8::is_ascii_digit) && (points == 1 || number.ends_with(b"s"))
+}
+
+/// `10:05`
+fn is_minute(inner: &[u8]) -> bool {
+    matches!(
+        inner,
+        [b'0'..=b'9', b'0'..=b'9', b':', b'0'..=b'5', b'0'..=b'9']
+    )
+}

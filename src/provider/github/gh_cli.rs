@@ -1,0 +1,137 @@
+//! The output of `gh run view --log`: GitHub Actions jobs one after another, each line led by its job and step.
+
+use super::envelope::split_columns;
+use super::reader::GitHub;
+use crate::model::{Checkout, Fold, LogId, Run, Span};
+use crate::provider::envelope::{Envelope, has_columns};
+use crate::provider::head::{Head, Mark, Marks, Strength};
+use crate::provider::reader::{Edge, Line, Next, Outline, Provider, Reader};
+use crate::provider::stamp::seconds_between;
+use crate::text;
+
+pub const PROVIDER: Provider = Provider {
+    name: "gh run view",
+    detect,
+    words: &[],
+    one_job: false,
+    reader: |log| Box::new(GhCli::new(log)),
+};
+
+const MARKS: Marks = Marks {
+    opening: &[Mark::Raw("\t", has_columns)],
+    later: &[],
+    supporting: &[],
+};
+
+const MOST_JOBS: usize = 4096;
+
+/// The step column of a job whose steps `gh` could not tell apart.
+const UNKNOWN_STEP: &[u8] = b"UNKNOWN STEP";
+
+fn detect(head: &Head) -> Option<Strength> {
+    if !head.envelope.has_columns() {
+        return None;
+    }
+    head.strength(&MARKS)
+}
+
+#[derive(Clone)]
+struct GhCli {
+    log: LogId,
+    current: Option<CurrentJob>,
+    run: Run,
+    folds: Vec<Fold>,
+    unlisted_steps: u64,
+}
+
+#[derive(Clone)]
+struct CurrentJob {
+    name: Vec<u8>,
+    step: Vec<u8>,
+    first_line: u64,
+    /// Its stamp is only read if the job ends on it.
+    latest_line: Vec<u8>,
+    envelope: Envelope,
+    reader: GitHub,
+}
+
+impl GhCli {
+    fn new(log: LogId) -> Self {
+        Self {
+            log,
+            current: None,
+            run: Run::default(),
+            folds: Vec::new(),
+            unlisted_steps: 0,
+        }
+    }
+
+    fn end_job(&mut self, last_line: u64) {
+        let Some(current) = self.current.take() else {
+            return;
+        };
+        let end = Edge {
+            line: last_line,
+            time: current.envelope.time(&current.latest_line),
+        };
+        let mut job = current.reader.job(end);
+        job.name = text::visible(&current.name);
+        job.log = self.log;
+        job.seconds = seconds_between(job.started, end.time);
+        job.spans = vec![Span {
+            log: self.log,
+            first: current.first_line,
+            last: last_line,
+        }];
+
+        if self.run.started.is_none() {
+            self.run.started = job.started;
+        }
+        if self.run.commit.is_none() {
+            self.run.commit = Checkout::own_commit(&job.checkouts);
+        }
+        self.run.jobs.push(job);
+        self.folds.extend(current.reader.groups.done);
+        self.unlisted_steps += current.reader.steps.unlisted;
+    }
+}
+
+impl Reader for GhCli {
+    fn read(&mut self, line: &Line) -> Next {
+        let Some(columns) = split_columns(line.raw) else {
+            return Next::Any;
+        };
+        if let Some(current) = &self.current
+            && current.name != columns.job
+            && self.run.jobs.len() < MOST_JOBS
+        {
+            self.end_job(line.number - 1);
+        }
+        let current = self.current.get_or_insert_with(|| CurrentJob {
+            name: columns.job.to_vec(),
+            step: UNKNOWN_STEP.to_vec(),
+            first_line: line.number,
+            latest_line: Vec::new(),
+            envelope: line.envelope.clone(),
+            reader: GitHub::new(self.log),
+        });
+        if current.step != columns.step {
+            current.step = columns.step.to_vec();
+            let name = text::visible(columns.step);
+            current.reader.start_named_step(&name, line);
+        }
+        line.raw.clone_into(&mut current.latest_line);
+        current.reader.read(line);
+        Next::Any
+    }
+
+    fn outline(&self, end: Edge) -> Outline {
+        let mut ended = self.clone();
+        ended.end_job(end.line);
+        Outline {
+            runs: vec![ended.run],
+            folds: ended.folds,
+            unlisted_steps: ended.unlisted_steps,
+        }
+    }
+}

@@ -1,0 +1,270 @@
+//! A GitHub Actions job log. It marks neither the end of a step nor the job's conclusion, so both are inferred.
+
+use super::names::{CLEANUP_STEP, FIRST_STEP, LAST_STEP, RUN};
+use crate::model::{Checkout, CheckoutPlace, Job, LogId, Status, Time};
+use crate::provider::commit::{add_checkout, as_commit};
+use crate::provider::groups::Groups;
+use crate::provider::reader::{Edge, Line, Next, Outline, Reader};
+use crate::provider::status;
+use crate::provider::steps::{Steps, end_header};
+use crate::provider::tag::Tag;
+
+pub const WORDS: &[&str] = &[
+    "##[g",
+    "##[e",
+    "job cleanup.",
+    "job name: ",
+    "up orphan",
+    "-1 --format",
+];
+
+/// An action that fails says why and stops. Up to this many more messages may come from its way out.
+const TRAILING_MESSAGES: u32 = 2;
+
+/// Errors with which the runner stops the whole job.
+const JOB_STOPPED: [&str; 3] = [
+    "has timed out after",
+    "received a shutdown signal",
+    "exceeded the maximum execution time",
+];
+
+#[derive(Clone)]
+pub struct GitHub {
+    log: LogId,
+    name: String,
+    started: Option<Time>,
+    checkouts: Vec<Checkout>,
+    /// Set in a step that is the checkout action: where that puts its repository.
+    checkout_place: Option<CheckoutPlace>,
+    pub steps: Steps,
+    pub groups: Groups,
+    /// Steps are started from outside, by name, and the log's own marks only nest in them.
+    has_named_steps: bool,
+    in_header: bool,
+    is_script: bool,
+    commit_follows: bool,
+    /// How many messages have followed the last `##[error]` of the current action.
+    messages_since_error: Option<u32>,
+    /// The runner was lost or timed out, so a cancellation is a failure.
+    was_stopped: bool,
+    is_complete: bool,
+}
+
+impl GitHub {
+    pub fn new(log: LogId) -> Self {
+        Self {
+            log,
+            name: String::new(),
+            started: None,
+            checkouts: Vec::new(),
+            checkout_place: None,
+            steps: Steps::new(log, Status::Passed),
+            groups: Groups::default(),
+            has_named_steps: false,
+            in_header: false,
+            is_script: false,
+            commit_follows: false,
+            messages_since_error: None,
+            was_stopped: false,
+            is_complete: false,
+        }
+    }
+
+    pub fn start_named_step(&mut self, name: &str, line: &Line) {
+        self.leave_step();
+        self.has_named_steps = true;
+        self.steps.start(0, name, line);
+    }
+
+    pub fn job(&self, end: Edge) -> Job {
+        let mut steps = self.steps.clone();
+        if self.error_is_recent() {
+            steps.mark(Status::Failed);
+        }
+        let open_status = if self.is_complete {
+            Status::Passed
+        } else {
+            Status::Unknown
+        };
+        let steps = steps.into_finished(end, open_status);
+        Job {
+            name: self.name.clone(),
+            status: status::infer(&steps, self.is_complete),
+            started: self.started,
+            checkouts: self.checkouts.clone(),
+            steps,
+            ..Job::default()
+        }
+    }
+
+    fn error_is_recent(&self) -> bool {
+        self.messages_since_error
+            .is_some_and(|messages| messages <= TRAILING_MESSAGES)
+    }
+
+    /// An `##[error]` fails its step only if the action stopped on it.
+    fn leave_step(&mut self) {
+        if self.error_is_recent() {
+            self.steps.mark(Status::Failed);
+        }
+        self.messages_since_error = None;
+    }
+
+    /// The lines before the first `Run` have no mark of their own.
+    fn start_first_step(&mut self, line: &Line) {
+        let mut start = line.edge();
+        if !self.has_named_steps {
+            start.line = 1;
+        }
+        self.steps.start_at(0, FIRST_STEP, start);
+    }
+
+    fn start_run_step(&mut self, title: &str, command: &str, line: &Line) {
+        self.leave_step();
+        if !self.has_named_steps {
+            self.steps.start(0, title, line);
+        } else if !self.step_starts_on(line) {
+            self.steps.start(1, title, line);
+        }
+        self.in_header = true;
+        self.checkout_place = None;
+        if command.starts_with("actions/checkout@") {
+            self.checkout_place = Some(CheckoutPlace::Root);
+        }
+        // An action is named by one word: owner/name@ref, or a path. A script prints its shell further down.
+        self.is_script = command.trim().contains(' ') || !command.contains('/');
+    }
+
+    fn step_starts_on(&mut self, line: &Line) -> bool {
+        let span = self.steps.current().and_then(|step| step.span);
+        span.is_some_and(|span| span.first == line.number)
+    }
+
+    fn start_cleanup_step(&mut self, name: &str, line: &Line) {
+        // Nothing but clean-up ran after the error, so it ended the job.
+        if self.messages_since_error.take().is_some() {
+            self.steps.mark(Status::Failed);
+        }
+        self.groups.abandon();
+        self.in_header = false;
+        self.is_script = false;
+        if !self.has_named_steps {
+            self.steps.start(0, name, line);
+        }
+    }
+
+    fn end_group(&mut self, line: &Line) {
+        self.groups.close(line.number);
+        if self.in_header
+            && let Some(step) = self.steps.current()
+        {
+            end_header(step, line.number);
+        }
+        self.in_header = false;
+    }
+
+    fn read_error(&mut self, message: &str) {
+        if JOB_STOPPED.iter().any(|words| message.contains(words)) {
+            self.was_stopped = true;
+            self.steps.mark(Status::Failed);
+        } else if message.starts_with("Process completed with exit code") {
+            self.steps.mark(Status::Failed);
+        } else if message.starts_with("The operation was cancel") {
+            let status = if self.was_stopped {
+                Status::Failed
+            } else {
+                Status::Cancelled
+            };
+            self.messages_since_error = None;
+            self.steps.mark(status);
+        } else if !self.is_script {
+            self.messages_since_error = Some(0);
+        }
+    }
+
+    /// Reads the line after `git log -1 --format`.
+    fn read_commit(&mut self, text: &str) {
+        self.commit_follows = false;
+        if let Some(commit) = as_commit(text.trim().trim_matches('\'')) {
+            let place = self.checkout_place.unwrap_or(CheckoutPlace::Folder);
+            add_checkout(&mut self.checkouts, commit, place);
+        }
+    }
+
+    /// Reads a line of the group in which a step lists its settings.
+    fn read_header(&mut self, text: &str) {
+        if text.starts_with("shell: ") {
+            self.is_script = true;
+        } else if self.checkout_place.is_some() && text.starts_with("  path: ") {
+            self.checkout_place = Some(CheckoutPlace::Folder);
+        }
+    }
+
+    fn read_untagged(&mut self, line: &Line) {
+        let text = line.text;
+        if text == "Post job cleanup." {
+            self.start_cleanup_step(CLEANUP_STEP, line);
+        } else if text == "Cleaning up orphan processes" {
+            self.start_cleanup_step(LAST_STEP, line);
+            self.is_complete = true;
+        } else if self.name.is_empty()
+            && let Some(name) = text.strip_prefix("Complete job name: ")
+        {
+            self.name = name.trim().to_owned();
+        } else if self.in_header {
+            self.read_header(text);
+        } else if let Some(messages) = &mut self.messages_since_error {
+            // The later lines of one message have no stamp.
+            if !text.trim().is_empty() && line.time().is_some() {
+                *messages = messages.saturating_add(1);
+            }
+        } else {
+            self.commit_follows =
+                text.starts_with("[command]") && text.contains(" log -1 --format");
+        }
+    }
+}
+
+impl Reader for GitHub {
+    fn read(&mut self, line: &Line) -> Next {
+        let group_title = line.after(Tag::Group);
+        let command = group_title.and_then(|title| title.strip_prefix(RUN));
+        if self.started.is_none() {
+            self.started = line.time();
+        }
+        if self.steps.depth() == 0 && command.is_none() {
+            self.start_first_step(line);
+        }
+        if self.commit_follows {
+            self.read_commit(line.text);
+        }
+
+        if let Some(title) = group_title {
+            if let Some(command) = command {
+                self.start_run_step(title, command, line);
+            }
+            self.groups.open(line.number, title);
+        } else if line.after(Tag::EndGroup).is_some() {
+            self.end_group(line);
+        } else if let Some(message) = line.after(Tag::Error) {
+            self.read_error(message);
+        } else {
+            self.read_untagged(line);
+        }
+
+        let in_checkout_header = self.in_header && self.checkout_place.is_some();
+        if self.error_is_recent() || self.commit_follows || in_checkout_header {
+            Next::Any
+        } else {
+            Next::Marked
+        }
+    }
+
+    fn outline(&self, end: Edge) -> Outline {
+        let commit = Checkout::own_commit(&self.checkouts);
+        let mut outline = Outline::of_job(self.job(end), self.log, end, commit);
+        outline.folds = self.groups.done.clone();
+        outline.unlisted_steps = self.steps.unlisted;
+        outline
+    }
+}

@@ -1,0 +1,141 @@
+//! A GitLab job trace: sections, with the script's commands as steps inside them.
+
+use crate::model::{Job, LogId, Status, Step, Time};
+use crate::provider::reader::{Edge, Line, Next, Outline, Reader};
+use crate::provider::status::{fail_last, set_verdict};
+use crate::provider::steps::Steps;
+use crate::text::pattern;
+
+pub const WORDS: &[&str] = &[
+    "section_start:",
+    "section_end:",
+    ";1m$ ",
+    "Job succeeded",
+    "Job failed",
+    "Checking out ",
+    "log exceeded limit",
+];
+
+/// These run whether or not the script failed.
+const CLEANUP_SECTIONS: [&str; 5] = [
+    "after_script",
+    "archive_cache_on_failure",
+    "upload_artifacts_on_failure",
+    "cleanup_file_variables",
+    "clear_working_directory",
+];
+
+pub struct GitLab {
+    log: LogId,
+    steps: Steps,
+    open_sections: usize,
+    job: Job,
+    commit: Option<String>,
+    last_section_end: Option<Time>,
+}
+
+impl GitLab {
+    pub fn new(log: LogId) -> Self {
+        Self {
+            log,
+            steps: Steps::new(log, Status::Passed),
+            open_sections: 0,
+            job: Job::default(),
+            commit: None,
+            last_section_end: None,
+        }
+    }
+
+    fn read_section_marks(&mut self, line: &Line) {
+        let raw = String::from_utf8_lossy(line.raw);
+        let section_mark =
+            pattern!(r"section_(?<edge>start|end):(?<time>\d+):(?<name>[\w.-]+)(\[[^\]]*\])?\r");
+        for mark in section_mark.captures_iter(&raw) {
+            let time = mark["time"].parse().ok();
+            if &mark["edge"] == "start" {
+                self.start_section(&mark["name"], line.number, time);
+            } else {
+                // A mark has no line of its own, so the text after it belongs to what comes next.
+                self.end_section(line.number - 1, time);
+            }
+        }
+    }
+
+    fn start_section(&mut self, name: &str, line: u64, time: Option<Time>) {
+        if self.job.started.is_none() {
+            self.job.started = time;
+        }
+        self.steps
+            .start_at(self.open_sections, name, Edge { line, time });
+        self.open_sections = self.steps.depth();
+    }
+
+    fn end_section(&mut self, line: u64, time: Option<Time>) {
+        self.last_section_end = time;
+        self.open_sections = self.open_sections.saturating_sub(1);
+        self.steps.end(self.open_sections, Edge { line, time });
+    }
+}
+
+fn verdict(text: &str) -> Option<Status> {
+    if text == "Job succeeded" {
+        return Some(Status::Passed);
+    }
+    let message = text
+        .strip_prefix("ERROR: ")
+        .or(text.strip_prefix("WARNING: "))
+        .unwrap_or(text);
+    if !message.starts_with("Job failed") {
+        None
+    } else if message.ends_with("canceled") {
+        Some(Status::Cancelled)
+    } else {
+        Some(Status::Failed)
+    }
+}
+
+fn checked_out_commit(text: &str) -> Option<String> {
+    let captures = pattern!(r"^Checking out ([0-9a-f]{7,40}) as ").captures(text)?;
+    Some(captures[1].to_owned())
+}
+
+fn can_fail_job(step: &Step) -> bool {
+    !CLEANUP_SECTIONS.contains(&step.name.as_str())
+}
+
+impl Reader for GitLab {
+    fn read(&mut self, line: &Line) -> Next {
+        let text = line.text;
+        if memchr::memmem::find(line.raw, b"section_").is_some() {
+            self.read_section_marks(line);
+        }
+        if let Some(command) = text.strip_prefix("$ ") {
+            self.steps
+                .start_with_header(self.open_sections, command, line);
+        } else if let Some(status) = verdict(text) {
+            set_verdict(&mut self.job, status);
+        } else if text.starts_with("Job's log exceeded limit") {
+            self.job.truncated = true;
+        } else if self.commit.is_none() {
+            self.commit = checked_out_commit(text);
+        }
+        Next::Marked
+    }
+
+    fn outline(&self, mut end: Edge) -> Outline {
+        let mut job = self.job.clone();
+        if job.status == Status::Failed {
+            job.steps = self.steps.finish(end, Status::Unknown);
+            fail_last(&mut job.steps, can_fail_job);
+        } else {
+            job.steps = self.steps.finish(end, job.status);
+        }
+        // Without stamps, only the section marks tell the time.
+        if end.time.is_none() && self.open_sections == 0 {
+            end.time = self.last_section_end;
+        }
+        let mut outline = Outline::of_job(job, self.log, end, self.commit.clone());
+        outline.unlisted_steps = self.steps.unlisted;
+        outline
+    }
+}

@@ -1,0 +1,207 @@
+//! The start of a log, and how strongly it shows a provider's marks.
+
+use memchr::memmem;
+
+use super::envelope::Envelope;
+
+/// How much of a log's start tells its provider.
+pub const HEAD: usize = 256 * 1024;
+
+/// How many lines are the top of a log. A wrapper or a scheduler may print a few before the banner.
+const TOP_LINES: usize = 10;
+
+/// Kinds of evidence, the weakest first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Grade {
+    /// One line, which any log might quote.
+    Mention,
+    /// The CI's own marks, on two lines or more.
+    Marks,
+    /// The same for a pasted report, which also holds the marks of the logs that it quotes.
+    Report,
+    /// An opening mark at the top of the log.
+    Banner,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Strength {
+    pub grade: Grade,
+    /// The offset of the first line of the evidence.
+    offset: usize,
+}
+
+impl Strength {
+    /// Within a grade the earlier evidence wins, because a log starts before anything that it quotes.
+    pub fn beats(self, other: Self) -> bool {
+        if self.grade == other.grade {
+            self.offset < other.offset
+        } else {
+            self.grade > other.grade
+        }
+    }
+}
+
+/// A kind of line that a provider prints.
+#[derive(Clone, Copy)]
+pub enum Mark {
+    /// The visible text starts with this.
+    Start(&'static str),
+    /// The raw line holds this.
+    Anywhere(&'static str),
+    /// The raw line holds the word, and its visible text passes the test.
+    Text(&'static str, fn(&str) -> bool),
+    /// The raw line holds the word, and passes the test.
+    Raw(&'static str, fn(&[u8]) -> bool),
+}
+
+impl Mark {
+    fn word(self) -> &'static str {
+        match self {
+            Self::Start(word) | Self::Anywhere(word) | Self::Text(word, _) | Self::Raw(word, _) => {
+                word
+            }
+        }
+    }
+}
+
+/// The lines by which a provider is known.
+pub struct Marks {
+    /// Lines that a log, or a step's part of it, starts with. At the top, one is a banner.
+    pub opening: &'static [Mark],
+    /// Lines that only come later, such as a verdict.
+    pub later: &'static [Mark],
+    /// Lines too common to show the provider alone. They count as a second line.
+    pub supporting: &'static [Mark],
+}
+
+pub struct Head<'a> {
+    bytes: &'a [u8],
+    /// Where the top lines end.
+    top_end: usize,
+    pub envelope: Envelope,
+}
+
+impl<'a> Head<'a> {
+    pub fn of_log(bytes: &'a [u8]) -> Self {
+        let bytes = &bytes[..bytes.len().min(HEAD)];
+        Self::new(bytes, Envelope::detect(bytes))
+    }
+
+    /// The start of a file in an archive.
+    pub fn of_member(bytes: &'a [u8]) -> Self {
+        Self::new(bytes, Envelope::default())
+    }
+
+    pub fn new(bytes: &'a [u8], envelope: Envelope) -> Self {
+        let last_newline = memchr::memchr_iter(b'\n', bytes).nth(TOP_LINES - 1);
+        Self {
+            bytes,
+            top_end: last_newline.unwrap_or(bytes.len()),
+            envelope,
+        }
+    }
+
+    /// Only the top lines.
+    pub fn top(&self) -> Self {
+        Self {
+            bytes: &self.bytes[..self.top_end],
+            top_end: self.top_end,
+            envelope: self.envelope.clone(),
+        }
+    }
+
+    pub fn has(&self, mark: Mark) -> bool {
+        self.find(mark, 0).is_some()
+    }
+
+    pub fn strength(&self, marks: &Marks) -> Option<Strength> {
+        let opening = self.first_of(marks.opening);
+        if let Some(offset) = opening
+            && offset < self.top_end
+        {
+            return Some(Strength {
+                grade: Grade::Banner,
+                offset,
+            });
+        }
+
+        let later = self.first_of(marks.later);
+        let offset = [opening, later].into_iter().flatten().min()?;
+        let mut all_marks = marks
+            .opening
+            .iter()
+            .chain(marks.later)
+            .chain(marks.supporting);
+        let grade = if all_marks.any(|&mark| self.has_on_other_line(mark, offset)) {
+            Grade::Marks
+        } else {
+            Grade::Mention
+        };
+        Some(Strength { grade, offset })
+    }
+
+    /// As `strength`, for a report that quotes logs.
+    pub fn report_strength(&self, marks: &Marks) -> Option<Strength> {
+        let mut strength = self.strength(marks)?;
+        if strength.grade == Grade::Marks {
+            strength.grade = Grade::Report;
+        }
+        Some(strength)
+    }
+
+    fn first_of(&self, marks: &[Mark]) -> Option<usize> {
+        marks.iter().filter_map(|&mark| self.find(mark, 0)).min()
+    }
+
+    /// Whether `mark` is on any line but the one that starts at `offset`.
+    fn has_on_other_line(&self, mark: Mark, offset: usize) -> bool {
+        match self.find(mark, 0) {
+            Some(first) if first == offset => self.find(mark, self.line_end(first)).is_some(),
+            Some(_) => true,
+            None => false,
+        }
+    }
+
+    /// The offset of the first line with `mark`, searching from the edge of a line at `from`.
+    /// Each line is tested once, however often it holds the word.
+    fn find(&self, mark: Mark, mut from: usize) -> Option<usize> {
+        let finder = memmem::Finder::new(mark.word());
+        let mut text = String::new();
+        loop {
+            let word_start = from + finder.find(&self.bytes[from..])?;
+            let start = self.line_start(word_start);
+            let end = self.line_end(word_start);
+            if self.line_has(mark, &self.bytes[start..end], &mut text) {
+                return Some(start);
+            }
+            from = end;
+        }
+    }
+
+    /// Tests a line that holds the mark's word. `text` is scratch space.
+    fn line_has(&self, mark: Mark, raw: &[u8], text: &mut String) -> bool {
+        match mark {
+            Mark::Anywhere(_) => true,
+            Mark::Raw(_, test) => test(raw),
+            Mark::Start(word) => {
+                self.envelope.tagged_text(raw, text);
+                text.starts_with(word)
+            }
+            Mark::Text(_, test) => {
+                self.envelope.tagged_text(raw, text);
+                test(text)
+            }
+        }
+    }
+
+    fn line_start(&self, offset: usize) -> usize {
+        memchr::memrchr(b'\n', &self.bytes[..offset]).map_or(0, |newline| newline + 1)
+    }
+
+    fn line_end(&self, offset: usize) -> usize {
+        match memchr::memchr(b'\n', &self.bytes[offset..]) {
+            Some(length) => offset + length,
+            None => self.bytes.len(),
+        }
+    }
+}

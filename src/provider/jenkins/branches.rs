@@ -1,0 +1,92 @@
+//! The parallel branches and matrix cells that a console names. Each is a job.
+
+use super::verdict;
+use crate::model::{Job, LogId, Status, StatusFrom};
+use crate::provider::status::set_verdict;
+use crate::provider::steps::tidy_name;
+
+const MOST_BRANCHES: usize = 4096;
+const OWN_LOG: &str = "This cell has a log of its own.";
+const UNATTRIBUTED: &str = "Plain text does not tell which parallel branch printed a line; all lines are in the pipeline's log.";
+
+pub struct Branches {
+    log: LogId,
+    jobs: Vec<Job>,
+}
+
+impl Branches {
+    pub fn new(log: LogId) -> Self {
+        Self {
+            log,
+            jobs: Vec::new(),
+        }
+    }
+
+    pub fn add(&mut self, name: &str) {
+        self.find_or_add(name);
+    }
+
+    fn find_or_add(&mut self, name: &str) -> Option<&mut Job> {
+        let name = tidy_name(name);
+        if let Some(index) = self.jobs.iter().position(|job| job.name == name) {
+            return self.jobs.get_mut(index);
+        }
+        if self.jobs.len() >= MOST_BRANCHES {
+            return None;
+        }
+        Some(self.jobs.push_mut(Job {
+            name,
+            log: self.log,
+            note: Some(UNATTRIBUTED.into()),
+            ..Job::default()
+        }))
+    }
+
+    /// `failFast` reports the branches that it aborted in the same words, after the one that failed.
+    pub fn fail(&mut self, name: &str) {
+        let is_first = self.jobs.iter().all(|job| job.status != Status::Failed);
+        let Some(job) = self.find_or_add(name) else {
+            return;
+        };
+        if job.status != Status::Unknown {
+            return;
+        }
+        job.status_from = StatusFrom::Ci;
+        if is_first {
+            job.status = Status::Failed;
+        } else {
+            job.note = Some(format!(
+                "It failed, or was aborted when another branch did. {UNATTRIBUTED}"
+            ));
+        }
+    }
+
+    pub fn complete_cell(&mut self, name: &str, result: &str) {
+        if let Some(status) = verdict::of_result(result)
+            && let Some(job) = self.find_or_add(name)
+        {
+            set_verdict(job, status);
+            job.note = Some(OWN_LOG.into());
+        }
+    }
+
+    pub fn any_failed_in_own_log(&self) -> bool {
+        self.jobs.iter().any(failed_in_own_log)
+    }
+
+    /// The jobs so far. They share the checkouts of their `build`, and passed if it did.
+    pub fn jobs(&self, build: &Job) -> Vec<Job> {
+        let mut jobs = self.jobs.clone();
+        for job in &mut jobs {
+            job.checkouts.clone_from(&build.checkouts);
+            if build.status == Status::Passed && job.status == Status::Unknown {
+                job.status = Status::Passed;
+            }
+        }
+        jobs
+    }
+}
+
+fn failed_in_own_log(cell: &Job) -> bool {
+    cell.status == Status::Failed && cell.note.as_deref() == Some(OWN_LOG)
+}

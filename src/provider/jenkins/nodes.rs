@@ -1,0 +1,115 @@
+//! Which parallel branch printed which lines of a Pipeline's log, from the two places where Jenkins says so.
+
+use std::collections::HashMap;
+
+use super::names::branch_name;
+use super::note::{Node, node_in_note};
+use crate::model::Owner;
+use crate::provider::envelope::Envelope;
+use crate::provider::steps::tidy_name;
+use crate::text::pattern;
+
+/// The flow nodes seen so far, each with the branch that it is in.
+#[derive(Default)]
+struct Flow {
+    branches: HashMap<String, Option<String>>,
+    owners: Vec<Owner>,
+}
+
+impl Flow {
+    /// Gives the branch that the node is in.
+    fn add(&mut self, node: Node, label: Option<&str>) -> Option<String> {
+        let branch = match label.and_then(branch_name) {
+            Some(name) => Some(tidy_name(name)),
+            None => node.parent().and_then(|parent| self.branch_of(parent)),
+        };
+        self.branches.insert(node.id, branch.clone());
+        branch
+    }
+
+    fn branch_of(&self, id: &str) -> Option<String> {
+        self.branches.get(id)?.clone()
+    }
+
+    fn set_owner(&mut self, line: u64, branch: Option<String>) {
+        let current = self.owners.last().and_then(|owner| owner.branch.as_ref());
+        if current != branch.as_ref() {
+            self.owners.push(Owner { line, branch });
+        }
+    }
+}
+
+/// A line of `log-index`: the node that printed the log from this offset on, if any did.
+struct IndexEntry<'a> {
+    offset: u64,
+    node: Option<&'a str>,
+}
+
+fn index_entry(line: &str) -> Option<IndexEntry<'_>> {
+    let mut words = line.split(' ');
+    let offset = words.next()?.parse().ok()?;
+    let node = words.next();
+    Some(IndexEntry { offset, node })
+}
+
+/// From a build folder: the raw lines of `log`, and the text of `log-index`.
+pub fn from_disk(lines: impl Iterator<Item = Vec<u8>>, index: &str) -> Vec<Owner> {
+    let mut entries = index.lines().filter_map(index_entry).peekable();
+    let mut flow = Flow::default();
+    let mut printing_node = None;
+    let mut text = String::new();
+    let mut offset = 0;
+    for (number, raw) in (1..).zip(lines) {
+        while let Some(entry) = entries.next_if(|entry| entry.offset <= offset) {
+            printing_node = entry.node;
+        }
+        let branch = if let Some(node) = node_in_note(&raw) {
+            Envelope::default().text(&raw, &mut text);
+            flow.add(node, block_label(&text))
+        } else {
+            printing_node.and_then(|id| flow.branch_of(id))
+        };
+        flow.set_owner(number, branch);
+        offset += raw.len() as u64 + 1;
+    }
+    flow.owners
+}
+
+/// The label in `[Pipeline] { (LABEL)`.
+fn block_label(text: &str) -> Option<&str> {
+    let (_, rest) = text.split_once("{ (")?;
+    rest.trim_end().strip_suffix(')')
+}
+
+/// From the lines of `logText/progressiveHtml`, which are those of the console.
+pub fn from_html(lines: impl Iterator<Item = String>) -> Vec<Owner> {
+    let node_tag = pattern!(r#"<span [^>]*class="pipeline-new-node"[^>]*>"#);
+    let output_tag = pattern!(r#"<span class="pipeline-node-([^"]+)">"#);
+    let mut flow = Flow::default();
+    let mut branch = None;
+    for (number, line) in (1..).zip(lines) {
+        // A span's end comes after the newline of its last line.
+        if line.starts_with("</span>") {
+            branch = None;
+        }
+        if let Some(tag) = node_tag.find(&line) {
+            let tag = tag.as_str();
+            let node = Node {
+                id: attribute(tag, "nodeId").unwrap_or_default(),
+                enclosing: attribute(tag, "enclosingId"),
+                start: attribute(tag, "startId"),
+            };
+            branch = flow.add(node, attribute(tag, "label").as_deref());
+        } else if let Some(captures) = output_tag.captures(&line) {
+            branch = flow.branch_of(&captures[1]);
+        }
+        flow.set_owner(number, branch.clone());
+    }
+    flow.owners
+}
+
+fn attribute(tag: &str, name: &str) -> Option<String> {
+    let (_, rest) = tag.split_once(&format!(" {name}=\""))?;
+    let value = rest.split('"').next()?;
+    Some(html_escape::decode_html_entities(value).into_owned())
+}

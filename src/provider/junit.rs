@@ -1,0 +1,65 @@
+//! A JUnit file, as the text that `source/junit` makes of it: one job, whose verdict follows from its totals.
+
+use super::head::{Mark, Marks};
+use super::reader::{Edge, Line, Next, Outline, Provider, Reader};
+use crate::model::{Job, LogId, Status};
+
+/// The text's first line.
+pub const BANNER: &str = "<JUnit report>";
+/// The start of its last line.
+pub const TOTALS: &str = "<totals> ";
+
+/// The end of that line, if the file is damaged.
+pub const INCOMPLETE: &str = " before the damage";
+
+pub const PROVIDER: Provider = Provider {
+    name: "JUnit XML",
+    detect: |head| head.top().strength(&MARKS),
+    words: &[TOTALS],
+    one_job: true,
+    reader: |log| {
+        let status = Status::Unknown;
+        Box::new(TestReport { log, status })
+    },
+};
+
+const MARKS: Marks = Marks {
+    opening: &[Mark::Start(BANNER)],
+    later: &[],
+    supporting: &[],
+};
+
+struct TestReport {
+    log: LogId,
+    status: Status,
+}
+
+fn status_of_totals(totals: &str) -> Status {
+    if !totals.starts_with("0 failed") {
+        Status::Failed
+    } else if totals.ends_with(INCOMPLETE) {
+        Status::Unknown
+    } else {
+        Status::Passed
+    }
+}
+
+impl Reader for TestReport {
+    fn read(&mut self, line: &Line) -> Next {
+        if let Some(totals) = line.text.strip_prefix(TOTALS) {
+            self.status = status_of_totals(totals);
+        }
+        Next::Marked
+    }
+
+    fn outline(&self, end: Edge) -> Outline {
+        let job = Job {
+            status: self.status,
+            ..Job::default()
+        };
+        let mut outline = Outline::of_job(job, self.log, end, None);
+        let job = &mut outline.runs[0].jobs[0];
+        job.test_reports.clone_from(&job.spans);
+        outline
+    }
+}

@@ -1,0 +1,118 @@
+//! What a provider supplies, and what its reader is given and gives back.
+
+use super::envelope::Envelope;
+use super::head::{Head, Strength};
+use super::stamp::seconds_between;
+use super::tag::Tag;
+use crate::model::{Fold, Job, LogId, Run, Span, Time};
+
+pub struct Provider {
+    pub name: &'static str,
+    pub(super) detect: fn(&Head) -> Option<Strength>,
+    /// The reader is given the first line, each line that holds one of these, and the lines that it asks for.
+    /// The scan is fastest when each has four bytes or more, and its first four are rare.
+    pub words: &'static [&'static str],
+    /// A log is one job, which the log's head names if anything does.
+    pub one_job: bool,
+    pub reader: fn(LogId) -> Box<dyn Reader>,
+}
+
+/// Builds the outline of one log from its lines, in order.
+pub trait Reader: Send {
+    fn read(&mut self, line: &Line) -> Next;
+
+    /// What the lines so far amount to. Reading may go on afterwards.
+    fn outline(&self, end: Edge) -> Outline;
+}
+
+/// Which line a reader wants next.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Next {
+    Marked,
+    Any,
+}
+
+pub struct Line<'a> {
+    pub number: u64,
+    pub raw: &'a [u8],
+    /// The visible text without the envelope, except for a leading tag such as `##[error]`.
+    pub text: &'a str,
+    pub envelope: &'a Envelope,
+}
+
+impl<'a> Line<'a> {
+    pub(super) fn time(&self) -> Option<Time> {
+        self.envelope.time(self.raw)
+    }
+
+    /// This line as the edge of a step.
+    pub(super) fn edge(&self) -> Edge {
+        Edge {
+            line: self.number,
+            time: self.time(),
+        }
+    }
+
+    /// This line alone.
+    pub(super) fn span(&self, log: LogId) -> Span {
+        Span {
+            log,
+            first: self.number,
+            last: self.number,
+        }
+    }
+
+    /// The rest of the text, if it starts with `tag`.
+    pub(super) fn after(&self, tag: Tag) -> Option<&'a str> {
+        let leading = Tag::leading(self.text.as_bytes())?;
+        if leading.tag != tag {
+            return None;
+        }
+        self.text.get(leading.length..)
+    }
+}
+
+/// A line and its time: the last line so far, or the edge of a step.
+#[derive(Clone, Copy)]
+pub struct Edge {
+    pub line: u64,
+    pub time: Option<Time>,
+}
+
+impl Edge {
+    pub(super) fn untimed(line: u64) -> Self {
+        Self { line, time: None }
+    }
+}
+
+#[derive(Debug, Default, PartialEq)]
+pub struct Outline {
+    pub runs: Vec<Run>,
+    /// Groups and tables, ordered by first line. They do not overlap.
+    pub folds: Vec<Fold>,
+    /// Steps past the cap, which are not listed.
+    pub unlisted_steps: u64,
+}
+
+impl Outline {
+    /// The outline of a log that is all one job.
+    pub(super) fn of_job(mut job: Job, log: LogId, end: Edge, commit: Option<String>) -> Self {
+        job.log = log;
+        job.seconds = job.seconds.or(seconds_between(job.started, end.time));
+        job.spans = vec![Span {
+            log,
+            first: 1,
+            last: end.line,
+        }];
+        let run = Run {
+            commit,
+            started: job.started,
+            jobs: vec![job],
+            ..Run::default()
+        };
+        Self {
+            runs: vec![run],
+            ..Self::default()
+        }
+    }
+}

@@ -1,0 +1,82 @@
+//! The list of providers, and the choice of one for a log.
+
+use super::envelope::Envelope;
+use super::head::{Grade, Head, Strength};
+use super::reader::Provider;
+use super::{azure, buildbot, buildkite, github, gitlab, jenkins, junit, pasted, plain, travis};
+
+/// The order settles ties only: the same grade of evidence, on the same line. The first two wrap
+/// every line, including lines that look like another provider's.
+const PROVIDERS: &[&Provider] = &[
+    &github::gh_cli::PROVIDER,
+    &buildkite::PROVIDER,
+    &pasted::autotester::PROVIDER,
+    &pasted::jenkins_check::PROVIDER,
+    &pasted::annotations::PROVIDER,
+    &pasted::buildbot_mail::PROVIDER,
+    &pasted::premerge::PROVIDER,
+    &github::PROVIDER,
+    &azure::PROVIDER,
+    &gitlab::PROVIDER,
+    &travis::PROVIDER,
+    &jenkins::PROVIDER,
+    &buildbot::PROVIDER,
+    &junit::PROVIDER,
+];
+
+/// What a log's head shows of where it comes from.
+pub struct Detected {
+    pub provider: &'static Provider,
+    pub envelope: Envelope,
+}
+
+/// Looks at no more than the first `HEAD` of `bytes`, which start a log.
+pub fn detect(bytes: &[u8]) -> Detected {
+    let head = Head::of_log(bytes);
+    Detected {
+        provider: provider_of(&head),
+        envelope: head.envelope,
+    }
+}
+
+/// The provider of a log whose envelope is known.
+pub fn detect_in(bytes: &[u8], envelope: &Envelope) -> &'static Provider {
+    provider_of(&Head::new(bytes, envelope.clone()))
+}
+
+fn provider_of(head: &Head) -> &'static Provider {
+    // Nothing further down beats a banner, so most logs are told from a few lines.
+    if let Some(claim) = strongest(&head.top())
+        && claim.strength.grade == Grade::Banner
+    {
+        return claim.provider;
+    }
+    match strongest(head) {
+        Some(claim) => claim.provider,
+        None => &plain::PROVIDER,
+    }
+}
+
+struct Claim {
+    provider: &'static Provider,
+    strength: Strength,
+}
+
+fn strongest(head: &Head) -> Option<Claim> {
+    let mut best: Option<Claim> = None;
+    for &provider in PROVIDERS {
+        let Some(strength) = (provider.detect)(head) else {
+            continue;
+        };
+        if let Some(best) = &best
+            && !strength.beats(best.strength)
+        {
+            continue;
+        }
+        best = Some(Claim { provider, strength });
+    }
+    best
+}
+
+#[cfg(test)]
+mod tests;

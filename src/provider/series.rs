@@ -1,0 +1,85 @@
+//! Names that differ only by a number or a date, as those of reruns do.
+
+use crate::text::pattern;
+
+/// A dot this early in a token makes it a version. In a date, dots only come in the time of day.
+const SHORTEST_DATE: usize = 8;
+
+/// The numbers that order `names`, if the names differ only by one whole number or one date.
+pub fn series(names: &[&str]) -> Option<Vec<Vec<u64>>> {
+    let (first, others) = names.split_first()?;
+    let first = Pieces::of(first);
+    let mut all_tokens = vec![first.tokens.clone()];
+    for name in others {
+        let pieces = Pieces::of(name);
+        if pieces.between != first.between {
+            return None;
+        }
+        all_tokens.push(pieces.tokens);
+    }
+
+    let mut differing = Vec::new();
+    for (index, token) in first.tokens.iter().enumerate() {
+        if all_tokens.iter().any(|tokens| tokens[index] != *token) {
+            differing.push(index);
+        }
+    }
+    let [index] = differing[..] else { return None };
+    all_tokens
+        .iter()
+        .map(|tokens| numbers(tokens[index]))
+        .collect()
+}
+
+/// A name cut at its dates, numbers and versions.
+struct Pieces<'a> {
+    tokens: Vec<&'a str>,
+    /// The text before, between and after the tokens: always one more than there are tokens.
+    between: Vec<&'a str>,
+}
+
+impl<'a> Pieces<'a> {
+    fn of(name: &'a str) -> Self {
+        let token =
+            pattern!(r"\d{4}-?\d\d-?\d\d(?:[T_ -]\d\d[:.-]?\d\d(?:[:.-]?\d\d)?)?\b|\d+(?:\.\d+)*");
+        let mut tokens = Vec::new();
+        let mut between = Vec::new();
+        let mut end = 0;
+        for token_match in token.find_iter(name) {
+            between.push(&name[end..token_match.start()]);
+            tokens.push(token_match.as_str());
+            end = token_match.end();
+        }
+        between.push(&name[end..]);
+        Self { tokens, between }
+    }
+}
+
+/// The numbers in a whole number or a date. A version has none.
+fn numbers(token: &str) -> Option<Vec<u64>> {
+    if token.find('.').is_some_and(|dot| dot < SHORTEST_DATE) {
+        return None;
+    }
+    let parts = token.split(|character: char| !character.is_ascii_digit());
+    parts.map(|part| part.parse().ok()).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_series_differs_by_a_whole_number_or_a_date() {
+        assert_eq!(
+            series(&["try10.log", "try2.log"]),
+            Some(vec![vec![10], vec![2]])
+        );
+        assert_eq!(
+            series(&["py3.9-2026-01-31.log", "py3.9-2026-02-01.log"]),
+            Some(vec![vec![2026, 1, 31], vec![2026, 2, 1]])
+        );
+        assert_eq!(series(&["py3.9.log", "py3.10.log"]), None);
+        assert_eq!(series(&["linux1.log", "mac2.log"]), None);
+        assert_eq!(series(&["a1-1.log", "a2-2.log"]), None);
+    }
+}

@@ -1,0 +1,189 @@
+//! Which code a local build is of. Two runs get the same answer only if their code is certainly the same.
+
+use std::fs::{self, File};
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+use std::time::{SystemTime, UNIX_EPOCH};
+
+use crate::platform::files::path_from;
+use crate::source::git::{checkout_root, git, git_text, items_in, list_files};
+
+/// With more than this in changed and untracked files, the code is not known.
+const MOST_BYTES: u64 = 2 << 30;
+const DEEPEST_NESTING: usize = 8;
+const STATUS_OF_ALL: [&str; 6] = [
+    "status",
+    "--porcelain",
+    "-z",
+    "--untracked-files=all",
+    "--ignore-submodules=none",
+    "--no-renames",
+];
+
+#[derive(Default)]
+pub struct Code {
+    pub commit: Option<String>,
+    /// A checksum of what differs from the commit, or a mark of this run alone if that is not known.
+    pub changes: Option<String>,
+}
+
+/// A look at the checkout, taken as a build starts.
+pub struct Snapshot {
+    root: PathBuf,
+    commit: String,
+    taken: SystemTime,
+    changes: Option<Changes>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Changes {
+    files: usize,
+    checksum: u64,
+}
+
+impl Snapshot {
+    /// `None` outside a repository. The build started at `taken`.
+    pub fn take(taken: SystemTime) -> Option<Self> {
+        let root = checkout_root()?;
+        let commit = head(&root)?;
+        let changes = changes_in(&root);
+        Some(Self {
+            root,
+            commit,
+            taken,
+            changes,
+        })
+    }
+
+    /// The code of the build, which has now ended.
+    pub fn into_code(self) -> Code {
+        let is_unchanged = self.is_unchanged();
+        let changes = match self.changes {
+            Some(Changes { files: 0, .. }) if is_unchanged => None,
+            Some(changes) if is_unchanged => Some(format!("{:016x}", changes.checksum)),
+            _ => Some(self.unique_mark()),
+        };
+        Code {
+            commit: Some(self.commit),
+            changes,
+        }
+    }
+
+    fn is_unchanged(&self) -> bool {
+        head(&self.root).as_ref() == Some(&self.commit)
+            && changes_in(&self.root) == self.changes
+            && was_saved_since(&self.root, self.taken, 0) == Some(false)
+    }
+
+    /// No other run has the same.
+    fn unique_mark(&self) -> String {
+        let since_epoch = self.taken.duration_since(UNIX_EPOCH).unwrap_or_default();
+        format!("unknown-{}-{}", since_epoch.as_nanos(), std::process::id())
+    }
+}
+
+fn head(root: &Path) -> Option<String> {
+    git_text(root, &["rev-parse", "--verify", "HEAD"])
+}
+
+fn changes_in(root: &Path) -> Option<Changes> {
+    let mut changes = ChangeHasher::default();
+    changes.add_repository(root, 0)?;
+    Some(Changes {
+        files: changes.files,
+        checksum: changes.hasher.finish(),
+    })
+}
+
+#[derive(Default)]
+struct ChangeHasher {
+    hasher: DefaultHasher,
+    files: usize,
+    bytes: u64,
+}
+
+impl ChangeHasher {
+    /// Adds every file that may differ from the repository's commit. `None` if one cannot be read.
+    fn add_repository(&mut self, root: &Path, depth: usize) -> Option<()> {
+        if depth > DEEPEST_NESTING {
+            return None;
+        }
+        let status = git(root, &STATUS_OF_ALL)?;
+        let mut names: Vec<&[u8]> = Vec::new();
+        for item in items_in(&status) {
+            // Two letters and a space come before the name.
+            names.extend(item.get(3..));
+        }
+        // Git does not look at a file that it was told to assume unchanged, or to skip. The others are tagged `H`.
+        let tagged = git(root, &["ls-files", "-v", "-z"])?;
+        for item in items_in(&tagged) {
+            if !item.starts_with(b"H") {
+                names.extend(item.get(2..));
+            }
+        }
+        names.sort_unstable();
+        names.dedup();
+        for name in names {
+            self.files += 1;
+            name.hash(&mut self.hasher);
+            self.add_path(&root.join(path_from(name)), depth)?;
+        }
+        Some(())
+    }
+
+    fn add_path(&mut self, path: &Path, depth: usize) -> Option<()> {
+        let metadata = match fs::symlink_metadata(path) {
+            Ok(metadata) => metadata,
+            Err(error) if error.kind() == io::ErrorKind::NotFound => return Some(()),
+            Err(_) => return None,
+        };
+        if metadata.is_symlink() {
+            fs::read_link(path).ok()?.hash(&mut self.hasher);
+        } else if metadata.is_file() {
+            format!("{:?} {}", metadata.permissions(), metadata.len()).hash(&mut self.hasher);
+            self.bytes += metadata.len();
+            if self.bytes > MOST_BYTES {
+                return None;
+            }
+            self.add_contents(path).ok()?;
+        } else if path.join(".git").exists() {
+            head(path).hash(&mut self.hasher);
+            self.add_repository(path, depth + 1)?;
+        }
+        Some(())
+    }
+
+    fn add_contents(&mut self, path: &Path) -> io::Result<()> {
+        let mut file = File::open(path)?;
+        let mut chunk = vec![0; 128 * 1024];
+        loop {
+            match file.read(&mut chunk)? {
+                0 => return Ok(()),
+                count => self.hasher.write(&chunk[..count]),
+            }
+        }
+    }
+}
+
+/// Whether any file that git does not ignore was written from `time` on, even if it has its old contents again.
+fn was_saved_since(root: &Path, time: SystemTime, depth: usize) -> Option<bool> {
+    let files = list_files(root, &["--cached", "--others", "--exclude-standard"])?;
+    let now = SystemTime::now();
+    for path in files {
+        let Ok(metadata) = fs::symlink_metadata(&path) else {
+            continue;
+        };
+        let was_saved = if !metadata.is_dir() {
+            (time..=now).contains(&metadata.modified().ok()?)
+        } else if depth < DEEPEST_NESTING && path.join(".git").exists() {
+            was_saved_since(&path, time, depth + 1)?
+        } else {
+            false
+        };
+        if was_saved {
+            return Some(true);
+        }
+    }
+    Some(false)
+}

@@ -1,0 +1,227 @@
+//! The copy of one followed file, and how it tells growth from any other change.
+
+use std::fs::{File, Metadata};
+use std::io::{self, Read, Seek, SeekFrom};
+use std::sync::Arc;
+use std::time::{Duration, Instant, SystemTime};
+
+use encoding_rs::{Decoder, Encoding};
+
+use super::checksum::Checksum;
+use crate::buffer::Buffer;
+use crate::model::LogId;
+use crate::platform::files::Identity;
+use crate::source::catalog::{Activity, Catalog};
+use crate::text::encoding;
+
+/// A file that has not changed for this long may be finished.
+const QUIET: Duration = Duration::from_millis(1500);
+/// A file this old is quiet at once. The margin allows for another machine's clock.
+const LONG_FINISHED: Duration = Duration::from_secs(30);
+/// How much of a file's start and of its end so far is compared at each change, to notice a rewrite at once.
+const SAMPLE: usize = 512;
+/// How much of one file is copied before the others get a turn.
+const TURN: u64 = 64 << 20;
+const CHUNK: usize = 128 * 1024;
+
+/// What a file is known by after it is renamed.
+#[derive(PartialEq, Eq, Hash)]
+pub struct Fingerprint {
+    identity: Identity,
+    head: Vec<u8>,
+}
+
+impl Fingerprint {
+    pub fn new(identity: Identity, head: &[u8]) -> Self {
+        let head = head[..head.len().min(SAMPLE)].to_vec();
+        Self { identity, head }
+    }
+}
+
+/// The copy of one file's present contents.
+pub struct FileCopy {
+    pub log: LogId,
+    /// The number of its run.
+    pub run: u64,
+    buffer: Arc<Buffer>,
+    identity: Identity,
+    /// Only a file that is followed by itself is kept open, to be read to its end after a rotation.
+    open_file: Option<File>,
+    /// How many of the file's bytes have been copied.
+    offset: u64,
+    /// The first and the last `SAMPLE` of those bytes.
+    head: Vec<u8>,
+    tail: Vec<u8>,
+    checksum: Checksum,
+    /// Set for a file in UTF-16.
+    decoder: Option<Decoder>,
+    modified: Option<SystemTime>,
+    /// When it last grew, until it is reported quiet.
+    grew: Option<Instant>,
+}
+
+impl FileCopy {
+    pub fn new(log: LogId, buffer: Arc<Buffer>, run: u64, identity: Identity) -> Self {
+        Self {
+            log,
+            run,
+            buffer,
+            identity,
+            open_file: None,
+            offset: 0,
+            head: Vec::new(),
+            tail: Vec::new(),
+            checksum: Checksum::new(),
+            decoder: None,
+            modified: None,
+            grew: Some(Instant::now()),
+        }
+    }
+
+    pub fn fingerprint(&self) -> Fingerprint {
+        Fingerprint::new(self.identity, &self.head)
+    }
+
+    pub fn keep_open(&mut self, file: File) {
+        self.open_file = Some(file);
+    }
+
+    /// Whether the file has changed, or is due for the check that an earlier change called for.
+    pub fn needs_look(&mut self, metadata: &Metadata) -> bool {
+        let is_unchanged = self.identity == Identity::of(metadata)
+            && self.offset == metadata.len()
+            && self.modified == metadata.modified().ok();
+        if is_unchanged {
+            return self.checksum.is_due();
+        }
+        self.checksum.doubt();
+        true
+    }
+
+    /// What has happened to the file, if it is anything but growth.
+    pub fn change(
+        &mut self,
+        file: &mut File,
+        metadata: &Metadata,
+    ) -> io::Result<Option<&'static str>> {
+        let change = if self.offset == 0 {
+            None
+        } else if Identity::of(metadata) != self.identity {
+            Some("replaced")
+        } else if metadata.len() < self.offset {
+            Some("truncated")
+        } else if self.is_rewritten(file)? {
+            Some("rewritten")
+        } else {
+            None
+        };
+        Ok(change)
+    }
+
+    fn is_rewritten(&mut self, file: &mut File) -> io::Result<bool> {
+        let tail_start = self.offset - self.tail.len() as u64;
+        if !holds(file, 0, &self.head)? || !holds(file, tail_start, &self.tail)? {
+            return Ok(true);
+        }
+        self.checksum.shows_rewrite(file, self.offset)
+    }
+
+    /// A file that was rotated away may have grown since the last look. `successor` is now at its path.
+    pub fn read_rest_if_replaced(
+        &mut self,
+        successor: &Metadata,
+        catalog: &Catalog,
+    ) -> io::Result<()> {
+        if let Some(mut rotated) = self.open_file.take()
+            && self.identity != Identity::of(successor)
+        {
+            while self.read_turn(&mut rotated, catalog)? {}
+        }
+        Ok(())
+    }
+
+    /// Copies one turn's worth of what is new, and says whether there may be more.
+    pub fn catch_up(
+        &mut self,
+        file: &mut File,
+        metadata: &Metadata,
+        catalog: &Catalog,
+    ) -> io::Result<bool> {
+        self.identity = Identity::of(metadata);
+        self.modified = metadata.modified().ok();
+        let has_more = self.read_turn(file, catalog)?;
+        let age = self.modified.and_then(|modified| modified.elapsed().ok());
+        if !has_more && age.is_some_and(|age| age >= LONG_FINISHED) {
+            self.grew = Instant::now().checked_sub(QUIET);
+        }
+        Ok(has_more)
+    }
+
+    pub fn report_if_quiet(&mut self, catalog: &Catalog) {
+        if self.grew.is_some_and(|grew| grew.elapsed() >= QUIET) {
+            self.grew = None;
+            catalog.update(self.log, |entry| entry.activity = Activity::Quiet);
+        }
+    }
+
+    /// Says whether there may be more.
+    fn read_turn(&mut self, file: &mut File, catalog: &Catalog) -> io::Result<bool> {
+        let start = self.offset;
+        let mut chunk = vec![0; CHUNK];
+        file.seek(SeekFrom::Start(start))?;
+        while self.offset - start < TURN {
+            let count = file.read(&mut chunk)?;
+            if count == 0 {
+                return Ok(false);
+            }
+            self.append(&chunk[..count])?;
+            self.remember(&chunk[..count]);
+            self.report_growth(catalog);
+        }
+        Ok(true)
+    }
+
+    fn append(&mut self, bytes: &[u8]) -> io::Result<()> {
+        if self.offset == 0 {
+            self.decoder = encoding::utf16(bytes).map(Encoding::new_decoder_with_bom_removal);
+        }
+        let Some(decoder) = &mut self.decoder else {
+            return self.buffer.append(bytes);
+        };
+        // The decoder writes only into the room that is there, and this is enough for any UTF-16.
+        let mut text = String::with_capacity(2 * bytes.len() + 16);
+        let is_last = false;
+        let _ = decoder.decode_to_string(bytes, &mut text, is_last);
+        self.buffer.append(text.as_bytes())
+    }
+
+    /// Keeps what is needed to notice a rewrite of `bytes`, which were just copied.
+    fn remember(&mut self, bytes: &[u8]) {
+        self.offset += bytes.len() as u64;
+        self.checksum.add(bytes);
+        let room_in_head = SAMPLE - self.head.len();
+        self.head.extend(bytes.iter().take(room_in_head));
+        self.tail
+            .extend(&bytes[bytes.len().saturating_sub(SAMPLE)..]);
+        let excess = self.tail.len().saturating_sub(SAMPLE);
+        self.tail.drain(..excess);
+    }
+
+    fn report_growth(&mut self, catalog: &Catalog) {
+        let was_quiet = self.grew.is_none();
+        self.grew = Some(Instant::now());
+        if was_quiet {
+            catalog.update(self.log, |entry| entry.activity = Activity::Writing);
+        } else {
+            catalog.touch();
+        }
+    }
+}
+
+/// Whether `file` has the `wanted` bytes at `offset`.
+fn holds(file: &mut File, offset: u64, wanted: &[u8]) -> io::Result<bool> {
+    let mut bytes = Vec::new();
+    file.seek(SeekFrom::Start(offset))?;
+    file.take(wanted.len() as u64).read_to_end(&mut bytes)?;
+    Ok(bytes == wanted)
+}

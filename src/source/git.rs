@@ -1,0 +1,78 @@
+//! Asks the user's git. Nothing here changes a repository.
+
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use crate::model::Commit;
+use crate::platform::files::path_from;
+use crate::provider::names::is_commit;
+
+const MOST_COMMITS: usize = 1000;
+
+/// What git prints in `folder`, if it succeeds.
+pub fn git(folder: &Path, arguments: &[&str]) -> Option<Vec<u8>> {
+    // Without optional locks, git leaves the index alone while a build may be using it.
+    let output = Command::new("git")
+        .arg("--no-optional-locks")
+        .args(arguments)
+        // A partial clone would fetch what it lacks.
+        .env("GIT_NO_LAZY_FETCH", "1")
+        .current_dir(folder)
+        .stdin(Stdio::null())
+        .output()
+        .ok()?;
+    if !output.status.success() {
+        return None;
+    }
+    Some(output.stdout)
+}
+
+/// What git prints, as text without the blanks around it. `None` if that is nothing.
+pub fn git_text(folder: &Path, arguments: &[&str]) -> Option<String> {
+    let output = git(folder, arguments)?;
+    let text = String::from_utf8_lossy(&output).trim().to_owned();
+    if text.is_empty() { None } else { Some(text) }
+}
+
+/// The commits that `after` has and `before` does not, oldest first.
+pub fn commits_between(folder: &Path, before: &str, after: &str) -> Option<Vec<Commit>> {
+    // They are a log's text, and must not be taken for options.
+    if !is_commit(before) || !is_commit(after) {
+        return None;
+    }
+    let most = format!("--max-count={MOST_COMMITS}");
+    let range = format!("{before}..{after}");
+    let mut arguments = vec!["log", "--no-show-signature", "--reverse", "--format=%H %s"];
+    arguments.extend([most.as_str(), range.as_str(), "--"]);
+    let text = git_text(folder, &arguments)?;
+    let mut commits = Vec::new();
+    for line in text.lines() {
+        let (commit, subject) = line.split_once(' ').unwrap_or((line, ""));
+        commits.push(Commit {
+            commit: commit.to_owned(),
+            subject: subject.to_owned(),
+        });
+    }
+    Some(commits)
+}
+
+/// The top of the checkout around the working directory.
+pub fn checkout_root() -> Option<PathBuf> {
+    let root = git(Path::new("."), &["rev-parse", "--show-toplevel"])?;
+    Some(path_from(root.strip_suffix(b"\n")?))
+}
+
+/// The items of a list that git printed with a NUL after each.
+pub fn items_in(list: &[u8]) -> impl Iterator<Item = &[u8]> {
+    list.split(|&byte| byte == 0)
+        .filter(|item| !item.is_empty())
+}
+
+/// The files that `git ls-files` lists in `folder` with these options.
+pub fn list_files(folder: &Path, options: &[&str]) -> Option<Vec<PathBuf>> {
+    let mut arguments = vec!["ls-files", "-z"];
+    arguments.extend(options);
+    let list = git(folder, &arguments)?;
+    let paths = items_in(&list).map(|name| folder.join(path_from(name)));
+    Some(paths.collect())
+}

@@ -1,0 +1,308 @@
+//! The text of a JUnit file: a line for each result, with its message and its output below it.
+
+use std::io::{self, Write};
+
+use super::element::{Element, is_failure, is_retry, shows_text};
+use crate::model::Counts;
+use crate::provider::junit::{BANNER, INCOMPLETE, TOTALS};
+
+const NO_NAME: &str = "(no name)";
+
+struct Suite {
+    name: String,
+    /// How many of its tests it says have failed.
+    failed: u64,
+    /// The file's counts when it started.
+    counts_before: Counts,
+}
+
+#[derive(Default)]
+struct Case {
+    id: String,
+    /// In brackets, or empty.
+    time: String,
+    has_failed: bool,
+    is_skipped: bool,
+    was_retried: bool,
+    /// The lines that come now go on with its failure.
+    is_in_failure: bool,
+}
+
+pub struct Page<W> {
+    out: W,
+    suites: Vec<Suite>,
+    case: Option<Case>,
+    counts: Counts,
+    /// How many elements whose text is shown are open.
+    open_text_elements: usize,
+    /// The line to write before the next text, if there is any.
+    heading: Option<String>,
+    /// A failure's message, which is written unless its text starts with it.
+    message: String,
+    is_at_line_start: bool,
+    /// Blank lines and indentation before an element's text are the XML's layout.
+    is_before_text: bool,
+}
+
+fn on_one_line(text: &str) -> String {
+    text.trim().replace(char::is_control, " ")
+}
+
+impl<W: Write> Page<W> {
+    pub fn new(mut out: W) -> io::Result<Self> {
+        writeln!(out, "{BANNER}")?;
+        Ok(Self {
+            out,
+            suites: Vec::new(),
+            case: None,
+            counts: Counts::default(),
+            open_text_elements: 0,
+            heading: None,
+            message: String::new(),
+            is_at_line_start: true,
+            is_before_text: true,
+        })
+    }
+
+    pub fn wants_text(&self) -> bool {
+        self.open_text_elements > 0
+    }
+
+    pub fn start(&mut self, element: Element) -> io::Result<()> {
+        let tag = element.tag.as_str();
+        if shows_text(tag) {
+            self.open_text_elements += 1;
+            self.is_before_text = true;
+        }
+        match tag {
+            "testsuite" => self.start_suite(&element)?,
+            "testcase" => self.case = Some(self.new_case(&element)),
+            "system-out" | "system-err" => self.start_output(),
+            "skipped" => {
+                self.start_output();
+                self.message = element.message;
+                if let Some(case) = &mut self.case {
+                    case.is_skipped = true;
+                }
+            }
+            _ if is_failure(tag) || is_retry(tag) => self.start_failure(element)?,
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn start_suite(&mut self, element: &Element) -> io::Result<()> {
+        let name = on_one_line(&element.name);
+        self.line(&format!("<suite> {name}"))?;
+        self.suites.push(Suite {
+            name,
+            failed: element.failed_count(),
+            counts_before: self.counts,
+        });
+        Ok(())
+    }
+
+    fn class_of(&self, element: &Element) -> String {
+        let class = on_one_line(&element.class);
+        let mut suites = self.suites.iter().map(|suite| suite.name.as_str());
+        if class.is_empty() {
+            return suites.next_back().unwrap_or_default().to_owned();
+        }
+        // Node gives every test this class. pytest's one suite says less than a module of that name does.
+        let outermost = self.suites.first();
+        if class == "test" && outermost.is_some_and(|suite| suite.name != "pytest") {
+            return suites.collect::<Vec<_>>().join(".");
+        }
+        class
+    }
+
+    fn new_case(&self, element: &Element) -> Case {
+        let name = on_one_line(&element.name);
+        let class = self.class_of(element);
+        let id = if name.starts_with(&class) {
+            name
+        } else if name.is_empty() {
+            class
+        } else {
+            format!("{class}.{name}")
+        };
+        let time = match element.duration() {
+            Some(seconds) => format!(" ({seconds}s)"),
+            None => String::new(),
+        };
+        Case {
+            id: if id.is_empty() { NO_NAME.into() } else { id },
+            time,
+            is_skipped: matches!(element.status.as_str(), "notrun" | "skipped" | "disabled"),
+            ..Case::default()
+        }
+    }
+
+    fn start_output(&mut self) {
+        let owner = match &mut self.case {
+            Some(case) => {
+                case.is_in_failure = false;
+                Some(&case.id)
+            }
+            None => self.suites.last().map(|suite| &suite.name),
+        };
+        self.heading = Some(format!("<output> {}", owner.map_or("", String::as_str)));
+    }
+
+    fn start_failure(&mut self, element: Element) -> io::Result<()> {
+        // One that is outside any test is its suite's, as when a class cannot be set up.
+        let belongs_to_suite = self.case.is_none();
+        let mut case = self
+            .case
+            .take()
+            .unwrap_or_else(|| self.new_case(&Element::default()));
+        self.heading = None;
+        if is_retry(&element.tag) {
+            case.was_retried = true;
+            case.is_in_failure = false;
+            self.line(&format!("<retried> {}", case.id))?;
+        } else if !case.has_failed {
+            case.has_failed = true;
+            case.is_in_failure = true;
+            self.counts.failed = self.counts.failed.saturating_add(1);
+            self.line(&format!("<failed> {}{}", case.id, case.time))?;
+        } else if !case.is_in_failure {
+            self.heading = Some(format!("<output> {}", case.id));
+        }
+        if !belongs_to_suite {
+            self.case = Some(case);
+        }
+        self.message = element.failure_message();
+        Ok(())
+    }
+
+    pub fn end(&mut self, tag: &str) -> io::Result<()> {
+        if shows_text(tag) {
+            self.write_message()?;
+            self.open_text_elements = self.open_text_elements.saturating_sub(1);
+            self.heading = None;
+            self.is_before_text = true;
+        }
+        match tag {
+            "testsuite" => self.end_suite()?,
+            "testcase" => self.end_case()?,
+            _ => {}
+        }
+        Ok(())
+    }
+
+    /// A suite that lists no tests may still say that some failed, as when it could not be started.
+    fn end_suite(&mut self) -> io::Result<()> {
+        let Some(suite) = self.suites.pop() else {
+            return Ok(());
+        };
+        if suite.failed == 0 || self.counts != suite.counts_before {
+            return Ok(());
+        }
+        self.counts.failed = self.counts.failed.saturating_add(suite.failed);
+        let name = if suite.name.is_empty() {
+            NO_NAME
+        } else {
+            &suite.name
+        };
+        self.line(&format!("<failed> {name}"))
+    }
+
+    fn end_case(&mut self) -> io::Result<()> {
+        let Some(case) = self.case.take() else {
+            return Ok(());
+        };
+        // A failure is written as soon as it is met.
+        if case.has_failed {
+            return Ok(());
+        }
+        if case.is_skipped {
+            self.counts.skipped += 1;
+            return self.line(&format!("<skipped> {}", case.id));
+        }
+        *self.counts.passed.get_or_insert(0) += 1;
+        if case.was_retried {
+            self.counts.flaky += 1;
+        }
+        self.line(&format!("<passed> {}{}", case.id, case.time))
+    }
+
+    pub fn text(&mut self, mut text: &[u8]) -> io::Result<()> {
+        if self.is_before_text {
+            text = text.trim_ascii_start();
+        }
+        if self.open_text_elements == 0 || text.is_empty() {
+            return Ok(());
+        }
+        if self.is_before_text {
+            self.is_before_text = false;
+            // Text comes in pieces, so only as much as there is of both is compared.
+            let shared = self.message.len().min(text.len());
+            if text[..shared] == self.message.as_bytes()[..shared] {
+                self.message.clear();
+            }
+            self.write_message()?;
+            self.write_heading()?;
+            self.end_line()?;
+        }
+        self.write_text(text)
+    }
+
+    fn write_heading(&mut self) -> io::Result<()> {
+        match self.heading.take() {
+            Some(heading) => self.line(&heading),
+            None => Ok(()),
+        }
+    }
+
+    fn write_message(&mut self) -> io::Result<()> {
+        let message = std::mem::take(&mut self.message);
+        if message.is_empty() {
+            return Ok(());
+        }
+        self.write_heading()?;
+        self.end_line()?;
+        self.write_text(message.as_bytes())
+    }
+
+    /// A line that starts with `<` is indented, so that it cannot be taken for a result.
+    fn write_text(&mut self, text: &[u8]) -> io::Result<()> {
+        for line in text.split_inclusive(|&byte| byte == b'\n') {
+            if self.is_at_line_start && line.starts_with(b"<") {
+                self.out.write_all(b" ")?;
+            }
+            self.out.write_all(line)?;
+            self.is_at_line_start = line.ends_with(b"\n");
+        }
+        Ok(())
+    }
+
+    fn end_line(&mut self) -> io::Result<()> {
+        if !self.is_at_line_start {
+            self.is_at_line_start = true;
+            self.out.write_all(b"\n")?;
+        }
+        Ok(())
+    }
+
+    fn line(&mut self, text: &str) -> io::Result<()> {
+        self.end_line()?;
+        writeln!(self.out, "{text}")
+    }
+
+    pub fn finish(mut self, is_damaged: bool) -> io::Result<()> {
+        self.write_message()?;
+        let Counts {
+            passed,
+            failed,
+            skipped,
+            flaky,
+        } = self.counts;
+        let passed = passed.unwrap_or(0);
+        let end = if is_damaged { INCOMPLETE } else { "" };
+        self.line(&format!(
+            "{TOTALS}{failed} failed, {passed} passed ({flaky} flaky), {skipped} skipped{end}"
+        ))?;
+        self.out.flush()
+    }
+}

@@ -1,0 +1,139 @@
+//! The source around a place that a log names, read from the checkout and from nowhere else.
+
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use super::checkout::{self, Checkout};
+use super::git::git;
+use super::naming::label;
+use crate::model::short_commit;
+
+const LARGEST_FILE: u64 = 16 << 20;
+/// More lines are kept above than can be shown, so that a highlighter knows what the shown ones are inside.
+const LINES_ABOVE: u32 = 300;
+const LINES_BELOW: u32 = 40;
+const LONGEST_LINE: usize = 1000;
+const SHORTEST_COMMIT: usize = 7;
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Request {
+    /// As the log names it.
+    pub file: String,
+    pub line: u32,
+    pub function: Option<String>,
+    /// A library's file is never looked for by its name alone.
+    pub is_own: bool,
+    /// What the run built, if that was a commit with no edits.
+    pub commit: Option<String>,
+    /// When the run started, if it ran in this checkout.
+    pub built_here_at: Option<SystemTime>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Version {
+    /// As the run's commit has it.
+    Commit(String),
+    /// The file has not been written to since the run started.
+    AsBuilt,
+    MayDiffer,
+    /// It may be another file of the same name.
+    Guess,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Preview {
+    /// From the checkout's root.
+    pub path: String,
+    pub version: Version,
+    /// The number of the first of `lines`.
+    pub first_line: u32,
+    pub lines: Vec<String>,
+}
+
+pub fn read(checkout: &Checkout, request: &Request) -> Option<Preview> {
+    let found = if request.is_own {
+        checkout.search(&request.file, request.function.as_deref())
+    } else {
+        checkout.find(&request.file)
+    };
+    let Some(found) = found else {
+        return read_removed(checkout, request);
+    };
+    if found.is_guess && !request.is_own {
+        return None;
+    }
+    let path = checkout.inside(&found.path)?;
+    let mut preview = read_committed(checkout, &path, request)
+        .or_else(|| read_working(checkout, &path, request))?;
+    if found.is_guess {
+        preview.version = Version::Guess;
+    }
+    Some(preview)
+}
+
+/// A file that the run's commit has, and the working tree no longer does.
+fn read_removed(checkout: &Checkout, request: &Request) -> Option<Preview> {
+    if !request.is_own {
+        return None;
+    }
+    let parts = checkout::parts(&request.file);
+    for skipped in 0..parts.len() {
+        if !checkout::is_sure_end(&parts, skipped, checkout.root()) {
+            continue;
+        }
+        let path: PathBuf = parts[skipped..].iter().collect();
+        if let Some(preview) = read_committed(checkout, &path, request) {
+            return Some(preview);
+        }
+    }
+    None
+}
+
+fn read_committed(checkout: &Checkout, path: &Path, request: &Request) -> Option<Preview> {
+    let commit = request.commit.as_ref()?;
+    // The commit is a log's text, and must not be taken for an option or a ref.
+    if !commit.bytes().all(|byte| byte.is_ascii_hexdigit()) || commit.len() < SHORTEST_COMMIT {
+        return None;
+    }
+    let object = format!("{commit}:{}", label(path));
+    let size = git(checkout.root(), &["cat-file", "-s", &object])?;
+    let size: u64 = String::from_utf8_lossy(&size).trim().parse().ok()?;
+    if size > LARGEST_FILE {
+        return None;
+    }
+    let bytes = git(checkout.root(), &["cat-file", "blob", &object])?;
+    let version = Version::Commit(short_commit(commit).to_owned());
+    excerpt(&bytes, path, request.line, version)
+}
+
+fn read_working(checkout: &Checkout, path: &Path, request: &Request) -> Option<Preview> {
+    let file = checkout.root().join(path);
+    let metadata = file.metadata().ok()?;
+    if metadata.len() > LARGEST_FILE {
+        return None;
+    }
+    let version = match (metadata.modified(), request.built_here_at) {
+        (Ok(modified), Some(built)) if modified <= built => Version::AsBuilt,
+        _ => Version::MayDiffer,
+    };
+    let bytes = std::fs::read(file).ok()?;
+    excerpt(&bytes, path, request.line, version)
+}
+
+fn excerpt(bytes: &[u8], path: &Path, line: u32, version: Version) -> Option<Preview> {
+    if bytes.contains(&0) {
+        return None;
+    }
+    let text = String::from_utf8_lossy(bytes);
+    let first_line = line.saturating_sub(LINES_ABOVE).max(1);
+    let last_line = line.saturating_add(LINES_BELOW);
+    let lines = text.trim_start_matches('\u{feff}').lines();
+    let around = lines.take(last_line as usize).skip(first_line as usize - 1);
+    let cut = |line: &str| line[..line.floor_char_boundary(LONGEST_LINE)].to_owned();
+    Some(Preview {
+        path: label(path),
+        version,
+        first_line,
+        lines: around.map(cut).collect(),
+    })
+}

@@ -1,0 +1,189 @@
+//! Buildbot: one build, or the builds of a request or a change. Each builder is a job.
+
+mod api;
+mod history;
+mod steps;
+
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use super::address::buildbot::{Address, Page};
+use super::ci::{Base, BaseHint, Ci, Listing};
+use super::fault::{Kind, Result};
+use super::http::Client;
+use super::job::{Job, gather_into_run};
+use super::json::{self, Value};
+use crate::model::{Commit, RunFacts, Status};
+use api::{Api, PROPERTIES, have_same_builder, status};
+use steps::Steps;
+
+pub struct Buildbot {
+    api: Api,
+    page: Page,
+    /// As last listed, oldest first.
+    builds: Vec<Value>,
+    steps: Steps,
+    /// The ids of the builds that have been listed, by their runs' keys.
+    build_ids: HashMap<String, u64>,
+}
+
+impl Buildbot {
+    pub fn new(http: Rc<Client>, address: Address) -> Self {
+        Self {
+            api: Api {
+                http,
+                root: address.root,
+            },
+            page: address.page,
+            builds: Vec::new(),
+            steps: Steps::default(),
+            build_ids: HashMap::new(),
+        }
+    }
+
+    fn find_builds(&mut self) -> Result<Vec<Value>> {
+        let listed = match &mut self.page {
+            Page::Build {
+                builder,
+                number: Some(number),
+            } => {
+                let path = format!("builders/{builder}/builds/{number}?{PROPERTIES}");
+                return Ok(vec![self.api.one(&path, "builds")?]);
+            }
+            Page::Build { builder, number } => {
+                let path = format!("builders/{builder}/builds?order=-number&limit=1");
+                let newest = self.api.list(&path, "builds")?;
+                // A newer build must not take over.
+                *number = newest.first().map(api::number);
+                newest
+            }
+            Page::Request(id) => {
+                let path = format!("buildrequests/{id}/builds");
+                self.api.list(&path, "builds")?
+            }
+            Page::Change(id) => self.api.list(&format!("changes/{id}/builds"), "builds")?,
+        };
+        let mut builds = Vec::new();
+        for build in listed {
+            let path = format!("{}?{PROPERTIES}", api::path(&build));
+            builds.push(self.api.one(&path, "builds")?);
+        }
+        builds.sort_by_key(|build| build["buildid"].as_u64());
+        Ok(builds)
+    }
+
+    fn builder_name(&self, build: &Value) -> Result<String> {
+        if let Some(name) = json::text(api::property(build, "buildername")) {
+            return Ok(name);
+        }
+        let path = format!("builders/{}", api::builder(build));
+        let builder = self.api.one(&path, "builders")?;
+        json::text(&builder["name"]).ok_or_else(json::strange)
+    }
+
+    /// The build as a run of its own.
+    fn jobs(&mut self, build: &Value) -> Result<Vec<Job>> {
+        let name = self.builder_name(build)?;
+        let id = build["buildid"].as_u64().unwrap_or(api::number(build));
+        let run = RunFacts {
+            key: self.api.page(&api::path(build)),
+            name: format!("{name} #{}", api::number(build)),
+            numbers: vec![id],
+            started: build["started_at"].as_f64(),
+            commit: api::commit(build),
+            ..RunFacts::default()
+        };
+        self.build_ids.insert(run.key.clone(), id);
+        self.steps.of_build(&self.api, build, &run, &name)
+    }
+
+    /// The latest of each builder.
+    fn latest_builds(&self) -> Vec<Value> {
+        let mut latest: Vec<Value> = Vec::new();
+        for build in self.builds.iter().rev() {
+            if !latest.iter().any(|other| have_same_builder(other, build)) {
+                latest.push(build.clone());
+            }
+        }
+        latest
+    }
+}
+
+impl Ci for Buildbot {
+    fn list(&mut self) -> Result<Listing> {
+        self.builds = self.find_builds()?;
+        let mut jobs = Vec::new();
+        for (position, build) in self.builds.clone().iter().enumerate() {
+            let so_far = self.builds[..=position].iter();
+            let tries = so_far
+                .filter(|other| have_same_builder(other, build))
+                .count();
+            for mut job in self.jobs(build)? {
+                job.attempt = tries as u64;
+                jobs.push(job);
+            }
+        }
+        if self.builds.len() > 1
+            && let Some(last) = jobs.last()
+        {
+            let mut run = last.run.clone();
+            if let Page::Change(id) = self.page {
+                run.name = format!("change {id}");
+                run.key = self.api.page(&format!("changes/{id}"));
+            }
+            gather_into_run(&mut jobs, &run);
+        }
+        let is_waiting = self.builds.is_empty() && matches!(self.page, Page::Request(_));
+        let is_running = |build: &Value| status(build) == Status::Running;
+        let is_live = is_waiting || self.builds.iter().any(is_running);
+        Ok(Listing {
+            why_empty: Some("it has no build yet; try again when one has started".into()),
+            ..Listing::of(jobs, is_live)
+        })
+    }
+
+    fn earlier(&mut self, count: usize) -> Result<Vec<Job>> {
+        let mut jobs = Vec::new();
+        for shown in self.latest_builds() {
+            for build in history::before(&self.api, &shown, &self.builds, count)? {
+                match self.jobs(&build) {
+                    Ok(more) => jobs.extend(more),
+                    Err(fault) => {
+                        let page = self.api.page(&api::path(&build));
+                        self.api.http.report(&page, fault);
+                    }
+                }
+            }
+        }
+        Ok(jobs)
+    }
+
+    fn base(&mut self, hint: &BaseHint) -> Result<Base> {
+        let mut branch = hint.branch.clone();
+        let mut jobs = Vec::new();
+        for shown in self.latest_builds() {
+            branch = branch.or(history::target_branch(&shown));
+            if let Some(build) = history::base(&self.api, &shown, branch.as_deref(), &hint.commit)?
+            {
+                branch = branch.or(api::branch(&build).map(json::tidy));
+                jobs.extend(self.jobs(&build)?);
+            }
+        }
+        Ok(Base {
+            branch: branch.unwrap_or(history::DEFAULT_BRANCH.into()),
+            commit: hint.commit.clone(),
+            jobs,
+        })
+    }
+
+    fn commits(&mut self, _before: &RunFacts, run: &RunFacts) -> Result<Vec<Commit>> {
+        let Some(id) = self.build_ids.get(&run.key) else {
+            return Err(Kind::Missing.because("no such build"));
+        };
+        let mut changes = self.api.list(&format!("builds/{id}/changes"), "changes")?;
+        changes.sort_by_key(|change| change["changeid"].as_u64());
+        let commit =
+            |change: &Value| json::commit_with_subject(&change["revision"], &change["comments"]);
+        Ok(changes.iter().filter_map(commit).collect())
+    }
+}

@@ -1,0 +1,246 @@
+//! A commit's checks on other CIs, followed to their jobs.
+
+use std::collections::HashSet;
+use std::rc::Rc;
+
+use url::Url;
+
+use super::address::Address;
+use super::ci::{Check, Listing};
+use super::connection::Connection;
+use super::fault::{Fault, Result};
+use super::guard::Guard;
+use super::http::Client;
+use super::job::{self, Job};
+use super::logs::Allowance;
+use super::{settings, tokens};
+use crate::model::{RunFacts, Status};
+
+const MOST_LINKS: usize = 100;
+
+pub struct Links {
+    /// The client of the forge that lists the checks.
+    forge: Rc<Client>,
+    forge_url: Url,
+    allowance: Rc<Allowance>,
+    guard: Option<Guard>,
+    /// A job's `connection` is its link's place here, plus one.
+    pub followed: Vec<Link>,
+}
+
+/// A build that some checks lead to.
+pub struct Link {
+    address: Address,
+    pub connection: Connection,
+    /// The shortest of its checks' names.
+    name: String,
+    has_several_jobs: bool,
+    last_look: Option<Look>,
+}
+
+/// What a link gave, and what its checks said then.
+struct Look {
+    checks: Vec<Check>,
+    jobs: Result<Vec<Job>>,
+    is_live: bool,
+}
+
+/// The checks that lead to one build. Some CIs make one for the build and one for each of its jobs.
+struct Group {
+    address: Option<Address>,
+    checks: Vec<Check>,
+}
+
+impl Links {
+    pub fn new(forge: Rc<Client>, forge_url: Url, allowance: Rc<Allowance>) -> Self {
+        Self {
+            forge,
+            forge_url,
+            allowance,
+            guard: None,
+            followed: Vec::new(),
+        }
+    }
+
+    /// The jobs of `checks`, as part of `run`.
+    pub fn list(&mut self, checks: Vec<Check>, run: &RunFacts) -> Listing {
+        let mut listing = Listing::default();
+        for group in groups(checks) {
+            let is_running = |check: &Check| check.status == Status::Running;
+            listing.is_live |= group.checks.iter().any(is_running);
+            let Some(position) = group.address.and_then(|address| self.link_to(address)) else {
+                for check in &group.checks {
+                    listing.jobs.push(unread(check, None, run));
+                }
+                continue;
+            };
+            let link = &mut self.followed[position];
+            let look = link.look(group.checks);
+            listing.is_live |= look.is_live;
+            let checks = look.checks.clone();
+            match look.jobs.clone() {
+                Ok(mut jobs) if !jobs.is_empty() => {
+                    link.adopt(position, &mut jobs);
+                    give_verdict(&checks, &mut jobs);
+                    listing.jobs.append(&mut jobs);
+                }
+                result => {
+                    let fault = result.as_ref().err();
+                    for check in &checks {
+                        listing.jobs.push(unread(check, fault, run));
+                    }
+                }
+            }
+        }
+        job::gather_into_run(&mut listing.jobs, run);
+        listing
+    }
+
+    /// The position of the link to `address`, which is made if it is new.
+    fn link_to(&mut self, address: Address) -> Option<usize> {
+        let is_to_address = |link: &Link| link.address == address;
+        if let Some(position) = self.followed.iter().position(is_to_address) {
+            return Some(position);
+        }
+        if self.followed.len() >= MOST_LINKS {
+            return None;
+        }
+        let guard = self
+            .guard
+            .get_or_insert_with(|| Guard::for_links_from(&self.forge_url, &settings::variable));
+        let access = tokens::access(&address, &tokens::USERS_STORES);
+        let http = Client::new(self.forge.catalog.clone(), access, Some(guard.clone()));
+        let connection = Connection::to(address.clone(), http.into(), self.allowance.clone())?;
+        self.followed.push(Link {
+            connection,
+            address,
+            name: String::new(),
+            has_several_jobs: false,
+            last_look: None,
+        });
+        Some(self.followed.len() - 1)
+    }
+}
+
+impl Link {
+    /// Asks the CI only if there may be news.
+    fn look(&mut self, checks: Vec<Check>) -> &Look {
+        let names = checks.iter().map(|check| &check.name);
+        let shortest = names.min_by_key(|name| name.len());
+        self.name = shortest.cloned().unwrap_or_default();
+        let look = match self.last_look.take() {
+            Some(last) if last.checks == checks && !last.is_live => last,
+            last => self.look_again(checks, last),
+        };
+        if let Ok(jobs) = &look.jobs {
+            let names: HashSet<&str> = jobs.iter().map(Job::name).collect();
+            self.has_several_jobs |= names.len() > 1;
+        }
+        self.last_look.insert(look)
+    }
+
+    /// If the CI does not answer, the jobs that it gave `last` stay.
+    fn look_again(&mut self, checks: Vec<Check>, last: Option<Look>) -> Look {
+        match (self.connection.ci.list(), last) {
+            (Ok(listing), _) => Look {
+                checks,
+                jobs: Ok(listing.jobs),
+                is_live: listing.is_live,
+            },
+            (Err(_), Some(last)) if last.jobs.is_ok() => last,
+            (Err(fault), _) => Look {
+                checks,
+                jobs: Err(fault),
+                is_live: false,
+            },
+        }
+    }
+
+    pub fn has_failed(&self) -> bool {
+        let Some(Look { jobs: Ok(jobs), .. }) = &self.last_look else {
+            return false;
+        };
+        jobs.iter().any(|job| job.whole_status() == Status::Failed)
+    }
+
+    /// Names its CI's jobs after the check, and has their logs fetched through this link, which is at `position`.
+    pub fn adopt(&self, position: usize, jobs: &mut [Job]) {
+        for job in jobs {
+            job.connection = position + 1;
+            job.facts.is_named = false;
+            if self.has_several_jobs {
+                job.rename(format!("{} / {}", self.name, job.name()));
+            } else {
+                job.rename(self.name.clone());
+            }
+        }
+    }
+}
+
+fn groups(checks: Vec<Check>) -> Vec<Group> {
+    let gitlab = settings::gitlab_root(&settings::variable);
+    let mut groups: Vec<Group> = Vec::new();
+    for check in checks {
+        let mut address = None;
+        if let Some(link) = &check.link {
+            address = Address::of(link, gitlab.as_ref()).whole_build();
+        }
+        let is_of_build = |group: &&mut Group| address.is_some() && group.address == address;
+        match groups.iter_mut().find(is_of_build) {
+            Some(group) => group.checks.push(check),
+            None => groups.push(Group {
+                address,
+                checks: vec![check],
+            }),
+        }
+    }
+    groups
+}
+
+/// A red check keeps the run red, whatever the build that it leads to says.
+fn give_verdict(checks: &[Check], jobs: &mut [Job]) {
+    let is_red = checks
+        .iter()
+        .any(|check| check.status == Status::Failed && !check.may_fail);
+    for job in jobs.iter_mut() {
+        if is_red {
+            job.run.verdict = Some(Status::Failed);
+        } else if checks.iter().all(|check| check.may_fail) {
+            job.run.verdict = None;
+            job.allow_to_fail();
+        }
+    }
+    if !checks.iter().any(|check| check.is_named) {
+        return;
+    }
+    let mildness = |job: &&mut Job| (job.whole_status(), job.facts.delegates);
+    if let Some(worst) = jobs.iter_mut().min_by_key(mildness) {
+        worst.facts.is_named = true;
+    }
+}
+
+/// A check whose build cannot be read is a job with what the check says.
+fn unread(check: &Check, fault: Option<&Fault>, run: &RunFacts) -> Job {
+    let source = check.link.as_ref().map_or(run.key.clone(), Url::to_string);
+    let mut job = Job::new(source, run, check.name.clone(), check.status);
+    job.key = format!("check {} {}", check.name, job.source);
+    job.run.verdict = None;
+    job.facts.is_named = check.is_named;
+    if let Some(summary) = &check.summary {
+        job.add_note(&format!("{}.", summary.trim_end_matches('.')));
+    }
+    if let Some(link) = &check.link {
+        job.add_note(&format!("See {link}"));
+    }
+    if let Some(fault) = fault {
+        job.add_note(&format!("(It cannot be read: {fault}.)"));
+    }
+    if check.status == Status::Failed {
+        job.last_words.clone_from(&check.text);
+        job.facts.is_excerpt = true;
+    }
+    if check.may_fail {
+        job.allow_to_fail();
+    }
+    job
+}

@@ -1,0 +1,79 @@
+//! How much one input may unpack to.
+
+use anyhow::{Result, bail};
+
+#[derive(Clone, Copy, Debug)]
+pub struct Limits {
+    /// Bytes that one input may expand to.
+    pub expanded: u64,
+    pub members: usize,
+    /// Layers of compression and archive.
+    pub nesting: usize,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self {
+            expanded: 16 << 30,
+            members: 50_000,
+            nesting: 6,
+        }
+    }
+}
+
+impl Limits {
+    pub(in crate::source) fn check_members(&self, name: &str, count: usize) -> Result<()> {
+        let most = self.members;
+        if count > most {
+            bail!("{name}: more than {most} files; --max-members raises the limit");
+        }
+        Ok(())
+    }
+}
+
+/// One input's use of the limits. An error starts with the `name` of what went past one.
+pub struct Allowance {
+    limits: Limits,
+    bytes: u64,
+    members: usize,
+}
+
+impl Allowance {
+    pub fn new(limits: Limits) -> Self {
+        Self {
+            limits,
+            bytes: 0,
+            members: 0,
+        }
+    }
+
+    pub fn spend_members(&mut self, name: &str, count: usize) -> Result<()> {
+        self.members += count;
+        self.limits.check_members(name, self.members)
+    }
+
+    pub fn spend_bytes(&mut self, name: &str, count: u64) -> Result<()> {
+        self.check_room_for(name, count)?;
+        self.bytes += count;
+        Ok(())
+    }
+
+    pub fn check_room_for(&self, name: &str, bytes: u64) -> Result<()> {
+        let most = self.limits.expanded;
+        if self.bytes.saturating_add(bytes) > most {
+            bail!("{name}: expands to more than {most} bytes; --max-expanded raises the limit");
+        }
+        Ok(())
+    }
+
+    pub fn check_depth(&self, name: &str, depth: usize) -> Result<()> {
+        let most = self.limits.nesting;
+        if depth > most {
+            bail!(
+                "{name}: more than {most} layers of archive and compression; \
+                 --max-nesting raises the limit"
+            );
+        }
+        Ok(())
+    }
+}

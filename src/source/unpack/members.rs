@@ -1,0 +1,121 @@
+//! Lists the files of an archive or a folder as logs, in the runs and jobs that their layout gives.
+
+use std::collections::HashMap;
+use std::io::{self, BufRead};
+use std::sync::Arc;
+
+use anyhow::{Result, anyhow};
+
+use crate::buffer::Buffer;
+use crate::model::Owner;
+use crate::provider::jenkins_nodes;
+use crate::provider::layout::{self, Place};
+use crate::source::catalog::{Catalog, Entry};
+use crate::source::naming::last_part;
+
+/// How much of a Jenkins `log-index` is read.
+const LARGEST_INDEX: usize = 64 << 20;
+
+pub struct Member {
+    pub name: String,
+    pub buffer: Arc<Buffer>,
+}
+
+pub fn list(catalog: &Catalog, input: &Entry, mut members: Vec<Member>) -> Result<()> {
+    members.sort_by_cached_key(|member| natural_order(&member.name));
+    let places = places_of(&members);
+
+    let mut index_of_log = HashMap::new();
+    for (member, place) in members.iter().zip(&places) {
+        if let Place::IndexOf(log) = place {
+            index_of_log.entry(*log).or_insert(member);
+        }
+    }
+
+    let mut entries = Vec::new();
+    for (position, (member, place)) in members.iter().zip(places).enumerate() {
+        let stub = matches!(place, Place::Stub(..));
+        let (mut run, mut job) = match place {
+            Place::Log(run, job) | Place::Stub(run, job) => (run, job),
+            Place::Skipped(why) => {
+                catalog.remark(&member.name, why);
+                continue;
+            }
+            Place::IndexOf(_) | Place::Redundant => continue,
+        };
+        if let Some(index) = index_of_log.get(&position) {
+            job.owners = owners(&member.buffer, &index.buffer);
+        }
+        if run.key.is_empty() {
+            run.key = input.source.clone();
+            run.name = last_part(&input.source).to_owned();
+        }
+        entries.push(Arc::new(Entry {
+            buffer: member.buffer.clone(),
+            run: Some(run),
+            job,
+            stub,
+            ..Entry::new(input.order, member.name.clone())
+        }));
+    }
+    if entries.is_empty() {
+        return Err(no_log_error(catalog, &input.source));
+    }
+    catalog.change(|contents| contents.entries.extend(entries));
+    Ok(())
+}
+
+fn places_of(members: &[Member]) -> Vec<Place> {
+    let mut heads = Vec::new();
+    for member in members {
+        heads.push(member.buffer.read(0, layout::PEEK));
+    }
+    let mut peeked = Vec::new();
+    for (member, head) in members.iter().zip(&heads) {
+        let path = &member.name;
+        peeked.push(layout::Member { path, head });
+    }
+    layout::place(&peeked)
+}
+
+fn owners(log: &Buffer, index: &Buffer) -> Vec<Owner> {
+    let lines = io::BufReader::new(log.reader()).split(b'\n');
+    let index = index.read(0, LARGEST_INDEX);
+    let index = String::from_utf8_lossy(&index);
+    jenkins_nodes::from_disk(lines.map_while(Result::ok), &index)
+}
+
+/// The latest damage is given as the likely reason.
+fn no_log_error(catalog: &Catalog, source: &str) -> anyhow::Error {
+    catalog.read(|contents| {
+        let damage = contents.problems.iter().rfind(|problem| problem.unreadable);
+        match damage {
+            Some(damage) => anyhow!("{source}: holds no log: {}", damage.message),
+            None => anyhow!("{source}: holds no log"),
+        }
+    })
+}
+
+/// A stretch of a name. Numbers sort before other text, and short numbers before long ones.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum NamePart {
+    Number { length: usize, digits: Vec<u8> },
+    Text(Vec<u8>),
+}
+
+/// A key by which `2_b` comes before `10_a`.
+fn natural_order(name: &str) -> Vec<NamePart> {
+    let is_same_kind = |one: &u8, next: &u8| one.is_ascii_digit() == next.is_ascii_digit();
+    let mut parts = Vec::new();
+    for bytes in name.as_bytes().chunk_by(is_same_kind) {
+        if bytes[0].is_ascii_digit() {
+            parts.push(NamePart::Number {
+                length: bytes.len(),
+                digits: bytes.to_vec(),
+            });
+        } else {
+            parts.push(NamePart::Text(bytes.to_vec()));
+        }
+    }
+    parts
+}

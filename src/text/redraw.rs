@@ -1,0 +1,167 @@
+//! Output that moves the cursor up and paints again: which lines a terminal would no longer show.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::ops::RangeInclusive;
+
+use super::encoding::decode;
+use super::sequence::{CARET_START, START, first_parameter};
+
+/// No terminal is higher, and a cursor stops at its top.
+const MOST_ROWS: usize = 500;
+
+/// How a sequence starts: by itself, as `cat -v` shows it, in JSON, and in a bytes literal.
+const STARTS: [&[u8]; 4] = [b"\x1b[", b"^[[", br"\u001b[", br"\x1b["];
+
+/// The position of the first sequence that moves the cursor up.
+pub fn find_move_up(bytes: &[u8]) -> Option<usize> {
+    let mut candidates = memchr::memchr3_iter(0x1b, b'^', b'\\', bytes);
+    candidates.find(|&position| starts_with_move_up(&bytes[position..]))
+}
+
+fn starts_with_move_up(bytes: &[u8]) -> bool {
+    let Some(sequence) = STARTS.iter().find_map(|start| bytes.strip_prefix(*start)) else {
+        return false;
+    };
+    let action = sequence.iter().find(|byte| !byte.is_ascii_digit());
+    matches!(action, Some(b'A' | b'F'))
+}
+
+/// The lines that were painted over or erased.
+#[derive(Clone, Debug, Default)]
+pub struct Overwritten {
+    /// The last line of each run, by its first. No two touch.
+    runs: BTreeMap<u64, u64>,
+}
+
+impl Overwritten {
+    pub fn runs(&self) -> impl Iterator<Item = RangeInclusive<u64>> {
+        self.runs.iter().map(|(&first, &last)| first..=last)
+    }
+
+    /// The run that holds a line.
+    pub fn around(&self, line: u64) -> Option<RangeInclusive<u64>> {
+        let (&first, &last) = self.runs.range(..=line).next_back()?;
+        if last < line {
+            return None;
+        }
+        Some(first..=last)
+    }
+
+    fn add(&mut self, line: u64) {
+        let last = self.runs.remove(&(line + 1)).unwrap_or(line);
+        let first = self.around(line - 1).map_or(line, |run| *run.start());
+        self.runs.insert(first, last);
+    }
+}
+
+/// A terminal that keeps, in place of each row's text, the number of the line that wrote it.
+#[derive(Default)]
+pub struct Screen {
+    rows: VecDeque<Option<u64>>,
+    /// A position in `rows`, or the one after the last.
+    cursor: usize,
+    is_at_left: bool,
+    /// The last line that was read or passed.
+    line: u64,
+    /// The row that this line has written on last.
+    written: Option<usize>,
+    /// The lines that have lost their row since they were last asked for.
+    lost: Vec<u64>,
+}
+
+impl Screen {
+    /// The number of the next line, if it would be written over an earlier one and so must be read.
+    pub fn wants_next(&self) -> Option<u64> {
+        if self.cursor < self.rows.len() {
+            Some(self.line + 1)
+        } else {
+            None
+        }
+    }
+
+    /// Reads a line. Those since the last one that was read were only added at the bottom.
+    pub fn read(&mut self, line: u64, bytes: &[u8], overwritten: &mut Overwritten) {
+        let first_kept = line.saturating_sub(MOST_ROWS as u64).max(self.line + 1);
+        for passed in first_kept..line {
+            self.rows.push_back(Some(passed));
+            self.cursor = self.rows.len();
+        }
+        let scrolled = self.rows.len().saturating_sub(MOST_ROWS).min(self.cursor);
+        self.rows.drain(..scrolled);
+        self.cursor -= scrolled;
+
+        self.line = line;
+        self.written = None;
+        self.is_at_left = true;
+        let text = decode(bytes).replace(CARET_START, START);
+        vte::Parser::new().advance(self, text.as_bytes());
+        self.end_line();
+        for line in self.lost.drain(..) {
+            overwritten.add(line);
+        }
+    }
+
+    /// A line stands for the last row that it wrote on. One that wrote nothing stands for an empty row, if it has one.
+    fn end_line(&mut self) {
+        let row = self.written.unwrap_or(self.cursor);
+        if self.rows.len() <= row {
+            self.rows.resize(row + 1, None);
+        }
+        match self.rows[row] {
+            None => self.rows[row] = Some(self.line),
+            // It only moved the cursor, or changed a few characters of another line.
+            Some(_) => self.lost.push(self.line),
+        }
+        self.cursor = (self.cursor + 1).min(self.rows.len());
+    }
+
+    fn erase(&mut self, row: usize) {
+        if let Some(owner) = self.rows.get_mut(row) {
+            self.lost.extend(owner.take());
+        }
+    }
+
+    fn move_down(&mut self, rows: usize) {
+        self.cursor = (self.cursor + rows).min(self.rows.len());
+    }
+}
+
+impl vte::Perform for Screen {
+    fn print(&mut self, _: char) {
+        if self.is_at_left {
+            self.erase(self.cursor);
+        }
+        self.is_at_left = false;
+        self.written = Some(self.cursor);
+    }
+
+    fn execute(&mut self, byte: u8) {
+        if byte == b'\r' {
+            self.is_at_left = true;
+        }
+    }
+
+    fn csi_dispatch(&mut self, parameters: &vte::Params, _: &[u8], _: bool, action: char) {
+        let number = first_parameter(parameters);
+        match action {
+            // Move up, down, right, left, or to a column.
+            'A' | 'F' => self.cursor = self.cursor.saturating_sub(number.max(1)),
+            'B' | 'E' => self.move_down(number.max(1)),
+            'C' => self.is_at_left = false,
+            'D' => self.is_at_left = true,
+            'G' => self.is_at_left = number <= 1,
+            // Erase the row, or all below the cursor.
+            'K' if number == 2 || (number == 0 && self.is_at_left) => self.erase(self.cursor),
+            'J' if number == 0 => {
+                let first = self.cursor + usize::from(!self.is_at_left);
+                for row in first..self.rows.len() {
+                    self.erase(row);
+                }
+            }
+            _ => {}
+        }
+        if matches!(action, 'E' | 'F') {
+            self.is_at_left = true;
+        }
+    }
+}

@@ -1,0 +1,110 @@
+//! Words as a POSIX shell reads them.
+
+/// The words as one line that a shell splits into the same words.
+pub fn command_line(words: &[impl AsRef<str>]) -> String {
+    let quoted: Vec<String> = words.iter().map(|word| quote(word.as_ref())).collect();
+    quoted.join(" ")
+}
+
+/// The name in `NAME=value` stays bare, since a shell takes only such a word for an assignment.
+pub fn quote(word: &str) -> String {
+    if is_plain(word) {
+        return word.to_owned();
+    }
+    if let Some((name, value)) = word.split_once('=')
+        && is_plain(name)
+        && !value.is_empty()
+    {
+        return format!("{name}={}", in_quotes(value));
+    }
+    in_quotes(word)
+}
+
+fn is_plain(word: &str) -> bool {
+    let is_safe = |character: char| character.is_alphanumeric() || "-_./=:,+@".contains(character);
+    !word.is_empty() && !word.starts_with('=') && word.chars().all(is_safe)
+}
+
+fn in_quotes(text: &str) -> String {
+    format!("'{}'", text.replace('\'', r"'\''"))
+}
+
+/// The words of each simple command in a script, without its redirections. One that cannot be read is left out.
+pub fn simple_commands(script: &str) -> Vec<Vec<String>> {
+    let script = script.replace("\\\n", " ");
+    let mut commands = Vec::new();
+    let mut start = 0;
+    let mut redirection = None;
+    let mut marks = unquoted(&script);
+    // The script's end closes its last command.
+    marks.push((script.len(), ';'));
+    for (offset, mark) in marks {
+        let follows_redirection = script[..offset].ends_with(['<', '>']);
+        match mark {
+            '<' | '>' if redirection.is_none() => redirection = Some(offset),
+            '&' if follows_redirection => {}
+            ';' | '|' | '&' | '\n' => {
+                let mut text = &script[start..offset];
+                if let Some(end) = redirection.take() {
+                    text = script[start..end].trim_end_matches(" 2");
+                }
+                if let Some(words) = shlex::split(text)
+                    && !words.is_empty()
+                {
+                    commands.push(words);
+                }
+                start = offset + 1;
+            }
+            _ => {}
+        }
+    }
+    commands
+}
+
+/// The characters that no quote or backslash covers, each after its offset.
+fn unquoted(script: &str) -> Vec<(usize, char)> {
+    let mut bare = Vec::new();
+    let mut open_quote = None;
+    let mut characters = script.char_indices();
+    while let Some((offset, character)) = characters.next() {
+        if character == '\\' && open_quote != Some('\'') {
+            characters.next();
+        } else if open_quote == Some(character) {
+            open_quote = None;
+        } else if open_quote.is_none() && matches!(character, '\'' | '"') {
+            open_quote = Some(character);
+        } else if open_quote.is_none() {
+            bare.push((offset, character));
+        }
+    }
+    bare
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    #[test]
+    fn a_script_is_cut_at_its_operators() {
+        let script = "cd 'a;b' && make \\\n  all 2>&1 | tee log\npytest -k \"x && y\" > out; ls";
+        let commands: Vec<String> = simple_commands(script)
+            .iter()
+            .map(|words| words.join(","))
+            .collect();
+        assert_eq!(
+            commands,
+            ["cd,a;b", "make,all", "tee,log", "pytest,-k,x && y", "ls"]
+        );
+    }
+
+    proptest! {
+        #![proptest_config(crate::seeded(500))]
+
+        #[test]
+        fn quoted_words_are_read_back(words in prop::collection::vec("[ -~é]{0,8}", 1..4)) {
+            prop_assert_eq!(simple_commands(&command_line(&words)), [words]);
+        }
+    }
+}

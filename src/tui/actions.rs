@@ -1,0 +1,280 @@
+//! What a key can do. Each action is declared once, and the help, the hints and the manual are made from that.
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Way {
+    Forward,
+    Back,
+}
+
+impl Way {
+    pub fn sign(self) -> isize {
+        self.pick(1, -1)
+    }
+
+    pub fn pick<T>(self, forward: T, back: T) -> T {
+        match self {
+            Self::Forward => forward,
+            Self::Back => back,
+        }
+    }
+
+    /// The positions after or before `from` among `count`, the nearest first.
+    pub fn onward(self, from: usize, count: usize) -> impl Iterator<Item = usize> {
+        let step = move |position: &usize| position.checked_add_signed(self.sign());
+        let positions = std::iter::successors(step(&from), step);
+        positions.take_while(move |&position| position < count)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Pane {
+    Log,
+    Matrix,
+    Failures,
+    Tests,
+    Results,
+    Detail,
+}
+
+impl Pane {
+    /// In the order in which Tab visits them.
+    pub const ALL: [Self; 6] = [
+        Self::Log,
+        Self::Matrix,
+        Self::Failures,
+        Self::Tests,
+        Self::Results,
+        Self::Detail,
+    ];
+}
+
+/// A move in whichever pane has the focus.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Move {
+    Line(Way),
+    Page(Way),
+    HalfPage(Way),
+    Edge(Way),
+    Sideways(Way),
+}
+
+impl Move {
+    pub fn way(self) -> Way {
+        let (Self::Line(way)
+        | Self::Page(way)
+        | Self::HalfPage(way)
+        | Self::Edge(way)
+        | Self::Sideways(way)) = self;
+        way
+    }
+}
+
+/// A choice of how lines are shown.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Switch {
+    AllFolds,
+    Wrap,
+    Stamps,
+    Symbols,
+    Raw,
+    WholeFile,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Action {
+    Move(Move),
+    GoTo,
+    Cause,
+    FirstError,
+    Error(Way),
+    Warning(Way),
+    Frame(Way),
+    Times,
+    Whose,
+    Search,
+    Match(Way),
+    SearchFailure,
+    Filter,
+    Context(Way),
+    Stream,
+    Diff,
+    Cancel,
+    Open,
+    Switch(Switch),
+    Focus(Way),
+    Toggle(Pane),
+    Zoom,
+    Job(Way),
+    Run(Way),
+    Grid,
+    OnlyFailed,
+    Follow,
+    Rerun,
+    RerunFailed,
+    Interrupt,
+    Select,
+    Copy,
+    CopyCommand,
+    CopyReport,
+    Edit,
+    Notes,
+    Redraw,
+    Suspend,
+    Help,
+    Quit,
+}
+
+pub struct Declared {
+    pub action: Action,
+    /// What `[keys]` calls it.
+    pub name: &'static str,
+    /// Its default keys, with spaces between. The first is the one that is shown.
+    pub keys: &'static str,
+}
+
+/// Actions that share a line of help.
+pub struct Entry {
+    pub group: &'static str,
+    pub help: &'static str,
+    /// The word for the bottom line.
+    pub hint: &'static str,
+    pub actions: &'static [Declared],
+}
+
+macro_rules! entries {
+    ($($group:literal { $($help:literal, $hint:literal { $($name:literal: $action:expr, $keys:literal;)+ })+ })+) => {
+        &[$($(Entry {
+            group: $group,
+            help: $help,
+            hint: $hint,
+            actions: &[$(Declared { action: $action, name: $name, keys: $keys }),+],
+        }),+),+]
+    };
+}
+
+pub const ENTRIES: &[Entry] = entries! {
+    "Move" {
+        "down or up a line", "line" {
+            "down": Action::Move(Move::Line(Way::Forward)), "j Down Ctrl-n";
+            "up": Action::Move(Move::Line(Way::Back)), "k Up Ctrl-p";
+        }
+        "a page", "page" {
+            "page-down": Action::Move(Move::Page(Way::Forward)), "Space PageDown Ctrl-f";
+            "page-up": Action::Move(Move::Page(Way::Back)), "b PageUp Ctrl-b";
+        }
+        "half a page", "half a page" {
+            "half-page-down": Action::Move(Move::HalfPage(Way::Forward)), "Ctrl-d";
+            "half-page-up": Action::Move(Move::HalfPage(Way::Back)), "Ctrl-u";
+        }
+        "the start or the end", "ends" {
+            "start": Action::Move(Move::Edge(Way::Back)), "g Home";
+            "end": Action::Move(Move::Edge(Way::Forward)), "G End";
+        }
+        "left or right", "sideways" {
+            "left": Action::Move(Move::Sideways(Way::Back)), "h Left";
+            "right": Action::Move(Move::Sideways(Way::Forward)), "l Right";
+        }
+        "go to a line", "line" { "go-to-line": Action::GoTo, ":"; }
+    }
+    "Find" {
+        "the cause", "cause" { "cause": Action::Cause, "c"; }
+        "the first error in the log", "first error" { "first-error": Action::FirstError, "C"; }
+        "next or previous error", "next error" {
+            "next-error": Action::Error(Way::Forward), "e";
+            "previous-error": Action::Error(Way::Back), "E";
+        }
+        "next or previous warning", "warning" {
+            "next-warning": Action::Warning(Way::Forward), "w";
+            "previous-warning": Action::Warning(Way::Back), "W";
+        }
+        "inner or outer frame", "frame" {
+            "inner-frame": Action::Frame(Way::Back), "(";
+            "outer-frame": Action::Frame(Way::Forward), ")";
+        }
+        "is it mine: base, commits", "is it mine" { "whose": Action::Whose, "B"; }
+        "where the time went", "time" { "times": Action::Times, "T"; }
+    }
+    "Search and filter" {
+        "search; Tab sets the scope", "search" { "search": Action::Search, "/"; }
+        "next or previous match", "match" {
+            "next-match": Action::Match(Way::Forward), "n";
+            "previous-match": Action::Match(Way::Back), "N";
+        }
+        "find this failure in all runs", "find again" { "search-failure": Action::SearchFailure, "*"; }
+        "only matches; Tab inverts", "filter" { "filter": Action::Filter, "&"; }
+        "more or less context for them", "context" {
+            "more-context": Action::Context(Way::Forward), "+ =";
+            "less-context": Action::Context(Way::Back), "-";
+        }
+        "only this line's stream", "stream" { "stream": Action::Stream, "S"; }
+        "only what is new since a pass", "what's new" { "diff": Action::Diff, "d"; }
+        "end the search or filter", "clear" { "cancel": Action::Cancel, "Esc"; }
+    }
+    "Show" {
+        "open or close this fold", "fold" { "open": Action::Open, "Enter"; }
+        "open or close all folds", "folds" { "all-folds": Action::Switch(Switch::AllFolds), "z"; }
+        "wrap long lines", "wrap" { "wrap": Action::Switch(Switch::Wrap), "s"; }
+        "timestamps", "stamps" { "timestamps": Action::Switch(Switch::Stamps), "t"; }
+        "full paths and symbols", "in full" { "symbols": Action::Switch(Switch::Symbols), "x"; }
+        "raw text, with its escapes", "raw" { "raw": Action::Switch(Switch::Raw), "R"; }
+        "a file's other jobs too", "whole file" { "whole-file": Action::Switch(Switch::WholeFile), "a"; }
+    }
+    "Panes" {
+        "next or previous pane", "pane" {
+            "next-pane": Action::Focus(Way::Forward), "Tab";
+            "previous-pane": Action::Focus(Way::Back), "Shift-Tab";
+        }
+        "the matrix or failures pane", "pane" {
+            "matrix-pane": Action::Toggle(Pane::Matrix), "1";
+            "failures-pane": Action::Toggle(Pane::Failures), "2";
+        }
+        "tests by runs", "tests" { "tests-pane": Action::Toggle(Pane::Tests), "3"; }
+        "the detail pane", "detail" { "detail-pane": Action::Toggle(Pane::Detail), "4"; }
+        "zoom the log", "zoom" { "zoom": Action::Zoom, "Z"; }
+    }
+    "Jobs and runs" {
+        "previous or next job", "job" {
+            "previous-job": Action::Job(Way::Back), "{";
+            "next-job": Action::Job(Way::Forward), "}";
+        }
+        "this job in another run", "run" {
+            "previous-run": Action::Run(Way::Back), "[";
+            "next-run": Action::Run(Way::Forward), "]";
+        }
+        "the matrix as grid or list", "grid" { "grid": Action::Grid, "m"; }
+        "only failed jobs", "failed only" { "only-failed": Action::OnlyFailed, "f"; }
+    }
+    "Live" {
+        "follow the end", "follow" { "follow": Action::Follow, "F"; }
+        "run the command again", "rerun" { "rerun": Action::Rerun, "r"; }
+        "run only its failed tests", "rerun failed" { "rerun-failed": Action::RerunFailed, "Ctrl-r"; }
+        "stop the build, or quit", "stop" { "interrupt": Action::Interrupt, "Ctrl-c"; }
+    }
+    "Other" {
+        "start or end a selection", "select" { "select": Action::Select, "v"; }
+        "copy the finding or selection", "copy" { "copy": Action::Copy, "y"; }
+        "copy the command to redo it", "copy command" { "copy-command": Action::CopyCommand, "$"; }
+        "copy a report of this failure", "copy report" { "copy-report": Action::CopyReport, "Y"; }
+        "open the source in an editor", "edit" { "edit": Action::Edit, "o"; }
+        "notes on the input", "notes" { "notes": Action::Notes, "i"; }
+        "redraw", "redraw" { "redraw": Action::Redraw, "Ctrl-l"; }
+        "suspend", "suspend" { "suspend": Action::Suspend, "Ctrl-z"; }
+        "help", "help" { "help": Action::Help, "?"; }
+        "quit", "quit" { "quit": Action::Quit, "q"; }
+    }
+};
+
+pub fn all_declared() -> impl Iterator<Item = &'static Declared> {
+    ENTRIES.iter().flat_map(|entry| entry.actions)
+}
+
+impl Action {
+    pub fn hint(self) -> &'static str {
+        for entry in ENTRIES {
+            if entry.actions.iter().any(|declared| declared.action == self) {
+                return entry.hint;
+            }
+        }
+        ""
+    }
+}

@@ -1,0 +1,136 @@
+//! A log's own colours, and what a terminal can show of any.
+
+use ratatui::buffer::Buffer;
+use ratatui::style::{Color, Modifier, Style};
+
+use crate::text::{self, Colour, ascii};
+
+const SIXTEEN: [Color; 16] = [
+    Color::Black,
+    Color::Red,
+    Color::Green,
+    Color::Yellow,
+    Color::Blue,
+    Color::Magenta,
+    Color::Cyan,
+    Color::Gray,
+    Color::DarkGray,
+    Color::LightRed,
+    Color::LightGreen,
+    Color::LightYellow,
+    Color::LightBlue,
+    Color::LightMagenta,
+    Color::LightCyan,
+    Color::White,
+];
+/// Of the 256 colours, those from here on are a cube with six steps a side, and the last ones are greys.
+const FIRST_OF_CUBE: u8 = 16;
+const FIRST_GREY: u8 = 232;
+
+/// Black and white text take the terminal's colour: the log cannot know its background.
+pub fn of_log(logged: text::Style) -> Style {
+    let mut style = Style::new();
+    style.bg = logged.background.map(colour_of_log);
+    style.fg = logged.foreground.map(colour_of_log);
+    if style.bg.is_none() && matches!(style.fg, Some(Color::Black | Color::Gray | Color::White)) {
+        style.fg = None;
+    }
+    style.add_modifier.set(Modifier::BOLD, logged.bold);
+    style.add_modifier.set(Modifier::DIM, logged.dim);
+    style.add_modifier.set(Modifier::ITALIC, logged.italic);
+    style
+        .add_modifier
+        .set(Modifier::UNDERLINED, logged.underline);
+    style.add_modifier.set(Modifier::REVERSED, logged.reverse);
+    style
+}
+
+fn colour_of_log(colour: Colour) -> Color {
+    match colour {
+        Colour::Indexed(index @ ..FIRST_OF_CUBE) => SIXTEEN[usize::from(index)],
+        Colour::Indexed(index) => Color::Indexed(index),
+        Colour::Rgb(red, green, blue) => Color::Rgb(red, green, blue),
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Depth {
+    None,
+    Sixteen,
+    Indexed,
+    Full,
+}
+
+/// What a terminal can show.
+#[derive(Clone, Copy)]
+pub struct Abilities {
+    depth: Depth,
+    is_ascii: bool,
+}
+
+impl Abilities {
+    pub fn new(has_colour: bool, is_ascii: bool) -> Self {
+        let says = |name, word| std::env::var(name).is_ok_and(|value| value.contains(word));
+        let depth = if !has_colour {
+            Depth::None
+        } else if says("COLORTERM", "truecolor") || says("COLORTERM", "24bit") {
+            Depth::Full
+        } else if says("TERM", "256") {
+            Depth::Indexed
+        } else {
+            Depth::Sixteen
+        };
+        Self { depth, is_ascii }
+    }
+
+    /// Brings a drawn frame down to what the terminal can show.
+    pub fn limit(self, frame: &mut Buffer) {
+        for cell in &mut frame.content {
+            cell.fg = self.nearest(cell.fg);
+            cell.bg = self.nearest(cell.bg);
+            if self.is_ascii && !cell.symbol().is_ascii() {
+                let first = cell.symbol().chars().next();
+                cell.set_char(first.map_or(' ', ascii::stand_in));
+            }
+        }
+    }
+
+    fn nearest(self, colour: Color) -> Color {
+        match (self.depth, colour) {
+            (Depth::None, _) => Color::Reset,
+            (Depth::Indexed, Color::Rgb(red, green, blue)) => {
+                let [red, green, blue] = [red, green, blue].map(cube_step);
+                Color::Indexed(FIRST_OF_CUBE + 36 * red + 6 * green + blue)
+            }
+            (Depth::Sixteen, Color::Rgb(red, green, blue)) => {
+                basic_colour([red, green, blue].map(cube_step))
+            }
+            (Depth::Sixteen, Color::Indexed(FIRST_GREY..)) => Color::Reset,
+            (Depth::Sixteen, Color::Indexed(index @ FIRST_OF_CUBE..)) => {
+                let in_cube = index - FIRST_OF_CUBE;
+                basic_colour([in_cube / 36, in_cube / 6 % 6, in_cube % 6])
+            }
+            _ => colour,
+        }
+    }
+}
+
+/// A channel from 0 to 255 as one of the cube's six steps.
+fn cube_step(channel: u8) -> u8 {
+    channel.saturating_sub(35) / 40
+}
+
+/// The mix of the channels that are nearly as strong as the strongest.
+fn basic_colour(steps: [u8; 3]) -> Color {
+    let strongest = steps.into_iter().max().unwrap_or(0);
+    let mut index = 0;
+    for (channel, step) in steps.into_iter().enumerate() {
+        if step * 3 > strongest * 2 {
+            index |= 1 << channel;
+        }
+    }
+    match SIXTEEN[index] {
+        Color::Black | Color::Gray => Color::Reset,
+        colour => colour,
+    }
+}

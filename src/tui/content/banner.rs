@@ -1,0 +1,187 @@
+//! What stays in sight above the log: the finding under the cursor, or else the cause, or why there is none.
+
+use ratatui::style::Style;
+use ratatui::text::{Line, Span};
+
+use crate::analysis::whose;
+use crate::analysis::words::{self, Look};
+use crate::model::{Finding, Job, Role, Status};
+use crate::text::inert;
+use crate::text::width::{clip, clip_middle, fit, width, wrap};
+use crate::tui::state::State;
+use crate::tui::theme::sign_of;
+
+const MOST_EXPLANATION_ROWS: usize = 2;
+
+/// The room for the banner.
+#[derive(Clone, Copy, Default)]
+pub struct Room {
+    pub columns: usize,
+    /// The most rows that a message may take.
+    pub message_rows: usize,
+    /// The banner names the runner-up, since there is no room for the detail pane.
+    pub has_rival: bool,
+}
+
+struct Label {
+    text: String,
+    style: Style,
+}
+
+/// Their number is the same wherever the cursor is in a job, so that the log does not move under it.
+pub fn lines(state: &State, room: Room) -> Vec<Line<'static>> {
+    let Some(job) = state.job() else {
+        return Vec::new();
+    };
+    if room.message_rows == 0 {
+        return Vec::new();
+    }
+    let Some(pinned) = state.pinned() else {
+        return without_cause(state, job, room);
+    };
+    let pinned_label = || label_of_pinned(state, job, pinned, "");
+    let room = Room {
+        message_rows: message(state, pinned, pinned_label(), room).len(),
+        ..room
+    };
+    let mut rival = None;
+    if room.has_rival {
+        rival = job.rival_of(pinned);
+    }
+    let height = room.message_rows + usize::from(rival.is_some());
+
+    let mut lines = match state.detailed() {
+        Some(finding) if std::ptr::eq(finding, pinned) => {
+            message(state, pinned, pinned_label(), room)
+        }
+        Some(finding) => {
+            rival = None;
+            let room = Room {
+                message_rows: height,
+                ..room
+            };
+            message(state, finding, label_of_other(state, finding), room)
+        }
+        None => {
+            let place = format!(" on line {}", pinned.line);
+            let label = label_of_pinned(state, job, pinned, &place);
+            message(state, pinned, label, room)
+        }
+    };
+    if let Some(rival) = rival {
+        let text = format!("   or line {}: {}", rival.line, rival.message);
+        let text = fit(&text, room.columns);
+        lines.push(Line::styled(text, state.settings.theme.warning));
+    }
+    lines.resize(height, Line::default());
+    lines
+}
+
+fn without_cause(state: &State, job: &Job, room: Room) -> Vec<Line<'static>> {
+    let report = state.report();
+    if !report.complete || state.is_blank {
+        return Vec::new();
+    }
+    let Some(why) = words::explanation(&report.runs[state.cell.run], job) else {
+        return Vec::new();
+    };
+    let rows = wrap(
+        &format!(" {}", inert(&why)),
+        room.columns,
+        MOST_EXPLANATION_ROWS,
+    );
+    let style = state.settings.theme.warning;
+    rows.into_iter()
+        .map(|row| Line::styled(row, style))
+        .collect()
+}
+
+/// `place` says where it is, if the cursor is elsewhere.
+fn label_of_pinned(state: &State, job: &Job, pinned: &Finding, place: &str) -> Label {
+    let theme = &state.settings.theme;
+    if job.status == Status::Running {
+        return Label {
+            text: format!(" {} first error:", sign_of(Role::Error)),
+            style: theme.error,
+        };
+    }
+    if pinned.guess {
+        return Label {
+            text: format!(" {} guess{place}:", sign_of(Role::Error)),
+            style: theme.warning.patch(theme.strong),
+        };
+    }
+    let look = Look::of(Some(job));
+    let word = if place.is_empty() {
+        pinned.kind.word()
+    } else {
+        Role::Cause.word()
+    };
+    Label {
+        text: format!(" {} {word}{place}:", look.sign()),
+        style: theme.of_look(look),
+    }
+}
+
+fn label_of_other(state: &State, finding: &Finding) -> Label {
+    let word = match finding.role {
+        Role::Error if state.is_running() => "later error",
+        Role::Error => "other error",
+        role => role.word(),
+    };
+    Label {
+        text: format!(" {} {word}:", sign_of(finding.role)),
+        style: state.settings.theme.of_role(finding.role),
+    }
+}
+
+/// The place is always there, even if the message is cut for it.
+fn message(state: &State, finding: &Finding, label: Label, room: Room) -> Vec<Line<'static>> {
+    let theme = &state.settings.theme;
+    let text = format!("{} {}", label.text, inert(&finding.message));
+    let mut rows = wrap(&text, room.columns.saturating_sub(1), room.message_rows);
+    for row in &mut rows[1..] {
+        row.insert(0, ' ');
+    }
+    let place = place_of(state, finding, room.columns);
+    let beside_place = room.columns - width(&place);
+    let last = rows.len() - 1;
+    if width(&rows[last]) > beside_place && rows.len() < room.message_rows {
+        rows.push(" ".into());
+    } else {
+        rows[last] = clip(&rows[last], beside_place);
+    }
+
+    let mut lines = Vec::new();
+    for row in rows {
+        let spans = match row.strip_prefix(&label.text) {
+            Some(rest) => vec![
+                Span::styled(label.text.clone(), label.style),
+                Span::styled(rest.to_owned(), theme.strong),
+            ],
+            None => vec![Span::styled(row, theme.strong)],
+        };
+        lines.push(Line::from(spans));
+    }
+    if let Some(last) = lines.last_mut() {
+        last.push_span(Span::styled(place, theme.place));
+    }
+    lines
+}
+
+/// What follows the message: the finding's location, and whether the base has it.
+fn place_of(state: &State, finding: &Finding, columns: usize) -> String {
+    let mut place = String::new();
+    if let Some(location) = &finding.location {
+        let location = format!("  {}", inert(&location.short()));
+        place = clip_middle(&location, columns / 2);
+    }
+    let report = state.report();
+    if let Some(failure) = report.failure_of(state.cell, finding)
+        && failure.on_base.is_some()
+        && let Some(on_base) = whose::on_base(report, failure)
+    {
+        place += &fit(&format!("  {on_base}"), columns / 4);
+    }
+    place
+}

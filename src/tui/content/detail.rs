@@ -1,0 +1,135 @@
+//! The parts of the finding under the cursor, and the source that goes with them.
+
+use std::time::{Duration, SystemTime};
+
+use super::choice::{Choice, moved_by};
+use crate::diagnose::Position;
+use crate::model::{Finding, Frame, StatusFrom};
+use crate::source::preview::Request;
+use crate::tui::state::State;
+use crate::tui::state::detail::{Detail, DetailRow, Source};
+
+/// Empty if there is no finding, or nothing to add to what its message says.
+pub fn rows(state: &State) -> Vec<DetailRow> {
+    let Some(finding) = state.detailed() else {
+        return Vec::new();
+    };
+    let detail = &state.detail;
+    let mut rows = Vec::new();
+    if finding.rival.is_some() {
+        rows.push(DetailRow::Rival);
+    }
+    if !detail.is_one_pair() && !detail.comparison.is_empty() {
+        rows.push(DetailRow::Legend);
+    }
+    rows.extend((0..detail.comparison.len()).map(DetailRow::Compared));
+    if finding.frames.len() > 1 {
+        push_frames(&finding.frames, detail, &mut rows);
+    }
+    if !finding.items.is_empty() {
+        rows.push(DetailRow::ItemsHeading);
+        rows.extend((0..finding.items.len()).map(DetailRow::Item));
+    }
+    rows.extend((0..finding.via.len()).map(DetailRow::Via));
+    if finding.targets.len() > 1 {
+        rows.push(DetailRow::TargetsHeading);
+    }
+    if !rows.is_empty() {
+        rows.extend((0..finding.targets.len()).map(DetailRow::Target));
+    }
+    rows
+}
+
+fn push_frames(frames: &[Frame], detail: &Detail, rows: &mut Vec<DetailRow>) {
+    // With none of the project's own, the libraries' frames are all that there is to read.
+    let has_own = frames.iter().any(|frame| frame.is_own);
+    let are_one_run =
+        |inner: &Frame, outer: &Frame| !inner.is_own && !outer.is_own && outer.heading.is_none();
+    let mut first = 0;
+    for run in frames.chunk_by(are_one_run) {
+        let count = run.len();
+        if run[0].heading.is_some() {
+            rows.push(DetailRow::Section(first));
+        }
+        let is_foldable = count > 1 && has_own;
+        if is_foldable {
+            rows.push(DetailRow::Library { first, count });
+        }
+        if !is_foldable || detail.opened.contains(&first) {
+            rows.extend((first..first + count).map(DetailRow::Frame));
+        }
+        first += count;
+    }
+}
+
+/// The row that the user chose, or else the row of the frame whose source is shown.
+pub fn selected_row(detail: &Detail, rows: &[DetailRow]) -> Option<usize> {
+    if let Some(chosen) = rows.iter().position(|row| Some(*row) == detail.selected) {
+        return Some(chosen);
+    }
+    rows.iter().rposition(|row| match *row {
+        DetailRow::Frame(frame) => frame == detail.frame,
+        DetailRow::Library { first, count } => (first..first + count).contains(&detail.frame),
+        _ => false,
+    })
+}
+
+pub fn neighbour(state: &State, by: isize) -> Option<Choice> {
+    let rows = rows(state);
+    let from = selected_row(&state.detail, &rows).unwrap_or(0);
+    let next = moved_by(from, by, rows.len())?;
+    Some(Choice::Detail(rows[next]))
+}
+
+pub fn selected_frame(state: &State) -> Option<&Frame> {
+    state.detailed()?.frames.get(state.detail.frame)
+}
+
+/// The line of the log that reports a target's failure, if it has one of its own.
+pub fn line_of_target(state: &State, finding: &Finding, target: usize) -> Option<Position> {
+    let tests = state.job()?.tests.as_ref()?;
+    let result = tests.result_of(finding.targets.get(target)?)?;
+    Some(Position::of_result(result))
+}
+
+/// What to read for the selected frame.
+pub fn source_request(state: &State) -> Option<Request> {
+    let frame = selected_frame(state)?;
+    let run = state.report().runs.get(state.cell.run)?;
+    let mut request = Request {
+        file: frame.location.file.clone(),
+        line: frame.location.line?,
+        function: frame.function.clone(),
+        is_own: frame.is_own,
+        commit: None,
+        built_here_at: None,
+    };
+    if run.changes.is_none() {
+        request.commit.clone_from(&run.commit);
+    }
+    let entry = state.news.sources.entries.get(state.job()?.log)?;
+    let is_local = entry
+        .job
+        .status
+        .is_some_and(|known| known.from == StatusFrom::Exit);
+    if is_local && let Some(started) = run.started {
+        let since_1970 = Duration::try_from_secs_f64(started).unwrap_or_default();
+        request.built_here_at = SystemTime::UNIX_EPOCH.checked_add(since_1970);
+    }
+    Some(request)
+}
+
+/// Whether room is kept for source. While it is being read, the last answer stands in, so that the panes stay put.
+pub fn shows_source(state: &State) -> bool {
+    if state.detail.has_source {
+        return true;
+    }
+    let Some(request) = source_request(state) else {
+        return false;
+    };
+    match state.previews.get(&request) {
+        Some(Source::Found { .. }) => true,
+        Some(Source::Missing) => false,
+        Some(Source::Pending) | None => state.previews.was_last_found,
+    }
+}

@@ -1,0 +1,115 @@
+//! Each different error once, and under an opened one its targets.
+
+use std::ops::Range;
+
+use super::choice::{Choice, moved_by};
+use crate::model::Failure;
+use crate::text::inert;
+use crate::text::width::{breaks, wrap};
+use crate::tui::state::State;
+use crate::tui::state::panes::FailureEntry;
+
+/// A failure has a row for its message and one for its facts.
+const ROWS_EACH: usize = 2;
+const MOST_MESSAGE_ROWS: usize = 3;
+
+#[derive(Clone, Copy)]
+pub struct Row {
+    pub failure: usize,
+    pub part: Part,
+}
+
+#[derive(Clone, Copy)]
+pub enum Part {
+    /// One of the rows that its message is wrapped to.
+    Message {
+        index: usize,
+        /// How many of those there are.
+        count: usize,
+    },
+    Facts,
+    Target(usize),
+}
+
+impl Row {
+    pub fn entry(self) -> FailureEntry {
+        let target = match self.part {
+            Part::Target(target) => Some(target),
+            _ => None,
+        };
+        let failure = self.failure;
+        FailureEntry { failure, target }
+    }
+}
+
+fn listed_targets(state: &State, failure: &Failure) -> usize {
+    if state.panes.failures.opened.contains(&failure.signature) {
+        return failure.targets.len();
+    }
+    0
+}
+
+/// How many rows it needs with each message cut to one.
+pub fn fewest_rows(state: &State) -> usize {
+    let failures = state.report().failures.iter();
+    failures
+        .map(|failure| ROWS_EACH + listed_targets(state, failure))
+        .sum()
+}
+
+/// The first row is indented like the others.
+fn indented_message(failure: &Failure) -> String {
+    format!("  {}", inert(&failure.message))
+}
+
+pub fn message_rows(failure: &Failure, columns: usize, most: usize) -> Vec<String> {
+    wrap(&indented_message(failure), columns.saturating_sub(1), most)
+}
+
+/// For a pane of this size. Its spare rows go to the messages, the first failure's first.
+pub fn rows(state: &State, columns: usize, height: usize) -> Vec<Row> {
+    let mut spare = height.saturating_sub(fewest_rows(state));
+    let mut rows = Vec::new();
+    for (position, failure) in state.report().failures.iter().enumerate() {
+        let mut wrapped = 1;
+        if spare > 0 {
+            let most = MOST_MESSAGE_ROWS.min(1 + spare);
+            wrapped = breaks(&indented_message(failure), columns.saturating_sub(1), most).len();
+            spare -= wrapped - 1;
+        }
+        let message = (0..wrapped).map(|index| Part::Message {
+            index,
+            count: wrapped,
+        });
+        let targets = (0..listed_targets(state, failure)).map(Part::Target);
+        for part in message.chain([Part::Facts]).chain(targets) {
+            rows.push(Row {
+                failure: position,
+                part,
+            });
+        }
+    }
+    rows
+}
+
+pub fn selected_rows(state: &State, rows: &[Row]) -> Range<usize> {
+    let is_selected = |row: &Row| row.entry() == state.panes.failures.selected;
+    let first = rows.iter().position(is_selected).unwrap_or(0);
+    let count = rows[first..]
+        .iter()
+        .take_while(|row| is_selected(row))
+        .count();
+    first..first + count
+}
+
+pub fn neighbour(state: &State, by: isize) -> Option<Choice> {
+    // The pane's size changes only how many rows each entry has.
+    let rows = rows(state, 0, 0);
+    let mut entries: Vec<FailureEntry> = rows.into_iter().map(Row::entry).collect();
+    entries.dedup();
+    let selected = entries
+        .iter()
+        .position(|entry| *entry == state.panes.failures.selected);
+    let next = moved_by(selected.unwrap_or(0), by, entries.len())?;
+    Some(Choice::Failure(entries[next]))
+}

@@ -1,0 +1,185 @@
+//! The keys that apply now, the most useful first.
+
+use super::detail;
+use crate::model::{Role, Status};
+use crate::tui::actions::Way::{Back, Forward};
+use crate::tui::actions::{Action, Pane, Switch};
+use crate::tui::state::{BuildState, State};
+
+pub struct Hint {
+    pub keys: String,
+    pub word: &'static str,
+}
+
+struct Hints<'a> {
+    state: &'a State,
+    list: Vec<Hint>,
+}
+
+pub fn hints(state: &State) -> Vec<Hint> {
+    let list = Vec::new();
+    let mut hints = Hints { state, list };
+    hints.of_modes();
+    hints.of_build();
+    hints.of_focused_pane();
+    hints.of_jumps();
+    hints.of_other_places();
+    hints.of_finding();
+    hints.list
+}
+
+impl Hints<'_> {
+    fn add(&mut self, actions: &[Action]) {
+        self.add_as(actions, actions[0].hint());
+    }
+
+    fn add_as(&mut self, actions: &[Action], word: &'static str) {
+        let keys = self.state.settings.keymap.label(actions);
+        if !keys.is_empty() && self.list.iter().all(|hint| hint.keys != keys) {
+            self.list.push(Hint { keys, word });
+        }
+    }
+
+    fn has_mark(&self, is_wanted: fn(Role) -> bool) -> bool {
+        let mut marks = self.state.log().into_iter().flat_map(|log| &log.marks);
+        marks.any(|mark| is_wanted(mark.role))
+    }
+
+    /// For what is going on: a selection, a search or a filter.
+    fn of_modes(&mut self) {
+        let state = self.state;
+        if state.anchor.is_some() {
+            self.add(&[Action::Copy]);
+        }
+        if state.searching.active.is_some() {
+            self.add(&[Action::Match(Forward), Action::Match(Back)]);
+        }
+        if state.anchor.is_some() || state.searching.active.is_some() || state.filter.is_some() {
+            self.add(&[Action::Cancel]);
+        }
+        if state.filter.is_some() {
+            self.add(&[Action::Context(Forward), Action::Context(Back)]);
+        }
+    }
+
+    fn of_build(&mut self) {
+        let state = self.state;
+        if state.is_running() && !state.placement.is_at_end() {
+            self.add(&[Action::Follow]);
+        }
+        match state.build {
+            Some(BuildState::Running) => self.add(&[Action::Interrupt]),
+            Some(BuildState::Ended) => {
+                self.add(&[Action::Rerun]);
+                let tests = state.job().and_then(|job| job.tests.as_deref());
+                if tests.is_some_and(|tests| tests.counts.failed > 0) {
+                    self.add(&[Action::RerunFailed]);
+                }
+            }
+            None => {}
+        }
+    }
+
+    fn of_focused_pane(&mut self) {
+        let state = self.state;
+        let report = state.report();
+        match state.panes.focus {
+            Pane::Matrix if state.has_several_jobs() => {
+                if state.has_steps() {
+                    self.add_as(&[Action::Open], "steps");
+                }
+                self.add(&[Action::OnlyFailed]);
+                if report.runs.len() == 1 && report.cells().any(|(_, job)| job.axes.len() > 1) {
+                    self.add(&[Action::Grid]);
+                }
+            }
+            Pane::Failures => {
+                let failure = report.failures.get(state.panes.failures.selected.failure);
+                if failure.is_some_and(|failure| failure.targets.len() > 1) {
+                    self.add_as(&[Action::Open], "targets");
+                }
+            }
+            Pane::Tests => {
+                self.add_as(&[Action::Open], "its output");
+                self.add_as(&[Action::Search], "filter by name");
+            }
+            Pane::Detail => {
+                self.add_as(&[Action::Open], "open");
+                if detail::selected_frame(state).is_some() {
+                    self.add(&[Action::Edit]);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn of_jumps(&mut self) {
+        let state = self.state;
+        if state.pinned().is_some() && state.is_running() {
+            self.add_as(&[Action::Cause], "first error");
+        } else if state.pinned().is_some() {
+            self.add(&[Action::Cause]);
+        }
+        if self.has_mark(|role| role <= Role::Error) {
+            self.add(&[Action::Error(Forward)]);
+        }
+        if let Some(failure) = state.failure_here()
+            && (failure.since.is_some() || state.report().base_name().is_some())
+        {
+            self.add(&[Action::Whose]);
+        }
+        self.add(&[Action::Search]);
+    }
+
+    /// For other runs, jobs, frames and panes.
+    fn of_other_places(&mut self) {
+        let state = self.state;
+        let report = state.report();
+        if report.runs.len() > 1 {
+            self.add(&[Action::Run(Back), Action::Run(Forward)]);
+        }
+        if let Some(run) = report.runs.get(state.cell.run)
+            && run.jobs.len() > 1
+        {
+            self.add(&[Action::Job(Back), Action::Job(Forward)]);
+        }
+        if let Some(finding) = state.detailed()
+            && finding.frames.len() > 1
+        {
+            self.add(&[Action::Frame(Back), Action::Frame(Forward)]);
+        }
+        if state.has_several_jobs() || state.has_steps() || report.failures.len() > 1 {
+            self.add(&[Action::Focus(Forward)]);
+        }
+        let has_failed = state.job().is_some_and(|job| job.status == Status::Failed);
+        if has_failed && report.passing_run_of(state.cell).is_some() {
+            self.add(&[Action::Diff]);
+        }
+    }
+
+    fn of_finding(&mut self) {
+        let state = self.state;
+        let is_in_log = state.panes.focus == Pane::Log;
+        if is_in_log && state.filter.is_none() {
+            self.add(&[Action::Open]);
+        }
+        if let Some(finding) = state.detailed() {
+            if finding.location.is_some() {
+                self.add(&[Action::Edit]);
+            }
+            self.add(&[Action::Copy]);
+        }
+        if state.failure_here().is_some() {
+            self.add(&[Action::CopyReport]);
+        }
+        if self.has_mark(|role| role == Role::Warning) {
+            self.add(&[Action::Warning(Forward)]);
+        }
+        if state.here().is_some_and(|here| state.is_shared(here.log)) {
+            self.add(&[Action::Switch(Switch::WholeFile)]);
+        }
+        if is_in_log {
+            self.add(&[Action::Switch(Switch::Wrap)]);
+        }
+    }
+}

@@ -1,0 +1,265 @@
+//! Jobs as a list, as a grid by axes, or by runs, with the steps of an opened job.
+
+use std::collections::HashSet;
+
+use super::choice::{Choice, moved_by};
+use super::grid::Grid;
+use super::names::JobNames;
+use crate::analysis::{Cell, Report, words};
+use crate::model::{NestedStep, Status, Step};
+use crate::text::inert;
+use crate::text::width::width;
+use crate::tui::actions::{Pane, Way};
+use crate::tui::state::State;
+
+const WIDEST_HEADING: usize = 10;
+
+pub struct Table<'a> {
+    report: &'a Report,
+    pub headings: Headings,
+    pub rows: Vec<Row<'a>>,
+    pub selected_row: usize,
+    /// The column of the selected job.
+    pub selected_column: usize,
+}
+
+pub enum Headings {
+    /// So many runs, by number.
+    Runs(usize),
+    /// Empty for a list.
+    Values(Vec<String>),
+}
+
+pub enum Row<'a> {
+    Jobs { label: String, cells: Cells },
+    Step(StepRow<'a>),
+}
+
+pub enum Cells {
+    /// A row of a list.
+    One(Cell),
+    Grid(Vec<Option<Cell>>),
+    /// This job in each run.
+    ByRuns(Cell),
+}
+
+pub struct StepRow<'a> {
+    pub cell: Cell,
+    pub index: usize,
+    pub depth: usize,
+    pub step: &'a Step,
+}
+
+impl Headings {
+    pub fn count(&self) -> usize {
+        match self {
+            Self::Runs(runs) => *runs,
+            Self::Values(values) => values.len(),
+        }
+    }
+
+    pub fn text(&self, report: &Report, column: usize) -> String {
+        match self {
+            Self::Runs(_) => words::run_heading(report, column),
+            Self::Values(values) => values[column].clone(),
+        }
+    }
+
+    pub fn widest(&self) -> usize {
+        let widest = match self {
+            Self::Runs(runs) => runs.to_string().len(),
+            Self::Values(values) => values.iter().map(|value| width(value)).max().unwrap_or(1),
+        };
+        widest.min(WIDEST_HEADING)
+    }
+}
+
+impl Cells {
+    pub fn in_column(&self, report: &Report, column: usize) -> Option<Cell> {
+        match self {
+            Self::One(cell) => Some(*cell),
+            Self::Grid(cells) => *cells.get(column)?,
+            Self::ByRuns(cell) => report.counterpart(*cell, column),
+        }
+    }
+
+    fn column_of(&self, report: &Report, cell: Cell) -> Option<usize> {
+        match self {
+            Self::One(only) if *only == cell => Some(0),
+            Self::Grid(cells) => cells.iter().position(|in_grid| *in_grid == Some(cell)),
+            Self::ByRuns(job) if report.row_of(*job) == report.row_of(cell) => Some(cell.run),
+            _ => None,
+        }
+    }
+
+    /// The job whose steps are listed below the row, if it is opened.
+    fn owner_of_steps(&self, report: &Report, selected: Cell) -> Option<Cell> {
+        match self {
+            Self::Grid(cells) if cells.contains(&Some(selected)) => Some(selected),
+            Self::Grid(_) => None,
+            _ => self.in_column(report, selected.run),
+        }
+    }
+}
+
+/// Each job once, in the order shown: those that failed in the run that the explorer opens on come first.
+pub fn order(state: &State) -> Vec<Cell> {
+    let report = state.report();
+    let status_in = |cell: Cell, run: usize| {
+        let counterpart = report.counterpart(cell, run)?;
+        Some(report.job(counterpart)?.status)
+    };
+    let mut cells = report.rows();
+    if state.panes.matrix.only_failed {
+        cells.retain(|&cell| {
+            let has_failed =
+                (0..report.runs.len()).any(|run| status_in(cell, run) == Some(Status::Failed));
+            has_failed || report.row_of(cell) == report.row_of(state.cell)
+        });
+    }
+    let opening_run = report.opening().map_or(0, |cell| cell.run);
+    cells.sort_by_cached_key(|&cell| status_in(cell, opening_run).unwrap_or(Status::Skipped));
+    cells
+}
+
+impl<'a> Table<'a> {
+    pub fn of(state: &'a State) -> Self {
+        let mut table = Self {
+            report: state.report(),
+            headings: Headings::Values(Vec::new()),
+            rows: Vec::new(),
+            selected_row: 0,
+            selected_column: 0,
+        };
+        if state.has_several_jobs() {
+            table.push_all_jobs(state);
+        } else {
+            table.push_steps(state.cell, 0);
+        }
+        table.select(state);
+        table
+    }
+
+    fn push_all_jobs(&mut self, state: &State) {
+        let report = self.report;
+        let names = JobNames::of(report);
+        let order = order(state);
+        if report.runs.len() > 1 {
+            self.headings = Headings::Runs(report.runs.len());
+            for cell in order {
+                self.push_jobs(state, names.get(cell), Cells::ByRuns(cell));
+            }
+            return;
+        }
+        let mut in_grid = HashSet::new();
+        if !state.panes.matrix.as_list {
+            let grid = Grid::of(report, &order);
+            self.headings = Headings::Values(grid.columns);
+            for row in grid.rows {
+                in_grid.extend(row.cells.iter().flatten().copied());
+                self.push_jobs(state, &inert(&row.label), Cells::Grid(row.cells));
+            }
+        }
+        for cell in order.into_iter().filter(|cell| !in_grid.contains(cell)) {
+            self.push_jobs(state, names.get(cell), Cells::One(cell));
+        }
+    }
+
+    fn push_jobs(&mut self, state: &State, label: &str, cells: Cells) {
+        let owner = cells.owner_of_steps(self.report, state.cell);
+        let label = label.to_owned();
+        self.rows.push(Row::Jobs { label, cells });
+        if let Some(cell) = owner
+            && let Some(job) = self.report.job(cell)
+            && state.panes.matrix.opened.contains(&job.name)
+        {
+            self.push_steps(cell, 1);
+        }
+    }
+
+    fn push_steps(&mut self, cell: Cell, indent: usize) {
+        let Some(job) = self.report.job(cell) else {
+            return;
+        };
+        for (index, NestedStep { step, depth }) in Step::walk_with_depths(&job.steps).enumerate() {
+            let depth = indent + depth;
+            self.rows.push(Row::Step(StepRow {
+                cell,
+                index,
+                depth,
+                step,
+            }));
+        }
+    }
+
+    /// While the log has the keys, the step around its cursor is the selected one.
+    fn select(&mut self, state: &State) {
+        let chosen_step = state.panes.matrix.step;
+        let is_chosen_by_user = state.panes.focus == Pane::Matrix
+            && (chosen_step.is_some() || state.has_several_jobs());
+        let is_selected = |row: &StepRow| {
+            if is_chosen_by_user {
+                return Some(row.index) == chosen_step;
+            }
+            match (state.here(), row.step.span) {
+                (Some(here), Some(span)) => here.is_in(span),
+                _ => false,
+            }
+        };
+        for (position, row) in self.rows.iter().enumerate() {
+            match row {
+                Row::Jobs { cells, .. } => {
+                    if let Some(column) = cells.column_of(self.report, state.cell) {
+                        self.selected_row = position;
+                        self.selected_column = column;
+                    }
+                }
+                Row::Step(row) if row.cell == state.cell && is_selected(row) => {
+                    self.selected_row = position
+                }
+                Row::Step(_) => {}
+            }
+        }
+    }
+
+    /// The job in a row that is nearest to a column, or the row's step.
+    pub fn choice(&self, row: usize, column: usize) -> Option<Choice> {
+        match self.rows.get(row)? {
+            Row::Jobs { cells, .. } => {
+                let columns = 0..self.headings.count().max(1);
+                let filled = columns.filter(|&other| cells.in_column(self.report, other).is_some());
+                let nearest = filled.min_by_key(|other| other.abs_diff(column))?;
+                cells.in_column(self.report, nearest).map(Choice::Job)
+            }
+            Row::Step(row) => Some(Choice::Step {
+                cell: row.cell,
+                index: row.index,
+                span: row.step.span,
+            }),
+        }
+    }
+
+    pub fn neighbour(&self, by: isize) -> Option<Choice> {
+        let row = moved_by(self.selected_row, by, self.rows.len())?;
+        self.choice(row, self.selected_column)
+    }
+
+    pub fn sideways(&self, way: Way) -> Option<Choice> {
+        let mut upward = self.rows.iter().take(self.selected_row + 1).rev();
+        let cells = upward.find_map(|row| match row {
+            Row::Jobs { cells, .. } => Some(cells),
+            Row::Step(_) => None,
+        })?;
+        let mut columns = way.onward(self.selected_column, self.headings.count());
+        let cell = columns.find_map(|column| cells.in_column(self.report, column))?;
+        Some(Choice::Job(cell))
+    }
+
+    pub fn widest_label(&self) -> usize {
+        let label_width = |row: &Row| match row {
+            Row::Jobs { label, .. } => width(label),
+            Row::Step(_) => 0,
+        };
+        self.rows.iter().map(label_width).max().unwrap_or(0)
+    }
+}

@@ -1,0 +1,151 @@
+//! A search's matches, grouped by run and job. Only the visible ones are ever looked up.
+
+use std::collections::{BTreeMap, HashMap};
+
+use super::choice::{Choice, moved_by};
+use crate::analysis::search::{Scope, Search};
+use crate::analysis::{Cell, Report};
+use crate::diagnose::Position;
+use crate::model::Span;
+use crate::tui::state::State;
+
+pub struct Results<'a> {
+    report: &'a Report,
+    search: &'a Search,
+    pub groups: Vec<Group>,
+}
+
+/// The matches of one job: a heading, then a row for each.
+pub struct Group {
+    pub cell: Option<Cell>,
+    spans: Vec<Counted>,
+}
+
+struct Counted {
+    span: Span,
+    matches: u64,
+}
+
+pub enum Row {
+    /// Of the group at this position.
+    Heading(usize),
+    Match(Position),
+}
+
+impl Group {
+    pub fn matches(&self) -> u64 {
+        self.spans.iter().map(|counted| counted.matches).sum()
+    }
+}
+
+/// Whether the search reaches far enough to be worth a pane.
+pub fn are_wanted(state: &State) -> bool {
+    state.searching.active.is_some() && state.scope() != Scope::Job && state.has_several_jobs()
+}
+
+/// The number of matches in each job that has any, while the pane is wanted.
+pub fn counts(state: &State) -> HashMap<Cell, u64> {
+    let mut counts = HashMap::new();
+    if !are_wanted(state) {
+        return counts;
+    }
+    let Some(results) = Results::of(state) else {
+        return counts;
+    };
+    for group in results.groups {
+        if let Some(cell) = group.cell {
+            counts.insert(cell, group.matches());
+        }
+    }
+    counts
+}
+
+impl<'a> Results<'a> {
+    pub fn of(state: &'a State) -> Option<Self> {
+        let active = state.searching.active.as_ref()?;
+        let report = state.report();
+        let mut by_cell: BTreeMap<Option<Cell>, Vec<Counted>> = BTreeMap::new();
+        for region in &active.regions {
+            let span = region.span;
+            let matches = active.search.count(report, span);
+            if matches > 0 {
+                by_cell
+                    .entry(region.cell)
+                    .or_default()
+                    .push(Counted { span, matches });
+            }
+        }
+        let mut groups: Vec<Group> = by_cell
+            .into_iter()
+            .map(|(cell, spans)| Group { cell, spans })
+            .collect();
+        groups.sort_by_key(|group| group.cell.is_none());
+        let search = &active.search;
+        Some(Self {
+            report,
+            search,
+            groups,
+        })
+    }
+
+    pub fn matches(&self) -> u64 {
+        self.groups.iter().map(Group::matches).sum()
+    }
+
+    pub fn row_count(&self) -> usize {
+        self.matches() as usize + self.groups.len()
+    }
+
+    pub fn row(&self, row: usize) -> Option<Row> {
+        let mut rows_to_skip = row as u64;
+        for (position, group) in self.groups.iter().enumerate() {
+            if rows_to_skip == 0 {
+                return Some(Row::Heading(position));
+            }
+            rows_to_skip -= 1;
+            for &Counted { span, matches } in &group.spans {
+                if rows_to_skip < matches {
+                    let line = self.search.nth(self.report, span, rows_to_skip)?;
+                    let log = span.log;
+                    return Some(Row::Match(Position { log, line }));
+                }
+                rows_to_skip -= matches;
+            }
+        }
+        None
+    }
+
+    /// The row of the match on a line, or of the nearest one before it in its job.
+    pub fn row_at(&self, here: Position) -> Option<usize> {
+        let mut rows_above = 0;
+        for group in &self.groups {
+            rows_above += 1;
+            for &Counted { span, matches } in &group.spans {
+                if here.is_in(span) {
+                    let up_to_here = Span {
+                        last: here.line,
+                        ..span
+                    };
+                    let so_far = self.search.count(self.report, up_to_here);
+                    return Some((rows_above + so_far.saturating_sub(1)) as usize);
+                }
+                rows_above += matches;
+            }
+        }
+        None
+    }
+
+    pub fn choice(&self, row: usize) -> Option<Choice> {
+        match self.row(row)? {
+            Row::Match(position) => Some(Choice::Match { row, position }),
+            Row::Heading(_) => None,
+        }
+    }
+
+    /// The match `by` rows from a row. A heading is stepped over.
+    pub fn neighbour(&self, from: usize, by: isize) -> Option<Choice> {
+        let row = moved_by(from, by, self.row_count())?.max(1);
+        let beyond = if by < 0 { row - 1 } else { row + 1 };
+        self.choice(row).or_else(|| self.choice(beyond))
+    }
+}

@@ -1,0 +1,85 @@
+//! Whose a failure is: whether the base has it, where it began, and what else moved.
+
+use ratatui::text::Line;
+
+use super::paragraphs::Paragraphs;
+use crate::analysis::{Cell, whose, words};
+use crate::model::{Commit, Failure};
+use crate::tui::state::State;
+use crate::tui::state::layers::Whose;
+use crate::tui::theme::PLAIN;
+
+const MOST_ROWS_EACH: usize = 3;
+
+pub fn lines(state: &State, shown: &Whose, columns: usize) -> Vec<Line<'static>> {
+    let theme = &state.settings.theme;
+    let mut text = Paragraphs::new(columns, MOST_ROWS_EACH);
+    let mut failures = state.report().failures.iter();
+    let Some(failure) = failures.find(|failure| failure.signature == shown.signature) else {
+        text.add("This failure is gone.", theme.faint);
+        return text.lines;
+    };
+    text.add(&failure.message, theme.strong);
+    text.add("", PLAIN);
+    add_base(state, failure, &mut text);
+    add_history(state, failure, shown.commits.as_deref(), &mut text);
+    if failure.seen.iter().any(|seen| Cell::of(seen) == state.cell) {
+        add_versions(state, &mut text);
+    }
+    text.lines
+}
+
+fn add_base(state: &State, failure: &Failure, text: &mut Paragraphs) {
+    let theme = &state.settings.theme;
+    let Some(on_base) = whose::on_base(state.report(), failure) else {
+        let advice = "No base is loaded: --base or --against OTHER loads one.";
+        return text.add(advice, theme.faint);
+    };
+    if failure.on_base.is_some() {
+        text.add(&format!("It is {on_base}."), theme.of_base(failure.on_base));
+    } else {
+        let sentence = format!("It is {on_base}, which did not get as far as this.");
+        text.add(&sentence, PLAIN);
+    }
+}
+
+/// `commits` is `None` until they are known.
+fn add_history(
+    state: &State,
+    failure: &Failure,
+    commits: Option<&[Commit]>,
+    text: &mut Paragraphs,
+) {
+    let theme = &state.settings.theme;
+    let since = whose::since(state.report(), failure);
+    let (Some(history), Some(since)) = (failure.history, since) else {
+        let advice = "No earlier run is loaded. If its CI has any, --history N loads them.";
+        return text.add(advice, theme.faint);
+    };
+    let history = words::history(history);
+    text.add(&format!("It is {history}, since {since}."), PLAIN);
+    let Some(commits) = commits else {
+        return text.add("  looking for the commits between…", theme.faint);
+    };
+    for commit in commits {
+        text.add(&format!("  {}", whose::commit_line(commit)), theme.place);
+    }
+}
+
+fn add_versions(state: &State, text: &mut Paragraphs) {
+    let theme = &state.settings.theme;
+    let Some(moved) = whose::moved(state.report(), state.cell) else {
+        return;
+    };
+    text.add("", PLAIN);
+    let heading = format!("Versions that differ from {}", moved.against);
+    text.add(&heading, theme.strong);
+    for change in moved.changes {
+        let style = if change.is_named {
+            theme.warning
+        } else {
+            PLAIN
+        };
+        text.add(&format!("  {}", whose::change_line(change)), style);
+    }
+}

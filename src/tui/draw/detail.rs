@@ -1,0 +1,272 @@
+//! The detail pane's list: a finding's values, frames, items, wrappers and targets.
+
+use ratatui::layout::Rect;
+use ratatui::style::Style;
+use ratatui::text::{Line, Span};
+
+use super::canvas::{Canvas, Title, row};
+use crate::analysis::comparison::{ComparedLine, Side};
+use crate::analysis::words::{self, count};
+use crate::diagnose::symbols;
+use crate::model::{Finding, Frame, Kind, Role};
+use crate::text::inert;
+use crate::text::width::{clip_middle, fit, pad, width};
+use crate::tui::actions::Pane;
+use crate::tui::content::detail;
+use crate::tui::layout::parts::DetailParts;
+use crate::tui::painted::Painted;
+use crate::tui::state::State;
+use crate::tui::state::detail::DetailRow;
+use crate::tui::theme::{PLAIN, Theme};
+
+/// What stays of the two values' common start, if their first difference would be out of sight.
+const LEAD_COLUMNS: usize = 8;
+
+struct Painter<'a> {
+    state: &'a State,
+    theme: &'a Theme,
+    finding: &'a Finding,
+    /// The columns after the pointer.
+    room: usize,
+    /// The width of the frames' functions, so that their places line up.
+    functions_width: usize,
+}
+
+pub fn draw(state: &State, parts: &DetailParts, canvas: &mut Canvas) {
+    let Some(finding) = state.detailed() else {
+        return;
+    };
+    let area = parts.list.rows;
+    let has_focus = state.panes.focus == Pane::Detail;
+    let rows = detail::rows(state);
+    let shown = state
+        .panes
+        .shown_rows(Pane::Detail, rows.len(), area.height.into());
+    let name = if finding.frames.len() > 1 {
+        "Trace"
+    } else {
+        "Detail"
+    };
+    let title = Title {
+        name,
+        right: canvas.position(&shown, rows.len()),
+        has_focus,
+    };
+    canvas.rule(title, parts.list.title);
+    draw_divider(parts.divider, canvas);
+
+    let mut painter = Painter {
+        state,
+        theme: canvas.theme,
+        finding,
+        room: usize::from(area.width).saturating_sub(2),
+        functions_width: 0,
+    };
+    painter.functions_width = painter.functions_width(&rows[shown.clone()]);
+    let selected = detail::selected_row(&state.detail, &rows);
+    for (index, position) in shown.enumerate() {
+        let is_selected = selected == Some(position);
+        let sign = if is_selected { "›" } else { " " };
+        let mut line = Line::from(Span::styled(sign, canvas.theme.key));
+        let emphasis = canvas.row_style(is_selected, has_focus);
+        line.extend(painter.spans(rows[position], emphasis));
+        canvas.put(line, row(area, index));
+    }
+}
+
+fn draw_divider(area: Rect, canvas: &mut Canvas) {
+    for index in 0..usize::from(area.height) {
+        let sign = if index == 0 { "┬" } else { "│" };
+        canvas.put(Span::styled(sign, canvas.theme.faint), row(area, index));
+    }
+}
+
+impl Painter<'_> {
+    /// `emphasis` is the style that shows whether the row is selected.
+    fn spans(&self, row: DetailRow, emphasis: Style) -> Vec<Span<'static>> {
+        let finding = self.finding;
+        let theme = self.theme;
+        let whole = |text: &str, style: Style| {
+            vec![Span::styled(fit(text, self.room), style.patch(emphasis))]
+        };
+        match row {
+            DetailRow::Rival => match self.rival() {
+                Some(text) => whole(&text, theme.warning),
+                None => Vec::new(),
+            },
+            DetailRow::Legend => vec![
+                Span::styled("- expected", theme.good.patch(emphasis)),
+                Span::styled("  + actual", theme.of_role(Role::Error).patch(emphasis)),
+            ],
+            DetailRow::Compared(index) => {
+                self.compared(&self.state.detail.comparison[index], emphasis)
+            }
+            DetailRow::Section(first) => {
+                let heading = finding.frames[first].heading.as_deref();
+                whole(heading.unwrap_or_default(), theme.warning)
+            }
+            DetailRow::Frame(index) => self.frame(&finding.frames[index], emphasis),
+            DetailRow::Library { first, count } => whole(&self.library(first, count), theme.fold),
+            DetailRow::ItemsHeading => whole(&items_heading(finding), theme.faint),
+            DetailRow::Item(index) => {
+                let item = self.shortened(&finding.items[index]);
+                whole(&format!("  {item}"), PLAIN)
+            }
+            DetailRow::Via(index) => {
+                let via = &finding.via[index];
+                whole(&format!("via {}, line {}", via.tool, via.line), theme.faint)
+            }
+            DetailRow::TargetsHeading => {
+                let targets = words::targets(finding.kind, finding.targets.len());
+                whole(&format!("{targets} with this reason"), theme.faint)
+            }
+            DetailRow::Target(index) => self.target(index, emphasis),
+        }
+    }
+
+    fn rival(&self) -> Option<String> {
+        let rival = self.state.job()?.rival_of(self.finding)?;
+        Some(format!("or line {}: {}", rival.line, rival.message))
+    }
+
+    fn library(&self, first: usize, count: usize) -> String {
+        let is_open = self.state.detail.opened.contains(&first);
+        let sign = if is_open { "▾" } else { "▸" };
+        let summary = library_summary(&self.finding.frames[first..first + count]);
+        format!("{sign} {summary}")
+    }
+
+    fn target(&self, index: usize, emphasis: Style) -> Vec<Span<'static>> {
+        let targets = &self.finding.targets;
+        let lead = if targets.len() == 1 { "for " } else { "  " };
+        let room = self.room.saturating_sub(lead.len());
+        let name = clip_middle(&inert(&targets[index]), room);
+        vec![
+            Span::styled(lead, self.theme.faint),
+            Span::styled(name, emphasis),
+        ]
+    }
+
+    fn compared(&self, line: &ComparedLine, emphasis: Style) -> Vec<Span<'static>> {
+        let theme = self.theme;
+        let is_one_pair = self.state.detail.is_one_pair();
+        let label = match line.side {
+            Side::Expected if is_one_pair => "expected",
+            Side::Actual if is_one_pair => "actual  ",
+            Side::Expected => "-",
+            Side::Actual => "+",
+            Side::Both => " ",
+            Side::Gap => "…",
+        };
+        let style = match line.side {
+            Side::Expected => theme.good,
+            Side::Actual => theme.of_role(Role::Error),
+            Side::Both => PLAIN,
+            Side::Gap => theme.faint,
+        };
+        let columns = self.room.saturating_sub(width(label) + 1);
+        let mut painted = Painted::plain(line.text.clone());
+        painted.paint(0..line.text.len(), style);
+        for bytes in &line.differences {
+            painted.paint(bytes.clone(), theme.difference);
+        }
+        let mut cut = painted.start(columns);
+        // Both sides have this start, so both are cut alike and stay in line.
+        let common = width(&line.text[..line.common_start]);
+        if common + LEAD_COLUMNS > columns {
+            cut.left = common.saturating_sub(LEAD_COLUMNS);
+        }
+        cut.left += self.state.detail.scrolled;
+        if cut.left > 0 {
+            cut.lead = "…";
+        }
+        let mut spans = vec![Span::styled(label, style.patch(emphasis)), " ".into()];
+        spans.extend(painted.row(cut, theme.faint).spans);
+        spans
+    }
+
+    fn shortened(&self, symbol: &str) -> String {
+        if self.state.display.original {
+            return inert(symbol).into_owned();
+        }
+        let edits = symbols::diagnostic_edits(symbol);
+        inert(&symbols::apply(symbol, &edits)).into_owned()
+    }
+
+    fn function_of(&self, frame: &Frame) -> String {
+        self.shortened(frame.function.as_deref().unwrap_or_default())
+    }
+
+    /// A place's name and line always have room.
+    fn functions_width(&self, rows: &[DetailRow]) -> usize {
+        let mut widest_function = 0;
+        let mut widest_place = 0;
+        for row in rows {
+            if let DetailRow::Frame(index) = *row {
+                let frame = &self.finding.frames[index];
+                widest_function = widest_function.max(width(&self.function_of(frame)));
+                widest_place = widest_place.max(width(&frame.location.short()));
+            }
+        }
+        widest_function.min(self.room.saturating_sub(widest_place + 2))
+    }
+
+    fn frame(&self, frame: &Frame, emphasis: Style) -> Vec<Span<'static>> {
+        let theme = self.theme;
+        let mut spans = Vec::new();
+        let mut room = self.room;
+        if self.functions_width > 0 {
+            let function = clip_middle(&self.function_of(frame), self.functions_width);
+            let style = if frame.is_own { PLAIN } else { theme.faint };
+            let gap = pad("", self.functions_width + 2 - width(&function));
+            spans.extend([Span::styled(function, style.patch(emphasis)), gap.into()]);
+            room -= self.functions_width + 2;
+        }
+        let mut place = frame.location.clone();
+        place.column = None;
+        if !self.state.display.original {
+            place.file = end_of_path(&place.file, frame.is_own);
+        }
+        let mut text = place.to_string();
+        if width(&text) > room {
+            text = place.short();
+        }
+        let style = if frame.is_own {
+            theme.place
+        } else {
+            theme.faint
+        };
+        let text = clip_middle(&inert(&text), room);
+        spans.push(Span::styled(text, style.patch(emphasis)));
+        spans
+    }
+}
+
+/// A library's folders, and those above a checkout on another machine, tell the reader nothing.
+fn end_of_path(path: &str, is_own: bool) -> String {
+    let parts: Vec<&str> = path.split(['/', '\\']).collect();
+    let is_absolute = parts[0].is_empty() || parts[0].ends_with(':');
+    if parts.len() <= 3 || (is_own && !is_absolute) {
+        return path.to_owned();
+    }
+    format!("…/{}", parts[parts.len() - 2..].join("/"))
+}
+
+fn library_summary(frames: &[Frame]) -> String {
+    let mut files: Vec<&str> = Vec::new();
+    for frame in frames {
+        if !files.contains(&frame.location.file_name()) {
+            files.push(frame.location.file_name());
+        }
+    }
+    let frames = count(frames.len(), "library frame");
+    format!("{frames} in {}", files.join(", "))
+}
+
+fn items_heading(finding: &Finding) -> String {
+    let noun = match finding.kind {
+        Kind::Link => "symbol",
+        _ => "item",
+    };
+    count(finding.items.len(), noun)
+}

@@ -1,0 +1,147 @@
+//! The failures pane.
+
+use ratatui::layout::Rect;
+use ratatui::text::{Line, Span};
+
+use super::canvas::{Canvas, Title, row};
+use crate::analysis::whose;
+use crate::analysis::words::{self, Look};
+use crate::model::{Failure, Kind, Role};
+use crate::text::inert;
+use crate::text::width::{clip_middle, fit};
+use crate::tui::actions::Pane;
+use crate::tui::content::failures::{self, Part, Row};
+use crate::tui::state::State;
+use crate::tui::theme::{PLAIN, Theme, sign_of};
+
+const INDENT: &str = "   ";
+
+const WIDEST_BASE: usize = 40;
+const WIDEST_AXES: usize = 100;
+const WIDEST_PLACE: usize = 60;
+
+pub fn draw(state: &State, area: Rect, canvas: &mut Canvas) {
+    let title = Title {
+        name: "Failures",
+        right: Line::default(),
+        has_focus: state.panes.focus == Pane::Failures,
+    };
+    let inner = canvas.border(title, area);
+    let columns = usize::from(inner.width);
+    let height = usize::from(inner.height);
+    let rows = failures::rows(state, columns, height);
+    let positions = state.panes.shown_rows(Pane::Failures, rows.len(), height);
+    let shown = &rows[positions];
+    let (Some(top), Some(bottom)) = (shown.first(), shown.last()) else {
+        return canvas.put(Span::styled(" none", canvas.theme.faint), inner);
+    };
+    let shown_failures = top.failure..bottom.failure + 1;
+    canvas.position_in_border(&shown_failures, state.report().failures.len(), area);
+
+    for (index, &shown_row) in shown.iter().enumerate() {
+        let line = line_of(state, shown_row, columns, canvas);
+        canvas.put(line, row(inner, index));
+    }
+}
+
+fn line_of(state: &State, row: Row, columns: usize, canvas: &Canvas) -> Line<'static> {
+    let theme = canvas.theme;
+    let failure = &state.report().failures[row.failure];
+    let is_selected = row.entry() == state.panes.failures.selected;
+    let pointer = canvas.pointer(is_selected);
+    let mut style = PLAIN;
+    if is_selected && state.panes.focus == Pane::Failures {
+        style = theme.selected;
+    }
+    match row.part {
+        Part::Message { index, count } => {
+            if failure.is_cause {
+                style = style.patch(theme.strong);
+            }
+            let text = failures::message_rows(failure, columns, count).swap_remove(index);
+            let text = Span::styled(text.trim_start().to_owned(), style);
+            if index == 0 {
+                Line::from(vec![pointer, sign(failure, theme), " ".into(), text])
+            } else {
+                Line::from(vec![INDENT.into(), text])
+            }
+        }
+        Part::Facts => {
+            let facts = facts(state, failure, theme);
+            line_of_facts(facts, columns, theme)
+        }
+        Part::Target(target) => {
+            let room = columns.saturating_sub(INDENT.len() + 1);
+            let name = clip_middle(&inert(&failure.targets[target]), room);
+            Line::from(vec![INDENT.into(), pointer, Span::styled(name, style)])
+        }
+    }
+}
+
+fn sign(failure: &Failure, theme: &Theme) -> Span<'static> {
+    if failure.kind == Kind::Infrastructure {
+        return Span::styled(Look::Infrastructure.sign(), theme.infrastructure);
+    }
+    let role = if failure.is_cause {
+        Role::Cause
+    } else {
+        Role::Error
+    };
+    Span::styled(sign_of(role), theme.of_role(role))
+}
+
+/// The most telling first.
+fn facts(state: &State, failure: &Failure, theme: &Theme) -> Vec<Span<'static>> {
+    let report = state.report();
+    let newest = failure
+        .seen
+        .iter()
+        .rev()
+        .find_map(|seen| report.finding(seen));
+    let mut facts = Vec::new();
+    if newest.is_some_and(|finding| finding.guess) {
+        facts.push(Span::styled("guess", theme.warning));
+    }
+    if let Some(on_base) = whose::on_base(report, failure) {
+        let style = theme.of_base(failure.on_base);
+        facts.push(Span::styled(fit(&on_base, WIDEST_BASE), style));
+    }
+    if let Some(history) = failure.history {
+        let style = theme.of_history(history);
+        facts.push(Span::styled(words::history(history), style));
+    }
+    if state.has_several_jobs() {
+        facts.push(Span::raw(words::jobs_with(report, failure)));
+    }
+    if failure.targets.len() > 1 {
+        let targets = words::targets(failure.kind, failure.targets.len());
+        facts.push(Span::raw(targets));
+    }
+    if failure.history.is_some() {
+        facts.push(Span::styled(words::runs_with(report, failure), theme.faint));
+    }
+    if let Some(only_on) = &failure.only_on {
+        facts.push(Span::styled(fit(only_on, WIDEST_AXES), theme.place));
+    }
+    if failure.kind != Kind::Other {
+        facts.push(Span::styled(failure.kind.word(), theme.faint));
+    }
+    if let Some(location) = newest.and_then(|finding| finding.location.as_ref()) {
+        let place = fit(&location.short(), WIDEST_PLACE);
+        facts.push(Span::styled(place, theme.faint));
+    }
+    facts
+}
+
+/// A fact that does not fit is left out.
+fn line_of_facts(facts: Vec<Span<'static>>, columns: usize, theme: &Theme) -> Line<'static> {
+    let mut line = Line::raw(INDENT);
+    for fact in facts {
+        let is_first = line.spans.len() == 1;
+        let separator = Span::styled(if is_first { "" } else { " · " }, theme.faint);
+        if line.width() + separator.width() + fact.width() <= columns {
+            line.extend([separator, fact]);
+        }
+    }
+    line
+}

@@ -1,0 +1,114 @@
+//! The bottom line: the prompt, a message, or the keys that apply.
+
+use ratatui::layout::Rect;
+use ratatui::text::{Line, Span};
+
+use super::canvas::Canvas;
+use crate::analysis::search::Scope;
+use crate::analysis::words::count;
+use crate::text::width::fit;
+use crate::tui::actions::Action;
+use crate::tui::content::hints::{Hint, hints};
+use crate::tui::content::results::Results;
+use crate::tui::layout::parts::take_left;
+use crate::tui::state::State;
+use crate::tui::state::prompt::{Prompt, Purpose};
+
+const WIDEST_PATTERN: usize = 20;
+
+pub fn draw(state: &State, area: Rect, canvas: &mut Canvas) {
+    if let Some(prompt) = state.prompt() {
+        draw_prompt(state, prompt, area, canvas);
+    } else if let Some(message) = &state.message {
+        let text = fit(&format!(" {message}"), area.width.into());
+        canvas.put(Span::styled(text, canvas.theme.warning), area);
+    } else {
+        draw_hints(state, area, canvas);
+    }
+}
+
+/// What stands at the right of the prompt: its fault, or the search's progress and what Tab switches.
+fn prompt_status(state: &State, prompt: &Prompt, columns: usize) -> Line<'static> {
+    let theme = &state.settings.theme;
+    let mut status = Line::default();
+    if let Some(fault) = &prompt.fault {
+        let text = format!(" unfinished: {} ", fit(fault, columns / 2));
+        status.push_span(Span::styled(text, theme.warning));
+        return status;
+    }
+    if prompt.purpose == Purpose::Search
+        && let Some(progress) = search_progress(state)
+    {
+        status.push_span(format!(" {progress} "));
+    }
+    let switch = match prompt.purpose {
+        Purpose::Search if state.has_several_jobs() => format!(" in {} ", state.scope().word()),
+        Purpose::Filter if prompt.is_inverted => " lines that do not match ".into(),
+        Purpose::Filter => " lines that match ".into(),
+        _ => return status,
+    };
+    status.push_span(Span::styled(switch, theme.strong));
+    status.push_span(Span::styled("Tab ", theme.key));
+    status
+}
+
+fn draw_prompt(state: &State, prompt: &Prompt, area: Rect, canvas: &mut Canvas) {
+    let theme = canvas.theme;
+    let right = prompt_status(state, prompt, area.width.into());
+    let sign = match prompt.purpose {
+        Purpose::Search => "/",
+        Purpose::Filter => "&",
+        Purpose::TestName => "test: ",
+        Purpose::Line => ":",
+    };
+    let before_right = take_left(area, area.width.saturating_sub(right.width() as u16)).taken;
+    let typed = take_left(before_right, sign.len() as u16).rest;
+    canvas.both_ends(Line::styled(sign, theme.key), right, area);
+    if typed.width > 1 {
+        canvas.put(&prompt.area, typed);
+    }
+}
+
+fn search_progress(state: &State) -> Option<String> {
+    let matches = match Results::of(state)?.matches() {
+        0 if state.prompt().is_none() && state.scope() != Scope::All => {
+            format!("no matches in {}", state.scope().word())
+        }
+        0 => "no matches".into(),
+        matches => count(matches, "match"),
+    };
+    let progress = state.searching.active.as_ref()?.progress(state.report());
+    if progress.is_done() {
+        return Some(matches);
+    }
+    Some(format!("{matches} so far, {}%", progress.percent()))
+}
+
+fn draw_hints(state: &State, area: Rect, canvas: &mut Canvas) {
+    let theme = canvas.theme;
+    let mut right = Line::default();
+    if let Some(active) = &state.searching.active
+        && let Some(progress) = search_progress(state)
+    {
+        let pattern = fit(&active.text, WIDEST_PATTERN);
+        right.push_span(format!(" /{pattern}: {progress} "));
+    }
+    let spelled = |hint: Hint| {
+        let keys = Span::styled(format!(" {}", hint.keys), theme.key);
+        let word = Span::styled(format!(" {} ", hint.word), theme.faint);
+        Line::from(vec![keys, word])
+    };
+    let quit = spelled(Hint {
+        keys: state.settings.keymap.label(&[Action::Quit]),
+        word: Action::Quit.hint(),
+    });
+    let room = usize::from(area.width).saturating_sub(right.width() + quit.width());
+    let mut left = Line::default();
+    for hint in hints(state).into_iter().map(spelled) {
+        if left.width() + hint.width() <= room {
+            left.extend(hint.spans);
+        }
+    }
+    left.extend(quit.spans);
+    canvas.both_ends(left, right, area);
+}

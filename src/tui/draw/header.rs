@@ -1,0 +1,222 @@
+//! The top line, which sums up the run. What matters least gives way first.
+
+use ratatui::text::{Line, Span};
+
+use super::canvas::Canvas;
+use super::header_pieces::{End, Pieces, Worth};
+use crate::analysis::words::{self, Look, count};
+use crate::analysis::{Reading, turnover};
+use crate::model::{Run, Status};
+use crate::text::inert;
+use crate::text::width::{clip_middle, fit, width};
+use crate::tui::actions::{Action, Pane};
+use crate::tui::layout::{Layout, has_content};
+use crate::tui::state::{BuildState, State};
+use crate::tui::theme::PLAIN;
+
+/// How far back from the end a live build's progress is looked for.
+const PROGRESS_LINES: u64 = 200;
+const SHORTEST_NAME: usize = 12;
+/// For a commit, the base's name and a build's progress.
+const WIDEST_FACT: usize = 20;
+const WIDEST_FAULT: usize = 33;
+
+pub fn draw(state: &State, layout: &Layout, canvas: &mut Canvas) {
+    let room = usize::from(layout.header.width);
+    let run = state.report().runs.get(state.cell.run);
+    let mut pieces = Pieces::new(&state.settings);
+    if let Some(run) = run {
+        add_run(state, run, &mut pieces);
+        add_build(state, &mut pieces);
+        add_clock(state, run, &mut pieces);
+    }
+    add_input(state, room, &mut pieces);
+    add_hidden_panes(state, layout, &mut pieces);
+    pieces.add_key(Action::Help, "help", canvas.theme.faint, Worth::Vital);
+
+    let name = inert(run.map_or("whyred", |run| &run.name));
+    // The name has a space on each side.
+    let room = room.saturating_sub(2);
+    let least_for_name = width(&name).min(SHORTEST_NAME);
+    pieces.shrink_to(room.saturating_sub(least_for_name));
+    let name = clip_middle(&name, room.saturating_sub(pieces.width()));
+    let mut left = Line::from(Span::styled(format!(" {name}"), canvas.theme.strong));
+    let mut right = Line::default();
+    pieces.push_to(&mut left, End::Left);
+    pieces.push_to(&mut right, End::Right);
+    canvas.both_ends(left, right, layout.header);
+}
+
+fn add_run(state: &State, run: &Run, pieces: &mut Pieces) {
+    let report = state.report();
+    let own_runs = report.own_runs().len();
+    if run.is_base() {
+        pieces.add_left("the base", PLAIN, Worth::Vital);
+    } else if own_runs > 1 {
+        let name = words::run_name(report, state.cell.run);
+        pieces.add_left(&format!("{name} of {own_runs}"), PLAIN, Worth::Vital);
+    }
+    if let Some(commit) = words::short_commit(run) {
+        let commit = fit(&commit, WIDEST_FACT);
+        pieces.add_left(&commit, state.settings.theme.faint, Worth::Useful);
+    }
+    if !report.complete {
+        return;
+    }
+    add_verdict(state, run, pieces);
+    if !run.is_base() {
+        add_other_runs(state, pieces);
+    }
+}
+
+fn add_verdict(state: &State, run: &Run, pieces: &mut Pieces) {
+    let theme = &state.settings.theme;
+    for (status, jobs) in words::tally(run) {
+        let look = Look::Status(status);
+        let text = if run.jobs.len() > 1 {
+            format!("{jobs} {}", status.word())
+        } else if status == Status::Unknown {
+            "no verdict".into()
+        } else {
+            format!("{} {}", look.sign(), status.word())
+        };
+        let worth = if status == run.status() {
+            Worth::Vital
+        } else {
+            Worth::Needed
+        };
+        pieces.add_left(&text, theme.of_look(look), worth);
+    }
+    if let Some(remark) = words::verdict_remark(run) {
+        let look = Look::Status(run.status());
+        pieces.add_left(&remark, theme.of_look(look), Worth::Vital);
+    }
+}
+
+/// How the base did, and whether a newer run has passed.
+fn add_other_runs(state: &State, pieces: &mut Pieces) {
+    let report = state.report();
+    let theme = &state.settings.theme;
+    if let Some(base) = report.runs[..report.base_runs()].last() {
+        let look = Look::Status(base.status());
+        let name = fit(report.base_name().unwrap_or_default(), WIDEST_FACT);
+        let text = format!("{name} {}", look.sign());
+        pieces.add_left(&text, theme.of_look(look), Worth::Needed);
+    }
+    let newest = report.runs.last().map(Run::status);
+    if state.cell.run + 1 < report.runs.len() && newest == Some(Status::Passed) {
+        pieces.add_left("newest run ✓", theme.good, Worth::Needed);
+    }
+}
+
+/// For `whyred run`: what changed, and what goes on behind the result on screen.
+fn add_build(state: &State, pieces: &mut Pieces) {
+    let theme = &state.settings.theme;
+    if let Some(partial) = state.job().and_then(words::partial) {
+        pieces.add_left(&partial, theme.warning, Worth::Vital);
+    }
+    let Some(build) = state.build else {
+        return;
+    };
+    if let Some(turnover) = turnover::since_last_run(state.report(), state.cell) {
+        pieces.add_left(&turnover, theme.strong, Worth::Vital);
+    }
+    if build == BuildState::Running && !state.is_running() {
+        let look = Look::Status(Status::Running);
+        let text = format!("{} running again", look.sign());
+        pieces.add_left(&text, theme.of_look(look), Worth::Vital);
+    } else if build == BuildState::Ended && state.settings.reruns_on_save && has_whole_result(state)
+    {
+        pieces.add_left("waiting for a save", theme.faint, Worth::Useful);
+    }
+}
+
+fn add_clock(state: &State, run: &Run, pieces: &mut Pieces) {
+    let theme = &state.settings.theme;
+    let Some(job) = state.job() else {
+        return;
+    };
+    if let Some(watched) = state.watched.get(&job.log)
+        && job.status == Status::Running
+        && !state.is_blank
+    {
+        let watched_seconds = watched.since.elapsed().as_secs_f64().floor();
+        let seconds = watched_seconds.max(job.seconds.unwrap_or(0.0));
+        pieces.add_left(&words::duration(seconds), theme.faint, Worth::Needed);
+        if let Some(progress) = build_progress(state) {
+            pieces.add_left(&format!("[{progress}]"), theme.key, Worth::Needed);
+        }
+    } else if let Some(seconds) = job.seconds
+        && run.jobs.len() == 1
+    {
+        pieces.add_left(&words::duration(seconds), theme.faint, Worth::Slight);
+    }
+}
+
+fn add_input(state: &State, room: usize, pieces: &mut Pieces) {
+    let report = state.report();
+    let theme = &state.settings.theme;
+    match report.reading {
+        Some(Reading::Runs) => pieces.add_left("files as reruns", theme.faint, Worth::Slight),
+        Some(Reading::Jobs) => pieces.add_left("files as jobs", theme.faint, Worth::Slight),
+        None => {}
+    }
+    if let Some(progress) = state.news.progress {
+        pieces.add_right(&format!("scanning {}%", progress.percent()), theme.matched);
+    } else if let Some(doing) = &state.news.sources.doing {
+        pieces.add_right(&fit(doing, room / 3), theme.warning);
+    }
+    // The buffer is asked, since its fault may be newer than the report.
+    if let Some(fault) = state.log().and_then(|log| log.buffer.fault()) {
+        pieces.add_right(&fit(fault, WIDEST_FAULT), theme.error);
+    }
+    if !report.problems.is_empty() {
+        let is_grave = report.problems.iter().any(|problem| problem.unreadable);
+        let style = if is_grave { theme.warning } else { theme.faint };
+        let text = count(report.problems.len(), "note");
+        pieces.add_key(Action::Notes, &text, style, Worth::Vital);
+    }
+}
+
+/// The matrix needs no piece here, since the tally of jobs stands for it.
+fn add_hidden_panes(state: &State, layout: &Layout, pieces: &mut Pieces) {
+    let faint = state.settings.theme.faint;
+    let is_hidden = |pane| !layout.shows(pane) && has_content(state, pane);
+    if is_hidden(Pane::Failures) {
+        let text = count(state.report().failures.len(), "failure");
+        pieces.add_key(Action::Toggle(Pane::Failures), &text, PLAIN, Worth::Vital);
+    }
+    let tests = state.panes.tests.rows.len();
+    if is_hidden(Pane::Tests) && (state.report().runs.len() > 1 || tests > 1) {
+        let text = count(tests, "test");
+        pieces.add_key(Action::Toggle(Pane::Tests), &text, faint, Worth::Useful);
+    }
+    if is_hidden(Pane::Detail) {
+        let text = match state.detailed().map_or(0, |finding| finding.frames.len()) {
+            0 | 1 => "detail".into(),
+            frames => count(frames, "frame"),
+        };
+        pieces.add_key(Action::Toggle(Pane::Detail), &text, faint, Worth::Needed);
+    }
+}
+
+/// The latest count that ninja, make or cargo printed.
+fn build_progress(state: &State) -> Option<String> {
+    let view = state.view.as_ref()?;
+    let log = state.log()?;
+    let wording = log.wording();
+    let last = log.lines_now();
+    let first = last.saturating_sub(PROGRESS_LINES) + 1;
+    for line in (first..=last).rev() {
+        let text = view.reader.latest_text(log, line);
+        if let Some(reached) = wording.reached(wording.prefixes.content(&text)) {
+            return Some(fit(&reached, WIDEST_FACT));
+        }
+    }
+    None
+}
+
+/// The analysis ends a little after the build.
+fn has_whole_result(state: &State) -> bool {
+    state.report().complete && !state.is_running()
+}

@@ -1,0 +1,222 @@
+//! The log pane: a title, the banner, numbered rows and a scrollbar with the errors on it.
+
+use std::ops::Range;
+
+use ratatui::text::{Line, Span};
+use ratatui::widgets::{Paragraph, Wrap};
+
+use super::canvas::{Canvas, Title, row};
+use crate::analysis::{Log, words};
+use crate::model::Role;
+use crate::source::Activity;
+use crate::text::inert;
+use crate::text::width::fit;
+use crate::tui::actions::Pane;
+use crate::tui::content::banner;
+use crate::tui::content::names::JobNames;
+use crate::tui::layout::parts::{LogParts, STAMP_WIDTH, take_top};
+use crate::tui::layout::pointing::lines_of_scrollbar_row;
+use crate::tui::log::{Lens, Row, View};
+use crate::tui::state::State;
+use crate::tui::theme::{Theme, sign_of};
+
+const LONGEST_STEP_NAME: usize = 50;
+const LONGEST_FILTER_LABEL: usize = 24;
+
+pub fn draw(state: &State, parts: &LogParts, canvas: &mut Canvas) {
+    if let Some(view) = &state.view
+        && let Some(log) = state.log()
+    {
+        let title = Title {
+            name: &path_to_cursor(state, view, log),
+            right: view_facts(state, view, log),
+            has_focus: state.panes.focus == Pane::Log,
+        };
+        canvas.rule(title, parts.title);
+    }
+    let banner = banner::lines(state, parts.banner_room);
+    canvas.put(Paragraph::new(banner), parts.banner);
+
+    let mut has_rows = false;
+    if !state.is_blank {
+        let drawn = state.read_view(|view, lens| draw_rows(state, view, lens, parts, canvas));
+        has_rows = drawn.unwrap_or(false);
+    }
+    if !has_rows {
+        let why = inert(&why_empty(state)).into_owned();
+        let why = Paragraph::new(why)
+            .centered()
+            .wrap(Wrap { trim: true })
+            .style(canvas.theme.faint);
+        let lower_part = take_top(parts.rows, parts.rows.height / 3).rest;
+        canvas.put(why, lower_part);
+    }
+}
+
+fn path_to_cursor(state: &State, view: &View, log: &Log) -> String {
+    let mut path = vec![JobNames::of(state.report()).get(state.cell).to_owned()];
+    if state.is_blank || log.lines == 0 {
+        return path.concat();
+    }
+    let Some(job) = state.job_holding(view.log, view.cursor) else {
+        return "outside any job".into();
+    };
+    for step in job.steps_at(view.log, view.cursor.min(log.lines)) {
+        path.push(fit(&step.name, LONGEST_STEP_NAME));
+    }
+    path.join(" › ")
+}
+
+fn view_facts(state: &State, view: &View, log: &Log) -> Line<'static> {
+    let theme = &state.settings.theme;
+    let mut facts = Line::default();
+    if let Some(filter) = &state.filter {
+        let span = state.filtered_span(filter, view.log, view.cursor);
+        let shown = words::count(filter.search.count(state.report(), span), "line");
+        let label = fit(&filter.label, LONGEST_FILTER_LABEL);
+        facts.push_span(Span::styled(format!(" {label}: {shown} "), theme.matched));
+    }
+    if state.is_blank {
+        return facts;
+    }
+    let lines = log.lines_now();
+    if state.is_live() && state.is_running() {
+        if state.placement.is_at_end() {
+            facts.push_span(Span::styled(" following ", theme.good));
+        } else {
+            let new = words::count(lines.saturating_sub(state.paused_at), "new line");
+            facts.push_span(Span::styled(format!(" paused, {new} "), theme.matched));
+        }
+    }
+    if view.left > 0 {
+        facts.push_span(format!(" column {} ·", view.left + 1));
+    }
+    if lines > 0 {
+        facts.push_span(format!(" {} / {lines} ", view.cursor));
+    }
+    facts
+}
+
+/// Returns whether there were any rows to draw.
+fn draw_rows(
+    state: &State,
+    view: &View,
+    lens: &Lens,
+    parts: &LogParts,
+    canvas: &mut Canvas,
+) -> bool {
+    let rows = view.rows(lens);
+    let (Some(top), Some(bottom)) = (rows.first(), rows.last()) else {
+        return false;
+    };
+    let Some(cursor) = view.cursor_item(lens) else {
+        return false;
+    };
+    let shown_lines = top.item.first..bottom.item.last + 1;
+    draw_scrollbar(state, lens, shown_lines, parts, canvas);
+
+    let theme = canvas.theme;
+    let anchor = state.anchor.unwrap_or(cursor.first);
+    let selection = anchor.min(cursor.first)..=anchor.max(cursor.last);
+    for (index, shown) in rows.into_iter().enumerate() {
+        let number_style = if selection.contains(&shown.item.first) {
+            canvas.row_style(true, state.panes.focus == Pane::Log)
+        } else {
+            theme.faint
+        };
+        let mut number = String::new();
+        if shown.is_first {
+            number = shown.item.first.to_string();
+        }
+        let number_width = parts.number_width;
+        let mut line = Line::from(vec![
+            Span::styled(format!("{number:>number_width$}"), number_style),
+            margin_sign(lens.log, &shown, theme),
+            Span::raw(" "),
+        ]);
+        if state.display.stamps {
+            let stamp = stamp_of(view, lens.log, &shown).unwrap_or_default();
+            line.push_span(Span::styled(format!("{stamp:STAMP_WIDTH$}"), theme.faint));
+        }
+        line.extend(shown.text.spans);
+        canvas.put(line, row(parts.rows, index));
+    }
+    true
+}
+
+/// The time of day, on the first row of a line that has one.
+fn stamp_of(view: &View, log: &Log, shown: &Row) -> Option<String> {
+    if !shown.is_first {
+        return None;
+    }
+    let time = view
+        .reader
+        .with_raw(shown.item.first, |raw| log.envelope.time(raw))?;
+    let whole_seconds = time as u64;
+    let hours = whole_seconds / 3600 % 24;
+    let minutes = whole_seconds / 60 % 60;
+    let seconds = whole_seconds % 60;
+    Some(format!("{hours:02}:{minutes:02}:{seconds:02}"))
+}
+
+fn margin_sign(log: &Log, shown: &Row, theme: &Theme) -> Span<'static> {
+    let item = shown.item;
+    if let Some(mark) = log.worst_mark(item.first..item.last + 1)
+        && shown.is_first
+        && (item.fold.is_none() || mark.role <= Role::Error)
+    {
+        return Span::styled(sign_of(mark.role), theme.of_role(mark.role));
+    }
+    match log.extent_at(item.first) {
+        Some(extent) if extent.role <= Role::Error => Span::styled("│", theme.of_role(Role::Error)),
+        _ => Span::raw(" "),
+    }
+}
+
+fn draw_scrollbar(
+    state: &State,
+    lens: &Lens,
+    shown: Range<u64>,
+    parts: &LogParts,
+    canvas: &mut Canvas,
+) {
+    let reach = lens.reach();
+    if shown.start <= reach.start && reach.end <= shown.end {
+        return;
+    }
+    let theme = canvas.theme;
+    let pinned = state.pinned().map(|finding| finding.line);
+    for index in 0..parts.scrollbar.height {
+        let lines = lines_of_scrollbar_row(&reach, parts.scrollbar.height, index);
+        let is_thumb = lines.start < shown.end && shown.start < lines.end;
+        let sign = match lens.log.worst_mark(lines.clone()).map(|mark| mark.role) {
+            Some(Role::Cause) if pinned.is_some_and(|line| lines.contains(&line)) => {
+                Span::styled("◆", theme.error)
+            }
+            Some(Role::Cause | Role::Error) => Span::styled("■", theme.of_role(Role::Error)),
+            _ if is_thumb => Span::raw("┃"),
+            Some(Role::Warning) => Span::styled("·", theme.warning),
+            _ => Span::styled("│", theme.faint),
+        };
+        canvas.put(sign, row(parts.scrollbar, index.into()));
+    }
+}
+
+fn why_empty(state: &State) -> String {
+    let (Some(here), Some(log)) = (state.here(), state.log()) else {
+        let doing = state.news.sources.doing.as_deref();
+        return doing.unwrap_or("reading…").to_owned();
+    };
+    let note = state.job().and_then(|job| job.note.as_deref());
+    let why = match (&state.filter, log.activity) {
+        _ if state.is_blank => note.unwrap_or("The input has no lines of this job."),
+        (Some(filter), _) if !filter.search.progress(here.log, log).is_done() => "searching…",
+        (Some(filter), _) if filter.is_diff() => "Nothing is new.",
+        (Some(_), _) => "No line matches.",
+        (None, Activity::Deferred) => "fetching…",
+        (None, Activity::Writing | Activity::Quiet) => note.unwrap_or("No output yet."),
+        (None, Activity::Finished) if state.report().complete => "This log is empty.",
+        (None, Activity::Finished) => "reading…",
+    };
+    why.to_owned()
+}

@@ -1,0 +1,225 @@
+//! The matrix pane.
+
+use std::collections::{HashMap, HashSet};
+
+use ratatui::layout::Rect;
+use ratatui::style::Style;
+use ratatui::text::{Line, Span};
+
+use super::canvas::{Canvas, Title, push_in_column, row};
+use crate::analysis::Cell;
+use crate::analysis::words::{self, Look};
+use crate::model::Status;
+use crate::text::apart::clip_apart;
+use crate::text::width::{fit, pad};
+use crate::tui::actions::Pane;
+use crate::tui::content::matrix::{Cells, Row, StepRow, Table};
+use crate::tui::content::results;
+use crate::tui::layout::columns::{Columns, MOST_COUNTED, counted_sign_width};
+use crate::tui::layout::parts::inside;
+use crate::tui::state::State;
+
+const TIME_WIDTH: usize = 6;
+const SHORTEST_EXPLANATION: usize = 12;
+const DEEPEST_INDENT: usize = 6;
+
+struct Painter<'a> {
+    state: &'a State,
+    columns: Columns,
+    /// How many matches the search has in each job.
+    counts: HashMap<Cell, u64>,
+    /// The jobs whose signs stand out.
+    marked: HashSet<Cell>,
+    room: usize,
+}
+
+pub fn draw(state: &State, area: Rect, canvas: &mut Canvas) {
+    let table = Table::of(state);
+    let inner = inside(area);
+    let painter = Painter {
+        state,
+        columns: Columns::of_matrix(state, &table, inner),
+        counts: results::counts(state),
+        marked: marked_jobs(state, &table),
+        room: inner.width.into(),
+    };
+    let has_focus = state.panes.focus == Pane::Matrix;
+    let heading = |column| table.headings.text(state.report(), column);
+    let title = Title {
+        name: title_of(state),
+        right: canvas.headings(&painter.columns, table.selected_column, heading),
+        has_focus,
+    };
+    canvas.border(title, area);
+    let shown = state
+        .panes
+        .shown_rows(Pane::Matrix, table.rows.len(), inner.height.into());
+    canvas.position_in_border(&shown, table.rows.len(), area);
+
+    let rows = &table.rows[shown.clone()];
+    let list_width = painter.list_names_width(table.widest_label());
+    let labels = labels(rows);
+    let list_names = clip_apart(&labels, list_width);
+    let table_names = clip_apart(&labels, painter.columns.names_width);
+    for (index, position) in shown.enumerate() {
+        let is_selected = position == table.selected_row;
+        let style = canvas.row_style(is_selected, has_focus);
+        let mut left = Line::from(canvas.pointer(is_selected));
+        let mut right = Line::default();
+        match &rows[index] {
+            Row::Jobs {
+                cells: Cells::One(cell),
+                ..
+            } => {
+                let name = Span::styled(list_names[index].clone(), style);
+                painter.push_job(*cell, name, list_width, &mut left);
+            }
+            Row::Jobs { cells, .. } => {
+                left.push_span(Span::styled(table_names[index].clone(), style));
+                right = painter.signs(cells);
+            }
+            Row::Step(step) => {
+                right = painter.step_time(step);
+                painter.push_step(step, style, right.width(), &mut left);
+            }
+        }
+        canvas.both_ends(left, right, row(inner, index));
+    }
+}
+
+fn title_of(state: &State) -> &'static str {
+    if !state.has_several_jobs() {
+        "Steps"
+    } else if state.panes.matrix.only_failed {
+        "Failed"
+    } else {
+        "Matrix"
+    }
+}
+
+fn labels(rows: &[Row]) -> Vec<String> {
+    let label = |row: &Row| match row {
+        Row::Jobs { label, .. } => label.clone(),
+        Row::Step(_) => String::new(),
+    };
+    rows.iter().map(label).collect()
+}
+
+/// Those with the failure that has the focus, or else the selected one in a grid.
+fn marked_jobs(state: &State, table: &Table) -> HashSet<Cell> {
+    let report = state.report();
+    let mut marked = HashSet::new();
+    if state.panes.focus == Pane::Failures {
+        if let Some(failure) = report.failures.get(state.panes.failures.selected.failure) {
+            marked.extend(failure.seen.iter().map(Cell::of));
+            marked.extend(words::suspects(report, failure));
+        }
+    } else if table.headings.count() > 0 {
+        marked.insert(state.cell);
+    }
+    marked
+}
+
+impl Painter<'_> {
+    fn sign(&self, cell: Option<Cell>) -> Span<'static> {
+        let theme = &self.state.settings.theme;
+        let look = Look::of(cell.and_then(|cell| self.state.report().job(cell)));
+        let mut style = theme.of_look(look);
+        if cell.is_some_and(|cell| self.marked.contains(&cell)) {
+            style = style.patch(theme.selected);
+        }
+        let count = match cell.and_then(|cell| self.counts.get(&cell)) {
+            Some(&count) if count > MOST_COUNTED => "1k+".into(),
+            Some(count) => count.to_string(),
+            None => String::new(),
+        };
+        Span::styled(count + look.sign(), style)
+    }
+
+    fn signs(&self, cells: &Cells) -> Line<'static> {
+        let mut signs = Line::default();
+        for column in self.columns.shown.clone() {
+            let cell = cells.in_column(self.state.report(), column);
+            push_in_column(&mut signs, self.sign(cell), &self.columns);
+        }
+        signs.push_span(" ");
+        signs
+    }
+
+    /// The width of the widest sign in a list, with its count.
+    fn sign_width(&self) -> usize {
+        match self.counts.values().max() {
+            Some(&most) => counted_sign_width(most),
+            None => 1,
+        }
+    }
+
+    /// The names come first, then the times, then what explains each failure.
+    fn list_names_width(&self, widest: usize) -> usize {
+        let room = self.room.saturating_sub(self.sign_width() + 2);
+        widest.min(room).min((room * 3 / 5).max(32))
+    }
+
+    fn push_job(
+        &self,
+        cell: Cell,
+        name: Span<'static>,
+        names_width: usize,
+        line: &mut Line<'static>,
+    ) {
+        let report = self.state.report();
+        let Some(job) = report.job(cell) else {
+            return;
+        };
+        let sign = self.sign(Some(cell));
+        line.push_span(pad("", self.sign_width().saturating_sub(sign.width())));
+        let gap = pad("", names_width.saturating_sub(name.width()));
+        line.extend([sign, " ".into(), name, gap.into()]);
+
+        let time = job.seconds.map(words::duration).unwrap_or_default();
+        let faint = self.state.settings.theme.faint;
+        let time = Span::styled(format!(" {time:>TIME_WIDTH$}"), faint);
+        if line.width() + time.width() <= self.room {
+            line.push_span(time);
+        }
+        let rest = self.room.saturating_sub(line.width());
+        if job.status == Status::Failed
+            && rest >= SHORTEST_EXPLANATION
+            && let Some(why) = words::explanation(&report.runs[cell.run], job)
+        {
+            line.push_span(fit(&format!("  {why}"), rest));
+        }
+    }
+
+    /// A step that took a fifth of its job or more is marked.
+    fn step_time(&self, row: &StepRow) -> Line<'static> {
+        let theme = &self.state.settings.theme;
+        let Some(seconds) = row.step.seconds else {
+            return Line::default();
+        };
+        let job = self.state.report().job(row.cell);
+        let job_seconds = job.and_then(|job| job.seconds);
+        let is_slow = seconds >= 1.0 && job_seconds.is_some_and(|total| seconds * 5.0 >= total);
+        let time = words::duration(seconds);
+        if is_slow {
+            Line::styled(format!(" ▌ {time} "), theme.warning)
+        } else {
+            Line::styled(format!(" {time} "), theme.faint)
+        }
+    }
+
+    fn push_step(
+        &self,
+        row: &StepRow,
+        name_style: Style,
+        time_width: usize,
+        line: &mut Line<'static>,
+    ) {
+        let theme = &self.state.settings.theme;
+        let look = Look::Status(row.step.status);
+        line.push_span(" ".repeat(2 * row.depth.min(DEEPEST_INDENT)));
+        line.extend([Span::styled(look.sign(), theme.of_look(look)), " ".into()]);
+        let room = self.room.saturating_sub(line.width() + time_width);
+        line.push_span(Span::styled(fit(&row.step.name, room), name_style));
+    }
+}

@@ -1,0 +1,124 @@
+//! The pane of a search's matches.
+
+use ratatui::layout::Rect;
+use ratatui::text::{Line, Span};
+
+use super::canvas::{Canvas, Title, row};
+use crate::analysis::words::{count, run_name};
+use crate::diagnose::Position;
+use crate::text::apart::clip_apart;
+use crate::text::width::width;
+use crate::tui::actions::Pane;
+use crate::tui::content::names::JobNames;
+use crate::tui::content::results::{Group, Results, Row};
+use crate::tui::log::Reader;
+use crate::tui::painted::Painted;
+use crate::tui::state::State;
+
+/// How much of a line is kept before its match, if the line does not fit.
+const LEAD_COLUMNS: usize = 8;
+/// One before a heading, and one on each side of its count.
+const HEADING_SPACES: usize = 3;
+
+pub fn draw(state: &State, area: Rect, canvas: &mut Canvas) {
+    let Some(results) = Results::of(state) else {
+        return;
+    };
+    let theme = canvas.theme;
+    let has_focus = state.panes.focus == Pane::Results;
+    let jobs = results.groups.iter().filter(|group| group.cell.is_some());
+    let jobs = count(jobs.count(), "job");
+    let title = Title {
+        name: "Matches",
+        right: Line::raw(format!(" {} in {jobs} ", results.matches())),
+        has_focus,
+    };
+    let inner = canvas.border(title, area);
+    let room = usize::from(inner.width);
+    let shown = state
+        .panes
+        .shown_rows(Pane::Results, results.row_count(), inner.height.into());
+    canvas.position_in_border(&shown, results.row_count(), area);
+
+    let headings = headings(state, &results.groups, room);
+    let mut reader: Option<Reader> = None;
+    for (index, position) in shown.enumerate() {
+        match results.row(position) {
+            Some(Row::Heading(group)) => {
+                let name = Line::styled(format!(" {}", headings[group]), theme.strong);
+                let matches = results.groups[group].matches();
+                let matches = Line::styled(format!(" {matches} "), theme.faint);
+                canvas.both_ends(name, matches, row(inner, index));
+            }
+            Some(Row::Match(place)) => {
+                let text = read_line(state, place, &mut reader);
+                let is_selected = position == state.panes.result;
+                let number_style = if is_selected && has_focus {
+                    theme.selected
+                } else {
+                    theme.faint
+                };
+                let number = Span::styled(format!("{:>5}", place.line), number_style);
+                let mut line = Line::from(vec![canvas.pointer(is_selected), number, " ".into()]);
+                let columns = room.saturating_sub(line.width());
+                line.extend(around_match(state, text.trim_start(), columns).spans);
+                canvas.put(line, row(inner, index));
+            }
+            None => {}
+        }
+    }
+}
+
+/// `reader` is kept for as long as the lines are of one log.
+fn read_line(state: &State, place: Position, reader: &mut Option<Reader>) -> String {
+    let log = &state.report().logs[place.log];
+    let reader = match reader {
+        Some(reader) if reader.is_of(log) => reader,
+        _ => reader.insert(Reader::new(log)),
+    };
+    reader.text(log, place.line)
+}
+
+/// Each group's run and job. Only the jobs' names are cut to fit.
+fn headings(state: &State, groups: &[Group], room: usize) -> Vec<String> {
+    let report = state.report();
+    let jobs = JobNames::of(report);
+    let mut headings = Vec::new();
+    let mut names = Vec::new();
+    let mut beside_names = 0;
+    for group in groups {
+        let run = match group.cell {
+            Some(cell) if report.runs.len() > 1 => format!("{} › ", run_name(report, cell.run)),
+            _ => String::new(),
+        };
+        let name = match group.cell {
+            Some(cell) => jobs.get(cell),
+            None => "outside any job",
+        };
+        let digits = group.matches().to_string().len();
+        beside_names = beside_names.max(width(&run) + digits + HEADING_SPACES);
+        headings.push(run);
+        names.push(name.to_owned());
+    }
+    let names = clip_apart(&names, room.saturating_sub(beside_names));
+    for (heading, name) in headings.iter_mut().zip(names) {
+        heading.push_str(&name);
+    }
+    headings
+}
+
+fn around_match(state: &State, text: &str, columns: usize) -> Line<'static> {
+    let theme = &state.settings.theme;
+    let mut painted = Painted::plain(text.to_owned());
+    let mut cut = painted.start(columns);
+    if let Some(active) = &state.searching.active
+        && let Some(matched) = active.pattern.regex.find(text)
+    {
+        painted.paint(matched.range(), theme.warning.patch(theme.strong));
+        if width(&text[..matched.end()]) >= columns && matched.start() > LEAD_COLUMNS {
+            cut.bytes.start = text.ceil_char_boundary(matched.start() - LEAD_COLUMNS);
+            cut.lead = "…";
+        }
+    }
+    painted.row(cut, theme.faint)
+}

@@ -1,0 +1,270 @@
+//! Feeds events to `update`, does the effects, and draws. It sleeps when there is nothing new.
+
+use std::ops::ControlFlow;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, mpsc};
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, bail};
+use crossterm::event::Event as Input;
+use parking_lot::Mutex;
+
+use super::draw::draw;
+use super::frames::write_now;
+use super::layout::layout;
+use super::outside;
+use super::state::placement::NamedLine;
+use super::state::{BuildState, Settings, State};
+use super::terminal::{FromTerminal, Screen};
+use super::update::{Effect, Event, update};
+use super::waker::Waker;
+use super::workers::Workers;
+use crate::analysis::{Cell, Engine, Report, Update};
+use crate::model::Location;
+use crate::source::build::Build;
+use crate::source::{Catalog, reason};
+
+/// News from the workers is drawn no more often than this. A key is drawn at once.
+const FRAME: Duration = Duration::from_millis(16);
+/// A running build's clock moves this often.
+const TICK: Duration = Duration::from_secs(1);
+
+pub struct Options {
+    pub settings: Settings,
+    /// Where to open, in place of the cause.
+    pub line: Option<NamedLine>,
+    pub build: Option<Arc<Build>>,
+}
+
+pub enum Ending {
+    /// With the job that was on screen.
+    Quit {
+        report: Arc<Report>,
+        cell: Cell,
+    },
+    Signal {
+        status: u8,
+    },
+}
+
+enum Message {
+    Terminal(FromTerminal),
+    Worker(Event),
+    /// There is something new to draw.
+    Wake,
+}
+
+/// What the analysis has published and the explorer has not yet taken.
+#[derive(Default)]
+struct News {
+    latest: Mutex<Option<Update>>,
+    /// A `Message::Wake` has been sent, so further wakes before the next frame need not send one.
+    is_announced: AtomicBool,
+}
+
+struct Explorer {
+    // The terminal is given back before the workers are waited for.
+    screen: Screen,
+    workers: Workers,
+    state: State,
+    catalog: Arc<Catalog>,
+    build: Option<Arc<Build>>,
+    news: Arc<News>,
+    ending: Option<Ending>,
+}
+
+pub fn explore(engine: Engine, catalog: Arc<Catalog>, options: Options) -> Result<Ending> {
+    let (sender, messages) = mpsc::channel();
+    let news = Arc::new(News::default());
+    let waker = new_waker(sender.clone(), news.clone());
+    start_analysis(engine, catalog.clone(), news.clone(), waker.clone());
+
+    let mut state = State::new(options.settings, options.line, waker);
+    if options.build.is_some() {
+        state.build = Some(BuildState::Running);
+    }
+    // A send fails only once the explorer has ended.
+    let terminal_sender = sender.clone();
+    let screen = Screen::open(move |event| {
+        let _ = terminal_sender.send(Message::Terminal(event));
+    })?;
+    let workers = Workers::new(move |event| {
+        let _ = sender.send(Message::Worker(event));
+    });
+    let explorer = Explorer {
+        screen,
+        workers,
+        state,
+        catalog,
+        build: options.build,
+        news,
+        ending: None,
+    };
+    explorer.run(&messages)
+}
+
+fn new_waker(sender: mpsc::Sender<Message>, news: Arc<News>) -> Waker {
+    Waker::new(move || {
+        if !news.is_announced.swap(true, Ordering::AcqRel) {
+            let _ = sender.send(Message::Wake);
+        }
+    })
+}
+
+fn start_analysis(mut engine: Engine, catalog: Arc<Catalog>, news: Arc<News>, waker: Waker) {
+    std::thread::spawn(move || {
+        engine.watch(&catalog, |update| {
+            *news.latest.lock() = Some(update);
+            waker.wake();
+            ControlFlow::Continue(())
+        });
+    });
+}
+
+impl Explorer {
+    fn run(mut self, messages: &mpsc::Receiver<Message>) -> Result<Ending> {
+        // When the next frame is to be drawn, if there is anything to draw.
+        let mut due = Some(Instant::now() + FRAME);
+        // News of the first lines is drawn without a wait.
+        let mut earliest_for_news = Instant::now();
+        self.take_size()?;
+        loop {
+            let wait = match due {
+                Some(due) => due.saturating_duration_since(Instant::now()),
+                None => Duration::MAX,
+            };
+            let first = messages.recv_timeout(wait).ok();
+            for message in first.into_iter().chain(messages.try_iter()) {
+                let wanted = match message {
+                    Message::Wake => earliest_for_news,
+                    _ => Instant::now(),
+                };
+                if due.is_none_or(|due| wanted < due) {
+                    due = Some(wanted);
+                }
+                self.take(message)?;
+                if let Some(ending) = self.ending.take() {
+                    return Ok(ending);
+                }
+            }
+            if due.is_none_or(|due| due > Instant::now()) {
+                continue;
+            }
+
+            self.draw_frame()?;
+            if self.state.view.is_some() {
+                earliest_for_news = Instant::now() + FRAME;
+            }
+            due = None;
+            if self.state.is_running() {
+                due = Some(Instant::now() + TICK);
+            }
+        }
+    }
+
+    fn draw_frame(&mut self) -> Result<()> {
+        self.take_size()?;
+        self.take_news()?;
+        let layout = layout(&self.state);
+        self.screen
+            .draw(|buffer| draw(&self.state, &layout, buffer))?;
+        Ok(())
+    }
+
+    fn take(&mut self, message: Message) -> Result<()> {
+        match message {
+            Message::Terminal(FromTerminal::Input(input)) => self.update(Event::Input(input))?,
+            Message::Terminal(FromTerminal::Suspend) => self.screen.suspend()?,
+            Message::Terminal(FromTerminal::End(status)) => {
+                self.ending = Some(Ending::Signal { status })
+            }
+            Message::Worker(event) => self.update(event)?,
+            Message::Wake => {}
+        }
+        Ok(())
+    }
+
+    /// No event tells of a change while another program has the terminal.
+    fn take_size(&mut self) -> Result<()> {
+        let size = self.screen.size()?;
+        if size != self.state.screen {
+            self.update(Event::Input(Input::Resize(size.width, size.height)))?;
+        }
+        Ok(())
+    }
+
+    fn take_news(&mut self) -> Result<()> {
+        if !self.news.is_announced.swap(false, Ordering::AcqRel) {
+            return Ok(());
+        }
+        let Some(news) = self.news.latest.lock().take() else {
+            return self.update(Event::Wake);
+        };
+        if let Some(fatal) = &news.sources.fatal
+            && news.sources.entries.is_empty()
+        {
+            bail!("{fatal}");
+        }
+        self.update(Event::News(news))
+    }
+
+    fn update(&mut self, event: Event) -> Result<()> {
+        for effect in update(&mut self.state, event) {
+            self.perform(effect)?;
+        }
+        Ok(())
+    }
+
+    fn perform(&mut self, effect: Effect) -> Result<()> {
+        let report = self.state.news.report.clone();
+        match effect {
+            Effect::Quit => {
+                if let Some(fatal) = &self.state.news.sources.fatal {
+                    bail!("{fatal}");
+                }
+                let cell = self.state.cell;
+                self.ending = Some(Ending::Quit { report, cell });
+            }
+            Effect::Suspend => self.screen.suspend()?,
+            Effect::Redraw => self.screen.clear()?,
+            Effect::Bell => write_now(b"\x07")?,
+            Effect::Copy(text) => write_now(&outside::clipboard(&text))?,
+            Effect::Edit { location, function } => {
+                if let Some(message) = self.edit(&location, function.as_deref())? {
+                    self.update(Event::Message(message))?;
+                }
+            }
+            Effect::Fetch(log) => self.catalog.want([log]),
+            Effect::ReadSource(request) => self.workers.read_source(request),
+            Effect::FindCommits(since) => self.workers.find_commits(report, since),
+            Effect::FindSilences(cell) => self.workers.find_silences(report, cell),
+            Effect::CopyReport { signature, cell } => {
+                self.workers.write_report(report, signature, cell)
+            }
+            Effect::Rerun(partial) => {
+                if let Some(build) = &self.build {
+                    self.workers.rerun(build.clone(), partial);
+                }
+            }
+            Effect::Interrupt => {
+                if let Some(build) = &self.build {
+                    build.interrupt();
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Runs the editor. Returns a message for the bottom line, if there is one.
+    fn edit(&mut self, location: &Location, function: Option<&str>) -> Result<Option<String>> {
+        let mut editing = match outside::editor(location, function) {
+            Ok(editing) => editing,
+            Err(why) => return Ok(Some(why)),
+        };
+        if let Err(error) = self.screen.lend(|| editing.command.status())? {
+            let program = editing.command.get_program().display();
+            return Ok(Some(format!("cannot run {program}: {}", reason(&error))));
+        }
+        Ok(editing.note)
+    }
+}

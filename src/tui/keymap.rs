@@ -1,0 +1,277 @@
+//! Which key does what: the defaults, and the user's changes.
+
+use std::fmt;
+
+use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
+
+use super::actions::{Action, ENTRIES, all_declared};
+
+const NAMED_KEYS: [(&str, KeyCode); 16] = [
+    ("Space", KeyCode::Char(' ')),
+    ("Enter", KeyCode::Enter),
+    ("Esc", KeyCode::Esc),
+    ("Tab", KeyCode::Tab),
+    ("Shift-Tab", KeyCode::BackTab),
+    ("Backspace", KeyCode::Backspace),
+    ("Delete", KeyCode::Delete),
+    ("Insert", KeyCode::Insert),
+    ("Up", KeyCode::Up),
+    ("Down", KeyCode::Down),
+    ("Left", KeyCode::Left),
+    ("Right", KeyCode::Right),
+    ("Home", KeyCode::Home),
+    ("End", KeyCode::End),
+    ("PageUp", KeyCode::PageUp),
+    ("PageDown", KeyCode::PageDown),
+];
+
+const HOW_TO_WRITE_A_KEY: &str =
+    r#"write one like "e", "E", "Ctrl-e", "Alt-e", "F5" or "PageDown""#;
+
+/// There is no field for Shift, because a terminal sends the shifted character.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+struct Key {
+    code: KeyCode,
+    control: bool,
+    alt: bool,
+}
+
+impl Key {
+    fn plain(code: KeyCode) -> Self {
+        Self {
+            code,
+            control: false,
+            alt: false,
+        }
+    }
+
+    fn parse(text: &str) -> Option<Self> {
+        if let Some((modifier, rest)) = text.split_once('-') {
+            if modifier.eq_ignore_ascii_case("ctrl") {
+                // A terminal cannot tell Ctrl-A from Ctrl-a.
+                let key = Self::parse(&rest.to_lowercase())?;
+                return Some(Self {
+                    control: true,
+                    ..key
+                });
+            }
+            if modifier.eq_ignore_ascii_case("alt") {
+                let key = Self::parse(rest)?;
+                return Some(Self { alt: true, ..key });
+            }
+        }
+        if let Ok(character) = text.parse() {
+            return Some(Self::plain(KeyCode::Char(character)));
+        }
+        if let Some(number) = text.strip_prefix(['F', 'f'])
+            && let Ok(number @ 1..=12) = number.parse()
+        {
+            return Some(Self::plain(KeyCode::F(number)));
+        }
+        let (_, code) = NAMED_KEYS
+            .iter()
+            .find(|(name, _)| name.eq_ignore_ascii_case(text))?;
+        Some(Self::plain(*code))
+    }
+}
+
+impl From<KeyEvent> for Key {
+    fn from(event: KeyEvent) -> Self {
+        let control = event.modifiers.contains(KeyModifiers::CONTROL);
+        let alt = event.modifiers.contains(KeyModifiers::ALT);
+        let code = event.code;
+        let is_symbol = matches!(code, KeyCode::Char(typed) if !typed.is_alphanumeric());
+        // Windows reports a character typed with AltGr as having both.
+        if control && alt && is_symbol {
+            return Self::plain(code);
+        }
+        Self { code, control, alt }
+    }
+}
+
+impl fmt::Display for Key {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        if self.control {
+            out.write_str("Ctrl-")?;
+        }
+        if self.alt {
+            out.write_str("Alt-")?;
+        }
+        match NAMED_KEYS.iter().find(|(_, code)| *code == self.code) {
+            Some((name, _)) => out.write_str(name),
+            None => write!(out, "{}", self.code),
+        }
+    }
+}
+
+#[derive(Clone)]
+struct Binding {
+    key: Key,
+    action: Action,
+    /// The name of its action, if the user made it.
+    bound_by_user_as: Option<&'static str>,
+}
+
+#[derive(Clone)]
+pub struct Keymap {
+    bindings: Vec<Binding>,
+}
+
+pub struct HelpLine {
+    pub group: &'static str,
+    /// The first key of each of its actions that has one.
+    pub keys: Vec<String>,
+    pub help: &'static str,
+}
+
+impl Default for Keymap {
+    fn default() -> Self {
+        let mut bindings = Vec::new();
+        for declared in all_declared() {
+            for key in declared.keys.split(' ').filter_map(Key::parse) {
+                bindings.push(Binding {
+                    key,
+                    action: declared.action,
+                    bound_by_user_as: None,
+                });
+            }
+        }
+        Self { bindings }
+    }
+}
+
+impl Keymap {
+    /// Gives an action these keys in place of its own. An action that had one of them by default loses it.
+    pub fn bind(&mut self, name: &str, keys: &[String]) -> Result<(), String> {
+        let Some(declared) = all_declared().find(|declared| declared.name == name) else {
+            let names = all_declared().map(|declared| declared.name);
+            return Err(super::spelling::unknown("action", name, names));
+        };
+        self.bindings
+            .retain(|binding| binding.action != declared.action);
+        for text in keys {
+            let Some(key) = Key::parse(text) else {
+                return Err(format!("`{text}` is not a key: {HOW_TO_WRITE_A_KEY}"));
+            };
+            if let Some(taken) = self.bindings.iter().find(|binding| binding.key == key)
+                && let Some(other) = taken.bound_by_user_as
+            {
+                return Err(format!("`{text}` is already bound to `{other}`"));
+            }
+            self.bindings.retain(|binding| binding.key != key);
+            self.bindings.push(Binding {
+                key,
+                action: declared.action,
+                bound_by_user_as: Some(declared.name),
+            });
+        }
+        if self.label(&[Action::Quit, Action::Interrupt]).is_empty() {
+            return Err("this leaves no key to quit with".into());
+        }
+        Ok(())
+    }
+
+    pub fn action(&self, event: KeyEvent) -> Option<Action> {
+        let mut key = Key::from(event);
+        // An unbound combination such as Ctrl-Down does what the key alone does.
+        if !matches!(key.code, KeyCode::Char(_)) && self.bound_to(key).is_none() {
+            key = Key::plain(key.code);
+        }
+        self.bound_to(key)
+    }
+
+    fn bound_to(&self, key: Key) -> Option<Action> {
+        let binding = self.bindings.iter().find(|binding| binding.key == key)?;
+        Some(binding.action)
+    }
+
+    /// The key to show for an action, if it has one.
+    pub fn key(&self, action: Action) -> Option<String> {
+        let binding = self
+            .bindings
+            .iter()
+            .find(|binding| binding.action == action)?;
+        Some(binding.key.to_string())
+    }
+
+    /// The keys to show for some actions, with spaces between.
+    pub fn label(&self, actions: &[Action]) -> String {
+        let keys: Vec<String> = actions
+            .iter()
+            .filter_map(|&action| self.key(action))
+            .collect();
+        keys.join(" ")
+    }
+
+    pub fn help(&self) -> Vec<HelpLine> {
+        let mut lines = Vec::new();
+        for entry in ENTRIES {
+            let mut keys = Vec::new();
+            for declared in entry.actions {
+                keys.extend(self.key(declared.action));
+            }
+            if !keys.is_empty() {
+                lines.push(HelpLine {
+                    group: entry.group,
+                    keys,
+                    help: entry.help,
+                });
+            }
+        }
+        lines
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::HashSet;
+
+    use super::*;
+    use crate::tui::actions::Entry;
+
+    #[test]
+    fn each_default_key_is_a_key_and_has_one_meaning() {
+        let mut seen = HashSet::new();
+        for declared in all_declared() {
+            assert!(seen.insert(declared.name), "{}", declared.name);
+            for text in declared.keys.split(' ') {
+                assert_eq!(Key::parse(text).unwrap().to_string(), text);
+                assert!(seen.insert(text), "{text}");
+            }
+        }
+    }
+
+    fn table_row(entry: &Entry) -> String {
+        let mut keys = Vec::new();
+        let mut names = Vec::new();
+        for declared in entry.actions {
+            keys.push(format!("`{}`", declared.keys.replace(' ', "` `")));
+            names.push(declared.name);
+        }
+        let keys = keys.join(", ");
+        let names = names.join(", ");
+        format!("| {keys} | {} | {names} |\n", entry.help)
+    }
+
+    #[test]
+    fn the_manual_s_tables_are_made_from_the_actions() {
+        let mut tables = String::new();
+        for group in ENTRIES.chunk_by(|a, b| a.group == b.group) {
+            tables += &format!("## {}\n\n", group[0].group);
+            tables += "| Keys | | Names in `[keys]` |\n|---|---|---|\n";
+            for entry in group {
+                tables += &table_row(entry);
+            }
+            tables += "\n";
+        }
+        let path = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/keys.md");
+        let page = std::fs::read_to_string(path).unwrap();
+        let introduction = &page[..page.find("## ").unwrap()];
+        let wanted = format!("{introduction}{}\n", tables.trim_end());
+        if std::env::var("INSTA_UPDATE").is_ok_and(|update| update == "always") {
+            std::fs::write(path, &wanted).unwrap();
+            return;
+        }
+        assert_eq!(page, wanted, "run the tests with INSTA_UPDATE=always");
+    }
+}

@@ -1,0 +1,95 @@
+//! A table with a name at the left of each row and a sign in each column.
+
+use std::ops::Range;
+
+use ratatui::layout::Rect;
+
+use crate::text::width::width;
+use crate::tui::content::matrix::{Headings, Table};
+use crate::tui::content::{results, tests};
+use crate::tui::state::State;
+
+/// The pointer before a name, and the space after the last sign.
+pub const MARGINS: usize = 2;
+/// The pane's title is above the names.
+pub const NARROWEST_NAMES: usize = 11;
+/// A job with more matches shows `1k+`.
+pub const MOST_COUNTED: u64 = 999;
+const MOST_MEASURED_TESTS: usize = 255;
+
+pub struct Columns {
+    /// The width of one, with the space before it.
+    pub each: usize,
+    pub shown: Range<usize>,
+    pub names_width: usize,
+}
+
+impl Columns {
+    pub fn of_matrix(state: &State, table: &Table, inner: Rect) -> Self {
+        let wanted = Wanted {
+            each: matrix_column_width(state, table),
+            count: table.headings.count(),
+            selected: table.selected_column,
+            names_width: table.widest_label(),
+        };
+        wanted.fit(inner)
+    }
+
+    pub fn of_tests(state: &State, inner: Rect) -> Self {
+        let runs = state.report().runs.len();
+        let rows = state.panes.tests.rows.iter().take(MOST_MEASURED_TESTS);
+        let wanted = Wanted {
+            each: 1 + Headings::Runs(runs).widest(),
+            count: runs,
+            selected: tests::selected_run(state),
+            names_width: rows.map(|row| width(&row.id)).max().unwrap_or(0),
+        };
+        wanted.fit(inner)
+    }
+
+    /// The table's column at the screen's column `x`.
+    pub fn at(&self, inner: Rect, x: u16) -> Option<usize> {
+        let from_left = usize::from(x.checked_sub(inner.x)?);
+        let past_names = from_left.checked_sub(1 + self.names_width)?;
+        self.shown.clone().nth(past_names / self.each)
+    }
+}
+
+/// A search's count stands before each sign.
+pub fn matrix_column_width(state: &State, table: &Table) -> usize {
+    let mut widest = table.headings.widest();
+    if let Some(most) = results::counts(state).into_values().max() {
+        widest = widest.max(counted_sign_width(most));
+    }
+    1 + widest
+}
+
+/// The width of a sign with a count of matches before it.
+pub fn counted_sign_width(count: u64) -> usize {
+    let digits = count.min(MOST_COUNTED).to_string().len();
+    digits + 1
+}
+
+/// What a table would take with all the room that it wants.
+struct Wanted {
+    each: usize,
+    count: usize,
+    selected: usize,
+    names_width: usize,
+}
+
+impl Wanted {
+    /// Columns far from the selected one give way before the names get less than half of the room.
+    fn fit(self, inner: Rect) -> Columns {
+        let room = usize::from(inner.width).saturating_sub(MARGINS);
+        let least_for_names = self.names_width.min(room / 2).max(NARROWEST_NAMES);
+        let room_for_signs = room.saturating_sub(least_for_names);
+        let fitting = (room_for_signs / self.each).max(1).min(self.count);
+        let end = (self.selected + 1 + fitting / 2).clamp(fitting, self.count);
+        Columns {
+            each: self.each,
+            shown: end - fitting..end,
+            names_width: room.saturating_sub(fitting * self.each),
+        }
+    }
+}

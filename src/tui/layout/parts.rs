@@ -1,0 +1,164 @@
+//! The parts of the log pane, the detail pane and an overlay.
+
+use ratatui::layout::{Margin, Rect};
+
+use super::lists::{BORDERS, cells};
+use crate::tui::content::overlay::Sheet;
+use crate::tui::content::{banner, detail};
+use crate::tui::log::TextSize;
+use crate::tui::state::State;
+use crate::tui::state::layers::Overlay;
+
+pub const STAMP_WIDTH: usize = "00:00:00 ".len();
+/// A narrower detail pane has its list or its source, and not both.
+const WIDTH_FOR_BOTH: u16 = 72;
+
+/// An area cut in two.
+pub struct Split {
+    pub taken: Rect,
+    pub rest: Rect,
+}
+
+pub fn take_top(area: Rect, rows: u16) -> Split {
+    let height = rows.min(area.height);
+    Split {
+        taken: Rect { height, ..area },
+        rest: Rect {
+            y: area.y + height,
+            height: area.height - height,
+            ..area
+        },
+    }
+}
+
+pub fn take_bottom(area: Rect, rows: u16) -> Split {
+    let upper = take_top(area, area.height.saturating_sub(rows));
+    Split {
+        taken: upper.rest,
+        rest: upper.taken,
+    }
+}
+
+pub fn take_left(area: Rect, columns: u16) -> Split {
+    let width = columns.min(area.width);
+    Split {
+        taken: Rect { width, ..area },
+        rest: Rect {
+            x: area.x + width,
+            width: area.width - width,
+            ..area
+        },
+    }
+}
+
+/// The room within a border.
+pub fn inside(area: Rect) -> Rect {
+    area.inner(Margin::new(1, 1))
+}
+
+#[derive(Default)]
+pub struct LogParts {
+    pub title: Rect,
+    pub banner: Rect,
+    pub banner_room: banner::Room,
+    /// With their numbers.
+    pub rows: Rect,
+    pub scrollbar: Rect,
+    pub number_width: usize,
+    pub text_size: TextSize,
+}
+
+impl LogParts {
+    pub fn of(state: &State, area: Rect, banner_room: banner::Room) -> Self {
+        let title_rows = if area.height >= 3 { 1 } else { 0 };
+        let title = take_top(area, title_rows);
+        let banner_rows = banner::lines(state, banner_room).len();
+        let banner = take_top(title.rest, cells(banner_rows));
+        let rows = take_left(banner.rest, area.width.saturating_sub(1));
+        let lines = state.log().map_or(0, |log| log.lines_now());
+        let number_width = lines.to_string().len().max(3);
+        // After the number come a sign and a space.
+        let mut gutter_width = number_width + 2;
+        if state.display.stamps {
+            gutter_width += STAMP_WIDTH;
+        }
+        Self {
+            title: title.taken,
+            banner: banner.taken,
+            banner_room,
+            rows: rows.taken,
+            scrollbar: rows.rest,
+            number_width,
+            text_size: TextSize {
+                columns: usize::from(rows.taken.width).saturating_sub(gutter_width),
+                rows: rows.taken.height.into(),
+            },
+        }
+    }
+}
+
+/// A title and the rows below it.
+#[derive(Clone, Copy, Default)]
+pub struct Titled {
+    pub title: Rect,
+    pub rows: Rect,
+}
+
+impl Titled {
+    fn of(area: Rect) -> Self {
+        let split = take_top(area, 1);
+        Self {
+            title: split.taken,
+            rows: split.rest,
+        }
+    }
+}
+
+/// A part that is not shown is empty.
+#[derive(Default)]
+pub struct DetailParts {
+    pub list: Titled,
+    /// The line between the two.
+    pub divider: Rect,
+    pub source: Titled,
+}
+
+impl DetailParts {
+    pub fn of(state: &State, area: Rect) -> Self {
+        let mut parts = Self::default();
+        let has_list = !detail::rows(state).is_empty();
+        if !detail::shows_source(state) || (has_list && area.width < WIDTH_FOR_BOTH) {
+            parts.list = Titled::of(area);
+        } else if has_list {
+            let list = take_left(area, area.width / 2);
+            let divider = take_left(list.rest, 1);
+            parts.list = Titled::of(list.taken);
+            parts.divider = divider.taken;
+            parts.source = Titled::of(divider.rest);
+        } else {
+            parts.source = Titled::of(area);
+        }
+        parts
+    }
+}
+
+pub struct OverlayParts {
+    pub sheet: Sheet,
+    /// With its border.
+    pub area: Rect,
+}
+
+impl OverlayParts {
+    pub fn of(state: &State, overlay: &Overlay, body: Rect) -> Self {
+        let sheet = Sheet::of(state, &overlay.kind, inside(body).width.into());
+        let width = cells(sheet.column_width * sheet.columns.len() + BORDERS).min(body.width);
+        let height = cells(sheet.height() + BORDERS).min(body.height);
+        let area = Rect {
+            x: body.x + (body.width - width) / 2,
+            y: body.y + (body.height - height) / 2,
+            width,
+            height,
+        };
+        Self { sheet, area }
+    }
+}

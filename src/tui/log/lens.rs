@@ -1,0 +1,149 @@
+//! What decides how a view shows its log, apart from the view's own position and folds.
+
+use crate::analysis::search::{Pattern, Search};
+use crate::analysis::{Log, Report};
+use crate::model::Span;
+use crate::tui::actions::Way;
+use crate::tui::syntax::Quotes;
+use crate::tui::theme::Theme;
+
+/// The user's choices of how lines are shown.
+#[derive(Clone, Copy, Default)]
+pub struct Display {
+    pub wrap: bool,
+    pub stamps: bool,
+    /// Paths and symbols are not shortened.
+    pub original: bool,
+    pub raw: bool,
+    pub unfolded: bool,
+    /// The view is not clipped to the job.
+    pub whole_file: bool,
+}
+
+/// The room for the log's text.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct TextSize {
+    pub columns: usize,
+    pub rows: usize,
+}
+
+impl TextSize {
+    /// The least room that a view is ever told of.
+    pub const SMALLEST: Self = Self {
+        columns: 4,
+        rows: 1,
+    };
+}
+
+/// Which of a log's lines are shown.
+#[derive(Clone, Copy)]
+pub enum Narrowing<'a> {
+    None,
+    /// Those of one job, in order.
+    Job(&'a [Span]),
+    /// A search's hits in a span, each with some lines around it.
+    Filter {
+        search: &'a Search,
+        within: Span,
+        context: u64,
+    },
+}
+
+pub struct Lens<'a> {
+    pub report: &'a Report,
+    pub log: &'a Log,
+    pub display: Display,
+    pub narrowing: Narrowing<'a>,
+    /// Its matches are highlighted.
+    pub pattern: Option<&'a Pattern>,
+    pub quotes: &'a Quotes,
+    pub theme: &'a Theme,
+    pub size: TextSize,
+}
+
+impl Lens<'_> {
+    pub fn is_filtered(&self) -> bool {
+        matches!(self.narrowing, Narrowing::Filter { .. })
+    }
+
+    /// The first shown line at or after `line`, or the last at or before it.
+    pub fn nearest_shown(&self, line: u64, way: Way) -> Option<u64> {
+        let last = self.log.lines_now();
+        let line = way.pick(line, line.min(last));
+        let nearest = match self.narrowing {
+            Narrowing::None => line,
+            Narrowing::Job(spans) => self.nearest_in(spans, line, way)?,
+            Narrowing::Filter {
+                search,
+                within,
+                context,
+            } => {
+                let around_hit = self.around_nearest_hit(search, within, context, line, way)?;
+                let nearest = way.pick(line.max(around_hit.first), line.min(around_hit.last));
+                if !around_hit.holds(within.log, nearest) {
+                    return None;
+                }
+                nearest
+            }
+        };
+        if !(1..=last).contains(&nearest) {
+            return None;
+        }
+        Some(nearest)
+    }
+
+    fn nearest_in(&self, spans: &[Span], line: u64, way: Way) -> Option<u64> {
+        let last_of = |span: &Span| self.log.with_later_lines(*span).last;
+        let has_lines = |span: &&Span| span.lines() > 0;
+        match way {
+            Way::Forward => {
+                let ended = spans.partition_point(|span| last_of(span) < line);
+                let next = spans[ended..].iter().find(has_lines)?;
+                Some(line.max(next.first))
+            }
+            Way::Back => {
+                let started = spans.partition_point(|span| span.first <= line);
+                let previous = spans[..started].iter().rfind(has_lines)?;
+                Some(line.min(last_of(previous)))
+            }
+        }
+    }
+
+    /// The nearest hit whose context reaches `line` or lies beyond it, with that context.
+    fn around_nearest_hit(
+        &self,
+        search: &Search,
+        within: Span,
+        context: u64,
+        line: u64,
+        way: Way,
+    ) -> Option<Span> {
+        let hit = match way {
+            Way::Forward => {
+                let first = line.saturating_sub(context).max(within.first);
+                search.nth(self.report, Span { first, ..within }, 0)?
+            }
+            Way::Back => {
+                let last = (line + context).min(within.last);
+                search.last_so_far(self.report, Span { last, ..within })?
+            }
+        };
+        Some(Span {
+            first: hit.saturating_sub(context).max(within.first),
+            last: (hit + context).min(within.last),
+            ..within
+        })
+    }
+
+    /// From the first line that can be scrolled to, to just past the last.
+    pub fn reach(&self) -> std::ops::Range<u64> {
+        let end = self.log.lines_now() + 1;
+        if let Narrowing::Job(_) = self.narrowing
+            && let Some(first) = self.nearest_shown(1, Way::Forward)
+            && let Some(last) = self.nearest_shown(end, Way::Back)
+        {
+            return first..last + 1;
+        }
+        1..end
+    }
+}

@@ -1,0 +1,170 @@
+//! Source code in its language's colours. Grammars are slow to load, so only workers use them.
+
+use std::cell::OnceCell;
+use std::collections::HashMap;
+use std::ops::Range;
+use std::sync::{Arc, LazyLock, mpsc};
+
+use parking_lot::Mutex;
+use ratatui::style::Style;
+use syntect::easy::ScopeRangeIterator;
+use syntect::parsing::{ParseState, ScopeStack, SyntaxReference, SyntaxSet};
+
+use super::theme::{PLAIN, Theme};
+use super::waker::Waker;
+
+const LONGEST_LINE: usize = 1000;
+const MOST_CACHED: usize = 2000;
+
+static GRAMMARS: LazyLock<SyntaxSet> = LazyLock::new(two_face::syntax::extra_newlines);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Kind {
+    Comment,
+    String,
+    Constant,
+    Operator,
+    Keyword,
+    Name,
+    Member,
+}
+
+/// The kinds by how a scope's name starts. The first that fits counts.
+const SCOPES: [(&str, Kind); 10] = [
+    ("comment", Kind::Comment),
+    ("string", Kind::String),
+    ("constant", Kind::Constant),
+    ("keyword.operator", Kind::Operator),
+    ("keyword", Kind::Keyword),
+    ("storage", Kind::Keyword),
+    ("entity.name", Kind::Name),
+    ("variable.function", Kind::Name),
+    ("support", Kind::Name),
+    ("variable.other.member", Kind::Member),
+];
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Token {
+    pub bytes: Range<usize>,
+    kind: Kind,
+}
+
+impl Token {
+    pub fn style(&self, theme: &Theme) -> Style {
+        match self.kind {
+            Kind::Comment => theme.comment,
+            Kind::String => theme.string,
+            Kind::Constant => theme.constant,
+            Kind::Operator => PLAIN,
+            Kind::Keyword => theme.keyword,
+            Kind::Name => theme.name,
+            Kind::Member => theme.strong,
+        }
+    }
+}
+
+/// The tokens of each of some lines in a row, as far as they can be parsed.
+pub fn tokens(file: &str, lines: &[String]) -> Vec<Vec<Token>> {
+    let Some(grammar) = grammar_for(file) else {
+        return Vec::new();
+    };
+    let mut parser = ParseState::new(grammar);
+    let mut scopes = ScopeStack::new();
+    let parsed = lines
+        .iter()
+        .map_while(|line| tokens_of_line(line, &mut parser, &mut scopes));
+    parsed.collect()
+}
+
+fn grammar_for(file: &str) -> Option<&'static SyntaxReference> {
+    let name = file.rsplit('/').next()?;
+    // Languages without a grammar take a near relative's.
+    let extension = match name.rsplit('.').next()? {
+        "h" | "hlsl" | "cu" | "cuh" | "hip" | "td" | "inc" | "tcc" | "def" => "cpp",
+        "mlir" => "ll",
+        "mjs" | "cjs" => "js",
+        other => other,
+    };
+    let by_name = GRAMMARS.find_syntax_by_extension(name);
+    by_name.or_else(|| GRAMMARS.find_syntax_by_extension(extension))
+}
+
+fn tokens_of_line(
+    line: &str,
+    parser: &mut ParseState,
+    scopes: &mut ScopeStack,
+) -> Option<Vec<Token>> {
+    let line = format!("{line}\n");
+    let changes = parser.parse_line(&line, &GRAMMARS).ok()?;
+    let mut tokens = Vec::new();
+    for (bytes, change) in ScopeRangeIterator::new(&changes, &line) {
+        scopes.apply(change).ok()?;
+        let mut innermost_first = scopes.scopes.iter().rev();
+        if let Some(kind) = innermost_first.find_map(|scope| kind_of(&scope.build_string())) {
+            tokens.push(Token { bytes, kind });
+        }
+    }
+    Some(tokens)
+}
+
+fn kind_of(scope: &str) -> Option<Kind> {
+    let (_, kind) = SCOPES.iter().find(|(start, _)| scope.starts_with(start))?;
+    Some(*kind)
+}
+
+/// A line of a file, as a log quotes it.
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct Quote {
+    file: String,
+    code: String,
+}
+
+/// The tokens of quoted lines. A line has none until a worker has parsed it.
+pub struct Quotes {
+    waker: Waker,
+    cache: Arc<Mutex<HashMap<Quote, Vec<Token>>>>,
+    requests: OnceCell<mpsc::Sender<Quote>>,
+}
+
+impl Quotes {
+    pub fn new(waker: Waker) -> Self {
+        Self {
+            waker,
+            cache: Arc::default(),
+            requests: OnceCell::new(),
+        }
+    }
+
+    pub fn tokens(&self, file: &str, code: &str) -> Vec<Token> {
+        let quote = Quote {
+            file: file.to_owned(),
+            code: code[..code.floor_char_boundary(LONGEST_LINE)].to_owned(),
+        };
+        let mut cache = self.cache.lock();
+        if let Some(known) = cache.get(&quote) {
+            return known.clone();
+        }
+        if cache.len() > MOST_CACHED {
+            cache.clear();
+        }
+        cache.insert(quote.clone(), Vec::new());
+        let requests = self.requests.get_or_init(|| self.start_worker());
+        let _ = requests.send(quote);
+        Vec::new()
+    }
+
+    fn start_worker(&self) -> mpsc::Sender<Quote> {
+        let (sender, requests) = mpsc::channel::<Quote>();
+        let cache = self.cache.clone();
+        let waker = self.waker.clone();
+        std::thread::spawn(move || {
+            for quote in requests {
+                let mut lines = tokens(&quote.file, std::slice::from_ref(&quote.code));
+                let line = lines.pop().unwrap_or_default();
+                cache.lock().insert(quote, line);
+                waker.wake();
+            }
+        });
+        sender
+    }
+}

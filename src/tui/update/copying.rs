@@ -1,0 +1,141 @@
+//! What is handed to the clipboard and to the editor.
+
+use super::event::Effect;
+use crate::analysis::words::count;
+use crate::model::Span;
+use crate::text::inert;
+use crate::text::secrets::mask;
+use crate::tui::actions::{Pane, Way};
+use crate::tui::content::detail::selected_frame;
+use crate::tui::log::{Lens, View, place_in};
+use crate::tui::state::State;
+
+/// Terminals drop a longer request to copy.
+const MOST_COPIED: usize = 70_000;
+
+#[derive(Default)]
+struct Copied {
+    text: String,
+    lines: u64,
+    is_cut: bool,
+}
+
+/// The selection, or else the finding under the cursor, or else the cursor's line or fold.
+pub fn copy(state: &mut State) -> Option<Effect> {
+    let item = state.cursor_item()?;
+    let mut span = Span {
+        log: state.here()?.log,
+        first: item.first,
+        last: item.last,
+    };
+    let anchor = state.anchor.take();
+    if let Some(anchor) = anchor {
+        span.first = span.first.min(anchor);
+        span.last = span.last.max(anchor);
+    } else if let Some(under_cursor) = state.finding_here(state.report()) {
+        span = under_cursor.extent;
+    }
+    let is_selection = anchor.is_some();
+    let copied = state.read_view(|view, lens| read(view, lens, span, is_selection))?;
+    let mut what = count(copied.lines, "line");
+    if copied.is_cut {
+        what += ": a terminal takes no more";
+    }
+    Some(copy_masked(state, &copied.text, &what))
+}
+
+fn copy_masked(state: &mut State, text: &str, what: &str) -> Effect {
+    let masked = mask(text);
+    let remark = if masked == text {
+        ""
+    } else {
+        ", with secrets masked"
+    };
+    state.say(format!("copied {what}{remark}"));
+    Effect::Copy(masked)
+}
+
+pub fn copy_command(state: &mut State) -> Option<Effect> {
+    let Some(finding) = state.detailed().or(state.pinned()) else {
+        state.say("there is no finding here");
+        return None;
+    };
+    let Some(reproduce) = &finding.reproduce else {
+        state.say("the log does not show what command printed this");
+        return None;
+    };
+    let command = reproduce.to_string();
+    let lines: Vec<_> = command.lines().map(inert).collect();
+    Some(copy_masked(state, &lines.join("\n"), "the command"))
+}
+
+pub fn copy_report(state: &mut State) -> Option<Effect> {
+    let Some(failure) = state.failure_here() else {
+        state.say("there is no failure here");
+        return None;
+    };
+    Some(Effect::CopyReport {
+        signature: failure.signature,
+        cell: state.cell,
+    })
+}
+
+/// A selection leaves out the lines that a filter hides. A finding is read whole.
+fn read(view: &View, lens: &Lens, span: Span, is_selection: bool) -> Copied {
+    let first_from = |line: u64| {
+        if is_selection {
+            return lens.nearest_shown(line, Way::Forward);
+        }
+        Some(line)
+    };
+    let mut copied = Copied::default();
+    let mut next = first_from(span.first);
+    while let Some(line) = next
+        && line <= span.last
+    {
+        let text = view.reader.text(lens.log, line);
+        if copied.lines > 0 && copied.text.len() + text.len() > MOST_COPIED {
+            copied.is_cut = true;
+            break;
+        }
+        copied.text.extend([text.trim_end(), "\n"]);
+        copied.lines += 1;
+        next = first_from(line + 1);
+    }
+    copied
+}
+
+pub fn edit(state: &mut State) -> Option<Effect> {
+    let effect = place_to_edit(state);
+    if effect.is_none() {
+        state.say("this line names no source file");
+    }
+    effect
+}
+
+/// On a headline or a frame, the place is the finding's. On any other line, it is the one that the line names.
+fn place_to_edit(state: &State) -> Option<Effect> {
+    let line = state.here()?.line;
+    let named = state.read_view(|view, lens| place_in(&view.reader.text(lens.log, line)))?;
+    if let Some(frame) = selected_frame(state) {
+        let is_on_headline = state.detailed().is_some_and(|finding| finding.line == line);
+        let is_on_frame = frame.line == line || state.panes.focus == Pane::Detail;
+        if named.is_none() || is_on_headline || is_on_frame {
+            return Some(Effect::Edit {
+                location: frame.location.clone(),
+                function: frame.function.clone(),
+            });
+        }
+    }
+    let location = match named {
+        Some(location) => location,
+        None => {
+            let finding = state.detailed().or(state.pinned())?;
+            finding.location.clone()?
+        }
+    };
+    Some(Effect::Edit {
+        location,
+        function: None,
+    })
+}

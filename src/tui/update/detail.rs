@@ -1,0 +1,135 @@
+//! Moving through the finding that the detail pane is about.
+
+use super::going::{Destination, go, go_nearby};
+use crate::diagnose::Position;
+use crate::model::Finding;
+use crate::source::preview::Request;
+use crate::text::width::width;
+use crate::tui::actions::{Pane, Way};
+use crate::tui::content::detail;
+use crate::tui::state::State;
+use crate::tui::state::detail::{DetailRow, Source};
+
+/// Selects a row, and moves the log to its line. The pane stays with its finding, wherever that line is.
+pub fn choose(state: &mut State, row: DetailRow) {
+    let Some(finding) = state.detailed() else {
+        return;
+    };
+    let in_its_log = |line: u64| Position {
+        log: finding.extent.log,
+        line,
+    };
+    let mut frame = state.detail.frame;
+    let position = match row {
+        DetailRow::Frame(index) => {
+            frame = index;
+            Some(in_its_log(finding.frames[index].line))
+        }
+        DetailRow::Section(first) | DetailRow::Library { first, .. } => {
+            Some(in_its_log(finding.frames[first].line))
+        }
+        DetailRow::Item(index) => line_of_item(state, finding, index).map(in_its_log),
+        DetailRow::Via(index) => Some(in_its_log(finding.via[index].line)),
+        DetailRow::Target(index) => detail::line_of_target(state, finding, index),
+        _ => None,
+    };
+    state.detail.frame = frame;
+    state.detail.selected = Some(row);
+    if let Some(position) = position {
+        state.detail.cursor = Some(position);
+        go_nearby(state, Destination::line(position));
+    }
+}
+
+/// A link reports each of its symbols as if it were an error of its own.
+fn line_of_item(state: &State, finding: &Finding, index: usize) -> Option<u64> {
+    let log = &state.report().logs[finding.extent.log];
+    let mut lines = vec![finding.line];
+    lines.extend(finding.repeats.iter().map(|repeat| repeat.line));
+    let item = &finding.items[index];
+    let naming = lines.iter().find(|&&line| log.text(line).contains(item));
+    naming.or(lines.get(index)).copied()
+}
+
+/// Moves values that are too long for the pane.
+pub fn scroll_values(state: &mut State, way: Way) {
+    const COLUMNS: isize = 16;
+    let detail = &mut state.detail;
+    let rests = detail
+        .comparison
+        .iter()
+        .map(|line| width(&line.text[line.common_start..]));
+    let most = rests.max().unwrap_or(0).saturating_sub(1);
+    let wanted = detail.scrolled.saturating_add_signed(way.sign() * COLUMNS);
+    detail.scrolled = wanted.min(most);
+}
+
+/// Opens or closes a run of library frames, or goes to the runner-up. From any other row, the log takes the keys.
+pub fn open_selected(state: &mut State) {
+    let rows = detail::rows(state);
+    let selected = detail::selected_row(&state.detail, &rows).unwrap_or(0);
+    match rows.get(selected) {
+        Some(&row @ DetailRow::Library { first, .. }) => {
+            state.detail.selected = Some(row);
+            if !state.detail.opened.remove(&first) {
+                state.detail.opened.insert(first);
+            }
+            return;
+        }
+        Some(DetailRow::Rival) => {
+            let rival = state
+                .detailed()
+                .and_then(|finding| state.job()?.rival_of(finding));
+            if let Some(destination) = rival.map(Destination::finding) {
+                go(state, destination);
+            }
+        }
+        Some(&row) => choose(state, row),
+        None => {}
+    }
+    state.panes.focus = Pane::Log;
+}
+
+/// To the next frame that is not folded away.
+pub fn to_frame(state: &mut State, way: Way) {
+    let mut frames = Vec::new();
+    for row in detail::rows(state) {
+        if let DetailRow::Frame(frame) = row {
+            frames.push(frame);
+        }
+    }
+    if frames.is_empty() {
+        return state.say("the cursor is not on a finding with a trace");
+    }
+    let selected = state.detail.frame;
+    let next = match way {
+        Way::Forward => frames.into_iter().find(|&frame| frame > selected),
+        Way::Back => frames.into_iter().rfind(|&frame| frame < selected),
+    };
+    match next {
+        Some(frame) => choose(state, DetailRow::Frame(frame)),
+        None => {
+            let end = way.pick("outermost", "innermost");
+            state.say(format!("this is the {end} open frame"));
+        }
+    }
+}
+
+/// Notes what is known of the selected frame's source. Returns what to read, if nothing is.
+pub fn look_for_source(state: &mut State) -> Option<Request> {
+    let request = detail::source_request(state)?;
+    match state.previews.get(&request) {
+        Some(Source::Pending) => {}
+        // Room stays if another frame of the finding had its source.
+        Some(Source::Missing) => state.previews.was_last_found = state.detail.has_source,
+        Some(Source::Found { .. }) => {
+            state.detail.has_source = true;
+            state.previews.was_last_found = true;
+        }
+        None => {
+            state.previews.await_only(request.clone());
+            return Some(request);
+        }
+    }
+    None
+}

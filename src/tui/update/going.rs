@@ -1,0 +1,229 @@
+//! Putting the view on a line or a job.
+
+use crate::analysis::Cell;
+use crate::analysis::search::Lookup;
+use crate::diagnose::Position;
+use crate::model::{Finding, Job, LogId, Role, Span, Status};
+use crate::tui::actions::Pane;
+use crate::tui::layout::layout;
+use crate::tui::log::View;
+use crate::tui::state::State;
+use crate::tui::state::detail::{Detail, FindingKey, own_frame};
+use crate::tui::state::placement::Placement;
+use crate::tui::state::search::Filter;
+
+/// A line to put the cursor on, with as many of the lines up to `last` in sight as fit.
+#[derive(Clone, Copy)]
+pub struct Destination {
+    pub position: Position,
+    pub last: u64,
+}
+
+impl Destination {
+    pub fn line(position: Position) -> Self {
+        Self {
+            position,
+            last: position.line,
+        }
+    }
+
+    pub fn span(span: Span) -> Self {
+        Self {
+            position: Position::start_of(span),
+            last: span.last,
+        }
+    }
+
+    pub fn finding(finding: &Finding) -> Self {
+        Self {
+            position: Position::of_headline(finding),
+            last: finding.extent.last,
+        }
+    }
+
+    /// A line, with the rest of any finding that it is in.
+    pub fn marked(state: &State, position: Position) -> Self {
+        let extent = state.report().logs[position.log].extent_at(position.line);
+        let last = extent.map_or(position.line, |extent| extent.last);
+        Self { position, last }
+    }
+
+    /// What best explains a job.
+    pub fn in_job(job: &Job) -> Option<Self> {
+        let first = |role| job.findings.iter().find(|finding| finding.role == role);
+        let finding = match job.status {
+            Status::Failed => job.cause().or_else(|| first(Role::Consequence)),
+            Status::Unknown | Status::Running => first(Role::Error),
+            _ => None,
+        };
+        if let Some(finding) = finding {
+            return Some(Self::finding(finding));
+        }
+        if !matches!(job.status, Status::Failed | Status::Cancelled) {
+            return None;
+        }
+        let failed_step = job.failed_steps().find_map(|step| step.span);
+        let ending = failed_step.or(job.spans.last().copied())?;
+        Some(Self::line(Position::end_of(ending)))
+    }
+}
+
+/// The user has moved, so the view no longer goes anywhere by itself.
+pub fn take_over(state: &mut State) {
+    state.placement = Placement::Manual;
+    state.searching.pending = None;
+}
+
+pub fn open_log(state: &mut State, log: LogId) {
+    if state.view.as_ref().is_some_and(|view| view.log == log) {
+        return;
+    }
+    let opened = &state.news.report.logs[log];
+    state.view = Some(View::new(log, opened));
+    state.paused_at = opened.lines;
+    state.anchor = None;
+    state.extend_searches();
+}
+
+pub fn go(state: &mut State, to: Destination) {
+    put_cursor(state, to.position);
+    state.move_view(|view, lens| view.frame_cursor(lens, to.last));
+}
+
+/// Like `go`, but does not scroll to what is in sight already.
+pub fn go_nearby(state: &mut State, to: Destination) {
+    put_cursor(state, to.position);
+    state.move_view(|view, lens| {
+        if !view.is_in_sight(lens, to.last) {
+            view.frame_cursor(lens, to.last);
+        }
+    });
+}
+
+/// What is shown, and in how much room, depends on the cursor. So all that is settled before the view scrolls.
+fn put_cursor(state: &mut State, position: Position) {
+    open_log(state, position.log);
+    state.placement.leave_end();
+    drop_filter_that_hides(state, position);
+    set_cursor(state, position.line);
+    state.move_view(View::reveal);
+    select_job_of_cursor(state);
+    fit_view(state);
+}
+
+pub fn set_cursor(state: &mut State, line: u64) {
+    if let Some(view) = &mut state.view {
+        view.cursor = line;
+    }
+}
+
+fn drop_filter_that_hides(state: &mut State, position: Position) {
+    if let Some(filter) = &state.filter
+        && hides(state, filter, position)
+    {
+        state.filter = None;
+        state.say("the filter hid this line, so it is off");
+    }
+}
+
+fn hides(state: &State, filter: &Filter, position: Position) -> bool {
+    let Position { log, line } = position;
+    if !position.is_in(state.filtered_span(filter, log, line)) {
+        return true;
+    }
+    let around = Span {
+        log,
+        first: line.saturating_sub(state.context).max(1),
+        last: line.saturating_add(state.context).min(Span::FAR),
+    };
+    filter.search.first_hit(state.report(), around) == Lookup::Nothing
+}
+
+pub fn select_job_of_cursor(state: &mut State) {
+    state.is_blank = false;
+    if let Some(here) = state.here()
+        && state.job_holding(here.log, here.line).is_none()
+        && let Some(cell) = state.report().cell_at(here.log, here.line)
+    {
+        state.cell = cell;
+    }
+}
+
+/// Brings the detail pane to the cursor, and tells the view how much room that leaves it.
+pub fn fit_view(state: &mut State) {
+    bring_detail_to_cursor(state);
+    state.text_size = layout(state).log.text_size;
+}
+
+fn bring_detail_to_cursor(state: &mut State) {
+    let here = state.here();
+    let is_following = state.placement.is_at_end() && state.is_running();
+    if is_following {
+        state.detail = Detail::default();
+        return;
+    }
+    if state.detail.cursor == here && state.detailed().is_some() {
+        return;
+    }
+    let report = state.news.report.clone();
+    let (Some(under_cursor), Some(here)) = (state.finding_here(&report), here) else {
+        state.detail = Detail::default();
+        return;
+    };
+    let finding = under_cursor.finding;
+    if state.detail.finding != Some(FindingKey::of(finding)) {
+        state.detail = Detail::of(finding);
+        state.panes.scroll_to_start(Pane::Detail);
+    }
+    let detail = &mut state.detail;
+    detail.cursor = Some(here);
+    detail.selected = None;
+    if here.line == finding.line {
+        detail.frame = own_frame(finding);
+    } else if let Some(frame) = finding
+        .frames
+        .iter()
+        .position(|frame| frame.line == here.line)
+    {
+        detail.frame = frame;
+    }
+}
+
+/// Selects a job, and shows what best explains it.
+pub fn select(state: &mut State, cell: Cell) {
+    let report = state.news.report.clone();
+    let Some(job) = report.job(cell) else {
+        return;
+    };
+    state.cell = cell;
+    state.panes.matrix.step = None;
+    state.placement.leave_end();
+    if job.status == Status::Running && !job.spans.is_empty() {
+        watch_end(state, job);
+    } else if let Some(destination) = Destination::in_job(job) {
+        go(state, destination);
+    } else if let Some(span) = job.spans.first() {
+        open_log(state, span.log);
+        if state.filter.as_ref().is_some_and(Filter::is_diff) {
+            state.filter = None;
+        }
+        state.move_view(|view, _| view.show_from(span.first));
+    } else {
+        open_log(state, job.log);
+    }
+    state.cell = cell;
+    state.is_blank = job.spans.is_empty();
+}
+
+/// Sticks to the end of a running job.
+pub fn watch_end(state: &mut State, job: &Job) {
+    match job.spans.last() {
+        Some(span) => {
+            open_log(state, span.log);
+            set_cursor(state, span.last.max(1));
+        }
+        None => open_log(state, job.log),
+    }
+    state.is_blank = job.spans.is_empty();
+    state.placement.stick_to_end();
+}

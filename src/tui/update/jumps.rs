@@ -1,0 +1,181 @@
+//! The keys that go to a finding, a job or a run.
+
+use super::going::{Destination, go, go_nearby, select};
+use crate::analysis::{Cell, Log};
+use crate::diagnose::Position;
+use crate::model::{Job, LogId, Role, Span, Status, Step};
+use crate::tui::actions::Way;
+use crate::tui::content::matrix;
+use crate::tui::state::State;
+use crate::tui::state::placement::Placement;
+
+pub fn to_cause(state: &mut State) {
+    if let Some(destination) = state.pinned().map(Destination::finding) {
+        return go(state, destination);
+    }
+    let report = state.report();
+    if !report.complete {
+        state.placement = Placement::Automatic(None);
+        return state.say("still scanning: the view moves to the cause when it is known");
+    }
+    if state.job().is_some_and(|job| job.status == Status::Failed) {
+        return select(state, state.cell);
+    }
+    let failed_run = report
+        .runs
+        .iter()
+        .rposition(|run| run.status() == Status::Failed);
+    match failed_run.and_then(|run| report.opening_in(run)) {
+        Some(cell) => select(state, cell),
+        None => state.say("nothing has failed, so there is no cause"),
+    }
+}
+
+pub fn to_first_error(state: &mut State) {
+    let first_in = |span: &Span| {
+        let marks = state.report().logs[span.log].marks_in(span.first..span.last + 1);
+        let line = marks.iter().find(|mark| mark.role <= Role::Error)?.line;
+        Some(Position {
+            log: span.log,
+            line,
+        })
+    };
+    let job = state.job();
+    let first = job.and_then(|job| job.spans.iter().find_map(first_in));
+    match first {
+        Some(position) => go(state, Destination::marked(state, position)),
+        None => state.say("no errors in this job"),
+    }
+}
+
+#[derive(Clone, Copy)]
+pub enum Marks {
+    Errors,
+    Warnings,
+}
+
+/// The next error or warning in this log, or else in the run's other logs.
+pub fn to_next_mark(state: &mut State, wanted: Marks, way: Way) {
+    let Some(here) = state.here() else {
+        return;
+    };
+    let mut logs = logs_of_run(state);
+    logs.retain(|&log| way.pick(log > here.log, log < here.log));
+    if way == Way::Back {
+        logs.reverse();
+    }
+    let next_in = |log: LogId, from: u64| {
+        let line = next_mark(&state.report().logs[log], wanted, from, way)?;
+        Some(Position { log, line })
+    };
+    let edge = way.pick(0, Span::FAR);
+    let mut next = next_in(here.log, here.line);
+    if next.is_none() {
+        next = logs.into_iter().find_map(|log| next_in(log, edge));
+    }
+    if let Some(position) = next {
+        return go_nearby(state, Destination::marked(state, position));
+    }
+    if !state.report().complete {
+        return state.say("still scanning");
+    }
+    let noun = match wanted {
+        Marks::Errors => "errors",
+        Marks::Warnings => "warnings",
+    };
+    state.say(format!("no more {noun} {}", way.pick("below", "above")));
+}
+
+fn logs_of_run(state: &State) -> Vec<LogId> {
+    let run = state.report().runs.get(state.cell.run);
+    let jobs = run.into_iter().flat_map(|run| &run.jobs);
+    let mut logs: Vec<LogId> = jobs
+        .flat_map(|job| &job.spans)
+        .map(|span| span.log)
+        .collect();
+    logs.sort_unstable();
+    logs.dedup();
+    logs
+}
+
+fn next_mark(log: &Log, wanted: Marks, from: u64, way: Way) -> Option<u64> {
+    let has_errors = log.marks.iter().any(|mark| mark.role <= Role::Error);
+    let is_wanted = |role: Role| match wanted {
+        Marks::Warnings => role == Role::Warning,
+        Marks::Errors if has_errors => role <= Role::Error,
+        // Consequences are errors enough where there is nothing better.
+        Marks::Errors => role == Role::Consequence,
+    };
+    let mark = match way {
+        Way::Forward => log
+            .marks_in(from + 1..Span::FAR)
+            .iter()
+            .find(|mark| is_wanted(mark.role)),
+        Way::Back => log
+            .marks_in(0..from)
+            .iter()
+            .rfind(|mark| is_wanted(mark.role)),
+    };
+    Some(mark?.line)
+}
+
+pub fn to_job(state: &mut State, way: Way) {
+    let in_this_run = |cell| state.report().counterpart(cell, state.cell.run);
+    let cells: Vec<Cell> = matrix::order(state)
+        .into_iter()
+        .filter_map(in_this_run)
+        .collect();
+    let selected = cells.iter().position(|&cell| cell == state.cell);
+    match way.onward(selected.unwrap_or(0), cells.len()).next() {
+        Some(next) => select(state, cells[next]),
+        None => state.say(format!("this is the {} job", way.pick("last", "first"))),
+    }
+}
+
+/// The same job in the nearest run that has it, at the same step.
+pub fn to_run(state: &mut State, way: Way) {
+    let report = state.news.report.clone();
+    let mut runs = way.onward(state.cell.run, report.runs.len());
+    let Some(cell) = runs.find_map(|run| report.counterpart(state.cell, run)) else {
+        let side = way.pick("later", "earlier");
+        return state.say(format!("this job has no {side} run"));
+    };
+    let mut path = Vec::new();
+    if let (Some(here), Some(job)) = (state.here(), report.job(state.cell)) {
+        path = job.steps_at(here.log, here.line);
+    }
+    if cell.run.abs_diff(state.cell.run) > 1 {
+        state.say("the job was not run in between");
+    }
+    select(state, cell);
+    if let Some(job) = report.job(cell)
+        && let Some(span) = same_step(job, &path)
+    {
+        to_step(state, job, span);
+    }
+}
+
+/// The lines of the innermost step of `job` that has the names of `path`.
+fn same_step(job: &Job, path: &[&Step]) -> Option<Span> {
+    let mut level = &job.steps;
+    let mut span = None;
+    for wanted in path {
+        let is_same = |step: &&Step| step.name == wanted.name && step.span.is_some();
+        let Some(step) = level.iter().find(is_same) else {
+            break;
+        };
+        level = &step.steps;
+        span = step.span;
+    }
+    span
+}
+
+/// To the job's cause if the step has it, or else to the step's start.
+pub fn to_step(state: &mut State, job: &Job, step: Span) {
+    match job.cause() {
+        Some(cause) if Position::of_headline(cause).is_in(step) => {
+            go(state, Destination::finding(cause))
+        }
+        _ => go(state, Destination::span(step)),
+    }
+}

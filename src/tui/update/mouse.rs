@@ -1,0 +1,110 @@
+//! The wheel, clicks and drags.
+
+use crossterm::event::{MouseButton, MouseEvent, MouseEventKind};
+use ratatui::layout::Position as Point;
+
+use super::choosing::choose;
+use super::going::{self, Destination};
+use super::{overlay, panes};
+use crate::diagnose::Position;
+use crate::tui::actions::{Move, Pane, Way};
+use crate::tui::content::choice::Choice;
+use crate::tui::layout::pointing::{choice_at, lines_of_scrollbar_row};
+use crate::tui::layout::{Layout, layout};
+use crate::tui::state::State;
+use crate::tui::state::detail::DetailRow;
+use crate::tui::state::layers::Layer;
+
+const WHEEL_ROWS: isize = 3;
+
+pub fn take(state: &mut State, mouse: MouseEvent) {
+    use MouseEventKind::{Down, Drag, ScrollDown, ScrollLeft, ScrollRight, ScrollUp};
+    let layout = layout(state);
+    let point = Point::new(mouse.column, mouse.row);
+    let way = if matches!(mouse.kind, ScrollDown | ScrollRight) {
+        Way::Forward
+    } else {
+        Way::Back
+    };
+    if let Some(Layer::Overlay(_)) = state.layers.last() {
+        match mouse.kind {
+            ScrollDown | ScrollUp => overlay::move_in(state, Move::Line(way)),
+            Down(MouseButton::Left) => overlay::click(state, &layout, point),
+            _ => {}
+        }
+        return;
+    }
+    let Some(pane) = layout.pane_at(point) else {
+        return;
+    };
+    match mouse.kind {
+        ScrollDown | ScrollUp => wheel(state, pane, way),
+        ScrollLeft | ScrollRight if pane == Pane::Log => {
+            panes::move_in(state, pane, Move::Sideways(way))
+        }
+        Down(MouseButton::Left) | Drag(MouseButton::Left)
+            if layout.log.scrollbar.contains(point) =>
+        {
+            click_on_scrollbar(state, &layout, point);
+        }
+        Down(MouseButton::Left) => click(state, pane, choice_at(state, &layout, point)),
+        Drag(MouseButton::Left) if pane == Pane::Log => {
+            if state.anchor.is_none() {
+                state.anchor = state.here().map(|here| here.line);
+            }
+            choose(state, choice_at(state, &layout, point));
+        }
+        _ => {}
+    }
+}
+
+fn wheel(state: &mut State, pane: Pane, way: Way) {
+    if pane != Pane::Log {
+        state.panes.focus = pane;
+        return panes::move_in(state, pane, Move::Line(way));
+    }
+    going::take_over(state);
+    state.move_view(|view, lens| view.scroll(lens, way.sign() * WHEEL_ROWS));
+    going::select_job_of_cursor(state);
+}
+
+/// A click on a fold opens it, as does one on a job or a failure that is selected already.
+fn click(state: &mut State, pane: Pane, choice: Option<Choice>) {
+    let had_focus = state.panes.focus == pane;
+    let mut opens = match choice {
+        Some(Choice::Job(cell)) => had_focus && cell == state.cell,
+        Some(Choice::Failure(entry)) => had_focus && entry == state.panes.failures.selected,
+        Some(Choice::Detail(row)) => matches!(row, DetailRow::Library { .. } | DetailRow::Rival),
+        _ => false,
+    };
+    state.panes.focus = pane;
+    state.anchor = None;
+    choose(state, choice);
+    if let Some(Choice::Line(_)) = choice {
+        let item = state.cursor_item();
+        opens = item.is_some_and(|item| item.fold.is_some());
+    }
+    if opens {
+        panes::open_selected(state);
+    }
+}
+
+/// A click on a mark goes to its error.
+fn click_on_scrollbar(state: &mut State, layout: &Layout, point: Point) {
+    let bar = layout.log.scrollbar;
+    let pointed = state.read_view(|view, lens| {
+        let lines = lines_of_scrollbar_row(&lens.reach(), bar.height, point.y - bar.y);
+        let line = match lens.log.worst_mark(lines.clone()) {
+            Some(mark) => mark.line,
+            None => lines.start,
+        };
+        Position {
+            log: view.log,
+            line,
+        }
+    });
+    if let Some(pointed) = pointed {
+        going::take_over(state);
+        going::go(state, Destination::line(pointed));
+    }
+}

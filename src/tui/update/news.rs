@@ -1,0 +1,146 @@
+//! How news from the analysis changes the state.
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use super::event::Effect;
+use super::{building, going};
+use crate::analysis::{Cell, Report, Update};
+use crate::model::{Job, Status};
+use crate::source::{Activity, STANDARD_INPUT};
+use crate::tui::state::{BuildState, State, Watched};
+
+pub fn absorb(state: &mut State, update: Update) -> Vec<Effect> {
+    let old = std::mem::replace(&mut state.news, update);
+    let sources = &state.news.sources;
+    if sources.notice_count != old.sources.notice_count || sources.fatal != old.sources.fatal {
+        state.message = sources.fatal.clone().or(sources.notice.clone());
+    }
+    if let Some(build) = &mut state.build {
+        let is_writing = sources
+            .entries
+            .iter()
+            .any(|entry| entry.activity == Activity::Writing);
+        *build = if is_writing {
+            BuildState::Running
+        } else {
+            BuildState::Ended
+        };
+    }
+    let mut effects = Vec::new();
+    if !Arc::ptr_eq(&old.report, &state.news.report) {
+        take_report(state, &old.report);
+        effects.extend(watch_running_jobs(state));
+        effects.extend(note_end_of_log(state, &old.report));
+        choose_job(state, &old.report);
+    }
+    state.extend_searches();
+    effects
+}
+
+fn take_report(state: &mut State, old: &Report) {
+    let report = state.news.report.clone();
+    let on_screen = state
+        .here()
+        .and_then(|here| report.cell_at(here.log, here.line));
+    let same = same_job(old, state.cell, &report);
+    state.cell = same.or(on_screen).or(report.opening()).unwrap_or_default();
+    if let Some(origin) = &mut state.searching.origin {
+        origin.cell = same_job(old, origin.cell, &report).unwrap_or(state.cell);
+    }
+    if let Some(view) = &mut state.view {
+        view.refresh(&report.logs[view.log]);
+    }
+    state.panes.tests.is_fresh = false;
+
+    // The failures are ranked anew with each report.
+    let selected = &mut state.panes.failures.selected;
+    if let Some(failure) = old.failures.get(selected.failure)
+        && let Some(position) = report
+            .failures
+            .iter()
+            .position(|new| new.signature == failure.signature)
+    {
+        selected.failure = position;
+    }
+}
+
+/// Where a job of the old report is in the new one, which may have more runs and jobs before it.
+fn same_job(old: &Report, cell: Cell, new: &Report) -> Option<Cell> {
+    let was = old.job(cell)?;
+    let start = |job: &Job| job.spans.first().map(|span| span.first);
+    let is_same =
+        |job: &Job| job.log == was.log && job.name == was.name && start(job) == start(was);
+    if new.job(cell).is_some_and(is_same) {
+        return Some(cell);
+    }
+    let (moved, _) = new.cells().find(|(_, job)| is_same(job))?;
+    Some(moved)
+}
+
+/// Notes the jobs that are running, and rings the bell at the first error of each.
+fn watch_running_jobs(state: &mut State) -> Option<Effect> {
+    let mut bell = None;
+    for (_, job) in state.news.report.cells() {
+        if job.status == Status::Running {
+            state.watched.entry(job.log).or_insert(Watched {
+                since: Instant::now(),
+                has_rung: false,
+            });
+        }
+        if let Some(watched) = state.watched.get_mut(&job.log)
+            && state.settings.bell
+            && !watched.has_rung
+            && building::has_error(job)
+        {
+            watched.has_rung = true;
+            bell = Some(Effect::Bell);
+        }
+    }
+    bell
+}
+
+fn note_end_of_log(state: &mut State, old: &Report) -> Option<Effect> {
+    let log = state.log()?;
+    let was = old.logs.get(state.here()?.log)?;
+    if was.activity != Activity::Writing || log.activity != Activity::Finished {
+        return None;
+    }
+    let says_nothing = |job: &Job| job.status == Status::Unknown && job.findings.is_empty();
+    let lacks_errors = log.source == STANDARD_INPUT && state.job().is_some_and(says_nothing);
+    if let Some(message) = &state.message
+        && message.starts_with(building::STOPPING)
+    {
+        state.message = None;
+    }
+    if lacks_errors && state.message.is_none() {
+        state.say("no errors came through the pipe; 2>&1 sends a build's errors into it too");
+    }
+    // A producer's error stream, if it was not piped, has been writing over the screen.
+    Some(Effect::Redraw)
+}
+
+fn choose_job(state: &mut State, old: &Report) {
+    let mut held = None;
+    if state.settings.reruns_on_save {
+        held = building::hold_last_result(state);
+    }
+    let report = state.report();
+    if state.placement.is_automatic() {
+        // A build that was watched stays on screen when it passes.
+        let is_watching =
+            report.named.is_none() && (state.build.is_some() || !state.watched.is_empty());
+        let opening = if is_watching {
+            report.opening_in(report.runs.len().saturating_sub(1))
+        } else {
+            report.opening()
+        };
+        state.cell = held.or(opening).unwrap_or_default();
+    } else if let Some(job) = state.job()
+        && old.logs.get(job.log).is_some_and(|log| log.lines == 0)
+        && report.logs[job.log].lines > 0
+    {
+        // Its log has just been fetched.
+        going::select(state, state.cell);
+    }
+}

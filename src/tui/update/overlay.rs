@@ -1,0 +1,156 @@
+//! The overlays: opening one, moving in it, and filling in what it waits for.
+
+use ratatui::layout::Position as Point;
+
+use super::event::Effect;
+use super::going::{self, Destination};
+use super::panes;
+use crate::analysis::Cell;
+use crate::model::{Commit, Since};
+use crate::tui::actions::Move;
+use crate::tui::content::choice::moved_by;
+use crate::tui::content::times;
+use crate::tui::layout::parts::{OverlayParts, inside};
+use crate::tui::layout::{Layout, layout};
+use crate::tui::state::State;
+use crate::tui::state::layers::{Layer, OverlayKind, Silences, Times, Whose};
+
+pub fn show_times(state: &mut State) -> Effect {
+    let times = Times {
+        cell: state.cell,
+        silences: Silences::Pending,
+        selected: 0,
+    };
+    state.layers.push(Layer::overlay(OverlayKind::Times(times)));
+    Effect::FindSilences(state.cell)
+}
+
+pub fn show_whose(state: &mut State) -> Option<Effect> {
+    let Some(failure) = state.failure_here() else {
+        state.say("there is no failure here");
+        return None;
+    };
+    let signature = failure.signature;
+    let since = failure.since;
+    let whose = Whose {
+        signature,
+        since,
+        commits: None,
+    };
+    state.layers.push(Layer::overlay(OverlayKind::Whose(whose)));
+    since.map(Effect::FindCommits)
+}
+
+/// While runs are being read, the failure under the cursor and the start of its streak may change.
+pub fn refresh_whose(state: &mut State) -> Option<Effect> {
+    let Some(Layer::Overlay(overlay)) = state.layers.last() else {
+        return None;
+    };
+    let OverlayKind::Whose(whose) = &overlay.kind else {
+        return None;
+    };
+    let failure = state.failure_here()?;
+    if failure.signature == whose.signature && failure.since == whose.since {
+        return None;
+    }
+    state.layers.pop();
+    show_whose(state)
+}
+
+pub fn take_silences(state: &mut State, cell: Cell, silences: Silences) {
+    if let Some(Layer::Overlay(overlay)) = state.layers.last_mut()
+        && let OverlayKind::Times(times) = &mut overlay.kind
+        && times.cell == cell
+    {
+        times.silences = silences;
+    }
+}
+
+pub fn take_commits(state: &mut State, since: Since, commits: Vec<Commit>) {
+    if let Some(Layer::Overlay(overlay)) = state.layers.last_mut()
+        && let OverlayKind::Whose(whose) = &mut overlay.kind
+        && whose.since == Some(since)
+    {
+        whose.commits = Some(commits);
+    }
+}
+
+pub fn move_in(state: &mut State, movement: Move) {
+    let height = inside(layout(state).body).height;
+    let by = panes::distance(movement, height.into());
+    let Some(Layer::Overlay(overlay)) = state.layers.last_mut() else {
+        return;
+    };
+    match &mut overlay.kind {
+        OverlayKind::Times(times) => {
+            let rows = times::rows(&state.news.report, times);
+            let count = times::timed_positions(&rows).len();
+            times.selected = moved_by(times.selected, by, count).unwrap_or(0);
+        }
+        _ => overlay.offset = overlay.offset.saturating_add_signed(by),
+    }
+}
+
+/// Closes the overlay, and goes to its selected row's line if it has one.
+pub fn open_selected(state: &mut State) {
+    let Some(Layer::Overlay(overlay)) = state.layers.pop() else {
+        return;
+    };
+    let OverlayKind::Times(shown) = overlay.kind else {
+        return;
+    };
+    let rows = times::rows(state.report(), &shown);
+    let selected = times::selected_row(&rows, &shown);
+    let Some(times::Row::Timed(timed)) = selected.map(|position| &rows[position]) else {
+        return;
+    };
+    match timed.place {
+        Some(place) => {
+            going::take_over(state);
+            going::go(state, Destination::line(place));
+        }
+        None => state.say("the input has no lines of this step"),
+    }
+}
+
+/// A click on a step or a silence goes there. Any other closes the overlay.
+pub fn click(state: &mut State, layout: &Layout, point: Point) {
+    let Some(Layer::Overlay(overlay)) = state.layers.last() else {
+        return;
+    };
+    let area = inside(OverlayParts::of(state, overlay, layout.body).area);
+    if let Some(Layer::Overlay(overlay)) = state.layers.last_mut()
+        && let OverlayKind::Times(shown) = &mut overlay.kind
+        && area.contains(point)
+    {
+        let row = overlay.offset + usize::from(point.y - area.y);
+        let rows = times::rows(&state.news.report, shown);
+        let positions = times::timed_positions(&rows);
+        if let Ok(selected) = positions.binary_search(&row) {
+            shown.selected = selected;
+            return open_selected(state);
+        }
+    }
+    close(state);
+}
+
+pub fn close(state: &mut State) {
+    state.layers.pop();
+}
+
+pub fn scroll_to_selection(state: &mut State, layout: &Layout) {
+    let Some(Layer::Overlay(overlay)) = state.layers.last() else {
+        return;
+    };
+    let parts = OverlayParts::of(state, overlay, layout.body);
+    let height = usize::from(inside(parts.area).height);
+    let mut offset = overlay.offset;
+    if let Some(row) = parts.sheet.selected_row {
+        offset = offset
+            .min(row.saturating_sub(1))
+            .max((row + 1).saturating_sub(height));
+    }
+    if let Some(Layer::Overlay(overlay)) = state.layers.last_mut() {
+        overlay.offset = offset.min(parts.sheet.height().saturating_sub(height));
+    }
+}

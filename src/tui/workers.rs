@@ -1,0 +1,151 @@
+//! The slow work that the explorer asks for. Each is done on another thread, and its result comes back as an event.
+
+use std::cell::OnceCell;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, mpsc};
+use std::thread::JoinHandle;
+
+use super::state::detail::Source;
+use super::state::layers::Silences;
+use super::syntax;
+use super::update::Event;
+use crate::analysis::{Cell, Report, handoff, silences, whose};
+use crate::model::{Partial, Since};
+use crate::source::build::Build;
+use crate::source::checkout::Checkout;
+use crate::source::preview::{self, Request};
+use crate::source::reason;
+use crate::text::inert;
+
+const TAB: &str = "    ";
+
+type Deliver = Arc<dyn Fn(Event) + Send + Sync>;
+
+pub struct Workers {
+    deliver: Deliver,
+    source_requests: OnceCell<mpsc::Sender<Request>>,
+    /// Goes up with each request for silences, which cancels the one before.
+    silences_asked: Arc<AtomicU64>,
+    rerun: Option<JoinHandle<()>>,
+}
+
+impl Workers {
+    pub fn new(deliver: impl Fn(Event) + Send + Sync + 'static) -> Self {
+        Self {
+            deliver: Arc::new(deliver),
+            source_requests: OnceCell::new(),
+            silences_asked: Arc::default(),
+            rerun: None,
+        }
+    }
+
+    /// Of the requests that wait, only the latest is served.
+    pub fn read_source(&self, request: Request) {
+        let requests = self
+            .source_requests
+            .get_or_init(|| start_source_reader(self.deliver.clone()));
+        let _ = requests.send(request);
+    }
+
+    pub fn find_silences(&self, report: Arc<Report>, cell: Cell) {
+        let asked = self.silences_asked.clone();
+        let turn = asked.fetch_add(1, Ordering::Relaxed) + 1;
+        let deliver = self.deliver.clone();
+        std::thread::spawn(move || {
+            let is_cancelled = || asked.load(Ordering::Relaxed) != turn;
+            let silences = find_silences(&report, cell, is_cancelled);
+            if !is_cancelled() {
+                deliver(Event::Silences { cell, silences });
+            }
+        });
+    }
+
+    pub fn find_commits(&self, report: Arc<Report>, since: Since) {
+        let deliver = self.deliver.clone();
+        std::thread::spawn(move || {
+            let commits = whose::commits(&report, since);
+            deliver(Event::Commits { since, commits });
+        });
+    }
+
+    /// Writing a report is slow when it asks git for commits.
+    pub fn write_report(&self, report: Arc<Report>, signature: u64, cell: Cell) {
+        let deliver = self.deliver.clone();
+        std::thread::spawn(move || {
+            let failure = report
+                .failures
+                .iter()
+                .find(|failure| failure.signature == signature);
+            if let Some(failure) = failure
+                && let Some(text) = handoff::of_failure(&report, failure, cell)
+            {
+                deliver(Event::Reported(text));
+            }
+        });
+    }
+
+    /// The run that is going on may take seconds to end. Meanwhile, another request adds nothing.
+    pub fn rerun(&mut self, build: Arc<Build>, partial: Option<Partial>) {
+        if let Some(thread) = &self.rerun
+            && !thread.is_finished()
+        {
+            return;
+        }
+        let deliver = self.deliver.clone();
+        self.rerun = Some(std::thread::spawn(move || {
+            if let Err(error) = build.start(partial) {
+                let message = format!("cannot run the command: {}", reason(&error));
+                deliver(Event::Message(message));
+            }
+        }));
+    }
+}
+
+impl Drop for Workers {
+    /// A run that started after the explorer had ended would never be stopped.
+    fn drop(&mut self) {
+        if let Some(thread) = self.rerun.take() {
+            let _ = thread.join();
+        }
+    }
+}
+
+fn start_source_reader(deliver: Deliver) -> mpsc::Sender<Request> {
+    let (sender, requests) = mpsc::channel();
+    std::thread::spawn(move || {
+        let checkout = Checkout::current();
+        while let Ok(first) = requests.recv() {
+            let latest = requests.try_iter().last().unwrap_or(first);
+            read_source(&checkout, latest, &*deliver);
+        }
+    });
+    sender
+}
+
+/// The text comes first, and then again in its colours.
+pub fn read_source(checkout: &Checkout, request: Request, deliver: &dyn Fn(Event)) {
+    let answer = |source: Source| {
+        let request = request.clone();
+        deliver(Event::Source { request, source });
+    };
+    let Some(mut preview) = preview::read(checkout, &request) else {
+        return answer(Source::Missing);
+    };
+    for line in &mut preview.lines {
+        *line = inert(&line.replace('\t', TAB)).into_owned();
+    }
+    let preview = Arc::new(preview);
+    answer(Source::Found {
+        preview: preview.clone(),
+        tokens: Vec::new(),
+    });
+    let tokens = syntax::tokens(&preview.path, &preview.lines);
+    answer(Source::Found { preview, tokens });
+}
+
+pub fn find_silences(report: &Report, cell: Cell, is_cancelled: impl Fn() -> bool) -> Silences {
+    let longest = report
+        .job(cell)
+        .and_then(|job| silences::longest(report, job, is_cancelled));
+    longest.map_or(Silences::Unknown, Silences::Longest)
+}

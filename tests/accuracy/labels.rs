@@ -1,0 +1,70 @@
+//! A folder of logs with its `labels.jsonl`. `docs/accuracy.md` gives the format.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use serde::Deserialize;
+
+/// A cause counts as marked this many lines outside a range.
+const SLACK: u64 = 3;
+
+#[derive(Deserialize)]
+pub struct Label {
+    pub set: String,
+    pub log: PathBuf,
+    #[serde(rename = "label")]
+    pub extent: Extent,
+    pub ranges: Vec<Range>,
+    /// A passing log of the same job.
+    pub green: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Extent {
+    /// The lines that explain the failure.
+    Lines,
+    /// The whole step that failed.
+    Step,
+}
+
+/// Lines count from 1, and both ends are included.
+#[derive(Clone, Copy, Deserialize)]
+pub struct Range {
+    pub first: u64,
+    pub last: u64,
+}
+
+impl Range {
+    fn lines(self) -> u64 {
+        (self.last + 1).saturating_sub(self.first)
+    }
+
+    pub fn f1_against(self, other: Self) -> f64 {
+        let shared = Self {
+            first: self.first.max(other.first),
+            last: self.last.min(other.last),
+        };
+        2.0 * shared.lines() as f64 / (self.lines() + other.lines()) as f64
+    }
+}
+
+impl Label {
+    pub fn marks(&self, line: u64) -> bool {
+        let is_near = |range: &Range| line + SLACK >= range.first && line <= range.last + SLACK;
+        self.ranges.iter().any(is_near)
+    }
+}
+
+pub fn read(folder: &Path) -> Result<Vec<Label>> {
+    let path = folder.join("labels.jsonl");
+    let text = std::fs::read_to_string(&path).context(path.display().to_string())?;
+    let mut labels = Vec::new();
+    for (number, line) in (1..).zip(text.lines()) {
+        if !line.trim().is_empty() {
+            let label = serde_json::from_str(line);
+            labels.push(label.with_context(|| format!("{}:{number}", path.display()))?);
+        }
+    }
+    Ok(labels)
+}

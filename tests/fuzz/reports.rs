@@ -1,0 +1,44 @@
+//! Makes a report with the real engine, and checks what must hold of any.
+
+use std::sync::{Arc, LazyLock};
+
+use crate::analysis::{Engine, Report, Settings, handoff, test_table};
+use crate::diagnose::Rules;
+use crate::source::{Catalog, Entry};
+
+pub static RULES: LazyLock<Arc<Rules>> = LazyLock::new(Arc::default);
+
+/// A finished log.
+pub fn entry(order: usize, log: &[u8]) -> Entry {
+    let entry = Entry::new(order, format!("build-{order}.log"));
+    entry.buffer.append(log).expect("room in the spool");
+    entry.buffer.close();
+    entry
+}
+
+/// `None` if an input could not be read at all.
+pub fn checked(catalog: &Catalog) -> Option<Report> {
+    let mut engine = Engine::new(Settings {
+        rules: Some(RULES.clone()),
+        reading: None,
+    });
+    let report = engine.finish(catalog).ok()?;
+    check_lines(&report);
+    test_table::rows(&report);
+    handoff::of_report(&report, None);
+    Some(report)
+}
+
+/// No job or finding has a line that its log does not have.
+fn check_lines(report: &Report) {
+    for (_, job) in report.cells() {
+        for span in &job.spans {
+            assert!(span.last <= report.logs[span.log].lines, "{span:?}");
+        }
+        for finding in &job.findings {
+            let extent = finding.extent;
+            assert!(extent.holds(extent.log, finding.line), "{finding:?}");
+            assert!(extent.last <= report.logs[extent.log].lines, "{finding:?}");
+        }
+    }
+}

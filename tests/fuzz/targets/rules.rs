@@ -1,0 +1,28 @@
+//! The scan, extents, traces, signatures and ranking.
+
+use crate::diagnose::{JobText, LoneLog, diagnose};
+use crate::model::Status;
+use crate::reports::RULES;
+use crate::seeds;
+
+pub fn seeds() -> Vec<String> {
+    [seeds::assorted(), seeds::rule_samples()].concat()
+}
+
+pub fn run(input: &[u8]) {
+    let log = LoneLog::scan(input, &RULES).expect("room in the spool");
+    let status = if input.len().is_multiple_of(2) {
+        Status::Failed
+    } else {
+        Status::Unknown
+    };
+    let job = log.job(status);
+    let text = JobText {
+        job: &job,
+        logs: &log,
+    };
+    for finding in diagnose(text, &RULES, None).findings {
+        assert!(finding.extent.holds(0, finding.line));
+        assert!(finding.extent.last <= job.spans[0].last);
+    }
+}

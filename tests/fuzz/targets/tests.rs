@@ -1,0 +1,76 @@
+//! Test runners' readers, the commands that reproduce and rerun a failure, and the Markdown report's budget.
+//!
+//! A form feed starts another log, so that there are runs to compare.
+
+use crate::analysis::{Report, handoff};
+use crate::diagnose::only_failed_tests;
+use crate::model::{KnownStatus, Status, StatusFrom};
+use crate::reports::{self, RULES};
+use crate::seeds;
+use crate::source::Catalog;
+use crate::text::shell;
+
+const FORM_FEED: u8 = 0x0c;
+const MOST_LOGS: usize = 3;
+
+/// The user's commands that are narrowed to the failed tests.
+const COMMANDS: [&str; 8] = [
+    "pytest -x tests",
+    "cargo test",
+    "cargo nextest run",
+    "go test ./...",
+    "ctest -j4",
+    "mvn test",
+    "./gradlew test",
+    "npx jest",
+];
+
+pub fn seeds() -> Vec<String> {
+    let mut seeds = seeds::rule_samples();
+    for log in seeds::literals_in(&[
+        "tests/whyred/handoff.rs",
+        "tests/whyred/innermost.rs",
+        "tests/whyred/reproduce.rs",
+        "tests/whyred/reruns.rs",
+        "tests/whyred/runners.rs",
+        "tests/whyred/targets.rs",
+    ]) {
+        seeds.push(format!("{log}\x0c{log}"));
+        seeds.push(log);
+    }
+    seeds
+}
+
+pub fn run(input: &[u8]) {
+    let catalog = Catalog::default();
+    let logs = input.splitn(MOST_LOGS, |&byte| byte == FORM_FEED);
+    for (order, log) in logs.enumerate() {
+        let mut entry = reports::entry(order, log);
+        let status = match log.len() % 4 {
+            0 => None,
+            1 => Some(Status::Passed),
+            _ => Some(Status::Failed),
+        };
+        let from = StatusFrom::Ci;
+        entry.job.status = status.map(|status| KnownStatus { status, from });
+        catalog.add(entry);
+    }
+    let report = reports::checked(&catalog).expect("a log in the spool can be read");
+
+    let markdown = handoff::of_report(&report, Some(input.len() as u64));
+    assert!(markdown.len() <= input.len(), "{markdown}");
+    rerun(&report, input);
+}
+
+/// The input's first line is tried as a command too.
+fn rerun(report: &Report, input: &[u8]) {
+    let text = String::from_utf8_lossy(input);
+    let first_line = text.lines().take(1);
+    let scripts = first_line.chain(COMMANDS);
+    for command in scripts.flat_map(shell::simple_commands) {
+        for (_, job) in report.cells() {
+            // A refusal is as good an answer as a command.
+            let _ = only_failed_tests(&command, job, &RULES);
+        }
+    }
+}

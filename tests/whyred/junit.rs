@@ -1,0 +1,161 @@
+//! JUnit XML as an input, alone or beside a log.
+
+use serde_json::json;
+
+use crate::json::{cause, errors, first_job, job_in, list, place, reasons, string};
+use crate::logs::{github, gzip};
+use crate::support::{Sandbox, assert_has};
+
+const REPORT: &str = r#"<?xml version="1.0" encoding="UTF-8"?>
+<!DOCTYPE testsuites [<!ENTITY secret "expanded">]>
+<testsuites><testsuite name="all"><testsuite name="cart">
+  <testcase classname="tests.test_cart" name="test_opens" time="0.1">
+    <system-out>a.c:1:1: error: only printed
+&lt;failed&gt; not.a.test</system-out>
+  </testcase>
+  <testcase classname="tests.test_cart" name="test_adds" time="0.25">
+    <failure message="KeyError: &apos;caf&#233;&#x27; &secret;"><![CDATA[tests/test_cart.py:8: in test_adds
+    prices["<tea>"]
+E   KeyError: 'café' &secret;]]></failure>
+    <rerunFailure message="again"/>
+  </testcase>
+  <testcase classname="tests.test_cart" name="test_locks"><flakyFailure message="slow"/></testcase>
+  <testcase classname="tests.test_cart" name="test_prints"><skipped/></testcase>
+</testsuite></testsuite></testsuites>
+"#;
+
+#[test]
+fn a_file_is_a_job_with_its_tests_and_its_cause() {
+    let sandbox = Sandbox::new();
+    sandbox
+        .write("unit.xml", REPORT)
+        .write("unit.xml.gz", gzip(REPORT.as_bytes()));
+    for input in ["unit.xml", "unit.xml.gz"] {
+        let report = sandbox.json(&[input]);
+        let job = first_job(&report);
+        assert_eq!(job["name"], "unit");
+        assert_eq!(job["status"], "failed");
+        let tests = &job["tests"];
+        assert_eq!(tests["passed"], 2);
+        assert_eq!(tests["failed"], 1);
+        assert_eq!(tests["skipped"], 1);
+        assert_eq!(tests["flaky"], 1);
+        let failed = &tests["results"][0];
+        assert_eq!(failed["id"], "tests.test_cart.test_adds");
+        assert_eq!(failed["attempts"], 2);
+        assert_eq!(failed["seconds"], 0.25);
+        assert_eq!(tests["results"][1]["status"], "flaky");
+        assert_eq!(errors(job).len(), 1);
+        assert_eq!(place(cause(&report)), "tests/test_cart.py:8");
+    }
+    let printed = sandbox.run(&["grep", "^KeyError|<tea>", "unit.xml"]).out;
+    assert_has(
+        &printed,
+        &[":KeyError: 'café' &secret;\n", "prices[\"<tea>\"]"],
+    );
+}
+
+#[test]
+fn it_joins_the_one_job_in_its_folder_whose_verdict_stands() {
+    let sandbox = Sandbox::new();
+    let output = "FAILED tests/test_cart.py::test_adds\n1 failed, 2 passed, 1 skipped in 0.1s\n";
+    let log = github("test", 1, 'a', &[("pytest", output)]);
+    sandbox.write("red/test.log", log);
+    sandbox.write("green/test.log", github("test", 1, 'a', &[("pytest", "")]));
+    sandbox
+        .write("red/unit.xml", REPORT)
+        .write("green/unit.xml", REPORT);
+
+    let report = sandbox.json(&["red"]);
+    let [job] = list(&report["runs"][0]["jobs"]) else {
+        panic!("{report}");
+    };
+    assert_eq!(job["tests"]["passed"], 2);
+    assert_eq!(job["tests"]["failed"], 1);
+    assert_eq!(errors(job).len(), 1);
+    assert_eq!(
+        cause(&report)["targets"],
+        json!(["tests/test_cart.py::test_adds"])
+    );
+    assert_eq!(cause(&report)["source"], "red/unit.xml");
+    assert_eq!(sandbox.json(&["green"])["runs"][0]["status"], "passed");
+
+    sandbox.write("red/lint.log", github("lint", 1, 'a', &[("ruff", "")]));
+    assert_eq!(list(&sandbox.json(&["red"])["runs"][0]["jobs"]).len(), 3);
+}
+
+#[test]
+fn a_damaged_file_is_a_named_problem_and_never_passes() {
+    let sandbox = Sandbox::new();
+    let first_failure = REPORT.find("<failure").unwrap();
+    for (text, status) in [
+        (&REPORT[..first_failure], "unknown"),
+        (&REPORT[..REPORT.find("prices").unwrap()], "failed"),
+        (
+            &REPORT.replace("</testcase>\n</testsuite>", "</oops>"),
+            "failed",
+        ),
+    ] {
+        let report = sandbox.write("unit.xml", text).json(&["unit.xml"]);
+        assert_eq!(report["runs"][0]["status"], status, "{text}");
+        assert_eq!(report["problems"][0]["source"], "unit.xml");
+        assert!(string(&report["problems"][0]["message"]).contains("damaged JUnit XML"));
+    }
+}
+
+#[test]
+fn its_declared_encoding_is_read() {
+    let sandbox = Sandbox::new();
+    let text = b"<?xml version='1.0' encoding='ISO-8859-1'?>\
+                 <testsuite><testcase name='caf\xe9'><error/></testcase></testsuite>";
+    let report = sandbox.write("a.xml", text).json(&["a.xml"]);
+    assert_eq!(cause(&report)["targets"], json!(["café"]));
+}
+
+#[test]
+fn a_test_that_only_a_report_in_the_log_names_is_listed_once() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "ci/a.log",
+        "FAIL cart.test.js\n  ● cart › adds\n\n    Error: no till\n\n      at cart.test.js:3:42\n",
+    );
+    let case = r#"<testcase name="cart adds"><failure message="no till"/></testcase>"#;
+    sandbox.write("ci/b.xml", format!("<testsuite>{case}</testsuite>"));
+    let report = sandbox.json(&["ci"]);
+    let job = first_job(&report);
+    assert_eq!(list(&job["tests"]["results"]).len(), 1);
+    assert_eq!(
+        reasons(job),
+        ["cart › adds: Error: no till at cart.test.js:3 for cart.test.js › cart › adds"]
+    );
+}
+
+#[test]
+fn google_test_s_message_starts_with_its_place() {
+    let job = job_in(
+        r#"<testsuite name="Cart"><testcase name="Adds" time="0,25"><failure>cart.cc:8
+Failed
+db is down</failure></testcase></testsuite>"#,
+    );
+    assert_eq!(
+        reasons(&job),
+        ["Cart.Adds: db is down at cart.cc:8 for Cart.Adds"]
+    );
+    assert_eq!(job["tests"]["results"][0]["seconds"], 0.25);
+}
+
+#[test]
+fn a_suite_with_errors_and_no_cases_has_failed() {
+    let job = job_in(r#"<testsuite name="cart" tests="3" errors="1"></testsuite>"#);
+    assert_eq!(job["status"], "failed");
+    assert_eq!(job["tests"]["results"][0]["id"], "cart");
+}
+
+#[test]
+fn node_s_namesakes_are_told_apart_by_their_suites() {
+    let case = r#"<testcase name="adds" classname="test"><failure/></testcase>"#;
+    let suite = |name| format!(r#"<testsuite name="{name}">{case}</testsuite>"#);
+    let suites = suite("cart") + &suite("till");
+    let job = job_in(&format!("<testsuites>{suites}</testsuites>"));
+    assert_eq!(job["tests"]["results"][1]["id"], "till.adds");
+}

@@ -1,0 +1,125 @@
+//! Azure Pipelines builds.
+
+use serde_json::{Value, json};
+
+use super::server::{Reply, Request, Server};
+use super::{ERROR, SECRET, complaint, sha};
+use crate::json::{failures_with, jobs, run_names};
+use crate::logs::stamped;
+use crate::support::{Sandbox, assert_has};
+
+pub const BUILD: &str = "/org/shop/_build/results?buildId=8&view=results";
+
+/// Build 5 passed, on an earlier commit. Build 9 has a fault in its file.
+fn build(id: u64) -> Value {
+    let mut build = json!({
+        "id": id, "buildNumber": id.to_string(), "definition": {"id": 2, "name": "shop"},
+        "status": "completed", "result": "failed", "validationResults": [],
+        "sourceBranch": "refs/heads/main", "sourceVersion": sha('b'),
+    });
+    if id == 5 {
+        build["result"] = "succeeded".into();
+        build["sourceVersion"] = sha('a').into();
+    }
+    if id == 9 {
+        let fault = json!({"result": "error", "message": "Unexpected value 'stpes'"});
+        build["validationResults"] = json!([fault]);
+    }
+    build
+}
+
+fn record(kind: &str, id: &str, parent: &str, result: &str, log: Option<u64>) -> Value {
+    json!({
+        "type": kind, "id": id, "name": id, "parentId": parent, "order": id.len(),
+        "state": "completed", "result": result, "attempt": 1,
+        "log": log.map(|id| json!({"id": id})),
+    })
+}
+
+/// Linux failed twice. Mac ran out of time, and only its tasks have logs.
+pub fn project(request: &Request) -> Reply {
+    match request.route("/org/shop/_apis/build/")[..] {
+        ["builds"] if !request.query.contains_key("continuationToken") => {
+            Reply::json(json!({"value": [build(8)]})).with("x-ms-continuationtoken", "next")
+        }
+        ["builds"] => Reply::json(json!({"value": [build(5)]})),
+        ["builds", id] => Reply::json(build(id.parse().unwrap())),
+        ["builds", "8", "timeline"] => {
+            let mut linux = record("Job", "Linux", "stage", "failed", Some(1));
+            linux["attempt"] = 2.into();
+            linux["previousAttempts"] = json!([{"timelineId": "first"}]);
+            let mut mac = record("Job", "Mac", "stage", "canceled", None);
+            mac["order"] = 9.into();
+            let message =
+                "The job running on agent 3 ran longer than the maximum time of 60 minutes.";
+            mac["issues"] = json!([{"type": "error", "message": message}]);
+            let linux_task = record("Task", "Build", "Linux", "failed", Some(1));
+            let mac_task = record("Task", "Test", "Mac", "canceled", Some(2));
+            Reply::json(json!({"records": [mac, linux, linux_task, mac_task]}))
+        }
+        ["builds", "8", "timeline", "first"] => {
+            Reply::json(json!({"records": [record("Job", "Linux", "stage", "failed", Some(1))]}))
+        }
+        ["builds", "5", "timeline"] => {
+            Reply::json(json!({"records": [record("Job", "Linux", "stage", "succeeded", Some(2))]}))
+        }
+        ["builds", _, "logs", "1"] => Reply::text(stamped(
+            1,
+            &format!(
+                "##[section]Starting: Build\n\
+                 {ERROR}##[error]Bash exited with code '2'.\n\
+                 ##[section]Finishing: Build"
+            ),
+        )),
+        ["builds", _, "logs", "2"] => Reply::text(stamped(1, "##[section]Starting: Test\nrunning")),
+        ["changes"] => {
+            Reply::json(json!({"value": [{"id": sha('b'), "message": "Drop the depth"}]}))
+        }
+        _ => Reply::missing(),
+    }
+}
+
+#[test]
+fn a_build_has_its_jobs_its_attempts_and_its_history() {
+    let server = Server::new(project);
+    let sandbox = Sandbox::new()
+        .with("SYSTEM_COLLECTIONURI", &server.url("/org"))
+        .with("AZURE_DEVOPS_EXT_PAT", SECRET);
+    let report = sandbox.json(&["--history", "1", &server.url(BUILD)]);
+    assert_eq!(
+        run_names(&report),
+        ["shop #5", "shop #8 attempt 1", "shop #8 attempt 2"]
+    );
+    assert_eq!(jobs(&report, 1), ["Linux failed", "Mac failed"]);
+    assert_eq!(jobs(&report, 2), ["Linux failed"]);
+    assert_eq!(
+        report["failures"][0]["commits"][0]["subject"],
+        "Drop the depth"
+    );
+    assert_has(
+        &failures_with(&report, "kind")[1],
+        &["maximum time", "timeout"],
+    );
+    let request = &server.asked("/timeline")[0];
+    assert_eq!(request.header("x-tfs-fedauthredirect"), "Suppress");
+    assert_eq!(request.query["api-version"], "7.1");
+    assert!(request.header("authorization").starts_with("Basic O"));
+}
+
+#[test]
+fn a_bad_file_an_expired_build_and_a_sign_in_page_are_named() {
+    let server = Server::new(|request| {
+        if request.path.contains("/secret/") {
+            return Reply::new(203, "<html>Sign in</html>");
+        }
+        project(request)
+    });
+    let run = |page: &str| Sandbox::new().run(&["report", "--check", &server.url(page)]);
+    let invalid = run("/org/shop/_build/results?buildId=9");
+    assert_eq!(invalid.status, 1);
+    assert_has(&invalid.out, &["Unexpected value 'stpes'"]);
+    let said = complaint(run("/org/shop/_build/results?buildId=3"));
+    assert_has(&said, &["expired", "run it again"]);
+    let said = complaint(run("/org/secret/_build/results?buildId=3"));
+    assert_has(&said, &["AZURE_DEVOPS_EXT_PAT"]);
+}

@@ -1,0 +1,113 @@
+//! Buildbot builds.
+
+use serde_json::{Value, json};
+
+use super::server::{Reply, Request, Server};
+use super::{ERROR, complaint, sha};
+use crate::json::{cause, first_job, jobs, list, name_and_status, run_names};
+use crate::support::{Sandbox, assert_has};
+
+pub const BUILD: &str = "/bb/#/builders/1/builds/4";
+
+/// Buildbot's codes for results.
+const SUCCESS: u8 = 0;
+const FAILURE: u8 = 2;
+
+/// Only the last fails. The second is of main, and the others of a branch.
+fn build(number: u64) -> Value {
+    let branch = if number == 2 { "main" } else { "topic" };
+    let results = if number == 4 { FAILURE } else { SUCCESS };
+    let commit = number.to_string().repeat(40);
+    json!({
+        "buildid": number + 100, "builderid": 1, "number": number,
+        "complete": true, "results": results, "started_at": 1772359200 + number,
+        "properties": {
+            "buildername": ["linux", "Builder"],
+            "branch": [branch, "Build"],
+            "got_revision": [commit, "Git"],
+        },
+    })
+}
+
+fn step(number: u64, name: &str, results: &Value) -> Value {
+    json!({
+        "number": number, "name": name, "complete": true, "results": results,
+        "started_at": 10, "complete_at": 12,
+    })
+}
+
+pub fn master(request: &Request) -> Reply {
+    match request.route("/bb/api/v2/")[..] {
+        ["builders", "1", "builds"] => {
+            let below = request.number("number__lt").unwrap_or(5) as u64;
+            let limit = request.number("limit").unwrap();
+            let builds: Vec<_> = (1..below).rev().take(limit).map(build).collect();
+            Reply::json(json!({"builds": builds}))
+        }
+        ["buildrequests", "7", "builds"] => Reply::json(json!({"builds": [build(4)]})),
+        ["builders", "1", "builds", number, ref rest @ ..] => match number.parse() {
+            Ok(number @ 1..=4) => part_of_build(number, rest),
+            _ => Reply::missing(),
+        },
+        ["builds", "104", "changes"] => {
+            Reply::json(json!({"changes": [{"revision": sha('4'), "comments": "Drop the depth"}]}))
+        }
+        _ => Reply::missing(),
+    }
+}
+
+fn part_of_build(number: u64, route: &[&str]) -> Reply {
+    let build = build(number);
+    match route {
+        [] => Reply::json(json!({"builds": [build]})),
+        ["steps"] => Reply::json(json!({"steps": [
+            step(0, "prepare", &json!(SUCCESS)),
+            step(1, "git", &json!(SUCCESS)),
+            step(2, "compile", &build["results"]),
+        ]})),
+        ["steps", "0", "logs"] => Reply::json(json!({"logs": []})),
+        ["steps", _, "logs"] => {
+            Reply::json(json!({"logs": [{"slug": "stdio", "type": "s", "num_lines": 3}]}))
+        }
+        ["steps", "2", ..] if number == 4 => Reply::text(format!(
+            "Builder: linux\n{ERROR}program finished with exit code 2\n"
+        )),
+        _ => Reply::text("Builder: linux\nprogram finished with exit code 0\n"),
+    }
+}
+
+#[test]
+fn a_build_is_one_job_with_its_steps_from_any_of_its_pages() {
+    let server = Server::new(master);
+    for page in [BUILD, "/bb/#/builders/1", "/bb/#buildrequests/7"] {
+        let report = Sandbox::new().json(&[&server.url(page)]);
+        assert_eq!(jobs(&report, 0), ["linux failed"]);
+        let steps = list(&first_job(&report)["steps"]);
+        let steps: Vec<_> = steps.iter().map(name_and_status).collect();
+        assert_eq!(steps, ["prepare passed", "git passed", "compile failed"]);
+        assert_eq!(
+            cause(&report)["source"],
+            server.url(&format!("{BUILD}/steps/2/logs/stdio"))
+        );
+    }
+    assert!(
+        server.asked("/raw")[0].path.contains("/steps/2/"),
+        "the failed step comes first"
+    );
+    let said = complaint(Sandbox::new().run(&[&server.url("/bb/#/builders/1/builds/9")]));
+    assert_has(&said, &["not found"]);
+}
+
+#[test]
+fn the_history_keeps_to_the_branch_and_the_base_is_the_default_one_s() {
+    let server = Server::new(master);
+    let report = Sandbox::new().json(&["--base", "--history", "2", &server.url(BUILD)]);
+    assert_eq!(
+        run_names(&report),
+        ["main", "linux #1", "linux #3", "linux #4"]
+    );
+    let failure = &report["failures"][0];
+    assert_eq!(failure["history"], "new");
+    assert_eq!(failure["on_base"], false);
+    assert_eq!(failure["commits"][0]["subject"], "Drop the depth");
+}

@@ -1,0 +1,275 @@
+//! One finding for each reason, and a history for each target.
+
+use serde_json::{Value, json};
+
+use crate::json::{errors, job_in, list};
+use crate::logs::github;
+use crate::support::{Sandbox, assert_has};
+
+struct Failed<'a> {
+    id: &'a str,
+    /// `file:line: in function`
+    frame: &'a str,
+    error: &'a str,
+}
+
+fn pytest(failures: &[Failed], passed: &[&str]) -> String {
+    let mut log = String::new();
+    for id in passed {
+        log += &format!("{id} PASSED [ 50%]\n");
+    }
+    for Failed { id, frame, error } in failures {
+        let (_, name) = id.split_once("::").unwrap();
+        log += &format!("______ {name} ______\n{frame}\nE   {error}\n");
+    }
+    log += "===== short test summary info =====\n";
+    for Failed { id, error, .. } in failures {
+        log += &format!("FAILED {id} - {error}\n");
+    }
+    log + &format!(
+        "{} failed, {} passed in 0.1s\n",
+        failures.len(),
+        passed.len()
+    )
+}
+
+fn locked(id: &str) -> Failed<'_> {
+    Failed {
+        id,
+        frame: "conftest.py:9: in db",
+        error: "OperationalError: database is locked",
+    }
+}
+
+#[test]
+fn tests_with_one_error_are_one_finding_and_namesakes_are_two_tests() {
+    let own_bug = Failed {
+        id: "b.py::test_sum",
+        frame: "b.py:9: in test_sum",
+        error: "assert 2 == 3",
+    };
+    let log = pytest(
+        &[locked("a.py::test_sum"), own_bug, locked("c.py::test_x")],
+        &["d.py::test_y"],
+    );
+    let job = job_in(&log);
+    let targets: Vec<_> = errors(&job).iter().map(|error| &error["targets"]).collect();
+    assert_eq!(
+        json!(targets),
+        json!([["a.py::test_sum", "c.py::test_x"], ["b.py::test_sum"]])
+    );
+
+    let sandbox = Sandbox::new();
+    sandbox.write("a.log", log);
+    for format in ["text", "markdown"] {
+        let report = sandbox.run(&["report", "--format", format, "a.log"]).out;
+        let lead: String = report.lines().take(3).collect();
+        assert!(
+            lead.contains("3 of 4 tests failed, for 2 reasons"),
+            "{report}"
+        );
+    }
+}
+
+#[test]
+fn assertions_merge_only_at_one_line_whatever_their_values() {
+    let failed = |id, frame, error| Failed { id, frame, error };
+    let log = pytest(
+        &[
+            failed(
+                "a.py::test_name[x]",
+                "a.py:4: in test_name",
+                "assert 'x' == 'ex'",
+            ),
+            failed(
+                "a.py::test_name[y]",
+                "a.py:4: in test_name",
+                "assert 'y' == 'why'",
+            ),
+            failed(
+                "a.py::test_name[z]",
+                "a.py:5: in test_name",
+                "assert 'z' == 'zed'",
+            ),
+        ],
+        &[],
+    );
+    let job = job_in(&log);
+    let sizes: Vec<_> = errors(&job).iter().map(|error| &error["count"]).collect();
+    assert_eq!(sizes, [2, 1]);
+}
+
+#[test]
+fn a_user_s_rule_keeps_its_test_as_the_identity() {
+    let sandbox = Sandbox::new();
+    let rule = "\
+        [[rule]]\n\
+        name = 'a'\n\
+        kind = 'test'\n\
+        stops = true\n\
+        pattern = '^BROKE (?<test>\\w+): {{message}}'\n";
+    sandbox.write(".whyred.toml", rule);
+    sandbox.write(
+        "a.log",
+        "BROKE one: the till is shut today\nBROKE two: the till is shut today\n",
+    );
+    assert_eq!(list(&sandbox.json(&["a.log"])["failures"]).len(), 2);
+}
+
+/// Each failure's targets and history.
+fn histories(sandbox: &Sandbox, runs: &[(char, String)]) -> Value {
+    for (day, (commit, output)) in (1..).zip(runs) {
+        let log = github("test", day, *commit, &[("make", output)]);
+        sandbox.write(&format!("runs/{day}/test.log"), log);
+    }
+    let report = sandbox.json(&["runs"]);
+    let failures = list(&report["failures"]);
+    let mut signatures: Vec<_> = failures
+        .iter()
+        .map(|failure| failure["signature"].as_str())
+        .collect();
+    signatures.dedup();
+    assert_eq!(signatures.len(), failures.len());
+    let summary = |failure: &Value| json!([failure["targets"], failure["history"]]);
+    failures.iter().map(summary).collect()
+}
+
+#[test]
+fn a_flaky_test_hides_no_new_failure_with_the_same_reason() {
+    let sandbox = Sandbox::new();
+    let runs = [
+        ('a', pytest(&[locked("a.py::test_old")], &[])),
+        ('a', String::new()),
+        (
+            'b',
+            pytest(&[locked("a.py::test_old"), locked("a.py::test_new")], &[]),
+        ),
+    ];
+    let wanted = json!([[["a.py::test_old"], "flaky"], [["a.py::test_new"], "new"]]);
+    assert_eq!(histories(&sandbox, &runs), wanted);
+
+    let table = sandbox.run(&["report", "--tests", "runs"]).out;
+    assert_has(&table, &[" ✗ ✓ ✗  a.py::test_old  flaky\n"]);
+    assert_has(&table, &[" ? ✓ ✗  a.py::test_new  new\n"]);
+    let markdown = sandbox
+        .run(&["report", "--tests", "--format", "markdown", "runs"])
+        .out;
+    assert_has(&markdown, &["| ✗ | ✓ | ✗ | flaky |"]);
+    let tests = sandbox.json(&["--tests", "runs"]);
+    assert_eq!(tests["tests"][1]["runs"][1]["status"], "passed");
+}
+
+#[test]
+fn a_test_has_passed_only_if_the_log_says_so() {
+    let other = || Failed {
+        id: "b.py::test_b",
+        frame: "b.py:2: in test_b",
+        error: "assert 1 == 2",
+    };
+    for (commit, passed, history) in [
+        ('a', &["a.py::test_a"][..], "flaky"),
+        ('b', &["a.py::test_a"], "fixed"),
+        ('a', &[], "unknown"),
+    ] {
+        let runs = [
+            ('a', pytest(&[locked("a.py::test_a")], &[])),
+            (commit, pytest(&[other()], passed)),
+        ];
+        assert_eq!(
+            histories(&Sandbox::new(), &runs)[1],
+            json!([["a.py::test_a"], history])
+        );
+    }
+}
+
+#[test]
+fn a_compile_error_is_fixed_once_its_target_compiles() {
+    let fails = |name: &str| {
+        format!(
+            "[1/2] Building C object {name}.o\nFAILED: out/{name}.o\n{name}.c:1:1: error: no {name}\n"
+        )
+    };
+    let later = format!("[1/2] Building C object out/cart.o\n{}", fails("tax"));
+    let wanted = json!([[["out/tax.o"], "new"], [["out/cart.o"], "fixed"]]);
+    assert_eq!(
+        histories(&Sandbox::new(), &[('a', fails("cart")), ('b', later)]),
+        wanted
+    );
+    let hidden = histories(
+        &Sandbox::new(),
+        &[('a', fails("cart")), ('b', fails("tax"))],
+    );
+    assert_eq!(hidden[1][1], "unknown");
+}
+
+#[test]
+fn a_link_has_one_finding_for_each_kind_of_fault() {
+    let job = job_in(
+        "a.c:(.text+0x0): multiple definition of `limit'; b.o:b.c:(.text+0x0): first defined here\n\
+         a.c:(.text+0x1): undefined reference to `_Z5drainRi'\n\
+         a.c:(.text+0x2): undefined reference to `push'\n\
+         a.c:(.text+0x3): undefined reference to `push'\n\
+         collect2: error: ld returned 1 exit status\n\
+         make: *** [Makefile:7: app] Error 1\n",
+    );
+    let lists: Vec<_> = errors(&job)
+        .iter()
+        .map(|error| json!([error["items"], error["targets"]]))
+        .collect();
+    assert_eq!(
+        json!(lists),
+        json!([[["limit"], ["app"]], [["drain(int&)", "push"], ["app"]]])
+    );
+}
+
+#[test]
+fn a_test_that_was_left_out_has_not_passed() {
+    let pytest_failure = pytest(&[locked("a.py::test_a")], &[]);
+    let go_failure = "--- FAIL: TestA/one (0.00s)\n    a_test.go:3: no till\nFAIL\tshop\t0.1s\n";
+    for [failure, later] in [
+        [&pytest_failure, "a.py::test_a SKIPPED (no db) [100%]\n"],
+        [
+            &pytest_failure,
+            "a.py . [100%]\n1 passed, 1 deselected in 0.1s\n",
+        ],
+        [go_failure, "--- SKIP: TestA (0.00s)\nok  \tshop\t0.1s\n"],
+    ] {
+        let sandbox = Sandbox::new();
+        let log = github("test", 1, 'a', &[("make", failure)]);
+        sandbox.write("runs/1/test.log", log);
+        let passed = github("test", 2, 'a', &[("make", "")]);
+        let (header, rest) = passed.split_once("##[endgroup]\n").unwrap();
+        sandbox.write(
+            "runs/2/test.log",
+            format!("{header}##[endgroup]\n{later}{rest}"),
+        );
+        let report = sandbox.json(&["runs"]);
+        assert_eq!(report["runs"][1]["jobs"][0]["status"], "passed");
+        assert_eq!(report["failures"][0]["history"], "unknown", "{later}");
+        let table = sandbox.json(&["--tests", "runs"]);
+        assert_eq!(table["tests"][0]["runs"][1]["status"], "unknown");
+    }
+}
+
+#[test]
+fn namesakes_in_two_cargo_binaries_stay_apart() {
+    let ran = |binary: &str, result: &str| {
+        format!(
+            "     Running tests/{binary}.rs (target/debug/deps/{binary}-0123456789abcdef)\n\
+             running 1 test\n\
+             test smoke ... {result}\n"
+        )
+    };
+    let runs = [
+        ('a', ran("api", "ok") + &ran("cli", "FAILED")),
+        ('b', ran("api", "ok") + &ran("bus", "FAILED")),
+    ];
+    let wanted = json!([[["bus smoke"], "new"], [["cli smoke"], "unknown"]]);
+    assert_eq!(histories(&Sandbox::new(), &runs), wanted);
+}
+
+#[test]
+fn make_s_built_in_rules_name_the_object_file() {
+    let job = job_in("a.c:1:1: error: no till\nmake: *** [<builtin>: a.o] Error 1\n");
+    assert_eq!(errors(&job)[0]["targets"], json!(["a.o"]));
+}
