@@ -1,6 +1,7 @@
 //! What a signature leaves out, and what tells two errors with one signature apart: values and quoted source.
 
 use crate::analysis::{Cell, Report};
+use crate::buffer::Lines;
 use crate::diagnose::volatile;
 use crate::model::{Finding, Kind, Target};
 
@@ -74,9 +75,12 @@ fn particulars(report: &Report, finding: &Finding, target: Option<&Target>) -> O
 /// What stands right of a gutter. The line's number is left out, since it moves.
 fn quoted_source(report: &Report, finding: &Finding) -> Option<String> {
     let log = &report.logs[finding.extent.log];
+    let mut lines = Lines::new(log.buffer.clone());
     let mut source = String::new();
     for line in finding.line + 1..=finding.extent.last.min(finding.line + MOST_LINES) {
-        if let Some((_, quoted)) = log.text(line).split_once(" | ") {
+        let mut text = String::new();
+        log.envelope.text(lines.get(line), &mut text);
+        if let Some((_, quoted)) = text.split_once(" | ") {
             source += quoted.trim();
         }
     }

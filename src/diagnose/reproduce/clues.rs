@@ -9,11 +9,15 @@ use crate::diagnose::lines::{JobLines, Position, Voice};
 use crate::diagnose::rules::{Groups, Meaning, Rule, RuleId, Rules, has_match};
 use crate::diagnose::scan::{JobHit, JobText};
 use crate::model::{Finding, Span};
+use crate::text::shell;
 
 /// Of each rule's clues between two findings, this many are kept at each end.
 const KEPT_AT_EACH_END: usize = 50;
 /// A longer script is of no use as a command.
 const LONGEST_SCRIPT: usize = 16 * 1024;
+
+/// The words of a simple command.
+pub type Words = Arc<[String]>;
 
 pub struct Clue<'a> {
     pub at: Position,
@@ -21,6 +25,8 @@ pub struct Clue<'a> {
     pub rule: &'a Rule,
     /// It is a command's echo, so the clues above it are about another command.
     pub starts_command: bool,
+    /// The simple commands that it echoes. Every finding below it looks through them.
+    pub commands: Vec<Words>,
     groups: Groups<'a>,
     gathered: Option<Arc<str>>,
 }
@@ -98,14 +104,24 @@ fn read<'a>(hit: JobHit, rules: &'a Rules, lines: &mut JobLines) -> Option<Clue<
     if rule.gathers.is_some() {
         gathered = gather(hit, rule, lines);
     }
-    Some(Clue {
+    let mut clue = Clue {
         at: hit.at,
         voice: hit.voice,
         rule,
         starts_command: rule.pattern.has_group("command"),
+        commands: Vec::new(),
         groups,
         gathered,
-    })
+    };
+    if let Some(echo) = clue.group("command").or_else(|| clue.group("inner")) {
+        clue.commands = commands_in(&echo);
+    }
+    Some(clue)
+}
+
+pub fn commands_in(script: &str) -> Vec<Words> {
+    let commands = shell::simple_commands(script);
+    commands.into_iter().map(Words::from).collect()
 }
 
 /// The line above a clue, if its rule has `before`, or else those below it.

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::clues::{Clue, Clues};
+use super::clues::{Clue, Clues, Words, commands_in};
 use super::folder::{Checkout, Folder};
 use super::invocation::Invocation;
 use crate::diagnose::lines::{LinePart, Position};
@@ -24,7 +24,7 @@ pub struct Scene<'a> {
 
 /// A simple command, and where it ran.
 struct Ran {
-    words: Vec<String>,
+    words: Words,
     folder: Folder,
     is_in_step: bool,
 }
@@ -145,21 +145,23 @@ impl<'a> Scene<'a> {
     }
 
     fn scripted(&self) -> Vec<Ran> {
-        let script = self.step_script().map(|text| Echo {
-            text,
+        let Some(script) = self.step_script() else {
+            return Vec::new();
+        };
+        self.walk(vec![Echo {
+            commands: &commands_in(&script),
             is_in_step: true,
-        });
-        self.walk(Vec::from_iter(script))
+        }])
     }
 
     /// Follows the `cd` commands, each of which is listed with the folder that it leads to.
     fn walk(&self, echoes: Vec<Echo>) -> Vec<Ran> {
         let mut all: Vec<Ran> = Vec::new();
         for echo in echoes {
-            for words in shell::simple_commands(&echo.text) {
-                let folder = self.folder_of(&words, &all);
+            for words in echo.commands {
+                let folder = self.folder_of(words, &all);
                 all.push(Ran {
-                    words,
+                    words: words.clone(),
                     folder,
                     is_in_step: echo.is_in_step,
                 });
@@ -188,20 +190,21 @@ impl<'a> Scene<'a> {
 }
 
 /// A command as the log shows it.
-struct Echo {
-    text: Arc<str>,
+struct Echo<'a> {
+    commands: &'a [Words],
     is_in_step: bool,
 }
 
 /// Those of the step, and those of a shell that lasts for the whole job.
-fn echoes(clues: &[&Clue], step: Span) -> Vec<Echo> {
+fn echoes<'a>(clues: &[&'a Clue], step: Span) -> Vec<Echo<'a>> {
     let mut echoes = Vec::new();
     for clue in clues {
         let is_in_step = clue.at.is_in(step);
-        if (is_in_step || clue.rule.scope == Scope::Job)
-            && let Some(text) = clue.group("command").or_else(|| clue.group("inner"))
-        {
-            echoes.push(Echo { text, is_in_step });
+        if is_in_step || clue.rule.scope == Scope::Job {
+            echoes.push(Echo {
+                commands: &clue.commands,
+                is_in_step,
+            });
         }
     }
     echoes

@@ -54,11 +54,14 @@ impl TestReports {
         if !known.is_some_and(|reply| reply.ended.contains(source)) {
             self.replies.insert(part.id, Reply::get(part_jobs)?);
         }
+        let asked_for: Vec<&Job> = jobs.iter().filter(|job| job.source == source).collect();
         let mut cases: Vec<&Value> = Vec::new();
         for suite in json::list(&self.replies[&part.id].report["test_suites"]) {
             let name = suite["name"].as_str().unwrap_or_default();
             let name = format!("{}{name}", part.prefix);
-            if owner(&name, jobs).as_deref() == Some(source) {
+            // Finding the owner looks at every job, so it is done only where it may be this one.
+            let may_own = asked_for.iter().any(|job| is_of_suite(job, &name));
+            if may_own && owner(&name, jobs).as_deref() == Some(source) {
                 cases.extend(json::list(&suite["test_cases"]));
             }
         }
@@ -76,6 +79,11 @@ impl TestReports {
     }
 }
 
+fn is_of_suite(job: &Job, suite: &str) -> bool {
+    let shard_suffix = pattern!(r"(?:[ :]+\d+[ :/]+\d+|: \[.*\])$");
+    job.name() == suite || shard_suffix.replace(job.name(), "") == suite
+}
+
 /// The page of a suite's job, in its last try. The shards of a job share a suite, which goes to the one that failed.
 fn owner(suite: &str, jobs: &[Job]) -> Option<String> {
     let mut candidates = jobs.to_vec();
@@ -83,9 +91,7 @@ fn owner(suite: &str, jobs: &[Job]) -> Option<String> {
         job.attempt = attempt;
     }
     job::keep_last_tries(&mut candidates);
-    let shard_suffix = pattern!(r"(?:[ :]+\d+[ :/]+\d+|: \[.*\])$");
-    let is_shard = |job: &Job| shard_suffix.replace(job.name(), "") == suite;
-    candidates.retain(|job| job.name() == suite || is_shard(job));
+    candidates.retain(|job| is_of_suite(job, suite));
     if candidates.len() > 1 {
         candidates.retain(|job| job.status() == Status::Failed);
     }
