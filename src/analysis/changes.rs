@@ -1,11 +1,8 @@
 //! Gives each failed job the versions that differ from its last passing run, or from the base.
 
-use std::collections::HashMap;
-use std::sync::Arc;
-
-use super::job_state::JobState;
+use super::job_state::{ByJob, JobState, read_changed};
 use super::{Cell, Report};
-use crate::buffer::{Lines, pool};
+use crate::buffer::Lines;
 use crate::diagnose::{Rules, Versions};
 use crate::model::{Finding, Job, Status, VersionChange};
 
@@ -15,7 +12,7 @@ const REACH: u64 = 60;
 /// What the last report found.
 #[derive(Default)]
 pub struct Changes {
-    known: HashMap<JobState, Arc<Versions>>,
+    known: ByJob<Versions>,
 }
 
 /// A failed job, and the one that it is compared with.
@@ -28,7 +25,8 @@ struct Pair<'a> {
 impl Changes {
     pub fn complete(&mut self, report: &mut Report, rules: &Rules) {
         let pairs = pairs(report);
-        self.update_versions(report, rules, &pairs);
+        let jobs = pairs.iter().flat_map(|pair| [pair.job, pair.earlier]);
+        self.known = read_changed(report, jobs, &self.known, |text| Versions::of(text, rules));
         let mut changes_by_cell = Vec::new();
         for pair in pairs {
             changes_by_cell.push((pair.cell, self.changes_in(report, &pair)));
@@ -36,21 +34,6 @@ impl Changes {
         for (cell, changes) in changes_by_cell {
             report.runs[cell.run].jobs[cell.job].changes = changes;
         }
-    }
-
-    fn update_versions(&mut self, report: &Report, rules: &Rules, pairs: &[Pair]) {
-        let mut wanted = HashMap::new();
-        for job in pairs.iter().flat_map(|pair| [pair.job, pair.earlier]) {
-            wanted.insert(JobState::of(report, job), job);
-        }
-        let read = pool::map(wanted.into_iter().collect(), |(state, job)| {
-            let versions = match self.known.get(&state) {
-                Some(known) => known.clone(),
-                None => Versions::of(report.text_of(job), rules).into(),
-            };
-            (state, versions)
-        });
-        self.known = read.into_iter().collect();
     }
 
     fn changes_in(&self, report: &Report, pair: &Pair) -> Vec<VersionChange> {
@@ -86,10 +69,9 @@ pub fn compared_with(report: &Report, cell: Cell) -> Option<Cell> {
 fn text_of(report: &Report, cause: &Finding) -> String {
     let log = &report.logs[cause.extent.log];
     let mut lines = Lines::new(log.buffer.clone());
-    let first = cause.extent.first.max(cause.line.saturating_sub(REACH));
-    let last = cause.extent.last.min(cause.line + REACH);
+    let near = cause.extent.within_reach(cause.line, REACH);
     let mut all = cause.message.clone();
-    for line in first..=last {
+    for line in near.first..=near.last {
         let mut text = String::new();
         log.envelope.text(lines.get(line), &mut text);
         all.push('\n');

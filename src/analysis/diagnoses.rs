@@ -1,9 +1,8 @@
 //! Diagnoses every job of a report, on all cores, each against its passing run.
 
 use std::collections::HashMap;
-use std::sync::Arc;
 
-use super::job_state::JobState;
+use super::job_state::{ByJob, JobState, read_changed};
 use super::{Cell, Report, assemble};
 use crate::buffer::pool;
 use crate::diagnose::{Baseline, Diagnosis, Headline, JobText, Rules, diagnose};
@@ -14,7 +13,7 @@ use crate::source::Activity;
 #[derive(Default)]
 pub struct Diagnoses {
     diagnoses: HashMap<Question, Diagnosis>,
-    baselines: HashMap<JobState, Arc<Baseline>>,
+    baselines: ByJob<Baseline>,
 }
 
 /// All that a diagnosis depends on.
@@ -56,7 +55,10 @@ impl Diagnoses {
             tasks.push(Task { job, passing_run });
         }
 
-        self.update_baselines(report, rules, &tasks);
+        let passing_runs = tasks.iter().filter_map(|task| task.passing_run);
+        self.baselines = read_changed(report, passing_runs, &self.baselines, |text| {
+            Baseline::of(text, rules)
+        });
         let answers = pool::map(tasks, |task| self.answer(report, rules, &task));
         self.diagnoses.clear();
         let mut headlines = Vec::new();
@@ -76,21 +78,6 @@ impl Diagnoses {
             }
         }
         headlines
-    }
-
-    fn update_baselines(&mut self, report: &Report, rules: &Rules, tasks: &[Task]) {
-        let mut wanted = HashMap::new();
-        for job in tasks.iter().filter_map(|task| task.passing_run) {
-            wanted.insert(JobState::of(report, job), job);
-        }
-        let baselines = pool::map(wanted.into_iter().collect(), |(state, job)| {
-            let baseline = match self.baselines.get(&state) {
-                Some(known) => known.clone(),
-                None => Baseline::of(report.text_of(job), rules).into(),
-            };
-            (state, baseline)
-        });
-        self.baselines = baselines.into_iter().collect();
     }
 
     fn answer(&self, report: &Report, rules: &Rules, task: &Task) -> Answer {

@@ -20,11 +20,7 @@ pub struct Row {
 /// Up to `most` rows of a finding around its headline, with frames and commands folded.
 pub fn excerpt(report: &Report, finding: &Finding, most: usize) -> Vec<Row> {
     let extent = finding.extent;
-    let near = Span {
-        log: extent.log,
-        first: extent.first.max(finding.line.saturating_sub(REACH)),
-        last: extent.last.min(finding.line + REACH),
-    };
+    let near = extent.within_reach(finding.line, REACH);
     let quoting = Quoting {
         headline: finding.line,
         folds_frames: true,

@@ -1,6 +1,11 @@
-//! The key under which what was read from a job is kept for the next report.
+//! What was read from a job, kept for the next report, and the key that it is kept under.
+
+use std::collections::HashMap;
+use std::sync::Arc;
 
 use super::Report;
+use crate::buffer::pool;
+use crate::diagnose::JobText;
 use crate::model::{Job, Span, Status};
 
 /// All that a job's text can change in while its logs only grow.
@@ -24,4 +29,27 @@ impl JobState {
             delegates: job.delegates,
         }
     }
+}
+
+pub type ByJob<T> = HashMap<JobState, Arc<T>>;
+
+/// What `read` gives for each of `jobs`. Only those that are not `known` are read, on all cores.
+pub fn read_changed<'a, T: Send + Sync>(
+    report: &Report,
+    jobs: impl Iterator<Item = &'a Job>,
+    known: &ByJob<T>,
+    read: impl Fn(JobText) -> T + Sync,
+) -> ByJob<T> {
+    let mut wanted = HashMap::new();
+    for job in jobs {
+        wanted.insert(JobState::of(report, job), job);
+    }
+    let all = pool::map(wanted.into_iter().collect(), |(state, job)| {
+        let value = match known.get(&state) {
+            Some(value) => value.clone(),
+            None => Arc::new(read(report.text_of(job))),
+        };
+        (state, value)
+    });
+    all.into_iter().collect()
 }

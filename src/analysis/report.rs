@@ -244,6 +244,12 @@ impl Report {
         self.fates.get(&cell)?.passed.get(target).copied()
     }
 
+    /// The line that reports a job's failed or flaky test.
+    pub fn line_of_test(&self, cell: Cell, id: &str) -> Option<Position> {
+        let tests = self.job(cell)?.tests.as_ref()?;
+        tests.result_of(id).map(Position::of_result)
+    }
+
     /// Whether a job skipped a test, or may have.
     pub fn has_left_out(&self, cell: Cell, target: &str) -> bool {
         let fates = self.fates.get(&cell);

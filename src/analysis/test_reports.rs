@@ -5,6 +5,7 @@ use std::collections::HashMap;
 
 use super::arrange::Piece;
 use crate::model::{Job, Status, StatusFrom};
+use crate::provider::layout::parent;
 
 pub fn join(pieces: &mut Vec<Piece>) {
     if !pieces.iter().any(is_report) {
@@ -79,7 +80,7 @@ fn is_report(piece: &Piece) -> bool {
 
 fn folder<'a>(piece: &Piece<'a>) -> &'a str {
     let path = piece.entry.source.trim_start_matches("./");
-    path.rsplit_once('/').map_or("", |(folder, _)| folder)
+    parent(path)
 }
 
 /// The report's verdict counts only where the log has none.

@@ -83,10 +83,7 @@ impl TestRow {
                 TestStatus::Failed => Outcome::Failed,
                 TestStatus::Flaky => Outcome::Flaky,
             };
-            in_run.position = Some(Position {
-                log: result.log,
-                line: result.line,
-            });
+            in_run.position = Some(Position::of_result(result));
             in_run.result = Some(result);
             return in_run;
         }

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::{Cell, Report};
-use crate::model::{History, Job, Status, Target, TestStatus};
+use crate::model::{History, Job, Target, TestStatus};
 
 /// People count tests one by one, and other errors by their reasons.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -23,7 +23,7 @@ struct Turnover {
 
 /// `None` unless the job has ended, and so has an earlier run of it.
 pub fn since_last_run(report: &Report, cell: Cell) -> Option<String> {
-    let has_ended = |job: &&Job| matches!(job.status, Status::Passed | Status::Failed);
+    let has_ended = |job: &&Job| job.status.is_passed_or_failed();
     let job = report.job(cell).filter(has_ended)?;
     let earlier_runs = (report.base_runs()..cell.run).rev();
     let mut earlier = earlier_runs.filter_map(|run| report.job(report.counterpart(cell, run)?));

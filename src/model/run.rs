@@ -24,6 +24,10 @@ pub enum Status {
 }
 
 impl Status {
+    pub fn is_passed_or_failed(self) -> bool {
+        matches!(self, Self::Passed | Self::Failed)
+    }
+
     pub fn word(self) -> &'static str {
         match self {
             Self::Failed => "failed",

@@ -28,6 +28,15 @@ impl Span {
         self.log == log && (self.first..=self.last).contains(&line)
     }
 
+    /// The part that is at most `reach` lines from `line`.
+    pub fn within_reach(self, line: u64, reach: u64) -> Self {
+        Self {
+            log: self.log,
+            first: self.first.max(line.saturating_sub(reach)),
+            last: self.last.min(line + reach),
+        }
+    }
+
     pub fn lines(&self) -> u64 {
         (self.last + 1).saturating_sub(self.first)
     }

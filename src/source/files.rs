@@ -11,8 +11,7 @@ use anyhow::{Result, anyhow, bail};
 use ignore::{DirEntry, WalkBuilder};
 
 use super::catalog::{Catalog, Entry};
-use super::naming::label;
-use super::naming::reason;
+use super::naming::{is_hidden, label, reason};
 use super::unpack::{Limits, Unpacker};
 use crate::buffer::Buffer;
 
@@ -122,11 +121,6 @@ pub fn walk(folder: &Path) -> impl Iterator<Item = Result<PathBuf, LeftOut>> {
             Some(Err(left_out))
         }
     })
-}
-
-fn is_hidden(path: &Path) -> bool {
-    let name = path.file_name().unwrap_or_default();
-    name.as_encoded_bytes().starts_with(b".")
 }
 
 /// `None` for a folder.

@@ -13,9 +13,9 @@ pub fn label(path: &Path) -> String {
     }
 }
 
-/// What follows a label's last slash.
-pub fn last_part(label: &str) -> &str {
-    label.rsplit('/').next().unwrap_or_default()
+pub fn is_hidden(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default();
+    name.as_encoded_bytes().starts_with(b".")
 }
 
 /// An error's reason without the system's number for it.

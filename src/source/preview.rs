@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use super::checkout::{self, Checkout};
-use super::git::git;
+use super::git::{git, git_text};
 use super::naming::label;
 use crate::model::short_commit;
 
@@ -96,8 +96,8 @@ fn read_committed(checkout: &Checkout, path: &Path, request: &Request) -> Option
         return None;
     }
     let object = format!("{commit}:{}", label(path));
-    let size = git(checkout.root(), &["cat-file", "-s", &object])?;
-    let size: u64 = String::from_utf8_lossy(&size).trim().parse().ok()?;
+    let size = git_text(checkout.root(), &["cat-file", "-s", &object])?;
+    let size: u64 = size.parse().ok()?;
     if size > LARGEST_FILE {
         return None;
     }

@@ -17,7 +17,7 @@ impl Piece<'_> {
         if let Some(name) = &self.entry.job.fallback_name {
             return name;
         }
-        let file = self.entry.source.rsplit('/').next().unwrap_or_default();
+        let file = layout::last_part(&self.entry.source);
         layout::job_name(file)
     }
 

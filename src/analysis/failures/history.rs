@@ -150,7 +150,7 @@ impl<'a> Histories<'a> {
     /// A step may pass in spite of a failed test.
     pub fn has_failed(&self, cell: Cell, target: &Target) -> bool {
         let tests = self.report.job(cell).and_then(|job| job.tests.as_deref());
-        tests.is_some_and(|tests| tests.results.iter().any(|result| result.id == *target))
+        tests.is_some_and(|tests| tests.result_of(target).is_some())
     }
 
     fn stretches(&self, seen: &[Sighting]) -> HashMap<Place<'a>, Stretch> {

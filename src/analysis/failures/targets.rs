@@ -173,8 +173,9 @@ impl<'a> Targets<'a> {
             } else if let Some(reason) = &finding.reason {
                 part.message = format!("{first}: {reason}");
             }
-            let mut results = job.tests.iter().flat_map(|tests| &tests.results);
-            if let Some(result) = results.find(|result| result.id == *first) {
+            if let Some(tests) = &job.tests
+                && let Some(result) = tests.result_of(first)
+            {
                 sighting.log = result.log;
                 sighting.line = result.line;
             }

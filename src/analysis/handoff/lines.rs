@@ -10,9 +10,8 @@ use crate::analysis::Report;
 use crate::analysis::excerpt::{Quoting, Row, rows_in, shortened};
 use crate::diagnose::Position;
 use crate::model::{Finding, Job, LogId, Role, Span};
-use crate::text::inert;
 use crate::text::secrets::{mask_lines, values_in};
-use crate::text::width::clip;
+use crate::text::width::fit;
 
 /// How many lines are quoted at the end of the first failure's step.
 const LINES_AT_END: u64 = 15;
@@ -154,7 +153,7 @@ impl<'a> Quoter<'a> {
                 masked = shortened(&masked);
             }
             let without_tabs = masked.replace('\t', "    ");
-            row.text = clip(&inert(&without_tabs), WIDEST);
+            row.text = fit(&without_tabs, WIDEST);
         }
         rows.retain(|row| !row.text.trim().is_empty());
         rows

@@ -2,7 +2,7 @@
 
 use crate::text::inert;
 use crate::text::secrets::mask;
-use crate::text::width::clip;
+use crate::text::width::fit;
 
 // The most columns that each kind of outside text may take.
 pub const NAME_WIDTH: usize = 100;
@@ -17,7 +17,7 @@ fn longest_backticks(text: &str) -> usize {
 
 /// Masked before it is cut to `most` columns, since half a token is no longer recognisable.
 pub fn code(text: &str, most: usize) -> String {
-    let text = clip(&inert(&mask(text)), most);
+    let text = fit(&mask(text), most);
     if text.trim().is_empty() {
         return String::new();
     }

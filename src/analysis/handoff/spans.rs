@@ -27,7 +27,7 @@ pub fn output_around(job: &Job, finding: &Finding) -> Span {
 }
 
 pub fn own_lines(finding: &Finding) -> Span {
-    within_reach(finding.extent, finding.line)
+    finding.extent.within_reach(finding.line, REACH)
 }
 
 pub fn with_surroundings(job: &Job, finding: &Finding) -> Span {
@@ -56,13 +56,5 @@ pub fn with_surroundings(job: &Job, finding: &Finding) -> Span {
         first: extent.first.min(first),
         last: extent.last.max(last),
     };
-    within_reach(widened, finding.line)
-}
-
-fn within_reach(span: Span, headline: u64) -> Span {
-    Span {
-        log: span.log,
-        first: span.first.max(headline.saturating_sub(REACH)),
-        last: span.last.min(headline + REACH),
-    }
+    widened.within_reach(finding.line, REACH)
 }

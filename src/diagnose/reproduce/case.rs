@@ -8,7 +8,7 @@ use crate::diagnose::lines::own_lines;
 use crate::diagnose::rules::recipes::Recipe;
 use crate::diagnose::rules::{Groups, Rules};
 use crate::diagnose::scan::JobText;
-use crate::model::{Finding, Reproduce, Span};
+use crate::model::{Finding, Reproduce};
 use crate::text::shell;
 
 /// How many lines on each side of a headline a template looks at.
@@ -134,11 +134,7 @@ impl Case<'_> {
     /// The finding's lines without their prefixes.
     fn lines(&self) -> Vec<String> {
         let Finding { extent, line, .. } = *self.finding;
-        let near = Span {
-            first: extent.first.max(line.saturating_sub(REACH)),
-            last: extent.last.min(line + REACH),
-            ..extent
-        };
+        let near = extent.within_reach(line, REACH);
         let prefixes = &self.rules.wording().prefixes;
         let log = self.text.logs.scanned(extent.log).text;
         let mut contents = Vec::new();

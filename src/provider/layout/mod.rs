@@ -4,7 +4,7 @@ mod folder_matcher;
 mod loose_files;
 mod run_archive;
 
-pub use super::member::{Member, Place, job_name};
+pub use super::member::{Member, Place, job_name, last_part, parent};
 use super::{azure, jenkins, junit};
 use crate::text::encoding;
 use loose_files::LooseFiles;

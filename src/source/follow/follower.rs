@@ -10,10 +10,10 @@ use anyhow::{Result, bail};
 use super::copy::{FileCopy, Fingerprint};
 use crate::model::{JobFacts, RunFacts};
 use crate::platform::files::Identity;
-use crate::provider::layout;
+use crate::provider::layout::{self, last_part};
 use crate::source::catalog::{Activity, Catalog, Entry};
 use crate::source::files;
-use crate::source::naming::{label, last_part, reason};
+use crate::source::naming::{label, reason};
 use crate::source::unpack::Limits;
 use crate::text::encoding;
 

@@ -10,7 +10,7 @@ use etcetera::BaseStrategy;
 use super::facts::{Record, directory_in, is_damaged, this_directory};
 use crate::buffer::Buffer;
 use crate::source::catalog::{Catalog, Entry};
-use crate::source::naming::{label, reason};
+use crate::source::naming::{is_hidden, label, reason};
 
 pub(super) const LOG_FILE: &str = "log";
 pub(super) const FACTS_FILE: &str = "run.json";
@@ -178,11 +178,6 @@ impl Store {
         }
         Ok(())
     }
-}
-
-fn is_hidden(folder: &Path) -> bool {
-    let name = folder.file_name().unwrap_or_default();
-    name.as_encoded_bytes().starts_with(b".")
 }
 
 /// A writer that is alive holds a lock on its log.

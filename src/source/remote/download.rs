@@ -10,6 +10,7 @@ use super::fault::{Fault, Kind, Result};
 use super::http::Client;
 use super::transport::{Response, header};
 use super::{json, urls};
+use crate::provider::layout::last_part;
 use crate::source::Catalog;
 use crate::text::pattern;
 
@@ -88,7 +89,7 @@ impl<'a> Download<'a> {
     pub fn of_anything(http: &'a Client, url: &Url) -> Result<Self> {
         let body = http.get(url, None, |response| Body::of(response, url))?;
         let label = urls::label(url);
-        let title = label.rsplit('/').next().map(str::to_owned);
+        let title = Some(last_part(&label).to_owned());
         Ok(Self {
             http,
             url: url.clone(),

@@ -9,9 +9,8 @@ use anyhow::{Result, anyhow};
 use crate::buffer::Buffer;
 use crate::model::Owner;
 use crate::provider::jenkins_nodes;
-use crate::provider::layout::{self, Place};
+use crate::provider::layout::{self, Place, last_part};
 use crate::source::catalog::{Catalog, Entry};
-use crate::source::naming::last_part;
 
 /// How much of a Jenkins `log-index` is read.
 const LARGEST_INDEX: usize = 64 << 20;

@@ -87,9 +87,8 @@ pub fn selected_frame(state: &State) -> Option<&Frame> {
 
 /// The line of the log that reports a target's failure, if it has one of its own.
 pub fn line_of_target(state: &State, finding: &Finding, target: usize) -> Option<Position> {
-    let tests = state.job()?.tests.as_ref()?;
-    let result = tests.result_of(finding.targets.get(target)?)?;
-    Some(Position::of_result(result))
+    let id = finding.targets.get(target)?;
+    state.report().line_of_test(state.cell, id)
 }
 
 /// What to read for the selected frame.

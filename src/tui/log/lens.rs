@@ -128,11 +128,7 @@ impl Lens<'_> {
                 search.last_so_far(self.report, Span { last, ..within })?
             }
         };
-        Some(Span {
-            first: hit.saturating_sub(context).max(within.first),
-            last: (hit + context).min(within.last),
-            ..within
-        })
+        Some(within.within_reach(hit, context))
     }
 
     /// From the first line that can be scrolled to, to just past the last.

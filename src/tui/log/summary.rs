@@ -8,8 +8,7 @@ use super::reader::Reader;
 use crate::analysis::Log;
 use crate::analysis::words::count;
 use crate::diagnose::folds::{self, Class, Folded};
-use crate::text::inert;
-use crate::text::width::{clip, width};
+use crate::text::width::{fit, width};
 
 const SIGN: &str = "▸ ";
 const PASSED: &str = "✓ ";
@@ -27,7 +26,7 @@ pub fn row(lens: &Lens, reader: &Reader, folds: &Folds, item: Item, fold: Fold) 
         .size
         .columns
         .saturating_sub(width(SIGN) + width(&length));
-    let mut title = clip(&inert(&title), room);
+    let mut title = fit(&title, room);
 
     let theme = lens.theme;
     let mut spans = vec![Span::styled(SIGN, theme.place)];

@@ -156,7 +156,7 @@ impl State {
     }
 
     pub fn has_several_jobs(&self) -> bool {
-        self.report().cells().nth(1).is_some()
+        self.report().has_several_cells()
     }
 
     pub fn has_steps(&self) -> bool {

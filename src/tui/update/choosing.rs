@@ -65,7 +65,7 @@ fn choose_failure(state: &mut State, entry: FailureEntry) {
         log: seen.log,
         line: seen.line,
     };
-    let of_target = target.and_then(|target| line_of_test(&report, cell, target));
+    let of_target = target.and_then(|target| report.line_of_test(cell, target));
     state.cell = cell;
     state.panes.matrix.step = None;
     go(
@@ -95,11 +95,6 @@ fn nearest_sighting<'a>(
             is_other_job,
         )
     })
-}
-
-fn line_of_test(report: &Report, cell: Cell, id: &str) -> Option<Position> {
-    let tests = report.job(cell)?.tests.as_ref()?;
-    tests.result_of(id).map(Position::of_result)
 }
 
 fn choose_test(state: &mut State, row: usize, run: usize) {

@@ -122,7 +122,7 @@ impl Ci for Azure {
             return Err(is_its_own_base(&branch));
         }
         let mut builds = self.builds_of(&in_full, BUILDS_IN_A_PAGE, |_| true)?;
-        builds.retain(|build| matches!(status(build), Status::Passed | Status::Failed));
+        builds.retain(|build| status(build).is_passed_or_failed());
         let candidates = builds.into_iter().map(as_candidate).collect();
         let queued = json::time(&self.build["queueTime"]);
         let mut jobs = Vec::new();

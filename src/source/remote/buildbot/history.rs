@@ -1,7 +1,6 @@
 //! A builder's other builds: those before a given one, and that of the base.
 
 use super::api::{self, Api, PROPERTIES, status};
-use crate::model::Status;
 use crate::source::remote::ci::{BaseRun, USUAL_BASES, is_its_own_base, nearest_base};
 use crate::source::remote::fault::Result;
 use crate::source::remote::json::{self, Value};
@@ -55,7 +54,7 @@ pub fn base(
 }
 
 fn has_verdict(build: &Value) -> bool {
-    matches!(status(build), Status::Passed | Status::Failed) && build["results"] != api::RETRY
+    status(build).is_passed_or_failed() && build["results"] != api::RETRY
 }
 
 fn as_candidate(build: Value) -> BaseRun<Value> {

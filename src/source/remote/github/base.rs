@@ -2,7 +2,6 @@
 
 use super::api::{self, Api, is_of_request, status};
 use super::{head, history};
-use crate::model::Status;
 use crate::source::remote::ci::{BaseRun, nearest_base};
 use crate::source::remote::fault::{Result, empty_if_absent};
 use crate::source::remote::json::{self, Value};
@@ -88,7 +87,7 @@ pub fn runs(api: &Api, shown: &[Value], branch: &str, commit: Option<&str>) -> R
 
 fn is_usable(run: &Value, branch: &str) -> bool {
     let is_of_branch = run["head_branch"].is_null() || run["head_branch"] == branch;
-    let has_verdict = matches!(status(run), Status::Passed | Status::Failed);
+    let has_verdict = status(run).is_passed_or_failed();
     is_of_branch && has_verdict && !is_of_request(run)
 }
 

@@ -2,7 +2,6 @@
 
 use super::api::{self, Project};
 use super::head::{self, Request};
-use crate::model::Status;
 use crate::source::remote::ci::{BaseRun, is_its_own_base, nearest_base};
 use crate::source::remote::fault::{Result, empty_if_absent};
 use crate::source::remote::json::{self, Value};
@@ -100,7 +99,7 @@ fn request_number(built_ref: &str) -> Option<u64> {
 }
 
 fn is_usable(pipeline: &Value) -> bool {
-    matches!(api::status(pipeline), Status::Passed | Status::Failed)
+    api::status(pipeline).is_passed_or_failed()
 }
 
 fn as_candidate(pipeline: Value) -> BaseRun<Value> {

@@ -7,6 +7,7 @@ use url::Url;
 
 use crate::model::{Status, Time};
 use crate::provider::jenkins_verdict::{self, Interruption};
+use crate::provider::layout::last_part;
 use crate::source::remote::fault::Result;
 use crate::source::remote::http::Client;
 use crate::source::remote::json::{self, Value};
@@ -43,7 +44,7 @@ impl Api {
 
 /// The last name in a path such as `job/folder/job/name`. A branch's is encoded twice.
 pub fn job_name(job: &str) -> String {
-    let segment = job.rsplit('/').next().unwrap_or_default();
+    let segment = last_part(job);
     json::tidy(&decode(&decode(segment)))
 }
 

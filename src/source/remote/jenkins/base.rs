@@ -2,7 +2,7 @@
 
 use super::api::{self, Api, REVISION};
 use super::jobs::BuildId;
-use crate::model::{Status, Time};
+use crate::model::Time;
 use crate::source::remote::ci::{BaseRun, USUAL_BASES, is_its_own_base, nearest_base};
 use crate::source::remote::fault::{Kind, Result};
 use crate::source::remote::json::{self, Value};
@@ -45,7 +45,7 @@ pub fn build(
     let mut candidates = Vec::new();
     for build in json::list(&reply["builds"]) {
         if let Some(number) = build["number"].as_u64()
-            && matches!(api::status(build), Status::Passed | Status::Failed)
+            && api::status(build).is_passed_or_failed()
         {
             candidates.push(BaseRun {
                 run: number,

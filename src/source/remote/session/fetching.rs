@@ -35,7 +35,7 @@ pub fn fetch(slot: &mut Slot, connection: &mut Connection) -> Result<()> {
     let Err(fault) = loaded else {
         return Ok(());
     };
-    let ran_to_its_end = matches!(slot.job.status(), Status::Failed | Status::Passed);
+    let ran_to_its_end = slot.job.status().is_passed_or_failed();
     if fault.kind == Kind::Missing && !ran_to_its_end {
         slot.trouble = Some("This job has no log.".into());
     } else if fault.kind == Kind::Missing && slot.grace > 0 {

@@ -107,7 +107,7 @@ impl Slot {
     }
 
     pub fn are_test_reports_due(&self) -> bool {
-        let has_ended = matches!(self.job.status(), Status::Failed | Status::Passed);
+        let has_ended = self.job.status().is_passed_or_failed();
         let is_fetched = self.state == State::Done && self.job.log.is_some();
         has_ended && is_fetched && !self.has_asked_for_tests
     }
