@@ -242,6 +242,9 @@ fn keys_work_while_a_rerun_waits_for_a_build_that_ignores_the_request_to_end() {
 #[test]
 fn two_edits_in_a_submodule_are_not_the_same_code() {
     let sandbox = Sandbox::new();
+    if !sandbox.has_program("git") {
+        return;
+    }
     sandbox.write("../error", COMPILE_ERROR);
     let set_up = sandbox.shell(
         "G='git -c user.name=test -c user.email=test@example.com'
@@ -249,9 +252,7 @@ fn two_edits_in_a_submodule_are_not_the_same_code() {
          $G -C lib add . && $G -C lib commit -qm first &&
          git submodule -q add ./lib lib && $G commit -qm first",
     );
-    if set_up.status != 0 {
-        return;
-    }
+    assert_eq!(set_up.status, 0, "{}", set_up.err);
     sandbox.shell(
         "for value in 1 2; do echo $value > lib/value; \
          $W run -- sh -c 'grep -q 2 lib/value || ! cat ../error'; done",

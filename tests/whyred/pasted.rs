@@ -2,9 +2,8 @@
 
 use serde_json::Value;
 
-use crate::json::{cause, jobs, list};
+use crate::json::{cause, jobs, list, report_on};
 use crate::logs::{COMPILE_ERROR, LINK_ERROR, MESSAGE};
-use crate::support::Sandbox;
 
 const FLAG: &str =
     "Status Flag 'Pull Request AutoTester' - Jenkins Testing: 1 or more Jobs FAILED\n";
@@ -16,22 +15,18 @@ const TRACEBACK: &str = "Traceback (most recent call last):\n  \
                          return items[0]\n\
                          IndexError: the ring is empty\n";
 
-fn read(page: &str) -> Value {
-    Sandbox::new().write("page.txt", page).json(&["page.txt"])
-}
-
 fn job(report: &Value, index: usize) -> &Value {
     &report["runs"][0]["jobs"][index]
 }
 
 #[track_caller]
 fn assert_cause(page: &str, message: &str) {
-    assert_eq!(cause(&read(page))["message"], message);
+    assert_eq!(cause(&report_on(page))["message"], message);
 }
 
 #[track_caller]
 fn assert_cause_missing(page: &str) {
-    let report = read(page);
+    let report = report_on(page);
     assert_eq!(job(&report, 0)["status"], "failed");
     assert_eq!(job(&report, 0)["cause_missing"], true);
     assert_eq!(cause(&report), &Value::Null);
@@ -75,7 +70,7 @@ fn an_autotester_comment_in_html_gives_each_job_its_own_console() {
         ),
         "Someone replied:\nother.c:1:1: error: not from this build\n",
     ];
-    let report = read(&page.concat());
+    let report = report_on(page.concat());
     assert_eq!(
         jobs(&report, 0),
         ["gcc failed", "clang failed", "icc passed"]
@@ -107,7 +102,7 @@ fn an_autotester_s_table_names_the_failed_tests_in_any_form() {
     let rendered = "Test Name\tStatus\nwraps\tSKIPPED\npops\tFAILED\npeeks\tFAILED\n";
     let markdown = "| Test Name | Status |\n|---|---|\n| pops | FAILED |\n| peeks | FAILED |\n";
     for table in [cells, rows, rendered, markdown] {
-        let report = read(&format!(
+        let report = report_on(format!(
             "{FLAG}<h2>Job: linux</h2>\n\
              <li>Result: <b>FAILED</b></li>\n\
              <li>Job: - Status: FAILURE</li>\n\
@@ -159,7 +154,7 @@ fn a_buildbot_mail_with_no_step_is_its_own_account() {
     ];
     for notice in notices {
         for account in &accounts {
-            let report = read(&format!("{notice}{account}"));
+            let report = report_on(format!("{notice}{account}"));
             assert_eq!(jobs(&report, 0), ["arm 32 failed"]);
             assert_eq!(cause(&report)["message"], "IndexError: the ring is empty");
         }
@@ -210,7 +205,7 @@ fn a_failure_that_is_already_failing_yields_to_one_that_is_not() {
          Exit Code: 1\n\
          {TRACEBACK}"
     );
-    assert_eq!(jobs(&read(&rendered), 0), ["Linux failed"]);
+    assert_eq!(jobs(&report_on(&rendered), 0), ["Linux failed"]);
     assert_cause(&rendered, "IndexError: the ring is empty");
 }
 

@@ -23,6 +23,9 @@ echo "=== $failed failed, $((all - failed)) passed in 0.1s ==="
 /// `None` without git.
 fn checkout(broken: &str) -> Option<Sandbox> {
     let sandbox = Sandbox::new();
+    if !sandbox.has_program("git") {
+        return None;
+    }
     sandbox
         .write("bin/pytest", PYTEST)
         .write("broken.py", broken)
@@ -33,7 +36,8 @@ fn checkout(broken: &str) -> Option<Sandbox> {
         "chmod +x bin/pytest && git init -q && git add . && \
          git -c user.name=t -c user.email=t@example.com commit -qm first",
     );
-    if ran.status == 0 { Some(sandbox) } else { None }
+    assert_eq!(ran.status, 0, "{}", ran.err);
+    Some(sandbox)
 }
 
 fn calls(sandbox: &Sandbox) -> Vec<String> {

@@ -8,7 +8,7 @@ use super::sha;
 use crate::json::{cause, jobs, run_names};
 use crate::support::assert_has;
 
-/// A run with one attempt. Job 1 has no log, and job 3 an annotation.
+/// A run with one attempt. Job 1 has no log. Jobs 1 and 4 have `annotation`.
 fn serve(conclusion: &'static str, listed: Value, annotation: &'static str) -> Server {
     Server::new(move |request| match path(request)[..] {
         ["runs", "70"] => {

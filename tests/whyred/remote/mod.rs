@@ -37,15 +37,16 @@ fn sha(digit: char) -> String {
 
 /// Makes the working directory a checkout of `remote`, on the branch `topic`. Returns its one commit, or `None` without git.
 fn check_out(sandbox: &Sandbox, remote: &str) -> Option<String> {
+    if !sandbox.has_program("git") {
+        return None;
+    }
     let ran = sandbox.shell(&format!(
         "git init -q -b topic &&
          git config user.name test && git config user.email test@example.com &&
          git commit -q --allow-empty -m first &&
          git remote add origin {remote} && git rev-parse HEAD"
     ));
-    if ran.status != 0 {
-        return None;
-    }
+    assert_eq!(ran.status, 0, "{}", ran.err);
     Some(ran.out.trim().to_owned())
 }
 
