@@ -1,7 +1,7 @@
 //! Interleaved producers, and output that is painted again.
 
 use crate::json::{cause_in, job_in};
-use crate::logs::{COMPILE_ERROR, MESSAGE};
+use crate::logs::{COMPILE_ERROR, MESSAGE, chatter, failed_trace};
 use crate::support::{Sandbox, assert_has, assert_lacks};
 
 const TYPE_ERROR: &str = "src/cart.ts(7,14): error TS2322: Type 'string' is not assignable.";
@@ -31,6 +31,22 @@ fn a_finding_holds_only_the_lines_of_its_own_stream() {
         let text = sandbox.write("a.log", log).run(&["report", "a.log"]).out;
         assert_has(&text, &[&format!("from {name}\n")]);
         assert_lacks(&text, &["served page"]);
+    }
+}
+
+#[test]
+fn an_error_is_tied_to_its_stop_whatever_another_stream_printed_between() {
+    let stop = "make: *** [Makefile:4: all] Error 1";
+    for rest in [
+        format!("error: no terminal\nweb-1  | {stop}\napi-1  | {stop}\n"),
+        format!("web-1  | error: no page\nweb-1  | {stop}\n{stop}\n"),
+    ] {
+        let mut output = "api-1  | starting\nweb-1  | starting\n".repeat(4);
+        output += "api-1  | error: the schema is missing\nweb-1  | served a page\n";
+        output += &rest;
+        output += &chatter(600);
+        let finding = cause_in(&failed_trace(&output));
+        assert_eq!(finding["message"], "the schema is missing", "{rest}");
     }
 }
 

@@ -15,6 +15,7 @@ mod repeats;
 mod shortlist;
 mod step_ends;
 mod strict;
+mod told;
 
 pub use baseline::Baseline;
 pub use evidence::{Evidence, gather};

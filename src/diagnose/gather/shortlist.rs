@@ -10,6 +10,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::linker::Retraction;
 use super::overflow::{Overflow, most_listed};
 use super::repeats::{Added, Identity, Repeats, Standing};
+use super::told::Told;
 use crate::diagnose::extract::Candidate;
 use crate::diagnose::lines::{Position, Voice};
 use crate::diagnose::rank::{
@@ -33,6 +34,8 @@ pub struct Shortlist {
     /// The burst that later findings may still join.
     burst: Option<Span>,
     thin_at: usize,
+    told_of_signs: Told,
+    told_of_stops: Told,
 }
 
 struct Entry {
@@ -69,6 +72,8 @@ impl Shortlist {
             overflow: Overflow::default(),
             burst: None,
             thin_at: ROOMY,
+            told_of_signs: Told::default(),
+            told_of_stops: Told::default(),
         }
     }
 
@@ -133,27 +138,28 @@ impl Shortlist {
 
     /// Tells the candidates of `step` that await a sign what it is.
     pub fn add_sign(&mut self, step: usize, voice: Voice, sign: Sign) {
-        for aftermath in self.latest_in(step, voice) {
-            if aftermath.next_sign.is_some() {
-                break;
-            }
-            aftermath.next_sign = Some(sign);
+        let start = self.told_of_signs.advance(step, voice, self.entries.len());
+        for aftermath in self.aftermaths_from(start, step, voice) {
+            aftermath.next_sign.get_or_insert(sign);
         }
     }
 
     pub fn add_stop(&mut self, step: usize, voice: Voice, stop: Stop) {
         self.add_sign(step, voice, Sign::Stopped);
-        for aftermath in self.latest_in(step, voice) {
-            if aftermath.next_stop.is_some() {
-                break;
-            }
-            aftermath.next_stop = Some(stop);
+        let start = self.told_of_stops.advance(step, voice, self.entries.len());
+        for aftermath in self.aftermaths_from(start, step, voice) {
+            aftermath.next_stop.get_or_insert(stop);
         }
     }
 
-    /// The aftermaths in the step that is being read on which a line in `voice` bears, the latest first.
-    fn latest_in(&mut self, step: usize, voice: Voice) -> impl Iterator<Item = &mut Aftermath> {
-        self.entries
+    /// Of the entries from `start` on, those in the step that is being read on which a line in `voice` bears.
+    fn aftermaths_from(
+        &mut self,
+        start: usize,
+        step: usize,
+        voice: Voice,
+    ) -> impl Iterator<Item = &mut Aftermath> {
+        self.entries[start..]
             .iter_mut()
             .rev()
             .take_while(move |entry| entry.setting.step == Some(step))
@@ -213,6 +219,9 @@ impl Shortlist {
 
     fn take_current(&mut self) -> Vec<Entry> {
         self.note_burst_end();
+        // The entries that are put back have other positions.
+        self.told_of_signs = Told::default();
+        self.told_of_stops = Told::default();
         let mut entries = std::mem::take(&mut self.entries);
         entries.retain(|entry| {
             self.repeats
