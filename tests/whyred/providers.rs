@@ -89,6 +89,23 @@ fn a_github_verdict_needs_more_than_an_annotation() {
 }
 
 #[test]
+fn a_github_script_that_is_only_a_path_fails_by_its_exit_code_alone() {
+    let status = |settings: &str| {
+        let log = format!(
+            "Current runner version: '2'\n\
+             ##[group]Run ./ci/lint\n\
+             {settings}\n\
+             ##[endgroup]\n\
+             ##[error]a line is too long\n\
+             Cleaning up orphan processes"
+        );
+        read(&stamped(1, &log))["runs"][0]["status"].clone()
+    };
+    assert_eq!(status("./ci/lint\nshell: /usr/bin/bash -e {0}"), "passed");
+    assert_eq!(status("with:\n  shell: bash"), "failed");
+}
+
+#[test]
 fn gh_run_view() {
     let rows = |job: &str, step: &str, text: &str| {
         stamped(1, text)

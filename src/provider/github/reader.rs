@@ -252,8 +252,9 @@ impl Reader for GitHub {
             self.read_untagged(line);
         }
 
-        let in_checkout_header = self.in_header && self.checkout_place.is_some();
-        if self.error_is_recent() || self.commit_follows || in_checkout_header {
+        // Its settings say where a checkout goes, and whether what looks like an action is a script.
+        let in_action_header = self.in_header && !self.is_script;
+        if self.error_is_recent() || self.commit_follows || in_action_header {
             Next::Any
         } else {
             Next::Marked
