@@ -46,7 +46,7 @@ pub fn simple_commands(script: &str) -> Vec<Vec<String>> {
             ';' | '|' | '&' | '\n' => {
                 let mut text = &script[start..offset];
                 if let Some(end) = redirection.take() {
-                    text = script[start..end].trim_end_matches(" 2");
+                    text = without_descriptor(&script[start..end]);
                 }
                 if let Some(words) = shlex::split(text)
                     && !words.is_empty()
@@ -61,12 +61,29 @@ pub fn simple_commands(script: &str) -> Vec<Vec<String>> {
     commands
 }
 
-/// The characters that no quote or backslash covers, each after its offset.
+/// The text before a redirection, without the number of the descriptor that it redirects.
+fn without_descriptor(text: &str) -> &str {
+    let before_number = text.trim_end_matches(|character: char| character.is_ascii_digit());
+    if before_number.ends_with([' ', '\t']) {
+        before_number
+    } else {
+        text
+    }
+}
+
+/// The characters that no quote, backslash or comment covers, each after its offset.
 fn unquoted(script: &str) -> Vec<(usize, char)> {
     let mut bare = Vec::new();
     let mut open_quote = None;
+    let mut is_between_words = true;
     let mut characters = script.char_indices();
     while let Some((offset, character)) = characters.next() {
+        if character == '#' && is_between_words {
+            let line_end = characters.find(|&(_, later)| later == '\n');
+            bare.extend(line_end);
+            continue;
+        }
+        is_between_words = false;
         if character == '\\' && open_quote != Some('\'') {
             characters.next();
         } else if open_quote == Some(character) {
@@ -75,6 +92,7 @@ fn unquoted(script: &str) -> Vec<(usize, char)> {
             open_quote = Some(character);
         } else if open_quote.is_none() {
             bare.push((offset, character));
+            is_between_words = matches!(character, ' ' | '\t' | '\n' | ';' | '|' | '&');
         }
     }
     bare
@@ -97,6 +115,19 @@ mod tests {
             commands,
             ["cd,a;b", "make,all", "tee,log", "pytest,-k,x && y", "ls"]
         );
+    }
+
+    #[test]
+    fn a_number_or_a_hash_sign_that_belongs_to_an_argument_stays() {
+        let cases = [
+            ("retry --times 2 2>&1", "retry,--times,2"),
+            ("retry --times 2 >out", "retry,--times,2"),
+            ("python3>out", "python3"),
+            ("echo a#b \\ #c '#d' ${#e}; ls", "echo,a#b, #c,#d,${#e}"),
+        ];
+        for (script, wanted) in cases {
+            assert_eq!(simple_commands(script)[0].join(","), wanted);
+        }
     }
 
     proptest! {

@@ -43,6 +43,21 @@ fn a_step_s_script_gives_the_launcher_and_the_folder() {
 }
 
 #[test]
+fn a_script_s_comments_and_redirections_change_nothing() {
+    for script in [
+        "# don't run it from the root\ncd api\npytest",
+        "cd api # not in web; cd docs\npytest",
+        "cd api 1>/dev/null\npytest 2>&1",
+    ] {
+        assert_eq!(
+            command_in(&github_script(script, PYTEST)),
+            "api: pytest tests/test_cart.py::test_total",
+            "{script}"
+        );
+    }
+}
+
+#[test]
 fn make_keeps_every_variable_that_can_be_typed_again() {
     let output = "ring.c:1:1: error: no such type\nmake: *** [Makefile:3: ring.o] Error 1\n";
     let command_after = |script: &str| command_in(&github_script(script, output));
@@ -142,6 +157,24 @@ fn a_user_s_rule_can_have_a_template() {
         cause(&sandbox.json(&["a.log"]))["reproduce"],
         json!({"command": "packer --only 'blue sky.png'", "directory": null})
     );
+}
+
+#[test]
+fn a_user_s_rule_can_name_an_echoed_command_in_either_syntax() {
+    for group in ["(?<command>.+)", "(?P<command>.+)"] {
+        let config =
+            format!("[[rule]]\nname = 'echo'\nrole = 'clue'\npattern = '^exec> {group}'\n");
+        let sandbox = Sandbox::new();
+        sandbox
+            .write(".whyred.toml", config)
+            .write("a.log", format!("exec> ./check --all\n{UNKNOWN_TOOL}"));
+        let report = sandbox.json(&["a.log"]);
+        assert_eq!(
+            cause(&report)["reproduce"]["command"],
+            "./check --all",
+            "{group}"
+        );
+    }
 }
 
 #[test]

@@ -123,7 +123,8 @@ impl Pattern {
     }
 
     pub fn has_group(&self, name: &str) -> bool {
-        self.source.contains(&format!("(?<{name}>"))
+        let openings = [format!("(?<{name}>"), format!("(?P<{name}>")];
+        openings.iter().any(|opening| self.source.contains(opening))
     }
 
     pub fn names_a_place(&self) -> bool {
