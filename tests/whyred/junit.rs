@@ -159,3 +159,23 @@ fn node_s_namesakes_are_told_apart_by_their_suites() {
     let job = job_in(&format!("<testsuites>{suites}</testsuites>"));
     assert_eq!(job["tests"]["results"][1]["id"], "till.adds");
 }
+
+#[test]
+fn a_failure_s_message_is_shown_once_whatever_its_text_starts_with() {
+    let shown = |text: &str| {
+        let failure = format!(r#"<failure message="got &lt;3&gt; apples">{text}</failure>"#);
+        let report = format!(r#"<testsuite><testcase name="a">{failure}</testcase></testsuite>"#);
+        let sandbox = Sandbox::new();
+        sandbox.write("a.xml", report);
+        sandbox.run(&["grep", "^got", "a.xml"]).out
+    };
+    assert_eq!(shown("got"), "4:got <3> apples\n");
+    assert_eq!(
+        shown("got &lt;3&gt; apples, not 4"),
+        "4:got <3> apples, not 4\n"
+    );
+    assert_eq!(
+        shown("got &lt;5&gt; pears"),
+        "4:got <3> apples\n5:got <5> pears\n"
+    );
+}

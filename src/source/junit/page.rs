@@ -39,6 +39,8 @@ pub struct Page<W> {
     heading: Option<String>,
     /// A failure's message, which is written unless its text starts with it.
     message: String,
+    /// Text comes in pieces. This many bytes of it are held back, because so far they are the start of `message`.
+    held_back: usize,
     is_at_line_start: bool,
     /// Blank lines and indentation before an element's text are the XML's layout.
     is_before_text: bool,
@@ -59,6 +61,7 @@ impl<W: Write> Page<W> {
             open_text_elements: 0,
             heading: None,
             message: String::new(),
+            held_back: 0,
             is_at_line_start: true,
             is_before_text: true,
         })
@@ -69,6 +72,9 @@ impl<W: Write> Page<W> {
     }
 
     pub fn start(&mut self, element: Element) -> io::Result<()> {
+        if self.held_back > 0 {
+            self.write_message()?;
+        }
         let tag = element.tag.as_str();
         if shows_text(tag) {
             self.open_text_elements += 1;
@@ -228,24 +234,35 @@ impl<W: Write> Page<W> {
     }
 
     pub fn text(&mut self, mut text: &[u8]) -> io::Result<()> {
-        if self.is_before_text {
+        if self.is_before_text && self.held_back == 0 {
             text = text.trim_ascii_start();
         }
         if self.open_text_elements == 0 || text.is_empty() {
             return Ok(());
         }
         if self.is_before_text {
-            self.is_before_text = false;
-            // Text comes in pieces, so only as much as there is of both is compared.
-            let shared = self.message.len().min(text.len());
-            if text[..shared] == self.message.as_bytes()[..shared] {
-                self.message.clear();
+            let rest_of_message = &self.message.as_bytes()[self.held_back..];
+            let repeats_message = text.starts_with(rest_of_message);
+            if !repeats_message && rest_of_message.starts_with(text) {
+                self.held_back += text.len();
+                return Ok(());
             }
-            self.write_message()?;
-            self.write_heading()?;
-            self.end_line()?;
+            self.start_text(repeats_message)?;
         }
         self.write_text(text)
+    }
+
+    /// Writes what goes before an element's text, and the part of the text that was held back.
+    fn start_text(&mut self, repeats_message: bool) -> io::Result<()> {
+        self.is_before_text = false;
+        let held_text = self.message.as_bytes()[..self.held_back].to_vec();
+        if repeats_message {
+            self.message.clear();
+        }
+        self.write_message()?;
+        self.write_heading()?;
+        self.end_line()?;
+        self.write_text(&held_text)
     }
 
     fn write_heading(&mut self) -> io::Result<()> {
@@ -257,6 +274,7 @@ impl<W: Write> Page<W> {
 
     fn write_message(&mut self) -> io::Result<()> {
         let message = std::mem::take(&mut self.message);
+        self.held_back = 0;
         if message.is_empty() {
             return Ok(());
         }
