@@ -32,6 +32,8 @@ pub struct Sighting {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Failure {
     pub signature: u64,
+    /// If it is one part of a split failure, the signature of the whole. One of the parts keeps that as its own.
+    pub split_from: Option<u64>,
     pub kind: Kind,
     pub message: String,
     /// Every test and build target that failed for this reason, in any run.

@@ -57,6 +57,8 @@ pub struct TestResult {
     pub line: u64,
     /// Of its reason, if the log gives one.
     pub signature: Option<u64>,
+    /// The signature of its reason, if `signature` has become that of one part of it.
+    pub split_from: Option<u64>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::json::{each, failures_with, list};
 use crate::logs::{COMPILE_ERROR, LINK_ERROR, MESSAGE, github};
-use crate::support::{Sandbox, assert_has};
+use crate::support::{Sandbox, assert_has, assert_lacks};
 
 /// Of three tests, those that fail have one reason.
 fn pytest(failing: &[&str]) -> String {
@@ -270,4 +270,24 @@ fn each_part_of_a_split_failure_shows_its_own_test() {
     let (own_part, _) = text.split_once("also on the base").unwrap();
     assert!(own_part.contains("_ test_pays _"), "{text}");
     assert!(own_part.contains("pytest -k test_pays"), "{text}");
+}
+
+#[test]
+fn a_finding_with_a_new_test_is_not_said_to_be_on_the_base() {
+    for failing in [["adds", "pays"], ["pays", "adds"]] {
+        let sandbox = Sandbox::new();
+        sandbox.write("main.log", pytest(&["adds"]));
+        sandbox.write("topic.log", pytest(&failing));
+        let report = |format| {
+            let inputs = ["--against", "main.log", "topic.log"];
+            sandbox.run(&[&["report", "--format", format], &inputs[..]].concat())
+        };
+        let quickfix = report("quickfix").out;
+        assert_has(&quickfix, &["KeyError"]);
+        assert_lacks(&quickfix, &["also on the base"]);
+        assert_has(&report("text").out, &["2 of 3 tests failed, for 1 reason"]);
+        sandbox
+            .terminal("exec $W --against main.log topic.log", 80, 24)
+            .shows("cart.py:14  1 of 2 not on the base");
+    }
 }

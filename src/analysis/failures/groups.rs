@@ -56,6 +56,7 @@ impl Groups {
         if position == next {
             self.failures.push(Failure {
                 signature: finding.signature,
+                split_from: None,
                 kind: finding.kind,
                 message: finding.message.clone(),
                 targets: Vec::new(),

@@ -5,6 +5,7 @@ mod history;
 mod on_base;
 mod only_on;
 mod particulars;
+mod parts;
 mod same_code;
 mod siblings;
 mod targets;
@@ -14,9 +15,9 @@ mod unlisted;
 
 use std::cmp::Reverse;
 
+pub use parts::sign_findings;
 pub use same_code::is_same_code;
 pub use siblings::find_siblings;
-pub use targets::sign_findings;
 pub use unlisted::notes_of_new_unlisted;
 
 use super::{Report, sightings};

@@ -1,14 +1,13 @@
 //! A failure's targets. Where their histories differ, the failure is split, so that a flaky test hides no new one.
 
-use std::collections::{HashMap, HashSet};
-use std::hash::{DefaultHasher, Hash, Hasher};
-use std::sync::Arc;
+use std::collections::HashMap;
 
 use super::history::{Histories, earlier_streak};
 use super::on_base::Base;
+use super::parts::{distance_from_own, part_signature};
 use crate::analysis::sightings::{by_run, put_in_order};
 use crate::analysis::{Cell, Report};
-use crate::model::{Failure, Job, Role, Sighting, Target};
+use crate::model::{Failure, Role, Sighting, Target};
 
 /// What there is to compare failures with.
 pub struct Past<'a> {
@@ -135,10 +134,12 @@ impl<'a> Targets<'a> {
             part.targets.push(seen.target);
             part.seen.append(&mut seen.sightings);
         }
+        parts.sort_by_key(distance_from_own);
         let is_split = parts.len() > 1;
         for (position, part) in parts.iter_mut().enumerate() {
             put_in_order(&mut part.seen);
             if is_split {
+                part.split_from = Some(failure.signature);
                 self.reword(part);
             }
             if position > 0 {
@@ -179,50 +180,6 @@ impl<'a> Targets<'a> {
                 sighting.log = result.log;
                 sighting.line = result.line;
             }
-        }
-    }
-}
-
-fn part_signature(part: &Failure) -> u64 {
-    let mut hasher = DefaultHasher::new();
-    (part.signature, part.history, part.on_base).hash(&mut hasher);
-    hasher.finish()
-}
-
-/// Gives each finding and each test the signature of the part of a failure that it went to.
-pub fn sign_findings(report: &mut Report) {
-    for failure in &report.failures {
-        for sighting in &failure.seen {
-            let job = &mut report.runs[sighting.run].jobs[sighting.job];
-            let Some(finding) = sighting.finding.and_then(|index| job.findings.get(index)) else {
-                continue;
-            };
-            let unsplit = finding.signature;
-            if unsplit != failure.signature {
-                sign_part(job, unsplit, failure);
-            }
-        }
-    }
-}
-
-/// `unsplit` is the signature of the failure that `part` was split from.
-fn sign_part(job: &mut Job, unsplit: u64, part: &Failure) {
-    let targets: HashSet<&Target> = part.targets.iter().collect();
-    for finding in &mut job.findings {
-        let is_in_part = finding
-            .targets
-            .iter()
-            .all(|target| targets.contains(target));
-        if finding.signature == unsplit && is_in_part {
-            finding.signature = part.signature;
-        }
-    }
-    let Some(tests) = &mut job.tests else {
-        return;
-    };
-    for result in &mut Arc::make_mut(tests).results {
-        if result.signature == Some(unsplit) && targets.contains(&result.id) {
-            result.signature = Some(part.signature);
         }
     }
 }

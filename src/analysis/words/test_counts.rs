@@ -40,7 +40,7 @@ fn reasons(all: &[&Tests], failed: u64) -> Option<String> {
     let results = all.iter().flat_map(|tests| &tests.results);
     let mut signatures = HashSet::new();
     let mut explained = 0;
-    for signature in results.filter_map(|result| result.signature) {
+    for signature in results.filter_map(|result| result.split_from.or(result.signature)) {
         signatures.insert(signature);
         explained += 1;
     }

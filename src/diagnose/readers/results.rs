@@ -261,6 +261,7 @@ impl Test {
             log: self.at.log,
             line: self.at.line,
             signature: self.signature,
+            split_from: None,
         }
     }
 }

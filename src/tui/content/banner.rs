@@ -179,9 +179,9 @@ fn place_of(state: &State, finding: &Finding, columns: usize) -> String {
     let report = state.report();
     if let Some(failure) = report.failure_of(state.cell, finding)
         && failure.on_base.is_some()
-        && let Some(on_base) = whose::on_base(report, failure)
+        && let Some(on_base) = whose::finding_on_base(report, failure, finding)
     {
-        place += &fit(&format!("  {on_base}"), columns / 4);
+        place += &fit(&format!("  {on_base}"), columns / 3);
     }
     place
 }

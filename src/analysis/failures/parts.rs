@@ -1,0 +1,70 @@
+//! The signatures of a split failure's parts, and of the findings and tests that went to each.
+
+use std::collections::HashSet;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::sync::Arc;
+
+use crate::analysis::{Cell, Report};
+use crate::model::{Failure, Finding, Job, Target};
+
+/// Orders parts so that one that the base has hides none that it may lack.
+pub fn distance_from_own(part: &Failure) -> u8 {
+    match part.on_base {
+        Some(false) => 0,
+        None => 1,
+        Some(true) => 2,
+    }
+}
+
+pub fn part_signature(part: &Failure) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    (part.signature, part.history, part.on_base).hash(&mut hasher);
+    hasher.finish()
+}
+
+/// Gives each finding and each test the signature of the part of a failure that it went to. A finding with targets in
+/// several parts goes to the one that is most likely the user's own.
+pub fn sign_findings(report: &mut Report) {
+    let mut parts: Vec<&Failure> = report.failures.iter().collect();
+    parts.retain(|failure| failure.split_from.is_some());
+    parts.sort_by_key(|part| {
+        let has_new_signature = part.split_from != Some(part.signature);
+        (distance_from_own(part), has_new_signature)
+    });
+
+    let mut signed: HashSet<(Cell, usize)> = HashSet::new();
+    for part in parts {
+        let targets: HashSet<&Target> = part.targets.iter().collect();
+        for sighting in &part.seen {
+            let job = &mut report.runs[sighting.run].jobs[sighting.job];
+            for (index, finding) in job.findings.iter_mut().enumerate() {
+                if is_in_part(finding, part, &targets) && signed.insert((Cell::of(sighting), index))
+                {
+                    finding.signature = part.signature;
+                }
+            }
+            sign_tests(job, part, &targets);
+        }
+    }
+}
+
+/// A finding with no target is in every part.
+fn is_in_part(finding: &Finding, part: &Failure, targets: &HashSet<&Target>) -> bool {
+    if part.split_from != Some(finding.signature) {
+        return false;
+    }
+    let is_of_part = |target| targets.contains(target);
+    finding.targets.is_empty() || finding.targets.iter().any(is_of_part)
+}
+
+fn sign_tests(job: &mut Job, part: &Failure, targets: &HashSet<&Target>) {
+    let Some(tests) = &mut job.tests else {
+        return;
+    };
+    for result in &mut Arc::make_mut(tests).results {
+        if result.signature == part.split_from && targets.contains(&result.id) {
+            result.split_from = part.split_from;
+            result.signature = Some(part.signature);
+        }
+    }
+}
