@@ -17,6 +17,8 @@ use super::{settings, tokens};
 use crate::model::{RunFacts, Status};
 
 const MOST_LINKS: usize = 100;
+/// A CI whose checks have ended is given up when it has not answered this often in a row.
+const MOST_MISSES: u32 = 3;
 
 pub struct Links {
     /// The client of the forge that lists the checks.
@@ -43,6 +45,8 @@ struct Look {
     checks: Vec<Check>,
     jobs: Result<Vec<Job>>,
     is_live: bool,
+    /// How often in a row the CI has not answered, since its checks ended.
+    misses: u32,
 }
 
 /// The checks that lead to one build. Some CIs make one for the build and one for each of its jobs.
@@ -66,8 +70,7 @@ impl Links {
     pub fn list(&mut self, checks: Vec<Check>, run: &RunFacts) -> Listing {
         let mut listing = Listing::default();
         for group in groups(checks) {
-            let is_running = |check: &Check| check.status == Status::Running;
-            listing.is_live |= group.checks.iter().any(is_running);
+            listing.is_live |= has_running(&group.checks);
             let Some(position) = group.address.and_then(|address| self.link_to(address)) else {
                 for check in &group.checks {
                     listing.jobs.push(unread(check, None, run));
@@ -139,20 +142,44 @@ impl Link {
         self.last_look.insert(look)
     }
 
-    /// If the CI does not answer, the jobs that it gave `last` stay.
     fn look_again(&mut self, checks: Vec<Check>, last: Option<Look>) -> Look {
         match (self.connection.ci.list(), last) {
             (Ok(listing), _) => Look {
                 checks,
                 jobs: Ok(listing.jobs),
                 is_live: listing.is_live,
+                misses: 0,
             },
-            (Err(_), Some(last)) if last.jobs.is_ok() => last,
+            (Err(fault), Some(last)) if last.jobs.is_ok() => self.miss(checks, last, &fault),
             (Err(fault), _) => Look {
                 checks,
                 jobs: Err(fault),
                 is_live: false,
+                misses: 0,
             },
+        }
+    }
+
+    /// The CI has not answered, so the jobs that it gave `last` stay.
+    fn miss(&self, checks: Vec<Check>, last: Look, fault: &Fault) -> Look {
+        let mut misses = last.misses + 1;
+        if has_running(&checks) {
+            misses = 0;
+        }
+        let is_live = misses < MOST_MISSES;
+        let http = &self.connection.logs.http;
+        if is_live {
+            let notice = format!("cannot update {}: {fault}", self.name);
+            http.catalog.notice(notice);
+        } else {
+            let message = format!("no longer followed: {fault}");
+            http.report(&self.name, message);
+        }
+        Look {
+            checks,
+            jobs: last.jobs,
+            is_live,
+            misses,
         }
     }
 
@@ -175,6 +202,10 @@ impl Link {
             }
         }
     }
+}
+
+fn has_running(checks: &[Check]) -> bool {
+    checks.iter().any(|check| check.status == Status::Running)
 }
 
 fn groups(checks: Vec<Check>) -> Vec<Group> {

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::github::{job, log, logged_in};
 use super::server::{Reply, Request, Server};
-use super::{ERROR, azure, buildbot, check_out, complaint, notes, sha};
+use super::{ERROR, azure, buildbot, check_out, complaint, jenkins, notes, sha};
 use crate::json::{failures_with, jobs, list, run_names, string};
 use crate::logs::zip;
 use crate::support::{Sandbox, assert_has};
@@ -377,6 +377,46 @@ fn a_pull_request_in_progress_is_followed_to_its_end() {
         jobs(&report, 0),
         ["CI / test failed", "Lint / test passed", "size passed"]
     );
+}
+
+#[test]
+fn a_rate_limit_does_not_end_the_wait_for_a_check() {
+    let status = |state| Reply::json(json!({"statuses": [{"context": "size", "state": state}]}));
+    let server = Server::new(move |request| match route(request)[..] {
+        [.., "status"] => match request.nth {
+            1 => status("pending"),
+            2..=4 => Reply::refusal(429, "slow down").with("Retry-After", 0),
+            _ => status("success"),
+        },
+        _ => forge(request),
+    });
+    let report = logged_in(&server).json(&["-f", &server.url("/o/r/pull/12")]);
+    assert_eq!(jobs(&report, 0)[2..], ["size passed"]);
+}
+
+#[test]
+fn another_ci_that_stops_answering_is_given_up_once_its_check_has_ended() {
+    let jenkins = Server::new(|request| {
+        if request.path.ends_with("/1/api/json") && request.nth > 1 {
+            return Reply::refusal(403, "no");
+        }
+        let is_running = true;
+        jenkins::live(request, "2.520", "Started by timer\n", is_running)
+    });
+    let build = jenkins.url("/job/app/1/");
+    let server = Server::new(move |request| match route(request)[..] {
+        [.., "status"] => {
+            let state = if request.nth < 3 { "pending" } else { "error" };
+            let status = json!({"context": "jenkins", "state": state, "target_url": build});
+            Reply::json(json!({"statuses": [status]}))
+        }
+        _ => forge(request),
+    });
+    let url = server.url("/o/r/pull/12");
+    let ran = logged_in(&server).run(&["report", "--format", "json", "-f", &url]);
+    let report = ran.json();
+    assert_eq!(jobs(&report, 0)[2..], ["jenkins running"]);
+    assert_has(&notes(&report), &["jenkins", "no longer followed"]);
 }
 
 /// The pull request's report, with `change` made to the forge's replies.

@@ -25,6 +25,7 @@ const SLOWEST_POLL: Duration = Duration::from_secs(60);
 const MOST_FAILED_POLLS: u32 = 12;
 /// How long to wait at a time for a log to be wanted, with nothing else to do.
 const IDLE: Duration = Duration::from_secs(3600);
+const CHECKS: &str = "the checks of other CIs";
 
 pub struct Session {
     http: Rc<Client>,
@@ -98,7 +99,7 @@ impl Session {
         match self.list_checks(&listing.run) {
             Ok(are_live) => is_live |= are_live,
             Err(fault) if self.slots.all.is_empty() => return Err(fault),
-            Err(fault) => self.http.report("the checks of other CIs", fault),
+            Err(fault) => self.http.report(CHECKS, fault),
         }
         self.fetch_failed()?;
         if self.slots.all.is_empty() && !is_live {
@@ -196,8 +197,13 @@ impl Session {
         self.update_logs()?;
         let are_checks_live = match are_checks_live {
             Ok(are_live) => are_live,
-            Err(fault) if fault.is_transient() && !listing.is_live => return Err(fault),
-            Err(_) => false,
+            // The next poll asks again.
+            Err(_) if listing.is_live => true,
+            Err(fault) if fault.is_transient() || fault.kind == Kind::Limited => return Err(fault),
+            Err(fault) => {
+                self.http.report(CHECKS, fault);
+                false
+            }
         };
         let is_log_late = self.slots.all.iter().any(|slot| slot.state == State::Late);
         Ok(listing.is_live || is_log_late || are_checks_live)
