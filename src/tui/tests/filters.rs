@@ -74,6 +74,24 @@ fn the_slowest_steps_and_the_longest_silences_lead_to_their_lines() {
 }
 
 #[test]
+fn the_times_stay_with_their_job_when_an_earlier_run_arrives() {
+    let run = |command: &str, day: u32| {
+        format!(
+            "2026-03-0{day}T10:00:00.0000000Z Current runner version: '2.0'\n\
+             2026-03-0{day}T10:00:00.0000000Z Complete job name: build\n\
+             2026-03-0{day}T10:00:01.0000000Z ##[group]Run {command}\n\
+             2026-03-0{day}T10:00:01.0000000Z ##[endgroup]\n\
+             2026-03-0{day}T10:05:00.0000000Z ##[error]Process completed with exit code 2.\n"
+        )
+    };
+    Driver::on(&run("make later", 2))
+        .keys("T")
+        .open(&[&run("make earlier", 1)])
+        .shows("make later")
+        .lacks("make earlier");
+}
+
+#[test]
 fn a_filter_keeps_to_its_job_and_starts_without_context() {
     let job = |name: &str| {
         let lines = [

@@ -8,6 +8,7 @@ use super::{building, going};
 use crate::analysis::{Cell, Report, Update};
 use crate::model::{Job, Status};
 use crate::source::{Activity, STANDARD_INPUT};
+use crate::tui::state::layers::{Layer, OverlayKind};
 use crate::tui::state::{BuildState, State, Watched};
 
 pub fn absorb(state: &mut State, update: Update) -> Vec<Effect> {
@@ -30,6 +31,7 @@ pub fn absorb(state: &mut State, update: Update) -> Vec<Effect> {
     let mut effects = Vec::new();
     if !Arc::ptr_eq(&old.report, &state.news.report) {
         take_report(state, &old.report);
+        effects.extend(keep_times_on_their_job(state, &old.report));
         effects.extend(watch_running_jobs(state));
         effects.extend(note_end_of_log(state, &old.report));
         choose_job(state, &old.report);
@@ -63,6 +65,22 @@ fn take_report(state: &mut State, old: &Report) {
     {
         selected.failure = position;
     }
+}
+
+/// If their job has moved, its silences are asked for again, since an answer on its way names the old cell.
+fn keep_times_on_their_job(state: &mut State, old: &Report) -> Option<Effect> {
+    let Some(Layer::Overlay(overlay)) = state.layers.last_mut() else {
+        return None;
+    };
+    let OverlayKind::Times(times) = &mut overlay.kind else {
+        return None;
+    };
+    let cell = same_job(old, times.cell, &state.news.report).unwrap_or(state.cell);
+    if cell == times.cell {
+        return None;
+    }
+    times.cell = cell;
+    Some(Effect::FindSilences(cell))
 }
 
 /// Where a job of the old report is in the new one, which may have more runs and jobs before it.
