@@ -93,7 +93,9 @@ fn section_edit(text: &str) -> Option<Edit> {
     if length <= SHORT_ARGUMENTS {
         return None;
     }
-    Some(Edit::new(start..start + length, ".text…"))
+    let section = &text[start..start + length];
+    let kind = section.split(['.', '+']).nth(1)?;
+    Some(Edit::new(start..start + length, &format!(".{kind}…")))
 }
 
 /// Shortens the long folders in the first few words.
@@ -251,6 +253,15 @@ mod tests {
         ];
         for (text, wanted) in cases {
             assert!(tidy(text).starts_with(wanted), "{}", tidy(text));
+        }
+    }
+
+    #[test]
+    fn a_long_section_keeps_its_kind() {
+        for kind in [".text", ".data", ".rodata"] {
+            let text = format!("a.o:({kind}.local._ZTVN4pool4RingIiEE_table+0x10): no symbol");
+            let shortened = apply(&text, &diagnostic_edits(&text));
+            assert_eq!(shortened, format!("a.o:({kind}…): no symbol"));
         }
     }
 
