@@ -155,6 +155,7 @@ fn a_flaky_test_hides_no_new_failure_with_the_same_reason() {
         .run(&["report", "--tests", "--format", "markdown", "runs"])
         .out;
     assert_has(&markdown, &["| ✗ | ✓ | ✗ | flaky |"]);
+    assert!(markdown.ends_with(" |\n"), "{markdown:?}");
     let tests = sandbox.json(&["--tests", "runs"]);
     assert_eq!(tests["tests"][1]["runs"][1]["status"], "passed");
 }

@@ -23,7 +23,7 @@ pub fn write(report: &Report, format: Format, paint: Paint, out: &mut dyn Write)
         Format::Markdown => {
             write_markdown(report, &rows, out)?;
             let notes = handoff::of_problems(report);
-            if !notes.is_empty() {
+            if !notes.trim().is_empty() {
                 write!(out, "\n{notes}")?;
             }
             Ok(())
