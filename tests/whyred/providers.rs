@@ -88,21 +88,43 @@ fn a_github_verdict_needs_more_than_an_annotation() {
     assert_eq!(status("fine", "cut off here"), "unknown");
 }
 
+/// Of a job whose one step has this command and header, and ends on this `##[error]`.
+fn github_status(command: &str, header: &str, error: &str) -> Value {
+    let log = format!(
+        "Current runner version: '2'\n\
+         ##[group]Run {command}\n\
+         {header}\n\
+         ##[endgroup]\n\
+         ##[error]{error}\n\
+         Cleaning up orphan processes"
+    );
+    read(&stamped(1, &log))["runs"][0]["status"].clone()
+}
+
 #[test]
-fn a_github_script_that_is_only_a_path_fails_by_its_exit_code_alone() {
-    let status = |settings: &str| {
-        let log = format!(
-            "Current runner version: '2'\n\
-             ##[group]Run ./ci/lint\n\
-             {settings}\n\
-             ##[endgroup]\n\
-             ##[error]a line is too long\n\
-             Cleaning up orphan processes"
-        );
-        read(&stamped(1, &log))["runs"][0]["status"].clone()
-    };
+fn a_github_script_that_is_only_a_path_is_told_from_an_action() {
+    let status = |header| github_status("./ci/lint", header, "a line is too long");
     assert_eq!(status("./ci/lint\nshell: /usr/bin/bash -e {0}"), "passed");
     assert_eq!(status("with:\n  shell: bash"), "failed");
+    assert_eq!(
+        status("with:\n  config: quiet: true\nshell: bash"),
+        "failed"
+    );
+}
+
+#[test]
+fn a_github_script_can_fail_with_no_exit_code() {
+    for error in [
+        "An error occurred trying to start process '/usr/bin/bash' with working directory '/a'.",
+        "Unable to process file command 'output' successfully.",
+        "Can't find 'action.yml', 'action.yaml' or 'Dockerfile' under '/a'.",
+        "The template is not valid. ci.yml (Line: 9, Col: 14): Unexpected value ''",
+    ] {
+        for command in ["./ci/lint", "make lint"] {
+            let header = format!("{command}\nshell: /usr/bin/bash -e {{0}}");
+            assert_eq!(github_status(command, &header, error), "failed", "{error}");
+        }
+    }
 }
 
 #[test]

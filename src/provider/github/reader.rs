@@ -28,6 +28,24 @@ const JOB_STOPPED: [&str; 3] = [
     "exceeded the maximum execution time",
 ];
 
+/// How the runner says that a step has failed. Only a process that ran and ended badly has an exit code.
+const STEP_FAILED: [&str; 5] = [
+    "Process completed with exit code",
+    "An error occurred trying to start process",
+    "Unable to process file command",
+    "Can't find 'action.yml'",
+    "The template is not valid",
+];
+
+/// What a step runs.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Runs {
+    Script,
+    Action,
+    /// Its title fits both. It counts as an action unless its header names a shell.
+    Either,
+}
+
 #[derive(Clone)]
 pub struct GitHub {
     log: LogId,
@@ -41,7 +59,7 @@ pub struct GitHub {
     /// Steps are started from outside, by name, and the log's own marks only nest in them.
     has_named_steps: bool,
     in_header: bool,
-    is_script: bool,
+    runs: Runs,
     commit_follows: bool,
     /// How many messages have followed the last `##[error]` of the current action.
     messages_since_error: Option<u32>,
@@ -62,7 +80,7 @@ impl GitHub {
             groups: Groups::default(),
             has_named_steps: false,
             in_header: false,
-            is_script: false,
+            runs: Runs::Action,
             commit_follows: false,
             messages_since_error: None,
             was_stopped: false,
@@ -132,7 +150,11 @@ impl GitHub {
             self.checkout_place = Some(CheckoutPlace::Root);
         }
         // An action is named by one word: owner/name@ref, or a path. A script prints its shell further down.
-        self.is_script = command.trim().contains(' ') || !command.contains('/');
+        self.runs = if command.trim().contains(' ') || !command.contains('/') {
+            Runs::Script
+        } else {
+            Runs::Either
+        };
     }
 
     fn step_starts_on(&mut self, line: &Line) -> bool {
@@ -147,7 +169,7 @@ impl GitHub {
         }
         self.groups.abandon();
         self.in_header = false;
-        self.is_script = false;
+        self.runs = Runs::Action;
         if !self.has_named_steps {
             self.steps.start(0, name, line);
         }
@@ -167,7 +189,7 @@ impl GitHub {
         if JOB_STOPPED.iter().any(|words| message.contains(words)) {
             self.was_stopped = true;
             self.steps.mark(Status::Failed);
-        } else if message.starts_with("Process completed with exit code") {
+        } else if STEP_FAILED.iter().any(|words| message.starts_with(words)) {
             self.steps.mark(Status::Failed);
         } else if message.starts_with("The operation was cancel") {
             let status = if self.was_stopped {
@@ -177,7 +199,7 @@ impl GitHub {
             };
             self.messages_since_error = None;
             self.steps.mark(status);
-        } else if !self.is_script {
+        } else if self.runs != Runs::Script {
             self.messages_since_error = Some(0);
         }
     }
@@ -193,8 +215,11 @@ impl GitHub {
 
     /// Reads a line of the group in which a step lists its settings.
     fn read_header(&mut self, text: &str) {
-        if text.starts_with("shell: ") {
-            self.is_script = true;
+        if self.runs == Runs::Either && text.starts_with("shell: ") {
+            self.runs = Runs::Script;
+        } else if self.runs == Runs::Either && matches!(text.trim_end(), "with:" | "env:") {
+            // A shell is named above these, and a line of one of their values may look like it.
+            self.runs = Runs::Action;
         } else if self.checkout_place.is_some() && text.starts_with("  path: ") {
             self.checkout_place = Some(CheckoutPlace::Folder);
         }
@@ -253,7 +278,7 @@ impl Reader for GitHub {
         }
 
         // Its settings say where a checkout goes, and whether what looks like an action is a script.
-        let in_action_header = self.in_header && !self.is_script;
+        let in_action_header = self.in_header && self.runs != Runs::Script;
         if self.error_is_recent() || self.commit_follows || in_action_header {
             Next::Any
         } else {
