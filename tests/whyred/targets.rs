@@ -145,8 +145,12 @@ fn a_flaky_test_hides_no_new_failure_with_the_same_reason() {
             pytest(&[locked("a.py::test_old"), locked("a.py::test_new")], &[]),
         ),
     ];
-    let wanted = json!([[["a.py::test_old"], "flaky"], [["a.py::test_new"], "new"]]);
+    let wanted = json!([[["a.py::test_new"], "new"], [["a.py::test_old"], "flaky"]]);
     assert_eq!(histories(&sandbox, &runs), wanted);
+
+    let report = sandbox.json(&["runs"]);
+    let with_both = &report["runs"][2]["jobs"][0]["findings"][0];
+    assert_eq!(with_both["signature"], report["failures"][0]["signature"]);
 
     let table = sandbox.run(&["report", "--tests", "runs"]).out;
     assert_has(&table, &[" ✗ ✓ ✗  a.py::test_old  flaky\n"]);

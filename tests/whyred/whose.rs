@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::json::{each, failures_with, list};
 use crate::logs::{COMPILE_ERROR, LINK_ERROR, MESSAGE, github};
-use crate::support::{Sandbox, assert_has, assert_lacks};
+use crate::support::{Sandbox, assert_has};
 
 /// Of three tests, those that fail have one reason.
 fn pytest(failing: &[&str]) -> String {
@@ -283,8 +283,7 @@ fn a_finding_with_a_new_test_is_not_said_to_be_on_the_base() {
             sandbox.run(&[&["report", "--format", format], &inputs[..]].concat())
         };
         let quickfix = report("quickfix").out;
-        assert_has(&quickfix, &["KeyError"]);
-        assert_lacks(&quickfix, &["also on the base"]);
+        assert_has(&quickfix, &["KeyError", "(1 of 2 not on the base)"]);
         assert_has(&report("text").out, &["2 of 3 tests failed, for 1 reason"]);
         sandbox
             .terminal("exec $W --against main.log topic.log", 80, 24)

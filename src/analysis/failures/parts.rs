@@ -5,14 +5,25 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 
 use crate::analysis::{Cell, Report};
-use crate::model::{Failure, Finding, Job, Target};
+use crate::model::{Failure, Finding, History, Job, Target};
 
-/// Orders parts so that one that the base has hides none that it may lack.
-pub fn distance_from_own(part: &Failure) -> u8 {
-    match part.on_base {
-        Some(false) => 0,
-        None => 1,
-        Some(true) => 2,
+/// What speaks against a part being the user's own. Each field decides only between equals in those above it.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub struct Excuses {
+    is_on_base: bool,
+    may_be_on_base: bool,
+    is_fixed: bool,
+    is_flaky: bool,
+}
+
+impl Excuses {
+    pub fn of(part: &Failure) -> Self {
+        Self {
+            is_on_base: part.on_base == Some(true),
+            may_be_on_base: part.on_base.is_none(),
+            is_fixed: part.history == Some(History::Fixed),
+            is_flaky: part.history == Some(History::Flaky),
+        }
     }
 }
 
@@ -28,8 +39,9 @@ pub fn sign_findings(report: &mut Report) {
     let mut parts: Vec<&Failure> = report.failures.iter().collect();
     parts.retain(|failure| failure.split_from.is_some());
     parts.sort_by_key(|part| {
+        // Between equals a finding keeps the signature that it has without a history.
         let has_new_signature = part.split_from != Some(part.signature);
-        (distance_from_own(part), has_new_signature)
+        (Excuses::of(part), has_new_signature)
     });
 
     let mut signed: HashSet<(Cell, usize)> = HashSet::new();

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::history::{Histories, earlier_streak};
 use super::on_base::Base;
-use super::parts::{distance_from_own, part_signature};
+use super::parts::{Excuses, part_signature};
 use crate::analysis::sightings::{by_run, put_in_order};
 use crate::analysis::{Cell, Report};
 use crate::model::{Failure, Role, Sighting, Target};
@@ -134,7 +134,7 @@ impl<'a> Targets<'a> {
             part.targets.push(seen.target);
             part.seen.append(&mut seen.sightings);
         }
-        parts.sort_by_key(distance_from_own);
+        parts.sort_by_key(Excuses::of);
         let is_split = parts.len() > 1;
         for (position, part) in parts.iter_mut().enumerate() {
             put_in_order(&mut part.seen);

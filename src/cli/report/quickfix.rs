@@ -1,21 +1,27 @@
 //! `FILE:LINE:COLUMN: error: MESSAGE` for each job's latest run, as editors read it.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::io::{self, Write};
 use std::path::Path;
 
-use crate::analysis::Report;
+use crate::analysis::{Report, whose};
 use crate::model::{Failure, Finding, Role};
 use crate::source::checkout::Checkout;
 use crate::text::inert;
 
 pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
-    let not_on_base = signatures_where(report, |failure| failure.on_base == Some(false));
-    let on_base = signatures_where(report, |failure| failure.on_base == Some(true));
+    let mut failures: HashMap<u64, &Failure> = HashMap::new();
+    for failure in &report.failures {
+        failures.insert(failure.signature, failure);
+    }
+    let is_not_on_base = |finding: &Finding| {
+        let failure = failures.get(&finding.signature);
+        failure.is_some_and(|failure| failure.on_base == Some(false))
+    };
     let jobs = report.latest_jobs();
     let mut findings: Vec<&Finding> = jobs.flat_map(|job| &job.findings).collect();
     findings.retain(|finding| finding.role != Role::Consequence && !finding.is_incidental());
-    findings.sort_by_key(|finding| (!not_on_base.contains(&finding.signature), finding.role));
+    findings.sort_by_key(|finding| (!is_not_on_base(finding), finding.role));
 
     let checkout = Checkout::current();
     let mut written = HashSet::new();
@@ -24,10 +30,11 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
             continue;
         }
         let mut entry = entry(report, finding, &checkout);
-        if let Some(base) = report.base_name()
-            && on_base.contains(&finding.signature)
+        if let Some(failure) = failures.get(&finding.signature)
+            && (failure.on_base == Some(true) || failure.split_from.is_some())
+            && let Some(on_base) = whose::finding_on_base(report, failure, finding)
         {
-            entry += &format!(" (also on {base})");
+            entry += &format!(" ({on_base})");
         }
         if let Some(reproduce) = &finding.reproduce
             && finding.role == Role::Cause
@@ -42,11 +49,6 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
         writeln!(out, "{file}:1:1: warning: {}", inert(&muting.message))?;
     }
     Ok(())
-}
-
-fn signatures_where(report: &Report, is_wanted: fn(&&Failure) -> bool) -> HashSet<u64> {
-    let failures = report.failures.iter().filter(is_wanted);
-    failures.map(|failure| failure.signature).collect()
 }
 
 /// It points at the source if that is here, else at the log if that is a file, and else at nothing.
