@@ -94,7 +94,8 @@ fn section_edit(text: &str) -> Option<Edit> {
         return None;
     }
     let section = &text[start..start + length];
-    let kind = section.split(['.', '+']).nth(1)?;
+    // MinGW puts a dollar sign before the symbol's name, where ELF has a dot.
+    let kind = section.split(['.', '$', '+']).nth(1)?;
     Some(Edit::new(start..start + length, &format!(".{kind}…")))
 }
 
@@ -258,10 +259,15 @@ mod tests {
 
     #[test]
     fn a_long_section_keeps_its_kind() {
-        for kind in [".text", ".data", ".rodata"] {
-            let text = format!("a.o:({kind}.local._ZTVN4pool4RingIiEE_table+0x10): no symbol");
+        let cases = [
+            (".text._ZN4pool4RingIiE4push_backEi+0x10", ".text…"),
+            (".text$_ZN4pool4RingIiE4push_backEi+0x10", ".text…"),
+            (".data.rel.ro._ZTVN4pool4RingIiEE+0x10", ".data…"),
+        ];
+        for (section, wanted) in cases {
+            let text = format!("a.o:({section}): no symbol");
             let shortened = apply(&text, &diagnostic_edits(&text));
-            assert_eq!(shortened, format!("a.o:({kind}…): no symbol"));
+            assert_eq!(shortened, format!("a.o:({wanted}): no symbol"));
         }
     }
 
