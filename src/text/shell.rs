@@ -31,11 +31,10 @@ fn in_quotes(text: &str) -> String {
 
 /// The words of each simple command in a script, without its redirections. One that cannot be read is left out.
 pub fn simple_commands(script: &str) -> Vec<Vec<String>> {
-    let script = script.replace("\\\n", " ");
     let mut commands = Vec::new();
     let mut start = 0;
     let mut redirection = None;
-    let mut marks = unquoted(&script);
+    let mut marks = unquoted(script);
     // The script's end closes its last command.
     marks.push((script.len(), ';'));
     for (offset, mark) in marks {
@@ -48,7 +47,7 @@ pub fn simple_commands(script: &str) -> Vec<Vec<String>> {
                 if let Some(end) = redirection.take() {
                     text = without_descriptor(&script[start..end]);
                 }
-                if let Some(words) = shlex::split(text)
+                if let Some(words) = shlex::split(&text.replace("\\\n", " "))
                     && !words.is_empty()
                 {
                     commands.push(words);
@@ -92,7 +91,7 @@ fn unquoted(script: &str) -> Vec<(usize, char)> {
             open_quote = Some(character);
         } else if open_quote.is_none() {
             bare.push((offset, character));
-            is_between_words = matches!(character, ' ' | '\t' | '\n' | ';' | '|' | '&');
+            is_between_words = matches!(character, ' ' | '\t' | '\n' | ';' | '|' | '&' | '(');
         }
     }
     bare

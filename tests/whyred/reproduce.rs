@@ -47,6 +47,7 @@ fn a_script_s_comments_and_redirections_change_nothing() {
     for script in [
         "# don't run it from the root\ncd api\npytest",
         "cd api # not in web; cd docs\npytest",
+        "# first: make \\\ncd api\npytest",
         "cd api 1>/dev/null\npytest 2>&1",
     ] {
         assert_eq!(
