@@ -170,6 +170,7 @@ fn a_failure_s_message_is_shown_once_whatever_its_text_starts_with() {
         sandbox.run(&["grep", "^got", "a.xml"]).out
     };
     assert_eq!(shown("got"), "4:got <3> apples\n");
+    assert_eq!(shown("got<br/> one"), "4:got <3> apples\n5:got one\n");
     assert_eq!(
         shown("got &lt;3&gt; apples, not 4"),
         "4:got <3> apples, not 4\n"

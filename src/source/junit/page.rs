@@ -72,11 +72,11 @@ impl<W: Write> Page<W> {
     }
 
     pub fn start(&mut self, element: Element) -> io::Result<()> {
-        if self.held_back > 0 {
-            self.write_message()?;
-        }
         let tag = element.tag.as_str();
         if shows_text(tag) {
+            if self.held_back > 0 {
+                self.write_message()?;
+            }
             self.open_text_elements += 1;
             self.is_before_text = true;
         }
