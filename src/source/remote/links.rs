@@ -162,6 +162,9 @@ impl Link {
 
     /// The CI has not answered, so the jobs that it gave `last` stay.
     fn miss(&self, checks: Vec<Check>, last: Look, fault: &Fault) -> Look {
+        if !last.is_live && !has_running(&checks) {
+            return Look { checks, ..last };
+        }
         let mut misses = last.misses + 1;
         if has_running(&checks) {
             misses = 0;
