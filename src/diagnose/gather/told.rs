@@ -1,30 +1,30 @@
-//! How far down the shortlist each voice's news has got, so that a line need look only at the entries added since.
+//! For each voice, a cursor into the shortlist: the entries before it have been told of a line in that voice.
 
 use rustc_hash::FxHashMap;
 
 use crate::diagnose::lines::Voice;
 
-/// With more, all are forgotten. That costs only a second look at entries that have had the news.
-const MOST_TELLERS: usize = 4096;
+/// With more, all are forgotten. That costs only a second look at entries that have been told.
+const MOST_CURSORS: usize = 4096;
 
 #[derive(Default)]
 pub struct Told {
-    lengths: FxHashMap<Teller, usize>,
+    cursors: FxHashMap<VoiceInStep, usize>,
 }
 
 #[derive(PartialEq, Eq, Hash)]
-struct Teller {
+struct VoiceInStep {
     step: usize,
     voice: Voice,
 }
 
 impl Told {
-    /// Notes that `voice` tells a list of this `length`. Returns the position of the first entry that is new to it.
-    pub fn advance(&mut self, step: usize, voice: Voice, length: usize) -> usize {
-        if self.lengths.len() >= MOST_TELLERS {
-            self.lengths.clear();
+    /// Moves a voice's cursor to `end`, and returns where it was.
+    pub fn advance(&mut self, step: usize, voice: Voice, end: usize) -> usize {
+        if self.cursors.len() >= MOST_CURSORS {
+            self.cursors.clear();
         }
-        let teller = Teller { step, voice };
-        self.lengths.insert(teller, length).unwrap_or(0)
+        let key = VoiceInStep { step, voice };
+        self.cursors.insert(key, end).unwrap_or(0)
     }
 }
