@@ -159,6 +159,7 @@ impl Engine {
         self.changes.complete(report, rules);
         report.failures = failures::group(report, self.is_watched);
         failures::sign_findings(report);
+        failures::count_unlike_targets(report);
         outline::complete(report, headlines);
 
         let mut problems = report.mutings();

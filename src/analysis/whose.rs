@@ -1,13 +1,11 @@
 //! "Is it mine?" in words: the base, the commit at which a failure began, and the versions that moved.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::path::Path;
 
 use super::failures::is_same_code;
 use super::{Cell, Report, changes, words};
-use crate::model::{
-    Commit, Failure, Finding, Since, Target, VersionChange, is_same_commit, short_commit,
-};
+use crate::model::{Commit, Failure, Finding, Since, VersionChange, is_same_commit, short_commit};
 use crate::source::git;
 
 /// Each range of commits may cost a call of git.
@@ -26,24 +24,12 @@ pub fn on_base(report: &Report, failure: &Failure) -> Option<String> {
 /// The same for a finding of `failure`. If that holds only for some of its targets: `1 of 2 not on main`.
 pub fn finding_on_base(report: &Report, failure: &Failure, finding: &Finding) -> Option<String> {
     let words = on_base(report, failure)?;
-    if failure.split_from.is_none() {
+    if finding.unlike_targets == 0 {
         return Some(words);
     }
-    let mut alike: HashSet<&Target> = HashSet::new();
-    for part in &report.failures {
-        if part.split_from == failure.split_from && part.on_base == failure.on_base {
-            alike.extend(&part.targets);
-        }
-    }
-    let targets = &finding.targets;
-    let count = targets
-        .iter()
-        .filter(|target| alike.contains(target))
-        .count();
-    if count == targets.len() {
-        return Some(words);
-    }
-    Some(format!("{count} of {} {words}", targets.len()))
+    let all = finding.targets.len();
+    let alike = all - finding.unlike_targets;
+    Some(format!("{alike} of {all} {words}"))
 }
 
 /// Such as `62c5044 (run 2); last passed at 8a59816 (run 1)`.

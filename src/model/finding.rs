@@ -116,6 +116,8 @@ pub struct Finding {
     pub frames: Vec<Frame>,
     /// The tests and build targets that failed for this reason, or that a consequence says have failed.
     pub targets: Vec<Target>,
+    /// How many of `targets` have another standing on the base than the finding's failure.
+    pub unlike_targets: usize,
     /// What the error lists, such as a link's symbols.
     pub items: Vec<String>,
     pub values: Option<Values>,
@@ -214,6 +216,7 @@ impl Finding {
             location: None,
             frames: Vec::new(),
             targets: Vec::new(),
+            unlike_targets: 0,
             items: Vec::new(),
             values: None,
             line: extent.last,

@@ -15,7 +15,7 @@ mod unlisted;
 
 use std::cmp::Reverse;
 
-pub use parts::sign_findings;
+pub use parts::{count_unlike_targets, sign_findings};
 pub use same_code::is_same_code;
 pub use siblings::find_siblings;
 pub use unlisted::notes_of_new_unlisted;

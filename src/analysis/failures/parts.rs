@@ -1,6 +1,6 @@
 //! The signatures of a split failure's parts, and of the findings and tests that went to each.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 
@@ -79,4 +79,38 @@ fn sign_tests(job: &mut Job, part: &Failure, targets: &HashSet<&Target>) {
             result.signature = Some(part.signature);
         }
     }
+}
+
+/// Sets each finding's `unlike_targets`. The findings must have been signed.
+pub fn count_unlike_targets(report: &mut Report) {
+    if report.base_name().is_none() {
+        return;
+    }
+    let mut alike_by_signature: HashMap<u64, HashSet<&Target>> = HashMap::new();
+    for part in &report.failures {
+        if part.split_from.is_some() {
+            alike_by_signature.insert(part.signature, alike_targets(part, &report.failures));
+        }
+    }
+    let jobs = report.runs.iter_mut().flat_map(|run| &mut run.jobs);
+    for finding in jobs.flat_map(|job| &mut job.findings) {
+        if let Some(alike) = alike_by_signature.get(&finding.signature) {
+            let unlike = finding
+                .targets
+                .iter()
+                .filter(|target| !alike.contains(target));
+            finding.unlike_targets = unlike.count();
+        }
+    }
+}
+
+/// The targets of all the parts of one failure that have the standing of `part` on the base.
+fn alike_targets<'a>(part: &Failure, failures: &'a [Failure]) -> HashSet<&'a Target> {
+    let mut targets = HashSet::new();
+    for other in failures {
+        if other.split_from == part.split_from && other.on_base == part.on_base {
+            targets.extend(&other.targets);
+        }
+    }
+    targets
 }
