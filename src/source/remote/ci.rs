@@ -79,6 +79,9 @@ impl Listing {
     }
 }
 
+/// What a fault in listing the checks is reported under. With one name it is reported once.
+pub const CHECKS: &str = "the checks of other CIs";
+
 /// What another CI says of a commit. Anybody may have written any of it.
 #[derive(Clone, PartialEq)]
 pub struct Check {

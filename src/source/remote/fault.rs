@@ -41,6 +41,11 @@ impl Fault {
         matches!(self.kind, Kind::Transient | Kind::Timeout)
     }
 
+    /// Whether asking again may help, now or once a rate limit is over.
+    pub fn is_temporary(&self) -> bool {
+        self.is_transient() || self.kind == Kind::Limited
+    }
+
     /// Whether the server has no such thing, or will not say.
     pub fn is_absence(&self) -> bool {
         matches!(self.kind, Kind::Missing | Kind::Expired)

@@ -2,8 +2,8 @@
 
 use super::api::{Api, status};
 use crate::model::Status;
-use crate::source::remote::ci::Check;
-use crate::source::remote::fault::{Fault, Kind, Result, empty_if_absent};
+use crate::source::remote::ci::{CHECKS, Check};
+use crate::source::remote::fault::{Fault, Result, empty_if_absent};
 use crate::source::remote::json::{self, Value};
 
 /// `named` is the id of the check run that the user asked for.
@@ -18,11 +18,11 @@ pub fn at_commit(api: &Api, commit: &str, named: Option<u64>) -> Result<Vec<Chec
         let Err(fault) = list else {
             continue;
         };
-        if fault.is_transient() || fault.kind == Kind::Limited {
+        if fault.is_temporary() {
             return Err(fault.clone());
         }
         if checks.is_empty() {
-            api.http.report("the checks of other CIs", fault);
+            api.http.report(CHECKS, fault);
             checks.push(unreadable(fault));
         }
     }

@@ -10,7 +10,7 @@ mod tests;
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
-use super::ci::Listing;
+use super::ci::{CHECKS, Listing};
 use super::connections::Connections;
 use super::fault::{Fault, Kind, Result};
 use super::http::Client;
@@ -25,7 +25,6 @@ const SLOWEST_POLL: Duration = Duration::from_secs(60);
 const MOST_FAILED_POLLS: u32 = 12;
 /// How long to wait at a time for a log to be wanted, with nothing else to do.
 const IDLE: Duration = Duration::from_secs(3600);
-const CHECKS: &str = "the checks of other CIs";
 
 pub struct Session {
     http: Rc<Client>,
@@ -199,7 +198,7 @@ impl Session {
             Ok(are_live) => are_live,
             // The next poll asks again.
             Err(_) if listing.is_live => true,
-            Err(fault) if fault.is_transient() || fault.kind == Kind::Limited => return Err(fault),
+            Err(fault) if fault.is_temporary() => return Err(fault),
             Err(fault) => {
                 self.http.report(CHECKS, fault);
                 false
