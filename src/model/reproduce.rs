@@ -31,6 +31,8 @@ pub struct LocalCommand {
     pub words: Vec<String>,
     pub directory: String,
     pub partial: Option<Partial>,
+    /// A checksum of its environment and of the settings files that git ignores. With `None`, nothing is known to differ.
+    pub setup: Option<String>,
 }
 
 /// A run of only some of a command's tests.

@@ -28,6 +28,7 @@ mod reproduce;
 mod reruns;
 mod rules;
 mod runners;
+mod setups;
 mod sizes;
 mod streams;
 mod support;

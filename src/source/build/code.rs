@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use crate::platform::files::path_from;
-use crate::source::git::{checkout_root, git, git_text, items_in, list_files};
+use crate::source::git::{git, git_text, items_in, list_files};
 
 /// With more than this in changed and untracked files, the code is not known.
 const MOST_BYTES: u64 = 2 << 30;
@@ -43,9 +43,8 @@ struct Changes {
 }
 
 impl Snapshot {
-    /// `None` outside a repository. The build started at `taken`.
-    pub fn take(taken: SystemTime) -> Option<Self> {
-        let root = checkout_root()?;
+    /// `None` if the checkout at `root` has no commit. The build started at `taken`.
+    pub fn take(root: PathBuf, taken: SystemTime) -> Option<Self> {
         let commit = head(&root)?;
         let changes = changes_in(&root);
         Some(Self {

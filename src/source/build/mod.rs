@@ -4,6 +4,8 @@ mod code;
 mod output;
 mod process;
 mod saves;
+mod settings_files;
+mod setup;
 mod times;
 mod watch;
 
@@ -18,6 +20,7 @@ use parking_lot::{Condvar, Mutex};
 
 pub use watch::Watch;
 
+use super::git::checkout_root;
 use super::record::{Keep, Record};
 use super::{Activity, Catalog, Entry};
 use crate::model::{LogId, Partial};
@@ -25,6 +28,7 @@ use crate::platform::child::{self, Request};
 use code::Snapshot;
 use output::Output;
 use process::Process;
+use setup::Setup;
 use times::Times;
 
 /// The source of each run's log.
@@ -35,6 +39,8 @@ const GRACE: Duration = Duration::from_secs(2);
 const STOP_POLL: Duration = Duration::from_millis(10);
 /// How long a killed build's run is waited for.
 const LONGEST_WAIT_AFTER_KILL: Duration = Duration::from_secs(10);
+/// A file's time may be this far behind the clock.
+const FILE_TIME_LAG: Duration = Duration::from_millis(10);
 const OUTPUT_LEFT_OPEN: &str = "something that it started was still running when it ended, \
                                 and any later output is not shown";
 
@@ -75,7 +81,7 @@ struct Running {
     record: Record,
     log: LogId,
     output: Output,
-    snapshot: JoinHandle<Option<Snapshot>>,
+    snapshots: JoinHandle<(Setup, Option<Snapshot>)>,
 }
 
 impl Build {
@@ -97,7 +103,13 @@ impl Build {
         }
         self.stop();
         let started = SystemTime::now();
-        let snapshot = std::thread::spawn(move || Snapshot::take(started));
+        let snapshots = std::thread::spawn(move || {
+            let root = checkout_root();
+            let setup = Setup::take(root.clone(), started);
+            (setup, root.and_then(|root| Snapshot::take(root, started)))
+        });
+        // Nothing that the build writes may seem older than its start.
+        std::thread::sleep(FILE_TIME_LAG);
         let words = match &partial {
             Some(partial) => partial.command.iter().map(OsString::from).collect(),
             None => self.settings.command.clone(),
@@ -124,7 +136,7 @@ impl Build {
             log: self.catalog.add(record.describe(entry)),
             process,
             record,
-            snapshot,
+            snapshots,
         };
         let build = self.clone();
         self.catalog.work(vec![0], move |_| {
@@ -141,7 +153,7 @@ impl Build {
             mut record,
             log,
             mut output,
-            snapshot,
+            snapshots,
         } = running;
         let id = process.id();
         let exit = process.finish(|bytes| {
@@ -155,10 +167,12 @@ impl Build {
         }
         let is_superseded = self.note_end(&mut record, status);
         if !is_superseded {
-            let snapshot = snapshot.join().unwrap_or_default();
-            let code = snapshot.map(Snapshot::into_code).unwrap_or_default();
-            record.commit = code.commit;
-            record.changes = code.changes;
+            if let Ok((setup, snapshot)) = snapshots.join() {
+                record.setup = Some(setup.into_checksum());
+                let code = snapshot.map(Snapshot::into_code).unwrap_or_default();
+                record.commit = code.commit;
+                record.changes = code.changes;
+            }
             output.finish(&record, &self.catalog);
         }
         self.catalog.update(log, |entry| {

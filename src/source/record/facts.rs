@@ -28,6 +28,8 @@ pub struct Record {
     pub commit: Option<String>,
     pub changes: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub setup: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub partial: Option<Partial>,
 }
 
@@ -56,6 +58,7 @@ impl Record {
             interrupted: false,
             commit: None,
             changes: None,
+            setup: None,
         }
     }
 
@@ -118,6 +121,7 @@ impl Record {
             words: self.command.clone(),
             directory: self.directory.clone(),
             partial: self.partial.clone(),
+            setup: self.setup.clone(),
         };
         let note = match self.status {
             None | Some(0) => None,
