@@ -259,3 +259,56 @@ fn two_edits_in_a_submodule_are_not_the_same_code() {
     );
     assert_eq!(sandbox.json(&[])["failures"][0]["history"], "fixed");
 }
+
+#[test]
+fn a_limit_in_one_directory_deletes_no_run_of_another() {
+    let sandbox = Sandbox::new();
+    sandbox.shell(
+        "mkdir other; (cd other; $W run -- printf %2000s); \
+         for n in 1 2 3; do $W run --keep-size 1K -- printf %400s; done",
+    );
+    assert_has(&sandbox.run(&["runs"]).out, &["2 runs,"]);
+    assert_has(&sandbox.shell("cd other; $W runs").out, &["1 run,"]);
+}
+
+/// Writes a record as version 0.2 did, of a run that began `second` seconds into a day.
+fn record(sandbox: &Sandbox, directory: &str, second: u32, interrupted: bool) {
+    let time = format!("2020-01-01T00:{:02}:{:02}Z", second / 60, second % 60);
+    let record = serde_json::json!({
+        "format": 1,
+        "directory": sandbox.path("").canonicalize().unwrap().join(directory),
+        "command": ["make"],
+        "started": time,
+        "finished": time,
+        "status": 0,
+        "interrupted": interrupted,
+    });
+    let folder = format!("{RECORDED_RUNS}/{directory}-{second}");
+    sandbox.write(&format!("{folder}/run.json"), record.to_string());
+    sandbox.write(&format!("{folder}/log"), "built\n");
+}
+
+#[test]
+fn each_directory_keeps_500_runs_and_those_that_are_gone_share_as_many() {
+    let sandbox = Sandbox::new();
+    sandbox.shell("mkdir quiet busy");
+    record(&sandbox, "quiet", 0, false);
+    for second in 1..=502 {
+        record(&sandbox, "busy", second, false);
+        record(&sandbox, &format!("gone{second}"), second, false);
+    }
+    sandbox.shell("cd busy; $W run -- true");
+    let is_kept = |name| sandbox.path(&format!("{RECORDED_RUNS}/{name}")).exists();
+    assert!(["quiet-0", "busy-4", "gone3-3"].into_iter().all(is_kept));
+    assert!(!["busy-3", "gone2-2"].into_iter().any(is_kept));
+}
+
+#[test]
+fn an_old_pass_does_not_outlast_the_larger_failure_after_it() {
+    let sandbox = Sandbox::new();
+    sandbox.shell(
+        "for build in true 'printf %800s; false'; do echo \"$build\" > build; $W run -- sh build; done; \
+         $W run --keep-size 1K -- printf %400s",
+    );
+    assert_lacks(&sandbox.run(&["runs"]).out, &["sh build"]);
+}

@@ -16,7 +16,10 @@ pub(super) const LOG_FILE: &str = "log";
 pub(super) const FACTS_FILE: &str = "run.json";
 pub const DAMAGED: &str = "this recorded run is damaged, and is left out; \
                            delete its folder, or use `whyred runs --clear`";
-const MOST_RUNS_IN_ALL: usize = 500;
+/// Of one directory, or of all those together that no longer exist.
+const MOST_RUNS: usize = 500;
+/// Of the logs of all directories that no longer exist.
+const MOST_ORPHANED_BYTES: u64 = 1 << 30;
 /// A writer has locked its log by this long after it made the folder.
 const TIME_TO_LOCK: Duration = Duration::from_secs(2);
 
@@ -25,7 +28,7 @@ const TIME_TO_LOCK: Duration = Duration::from_secs(2);
 pub struct Keep {
     /// Of one command in one directory.
     pub runs: usize,
-    /// Of all logs together.
+    /// Of all logs of one directory.
     pub bytes: u64,
 }
 
@@ -156,28 +159,45 @@ impl Store {
         }
     }
 
-    /// Deletes the oldest runs that are past a limit.
+    /// Deletes the oldest runs that are past a limit. No run of another directory goes while that directory exists.
     pub(super) fn prune(&self, newest: &Record, keep: Keep) -> io::Result<()> {
-        let mut kept_runs = 0;
-        let mut kept_of_command = 0;
-        let mut kept_bytes = 0;
-        for run in self.runs().iter().rev() {
+        let mut here = Vec::new();
+        let mut elsewhere = Vec::new();
+        let mut runs_of_command = 0;
+        for run in self.runs().into_iter().rev() {
             let is_of_command = run.record.is_of_same_command(newest);
-            let is_past_limit = kept_runs == MOST_RUNS_IN_ALL
-                || (is_of_command && kept_of_command >= keep.runs)
-                || kept_bytes + run.bytes > keep.bytes;
-            if is_past_limit {
+            runs_of_command += usize::from(is_of_command);
+            if is_of_command && runs_of_command > keep.runs {
                 run.delete()?;
-                continue;
+            } else if run.record.directory == newest.directory {
+                here.push(run);
+            } else {
+                elsewhere.push(run);
             }
-            kept_runs += 1;
-            kept_bytes += run.bytes;
-            if is_of_command {
-                kept_of_command += 1;
+        }
+        for run in past_limits(&here, keep.bytes) {
+            run.delete()?;
+        }
+
+        // A directory may be on a slow mount, so none is looked for until that can matter.
+        if !past_limits(&elsewhere, MOST_ORPHANED_BYTES).is_empty() {
+            elsewhere.retain(|run| matches!(fs::exists(&run.record.directory), Ok(false)));
+            for run in past_limits(&elsewhere, MOST_ORPHANED_BYTES) {
+                run.delete()?;
             }
         }
         Ok(())
     }
+}
+
+/// The oldest of `runs`, which are newest first. A small run never outlasts a newer one, or it would pass for the latest.
+fn past_limits(runs: &[Stored], most_bytes: u64) -> &[Stored] {
+    let mut bytes = 0;
+    let kept = runs.iter().take(MOST_RUNS).take_while(|run| {
+        bytes += run.bytes;
+        bytes <= most_bytes
+    });
+    &runs[kept.count()..]
 }
 
 /// A writer that is alive holds a lock on its log.
