@@ -312,3 +312,25 @@ fn an_old_pass_does_not_outlast_the_larger_failure_after_it() {
     );
     assert_lacks(&sandbox.run(&["runs"]).out, &["sh build"]);
 }
+
+#[test]
+fn a_run_whose_log_cannot_be_kept_is_still_the_latest() {
+    for (run, why) in [
+        ("$W run --keep-size 1K", "larger than --keep-size"),
+        ("ulimit -f 16; $W run", "too large"),
+    ] {
+        let sandbox = Sandbox::new();
+        sandbox.write("build", "").shell("$W run -- sh build");
+        sandbox.write("build", "seq 20000; exit 3");
+        let ran = sandbox.shell(&format!("{run} -- sh build"));
+        assert_has(&ran.out, &["log was not recorded", why]);
+
+        let checked = sandbox.run(&["report", "--check"]);
+        assert_eq!(checked.status, 1, "{}", checked.out);
+        assert_has(
+            &checked.out,
+            &["exit status 3", "log was not recorded", why],
+        );
+        assert_eq!(jobs(&sandbox.json(&[]), 0), ["sh build passed"]);
+    }
+}

@@ -34,10 +34,8 @@ impl Output {
         {
             self.buffer = Err(error);
         }
-        if let Some(Ok(recorder)) = &mut self.recorder
-            && let Err(error) = recorder.write(bytes)
-        {
-            self.recorder = Some(Err(error));
+        if let Some(Ok(recorder)) = &mut self.recorder {
+            recorder.write(bytes);
         }
     }
 
@@ -51,9 +49,11 @@ impl Output {
         let Some(recorder) = self.recorder else {
             return;
         };
-        let recorded = recorder.and_then(|recorder| recorder.finish(record));
-        if let Err(error) = recorded {
-            let message = format!("this run was not recorded: {}", reason(&error));
+        let message = match recorder.and_then(|recorder| recorder.finish(record.clone())) {
+            Ok(stored) => stored.note_of_lost_log(),
+            Err(error) => Some(format!("this run was not recorded: {}", reason(&error))),
+        };
+        if let Some(message) = message {
             catalog.remark(&command, message);
         }
     }

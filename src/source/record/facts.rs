@@ -29,6 +29,9 @@ pub struct Record {
     pub changes: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub setup: Option<String>,
+    /// Why the log is empty, if it could not be kept.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) log_lost: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub partial: Option<Partial>,
 }
@@ -59,6 +62,7 @@ impl Record {
             commit: None,
             changes: None,
             setup: None,
+            log_lost: None,
         }
     }
 
@@ -95,11 +99,17 @@ impl Record {
             .to_string()
     }
 
+    pub fn note_of_lost_log(&self) -> Option<String> {
+        let why = self.log_lost.as_ref()?;
+        Some(format!("this run's log was not recorded: {why}"))
+    }
+
     /// `entry` as the log of this run.
     pub fn describe(&self, entry: Entry) -> Entry {
         Entry {
             run: Some(self.run_facts()),
             job: self.job_facts(),
+            stub: self.log_lost.is_some(),
             ..entry
         }
     }
@@ -123,10 +133,10 @@ impl Record {
             partial: self.partial.clone(),
             setup: self.setup.clone(),
         };
-        let note = match self.status {
-            None | Some(0) => None,
-            Some(status) => Some(format!("exit status {status}")),
-        };
+        let failure = self.status.filter(|&status| status != 0);
+        let mut notes = Vec::new();
+        notes.extend(failure.map(|status| format!("exit status {status}")));
+        notes.extend(self.note_of_lost_log());
         JobFacts {
             name: Some(self.command_line()),
             local: Some(Arc::new(command)),
@@ -135,7 +145,7 @@ impl Record {
                 from: StatusFrom::Exit,
             }),
             seconds: self.seconds(),
-            note,
+            note: (!notes.is_empty()).then(|| notes.join("; ")),
             ..JobFacts::default()
         }
     }
