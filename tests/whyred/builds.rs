@@ -334,3 +334,38 @@ fn a_run_whose_log_cannot_be_kept_is_still_the_latest() {
         assert_eq!(jobs(&sandbox.json(&[]), 0), ["sh build passed"]);
     }
 }
+
+#[test]
+fn a_stopped_run_is_cancelled_even_if_it_exits_0() {
+    for (command, keys) in [
+        ("$W run -- sh build", "\x03"),
+        ("$W run -- sh build", "q"),
+        ("$W run -- sh build | (trap '' INT; cat)", "\x03"),
+    ] {
+        let sandbox = Sandbox::new();
+        sandbox.write("build", "echo 'a.c:1:1: error: broken'; exit 1");
+        sandbox.shell("$W run -- sh build");
+        sandbox.write(
+            "build",
+            "trap 'exit 0' INT TERM; echo ready; while :; do sleep 0.1; done",
+        );
+        let mut terminal = sandbox.terminal(&format!("trap : INT; {command}"), 100, 40);
+        terminal.shows("ready").keys(keys);
+        if keys != "q" {
+            terminal.shows("cancelled");
+            assert_lacks(&terminal.text(), &["passed", "1 fixed"]);
+        }
+        assert!(eventually(|| list(&sandbox.json(&[])["runs"]).len() == 2));
+        let report = sandbox.json(&[]);
+        assert_eq!(jobs(&report, 1), ["sh build cancelled"]);
+        assert_ne!(report["failures"][0]["history"], "fixed");
+    }
+}
+
+#[test]
+fn a_record_that_says_interrupted_is_cancelled_with_any_status() {
+    let sandbox = Sandbox::new();
+    record(&sandbox, "app", 0, true);
+    let report = sandbox.shell("mkdir app; cd app; $W report --format json");
+    assert_eq!(jobs(&report.json(), 0), ["make cancelled"]);
+}

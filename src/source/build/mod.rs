@@ -149,19 +149,22 @@ impl Build {
     /// Takes a run's output until it ends, and then records it.
     fn see_through(&self, running: Running) {
         let Running {
-            process,
+            mut process,
             mut record,
             log,
             mut output,
             snapshots,
         } = running;
         let id = process.id();
-        let exit = process.finish(|bytes| {
+        let mut take = |bytes: &[u8]| {
             output.take(bytes);
             self.catalog.touch();
-        });
-        let status = exit.status;
-        if exit.is_output_open && status != 0 {
+        };
+        let status = process.wait(&mut take);
+        // A request to stop that comes after the command's exit does not cancel it.
+        record.interrupted = self.state.lock().is_interrupted;
+        let is_output_open = process.take_rest(take);
+        if is_output_open && status != 0 {
             self.catalog
                 .remark(&record.command_line(), OUTPUT_LEFT_OPEN);
         }
@@ -198,7 +201,6 @@ impl Build {
         }
         record.finished = Some(Timestamp::now());
         record.status = Some(status);
-        record.interrupted = state.is_interrupted && status != 0;
         state.is_superseded
     }
 

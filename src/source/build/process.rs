@@ -29,13 +29,6 @@ pub struct Process {
     output: Receiver<Vec<u8>>,
 }
 
-pub struct Exit {
-    /// As a shell would give it.
-    pub status: u8,
-    /// Something that the command started could still have written more.
-    pub is_output_open: bool,
-}
-
 impl Process {
     pub fn spawn(words: &[OsString], columns: u16) -> io::Result<Self> {
         let (program, arguments) = words.split_first().ok_or(io::ErrorKind::NotFound)?;
@@ -56,8 +49,8 @@ impl Process {
         self.child.id()
     }
 
-    /// Gives all output to `take`.
-    pub fn finish(mut self, mut take: impl FnMut(&[u8])) -> Exit {
+    /// Gives the output to `take` until the command exits. Returns its status, as a shell would give it.
+    pub fn wait(&mut self, mut take: impl FnMut(&[u8])) -> u8 {
         while let Ok(None) = self.child.try_wait() {
             match self.output.recv_timeout(SILENCE) {
                 Ok(bytes) => take(&bytes),
@@ -65,16 +58,11 @@ impl Process {
                 Err(RecvTimeoutError::Disconnected) => break,
             }
         }
-        let is_output_open = self.take_rest(take);
-        let status = self.child.wait().map_or(1, child::shell_status);
-        Exit {
-            status,
-            is_output_open,
-        }
+        self.child.wait().map_or(1, child::shell_status)
     }
 
-    /// Says whether there may be more.
-    fn take_rest(&self, mut take: impl FnMut(&[u8])) -> bool {
+    /// Gives the rest of the output to `take`. Says whether something that the command started could still write more.
+    pub fn take_rest(self, mut take: impl FnMut(&[u8])) -> bool {
         let mut waited = Duration::ZERO;
         let mut taken = 0;
         while waited < LONGEST_WAIT_AFTER_EXIT && taken < MOST_BYTES_AFTER_EXIT {

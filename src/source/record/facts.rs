@@ -86,8 +86,8 @@ impl Record {
     pub fn outcome(&self) -> Status {
         match self.status {
             None => Status::Running,
-            Some(0) => Status::Passed,
             Some(_) if self.interrupted => Status::Cancelled,
+            Some(0) => Status::Passed,
             Some(_) => Status::Failed,
         }
     }
