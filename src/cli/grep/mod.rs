@@ -76,7 +76,11 @@ fn write_totals(
     out: &mut dyn Write,
 ) -> io::Result<()> {
     let leads = Leads::new(report, args, paint);
-    let mut cells: Vec<Option<Cell>> = report.cells().map(|(cell, _)| Some(cell)).collect();
+    // A local run whose log was not recorded has no count, not a count of 0.
+    let logged = report
+        .cells()
+        .filter(|(_, job)| job.local.is_none() || !job.spans.is_empty());
+    let mut cells: Vec<Option<Cell>> = logged.map(|(cell, _)| Some(cell)).collect();
     if counts.contains_key(&None) {
         cells.push(None);
     }
