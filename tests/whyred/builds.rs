@@ -369,3 +369,24 @@ fn a_record_that_says_interrupted_is_cancelled_with_any_status() {
     let report = sandbox.shell("mkdir app; cd app; $W report --format json");
     assert_eq!(jobs(&report.json(), 0), ["make cancelled"]);
 }
+
+#[test]
+fn a_child_in_a_group_or_session_of_its_own_ends_with_its_run() {
+    let own_group = "bash -c 'set -m; sh child & wait'";
+    let orphan = "bash -c 'set -m; sh child &'; sleep 100";
+    let own_session = "perl -MPOSIX -e 'fork or setsid, exec qw(sh child); wait'";
+    for (start, keys) in [
+        (own_group, "r"),
+        (own_group, "\x03"),
+        (orphan, "q"),
+        (own_session, "r"),
+        (&format!("trap '' TERM; {own_session}"), "q"),
+    ] {
+        let sandbox = Sandbox::new();
+        sandbox.write("build", format!("test -e pid && exit; {start}"));
+        sandbox.write("child", "echo $$ > pid; echo ready; exec sleep 100");
+        let mut terminal = sandbox.terminal("exec $W run -- sh build", 100, 24);
+        terminal.shows("ready").keys(keys);
+        assert!(has_ended(&sandbox, "pid"), "{start}, {keys:?}");
+    }
+}

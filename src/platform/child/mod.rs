@@ -1,14 +1,18 @@
-//! A child process whose output we read, and the group of processes that it starts.
+//! A child process whose output we read, and the processes that it starts.
 
+#[cfg(unix)]
+mod family;
 #[cfg(unix)]
 mod unix;
 #[cfg(windows)]
 mod windows;
 
 #[cfg(unix)]
-pub use unix::{connect, group_exists, shell_status, signal_group};
+pub use family::Family;
+#[cfg(unix)]
+pub use unix::{connect, shell_status};
 #[cfg(windows)]
-pub use windows::{connect, group_exists, shell_status, signal_group};
+pub use windows::{Family, connect, shell_status};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Request {

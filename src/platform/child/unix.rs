@@ -6,11 +6,9 @@ use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Command, ExitStatus};
 
 use rustix::fs::{Mode, OFlags};
-use rustix::process::{self, Pid, Signal};
+use rustix::process;
 use rustix::pty::{self, OpenptFlags};
 use rustix::termios::{self, OptionalActions, OutputModes, Winsize};
-
-use super::Request;
 
 const ROWS: u16 = 50;
 
@@ -49,24 +47,4 @@ pub fn shell_status(status: ExitStatus) -> u8 {
     number
         .and_then(|number| number.try_into().ok())
         .unwrap_or(1)
-}
-
-fn group(id: u32) -> Option<Pid> {
-    Pid::from_raw(id.try_into().ok()?)
-}
-
-pub fn signal_group(id: u32, request: Request) {
-    let signal = match request {
-        Request::Interrupt => Signal::INT,
-        Request::Terminate => Signal::TERM,
-        Request::Kill => Signal::KILL,
-    };
-    if let Some(group) = group(id) {
-        // It fails only if the group has ended, which is what is wanted.
-        let _ = process::kill_process_group(group, signal);
-    }
-}
-
-pub fn group_exists(id: u32) -> bool {
-    group(id).is_some_and(|group| process::test_kill_process_group(group).is_ok())
 }

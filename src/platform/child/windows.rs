@@ -19,14 +19,25 @@ pub fn shell_status(status: ExitStatus) -> u8 {
         .unwrap_or(1)
 }
 
-/// A process cannot be asked to end, so any request kills it and those below it.
-pub fn signal_group(id: u32, _request: Request) {
-    let _ = Command::new("taskkill")
-        .args(["/T", "/F", "/PID", &id.to_string()])
-        .output();
+/// A child and the processes below it.
+pub struct Family {
+    child: u32,
 }
 
-/// Nothing ties the processes that outlive a command to it.
-pub fn group_exists(_id: u32) -> bool {
-    false
+impl Family {
+    pub fn of(child: u32) -> Self {
+        Self { child }
+    }
+
+    /// A process cannot be asked to end, so any request kills them.
+    pub fn signal(&mut self, _request: Request) {
+        let _ = Command::new("taskkill")
+            .args(["/T", "/F", "/PID", &self.child.to_string()])
+            .output();
+    }
+
+    /// Nothing ties the processes that outlive a command to it.
+    pub fn is_alive(&mut self) -> bool {
+        false
+    }
 }

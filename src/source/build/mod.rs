@@ -24,7 +24,7 @@ use super::git::checkout_root;
 use super::record::{Keep, Record};
 use super::{Activity, Catalog, Entry};
 use crate::model::{LogId, Partial};
-use crate::platform::child::{self, Request};
+use crate::platform::child::{Family, Request};
 use code::Snapshot;
 use output::Output;
 use process::Process;
@@ -64,10 +64,9 @@ pub struct Build {
 
 #[derive(Default)]
 struct State {
-    /// The process group of the run that is going on.
-    running: Option<u32>,
-    /// The process groups that outlived their commands.
-    left_behind: Vec<u32>,
+    is_running: bool,
+    /// The latest run's processes, which may outlive its command.
+    family: Option<Family>,
     is_interrupted: bool,
     /// A save has made the run pointless, so nothing of it is kept.
     is_superseded: bool,
@@ -118,7 +117,8 @@ impl Build {
         let process = Process::spawn(&words, self.settings.columns)?;
         let number = self.latest_times().map_or(0, |latest| latest.number + 1);
         *self.state.lock() = State {
-            running: Some(process.id()),
+            is_running: true,
+            family: Some(Family::of(process.id())),
             latest: Some(Times {
                 number,
                 started,
@@ -155,7 +155,6 @@ impl Build {
             mut output,
             snapshots,
         } = running;
-        let id = process.id();
         let mut take = |bytes: &[u8]| {
             output.take(bytes);
             self.catalog.touch();
@@ -185,10 +184,7 @@ impl Build {
         self.catalog.finish(log);
 
         let mut state = self.state.lock();
-        if child::group_exists(id) {
-            state.left_behind.push(id);
-        }
-        state.running = None;
+        state.is_running = false;
         state.status = status;
         self.changed.notify_all();
     }
@@ -196,6 +192,7 @@ impl Build {
     /// Completes `record`, and says whether the run was superseded.
     fn note_end(&self, record: &mut Record, status: u8) -> bool {
         let mut state = self.state.lock();
+        state.family.take_if(|family| !family.is_alive());
         if let Some(times) = &mut state.latest {
             times.ended = Some(SystemTime::now());
         }
@@ -215,7 +212,7 @@ impl Build {
     }
 
     pub fn is_running(&self) -> bool {
-        self.state.lock().running.is_some()
+        self.state.lock().is_running
     }
 
     /// Asks the build to stop, as Ctrl-C would. Asked twice, it is killed.
@@ -227,8 +224,8 @@ impl Build {
             Request::Interrupt
         };
         state.is_interrupted = true;
-        if let Some(id) = state.running {
-            child::signal_group(id, request);
+        if let Some(family) = &mut state.family {
+            family.signal(request);
         }
     }
 
@@ -241,23 +238,20 @@ impl Build {
     fn stop(&self) -> u8 {
         let mut state = self.state.lock();
         state.is_interrupted = true;
-        let mut groups = std::mem::take(&mut state.left_behind);
-        groups.extend(state.running);
-        for &id in &groups {
-            child::signal_group(id, Request::Terminate);
+        if let Some(mut family) = state.family.take() {
+            family.signal(Request::Terminate);
+            let asked = Instant::now();
+            while family.is_alive() && asked.elapsed() < GRACE + LONGEST_WAIT_AFTER_KILL {
+                // More than once, since a process may start another as it is killed.
+                if asked.elapsed() >= GRACE {
+                    family.signal(Request::Kill);
+                }
+                self.changed.wait_for(&mut state, STOP_POLL);
+            }
         }
-        let deadline = Instant::now() + GRACE;
-        while !groups.is_empty() && Instant::now() < deadline {
-            self.changed.wait_for(&mut state, STOP_POLL);
-            groups.retain(|&id| child::group_exists(id));
-        }
-        for id in groups {
-            child::signal_group(id, Request::Kill);
-        }
-        let is_running = |state: &mut State| state.running.is_some();
+        let is_running = |state: &mut State| state.is_running;
         self.changed
             .wait_while_for(&mut state, is_running, LONGEST_WAIT_AFTER_KILL);
-        state.left_behind.clear();
         state.status
     }
 
@@ -265,7 +259,7 @@ impl Build {
     pub fn status(&self) -> u8 {
         let mut state = self.state.lock();
         self.changed
-            .wait_while(&mut state, |state| state.running.is_some());
+            .wait_while(&mut state, |state| state.is_running);
         state.status
     }
 }
