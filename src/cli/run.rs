@@ -142,9 +142,16 @@ fn complain(program: &str, error: &io::Error) -> u8 {
 /// Until whyred is interrupted, or nobody reads.
 fn report_each_run(engine: &mut Engine, catalog: &Catalog, paint: Paint, out: &mut dyn Write) {
     let mut reported = None;
+    let mut notices = 0;
     engine.watch(catalog, |update| {
         if catalog.is_stopped() {
             return ControlFlow::Break(());
+        }
+        if let Some(notice) = &update.sources.notice
+            && notices != update.sources.notice_count
+        {
+            notices = update.sources.notice_count;
+            let _ = writeln!(io::stderr(), "whyred: {}", inert(notice));
         }
         let ended = newest_ended_log(&update.report);
         if ended.is_none() || ended == reported {

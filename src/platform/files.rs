@@ -3,6 +3,7 @@
 use std::fs::{DirBuilder, File, Metadata};
 use std::io;
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 /// Linux watches each folder by itself anyway, and allows only so many.
 pub const WATCHES_EACH_FOLDER: bool = cfg!(target_os = "linux");
@@ -22,6 +23,23 @@ impl Identity {
     pub fn of(metadata: &Metadata) -> Self {
         Self(std::os::windows::fs::MetadataExt::creation_time(metadata).into())
     }
+}
+
+/// When a file or a link was last written, renamed or given other permissions. `cp -p` and `tar` cannot set this time.
+#[cfg(unix)]
+pub fn changed_at(path: &Path) -> Option<SystemTime> {
+    use std::os::unix::fs::MetadataExt;
+    let metadata = path.symlink_metadata().ok()?;
+    let seconds = metadata.ctime().try_into().ok()?;
+    let nanoseconds = metadata.ctime_nsec().try_into().ok()?;
+    SystemTime::UNIX_EPOCH.checked_add(std::time::Duration::new(seconds, nanoseconds))
+}
+
+/// When a file was last written or made. A copy keeps only the first of those times.
+#[cfg(windows)]
+pub fn changed_at(path: &Path) -> Option<SystemTime> {
+    let metadata = path.symlink_metadata().ok()?;
+    metadata.modified().ok().max(metadata.created().ok())
 }
 
 pub fn read_at(file: &File, offset: u64, into: &mut [u8]) -> io::Result<usize> {

@@ -28,6 +28,7 @@ mod reproduce;
 mod reruns;
 mod rules;
 mod runners;
+mod saves;
 mod setups;
 mod sizes;
 mod streams;

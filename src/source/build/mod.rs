@@ -1,11 +1,14 @@
 //! `whyred run`: a command that is run, perhaps many times, with each run a log.
 
 mod code;
+mod contents;
+mod file_names;
 mod output;
 mod process;
 mod saves;
 mod settings_files;
 mod setup;
+mod streak;
 mod times;
 mod watch;
 
@@ -123,6 +126,7 @@ impl Build {
                 number,
                 started,
                 ended: None,
+                left_processes: false,
             }),
             ..State::default()
         };
@@ -193,7 +197,9 @@ impl Build {
     fn note_end(&self, record: &mut Record, status: u8) -> bool {
         let mut state = self.state.lock();
         state.family.take_if(|family| !family.is_alive());
+        let left_processes = state.family.is_some();
         if let Some(times) = &mut state.latest {
+            times.left_processes = left_processes;
             times.ended = Some(SystemTime::now());
         }
         record.finished = Some(Timestamp::now());

@@ -1,201 +1,263 @@
-//! Tells a person's saves from what a build writes. Nothing says who wrote a file, so this goes by when it was written.
+//! Tells a person's saves from what a build writes. Nothing says who wrote a file, so this goes by when and what.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::fs;
-use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
+use super::streak::{Change, HIGH_LIMIT, LOW_LIMIT, Streak, USUAL_LIMIT};
 use super::times::Times;
-use crate::source::git::{git, list_files};
+use super::{contents, file_names};
 
-/// A larger file is taken to have changed whenever it is written.
-const LARGEST_SUMMED: u64 = 16 << 20;
-/// A build writes a file at about the same moment of each run: this close to it, or within a fifth.
-const SAME_MOMENT: Duration = Duration::from_millis(100);
-/// A file that changes during more runs in a row than this may be the build's, at whatever moments.
-const MOST_RESTARTS_IN_A_ROW: u32 = 3;
+/// Of the sources that are read at the start. The first write to any other counts as a change.
+const MOST_BYTES_AT_START: u64 = 64 << 20;
+const LARGEST_READ_AT_START: u64 = 1 << 20;
 /// What a build wrote may be written to for this long after its end, as a file that whyred's report goes to is.
 const AFTERMATH: Duration = Duration::from_secs(2);
-/// Untracked files that end so are taken for sources, if they were there before the first build.
-const SOURCE_EXTENSIONS: [&str; 24] = [
-    "c", "cc", "cpp", "cs", "dart", "ex", "exs", "go", "h", "hpp", "hs", "java", "js", "jsx", "kt",
-    "php", "py", "rb", "rs", "scala", "sh", "swift", "ts", "tsx",
-];
-const SWAP_ENDINGS: [&str; 4] = [".swp", ".swo", ".swx", ".kate-swp"];
+
+/// Files that were written or removed, each with the time of that if it is known.
+pub type Written = BTreeMap<PathBuf, Option<SystemTime>>;
 
 pub struct Saves {
-    root: PathBuf,
-    pub tracked: HashSet<PathBuf>,
-    /// The checksums of the sources that may differ from git's index.
-    sums: HashMap<PathBuf, Option<u64>>,
-    /// The untracked files that a build has written.
+    sources: HashMap<PathBuf, Source>,
+    /// The other files that a build has written.
     outputs: HashSet<PathBuf>,
-    /// The sources that were changed while a build ran.
-    suspects: HashMap<PathBuf, Suspect>,
-    /// A suspect has changed, and the run that goes on was left to end.
-    is_run_owed: bool,
+    /// The other files of text that were there at the start, and that no build has written.
+    data: HashSet<PathBuf>,
+    /// What was written in a run and is judged at its end, with how long after the start it was.
+    deferred: BTreeMap<PathBuf, Duration>,
+    /// A build may give what it generates a new name each time.
+    new_sources: Streak,
+    latest: Option<Times>,
+    /// The number of the last run before the latest that ran to its end.
+    whole_run: Option<u64>,
     /// What the user should be told.
     pub notice: Option<String>,
 }
 
-#[derive(Clone, Copy)]
-struct Suspect {
-    /// The number of the run in which it last changed, and how long after its start it did.
-    run: u64,
-    moment: Duration,
-    runs_in_a_row: u32,
-    verdict: Verdict,
+struct Source {
+    /// Of the contents that the latest run can have read, if those are known.
+    checksum: Option<u64>,
+    /// A build may have made it.
+    is_doubtful: bool,
+    /// It has been missing or empty during a run.
+    was_blank: bool,
+    streak: Streak,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Verdict {
-    Save,
-    /// The run is left to end, and one more will tell.
-    Doubtful,
-    Output,
-}
-
-impl Saves {
-    pub fn new(root: PathBuf) -> Self {
-        let tracked = list_files(&root, &["--recurse-submodules"]).unwrap_or_default();
-        let mut sums = HashMap::new();
-        for path in list_files(&root, &["--modified"]).unwrap_or_default() {
-            let checksum = sum(&path);
-            sums.insert(path, checksum);
-        }
+impl Source {
+    fn new(checksum: Option<u64>, streak: Streak) -> Self {
         Self {
-            tracked: tracked.into_iter().collect(),
-            sums,
-            outputs: HashSet::new(),
-            suspects: HashMap::new(),
-            is_run_owed: false,
-            notice: None,
-            root,
+            checksum,
+            is_doubtful: false,
+            was_blank: false,
+            streak,
         }
     }
 
-    pub fn note_existing(&mut self, files: &[PathBuf]) {
+    fn doubtful(checksum: Option<u64>, run: Times) -> Self {
+        Self {
+            is_doubtful: true,
+            ..Self::new(checksum, Streak::new(LOW_LIMIT, Some(run.number)))
+        }
+    }
+}
+
+impl Default for Saves {
+    fn default() -> Self {
+        Self {
+            sources: HashMap::new(),
+            outputs: HashSet::new(),
+            data: HashSet::new(),
+            deferred: BTreeMap::new(),
+            new_sources: Streak::new(USUAL_LIMIT, None),
+            latest: None,
+            whole_run: None,
+            notice: None,
+        }
+    }
+}
+
+impl Saves {
+    /// Notes the `files` that are there before the first run. The tracked ones are known by now.
+    pub fn note_existing(&mut self, files: impl Iterator<Item = PathBuf>) {
         for path in files {
-            if !self.tracked.contains(path) && has_source_extension(path) {
-                self.sums.insert(path.clone(), sum(path));
+            if file_names::is_source(&path) {
+                self.note_source(&path);
+            } else if file_names::is_data(&path) {
+                self.data.insert(path);
+            }
+        }
+        let mut bytes = 0;
+        for (path, source) in &mut self.sources {
+            let len = fs::symlink_metadata(path).map_or(0, |file| file.len());
+            if len <= LARGEST_READ_AT_START {
+                source.checksum = Some(contents::checksum(path));
+                bytes += len;
+            }
+            if bytes > MOST_BYTES_AT_START {
+                break;
             }
         }
     }
 
-    /// Whether the `files` that were just written or removed call for a new run. `run` is the latest.
-    pub fn call_for_run(&mut self, files: &[PathBuf], run: Option<Times>) -> bool {
-        let mut is_called_for = false;
-        for path in files.iter().filter(|path| !is_editor_file(path)) {
-            is_called_for |= self.is_save(path, run);
+    pub fn note_source(&mut self, path: &Path) {
+        let unread = || Source::new(None, Streak::new(USUAL_LIMIT, None));
+        let source = self.sources.entry(path.to_owned()).or_insert_with(unread);
+        source.is_doubtful = false;
+        self.outputs.remove(path);
+    }
+
+    /// Whether the `files` call for a new run. `run` is the latest.
+    pub fn call_for_run(&mut self, files: &Written, run: Times) -> bool {
+        if let Some(before) = self.latest.replace(run)
+            && before.number != run.number
+            && before.ended.is_some()
+        {
+            self.whole_run = Some(before.number);
         }
-        is_called_for |= self.is_run_owed && run.is_some_and(|run| run.ended.is_some());
-        if is_called_for {
-            self.is_run_owed = false;
+        let mut is_called_for = false;
+        for (path, &written) in files {
+            if !file_names::is_editor_file(path) {
+                is_called_for |= self.is_save(path, written, run);
+            }
+        }
+        if is_called_for || run.ended.is_some() {
+            is_called_for |= self.judge_deferred(run);
         }
         is_called_for
     }
 
-    fn is_save(&mut self, path: &Path, run: Option<Times>) -> bool {
-        let is_source = self.tracked.contains(path) || self.sums.contains_key(path);
-        let written = fs::metadata(path).and_then(|file| file.modified());
-        if written.is_err() && !is_source {
-            return false;
-        }
-        let written = written.unwrap_or(SystemTime::now());
-        if let Some(run) = run
-            && was_during(run, written, Duration::ZERO)
-        {
-            if is_source {
-                return self.has_changed(path) && self.restarts_run(path, run, written);
+    fn is_save(&mut self, path: &Path, written: Option<SystemTime>, run: Times) -> bool {
+        let after_end = written
+            .zip(run.ended)
+            .and_then(|(written, ended)| written.duration_since(ended).ok());
+        if let Some(after_end) = after_end {
+            let may_be_build = run.left_processes || self.outputs.contains(path);
+            if after_end > AFTERMATH || !may_be_build {
+                self.note_save_between_runs(path, run);
+                return true;
             }
-            self.outputs.insert(path.to_owned());
-            return false;
         }
-        let is_in_aftermath = run.is_some_and(|run| was_during(run, written, AFTERMATH));
-        if is_in_aftermath && self.outputs.contains(path) && !has_source_extension(path) {
-            return false;
+        if !self.sources.contains_key(path) && !file_names::is_source(path) {
+            if written.is_none() {
+                return false;
+            }
+            let was_left_alone = self.data.remove(path) && self.whole_run.is_some();
+            if !was_left_alone {
+                self.outputs.insert(path.to_owned());
+                return false;
+            }
+            let source = Source::doubtful(None, run);
+            self.sources.insert(path.to_owned(), source);
         }
-        self.outputs.remove(path);
-        self.sums.insert(path.to_owned(), sum(path));
-        true
-    }
-
-    /// A generator or a formatter may write a file just as it was.
-    fn has_changed(&mut self, path: &Path) -> bool {
-        let checksum = sum(path);
-        match self.sums.insert(path.to_owned(), checksum) {
-            Some(before) => checksum.is_none() || checksum != before,
-            None => self.differs_from_index(path),
-        }
-    }
-
-    fn differs_from_index(&self, path: &Path) -> bool {
-        let path = path.to_string_lossy();
-        let arguments = ["--literal-pathspecs", "diff", "--quiet", "--", &path];
-        git(&self.root, &arguments).is_none()
-    }
-
-    /// A source that changes in run after run may be the build's own, above all if it does so at the same moment.
-    fn restarts_run(&mut self, path: &Path, run: Times, written: SystemTime) -> bool {
+        let written = written.unwrap_or_else(SystemTime::now);
         let moment = written.duration_since(run.started).unwrap_or_default();
-        let mut suspect = Suspect {
+        if self.waits_for_end(path) {
+            self.deferred.insert(path.to_owned(), moment);
+            return false;
+        }
+        self.is_edited(path, moment, run)
+    }
+
+    fn note_save_between_runs(&mut self, path: &Path, run: Times) {
+        let checksum = Some(contents::checksum(path));
+        // What builds have written may now have been written by the same build, run by hand.
+        let known = self.sources.get(path);
+        let source = if self.outputs.remove(path) {
+            Source::doubtful(checksum, run)
+        } else if known.is_some_and(|source| source.streak.is_output) {
+            Source::new(checksum, Streak::new(USUAL_LIMIT, Some(run.number)))
+        } else {
+            Source::new(checksum, Streak::new(HIGH_LIMIT, None))
+        };
+        self.sources.insert(path.to_owned(), source);
+    }
+
+    /// Whether the build may be at work on a source, so that a restart would only cut that short.
+    fn waits_for_end(&mut self, path: &Path) -> bool {
+        let Some(source) = self.sources.get_mut(path) else {
+            return true;
+        };
+        let is_blank = contents::is_blank(path);
+        let may_come_back = is_blank && source.was_blank;
+        source.was_blank |= is_blank;
+        source.is_doubtful || source.streak.is_output || may_come_back
+    }
+
+    /// Whether a source has changed, and not as the build changes it.
+    fn is_edited(&mut self, path: &Path, moment: Duration, run: Times) -> bool {
+        let Some(source) = self.sources.get_mut(path) else {
+            return false;
+        };
+        let checksum = contents::checksum(path);
+        if source.checksum.replace(checksum) == Some(checksum) {
+            return false;
+        }
+        let change = Change {
             run: run.number,
             moment,
-            runs_in_a_row: 1,
-            verdict: Verdict::Save,
+            wording: contents::wording(path),
         };
-        match self.suspects.get(path) {
-            Some(&last) if last.run == run.number => suspect = last,
-            Some(&last) if last.run + 1 == run.number => {
-                suspect.runs_in_a_row = last.runs_in_a_row + 1;
-                let is_same_moment = moment.abs_diff(last.moment) <= SAME_MOMENT.max(moment / 5);
-                if last.verdict != Verdict::Save {
-                    suspect.verdict = Verdict::Output;
-                    self.notice = Some(format!(
-                        "{} changes in every run, so it is taken for the build's output",
-                        path.display()
-                    ));
-                } else if is_same_moment || suspect.runs_in_a_row > MOST_RESTARTS_IN_A_ROW {
-                    suspect.verdict = Verdict::Doubtful;
+        let is_by_build = source.streak.is_by_build(&change, self.whole_run);
+        if is_by_build {
+            self.notice = Some(output_notice(path));
+        }
+        !is_by_build
+    }
+
+    /// Whether any of them is a save.
+    fn judge_deferred(&mut self, run: Times) -> bool {
+        let mut is_any_saved = false;
+        let mut came_or_went = None;
+        let mut new_wordings = BTreeSet::new();
+        for (path, moment) in std::mem::take(&mut self.deferred) {
+            let exists = path.symlink_metadata().is_ok();
+            match self.sources.get(&path) {
+                None if !exists => continue,
+                None => {
+                    new_wordings.insert(self.note_new_source(&path, moment, run));
+                }
+                Some(source) if source.is_doubtful && !exists => {
+                    self.sources.remove(&path);
+                }
+                Some(_) => {
+                    is_any_saved |= self.is_edited(&path, moment, run);
+                    continue;
                 }
             }
-            _ => {}
+            came_or_went = Some((path, moment));
         }
-        self.suspects.insert(path.to_owned(), suspect);
-        self.is_run_owed |= suspect.verdict == Verdict::Doubtful;
-        suspect.verdict == Verdict::Save
+        let Some((path, moment)) = came_or_went else {
+            return is_any_saved;
+        };
+        let change = Change {
+            run: run.number,
+            moment,
+            wording: contents::hash(new_wordings),
+        };
+        let is_by_build = self.new_sources.is_by_build(&change, self.whole_run);
+        if is_by_build {
+            self.notice = Some(output_notice(&path));
+        }
+        is_any_saved || !is_by_build
+    }
+
+    /// Returns its wording.
+    fn note_new_source(&mut self, path: &Path, moment: Duration, run: Times) -> u64 {
+        let mut source = Source::doubtful(Some(contents::checksum(path)), run);
+        let change = Change {
+            run: run.number,
+            moment,
+            wording: contents::wording(path),
+        };
+        source.streak.is_by_build(&change, None);
+        self.sources.insert(path.to_owned(), source);
+        change.wording
     }
 }
 
-/// Whether a file was written in `run`, or up to `grace` after it.
-fn was_during(run: Times, written: SystemTime, grace: Duration) -> bool {
-    let Some(ended) = run.ended else {
-        return true;
-    };
-    // A file's time may lag the clock a little.
-    let earliest = run.started - SAME_MOMENT;
-    (earliest..=ended + grace).contains(&written)
-}
-
-fn sum(path: &Path) -> Option<u64> {
-    if fs::metadata(path).ok()?.len() > LARGEST_SUMMED {
-        return None;
-    }
-    let mut hasher = DefaultHasher::new();
-    fs::read(path).ok()?.hash(&mut hasher);
-    Some(hasher.finish())
-}
-
-fn has_source_extension(path: &Path) -> bool {
-    let extension = path.extension().unwrap_or_default();
-    SOURCE_EXTENSIONS.iter().any(|known| extension == *known)
-}
-
-/// A swap file, a backup or a lock.
-fn is_editor_file(path: &Path) -> bool {
-    let name = path.file_name().unwrap_or_default().to_string_lossy();
-    let has_swap_ending = SWAP_ENDINGS.iter().any(|ending| name.ends_with(ending));
-    let is_swap = name.starts_with('.') && has_swap_ending;
-    is_swap || name.ends_with(['~', '#']) || name.starts_with(".#") || name == ".DS_Store"
+fn output_notice(path: &Path) -> String {
+    let name = path.file_name().unwrap_or_default().display();
+    format!("{name} changes alike in every run, so it is taken for the build's output")
 }

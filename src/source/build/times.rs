@@ -8,4 +8,6 @@ pub struct Times {
     pub number: u64,
     pub started: SystemTime,
     pub ended: Option<SystemTime>,
+    /// Something that it started was still running at its end.
+    pub left_processes: bool,
 }

@@ -3,16 +3,17 @@
 use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, mpsc};
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
 use anyhow::{Context, Result};
 use ignore::WalkBuilder;
-use notify::{Event, RecommendedWatcher, RecursiveMode, Watcher};
+use notify::event::ModifyKind;
+use notify::{Event, EventKind, RecommendedWatcher, RecursiveMode, Watcher};
 
 use super::Build;
-use super::saves::Saves;
-use crate::platform::files::WATCHES_EACH_FOLDER;
-use crate::source::git::checkout_root;
+use super::saves::{Saves, Written};
+use crate::platform::files::{WATCHES_EACH_FOLDER, changed_at};
+use crate::source::git::{checkout_root, git_text, list_files};
 use crate::source::reason;
 
 /// Changes with less than this between them are one save.
@@ -24,9 +25,23 @@ pub struct Watch {
     root: PathBuf,
     watcher: RecommendedWatcher,
     events: mpsc::Receiver<notify::Result<Event>>,
-    /// The files and folders that git does not ignore.
-    known: HashSet<PathBuf>,
+    /// The files and folders that git does not ignore. What is in a folder follows it.
+    known: BTreeSet<PathBuf>,
+    folders: HashSet<PathBuf>,
+    tracked: BTreeSet<PathBuf>,
+    /// Git's index, and its time when `tracked` was read.
+    index: Option<PathBuf>,
+    index_time: Option<SystemTime>,
     saves: Saves,
+}
+
+#[derive(Default)]
+struct Burst {
+    touched: BTreeSet<PathBuf>,
+    /// Those of them that were made, removed or renamed.
+    moved: BTreeSet<PathBuf>,
+    /// The system has dropped events.
+    is_incomplete: bool,
 }
 
 impl Watch {
@@ -35,38 +50,57 @@ impl Watch {
         let root = checkout_root().unwrap_or(".".into()).canonicalize()?;
         let (sender, events) = mpsc::channel();
         let watcher = notify::recommended_watcher(sender).context("cannot watch for saves")?;
+        let index = git_text(&root, &["rev-parse", "--git-path", "index"]);
         let mut watch = Self {
-            saves: Saves::new(root.clone()),
             root: root.clone(),
             watcher,
             events,
-            known: HashSet::from([root.clone()]),
+            known: BTreeSet::from([root.clone()]),
+            folders: HashSet::from([root.clone()]),
+            tracked: BTreeSet::new(),
+            index: index.map(|index| root.join(index)),
+            index_time: None,
+            saves: Saves::default(),
         };
         let mode = if WATCHES_EACH_FOLDER {
             RecursiveMode::NonRecursive
         } else {
             RecursiveMode::Recursive
         };
-        let mut files = Vec::new();
+        let mut files = Written::new();
         let failure = || format!("cannot watch {}", root.display());
         watch.watcher.watch(&root, mode).with_context(failure)?;
-        watch.discover(&root, &mut files).with_context(failure)?;
-        watch.saves.note_existing(&files);
+        watch
+            .discover(&root, None, &mut files)
+            .with_context(failure)?;
+        watch.read_index();
         watch.add_tracked();
+        watch.saves.note_existing(files.into_keys());
         Ok(watch)
+    }
+
+    /// Says whether it has changed.
+    fn read_index(&mut self) -> bool {
+        let time = self.index.as_deref().and_then(changed_at);
+        if std::mem::replace(&mut self.index_time, time) == time {
+            return false;
+        }
+        let tracked = list_files(&self.root, &["--recurse-submodules"]);
+        self.tracked = tracked.into_iter().flatten().collect();
+        for path in &self.tracked {
+            self.saves.note_source(path);
+        }
+        true
     }
 
     /// Git does not ignore a file that it tracks, whatever its rules say.
     fn add_tracked(&mut self) {
-        for path in &self.saves.tracked {
-            if !path.is_file() {
+        for path in &self.tracked {
+            if self.known.contains(path) || !path.is_file() {
                 continue;
             }
-            let is_new = self.known.insert(path.clone());
-            if is_new
-                && WATCHES_EACH_FOLDER
-                && let Some(folder) = path.parent()
-            {
+            self.known.insert(path.clone());
+            if WATCHES_EACH_FOLDER && let Some(folder) = path.parent() {
                 let _ = self.watcher.watch(folder, RecursiveMode::NonRecursive);
             }
         }
@@ -82,9 +116,20 @@ impl Watch {
     }
 
     fn react_to_next_burst(&mut self, build: &Arc<Build>) {
-        let touched = self.next_burst();
-        let files = self.unignored(touched, build);
-        let is_called_for = self.saves.call_for_run(&files, build.latest_times());
+        let burst = self.next_burst();
+        let has_new_folder = burst.moved.iter().any(|path| path.is_dir());
+        let mut files = Written::new();
+        if let Err(error) = self.list_unignored(burst, &mut files) {
+            let notice = format!("cannot watch all of {}: {error}", self.root.display());
+            build.catalog.notice(notice);
+        }
+        if self.read_index() || has_new_folder {
+            self.add_tracked();
+        }
+        let Some(run) = build.latest_times() else {
+            return;
+        };
+        let is_called_for = self.saves.call_for_run(&files, run);
         if let Some(notice) = self.saves.notice.take() {
             build.catalog.notice(notice);
         }
@@ -95,8 +140,8 @@ impl Watch {
     }
 
     /// Empty if nothing happens for a while.
-    fn next_burst(&self) -> BTreeSet<PathBuf> {
-        let mut paths = BTreeSet::new();
+    fn next_burst(&self) -> Burst {
+        let mut burst = Burst::default();
         let start = Instant::now();
         let mut latest = start;
         while start.elapsed() < LONGEST_BURST {
@@ -105,61 +150,89 @@ impl Watch {
                 break;
             };
             // Reading is an event too.
-            if let Ok(event) = event
-                && !event.kind.is_access()
-            {
-                paths.extend(event.paths);
-                latest = Instant::now();
+            let Some(event) = event.ok().filter(|event| !event.kind.is_access()) else {
+                continue;
+            };
+            let is_rename = matches!(event.kind, EventKind::Modify(ModifyKind::Name(_)));
+            if is_rename || event.kind.is_create() || event.kind.is_remove() {
+                burst.moved.extend(event.paths.iter().cloned());
             }
+            burst.is_incomplete |= event.need_rescan();
+            burst.touched.extend(event.paths);
+            latest = Instant::now();
         }
-        paths
+        burst
     }
 
-    /// The files among `touched`, or in new folders among them, that git does not ignore.
-    fn unignored(&mut self, touched: BTreeSet<PathBuf>, build: &Build) -> Vec<PathBuf> {
-        let mut files = Vec::new();
+    /// Adds the files that git does not ignore among those touched, and in the folders that came or went.
+    fn list_unignored(&mut self, mut burst: Burst, files: &mut Written) -> notify::Result<()> {
+        if burst.is_incomplete {
+            // With no time given, a file counts only if its contents have changed.
+            files.extend(self.known.iter().map(|path| (path.clone(), None)));
+            files.retain(|path, _| !self.folders.contains(path));
+        }
+        // A moved folder keeps its watch, so every old name is unwatched before any new one is watched.
+        for path in &burst.moved {
+            if *path != self.root {
+                self.forget(path, files);
+            }
+        }
+        burst.touched.retain(|path| !self.folders.contains(path));
         let mut to_list = BTreeSet::new();
-        for path in touched {
-            if !self.known.contains(&path) {
-                if let Some(folder) = path.parent()
-                    && self.known.contains(folder)
-                {
-                    to_list.insert(folder.to_owned());
-                }
-            } else if !path.exists() {
-                self.known.remove(&path);
-                files.push(path);
-            } else if path.is_file() {
-                files.push(path);
-            } else if WATCHES_EACH_FOLDER {
-                // It may have been removed and made again.
-                let _ = self.watcher.watch(&path, RecursiveMode::NonRecursive);
-                to_list.insert(path);
+        for path in burst.touched {
+            if self.known.contains(&path) || (self.tracked.contains(&path) && !path.is_dir()) {
+                let written = changed_at(&path);
+                self.known.insert(path.clone());
+                files.insert(path, written);
+            } else if let Some(folder) = path.parent()
+                && self.folders.contains(folder)
+            {
+                to_list.insert(folder.to_owned());
             }
         }
-        for folder in to_list {
-            if let Err(error) = self.discover(&folder, &mut files) {
-                let notice = format!("cannot watch all of {}: {error}", self.root.display());
-                build.catalog.notice(notice);
-            }
+        if burst.is_incomplete {
+            to_list.extend(self.folders.iter().cloned());
         }
-        files
+        to_list
+            .iter()
+            .try_for_each(|folder| self.discover(folder, None, files))
     }
 
-    /// Adds the files in `folder` that were not known, and watches its new folders.
-    fn discover(&mut self, folder: &Path, files: &mut Vec<PathBuf>) -> notify::Result<()> {
+    /// Forgets `path` and all that is in it, and adds those of them that are files.
+    fn forget(&mut self, path: &Path, files: &mut Written) {
+        let from_path = self.known.range(path.to_owned()..);
+        let inside = from_path.take_while(|known| known.starts_with(path));
+        for known in inside.cloned().collect::<Vec<_>>() {
+            self.known.remove(&known);
+            if !self.folders.remove(&known) {
+                files.insert(known, None);
+            } else if WATCHES_EACH_FOLDER {
+                let _ = self.watcher.unwatch(&known);
+            }
+        }
+    }
+
+    /// Adds the files in `folder` that were not known, and watches its new folders. It came there at `arrived`.
+    fn discover(
+        &mut self,
+        folder: &Path,
+        arrived: Option<SystemTime>,
+        files: &mut Written,
+    ) -> notify::Result<()> {
         let mut walk = WalkBuilder::new(folder);
         walk.hidden(false).require_git(false).max_depth(Some(1));
-        for entry in walk.build().flatten() {
+        for entry in walk.build().flatten().filter(|entry| entry.depth() > 0) {
             let is_folder = entry.file_type().is_some_and(|kind| kind.is_dir());
             let path = entry.into_path();
             if path.ends_with(".git") || !self.known.insert(path.clone()) {
                 continue;
             }
+            let written = changed_at(&path).max(arrived);
             if !is_folder {
-                files.push(path);
+                files.insert(path, written);
                 continue;
             }
+            self.folders.insert(path.clone());
             // A folder that is unreadable or already gone has nothing to save.
             if WATCHES_EACH_FOLDER
                 && let Err(error) = self.watcher.watch(&path, RecursiveMode::NonRecursive)
@@ -167,7 +240,7 @@ impl Watch {
             {
                 return Err(error);
             }
-            self.discover(&path, files)?;
+            self.discover(&path, written, files)?;
         }
         Ok(())
     }

@@ -1,0 +1,199 @@
+//! Which writes `whyred run --watch` takes for saves, and which for the build's own.
+
+use std::time::Duration;
+
+use crate::support::waiting::eventually;
+use crate::support::{Sandbox, Terminal};
+
+/// Counts itself, notes what it read of `main.c`, and waits while there is a file `hold` above the checkout.
+const BUILD: &str = "
+cat main.c > ../read; echo >> ../runs
+while [ -e ../hold ]; do sleep 0.02; done
+";
+/// Long enough for a run that should not start to have started.
+const QUIET: Duration = Duration::from_millis(1200);
+
+struct Watched {
+    terminal: Terminal,
+    sandbox: Sandbox,
+}
+
+impl Watched {
+    /// Runs `before` in a new checkout, and then watches a build that ends with `last_step`.
+    fn start(before: &str, last_step: &str) -> Self {
+        let sandbox = Sandbox::new();
+        sandbox.write("../build", format!("{BUILD}{last_step}"));
+        for name in ["main.c", "notes.txt", "tool.sh", "src/lib/deep/queue.c"] {
+            sandbox.write(name, "first\n");
+        }
+        let ran = sandbox.shell(&format!(
+            "set -e; git init -q; git config user.name t; git config user.email t@example.com
+             git add .; git commit -qm first; {before}"
+        ));
+        assert_eq!(ran.status, 0, "{}", ran.err);
+        let command = "exec $W run --watch -- sh ../build > ../report";
+        let terminal = sandbox.terminal(command, 120, 30);
+        let watched = Self { terminal, sandbox };
+        watched.reaches_run(1);
+        watched
+    }
+
+    fn text_of(&self, name: &str) -> String {
+        std::fs::read_to_string(self.sandbox.path(name)).unwrap_or_default()
+    }
+
+    fn runs(&self) -> usize {
+        self.text_of("../runs").len()
+    }
+
+    #[track_caller]
+    fn reaches_run(&self, number: usize) {
+        assert!(eventually(|| self.runs() >= number), "no run {number}");
+    }
+
+    #[track_caller]
+    fn shell(&self, script: &str) {
+        let ran = self.sandbox.shell(script);
+        assert_eq!(ran.status, 0, "{}", ran.err);
+    }
+
+    #[track_caller]
+    fn starts_a_run(&self, script: &str) {
+        let before = self.runs();
+        self.shell(script);
+        assert!(eventually(|| self.runs() > before), "no run after {script}");
+    }
+
+    /// How many runs there have been, once no more follow.
+    #[track_caller]
+    fn runs_at_rest(&self) -> usize {
+        let is_at_rest = eventually(|| {
+            let before = self.runs();
+            let report = self.text_of("../report");
+            std::thread::sleep(QUIET);
+            report.ends_with("Ctrl-C ends this.\n\n") && self.runs() == before
+        });
+        assert!(is_at_rest, "{} runs, and no end", self.runs());
+        self.runs()
+    }
+}
+
+/// Tries each last step at once, and checks that it comes to rest within its number of runs.
+fn assert_rest_within(before: &str, cases: &[(&str, usize)]) {
+    let start = |(last_step, _): &(&str, usize)| Watched::start(before, last_step);
+    let all: Vec<_> = cases.iter().map(start).collect();
+    for (watched, (last_step, most)) in all.iter().zip(cases) {
+        let runs = watched.runs_at_rest();
+        assert!(runs <= *most, "{runs} runs of {last_step}");
+    }
+}
+
+#[test]
+fn a_build_that_changes_no_source_s_contents_does_not_loop() {
+    let before =
+        "touch -t 200101010000 notes.txt; mkdir dist; tar cf ../all.tar main.c notes.txt src";
+    let cases = [
+        ("chmod +x tool.sh", 2),
+        ("cp -p notes.txt dist/", 1),
+        ("tar xf ../all.tar", 1),
+        ("rm -r dist; mkdir dist; tar xf ../all.tar -C dist", 2),
+        ("ln -sf notes.txt latest", 1),
+        ("touch -t 209901010000 main.c stamp", 1),
+        (
+            "echo $$ > a.o; echo $$ > junit.xml; touch probe.c; rm probe.c",
+            1,
+        ),
+        ("(sleep 0.5; touch main.c; echo $$ > late.log) &", 1),
+    ];
+    assert_rest_within(before, &cases);
+}
+
+#[test]
+fn a_build_that_generates_sources_comes_to_rest() {
+    let cases = [
+        ("echo generated > parser.c", 2),
+        ("echo \"int built = $$;\" > version.c", 3),
+        ("(sleep 0.5; echo first) > tool.sh", 3),
+        ("echo $$ >> notes.txt", 6),
+        ("rm -f bundle-*.js; echo code > bundle-$$.js", 6),
+        ("echo $$ | tr 0-9 a-j > notes.txt", 15),
+    ];
+    assert_rest_within("", &cases);
+}
+
+#[test]
+fn an_edit_of_a_file_that_the_build_stamps_is_still_built() {
+    let mut watched = Watched::start("", "echo $$ >> main.c");
+    watched.terminal.shows("main.c changes alike in every run");
+    watched.runs_at_rest();
+    watched.starts_a_run("touch ../hold; echo second > notes.txt");
+    watched.starts_a_run("echo edited >> main.c; rm ../hold");
+    assert!(watched.text_of("../read").contains("edited"));
+    watched.runs_at_rest();
+}
+
+#[test]
+fn a_save_in_each_of_many_runs_is_built() {
+    let watched = Watched::start("touch ../hold", "");
+    let numbers = (1..=5).map(|number| format!("return {number}"));
+    let words = ["a", "b", "c", "d", "e"].map(|word| format!("return {word}"));
+    for text in numbers.chain(words) {
+        watched.starts_a_run(&format!("echo {text} > main.c"));
+        assert_eq!(watched.text_of("../read").trim(), text);
+    }
+    watched.shell("rm ../hold");
+    assert_eq!(watched.runs_at_rest(), 11);
+}
+
+#[test]
+fn a_change_that_git_makes_or_is_told_of_restarts_the_run() {
+    let before =
+        "git checkout -qb other; echo other > main.c; git commit -qam other; touch ../hold";
+    let watched = Watched::start(before, "");
+    watched.starts_a_run("git checkout -q -");
+    watched.starts_a_run("echo second > tool.sh; git add tool.sh");
+    watched.starts_a_run("echo first > table.dat; git add table.dat; rm notes.txt");
+    watched.starts_a_run("echo second > table.dat");
+    watched.shell("rm ../hold");
+    watched.runs_at_rest();
+}
+
+#[test]
+fn an_untracked_file_that_is_saved_during_a_run_is_built_after_it() {
+    let watched = Watched::start(
+        "echo 1 > cases.json",
+        "echo $$ > a.o; echo $$ > report.json",
+    );
+    let mut runs = watched.runs_at_rest();
+    assert_eq!(runs, 1);
+    for save in [
+        "echo 'assert False' > test_new.py",
+        "echo 'assert True' > test_new.py",
+        "mkdir -p new/deep; echo all: > new/deep/Makefile",
+        "echo 2 > cases.json",
+    ] {
+        watched.starts_a_run("touch ../hold; echo >> main.c");
+        watched.starts_a_run(&format!("{save}; rm ../hold"));
+        runs += 2;
+        assert_eq!(watched.runs_at_rest(), runs, "{save}");
+    }
+}
+
+#[test]
+fn a_moved_folder_is_still_watched() {
+    let watched = Watched::start("", "");
+    for step in [
+        "git mv src/lib src/core",
+        "echo a > src/core/deep/queue.c",
+        "git mv src/core src/lib",
+        "echo b > src/lib/deep/queue.c",
+        "mv src/lib src/core; mv src/core src/lib",
+        "echo c > src/lib/deep/queue.c",
+        "mv src ..",
+        "cp -R ../src .",
+        "echo d > src/lib/deep/queue.c",
+    ] {
+        watched.runs_at_rest();
+        watched.starts_a_run(step);
+    }
+}
