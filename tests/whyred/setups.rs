@@ -50,7 +50,7 @@ fn a_variable_or_an_ignored_settings_file_changes_it() {
         "rm .env",
         "echo 1 > ../shared; ln -s ../shared .env.local",
         "echo 2 > ../shared",
-        "mkfifo .env.test",
+        "mkfifo ../pipe; ln -s ../pipe .env.test",
         "echo 1 > src/local_settings.py",
         "echo 1 > config.local.toml",
         "echo 1 > .npmrc",
