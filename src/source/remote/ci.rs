@@ -96,6 +96,23 @@ pub struct Check {
     pub is_named: bool,
 }
 
+impl Check {
+    /// Gives `job` its status and its words, which stand in for a log.
+    pub fn describe(&self, job: &mut Job) {
+        job.set_status(self.status);
+        job.facts.is_excerpt = true;
+        if let Some(summary) = &self.summary {
+            job.add_note(&format!("{}.", summary.trim_end_matches('.')));
+        }
+        if let Some(link) = &self.link {
+            job.add_note(&format!("See {link}"));
+        }
+        if self.status == Status::Failed {
+            job.last_words.clone_from(&self.text);
+        }
+    }
+}
+
 /// What is known of the base from outside the CI that is asked for it.
 #[derive(Clone, Default)]
 pub struct BaseHint {

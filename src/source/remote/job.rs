@@ -18,7 +18,7 @@ pub struct Job {
     /// Its page.
     pub source: String,
     pub run: RunFacts,
-    /// Which try of its job it is, from 1.
+    /// From 1. Of the jobs of one name in one of a CI's runs, those with the highest are the last tries.
     pub attempt: u64,
     pub facts: JobFacts,
     /// `None` while the job has no log.
@@ -80,6 +80,11 @@ impl Job {
 
     pub fn name(&self) -> &str {
         self.facts.name.as_deref().unwrap_or_default()
+    }
+
+    /// What its tries have in common. Two CIs may have jobs of one name.
+    fn identity(&self) -> (usize, String) {
+        (self.connection, self.name().to_owned())
     }
 
     pub fn rename(&mut self, name: String) {
@@ -158,17 +163,35 @@ pub fn split_into_attempts(jobs: &mut [Job], run: &RunFacts, latest: u64) {
             job.run.verdict = run.verdict;
         }
         let has_passed = matches!(job.whole_status(), Status::Passed | Status::Skipped);
-        if job.run.verdict == Some(Status::Passed) && !has_passed {
+        // A run's verdict does not cover the checks that hang on it.
+        let is_check = job.facts.is_excerpt;
+        if job.run.verdict == Some(Status::Passed) && !has_passed && !is_check {
             job.allow_to_fail();
         }
     }
+}
+
+/// Where tries are counted for each job, a later stage's first may come after an earlier stage's third. So each job's
+/// last try belongs to the last attempt.
+pub fn move_last_tries(jobs: &mut [Job]) {
+    let last_tries = last_tries(jobs);
+    let latest = latest_attempt(jobs);
+    for job in jobs {
+        if job.attempt == last_tries[&job.identity()] {
+            job.attempt = latest;
+        }
+    }
+}
+
+pub fn latest_attempt(jobs: &[Job]) -> u64 {
+    jobs.iter().map(|job| job.attempt).max().unwrap_or(1)
 }
 
 /// Puts the last try of each job in `run`, so that one matrix shows how they all stand. Other tries go before it.
 pub fn gather_into_run(jobs: &mut [Job], run: &RunFacts) {
     let last_tries = last_tries(jobs);
     for job in jobs {
-        if job.attempt < last_tries[job.name()] {
+        if job.attempt < last_tries[&job.identity()] {
             job.run = attempt(run, job.attempt);
         } else {
             let verdict = job.run.verdict;
@@ -183,13 +206,13 @@ pub fn gather_into_run(jobs: &mut [Job], run: &RunFacts) {
 
 pub fn keep_last_tries(jobs: &mut Vec<Job>) {
     let last_tries = last_tries(jobs);
-    jobs.retain(|job| job.attempt == last_tries[job.name()]);
+    jobs.retain(|job| job.attempt == last_tries[&job.identity()]);
 }
 
-fn last_tries(jobs: &[Job]) -> HashMap<String, u64> {
+fn last_tries(jobs: &[Job]) -> HashMap<(usize, String), u64> {
     let mut last_tries = HashMap::new();
     for job in jobs {
-        let last = last_tries.entry(job.name().to_owned()).or_insert(0);
+        let last = last_tries.entry(job.identity()).or_insert(0);
         *last = job.attempt.max(*last);
     }
     last_tries

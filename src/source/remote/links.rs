@@ -260,18 +260,9 @@ fn unread(check: &Check, fault: Option<&Fault>, run: &RunFacts) -> Job {
     job.key = format!("check {} {}", check.name, job.source);
     job.run.verdict = None;
     job.facts.is_named = check.is_named;
-    if let Some(summary) = &check.summary {
-        job.add_note(&format!("{}.", summary.trim_end_matches('.')));
-    }
-    if let Some(link) = &check.link {
-        job.add_note(&format!("See {link}"));
-    }
+    check.describe(&mut job);
     if let Some(fault) = fault {
         job.add_note(&format!("(It cannot be read: {fault}.)"));
-    }
-    if check.status == Status::Failed {
-        job.last_words.clone_from(&check.text);
-        job.facts.is_excerpt = true;
     }
     if check.may_fail {
         job.allow_to_fail();

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::server::{Reply, Request, Server};
-use super::{ERROR, SECRET, complaint, sha};
+use super::{ERROR, SECRET, checked, complaint, sha};
 use crate::json::{failures_with, jobs, run_names};
 use crate::logs::stamped;
 use crate::support::{Sandbox, assert_has};
@@ -90,8 +90,8 @@ fn a_build_has_its_jobs_its_attempts_and_its_history() {
         run_names(&report),
         ["shop #5", "shop #8 attempt 1", "shop #8 attempt 2"]
     );
-    assert_eq!(jobs(&report, 1), ["Linux failed", "Mac failed"]);
-    assert_eq!(jobs(&report, 2), ["Linux failed"]);
+    assert_eq!(jobs(&report, 1), ["Linux failed"]);
+    assert_eq!(jobs(&report, 2), ["Linux failed", "Mac failed"]);
     assert_eq!(
         report["failures"][0]["commits"][0]["subject"],
         "Drop the depth"
@@ -122,4 +122,63 @@ fn a_bad_file_an_expired_build_and_a_sign_in_page_are_named() {
     assert_has(&said, &["expired", "run it again"]);
     let said = complaint(run("/org/secret/_build/results?buildId=3"));
     assert_has(&said, &["AZURE_DEVOPS_EXT_PAT"]);
+}
+
+/// A job's try, with the log that goes with its result.
+fn try_of(name: &str, attempt: u64, result: &str) -> Value {
+    let log = if result == "failed" { 1 } else { 2 };
+    let id = format!("{name}{attempt}");
+    let mut job = record("Job", &id, "stage", result, Some(log));
+    job["name"] = name.into();
+    job["order"] = 1.into();
+    job["identifier"] = format!("{name}.__default").into();
+    job["attempt"] = attempt.into();
+    if attempt > 1 {
+        job["previousAttempts"] = json!([{"timelineId": "first"}]);
+    }
+    job
+}
+
+/// The report on a build with two timelines, and the status of `--check`.
+fn retried(build: u64, first: Value, latest: Value) -> (Value, i32) {
+    let server = Server::new(move |request| match request.route("/org/")[..] {
+        [.., "timeline"] => Reply::json(json!({"records": latest})),
+        [.., "timeline", "first"] => Reply::json(json!({"records": first})),
+        _ => project(request),
+    });
+    let page = format!("/org/shop/_build/results?buildId={build}");
+    checked(&Sandbox::new(), &server.url(&page))
+}
+
+#[test]
+fn a_later_stage_s_first_try_is_in_the_last_run() {
+    let first = json!([try_of("Build", 1, "failed")]);
+    let latest = json!([try_of("Build", 2, "succeeded"), try_of("Test", 1, "failed")]);
+    let (report, _) = retried(8, first, latest);
+    assert_eq!(jobs(&report, 0), ["Build failed"]);
+    assert_eq!(jobs(&report, 1), ["Build passed", "Test failed"]);
+}
+
+#[test]
+fn a_job_that_the_retry_did_away_with_stays_in_its_attempt() {
+    let first = json!([try_of("Build", 1, "failed"), try_of("Extra", 1, "failed")]);
+    let (report, status) = retried(5, first, json!([try_of("Build", 2, "succeeded")]));
+    assert_eq!(jobs(&report, 1), ["Build passed"]);
+    assert_eq!(status, 0);
+}
+
+#[test]
+fn a_job_s_retry_is_not_that_of_another_with_its_name() {
+    let as_test = |mut job: Value| {
+        job["name"] = "Test".into();
+        job
+    };
+    let first = json!([as_test(try_of("Unit", 1, "failed"))]);
+    let latest = [try_of("Unit", 2, "succeeded"), try_of("Web", 1, "failed")];
+    let (report, _) = retried(8, first, json!(latest.map(as_test)));
+    assert_eq!(jobs(&report, 0), ["Test as Unit failed"]);
+    assert_eq!(
+        jobs(&report, 1),
+        ["Test as Unit passed", "Test as Web failed"]
+    );
 }

@@ -13,7 +13,7 @@ use crate::support::{Sandbox, assert_has};
 
 const DEPTH: &str = "'depth' undeclared (first use in this function)";
 
-fn run(id: u64, workflow: &str, branch: &str, commit: char) -> Value {
+pub fn run(id: u64, workflow: &str, branch: &str, commit: char) -> Value {
     let event = if branch == "main" {
         "push"
     } else {
@@ -47,7 +47,7 @@ fn pull_request() -> Value {
     json!({"number": 12, "head": {"sha": sha('d'), "ref": "topic"}, "base": {"ref": "main"}})
 }
 
-fn route(request: &Request) -> Vec<&str> {
+pub fn route(request: &Request) -> Vec<&str> {
     request.route("/api/v3/repos/")
 }
 
@@ -71,7 +71,7 @@ fn jobs_of(run_id: u64) -> Reply {
     Reply::json(json!({"jobs": [job(job_id, "test", conclusion)]}))
 }
 
-fn forge(request: &Request) -> Reply {
+pub fn forge(request: &Request) -> Reply {
     match route(request)[..] {
         ["me", "r"] => Reply::json(json!({"parent": {"full_name": "o/r"}})),
         ["me", "r", "pulls"] => Reply::json(json!([])),
@@ -251,7 +251,7 @@ fn the_explorer_shows_the_cause_before_it_has_the_base() {
 }
 
 /// A Jenkins, a Buildbot and an Azure project in one.
-fn other_cis(request: &Request) -> Reply {
+pub fn other_cis(request: &Request) -> Reply {
     match request.path.as_str() {
         "/job/r/job/PR-12/3/api/json" | "/job/r/job/main/9/api/json" => {
             Reply::json(json!({"result": "FAILURE"}))

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::server::{Reply, Request, Server};
 use super::{ERROR, SECRET, complaint};
-use crate::json::{cause, jobs, run_names};
+use crate::json::{cause, failures_with, jobs, run_names};
 use crate::support::{Sandbox, assert_has};
 
 const PIPELINE: &str = "/lab/g/sub/p/-/pipelines/31";
@@ -87,15 +87,15 @@ fn retries_are_attempts_and_child_pipelines_join_in() {
             run_names(&report),
             ["pipeline #31 attempt 1", "pipeline #31 attempt 2"]
         );
+        assert_eq!(jobs(&report, 0), ["test: [linux] failed"]);
         assert_eq!(
-            jobs(&report, 0),
+            jobs(&report, 1),
             [
-                "test: [linux] failed",
                 "deploy skipped",
+                "test: [linux] passed",
                 "docs / html failed"
             ]
         );
-        assert_eq!(jobs(&report, 1), ["test: [linux] passed"]);
         assert_eq!(report["failures"][0]["history"], "flaky");
         assert_eq!(report["problems"], json!([]));
     }
@@ -105,6 +105,28 @@ fn retries_are_attempts_and_child_pipelines_join_in() {
             .iter()
             .all(|request| request.header("private-token") == SECRET)
     );
+}
+
+#[test]
+fn a_later_stage_s_first_try_is_in_the_last_run() {
+    let server = Server::new(|request| match path(request)[..] {
+        ["pipelines", "31", "jobs"] => Reply::json(json!([
+            job(1, "build", "failed"),
+            job(2, "test", "failed"),
+            job(4, "build", "success"),
+        ])),
+        [.., "bridges"] => Reply::json(json!([])),
+        ["jobs", "2", "trace"] => Reply::text(trace(
+            "ld: cannot find -lcart: No such file or directory\nERROR: Job failed: exit code 1",
+        )),
+        _ => usual(request),
+    });
+    let report = logged_in(&server).json(&[&server.url(PIPELINE)]);
+    assert_eq!(jobs(&report, 0), ["build failed"]);
+    assert_eq!(jobs(&report, 1), ["test failed", "build passed"]);
+    let failures = failures_with(&report, "history");
+    assert_has(&failures[0], &["-lcart"]);
+    assert_has(&failures[1], &["'depth' undeclared", "flaky"]);
 }
 
 #[test]

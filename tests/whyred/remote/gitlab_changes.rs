@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::server::{Reply, Request, Server};
-use super::{ERROR, SECRET, check_out, complaint, notes, sha};
+use super::{ERROR, SECRET, check_out, checked, complaint, notes, sha};
 use crate::json::{jobs, list, run_names, string};
 use crate::support::{Sandbox, assert_has};
 
@@ -199,4 +199,33 @@ fn a_pipeline_of_an_older_commit_is_said_to_be_that() {
         &notes(&report),
         &["its newest commit, ddddddd, has no pipeline yet"],
     );
+}
+
+#[test]
+fn statuses_that_want_a_login_are_missed_only_where_they_may_explain_a_failure() {
+    let without_token = |id: u64| {
+        let server = Server::new(move |request| match request.route("/api/v4/")[..] {
+            [.., "statuses"] => Reply::refusal(401, "401 Unauthorized"),
+            [.., "merge_requests", "4"] => {
+                let mut facts = merge_request();
+                facts["head_pipeline"] = pipeline(id);
+                facts["sha"] = pipeline(id)["sha"].clone();
+                Reply::json(facts)
+            }
+            _ => lab(request),
+        });
+        checked(&Sandbox::new(), &server.url("/g/p/-/merge_requests/4"))
+    };
+    let (green, failed_in_a_job, failed_elsewhere) = (1, 8, 2);
+    for (id, expected) in [(green, 0), (failed_in_a_job, 1)] {
+        let (report, status) = without_token(id);
+        assert_eq!(report["problems"], json!([]));
+        assert_eq!(status, expected);
+    }
+    let (report, status) = without_token(failed_elsewhere);
+    assert_has(
+        &notes(&report),
+        &["may have failed the pipeline", "GITLAB_TOKEN"],
+    );
+    assert_eq!(status, 1);
 }

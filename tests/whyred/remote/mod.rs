@@ -7,7 +7,9 @@ mod explorer;
 mod faults;
 pub mod github;
 mod github_changes;
+mod github_checks;
 mod github_verdicts;
+mod github_workflows;
 mod gitlab;
 mod gitlab_changes;
 mod jenkins;
@@ -48,6 +50,13 @@ fn check_out(sandbox: &Sandbox, remote: &str) -> Option<String> {
     ));
     assert_eq!(ran.status, 0, "{}", ran.err);
     Some(ran.out.trim().to_owned())
+}
+
+/// The JSON report on `url`, and the exit status that `--check` gives.
+#[track_caller]
+fn checked(sandbox: &Sandbox, url: &str) -> (Value, i32) {
+    let ran = sandbox.run(&["report", "--check", "--format", "json", url]);
+    (ran.json(), ran.status)
 }
 
 /// The report's problems, as one text.

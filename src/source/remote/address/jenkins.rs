@@ -16,6 +16,12 @@ pub struct Build {
     pub which: String,
 }
 
+impl Build {
+    pub fn is_numbered(&self) -> bool {
+        self.which.starts_with(|first: char| first.is_ascii_digit())
+    }
+}
+
 pub fn recognise(url: &Url) -> Option<Build> {
     blue_ocean(url).or_else(|| classic(url))
 }

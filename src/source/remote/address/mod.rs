@@ -57,9 +57,22 @@ impl Address {
         }
     }
 
+    /// Whether it stands for whichever build is the newest, which may be of any commit.
+    fn is_of_newest_build(&self) -> bool {
+        match self {
+            Self::Jenkins(build) => !build.is_numbered(),
+            Self::Buildbot(address) => {
+                matches!(address.page, buildbot::Page::Build { number: None, .. })
+            }
+            Self::GitLab(address) => matches!(address.page, gitlab::Page::Latest(_)),
+            _ => false,
+        }
+    }
+
     /// The whole build that it is a page of, if a pull request's check may lead there.
     pub fn whole_build(self) -> Option<Self> {
         match self {
+            _ if self.is_of_newest_build() => None,
             Self::Jenkins(build) => Some(Self::Jenkins(jenkins::Build {
                 cell: None,
                 ..build

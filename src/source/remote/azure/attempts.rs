@@ -43,7 +43,7 @@ impl Attempts {
         if jobs.is_empty() && status(build) != Status::Running {
             jobs.push(Job::for_empty_run(run.key.clone(), &run, pipeline, mistake));
         }
-        let latest = jobs.iter().map(|job| job.attempt).max().unwrap_or(1);
+        let latest = job::latest_attempt(&jobs);
         job::split_into_attempts(&mut jobs, &run, latest);
         Ok(jobs)
     }
@@ -64,6 +64,7 @@ impl Attempts {
             latest: &latest,
         };
         let mut jobs = timeline.jobs(&mut self.by_tasks);
+        let in_latest = jobs.len();
         for id in earlier_timelines(&latest) {
             if let Err(fault) = self.read_once(api, build, id) {
                 let source = format!("an earlier attempt of {}", run.key);
@@ -78,6 +79,7 @@ impl Attempts {
             more.retain(|job| !jobs.iter().any(|known| is_same_try(known, job)));
             jobs.append(&mut more);
         }
+        job::move_last_tries(&mut jobs[..in_latest]);
         Ok(jobs)
     }
 

@@ -85,17 +85,35 @@ impl Timeline<'_> {
         Some(self.api.url(&format!("builds/{}/logs/{id}", self.build)))
     }
 
-    /// Stages may have jobs of one name.
+    /// Jobs may have one name, in different stages or in the same.
     fn name(&self, record: &Value) -> String {
-        let name = json::text(&record["name"]).unwrap_or("job".into());
-        let is_stage = |record: &&Value| record["type"] == "Stage";
+        let mut name = json::text(&record["name"]).unwrap_or("job".into());
+        if let Some(identifier) = json::text(&record["identifier"])
+            && self.has_namesake(record)
+        {
+            name += &format!(" as {}", identifier.trim_end_matches(".__default"));
+        }
         if self.latest.iter().filter(is_stage).count() > 1
-            && let Some(stage) = self.ancestry(record).find(is_stage)
-            && let Some(stage_name) = json::text(&stage["name"])
+            && let Some(stage_name) = self.stage_name(record)
         {
             return format!("{stage_name} / {name}");
         }
         name
+    }
+
+    fn stage_name(&self, record: &Value) -> Option<String> {
+        json::text(&self.ancestry(record).find(is_stage)?["name"])
+    }
+
+    /// Whether its stage has another job of its name. The tries of one job share an identifier.
+    fn has_namesake(&self, job: &Value) -> bool {
+        self.latest.iter().any(|other| {
+            other["type"] == "Job"
+                && other["name"] == job["name"]
+                && other["identifier"].is_string()
+                && other["identifier"] != job["identifier"]
+                && self.stage_name(other) == self.stage_name(job)
+        })
     }
 
     fn job(&self, record: &Value) -> Job {
@@ -155,6 +173,10 @@ impl Timeline<'_> {
         }
         parts
     }
+}
+
+fn is_stage(record: &&Value) -> bool {
+    record["type"] == "Stage"
 }
 
 fn errors_of(record: &Value) -> Vec<String> {

@@ -21,15 +21,10 @@ pub struct Annotations {
 impl Annotations {
     /// As a line of a log, if a time limit or a lost runner ended the job.
     pub fn ending(&mut self, api: &Api, job: &Value) -> Option<String> {
-        let check = check_run_of(job).unwrap_or(api::id(job));
+        let check = api::check_run_of(job);
         let ending = self.endings.entry(check);
         ending.or_insert_with(|| read_ending(api, check)).clone()
     }
-}
-
-fn check_run_of(job: &Value) -> Option<u64> {
-    let url = job["check_run_url"].as_str()?;
-    url.rsplit('/').next()?.parse().ok()
 }
 
 fn read_ending(api: &Api, check: u64) -> Option<String> {

@@ -1,20 +1,17 @@
 //! One repository in GitHub's API.
 
-use std::cmp::Reverse;
 use std::rc::Rc;
 
 use url::Url;
 
 use crate::model::Status;
+use crate::provider::layout::last_part;
 use crate::source::remote::address::github::Repository;
 use crate::source::remote::fault::Result;
 use crate::source::remote::http::Client;
 use crate::source::remote::json::{self, Value};
 use crate::source::remote::replies;
-use crate::source::remote::urls::{below, encode, label};
-
-/// A schedule can give one commit thousands.
-const MOST_RUNS_OF_A_COMMIT: usize = 200;
+use crate::source::remote::urls::{below, label};
 
 #[derive(Clone)]
 pub struct Api {
@@ -69,32 +66,6 @@ impl Api {
         let reply = self.get(path)?;
         Ok(json::list_at(&reply, pointer)?.to_vec())
     }
-
-    /// The newest run of each workflow and event at a commit, among those to `keep`. Oldest first.
-    pub fn runs_at(&self, commit: &str, keep: impl Fn(&Value) -> bool) -> Result<Vec<Value>> {
-        let path = format!("actions/runs?head_sha={}&per_page=100", encode(commit));
-        let is_wanted = |run: &Value| run["head_sha"] == commit && keep(run);
-        let runs = self.list(&path, "/workflow_runs", MOST_RUNS_OF_A_COMMIT, is_wanted)?;
-        Ok(newest_of_each(runs))
-    }
-}
-
-/// One run for each workflow and event, oldest first. A label or an edit may start a run that is skipped, which
-/// counts only if there is no other.
-pub fn newest_of_each(mut runs: Vec<Value>) -> Vec<Value> {
-    runs.sort_by_key(|run| (status(run) == Status::Skipped, Reverse(id(run))));
-    let mut newest: Vec<Value> = Vec::new();
-    for run in runs {
-        if !newest.iter().any(|other| is_same_kind(other, &run)) {
-            newest.push(run);
-        }
-    }
-    newest.sort_by_key(id);
-    newest
-}
-
-fn is_same_kind(one: &Value, other: &Value) -> bool {
-    one["workflow_id"] == other["workflow_id"] && one["event"] == other["event"]
 }
 
 /// Where the runs of the workflow of `run` are listed. Only a number from a reply may become part of a path.
@@ -105,6 +76,12 @@ pub fn path_of_workflow_runs(run: &Value) -> String {
 
 pub fn id(item: &Value) -> u64 {
     item["id"].as_u64().unwrap_or_default()
+}
+
+/// The id of a job's check run. It is usually the job's own.
+pub fn check_run_of(job: &Value) -> u64 {
+    let url = job["check_run_url"].as_str().unwrap_or_default();
+    last_part(url).parse().unwrap_or(id(job))
 }
 
 pub fn attempts(run: &Value) -> u64 {

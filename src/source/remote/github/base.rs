@@ -1,7 +1,7 @@
 //! The base's branch, where a change left it, and its runs nearest to there.
 
 use super::api::{self, Api, is_of_request, status};
-use super::{head, history};
+use super::{commit_runs, head, history};
 use crate::source::remote::ci::{BaseRun, nearest_base};
 use crate::source::remote::fault::{Result, empty_if_absent};
 use crate::source::remote::json::{self, Value};
@@ -59,7 +59,7 @@ pub fn merge_base(api: &Api, branch: &str, commit: &str) -> Result<Option<String
 pub fn runs(api: &Api, shown: &[Value], branch: &str, commit: Option<&str>) -> Result<Vec<Value>> {
     let mut at_commit = Vec::new();
     if let Some(commit) = commit {
-        let listed = api.runs_at(commit, |run| is_usable(run, branch));
+        let listed = commit_runs::at(api, commit, |run| is_usable(run, branch));
         at_commit = empty_if_absent(listed)?;
         at_commit.sort_by_key(|run| run["event"] != "push");
     }

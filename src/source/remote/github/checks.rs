@@ -1,4 +1,4 @@
-//! What other CIs say of a commit: GitHub has both check runs and the older statuses.
+//! What is said of a commit besides its workflows' jobs. GitHub has both check runs and the older statuses.
 
 use super::api::{Api, status};
 use crate::model::Status;
@@ -7,7 +7,12 @@ use crate::source::remote::fault::{Fault, Result, empty_if_absent};
 use crate::source::remote::json::{self, Value};
 
 /// `named` is the id of the check run that the user asked for.
-pub fn at_commit(api: &Api, commit: &str, named: Option<u64>) -> Result<Vec<Check>> {
+pub fn at_commit(
+    api: &Api,
+    commit: &str,
+    named: Option<u64>,
+    mut is_left_out: impl FnMut(&Value) -> bool,
+) -> Result<Vec<Check>> {
     let check_runs_path = format!("commits/{commit}/check-runs?per_page=100");
     let check_runs = empty_if_absent(api.all(&check_runs_path, "/check_runs"));
     let statuses_path = format!("commits/{commit}/status?per_page=100");
@@ -27,7 +32,7 @@ pub fn at_commit(api: &Api, commit: &str, named: Option<u64>) -> Result<Vec<Chec
         }
     }
     for run in check_runs.unwrap_or_default() {
-        if !is_of_actions(&run) {
+        if !is_left_out(&run) {
             checks.extend(of_check_run(&run, named));
         }
     }
@@ -54,16 +59,20 @@ pub fn is_of_actions(check_run: &Value) -> bool {
     check_run["app"]["slug"] == "github-actions"
 }
 
-fn of_check_run(run: &Value, named: Option<u64>) -> Option<Check> {
+pub fn of_check_run(run: &Value, named: Option<u64>) -> Option<Check> {
     let output = &run["output"];
-    let text = output["text"]
-        .as_str()
-        .filter(|text| !text.trim().is_empty());
+    let mut status = status(run);
+    let mut summary = summary_of(output);
+    // A workflow's run with this conclusion only awaits approval, but a check with it is red.
+    if run["conclusion"] == "action_required" {
+        status = Status::Failed;
+        summary.get_or_insert("It requires an action".into());
+    }
     Some(Check {
         name: json::text(&run["name"])?,
-        status: status(run),
-        summary: summary_of(output),
-        text: text.map(str::to_owned),
+        status,
+        summary,
+        text: text_of(output),
         link: json::link(&run["details_url"]).or_else(|| json::link(&run["html_url"])),
         may_fail: false,
         is_named: named.is_some() && run["id"].as_u64() == named,
@@ -74,6 +83,19 @@ fn summary_of(output: &Value) -> Option<String> {
     match (json::text(&output["title"]), json::text(&output["summary"])) {
         (Some(title), Some(summary)) if title != summary => Some(format!("{title}: {summary}")),
         (title, summary) => title.or(summary),
+    }
+}
+
+/// Test reporters put their whole report in the summary, which then does not fit in a note.
+fn text_of(output: &Value) -> Option<String> {
+    let summary = output["summary"].as_str().map(str::trim);
+    let long_summary = summary.filter(|summary| json::tidy(summary) != *summary);
+    let text = output["text"]
+        .as_str()
+        .filter(|text| !text.trim().is_empty());
+    match (long_summary, text) {
+        (Some(summary), Some(text)) => Some(format!("{summary}\n\n{text}")),
+        (summary, text) => summary.or(text).map(str::to_owned),
     }
 }
 

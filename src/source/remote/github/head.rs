@@ -139,7 +139,8 @@ fn of_branch(api: &Api, branch: &str) -> Result<Head> {
 }
 
 fn has_checks(api: &Api, commit: &str) -> bool {
-    checks::at_commit(api, commit, None).is_ok_and(|checks| !checks.is_empty())
+    let of_other_cis = checks::at_commit(api, commit, None, checks::is_of_actions);
+    of_other_cis.is_ok_and(|checks| !checks.is_empty())
 }
 
 /// A fork's branch can have the same name.

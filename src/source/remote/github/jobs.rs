@@ -4,6 +4,8 @@ use std::collections::{HashMap, HashSet};
 
 use super::annotations::Annotations;
 use super::api::{self, Api, attempts, status};
+use super::checks;
+use super::token_checks::TokenChecks;
 use crate::model::{RunFacts, Status, StepFacts};
 use crate::source::remote::fault::{Fault, Kind, Result};
 use crate::source::remote::job::{self, Job};
@@ -17,6 +19,9 @@ pub struct Jobs {
     /// The replies about attempts that are over, by their pages.
     settled: HashMap<String, Vec<Value>>,
     pub annotations: Annotations,
+    pub token_checks: TokenChecks,
+    /// The ids of the check runs that the runs' lists of jobs have had.
+    check_runs: HashSet<u64>,
     /// Each job that has been listed, by its page.
     pub listed: HashMap<String, Listed>,
     /// Annotations are not read for now.
@@ -43,9 +48,11 @@ impl Jobs {
         let facts = facts_of(api, run);
         let mut jobs = Vec::new();
         let mut seen = HashSet::new();
+        let mut in_last_attempt = HashSet::new();
+        let mut identities = Vec::new();
         let first = last.saturating_sub(MOST_ATTEMPTS - 1).max(1);
         for attempt in first..=last {
-            let of_attempt = match self.of_attempt(api, run, attempt) {
+            let mut of_attempt = match self.of_attempt(api, run, attempt) {
                 Err(fault) if attempt < last => {
                     let page = format!("{}/attempts/{attempt}", facts.key);
                     api.http.report(&page, fault);
@@ -53,6 +60,9 @@ impl Jobs {
                 }
                 result => result?,
             };
+            self.check_runs
+                .extend(of_attempt.iter().map(api::check_run_of));
+            self.drop_replaced_checks(api, &mut of_attempt);
             let has_failure = of_attempt.iter().any(|job| status(job) == Status::Failed);
             for listed in &of_attempt {
                 if identity(listed).is_some_and(|identity| seen.contains(&identity)) {
@@ -62,17 +72,47 @@ impl Jobs {
                     continue;
                 };
                 job.attempt = attempt;
-                self.add_ending(api, &mut job, listed, has_failure);
-                self.remember(&job, run, listed);
+                if let Some(check) = self.token_checks.among_jobs(api, listed) {
+                    check.describe(&mut job);
+                } else {
+                    self.add_ending(api, &mut job, listed, has_failure);
+                    self.remember(&job, run, listed);
+                }
                 jobs.push(job);
+                identities.push(identity(listed));
             }
-            seen.extend(of_attempt.iter().filter_map(identity));
+            in_last_attempt = of_attempt.iter().filter_map(identity).collect();
+            seen.extend(in_last_attempt.iter().cloned());
         }
         if jobs.is_empty() {
             jobs.push(for_empty_run(run, &facts, last));
         }
         job::split_into_attempts(&mut jobs, &facts, attempts(run));
+        // A job that was not rerun still stands, though another of its name was.
+        for (job, identity) in jobs.iter_mut().zip(identities) {
+            if identity.is_some_and(|identity| in_last_attempt.contains(&identity)) {
+                job.attempt = last;
+            }
+        }
         Ok(jobs)
+    }
+
+    /// Whether a check run is in a list of jobs that was read, or is a job of some other run.
+    pub fn include(&mut self, api: &Api, check_run: &Value) -> bool {
+        let is_listed = self.check_runs.contains(&api::id(check_run));
+        (is_listed && checks::is_of_actions(check_run)) || self.token_checks.is_job(api, check_run)
+    }
+
+    /// A check that a workflow makes takes the place of an older one of its name.
+    fn drop_replaced_checks(&mut self, api: &Api, listed: &mut Vec<Value>) {
+        let mut checks = listed.clone();
+        checks.retain(|item| self.token_checks.among_jobs(api, item).is_some());
+        let is_replaced = |item: &Value| {
+            let is_newer =
+                |check: &Value| check["name"] == item["name"] && api::id(check) > api::id(item);
+            checks.contains(item) && checks.iter().any(is_newer)
+        };
+        listed.retain(|item| !is_replaced(item));
     }
 
     fn of_attempt(&mut self, api: &Api, run: &Value, attempt: u64) -> Result<Vec<Value>> {
@@ -154,7 +194,7 @@ fn for_empty_run(run: &Value, facts: &RunFacts, attempt: u64) -> Job {
     job
 }
 
-fn workflow_of(run: &Value) -> String {
+pub fn workflow_of(run: &Value) -> String {
     json::text(&run["name"]).unwrap_or("run".into())
 }
 

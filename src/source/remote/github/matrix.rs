@@ -1,8 +1,9 @@
 //! The runs of several workflows at one commit, as the jobs of one run.
 
 use super::api::{self, Api, attempts};
-use super::jobs::{self, Jobs};
+use super::jobs::{self, Jobs, workflow_of};
 use crate::model::RunFacts;
+use crate::provider::layout::last_part;
 use crate::source::remote::fault::Result;
 use crate::source::remote::job::{Job, gather_into_run};
 use crate::source::remote::json::{self, Value};
@@ -28,9 +29,9 @@ impl Matrix<'_> {
                     job.rename(format!("{workflow} / {}", job.name()));
                 }
             }
+            gather_into_run(&mut jobs, facts);
             all.append(&mut jobs);
         }
-        gather_into_run(&mut all, facts);
         Ok(all)
     }
 
@@ -41,7 +42,7 @@ impl Matrix<'_> {
         }
         let is_of_workflow = |other: &&Value| other["workflow_id"] == run["workflow_id"];
         let shown = self.shown.iter().find(is_of_workflow)?;
-        let name = json::text(&shown["name"])?;
+        let name = self.distinct_name(shown);
         let has_other_event = beside.iter().filter(is_of_workflow).count() > 1;
         if has_other_event && run["event"] != "pull_request" {
             let event = json::text(&run["event"])?;
@@ -49,6 +50,29 @@ impl Matrix<'_> {
         }
         Some(name)
     }
+
+    /// Workflows of one name are told apart by their files, or else by their ids.
+    fn distinct_name(&self, run: &Value) -> String {
+        let name = workflow_of(run);
+        let mut namesakes: Vec<&Value> = self.shown.iter().collect();
+        namesakes.retain(|other| other["workflow_id"] != run["workflow_id"]);
+        namesakes.retain(|other| workflow_of(other) == name);
+        if namesakes.is_empty() {
+            return name;
+        }
+        match file_of(run) {
+            Some(file) if namesakes.iter().all(|other| file_of(other) != Some(file)) => {
+                format!("{name} in {}", json::tidy(file))
+            }
+            _ => format!("{name} {}", run["workflow_id"].as_u64().unwrap_or_default()),
+        }
+    }
+}
+
+/// A path may end with `@` and a ref.
+fn file_of(run: &Value) -> Option<&str> {
+    let path = run["path"].as_str()?.split('@').next()?;
+    Some(last_part(path))
 }
 
 pub fn facts_of_commit(api: &Api, name: &str, commit: &str, runs: &[Value]) -> RunFacts {

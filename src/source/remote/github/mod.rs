@@ -5,10 +5,12 @@ mod api;
 mod artifacts;
 mod base;
 mod checks;
+mod commit_runs;
 mod head;
 mod history;
 mod jobs;
 mod matrix;
+mod token_checks;
 
 use std::cmp::Reverse;
 use std::rc::Rc;
@@ -32,7 +34,7 @@ pub struct GitHub {
     page: Page,
     /// Set once a change has been looked up, so that a later push does not take over.
     head: Option<Head>,
-    /// The check run that the user asked for, if it is another CI's.
+    /// The check run that the user asked for, if it is no job.
     named_check: Option<u64>,
     /// The workflows' runs, as last listed.
     runs: Vec<Value>,
@@ -57,7 +59,7 @@ impl GitHub {
     /// A job of a workflow is shown in its run, and any other check among those of its commit.
     fn page_of_check(&mut self, id: u64) -> Result<Page> {
         let check = self.api.get(&format!("check-runs/{id}"))?;
-        if !checks::is_of_actions(&check) {
+        if !self.jobs.token_checks.is_job(&self.api, &check) {
             self.named_check = Some(id);
             let commit = json::commit(&check["head_sha"]).ok_or_else(json::strange)?;
             return Ok(Page::Change(Change::Commit(commit)));
@@ -89,10 +91,7 @@ impl GitHub {
         }
         let mut jobs = self.jobs.of_run(&self.api, &run, last)?;
         if let Some(id) = wanted.job {
-            let end_of_page = format!("/job/{id}");
-            for job in &mut jobs {
-                job.facts.is_named = job.source.ends_with(&end_of_page);
-            }
+            mark_as_named(&mut jobs, id);
         }
         let mut listing = Listing::of(jobs, status(&run) == Status::Running);
         listing.is_live &= last == latest;
@@ -106,7 +105,7 @@ impl GitHub {
         }
         let head = self.head.as_ref().ok_or_else(json::strange)?;
         self.api = head.api.clone();
-        self.runs = self.api.runs_at(&head.commit, |run| head.has(run))?;
+        self.runs = commit_runs::at(&self.api, &head.commit, |run| head.has(run))?;
         let mut facts = facts_of_commit(&self.api, &head.name, &head.commit, &self.runs);
         facts.numbers = vec![u64::MAX];
         let why_empty = format!(
@@ -118,7 +117,10 @@ impl GitHub {
 
         let runs = self.runs.clone();
         let is_live = runs.iter().any(|run| status(run) == Status::Running);
-        let jobs = self.matrix().jobs_of(&runs, &facts)?;
+        let mut jobs = self.matrix().jobs_of(&runs, &facts)?;
+        if let Some(id) = self.named_check {
+            mark_as_named(&mut jobs, id);
+        }
         Ok(Listing {
             pushed: facts.commit.clone(),
             why_empty: Some(why_empty),
@@ -171,7 +173,7 @@ impl GitHub {
         let mut jobs = Vec::new();
         for commit in commits {
             let at_commit = runs.iter().filter(|run| run["head_sha"] == commit).cloned();
-            let at_commit = api::newest_of_each(at_commit.collect());
+            let at_commit = commit_runs::newest_of_each(at_commit.collect());
             let facts = facts_of_commit(&self.api, name, &commit, &at_commit);
             match self.matrix().jobs_of(&at_commit, &facts) {
                 Ok(more) => jobs.extend(more),
@@ -186,6 +188,13 @@ impl GitHub {
             Some(head) => Some(head.commit.clone()),
             None => json::commit(&self.runs.first()?["head_sha"]),
         }
+    }
+}
+
+fn mark_as_named(jobs: &mut [Job], id: u64) {
+    let end_of_page = format!("/job/{id}");
+    for job in jobs {
+        job.facts.is_named = job.source.ends_with(&end_of_page);
     }
 }
 
@@ -208,10 +217,11 @@ impl Ci for GitHub {
     }
 
     fn checks(&mut self) -> Result<Vec<Check>> {
-        match &self.head {
-            Some(head) => checks::at_commit(&self.api, &head.commit, self.named_check),
-            None => Ok(Vec::new()),
-        }
+        let Some(head) = &self.head else {
+            return Ok(Vec::new());
+        };
+        let is_job = |check_run: &Value| self.jobs.include(&self.api, check_run);
+        checks::at_commit(&self.api, &head.commit, self.named_check, is_job)
     }
 
     fn earlier(&mut self, count: usize) -> Result<Vec<Job>> {

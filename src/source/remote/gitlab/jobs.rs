@@ -1,4 +1,4 @@
-//! A pipeline's jobs. The nth try of each makes up the nth attempt, and downstream pipelines join their parent.
+//! A pipeline's jobs. Its retries make it several runs, and downstream pipelines join their parent.
 
 use std::collections::{HashMap, HashSet};
 
@@ -61,7 +61,9 @@ pub fn of_pipeline(project: &Project, pipeline: &Value) -> Result<Listed> {
         let page = run.key.clone();
         jobs.push(Job::for_empty_run(page, &run, "pipeline".into(), reason));
     }
-    let latest = number_attempts(&mut jobs);
+    number_tries(&mut jobs);
+    job::move_last_tries(&mut jobs);
+    let latest = job::latest_attempt(&jobs);
     job::split_into_attempts(&mut jobs, &run, latest);
     Ok(Listed { run, jobs, parts })
 }
@@ -76,15 +78,13 @@ fn yaml_errors(project: &Project, pipeline: &Value) -> Option<String> {
     json::text(&whole["yaml_errors"])
 }
 
-/// Returns the highest number.
-fn number_attempts(jobs: &mut [Job]) -> u64 {
+fn number_tries(jobs: &mut [Job]) {
     let mut tries = HashMap::new();
     for job in jobs {
         let count = tries.entry(job.name().to_owned()).or_insert(0);
         *count += 1;
         job.attempt = *count;
     }
-    tries.into_values().max().unwrap_or(1)
 }
 
 fn read_parts(top: Part, run: &RunFacts) -> Result<Vec<PartJobs>> {

@@ -13,8 +13,8 @@ use std::sync::Arc;
 use url::Url;
 
 use super::address::gitlab::{Address, Page};
-use super::ci::{Base, BaseHint, Check, Ci, Listing, TestReport};
-use super::fault::{Result, empty_if_absent};
+use super::ci::{Base, BaseHint, CHECKS, Check, Ci, Listing, TestReport};
+use super::fault::{Kind, Result, empty_if_absent};
 use super::http::Client;
 use super::job::{self, Job};
 use super::json::{self, Value};
@@ -100,14 +100,17 @@ impl GitLab {
         if let Some(head) = &self.head {
             return head.commit.clone();
         }
-        let explains_failure = |job: &Job| job.status() == Status::Failed && !job.facts.may_fail;
-        let has_failed = api::status(&self.pipeline) == Status::Failed;
-        let is_unexplained = has_failed && !self.jobs.iter().any(explains_failure);
-        if is_unexplained || self.jobs.is_empty() {
+        if self.has_unexplained_failure() || self.jobs.is_empty() {
             json::commit(&self.pipeline["sha"])
         } else {
             None
         }
+    }
+
+    fn has_unexplained_failure(&self) -> bool {
+        let explains_failure = |job: &Job| job.status() == Status::Failed && !job.facts.may_fail;
+        let has_failed = api::status(&self.pipeline) == Status::Failed;
+        has_failed && !self.jobs.iter().any(explains_failure)
     }
 
     /// The newest `most` that ran before the listed one, of its merge request or else of its branch.
@@ -177,8 +180,18 @@ impl Ci for GitLab {
         };
         let path = format!("repository/commits/{commit}/statuses?per_page=100");
         let is_wanted = |status: &Value| self.is_of_other_system(status);
-        let statuses = empty_if_absent(self.project.list(&path, usize::MAX, is_wanted))?;
-        Ok(statuses.iter().filter_map(as_check).collect())
+        match empty_if_absent(self.project.list(&path, usize::MAX, is_wanted)) {
+            Ok(statuses) => Ok(statuses.iter().filter_map(as_check).collect()),
+            // Even a public project keeps them behind a login, but they count in its pipeline's verdict.
+            Err(fault) if fault.kind == Kind::Anonymous && !self.jobs.is_empty() => {
+                if self.has_unexplained_failure() {
+                    let message = format!("one of them may have failed the pipeline, but {fault}");
+                    self.project.http.remark(CHECKS, message);
+                }
+                Ok(Vec::new())
+            }
+            Err(fault) => Err(fault),
+        }
     }
 
     fn earlier(&mut self, count: usize) -> Result<Vec<Job>> {

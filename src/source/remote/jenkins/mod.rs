@@ -70,7 +70,7 @@ impl Jenkins {
     fn shown_build(&mut self) -> Result<BuildId> {
         let which = self.address.which.clone();
         let job = self.address.job.clone();
-        if which.starts_with(|first: char| first.is_ascii_digit()) {
+        if self.address.is_numbered() {
             let number = which
                 .parse()
                 .map_err(|_| Kind::Missing.because("no such build; check the address"))?;

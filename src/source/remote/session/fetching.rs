@@ -21,6 +21,10 @@ pub fn fetch(slot: &mut Slot, connection: &mut Connection) -> Result<()> {
     }
     let mut loaded = load(slot, connection);
     let is_absent = loaded.as_ref().is_err_and(Fault::is_absence);
+    if is_absent && slot.job.facts.is_excerpt {
+        // A check's own words are all that it has.
+        loaded = Ok(());
+    }
     let mut last_words = slot.job.last_words.clone();
     if last_words.is_none() && is_absent && slot.job.status() == Status::Failed {
         last_words = connection.ci.last_words(&slot.job);
