@@ -13,6 +13,8 @@ use crate::buffer::Buffer;
 use crate::platform::files::create_private_folder;
 
 const DEFAULT_LIMIT: u64 = 1 << 30;
+/// Files without this mark may hold logs that broke off, so they are fetched again.
+const FORMAT: &str = "v2";
 
 pub struct Cache {
     folder: PathBuf,
@@ -40,7 +42,7 @@ impl CachedFile {
 
 /// Starts each file, so that neither a colliding name nor a cut file passes for the log.
 fn heading(key: &str, length: u64) -> String {
-    format!("{length:020} {key}\n")
+    format!("{FORMAT} {length:020} {key}\n")
 }
 
 impl Cache {

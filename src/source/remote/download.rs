@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 use flate2::Crc;
 use url::Url;
 
+use super::ending::Framing;
 use super::fault::{Fault, Kind, Result};
 use super::http::Client;
 use super::transport::{Response, header};
@@ -109,6 +110,16 @@ impl<'a> Download<'a> {
 
     pub fn label(&self) -> &str {
         &self.label
+    }
+
+    pub fn framing(&self) -> Framing {
+        if self.body.length.is_some() {
+            Framing::Length
+        } else if self.body.headers.contains_key("transfer-encoding") {
+            Framing::Chunks
+        } else {
+            Framing::Unknown
+        }
     }
 
     /// The name that the server suggests.

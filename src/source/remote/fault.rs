@@ -12,6 +12,8 @@ pub enum Kind {
     Anonymous,
     Missing,
     Expired,
+    /// A finished log lacks its end.
+    Cut,
     Limited,
     /// The reply is not of the sort that was asked for.
     Strange,

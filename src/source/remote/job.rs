@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use url::Url;
 
+use super::ending::Ending;
 use crate::model::{JobFacts, KnownStatus, Part, RunFacts, Status, StatusFrom};
 
 pub const NOT_STARTED: &str = "This job has not started.";
@@ -23,6 +24,7 @@ pub struct Job {
     pub facts: JobFacts,
     /// `None` while the job has no log.
     pub log: Option<Url>,
+    pub ending: Ending,
     /// What the CI says of its end. It is added to the log, unless that has it.
     pub last_words: Option<String>,
     /// Tells a finished log from any other that had its URL. A log without it is not cached.
@@ -48,6 +50,7 @@ impl Job {
             attempt: 1,
             facts,
             log: None,
+            ending: Ending::Usual(&[]),
             last_words: None,
             edition: None,
             connection: 0,

@@ -9,6 +9,7 @@ use url::Url;
 
 use super::cache::Cache;
 use super::download::Download;
+use super::ending::{LAST_BYTES, Wholeness};
 use super::fault::{Kind, Result};
 use super::http::Client;
 use super::job::Job;
@@ -68,7 +69,8 @@ impl Logs {
             && let Some(key) = &key
             && let Some(mut file) = cache.get(key)
         {
-            return self.merge(&mut file, buffer);
+            let length = self.merge(&mut file, buffer)?;
+            return shorten(buffer, length);
         }
         let mut download = start(&self.http, url)?;
         // A tail that announced every poll would flicker.
@@ -78,10 +80,33 @@ impl Logs {
         } else {
             job.facts.name.clone()
         };
-        self.merge(&mut download, buffer)?;
+        let length = self.merge(&mut download, buffer)?;
+        // An erased log is empty, and should not take with it what was seen of it.
+        if length == 0 {
+            return Ok(());
+        }
+        if job.is_running() {
+            return shorten(buffer, length);
+        }
+
+        let offset = length.saturating_sub(LAST_BYTES);
+        let end = buffer.read(offset, (length - offset) as usize);
+        let wholeness = job.ending.wholeness(download.framing(), &end);
+        match wholeness {
+            Wholeness::Cut => {
+                let message =
+                    "the log is cut: it breaks off before its closing line; try again later";
+                return Err(Kind::Cut.because(message));
+            }
+            Wholeness::Doubtful => {
+                let message = "the log may be cut: it came without its length, and lacks the usual closing line";
+                self.http.remark(&job.source, message);
+            }
+            Wholeness::Whole | Wholeness::Likely => shorten(buffer, length)?,
+        }
         if let Some(cache) = &self.cache
             && let Some(key) = &key
-            && buffer.len() > 0
+            && wholeness == Wholeness::Whole
         {
             let _ = cache.put(key, buffer);
         }
@@ -99,18 +124,15 @@ impl Logs {
         Ok(buffer.append(bytes)?)
     }
 
-    /// Appends what is new in `whole`. The buffer is replaced only if it differs, which spares a second scan.
-    fn merge(&self, whole: &mut dyn Read, buffer: &mut Arc<Buffer>) -> Result<()> {
+    /// Appends what is new in `whole`, and returns its length. The buffer is replaced only if it differs, which spares
+    /// a second scan.
+    fn merge(&self, whole: &mut dyn Read, buffer: &mut Arc<Buffer>) -> Result<u64> {
         let mut chunk = vec![0; BLOCK as usize];
         let mut offset = 0;
         loop {
             let count = whole.read(&mut chunk)?;
             if count == 0 {
-                // An erased log is empty, and should not take with it what was seen of it.
-                if offset > 0 && offset < buffer.len() {
-                    *buffer = start_of(buffer, offset)?;
-                }
-                return Ok(());
+                return Ok(offset);
             }
             let mut known = buffer.read(offset, count);
             if !chunk.starts_with(&known) {
@@ -130,6 +152,13 @@ fn cache_key(job: &Job, url: &Url) -> Option<String> {
     }
     let edition = job.edition.as_ref()?;
     Some(format!("{url} {edition}"))
+}
+
+fn shorten(buffer: &mut Arc<Buffer>, length: u64) -> Result<()> {
+    if length < buffer.len() {
+        *buffer = start_of(buffer, length)?;
+    }
+    Ok(())
 }
 
 fn start_of(buffer: &Buffer, length: u64) -> Result<Arc<Buffer>> {

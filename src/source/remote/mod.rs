@@ -12,6 +12,7 @@ mod ci;
 mod connection;
 mod connections;
 mod download;
+mod ending;
 mod fault;
 mod guard;
 mod here;

@@ -32,6 +32,7 @@ fn record(kind: &str, id: &str, parent: &str, result: &str, log: Option<u64>) ->
     json!({
         "type": kind, "id": id, "name": id, "parentId": parent, "order": id.len(),
         "state": "completed", "result": result, "attempt": 1,
+        "finishTime": "2026-03-01T10:00:00Z",
         "log": log.map(|id| json!({"id": id})),
     })
 }

@@ -4,9 +4,13 @@ use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
+use serde_json::json;
+
 use super::github::{RUN, log, logged_in, usual};
-use super::server::Server;
-use crate::support::assert_has;
+use super::server::{Framing, Reply, Request, Server};
+use super::{ERROR, azure, buildbot, gitlab, notes};
+use crate::json::cause;
+use crate::support::{Sandbox, assert_has};
 
 const FOLDER: &str = "../home/.cache/whyred/logs";
 
@@ -63,4 +67,122 @@ fn a_cut_download_is_shown_but_not_kept() {
         &["dropped the connection"],
     );
     assert!(sandbox.entries(FOLDER).is_empty());
+}
+
+const BUILD: &str = "/job/app/1/";
+
+/// It quotes another build's closing line before its error.
+fn console() -> String {
+    format!("Started by timer\nFinished: SUCCESS\n{ERROR}Finished: FAILURE\n")
+}
+
+fn jenkins(console: impl Fn(&Request) -> Reply + Send + 'static) -> Server {
+    Server::new(move |request| match request.route(BUILD)[..] {
+        ["api", "json"] => Reply::json(json!({"result": "FAILURE", "timestamp": 1})),
+        ["consoleText"] => console(request),
+        _ => Reply::missing(),
+    })
+}
+
+#[test]
+fn a_console_that_breaks_off_is_said_to_be_cut_and_is_not_kept() {
+    let at_error = console().find(ERROR).unwrap();
+    for framing in [Framing::Close, Framing::Chunks] {
+        for sent in [at_error, at_error + 5] {
+            let server = jenkins(move |request| {
+                let reply = Reply::text(console()).framed(framing);
+                if request.nth == 1 {
+                    reply.cut(sent)
+                } else {
+                    reply
+                }
+            });
+            let sandbox = Sandbox::new();
+            let cut = sandbox.json(&[&server.url(BUILD)]);
+            assert_has(&notes(&cut), &["the log is cut"]);
+            assert!(cause(&cut).is_null(), "{cut:#}");
+            for _ in 0..2 {
+                let whole = sandbox.json(&[&server.url(BUILD)]);
+                assert_eq!(cause(&whole)["line"], 3);
+                assert_eq!(whole["problems"], json!([]));
+            }
+            assert_eq!(
+                server.asked("/consoleText").len(),
+                2,
+                "the whole one is kept"
+            );
+        }
+    }
+}
+
+#[test]
+fn a_followed_build_s_closing_line_is_waited_for() {
+    let server = Server::new(|request| match request.route(BUILD)[..] {
+        ["api", "json"] => Reply::json(json!({"building": request.nth == 1, "result": "FAILURE"})),
+        ["consoleText"] => {
+            let sent = if request.nth == 1 { 20 } else { usize::MAX };
+            Reply::text(console()).framed(Framing::Chunks).cut(sent)
+        }
+        _ => Reply::missing(),
+    });
+    let report = Sandbox::new().json(&["-f", &server.url(BUILD)]);
+    assert_eq!(cause(&report)["line"], 3);
+    assert_eq!(report["problems"], json!([]));
+}
+
+#[test]
+fn a_console_without_its_closing_line_is_not_kept_whatever_length_it_came_with() {
+    let server = jenkins(|_| Reply::text("Started by timer\n"));
+    let sandbox = Sandbox::new();
+    sandbox.json(&[&server.url(BUILD)]);
+    assert!(sandbox.entries(FOLDER).is_empty());
+}
+
+#[test]
+fn a_log_that_was_kept_without_proof_of_its_end_is_fetched_again() {
+    let server = jenkins(|_| Reply::text(console()));
+    let sandbox = Sandbox::new();
+    sandbox.json(&[&server.url(BUILD)]);
+    let cut = "Started by timer\n";
+    let key = server.url("/job/app/1/consoleText 1");
+    let as_in_version_0_2 = format!("{:020} {key}\n{cut}", cut.len());
+    fs::write(&sandbox.entries(FOLDER)[0], as_in_version_0_2).unwrap();
+    assert_eq!(cause(&sandbox.json(&[&server.url(BUILD)]))["line"], 3);
+}
+
+#[test]
+fn no_service_s_log_is_kept_if_only_a_closed_connection_ends_it() {
+    let services: [(&str, fn(&Request) -> Reply); 4] = [
+        (RUN, usual),
+        (gitlab::PIPELINE, gitlab::usual),
+        (azure::BUILD, azure::project),
+        (buildbot::BUILD, buildbot::master),
+    ];
+    for (page, answer) in services {
+        let open = |framing: Framing, sent: usize| {
+            let server = Server::new(move |request| match request.route("/")[..] {
+                [.., "logs", _] | [.., "jobs", _, "logs" | "trace"] | [.., "raw"] => {
+                    answer(request).framed(framing).cut(sent)
+                }
+                _ => answer(request),
+            });
+            let sandbox = logged_in(&server).with("GITLAB_HOST", &server.url("/lab"));
+            let report = sandbox.json(&[&server.url(page)]);
+            (report, sandbox.entries(FOLDER).len())
+        };
+        let (report, kept) = open(Framing::Close, 30);
+        assert_has(&notes(&report), &["may be cut"]);
+        assert_eq!(kept, 0, "{page}");
+
+        let (report, _) = open(Framing::Close, usize::MAX);
+        let source = cause(&report)["source"].to_string();
+        assert!(
+            cause(&report).is_object() && !notes(&report).contains(&source),
+            "{page}"
+        );
+
+        let (report, kept) = open(Framing::Chunks, usize::MAX);
+        assert_eq!(report["problems"], json!([]), "{page}");
+        assert!(kept > 0, "{page}");
+    }
 }

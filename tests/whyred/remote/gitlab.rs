@@ -7,7 +7,7 @@ use super::{ERROR, SECRET, complaint};
 use crate::json::{cause, failures_with, jobs, run_names};
 use crate::support::{Sandbox, assert_has};
 
-const PIPELINE: &str = "/lab/g/sub/p/-/pipelines/31";
+pub const PIPELINE: &str = "/lab/g/sub/p/-/pipelines/31";
 
 fn job(id: u64, name: &str, status: &str) -> Value {
     json!({
@@ -38,7 +38,7 @@ fn path(request: &Request) -> Vec<&str> {
 }
 
 /// Job 1 failed and its retry passed. Job 5, of a child pipeline, failed.
-fn usual(request: &Request) -> Reply {
+pub fn usual(request: &Request) -> Reply {
     match path(request)[..] {
         ["pipelines"] if request.query["ref"] == "main" => {
             Reply::json(json!([{"id": 33}, {"id": 31}, {"id": 30}, {"id": 9}]))

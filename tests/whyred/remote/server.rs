@@ -45,6 +45,16 @@ pub struct Reply {
     body: Vec<u8>,
     /// How much of the body is sent.
     sent: usize,
+    framing: Framing,
+}
+
+/// How a reply marks the end of its body.
+#[derive(Clone, Copy)]
+pub enum Framing {
+    Length,
+    /// They are closed properly even if the body is cut, as by a proxy.
+    Chunks,
+    Close,
 }
 
 impl Reply {
@@ -54,6 +64,7 @@ impl Reply {
             headers: String::new(),
             body: body.into(),
             sent: usize::MAX,
+            framing: Framing::Length,
         }
     }
 
@@ -109,16 +120,29 @@ impl Reply {
         Self { sent, ..self }
     }
 
+    pub fn framed(self, framing: Framing) -> Self {
+        Self { framing, ..self }
+    }
+
     fn send(&self, mut stream: TcpStream) {
         let Some(status) = self.status else {
             return;
         };
         let length = self.body.len();
         let mut head = format!("HTTP/1.1 {status} -\r\n{}", self.headers);
-        head += &format!("Content-Length: {length}\r\nConnection: close\r\n\r\n");
-        let body = &self.body[..self.sent.min(length)];
+        let mut body = self.body[..self.sent.min(length)].to_vec();
+        match self.framing {
+            Framing::Length => head += &format!("Content-Length: {length}\r\n"),
+            Framing::Chunks => {
+                head += "Transfer-Encoding: chunked\r\n";
+                let size = format!("{:x}\r\n", body.len());
+                body = [size.as_bytes(), &body, b"\r\n0\r\n\r\n"].concat();
+            }
+            Framing::Close => {}
+        }
+        head += "Connection: close\r\n\r\n";
         // The client may have left.
-        let _ = stream.write_all(&[head.as_bytes(), body].concat());
+        let _ = stream.write_all(&[head.as_bytes(), &body].concat());
     }
 }
 

@@ -6,6 +6,7 @@ use url::Url;
 
 use super::api::{Api, status};
 use crate::model::{RunFacts, Status, StepFacts};
+use crate::source::remote::ending::Ending;
 use crate::source::remote::job::{self, Job};
 use crate::source::remote::json::{self, Value};
 use crate::source::remote::urls::encode;
@@ -18,6 +19,7 @@ const CUT_OFF: [&str; 2] = [
     "ran longer than the maximum time",
     "stopped hearing from agent",
 ];
+const ENDING: Ending = Ending::Usual(&["##[section]Finishing: "]);
 
 pub struct Timeline<'a> {
     pub api: &'a Api,
@@ -123,6 +125,7 @@ impl Timeline<'_> {
         job.attempt = record["attempt"].as_u64().unwrap_or(1).max(1);
         job.key += &format!(" {}", job.attempt);
         job.log = self.log(record);
+        job.ending = ENDING;
         job.edition = json::text(&record["finishTime"]);
         job.facts.seconds = seconds(record);
 
@@ -159,6 +162,7 @@ impl Timeline<'_> {
             part.key += &format!(" {}", job.attempt);
             part.attempt = job.attempt;
             part.log = self.log(task);
+            part.ending = ENDING;
             part.edition = json::text(&task["finishTime"]);
             part.facts.seconds = step.seconds;
             part.set_part(number, step.name, job.status());

@@ -4,12 +4,14 @@ use std::collections::HashMap;
 
 use super::api::{self, Api, status};
 use crate::model::{RunFacts, Status};
+use crate::source::remote::ending::Ending;
 use crate::source::remote::fault::Result;
 use crate::source::remote::job::{self, Job};
 use crate::source::remote::json::{self, Value};
 use crate::source::remote::urls::encode;
 
 const MOST_LOGS_OF_A_STEP: usize = 8;
+const ENDING: Ending = Ending::Usual(&["program finished with exit code"]);
 
 #[derive(Default)]
 pub struct Steps {
@@ -93,6 +95,7 @@ fn with_log(api: &Api, step: &Job, path: &str) -> Job {
     let mut part = step.clone();
     part.source = api.page(path);
     part.key.clone_from(&part.source);
+    part.ending = ENDING;
     part.log = Some(api.url(&format!("{path}/raw")));
     part
 }

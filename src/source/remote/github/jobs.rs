@@ -7,12 +7,14 @@ use super::api::{self, Api, attempts, status};
 use super::checks;
 use super::token_checks::TokenChecks;
 use crate::model::{RunFacts, Status, StepFacts};
+use crate::source::remote::ending::Ending;
 use crate::source::remote::fault::{Fault, Kind, Result};
 use crate::source::remote::job::{self, Job};
 use crate::source::remote::json::{self, Value};
 
 /// GitHub allows 50 reruns.
 const MOST_ATTEMPTS: u64 = 51;
+const ENDING: Ending = Ending::Usual(&["Cleaning up orphan processes"]);
 
 #[derive(Default)]
 pub struct Jobs {
@@ -166,6 +168,7 @@ fn as_job(api: &Api, run: &Value, facts: &RunFacts, listed: &Value) -> Option<Jo
     let name = json::text(&listed["name"]).unwrap_or_else(|| format!("job {id}"));
     let page = format!("{}/job/{id}", facts.key);
     let mut job = Job::new(page, facts, name, status(listed));
+    job.ending = ENDING;
     job.edition = json::text(&listed["completed_at"]);
     job.facts.seconds = seconds(listed);
     let steps = json::list(&listed["steps"]);

@@ -4,11 +4,13 @@ use std::collections::{HashMap, HashSet};
 
 use super::api::{self, Project};
 use crate::model::{RunFacts, Status};
+use crate::source::remote::ending::Ending;
 use crate::source::remote::fault::{Fault, Result, empty_if_absent};
 use crate::source::remote::job::{self, Job};
 use crate::source::remote::json::{self, Value};
 
 const MOST_PIPELINES: usize = 100;
+const ENDING: Ending = Ending::Usual(&["Job succeeded", "Job failed"]);
 
 /// A pipeline, or one that it triggered.
 #[derive(Clone)]
@@ -195,6 +197,7 @@ impl Part {
             }
             _ => job.log = Some(self.project.url(&format!("jobs/{id}/trace"))),
         }
+        job.ending = ENDING;
         if listed["erased_at"].is_null() {
             job.edition = json::text(&listed["finished_at"]);
         }

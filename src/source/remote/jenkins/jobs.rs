@@ -5,6 +5,7 @@ use std::collections::{HashMap, HashSet, VecDeque};
 use super::api::{self, Api, REVISION, status};
 use crate::model::{RunFacts, Status};
 use crate::source::remote::address::jenkins::{self as address, Build};
+use crate::source::remote::ending::Ending;
 use crate::source::remote::fault::Result;
 use crate::source::remote::job::{self, Job};
 use crate::source::remote::json::{self, Value};
@@ -160,6 +161,8 @@ fn as_job(api: &Api, run: &RunFacts, path: &str, name: String, build: &Value) ->
     } else {
         job.log = Some(below(&api.root, &format!("{path}/consoleText")));
     }
+    let result = build["result"].as_str().unwrap_or_default();
+    job.ending = Ending::Certain(format!("Finished: {result}"));
     if job.status() == Status::Failed {
         job.last_words = api::cut_off_by(build);
     }

@@ -42,7 +42,7 @@ pub fn fetch(slot: &mut Slot, connection: &mut Connection) -> Result<()> {
     let ran_to_its_end = slot.job.status().is_passed_or_failed();
     if fault.kind == Kind::Missing && !ran_to_its_end {
         slot.trouble = Some("This job has no log.".into());
-    } else if fault.kind == Kind::Missing && slot.grace > 0 {
+    } else if matches!(fault.kind, Kind::Missing | Kind::Cut) && slot.grace > 0 {
         slot.state = State::Late;
         slot.grace -= 1;
     } else if !http.catalog.is_stopped() {

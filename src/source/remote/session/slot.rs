@@ -17,7 +17,7 @@ pub enum State {
     Live,
     /// Its log is yet to be fetched.
     Due,
-    /// It has just ended, and its log is not there yet.
+    /// It has just ended, and its log is not all there yet.
     Late,
     Done,
 }
@@ -139,6 +139,7 @@ impl Slot {
             self.buffer.close();
         }
         let job = &self.job;
+        let is_cut = self.state == State::Done && self.trouble.is_some() && !is_empty;
         Entry {
             order,
             source: job.source.clone(),
@@ -152,6 +153,7 @@ impl Slot {
             job: JobFacts {
                 note: self.trouble.clone().or_else(|| job.facts.note.clone()),
                 owners: self.owners.clone(),
+                is_excerpt: job.facts.is_excerpt || is_cut,
                 ..job.facts.clone()
             },
             activity,
