@@ -1,5 +1,9 @@
-//! Gives each failed job the versions that differ from its last passing run, or from the base.
+//! Reads the versions of the jobs that are compared, and gives each failed job those that differ from its last passing
+//! run, or from the base.
 
+use std::collections::HashMap;
+
+use super::claims::SameCode;
 use super::job_state::{ByJob, JobState, read_changed};
 use super::{Cell, Report};
 use crate::buffer::Lines;
@@ -25,12 +29,17 @@ struct Pair<'a> {
 impl Changes {
     pub fn complete(&mut self, report: &mut Report, rules: &Rules) {
         let pairs = pairs(report);
-        let jobs = pairs.iter().flat_map(|pair| [pair.job, pair.earlier]);
+        let repeated = with_same_code(report);
+        let paired = pairs.iter().flat_map(|pair| [pair.job, pair.earlier]);
+        let jobs = paired.chain(repeated.values().copied());
         self.known = read_changed(report, jobs, &self.known, |text| Versions::of(text, rules));
         let mut changes_by_cell = Vec::new();
         for pair in pairs {
             changes_by_cell.push((pair.cell, self.changes_in(report, &pair)));
         }
+        let versions_of = |(cell, job)| (cell, self.known[&JobState::of(report, job)].clone());
+        let versions = repeated.into_iter().map(versions_of).collect();
+        report.versions = versions;
         for (cell, changes) in changes_by_cell {
             report.runs[cell.run].jobs[cell.job].changes = changes;
         }
@@ -58,6 +67,25 @@ fn pairs(report: &Report) -> Vec<Pair<'_>> {
         }
     }
     pairs
+}
+
+/// The jobs in which something failed and whose code another run built too, and those other runs.
+fn with_same_code(report: &Report) -> HashMap<Cell, &Job> {
+    let same_code = SameCode::new(report);
+    let mut cells = Vec::new();
+    for (cell, job) in report.own_cells() {
+        let has_failures = job.status == Status::Failed || !job.results().is_empty();
+        if has_failures && job.status != Status::Running {
+            cells.extend(
+                same_code
+                    .others(cell)
+                    .into_iter()
+                    .flat_map(|other| [cell, other]),
+            );
+        }
+    }
+    let with_job = |cell| Some((cell, report.job(cell)?));
+    cells.into_iter().filter_map(with_job).collect()
 }
 
 /// The job that a failed one's versions are compared with.

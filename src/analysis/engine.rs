@@ -9,7 +9,7 @@ use super::changes::Changes;
 use super::diagnoses::Diagnoses;
 use super::passes::Passes;
 use super::scan::Scan;
-use super::{Log, Progress, Report, assemble, base, failures, outline, test_reports};
+use super::{Log, Progress, Report, assemble, base, claims, failures, outline, test_reports};
 use crate::buffer::pool;
 use crate::diagnose::Rules;
 use crate::model::{Fold, Problem};
@@ -157,7 +157,10 @@ impl Engine {
         }
         self.passes.complete(report, rules);
         self.changes.complete(report, rules);
-        report.failures = failures::group(report, self.is_watched);
+        failures::unify_signatures(report);
+        let subjects = claims::make(report, self.is_watched);
+        claims::note_in_tests(report, &subjects);
+        report.failures = failures::group(report, subjects);
         failures::sign_findings(report);
         failures::count_unlike_targets(report);
         outline::complete(report, headlines);

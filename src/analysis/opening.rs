@@ -10,6 +10,7 @@ use crate::model::{Job, Kind, Run, Status};
 struct Drawbacks {
     /// The worst status is the least.
     status: Status,
+    is_past: bool,
     may_fail: bool,
     lacks_own_failure: bool,
     lacks_cause: bool,
@@ -19,7 +20,7 @@ struct Drawbacks {
 }
 
 impl Report {
-    /// Where to open: in the newest run that has a failure, on the job that explains the most.
+    /// Where to open: in the newest run that is red now, or else that has a failure, on the job that explains the most.
     pub fn opening(&self) -> Option<Cell> {
         let is_named = |job: &Job| Some(job.log) == self.named && !job.delegates;
         if let Some((cell, _)) = self.own_cells().find(|(_, job)| is_named(job)) {
@@ -30,7 +31,8 @@ impl Report {
             return self.opening_in(newest);
         }
         let has_failed = |run: &Run| !run.is_base() && has_job_with(run, Status::Failed);
-        let newest_failed = self.runs.iter().rposition(has_failed);
+        let newest_red = self.red_jobs().map(|(cell, _)| cell.run).max();
+        let newest_failed = newest_red.or(self.runs.iter().rposition(has_failed));
         self.opening_in(newest_failed.unwrap_or(newest))
     }
 
@@ -48,6 +50,7 @@ impl Report {
             let cause = job.cause();
             Drawbacks {
                 status: job.status,
+                is_past: !self.is_current(*cell),
                 may_fail: job.may_fail,
                 lacks_own_failure: !with_own_failure.contains(cell),
                 lacks_cause: cause.is_none(),

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use super::job_state::JobState;
 use super::{Cell, Report};
 use crate::buffer::pool;
-use crate::diagnose::{Fates, Position, Rules, Wanted, fates_of};
-use crate::model::{Job, Kind, Partial, Role, Status, Target};
+use crate::diagnose::{Fates, Position, Rules, Said, Wanted, fates_of};
+use crate::model::{Finding, Job, Kind, Partial, Role, Status, Target};
 
 /// What the last report found.
 #[derive(Default)]
@@ -48,7 +48,10 @@ impl Passes {
         let wanted = wanted_by_row(report);
         let mut tasks = Vec::new();
         for (cell, job) in report.cells() {
-            if let Some(wanted) = report.row_of(cell).and_then(|row| wanted.get(&row)) {
+            // With no verdict, a job is known to have got past an error only by what its tools say.
+            if let Some(wanted) = report.row_of(cell).and_then(|row| wanted.get(&row))
+                && (job.status == Status::Unknown || !wanted.all.is_empty())
+            {
                 tasks.push(Task { cell, job, wanted });
             }
         }
@@ -88,25 +91,28 @@ fn fates_in(report: &Report, job: &Job, rules: &Rules, wanted: &Wanted) -> Arc<F
     if let Some(partial) = job.partial() {
         keep_to_partial(&mut fates, job, partial, wanted);
     }
-    for finding in &job.findings {
-        if finding.role == Role::Warning {
-            continue;
-        }
-        for target in &finding.targets {
-            fates.passed.remove(target);
-        }
-    }
-    let has_run_to_end = matches!(
+    let is_error = |finding: &&Finding| finding.role != Role::Warning;
+    let errors = job.findings.iter().filter(is_error);
+    let failed: HashSet<&Target> = errors.flat_map(|error| &error.targets).collect();
+    let has_finished_targets = has_finished_targets(job);
+    fates.said.retain(|target, said| match said {
+        Said::Built(_) => has_finished_targets && !failed.contains(target),
+        Said::ScopeRan | Said::Skipped => true,
+        Said::Passed(_) | Said::ScopePassed(_) => !failed.contains(target),
+    });
+    Arc::new(fates)
+}
+
+/// Whether each target that a build began has either been built or has an error in the list.
+fn has_finished_targets(job: &Job) -> bool {
+    let has_ended = matches!(
         job.status,
         Status::Failed | Status::Passed | Status::Unknown
     );
-    // The errors that are not listed may be any target's, and a build that goes on may yet fail.
-    if !job.unlisted.is_empty() || !has_run_to_end {
-        for target in &wanted.builds {
-            fates.passed.remove(target);
-        }
-    }
-    Arc::new(fates)
+    let cuts_short =
+        |finding: &Finding| matches!(finding.kind, Kind::Timeout | Kind::Infrastructure);
+    let was_cut_short = job.truncated || job.was_cut_off || job.findings.iter().any(cuts_short);
+    has_ended && !was_cut_short && job.unlisted.is_empty()
 }
 
 /// A runner may say that a file or a package passed when it ran only one of its tests.
@@ -118,16 +124,15 @@ fn keep_to_partial(fates: &mut Fates, job: &Job, partial: &Partial, wanted: &Wan
     let has_run_all = ran == chosen.len() as u64;
     let end = job.spans.last().copied().map(Position::end_of);
     for test in &wanted.tests {
-        let has_failed = tests.is_some_and(|tests| tests.result_of(test).is_some());
-        if !chosen.contains(&**test) || has_failed {
-            fates.passed.remove(test);
-            fates.left_out.insert(test.clone());
-        } else if has_run_all && let Some(end) = end {
-            fates.passed.entry(test.clone()).or_insert(end);
-            fates.left_out.remove(test);
-        } else if fates.passed.contains_key(test) {
-            fates.left_out.remove(test);
-        }
+        let passed_at = match fates.said.get(test) {
+            _ if !chosen.contains(&**test) => None,
+            Some(&Said::Passed(at)) => Some(at),
+            Some(&Said::ScopePassed(at)) if counts.skipped == 0 => Some(at),
+            _ if has_run_all => end,
+            _ => None,
+        };
+        let said = passed_at.map_or(Said::Skipped, Said::Passed);
+        fates.said.insert(test.clone(), said);
     }
 }
 
@@ -143,7 +148,6 @@ fn wanted_by_row(report: &Report) -> HashMap<usize, WantedInRow> {
             failed.entry(row).or_default().add(job);
         }
     }
-    failed.retain(|_, failed| !failed.tests.is_empty() || !failed.builds.is_empty());
     let mut wanted = HashMap::new();
     for (row, failed) in failed {
         let tests = Vec::from_iter(failed.tests);
@@ -166,7 +170,7 @@ fn wanted_by_row(report: &Report) -> HashMap<usize, WantedInRow> {
 
 impl Failed {
     fn add(&mut self, job: &Job) {
-        for result in job.tests.iter().flat_map(|tests| &tests.results) {
+        for result in job.results() {
             self.tests.insert(result.id.clone());
         }
         for finding in &job.findings {

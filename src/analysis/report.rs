@@ -2,14 +2,16 @@
 
 use std::collections::HashMap;
 use std::ops::Range;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, LazyLock, OnceLock};
 
 use super::arrange::Reading;
 use super::cell::Cell;
+use super::claims::StepIndex;
 use super::log::Log;
 use super::rows::Rows;
-use crate::diagnose::{Fates, JobText, LogText, Logs, Position, ScannedLog};
-use crate::model::{Failure, Finding, Job, LogId, Problem, Run, Sighting, Span, Status};
+use super::shown_numbers::ShownNumbers;
+use crate::diagnose::{Fates, JobText, LogText, Logs, Position, ScannedLog, Versions};
+use crate::model::{Failure, Finding, Job, LogId, Problem, Run, Sighting, Span, Target};
 
 /// Lines of one job.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -22,7 +24,7 @@ pub struct JobSpan {
 pub struct Report {
     pub logs: Vec<Log>,
     pub runs: Vec<Run>,
-    /// Those that the base does not have come first, then causes, and among them the newest and most widespread.
+    /// The current ones come first. Then those that the base does not have, then causes, and among them the newest.
     pub failures: Vec<Failure>,
     /// Findings in text that belongs to no job.
     pub unattributed: Vec<Finding>,
@@ -34,6 +36,8 @@ pub struct Report {
     pub complete: bool,
     /// For each job, what its log says of the targets that failed in any run of it.
     pub(super) fates: HashMap<Cell, Arc<Fates>>,
+    /// For the failed jobs, and the runs of them that they are compared with.
+    pub(super) versions: HashMap<Cell, Arc<Versions>>,
     pub(super) indexes: Indexes,
 }
 
@@ -42,6 +46,9 @@ pub struct Report {
 pub(super) struct Indexes {
     rows: OnceLock<Rows>,
     spans: OnceLock<HashMap<LogId, Vec<JobSpan>>>,
+    shown_numbers: OnceLock<Option<ShownNumbers>>,
+    /// For each run and job.
+    steps: OnceLock<Vec<Vec<OnceLock<StepIndex>>>>,
 }
 
 impl Logs for Report {
@@ -112,41 +119,13 @@ impl Report {
         newest_first.find_map(|run| self.counterpart(cell, run))
     }
 
-    /// Each job's latest run, without the jobs that only the base has.
-    pub fn latest_cells(&self) -> Vec<Cell> {
-        let mut cells = self.rows();
-        cells.retain(|cell| cell.run >= self.base_runs());
-        cells
-    }
-
-    /// The jobs of `latest_cells`.
-    pub fn latest_jobs(&self) -> impl Iterator<Item = &Job> {
-        let cells = self.latest_cells().into_iter();
-        cells.filter_map(|cell| self.job(cell))
-    }
-
-    /// Whether the newest run failed, or any job's latest run did.
-    pub fn has_failed(&self) -> bool {
-        let Some(newest) = self.own_runs().last() else {
-            return false;
-        };
-        // A CI's pass settles the jobs that earlier runs had and this one does not.
-        let is_settled = |cell: Cell, job: &Job| {
-            newest.verdict == Some(Status::Passed)
-                && cell.run + 1 < self.runs.len()
-                && !job.may_fail
-        };
-        let has_job_failed = |cell: Cell| {
-            self.job(cell)
-                .is_some_and(|job| job.status == Status::Failed && !is_settled(cell, job))
-        };
-        newest.status() == Status::Failed || self.latest_cells().into_iter().any(has_job_failed)
-    }
-
     /// A note for each job's latest run in which a checkout's rule hid an error.
     pub fn mutings(&self) -> Vec<Problem> {
         let mut notes = Vec::new();
-        for muted in self.latest_jobs().filter_map(|job| job.muted.as_ref()) {
+        for muted in self
+            .current_jobs()
+            .filter_map(|(_, job)| job.muted.as_ref())
+        {
             let at_least = if muted.is_count_cut { "at least " } else { "" };
             let errors = if muted.count == 1 { "error" } else { "errors" };
             let log = &self.logs[muted.log].source;
@@ -239,21 +218,48 @@ impl Report {
         rows.passed_before(cell).or_else(|| rows.passed_after(cell))
     }
 
-    /// The line that says that a target passed, if it failed in another run of the job.
-    pub fn pass_of(&self, cell: Cell, target: &str) -> Option<Position> {
-        self.fates.get(&cell)?.passed.get(target).copied()
+    /// All runs of a cell's job but the base's, oldest first.
+    pub fn own_runs_of(&self, cell: Cell) -> &[Cell] {
+        let cells = self.lined_up().runs_of(cell);
+        let base_runs = self.base_runs();
+        &cells[cells.partition_point(|other| other.run < base_runs)..]
+    }
+
+    /// `None` if the runs go by their positions.
+    pub(super) fn shown_numbers(&self) -> Option<&ShownNumbers> {
+        let of_runs = || ShownNumbers::of(self.own_runs());
+        self.indexes.shown_numbers.get_or_init(of_runs).as_ref()
+    }
+
+    pub(super) fn fates_in(&self, cell: Cell) -> &Fates {
+        static UNASKED: LazyLock<Fates> = LazyLock::new(Fates::default);
+        self.fates.get(&cell).map_or(&UNASKED, Arc::as_ref)
+    }
+
+    pub(super) fn steps_of(&self, cell: Cell) -> &StepIndex {
+        let for_each_job = |run: &Run| run.jobs.iter().map(|_| OnceLock::new()).collect();
+        let all = self
+            .indexes
+            .steps
+            .get_or_init(|| self.runs.iter().map(for_each_job).collect());
+        all[cell.run][cell.job].get_or_init(|| StepIndex::of(&self.runs[cell.run].jobs[cell.job]))
     }
 
     /// The line that reports a job's failed or flaky test.
     pub fn line_of_test(&self, cell: Cell, id: &str) -> Option<Position> {
-        let tests = self.job(cell)?.tests.as_ref()?;
-        tests.result_of(id).map(Position::of_result)
+        self.job(cell)?.result_of(id).map(Position::of_result)
     }
 
-    /// Whether a job skipped a test, or may have.
-    pub fn has_left_out(&self, cell: Cell, target: &str) -> bool {
-        let fates = self.fates.get(&cell);
-        fates.is_some_and(|fates| fates.left_out.contains(target))
+    /// A target's own message in a sighting. Its finding has that of only one of its tests.
+    pub fn message_of(&self, seen: &Sighting, target: Option<&Target>) -> Option<&str> {
+        let job = self.job(Cell::of(seen))?;
+        if let Some(result) = target.and_then(|target| job.result_of(target))
+            && (result.log, result.line) == (seen.log, seen.line)
+            && let Some(error) = &result.error
+        {
+            return Some(&error.message);
+        }
+        Some(&self.finding(seen)?.message)
     }
 
     /// The finding of a sighting, if its job lists one.

@@ -50,6 +50,11 @@ impl Rows {
         self.row_of.get(cell.run)?.get(cell.job).copied()
     }
 
+    /// The cells of a cell's row, oldest first.
+    pub fn runs_of(&self, cell: Cell) -> &[Cell] {
+        self.row_of(cell).map_or(&[], |row| &self.rows[row].cells)
+    }
+
     pub fn newest_cells(&self) -> Vec<Cell> {
         let newest = self.rows.iter().filter_map(|row| row.cells.last());
         newest.copied().collect()

@@ -1,12 +1,14 @@
 //! Tests by runs: each test that failed or was flaky in any run of a job, and how it fared in each.
 
+use std::cell::OnceCell;
 use std::collections::HashMap;
 
 use serde::Serialize;
 
-use super::{Cell, Report};
+use super::claims::{self, Absence, Reference};
+use super::{Cell, Report, words};
 use crate::diagnose::Position;
-use crate::model::{History, Status, Step, Target, TestResult, TestStatus};
+use crate::model::{History, Target, TestResult, TestStatus};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -36,7 +38,7 @@ impl Outcome {
             Self::Failed => "failed",
             Self::Flaky => "passed on a retry",
             Self::Passed => "passed",
-            Self::Unknown => "not in the log",
+            Self::Unknown => "not known",
             Self::Absent => "not rerun",
         }
     }
@@ -46,16 +48,12 @@ pub struct TestRow {
     pub id: Target,
     /// Of the newest run in which it did not simply pass.
     pub cell: Cell,
-    /// Oldest run first.
-    results: Vec<ResultPlace>,
+    /// All those in which it did not, oldest first.
+    cells: Vec<Cell>,
+    /// The other runs of its job, worked out when the row is first shown.
+    absences: OnceCell<Vec<Absence>>,
     /// Of its latest failure.
     pub history: Option<History>,
-}
-
-struct ResultPlace {
-    cell: Cell,
-    /// Among the results of that job.
-    index: usize,
 }
 
 /// A test in one run.
@@ -87,63 +85,58 @@ impl TestRow {
             in_run.result = Some(result);
             return in_run;
         }
-        in_run.position = report.pass_of(cell, &self.id);
-        let has_passed = in_run.position.is_some() || self.has_step_passed(report, cell);
-        in_run.outcome = if has_passed {
-            Outcome::Passed
-        } else {
-            Outcome::Unknown
-        };
+        in_run.outcome = Outcome::Unknown;
+        let absences = self.absences.get_or_init(|| self.find_absences(report));
+        if let Ok(position) = absences.binary_search_by_key(&cell, |absence| absence.cell)
+            && absences[position].fate.outcome == claims::Outcome::Passed
+        {
+            in_run.outcome = Outcome::Passed;
+            in_run.position = absences[position].fate.at;
+        }
         in_run
     }
 
     fn result<'a>(&self, report: &'a Report, cell: Cell) -> Option<&'a TestResult> {
-        let position = self.results.binary_search_by_key(&cell, |place| place.cell);
-        let index = self.results[position.ok()?].index;
-        report.job(cell)?.tests.as_ref()?.results.get(index)
+        report.job(cell)?.result_of(&self.id)
     }
 
-    /// Whether the job passed, or the step in which the test last failed.
-    fn has_step_passed(&self, report: &Report, cell: Cell) -> bool {
-        let Some(job) = report.job(cell) else {
-            return false;
+    fn find_absences(&self, report: &Report) -> Vec<Absence> {
+        let reference_in = |&cell: &Cell| {
+            let result = self.result(report, cell)?;
+            let at = Position::of_result(result);
+            Some(Reference::new(
+                report,
+                cell,
+                at,
+                result.signature,
+                Some(&result.id),
+            ))
         };
-        if report.has_left_out(cell, &self.id) {
-            return false;
-        }
-        if job.has_passed_whole() {
-            return true;
-        }
-        let Some(failed_in) = self.step_of_last_result(report) else {
-            return false;
-        };
-        let mut steps = Step::walk(&job.steps);
-        steps.any(|step| step.status == Status::Passed && step.name == failed_in.name)
+        let references: Vec<Reference> = self.cells.iter().filter_map(reference_in).collect();
+        claims::absences(report, &references)
     }
 
-    fn step_of_last_result<'a>(&self, report: &'a Report) -> Option<&'a Step> {
-        let result = self.result(report, self.cell)?;
-        let job = report.job(self.cell)?;
-        job.steps_at(result.log, result.line).pop()
+    pub fn is_current_in(&self, report: &Report, run: usize) -> bool {
+        let cell = report.counterpart(self.cell, run);
+        cell.is_some_and(|cell| report.is_current(cell))
+    }
+
+    /// In words. Empty with one run.
+    pub fn history_word(&self, report: &Report) -> &'static str {
+        let word = |history| words::history(history, report.is_current(self.cell));
+        self.history.map_or("", word)
     }
 }
 
 /// Those of the newest run come first, in its order.
 pub fn rows(report: &Report) -> Vec<TestRow> {
-    let mut histories = HashMap::new();
-    for failure in &report.failures {
-        if let Some(history) = failure.history {
-            histories.insert(failure.signature, history);
-        }
-    }
     let mut cells: Vec<_> = report.cells().collect();
     cells.sort_by_key(|(cell, _)| std::cmp::Reverse(cell.run));
 
     let mut rows: Vec<TestRow> = Vec::new();
     let mut positions = HashMap::new();
     for (cell, job) in cells {
-        let results = job.tests.iter().flat_map(|tests| &tests.results);
-        for (index, result) in results.enumerate() {
+        for result in job.results() {
             let position = *positions
                 .entry((report.row_of(cell), &result.id))
                 .or_insert(rows.len());
@@ -151,22 +144,23 @@ pub fn rows(report: &Report) -> Vec<TestRow> {
                 rows.push(TestRow {
                     id: result.id.clone(),
                     cell,
-                    results: Vec::new(),
-                    history: history_of(result, &histories),
+                    cells: Vec::new(),
+                    absences: OnceCell::new(),
+                    history: history_of(result),
                 });
             }
-            rows[position].results.push(ResultPlace { cell, index });
+            rows[position].cells.push(cell);
         }
     }
     for row in &mut rows {
-        row.results.reverse();
+        row.cells.reverse();
     }
     rows
 }
 
-fn history_of(result: &TestResult, by_signature: &HashMap<u64, History>) -> Option<History> {
+fn history_of(result: &TestResult) -> Option<History> {
     match result.status {
         TestStatus::Flaky => Some(History::Flaky),
-        TestStatus::Failed => by_signature.get(&result.signature?).copied(),
+        TestStatus::Failed => result.history,
     }
 }

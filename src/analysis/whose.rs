@@ -3,9 +3,12 @@
 use std::collections::HashMap;
 use std::path::Path;
 
-use super::failures::is_same_code;
+use super::claims::is_same_code;
 use super::{Cell, Report, changes, words};
-use crate::model::{Commit, Failure, Finding, Since, VersionChange, is_same_commit, short_commit};
+use crate::model::{
+    Claim, Commit, Evidence, Failure, Finding, History, Since, VersionChange, is_same_commit,
+    short_commit,
+};
 use crate::source::git;
 
 /// Each range of commits may cost a call of git.
@@ -14,7 +17,7 @@ const MOST_RANGES: usize = 100;
 /// `None` if no base is loaded.
 pub fn on_base(report: &Report, failure: &Failure) -> Option<String> {
     let base = report.base_name()?;
-    Some(match failure.on_base {
+    Some(match failure.claims.on_base {
         Some(true) => format!("also on {base}"),
         Some(false) => format!("not on {base}"),
         None => format!("unknown on {base}"),
@@ -34,16 +37,19 @@ pub fn finding_on_base(report: &Report, failure: &Failure, finding: &Finding) ->
 
 /// Such as `62c5044 (run 2); last passed at 8a59816 (run 1)`.
 pub fn since(report: &Report, failure: &Failure) -> Option<String> {
-    let since = failure.since?;
+    let since = failure.claims.since?;
     let describe = |run: usize| match words::short_commit(&report.runs[run]) {
         Some(commit) => format!("{commit} ({})", words::run_name(report, run)),
         None => words::run_name(report, run),
     };
     let first = describe(since.first_failed);
     let Some(passed) = since.last_passed else {
-        return Some(format!(
-            "{first}, or before: no earlier run here shows it passing"
-        ));
+        return Some(match failure.claims.history {
+            Some(History::Flaky | History::Intermittent) => {
+                format!("{first}, on and off: no commit is to blame")
+            }
+            _ => format!("{first}, or before: no one range of commits is shown"),
+        });
     };
     if began_on_same_code(report, failure, since) {
         return Some(format!(
@@ -70,6 +76,28 @@ fn began_on_same_code(report: &Report, failure: &Failure, since: Since) -> bool 
     false
 }
 
+/// The word of the claim that some of a failure's evidence is for.
+pub fn claim(report: &Report, failure: &Failure, claim: Claim) -> String {
+    match claim {
+        Claim::History => words::history_of(failure).unwrap_or_default().to_owned(),
+        Claim::Since => "since".to_owned(),
+        Claim::OnBase => on_base(report, failure).unwrap_or_default(),
+    }
+}
+
+/// Such as `run 3, linux, line 12: the test passed`.
+pub fn evidence_line(report: &Report, evidence: &Evidence) -> String {
+    let mut place = words::run_name(report, evidence.run);
+    let jobs = &report.runs[evidence.run].jobs;
+    if jobs.len() > 1 {
+        place += &format!(", {}", jobs[evidence.job].name);
+    }
+    if let Some(line) = evidence.line {
+        place += &format!(", line {line}");
+    }
+    format!("{place}: {}", evidence.shows)
+}
+
 /// The commits between which each failure began.
 pub struct Commits {
     by_runs: HashMap<Since, Vec<Commit>>,
@@ -78,7 +106,11 @@ pub struct Commits {
 impl Commits {
     pub fn of(report: &Report) -> Self {
         let mut by_runs = HashMap::new();
-        for since in report.failures.iter().filter_map(|failure| failure.since) {
+        for since in report
+            .failures
+            .iter()
+            .filter_map(|failure| failure.claims.since)
+        {
             if by_runs.len() < MOST_RANGES {
                 by_runs
                     .entry(since)
@@ -89,7 +121,10 @@ impl Commits {
     }
 
     pub fn of_failure(&self, failure: &Failure) -> &[Commit] {
-        let commits = failure.since.and_then(|since| self.by_runs.get(&since));
+        let commits = failure
+            .claims
+            .since
+            .and_then(|since| self.by_runs.get(&since));
         commits.map_or(&[], Vec::as_slice)
     }
 }

@@ -132,7 +132,7 @@ pub struct Run {
     /// How many runs of this command to keep
     #[arg(long, value_name = "N", default_value_t = 20, env = "WHYRED_KEEP")]
     pub keep: usize,
-    /// How much all recorded logs together may take (K, M, G or T)
+    /// How much this directory's recorded logs may take (K, M, G or T)
     #[arg(long, value_name = "SIZE", default_value = "1G", value_parser = size, env = "WHYRED_KEEP_SIZE")]
     pub keep_size: u64,
     /// The program and its arguments. No shell reads them
@@ -153,7 +153,10 @@ pub struct Report {
     /// The most bytes that the Markdown report may take. What is worth least is left out
     #[arg(long, value_name = "BYTES", value_parser = size, conflicts_with = "tests")]
     pub budget: Option<u64>,
-    /// Show which rule matched each error, and why it ranks where it does
+    /// Also show in full the failures that no job's latest run has
+    #[arg(long)]
+    pub all: bool,
+    /// Show the evidence for each claim, which rule matched each error, and why it ranks where it does
     #[arg(long)]
     pub explain: bool,
     #[command(flatten)]

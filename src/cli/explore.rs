@@ -84,18 +84,20 @@ fn write_summary(
     out: &mut dyn Write,
 ) -> io::Result<()> {
     let cells = [Some(on_screen), report.opening_in(on_screen.run)];
-    let mut jobs = cells
-        .into_iter()
-        .flatten()
-        .filter_map(|cell| report.job(cell));
-    let Some(job) = jobs.find(|job| job.status == Status::Failed) else {
+    let with_job = |cell| Some((cell, report.job(cell)?));
+    let mut jobs = cells.into_iter().flatten().filter_map(with_job);
+    let Some((cell, job)) = jobs.find(|(_, job)| job.status == Status::Failed) else {
         return Ok(());
     };
     let Some(explanation) = words::explanation(&report.runs[on_screen.run], job) else {
         return Ok(());
     };
-    let look = Look::of(Some(job));
-    let sign = paint.with(look, look.sign());
+    let look = Look::of(report, Some(cell));
+    let mut sign = paint.with(look, look.sign());
+    if !report.is_current(cell) {
+        let run = words::run_name(report, cell.run);
+        sign += &paint.with(Ink::Dim, &format!(" earlier, in {run}:"));
+    }
     let message = paint.with(Ink::Bold, &clip(&explanation, LONGEST_MESSAGE));
     writeln!(out, "{sign} {message}")?;
     if let Some(cause) = job.cause() {

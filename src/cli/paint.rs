@@ -27,6 +27,7 @@ impl From<Look> for Ink {
             Look::Status(Status::Passed) => Self::Green,
             Look::Status(Status::Running) => Self::Cyan,
             Look::Infrastructure => Self::Magenta,
+            Look::FailedBefore => Self::Plain,
             Look::Allowed => Self::Yellow,
             _ => Self::Dim,
         }

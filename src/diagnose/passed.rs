@@ -4,12 +4,13 @@ use std::ops::ControlFlow;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::extract::file_name;
 use super::lines::{Page, Position};
-use super::readers::{Fates, find_fates};
+use super::readers::{Fates, Said, find_fates};
 use super::rules::{Rules, Wording};
 use super::scan::JobText;
 use crate::buffer::Lines;
-use crate::model::{Span, Target};
+use crate::model::{Span, Status, Target};
 
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
 pub struct Wanted {
@@ -17,16 +18,21 @@ pub struct Wanted {
     pub builds: Vec<Target>,
 }
 
-/// A build tool names a target as it starts on it, so the caller must rule out those that then failed.
+impl Wanted {
+    pub fn is_empty(&self) -> bool {
+        self.tests.is_empty() && self.builds.is_empty()
+    }
+}
+
 pub fn fates_of(text: JobText, rules: &Rules, wanted: &Wanted) -> Fates {
     let mut fates = Fates::default();
-    if !wanted.tests.is_empty() {
+    if !wanted.tests.is_empty() || text.job.status == Status::Unknown {
         fates = find_fates(text, rules, &wanted.tests);
     }
     if !wanted.builds.is_empty() {
         let targets = wanted.builds.iter().cloned().collect();
         for &span in &text.job.spans {
-            find_built(text, rules, span, &targets, &mut fates.passed);
+            find_built(text, rules, span, &targets, &mut fates.said);
         }
     }
     fates
@@ -43,7 +49,7 @@ fn find_built(
     rules: &Rules,
     span: Span,
     targets: &FxHashSet<Target>,
-    passed: &mut FxHashMap<Target, Position>,
+    said: &mut FxHashMap<Target, Said>,
 ) {
     let log = text.logs.scanned(span.log).text;
     let wording = rules.wording();
@@ -60,7 +66,7 @@ fn find_built(
                     log: span.log,
                     line: first_line + u64::from(index),
                 };
-                passed.insert(target, at);
+                said.insert(target, Said::Built(at));
             }
             ControlFlow::Continue(())
         },
@@ -75,7 +81,8 @@ fn built_on(page: &Page, wording: &Wording, targets: &FxHashSet<Target>) -> Vec<
         if !wording.is_built(content) {
             continue;
         }
-        for word in content.split_whitespace() {
+        let implied = implied_object(content);
+        for word in content.split_whitespace().chain(implied.as_deref()) {
             if let Some(target) = targets.get(word) {
                 built.push(Built {
                     target: target.clone(),
@@ -85,4 +92,15 @@ fn built_on(page: &Page, wording: &Wording, targets: &FxHashSet<Target>) -> Vec<
         }
     }
     built
+}
+
+/// `net.o` for `cc -c src/net.c`, which does not name its output.
+fn implied_object(command: &str) -> Option<String> {
+    let (_, arguments) = command.split_once(" -c ")?;
+    if command.contains(" -o") {
+        return None;
+    }
+    let source = arguments.split(' ').find(|word| !word.starts_with('-'))?;
+    let (stem, _) = file_name(source).rsplit_once('.')?;
+    Some(format!("{stem}.o"))
 }

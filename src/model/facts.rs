@@ -9,7 +9,9 @@ pub struct RunFacts {
     /// Logs with one key are one run.
     pub key: String,
     pub name: String,
-    /// The CI's own numbers, the most significant first, such as a run's number and its attempt.
+    /// The number that its CI shows, with any attempt after a dot.
+    pub shown_number: Option<String>,
+    /// What orders it, the most significant first, such as a run's id and its attempt.
     pub numbers: Vec<u64>,
     pub started: Option<Time>,
     pub commit: Option<String>,
@@ -45,7 +47,7 @@ pub struct JobFacts {
     pub may_fail: bool,
     /// It built a merge of the run's commit with a base. Jobs with the same mark here built the same merge.
     pub merge: Option<String>,
-    /// The log is what a check chose to say, and not the job's output.
+    /// The log is not all of the job's output: it is what a check chose to say, or what came before a fault.
     pub is_excerpt: bool,
     /// The log is a test report, of the job whose log has this source.
     pub report_of: Option<String>,

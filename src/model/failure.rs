@@ -1,21 +1,9 @@
 //! The errors that share a signature, and their history across runs.
 
-use serde::Serialize;
-
+use super::claims::{Claims, History};
 use super::finding::Kind;
 use super::span::LogId;
 use super::tests::Target;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum History {
-    Flaky,
-    Fixed,
-    Unknown,
-    New,
-    Recurring,
-    Persistent,
-}
 
 /// One job that has a failure.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -38,13 +26,10 @@ pub struct Failure {
     pub message: String,
     /// Every test and build target that failed for this reason, in any run.
     pub targets: Vec<Target>,
-    /// It is the cause of at least one job.
+    /// It is the cause of a job that has it now, or if it is past, of any job.
     pub is_cause: bool,
-    pub history: Option<History>,
-    /// `None` if no base is loaded, or if it did not get far enough to tell.
-    pub on_base: Option<bool>,
-    /// `None` without a history.
-    pub since: Option<Since>,
+    /// They hold for each of its targets. The evidence is that of the target that failed first.
+    pub claims: Claims,
     /// The axis values that separate the jobs that have it from those that passed.
     pub only_on: Option<String>,
     /// Oldest run first, and in each run by job. At least one has a finding.
@@ -54,18 +39,11 @@ pub struct Failure {
 impl Failure {
     /// It is still there, and the base is known not to have it.
     pub fn is_own(&self) -> bool {
-        self.on_base == Some(false) && self.history != Some(History::Fixed)
+        self.claims.on_base == Some(false) && self.claims.history != Some(History::Fixed)
     }
 
     /// Whether reports show it in full.
     pub fn leads(&self) -> bool {
         self.is_cause || self.is_own()
     }
-}
-
-/// The runs between which a failure's latest streak began.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Since {
-    pub first_failed: usize,
-    pub last_passed: Option<usize>,
 }

@@ -106,7 +106,10 @@ pub struct Finding {
     pub rule: String,
     /// No rule for a particular tool recognised it, or as a cause it is not sure.
     pub guess: bool,
+    /// Loose: it only groups errors that are alike.
     pub signature: u64,
+    /// Strict, and of all its occurrences: findings with equal ones are the same error.
+    pub fingerprint: u64,
     pub message: String,
     /// For a test's failure: the message without the test's name.
     pub reason: Option<String>,
@@ -211,6 +214,7 @@ impl Finding {
             rule: String::new(),
             guess: false,
             signature,
+            fingerprint: 0,
             message,
             reason: None,
             location: None,
@@ -239,6 +243,10 @@ impl Finding {
         }
     }
 
+    pub fn source_line(&self) -> Option<u32> {
+        self.location.as_ref()?.line
+    }
+
     /// Whether its targets are tests.
     pub fn is_of_tests(&self) -> bool {
         let is_of_build = matches!(self.kind, Kind::Compile | Kind::Link);
@@ -261,6 +269,7 @@ impl Finding {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Unlisted {
     pub signature: u64,
+    pub fingerprint: u64,
     pub log: LogId,
     pub line: u64,
 }

@@ -1,5 +1,6 @@
 //! Runs, jobs, steps, findings and folds: plain data.
 
+mod claims;
 mod code;
 mod facts;
 mod failure;
@@ -9,16 +10,17 @@ mod run;
 mod span;
 mod tests;
 
+pub use claims::{Claim, Claims, Evidence, History, Since};
 pub use code::{Checkout, CheckoutPlace, Commit, VersionChange, is_same_commit, short_commit};
 pub use facts::{JobFacts, KnownStatus, Owner, Part, RunFacts, StepFacts};
-pub use failure::{Failure, History, Sighting, Since};
+pub use failure::{Failure, Sighting};
 pub use finding::{
     Finding, Frame, Kind, Location, Muted, Occurrence, Reason, Role, Score, Unlisted, Values, Via,
 };
 pub use reproduce::{LocalCommand, Partial, Reproduce};
 pub use run::{Axis, Job, NestedStep, Run, Status, StatusFrom, Step};
 pub use span::{Fold, LogId, Span};
-pub use tests::{Counts, Target, TestResult, TestStatus, Tests};
+pub use tests::{Counts, Target, TestError, TestResult, TestStatus, Tests};
 
 /// Seconds since 1970.
 pub type Time = f64;

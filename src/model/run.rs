@@ -6,8 +6,8 @@ use std::sync::Arc;
 use serde::Serialize;
 
 use super::{
-    Checkout, Commit, Finding, LocalCommand, LogId, Muted, Partial, Role, Span, Tests, Time,
-    Unlisted, VersionChange,
+    Checkout, Commit, Finding, LocalCommand, LogId, Muted, Partial, Role, Span, TestResult, Tests,
+    Time, Unlisted, VersionChange,
 };
 
 /// In the order in which jobs are listed.
@@ -169,6 +169,16 @@ impl Job {
         self.status == Status::Passed && self.partial().is_none()
     }
 
+    /// The result of one of its failed or flaky tests.
+    pub fn result_of(&self, id: &str) -> Option<&TestResult> {
+        self.tests.as_ref()?.result_of(id)
+    }
+
+    /// Its failed and flaky tests.
+    pub fn results(&self) -> &[TestResult] {
+        self.tests.as_ref().map_or(&[], |tests| &tests.results)
+    }
+
     /// The runner-up of one of this job's findings.
     pub fn rival_of(&self, finding: &Finding) -> Option<&Finding> {
         self.findings.get(finding.rival?)
@@ -234,7 +244,9 @@ impl Job {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Run {
     pub name: String,
-    /// The CI's own numbers, the most significant first.
+    /// The number that its CI shows or that its name has, with any attempt after a dot.
+    pub shown_number: Option<String>,
+    /// What orders it, the most significant first.
     pub numbers: Vec<u64>,
     pub started: Option<Time>,
     pub commit: Option<String>,

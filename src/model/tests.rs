@@ -2,9 +2,12 @@
 
 use std::sync::Arc;
 
+use rustc_hash::FxHashMap;
 use serde::Serialize;
 
-use super::span::LogId;
+use super::claims::History;
+use super::finding::{Finding, Values};
+use super::span::{LogId, Span};
 
 /// What failed: a test by its full id, an object file, a task, a package.
 pub type Target = Arc<str>;
@@ -57,8 +60,55 @@ pub struct TestResult {
     pub line: u64,
     /// Of its reason, if the log gives one.
     pub signature: Option<u64>,
+    /// Its own report, if the log gives a reason.
+    pub error: Option<Arc<TestError>>,
     /// The signature of its reason, if `signature` has become that of one part of it.
     pub split_from: Option<u64>,
+    /// Of this test with this reason. `None` with one run.
+    pub history: Option<History>,
+}
+
+impl TestResult {
+    /// Whether a finding is the one that holds its reason.
+    pub fn is_explained_by(&self, finding: &Finding) -> bool {
+        let is_at_its_line = |error: &Arc<TestError>| error.source_line == finding.source_line();
+        self.signature == Some(finding.signature) && self.error.as_ref().is_some_and(is_at_its_line)
+    }
+
+    /// Zero if the log gives no reason.
+    pub fn fingerprint(&self) -> u64 {
+        self.error.as_ref().map_or(0, |error| error.fingerprint)
+    }
+}
+
+/// What is one test's own in a finding that it may share with others.
+#[derive(Clone, Debug, PartialEq)]
+pub struct TestError {
+    pub message: String,
+    pub values: Option<Values>,
+    pub source_line: Option<u32>,
+    pub extent: Span,
+    /// The one that it would have, had no other test failed at its line.
+    pub signature: u64,
+    /// Of all the errors of the test.
+    pub fingerprint: u64,
+}
+
+impl TestError {
+    pub fn of(finding: &Finding) -> Self {
+        /// Longer values are left to the log, since a job may list 100,000 tests.
+        const LONGEST_VALUES: usize = 400;
+        let is_short =
+            |values: &&Values| values.expected.len() + values.actual.len() <= LONGEST_VALUES;
+        Self {
+            message: finding.message.clone(),
+            values: finding.values.as_ref().filter(is_short).cloned(),
+            source_line: finding.source_line(),
+            extent: finding.extent,
+            signature: finding.signature,
+            fingerprint: finding.fingerprint,
+        }
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -66,10 +116,26 @@ pub struct Tests {
     pub counts: Counts,
     /// The failed and flaky tests, in the log's order.
     pub results: Vec<TestResult>,
+    /// Where in `results` each id is.
+    positions: FxHashMap<Target, usize>,
 }
 
 impl Tests {
+    pub fn new(counts: Counts, results: Vec<TestResult>) -> Self {
+        let ids = results.iter().map(|result| result.id.clone());
+        let positions = ids.zip(0..).collect();
+        Self {
+            counts,
+            results,
+            positions,
+        }
+    }
+
     pub fn result_of(&self, id: &str) -> Option<&TestResult> {
-        self.results.iter().find(|result| *result.id == *id)
+        self.results.get(*self.positions.get(id)?)
+    }
+
+    pub fn result_of_mut(&mut self, id: &str) -> Option<&mut TestResult> {
+        self.results.get_mut(*self.positions.get(id)?)
     }
 }

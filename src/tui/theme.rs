@@ -5,7 +5,7 @@ use ratatui::style::{Color, Modifier, Style};
 use super::spelling;
 use crate::analysis::test_table::Outcome;
 use crate::analysis::words::Look;
-use crate::model::{History, Role, Status};
+use crate::model::{Claims, History, Role, Status};
 
 pub const PLAIN: Style = Style::new();
 const BOLD: Style = PLAIN.add_modifier(Modifier::BOLD);
@@ -70,12 +70,21 @@ impl Theme {
         Ok(())
     }
 
+    /// For a job that a later run has replaced. Only what is failing now is red.
+    pub fn for_past(&self) -> Self {
+        Self {
+            error: self.strong,
+            ..self.clone()
+        }
+    }
+
     pub fn of_look(&self, look: Look) -> Style {
         match look {
             Look::Status(Status::Failed) => self.error,
             Look::Status(Status::Passed) => self.good,
             Look::Status(Status::Running) => self.key,
             Look::Status(Status::Cancelled) | Look::Allowed => self.warning,
+            Look::FailedBefore => PLAIN,
             Look::Infrastructure => self.infrastructure,
             _ => self.faint,
         }
@@ -92,23 +101,25 @@ impl Theme {
     pub fn of_history(&self, history: History) -> Style {
         match history {
             History::New => self.error,
-            History::Flaky | History::Recurring => self.warning,
+            History::Flaky | History::Intermittent | History::Recurring => self.warning,
             History::Fixed => self.good,
             History::Persistent | History::Unknown => PLAIN,
         }
     }
 
-    pub fn of_base(&self, on_base: Option<bool>) -> Style {
-        match on_base {
-            Some(false) => self.error,
+    pub fn of_base(&self, claims: &Claims) -> Style {
+        match claims.on_base {
+            Some(false) if claims.is_current => self.error,
+            Some(false) => PLAIN,
             Some(true) => self.warning,
             None => self.faint,
         }
     }
 
-    pub fn of_outcome(&self, outcome: Outcome) -> Style {
+    pub fn of_outcome(&self, outcome: Outcome, is_current: bool) -> Style {
         match outcome {
-            Outcome::Failed => self.error,
+            Outcome::Failed if is_current => self.error,
+            Outcome::Failed => PLAIN,
             Outcome::Flaky => self.warning,
             Outcome::Passed => self.good,
             _ => self.faint,

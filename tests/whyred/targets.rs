@@ -119,7 +119,10 @@ fn a_user_s_rule_keeps_its_test_as_the_identity() {
 /// Each failure's targets and history.
 fn histories(sandbox: &Sandbox, runs: &[(char, String)]) -> Value {
     for (day, (commit, output)) in (1..).zip(runs) {
-        let log = github("test", day, *commit, &[("make", output)]);
+        let mut log = github("test", day, *commit, &[("make", output)]);
+        if output.contains("\n0 failed") {
+            log = log.replace("##[error]Process completed with exit code 1.", "done");
+        }
         sandbox.write(&format!("runs/{day}/test.log"), log);
     }
     let report = sandbox.json(&["runs"]);
@@ -139,7 +142,7 @@ fn a_flaky_test_hides_no_new_failure_with_the_same_reason() {
     let sandbox = Sandbox::new();
     let runs = [
         ('a', pytest(&[locked("a.py::test_old")], &[])),
-        ('a', String::new()),
+        ('a', pytest(&[], &["a.py::test_old"])),
         (
             'b',
             pytest(&[locked("a.py::test_old"), locked("a.py::test_new")], &[]),
@@ -154,14 +157,14 @@ fn a_flaky_test_hides_no_new_failure_with_the_same_reason() {
 
     let table = sandbox.run(&["report", "--tests", "runs"]).out;
     assert_has(&table, &[" ✗ ✓ ✗  a.py::test_old  flaky\n"]);
-    assert_has(&table, &[" ? ✓ ✗  a.py::test_new  new\n"]);
+    assert_has(&table, &[" ? ? ✗  a.py::test_new  new\n"]);
     let markdown = sandbox
         .run(&["report", "--tests", "--format", "markdown", "runs"])
         .out;
     assert_has(&markdown, &["| ✗ | ✓ | ✗ | flaky |"]);
     assert!(markdown.ends_with(" |\n"), "{markdown:?}");
     let tests = sandbox.json(&["--tests", "runs"]);
-    assert_eq!(tests["tests"][1]["runs"][1]["status"], "passed");
+    assert_eq!(tests["tests"][0]["runs"][1]["status"], "passed");
 }
 
 #[test]

@@ -13,7 +13,7 @@ const PYTEST: &str = r#"#!/bin/sh
 printf '%s|' "$@" >> ../calls; echo >> ../calls
 date +%N > junk.out; mkdir -p cache; date +%N > cache/stamp; cp same.py ../same; cp ../same same.py
 while [ -e ../hold ]; do sleep 0.02; done
-all=5; case "$*" in *::*) all=1;; esac
+all=5; [ -e ../fewer ] && all=4; case "$*" in *::*) all=1;; esac
 failed=$(grep -c . broken.py)
 sed 's/.*/FAILED t.py::& - KeyError: &/' broken.py
 echo "=== $failed failed, $((all - failed)) passed in 0.1s ==="
@@ -136,7 +136,8 @@ fn a_partial_rerun_keeps_each_name_one_argument_and_clears_only_what_it_ran() {
     let mut terminal = sandbox.terminal("exec $W run -- bin/pytest -k bin -q t.py", 120, 30);
     terminal.shows("Ctrl-r rerun failed");
     sandbox.write("broken.py", hostile.to_owned() + "\n");
-    terminal.keys("r").shows("1 new");
+    sandbox.write("../fewer", "");
+    terminal.keys("r").shows("1 gone, 1 new");
     sandbox.write("broken.py", "");
     terminal.keys(CTRL_R).shows("only 1 test").shows("1 fixed");
     assert_eq!(calls(&sandbox)[2], format!("-k|bin|-q|t.py::{hostile}|"));

@@ -68,6 +68,7 @@ pub fn arrange(pieces: Vec<Piece>, forced: Option<Reading>) -> Arranged {
     runs.sort_by_key(|ordered| ordered.order);
     let mut runs: Vec<Run> = runs.into_iter().map(|ordered| ordered.run).collect();
     order::put_oldest_first(&mut runs);
+    order::number_by_names(&mut runs);
     for job in runs.iter_mut().flat_map(|run| &mut run.jobs) {
         job.axes = names::axes(&job.name);
     }

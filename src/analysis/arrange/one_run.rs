@@ -54,6 +54,7 @@ fn without_jobs(pieces: &[Piece], names: &[String]) -> Run {
         .filter_map(|piece| piece.entry.run.as_ref()?.verdict);
     Run {
         name,
+        shown_number: facts.shown_number,
         numbers: facts.numbers,
         started: facts.started,
         commit: facts.commit,

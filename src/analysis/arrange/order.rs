@@ -27,3 +27,18 @@ fn sort_if_in_series(runs: &mut Vec<Run>) {
     numbered.sort_by(|(a, _), (b, _)| a.cmp(b));
     runs.extend(numbered.into_iter().map(|(_, run)| run));
 }
+
+/// Gives the runs `build-41` and `build-42` the numbers in their names.
+pub fn number_by_names(runs: &mut [Run]) {
+    /// A larger number is a date or an id.
+    const LARGEST: u64 = 9_999_999;
+    let run_names: Vec<&str> = runs.iter().map(|run| run.name.as_str()).collect();
+    let Some(numbers) = names::series(&run_names) else {
+        return;
+    };
+    for (run, numbers) in runs.iter_mut().zip(numbers) {
+        if let [number @ ..=LARGEST] = numbers[..] {
+            run.shown_number.get_or_insert(number.to_string());
+        }
+    }
+}

@@ -1,7 +1,8 @@
 //! Whether several files are reruns of one job, or jobs of one run.
 
 use super::piece::Piece;
-use crate::provider::names;
+use crate::provider::{layout, names};
+use crate::text::pattern;
 
 /// How several loose files are taken.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -19,7 +20,7 @@ pub fn guess(pieces: &[Piece]) -> Reading {
     }
 }
 
-/// A flat folder holds reruns if `--as` says so, or if all of its files name one job.
+/// A flat folder holds reruns if `--as` says so, or if its files would be reruns when given one by one.
 pub fn is_folder_of_reruns(pieces: &[Piece], forced: Option<Reading>) -> bool {
     if pieces.len() < 2 || !pieces.iter().all(is_plain_file) {
         return false;
@@ -27,8 +28,14 @@ pub fn is_folder_of_reruns(pieces: &[Piece], forced: Option<Reading>) -> bool {
     if let Some(reading) = forced {
         return reading == Reading::Runs;
     }
-    let is_txt = |piece: &Piece| piece.entry.source.ends_with(".txt");
-    all_name_one_job(pieces) && !pieces.iter().any(is_txt)
+    !pieces.iter().any(is_known_as_job) && guess(pieces) == Reading::Runs
+}
+
+/// It is a followed folder's file, or is named as a job of a run archive is: `0_test.txt`.
+fn is_known_as_job(piece: &Piece) -> bool {
+    let run = piece.entry.run.as_ref();
+    let file = layout::last_part(&piece.entry.source);
+    run.is_some_and(|run| !run.numbers.is_empty()) || pattern!(r"^-?\d+_.*\.txt$").is_match(file)
 }
 
 /// It has a log, and its source says nothing of which job or step that is of.

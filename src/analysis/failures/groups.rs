@@ -1,81 +1,114 @@
-//! Gathers jobs' errors into one failure for each signature.
+//! Makes one failure of the subjects that share a signature and their claims. Where those differ the failure is split,
+//! so that an excused test hides no new one.
 
 use std::collections::HashMap;
 
-use crate::analysis::{Cell, sightings};
-use crate::model::{Failure, Finding, Job, Role, Sighting};
+use super::parts::{Excuses, Standing, part_signature};
+use crate::analysis::claims::Subject;
+use crate::analysis::{Cell, Report};
+use crate::model::{Claims, Failure, Finding, Role, Sighting};
 
-#[derive(Default)]
-pub struct Groups {
-    failures: Vec<Failure>,
-    /// Where in `failures` each signature is.
-    positions: HashMap<u64, usize>,
+/// In the order in which they were first listed.
+pub fn failures_of(report: &Report, subjects: Vec<Subject>) -> Vec<Failure> {
+    let mut by_signature: HashMap<Option<u64>, Vec<Subject>> = HashMap::new();
+    for subject in subjects {
+        by_signature
+            .entry(subject.signature)
+            .or_default()
+            .push(subject);
+    }
+    let mut groups = Vec::new();
+    for subjects in by_signature.into_values() {
+        let errors = subjects.iter().flat_map(|subject| &subject.errors);
+        // An error that no job lists has no message, so it makes no failure.
+        let listed = errors.filter(|error| error.fails_job && error.sighting.finding.is_some());
+        if let Some(first) = listed.map(|error| error.sighting).min_by_key(rank) {
+            groups.push((first, subjects));
+        }
+    }
+    groups.sort_by_key(|(first, _)| rank(first));
+
+    let mut failures = Vec::new();
+    for (first, subjects) in groups {
+        if let Some(finding) = report.finding(&first) {
+            failures.extend(parts_of(report, finding, subjects));
+        }
+    }
+    failures
 }
 
-impl Groups {
-    pub fn add_listed(&mut self, cell: Cell, job: &Job) {
-        for (index, finding) in job.findings.iter().enumerate() {
-            if !job.is_troubled_by(finding) {
-                continue;
-            }
-            let failure = self.failure_of(finding);
-            // The newest run words the message.
-            if failure.seen.last().is_some_and(|last| last.run < cell.run) {
-                failure.message.clone_from(&finding.message);
-            }
-            failure.is_cause |= finding.role == Role::Cause;
-            failure.seen.push(Sighting {
-                run: cell.run,
-                job: cell.job,
-                finding: Some(index),
-                log: finding.extent.log,
-                line: finding.line,
-            });
-        }
-    }
+/// By run and job, and in each the best finding first.
+fn rank(sighting: &Sighting) -> (Cell, usize) {
+    (Cell::of(sighting), sighting.finding.unwrap_or(usize::MAX))
+}
 
-    /// An error that no job lists has no message, so it makes no failure.
-    pub fn add_unlisted(&mut self, cell: Cell, job: &Job) {
-        for unlisted in job.unlisted.iter() {
-            let Some(&position) = self.positions.get(&unlisted.signature) else {
-                continue;
-            };
-            self.failures[position].seen.push(Sighting {
-                run: cell.run,
-                job: cell.job,
-                finding: None,
-                log: unlisted.log,
-                line: unlisted.line,
-            });
+/// `finding` has the signature of all of `subjects`. The part that is least excused keeps that signature.
+fn parts_of(report: &Report, finding: &Finding, subjects: Vec<Subject>) -> Vec<Failure> {
+    let mut parts: Vec<Failure> = Vec::new();
+    let mut positions = HashMap::new();
+    for subject in subjects {
+        let standing = Standing::of(&subject.claims);
+        let position = *positions.entry(standing).or_insert(parts.len());
+        if position == parts.len() {
+            parts.push(new_part(report, finding, &subject));
+        }
+        add_subject(&mut parts[position], subject);
+    }
+    parts.sort_by_key(Excuses::of);
+    let is_split = parts.len() > 1;
+    for (position, part) in parts.iter_mut().enumerate() {
+        part.seen.sort_by_key(rank);
+        part.seen.dedup_by_key(|sighting| Cell::of(sighting));
+        part.is_cause = is_cause(report, part);
+        if is_split {
+            part.split_from = Some(finding.signature);
+        }
+        if position > 0 {
+            part.signature = part_signature(part);
         }
     }
+    parts
+}
 
-    fn failure_of(&mut self, finding: &Finding) -> &mut Failure {
-        let next = self.failures.len();
-        let position = *self.positions.entry(finding.signature).or_insert(next);
-        if position == next {
-            self.failures.push(Failure {
-                signature: finding.signature,
-                split_from: None,
-                kind: finding.kind,
-                message: finding.message.clone(),
-                targets: Vec::new(),
-                is_cause: false,
-                history: None,
-                on_base: None,
-                since: None,
-                only_on: None,
-                seen: Vec::new(),
-            });
-        }
-        &mut self.failures[position]
+/// As yet with no targets or sightings. The subject's newest run words the message.
+fn new_part(report: &Report, finding: &Finding, subject: &Subject) -> Failure {
+    let mut sightings: Vec<&Sighting> =
+        subject.errors.iter().map(|error| &error.sighting).collect();
+    sightings.sort_by_key(|sighting| std::cmp::Reverse(sighting.run));
+    let target = subject.target.as_ref();
+    let mut messages = sightings
+        .into_iter()
+        .filter_map(|seen| report.message_of(seen, target));
+    Failure {
+        signature: finding.signature,
+        split_from: None,
+        kind: finding.kind,
+        message: messages.next().unwrap_or(&finding.message).to_owned(),
+        targets: Vec::new(),
+        is_cause: false,
+        claims: subject.claims.clone(),
+        only_on: None,
+        seen: Vec::new(),
     }
+}
 
-    /// Keeps one sighting for each job: the first that was added.
-    pub fn finish(mut self) -> Vec<Failure> {
-        for failure in &mut self.failures {
-            sightings::put_in_order(&mut failure.seen);
-        }
-        self.failures
+fn add_subject(part: &mut Failure, subject: Subject) {
+    let first_failed = |claims: &Claims| claims.since.map(|since| since.first_failed);
+    if first_failed(&subject.claims) < first_failed(&part.claims) {
+        part.claims = subject.claims;
     }
+    part.targets.extend(subject.target);
+    part.seen
+        .extend(subject.errors.iter().map(|error| error.sighting));
+}
+
+/// In a job that has it now, or for a past failure in any.
+fn is_cause(report: &Report, part: &Failure) -> bool {
+    let counts = |seen: &&Sighting| !part.claims.is_current || report.is_current(Cell::of(seen));
+    let mut findings = part
+        .seen
+        .iter()
+        .filter(counts)
+        .filter_map(|seen| report.finding(seen));
+    findings.any(|finding| finding.role == Role::Cause)
 }

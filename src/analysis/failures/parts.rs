@@ -4,39 +4,68 @@ use std::collections::{HashMap, HashSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 
+use crate::analysis::example::lead_with_one_of;
 use crate::analysis::{Cell, Report};
-use crate::model::{Failure, Finding, History, Job, Target};
+use crate::model::{Claims, Failure, Finding, History, Job, Target};
+
+/// The claims in which the targets of one part agree.
+#[derive(PartialEq, Eq, Hash)]
+pub struct Standing {
+    is_current: bool,
+    history: Option<History>,
+    on_base: Option<bool>,
+    last_passed: Option<usize>,
+}
+
+impl Standing {
+    pub fn of(claims: &Claims) -> Self {
+        Self {
+            is_current: claims.is_current,
+            history: claims.history,
+            on_base: claims.on_base,
+            last_passed: claims.since.and_then(|since| since.last_passed),
+        }
+    }
+}
 
 /// What speaks against a part being the user's own. Each field decides only between equals in those above it.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 pub struct Excuses {
+    is_past: bool,
     is_on_base: bool,
     may_be_on_base: bool,
     is_fixed: bool,
     is_flaky: bool,
+    is_intermittent: bool,
+    is_old: bool,
 }
 
 impl Excuses {
     pub fn of(part: &Failure) -> Self {
+        let claims = &part.claims;
         Self {
-            is_on_base: part.on_base == Some(true),
-            may_be_on_base: part.on_base.is_none(),
-            is_fixed: part.history == Some(History::Fixed),
-            is_flaky: part.history == Some(History::Flaky),
+            is_past: !claims.is_current,
+            is_on_base: claims.on_base == Some(true),
+            may_be_on_base: claims.on_base.is_none(),
+            is_fixed: claims.history == Some(History::Fixed),
+            is_flaky: claims.history == Some(History::Flaky),
+            is_intermittent: claims.history == Some(History::Intermittent),
+            is_old: claims.history != Some(History::New),
         }
     }
 }
 
 pub fn part_signature(part: &Failure) -> u64 {
     let mut hasher = DefaultHasher::new();
-    (part.signature, part.history, part.on_base).hash(&mut hasher);
+    (part.signature, Standing::of(&part.claims)).hash(&mut hasher);
     hasher.finish()
 }
 
 /// Gives each finding and each test the signature of the part of a failure that it went to. A finding with targets in
-/// several parts goes to the one that is most likely the user's own.
+/// several parts goes to the one that is most likely the user's own, and shows a target of that part.
 pub fn sign_findings(report: &mut Report) {
-    let mut parts: Vec<&Failure> = report.failures.iter().collect();
+    let failures = std::mem::take(&mut report.failures);
+    let mut parts: Vec<&Failure> = failures.iter().collect();
     parts.retain(|failure| failure.split_from.is_some());
     parts.sort_by_key(|part| {
         // Between equals a finding keeps the signature that it has without a history.
@@ -47,17 +76,31 @@ pub fn sign_findings(report: &mut Report) {
     let mut signed: HashSet<(Cell, usize)> = HashSet::new();
     for part in parts {
         let targets: HashSet<&Target> = part.targets.iter().collect();
-        for sighting in &part.seen {
-            let job = &mut report.runs[sighting.run].jobs[sighting.job];
-            for (index, finding) in job.findings.iter_mut().enumerate() {
-                if is_in_part(finding, part, &targets) && signed.insert((Cell::of(sighting), index))
-                {
+        for cell in part.seen.iter().map(Cell::of) {
+            let mut replacements = Vec::new();
+            for (index, finding) in report.runs[cell.run].jobs[cell.job]
+                .findings
+                .iter()
+                .enumerate()
+            {
+                if is_in_part(finding, part, &targets) && signed.insert((cell, index)) {
+                    let mut finding = finding.clone();
                     finding.signature = part.signature;
+                    // An earlier run's findings stay as they were: few are ever looked at.
+                    if report.is_current(cell) {
+                        lead_with_one_of(&targets, report, cell, &mut finding);
+                    }
+                    replacements.push((index, finding));
                 }
+            }
+            let job = &mut report.runs[cell.run].jobs[cell.job];
+            for (index, finding) in replacements {
+                job.findings[index] = finding;
             }
             sign_tests(job, part, &targets);
         }
     }
+    report.failures = failures;
 }
 
 /// A finding with no target is in every part.
@@ -108,7 +151,7 @@ pub fn count_unlike_targets(report: &mut Report) {
 fn alike_targets<'a>(part: &Failure, failures: &'a [Failure]) -> HashSet<&'a Target> {
     let mut targets = HashSet::new();
     for other in failures {
-        if other.split_from == part.split_from && other.on_base == part.on_base {
+        if other.split_from == part.split_from && other.claims.on_base == part.claims.on_base {
             targets.extend(&other.targets);
         }
     }

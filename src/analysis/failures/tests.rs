@@ -2,8 +2,7 @@ use std::ops::Range;
 
 use proptest::prelude::*;
 
-use super::group;
-use crate::analysis::{Cell, Report, words};
+use crate::analysis::{Cell, Report, claims, words};
 use crate::model::{
     Failure, Finding, History, Job, Kind, Reason, Run, Score, Span, Status, Step, Unlisted,
 };
@@ -40,6 +39,7 @@ fn job(name: &str, status: Status) -> Job {
 fn failed(name: &str, listed: Range<u64>, unlisted: Range<u64>) -> Job {
     let past_the_limit = |line| Unlisted {
         signature: line,
+        fingerprint: 0,
         log: 0,
         line,
     };
@@ -61,6 +61,10 @@ fn report(runs: Vec<Vec<Job>>) -> Report {
     }
 }
 
+fn failures_of(report: &Report) -> Vec<Failure> {
+    super::group(report, claims::make(report, false))
+}
+
 fn with_signature(failures: &[Failure], signature: u64) -> &Failure {
     let found = failures
         .iter()
@@ -74,10 +78,10 @@ fn an_error_that_was_past_the_limit_before_is_not_new() {
         vec![failed("build", 0..200, 200..300)],
         vec![failed("build", 200..300, 0..0)],
     ]);
-    let failures = group(&report, false);
+    let failures = failures_of(&report);
     for signature in 200..300 {
         let failure = with_signature(&failures, signature);
-        assert_eq!(failure.history, Some(History::Persistent));
+        assert_eq!(failure.claims.history, Some(History::Persistent));
         assert_eq!(words::runs_with(&report, failure), "runs 1–2");
         assert_eq!(failure.seen[0].finding, None);
         assert_eq!(failure.seen[0].line, signature);
@@ -103,12 +107,15 @@ fn an_error_that_is_past_the_limit_now_is_not_fixed() {
         vec![with_step(Status::Failed, failed("build", 200..300, 0..0))],
         vec![with_step(Status::Passed, failed("build", 0..200, 200..299))],
     ]);
-    let failures = group(&report, false);
+    let failures = failures_of(&report);
     assert_eq!(
-        with_signature(&failures, 298).history,
+        with_signature(&failures, 298).claims.history,
         Some(History::Persistent)
     );
-    assert_eq!(with_signature(&failures, 299).history, Some(History::Fixed));
+    assert_eq!(
+        with_signature(&failures, 299).claims.history,
+        Some(History::Fixed)
+    );
 }
 
 #[test]
@@ -118,7 +125,7 @@ fn an_unlisted_error_counts_for_its_job_and_its_axes_only_if_another_job_lists_i
         failed("test (mac)", 1..2, 0..0),
         job("test (windows)", Status::Passed),
     ]]);
-    let failures = group(&report, false);
+    let failures = failures_of(&report);
     assert_eq!(failures.len(), 2);
     assert_eq!(failures[0].signature, 1);
     assert_eq!(words::jobs_with(&report, &failures[0]), "2 jobs");
@@ -137,91 +144,14 @@ fn counterpart(report: &Report, cell: Cell, run: usize) -> Option<Cell> {
     Some(Cell { run, job })
 }
 
-/// A history by its definition, with every sighting held against every run.
-fn plain_history(report: &Report, failure: &Failure) -> History {
-    let newest = report.runs.len() - 1;
-    let had = |cell: Cell| failure.seen.iter().any(|seen| Cell::of(seen) == cell);
-    let mut is_fixed = true;
-    let mut came_back = false;
-    for seen in &failure.seen {
-        let failed_job = report.job(Cell::of(seen)).unwrap();
-        let step = failed_job.steps_at(seen.log, seen.line).pop();
-        let mut cleared = false;
-        for run in 0..=newest {
-            let Some(cell) = counterpart(report, Cell::of(seen), run) else {
-                continue;
-            };
-            let job = report.job(cell).unwrap();
-            if job.status == Status::Passed && same_code(&report.runs[run], &report.runs[seen.run])
-            {
-                return History::Flaky;
-            }
-            if run <= seen.run {
-                continue;
-            }
-            let is_same_step = |other: &Step| step.is_some_and(|step| step.name == other.name);
-            let step_passed = job
-                .steps
-                .iter()
-                .any(|other| is_same_step(other) && other.status == Status::Passed);
-            came_back |= cleared && had(cell);
-            cleared |= !had(cell) && (job.status == Status::Passed || step_passed);
-        }
-        is_fixed &= cleared;
-    }
-    if is_fixed {
-        History::Fixed
-    } else if failure.seen.iter().all(|seen| seen.run != newest) {
-        History::Unknown
-    } else if failure.seen.iter().all(|seen| seen.run == newest) {
-        History::New
-    } else if came_back {
-        History::Recurring
-    } else {
-        History::Persistent
-    }
-}
-
-fn same_code(a: &Run, b: &Run) -> bool {
-    let (Some(one), Some(other)) = (&a.commit, &b.commit) else {
-        return false;
-    };
-    a.changes == b.changes && (one.starts_with(other.as_str()) || other.starts_with(one.as_str()))
-}
-
 fn any_status() -> impl Strategy<Value = Status> {
     prop_oneof![4 => Just(Status::Failed), 2 => Just(Status::Passed), 1 => Just(Status::Cancelled)]
 }
 
 prop_compose! {
-    /// Two steps of one line each, and two errors that may be on either line or on a third.
-    fn any_job()(
-        name in "[ab]",
-        status in any_status(),
-        steps in prop::collection::vec(any_status(), 2),
-        errors in prop::collection::vec((0..2u64, 0..3u64), 0..3),
-    ) -> Job {
-        let step = |(line, status): (u64, Status)| Step {
-            name: format!("step {line}"),
-            status,
-            span: Some(one_line(line)),
-            ..Step::default()
-        };
-        Job {
-            steps: (0..).zip(steps).map(step).collect(),
-            findings: errors.into_iter().map(|(signature, line)| Finding { signature, ..error(line) }).collect(),
-            ..job(&name, status)
-        }
-    }
-}
-
-prop_compose! {
-    fn any_run()(
-        commit in prop::option::of("c0ffee[abc]{1,3}"),
-        changes in prop::option::weighted(0.2, "[xy]"),
-        jobs in prop::collection::vec(any_job(), 1..4),
-    ) -> Run {
-        Run { commit, changes, jobs, ..Run::default() }
+    fn any_run()(jobs in prop::collection::vec(("[ab]", any_status()), 1..4)) -> Run {
+        let jobs = jobs.into_iter().map(|(name, status)| job(&name, status)).collect();
+        Run { jobs, ..Run::default() }
     }
 }
 
@@ -231,9 +161,6 @@ proptest! {
     #[test]
     fn the_indexes_agree_with_a_search_through_every_run(runs in prop::collection::vec(any_run(), 2..7)) {
         let report = Report { runs, ..Report::default() };
-        for failure in group(&report, false) {
-            prop_assert_eq!(failure.history, Some(plain_history(&report, &failure)));
-        }
         for (cell, _) in report.cells() {
             for run in 0..report.runs.len() {
                 prop_assert_eq!(report.counterpart(cell, run), counterpart(&report, cell, run));

@@ -119,9 +119,10 @@ impl Section<'_> {
         let report = self.report;
         let failure = self.failure;
         let mut facts = Vec::new();
-        if let Some(history) = failure.history {
-            let runs = words::runs_with(report, failure);
-            facts.push(format!("**{}** ({runs})", words::history(history)));
+        if let Some(history) = words::history_of(failure) {
+            // Outside a code span, a forge would link `#41` to an issue.
+            let runs = code(&words::runs_with(report, failure), PHRASE_WIDTH);
+            facts.push(format!("**{history}** ({runs})"));
         }
         if let Some(on_base) = whose::on_base(report, failure) {
             facts.push(code(&on_base, PHRASE_WIDTH));
@@ -147,7 +148,7 @@ impl Section<'_> {
         if finding.items.len() > 1 {
             self.add_list(page, "Lists", &finding.items, Matter::Detail);
         }
-        if let Some(since) = self.failure.since
+        if let Some(since) = self.failure.claims.since
             && self.failure.leads()
         {
             let commits = whose::commits(self.report, since);

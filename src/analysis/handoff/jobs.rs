@@ -7,20 +7,27 @@ use super::page::{Form, Matter, Page};
 use super::rank;
 use crate::analysis::words::{self, Look};
 use crate::analysis::{Cell, Report};
-use crate::model::{Job, Run, Status};
+use crate::model::{Job, Status};
 
 const MOST_ROWS: usize = 60;
 const MOST_RUNS: usize = 12;
 const COMMIT_WIDTH: usize = 20;
 const SHORT_NAME_WIDTH: usize = 80;
 
-pub fn add_title(page: &mut Page, run: &Run) {
-    let sign = Look::Status(run.status()).sign();
+/// Of the newest run, it also tells of the failed jobs that were not run again.
+pub fn add_title(page: &mut Page, report: &Report, index: usize) {
+    let run = &report.runs[index];
+    let mut sign = Look::Status(run.status()).sign();
+    let mut outcome = words::outcome(run);
+    if index + 1 == report.runs.len() {
+        sign = Look::of_present(report).sign();
+        outcome = words::present_outcome(report);
+    }
     let mut title = format!("## {sign} {}", code(&run.name, NAME_WIDTH));
     if let Some(commit) = words::short_commit(run) {
         title += &format!(" at {}", code(&commit, COMMIT_WIDTH));
     }
-    title += &format!(": {}", words::outcome(run));
+    title += &format!(": {outcome}");
     page.start_block("", Form::Plain);
     page.add(title, Matter::Detail, rank::TITLE);
     if let Some(tests) = words::tests(&run.jobs) {
@@ -29,26 +36,27 @@ pub fn add_title(page: &mut Page, run: &Run) {
     }
 }
 
-/// The failed jobs of the run `shown` come first.
-pub fn add_table(page: &mut Page, report: &Report, shown: usize) {
-    let in_run = |row: Cell, run: usize| report.job(report.counterpart(row, run)?);
+/// The jobs that are red now come first.
+pub fn add_table(page: &mut Page, report: &Report) {
+    let current = |row: Cell| report.job(row).filter(|_| report.is_current(row));
     let mut rows = report.rows();
-    rows.sort_by_key(|&row| in_run(row, shown).map_or(Status::Skipped, |job| job.status));
+    rows.sort_by_key(|&row| current(row).map_or(Status::Skipped, |job| job.status));
     let runs = report.newest_runs(MOST_RUNS);
     page.start_block(&table_head(report, runs.clone()), Form::Plain);
 
     let names = words::short_names(report, &rows);
     for (position, (&row, name)) in (0..).zip(rows.iter().zip(names).take(MOST_ROWS)) {
-        let job = in_run(row, shown);
+        let job = current(row);
         let mut text = format!("| {} |", linked(report, job, cell(&name, SHORT_NAME_WIDTH)));
         for run in runs.clone() {
-            text += &format!(" {} |", Look::of(in_run(row, run)).sign());
+            let look = Look::of(report, report.counterpart(row, run));
+            text += &format!(" {} |", look.sign());
         }
         let time = job
             .and_then(|job| job.seconds)
             .map(words::duration)
             .unwrap_or_default();
-        let why = job.and_then(|job| words::explanation(&report.runs[shown], job));
+        let why = job.and_then(|job| words::explanation(&report.runs[row.run], job));
         text += &format!(
             " {time} | {} |",
             cell(&why.unwrap_or_default(), PHRASE_WIDTH)

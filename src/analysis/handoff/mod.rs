@@ -25,24 +25,29 @@ const MOST_UNEXPLAINED: usize = 5;
 const MOST_INCIDENTAL: u32 = 5;
 const MOST_PROBLEMS: usize = 4;
 
-/// `budget` is in bytes.
-pub fn of_report(report: &Report, budget: Option<u64>) -> String {
-    let Some(opening) = report.opening() else {
+/// `budget` is in bytes. With `all`, past failures are shown in full too.
+pub fn of_report(report: &Report, budget: Option<u64>, all: bool) -> String {
+    let Some(newest) = report.runs.len().checked_sub(1) else {
         return String::new();
     };
     let mut page = Page::default();
     let mut quoter = Quoter::new(report);
-    jobs::add_title(&mut page, &report.runs[opening.run]);
+    jobs::add_title(&mut page, report, newest);
     if report.has_several_cells() {
-        jobs::add_table(&mut page, report, opening.run);
+        jobs::add_table(&mut page, report);
     }
-    let listed = &report.failures[..report.failures.len().min(MOST_FAILURES)];
+    let (in_full, past) = report.failures_to_show(all);
+    let listed = &in_full[..in_full.len().min(MOST_FAILURES)];
     add_failures(&mut page, &mut quoter, report, listed);
-    page.leave_out(Matter::Failure, report.failures.len() - listed.len());
-    add_unexplained(&mut page, &mut quoter, report, opening.run);
-    if let Some(job) = report.job(opening) {
+    page.leave_out(Matter::Failure, in_full.len() - listed.len());
+    add_unexplained(&mut page, &mut quoter, report);
+    if let Some(opening) = report.opening()
+        && let Some(job) = report.job(opening)
+        && report.is_current(opening)
+    {
         add_incidental(&mut page, &mut quoter, job);
     }
+    add_past(&mut page, report, past);
     add_problems(&mut page, report);
     page.mask_everywhere(&quoter.secrets);
     match budget {
@@ -68,7 +73,7 @@ pub fn of_failure(report: &Report, failure: &Failure, cell: Cell) -> Option<Stri
         is_first_of_step: true,
     };
     let mut page = Page::default();
-    jobs::add_title(&mut page, report.runs.get(cell.run)?);
+    jobs::add_title(&mut page, report, cell.run);
     let mut quoter = Quoter::new(report);
     section.add_to(&mut page, &mut quoter);
     page.mask_everywhere(&quoter.secrets);
@@ -113,7 +118,7 @@ fn add_failures(page: &mut Page, quoter: &mut Quoter, report: &Report, failures:
 
 /// Whether its one line says all there is to say, as with most of a linter's errors.
 fn is_told_by_its_line(failure: &Failure, example: &Example) -> bool {
-    let has_past = failure.history.is_some() || failure.on_base.is_some();
+    let has_past = failure.claims.history.is_some() || failure.claims.on_base.is_some();
     !failure.leads()
         && !has_past
         && !example.finding.is_of_tests()
@@ -137,11 +142,28 @@ fn add_incidental(page: &mut Page, quoter: &mut Quoter, job: &Job) {
     }
 }
 
-fn add_unexplained(page: &mut Page, quoter: &mut Quoter, report: &Report, run: usize) {
+/// One line for each.
+fn add_past(page: &mut Page, report: &Report, failures: &[Failure]) {
+    page.start_block("### In earlier runs only\n\n", Form::Plain);
+    for (position, failure) in (0..).zip(failures.iter().take(MOST_FAILURES)) {
+        let history = words::history_of(failure).unwrap_or_default();
+        let runs = code(&words::runs_with(report, failure), NAME_WIDTH);
+        let message = code(&failure.message, DETAIL_WIDTH);
+        let text = format!("- {history} ({runs}): {message}");
+        page.add(text, Matter::Failure, rank::PAST + position);
+    }
+    page.leave_out(
+        Matter::Failure,
+        failures.len().saturating_sub(MOST_FAILURES),
+    );
+}
+
+fn add_unexplained(page: &mut Page, quoter: &mut Quoter, report: &Report) {
     let cells = report
-        .cells()
-        .filter(|(cell, job)| cell.run == run && words::is_unexplained(job));
-    let causes = report.failures.iter().filter(|failure| failure.leads());
+        .red_jobs()
+        .filter(|(_, job)| words::is_unexplained(job));
+    let is_present_cause = |failure: &&Failure| failure.claims.is_current && failure.leads();
+    let causes = report.failures.iter().filter(is_present_cause);
     for (position, (cell, _)) in (causes.count()..).zip(cells.take(MOST_UNEXPLAINED)) {
         let delay = rank::of_leading_failure(position);
         failure::add_unexplained(page, quoter, report, cell, delay);

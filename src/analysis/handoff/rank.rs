@@ -21,6 +21,8 @@ const SCRIPT: u32 = 12;
 pub const SURROUNDINGS: u32 = 12;
 /// The table of jobs.
 pub const JOBS: u32 = 14;
+/// The lines for failures that only earlier runs have.
+pub const PAST: u32 = 50;
 /// Errors that did not fail the job.
 pub const INCIDENTAL: u32 = 60;
 /// Library frames and whatever else is folded.

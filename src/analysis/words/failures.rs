@@ -3,21 +3,30 @@
 use std::collections::HashSet;
 
 use super::amounts::count;
+use super::runs::{run_name, run_number};
 use crate::analysis::{Cell, Report, sightings};
 use crate::model::{Failure, Finding, History, Kind};
 
 /// More stretches of runs than this are counted, not listed.
 const MOST_STRETCHES: usize = 4;
 
-pub fn history(history: History) -> &'static str {
+/// `is_current` says that some job's latest run has the failure.
+pub fn history(history: History, is_current: bool) -> &'static str {
     match history {
         History::Flaky => "flaky",
         History::Fixed => "fixed",
-        History::Unknown => "unknown if fixed",
+        History::Intermittent => "intermittent",
+        History::Unknown if is_current => "not rerun",
+        History::Unknown => "gone",
         History::New => "new",
         History::Recurring => "recurring",
         History::Persistent => "persistent",
     }
+}
+
+/// `None` with one run.
+pub fn history_of(failure: &Failure) -> Option<&'static str> {
+    Some(history(failure.claims.history?, failure.claims.is_current))
 }
 
 /// Such as `40 tests` or `2 targets`.
@@ -80,23 +89,21 @@ fn job_count(report: &Report, failure: &Failure) -> usize {
     names.len().max(most_in_one_run)
 }
 
-/// The runs in which a failure was seen, counted from 1: the first, the last, and the gaps if they are few.
+/// The runs in which a failure was seen: the first, the last, and the gaps if they are few.
 pub fn runs_with(report: &Report, failure: &Failure) -> String {
-    let base_runs = report.base_runs();
-    let mut runs: Vec<usize> = failure
-        .seen
-        .iter()
-        .map(|seen| seen.run + 1 - base_runs)
-        .collect();
+    let mut runs: Vec<usize> = failure.seen.iter().map(|seen| seen.run).collect();
     runs.dedup();
+    let number = |&run: &usize| run_number(report, run);
     let stretch = |runs: &[usize]| match runs {
-        [first, .., last] => format!("{first}–{last}"),
-        _ => runs.iter().map(usize::to_string).collect(),
+        [first, .., last] => format!("{}–{}", number(first), number(last)),
+        _ => runs.iter().map(number).collect(),
     };
     let stretches: Vec<String> = runs.chunk_by(|a, b| a + 1 == *b).map(stretch).collect();
     if stretches.len() > MOST_STRETCHES {
         return format!("{} of runs {}", runs.len(), stretch(&runs));
     }
-    let noun = if runs.len() == 1 { "run" } else { "runs" };
-    format!("{noun} {}", stretches.join(", "))
+    match runs[..] {
+        [run] => run_name(report, run),
+        _ => format!("runs {}", stretches.join(", ")),
+    }
 }

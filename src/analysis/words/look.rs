@@ -1,6 +1,7 @@
 //! A job's sign, and the word for it.
 
-use crate::model::{Job, Kind, Status};
+use crate::analysis::{Cell, Report};
+use crate::model::{Job, Kind, Run, Status};
 
 /// How a job looks at a glance. A failure of the infrastructure is not a failure of the code.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -9,12 +10,15 @@ pub enum Look {
     Infrastructure,
     /// It failed, and its run passes all the same.
     Allowed,
+    /// It failed, and a later run has replaced it or it is the base's. Only what is failing now is red.
+    FailedBefore,
     NotRerun,
 }
 
 impl Look {
-    pub fn of(job: Option<&Job>) -> Self {
-        let Some(job) = job else {
+    /// `None` stands for a job that a run does not have.
+    pub fn of(report: &Report, cell: Option<Cell>) -> Self {
+        let Some((cell, job)) = cell.and_then(|cell| Some((cell, report.job(cell)?))) else {
             return Self::NotRerun;
         };
         let kind = job.cause().map(|cause| cause.kind);
@@ -23,13 +27,35 @@ impl Look {
         } else if kind == Some(Kind::Infrastructure) {
             Self::Infrastructure
         } else {
-            Self::Status(job.status)
+            Self::of_status(job.status, report.is_current(cell))
+        }
+    }
+
+    pub fn of_run(report: &Report, run: usize) -> Self {
+        Self::of_status(report.runs[run].status(), report.is_red_now(run))
+    }
+
+    /// How things stand now.
+    pub fn of_present(report: &Report) -> Self {
+        let newest = report.runs.last().map(Run::status).unwrap_or_default();
+        let is_earlier =
+            |(cell, job): (Cell, &Job)| cell.run + 1 < report.runs.len() && !job.may_fail;
+        if report.red_jobs().any(is_earlier) {
+            return Self::Status(Status::Failed);
+        }
+        Self::Status(newest)
+    }
+
+    pub fn of_status(status: Status, is_current: bool) -> Self {
+        match status {
+            Status::Failed if !is_current => Self::FailedBefore,
+            _ => Self::Status(status),
         }
     }
 
     pub fn sign(self) -> &'static str {
         match self {
-            Self::Status(Status::Failed) => "✗",
+            Self::Status(Status::Failed) | Self::FailedBefore => "✗",
             Self::Status(Status::Passed) => "✓",
             Self::Status(Status::Running) => "●",
             Self::Status(Status::Cancelled) => "⊘",
@@ -44,6 +70,7 @@ impl Look {
     pub fn word(self) -> &'static str {
         match self {
             Self::Status(status) => status.word(),
+            Self::FailedBefore => Status::Failed.word(),
             Self::Infrastructure => "infrastructure",
             Self::Allowed => "allowed to fail",
             Self::NotRerun => "not rerun",

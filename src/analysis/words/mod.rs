@@ -9,9 +9,14 @@ mod runs;
 mod test_counts;
 
 pub use amounts::{count, duration};
-pub use failures::{history, is_of_one_job, jobs_with, runs_with, suspects, targets, via};
+pub use failures::{
+    history, history_of, is_of_one_job, jobs_with, runs_with, suspects, targets, via,
+};
 pub use jobs::{exit_status, explanation, is_unexplained, partial};
 pub use look::Look;
 pub use names::short_names;
-pub use runs::{outcome, run_heading, run_name, short_commit, tally, verdict_remark};
+pub use runs::{
+    heading_width, outcome, present_outcome, run_among_all, run_heading, run_name, short_commit,
+    tally, verdict_remark,
+};
 pub use test_counts::tests;

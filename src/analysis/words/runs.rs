@@ -1,8 +1,9 @@
 //! What is said of a run: its name, its commit and its outcome.
 
 use super::jobs::partial;
-use crate::analysis::Report;
-use crate::model::{self, Run, Status};
+use crate::analysis::{Cell, Report};
+use crate::model::{self, Job, Run, Status};
+use crate::text::width::width;
 
 pub fn short_commit(run: &Run) -> Option<String> {
     let mut text = model::short_commit(run.commit.as_deref()?).to_owned();
@@ -22,18 +23,61 @@ pub fn tally(run: &Run) -> Vec<(Status, usize)> {
 
 /// For the top of a run's column: its number, or `b` for the base.
 pub fn run_heading(report: &Report, run: usize) -> String {
-    match run.checked_sub(report.base_runs()) {
-        Some(index) => (index + 1).to_string(),
-        None => "b".into(),
+    match (run.checked_sub(report.base_runs()), report.shown_numbers()) {
+        (Some(own_run), Some(numbers)) => numbers.short(own_run),
+        (Some(own_run), None) => (own_run + 1).to_string(),
+        (None, _) => "b".into(),
     }
 }
 
-/// Such as `run 3`, or the base's name.
-pub fn run_name(report: &Report, run: usize) -> String {
-    match report.runs.get(run).and_then(|run| run.base.clone()) {
-        Some(base) => base,
-        None => format!("run {}", run_heading(report, run)),
+/// How many columns the widest of the runs' headings takes.
+pub fn heading_width(report: &Report) -> usize {
+    let headings = (0..report.runs.len()).map(|run| run_heading(report, run));
+    headings.map(|heading| width(&heading)).max().unwrap_or(1)
+}
+
+/// Such as `#41` where runs go by their CI's numbers, and else `3`.
+pub(super) fn run_number(report: &Report, run: usize) -> String {
+    let own_run = run.saturating_sub(report.base_runs());
+    match report.shown_numbers() {
+        Some(numbers) => format!("#{}", numbers.whole(own_run)),
+        None => (own_run + 1).to_string(),
     }
+}
+
+/// Such as `#41`, `run 3`, or the base's name.
+pub fn run_name(report: &Report, run: usize) -> String {
+    if let Some(base) = report.runs.get(run).and_then(|run| run.base.clone()) {
+        return base;
+    }
+    match report.shown_numbers() {
+        Some(_) => run_number(report, run),
+        None => format!("run {}", run_number(report, run)),
+    }
+}
+
+/// Such as `run 3 of 10`, or `#41 of #39–#48`.
+pub fn run_among_all(report: &Report, run: usize) -> String {
+    let name = run_name(report, run);
+    let last = run_number(report, report.runs.len() - 1);
+    match report.shown_numbers() {
+        Some(_) => format!(
+            "{name} of {}–{last}",
+            run_number(report, report.base_runs())
+        ),
+        None => format!("{name} of {last}"),
+    }
+}
+
+/// How things stand: the newest run's outcome, and the failed jobs that it did not run again.
+pub fn present_outcome(report: &Report) -> String {
+    let mut text = report.runs.last().map(outcome).unwrap_or_default();
+    let is_earlier = |(cell, _): &(Cell, &Job)| cell.run + 1 < report.runs.len();
+    let not_rerun = report.red_jobs().filter(is_earlier).count();
+    if not_rerun > 0 {
+        text += &format!("; {not_rerun} failed earlier and not rerun");
+    }
+    text
 }
 
 /// Such as `2 failed, 3 passed`.

@@ -51,10 +51,12 @@ fn write_in_format(
     out: &mut dyn Write,
 ) -> io::Result<()> {
     match args.format {
-        Format::Quickfix => quickfix::write(report, out),
+        Format::Quickfix => quickfix::write(report, args.all, out),
         format if args.tests => tests_by_runs::write(report, format, paint, out),
-        Format::Text => text::write(report, args.explain, paint, out),
+        Format::Text => text::write(report, args, paint, out),
         Format::Json => json::write(report, args.explain, out),
-        Format::Markdown => out.write_all(handoff::of_report(report, args.budget).as_bytes()),
+        Format::Markdown => {
+            out.write_all(handoff::of_report(report, args.budget, args.all).as_bytes())
+        }
     }
 }

@@ -4,22 +4,23 @@ use std::collections::{HashMap, HashSet};
 use std::io::{self, Write};
 use std::path::Path;
 
-use crate::analysis::{Report, whose};
+use crate::analysis::{Example, Report, whose, words};
 use crate::model::{Failure, Finding, Role};
 use crate::source::checkout::Checkout;
 use crate::text::inert;
 
-pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
+/// With `all`, the failures that only earlier runs have follow, as notes.
+pub fn write(report: &Report, all: bool, out: &mut dyn Write) -> io::Result<()> {
     let mut failures: HashMap<u64, &Failure> = HashMap::new();
     for failure in &report.failures {
         failures.insert(failure.signature, failure);
     }
     let is_not_on_base = |finding: &Finding| {
         let failure = failures.get(&finding.signature);
-        failure.is_some_and(|failure| failure.on_base == Some(false))
+        failure.is_some_and(|failure| failure.claims.on_base == Some(false))
     };
-    let jobs = report.latest_jobs();
-    let mut findings: Vec<&Finding> = jobs.flat_map(|job| &job.findings).collect();
+    let jobs = report.current_jobs();
+    let mut findings: Vec<&Finding> = jobs.flat_map(|(_, job)| &job.findings).collect();
     findings.retain(|finding| finding.role != Role::Consequence && !finding.is_incidental());
     findings.sort_by_key(|finding| (!is_not_on_base(finding), finding.role));
 
@@ -29,9 +30,13 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
         if finding.location.is_some() && !written.insert((&finding.location, &finding.message)) {
             continue;
         }
-        let mut entry = entry(report, finding, &checkout);
+        let severity = match finding.role {
+            Role::Warning => "warning",
+            _ => "error",
+        };
+        let mut entry = entry(report, finding, severity, &checkout);
         if let Some(failure) = failures.get(&finding.signature)
-            && (failure.on_base == Some(true) || failure.split_from.is_some())
+            && (failure.claims.on_base == Some(true) || failure.split_from.is_some())
             && let Some(on_base) = whose::finding_on_base(report, failure, finding)
         {
             entry += &format!(" ({on_base})");
@@ -44,6 +49,9 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
         }
         writeln!(out, "{}", inert(&entry))?;
     }
+    if all {
+        write_past(report, &checkout, out)?;
+    }
     for muting in report.mutings() {
         let file = inert(&muting.source);
         writeln!(out, "{file}:1:1: warning: {}", inert(&muting.message))?;
@@ -51,13 +59,21 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     Ok(())
 }
 
+fn write_past(report: &Report, checkout: &Checkout, out: &mut dyn Write) -> io::Result<()> {
+    let (_, past) = report.failures_to_show(false);
+    for failure in past {
+        if let Some(example) = Example::of(report, failure) {
+            let mut entry = entry(report, &example.finding, "note", checkout);
+            let history = words::history_of(failure).unwrap_or_default();
+            entry += &format!(" ({history}; {})", words::runs_with(report, failure));
+            writeln!(out, "{}", inert(&entry))?;
+        }
+    }
+    Ok(())
+}
+
 /// It points at the source if that is here, else at the log if that is a file, and else at nothing.
-fn entry(report: &Report, finding: &Finding, checkout: &Checkout) -> String {
-    let severity = if finding.role == Role::Warning {
-        "warning"
-    } else {
-        "error"
-    };
+fn entry(report: &Report, finding: &Finding, severity: &str, checkout: &Checkout) -> String {
     let mut text = format!("{severity}: {}", finding.message);
     if let Some(location) = &finding.location
         && let Some(line) = location.line

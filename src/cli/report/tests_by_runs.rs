@@ -56,7 +56,7 @@ fn write_text(
         return writeln!(out, "{NO_TESTS}");
     }
     let runs = report.newest_runs(MOST_TEXT_RUNS);
-    let columns = report.runs.len().to_string().len();
+    let columns = words::heading_width(report);
     let numbers: String = runs
         .clone()
         .map(|run| format!(" {:>columns$}", words::run_heading(report, run)))
@@ -76,10 +76,10 @@ fn write_text(
             .collect();
         let name = format!("  {}", row.id);
         let job = format!("  {}", job_name(report, row));
-        let history = format!("  {}", row.history.map_or("", words::history));
+        let history = format!("  {}", row.history_word(report));
         let mut parts = vec![(Ink::Plain, "   ")];
-        for (&outcome, sign) in outcomes.iter().zip(&signs) {
-            parts.push((ink(outcome), sign));
+        for ((run, &outcome), sign) in runs.clone().zip(&outcomes).zip(&signs) {
+            parts.push((ink(outcome, row.is_current_in(report, run)), sign));
             if !used_outcomes.contains(&outcome) {
                 used_outcomes.push(outcome);
             }
@@ -100,9 +100,10 @@ fn legend(outcomes: &[Outcome]) -> String {
     format!("    {}", meanings.join("   "))
 }
 
-fn ink(outcome: Outcome) -> Ink {
+fn ink(outcome: Outcome, is_current: bool) -> Ink {
     match outcome {
-        Outcome::Failed => Ink::Red,
+        Outcome::Failed if is_current => Ink::Red,
+        Outcome::Failed => Ink::Plain,
         Outcome::Flaky => Ink::Yellow,
         Outcome::Passed => Ink::Green,
         Outcome::Unknown | Outcome::Absent => Ink::Dim,
@@ -128,7 +129,7 @@ fn write_markdown(report: &Report, rows: &[TestRow], out: &mut dyn Write) -> io:
         let signs: String = runs.clone().map(sign).collect();
         let id = markdown::cell(&row.id, ID_WIDTH);
         let job = markdown::cell(job_name(report, row), JOB_WIDTH);
-        let history = row.history.map_or("", words::history);
+        let history = row.history_word(report);
         writeln!(out, "| {id} | {job} |{signs} {history} |")?;
     }
     if rows.len() > MOST_MARKDOWN_ROWS {

@@ -5,6 +5,7 @@ mod candidate;
 mod details;
 mod extent;
 mod extractor;
+mod fingerprint;
 mod frames;
 mod message;
 mod neighbours;

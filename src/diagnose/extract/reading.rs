@@ -6,7 +6,7 @@ use super::extent::{self, TestSetting};
 use super::frames::{self, Trace};
 use super::neighbours::{Neighbours, Row, Rows};
 use super::signature::{self, Reason, Signed};
-use super::{message, symbols, values};
+use super::{fingerprint, message, symbols, values};
 use crate::diagnose::rules::{Groups, Meaning, Rule, Rules, Wording, template};
 use crate::diagnose::scan::JobHit;
 use crate::model::{Finding, Kind, Role, Span};
@@ -59,9 +59,10 @@ pub fn read(
     let is_known_by_test = signed.is_none();
     let signed = signed.unwrap_or_else(by_test);
     finding.signature = signed.signature;
+    finding.frames = trace.frames;
+    finding.fingerprint = fingerprint::of_finding(&finding, &rows, wording);
     finding.message = clip(&finding.message, message::LONGEST);
     finding.reason = finding.reason.map(|reason| clip(&reason, message::LONGEST));
-    finding.frames = trace.frames;
     Outcome::Found(Box::new(Candidate {
         finding,
         rule: hit.rule,
@@ -205,7 +206,7 @@ fn is_excused(rows: &Rows, neighbours: &mut Neighbours, wording: &Wording) -> bo
 }
 
 /// A guess at lines that no rule matched. The last of them, `text`, is the headline.
-pub fn unmatched_error(text: &str, extent: Span) -> Finding {
+pub fn unmatched_error(text: &str, extent: Span, wording: &Wording) -> Finding {
     let message = message::tidy(text);
     let signature = signature::of_message(Kind::Other, &message, None);
     Finding {
@@ -213,6 +214,7 @@ pub fn unmatched_error(text: &str, extent: Span) -> Finding {
         tool: "unknown".into(),
         rule: Finding::LAST_OUTPUT_RULE.into(),
         guess: true,
+        fingerprint: fingerprint::of_line(&message, wording),
         ..Finding::new(clip(&message, message::LONGEST), signature, extent)
     }
 }

@@ -15,7 +15,7 @@ const UNITS: [&str; 24] = [
     "b", "kb", "mb", "gb", "kib", "mib", "gib", "k", "bytes", "am", "pm",
 ];
 const LONGEST_UNIT: usize = "seconds".len();
-const UUID_LENGTH: usize = 36;
+pub const UUID_LENGTH: usize = 36;
 /// Stands for a run of tokens that vary.
 const MASK: u8 = 0;
 
@@ -210,7 +210,7 @@ impl Token {
     /// The one that `rest` starts with.
     fn read(before: &[u8], rest: &[u8]) -> Self {
         let word = &rest[..run_length(rest, u8::is_ascii_alphanumeric)];
-        if starts_uuid(word, rest) {
+        if starts_with_uuid(rest) {
             return Self::varying(UUID_LENGTH);
         }
         if is_id(word) {
@@ -237,12 +237,14 @@ impl Token {
     }
 }
 
-/// `word` is the first of `rest`.
-fn starts_uuid(word: &[u8], rest: &[u8]) -> bool {
+pub fn starts_with_uuid(bytes: &[u8]) -> bool {
     const DASHES: [usize; 4] = [8, 13, 18, 23];
-    rest.len() >= UUID_LENGTH
-        && word.len() == DASHES[0]
-        && DASHES.iter().all(|&dash| rest[dash] == b'-')
+    let fits = |(index, byte): (usize, &u8)| match byte {
+        b'-' => DASHES.contains(&index),
+        _ => byte.is_ascii_alphanumeric() && !DASHES.contains(&index),
+    };
+    let start = bytes.get(..UUID_LENGTH);
+    start.is_some_and(|start| start.iter().enumerate().all(fits))
 }
 
 /// Of the digits at the start, with the punctuation between them.

@@ -1,5 +1,7 @@
 //! Ties candidates to the tests that they are about, so that each failed test has one reason.
 
+use std::sync::Arc;
+
 use rustc_hash::FxHashMap;
 
 use super::repeats::{Added, Identity};
@@ -8,7 +10,7 @@ use crate::diagnose::lines::Position;
 use crate::diagnose::readers::{Owner, Results, State, TestIndex, tidy_id};
 use crate::diagnose::rules::{Rule, RuleId, Severity};
 use crate::diagnose::scan::JobHit;
-use crate::model::{Kind, Role, Target};
+use crate::model::{Kind, Role, Target, TestError};
 
 /// Among up to this many tests with one short name, the one whose file is in a candidate's frames is looked for.
 const FEW_NAMESAKES: usize = 32;
@@ -211,11 +213,19 @@ impl Linker {
     /// Notes the finding that a linked candidate became.
     pub fn confirm(&mut self, test: TestIndex, mut confirmed: Confirmed, added: &Added) {
         confirmed.reason.identity = added.identity;
+        let listed = &mut self.results.tests[test];
         if self.reasons.contains_key(&test) {
+            let further = confirmed.error.fingerprint;
+            // A retry prints the same error again.
+            if let Some(error) = &mut listed.error
+                && error.fingerprint != further
+            {
+                Arc::make_mut(error).fingerprint = error.fingerprint.wrapping_add(further);
+            }
             return;
         }
         self.reasons.insert(test, confirmed.reason);
-        let listed = &mut self.results.tests[test];
+        listed.error = Some(Arc::new(confirmed.error));
         listed.signature = Some(added.signature);
         listed.at = confirmed.headline;
     }
@@ -303,6 +313,7 @@ fn has_frame_in(candidate: &Candidate, id: &str) -> bool {
 pub struct Confirmed {
     reason: Reason,
     headline: Position,
+    error: TestError,
 }
 
 impl Confirmed {
@@ -315,6 +326,7 @@ impl Confirmed {
                 hit: candidate.hit.at,
             },
             headline: candidate.headline(),
+            error: TestError::of(&candidate.finding),
         }
     }
 }

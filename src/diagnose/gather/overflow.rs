@@ -5,7 +5,6 @@ use std::collections::BTreeMap;
 use rustc_hash::FxHashSet;
 
 use super::repeats::Identity;
-use crate::diagnose::lines::Position;
 use crate::model::{Finding, Role, Unlisted};
 
 pub fn most_listed(role: Role) -> usize {
@@ -22,8 +21,8 @@ pub struct Overflow {
     unread: u64,
     /// A finding that is let go may come again.
     dropped: FxHashSet<u64>,
-    /// The first line of each error that had a part in the failure, by signature.
-    errors: BTreeMap<u64, Position>,
+    /// The first of the errors with each signature that had a part in the failure.
+    errors: BTreeMap<u64, Unlisted>,
 }
 
 impl Overflow {
@@ -50,8 +49,12 @@ impl Overflow {
 
     fn keep_signature(&mut self, finding: &Finding) {
         if finding.role == Role::Error && !finding.is_incidental() {
-            let at = Position::of_headline(finding);
-            self.errors.entry(finding.signature).or_insert(at);
+            self.errors.entry(finding.signature).or_insert(Unlisted {
+                signature: finding.signature,
+                fingerprint: finding.fingerprint,
+                log: finding.extent.log,
+                line: finding.line,
+            });
         }
     }
 
@@ -82,11 +85,6 @@ impl Overflow {
                 self.errors.remove(&finding.signature);
             }
         }
-        let unlisted = |(signature, at): (u64, Position)| Unlisted {
-            signature,
-            log: at.log,
-            line: at.line,
-        };
-        self.errors.into_iter().map(unlisted).collect()
+        self.errors.into_values().collect()
     }
 }

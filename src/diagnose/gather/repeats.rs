@@ -10,6 +10,7 @@ use crate::diagnose::rules::{Once, RuleId, Rules};
 use crate::model::{Finding, Kind, Occurrence, Role, Target};
 
 const MOST_REPEATS: usize = 100;
+const MOST_FINGERPRINTS: usize = 100;
 const MOST_TARGETS: usize = 100_000;
 /// Matches of a `once` rule at most this many lines apart have one extent.
 const GAP: u64 = 3;
@@ -28,7 +29,7 @@ impl Identity {
         Self {
             sameness: candidate.sameness,
             role: finding.role,
-            source_line: finding.location.as_ref().and_then(|place| place.line),
+            source_line: finding.source_line(),
         }
     }
 
@@ -43,6 +44,8 @@ struct Tally {
     rule: RuleId,
     /// Of the first of them.
     signature: u64,
+    /// Each once. The last also stands for those past the limit.
+    fingerprints: Vec<u64>,
     targets: Vec<Target>,
     items: Vec<String>,
     count: u64,
@@ -180,6 +183,7 @@ impl Repeats {
             return;
         };
         shown.signature = tally.signature;
+        shown.fingerprint = tally.fingerprints.into_iter().fold(0, u64::wrapping_add);
         shown.items = tally.items;
         shown.targets = tally.targets;
         let mut seen = FxHashSet::default();
@@ -203,6 +207,7 @@ impl Tally {
         Self {
             rule: candidate.rule,
             signature: candidate.finding.signature,
+            fingerprints: Vec::new(),
             targets: Vec::new(),
             items: Vec::new(),
             count: 1,
@@ -212,6 +217,7 @@ impl Tally {
     }
 
     fn add_lists(&mut self, finding: &Finding) {
+        self.add_fingerprint(finding.fingerprint);
         for target in &finding.targets {
             self.add_target(target.clone());
         }
@@ -219,6 +225,16 @@ impl Tally {
             if self.items.len() < MOST_ITEMS && !self.items.contains(item) {
                 self.items.push(item.clone());
             }
+        }
+    }
+
+    fn add_fingerprint(&mut self, fingerprint: u64) {
+        if self.fingerprints.contains(&fingerprint) {
+            return;
+        }
+        match self.fingerprints.get_mut(MOST_FINGERPRINTS - 1) {
+            Some(last) => *last = last.wrapping_add(fingerprint),
+            None => self.fingerprints.push(fingerprint),
         }
     }
 

@@ -69,7 +69,7 @@ pub fn last_output(
             first: paragraph_start(&mut lines, prefixes, step, at).unwrap_or(at.line),
             last: at.line,
         };
-        let mut finding = unmatched_error(content, extent);
+        let mut finding = unmatched_error(content, extent, rules.wording());
         finding.stream = lines.voice_name(step.log, at, prefixes);
         return Some(LastOutput {
             finding,

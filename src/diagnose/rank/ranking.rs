@@ -8,11 +8,12 @@ use rustc_hash::FxHashSet;
 use super::confidence::{self, Confidence, Pass};
 use super::last_output::LastOutput;
 use super::nesting::wrap_cause;
+use super::score::IN_PASSING_RUN;
 use super::scored::Scored;
 use super::widen::widen_guess;
 use crate::diagnose::lines::Position;
 use crate::diagnose::rules::{Rule, Wraps, WrittenRule};
-use crate::model::{Finding, Reason, Role, Score};
+use crate::model::{Finding, Kind, Reason, Role, Score};
 
 const LAST_OUTPUT: Reason = Reason::new(
     18,
@@ -68,6 +69,9 @@ pub fn rank<'a>(mut scored: Vec<Scored<'a>>, circumstances: Circumstances<'a>) -
     if circumstances.sought == Sought::Nothing {
         scored.retain(|entry| !entry.finding.guess);
     }
+    if let Some(last_output) = &circumstances.last_output {
+        restore_last_errors(&mut scored, &last_output.finding);
+    }
     scored.sort_by_key(|entry| order_key(&entry.finding));
     drop_warnings_made_errors(&mut scored);
 
@@ -93,6 +97,31 @@ pub fn rank<'a>(mut scored: Vec<Scored<'a>>, circumstances: Circumstances<'a>) -
             .position(|other| Some(Position::of_headline(other)) == rival);
     }
     Ranking { cause, order }
+}
+
+/// A job can pass in spite of its errors, as after `|| true`. If only such errors are left, and the step ended with
+/// them, they are what failed it this time.
+fn restore_last_errors(scored: &mut [Scored], last_output: &Finding) {
+    /// A runner may print this many lines after its counts.
+    const AFTER_COUNTS: u64 = 5;
+    let is_convincing = |entry: &Scored| entry.finding.score.points() > LAST_OUTPUT.points;
+    if scored.iter().any(is_convincing) {
+        return;
+    }
+    let log = last_output.extent.log;
+    let ends_with_tests = scored.iter().any(|Scored { finding, .. }| {
+        let is_near = finding.extent.last + AFTER_COUNTS >= last_output.line;
+        finding.kind == Kind::Test && finding.extent.log == log && is_near
+    });
+    for Scored { finding, .. } in scored.iter_mut().filter(|entry| !entry.finding.guess) {
+        if finding.extent.holds(log, last_output.line) || (ends_with_tests && finding.is_of_tests())
+        {
+            finding
+                .score
+                .reasons
+                .retain(|&reason| reason != IN_PASSING_RUN);
+        }
+    }
 }
 
 /// A warning that a strict tool failed on is listed once, as an error.

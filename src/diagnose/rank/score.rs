@@ -3,7 +3,7 @@
 use super::features::{Features, Place};
 use crate::model::{Reason, Score};
 
-const IN_PASSING_RUN: Reason = Reason::new(-100, "it is also in a passing run");
+pub const IN_PASSING_RUN: Reason = Reason::new(-100, "it is also in a passing run");
 const OUTSIDE: Reason = Reason::new(-100, "outside the failing step");
 const WHOLE_JOB: Reason = Reason::new(-20, "outside the failing step");
 pub const LATER_STEP: Reason = Reason::new(-30, "an earlier step failed too");

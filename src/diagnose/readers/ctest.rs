@@ -83,6 +83,7 @@ impl Ctest {
         let started = self.started.remove(number).unwrap_or(event.line());
         let stream = StreamId::of(number.as_bytes());
         self.has_entries = true;
+        results.account().wraps_runners = true;
         results.activity.remove(&self.voice);
         self.latest = Some(Entry {
             says,
@@ -187,9 +188,7 @@ impl Ctest {
     }
 
     fn end_run(&mut self, results: &mut Results) {
-        if let Some(counts) = self.tally.take() {
-            results.add_counts(self.voice, counts);
-        }
+        results.take_tally(self.voice, &mut self.tally);
     }
 
     fn take_listed(&self, event: &mut Event, results: &mut Results) {

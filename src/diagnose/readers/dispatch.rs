@@ -8,7 +8,7 @@ use super::go::Go;
 use super::nested::Nested;
 use super::plain::Plain;
 use super::reader::Reader;
-use super::results::{Results, State};
+use super::results::Results;
 use super::wanted::{Fates, WantedTests};
 use crate::diagnose::lines::{Position, StepMap, Voice};
 use crate::diagnose::rules::{EventForm, Meaning, Rules};
@@ -17,7 +17,7 @@ use crate::model::{Job, Span, Target};
 use crate::provider::StreamId;
 
 /// The tool of the events that name no test and no runner, such as a bare `ok`.
-const ANY_RUNNER: &str = "tests";
+pub const ANY_RUNNER: &str = "tests";
 /// Past this many, the reader that has been silent the longest is ended.
 const MOST_READERS: usize = 256;
 /// A last line that lets each reader run to the end of its step.
@@ -37,24 +37,20 @@ pub fn read_tests(text: JobText, rules: &Rules) -> Results {
     read_into(Results::default(), text, rules)
 }
 
-/// Those of `tests` that the job shows to have passed, and those that it left out.
+/// What the job says of each of `tests`. One that also failed in it may be said to have passed.
 pub fn find_fates(text: JobText, rules: &Rules, tests: &[Target]) -> Fates {
     let mut results = Results::default();
     results.wanted = WantedTests::new(tests);
-    let results = read_into(results, text, rules);
-    let mut fates = results.wanted.fates();
-    for id in tests {
-        let Some(test) = results.by_id(id) else {
-            continue;
-        };
-        let listed = &results.tests[test];
-        if listed.state == State::Flaky {
-            fates.passed.insert(id.clone(), listed.at);
-        } else {
-            fates.passed.remove(id);
-        }
+    let mut results = read_into(results, text, rules);
+    for test in &results.tests {
+        results.wanted.note_failure(&test.id);
     }
-    fates
+    let tool_of = |(rule, at)| (rules.get(rule).tool.as_str().into(), at);
+    Fates {
+        said: results.wanted.said(),
+        runners: results.accounts,
+        ended_well: results.good_ends.into_iter().map(tool_of).collect(),
+    }
 }
 
 /// JUnit files come last, so that their results can join those of the logs.
@@ -96,6 +92,8 @@ fn read_job(text: JobText, rules: &Rules, results: &mut Results) {
             dispatcher.take(hit, form);
         } else if rule.role == Meaning::Error {
             dispatcher.results.outputs.note_error(hit.at);
+        } else if rule.role == Meaning::Passed {
+            dispatcher.results.good_ends.insert(hit.rule, hit.at);
         }
     });
     dispatcher.finish(END_OF_STEP, |_| true);

@@ -212,7 +212,9 @@ impl Go {
             results.wanted.note_skip(&format!("{package}.{name}"));
         }
         if event.form.says == Says::ScopePassed {
-            results.wanted.note_scope_passed(package, event.at());
+            if groups.get("deselected").is_none() {
+                results.wanted.note_scope_passed(package, event.at());
+            }
         } else if let Some(start) = start {
             self.add_unfinished(start, State::Failed, event.text);
         }
@@ -328,9 +330,7 @@ impl Reader for Go {
             self.add_unfinished(start, State::Unfinished, text);
         }
         self.end_package(None, results);
-        if let Some(counts) = self.tally.take() {
-            results.add_counts(self.voice, counts);
-        }
+        results.take_tally(self.voice, &mut self.tally);
     }
 
     fn is_running(&self) -> bool {

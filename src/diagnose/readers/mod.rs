@@ -17,8 +17,8 @@ mod tally;
 mod test_lines;
 mod wanted;
 
-pub use dispatch::{find_fates, read_tests};
+pub use dispatch::{ANY_RUNNER, find_fates, read_tests};
 pub use ids::tidy_id;
 pub use outputs::Owner;
 pub use results::{Results, State, TestIndex};
-pub use wanted::Fates;
+pub use wanted::{Account, Fates, Said};

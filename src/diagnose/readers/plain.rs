@@ -58,9 +58,7 @@ impl Plain {
                 listed.attempts += 1;
             }
         }
-        if let Some(counts) = self.tally.take() {
-            results.add_counts(self.voice, counts);
-        }
+        results.take_tally(self.voice, &mut self.tally);
         self.failed.clear();
         self.may_pass.clear();
         self.lines.forget_early_output();
@@ -240,7 +238,9 @@ impl Plain {
         let Some(scope) = event.groups().get("scope").map(str::to_owned) else {
             return;
         };
+        results.account().names_scopes = true;
         if says == Says::Scope {
+            results.wanted.note_scope(&scope);
             self.set_scope(&scope);
             results.add_scope(event.at(), self.voice, scope);
         } else {
@@ -251,9 +251,9 @@ impl Plain {
     fn take_total(&mut self, event: &mut Event, results: &mut Results) {
         let groups = event.groups();
         self.tally.add_total(&groups);
-        if groups.sum("deselected").unwrap_or(0) > 0 {
-            results.wanted.note_deselection();
-        }
+        let account = results.account();
+        let deselected = groups.sum("deselected").unwrap_or(0);
+        account.deselected = account.deselected.saturating_add(deselected);
         self.lines.forget_running();
         self.is_recapping = event.form.recaps;
     }
@@ -291,6 +291,9 @@ impl Reader for Plain {
                 if !self.is_recapping {
                     self.finish(event.line() - 1, event.text, results);
                     self.has_begun = true;
+                    let found = event.groups().sum("found").unwrap_or(0);
+                    let account = results.account();
+                    account.found = account.found.saturating_add(found);
                 }
             }
             Says::Scope | Says::ScopePassed => self.take_scope(event, results),
@@ -307,6 +310,7 @@ impl Reader for Plain {
             Says::Listed => self.take_listed(event, results),
             Says::Flaky => self.take_flaky(event, results),
             Says::Printed => self.take_printed(event, results),
+            Says::Stopped => results.account().has_stopped_early = true,
             Says::Subtotal => self.take_subtotal(event, results),
             Says::Total => self.take_total(event, results),
         }

@@ -6,9 +6,11 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::ids::Names;
 use super::outputs::Outputs;
-use super::wanted::WantedTests;
+use super::tally::Tally;
+use super::wanted::{Account, WantedTests};
 use crate::diagnose::lines::{Position, Voice};
-use crate::model::{Counts, Job, Span, Status, Target, TestResult, TestStatus, Tests};
+use crate::diagnose::rules::RuleId;
+use crate::model::{Counts, Job, Span, Status, Target, TestError, TestResult, TestStatus, Tests};
 
 /// A job lists this many failed and flaky tests. The rest are counted.
 const MOST_LISTED: usize = 100_000;
@@ -43,6 +45,7 @@ pub struct Test {
     /// Of a parent: the one that failed last.
     pub last_subtest: Option<TestIndex>,
     pub signature: Option<u64>,
+    pub error: Option<Arc<TestError>>,
     runner: Option<Arc<str>>,
 }
 
@@ -73,6 +76,9 @@ pub struct Results {
     pub(super) activity: FxHashMap<Voice, Activity>,
     /// Tests of which it is asked whether they passed.
     pub(super) wanted: WantedTests,
+    pub(super) accounts: FxHashMap<Arc<str>, Account>,
+    /// The last line on which each rule for a tool's good end matched.
+    pub(super) good_ends: FxHashMap<RuleId, Position>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -106,6 +112,7 @@ impl Results {
             is_output_whole: false,
             last_subtest: None,
             signature: None,
+            error: None,
             runner: self.runner.clone(),
         });
         Some(index)
@@ -181,7 +188,19 @@ impl Results {
         Some(&nearest.find(|scope| scope.voice == voice)?.name)
     }
 
-    pub(super) fn add_counts(&mut self, voice: Voice, counts: Counts) {
+    /// Of the runner whose reader is at work.
+    pub(super) fn account(&mut self) -> &mut Account {
+        let runner = self.runner.clone().unwrap_or_default();
+        self.accounts.entry(runner).or_default()
+    }
+
+    /// Takes the counts of one run of a runner, and starts its tally afresh.
+    pub(super) fn take_tally(&mut self, voice: Voice, tally: &mut Tally) {
+        let (named, has_total) = (tally.seen, tally.has_total());
+        let Some(counts) = tally.take() else {
+            return;
+        };
+        self.account().add_run(counts, named, has_total);
         self.activity.entry(voice).or_default().counts.add(counts);
         let sum = if self.from_logs.is_some() {
             &mut self.in_reports
@@ -228,7 +247,7 @@ impl Results {
         let mut in_logs = self.in_logs.unwrap_or_default();
         in_logs.failed = in_logs.failed.saturating_add(unfinished);
         let counts = joint_counts(in_logs, self.in_reports.unwrap_or_default(), &results);
-        Some(Tests { counts, results })
+        Some(Tests::new(counts, results))
     }
 }
 
@@ -261,7 +280,9 @@ impl Test {
             log: self.at.log,
             line: self.at.line,
             signature: self.signature,
+            error: self.error,
             split_from: None,
+            history: None,
         }
     }
 }

@@ -1,40 +1,95 @@
-//! What a job says of the tests that failed in its other runs.
+//! What a job says of the tests that failed in its other runs, and how far each of its runners got.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use crate::diagnose::lines::Position;
-use crate::model::Target;
+use crate::model::{Counts, Target};
 
 /// How some targets fared in a job.
 #[derive(Default)]
 pub struct Fates {
-    /// With the line that says so.
-    pub passed: FxHashMap<Target, Position>,
-    /// These were skipped, or may have been, so it says nothing of them that their step passed.
-    pub left_out: FxHashSet<Target>,
+    /// Only the targets of which the log says something.
+    pub said: FxHashMap<Target, Said>,
+    /// By the tool of their events.
+    pub runners: FxHashMap<Arc<str>, Account>,
+    /// A line on which each tool says that it ended well.
+    pub ended_well: FxHashMap<Arc<str>, Position>,
 }
 
-#[derive(Default)]
-struct Said {
-    passed: Option<Position>,
-    scope_passed: Option<Position>,
-    is_skipped: bool,
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Said {
+    Passed(Position),
+    Skipped,
+    /// No test of its file, class or package failed.
+    ScopePassed(Position),
+    /// The runner names its file, class or package.
+    ScopeRan,
+    /// A build tool names it as it starts on it, so it may yet have failed.
+    Built(Position),
+}
+
+/// All the runs of one runner in a job.
+#[derive(Clone, Debug, Default)]
+pub struct Account {
+    /// How many of them got as far as their totals.
+    pub totals: u64,
+    pub counts: Counts,
+    /// The results that have a line of their own.
+    pub named: Counts,
+    pub deselected: u64,
+    /// How many tests it found before it ran any. Zero if it does not say.
+    pub found: u64,
+    /// It says that it stopped before its last test.
+    pub has_stopped_early: bool,
+    pub names_scopes: bool,
+    /// Its tests may be other runners, which are silent when they pass.
+    pub wraps_runners: bool,
+}
+
+impl Account {
+    pub(super) fn add_run(&mut self, counts: Counts, named: Counts, has_total: bool) {
+        self.totals += u64::from(has_total);
+        self.counts.add(counts);
+        self.named.add(named);
+    }
+
+    pub fn passed(&self) -> u64 {
+        self.counts.passed.unwrap_or(0)
+    }
+
+    pub fn ran(&self) -> u64 {
+        self.passed().saturating_add(self.counts.failed)
+    }
+
+    /// How many tests it left out without naming them.
+    pub fn unnamed_omissions(&self) -> u64 {
+        let skips = self.counts.skipped.saturating_sub(self.named.skipped);
+        skips.saturating_add(self.deselected)
+    }
+
+    /// Then a test that it does not name did not pass.
+    pub fn names_every_pass(&self) -> bool {
+        self.named
+            .passed
+            .is_some_and(|named| named >= self.passed())
+    }
 }
 
 #[derive(Default)]
 pub struct WantedTests {
-    tests: BTreeMap<Target, Said>,
-    /// A runner left out some tests, and did not name them.
-    has_deselected: bool,
+    tests: BTreeMap<Target, Option<Said>>,
+    /// Each file, class or package that a runner named, and the line that says that it passed.
+    scopes: FxHashMap<String, Option<Position>>,
 }
 
 impl WantedTests {
     pub fn new(ids: &[Target]) -> Self {
         Self {
-            tests: ids.iter().map(|id| (id.clone(), Said::default())).collect(),
-            has_deselected: false,
+            tests: ids.iter().map(|id| (id.clone(), None)).collect(),
+            scopes: FxHashMap::default(),
         }
     }
 
@@ -43,54 +98,72 @@ impl WantedTests {
     }
 
     pub fn note_pass(&mut self, id: &str, at: Position) {
-        if let Some(said) = self.tests.get_mut(id) {
-            said.passed = Some(at);
+        // A file that did not load is listed as a test, and a pass in it shows that it loads now.
+        let file = id.split_once("::").map(|(file, _)| file);
+        for file_or_id in file.into_iter().chain([id]) {
+            if let Some(said) = self.tests.get_mut(file_or_id) {
+                *said = Some(Said::Passed(at));
+            }
         }
     }
 
     /// A test is skipped with its subtests.
-    pub fn note_skip(&mut self, id: &str) {
-        self.visit_starting_with(id, |rest, said| {
+    pub fn note_skip(&mut self, skipped: &str) {
+        for (id, said) in self.tests.range_mut(Target::from(skipped)..) {
+            let Some(rest) = id.strip_prefix(skipped) else {
+                break;
+            };
             if rest.is_empty() || rest.starts_with('/') || rest.starts_with(" › ") {
-                said.is_skipped = true;
+                said.get_or_insert(Said::Skipped);
             }
-        });
+        }
     }
 
-    pub fn note_deselection(&mut self) {
-        self.has_deselected = true;
+    pub fn note_scope(&mut self, scope: &str) {
+        if !self.is_empty() {
+            self.scopes.entry(scope.to_owned()).or_default();
+        }
     }
 
     /// Notes that no test of a file, class or package failed.
     pub fn note_scope_passed(&mut self, scope: &str, at: Position) {
-        self.visit_starting_with(scope, |rest, said| {
-            if rest.starts_with([':', '.', ' ', '#']) {
-                said.scope_passed.get_or_insert(at);
-            }
-        });
-    }
-
-    /// `visit` is given the rest of each id.
-    fn visit_starting_with(&mut self, start: &str, mut visit: impl FnMut(&str, &mut Said)) {
-        for (id, said) in self.tests.range_mut(Target::from(start)..) {
-            let Some(rest) = id.strip_prefix(start) else {
-                break;
-            };
-            visit(rest, said);
+        if !self.is_empty() {
+            self.scopes.insert(scope.to_owned(), Some(at));
         }
     }
 
-    pub fn fates(&self) -> Fates {
-        let mut fates = Fates::default();
+    /// Takes back the pass of a failed test's scopes: a long file's results go on over several lines.
+    pub fn note_failure(&mut self, id: &str) {
+        for scope in scopes_of(id) {
+            if let Some(passed) = self.scopes.get_mut(scope) {
+                *passed = None;
+            }
+        }
+    }
+
+    pub fn said(&self) -> FxHashMap<Target, Said> {
+        let mut all = FxHashMap::default();
         for (id, said) in &self.tests {
-            if let Some(at) = said.passed {
-                fates.passed.insert(id.clone(), at);
-            } else if said.is_skipped || self.has_deselected {
-                fates.left_out.insert(id.clone());
-            } else if let Some(at) = said.scope_passed {
-                fates.passed.insert(id.clone(), at);
+            if let Some(said) = said.or_else(|| self.said_of_scope(id)) {
+                all.insert(id.clone(), said);
             }
         }
-        fates
+        all
     }
+
+    fn said_of_scope(&self, id: &str) -> Option<Said> {
+        if self.scopes.is_empty() {
+            return None;
+        }
+        let innermost = scopes_of(id)
+            .rev()
+            .find_map(|scope| self.scopes.get(scope))?;
+        Some(innermost.map_or(Said::ScopeRan, Said::ScopePassed))
+    }
+}
+
+/// The starts of an id that may name a file, a class or a package, and lastly the id itself.
+fn scopes_of(id: &str) -> impl DoubleEndedIterator<Item = &str> {
+    let separators = id.match_indices([':', '.', ' ', '#']);
+    separators.map(|(end, _)| &id[..end]).chain([id])
 }

@@ -26,6 +26,8 @@ pub enum Says {
     Flaky,
     /// What a test printed follows. If the group `test` names it, its result comes later.
     Printed,
+    /// The runner ends before its last test, as at its first failure.
+    Stopped,
     /// The numbers of one suite, which a later total includes.
     Subtotal,
     Total,

@@ -36,6 +36,10 @@ pub enum PhraseRole {
     Library,
     /// A message that says only that another program failed.
     Blame,
+    /// A line that a tool adds to only the first of its errors. It makes no error another one.
+    Advice,
+    /// A message that says that a module, a library or a program is not installed.
+    Missing,
     /// A line that says that the error on it, or just above it, was ignored or will be tried again.
     Excuse,
     /// A stream's name whose group `folder` is where it works.

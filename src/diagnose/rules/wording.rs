@@ -153,6 +153,14 @@ impl Wording {
         self.has(PhraseRole::Built, text)
     }
 
+    pub fn is_advice(&self, text: &str) -> bool {
+        self.has(PhraseRole::Advice, text)
+    }
+
+    pub fn says_missing(&self, message: &str) -> bool {
+        self.has(PhraseRole::Missing, message)
+    }
+
     pub fn is_excuse(&self, text: &str) -> bool {
         self.has(PhraseRole::Excuse, text)
     }

@@ -76,6 +76,7 @@ fn build_log(folder: &str, project: &str) -> Place {
         Some(number) => RunFacts {
             key: format!("{project}#{number}"),
             name: format!("#{number}"),
+            shown_number: Some(number.to_string()),
             numbers: vec![number],
             ..RunFacts::default()
         },

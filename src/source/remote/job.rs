@@ -161,6 +161,7 @@ pub fn split_into_attempts(jobs: &mut [Job], run: &RunFacts, latest: u64) {
         if latest <= 1 {
             // The only attempt needs no number in its name.
             job.run.name.clone_from(&run.name);
+            job.run.shown_number.clone_from(&run.shown_number);
         }
         if job.attempt == latest {
             job.run.verdict = run.verdict;
@@ -228,6 +229,9 @@ fn attempt(run: &RunFacts, number: u64) -> RunFacts {
     attempt.numbers.push(number);
     attempt.verdict = None;
     attempt.name = format!("{} attempt {number}", run.name);
+    if let Some(shown) = &mut attempt.shown_number {
+        *shown += &format!(".{number}");
+    }
     if number > 1 {
         attempt.started = None;
     }

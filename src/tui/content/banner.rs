@@ -98,7 +98,7 @@ fn without_cause(state: &State, job: &Job, room: Room) -> Vec<Line<'static>> {
 
 /// `place` says where it is, if the cursor is elsewhere.
 fn label_of_pinned(state: &State, job: &Job, pinned: &Finding, place: &str) -> Label {
-    let theme = &state.settings.theme;
+    let theme = state.job_theme();
     if job.status == Status::Running {
         return Label {
             text: format!(" {} first error:", sign_of(Role::Error)),
@@ -111,7 +111,7 @@ fn label_of_pinned(state: &State, job: &Job, pinned: &Finding, place: &str) -> L
             style: theme.warning.patch(theme.strong),
         };
     }
-    let look = Look::of(Some(job));
+    let look = Look::of(state.report(), Some(state.cell));
     let word = if place.is_empty() {
         pinned.kind.word()
     } else {
@@ -131,7 +131,7 @@ fn label_of_other(state: &State, finding: &Finding) -> Label {
     };
     Label {
         text: format!(" {} {word}:", sign_of(finding.role)),
-        style: state.settings.theme.of_role(finding.role),
+        style: state.job_theme().of_role(finding.role),
     }
 }
 
@@ -178,7 +178,7 @@ fn place_of(state: &State, finding: &Finding, columns: usize) -> String {
     }
     let report = state.report();
     if let Some(failure) = report.failure_of(state.cell, finding)
-        && failure.on_base.is_some()
+        && failure.claims.on_base.is_some()
         && let Some(on_base) = whose::finding_on_base(report, failure, finding)
     {
         place += &fit(&format!("  {on_base}"), columns / 3);

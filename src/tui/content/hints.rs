@@ -124,7 +124,7 @@ impl Hints<'_> {
             self.add(&[Action::Error(Forward)]);
         }
         if let Some(failure) = state.failure_here()
-            && (failure.since.is_some() || state.report().base_name().is_some())
+            && (failure.claims.since.is_some() || state.report().base_name().is_some())
         {
             self.add(&[Action::Whose]);
         }

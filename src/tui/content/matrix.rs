@@ -65,9 +65,9 @@ impl Headings {
         }
     }
 
-    pub fn widest(&self) -> usize {
+    pub fn widest(&self, report: &Report) -> usize {
         let widest = match self {
-            Self::Runs(runs) => runs.to_string().len(),
+            Self::Runs(_) => words::heading_width(report),
             Self::Values(values) => values.iter().map(|value| width(value)).max().unwrap_or(1),
         };
         widest.min(WIDEST_HEADING)

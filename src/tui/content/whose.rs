@@ -4,7 +4,7 @@ use ratatui::text::Line;
 
 use super::paragraphs::Paragraphs;
 use crate::analysis::{Cell, whose, words};
-use crate::model::{Commit, Failure};
+use crate::model::{Claim, Commit, Failure};
 use crate::tui::state::State;
 use crate::tui::state::layers::Whose;
 use crate::tui::theme::PLAIN;
@@ -35,11 +35,15 @@ fn add_base(state: &State, failure: &Failure, text: &mut Paragraphs) {
         let advice = "No base is loaded: --base or --against OTHER loads one.";
         return text.add(advice, theme.faint);
     };
-    if failure.on_base.is_some() {
-        text.add(&format!("It is {on_base}."), theme.of_base(failure.on_base));
-    } else {
-        let sentence = format!("It is {on_base}, which did not get as far as this.");
-        text.add(&sentence, PLAIN);
+    text.add(&format!("It is {on_base}."), theme.of_base(&failure.claims));
+    add_evidence(state, failure, Claim::OnBase, text);
+}
+
+fn add_evidence(state: &State, failure: &Failure, claim: Claim, text: &mut Paragraphs) {
+    let all = failure.claims.evidence.iter();
+    for evidence in all.filter(|evidence| evidence.claim == claim) {
+        let line = whose::evidence_line(state.report(), evidence);
+        text.add(&format!("  {line}"), state.settings.theme.faint);
     }
 }
 
@@ -52,12 +56,13 @@ fn add_history(
 ) {
     let theme = &state.settings.theme;
     let since = whose::since(state.report(), failure);
-    let (Some(history), Some(since)) = (failure.history, since) else {
+    let (Some(history), Some(since)) = (words::history_of(failure), since) else {
         let advice = "No earlier run is loaded. If its CI has any, --history N loads them.";
         return text.add(advice, theme.faint);
     };
-    let history = words::history(history);
-    text.add(&format!("It is {history}, since {since}."), PLAIN);
+    text.add(&format!("It is {history}."), PLAIN);
+    add_evidence(state, failure, Claim::History, text);
+    text.add(&format!("Seen since {since}."), PLAIN);
     let Some(commits) = commits else {
         return text.add("  looking for the commits between…", theme.faint);
     };

@@ -6,7 +6,7 @@ use ratatui::text::{Line, Span};
 use super::canvas::{Canvas, Title, row};
 use crate::analysis::whose;
 use crate::analysis::words::{self, Look};
-use crate::model::{Failure, Kind, Role};
+use crate::model::{Failure, History, Kind, Role, Status};
 use crate::text::inert;
 use crate::text::width::{clip_middle, fit};
 use crate::tui::actions::Pane;
@@ -55,7 +55,7 @@ fn line_of(state: &State, row: Row, columns: usize, canvas: &Canvas) -> Line<'st
     }
     match row.part {
         Part::Message { index, count } => {
-            if failure.is_cause {
+            if failure.is_cause && failure.claims.is_current {
                 style = style.patch(theme.strong);
             }
             let text = failures::message_rows(failure, columns, count).swap_remove(index);
@@ -79,6 +79,12 @@ fn line_of(state: &State, row: Row, columns: usize, canvas: &Canvas) -> Line<'st
 }
 
 fn sign(failure: &Failure, theme: &Theme) -> Span<'static> {
+    if failure.claims.history == Some(History::Fixed) {
+        return Span::styled(Look::Status(Status::Passed).sign(), theme.good);
+    }
+    if !failure.claims.is_current {
+        return Span::styled(Look::NotRerun.sign(), theme.faint);
+    }
     if failure.kind == Kind::Infrastructure {
         return Span::styled(Look::Infrastructure.sign(), theme.infrastructure);
     }
@@ -103,12 +109,13 @@ fn facts(state: &State, failure: &Failure, theme: &Theme) -> Vec<Span<'static>> 
         facts.push(Span::styled("guess", theme.warning));
     }
     if let Some(on_base) = whose::on_base(report, failure) {
-        let style = theme.of_base(failure.on_base);
+        let style = theme.of_base(&failure.claims);
         facts.push(Span::styled(fit(&on_base, WIDEST_BASE), style));
     }
-    if let Some(history) = failure.history {
+    if let Some(history) = failure.claims.history {
         let style = theme.of_history(history);
-        facts.push(Span::styled(words::history(history), style));
+        let word = words::history(history, failure.claims.is_current);
+        facts.push(Span::styled(word, style));
     }
     if state.has_several_jobs() {
         facts.push(Span::raw(words::jobs_with(report, failure)));
@@ -117,7 +124,7 @@ fn facts(state: &State, failure: &Failure, theme: &Theme) -> Vec<Span<'static>> 
         let targets = words::targets(failure.kind, failure.targets.len());
         facts.push(Span::raw(targets));
     }
-    if failure.history.is_some() {
+    if failure.claims.history.is_some() {
         facts.push(Span::styled(words::runs_with(report, failure), theme.faint));
     }
     if let Some(only_on) = &failure.only_on {

@@ -4,8 +4,9 @@ use ratatui::text::{Line, Span};
 
 use super::canvas::Canvas;
 use super::header_pieces::{End, Pieces, Worth};
+use crate::analysis::Reading;
+use crate::analysis::claims::turnover;
 use crate::analysis::words::{self, Look, count};
-use crate::analysis::{Reading, turnover};
 use crate::model::{Run, Status};
 use crate::text::inert;
 use crate::text::width::{clip_middle, fit, width};
@@ -53,8 +54,8 @@ fn add_run(state: &State, run: &Run, pieces: &mut Pieces) {
     if run.is_base() {
         pieces.add_left("the base", PLAIN, Worth::Vital);
     } else if own_runs > 1 {
-        let name = words::run_name(report, state.cell.run);
-        pieces.add_left(&format!("{name} of {own_runs}"), PLAIN, Worth::Vital);
+        let position = words::run_among_all(report, state.cell.run);
+        pieces.add_left(&position, PLAIN, Worth::Vital);
     }
     if let Some(commit) = words::short_commit(run) {
         let commit = fit(&commit, WIDEST_FACT);
@@ -71,8 +72,9 @@ fn add_run(state: &State, run: &Run, pieces: &mut Pieces) {
 
 fn add_verdict(state: &State, run: &Run, pieces: &mut Pieces) {
     let theme = &state.settings.theme;
+    let is_red_now = state.report().is_red_now(state.cell.run);
     for (status, jobs) in words::tally(run) {
-        let look = Look::Status(status);
+        let look = Look::of_status(status, is_red_now);
         let text = if run.jobs.len() > 1 {
             format!("{jobs} {}", status.word())
         } else if status == Status::Unknown {
@@ -88,7 +90,7 @@ fn add_verdict(state: &State, run: &Run, pieces: &mut Pieces) {
         pieces.add_left(&text, theme.of_look(look), worth);
     }
     if let Some(remark) = words::verdict_remark(run) {
-        let look = Look::Status(run.status());
+        let look = Look::of_run(state.report(), state.cell.run);
         pieces.add_left(&remark, theme.of_look(look), Worth::Vital);
     }
 }
@@ -97,8 +99,8 @@ fn add_verdict(state: &State, run: &Run, pieces: &mut Pieces) {
 fn add_other_runs(state: &State, pieces: &mut Pieces) {
     let report = state.report();
     let theme = &state.settings.theme;
-    if let Some(base) = report.runs[..report.base_runs()].last() {
-        let look = Look::Status(base.status());
+    if let Some(base) = report.base_runs().checked_sub(1) {
+        let look = Look::of_run(report, base);
         let name = fit(report.base_name().unwrap_or_default(), WIDEST_FACT);
         let text = format!("{name} {}", look.sign());
         pieces.add_left(&text, theme.of_look(look), Worth::Needed);

@@ -123,7 +123,7 @@ fn marked_jobs(state: &State, table: &Table) -> HashSet<Cell> {
 impl Painter<'_> {
     fn sign(&self, cell: Option<Cell>) -> Span<'static> {
         let theme = &self.state.settings.theme;
-        let look = Look::of(cell.and_then(|cell| self.state.report().job(cell)));
+        let look = Look::of(self.state.report(), cell);
         let mut style = theme.of_look(look);
         if cell.is_some_and(|cell| self.marked.contains(&cell)) {
             style = style.patch(theme.selected);
@@ -216,7 +216,7 @@ impl Painter<'_> {
         line: &mut Line<'static>,
     ) {
         let theme = &self.state.settings.theme;
-        let look = Look::Status(row.step.status);
+        let look = Look::of_status(row.step.status, self.state.report().is_current(row.cell));
         line.push_span(" ".repeat(2 * row.depth.min(DEEPEST_INDENT)));
         line.extend([Span::styled(look.sign(), theme.of_look(look)), " ".into()]);
         let room = self.room.saturating_sub(line.width() + time_width);

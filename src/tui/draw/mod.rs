@@ -25,6 +25,10 @@ use canvas::Canvas;
 pub fn draw(state: &State, layout: &Layout, buffer: &mut Buffer) {
     let canvas = &mut Canvas::new(buffer, &state.settings.theme);
     for placed in &layout.panes {
+        canvas.theme = match placed.pane {
+            Pane::Log | Pane::Detail => state.job_theme(),
+            _ => &state.settings.theme,
+        };
         match placed.pane {
             Pane::Log => log::draw(state, &layout.log, canvas),
             Pane::Matrix => matrix::draw(state, placed.area, canvas),
@@ -37,6 +41,7 @@ pub fn draw(state: &State, layout: &Layout, buffer: &mut Buffer) {
             }
         }
     }
+    canvas.theme = &state.settings.theme;
     command::draw(state, layout.command, canvas);
     header::draw(state, layout, canvas);
     footer::draw(state, layout.footer, canvas);

@@ -59,8 +59,9 @@ fn signs(state: &State, position: usize, columns: &Columns) -> Line<'static> {
     let has_focus = state.panes.focus == Pane::Tests && position == tests.selected;
     let mut signs = Line::default();
     for run in columns.shown.clone() {
-        let outcome = tests.rows[position].in_run(state.report(), run).outcome;
-        let mut style = theme.of_outcome(outcome);
+        let test = &tests.rows[position];
+        let outcome = test.in_run(state.report(), run).outcome;
+        let mut style = theme.of_outcome(outcome, test.is_current_in(state.report(), run));
         if has_focus && run == selected_run(state) {
             style = style.patch(theme.selected);
         }

@@ -39,7 +39,7 @@ impl Columns {
         let runs = state.report().runs.len();
         let rows = state.panes.tests.rows.iter().take(MOST_MEASURED_TESTS);
         let wanted = Wanted {
-            each: 1 + Headings::Runs(runs).widest(),
+            each: 1 + Headings::Runs(runs).widest(state.report()),
             count: runs,
             selected: tests::selected_run(state),
             names_width: rows.map(|row| width(&row.id)).max().unwrap_or(0),
@@ -57,7 +57,7 @@ impl Columns {
 
 /// A search's count stands before each sign.
 pub fn matrix_column_width(state: &State, table: &Table) -> usize {
-    let mut widest = table.headings.widest();
+    let mut widest = table.headings.widest(state.report());
     if let Some(most) = results::counts(state).into_values().max() {
         widest = widest.max(counted_sign_width(most));
     }

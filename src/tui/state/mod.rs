@@ -57,6 +57,7 @@ pub struct Watched {
 
 pub struct State {
     pub settings: Settings,
+    past_theme: Theme,
     pub waker: Waker,
     pub screen: Size,
 
@@ -98,6 +99,7 @@ pub struct State {
 impl State {
     pub fn new(settings: Settings, line: Option<NamedLine>, waker: Waker) -> Self {
         Self {
+            past_theme: settings.theme.for_past(),
             settings,
             quotes: Quotes::new(waker.clone()),
             waker,

@@ -5,6 +5,7 @@ use super::search::{Filter, FilterKind};
 use crate::analysis::search::Pattern;
 use crate::model::{LogId, Span};
 use crate::tui::log::{Item, Lens, Narrowing, TextSize, View};
+use crate::tui::theme::Theme;
 
 impl State {
     /// The line or the closed fold that the cursor is on.
@@ -27,6 +28,14 @@ impl State {
         }
     }
 
+    /// For the selected job's lines and findings.
+    pub fn job_theme(&self) -> &Theme {
+        if self.job().is_some() && !self.report().is_current(self.cell) {
+            return &self.past_theme;
+        }
+        &self.settings.theme
+    }
+
     fn lens(&self, view: &View) -> Lens<'_> {
         let log = view.log;
         let narrowing = self.narrowing(log, view.cursor);
@@ -37,7 +46,7 @@ impl State {
             narrowing,
             pattern: self.highlighted_pattern(),
             quotes: &self.quotes,
-            theme: &self.settings.theme,
+            theme: self.job_theme(),
             size: TextSize {
                 columns: self.text_size.columns.max(TextSize::SMALLEST.columns),
                 rows: self.text_size.rows.max(TextSize::SMALLEST.rows),

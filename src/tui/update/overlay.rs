@@ -31,7 +31,7 @@ pub fn show_whose(state: &mut State) -> Option<Effect> {
         return None;
     };
     let signature = failure.signature;
-    let since = failure.since;
+    let since = failure.claims.since;
     let whose = Whose {
         signature,
         since,
@@ -50,7 +50,7 @@ pub fn refresh_whose(state: &mut State) -> Option<Effect> {
         return None;
     };
     let failure = state.failure_here()?;
-    if failure.signature == whose.signature && failure.since == whose.since {
+    if failure.signature == whose.signature && failure.claims.since == whose.since {
         return None;
     }
     state.layers.pop();

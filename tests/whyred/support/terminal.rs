@@ -64,6 +64,17 @@ impl Terminal {
         rows.join("\n")
     }
 
+    /// The text of the red cells, row after row.
+    pub fn red_text(&self) -> String {
+        let screen = self.screen();
+        let (rows, columns) = screen.size();
+        let places =
+            (0..rows.get()).flat_map(|row| (0..columns.get()).map(move |column| (row, column)));
+        let cells = places.filter_map(|(row, column)| screen.cell(row, column));
+        let red = cells.filter(|cell| cell.fgcolor() == vt100::Color::Idx(1));
+        red.map(vt100::Cell::contents).collect()
+    }
+
     /// All that the program has written, escapes included.
     pub fn bytes(&self) -> Vec<u8> {
         self.output.lock().bytes.clone()

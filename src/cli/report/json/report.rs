@@ -3,8 +3,8 @@
 use std::io::{self, Write};
 
 use super::shapes::{
-    Change, Document, Failure, Finding, Frame, Job, Problem, Reason, Reproduce, Run, Seen, Since,
-    Step, TestResult, Tests,
+    Change, Document, Evidence, Failure, Finding, Frame, Job, Problem, Reason, Reproduce, Run,
+    Seen, Since, Step, TestResult, Tests,
 };
 use super::value::{hex, write_value};
 use crate::analysis::{Report, whose};
@@ -22,7 +22,7 @@ pub fn write(report: &Report, explain: bool, out: &mut dyn Write) -> io::Result<
 struct Shaper<'a> {
     report: &'a Report,
     commits: &'a whose::Commits,
-    /// Each finding has the reasons for its score.
+    /// Each finding has the reasons for its score, and each failure the evidence for its claims.
     explain: bool,
 }
 
@@ -114,15 +114,22 @@ impl<'a> Shaper<'a> {
     fn failure(&self, failure: &'a model::Failure) -> Failure<'a> {
         let report = self.report;
         let sightings = failure.seen.iter();
+        let mut all_evidence = None;
+        if self.explain {
+            let grounds = failure.claims.evidence.iter();
+            all_evidence = Some(grounds.map(|ground| evidence(report, ground)).collect());
+        }
         Failure {
             signature: hex(failure.signature),
             kind: failure.kind,
             message: &failure.message,
             targets: names(&failure.targets),
-            history: failure.history,
+            history: failure.claims.history,
+            current: failure.claims.is_current,
+            evidence: all_evidence,
             only_on: failure.only_on.as_deref(),
-            on_base: failure.on_base,
-            since: failure.since.map(|runs| since(report, runs)),
+            on_base: failure.claims.on_base,
+            since: failure.claims.since.map(|runs| since(report, runs)),
             commits: self.commits.of_failure(failure),
             seen: sightings.map(|sighting| seen(report, sighting)).collect(),
         }
@@ -135,6 +142,17 @@ fn seen<'a>(report: &'a Report, sighting: &model::Sighting) -> Seen<'a> {
         job_index: sighting.job,
         job: &report.runs[sighting.run].jobs[sighting.job].name,
         line: sighting.line,
+    }
+}
+
+fn evidence<'a>(report: &'a Report, evidence: &'a model::Evidence) -> Evidence<'a> {
+    Evidence {
+        claim: evidence.claim,
+        run: evidence.run,
+        job_index: evidence.job,
+        source: &report.logs[evidence.log].source,
+        line: evidence.line,
+        shows: &evidence.shows,
     }
 }
 

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use crate::model::{
-    Axis, Commit, History, Kind, Location, Role, Status, StatusFrom, TestStatus, Via,
+    Axis, Claim, Commit, History, Kind, Location, Role, Status, StatusFrom, TestStatus, Via,
 };
 
 #[derive(Serialize)]
@@ -136,11 +136,24 @@ pub struct Failure<'a> {
     pub message: &'a str,
     pub targets: Vec<&'a str>,
     pub history: Option<History>,
+    pub current: bool,
     pub only_on: Option<&'a str>,
     pub on_base: Option<bool>,
     pub since: Option<Since<'a>>,
     pub commits: &'a [Commit],
     pub seen: Vec<Seen<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub evidence: Option<Vec<Evidence<'a>>>,
+}
+
+#[derive(Serialize)]
+pub struct Evidence<'a> {
+    pub claim: Claim,
+    pub run: usize,
+    pub job_index: usize,
+    pub source: &'a str,
+    pub line: Option<u64>,
+    pub shows: &'a str,
 }
 
 #[derive(Serialize)]

@@ -28,14 +28,18 @@ pub fn print(printer: &mut Printer, failure: &Failure) -> io::Result<()> {
 }
 
 fn print_heading(printer: &mut Printer, failure: &Failure, finding: &Finding) -> io::Result<()> {
-    let label = if finding.guess {
+    let mut label = if finding.guess {
         "Best guess".into()
     } else if failure.is_cause {
         format!("Cause ({})", failure.kind.word())
     } else {
         format!("Error ({})", failure.kind.word())
     };
-    let ink = if finding.guess { Ink::Yellow } else { Ink::Red };
+    let mut ink = if finding.guess { Ink::Yellow } else { Ink::Red };
+    if !failure.claims.is_current {
+        label = format!("Earlier {}", label.to_lowercase());
+        ink = Ink::Bold;
+    }
     printer.row(&[
         (ink, &label),
         (Ink::Bold, &format!(": {}", failure.message)),
@@ -87,9 +91,9 @@ fn print_jobs_and_runs(printer: &mut Printer, failure: &Failure, cell: Cell) -> 
     };
     let mut facts = vec![jobs];
     facts.extend(failure.only_on.clone());
-    if let Some(history) = failure.history {
+    if let Some(history) = words::history_of(failure) {
         let runs = words::runs_with(report, failure);
-        facts.push(format!("{runs}, {}", words::history(history)));
+        facts.push(format!("{runs}, {history}"));
     }
     printer.fact("in", Ink::Plain, &facts.join("; "))
 }
@@ -98,14 +102,14 @@ fn print_jobs_and_runs(printer: &mut Printer, failure: &Failure, cell: Cell) -> 
 fn print_whose(printer: &mut Printer, failure: &Failure, cell: Cell) -> io::Result<()> {
     let report = printer.report;
     if let Some(on_base) = whose::on_base(report, failure) {
-        let ink = if failure.on_base == Some(false) {
+        let ink = if failure.claims.is_current && failure.is_own() {
             Ink::Red
         } else {
             Ink::Plain
         };
         printer.fact("base", ink, &on_base)?;
     }
-    if let Some(since) = failure.since
+    if let Some(since) = failure.claims.since
         && let Some(text) = whose::since(report, failure)
     {
         printer.fact("since", Ink::Plain, &text)?;

@@ -3,17 +3,20 @@
 use std::io;
 
 use super::printer::{MOST_IN_BRIEF, Printer};
-use crate::analysis::Report;
 use crate::analysis::words::{self, Look};
+use crate::analysis::{Cell, Report};
 use crate::cli::paint::Ink;
 use crate::model::{Job, Role, Status, Step};
 use crate::text::width::clip;
 
 const STEP_WIDTH: usize = 60;
 
-pub fn print(printer: &mut Printer, job: &Job) -> io::Result<()> {
-    let look = Look::of(Some(job));
-    let verdict = verdict(printer.report, job);
+pub fn print(printer: &mut Printer, cell: Cell) -> io::Result<()> {
+    let report = printer.report;
+    let run = &report.runs[cell.run];
+    let job = &run.jobs[cell.job];
+    let look = Look::of(report, Some(cell));
+    let verdict = verdict(report, job);
     printer.row(&[
         (look.into(), look.sign()),
         (Ink::Bold, &format!(" {}", job.name)),
@@ -22,7 +25,7 @@ pub fn print(printer: &mut Printer, job: &Job) -> io::Result<()> {
     printer.test_counts(std::slice::from_ref(job))?;
 
     if job.cause().is_none()
-        && let Some(why) = words::explanation(&printer.report.runs[0], job)
+        && let Some(why) = words::explanation(run, job)
     {
         printer.row(&[(Ink::Dim, "  · "), (Ink::Yellow, &why)])?;
         if job.status == Status::Failed
@@ -39,7 +42,9 @@ pub fn print(printer: &mut Printer, job: &Job) -> io::Result<()> {
 
     if job.status != Status::Failed {
         let findings = job.findings.iter();
-        let errors = findings.filter(|finding| finding.role == Role::Error);
+        let errors = findings.filter(|finding| {
+            finding.role == Role::Error && report.failure_of(cell, finding).is_none()
+        });
         for error in errors.take(MOST_IN_BRIEF) {
             printer.brief(error, &error.message, &[])?;
         }

@@ -4,8 +4,9 @@ use std::io::{self, Write};
 
 use super::printer::{MESSAGE_WIDTH, Printer};
 use super::{failures, job, problems};
+use crate::analysis::claims::turnover;
 use crate::analysis::words::{self, Look};
-use crate::analysis::{Cell, Report, turnover};
+use crate::analysis::{Cell, Report};
 use crate::cli::paint::{Ink, Paint};
 use crate::model::{Failure, Status};
 use crate::text::width::clip;
@@ -21,7 +22,7 @@ pub fn write_latest(report: &Report, paint: Paint, out: &mut dyn Write) -> io::R
     };
     let printer = &mut Printer::new(report, paint, out);
     printer.blank_row()?;
-    job::print(printer, job)?;
+    job::print(printer, cell)?;
     if let Some(turnover) = turnover::since_last_run(report, cell) {
         printer.row(&[
             (Ink::Dim, "  · since the last run: "),
@@ -29,7 +30,7 @@ pub fn write_latest(report: &Report, paint: Paint, out: &mut dyn Write) -> io::R
         ])?;
     }
     if report.own_runs().len() > 1 {
-        print_history(printer)?;
+        print_history(printer, cell)?;
     }
     if job.status == Status::Passed && newest > 0 {
         print_former_causes(printer, newest - 1)?;
@@ -38,15 +39,15 @@ pub fn write_latest(report: &Report, paint: Paint, out: &mut dyn Write) -> io::R
     let mut listed = last_seen_in(report, newest);
     // A failure that is past this run's limit has only an earlier run's lines to show.
     listed.retain(|failure| is_listed_in(failure, newest));
-    failures::print(printer, &listed)?;
+    failures::print(printer, &listed, false)?;
     problems::print(printer)
 }
 
 /// A sign for each run.
-fn print_history(printer: &mut Printer) -> io::Result<()> {
+fn print_history(printer: &mut Printer, cell: Cell) -> io::Result<()> {
     let mut parts = vec![(Ink::Dim, "  · history ")];
-    for run in printer.report.own_runs() {
-        let look = Look::of(run.jobs.first());
+    for &run in printer.report.own_runs_of(cell) {
+        let look = Look::of(printer.report, Some(run));
         parts.push((look.into(), look.sign()));
     }
     printer.row(&parts)
@@ -58,9 +59,9 @@ fn print_former_causes(printer: &mut Printer, run: usize) -> io::Result<()> {
         if !failure.is_cause {
             continue;
         }
-        let history = failure.history.map_or("", words::history);
+        let history = words::history_of(failure).unwrap_or_default();
         printer.row(&[
-            (Ink::Green, &format!("  · {history}: ")),
+            (failures::ink_of_past(failure), &format!("  · {history}: ")),
             (Ink::Plain, &clip(&failure.message, MESSAGE_WIDTH)),
         ])?;
     }

@@ -1,5 +1,6 @@
 //! The report for people.
 
+mod evidence;
 mod failure;
 mod failures;
 mod job;
@@ -11,26 +12,33 @@ mod runs;
 
 use std::io::{self, Write};
 
-use crate::analysis::{Report, words};
+use crate::analysis::{Cell, Report, words};
+use crate::cli::args;
 use crate::cli::paint::Paint;
-use crate::model::Failure;
 use printer::Printer;
 
 pub use latest::write_latest;
 pub use printer::write_row;
 
-pub fn write(report: &Report, explain: bool, paint: Paint, out: &mut dyn Write) -> io::Result<()> {
+pub fn write(
+    report: &Report,
+    args: &args::Report,
+    paint: Paint,
+    out: &mut dyn Write,
+) -> io::Result<()> {
     let printer = &mut Printer::new(report, paint, out);
     match &report.runs[..] {
         [run] if run.jobs.len() == 1 && words::verdict_remark(run).is_none() => {
-            job::print(printer, &run.jobs[0])?
+            job::print(printer, Cell::default())?
         }
         [run] => runs::print_one(printer, run)?,
         _ => runs::print_several(printer)?,
     }
-    let all: Vec<&Failure> = report.failures.iter().collect();
-    failures::print(printer, &all)?;
-    if explain {
+    let (in_full, past) = report.failures_to_show(args.all);
+    failures::print(printer, &Vec::from_iter(in_full), args.all)?;
+    failures::print_past(printer, past)?;
+    if args.explain {
+        evidence::print(printer)?;
         ranking::print(printer)?;
     }
     problems::print(printer)

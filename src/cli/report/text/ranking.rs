@@ -1,4 +1,4 @@
-//! What `--explain` adds: the rule and the score of each finding of a failed job.
+//! What `--explain` adds last: the rule and the score of each finding of a failed job.
 
 use std::io;
 

@@ -18,7 +18,7 @@ const BULLET: &str = "  · ";
 
 /// `run` is the report's only one.
 pub fn print_one(printer: &mut Printer, run: &Run) -> io::Result<()> {
-    print_heading(printer, run, "")?;
+    print_heading(printer, 0, "")?;
     printer.test_counts(&run.jobs)?;
     print_reading(printer)?;
     printer.blank_row()?;
@@ -27,7 +27,7 @@ pub fn print_one(printer: &mut Printer, run: &Run) -> io::Result<()> {
     cells.sort_by_key(|cell| run.jobs[cell.job].status);
     for (cell, name) in cells.iter().zip(padded_names(printer.report, &cells)) {
         let job = &run.jobs[cell.job];
-        let look = Look::of(Some(job));
+        let look = Look::of(printer.report, Some(*cell));
         let time = job.seconds.map(words::duration).unwrap_or_default();
         let why = match words::explanation(run, job) {
             Some(why) => why,
@@ -44,29 +44,42 @@ pub fn print_one(printer: &mut Printer, run: &Run) -> io::Result<()> {
     Ok(())
 }
 
+/// The present comes first, and then the runs that led to it.
 pub fn print_several(printer: &mut Printer) -> io::Result<()> {
     let report = printer.report;
-    for (index, run) in report.runs.iter().enumerate() {
-        let lead = if run.is_base() {
-            "base".into()
-        } else {
-            words::run_name(report, index)
-        };
-        print_heading(printer, run, &format!("{lead:7}"))?;
-    }
-    if let Some(newest) = report.runs.last() {
-        printer.test_counts(&newest.jobs)?;
-    }
+    let Some(newest) = report.runs.len().checked_sub(1) else {
+        return Ok(());
+    };
+    print_heading(printer, newest, "")?;
+    printer.test_counts(&report.runs[newest].jobs)?;
     print_reading(printer)?;
     printer.blank_row()?;
-    print_matrix(printer)?;
 
-    let opening_run = report.opening().map_or(0, |cell| cell.run);
-    print_unexplained(printer, &report.runs[opening_run])
+    let lead = |run: usize| match report.runs[run].base {
+        Some(_) => "base".into(),
+        None => words::run_name(report, run),
+    };
+    let widest = (0..newest).map(|run| width(&lead(run))).max().unwrap_or(0);
+    for run in 0..newest {
+        print_heading(printer, run, &format!("  {}  ", pad(&lead(run), widest)))?;
+    }
+    printer.blank_row()?;
+    print_matrix(printer)?;
+    print_unexplained(printer)
 }
 
-fn print_heading(printer: &mut Printer, run: &Run, lead: &str) -> io::Result<()> {
-    let look = Look::Status(run.status());
+/// The newest run's also tells of the failed jobs that were not run again.
+fn print_heading(printer: &mut Printer, index: usize, lead: &str) -> io::Result<()> {
+    let report = printer.report;
+    let run = &report.runs[index];
+    let mut look = Look::of_run(report, index);
+    let mut outcome = words::outcome(run);
+    let mut name_ink = Ink::Plain;
+    if index + 1 == report.runs.len() {
+        look = Look::of_present(report);
+        outcome = words::present_outcome(report);
+        name_ink = Ink::Bold;
+    }
     let commit = match words::short_commit(run) {
         Some(commit) => format!(" ({commit})"),
         None => String::new(),
@@ -74,9 +87,9 @@ fn print_heading(printer: &mut Printer, run: &Run, lead: &str) -> io::Result<()>
     printer.row(&[
         (Ink::Dim, lead),
         (look.into(), look.sign()),
-        (Ink::Bold, &format!(" {}", run.name)),
+        (name_ink, &format!(" {}", run.name)),
         (Ink::Dim, &commit),
-        (Ink::Plain, &format!(": {}", words::outcome(run))),
+        (Ink::Plain, &format!(": {outcome}")),
     ])
 }
 
@@ -108,7 +121,7 @@ fn print_matrix(printer: &mut Printer) -> io::Result<()> {
     let rows = report.rows();
     let names = padded_names(report, &rows);
     let runs = report.newest_runs(MOST_COLUMNS);
-    let columns = report.runs.len().to_string().len();
+    let columns = words::heading_width(report);
 
     let name_width = names.first().map_or(0, |name| width(name));
     let mut headings = " ".repeat(width(BULLET) + name_width);
@@ -122,7 +135,7 @@ fn print_matrix(printer: &mut Printer) -> io::Result<()> {
         let mut parts = vec![(Ink::Plain, format!("{BULLET}{name}"))];
         for run in runs.clone() {
             let cell = report.counterpart(row, run);
-            let look = Look::of(cell.and_then(|cell| report.job(cell)));
+            let look = Look::of(report, cell);
             parts.push((look.into(), format!(" {:>columns$}", look.sign())));
             if !used_looks.contains(&look) {
                 used_looks.push(look);
@@ -138,23 +151,23 @@ fn print_matrix(printer: &mut Printer) -> io::Result<()> {
     let meaning = |look: &Look| format!("{} {}", look.sign(), look.word());
     let mut legend: Vec<_> = used_looks.iter().map(meaning).collect();
     legend.sort();
+    legend.dedup();
     if runs.start > 0 {
         legend.push(format!("({} not shown)", count(runs.start, "earlier run")));
     }
     printer.dim_row(&format!("    {}", legend.join("   ")))
 }
 
-/// The failed jobs that have no cause.
-fn print_unexplained(printer: &mut Printer, run: &Run) -> io::Result<()> {
-    let jobs: Vec<_> = run
-        .jobs
-        .iter()
-        .filter(|job| words::is_unexplained(job))
-        .collect();
+/// The jobs that are red now and have no cause.
+fn print_unexplained(printer: &mut Printer) -> io::Result<()> {
+    let report = printer.report;
+    let mut jobs: Vec<_> = report.red_jobs().collect();
+    jobs.retain(|(_, job)| words::is_unexplained(job));
     if !jobs.is_empty() {
         printer.blank_row()?;
     }
-    for job in jobs {
+    for (cell, job) in jobs {
+        let run = &report.runs[cell.run];
         let why = words::explanation(run, job).unwrap_or_default();
         printer.row(&[
             (Ink::Red, "✗ "),

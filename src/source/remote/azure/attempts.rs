@@ -29,6 +29,7 @@ impl Attempts {
         let run = RunFacts {
             key: api.page(id),
             name: format!("{pipeline} #{number}"),
+            shown_number: Some(number),
             numbers: vec![id],
             started: json::time(&build["queueTime"]),
             commit: json::commit(&build["sourceVersion"]),

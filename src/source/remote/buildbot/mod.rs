@@ -88,6 +88,7 @@ impl Buildbot {
         let run = RunFacts {
             key: self.api.page(&api::path(build)),
             name: format!("{name} #{}", api::number(build)),
+            shown_number: Some(api::number(build).to_string()),
             numbers: vec![id],
             started: build["started_at"].as_f64(),
             commit: api::commit(build),

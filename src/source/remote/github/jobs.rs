@@ -207,6 +207,7 @@ fn facts_of(api: &Api, run: &Value) -> RunFacts {
     RunFacts {
         key: api.page(&format!("actions/runs/{id}")),
         name: format!("{} #{number}", workflow_of(run)),
+        shown_number: Some(number.to_string()),
         numbers: vec![id],
         started: json::time(&run["created_at"]),
         commit: json::commit(&run["head_sha"]),

@@ -76,7 +76,13 @@ fn file_of(run: &Value) -> Option<&str> {
 }
 
 pub fn facts_of_commit(api: &Api, name: &str, commit: &str, runs: &[Value]) -> RunFacts {
+    // Each workflow counts its own runs.
+    let number = match runs {
+        [only] => only["run_number"].as_u64(),
+        _ => None,
+    };
     RunFacts {
+        shown_number: number.map(|number| number.to_string()),
         key: api.page(&format!("commit/{commit}")),
         name: name.to_owned(),
         numbers: vec![runs.first().map_or(0, api::id)],

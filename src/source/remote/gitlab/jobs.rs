@@ -43,6 +43,7 @@ pub fn of_pipeline(project: &Project, pipeline: &Value) -> Result<Listed> {
     let run = RunFacts {
         key: format!("{}/-/pipelines/{id}", project.web),
         name: format!("pipeline #{id}"),
+        shown_number: Some(id.to_string()),
         numbers: vec![id],
         started: json::time(&pipeline["created_at"]),
         commit: json::commit(&pipeline["sha"]),

@@ -59,6 +59,7 @@ impl Builds {
         let run = RunFacts {
             key: api.page(&top.path()),
             name: format!("#{}", top.number),
+            shown_number: Some(top.number.to_string()),
             numbers: vec![top.number],
             started: api::started(&build),
             commit: api::commit(&top.job, &build),

@@ -33,6 +33,22 @@ impl<'a> SameCode<'a> {
         Self { report, alike }
     }
 
+    /// Whether nothing is known to differ between two jobs that built the same code.
+    pub fn has_same_setup(&self, one: Cell, other: Cell) -> bool {
+        let report = self.report;
+        let setup = |cell| report.job(cell)?.local.as_ref()?.setup.as_ref();
+        if let (Some(setup), Some(other_setup)) = (setup(one), setup(other))
+            && setup != other_setup
+        {
+            return false;
+        }
+        match (report.versions.get(&one), report.versions.get(&other)) {
+            (Some(versions), Some(others)) => versions.changes_since(others, "").is_empty(),
+            _ => true,
+        }
+    }
+
+    /// The runs of the same job that built the same code.
     pub fn others(&self, cell: Cell) -> Vec<Cell> {
         let mut others = Vec::new();
         for key in keys(self.report, cell) {

@@ -1,0 +1,69 @@
+//! How things stand now: which jobs' results still hold, and what says that a job passed or failed.
+
+use crate::analysis::{Cell, Report};
+use crate::model::{Failure, Job, Status, StatusFrom};
+
+impl Report {
+    /// Whether a job's result still holds: it is no base's, and no later run has replaced it.
+    pub fn is_current(&self, cell: Cell) -> bool {
+        let (Some(job), Some(newest)) = (self.job(cell), self.own_runs().last()) else {
+            return false;
+        };
+        // A CI's pass settles the jobs that earlier runs had and this one does not.
+        let is_settled = newest.verdict == Some(Status::Passed)
+            && cell.run + 1 < self.runs.len()
+            && !job.may_fail;
+        self.own_runs_of(cell).last() == Some(&cell) && !is_settled
+    }
+
+    /// In the order in which the jobs first appear.
+    pub fn current_jobs(&self) -> impl Iterator<Item = (Cell, &Job)> {
+        let cells = self.rows().into_iter();
+        let current = cells.filter(|&cell| self.is_current(cell));
+        current.filter_map(|cell| Some((cell, self.job(cell)?)))
+    }
+
+    /// The current jobs that failed.
+    pub fn red_jobs(&self) -> impl Iterator<Item = (Cell, &Job)> {
+        self.current_jobs()
+            .filter(|(_, job)| job.status == Status::Failed)
+    }
+
+    /// Whether a run's failure still holds: it is the newest, or one of its failed jobs has not been run again.
+    pub fn is_red_now(&self, run: usize) -> bool {
+        let is_newest = run + 1 == self.runs.len() && !self.runs[run].is_base();
+        let has_failed_now = |(job, of_run): (usize, &Job)| {
+            of_run.status == Status::Failed && self.is_current(Cell { run, job })
+        };
+        (is_newest && self.runs[run].status() == Status::Failed)
+            || self.runs[run].jobs.iter().enumerate().any(has_failed_now)
+    }
+
+    /// The failures that a report shows in full, and the past ones that get a line each. With `all`, none is past.
+    pub fn failures_to_show(&self, all: bool) -> (&[Failure], &[Failure]) {
+        let is_in_full = |failure: &Failure| all || failure.claims.is_current;
+        self.failures
+            .split_at(self.failures.partition_point(is_in_full))
+    }
+
+    /// Whether the newest run failed, or any job's latest run did.
+    pub fn has_failed(&self) -> bool {
+        let newest = self.own_runs().last();
+        newest.is_some_and(|run| run.status() == Status::Failed) || self.red_jobs().next().is_some()
+    }
+}
+
+/// What a job's status rests on.
+pub fn verdict_evidence(job: &Job) -> &'static str {
+    match (job.status_from, job.status) {
+        (_, Status::Running) => "it has not ended",
+        (StatusFrom::Exit, Status::Cancelled) => "it was interrupted",
+        (StatusFrom::Exit, _) => "its command's exit status",
+        (StatusFrom::Ci, _) => "its CI's verdict",
+        (StatusFrom::Inferred, Status::Unknown) => "its log has no verdict, and nothing stopped it",
+        (StatusFrom::Inferred, Status::Failed) if job.steps.is_empty() => {
+            "its log shows that something stopped it"
+        }
+        (StatusFrom::Inferred, _) => "the end of its log shows it",
+    }
+}

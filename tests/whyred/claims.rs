@@ -1,0 +1,357 @@
+//! "Also on main", "fixed" and "flaky" are said only on evidence.
+
+use serde_json::{Value, json};
+
+use crate::json::{each, list};
+use crate::logs::COMPILE_ERROR;
+use crate::support::{Sandbox, assert_has, assert_lacks};
+
+/// A Jenkins build of the commit whose id is `commit`, repeated.
+pub fn build(commit: char, output: &str, verdict: &str) -> String {
+    let commit = commit.to_string().repeat(40);
+    format!(
+        "Started by an SCM change\n\
+         Checking out Revision {commit} (refs/remotes/origin/main)\n\
+         [shop] $ /bin/sh -xe /tmp/jenkins81.sh\n\
+         + make check\n\
+         {output}Finished: {verdict}\n"
+    )
+}
+
+/// One failed test's report. Its source has both assertions, and `>` marks the one that failed.
+fn report_of(test: &str, line: u32, source: &str, error: &str) -> String {
+    format!(
+        "_____ {test} _____\n\n    def check(reply):\n>       {source}\nE       {error}\n\n\
+         help.py:{line}: AssertionError\n"
+    )
+}
+
+/// Each failure is a test, and its `assert` as pytest evaluates it.
+pub fn pytest(failures: &[(&str, &str)], counts: &str) -> String {
+    let mut log = String::from("=== test session starts ===\n");
+    for (test, error) in failures {
+        log += &report_of(test, 4, "assert reply == 200", error);
+    }
+    log += "=== short test summary info ===\n";
+    for (test, error) in failures {
+        log += &format!("FAILED t.py::{test} - {error}\n");
+    }
+    log + &format!("=== {counts} in 0.1s ===\n")
+}
+
+fn against(base: &str, topic: &str) -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.write("main.log", base).write("pr.log", topic);
+    sandbox
+}
+
+fn on_base(base: &str, topic: &str) -> Value {
+    let sandbox = against(&build('a', base, "FAILURE"), &build('b', topic, "FAILURE"));
+    let report = sandbox.json(&["--against", "main.log", "pr.log"]);
+    report["failures"][0]["on_base"].clone()
+}
+
+/// Over builds that are each a commit, its output and its verdict.
+fn history(builds: &[(char, &str, &str)]) -> Value {
+    let sandbox = Sandbox::new();
+    for (number, (commit, output, verdict)) in builds.iter().enumerate() {
+        sandbox.write(
+            &format!("runs/try{number}.log"),
+            build(*commit, output, verdict),
+        );
+    }
+    let report = sandbox.json(&["runs"]);
+    list(&report["failures"]).last().unwrap()["history"].clone()
+}
+
+#[test]
+fn only_the_very_same_error_is_also_on_the_base() {
+    let failed = |line, source, error| {
+        report_of("test_pay", line, source, error) + "=== 1 failed in 0.1s ===\n"
+    };
+    let mypy = |file, line| format!("{file}:{line}: error: Missing return statement  [return]\n");
+    let crash = |pid, program| {
+        format!("t.sh: line 3: {pid} Segmentation fault      (core dumped) {program}\n")
+    };
+    let curl = |status| format!("curl: (22) The requested URL returned error: {status}\n");
+    let coverage =
+        |total| format!("Coverage failure: total of {total} is less than fail-under=80\n");
+    let pip = |version| format!("ERROR: No matching distribution found for walrus=={version}\n");
+    // The base's error, the same one again, and a like one.
+    let cases = [
+        [
+            mypy("cart/__init__.py", 3),
+            mypy("cart/__init__.py", 9),
+            mypy("stock/__init__.py", 3),
+        ],
+        [
+            crash(87, "./old_tool"),
+            crash(4711, "./old_tool"),
+            crash(87, "./server"),
+        ],
+        [
+            failed(5, "assert is_mailed", "assert False"),
+            failed(8, "assert is_mailed", "assert False"),
+            failed(4, "assert is_paid", "assert False"),
+        ],
+        [
+            failed(
+                5,
+                "assert ids == [1, 2, 4]",
+                "assert [1, 2, 3] == [1, 2, 4]",
+            ),
+            failed(
+                8,
+                "assert ids == [1, 2, 4]",
+                "assert [1, 2, 3] == [1, 2, 4]",
+            ),
+            failed(
+                5,
+                "assert ids == [1, 2, 4]",
+                "assert [9, 9, 9] == [1, 2, 4]",
+            ),
+        ],
+        [
+            failed(5, "assert size < 100", "assert 101 < 100"),
+            failed(8, "assert size < 100", "assert 101 < 100"),
+            failed(5, "assert size < 100", "assert 90000 < 100"),
+        ],
+        [curl(503), curl(503), curl(404)],
+        [coverage(79), coverage(79), coverage(12)],
+        [pip("1.2"), pip("1.2"), pip("9.9")],
+    ];
+    for [base, same, like] in cases {
+        assert_eq!(on_base(&base, &same), true, "{base}{same}");
+        assert_ne!(on_base(&base, &like), true, "{base}{like}");
+    }
+}
+
+#[test]
+fn each_test_of_one_finding_is_compared_and_shown_with_its_own_values() {
+    let old = ("test_old", "assert 404 == 200");
+    let new = ("test_new", "assert 500 == 200");
+    let both_old = pytest(&[old, ("test_new", old.1)], "2 failed");
+    for base in [pytest(&[old], "1 failed"), both_old] {
+        let sandbox = against(&base, &pytest(&[old, new], "2 failed"));
+        let inputs = ["--against", "main.log", "pr.log"];
+        let failures = sandbox.json(&inputs)["failures"].clone();
+        assert_eq!(
+            each(&failures, "message"),
+            ["test_new: assert 500 == 200", "test_old: assert 404 == 200"]
+        );
+        assert_ne!(failures[0]["on_base"], true);
+        assert_eq!(failures[1]["on_base"], true);
+
+        let report = |format| sandbox.run(&[&["report", "--format", format], &inputs[..]].concat());
+        let text = report("text").out;
+        let (of_new, of_old) = text.split_once("test_old: assert").unwrap();
+        assert_has(of_new, &["got  500", "t.py::test_new"]);
+        assert_has(of_old, &["got  404", "redo pytest t.py::test_old"]);
+        let quickfix = report("quickfix").out;
+        assert_has(
+            &quickfix,
+            &["test_new: assert 500", "redo: pytest t.py::test_new"],
+        );
+        assert_lacks(&quickfix, &["test_old"]);
+        sandbox
+            .terminal("exec $W --against main.log pr.log", 100, 30)
+            .shows("test: test_new: assert 500 == 200")
+            .shows("redo pytest t.py::test_new");
+    }
+}
+
+#[test]
+fn a_base_with_no_verdict_got_past_an_error_only_if_its_log_shows_that() {
+    for (base, on_base) in [
+        ("cc -c ring.c\ncc -c cart.c\n", json!(false)),
+        ("cc -c cart.c\n", json!(null)),
+        (
+            "cc -c cart.c\nmake: *** [Makefile:4: cart.o] Interrupt\n",
+            json!(null),
+        ),
+        (
+            "cc -c ring.c\nmake: *** [Makefile:9: all] Terminated\n",
+            json!(null),
+        ),
+        (
+            "[1/9] Building C object ring.o\nninja: build stopped: interrupted by user.\n",
+            json!(null),
+        ),
+    ] {
+        let report = against(base, COMPILE_ERROR).json(&["--against", "main.log", "pr.log"]);
+        assert_eq!(report["failures"][0]["on_base"], on_base, "{base}");
+    }
+}
+
+#[test]
+fn a_job_s_pass_is_no_pass_of_a_test_that_failed_or_did_not_run() {
+    let failed = pytest(&[("test_a", "assert 404 == 200")], "1 failed, 1 passed");
+    for (later, on_new_commit, on_same_commit) in [
+        (pytest(&[], "2 passed"), "fixed", "flaky"),
+        (failed.clone(), "persistent", "persistent"),
+        ("nothing to test\n".into(), "unknown", "unknown"),
+        (pytest(&[], "1 passed, 1 skipped"), "unknown", "unknown"),
+        (pytest(&[], "1 passed"), "unknown", "unknown"),
+    ] {
+        for (commit, wanted) in [('b', on_new_commit), ('a', on_same_commit)] {
+            let builds = [('a', &*failed, "FAILURE"), (commit, &*later, "SUCCESS")];
+            assert_eq!(history(&builds), wanted, "{later}");
+        }
+    }
+}
+
+#[test]
+fn an_error_that_a_passing_job_ignores_is_not_fixed() {
+    let builds = [
+        ('a', COMPILE_ERROR, "FAILURE"),
+        ('b', COMPILE_ERROR, "SUCCESS"),
+    ];
+    assert_eq!(history(&builds), "unknown");
+}
+
+#[test]
+fn a_runner_that_is_silent_on_success_must_show_that_it_ran() {
+    let gradle = "> Task :app:test FAILED\n\nCartTest > adds() FAILED\n    \
+        java.lang.AssertionError at CartTest.java:9\n\n3 tests completed, 1 failed\n";
+    let gtest_in_ctest = "1/1 Test #1: unit ....***Failed    0.01 sec\n[ RUN      ] Cart.Adds\n\
+        cart_test.cc:9: Failure\nValue of: cart.empty()\n[  FAILED  ] Cart.Adds (0 ms)\n\n\
+        0% tests passed, 1 tests failed out of 1\n";
+    let ctest_passes = "1/1 Test #1: unit ....   Passed    0.01 sec\n\n\
+        100% tests passed, 0 tests failed out of 1\n";
+    let go = "--- FAIL: TestAdds (0.00s)\n    cart_test.go:3: got 2, want 3\nFAIL\tshop\t0.1s\n";
+    for (failed, later, wanted) in [
+        (
+            gradle,
+            "> Task :app:test\n\nBUILD SUCCESSFUL in 2s\n",
+            "fixed",
+        ),
+        (
+            gradle,
+            "> Task :app:test SKIPPED\n\nBUILD SUCCESSFUL in 2s\n",
+            "unknown",
+        ),
+        (gtest_in_ctest, ctest_passes, "fixed"),
+        (gtest_in_ctest, "No tests were found!!!\n", "unknown"),
+        (go, "ok  \tshop\t0.1s\n", "fixed"),
+        (go, "ok  \tshop\t0.1s [no tests to run]\n", "unknown"),
+    ] {
+        let builds = [('a', failed, "FAILURE"), ('b', later, "SUCCESS")];
+        assert_eq!(history(&builds), wanted, "{later}");
+    }
+}
+
+#[test]
+fn any_version_that_moved_rules_out_flaky() {
+    let failed = format!("Successfully installed attrs-25.1.0\n{COMPILE_ERROR}");
+    for (version, wanted) in [("25.1.0", "flaky"), ("25.2.0", "fixed")] {
+        let later = format!("Successfully installed attrs-{version}\n");
+        let builds = [('a', &*failed, "FAILURE"), ('a', &*later, "SUCCESS")];
+        assert_eq!(history(&builds), wanted);
+    }
+}
+
+#[test]
+fn no_range_is_blamed_for_a_failure_that_began_at_two_times() {
+    for (mac_began, last_passed) in [(2, json!("1".repeat(40))), (4, json!(null))] {
+        let sandbox = Sandbox::new();
+        for (run, commit) in (1..=4).zip('1'..) {
+            for (job, began) in [("linux", 2), ("mac", mac_began)] {
+                let log = match run >= began {
+                    true => build(commit, COMPILE_ERROR, "FAILURE"),
+                    false => build(commit, "", "SUCCESS"),
+                };
+                sandbox.write(&format!("runs/{run}/{job}.log"), log);
+            }
+        }
+        let since = sandbox.json(&["runs"])["failures"][0]["since"].clone();
+        assert_eq!(
+            since,
+            json!({"first_failed": "2".repeat(40), "last_passed": last_passed})
+        );
+    }
+}
+
+/// The report of the second of two runs of a command that prints `first` and then `second`, and fails if that has
+/// an error. `between` is run between them, in a checkout that ignores `.env`.
+fn second_local_run(first: &str, between: &str, second: &str) -> String {
+    let sandbox = Sandbox::new();
+    sandbox.write("../first", first).write("../second", second);
+    sandbox
+        .write(".gitignore", ".env\n")
+        .write(".env", "MODE=a\n");
+    let run = "$W run -- sh -c 'cat ../output; ! grep -qiE \"error|failed\" ../output'";
+    let ran = sandbox.shell(&format!(
+        "git init -q && git add . && git -c user.name=t -c user.email=t@example.com commit -qm t || exit 9
+         cp ../first ../output; {run} > /dev/null 2>&1
+         {between}
+         cp ../second ../output; {run} 2>&1"
+    ));
+    assert_ne!(ran.status, 9, "{}", ran.err);
+    ran.out
+}
+
+#[test]
+fn a_local_run_is_flaky_only_if_nothing_is_known_to_differ() {
+    let failed = pytest(&[("test_a", "assert 404 == 200")], "1 failed");
+    let lacks_module = failed.replace(
+        "assert 404 == 200",
+        "ModuleNotFoundError: No module named 'yaml'",
+    );
+    let passed = pytest(&[], "1 passed");
+    for (first, between, wanted) in [
+        (&failed, "true", "1 flaky"),
+        (&failed, "echo MODE=b > .env", "1 fixed"),
+        (&failed, "export CFLAGS=-DX", "1 fixed"),
+        (&lacks_module, "true", "1 fixed"),
+    ] {
+        let report = second_local_run(first, between, &passed);
+        assert_has(&report, &[&format!("since the last run: {wanted}\n")]);
+    }
+}
+
+#[test]
+fn a_test_that_no_longer_runs_is_gone() {
+    let stop = "!!!!! stopping after 1 failures !!!!!\n=== 1 failed";
+    let failed =
+        pytest(&[("test_a", "assert 404 == 200")], "1 failed").replace("=== 1 failed", stop);
+    let not_collected = "_____ ERROR collecting t.py _____\nE   SyntaxError: invalid syntax\n\
+        === short test summary info ===\nERROR t.py\n\
+        !!!!! Interrupted: 1 error during collection !!!!!\n=== 1 error in 0.1s ===\n";
+    let skipped = pytest(&[], "1 passed, 1 skipped");
+    for (second, wanted) in [(not_collected, "1 gone, 1 new"), (&skipped, "1 gone")] {
+        let report = second_local_run(&failed, "echo edit > t.py", second);
+        assert_has(&report, &[&format!("since the last run: {wanted}\n")]);
+        assert_lacks(&report, &["fixed"]);
+    }
+}
+
+#[test]
+fn explain_gives_the_evidence_for_each_claim() {
+    let failed = pytest(&[("test_a", "assert 404 == 200")], "1 failed");
+    let passed = "t.py::test_a PASSED [100%]\n=== 1 passed in 0.1s ===\n";
+    let sandbox = Sandbox::new();
+    sandbox
+        .write("main.log", build('0', &failed, "FAILURE"))
+        .write("try1.log", build('a', &failed, "FAILURE"))
+        .write("try2.log", build('b', passed, "SUCCESS"));
+    let inputs = ["--explain", "--against", "main.log", "try1.log", "try2.log"];
+    let text = sandbox.run(&[&["report"], &inputs[..]].concat()).out;
+    assert_has(
+        &text,
+        &[
+            "try: its CI's verdict",
+            "run 2, line 5: the test passed",
+            "line 10: it has the same error",
+        ],
+    );
+    let evidence = sandbox.json(&inputs)["failures"][0]["evidence"].clone();
+    assert_eq!(
+        evidence[1],
+        json!({"claim": "history", "run": 2, "job_index": 0, "source": "try2.log", "line": 5, "shows": "the test passed"})
+    );
+    assert!(
+        sandbox.json(&inputs[1..])["failures"][0]
+            .get("evidence")
+            .is_none()
+    );
+}
