@@ -1,7 +1,9 @@
 //! Whether a run of equal results is more than chance would explain.
 
-/// What would happen by chance more seldom than this is taken to have a reason.
+/// Passes that would come by chance more seldom than this show that a failure is fixed.
 pub const RARE: f64 = 0.01;
+/// The same for failures that show a regression. That blames a commit, and each run is a new try at a streak.
+pub const VERY_RARE: f64 = 0.001;
 
 /// The chance that the last `streak` of `trials` results are all of a kind that `of_kind` of them are of, if the order
 /// of the results is random. This is Fisher's exact test, so it needs no estimate of a rate.

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::collections::{BTreeMap, HashSet};
 
-use super::chance::{self, RARE};
+use super::chance::{self, RARE, VERY_RARE};
 use super::evidence;
 use super::fate::{Absence, Outcome};
 use super::same_code::SameCode;
@@ -214,7 +214,7 @@ impl<'a> Judge<'a> {
     /// The streaks that go on, and are too long for the rate at which the subject failed before.
     fn streaks_beyond_chance(&self) -> Vec<Streak<'a>> {
         // Each job is one more try at a long streak.
-        let threshold = RARE / self.timeline.rows.len() as f64;
+        let threshold = VERY_RARE / self.timeline.rows.len() as f64;
         let all_trials = self.timeline.trials().count();
         let all_failures = self.timeline.streaks().map(|streak| streak.length).sum();
         let mut lasting = Vec::new();
@@ -223,8 +223,8 @@ impl<'a> Judge<'a> {
                 continue;
             };
             let failures = row.streaks.iter().map(|streak| streak.length).sum();
-            let in_own_job = chance::of_streak(streak.length, failures, row.trials.len());
-            let in_any_job = chance::of_streak(streak.length, all_failures, all_trials);
+            let in_own_job = chance::of_streak(row.unbroken_failures, failures, row.trials.len());
+            let in_any_job = chance::of_streak(row.unbroken_failures, all_failures, all_trials);
             let has_own_rate = streak.before.is_some();
             if in_any_job < threshold && (in_own_job < threshold || !has_own_rate) {
                 lasting.push(*streak);

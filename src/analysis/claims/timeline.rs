@@ -14,6 +14,8 @@ pub struct Timeline<'a> {
 pub struct Row<'a> {
     pub trials: Vec<Trial<'a>>,
     pub streaks: Vec<Streak<'a>>,
+    /// How many of the job's last runs have the subject. A run that shows nothing may have passed.
+    pub unbroken_failures: usize,
     /// The last run that lacks the subject, if that shows nothing.
     pub silent_end: Option<Absence>,
 }
@@ -124,11 +126,13 @@ impl<'a> Row<'a> {
         let is_counted_test = references.iter().any(Reference::is_counted_test);
         let mut trials: Vec<Trial> = errors.iter().copied().map(Trial::Had).collect();
         let mut silent_end = None;
+        let mut last_absence = None;
         let mut has_run = false;
         for absence in absences(report, &references) {
             if absence.cell.run < report.base_runs() {
                 continue;
             }
+            last_absence = Some(absence.cell);
             has_run |= absence.cell > errors[0].cell();
             let is_telling = match absence.fate.outcome {
                 Outcome::Passed | Outcome::PassedOnRetry => true,
@@ -143,8 +147,10 @@ impl<'a> Row<'a> {
             silent_end = Some(absence).filter(|_| !is_telling);
         }
         trials.sort_by_key(Trial::cell);
+        let is_unbroken = |error: &&&Error| Some(error.cell()) > last_absence;
         Self {
             streaks: streaks_in(&trials),
+            unbroken_failures: errors.iter().filter(is_unbroken).count(),
             trials,
             silent_end,
         }

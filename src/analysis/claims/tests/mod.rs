@@ -163,7 +163,7 @@ proptest! {
             ("FppFpFppp".into(), History::Intermittent, blameless),
             ("FppFpG".into(), History::Recurring, exact(before + 5)),
             (format!("FpFpFpF{long_rest}"), History::Fixed, blameless),
-            (format!("FppppFppppFpppp{}", "F".repeat(9)), History::Persistent, exact(before + 15)),
+            (format!("FppppFppppFpppp{}", "F".repeat(14)), History::Persistent, exact(before + 15)),
         ] {
             let claims = claims_over(project, &format!("{passes}{letters}"));
             prop_assert_eq!((claims.history, claims.since), (Some(history), since), "{}", letters);
