@@ -116,6 +116,8 @@ pub struct Tests {
     pub counts: Counts,
     /// The failed and flaky tests, in the log's order.
     pub results: Vec<TestResult>,
+    /// No failed test is only counted.
+    pub names_every_failure: bool,
     /// Where in `results` each id is.
     positions: FxHashMap<Target, usize>,
 }
@@ -124,7 +126,10 @@ impl Tests {
     pub fn new(counts: Counts, results: Vec<TestResult>) -> Self {
         let ids = results.iter().map(|result| result.id.clone());
         let positions = ids.zip(0..).collect();
+        let is_failed = |result: &&TestResult| result.status == TestStatus::Failed;
+        let named = results.iter().filter(is_failed).count();
         Self {
+            names_every_failure: named as u64 >= counts.failed,
             counts,
             results,
             positions,

@@ -5,6 +5,10 @@ use crate::text::pattern;
 /// A dot this early in a token makes it a version. In a date, dots only come in the time of day.
 const SHORTEST_DATE: usize = 8;
 
+/// A number after one of these words is a shard's or a version, and not a run's.
+const AXES: &str = "job shard part partition chunk split slice group batch worker agent node \
+    py python pypy gcc clang llvm jdk java ruby php go net cuda ubuntu debian fedora macos windows";
+
 /// The numbers that order `names`, if the names differ only by one whole number or one date.
 pub fn series(names: &[&str]) -> Option<Vec<Vec<u64>>> {
     let (first, others) = names.split_first()?;
@@ -25,10 +29,19 @@ pub fn series(names: &[&str]) -> Option<Vec<Vec<u64>>> {
         }
     }
     let [index] = differing[..] else { return None };
+    if ends_with_axis(first.between[index]) {
+        return None;
+    }
     all_tokens
         .iter()
         .map(|tokens| numbers(tokens[index]))
         .collect()
+}
+
+fn ends_with_axis(text: &str) -> bool {
+    let mut words = text.rsplit(|character: char| !character.is_alphabetic());
+    let last = words.find(|word| !word.is_empty()).unwrap_or_default();
+    AXES.split(' ').any(|axis| last.eq_ignore_ascii_case(axis))
 }
 
 /// A name cut at its dates, numbers and versions.
@@ -79,6 +92,8 @@ mod tests {
             Some(vec![vec![2026, 1, 31], vec![2026, 2, 1]])
         );
         assert_eq!(series(&["py3.9.log", "py3.10.log"]), None);
+        assert_eq!(series(&["test-shard-1.log", "test-shard-2.log"]), None);
+        assert_eq!(series(&["gcc12.log", "gcc13.log"]), None);
         assert_eq!(series(&["linux1.log", "mac2.log"]), None);
         assert_eq!(series(&["a1-1.log", "a2-2.log"]), None);
     }

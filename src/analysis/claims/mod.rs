@@ -8,7 +8,9 @@ mod history;
 mod on_base;
 mod present;
 mod same_code;
+mod steps;
 mod subject;
+mod test_fate;
 #[cfg(test)]
 mod tests;
 mod timeline;
@@ -17,9 +19,10 @@ pub mod turnover;
 use std::borrow::Cow;
 use std::sync::Arc;
 
-pub use fate::{Absence, Outcome, Reference, StepIndex, absences};
+pub use fate::{Absence, Outcome, Reference, absences};
 pub use present::verdict_evidence;
 pub use same_code::{SameCode, is_same_code};
+pub use steps::StepIndex;
 pub use subject::Subject;
 
 use super::{Cell, Report};
