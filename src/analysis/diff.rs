@@ -1,7 +1,7 @@
 //! What is new in a job against another run of it. Lines are compared as a set, so order is no change.
 
 use std::hash::BuildHasher;
-use std::ops::{ControlFlow, Range};
+use std::ops::{ControlFlow, Range, RangeInclusive};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
@@ -27,6 +27,8 @@ pub struct Novelty {
     verbatim: Verbatim,
     /// New findings, which are shown whole.
     whole: Vec<Bytes>,
+    /// Lines that were painted over, which are left out. Those of one log are in order.
+    redrawn: Vec<Bytes>,
 }
 
 /// A stretch of one log.
@@ -38,9 +40,13 @@ struct Bytes {
 impl Bytes {
     /// With the line break of the span's last line.
     fn of(report: &Report, span: Span) -> Self {
-        let buffer = report.logs[span.log].buffer.clone();
-        let mut lines = Lines::new(buffer.clone());
-        let range = lines.range(span.first).start..lines.range(span.last).end + 1;
+        let mut lines = Lines::new(report.logs[span.log].buffer.clone());
+        Self::of_lines(&mut lines, span.first..=span.last)
+    }
+
+    fn of_lines(lines: &mut Lines, wanted: RangeInclusive<u64>) -> Self {
+        let buffer = lines.buffer().clone();
+        let range = lines.range(*wanted.start()).start..lines.range(*wanted.end()).end + 1;
         Self { buffer, range }
     }
 
@@ -78,6 +84,7 @@ impl Novelty {
             known,
             verbatim,
             whole,
+            redrawn: redrawn_stretches(after),
         }
     }
 
@@ -96,14 +103,37 @@ impl Sieve for Novelty {
             .iter()
             .filter(|bytes| bytes.overlaps(log, block))
             .collect();
+        let mut redrawn = self
+            .redrawn
+            .iter()
+            .filter(|bytes| bytes.overlaps(log, block))
+            .peekable();
         let mut masked = Vec::new();
         each_line(log, block, |index, offset, text| {
+            while redrawn.next_if(|bytes| bytes.range.end <= offset).is_some() {}
+            if redrawn
+                .peek()
+                .is_some_and(|bytes| bytes.range.contains(&offset))
+            {
+                return;
+            }
             let is_in_new_finding = whole.iter().any(|bytes| bytes.range.contains(&offset));
             if is_in_new_finding || self.is_new(log, text, &mut masked) {
                 keep(index, text);
             }
         });
     }
+}
+
+fn redrawn_stretches(side: Side) -> Vec<Bytes> {
+    let mut stretches = Vec::new();
+    for spans in side.job.spans.chunk_by(|one, next| one.log == next.log) {
+        let log = &side.report.logs[spans[0].log];
+        let mut lines = Lines::new(log.buffer.clone());
+        let runs = log.overwritten.runs();
+        stretches.extend(runs.map(|run| Bytes::of_lines(&mut lines, run)));
+    }
+    stretches
 }
 
 /// The errors and consequences that had a part in the failure of `after`, and that `before` does not have.

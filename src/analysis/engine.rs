@@ -9,7 +9,9 @@ use super::changes::Changes;
 use super::diagnoses::Diagnoses;
 use super::passes::Passes;
 use super::scan::Scan;
-use super::{Log, Progress, Report, assemble, base, claims, failures, outline, test_reports};
+use super::{
+    Log, Progress, Report, assemble, base, claims, erased, failures, outline, test_reports,
+};
 use crate::buffer::pool;
 use crate::diagnose::Rules;
 use crate::model::{Fold, Problem};
@@ -151,6 +153,7 @@ impl Engine {
 
     /// Diagnoses the jobs, and compares them.
     fn conclude(&mut self, report: &mut Report, rules: &Rules) {
+        erased::restore_errors(report);
         let headlines = self.diagnoses.complete(report, rules, self.is_watched);
         for run in &mut report.runs {
             failures::find_siblings(run);

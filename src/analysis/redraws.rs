@@ -46,6 +46,11 @@ impl Redraws {
         }
     }
 
+    /// What is known of the lines before this one is final, once all before `next` have been read.
+    pub fn first_unsettled(&self, next: u64) -> u64 {
+        self.screen.first_in_reach(next)
+    }
+
     fn read(&mut self, line: u64, lines: &mut Lines, envelope: &Envelope) {
         let opened = envelope.open(lines.get(line));
         // A producer that shares the log does not own the rows above its line.

@@ -7,23 +7,49 @@ use super::encoding::decode;
 use super::sequence::{CARET_START, START, first_parameter};
 
 /// No terminal is higher, and a cursor stops at its top.
-const MOST_ROWS: usize = 500;
+pub const MOST_ROWS: usize = 500;
 
 /// How a sequence starts: by itself, as `cat -v` shows it, in JSON, and in a bytes literal.
 const STARTS: [&[u8]; 4] = [b"\x1b[", b"^[[", br"\u001b[", br"\x1b["];
 
+/// How a terminal echoes Up, Down and End while a build runs. That is text, and moves nothing.
+const ECHOED_KEYS: [&str; 3] = ["^[[A", "^[[B", "^[[F"];
+
 /// The position of the first sequence that moves the cursor up.
 pub fn find_move_up(bytes: &[u8]) -> Option<usize> {
-    let mut candidates = memchr::memchr3_iter(0x1b, b'^', b'\\', bytes);
-    candidates.find(|&position| starts_with_move_up(&bytes[position..]))
+    find_action(bytes, *b"AF")
 }
 
-fn starts_with_move_up(bytes: &[u8]) -> bool {
-    let Some(sequence) = STARTS.iter().find_map(|start| bytes.strip_prefix(*start)) else {
-        return false;
-    };
-    let action = sequence.iter().find(|byte| !byte.is_ascii_digit());
-    matches!(action, Some(b'A' | b'F'))
+/// Whether a line erases a row, or all that are below the cursor.
+pub fn erases(line: &[u8]) -> bool {
+    find_action(line, *b"JK").is_some()
+}
+
+fn find_action(bytes: &[u8], actions: [u8; 2]) -> Option<usize> {
+    let mut candidates = memchr::memchr3_iter(0x1b, b'^', b'\\', bytes);
+    candidates.find(|&position| {
+        leading_action(&bytes[position..]).is_some_and(|action| actions.contains(action))
+    })
+}
+
+fn leading_action(bytes: &[u8]) -> Option<&u8> {
+    let sequence = STARTS.iter().find_map(|start| bytes.strip_prefix(*start))?;
+    sequence.iter().find(|byte| !byte.is_ascii_digit())
+}
+
+/// A line as its terminal got it. In a log whose escapes are all spelled out, a display's look like echoed keys, but
+/// it also erases.
+fn as_sent(line: &[u8]) -> String {
+    let mut text = decode(line).into_owned();
+    if !text.contains(CARET_START) {
+        return text;
+    }
+    if text.contains(START) || !erases(line) {
+        for key in ECHOED_KEYS {
+            text = text.replace(key, "");
+        }
+    }
+    text.replace(CARET_START, START)
 }
 
 /// The lines that were painted over or erased.
@@ -45,6 +71,20 @@ impl Overwritten {
             return None;
         }
         Some(first..=last)
+    }
+
+    /// Takes out lines that are all in one run.
+    pub fn remove(&mut self, lines: RangeInclusive<u64>) {
+        let Some(run) = self.around(*lines.start()) else {
+            return;
+        };
+        self.runs.remove(run.start());
+        if run.start() < lines.start() {
+            self.runs.insert(*run.start(), lines.start() - 1);
+        }
+        if lines.end() < run.end() {
+            self.runs.insert(lines.end() + 1, *run.end());
+        }
     }
 
     fn add(&mut self, line: u64) {
@@ -79,6 +119,16 @@ impl Screen {
         }
     }
 
+    /// No line before this one can be painted over by the lines from `next` on.
+    pub fn first_in_reach(&self, next: u64) -> u64 {
+        let highest = next.saturating_sub(MOST_ROWS as u64);
+        if highest > self.line {
+            return highest;
+        }
+        let owners = self.rows.iter().flatten().copied();
+        owners.min().unwrap_or(self.line + 1)
+    }
+
     /// Reads a line. Those since the last one that was read were only added at the bottom.
     pub fn read(&mut self, line: u64, bytes: &[u8], overwritten: &mut Overwritten) {
         let first_kept = line.saturating_sub(MOST_ROWS as u64).max(self.line + 1);
@@ -93,8 +143,7 @@ impl Screen {
         self.line = line;
         self.written = None;
         self.is_at_left = true;
-        let text = decode(bytes).replace(CARET_START, START);
-        vte::Parser::new().advance(self, text.as_bytes());
+        vte::Parser::new().advance(self, as_sent(bytes).as_bytes());
         self.end_line();
         for line in self.lost.drain(..) {
             overwritten.add(line);

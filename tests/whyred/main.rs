@@ -24,6 +24,7 @@ mod pasted;
 mod present;
 mod promises;
 mod providers;
+mod redraws;
 mod remote;
 mod reports;
 mod reproduce;

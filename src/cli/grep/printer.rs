@@ -13,6 +13,10 @@ use crate::cli::paint::{Ink, Paint};
 use crate::cli::report::json;
 use crate::diagnose::Position;
 use crate::model::LogId;
+use crate::text::redraw::Overwritten;
+
+/// Follows the text of a line that later output painted over.
+const REDRAWN: &str = " [redrawn]";
 
 #[derive(Serialize)]
 struct JsonMatch<'a> {
@@ -22,6 +26,8 @@ struct JsonMatch<'a> {
     source: &'a str,
     line: u64,
     text: &'a str,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    redrawn: bool,
 }
 
 /// How many lines are printed on each side of a match.
@@ -88,16 +94,22 @@ impl<'a> Printer<'a> {
         self.last_owed = 0;
     }
 
-    pub fn print_match(&mut self, cell: Option<Cell>, line: u64, text: &str) -> io::Result<()> {
+    pub fn print_match(
+        &mut self,
+        cell: Option<Cell>,
+        line: u64,
+        text: &str,
+        redrawn: &Overwritten,
+    ) -> io::Result<()> {
         if self.args.json {
-            return self.print_json(cell, line, text);
+            return self.print_json(cell, line, text, redrawn);
         }
         if self.args.only_matching {
             return self.print_matching_parts(cell, line, text);
         }
         if let Some(context) = Context::of(self.args) {
-            self.print_owed_context(line)?;
-            self.print_context_before(line, context.before)?;
+            self.print_owed_context(line, redrawn)?;
+            self.print_context_before(line, context.before, redrawn)?;
             self.last_owed = line.saturating_add(context.after);
         }
         self.print_lead(line, ":")?;
@@ -107,19 +119,25 @@ impl<'a> Printer<'a> {
         } else {
             self.print_from_log(line)?;
         }
-        writeln!(self.out)
+        self.end_line(line, redrawn)
     }
 
     /// Up to but not including the line `end`.
-    pub fn print_owed_context(&mut self, end: u64) -> io::Result<()> {
+    pub fn print_owed_context(&mut self, end: u64, redrawn: &Overwritten) -> io::Result<()> {
         let end = end.min(self.last_owed.saturating_add(1));
         for line in self.first_unprinted()..end {
-            self.print_context_line(line)?;
+            self.print_context_line(line, redrawn)?;
         }
         Ok(())
     }
 
-    fn print_json(&mut self, cell: Option<Cell>, line: u64, text: &str) -> io::Result<()> {
+    fn print_json(
+        &mut self,
+        cell: Option<Cell>,
+        line: u64,
+        text: &str,
+        redrawn: &Overwritten,
+    ) -> io::Result<()> {
         let job = cell.and_then(|cell| self.report.job(cell));
         let value = JsonMatch {
             run: cell.map(|cell| cell.run),
@@ -128,6 +146,7 @@ impl<'a> Printer<'a> {
             source: &self.report.logs[self.log].source,
             line,
             text,
+            redrawn: redrawn.around(line).is_some(),
         };
         json::write_value(&value, self.out)
     }
@@ -148,7 +167,12 @@ impl<'a> Printer<'a> {
         Ok(())
     }
 
-    fn print_context_before(&mut self, line: u64, count: u64) -> io::Result<()> {
+    fn print_context_before(
+        &mut self,
+        line: u64,
+        count: u64,
+        redrawn: &Overwritten,
+    ) -> io::Result<()> {
         let first = line.saturating_sub(count).max(self.first_unprinted());
         if let Some(last) = self.last_printed
             && (last.log != self.log || last.line + 1 != first)
@@ -156,7 +180,7 @@ impl<'a> Printer<'a> {
             writeln!(self.out, "{}", self.paint.with(Ink::Dim, "--"))?;
         }
         for line in first..line {
-            self.print_context_line(line)?;
+            self.print_context_line(line, redrawn)?;
         }
         Ok(())
     }
@@ -169,9 +193,16 @@ impl<'a> Printer<'a> {
         }
     }
 
-    fn print_context_line(&mut self, line: u64) -> io::Result<()> {
+    fn print_context_line(&mut self, line: u64, redrawn: &Overwritten) -> io::Result<()> {
         self.print_lead(line, "-")?;
         self.print_from_log(line)?;
+        self.end_line(line, redrawn)
+    }
+
+    fn end_line(&mut self, line: u64, redrawn: &Overwritten) -> io::Result<()> {
+        if redrawn.around(line).is_some() {
+            write!(self.out, "{}", self.paint.with(Ink::Dim, REDRAWN))?;
+        }
         writeln!(self.out)
     }
 

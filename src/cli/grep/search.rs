@@ -1,19 +1,23 @@
 //! Goes through the logs in the order of their jobs, and counts the matches in each job.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{HashMap, HashSet, VecDeque};
 use std::io::{self, Write};
 
 use super::printer::Printer;
+use crate::analysis::redraws::{self, Redraws};
 use crate::analysis::search::{Pattern, Sieve};
 use crate::analysis::{Cell, Report};
-use crate::buffer::Mark;
 use crate::buffer::blocks::Block;
+use crate::buffer::{Lines, Mark};
 use crate::cli::args::Grep;
 use crate::cli::paint::Paint;
 use crate::model::LogId;
+use crate::text::redraw::Overwritten;
 
 /// How many bytes are scanned between looks at whether to go on.
 const SLICE: u64 = 64 << 20;
+/// How many blocks' matches wait to see whether their lines are painted over. A display may keep a row for ever.
+const MOST_WAITING: usize = 512;
 
 /// Only of the jobs that have a match. `None` stands for the lines outside any job.
 pub type Counts = HashMap<Option<Cell>, u64>;
@@ -24,6 +28,21 @@ struct Matches {
     lines: Vec<MatchedLine>,
     /// Their texts, one after another, so that a line costs no allocation.
     texts: String,
+    /// The block's lines that move the cursor up.
+    moving_lines: Vec<u32>,
+}
+
+/// Matches that are not printed yet, since later output may paint over them.
+struct Waiting {
+    first_line: u64,
+    matches: Matches,
+}
+
+impl Waiting {
+    fn is_all_before(&self, line: u64) -> bool {
+        let last = self.matches.lines.last();
+        last.is_none_or(|last| self.first_line + u64::from(last.index) < line)
+    }
 }
 
 struct MatchedLine {
@@ -39,6 +58,7 @@ struct Searcher<'a> {
     pattern: &'a Pattern,
     printer: Printer<'a>,
     counts: Counts,
+    waiting: VecDeque<Waiting>,
 }
 
 /// Prints the matching lines too, unless an option says not to.
@@ -59,6 +79,7 @@ pub fn search(
         pattern,
         printer,
         counts,
+        waiting: VecDeque::new(),
     };
     searcher.search_all()
 }
@@ -98,17 +119,32 @@ impl Searcher<'_> {
                 let text_end = matches.texts.len();
                 matches.lines.push(MatchedLine { index, text_end });
             });
+            if wants_text {
+                matches.moving_lines = redraws::moving_lines(block);
+            }
             matches
         };
 
         self.printer.start_log(id);
+        let mut redraws = Redraws::default();
+        let mut lines = Lines::new(log.buffer.clone());
         let mut next = Mark::START;
         let mut is_done = false;
         while !is_done && !self.has_seen_enough() {
             let mut written = Ok(());
             let take = |start: Mark, matches: Matches| {
+                let first_line = start.line;
+                redraws.catch_up(first_line, &mut lines, &log.envelope);
                 if written.is_ok() {
-                    written = self.take_block(id, start.line, &matches);
+                    let unsettled = redraws.first_unsettled(first_line);
+                    written = self.take_before(id, unsettled, &redraws.overwritten);
+                }
+                redraws.read_block(first_line, &matches.moving_lines, &mut lines, &log.envelope);
+                if !matches.lines.is_empty() {
+                    self.waiting.push_back(Waiting {
+                        first_line,
+                        matches,
+                    });
                 }
             };
             let reached = log.buffer.advance(next, SLICE, || (), sift, take);
@@ -116,20 +152,42 @@ impl Searcher<'_> {
             next = reached.next;
             is_done = reached.is_caught_up;
         }
-        self.printer.print_owed_context(next.line)
+        redraws.catch_up(next.line, &mut lines, &log.envelope);
+        self.take_before(id, u64::MAX, &redraws.overwritten)?;
+        self.printer
+            .print_owed_context(next.line, &redraws.overwritten)
     }
 
-    fn take_block(&mut self, log: LogId, first_line: u64, matches: &Matches) -> io::Result<()> {
+    /// Takes the waiting blocks whose matches are all before `line`.
+    fn take_before(&mut self, log: LogId, line: u64, redrawn: &Overwritten) -> io::Result<()> {
+        while let Some(block) = self.waiting.pop_front() {
+            if self.waiting.len() < MOST_WAITING && !block.is_all_before(line) {
+                self.waiting.push_front(block);
+                break;
+            }
+            self.take_block(log, &block, redrawn)?;
+        }
+        Ok(())
+    }
+
+    fn take_block(&mut self, log: LogId, block: &Waiting, redrawn: &Overwritten) -> io::Result<()> {
         let mut text_start = 0;
-        for matched in &matches.lines {
-            let text = &matches.texts[text_start..matched.text_end];
-            self.take_line(log, first_line + u64::from(matched.index), text)?;
+        for matched in &block.matches.lines {
+            let text = &block.matches.texts[text_start..matched.text_end];
+            let line = block.first_line + u64::from(matched.index);
+            self.take_line(log, line, text, redrawn)?;
             text_start = matched.text_end;
         }
         Ok(())
     }
 
-    fn take_line(&mut self, log: LogId, line: u64, text: &str) -> io::Result<()> {
+    fn take_line(
+        &mut self,
+        log: LogId,
+        line: u64,
+        text: &str,
+        redrawn: &Overwritten,
+    ) -> io::Result<()> {
         let cell = self.report.cell_at(log, line);
         if let Some(most) = self.args.max_count
             && self.counts.get(&cell).copied().unwrap_or(0) >= most
@@ -138,7 +196,7 @@ impl Searcher<'_> {
         }
         *self.counts.entry(cell).or_default() += 1;
         if self.prints_lines() {
-            self.printer.print_match(cell, line, text)?;
+            self.printer.print_match(cell, line, text, redrawn)?;
         }
         Ok(())
     }
