@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::logs::{LINK_ERROR, github};
+use crate::logs::{LINK_ERROR, chatter, github, stamped};
 use crate::support::Sandbox;
 
 #[test]
@@ -60,7 +60,7 @@ fn grep_has_grep_s_flags_and_statuses() {
         assert_eq!(ran.status, 0, "{args:?}");
         assert_eq!(ran.out, wanted, "{args:?}");
     }
-    assert_eq!(sandbox.run(&["grep", "2026", "a.log"]).status, 1);
+    assert_eq!(sandbox.run(&["grep", "2027", "a.log"]).status, 1);
     assert_eq!(sandbox.run(&["grep", "(", "a.log"]).status, 2);
 }
 
@@ -92,4 +92,54 @@ fn grep_names_the_run_and_the_job() {
         hit,
         json!({"run": 1, "job_index": 1, "job": "b", "source": "r2/0_b.txt", "line": 12, "text": text})
     );
+}
+
+#[test]
+fn a_stamp_can_be_searched_and_is_then_printed() {
+    for stamp in [
+        "2026-03-01T10:00:0N.1234567Z ",
+        "2026-03-01T10:00:0N.123456Z 01O ",
+        "[2026-03-01T10:00:0N.123Z] ",
+        "10:00:0N  ",
+    ] {
+        let line = |second: u32| stamp.replace('N', &second.to_string()) + "\x1b[1mbuilt\x1b[0m\n";
+        let sandbox = Sandbox::new();
+        sandbox.write("a.log", (1..=9).map(line).collect::<String>());
+        let grep = |args: &[&str]| sandbox.run(&[&["grep"], args, &["a.log"]].concat()).out;
+        let seventh = format!("7:{}built\n", stamp.replace('N', "7"));
+        assert_eq!(grep(&["10:00:07"]), seventh);
+        assert_eq!(grep(&[":07.*built$"]), seventh);
+        assert_eq!(grep(&["-o", r"\d\d:00:07"]), "7:10:00:07\n");
+        assert_eq!(grep(&["-vc", "10:00:07"]), "8\n");
+        assert_eq!(grep(&["-m1", "built"]), "1:built\n");
+    }
+}
+
+#[test]
+fn a_search_for_text_does_not_stray_into_stamps() {
+    let sandbox = Sandbox::new();
+    let log = "build\tmake\t2026-03-01T10:00:01.1404567Z   indented\n\
+               build\tmake\t2026-03-01T10:00:02.0000000Z \n\
+               build\tmake\t2026-03-01T10:00:03.0000000Z ##[error]build got 404\n";
+    sandbox.write("a.log", log);
+    let grep = |pattern| sandbox.run(&["grep", pattern, "a.log"]).out;
+    for pattern in ["404", r"^\S", "build"] {
+        assert_eq!(grep(pattern), "3:build got 404\n", "{pattern}");
+    }
+    assert_eq!(grep("."), "1:  indented\n3:build got 404\n");
+    assert_eq!(
+        grep(r"##\[error"),
+        "3:2026-03-01T10:00:03.0000000Z ##[error]build got 404\n"
+    );
+}
+
+#[test]
+fn the_explorer_finds_a_stamp_and_shows_it() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a.log", stamped(1, &chatter(200)));
+    let mut terminal = sandbox.terminal("exec $W a.log", 100, 24);
+    terminal.shows("note number").lacks("2026-03-01T");
+    terminal
+        .keys("/10:01:07\r")
+        .shows("2026-03-01T10:01:07.0000000Z note number 68");
 }

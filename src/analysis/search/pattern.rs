@@ -10,6 +10,7 @@ use super::sieve::Sieve;
 use crate::analysis::Log;
 use crate::buffer::LINE_CAP;
 use crate::buffer::blocks::Block;
+use crate::provider::Envelope;
 
 /// Windows on a long line overlap by this much, so a match up to this long is never split.
 const OVERLAP: usize = 2048;
@@ -68,10 +69,7 @@ impl Pattern {
             Case::Ignored => true,
             Case::Smart => !has_capital(&source),
         };
-        let mut clues = None;
-        if !query.invert {
-            clues = Clues::of(&source, ignore_case);
-        }
+        let clues = Clues::of(&source, ignore_case);
         if query.whole_line {
             source = format!("^(?:{source})$");
         } else if query.whole_word {
@@ -86,6 +84,32 @@ impl Pattern {
             clues,
             invert: query.invert,
         })
+    }
+
+    /// The line with its envelope, if only that makes it match.
+    pub fn with_matching_envelope(&self, envelope: &Envelope, raw: &[u8]) -> Option<String> {
+        let mut text = String::new();
+        envelope.text(raw, &mut text);
+        let is_hidden =
+            !self.regex.is_match(&text) && self.matches_envelope(envelope, raw, &mut text);
+        is_hidden.then_some(text)
+    }
+
+    /// Whether a line matches with its learned envelope on, or else in its stamp or tag. If so, `into` is that text.
+    fn matches_envelope(&self, envelope: &Envelope, raw: &[u8], into: &mut String) -> bool {
+        if envelope.wrapped_text(raw, into) && self.regex.is_match(into) {
+            return true;
+        }
+        // A pattern with no literal, such as `^\S`, asks about the text, and would match every stamp.
+        if self.clues.is_none() {
+            return false;
+        }
+        let Some(stamp_end) = envelope.stamped_text(raw, into) else {
+            return false;
+        };
+        let matches = self.regex.find_iter(into);
+        let mut in_stamp = matches.take_while(|matched| matched.start() < stamp_end);
+        in_stamp.any(|matched| !is_part_of_number(into, matched.range()))
     }
 
     /// About where the first match in a long line starts. The line is read a window at a time.
@@ -125,6 +149,13 @@ impl Pattern {
     }
 }
 
+/// Any few digits, such as `404`, are in some stamp's fraction of a second.
+fn is_part_of_number(text: &str, part: Range<usize>) -> bool {
+    let is_digit = |character: char| character.is_ascii_digit();
+    let goes_on = text[..part.start].ends_with(is_digit) || text[part.end..].starts_with(is_digit);
+    goes_on && text[part].chars().all(is_digit)
+}
+
 /// One that follows a backslash, as in `\S`, does not count.
 fn has_capital(source: &str) -> bool {
     let mut characters = source.char_indices();
@@ -144,14 +175,13 @@ fn in_few_words(error: regex::Error) -> String {
 impl Sieve for Pattern {
     fn sift(&self, log: &Log, block: &Block, keep: &mut dyn FnMut(u32, &str)) {
         // A line that is decoded need not hold the bytes of its text.
-        let clues = if log.envelope.decodes() {
+        let clues = if self.invert || log.envelope.decodes() {
             None
         } else {
             self.clues.as_ref()
         };
         let mut candidates = Candidates::new(block, clues);
         let next_candidate = |from| candidates.next_from(from);
-        let stamps = log.envelope.stamps_only();
         let mut text = String::new();
         let mut wrapped = String::new();
         block.lines_with(next_candidate, |index, line| {
@@ -166,15 +196,11 @@ impl Sieve for Pattern {
             } else {
                 self.regex.is_match(&text)
             };
-            // What a learned envelope holds, such as a record's other fields, can be found too.
-            if !matches && let Some(stamps) = &stamps {
-                stamps.text(raw, &mut wrapped);
-                if self.regex.is_match(&wrapped) {
-                    if !self.invert {
-                        keep(index, &wrapped);
-                    }
-                    return;
+            if !matches && self.matches_envelope(&log.envelope, raw, &mut wrapped) {
+                if !self.invert {
+                    keep(index, &wrapped);
                 }
+                return;
             }
             if matches != self.invert {
                 keep(index, &text);

@@ -22,7 +22,9 @@ pub(super) use stamps::has_columns;
 pub use wrapping::Wrapping;
 
 use super::stamp;
+use super::tag::Tag;
 use crate::model::Time;
+use crate::text;
 use learned::{Learned, WrappingSet};
 use stamps::Stamps;
 
@@ -92,6 +94,15 @@ impl Envelope {
         })
     }
 
+    /// Replaces `into` with the text of a line with its wrappings on. Says whether the log has any.
+    pub fn wrapped_text(&self, raw: &[u8], into: &mut String) -> bool {
+        let has_wrappings = !self.learned.all().is_empty();
+        if has_wrappings {
+            Opened::new(self.stamps.body(raw)).text(into);
+        }
+        has_wrappings
+    }
+
     pub(super) fn has_columns(&self) -> bool {
         self.stamps.columns
     }
@@ -132,6 +143,21 @@ impl Envelope {
     /// Replaces `into` with what is shown and searched. See `Opened::text`.
     pub fn text(&self, raw: &[u8], into: &mut String) {
         self.open(raw).text(into);
+    }
+
+    /// Replaces `into` with the visible text behind the CI's stamp and tag, and returns the length of those. Without
+    /// either it does nothing.
+    pub fn stamped_text(&self, raw: &[u8], into: &mut String) -> Option<usize> {
+        let stamp = self.stamps.written(raw);
+        let tag = Tag::leading(self.stamps.without_stamp(raw));
+        let length = stamp.len() + tag.map_or(0, |tag| tag.length);
+        if length == 0 {
+            return None;
+        }
+        into.clear();
+        text::push_visible(stamp, into);
+        text::push_visible(&self.stamps.body(raw), into);
+        Some(length)
     }
 
     pub fn time(&self, raw: &[u8]) -> Option<Time> {

@@ -60,15 +60,18 @@ impl Stamps {
         }
     }
 
-    fn split_stamp(self, raw: &[u8]) -> Stamped<'_> {
+    fn without_columns(self, raw: &[u8]) -> &[u8] {
         let mut line = raw;
         if self.columns
             && let Some(columns) = github::split_columns(raw)
         {
             line = columns.rest;
         }
-        let line = without_bom(line);
+        without_bom(line)
+    }
 
+    fn split_stamp(self, raw: &[u8]) -> Stamped<'_> {
+        let line = self.without_columns(raw);
         if let Some(length) = stamp::full_length(line) {
             let (stamp, rest) = line.split_at(length);
             let rest = match gitlab::after_stream_id(stamp, rest) {
@@ -107,6 +110,12 @@ impl Stamps {
             return Cow::Owned(rest.to_vec());
         }
         bare
+    }
+
+    /// A line's stamp as it is written, with the blanks after it. Empty if it has none.
+    pub fn written(self, raw: &[u8]) -> &[u8] {
+        let line = self.without_columns(raw);
+        &line[..line.len() - self.without_stamp(raw).len()]
     }
 
     /// `body` of a line that holds no hidden mark.

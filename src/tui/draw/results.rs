@@ -76,7 +76,11 @@ fn read_line(state: &State, place: Position, reader: &mut Option<Reader>) -> Str
         Some(reader) if reader.is_of(log) => reader,
         _ => reader.insert(Reader::new(log)),
     };
-    reader.text(log, place.line)
+    let with_envelope = state.searching.active.as_ref().and_then(|active| {
+        let find = |raw: &[u8]| active.pattern.with_matching_envelope(&log.envelope, raw);
+        reader.with_raw(place.line, find)
+    });
+    with_envelope.unwrap_or_else(|| reader.text(log, place.line))
 }
 
 /// Each group's run and job. Only the jobs' names are cut to fit.

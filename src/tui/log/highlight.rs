@@ -22,6 +22,11 @@ pub fn text(lens: &Lens, raw: &[u8], line: u64) -> Painted {
     if lens.display.raw {
         return Painted::plain(text::escaped(raw));
     }
+    if let Some(pattern) = lens.pattern
+        && let Some(text) = pattern.with_matching_envelope(&lens.log.envelope, raw)
+    {
+        return Painted::plain(text);
+    }
     let opened = lens.log.envelope.open(raw);
     let styled = opened.styled();
     let mut painted = Painted::plain(styled.text);
