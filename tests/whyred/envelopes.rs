@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::json::{cause, cause_in, job_in};
+use crate::json::{cause, cause_in, first_job, job_in};
 use crate::logs::{COMPILE_ERROR, MESSAGE, chatter};
 use crate::support::{Sandbox, assert_has};
 
@@ -246,5 +246,38 @@ fn a_redraw_counts_however_its_escapes_are_written() {
     let records = each_line(frames, |_, line| json!({"log": line}).to_string());
     for log in [frames.replace('\x1b', "^["), records] {
         assert_eq!(job_in(&log)["findings"], json!([]), "{log}");
+    }
+}
+
+#[test]
+fn a_level_stays_when_it_is_one_letter() {
+    let words = ["opened", "read", "wrote", "closed"];
+    let quiet: String = words.map(|word| format!("{word} a table\n")).concat();
+    for form in [
+        "@0501 CLOCK.123456 4242 db.cc:11] ",
+        "@20260501 CLOCK.123456 4242 db.cc:11] ",
+        "\x1b[33m@0501 CLOCK.123456\x1b[0m 4242 db.cc:11] ",
+        "[@501 CLOCK.123456 db.cc:11] ",
+        "[@ CLOCK.123 ServerApp] ",
+        "05-01 CLOCK.123  1234  1234 @ Runner: ",
+        "2026-05-01 CLOCK.123 [@] ",
+    ] {
+        let at = |level: &str, text: &str| prefixed(&form.replace('@', level), text);
+        let mut log = at("I", &quiet.repeat(10));
+        for level in ["W", "E", "F"] {
+            log += &at(level, "the disk is gone\n");
+        }
+        let sandbox = Sandbox::new();
+        sandbox.write("a.log", log);
+        let printed = sandbox.run(&["grep", "-B1", "is gone", "a.log"]).out;
+        let starts = ["40-", "41:[WARNING] ", "42:[ERROR] ", "43:[FATAL] "];
+        assert_eq!(printed.lines().count(), starts.len(), "{printed}");
+        for (line, start) in printed.lines().zip(starts) {
+            let rest = line.strip_prefix(start);
+            let is_bare = rest.is_some_and(|rest| !rest.starts_with('['));
+            assert!(is_bare, "{form}\n{printed}");
+        }
+        let report = sandbox.json(&["a.log"]);
+        assert_has(&first_job(&report)["findings"].to_string(), &["is gone"]);
     }
 }

@@ -2,6 +2,7 @@
 
 use super::sample::{Row, Sample};
 use super::token::Kind;
+use super::words::{self, Spelling};
 
 /// The fewest lines that make a stretch.
 pub const SHORTEST_STRETCH: usize = 5;
@@ -57,6 +58,32 @@ impl Candidate<'_> {
         // Before a clock, such a word tells only standard error from standard output.
         let first = self.clock_column().unwrap_or(0);
         (first..self.length()).find(|&column| self.sample.is_level(column))
+    }
+
+    /// How most rows spell a level that has no column of its own.
+    pub fn loose_level(&self) -> Option<Spelling> {
+        if self.level_column().is_some() {
+            return None;
+        }
+        let last = self.last_column();
+        let is_on_most = |spelling: Spelling, test: fn(&[u8]) -> bool| {
+            let has_level = |row: &Row| spelling.level_in(row.through(last)).is_some_and(test);
+            self.sample.most(has_level)
+        };
+        let is_any = |_: &[u8]| true;
+        // One letter may be anything, such as the `F` of a container's `stdout F`, unless it is mostly a quiet level.
+        let is_quiet = |level: &[u8]| words::level_mark(level).is_none();
+        if is_on_most(Spelling::Word, is_any) {
+            Some(Spelling::Word)
+        } else if !self.has_clock() {
+            None
+        } else if is_on_most(Spelling::DatedInitial, is_any) {
+            Some(Spelling::DatedInitial)
+        } else if is_on_most(Spelling::Initial, is_quiet) {
+            Some(Spelling::Initial)
+        } else {
+            None
+        }
     }
 
     /// What follows it in a row, with the blanks.

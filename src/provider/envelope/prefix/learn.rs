@@ -1,11 +1,11 @@
 //! Finds the prefix of a whole log, or of a stretch of one.
 
 use super::candidate::{Candidate, Cover, LEAST_VARIETY, SHORTEST_STRETCH};
+use super::evidence;
 use super::names::{self, Names};
 use super::pattern::Prefix;
 use super::sample::{self, Row, Sample};
 use super::token::{self, Kind};
-use super::{evidence, words};
 
 /// How many lines on each side of a witness are looked at.
 const REACH: usize = 12;
@@ -139,14 +139,13 @@ fn to_prefix(candidate: &Candidate) -> Option<Prefix> {
     }
 
     let widest_gap = if is_whole { WIDEST_GAP } else { 1 };
-    let level_column = candidate.level_column();
     Some(Prefix {
         columns: candidate.columns.to_vec(),
         may_be_indented: sample.rows.iter().any(Row::is_indented),
         holds_time_of_day: holds_time_of_day(candidate),
         gap: candidate.gap().min(widest_gap),
-        level_column,
-        has_loose_level: level_column.is_none() && holds_loose_level(candidate),
+        level_column: candidate.level_column(),
+        loose_level: candidate.loose_level(),
         takes_new_names: false,
         name_columns,
         known_names,
@@ -168,10 +167,4 @@ fn holds_time_of_day(candidate: &Candidate) -> bool {
     };
     let sample = candidate.sample;
     sample.all(|row| token::may_hold_time_of_day(row.through(clock)))
-}
-
-fn holds_loose_level(candidate: &Candidate) -> bool {
-    let last = candidate.last_column();
-    let sample = candidate.sample;
-    sample.most(|row| words::level_among(row.through(last)).is_some())
 }

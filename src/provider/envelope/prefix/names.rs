@@ -6,7 +6,7 @@ use std::ops::Range;
 use super::candidate::{Candidate, LEAST_VARIETY};
 use super::sample::Sample;
 use super::token::Kind;
-use super::words;
+use super::words::{self, Spelling};
 
 /// The columns that tell one producer from another: those that vary, if any do. Empty if there is no name.
 pub fn columns(candidate: &Candidate) -> Range<usize> {
@@ -38,7 +38,11 @@ fn is_name(candidate: &Candidate, column: usize) -> bool {
     if sample.is_place(column) || sample.follows_channel(column) {
         return false;
     }
-    sample.may_be_name(column)
+    sample.may_be_name(column) && !is_initial_of_level(candidate, column)
+}
+
+fn is_initial_of_level(candidate: &Candidate, column: usize) -> bool {
+    candidate.sample.is_one_byte(column) && candidate.loose_level() == Some(Spelling::Initial)
 }
 
 /// Whether it is a word before the clock, with no separator to set it apart.

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 
 use super::token::{self, FirstTokens, Kind, Token};
-use super::words;
+use super::words::{self, Spelling};
 use crate::provider::envelope::opened::Opened;
 use crate::text;
 
@@ -17,8 +17,8 @@ pub struct Prefix {
     /// How many blanks after the last column are the prefix's.
     pub(super) gap: usize,
     pub(super) level_column: Option<usize>,
-    /// A level stands before the clock, or in its brackets.
-    pub(super) has_loose_level: bool,
+    /// For a level that is an initial, or stands before the clock or in its brackets.
+    pub(super) loose_level: Option<Spelling>,
     /// The columns that name the line's producer.
     pub(super) name_columns: Range<usize>,
     /// For a shape that tools' own lines have too: the only names with which it is a prefix.
@@ -67,12 +67,15 @@ impl Prefix {
 
     /// What stays of the line's level, if that is an error or a warning.
     fn level_mark(&self, line: &[u8], position: &Position) -> Option<&'static str> {
-        let level = if self.has_loose_level {
-            words::level_among(&line[..position.end])?
-        } else {
-            &line[position.level.as_ref()?.inner()]
+        let Some(spelling) = self.loose_level else {
+            return words::level_mark(&line[position.level.as_ref()?.inner()]);
         };
-        words::level_mark(level)
+        let prefix = &line[..position.end];
+        // A colour's last letter would join the level.
+        if prefix.contains(&token::ESCAPE) {
+            return words::level_mark(spelling.level_in(text::visible(prefix).as_bytes())?);
+        }
+        words::level_mark(spelling.level_in(prefix)?)
     }
 
     /// Whether a line that has it can start with `byte`, after any blanks.
@@ -161,7 +164,7 @@ impl Prefix {
 
     /// Whether a line's text can hold a level or a stream's name in a form that its bytes do not.
     pub fn adds_text(&self) -> bool {
-        let has_level = self.level_column.is_some() || self.has_loose_level;
+        let has_level = self.level_column.is_some() || self.loose_level.is_some();
         let has_name_inside = self.name_columns.start > 0 && !self.name_columns.is_empty();
         has_level || has_name_inside
     }

@@ -1,11 +1,12 @@
 //! The words in a prefix that name no producer.
 
-const ERROR_LEVELS: [&str; 8] = [
-    "error", "err", "fatal", "ftl", "critical", "crit", "severe", "panic",
+const FATAL_LEVELS: [&str; 3] = ["fatal", "fata", "ftl"];
+const ERROR_LEVELS: [&str; 10] = [
+    "error", "erro", "eror", "err", "critical", "crit", "severe", "emerg", "panic", "dpanic",
 ];
 const WARNING_LEVELS: [&str; 3] = ["warning", "warn", "wrn"];
-const QUIET_LEVELS: [&str; 8] = [
-    "info", "inf", "debug", "dbg", "trace", "notice", "verbose", "fine",
+const QUIET_LEVELS: [&str; 9] = [
+    "info", "inf", "debug", "debu", "dbg", "trace", "notice", "verbose", "fine",
 ];
 const CHANNELS: [&str; 2] = ["stdout", "stderr"];
 /// A tool starts its own lines with these, and they mean something there.
@@ -31,7 +32,9 @@ pub fn is_level(text: &[u8]) -> bool {
 
 /// What stays in front of a line of this level when its envelope comes off.
 pub fn level_mark(text: &[u8]) -> Option<&'static str> {
-    if is_among(&ERROR_LEVELS, text) {
+    if is_among(&FATAL_LEVELS, text) {
+        Some("[FATAL] ")
+    } else if is_among(&ERROR_LEVELS, text) {
         Some("[ERROR] ")
     } else if is_among(&WARNING_LEVELS, text) {
         Some("[WARNING] ")
@@ -40,10 +43,51 @@ pub fn level_mark(text: &[u8]) -> Option<&'static str> {
     }
 }
 
-/// The first level in capitals, wherever it stands. In lower case such a word may only name a channel.
-pub fn level_among(text: &[u8]) -> Option<&[u8]> {
-    let mut words = text.split(|byte| !byte.is_ascii_alphabetic());
-    words.find(|word| is_in_capitals(word) && is_level(word))
+/// The level that one capital stands for.
+pub fn level_of_initial(text: &[u8]) -> Option<&'static [u8]> {
+    match text {
+        b"F" => Some(b"fatal"),
+        b"E" | b"C" => Some(b"error"),
+        b"W" => Some(b"warning"),
+        b"I" | b"N" => Some(b"info"),
+        b"D" | b"V" | b"T" => Some(b"debug"),
+        _ => None,
+    }
+}
+
+/// How a level is written where it has no column of its own.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Spelling {
+    /// In capitals. In lower case such a word may only name a channel.
+    Word,
+    /// glog's initial before the date: `E0501`.
+    DatedInitial,
+    /// As in logcat's `E/Tag` and Tornado's `[E 10:00:00 web:12]`.
+    Initial,
+}
+
+impl Spelling {
+    /// The first level in a prefix that is written so, as a word.
+    pub fn level_in(self, prefix: &[u8]) -> Option<&[u8]> {
+        let mut words = prefix.split(|byte| !byte.is_ascii_alphanumeric());
+        match self {
+            Self::Word => {
+                let mut words = prefix.split(|byte| !byte.is_ascii_alphabetic());
+                words.find(|word| is_in_capitals(word) && is_level(word))
+            }
+            Self::DatedInitial => words.find_map(level_before_date),
+            Self::Initial => words.find_map(level_of_initial),
+        }
+    }
+}
+
+/// The date is a month and a day, with or without the year.
+fn level_before_date(word: &[u8]) -> Option<&'static [u8]> {
+    let (initial, date) = word.split_at_checked(1)?;
+    if !matches!(date.len(), 3 | 4 | 6 | 8) || !date.iter().all(u8::is_ascii_digit) {
+        return None;
+    }
+    level_of_initial(initial)
 }
 
 /// `PASS`, `FAIL` and the like.

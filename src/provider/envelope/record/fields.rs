@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value};
 
-use crate::provider::envelope::prefix::level_mark;
+use crate::provider::envelope::prefix::{level_mark, level_of_initial};
 
 /// The usual names of the field that holds the text, the likeliest first.
 pub const MESSAGE_KEYS: [&str; 12] = [
@@ -110,7 +110,8 @@ fn mark_of(fields: &Fields) -> Option<&'static str> {
         Some(WARNING_NUMBER..) => "warning",
         _ => level.as_str()?,
     };
-    level_mark(word.as_bytes())
+    let word = word.as_bytes();
+    level_mark(level_of_initial(word).unwrap_or(word))
 }
 
 /// Of an error that is an object, its stack says the most.
