@@ -6,6 +6,7 @@ pub mod encoding;
 mod hidden;
 pub mod literals;
 mod name;
+pub mod padding;
 mod patterns;
 mod plain;
 pub mod redraw;

@@ -20,6 +20,7 @@ mod live;
 mod logs;
 mod losses;
 mod manual;
+mod padding;
 mod pasted;
 mod present;
 mod promises;

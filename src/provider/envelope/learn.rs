@@ -6,6 +6,7 @@ use super::marker::Marker;
 use super::record::Record;
 use super::wrapping::Wrapping;
 use super::{html, literal, prefix};
+use crate::text::padding;
 
 /// This many records in a row are a log, rather than data that a program printed.
 const FEWEST_RECORDS: usize = 5;
@@ -63,6 +64,8 @@ pub fn learn_from_stretches(lines: &[&str]) -> Vec<Wrapping> {
             Some(Wrapping::Marker(marker))
         } else if may_be_wrapped_whole(line) {
             around_line(&lines[index..], &wrappings)
+        } else if let Some(width) = padding::width_shown_by(line.as_bytes()) {
+            Some(Wrapping::Padding(width))
         } else if may_show_prefix(line) && witnesses.is_worth_checking(line) {
             prefix::of_stretch(lines, index).map(Wrapping::Prefix)
         } else {

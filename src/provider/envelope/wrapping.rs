@@ -5,6 +5,7 @@ use super::opened::Opened;
 use super::prefix::{FirstTokens, Prefix};
 use super::record::Record;
 use super::{html, literal};
+use crate::text::padding;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Wrapping {
@@ -14,6 +15,8 @@ pub enum Wrapping {
     BytesLiteral,
     Html,
     Marker(Marker),
+    /// Blanks up to this column, or a multiple of it, in place of a newline.
+    Padding(usize),
 }
 
 impl Wrapping {
@@ -25,6 +28,7 @@ impl Wrapping {
             Self::BytesLiteral => decode_body(line, literal::decode),
             Self::Html => decode_body(line, html::decode),
             Self::Marker(marker) => marker.take_off(line),
+            Self::Padding(width) => decode_body(line, |body| padding::rows(body, *width)),
         }
     }
 
@@ -35,7 +39,7 @@ impl Wrapping {
             Self::Record(Record::Logfmt(_)) => byte.is_ascii_alphabetic(),
             Self::Record(_) => byte == b'{',
             Self::BytesLiteral => byte == b'b',
-            Self::Html => true,
+            Self::Html | Self::Padding(_) => true,
             Self::Marker(marker) => marker.may_start_with(byte),
         }
     }
@@ -47,7 +51,7 @@ impl Wrapping {
     pub(super) fn decodes(&self) -> bool {
         match self {
             Self::Prefix(prefix) => prefix.adds_text(),
-            Self::Record(_) | Self::BytesLiteral | Self::Html => true,
+            Self::Record(_) | Self::BytesLiteral | Self::Html | Self::Padding(_) => true,
             Self::Marker(marker) => *marker == Marker::Step,
         }
     }
@@ -77,7 +81,7 @@ impl Wrapping {
 }
 
 /// Says whether `decode` could read the line.
-fn decode_body(line: &mut Opened, decode: fn(&[u8]) -> Option<Vec<u8>>) -> bool {
+fn decode_body(line: &mut Opened, decode: impl Fn(&[u8]) -> Option<Vec<u8>>) -> bool {
     let Some(body) = decode(line.body()) else {
         return false;
     };

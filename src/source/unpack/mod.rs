@@ -4,6 +4,7 @@ mod archives;
 mod form;
 mod limits;
 mod members;
+mod padded;
 
 use std::io::{self, Read};
 use std::sync::Arc;
@@ -231,11 +232,18 @@ impl<'a> Unpacker<'a> {
                 return self.convert_junit(name, &head, &text);
             }
         }
-        if !has_bare_carriage_returns(&text) {
-            return Ok(text);
+        if has_bare_carriage_returns(&text) {
+            return self.converted(name, &mut WithNewlines(text.reader()));
         }
+        if let Some(mut lines) = padded::unpadded(&text) {
+            return self.converted(name, &mut lines);
+        }
+        Ok(text)
+    }
+
+    fn converted(&mut self, name: &str, lines: &mut dyn Read) -> Result<Arc<Buffer>> {
         let copy = Buffer::spool();
-        self.copy(name, &mut WithNewlines(text.reader()), &copy)?;
+        self.copy(name, lines, &copy)?;
         Ok(copy.into())
     }
 
