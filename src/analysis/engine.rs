@@ -113,9 +113,9 @@ impl Engine {
         };
         let rules = self.settings.rules.clone().unwrap_or_default();
         let concludes = complete && self.settings.rules.is_some();
-        let open_ended = !concludes;
+        let verdict_rules = concludes.then_some(&*rules);
         let outlines = pool::map(self.scans.iter_mut().collect(), |scan| {
-            scan.outline(open_ended)
+            scan.outline(verdict_rules)
         });
 
         let mut pieces = Vec::new();

@@ -6,6 +6,7 @@ mod base;
 mod cell;
 mod changes;
 pub mod claims;
+mod closing;
 pub mod comparison;
 mod diagnoses;
 pub mod diff;

@@ -10,7 +10,7 @@ use regex_automata::util::prefilter::Prefilter;
 
 use crate::buffer::blocks::Block;
 use crate::buffer::{LINE_CAP, Lines};
-use crate::model::LogId;
+use crate::model::{LogId, Span};
 use crate::provider::{Edge, Envelope, Line, Next, Outline, Provider, Reader};
 
 /// The lines of one block that hold one of a provider's words.
@@ -100,6 +100,10 @@ impl Outliner {
             envelope: &self.envelope,
         });
         self.line = number + 1;
+    }
+
+    pub fn closing(&self) -> Option<Span> {
+        self.reader.closing()
     }
 
     pub fn outline(&self, end: Edge) -> Outline {

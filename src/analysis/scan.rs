@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::closing;
 use super::outliner::{MarkedLines, Outliner};
 use super::redraws::{self, Redraws};
 use crate::buffer::blocks::Block;
@@ -225,18 +226,26 @@ impl Scan {
         }
     }
 
-    /// With `open_ended`, the last job and step also cover the lines that have not been scanned.
-    pub fn outline(&self, open_ended: bool) -> Outline {
+    /// `rules` tell whether a verdict is the log's own. Without them nothing is concluded, and the last job and step
+    /// also cover the lines that have not been scanned.
+    pub fn outline(&self, rules: Option<&Rules>) -> Outline {
         let last = self.buffer.extent().lines();
         let mut lines = Lines::new(self.buffer.clone());
         let mut last_lines = (last.saturating_sub(TIMED_LINES - 1)..=last).rev();
         let time = last_lines.find_map(|line| self.envelope.time(lines.get(line)));
-        let line = if open_ended && self.provider.one_job {
+        let line = if rules.is_none() && self.provider.one_job {
             Span::FAR
         } else {
             last
         };
-        self.outliner.outline(Edge { line, time })
+        let mut outline = self.outliner.outline(Edge { line, time });
+        if let Some(rules) = rules
+            && let Some(closing) = self.outliner.closing()
+            && closing::is_quoted(closing, &mut lines, &self.envelope, rules)
+        {
+            closing::retract(closing, &mut outline);
+        }
+        outline
     }
 }
 

@@ -4,12 +4,12 @@ use super::head::{Head, Mark, Marks, Strength};
 use super::reader::{Edge, Line, Next, Outline, Provider, Reader};
 use super::status::{self, any_has, set_verdict};
 use super::steps::Steps;
-use crate::model::{Job, LogId, Status, StatusFrom};
+use crate::model::{Job, LogId, Span, Status, StatusFrom};
 
 pub const PROVIDER: Provider = Provider {
     name: "Buildbot",
     detect,
-    words: &["@@@", EXIT, HEADER_END, "elapsedTime="],
+    words: &["@@@", EXIT, HEADER_END, ELAPSED],
     one_job: true,
     reader: |log| Box::new(Buildbot::new(log)),
 };
@@ -17,6 +17,7 @@ pub const PROVIDER: Provider = Provider {
 /// The last line of the worker's account of the command and its environment.
 const HEADER_END: &str = " using PTY: ";
 const EXIT: &str = "program finished with exit code";
+const ELAPSED: &str = "elapsedTime=";
 
 const FAILURE_ANNOTATIONS: [&str; 4] = [
     "STEP_FAILURE",
@@ -29,8 +30,8 @@ const STEP: Mark = Mark::Start("@@@BUILD_STEP");
 
 const MARKS: Marks = Marks {
     opening: &[STEP],
-    later: &[Mark::Start(EXIT)],
-    supporting: &[],
+    later: &[Mark::Verdict(EXIT, |text| text.starts_with(EXIT))],
+    supporting: &[Mark::Start(ELAPSED)],
 };
 
 const MARKS_WITH_HEADER: Marks = Marks {
@@ -53,6 +54,7 @@ struct Buildbot {
     log: LogId,
     steps: Steps,
     job: Job,
+    closing: Option<Span>,
     header_seen: bool,
 }
 
@@ -62,6 +64,7 @@ impl Buildbot {
             log,
             steps: Steps::new(log, Status::Passed),
             job: Job::default(),
+            closing: None,
             header_seen: false,
         }
     }
@@ -94,11 +97,16 @@ impl Reader for Buildbot {
         {
             self.job.status = status::of_exit_code(code);
             self.job.status_from = StatusFrom::Exit;
-        } else if let Some(number) = text.strip_prefix("elapsedTime=") {
+            self.closing = Some(line.span(self.log));
+        } else if let Some(number) = text.strip_prefix(ELAPSED) {
             let seconds = number.parse::<f64>().ok();
             self.job.seconds = seconds.filter(|seconds| seconds.is_finite());
         }
         Next::Marked
+    }
+
+    fn closing(&self) -> Option<Span> {
+        self.closing
     }
 
     fn outline(&self, end: Edge) -> Outline {

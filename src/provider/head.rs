@@ -52,14 +52,18 @@ pub enum Mark {
     Text(&'static str, fn(&str) -> bool),
     /// The raw line holds the word, and passes the test.
     Raw(&'static str, fn(&[u8]) -> bool),
+    /// As `Text`, for the line that ends a log. With text after it and no other mark, it is only quoted.
+    Verdict(&'static str, fn(&str) -> bool),
 }
 
 impl Mark {
     fn word(self) -> &'static str {
         match self {
-            Self::Start(word) | Self::Anywhere(word) | Self::Text(word, _) | Self::Raw(word, _) => {
-                word
-            }
+            Self::Start(word)
+            | Self::Anywhere(word)
+            | Self::Text(word, _)
+            | Self::Raw(word, _)
+            | Self::Verdict(word, _) => word,
         }
     }
 }
@@ -134,6 +138,8 @@ impl<'a> Head<'a> {
             .chain(marks.supporting);
         let grade = if all_marks.any(|&mark| self.has_on_other_line(mark, offset)) {
             Grade::Marks
+        } else if self.is_quoted_verdict(marks, offset) {
+            return None;
         } else {
             Grade::Mention
         };
@@ -147,6 +153,19 @@ impl<'a> Head<'a> {
             strength.grade = Grade::Report;
         }
         Some(strength)
+    }
+
+    /// Whether the line that starts at `offset` is a verdict, and the log goes on after it.
+    fn is_quoted_verdict(&self, marks: &Marks, offset: usize) -> bool {
+        let is_verdict =
+            |&mark: &Mark| matches!(mark, Mark::Verdict(..)) && self.find(mark, offset).is_some();
+        let mut text = String::new();
+        let has_text = |raw: &[u8]| {
+            self.envelope.text(raw, &mut text);
+            !text.trim().is_empty()
+        };
+        let rest = &self.bytes[self.line_end(offset)..];
+        marks.later.iter().any(is_verdict) && rest.split(|&byte| byte == b'\n').any(has_text)
     }
 
     fn first_of(&self, marks: &[Mark]) -> Option<usize> {
@@ -187,7 +206,7 @@ impl<'a> Head<'a> {
                 self.envelope.tagged_text(raw, text);
                 text.starts_with(word)
             }
-            Mark::Text(_, test) => {
+            Mark::Text(_, test) | Mark::Verdict(_, test) => {
                 self.envelope.tagged_text(raw, text);
                 test(text)
             }

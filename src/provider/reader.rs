@@ -23,6 +23,11 @@ pub trait Reader: Send {
 
     /// What the lines so far amount to. Reading may go on afterwards.
     fn outline(&self, end: Edge) -> Outline;
+
+    /// The last lines so far with which the CI ends a job. They are only quoted if the build goes on after them.
+    fn closing(&self) -> Option<Span> {
+        None
+    }
 }
 
 /// Which line a reader wants next.

@@ -1,8 +1,100 @@
 //! A log's verdict and its code, as its CI would state them.
 
 use crate::json::{cause_in, job_in, string};
-use crate::logs::{COMPILE_ERROR, MESSAGE, stamped};
+use crate::logs::{COMPILE_ERROR, MESSAGE, chatter, stamped};
 use crate::support::Sandbox;
+
+/// The exit status of `--check`.
+fn check(log: &str) -> i32 {
+    let sandbox = Sandbox::new();
+    sandbox.write("a.log", log);
+    sandbox.run(&["report", "--check", "a.log"]).status
+}
+
+/// Each CI's log of a job that passed. Its last line is the verdict.
+const PASSED: [&str; 7] = [
+    "Started by timer\n[shop] $ /bin/sh -xe run.sh\n+ make\nFinished: SUCCESS\n",
+    "travis_fold:start:git\n$ make\nDone. Your build exited with 0.\n",
+    "@@@BUILD_STEP make@@@\n+ make\nprogram finished with exit code 0\n",
+    "Running with gitlab-runner 17.0.0\n$ make\nJob succeeded\n",
+    "~~~ Running commands\n$ make\n~~~ Running agent pre-exit hook\n",
+    "Current runner version: '2.0'\n##[group]Run make\n##[endgroup]\nCleaning up orphan processes\n",
+    "##[section]Starting: Build\n+ make\n##[section]Finishing: Build\n",
+];
+
+/// The same logs, and their verdicts alone.
+fn passed_logs_and_verdicts() -> impl Iterator<Item = String> {
+    let verdict = |log: &str| format!("{}\n", log.lines().last().unwrap());
+    PASSED
+        .map(String::from)
+        .into_iter()
+        .chain(PASSED.map(verdict))
+}
+
+#[test]
+fn a_verdict_that_an_error_follows_is_only_quoted() {
+    let stopped = [
+        "Finished: ABORTED\n",
+        "Started by timer\nFinished: NOT_BUILT\n",
+    ];
+    for quoted in passed_logs_and_verdicts().chain(stopped.map(String::from)) {
+        for between in [0, 2, 2000] {
+            let log = format!("{quoted}{}{COMPILE_ERROR}", chatter(between));
+            assert_eq!(cause_in(&log)["message"], MESSAGE, "{quoted}");
+            assert_eq!(check(&log), 1, "{quoted}");
+        }
+    }
+}
+
+#[test]
+fn a_verdict_in_a_failed_test_s_output_is_only_quoted() {
+    for quoted in passed_logs_and_verdicts() {
+        let log = format!(
+            "____________ test_deploy ____________\n\
+             E       assert 2 == 3\n\
+             ------- Captured stdout call -------\n\
+             {quoted}\
+             ==== 1 failed, 1 passed in 0.02s ====\n"
+        );
+        assert_eq!(check(&log), 1, "{quoted}");
+    }
+}
+
+#[test]
+fn a_verdict_that_the_build_goes_on_after_is_none() {
+    for quoted in passed_logs_and_verdicts() {
+        let log = format!("{quoted}~~~ Running commands\n{}", chatter(30));
+        assert_eq!(job_in(&log)["status"], "unknown", "{quoted}");
+    }
+    for verdict in ["Finished: SUCCESS", "program finished with exit code 1"] {
+        let log = format!("./ask-ci\n{verdict}\n{}", chatter(30));
+        assert_eq!(job_in(&log)["status"], "unknown", "{verdict}");
+    }
+    assert_eq!(
+        job_in("Finished: SUCCESS\ncc -c a.c\n")["status"],
+        "unknown"
+    );
+}
+
+#[test]
+fn a_few_trailing_lines_leave_a_verdict_standing() {
+    for log in PASSED {
+        for trailing in [0, 5] {
+            let log = format!("{log}\n{}\n", chatter(trailing));
+            assert_eq!(job_in(&log)["status"], "passed", "{log}");
+        }
+    }
+    let orphans = "Terminate orphan process: pid (24) (java)\n".repeat(40);
+    let hook = chatter(2000) + "Error response from daemon: No such container: db\n";
+    for log in [
+        format!("{}{orphans}", PASSED[5]),
+        format!("{}{hook}", PASSED[4]),
+        format!("{COMPILE_ERROR}Finished: SUCCESS\n\n"),
+        "+ make\nprogram finished with exit code 0\nelapsedTime=1.5\n".to_owned(),
+    ] {
+        assert_eq!(job_in(&log)["status"], "passed", "{log}");
+    }
+}
 
 fn buildkite(lines: &str) -> String {
     format!(

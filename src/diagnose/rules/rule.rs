@@ -232,6 +232,13 @@ impl Rule {
         self.role == Meaning::Error && self.prior >= LEAST_PRIOR
     }
 
+    /// Whether one of its lines alone shows that a build was stopped.
+    pub fn shows_stop(&self) -> bool {
+        let is_fatal = self.role == Meaning::Error && self.severity == Severity::Fatal;
+        let stops = self.stops && matches!(self.role, Meaning::Error | Meaning::Consequence);
+        self.specificity == Specificity::Specific && (stops || is_fatal)
+    }
+
     /// Whether the lines around a match can show that the rule does not apply.
     pub fn may_decline(&self) -> bool {
         self.needs.is_some() || self.unless.is_some()

@@ -1,6 +1,6 @@
 //! An Azure Pipelines log: a whole job, whose section holds its steps, or one step.
 
-use crate::model::{Checkout, CheckoutPlace, Job, LogId, Status, Time};
+use crate::model::{Checkout, CheckoutPlace, Job, LogId, Span, Status, Time};
 use crate::provider::commit::{add_checkout, commit_after};
 use crate::provider::groups::Groups;
 use crate::provider::reader::{Edge, Line, Next, Outline, Reader};
@@ -31,6 +31,7 @@ pub struct Azure {
     steps: Steps,
     groups: Groups,
     last_error_line: Option<u64>,
+    closing: Option<Span>,
 }
 
 impl Azure {
@@ -43,6 +44,7 @@ impl Azure {
             steps: Steps::new(log, Status::Passed),
             groups: Groups::default(),
             last_error_line: None,
+            closing: None,
         }
     }
 
@@ -51,8 +53,10 @@ impl Azure {
             let depth = self.steps.depth().min(1);
             self.steps.start(depth, name, line);
             self.groups.abandon();
+            self.closing = None;
         } else if text.starts_with("Finishing: ") {
             self.finish_step(line);
+            self.closing = (self.steps.depth() == 0).then(|| line.span(self.log));
         }
     }
 
@@ -127,6 +131,10 @@ impl Reader for Azure {
             self.read_git(text);
         }
         Next::Marked
+    }
+
+    fn closing(&self) -> Option<Span> {
+        self.closing
     }
 
     fn outline(&self, end: Edge) -> Outline {

@@ -1,6 +1,6 @@
 //! A Buildkite job log: flat groups with no end marks, and a verdict only on failure.
 
-use crate::model::{Job, LogId, Status};
+use crate::model::{Job, LogId, Span, Status};
 use crate::provider::commit::commit_after;
 use crate::provider::reader::{Edge, Line, Next, Outline, Reader};
 use crate::provider::status::set_verdict;
@@ -9,6 +9,9 @@ use crate::provider::steps::Steps;
 pub const WORDS: &[&str] = &["--- ", "+++ ", "~~~ ", "🚨 Error: ", "git checkout -f "];
 
 const GROUP_MARKS: [&str; 3] = ["--- ", "+++ ", "~~~ "];
+
+/// The agent's titles for the job's own command.
+const COMMAND_TITLES: [&str; 2] = ["Running commands", "Running script"];
 
 /// Diffs and test runners print lines that look like group headers, and go on like this.
 const TOOL_OUTPUT: [&str; 10] = [
@@ -19,6 +22,8 @@ pub struct Buildkite {
     log: LogId,
     steps: Steps,
     job: Job,
+    /// Where the pre-exit hooks start, if the job has passed.
+    hooks_start: Option<u64>,
     commit: Option<String>,
 }
 
@@ -28,7 +33,21 @@ impl Buildkite {
             log,
             steps: Steps::new(log, Status::Passed),
             job: Job::default(),
+            hooks_start: None,
             commit: None,
+        }
+    }
+
+    /// The pre-exit hooks are the agent's last act, unless it was lost. They are never its first.
+    fn read_group(&mut self, title: &str, line: &Line) {
+        let is_first = self.steps.depth() == 0;
+        self.steps.start_with_header(0, title, line);
+        if title.ends_with("pre-exit hook") && !is_first && self.job.status == Status::Unknown {
+            self.job.status = Status::Passed;
+            self.hooks_start = Some(line.number);
+        } else if COMMAND_TITLES.contains(&title) && self.job.status == Status::Passed {
+            self.job.status = Status::Unknown;
+            self.hooks_start = None;
         }
     }
 
@@ -45,6 +64,7 @@ impl Buildkite {
         } else {
             Status::Failed
         };
+        self.hooks_start = None;
         self.steps.mark(status);
         set_verdict(&mut self.job, status);
     }
@@ -67,17 +87,21 @@ impl Reader for Buildkite {
             self.job.started = line.time();
         }
         if let Some(title) = group_title(text) {
-            self.steps.start_with_header(0, title, line);
-            // The agent's last act, unless it was lost.
-            if title.ends_with("pre-exit hook") && self.job.status == Status::Unknown {
-                self.job.status = Status::Passed;
-            }
+            self.read_group(title, line);
         } else if let Some(message) = text.strip_prefix("🚨 Error: ") {
             self.read_error(message);
         } else if self.commit.is_none() {
             self.commit = commit_after(text, "$ git checkout -f ");
         }
         Next::Marked
+    }
+
+    /// Nothing marks the end of the hooks' output.
+    fn closing(&self) -> Option<Span> {
+        Some(Span {
+            first: self.hooks_start?,
+            ..Span::all_of(self.log)
+        })
     }
 
     fn outline(&self, end: Edge) -> Outline {

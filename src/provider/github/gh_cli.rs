@@ -125,6 +125,10 @@ impl Reader for GhCli {
         Next::Any
     }
 
+    fn closing(&self) -> Option<Span> {
+        self.current.as_ref()?.reader.closing()
+    }
+
     fn outline(&self, end: Edge) -> Outline {
         let mut ended = self.clone();
         ended.end_job(end.line);

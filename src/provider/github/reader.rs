@@ -1,7 +1,7 @@
 //! A GitHub Actions job log. It marks neither the end of a step nor the job's conclusion, so both are inferred.
 
 use super::names::{CLEANUP_STEP, FIRST_STEP, LAST_STEP, RUN};
-use crate::model::{Checkout, CheckoutPlace, Job, LogId, Status, Time};
+use crate::model::{Checkout, CheckoutPlace, Job, LogId, Span, Status, Time};
 use crate::provider::commit::{add_checkout, as_commit};
 use crate::provider::groups::Groups;
 use crate::provider::reader::{Edge, Line, Next, Outline, Reader};
@@ -65,7 +65,8 @@ pub struct GitHub {
     messages_since_error: Option<u32>,
     /// The runner was lost or timed out, so a cancellation is a failure.
     was_stopped: bool,
-    is_complete: bool,
+    /// The runner's last line, unless a step has started since.
+    closing: Option<Span>,
 }
 
 impl GitHub {
@@ -84,7 +85,7 @@ impl GitHub {
             commit_follows: false,
             messages_since_error: None,
             was_stopped: false,
-            is_complete: false,
+            closing: None,
         }
     }
 
@@ -99,7 +100,8 @@ impl GitHub {
         if self.error_is_recent() {
             steps.mark(Status::Failed);
         }
-        let open_status = if self.is_complete {
+        let is_complete = self.closing.is_some();
+        let open_status = if is_complete {
             Status::Passed
         } else {
             Status::Unknown
@@ -107,7 +109,7 @@ impl GitHub {
         let steps = steps.into_finished(end, open_status);
         Job {
             name: self.name.clone(),
-            status: status::infer(&steps, self.is_complete),
+            status: status::infer(&steps, is_complete),
             started: self.started,
             checkouts: self.checkouts.clone(),
             steps,
@@ -144,6 +146,7 @@ impl GitHub {
         } else if !self.step_starts_on(line) {
             self.steps.start(1, title, line);
         }
+        self.closing = None;
         self.in_header = true;
         self.checkout_place = None;
         if command.starts_with("actions/checkout@") {
@@ -231,7 +234,7 @@ impl GitHub {
             self.start_cleanup_step(CLEANUP_STEP, line);
         } else if text == "Cleaning up orphan processes" {
             self.start_cleanup_step(LAST_STEP, line);
-            self.is_complete = true;
+            self.closing = Some(line.span(self.log));
         } else if self.name.is_empty()
             && let Some(name) = text.strip_prefix("Complete job name: ")
         {
@@ -284,6 +287,10 @@ impl Reader for GitHub {
         } else {
             Next::Marked
         }
+    }
+
+    fn closing(&self) -> Option<Span> {
+        self.closing
     }
 
     fn outline(&self, end: Edge) -> Outline {

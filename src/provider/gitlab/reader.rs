@@ -1,6 +1,6 @@
 //! A GitLab job trace: sections, with the script's commands as steps inside them.
 
-use crate::model::{Job, LogId, Status, Step, Time};
+use crate::model::{Job, LogId, Span, Status, Step, Time};
 use crate::provider::reader::{Edge, Line, Next, Outline, Reader};
 use crate::provider::status::{fail_last, set_verdict};
 use crate::provider::steps::Steps;
@@ -30,6 +30,7 @@ pub struct GitLab {
     steps: Steps,
     open_sections: usize,
     job: Job,
+    closing: Option<Span>,
     commit: Option<String>,
     last_section_end: Option<Time>,
 }
@@ -41,6 +42,7 @@ impl GitLab {
             steps: Steps::new(log, Status::Passed),
             open_sections: 0,
             job: Job::default(),
+            closing: None,
             commit: None,
             last_section_end: None,
         }
@@ -114,12 +116,17 @@ impl Reader for GitLab {
                 .start_with_header(self.open_sections, command, line);
         } else if let Some(status) = verdict(text) {
             set_verdict(&mut self.job, status);
+            self.closing = Some(line.span(self.log));
         } else if text.starts_with("Job's log exceeded limit") {
             self.job.truncated = true;
         } else if self.commit.is_none() {
             self.commit = checked_out_commit(text);
         }
         Next::Marked
+    }
+
+    fn closing(&self) -> Option<Span> {
+        self.closing
     }
 
     fn outline(&self, mut end: Edge) -> Outline {

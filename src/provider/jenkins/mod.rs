@@ -32,7 +32,7 @@ const MARKS: Marks = Marks {
     ],
     later: &[
         Mark::Start("Build step '"),
-        Mark::Text("Finished: ", |text| verdict::of_last_line(text).is_some()),
+        Mark::Verdict("Finished: ", |text| verdict::of_last_line(text).is_some()),
     ],
     supporting: &[
         Mark::Start("Checking out Revision "),

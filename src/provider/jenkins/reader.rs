@@ -3,7 +3,7 @@
 use super::branches::Branches;
 use super::names::branch_name;
 use super::verdict::{self, Interruption};
-use crate::model::{Checkout, CheckoutPlace, Job, LogId, Status, Step};
+use crate::model::{Checkout, CheckoutPlace, Job, LogId, Span, Status, Step};
 use crate::provider::commit::{add_checkout, as_commit, commit_after};
 use crate::provider::reader::{Edge, Line, Next, Outline, Reader};
 use crate::provider::status::{any_has, fail_last, set_verdict};
@@ -43,6 +43,7 @@ pub struct Jenkins {
     log: LogId,
     steps: Steps,
     job: Job,
+    closing: Option<Span>,
     interruption: Option<Interruption>,
     blocks: Vec<Block>,
     /// How many `parallel` steps are open. Inside one, closing braces cannot be matched.
@@ -58,6 +59,7 @@ impl Jenkins {
             log,
             steps: Steps::new(log, Status::Unknown),
             job: Job::default(),
+            closing: None,
             interruption: None,
             blocks: Vec::new(),
             open_parallels: 0,
@@ -147,6 +149,7 @@ impl Reader for Jenkins {
             self.read_node(node, line);
         } else if let Some(status) = verdict::of_last_line(text) {
             set_verdict(&mut self.job, status);
+            self.closing = Some(line.span(self.log));
         } else if is_skipped_stage(text) && self.open_parallels == 0 {
             self.steps.mark(Status::Skipped);
         } else if let Some(name) = text.strip_prefix("Failed in branch ") {
@@ -168,6 +171,10 @@ impl Reader for Jenkins {
             self.read_checkout(text);
         }
         Next::Marked
+    }
+
+    fn closing(&self) -> Option<Span> {
+        self.closing
     }
 
     fn outline(&self, end: Edge) -> Outline {

@@ -14,11 +14,13 @@ pub const PROVIDER: Provider = Provider {
     reader: |log| Box::new(reader::Travis::new(log)),
 };
 
+const VERDICT: &str = "Done. Your build exited";
+
 const MARKS: Marks = Marks {
     opening: &[
         Mark::Anywhere("travis_fold:start:"),
         Mark::Anywhere(envelope::TIMER_START),
     ],
-    later: &[Mark::Start("Done. Your build exited")],
+    later: &[Mark::Verdict(VERDICT, |text| text.starts_with(VERDICT))],
     supporting: &[Mark::Anywhere(envelope::TIMER_END)],
 };

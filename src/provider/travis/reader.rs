@@ -1,7 +1,7 @@
 //! A Travis CI log: each timed command is a step.
 
 use super::envelope::{Timer, ended_timer, starts_timer};
-use crate::model::{Job, LogId, Status, Step, Time};
+use crate::model::{Job, LogId, Span, Status, Step, Time};
 use crate::provider::commit::commit_after;
 use crate::provider::reader::{Edge, Line, Next, Outline, Reader};
 use crate::provider::stamp::seconds_between;
@@ -22,6 +22,7 @@ pub struct Travis {
     log: LogId,
     steps: Steps,
     job: Job,
+    closing: Option<Span>,
     commit: Option<String>,
     ended: Option<Time>,
 }
@@ -32,6 +33,7 @@ impl Travis {
             log,
             steps: Steps::new(log, Status::Unknown),
             job: Job::default(),
+            closing: None,
             commit: None,
             ended: None,
         }
@@ -99,6 +101,7 @@ impl Reader for Travis {
                 Status::Failed
             };
             set_verdict(&mut self.job, status);
+            self.closing = Some(line.span(self.log));
         } else if text.starts_with("Your build has been stopped") {
             set_verdict(&mut self.job, Status::Failed);
         } else if tells_of_termination(text) {
@@ -109,6 +112,10 @@ impl Reader for Travis {
             self.commit = commit_after(text, "$ git checkout -qf ");
         }
         Next::Marked
+    }
+
+    fn closing(&self) -> Option<Span> {
+        self.closing
     }
 
     fn outline(&self, mut end: Edge) -> Outline {
