@@ -152,6 +152,25 @@ fn a_suite_with_errors_and_no_cases_has_failed() {
 }
 
 #[test]
+fn a_suite_that_counts_failures_and_lists_none_has_failed() {
+    let case = r#"<testcase classname="cart" name="adds"/>"#;
+    for file in [
+        format!(r#"<testsuite name="cart" tests="2" errors="1">{case}</testsuite>"#),
+        format!(r#"<testsuite name="cart" tests="2" failures="1">{case}</testsuite>"#),
+        format!(r#"<testsuites errors="1"><testsuite>{case}</testsuite></testsuites>"#),
+        format!(r#"<testsuites errors="1"><testsuite errors="1">{case}</testsuite></testsuites>"#),
+    ] {
+        let job = job_in(&file);
+        assert_eq!(job["status"], "failed", "{file}");
+        assert_eq!(job["tests"]["failed"], 1, "{file}");
+        assert_eq!(job["tests"]["passed"], 1, "{file}");
+    }
+    let retried =
+        r#"<testsuite failures="1"><testcase name="adds"><flakyFailure/></testcase></testsuite>"#;
+    assert_eq!(job_in(retried)["status"], "passed");
+}
+
+#[test]
 fn node_s_namesakes_are_told_apart_by_their_suites() {
     let case = r#"<testcase name="adds" classname="test"><failure/></testcase>"#;
     let suite = |name| format!(r#"<testsuite name="{name}">{case}</testsuite>"#);

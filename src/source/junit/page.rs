@@ -12,8 +12,9 @@ struct Suite {
     name: String,
     /// How many of its tests it says have failed.
     failed: u64,
-    /// The file's counts when it started.
-    counts_before: Counts,
+    /// The file's counts of failed tests and of retries when it started.
+    failed_before: u64,
+    retries_before: u64,
 }
 
 #[derive(Default)]
@@ -30,9 +31,13 @@ struct Case {
 
 pub struct Page<W> {
     out: W,
+    /// The open `testsuites` elements. They are no part of a test's id.
+    roots: Vec<Suite>,
     suites: Vec<Suite>,
     case: Option<Case>,
     counts: Counts,
+    /// The failed attempts of tests that were tried again. Some producers count each as a failure.
+    retries: u64,
     /// How many elements whose text is shown are open.
     open_text_elements: usize,
     /// The line to write before the next text, if there is any.
@@ -55,9 +60,11 @@ impl<W: Write> Page<W> {
         writeln!(out, "{BANNER}")?;
         Ok(Self {
             out,
+            roots: Vec::new(),
             suites: Vec::new(),
             case: None,
             counts: Counts::default(),
+            retries: 0,
             open_text_elements: 0,
             heading: None,
             message: String::new(),
@@ -81,6 +88,7 @@ impl<W: Write> Page<W> {
             self.is_before_text = true;
         }
         match tag {
+            "testsuites" => self.roots.push(self.new_suite(&element)),
             "testsuite" => self.start_suite(&element)?,
             "testcase" => self.case = Some(self.new_case(&element)),
             "system-out" | "system-err" => self.start_output(),
@@ -98,14 +106,19 @@ impl<W: Write> Page<W> {
     }
 
     fn start_suite(&mut self, element: &Element) -> io::Result<()> {
-        let name = on_one_line(&element.name);
-        self.line(&format!("<suite> {name}"))?;
-        self.suites.push(Suite {
-            name,
-            failed: element.failed_count(),
-            counts_before: self.counts,
-        });
+        let suite = self.new_suite(element);
+        self.line(&format!("<suite> {}", suite.name))?;
+        self.suites.push(suite);
         Ok(())
+    }
+
+    fn new_suite(&self, element: &Element) -> Suite {
+        Suite {
+            name: on_one_line(&element.name),
+            failed: element.failed_count(),
+            failed_before: self.counts.failed,
+            retries_before: self.retries,
+        }
     }
 
     fn class_of(&self, element: &Element) -> String {
@@ -164,6 +177,7 @@ impl<W: Write> Page<W> {
             .unwrap_or_else(|| self.new_case(&Element::default()));
         self.heading = None;
         if is_retry(&element.tag) {
+            self.retries += 1;
             case.was_retried = true;
             case.is_in_failure = false;
             self.line(&format!("<retried> {}", case.id))?;
@@ -189,29 +203,32 @@ impl<W: Write> Page<W> {
             self.heading = None;
             self.is_before_text = true;
         }
-        match tag {
-            "testsuite" => self.end_suite()?,
-            "testcase" => self.end_case()?,
-            _ => {}
-        }
-        Ok(())
+        let suite = match tag {
+            "testsuites" => self.roots.pop(),
+            "testsuite" => self.suites.pop(),
+            "testcase" => return self.end_case(),
+            _ => None,
+        };
+        suite.map_or(Ok(()), |suite| self.end_suite(&suite))
     }
 
-    /// A suite that lists no tests may still say that some failed, as when it could not be started.
-    fn end_suite(&mut self) -> io::Result<()> {
-        let Some(suite) = self.suites.pop() else {
-            return Ok(());
-        };
-        if suite.failed == 0 || self.counts != suite.counts_before {
+    /// A suite that lists no failure may still count some, as when it could not be started or crashed.
+    fn end_suite(&mut self, suite: &Suite) -> io::Result<()> {
+        let retries = self.retries - suite.retries_before;
+        let unlisted = suite.failed.saturating_sub(retries);
+        if unlisted == 0 || self.counts.failed != suite.failed_before {
             return Ok(());
         }
-        self.counts.failed = self.counts.failed.saturating_add(suite.failed);
+        self.counts.failed = self.counts.failed.saturating_add(unlisted);
         let name = if suite.name.is_empty() {
             NO_NAME
         } else {
             &suite.name
         };
-        self.line(&format!("<failed> {name}"))
+        self.line(&format!("<failed> {name}"))?;
+        self.line(&format!(
+            "the suite counts {unlisted} failed, and lists none"
+        ))
     }
 
     fn end_case(&mut self) -> io::Result<()> {
