@@ -7,6 +7,7 @@ use anyhow::{Result, bail};
 use super::arrange::{self, Piece, Reading};
 use super::changes::Changes;
 use super::diagnoses::Diagnoses;
+use super::hidden_stops::HiddenStops;
 use super::passes::Passes;
 use super::scan::Scan;
 use super::{
@@ -30,6 +31,7 @@ pub struct Engine {
     pub(super) is_watched: bool,
     scans: Vec<Scan>,
     diagnoses: Diagnoses,
+    hidden_stops: HiddenStops,
     passes: Passes,
     changes: Changes,
 }
@@ -41,6 +43,7 @@ impl Engine {
             is_watched: false,
             scans: Vec::new(),
             diagnoses: Diagnoses::default(),
+            hidden_stops: HiddenStops::default(),
             passes: Passes::default(),
             changes: Changes::default(),
         }
@@ -90,6 +93,7 @@ impl Engine {
             } else if !Arc::ptr_eq(&self.scans[log].buffer, &entry.buffer) {
                 self.scans[log] = Scan::new(log, entry.buffer.clone());
                 self.diagnoses = Diagnoses::default();
+                self.hidden_stops = HiddenStops::default();
                 self.passes = Passes::default();
                 self.changes = Changes::default();
             }
@@ -113,7 +117,7 @@ impl Engine {
         };
         let rules = self.settings.rules.clone().unwrap_or_default();
         let concludes = complete && self.settings.rules.is_some();
-        let verdict_rules = concludes.then_some(&*rules);
+        let verdict_rules = concludes.then_some(rules.trusted());
         let outlines = pool::map(self.scans.iter_mut().collect(), |scan| {
             scan.outline(verdict_rules)
         });
@@ -155,6 +159,7 @@ impl Engine {
     fn conclude(&mut self, report: &mut Report, rules: &Rules) {
         erased::restore_errors(report);
         let headlines = self.diagnoses.complete(report, rules, self.is_watched);
+        self.hidden_stops.complete(report, rules);
         for run in &mut report.runs {
             failures::find_siblings(run);
         }

@@ -16,6 +16,7 @@ mod example;
 pub mod excerpt;
 mod failures;
 pub mod handoff;
+mod hidden_stops;
 mod job_state;
 mod listed_steps;
 mod log;

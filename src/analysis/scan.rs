@@ -7,7 +7,7 @@ use super::outliner::{MarkedLines, Outliner};
 use super::redraws::{self, Redraws};
 use crate::buffer::blocks::Block;
 use crate::buffer::{Buffer, Lines, Mark, Reached};
-use crate::diagnose::{BlockScanner, Hit, Hits, Page, Rules};
+use crate::diagnose::{BlockScanner, Hit, Hits, LogText, Page, Rules, ScannedLog};
 use crate::model::{LogId, Span};
 use crate::provider::{self, Edge, Envelope, Outline, Provider, Wrapping};
 use crate::text::redraw::Overwritten;
@@ -98,6 +98,16 @@ impl Scan {
 
     pub fn overwritten(&self) -> Arc<Overwritten> {
         self.redraws.overwritten.clone()
+    }
+
+    pub fn scanned(&self) -> ScannedLog<'_> {
+        let text = LogText {
+            buffer: &self.buffer,
+            envelope: &self.envelope,
+            overwritten: &self.redraws.overwritten,
+        };
+        let hits = &self.hits;
+        ScannedLog { text, hits }
     }
 
     pub fn is_behind(&self) -> bool {

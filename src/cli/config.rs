@@ -8,7 +8,7 @@ use etcetera::BaseStrategy;
 use serde::Deserialize;
 use toml::Spanned;
 
-use crate::diagnose::{Definitions, Rules};
+use crate::diagnose::{CheckoutFile, Definitions, Rules};
 use crate::tui::{Keymap, Theme};
 
 const PROJECT_FILE: &str = ".whyred.toml";
@@ -63,7 +63,7 @@ impl Config {
     pub fn from_files(paths: &[PathBuf]) -> Result<Self> {
         let files = read_all(paths)?;
         let mut config = Self {
-            rules: with_stand_ins(Rules::new(definitions(&files)?))?,
+            rules: rules(&files)?,
             keymap: Keymap::default(),
             theme: Theme::default(),
             prints_summary: true,
@@ -84,7 +84,7 @@ impl Config {
         bindings.sort_by_key(|(action, _)| action.span().start);
         for (action, keys) in bindings {
             let offset = action.span().start;
-            if file.path.ends_with(PROJECT_FILE) {
+            if file.is_checkout_s() {
                 let reason =
                     "a checkout's file cannot bind keys: move [keys] to your own config.toml";
                 return Err(file.mistake(offset, reason));
@@ -114,6 +114,10 @@ impl ConfigFile {
         let before = self.text.get(..offset).unwrap_or_default();
         let line = 1 + before.matches('\n').count();
         anyhow!("{}:{line}: {reason}", self.path.display())
+    }
+
+    fn is_checkout_s(&self) -> bool {
+        self.path.ends_with(PROJECT_FILE)
     }
 
     /// The tool of the rules that name none.
@@ -163,13 +167,28 @@ fn read_all(paths: &[PathBuf]) -> Result<Vec<ConfigFile>> {
     Ok(files)
 }
 
-fn definitions(files: &[ConfigFile]) -> Result<Definitions> {
+fn rules(files: &[ConfigFile]) -> Result<Rules> {
+    let rules = with_stand_ins(Rules::new(definitions(files)?))?;
+    let Some(checkout_s) = files.iter().find(|file| file.is_checkout_s()) else {
+        return Ok(rules);
+    };
+    let own = definitions(files.iter().filter(|file| !file.is_checkout_s()))?;
+    if own.bearing_on_lines() == rules.users().bearing_on_lines() {
+        return Ok(rules);
+    }
+    Ok(rules.with_checkout(CheckoutFile {
+        path: checkout_s.path.display().to_string(),
+        rules_without_it: with_stand_ins(Rules::new(own))?,
+    }))
+}
+
+fn definitions<'a>(files: impl IntoIterator<Item = &'a ConfigFile>) -> Result<Definitions> {
     let mut definitions = Definitions::default();
     for file in files {
         let path = file.path.display().to_string();
         let known = definitions.rules.len();
         definitions.read(&path, file.tool(), &file.text)?;
-        if file.path.ends_with(PROJECT_FILE) {
+        if file.is_checkout_s() {
             for rule in &mut definitions.rules[known..] {
                 rule.checkout_file = Some(path.clone());
             }

@@ -18,7 +18,7 @@ pub struct Provider {
 }
 
 /// Builds the outline of one log from its lines, in order.
-pub trait Reader: Send {
+pub trait Reader: Send + Sync {
     fn read(&mut self, line: &Line) -> Next;
 
     /// What the lines so far amount to. Reading may go on afterwards.

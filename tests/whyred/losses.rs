@@ -55,6 +55,38 @@ fn every_format_says_that_a_checkout_s_file_muted_an_error() {
 }
 
 #[test]
+fn a_checkout_s_file_cannot_hide_that_a_build_was_stopped() {
+    let configs = [
+        "mute = ['.']",
+        "[[rule]]\nname = 'quiet'\nrole = 'warning'\npattern = 'undeclared|Error 1'",
+        "[[rule]]\nname = 'fine'\ntool = 'make'\nrole = 'passed'\npattern = 'Error 1'",
+        "[[rule]]\nname = 'ok'\nevent = 'passed'\npattern = '(?<test>undeclared|Error 1)'",
+        "mute = ['Error 1']\n[[wording]]\nrole = 'excuse'\npattern = 'undeclared'",
+    ];
+    let quoted = format!("Started by timer\nFinished: SUCCESS\n{COMPILE_ERROR}");
+    for config in configs {
+        let sandbox = Sandbox::new();
+        sandbox.write(".whyred.toml", config);
+        for (log, status) in [(COMPILE_ERROR, 1), (&quoted, 1), ("cc -c ring.c\n", 0)] {
+            let ran = sandbox
+                .write("a.log", log)
+                .run(&["report", "--check", "a.log"]);
+            assert_eq!(ran.status, status, "{config}\n{}{}", ran.out, ran.err);
+        }
+    }
+}
+
+#[test]
+fn what_the_user_mutes_fails_nothing() {
+    let sandbox = Sandbox::new();
+    sandbox
+        .write("a.log", COMPILE_ERROR)
+        .write(".whyred.toml", "mute = ['no such line']")
+        .write("../home/.config/whyred/config.toml", "mute = ['.']");
+    assert_eq!(sandbox.run(&["report", "--check", "a.log"]).status, 0);
+}
+
+#[test]
 fn patterns_that_would_take_too_much_memory_are_refused_by_their_file() {
     let patterns: Vec<String> = (0..3000)
         .map(|number| format!(r"'\pL{{24}} a{number}'"))

@@ -147,6 +147,11 @@ impl Definitions {
         Ok(())
     }
 
+    /// How many of them can change what a log's lines mean.
+    pub fn bearing_on_lines(&self) -> usize {
+        self.rules.len() + self.phrases.len() + self.prefixes.len()
+    }
+
     fn add_rule(&mut self, mut rule: WrittenRule, tool: &str) {
         if rule.tool.is_empty() {
             rule.tool = tool.to_owned();

@@ -25,6 +25,6 @@ pub use phrase_finder::{FoundPhrase, PhraseFinder};
 pub use rule::{
     Grammar, Meaning, Once, Reach, Rule, RuleId, Scope, Severity, Specificity, Track, Wraps,
 };
-pub use set::{Match, Rules};
+pub use set::{CheckoutFile, Match, Rules};
 pub use wording::Wording;
 pub use written::WrittenRule;

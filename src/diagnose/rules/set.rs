@@ -32,9 +32,16 @@ pub struct Rules {
     users: Definitions,
     /// In place of the built-in ones, for work on those.
     stand_ins: Option<Definitions>,
+    checkout: Option<Box<CheckoutFile>>,
     loaded: OnceLock<Loaded>,
     wording: OnceLock<Wording>,
     recipes: OnceLock<Recipes>,
+}
+
+/// A checkout's file that has a part in some rules.
+pub struct CheckoutFile {
+    pub path: String,
+    pub rules_without_it: Rules,
 }
 
 struct Loaded {
@@ -72,6 +79,20 @@ impl Rules {
     pub fn with_stand_ins(self, stand_ins: Definitions) -> Self {
         let stand_ins = Some(stand_ins);
         Self { stand_ins, ..self }
+    }
+
+    pub fn with_checkout(self, file: CheckoutFile) -> Self {
+        let checkout = Some(Box::new(file));
+        Self { checkout, ..self }
+    }
+
+    pub fn checkout(&self) -> Option<&CheckoutFile> {
+        self.checkout.as_deref()
+    }
+
+    /// Without those of a checkout, whose author could hide its failure.
+    pub fn trusted(&self) -> &Self {
+        self.checkout().map_or(self, |file| &file.rules_without_it)
     }
 
     pub fn stand_ins(&self) -> Option<&Definitions> {
