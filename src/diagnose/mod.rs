@@ -34,7 +34,9 @@ pub use versions::Versions;
 
 use crate::model::{Finding, Job, Muted, Span, Status, Tests, Unlisted};
 use gather::Evidence;
+use lines::LinePart;
 use rank::{Cause, Circumstances, Sought};
+use readers::Sequel;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Diagnosis {
@@ -56,8 +58,8 @@ pub struct Diagnosis {
 /// Depends on nothing but its arguments. `baseline` is of a passing run of the same job.
 pub fn diagnose(text: JobText, rules: &Rules, baseline: Option<&Baseline>) -> Diagnosis {
     let results = readers::read_tests(text, rules);
-    let evidence = gather::gather(text, rules, results, baseline);
-    let stopped = was_stopped(text, rules, &evidence);
+    let mut evidence = gather::gather(text, rules, results, baseline);
+    let stopped = was_stopped(text, rules, &mut evidence);
 
     let sought = sought(text.job, stopped);
     let mut last_output = None;
@@ -105,7 +107,7 @@ pub fn diagnose(text: JobText, rules: &Rules, baseline: Option<&Baseline>) -> Di
 }
 
 /// Whether a job has no verdict, but its tools show that something stopped it.
-fn was_stopped(text: JobText, rules: &Rules, evidence: &Evidence) -> bool {
+fn was_stopped(text: JobText, rules: &Rules, evidence: &mut Evidence) -> bool {
     if text.job.status != Status::Unknown {
         return false;
     }
@@ -113,8 +115,24 @@ fn was_stopped(text: JobText, rules: &Rules, evidence: &Evidence) -> bool {
     let Some(&tail) = evidence.steps.iter().rfind(is_log) else {
         return false;
     };
-    let ending = &evidence.ends.ending;
-    ending.was_stopped(&mut text.lines(), rules.wording(), tail)
+    let ending = &mut evidence.ends.ending;
+    let mut lines = text.lines();
+    let wording = rules.wording();
+    let seems_stopped = ending.was_stopped(&mut lines, wording, tail);
+    if seems_stopped && !ending.may_be_retried() {
+        return true;
+    }
+    match readers::find_sequel(text, rules, &evidence.results) {
+        Sequel::OtherTests => true,
+        Sequel::Unknown => seems_stopped,
+        Sequel::Retried(passes) => {
+            for at in passes {
+                let voice = lines.voice(at.log, LinePart::start_of(at.line), &wording.prefixes);
+                ending.add_retry(voice, at);
+            }
+            ending.was_stopped(&mut lines, wording, tail)
+        }
+    }
 }
 
 fn sought(job: &Job, stopped: bool) -> Sought {

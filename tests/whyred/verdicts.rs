@@ -222,3 +222,96 @@ fn jenkins_checkouts(commit: &str, output: &str) -> String {
          {output}Finished: {result}\n"
     )
 }
+
+const PYTEST_FAILS: &str = "\
+===== test session starts =====
+test_cart.py F.                          [100%]
+____________ test_adds ____________
+E       assert 2 == 3
+===== short test summary info =====
+FAILED test_cart.py::test_adds - assert 2 == 3
+===== 1 failed, 1 passed in 0.02s =====
+";
+
+fn pytest_passes(progress: &str, counts: &str) -> String {
+    format!("===== test session starts =====\n{progress} [100%]\n===== {counts} in 0.02s =====\n")
+}
+
+#[test]
+fn a_later_pytest_run_makes_good_only_the_tests_that_it_repeats() {
+    for (progress, counts, status) in [
+        ("test_stock.py ..", "2 passed", 1),
+        ("test_cart.py::test_empties PASSED", "1 passed", 1),
+        (".....", "5 passed", 1),
+        ("test_cart.py ...", "3 passed, 1 deselected", 1),
+        ("test_cart.py ..", "2 passed", 0),
+        ("test_cart.py .", "1 passed, 1 deselected", 0),
+        (
+            "test_cart.py .s [ 40%]\ntest_stock.py ...",
+            "4 passed, 1 skipped",
+            0,
+        ),
+        ("test_cart.py::test_adds PASSED", "1 passed", 0),
+        ("..", "2 passed", 0),
+    ] {
+        let log = PYTEST_FAILS.to_owned() + &pytest_passes(progress, counts);
+        assert_eq!(check(&log), status, "{log}");
+    }
+    let cart = pytest_passes("test_cart.py ..", "2 passed");
+    let stock = pytest_passes("test_stock.py ..", "2 passed");
+    assert_eq!(check(&[PYTEST_FAILS, &cart, &stock].concat()), 0);
+    assert_eq!(check(&[&cart, PYTEST_FAILS, &stock].concat()), 1);
+    assert_eq!(
+        check(&[PYTEST_FAILS, &cart, PYTEST_FAILS, &stock].concat()),
+        1
+    );
+}
+
+#[test]
+fn every_runner_s_retry_is_told_from_a_run_of_other_tests() {
+    // Each is a run in which `cart` fails, and one in which `%` passes.
+    let runs = [
+        (
+            "--- FAIL: TestAdds (0.00s)\n    cart_test.go:8: got 2\nFAIL\nFAIL\tshop/cart\t0.01s\nFAIL\n",
+            "ok  \tshop/%\t0.01s\n",
+        ),
+        (
+            "running 1 test\ntest cart ... FAILED\n\nfailures:\n\n---- cart stdout ----\n\
+             thread 'cart' panicked at src/lib.rs:8:5:\nno till\n\nfailures:\n    cart\n\n\
+             test result: FAILED. 0 passed; 1 failed; 0 ignored; 0 measured; 0 filtered out\n\
+             error: test failed, to rerun pass `--lib`\n",
+            "running 1 test\ntest % ... ok\n\n\
+             test result: ok. 1 passed; 0 failed; 0 ignored; 0 measured; 0 filtered out\n",
+        ),
+        (
+            "    Start 1: cart\n1/1 Test #1: cart .....***Failed    0.01 sec\n\n\
+             0% tests passed, 1 tests failed out of 1\n\n\
+             The following tests FAILED:\n\t  1 - cart (Failed)\nErrors while running CTest\n",
+            "    Start 1: %\n1/1 Test #1: % .....   Passed    0.01 sec\n\n\
+             100% tests passed, 0 tests failed out of 1\n",
+        ),
+        (
+            "[INFO] Running cart.MainTest\n\
+             [ERROR] Tests run: 1, Failures: 1, Errors: 0, Skipped: 0, Time elapsed: 0.1 s <<< FAILURE! -- in cart.MainTest\n\
+             [ERROR] cart.MainTest.adds -- Time elapsed: 0.01 s <<< FAILURE!\n\
+             java.lang.AssertionError: no till\n\n\
+             [ERROR] Tests run: 1, Failures: 1, Errors: 0, Skipped: 0\n[INFO] BUILD FAILURE\n",
+            "[INFO] Running %.MainTest\n\
+             [INFO] Tests run: 1, Failures: 0, Errors: 0, Skipped: 0, Time elapsed: 0.1 s -- in %.MainTest\n\
+             [INFO] Tests run: 1, Failures: 0, Errors: 0, Skipped: 0\n[INFO] BUILD SUCCESS\n",
+        ),
+        (
+            "FAIL src/cart.test.js\n  ● adds\n\n    Error: no till\n\nTests:       1 failed, 1 total\n",
+            "PASS src/%.test.js\nTests:       1 passed, 1 total\n",
+        ),
+    ];
+    for (fails, passes) in runs {
+        for (name, status) in [("stock", 1), ("cart", 0)] {
+            let passes = passes
+                .replace('%', name)
+                .replace(&format!("100{name}"), "100%");
+            let log = format!("{fails}{passes}");
+            assert_eq!(check(&log), status, "{log}");
+        }
+    }
+}

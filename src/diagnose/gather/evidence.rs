@@ -181,7 +181,7 @@ impl<'a> Gatherer<'a> {
             is_test_runner: rule.kind == Kind::Test,
         };
         self.shortlist.add_stop(step, hit.voice, stop);
-        self.ends.ending.add_stop(rule, hit.voice);
+        self.ends.ending.add_stop(rule, hit.voice, hit.at);
     }
 
     /// Returns the rule that made a finding of the hit, if it was read and one did.
@@ -201,6 +201,9 @@ impl<'a> Gatherer<'a> {
         self.take_nesting(hit, &mut candidate);
         match self.linker.link(&mut candidate, maker) {
             Link::Free => {
+                if maker.role == Meaning::Error && maker.shows_stop() {
+                    self.ends.ending.add_error_of_no_test();
+                }
                 let added = self.add_candidate(candidate, hit.at);
                 if !bears_on_cause {
                     self.allowance.remember(hit, maker, role, added.identity);

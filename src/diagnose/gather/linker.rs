@@ -124,7 +124,9 @@ impl Linker {
             }
             return Link::Free;
         };
-        match self.results.tests[test].state {
+        let listed = &mut self.results.tests[test];
+        listed.last_error = listed.last_error.max(candidate.hit.at);
+        match listed.state {
             State::Flaky => return Link::Dropped { has_failed: false },
             State::Parent => match self.owner_under_parent(test, candidate, weight) {
                 Some(owner) => test = owner,

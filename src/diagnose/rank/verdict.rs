@@ -1,11 +1,11 @@
 //! Whether a log with no verdict of its own shows that something stopped the build.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use crate::diagnose::extract::Candidate;
 use crate::diagnose::lines::{JobLines, LinePart, Position, Voice};
 use crate::diagnose::rules::{Meaning, Rule, Severity, Specificity, Wording};
-use crate::model::Span;
+use crate::model::{Kind, Span};
 
 /// With at most this many lines of text after it, an error was the last thing that the build had to say.
 const AFTER_A_SERIOUS_ERROR: usize = 25;
@@ -18,9 +18,16 @@ const MOST_PASSED_OVER: usize = 100;
 #[derive(Default)]
 pub struct Ending<'a> {
     /// The tools that stopped the build, and did not take that back by ending well, as they do after a retry.
-    stopped_tools: FxHashSet<Tool<'a>>,
+    stopped_tools: FxHashMap<Tool<'a>, Stops>,
     /// The last error of each severity since anything passed.
     last_errors: FxHashMap<Severity, LastError>,
+    has_error_of_no_test: bool,
+    has_passed_since_stop: bool,
+}
+
+struct Stops {
+    last: Position,
+    are_of_tests: bool,
 }
 
 #[derive(PartialEq, Eq, Hash)]
@@ -39,15 +46,45 @@ impl<'a> Ending<'a> {
     pub fn add_pass(&mut self, rule: &'a Rule, voice: Voice, at: Position) {
         let name = &rule.tool;
         self.stopped_tools.remove(&Tool { name, voice });
+        self.has_passed_since_stop = true;
+        self.forget_errors_before(at, voice);
+    }
+
+    fn forget_errors_before(&mut self, at: Position, voice: Voice) {
         self.last_errors
             .retain(|_, error| error.end >= at || error.voice.is_apart_from(voice));
     }
 
-    pub fn add_stop(&mut self, rule: &'a Rule, voice: Voice) {
-        if rule.specificity == Specificity::Specific {
-            let name = &rule.tool;
-            self.stopped_tools.insert(Tool { name, voice });
+    pub fn add_stop(&mut self, rule: &'a Rule, voice: Voice, at: Position) {
+        if rule.specificity != Specificity::Specific {
+            return;
         }
+        let name = &rule.tool;
+        let tool = Tool { name, voice };
+        let earlier = self.stopped_tools.get(&tool);
+        let stops = Stops {
+            last: at,
+            are_of_tests: rule.kind == Kind::Test && earlier.is_none_or(|stops| stops.are_of_tests),
+        };
+        self.stopped_tools.insert(tool, stops);
+        self.has_passed_since_stop = false;
+    }
+
+    /// Notes an error that stops a build, and that no retry of tests makes good.
+    pub fn add_error_of_no_test(&mut self) {
+        self.has_error_of_no_test = true;
+    }
+
+    /// Whether a retry of tests could take back what stopped the build.
+    pub fn may_be_retried(&self) -> bool {
+        self.has_passed_since_stop && !self.has_error_of_no_test
+    }
+
+    /// Takes back what test runners said in `voice` before `at`, where a failed test passed again.
+    pub fn add_retry(&mut self, voice: Voice, at: Position) {
+        self.stopped_tools
+            .retain(|tool, stops| tool.voice != voice || !stops.are_of_tests || stops.last > at);
+        self.forget_errors_before(at, voice);
     }
 
     pub fn add_finding(&mut self, rule: &Rule, candidate: &Candidate) {

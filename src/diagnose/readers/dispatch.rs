@@ -9,6 +9,7 @@ use super::nested::Nested;
 use super::plain::Plain;
 use super::reader::Reader;
 use super::results::Results;
+use super::retries::Sequel;
 use super::wanted::{Fates, WantedTests};
 use crate::diagnose::lines::{Position, StepMap, Voice};
 use crate::diagnose::rules::{EventForm, Meaning, Rules};
@@ -51,6 +52,19 @@ pub fn find_fates(text: JobText, rules: &Rules, tests: &[Target]) -> Fates {
         runners: results.accounts,
         ended_well: results.good_ends.into_iter().map(tool_of).collect(),
     }
+}
+
+/// What became of the tests that failed in `first_reading`.
+pub fn find_sequel(text: JobText, rules: &Rules, first_reading: &Results) -> Sequel {
+    let mut results = Results::default();
+    results.wanted.retries = first_reading.retries();
+    if results.wanted.is_empty() {
+        return Sequel::Unknown;
+    }
+    let results = read_into(results, text, rules);
+    let mut accounts = results.accounts.values();
+    let has_deselected = accounts.any(|account| account.deselected > 0);
+    results.wanted.retries.sequel(has_deselected)
 }
 
 /// JUnit files come last, so that their results can join those of the logs.

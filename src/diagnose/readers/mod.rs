@@ -13,12 +13,14 @@ mod outputs;
 mod plain;
 mod reader;
 mod results;
+mod retries;
 mod tally;
 mod test_lines;
 mod wanted;
 
-pub use dispatch::{ANY_RUNNER, find_fates, read_tests};
+pub use dispatch::{ANY_RUNNER, find_fates, find_sequel, read_tests};
 pub use ids::tidy_id;
 pub use outputs::Owner;
 pub use results::{Results, State, TestIndex};
+pub use retries::Sequel;
 pub use wanted::{Account, Fates, Said};

@@ -240,7 +240,7 @@ impl Plain {
         };
         results.account().names_scopes = true;
         if says == Says::Scope {
-            results.wanted.note_scope(&scope);
+            results.wanted.note_scope(&scope, event.at());
             self.set_scope(&scope);
             results.add_scope(event.at(), self.voice, scope);
         } else {

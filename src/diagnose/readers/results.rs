@@ -6,6 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::ids::Names;
 use super::outputs::Outputs;
+use super::retries::{Failed, Retries};
 use super::tally::Tally;
 use super::wanted::{Account, WantedTests};
 use crate::diagnose::lines::{Position, Voice};
@@ -38,6 +39,8 @@ pub struct Test {
     pub attempts: u32,
     pub seconds: Option<f64>,
     pub at: Position,
+    /// The last line that reports an error of it, over all runs of its runner.
+    pub last_error: Position,
     /// What it printed last, before its result or after it.
     pub output: Option<Span>,
     /// The log says of each line whose it is, so the lines under its result are not its own.
@@ -108,6 +111,7 @@ impl Results {
             attempts: 0,
             seconds: None,
             at,
+            last_error: at,
             output: None,
             is_output_whole: false,
             last_subtest: None,
@@ -201,6 +205,7 @@ impl Results {
             return;
         };
         self.account().add_run(counts, named, has_total);
+        self.wanted.retries.note_run(counts);
         self.activity.entry(voice).or_default().counts.add(counts);
         let sum = if self.from_logs.is_some() {
             &mut self.in_reports
@@ -221,6 +226,16 @@ impl Results {
             counts.failed = counts.failed.saturating_sub(failures);
             counts.passed = Some(failures.saturating_add(counts.passed.unwrap_or(0)));
         }
+    }
+
+    /// The failed tests, to ask of each whether it passed later.
+    pub(super) fn retries(&self) -> Retries {
+        let failed = self.tests.iter().filter(|test| test.state == State::Failed);
+        let entry = |test: &Test| {
+            let failed = Failed::new(test.last_error, test.runner.is_some());
+            (test.id.clone(), failed)
+        };
+        Retries::new(failed.map(entry).collect())
     }
 
     pub(super) fn wants_passes(&self) -> bool {

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
+use super::retries::Retries;
 use crate::diagnose::lines::Position;
 use crate::model::{Counts, Target};
 
@@ -83,21 +84,24 @@ pub struct WantedTests {
     tests: BTreeMap<Target, Option<Said>>,
     /// Each file, class or package that a runner named, and the line that says that it passed.
     scopes: FxHashMap<String, Option<Position>>,
+    /// Those that failed in the job itself.
+    pub(super) retries: Retries,
 }
 
 impl WantedTests {
     pub fn new(ids: &[Target]) -> Self {
         Self {
             tests: ids.iter().map(|id| (id.clone(), None)).collect(),
-            scopes: FxHashMap::default(),
+            ..Self::default()
         }
     }
 
     pub fn is_empty(&self) -> bool {
-        self.tests.is_empty()
+        self.tests.is_empty() && self.retries.is_empty()
     }
 
     pub fn note_pass(&mut self, id: &str, at: Position) {
+        self.retries.note_pass(id, at);
         // A file that did not load is listed as a test, and a pass in it shows that it loads now.
         let file = id.split_once("::").map(|(file, _)| file);
         for file_or_id in file.into_iter().chain([id]) {
@@ -109,6 +113,7 @@ impl WantedTests {
 
     /// A test is skipped with its subtests.
     pub fn note_skip(&mut self, skipped: &str) {
+        self.retries.note_skip(skipped);
         for (id, said) in self.tests.range_mut(Target::from(skipped)..) {
             let Some(rest) = id.strip_prefix(skipped) else {
                 break;
@@ -119,7 +124,8 @@ impl WantedTests {
         }
     }
 
-    pub fn note_scope(&mut self, scope: &str) {
+    pub fn note_scope(&mut self, scope: &str, at: Position) {
+        self.retries.note_scope(scope, at, false);
         if !self.is_empty() {
             self.scopes.entry(scope.to_owned()).or_default();
         }
@@ -127,6 +133,7 @@ impl WantedTests {
 
     /// Notes that no test of a file, class or package failed.
     pub fn note_scope_passed(&mut self, scope: &str, at: Position) {
+        self.retries.note_scope(scope, at, true);
         if !self.is_empty() {
             self.scopes.insert(scope.to_owned(), Some(at));
         }
