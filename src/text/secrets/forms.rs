@@ -1,62 +1,130 @@
 //! The forms of tokens, and of the URLs, headers and commands that hold a secret.
 
+use std::ops::Range;
 use std::sync::LazyLock;
 
-use regex::{Captures, Match, Regex};
+use regex::{Captures, Regex};
 
-pub const MASK: &str = "***";
+use super::values::{is_placeholder, starts_prose, without_closers};
 
-/// In each, the group that `secret_in` finds is masked.
-const FORMS: [&str; 19] = [
-    // Tokens that their issuers mark with a prefix.
-    r"\b(?<secret>(?:gh[pousr]_|github_pat_|gl(?:pat|rtr?|dt|cbt|ptt|oas|ft|imt|agent|soat|ffct|wt)-|GR1348941|npm_[A-Za-z0-9]{20}|pypi-Ag|hf_[A-Za-z0-9]{20}|xox[abeprs]-|xapp-|[sr]k[-_](?:live|test|ant|proj)[-_]|AIza|dckr_pat_|bk[a-z]{2,3}_|shp(?:at|ss)_)[\w-]{10,}(?:\.[\w-]+)*)",
-    r"(?:^|[^\w-])(?<secret>sk-[\w-]*[A-Za-z0-9]{16}[\w-]*)",
-    r"\b(?<secret>(?:hv[sbr]|ya29|SG)\.[\w.-]{16,})",
-    r"\b(?<secret>(?:AKIA|ASIA)[A-Z0-9]{16})\b",
-    // A JSON web token.
-    r"\b(?<secret>eyJ[\w-]{8,}\.[\w-]{8,}(?:\.[\w-]*)?)",
-    // A password may hold a slash or an at sign. A path's `/@scope` is none.
-    r"://(?<secret>[^/\s@:]*:(?:[^\s\x22']*[^/\s\x22'])?)@[\w\[]",
-    r"://(?<secret>[^/\s\x22']+)@",
-    // A webhook's address is its secret.
-    r"(?:hooks\.slack\.com/\w+|discord(?:app)?\.com/api/webhooks|webhook\.office\.com/\w+)/(?<secret>[\w/@-]+)",
-    // Logins on a command line.
-    r"\bcurl\b.*?\s(?:-[a-zA-Z]*[uU] ?|--(?:proxy-)?user[= ])(?:'[^':]*:(?<secret>[^']+)|\x22[^\x22:]*:(?<quoted>[^\x22]+)|[^\s:]*:(?<bare>\S+))",
-    r"(?:^\s*-u ?[^\s:]+:|\bdocker login\b.*\s-p )(?<secret>[^\s-]\S*)",
-    // Headers.
-    r"(?i)\b(?:proxy-)?authorization\\?[\x22']?\s*(?::|=>)\s*b?\\?[\x22']?(?:[a-z][a-z0-9-]{1,18} +)?(?<secret>[^\s\x22'\\]+)",
-    r"(?i)\b(?:private-token|job-token|x-[\w-]*(?:key|token|secret))\\?[\x22']?\s*(?::|=>)\s*b?\\?[\x22']?(?<secret>[^\s\x22'\\]+)",
-    r"(?i)\bcookie\\?[\x22']?\s*:\s*\\?[\x22']?(?<secret>[^\s\x22'\\=]+=[^\x22'\\]*)",
-    // Rails' key, a bare bearer token, a query's parameter and a command's option.
-    r"(?i)\bsecret_key_base[\x22']?\s*[:=]\s*[\x22']?(?<secret>[^\s\x22']+)",
-    r"(?i)\bbearer\s+(?<secret>[\w.~+/=-]{16,})",
-    r"(?i)[?&][\w-]*(?:sig|signature|token|key|credential|secret|password)=(?<secret>[^&\s]+)",
-    r"\s--(?:[\w-]+-)?(?:password|token|secret|api-key) (?:'(?<secret>[^']+)|\x22(?<quoted>[^\x22]+)|(?<bare>[^\s-]\S*))",
-    // A private key on one line, and the start of one in base64.
-    r"-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(?<secret>.*?[A-Za-z0-9+/]{4}.*?)(?:-----END |$)",
-    r"\b(?<secret>MII[A-Za-z0-9+/]{20,}=*)",
+/// What patterns may name in double braces. Each may use those after it.
+const FRAGMENTS: [(&str, &str); 8] = [
+    // From an option to its value: on a command line, or in a list of arguments as some language prints it.
+    (
+        "{{value}}",
+        r"(?:{{quote}},? *{{quoted}}| +(?:{{quoted}}|([^\s\x22'\\]\S*))|, ([^\s,\]]+)[,\]])",
+    ),
+    (
+        "{{quoted}}",
+        r"b?(?:'([^']+)|\x22([^\x22]+)|\\\x22([^\\]+))",
+    ),
+    // A program, and its arguments up to some option's dash.
+    ("{{program}}", r"(?:^|[\s\x22'`\[(]|bin/)"),
+    ("{{to option}}", r"(?:[\s\x22',\\][^|;&]*?)??[\s\x22']-"),
+    // From a header's name to its value.
+    (
+        "{{header}}",
+        r"{{quote}}?\]?\s*(?:=>|[:=])\s*(?:\[\]string\{|\[)?(?:b?{{quote}})?",
+    ),
+    (
+        "{{scheme}}",
+        r"(?:(?:[a-z][a-z-]{1,18}|[a-z0-9-]+-sha\d+) +)",
+    ),
+    ("{{quote}}", r"(?:\\?[\x22'])"),
+    // How the name of a secret ends.
+    (
+        "{{name}}",
+        r"(?i:password|passwd|passphrase|secret|token|(?:api|access|private|secret|signing|license|account)[_-]?key)",
+    ),
 ];
 
-pub static PATTERNS: LazyLock<Vec<Regex>> = LazyLock::new(|| FORMS.map(compiled).into());
+/// In each, the last group that matches is the secret. The first is where the value starts, which may be at a scheme.
+const FORMS: &[&str] = &[
+    // Tokens that their issuers mark with a prefix.
+    r"\b((?:gh[pousr]_|github_pat_|gl(?:pat|rtr?|dt|cbt|ptt|oas|ft|imt|agent|soat|ffct|wt)-|GR1348941|npm_[A-Za-z0-9]{20}|pypi-Ag|hf_[A-Za-z0-9]{20}|xox[abeprs]-|xapp-|[sr]k[-_](?:live|test|ant|proj)[-_]|AIza|dckr_pat_|bk[a-z]{2,3}_|shp(?:at|ss)_)[\w-]{10,}(?:\.[\w-]+)*)",
+    r"(?:^|[^\w-])(sk-[\w-]*[A-Za-z0-9]{16}[\w-]*)",
+    r"\b((?:hv[sbr]|ya29|SG)\.[\w.-]{16,})",
+    r"\b((?:AKIA|ASIA)[A-Z0-9]{16,})\b",
+    // A JSON web token.
+    r"\b(eyJ[\w-]{8,}\.[\w-]{8,}(?:\.[\w-]*)?)",
+    // A password may hold a slash or an at sign. A path's `/@scope` is none.
+    r"://([^/\s@:]*:(?:[^\s\x22']*[^/\s\x22'])?)@[\w\[]",
+    r"://([^/\s\x22']+)@",
+    // A webhook's address is its secret.
+    r"(?:hooks\.slack\.com/\w+|discord(?:app)?\.com/api/webhooks|webhook\.office\.com/\w+)/([\w/@-]+)",
+    // Logins on a command line.
+    r"(?:\bcurl\b.*?[\s\x22'](?:-[a-zA-Z]*[uU]|--(?:proxy-)?user)|--(?:src-|dest-)?creds)(?:=|{{quote}}?,? *)(?:b?'[^':]*:([^']+)|\\?\x22[^\x22:]*:([^\x22]+)|[^\s:\x22']*:(\S+))",
+    r"^\s*-u ?[^\s:]+:([^\s-]\S*)",
+    // Options: those that name a secret, and the short ones of some programs.
+    r"(?:^|[\s\x22'\[])(?:--?[\w.-]*(?:{{name}}|(?:store|key)pass)|--(?:\w+[_-])?pass){{value}}",
+    r"(?:{{program}}(?:mysql(?:dump|admin|import|check|sh)?|mariadb(?:-\w+)?){{to option}}|\bsshpass{{quote}}?,? +{{quote}}?-)p(?:'([^\s',][^']*)'|\x22([^\s\x22,][^\x22]*)\x22|([^\s\x22',]\S*))",
+    r"(?:\bsshpass{{quote}}?,? +(?:-v )?{{quote}}?-|{{program}}(?:(?:docker|podman|buildah|skopeo|nerdctl|oras|registry|auth|az|oc|cf){{quote}}?,? +{{quote}}?login|mongo(?:sh|dump|restore)){{to option}})p(?:{{value}}|=(\S+))",
+    r"{{program}}(?:redis-cli{{to option}}a|sqlcmd{{to option}}P|ldap[a-z]+{{to option}}w){{value}}",
+    // Headers.
+    r"(?i)\b(?:http_|proxy_)?authorization{{header}}({{scheme}}?([^\s\x22'\\\[=:][^\s\x22'\\]*))",
+    r"(?i)\b(?:private-token|job-token|x-[\w-]*(?:key|token|secret)){{header}}([^\s\x22'\\\[=:][^\s\x22'\\]*)",
+    r"(?i)\bcookie(?:{{quote}}?\s*:\s*\[?|{{quote}}, *)(?:b?{{quote}})?([^\s\x22'\\=]+=[^\x22'\\\]]*)",
+    // A name and a value as a pair. Two names in a list are none.
+    r"(?i)\bauthorization{{quote}}, *b?{{quote}}{{scheme}}([^\s\x22'\\]+)",
+    r"(?i)\(b'[\w-]*(?:{{name}}|authorization)', b'{{scheme}}?([^']+)'\)",
+    r"(?i)\({{quote}}[\w-]*(?:{{name}}|authorization){{quote}}, *{{quote}}([^\s\x22']*\d[^\s\x22'\\]*){{quote}}\)",
+    // XML.
+    r"<[\w:.-]*{{name}}(?: [^<>]*)?>(?:<!\[CDATA\[(.+?)\]\]>|([^<]+)</)",
+    r"\b(?:key|name)=\x22[\w:.-]*{{name}}\x22 +value={{quoted}}",
+    // Rails' key, a bare bearer token and a query's parameter.
+    r"(?i)\bsecret_key_base[\x22']?\s*[:=]\s*[\x22']?([^\s\x22']+)",
+    r"(?i)\bbearer\s+([\w.~+/=-]{16,})",
+    r"(?i)[?&][\w-]*(?:sig|signature|token|key|credential|secret|password)=([^&\s]+)",
+    // A private key on one line, its last line there, and the start of one in base64.
+    r"-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(.*?[A-Za-z0-9+/]{4}.*?)(?:-----END |$)",
+    r"\\n([A-Za-z0-9+/=]+)\\n-----END [A-Z ]*PRIVATE KEY",
+    r"\b(MII[A-Za-z0-9+/]{20,}=*)",
+];
+
+/// Options that look as if they took a secret, and take none.
+const SWITCH_STARTS: [&str; 5] = ["--no-", "--ask-", "--skip-", "--with-", "--without-"];
+
+static PATTERNS: LazyLock<Vec<Regex>> =
+    LazyLock::new(|| FORMS.iter().map(|form| compiled(form)).collect());
 
 pub fn compiled(form: &str) -> Regex {
-    Regex::new(form).expect("a test uses each form")
-}
-
-/// A pattern may use a name only once, so each way to quote a secret has a group of its own.
-pub fn secret_in<'a>(captures: &Captures<'a>) -> Option<Match<'a>> {
-    ["secret", "quoted", "escaped", "bare"]
-        .iter()
-        .find_map(|name| captures.name(name))
-}
-
-/// The whole match, with its secret masked.
-pub fn with_mask(captures: &Captures) -> String {
-    let whole = captures.get_match();
-    let mut text = whole.as_str().to_owned();
-    if let Some(secret) = secret_in(captures) {
-        let start = secret.start() - whole.start();
-        text.replace_range(start..start + secret.len(), MASK);
+    let mut source = form.to_owned();
+    for (name, fragment) in FRAGMENTS {
+        source = source.replace(name, fragment);
     }
-    text
+    Regex::new(&source).expect("a test uses each form")
+}
+
+/// Where the secrets of a known form are. They may overlap.
+pub fn find(line: &str) -> Vec<Range<usize>> {
+    let matches = PATTERNS.iter().flat_map(|form| form.captures_iter(line));
+    matches.filter_map(|form| secret_in(&form, line)).collect()
+}
+
+fn secret_in(form: &Captures, line: &str) -> Option<Range<usize>> {
+    let value = form.iter().skip(1).flatten().next()?;
+    let secret = form.iter().skip(1).flatten().last()?;
+    let lead = &line[form.get_match().start()..value.start()];
+    let option = lead.trim_start_matches([' ', '\'', '"', '[']);
+    let is_switch = SWITCH_STARTS.iter().any(|start| option.starts_with(start));
+    let is_quoted = lead.ends_with(['\'', '"', '>']);
+    let is_option = secret
+        .as_str()
+        .starts_with(if is_quoted { "--" } else { "-" });
+    let is_next_option = is_option && option.starts_with('-');
+    // A compiler's, after a file or a library that is named like a program.
+    let is_pthread = lead.ends_with("-p") && secret.as_str() == "thread";
+    let is_prose = lead.ends_with(' ') && starts_prose(&line[value.start()..]);
+    if is_switch || is_next_option || is_pthread || is_prose {
+        return None;
+    }
+    let text = if is_quoted {
+        secret.as_str().trim_end_matches('\\')
+    } else {
+        without_closers(secret.as_str())
+    };
+    if is_placeholder(text, lead) {
+        return None;
+    }
+    Some(secret.start()..secret.start() + text.len())
 }

@@ -1,47 +1,72 @@
 //! The lines of a private key.
 
+use std::ops::Range;
 use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::forms::{MASK, compiled};
+use super::forms::compiled;
 
-pub fn is_edge_of_key(line: &str, edge: &str) -> bool {
+/// For each line, where it holds parts of a key.
+pub fn find(lines: &[&str]) -> Vec<Vec<Range<usize>>> {
+    let mut found = Vec::new();
+    let mut follows_key = false;
+    for (index, line) in lines.iter().enumerate() {
+        let next = lines.get(index + 1);
+        let precedes_end = next.is_some_and(|next| is_edge(next, "-----END "));
+        let mut parts = full_lines(line);
+        if parts.is_empty() {
+            parts.extend(short_line(line, follows_key, precedes_end));
+        }
+        follows_key = !parts.is_empty() || is_edge(line, "-----BEGIN ");
+        found.push(parts);
+    }
+    found
+}
+
+fn is_edge(line: &str, edge: &str) -> bool {
     line.contains(edge) && line.contains("PRIVATE KEY")
 }
 
-/// `None` if the line holds no part of a key.
-/// A key's lines are known by their look too, since the line that begins the key may be far above.
-pub fn mask_key_body(line: &str, is_in_key: bool) -> Option<String> {
+/// These are known by their look, since the line that begins the key may be far above.
+fn full_lines(line: &str) -> Vec<Range<usize>> {
     static FULL_LINE: LazyLock<Regex> = LazyLock::new(|| {
-        compiled(
-            r"(?:^|\\n|[\s\x22'])\+?(?<secret>[A-Za-z0-9+/]{60,76}={0,2})(?:$|\\[nr]|[\s\x22'])",
-        )
+        compiled(r"(?:^|\\n|[\s\x22'|\]])\+?([A-Za-z0-9+/]{60,76}={0,2})(?:$|\\[nr]|[\s\x22'])")
     });
-    static SHORT_LINE: LazyLock<Regex> = LazyLock::new(|| {
-        compiled(r"^\W*(?:\w\s+\W*)?(?<secret>=?[A-Za-z0-9+/]{2,}={0,2})(?:\\n)?[\x22',]*$")
-    });
-    let mut text = line.to_owned();
+    let mut parts = Vec::new();
     let mut start = 0;
-    while let Some(captures) = FULL_LINE.captures_at(&text, start)
-        && let Some(body) = captures.name("secret")
+    while let Some(captures) = FULL_LINE.captures_at(line, start)
+        && let Some(body) = captures.get(1)
     {
-        let range = body.range();
-        start = range.end;
+        start = body.end();
         if looks_random(body.as_str()) {
-            start = range.start + MASK.len();
-            text.replace_range(range, MASK);
+            parts.push(body.range());
         }
     }
-    if text != line {
-        return Some(text);
-    }
-    if !is_in_key {
+    parts
+}
+
+/// A key's last line is the last word of its line of the log, whatever prefix that has.
+fn short_line(line: &str, follows_key: bool, precedes_end: bool) -> Option<Range<usize>> {
+    static LAST_WORD: LazyLock<Regex> = LazyLock::new(|| {
+        compiled(r"(?:^[-+]?|[\s\x22'|\]])(=?[A-Za-z0-9+/]{2,}={0,2})(?:\\n)?[\x22',\s]*$")
+    });
+    if !follows_key && !precedes_end {
         return None;
     }
-    let range = SHORT_LINE.captures(line)?.name("secret")?.range();
-    text.replace_range(range, MASK);
-    Some(text)
+    let word = LAST_WORD.captures(line)?.get(1)?;
+    let letters_before = line[..word.start()].matches(char::is_alphanumeric).count();
+    let is_alone = letters_before <= 1;
+    let is_enclosed = follows_key && precedes_end;
+    (is_alone || is_enclosed || looks_encoded(word.as_str())).then(|| word.range())
+}
+
+/// Base64 comes in fours, and an armoured key's checksum starts with `=`.
+fn looks_encoded(word: &str) -> bool {
+    let has_mixed_case =
+        word.contains(char::is_lowercase) && word[1..].contains(char::is_uppercase);
+    let is_whole = word.trim_start_matches('=').len().is_multiple_of(4);
+    is_whole && (word.contains('=') || has_mixed_case)
 }
 
 /// Unlike a hash, a path or a name.

@@ -3,70 +3,167 @@
 mod forms;
 mod keys;
 mod settings;
+mod values;
 
-use regex::Captures;
+use std::cmp::Reverse;
+use std::collections::HashMap;
+use std::ops::Range;
 
-pub use forms::MASK;
+pub use values::MASK;
+use values::is_peculiar;
 
-use forms::{PATTERNS, secret_in, with_mask};
-use keys::{is_edge_of_key, mask_key_body};
-use settings::{SETTINGS, is_ordinary};
+/// Stands where text was cut to fit.
+const CUT: char = '…';
+/// Put in a cut's place, this completes any form of secret that the cut went through.
+const COMPLETION: &str = "A0A0A0A0A0A0A0A0A0A0A0A0.A0A0A0A0@A</";
+/// How many bytes before a cut are looked at.
+const BEFORE_CUT: usize = 500;
+/// A shorter start of a secret tells little, and may be that of any word.
+const SHORTEST_START: usize = 3;
 
 pub fn mask(text: &str) -> String {
-    let lines: Vec<&str> = text.split('\n').collect();
-    mask_lines(&lines).join("\n")
+    Masker::default().mask(text)
 }
 
 /// The lines must follow one another as they do in the log.
 pub fn mask_lines(lines: &[&str]) -> Vec<String> {
-    let mut masked = Vec::new();
-    let mut is_in_key = false;
-    for (index, line) in lines.iter().enumerate() {
-        let is_last_of_key = lines
-            .get(index + 1)
-            .is_some_and(|next| is_edge_of_key(next, "-----END "));
-        let line_of_key = mask_key_body(line, is_in_key || is_last_of_key);
-        // An armoured key has headers and a blank line before its body.
-        is_in_key = line_of_key.is_some() || is_edge_of_key(line, "-----BEGIN ");
-        masked.push(mask_line(line_of_key.as_deref().unwrap_or(line)));
-    }
-    masked
-}
-
-fn mask_line(line: &str) -> String {
-    let mut text = line.to_owned();
-    for pattern in &*PATTERNS {
-        text = pattern.replace_all(&text, with_mask).into_owned();
-    }
-    let replace = |captures: &Captures| {
-        if is_ordinary(captures, &text) {
-            captures[0].to_owned()
-        } else {
-            with_mask(captures)
-        }
-    };
-    SETTINGS.replace_all(&text, replace).into_owned()
+    Masker::default().mask_lines(lines)
 }
 
 /// The secrets in a line that are peculiar enough to be masked wherever else they stand.
 pub fn values_in(line: &str) -> Vec<&str> {
-    const SHORTEST: usize = 8;
-    let of_forms = PATTERNS
-        .iter()
-        .flat_map(|pattern| pattern.captures_iter(line));
-    let of_settings = SETTINGS
-        .captures_iter(line)
-        .filter(|captures| !is_ordinary(captures, line));
-    let values = of_forms
-        .chain(of_settings)
-        .filter_map(|captures| Some(secret_in(&captures)?.as_str()));
-    let is_peculiar = |value: &&str| {
-        value.len() >= SHORTEST
-            && value.contains(char::is_alphabetic)
-            && value.contains(char::is_numeric)
-            && !value.contains('`')
-    };
-    values.filter(is_peculiar).collect()
+    let values = ranges_in(line).into_iter().map(|range| &line[range]);
+    values.filter(|value| is_peculiar(value)).collect()
+}
+
+/// Masks the parts of one document. Equal values get the same mask, and different ones do not: `***`, `***#2`.
+#[derive(Default)]
+pub struct Masker {
+    masks: HashMap<String, String>,
+    numbered: usize,
+}
+
+struct Secret {
+    range: Range<usize>,
+    /// It is no whole value, but a line of a key or what a cut has left, so its mask has no number.
+    is_piece: bool,
+}
+
+impl Masker {
+    pub fn mask(&mut self, text: &str) -> String {
+        let lines: Vec<&str> = text.split('\n').collect();
+        self.mask_lines(&lines).join("\n")
+    }
+
+    /// The lines must follow one another as they do in the log.
+    pub fn mask_lines(&mut self, lines: &[&str]) -> Vec<String> {
+        let with_keys = lines.iter().zip(keys::find(lines));
+        with_keys
+            .map(|(line, key_parts)| self.mask_line(line, key_parts))
+            .collect()
+    }
+
+    fn mask_line(&mut self, line: &str, key_parts: Vec<Range<usize>>) -> String {
+        let mut masked = String::new();
+        let mut end = 0;
+        for secret in secrets_in(line, key_parts) {
+            masked += &line[end..secret.range.start];
+            end = secret.range.end;
+            masked += self.mask_of(&line[secret.range], secret.is_piece);
+        }
+        masked + &line[end..]
+    }
+
+    fn mask_of(&mut self, value: &str, is_piece: bool) -> &str {
+        self.masks.entry(value.to_owned()).or_insert_with(|| {
+            self.numbered += usize::from(!is_piece);
+            if is_piece || self.numbered == 1 {
+                MASK.to_owned()
+            } else {
+                format!("{MASK}#{}", self.numbered)
+            }
+        })
+    }
+
+    /// A value that one line calls a password may stand in another without that word, whole or cut.
+    pub fn mask_known<'a>(&self, texts: impl Iterator<Item = &'a mut String>) {
+        let mut known: Vec<(&String, &String)> = self.masks.iter().collect();
+        known.retain(|(value, _)| is_peculiar(value));
+        // One value may hold another.
+        known.sort_by_key(|&(value, _)| (Reverse(value.len()), value));
+        for text in texts {
+            for &(value, mask) in &known {
+                if text.contains(value) {
+                    *text = text.replace(value, mask);
+                }
+            }
+            if text.contains(CUT) {
+                for &(value, _) in &known {
+                    mask_cut_starts(text, value);
+                }
+            }
+        }
+    }
+}
+
+/// Masks each start of `value` that a cut follows.
+fn mask_cut_starts(text: &mut String, value: &str) {
+    let cuts: Vec<usize> = text.rmatch_indices(CUT).map(|(cut, _)| cut).collect();
+    for cut in cuts {
+        let Some(before) = text.get(..cut) else {
+            continue;
+        };
+        let mut starts = (SHORTEST_START..value.len())
+            .rev()
+            .filter_map(|end| value.get(..end));
+        if let Some(start) = starts.find(|&start| before.ends_with(start)) {
+            text.replace_range(cut - start.len()..cut, MASK);
+        }
+    }
+}
+
+/// In order, and apart.
+fn secrets_in(line: &str, key_parts: Vec<Range<usize>>) -> Vec<Secret> {
+    let secret = |is_piece| move |range| Secret { range, is_piece };
+    let mut secrets: Vec<Secret> = ranges_in(line).into_iter().map(secret(false)).collect();
+    secrets.extend(key_parts.into_iter().map(secret(true)));
+    secrets.extend(cut_values_in(line).into_iter().map(secret(true)));
+    secrets.sort_by_key(|secret| secret.range.start);
+    secrets.dedup_by(|later, earlier| {
+        let overlaps = later.range.start < earlier.range.end;
+        if overlaps {
+            earlier.range.end = earlier.range.end.max(later.range.end);
+            earlier.is_piece |= later.is_piece;
+        }
+        overlaps
+    });
+    secrets
+}
+
+/// A form knows better than a setting where its value ends.
+fn ranges_in(line: &str) -> Vec<Range<usize>> {
+    let mut values = forms::find(line);
+    let mut of_settings = settings::find(line);
+    of_settings.retain(|setting| !values.iter().any(|form| form.contains(&setting.start)));
+    values.append(&mut of_settings);
+    values
+}
+
+/// The starts of secrets whose ends were cut off, as a long message's are before it comes here.
+fn cut_values_in(line: &str) -> Vec<Range<usize>> {
+    let mut values = Vec::new();
+    let mut start = 0;
+    for (cut, _) in line.match_indices(CUT) {
+        start = line.floor_char_boundary(start.max(cut.saturating_sub(BEFORE_CUT)));
+        let before = &line[start..cut];
+        for value in ranges_in(&format!("{before}{COMPLETION}")) {
+            if value.start < before.len() && value.end >= before.len() {
+                values.push(start + value.start..cut);
+            }
+        }
+        start = cut;
+    }
+    values
 }
 
 #[cfg(test)]
@@ -121,10 +218,46 @@ mod tests {
             "  -u bot:% \\",
             "X-Auth-Token: % was rejected",
             r#"{\"password\":\"%\"}"#,
+            "Command '['deploy', '--password', '%']' returned non-zero exit status 1.",
+            "['curl', '-u', 'ci:%', 'https://example.com']",
+            "['deploy', '--token=%', '-v']",
+            r#"["deploy","--api-key","%"]"#,
+            r#""deploy" "--password" "%" "-v""#,
+            "[deploy, --password, %, -v]",
+            "[deploy --password %]",
+            "DB_PASSWORD:%",
+            "map[password:% user:ci]",
+            "map[user:ci token:%]",
+            "{User:ci Password:%}",
+            r#"main.Login{User:"ci", Password:"%"}"#,
+            "{user:ci,password:%,host:db}",
+            "map[Authorization:[Basic %] X-Api-Key:[%]]",
+            "[(b'authorization', b'Basic %'), (b'x-api-key', b'%')]",
+            "('Authorization', 'Bearer %')",
+            r#"http.Header{"Authorization":[]string{"Basic %"}}"#,
+            "HTTP_AUTHORIZATION=Basic %",
+            "curl -u ci:%: exit status 22",
+            "['podman', 'login', '-p', '%']",
+            "Password=%;User Id=ci",
+            "{Authorization=Basic %, Accept=*/*}",
+            "Authorization: % was rejected",
+            "deploy --api_key % --secret-key % --passphrase % -password %",
+            "keytool -storepass % -list",
+            "mysql -u root -p% shop",
+            "['mysqldump', '-p%', 'shop']",
+            "sshpass -p % ssh -p 22 host",
+            "['sshpass', '-p', '%', 'ssh']",
+            "podman login -u ci -p % example.com",
+            "helm registry login -p '%' example.com",
+            "redis-cli -h db -a % ping",
+            "<password>%</password>",
+            r#"<add key="ClearTextPassword" value="%" />"#,
+            "Server=db;Uid=ci;Pwd=%;",
+            "Pwd=%;Database=shop",
         ] {
             assert_eq!(
                 mask(&form.replace('%', "hunter2x")),
-                form.replace('%', MASK)
+                form.replace('%', MASK),
             );
         }
         assert_eq!(mask("PASSWORD='two words' make"), "PASSWORD='***' make");
@@ -132,6 +265,7 @@ mod tests {
             mask(r#""password": "a\"b", "c""#),
             r#""password": "***", "c""#
         );
+        assert_eq!(mask("PASSWORD=two;parts make"), "PASSWORD=*** make");
         assert_eq!(mask("Cookie: a=1; session=x"), "Cookie: ***");
         for password in ["p@ss", "pa/ss", "123/pa", "1234"] {
             assert_eq!(
@@ -165,6 +299,47 @@ mod tests {
     }
 
     #[test]
+    fn a_key_s_short_last_line_is_masked_behind_any_prefix() {
+        for prefix in ["#8 0.412 ", "[INFO] ", "web-1  | ", "10:00:07 app: "] {
+            for last in ["aB3d==", "abcd", "xYz1aB3d"] {
+                let lines = [&random(64), last, "-----END PRIVATE KEY-----", "done"];
+                let key = lines.map(|line| format!("{prefix}{line}\n")).concat();
+                let masked = key.replace(lines[0], MASK).replace(last, MASK);
+                assert_eq!(mask(&key), masked);
+            }
+            let unended = format!("{prefix}{}\n{prefix}aB3dxQ==\n{prefix}done", random(64));
+            assert_eq!(
+                mask(&unended),
+                format!("{prefix}***\n{prefix}***\n{prefix}done")
+            );
+        }
+    }
+
+    #[test]
+    fn what_a_cut_leaves_of_a_secret_is_masked() {
+        for (lead, start) in [
+            ("fetch https://", "ci:hun"),
+            ("using ", "ghp_aB3"),
+            ("using ", "eyJhbGci"),
+            ("Bearer ", "aB3d"),
+            ("<password>", "hun"),
+            ("['--token', '", "hun"),
+        ] {
+            let masked = mask(&format!("{lead}{start}…"));
+            assert!(masked.starts_with(&format!("{lead}***")), "{masked}");
+            assert!(!masked.contains(start), "{masked}");
+        }
+    }
+
+    #[test]
+    fn different_values_get_different_masks() {
+        assert_eq!(
+            mask("{'token': 'one'} != {'token': 'two'}\n- token: two\n+ token: one"),
+            "{'token': '***'} != {'token': '***#2'}\n- token: ***#2\n+ token: ***"
+        );
+    }
+
+    #[test]
     fn ordinary_text_stays() {
         for text in [
             "unexpected token: ';' near user@example.com",
@@ -182,6 +357,27 @@ mod tests {
             "http://localhost:4873/@shop/cart and Token::new at src/token.rs:12",
             "task-runner-configuration-for-everything, PWD=/src, TOKEN=$TOKEN",
             "npm_config_user_agent_string is set; 3 pass: 2",
+            "test_reset_password: KeyError: 'email'",
+            "TestLogin.test_token: 404 != 200",
+            "test_api_key: Failed: DID NOT RAISE",
+            "shop.AuthTest.resetsPassword: expected:<3> but was:<2>",
+            "resets the password: expect(received).toBe(expected)",
+            "reset_password: java.lang.IllegalStateException: no mailer",
+            "authorization: failed to fetch; Authorization=None",
+            "the --password option is required; unknown option '--token' given",
+            "usage: deploy --api-key API_KEY --password <password> --token $TOKEN",
+            "['deploy', '--password', '--verbose'] psql --no-password shop",
+            "required fields: ['password', 'email'], ('authorization', 'accept')",
+            "docker login example.com && docker run -p 80:80 shop; mkdir -p out",
+            "mysql -p shop; cc -o mysql a.o -pthread -lmysql -pipe",
+            "<password>${env.PASSWORD}</password> ${DB_PASSWORD:-} ${TOKEN:?}",
+            "reset_password:12: error in :token:compileJava, shop/token:1.2, secret:latest",
+            "com.example:auth-token:jar:1.0 and npm run token:refresh",
+            "login failed: mkdir -p out; ['mysql', '-p', 'shop']",
+            "test_token: StopIteration",
+            "Auth resets the password: Timeout of 2000ms exceeded",
+            "pwd: /src, PWD=C:\\src",
+            "no match for std::map<…>::at in https://example.com/a/b…",
         ] {
             assert_eq!(mask(text), text);
         }

@@ -1,109 +1,161 @@
 //! A name that says that its value is secret, and the code and sentences that only look like that.
 
+use std::ops::Range;
 use std::sync::LazyLock;
 
-use regex::{Captures, Regex};
+use regex::{Captures, Match, Regex};
 
-use super::forms::{MASK, compiled, secret_in};
+use super::forms::compiled;
+use super::values::{MASK, is_peculiar, is_placeholder, starts_prose, without_closers};
+use crate::text::pattern;
 
 /// The name, what comes between, and the value.
 const SETTING: &str = r"(?x)
     (?<name>
         \b[A-Z0-9_]*(?:TOKEN|SECRET|PASSWORD|PASSWD|API_KEY|ACCESS_KEY)[A-Z0-9_]*
-      | [\w.-]*(?i:password|passwd|passphrase|secret|token|credentials?|(?:api|access|private|secret|signing|license|account)[_-]?key)
-      | [\w.-]*(?:[_.-](?i:pass|pwd)|[a-z]Pass) | \b(?:pass|_auth) )
-    (?<between>\\?[\x22']?\]?(?:[\x20\t]*(?:=>|:=|=)[\x20\t]*|:[\x20\t]+) | \\?[\x22']\x20*:\x20* )
-    b?(?:\x22(?<quoted>(?:[^\x22\\]|\\.)+)|\\\x22(?<escaped>[^\\]+)|'(?<secret>[^']+)|(?<bare>[^\s\x22'=:>]\S*))";
+      | [\w.-]*(?:{{name}}|(?i:credentials?))
+      | [\w.-]*(?:[_.-](?i:pass|pwd)|[a-z]Pass) | \b(?:pass|_auth|(?i:pwd)) )
+    (?<between>{{quote}}?\]?(?:[\x20\t]*(?:=>|:=|=)[\x20\t]*|:[\x20\t]+) | {{quote}}\x20*:\x20* | :\[? )
+    (?:b?(?:\x22((?:[^\x22\\]|\\.)+)|\\\x22([^\\]+)|'([^']+))|(?<bare>[^\s\x22'=:>]\S{0,4000}))";
 
-/// What source code and messages have after such a name.
-const ORDINARY_VALUES: [&str; 14] = [
-    "none",
-    "null",
-    "nil",
-    "true",
-    "false",
-    "undefined",
-    "read",
-    "write",
-    "str",
-    "string",
-    "&str",
-    "str,",
-    "string,",
-    "string;",
-];
+static SETTINGS: LazyLock<Regex> = LazyLock::new(|| compiled(SETTING));
 
-/// What a complaint about a password or a variable starts with.
-const COMPLAINT_STARTS: &str = "bad cannot contains could does empty environment error expected failed field has \
-    incorrect invalid is missing must no not permission required should the this too unable unbound value variable";
+struct Setting<'a> {
+    before: &'a str,
+    name: &'a str,
+    between: &'a str,
+    /// Without its quotes, or else up to the next blank.
+    value: Match<'a>,
+    is_quoted: bool,
+    /// The line from the value on.
+    rest: &'a str,
+}
 
-pub static SETTINGS: LazyLock<Regex> = LazyLock::new(|| compiled(SETTING));
-
-/// Whether what has the form of a setting in `line` is code, a test's name or a sentence.
-pub fn is_ordinary(setting: &Captures, line: &str) -> bool {
-    let name = setting["name"].to_lowercase();
-    let between = &setting["between"];
-    let value = secret_in(setting).map_or("", |value| value.as_str());
-    if between.starts_with(':') && !between.contains('=') {
-        let before = &line[..setting.get_match().start()];
-        let after = &line[setting.get_match().end()..];
-        if is_message(before, &name, value, after) {
-            return true;
+/// Where the values of secret settings are.
+pub fn find(line: &str) -> Vec<Range<usize>> {
+    let mut secrets = Vec::new();
+    let mut from = 0;
+    while let Some(captures) = SETTINGS.captures_at(line, from)
+        && let Some(setting) = Setting::new(&captures, line)
+    {
+        // An ordinary value may hold the next setting.
+        from = setting.value.start();
+        if !setting.is_ordinary() {
+            let end = from + setting.secret().len();
+            secrets.push(from..end);
+            from = end;
         }
     }
-    let is_unquoted = setting.name("bare").is_some();
-    is_unquoted && is_ordinary_value(value, &name, between)
+    secrets
 }
 
-/// Whether `name: value`, with the text around it, is a test's result, a parser's complaint or a sentence.
-fn is_message(before: &str, name: &str, value: &str, after: &str) -> bool {
-    let is_failure = value.ends_with("Error") || value == "assert";
-    let is_test = before.ends_with("::") || (name.starts_with("test") && is_failure);
-    if is_test || name == "pass" {
-        return true;
+impl<'a> Setting<'a> {
+    fn new(captures: &Captures<'a>, line: &'a str) -> Option<Self> {
+        let value = captures.iter().flatten().last()?;
+        Some(Self {
+            before: &line[..captures.get_match().start()],
+            name: captures.name("name")?.as_str(),
+            between: captures.name("between")?.as_str(),
+            value,
+            is_quoted: captures.name("bare").is_none(),
+            rest: &line[value.start()..],
+        })
     }
-    let follows_word = before.trim_end().ends_with(char::is_alphabetic) && before.trim().len() > 1;
-    if !follows_word {
-        return false;
+
+    /// An unquoted value ends at the next setting, as in a connection string.
+    fn secret(&self) -> &'a str {
+        let value = self.value.as_str();
+        if self.is_quoted {
+            return value;
+        }
+        let next_setting = pattern!(r#"^[;,]["']?[A-Za-z][A-Za-z_]{2,}(?: [A-Z][A-Za-z]+)?[=:]"#);
+        let mut separators = value.match_indices([';', ',']).map(|(at, _)| at);
+        let end = separators.find(|&at| next_setting.is_match(&self.rest[at..]));
+        without_closers(&value[..end.unwrap_or(value.len())])
     }
-    let is_word = value
-        .chars()
-        .all(|character| character.is_alphabetic() || character == '_');
-    let is_parser_token = name == "token" && (is_word || value.len() < 8);
-    let goes_on_in_words = after
-        .strip_prefix(' ')
-        .is_some_and(|rest| rest.starts_with(char::is_lowercase));
-    // A password is often a plain word, but seldom one that starts a complaint.
-    let may_be_password = name.contains("pass") || name.contains('_');
-    let may_start_sentence = if may_be_password {
-        starts_complaint(value)
-    } else {
-        is_word
-    };
-    is_parser_token || (may_start_sentence && goes_on_in_words)
-}
 
-fn starts_complaint(word: &str) -> bool {
-    let mut starts = COMPLAINT_STARTS.split_whitespace();
-    starts.any(|start| start.eq_ignore_ascii_case(word))
-}
+    fn after(&self) -> &'a str {
+        &self.rest[self.value.len()..]
+    }
 
-fn is_ordinary_value(value: &str, name: &str, between: &str) -> bool {
-    let lower = value.to_lowercase();
-    let is_variable = value.strip_prefix('$').is_some_and(|rest| {
-        rest.starts_with(|next: char| next == '{' || next.is_ascii_uppercase())
-    });
-    let repeats_name = name.rsplit('.').next() == Some(lower.trim_end_matches([',', ';', ')']));
-    let is_call = between.contains(' ')
-        && value.contains(['(', '[', '{'])
-        && value.ends_with([')', ']', '}', ';', ',', '(', '{']);
-    let is_count = name.ends_with('s')
-        && !name.ends_with("ss")
-        && value.trim_end_matches(',').parse::<u64>().is_ok();
-    value.starts_with(MASK)
-        || ORDINARY_VALUES.contains(&lower.as_str())
-        || is_variable
-        || repeats_name
-        || is_call
-        || is_count
+    /// Whether it is code, a test's name or a sentence.
+    fn is_ordinary(&self) -> bool {
+        let name = self.name.to_lowercase();
+        let has_colon = self.between.starts_with(':') && !self.between.contains('=');
+        let is_tight = matches!(self.between, ":" | ":[");
+        let is_folder = name == "pwd"
+            && (has_colon || pattern!(r"^(?:[/~.]|[A-Za-z]:[\\/])").is_match(self.rest));
+        is_folder
+            || self.rest.starts_with(MASK)
+            || (has_colon && self.is_message(&name))
+            || (is_tight && self.is_part_of_name(&name))
+            || (!self.is_quoted && self.is_code(&name))
+    }
+
+    /// Whether `name: value`, with the text around it, is a test's result, a parser's complaint or a sentence.
+    fn is_message(&self, name: &str) -> bool {
+        let value = self.value.as_str();
+        let is_test = pattern!(r"(?:^|[./])(?:test_|[Tt]est[A-Z])|Tests?\.").is_match(self.name);
+        let goes_on = self
+            .after()
+            .trim_start_matches(['\'', '"'])
+            .starts_with(' ');
+        let is_class =
+            pattern!(r"^(?:(?:[a-z_]+\.)+|[A-Z][a-z]+)(?:[A-Z][a-z]+)+$").is_match(value);
+        if self.before.ends_with("::")
+            || name == "pass"
+            || (is_test && (goes_on || is_class) && !is_peculiar(value))
+            || (!self.is_quoted && starts_prose(self.rest))
+        {
+            return true;
+        }
+        let before = self.before.trim();
+        let follows_word = before.ends_with(char::is_alphabetic) && before.len() > 1;
+        if !follows_word || self.between == ":" {
+            return false;
+        }
+        let is_word = value
+            .chars()
+            .all(|character| character.is_alphabetic() || character == '_');
+        let is_parser_token = name == "token" && (is_word || value.len() < 8);
+        let goes_on_in_words = self
+            .after()
+            .strip_prefix(' ')
+            .is_some_and(|rest| rest.starts_with(char::is_lowercase));
+        // A password is often a plain word.
+        let may_be_password = name.contains("pass") || name.contains('_');
+        is_parser_token || (is_word && goes_on_in_words && !may_be_password)
+    }
+
+    /// Whether `name:value` is a place, an image, a task, a package or a shell's default.
+    fn is_part_of_name(&self, name: &str) -> bool {
+        let is_inside = self.before.ends_with([':', '\\', '@'])
+            || self.before.ends_with("${")
+            || self
+                .before
+                .strip_suffix('/')
+                .is_some_and(|path| !path.ends_with(' '));
+        let is_line_or_version =
+            pattern!(r"^(?:\d+:|\d{1,3}\b|v?\d+\.\d|latest\b|\{|0x[0-9a-f]{6,16}\b)");
+        if is_inside || is_line_or_version.is_match(self.rest) {
+            return true;
+        }
+        let is_field = self.before.ends_with(['[', '{']) || self.after().contains([']', '}']);
+        let is_last_field = self.value.as_str().ends_with([']', '}']);
+        let is_vague = self.name == name && !name.contains("pass") && !name.contains("key");
+        is_vague && !is_field && !is_last_field && !self.is_quoted && !is_peculiar(self.secret())
+    }
+
+    fn is_code(&self, name: &str) -> bool {
+        let value = self.value.as_str();
+        let secret = self.secret();
+        let is_variable = pattern!(r"^\$[{A-Z]").is_match(value);
+        let repeats_name = name.rsplit('.').next() == Some(&secret.to_lowercase());
+        let is_call = self.between.contains(' ')
+            && value.contains(['(', '[', '{'])
+            && value.ends_with([')', ']', '}', ';', ',', '(', '{']);
+        let is_count =
+            name.ends_with('s') && !name.ends_with("ss") && secret.parse::<u64>().is_ok();
+        is_placeholder(secret, "") || is_variable || repeats_name || is_call || is_count
+    }
 }
