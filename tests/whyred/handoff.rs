@@ -109,3 +109,63 @@ fn a_secret_is_masked_where_nothing_says_that_it_is_one() {
     assert_has(&page, &["assert '***' == 'other'"]);
     assert_lacks(&page, &["hunter2"]);
 }
+
+fn page_of(log: &str) -> String {
+    within(Sandbox::new().write("a.log", log), 60_000)
+}
+
+#[test]
+fn a_secret_is_masked_wherever_its_message_is_cut() {
+    for cut in [200, 300, 400] {
+        for column in (cut - 70..cut).step_by(7) {
+            let words = "word ".repeat(100);
+            let page = page_of(&format!(
+                "Exception in thread \"main\" java.io.IOException: {} https://ci:Zq7Zq7Zq7Zq7@example.com/a\n\
+                 \tat shop.Main.main(Main.java:3)\n\
+                 Caused by: java.net.ConnectException: refused\n\
+                 \tat shop.Net.open(Net.java:9)\n",
+                &words[..column]
+            ));
+            assert_has(&page, &["caused by"]);
+            assert_lacks(&page, &["ci:Z", "Zq7"]);
+        }
+    }
+}
+
+#[test]
+fn masking_keeps_a_test_s_diagnosis() {
+    let page = page_of(
+        "____________ test_reset_password ____________\n\
+         E   KeyError: 'email'\n\
+         ____________ test_login ____________\n\
+         E   AssertionError: assert {'token': 'Zq7one'} == {'token': 'Zq7two'}\n\
+         === 2 failed in 0.1s ===\n",
+    );
+    assert_has(
+        &page,
+        &[
+            "test_reset_password: KeyError: 'email'",
+            "{'token': '***'} == {'token': '***#2'}",
+            "Expected `{'token': '***#2'}`, got `{'token': '***'}`",
+        ],
+    );
+    assert_lacks(&page, &["Zq7"]);
+}
+
+#[test]
+fn a_key_behind_a_prefix_is_masked_to_its_end() {
+    let full = "aB3dE9gH".repeat(8);
+    for prefix in ["#8 0.412 ", "[INFO] "] {
+        let lines = [
+            "-----BEGIN PRIVATE KEY-----",
+            &full,
+            "Zq7xQw==",
+            "-----END PRIVATE KEY-----",
+            "net.c:5:3: error: 'x' undeclared",
+            "make: *** [Makefile:4: net.o] Error 1",
+        ];
+        let page = page_of(&lines.map(|line| format!("{prefix}{line}\n")).concat());
+        assert_has(&page, &["END PRIVATE KEY"]);
+        assert_lacks(&page, &["aB3d", "Zq7"]);
+    }
+}

@@ -33,14 +33,12 @@ impl Section<'_> {
         } else {
             self.failure.kind.word()
         };
-        let heading = format!(
-            "### {label}: {}",
-            code(&self.failure.message, MESSAGE_WIDTH)
-        );
+        let message = quoter.masker.mask(&self.failure.message);
+        let heading = format!("### {label}: {}", code(&message, MESSAGE_WIDTH));
         page.start_section(heading, Matter::Failure, rank::ESSENTIAL + self.delay);
 
         page.start_block("", Form::Plain);
-        self.add_location_and_values(page);
+        self.add_location_and_values(page, quoter);
         self.add_place(page, job);
         self.add_past(page);
         self.add_lists(page);
@@ -71,7 +69,7 @@ impl Section<'_> {
         }
     }
 
-    fn add_location_and_values(&self, page: &mut Page) {
+    fn add_location_and_values(&self, page: &mut Page, quoter: &mut Quoter) {
         let finding = &self.example.finding;
         if let Some(location) = &finding.location {
             let location = code(&location.to_string(), DETAIL_WIDTH);
@@ -81,8 +79,8 @@ impl Section<'_> {
             && !values.expected.contains('\n')
             && !values.actual.contains('\n')
         {
-            let expected = code(&values.expected, DETAIL_WIDTH);
-            let actual = code(&values.actual, DETAIL_WIDTH);
+            let expected = code(&quoter.masker.mask(&values.expected), DETAIL_WIDTH);
+            let actual = code(&quoter.masker.mask(&values.actual), DETAIL_WIDTH);
             let text = format!("Expected {expected}, got {actual}");
             self.add_fact(page, text, rank::LISTS);
         }

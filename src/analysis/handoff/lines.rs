@@ -10,7 +10,7 @@ use crate::analysis::Report;
 use crate::analysis::excerpt::{Quoting, Row, rows_in, shortened};
 use crate::diagnose::Position;
 use crate::model::{Finding, Job, LogId, Role, Span};
-use crate::text::secrets::{mask_lines, values_in};
+use crate::text::secrets::Masker;
 use crate::text::width::fit;
 
 /// How many lines are quoted at the end of the first failure's step.
@@ -27,8 +27,7 @@ pub struct Quoter<'a> {
     quoted: HashSet<Position>,
     texts: HashSet<String>,
     commands: HashSet<String>,
-    /// Those that the quoted lines give away as such.
-    pub secrets: HashSet<String>,
+    pub masker: Masker,
 }
 
 impl<'a> Quoter<'a> {
@@ -38,7 +37,7 @@ impl<'a> Quoter<'a> {
             quoted: HashSet::new(),
             texts: HashSet::new(),
             commands: HashSet::new(),
-            secrets: HashSet::new(),
+            masker: Masker::default(),
         }
     }
 
@@ -143,12 +142,7 @@ impl<'a> Quoter<'a> {
         };
         let mut rows = rows_in(self.report, span, quoting);
         let texts: Vec<&str> = rows.iter().map(|row| row.text.as_str()).collect();
-        for text in &texts {
-            for secret in values_in(text) {
-                self.secrets.insert(secret.to_owned());
-            }
-        }
-        for (mut masked, row) in mask_lines(&texts).into_iter().zip(&mut rows) {
+        for (mut masked, row) in self.masker.mask_lines(&texts).into_iter().zip(&mut rows) {
             if masked.len() > WIDEST {
                 masked = shortened(&masked);
             }

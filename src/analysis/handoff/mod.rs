@@ -49,7 +49,7 @@ pub fn of_report(report: &Report, budget: Option<u64>, all: bool) -> String {
     }
     add_past(&mut page, report, past);
     add_problems(&mut page, report);
-    page.mask_everywhere(&quoter.secrets);
+    page.mask_everywhere(&quoter.masker);
     match budget {
         Some(bytes) => page.within(bytes.try_into().unwrap_or(usize::MAX)),
         None => page.within(USUAL_BUDGET),
@@ -76,7 +76,7 @@ pub fn of_failure(report: &Report, failure: &Failure, cell: Cell) -> Option<Stri
     jobs::add_title(&mut page, report, cell.run);
     let mut quoter = Quoter::new(report);
     section.add_to(&mut page, &mut quoter);
-    page.mask_everywhere(&quoter.secrets);
+    page.mask_everywhere(&quoter.masker);
     Some(page.within(USUAL_BUDGET))
 }
 

@@ -1,10 +1,8 @@
 //! A document whose every line has a rank, so that it can be cut to any size.
 
-use std::collections::HashSet;
-
 use super::markdown;
 use crate::analysis::words::count;
-use crate::text::secrets::MASK;
+use crate::text::secrets::Masker;
 
 /// After this many items that were too large, nothing further is tried.
 const MOST_SKIPPED: usize = 12;
@@ -124,15 +122,8 @@ impl Page {
         self.unlisted.push(Unlisted { matter, count });
     }
 
-    /// A value that one line calls a password may stand in another without that word.
-    pub fn mask_everywhere(&mut self, secrets: &HashSet<String>) {
-        for item in &mut self.items {
-            for secret in secrets {
-                if item.text.contains(secret) {
-                    item.text = item.text.replace(secret, MASK);
-                }
-            }
-        }
+    pub fn mask_everywhere(&mut self, masker: &Masker) {
+        masker.mask_known(self.items.iter_mut().map(|item| &mut item.text));
     }
 
     /// As much as fits into `budget` bytes, in order of rank.

@@ -9,8 +9,7 @@ use std::cmp::Reverse;
 use std::collections::HashMap;
 use std::ops::Range;
 
-pub use values::MASK;
-use values::is_peculiar;
+use values::{MASK, is_peculiar};
 
 /// Stands where text was cut to fit.
 const CUT: char = '…';
@@ -23,17 +22,6 @@ const SHORTEST_START: usize = 3;
 
 pub fn mask(text: &str) -> String {
     Masker::default().mask(text)
-}
-
-/// The lines must follow one another as they do in the log.
-pub fn mask_lines(lines: &[&str]) -> Vec<String> {
-    Masker::default().mask_lines(lines)
-}
-
-/// The secrets in a line that are peculiar enough to be masked wherever else they stand.
-pub fn values_in(line: &str) -> Vec<&str> {
-    let values = ranges_in(line).into_iter().map(|range| &line[range]);
-    values.filter(|value| is_peculiar(value)).collect()
 }
 
 /// Masks the parts of one document. Equal values get the same mask, and different ones do not: `***`, `***#2`.
