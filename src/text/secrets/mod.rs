@@ -28,7 +28,9 @@ pub fn mask(text: &str) -> String {
 #[derive(Default)]
 pub struct Masker {
     masks: HashMap<String, String>,
-    numbered: usize,
+    values: usize,
+    /// A URL's login is only ever compared with another, so these are numbered apart.
+    logins: usize,
 }
 
 struct Secret {
@@ -57,18 +59,24 @@ impl Masker {
         for secret in secrets_in(line, key_parts) {
             masked += &line[end..secret.range.start];
             end = secret.range.end;
-            masked += self.mask_of(&line[secret.range], secret.is_piece);
+            masked += self.mask_of(line, &secret);
         }
         masked + &line[end..]
     }
 
-    fn mask_of(&mut self, value: &str, is_piece: bool) -> &str {
+    fn mask_of(&mut self, line: &str, secret: &Secret) -> &str {
+        let value = &line[secret.range.clone()];
+        let count = if line[..secret.range.start].ends_with("://") {
+            &mut self.logins
+        } else {
+            &mut self.values
+        };
         self.masks.entry(value.to_owned()).or_insert_with(|| {
-            self.numbered += usize::from(!is_piece);
-            if is_piece || self.numbered == 1 {
+            *count += usize::from(!secret.is_piece);
+            if secret.is_piece || *count == 1 {
                 MASK.to_owned()
             } else {
-                format!("{MASK}#{}", self.numbered)
+                format!("{MASK}#{count}")
             }
         })
     }

@@ -3,20 +3,20 @@
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use regex::{Captures, Match, Regex};
+use regex::{Captures, Regex};
 
 use super::forms::compiled;
 use super::values::{MASK, is_peculiar, is_placeholder, starts_prose, without_closers};
 use crate::text::pattern;
 
-/// The name, what comes between, and the value.
+/// The name, what comes between, and the value. Of an unquoted value it takes only the first character.
 const SETTING: &str = r"(?x)
     (?<name>
         \b[A-Z0-9_]*(?:TOKEN|SECRET|PASSWORD|PASSWD|API_KEY|ACCESS_KEY)[A-Z0-9_]*
       | [\w.-]*(?:{{name}}|(?i:credentials?))
       | [\w.-]*(?:[_.-](?i:pass|pwd)|[a-z]Pass) | \b(?:pass|_auth|(?i:pwd)) )
     (?<between>{{quote}}?\]?(?:[\x20\t]*(?:=>|:=|=)[\x20\t]*|:[\x20\t]+) | {{quote}}\x20*:\x20* | :\[? )
-    (?:b?(?:\x22((?:[^\x22\\]|\\.)+)|\\\x22([^\\]+)|'([^']+))|(?<bare>[^\s\x22'=:>]\S{0,4000}))";
+    (?:b?(?:\x22((?:[^\x22\\]|\\.)+)|\\\x22([^\\]+)|'([^']+))|(?<bare>[^\s\x22'=:>]))";
 
 static SETTINGS: LazyLock<Regex> = LazyLock::new(|| compiled(SETTING));
 
@@ -25,7 +25,7 @@ struct Setting<'a> {
     name: &'a str,
     between: &'a str,
     /// Without its quotes, or else up to the next blank.
-    value: Match<'a>,
+    value: &'a str,
     is_quoted: bool,
     /// The line from the value on.
     rest: &'a str,
@@ -39,7 +39,7 @@ pub fn find(line: &str) -> Vec<Range<usize>> {
         && let Some(setting) = Setting::new(&captures, line)
     {
         // An ordinary value may hold the next setting.
-        from = setting.value.start();
+        from = line.len() - setting.rest.len();
         if !setting.is_ordinary() {
             let end = from + setting.secret().len();
             secrets.push(from..end);
@@ -51,20 +51,27 @@ pub fn find(line: &str) -> Vec<Range<usize>> {
 
 impl<'a> Setting<'a> {
     fn new(captures: &Captures<'a>, line: &'a str) -> Option<Self> {
-        let value = captures.iter().flatten().last()?;
+        let start = captures.iter().flatten().last()?;
+        let rest = &line[start.start()..];
+        let is_quoted = captures.name("bare").is_none();
+        let value = if is_quoted {
+            start.as_str()
+        } else {
+            rest.split(char::is_whitespace).next()?
+        };
         Some(Self {
             before: &line[..captures.get_match().start()],
             name: captures.name("name")?.as_str(),
             between: captures.name("between")?.as_str(),
             value,
-            is_quoted: captures.name("bare").is_none(),
-            rest: &line[value.start()..],
+            is_quoted,
+            rest,
         })
     }
 
     /// An unquoted value ends at the next setting, as in a connection string.
     fn secret(&self) -> &'a str {
-        let value = self.value.as_str();
+        let value = self.value;
         if self.is_quoted {
             return value;
         }
@@ -94,7 +101,7 @@ impl<'a> Setting<'a> {
 
     /// Whether `name: value`, with the text around it, is a test's result, a parser's complaint or a sentence.
     fn is_message(&self, name: &str) -> bool {
-        let value = self.value.as_str();
+        let value = self.value;
         let is_test = pattern!(r"(?:^|[./])(?:test_|[Tt]est[A-Z])|Tests?\.").is_match(self.name);
         let goes_on = self
             .after()
@@ -141,13 +148,13 @@ impl<'a> Setting<'a> {
             return true;
         }
         let is_field = self.before.ends_with(['[', '{']) || self.after().contains([']', '}']);
-        let is_last_field = self.value.as_str().ends_with([']', '}']);
+        let is_last_field = self.value.ends_with([']', '}']);
         let is_vague = self.name == name && !name.contains("pass") && !name.contains("key");
         is_vague && !is_field && !is_last_field && !self.is_quoted && !is_peculiar(self.secret())
     }
 
     fn is_code(&self, name: &str) -> bool {
-        let value = self.value.as_str();
+        let value = self.value;
         let secret = self.secret();
         let is_variable = pattern!(r"^\$[{A-Z]").is_match(value);
         let repeats_name = name.rsplit('.').next() == Some(&secret.to_lowercase());

@@ -25,7 +25,7 @@ pub fn without_closers(value: &str) -> &str {
 /// Whether a value only stands for a secret, or for none. `lead` is the name or the option before it.
 pub fn is_placeholder(value: &str, lead: &str) -> bool {
     let stand_in = pattern!(
-        r"^(?:\$\{[\w.]+(?::?[-?+][^}]*)?\}?|\$\{\{.*|\$[A-Z][A-Z0-9_]*|<[a-zA-Z_-]+>|\.\.?/.*|~/.*|.*\.pem)$"
+        r"^(?:\$\{[\w.]+(?::?[-?+][^}]*)?\}?|\$[A-Z][A-Z0-9_]*|<[a-zA-Z_-]+>)$|^(?:\$\{\{|\.\.?/|~/)"
     );
     // As in a program's usage: `--api-key API_KEY`.
     let name = lead.trim_end().replace('-', "_").to_uppercase();
@@ -34,6 +34,7 @@ pub fn is_placeholder(value: &str, lead: &str) -> bool {
         || value.starts_with(MASK)
         || is_among(EMPTY_VALUES, value)
         || stand_in.is_match(value)
+        || value.ends_with(".pem")
         || repeats_name
 }
 
