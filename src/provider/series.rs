@@ -29,7 +29,7 @@ pub fn series(names: &[&str]) -> Option<Vec<Vec<u64>>> {
         }
     }
     let [index] = differing[..] else { return None };
-    if ends_with_axis(first.between[index]) {
+    if first.tokens[index].len() < SHORTEST_DATE && ends_with_axis(first.between[index]) {
         return None;
     }
     all_tokens

@@ -152,7 +152,8 @@ fn a_log_that_was_kept_without_proof_of_its_end_is_fetched_again() {
 
 #[test]
 fn no_service_s_log_is_kept_if_only_a_closed_connection_ends_it() {
-    let services: [(&str, fn(&Request) -> Reply); 4] = [
+    type Service = fn(&Request) -> Reply;
+    let services: [(&str, Service); 4] = [
         (RUN, usual),
         (gitlab::PIPELINE, gitlab::usual),
         (azure::BUILD, azure::project),
