@@ -95,8 +95,11 @@ fn fates_in(report: &Report, job: &Job, rules: &Rules, wanted: &Wanted) -> Arc<F
     let errors = job.findings.iter().filter(is_error);
     let failed: HashSet<&Target> = errors.flat_map(|error| &error.targets).collect();
     let has_finished_targets = has_finished_targets(job);
+    // A log with no verdict may have been cut right after a command.
+    let end = job.spans.last().copied().map(Position::end_of);
+    let cut_end = end.filter(|_| job.status == Status::Unknown);
     fates.said.retain(|target, said| match said {
-        Said::Built(_) => has_finished_targets && !failed.contains(target),
+        Said::Built(at) => has_finished_targets && Some(*at) != cut_end && !failed.contains(target),
         Said::ScopeRan | Said::Skipped => true,
         Said::Passed(_) | Said::ScopePassed(_) => !failed.contains(target),
     });

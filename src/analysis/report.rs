@@ -6,7 +6,7 @@ use std::sync::{Arc, LazyLock, OnceLock};
 
 use super::arrange::Reading;
 use super::cell::Cell;
-use super::claims::StepIndex;
+use super::claims::{NewFailures, StepIndex};
 use super::log::Log;
 use super::rows::Rows;
 use super::shown_numbers::ShownNumbers;
@@ -47,6 +47,7 @@ pub(super) struct Indexes {
     rows: OnceLock<Rows>,
     spans: OnceLock<HashMap<LogId, Vec<JobSpan>>>,
     shown_numbers: OnceLock<Option<ShownNumbers>>,
+    new_failures: NewFailures,
     /// For each run and job.
     steps: OnceLock<Vec<Vec<OnceLock<StepIndex>>>>,
 }
@@ -234,6 +235,10 @@ impl Report {
     pub(super) fn fates_in(&self, cell: Cell) -> &Fates {
         static UNASKED: LazyLock<Fates> = LazyLock::new(Fates::default);
         self.fates.get(&cell).map_or(&UNASKED, Arc::as_ref)
+    }
+
+    pub(super) fn new_failures(&self) -> &NewFailures {
+        &self.indexes.new_failures
     }
 
     pub(super) fn steps_of(&self, cell: Cell) -> &StepIndex {

@@ -66,7 +66,7 @@ fn find_built(
                     log: span.log,
                     line: first_line + u64::from(index),
                 };
-                said.insert(target, Said::Built(at));
+                said.entry(target).or_insert(Said::Built(at));
             }
             ControlFlow::Continue(())
         },

@@ -19,12 +19,13 @@ pub struct Claims {
     pub evidence: Vec<Evidence>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+/// In the order in which they are counted.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum History {
+    Fixed,
     Flaky,
     Intermittent,
-    Fixed,
     Unknown,
     New,
     Recurring,

@@ -1,8 +1,9 @@
 //! A job's tests, as its runners report them.
 
+use std::hash::BuildHasher;
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use serde::Serialize;
 
 use super::claims::History;
@@ -90,6 +91,8 @@ pub struct TestError {
     pub extent: Span,
     /// The one that it would have, had no other test failed at its line.
     pub signature: u64,
+    /// Of its file and its message without the test's name, by which a test that was renamed is known again.
+    pub reason_digest: u64,
     /// Of all the errors of the test.
     pub fingerprint: u64,
 }
@@ -100,7 +103,9 @@ impl TestError {
         const LONGEST_VALUES: usize = 400;
         let is_short =
             |values: &&Values| values.expected.len() + values.actual.len() <= LONGEST_VALUES;
+        let file = finding.location.as_ref().map(|place| &place.file);
         Self {
+            reason_digest: FxBuildHasher.hash_one((file, &finding.reason)),
             message: finding.message.clone(),
             values: finding.values.as_ref().filter(is_short).cloned(),
             source_line: finding.source_line(),

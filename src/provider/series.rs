@@ -29,7 +29,10 @@ pub fn series(names: &[&str]) -> Option<Vec<Vec<u64>>> {
         }
     }
     let [index] = differing[..] else { return None };
-    if first.tokens[index].len() < SHORTEST_DATE && ends_with_axis(first.between[index]) {
+    let is_one_of_all = first.between[index + 1].trim_matches(['-', '_', ' ']) == "of";
+    let is_of_axis =
+        first.tokens[index].len() < SHORTEST_DATE && ends_with_axis(first.between[index]);
+    if is_one_of_all || is_of_axis {
         return None;
     }
     all_tokens
@@ -93,6 +96,7 @@ mod tests {
         );
         assert_eq!(series(&["py3.9.log", "py3.10.log"]), None);
         assert_eq!(series(&["test-shard-1.log", "test-shard-2.log"]), None);
+        assert_eq!(series(&["e_1_of_2.log", "e_2_of_2.log"]), None);
         assert_eq!(series(&["gcc12.log", "gcc13.log"]), None);
         assert_eq!(series(&["linux1.log", "mac2.log"]), None);
         assert_eq!(series(&["a1-1.log", "a2-2.log"]), None);

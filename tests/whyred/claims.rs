@@ -77,6 +77,11 @@ fn only_the_very_same_error_is_also_on_the_base() {
     let coverage =
         |total| format!("Coverage failure: total of {total} is less than fail-under=80\n");
     let pip = |version| format!("ERROR: No matching distribution found for walrus=={version}\n");
+    let in_function = |name, line: u32| {
+        COMPILE_ERROR
+            .replace("pop", name)
+            .replace("12", &line.to_string())
+    };
     // The base's error, the same one again, and a like one.
     let cases = [
         [
@@ -115,6 +120,28 @@ fn only_the_very_same_error_is_also_on_the_base() {
             failed(5, "assert size < 100", "assert 101 < 100"),
             failed(8, "assert size < 100", "assert 101 < 100"),
             failed(5, "assert size < 100", "assert 90000 < 100"),
+        ],
+        [
+            in_function("pop", 12),
+            in_function("pop", 20),
+            in_function("push", 12),
+        ],
+        [
+            failed(
+                5,
+                "assert sum == '00aa11bb'",
+                "assert '5d41402a' == '00aa11bb'",
+            ),
+            failed(
+                8,
+                "assert sum == '00aa11bb'",
+                "assert '5d41402a' == '00aa11bb'",
+            ),
+            failed(
+                5,
+                "assert sum == '00aa11bb'",
+                "assert '7c4a8d09' == '00aa11bb'",
+            ),
         ],
         [curl(503), curl(503), curl(404)],
         [coverage(79), coverage(79), coverage(12)],
@@ -165,6 +192,7 @@ fn a_base_with_no_verdict_got_past_an_error_only_if_its_log_shows_that() {
     for (base, on_base) in [
         ("cc -c ring.c\ncc -c cart.c\n", json!(false)),
         ("cc -c cart.c\n", json!(null)),
+        ("cc -c ring.c\n", json!(null)),
         (
             "cc -c cart.c\nmake: *** [Makefile:4: cart.o] Interrupt\n",
             json!(null),
@@ -198,6 +226,74 @@ fn a_job_s_pass_is_no_pass_of_a_test_that_failed_or_did_not_run() {
             assert_eq!(history(&builds), wanted, "{later}");
         }
     }
+}
+
+#[test]
+fn counts_show_no_pass_where_another_failure_may_have_taken_the_test_s_place() {
+    let unittest = |heading: &str, error: &str| {
+        let rule = "-".repeat(70);
+        format!(
+            "{heading}\n{rule}\nTraceback (most recent call last):\n  \
+             File \"t.py\", line 3, in check\n{error}\n\n{rule}\n\
+             Ran 2 tests in 0.001s\n\nFAILED (failures=1)\n"
+        )
+    };
+    let passes = "..\nRan 2 tests in 0.001s\n\nOK\n";
+    let failed = unittest("FAIL: test_b (t.T.test_b)", "AssertionError: 2 != 1");
+    let other = unittest("FAIL: test_a (t.T.test_a)", "KeyError: 'tea'");
+    let renamed = failed.replace("test_b", "test_c");
+    let unloaded = unittest(
+        "ERROR: t (unittest.loader._FailedTest.t)",
+        "ImportError: no nope",
+    );
+    let expected = "Ran 2 tests in 0.001s\n\nOK (expected failures=1)\n";
+    for (later, wanted) in [
+        (&*other, "fixed"),
+        (&renamed, "unknown"),
+        (&unloaded, "unknown"),
+        (expected, "unknown"),
+    ] {
+        let builds = [
+            ('0', passes, "SUCCESS"),
+            ('a', &failed, "FAILURE"),
+            ('b', later, "FAILURE"),
+        ];
+        assert_eq!(history(&builds), wanted, "{later}");
+    }
+    // With no whole run to go by, the runner may have stopped at its first failure.
+    assert_eq!(
+        history(&[('a', &failed, "FAILURE"), ('b', &other, "FAILURE")]),
+        "unknown"
+    );
+}
+
+#[test]
+fn a_rerun_of_the_last_failures_that_passes_fixes_them() {
+    let failed = pytest(&[("test_a", "assert 404 == 200")], "1 failed, 3 passed");
+    let rerun = "run-last-failure: rerun previous 1 failure\n=== 1 passed in 0.1s ===\n";
+    assert_eq!(
+        history(&[('a', &failed, "FAILURE"), ('b', rerun, "SUCCESS")]),
+        "fixed"
+    );
+}
+
+#[test]
+fn a_random_word_in_its_message_does_not_hide_that_a_test_is_intermittent() {
+    let passed = pytest(&[], "1 passed");
+    let [one, two, three] = ["qzxw", "mkvb", "trpl"].map(|user| {
+        pytest(
+            &[("test_a", &format!("OSError: could not log in as {user}"))],
+            "1 failed",
+        )
+    });
+    let builds = [
+        ('a', &*one, "FAILURE"),
+        ('b', &passed, "SUCCESS"),
+        ('c', &two, "FAILURE"),
+        ('d', &passed, "SUCCESS"),
+        ('e', &three, "FAILURE"),
+    ];
+    assert_eq!(history(&builds), "intermittent");
 }
 
 #[test]

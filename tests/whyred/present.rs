@@ -92,6 +92,16 @@ fn a_red_job_that_was_not_rerun_is_still_shown_in_full() {
 }
 
 #[test]
+fn quickfix_has_an_entry_for_a_red_job_with_no_error() {
+    let sandbox = Sandbox::new();
+    sandbox.write("runs/win.log", build('a', "", "FAILURE"));
+    assert_has(
+        &report(&sandbox, &["--format", "quickfix"]),
+        &["runs/win.log:", ": error: "],
+    );
+}
+
+#[test]
 fn every_red_job_has_its_cause_shown_however_many_there_are() {
     let sandbox = Sandbox::new();
     for job in 'a'..='z' {
@@ -135,12 +145,14 @@ fn a_folder_of_numbered_logs_is_read_as_its_files_are() {
     for name in [
         "archive/0_test (1).txt",
         "archive/1_test (2).txt",
+        "shards/tests-1.log",
+        "shards/tests-2.log",
         "pythons/py3.9.log",
         "pythons/py3.10.log",
     ] {
         sandbox.write(name, COMPILE_ERROR);
     }
-    for folder in ["archive", "pythons"] {
+    for folder in ["archive", "shards", "pythons"] {
         assert_eq!(jobs(&sandbox.json(&[folder]), 0).len(), 2, "{folder}");
     }
 }

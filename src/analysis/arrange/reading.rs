@@ -1,6 +1,9 @@
 //! Whether several files are reruns of one job, or jobs of one run.
 
+use std::collections::HashSet;
+
 use super::piece::Piece;
+use crate::model::Checkout;
 use crate::provider::{layout, names};
 use crate::text::pattern;
 
@@ -28,7 +31,26 @@ pub fn is_folder_of_reruns(pieces: &[Piece], forced: Option<Reading>) -> bool {
     if let Some(reading) = forced {
         return reading == Reading::Runs;
     }
-    !pieces.iter().any(is_known_as_job) && guess(pieces) == Reading::Runs
+    let may_be_shards = pieces.iter().all(is_named_as_shard) && !are_of_several_commits(pieces);
+    !may_be_shards && !pieces.iter().any(is_known_as_job) && guess(pieces) == Reading::Runs
+}
+
+/// Such as `tests-2.log` or `junit-2.xml`. As reruns, a last one that passed would hide the others' failures.
+fn is_named_as_shard(piece: &Piece) -> bool {
+    let file = layout::last_part(&piece.entry.source);
+    let shard = pattern!(r"(?i)(?:test|spec|suite|e2e)s?[-_ .]?\d{1,2}\b|\.xml$");
+    piece.job_name().is_empty() && shard.is_match(file)
+}
+
+fn are_of_several_commits(pieces: &[Piece]) -> bool {
+    let jobs = pieces
+        .iter()
+        .flat_map(|piece| &piece.runs)
+        .flat_map(|run| &run.jobs);
+    let commits: HashSet<String> = jobs
+        .filter_map(|job| Checkout::own_commit(&job.checkouts))
+        .collect();
+    commits.len() > 1
 }
 
 /// It is a followed folder's file, or is named as a job of a run archive is: `0_test.txt`.

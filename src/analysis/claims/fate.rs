@@ -51,7 +51,7 @@ impl Fate {
 /// An error in one job, as other runs of that job are compared with it.
 pub struct Reference<'a> {
     pub(super) report: &'a Report,
-    cell: Cell,
+    pub(super) cell: Cell,
     pub(super) job: &'a Job,
     pub(super) fates: &'a Fates,
     signature: Option<u64>,

@@ -97,7 +97,7 @@ impl<'a> Judge<'a> {
             let runs = words::count(rest.runs, "run");
             let percent = 100.0 * rest.by_chance;
             let shows = format!(
-                "it has passed in the last {runs}; at its own rate, the chance of that is {percent:.1}%"
+                "it has passed {runs} in a row; at its own rate, the chance of that is {percent:.1}%"
             );
             self.add(Claim::History, rest.first_pass, shows);
         }

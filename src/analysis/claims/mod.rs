@@ -24,6 +24,7 @@ pub use present::verdict_evidence;
 pub use same_code::{SameCode, is_same_code};
 pub use steps::StepIndex;
 pub use subject::Subject;
+pub use test_fate::NewFailures;
 
 use super::{Cell, Report};
 use crate::diagnose::Position;

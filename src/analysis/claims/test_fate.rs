@@ -1,9 +1,12 @@
 //! Whether a job ran and passed a test: by the test's name, by its file's, or by its runner's counts.
 
-use std::sync::LazyLock;
+use std::collections::{HashMap, HashSet};
+use std::sync::{Arc, LazyLock};
+
+use parking_lot::Mutex;
 
 use super::fate::{Fate, Outcome, Reference};
-use crate::analysis::Cell;
+use crate::analysis::{Cell, Report};
 use crate::diagnose::{ANY_RUNNER, Account, Fates, Position, Said};
 use crate::model::{Job, StatusFrom, TestResult, TestStatus};
 
@@ -64,6 +67,14 @@ impl<'a> Reference<'a> {
                 .as_ref()
                 .is_none_or(|tests| tests.names_every_failure);
         let is_whole = is_same_command && job.status.is_passed_or_failed();
+        if has_ended && runners.iter().all(Runner::reran_its_failures) {
+            return Outcome::Passed
+                .because("its runner ran the failed tests again, and all passed");
+        }
+        if has_ended && self.may_fail_under_another_name(test, cell) {
+            return Outcome::Unknown.because("another test now fails in the same way");
+        }
+        let has_ended = has_ended && !runners.iter().any(|runner| self.may_have_bailed(runner));
         if has_ended
             && may_have_passed
             && (said.is_some() || !self.lacks_scope(test, &runners))
@@ -86,7 +97,7 @@ impl<'a> Reference<'a> {
             return Outcome::GotPast
                 .because("its step passed, but nothing shows that the test ran");
         }
-        if has_ended && runners.iter().all(Runner::went_as_far) {
+        if has_ended && runners.iter().all(|runner| runner.now.ran() > 0) {
             return Outcome::GotPast
                 .because("its runner got to its end without the test's failure");
         }
@@ -108,6 +119,37 @@ impl<'a> Reference<'a> {
             }
         }
         runners
+    }
+
+    fn may_fail_under_another_name(&self, test: &TestResult, cell: Cell) -> bool {
+        let Some(error) = &test.error else {
+            return false;
+        };
+        let new = self
+            .report
+            .new_failures()
+            .between(self.report, self.cell, cell);
+        new.contains(&error.signature) || new.contains(&error.reason_digest)
+    }
+
+    /// Not every runner says that it stopped at its first failure. Another run of the job may show that it does not.
+    fn may_have_bailed(&self, runner: &Runner) -> bool {
+        if runner.now.counts.failed != 1 || runner.now.found > 0 {
+            return false;
+        }
+        let rules_it_out = |&cell: &Cell| {
+            let account = self.report.fates_in(cell).runners.get(runner.name);
+            account.is_some_and(|account| match account.counts.failed {
+                0 => account.ran() == runner.now.ran(),
+                failed => failed > 1,
+            })
+        };
+        !self
+            .report
+            .lined_up()
+            .runs_of(self.cell)
+            .iter()
+            .any(rules_it_out)
     }
 
     /// For a job that does not name a test's file or class: whether its runner would have, had it run.
@@ -168,13 +210,44 @@ impl Runner<'_> {
         if self.now.passed() == 0 || self.lost_tests() {
             return false;
         }
-        // Not every runner says that it stopped at a failure, so with one only equal counts will do.
-        let has_run_all = is_whole && (self.now.counts.failed == 0 || self.now.found > 0);
-        has_run_all || (self.now.ran() == self.then.ran() && !self.then.has_stopped_early)
+        is_whole || (self.now.ran() == self.then.ran() && !self.then.has_stopped_early)
     }
 
-    fn went_as_far(&self) -> bool {
-        let has_run_all = self.now.counts.failed == 0 || self.now.found > 0;
-        self.now.ran() > 0 && (has_run_all || self.now.ran() >= self.then.ran())
+    /// As `pytest --lf` does.
+    fn reran_its_failures(&self) -> bool {
+        let failed = self.then.counts.failed;
+        failed > 0
+            && self.now.repeated == failed
+            && self.now.counts.failed == 0
+            && self.now.passed() == failed
+    }
+}
+
+/// For pairs of jobs, the reasons of the tests that fail in the second and not in the first. Each test asks.
+#[derive(Default)]
+pub struct NewFailures(Mutex<HashMap<[Cell; 2], Arc<HashSet<u64>>>>);
+
+impl NewFailures {
+    /// Their own signatures, and the digests of their reasons.
+    fn between(&self, report: &Report, then: Cell, now: Cell) -> Arc<HashSet<u64>> {
+        let [then_job, now_job] = [then, now].map(|cell| &report.runs[cell.run].jobs[cell.job]);
+        if now_job.results().is_empty() {
+            return Arc::default();
+        }
+        let find = || {
+            let is_new = |result: &&TestResult| then_job.result_of(&result.id).is_none();
+            let new = now_job.results().iter().filter(is_new);
+            let errors = new.filter_map(|result| result.error.as_ref());
+            Arc::new(
+                errors
+                    .flat_map(|error| [error.signature, error.reason_digest])
+                    .collect(),
+            )
+        };
+        self.0
+            .lock()
+            .entry([then, now])
+            .or_insert_with(find)
+            .clone()
     }
 }

@@ -1,17 +1,9 @@
 //! What changed from one run of a command to the next, such as `2 fixed, 1 new`.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use crate::analysis::{Cell, Report, words};
 use crate::model::{History, Target, TestStatus};
-
-/// The histories that a fault which went away can have, in the order in which they are counted.
-const ENDS: [History; 4] = [
-    History::Fixed,
-    History::Flaky,
-    History::Intermittent,
-    History::Unknown,
-];
 
 /// People count tests one by one, and other errors by their reasons.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -19,6 +11,9 @@ enum Fault<'a> {
     Test(&'a Target),
     Error { signature: u64 },
 }
+
+/// Each with its history.
+type Faults<'a> = HashMap<Fault<'a>, Option<History>>;
 
 /// `None` unless `cell` is the last run of its job that has ended, and an earlier one has too.
 pub fn since_last_run(report: &Report, cell: Cell) -> Option<String> {
@@ -34,32 +29,36 @@ pub fn since_last_run(report: &Report, cell: Cell) -> Option<String> {
     let before = faults_of(report, ended.next()?);
     let now = faults_of(report, cell);
 
-    let mut went: HashMap<History, usize> = HashMap::new();
-    for (fault, history) in &before {
-        if !now.contains_key(fault) {
-            *went.entry(history.unwrap_or(History::Unknown)).or_default() += 1;
-        }
-    }
     let mut parts = Vec::new();
-    for history in ENDS {
-        if let Some(count) = went.get(&history) {
-            parts.push(format!("{count} {}", words::history(history, false)));
-        }
+    for (history, count) in count_missing(&before, &now, History::Unknown) {
+        parts.push(format!("{count} {}", words::history(history, false)));
     }
-    let new = now.keys().filter(|fault| !before.contains_key(fault));
-    match new.count() {
-        0 if went.is_empty() && !now.is_empty() => return Some("no change".into()),
-        0 => {}
-        count => parts.push(format!("{count} new")),
+    for (history, count) in count_missing(&now, &before, History::New) {
+        let word = words::history(history, true);
+        parts.push(match history {
+            History::Flaky | History::Intermittent => format!("{count} {word} again"),
+            _ => format!("{count} {word}"),
+        });
     }
-    if parts.is_empty() {
-        return None;
+    match (parts.is_empty(), now.is_empty()) {
+        (true, true) => None,
+        (true, false) => Some("no change".into()),
+        (false, _) => Some(parts.join(", ")),
     }
-    Some(parts.join(", "))
 }
 
-/// Each with its history.
-fn faults_of(report: &Report, cell: Cell) -> HashMap<Fault<'_>, Option<History>> {
+/// How many of `faults` with each history are not among `others`. `usual` stands for a history that is not known.
+fn count_missing(faults: &Faults, others: &Faults, usual: History) -> BTreeMap<History, usize> {
+    let mut counts = BTreeMap::new();
+    for (fault, history) in faults {
+        if !others.contains_key(fault) {
+            *counts.entry(history.unwrap_or(usual)).or_default() += 1;
+        }
+    }
+    counts
+}
+
+fn faults_of(report: &Report, cell: Cell) -> Faults<'_> {
     let job = &report.runs[cell.run].jobs[cell.job];
     let mut faults = HashMap::new();
     for result in job.results() {

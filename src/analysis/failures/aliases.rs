@@ -2,8 +2,9 @@
 //!
 //! Where a trace names no function, a signature has the test's name in its place. Tests that fail at one line are one
 //! finding with the signature of the first, so a test's signature would change with the tests that fail beside it.
+//! A message with a random word in it would make a new signature in every run.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 use crate::analysis::Report;
@@ -38,6 +39,11 @@ pub fn unify_signatures(report: &mut Report) {
             aliases.join(error.signature, of_finding);
         }
     }
+    for variants in variants_of_messages(report) {
+        for &signature in &variants[1..] {
+            aliases.join(signature, variants[0]);
+        }
+    }
     if aliases.0.is_empty() {
         return;
     }
@@ -51,4 +57,28 @@ pub fn unify_signatures(report: &mut Report) {
             }
         }
     }
+}
+
+/// The signatures of each test's messages that start alike, are as long, and differ each time at one line of source.
+fn variants_of_messages(report: &Report) -> Vec<Vec<u64>> {
+    const FEWEST_VARIANTS: usize = 3;
+    const WORDS_AT_START: usize = 3;
+    let mut by_form: BTreeMap<_, Vec<u64>> = BTreeMap::new();
+    for result in report.cells().flat_map(|(_, job)| job.results()) {
+        if report.runs.len() >= FEWEST_VARIANTS
+            && let Some(error) = &result.error
+            && let Some(line) = error.source_line
+            && let Some((_, reason)) = error.message.split_once(": ")
+        {
+            let start: Vec<&str> = reason.split(' ').take(WORDS_AT_START).collect();
+            let form = (&result.id, line, start, reason.split(' ').count());
+            let variants = by_form.entry(form).or_default();
+            if !variants.contains(&error.signature) {
+                variants.push(error.signature);
+            }
+        }
+    }
+    let all = by_form.into_values();
+    all.filter(|variants| variants.len() >= FEWEST_VARIANTS)
+        .collect()
 }

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use crate::analysis::{Example, Report, whose, words};
-use crate::model::{Failure, Finding, Role};
+use crate::model::{Failure, Finding, LogId, Role};
 use crate::source::checkout::Checkout;
 use crate::text::inert;
 
@@ -49,12 +49,31 @@ pub fn write(report: &Report, all: bool, out: &mut dyn Write) -> io::Result<()> 
         }
         writeln!(out, "{}", inert(&entry))?;
     }
+    write_unexplained(report, out)?;
     if all {
         write_past(report, &checkout, out)?;
     }
     for muting in report.mutings() {
         let file = inert(&muting.source);
         writeln!(out, "{file}:1:1: warning: {}", inert(&muting.message))?;
+    }
+    Ok(())
+}
+
+/// An entry for each job that is red now and has no error to point at.
+fn write_unexplained(report: &Report, out: &mut dyn Write) -> io::Result<()> {
+    for (cell, job) in report.red_jobs() {
+        let has_entry = job
+            .findings
+            .iter()
+            .any(|finding| job.is_troubled_by(finding));
+        if has_entry || !words::is_unexplained(job) {
+            continue;
+        }
+        let why = words::explanation(&report.runs[cell.run], job).unwrap_or("it failed".into());
+        let text = format!("error: {}: {why}", job.name);
+        let end = job.spans.last().map_or(1, |span| span.last.max(1));
+        writeln!(out, "{}", inert(&in_log(report, job.log, end, text)))?;
     }
     Ok(())
 }
@@ -90,9 +109,13 @@ fn entry(report: &Report, finding: &Finding, severity: &str, checkout: &Checkout
             location.file
         );
     }
-    let log = &report.logs[finding.extent.log].source;
-    if Path::new(log).is_file() {
-        return format!("{log}:{}:1: {text}", finding.line);
+    in_log(report, finding.extent.log, finding.line, text)
+}
+
+fn in_log(report: &Report, log: LogId, line: u64, text: String) -> String {
+    let source = &report.logs[log].source;
+    if Path::new(source).is_file() {
+        return format!("{source}:{line}:1: {text}");
     }
     text
 }

@@ -8,43 +8,18 @@ use std::hash::{DefaultHasher, Hasher};
 use super::neighbours::{Row, Rows};
 use super::volatile;
 use crate::diagnose::rules::Wording;
-use crate::model::{Finding, Frame};
+use crate::model::{Finding, Frame, Kind};
 
 const TEMPORARY_FOLDERS: [&str; 5] = ["tmp", "temp", "Temp", "_temp", "T"];
 /// A number after one of these words counts or identifies something, and is no value.
-const LABELS: [&str; 15] = [
-    "line",
-    "lines",
-    "column",
-    "col",
-    "pid",
-    "tid",
-    "process",
-    "thread",
-    "goroutine",
-    "worker",
-    "port",
-    "seed",
-    "attempt",
-    "id",
-    "ok",
-];
+const LABELS: &str = "line lines column col pid tid process thread goroutine worker port seed attempt id ok \
+    ms duration elapsed time timestamp";
 /// A number before one of these words is a duration.
-const TIME_UNITS: [&str; 14] = [
-    "ns", "us", "ms", "s", "m", "h", "sec", "secs", "second", "seconds", "min", "mins", "minutes",
-    "millis",
-];
+const TIME_UNITS: &str = "ns us ms s m h sec secs second seconds min mins minutes millis";
 /// A number before one of these words is a process or a thread, as in `line 3: 4711 Aborted`.
-const ENDINGS: [&str; 8] = [
-    "segmentation",
-    "aborted",
-    "killed",
-    "terminated",
-    "bus",
-    "illegal",
-    "floating",
-    "panicked",
-];
+const ENDINGS: &str = "segmentation aborted killed terminated bus illegal floating panicked";
+/// So many bytes before a number are looked at, so that a long line takes linear time.
+const LONGEST_CONTEXT: usize = 80;
 
 pub fn of_finding(finding: &Finding, rows: &Rows, wording: &Wording) -> u64 {
     let gives_location = |frame: &&Frame| Some(&frame.location) == finding.location.as_ref();
@@ -56,7 +31,11 @@ pub fn of_finding(finding: &Finding, rows: &Rows, wording: &Wording) -> u64 {
     }
     if let Some(frame) = frame {
         fingerprint.add_value(&frame.location.file);
-        fingerprint.add_without_digits(frame.function.as_deref().unwrap_or_default());
+    }
+    // Other threads and chained errors start with a heading.
+    let in_one_trace = finding.frames.chunk_by(|_, outer| outer.heading.is_none());
+    for caller in in_one_trace.take(1).flatten().filter(|frame| frame.is_own) {
+        fingerprint.add_without_digits(caller.function.as_deref().unwrap_or_default());
     }
     if let Some(values) = &finding.values {
         fingerprint.add_value(&values.expected);
@@ -93,6 +72,16 @@ fn telling_rows<'a>(finding: &Finding, rows: &'a Rows, frame: Option<&Frame>) ->
     } else if let Some(frame) = frame.filter(|frame| frame.function.is_some()) {
         let is_at_frame = |row: &&Row| (frame.line..=frame.line + 1).contains(&row.at.line);
         telling.extend(above.iter().filter(is_at_frame));
+    }
+
+    // As in `a.c: In function 'f':`.
+    if let Some(context) = above.last().filter(|_| finding.kind == Kind::Compile)
+        && finding
+            .frames
+            .iter()
+            .all(|frame| frame.line != context.at.line)
+    {
+        telling.push(context);
     }
 
     let is_in_stack = |frame: &&Frame| frame.function.is_some() || !frame.is_own;
@@ -139,9 +128,9 @@ impl<'a> Fingerprint<'a> {
         self.add(text, |number| number.is_id() || number.is_incidental());
     }
 
-    /// A value or a piece of source, in which every number is part of the fault.
+    /// A value or a piece of source, in which every number is part of the fault but an object's identity.
     fn add_value(&mut self, text: &str) {
-        self.add(text, |number| number.is_id());
+        self.add(text, |number| number.is_object());
     }
 
     fn add_without_digits(&mut self, text: &str) {
@@ -152,8 +141,8 @@ impl<'a> Fingerprint<'a> {
         let text = self.with_portable_paths(text);
         let mut done = 0;
         while let Some(number) = Number::first_in(&text, done) {
-            self.hasher
-                .write(&text.as_bytes()[done..number.before.len()]);
+            let start = text.len() - number.after.len() - number.text.len();
+            self.hasher.write(&text.as_bytes()[done..start]);
             if !varies(&number) {
                 self.hasher.write(number.text.as_bytes());
             }
@@ -188,8 +177,14 @@ impl<'a> Fingerprint<'a> {
         if !is_absolute || !names.any(|name| TEMPORARY_FOLDERS.contains(&name)) {
             return word;
         }
-        // The first name in a temporary folder is random, and those below it are often numbered.
-        let mut below: String = names.skip(1).collect();
+        // The first name in a temporary folder is often random, and those below it are numbered.
+        let first = names.next().unwrap_or_default();
+        let mut below: String = names.collect();
+        let is_random = |next: char| next.is_ascii_digit() || next.is_ascii_uppercase();
+        let (file, _) = first.split_once(':').unwrap_or((first, ""));
+        if below.is_empty() && !file.starts_with("tmp") && !file.contains(is_random) {
+            below += file;
+        }
         below.retain(|character| !character.is_ascii_digit());
         below
     }
@@ -214,8 +209,9 @@ impl<'a> Number<'a> {
             text[from..digit].trim_end_matches(|last: char| last.is_ascii_alphabetic());
         let (before, rest) = text.split_at(from + unlettered.len());
         let (text, after) = rest.split_at(number_length(rest.as_bytes()));
+        let context = before.ceil_char_boundary(before.len().saturating_sub(LONGEST_CONTEXT));
         Some(Self {
-            before,
+            before: &before[context..],
             text,
             after,
         })
@@ -226,15 +222,22 @@ impl<'a> Number<'a> {
         const SHORTEST_ADDRESS: usize = "0x401000".len();
         if self.text.starts_with("0x") {
             let is_address = self.text.len() >= SHORTEST_ADDRESS || self.before.ends_with('+');
-            return is_address && !is_one_of(self.word_before(), &["code", "status"]);
+            return is_address && !is_one_of(self.word_before(), "code status");
         }
         let word = self.text.as_bytes();
         let is_hash = word.iter().any(u8::is_ascii_alphabetic)
             && word.iter().all(u8::is_ascii_alphanumeric)
             && volatile::is_id(word);
-        // Java's `Cart@1b6d3586`, but not npm's `left-pad@1.3.0`.
-        let is_object = self.before.ends_with('@') && word.len() > 4 && !word.contains(&b'.');
-        is_hash || is_object || volatile::starts_with_uuid(word)
+        is_hash || self.is_object()
+    }
+
+    /// As in `<Cart at 0x7ffd12>`, `Cart@1b6d3586`, `<Mock id='1396879748'>` or a UUID, but not `left-pad@1.3.0`.
+    fn is_object(&self) -> bool {
+        const SHORTEST_ID: usize = 10;
+        (self.text.starts_with("0x") && self.before.ends_with(" at "))
+            || (self.before.ends_with('@') && self.text.len() > 4 && !self.text.contains('.'))
+            || (self.word_before() == "id" && self.text.len() >= SHORTEST_ID)
+            || volatile::starts_with_uuid(self.text.as_bytes())
     }
 
     /// It says where or when the error was printed, and not what is wrong.
@@ -255,22 +258,21 @@ impl<'a> Number<'a> {
         (is_of_file && is_in_brackets) || is_ip_address
     }
 
-    /// As in `10:00:07`, `2026-03-01`, `1.2s`, `300 ms`, or a count of seconds since 1970.
+    /// As in `10:00:07`, the date of `2026-03-01 10:00`, `1.2s` or `300 ms`.
     fn is_time(&self) -> bool {
         let digits = self.text.trim_end_matches(char::is_alphabetic);
         let unit = match &self.text[digits.len()..] {
             "" if self.after.starts_with(' ') => self.word_after(),
             attached => attached,
         };
-        let is_date = self.text.starts_with("20") && self.text.matches(['-', '/']).count() == 2;
-        let is_since_1970 = self.text.starts_with('1') && matches!(self.text.len(), 10 | 13);
-        self.text.contains(':') || is_date || is_since_1970 || is_one_of(unit, &TIME_UNITS)
+        let precedes_clock = matches!(self.after.as_bytes(), [b' ', b'0'..=b'2', _, b':', ..]);
+        self.text.contains(':') || precedes_clock || is_one_of(unit, TIME_UNITS)
     }
 
     /// As in `4711 Aborted`, `==4711==`, `sshd[4711]:` or `(node:4711)`.
     fn is_process(&self) -> bool {
         let is_enclosed = |start, end| self.before.ends_with(start) && self.after.starts_with(end);
-        is_one_of(self.word_after(), &ENDINGS)
+        is_one_of(self.word_after(), ENDINGS)
             || is_enclosed("==", "==")
             || is_enclosed("[", "]:")
             || (is_enclosed(":", ")") && self.text.len() > 3)
@@ -283,14 +285,16 @@ impl<'a> Number<'a> {
         let is_progress = self.after.starts_with("%]")
             || (self.before.ends_with('(') && self.after.starts_with(" of "))
             || (self.before.ends_with(" of ") && self.after.starts_with(')'));
-        is_one_of(self.word_before(), &LABELS)
+        is_one_of(self.word_before(), LABELS)
             || self.before.ends_with('#')
             || is_progress
             || (leads && is_ordinal)
     }
 
     fn word_before(&self) -> &str {
-        let start = self.before.trim_end_matches([' ', '=', ':', '-', '(']);
+        let start = self
+            .before
+            .trim_end_matches([' ', '=', ':', '-', '(', '\'', '"']);
         let mut words = start.rsplit(|last: char| !last.is_alphabetic());
         words.next().unwrap_or_default()
     }
@@ -315,8 +319,11 @@ fn number_length(bytes: &[u8]) -> usize {
     (0..bytes.len()).take_while(is_part).count()
 }
 
-fn is_one_of(word: &str, words: &[&str]) -> bool {
-    words.iter().any(|other| other.eq_ignore_ascii_case(word))
+fn is_one_of(word: &str, words: &str) -> bool {
+    !word.is_empty()
+        && words
+            .split(' ')
+            .any(|other| other.eq_ignore_ascii_case(word))
 }
 
 #[cfg(test)]
@@ -346,6 +353,8 @@ mod tests {
                 "thread 'main' (4711) panicked",
             ],
             ["2026-03-01 10:00:07 lost", "2026-04-17 23:59:59 lost"],
+            ["duration_ms: 2.99", "duration_ms: 14.5"],
+            ["<Mock id='139687974879312'>", "<Mock id='139688000169936'>"],
             ["gave up after 1.25s", "gave up after 300ms"],
             ["refused: 127.0.0.1:40112", "refused: 127.0.0.1:5008"],
             ["Cart@1b6d3586 is shut", "Cart@7402811 is shut"],
@@ -380,6 +389,9 @@ mod tests {
             ["3 vulnerabilities", "12 vulnerabilities"],
             ["exit code 0xc0000005", "exit code 0xc0000409"],
             ["flags 0x1f", "flags 0x20"],
+            ["assert 1000000001 < 100", "assert 1999999999 < 100"],
+            ["no /tmp/a.txt", "no /tmp/b.csv"],
+            ["bad date 2026-02-30", "bad date 2026-13-01"],
         ];
         assert_pairs(false, &pairs);
     }

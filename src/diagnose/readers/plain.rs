@@ -269,6 +269,15 @@ impl Plain {
     }
 }
 
+/// Notes what a runner says that it is about to run.
+fn take_plan(event: &mut Event, results: &mut Results) {
+    let groups = event.groups();
+    let number = |name| groups.sum(name).unwrap_or(0);
+    let account = results.account();
+    account.found = account.found.saturating_add(number("found"));
+    account.repeated = account.repeated.saturating_add(number("repeated"));
+}
+
 impl Reader for Plain {
     fn read(&mut self, event: &mut Event, results: &mut Results) {
         self.lines.end_below(event.line() - 1, results);
@@ -291,9 +300,7 @@ impl Reader for Plain {
                 if !self.is_recapping {
                     self.finish(event.line() - 1, event.text, results);
                     self.has_begun = true;
-                    let found = event.groups().sum("found").unwrap_or(0);
-                    let account = results.account();
-                    account.found = account.found.saturating_add(found);
+                    take_plan(event, results);
                 }
             }
             Says::Scope | Says::ScopePassed => self.take_scope(event, results),

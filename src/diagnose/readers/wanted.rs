@@ -43,7 +43,9 @@ pub struct Account {
     pub deselected: u64,
     /// How many tests it found before it ran any. Zero if it does not say.
     pub found: u64,
-    /// It says that it stopped before its last test.
+    /// How many tests it chose because they failed the last time.
+    pub repeated: u64,
+    /// It says that it stopped before its last test, or that a fault kept some from running.
     pub has_stopped_early: bool,
     pub names_scopes: bool,
     /// Its tests may be other runners, which are silent when they pass.

@@ -26,7 +26,7 @@ pub enum Says {
     Flaky,
     /// What a test printed follows. If the group `test` names it, its result comes later.
     Printed,
-    /// The runner ends before its last test, as at its first failure.
+    /// The runner ends before its last test, as at its first failure, or a failed set-up keeps tests from running.
     Stopped,
     /// The numbers of one suite, which a later total includes.
     Subtotal,

@@ -95,7 +95,7 @@ fn add_verdict(state: &State, run: &Run, pieces: &mut Pieces) {
     }
 }
 
-/// How the base did, and whether a newer run has passed.
+/// How the base did, and how the newest run ended if it did not fail.
 fn add_other_runs(state: &State, pieces: &mut Pieces) {
     let report = state.report();
     let theme = &state.settings.theme;
@@ -105,9 +105,13 @@ fn add_other_runs(state: &State, pieces: &mut Pieces) {
         let text = format!("{name} {}", look.sign());
         pieces.add_left(&text, theme.of_look(look), Worth::Needed);
     }
-    let newest = report.runs.last().map(Run::status);
-    if state.cell.run + 1 < report.runs.len() && newest == Some(Status::Passed) {
-        pieces.add_left("newest run ✓", theme.good, Worth::Needed);
+    if state.cell.run + 1 < report.runs.len()
+        && let Some(status @ (Status::Passed | Status::Unknown | Status::Cancelled)) =
+            report.runs.last().map(Run::status)
+    {
+        let look = Look::Status(status);
+        let text = format!("newest run {}", look.sign());
+        pieces.add_left(&text, theme.of_look(look), Worth::Needed);
     }
 }
 

@@ -8,7 +8,7 @@ use crate::cli::paint::Ink;
 use crate::model::Failure;
 use crate::text::width::{clip, pad};
 
-const CLAIM_WIDTH: usize = 16;
+const CLAIM_WIDTH: usize = 19;
 
 pub fn print(printer: &mut Printer) -> io::Result<()> {
     let report = printer.report;
