@@ -15,6 +15,7 @@ struct Drawbacks {
     lacks_own_failure: bool,
     lacks_cause: bool,
     is_infrastructure: bool,
+    fails_by_chance: bool,
     is_guess: bool,
     lacks_lines: bool,
 }
@@ -55,6 +56,9 @@ impl Report {
                 lacks_own_failure: !with_own_failure.contains(cell),
                 lacks_cause: cause.is_none(),
                 is_infrastructure: cause.is_some_and(|cause| cause.kind == Kind::Infrastructure),
+                fails_by_chance: cause
+                    .and_then(|cause| self.failure_of(*cell, cause))
+                    .is_some_and(|failure| failure.claims.is_by_chance()),
                 is_guess: cause.is_some_and(|cause| cause.guess),
                 lacks_lines: job.spans.is_empty(),
             }

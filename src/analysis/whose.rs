@@ -6,8 +6,7 @@ use std::path::Path;
 use super::claims::is_same_code;
 use super::{Cell, Report, changes, words};
 use crate::model::{
-    Claim, Commit, Evidence, Failure, Finding, History, Since, VersionChange, is_same_commit,
-    short_commit,
+    Claim, Commit, Evidence, Failure, Finding, Since, VersionChange, is_same_commit, short_commit,
 };
 use crate::source::git;
 
@@ -44,12 +43,12 @@ pub fn since(report: &Report, failure: &Failure) -> Option<String> {
     };
     let first = describe(since.first_failed);
     let Some(passed) = since.last_passed else {
-        return Some(match failure.claims.history {
-            Some(History::Flaky | History::Intermittent) => {
-                format!("{first}, on and off: no commit is to blame")
-            }
-            _ => format!("{first}, or before: no one range of commits is shown"),
-        });
+        if failure.claims.is_by_chance() {
+            return Some(format!("{first}, on and off: no commit is to blame"));
+        }
+        return Some(format!(
+            "{first}, or before: no one range of commits is shown"
+        ));
     };
     if began_on_same_code(report, failure, since) {
         return Some(format!(

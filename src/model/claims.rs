@@ -19,6 +19,12 @@ pub struct Claims {
     pub evidence: Vec<Evidence>,
 }
 
+impl Claims {
+    pub fn is_by_chance(&self) -> bool {
+        matches!(self.history, Some(History::Flaky | History::Intermittent))
+    }
+}
+
 /// In the order in which they are counted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 #[serde(rename_all = "lowercase")]

@@ -25,7 +25,7 @@ pub fn checked(catalog: &Catalog) -> Option<Report> {
     let report = engine.finish(catalog).ok()?;
     check_lines(&report);
     test_table::rows(&report);
-    handoff::of_report(&report, None);
+    handoff::of_report(&report, None, true);
     Some(report)
 }
 

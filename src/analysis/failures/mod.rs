@@ -18,7 +18,7 @@ pub use unlisted::notes_of_new_unlisted;
 
 use super::claims::Subject;
 use super::{Report, sightings};
-use crate::model::{Failure, History};
+use crate::model::Failure;
 use only_on::Matrices;
 
 /// The current ones come first. Then those that the base does not have, then causes, and among them the newest and
@@ -54,10 +54,7 @@ impl Weight {
             is_cause: failure.is_cause,
             newest_run: newest.first().map(|seen| seen.run),
             may_be_own: failure.claims.on_base != Some(true),
-            is_steady: !matches!(
-                failure.claims.history,
-                Some(History::Flaky | History::Intermittent)
-            ),
+            is_steady: !failure.claims.is_by_chance(),
             jobs_in_newest_run: newest.len(),
         }
     }

@@ -35,8 +35,7 @@ pub struct Excuses {
     is_on_base: bool,
     may_be_on_base: bool,
     is_fixed: bool,
-    is_flaky: bool,
-    is_intermittent: bool,
+    is_by_chance: bool,
     is_old: bool,
 }
 
@@ -48,8 +47,7 @@ impl Excuses {
             is_on_base: claims.on_base == Some(true),
             may_be_on_base: claims.on_base.is_none(),
             is_fixed: claims.history == Some(History::Fixed),
-            is_flaky: claims.history == Some(History::Flaky),
-            is_intermittent: claims.history == Some(History::Intermittent),
+            is_by_chance: claims.is_by_chance(),
             is_old: claims.history != Some(History::New),
         }
     }

@@ -57,7 +57,7 @@ pub fn run(input: &[u8]) {
     }
     let report = reports::checked(&catalog).expect("a log in the spool can be read");
 
-    let markdown = handoff::of_report(&report, Some(input.len() as u64));
+    let markdown = handoff::of_report(&report, Some(input.len() as u64), true);
     assert!(markdown.len() <= input.len(), "{markdown}");
     rerun(&report, input);
 }

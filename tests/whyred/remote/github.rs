@@ -154,6 +154,10 @@ fn history_keeps_to_the_workflow_and_the_branch() {
     let report = logged_in(&server).json(&["--history", "2", &server.url(RUN)]);
     assert_eq!(run_names(&report), ["CI #4", "CI #5", "CI #7"]);
     assert_eq!(report["failures"][0]["history"], "new");
+    let text = logged_in(&server)
+        .run(&["report", "--history", "2", &server.url(RUN)])
+        .out;
+    assert_has(&text, &[" 4 5 7\n", "#7, new"]);
 }
 
 #[test]
