@@ -142,6 +142,7 @@ fn complain(program: &str, error: &io::Error) -> u8 {
 /// Until whyred is interrupted, or nobody reads.
 fn report_each_run(engine: &mut Engine, catalog: &Catalog, paint: Paint, out: &mut dyn Write) {
     let mut reported = None;
+    let mut named = None;
     let mut notices = 0;
     engine.watch(catalog, |update| {
         if catalog.is_stopped() {
@@ -154,11 +155,22 @@ fn report_each_run(engine: &mut Engine, catalog: &Catalog, paint: Paint, out: &m
             let _ = writeln!(io::stderr(), "whyred: {}", inert(notice));
         }
         let ended = newest_ended_log(&update.report);
-        if ended.is_none() || ended == reported {
+        if ended.is_none() {
             return ControlFlow::Continue(());
         }
-        reported = ended;
-        if write_report_and_prompt(&update.report, paint, out).is_ok() {
+        let mut written = Ok(());
+        if ended != reported {
+            reported = ended;
+            named = None;
+            written = write_report_and_prompt(&update.report, paint, out);
+        }
+        if let Some(ignored) = &update.sources.ignored_changes
+            && named.as_ref() != Some(ignored)
+        {
+            named = Some(ignored.clone());
+            written = writeln!(out, "No new run: {}.\n", inert(ignored)).and_then(|()| out.flush());
+        }
+        if written.is_ok() {
             ControlFlow::Continue(())
         } else {
             ControlFlow::Break(())

@@ -93,6 +93,8 @@ pub struct Contents {
     pub notice: Option<String>,
     /// How many notices there have been, since two in a row may read the same.
     pub notice_count: usize,
+    /// Under `--watch`: the changes since the latest run began that started no other.
+    pub ignored_changes: Option<String>,
     /// Why an input could not be read at all.
     pub fatal: Option<String>,
     /// Goes up with every change.

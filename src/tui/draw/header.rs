@@ -133,7 +133,12 @@ fn add_build(state: &State, pieces: &mut Pieces) {
         pieces.add_left(&text, theme.of_look(look), Worth::Vital);
     } else if build == BuildState::Ended && state.settings.reruns_on_save && has_whole_result(state)
     {
-        pieces.add_left("waiting for a save", theme.faint, Worth::Useful);
+        let mut worth = Worth::Useful;
+        if let Some(ignored) = &state.news.sources.ignored_changes {
+            worth = Worth::Needed;
+            pieces.add_left(&inert(ignored), theme.warning, worth);
+        }
+        pieces.add_left("waiting for a save", theme.faint, worth);
     }
 }
 
