@@ -380,6 +380,7 @@ fn a_child_in_a_group_or_session_of_its_own_ends_with_its_run() {
         (own_group, "\x03"),
         (orphan, "q"),
         (own_session, "r"),
+        (own_session, "\x03"),
         (&format!("trap '' TERM; {own_session}"), "q"),
     ] {
         let sandbox = Sandbox::new();
@@ -389,4 +390,26 @@ fn a_child_in_a_group_or_session_of_its_own_ends_with_its_run() {
         terminal.shows("ready").keys(keys);
         assert!(has_ended(&sandbox, "pid"), "{start}, {keys:?}");
     }
+}
+
+#[test]
+fn one_ctrl_c_reaches_a_child_once_when_its_wrapper_passes_it_on() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "wrapper",
+        r#"use POSIX; $| = 1;
+        if ($child = fork) {
+            $SIG{INT} = sub { select undef, undef, undef, 0.2; kill INT => $child };
+            waitpid $child, 0;
+            exit;
+        }
+        setsid;
+        $SIG{INT} = sub { $count++ };
+        print "ready\n";
+        sleep 1 until $count;
+        sleep 1;
+        print "interrupts: $count\n";"#,
+    );
+    let mut terminal = sandbox.terminal("exec $W run -- perl wrapper", 100, 24);
+    terminal.shows("ready").keys("\x03").shows("interrupts: 1");
 }

@@ -12,9 +12,11 @@ while [ -e ../hold ]; do sleep 0.02; done
 ";
 /// Long enough for a run that should not start to have started.
 const QUIET: Duration = Duration::from_millis(1200);
+/// Nobody saves in the very instant in which the build reads the file.
+const REACTION: Duration = Duration::from_millis(50);
 
 struct Watched {
-    terminal: Terminal,
+    _terminal: Terminal,
     sandbox: Sandbox,
 }
 
@@ -33,7 +35,10 @@ impl Watched {
         assert_eq!(ran.status, 0, "{}", ran.err);
         let command = "exec $W run --watch -- sh ../build > ../report";
         let terminal = sandbox.terminal(command, 120, 30);
-        let watched = Self { terminal, sandbox };
+        let watched = Self {
+            _terminal: terminal,
+            sandbox,
+        };
         watched.reaches_run(1);
         watched
     }
@@ -60,8 +65,16 @@ impl Watched {
     #[track_caller]
     fn starts_a_run(&self, script: &str) {
         let before = self.runs();
+        std::thread::sleep(REACTION);
         self.shell(script);
         assert!(eventually(|| self.runs() > before), "no run after {script}");
+    }
+
+    #[track_caller]
+    fn names_as_output(&self, name: &str) {
+        let line = format!("No new run: {name} taken for output");
+        let is_named = eventually(|| self.text_of("../report").contains(&line));
+        assert!(is_named, "{}", self.text_of("../report"));
     }
 
     /// How many runs there have been, once no more follow.
@@ -71,7 +84,9 @@ impl Watched {
             let before = self.runs();
             let report = self.text_of("../report");
             std::thread::sleep(QUIET);
-            report.ends_with("Ctrl-C ends this.\n\n") && self.runs() == before
+            let mut lines = report.lines().rev();
+            let last = lines.find(|line| !line.is_empty() && !line.starts_with("No new run"));
+            last.is_some_and(|line| line.starts_with("Waiting")) && self.runs() == before
         });
         assert!(is_at_rest, "{} runs, and no end", self.runs());
         self.runs()
@@ -95,8 +110,12 @@ fn a_build_that_changes_no_source_s_contents_does_not_loop() {
     let cases = [
         ("chmod +x tool.sh", 2),
         ("cp -p notes.txt dist/", 1),
+        (
+            "rm -f dist/*; echo $$ > dist/index-$$.js; echo $$ > dist/index.html",
+            1,
+        ),
         ("tar xf ../all.tar", 1),
-        ("rm -r dist; mkdir dist; tar xf ../all.tar -C dist", 2),
+        ("rm -r dist; mkdir dist; tar xf ../all.tar -C dist", 1),
         ("ln -sf notes.txt latest", 1),
         ("touch -t 209901010000 main.c stamp", 1),
         (
@@ -112,37 +131,103 @@ fn a_build_that_changes_no_source_s_contents_does_not_loop() {
 fn a_build_that_generates_sources_comes_to_rest() {
     let cases = [
         ("echo generated > parser.c", 2),
-        ("echo \"int built = $$;\" > version.c", 3),
+        ("echo \"int built = $$;\" > version.c; cat version.c", 3),
         ("(sleep 0.5; echo first) > tool.sh", 3),
-        ("echo $$ >> notes.txt", 6),
-        ("rm -f bundle-*.js; echo code > bundle-$$.js", 6),
-        ("echo $$ | tr 0-9 a-j > notes.txt", 15),
+        ("rm -f bundle-*.js; echo code > bundle-$$.js", 4),
     ];
     assert_rest_within("", &cases);
 }
 
 #[test]
-fn an_edit_of_a_file_that_the_build_stamps_is_still_built() {
-    let mut watched = Watched::start("", "echo $$ >> main.c");
-    watched.terminal.shows("main.c changes alike in every run");
-    watched.runs_at_rest();
-    watched.starts_a_run("touch ../hold; echo second > notes.txt");
-    watched.starts_a_run("echo edited >> main.c; rm ../hold");
-    assert!(watched.text_of("../read").contains("edited"));
-    watched.runs_at_rest();
+fn a_build_that_stamps_tracked_files_comes_to_rest() {
+    // Where reads are not reported, every stamp is like one that the build reads first.
+    let most = if cfg!(target_os = "linux") { 5 } else { 14 };
+    let cases = [
+        ("echo $$ >> notes.txt; cat notes.txt", most),
+        (
+            "sleep 0.$(($$ % 7)); echo $$ | tr 0-9 a-j > notes.txt",
+            most,
+        ),
+        ("echo $$ > notes.txt; sleep 0.6; echo $$ > tool.sh", most),
+        ("sleep 0.1; echo $$ >> main.c", 13),
+    ];
+    assert_rest_within("", &cases);
+}
+
+#[test]
+fn a_background_child_that_writes_comes_to_rest() {
+    let most = if cfg!(target_os = "linux") { 5 } else { 14 };
+    let daemon = "perl -MPOSIX -e 'fork and exit; setsid; exec @ARGV' sh -c";
+    let cases = [
+        (
+            "(for n in $(seq 40); do echo $$ >> server.log; sleep 0.5; done) >/dev/null 2>&1 &",
+            1,
+        ),
+        (
+            &format!("{daemon} 'sleep 0.5; echo $$ > out.log' >/dev/null 2>&1"),
+            4,
+        ),
+        (
+            &format!("{daemon} 'sleep 0.5; echo > out.$$.log' >/dev/null 2>&1"),
+            4,
+        ),
+        ("(sleep 0.5; echo $$ > notes.txt) >/dev/null 2>&1 &", most),
+        ("(sleep 0.3; echo $$ > main.c) >/dev/null 2>&1 &", 13),
+    ];
+    let late = Watched::start("", "(sleep 2.5; echo $$ > out.log) >/dev/null 2>&1 &");
+    assert_rest_within("", &cases);
+    late.names_as_output("out.log");
+    assert!(late.runs_at_rest() <= 4);
+}
+
+#[test]
+fn a_file_that_the_build_stamps_is_named_and_an_edit_of_it_is_still_built() {
+    let watched = Watched::start("", "sleep 0.1; echo $$ >> main.c");
+    watched.names_as_output("main.c");
+    let runs = watched.runs_at_rest();
+    watched.starts_a_run("echo first edit >> main.c");
+    assert_eq!(watched.runs_at_rest(), runs + 1);
+    if cfg!(target_os = "linux") {
+        watched.starts_a_run("touch ../hold; echo second > notes.txt");
+        watched.starts_a_run("echo second edit >> main.c; rm ../hold");
+        assert!(watched.text_of("../read").contains("second edit"));
+        watched.runs_at_rest();
+    }
 }
 
 #[test]
 fn a_save_in_each_of_many_runs_is_built() {
-    let watched = Watched::start("touch ../hold", "");
-    let numbers = (1..=5).map(|number| format!("return {number}"));
-    let words = ["a", "b", "c", "d", "e"].map(|word| format!("return {word}"));
-    for text in numbers.chain(words) {
-        watched.starts_a_run(&format!("echo {text} > main.c"));
-        assert_eq!(watched.text_of("../read").trim(), text);
+    let numbers = (1..=10).map(|number| number.to_string()).collect();
+    let words: Vec<_> = ('a'..='j').map(String::from).collect();
+    for values in [numbers, words] {
+        let watched = Watched::start("touch ../hold", "");
+        for value in values {
+            watched.starts_a_run(&format!("echo return {value} > main.c"));
+            assert_eq!(watched.text_of("../read"), format!("return {value}\n"));
+        }
+        watched.starts_a_run("echo last > main.c; rm ../hold");
+        assert_eq!(watched.runs_at_rest(), 12);
+        assert_eq!(watched.text_of("../read"), "last\n");
     }
-    watched.shell("rm ../hold");
-    assert_eq!(watched.runs_at_rest(), 11);
+}
+
+#[test]
+fn a_save_after_each_of_many_runs_is_built_though_they_leave_a_process() {
+    let watched = Watched::start("", "cat new.txt; sleep 20 >/dev/null 2>&1 &");
+    for number in 1..=6 {
+        assert_eq!(watched.runs_at_rest(), number);
+        watched.starts_a_run(&format!("echo {number} > new.txt"));
+    }
+}
+
+#[test]
+fn untracked_data_that_is_saved_during_the_first_run_is_built_and_so_is_its_next_save() {
+    for name in ["cases.json", "fixture.json", "x.inc"] {
+        let watched = Watched::start("echo 1 > cases.json; touch ../hold", "");
+        watched.starts_a_run(&format!("echo 2 > {name}; rm ../hold"));
+        assert_eq!(watched.runs_at_rest(), 2, "{name}");
+        watched.starts_a_run(&format!("echo 3 > {name}"));
+    }
 }
 
 #[test]
@@ -153,7 +238,7 @@ fn a_change_that_git_makes_or_is_told_of_restarts_the_run() {
     watched.starts_a_run("git checkout -q -");
     watched.starts_a_run("echo second > tool.sh; git add tool.sh");
     watched.starts_a_run("echo first > table.dat; git add table.dat; rm notes.txt");
-    watched.starts_a_run("echo second > table.dat");
+    watched.starts_a_run("echo third > main.c; git commit -qam third");
     watched.shell("rm ../hold");
     watched.runs_at_rest();
 }

@@ -61,6 +61,7 @@ fn a_burst_of_saves_is_one_run_and_a_build_s_own_files_are_none() {
     };
     let mut terminal = watching(&sandbox);
     terminal.shows("waiting for a save");
+    terminal.shows("junk.out taken for output");
     sandbox.write("cache/ignored.py", "x");
     settle();
     assert_eq!(calls(&sandbox).len(), 1);

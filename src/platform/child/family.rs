@@ -9,6 +9,7 @@ use super::Request;
 
 /// The child's session, and those that its members started. A daemon that lost its parent unseen is not among them.
 pub struct Family {
+    child: u32,
     sessions: Vec<Session>,
 }
 
@@ -34,6 +35,7 @@ impl Family {
             has_leader: true,
         });
         Self {
+            child,
             sessions: session.into_iter().collect(),
         }
     }
@@ -44,7 +46,12 @@ impl Family {
             Request::Terminate => Signal::TERM,
             Request::Kill => Signal::KILL,
         };
-        for group in self.groups() {
+        let mut groups = self.groups();
+        // A terminal interrupts one group. Whoever starts another passes the signal on, if it should have it.
+        if request == Request::Interrupt {
+            groups.retain(|group| group.as_raw_pid().try_into() == Ok(self.child));
+        }
+        for group in groups {
             // It fails only if the group has ended, which is what is wanted.
             let _ = process::kill_process_group(group, signal);
         }

@@ -1,6 +1,5 @@
 //! Checksums of what a file holds.
 
-use std::collections::BTreeSet;
 use std::fs;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 use std::path::Path;
@@ -23,24 +22,6 @@ pub fn checksum(path: &Path) -> u64 {
     }
 }
 
-/// It stays the same when only stamps and counters change, or lines like the others are added.
-pub fn wording(path: &Path) -> u64 {
-    let text = read(path).filter(|bytes| !bytes.contains(&0));
-    let text = text.unwrap_or_default();
-    let mut lines = BTreeSet::new();
-    for line in text.split(|&byte| byte == b'\n') {
-        let words = line.chunk_by(|a, b| a.is_ascii_alphanumeric() == b.is_ascii_alphanumeric());
-        let without_numbers = words.filter(|word| !word.iter().any(u8::is_ascii_digit));
-        lines.insert(hash(without_numbers.collect::<Vec<_>>()));
-    }
-    hash(lines)
-}
-
-/// Whether it is missing or empty, as a file is while a generator works on it.
-pub fn is_blank(path: &Path) -> bool {
-    !fs::symlink_metadata(path).is_ok_and(|file| file.len() > 0)
-}
-
 fn read(path: &Path) -> Option<Vec<u8>> {
     let metadata = fs::symlink_metadata(path).ok()?;
     if !metadata.is_file() || metadata.len() > LARGEST_READ {
@@ -49,6 +30,6 @@ fn read(path: &Path) -> Option<Vec<u8>> {
     fs::read(path).ok()
 }
 
-pub fn hash(value: impl Hash) -> u64 {
+fn hash(value: impl Hash) -> u64 {
     BuildHasherDefault::<DefaultHasher>::default().hash_one(value)
 }

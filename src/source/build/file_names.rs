@@ -25,9 +25,20 @@ pub fn is_source(path: &Path) -> bool {
     names.is_match(&name_of(path))
 }
 
-/// Text that people write as often as builds do.
+/// Text that people write as often as builds do, unless it is named as a build's.
 pub fn is_data(path: &Path) -> bool {
-    pattern!(r"\.(?:csv|html|in|json|md|rst|txt|xml)$|^\.env").is_match(&name_of(path))
+    let name = name_of(path);
+    let data = pattern!(r"\.(?:[ct]sv|def|golden|html|inc?|json[5cl]?|md|rst|txt|xml)$|^\.env");
+    let output = pattern!(
+        r"(?x) ^TEST- | (?: ^ | [-_.] )
+        (?: artifact | build | coverage | generated | junit | log | out | output | report | result | stamp )
+        s? [-_.0-9]"
+    );
+    data.is_match(&name) && !output.is_match(&name)
+}
+
+pub fn is_output_folder(path: &Path) -> bool {
+    pattern!(r"^(?:_?build|coverage|dist|node_modules|out|target)$").is_match(&name_of(path))
 }
 
 /// An editor's swap file, backup or lock.

@@ -5,6 +5,7 @@ mod contents;
 mod file_names;
 mod output;
 mod process;
+mod reads;
 mod saves;
 mod settings_files;
 mod setup;
@@ -19,7 +20,7 @@ use std::thread::JoinHandle;
 use std::time::{Duration, Instant, SystemTime};
 
 use jiff::Timestamp;
-use parking_lot::{Condvar, Mutex};
+use parking_lot::{Condvar, Mutex, MutexGuard};
 
 pub use watch::Watch;
 
@@ -38,8 +39,8 @@ use times::Times;
 pub const OUTPUT: &str = "output";
 /// How long a build has to end by itself before it is killed.
 const GRACE: Duration = Duration::from_secs(2);
-/// How often a build that was asked to end is looked at.
-const STOP_POLL: Duration = Duration::from_millis(10);
+/// How often what cannot be waited for is looked at.
+const POLL: Duration = Duration::from_millis(10);
 /// How long a killed build's run is waited for.
 const LONGEST_WAIT_AFTER_KILL: Duration = Duration::from_secs(10);
 /// A file's time may be this far behind the clock.
@@ -77,6 +78,14 @@ struct State {
     latest: Option<Times>,
 }
 
+/// When the code and the set-up are read for a run's record.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Snapshots {
+    BesideCommand,
+    /// Slower, but then every file that is opened during the run is opened by the command.
+    BeforeCommand,
+}
+
 /// One run, until its command ends.
 struct Running {
     process: Process,
@@ -99,6 +108,10 @@ impl Build {
 
     /// Starts the next run, after ending the one that is going on.
     pub fn start(self: &Arc<Self>, partial: Option<Partial>) -> io::Result<()> {
+        self.start_with(partial, Snapshots::BesideCommand)
+    }
+
+    fn start_with(self: &Arc<Self>, partial: Option<Partial>, order: Snapshots) -> io::Result<()> {
         let is_open = self.is_open.lock();
         if !*is_open {
             return Ok(());
@@ -110,6 +123,10 @@ impl Build {
             let setup = Setup::take(root.clone(), started);
             (setup, root.and_then(|root| Snapshot::take(root, started)))
         });
+        while order == Snapshots::BeforeCommand && !snapshots.is_finished() {
+            std::thread::sleep(POLL);
+        }
+        let started = SystemTime::now();
         // Nothing that the build writes may seem older than its start.
         std::thread::sleep(FILE_TIME_LAG);
         let words = match &partial {
@@ -130,6 +147,7 @@ impl Build {
             }),
             ..State::default()
         };
+        self.show_ignored(None);
 
         let entry = Entry {
             activity: Activity::Writing,
@@ -171,6 +189,9 @@ impl Build {
             self.catalog
                 .remark(&record.command_line(), OUTPUT_LEFT_OPEN);
         }
+        if record.interrupted {
+            self.end_family(&mut self.state.lock());
+        }
         let is_superseded = self.note_end(&mut record, status);
         if !is_superseded {
             if let Ok((setup, snapshot)) = snapshots.join() {
@@ -208,9 +229,19 @@ impl Build {
     }
 
     /// Starts the next run. One that is going on is forgotten.
-    fn start_afresh(self: &Arc<Self>) -> io::Result<()> {
+    fn start_afresh(self: &Arc<Self>, order: Snapshots) -> io::Result<()> {
         self.state.lock().is_superseded = true;
-        self.start(None)
+        self.start_with(None, order)
+    }
+
+    fn show_ignored(&self, ignored: Option<String>) {
+        if self
+            .catalog
+            .read(|contents| contents.ignored_changes != ignored)
+        {
+            self.catalog
+                .change(|contents| contents.ignored_changes = ignored);
+        }
     }
 
     fn latest_times(&self) -> Option<Times> {
@@ -222,6 +253,8 @@ impl Build {
     }
 
     /// Asks the build to stop, as Ctrl-C would. Asked twice, it is killed.
+    ///
+    /// Its other process groups are ended once the command has gone.
     pub fn interrupt(&self) {
         let mut state = self.state.lock();
         let request = if state.is_interrupted {
@@ -244,21 +277,27 @@ impl Build {
     fn stop(&self) -> u8 {
         let mut state = self.state.lock();
         state.is_interrupted = true;
-        if let Some(mut family) = state.family.take() {
-            family.signal(Request::Terminate);
-            let asked = Instant::now();
-            while family.is_alive() && asked.elapsed() < GRACE + LONGEST_WAIT_AFTER_KILL {
-                // More than once, since a process may start another as it is killed.
-                if asked.elapsed() >= GRACE {
-                    family.signal(Request::Kill);
-                }
-                self.changed.wait_for(&mut state, STOP_POLL);
-            }
-        }
+        self.end_family(&mut state);
         let is_running = |state: &mut State| state.is_running;
         self.changed
             .wait_while_for(&mut state, is_running, LONGEST_WAIT_AFTER_KILL);
         state.status
+    }
+
+    /// Asks the latest run's processes to end, and kills those that do not.
+    fn end_family(&self, state: &mut MutexGuard<State>) {
+        let Some(mut family) = state.family.take() else {
+            return;
+        };
+        family.signal(Request::Terminate);
+        let asked = Instant::now();
+        while family.is_alive() && asked.elapsed() < GRACE + LONGEST_WAIT_AFTER_KILL {
+            // More than once, since a process may start another as it is killed.
+            if asked.elapsed() >= GRACE {
+                family.signal(Request::Kill);
+            }
+            self.changed.wait_for(state, POLL);
+        }
     }
 
     /// Waits for the latest run to end, and returns its status.

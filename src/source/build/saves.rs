@@ -1,15 +1,16 @@
-//! Tells a person's saves from what a build writes. Nothing says who wrote a file, so this goes by when and what.
+//! Tells a person's saves from what a build writes. Nothing says who wrote a file, so this goes by what runs do.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
-use super::streak::{Change, HIGH_LIMIT, LOW_LIMIT, Streak, USUAL_LIMIT};
+use super::reads::{Access, Reads};
+use super::streak::{Change, Streak, Writer};
 use super::times::Times;
 use super::{contents, file_names};
 
-/// Of the sources that are read at the start. The first write to any other counts as a change.
+/// Of the files that are read at the start. The first write to any other counts as a change.
 const MOST_BYTES_AT_START: u64 = 64 << 20;
 const LARGEST_READ_AT_START: u64 = 1 << 20;
 /// What a build wrote may be written to for this long after its end, as a file that whyred's report goes to is.
@@ -18,81 +19,52 @@ const AFTERMATH: Duration = Duration::from_secs(2);
 /// Files that were written or removed, each with the time of that if it is known.
 pub type Written = BTreeMap<PathBuf, Option<SystemTime>>;
 
+#[derive(Default)]
 pub struct Saves {
-    sources: HashMap<PathBuf, Source>,
-    /// The other files that a build has written.
+    /// The files that a build may read, with the checksums of what the latest run can have read, if those are known.
+    inputs: HashMap<PathBuf, Option<u64>>,
+    /// Those of them that are surely a person's: tracked, or code that no run made.
+    sources: HashSet<PathBuf>,
+    /// The files that were taken for a build's output, except sources.
     outputs: HashSet<PathBuf>,
-    /// The other files of text that were there at the start, and that no build has written.
-    data: HashSet<PathBuf>,
-    /// What was written in a run and is judged at its end, with how long after the start it was.
-    deferred: BTreeMap<PathBuf, Duration>,
-    /// A build may give what it generates a new name each time.
-    new_sources: Streak,
+    /// The root and the folders with tracked files, and all above them.
+    source_folders: HashSet<PathBuf>,
+    streaks: HashMap<(Subject, Phase), Streak>,
     latest: Option<Times>,
-    /// The number of the last run before the latest that ran to its end.
-    whole_run: Option<u64>,
-    /// What the user should be told.
-    pub notice: Option<String>,
+    reads: Reads,
+    /// What was written in the latest run and is judged at its end.
+    deferred: BTreeSet<PathBuf>,
+    /// What has changed since the latest run began, and started no other.
+    ignored: BTreeSet<PathBuf>,
 }
 
-struct Source {
-    /// Of the contents that the latest run can have read, if those are known.
-    checksum: Option<u64>,
-    /// A build may have made it.
-    is_doubtful: bool,
-    /// It has been missing or empty during a run.
-    was_blank: bool,
-    streak: Streak,
+#[derive(PartialEq, Eq, Hash)]
+enum Subject {
+    File(PathBuf),
+    /// The files that come and go as `folder/*.extension`. A build may give its output a new name each time.
+    Names(PathBuf),
 }
 
-impl Source {
-    fn new(checksum: Option<u64>, streak: Streak) -> Self {
-        Self {
-            checksum,
-            is_doubtful: false,
-            was_blank: false,
-            streak,
-        }
-    }
-
-    fn doubtful(checksum: Option<u64>, run: Times) -> Self {
-        Self {
-            is_doubtful: true,
-            ..Self::new(checksum, Streak::new(LOW_LIMIT, Some(run.number)))
-        }
-    }
-}
-
-impl Default for Saves {
-    fn default() -> Self {
-        Self {
-            sources: HashMap::new(),
-            outputs: HashSet::new(),
-            data: HashSet::new(),
-            deferred: BTreeMap::new(),
-            new_sources: Streak::new(USUAL_LIMIT, None),
-            latest: None,
-            whole_run: None,
-            notice: None,
-        }
-    }
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Phase {
+    DuringRun,
+    AfterRun,
 }
 
 impl Saves {
     /// Notes the `files` that are there before the first run. The tracked ones are known by now.
-    pub fn note_existing(&mut self, files: impl Iterator<Item = PathBuf>) {
+    pub fn note_existing(&mut self, root: &Path, files: impl Iterator<Item = PathBuf>) {
+        self.note_source_folder(root);
         for path in files {
-            if file_names::is_source(&path) {
-                self.note_source(&path);
-            } else if file_names::is_data(&path) {
-                self.data.insert(path);
+            if self.is_named_as_input(&path) {
+                self.note_input(&path);
             }
         }
         let mut bytes = 0;
-        for (path, source) in &mut self.sources {
+        for (path, checksum) in &mut self.inputs {
             let len = fs::symlink_metadata(path).map_or(0, |file| file.len());
             if len <= LARGEST_READ_AT_START {
-                source.checksum = Some(contents::checksum(path));
+                *checksum = Some(contents::checksum(path));
                 bytes += len;
             }
             if bytes > MOST_BYTES_AT_START {
@@ -101,163 +73,230 @@ impl Saves {
         }
     }
 
-    pub fn note_source(&mut self, path: &Path) {
-        let unread = || Source::new(None, Streak::new(USUAL_LIMIT, None));
-        let source = self.sources.entry(path.to_owned()).or_insert_with(unread);
-        source.is_doubtful = false;
+    pub fn note_tracked(&mut self, path: &Path) {
+        self.note_input(path);
+        self.sources.insert(path.to_owned());
+        self.note_source_folder(path.parent().unwrap_or(path));
+    }
+
+    fn note_source_folder(&mut self, folder: &Path) {
+        if !self.source_folders.contains(folder) {
+            let folders = folder.ancestors().map(Path::to_owned);
+            self.source_folders.extend(folders);
+        }
+    }
+
+    /// Notes a file that no run is known to have written.
+    fn note_input(&mut self, path: &Path) {
+        self.inputs.entry(path.to_owned()).or_default();
         self.outputs.remove(path);
+        if file_names::is_source(path) && self.is_named_as_input(path) {
+            self.sources.insert(path.to_owned());
+        }
     }
 
-    /// Whether the `files` call for a new run. `run` is the latest.
-    pub fn call_for_run(&mut self, files: &Written, run: Times) -> bool {
-        if let Some(before) = self.latest.replace(run)
-            && before.number != run.number
-            && before.ended.is_some()
-        {
-            self.whole_run = Some(before.number);
+    fn is_named_as_input(&self, path: &Path) -> bool {
+        let folders = path.ancestors().skip(1);
+        let mut untracked = folders.take_while(|folder| !self.source_folders.contains(*folder));
+        (file_names::is_source(path) || file_names::is_data(path))
+            && !untracked.any(file_names::is_output_folder)
+    }
+
+    /// Whether it matters which files the next run reads.
+    pub fn has_experiments(&self) -> bool {
+        let mut streaks = self.streaks.iter();
+        streaks.any(|((subject, _), _)| matches!(subject, Subject::File(_)))
+    }
+
+    /// Names what has changed without starting a run. Inputs come first, since a wrong guess about them matters most.
+    pub fn describe_ignored(&self) -> Option<String> {
+        let input = (self.ignored.iter()).find(|path| self.inputs.contains_key(*path));
+        let name = input.or(self.ignored.first())?.file_name()?.display();
+        Some(match self.ignored.len() - 1 {
+            0 => format!("{name} taken for output"),
+            others => format!("{name} and {others} more taken for output"),
+        })
+    }
+
+    /// Takes in what has happened, and returns whether that calls for a new run. `run` is the latest.
+    pub fn judge(&mut self, files: &Written, accesses: Vec<Access>, run: Times) -> bool {
+        let known_end = self.follow(run);
+        for access in accesses {
+            self.reads.note(access, run);
         }
-        let mut is_called_for = false;
+        let mut is_saved = false;
         for (path, &written) in files {
-            if !file_names::is_editor_file(path) {
-                is_called_for |= self.is_save(path, written, run);
+            if file_names::is_editor_file(path) {
+                continue;
+            }
+            let after_end = match written {
+                Some(written) => run.ended.and_then(|end| written.duration_since(end).ok()),
+                None if !self.inputs.contains_key(path) => continue,
+                None => known_end.and_then(|end| end.elapsed().ok()),
+            };
+            if self.is_plainly_output(path, after_end, run) {
+                self.ignore(path);
+            } else if let Some(after_end) = after_end {
+                is_saved |= self.judge_after_run(path, written.is_some(), after_end, run);
+            } else {
+                self.deferred.insert(path.clone());
             }
         }
-        if is_called_for || run.ended.is_some() {
-            is_called_for |= self.judge_deferred(run);
+        is_saved |= self.judge_deferred(self.list_urgent(), run);
+        if is_saved || run.ended.is_some() {
+            is_saved |= self.judge_deferred(self.deferred.clone(), run);
         }
-        is_called_for
+        is_saved
     }
 
-    fn is_save(&mut self, path: &Path, written: Option<SystemTime>, run: Times) -> bool {
-        let after_end = written
-            .zip(run.ended)
-            .and_then(|(written, ended)| written.duration_since(ended).ok());
-        if let Some(after_end) = after_end {
-            let may_be_build = run.left_processes || self.outputs.contains(path);
-            if after_end > AFTERMATH || !may_be_build {
-                self.note_save_between_runs(path, run);
-                return true;
-            }
+    /// Moves on to `run`. Returns its end, if that was known before.
+    fn follow(&mut self, run: Times) -> Option<SystemTime> {
+        let before = self.latest.replace(run)?;
+        if before.number == run.number {
+            return before.ended;
         }
-        if !self.sources.contains_key(path) && !file_names::is_source(path) {
-            if written.is_none() {
-                return false;
-            }
-            let was_left_alone = self.data.remove(path) && self.whole_run.is_some();
-            if !was_left_alone {
-                self.outputs.insert(path.to_owned());
-                return false;
-            }
-            let source = Source::doubtful(None, run);
-            self.sources.insert(path.to_owned(), source);
+        self.reads = Reads::default();
+        self.ignored.clear();
+        if before.ended.is_some() {
+            // A whole run that leaves a file alone ends its streak. A failed one may skip its outputs, though.
+            self.streaks.retain(|(subject, _), streak| {
+                let is_output =
+                    matches!(subject, Subject::File(path) if self.outputs.contains(path));
+                streak.last_run == before.number || is_output
+            });
         }
-        let written = written.unwrap_or_else(SystemTime::now);
-        let moment = written.duration_since(run.started).unwrap_or_default();
-        if self.waits_for_end(path) {
-            self.deferred.insert(path.to_owned(), moment);
-            return false;
-        }
-        self.is_edited(path, moment, run)
+        None
     }
 
-    fn note_save_between_runs(&mut self, path: &Path, run: Times) {
-        let checksum = Some(contents::checksum(path));
-        // What builds have written may now have been written by the same build, run by hand.
-        let known = self.sources.get(path);
-        let source = if self.outputs.remove(path) {
-            Source::doubtful(checksum, run)
-        } else if known.is_some_and(|source| source.streak.is_output) {
-            Source::new(checksum, Streak::new(USUAL_LIMIT, Some(run.number)))
+    /// Whether a write needs no experiment. It came `after_end` of `run`, or else during it.
+    fn is_plainly_output(&self, path: &Path, after_end: Option<Duration>, run: Times) -> bool {
+        let is_input = self.inputs.contains_key(path) || self.is_named_as_input(path);
+        let Some(after_end) = after_end else {
+            return !is_input;
+        };
+        let is_soon = after_end <= AFTERMATH;
+        let is_output = self.outputs.contains(path);
+        let is_still_written = is_output && run.left_processes && self.ignored.contains(path);
+        is_still_written || (!is_input && is_soon && (is_output || run.left_processes))
+    }
+
+    fn ignore(&mut self, path: &Path) {
+        if self.sources.contains(path) {
+            self.ignored.insert(path.to_owned());
+        } else if path.symlink_metadata().is_ok() {
+            self.ignored.insert(path.to_owned());
+            self.outputs.insert(path.to_owned());
+        }
+    }
+
+    /// Returns whether it is a save. Without `is_written`, the file is gone or events were lost.
+    fn judge_after_run(
+        &mut self,
+        path: &Path,
+        is_written: bool,
+        after_end: Duration,
+        run: Times,
+    ) -> bool {
+        let came_or_went = !is_written || !self.inputs.contains_key(path);
+        let is_personal =
+            self.sources.contains(path) || (came_or_went && self.is_named_as_input(path));
+        // A daemon may be left unseen, so even without processes only a person's kind of file is beyond doubt.
+        let is_certain = if run.left_processes {
+            !self.is_blind(path) && after_end > AFTERMATH
         } else {
-            Source::new(checksum, Streak::new(HIGH_LIMIT, None))
+            !self.is_blind(path) || is_personal
         };
-        self.sources.insert(path.to_owned(), source);
-    }
-
-    /// Whether the build may be at work on a source, so that a restart would only cut that short.
-    fn waits_for_end(&mut self, path: &Path) -> bool {
-        let Some(source) = self.sources.get_mut(path) else {
-            return true;
+        let is_save = if is_certain {
+            let checksum = Some(contents::checksum(path));
+            let before = self.inputs.insert(path.to_owned(), checksum);
+            before != Some(checksum) || (is_written && !run.left_processes)
+        } else {
+            self.judge_change(path, Phase::AfterRun, run)
         };
-        let is_blank = contents::is_blank(path);
-        let may_come_back = is_blank && source.was_blank;
-        source.was_blank |= is_blank;
-        source.is_doubtful || source.streak.is_output || may_come_back
-    }
-
-    /// Whether a source has changed, and not as the build changes it.
-    fn is_edited(&mut self, path: &Path, moment: Duration, run: Times) -> bool {
-        let Some(source) = self.sources.get_mut(path) else {
-            return false;
-        };
-        let checksum = contents::checksum(path);
-        if source.checksum.replace(checksum) == Some(checksum) {
-            return false;
+        if is_save && is_written {
+            self.note_input(path);
         }
-        let change = Change {
-            run: run.number,
-            moment,
-            wording: contents::wording(path),
-        };
-        let is_by_build = source.streak.is_by_build(&change, self.whole_run);
-        if is_by_build {
-            self.notice = Some(output_notice(path));
-        }
-        !is_by_build
+        is_save
     }
 
-    /// Whether any of them is a save.
-    fn judge_deferred(&mut self, run: Times) -> bool {
-        let mut is_any_saved = false;
-        let mut came_or_went = None;
-        let mut new_wordings = BTreeSet::new();
-        for (path, moment) in std::mem::take(&mut self.deferred) {
-            let exists = path.symlink_metadata().is_ok();
-            match self.sources.get(&path) {
-                None if !exists => continue,
-                None => {
-                    new_wordings.insert(self.note_new_source(&path, moment, run));
-                }
-                Some(source) if source.is_doubtful && !exists => {
-                    self.sources.remove(&path);
-                }
-                Some(_) => {
-                    is_any_saved |= self.is_edited(&path, moment, run);
-                    continue;
-                }
+    /// Whether the latest run has not read a file before its change. Where that is not known, its name decides.
+    fn is_blind(&self, path: &Path) -> bool {
+        let is_likely_read = || self.sources.contains(path) || self.is_named_as_input(path);
+        let was_read = self.reads.was_read_before_write(path);
+        !was_read.unwrap_or_else(is_likely_read)
+    }
+
+    /// The deferred files whose change should cut the run short.
+    fn list_urgent(&self) -> BTreeSet<PathBuf> {
+        let mut urgent = BTreeSet::new();
+        let mut is_experiment = false;
+        for path in self
+            .deferred
+            .iter()
+            .filter(|path| self.sources.contains(*path))
+        {
+            let key = (Subject::File(path.clone()), Phase::DuringRun);
+            let streak = self.streaks.get(&key);
+            if let Some(streak) = streak
+                && self.is_blind(path)
+            {
+                is_experiment |= !streak.shows_blind_output();
+            } else if streak.is_none_or(Streak::has_restarts_left) {
+                urgent.insert(path.clone());
             }
-            came_or_went = Some((path, moment));
         }
-        let Some((path, moment)) = came_or_went else {
-            return is_any_saved;
-        };
-        let change = Change {
-            run: run.number,
-            moment,
-            wording: contents::hash(new_wordings),
-        };
-        let is_by_build = self.new_sources.is_by_build(&change, self.whole_run);
-        if is_by_build {
-            self.notice = Some(output_notice(&path));
-        }
-        is_any_saved || !is_by_build
+        // An experiment goes on to its end, so that it finds all the outputs at once.
+        urgent.retain(|path| !is_experiment || !self.is_blind(path));
+        urgent
     }
 
-    /// Returns its wording.
-    fn note_new_source(&mut self, path: &Path, moment: Duration, run: Times) -> u64 {
-        let mut source = Source::doubtful(Some(contents::checksum(path)), run);
-        let change = Change {
-            run: run.number,
-            moment,
-            wording: contents::wording(path),
-        };
-        source.streak.is_by_build(&change, None);
-        self.sources.insert(path.to_owned(), source);
-        change.wording
+    /// Returns whether any of the `paths` is a save.
+    fn judge_deferred(&mut self, paths: BTreeSet<PathBuf>, run: Times) -> bool {
+        let mut is_saved = false;
+        for path in paths {
+            self.deferred.remove(&path);
+            is_saved |= self.judge_change(&path, Phase::DuringRun, run);
+        }
+        is_saved
     }
-}
 
-fn output_notice(path: &Path) -> String {
-    let name = path.file_name().unwrap_or_default().display();
-    format!("{name} changes alike in every run, so it is taken for the build's output")
+    /// Adds a write to its streaks, and returns whether it is a save.
+    fn judge_change(&mut self, path: &Path, phase: Phase, run: Times) -> bool {
+        let file = (Subject::File(path.to_owned()), phase);
+        if let Some(streak) = self.streaks.get_mut(&file) {
+            streak.last_run = run.number;
+        }
+        let is_source = self.sources.contains(path);
+        let is_gone = !is_source && path.symlink_metadata().is_err();
+        let checksum = Some(contents::checksum(path));
+        let before = if is_gone {
+            self.inputs.remove(path)
+        } else {
+            self.inputs.insert(path.to_owned(), checksum)
+        };
+        if before == Some(checksum) || (is_gone && before.is_none()) {
+            return false;
+        }
+
+        let mut change = Change {
+            run: run.number,
+            is_blind: self.is_blind(path),
+            writes: self.reads.write_count(path),
+        };
+        let streak = self.streaks.entry(file).or_default();
+        streak.is_likely_output = !is_source && phase == Phase::DuringRun;
+        let mut is_save = streak.add(change) == Writer::Person;
+        if is_gone || before.is_none() {
+            change.is_blind = true;
+            let pattern = path.with_file_name("*");
+            let names =
+                Subject::Names(pattern.with_extension(path.extension().unwrap_or_default()));
+            let streak = self.streaks.entry((names, phase)).or_default();
+            is_save &= streak.add(change) == Writer::Person;
+        }
+        if !is_save {
+            self.ignore(path);
+        }
+        is_save
+    }
 }

@@ -1,75 +1,71 @@
-//! The changes of a file in one run after another. A build repeats itself, and a person does not for long.
+//! The experiment that finds a build's output: a change is built, and the next run shows whether it comes again.
 
-use std::collections::HashSet;
-use std::time::Duration;
+/// A file is output once this many runs in a row have changed it before they read it.
+const BLIND_CHANGES_OF_OUTPUT: u32 = 4;
+/// The same for a file that may well be generated.
+const BLIND_CHANGES_OF_LIKELY_OUTPUT: u32 = 2;
+/// Once a file has changed in this many runs in a row, it no longer cuts a run short.
+const MOST_RESTARTS: u32 = 10;
+/// A file that still changes in this many whole runs after those is output, even though they read it first.
+const WHOLE_RUNS_OF_OUTPUT: u32 = 3;
 
-/// A file that changes alike in this many runs in a row is the build's output.
-pub const USUAL_LIMIT: u32 = 6;
-/// The limit for a file that a build may well have made.
-pub const LOW_LIMIT: u32 = 3;
-/// The limit for a file that a whole run has left alone, and for changes that have only their moment in common.
-pub const HIGH_LIMIT: u32 = 10;
-/// A build writes a file at about the same moment of each run: this close to it, or within a fifth.
-const SAME_MOMENT: Duration = Duration::from_millis(100);
-
+#[derive(Clone, Copy)]
 pub struct Change {
-    /// The number of the run, and how long after its start it was.
+    /// The number of the run.
     pub run: u64,
-    pub moment: Duration,
-    /// The same for two changes that differ only in numbers.
-    pub wording: u64,
+    /// The run had not read the file before.
+    pub is_blind: bool,
+    /// How often the file was written in the run.
+    pub writes: u32,
 }
 
+/// The changes of a file in one run after another.
+#[derive(Default)]
 pub struct Streak {
-    limit: u32,
-    last_run: Option<u64>,
-    wordings: HashSet<u64>,
-    /// Of the last two changes.
-    moments: [Option<Duration>; 2],
-    /// How many changes had an earlier one's wording, and how many others had an earlier one's moment.
-    same_wordings: u32,
-    same_moments: u32,
-    pub is_output: bool,
+    /// The last run that wrote the file, even to the same contents.
+    pub last_run: u64,
+    pub is_likely_output: bool,
+    last_counted_run: Option<u64>,
+    changes: u32,
+    blind_changes: u32,
+    /// In the run of the last change. A write beyond as many is someone else's.
+    writes: u32,
+}
+
+#[derive(PartialEq, Eq)]
+pub enum Writer {
+    Build,
+    Person,
 }
 
 impl Streak {
-    /// Only a run after `last_run` can show that builds leave the file alone.
-    pub fn new(limit: u32, last_run: Option<u64>) -> Self {
-        Self {
-            limit,
-            last_run,
-            wordings: HashSet::new(),
-            moments: [None; 2],
-            same_wordings: 0,
-            same_moments: 0,
-            is_output: false,
+    /// Counts `change`, and says whose it is taken to be.
+    pub fn add(&mut self, change: Change) -> Writer {
+        self.last_run = change.run;
+        if self.last_counted_run.replace(change.run) != Some(change.run) {
+            self.changes += 1;
+            self.blind_changes += u32::from(change.is_blind);
+        }
+        let is_usual = change.writes <= self.writes;
+        self.writes = change.writes;
+        let is_endless = self.changes >= MOST_RESTARTS + WHOLE_RUNS_OF_OUTPUT;
+        if (change.is_blind && self.shows_blind_output()) || (is_endless && is_usual) {
+            Writer::Build
+        } else {
+            Writer::Person
         }
     }
 
-    /// Whether `change` is the build's own. `whole_run` is the latest before it that ran to its end.
-    ///
-    /// Even in a file that is the build's output, a change that repeats nothing is a person's.
-    pub fn is_by_build(&mut self, change: &Change, whole_run: Option<u64>) -> bool {
-        let was_left_alone = whole_run > self.last_run;
-        if was_left_alone && !self.is_output {
-            *self = Self::new(HIGH_LIMIT, None);
-        }
-        self.last_run = Some(change.run);
-
-        let tolerance = SAME_MOMENT.max(change.moment / 5);
-        let mut earlier = self.moments.into_iter().flatten();
-        let is_same_moment = earlier.any(|moment| moment.abs_diff(change.moment) <= tolerance);
-        self.moments = [self.moments[1], Some(change.moment)];
-        let is_by_build = if !self.wordings.insert(change.wording) {
-            self.same_wordings += 1;
-            self.same_wordings + 1 >= self.limit
-        } else if is_same_moment {
-            self.same_moments += 1;
-            self.same_moments + 1 >= HIGH_LIMIT
+    pub fn shows_blind_output(&self) -> bool {
+        let needed = if self.is_likely_output {
+            BLIND_CHANGES_OF_LIKELY_OUTPUT
         } else {
-            false
+            BLIND_CHANGES_OF_OUTPUT
         };
-        self.is_output |= is_by_build;
-        is_by_build
+        self.blind_changes >= needed
+    }
+
+    pub fn has_restarts_left(&self) -> bool {
+        self.changes < MOST_RESTARTS
     }
 }

@@ -10,8 +10,9 @@ use ignore::WalkBuilder;
 use notify::event::ModifyKind;
 use notify::{Event, EventKind, RecommendedWatcher, RecursiveMode, Watcher};
 
-use super::Build;
+use super::reads::Access;
 use super::saves::{Saves, Written};
+use super::{Build, Snapshots};
 use crate::platform::files::{WATCHES_EACH_FOLDER, changed_at};
 use crate::source::git::{checkout_root, git_text, list_files};
 use crate::source::reason;
@@ -24,7 +25,8 @@ const LONGEST_BURST: Duration = Duration::from_secs(2);
 pub struct Watch {
     root: PathBuf,
     watcher: RecommendedWatcher,
-    events: mpsc::Receiver<notify::Result<Event>>,
+    /// Each with the time at which it came.
+    events: mpsc::Receiver<(Event, SystemTime)>,
     /// The files and folders that git does not ignore. What is in a folder follows it.
     known: BTreeSet<PathBuf>,
     folders: HashSet<PathBuf>,
@@ -40,6 +42,8 @@ struct Burst {
     touched: BTreeSet<PathBuf>,
     /// Those of them that were made, removed or renamed.
     moved: BTreeSet<PathBuf>,
+    /// All that was done to known files, in order. It includes reading.
+    accesses: Vec<Access>,
     /// The system has dropped events.
     is_incomplete: bool,
 }
@@ -49,7 +53,12 @@ impl Watch {
     pub fn new() -> Result<Self> {
         let root = checkout_root().unwrap_or(".".into()).canonicalize()?;
         let (sender, events) = mpsc::channel();
-        let watcher = notify::recommended_watcher(sender).context("cannot watch for saves")?;
+        let send = move |event: notify::Result<Event>| {
+            if let Ok(event) = event {
+                let _ = sender.send((event, SystemTime::now()));
+            }
+        };
+        let watcher = notify::recommended_watcher(send).context("cannot watch for saves")?;
         let index = git_text(&root, &["rev-parse", "--git-path", "index"]);
         let mut watch = Self {
             root: root.clone(),
@@ -75,7 +84,7 @@ impl Watch {
             .with_context(failure)?;
         watch.read_index();
         watch.add_tracked();
-        watch.saves.note_existing(files.into_keys());
+        watch.saves.note_existing(&root, files.into_keys());
         Ok(watch)
     }
 
@@ -88,7 +97,7 @@ impl Watch {
         let tracked = list_files(&self.root, &["--recurse-submodules"]);
         self.tracked = tracked.into_iter().flatten().collect();
         for path in &self.tracked {
-            self.saves.note_source(path);
+            self.saves.note_tracked(path);
         }
         true
     }
@@ -116,7 +125,8 @@ impl Watch {
     }
 
     fn react_to_next_burst(&mut self, build: &Arc<Build>) {
-        let burst = self.next_burst();
+        let mut burst = self.next_burst();
+        let accesses = std::mem::take(&mut burst.accesses);
         let has_new_folder = burst.moved.iter().any(|path| path.is_dir());
         let mut files = Written::new();
         if let Err(error) = self.list_unignored(burst, &mut files) {
@@ -129,11 +139,18 @@ impl Watch {
         let Some(run) = build.latest_times() else {
             return;
         };
-        let is_called_for = self.saves.call_for_run(&files, run);
-        if let Some(notice) = self.saves.notice.take() {
-            build.catalog.notice(notice);
+        if !self.saves.judge(&files, accesses, run) {
+            if run.ended.is_some() {
+                build.show_ignored(self.saves.describe_ignored());
+            }
+            return;
         }
-        if is_called_for && let Err(error) = build.start_afresh() {
+        let snapshots = if self.saves.has_experiments() {
+            Snapshots::BeforeCommand
+        } else {
+            Snapshots::BesideCommand
+        };
+        if let Err(error) = build.start_afresh(snapshots) {
             let notice = format!("cannot run the command: {}", reason(&error));
             build.catalog.notice(notice);
         }
@@ -146,13 +163,16 @@ impl Watch {
         let mut latest = start;
         while start.elapsed() < LONGEST_BURST {
             let patience = BURST.saturating_sub(latest.elapsed());
-            let Ok(event) = self.events.recv_timeout(patience) else {
+            let Ok((event, time)) = self.events.recv_timeout(patience) else {
                 break;
             };
-            // Reading is an event too.
-            let Some(event) = event.ok().filter(|event| !event.kind.is_access()) else {
+            for path in event.paths.iter().filter(|path| self.known.contains(*path)) {
+                let (path, kind) = (path.clone(), event.kind);
+                burst.accesses.push(Access { path, kind, time });
+            }
+            if event.kind.is_access() {
                 continue;
-            };
+            }
             let is_rename = matches!(event.kind, EventKind::Modify(ModifyKind::Name(_)));
             if is_rename || event.kind.is_create() || event.kind.is_remove() {
                 burst.moved.extend(event.paths.iter().cloned());

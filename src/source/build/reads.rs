@@ -1,0 +1,85 @@
+//! Which files a run had read before they were changed. Only then can a change have made its result stale.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
+
+use notify::EventKind;
+use notify::event::{AccessKind, AccessMode, ModifyKind};
+
+use super::FILE_TIME_LAG;
+use super::times::Times;
+
+/// Only Linux tells a watcher that a file was opened.
+const ARE_OPENS_REPORTED: bool = cfg!(target_os = "linux");
+/// A read this shortly before a write is the writer's own, as with `sed -i`.
+const READ_AND_WRITE_GAP: Duration = Duration::from_millis(5);
+
+pub struct Access {
+    pub path: PathBuf,
+    pub kind: EventKind,
+    pub time: SystemTime,
+}
+
+#[derive(Default)]
+pub struct Reads {
+    files: HashMap<PathBuf, Use>,
+}
+
+#[derive(Default)]
+struct Use {
+    /// An open does not say what it is for, so it counts as a read until a close says that it was for writing.
+    reads: u32,
+    first_read: Option<SystemTime>,
+    last_open: Option<SystemTime>,
+    writes: u32,
+    was_read_before_write: bool,
+}
+
+impl Reads {
+    pub fn note(&mut self, access: Access, run: Times) {
+        if access.time < run.started + FILE_TIME_LAG {
+            return;
+        }
+        let file = self.files.entry(access.path).or_default();
+        match access.kind {
+            EventKind::Access(AccessKind::Open(_)) => {
+                file.reads = file.reads.saturating_add(1);
+                if run.ended.is_none_or(|end| access.time <= end) {
+                    file.first_read.get_or_insert(access.time);
+                }
+                file.last_open = Some(access.time);
+            }
+            EventKind::Access(AccessKind::Close(AccessMode::Write)) => {
+                file.reads = file.reads.saturating_sub(1);
+                if file.reads == 0 {
+                    file.first_read = None;
+                }
+                file.note_write(file.last_open.unwrap_or(access.time));
+            }
+            EventKind::Modify(ModifyKind::Name(_)) | EventKind::Remove(_) => {
+                file.note_write(access.time);
+            }
+            _ => {}
+        }
+    }
+
+    /// `None` if the system does not say.
+    pub fn was_read_before_write(&self, path: &Path) -> Option<bool> {
+        let file = self.files.get(path);
+        ARE_OPENS_REPORTED.then(|| file.is_some_and(|file| file.was_read_before_write))
+    }
+
+    pub fn write_count(&self, path: &Path) -> u32 {
+        let file = self.files.get(path).filter(|_| ARE_OPENS_REPORTED);
+        file.map_or(0, |file| file.writes)
+    }
+}
+
+impl Use {
+    fn note_write(&mut self, began: SystemTime) {
+        self.writes = self.writes.saturating_add(1);
+        let is_earlier = |read| read + READ_AND_WRITE_GAP < began;
+        self.was_read_before_write |= self.first_read.is_some_and(is_earlier);
+    }
+}
