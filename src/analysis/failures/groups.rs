@@ -11,7 +11,9 @@ use crate::model::{Claims, Failure, Finding, Role, Sighting};
 /// In the order in which they were first listed.
 pub fn failures_of(report: &Report, subjects: Vec<Subject>) -> Vec<Failure> {
     let mut by_signature: HashMap<Option<u64>, Vec<Subject>> = HashMap::new();
-    for subject in subjects {
+    // A test that failed only in jobs that did not is in the table of tests, and is no failure.
+    let fails_a_job = |subject: &Subject| subject.errors.iter().any(|error| error.fails_job);
+    for subject in subjects.into_iter().filter(fails_a_job) {
         by_signature
             .entry(subject.signature)
             .or_default()

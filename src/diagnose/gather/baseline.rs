@@ -15,7 +15,7 @@ use crate::model::Finding;
 #[derive(Default)]
 pub struct Baseline {
     signatures: FxHashSet<u64>,
-    /// Each test that failed, with its reason.
+    /// Each test that failed, with its error.
     failed_tests: FxHashSet<u64>,
 }
 
@@ -63,7 +63,7 @@ impl Baseline {
         self.signatures.contains(&signature)
     }
 
-    /// A test's failure is nothing new only if the same test failed in the same way.
+    /// A test's failure is nothing new only if the same test failed with the same error.
     pub(super) fn excuses(&self, candidate: &Candidate) -> bool {
         if candidate.fails_test {
             return self.failed_tests.contains(&with_test(&candidate.finding));
@@ -73,5 +73,5 @@ impl Baseline {
 }
 
 fn with_test(finding: &Finding) -> u64 {
-    FxBuildHasher.hash_one((finding.signature, finding.targets.first()))
+    FxBuildHasher.hash_one((finding.fingerprint, finding.targets.first()))
 }

@@ -185,7 +185,10 @@ impl Repeats {
         shown.signature = tally.signature;
         shown.fingerprint = tally.fingerprints.into_iter().fold(0, u64::wrapping_add);
         shown.items = tally.items;
-        shown.targets = tally.targets;
+        // The target whose lines are shown stays first.
+        shown.targets.truncate(1);
+        shown.targets.retain(|own| tally.targets.contains(own));
+        shown.targets.extend(tally.targets);
         let mut seen = FxHashSet::default();
         shown.targets.retain(|target| seen.insert(target.clone()));
         shown.count = tally.count;
