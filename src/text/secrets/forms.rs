@@ -5,10 +5,11 @@ use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 
-use super::values::{is_placeholder, starts_prose, without_closers};
+use super::values::{is_among, is_placeholder, starts_prose, without_closers};
+use crate::text::pattern;
 
 /// What patterns may name in double braces. Each may use those after it.
-const FRAGMENTS: [(&str, &str); 8] = [
+const FRAGMENTS: [(&str, &str); 9] = [
     // From an option to its value: on a command line, or in a list of arguments as some language prints it.
     (
         "{{value}}",
@@ -19,8 +20,13 @@ const FRAGMENTS: [(&str, &str); 8] = [
         r"b?(?:'([^']+)|\x22([^\x22]+)|\\\x22([^\\]+))",
     ),
     // A program, and its arguments up to some option's dash.
-    ("{{program}}", r"(?:^|[\s\x22'`\[(]|bin/)"),
-    ("{{to option}}", r"(?:[\s\x22',\\][^|;&]*?)??[\s\x22']-"),
+    ("{{program}}", r"(?:^|[\s\x22'`\[(]|bin/|\\)"),
+    (
+        "{{to option}}",
+        r"(?:\.exe)?(?:[\s\x22',\\][^|;&]*?)??[\s\x22']-",
+    ),
+    // From one argument to the next.
+    ("{{next}}", r"(?:{{quote}}?,? +{{quote}}?)"),
     // From a header's name to its value.
     (
         "{{header}}",
@@ -57,9 +63,24 @@ const FORMS: &[&str] = &[
     r"^\s*-u ?[^\s:]+:([^\s-]\S*)",
     // Options: those that name a secret, and the short ones of some programs.
     r"(?:^|[\s\x22'\[])(?:--?[\w.-]*(?:{{name}}|(?:store|key)pass)|--(?:\w+[_-])?pass){{value}}",
-    r"(?:{{program}}(?:mysql(?:dump|admin|import|check|sh)?|mariadb(?:-\w+)?){{to option}}|\bsshpass{{quote}}?,? +{{quote}}?-)p(?:'([^\s',][^']*)'|\x22([^\s\x22,][^\x22]*)\x22|([^\s\x22',]\S*))",
-    r"(?:\bsshpass{{quote}}?,? +(?:-v )?{{quote}}?-|{{program}}(?:(?:docker|podman|buildah|skopeo|nerdctl|oras|registry|auth|az|oc|cf){{quote}}?,? +{{quote}}?login|mongo(?:sh|dump|restore)){{to option}})p(?:{{value}}|=(\S+))",
-    r"{{program}}(?:redis-cli{{to option}}a|sqlcmd{{to option}}P|ldap[a-z]+{{to option}}w){{value}}",
+    r"(?:{{program}}(?:mysql(?:dump|admin|import|check|sh)?|mariadb(?:-\w+)?|7z[ar]?|(?:un)?rar){{to option}}|\bsshpass{{quote}}?,? +{{quote}}?-)p(?:'([^\s',][^']*)'|\x22([^\s\x22,][^\x22]*)\x22|([^\s\x22',]\S*))",
+    r"(?:\bsshpass{{quote}}?,? +(?:-v )?{{quote}}?-|{{program}}(?:(?:docker|podman|buildah|skopeo|nerdctl|oras|registry|auth|az|oc|cf)(?:\.exe|\.cmd)?{{next}}login|twine(?:\.exe)?{{next}}(?:upload|register)|mongo(?:sh|dump|restore|import|export)){{to option}})p(?:{{value}}|=(\S+))",
+    r"{{program}}(?:redis-cli{{to option}}a|(?:sqlcmd|bcp|zip|unzip){{to option}}P|ldap[a-z]+{{to option}}w){{value}}",
+    r"(?:^|[\s\x22'\[])--(?:proxy-|basic-|http-)?auth(?:{{value}}|=(?:{{quoted}}|(\S+)))",
+    // OpenSSL's source of a password.
+    r"-(?:pass(?:in|out|word)?|\w+[_-]pass){{next}}pass:(?:{{quoted}}|([^\s\x22']+))",
+    // A command that stores a setting.
+    r"(?:\bconfig(?:ure)?{{next}}set|\b(?:git|poetry|composer){{next}}config|\bsetx){{next}}(?:--?[\w-]+{{next}})*[^\s\x22']*(?:{{name}}|_auth|-token\.[\w-]+){{value}}",
+    // A netrc file's entry. A line with nothing but the password is told from a sentence by its indentation or its value.
+    r"(?:\bmachine \S+(?: +login \S+)?|(?:^\s*|\bdefault +)login \S+) +password +(?:{{quoted}}|(\S+))",
+    r"^\s+password +([^\s=]\S*)\s*$|^password +(\S*[\d_@#$%]\S*)\s*$",
+    // SQL.
+    r"(?:\bIDENTIFIED (?:WITH \S+ )?BY(?: PASSWORD)?|\bPASSWORD|(?i:\b(?:(?:create|alter) (?:user|role)|grant) .*?\b(?:identified (?:with \S+ )?by|password))) +{{quoted}}",
+    r"\bIDENTIFIED BY +([^\s\x22'\\;]*[a-z\d][^\s\x22';]*)",
+    // A value in an optional, as Rust, Swift and Haskell print it.
+    r"{{name}}{{quote}}?\s*[:=]\s*(?:(?:Some|Ok|Optional|String|Secret\w*)\(|Just )+{{quoted}}",
+    // Sonar's login is a token.
+    r"(?i)sonar[._]login=(?:{{quoted}}|([^\s\x22'\\]+))",
     // Headers.
     r"(?i)\b(?:http_|proxy_)?authorization{{header}}({{scheme}}?([^\s\x22'\\\[=:][^\s\x22'\\]*))",
     r"(?i)\b(?:private-token|job-token|x-[\w-]*(?:key|token|secret)){{header}}([^\s\x22'\\\[=:][^\s\x22'\\]*)",
@@ -83,6 +104,9 @@ const FORMS: &[&str] = &[
 
 /// Options that look as if they took a secret, and take none.
 const SWITCH_STARTS: [&str; 5] = ["--no-", "--ask-", "--skip-", "--with-", "--without-"];
+
+/// What `--auth` takes where it chooses how to log in.
+const AUTH_METHODS: &str = "basic bearer digest ident kerberos ldap login md5 ntlm oauth oauth2 oidc password peer scram-sha-256 token trust";
 
 static PATTERNS: LazyLock<Vec<Regex>> =
     LazyLock::new(|| FORMS.iter().map(|form| compiled(form)).collect());
@@ -115,7 +139,10 @@ fn secret_in(form: &Captures, line: &str) -> Option<Range<usize>> {
     // A compiler's, after a file or a library that is named like a program.
     let is_pthread = lead.ends_with("-p") && secret.as_str() == "thread";
     let is_prose = lead.ends_with(' ') && starts_prose(&line[value.start()..]);
-    if is_switch || is_next_option || is_pthread || is_prose {
+    let is_method =
+        option.contains("auth") && is_among(AUTH_METHODS, without_closers(secret.as_str()));
+    let is_no_login = lead == "://" && is_no_login(secret.as_str());
+    if is_switch || is_next_option || is_pthread || is_prose || is_method || is_no_login {
         return None;
     }
     let text = if is_quoted {
@@ -127,4 +154,12 @@ fn secret_in(form: &Captures, line: &str) -> Option<Range<usize>> {
         return None;
     }
     Some(secret.start()..secret.start() + text.len())
+}
+
+/// Whether what comes before a URL's at sign is a host and the start of a path or a query, or Git's own user.
+fn is_no_login(text: &str) -> bool {
+    let host_and_more = pattern!(
+        r"^(?:(?:localhost|\[[\da-f:]+\]|[\w-]+(?:\.[\w-]+)+)(?::\d+)?|[\w.-]+:(?:80|443|\d{4,5}|\$\{\w+\}))(?:/|\?\w+=)"
+    );
+    text == "git" || host_and_more.is_match(text)
 }

@@ -94,9 +94,20 @@ impl<'a> Setting<'a> {
             && (has_colon || pattern!(r"^(?:[/~.]|[A-Za-z]:[\\/])").is_match(self.rest));
         is_folder
             || self.rest.starts_with(MASK)
+            || self.is_reason()
             || (has_colon && self.is_message(&name))
             || (is_tight && self.is_part_of_name(&name))
             || (!self.is_quoted && self.is_code(&name))
+    }
+
+    /// Whether the name ends a URL or a quotation, and the value says what went wrong with that.
+    fn is_reason(&self) -> bool {
+        if self.is_quoted || !self.between.ends_with(": ") {
+            return false;
+        }
+        let word_before = self.before.rsplit(' ').next().unwrap_or_default();
+        let ends_url = word_before.contains("://") && word_before.ends_with('/');
+        starts_prose(self.rest) || (ends_url && !is_peculiar(self.value))
     }
 
     /// Whether `name: value`, with the text around it, is a test's result, a parser's complaint or a sentence.
@@ -121,14 +132,16 @@ impl<'a> Setting<'a> {
         if !follows_word || self.between == ":" {
             return false;
         }
+        // Go's errors are chains of `what: why`.
         let is_word = value
+            .trim_end_matches(':')
             .chars()
             .all(|character| character.is_alphabetic() || character == '_');
         let is_parser_token = name == "token" && (is_word || value.len() < 8);
         let goes_on_in_words = self
             .after()
             .strip_prefix(' ')
-            .is_some_and(|rest| rest.starts_with(char::is_lowercase));
+            .is_some_and(|rest| rest.trim_start_matches('"').starts_with(char::is_lowercase));
         // A password is often a plain word.
         let may_be_password = name.contains("pass") || name.contains('_');
         is_parser_token || (is_word && goes_on_in_words && !may_be_password)

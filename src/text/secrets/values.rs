@@ -8,11 +8,17 @@ pub const MASK: &str = "***";
 const EMPTY_VALUES: &str = "none null nil <nil> true false undefined read write str &str string";
 
 /// What a sentence about a password, a variable or an option goes on with.
-const PROSE_STARTS: &str = "and argument assert assertion bad called can cannot contains could did does empty environment \
-    error exceeded exit expected failed field flag got has header incorrect instead invalid is missing must needs no not open option or \
-    permission required requires should the this thrown timed timeout to too unable unbound unexpected value variable was";
+const PROSE_STARTS: &str = "and argument assert assertion authentication bad bcrypt broken called can cannot connection contains \
+    context could dial did does environment error exceeded exec exit expected field flag for from got \
+    has header illegal in inappropriate instead is malformed must needs no not open operation option or \
+    parameter permission requires should terminal the this thrown timed to too unable unbound unexpected \
+    unknown unsupported value variable was";
 
-fn is_among(words: &str, word: &str) -> bool {
+/// Words that are a whole message.
+const OUTCOMES: &str = "aborted canceled cancelled denied empty eof expired failed forbidden incorrect interrupted invalid \
+    mismatch missing refused rejected required revoked timeout unauthorized unset";
+
+pub fn is_among(words: &str, word: &str) -> bool {
     let mut words = words.split_whitespace();
     words.any(|known| known.eq_ignore_ascii_case(word))
 }
@@ -33,6 +39,7 @@ pub fn is_placeholder(value: &str, lead: &str) -> bool {
     value.is_empty()
         || value.starts_with(MASK)
         || is_among(EMPTY_VALUES, value)
+        || is_among(OUTCOMES, value)
         || stand_in.is_match(value)
         || value.ends_with(".pem")
         || repeats_name
@@ -41,10 +48,11 @@ pub fn is_placeholder(value: &str, lead: &str) -> bool {
 /// Whether the rest of a line reads as an error's message.
 pub fn starts_prose(rest: &str) -> bool {
     let error = pattern!(
-        r"^(?:[\w.$]*(?:Error|Exception|Failure|Warning)(?:[:(\s]|$)|(?:expect|assert\w*!?)\()"
+        r"^(?:[\w.$]*(?:Error|Exception|Failure|Warning)(?:[:(\s]|$)|(?:expect|assert\w*!?)\(|[45]\d\d \(?(?:Unauthori|Forbidden|Bad |Not |Too |Proxy |Client |Internal |Service |Gateway ))"
     );
     let first_word = rest.split_once([' ', ':']).map(|(word, _)| word);
-    error.is_match(rest) || first_word.is_some_and(|word| is_among(PROSE_STARTS, word))
+    let is_prose = |word| is_among(PROSE_STARTS, word) || is_among(OUTCOMES, word);
+    error.is_match(rest) || first_word.is_some_and(is_prose)
 }
 
 /// Whether a value is unlike any word or number, and so is a secret wherever it stands.
