@@ -171,6 +171,21 @@ fn a_suite_that_counts_failures_and_lists_none_has_failed() {
 }
 
 #[test]
+fn a_test_whose_status_is_failed_has_failed() {
+    for status in ["failed", "FAILED", "fail", "failure", "error"] {
+        for body in ["", "<system-out>hello</system-out>", "<failure/>"] {
+            let file = format!(
+                r#"<testsuite><testcase name="adds" status="{status}">{body}</testcase><testcase name="opens" status="run"/></testsuite>"#
+            );
+            let job = job_in(&file);
+            assert_eq!(job["status"], "failed", "{file}");
+            assert_eq!(job["tests"]["failed"], 1, "{file}");
+            assert_eq!(job["tests"]["passed"], 1, "{file}");
+        }
+    }
+}
+
+#[test]
 fn node_s_namesakes_are_told_apart_by_their_suites() {
     let case = r#"<testcase name="adds" classname="test"><failure/></testcase>"#;
     let suite = |name| format!(r#"<testsuite name="{name}">{case}</testsuite>"#);

@@ -21,6 +21,12 @@ impl Element {
         count(&self.failures).saturating_add(count(&self.errors))
     }
 
+    /// Whether a test's `status` says that it failed.
+    pub fn has_failed_status(&self) -> bool {
+        let status = self.status.to_ascii_lowercase();
+        status.starts_with("fail") || status.starts_with("error")
+    }
+
     /// In seconds.
     pub fn duration(&self) -> Option<f64> {
         seconds_in(&self.seconds).filter(|seconds| seconds.is_finite() && *seconds >= 0.0)

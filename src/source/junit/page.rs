@@ -23,6 +23,8 @@ struct Case {
     /// In brackets, or empty.
     time: String,
     has_failed: bool,
+    /// Its `status` says that it failed, which may be all that does.
+    has_failed_status: bool,
     is_skipped: bool,
     was_retried: bool,
     /// The lines that come now go on with its failure.
@@ -152,6 +154,7 @@ impl<W: Write> Page<W> {
         Case {
             id: if id.is_empty() { NO_NAME.into() } else { id },
             time,
+            has_failed_status: element.has_failed_status(),
             is_skipped: matches!(element.status.as_str(), "notrun" | "skipped" | "disabled"),
             ..Case::default()
         }
@@ -238,6 +241,10 @@ impl<W: Write> Page<W> {
         // A failure is written as soon as it is met.
         if case.has_failed {
             return Ok(());
+        }
+        if case.has_failed_status {
+            self.counts.failed = self.counts.failed.saturating_add(1);
+            return self.line(&format!("<failed> {}{}", case.id, case.time));
         }
         if case.is_skipped {
             self.counts.skipped += 1;
