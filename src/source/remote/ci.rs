@@ -100,7 +100,7 @@ impl Check {
     /// Gives `job` its status and its words, which stand in for a log.
     pub fn describe(&self, job: &mut Job) {
         job.set_status(self.status);
-        job.facts.is_excerpt = true;
+        job.is_check = true;
         if let Some(summary) = &self.summary {
             job.add_note(&format!("{}.", summary.trim_end_matches('.')));
         }

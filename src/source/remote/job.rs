@@ -22,6 +22,8 @@ pub struct Job {
     /// From 1. Of the jobs of one name in one of a CI's runs, those with the highest are the last tries.
     pub attempt: u64,
     pub facts: JobFacts,
+    /// It stands for a check, whose own words take the place of a log.
+    pub is_check: bool,
     /// `None` while the job has no log.
     pub log: Option<Url>,
     pub ending: Ending,
@@ -49,6 +51,7 @@ impl Job {
             run: run.clone(),
             attempt: 1,
             facts,
+            is_check: false,
             log: None,
             ending: Ending::Usual(&[]),
             last_words: None,
@@ -168,8 +171,7 @@ pub fn split_into_attempts(jobs: &mut [Job], run: &RunFacts, latest: u64) {
         }
         let has_passed = matches!(job.whole_status(), Status::Passed | Status::Skipped);
         // A run's verdict does not cover the checks that hang on it.
-        let is_check = job.facts.is_excerpt;
-        if job.run.verdict == Some(Status::Passed) && !has_passed && !is_check {
+        if job.run.verdict == Some(Status::Passed) && !has_passed && !job.is_check {
             job.allow_to_fail();
         }
     }

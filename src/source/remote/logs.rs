@@ -9,7 +9,7 @@ use url::Url;
 
 use super::cache::Cache;
 use super::download::Download;
-use super::ending::{LAST_BYTES, Wholeness};
+use super::ending::{Wholeness, last_bytes};
 use super::fault::{Kind, Result};
 use super::http::Client;
 use super::job::Job;
@@ -89,8 +89,7 @@ impl Logs {
             return shorten(buffer, length);
         }
 
-        let offset = length.saturating_sub(LAST_BYTES);
-        let end = buffer.read(offset, (length - offset) as usize);
+        let end = last_bytes(buffer, length);
         let wholeness = job.ending.wholeness(download.framing(), &end);
         match wholeness {
             Wholeness::Cut => {

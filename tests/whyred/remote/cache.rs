@@ -131,10 +131,13 @@ fn a_followed_build_s_closing_line_is_waited_for() {
 }
 
 #[test]
-fn a_console_without_its_closing_line_is_not_kept_whatever_length_it_came_with() {
-    let server = jenkins(|_| Reply::text("Started by timer\n"));
+fn a_console_without_its_closing_line_is_doubted_whatever_length_it_came_with() {
+    let server = jenkins(|_| Reply::text("Started by timer\nbuilding\n"));
     let sandbox = Sandbox::new();
-    sandbox.json(&[&server.url(BUILD)]);
+    let report = sandbox.json(&[&server.url(BUILD)]);
+    let note = report["runs"][0]["jobs"][0]["note"].to_string();
+    assert_has(&note, &["may be cut"]);
+    assert!(cause(&report).is_null(), "{report:#}");
     assert!(sandbox.entries(FOLDER).is_empty());
 }
 

@@ -100,7 +100,7 @@ impl Jobs {
     }
 
     /// Whether a check run is in a list of jobs that was read, or is a job of some other run.
-    pub fn include(&mut self, api: &Api, check_run: &Value) -> bool {
+    pub fn is_job(&mut self, api: &Api, check_run: &Value) -> bool {
         let is_listed = self.check_runs.contains(&api::id(check_run));
         (is_listed && checks::is_of_actions(check_run)) || self.token_checks.is_job(api, check_run)
     }

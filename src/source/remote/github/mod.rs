@@ -220,7 +220,7 @@ impl Ci for GitHub {
         let Some(head) = &self.head else {
             return Ok(Vec::new());
         };
-        let is_job = |check_run: &Value| self.jobs.include(&self.api, check_run);
+        let is_job = |check_run: &Value| self.jobs.is_job(&self.api, check_run);
         checks::at_commit(&self.api, &head.commit, self.named_check, is_job)
     }
 

@@ -20,8 +20,11 @@ pub fn fetch(slot: &mut Slot, connection: &mut Connection) -> Result<()> {
         slot.buffer = Buffer::spool().into();
     }
     let mut loaded = load(slot, connection);
+    if loaded.is_ok() && !slot.job.is_running() && slot.job.ending.is_missing_from(&slot.buffer) {
+        slot.trouble = Some("The log may be cut: it lacks its closing line.".into());
+    }
     let is_absent = loaded.as_ref().is_err_and(Fault::is_absence);
-    if is_absent && slot.job.facts.is_excerpt {
+    if is_absent && slot.job.is_check {
         // A check's own words are all that it has.
         loaded = Ok(());
     }

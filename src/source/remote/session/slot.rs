@@ -153,7 +153,7 @@ impl Slot {
             job: JobFacts {
                 note: self.trouble.clone().or_else(|| job.facts.note.clone()),
                 owners: self.owners.clone(),
-                is_excerpt: job.facts.is_excerpt || is_cut,
+                is_excerpt: job.is_check || is_cut,
                 ..job.facts.clone()
             },
             activity,
