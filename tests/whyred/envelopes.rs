@@ -281,3 +281,23 @@ fn a_level_stays_when_it_is_one_letter() {
         assert_has(&first_job(&report)["findings"].to_string(), &["is gone"]);
     }
 }
+
+#[test]
+fn a_level_that_is_both_an_initial_and_a_word_stays_once() {
+    let at = |level: &str, text: &str| {
+        let initial = &level[..1];
+        let form = format!("{initial}, [2026-05-01TCLOCK.123456 #4242] {level:>5} -- : ");
+        prefixed(&form, text)
+    };
+    let quiet = "opened a table\nread a row\nwrote a page\nclosed a file\n";
+    let mut log = at("INFO", &quiet.repeat(10));
+    for level in ["WARN", "ERROR", "FATAL"] {
+        log += &at(level, "the disk is gone\n");
+    }
+    let sandbox = Sandbox::new();
+    sandbox.write("a.log", log);
+    assert_eq!(
+        sandbox.run(&["grep", "is gone", "a.log"]).out,
+        "41:[WARNING] the disk is gone\n42:[ERROR] the disk is gone\n43:[FATAL] the disk is gone\n"
+    );
+}

@@ -52,7 +52,8 @@ impl Prefix {
         let is_stream = !is_usual && words::may_be_name(name);
         let mut marked = None;
         if let Some(mark) = self.level_mark(body, &position) {
-            marked = Some([mark.as_bytes(), &body[position.end..]].concat());
+            let text = words::without_repeated_level(&body[position.end..], mark);
+            marked = Some([mark.as_bytes(), text].concat());
         }
 
         if is_stream {

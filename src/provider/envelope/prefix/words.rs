@@ -43,6 +43,19 @@ pub fn level_mark(text: &[u8]) -> Option<&'static str> {
     }
 }
 
+/// Ruby's logger spells its level out after the initial: `F, [10:00:00] FATAL -- : text`.
+pub fn without_repeated_level<'a>(text: &'a [u8], mark: &str) -> &'a [u8] {
+    let from_word = text.trim_ascii_start();
+    let letters = from_word
+        .iter()
+        .take_while(|byte| byte.is_ascii_uppercase());
+    let (word, rest) = from_word.split_at(letters.count());
+    match rest.strip_prefix(b" -- ") {
+        Some(rest) if level_mark(word) == Some(mark) => rest.strip_prefix(b": ").unwrap_or(rest),
+        _ => text,
+    }
+}
+
 /// The level that one capital stands for.
 pub fn level_of_initial(text: &[u8]) -> Option<&'static [u8]> {
     match text {
