@@ -1,9 +1,9 @@
 //! A verdict counts only at the end of its log. One that the build goes on after was quoted.
 
 use crate::buffer::Lines;
-use crate::diagnose::{BlockScanner, Rules};
+use crate::diagnose::{BlockScanner, Rules, ScannedLog};
 use crate::model::{Job, Span, Status, StatusFrom};
-use crate::provider::{Envelope, Outline};
+use crate::provider::{self, Envelope, Outline};
 
 /// A CI, or whatever saved its log, may add this many lines of text after the verdict.
 const MOST_TRAILING: usize = 10;
@@ -43,6 +43,20 @@ pub fn is_quoted(closing: Span, lines: &mut Lines, envelope: &Envelope, rules: &
         let is_trailing = first + hit.line > closing.last;
         rule.shows_stop() || (is_trailing && rule.is_telling())
     })
+}
+
+/// Whether something stopped the build, in a log whose verdict is the only mark of a CI.
+pub fn is_outweighed(log: ScannedLog, rules: &Rules) -> bool {
+    let buffer = log.text.buffer;
+    // A provider is told from a log's head, so a longer log has a mark there besides its verdict.
+    if buffer.len() > provider::HEAD as u64 {
+        return false;
+    }
+    let mut has_stop = false;
+    log.hits.visit(1, u64::MAX, |hit| {
+        has_stop |= rules.get(hit.rule).shows_stop();
+    });
+    has_stop && provider::is_only_mentioned(&buffer.read(0, provider::HEAD), log.text.envelope)
 }
 
 /// Takes back the status that a quoted `closing` gave. A failure stays: the log has told of one either way.

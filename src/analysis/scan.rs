@@ -251,7 +251,8 @@ impl Scan {
         let mut outline = self.outliner.outline(Edge { line, time });
         if let Some(rules) = rules
             && let Some(closing) = self.outliner.closing()
-            && closing::is_quoted(closing, &mut lines, &self.envelope, rules)
+            && (closing::is_quoted(closing, &mut lines, &self.envelope, rules)
+                || closing::is_outweighed(self.scanned(), rules))
         {
             closing::retract(closing, &mut outline);
         }

@@ -34,5 +34,5 @@ pub use head::HEAD;
 pub use jenkins::nodes as jenkins_nodes;
 pub use jenkins::verdict as jenkins_verdict;
 pub use reader::{Edge, Line, Next, Outline, Provider, Reader};
-pub use registry::{Detected, detect, detect_in};
+pub use registry::{Detected, detect, detect_in, is_only_mentioned};
 pub use tag::Tag;

@@ -61,6 +61,17 @@ fn a_verdict_in_a_failed_test_s_output_is_only_quoted() {
 }
 
 #[test]
+fn a_verdict_with_no_other_mark_of_its_ci_does_not_outweigh_a_stop() {
+    for log in PASSED {
+        let verdict = log.lines().last().unwrap();
+        for stop in [PYTEST_FAILS, COMPILE_ERROR] {
+            let log = format!("{stop}{}{verdict}\n", chatter(40));
+            assert_eq!(check(&log), 1, "{log}");
+        }
+    }
+}
+
+#[test]
 fn a_verdict_that_the_build_goes_on_after_is_none() {
     for quoted in passed_logs_and_verdicts() {
         let log = format!("{quoted}~~~ Running commands\n{}", chatter(30));
@@ -89,7 +100,8 @@ fn a_few_trailing_lines_leave_a_verdict_standing() {
     for log in [
         format!("{}{orphans}", PASSED[5]),
         format!("{}{hook}", PASSED[4]),
-        format!("{COMPILE_ERROR}Finished: SUCCESS\n\n"),
+        format!("Started by timer\n{COMPILE_ERROR}Finished: SUCCESS\n\n"),
+        "+ make\nFinished: SUCCESS\n".to_owned(),
         "+ make\nprogram finished with exit code 0\nelapsedTime=1.5\n".to_owned(),
     ] {
         assert_eq!(job_in(&log)["status"], "passed", "{log}");

@@ -44,6 +44,12 @@ pub fn detect_in(bytes: &[u8], envelope: &Envelope) -> &'static Provider {
     provider_of(&Head::new(bytes, envelope.clone()))
 }
 
+/// Whether a single line is all that `bytes`, which start a log, show of any provider.
+pub fn is_only_mentioned(bytes: &[u8], envelope: &Envelope) -> bool {
+    let claim = strongest(&Head::new(bytes, envelope.clone()));
+    claim.is_some_and(|claim| claim.strength.grade == Grade::Mention)
+}
+
 fn provider_of(head: &Head) -> &'static Provider {
     // Nothing further down beats a banner, so most logs are told from a few lines.
     if let Some(claim) = strongest(&head.top())
