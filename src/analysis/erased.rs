@@ -11,10 +11,13 @@ use super::{Log, Report};
 use crate::buffer::Lines;
 use crate::diagnose::{Hit, Meaning};
 use crate::model::Status;
+use crate::text::pattern;
 use crate::text::redraw::{self, MOST_ROWS};
 
 /// How many lines above the erased ones are searched for the top of their frame.
 const TOP_WITHIN: u64 = 100;
+/// A program may print so many lines that lead up to its error.
+const LINES_BEFORE_ERROR: u64 = 5;
 
 /// Makes ordinary lines of those errors, and of what was printed with them.
 pub fn restore_errors(report: &mut Report) {
@@ -138,26 +141,65 @@ impl Frames<'_> {
         });
         let highest = first_erased.max(error.saturating_sub(MOST_ROWS as u64));
         let start = (highest..=error).rfind(|&line| self.starts_at(line));
+        let mut frame = start.unwrap_or(highest)..=error;
+        let starts_alike = frame.find_map(|line| self.first_word(line)) == heading;
         if start.is_none() && heading.is_some() {
             // Another program's lines push the top of a frame out of the display's reach.
             let mut above = first_erased.saturating_sub(TOP_WITHIN).max(1)..first_erased;
-            if above.any(|line| self.first_word(line) == heading) {
+            if above.any(|line| self.first_word(line) == heading)
+                || self.has_gauge_above(first_erased, error, next)
+                || (!starts_alike && self.keeps_height(first_erased, next))
+            {
                 return false;
             }
         }
         // Text that only lands on other text is no new frame.
-        let mut frame = start.unwrap_or(highest)..=error;
-        erases || frame.find_map(|line| self.first_word(line)) == heading
+        erases || starts_alike
+    }
+
+    /// Whether the gauge at the top of the frame at `next` also stands just above the erased lines.
+    fn has_gauge_above(&mut self, first_erased: u64, error: u64, next: u64) -> bool {
+        let mut rows = (next..next + TOP_WITHIN).map(|line| self.text(line));
+        let top = rows.find(|text| !text.is_empty());
+        let Some(gauge) = top.as_deref().and_then(gauge_in) else {
+            return false;
+        };
+        // As many rows are left standing as the other program printed.
+        let printed = next - error + LINES_BEFORE_ERROR;
+        let mut above = first_erased.saturating_sub(printed).max(1)..first_erased;
+        above.any(|line| gauge_in(&self.text(line)) == Some(gauge))
+    }
+
+    /// Whether the frame at `next` is as high as what it erased, is redrawn in turn, and has text standing above it.
+    fn keeps_height(&mut self, first_erased: u64, next: u64) -> bool {
+        let after_next = self.next_start(next);
+        let is_redrawn = after_next <= self.log.lines;
+        let has_text_above = first_erased > 1 && !self.text(first_erased - 1).is_empty();
+        is_redrawn && has_text_above && after_next - next == next - first_erased
+    }
+
+    fn text(&mut self, line: u64) -> String {
+        let mut text = String::new();
+        self.log.envelope.text(self.lines.get(line), &mut text);
+        text.trim().to_owned()
     }
 
     /// Spinners, bars and counters change from frame to frame, and the first word does not. `None` for a blank line.
     fn first_word(&mut self, line: u64) -> Option<String> {
-        let mut text = String::new();
-        self.log.envelope.text(self.lines.get(line), &mut text);
-        if text.trim().is_empty() {
+        let text = self.text(line);
+        if text.is_empty() {
             return None;
         }
         let from_word = text.chars().skip_while(|first| !first.is_alphabetic());
         Some(from_word.take_while(|next| next.is_alphabetic()).collect())
     }
+}
+
+/// Which kind of gauge a line has first: a spinner, a counter, a percentage or a bar.
+fn gauge_in(text: &str) -> Option<usize> {
+    let gauges = pattern!(
+        r"^([⠀-⣿◐-◓|/\\-] )|(\b\d+(?: ?/ ?| of )\d+\b)|(\d ?%)|(\[[=#]+[> .-]*\]|[━█░]{3})"
+    );
+    let kinds = gauges.captures(text)?;
+    kinds.iter().skip(1).position(|kind| kind.is_some())
 }

@@ -67,6 +67,26 @@ fn an_error_between_two_frames_is_found() {
 }
 
 #[test]
+fn an_error_is_found_between_frames_that_differ_in_words() {
+    for [first, second] in [
+        ["[1/3] a\n", "[2/3] b\n"],
+        ["[1/3] a\n[    ] 10%\n", "[2/3] b\n[==  ] 50%\n"],
+        ["⠋ Resolving\n", "⠙ Linking\n"],
+        ["cart 10%\n", "stock 50%\n"],
+        ["Fetching (1 of 3)\n  a\n", "Linking (2 of 3)\n  b\n  c\n"],
+    ] {
+        for erase in erasures(first.lines().count()) {
+            assert_fails_in_net_c(&format!("Building\n{first}{ERROR}{erase}{second}"));
+        }
+    }
+    for erase in erasures(1) {
+        assert_fails_in_net_c(&format!(
+            "Resolving\n{ERROR}{erase}Compiling\n{erase}Linking\n"
+        ));
+    }
+}
+
+#[test]
 fn an_erased_error_keeps_its_quoted_source() {
     let log = format!("{}{COMPILE_ERROR}\x1b[6A\x1b[J{}", frame(6, 1), frame(6, 2));
     let finding = cause_in(&log);
