@@ -119,7 +119,8 @@ fn was_stopped(text: JobText, rules: &Rules, evidence: &mut Evidence) -> bool {
     let mut lines = text.lines();
     let wording = rules.wording();
     let seems_stopped = ending.was_stopped(&mut lines, wording, tail);
-    if seems_stopped && !ending.may_be_retried() {
+    let shows_commands = readers::shows_commands(&evidence.results);
+    if seems_stopped && !ending.may_be_retried(shows_commands) {
         return true;
     }
     match readers::find_sequel(text, rules, &evidence.results) {

@@ -257,10 +257,18 @@ fn a_later_pytest_run_makes_good_only_the_tests_that_it_repeats() {
         (".....", "5 passed", 1),
         ("test_cart.py ...", "3 passed, 1 deselected", 1),
         ("test_cart.py ..", "2 passed", 0),
-        ("test_cart.py .", "1 passed, 1 deselected", 0),
+        ("test_cart.py .", "1 passed, 1 deselected", 1),
+        ("test_cart.py .", "1 passed", 1),
+        ("test_cart.py s.", "1 passed, 1 skipped", 1),
+        (".", "1 passed", 1),
         (
-            "test_cart.py .s [ 40%]\ntest_stock.py ...",
-            "4 passed, 1 skipped",
+            "run-last-failure: rerun previous 1 failure\ntest_cart.py .",
+            "1 passed, 1 deselected",
+            0,
+        ),
+        (
+            "test_cart.py ..s [ 40%]\ntest_stock.py ...",
+            "5 passed, 1 skipped",
             0,
         ),
         ("test_cart.py::test_adds PASSED", "1 passed", 0),
@@ -325,5 +333,70 @@ fn every_runner_s_retry_is_told_from_a_run_of_other_tests() {
             let log = format!("{fails}{passes}");
             assert_eq!(check(&log), status, "{log}");
         }
+    }
+}
+
+#[test]
+fn a_retry_may_be_of_one_file_or_of_the_same_selection() {
+    let with_stock = PYTEST_FAILS
+        .replace(
+            "test_cart.py F.",
+            "test_stock.py ... [ 60%]\ntest_cart.py F.",
+        )
+        .replace("1 passed", "4 passed");
+    let selected = PYTEST_FAILS.replace("1 passed", "1 passed, 7 deselected");
+    for (fails, counts, status) in [
+        (&with_stock, "2 passed", 0),
+        (&selected, "2 passed, 7 deselected", 0),
+        (&selected, "2 passed, 3 deselected", 1),
+    ] {
+        let log = fails.clone() + &pytest_passes("test_cart.py ..", counts);
+        assert_eq!(check(&log), status, "{log}");
+    }
+}
+
+#[test]
+fn a_quiet_retry_is_told_by_its_command() {
+    let fails = "F. [100%]\n____ test_adds ____\nE       assert 2 == 3\n\
+                 ==== short test summary info ====\n\
+                 FAILED test_cart.py::test_adds - assert 2 == 3\n1 failed, 1 passed in 0.02s\n";
+    let cart = "+ pytest -q test_cart.py\n";
+    for (first, second, passed, status) in [
+        (cart, cart, 2, 0),
+        (cart, "+ pytest -q --lf\n", 1, 0),
+        ("", "python3 -m pytest -q --last-failed\n", 1, 0),
+        (cart, cart, 3, 1),
+        (cart, "+ pytest -q test_stock.py\n", 2, 1),
+        (cart, "+ pytest -q --lf test_stock.py\n", 2, 1),
+        (cart, "+ pytest -q test_cart.py -k empties\n", 1, 1),
+        ("", "", 2, 1),
+    ] {
+        let dots = ".".repeat(passed);
+        let log = format!("{first}{fails}{second}{dots} [100%]\n{passed} passed in 0.01s\n");
+        assert_eq!(check(&log), status, "{log}");
+    }
+}
+
+#[test]
+fn a_part_of_a_failed_test_s_class_or_file_is_no_retry() {
+    let maven = |all: u32, failed: u32| {
+        format!(
+            "[INFO] Running CartTest\n\
+             [INFO] Tests run: {all}, Failures: {failed}, Errors: 0, Skipped: 0, Time elapsed: 0.1 s -- in CartTest\n"
+        )
+    };
+    let maven_fails = maven(2, 1)
+        + "[ERROR] CartTest.adds -- Time elapsed: 0.01 s <<< FAILURE!\njava.lang.AssertionError: no till\n\n\
+           [INFO] BUILD FAILURE\n";
+    let maven_passes = |all| maven(all, 0) + "[INFO] BUILD SUCCESS\n";
+    let jest_fails = "FAIL cart.test.js\n  ● adds\n\n    Error: no till\n\nTests:       1 failed, 1 passed, 2 total\n";
+    let jest_passes = |counts| format!("PASS cart.test.js\nTests:       {counts}, 2 total\n");
+    for (fails, passes, status) in [
+        (&*maven_fails, maven_passes(1), 1),
+        (&*maven_fails, maven_passes(2), 0),
+        (jest_fails, jest_passes("1 skipped, 1 passed"), 1),
+        (jest_fails, jest_passes("2 passed"), 0),
+    ] {
+        assert_eq!(check(&format!("{fails}{passes}")), status, "{passes}");
     }
 }

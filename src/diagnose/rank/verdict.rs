@@ -75,9 +75,9 @@ impl<'a> Ending<'a> {
         self.has_error_of_no_test = true;
     }
 
-    /// Whether a retry of tests could take back what stopped the build.
-    pub fn may_be_retried(&self) -> bool {
-        self.has_passed_since_stop && !self.has_error_of_no_test
+    /// Whether a retry of tests could take back what stopped the build. A quiet one shows only in its command.
+    pub fn may_be_retried(&self, shows_commands: bool) -> bool {
+        (self.has_passed_since_stop || shows_commands) && !self.has_error_of_no_test
     }
 
     /// Takes back what test runners said in `voice` before `at`, where a failed test passed again.

@@ -12,7 +12,7 @@ use super::results::Results;
 use super::retries::Sequel;
 use super::wanted::{Fates, WantedTests};
 use crate::diagnose::lines::{Position, StepMap, Voice};
-use crate::diagnose::rules::{EventForm, Meaning, Rules};
+use crate::diagnose::rules::{EventForm, Meaning, Rules, Says};
 use crate::diagnose::scan::{JobHit, JobText};
 use crate::model::{Job, Span, Target};
 use crate::provider::StreamId;
@@ -54,6 +54,11 @@ pub fn find_fates(text: JobText, rules: &Rules, tests: &[Target]) -> Fates {
     }
 }
 
+/// Whether a log shows how some runner was started, which can tell a retry even where it prints next to nothing.
+pub fn shows_commands(results: &Results) -> bool {
+    results.wanted.retries.shows_commands
+}
+
 /// What became of the tests that failed in `first_reading`.
 pub fn find_sequel(text: JobText, rules: &Rules, first_reading: &Results) -> Sequel {
     let mut results = Results::default();
@@ -61,10 +66,7 @@ pub fn find_sequel(text: JobText, rules: &Rules, first_reading: &Results) -> Seq
     if results.wanted.is_empty() {
         return Sequel::Unknown;
     }
-    let results = read_into(results, text, rules);
-    let mut accounts = results.accounts.values();
-    let has_deselected = accounts.any(|account| account.deselected > 0);
-    results.wanted.retries.sequel(has_deselected)
+    read_into(results, text, rules).wanted.retries.sequel()
 }
 
 /// JUnit files come last, so that their results can join those of the logs.
@@ -132,6 +134,10 @@ struct OpenReader {
 
 impl<'job> Dispatcher<'_, 'job> {
     fn take(&mut self, hit: JobHit, form: EventForm) {
+        if form.says == Says::Command {
+            let groups = self.text.groups_of(hit);
+            return self.results.wanted.retries.note_command(&groups);
+        }
         let rule = self.text.rules.get(hit.rule);
         let within = self.step_around(hit.at);
         let last_line = hit.at.line - 1;
@@ -155,6 +161,7 @@ impl<'job> Dispatcher<'_, 'job> {
             text,
         };
         self.results.runner = Some(open.runner.clone());
+        self.results.wanted.retries.note_event(&mut event);
         open.reader.read(&mut event, self.results);
         open.within = within;
         self.readers.push(open);

@@ -14,11 +14,12 @@ mod plain;
 mod reader;
 mod results;
 mod retries;
+mod runs;
 mod tally;
 mod test_lines;
 mod wanted;
 
-pub use dispatch::{ANY_RUNNER, find_fates, find_sequel, read_tests};
+pub use dispatch::{ANY_RUNNER, find_fates, find_sequel, read_tests, shows_commands};
 pub use ids::tidy_id;
 pub use outputs::Owner;
 pub use results::{Results, State, TestIndex};

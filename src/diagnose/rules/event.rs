@@ -5,6 +5,8 @@ use serde::Deserialize;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Says {
+    /// The group `command` starts the runner. With the group `last_failed`, it runs only the tests that failed before.
+    Command,
     /// The runner was started, or goes on to another part of its output.
     Begun,
     /// The group `scope` is the file, class or package of the tests that are near.
