@@ -49,7 +49,7 @@ pub enum Ending {
 
 enum Message {
     Terminal(FromTerminal),
-    Worker(Event),
+    Worker(Box<Event>),
     /// There is something new to draw.
     Wake,
 }
@@ -89,7 +89,7 @@ pub fn explore(engine: Engine, catalog: Arc<Catalog>, options: Options) -> Resul
         let _ = terminal_sender.send(Message::Terminal(event));
     })?;
     let workers = Workers::new(move |event| {
-        let _ = sender.send(Message::Worker(event));
+        let _ = sender.send(Message::Worker(Box::new(event)));
     });
     let explorer = Explorer {
         screen,
@@ -178,7 +178,7 @@ impl Explorer {
             Message::Terminal(FromTerminal::End(status)) => {
                 self.ending = Some(Ending::Signal { status })
             }
-            Message::Worker(event) => self.update(event)?,
+            Message::Worker(event) => self.update(*event)?,
             Message::Wake => {}
         }
         Ok(())
