@@ -4,6 +4,8 @@ use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::{Arc, LazyLock, OnceLock};
 
+use rustc_hash::FxHashMap;
+
 use super::arrange::Reading;
 use super::cell::Cell;
 use super::claims::{NewFailures, StepIndex};
@@ -35,7 +37,7 @@ pub struct Report {
     /// All bytes at hand have been scanned and diagnosed.
     pub complete: bool,
     /// For each job, what its log says of the targets that failed in any run of it.
-    pub(super) fates: HashMap<Cell, Arc<Fates>>,
+    pub(super) fates: FxHashMap<Cell, Arc<Fates>>,
     /// For the failed jobs, and the runs of them that they are compared with.
     pub(super) versions: HashMap<Cell, Arc<Versions>>,
     pub(super) indexes: Indexes,

@@ -8,7 +8,10 @@ use parking_lot::Mutex;
 use super::fate::{Fate, Outcome, Reference};
 use crate::analysis::{Cell, Report};
 use crate::diagnose::{ANY_RUNNER, Account, Fates, Position, Said};
-use crate::model::{Job, StatusFrom, TestResult, TestStatus};
+use crate::model::{Job, StatusFrom, TestError, TestResult, TestStatus};
+
+/// A job with more failed tests has them indexed, since each of another run's tests is sought among them.
+const FEW_FAILURES: usize = 100;
 
 /// One runner's account in the job that had a failure, and in another run of that job.
 struct Runner<'a> {
@@ -125,11 +128,23 @@ impl<'a> Reference<'a> {
         let Some(error) = &test.error else {
             return false;
         };
+        let job = &self.report.runs[cell.run].jobs[cell.job];
+        let marks = [error.signature, error.reason_digest];
+        let is_like = |other: &Arc<TestError>| {
+            other.signature == error.signature || other.reason_digest == error.reason_digest
+        };
+        if job.results().len() <= FEW_FAILURES {
+            let mut like = job
+                .results()
+                .iter()
+                .filter(|other| other.error.as_ref().is_some_and(is_like));
+            return like.any(|other| self.job.result_of(&other.id).is_none());
+        }
         let new = self
             .report
             .new_failures()
             .between(self.report, self.cell, cell);
-        new.contains(&error.signature) || new.contains(&error.reason_digest)
+        marks.iter().any(|mark| new.contains(mark))
     }
 
     /// Not every runner says that it stopped at its first failure. Another run of the job may show that it does not.
@@ -223,7 +238,7 @@ impl Runner<'_> {
     }
 }
 
-/// For pairs of jobs, the reasons of the tests that fail in the second and not in the first. Each test asks.
+/// For pairs of jobs, the reasons of the tests that fail in the second and not in the first.
 #[derive(Default)]
 pub struct NewFailures(Mutex<HashMap<[Cell; 2], Arc<HashSet<u64>>>>);
 
@@ -231,9 +246,6 @@ impl NewFailures {
     /// Their own signatures, and the digests of their reasons.
     fn between(&self, report: &Report, then: Cell, now: Cell) -> Arc<HashSet<u64>> {
         let [then_job, now_job] = [then, now].map(|cell| &report.runs[cell.run].jobs[cell.job]);
-        if now_job.results().is_empty() {
-            return Arc::default();
-        }
         let find = || {
             let is_new = |result: &&TestResult| then_job.result_of(&result.id).is_none();
             let new = now_job.results().iter().filter(is_new);
