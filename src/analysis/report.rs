@@ -38,7 +38,7 @@ pub struct Report {
     pub complete: bool,
     /// For each job, what its log says of the targets that failed in any run of it.
     pub(super) fates: FxHashMap<Cell, Arc<Fates>>,
-    /// For the failed jobs, and the runs of them that they are compared with.
+    /// For the jobs with a failure whose code another run built too, and for those other runs.
     pub(super) versions: HashMap<Cell, Arc<Versions>>,
     pub(super) indexes: Indexes,
 }

@@ -58,7 +58,7 @@ impl<'a> Judge<'a> {
         let flakes = self.flakes();
         let episodes = self.timeline.episodes();
         if flakes.is_empty() && episodes.len() < FEWEST_EPISODES {
-            return self.steady_history(episodes.len());
+            return self.steady_history(&episodes);
         }
         let lasting = self.streaks_beyond_chance();
         if let Some(streak) = lasting.first() {
@@ -83,7 +83,7 @@ impl<'a> Judge<'a> {
             if let Some(open) = self.open_errors().next() {
                 self.add_error(open, "this error is not the one that came and went");
             }
-            return self.steady_history(episodes.len());
+            return self.steady_history(&episodes);
         };
         let since = Since {
             first_failed: self.subject.errors[0].sighting.run,
@@ -108,7 +108,7 @@ impl<'a> Judge<'a> {
     }
 
     /// For a subject that does not fail by chance, as far as is known.
-    fn steady_history(&mut self, episodes: usize) -> (History, Since) {
+    fn steady_history(&mut self, episodes: &[Streak]) -> (History, Since) {
         let newest_run = self.report.runs.len() - 1;
         let errors = &self.subject.errors;
         let first = &errors[0];
@@ -126,8 +126,8 @@ impl<'a> Judge<'a> {
         } else if first.sighting.run == newest_run {
             self.add_error(first, "it first failed");
             History::New
-        } else if episodes > 1 {
-            self.add_episodes(&self.timeline.episodes());
+        } else if episodes.len() > 1 {
+            self.add_episodes(episodes);
             History::Recurring
         } else {
             self.add_error(first, "it first failed");

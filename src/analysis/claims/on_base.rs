@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::evidence;
-use super::fate::{Outcome, Reference};
+use super::fate::Outcome;
 use super::subject::{self, Error, Subject};
 use crate::analysis::{Cell, Report};
 use crate::model::{Claim, Claims, Evidence, Finding, Target};
@@ -98,15 +98,7 @@ impl<'a> Base<'a> {
                 "it has a like error, which is not shown to be the same",
             );
         }
-        let target = subject.target.as_ref();
-        let reference = Reference::new(
-            report,
-            own.cell(),
-            own.position(),
-            subject.signature,
-            target,
-        );
-        let fate = reference.fate_in(cell);
+        let fate = subject.reference(report, own).fate_in(cell);
         let on_base = match fate.outcome {
             Outcome::Passed | Outcome::GotPast | Outcome::SteppedOver => Some(false),
             Outcome::PassedOnRetry | Outcome::LeftOut | Outcome::Failed | Outcome::Unknown => None,

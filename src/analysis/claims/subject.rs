@@ -5,6 +5,7 @@ use std::hash::BuildHasher;
 
 use rustc_hash::FxBuildHasher;
 
+use super::fate::Reference;
 use crate::analysis::{Cell, Report};
 use crate::diagnose::Position;
 use crate::model::{Claims, Finding, Job, Sighting, Status, Target, TestResult, TestStatus};
@@ -45,6 +46,12 @@ impl Subject {
     /// The errors of each job in turn.
     pub fn by_job(&self) -> impl DoubleEndedIterator<Item = &[Error]> {
         self.errors.chunk_by(|a, b| a.cell() == b.cell())
+    }
+
+    /// One of its errors, to compare other runs of that job with.
+    pub fn reference<'a>(&'a self, report: &'a Report, error: &Error) -> Reference<'a> {
+        let (cell, at) = (error.cell(), error.position());
+        Reference::new(report, cell, at, self.signature, self.target.as_ref())
     }
 }
 

@@ -129,22 +129,13 @@ impl<'a> Reference<'a> {
             return false;
         };
         let job = &self.report.runs[cell.run].jobs[cell.job];
-        let marks = [error.signature, error.reason_digest];
-        let is_like = |other: &Arc<TestError>| {
-            other.signature == error.signature || other.reason_digest == error.reason_digest
-        };
         if job.results().len() <= FEW_FAILURES {
-            let mut like = job
-                .results()
-                .iter()
-                .filter(|other| other.error.as_ref().is_some_and(is_like));
-            return like.any(|other| self.job.result_of(&other.id).is_none());
+            let mut new = reasons_of_new_failures(self.job, job);
+            return new.any(|reason| reasons_of(error).contains(&reason));
         }
-        let new = self
-            .report
-            .new_failures()
-            .between(self.report, self.cell, cell);
-        marks.iter().any(|mark| new.contains(mark))
+        let new_failures = self.report.new_failures();
+        let new = new_failures.between(self.report, self.cell, cell);
+        reasons_of(error).iter().any(|reason| new.contains(reason))
     }
 
     /// Not every runner says that it stopped at its first failure. Another run of the job may show that it does not.
@@ -243,23 +234,23 @@ impl Runner<'_> {
 pub struct NewFailures(Mutex<HashMap<[Cell; 2], Arc<HashSet<u64>>>>);
 
 impl NewFailures {
-    /// Their own signatures, and the digests of their reasons.
     fn between(&self, report: &Report, then: Cell, now: Cell) -> Arc<HashSet<u64>> {
         let [then_job, now_job] = [then, now].map(|cell| &report.runs[cell.run].jobs[cell.job]);
-        let find = || {
-            let is_new = |result: &&TestResult| then_job.result_of(&result.id).is_none();
-            let new = now_job.results().iter().filter(is_new);
-            let errors = new.filter_map(|result| result.error.as_ref());
-            Arc::new(
-                errors
-                    .flat_map(|error| [error.signature, error.reason_digest])
-                    .collect(),
-            )
-        };
-        self.0
-            .lock()
-            .entry([then, now])
-            .or_insert_with(find)
-            .clone()
+        let find = || Arc::new(reasons_of_new_failures(then_job, now_job).collect());
+        let mut by_pair = self.0.lock();
+        by_pair.entry([then, now]).or_insert_with(find).clone()
     }
+}
+
+/// Of the tests that fail `now` and did not `then`.
+fn reasons_of_new_failures(then: &Job, now: &Job) -> impl Iterator<Item = u64> {
+    let is_new = |result: &&TestResult| then.result_of(&result.id).is_none();
+    let new = now.results().iter().filter(is_new);
+    let errors = new.filter_map(|result| result.error.as_deref());
+    errors.flat_map(reasons_of)
+}
+
+/// A test that was renamed keeps at least one of these.
+fn reasons_of(error: &TestError) -> [u64; 2] {
+    [error.signature, error.reason_digest]
 }

@@ -112,17 +112,8 @@ impl<'a> Timeline<'a> {
 impl<'a> Row<'a> {
     /// `errors` has one for each run of the job that had the subject, and is not empty.
     fn of(report: &Report, subject: &Subject, errors: &[&'a Error]) -> Self {
-        let reference_to = |error: &Error| {
-            let target = subject.target.as_ref();
-            Reference::new(
-                report,
-                error.cell(),
-                error.position(),
-                subject.signature,
-                target,
-            )
-        };
-        let references: Vec<Reference> = errors.iter().copied().map(reference_to).collect();
+        let reference_to = |error: &&Error| subject.reference(report, error);
+        let references: Vec<Reference> = errors.iter().map(reference_to).collect();
         let is_counted_test = references.iter().any(Reference::is_counted_test);
         let mut trials: Vec<Trial> = errors.iter().copied().map(Trial::Had).collect();
         let mut silent_end = None;

@@ -63,10 +63,12 @@ pub fn unify_signatures(report: &mut Report) {
 fn variants_of_messages(report: &Report) -> Vec<Vec<u64>> {
     const FEWEST_VARIANTS: usize = 3;
     const WORDS_AT_START: usize = 3;
+    if report.runs.len() < FEWEST_VARIANTS {
+        return Vec::new();
+    }
     let mut by_form: BTreeMap<_, Vec<u64>> = BTreeMap::new();
     for result in report.cells().flat_map(|(_, job)| job.results()) {
-        if report.runs.len() >= FEWEST_VARIANTS
-            && let Some(error) = &result.error
+        if let Some(error) = &result.error
             && let Some(line) = error.source_line
             && let Some((_, reason)) = error.message.split_once(": ")
         {

@@ -84,7 +84,7 @@ pub fn sign_findings(report: &mut Report) {
                 if is_in_part(finding, part, &targets) && signed.insert((cell, index)) {
                     let mut finding = finding.clone();
                     finding.signature = part.signature;
-                    // An earlier run's findings stay as they were: few are ever looked at.
+                    // Leading with another target reads the log, and few past findings are ever looked at.
                     if report.is_current(cell) {
                         lead_with_one_of(&targets, report, cell, &mut finding);
                     }

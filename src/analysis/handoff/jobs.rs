@@ -14,16 +14,10 @@ const MOST_RUNS: usize = 12;
 const COMMIT_WIDTH: usize = 20;
 const SHORT_NAME_WIDTH: usize = 80;
 
-/// Of the newest run, it also tells of the failed jobs that were not run again.
 pub fn add_title(page: &mut Page, report: &Report, index: usize) {
     let run = &report.runs[index];
-    let mut sign = Look::Status(run.status()).sign();
-    let mut outcome = words::outcome(run);
-    if index + 1 == report.runs.len() {
-        sign = Look::of_present(report).sign();
-        outcome = words::present_outcome(report);
-    }
-    let mut title = format!("## {sign} {}", code(&run.name, NAME_WIDTH));
+    let (look, outcome) = words::summary(report, index);
+    let mut title = format!("## {} {}", look.sign(), code(&run.name, NAME_WIDTH));
     if let Some(commit) = words::short_commit(run) {
         title += &format!(" at {}", code(&commit, COMMIT_WIDTH));
     }

@@ -1,7 +1,7 @@
 //! A job's sign, and the word for it.
 
 use crate::analysis::{Cell, Report};
-use crate::model::{Job, Kind, Run, Status};
+use crate::model::{Kind, Status};
 
 /// How a job looks at a glance. A failure of the infrastructure is not a failure of the code.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -33,17 +33,6 @@ impl Look {
 
     pub fn of_run(report: &Report, run: usize) -> Self {
         Self::of_status(report.runs[run].status(), report.is_red_now(run))
-    }
-
-    /// How things stand now.
-    pub fn of_present(report: &Report) -> Self {
-        let newest = report.runs.last().map(Run::status).unwrap_or_default();
-        let is_earlier =
-            |(cell, job): (Cell, &Job)| cell.run + 1 < report.runs.len() && !job.may_fail;
-        if report.red_jobs().any(is_earlier) {
-            return Self::Status(Status::Failed);
-        }
-        Self::Status(newest)
     }
 
     pub fn of_status(status: Status, is_current: bool) -> Self {

@@ -16,7 +16,7 @@ pub use jobs::{exit_status, explanation, is_unexplained, partial};
 pub use look::Look;
 pub use names::short_names;
 pub use runs::{
-    heading_width, outcome, present_outcome, run_among_all, run_heading, run_name, short_commit,
-    tally, verdict_remark,
+    heading_width, run_among_all, run_heading, run_name, short_commit, summary, tally,
+    verdict_remark,
 };
 pub use test_counts::tests;

@@ -1,7 +1,8 @@
 //! What is said of a run: its name, its commit and its outcome.
 
 use super::jobs::partial;
-use crate::analysis::{Cell, Report};
+use super::look::Look;
+use crate::analysis::Report;
 use crate::model::{self, Job, Run, Status};
 use crate::text::width::width;
 
@@ -69,19 +70,26 @@ pub fn run_among_all(report: &Report, run: usize) -> String {
     }
 }
 
-/// How things stand: the newest run's outcome, and the failed jobs that it did not run again.
-pub fn present_outcome(report: &Report) -> String {
-    let mut text = report.runs.last().map(outcome).unwrap_or_default();
-    let is_earlier = |(cell, _): &(Cell, &Job)| cell.run + 1 < report.runs.len();
-    let not_rerun = report.red_jobs().filter(is_earlier).count();
-    if not_rerun > 0 {
-        text += &format!("; {not_rerun} failed earlier and not rerun");
+/// A run's sign and outcome. The newest run's also tell of the failed jobs that it did not run again.
+pub fn summary(report: &Report, run: usize) -> (Look, String) {
+    let mut look = Look::of_run(report, run);
+    let mut text = outcome(&report.runs[run]);
+    if run + 1 < report.runs.len() {
+        return (look, text);
     }
-    text
+    let earlier = report.red_jobs().filter(|(cell, _)| cell.run < run);
+    let not_rerun: Vec<&Job> = earlier.map(|(_, job)| job).collect();
+    if !not_rerun.is_empty() {
+        text += &format!("; {} failed earlier and not rerun", not_rerun.len());
+    }
+    if not_rerun.iter().any(|job| !job.may_fail) {
+        look = Look::Status(Status::Failed);
+    }
+    (look, text)
 }
 
 /// Such as `2 failed, 3 passed`.
-pub fn outcome(run: &Run) -> String {
+fn outcome(run: &Run) -> String {
     let counts = tally(run)
         .into_iter()
         .map(|(status, jobs)| format!("{jobs} {}", status.word()));

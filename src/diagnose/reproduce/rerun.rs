@@ -27,7 +27,7 @@ pub fn only_failed_tests(
     job: &Job,
     rules: &Rules,
 ) -> Result<Partial, Unselectable> {
-    let results = job.tests.iter().flat_map(|tests| &tests.results);
+    let results = job.results().iter();
     let failed: Vec<&TestResult> = results
         .filter(|result| result.status == TestStatus::Failed)
         .collect();

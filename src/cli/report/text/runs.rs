@@ -68,18 +68,12 @@ pub fn print_several(printer: &mut Printer) -> io::Result<()> {
     print_unexplained(printer)
 }
 
-/// The newest run's also tells of the failed jobs that were not run again.
 fn print_heading(printer: &mut Printer, index: usize, lead: &str) -> io::Result<()> {
     let report = printer.report;
     let run = &report.runs[index];
-    let mut look = Look::of_run(report, index);
-    let mut outcome = words::outcome(run);
-    let mut name_ink = Ink::Plain;
-    if index + 1 == report.runs.len() {
-        look = Look::of_present(report);
-        outcome = words::present_outcome(report);
-        name_ink = Ink::Bold;
-    }
+    let (look, outcome) = words::summary(report, index);
+    let is_newest = index + 1 == report.runs.len();
+    let name_ink = if is_newest { Ink::Bold } else { Ink::Plain };
     let commit = match words::short_commit(run) {
         Some(commit) => format!(" ({commit})"),
         None => String::new(),
