@@ -400,3 +400,22 @@ fn a_part_of_a_failed_test_s_class_or_file_is_no_retry() {
         assert_eq!(check(&format!("{fails}{passes}")), status, "{passes}");
     }
 }
+
+#[test]
+fn a_runner_that_fails_with_no_failed_test_fails_the_check() {
+    for log in [
+        " ✓ cart.test.js (2 tests) 5ms\nError: late\n ❯ cart.test.js:1:35\n\n \
+         Test Files  1 passed (1)\n      Tests  2 passed (2)\n     Errors  1 error\n",
+        " Exception during run: Error: Cannot find module './till'\n    at load (cart.js:1:1)\n",
+        "No tests found, exiting with code 1\n",
+        "No test files found, exiting with code 1\n",
+        "===== no tests ran in 0.01s =====\n",
+        "===== 1 passed in 0.2s =====\n!!!!! _pytest.outcomes.Exit: no database !!!!!\n",
+        "!!!!! _pytest.outcomes.Exit: no database !!!!!\n===== 1 passed in 0.2s =====\n",
+        "!!!!! KeyboardInterrupt !!!!!\n/src/test_cart.py:2: KeyboardInterrupt\n\
+         (to show a full traceback on KeyboardInterrupt use --full-trace)\n===== 1 passed in 0.2s =====\n",
+    ] {
+        assert_eq!(check(log), 1, "{log}");
+    }
+    assert_eq!(check("No tests found, exiting with code 0\n"), 0);
+}
