@@ -451,3 +451,27 @@ fn explain_gives_the_evidence_for_each_claim() {
             .is_none()
     );
 }
+
+#[test]
+fn a_file_that_did_not_load_shows_nothing_of_its_tests() {
+    let jest = |title: &str, error: &str, counts: &str| {
+        format!(
+            "FAIL cart.test.js\n  ● {title}\n\n    Error: {error}\n\nTests:       {counts}, 3 total\n"
+        )
+    };
+    let vitest_fails =
+        " FAIL  cart.test.js > adds\nError: no till\n\n⎯⎯⎯\n      Tests  1 failed | 2 passed (3)\n";
+    let vitest_unloaded = "⎯⎯⎯ Failed Suites 1 ⎯⎯⎯\n\n FAIL  cart.test.js [ cart.test.js ]\n\
+                           Error: no module\n\n⎯⎯⎯\n      Tests  3 passed (3)\n";
+    for (fails, unloaded) in [
+        (
+            &*jest("adds", "no till", "1 failed, 2 passed"),
+            &*jest("Test suite failed to run", "no module", "3 passed"),
+        ),
+        (vitest_fails, vitest_unloaded),
+    ] {
+        assert_eq!(on_base(unloaded, fails), Value::Null, "{unloaded}");
+        let builds = [('a', fails, "FAILURE"), ('b', unloaded, "FAILURE")];
+        assert_eq!(history(&builds), "unknown", "{unloaded}");
+    }
+}
