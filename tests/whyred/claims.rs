@@ -475,3 +475,41 @@ fn a_file_that_did_not_load_shows_nothing_of_its_tests() {
         assert_eq!(history(&builds), "unknown", "{unloaded}");
     }
 }
+
+#[test]
+fn a_test_whose_title_is_not_among_the_passes_is_not_fixed() {
+    let mocha_fails = |title: &str| {
+        format!(
+            "  cart\n    ✔ opens\n    1) {title}\n\n  1 passing (4ms)\n  1 failing\n\n  \
+             1) cart\n       {title}:\n     Error: no till\n      at run (cart.js:4:3)\n"
+        )
+    };
+    let mocha_passes =
+        |line: &str| format!("  cart\n    ✔ opens\n    ✔ {line}\n\n  2 passing (4ms)\n");
+    let jest_fails = "FAIL cart.test.js\n  ● cart › adds\n\n    Error: no till\n\n\
+                      Tests:       1 failed, 1 passed, 2 total\n";
+    let jest_passes = |line: &str| {
+        format!(
+            "PASS cart.test.js\n  cart\n    ✓ opens\n    ✓ {line}\n\nTests:       2 passed, 2 total\n"
+        )
+    };
+    let unloaded = "FAIL cart.test.js\n  ● Test suite failed to run\n\n    Error: no module\n\n\
+                    Tests:       0 total\n";
+    let hook = "\"after all\" hook for \"opens\"";
+    for (fails, passes, wanted) in [
+        (&*mocha_fails("adds"), mocha_passes("adds (90ms)"), "fixed"),
+        (&mocha_fails("adds"), mocha_passes("rounds"), "unknown"),
+        (
+            &mocha_fails("waits 5ms"),
+            mocha_passes("waits 5ms"),
+            "fixed",
+        ),
+        (&mocha_fails(hook), mocha_passes("rounds"), "fixed"),
+        (unloaded, jest_passes("adds"), "fixed"),
+        (jest_fails, jest_passes("adds (3 ms)"), "fixed"),
+        (jest_fails, jest_passes("rounds (3 ms)"), "unknown"),
+    ] {
+        let builds = [('a', fails, "FAILURE"), ('b', &passes, "SUCCESS")];
+        assert_eq!(history(&builds), wanted, "{fails}{passes}");
+    }
+}

@@ -51,7 +51,8 @@ impl<'a> Reference<'a> {
         }
         let may_be_unnamed =
             |runner: &Runner| test.runner.is_none() || !runner.now.names_every_pass();
-        let may_have_passed = runners.iter().all(may_be_unnamed);
+        let may_have_passed =
+            runners.iter().all(may_be_unnamed) && !self.lacks_title(test, fates, &runners);
         if let Some(Said::ScopePassed(at)) = said
             && may_have_passed
             && runners.iter().all(Runner::kept_its_tests)
@@ -162,6 +163,15 @@ impl<'a> Reference<'a> {
     fn lacks_scope(&self, test: &TestResult, runners: &[Runner]) -> bool {
         self.fates.said.get(&test.id) == Some(&Said::ScopeRan)
             && runners.iter().any(|runner| runner.now.names_scopes)
+    }
+
+    /// Whether a job gives the title of every test that passed, and not this one's.
+    fn lacks_title(&self, test: &TestResult, now: &Fates, runners: &[Runner]) -> bool {
+        // A failed hook or a file that did not load is listed as a test, and has no title to pass under.
+        let has_stopped = |runner: &Runner| runner.then.has_stopped_early;
+        let is_surely_test = !runners.is_empty() && !runners.iter().any(has_stopped);
+        let titled = now.with_passed_title.as_ref();
+        is_surely_test && titled.is_some_and(|titled| !titled.contains(&test.id))
     }
 
     /// The line that says that the tests passed, for a runner that gives no counts then.

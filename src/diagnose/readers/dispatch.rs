@@ -10,7 +10,7 @@ use super::plain::Plain;
 use super::reader::Reader;
 use super::results::Results;
 use super::retries::Sequel;
-use super::wanted::{Fates, WantedTests};
+use super::wanted::{Account, Fates, WantedTests};
 use crate::diagnose::lines::{Position, StepMap, Voice};
 use crate::diagnose::rules::{EventForm, Meaning, Rules, Says};
 use crate::diagnose::scan::{JobHit, JobText};
@@ -47,8 +47,11 @@ pub fn find_fates(text: JobText, rules: &Rules, tests: &[Target]) -> Fates {
         results.wanted.note_failure(&test.id);
     }
     let tool_of = |(rule, at)| (rules.get(rule).tool.as_str().into(), at);
+    let accounts = results.accounts.values();
+    let passed = accounts.map(Account::passed).fold(0, u64::saturating_add);
     Fates {
         said: results.wanted.said(),
+        with_passed_title: results.wanted.with_passed_title(passed),
         runners: results.accounts,
         ended_well: results.good_ends.into_iter().map(tool_of).collect(),
     }
@@ -137,6 +140,13 @@ impl<'job> Dispatcher<'_, 'job> {
         if form.says == Says::Command {
             let groups = self.text.groups_of(hit);
             return self.results.wanted.retries.note_command(&groups);
+        }
+        if form.says == Says::TitlePassed {
+            if self.results.wants_passes() {
+                let groups = self.text.groups_of(hit);
+                self.results.wanted.note_title(&groups);
+            }
+            return;
         }
         let rule = self.text.rules.get(hit.rule);
         let within = self.step_around(hit.at);

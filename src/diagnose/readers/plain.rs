@@ -317,7 +317,7 @@ impl Reader for Plain {
             Says::Listed => self.take_listed(event, results),
             Says::Flaky => self.take_flaky(event, results),
             Says::Printed => self.take_printed(event, results),
-            Says::Command => {}
+            Says::Command | Says::TitlePassed => {}
             Says::Stopped => results.account().has_stopped_early = true,
             Says::Subtotal => self.take_subtotal(event, results),
             Says::Total => self.take_total(event, results),

@@ -3,10 +3,11 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::retries::Retries;
 use crate::diagnose::lines::Position;
+use crate::diagnose::rules::Groups;
 use crate::model::{Counts, Target};
 
 /// How some targets fared in a job.
@@ -14,6 +15,8 @@ use crate::model::{Counts, Target};
 pub struct Fates {
     /// Only the targets of which the log says something.
     pub said: FxHashMap<Target, Said>,
+    /// If the log gives the title of every test that passed: the targets that end with one.
+    pub with_passed_title: Option<FxHashSet<Target>>,
     /// By the tool of their events.
     pub runners: FxHashMap<Arc<str>, Account>,
     /// A line on which each tool says that it ended well.
@@ -86,6 +89,9 @@ pub struct WantedTests {
     tests: BTreeMap<Target, Option<Said>>,
     /// Each file, class or package that a runner named, and the line that says that it passed.
     scopes: FxHashMap<String, Option<Position>>,
+    passed_titles: FxHashSet<String>,
+    /// How many lines gave one.
+    titled_passes: u64,
     /// Those that failed in the job itself.
     pub(super) retries: Retries,
 }
@@ -111,6 +117,36 @@ impl WantedTests {
                 *said = Some(Said::Passed(at));
             }
         }
+    }
+
+    /// What looks like a `time` may be the title's end, as in `✓ waits 100ms`.
+    pub fn note_title(&mut self, groups: &Groups) {
+        let title = groups.get("test").unwrap_or_default();
+        self.passed_titles.insert(title.to_owned());
+        if let Some(time) = groups.get("time") {
+            self.passed_titles
+                .insert(format!("{title} {}", time.trim()));
+        }
+        self.titled_passes += 1;
+    }
+
+    /// `None` unless each of the job's `passed` tests has a title.
+    pub fn with_passed_title(&self, passed: u64) -> Option<FxHashSet<Target>> {
+        if passed == 0 || self.titled_passes < passed {
+            return None;
+        }
+        let has_passed_title = |id: &&Target| {
+            let ends = id.match_indices(' ').map(|(space, _)| &id[space + 1..]);
+            ends.chain([&***id])
+                .any(|end| self.passed_titles.contains(end))
+        };
+        Some(
+            self.tests
+                .keys()
+                .filter(has_passed_title)
+                .cloned()
+                .collect(),
+        )
     }
 
     /// A test is skipped with its subtests.

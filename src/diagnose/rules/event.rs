@@ -16,6 +16,8 @@ pub enum Says {
     /// A test starts or resumes, and its output follows.
     Started,
     Passed,
+    /// A test passed, and the group `test` is only the end of its id. That may be another test's too.
+    TitlePassed,
     Failed,
     Skipped,
     /// A test that had not said that it started ends the runner.
