@@ -513,3 +513,45 @@ fn a_test_whose_title_is_not_among_the_passes_is_not_fixed() {
         assert_eq!(history(&builds), wanted, "{fails}{passes}");
     }
 }
+
+#[test]
+fn a_helper_s_error_is_the_same_only_from_the_same_call() {
+    let with_pytest = |line: u32, call: &str| {
+        format!(
+            "_____ test_pays _____\n\n    def test_pays():\n>       {call}\n\nt.py:{line}: \n_ _ _ _ _ _\n\n    \
+             def check(reply):\n>       assert reply == 200\nE       assert 500 == 200\n\n\
+             t.py:2: AssertionError\n=== 1 failed in 0.1s ===\n"
+        )
+    };
+    let with_unittest = |line: u32, call: &str| {
+        format!(
+            "FAIL: test_pays (t.T.test_pays)\n{}\nTraceback (most recent call last):\n  \
+             File \"t.py\", line {line}, in test_pays\n    {call}\n  \
+             File \"t.py\", line 2, in check\n    assert reply == 200\nAssertionError: 500\n\n\
+             Ran 1 test in 0.001s\n\nFAILED (failures=1)\n",
+            "-".repeat(70)
+        )
+    };
+    for log in [with_pytest, with_unittest] {
+        let base = log(7, "check(stock)");
+        assert_eq!(on_base(&base, &log(9, "check(stock)")), true, "{base}");
+        assert_eq!(
+            on_base(&base, &log(6, "check(cart)")),
+            Value::Null,
+            "{base}"
+        );
+    }
+}
+
+#[test]
+fn the_source_around_a_moved_error_does_not_count() {
+    let ruff = |line: u32, above: &str| {
+        format!(
+            "F401 [*] `os` imported but unused\n --> a.py:{line}:8\n  |\n{above}{line} | import os\n  |        ^^\n"
+        )
+    };
+    let moved = ruff(3, "2 | import re\n") + "4 | import sys\n  |\n";
+    let fix = "help: Remove unused import: `os`\n  |\n  - import os\n";
+    let moved = format!("{moved}{fix}3 | import sys\n");
+    assert_eq!(on_base(&(ruff(1, "") + fix), &moved), true);
+}

@@ -18,7 +18,9 @@ const LABELS: &str = "line lines column col pid tid process thread goroutine wor
 const TIME_UNITS: &str = "ns us ms s m h sec secs second seconds min mins minutes millis";
 /// A number before one of these words is a process or a thread, as in `line 3: 4711 Aborted`.
 const ENDINGS: &str = "segmentation aborted killed terminated bus illegal floating panicked";
-/// So many bytes before a number are looked at, so that a long line takes linear time.
+/// A duration near one of these is measured against a limit, and is the fault itself.
+const COMPARISONS: [&str; 5] = [" exceed", " than ", " budget", " limit", " threshold"];
+/// So many bytes around a number are looked at, so that a long line takes linear time.
 const LONGEST_CONTEXT: usize = 80;
 
 pub fn of_finding(finding: &Finding, rows: &Rows, wording: &Wording) -> u64 {
@@ -36,13 +38,14 @@ pub fn of_finding(finding: &Finding, rows: &Rows, wording: &Wording) -> u64 {
     let in_one_trace = finding.frames.chunk_by(|_, outer| outer.heading.is_none());
     for caller in in_one_trace.take(1).flatten().filter(|frame| frame.is_own) {
         fingerprint.add_without_digits(caller.function.as_deref().unwrap_or_default());
+        fingerprint.add_text(source_under(caller, rows).unwrap_or_default());
     }
     if let Some(values) = &finding.values {
         fingerprint.add_value(&values.expected);
         fingerprint.add_value(&values.actual);
     }
-    for row in telling_rows(finding, rows, frame) {
-        if row.text.trim().is_empty() || wording.is_advice(&row.text) {
+    for row in telling_rows(finding, rows) {
+        if matches!(row.text.trim(), "" | "|" | "│") || wording.is_advice(&row.text) {
             continue;
         }
         match split_gutter(&row.text) {
@@ -62,16 +65,15 @@ pub fn of_line(text: &str, wording: &Wording) -> u64 {
 }
 
 /// The source that is quoted above the headline, and the rows from the headline to the stack trace.
-fn telling_rows<'a>(finding: &Finding, rows: &'a Rows, frame: Option<&Frame>) -> Vec<&'a Row> {
+fn telling_rows<'a>(finding: &Finding, rows: &'a Rows) -> Vec<&'a Row> {
     let shown = rows.shown();
     let (above, from_headline) =
         shown.split_at(shown.partition_point(|row| row.at.line < finding.line));
     let mut telling = Vec::new();
     if let Some(marked) = above.iter().rposition(is_marked) {
+        // The earlier ones are its callers'.
+        telling.extend(above[..marked].iter().filter(|row| is_marked(row)));
         telling.extend(&above[marked..]);
-    } else if let Some(frame) = frame.filter(|frame| frame.function.is_some()) {
-        let is_at_frame = |row: &&Row| (frame.line..=frame.line + 1).contains(&row.at.line);
-        telling.extend(above.iter().filter(is_at_frame));
     }
 
     // As in `a.c: In function 'f':`.
@@ -91,8 +93,23 @@ fn telling_rows<'a>(finding: &Finding, rows: &'a Rows, frame: Option<&Frame>) ->
         .filter(|&line| line > finding.line)
         .min();
     let is_above_stack = |row: &&Row| stack_start.is_none_or(|start| row.at.line < start);
-    telling.extend(from_headline.iter().take_while(is_above_stack));
+    // A suggested fix quotes the lines around the error, with other numbers.
+    let is_diagnostic = matches!(finding.kind, Kind::Compile | Kind::Lint);
+    let is_above_fix = |row: &&Row| !(is_diagnostic && row.text.starts_with("help: "));
+    let below = from_headline.iter().take_while(is_above_stack);
+    telling.extend(below.take_while(is_above_fix));
     telling
+}
+
+/// The line of source that a traceback indents under a frame.
+fn source_under<'a>(frame: &Frame, rows: &'a Rows) -> Option<&'a str> {
+    let at_frame = rows.all.partition_point(|row| row.at.line < frame.line);
+    let [own, next, ..] = &rows.all[at_frame..] else {
+        return None;
+    };
+    let indentation = |row: &Row| row.text.len() - row.text.trim_start().len();
+    let is_source = frame.function.is_some() && indentation(next) > indentation(own);
+    is_source.then_some(&next.text)
 }
 
 /// As in `>       assert total == 3`.
@@ -266,7 +283,15 @@ impl<'a> Number<'a> {
             attached => attached,
         };
         let precedes_clock = matches!(self.after.as_bytes(), [b' ', b'0'..=b'2', _, b':', ..]);
-        self.text.contains(':') || precedes_clock || is_one_of(unit, TIME_UNITS)
+        let is_duration = is_one_of(unit, TIME_UNITS) && !self.is_compared();
+        self.text.contains(':') || precedes_clock || is_duration
+    }
+
+    /// As in `latency 101 ms exceeds 100 ms`.
+    fn is_compared(&self) -> bool {
+        let after = &self.after[..self.after.floor_char_boundary(LONGEST_CONTEXT)];
+        let is_near = |word: &&str| self.before.contains(word) || after.contains(word);
+        COMPARISONS.iter().any(is_near)
     }
 
     /// As in `4711 Aborted`, `==4711==`, `sshd[4711]:` or `(node:4711)`.
@@ -382,6 +407,8 @@ mod tests {
             ["curl: (22) failed", "curl: (6) failed"],
             ["total of 79 is less than 80", "total of 12 is less than 80"],
             ["assert 101 < 100", "assert 9000000 < 100"],
+            ["101 ms exceeds 100 ms", "90000 ms exceeds 100 ms"],
+            ["slower than 1s: took 2s", "slower than 1s: took 90s"],
             ["no walrus==1.2", "no walrus==9.9"],
             ["no left-pad@1.3.0", "no left-pad@2.0.0"],
             ["{Status:404}", "{Status:500}"],
