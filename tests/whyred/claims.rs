@@ -555,3 +555,25 @@ fn the_source_around_a_moved_error_does_not_count() {
     let moved = format!("{moved}{fix}3 | import sys\n");
     assert_eq!(on_base(&(ruff(1, "") + fix), &moved), true);
 }
+
+#[test]
+fn separate_mistakes_with_one_signature_are_not_intermittent() {
+    let over_three = |[first, second, third]: [String; 3], passes: &str| {
+        history(&[
+            ('a', &first, "FAILURE"),
+            ('b', passes, "SUCCESS"),
+            ('c', &second, "FAILURE"),
+            ('d', passes, "SUCCESS"),
+            ('e', &third, "FAILURE"),
+            ('f', passes, "SUCCESS"),
+        ])
+    };
+    let slip =
+        |source| format!("a.c:3:9: error: expected ';' before '}}' token\n    3 | {source}\n");
+    assert_eq!(over_three(["f()", "g()", "h()"].map(slip), ""), "fixed");
+    assert_eq!(over_three(["f()"; 3].map(slip), ""), "intermittent");
+
+    let fails = |value| pytest(&[("test_a", &format!("assert {value} == 200"))], "1 failed");
+    let passes = "t.py::test_a PASSED\n=== 1 passed in 0.1s ===\n";
+    assert_eq!(over_three([1, 2, 3].map(fails), passes), "intermittent");
+}

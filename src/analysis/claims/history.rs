@@ -10,7 +10,7 @@ use super::same_code::SameCode;
 use super::subject::{Error, Subject};
 use super::timeline::{Row, Streak, Timeline, Trial};
 use crate::analysis::{Report, words};
-use crate::model::{Claim, Claims, Evidence, History, Since};
+use crate::model::{Claim, Claims, Evidence, History, Kind, Since};
 
 /// A failure that has come this many times is intermittent.
 const FEWEST_EPISODES: usize = 3;
@@ -57,7 +57,8 @@ impl<'a> Judge<'a> {
     fn history_and_since(&mut self) -> (History, Since) {
         let flakes = self.flakes();
         let episodes = self.timeline.episodes();
-        if flakes.is_empty() && episodes.len() < FEWEST_EPISODES {
+        let comes_and_goes = episodes.len() >= FEWEST_EPISODES && !self.are_slips(&episodes);
+        if flakes.is_empty() && !comes_and_goes {
             return self.steady_history(&episodes);
         }
         let lasting = self.streaks_beyond_chance();
@@ -76,7 +77,7 @@ impl<'a> Judge<'a> {
             let shows = format!("with the same code and set-up, {}", pass.fate.shows);
             self.add(Claim::History, pass, shows);
             History::Flaky
-        } else if episodes.len() >= FEWEST_EPISODES && !self.has_error_changed() {
+        } else if comes_and_goes && !self.has_error_changed() {
             self.add_episodes(&episodes);
             History::Intermittent
         } else {
@@ -209,6 +210,22 @@ impl<'a> Judge<'a> {
         let earlier: HashSet<u64> = ended.map(|streak| streak.last.fingerprint).collect();
         let mut open = self.open_errors();
         earlier.len() == 1 && open.any(|error| !earlier.contains(&error.fingerprint))
+    }
+
+    /// Whether each episode was a mistake of its own. A test's values may differ by chance, but a compiler's error does
+    /// not, and a person who tries one edit after another fails one test in many ways.
+    fn are_slips(&self, episodes: &[Streak]) -> bool {
+        let follows_from_edit = |streak: &Streak| {
+            let job = self.report.job(streak.first.cell());
+            let finding = self.report.finding(&streak.first.sighting);
+            job.is_some_and(|job| job.local.is_some())
+                || finding.is_some_and(|finding| matches!(finding.kind, Kind::Compile | Kind::Lint))
+        };
+        let errors: HashSet<u64> = episodes
+            .iter()
+            .map(|streak| streak.first.fingerprint)
+            .collect();
+        errors.len() == episodes.len() && episodes.iter().all(follows_from_edit)
     }
 
     /// The streaks that go on, and are too long for the rate at which the subject failed before.
