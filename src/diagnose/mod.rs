@@ -60,6 +60,11 @@ pub fn diagnose(text: JobText, rules: &Rules, baseline: Option<&Baseline>) -> Di
     let results = readers::read_tests(text, rules);
     let mut evidence = gather::gather(text, rules, results, baseline);
     let stopped = was_stopped(text, rules, &mut evidence);
+    if !stopped && has_passed_on_retry(text, rules, &evidence) {
+        let mut results = evidence.results;
+        results.turn_failed_flaky();
+        evidence = gather::gather(text, rules, results, baseline);
+    }
 
     let sought = sought(text.job, stopped);
     let mut last_output = None;
@@ -134,6 +139,17 @@ fn was_stopped(text: JobText, rules: &Rules, evidence: &mut Evidence) -> bool {
             ending.was_stopped(&mut lines, wording, tail)
         }
     }
+}
+
+/// Whether a job that has not failed ran its failed tests again, and all passed. A JUnit file's word on them stands.
+fn has_passed_on_retry(text: JobText, rules: &Rules, evidence: &Evidence) -> bool {
+    if !matches!(text.job.status, Status::Passed | Status::Unknown)
+        || !text.job.test_reports.is_empty()
+    {
+        return false;
+    }
+    let sequel = readers::find_sequel(text, rules, &evidence.results);
+    matches!(sequel, Sequel::Retried(_))
 }
 
 fn sought(job: &Job, stopped: bool) -> Sought {

@@ -1,8 +1,9 @@
 //! A log's verdict and its code, as its CI would state them.
 
+use crate::claims::build;
 use crate::json::{cause_in, job_in, string};
 use crate::logs::{COMPILE_ERROR, MESSAGE, chatter, stamped};
-use crate::support::Sandbox;
+use crate::support::{Sandbox, assert_has, assert_lacks};
 
 /// The exit status of `--check`.
 fn check(log: &str) -> i32 {
@@ -418,4 +419,28 @@ fn a_runner_that_fails_with_no_failed_test_fails_the_check() {
         assert_eq!(check(log), 1, "{log}");
     }
     assert_eq!(check("No tests found, exiting with code 0\n"), 0);
+}
+
+#[test]
+fn tests_that_pass_when_run_again_in_a_green_job_passed_on_a_retry() {
+    let rerun = "run-last-failure: rerun previous 1 failure\ntest_cart.py .";
+    let retried = PYTEST_FAILS.to_owned() + &pytest_passes(rerun, "1 passed");
+    let others = PYTEST_FAILS.to_owned() + &pytest_passes("test_stock.py .", "1 passed");
+    let sandbox = Sandbox::new();
+    sandbox.write("local.log", &retried);
+    sandbox.write("green.log", build('a', &retried, "SUCCESS"));
+    sandbox.write("others.log", build('a', &others, "SUCCESS"));
+    for log in ["local.log", "green.log"] {
+        let report = |format| sandbox.run(&["report", "--format", format, log]).out;
+        for format in ["text", "markdown"] {
+            assert_has(
+                &report(format),
+                &["2 tests passed; 1 passed only on a retry"],
+            );
+            assert_lacks(&report(format), &["failed", "assert"]);
+        }
+        assert_eq!(report("quickfix"), "");
+    }
+    let report = sandbox.run(&["report", "others.log"]).out;
+    assert_has(&report, &["1 of 3 tests failed"]);
 }

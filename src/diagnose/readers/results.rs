@@ -228,6 +228,21 @@ impl Results {
         }
     }
 
+    /// For a job in which every failed test passed in a later run of its runner.
+    pub fn turn_failed_flaky(&mut self) {
+        for test in &mut self.tests {
+            if test.state == State::Failed {
+                test.state = State::Flaky;
+                test.attempts = test.attempts.max(1) + 1;
+                test.signature = None;
+                test.error = None;
+            }
+        }
+        if let Some(counts) = &mut self.in_logs {
+            counts.failed = 0;
+        }
+    }
+
     /// The failed tests, to ask of each whether it passed later.
     pub(super) fn retries(&self) -> Retries {
         let failed = self.tests.iter().filter(|test| test.state == State::Failed);
