@@ -70,10 +70,15 @@ struct Row {
     saved_cursor: usize,
     style: Style,
     furthest_column: usize,
+    /// A frame was padded with blanks and returned over, so the next text replaces all of it.
+    is_replaceable: bool,
 }
 
 impl Row {
     fn put(&mut self, character: char) {
+        if std::mem::take(&mut self.is_replaceable) && self.cursor == 0 {
+            self.cells.clear();
+        }
         if self.cells.len() <= self.cursor {
             self.cells.resize(self.cursor + 1, (' ', Style::default()));
         }
@@ -98,7 +103,10 @@ impl vte::Perform for Row {
     fn execute(&mut self, byte: u8) {
         match byte {
             b'\t' => self.put('\t'),
-            b'\r' => self.cursor = 0,
+            b'\r' => {
+                self.is_replaceable = matches!(self.cells[..], [.., (' ', _), (' ', _)]);
+                self.cursor = 0;
+            }
             BACKSPACE => self.cursor = self.cursor.saturating_sub(1),
             _ => {}
         }

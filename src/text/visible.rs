@@ -82,11 +82,13 @@ mod tests {
 
     #[test]
     fn shows_what_a_terminal_would() {
-        let cases: [(&[u8], &str); 12] = [
+        let cases: [(&[u8], &str); 14] = [
             (b"\x1b[01;31m\x1b[Kerror:\x1b[m\x1b[K bad\r\r", "error: bad"),
             (b" 10%\r 55%\r100%", "100%"),
             (b"downloading\r\x1b[Kdone", "done"),
             (b"abcdef\rXY", "XYcdef"),
+            (b"Building 0/3: cart   \rerror: bad", "error: bad"),
+            (b"Building 0/3: cart   \r", "Building 0/3: cart   "),
             (b"wait |\x08/\x08-", "wait -"),
             (b"\x1b[2K\x1b[1Gyarn run", "yarn run"),
             (b"\x1b]8;;https://example.com\x07link\x1b]8;;\x07", "link"),
