@@ -56,6 +56,9 @@ const FORMS: &[&str] = &[
     // A password may hold a slash or an at sign. A path's `/@scope` is none.
     r"://([^/\s@:]*:(?:[^\s\x22']*[^/\s\x22'])?)@[\w\[]",
     r"://([^/\s\x22']+)@",
+    // Go's form of a MySQL address, and a login as Python's HTTP clients take it.
+    r"\w:([^\s:@]\S*)@(?:tcp|unix)\(",
+    r"(?:\bauth ?= ?|(?:Basic|Digest)Auth)\({{quote}}[^\x22']*{{quote}}, *{{quoted}}",
     // A webhook's address is its secret.
     r"(?:hooks\.slack\.com/\w+|discord(?:app)?\.com/api/webhooks|webhook\.office\.com/\w+)/([\w/@-]+)",
     // Logins on a command line.
