@@ -112,6 +112,17 @@ fn every_red_job_has_its_cause_shown_however_many_there_are() {
 }
 
 #[test]
+fn markdown_counts_the_unexplained_red_jobs_that_it_leaves_out() {
+    let sandbox = Sandbox::new();
+    for job in 'a'..='h' {
+        let log = "ninja: build stopped: subcommand failed.\n";
+        sandbox.write(&format!("runs/{job}.log"), log);
+    }
+    let markdown = report(&sandbox, &["--as", "jobs", "--format", "markdown"]);
+    assert_has(&markdown, &["3 failures"]);
+}
+
+#[test]
 fn only_what_is_failing_now_is_red_on_screen() {
     let green = three_builds("");
     let mut terminal = green.terminal("exec $W runs/", 120, 30);

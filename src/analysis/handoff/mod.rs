@@ -159,12 +159,13 @@ fn add_past(page: &mut Page, report: &Report, failures: &[Failure]) {
 }
 
 fn add_unexplained(page: &mut Page, quoter: &mut Quoter, report: &Report) {
-    let cells = report
-        .red_jobs()
-        .filter(|(_, job)| words::is_unexplained(job));
+    let mut jobs: Vec<_> = report.red_jobs().collect();
+    jobs.retain(|(_, job)| words::is_unexplained(job));
+    page.leave_out(Matter::Failure, jobs.len().saturating_sub(MOST_UNEXPLAINED));
+    jobs.truncate(MOST_UNEXPLAINED);
     let is_present_cause = |failure: &&Failure| failure.claims.is_current && failure.leads();
     let causes = report.failures.iter().filter(is_present_cause);
-    for (position, (cell, _)) in (causes.count()..).zip(cells.take(MOST_UNEXPLAINED)) {
+    for (position, (cell, _)) in (causes.count()..).zip(jobs) {
         let delay = rank::of_leading_failure(position);
         failure::add_unexplained(page, quoter, report, cell, delay);
     }
