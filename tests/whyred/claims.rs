@@ -577,3 +577,20 @@ fn separate_mistakes_with_one_signature_are_not_intermittent() {
     let passes = "t.py::test_a PASSED\n=== 1 passed in 0.1s ===\n";
     assert_eq!(over_three([1, 2, 3].map(fails), passes), "intermittent");
 }
+
+#[test]
+fn a_test_that_fails_in_another_way_after_each_local_edit_is_not_intermittent() {
+    for (values, wanted) in [([1, 2, 3], "1 fixed"), ([1, 1, 1], "1 intermittent")] {
+        let sandbox = Sandbox::new();
+        let mut report = String::new();
+        for value in values {
+            let fails = pytest(&[("test_a", &format!("assert {value} == 200"))], "1 failed");
+            for output in [fails, pytest(&[], "1 passed")] {
+                sandbox.write("output", output);
+                let command = "cat output; ! grep -q failed output";
+                report = sandbox.run(&["run", "--", "sh", "-c", command]).out;
+            }
+        }
+        assert_has(&report, &[&format!("since the last run: {wanted}\n")]);
+    }
+}
