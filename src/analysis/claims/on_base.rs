@@ -31,11 +31,12 @@ impl<'a> Base<'a> {
     pub fn new(report: &'a Report) -> Option<Self> {
         report.base_name()?;
         let mut errors: HashMap<Key, Vec<Error>> = HashMap::new();
+        let listed = subject::listed_signatures(report);
         for (cell, job) in report.cells() {
             if report.in_base(cell) != Some(cell) {
                 continue;
             }
-            for in_job in subject::errors_of(cell, job, true) {
+            for in_job in subject::errors_of(cell, job, true, &listed) {
                 // The last line before a failure is no error, and two jobs may well share it.
                 let finding = report.finding(&in_job.error.sighting);
                 if finding.is_some_and(|finding| finding.rule == Finding::LAST_OUTPUT_RULE) {

@@ -68,8 +68,9 @@ pub fn in_own_runs(report: &Report, with_running: bool) -> Vec<Subject> {
     cells.sort_by_key(|(cell, _)| std::cmp::Reverse(cell.run));
     let mut subjects: Vec<Subject> = Vec::new();
     let mut positions = HashMap::new();
+    let listed = listed_signatures(report);
     for (cell, job) in cells {
-        for in_job in errors_of(cell, job, with_running) {
+        for in_job in errors_of(cell, job, with_running, &listed) {
             let key = (in_job.signature, in_job.target.clone());
             let position = *positions.entry(key).or_insert(subjects.len());
             if position == subjects.len() {
@@ -107,8 +108,24 @@ fn share_out_untargeted(subjects: &mut Vec<Subject>) {
     }
 }
 
-/// The errors that had a part in a job's failure, listed or not, and its failed tests, whatever its status.
-pub fn errors_of(cell: Cell, job: &Job, with_running: bool) -> Vec<JobError> {
+/// Those of all findings and failed tests. An error with any other has no message, so nothing is claimed of it.
+pub fn listed_signatures(report: &Report) -> HashSet<u64> {
+    let mut signatures = HashSet::new();
+    for (_, job) in report.cells() {
+        signatures.extend(job.findings.iter().map(|finding| finding.signature));
+        signatures.extend(job.results().iter().filter_map(|result| result.signature));
+    }
+    signatures
+}
+
+/// The errors that had a part in a job's failure, and its failed tests, whatever its status. Of the errors past its
+/// limit, only those count that some job has `listed`.
+pub fn errors_of(
+    cell: Cell,
+    job: &Job,
+    with_running: bool,
+    listed: &HashSet<u64>,
+) -> Vec<JobError> {
     let is_troubled =
         job.status == Status::Failed || (with_running && job.status == Status::Running);
     let mut errors = Vec::new();
@@ -152,16 +169,16 @@ pub fn errors_of(cell: Cell, job: &Job, with_running: bool) -> Vec<JobError> {
         }
     }
     if is_troubled {
-        add_unlisted(cell, job, &mut errors);
+        add_unlisted(cell, job, listed, &mut errors);
     }
     errors
 }
 
 /// Tests keep their targets past the limit of a job's findings. Other errors do not.
-fn add_unlisted(cell: Cell, job: &Job, errors: &mut Vec<JobError>) {
+fn add_unlisted(cell: Cell, job: &Job, listed: &HashSet<u64>, errors: &mut Vec<JobError>) {
     let known: HashSet<Option<u64>> = errors.iter().map(|error| error.signature).collect();
     for unlisted in job.unlisted.iter() {
-        if known.contains(&Some(unlisted.signature)) {
+        if !listed.contains(&unlisted.signature) || known.contains(&Some(unlisted.signature)) {
             continue;
         }
         let at = Position {
