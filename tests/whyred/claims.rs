@@ -594,3 +594,17 @@ fn a_test_that_fails_in_another_way_after_each_local_edit_is_not_intermittent() 
         assert_has(&report, &[&format!("since the last run: {wanted}\n")]);
     }
 }
+
+#[test]
+fn a_trace_with_only_a_library_s_frames_is_compared_by_its_source() {
+    let trace = |line: u32, source: &str| {
+        format!(
+            "Traceback (most recent call last):\n  \
+             File \"/usr/lib/python3.11/site-packages/tool/cli.py\", line {line}, in load\n    \
+             {source}\nKeyError: 'name'\n"
+        )
+    };
+    let base = trace(10, "return config[key]");
+    assert_eq!(on_base(&base, &trace(12, "return config[key]")), true);
+    assert_eq!(on_base(&base, &trace(90, "return user[key]")), Value::Null);
+}

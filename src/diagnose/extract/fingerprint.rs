@@ -36,7 +36,8 @@ pub fn of_finding(finding: &Finding, rows: &Rows, wording: &Wording) -> u64 {
     }
     // Other threads and chained errors start with a heading.
     let in_one_trace = finding.frames.chunk_by(|_, outer| outer.heading.is_none());
-    for caller in in_one_trace.take(1).flatten().filter(|frame| frame.is_own) {
+    let is_telling = |frame: &&Frame| frame.is_own || gives_location(frame);
+    for caller in in_one_trace.take(1).flatten().filter(is_telling) {
         fingerprint.add_without_digits(caller.function.as_deref().unwrap_or_default());
         fingerprint.add_text(source_under(caller, rows).unwrap_or_default());
     }
