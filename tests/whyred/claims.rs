@@ -580,8 +580,15 @@ fn separate_mistakes_with_one_signature_are_not_intermittent() {
 
 #[test]
 fn a_test_that_fails_in_another_way_after_each_local_edit_is_not_intermittent() {
-    for (values, wanted) in [([1, 2, 3], "1 fixed"), ([1, 1, 1], "1 intermittent")] {
+    let checkout = "touch output && git init -q && git add . && \
+                    git -c user.name=t -c user.email=t@example.com commit -qm t";
+    for (setup, values, wanted) in [
+        (checkout, [1, 2, 3], "1 fixed"),
+        (checkout, [1, 1, 1], "1 intermittent"),
+        ("true", [1, 2, 3], "1 intermittent"),
+    ] {
         let sandbox = Sandbox::new();
+        assert_eq!(sandbox.shell(setup).status, 0);
         let mut report = String::new();
         for value in values {
             let fails = pytest(&[("test_a", &format!("assert {value} == 200"))], "1 failed");

@@ -216,10 +216,13 @@ impl<'a> Judge<'a> {
     /// not, and a person who tries one edit after another fails one test in many ways.
     fn are_slips(&self, episodes: &[Streak]) -> bool {
         let follows_from_edit = |streak: &Streak| {
-            let job = self.report.job(streak.first.cell());
+            let run = &self.report.runs[streak.first_run()];
+            let job = &run.jobs[streak.first.sighting.job];
+            // Outside a checkout, nothing shows that there was an edit.
+            let is_in_checkout = job.local.is_some() && run.commit.is_some();
             let finding = self.report.finding(&streak.first.sighting);
-            job.is_some_and(|job| job.local.is_some())
-                || finding.is_some_and(|finding| matches!(finding.kind, Kind::Compile | Kind::Lint))
+            let kind = finding.map(|finding| finding.kind);
+            is_in_checkout || matches!(kind, Some(Kind::Compile | Kind::Lint))
         };
         let errors: HashSet<u64> = episodes
             .iter()
