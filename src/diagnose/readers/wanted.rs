@@ -140,13 +140,8 @@ impl WantedTests {
             ends.chain([&***id])
                 .any(|end| self.passed_titles.contains(end))
         };
-        Some(
-            self.tests
-                .keys()
-                .filter(has_passed_title)
-                .cloned()
-                .collect(),
-        )
+        let titled = self.tests.keys().filter(has_passed_title);
+        Some(titled.cloned().collect())
     }
 
     /// A test is skipped with its subtests.
