@@ -24,6 +24,7 @@ struct Digest {
     rules: Vec<Value>,
     phrases: Vec<Value>,
     prefixes: Vec<Table>,
+    garbled: Vec<Value>,
     programs: Vec<Table>,
     reproduce: Vec<Table>,
     reruns: Vec<Table>,
@@ -46,7 +47,11 @@ fn main() -> Outcome<()> {
 
     let out = PathBuf::from(env::var("OUT_DIR")?);
     fs::write(out.join("rules.json"), serde_json::to_vec(&digest.rules)?)?;
-    let wording = json!({ "phrases": digest.phrases, "prefixes": digest.prefixes });
+    let wording = json!({
+        "phrases": digest.phrases,
+        "prefixes": digest.prefixes,
+        "garbled": digest.garbled,
+    });
     fs::write(out.join("wording.json"), serde_json::to_vec(&wording)?)?;
     let recipes = json!({
         "programs": digest.programs,
@@ -82,6 +87,7 @@ impl Digest {
             self.reproduce.push(recipe);
         }
         self.prefixes.extend(tables(&file["prefix"])?);
+        self.garbled.extend(file.get("garbled").cloned());
         self.programs.extend(tables(&file["program"])?);
         self.reruns.extend(tables(&file["rerun"])?);
         Ok(())

@@ -185,6 +185,8 @@ fn new_log(entry: &Entry, scan: &Scan, groups: Vec<Fold>, rules: &Arc<Rules>) ->
     Log {
         source: entry.source.clone(),
         buffer: scan.buffer.clone(),
+        repaired: scan.repaired().clone(),
+        repair_fault: scan.repair_fault.clone(),
         envelope: scan.envelope.clone(),
         overwritten: scan.overwritten(),
         provider: scan.provider.name,
@@ -218,7 +220,7 @@ fn problems(log: &Log, unlisted_steps: u64) -> Vec<Problem> {
 }
 
 fn lost_hits(log: &Log) -> Option<Problem> {
-    let fault = log.hits.fault()?;
+    let fault = log.hits.fault().or(log.repair_fault.as_deref())?;
     Some(Problem {
         source: log.source.clone(),
         message: format!("some of its errors were lost from the temporary file: {fault}"),

@@ -17,6 +17,10 @@ const DEEPEST_NESTING: usize = 8;
 pub struct Log {
     pub source: String,
     pub buffer: Arc<Buffer>,
+    /// What rules read: `buffer`, or a copy with the same line numbers that is rid of a console's damage.
+    pub repaired: Arc<Buffer>,
+    /// Why that copy could not be made, if so.
+    pub repair_fault: Option<String>,
     pub envelope: Envelope,
     pub overwritten: Arc<Overwritten>,
     pub provider: &'static str,

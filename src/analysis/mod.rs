@@ -27,6 +27,7 @@ mod parts;
 mod passes;
 mod progress;
 pub mod redraws;
+mod repair;
 mod report;
 mod rows;
 mod scan;

@@ -58,7 +58,7 @@ impl Logs for Report {
     fn scanned(&self, log: LogId) -> ScannedLog<'_> {
         let log = &self.logs[log];
         let text = LogText {
-            buffer: &log.buffer,
+            buffer: &log.repaired,
             envelope: &log.envelope,
             overwritten: &log.overwritten,
         };

@@ -5,9 +5,10 @@ use std::sync::Arc;
 use super::closing;
 use super::outliner::{MarkedLines, Outliner};
 use super::redraws::{self, Redraws};
+use super::repair::{Damage, Repair, Symptoms};
 use crate::buffer::blocks::Block;
 use crate::buffer::{Buffer, Lines, Mark, Reached};
-use crate::diagnose::{BlockScanner, Hit, Hits, LogText, Page, Rules, ScannedLog};
+use crate::diagnose::{BlockScanner, Garbled, Hit, Hits, LogText, Page, Rules, ScannedLog};
 use crate::model::{LogId, Span};
 use crate::provider::{self, Edge, Envelope, Outline, Provider, Wrapping};
 use crate::text::redraw::Overwritten;
@@ -24,6 +25,10 @@ pub struct Scan {
     pub buffer: Arc<Buffer>,
     pub provider: &'static Provider,
     pub envelope: Envelope,
+    damage: Damage,
+    repair: Option<Repair>,
+    /// Why the damage could not be repaired, if so.
+    pub repair_fault: Option<String>,
     /// Reports hold on to what was found when they were made.
     pub hits: Arc<Hits>,
     outliner: Outliner,
@@ -42,6 +47,7 @@ struct Head {
     bytes: usize,
     provider: &'static str,
     envelope: Envelope,
+    damage: Damage,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -65,6 +71,7 @@ struct Scanned {
     marked: MarkedLines,
     moving_lines: Vec<u32>,
     wrappings: Vec<Wrapping>,
+    symptoms: Symptoms,
 }
 
 impl Scan {
@@ -77,6 +84,9 @@ impl Scan {
             hits: Arc::default(),
             outliner: Outliner::new(log, provider, envelope.clone()),
             envelope,
+            damage: Damage::default(),
+            repair: None,
+            repair_fault: None,
             redraws: Redraws::default(),
             head: Head::default(),
             learned_while_open: false,
@@ -96,13 +106,41 @@ impl Scan {
         self.caught_up = None;
     }
 
+    /// Starts again with nothing learned, on a copy of the log that is rid of `damage`.
+    fn restart_with(&mut self, damage: Damage) {
+        self.damage = damage;
+        self.repair = Repair::of(damage);
+        self.restart(self.head.envelope.clone());
+    }
+
+    /// The bytes that rules read: the log's own, or those of its repaired copy.
+    pub fn repaired(&self) -> &Arc<Buffer> {
+        match &self.repair {
+            Some(repair) => &repair.copy,
+            None => &self.buffer,
+        }
+    }
+
+    fn repair_new_lines(&mut self, rules: Option<&Rules>) {
+        let Some(repair) = &mut self.repair else {
+            return;
+        };
+        let no_marks = Garbled::default();
+        let garbled = rules.map_or(&no_marks, |rules| &rules.wording().garbled);
+        if let Err(error) = repair.catch_up(&self.buffer, &self.head.envelope, garbled) {
+            self.repair_fault = Some(error.to_string());
+            self.repair = None;
+            self.restart(self.head.envelope.clone());
+        }
+    }
+
     pub fn overwritten(&self) -> Arc<Overwritten> {
         self.redraws.overwritten.clone()
     }
 
     pub fn scanned(&self) -> ScannedLog<'_> {
         let text = LogText {
-            buffer: &self.buffer,
+            buffer: self.repaired(),
             envelope: &self.envelope,
             overwritten: &self.redraws.overwritten,
         };
@@ -115,32 +153,37 @@ impl Scan {
     }
 
     pub fn scanned_bytes(&self) -> u64 {
-        self.next.offset
+        self.next.offset.min(self.buffer.len())
     }
 
     /// Until the head is complete what it shows is provisional, and a change of that starts the scan again.
     fn detect(&mut self, growth: Growth) {
         if growth.is_closed && self.learned_while_open {
             self.learned_while_open = false;
-            self.restart(self.head.envelope.clone());
+            self.restart_with(self.head.damage);
         }
         if self.head.bytes as u64 >= growth.bytes.min(provider::HEAD as u64) {
             return;
         }
         let bytes = self.buffer.read(0, provider::HEAD);
         let provider::Detected { provider, envelope } = provider::detect(&bytes);
-        if self.next == Mark::START {
-            self.provider = provider;
-            self.envelope = envelope.clone();
-            self.outliner = Outliner::new(self.log, provider, envelope.clone());
-        } else if provider.name != self.head.provider || envelope != self.head.envelope {
-            self.restart(envelope.clone());
-        }
-        self.head = Head {
+        let head = Head {
             bytes: bytes.len(),
             provider: provider.name,
+            damage: Damage::in_head(&bytes, &envelope),
             envelope,
         };
+        let before = std::mem::replace(&mut self.head, head);
+        let is_unchanged = before.provider == provider.name
+            && before.envelope == self.head.envelope
+            && before.damage == self.head.damage;
+        if self.next == Mark::START && self.head.damage == self.damage {
+            self.provider = provider;
+            self.envelope = self.head.envelope.clone();
+            self.outliner = Outliner::new(self.log, provider, self.envelope.clone());
+        } else if !is_unchanged {
+            self.restart_with(self.head.damage);
+        }
     }
 
     /// Scans up to about `budget` more bytes. Without `rules` only the outline is wanted, so a log that is
@@ -156,13 +199,20 @@ impl Scan {
 
         let mut is_done = false;
         while !is_done && self.next.offset < goal {
+            self.repair_new_lines(rules);
             let slice = FIRST_SLICE.max(3 * self.next.offset);
             let mut envelope = self.envelope.clone();
-            is_done = self.scan_slice(rules, slice.min(goal - self.next.offset), &mut envelope);
-            if envelope != self.envelope {
+            let mut damage = self.damage;
+            let bytes = slice.min(goal - self.next.offset);
+            is_done = self.scan_slice(rules, bytes, &mut envelope, &mut damage);
+            if damage != self.damage || envelope != self.envelope {
                 self.learned_while_open |= !growth.is_closed;
-                self.restart(envelope);
                 is_done = false;
+            }
+            if damage != self.damage {
+                self.restart_with(damage);
+            } else if envelope != self.envelope {
+                self.restart(envelope);
             }
             // A live log may grow faster than it is scanned.
             if !is_done && self.next.offset >= growth.bytes {
@@ -176,8 +226,9 @@ impl Scan {
         };
     }
 
-    /// Says whether that was all there is. What the lines show of their envelope is added to `learned`.
-    fn scan_slice(&mut self, rules: Option<&Rules>, bytes: u64, learned: &mut Envelope) -> bool {
+    /// Says whether that was all there is. What the lines show is added to `learned` and to `damage`.
+    fn scan_slice(&mut self, rules: Option<&Rules>, bytes: u64, learned: &mut Envelope, damage: &mut Damage) -> bool {
+        let text = self.repaired().clone();
         let provider = self.provider;
         let envelope = &self.envelope;
         let scan_block = |scanner: &mut Option<BlockScanner>, block: &Block| {
@@ -186,7 +237,11 @@ impl Scan {
                 marked: MarkedLines::find(provider, block),
                 moving_lines: Vec::new(),
                 wrappings: Vec::new(),
+                symptoms: Symptoms::default(),
             };
+            if let Some(rules) = rules {
+                scanned.symptoms = Symptoms::in_block(block.bytes, &rules.wording().garbled);
+            }
             if let Some(scanner) = scanner {
                 scanned.hits = scanner.hits(block.bytes, envelope);
                 scanned.wrappings = scanner.page().wrappings();
@@ -196,7 +251,8 @@ impl Scan {
             }
             scanned
         };
-        let mut lines = Lines::new(self.buffer.clone());
+        let mut lines = Lines::new(text.clone());
+        let mut symptoms = Vec::new();
         let hits = Arc::make_mut(&mut self.hits);
         let take_block = |start: Mark, scanned: Scanned| {
             hits.add_block(start.line, scanned.hits);
@@ -204,6 +260,7 @@ impl Scan {
                 .read_block(start.line, &scanned.marked, &mut lines);
             self.redraws
                 .read_block(start.line, &scanned.moving_lines, &mut lines, envelope);
+            symptoms.push((start.line, scanned.symptoms));
             for wrapping in scanned.wrappings {
                 learned.learn(wrapping);
             }
@@ -211,8 +268,11 @@ impl Scan {
         let new_scanner = || rules.map(BlockScanner::new);
         let from = self.next;
         let Reached { next, is_caught_up } =
-            self.buffer
-                .advance(from, bytes, new_scanner, scan_block, take_block);
+            text.advance(from, bytes, new_scanner, scan_block, take_block);
+        let mut raw_lines = Lines::new(self.buffer.clone());
+        for (first_line, symptoms) in symptoms {
+            damage.learn(symptoms, first_line, &mut raw_lines, envelope);
+        }
         self.outliner.catch_up(next.line, &mut lines);
         self.redraws.catch_up(next.line, &mut lines, envelope);
         self.next = next;
@@ -240,7 +300,7 @@ impl Scan {
     /// also cover the lines that have not been scanned.
     pub fn outline(&self, rules: Option<&Rules>) -> Outline {
         let last = self.buffer.extent().lines();
-        let mut lines = Lines::new(self.buffer.clone());
+        let mut lines = Lines::new(self.repaired().clone());
         let mut last_lines = (last.saturating_sub(TIMED_LINES - 1)..=last).rev();
         let time = last_lines.find_map(|line| self.envelope.time(lines.get(line)));
         let line = if rules.is_none() && self.provider.one_job {

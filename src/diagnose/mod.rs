@@ -28,7 +28,7 @@ pub use passed::{Wanted, fates_of};
 pub use readers::{ANY_RUNNER, Account, Fates, Said};
 pub use reproduce::{Unselectable, add_commands, only_failed_tests};
 pub use rules::file::Definitions;
-pub use rules::{CheckoutFile, Matcher, Meaning, Rule, Rules, Sight, Wording};
+pub use rules::{CheckoutFile, Garbled, Matcher, Meaning, Rule, Rules, Sight, Wording};
 pub use scan::{BlockScanner, Hit, Hits, JobText, Logs, LoneLog, ScannedLog};
 pub use versions::Versions;
 

@@ -177,15 +177,49 @@ pub struct Occurrence {
     pub extent: Span,
 }
 
+/// An error ranks above all those of a lower tier, whatever their points. The lowest comes first.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Tier {
+    /// It has no points, and so had no part in the failure.
+    Incidental,
+    /// It has so few points that the last output is the better guess.
+    Faint,
+    /// The log says that it was ignored, or tried again.
+    Excused,
+    /// It is a wrapper, and the tool inside it spoke for itself.
+    Wrapper,
+    LastOutput,
+    /// It says that something failed, and not what is wrong.
+    Hollow,
+    #[default]
+    Reason,
+}
+
 /// Why a finding ranks where it does.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Score {
+    /// The tier that it is in if it has enough points.
+    pub highest_tier: Tier,
     pub reasons: Vec<Reason>,
 }
 
 impl Score {
     pub fn points(&self) -> i32 {
         self.reasons.iter().map(|reason| reason.points).sum()
+    }
+
+    pub fn tier(&self) -> Tier {
+        const MOST_FOR_FAINT: i32 = 18;
+        match self.points() {
+            ..=0 => Tier::Incidental,
+            1..=MOST_FOR_FAINT => Tier::Faint,
+            _ => self.highest_tier,
+        }
+    }
+
+    /// Greater for the finding that ranks higher.
+    pub fn standing(&self) -> (Tier, i32) {
+        (self.tier(), self.points())
     }
 }
 
@@ -198,6 +232,14 @@ pub struct Reason {
 impl Reason {
     pub const fn new(points: i32, text: &'static str) -> Self {
         Self { points, text }
+    }
+
+    /// Its points with their sign. A reason with none gives a lower tier.
+    pub fn effect(&self) -> String {
+        match self.points {
+            0 => "tier".to_owned(),
+            points => format!("{points:+4}"),
+        }
     }
 }
 
@@ -261,7 +303,7 @@ impl Finding {
 
     /// An error of a failed job that had no part in its failure, or that is only a guess beside its cause.
     pub fn is_incidental(&self) -> bool {
-        self.role == Role::Error && (self.guess || self.score.points() <= 0)
+        self.role == Role::Error && (self.guess || self.score.tier() == Tier::Incidental)
     }
 }
 

@@ -11,6 +11,7 @@ mod jenkins;
 pub mod junit;
 mod pasted;
 mod plain;
+pub mod powershell;
 mod travis;
 
 mod commit;
@@ -29,7 +30,7 @@ mod steps;
 mod tag;
 
 pub use commit::merged_with;
-pub use envelope::{Envelope, StreamId, Wrapping, learn_from_stretches};
+pub use envelope::{Envelope, StreamId, VOID_LINE, Wrapping, learn_from_stretches};
 pub use head::HEAD;
 pub use jenkins::nodes as jenkins_nodes;
 pub use jenkins::verdict as jenkins_verdict;

@@ -7,6 +7,7 @@ use super::checkout::{self, Checkout};
 use super::git::{git, git_text};
 use super::naming::label;
 use crate::model::short_commit;
+use crate::text::encoding::decode;
 
 const LARGEST_FILE: u64 = 16 << 20;
 /// More lines are kept above than can be shown, so that a highlighter knows what the shown ones are inside.
@@ -124,7 +125,7 @@ fn excerpt(bytes: &[u8], path: &Path, line: u32, version: Version) -> Option<Pre
     if bytes.contains(&0) {
         return None;
     }
-    let text = String::from_utf8_lossy(bytes);
+    let text = decode(bytes);
     let first_line = line.saturating_sub(LINES_ABOVE).max(1);
     let last_line = line.saturating_add(LINES_BELOW);
     let lines = text.trim_start_matches('\u{feff}').lines();

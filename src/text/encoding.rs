@@ -2,24 +2,18 @@
 
 use std::borrow::Cow;
 
-use encoding_rs::{Encoding, UTF_16BE, UTF_16LE, WINDOWS_1252};
+use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
+use encoding_rs::{Encoding, UTF_16BE, UTF_16LE};
 
-/// UTF-8, or else Windows-1252, which covers Latin-1. An invalid byte is dropped as damage if the line has other
-/// UTF-8, or if it is 0xfe or 0xff, which text almost never uses.
+/// UTF-8, or else the encoding that a browser would take the bytes for.
 pub fn decode(raw: &[u8]) -> Cow<'_, str> {
     if let Ok(text) = str::from_utf8(raw) {
         return text.into();
     }
-    let mut text = String::with_capacity(raw.len());
-    let is_legacy = raw.utf8_chunks().all(|chunk| chunk.valid().is_ascii());
-    for chunk in raw.utf8_chunks() {
-        text.push_str(chunk.valid());
-        if is_legacy && !matches!(chunk.invalid(), [0xfe | 0xff]) {
-            let (letters, _) = WINDOWS_1252.decode_without_bom_handling(chunk.invalid());
-            text.push_str(&letters);
-        }
-    }
-    text.into()
+    let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
+    detector.feed(raw, true);
+    let encoding = detector.guess(None, Utf8Detection::Allow);
+    encoding.decode_without_bom_handling(raw).0
 }
 
 /// The kind of UTF-16 that a file starts in, by its mark or by the zero half of its ASCII characters.

@@ -10,6 +10,7 @@ pub mod padding;
 mod patterns;
 mod plain;
 pub mod redraw;
+pub mod rows;
 pub mod secrets;
 mod sequence;
 pub mod shell;

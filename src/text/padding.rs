@@ -5,10 +5,10 @@ use std::ops::{Range, RangeInclusive};
 use unicode_width::UnicodeWidthChar;
 
 use super::pattern;
+use super::rows::USUAL_WIDTHS;
 
 /// The widths that a terminal may have.
 const WIDTHS: RangeInclusive<usize> = 60..=500;
-const USUAL_WIDTHS: [usize; 7] = [80, 100, 120, 132, 160, 200, 240];
 /// Fewer blanks than this are too common to show a width.
 const WIDE_GAP: usize = 8;
 /// A row that is indented by more shows nothing either.

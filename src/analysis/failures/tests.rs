@@ -22,6 +22,7 @@ fn error(line: u64) -> Finding {
         kind: Kind::Compile,
         score: Score {
             reasons: vec![Reason::new(50, "an error")],
+            ..Score::default()
         },
         ..Finding::new(format!("error {line}"), line, one_line(line))
     }

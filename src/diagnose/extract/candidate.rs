@@ -29,6 +29,8 @@ pub struct Candidate {
     pub is_in_library: bool,
     /// The log says that it was ignored, or will be tried again.
     pub is_excused: bool,
+    /// Its message says that something failed, and not what is wrong.
+    pub is_hollow: bool,
     /// It is the error that a wrapper reports.
     pub is_inner: bool,
     /// It is a wrapper whose inner error was found.

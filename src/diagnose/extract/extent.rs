@@ -3,9 +3,10 @@
 use super::body::Body;
 
 use super::neighbours::{Neighbours, Row, Rows};
-use super::python;
+use super::snippet::{has_gutter, is_underline};
+use super::{places, python, statement};
 use crate::diagnose::lines::{LinePart, indent};
-use crate::diagnose::rules::{Grammar, Meaning, Pattern, Reach, Rule, Wording, has_match};
+use crate::diagnose::rules::{Grammar, Meaning, Pattern, Reach, Rule, Rules, Wording, has_match};
 use crate::model::Span;
 
 const MOST_BEFORE: usize = 200;
@@ -16,6 +17,12 @@ const NEAR: u64 = 2;
 const MOST_TO_START: usize = 6;
 /// How many lines of a message are passed over on the way to its stack.
 const MOST_TO_STACK: usize = 60;
+
+/// How many lines a heading introduces at most, and how many blank ones in a row may lead to them.
+const MOST_INTRODUCED: usize = 20;
+const GAP_UNDER_HEADING: usize = 2;
+/// How many lines of quoted source may stand between a place and the error below it.
+const MOST_UNDER_PLACE: usize = 12;
 
 /// What a runner's reader knows of the line.
 #[derive(Clone, Copy, Default)]
@@ -55,6 +62,58 @@ pub fn read(
         return None;
     }
     Some(rows)
+}
+
+/// Adds the paragraphs under a finding that ends in a colon, as far as the first that states something.
+pub fn add_introduced(neighbours: &mut Neighbours, rows: &mut Rows, rule: &Rule, rules: &Rules) {
+    let mut introduced: Vec<Row> = Vec::new();
+    let mut bottom = rows.last().at;
+    let mut blanks = 0;
+    let mut has_statement = false;
+    while introduced.len() < MOST_INTRODUCED.min(rule.reach.limit)
+        && let Some(row) = neighbours.below(bottom)
+        && !has_match(&rule.reach.until, &row.text)
+    {
+        blanks = if row.text.is_empty() { blanks + 1 } else { 0 };
+        let starts_other_matter = has_statement && !goes_with_statement(&row, rules.wording());
+        if blanks > GAP_UNDER_HEADING || starts_other_matter || statement::ends_output(&row.text, rules) {
+            break;
+        }
+        has_statement |= statement::is_statement(&row.text, rules);
+        bottom = row.at;
+        introduced.push(row);
+    }
+    if has_statement {
+        rows.all.append(&mut introduced);
+    }
+}
+
+/// Whether a row is a detail of the statement above it: indented, quoted source, a place, or a part of one chain.
+fn goes_with_statement(row: &Row, wording: &Wording) -> bool {
+    let text = &row.text;
+    indent(text) > 0 || has_gutter(text) || wording.continues_trace(text) || is_underline(text)
+}
+
+/// Adds the place that stands alone above a finding, with the source that is quoted between them.
+pub fn add_place_above(neighbours: &mut Neighbours, rows: &mut Rows, wording: &Wording) {
+    let mut above = Vec::new();
+    let mut top = rows.all[0].at;
+    while above.len() < MOST_UNDER_PLACE
+        && let Some(row) = neighbours.above(top)
+    {
+        let is_source = has_gutter(&row.text) || is_underline(&row.text);
+        let is_place = !is_source && places::is_only_a_place(&row.text, wording);
+        if !is_source && (!is_place || wording.is_frame(&row.text) || indent(&row.text) > indent(&rows.all[0].text)) {
+            return;
+        }
+        top = row.at;
+        above.insert(0, row);
+        if is_place {
+            rows.headline += above.len();
+            rows.all.splice(..0, above);
+            return;
+        }
+    }
 }
 
 /// `all` is the rows above the headline.
@@ -258,14 +317,4 @@ fn is_snippet(neighbours: &mut Neighbours, row: &Row) -> bool {
     }
     let next = neighbours.below(row.at);
     next.is_some_and(|next| is_underline(&next.text))
-}
-
-fn has_gutter(text: &str) -> bool {
-    let is_in_gutter = |character: char| character.is_ascii_digit() || " >+".contains(character);
-    text.trim_start_matches(is_in_gutter)
-        .starts_with(['|', '│'])
-}
-
-fn is_underline(text: &str) -> bool {
-    text.bytes().all(|byte| b"^~- \t".contains(&byte)) && text.contains(['^', '~'])
 }

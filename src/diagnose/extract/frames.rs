@@ -1,25 +1,17 @@
 //! A finding's frames: the places in its stack trace, or in its chain of instantiations, includes or calls.
 
-use std::sync::LazyLock;
-
 use super::neighbours::Row;
 use super::path::file_name;
+use super::places::{self, location_in};
 use super::symbols;
-use crate::diagnose::rules::{Groups, Pattern, Phrase, PhraseRole, Wording};
+use crate::diagnose::rules::{Phrase, PhraseRole, Wording};
 use crate::model::{Frame, Location};
+use crate::text::pattern;
 use crate::text::width::clip;
 
-const LONGEST_PATH: usize = 1000;
 const LONGEST_NAME: usize = 200;
 /// Past this many frames, only the project's own are kept, and past twice as many none.
 const MOST_FRAMES: usize = 150;
-
-/// A file and a line, in any of the ways in which frames write them.
-static PLACE: LazyLock<Pattern> = LazyLock::new(|| {
-    let file = r#"(?:file://)?(?<file>(?:\b[A-Za-z]:\\)?[^\s:"()]+\.[A-Za-z]\w*)"#;
-    let line = r#"(?:", line |:line |:|\(| )(?<line>\d+)(?::(?<column>\d+))?"#;
-    Pattern::from(format!("{file}{line}"))
-});
 
 #[derive(Default)]
 pub struct Trace {
@@ -38,6 +30,43 @@ impl Trace {
         let own = self.frames.iter().find(|frame| frame.is_own);
         own.or(self.frames.first())
     }
+
+    pub fn has_own_frame(&self) -> bool {
+        self.frames.iter().any(|frame| frame.is_own)
+    }
+
+    /// The first place that is the project's own, or else the first that is a file.
+    pub fn location(&self, wording: &Wording) -> Option<Location> {
+        let own = self.frames.iter().find(|frame| frame.is_own);
+        let is_file = |frame: &&Frame| !wording.is_nowhere(&frame.location.file);
+        let frame = own.or_else(|| self.frames.iter().find(is_file))?;
+        Some(frame.location.clone())
+    }
+
+    /// Takes a package for the project's own only if it is named after the same domain as the failed `test`.
+    pub fn tell_packages_apart(&mut self, test: &str) {
+        let is_of_test = |function: &&str| {
+            let class = function.rsplit('.').nth(1).unwrap_or_default();
+            class.starts_with(char::is_uppercase) && test.starts_with(class)
+        };
+        let mut functions = self.frames.iter().filter_map(|frame| frame.function.as_deref());
+        let qualified = functions.find(is_of_test).unwrap_or(test);
+        if !pattern!(r"^(?:[a-z]\w*\.)+[A-Z]").is_match(qualified) {
+            return;
+        }
+        let own_domain = domain_of(qualified).map(str::to_owned);
+        for frame in &mut self.frames {
+            if let Some(domain) = frame.function.as_deref().and_then(domain_of) {
+                frame.is_own &= own_domain.as_deref() == Some(domain);
+            }
+        }
+    }
+}
+
+/// `com.acme.` of `com.acme.shop.Cart.add`.
+fn domain_of(function: &str) -> Option<&str> {
+    let domain = pattern!(r"^(?:com|org|io|net)\.(?:github\.)?\w+\.").find(function)?;
+    Some(domain.as_str())
 }
 
 /// One exception of a chain, or one thread.
@@ -50,25 +79,16 @@ struct Section {
     precedence: usize,
 }
 
-/// The location in the groups `file`, `line` and `column`.
-pub fn location_in(groups: &Groups) -> Option<Location> {
-    Some(Location {
-        file: clip(groups.get("file")?, LONGEST_PATH),
-        line: groups.number("line"),
-        column: groups.number("column"),
-    })
-}
-
 /// The frames of some rows. `named` is the place that the row at `headline` gives.
 pub fn read(rows: &[Row], headline: usize, named: Option<Location>, wording: &Wording) -> Trace {
     let mut frames = in_stacks(rows, wording);
     let (above, below) = rows.split_at(headline.min(rows.len()));
     // A chain below an error that has one above it belongs to a note.
-    let mut origins = places(above, PhraseRole::Origin, wording);
+    let mut origins = chain(above, PhraseRole::Origin, wording);
     if origins.is_empty() {
-        origins = places(below, PhraseRole::Origin, wording);
+        origins = chain(below, PhraseRole::Origin, wording);
     }
-    let mut includes = places(above, PhraseRole::Include, wording);
+    let mut includes = chain(above, PhraseRole::Include, wording);
     let unit = unit_of(&includes, &origins, named.as_ref(), wording);
     let is_instantiation = !origins.is_empty();
     // Including a template does not instantiate it.
@@ -148,7 +168,7 @@ fn put_first(location: Location, line: u64, frames: &mut Vec<Frame>, wording: &W
         frame.location.line == location.line && frame.location.file_name() == location.file_name()
     };
     let mut first = Frame {
-        is_own: !wording.is_library(&location.file),
+        is_own: wording.is_own(&location.file),
         location: location.clone(),
         function: None,
         line,
@@ -232,7 +252,7 @@ fn heading_of(text: &str) -> String {
 }
 
 /// The frames of the rows that have one `role`, innermost first.
-fn places(rows: &[Row], role: PhraseRole, wording: &Wording) -> Vec<Frame> {
+fn chain(rows: &[Row], role: PhraseRole, wording: &Wording) -> Vec<Frame> {
     let mut frames = Vec::new();
     let mut is_innermost_last = true;
     for row in rows {
@@ -240,7 +260,7 @@ fn places(rows: &[Row], role: PhraseRole, wording: &Wording) -> Vec<Frame> {
             && let Some(mut frame) = frame_of(phrase, row, &[], wording)
         {
             // The rest of such a line is types, which may name anything.
-            frame.is_own = !wording.is_library(&frame.location.file);
+            frame.is_own = wording.is_own(&frame.location.file);
             is_innermost_last &= phrase.innermost_last;
             frames.push(frame);
         }
@@ -257,7 +277,11 @@ fn frame_of(phrase: &Phrase, row: &Row, above: &[Row], wording: &Wording) -> Opt
     if phrase.pattern.names_a_place() {
         location = location_in(&phrase.pattern.groups(&row.text)?);
     }
-    let location = location.or_else(|| location_in(&PLACE.groups(&row.text)?))?;
+    let spelled = || {
+        let mut places = places::in_text(&row.text, wording).into_iter();
+        places.find(|place| place.line.is_some())
+    };
+    let location = location.or_else(spelled)?;
     let mut function = None;
     if let Some(pattern) = &phrase.function {
         let mut rows = [row].into_iter().chain(above.iter().rev());
@@ -266,7 +290,7 @@ fn frame_of(phrase: &Phrase, row: &Row, above: &[Row], wording: &Wording) -> Opt
         function = name.map(|name| clip(&symbols::tidy(name), LONGEST_NAME));
     }
     Some(Frame {
-        is_own: !wording.is_library(&row.text) && !wording.is_library(&location.file),
+        is_own: !wording.is_library(&row.text) && wording.is_own(&location.file),
         location,
         function,
         line: row.at.line,

@@ -1,58 +1,157 @@
-//! A finding's message.
+//! A finding's message: what its rule makes of its lines, with the reason first.
 
 use super::neighbours::Rows;
-use super::{symbols, trace};
+use super::{statement, symbols, trace};
 use crate::diagnose::lines::tag_length;
-use crate::diagnose::rules::{Grammar, Groups, Rule, Wording, template};
+use crate::diagnose::rules::{Grammar, Groups, Meaning, Rule, Rules, template};
+use crate::text::pattern;
 use crate::text::width::clip;
 
 pub const LONGEST: usize = 400;
 /// The groups that say which test failed, and not why.
 const NAMING: [&str; 4] = ["test", "case", "scope", "file"];
 
-/// What the rule makes of the finding's lines, with their root cause.
-pub fn compose(rule: &Rule, groups: &Groups, rows: &Rows, wording: &Wording) -> String {
-    let mut message = match &rule.message {
-        Some(template) => template::fill(template, groups),
-        None => groups.get("message").unwrap_or_default().to_owned(),
-    };
-    if rule.reach.grammar == Some(Grammar::Prose) {
-        message = first_sentence(&message, rows);
-    }
-    if message.trim().is_empty() {
-        message.clone_from(&rows.all[rows.headline].text);
-    }
-    tidy(&with_root_cause(message, rule, rows, wording))
+pub struct Message {
+    pub text: String,
+    /// For a test's failure: the text without the test's name, if that leaves any.
+    pub reason: Option<String>,
+    /// It says that something failed, and not what is wrong.
+    pub is_hollow: bool,
 }
 
-/// The message of a test's failure without the test's name, if it says any more than that.
-pub fn reason(rule: &Rule, groups: &Groups, rows: &Rows, wording: &Wording) -> Option<String> {
-    if rule.summary && groups.get("detail").is_none() {
-        return None;
+/// The lines of a finding, as one rule has read them.
+pub struct Source<'a> {
+    pub rules: &'a Rules,
+    pub rule: &'a Rule,
+    pub groups: &'a Groups<'a>,
+    pub rows: &'a Rows,
+}
+
+impl Source<'_> {
+    /// The message of a finding that names no test.
+    pub fn message(&self) -> Message {
+        let (text, is_hollow) = self.descend(&self.stated());
+        Message {
+            text,
+            reason: None,
+            is_hollow,
+        }
     }
-    let mut says_why = false;
-    let template = rule.message.as_deref().unwrap_or("$message");
-    let reason = template::fill_with(template, |name| {
-        if NAMING.contains(&name) {
+
+    /// The message of a test's failure: its name, and then why.
+    pub fn message_of_test(&self) -> Message {
+        let stated = self.stated();
+        let Some(stated_reason) = self.stated_reason().or_else(|| self.reason_below()) else {
+            return Message {
+                text: stated,
+                reason: None,
+                is_hollow: true,
+            };
+        };
+        let (reason, is_hollow) = self.descend(&stated_reason);
+        let text = match stated.strip_suffix(&stated_reason) {
+            Some(name) => format!("{name}{reason}"),
+            None if self.stated_reason().is_some() && reason == stated_reason => stated,
+            None => format!("{stated}: {reason}"),
+        };
+        Message {
+            text,
+            reason: Some(reason),
+            is_hollow,
+        }
+    }
+
+    /// What the rule makes of the lines.
+    pub fn stated(&self) -> String {
+        let mut message = match &self.rule.message {
+            Some(template) => template::fill(template, self.groups),
+            None => self.groups.get("message").unwrap_or_default().to_owned(),
+        };
+        if self.rule.reach.grammar == Some(Grammar::Prose) {
+            message = first_sentence(&message, self.rows);
+        }
+        if message.trim().is_empty() {
+            message.clone_from(&self.rows.all[self.rows.headline].text);
+        }
+        tidy(&message)
+    }
+
+    /// The same without the test's name, if it says any more than that.
+    fn stated_reason(&self) -> Option<String> {
+        if self.rule.summary && self.groups.get("detail").is_none() {
             return None;
         }
-        says_why |= groups.get(name).is_some();
-        groups.get(name)
-    });
-    if !says_why {
-        return None;
+        let mut says_why = false;
+        let template = self.rule.message.as_deref().unwrap_or("$message");
+        let reason = template::fill_with(template, |name| {
+            if NAMING.contains(&name) {
+                return None;
+            }
+            says_why |= self.groups.get(name).is_some();
+            self.groups.get(name)
+        });
+        says_why.then(|| tidy(&reason))
     }
-    Some(tidy(&with_root_cause(reason, rule, rows, wording)))
+
+    /// What the lines under a test's name say, where the rule finds no reason in them.
+    fn reason_below(&self) -> Option<String> {
+        if self.rule.summary || self.rule.is_custom {
+            return None;
+        }
+        let below = &self.rows.all[self.rows.headline + 1..];
+        let found = self.root_cause();
+        found.or_else(|| statement::first(below, self.rules))
+    }
+
+    /// The most specific statement behind `stated`, and whether even that is hollow.
+    fn descend(&self, stated: &str) -> (String, bool) {
+        let wording = self.rules.wording();
+        let is_hollow = |text: &str| wording.is_hollow(self.rule.kind, text);
+        if self.rule.role != Meaning::Error {
+            return (stated.to_owned(), false);
+        }
+        if let Some(root) = self.root_cause().filter(|root| !stated.contains(root)) {
+            if is_hollow(&root) {
+                let chain = format!("{}; caused by {root}", clip(stated, LONGEST / 2));
+                return (chain, is_hollow(stated));
+            }
+            return (with_context(&root, stated, is_hollow(stated)), false);
+        }
+        // A user's template says what the user wants said.
+        let has_own_words = self.rule.is_custom && self.rule.message.is_some();
+        if is_hollow(stated) && !has_own_words {
+            return match statement::behind(stated, self.rule, self.rows, self.rules) {
+                Some(reason) => (with_context(&reason, stated, true), false),
+                None => (stated.to_owned(), true),
+            };
+        }
+        if stated.ends_with(':')
+            && let Some(rest) = statement::after(stated, self.rows, self.rules)
+        {
+            return (format!("{stated} {rest}"), false);
+        }
+        (stated.to_owned(), false)
+    }
+
+    /// The last of a chain of causes.
+    fn root_cause(&self) -> Option<String> {
+        if self.rule.once.is_some() {
+            return None;
+        }
+        let named = self.groups.get("cause").map(str::to_owned);
+        let root = named.or_else(|| trace::root_cause(self.rows, self.rules.wording()))?;
+        Some(tidy(&root))
+    }
 }
 
-fn with_root_cause(message: String, rule: &Rule, rows: &Rows, wording: &Wording) -> String {
-    if rule.once.is_none()
-        && let Some(root) = trace::root_cause(rows, wording)
-        && !message.contains(&root)
-    {
-        return format!("{}; caused by {root}", clip(message.trim(), LONGEST / 2));
+/// `reason`, and after it what it led to. A heading is left off unless it names something.
+fn with_context(reason: &str, outer: &str, is_heading: bool) -> String {
+    let names_something = pattern!(r#"['"`/\\_]|\w[.:-]\w|[a-z][A-Z]"#).is_match(outer);
+    if is_heading && !names_something {
+        return reason.to_owned();
     }
-    message
+    let outer = outer.trim_end_matches([':', '.']);
+    format!("{reason} ({})", clip(outer, LONGEST / 2))
 }
 
 /// `start` and the indented lines below it, as far as the end of a sentence. After a blank line the sentence goes on

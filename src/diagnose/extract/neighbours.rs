@@ -11,6 +11,12 @@ pub struct Row {
     pub text: String,
 }
 
+impl Row {
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+}
+
 /// The lines of one finding.
 pub struct Rows {
     /// Never empty.

@@ -6,7 +6,8 @@ use super::extent::{self, TestSetting};
 use super::frames::{self, Trace};
 use super::neighbours::{Neighbours, Row, Rows};
 use super::signature::{self, Reason, Signed};
-use super::{fingerprint, message, symbols, values};
+use super::message::Source;
+use super::{fingerprint, message, places, symbols, values};
 use crate::diagnose::rules::{Groups, Meaning, Rule, Rules, Wording, template};
 use crate::diagnose::scan::JobHit;
 use crate::model::{Finding, Kind, Role, Span};
@@ -34,26 +35,38 @@ pub fn read(
 ) -> Outcome {
     let rule = rules.get(hit.rule);
     let wording = rules.wording();
-    let Some(groups) = rule.pattern.groups(&headline.text) else {
+    let Some(own_groups) = rule.pattern.groups(&headline.text) else {
         return Outcome::Declined;
     };
-    let Some(rows) = extent::read(neighbours, headline, setting, rule, wording) else {
+    let Some(mut rows) = extent::read(neighbours, headline, setting, rule, wording) else {
         return Outcome::Declined;
     };
     let Some(role) = rule.role.role() else {
         return Outcome::Nothing;
     };
 
-    let mut groups = with_details(groups, rule, &rows);
+    let mut groups = with_details(own_groups, rule, &rows);
     groups.push("scope", setting.scope.unwrap_or_default());
-    let trace = trace_of(rule, &groups, &rows, wording);
-    let mut finding = describe(rule, &groups, &rows, neighbours, wording);
-    finding.role = role;
-    finding.location = trace.best_frame().map(|frame| frame.location.clone());
-    let test = test_name(rule, &groups);
-    if test.is_some() {
-        finding.reason = message::reason(rule, &groups, &rows, wording);
+    if rule.role == Meaning::Error {
+        complete(rules, rule, &groups, &mut rows, neighbours);
     }
+    let test = test_name(rule, &groups);
+    let source = Source {
+        rules,
+        rule,
+        groups: &groups,
+        rows: &rows,
+    };
+    let message = match test {
+        Some(_) => source.message_of_test(),
+        None => source.message(),
+    };
+    let trace = trace_of(&source, test.as_deref());
+    let mut finding = describe(&source, message.text, neighbours);
+    finding.role = role;
+    finding.location = trace.location(wording);
+    finding.reason = message.reason;
+    let is_hollow = message.is_hollow && finding.values.is_none();
     let signed = sign(rule, &groups, &finding, &trace, test.as_deref(), wording);
     let by_test = || Signed::by(signature::of_test(test.as_deref().unwrap_or_default()));
     let is_known_by_test = signed.is_none();
@@ -76,28 +89,37 @@ pub fn read(
         is_instantiation: trace.is_instantiation && rule.kind == Kind::Compile,
         is_in_library: trace.is_in_library,
         is_excused: rule.role == Meaning::Error && is_excused(&rows, neighbours, wording),
+        is_hollow,
         is_inner: false,
         has_inner: false,
         fails_test: false,
     }))
 }
 
+/// Adds the lines beside an error that its rule has left out, though they give its reason or its place.
+fn complete(rules: &Rules, rule: &Rule, groups: &Groups, rows: &mut Rows, neighbours: &mut Neighbours) {
+    if rows.is_headline_apart || rule.is_custom {
+        return;
+    }
+    if rows.last().text.ends_with(':') && rule.wraps.is_none() {
+        extent::add_introduced(neighbours, rows, rule, rules);
+    }
+    if rows.headline == 0 && groups.get("file").is_none() {
+        extent::add_place_above(neighbours, rows, rules.wording());
+    }
+}
+
 /// The finding, but for its role, its places and its signature.
-fn describe(
-    rule: &Rule,
-    groups: &Groups,
-    rows: &Rows,
-    neighbours: &mut Neighbours,
-    wording: &Wording,
-) -> Finding {
+fn describe(source: &Source, message: String, neighbours: &mut Neighbours) -> Finding {
+    let Source { rule, groups, rows, .. } = *source;
+    let wording = source.rules.wording();
     let log = neighbours.within.log;
     let shown = rows.shown();
     let extent = Span {
         log,
         first: shown[0].at.line,
-        last: shown[shown.len() - 1].at.line,
+        last: neighbours.lines.last_row(log, shown[shown.len() - 1].at.line),
     };
-    let message = message::compose(rule, groups, rows, wording);
     let mut finding = Finding::new(message, 0, extent);
     finding.kind = rule.kind;
     finding.tool.clone_from(&rule.tool);
@@ -122,14 +144,25 @@ fn describe(
     finding
 }
 
-fn trace_of(rule: &Rule, groups: &Groups, rows: &Rows, wording: &Wording) -> Trace {
-    let named = frames::location_in(groups);
+fn trace_of(source: &Source, test: Option<&str>) -> Trace {
+    let Source { rule, groups, rows, .. } = *source;
+    let wording = source.rules.wording();
+    let named = places::location_in(groups).filter(|place| !wording.is_nowhere(&place.file));
     // Where the code was when the machine failed under it says nothing.
     if rule.kind == Kind::Infrastructure {
         let headline_alone = &rows.all[rows.headline..=rows.headline];
         return frames::read(headline_alone, 0, named, wording);
     }
-    frames::read(&rows.all, rows.headline, named, wording)
+    let mut trace = frames::read(&rows.all, rows.headline, named, wording);
+    if let Some(test) = test {
+        trace.tell_packages_apart(test);
+    }
+    if rule.role == Meaning::Error && !trace.has_own_frame() {
+        let mentioned = places::own_place(rows, wording);
+        let line = rows.all[rows.headline].at.line;
+        trace.frames.extend(mentioned.or_else(|| places::file_of_test(test?, line, wording)));
+    }
+    trace
 }
 
 fn test_name(rule: &Rule, groups: &Groups) -> Option<String> {
@@ -164,7 +197,7 @@ fn sign(
             text,
             values: finding.values.as_ref(),
             frame: trace.best_frame(),
-            is_blame: wording.passes_the_blame(rule.kind, text),
+            is_hollow: wording.is_hollow(rule.kind, text),
         };
         return signature::of_reason(rule.kind, &reason, test);
     }
@@ -205,7 +238,7 @@ fn is_excused(rows: &Rows, neighbours: &mut Neighbours, wording: &Wording) -> bo
     rows.any(|row| wording.is_excuse(&row.text))
 }
 
-/// A guess at lines that no rule matched. The last of them, `text`, is the headline.
+/// A guess at lines that no rule matched.
 pub fn unmatched_error(text: &str, extent: Span, wording: &Wording) -> Finding {
     let message = message::tidy(text);
     let signature = signature::of_message(Kind::Other, &message, None);

@@ -29,8 +29,8 @@ pub struct Reason<'a> {
     pub text: &'a str,
     pub values: Option<&'a Values>,
     pub frame: Option<&'a Frame>,
-    /// It says only that another program failed.
-    pub is_blame: bool,
+    /// It says that something failed, and not what is wrong.
+    pub is_hollow: bool,
 }
 
 /// Two findings are one if they have the same `sameness` and the same source line.
@@ -56,8 +56,9 @@ pub fn of_reason(kind: Kind, reason: &Reason, test: &str) -> Option<Signed> {
     const FEWEST_WORDS: usize = 4;
     let text = without_values(reason.text, reason.values);
     let words = essence(&text);
-    let Some(frame) = reason.frame.filter(|frame| frame.is_own) else {
-        if reason.values.is_some() || reason.is_blame || words.len() < FEWEST_WORDS {
+    let is_in_code = |frame: &&Frame| frame.is_own && frame.location.line.is_some();
+    let Some(frame) = reason.frame.filter(is_in_code) else {
+        if reason.values.is_some() || reason.is_hollow || words.len() < FEWEST_WORDS {
             return None;
         }
         return Some(Signed::by(hash((kind, words))));

@@ -17,7 +17,7 @@ use crate::diagnose::rank::{
     Aftermath, Context, FAR, Features, Scored, Setting, Sign, Stop, features, score,
 };
 use crate::diagnose::rules::RuleId;
-use crate::model::{Role, Span, Target};
+use crate::model::{Role, Span, Target, Tier};
 
 /// The list is not thinned while it is shorter.
 const ROOMY: usize = 4096;
@@ -250,7 +250,7 @@ impl Shortlist {
                 }
                 Slot::Occupied(slot) => {
                     let known = &mut best[*slot.get()];
-                    if entry.points() > known.points() {
+                    if entry.standing() > known.standing() {
                         *known = entry;
                     }
                 }
@@ -268,6 +268,7 @@ impl Shortlist {
                 rule,
                 hit: Some(entry.candidate.hit),
                 voice: entry.candidate.voice,
+                is_hollow: entry.candidate.is_hollow,
                 step: entry.setting.step,
             });
         }
@@ -276,8 +277,8 @@ impl Shortlist {
 }
 
 impl Entry {
-    fn points(&self) -> i32 {
-        self.candidate.finding.score.points()
+    fn standing(&self) -> (Tier, i32) {
+        self.candidate.finding.score.standing()
     }
 
     fn class(&self, context: &Context, at: Position) -> Class {

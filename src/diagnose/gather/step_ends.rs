@@ -44,6 +44,7 @@ impl<'a> StepEnds<'a> {
                 rule,
                 hit: Some(candidate.hit),
                 voice: candidate.voice,
+                is_hollow: candidate.is_hollow,
                 step: Some(step),
             });
         }

@@ -7,7 +7,7 @@ use super::prefix::Prefixes;
 use super::voice::Voice;
 use crate::buffer::{Buffer, Lines};
 use crate::model::{Finding, LogId, Span, TestResult};
-use crate::provider::{Envelope, StreamId};
+use crate::provider::{Envelope, StreamId, VOID_LINE};
 use crate::text::redraw::Overwritten;
 
 /// A log's bytes, and what is around each of its lines.
@@ -189,6 +189,13 @@ impl<'a> JobLines<'a> {
             return None;
         }
         Some(names.join(" "))
+    }
+
+    /// The last of the rows into which a console broke `line`.
+    pub fn last_row(&mut self, log: LogId, line: u64) -> u64 {
+        let lines = &mut self.open_log(log).lines;
+        let further = (line + 1..).take_while(|&row| lines.get(row) == VOID_LINE);
+        further.last().unwrap_or(line)
     }
 
     /// The job's next line of text, if it is `within`. Lines that were painted over are passed.

@@ -6,7 +6,7 @@ use super::score::LATER_STEP;
 use super::scored::Scored;
 use crate::diagnose::lines::{Position, Voice};
 use crate::diagnose::rules::Severity;
-use crate::model::{Kind, Role};
+use crate::model::{Kind, Role, Tier};
 
 /// A cause with fewer points is a guess, unless its line stopped the build. A guess with fewer is no rival to a cause
 /// that a tool's own rule found.
@@ -21,7 +21,7 @@ pub enum Confidence {
     Sure,
     /// Another error would explain the failure about as well.
     Contested,
-    /// A rule that knows the tool found it, but it has few points, or the build outlived it.
+    /// A rule that knows the tool found it, but it has few points or a hollow message, or the build outlived it.
     Thin,
     /// Only a general rule found it, or none did.
     Unrecognised,
@@ -37,10 +37,12 @@ pub struct Pass {
 /// How sure it is that the first of `ranked` is the cause. `last_pass` is the last in the first failing step.
 pub fn confidence(ranked: &[Scored], last_pass: Option<Pass>) -> Confidence {
     let cause = &ranked[0];
-    let has_few_points = !cause.rule.stops && cause.finding.score.points() < CONVINCING;
+    let score = &cause.finding.score;
+    let has_few_points = !cause.rule.stops && score.points() < CONVINCING;
+    let is_weak = has_few_points || cause.is_hollow || score.highest_tier < Tier::Reason;
     if cause.finding.guess {
         Confidence::Unrecognised
-    } else if has_few_points || last_pass.is_some_and(|pass| is_outlived(cause, pass)) {
+    } else if is_weak || last_pass.is_some_and(|pass| is_outlived(cause, pass)) {
         Confidence::Thin
     } else if rival(ranked).is_some() {
         Confidence::Contested
@@ -88,7 +90,10 @@ fn points_in_own_step(error: &Scored) -> i32 {
 fn may_rival(other: &Scored, cause: &Scored) -> bool {
     let finding = &other.finding;
     let is_inside = cause.finding.extent.holds(finding.extent.log, finding.line);
-    if finding.role != Role::Error || finding.score.points() <= 0 || is_inside {
+    if finding.role != Role::Error || finding.score.tier() == Tier::Incidental || is_inside {
+        return false;
+    }
+    if finding.score.highest_tier < cause.finding.score.highest_tier {
         return false;
     }
     if cause.finding.guess {

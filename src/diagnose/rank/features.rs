@@ -21,8 +21,8 @@ pub struct Features {
     pub passed_before_stop: bool,
     /// How long the build went on after an error that it may have survived.
     pub went_on: Option<WentOn>,
-    /// Its message says only that a command failed.
-    pub only_blames: bool,
+    /// Its message says that something failed and not what is wrong, and the build may have survived it.
+    pub is_hollow: bool,
     /// The log says that it was ignored, or will be tried again.
     pub is_excused: bool,
     /// A wrapper reports it as the reason for its own failure.
@@ -61,7 +61,7 @@ pub fn features(candidate: &Candidate, setting: &Setting, context: &Context) -> 
         tool_recovered: false,
         passed_before_stop: false,
         went_on: None,
-        only_blames: false,
+        is_hollow: false,
         is_excused: candidate.is_excused,
         is_inner: candidate.is_inner,
         fails_test: candidate.fails_test && !rule.guesses(),
@@ -85,8 +85,7 @@ pub fn features(candidate: &Candidate, setting: &Setting, context: &Context) -> 
     }
     features.passed_before_stop = setting.aftermath.next_sign == Some(Sign::Passed);
     if rule.severity != Severity::Fatal {
-        let wording = context.rules.wording();
-        features.only_blames = wording.passes_the_blame(finding.kind, &finding.message);
+        features.is_hollow = candidate.is_hollow;
         if !rule.stops && !candidate.is_inner {
             features.went_on = Some(went_on(&setting.aftermath, context.steps[step]));
         }

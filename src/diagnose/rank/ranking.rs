@@ -13,14 +13,17 @@ use super::scored::Scored;
 use super::widen::widen_guess;
 use crate::diagnose::lines::Position;
 use crate::diagnose::rules::{Rule, Wraps, WrittenRule};
-use crate::model::{Finding, Kind, Reason, Role, Score};
+use crate::model::{Finding, Kind, Reason, Role, Score, Tier};
 
 const LAST_OUTPUT: Reason = Reason::new(
-    18,
+    20,
     "no rule did better, and this is the last output before the failure",
 );
 /// Beside an unrecognised cause, this many errors are listed if they have any points at all.
 const FEWEST_CANDIDATES: usize = 5;
+
+/// Beside a cause that a tool's own rule found, a guess with no more points is not listed.
+const MOST_FOR_WEAK_GUESS: i32 = 36;
 
 /// Stands for the rule of a line that none matched.
 static NO_RULE: LazyLock<Rule> = LazyLock::new(|| WrittenRule::with_weight(0).into());
@@ -61,7 +64,7 @@ pub enum Cause {
 
 pub struct Ranking {
     pub cause: Cause,
-    /// The cause, other errors, consequences, warnings. Among each the most points come first, and then the earliest.
+    /// The cause, other errors, consequences, warnings. Among each the highest tier and the most points come first, and then the earliest.
     pub order: Vec<Finding>,
 }
 
@@ -104,7 +107,7 @@ pub fn rank<'a>(mut scored: Vec<Scored<'a>>, circumstances: Circumstances<'a>) -
 fn restore_last_errors(scored: &mut [Scored], last_output: &Finding) {
     /// A runner may print this many lines after its counts.
     const AFTER_COUNTS: u64 = 5;
-    let is_convincing = |entry: &Scored| entry.finding.score.points() > LAST_OUTPUT.points;
+    let is_convincing = |entry: &Scored| entry.finding.score.tier() > Tier::LastOutput;
     if scored.iter().any(is_convincing) {
         return;
     }
@@ -138,19 +141,19 @@ fn drop_warnings_made_errors(scored: &mut Vec<Scored>) {
 }
 
 fn order_key(finding: &Finding) -> impl Ord + use<> {
-    let points = Reverse(finding.score.points());
-    (finding.role, points, finding.extent.log, finding.line)
+    let standing = Reverse(finding.score.standing());
+    (finding.role, standing, finding.extent.log, finding.line)
 }
 
 /// Makes the best error the cause if it is good enough, or else the last output. The cause is left first.
 fn name_cause<'a>(scored: &mut Vec<Scored<'a>>, circumstances: Circumstances<'a>) -> Cause {
     let to_beat = match &circumstances.last_output {
-        Some(last_output) if !last_output.is_in_warning => LAST_OUTPUT.points,
-        _ => 0,
+        Some(last_output) if !last_output.is_in_warning => Tier::LastOutput,
+        _ => Tier::Incidental,
     };
     let best = scored
         .first()
-        .filter(|best| best.finding.role == Role::Error && best.finding.score.points() > to_beat);
+        .filter(|best| best.finding.role == Role::Error && best.finding.score.tier() > to_beat);
     let best_finding = best.map(|best| &best.finding);
     if best_finding.is_none_or(|best| best.guess) && is_cut(&circumstances, best_finding) {
         return Cause::Missing;
@@ -202,12 +205,16 @@ fn is_cut(circumstances: &Circumstances, guess: Option<&Finding>) -> bool {
 fn put_first(last_output: LastOutput, scored: &mut Vec<Scored>) {
     let mut finding = last_output.finding;
     scored.retain(|other| Position::of_headline(&other.finding) != Position::of_headline(&finding));
-    finding.score.reasons.push(LAST_OUTPUT);
+    finding.score = Score {
+        highest_tier: Tier::LastOutput,
+        reasons: vec![LAST_OUTPUT],
+    };
     let entry = Scored {
         finding,
         rule: &NO_RULE,
         hit: None,
         voice: last_output.voice,
+        is_hollow: false,
         step: Some(0),
     };
     scored.insert(0, entry);
@@ -216,21 +223,21 @@ fn put_first(last_output: LastOutput, scored: &mut Vec<Scored>) {
 /// Hides the guesses with a low score. Beside a cause that is itself such a guess, the best few stay.
 fn hide_weak_guesses(order: &mut Vec<Finding>, cause: Cause, rival: Option<Position>) {
     let mut room = 0;
-    let threshold = match cause {
+    let to_beat = match cause {
         Cause::Named(Confidence::Unrecognised) => {
             room = FEWEST_CANDIDATES;
-            LAST_OUTPUT.points
+            (Tier::Hollow, 0)
         }
         // A runner has said what failed, so a suspicious word is no further reason.
-        Cause::Named(Confidence::Sure) if order[0].is_of_tests() => i32::MAX,
-        Cause::Named(_) | Cause::Unnamed => 2 * LAST_OUTPUT.points,
-        Cause::Missing => i32::MAX,
+        Cause::Named(Confidence::Sure) if order[0].is_of_tests() => (Tier::Reason, i32::MAX),
+        Cause::Named(_) | Cause::Unnamed => (Tier::Reason, MOST_FOR_WEAK_GUESS),
+        Cause::Missing => (Tier::Reason, i32::MAX),
     };
     order.retain(|finding| {
         let points = finding.score.points();
         let is_among_best =
             (room > 0 && points > 0) || Some(Position::of_headline(finding)) == rival;
         room = room.saturating_sub(1);
-        !finding.guess || finding.role == Role::Cause || points > threshold || is_among_best
+        !finding.guess || finding.role == Role::Cause || finding.score.standing() > to_beat || is_among_best
     });
 }

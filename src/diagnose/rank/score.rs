@@ -1,7 +1,7 @@
 //! The points that each feature gives. `--explain` prints these terms.
 
 use super::features::{Features, Place};
-use crate::model::{Reason, Score};
+use crate::model::{Reason, Score, Tier};
 
 pub const IN_PASSING_RUN: Reason = Reason::new(-100, "it is also in a passing run");
 const OUTSIDE: Reason = Reason::new(-100, "outside the failing step");
@@ -10,19 +10,13 @@ pub const LATER_STEP: Reason = Reason::new(-30, "an earlier step failed too");
 const RECOVERED: Reason = Reason::new(-25, "its tool ended well afterwards");
 const PASSED_BEFORE_STOP: Reason =
     Reason::new(-25, "something passed after it, before anything stopped");
-/// An error with this prior needs no help from its wrapper, and must not pass an earlier one of its own kind.
-const CONVINCING_PRIOR: i32 = 75;
-const LEAST_FOR_FAILED_TEST: i32 = 74;
+/// The prior of a serious error. One that a test failed with has at least as many points, and one that a wrapper quotes
+/// needs no help from that.
+const SERIOUS: i32 = 80;
 const INNER: Reason = Reason::new(10, "the tool around it failed with it");
-/// The most that a wrapper can score, so that even the last output of the tool inside it beats it.
-const MOST_FOR_WRAPPER: i32 = 17;
-/// The same for an error that was ignored or tried again. It is the cause only if the build said nothing after it.
-const MOST_FOR_EXCUSED: i32 = 16;
 const EACH_DOUBLING: i32 = -4;
 /// A test runner goes on after a failure as a matter of course.
 const EACH_DOUBLING_IN_TESTS: i32 = -2;
-/// The most that "command failed" can score, so that a plain `error:` line beats it.
-const MOST_FOR_BLAME: i32 = 34;
 
 pub fn score(features: &Features) -> Score {
     let prior = i32::from(features.prior);
@@ -42,10 +36,10 @@ pub fn score(features: &Features) -> Score {
     if features.passed_before_stop {
         reasons.push(PASSED_BEFORE_STOP);
     }
-    if features.fails_test && prior < LEAST_FOR_FAILED_TEST {
-        let lift = LEAST_FOR_FAILED_TEST - prior;
+    if features.fails_test && prior < SERIOUS {
+        let lift = SERIOUS - prior;
         reasons.push(Reason::new(lift, "a test failed with it"));
-    } else if features.is_inner && prior < CONVINCING_PRIOR {
+    } else if features.is_inner && prior < SERIOUS {
         reasons.push(INNER);
     }
 
@@ -53,19 +47,22 @@ pub fn score(features: &Features) -> Score {
     if distance != 0 {
         reasons.push(Reason::new(distance, "the build went on after it"));
     }
-    reasons.extend(ceiling(features, prior + distance));
-    Score { reasons }
+    let mut highest_tier = Tier::Reason;
+    if let Some((tier, text)) = lower_tier(features) {
+        highest_tier = tier;
+        reasons.push(Reason::new(0, text));
+    }
+    Score { highest_tier, reasons }
 }
 
-/// The term that takes `points` down to the most that such an error can score, if they are more.
-fn ceiling(features: &Features, points: i32) -> Option<Reason> {
-    let down_to = |most: i32, text| Some(Reason::new(most - points, text));
-    if features.is_excused && points > MOST_FOR_EXCUSED {
-        down_to(MOST_FOR_EXCUSED, "it was ignored, or tried again")
-    } else if features.only_wraps && points > MOST_FOR_WRAPPER {
-        down_to(MOST_FOR_WRAPPER, "it only wraps another tool's failure")
-    } else if features.only_blames && points > MOST_FOR_BLAME {
-        down_to(MOST_FOR_BLAME, "it says only that a command failed")
+/// The tier of an error that cannot be the best of causes, and why.
+fn lower_tier(features: &Features) -> Option<(Tier, &'static str)> {
+    if features.is_excused {
+        Some((Tier::Excused, "it was ignored, or tried again"))
+    } else if features.only_wraps {
+        Some((Tier::Wrapper, "it only wraps another tool's failure"))
+    } else if features.is_hollow {
+        Some((Tier::Hollow, "it says only that something failed"))
     } else {
         None
     }

@@ -13,6 +13,8 @@ pub struct Scored<'a> {
     /// What it was read from, unless it is only the last output.
     pub hit: Option<JobHit>,
     pub voice: Voice,
+    /// Its message says that something failed, and not what is wrong.
+    pub is_hollow: bool,
     /// Which of the failing steps it is in.
     pub step: Option<usize>,
 }

@@ -37,6 +37,7 @@ pub fn phrase(phrase: &Phrase, patterns: &mut PatternCheck) -> Result<(), Fault>
     patterns.check("pattern", [&phrase.pattern])?;
     patterns.check("unless", &phrase.unless)?;
     patterns.check("before", &phrase.before)?;
+    patterns.check("explains", &phrase.explains)?;
     patterns.check("function", &phrase.function)?;
     patterns.check("body", &phrase.body)?;
     patterns.check("items", &phrase.items)?;

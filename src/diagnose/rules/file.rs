@@ -6,6 +6,7 @@ use serde::de::IgnoredAny;
 use toml::Spanned;
 
 use super::check::{self, Fault, PatternCheck};
+use super::garbled::GarbledForms;
 use super::phrase::Phrase;
 use super::recipes::{Program, Recipe, Recipes, Rerun};
 use super::wording::PrefixWords;
@@ -17,6 +18,7 @@ pub struct Definitions {
     pub rules: Vec<WrittenRule>,
     pub phrases: Vec<Phrase>,
     pub prefixes: Vec<PrefixWords>,
+    pub garbled: Vec<GarbledForms>,
     pub recipes: Recipes,
 }
 
@@ -32,6 +34,7 @@ struct File {
     wording: Vec<Spanned<Phrase>>,
     #[serde(default)]
     prefix: Vec<PrefixWords>,
+    garbled: Option<GarbledForms>,
     #[serde(default)]
     program: Vec<Spanned<Program>>,
     #[serde(default)]
@@ -144,12 +147,13 @@ impl Definitions {
         }
         self.recipes.append(recipes);
         self.prefixes.extend(file.prefix);
+        self.garbled.extend(file.garbled);
         Ok(())
     }
 
     /// How many of them can change what a log's lines mean.
     pub fn bearing_on_lines(&self) -> usize {
-        self.rules.len() + self.phrases.len() + self.prefixes.len()
+        self.rules.len() + self.phrases.len() + self.prefixes.len() + self.garbled.len()
     }
 
     fn add_rule(&mut self, mut rule: WrittenRule, tool: &str) {

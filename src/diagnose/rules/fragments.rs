@@ -1,8 +1,12 @@
 //! Pieces of pattern that many rules share. The build script uses this file too, so it imports nothing.
 
-const FRAGMENTS: [(&str, &str); 4] = [
+const FRAGMENTS: [(&str, &str); 5] = [
     ("{{place}}", r"{{file}}:(?<line>\d+)(?::(?<column>\d+))?"),
-    ("{{file}}", r"(?<file>(?:[A-Za-z]:)?[^\s:][^:]*?)"),
+    ("{{file}}", r"(?<file>(?:/?[A-Za-z]:)?[^\s:][^:]*?)"),
+    (
+        "{{path}}",
+        r#"(?<file>(?:/?\b[A-Za-z]:[\\/][^:"'`()<>|*?]*?|(?:\b[a-z]+://[\w.-]*(?::\d+)?)?[^\s:"'`()<>|*?,=\[{](?:[^\s:"'`()<>|*?,=]|\(\w+\)[\\/])*?)\.[A-Za-z][\w+]{0,11}|(?:[^\s:"'`(\[]*[\\/])?(?:Makefile|Dockerfile|Jenkinsfile|Gemfile|Rakefile|Podfile))"#,
+    ),
     ("{{message}}", r"(?<message>.*)"),
     (
         "{{exception}}",

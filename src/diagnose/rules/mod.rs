@@ -4,6 +4,7 @@ mod check;
 mod event;
 pub mod file;
 mod fragments;
+mod garbled;
 mod matcher;
 mod pattern;
 mod phrase;
@@ -18,6 +19,7 @@ mod wording;
 mod written;
 
 pub use event::{EventForm, Says};
+pub use garbled::Garbled;
 pub use matcher::{Matcher, Sight};
 pub use pattern::{Groups, Pattern, has_match};
 pub use phrase::{Phrase, PhraseRole};

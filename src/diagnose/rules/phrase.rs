@@ -36,7 +36,15 @@ pub enum PhraseRole {
     Library,
     /// A message that says only that another program failed.
     Blame,
-    /// A line that a tool adds to only the first of its errors. It makes no error another one.
+    /// A message that says that something failed, and not what is wrong.
+    Heading,
+    /// A line of source that asserts something, as its group `message`.
+    Assertion,
+    /// One way to write a place, with the groups `file`, `line` and `column`.
+    Place,
+    /// What a tool writes in the place of a file, and is none that anybody can open.
+    Nowhere,
+    /// A line that says what to try or where to read on. It is no reason, and makes no error another one.
     Advice,
     /// A message that says that a module, a library or a program is not installed.
     Missing,
@@ -59,10 +67,12 @@ pub struct Phrase {
     pub role: PhraseRole,
     pub pattern: Pattern,
     pub unless: Option<Pattern>,
-    /// For blame: only in an error of this kind.
+    /// For blame or a heading: only in an error of this kind.
     kind: Option<Kind>,
     /// For a frame or an aside: the line above is part of it if it matches. For a version: the line above must match.
     pub before: Option<Pattern>,
+    /// For an assertion: the messages that it explains.
+    pub explains: Option<Pattern>,
     /// For a frame: the line below is part of it if it is indented further.
     #[serde(default)]
     pub(super) indented: bool,

@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 use serde::Deserialize;
 
 use super::file::Definitions;
+use super::garbled::Garbled;
 use super::phrase::Phrase;
 use super::prefilter::Prefilter;
 use super::recipes::Recipes;
@@ -131,11 +132,12 @@ impl Rules {
         let users = &self.users;
         self.wording.get_or_init(|| {
             let Some(stand_ins) = &self.stand_ins else {
-                return Wording::over_built_in(&users.phrases, &users.prefixes);
+                return Wording::over_built_in(users);
             };
             let phrases = users.phrases.iter().chain(&stand_ins.phrases);
             let prefixes = stand_ins.prefixes.iter().chain(&users.prefixes);
-            Wording::new(phrases.map(Phrase::guarded).collect(), prefixes)
+            let garbled = Garbled::new(users.garbled.iter().chain(&stand_ins.garbled));
+            Wording::new(phrases.map(Phrase::guarded).collect(), prefixes, garbled)
         })
     }
 

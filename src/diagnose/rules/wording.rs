@@ -2,6 +2,9 @@
 
 use serde::Deserialize;
 
+use super::file::Definitions;
+use super::garbled::{Garbled, GarbledForms};
+use super::pattern::has_match;
 use super::phrase::{Phrase, PhraseRole};
 use crate::diagnose::lines::{Prefixes, indent};
 use crate::model::Kind;
@@ -29,6 +32,7 @@ pub struct PrefixWords {
 struct Digest {
     phrases: Vec<DigestedPhrase>,
     prefixes: Vec<PrefixWords>,
+    garbled: Vec<GarbledForms>,
 }
 
 #[derive(Deserialize)]
@@ -39,27 +43,31 @@ struct DigestedPhrase {
 
 pub struct Wording {
     pub prefixes: Prefixes,
+    pub garbled: Garbled,
     /// In order of role.
     phrases: Vec<Phrase>,
 }
 
 impl Wording {
     /// The built-in wording, and the user's.
-    pub(super) fn over_built_in(users_phrases: &[Phrase], users_prefixes: &[PrefixWords]) -> Self {
+    pub(super) fn over_built_in(users: &Definitions) -> Self {
         let digest: Digest =
             serde_json::from_slice(BUILT_IN).expect("a test loads the built-in wording");
-        let mut phrases: Vec<Phrase> = users_phrases.iter().map(Phrase::guarded).collect();
+        let mut phrases: Vec<Phrase> = users.phrases.iter().map(Phrase::guarded).collect();
         for digested in digest.phrases {
             let mut phrase = digested.table;
             phrase.guard_with(digested.required);
             phrases.push(phrase);
         }
-        Self::new(phrases, digest.prefixes.iter().chain(users_prefixes))
+        let prefixes = digest.prefixes.iter().chain(&users.prefixes);
+        let garbled = Garbled::new(users.garbled.iter().chain(&digest.garbled));
+        Self::new(phrases, prefixes, garbled)
     }
 
     pub(super) fn new<'a>(
         mut phrases: Vec<Phrase>,
         prefix_words: impl Iterator<Item = &'a PrefixWords>,
+        garbled: Garbled,
     ) -> Self {
         phrases.sort_by_key(|phrase| phrase.role as u8);
 
@@ -69,7 +77,7 @@ impl Wording {
             prefixes.levels.extend_from_slice(&words.levels);
             prefixes.quotes.extend_from_slice(&words.quotes);
         }
-        Self { prefixes, phrases }
+        Self { prefixes, garbled, phrases }
     }
 
     pub fn with_role(&self, role: PhraseRole) -> impl Iterator<Item = &Phrase> {
@@ -179,9 +187,27 @@ impl Wording {
         self.has(PhraseRole::Library, frame_or_path)
     }
 
-    /// Whether a message says only that another program failed, which will have said why.
-    pub fn passes_the_blame(&self, kind: Kind, message: &str) -> bool {
-        self.with_role(PhraseRole::Blame)
-            .any(|blame| blame.is_for(kind) && blame.matches(message))
+    pub fn is_nowhere(&self, path: &str) -> bool {
+        self.has(PhraseRole::Nowhere, path)
+    }
+
+    /// Whether a path is that of one of the project's own files.
+    pub fn is_own(&self, path: &str) -> bool {
+        !self.is_library(path) && !self.is_nowhere(path)
+    }
+
+    /// Whether a message says that something failed, and not what is wrong.
+    pub fn is_hollow(&self, kind: Kind, message: &str) -> bool {
+        let blames = self.with_role(PhraseRole::Blame);
+        let mut phrases = blames.chain(self.with_role(PhraseRole::Heading));
+        phrases.any(|phrase| phrase.is_for(kind) && phrase.matches(message))
+    }
+
+    /// The first of `lines` that is the source of the assertion which failed with `message`.
+    pub fn assertion_behind<'a>(&self, message: &str, mut lines: impl Iterator<Item = &'a str>) -> Option<String> {
+        let mut forms = self.with_role(PhraseRole::Assertion);
+        let form = forms.find(|form| has_match(&form.explains, message))?;
+        let groups = lines.find_map(|line| form.pattern.groups(line))?;
+        groups.get("message").map(str::to_owned)
     }
 }

@@ -108,6 +108,9 @@ impl From<WrittenRule> for Rule {
             Some(_) => Meaning::Event,
             None => written.role,
         };
+        let specificity = written.specificity.unwrap_or(specificity_of(weight));
+        let severity = written.severity.unwrap_or(severity_of(weight));
+        let prior = written.prior.or(written.weight);
         Self {
             tool: written.tool,
             name: written.name,
@@ -120,10 +123,10 @@ impl From<WrittenRule> for Rule {
             role,
             kind: written.kind,
             precedence: written.precedence.unwrap_or(weight),
-            specificity: written.specificity.unwrap_or(specificity_of(weight)),
-            severity: written.severity.unwrap_or(severity_of(weight)),
+            specificity,
+            severity,
             scope: written.scope.unwrap_or(scope_of(weight)),
-            prior: written.prior.unwrap_or(weight),
+            prior: prior.unwrap_or(prior_of(specificity, severity)),
             stops: written.stops,
             diagnosed: written.diagnosed,
             summary: written.summary,
@@ -193,6 +196,16 @@ impl WrittenRule {
             role: Meaning::Noise,
             ..Self::default()
         }
+    }
+}
+
+fn prior_of(specificity: Specificity, severity: Severity) -> u8 {
+    match (specificity, severity) {
+        (_, Severity::Hint) => 32,
+        (Specificity::General, _) => 46,
+        (_, Severity::Minor) => 56,
+        (_, Severity::Serious) => 80,
+        (_, Severity::Fatal) => 90,
     }
 }
 

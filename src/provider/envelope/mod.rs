@@ -28,6 +28,9 @@ use crate::text;
 use learned::{Learned, WrappingSet};
 use stamps::Stamps;
 
+/// Stands for a row whose text has been moved to the line that it belongs to.
+pub const VOID_LINE: &[u8] = b"\0\x1f";
+
 const DEEPEST_NESTING: usize = 4;
 /// How many lines at the start of a log are searched for a wrapping of the whole log.
 const SAMPLE_LINES: usize = 400;
@@ -113,7 +116,14 @@ impl Envelope {
     }
 
     pub fn open<'a>(&self, raw: &'a [u8]) -> Opened<'a> {
-        self.take_off_wrappings(self.stamps.body(raw))
+        let mut opened = self.take_off_wrappings(self.stamps.body(raw));
+        opened.is_void |= raw == VOID_LINE;
+        opened
+    }
+
+    /// The end of a raw line, from where the CI's columns and stamp end.
+    pub fn without_stamp<'a>(&self, raw: &'a [u8]) -> &'a [u8] {
+        self.stamps.without_stamp(raw)
     }
 
     /// `open` of a line that holds no control character.

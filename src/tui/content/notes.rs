@@ -50,7 +50,7 @@ fn add_job(job: &Job, theme: &Theme, notes: &mut Paragraphs) {
     );
     notes.add(&text, PLAIN);
     for reason in &cause.score.reasons {
-        let text = format!("  {:+4}  {}", reason.points, reason.text);
+        let text = format!("  {}  {}", reason.effect(), reason.text);
         notes.add(&text, theme.faint);
     }
 }

@@ -37,7 +37,7 @@ fn print_score(printer: &mut Printer, finding: &Finding) -> io::Result<()> {
     let message = clip(&finding.message, MESSAGE_WIDTH);
     printer.row(&[(Ink::Plain, &lead), (Ink::Dim, &message)])?;
     for reason in &finding.score.reasons {
-        printer.dim_row(&format!("      {:+4}  {}", reason.points, reason.text))?;
+        printer.dim_row(&format!("      {}  {}", reason.effect(), reason.text))?;
     }
     Ok(())
 }

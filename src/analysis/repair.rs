@@ -1,0 +1,207 @@
+//! A copy of a log as its programs printed it, before a console broke its lines or garbled its marks.
+//!
+//! The copy has the log's line numbers: a line stands where its first row did, and its other rows are void.
+
+use std::borrow::Cow;
+use std::io;
+use std::sync::Arc;
+
+use memchr::memmem;
+
+use crate::buffer::{Buffer, LINE_CAP, Lines, Mark};
+use crate::diagnose::Garbled;
+use crate::provider::powershell::{self, Record};
+use crate::provider::{Envelope, VOID_LINE};
+use crate::text::encoding::decode;
+use crate::text::rows::Console;
+
+/// So many lines from a block with an error record show PowerShell's console.
+const SAMPLE_LINES: u64 = 10_000;
+/// The copy is appended to in pieces of about this many bytes.
+const PIECE: usize = 128 * 1024;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Damage {
+    pub console: Option<Console>,
+    pub is_garbled: bool,
+}
+
+/// What one block shows of damage.
+#[derive(Clone, Copy, Default)]
+pub struct Symptoms {
+    has_error_record: bool,
+    is_garbled: bool,
+}
+
+impl Symptoms {
+    pub fn in_block(block: &[u8], garbled: &Garbled) -> Self {
+        Self {
+            has_error_record: memmem::find(block, powershell::CATEGORY.as_bytes()).is_some(),
+            is_garbled: garbled.is_in(block),
+        }
+    }
+}
+
+impl Damage {
+    /// What a terminal did to a log that starts with `head`.
+    pub fn in_head(head: &[u8], envelope: &Envelope) -> Self {
+        let finished = &head[..memchr::memrchr(b'\n', head).unwrap_or(0)];
+        let lines = finished.split(|&byte| byte == b'\n');
+        let texts: Vec<Cow<str>> = lines.map(|raw| row_of(raw, envelope)).collect();
+        let rows: Vec<&str> = texts.iter().map(AsRef::as_ref).collect();
+        let is_powershell = rows.iter().any(|row| row.starts_with(powershell::CATEGORY));
+        Self {
+            console: Console::terminal_of(&rows).filter(|_| !is_powershell),
+            is_garbled: false,
+        }
+    }
+
+    /// Adds what the block that starts on line `first` of `log` shows.
+    pub fn learn(&mut self, symptoms: Symptoms, first: u64, log: &mut Lines, envelope: &Envelope) {
+        self.is_garbled |= symptoms.is_garbled;
+        if !symptoms.has_error_record || self.console.is_some() {
+            return;
+        }
+        let end = log.buffer().extent().next.line.min(first + SAMPLE_LINES);
+        let read = |line| row_of(log.get(line), envelope).into_owned();
+        let texts: Vec<String> = (first..end).map(read).collect();
+        let rows: Vec<&str> = texts.iter().map(AsRef::as_ref).collect();
+        self.console = Some(powershell::console_of(&rows));
+    }
+}
+
+/// A line as it was on the console.
+fn row_of<'a>(raw: &'a [u8], envelope: &Envelope) -> Cow<'a, str> {
+    let row = envelope.without_stamp(raw);
+    decode(row.strip_suffix(b"\r").unwrap_or(row))
+}
+
+/// One line, put together from its rows.
+struct Line {
+    /// What a CI put before its first row.
+    stamp: Vec<u8>,
+    text: String,
+    /// Where in `text` the last row starts.
+    last_row: usize,
+    rows: usize,
+}
+
+pub struct Repair {
+    pub copy: Arc<Buffer>,
+    console: Option<Console>,
+    /// How far the log has been read.
+    next: Mark,
+    /// The line that the next row may go on with.
+    open: Option<Line>,
+    /// The lines that may turn out to be an error record.
+    held: Vec<Line>,
+    /// Bytes of the copy that have not been appended yet.
+    piece: Vec<u8>,
+}
+
+impl Repair {
+    /// `None` for a log with no damage.
+    pub fn of(damage: Damage) -> Option<Self> {
+        (damage != Damage::default()).then(|| Self {
+            copy: Buffer::spool().into(),
+            console: damage.console,
+            next: Mark::START,
+            open: None,
+            held: Vec::new(),
+            piece: Vec::new(),
+        })
+    }
+
+    /// Copies the lines that `log` has finished since the last time.
+    pub fn catch_up(
+        &mut self,
+        log: &Arc<Buffer>,
+        envelope: &Envelope,
+        garbled: &Garbled,
+    ) -> io::Result<()> {
+        let is_closed = log.is_closed();
+        let first = self.next.line;
+        self.next = log
+            .advance(self.next, u64::MAX, || (), |(), _| (), |_, ()| ())
+            .next;
+        let mut lines = Lines::new(log.clone());
+        for line in first..self.next.line {
+            self.add_row(lines.get(line), envelope, garbled);
+            if self.piece.len() >= PIECE {
+                self.append_piece()?;
+            }
+        }
+        if is_closed {
+            self.end_line(garbled);
+            for line in std::mem::take(&mut self.held) {
+                self.write(&line, garbled);
+            }
+        }
+        self.append_piece()?;
+        if is_closed {
+            self.copy.close();
+        }
+        Ok(())
+    }
+
+    fn append_piece(&mut self) -> io::Result<()> {
+        self.copy.append(&std::mem::take(&mut self.piece))
+    }
+
+    fn add_row(&mut self, raw: &[u8], envelope: &Envelope, garbled: &Garbled) {
+        let row = row_of(raw, envelope);
+        if let Some(console) = self.console
+            && let Some(line) = &mut self.open
+            && line.text.len() < LINE_CAP
+            && console.goes_on(&line.text, &line.text[line.last_row..], &row)
+        {
+            line.last_row = line.text.len();
+            line.text.push_str(&row);
+            line.rows += 1;
+        } else {
+            self.end_line(garbled);
+            let stamp_length = raw.len() - envelope.without_stamp(raw).len();
+            self.open = Some(Line {
+                stamp: raw[..stamp_length].to_vec(),
+                text: row.as_ref().to_owned(),
+                last_row: 0,
+                rows: 1,
+            });
+        }
+        // A live log's last line must not wait for another.
+        if !self.console.is_some_and(|console| console.may_go_on(&row)) {
+            self.end_line(garbled);
+        }
+    }
+
+    /// Writes the open line, unless it may be part of an error record.
+    fn end_line(&mut self, garbled: &Garbled) {
+        self.held.extend(self.open.take());
+        while !self.held.is_empty() {
+            let texts: Vec<&str> = self.held.iter().map(|line| line.text.as_str()).collect();
+            // The scan must meet the first record, to learn the console from it.
+            let record = self.console.map(|_| powershell::record_in(&texts));
+            match record.unwrap_or(Record::Absent) {
+                Record::Unfinished => return,
+                Record::Absent => {}
+                Record::Whole { text_start } => {
+                    let record_rows: usize = self.held.drain(1..).map(|line| line.rows).sum();
+                    self.held[0].rows += record_rows;
+                    self.held[0].text.drain(..text_start);
+                }
+            }
+            let line = self.held.remove(0);
+            self.write(&line, garbled);
+        }
+    }
+
+    fn write(&mut self, line: &Line, garbled: &Garbled) {
+        self.piece.extend_from_slice(&line.stamp);
+        self.piece.extend(garbled.mended(&line.text).bytes());
+        self.piece.push(b'\n');
+        for _ in 1..line.rows {
+            self.piece.extend_from_slice(VOID_LINE);
+            self.piece.push(b'\n');
+        }
+    }
+}

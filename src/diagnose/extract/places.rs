@@ -1,0 +1,95 @@
+//! Files and lines, in any of the ways in which tools write them.
+
+use super::neighbours::{Row, Rows};
+use super::snippet::has_gutter;
+use crate::diagnose::rules::{Groups, PhraseRole, Wording};
+use crate::model::{Frame, Location};
+use crate::text::pattern;
+use crate::text::width::clip;
+
+const LONGEST_PATH: usize = 1000;
+/// A place is looked for in this many rows on each side of a headline, and in this many bytes of each.
+const MOST_ROWS: usize = 40;
+const LONGEST_ROW: usize = 1000;
+
+/// The location in the groups `file`, `line` and `column`.
+pub fn location_in(groups: &Groups) -> Option<Location> {
+    let written = groups.get("file")?;
+    let path = written.strip_prefix("file://").unwrap_or(written);
+    // A URL or a Java tool puts a slash before a Windows drive.
+    let has_drive = matches!(path.as_bytes(), [b'/', _, b':', b'/' | b'\\', ..]);
+    Some(Location {
+        file: clip(&path[usize::from(has_drive)..], LONGEST_PATH),
+        line: groups.number("line"),
+        column: groups.number("column"),
+    })
+}
+
+/// The places that a text names, by the precedence of their spellings.
+pub fn in_text(text: &str, wording: &Wording) -> Vec<Location> {
+    let text = &text[..text.floor_char_boundary(LONGEST_ROW)];
+    let mut places = Vec::new();
+    for spelling in wording.with_role(PhraseRole::Place) {
+        let matches = spelling.pattern.all_groups(text);
+        places.extend(matches.iter().filter_map(location_in));
+    }
+    places
+}
+
+/// Whether a line names a place and says nothing of it.
+pub fn is_only_a_place(text: &str, wording: &Wording) -> bool {
+    let Some(place) = in_text(text, wording).into_iter().next() else {
+        return false;
+    };
+    let rest = text.replacen(&place.file, "", 1);
+    pattern!(r"^(?:\W|\d|\b(?:at|in|on|[Ff]ile|[Ll]ine|column|characters)\b)*$").is_match(&rest)
+}
+
+/// The place in the project's own code that a finding names nearest to its headline, outside any stack frame. One
+/// with a line comes before one without.
+pub fn own_place(rows: &Rows, wording: &Wording) -> Option<Frame> {
+    let (above, from_headline) = rows.all.split_at(rows.headline);
+    let below = from_headline.iter().take(MOST_ROWS);
+    let mut whole_file = None;
+    for row in below.chain(above.iter().rev().take(MOST_ROWS)) {
+        for frame in own_places_in(row, wording) {
+            if frame.location.line.is_some() {
+                return Some(frame);
+            }
+            whole_file.get_or_insert(frame);
+        }
+    }
+    whole_file
+}
+
+fn own_places_in(row: &Row, wording: &Wording) -> Vec<Frame> {
+    let is_quoted_source = has_gutter(&row.text) && row.text.trim_start().starts_with(is_in_number);
+    if is_quoted_source || wording.is_frame(&row.text) {
+        return Vec::new();
+    }
+    let mut places = in_text(&row.text, wording);
+    places.retain(|place| wording.is_own(&place.file));
+    let frame = |location| own_frame(location, row.at.line);
+    places.into_iter().map(frame).collect()
+}
+
+/// The file that a test's id starts with. `line` is where the log names it.
+pub fn file_of_test(id: &str, line: u64, wording: &Wording) -> Option<Frame> {
+    let start = id.split("::").next()?.split(' ').next()?;
+    let place = in_text(start, wording).into_iter().next()?;
+    wording.is_own(&place.file).then(|| own_frame(place, line))
+}
+
+fn own_frame(location: Location, line: u64) -> Frame {
+    Frame {
+        location,
+        function: None,
+        is_own: true,
+        line,
+        heading: None,
+    }
+}
+
+fn is_in_number(character: char) -> bool {
+    character.is_ascii_digit() || character == '>'
+}

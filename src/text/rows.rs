@@ -1,0 +1,159 @@
+//! Long lines that a console broke into rows at its width.
+
+use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
+
+use rustc_hash::FxHashSet;
+use unicode_width::UnicodeWidthChar;
+
+use super::pattern;
+
+/// The widths that a terminal may have.
+const TERMINAL_WIDTHS: RangeInclusive<usize> = 40..=500;
+/// So many broken lines show a terminal of a usual width, or of any.
+const BREAKS_AT_USUAL_WIDTH: usize = 2;
+const BREAKS_AT_ANY_WIDTH: usize = 3;
+pub const USUAL_WIDTHS: [usize; 7] = [80, 100, 120, 132, 160, 200, 240];
+/// Rows start alike if they agree in this many characters.
+const START_LENGTH: usize = 4;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Console {
+    pub width: usize,
+    /// It moves a word that does not fit to the next row, and splits only one that is longer than a row.
+    pub keeps_words: bool,
+}
+
+impl Console {
+    /// The terminal that all of `rows` were on, if they show that it broke some lines.
+    pub fn terminal_of(rows: &[&str]) -> Option<Self> {
+        let width = rows.iter().map(|row| columns(row)).max()?;
+        if !TERMINAL_WIDTHS.contains(&width) {
+            return None;
+        }
+        let terminal = Self {
+            width,
+            keeps_words: false,
+        };
+        let is_full = |row: &str| columns(row) == width;
+        let mut line_starts = FxHashSet::from_iter([start_of(rows[0])]);
+        for pair in rows.windows(2).filter(|pair| !is_full(pair[0])) {
+            line_starts.insert(start_of(pair[1]));
+        }
+
+        // A tool that cuts its lines at the width, or fills them up to it, starts the next like any other.
+        let mut breaks = FxHashSet::default();
+        let mut cuts = FxHashSet::default();
+        for pair in rows.windows(2).filter(|pair| is_full(pair[0])) {
+            let (row, next) = (pair[0], pair[1]);
+            if is_finished(row, next) {
+                continue;
+            }
+            if next.is_empty() || start_of(row) == start_of(next) {
+                cuts.insert(row);
+            } else if !line_starts.contains(start_of(next)) {
+                breaks.insert(row);
+            } else if !next.starts_with(' ') {
+                cuts.insert(row);
+            }
+        }
+        let fewest = if USUAL_WIDTHS.contains(&width) {
+            BREAKS_AT_USUAL_WIDTH
+        } else {
+            BREAKS_AT_ANY_WIDTH
+        };
+        (breaks.len() >= fewest && breaks.len() > 2 * cuts.len()).then_some(terminal)
+    }
+
+    /// The console that broke some of `rows`, which is known to be at least `narrowest` columns wide.
+    pub fn likeliest(rows: &[&str], narrowest: usize) -> Option<Self> {
+        let mut breaks: BTreeMap<usize, usize> = BTreeMap::new();
+        for pair in rows.windows(2) {
+            let filled = columns(pair[0]);
+            let mut widest = filled;
+            if pair[0].ends_with(' ') {
+                widest += columns(first_word(pair[1])).saturating_sub(1);
+            } else if !splits_word(pair[0], pair[1], filled) {
+                continue;
+            }
+            for width in filled.max(narrowest)..=widest.min(*TERMINAL_WIDTHS.end()) {
+                *breaks.entry(width).or_default() += 1;
+            }
+        }
+        // Of equals the last is taken, and the narrowest explains as much as any.
+        let (&width, _) = breaks.iter().rev().max_by_key(|&(_, count)| count)?;
+        Some(Self::of_width(rows, width))
+    }
+
+    /// The console of a known width that broke some of `rows`.
+    pub fn of_width(rows: &[&str], width: usize) -> Self {
+        let moves_word = |pair: &[&str]| {
+            let ends_on_word = pair[0].ends_with(' ') && !pair[0].trim().is_empty();
+            ends_on_word && columns(pair[0]) < width && leaves_no_room(pair[0], pair[1], width)
+        };
+        let keeps_words = rows.windows(2).any(moves_word);
+        Self { width, keeps_words }
+    }
+
+    /// Whether the line of `row` goes on in some next row. Only that one can tell for sure.
+    pub fn may_go_on(self, row: &str) -> bool {
+        let filled = columns(row);
+        filled == self.width || (self.keeps_words && filled < self.width && row.ends_with(' '))
+    }
+
+    /// Whether `next` goes on with the line that starts as `line` does, and whose last row so far is `row`.
+    pub fn goes_on(self, line: &str, row: &str, next: &str) -> bool {
+        if !self.may_go_on(row) || next.trim().is_empty() || columns(next) > self.width {
+            return false;
+        }
+        if !self.keeps_words {
+            return !is_finished(row, next) && start_of(line) != start_of(next);
+        }
+        if row.ends_with(' ') {
+            return leaves_no_room(row, next, self.width);
+        }
+        splits_word(row, next, self.width)
+    }
+}
+
+/// A console that does not know escape sequences gives each of their characters a column.
+pub fn columns(row: &str) -> usize {
+    if row.is_ascii() {
+        return row.len();
+    }
+    let drawn = row.chars().map(|character| character.width().unwrap_or(1));
+    drawn.sum()
+}
+
+fn start_of(row: &str) -> &str {
+    &row[..row.floor_char_boundary(START_LENGTH)]
+}
+
+/// With the blank after it.
+fn first_word(row: &str) -> &str {
+    row.split_inclusive(' ').next().unwrap_or_default()
+}
+
+fn leaves_no_room(row: &str, next: &str, width: usize) -> bool {
+    columns(row) + columns(first_word(next)) > width
+}
+
+/// Whether the word that `row` ends with and `next` goes on with is too long for one row.
+fn splits_word(row: &str, next: &str, width: usize) -> bool {
+    let start = row.rsplit(' ').next().unwrap_or_default();
+    let end = first_word(next);
+    columns(start) + columns(end) > width || columns(end) == width
+}
+
+/// Whether a tool made `row` as wide as the console: a ruler, a status at the right edge, or a text that it cut.
+fn is_finished(row: &str, next: &str) -> bool {
+    let mut from_end = row.chars().rev();
+    let last = from_end.next().unwrap_or_default();
+    let is_mark = !last.is_alphanumeric() && !last.is_whitespace();
+    if is_mark && from_end.take(2).all(|before| before == last) {
+        // A ruler that is wider than the console goes on with nothing else.
+        return !next.chars().all(|character| character == last) || next.len() == row.len();
+    }
+    let edge = &row[row.floor_char_boundary(row.len().saturating_sub(20))..];
+    pattern!(r"\[ *(?:\d+%|[A-Za-z]+) *\]$|\.{3} ?\w+$|[│|║┃╮╯┐┘…]$").is_match(edge)
+}
