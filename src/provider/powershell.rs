@@ -20,8 +20,8 @@ const ID: &str = "    + Fully";
 const NATIVE: &str = "NativeCommandError";
 /// A record has at most this many lines, on the narrowest console.
 const LONGEST_RECORD: usize = 60;
-/// The width of a console that broke no line.
-const UNBOUNDED: usize = usize::MAX;
+/// A record's longest row may be short of the console's width by a word.
+const LONGEST_WORD: usize = 20;
 
 /// How some lines stand to a program's record.
 pub enum Record {
@@ -58,27 +58,38 @@ pub fn record_in(lines: &[&str]) -> Record {
 /// The console on which PowerShell wrote `rows`, which hold an error record.
 pub fn console_of(rows: &[&str]) -> Console {
     let mut narrowest = 0;
-    let mut own_rows = Vec::new();
-    let mut record_width = None;
+    let mut is_record_broken = false;
     let mut is_in_record = false;
+    let mut own_rows = Vec::new();
     for (index, &row) in rows.iter().enumerate() {
         if row.starts_with(CATEGORY) {
-            narrowest = narrowest.max(rows::columns(row));
-            let is_broken = rows.get(index + 1).is_some_and(|next| !next.starts_with(ID));
-            if is_broken {
-                record_width.get_or_insert(rows::columns(row));
-            }
+            is_record_broken |= rows.get(index + 1).is_some_and(|next| !next.starts_with(ID));
             is_in_record = true;
         }
         // A record's last lines are padded in a way of their own.
         is_in_record &= row != " " && !row.is_empty();
         own_rows.push(if is_in_record { "" } else { row });
+        if is_in_record || row.starts_with("+ ~") {
+            narrowest = narrowest.max(rows::columns(row));
+        }
     }
-    if let Some(width) = record_width {
+    if is_record_broken {
+        let (width, _) = Console::likeliest_width(&own_rows, narrowest..=narrowest + LONGEST_WORD);
         return Console::of_width(&own_rows, width);
     }
-    Console::likeliest(&own_rows, narrowest).unwrap_or(Console {
-        width: UNBOUNDED,
+
+    // On a wide console, lines of one length are no sign of it. Those that end in a blank are.
+    let ends_in_blank = |pair: &&[&str]| pair[0].ends_with(' ');
+    let pairs = own_rows.windows(2).filter(ends_in_blank);
+    let broken: Vec<&str> = pairs.flat_map(|pair| [pair[0], pair[1], ""]).collect();
+    let widths = narrowest..=*rows::TERMINAL_WIDTHS.end();
+    let (width, breaks) = Console::likeliest_width(&broken, widths);
+    let unbounded = Console {
+        width: usize::MAX,
         keeps_words: true,
-    })
+    };
+    match breaks {
+        0 => Console::terminal_of(&own_rows).unwrap_or(unbounded),
+        _ => Console { width, ..unbounded },
+    }
 }

@@ -9,7 +9,7 @@ use unicode_width::UnicodeWidthChar;
 use super::pattern;
 
 /// The widths that a terminal may have.
-const TERMINAL_WIDTHS: RangeInclusive<usize> = 40..=500;
+pub const TERMINAL_WIDTHS: RangeInclusive<usize> = 40..=500;
 /// So many broken lines show a terminal of a usual width, or of any.
 const BREAKS_AT_USUAL_WIDTH: usize = 2;
 const BREAKS_AT_ANY_WIDTH: usize = 3;
@@ -65,33 +65,38 @@ impl Console {
         (breaks.len() >= fewest && breaks.len() > 2 * cuts.len()).then_some(terminal)
     }
 
-    /// The console that broke some of `rows`, which is known to be at least `narrowest` columns wide.
-    pub fn likeliest(rows: &[&str], narrowest: usize) -> Option<Self> {
-        let mut breaks: BTreeMap<usize, usize> = BTreeMap::new();
-        for pair in rows.windows(2) {
+    /// The width among `widths` that explains most of the breaks in `rows`, and how many that is.
+    pub fn likeliest_width(rows: &[&str], widths: RangeInclusive<usize>) -> (usize, usize) {
+        let mut breaks = BTreeMap::from([(*widths.start(), 0)]);
+        for pair in rows.windows(2).filter(|pair| !pair[1].is_empty()) {
             let filled = columns(pair[0]);
             let mut widest = filled;
             if pair[0].ends_with(' ') {
                 widest += columns(first_word(pair[1])).saturating_sub(1);
-            } else if !splits_word(pair[0], pair[1], filled) {
-                continue;
             }
-            for width in filled.max(narrowest)..=widest.min(*TERMINAL_WIDTHS.end()) {
+            for width in filled.max(*widths.start())..=widest.min(*widths.end()) {
                 *breaks.entry(width).or_default() += 1;
             }
         }
         // Of equals the last is taken, and the narrowest explains as much as any.
-        let (&width, _) = breaks.iter().rev().max_by_key(|&(_, count)| count)?;
-        Some(Self::of_width(rows, width))
+        let best = breaks.into_iter().rev().max_by_key(|&(_, count)| count);
+        best.unwrap_or_default()
     }
 
     /// The console of a known width that broke some of `rows`.
     pub fn of_width(rows: &[&str], width: usize) -> Self {
-        let moves_word = |pair: &[&str]| {
-            let ends_on_word = pair[0].ends_with(' ') && !pair[0].trim().is_empty();
-            ends_on_word && columns(pair[0]) < width && leaves_no_room(pair[0], pair[1], width)
-        };
-        let keeps_words = rows.windows(2).any(moves_word);
+        let mut moved_words = 0;
+        let mut split_words = 0;
+        for pair in rows.windows(2) {
+            let (row, next) = (pair[0], pair[1]);
+            let ends_on_word = row.ends_with(' ') && !row.trim().is_empty();
+            if columns(row) < width {
+                moved_words += usize::from(ends_on_word && leaves_no_room(row, next, width));
+            } else if columns(row) == width && !next.is_empty() {
+                split_words += usize::from(!ends_on_word && !splits_word(row, next, width));
+            }
+        }
+        let keeps_words = moved_words >= split_words;
         Self { width, keeps_words }
     }
 

@@ -16,8 +16,9 @@ pub struct Candidate {
     pub hit: JobHit,
     pub voice: Voice,
     pub end: LinePart,
-    /// Equal for the candidates of one job that are one finding, if they are also at one line.
+    /// Equal for the candidates of one job that are one finding, if they also have one `source_line`.
     pub sameness: u64,
+    pub source_line: Option<u32>,
     /// The test that it names.
     pub test: Option<String>,
     /// It gives no telling reason, so its signature is that of its test.

@@ -34,6 +34,11 @@ pub fn with_details<'a>(mut groups: Groups<'a>, rule: &'a Rule, rows: &Rows) -> 
     if rule.reach.grammar == Some(Grammar::Python) {
         groups.push("message", &rows.all[rows.headline].text);
     }
+    if let Some(under) = &rule.reach.under
+        && let Some(heading) = &rows.list_heading
+    {
+        groups.append(under.groups(&heading.text).unwrap_or_default());
+    }
     if let Some(lead) = &rule.after_line
         && let Some(row) = row_after(lead, rule, rows)
     {

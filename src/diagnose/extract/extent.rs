@@ -4,7 +4,7 @@ use super::body::Body;
 
 use super::neighbours::{Neighbours, Row, Rows};
 use super::snippet::{has_gutter, is_underline};
-use super::{places, python, statement};
+use super::{lists, places, python, statement};
 use crate::diagnose::lines::{LinePart, indent};
 use crate::diagnose::rules::{Grammar, Meaning, Pattern, Reach, Rule, Rules, Wording, has_match};
 use crate::model::Span;
@@ -49,14 +49,23 @@ pub fn read(
         Some(output) if rule.reach.test_output => printed = end_of_output(neighbours, output),
         _ => above = lines_above(neighbours, headline.at, &rule.reach),
     }
+    let mut heading = None;
+    if let Some(list) = lists::around(neighbours, headline.at, rule) {
+        heading = Some(list.heading);
+        above = list.lead;
+    }
     let mut rows = with_lines_below(neighbours, above, headline, rule, wording)?;
+    rows.list_heading = heading;
     // A report under the headline says more than what the test printed before it.
     if !printed.is_empty() && (rows.all.len() == 1 || setting.is_output_whole) {
         let headline = rows.all.into_iter().next()?;
         rows = with_output(headline, printed);
     }
 
-    let any_row_matches = |pattern: &Pattern| rows.all.iter().any(|row| pattern.matches(&row.text));
+    let any_row_matches = |pattern: &Pattern| {
+        let mut all = rows.all.iter().chain(&rows.list_heading);
+        all.any(|row| pattern.matches(&row.text))
+    };
     let has_what_it_needs = rule.needs.as_ref().is_none_or(any_row_matches);
     if !has_what_it_needs || rule.unless.as_ref().is_some_and(any_row_matches) {
         return None;
@@ -75,8 +84,8 @@ pub fn add_introduced(neighbours: &mut Neighbours, rows: &mut Rows, rule: &Rule,
         && !has_match(&rule.reach.until, &row.text)
     {
         blanks = if row.text.is_empty() { blanks + 1 } else { 0 };
-        let starts_other_matter = has_statement && !goes_with_statement(&row, rules.wording());
-        if blanks > GAP_UNDER_HEADING || starts_other_matter || statement::ends_output(&row.text, rules) {
+        let has_ended = blanks > GAP_UNDER_HEADING || (has_statement && blanks > 0);
+        if has_ended || statement::specific_rule(&row.text, rules).is_some() {
             break;
         }
         has_statement |= statement::is_statement(&row.text, rules);
@@ -88,12 +97,6 @@ pub fn add_introduced(neighbours: &mut Neighbours, rows: &mut Rows, rule: &Rule,
     }
 }
 
-/// Whether a row is a detail of the statement above it: indented, quoted source, a place, or a part of one chain.
-fn goes_with_statement(row: &Row, wording: &Wording) -> bool {
-    let text = &row.text;
-    indent(text) > 0 || has_gutter(text) || wording.continues_trace(text) || is_underline(text)
-}
-
 /// Adds the place that stands alone above a finding, with the source that is quoted between them.
 pub fn add_place_above(neighbours: &mut Neighbours, rows: &mut Rows, wording: &Wording) {
     let mut above = Vec::new();
@@ -102,8 +105,10 @@ pub fn add_place_above(neighbours: &mut Neighbours, rows: &mut Rows, wording: &W
         && let Some(row) = neighbours.above(top)
     {
         let is_source = has_gutter(&row.text) || is_underline(&row.text);
-        let is_place = !is_source && places::is_only_a_place(&row.text, wording);
-        if !is_source && (!is_place || wording.is_frame(&row.text) || indent(&row.text) > indent(&rows.all[0].text)) {
+        // A frame with no source under it, or a deeper line, is the end of the error before.
+        let ends_other = (above.is_empty() && wording.is_frame(&row.text)) || indent(&row.text) > indent(&rows.all[0].text);
+        let is_place = !is_source && !ends_other && places::is_only_a_place(&row.text, wording);
+        if !is_source && !is_place {
             return;
         }
         top = row.at;

@@ -2,9 +2,9 @@
 
 use super::candidate::Candidate;
 use super::extent::TestSetting;
-use super::neighbours::{Neighbours, Row, without_margin};
+use super::neighbours::{ListItem, Neighbours, Row, quotation_length, without_margin};
 use super::reading::{self, Outcome};
-use crate::diagnose::lines::{JobLines, LinePart, Position, StepMap, Voice, indent};
+use crate::diagnose::lines::{JobLines, LinePart, Position, StepMap, Voice};
 use crate::diagnose::rules::{Match, Matcher, Meaning, RuleId, Rules, Sight, Specificity, Wraps};
 use crate::diagnose::scan::{JobHit, JobText};
 use crate::model::LogId;
@@ -19,6 +19,7 @@ pub struct Extractor<'a> {
     open: Vec<OpenExtent>,
     /// The latest warning that was only counted. Its extent is read when another hit may lie in it.
     unread_warning: Option<JobHit>,
+    latest_item: Option<ListItem>,
 }
 
 struct OpenExtent {
@@ -38,6 +39,7 @@ impl<'a> Extractor<'a> {
             steps: StepMap::new(text.job),
             open: Vec::new(),
             unread_warning: None,
+            latest_item: None,
         }
     }
 
@@ -149,7 +151,9 @@ impl<'a> Extractor<'a> {
             }
             let text = self.lines.get(log, at);
             let mut best: Option<JobHit> = None;
-            for margin in [0, indent(prefixes.spoken(text))] {
+            let spoken = prefixes.spoken(text);
+            let blanks = spoken.len() - spoken.trim_ascii_start().len();
+            for margin in [0, blanks, quotation_length(spoken)] {
                 let bare = without_margin(text, prefixes, margin);
                 let matches = self.matcher.all_matches(bare, Sight::EVERY_RULE);
                 let Some(matched) = matches
@@ -219,9 +223,11 @@ impl<'a> Extractor<'a> {
             at: hit.line_part(),
             text: text[matched.start..].to_owned(),
         };
+        let mut latest_item = self.latest_item.take();
         let mut neighbours = Neighbours {
             within: self.steps.output_around(hit.at),
             lines: self.lines_of(hit),
+            latest_item: &mut latest_item,
             prefixes: &rules.wording().prefixes,
             voice: hit.voice,
             keeps_level: !matched.is_bare(),
@@ -231,7 +237,9 @@ impl<'a> Extractor<'a> {
             rule: matched.rule,
             ..hit
         };
-        reading::read(rules, hit, headline, setting, &mut neighbours)
+        let outcome = reading::read(rules, hit, headline, setting, &mut neighbours);
+        self.latest_item = latest_item;
+        outcome
     }
 
     fn is_in_open_extent(&mut self, hit: JobHit, rule: RuleId) -> bool {

@@ -51,16 +51,23 @@ impl Trace {
         };
         let mut functions = self.frames.iter().filter_map(|frame| frame.function.as_deref());
         let qualified = functions.find(is_of_test).unwrap_or(test);
-        if !pattern!(r"^(?:[a-z]\w*\.)+[A-Z]").is_match(qualified) {
+        if !is_in_package(qualified) {
             return;
         }
         let own_domain = domain_of(qualified).map(str::to_owned);
         for frame in &mut self.frames {
-            if let Some(domain) = frame.function.as_deref().and_then(domain_of) {
-                frame.is_own &= own_domain.as_deref() == Some(domain);
+            if let Some(function) = &frame.function
+                && is_in_package(function)
+            {
+                frame.is_own &= domain_of(function) == own_domain.as_deref();
             }
         }
     }
+}
+
+/// Whether a name has the form of `shop.Cart.add`.
+fn is_in_package(name: &str) -> bool {
+    pattern!(r"^(?:[a-z]\w*\.)+[A-Z]").is_match(name)
 }
 
 /// `com.acme.` of `com.acme.shop.Cart.add`.

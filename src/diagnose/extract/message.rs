@@ -125,12 +125,17 @@ impl Source<'_> {
                 None => (stated.to_owned(), true),
             };
         }
-        if stated.ends_with(':')
-            && let Some(rest) = statement::after(stated, self.rows, self.rules)
+        (self.made_whole(stated), false)
+    }
+
+    /// A statement that ends in a colon goes on with the next.
+    fn made_whole(&self, start: &str) -> String {
+        if start.ends_with(':')
+            && let Some(rest) = statement::after(start, self.rows, self.rules)
         {
-            return (format!("{stated} {rest}"), false);
+            return format!("{start} {rest}");
         }
-        (stated.to_owned(), false)
+        start.to_owned()
     }
 
     /// The last of a chain of causes.
@@ -140,7 +145,7 @@ impl Source<'_> {
         }
         let named = self.groups.get("cause").map(str::to_owned);
         let root = named.or_else(|| trace::root_cause(self.rows, self.rules.wording()))?;
-        Some(tidy(&root))
+        Some(self.made_whole(&tidy(&root)))
     }
 }
 

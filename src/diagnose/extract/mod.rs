@@ -7,6 +7,7 @@ mod extent;
 mod extractor;
 mod fingerprint;
 mod frames;
+mod lists;
 mod message;
 mod neighbours;
 mod path;

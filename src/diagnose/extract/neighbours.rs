@@ -1,11 +1,12 @@
 //! The lines next to a headline that are in its voice, with as much of their prefix left off as it had.
 
 use crate::diagnose::lines::{JobLines, LinePart, Prefixes, Voice};
-use crate::model::Span;
+use crate::model::{LogId, Span};
 
 /// How many lines in other voices may come between two lines of one finding.
 const MOST_FOREIGN: usize = 200;
 
+#[derive(Clone)]
 pub struct Row {
     pub at: LinePart,
     pub text: String,
@@ -25,6 +26,8 @@ pub struct Rows {
     pub headline: usize,
     /// The headline is the last of them, and other tests' lines lie between it and the others.
     pub is_headline_apart: bool,
+    /// The heading of the list that the finding is an item of.
+    pub list_heading: Option<Row>,
 }
 
 impl Rows {
@@ -33,6 +36,7 @@ impl Rows {
             all,
             headline,
             is_headline_apart: false,
+            list_heading: None,
         }
     }
 
@@ -50,6 +54,13 @@ impl Rows {
     }
 }
 
+/// An error in a list, with the list's heading.
+pub struct ListItem {
+    pub log: LogId,
+    pub at: LinePart,
+    pub heading: Row,
+}
+
 pub struct Neighbours<'a, 'job> {
     pub lines: &'a mut JobLines<'job>,
     pub prefixes: &'a Prefixes,
@@ -58,8 +69,9 @@ pub struct Neighbours<'a, 'job> {
     pub voice: Voice,
     /// The rule matched the headline with its level.
     pub keeps_level: bool,
-    /// How many blanks a wrapper put before the headline.
+    /// How many blanks and quotation marks a wrapper put before the headline.
     pub margin: usize,
+    pub latest_item: &'a mut Option<ListItem>,
 }
 
 impl Neighbours<'_, '_> {
@@ -101,12 +113,16 @@ impl Neighbours<'_, '_> {
     }
 }
 
-/// A line without up to `margin` of the blanks that follow its speaker.
+/// How many of the blanks and `>` that a wrapper may quote with a text starts with.
+pub fn quotation_length(text: &str) -> usize {
+    text.len() - text.trim_start_matches([' ', '\t', '>']).len()
+}
+
+/// A line without up to `margin` of the blanks and `>` that follow its speaker.
 pub fn without_margin<'a>(text: &'a str, prefixes: &Prefixes, margin: usize) -> &'a str {
     if margin == 0 {
         return text;
     }
     let spoken = prefixes.spoken(text);
-    let blanks = spoken.len() - spoken.trim_ascii_start().len();
-    &spoken[blanks.min(margin)..]
+    &spoken[quotation_length(spoken).min(margin)..]
 }

@@ -3,6 +3,7 @@
 use super::neighbours::{Neighbours, Row, Rows};
 use crate::diagnose::lines::indent;
 use crate::diagnose::rules::{Rule, Wording};
+use crate::text::pattern;
 
 const MOST_LINES: usize = 2000;
 /// The program's standard output can land in the middle of a traceback.
@@ -32,7 +33,7 @@ pub fn read_traceback(
         } else if blanks > 1 || (has_text && !in_frames) {
             break;
         } else if has_text && indent(&row.text) <= depth && !wording.is_frame(&row.text) {
-            if names_exception(&row.text) {
+            if names_exception(&row.text, strays == 0) {
                 exception = Some(rows.len());
                 in_frames = false;
             } else if strays == MOST_STRAY_LINES {
@@ -59,10 +60,10 @@ pub fn first_exception<'a>(rows: &'a Rows, wording: &Wording) -> Option<&'a str>
     texts.rfind(|text| !text.is_empty())
 }
 
-fn names_exception(text: &str) -> bool {
-    let name = text.trim().split(':').next().unwrap_or_default();
-    let is_dotted = name
-        .bytes()
-        .all(|byte| byte.is_ascii_alphanumeric() || b"_.<>".contains(&byte));
-    is_dotted && name.bytes().any(|byte| byte.is_ascii_lowercase())
+/// Right under the frames any name will do. Among a program's own output it must look like an exception's.
+fn names_exception(text: &str, follows_frames: bool) -> bool {
+    let text = text.trim();
+    let has_usual_name = pattern!(r"^[\w.<>]*(?:Error|Exception|Exit|Interrupt|\.[A-Z]\w+)(?::|$)|^\w+\.[\w.]*Error ");
+    let has_any_name = pattern!(r"^[\w.<>]*[a-z][\w.<>]*(?::|$)");
+    has_usual_name.is_match(text) || (follows_frames && has_any_name.is_match(text))
 }

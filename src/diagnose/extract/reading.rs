@@ -8,7 +8,7 @@ use super::neighbours::{Neighbours, Row, Rows};
 use super::signature::{self, Reason, Signed};
 use super::message::Source;
 use super::{fingerprint, message, places, symbols, values};
-use crate::diagnose::rules::{Groups, Meaning, Rule, Rules, Wording, template};
+use crate::diagnose::rules::{Groups, Meaning, Rule, Rules, Severity, Wording, template};
 use crate::diagnose::scan::JobHit;
 use crate::model::{Finding, Kind, Role, Span};
 use crate::text::width::clip;
@@ -45,6 +45,12 @@ pub fn read(
         return Outcome::Nothing;
     };
 
+    // A general rule sees a word such as "failed" in lines that tell of no failure too.
+    let headline = &rows.all[rows.headline].text;
+    if rule.guesses() && rule.severity == Severity::Hint && (wording.is_good_news(headline) || wording.is_advice(headline)) {
+        return Outcome::Nothing;
+    }
+
     let mut groups = with_details(own_groups, rule, &rows);
     groups.push("scope", setting.scope.unwrap_or_default());
     if rule.role == Meaning::Error {
@@ -61,7 +67,7 @@ pub fn read(
         Some(_) => source.message_of_test(),
         None => source.message(),
     };
-    let trace = trace_of(&source, test.as_deref());
+    let mut trace = trace_of(&source, test.as_deref());
     let mut finding = describe(&source, message.text, neighbours);
     finding.role = role;
     finding.location = trace.location(wording);
@@ -72,6 +78,12 @@ pub fn read(
     let is_known_by_test = signed.is_none();
     let signed = signed.unwrap_or_else(by_test);
     finding.signature = signed.signature;
+    let source_line = finding.source_line();
+    // Tests with one reason are one finding, though each mentions a place of its own.
+    if test.is_some() {
+        add_mentioned_place(&mut trace, &source, test.as_deref());
+        finding.location = trace.location(wording);
+    }
     finding.frames = trace.frames;
     finding.fingerprint = fingerprint::of_finding(&finding, &rows, wording);
     finding.message = clip(&finding.message, message::LONGEST);
@@ -83,6 +95,7 @@ pub fn read(
         voice: neighbours.voice,
         end: rows.last().at,
         sameness: signed.sameness,
+        source_line,
         test,
         is_known_by_test,
         unit: trace.unit,
@@ -157,12 +170,22 @@ fn trace_of(source: &Source, test: Option<&str>) -> Trace {
     if let Some(test) = test {
         trace.tell_packages_apart(test);
     }
-    if rule.role == Meaning::Error && !trace.has_own_frame() {
-        let mentioned = places::own_place(rows, wording);
-        let line = rows.all[rows.headline].at.line;
-        trace.frames.extend(mentioned.or_else(|| places::file_of_test(test?, line, wording)));
+    if test.is_none() {
+        add_mentioned_place(&mut trace, source, None);
     }
     trace
+}
+
+/// Gives an error with no frame of the project's own a place that its lines mention, or else its test's file.
+fn add_mentioned_place(trace: &mut Trace, source: &Source, test: Option<&str>) {
+    let Source { rule, rows, .. } = *source;
+    if rule.role != Meaning::Error || rule.kind == Kind::Infrastructure || trace.has_own_frame() {
+        return;
+    }
+    let wording = source.rules.wording();
+    let line = rows.all[rows.headline].at.line;
+    let of_test = || places::file_of_test(test?, line, wording);
+    trace.frames.extend(places::own_place(rows, wording).or_else(of_test));
 }
 
 fn test_name(rule: &Rule, groups: &Groups) -> Option<String> {
@@ -239,14 +262,18 @@ fn is_excused(rows: &Rows, neighbours: &mut Neighbours, wording: &Wording) -> bo
 }
 
 /// A guess at lines that no rule matched.
-pub fn unmatched_error(text: &str, extent: Span, wording: &Wording) -> Finding {
+pub fn unmatched_error(text: &str, rows: &[Row], extent: Span, wording: &Wording) -> Finding {
     let message = message::tidy(text);
+    let rows = Rows::new(rows.to_vec(), rows.len().saturating_sub(1));
+    let place = places::own_place(&rows, wording).filter(|place| place.location.line.is_some());
     let signature = signature::of_message(Kind::Other, &message, None);
     Finding {
         role: Role::Error,
         tool: "unknown".into(),
         rule: Finding::LAST_OUTPUT_RULE.into(),
         guess: true,
+        location: place.as_ref().map(|place| place.location.clone()),
+        frames: Vec::from_iter(place),
         fingerprint: fingerprint::of_line(&message, wording),
         ..Finding::new(clip(&message, message::LONGEST), signature, extent)
     }

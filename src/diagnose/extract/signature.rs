@@ -56,8 +56,7 @@ pub fn of_reason(kind: Kind, reason: &Reason, test: &str) -> Option<Signed> {
     const FEWEST_WORDS: usize = 4;
     let text = without_values(reason.text, reason.values);
     let words = essence(&text);
-    let is_in_code = |frame: &&Frame| frame.is_own && frame.location.line.is_some();
-    let Some(frame) = reason.frame.filter(is_in_code) else {
+    let Some(frame) = reason.frame.filter(|frame| frame.is_own) else {
         if reason.values.is_some() || reason.is_hollow || words.len() < FEWEST_WORDS {
             return None;
         }

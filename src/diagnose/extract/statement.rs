@@ -19,6 +19,9 @@ pub fn behind(heading: &str, rule: &Rule, rows: &Rows, rules: &Rules) -> Option<
     if let Some(source) = wording.assertion_behind(heading, above.iter().rev().map(Row::text)) {
         return Some(source);
     }
+    // What a test printed stands above its result, which says no more than the heading.
+    let result = rows.all[rows.headline].at;
+    let below = &below[..below.iter().position(|row| row.at == result).unwrap_or(below.len())];
     if rule.wraps != Some(Wraps::Below) {
         return best(&in_rows(&below[..below.len().min(MOST_ROWS)], rules), rules);
     }
@@ -77,7 +80,7 @@ pub fn is_statement(text: &str, rules: &Rules) -> bool {
     let wording = rules.wording();
     let bare = without_marks(text);
     let letters = bare.chars().filter(|character| character.is_alphabetic());
-    if letters.count() < FEWEST_LETTERS || (has_gutter(text) && text.trim_start() != bare) {
+    if letters.count() < FEWEST_LETTERS || has_gutter(text) {
         return false;
     }
     let is_other_matter = wording.is_frame(text)
@@ -91,14 +94,15 @@ pub fn is_statement(text: &str, rules: &Rules) -> bool {
 /// Without the bullet, level or word `error` that a line starts with.
 fn without_marks(text: &str) -> String {
     let marks = pattern!(
-        r"^(?:\s|[-*>•×✖✗→└├╰─▶❌⨯]+ |E |\[(?:ERROR|error)\] |npm (?:error|ERR!) |(?:[Ee]rror|ERROR):? )+"
+        r"^(?:\s|[-*>•×✖✗→└├╰─▶❌⨯]+ |E |\[(?:ERROR|error)\] |npm (?:error|ERR!) |(?:[Ee]rror|ERROR): )+"
     );
     tidy(&marks.replace(text, ""))
 }
 
-/// Whether a line is a tool's word that it stopped or ended well, which no heading above it introduces.
-pub fn ends_output(text: &str, rules: &Rules) -> bool {
+/// The rule that takes a line, if it knows the line's tool.
+pub fn specific_rule<'a>(text: &str, rules: &'a Rules) -> Option<&'a Rule> {
     let matches = Matcher::new(rules).all_matches(text, Sight::Far);
-    let role = matches.first().map(|best| rules.get(best.rule).role);
-    matches!(role, Some(Meaning::Consequence | Meaning::Passed))
+    let mut certain = matches.iter().map(|matched| rules.get(matched.rule));
+    let rule = certain.find(|rule| !rule.may_decline())?;
+    (!rule.guesses()).then_some(rule)
 }

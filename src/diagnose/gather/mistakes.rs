@@ -32,6 +32,7 @@ impl Mistakes {
         {
             candidate.sameness = mistake.sameness;
             finding.location.clone_from(&mistake.location);
+            candidate.source_line = finding.source_line();
             candidate.unit = None;
             mistake.end = end;
         } else if candidate.is_instantiation || !candidate.is_in_library {

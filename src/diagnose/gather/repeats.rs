@@ -29,7 +29,7 @@ impl Identity {
         Self {
             sameness: candidate.sameness,
             role: finding.role,
-            source_line: finding.source_line(),
+            source_line: candidate.source_line,
         }
     }
 

@@ -19,7 +19,8 @@ impl<'a> Speaker<'a> {
         match *text.as_bytes().first()? {
             b'#' => quotation(text).or_else(|| numbered_step(text)),
             b'[' => bracketed_clock(text),
-            b' ' | 0x80.. => box_side(text),
+            b' ' => box_side(text).or_else(|| numbered_node(text)),
+            0x80.. => box_side(text),
             b'0'..=b'9' => numbered_node(text).or_else(|| bare_time(text)),
             _ => dated_clock(text).or_else(|| named(text, scripts)),
         }
@@ -93,15 +94,18 @@ fn box_side(text: &str) -> Option<Speaker<'_>> {
     Some(Speaker::ending_at(text, text.len() - after_side.len(), ""))
 }
 
-/// `3>`, with no space after it.
+/// `3>`, with no space after it. A file logger aligns the numbers at their right.
 fn numbered_node(text: &str) -> Option<Speaker<'_>> {
-    let end = digits_end(text, 0);
-    if !text[end..].starts_with('>') {
+    const WIDEST_MARGIN: usize = 6;
+    let blanks = text.bytes().take(WIDEST_MARGIN).take_while(|&byte| byte == b' ');
+    let start = blanks.count();
+    let end = digits_end(text, start);
+    if end == start || !text[end..].starts_with('>') {
         return None;
     }
     Some(Speaker {
         length: end + 1,
-        name: &text[..end],
+        name: &text[start..end],
     })
 }
 

@@ -1,16 +1,17 @@
 //! The fallback for a tool that no rule knows: the last meaningful output before the failure.
 
-use crate::diagnose::extract::{Extractor, unmatched_error};
-use crate::diagnose::lines::{JobLines, LinePart, Position, Prefixes, Voice};
+use crate::diagnose::extract::{Extractor, Row, statement, unmatched_error};
+use crate::diagnose::lines::{JobLines, LinePart, Position, Voice, indent};
 use crate::diagnose::rules::{Matcher, Meaning, Rules, Sight};
 use crate::diagnose::scan::JobText;
 use crate::model::{Finding, Role, Span};
 
 /// How many lines with no meaning are passed over.
 const MOST_SKIPPED: usize = 200;
-const FEWEST_LETTERS: usize = 3;
-/// A paragraph up to this long is one message.
-const LONGEST_PARAGRAPH: u64 = 6;
+/// A shorter line was not wrapped.
+const SHORTEST_WRAPPED: usize = 60;
+/// A paragraph up to this long is one finding.
+const LONGEST_PARAGRAPH: usize = 6;
 /// How far above a line the warning that holds it may start.
 const LONGEST_WARNING: u64 = 400;
 
@@ -28,78 +29,116 @@ pub struct OutputEnd {
     pub voice: Voice,
 }
 
-/// The last output in `step`, above `end` if it has one. A step that ends on a progress line has none.
+/// The last output in `step`, above `end` if it has one. A step that ends on progress or a pass has none.
 pub fn last_output(
     text: JobText,
     rules: &Rules,
     step: Span,
     end: Option<OutputEnd>,
 ) -> Option<LastOutput> {
-    let wording = rules.wording();
-    let prefixes = &wording.prefixes;
+    let prefixes = &rules.wording().prefixes;
     let mut lines = text.lines();
-    let mut matcher = Matcher::new(rules);
-    let mut at = LinePart::start_of(end.map_or(step.last + 1, |end| end.line));
+    let bottom = LinePart::start_of(end.map_or(step.last + 1, |end| end.line));
     let voice = match end {
         Some(end) => end.voice,
         None => lines.voice(step.log, LinePart::start_of(step.last), prefixes),
     };
-    for _ in 0..MOST_SKIPPED {
-        at = lines.above(step, at)?;
-        if voice.is_apart_from(lines.voice(step.log, at, prefixes)) {
-            continue;
-        }
-        let whole = lines.get(step.log, at).to_owned();
-        let matches = matcher.all_matches(&whole, Sight::Far);
-        let best = matches.first().map(|matched| rules.get(matched.rule));
-        if best.is_some_and(|rule| rule.role == Meaning::Noise) {
-            continue;
-        }
-        let content = prefixes.content(&whole);
-        if wording.is_progress(content) {
-            return None;
-        }
-        let letters = content.chars().filter(|next| next.is_alphabetic());
-        let is_meaningless = wording.is_frame(content) || wording.is_cleanup(content);
-        if is_meaningless || letters.count() < FEWEST_LETTERS {
-            continue;
-        }
-        let extent = Span {
-            log: step.log,
-            first: paragraph_start(&mut lines, prefixes, step, at).unwrap_or(at.line),
-            last: at.line,
-        };
-        let mut finding = unmatched_error(content, extent, rules.wording());
-        finding.stream = lines.voice_name(step.log, at, prefixes);
-        return Some(LastOutput {
-            finding,
-            voice: lines.voice(step.log, at, prefixes),
-            is_in_warning: is_in_warning(text, rules, Position::end_of(extent)),
-        });
-    }
-    None
+    let mut output = Output { lines, rules, step, voice };
+    let last = output.last_statement(bottom)?;
+    let paragraph = output.paragraph_to(last.clone());
+    let extent = Span {
+        log: step.log,
+        first: paragraph[0].at.line,
+        last: output.lines.last_row(step.log, last.at.line),
+    };
+    let said = &paragraph[start_of_message(&paragraph)..];
+    let message = statement::in_rows(said, rules).iter().map(|text| text.trim()).collect::<Vec<_>>().join(" ");
+    let mut finding = unmatched_error(&message, &paragraph, extent, rules.wording());
+    finding.line = last.at.line;
+    finding.stream = output.lines.voice_name(step.log, last.at, prefixes);
+    Some(LastOutput {
+        finding,
+        voice: output.lines.voice(step.log, last.at, prefixes),
+        is_in_warning: is_in_warning(text, rules, Position::end_of(extent)),
+    })
 }
 
-/// The first line of the paragraph that ends on `last`, unless it is a long one.
-fn paragraph_start(
-    lines: &mut JobLines,
-    prefixes: &Prefixes,
+/// The lines that one producer printed in a step.
+struct Output<'a> {
+    lines: JobLines<'a>,
+    rules: &'a Rules,
     step: Span,
-    last: LinePart,
-) -> Option<u64> {
-    let voice = lines.voice(step.log, last, prefixes);
-    let mut first = last;
-    for _ in 0..LONGEST_PARAGRAPH {
-        let Some(above) = lines.above(step, first) else {
-            return Some(first.line);
-        };
-        let is_in_voice = !voice.is_apart_from(lines.voice(step.log, above, prefixes));
-        if !is_in_voice || lines.get(step.log, above).trim().is_empty() {
-            return Some(first.line);
+    voice: Voice,
+}
+
+impl Output<'_> {
+    fn above(&mut self, mut at: LinePart) -> Option<Row> {
+        let prefixes = &self.rules.wording().prefixes;
+        for _ in 0..MOST_SKIPPED {
+            at = self.lines.above(self.step, at)?;
+            if !self.voice.is_apart_from(self.lines.voice(self.step.log, at, prefixes)) {
+                let text = prefixes.content(self.lines.get(self.step.log, at)).to_owned();
+                return Some(Row { at, text });
+            }
         }
-        first = above;
+        None
     }
-    None
+
+    fn role_at(&mut self, at: LinePart) -> Option<Meaning> {
+        let whole = self.lines.get(self.step.log, at);
+        let matches = Matcher::new(self.rules).all_matches(whole, Sight::Far);
+        matches.first().map(|best| self.rules.get(best.rule).role)
+    }
+
+    /// The last line above `at` that states something.
+    fn last_statement(&mut self, mut at: LinePart) -> Option<Row> {
+        let wording = self.rules.wording();
+        for _ in 0..MOST_SKIPPED {
+            let row = self.above(at)?;
+            at = row.at;
+            let role = self.role_at(at);
+            if role == Some(Meaning::Noise) {
+                continue;
+            }
+            if role == Some(Meaning::Passed) || wording.is_progress(&row.text) || wording.is_good_news(&row.text) {
+                return None;
+            }
+            if statement::is_statement(&row.text, self.rules) && !self.is_advised(&row) {
+                return Some(row);
+            }
+        }
+        None
+    }
+
+    /// Whether a line is what the advice above it says to run or to read.
+    fn is_advised(&mut self, row: &Row) -> bool {
+        let above = self.above(row.at);
+        above.is_some_and(|above| above.text.ends_with(':') && self.rules.wording().is_advice(&above.text))
+    }
+
+    /// The paragraph that ends with `last`. Of a long one, that is the lines that `last` goes on from.
+    fn paragraph_to(&mut self, last: Row) -> Vec<Row> {
+        let mut rows = vec![last];
+        while let Some(row) = self.above(rows[0].at).filter(|row| !row.text.trim().is_empty()) {
+            if rows.len() == LONGEST_PARAGRAPH {
+                return rows.split_off(start_of_message(&rows));
+            }
+            rows.insert(0, row);
+        }
+        rows
+    }
+}
+
+/// The position of the row that starts the message which the last of `rows` ends.
+fn start_of_message(rows: &[Row]) -> usize {
+    let goes_on = |pair: &[Row]| {
+        let (row, next) = (&pair[0].text, &pair[1].text);
+        let is_wrapped = row.len() >= SHORTEST_WRAPPED && row.ends_with(char::is_alphabetic) && row.contains(' ');
+        let is_detail = indent(next) > indent(row) || row.ends_with([':', ',']);
+        let is_next_sentence = row.ends_with(['.', '!']) && !row.ends_with("..") && next.ends_with(['.', '!']);
+        is_detail || is_next_sentence || (is_wrapped && next.starts_with(char::is_lowercase))
+    };
+    rows.len() - 1 - rows.windows(2).rev().take_while(|pair| goes_on(pair)).count()
 }
 
 fn is_in_warning(text: JobText, rules: &Rules, at: Position) -> bool {

@@ -16,6 +16,7 @@ pub struct Fault {
 
 pub fn rule(rule: &WrittenRule, patterns: &mut PatternCheck) -> Result<(), Fault> {
     patterns.check("pattern", [&rule.pattern])?;
+    patterns.check("under", &rule.under)?;
     patterns.check("from", &rule.from)?;
     patterns.check("before", &rule.before)?;
     patterns.check("body", &rule.body)?;

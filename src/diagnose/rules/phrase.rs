@@ -12,6 +12,8 @@ use crate::text::literals::{Literal, Required};
 pub enum PhraseRole {
     /// A line that only says that work goes on. Its group `reached` says how far.
     Progress,
+    /// A line that says that something went well, such as a count of no failures.
+    GoodNews,
     /// A line of the tidying up that follows a build, however that ended.
     Cleanup,
     /// A stack frame.

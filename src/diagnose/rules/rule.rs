@@ -192,6 +192,8 @@ pub struct Rule {
 /// Which lines around the headline belong to a finding.
 #[derive(Clone, Debug)]
 pub struct Reach {
+    /// The heading of the list that the headline is an item of.
+    pub under: Option<Pattern>,
     pub from: Option<Pattern>,
     pub before: Option<Pattern>,
     pub body: Option<Pattern>,

@@ -107,6 +107,10 @@ impl Wording {
         self.has(PhraseRole::Progress, text)
     }
 
+    pub fn is_good_news(&self, text: &str) -> bool {
+        self.has(PhraseRole::GoodNews, text)
+    }
+
     pub fn is_cleanup(&self, text: &str) -> bool {
         self.has(PhraseRole::Cleanup, text)
     }
@@ -184,11 +188,16 @@ impl Wording {
     }
 
     pub fn is_library(&self, frame_or_path: &str) -> bool {
-        self.has(PhraseRole::Library, frame_or_path)
+        self.has_for_path(PhraseRole::Library, frame_or_path)
+    }
+
+    /// A pattern with slashes also matches a path with backslashes.
+    fn has_for_path(&self, role: PhraseRole, path: &str) -> bool {
+        self.has(role, path) || (path.contains('\\') && self.has(role, &path.replace('\\', "/")))
     }
 
     pub fn is_nowhere(&self, path: &str) -> bool {
-        self.has(PhraseRole::Nowhere, path)
+        self.has_for_path(PhraseRole::Nowhere, path)
     }
 
     /// Whether a path is that of one of the project's own files.

@@ -55,6 +55,7 @@ pub struct WrittenRule {
     #[serde(default)]
     recaps: bool,
 
+    pub(super) under: Option<Pattern>,
     pub(super) from: Option<Pattern>,
     pub(super) before: Option<Pattern>,
     pub(super) body: Option<Pattern>,
@@ -135,6 +136,7 @@ impl From<WrittenRule> for Rule {
             series: written.series,
             leads: written.leads,
             reach: Reach {
+                under: written.under,
                 from: written.from,
                 before: written.before,
                 body: written.body,
