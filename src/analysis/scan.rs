@@ -227,7 +227,13 @@ impl Scan {
     }
 
     /// Says whether that was all there is. What the lines show is added to `learned` and to `damage`.
-    fn scan_slice(&mut self, rules: Option<&Rules>, bytes: u64, learned: &mut Envelope, damage: &mut Damage) -> bool {
+    fn scan_slice(
+        &mut self,
+        rules: Option<&Rules>,
+        bytes: u64,
+        learned: &mut Envelope,
+        damage: &mut Damage,
+    ) -> bool {
         let text = self.repaired().clone();
         let provider = self.provider;
         let envelope = &self.envelope;

@@ -15,7 +15,8 @@ pub use code::{Checkout, CheckoutPlace, Commit, VersionChange, is_same_commit, s
 pub use facts::{JobFacts, KnownStatus, Owner, Part, RunFacts, StepFacts};
 pub use failure::{Failure, Sighting};
 pub use finding::{
-    Finding, Frame, Kind, Location, Muted, Occurrence, Reason, Role, Score, Tier, Unlisted, Values, Via,
+    Finding, Frame, Kind, Location, Muted, Occurrence, Reason, Role, Score, Tier, Unlisted, Values,
+    Via,
 };
 pub use reproduce::{LocalCommand, Partial, Reproduce};
 pub use run::{Axis, Job, NestedStep, Run, Status, StatusFrom, Step};

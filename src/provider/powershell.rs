@@ -29,7 +29,9 @@ pub enum Record {
     /// They may be the start of one.
     Unfinished,
     /// They are one. The program's own text starts at this offset in the first.
-    Whole { text_start: usize },
+    Whole {
+        text_start: usize,
+    },
 }
 
 /// `lines` start where a record may, and end where one may. None of them is broken into rows.
@@ -63,7 +65,9 @@ pub fn console_of(rows: &[&str]) -> Console {
     let mut own_rows = Vec::new();
     for (index, &row) in rows.iter().enumerate() {
         if row.starts_with(CATEGORY) {
-            is_record_broken |= rows.get(index + 1).is_some_and(|next| !next.starts_with(ID));
+            is_record_broken |= rows
+                .get(index + 1)
+                .is_some_and(|next| !next.starts_with(ID));
             is_in_record = true;
         }
         // A record's last lines are padded in a way of their own.

@@ -85,7 +85,7 @@ pub fn add_introduced(neighbours: &mut Neighbours, rows: &mut Rows, rule: &Rule,
     {
         blanks = if row.text.is_empty() { blanks + 1 } else { 0 };
         let has_ended = blanks > GAP_UNDER_HEADING || (has_statement && blanks > 0);
-        if has_ended || statement::specific_rule(&row.text, rules).is_some() {
+        if has_ended || statement::is_known(&row.text, rules) {
             break;
         }
         has_statement |= statement::is_statement(&row.text, rules);
@@ -106,7 +106,8 @@ pub fn add_place_above(neighbours: &mut Neighbours, rows: &mut Rows, wording: &W
     {
         let is_source = has_gutter(&row.text) || is_underline(&row.text);
         // A frame with no source under it, or a deeper line, is the end of the error before.
-        let ends_other = (above.is_empty() && wording.is_frame(&row.text)) || indent(&row.text) > indent(&rows.all[0].text);
+        let ends_other = (above.is_empty() && wording.is_frame(&row.text))
+            || indent(&row.text) > indent(&rows.all[0].text);
         let is_place = !is_source && !ends_other && places::is_only_a_place(&row.text, wording);
         if !is_source && !is_place {
             return;

@@ -49,7 +49,10 @@ impl Trace {
             let class = function.rsplit('.').nth(1).unwrap_or_default();
             class.starts_with(char::is_uppercase) && test.starts_with(class)
         };
-        let mut functions = self.frames.iter().filter_map(|frame| frame.function.as_deref());
+        let mut functions = self
+            .frames
+            .iter()
+            .filter_map(|frame| frame.function.as_deref());
         let qualified = functions.find(is_of_test).unwrap_or(test);
         if !is_in_package(qualified) {
             return;

@@ -8,6 +8,8 @@ use crate::text::pattern;
 use crate::text::width::clip;
 
 pub const LONGEST: usize = 400;
+/// A heading of more words says something besides that a thing failed.
+const LONGEST_EMPTY_HEADING: usize = 6;
 /// The groups that say which test failed, and not why.
 const NAMING: [&str; 4] = ["test", "case", "scope", "file"];
 
@@ -62,7 +64,7 @@ impl Source<'_> {
     }
 
     /// What the rule makes of the lines.
-    pub fn stated(&self) -> String {
+    fn stated(&self) -> String {
         let mut message = match &self.rule.message {
             Some(template) => template::fill(template, self.groups),
             None => self.groups.get("message").unwrap_or_default().to_owned(),
@@ -98,9 +100,9 @@ impl Source<'_> {
         if self.rule.summary || self.rule.is_custom {
             return None;
         }
-        let below = &self.rows.all[self.rows.headline + 1..];
-        let found = self.root_cause();
-        found.or_else(|| statement::first(below, self.rules))
+        let headline = &self.rows.all[self.rows.headline].text;
+        let below = || statement::after(headline, self.rows, self.rules);
+        self.root_cause().or_else(below)
     }
 
     /// The most specific statement behind `stated`, and whether even that is hollow.
@@ -152,7 +154,8 @@ impl Source<'_> {
 /// `reason`, and after it what it led to. A heading is left off unless it names something.
 fn with_context(reason: &str, outer: &str, is_heading: bool) -> String {
     let names_something = pattern!(r#"['"`/\\_]|\w[.:-]\w|[a-z][A-Z]"#).is_match(outer);
-    if is_heading && !names_something {
+    let is_brief = outer.split(' ').count() <= LONGEST_EMPTY_HEADING;
+    if is_heading && is_brief && !names_something {
         return reason.to_owned();
     }
     let outer = outer.trim_end_matches([':', '.']);

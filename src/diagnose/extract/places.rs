@@ -36,9 +36,19 @@ pub fn in_text(text: &str, wording: &Wording) -> Vec<Location> {
     places
 }
 
+/// The same outside a stack frame, where `cart.total(3)` and `db.example:5432` are likelier than files of such names.
+fn mentioned_in(text: &str, wording: &Wording) -> Vec<Location> {
+    let mut places = in_text(text, wording);
+    places.retain(|place| {
+        let has_folder_and_line = place.line.is_some() && place.file.contains(['/', '\\']);
+        has_folder_and_line || wording.has(PhraseRole::FileName, &place.file)
+    });
+    places
+}
+
 /// Whether a line names a place and says nothing of it.
 pub fn is_only_a_place(text: &str, wording: &Wording) -> bool {
-    let Some(place) = in_text(text, wording).into_iter().next() else {
+    let Some(place) = mentioned_in(text, wording).into_iter().next() else {
         return false;
     };
     let rest = text.replacen(&place.file, "", 1);
@@ -67,7 +77,7 @@ fn own_places_in(row: &Row, wording: &Wording) -> Vec<Frame> {
     if is_quoted_source || wording.is_frame(&row.text) {
         return Vec::new();
     }
-    let mut places = in_text(&row.text, wording);
+    let mut places = mentioned_in(&row.text, wording);
     places.retain(|place| wording.is_own(&place.file));
     let frame = |location| own_frame(location, row.at.line);
     places.into_iter().map(frame).collect()
@@ -76,7 +86,7 @@ fn own_places_in(row: &Row, wording: &Wording) -> Vec<Frame> {
 /// The file that a test's id starts with. `line` is where the log names it.
 pub fn file_of_test(id: &str, line: u64, wording: &Wording) -> Option<Frame> {
     let start = id.split("::").next()?.split(' ').next()?;
-    let place = in_text(start, wording).into_iter().next()?;
+    let place = mentioned_in(start, wording).into_iter().next()?;
     wording.is_own(&place.file).then(|| own_frame(place, line))
 }
 

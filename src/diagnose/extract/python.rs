@@ -63,7 +63,9 @@ pub fn first_exception<'a>(rows: &'a Rows, wording: &Wording) -> Option<&'a str>
 /// Right under the frames any name will do. Among a program's own output it must look like an exception's.
 fn names_exception(text: &str, follows_frames: bool) -> bool {
     let text = text.trim();
-    let has_usual_name = pattern!(r"^[\w.<>]*(?:Error|Exception|Exit|Interrupt|\.[A-Z]\w+)(?::|$)|^\w+\.[\w.]*Error ");
+    let has_usual_name = pattern!(
+        r"^[\w.<>]*(?:Error|Exception|Exit|Interrupt|\.[A-Z]\w+)(?::|$)|^\w+\.[\w.]*Error "
+    );
     let has_any_name = pattern!(r"^[\w.<>]*[a-z][\w.<>]*(?::|$)");
     has_usual_name.is_match(text) || (follows_frames && has_any_name.is_match(text))
 }

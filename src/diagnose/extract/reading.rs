@@ -4,9 +4,9 @@ use super::candidate::Candidate;
 use super::details::{shown_headline, with_details};
 use super::extent::{self, TestSetting};
 use super::frames::{self, Trace};
+use super::message::Source;
 use super::neighbours::{Neighbours, Row, Rows};
 use super::signature::{self, Reason, Signed};
-use super::message::Source;
 use super::{fingerprint, message, places, symbols, values};
 use crate::diagnose::rules::{Groups, Meaning, Rule, Rules, Severity, Wording, template};
 use crate::diagnose::scan::JobHit;
@@ -45,9 +45,10 @@ pub fn read(
         return Outcome::Nothing;
     };
 
-    // A general rule sees a word such as "failed" in lines that tell of no failure too.
-    let headline = &rows.all[rows.headline].text;
-    if rule.guesses() && rule.severity == Severity::Hint && (wording.is_good_news(headline) || wording.is_advice(headline)) {
+    if rule.guesses()
+        && rule.severity == Severity::Hint
+        && tells_of_no_failure(&rows.all[rows.headline].text, wording)
+    {
         return Outcome::Nothing;
     }
 
@@ -109,8 +110,21 @@ pub fn read(
     }))
 }
 
+/// Whether a word such as "failed" in a line is no complaint. After a colon, even a progress line may hold one.
+fn tells_of_no_failure(text: &str, wording: &Wording) -> bool {
+    let is_only_progress =
+        wording.is_progress(text) && !text.contains(": ") && !wording.is_hollow(Kind::Other, text);
+    is_only_progress || wording.is_good_news(text) || wording.is_advice(text)
+}
+
 /// Adds the lines beside an error that its rule has left out, though they give its reason or its place.
-fn complete(rules: &Rules, rule: &Rule, groups: &Groups, rows: &mut Rows, neighbours: &mut Neighbours) {
+fn complete(
+    rules: &Rules,
+    rule: &Rule,
+    groups: &Groups,
+    rows: &mut Rows,
+    neighbours: &mut Neighbours,
+) {
     if rows.is_headline_apart || rule.is_custom {
         return;
     }
@@ -124,14 +138,18 @@ fn complete(rules: &Rules, rule: &Rule, groups: &Groups, rows: &mut Rows, neighb
 
 /// The finding, but for its role, its places and its signature.
 fn describe(source: &Source, message: String, neighbours: &mut Neighbours) -> Finding {
-    let Source { rule, groups, rows, .. } = *source;
+    let Source {
+        rule, groups, rows, ..
+    } = *source;
     let wording = source.rules.wording();
     let log = neighbours.within.log;
     let shown = rows.shown();
     let extent = Span {
         log,
         first: shown[0].at.line,
-        last: neighbours.lines.last_row(log, shown[shown.len() - 1].at.line),
+        last: neighbours
+            .lines
+            .last_row(log, shown[shown.len() - 1].at.line),
     };
     let mut finding = Finding::new(message, 0, extent);
     finding.kind = rule.kind;
@@ -158,7 +176,9 @@ fn describe(source: &Source, message: String, neighbours: &mut Neighbours) -> Fi
 }
 
 fn trace_of(source: &Source, test: Option<&str>) -> Trace {
-    let Source { rule, groups, rows, .. } = *source;
+    let Source {
+        rule, groups, rows, ..
+    } = *source;
     let wording = source.rules.wording();
     let named = places::location_in(groups).filter(|place| !wording.is_nowhere(&place.file));
     // Where the code was when the machine failed under it says nothing.
@@ -185,7 +205,9 @@ fn add_mentioned_place(trace: &mut Trace, source: &Source, test: Option<&str>) {
     let wording = source.rules.wording();
     let line = rows.all[rows.headline].at.line;
     let of_test = || places::file_of_test(test?, line, wording);
-    trace.frames.extend(places::own_place(rows, wording).or_else(of_test));
+    trace
+        .frames
+        .extend(places::own_place(rows, wording).or_else(of_test));
 }
 
 fn test_name(rule: &Rule, groups: &Groups) -> Option<String> {

@@ -10,47 +10,54 @@ use crate::text::pattern;
 
 /// A reason is looked for in this many rows.
 const MOST_ROWS: usize = 200;
+/// A statement that ends in a colon goes on with the next, up to this many in all.
+const MOST_JOINED: usize = 4;
 const FEWEST_LETTERS: usize = 3;
 
 /// The statement that says why, where the message `heading` says only that something failed.
 pub fn behind(heading: &str, rule: &Rule, rows: &Rows, rules: &Rules) -> Option<String> {
-    let (above, below) = rows.all.split_at(row_of(heading, rows) + 1);
     let wording = rules.wording();
-    if let Some(source) = wording.assertion_behind(heading, above.iter().rev().map(Row::text)) {
+    let position = row_of(heading, rows);
+    let above = rows.all[..position].iter().rev().map(Row::text);
+    if let Some(source) = wording.assertion_behind(heading, above) {
         return Some(source);
     }
-    // What a test printed stands above its result, which says no more than the heading.
-    let result = rows.all[rows.headline].at;
-    let below = &below[..below.iter().position(|row| row.at == result).unwrap_or(below.len())];
-    if rule.wraps != Some(Wraps::Below) {
-        return best(&in_rows(&below[..below.len().min(MOST_ROWS)], rules), rules);
+
+    let below = rows_below(position, rows);
+    let is_error = |text: &&str| is_error(text, rules);
+    if rule.wraps == Some(Wraps::Below) {
+        // A quoted program says last what stopped it.
+        let statements = in_rows(&below[below.len().saturating_sub(MOST_ROWS)..], rules);
+        let last = statements.len().checked_sub(1)?;
+        let best = statements.iter().rposition(is_error).unwrap_or(last);
+        return whole(&statements[best..]);
     }
-    // A quoted program says last what stopped it.
-    let mut statements = in_rows(&below[below.len().saturating_sub(MOST_ROWS)..], rules);
-    statements.reverse();
-    best(&statements, rules)
+    // What follows a stack is a dump of the error's fields, or other output.
+    let before_stack = below
+        .iter()
+        .take(MOST_ROWS)
+        .take_while(|row| !wording.is_frame(&row.text));
+    let statements = in_rows(&below[..before_stack.count()], rules);
+    let best = statements.iter().position(is_error).unwrap_or(0);
+    whole(&statements[best..])
 }
 
-/// The statement that goes on with a `message` which ends in a colon.
+/// The first statement under the row that `message` was taken from.
 pub fn after(message: &str, rows: &Rows, rules: &Rules) -> Option<String> {
-    first(&rows.all[row_of(message, rows) + 1..], rules)
+    let below = rows_below(row_of(message, rows), rows);
+    whole(&in_rows(&below[..below.len().min(MOST_ROWS)], rules))
 }
 
-pub fn first(rows: &[Row], rules: &Rules) -> Option<String> {
-    let statements = in_rows(&rows[..rows.len().min(MOST_ROWS)], rules);
-    statements.first().map(|first| without_marks(first))
-}
-
-/// The first of some statements that a rule takes for an error, or else the first.
-pub fn best(statements: &[&str], rules: &Rules) -> Option<String> {
-    let mut matcher = Matcher::new(rules);
-    let is_error = |text: &&&str| {
-        let matches = matcher.all_matches(text, Sight::EVERY_RULE);
-        let best = matches.first();
-        best.is_some_and(|best| rules.get(best.rule).role == Meaning::Error)
-    };
-    let error = statements.iter().find(is_error);
-    error.or(statements.first()).map(|text| without_marks(text))
+/// The first of some statements, with those that it introduces.
+fn whole(statements: &[&str]) -> Option<String> {
+    let mut text = without_marks(statements.first()?);
+    for next in statements[1..].iter().take(MOST_JOINED - 1) {
+        if !text.ends_with(':') {
+            break;
+        }
+        text = format!("{text} {}", without_marks(next));
+    }
+    Some(text)
 }
 
 /// The position of the row that a message was taken from.
@@ -63,11 +70,22 @@ fn row_of(message: &str, rows: &Rows) -> usize {
     position.unwrap_or(rows.headline)
 }
 
+/// What a test printed ends at its result, which says no more.
+fn rows_below(position: usize, rows: &Rows) -> &[Row] {
+    if position < rows.headline {
+        &rows.all[position + 1..rows.headline]
+    } else {
+        &rows.all[position + 1..]
+    }
+}
+
 pub fn in_rows<'a>(rows: &'a [Row], rules: &Rules) -> Vec<&'a str> {
     let wording = rules.wording();
     let mut statements = Vec::new();
     for (index, row) in rows.iter().enumerate() {
-        let is_quoted = rows.get(index + 1).is_some_and(|next| is_underline(&next.text));
+        let is_quoted = rows
+            .get(index + 1)
+            .is_some_and(|next| is_underline(&next.text));
         let is_in_frame = index > 0 && wording.ends_frame(&rows[index - 1].text, &row.text);
         if !is_quoted && !is_in_frame && is_statement(&row.text, rules) {
             statements.push(row.text.as_str());
@@ -80,7 +98,8 @@ pub fn is_statement(text: &str, rules: &Rules) -> bool {
     let wording = rules.wording();
     let bare = without_marks(text);
     let letters = bare.chars().filter(|character| character.is_alphabetic());
-    if letters.count() < FEWEST_LETTERS || has_gutter(text) {
+    let is_in_box = pattern!(r"^\s*│ \w").is_match(text);
+    if letters.count() < FEWEST_LETTERS || (has_gutter(text) && !is_in_box) {
         return false;
     }
     let is_other_matter = wording.is_frame(text)
@@ -94,15 +113,22 @@ pub fn is_statement(text: &str, rules: &Rules) -> bool {
 /// Without the bullet, level or word `error` that a line starts with.
 fn without_marks(text: &str) -> String {
     let marks = pattern!(
-        r"^(?:\s|[-*>•×✖✗→└├╰─▶❌⨯]+ |E |\[(?:ERROR|error)\] |npm (?:error|ERR!) |(?:[Ee]rror|ERROR): )+"
+        r"^(?:\s|[-*>•×✖✗→│└├╰─▶❌⨯]+ |E |\[(?:ERROR|error)\] |npm (?:error|ERR!) |(?:[Ee]rror|ERROR): )+"
     );
     tidy(&marks.replace(text, ""))
 }
 
-/// The rule that takes a line, if it knows the line's tool.
-pub fn specific_rule<'a>(text: &str, rules: &'a Rules) -> Option<&'a Rule> {
+/// Whether any rule takes a line for an error.
+fn is_error(text: &str, rules: &Rules) -> bool {
+    let matches = Matcher::new(rules).all_matches(text, Sight::EVERY_RULE);
+    let best = matches.first();
+    best.is_some_and(|best| rules.get(best.rule).role == Meaning::Error)
+}
+
+/// Whether a rule that knows the line's tool is sure to take it.
+pub fn is_known(text: &str, rules: &Rules) -> bool {
     let matches = Matcher::new(rules).all_matches(text, Sight::Far);
-    let mut certain = matches.iter().map(|matched| rules.get(matched.rule));
-    let rule = certain.find(|rule| !rule.may_decline())?;
-    (!rule.guesses()).then_some(rule)
+    let mut matching = matches.iter().map(|matched| rules.get(matched.rule));
+    let taker = matching.find(|rule| !rule.may_decline());
+    taker.is_some_and(|rule| !rule.guesses())
 }

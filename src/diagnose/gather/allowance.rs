@@ -75,7 +75,8 @@ impl Allowance {
             let spent = self.by_role.entry(role).or_default();
             spent.findings.insert(identity);
         }
-        let is_told_by_headline = rule.details.is_empty() && rule.reach.under.is_none() && rule.reach.grammar.is_none();
+        let is_told_by_headline =
+            rule.details.is_empty() && rule.reach.under.is_none() && rule.reach.grammar.is_none();
         if is_told_by_headline {
             self.known.insert(HeadlineText::of(hit), identity);
         }

@@ -71,6 +71,11 @@ impl Overflow {
             }
             has_room
         });
+        if let Some(cause) = findings.first_mut() {
+            cause
+                .rival
+                .take_if(|rival| *rival > most_listed(Role::Error));
+        }
     }
 
     /// How many findings there are besides the listed ones.

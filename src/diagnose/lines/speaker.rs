@@ -97,7 +97,10 @@ fn box_side(text: &str) -> Option<Speaker<'_>> {
 /// `3>`, with no space after it. A file logger aligns the numbers at their right.
 fn numbered_node(text: &str) -> Option<Speaker<'_>> {
     const WIDEST_MARGIN: usize = 6;
-    let blanks = text.bytes().take(WIDEST_MARGIN).take_while(|&byte| byte == b' ');
+    let blanks = text
+        .bytes()
+        .take(WIDEST_MARGIN)
+        .take_while(|&byte| byte == b' ');
     let start = blanks.count();
     let end = digits_end(text, start);
     if end == start || !text[end..].starts_with('>') {

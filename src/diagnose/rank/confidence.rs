@@ -13,7 +13,7 @@ use crate::model::{Kind, Role, Tier};
 const CONVINCING: i32 = 40;
 /// Another error with at most so many points less is a rival.
 const CLOSE_TO_A_GUESS: i32 = 5;
-const CLOSE_TO_A_FATAL_ERROR: i32 = 10;
+const CLOSE_TO_A_FATAL_ERROR: i32 = 5;
 const CLOSE_TO_A_SURVIVABLE_ERROR: i32 = 25;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -54,7 +54,9 @@ pub fn confidence(ranked: &[Scored], last_pass: Option<Pass>) -> Confidence {
 /// Whether something passed after an error that a build may survive. After a failed test, others pass as a rule.
 fn is_outlived(cause: &Scored, pass: Pass) -> bool {
     let is_of_test = cause.finding.kind == Kind::Test || cause.finding.is_of_tests();
-    let may_survive = cause.rule.severity != Severity::Fatal && !is_of_test;
+    // A script may go on without what it failed to install.
+    let is_final = cause.rule.severity == Severity::Fatal && cause.finding.kind != Kind::Dependency;
+    let may_survive = !is_final && !is_of_test;
     may_survive
         && cause.step == Some(0)
         && !cause.voice.is_apart_from(pass.voice)

@@ -43,7 +43,12 @@ pub fn last_output(
         Some(end) => end.voice,
         None => lines.voice(step.log, LinePart::start_of(step.last), prefixes),
     };
-    let mut output = Output { lines, rules, step, voice };
+    let mut output = Output {
+        lines,
+        rules,
+        step,
+        voice,
+    };
     let last = output.last_statement(bottom)?;
     let paragraph = output.paragraph_to(last.clone());
     let extent = Span {
@@ -52,7 +57,11 @@ pub fn last_output(
         last: output.lines.last_row(step.log, last.at.line),
     };
     let said = &paragraph[start_of_message(&paragraph)..];
-    let message = statement::in_rows(said, rules).iter().map(|text| text.trim()).collect::<Vec<_>>().join(" ");
+    let message = statement::in_rows(said, rules)
+        .iter()
+        .map(|text| text.trim())
+        .collect::<Vec<_>>()
+        .join(" ");
     let mut finding = unmatched_error(&message, &paragraph, extent, rules.wording());
     finding.line = last.at.line;
     finding.stream = output.lines.voice_name(step.log, last.at, prefixes);
@@ -76,8 +85,13 @@ impl Output<'_> {
         let prefixes = &self.rules.wording().prefixes;
         for _ in 0..MOST_SKIPPED {
             at = self.lines.above(self.step, at)?;
-            if !self.voice.is_apart_from(self.lines.voice(self.step.log, at, prefixes)) {
-                let text = prefixes.content(self.lines.get(self.step.log, at)).to_owned();
+            if !self
+                .voice
+                .is_apart_from(self.lines.voice(self.step.log, at, prefixes))
+            {
+                let text = prefixes
+                    .content(self.lines.get(self.step.log, at))
+                    .to_owned();
                 return Some(Row { at, text });
             }
         }
@@ -100,7 +114,10 @@ impl Output<'_> {
             if role == Some(Meaning::Noise) {
                 continue;
             }
-            if role == Some(Meaning::Passed) || wording.is_progress(&row.text) || wording.is_good_news(&row.text) {
+            if role == Some(Meaning::Passed)
+                || wording.is_progress(&row.text)
+                || wording.is_good_news(&row.text)
+            {
                 return None;
             }
             if statement::is_statement(&row.text, self.rules) && !self.is_advised(&row) {
@@ -113,13 +130,18 @@ impl Output<'_> {
     /// Whether a line is what the advice above it says to run or to read.
     fn is_advised(&mut self, row: &Row) -> bool {
         let above = self.above(row.at);
-        above.is_some_and(|above| above.text.ends_with(':') && self.rules.wording().is_advice(&above.text))
+        above.is_some_and(|above| {
+            above.text.ends_with(':') && self.rules.wording().is_advice(&above.text)
+        })
     }
 
     /// The paragraph that ends with `last`. Of a long one, that is the lines that `last` goes on from.
     fn paragraph_to(&mut self, last: Row) -> Vec<Row> {
         let mut rows = vec![last];
-        while let Some(row) = self.above(rows[0].at).filter(|row| !row.text.trim().is_empty()) {
+        while let Some(row) = self
+            .above(rows[0].at)
+            .filter(|row| !row.text.trim().is_empty())
+        {
             if rows.len() == LONGEST_PARAGRAPH {
                 return rows.split_off(start_of_message(&rows));
             }
@@ -133,12 +155,21 @@ impl Output<'_> {
 fn start_of_message(rows: &[Row]) -> usize {
     let goes_on = |pair: &[Row]| {
         let (row, next) = (&pair[0].text, &pair[1].text);
-        let is_wrapped = row.len() >= SHORTEST_WRAPPED && row.ends_with(char::is_alphabetic) && row.contains(' ');
+        let is_wrapped = row.len() >= SHORTEST_WRAPPED
+            && row.ends_with(char::is_alphabetic)
+            && row.contains(' ');
         let is_detail = indent(next) > indent(row) || row.ends_with([':', ',']);
-        let is_next_sentence = row.ends_with(['.', '!']) && !row.ends_with("..") && next.ends_with(['.', '!']);
+        let is_next_sentence =
+            row.ends_with(['.', '!']) && !row.ends_with("..") && next.ends_with(['.', '!']);
         is_detail || is_next_sentence || (is_wrapped && next.starts_with(char::is_lowercase))
     };
-    rows.len() - 1 - rows.windows(2).rev().take_while(|pair| goes_on(pair)).count()
+    rows.len()
+        - 1
+        - rows
+            .windows(2)
+            .rev()
+            .take_while(|pair| goes_on(pair))
+            .count()
 }
 
 fn is_in_warning(text: JobText, rules: &Rules, at: Position) -> bool {

@@ -12,7 +12,9 @@ pub fn wrap_cause(scored: &mut [Scored]) {
     let extent = cause.finding.extent;
     let is_next = |other: &&Scored| {
         let finding = &other.finding;
-        finding.role == Role::Consequence && finding.extent.log == extent.log && finding.extent.first == extent.last + 1
+        finding.role == Role::Consequence
+            && finding.extent.log == extent.log
+            && finding.extent.first == extent.last + 1
     };
     if cause.finding.kind == Kind::Other
         && let Some(next) = others.iter().find(is_next)
@@ -40,9 +42,9 @@ pub fn wrap_cause(scored: &mut [Scored]) {
     }
 }
 
-/// Gives a cause that has no place in the project that of the tool which ran it, such as a line of a Dockerfile.
+/// Gives a cause that names no place that of the tool which ran it, such as a line of a Dockerfile.
 fn lend_place(outer: &Finding, cause: &mut Finding) {
-    if cause.frames.iter().any(|frame| frame.is_own) {
+    if cause.location.is_some() {
         return;
     }
     if let Some(frame) = outer.frames.iter().find(|frame| frame.is_own) {

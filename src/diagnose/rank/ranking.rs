@@ -238,6 +238,9 @@ fn hide_weak_guesses(order: &mut Vec<Finding>, cause: Cause, rival: Option<Posit
         let is_among_best =
             (room > 0 && points > 0) || Some(Position::of_headline(finding)) == rival;
         room = room.saturating_sub(1);
-        !finding.guess || finding.role == Role::Cause || finding.score.standing() > to_beat || is_among_best
+        !finding.guess
+            || finding.role == Role::Cause
+            || finding.score.standing() > to_beat
+            || is_among_best
     });
 }

@@ -52,7 +52,10 @@ pub fn score(features: &Features) -> Score {
         highest_tier = tier;
         reasons.push(Reason::new(0, text));
     }
-    Score { highest_tier, reasons }
+    Score {
+        highest_tier,
+        reasons,
+    }
 }
 
 /// The tier of an error that cannot be the best of causes, and why.

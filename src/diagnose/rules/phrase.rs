@@ -44,6 +44,8 @@ pub enum PhraseRole {
     Assertion,
     /// One way to write a place, with the groups `file`, `line` and `column`.
     Place,
+    /// A name that is a file's wherever it is mentioned.
+    FileName,
     /// What a tool writes in the place of a file, and is none that anybody can open.
     Nowhere,
     /// A line that says what to try or where to read on. It is no reason, and makes no error another one.

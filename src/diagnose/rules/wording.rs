@@ -77,7 +77,11 @@ impl Wording {
             prefixes.levels.extend_from_slice(&words.levels);
             prefixes.quotes.extend_from_slice(&words.quotes);
         }
-        Self { prefixes, garbled, phrases }
+        Self {
+            prefixes,
+            garbled,
+            phrases,
+        }
     }
 
     pub fn with_role(&self, role: PhraseRole) -> impl Iterator<Item = &Phrase> {
@@ -213,7 +217,11 @@ impl Wording {
     }
 
     /// The first of `lines` that is the source of the assertion which failed with `message`.
-    pub fn assertion_behind<'a>(&self, message: &str, mut lines: impl Iterator<Item = &'a str>) -> Option<String> {
+    pub fn assertion_behind<'a>(
+        &self,
+        message: &str,
+        mut lines: impl Iterator<Item = &'a str>,
+    ) -> Option<String> {
         let mut forms = self.with_role(PhraseRole::Assertion);
         let form = forms.find(|form| has_match(&form.explains, message))?;
         let groups = lines.find_map(|line| form.pattern.groups(line))?;
