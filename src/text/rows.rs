@@ -157,7 +157,7 @@ fn is_finished(row: &str, next: &str) -> bool {
     let is_mark = !last.is_alphanumeric() && !last.is_whitespace();
     if is_mark && from_end.take(2).all(|before| before == last) {
         // A ruler that is wider than the console goes on with nothing else.
-        return !next.chars().all(|character| character == last) || next.len() == row.len();
+        return !next.chars().all(|character| character == last);
     }
     let edge = &row[row.floor_char_boundary(row.len().saturating_sub(20))..];
     pattern!(r"\[ *(?:\d+%|[A-Za-z]+) *\]$|\.{3} ?\w+$|[│|║┃╮╯┐┘…]$").is_match(edge)

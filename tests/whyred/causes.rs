@@ -139,7 +139,7 @@ fn a_trace_gives_its_message_root_cause_and_first_own_frame() {
 \tat shop.Cart.open(Cart.java:12)
 Caused by: java.io.IOException: locked
 \t... 2 more",
-            "java.lang.IllegalStateException: no till; caused by java.io.IOException: locked",
+            "java.io.IOException: locked (java.lang.IllegalStateException: no till)",
             "Cart.java",
         ),
         (

@@ -126,7 +126,7 @@ fn a_secret_is_masked_wherever_its_message_is_cut() {
                  \tat shop.Net.open(Net.java:9)\n",
                 &words[..column]
             ));
-            assert_has(&page, &["caused by"]);
+            assert_has(&page, &["refused (java.io.IOException"]);
             assert_lacks(&page, &["ci:Z", "Zq7"]);
         }
     }

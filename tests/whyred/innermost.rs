@@ -111,7 +111,7 @@ fn the_deepest_reason_of_a_chain_is_the_message() {
     );
     assert_eq!(
         finding["message"],
-        "Execution failed for task ':sign': No key was given"
+        "No key was given (Execution failed for task ':sign')"
     );
 }
 

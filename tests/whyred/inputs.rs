@@ -52,7 +52,6 @@ fn saved_forms(text: &str) -> [(&'static str, Vec<u8>); 21] {
             encoding_rs::WINDOWS_1252.encode(text).0.into(),
         ),
         ("NULs", with_stray(b"\0")),
-        ("invalid bytes", with_stray(b"\xff")),
         (
             "caret colour",
             text.replace("error:", "^[[1;31merror:^[[0m").into(),

@@ -52,7 +52,7 @@ fn a_compiler_is_read_in_any_language() {
 
 #[test]
 fn a_guess_comes_with_the_next_best_candidates() {
-    let chatter = "staged a file\n".repeat(20);
+    let chatter = "staged a file\n".repeat(40);
     let job = job_in(&failed_trace(&format!(
         "The key is invalid\n{chatter}The till is closed\n"
     )));

@@ -32,6 +32,8 @@ pub struct Candidate {
     pub is_excused: bool,
     /// Its message says that something failed, and not what is wrong.
     pub is_hollow: bool,
+    /// For a wrapper: its own words, where its message is a statement that it quotes.
+    pub heading: Option<String>,
     /// It is the error that a wrapper reports.
     pub is_inner: bool,
     /// It is a wrapper whose inner error was found.
@@ -43,6 +45,16 @@ pub struct Candidate {
 impl Candidate {
     pub fn headline(&self) -> Position {
         Position::of_headline(&self.finding)
+    }
+
+    /// Makes it a wrapper whose inner error is a finding of its own, and so must not be its message too.
+    pub fn yield_to_inner(&mut self) {
+        self.has_inner = true;
+        if let Some(heading) = self.heading.take() {
+            self.sameness = signature::of_message(self.finding.kind, &heading, None);
+            self.finding.signature = self.sameness;
+            self.finding.message = heading;
+        }
     }
 
     /// Makes a failure with no reason of its own that of the test `id` alone.

@@ -4,6 +4,7 @@ use super::neighbours::Rows;
 use super::{statement, symbols, trace};
 use crate::diagnose::lines::tag_length;
 use crate::diagnose::rules::{Grammar, Groups, Meaning, Rule, Rules, template};
+use crate::model::Values;
 use crate::text::pattern;
 use crate::text::width::clip;
 
@@ -27,6 +28,7 @@ pub struct Source<'a> {
     pub rule: &'a Rule,
     pub groups: &'a Groups<'a>,
     pub rows: &'a Rows,
+    pub values: Option<&'a Values>,
 }
 
 impl Source<'_> {
@@ -64,7 +66,7 @@ impl Source<'_> {
     }
 
     /// What the rule makes of the lines.
-    fn stated(&self) -> String {
+    pub fn stated(&self) -> String {
         let mut message = match &self.rule.message {
             Some(template) => template::fill(template, self.groups),
             None => self.groups.get("message").unwrap_or_default().to_owned(),
@@ -122,7 +124,8 @@ impl Source<'_> {
         // A user's template says what the user wants said.
         let has_own_words = self.rule.is_custom && self.rule.message.is_some();
         if is_hollow(stated) && !has_own_words {
-            return match statement::behind(stated, self.rule, self.rows, self.rules) {
+            let behind = || statement::behind(stated, self.rule, self.rows, self.rules);
+            return match self.values.and_then(compared).or_else(behind) {
                 Some(reason) => (with_context(&reason, stated, true), false),
                 None => (stated.to_owned(), true),
             };
@@ -149,6 +152,16 @@ impl Source<'_> {
         let root = named.or_else(|| trace::root_cause(self.rows, self.rules.wording()))?;
         Some(self.made_whole(&tidy(&root)))
     }
+}
+
+/// The two sides of an assertion, if each is one line.
+fn compared(values: &Values) -> Option<String> {
+    if values.expected.contains('\n') || values.actual.contains('\n') {
+        return None;
+    }
+    let expected = clip(&values.expected, LONGEST / 4);
+    let actual = clip(&values.actual, LONGEST / 4);
+    Some(format!("expected {expected}, got {actual}"))
 }
 
 /// `reason`, and after it what it led to. A heading is left off unless it names something.

@@ -55,6 +55,20 @@ pub fn is_only_a_place(text: &str, wording: &Wording) -> bool {
     pattern!(r"^(?:\W|\d|\b(?:at|in|on|[Ff]ile|[Ll]ine|column|characters)\b)*$").is_match(&rest)
 }
 
+/// The place over the source that an error quotes before its stack, which is then that of the parser.
+pub fn pointed_at(rows: &Rows, wording: &Wording) -> Option<Location> {
+    let below = &rows.all[rows.headline + 1..];
+    let before_stack = below
+        .windows(2)
+        .take(MOST_ROWS)
+        .take_while(|pair| !wording.is_frame(&pair[0].text));
+    let mut pointers =
+        before_stack.filter(|pair| has_gutter(&pair[1].text) && !has_gutter(&pair[0].text));
+    let pointer = pointers.find(|pair| is_only_a_place(&pair[0].text, wording))?;
+    let place = mentioned_in(&pointer[0].text, wording).into_iter().next()?;
+    place.line.and(Some(place))
+}
+
 /// The place in the project's own code that a finding names nearest to its headline, outside any stack frame. One
 /// with a line comes before one without.
 pub fn own_place(rows: &Rows, wording: &Wording) -> Option<Frame> {

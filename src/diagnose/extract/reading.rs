@@ -58,7 +58,12 @@ pub fn read(
         complete(rules, rule, &groups, &mut rows, neighbours);
     }
     let test = test_name(rule, &groups);
+    let mut values = None;
+    if matches!(rule.kind, Kind::Test | Kind::Crash | Kind::Other) && rule.role == Meaning::Error {
+        values = values::read(&rows.all, wording);
+    }
     let source = Source {
+        values: values.as_ref(),
         rules,
         rule,
         groups: &groups,
@@ -104,6 +109,7 @@ pub fn read(
         is_in_library: trace.is_in_library,
         is_excused: rule.role == Meaning::Error && is_excused(&rows, neighbours, wording),
         is_hollow,
+        heading: rule.wraps.map(|_| clip(&source.stated(), message::LONGEST)),
         is_inner: false,
         has_inner: false,
         fails_test: false,
@@ -161,10 +167,7 @@ fn describe(source: &Source, message: String, neighbours: &mut Neighbours) -> Fi
     if let Some(target) = groups.get("target") {
         finding.targets.push(clip(target, LONGEST_NAME).into());
     }
-    let may_be_assertion = matches!(rule.kind, Kind::Test | Kind::Crash | Kind::Other);
-    if may_be_assertion && rule.role == Meaning::Error {
-        finding.values = values::read(&rows.all, wording);
-    }
+    finding.values = source.values.cloned();
     if neighbours.voice.is_named() {
         let headline = rows.all[rows.headline].at;
         let name = neighbours
@@ -186,6 +189,7 @@ fn trace_of(source: &Source, test: Option<&str>) -> Trace {
         let headline_alone = &rows.all[rows.headline..=rows.headline];
         return frames::read(headline_alone, 0, named, wording);
     }
+    let named = named.or_else(|| places::pointed_at(rows, wording));
     let mut trace = frames::read(&rows.all, rows.headline, named, wording);
     if let Some(test) = test {
         trace.tell_packages_apart(test);

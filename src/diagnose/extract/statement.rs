@@ -38,7 +38,8 @@ pub fn behind(heading: &str, rule: &Rule, rows: &Rows, rules: &Rules) -> Option<
         .take(MOST_ROWS)
         .take_while(|row| !wording.is_frame(&row.text));
     let statements = in_rows(&below[..before_stack.count()], rules);
-    let best = statements.iter().position(is_error).unwrap_or(0);
+    let is_telling = |text: &&str| text.ends_with('.') || is_error(text);
+    let best = statements.iter().position(is_telling).unwrap_or(0);
     whole(&statements[best..])
 }
 
@@ -118,11 +119,13 @@ fn without_marks(text: &str) -> String {
     tidy(&marks.replace(text, ""))
 }
 
-/// Whether any rule takes a line for an error.
+/// Whether a rule takes a line for an error by the line alone. A place at its start does not make it one.
 fn is_error(text: &str, rules: &Rules) -> bool {
-    let matches = Matcher::new(rules).all_matches(text, Sight::EVERY_RULE);
-    let best = matches.first();
-    best.is_some_and(|best| rules.get(best.rule).role == Meaning::Error)
+    let text = pattern!(r"^\s*\S+:\d+: ").replace(text, "");
+    let matches = Matcher::new(rules).all_matches(&text, Sight::EVERY_RULE);
+    let mut matching = matches.iter().map(|matched| rules.get(matched.rule));
+    let taker = matching.find(|rule| rule.needs.is_none());
+    taker.is_some_and(|rule| rule.role == Meaning::Error)
 }
 
 /// Whether a rule that knows the line's tool is sure to take it.

@@ -243,13 +243,14 @@ impl<'a> Gatherer<'a> {
         {
             candidate.is_inner = true;
             quotation.holds_error |= rule.is_telling();
-        } else if rule.wraps == Some(Wraps::Below) {
-            candidate.has_inner = self.take_quotation(hit, candidate.end);
+        } else if rule.wraps == Some(Wraps::Below) && self.take_quotation(hit, candidate.end) {
+            candidate.yield_to_inner();
         }
         if rule.wraps == Some(Wraps::Warnings)
             && let Some(step) = self.failing_step_at(hit.at)
+            && self.take_fatal_warnings(hit, candidate, step)
         {
-            candidate.has_inner = self.take_fatal_warnings(hit, candidate, step);
+            candidate.yield_to_inner();
         }
     }
 

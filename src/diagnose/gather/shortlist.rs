@@ -23,6 +23,8 @@ use crate::model::{Role, Span, Target, Tier};
 const ROOMY: usize = 4096;
 /// Errors and consequences at most this many lines apart are one burst.
 const BURST_GAP: u64 = 4;
+/// The same for an error with a source line, since a checker quotes source and prints warnings between its errors.
+const DIAGNOSTICS_GAP: u64 = 40;
 
 pub struct Shortlist {
     /// In order.
@@ -89,7 +91,18 @@ impl Shortlist {
         }
         let extent = candidate.finding.extent;
         if candidate.finding.role != Role::Warning {
-            self.join_burst(extent);
+            let is_diagnostic =
+                candidate.source_line.is_some() && candidate.finding.frames.len() == 1;
+            let follows_its_like = self
+                .entries
+                .last()
+                .is_some_and(|last| last.candidate.rule == candidate.rule);
+            let gap = if is_diagnostic && follows_its_like {
+                DIAGNOSTICS_GAP
+            } else {
+                BURST_GAP
+            };
+            self.join_burst(extent, gap);
         }
         let added = self.repeats.add(context.rules, &candidate, in_passing_run);
         if added.standing == Standing::Own {
@@ -167,9 +180,9 @@ impl Shortlist {
             .map(|entry| &mut entry.setting.aftermath)
     }
 
-    fn join_burst(&mut self, extent: Span) {
+    fn join_burst(&mut self, extent: Span, gap: u64) {
         match &mut self.burst {
-            Some(burst) if burst.log == extent.log && extent.first <= burst.last + BURST_GAP => {
+            Some(burst) if burst.log == extent.log && extent.first <= burst.last + gap => {
                 burst.last = burst.last.max(extent.last);
             }
             _ => {

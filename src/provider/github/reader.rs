@@ -29,7 +29,8 @@ const JOB_STOPPED: [&str; 3] = [
 ];
 
 /// How the runner says that a step has failed. Only a process that ran and ended badly has an exit code.
-const STEP_FAILED: [&str; 5] = [
+const STEP_FAILED: [&str; 6] = [
+    "The process '",
     "Process completed with exit code",
     "An error occurred trying to start process",
     "Unable to process file command",
