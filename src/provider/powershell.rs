@@ -63,6 +63,9 @@ pub fn console_of(rows: &[&str]) -> Console {
     let mut is_record_broken = false;
     let mut is_in_record = false;
     let mut own_rows = Vec::new();
+    // What came before the record is not stderr, and was not broken.
+    let record = rows.iter().position(|row| row.starts_with(CATEGORY));
+    let rows = &rows[record.unwrap_or(0).saturating_sub(LONGEST_RECORD)..];
     for (index, &row) in rows.iter().enumerate() {
         if row.starts_with(CATEGORY) {
             is_record_broken |= rows

@@ -73,6 +73,9 @@ impl Console {
             let mut widest = filled;
             if pair[0].ends_with(' ') {
                 widest += columns(first_word(pair[1])).saturating_sub(1);
+            } else if filled > *widths.start() {
+                // Lines that were never broken are often of one length too.
+                continue;
             }
             for width in filled.max(*widths.start())..=widest.min(*widths.end()) {
                 *breaks.entry(width).or_default() += 1;

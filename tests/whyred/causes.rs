@@ -174,7 +174,7 @@ main.main()
  ---> System.FormatException: not a number
    at System.Int32.Parse(String s)
    at Shop.Main() in /app/Cart.cs:line 12",
-            "System.Exception: no till; caused by System.FormatException: not a number",
+            "System.FormatException: not a number (System.Exception: no till)",
             "/app/Cart.cs",
         ),
         (

@@ -2,7 +2,7 @@
 
 use super::neighbours::{ListItem, Neighbours, Row};
 use crate::diagnose::lines::LinePart;
-use crate::diagnose::rules::{Rule, has_match};
+use crate::diagnose::rules::{Pattern, Rule};
 
 /// How many lines may stand between two items, or between the heading and the first.
 const MOST_BETWEEN: usize = 2000;
@@ -13,11 +13,28 @@ pub struct List {
     pub lead: Vec<Row>,
 }
 
-/// The list that the line at `item` is in, if its rule has one. A blank line ends it, unless it matches `before`.
+/// The list that the line at `item` is in, if its rule has one.
 pub fn around(neighbours: &mut Neighbours, item: LinePart, rule: &Rule) -> Option<List> {
     let under = rule.reach.under.as_ref()?;
+    let list = walk_up(neighbours, item, rule, under);
+    *neighbours.latest_item = Some(ListItem {
+        log: neighbours.within.log,
+        at: item,
+        under: under.source.clone(),
+        heading: list.as_ref().map(|list| list.heading.clone()),
+    });
+    list
+}
+
+/// Looks for the heading as far as a blank line, or the item that was read last, whose heading is known.
+fn walk_up(
+    neighbours: &mut Neighbours,
+    item: LinePart,
+    rule: &Rule,
+    under: &Pattern,
+) -> Option<List> {
     let log = neighbours.within.log;
-    let mut passed = Vec::new();
+    let mut lead = Vec::new();
     let mut is_first = true;
     let mut top = item;
     let heading = loop {
@@ -28,32 +45,24 @@ pub fn around(neighbours: &mut Neighbours, item: LinePart, rule: &Rule) -> Optio
         }
         if rule.pattern.matches(&row.text) {
             is_first = false;
-            passed.clear();
+            lead.clear();
         }
-        // Walking to the heading from every item would take quadratic time.
         if let Some(latest) = neighbours.latest_item.as_ref()
             && (latest.log, latest.at) == (log, row.at)
-            && under.matches(&latest.heading.text)
-            && !is_first
+            && latest.under == under.source
         {
-            break latest.heading.clone();
+            is_first = false;
+            break latest.heading.clone()?;
         }
-        let ends_list = row.text.is_empty() && !has_match(&rule.reach.before, "");
-        if ends_list || passed.len() == MOST_BETWEEN {
+        if row.text.is_empty() || lead.len() == MOST_BETWEEN {
             return None;
         }
-        passed.push(row);
+        lead.push(row);
     };
-    *neighbours.latest_item = Some(ListItem {
-        log,
-        at: item,
-        heading: heading.clone(),
-    });
-
-    let mut lead = Vec::new();
-    if is_first {
-        lead.push(heading.clone());
-        lead.extend(passed.into_iter().rev());
+    lead.push(heading.clone());
+    lead.reverse();
+    if !is_first {
+        lead.clear();
     }
     Some(List { heading, lead })
 }

@@ -58,7 +58,9 @@ impl Rows {
 pub struct ListItem {
     pub log: LogId,
     pub at: LinePart,
-    pub heading: Row,
+    /// The pattern that its heading was sought by.
+    pub under: String,
+    pub heading: Option<Row>,
 }
 
 pub struct Neighbours<'a, 'job> {

@@ -121,7 +121,7 @@ fn bare_time(text: &str) -> Option<Speaker<'_>> {
         return Some(Speaker::ending_at(text, end, ""));
     }
     let end = seconds_end(text, 0)?;
-    if end != SECONDS_LENGTH || end == text.len() {
+    if end != SECONDS_LENGTH {
         return None;
     }
     Some(Speaker::ending_at(text, end, ""))

@@ -223,8 +223,8 @@ fn source_is_read_again_after_an_edit() {
 fn whose_a_failure_is_follows_the_cursor_while_runs_are_read() {
     let mut driver = Driver::new(Some(Reading::Runs));
     driver.resize(100, 30).open(&[&stamped(JAVA, 1)]).keys("B");
-    driver.shows("│ java.lang.IllegalStateException");
+    driver.shows("│ java.lang.NumberFormatException");
     driver.open(&[&stamped(ERROR, 2)]);
     driver.shows("Is it mine?").shows("│ 'size' undeclared");
-    driver.lacks("│ java.lang.IllegalStateException");
+    driver.lacks("│ java.lang.NumberFormatException");
 }
