@@ -14,7 +14,7 @@ const CONVINCING: i32 = 40;
 /// Another error with at most so many points less is a rival.
 const CLOSE_TO_A_GUESS: i32 = 5;
 const CLOSE_TO_A_FATAL_ERROR: i32 = 5;
-const CLOSE_TO_A_SURVIVABLE_ERROR: i32 = 25;
+const CLOSE_TO_A_SURVIVABLE_ERROR: i32 = 35;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Confidence {

@@ -4,7 +4,7 @@ use super::context::{Aftermath, Context, Setting, Sign};
 use crate::diagnose::extract::Candidate;
 use crate::diagnose::lines::Position;
 use crate::diagnose::rules::{Scope, Severity, Wraps};
-use crate::model::Span;
+use crate::model::{Kind, Span};
 
 const MOST_DOUBLINGS: u32 = 8;
 /// More lines than this between an error and the next stop count no more against it.
@@ -85,7 +85,8 @@ pub fn features(candidate: &Candidate, setting: &Setting, context: &Context) -> 
     }
     features.passed_before_stop = setting.aftermath.next_sign == Some(Sign::Passed);
     if rule.severity != Severity::Fatal {
-        features.is_hollow = candidate.is_hollow;
+        // A failed test fails its step, however little is said of it.
+        features.is_hollow = candidate.is_hollow && rule.kind != Kind::Test;
         if !rule.stops && !candidate.is_inner {
             features.went_on = Some(went_on(&setting.aftermath, context.steps[step]));
         }

@@ -6,7 +6,7 @@ use crate::model::{Reason, Score, Tier};
 pub const IN_PASSING_RUN: Reason = Reason::new(-100, "it is also in a passing run");
 const OUTSIDE: Reason = Reason::new(-100, "outside the failing step");
 const WHOLE_JOB: Reason = Reason::new(-20, "outside the failing step");
-pub const LATER_STEP: Reason = Reason::new(-35, "an earlier step failed too");
+pub const LATER_STEP: Reason = Reason::new(-30, "an earlier step failed too");
 const RECOVERED: Reason = Reason::new(-25, "its tool ended well afterwards");
 const PASSED_BEFORE_STOP: Reason =
     Reason::new(-25, "something passed after it, before anything stopped");
