@@ -104,7 +104,8 @@ impl Source<'_> {
         }
         let headline = &self.rows.all[self.rows.headline].text;
         let below = || statement::after(headline, self.rows, self.rules);
-        self.root_cause().or_else(below)
+        let reason = self.root_cause().or_else(below)?;
+        (!headline.contains(&reason)).then_some(reason)
     }
 
     /// The most specific statement behind `stated`, and whether even that is hollow.

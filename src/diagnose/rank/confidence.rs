@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use super::score::LATER_STEP;
+use super::score::{IN_PASSING_RUN, LATER_STEP};
 use super::scored::Scored;
 use crate::diagnose::lines::{Position, Voice};
 use crate::diagnose::rules::Severity;
@@ -15,6 +15,8 @@ const CONVINCING: i32 = 40;
 const CLOSE_TO_A_GUESS: i32 = 5;
 const CLOSE_TO_A_FATAL_ERROR: i32 = 5;
 const CLOSE_TO_A_SURVIVABLE_ERROR: i32 = 35;
+/// So many lines after an error in a step that passed, a failure may still be its result.
+const SWALLOWED_WITHIN: u64 = 100;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Confidence {
@@ -74,10 +76,23 @@ pub fn rival<'a>(ranked: &'a [Scored<'a>]) -> Option<&'a Scored<'a>> {
         CLOSE_TO_A_SURVIVABLE_ERROR
     };
     let least = points_in_own_step(cause) - margin;
-    others
+    let close = others
         .iter()
-        .filter(|other| may_rival(other, cause) && points_in_own_step(other) >= least)
-        .min_by_key(|other| Reverse(points_in_own_step(other)))
+        .filter(|other| may_rival(other, cause) && points_in_own_step(other) >= least);
+    let best = close.min_by_key(|other| Reverse(points_in_own_step(other)));
+    best.or_else(|| others.iter().find(|other| was_swallowed(other, cause)))
+}
+
+/// Whether a step passed with an error just before the cause, which may then only miss what that step was to make.
+fn was_swallowed(other: &Scored, cause: &Scored) -> bool {
+    let (error, next) = (&other.finding, &cause.finding);
+    let is_just_before = error.extent.log == next.extent.log
+        && (error.extent.last..error.extent.last + SWALLOWED_WITHIN).contains(&next.line);
+    let is_known =
+        error.role == Role::Error && !error.guess && error.score.highest_tier == Tier::Reason;
+    let is_new = !error.score.reasons.contains(&IN_PASSING_RUN);
+    let may_follow = next.kind == Kind::Other && cause.rule.severity != Severity::Fatal;
+    other.step.is_none() && is_just_before && is_known && is_new && may_follow
 }
 
 /// The error of a later step that failed too would have failed the job by itself.
