@@ -1,9 +1,9 @@
-//! Which job a report opens on.
+//! Which job a report opens on, and which of its errors.
 
 use std::collections::HashSet;
 
 use super::{Cell, Report};
-use crate::model::{Job, Kind, Run, Status};
+use crate::model::{Finding, Job, Kind, Run, Status};
 
 /// What speaks against opening on a job, the gravest first. The job with the least is chosen.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
@@ -35,6 +35,21 @@ impl Report {
         let newest_red = self.red_jobs().map(|(cell, _)| cell.run).max();
         let newest_failed = newest_red.or(self.runs.iter().rposition(has_failed));
         self.opening_in(newest_failed.unwrap_or(newest))
+    }
+
+    /// A job's cause, unless the base has that too and lacks another of the job's errors.
+    pub fn leading_error(&self, cell: Cell) -> Option<&Finding> {
+        let job = self.job(cell)?;
+        let cause = job.cause()?;
+        let on_base = |finding: &Finding| self.failure_of(cell, finding)?.claims.on_base;
+        if on_base(cause) != Some(true) {
+            return Some(cause);
+        }
+        let own = job
+            .findings
+            .iter()
+            .find(|error| on_base(error) == Some(false));
+        own.or(Some(cause))
     }
 
     /// The job of a run that explains the most.

@@ -5,6 +5,9 @@ use std::borrow::Cow;
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use encoding_rs::{Encoding, UTF_16BE, UTF_16LE};
 
+/// Makes the detector prefer Windows-1252 where a line says little.
+const WESTERN_DOMAIN: &[u8] = b"fr";
+
 /// UTF-8, or else the encoding that a browser would take the bytes for.
 pub fn decode(raw: &[u8]) -> Cow<'_, str> {
     if let Ok(text) = str::from_utf8(raw) {
@@ -12,7 +15,7 @@ pub fn decode(raw: &[u8]) -> Cow<'_, str> {
     }
     let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
     detector.feed(raw, true);
-    let encoding = detector.guess(None, Utf8Detection::Allow);
+    let encoding = detector.guess(Some(WESTERN_DOMAIN), Utf8Detection::Allow);
     encoding.decode_without_bom_handling(raw).0
 }
 

@@ -14,8 +14,8 @@ pub const TERMINAL_WIDTHS: RangeInclusive<usize> = 40..=500;
 const BREAKS_AT_USUAL_WIDTH: usize = 2;
 const BREAKS_AT_ANY_WIDTH: usize = 3;
 pub const USUAL_WIDTHS: [usize; 7] = [80, 100, 120, 132, 160, 200, 240];
-/// Rows start alike if they agree in this many characters.
-const START_LENGTH: usize = 4;
+/// Rows start or end alike if they agree in this many bytes.
+const EDGE_LENGTH: usize = 4;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Console {
@@ -42,7 +42,8 @@ impl Console {
         }
 
         // A tool that cuts its lines at the width, or fills them up to it, starts the next like any other.
-        let mut breaks = FxHashSet::default();
+        let mut ends = FxHashSet::default();
+        let mut starts = FxHashSet::default();
         let mut cuts = FxHashSet::default();
         for pair in rows.windows(2).filter(|pair| is_full(pair[0])) {
             let (row, next) = (pair[0], pair[1]);
@@ -50,11 +51,12 @@ impl Console {
                 continue;
             }
             if next.is_empty() || start_of(row) == start_of(next) {
-                cuts.insert(row);
-            } else if !line_starts.contains(start_of(next)) {
-                breaks.insert(row);
+                cuts.insert(end_of(row));
+            } else if !line_starts.contains(&start_of(next)) {
+                ends.insert(end_of(row));
+                starts.insert(start_of(next));
             } else if !next.starts_with(' ') {
-                cuts.insert(row);
+                cuts.insert(end_of(row));
             }
         }
         let fewest = if USUAL_WIDTHS.contains(&width) {
@@ -62,7 +64,9 @@ impl Console {
         } else {
             BREAKS_AT_ANY_WIDTH
         };
-        (breaks.len() >= fewest && breaks.len() > 2 * cuts.len()).then_some(terminal)
+        // A terminal breaks lines anywhere. A tool's aligned lines end alike, or are followed alike.
+        let breaks = ends.len().min(starts.len());
+        (breaks >= fewest && breaks > 2 * cuts.len()).then_some(terminal)
     }
 
     /// The width among `widths` that explains most of the breaks in `rows`, and how many that is.
@@ -106,7 +110,9 @@ impl Console {
     /// Whether the line of `row` goes on in some next row. Only that one can tell for sure.
     pub fn may_go_on(self, row: &str) -> bool {
         let filled = columns(row);
-        filled == self.width || (self.keeps_words && filled < self.width && row.ends_with(' '))
+        // One blank alone is the end of PowerShell's record.
+        let ends_on_word = row.ends_with(' ') && row != " ";
+        filled == self.width || (self.keeps_words && filled < self.width && ends_on_word)
     }
 
     /// Whether `next` goes on with the line that starts as `line` does, and whose last row so far is `row`.
@@ -133,8 +139,17 @@ pub fn columns(row: &str) -> usize {
     drawn.sum()
 }
 
-fn start_of(row: &str) -> &str {
-    &row[..row.floor_char_boundary(START_LENGTH)]
+fn start_of(row: &str) -> String {
+    without_numbers(&row[..row.floor_char_boundary(EDGE_LENGTH)])
+}
+
+fn end_of(row: &str) -> String {
+    without_numbers(&row[row.floor_char_boundary(row.len().saturating_sub(EDGE_LENGTH))..])
+}
+
+/// With every digit the same, since counters go up.
+fn without_numbers(text: &str) -> String {
+    text.replace(|character: char| character.is_ascii_digit(), "0")
 }
 
 /// With the blank after it.

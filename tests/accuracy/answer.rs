@@ -6,6 +6,10 @@ use std::process::{Command, Stdio};
 use anyhow::{Result, bail};
 use serde::Deserialize;
 
+/// So much of a message, and so many of its items, are read at a glance.
+const CHARACTERS_READ: usize = 300;
+const ITEMS_READ: usize = 3;
+
 pub struct Answer {
     pub has_failed: bool,
     /// The cause first.
@@ -19,6 +23,23 @@ pub struct Finding {
     pub line: u64,
     pub first_line: u64,
     pub last_line: u64,
+    message: String,
+    expected: Option<String>,
+    actual: Option<String>,
+    items: Vec<String>,
+    location: Option<Location>,
+    frames: Vec<Frame>,
+}
+
+#[derive(Deserialize)]
+struct Location {
+    file: String,
+    line: Option<u64>,
+}
+
+#[derive(Deserialize)]
+struct Frame {
+    own: bool,
 }
 
 #[derive(Deserialize)]
@@ -51,6 +72,42 @@ impl Finding {
     pub fn is_sure_cause(&self) -> bool {
         self.role == "cause" && !self.guess
     }
+
+    /// Whether what a person reads first of it holds any of `pieces`.
+    pub fn says_any(&self, pieces: &[String]) -> bool {
+        let values = self.expected.iter().chain(&self.actual);
+        let items = self.items.iter().take(ITEMS_READ);
+        let parts = [&self.message].into_iter().chain(values).chain(items);
+        let starts: Vec<String> = parts
+            .map(|part| part.chars().take(CHARACTERS_READ).collect())
+            .collect();
+        let read = plain(&starts.join(" "));
+        pieces.iter().any(|piece| read.contains(&plain(piece)))
+    }
+
+    /// Whether it is at one of `places`. With none, it must claim no place in the project.
+    pub fn is_at_any(&self, places: &[String]) -> bool {
+        let Some(location) = &self.location else {
+            return places.is_empty();
+        };
+        if places.is_empty() {
+            return !self.frames.is_empty() && !self.frames.iter().any(|frame| frame.own);
+        }
+        let name = location.file.rsplit(['/', '\\']).next().unwrap_or_default();
+        let with_line = location.line.map(|line| format!("{name}:{line}"));
+        places
+            .iter()
+            .any(|place| place == name || Some(place) == with_line.as_ref())
+    }
+}
+
+/// In lower case, without quotes, and with one blank between words.
+fn plain(text: &str) -> String {
+    let unquoted = text
+        .replace(['"', '\'', '`', '‘', '’', '“', '”'], "")
+        .to_lowercase();
+    let words: Vec<&str> = unquoted.split_whitespace().collect();
+    words.join(" ")
 }
 
 impl Answer {

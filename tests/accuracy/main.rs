@@ -1,5 +1,5 @@
-//! `cargo bench --bench accuracy -- --labels FOLDER [--misses]`: how often the cause is the one that was marked.
-//! It prints figures and judges none.
+//! `cargo bench --bench accuracy -- --labels FOLDER [--misses]`: how often the cause has the marked line, words
+//! and place. It prints figures and judges none.
 
 mod answer;
 mod labels;
@@ -12,14 +12,14 @@ use clap::Parser;
 use rayon::prelude::*;
 
 use answer::{Answer, Finding};
-use labels::{Extent, Label, Range};
+use labels::{Extent, Label, Passing, Range};
 
 #[derive(Parser)]
 struct Arguments {
     /// The folder of the logs and labels.jsonl
     #[arg(long, value_name = "FOLDER")]
     labels: Option<PathBuf>,
-    /// List each log whose cause is not the marked one
+    /// List each log whose answer is not the marked one
     #[arg(long)]
     misses: bool,
     // `cargo bench` gives these two to every benchmark.
@@ -38,7 +38,7 @@ struct Mark {
 
 struct Judged {
     marks: Vec<Mark>,
-    /// The line that was named, if it is not the marked one. It is 0 if none was.
+    /// The line that was named, if the answer is not the marked one. It is 0 if none was.
     miss: Option<u64>,
 }
 
@@ -48,7 +48,7 @@ fn main() -> Result<()> {
         println!("accuracy: left out; --labels FOLDER names the logs to measure it on");
         return Ok(());
     };
-    let labels = labels::read(folder)?;
+    let labels = labels::read::<Label>(&folder.join("labels.jsonl"))?;
     let judged = labels.par_iter().map(|label| judge(folder, label));
     let judged: Vec<Judged> = judged.collect::<Result<_>>()?;
 
@@ -63,6 +63,13 @@ fn main() -> Result<()> {
             figures.entry(mark.figure).or_default().push(mark.value);
         }
     }
+    let passing = folder.join("passing.jsonl");
+    if passing.exists() {
+        for row in labels::read::<Passing>(&passing)? {
+            let mark = alarm(&folder.join(row.log))?;
+            figures.entry(mark.figure).or_default().push(mark.value);
+        }
+    }
     for (figure, values) in figures {
         let percent = 100.0 * values.iter().sum::<f64>() / values.len() as f64;
         println!("{figure:48} {percent:5.1}% of {}", values.len());
@@ -72,7 +79,10 @@ fn main() -> Result<()> {
 
 fn judge(folder: &Path, label: &Label) -> Result<Judged> {
     let path = folder.join(&label.log);
-    let findings = Answer::on(&path)?.findings;
+    let Answer {
+        has_failed,
+        findings,
+    } = Answer::on(&path)?;
     let exit_lines = exit_lines(&path, label)?;
     let is_marked =
         |finding: &Finding| label.marks(finding.line) && !exit_lines.contains(&finding.line);
@@ -109,14 +119,47 @@ fn judge(folder: &Path, label: &Label) -> Result<Judged> {
         ));
     }
     if let Some(green) = &label.green {
-        let has_failed = Answer::on(&folder.join(green))?.has_failed;
-        marks.push(Mark::of("Passing logs called failed".into(), has_failed));
+        marks.push(alarm(&folder.join(green))?);
+    }
+    marks.push(Mark::of("Failed logs called failed".into(), has_failed));
+    let mut is_whole = is_right;
+    if let Some(pieces) = &label.says {
+        let says = cause.is_some_and(|cause| cause.says_any(pieces));
+        let is_placed = cause.is_some_and(|cause| cause.is_at_any(&label.place));
+        is_whole &= says && is_placed;
+        marks.extend([
+            Mark::of("Answer: whole".into(), is_whole),
+            Mark::of("Answer: the line".into(), is_right),
+            Mark::of("Answer: the message".into(), says),
+            Mark::of("Answer: the place".into(), is_placed),
+        ]);
+        if let Some(sure) = cause.filter(|cause| cause.is_sure_cause()) {
+            marks.extend(marks_of_sure(sure, label, says));
+        }
     }
     let mut miss = None;
-    if !is_right {
+    if !is_whole {
         miss = Some(cause.map_or(0, |cause| cause.line));
     }
     Ok(Judged { marks, miss })
+}
+
+/// `says` is whether its message tells what is wrong.
+fn marks_of_sure(cause: &Finding, label: &Label, says: bool) -> Vec<Mark> {
+    let is_wrong = !label.has_error_on(cause.line);
+    let mut marks = vec![Mark::of("Sure causes on no error's line".into(), is_wrong)];
+    if label.marks(cause.line) {
+        marks.push(Mark::of(
+            "Sure and marked causes that are hollow".into(),
+            !says,
+        ));
+    }
+    marks
+}
+
+fn alarm(passing_log: &Path) -> Result<Mark> {
+    let has_failed = Answer::on(passing_log)?.has_failed;
+    Ok(Mark::of("Passing logs called failed".into(), has_failed))
 }
 
 impl Mark {

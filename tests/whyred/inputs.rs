@@ -19,7 +19,7 @@ fn tar(members: &[(&str, &[u8])]) -> Vec<u8> {
 }
 
 /// `text` in each form in which it may be saved, with the form's name.
-fn saved_forms(text: &str) -> [(&'static str, Vec<u8>); 21] {
+fn saved_forms(text: &str) -> [(&'static str, Vec<u8>); 20] {
     let utf16 = |mark: &str, bytes: fn(u16) -> [u8; 2]| {
         (mark.to_owned() + &text.replace('\n', "\r\n"))
             .encode_utf16()

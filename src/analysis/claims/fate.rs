@@ -1,5 +1,6 @@
 //! What one job shows of an error that another run of it had. Every claim rests on this.
 
+use super::lint_runs;
 use super::steps::StepKey;
 use crate::analysis::{Cell, Report};
 use crate::diagnose::{Fates, Position, Said};
@@ -145,6 +146,12 @@ impl<'a> Reference<'a> {
         let fates = self.report.fates_in(cell);
         if let Some(&Said::Built(at)) = self.target.and_then(|target| fates.said.get(target)) {
             return Outcome::Passed.because("its target was built").at(at);
+        }
+        let own = self.job.findings.iter().find(|own| self.is_like(own));
+        if let Some(at) = own.and_then(|own| lint_runs::same_run_in(job, self.job, own)) {
+            return Outcome::GotPast
+                .because("its linter listed other errors, and not this one")
+                .at(at);
         }
         self.good_end(job, fates)
             .unwrap_or(Outcome::Unknown.because("nothing shows that it got that far"))

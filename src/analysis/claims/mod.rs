@@ -5,6 +5,7 @@
 mod chance;
 mod fate;
 mod history;
+mod lint_runs;
 mod on_base;
 mod present;
 mod same_code;

@@ -46,10 +46,11 @@ impl Source<'_> {
     pub fn message_of_test(&self) -> Message {
         let stated = self.stated();
         let Some(stated_reason) = self.stated_reason().or_else(|| self.reason_below()) else {
+            let rest = stated.replacen(self.groups.get("test").unwrap_or(&stated), "", 1);
             return Message {
+                is_hollow: rest.is_empty() || self.rules.wording().is_hollow(self.rule.kind, &rest),
                 text: stated,
                 reason: None,
-                is_hollow: true,
             };
         };
         let (reason, is_hollow) = self.descend(&stated_reason);

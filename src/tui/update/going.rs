@@ -1,7 +1,7 @@
 //! Putting the view on a line or a job.
 
-use crate::analysis::Cell;
 use crate::analysis::search::Lookup;
+use crate::analysis::{Cell, Report};
 use crate::diagnose::Position;
 use crate::model::{Finding, Job, LogId, Role, Span, Status};
 use crate::tui::actions::Pane;
@@ -49,10 +49,13 @@ impl Destination {
     }
 
     /// What best explains a job.
-    pub fn in_job(job: &Job) -> Option<Self> {
+    pub fn in_job(report: &Report, cell: Cell) -> Option<Self> {
+        let job = report.job(cell)?;
         let first = |role| job.findings.iter().find(|finding| finding.role == role);
         let finding = match job.status {
-            Status::Failed => job.cause().or_else(|| first(Role::Consequence)),
+            Status::Failed => report
+                .leading_error(cell)
+                .or_else(|| first(Role::Consequence)),
             Status::Unknown | Status::Running => first(Role::Error),
             _ => None,
         };
@@ -200,7 +203,7 @@ pub fn select(state: &mut State, cell: Cell) {
     state.placement.leave_end();
     if job.status == Status::Running && !job.spans.is_empty() {
         watch_end(state, job);
-    } else if let Some(destination) = Destination::in_job(job) {
+    } else if let Some(destination) = Destination::in_job(state.report(), cell) {
         go(state, destination);
     } else if let Some(span) = job.spans.first() {
         open_log(state, span.log);

@@ -35,7 +35,7 @@ pub fn place_by_itself(state: &mut State) {
 
 /// Does nothing if the view was last put on the same line, in the same room.
 fn show_what_explains(state: &mut State, job: &Job) {
-    let position = match Destination::in_job(job) {
+    let position = match Destination::in_job(state.report(), state.cell) {
         Some(destination) => destination.position,
         None => Position {
             log: job.log,

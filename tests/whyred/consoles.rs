@@ -1,0 +1,217 @@
+//! A log that PowerShell saved, or that a terminal wrapped, gives the answer of the clean one.
+
+use serde_json::Value;
+
+use crate::json::{cause, cause_in, job_in};
+use crate::support::{Sandbox, assert_has};
+
+const GCC: &str = "\
+/home/dev/projects/shop/src/checkout/basket.c: In function ‘basket_total_with_discounts’:
+/home/dev/projects/shop/src/checkout/basket.c:41:12: error: ‘lenght’ undeclared (first use in this function); did you mean ‘length’?
+   41 |     return lenght;
+      |            ^~~~~~
+make: *** [Makefile:4: basket.o] Error 1
+";
+
+const VITEST: &str = " FAIL  src/checkout/basket.test.ts > the basket > adds the delivery fee to a total that is under the limit
+AssertionError: expected 12 to be 17 // Object.is equality, as the fee is added only to small baskets
+ ❯ src/checkout/basket.test.ts:14:21
+
+⎯⎯⎯⎯⎯⎯⎯[1/1]⎯
+
+      Tests  1 failed (1)
+";
+
+/// The rows of a line as PowerShell breaks it: between words, or inside one that is longer than a row.
+fn by_words(line: &str, width: usize) -> Vec<String> {
+    let mut rows = vec![String::new()];
+    for word in line.split_inclusive(' ') {
+        let length = word.chars().count();
+        if length <= width && rows.last().unwrap().chars().count() + length > width {
+            rows.push(String::new());
+        }
+        for character in word.chars() {
+            if rows.last().unwrap().chars().count() == width {
+                rows.push(String::new());
+            }
+            rows.last_mut().unwrap().push(character);
+        }
+    }
+    rows
+}
+
+/// The rows of a line as a terminal breaks it.
+fn by_cells(line: &str, width: usize) -> Vec<String> {
+    let characters: Vec<char> = line.chars().collect();
+    if characters.is_empty() {
+        return vec![String::new()];
+    }
+    characters.chunks(width).map(String::from_iter).collect()
+}
+
+type Breaker = fn(&str, usize) -> Vec<String>;
+
+fn broken(text: &str, width: usize, breaker: Breaker) -> String {
+    let rows = text.lines().flat_map(|line| breaker(line, width));
+    rows.map(|row| row + "\r\n").collect()
+}
+
+/// What `make 2>&1 > build.log` leaves of a program's stderr.
+fn saved_by_powershell(stderr: &str, width: usize, breaker: Breaker) -> String {
+    let (first, rest) = stderr.split_once('\n').unwrap();
+    let head = format!(
+        "make : {first}\nAt line:1 char:1\n+ make 2>&1 > build.log\n+ ~~~~~~~~~~~~~~~~~~~~~\n"
+    );
+    let tail = "    + CategoryInfo          : NotSpecified: (the first line...in short:String) [], RemoteException\n    \
+                + FullyQualifiedErrorId : NativeCommandError\n \n";
+    broken(&head, width, breaker) + &broken(tail, width, by_cells) + &broken(rest, width, breaker)
+}
+
+fn answer(finding: &Value) -> [&Value; 4] {
+    ["message", "location", "guess", "targets"].map(|field| &finding[field])
+}
+
+#[test]
+fn powershell_s_record_and_broken_lines_change_no_answer() {
+    for clean in [GCC, VITEST] {
+        let wanted = cause_in(clean);
+        for width in [22, 37, 50, 79, 119] {
+            let log = saved_by_powershell(clean, width, by_words);
+            assert_eq!(answer(&cause_in(&log)), answer(&wanted), "{log}");
+        }
+        // PowerShell breaks between words only in some languages.
+        let log = saved_by_powershell(clean, 49, by_cells);
+        assert_eq!(answer(&cause_in(&log)), answer(&wanted), "{log}");
+    }
+}
+
+#[test]
+fn line_numbers_stay_the_file_s_own() {
+    let log = saved_by_powershell(GCC, 37, by_words);
+    let rows: Vec<&str> = log.lines().collect();
+    let finding = cause_in(&log);
+    let row_at = |field: &str| rows[finding[field].as_u64().unwrap() as usize - 1];
+    assert_eq!(row_at("line"), "/home/dev/projects/shop/src/checkout/");
+    assert_eq!(row_at("last_line"), "      |            ^~~~~~");
+
+    let sandbox = Sandbox::new();
+    let printed = sandbox
+        .write("build.log", &log)
+        .run(&["grep", "Error 1", "build.log"]);
+    assert_has(&printed.out, &[&format!("{}:", rows.len())]);
+}
+
+#[test]
+fn stderr_alone_fails_nothing() {
+    for width in [22, 119] {
+        let log = saved_by_powershell(
+            "   Compiling shop v0.1.0\n    Finished in 2.1s\n",
+            width,
+            by_words,
+        );
+        let job = job_in(&log);
+        assert_eq!(job["status"], "unknown", "{log}");
+        assert_eq!(job["findings"], Value::Array(Vec::new()), "{log}");
+    }
+}
+
+#[test]
+fn powershell_s_own_error_is_a_cause_with_no_made_up_place() {
+    let record = "\
+cmkae : The term 'cmkae' is not recognized as the name of a cmdlet, function, script file, or operable program.
+At line:1 char:1
++ cmkae --build .
++ ~~~~~
+    + CategoryInfo          : ObjectNotFound: (cmkae:String) [], CommandNotFoundException
+    + FullyQualifiedErrorId : CommandNotFoundException
+";
+    let finding = cause_in(&broken(record, 79, by_words));
+    assert_has(
+        finding["message"].as_str().unwrap(),
+        &["'cmkae' is not recognized", "operable program"],
+    );
+    assert_eq!(finding["location"], Value::Null);
+}
+
+#[test]
+fn garbled_marks_change_no_answer() {
+    let wanted = cause_in(VITEST);
+    let (in_866, _) = encoding_rs::IBM866.decode_without_bom_handling(VITEST.as_bytes());
+    let in_437 = VITEST.replace('❯', "Γ¥»").replace('⎯', "ΓÄ»");
+    let in_850 = VITEST.replace('❯', "ÔØ»").replace('⎯', "ÔÄ»");
+    for log in [
+        &*in_866,
+        &in_437,
+        &in_850,
+        &saved_by_powershell(&in_437, 28, by_words),
+    ] {
+        assert_eq!(answer(&cause_in(log)), answer(&wanted), "{log}");
+    }
+}
+
+#[test]
+fn a_record_far_down_a_piped_log_is_taken_off() {
+    let log = "staged a file\n".repeat(200_000) + &saved_by_powershell(GCC, 37, by_words);
+    let sandbox = Sandbox::new();
+    sandbox.write("build.log", log);
+    let report = sandbox
+        .shell("cat build.log | $W report --format json")
+        .json();
+    assert_eq!(answer(cause(&report)), answer(&cause_in(GCC)));
+}
+
+#[test]
+fn lines_that_a_terminal_wrapped_are_rejoined() {
+    let command = "cc -Wall -Wextra -O2 -I/home/dev/projects/shop/include -I/home/dev/projects/shop/vendor/ledger \
+                   -c /home/dev/projects/shop/src/checkout/basket.c -o basket.o\n";
+    let clean = format!("{command}{GCC}");
+    let wanted = cause_in(&clean);
+    for width in [53, 64, 80, 100] {
+        let log = broken(&clean, width, by_cells);
+        assert_eq!(answer(&cause_in(&log)), answer(&wanted), "{log}");
+    }
+}
+
+#[test]
+fn lines_that_a_tool_made_as_wide_as_the_terminal_stay_apart() {
+    let mut log = format!("{:=^80}\n", " test session starts ");
+    for (file, share) in [("cart", 30), ("till", 60), ("ledger", 100)] {
+        log += &format!("{:74}[{share:3}%]\n", format!("{file}_test.py F"));
+    }
+    log += &format!("{:=^80}\n{:_^80}\n", " FAILURES ", " test_adds ");
+    log += "E       assert 2 == 3\n\ncart_test.py:8: AssertionError\n";
+    assert_eq!(cause_in(&log)["message"], "test_adds: assert 2 == 3");
+
+    let mut cut = String::new();
+    for step in 1..5 {
+        cut += &format!("[{step}/9] Building {}\n", "shop/".repeat(20))[..80];
+        cut += "\n";
+    }
+    let finding = cause_in(&format!("{cut}a.c:1:2: error: no such thing\n"));
+    assert_eq!(finding["location"]["file"], "a.c");
+}
+
+#[test]
+fn a_legacy_encoding_is_decoded_and_no_byte_is_dropped() {
+    let message_in = |bytes: &[u8]| {
+        let sandbox = Sandbox::new();
+        let log = [b"a.c:1:2: error: ", bytes, b"\n"].concat();
+        cause(&sandbox.write("build.log", log).json(&["build.log"]))["message"].clone()
+    };
+    for (encoding, text) in [
+        (
+            encoding_rs::WINDOWS_1252,
+            "la variable 'café' n'est pas déclarée",
+        ),
+        (encoding_rs::WINDOWS_1252, "ungültige Größe"),
+        (encoding_rs::WINDOWS_1251, "переменная не объявлена"),
+        (encoding_rs::SHIFT_JIS, "変数が宣言されていません"),
+    ] {
+        assert_eq!(message_in(&encoding.encode(text).0), text);
+    }
+    assert_eq!(
+        message_in(b"\xe2\x80\x98caf\xe9\xe2\x80\x99 undeclared"),
+        "‘café’ undeclared"
+    );
+    assert_ne!(message_in(b"a stray \xff byte"), "a stray  byte");
+}
