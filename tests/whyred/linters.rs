@@ -115,6 +115,14 @@ fn a_new_error_under_an_old_one_leads() {
             .find(|line| line.contains("'fee'") || line.contains(":2"));
         assert_has(leading.unwrap(), &["'fee'"]);
         assert_has(&text, &["not on the base"]);
+
+        sandbox
+            .terminal("exec $W --against main.log pr.log", 100, 30)
+            .until("the new error in the banner", |terminal| {
+                let screen = terminal.text();
+                let banner = screen.lines().find(|line| line.contains("other error: "));
+                banner.is_some_and(|banner| banner.contains("'fee'"))
+            });
     }
 }
 

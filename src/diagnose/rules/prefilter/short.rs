@@ -6,7 +6,8 @@ use regex_automata::{MatchKind, Span};
 use super::literal::{Sighting, Trigger};
 use super::table::Table;
 
-/// The searcher looks at no more of a literal than this at first, and is fastest with few needles.
+/// The searcher looks at no more of a literal than this at first. It is fastest with few needles, and past 64 it
+/// uses no vector instructions.
 const NEEDLE: usize = 4;
 
 pub struct ShortLiterals {
