@@ -234,7 +234,8 @@ fn gitlab_with_and_without_timestamps() {
         .split_inclusive('\n')
         .map(|line| format!("2026-03-01T10:00:00.123456Z 01O {line}"))
         .collect();
-    for log in [&log, &timed] {
+    let from_editor = log.replace('\r', "\n");
+    for log in [&log, &timed, &from_editor] {
         assert_failed_in(
             log,
             "step_script failed [./configure passed, make failed], after_script passed",

@@ -48,10 +48,12 @@ impl GitLab {
         }
     }
 
+    /// A mark ends in a carriage return, or with its line where an editor has made a line break of that.
     fn read_section_marks(&mut self, line: &Line) {
         let raw = String::from_utf8_lossy(line.raw);
-        let section_mark =
-            pattern!(r"section_(?<edge>start|end):(?<time>\d+):(?<name>[\w.-]+)(\[[^\]]*\])?\r");
+        let section_mark = pattern!(
+            r"section_(?<edge>start|end):(?<time>\d+):(?<name>[\w.-]+)(\[[^\]]*\])?(\r|\n|$)"
+        );
         for mark in section_mark.captures_iter(&raw) {
             let time = mark["time"].parse().ok();
             if &mark["edge"] == "start" {

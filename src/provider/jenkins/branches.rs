@@ -42,6 +42,21 @@ impl Branches {
         }))
     }
 
+    /// Does nothing for a stage inside a branch, whose name is no branch's.
+    pub fn skip(&mut self, name: &str) {
+        let name = tidy_name(name);
+        if let Some(job) = self.jobs.iter_mut().find(|job| job.name == name) {
+            set_verdict(job, Status::Skipped);
+            job.note = None;
+        }
+    }
+
+    pub fn is_skipped(&self, name: &str) -> bool {
+        let name = tidy_name(name);
+        let mut jobs = self.jobs.iter();
+        jobs.any(|job| job.name == name && job.status == Status::Skipped)
+    }
+
     /// `failFast` reports the branches that it aborted in the same words, after the one that failed.
     pub fn fail(&mut self, name: &str) {
         let is_first = self.jobs.iter().all(|job| job.status != Status::Failed);

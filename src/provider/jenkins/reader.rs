@@ -108,6 +108,22 @@ impl Jenkins {
         }
     }
 
+    fn skip_stage(&mut self, name: &str) {
+        if self.open_parallels == 0 {
+            self.steps.mark(Status::Skipped);
+        } else {
+            self.branches.skip(name);
+        }
+    }
+
+    /// A branch that was skipped for an earlier failure is reported as failed too.
+    fn fail_branch(&mut self, name: &str) {
+        if !self.branches.is_skipped(name) {
+            self.branches.fail(name);
+            self.steps.mark(Status::Failed);
+        }
+    }
+
     /// Only a shell step announces its start. Any other has been running since the last thing that did.
     fn fail_build_step(&mut self, name: &str, line: &Line) {
         if let Some(step) = self.steps.current()
@@ -150,11 +166,10 @@ impl Reader for Jenkins {
         } else if let Some(status) = verdict::of_last_line(text) {
             set_verdict(&mut self.job, status);
             self.closing = Some(line.span(self.log));
-        } else if is_skipped_stage(text) && self.open_parallels == 0 {
-            self.steps.mark(Status::Skipped);
+        } else if let Some(name) = skipped_stage(text) {
+            self.skip_stage(name);
         } else if let Some(name) = text.strip_prefix("Failed in branch ") {
-            self.branches.fail(name);
-            self.steps.mark(Status::Failed);
+            self.fail_branch(name);
         } else if let Some(name) = failed_build_step(text) {
             self.fail_build_step(name, line);
         } else if self.blocks.is_empty()
@@ -202,8 +217,11 @@ impl Reader for Jenkins {
     }
 }
 
-fn is_skipped_stage(text: &str) -> bool {
-    text.starts_with("Stage \"") && text.contains("\" skipped due to ")
+/// The name in `Stage "NAME" skipped due to earlier failure(s)`.
+fn skipped_stage(text: &str) -> Option<&str> {
+    let rest = text.strip_prefix("Stage \"")?;
+    let (name, _) = rest.split_once("\" skipped due to ")?;
+    Some(name)
 }
 
 /// The name in `Build step 'NAME' marked build as failure`.

@@ -33,6 +33,24 @@ fn jenkins_stages() {
     );
 }
 
+#[test]
+fn jenkins_branches_skipped_for_an_earlier_failure_did_not_fail() {
+    let log = format!(
+        "[Pipeline] stage\n[Pipeline] {{ (Build)\n{COMPILE_ERROR}[Pipeline] }}\n[Pipeline] // stage\n\
+         [Pipeline] stage\n[Pipeline] {{ (Test)\n\
+         Stage \"Test\" skipped due to earlier failure(s)\n\
+         [Pipeline] parallel\n[Pipeline] {{ (Branch: Unit)\n\
+         [Pipeline] stage\n[Pipeline] {{ (Unit)\n\
+         Stage \"Unit\" skipped due to earlier failure(s)\n\
+         [Pipeline] }}\n[Pipeline] // stage\n[Pipeline] }}\n\
+         Failed in branch Unit\n\
+         [Pipeline] // parallel\n[Pipeline] }}\n[Pipeline] // stage\n\
+         ERROR: script returned exit code 2\nFinished: FAILURE\n"
+    );
+    assert_failed_in(&log, "Build failed, Test skipped");
+    assert_eq!(jobs(&read(&log), 0)[1], "Unit skipped");
+}
+
 /// A `[Pipeline]` line with the hidden note that gives its place in the flow.
 fn node(enclosing: &str, id: &str, text: &str) -> String {
     // The note holds a serialised Java object, in which 0x74 starts a string and 0x70 is null.
