@@ -15,11 +15,12 @@ use crate::provider::{Envelope, VOID_LINE};
 use crate::text::encoding::decode;
 use crate::text::rows::Console;
 
-/// So many lines from a block with an error record show PowerShell's console.
+/// So many lines after an error record show PowerShell's console.
 const SAMPLE_LINES: u64 = 10_000;
 /// The copy is appended to in pieces of about this many bytes.
 const PIECE: usize = 128 * 1024;
 
+/// What the copy undoes. The log's head gives a first value, and the scan adds what later blocks show.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Damage {
     pub console: Option<Console>,
@@ -29,14 +30,17 @@ pub struct Damage {
 /// What one block shows of damage.
 #[derive(Clone, Copy, Default)]
 pub struct Symptoms {
-    has_error_record: bool,
+    /// How many of its lines come before that of an error record's category.
+    record_after: Option<u64>,
     is_garbled: bool,
 }
 
 impl Symptoms {
     pub fn in_block(block: &[u8], garbled: &Garbled) -> Self {
+        let record = memmem::find(block, powershell::CATEGORY.as_bytes());
+        let lines_before = |offset| memchr::memchr_iter(b'\n', &block[..offset]).count() as u64;
         Self {
-            has_error_record: memmem::find(block, powershell::CATEGORY.as_bytes()).is_some(),
+            record_after: record.map(lines_before),
             is_garbled: garbled.is_in(block),
         }
     }
@@ -57,17 +61,34 @@ impl Damage {
     }
 
     /// Adds what the block that starts on line `first` of `log` shows.
-    pub fn learn(&mut self, symptoms: Symptoms, first: u64, log: &mut Lines, envelope: &Envelope) {
+    pub fn learn(
+        &mut self,
+        symptoms: Symptoms,
+        first: u64,
+        log: &Arc<Buffer>,
+        envelope: &Envelope,
+    ) {
         self.is_garbled |= symptoms.is_garbled;
-        if !symptoms.has_error_record || self.console.is_some() {
+        let (Some(lines_before), None) = (symptoms.record_after, self.console) else {
             return;
-        }
-        let end = log.buffer().extent().next.line.min(first + SAMPLE_LINES);
-        let read = |line| row_of(log.get(line), envelope).into_owned();
-        let texts: Vec<String> = (first..end).map(read).collect();
+        };
+        // The sample goes by the record, since blocks fall differently each time that a log arrives in pieces.
+        let record = first + lines_before;
+        let start = record.saturating_sub(powershell::LONGEST_RECORD as u64);
+        let end = index_from(log.extent().next, log).line;
+        let sample = start.max(1)..end.min(record + SAMPLE_LINES);
+        let mut lines = Lines::new(log.clone());
+        let read = |line| row_of(lines.get(line), envelope).into_owned();
+        let texts: Vec<String> = sample.map(read).collect();
         let rows: Vec<&str> = texts.iter().map(AsRef::as_ref).collect();
         self.console = Some(powershell::console_of(&rows));
     }
+}
+
+/// Indexes the finished lines from `mark` on, and returns where they end.
+fn index_from(mark: Mark, log: &Buffer) -> Mark {
+    let reached = log.advance(mark, u64::MAX, || (), |(), _| (), |_, ()| ());
+    reached.next
 }
 
 /// A line as it was on the console.
@@ -121,9 +142,7 @@ impl Repair {
     ) -> io::Result<()> {
         let is_closed = log.is_closed();
         let first = self.next.line;
-        self.next = log
-            .advance(self.next, u64::MAX, || (), |(), _| (), |_, ()| ())
-            .next;
+        self.next = index_from(self.next, log);
         let mut lines = Lines::new(log.clone());
         for line in first..self.next.line {
             self.add_row(lines.get(line), envelope, garbled);

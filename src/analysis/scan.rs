@@ -25,6 +25,7 @@ pub struct Scan {
     pub buffer: Arc<Buffer>,
     pub provider: &'static Provider,
     pub envelope: Envelope,
+    /// That of the head, and what the scan has found since.
     damage: Damage,
     repair: Option<Repair>,
     /// Why the damage could not be repaired, if so.
@@ -275,9 +276,8 @@ impl Scan {
         let from = self.next;
         let Reached { next, is_caught_up } =
             text.advance(from, bytes, new_scanner, scan_block, take_block);
-        let mut raw_lines = Lines::new(self.buffer.clone());
         for (first_line, symptoms) in symptoms {
-            damage.learn(symptoms, first_line, &mut raw_lines, envelope);
+            damage.learn(symptoms, first_line, &self.buffer, envelope);
         }
         self.outliner.catch_up(next.line, &mut lines);
         self.redraws.catch_up(next.line, &mut lines, envelope);

@@ -19,7 +19,7 @@ pub const CATEGORY: &str = "    + CategoryInfo";
 const ID: &str = "    + Fully";
 const NATIVE: &str = "NativeCommandError";
 /// A record has at most this many lines, on the narrowest console.
-const LONGEST_RECORD: usize = 60;
+pub const LONGEST_RECORD: usize = 60;
 /// A record's longest row may be short of the console's width by a word.
 const LONGEST_WORD: usize = 20;
 
@@ -57,15 +57,12 @@ pub fn record_in(lines: &[&str]) -> Record {
     Record::Unfinished
 }
 
-/// The console on which PowerShell wrote `rows`, which hold an error record.
+/// The console on which PowerShell wrote `rows`, which start with an error record or just before one.
 pub fn console_of(rows: &[&str]) -> Console {
     let mut narrowest = 0;
     let mut is_record_broken = false;
     let mut is_in_record = false;
     let mut own_rows = Vec::new();
-    // What came before the record is not stderr, and was not broken.
-    let record = rows.iter().position(|row| row.starts_with(CATEGORY));
-    let rows = &rows[record.unwrap_or(0).saturating_sub(LONGEST_RECORD)..];
     for (index, &row) in rows.iter().enumerate() {
         if row.starts_with(CATEGORY) {
             is_record_broken |= rows

@@ -24,6 +24,51 @@ pub struct Console {
     pub keeps_words: bool,
 }
 
+/// What follows the rows that are as wide as the widest. Ends and starts that are alike count once.
+#[derive(Default)]
+struct FullRows {
+    /// The ends of those that a new line follows: a tool cut them at the width, or filled them up to it.
+    line_ends: FxHashSet<String>,
+    /// The ends of those whose next row starts as no line does.
+    broken_ends: FxHashSet<String>,
+    /// The starts of those next rows.
+    continuations: FxHashSet<String>,
+    /// How many of those next rows are not full. A list of equally long lines has at most one.
+    short_continuations: usize,
+    /// One of the breaks is such as no tool makes.
+    has_plain_break: bool,
+}
+
+impl FullRows {
+    /// `rows` is not empty.
+    fn among(rows: &[&str], width: usize) -> Self {
+        let is_full = |row: &str| columns(row) == width;
+        let mut line_starts = FxHashSet::from_iter([start_of(rows[0])]);
+        for pair in rows.windows(2).filter(|pair| !is_full(pair[0])) {
+            line_starts.insert(start_of(pair[1]));
+        }
+
+        let mut found = Self::default();
+        for pair in rows.windows(2).filter(|pair| is_full(pair[0])) {
+            let (row, next) = (pair[0], pair[1]);
+            if is_finished(row, next) {
+                continue;
+            }
+            if next.is_empty() || start_of(row) == start_of(next) {
+                found.line_ends.insert(end_of(row));
+            } else if !line_starts.contains(&start_of(next)) {
+                found.broken_ends.insert(end_of(row));
+                found.continuations.insert(start_of(next));
+                found.short_continuations += usize::from(!is_full(next));
+                found.has_plain_break |= breaks_word_in_pair(row, next) || keeps_blank(row, next);
+            } else if !next.starts_with(' ') {
+                found.line_ends.insert(end_of(row));
+            }
+        }
+        found
+    }
+}
+
 impl Console {
     /// The terminal that all of `rows` were on, if they show that it broke some lines.
     pub fn terminal_of(rows: &[&str]) -> Option<Self> {
@@ -31,42 +76,23 @@ impl Console {
         if !TERMINAL_WIDTHS.contains(&width) {
             return None;
         }
-        let terminal = Self {
+        let is_usual = USUAL_WIDTHS.contains(&width);
+        let full_rows = FullRows::among(rows, width);
+        // A terminal breaks lines anywhere. A tool's aligned lines end alike, or are followed alike.
+        let breaks = full_rows
+            .broken_ends
+            .len()
+            .min(full_rows.continuations.len());
+        let is_shown = if is_usual {
+            breaks >= BREAKS_AT_USUAL_WIDTH || full_rows.has_plain_break
+        } else {
+            breaks.min(full_rows.short_continuations) >= BREAKS_AT_ANY_WIDTH
+        };
+        let is_mostly_broken = breaks > 2 * full_rows.line_ends.len();
+        (is_shown && is_mostly_broken).then_some(Self {
             width,
             keeps_words: false,
-        };
-        let is_full = |row: &str| columns(row) == width;
-        let mut line_starts = FxHashSet::from_iter([start_of(rows[0])]);
-        for pair in rows.windows(2).filter(|pair| !is_full(pair[0])) {
-            line_starts.insert(start_of(pair[1]));
-        }
-
-        // A tool that cuts its lines at the width, or fills them up to it, starts the next like any other.
-        let mut ends = FxHashSet::default();
-        let mut starts = FxHashSet::default();
-        let mut cuts = FxHashSet::default();
-        for pair in rows.windows(2).filter(|pair| is_full(pair[0])) {
-            let (row, next) = (pair[0], pair[1]);
-            if is_finished(row, next) {
-                continue;
-            }
-            if next.is_empty() || start_of(row) == start_of(next) {
-                cuts.insert(end_of(row));
-            } else if !line_starts.contains(&start_of(next)) {
-                ends.insert(end_of(row));
-                starts.insert(start_of(next));
-            } else if !next.starts_with(' ') {
-                cuts.insert(end_of(row));
-            }
-        }
-        let fewest = if USUAL_WIDTHS.contains(&width) {
-            BREAKS_AT_USUAL_WIDTH
-        } else {
-            BREAKS_AT_ANY_WIDTH
-        };
-        // A terminal breaks lines anywhere. A tool's aligned lines end alike, or are followed alike.
-        let breaks = ends.len().min(starts.len());
-        (breaks >= fewest && breaks > 2 * cuts.len()).then_some(terminal)
+        })
     }
 
     /// The width among `widths` that explains most of the breaks in `rows`, and how many that is.
@@ -139,7 +165,11 @@ pub fn columns(row: &str) -> usize {
     drawn.sum()
 }
 
+/// All rows that start with a place, such as `api/cart.py:3:`, start alike.
 fn start_of(row: &str) -> String {
+    if pattern!(r"^\S+\.\w+(?::\d+|\(\d+,\d+\))(?::| - )").is_match(row) {
+        return "a place".into();
+    }
     without_numbers(&row[..row.floor_char_boundary(EDGE_LENGTH)])
 }
 
@@ -166,6 +196,29 @@ fn splits_word(row: &str, next: &str, width: usize) -> bool {
     let start = row.rsplit(' ').next().unwrap_or_default();
     let end = first_word(next);
     columns(start) + columns(end) > width || columns(end) == width
+}
+
+/// Whether the break is between two letters or digits, and inside brackets or quotes: `(has type "st`, `r")`.
+fn breaks_word_in_pair(row: &str, next: &str) -> bool {
+    let is_in_word =
+        row.ends_with(char::is_alphanumeric) && next.starts_with(char::is_alphanumeric);
+    let is_in_brackets = [('(', ')'), ('[', ']'), ('‘', '’')]
+        .into_iter()
+        .any(|(open, close)| {
+            let is_open = row.matches(open).count() > row.matches(close).count();
+            is_open && next.matches(close).count() > next.matches(open).count()
+        });
+    let is_odd = |text: &str, quote| text.matches(quote).count() % 2 == 1;
+    let is_in_quotes = ['"', '\'', '`']
+        .into_iter()
+        .any(|quote| is_odd(row, quote) && is_odd(next, quote));
+    is_in_word && (is_in_brackets || is_in_quotes)
+}
+
+/// Whether the break is beside the blank between two words. A tool that wraps its text drops that blank.
+fn keeps_blank(row: &str, next: &str) -> bool {
+    let is_next_word = pattern!(r"^ [a-z]+ ").is_match(next);
+    (row.ends_with(char::is_alphabetic) && is_next_word) || pattern!(r"[a-z] $").is_match(row)
 }
 
 /// Whether a tool made `row` as wide as the console: a ruler, a status at the right edge, or a text that it cut.

@@ -215,3 +215,43 @@ fn a_legacy_encoding_is_decoded_and_no_byte_is_dropped() {
     );
     assert_ne!(message_in(b"a stray \xff byte"), "a stray  byte");
 }
+
+#[test]
+fn one_break_is_enough_where_no_tool_would_have_made_it() {
+    for clean in [
+        "m.py:1: error: Incompatible types in assignment (expression has type \"str\", variable has type \"int\")\n",
+        "t.ts(3,7): error TS2322: Type '{ name: string; address: { zip: string; }; }' is not assignable to type 'U'.\n",
+    ] {
+        let wrapped = cause_in(&broken(clean, 80, by_cells));
+        assert_eq!(answer(&wrapped), answer(&cause_in(clean)));
+    }
+}
+
+#[test]
+fn errors_that_are_equally_long_stay_apart() {
+    let error = |(folder, name)| format!("{folder}/cart.py:1:7: F821 undefined name '{name}'\n");
+    let errors = [
+        ("api", "fee"),
+        ("cli", "tip"),
+        ("web", "sum"),
+        ("job", "tax"),
+    ];
+    let log = errors.map(error).concat();
+    assert_eq!(crate::json::errors(&job_in(&log)).len(), 4);
+}
+
+#[test]
+fn the_console_is_learned_from_the_whole_record_however_the_log_arrives() {
+    // The last but one line happens to be as wide as the console.
+    let stderr = "t.ts(3,7): error TS2322: Type '{ name: string; address: { zip: string; }; }' is not assignable to type 'U'.\n\
+                  t.ts(5,3): error TS2769: No overload matches this call.\n    \
+                  Argument of type 'boolean' is not assignable to parameter of type 'string'.\n  \
+                  Overload 2 of 2 gave the same error.\n";
+    let saved = saved_by_powershell(stderr, 79, by_words);
+    let sandbox = Sandbox::new();
+    sandbox.write("build.log", &saved);
+    let script =
+        "(head -n 2 build.log; sleep 0.5; tail -n +3 build.log) | $W report --format json -";
+    let report = sandbox.shell(script).json();
+    assert_eq!(answer(cause(&report)), answer(&cause_in(stderr)));
+}

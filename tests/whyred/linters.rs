@@ -142,3 +142,43 @@ fn another_package_s_errors_on_the_base_say_nothing_of_this_one_s() {
         [&Value::Bool(true), &Value::Null]
     );
 }
+
+#[test]
+fn like_errors_in_like_named_files_are_each_listed() {
+    let log = "api/cart.py:1:1: F401 'os' imported but unused\nshop/web/cart.py:1:1: F401 'os' imported but unused\n";
+    assert_eq!(
+        places(&job_in(log)),
+        ["api/cart.py:1", "shop/web/cart.py:1"]
+    );
+    let sandbox = Sandbox::new();
+    sandbox.write("lint.log", log);
+    let text = sandbox.run(&["report", "lint.log"]).out;
+    assert_has(
+        &text,
+        &["at   api/cart.py:1:1\n  also shop/web/cart.py:1:1\n"],
+    );
+}
+
+#[test]
+fn a_file_that_did_not_parse_on_the_base_may_have_any_error_there() {
+    let run = |error: &str| {
+        format!(
+            "/src/cart.js\n  1:7  error  {error}\n\n/src/till.js\n  2:7  error  'tip' is never used  no-unused-vars\n\n\
+             ✖ 2 problems (2 errors, 0 warnings)\n"
+        )
+    };
+    let sandbox = Sandbox::new();
+    sandbox.write("main.log", run("Parsing error: Unexpected token ;"));
+    sandbox.write("pr.log", run("'fee' is never used  no-unused-vars"));
+    let failures = &sandbox.json(&["--against", "main.log", "pr.log"])["failures"];
+    assert_has(string(&failures[0]["message"]), &["'fee'"]);
+    assert_eq!(failures[0]["on_base"], Value::Null);
+}
+
+#[test]
+fn shellcheck_s_error_comes_before_its_advice() {
+    let log = format!(
+        "{SHELLCHECK}\n\nIn build.sh line 5:\njobs = 3\n     ^-- SC2283 (error): Remove spaces around = to assign.\n"
+    );
+    assert_eq!(places(&job_in(&log))[0], "build.sh:5");
+}

@@ -190,3 +190,90 @@ fn an_action_s_failed_process_fails_its_step_whatever_it_prints_on_its_way_out()
     );
     assert_eq!(cause_in(&stamped(1, &log))["message"], "retry: not found");
 }
+
+fn traceback(line: u32, exception: &str) -> String {
+    format!(
+        "Traceback (most recent call last):\n  File \"till.py\", line {line}, in <module>\n    open()\n{exception}\n"
+    )
+}
+
+const HANDLING: &str = "\nDuring handling of the above exception, another exception occurred:\n\n";
+
+#[test]
+fn a_python_exception_that_was_caught_is_no_cause_of_the_handler_s() {
+    let caught = traceback(2, "KeyError: 'tea'") + HANDLING;
+    let cause = cause_in(&(caught.clone() + &traceback(4, "ValueError: tea has no price")));
+    assert_eq!(
+        cause["message"],
+        "ValueError: tea has no price (while handling KeyError: 'tea')"
+    );
+    assert_eq!(cause["location"]["line"], 4);
+
+    let cause = cause_in(&(caught + &traceback(4, "RuntimeError: Build failed")));
+    assert_eq!(
+        cause["message"],
+        "KeyError: 'tea' (RuntimeError: Build failed)"
+    );
+
+    let under_pytest = format!(
+        "____ test_tea ____\nE   KeyError: 'tea'\n\ntill.py:2: KeyError\n{HANDLING}\
+         E   ValueError: tea has no price\n\ntill.py:4: ValueError\n"
+    );
+    let cause = cause_in(&under_pytest);
+    assert_eq!(cause["message"], "test_tea: ValueError: tea has no price");
+    assert_eq!(cause["location"]["line"], 4);
+}
+
+#[test]
+fn a_cause_that_is_only_a_class_s_name_follows_the_sentence_that_wraps_it() {
+    let log = "Exception in thread \"main\" java.lang.IllegalStateException: TILL is not set\n\
+               \tat shop.Till.open(Till.java:4)\n\
+               Caused by: java.lang.NullPointerException\n\
+               \tat shop.Till.read(Till.java:9)\n";
+    let message = "java.lang.IllegalStateException: TILL is not set; caused by java.lang.NullPointerException";
+    assert_eq!(cause_in(log)["message"], message);
+}
+
+#[test]
+fn values_of_several_lines_are_told_by_their_first_difference() {
+    for (changes, reason) in [
+        (
+            "    -   \"fee\": 3,\n    +   \"fee\": 2,\n",
+            "expected \"fee\": 3, got \"fee\": 2",
+        ),
+        ("    -   \"fee\": 3,\n", "missing \"fee\": 3"),
+        ("    +   \"tip\": 1,\n", "unexpected \"tip\": 1"),
+    ] {
+        let log = format!(
+            "  ● adds\n\n    expect(received).toEqual(expected)\n\n    - Expected  - 1\n    + Received  + 1\n\n      \
+             Object {{\n        \"count\": 1,\n{changes}      }}\n"
+        );
+        let message = format!("adds: {reason} (expect(received).toEqual(expected))");
+        assert_eq!(cause_in(&log)["message"], message);
+    }
+}
+
+#[test]
+fn node_s_dump_of_an_error_s_fields_gives_a_reason_only_if_it_lists_errors() {
+    let died = |error: &str, fields: &str| {
+        format!("{error}\n    at total (/src/cart.js:1:19) {{\n{fields}}}\n\nNode.js v22.1.0\n")
+    };
+    let assertion = "AssertionError [ERR_ASSERTION]: Expected values to be strictly equal:";
+    let log = died(
+        &format!("{assertion}\n\n1 !== 2\n"),
+        "  generatedMessage: true,\n",
+    );
+    assert_eq!(
+        cause_in(&log)["message"],
+        format!("{assertion} expected 2, got 1")
+    );
+
+    let log = died(
+        "AggregateError: 2 errors",
+        "  [errors]: [\n    Error: cart.svg is empty\n  ]\n",
+    );
+    assert_eq!(
+        cause_in(&log)["message"],
+        "Error: cart.svg is empty (AggregateError: 2 errors)"
+    );
+}

@@ -110,3 +110,11 @@ fn what_is_no_file_is_no_place() {
         assert_eq!(place_in(log), "", "{log}");
     }
 }
+
+#[test]
+fn a_path_keeps_its_blanks_and_brackets() {
+    let gcc = "C:\\Program Files (x86)\\my shop\\a.c:1:19: error: 'fee' undeclared\n";
+    assert_eq!(place_in(gcc), "C:\\Program Files (x86)\\my shop\\a.c:1");
+    let node = "Error: no till\n    at total (/src/my shop/cart.js:4:7)\n";
+    assert_eq!(place_in(node), "/src/my shop/cart.js:4");
+}

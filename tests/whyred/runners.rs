@@ -415,7 +415,7 @@ ask at the desk
     assert_eq!(
         reasons(&job),
         [
-            "cart adds: AssertionError [ERR_ASSERTION]: Expected values to be strictly equal: at cart.js:2 for cart adds",
+            "cart adds: AssertionError [ERR_ASSERTION]: Expected values to be strictly equal: expected 3, got 2 at cart.js:2 for cart adds",
             "cart opens: Error: no till at cart.js:3 for cart opens"
         ]
     );

@@ -1,13 +1,19 @@
 //! What a finding's other lines add to the groups of its headline.
 
 use super::neighbours::{Row, Rows};
-use crate::diagnose::rules::{Grammar, Groups, Pattern, Rule, has_match};
+use super::python;
+use crate::diagnose::rules::{Grammar, Groups, Pattern, Rule, Wording, has_match};
 
 /// The row beside the headline in which the rule's detail at `index` is found.
-fn row_of_detail<'a>(rule: &Rule, index: usize, rows: &'a Rows) -> Option<&'a Row> {
+fn row_of_detail<'a>(
+    rule: &Rule,
+    index: usize,
+    rows: &'a Rows,
+    wording: &Wording,
+) -> Option<&'a Row> {
     let is_match = |row: &&Row| rule.details[index].matches(&row.text);
     let mut above = rows.all[..rows.headline].iter();
-    let mut below = rows.all[rows.headline + 1..].iter();
+    let mut below = python::after_handled(&rows.all[rows.headline + 1..], wording).iter();
     if !rule.reach.test_output {
         return below.find(is_match).or_else(|| above.rfind(is_match));
     }
@@ -30,7 +36,12 @@ fn row_after<'a>(lead: &Pattern, rule: &Rule, rows: &'a Rows) -> Option<&'a Row>
 }
 
 /// Adds the groups that the finding's other lines supply.
-pub fn with_details<'a>(mut groups: Groups<'a>, rule: &'a Rule, rows: &Rows) -> Groups<'a> {
+pub fn with_details<'a>(
+    mut groups: Groups<'a>,
+    rule: &'a Rule,
+    rows: &Rows,
+    wording: &Wording,
+) -> Groups<'a> {
     if rule.reach.grammar == Some(Grammar::Python) {
         groups.push("message", &rows.all[rows.headline].text);
     }
@@ -45,7 +56,7 @@ pub fn with_details<'a>(mut groups: Groups<'a>, rule: &'a Rule, rows: &Rows) -> 
         groups.push("detail", &row.text);
     }
     for (index, detail) in rule.details.iter().enumerate() {
-        if let Some(row) = row_of_detail(rule, index, rows) {
+        if let Some(row) = row_of_detail(rule, index, rows, wording) {
             groups.append(detail.groups(&row.text).unwrap_or_default());
         }
     }
@@ -77,15 +88,18 @@ fn title_below(rows: &Rows) -> String {
 }
 
 /// The row to point the reader at, which need not be the one that the rule matched.
-pub fn shown_headline<'a>(rule: &Rule, rows: &'a Rows) -> &'a Row {
+pub fn shown_headline<'a>(rule: &Rule, rows: &'a Rows, wording: &Wording) -> &'a Row {
     if let Some(pattern) = &rule.headline
-        && let Some(row) = rows.shown().iter().find(|row| pattern.matches(&row.text))
+        && let Some(row) = python::after_handled(rows.shown(), wording)
+            .iter()
+            .find(|row| pattern.matches(&row.text))
     {
         return row;
     }
     if !rows.is_headline_apart {
         return &rows.all[rows.headline];
     }
-    let telling = (0..rule.details.len()).find_map(|index| row_of_detail(rule, index, rows));
+    let telling =
+        (0..rule.details.len()).find_map(|index| row_of_detail(rule, index, rows, wording));
     telling.unwrap_or(&rows.all[0])
 }

@@ -165,7 +165,7 @@ fn is_library_header(path: &str, wording: &Wording) -> bool {
 }
 
 /// Those of the C++ library have no extension.
-fn is_header(path: &str) -> bool {
+pub fn is_header(path: &str) -> bool {
     const EXTENSIONS: [&str; 9] = ["h", "hh", "hpp", "hxx", "cuh", "inc", "inl", "ipp", "tcc"];
     match file_name(path).rsplit_once('.') {
         Some((_, extension)) => EXTENSIONS.contains(&extension),
@@ -242,8 +242,8 @@ fn in_stacks(rows: &[Row], wording: &Wording) -> Vec<Frame> {
 
 /// The part of a trace that starts on the row at `index`, if one does.
 fn section_at(text: &str, index: usize, wording: &Wording) -> Option<Section> {
-    // The last cause that is printed is the root of the others.
-    let precedence = if wording.has(PhraseRole::CausedBy, text) {
+    // The last cause that is printed is the root of the others, and a handler's error outweighs what it had caught.
+    let precedence = if wording.has(PhraseRole::CausedBy, text) || wording.follows_handled(text) {
         index
     } else if wording.is_trace_link(text) {
         0

@@ -1,7 +1,7 @@
 //! A finding's message: what its rule makes of its lines, with the reason first.
 
 use super::neighbours::Rows;
-use super::{statement, symbols, trace};
+use super::{python, statement, symbols, trace};
 use crate::diagnose::lines::tag_length;
 use crate::diagnose::rules::{Grammar, Groups, Meaning, Rule, Rules, template};
 use crate::model::Values;
@@ -34,7 +34,15 @@ pub struct Source<'a> {
 impl Source<'_> {
     /// The message of a finding that names no test.
     pub fn message(&self) -> Message {
-        let (text, is_hollow) = self.descend(&self.stated());
+        let (mut text, mut is_hollow) = self.descend(&self.stated());
+        if let Some(handled) = python::handled(self.rows, self.rules.wording()) {
+            if is_hollow {
+                text = with_context(handled, &text, true);
+                is_hollow = self.is_hollow(handled);
+            } else if !text.contains(handled) {
+                text = format!("{text} (while handling {})", clip(handled, LONGEST / 2));
+            }
+        }
         Message {
             text,
             reason: None,
@@ -45,19 +53,23 @@ impl Source<'_> {
     /// The message of a test's failure: its name, and then why.
     pub fn message_of_test(&self) -> Message {
         let stated = self.stated();
-        let Some(stated_reason) = self.stated_reason().or_else(|| self.reason_below()) else {
+        let stated_reason = self.stated_reason();
+        let Some(first_reason) = stated_reason.clone().or_else(|| self.reason_below()) else {
             let rest = stated.replacen(self.groups.get("test").unwrap_or(&stated), "", 1);
             return Message {
-                is_hollow: rest.is_empty() || self.rules.wording().is_hollow(self.rule.kind, &rest),
+                is_hollow: rest.is_empty() || self.is_hollow(&rest),
                 text: stated,
                 reason: None,
             };
         };
-        let (reason, is_hollow) = self.descend(&stated_reason);
-        let text = match stated.strip_suffix(&stated_reason) {
-            Some(name) => format!("{name}{reason}"),
-            None if self.stated_reason().is_some() && reason == stated_reason => stated,
-            None => format!("{stated}: {reason}"),
+        let (reason, is_hollow) = self.descend(&first_reason);
+        let text = if let Some(name) = stated.strip_suffix(&first_reason) {
+            format!("{name}{reason}")
+        } else if stated_reason.as_ref() == Some(&reason) {
+            // The rule's template has the reason in it, though not at its end.
+            stated
+        } else {
+            format!("{stated}: {reason}")
         };
         Message {
             text,
@@ -73,7 +85,7 @@ impl Source<'_> {
             None => self.groups.get("message").unwrap_or_default().to_owned(),
         };
         if self.rule.reach.grammar == Some(Grammar::Prose) {
-            message = first_sentence(&message, self.rows);
+            message = first_sentence(&message, self.rows, self.rule);
         }
         if message.trim().is_empty() {
             message.clone_from(&self.rows.all[self.rows.headline].text);
@@ -111,21 +123,22 @@ impl Source<'_> {
 
     /// The most specific statement behind `stated`, and whether even that is hollow.
     fn descend(&self, stated: &str) -> (String, bool) {
-        let wording = self.rules.wording();
-        let is_hollow = |text: &str| wording.is_hollow(self.rule.kind, text);
         if self.rule.role != Meaning::Error {
             return (stated.to_owned(), false);
         }
+        let is_hollow = self.is_hollow(stated);
         if let Some(root) = self.root_cause().filter(|root| !stated.contains(root)) {
-            if is_hollow(&root) {
+            // An exception's class alone says less than a sentence that wraps it.
+            let is_only_a_name = !root.contains([' ', ':']);
+            if self.is_hollow(&root) || (is_only_a_name && !is_hollow) {
                 let chain = format!("{}; caused by {root}", clip(stated, LONGEST / 2));
-                return (chain, is_hollow(stated));
+                return (chain, is_hollow);
             }
-            return (with_context(&root, stated, is_hollow(stated)), false);
+            return (with_context(&root, stated, is_hollow), false);
         }
         // A user's template says what the user wants said.
         let has_own_words = self.rule.is_custom && self.rule.message.is_some();
-        if is_hollow(stated) && !has_own_words {
+        if is_hollow && !has_own_words {
             let behind = || statement::behind(stated, self.rule, self.rows, self.rules);
             return match self.values.and_then(compared).or_else(behind) {
                 Some(reason) => (with_context(&reason, stated, true), false),
@@ -135,10 +148,15 @@ impl Source<'_> {
         (self.made_whole(stated), false)
     }
 
-    /// A statement that ends in a colon goes on with the next.
+    fn is_hollow(&self, text: &str) -> bool {
+        self.rules.wording().is_hollow(self.rule.kind, text)
+    }
+
+    /// A statement that ends in a colon goes on with the next, or else with the values that it compares.
     fn made_whole(&self, start: &str) -> String {
+        let values = || self.values.and_then(compared);
         if start.ends_with(':')
-            && let Some(rest) = statement::after(start, self.rows, self.rules)
+            && let Some(rest) = statement::after(start, self.rows, self.rules).or_else(values)
         {
             return format!("{start} {rest}");
         }
@@ -156,14 +174,26 @@ impl Source<'_> {
     }
 }
 
-/// The two sides of an assertion, if each is one line.
+/// The two sides of an assertion. Of sides with several lines, the first line in which they differ.
 fn compared(values: &Values) -> Option<String> {
-    if values.expected.contains('\n') || values.actual.contains('\n') {
-        return None;
+    let mut expected: Vec<&str> = values.expected.lines().map(str::trim).collect();
+    let mut actual: Vec<&str> = values.actual.lines().map(str::trim).collect();
+    let is_one_line = expected.len() == 1 && actual.len() == 1;
+    while !is_one_line && !expected.is_empty() && expected.last() == actual.last() {
+        expected.pop();
+        actual.pop();
     }
-    let expected = clip(&values.expected, LONGEST / 4);
-    let actual = clip(&values.actual, LONGEST / 4);
-    Some(format!("expected {expected}, got {actual}"))
+    let pairs = expected.iter().zip(&actual);
+    let shared = pairs
+        .take_while(|(left, right)| left == right && !is_one_line)
+        .count();
+    let shown = |lines: &[&str]| Some(clip(lines.get(shared)?.trim_end_matches(','), LONGEST / 4));
+    match (shown(&expected), shown(&actual)) {
+        (Some(expected), Some(actual)) => Some(format!("expected {expected}, got {actual}")),
+        (Some(expected), None) => Some(format!("missing {expected}")),
+        (None, Some(actual)) => Some(format!("unexpected {actual}")),
+        (None, None) => None,
+    }
 }
 
 /// `reason`, and after it what it led to. A heading is left off unless it names something.
@@ -177,9 +207,9 @@ fn with_context(reason: &str, outer: &str, is_heading: bool) -> String {
     format!("{reason} ({})", clip(outer, LONGEST / 2))
 }
 
-/// `start` and the indented lines below it, as far as the end of a sentence. After a blank line the sentence goes on
-/// only if it is plainly unfinished.
-fn first_sentence(start: &str, rows: &Rows) -> String {
+/// `start` and the lines below it, as far as the end of a sentence. They must be indented, unless the rule knows the
+/// last. After a blank line the sentence goes on only if it is plainly unfinished.
+fn first_sentence(start: &str, rows: &Rows, rule: &Rule) -> String {
     let mut sentence = start.trim().to_owned();
     let mut follows_blank = false;
     for row in &rows.all[rows.headline + 1..] {
@@ -192,7 +222,8 @@ fn first_sentence(start: &str, rows: &Rows) -> String {
         let goes_on = sentence.ends_with(':') || is_quoted || text.starts_with(char::is_lowercase);
         let has_ended =
             sentence.ends_with(['.', '!']) || (follows_blank && !sentence.is_empty() && !goes_on);
-        if has_ended || !row.text.starts_with(' ') || sentence.len() > LONGEST {
+        let is_wrapped = row.text.starts_with(' ') || rule.reach.through.is_some();
+        if has_ended || !is_wrapped || sentence.len() > LONGEST {
             break;
         }
         sentence = format!("{sentence} {text}").trim_start().to_owned();

@@ -50,13 +50,30 @@ pub fn read_traceback(
     Some(last)
 }
 
-/// The first exception of a chain that ends with the headline.
-pub fn first_exception<'a>(rows: &'a Rows, wording: &Wording) -> Option<&'a str> {
-    let above = &rows.all[..rows.headline];
-    let link = above
+/// The rows of a chain after its last exception that was caught. Those before tell of no cause: the handler failed.
+pub fn after_handled<'a>(rows: &'a [Row], wording: &Wording) -> &'a [Row] {
+    let link = rows
         .iter()
-        .position(|row| wording.is_trace_link(&row.text))?;
-    let mut texts = above[..link].iter().map(|row| row.text.trim());
+        .rposition(|row| wording.follows_handled(&row.text));
+    &rows[link.map_or(0, |link| link + 1)..]
+}
+
+/// The first cause in a chain that ends with the headline.
+pub fn first_cause<'a>(rows: &'a Rows, wording: &Wording) -> Option<&'a str> {
+    let above = after_handled(&rows.all[..rows.headline], wording);
+    let is_link = |row: &Row| wording.is_trace_link(&row.text);
+    last_text(&above[..above.iter().position(is_link)?])
+}
+
+/// The exception that was being handled when such a chain began.
+pub fn handled<'a>(rows: &'a Rows, wording: &Wording) -> Option<&'a str> {
+    let above = &rows.all[..rows.headline];
+    let is_link = |row: &Row| wording.follows_handled(&row.text);
+    last_text(&above[..above.iter().rposition(is_link)?])
+}
+
+fn last_text(rows: &[Row]) -> Option<&str> {
+    let mut texts = rows.iter().map(|row| row.text.trim());
     texts.rfind(|text| !text.is_empty())
 }
 

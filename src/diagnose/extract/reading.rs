@@ -52,7 +52,7 @@ pub fn read(
         return Outcome::Nothing;
     }
 
-    let mut groups = with_details(own_groups, rule, &rows);
+    let mut groups = with_details(own_groups, rule, &rows, wording);
     groups.push("scope", setting.scope.unwrap_or_default());
     if rule.role == Meaning::Error {
         complete(rules, rule, &groups, &mut rows, neighbours);
@@ -162,7 +162,7 @@ fn describe(source: &Source, message: String, neighbours: &mut Neighbours) -> Fi
     finding.tool.clone_from(&rule.tool);
     finding.rule = rule.id();
     finding.guess = rule.guesses();
-    finding.line = shown_headline(rule, rows).at.line;
+    finding.line = shown_headline(rule, rows, wording).at.line;
     finding.items = items(rule, groups, rows);
     if let Some(target) = groups.get("target") {
         finding.targets.push(clip(target, LONGEST_NAME).into());
@@ -254,13 +254,16 @@ fn sign(
     let location = finding.location.as_ref();
     let mut signed = Signed::by(signature::of_message(rule.kind, &finding.message, location));
     if let Some(location) = location
-        && rule.kind == Kind::Compile
+        && matches!(rule.kind, Kind::Compile | Kind::Lint)
     {
         if trace.is_instantiation {
             signed.sameness = signature::of_mistake(location);
+        } else if !frames::is_header(&location.file) {
+            // A header is reached by a different path from each folder that includes it.
+            signed.sameness = signature::within(signed.sameness, &location.file);
         }
         if let Some(stream) = &finding.stream {
-            signed.sameness = signature::in_stream(signed.sameness, stream);
+            signed.sameness = signature::within(signed.sameness, stream);
         }
     }
     Some(signed)

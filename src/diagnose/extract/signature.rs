@@ -93,9 +93,9 @@ pub fn of_mistake(location: &Location) -> u64 {
     hash(("instantiation", &location.file))
 }
 
-/// The same error in two streams is two, since each has its own folder.
-pub fn in_stream(sameness: u64, stream: &str) -> u64 {
-    hash((sameness, stream))
+/// The same error under two paths is two. So it is in two streams, since each has its own folder.
+pub fn within(sameness: u64, path_or_stream: &str) -> u64 {
+    hash((sameness, path_or_stream))
 }
 
 /// For a test whose reason is not known. Numbers in its name tell its cases apart.

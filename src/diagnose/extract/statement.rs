@@ -32,12 +32,7 @@ pub fn behind(heading: &str, rule: &Rule, rows: &Rows, rules: &Rules) -> Option<
         let best = statements.iter().rposition(is_error).unwrap_or(last);
         return whole(&statements[best..]);
     }
-    // What follows a stack is a dump of the error's fields, or other output.
-    let before_stack = below
-        .iter()
-        .take(MOST_ROWS)
-        .take_while(|row| !wording.is_frame(&row.text));
-    let statements = in_rows(&below[..before_stack.count()], rules);
+    let statements = in_rows(before_stack(below, rules), rules);
     let is_telling = |text: &&str| text.ends_with('.') || is_error(text);
     let best = statements.iter().position(is_telling).unwrap_or(0);
     whole(&statements[best..])
@@ -46,7 +41,14 @@ pub fn behind(heading: &str, rule: &Rule, rows: &Rows, rules: &Rules) -> Option<
 /// The first statement under the row that `message` was taken from.
 pub fn after(message: &str, rows: &Rows, rules: &Rules) -> Option<String> {
     let below = rows_below(row_of(message, rows), rows);
-    whole(&in_rows(&below[..below.len().min(MOST_ROWS)], rules))
+    whole(&in_rows(before_stack(below, rules), rules))
+}
+
+/// What follows a stack is a dump of the error's fields, or other output.
+fn before_stack<'a>(rows: &'a [Row], rules: &Rules) -> &'a [Row] {
+    let is_before = |row: &&Row| !rules.wording().is_frame(&row.text);
+    let count = rows.iter().take(MOST_ROWS).take_while(is_before).count();
+    &rows[..count]
 }
 
 /// The first of some statements, with those that it introduces.

@@ -9,7 +9,7 @@ use crate::model::Frame;
 
 /// The innermost error of a chain.
 pub fn root_cause(rows: &Rows, wording: &Wording) -> Option<String> {
-    if let Some(exception) = python::first_exception(rows, wording) {
+    if let Some(exception) = python::first_cause(rows, wording) {
         return Some(exception.to_owned());
     }
     let below = &rows.all[rows.headline + 1..];

@@ -165,6 +165,11 @@ impl Wording {
         self.has(PhraseRole::TraceLink, text)
     }
 
+    /// Whether the exception above a line was being handled when the one below it was raised.
+    pub fn follows_handled(&self, text: &str) -> bool {
+        self.group(PhraseRole::TraceLink, text, "handled").is_some()
+    }
+
     pub fn is_built(&self, text: &str) -> bool {
         self.has(PhraseRole::Built, text)
     }

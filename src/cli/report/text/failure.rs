@@ -5,7 +5,7 @@ use std::io;
 use super::printer::{MESSAGE_WIDTH, Printer, WIDTH};
 use crate::analysis::{Cell, Example, whose, words};
 use crate::cli::paint::Ink;
-use crate::model::{Failure, Finding, Target};
+use crate::model::{Failure, Finding, Kind, Target};
 use crate::text::width::clip;
 
 pub fn print(printer: &mut Printer, failure: &Failure) -> io::Result<()> {
@@ -14,6 +14,7 @@ pub fn print(printer: &mut Printer, failure: &Failure) -> io::Result<()> {
     };
     printer.blank_row()?;
     print_heading(printer, failure, &finding)?;
+    print_places(printer, &finding, cell)?;
     print_details(printer, failure, &finding)?;
     if printer.report.has_several_cells() {
         print_jobs_and_runs(printer, failure, cell)?;
@@ -46,10 +47,23 @@ fn print_heading(printer: &mut Printer, failure: &Failure, finding: &Finding) ->
     ])
 }
 
+/// Its place, and the others at which a compiler or a linter says the same in the job `cell`.
+fn print_places(printer: &mut Printer, finding: &Finding, cell: Cell) -> io::Result<()> {
+    let (Some(location), Some(job)) = (&finding.location, printer.report.job(cell)) else {
+        return Ok(());
+    };
+    printer.fact("at", Ink::Cyan, &location.to_string())?;
+    let is_alike = |other: &&Finding| {
+        matches!(other.kind, Kind::Compile | Kind::Lint) && other.signature == finding.signature
+    };
+    let alike = job.findings.iter().filter(is_alike);
+    let places = alike.filter_map(|other| other.location.as_ref());
+    let others = places.filter(|&place| place != location);
+    let others: Vec<String> = others.map(ToString::to_string).collect();
+    printer.list("also", &others)
+}
+
 fn print_details(printer: &mut Printer, failure: &Failure, finding: &Finding) -> io::Result<()> {
-    if let Some(location) = &finding.location {
-        printer.fact("at", Ink::Cyan, &location.to_string())?;
-    }
     if let Some(values) = &finding.values {
         print_value(printer, "want", &values.expected)?;
         print_value(printer, "got", &values.actual)?;
