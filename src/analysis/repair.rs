@@ -75,7 +75,7 @@ impl Damage {
         // The sample goes by the record, since blocks fall differently each time that a log arrives in pieces.
         let record = first + lines_before;
         let start = record.saturating_sub(powershell::LONGEST_RECORD as u64);
-        let end = index_from(log.extent().next, log).line;
+        let end = log.index(log.extent().next, u64::MAX).next.line;
         let sample = start.max(1)..end.min(record + SAMPLE_LINES);
         let mut lines = Lines::new(log.clone());
         let read = |line| row_of(lines.get(line), envelope).into_owned();
@@ -83,12 +83,6 @@ impl Damage {
         let rows: Vec<&str> = texts.iter().map(AsRef::as_ref).collect();
         self.console = Some(powershell::console_of(&rows));
     }
-}
-
-/// Indexes the finished lines from `mark` on, and returns where they end.
-fn index_from(mark: Mark, log: &Buffer) -> Mark {
-    let reached = log.advance(mark, u64::MAX, || (), |(), _| (), |_, ()| ());
-    reached.next
 }
 
 /// A line as it was on the console.
@@ -142,7 +136,7 @@ impl Repair {
     ) -> io::Result<()> {
         let is_closed = log.is_closed();
         let first = self.next.line;
-        self.next = index_from(self.next, log);
+        self.next = log.index(self.next, u64::MAX).next;
         let mut lines = Lines::new(log.clone());
         for line in first..self.next.line {
             self.add_row(lines.get(line), envelope, garbled);

@@ -60,6 +60,11 @@ impl Buffer {
         Reached { next, is_caught_up }
     }
 
+    /// `advance`, for the index alone.
+    pub fn index(&self, from: Mark, budget: u64) -> Reached {
+        self.advance(from, budget, || (), |(), _| (), |_, ()| ())
+    }
+
     /// The offset after the last newline between `from` and `len`, or `from` if there is none.
     fn after_last_newline(&self, from: u64, len: u64) -> u64 {
         let extent = self.extent();

@@ -164,7 +164,7 @@ mod tests {
             let buffer = Arc::new(Buffer::spool());
             let mut next = Mark::START;
             let mut index = || loop {
-                let reached = buffer.advance(next, budget, || (), |(), _| (), |_, ()| ());
+                let reached = buffer.index(next, budget);
                 next = reached.next;
                 if reached.is_caught_up { break; }
             };

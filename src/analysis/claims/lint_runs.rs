@@ -1,4 +1,5 @@
-//! A linter lists all that it finds in the files that it can parse. So one that failed has still got past the errors that it does not list.
+//! A linter lists all that it finds in the files that it can parse. So one that failed has still got past the
+//! errors that it does not list.
 
 use crate::diagnose::Position;
 use crate::model::{Finding, Job, Kind, Role};
@@ -10,22 +11,14 @@ pub fn same_run_in(other: &Job, job: &Job, error: &Finding) -> Option<Position> 
         .unlisted
         .iter()
         .any(|unlisted| unlisted.signature == error.signature);
-    if !is_lint_error(error) || is_unlisted || other.truncated {
+    if !is_lint_error(error)
+        || is_unlisted
+        || other.truncated
+        || may_not_have_parsed(other, job, error)
+    {
         return None;
     }
     let count = count_after(job, error);
-    // A file that cannot be parsed has one error, which hides all others.
-    let is_in_file =
-        |theirs: &&Finding| theirs.role <= Role::Error && file_of(theirs) == file_of(error);
-    let is_shared = |theirs: &Finding| {
-        job.findings
-            .iter()
-            .any(|own| own.signature == theirs.signature)
-    };
-    let theirs_in_file: Vec<&Finding> = other.findings.iter().filter(is_in_file).collect();
-    if matches!(theirs_in_file[..], [only] if !is_shared(only)) {
-        return None;
-    }
     let is_of_run = |own: &&Finding| {
         is_lint_error(own)
             && own.tool == error.tool
@@ -46,6 +39,18 @@ pub fn same_run_in(other: &Job, job: &Job, error: &Finding) -> Option<Position> 
         }
     }
     None
+}
+
+/// Whether `other` has just one error in the file of `error`, and `job` lacks it. A syntax error hides all others.
+fn may_not_have_parsed(other: &Job, job: &Job, error: &Finding) -> bool {
+    let is_in_file =
+        |theirs: &&Finding| theirs.role <= Role::Error && file_of(theirs) == file_of(error);
+    let in_file: Vec<&Finding> = other.findings.iter().filter(is_in_file).collect();
+    let [only] = in_file[..] else {
+        return false;
+    };
+    let mut own_findings = job.findings.iter();
+    own_findings.all(|own| own.signature != only.signature)
 }
 
 fn is_lint_error(finding: &Finding) -> bool {

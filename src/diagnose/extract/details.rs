@@ -4,16 +4,26 @@ use super::neighbours::{Row, Rows};
 use super::python;
 use crate::diagnose::rules::{Grammar, Groups, Pattern, Rule, Wording, has_match};
 
-/// The row beside the headline in which the rule's detail at `index` is found.
+/// For each of the rule's details, the row beside the headline in which it is found.
+fn rows_of_details<'a>(rule: &Rule, rows: &'a Rows, wording: &Wording) -> Vec<Option<&'a Row>> {
+    if rule.details.is_empty() {
+        return Vec::new();
+    }
+    let above = &rows.all[..rows.headline];
+    let below = python::after_handled(&rows.all[rows.headline + 1..], wording);
+    let row_of = |index| row_of_detail(rule, index, above, below);
+    (0..rule.details.len()).map(row_of).collect()
+}
+
 fn row_of_detail<'a>(
     rule: &Rule,
     index: usize,
-    rows: &'a Rows,
-    wording: &Wording,
+    above: &'a [Row],
+    below: &'a [Row],
 ) -> Option<&'a Row> {
     let is_match = |row: &&Row| rule.details[index].matches(&row.text);
-    let mut above = rows.all[..rows.headline].iter();
-    let mut below = python::after_handled(&rows.all[rows.headline + 1..], wording).iter();
+    let mut above = above.iter();
+    let mut below = below.iter();
     if !rule.reach.test_output {
         return below.find(is_match).or_else(|| above.rfind(is_match));
     }
@@ -55,8 +65,12 @@ pub fn with_details<'a>(
     {
         groups.push("detail", &row.text);
     }
-    for (index, detail) in rule.details.iter().enumerate() {
-        if let Some(row) = row_of_detail(rule, index, rows, wording) {
+    for (detail, row) in rule
+        .details
+        .iter()
+        .zip(rows_of_details(rule, rows, wording))
+    {
+        if let Some(row) = row {
             groups.append(detail.groups(&row.text).unwrap_or_default());
         }
     }
@@ -99,7 +113,9 @@ pub fn shown_headline<'a>(rule: &Rule, rows: &'a Rows, wording: &Wording) -> &'a
     if !rows.is_headline_apart {
         return &rows.all[rows.headline];
     }
-    let telling =
-        (0..rule.details.len()).find_map(|index| row_of_detail(rule, index, rows, wording));
+    let telling = rows_of_details(rule, rows, wording)
+        .into_iter()
+        .flatten()
+        .next();
     telling.unwrap_or(&rows.all[0])
 }

@@ -178,22 +178,28 @@ impl Source<'_> {
 fn compared(values: &Values) -> Option<String> {
     let mut expected: Vec<&str> = values.expected.lines().map(str::trim).collect();
     let mut actual: Vec<&str> = values.actual.lines().map(str::trim).collect();
-    let is_one_line = expected.len() == 1 && actual.len() == 1;
-    while !is_one_line && !expected.is_empty() && expected.last() == actual.last() {
-        expected.pop();
-        actual.pop();
+    if expected.len() != 1 || actual.len() != 1 {
+        drop_shared_ends(&mut expected, &mut actual);
     }
-    let pairs = expected.iter().zip(&actual);
-    let shared = pairs
-        .take_while(|(left, right)| left == right && !is_one_line)
-        .count();
-    let shown = |lines: &[&str]| Some(clip(lines.get(shared)?.trim_end_matches(','), LONGEST / 4));
+    let shown = |lines: &[&str]| Some(clip(lines.first()?.trim_end_matches(','), LONGEST / 4));
     match (shown(&expected), shown(&actual)) {
         (Some(expected), Some(actual)) => Some(format!("expected {expected}, got {actual}")),
         (Some(expected), None) => Some(format!("missing {expected}")),
         (None, Some(actual)) => Some(format!("unexpected {actual}")),
         (None, None) => None,
     }
+}
+
+/// Takes off the lines that both sides end with, and then those that both start with.
+fn drop_shared_ends<'a>(left: &mut Vec<&'a str>, right: &mut Vec<&'a str>) {
+    while !left.is_empty() && left.last() == right.last() {
+        left.pop();
+        right.pop();
+    }
+    let pairs = left.iter().zip(right.iter());
+    let shared = pairs.take_while(|(one, other)| one == other).count();
+    left.drain(..shared);
+    right.drain(..shared);
 }
 
 /// `reason`, and after it what it led to. A heading is left off unless it names something.

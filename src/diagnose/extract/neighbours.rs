@@ -12,12 +12,6 @@ pub struct Row {
     pub text: String,
 }
 
-impl Row {
-    pub fn text(&self) -> &str {
-        &self.text
-    }
-}
-
 /// The lines of one finding.
 pub struct Rows {
     /// Never empty.

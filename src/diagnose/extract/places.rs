@@ -25,7 +25,7 @@ pub fn location_in(groups: &Groups) -> Option<Location> {
     })
 }
 
-/// The places that a text names, by the precedence of their spellings.
+/// The places that a text names, in the order in which their spellings are listed.
 pub fn in_text(text: &str, wording: &Wording) -> Vec<Location> {
     let text = &text[..text.floor_char_boundary(LONGEST_ROW)];
     let mut places = Vec::new();

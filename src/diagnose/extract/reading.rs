@@ -191,11 +191,9 @@ fn trace_of(source: &Source, test: Option<&str>) -> Trace {
     }
     let named = named.or_else(|| places::pointed_at(rows, wording));
     let mut trace = frames::read(&rows.all, rows.headline, named, wording);
-    if let Some(test) = test {
-        trace.tell_packages_apart(test);
-    }
-    if test.is_none() {
-        add_mentioned_place(&mut trace, source, None);
+    match test {
+        Some(test) => trace.tell_packages_apart(test),
+        None => add_mentioned_place(&mut trace, source, None),
     }
     trace
 }

@@ -18,7 +18,10 @@ const FEWEST_LETTERS: usize = 3;
 pub fn behind(heading: &str, rule: &Rule, rows: &Rows, rules: &Rules) -> Option<String> {
     let wording = rules.wording();
     let position = row_of(heading, rows);
-    let above = rows.all[..position].iter().rev().map(Row::text);
+    let above = rows.all[..position]
+        .iter()
+        .rev()
+        .map(|row| row.text.as_str());
     if let Some(source) = wording.assertion_behind(heading, above) {
         return Some(source);
     }
