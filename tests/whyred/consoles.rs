@@ -255,3 +255,9 @@ fn the_console_is_learned_from_the_whole_record_however_the_log_arrives() {
     let report = sandbox.shell(script).json();
     assert_eq!(answer(cause(&report)), answer(&cause_in(stderr)));
 }
+
+#[test]
+fn a_word_is_no_garbled_mark() {
+    let cause = cause_in("cart.c:1:1: ошибка: неизвестное имя типа «price»\n");
+    assert_eq!(cause["message"], "неизвестное имя типа «price»");
+}
