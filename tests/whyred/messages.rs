@@ -277,3 +277,15 @@ fn node_s_dump_of_an_error_s_fields_gives_a_reason_only_if_it_lists_errors() {
         "Error: cart.svg is empty (AggregateError: 2 errors)"
     );
 }
+
+#[test]
+fn a_frame_that_a_runner_quotes_is_no_reason() {
+    let log = "____ test_pays ____\n\
+               E   pool.WorkerError:\n\
+               E   Traceback (most recent call last):\n\
+               E     File \"/usr/lib/python3/pool.py\", line 6, in run\n\
+               E       work()\n";
+    let cause = cause_in(log);
+    assert_eq!(cause["message"], "test_pays: pool.WorkerError:");
+    assert_eq!(cause["guess"], true);
+}

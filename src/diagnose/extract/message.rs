@@ -145,7 +145,9 @@ impl Source<'_> {
                 None => (stated.to_owned(), true),
             };
         }
-        (self.made_whole(stated), false)
+        let whole = self.made_whole(stated);
+        let is_name_alone = whole.ends_with(':') && !whole.contains(' ');
+        (whole, is_name_alone && !has_own_words)
     }
 
     fn is_hollow(&self, text: &str) -> bool {

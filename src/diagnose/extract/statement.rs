@@ -49,7 +49,8 @@ pub fn after(message: &str, rows: &Rows, rules: &Rules) -> Option<String> {
 
 /// What follows a stack is a dump of the error's fields, or other output.
 fn before_stack<'a>(rows: &'a [Row], rules: &Rules) -> &'a [Row] {
-    let is_before = |row: &&Row| !rules.wording().is_frame(&row.text);
+    let is_frame = |text: &str| rules.wording().is_frame(text);
+    let is_before = |row: &&Row| !is_frame(&row.text) && !is_frame(&without_marks(&row.text));
     let count = rows.iter().take(MOST_ROWS).take_while(is_before).count();
     &rows[..count]
 }
