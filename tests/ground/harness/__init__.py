@@ -1,0 +1,1 @@
+"""Runs real tools on planted faults, and checks what whyred says of them."""
