@@ -1,0 +1,3 @@
+int price(void);
+
+int main(void) { return price() == 0; }
