@@ -1,0 +1,5 @@
+#include "prices.h"
+
+int total(int items) {
+    return items * TEA;
+}

@@ -1,0 +1,3 @@
+int total(int items);
+
+int main(void) { return total(0); }

@@ -1,0 +1,3 @@
+int refill(int count) {
+    return count + 12;
+}
