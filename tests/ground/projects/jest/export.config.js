@@ -1,0 +1,4 @@
+module.exports = {
+  setupFilesAfterEnv: ["<rootDir>/test/mark.js"],
+  globals: { SHOP_REGION: "abroad" },
+};

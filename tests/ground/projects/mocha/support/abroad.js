@@ -1,0 +1,1 @@
+globalThis.SHOP_REGION = "abroad";

@@ -1,0 +1,4 @@
+packages:
+  - packages/*
+updateNotifier: false
+verifyDepsBeforeRun: false

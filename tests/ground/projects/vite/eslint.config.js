@@ -1,0 +1,1 @@
+export default [{ ignores: ["dist"] }, { rules: { "no-undef": "error", eqeqeq: "warn" } }];

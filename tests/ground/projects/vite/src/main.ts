@@ -1,0 +1,3 @@
+import { total } from "./cart";
+
+export const due = total([{ name: "tea", price: 2 }]);

@@ -1,0 +1,1 @@
+../vitest/vitest.config.ts

@@ -1,0 +1,3 @@
+export default {
+  test: { setupFiles: ["test/mark.ts"], env: { SHOP_REGION: "home" } },
+};
