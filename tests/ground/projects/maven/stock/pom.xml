@@ -1,0 +1,9 @@
+<project>
+  <modelVersion>4.0.0</modelVersion>
+  <parent>
+    <groupId>shop</groupId>
+    <artifactId>shop</artifactId>
+    <version>1</version>
+  </parent>
+  <artifactId>shop-stock</artifactId>
+</project>
