@@ -1,0 +1,4 @@
+platform(
+    name = "host_platform",
+    visibility = ["//visibility:public"],
+)

@@ -1,0 +1,1 @@
+# The set-up copies local.bzl here from Bazel's installation.
