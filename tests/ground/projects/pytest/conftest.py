@@ -2,6 +2,12 @@ import os
 
 import pytest
 
+pytest_plugins = ["pytester"]
+
+
+def pytest_addoption(parser):
+    parser.addoption("--region", default="home")
+
 
 @pytest.fixture(autouse=True)
 def mark(request):

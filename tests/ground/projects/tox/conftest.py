@@ -1,0 +1,9 @@
+import os
+
+import pytest
+
+
+@pytest.fixture(autouse=True)
+def mark(request):
+    with open(os.environ["GROUND_MARKS"], "a") as marks:
+        print(request.node.name, file=marks)
