@@ -1,0 +1,3 @@
+from .settings import *
+
+POSTAGE = 9
