@@ -1,0 +1,1 @@
+POSTAGE = 9
