@@ -25,6 +25,7 @@ struct Digest {
     phrases: Vec<Value>,
     prefixes: Vec<Table>,
     garbled: Vec<Value>,
+    launchers: Vec<Table>,
     programs: Vec<Table>,
     reproduce: Vec<Table>,
     reruns: Vec<Table>,
@@ -54,6 +55,7 @@ fn main() -> Outcome<()> {
     });
     fs::write(out.join("wording.json"), serde_json::to_vec(&wording)?)?;
     let recipes = json!({
+        "launchers": digest.launchers,
         "programs": digest.programs,
         "reproduce": digest.reproduce,
         "reruns": digest.reruns,
@@ -88,6 +90,7 @@ impl Digest {
         }
         self.prefixes.extend(tables(&file["prefix"])?);
         self.garbled.extend(file.get("garbled").cloned());
+        self.launchers.extend(tables(&file["launcher"])?);
         self.programs.extend(tables(&file["program"])?);
         self.reruns.extend(tables(&file["rerun"])?);
         Ok(())

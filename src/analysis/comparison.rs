@@ -2,10 +2,11 @@
 
 use std::ops::Range;
 
+use regex_lite::Regex;
 use similar::{Algorithm, DiffTag, capture_diff_slices};
 
 use crate::model::Values;
-use crate::text::inert;
+use crate::text::{inert, pattern};
 
 /// How many equal lines are kept on each side of one that differs.
 const CONTEXT: usize = 1;
@@ -49,6 +50,11 @@ pub fn compare(values: &Values) -> Vec<ComparedLine> {
     let actual = shown_lines(&values.actual);
     let mut compared = Vec::new();
     if let ([expected], [actual]) = (&expected[..], &actual[..]) {
+        if values.is_pattern
+            && let Some(pair) = first_mismatch(expected, actual)
+        {
+            return pair.into();
+        }
         push_pair(expected, actual, &mut compared);
         return compared;
     }
@@ -120,6 +126,54 @@ fn push_pair(expected: &str, actual: &str, compared: &mut Vec<ComparedLine>) {
     compared.extend([old, new]);
 }
 
+/// A FileCheck pattern and a line, each marked where they first part. `None` if the pattern seems to match.
+fn first_mismatch(expected: &str, actual: &str) -> Option<[ComparedLine; 2]> {
+    let pieces = pattern!(r"\{\{.*?\}\}+|\[\[.*?\]\]+|\s+|\w+|.").find_iter(expected);
+    let pieces: Vec<&str> = pieces
+        .take(MOST_WORDS)
+        .map(|piece| piece.as_str())
+        .collect();
+    let end_of_match = |count: usize| {
+        let source: String = pieces[..count]
+            .iter()
+            .copied()
+            .map(regex_of_piece)
+            .collect();
+        Some(Regex::new(&source).ok()?.find(actual)?.end())
+    };
+    let counts = Vec::from_iter(1..=pieces.len());
+    let matching = counts.partition_point(|&count| end_of_match(count).is_some());
+    if matching == 0 || matching == pieces.len() {
+        return None;
+    }
+    let old = marked_from(Side::Expected, expected, bytes_of(&pieces, 0..matching).end);
+    let new = marked_from(Side::Actual, actual, end_of_match(matching)?);
+    Some([old, new])
+}
+
+/// For `{{regex}}`, `[[NAME:regex]]`, `[[NAME]]`, or text. Any blanks match any others.
+fn regex_of_piece(piece: &str) -> String {
+    if let Some(parts) = pattern!(r"^(?:\{\{|\[\[\$?\w+:)(.+)(?:\}\}|\]\])$").captures(piece) {
+        format!("(?:{})", &parts[1])
+    } else if piece.starts_with("[[") {
+        r"[\w.$@%-]+".to_owned()
+    } else if piece.trim().is_empty() {
+        r"\s+".to_owned()
+    } else {
+        regex_lite::escape(piece)
+    }
+}
+
+/// A line with the word at `start` marked, and any blanks before that word.
+fn marked_from(side: Side, text: &str, start: usize) -> ComparedLine {
+    let mut line = ComparedLine::plain(side, text);
+    line.common_start = start;
+    if let Some(word) = pattern!(r"^\s*(?:\{\{.*?\}\}|\w+|.)").find(&text[start..]) {
+        line.differences.push(start..start + word.end());
+    }
+    line
+}
+
 fn mark(line: &mut ComparedLine, words: &[&str], differing: Range<usize>) {
     if !differing.is_empty() {
         line.differences.push(bytes_of(words, differing));
@@ -153,6 +207,7 @@ mod tests {
         let values = Values {
             expected: expected.into(),
             actual: actual.into(),
+            is_pattern: expected.contains("{{"),
         };
         let mut lines = Vec::new();
         for mut line in compare(&values) {
@@ -173,6 +228,24 @@ mod tests {
                 "Expected {'tea': <2>, 'jam': 10}",
                 "Actual {'tea': <3>, 'jam': 10<, 'é': 1>}"
             ]
+        );
+    }
+
+    #[test]
+    fn a_pattern_is_marked_only_where_it_stops_matching() {
+        assert_eq!(
+            shown(
+                "add  %{{[^ ]+}}, %[[SUM]], [[N:[0-9]+]], i32 0 )",
+                "%4 = add %x.1, %3, 12, i32 0), !dbg"
+            ),
+            [
+                "Expected add  %{{[^ ]+}}, %[[SUM]], [[N:[0-9]+]], i32 0< )>",
+                "Actual %4 = add %x.1, %3, 12, i32 0<)>, !dbg"
+            ]
+        );
+        assert_eq!(
+            shown("total {{[0-9]+}} eur", "total none eur"),
+            ["Expected total <{{[0-9]+}}> eur", "Actual total <none> eur"]
         );
     }
 

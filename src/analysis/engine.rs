@@ -9,6 +9,7 @@ use super::changes::Changes;
 use super::diagnoses::Diagnoses;
 use super::hidden_stops::HiddenStops;
 use super::passes::Passes;
+use super::places::Places;
 use super::scan::Scan;
 use super::{
     Log, Progress, Report, assemble, base, claims, erased, failures, outline, test_reports,
@@ -16,6 +17,7 @@ use super::{
 use crate::buffer::pool;
 use crate::diagnose::Rules;
 use crate::model::{Fold, Problem};
+use crate::source::checkout::Checkout;
 use crate::source::{Against, Catalog, Contents, Entry};
 
 #[derive(Clone, Default)]
@@ -23,6 +25,8 @@ pub struct Settings {
     /// Without rules, only the runs and jobs are worked out.
     pub rules: Option<Arc<Rules>>,
     pub reading: Option<Reading>,
+    /// Where the findings' files are looked for.
+    pub checkout: Option<Checkout>,
 }
 
 pub struct Engine {
@@ -34,11 +38,13 @@ pub struct Engine {
     hidden_stops: HiddenStops,
     passes: Passes,
     changes: Changes,
+    places: Option<Places>,
 }
 
 impl Engine {
-    pub fn new(settings: Settings) -> Self {
+    pub fn new(mut settings: Settings) -> Self {
         Self {
+            places: settings.checkout.take().map(Places::new),
             settings,
             is_watched: false,
             scans: Vec::new(),
@@ -161,6 +167,9 @@ impl Engine {
         let headlines = self.diagnoses.complete(report, rules, self.is_watched);
         self.hidden_stops.complete(report, rules);
         for run in &mut report.runs {
+            if let Some(places) = &mut self.places {
+                places.complete(run);
+            }
             failures::find_siblings(run);
         }
         self.passes.complete(report, rules);

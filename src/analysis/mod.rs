@@ -25,6 +25,7 @@ mod outline;
 mod outliner;
 mod parts;
 mod passes;
+mod places;
 mod progress;
 pub mod redraws;
 mod repair;

@@ -123,12 +123,11 @@ fn keep_to_partial(fates: &mut Fates, job: &Job, partial: &Partial, wanted: &Wan
     let chosen: HashSet<&str> = partial.tests.iter().map(String::as_str).collect();
     let tests = job.tests.as_ref();
     let counts = tests.map(|tests| tests.counts).unwrap_or_default();
-    let ran = counts.passed.unwrap_or(0).saturating_add(counts.failed);
-    let has_run_all = ran == chosen.len() as u64;
+    let has_run_all = counts.ran() == chosen.len() as u64;
     let end = job.spans.last().copied().map(Position::end_of);
     for test in &wanted.tests {
         let passed_at = match fates.said.get(test) {
-            _ if !chosen.contains(&**test) => None,
+            _ if !chosen.contains(&**test) || job.ran_no_test() => None,
             Some(&Said::Passed(at)) => Some(at),
             Some(&Said::ScopePassed(at)) if counts.skipped == 0 => Some(at),
             _ if has_run_all => end,

@@ -47,6 +47,7 @@ pub fn engine(reading: Option<super::Reading>) -> Engine {
     Engine::new(Settings {
         rules: Some(RULES.clone()),
         reading,
+        checkout: None,
     })
 }
 

@@ -14,6 +14,7 @@ use crate::analysis::{Engine, Reading, Report, Settings, Update};
 use crate::diagnose::Rules;
 use crate::model::Status;
 use crate::platform::signals;
+use crate::source::checkout::Checkout;
 use crate::source::{Activity, Catalog, Passing};
 use crate::text::inert;
 
@@ -24,7 +25,12 @@ pub fn engine(shared: &Shared, rules: Option<Rules>) -> Engine {
         args::Reading::Jobs => Reading::Jobs,
     });
     let rules = rules.map(Arc::new);
-    Engine::new(Settings { rules, reading })
+    let checkout = Some(Checkout::current());
+    Engine::new(Settings {
+        rules,
+        reading,
+        checkout,
+    })
 }
 
 /// The report of all that the inputs hold.

@@ -4,13 +4,13 @@ use std::ops::ControlFlow;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::extract::file_name;
 use super::lines::{Page, Position};
 use super::readers::{Fates, Said, find_fates};
 use super::rules::{Rules, Wording};
 use super::scan::JobText;
 use crate::buffer::Lines;
 use crate::model::{Span, Status, Target};
+use crate::text::path::file_name;
 
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
 pub struct Wanted {

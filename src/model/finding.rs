@@ -64,7 +64,10 @@ impl Kind {
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
 pub struct Location {
+    /// As the log names it.
     pub file: String,
+    /// From the checkout's root, where the log or the checkout shows it.
+    pub path: Option<String>,
     pub line: Option<u32>,
     pub column: Option<u32>,
 }
@@ -78,6 +81,7 @@ impl Location {
     pub fn short(&self) -> String {
         Self {
             file: self.file_name().to_owned(),
+            path: None,
             line: self.line,
             column: None,
         }
@@ -87,7 +91,7 @@ impl Location {
 
 impl fmt::Display for Location {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        out.write_str(&self.file)?;
+        out.write_str(self.path.as_ref().unwrap_or(&self.file))?;
         if let Some(line) = self.line {
             write!(out, ":{line}")?;
             if let Some(column) = self.column {
@@ -129,8 +133,10 @@ pub struct Finding {
     pub extent: Span,
     /// Who printed it, where several producers share the log.
     pub stream: Option<String>,
-    /// Where its stream works, as the log names it.
-    pub folder: Option<String>,
+    /// The folder of the workspace's package that printed it, as the log names it.
+    pub package_folder: Option<String>,
+    /// Where its tool is said to work. Its relative paths may start there.
+    pub tool_folder: Option<String>,
     pub reproduce: Option<Reproduce>,
     /// The tools that report it as their own failure, innermost first.
     pub via: Vec<Via>,
@@ -160,6 +166,8 @@ pub struct Frame {
 pub struct Values {
     pub expected: String,
     pub actual: String,
+    /// `expected` is in FileCheck's notation, and need only match a part of `actual`.
+    pub is_pattern: bool,
 }
 
 /// A wrapper of a finding.
@@ -268,7 +276,8 @@ impl Finding {
             line: extent.last,
             extent,
             stream: None,
-            folder: None,
+            package_folder: None,
+            tool_folder: None,
             reproduce: None,
             via: Vec::new(),
             rival: None,
@@ -287,6 +296,22 @@ impl Finding {
 
     pub fn source_line(&self) -> Option<u32> {
         self.location.as_ref()?.line
+    }
+
+    /// Gives each frame, and the finding's location with it, the path that `path_of` finds for it.
+    pub fn add_paths(&mut self, mut path_of: impl FnMut(&Frame) -> Option<String>) {
+        for frame in &mut self.frames {
+            if frame.location.path.is_some() {
+                continue;
+            }
+            let path = path_of(frame);
+            if let Some(location) = &mut self.location
+                && *location == frame.location
+            {
+                location.path.clone_from(&path);
+            }
+            frame.location.path = path;
+        }
     }
 
     /// Whether its targets are tests.

@@ -14,6 +14,8 @@ pub struct Reproduce {
     pub command: Arc<str>,
     /// Relative to the checkout's root.
     pub directory: Option<String>,
+    /// It does less than the command or the script in which the finding was printed.
+    pub is_narrower: bool,
 }
 
 impl fmt::Display for Reproduce {
@@ -42,4 +44,7 @@ pub struct Partial {
     pub command: Vec<String>,
     /// Their ids.
     pub tests: Vec<String>,
+    /// Its runner ends well even if no test matches, so only a count of tests shows that it passed.
+    #[serde(default)]
+    pub needs_count: bool,
 }

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use serde::Serialize;
 
 use super::{
-    Checkout, Commit, Finding, LocalCommand, LogId, Muted, Partial, Role, Span, TestResult, Tests,
-    Time, Unlisted, VersionChange,
+    Checkout, Commit, Finding, LocalCommand, LogId, Muted, Partial, Role, Span, Target, TestResult,
+    Tests, Time, Unlisted, VersionChange,
 };
 
 /// In the order in which jobs are listed.
@@ -162,6 +162,22 @@ pub struct Job {
 impl Job {
     pub fn partial(&self) -> Option<&Partial> {
         self.local.as_ref()?.partial.as_ref()
+    }
+
+    /// Whether it is a partial run, and nothing shows that any test ran.
+    pub fn ran_no_test(&self) -> bool {
+        let Some(partial) = self.partial() else {
+            return false;
+        };
+        match &self.tests {
+            Some(tests) => tests.counts.ran() == 0,
+            None => partial.needs_count,
+        }
+    }
+
+    /// The tests that began and have not ended.
+    pub fn unfinished(&self) -> &[Target] {
+        self.tests.as_ref().map_or(&[], |tests| &tests.unfinished)
     }
 
     /// A partial run says nothing of what it left out.

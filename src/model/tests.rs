@@ -26,8 +26,13 @@ pub struct Counts {
 impl Counts {
     /// How many tests there are, if the runner says.
     pub fn total(&self) -> Option<u64> {
-        let run = self.passed?.saturating_add(self.failed);
-        Some(run.saturating_add(self.skipped))
+        self.passed?;
+        Some(self.ran().saturating_add(self.skipped))
+    }
+
+    /// How many are known to have passed or failed.
+    pub fn ran(&self) -> u64 {
+        self.passed.unwrap_or(0).saturating_add(self.failed)
     }
 
     pub fn add(&mut self, other: Self) {
@@ -51,6 +56,10 @@ pub enum TestStatus {
 #[derive(Clone, Debug, PartialEq)]
 pub struct TestResult {
     pub id: Target,
+    /// As its runner names it. That is the id, without any package before it.
+    pub name: Target,
+    /// Which part of a workspace it is in, if the log says.
+    pub package: Option<Arc<str>>,
     /// The tool whose events told of it, if any did.
     pub runner: Option<Arc<str>>,
     pub status: TestStatus,
@@ -121,6 +130,8 @@ pub struct Tests {
     pub counts: Counts,
     /// The failed and flaky tests, in the log's order.
     pub results: Vec<TestResult>,
+    /// The tests that began and have not ended. In a job that has ended badly they are among the failed.
+    pub unfinished: Vec<Target>,
     /// No failed test is only counted.
     pub names_every_failure: bool,
     /// Where in `results` each id is.
@@ -128,7 +139,7 @@ pub struct Tests {
 }
 
 impl Tests {
-    pub fn new(counts: Counts, results: Vec<TestResult>) -> Self {
+    pub fn new(counts: Counts, results: Vec<TestResult>, unfinished: Vec<Target>) -> Self {
         let ids = results.iter().map(|result| result.id.clone());
         let positions = ids.zip(0..).collect();
         let is_failed = |result: &&TestResult| result.status == TestStatus::Failed;
@@ -137,6 +148,7 @@ impl Tests {
             names_every_failure: named as u64 >= counts.failed,
             counts,
             results,
+            unfinished,
             positions,
         }
     }

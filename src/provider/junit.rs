@@ -5,7 +5,7 @@ use super::reader::{Edge, Line, Next, Outline, Provider, Reader};
 use crate::model::{Job, LogId, Status};
 
 /// The text's first line.
-pub const BANNER: &str = "<JUnit report>";
+pub const BANNER: &str = "<test report>";
 /// The start of its last line.
 pub const TOTALS: &str = "<totals> ";
 

@@ -3,7 +3,7 @@
 use crate::model::{JobFacts, RunFacts};
 
 /// Compression comes first, since it is the outer extension.
-const LOG_EXTENSIONS: [&str; 9] = [
+const LOG_EXTENSIONS: [&str; 10] = [
     ".gz",
     ".zst",
     ".xz",
@@ -12,6 +12,7 @@ const LOG_EXTENSIONS: [&str; 9] = [
     ".txt",
     ".out",
     ".xml",
+    ".trx",
     ".consoleText",
 ];
 

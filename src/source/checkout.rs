@@ -1,6 +1,9 @@
 //! A path as a CI's machine wrote it, found in the local checkout.
 
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+
+use crate::model::Location;
 
 const MOST_FILES_SEARCHED: usize = 300_000;
 
@@ -10,6 +13,8 @@ pub struct Checkout {
     /// The working directory.
     here: PathBuf,
     root: PathBuf,
+    /// From the root, in order of their names. They are listed when a file is first searched for.
+    files: OnceLock<Vec<Box<Path>>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -28,7 +33,12 @@ impl Checkout {
         let here = folder.canonicalize().unwrap_or(folder.to_owned());
         let root = here.ancestors().find(|above| above.join(".git").exists());
         let root = root.unwrap_or(&here).to_owned();
-        Self { here, root }
+        let files = OnceLock::new();
+        Self { here, root, files }
+    }
+
+    pub fn is_repository(&self) -> bool {
+        self.root.join(".git").exists()
     }
 
     pub fn root(&self) -> &Path {
@@ -48,6 +58,19 @@ impl Checkout {
             return None;
         }
         Some(relative.to_owned())
+    }
+
+    /// The file to open for a place in `function`.
+    pub fn file_of(&self, location: &Location, function: Option<&str>) -> Option<Found> {
+        let known = location.path.as_ref().and_then(|path| self.at_path(path));
+        known.or_else(|| self.search(&location.file, function))
+    }
+
+    /// The file with this path from the root.
+    pub fn at_path(&self, path: &str) -> Option<Found> {
+        let path = self.root.join(PathBuf::from_iter(parts(path)));
+        let is_guess = false;
+        path.is_file().then_some(Found { path, is_guess })
     }
 
     /// The named file itself, or else the one in the checkout whose path is the longest end of `named`.
@@ -73,31 +96,60 @@ impl Checkout {
         None
     }
 
-    /// Like `find`, but also looks in every folder, as a bare name from a Java frame or a sub-make needs. Among
-    /// namesakes, the folders in the name of the `function` decide.
+    /// Like `find`, but also looks in every folder, as a bare name from a Java frame or a Go test needs. Among
+    /// namesakes, the folders in the name of the `function` or the test decide.
     pub fn search(&self, named: &str, function: Option<&str>) -> Option<Found> {
-        let found = self.find(named);
-        if found.is_some() {
+        self.best_namesake(self.find(named), named, function)
+    }
+
+    /// The file that was `found` for a name, unless one in another folder fits better.
+    pub fn best_namesake(
+        &self,
+        found: Option<Found>,
+        named: &str,
+        function: Option<&str>,
+    ) -> Option<Found> {
+        let end = PathBuf::from_iter(parts(named));
+        let may_mean_namesake = function.is_some() && !named.contains(['/', '\\']);
+        if found.is_some() && !may_mean_namesake {
             return found;
         }
-        let end: PathBuf = parts(named).into_iter().collect();
-        if end.as_os_str().is_empty() {
-            return None;
-        }
-        let walk = ignore::WalkBuilder::new(&self.root).build();
-        let entries = walk.take(MOST_FILES_SEARCHED).flatten();
-        let mut paths: Vec<PathBuf> = entries
-            .map(ignore::DirEntry::into_path)
-            .filter(|path| path.ends_with(&end) && path.is_file())
-            .collect();
-        paths.sort();
         let agreement = |path: &PathBuf| folders_named_by(path, function.unwrap_or_default());
-        let best = paths.iter().map(agreement).max()?;
-        paths.retain(|path| agreement(path) == best);
+        let mut paths = self.files_ending_with(&end);
+        let best = paths.iter().map(agreement).max();
+        if found.as_ref().map(|found| agreement(&found.path)) >= best {
+            return found;
+        }
+        paths.retain(|path| Some(agreement(path)) == best);
         let is_guess = paths.len() > 1;
         let path = paths.swap_remove(0);
         Some(Found { path, is_guess })
     }
+
+    /// In order.
+    fn files_ending_with(&self, end: &Path) -> Vec<PathBuf> {
+        let Some(name) = end.file_name() else {
+            return Vec::new();
+        };
+        let files = self.files.get_or_init(|| list_files(&self.root));
+        let first = files.partition_point(|file| file.file_name() < Some(name));
+        let namesakes = files[first..]
+            .iter()
+            .take_while(|file| file.file_name() == Some(name));
+        let paths = namesakes.map(|file| self.root.join(file));
+        paths
+            .filter(|path| path.ends_with(end) && path.is_file())
+            .collect()
+    }
+}
+
+fn list_files(root: &Path) -> Vec<Box<Path>> {
+    let walk = ignore::WalkBuilder::new(root).build();
+    let entries = walk.take(MOST_FILES_SEARCHED).flatten();
+    let from_root = |entry: ignore::DirEntry| Some(entry.path().strip_prefix(root).ok()?.into());
+    let mut files: Vec<Box<Path>> = entries.filter_map(from_root).collect();
+    files.sort_by(|one, other| (one.file_name(), one).cmp(&(other.file_name(), other)));
+    files
 }
 
 /// A path's names, without any that could lead out of the checkout.

@@ -6,7 +6,7 @@ pub mod checkout;
 mod files;
 mod follow;
 pub mod git;
-mod junit;
+pub mod junit;
 mod naming;
 pub mod preview;
 pub mod record;
@@ -20,7 +20,7 @@ use std::sync::Arc;
 use anyhow::Result;
 
 pub use catalog::{Activity, Against, Catalog, Contents, Entry, reports_panic};
-pub use naming::reason;
+pub use naming::{label, reason};
 pub use remote::has_remote;
 pub use unpack::Limits;
 

@@ -20,6 +20,8 @@ const SHORTEST_COMMIT: usize = 7;
 pub struct Request {
     /// As the log names it.
     pub file: String,
+    /// From the checkout's root, if that is known.
+    pub path: Option<String>,
     pub line: u32,
     pub function: Option<String>,
     /// A library's file is never looked for by its name alone.
@@ -52,7 +54,13 @@ pub struct Preview {
 }
 
 pub fn read(checkout: &Checkout, request: &Request) -> Option<Preview> {
-    let found = if request.is_own {
+    let known = request
+        .path
+        .as_ref()
+        .and_then(|path| checkout.at_path(path));
+    let found = if known.is_some() {
+        known
+    } else if request.is_own {
         checkout.search(&request.file, request.function.as_deref())
     } else {
         checkout.find(&request.file)

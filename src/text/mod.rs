@@ -7,6 +7,7 @@ mod hidden;
 pub mod literals;
 mod name;
 pub mod padding;
+pub mod path;
 mod patterns;
 mod plain;
 pub mod redraw;

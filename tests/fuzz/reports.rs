@@ -21,6 +21,7 @@ pub fn checked(catalog: &Catalog) -> Option<Report> {
     let mut engine = Engine::new(Settings {
         rules: Some(RULES.clone()),
         reading: None,
+        checkout: None,
     });
     let report = engine.finish(catalog).ok()?;
     check_lines(&report);

@@ -38,7 +38,7 @@ pub fn is_folder_of_reruns(pieces: &[Piece], forced: Option<Reading>) -> bool {
 /// Such as `tests-2.log` or `junit-2.xml`. As reruns, a last one that passed would hide the others' failures.
 fn is_named_as_shard(piece: &Piece) -> bool {
     let file = layout::last_part(&piece.entry.source);
-    let shard = pattern!(r"(?i)(?:test|spec|suite|e2e)s?[-_ .]?\d{1,2}\b|\.xml$");
+    let shard = pattern!(r"(?i)(?:test|spec|suite|e2e)s?[-_ .]?\d{1,2}\b|\.(?:xml|trx)$");
     piece.job_name().is_empty() && shard.is_match(file)
 }
 

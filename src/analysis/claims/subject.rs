@@ -217,7 +217,7 @@ fn sighting(cell: Cell, finding: Option<usize>, at: Position) -> Sighting {
 
 /// A relative path names another file in each package of a workspace.
 fn in_folder(finding: &Finding) -> u64 {
-    let Some(folder) = &finding.folder else {
+    let Some(folder) = &finding.package_folder else {
         return finding.fingerprint;
     };
     let package = folder.rsplit(['/', '\\']).next();

@@ -28,6 +28,14 @@ pub fn add_title(page: &mut Page, report: &Report, index: usize) {
         page.start_block("", Form::Plain);
         page.add(format!("**{tests}**"), Matter::Detail, rank::SETTING);
     }
+    if let Some(unfinished) = words::unfinished(&run.jobs) {
+        page.start_block("", Form::Plain);
+        page.add(
+            code(&unfinished, 3 * NAME_WIDTH),
+            Matter::Detail,
+            rank::SETTING,
+        );
+    }
 }
 
 /// The jobs that are red now come first.

@@ -47,11 +47,11 @@ pub fn exit_status(job: &Job) -> Option<String> {
     texts.find_map(|text| Some(statement.captures(text)?[1].to_owned()))
 }
 
-/// Such as `only 2 tests`.
+/// Such as `only 2 tests`. A runner that selects by files runs more than the chosen ones.
 pub fn partial(job: &Job) -> Option<String> {
-    let tests = count(job.partial()?.tests.len(), "test");
-    let counts = job.tests.as_ref().map(|tests| tests.counts);
-    if counts.is_some_and(|counts| counts.passed == Some(0) && counts.failed == 0) {
+    let ran = job.tests.as_ref().map_or(0, |tests| tests.counts.ran());
+    let tests = count(job.partial()?.tests.len().max(ran as usize), "test");
+    if job.status != Status::Running && job.ran_no_test() {
         return Some(format!("only {tests}, and none ran"));
     }
     Some(format!("only {tests}"))

@@ -19,4 +19,4 @@ pub use runs::{
     heading_width, run_among_all, run_heading, run_name, short_commit, summary, tally,
     verdict_remark,
 };
-pub use test_counts::tests;
+pub use test_counts::{tests, unfinished};

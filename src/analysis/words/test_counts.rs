@@ -1,9 +1,9 @@
-//! The sentence that sums up some jobs' tests.
+//! The sentences that sum up some jobs' tests.
 
 use std::collections::HashSet;
 
 use super::amounts::count;
-use crate::model::{Counts, Job, Tests};
+use crate::model::{Counts, Job, Status, Tests};
 
 /// Such as `41 of 436 tests failed, for 2 reasons`, for some jobs together. `None` if none of them shows tests.
 pub fn tests<'a>(jobs: impl IntoIterator<Item = &'a Job>) -> Option<String> {
@@ -31,6 +31,22 @@ pub fn tests<'a>(jobs: impl IntoIterator<Item = &'a Job>) -> Option<String> {
     }
     if counts.flaky > 0 {
         sentence += &format!("; {} passed only on a retry", counts.flaky);
+    }
+    Some(sentence)
+}
+
+/// Such as `never ended: unit.pool`, for the jobs that are over.
+pub fn unfinished(jobs: &[Job]) -> Option<String> {
+    const MOST_NAMED: usize = 3;
+    let ended = jobs.iter().filter(|job| job.status != Status::Running);
+    let ids: Vec<&str> = ended.flat_map(Job::unfinished).map(|id| &**id).collect();
+    let (named, rest) = ids.split_at(ids.len().min(MOST_NAMED));
+    if named.is_empty() {
+        return None;
+    }
+    let mut sentence = format!("never ended: {}", named.join(", "));
+    if !rest.is_empty() {
+        sentence += &format!(" and {} more", rest.len());
     }
     Some(sentence)
 }

@@ -1,7 +1,7 @@
 //! The lines under a headline, in bounded memory however many they are.
 
 use super::neighbours::Row;
-use crate::diagnose::rules::{Pattern, Rule};
+use crate::diagnose::rules::{Pattern, Rule, has_match};
 
 /// Past this many lines, only those that tell the rule something are held.
 const HELD_WHOLE: usize = 1500;
@@ -10,6 +10,10 @@ pub struct Body<'a> {
     rule: &'a Rule,
     rows: Vec<Row>,
     lines: usize,
+    /// How many rows come before the first command's.
+    before_commands: Option<usize>,
+    /// The lines of the commands that passed. They are not held.
+    passed_lines: usize,
     /// The rule's patterns that no line past the first ones has matched yet.
     awaited: Vec<&'a Pattern>,
     /// The latest line with text that is not in `rows`. It may be the finding's last.
@@ -22,16 +26,31 @@ impl<'a> Body<'a> {
             rule,
             rows: Vec::new(),
             lines: 0,
+            before_commands: None,
+            passed_lines: 0,
             awaited: Vec::new(),
             latest_unheld: None,
         }
     }
 
     pub fn lines(&self) -> usize {
-        self.lines
+        self.lines + self.passed_lines
+    }
+
+    /// Forgets the lines of the command before, which must have passed.
+    fn start_command(&mut self) {
+        let kept = *self.before_commands.get_or_insert(self.rows.len());
+        self.passed_lines += self.lines - kept;
+        self.lines = kept;
+        self.rows.truncate(kept);
+        self.awaited.clear();
+        self.latest_unheld = None;
     }
 
     pub fn push(&mut self, row: Row) {
+        if has_match(&self.rule.reach.each_command, &row.text) {
+            self.start_command();
+        }
         self.lines += 1;
         if self.lines <= HELD_WHOLE {
             self.rows.push(row);

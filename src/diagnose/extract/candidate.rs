@@ -57,6 +57,11 @@ impl Candidate {
         }
     }
 
+    /// Keeps it apart from like failures of other packages, which have files and commands of their own.
+    pub fn keep_within(&mut self, package: &str) {
+        self.sameness = signature::within(self.sameness, package);
+    }
+
     /// Makes a failure with no reason of its own that of the test `id` alone.
     pub fn sign_by_test(&mut self, id: &str) {
         self.finding.signature = signature::of_test(id);

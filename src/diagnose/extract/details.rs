@@ -2,6 +2,7 @@
 
 use super::neighbours::{Row, Rows};
 use super::python;
+use crate::diagnose::lines::indent;
 use crate::diagnose::rules::{Grammar, Groups, Pattern, Rule, Wording, has_match};
 
 /// For each of the rule's details, the row beside the headline in which it is found.
@@ -55,6 +56,9 @@ pub fn with_details<'a>(
     if rule.reach.grammar == Some(Grammar::Python) {
         groups.push("message", &rows.all[rows.headline].text);
     }
+    if rule.reach.grammar == Some(Grammar::Banner) {
+        groups.push("test", &name_in_banner(rows));
+    }
     if let Some(under) = &rule.reach.under
         && let Some(heading) = &rows.list_heading
     {
@@ -99,6 +103,17 @@ fn title_below(rows: &Rows) -> String {
         levels.push(text);
     }
     String::new()
+}
+
+/// A name goes on at the margin, or under the text after its label, as in `Scenario: `. Sections are indented otherwise.
+fn name_in_banner(rows: &Rows) -> String {
+    let [edge, first, rest @ ..] = &rows.all[..rows.headline] else {
+        return String::new();
+    };
+    let hanging = first.text.find(": ").map_or(0, |colon| colon + ": ".len());
+    let goes_on = |row: &&Row| row.text != edge.text && [0, hanging].contains(&indent(&row.text));
+    let name = [first].into_iter().chain(rest.iter().take_while(goes_on));
+    Vec::from_iter(name.map(|row| row.text.trim())).join(" ")
 }
 
 /// The row to point the reader at, which need not be the one that the rule matched.

@@ -1,11 +1,11 @@
 //! A finding's frames: the places in its stack trace, or in its chain of instantiations, includes or calls.
 
 use super::neighbours::Row;
-use super::path::file_name;
 use super::places::{self, location_in};
 use super::symbols;
 use crate::diagnose::rules::{Phrase, PhraseRole, Wording};
 use crate::model::{Frame, Location};
+use crate::text::path::file_name;
 use crate::text::pattern;
 use crate::text::width::clip;
 

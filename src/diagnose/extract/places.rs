@@ -19,6 +19,7 @@ pub fn location_in(groups: &Groups) -> Option<Location> {
     // A URL or a Java tool puts a slash before a Windows drive.
     let has_drive = matches!(path.as_bytes(), [b'/', _, b':', b'/' | b'\\', ..]);
     Some(Location {
+        path: None,
         file: clip(&path[usize::from(has_drive)..], LONGEST_PATH),
         line: groups.number("line"),
         column: groups.number("column"),

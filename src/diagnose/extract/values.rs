@@ -40,6 +40,7 @@ pub fn read(rows: &[Row], wording: &Wording) -> Option<Values> {
     Some(Values {
         expected: clip(&values.expected, LONGEST),
         actual: clip(&values.actual, LONGEST),
+        ..values
     })
 }
 
@@ -49,6 +50,11 @@ fn sides(groups: &Groups) -> Option<Values> {
     }
     if let Some(diff) = groups.get("plus_is_expected") {
         return Some(from_diff(diff, '+', '-'));
+    }
+    if let Some(pattern) = groups.get("pattern") {
+        let mut values = values_of(pattern, groups.get("actual")?);
+        values.is_pattern = true;
+        return Some(values);
     }
     if let Some(expected) = groups.get("expected") {
         return Some(values_of(expected, groups.get("actual")?));
@@ -74,6 +80,7 @@ fn values_of(expected: &str, actual: &str) -> Values {
     Values {
         expected: expected.to_owned(),
         actual: actual.to_owned(),
+        is_pattern: false,
     }
 }
 

@@ -1,10 +1,11 @@
 //! Gives compile and link errors their targets: what the build tool says has failed, or else the unit.
 
 use super::repeats::Identity;
-use crate::diagnose::extract::{Candidate, file_name};
+use crate::diagnose::extract::Candidate;
 use crate::diagnose::lines::Voice;
 use crate::diagnose::rules::Rule;
 use crate::model::{Kind, Role, Target};
+use crate::text::path::file_name;
 
 /// Past this many errors that no consequence has claimed, the earliest keeps its unit.
 const MOST_WAITING: usize = 1000;

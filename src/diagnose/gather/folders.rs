@@ -33,16 +33,21 @@ pub fn resolve(text: JobText, rules: &Rules, steps: &[Span], scored: &mut [Score
         {
             folder = folder_of_stream(stream, mark, &mut extractor);
         }
-        if let Some(folder) = &folder
-            && has_relative_place(&entry.finding)
-        {
+        if let Some(folder) = folder {
             move_into(folder, &mut entry.finding);
         }
-        entry.finding.folder = folder;
     }
 }
 
-fn move_into(folder: &str, finding: &mut Finding) {
+/// Makes a finding that of the package in `folder`, with its places in there.
+pub fn move_into(folder: String, finding: &mut Finding) {
+    if has_relative_place(finding) {
+        join_places(&folder, finding);
+    }
+    finding.package_folder = Some(folder);
+}
+
+fn join_places(folder: &str, finding: &mut Finding) {
     if let Some(location) = &finding.location
         && finding.kind == Kind::Compile
     {

@@ -18,8 +18,8 @@ const FEW_NAMESAKES: usize = 32;
 pub struct Linker {
     pub results: Results,
     reasons: FxHashMap<TestIndex, Reason>,
-    /// The tests that each short name may mean. Reports take them in turn.
-    turns: FxHashMap<String, Turns>,
+    /// The tests that each short name may mean in each package. Reports take them in turn.
+    turns: FxHashMap<(Option<Arc<str>>, String), Turns>,
 }
 
 struct Turns {
@@ -116,6 +116,7 @@ impl Linker {
             return Link::Free;
         }
         let weight = Weight::of(candidate, rule);
+        self.results.enter_package(candidate.hit);
         let Some(mut test) = self.test_of(candidate, weight) else {
             if let Some(name) = &candidate.test
                 && !rule.guesses()
@@ -155,6 +156,9 @@ impl Linker {
         let id = self.results.tests[test].id.clone();
         if candidate.is_known_by_test {
             candidate.sign_by_test(&id);
+        }
+        if let Some(package) = &self.results.tests[test].package {
+            candidate.keep_within(package);
         }
         candidate.finding.targets = vec![id];
         candidate.fails_test = true;
@@ -267,7 +271,19 @@ impl Linker {
         if let Some(test) = self.results.claim_from_reports(&name) {
             return Some(test);
         }
+        let in_short = self
+            .results
+            .announced_in_short(&name, &candidate.finding.tool);
+        if let Some(test) = in_short.filter(|test| !self.has_full_reason(*test)) {
+            return Some(test);
+        }
         self.results.list(&name, State::Failed, candidate.hit.at)
+    }
+
+    fn has_full_reason(&self, test: TestIndex) -> bool {
+        self.reasons
+            .get(&test)
+            .is_some_and(|reason| reason.weight.is_full)
     }
 
     fn in_place_of(&self, test: TestIndex) -> TestIndex {
@@ -282,20 +298,21 @@ impl Linker {
         if let Some(test) = self.results.by_id(name) {
             return Some(test);
         }
-        if !self.turns.contains_key(name) {
+        let key = (self.results.package_name(), name.to_owned());
+        if !self.turns.contains_key(&key) {
             let tests = self.results.announced_as(name);
             if tests.len() < 2 {
                 return tests.first().copied();
             }
-            self.turns.insert(name.to_owned(), Turns { tests, next: 0 });
+            self.turns.insert(key.clone(), Turns { tests, next: 0 });
         }
-        let turns = self.turns.get_mut(name)?;
+        let turns = self.turns.get_mut(&key)?;
         let in_turn = turns.tests[turns.next % turns.tests.len()];
         if weight.is_full {
             turns.next += 1;
         }
         let is_in_frames =
-            |&test: &TestIndex| has_frame_in(candidate, &self.results.tests[test].id);
+            |&test: &TestIndex| has_frame_in(candidate, &self.results.tests[test].name);
         if is_in_frames(&in_turn) || turns.tests.len() > FEW_NAMESAKES {
             return Some(in_turn);
         }

@@ -19,4 +19,5 @@ mod told;
 
 pub use baseline::Baseline;
 pub use evidence::{Evidence, gather};
+pub use folders::move_into;
 pub use headlines::Headline;

@@ -9,8 +9,10 @@ use super::outputs::Owner;
 use super::reader::Reader;
 use super::results::{Activity, Results, State, TestIndex};
 use super::tally::Tally;
+use super::wanted::WantedTests;
 use crate::diagnose::lines::Voice;
 use crate::diagnose::rules::Says;
+use crate::diagnose::scan::JobHit;
 use crate::model::Span;
 use crate::provider::StreamId;
 
@@ -18,7 +20,7 @@ pub struct Ctest {
     voice: Voice,
     tally: Tally,
     /// The line on which each running test started, by its number.
-    started: FxHashMap<String, u64>,
+    started: FxHashMap<String, JobHit>,
     /// The latest result, whose output may follow it.
     latest: Option<Entry>,
     /// The tests that have failed in this run of ctest.
@@ -72,16 +74,15 @@ impl Ctest {
         let mut test = retried;
         match says {
             Says::Failed => test = results.list(id, State::Failed, event.at()),
-            Says::Passed => results.wanted.note_pass(id, event.at()),
-            _ => results.wanted.note_skip(id),
+            Says::Passed => results.tell_wanted(id, |wanted, id| wanted.note_pass(id, event.at())),
+            _ => results.tell_wanted(id, WantedTests::note_skip),
         }
         if let Some(test) = test {
             results.tests[test].attempts += 1;
             results.tests[test].seconds = event.seconds();
         }
 
-        let started = self.started.remove(number).unwrap_or(event.line());
-        let stream = StreamId::of(number.as_bytes());
+        let started = self.started.remove(number).unwrap_or(event.hit);
         self.has_entries = true;
         results.account().wraps_runners = true;
         results.activity.remove(&self.voice);
@@ -93,17 +94,37 @@ impl Ctest {
                 first: event.line(),
                 ..event.within
             },
-            stream: Voice {
-                stream,
-                ..self.voice
-            },
+            stream: self.stream_of(number),
             above: Span {
-                first: started,
+                first: started.at.line,
                 last: event.line() - 1,
                 ..event.within
             },
             listed_before: results.tests.len(),
         });
+    }
+
+    /// The voice of a test's output under `-V`.
+    fn stream_of(&self, number: &str) -> Voice {
+        let stream = StreamId::of(number.as_bytes());
+        Voice {
+            stream,
+            ..self.voice
+        }
+    }
+
+    /// Lists the tests that have no result, but for those whose own runner names a test of theirs.
+    fn list_unfinished(&mut self, text: &mut EventText, results: &mut Results) {
+        let mut started = Vec::from_iter(self.started.drain());
+        started.sort_by_key(|(_, hit)| hit.at);
+        for (number, hit) in started {
+            let inner = results.activity.remove(&self.stream_of(&number));
+            if inner.is_none_or(|inner| inner.first_failed.is_none())
+                && let Some(id) = text.id_of(hit, None)
+            {
+                results.list(&id, State::Unfinished, hit.at);
+            }
+        }
     }
 
     fn end_entry(&mut self, last_line: u64, results: &mut Results) {
@@ -208,7 +229,7 @@ impl Reader for Ctest {
         match event.form.says {
             Says::Started => {
                 let number = event.groups().get("number").unwrap_or_default().to_owned();
-                self.started.insert(number, event.line());
+                self.started.insert(number, event.hit);
             }
             Says::Passed | Says::Failed | Says::Skipped => self.take_result(event, results),
             Says::Listed => self.take_listed(event, results),
@@ -223,8 +244,9 @@ impl Reader for Ctest {
         }
     }
 
-    fn finish(&mut self, last_line: u64, _: &mut EventText, results: &mut Results) {
+    fn finish(&mut self, last_line: u64, text: &mut EventText, results: &mut Results) {
         self.end_entry(last_line, results);
+        self.list_unfinished(text, results);
         self.end_run(results);
     }
 

@@ -6,6 +6,7 @@ use super::ctest::Ctest;
 use super::event::{Event, EventText};
 use super::go::Go;
 use super::nested::Nested;
+use super::packages::Package;
 use super::plain::Plain;
 use super::reader::Reader;
 use super::results::Results;
@@ -111,6 +112,15 @@ fn read_job(text: JobText, rules: &Rules, results: &mut Results) {
             dispatcher.take(hit, form);
         } else if rule.role == Meaning::Error {
             dispatcher.results.outputs.note_error(hit.at);
+            dispatcher
+                .results
+                .packages
+                .note_stream(hit, &mut dispatcher.text);
+        } else if rule.role == Meaning::Clue {
+            dispatcher
+                .results
+                .packages
+                .note_clue(hit, &mut dispatcher.text);
         } else if rule.role == Meaning::Passed {
             dispatcher.results.good_ends.insert(hit.rule, hit.at);
         }
@@ -130,6 +140,8 @@ struct Dispatcher<'a, 'job> {
 struct OpenReader {
     runner: Arc<str>,
     voice: Voice,
+    /// Of its latest event.
+    package: Option<Package>,
     /// The step of its latest event.
     within: Span,
     reader: Box<dyn Reader>,
@@ -137,6 +149,10 @@ struct OpenReader {
 
 impl<'job> Dispatcher<'_, 'job> {
     fn take(&mut self, hit: JobHit, form: EventForm) {
+        let captured = self.results.captured.get(&hit.voice);
+        if captured.is_some_and(|&span| hit.at.is_in(span)) {
+            return;
+        }
         if form.says == Says::Command {
             let groups = self.text.groups_of(hit);
             return self.results.wanted.retries.note_command(&groups);
@@ -162,6 +178,9 @@ impl<'job> Dispatcher<'_, 'job> {
                 |inner: &OpenReader| inner.voice == hit.voice || Some(inner.voice) == ended;
             self.finish(last_line, is_inner);
         }
+        self.results.packages.note_stream(hit, &mut self.text);
+        self.results.enter_package(hit);
+        open.package.clone_from(&self.results.package);
         let text = &mut self.text;
         let mut event = Event {
             hit,
@@ -224,6 +243,7 @@ impl<'job> Dispatcher<'_, 'job> {
         Some(OpenReader {
             runner: tool.into(),
             voice,
+            package: None,
             within,
             reader,
         })
@@ -237,6 +257,7 @@ impl<'job> Dispatcher<'_, 'job> {
         for mut open in ended {
             let last_line = last_line.min(open.within.last);
             self.results.runner = Some(open.runner);
+            self.results.package = open.package;
             open.reader.finish(last_line, &mut self.text, self.results);
         }
     }

@@ -111,7 +111,8 @@ impl<'job> Event<'_, 'job> {
             if let Some(groups) = pattern.groups(text)
                 && let Some(name) = groups.get("test")
             {
-                let name = tidy_id(name);
+                let id = rule.id.as_ref().map(|id| template::fill(id, &groups));
+                let name = tidy_id(id.as_deref().unwrap_or(name));
                 items.push(Item { name, line });
                 return items.len() < LONGEST_LIST;
             }
@@ -125,7 +126,8 @@ impl<'job> Event<'_, 'job> {
         self.items().into_iter().map(|item| item.name).collect()
     }
 
-    /// The last line that the rule's `body` or `until` lets belong to it, if it has either.
+    /// The last line that the rule's `body` or `until` lets belong to it, if it has either. Neither holds inside a run
+    /// that is quoted there, from a line that matches `from` through one that matches `through`.
     pub fn last_line(&mut self) -> Option<u64> {
         let reach = &self.rule.reach;
         if reach.body.is_none() && reach.until.is_none() {
@@ -133,9 +135,12 @@ impl<'job> Event<'_, 'job> {
         }
         let mut last = self.line();
         let mut has_ended = false;
+        let mut is_in_run = false;
         self.walk_below(|line, text| {
+            is_in_run = is_in_run || has_match(&reach.from, text);
             let is_body = reach.body.as_ref().is_none_or(|body| body.matches(text));
-            has_ended = !is_body || has_match(&reach.until, text);
+            has_ended = !is_in_run && (!is_body || has_match(&reach.until, text));
+            is_in_run = is_in_run && !has_match(&reach.through, text);
             if !has_ended {
                 last = line;
             }

@@ -7,6 +7,7 @@ use super::outputs::Owner;
 use super::reader::Reader;
 use super::results::{Results, State, TestIndex};
 use super::tally::Tally;
+use super::wanted::WantedTests;
 use crate::diagnose::lines::{Position, Voice};
 use crate::diagnose::rules::{RuleId, Says};
 use crate::diagnose::scan::JobHit;
@@ -206,14 +207,18 @@ impl Go {
         let package = groups.get("scope").unwrap_or_default();
         for Item { name, line } in std::mem::take(&mut self.passed) {
             let at = Position { line, ..event.at() };
-            results.wanted.note_pass(&format!("{package}.{name}"), at);
+            results.tell_wanted(&format!("{package}.{name}"), |wanted, id| {
+                wanted.note_pass(id, at)
+            });
         }
         for name in self.skipped.drain(..) {
-            results.wanted.note_skip(&format!("{package}.{name}"));
+            results.tell_wanted(&format!("{package}.{name}"), WantedTests::note_skip);
         }
         if event.form.says == Says::ScopePassed {
             if groups.get("deselected").is_none() {
-                results.wanted.note_scope_passed(package, event.at());
+                results.tell_wanted(package, |wanted, id| {
+                    wanted.note_scope_passed(id, event.at())
+                });
             }
         } else if let Some(start) = start {
             self.add_unfinished(start, State::Failed, event.text);

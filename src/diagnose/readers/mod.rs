@@ -10,6 +10,7 @@ mod go;
 mod ids;
 mod nested;
 mod outputs;
+mod packages;
 mod plain;
 mod reader;
 mod results;

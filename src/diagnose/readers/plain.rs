@@ -1,5 +1,6 @@
 //! The reader of a runner that prints its tests one after another. Its rules say all that is particular to it.
 
+use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use rustc_hash::FxHashSet;
@@ -10,6 +11,7 @@ use super::reader::Reader;
 use super::results::{Results, State, TestIndex};
 use super::tally::Tally;
 use super::test_lines::TestLines;
+use super::wanted::WantedTests;
 use crate::diagnose::lines::{Position, Voice};
 use crate::diagnose::rules::Says;
 
@@ -23,6 +25,8 @@ pub struct Plain {
     failed: FxHashSet<TestIndex>,
     /// Those of them that may yet pass.
     may_pass: FxHashSet<TestIndex>,
+    /// The tests that are said to go on beside others, and have no result yet.
+    concurrent: BTreeMap<String, Position>,
     is_recapping: bool,
 }
 
@@ -36,6 +40,7 @@ impl Plain {
             lines: TestLines::new(voice),
             failed: FxHashSet::default(),
             may_pass: FxHashSet::default(),
+            concurrent: BTreeMap::new(),
             is_recapping: false,
         }
     }
@@ -69,12 +74,30 @@ impl Plain {
         self.lines.id(event, self.scope.as_deref())
     }
 
+    /// Keeps count of which concurrent tests are still out.
+    fn note_progress(&mut self, says: Says, event: &mut Event) {
+        match says {
+            Says::Running => {
+                if let Some(id) = self.id(event) {
+                    self.concurrent.entry(id).or_insert(event.at());
+                }
+            }
+            Says::Passed | Says::Failed | Says::Skipped if !self.concurrent.is_empty() => {
+                if let Some(id) = self.id(event) {
+                    self.concurrent.remove(&id);
+                }
+            }
+            Says::Total => self.concurrent.clear(),
+            _ => {}
+        }
+    }
+
     fn pass(&mut self, event: &mut Event, results: &mut Results) {
         self.tally.count_pass();
         if (results.wants_passes() || !self.may_pass.is_empty())
             && let Some(id) = self.id(event)
         {
-            results.wanted.note_pass(&id, event.at());
+            results.tell_wanted(&id, |wanted, id| wanted.note_pass(id, event.at()));
             if let Some(test) = results.by_id_or_in_logs(&id)
                 && self.may_pass.remove(&test)
             {
@@ -90,7 +113,7 @@ impl Plain {
         if results.wants_passes()
             && let Some(id) = self.id(event)
         {
-            results.wanted.note_skip(&id);
+            results.tell_wanted(&id, WantedTests::note_skip);
         }
         self.lines.assign(event, Owner::Innocent, results);
     }
@@ -240,17 +263,24 @@ impl Plain {
         };
         results.account().names_scopes = true;
         if says == Says::Scope {
-            results.wanted.note_scope(&scope, event.at());
+            results.tell_wanted(&scope, |wanted, id| wanted.note_scope(id, event.at()));
             self.set_scope(&scope);
             results.add_scope(event.at(), self.voice, scope);
         } else {
-            results.wanted.note_scope_passed(&scope, event.at());
+            results.tell_wanted(&scope, |wanted, id| {
+                wanted.note_scope_passed(id, event.at())
+            });
         }
     }
 
     fn take_total(&mut self, event: &mut Event, results: &mut Results) {
         let groups = event.groups();
         self.tally.add_total(&groups);
+        if groups.get("flaky").is_some() && event.rule.items.is_some() {
+            self.take_flaky(event, results);
+        } else {
+            self.take_list(event, results);
+        }
         let account = results.account();
         let deselected = groups.sum("deselected").unwrap_or(0);
         account.deselected = account.deselected.saturating_add(deselected);
@@ -264,7 +294,7 @@ impl Plain {
         if groups.sum("failed") == Some(0)
             && let Some(scope) = groups.get("scope").or(self.scope.as_deref())
         {
-            results.wanted.note_scope_passed(scope, event.at());
+            results.tell_wanted(scope, |wanted, id| wanted.note_scope_passed(id, event.at()));
         }
     }
 }
@@ -294,6 +324,7 @@ impl Reader for Plain {
         if self.tally.has_total() && !may_follow_total {
             self.end_run(results);
         }
+        self.note_progress(says, event);
         match says {
             Says::Begun => {
                 self.is_recapping = event.form.recaps;
@@ -317,7 +348,7 @@ impl Reader for Plain {
             Says::Listed => self.take_listed(event, results),
             Says::Flaky => self.take_flaky(event, results),
             Says::Printed => self.take_printed(event, results),
-            Says::Command | Says::TitlePassed => {}
+            Says::Command | Says::TitlePassed | Says::Running => {}
             Says::Stopped => results.account().has_stopped_early = true,
             Says::Subtotal => self.take_subtotal(event, results),
             Says::Total => self.take_total(event, results),
@@ -327,6 +358,9 @@ impl Reader for Plain {
     fn finish(&mut self, last_line: u64, text: &mut EventText, results: &mut Results) {
         self.lines.end_below(last_line, results);
         self.lines.end_running(last_line, text, results);
+        for (id, at) in std::mem::take(&mut self.concurrent) {
+            results.list(&id, State::Unfinished, at);
+        }
         self.end_run(results);
     }
 

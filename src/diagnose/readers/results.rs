@@ -1,16 +1,19 @@
 //! What the readers find: the counts, the tests that did not simply pass, and whose lines are whose.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::ids::Names;
 use super::outputs::Outputs;
+use super::packages::{Package, Packages};
 use super::retries::{Failed, Retries};
 use super::tally::Tally;
 use super::wanted::{Account, WantedTests};
 use crate::diagnose::lines::{Position, Voice};
 use crate::diagnose::rules::RuleId;
+use crate::diagnose::scan::JobHit;
 use crate::model::{Counts, Job, Span, Status, Target, TestError, TestResult, TestStatus, Tests};
 
 /// A job lists this many failed and flaky tests. The rest are counted.
@@ -34,6 +37,9 @@ pub enum State {
 
 pub struct Test {
     pub id: Target,
+    /// The id, without any package before it.
+    pub name: Target,
+    pub package: Option<Arc<str>>,
     pub state: State,
     /// How many results the log has for it.
     pub attempts: u32,
@@ -68,6 +74,9 @@ pub struct Results {
     is_closed: bool,
     /// The tool whose reader is at work.
     pub(super) runner: Option<Arc<str>>,
+    pub(super) packages: Packages,
+    /// That of the line which is being read. Names are looked up in it.
+    pub(super) package: Option<Package>,
     scopes: Vec<Scope>,
     in_logs: Option<Counts>,
     in_reports: Option<Counts>,
@@ -77,6 +86,8 @@ pub struct Results {
     claimed: FxHashSet<TestIndex>,
     /// What runners have said so far in each voice, for a runner that wraps them.
     pub(super) activity: FxHashMap<Voice, Activity>,
+    /// The latest output in each voice that a runner captured. A run in there is not this job's.
+    pub(super) captured: FxHashMap<Voice, Span>,
     /// Tests of which it is asked whether they passed.
     pub(super) wanted: WantedTests,
     pub(super) accounts: FxHashMap<Arc<str>, Account>,
@@ -91,22 +102,38 @@ pub struct Activity {
 }
 
 impl Results {
-    /// The test with this id, which is listed in `state` if it is new and there is room.
-    pub fn list(&mut self, id: &str, state: State, at: Position) -> Option<TestIndex> {
-        if let Some(known) = self.by_id(id) {
+    /// Says that the names which come next are those of the package that printed a line.
+    pub fn enter_package(&mut self, hit: JobHit) {
+        self.package = self.packages.at(hit.at, hit.voice);
+    }
+
+    pub fn package_name(&self) -> Option<Arc<str>> {
+        Some(self.package.as_ref()?.name.clone())
+    }
+
+    /// The test with this name, which is listed in `state` if it is new and there is room.
+    pub fn list(&mut self, name: &str, state: State, at: Position) -> Option<TestIndex> {
+        if let Some(known) = self.by_id(name) {
             return Some(known);
         }
         if self.tests.len() == MOST_LISTED {
             return None;
         }
         let index = self.tests.len();
-        let id = Target::from(id);
+        let name = Target::from(name);
+        let has_namesake = self.by_id.contains_key(&name);
+        let id = match &self.package {
+            Some(package) if package.is_prefix || has_namesake => package.qualify(&name).into(),
+            _ => name.clone(),
+        };
         if !self.is_closed {
-            self.names.add(id.clone(), index);
+            self.names.add(name.clone(), index);
         }
         self.by_id.insert(id.clone(), index);
         self.tests.push(Test {
             id,
+            name,
+            package: self.package_name(),
             state,
             attempts: 0,
             seconds: None,
@@ -122,8 +149,40 @@ impl Results {
         Some(index)
     }
 
-    pub fn by_id(&self, id: &str) -> Option<TestIndex> {
-        self.by_id.get(id).copied()
+    pub fn by_id(&self, name: &str) -> Option<TestIndex> {
+        let mut known = self
+            .spellings(name)
+            .filter_map(|id| self.by_id.get(&*id).copied());
+        known.find(|&test| self.is_in_package(test))
+    }
+
+    /// The ids that a test or a scope of this package may have.
+    fn spellings<'a>(&self, name: &'a str) -> impl Iterator<Item = Cow<'a, str>> + use<'a> {
+        let qualified = self
+            .package
+            .as_ref()
+            .map(|package| package.qualify(name).into());
+        let is_prefixed = self
+            .package
+            .as_ref()
+            .is_some_and(|package| package.is_prefix);
+        qualified
+            .into_iter()
+            .chain((!is_prefixed).then_some(name.into()))
+    }
+
+    fn is_in_package(&self, test: TestIndex) -> bool {
+        match (&self.package, &self.tests[test].package) {
+            (Some(current), Some(own)) => current.name == *own,
+            _ => true,
+        }
+    }
+
+    /// Tells the tests that are asked about what a runner says of a test or a scope, by each of its ids.
+    pub(super) fn tell_wanted(&mut self, name: &str, mut tell: impl FnMut(&mut WantedTests, &str)) {
+        for id in self.spellings(name) {
+            tell(&mut self.wanted, &id);
+        }
     }
 
     /// Lets reports call a test by another name.
@@ -133,7 +192,16 @@ impl Results {
 
     /// The tests that events named, and that a report may mean by `name`, in order.
     pub fn announced_as(&self, name: &str) -> Vec<TestIndex> {
-        self.names.ending_with(name)
+        let mut tests = self.names.ending_with(name);
+        tests.retain(|&test| self.is_in_package(test));
+        tests
+    }
+
+    /// The test that the events of `runner` named by only the end of `name`.
+    pub fn announced_in_short(&self, name: &str, runner: &str) -> Option<TestIndex> {
+        let test = self.names.end_of(name)?;
+        let is_of_runner = self.tests[test].runner.as_deref() == Some(runner);
+        (is_of_runner && self.is_in_package(test)).then_some(test)
     }
 
     /// Says that all events have been read.
@@ -148,10 +216,12 @@ impl Results {
         if let Some(test) = self.by_id(id) {
             return Some(test);
         }
-        if let Some(&test) = self.names.ending_with(id).first() {
+        if let Some(&test) = self.announced_as(id).first() {
             return Some(test);
         }
-        self.names.end_of(id)
+        self.names
+            .end_of(id)
+            .filter(|&test| self.is_in_package(test))
     }
 
     /// The test with this id. While JUnit files are read, it may be the one that a log named in another way.
@@ -173,6 +243,7 @@ impl Results {
         let id = Target::from(id);
         self.by_id.insert(id.clone(), test);
         if self.tests[test].signature.is_none() {
+            self.tests[test].name = id.clone();
             self.tests[test].id = id;
         }
         Some(test)
@@ -259,29 +330,40 @@ impl Results {
 
     /// `None` if the job shows no tests. `status` is the job's, as it was in the end.
     pub fn into_tests(self, job: &Job, status: Status) -> Option<Tests> {
-        let mut unfinished = 0;
+        let mut uncounted = 0;
+        let mut unfinished = Vec::new();
         let mut results = Vec::new();
         for test in self.tests {
+            if test.is_unfinished(job, status) {
+                unfinished.push(test.id.clone());
+            }
             let Some(test_status) = test.final_status(job, status) else {
                 continue;
             };
             if test_status == TestStatus::Failed && test.state != State::Failed {
-                unfinished += 1;
+                uncounted += 1;
             }
             results.push(test.into_result(test_status));
         }
-        if results.is_empty() && self.in_logs.is_none() && self.in_reports.is_none() {
+        let has_counts = self.in_logs.is_some() || self.in_reports.is_some();
+        if results.is_empty() && unfinished.is_empty() && !has_counts {
             return None;
         }
 
         let mut in_logs = self.in_logs.unwrap_or_default();
-        in_logs.failed = in_logs.failed.saturating_add(unfinished);
+        in_logs.failed = in_logs.failed.saturating_add(uncounted);
         let counts = joint_counts(in_logs, self.in_reports.unwrap_or_default(), &results);
-        Some(Tests::new(counts, results))
+        Some(Tests::new(counts, results, unfinished))
     }
 }
 
 impl Test {
+    /// In what has passed, a result that is missing was only not printed.
+    fn is_unfinished(&self, job: &Job, job_status: Status) -> bool {
+        let has_passed = job_status == Status::Passed || is_in_passed_step(job, self.at);
+        self.state == State::Unfinished && !has_passed
+    }
+
     /// `None` if it is not to be listed.
     fn final_status(&self, job: &Job, job_status: Status) -> Option<TestStatus> {
         match self.state {
@@ -303,6 +385,8 @@ impl Test {
     fn into_result(self, status: TestStatus) -> TestResult {
         TestResult {
             id: self.id,
+            name: self.name,
+            package: self.package,
             runner: self.runner,
             status,
             attempts: self.attempts.max(1),

@@ -131,18 +131,21 @@ impl TestLines {
         }
     }
 
-    /// Marks the output under an event as holding no error.
+    /// Marks the output under an event as holding no event, and unless it is a failed test's report no error either.
     pub fn assign_to_nobody(&mut self, event: &mut Event, results: &mut Results) {
         let owner = Owner::Innocent;
         let span = Span {
             first: event.line(),
             ..event.within
         };
-        match event.last_line() {
-            Some(last) => results
-                .outputs
-                .add(Span { last, ..span }, self.voice, owner),
-            None => self.below = Some(Below { span, owner }),
+        let Some(last) = event.last_line() else {
+            self.below = Some(Below { span, owner });
+            return;
+        };
+        let captured = Span { last, ..span };
+        results.captured.insert(self.voice, captured);
+        if !event.form.output_follows {
+            results.outputs.add(captured, self.voice, owner);
         }
     }
 

@@ -67,7 +67,7 @@ impl Account {
     }
 
     pub fn ran(&self) -> u64 {
-        self.passed().saturating_add(self.counts.failed)
+        self.counts.ran()
     }
 
     /// How many tests it left out without naming them.

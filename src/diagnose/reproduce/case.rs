@@ -1,14 +1,15 @@
 //! Follows the first of a tool's recipes that fits a finding.
 
-use super::folder::{self, Folder};
+use super::folder::Folder;
 use super::invocation::Invocation;
 use super::scene::Scene;
 use super::template::{self, Value, Values};
 use crate::diagnose::lines::own_lines;
-use crate::diagnose::rules::recipes::Recipe;
+use crate::diagnose::rules::recipes::{Program, Recipe};
 use crate::diagnose::rules::{Groups, Rules};
 use crate::diagnose::scan::JobText;
-use crate::model::{Finding, Reproduce};
+use crate::model::{Finding, Occurrence, Reproduce};
+use crate::text::path::is_absolute;
 use crate::text::shell;
 
 /// How many lines on each side of a headline a template looks at.
@@ -19,7 +20,9 @@ pub struct Case<'a> {
     pub text: JobText<'a>,
     pub rules: &'a Rules,
     pub finding: &'a Finding,
-    pub scene: Scene<'a>,
+    /// Its first target, as the tool that runs it names it.
+    pub target: Option<&'a str>,
+    pub scene: &'a Scene<'a>,
 }
 
 /// A template with its values.
@@ -30,19 +33,27 @@ struct Filled {
 
 impl Case<'_> {
     pub fn command(&self, tools: &[String]) -> Option<Reproduce> {
+        let script = self.scene.script();
+        let Some(mut narrow) = self.narrow_command(tools) else {
+            return script;
+        };
+        narrow.is_narrower = script.as_ref() != Some(&narrow);
+        Some(narrow)
+    }
+
+    fn narrow_command(&self, tools: &[String]) -> Option<Reproduce> {
         if let Some(command) = self.scene.instructions() {
-            return Some(Reproduce {
-                command,
-                directory: None,
-            });
+            return Some(Folder::Root.with_command(&command));
         }
-        if let Some(filled) = self.follow_first_recipe(tools)
-            && !self.has_foreign_path(&filled.words)
-        {
-            let command = shell::command_line(&filled.words);
-            return Some(filled.folder.with_command(&command));
+        let filled = match self.scene.environment_tool() {
+            Some(tool) => self.follow_first_recipe(&[tool.to_owned()])?,
+            None => self.follow_first_recipe(tools)?,
+        };
+        if self.has_foreign_path(&filled.words) {
+            return None;
         }
-        self.scene.script()
+        let command = shell::command_line(&filled.words);
+        Some(filled.folder.with_command(&command))
     }
 
     fn follow_first_recipe(&self, tools: &[String]) -> Option<Filled> {
@@ -62,10 +73,16 @@ impl Case<'_> {
     fn has_foreign_path(&self, words: &[String]) -> bool {
         let is_on_ci = self.text.job.local.is_none() && !self.text.job.steps.is_empty();
         // Labels and patterns start with a slash too.
-        let is_path = |word: &String| {
-            folder::is_absolute(word) && !word.starts_with("//") && !word.ends_with('/')
+        let is_path =
+            |word: &String| is_absolute(word) && !word.starts_with("//") && !word.ends_with('/');
+        let has_path_in_checkout = |word: &String| {
+            let value = word.rsplit_once('=').map(|(_, value)| value);
+            value.is_some_and(|value| self.scene.checkout.path_from_root(value).is_some())
         };
-        is_on_ci && words.iter().any(is_path)
+        is_on_ci
+            && words
+                .iter()
+                .any(|word| is_path(word) || has_path_in_checkout(word))
     }
 
     /// `None` if the recipe is not for this finding, or needs something that the log does not tell.
@@ -76,12 +93,11 @@ impl Case<'_> {
         if let Some(group) = &recipe.when {
             self.scene.clue(group)?;
         }
-        let target = self.finding.targets.first().map(|target| &**target);
         let mut groups = Groups::default();
         if let Some(pattern) = &recipe.target {
-            groups = pattern.groups(target?)?;
+            groups = pattern.groups(self.target?)?;
         }
-        let lines = self.lines();
+        let lines = lines_of(self.text, self.rules, self.finding.occurrence());
         if let Some(needs) = &recipe.needs {
             groups.append(lines.iter().find_map(|line| needs.groups(line))?);
         }
@@ -117,31 +133,39 @@ impl Case<'_> {
         };
         let program = self.rules.recipes().program(name)?;
         let in_log = self.scene.invocation_of(program);
-        in_log.or_else(|| Invocation::by_default(program))
+        let mut invocation = in_log.or_else(|| Invocation::by_default(program))?;
+        if invocation.needs_variables() {
+            return None;
+        }
+        if invocation.is_bare(program) {
+            invocation.program.splice(..0, self.launcher_of(program));
+        }
+        Some(invocation)
+    }
+
+    /// What starts a program that only a package's scripts have on the `PATH`: their own manager, if the log shows it.
+    fn launcher_of(&self, program: &Program) -> Vec<String> {
+        let Some(usual) = &program.launcher else {
+            return Vec::new();
+        };
+        let lookup = |name: &str| self.fact(name).map(Value::Text);
+        let values = Values::plain(&lookup);
+        let calls = self.scene.script_calls();
+        let of_scripts = calls.filter_map(|call| call.scripts.launcher.as_ref());
+        let mut templates = of_scripts.chain([usual]);
+        let launcher = templates.find_map(|template| template::fill(template, &values));
+        launcher.unwrap_or_default()
     }
 
     /// What any template can name, besides its own groups.
     fn fact(&self, name: &str) -> Option<String> {
         let location = self.finding.location.as_ref();
         match name {
-            "target" => Some(self.finding.targets.first()?.to_string()),
+            "target" => Some(self.target?.to_owned()),
             "file" => Some(location?.file.clone()),
             "line" => Some(location?.line?.to_string()),
             _ => Some(self.scene.clue(name)?.to_string()),
         }
-    }
-
-    /// The finding's lines without their prefixes.
-    fn lines(&self) -> Vec<String> {
-        let Finding { extent, line, .. } = *self.finding;
-        let near = extent.within_reach(line, REACH);
-        let prefixes = &self.rules.wording().prefixes;
-        let log = self.text.logs.scanned(extent.log).text;
-        let mut contents = Vec::new();
-        for own_line in own_lines(log, prefixes, near, line) {
-            contents.push(prefixes.content(&own_line.text).to_owned());
-        }
-        contents
     }
 
     /// Only a user's templates name the groups of a rule.
@@ -158,13 +182,16 @@ impl Case<'_> {
 
     fn folder(&self, invocation: &Invocation) -> Folder {
         let checkout = &self.scene.checkout;
-        if let Some(of_stream) = &self.finding.folder {
-            return checkout.folder(of_stream);
-        }
         let entered = match &invocation.folder {
             Some(folder) => folder.clone(),
             None => self.scene.entered_folder(),
         };
+        if invocation.enters_folder(self.rules.recipes()) {
+            return entered;
+        }
+        if let Some(of_stream) = &self.finding.package_folder {
+            return checkout.folder(of_stream);
+        }
         if entered != Folder::Root {
             return entered;
         }
@@ -175,10 +202,24 @@ impl Case<'_> {
             return Folder::Root;
         };
         // A runner may be started above its project, and then names its tests from there.
-        let first_target = self.finding.targets.first();
-        if first_target.is_some_and(|target| target.starts_with(&format!("{told}/"))) {
+        if self
+            .target
+            .is_some_and(|target| target.starts_with(&format!("{told}/")))
+        {
             return Folder::Root;
         }
         Folder::Inside(told)
     }
+}
+
+/// The lines of a report, without their prefixes.
+pub fn lines_of(text: JobText, rules: &Rules, report: Occurrence) -> Vec<String> {
+    let near = report.extent.within_reach(report.line, REACH);
+    let prefixes = &rules.wording().prefixes;
+    let log = text.logs.scanned(near.log).text;
+    let mut contents = Vec::new();
+    for own_line in own_lines(log, prefixes, near, report.line) {
+        contents.push(prefixes.content(&own_line.text).to_owned());
+    }
+    contents
 }

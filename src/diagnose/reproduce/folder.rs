@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use crate::diagnose::rules::Wording;
 use crate::model::Reproduce;
+use crate::text::path::{is_absolute, resolved};
 use crate::text::shell;
 
 /// Where a command runs.
@@ -18,19 +19,26 @@ pub enum Folder {
 
 impl Folder {
     pub fn with_command(&self, command: &str) -> Reproduce {
+        let mut reproduce = Reproduce {
+            command: command.into(),
+            directory: None,
+            is_narrower: false,
+        };
         match self {
-            Self::Root => Reproduce {
-                command: command.into(),
-                directory: None,
-            },
-            Self::Inside(directory) => Reproduce {
-                command: command.into(),
-                directory: Some(not_an_option(directory)),
-            },
-            Self::Absolute(path) => Reproduce {
-                command: format!("cd {} && {command}", shell::quote(path)).into(),
-                directory: None,
-            },
+            Self::Root => {}
+            Self::Inside(directory) => reproduce.directory = Some(not_an_option(directory)),
+            Self::Absolute(path) => {
+                reproduce.command = format!("cd {} && {command}", shell::quote(path)).into();
+            }
+        }
+        reproduce
+    }
+
+    /// Empty for the root.
+    pub fn path(&self) -> &str {
+        match self {
+            Self::Root => "",
+            Self::Inside(path) | Self::Absolute(path) => path,
         }
     }
 
@@ -73,24 +81,20 @@ impl Checkout<'_> {
         if path == "-" || path.contains(['$', '~', '`', '*']) {
             return Folder::Root;
         }
-        let mut parts: Vec<String> = from.parts().into_iter().map(str::to_owned).collect();
-        if is_absolute(path) {
-            parts = self.parts_inside(path).unwrap_or_default();
+        let inside = if is_absolute(path) {
+            self.parts_inside(path).unwrap_or_default().join("/")
         } else {
-            for part in path.split(['/', '\\']) {
-                match part {
-                    "" | "." => {}
-                    ".." => {
-                        parts.pop();
-                    }
-                    name => parts.push(name.to_owned()),
-                }
-            }
-        }
-        if parts.is_empty() {
+            resolved(&from.parts().join("/"), path)
+        };
+        if inside.is_empty() {
             return Folder::Root;
         }
-        Folder::Inside(parts.join("/"))
+        Folder::Inside(inside)
+    }
+
+    /// An absolute path as it is from the root, if it is known to be in the checkout.
+    pub fn path_from_root(&self, path: &str) -> Option<String> {
+        Some(self.parts_inside(&resolved("", path))?.join("/"))
     }
 
     /// A path of the log's, as an argument of a command that runs in `folder`.
@@ -140,10 +144,6 @@ fn path_under<'a>(root: &str, path: &'a str) -> Option<&'a str> {
         return Some(rest);
     }
     rest.strip_prefix('/')
-}
-
-pub fn is_absolute(path: &str) -> bool {
-    path.starts_with('/') || matches!(path.get(1..3), Some(":\\" | ":/"))
 }
 
 pub fn could_be_option(word: &str) -> bool {

@@ -1,8 +1,9 @@
-//! What is worth keeping of a command that started a program.
+//! Which program a command starts, and what is worth keeping of it.
 
-use super::folder::{Folder, is_absolute};
-use crate::diagnose::extract::file_name;
-use crate::diagnose::rules::recipes::Program;
+use super::folder::Folder;
+use crate::diagnose::rules::has_match;
+use crate::diagnose::rules::recipes::{Program, Recipes, Scripts};
+use crate::text::path::{file_name, is_absolute};
 use crate::text::secrets::mask;
 
 /// They run the rest of their command as it is.
@@ -28,14 +29,14 @@ impl Invocation {
         })
     }
 
-    /// `None` if the words start another program, or if one that matters needs the build's own variables.
-    pub fn read(words: &[String], program: &Program) -> Option<Self> {
+    /// `None` if the words start another program.
+    pub fn read(words: &[String], program: &Program, recipes: &Recipes) -> Option<Self> {
         let start = start_of_program(words);
-        let end = end_of_program(words, program)?;
+        let end = end_of_program(words, program, recipes)?;
         let mut invocation = Self {
             assignments: words[..start].to_vec(),
             program: words[start..end].to_vec(),
-            options: kept_options(&words[end..], program),
+            options: kept_options(&without_selectors(&words[end..], program), program),
             folder: None,
         };
         invocation
@@ -44,44 +45,94 @@ impl Invocation {
         if is_absolute(&invocation.program[0]) {
             invocation.program[0] = program_name(&words[start]).to_owned();
         }
-        let mut kept = invocation.program.iter().chain(&invocation.options);
-        if kept.any(|word| is_unexpanded(word)) {
-            return None;
-        }
         Some(invocation)
+    }
+
+    /// Whether a word that matters has a value that only the build knew.
+    pub fn needs_variables(&self) -> bool {
+        let mut kept = self.program.iter().chain(&self.options);
+        kept.any(|word| is_unexpanded(word))
+    }
+
+    /// Whether it starts with the program's own name, to be looked for on the `PATH`.
+    pub fn is_bare(&self, program: &Program) -> bool {
+        program.pattern.position(&self.program.join(" ")) == Some(0)
+    }
+
+    /// Whether its launcher goes to the folder in which the program works.
+    pub fn enters_folder(&self, recipes: &Recipes) -> bool {
+        let line = self.program.join(" ");
+        let mut launchers = recipes.launchers.iter();
+        launchers.any(|launcher| has_match(&launcher.enters, &line))
     }
 }
 
-fn start_of_program(words: &[String]) -> usize {
+/// A command such as `npm test`.
+pub struct ScriptCall<'a> {
+    pub program: &'a Program,
+    pub scripts: &'a Scripts,
+    /// How many of its words come before the script's arguments, and before their separator.
+    pub length: usize,
+}
+
+impl<'a> ScriptCall<'a> {
+    /// `pnpm turbo test` also reads as pnpm's script `turbo`, so the longest reading wins, and of those the first.
+    pub fn read(words: &[String], recipes: &'a Recipes) -> Option<Self> {
+        let calls = recipes.programs.iter().filter_map(|program| {
+            let scripts = program.scripts.as_ref()?;
+            let length = end_of_program(words, program, recipes)?;
+            Some(Self {
+                program,
+                scripts,
+                length,
+            })
+        });
+        calls.rev().max_by_key(|call| call.length)
+    }
+}
+
+pub fn start_of_program(words: &[String]) -> usize {
     let is_before_program =
         |word: &&String| is_assignment(word) || PASSERS.contains(&word.as_str());
     words.iter().take_while(is_before_program).count()
 }
 
 /// How many of a command's words come before the arguments of `program`, if that is what it starts.
-pub fn end_of_program(words: &[String], program: &Program) -> Option<usize> {
+pub fn end_of_program(words: &[String], program: &Program, recipes: &Recipes) -> Option<usize> {
     let start = start_of_program(words);
     let (first, rest) = words[start..].split_first()?;
     let mut spellings = vec![program_name(first)];
-    if !is_absolute(first) {
+    if !is_absolute(first) && first != program_name(first) {
         spellings.push(first);
     }
-    let count = spellings
-        .into_iter()
-        .find_map(|first| words_of_program(first, rest, program))?;
-    Some((start + count).min(words.len()))
+    let mut lines = spellings.into_iter().map(|first| one_line(first, rest));
+    let first_words = lines.find_map(|line| recipes.first_words(program, &line))?;
+    Some((start + first_words.split(' ').count()).min(words.len()))
 }
 
-/// How many words of a command the program's pattern takes, if it matches.
-fn words_of_program(first: &str, rest: &[String], program: &Program) -> Option<usize> {
-    let mut line = first.to_owned();
+/// Each space in it is the end of a word.
+fn one_line(first: &str, rest: &[String]) -> String {
+    let mut line = first.replace(' ', "_");
     for word in rest {
-        // Then each space in the line is the end of a word.
         line.push(' ');
         line.push_str(&word.replace(' ', "_"));
     }
-    let groups = program.pattern.anchored.groups(&line)?;
-    Some(groups.get("words")?.split(' ').count())
+    line
+}
+
+/// A program's arguments, but for the options that choose its tests.
+pub fn without_selectors(arguments: &[String], program: &Program) -> Vec<String> {
+    let is_selector = |name: &str| program.selectors.iter().any(|selector| selector == name);
+    let mut kept = Vec::new();
+    let mut words = arguments.iter();
+    while let Some(word) = words.next() {
+        if is_selector(word) {
+            words.next();
+        } else if !is_selector(option_name(word)) && !program.selector_flags.contains(word) {
+            kept.push(word.clone());
+        }
+    }
+    kept
 }
 
 fn kept_options(arguments: &[String], program: &Program) -> Vec<String> {
@@ -89,18 +140,21 @@ fn kept_options(arguments: &[String], program: &Program) -> Vec<String> {
     let mut kept = Vec::new();
     let mut words = arguments.iter();
     while let Some(word) = words.next() {
-        let is_option_with_value = word
-            .split_once('=')
-            .is_some_and(|(name, _)| is_option(name));
         let is_variable = program.variables && is_repeatable_assignment(word);
+        let is_plain_flag = is_flag(word, program) && !is_secret(word);
         if is_option(word) {
             kept.push(word.clone());
             kept.extend(words.next().cloned());
-        } else if is_option_with_value || is_variable || is_flag(word, program) {
+        } else if is_option(option_name(word)) || is_variable || is_plain_flag {
             kept.push(word.clone());
         }
     }
     kept
+}
+
+/// `--config` of `--config=ci`.
+fn option_name(word: &str) -> &str {
+    word.split_once('=').map_or(word, |(name, _)| name)
 }
 
 fn is_flag(word: &str, program: &Program) -> bool {

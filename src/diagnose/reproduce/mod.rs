@@ -5,6 +5,7 @@ mod clues;
 mod folder;
 mod invocation;
 mod rerun;
+mod route;
 mod scene;
 mod template;
 mod tools;
@@ -13,6 +14,8 @@ use std::sync::Arc;
 
 pub use rerun::{Unselectable, only_failed_tests};
 
+use crate::diagnose::gather::move_into;
+use crate::diagnose::lines::Position;
 use crate::diagnose::rules::Rules;
 use crate::diagnose::scan::JobText;
 use crate::model::{Finding, Tests};
@@ -20,7 +23,7 @@ use case::Case;
 use clues::Clues;
 use scene::Scene;
 
-/// Gives each finding its command. Returns the script in which the first of them was printed.
+/// Gives each finding its command, and what the log shows of its folder and its paths. Returns the script in which the first of them was printed.
 pub fn add_commands(
     text: JobText,
     rules: &Rules,
@@ -33,19 +36,43 @@ pub fn add_commands(
     let clues = Clues::around(text, rules, findings);
     let mut first_script = None;
     for index in 0..findings.len() {
-        let finding = &findings[index];
-        let scene = Scene::of(text, rules, &clues, finding);
+        let at = Position::of_headline(&findings[index]);
+        let scene = Scene::of(text, rules, &clues, at);
         if index == 0 {
             first_script = scene.script().map(|script| script.command);
         }
+        let finding = &findings[index];
         let tools = tools::concerned_with(finding, tests, findings);
         let case = Case {
             text,
             rules,
             finding,
-            scene,
+            target: name_of_target(finding, tests),
+            scene: &scene,
         };
         findings[index].reproduce = case.command(&tools);
+        add_places(&mut findings[index], &scene, text);
     }
     first_script
+}
+
+fn name_of_target<'a>(finding: &'a Finding, tests: Option<&'a Tests>) -> Option<&'a str> {
+    let target = finding.targets.first()?;
+    let result = tests.and_then(|tests| tests.result_of(target));
+    Some(result.map_or(target, |result| &result.name))
+}
+
+fn add_places(finding: &mut Finding, scene: &Scene, text: JobText) {
+    finding.tool_folder = scene.tool_folder();
+    // A script's folder holds only until it ends, which the log shows if it failed.
+    if finding.package_folder.is_none()
+        && scene.clue("failed_package").is_some()
+        && let Some(folder) = scene.clue("directory")
+    {
+        move_into(folder.to_string(), finding);
+    }
+    // A local command's root is where it ran, which may be below its checkout's.
+    if text.job.local.is_none() {
+        finding.add_paths(|frame| scene.checkout.path_from_root(&frame.location.file));
+    }
 }

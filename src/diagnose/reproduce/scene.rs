@@ -1,19 +1,21 @@
-//! What the clues say of one finding: the commands that ran before it, and where.
+//! What the clues say of one line: the commands that ran before it, and where.
 
 use std::sync::Arc;
 
 use super::clues::{Clue, Clues, Words, commands_in};
 use super::folder::{Checkout, Folder};
-use super::invocation::Invocation;
+use super::invocation::{Invocation, ScriptCall};
 use crate::diagnose::lines::{LinePart, Position};
-use crate::diagnose::rules::recipes::Program;
+use crate::diagnose::rules::recipes::{Program, Recipes};
 use crate::diagnose::rules::{Rules, Scope};
 use crate::diagnose::scan::JobText;
-use crate::model::{Finding, LocalCommand, Reproduce, Span};
+use crate::model::{LocalCommand, Reproduce, Span};
+use crate::text::path::resolved;
 use crate::text::shell;
 
 pub struct Scene<'a> {
     pub checkout: Checkout<'a>,
+    recipes: &'a Recipes,
     local: Option<&'a LocalCommand>,
     /// The innermost step around the finding, or else its whole log.
     step: Span,
@@ -30,8 +32,7 @@ struct Ran {
 }
 
 impl<'a> Scene<'a> {
-    pub fn of(text: JobText<'a>, rules: &'a Rules, clues: &'a Clues, finding: &Finding) -> Self {
-        let at = Position::of_headline(finding);
+    pub fn of(text: JobText<'a>, rules: &'a Rules, clues: &'a Clues, at: Position) -> Self {
         let wording = rules.wording();
         let headline = LinePart::start_of(at.line);
         let voice = text.lines().voice(at.log, headline, &wording.prefixes);
@@ -50,6 +51,7 @@ impl<'a> Scene<'a> {
         let step = innermost.and_then(|step| step.span);
         Self {
             checkout: Checkout { root, wording },
+            recipes: rules.recipes(),
             local,
             step: step.unwrap_or(Span::all_of(at.log)),
             above,
@@ -57,21 +59,44 @@ impl<'a> Scene<'a> {
         }
     }
 
-    /// A group of the nearest clue that has it. A clue holds for its own command, unless its scope is the job.
+    /// A group of the nearest clue that has it.
     pub fn clue(&self, name: &str) -> Option<Arc<str>> {
-        let is_of_same_command = |clue: &&Clue| clue.at.is_in(self.step) && !clue.starts_command;
+        self.clue_with(name)?.group(name)
+    }
+
+    /// The tool in whose own environment the command ran, such as tox.
+    pub fn environment_tool(&self) -> Option<&str> {
+        Some(&self.clue_with("environment")?.rule.tool)
+    }
+
+    /// A clue holds for its own command, unless its scope is the job.
+    fn clue_with(&self, name: &str) -> Option<&'a Clue<'a>> {
         let upwards = self.above.iter().rev().copied();
-        let downwards = self.below.iter().copied();
-        let closing = downwards
-            .take_while(is_of_same_command)
-            .filter(|clue| clue.rule.summary);
         let opening = upwards
             .clone()
-            .take_while(is_of_same_command)
+            .take_while(|clue| self.is_of_same_command(clue))
             .filter(|clue| !clue.rule.summary);
         let lasting = upwards.filter(|clue| clue.rule.scope == Scope::Job);
-        let mut best_first = closing.chain(opening).chain(lasting);
-        best_first.find_map(|clue| clue.group(name))
+        let mut best_first = self.closing().chain(opening).chain(lasting);
+        best_first.find(|clue| clue.group(name).is_some())
+    }
+
+    /// The clues below that sum up the command's output, the nearest first.
+    fn closing(&self) -> impl Iterator<Item = &'a Clue<'a>> {
+        let downwards = self.below.iter().copied();
+        let of_command = downwards.take_while(|clue| self.is_of_same_command(clue));
+        of_command.filter(|clue| clue.rule.summary)
+    }
+
+    fn is_of_same_command(&self, clue: &Clue) -> bool {
+        clue.at.is_in(self.step) && !clue.starts_command
+    }
+
+    /// Where the tool is said to work, from the root or as an absolute path.
+    pub fn tool_folder(&self) -> Option<String> {
+        let told = self.clue("tool_folder").or_else(|| self.clue("directory"));
+        let folder = resolved(self.entered_folder().path(), &told.unwrap_or_default());
+        (!folder.is_empty()).then_some(folder)
     }
 
     /// The instructions that the log itself gives for reproducing its failure.
@@ -83,10 +108,7 @@ impl<'a> Scene<'a> {
     /// The step's own script, or else the command that was echoed last.
     pub fn script(&self) -> Option<Reproduce> {
         if let Some(command) = self.step_script() {
-            return Some(Reproduce {
-                command,
-                directory: None,
-            });
+            return Some(Folder::Root.with_command(&command));
         }
         if self.clue("unfinished").is_some() {
             return None;
@@ -114,18 +136,42 @@ impl<'a> Scene<'a> {
 
     /// How a program was last started in the step.
     pub fn invocation_of(&self, program: &Program) -> Option<Invocation> {
-        let echoed = self.walk(echoes(&self.above, self.step));
-        let scripted = self.scripted();
-        let latest_first = echoed.iter().rev().chain(scripted.iter().rev());
-        for ran in latest_first {
-            if ran.is_in_step
-                && let Some(mut invocation) = Invocation::read(&ran.words, program)
-            {
-                invocation.folder = Some(ran.folder.clone());
-                return Some(invocation);
+        self.latest_first().into_iter().find_map(|ran| {
+            let mut invocation = Invocation::read(&ran.words, program, self.recipes)?;
+            invocation.folder = Some(ran.folder);
+            Some(invocation)
+        })
+    }
+
+    /// The step's commands that run a package's scripts, the innermost first.
+    pub fn script_calls(&self) -> impl Iterator<Item = ScriptCall<'a>> {
+        let commands = self.latest_first().into_iter();
+        commands.filter_map(|ran| ScriptCall::read(&ran.words, self.recipes))
+    }
+
+    /// The simple commands of each echo above, in order. The scripts that run before the one asked for are left out.
+    pub fn echoed_scripts(&self) -> Vec<&'a [Words]> {
+        let mut scripts = Vec::new();
+        let mut is_in_hook = false;
+        for clue in &self.above {
+            if !clue.commands.is_empty() && !is_in_hook {
+                scripts.push(&clue.commands[..]);
             }
+            is_in_hook = clue.group("hook").is_some();
         }
-        None
+        scripts
+    }
+
+    /// The step's commands. An echo comes before the script's own text, since it has the variables' values.
+    fn latest_first(&self) -> Vec<Ran> {
+        // ninja echoes a command that writes to the terminal only once it has failed.
+        let closing = self.closing().find(|clue| !clue.commands.is_empty());
+        let clues = Vec::from_iter(self.above.iter().copied().chain(closing));
+        let mut all = self.scripted();
+        all.append(&mut self.walk(echoes(&clues, self.step)));
+        all.retain(|ran| ran.is_in_step);
+        all.reverse();
+        all
     }
 
     /// Where the `cd` commands before the finding lead.

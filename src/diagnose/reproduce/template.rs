@@ -1,6 +1,6 @@
 //! Fills a command's template. Each of its words gives one argument, whatever the names in it hold.
 
-use super::folder::could_be_option;
+use super::folder::{could_be_option, not_an_option};
 use crate::diagnose::rules::recipes::Spelling;
 use crate::text::is_hidden;
 use crate::text::pattern;
@@ -21,6 +21,23 @@ pub struct Values<'a> {
     pub path: &'a dyn Fn(&str) -> String,
     /// The finding's lines.
     pub lines: &'a [String],
+}
+
+impl<'a> Values<'a> {
+    /// For a command that runs where the log's did.
+    pub fn plain(lookup: &'a dyn Fn(&str) -> Option<Value>) -> Self {
+        static AS_PRINTED: Spelling = Spelling {
+            separator: None,
+            joiner: None,
+            special: String::new(),
+        };
+        Self {
+            lookup,
+            spelling: &AS_PRINTED,
+            path: &not_an_option,
+            lines: &[],
+        }
+    }
 }
 
 /// `None` if a name outside `[ ]` has no value, or one that would be taken for an option.
@@ -82,11 +99,12 @@ fn in_form(text: &str, form: &str, values: &Values) -> Option<String> {
         "whole-path" => (values.path)(whole_path(text, values.lines)?),
         "escaped" => escaped(text, &spelling.special),
         "regex" => {
-            let spaced = match &spelling.separator {
-                Some(separator) => text.replace(separator, " "),
-                None => text.to_owned(),
+            let special = format!("{REGEX_MARKS}{}", spelling.special);
+            let Some(separator) = &spelling.separator else {
+                return Some(escaped(text, &special));
             };
-            escaped(&spaced, &format!("{REGEX_MARKS}{}", spelling.special))
+            let parts = text.split(separator).map(|part| escaped(part, &special));
+            Vec::from_iter(parts).join(spelling.joiner.as_deref().unwrap_or(" "))
         }
         "regex-parts" => {
             let anchored = |part: &str| format!("^{}$", escaped(part, REGEX_MARKS));

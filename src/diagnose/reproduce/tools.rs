@@ -2,6 +2,9 @@
 
 use crate::model::{Finding, Role, Tests};
 
+/// Stands for every tool in a template's `tools`.
+const ANY_TOOL: &str = "*";
+
 /// The narrowest first: its test's runner, the build tool that names its target, its own tool, and its wrappers.
 pub fn concerned_with(finding: &Finding, tests: Option<&Tests>, all: &[Finding]) -> Vec<String> {
     let mut tools = Vec::new();
@@ -17,5 +20,6 @@ pub fn concerned_with(finding: &Finding, tests: Option<&Tests>, all: &[Finding])
     }
     tools.push(finding.tool.clone());
     tools.extend(finding.via.iter().map(|via| via.tool.clone()));
+    tools.push(ANY_TOOL.to_owned());
     tools
 }

@@ -2,7 +2,7 @@
 
 use super::pattern::Pattern;
 use super::phrase::Phrase;
-use super::recipes::{Program, Recipe, Rerun};
+use super::recipes::{Launcher, Program, Recipe, Rerun};
 use super::written::WrittenRule;
 
 const MOST_POINTS: u8 = 100;
@@ -22,6 +22,7 @@ pub fn rule(rule: &WrittenRule, patterns: &mut PatternCheck) -> Result<(), Fault
     patterns.check("body", &rule.body)?;
     patterns.check("until", &rule.until)?;
     patterns.check("through", &rule.through)?;
+    patterns.check("each_command", &rule.each_command)?;
     patterns.check("needs", &rule.needs)?;
     patterns.check("unless", &rule.unless)?;
     patterns.check("headline", &rule.headline)?;
@@ -45,8 +46,15 @@ pub fn phrase(phrase: &Phrase, patterns: &mut PatternCheck) -> Result<(), Fault>
     check_not_empty(&phrase.pattern)
 }
 
+pub fn launcher(launcher: &Launcher, patterns: &mut PatternCheck) -> Result<(), Fault> {
+    patterns.check("pattern", [&launcher.pattern])?;
+    patterns.check("enters", &launcher.enters)
+}
+
 pub fn program(program: &Program, patterns: &mut PatternCheck) -> Result<(), Fault> {
-    patterns.check("pattern", [&program.pattern.anchored])
+    let scripts = program.scripts.iter();
+    patterns.check("scripts", scripts.flat_map(|scripts| &scripts.package))?;
+    patterns.check("pattern", [&program.pattern])
 }
 
 pub fn recipe(recipe: &Recipe, patterns: &mut PatternCheck) -> Result<(), Fault> {
@@ -57,6 +65,8 @@ pub fn recipe(recipe: &Recipe, patterns: &mut PatternCheck) -> Result<(), Fault>
 pub fn rerun(rerun: &Rerun, patterns: &mut PatternCheck) -> Result<(), Fault> {
     patterns.check("target", &rerun.target)?;
     patterns.check("unless", &rerun.unless)?;
+    patterns.check("needs", &rerun.needs)?;
+    patterns.check("labels", &rerun.labels)?;
     patterns.check("drops_paths_after", &rerun.drops_paths_after)
 }
 

@@ -15,6 +15,8 @@ pub enum Says {
     ScopePassed,
     /// A test starts or resumes, and its output follows.
     Started,
+    /// A test goes on beside others, as a runner says of a slow one.
+    Running,
     Passed,
     /// A test passed, and the group `test` is only the end of its id. That may be another test's too.
     TitlePassed,

@@ -8,7 +8,7 @@ use toml::Spanned;
 use super::check::{self, Fault, PatternCheck};
 use super::garbled::GarbledForms;
 use super::phrase::Phrase;
-use super::recipes::{Program, Recipe, Recipes, Rerun};
+use super::recipes::{Launcher, Program, Recipe, Recipes, Rerun};
 use super::wording::PrefixWords;
 use super::written::WrittenRule;
 
@@ -35,6 +35,8 @@ struct File {
     #[serde(default)]
     prefix: Vec<PrefixWords>,
     garbled: Option<GarbledForms>,
+    #[serde(default)]
+    launcher: Vec<Spanned<Launcher>>,
     #[serde(default)]
     program: Vec<Spanned<Program>>,
     #[serde(default)]
@@ -136,6 +138,7 @@ impl Definitions {
         let phrases = source.checked("wording", file.wording, &mut patterns, check::phrase)?;
         self.phrases.extend(phrases);
         let mut recipes = Recipes {
+            launchers: source.checked("launcher", file.launcher, &mut patterns, check::launcher)?,
             programs: source.checked("program", file.program, &mut patterns, check::program)?,
             reproduce: source.checked("reproduce", file.reproduce, &mut patterns, check::recipe)?,
             reruns: source.checked("rerun", file.rerun, &mut patterns, check::rerun)?,

@@ -56,6 +56,8 @@ pub enum PhraseRole {
     Excuse,
     /// A stream's name whose group `folder` is where it works.
     StreamFolder,
+    /// A stream's name whose group `package` is the part of a workspace that it runs in.
+    StreamPackage,
     /// The first line of something that is seldom worth reading, such as an overload's candidate. It is folded.
     Aside,
     /// A line that gives the version of a tool, an image or a package, in its groups `name` and `version`.

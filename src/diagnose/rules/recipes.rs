@@ -1,4 +1,6 @@
-//! The tables that say how a tool is run again: `[[program]]`, `[[reproduce]]` and `[[rerun]]`.
+//! The tables that say how a tool is run again: `[[launcher]]`, `[[program]]`, `[[reproduce]]` and `[[rerun]]`.
+
+use std::sync::OnceLock;
 
 use serde::Deserialize;
 
@@ -9,9 +11,19 @@ const BUILT_IN: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/recipes.json")
 
 #[derive(Clone, Debug, Default, Deserialize)]
 pub struct Recipes {
+    pub launchers: Vec<Launcher>,
     pub programs: Vec<Program>,
     pub reproduce: Vec<Recipe>,
     pub reruns: Vec<Rerun>,
+}
+
+/// Words that start the program which follows them, such as `uv run`.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Launcher {
+    pub pattern: Pattern,
+    /// If this matches a command's first words, the launcher itself goes to the folder in which the program works.
+    pub enters: Option<Pattern>,
 }
 
 /// How a tool is started, and which of its arguments matter.
@@ -19,9 +31,20 @@ pub struct Recipes {
 #[serde(deny_unknown_fields)]
 pub struct Program {
     pub name: String,
-    pub pattern: FirstWords,
+    pub pattern: Pattern,
+    /// The same after any launchers. Its group `words` holds them all.
+    #[serde(skip)]
+    launched: OnceLock<Pattern>,
     /// What stands for it where the log does not show how it was started.
     pub default: Option<String>,
+    /// What starts it where the log shows it bare, since only a package's scripts have it on the `PATH`.
+    pub launcher: Option<String>,
+    /// Options with a value that choose tests. A new choice replaces them.
+    #[serde(default)]
+    pub selectors: Vec<String>,
+    /// The same, without a value.
+    #[serde(default)]
+    pub selector_flags: Vec<String>,
     /// Options without a value. One that ends in `*` stands for all that start so.
     #[serde(default)]
     pub flags: Vec<String>,
@@ -31,21 +54,24 @@ pub struct Program {
     /// Whether it takes `NAME=value` among its arguments. Any of them may change what it does.
     #[serde(default)]
     pub variables: bool,
+    pub scripts: Option<Scripts>,
 }
 
-/// A pattern for the first words of a command.
+/// How a program such as npm runs a script.
 #[derive(Clone, Debug, Deserialize)]
-#[serde(from = "String")]
-pub struct FirstWords {
-    /// Its group `words` holds them.
-    pub anchored: Pattern,
-}
-
-impl From<String> for FirstWords {
-    fn from(source: String) -> Self {
-        let anchored = Pattern::from(format!("^(?<words>{source})(?: |$)"));
-        Self { anchored }
-    }
+#[serde(deny_unknown_fields)]
+pub struct Scripts {
+    /// The word after which its arguments go to the script, if it needs one.
+    pub separator: Option<String>,
+    /// A template for the words that start a program as a script would.
+    pub launcher: Option<String>,
+    /// A template for the options that run the script in only one `$package`.
+    pub only_in: Option<String>,
+    /// The package's name must match for that.
+    pub package: Option<Pattern>,
+    /// Its own options come before the script's name.
+    #[serde(default)]
+    pub options_lead: bool,
 }
 
 /// A `[[reproduce]]` table.
@@ -83,15 +109,26 @@ pub struct Rerun {
     /// The command must not match.
     pub unless: Option<Pattern>,
     pub target: Option<Pattern>,
+    /// Some line of each test's report must match, and gives its groups.
+    pub needs: Option<Pattern>,
+    /// A group that some clue must give for each test.
+    pub when: Option<String>,
     /// A template for each test.
     pub each: String,
+    /// Another, whose words are `$files`, each of them once.
+    pub each_file: Option<String>,
     /// With this between them, the tests are one word.
     pub join: Option<String>,
-    /// A template, in which `$tests` stands for them all.
+    /// A template, in which `$tests` stands for them all, and `$own` for the command's other arguments.
     pub arguments: String,
     /// The command's own files and folders would run too, so they go. After an option, one goes only if this says that
     /// the option takes no value.
     pub drops_paths_after: Option<Pattern>,
+    /// The words that go in the same way, though they are no paths.
+    pub labels: Option<Pattern>,
+    /// The runner fails if no test matches.
+    #[serde(default)]
+    pub fails_if_none: bool,
     #[serde(default)]
     pub spelling: Spelling,
 }
@@ -100,8 +137,10 @@ pub struct Rerun {
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Spelling {
-    /// What it prints between the parts of a name, where its pattern has a space.
+    /// What it prints between the parts of a name.
     pub separator: Option<String>,
+    /// What stands for that in its pattern, if not a space.
+    pub joiner: Option<String>,
     /// The characters that need a backslash.
     #[serde(default)]
     pub special: String,
@@ -113,9 +152,25 @@ impl Recipes {
     }
 
     pub(super) fn append(&mut self, mut more: Self) {
+        self.launchers.append(&mut more.launchers);
         self.programs.append(&mut more.programs);
         self.reproduce.append(&mut more.reproduce);
         self.reruns.append(&mut more.reruns);
+    }
+
+    /// The start of a command line that starts `program`: its launchers, and its own first words.
+    pub fn first_words(&self, program: &Program, line: &str) -> Option<String> {
+        let pattern = program.launched.get_or_init(|| {
+            let sources = self
+                .launchers
+                .iter()
+                .map(|launcher| &*launcher.pattern.source);
+            let launchers = Vec::from_iter(sources).join("|");
+            let own = &program.pattern.source;
+            let launched = format!(r"(?:(?:{launchers}) (?:\S*/)??)*(?:{own})");
+            Pattern::from(format!("^(?<words>{launched})(?: |$)"))
+        });
+        Some(pattern.groups(line)?.get("words")?.to_owned())
     }
 
     pub fn program(&self, name: &str) -> Option<&Program> {

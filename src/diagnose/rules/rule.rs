@@ -134,6 +134,8 @@ pub enum Grammar {
     Prose,
     /// A test's title that goes on below the headline. That part is the group `case`.
     Title,
+    /// A test's name that is wrapped under the finding's first line. It is the group `test`.
+    Banner,
 }
 
 #[derive(Clone, Debug)]
@@ -204,6 +206,8 @@ pub struct Reach {
     pub gap: usize,
     pub until: Option<Pattern>,
     pub through: Option<Pattern>,
+    /// The first line of each of several commands, of which only the last has failed.
+    pub each_command: Option<Pattern>,
     pub limit: usize,
     pub grammar: Option<Grammar>,
     /// The lines are the failed test's own output, where its runner's reader knows that.

@@ -191,6 +191,11 @@ impl Wording {
         self.group(PhraseRole::StreamFolder, stream, "folder")
     }
 
+    /// The package that a stream's name holds.
+    pub fn package_in(&self, stream: &str) -> Option<String> {
+        self.group(PhraseRole::StreamPackage, stream, "package")
+    }
+
     /// The root of the checkout that a path is in, if it has a CI's usual form.
     pub fn checkout_of(&self, path: &str) -> Option<String> {
         self.group(PhraseRole::Checkout, path, "root")

@@ -69,6 +69,7 @@ pub struct WrittenRule {
     gap: usize,
     pub(super) until: Option<Pattern>,
     pub(super) through: Option<Pattern>,
+    pub(super) each_command: Option<Pattern>,
     limit: Option<usize>,
     grammar: Option<Grammar>,
     #[serde(default)]
@@ -146,6 +147,7 @@ impl From<WrittenRule> for Rule {
                 gap: written.gap,
                 until: written.until,
                 through: written.through,
+                each_command: written.each_command,
                 limit: written.limit.unwrap_or(DEFAULT_LIMIT),
                 grammar: written.grammar,
                 test_output: written.test_output,

@@ -1,6 +1,35 @@
 //! An element of a JUnit file, and what its tag and its attributes mean.
 
-/// The attributes are as they are written, and empty where they are missing.
+/// An element as the file has it, without namespaces.
+pub struct Node {
+    pub tag: String,
+    pub attributes: Vec<(String, String)>,
+}
+
+impl Node {
+    /// Empty if it is missing.
+    pub fn get(&self, name: &str) -> &str {
+        let mut attributes = self.attributes.iter();
+        attributes
+            .find(|(key, _)| key == name)
+            .map_or("", |(_, value)| value)
+    }
+
+    pub fn first_of(&self, names: &[&str]) -> &str {
+        let mut values = names.iter().map(|name| self.get(name));
+        values.find(|value| !value.is_empty()).unwrap_or_default()
+    }
+
+    /// The sum of these attributes.
+    pub fn count(&self, names: &[&str]) -> u64 {
+        let numbers = names
+            .iter()
+            .filter_map(|name| self.get(name).trim().parse().ok());
+        numbers.fold(0, u64::saturating_add)
+    }
+}
+
+/// The texts are as they are written, and empty where they are missing.
 #[derive(Default)]
 pub struct Element {
     pub tag: String,
@@ -10,15 +39,18 @@ pub struct Element {
     pub message: String,
     pub kind: String,
     pub status: String,
-    pub failures: String,
-    pub errors: String,
+    /// What a suite says of its tests.
+    pub tests: u64,
+    pub failed: u64,
+    pub skipped: u64,
 }
 
 impl Element {
-    /// How many of a suite's tests it says have failed.
-    pub fn failed_count(&self) -> u64 {
-        let count = |text: &str| text.trim().parse::<u64>().unwrap_or(0);
-        count(&self.failures).saturating_add(count(&self.errors))
+    pub fn new(tag: &str) -> Self {
+        Self {
+            tag: tag.into(),
+            ..Self::default()
+        }
     }
 
     /// Whether a test's `status` says that it failed.

@@ -1,5 +1,6 @@
-//! JUnit XML to text that reads like a log. `assets/rules/junit-xml.toml` reads that text.
+//! Test reports in JUnit, TRX or NUnit XML, to text that reads like a log. `assets/rules/junit-xml.toml` reads that text.
 
+mod dialect;
 mod element;
 mod page;
 mod xml;
@@ -10,8 +11,12 @@ use std::sync::LazyLock;
 use encoding_rs::{Encoding, UTF_8};
 use regex::bytes::Regex;
 
-use element::Element;
+use crate::buffer::Buffer;
+use dialect::{Dialect, Trx};
+use element::{Element, Node};
+pub use page::Origin;
 use page::Page;
+use xml::Visitor;
 
 /// The root element must start within this many bytes.
 pub const HEAD: usize = 64 * 1024;
@@ -19,13 +24,20 @@ const WRITE_BUFFER: usize = 128 * 1024;
 
 static START: LazyLock<Regex> = LazyLock::new(|| {
     let prolog = r"(?:\s|<\?.*?\?>|<!--.*?-->|<!DOCTYPE[^\[>]*(?:\[.*?\])?\s*>)*";
-    let source = format!(r"(?s-u)^(?:\xef\xbb\xbf)?{prolog}<(?:\w+:)?testsuites?(?:[\s>/]|$)");
+    let root = "testsuites?|TestRun|test-run|test-results";
+    let source = format!(r"(?s-u)^(?:\xef\xbb\xbf)?{prolog}<(?:\w+:)?({root})(?:[\s>/]|$)");
     Regex::new(&source).expect("tests cover the pattern")
 });
 
 static DECLARED_ENCODING: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r#"(?-u)^\s*<\?xml[^>]*encoding=["']([\w.-]+)"#).expect("tests cover the pattern")
 });
+
+/// Whether a file of this name may be a test report.
+pub fn has_report_name(name: &[u8]) -> bool {
+    let name = name.to_ascii_lowercase();
+    name.ends_with(b".xml") || name.ends_with(b".trx")
+}
 
 pub fn is_junit(head: &[u8]) -> bool {
     let start = head.strip_prefix(b"\xef\xbb\xbf").unwrap_or(head);
@@ -39,6 +51,17 @@ pub fn convert(head: &[u8], file: impl Read, text: impl Write) -> io::Result<Opt
     let damage = writer.add_file(head, file)?;
     writer.finish()?;
     Ok(damage)
+}
+
+/// Where each failure of a report's text is in its file. Empty for a file of any other kind.
+pub fn origins(mut file: impl Read) -> io::Result<Vec<Origin>> {
+    let mut head = Vec::new();
+    file.by_ref().take(HEAD as u64).read_to_end(&mut head)?;
+    let mut writer = Writer::new(io::sink())?;
+    if is_junit(&head) {
+        writer.add_file(&head, head.chain(file))?;
+    }
+    Ok(writer.page.origins)
 }
 
 /// One test's result, as a CI's API gives it.
@@ -79,11 +102,27 @@ impl<W: Write> Writer<W> {
         let encoding = declared.and_then(|declared| Encoding::for_label(&declared[1]));
         // A file in UTF-16 has been decoded already, whatever it says.
         let encoding = encoding.unwrap_or(UTF_8).output_encoding();
-        let decoded = encoding_rs_io::DecodeReaderBytesBuilder::new()
+        let mut decoded = encoding_rs_io::DecodeReaderBytesBuilder::new()
             .encoding(Some(encoding))
             .strip_bom(true)
             .build(file);
-        let damage = xml::read(decoded, &mut self.page)?;
+        let root = START
+            .captures(head)
+            .map(|start| String::from_utf8_lossy(&start[1]).into_owned());
+        let mut translator = Translator {
+            dialect: Dialect::of_root(&root.unwrap_or_default()),
+            open: Vec::new(),
+            page: &mut self.page,
+        };
+        let damage = if let Dialect::Trx(trx) = &mut translator.dialect {
+            let copy = Buffer::spool();
+            io::copy(&mut decoded, &mut &copy)?;
+            copy.close();
+            xml::read(copy.reader(), &mut Definitions(trx))?;
+            xml::read(copy.reader(), &mut translator)?
+        } else {
+            xml::read(decoded, &mut translator)?
+        };
         self.is_damaged |= damage.is_some();
         Ok(damage)
     }
@@ -117,5 +156,58 @@ impl<W: Write> Writer<W> {
 
     pub fn finish(self) -> io::Result<()> {
         self.page.finish(self.is_damaged)
+    }
+}
+
+/// Gives the page a file's elements in JUnit's terms.
+struct Translator<'a, W> {
+    dialect: Dialect,
+    /// The tags that the open elements were given.
+    open: Vec<String>,
+    page: &'a mut Page<W>,
+}
+
+impl<W: Write> Visitor for Translator<'_, W> {
+    fn start(&mut self, node: &Node, line: u64) -> io::Result<()> {
+        let parent = self.open.last().map_or("", String::as_str);
+        let element = self.dialect.translate(node, parent);
+        self.open.push(element.tag.clone());
+        self.page.file_line = line;
+        self.page.start(element)
+    }
+
+    fn end(&mut self) -> io::Result<()> {
+        self.page.end(&self.open.pop().unwrap_or_default())
+    }
+
+    fn wants_text(&self) -> bool {
+        self.page.wants_text()
+    }
+
+    fn text(&mut self, piece: &[u8]) -> io::Result<()> {
+        self.page.text(piece)
+    }
+}
+
+/// The first of two passes over a TRX file.
+struct Definitions<'a>(&'a mut Trx);
+
+impl Visitor for Definitions<'_> {
+    fn start(&mut self, node: &Node, _: u64) -> io::Result<()> {
+        self.0.note_definition(node);
+        Ok(())
+    }
+
+    fn end(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+
+    /// Text that is wanted comes in pieces, and any other is held whole.
+    fn wants_text(&self) -> bool {
+        true
+    }
+
+    fn text(&mut self, _: &[u8]) -> io::Result<()> {
+        Ok(())
     }
 }

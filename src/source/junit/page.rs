@@ -8,12 +8,20 @@ use crate::provider::junit::{BANNER, INCOMPLETE, TOTALS};
 
 const NO_NAME: &str = "(no name)";
 
+/// A failure's line in the text, and that of its element in the file.
+pub struct Origin {
+    pub text_line: u64,
+    pub file_line: u64,
+}
+
 struct Suite {
     name: String,
-    /// How many of its tests it says have failed.
+    /// What it says of its tests.
+    tests: u64,
     failed: u64,
-    /// The file's counts of failed tests and of retries when it started.
-    failed_before: u64,
+    skipped: u64,
+    /// The file's counts when it started.
+    before: Counts,
     retries_before: u64,
 }
 
@@ -33,6 +41,10 @@ struct Case {
 
 pub struct Page<W> {
     out: W,
+    lines_written: u64,
+    /// Where the latest element is in its file.
+    pub file_line: u64,
+    pub origins: Vec<Origin>,
     /// The open `testsuites` elements. They are no part of a test's id.
     roots: Vec<Suite>,
     suites: Vec<Suite>,
@@ -62,6 +74,9 @@ impl<W: Write> Page<W> {
         writeln!(out, "{BANNER}")?;
         Ok(Self {
             out,
+            lines_written: 1,
+            file_line: 1,
+            origins: Vec::new(),
             roots: Vec::new(),
             suites: Vec::new(),
             case: None,
@@ -117,8 +132,10 @@ impl<W: Write> Page<W> {
     fn new_suite(&self, element: &Element) -> Suite {
         Suite {
             name: on_one_line(&element.name),
-            failed: element.failed_count(),
-            failed_before: self.counts.failed,
+            tests: element.tests,
+            failed: element.failed,
+            skipped: element.skipped,
+            before: self.counts,
             retries_before: self.retries,
         }
     }
@@ -187,8 +204,7 @@ impl<W: Write> Page<W> {
         } else if !case.has_failed {
             case.has_failed = true;
             case.is_in_failure = true;
-            self.counts.failed = self.counts.failed.saturating_add(1);
-            self.line(&format!("<failed> {}{}", case.id, case.time))?;
+            self.write_failed(&format!("{}{}", case.id, case.time), 1)?;
         } else if !case.is_in_failure {
             self.heading = Some(format!("<output> {}", case.id));
         }
@@ -217,21 +233,53 @@ impl<W: Write> Page<W> {
 
     /// A suite that lists no failure may still count some, as when it could not be started or crashed.
     fn end_suite(&mut self, suite: &Suite) -> io::Result<()> {
+        self.count_unlisted(suite);
         let retries = self.retries - suite.retries_before;
         let unlisted = suite.failed.saturating_sub(retries);
-        if unlisted == 0 || self.counts.failed != suite.failed_before {
+        if unlisted == 0 || self.counts.failed != suite.before.failed {
             return Ok(());
         }
-        self.counts.failed = self.counts.failed.saturating_add(unlisted);
         let name = if suite.name.is_empty() {
             NO_NAME
         } else {
             &suite.name
         };
-        self.line(&format!("<failed> {name}"))?;
+        self.write_failed(name, unlisted)?;
         self.line(&format!(
             "the suite counts {unlisted} failed, and lists none"
         ))
+    }
+
+    /// Some producers list only the tests that failed, and count the others.
+    fn count_unlisted(&mut self, suite: &Suite) {
+        if self.counts.passed != suite.before.passed || self.retries != suite.retries_before {
+            return;
+        }
+        let failed = suite.failed.max(self.counts.failed - suite.before.failed);
+        let listed_skips = self.counts.skipped - suite.before.skipped;
+        let rest = suite
+            .tests
+            .saturating_sub(failed)
+            .saturating_sub(listed_skips);
+        let skipped = suite.skipped.saturating_sub(listed_skips).min(rest);
+        if rest > 0 {
+            let passed = Some(rest - skipped);
+            self.counts.add(Counts {
+                passed,
+                skipped,
+                ..Counts::default()
+            });
+        }
+    }
+
+    fn write_failed(&mut self, title: &str, tests: u64) -> io::Result<()> {
+        self.counts.failed = self.counts.failed.saturating_add(tests);
+        self.line(&format!("<failed> {title}"))?;
+        self.origins.push(Origin {
+            text_line: self.lines_written,
+            file_line: self.file_line,
+        });
+        Ok(())
     }
 
     fn end_case(&mut self) -> io::Result<()> {
@@ -243,14 +291,13 @@ impl<W: Write> Page<W> {
             return Ok(());
         }
         if case.has_failed_status {
-            self.counts.failed = self.counts.failed.saturating_add(1);
-            return self.line(&format!("<failed> {}{}", case.id, case.time));
+            return self.write_failed(&format!("{}{}", case.id, case.time), 1);
         }
         if case.is_skipped {
-            self.counts.skipped += 1;
+            self.counts.skipped = self.counts.skipped.saturating_add(1);
             return self.line(&format!("<skipped> {}", case.id));
         }
-        *self.counts.passed.get_or_insert(0) += 1;
+        self.counts.passed = Some(self.counts.passed.unwrap_or(0).saturating_add(1));
         if case.was_retried {
             self.counts.flaky += 1;
         }
@@ -315,20 +362,21 @@ impl<W: Write> Page<W> {
             }
             self.out.write_all(line)?;
             self.is_at_line_start = line.ends_with(b"\n");
+            self.lines_written += u64::from(self.is_at_line_start);
         }
         Ok(())
     }
 
     fn end_line(&mut self) -> io::Result<()> {
         if !self.is_at_line_start {
-            self.is_at_line_start = true;
-            self.out.write_all(b"\n")?;
+            self.write_text(b"\n")?;
         }
         Ok(())
     }
 
     fn line(&mut self, text: &str) -> io::Result<()> {
         self.end_line()?;
+        self.lines_written += 1;
         writeln!(self.out, "{text}")
     }
 

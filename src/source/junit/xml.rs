@@ -1,14 +1,13 @@
-//! Walks the XML as a stream, and tells the page of its elements and its text.
+//! Walks the XML as a stream, and tells a visitor of its elements and its text.
 
 use std::borrow::Cow;
-use std::io::{self, BufRead, BufReader, Read, Write};
+use std::io::{self, BufRead, BufReader, Read};
 
 use quick_xml::Reader;
 use quick_xml::escape::unescape;
 use quick_xml::events::{BytesStart, Event};
 
-use super::element::Element;
-use super::page::Page;
+use super::element::Node;
 use crate::text::pattern;
 
 const BUFFER: usize = 128 * 1024;
@@ -17,9 +16,48 @@ const CDATA_END: &[u8] = b"]]>";
 /// No report nests its suites so deep.
 const DEEPEST: usize = 1000;
 
+pub trait Visitor {
+    /// `line` is the file's line on which the start tag ends.
+    fn start(&mut self, node: &Node, line: u64) -> io::Result<()>;
+
+    /// Of the innermost open element.
+    fn end(&mut self) -> io::Result<()>;
+
+    fn wants_text(&self) -> bool;
+
+    fn text(&mut self, piece: &[u8]) -> io::Result<()>;
+}
+
+/// Knows the line that has been read up to.
+struct Numbered<R> {
+    file: BufReader<R>,
+    line: u64,
+}
+
+impl<R: Read> Read for Numbered<R> {
+    fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
+        let length = self.fill_buf()?.read(out)?;
+        self.consume(length);
+        Ok(length)
+    }
+}
+
+impl<R: Read> BufRead for Numbered<R> {
+    fn fill_buf(&mut self) -> io::Result<&[u8]> {
+        self.file.fill_buf()
+    }
+
+    fn consume(&mut self, length: usize) {
+        let consumed = self.file.buffer().get(..length).unwrap_or_default();
+        self.line += bytecount::count(consumed, b'\n') as u64;
+        self.file.consume(length);
+    }
+}
+
 /// Returns the damage that ended the file, if any did.
-pub fn read(file: impl Read, page: &mut Page<impl Write>) -> io::Result<Option<String>> {
-    let mut reader = Reader::from_reader(BufReader::with_capacity(BUFFER, file));
+pub fn read(file: impl Read, visitor: &mut impl Visitor) -> io::Result<Option<String>> {
+    let file = BufReader::with_capacity(BUFFER, file);
+    let mut reader = Reader::from_reader(Numbered { file, line: 1 });
     reader.config_mut().allow_dangling_amp = true;
     let mut depth = 0;
     let mut bytes = Vec::new();
@@ -40,21 +78,21 @@ pub fn read(file: impl Read, page: &mut Page<impl Write>) -> io::Result<Option<S
             Event::Start(start) => {
                 depth += 1;
                 may_hold_text = true;
-                page.start(element(&start))?;
+                visitor.start(&node(&start), reader.get_ref().line)?;
             }
             Event::Empty(start) => {
-                page.start(element(&start))?;
-                page.end(start.local_name().as_ref())?;
+                visitor.start(&node(&start), reader.get_ref().line)?;
+                visitor.end()?;
             }
-            Event::End(end) => {
+            Event::End(_) => {
                 depth -= 1;
-                page.end(end.local_name().as_ref())?;
+                visitor.end()?;
             }
-            Event::Text(text) => page.text(text.as_bytes())?,
-            Event::CData(text) => page.text(text.as_bytes())?,
+            Event::Text(text) => visitor.text(text.as_bytes())?,
+            Event::CData(text) => visitor.text(text.as_bytes())?,
             Event::GeneralRef(name) => {
                 let reference = format!("&{};", &*name);
-                page.text(decoded(&reference).as_bytes())?;
+                visitor.text(decoded(&reference).as_bytes())?;
                 may_hold_text = true;
             }
             Event::Eof if depth > 0 => {
@@ -63,32 +101,20 @@ pub fn read(file: impl Read, page: &mut Page<impl Write>) -> io::Result<Option<S
             Event::Eof => return Ok(None),
             _ => {}
         }
-        if may_hold_text && page.wants_text() {
-            pass_text(&mut reader.stream(), page)?;
+        if may_hold_text && visitor.wants_text() {
+            pass_text(&mut reader.stream(), visitor)?;
         }
     }
 }
 
-fn element(start: &BytesStart) -> Element {
-    let mut element = Element {
-        tag: start.local_name().as_ref().to_owned(),
-        ..Element::default()
-    };
+fn node(start: &BytesStart) -> Node {
+    let mut attributes = Vec::new();
     for attribute in start.html_attributes().with_checks(false).flatten() {
-        let field = match attribute.key.local_name().as_ref() {
-            "name" => &mut element.name,
-            "classname" => &mut element.class,
-            "time" => &mut element.seconds,
-            "message" => &mut element.message,
-            "type" => &mut element.kind,
-            "status" => &mut element.status,
-            "failures" => &mut element.failures,
-            "errors" => &mut element.errors,
-            _ => continue,
-        };
-        *field = decoded(&attribute.value).into_owned();
+        let name = attribute.key.local_name().as_ref().to_owned();
+        attributes.push((name, decoded(&attribute.value).into_owned()));
     }
-    element
+    let tag = start.local_name().as_ref().to_owned();
+    Node { tag, attributes }
 }
 
 /// With the predefined and numeric references replaced. Any other stays as it is written.
@@ -104,33 +130,33 @@ fn decoded(text: &str) -> Cow<'_, str> {
 
 /// Passes on the text and the CDATA sections that come next, piece by piece. The parser would hold each of them whole,
 /// and a suite's output can be most of the file.
-fn pass_text(stream: &mut impl BufRead, page: &mut Page<impl Write>) -> io::Result<()> {
+fn pass_text(stream: &mut impl BufRead, visitor: &mut impl Visitor) -> io::Result<()> {
     loop {
         let ahead = stream.fill_buf()?;
         if ahead.starts_with(CDATA_START) {
             stream.consume(CDATA_START.len());
-            pass_cdata(stream, page)?;
+            pass_cdata(stream, visitor)?;
             continue;
         }
         let length = memchr::memchr2(b'<', b'&', ahead).unwrap_or(ahead.len());
         if length == 0 {
             return Ok(());
         }
-        page.text(&ahead[..length])?;
+        visitor.text(&ahead[..length])?;
         stream.consume(length);
     }
 }
 
-fn pass_cdata(stream: &mut impl BufRead, page: &mut Page<impl Write>) -> io::Result<()> {
+fn pass_cdata(stream: &mut impl BufRead, visitor: &mut impl Visitor) -> io::Result<()> {
     let mut piece = Vec::new();
     while stream.take(BUFFER as u64).read_until(b'>', &mut piece)? > 0 {
         if let Some(last) = piece.strip_suffix(CDATA_END) {
-            return page.text(last);
+            return visitor.text(last);
         }
         // The end may lie across two pieces.
         let safe = piece.len().saturating_sub(CDATA_END.len() - 1);
-        page.text(&piece[..safe])?;
+        visitor.text(&piece[..safe])?;
         piece.drain(..safe);
     }
-    page.text(&piece)
+    visitor.text(&piece)
 }

@@ -72,7 +72,7 @@ impl<'a> Unpacker<'a> {
     /// Adds a file of a folder. `place` must follow.
     pub fn member(&mut self, name: String, buffer: Arc<Buffer>) -> Result<()> {
         self.allowance.spend_members(&name, 1)?;
-        let may_be_junit = name.to_ascii_lowercase().ends_with(".xml");
+        let may_be_junit = junit::has_report_name(name.as_bytes());
         if layout::has_other_extension(&name) && !may_be_junit {
             self.add_member(&name, buffer);
             return Ok(());
@@ -224,16 +224,17 @@ impl<'a> Unpacker<'a> {
     }
 
     /// Text as it is, or a copy in a log's form.
-    fn as_log(&mut self, name: &str, text: Arc<Buffer>) -> Result<Arc<Buffer>> {
+    fn as_log(&mut self, name: &str, mut text: Arc<Buffer>) -> Result<Arc<Buffer>> {
+        if has_bare_carriage_returns(&text) {
+            let copy = self.converted(name, &mut WithNewlines(text.reader()))?;
+            text = copy;
+        }
         let may_be_markup = text.read(0, form::HEAD).contains(&b'<');
         if may_be_markup {
             let head = text.read(0, junit::HEAD);
             if junit::is_junit(&head) {
                 return self.convert_junit(name, &head, &text);
             }
-        }
-        if has_bare_carriage_returns(&text) {
-            return self.converted(name, &mut WithNewlines(text.reader()));
         }
         if let Some(mut lines) = padded::unpadded(&text) {
             return self.converted(name, &mut lines);

@@ -97,6 +97,7 @@ pub fn source_request(state: &State) -> Option<Request> {
     let run = state.report().runs.get(state.cell.run)?;
     let mut request = Request {
         file: frame.location.file.clone(),
+        path: frame.location.path.clone(),
         line: frame.location.line?,
         function: frame.function.clone(),
         is_own: frame.is_own,

@@ -171,7 +171,7 @@ impl Painter<'_> {
             painted.paint(bytes.clone(), theme.difference);
         }
         let mut cut = painted.start(columns);
-        // Both sides have this start, so both are cut alike and stay in line.
+        // Both sides are cut as far before their first difference, and so stay in line.
         let common = width(&line.text[..line.common_start]);
         if common + LEAD_COLUMNS > columns {
             cut.left = common.saturating_sub(LEAD_COLUMNS);
@@ -224,7 +224,9 @@ impl Painter<'_> {
         }
         let mut place = frame.location.clone();
         place.column = None;
-        if !self.state.display.original {
+        if self.state.display.original {
+            place.path = None;
+        } else {
             place.file = end_of_path(&place.file, frame.is_own);
         }
         let mut text = place.to_string();

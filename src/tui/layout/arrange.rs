@@ -140,10 +140,11 @@ fn place_all_panes(state: &State, layout: &mut Layout) {
 }
 
 fn shows_command(state: &State) -> bool {
-    let has_command = state
+    let command = state
         .detailed()
-        .is_some_and(|finding| finding.reproduce.is_some());
-    has_command && !state.panes.is_hidden_by_user(Pane::Detail)
+        .and_then(|finding| finding.reproduce.as_ref());
+    command.is_some_and(|command| command.is_narrower)
+        && !state.panes.is_hidden_by_user(Pane::Detail)
 }
 
 fn banner_room(log_area: Rect, detail_room: u16) -> banner::Room {

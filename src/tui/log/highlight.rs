@@ -130,6 +130,7 @@ pub fn place_in(text: &str) -> Option<Location> {
     let parts = find_place(text)?;
     let column = parts.get(3).and_then(|column| column.as_str().parse().ok());
     Some(Location {
+        path: None,
         file: parts[1].into(),
         line: parts[2].parse().ok(),
         column,

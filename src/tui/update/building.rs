@@ -28,7 +28,7 @@ pub fn rerun_failed(state: &mut State) -> Option<Effect> {
         Ok(partial) => return Some(start(state, Some(partial))),
         Err(Unselectable::NoFailedTests) => "no test failed in this run",
         Err(Unselectable::UnknownRunner) => {
-            "the command is no test runner that whyred knows; give the runner itself to whyred run"
+            "the command is no test runner that whyred knows, nor a script that shows one; give the runner to whyred run"
         }
         Err(Unselectable::UnknownId) => {
             "the log does not name each failed test as its runner wants it"
@@ -42,8 +42,8 @@ pub fn rerun_failed(state: &mut State) -> Option<Effect> {
 /// The failed tests of the run on screen.
 fn failed_tests(state: &State) -> Result<Partial, Unselectable> {
     let job = state.job().ok_or(Unselectable::NoFailedTests)?;
-    let local = job.local.as_ref().ok_or(Unselectable::UnknownRunner)?;
-    only_failed_tests(&local.words, job, &state.report().logs[job.log].rules)
+    let report = state.report();
+    only_failed_tests(report.text_of(job), &report.logs[job.log].rules)
 }
 
 fn say_there_is_no_build(state: &mut State, action: Action) {

@@ -66,6 +66,7 @@ impl<'a> Shaper<'a> {
             omitted: job.omitted,
             may_fail: job.may_fail,
             tests: job.tests.as_ref().map(|of_job| tests(report, of_job)),
+            unfinished: names(job.unfinished()),
             changes: job.changes.iter().map(change).collect(),
             findings: self.findings(&job.findings),
         }

@@ -40,6 +40,7 @@ pub struct Job<'a> {
     pub omitted: u64,
     pub may_fail: bool,
     pub tests: Option<Tests<'a>>,
+    pub unfinished: Vec<&'a str>,
     pub changes: Vec<Change<'a>>,
     pub findings: Vec<Finding<'a>>,
 }

@@ -56,10 +56,11 @@ impl<'a> Printer<'a> {
     }
 
     pub fn test_counts(&mut self, jobs: &[Job]) -> io::Result<()> {
-        match words::tests(jobs) {
-            Some(sentence) => self.row(&[(Ink::Bold, &format!("  {sentence}"))]),
-            None => Ok(()),
+        let sentences = [words::tests(jobs), words::unfinished(jobs)];
+        for sentence in sentences.into_iter().flatten() {
+            self.row(&[(Ink::Bold, &format!("  {}", clip(&sentence, WIDTH)))])?;
         }
+        Ok(())
     }
 
     /// The first few of a list, one to a row.

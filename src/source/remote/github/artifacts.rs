@@ -150,7 +150,7 @@ fn read(api: &Api, artifact: &Value, source: String) -> Result<Option<TestReport
     let mut room = MOST_UNPACKED;
     for index in 0..archive.len() {
         let member = archive.by_index(index).map_err(io::Error::other)?;
-        if !member.name_raw().to_ascii_lowercase().ends_with(b".xml") {
+        if !junit::has_report_name(member.name_raw()) {
             continue;
         }
         let mut member = member.take(room);

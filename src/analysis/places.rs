@@ -1,0 +1,88 @@
+//! Finds the files of a job's findings in the local checkout, and gives them their paths from its root.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+
+use crate::model::{Finding, Frame, Run};
+use crate::source::checkout::{Checkout, Found, parts};
+use crate::source::label;
+use crate::text::path::{is_absolute, resolved};
+
+pub struct Places {
+    checkout: Checkout,
+    /// The same places recur in every job and run.
+    known: HashMap<Place, Option<String>>,
+}
+
+/// A file as a log names it, with what tells it from its namesakes.
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct Place {
+    file: String,
+    tool_folder: Option<String>,
+    /// Or else the test. Its name may hold that of the file's package.
+    function: Option<String>,
+}
+
+impl Places {
+    pub fn new(checkout: Checkout) -> Self {
+        let known = HashMap::new();
+        Self { checkout, known }
+    }
+
+    pub fn complete(&mut self, run: &mut Run) {
+        for finding in run.jobs.iter_mut().flat_map(|job| &mut job.findings) {
+            self.add_paths(finding);
+        }
+    }
+
+    fn add_paths(&mut self, finding: &mut Finding) {
+        let tool_folder = finding.tool_folder.clone();
+        let mut test = None;
+        if finding.is_of_tests() {
+            test = finding.targets.first().map(ToString::to_string);
+        }
+        finding.add_paths(|frame: &Frame| {
+            if !frame.is_own {
+                return None;
+            }
+            let place = Place {
+                file: frame.location.file.clone(),
+                tool_folder: tool_folder.clone(),
+                function: frame.function.clone().or(test.clone()),
+            };
+            if let Some(known) = self.known.get(&place) {
+                return known.clone();
+            }
+            let path = self.path_of(&place);
+            self.known.insert(place, path.clone());
+            path
+        });
+    }
+
+    /// `None` unless the file is surely the one that is meant.
+    fn path_of(&self, place: &Place) -> Option<String> {
+        let Place { file, function, .. } = place;
+        let mut found = self.in_tool_folder(place);
+        found = found.or_else(|| self.checkout.find(file));
+        found = found.filter(|found| !found.is_guess && has_whole_name(found, file));
+        // Any other folder may be a home folder, and too large to look through for each report.
+        if self.checkout.is_repository() && !is_absolute(file) {
+            found = self
+                .checkout
+                .best_namesake(found, file, function.as_deref());
+        }
+        let found = found.filter(|found| !found.is_guess)?;
+        Some(label(&self.checkout.inside(&found.path)?))
+    }
+
+    fn in_tool_folder(&self, place: &Place) -> Option<Found> {
+        let path = resolved(place.tool_folder.as_ref()?, &place.file);
+        self.checkout.find(&path).filter(|found| !found.is_guess)
+    }
+}
+
+/// Only an absolute path has folders that are the build machine's own.
+fn has_whole_name(found: &Found, named: &str) -> bool {
+    let end = PathBuf::from_iter(parts(named));
+    is_absolute(named) || found.path.ends_with(end)
+}

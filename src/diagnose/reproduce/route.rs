@@ -1,0 +1,145 @@
+//! How arguments get from the user's command to a test runner: directly, or through the scripts that start it.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use super::invocation::{ScriptCall, end_of_program, start_of_program, without_selectors};
+use super::scene::Scene;
+use super::template::{self, Value, Values};
+use crate::diagnose::rules::has_match;
+use crate::diagnose::rules::recipes::{Program, Recipes, Rerun, Scripts};
+use crate::model::TestResult;
+
+pub struct Route<'a> {
+    runner: &'a Program,
+    /// The command's words, up to those that reach the runner.
+    start: &'a [String],
+    /// Those that reach it.
+    arguments: &'a [String],
+    /// The command itself, if it runs a script.
+    outer: Option<ScriptCall<'a>>,
+    /// The commands between that script and the runner, the outermost first.
+    inner: Vec<ScriptCall<'a>>,
+}
+
+impl<'a> Route<'a> {
+    /// `None` unless what is added to `command` will reach the runner that `rerun` is for.
+    pub fn find(
+        command: &'a [String],
+        rerun: &Rerun,
+        scene: &Scene,
+        recipes: &'a Recipes,
+    ) -> Option<Self> {
+        let runner = recipes.program(&rerun.program)?;
+        if let Some(end) = end_of_program(command, runner, recipes) {
+            let (start, arguments) = command.split_at(end);
+            let (outer, inner) = (None, Vec::new());
+            return Some(Self {
+                runner,
+                start,
+                arguments,
+                outer,
+                inner,
+            });
+        }
+
+        let outer = ScriptCall::read(command, recipes)?;
+        let scripts = scene.echoed_scripts();
+        let (last, earlier) = scripts.split_last()?;
+        // A shell puts a script's arguments after its last command.
+        end_of_program(last.last()?, runner, recipes)?;
+        let mut inner = Vec::new();
+        for script in earlier {
+            if end_of_program(script.last()?, runner, recipes).is_some() {
+                continue;
+            }
+            let call = ScriptCall::read(script.last()?, recipes);
+            // Of several commands, the log does not say which started the runner.
+            if call.is_some() && script.len() > 1 {
+                return None;
+            }
+            inner.extend(call);
+        }
+
+        let (start, mut arguments) = command.split_at(outer.length);
+        for call in [&outer].into_iter().chain(&inner) {
+            let separator = call.scripts.separator.as_slice();
+            arguments = arguments.strip_prefix(separator).unwrap_or(arguments);
+        }
+        let outer = Some(outer);
+        Some(Self {
+            runner,
+            start,
+            arguments,
+            outer,
+            inner,
+        })
+    }
+
+    /// The arguments that the command gives the runner, without those that choose tests.
+    pub fn own_arguments(&self, rerun: &Rerun) -> Vec<String> {
+        let arguments = without_selectors(self.arguments, self.runner);
+        let Some(flags) = &rerun.drops_paths_after else {
+            return arguments;
+        };
+        let mut kept = Vec::new();
+        let mut may_be_value = false;
+        for word in arguments {
+            let chooses_tests = names_path(&word) || has_match(&rerun.labels, &word);
+            let is_dropped = chooses_tests && !may_be_value;
+            may_be_value = word.starts_with('-') && !word.contains('=') && !flags.matches(&word);
+            if !is_dropped {
+                kept.push(word);
+            }
+        }
+        kept
+    }
+
+    /// The command that gives the runner these arguments, in only the packages of `tests` where it can.
+    pub fn command(&self, mut arguments: Vec<String>, tests: &[&TestResult]) -> Vec<String> {
+        for call in self.inner.iter().rev() {
+            arguments.splice(..0, call.scripts.separator.clone());
+            if !call.scripts.options_lead {
+                arguments.splice(
+                    ..0,
+                    package_options(call.scripts, tests).unwrap_or_default(),
+                );
+            }
+        }
+        let mut words = self.start.to_vec();
+        if let Some(call) = &self.outer {
+            if let Some(options) = package_options(call.scripts, tests) {
+                words = without_selectors(&words, call.program);
+                let mut position = words.len();
+                if call.scripts.options_lead {
+                    position = start_of_program(&words) + 1;
+                }
+                words.splice(position..position, options);
+            }
+            words.extend(call.scripts.separator.clone());
+        }
+        words.append(&mut arguments);
+        words
+    }
+}
+
+/// `None` unless each test's package can be named.
+fn package_options(scripts: &Scripts, tests: &[&TestResult]) -> Option<Vec<String>> {
+    let template = scripts.only_in.as_ref()?;
+    let packages = tests.iter().map(|test| test.package.as_deref());
+    let mut options = Vec::new();
+    for package in packages.collect::<Option<BTreeSet<&str>>>()? {
+        if scripts.package.is_some() && !has_match(&scripts.package, package) {
+            return None;
+        }
+        let lookup = |_: &str| Some(Value::Text(package.to_owned()));
+        options.extend(template::fill(template, &Values::plain(&lookup))?);
+    }
+    Some(options)
+}
+
+/// A file or a folder, perhaps with a test's name or line after it.
+fn names_path(word: &str) -> bool {
+    let before_test = word.split([':', '[']).next().unwrap_or(word);
+    Path::new(before_test).exists()
+}

@@ -1,0 +1,176 @@
+//! The elements of TRX and NUnit files, as the JUnit elements that say the same.
+
+use std::collections::HashMap;
+
+use super::element::{Element, Node};
+
+const FAILED: &str = "failed";
+const SKIPPED: &str = "skipped";
+
+pub enum Dialect {
+    Junit,
+    /// Versions 2 and 3.
+    Nunit(Nunit),
+    Trx(Trx),
+}
+
+#[derive(Default)]
+pub struct Nunit {
+    /// Of the latest test or suite.
+    status: &'static str,
+    /// Whether that one's failure is its own.
+    shows_failure: bool,
+}
+
+#[derive(Default)]
+pub struct Trx {
+    /// By the id of a test. A result may name only its method.
+    classes: HashMap<String, String>,
+    /// Of the test that is being defined.
+    test_id: String,
+    /// Of the latest result.
+    status: &'static str,
+    has_failed_test: bool,
+}
+
+impl Dialect {
+    pub fn of_root(tag: &str) -> Self {
+        match tag {
+            "TestRun" => Self::Trx(Trx::default()),
+            "test-run" | "test-results" => Self::Nunit(Nunit::default()),
+            _ => Self::Junit,
+        }
+    }
+
+    /// `parent` is the tag that the element around `node` was given. An empty tag means nothing.
+    pub fn translate(&mut self, node: &Node, parent: &str) -> Element {
+        match self {
+            Self::Junit => of_junit(node),
+            Self::Nunit(nunit) => nunit.translate(node, parent),
+            Self::Trx(trx) => trx.translate(node),
+        }
+    }
+}
+
+fn of_junit(node: &Node) -> Element {
+    Element {
+        tag: node.tag.clone(),
+        name: node.get("name").into(),
+        class: node.get("classname").into(),
+        seconds: node.get("time").into(),
+        message: node.get("message").into(),
+        kind: node.get("type").into(),
+        status: node.get("status").into(),
+        failed: node.count(&["failures", "errors"]),
+        skipped: node.count(&["skipped", "skips", "disabled"]),
+        tests: node.count(&["tests"]),
+    }
+}
+
+impl Nunit {
+    fn translate(&mut self, node: &Node, parent: &str) -> Element {
+        let tag = match node.tag.as_str() {
+            "test-run" | "test-results" => "testsuites",
+            "test-suite" => "testsuite",
+            "test-case" => "testcase",
+            "failure" if self.shows_failure && self.status == FAILED => "failure",
+            "reason" if parent == "testcase" && self.status == FAILED => "failure",
+            "reason" if parent == "testcase" && self.status == SKIPPED => "skipped",
+            "message" | "stack-trace" if matches!(parent, "failure" | "skipped") => "stackTrace",
+            "output" => "system-out",
+            _ => "",
+        };
+        let mut element = Element::new(tag);
+        match tag {
+            "testsuites" => element.failed = node.count(&["failed", "failures", "errors"]),
+            "testsuite" | "testcase" => {
+                self.status = nunit_status(node);
+                // A suite's failure is repeated in its tests, unless it came after them or it has none.
+                self.shows_failure =
+                    tag == "testcase" || node.get("site") == "TearDown" || node.get("total") == "0";
+                element.name = node.first_of(&["fullname", "name"]).into();
+                element.class.clone_from(&element.name);
+                element.seconds = node.first_of(&["duration", "time"]).into();
+                element.status = self.status.into();
+            }
+            _ => {}
+        }
+        element
+    }
+}
+
+fn nunit_status(node: &Node) -> &'static str {
+    match node.first_of(&["result", "success"]) {
+        "Failed" | "Failure" | "Error" | "Cancelled" | "NotRunnable" | "False" => FAILED,
+        "Passed" | "Success" | "Warning" | "True" => "",
+        _ => SKIPPED,
+    }
+}
+
+impl Trx {
+    /// Takes the tests' classes from their definitions, which may come after their results.
+    pub fn note_definition(&mut self, node: &Node) {
+        match node.tag.as_str() {
+            "UnitTest" => self.test_id = node.get("id").into(),
+            "TestMethod" => {
+                // The class may be followed by its assembly: `Shop.CartTests, Shop, Version=1.0`.
+                let class = node.get("className").split(", ").next().unwrap_or_default();
+                self.classes.insert(self.test_id.clone(), class.into());
+            }
+            _ => {}
+        }
+    }
+
+    fn translate(&mut self, node: &Node) -> Element {
+        match node.tag.as_str() {
+            "UnitTestResult" => self.test(node),
+            "ErrorInfo" if self.status == FAILED => Element::new("failure"),
+            "ErrorInfo" | "StdOut" | "StdErr" => Element::new("system-out"),
+            "Message" | "StackTrace" => Element::new("stackTrace"),
+            "ResultSummary" => self.summary(node),
+            "RunInfo" if self.status == FAILED && trx_status(node) == FAILED => {
+                Element::new("error")
+            }
+            _ => Element::default(),
+        }
+    }
+
+    fn test(&mut self, node: &Node) -> Element {
+        self.status = trx_status(node);
+        self.has_failed_test |= self.status == FAILED;
+        let class = self.classes.get(node.get("testId"));
+        Element {
+            name: node.get("testName").into(),
+            class: class.cloned().unwrap_or_default(),
+            seconds: seconds_of_clock(node.get("duration")).unwrap_or_default(),
+            status: self.status.into(),
+            ..Element::new("testcase")
+        }
+    }
+
+    /// A run can fail with no failed test, as when its host crashes.
+    fn summary(&mut self, node: &Node) -> Element {
+        let has_failed_alone = trx_status(node) == FAILED && !self.has_failed_test;
+        self.status = if has_failed_alone { FAILED } else { "" };
+        Element {
+            name: "test run".into(),
+            failed: has_failed_alone.into(),
+            ..Element::new("testsuite")
+        }
+    }
+}
+
+/// The schema's default outcome is `Error`.
+fn trx_status(node: &Node) -> &'static str {
+    match node.get("outcome") {
+        "Passed" | "PassedButRunAborted" | "Completed" | "Warning" => "",
+        "NotExecuted" | "Inconclusive" | "Pending" | "InProgress" => SKIPPED,
+        _ => FAILED,
+    }
+}
+
+/// `00:01:02.5` as `62.5`.
+fn seconds_of_clock(clock: &str) -> Option<String> {
+    let add = |sum: f64, part: &str| Some(sum * 60.0 + part.parse::<f64>().ok()?);
+    Some(format!("{:.3}", clock.split(':').try_fold(0.0, add)?))
+}
