@@ -67,9 +67,10 @@ impl Places {
         found = found.filter(|found| !found.is_guess && has_whole_name(found, file));
         // Any other folder may be a home folder, and too large to look through for each report.
         if self.checkout.is_repository() && !is_absolute(file) {
+            let module = place.tool_folder.as_deref().unwrap_or_default();
             found = self
                 .checkout
-                .best_namesake(found, file, function.as_deref());
+                .best_namesake(found, file, function.as_deref(), module);
         }
         let found = found.filter(|found| !found.is_guess)?;
         Some(label(&self.checkout.inside(&found.path)?))

@@ -99,22 +99,30 @@ impl Checkout {
     /// Like `find`, but also looks in every folder, as a bare name from a Java frame or a Go test needs. Among
     /// namesakes, the folders in the name of the `function` or the test decide.
     pub fn search(&self, named: &str, function: Option<&str>) -> Option<Found> {
-        self.best_namesake(self.find(named), named, function)
+        self.best_namesake(self.find(named), named, function, "")
     }
 
-    /// The file that was `found` for a name, unless one in another folder fits better.
+    /// The file that was `found` for a name, unless one in another folder fits better. Between equals, a folder that is
+    /// named like the `module` decides.
     pub fn best_namesake(
         &self,
         found: Option<Found>,
         named: &str,
         function: Option<&str>,
+        module: &str,
     ) -> Option<Found> {
         let end = PathBuf::from_iter(parts(named));
         let may_mean_namesake = function.is_some() && !named.contains(['/', '\\']);
         if found.is_some() && !may_mean_namesake {
             return found;
         }
-        let agreement = |path: &PathBuf| folders_named_by(path, function.unwrap_or_default());
+        let agreement = |path: &PathBuf| {
+            let by_function = folders_named_by(path, function.unwrap_or_default());
+            (
+                by_function,
+                is_in_module(path.strip_prefix(&self.root).unwrap_or(path), module),
+            )
+        };
         let mut paths = self.files_ending_with(&end);
         let best = paths.iter().map(agreement).max();
         if found.as_ref().map(|found| agreement(&found.path)) >= best {
@@ -171,6 +179,20 @@ fn folders_named_by(path: &Path, function: &str) -> usize {
     let is_named =
         |folder: &&std::ffi::OsStr| function.split(['.', '/', ':']).any(|word| *folder == word);
     folders.take_while(is_named).count()
+}
+
+/// Whether a folder of `path` has the name that `module` ends with, as `cart` has for `shop-cart`.
+fn is_in_module(path: &Path, module: &str) -> bool {
+    let mut folders = path
+        .iter()
+        .rev()
+        .skip(1)
+        .filter_map(|folder| folder.to_str());
+    folders.any(|folder| {
+        module
+            .strip_suffix(folder)
+            .is_some_and(|start| !start.ends_with(char::is_alphanumeric))
+    })
 }
 
 #[cfg(test)]

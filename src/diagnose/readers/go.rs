@@ -43,6 +43,7 @@ struct Failure {
     name: String,
     state: State,
     at: Position,
+    never_ended: bool,
     seconds: Option<f64>,
     outputs: Vec<Span>,
     /// Lines in which a crash is its own.
@@ -172,6 +173,7 @@ impl Go {
             name,
             state,
             at,
+            never_ended: false,
             seconds: None,
             outputs,
             suspect: None,
@@ -199,6 +201,7 @@ impl Go {
         let suspect = self.outputs.get_mut(&name).and_then(Vec::pop);
         if let Some(failure) = self.add_failure(name, state, start.at) {
             failure.suspect = suspect;
+            failure.never_ended = true;
         }
     }
 
@@ -265,6 +268,7 @@ impl Go {
         let test = results.list(id, state, failure.at)?;
         let listed = &mut results.tests[test];
         listed.attempts += 1;
+        listed.never_ended = failure.never_ended;
         listed.seconds = failure.seconds;
         listed.output = failure.outputs.last().copied();
         listed.is_output_whole = self.record_rule.is_some() && listed.output.is_some();

@@ -349,7 +349,11 @@ impl Reader for Plain {
             Says::Flaky => self.take_flaky(event, results),
             Says::Printed => self.take_printed(event, results),
             Says::Command | Says::TitlePassed | Says::Running => {}
-            Says::Stopped => results.account().has_stopped_early = true,
+            Says::Stopped => {
+                self.lines
+                    .end_running(event.line() - 1, event.text, results);
+                results.account().has_stopped_early = true;
+            }
             Says::Subtotal => self.take_subtotal(event, results),
             Says::Total => self.take_total(event, results),
         }

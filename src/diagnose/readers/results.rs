@@ -41,6 +41,8 @@ pub struct Test {
     pub name: Target,
     pub package: Option<Arc<str>>,
     pub state: State,
+    /// It started, and the runner gave no result for it. Its state may be that of a crash all the same.
+    pub never_ended: bool,
     /// How many results the log has for it.
     pub attempts: u32,
     pub seconds: Option<f64>,
@@ -135,6 +137,7 @@ impl Results {
             name,
             package: self.package_name(),
             state,
+            never_ended: state == State::Unfinished,
             attempts: 0,
             seconds: None,
             at,
@@ -361,7 +364,7 @@ impl Test {
     /// In what has passed, a result that is missing was only not printed.
     fn is_unfinished(&self, job: &Job, job_status: Status) -> bool {
         let has_passed = job_status == Status::Passed || is_in_passed_step(job, self.at);
-        self.state == State::Unfinished && !has_passed
+        self.never_ended && !has_passed
     }
 
     /// `None` if it is not to be listed.

@@ -1,10 +1,12 @@
 //! Which program a command starts, and what is worth keeping of it.
 
+use super::arguments::{
+    is_assignment, is_repeatable_assignment, is_unexpanded, kept_options, without_selection,
+};
 use super::folder::Folder;
 use crate::diagnose::rules::has_match;
 use crate::diagnose::rules::recipes::{Program, Recipes, Scripts};
 use crate::text::path::{file_name, is_absolute};
-use crate::text::secrets::mask;
 
 /// They run the rest of their command as it is.
 const PASSERS: [&str; 5] = ["env", "exec", "nice", "sudo", "time"];
@@ -36,7 +38,7 @@ impl Invocation {
         let mut invocation = Self {
             assignments: words[..start].to_vec(),
             program: words[start..end].to_vec(),
-            options: kept_options(&without_selectors(&words[end..], program), program),
+            options: kept_options(&without_selection(&words[end..], program), program),
             folder: None,
         };
         invocation
@@ -120,70 +122,6 @@ fn one_line(first: &str, rest: &[String]) -> String {
     line
 }
 
-/// A program's arguments, but for the options that choose its tests.
-pub fn without_selectors(arguments: &[String], program: &Program) -> Vec<String> {
-    let is_selector = |name: &str| program.selectors.iter().any(|selector| selector == name);
-    let mut kept = Vec::new();
-    let mut words = arguments.iter();
-    while let Some(word) = words.next() {
-        if is_selector(word) {
-            words.next();
-        } else if !is_selector(option_name(word)) && !program.selector_flags.contains(word) {
-            kept.push(word.clone());
-        }
-    }
-    kept
-}
-
-fn kept_options(arguments: &[String], program: &Program) -> Vec<String> {
-    let is_option = |name: &str| program.options.iter().any(|option| option == name);
-    let mut kept = Vec::new();
-    let mut words = arguments.iter();
-    while let Some(word) = words.next() {
-        let is_variable = program.variables && is_repeatable_assignment(word);
-        let is_plain_flag = is_flag(word, program) && !is_secret(word);
-        if is_option(word) {
-            kept.push(word.clone());
-            kept.extend(words.next().cloned());
-        } else if is_option(option_name(word)) || is_variable || is_plain_flag {
-            kept.push(word.clone());
-        }
-    }
-    kept
-}
-
-/// `--config` of `--config=ci`.
-fn option_name(word: &str) -> &str {
-    word.split_once('=').map_or(word, |(name, _)| name)
-}
-
-fn is_flag(word: &str, program: &Program) -> bool {
-    let stands_for_word = |flag: &String| match flag.strip_suffix('*') {
-        Some(start) => word.starts_with(start),
-        None => word == flag,
-    };
-    program.flags.iter().any(stands_for_word)
-}
-
 fn program_name(path: &str) -> &str {
     file_name(path).trim_end_matches(".exe")
-}
-
-fn is_assignment(word: &str) -> bool {
-    let is_in_name = |character: char| character.is_ascii_alphanumeric() || character == '_';
-    word.split_once('=')
-        .is_some_and(|(name, _)| !name.is_empty() && name.chars().all(is_in_name))
-}
-
-fn is_repeatable_assignment(word: &str) -> bool {
-    is_assignment(word) && !is_unexpanded(word) && !is_secret(word)
-}
-
-fn is_unexpanded(word: &str) -> bool {
-    word.contains(['$', '`'])
-}
-
-/// Whoever runs the command has their own.
-fn is_secret(assignment: &str) -> bool {
-    assignment.ends_with("***") || mask(assignment) != assignment
 }

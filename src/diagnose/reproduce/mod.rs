@@ -1,7 +1,9 @@
 //! The command that shows a finding again, from the clues around it and its tool's templates.
 
+mod arguments;
 mod case;
 mod clues;
+mod failed;
 mod folder;
 mod invocation;
 mod rerun;
@@ -18,7 +20,7 @@ use crate::diagnose::gather::move_into;
 use crate::diagnose::lines::Position;
 use crate::diagnose::rules::Rules;
 use crate::diagnose::scan::JobText;
-use crate::model::{Finding, Tests};
+use crate::model::{Finding, Role, Target, Tests};
 use case::Case;
 use clues::Clues;
 use scene::Scene;
@@ -42,12 +44,17 @@ pub fn add_commands(
             first_script = scene.script().map(|script| script.command);
         }
         let finding = &findings[index];
-        let tools = tools::concerned_with(finding, tests, findings);
+        let target = target_of(finding, tests);
+        let result = target.and_then(|target| tests?.result_of(target));
+        let tools = tools::concerned_with(finding, result, findings);
         let case = Case {
             text,
             rules,
             finding,
-            target: name_of_target(finding, tests),
+            target: result
+                .map(|result| &result.name)
+                .or(target)
+                .map(|name| &**name),
             scene: &scene,
         };
         findings[index].reproduce = case.command(&tools);
@@ -56,10 +63,13 @@ pub fn add_commands(
     first_script
 }
 
-fn name_of_target<'a>(finding: &'a Finding, tests: Option<&'a Tests>) -> Option<&'a str> {
-    let target = finding.targets.first()?;
-    let result = tests.and_then(|tests| tests.result_of(target));
-    Some(result.map_or(target, |result| &result.name))
+/// A cause that names none, such as a time limit, is that of the one test which never ended.
+fn target_of<'a>(finding: &'a Finding, tests: Option<&'a Tests>) -> Option<&'a Target> {
+    let unfinished = tests.map_or(&[][..], |tests| &tests.unfinished);
+    match (finding.targets.first(), unfinished) {
+        (None, [only]) if finding.role == Role::Cause && finding.location.is_none() => Some(only),
+        (target, _) => target,
+    }
 }
 
 fn add_places(finding: &mut Finding, scene: &Scene, text: JobText) {

@@ -1,18 +1,16 @@
 //! The user's own command, narrowed to the tests that failed. Only their names come from the log.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::hash::Hash;
 
-use super::case::lines_of;
 use super::clues::Clues;
+use super::failed::Failed;
 use super::route::Route;
-use super::scene::Scene;
 use super::template::{self, Value, Values};
-use crate::diagnose::lines::Position;
 use crate::diagnose::rules::recipes::Rerun;
-use crate::diagnose::rules::{Groups, Rules, has_match};
+use crate::diagnose::rules::{Rules, has_match};
 use crate::diagnose::scan::JobText;
-use crate::model::{Occurrence, Partial, TestResult, TestStatus};
+use crate::model::{Partial, TestStatus};
 
 /// Windows allows a command 32,767 characters.
 const MOST_BYTES: usize = 30_000;
@@ -25,61 +23,6 @@ pub enum Unselectable {
     /// The log does not give some test's id in a form that the runner takes.
     UnknownId,
     TooMany,
-}
-
-/// A failed test, with its report and the clues around that.
-struct Failed<'a> {
-    result: &'a TestResult,
-    /// Its runner, or else the tool whose rule read its report.
-    tool: Option<&'a str>,
-    lines: Vec<String>,
-    scene: Scene<'a>,
-}
-
-impl<'a> Failed<'a> {
-    fn of(result: &'a TestResult, text: JobText<'a>, rules: &'a Rules, clues: &'a Clues) -> Self {
-        let TestResult { log, line, .. } = *result;
-        let mut findings = text.job.findings.iter();
-        let finding = findings.find(|finding| result.is_explained_by(finding));
-        let mut lines = Vec::new();
-        if let Some(error) = &result.error {
-            let extent = error.extent;
-            lines = lines_of(text, rules, Occurrence { line, extent });
-        }
-        Self {
-            result,
-            tool: result
-                .runner
-                .as_deref()
-                .or(finding.map(|finding| &*finding.tool)),
-            lines,
-            scene: Scene::of(text, rules, clues, Position { log, line }),
-        }
-    }
-
-    /// What a template gives for it. `None` if the table is not for it.
-    fn fill(&self, template: &str, rerun: &Rerun) -> Option<Vec<String>> {
-        if !rerun.tools.is_empty() && !rerun.tools.iter().any(|tool| self.tool == Some(tool)) {
-            return None;
-        }
-        if let Some(group) = &rerun.when {
-            self.scene.clue(group)?;
-        }
-        let mut groups = Groups::default();
-        if let Some(target) = &rerun.target {
-            groups = target.groups(&self.result.name)?;
-        }
-        if let Some(needs) = &rerun.needs {
-            groups.append(self.lines.iter().find_map(|line| needs.groups(line))?);
-        }
-        groups.push("target", &self.result.name);
-        let lookup = |name: &str| {
-            let own = groups.get(name).map(str::to_owned);
-            let text = own.or_else(|| Some(self.scene.clue(name)?.to_string()))?;
-            Some(Value::Text(text))
-        };
-        fill(template, rerun, &lookup)
-    }
 }
 
 /// For a job of `whyred run`.
@@ -114,7 +57,7 @@ pub fn only_failed_tests(text: JobText, rules: &Rules) -> Result<Partial, Unsele
             return Err(Unselectable::TooMany);
         }
         return Ok(Partial {
-            command: route.command(arguments, &results),
+            command: route.command(arguments, &failed),
             tests: results.iter().map(|result| result.id.to_string()).collect(),
             needs_count: !rerun.fails_if_none,
         });
@@ -124,14 +67,22 @@ pub fn only_failed_tests(text: JobText, rules: &Rules) -> Result<Partial, Unsele
 
 /// All the runner's arguments. `own` are those of the command that stay.
 fn arguments(rerun: &Rerun, failed: &[Failed], own: Vec<String>) -> Option<Vec<String>> {
-    let mut selectors = Vec::new();
+    let mut selectors: BTreeMap<Vec<String>, Vec<Vec<String>>> = BTreeMap::new();
     let mut files = Vec::new();
     for test in failed {
-        selectors.push(test.fill(&rerun.each, rerun)?);
+        let head = test.fill(rerun.under.as_deref().unwrap_or_default(), rerun)?;
+        selectors
+            .entry(head)
+            .or_default()
+            .push(test.fill(&rerun.each, rerun)?);
         files.extend(test.fill(rerun.each_file.as_deref().unwrap_or_default(), rerun)?);
     }
     let files = without_repeats(files);
-    let mut tests = without_repeats(selectors).concat();
+    let mut tests = Vec::new();
+    for (head, selectors) in selectors {
+        tests.extend(head);
+        tests.extend(without_repeats(selectors).concat());
+    }
     if let Some(between) = &rerun.join {
         tests = vec![tests.join(between)];
     }
@@ -143,7 +94,7 @@ fn arguments(rerun: &Rerun, failed: &[Failed], own: Vec<String>) -> Option<Vec<S
         };
         Some(Value::Words(words.clone()))
     };
-    let mut arguments = fill(&rerun.arguments, rerun, &lookup)?;
+    let mut arguments = template::fill(&rerun.arguments, &Values::plain(&lookup))?;
     if !rerun.arguments.contains("$own") {
         arguments.splice(..0, own);
     }
@@ -157,16 +108,4 @@ fn without_repeats<T: Clone + Eq + Hash>(mut items: Vec<T>) -> Vec<T> {
     let mut seen = HashSet::new();
     items.retain(|item| seen.insert(item.clone()));
     items
-}
-
-fn fill(
-    template: &str,
-    rerun: &Rerun,
-    lookup: &dyn Fn(&str) -> Option<Value>,
-) -> Option<Vec<String>> {
-    let values = Values {
-        spelling: &rerun.spelling,
-        ..Values::plain(lookup)
-    };
-    template::fill(template, &values)
 }

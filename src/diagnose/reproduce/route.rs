@@ -3,12 +3,13 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use super::invocation::{ScriptCall, end_of_program, start_of_program, without_selectors};
+use super::arguments::without_selection;
+use super::failed::Failed;
+use super::invocation::{ScriptCall, end_of_program, start_of_program};
 use super::scene::Scene;
-use super::template::{self, Value, Values};
+use super::template::{self, Values};
 use crate::diagnose::rules::has_match;
 use crate::diagnose::rules::recipes::{Program, Recipes, Rerun, Scripts};
-use crate::model::TestResult;
 
 pub struct Route<'a> {
     runner: &'a Program,
@@ -78,15 +79,14 @@ impl<'a> Route<'a> {
 
     /// The arguments that the command gives the runner, without those that choose tests.
     pub fn own_arguments(&self, rerun: &Rerun) -> Vec<String> {
-        let arguments = without_selectors(self.arguments, self.runner);
+        let arguments = without_selection(self.arguments, self.runner);
         let Some(flags) = &rerun.drops_paths_after else {
             return arguments;
         };
         let mut kept = Vec::new();
         let mut may_be_value = false;
         for word in arguments {
-            let chooses_tests = names_path(&word) || has_match(&rerun.labels, &word);
-            let is_dropped = chooses_tests && !may_be_value;
+            let is_dropped = names_path(&word) && !may_be_value;
             may_be_value = word.starts_with('-') && !word.contains('=') && !flags.matches(&word);
             if !is_dropped {
                 kept.push(word);
@@ -96,7 +96,7 @@ impl<'a> Route<'a> {
     }
 
     /// The command that gives the runner these arguments, in only the packages of `tests` where it can.
-    pub fn command(&self, mut arguments: Vec<String>, tests: &[&TestResult]) -> Vec<String> {
+    pub fn command(&self, mut arguments: Vec<String>, tests: &[Failed]) -> Vec<String> {
         for call in self.inner.iter().rev() {
             arguments.splice(..0, call.scripts.separator.clone());
             if !call.scripts.options_lead {
@@ -109,7 +109,7 @@ impl<'a> Route<'a> {
         let mut words = self.start.to_vec();
         if let Some(call) = &self.outer {
             if let Some(options) = package_options(call.scripts, tests) {
-                words = without_selectors(&words, call.program);
+                words = without_selection(&words, call.program);
                 let mut position = words.len();
                 if call.scripts.options_lead {
                     position = start_of_program(&words) + 1;
@@ -124,18 +124,18 @@ impl<'a> Route<'a> {
 }
 
 /// `None` unless each test's package can be named.
-fn package_options(scripts: &Scripts, tests: &[&TestResult]) -> Option<Vec<String>> {
+fn package_options(scripts: &Scripts, tests: &[Failed]) -> Option<Vec<String>> {
     let template = scripts.only_in.as_ref()?;
-    let packages = tests.iter().map(|test| test.package.as_deref());
-    let mut options = Vec::new();
-    for package in packages.collect::<Option<BTreeSet<&str>>>()? {
+    let mut options = BTreeSet::new();
+    for test in tests {
+        let package = test.result.package.as_deref().unwrap_or_default();
         if scripts.package.is_some() && !has_match(&scripts.package, package) {
             return None;
         }
-        let lookup = |_: &str| Some(Value::Text(package.to_owned()));
-        options.extend(template::fill(template, &Values::plain(&lookup))?);
+        let lookup = |name: &str| test.fact(name);
+        options.insert(template::fill(template, &Values::plain(&lookup))?);
     }
-    Some(options)
+    Some(options.into_iter().flatten().collect())
 }
 
 /// A file or a folder, perhaps with a test's name or line after it.

@@ -52,6 +52,9 @@ pub fn launcher(launcher: &Launcher, patterns: &mut PatternCheck) -> Result<(), 
 }
 
 pub fn program(program: &Program, patterns: &mut PatternCheck) -> Result<(), Fault> {
+    patterns.check("labels", &program.labels)?;
+    patterns.check("switches", &program.switches)?;
+    patterns.check("omits", &program.omits)?;
     let scripts = program.scripts.iter();
     patterns.check("scripts", scripts.flat_map(|scripts| &scripts.package))?;
     patterns.check("pattern", [&program.pattern])
@@ -66,7 +69,6 @@ pub fn rerun(rerun: &Rerun, patterns: &mut PatternCheck) -> Result<(), Fault> {
     patterns.check("target", &rerun.target)?;
     patterns.check("unless", &rerun.unless)?;
     patterns.check("needs", &rerun.needs)?;
-    patterns.check("labels", &rerun.labels)?;
     patterns.check("drops_paths_after", &rerun.drops_paths_after)
 }
 

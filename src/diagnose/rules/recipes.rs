@@ -45,6 +45,12 @@ pub struct Program {
     /// The same, without a value.
     #[serde(default)]
     pub selector_flags: Vec<String>,
+    /// The other arguments that choose tests, unless they may be an option's value.
+    pub labels: Option<Pattern>,
+    /// The options that are known to take no value.
+    pub switches: Option<Pattern>,
+    /// Options that are not kept, though `flags` stands for them: reports, colours, workers.
+    pub omits: Option<Pattern>,
     /// Options without a value. One that ends in `*` stands for all that start so.
     #[serde(default)]
     pub flags: Vec<String>,
@@ -117,6 +123,8 @@ pub struct Rerun {
     pub each: String,
     /// Another, whose words are `$files`, each of them once.
     pub each_file: Option<String>,
+    /// A template for the word that a test's own words must follow. It is given once for all its tests.
+    pub under: Option<String>,
     /// With this between them, the tests are one word.
     pub join: Option<String>,
     /// A template, in which `$tests` stands for them all, and `$own` for the command's other arguments.
@@ -124,8 +132,6 @@ pub struct Rerun {
     /// The command's own files and folders would run too, so they go. After an option, one goes only if this says that
     /// the option takes no value.
     pub drops_paths_after: Option<Pattern>,
-    /// The words that go in the same way, though they are no paths.
-    pub labels: Option<Pattern>,
     /// The runner fails if no test matches.
     #[serde(default)]
     pub fails_if_none: bool,

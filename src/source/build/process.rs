@@ -8,8 +8,10 @@ use std::time::{Duration, Instant};
 
 use crate::platform::{child, programs};
 
-/// Nobody is there to page or to answer. With its progress bar, nextest pads its lines in place of ending them.
-const ENVIRONMENT: [(&str, &str); 4] = [
+/// Nobody is there to page or to answer. With its progress bar, nextest pads its lines in place of ending them,
+/// and MSBuild's terminal logger breaks a test's report at the terminal's width.
+const ENVIRONMENT: [(&str, &str); 5] = [
+    ("MSBUILDTERMINALLOGGER", "off"),
     ("PAGER", "cat"),
     ("GIT_PAGER", "cat"),
     ("GIT_TERMINAL_PROMPT", "0"),

@@ -48,7 +48,7 @@ def run_to_log(script: str, folder: Path, environment: Environment, log: Path, h
     """Returns the exit status, or None if the script hung and was killed, as by a CI's time limit."""
     with log.open("wb") as out:
         shell = subprocess.Popen(
-            ["sh", "-c", script],
+            ["bash", "-c", script],
             cwd=folder,
             env=environment | {"PWD": str(folder)},
             stdin=subprocess.DEVNULL,
