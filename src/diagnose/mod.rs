@@ -25,7 +25,7 @@ pub use extract::{symbols, volatile};
 pub use gather::{Baseline, Headline};
 pub use lines::{LogText, OwnLine, Page, Position, own_lines};
 pub use passed::{Wanted, fates_of};
-pub use readers::{ANY_RUNNER, Account, Fates, Said};
+pub use readers::{ANY_RUNNER, Account, Fates, RunnerId, Said};
 pub use reproduce::{Unselectable, add_commands, only_failed_tests};
 pub use rules::file::Definitions;
 pub use rules::{CheckoutFile, Garbled, Matcher, Meaning, Rule, Rules, Sight, Wording};

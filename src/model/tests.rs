@@ -132,6 +132,8 @@ pub struct Tests {
     pub results: Vec<TestResult>,
     /// The tests that began and have not ended. In a job that has ended badly they are among the failed.
     pub unfinished: Vec<Target>,
+    /// What tests printed of other commands and folders. It does not tell how the job was run.
+    pub quoted_clues: Vec<Span>,
     /// No failed test is only counted.
     pub names_every_failure: bool,
     /// Where in `results` each id is.
@@ -139,7 +141,7 @@ pub struct Tests {
 }
 
 impl Tests {
-    pub fn new(counts: Counts, results: Vec<TestResult>, unfinished: Vec<Target>) -> Self {
+    pub fn new(counts: Counts, results: Vec<TestResult>) -> Self {
         let ids = results.iter().map(|result| result.id.clone());
         let positions = ids.zip(0..).collect();
         let is_failed = |result: &&TestResult| result.status == TestStatus::Failed;
@@ -148,8 +150,8 @@ impl Tests {
             names_every_failure: named as u64 >= counts.failed,
             counts,
             results,
-            unfinished,
             positions,
+            ..Self::default()
         }
     }
 

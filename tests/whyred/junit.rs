@@ -214,3 +214,120 @@ fn a_failure_s_message_is_shown_once_whatever_its_text_starts_with() {
         "4:got <3> apples\n5:got <5> pears\n"
     );
 }
+
+/// The job's status, its listed tests and its counts.
+fn summary(xml: &str) -> String {
+    let job = job_in(xml);
+    let tests = &job["tests"];
+    let ids: Vec<&str> = list(&tests["results"])
+        .iter()
+        .map(|result| string(&result["id"]))
+        .collect();
+    let status = string(&job["status"]);
+    format!(
+        "{status} {ids:?} {}/{}/{}",
+        tests["passed"], tests["failed"], tests["skipped"]
+    )
+}
+
+const TRX: &str = r#"<TestRun xmlns="http://microsoft.com/schemas/VisualStudio/TeamTest/2010"><Results>
+  <UnitTestResult testId="1" testName="Adds" outcome="Passed" />
+  <UnitTestResult testId="2" testName="Adds" duration="00:01:02.5000000" outcome="Failed"><Output>
+    <StdOut>opening the till</StdOut>
+    <ErrorInfo><Message>Assert.AreEqual failed. Expected:&lt;3&gt;. Actual:&lt;2&gt;.</Message>
+    <StackTrace>   at Shop.StockTests.Adds() in /src/StockTests.cs:line 31</StackTrace></ErrorInfo>
+  </Output></UnitTestResult>
+  <UnitTestResult testId="3" testName="Prints" outcome="NotExecuted"><Output>
+    <ErrorInfo><Message>error: no printer</Message></ErrorInfo>
+  </Output></UnitTestResult>
+</Results><TestDefinitions>
+  <UnitTest id="1"><TestMethod className="Shop.CartTests" /></UnitTest>
+  <UnitTest id="2"><TestMethod className="Shop.StockTests, Shop, Version=1.0" /></UnitTest>
+</TestDefinitions><ResultSummary outcome="Failed"><RunInfos>
+  <RunInfo outcome="Error"><Text>Shop.StockTests.Adds [FAIL]</Text></RunInfo>
+</RunInfos></ResultSummary></TestRun>"#;
+
+#[test]
+fn a_trx_file_is_a_test_report() {
+    assert_eq!(summary(TRX), r#"failed ["Shop.StockTests.Adds"] 1/1/1"#);
+    let sandbox = Sandbox::new();
+    let report = sandbox.write("results/unit.trx", TRX).json(&["results"]);
+    assert_eq!(first_job(&report)["tests"]["results"][0]["seconds"], 62.5);
+    assert_eq!(place(cause(&report)), "/src/StockTests.cs:31");
+    assert_eq!(cause(&report)["expected"], "3");
+}
+
+#[test]
+fn a_trx_run_can_fail_with_no_failed_test() {
+    let crashed = r#"<TestRun><Results><UnitTestResult testName="Opens" outcome="Passed"/></Results>
+        <ResultSummary outcome="Failed"><RunInfos>
+        <RunInfo outcome="Error"><Text>Test host process crashed</Text></RunInfo>
+        </RunInfos></ResultSummary></TestRun>"#;
+    assert_eq!(
+        reasons(&job_in(crashed)),
+        ["test run: Test host process crashed for test run"]
+    );
+    let passed = crashed.replace("\"Failed\"", "\"Completed\"");
+    assert_eq!(summary(&passed), "passed [] 1/0/0");
+}
+
+#[test]
+fn nunit_s_files_are_test_reports() {
+    let version_3 = r#"<test-run result="Failed" failed="1">
+      <test-suite type="TestFixture" fullname="Shop.CartTests" result="Failed" site="Child" total="3">
+        <failure><message>One or more child tests had errors</message></failure>
+        <test-case name="Opens" fullname="Shop.CartTests.Opens" result="Passed"/>
+        <test-case name="Adds" fullname="Shop.CartTests.Adds" result="Failed" label="Error">
+          <failure><message><![CDATA[System.Exception : no till]]></message>
+          <stack-trace><![CDATA[   at Shop.CartTests.Adds() in /src/CartTests.cs:line 9]]></stack-trace></failure>
+          <assertions><assertion result="Failed"><message>again</message></assertion></assertions>
+        </test-case>
+        <test-case fullname="Shop.CartTests.Prints" result="Skipped"><reason><message>later</message></reason></test-case>
+      </test-suite></test-run>"#;
+    let version_2 = version_3
+        .replace("test-run", "test-results")
+        .replace(r#"name="Adds" full"#, "")
+        .replace("\"Passed\"", "\"Success\"")
+        .replace("\"Failed\"", "\"Error\"")
+        .replace("\"Skipped\"", "\"Ignored\"");
+    for xml in [version_3, &version_2] {
+        assert_eq!(summary(xml), r#"failed ["Shop.CartTests.Adds"] 1/1/1"#);
+        assert_eq!(
+            reasons(&job_in(xml)),
+            [
+                "Shop.CartTests.Adds: System.Exception : no till at /src/CartTests.cs:9 for Shop.CartTests.Adds"
+            ]
+        );
+    }
+    let not_loaded = r#"<test-run><test-suite fullname="Shop.dll" result="Failed" label="Invalid" total="0">
+        <failure><message>Could not load file or assembly</message></failure></test-suite></test-run>"#;
+    assert_eq!(summary(not_loaded), r#"failed ["Shop.dll"] 0/1/0"#);
+}
+
+#[test]
+fn a_suite_that_lists_no_pass_is_believed_on_its_counts() {
+    let xml = r#"<testsuites tests="9"><testsuite name="cart" tests="9" failures="1" skipped="2">
+        <testcase name="adds"><failure message="no till"/></testcase></testsuite></testsuites>"#;
+    assert_eq!(summary(xml), r#"failed ["cart.adds"] 6/1/2"#);
+}
+
+#[test]
+fn carriage_returns_alone_end_a_report_s_lines() {
+    assert_eq!(
+        reasons(&job_in(&REPORT.replace('\n', "\r"))),
+        reasons(&job_in(REPORT))
+    );
+}
+
+#[test]
+fn quickfix_points_at_a_failure_s_line_in_the_xml() {
+    let sandbox = Sandbox::new();
+    sandbox.write("unit.xml", REPORT).write("unit.trx", TRX);
+    for (file, place) in [
+        ("unit.xml", "unit.xml:9:1: "),
+        ("unit.trx", "unit.trx:5:1: "),
+    ] {
+        let ran = sandbox.run(&["report", "--format", "quickfix", file]);
+        assert!(ran.out.starts_with(place), "{}", ran.out);
+    }
+}

@@ -208,3 +208,64 @@ fn a_path_that_only_a_container_has_is_not_offered() {
         "docker build ."
     );
 }
+
+#[test]
+fn a_runner_is_started_as_the_log_shows_with_what_it_needs() {
+    let test = "tests/test_cart.py::test_total";
+    let in_api = format!("rootdir: /home/runner/work/shop/shop/api\n{PYTEST}");
+    for (script, wanted) in [
+        (
+            "uv run --directory api --with pytest python -m pytest -k cart",
+            "uv run --directory api --with pytest python -m pytest",
+        ),
+        (
+            "coverage run --source shop -m pytest -n 4 --junitxml=$OUT tests",
+            "api: coverage run --source shop -m pytest",
+        ),
+        (
+            "pytest --region 'far north' --runslow tests -m nightly",
+            "api: pytest --region 'far north' --runslow -m nightly",
+        ),
+    ] {
+        assert_eq!(
+            command_in(&github_script(script, &in_api)),
+            format!("{wanted} {test}")
+        );
+    }
+}
+
+#[test]
+fn an_option_whose_value_only_the_build_knew_gives_the_whole_script() {
+    let script = "pytest --database $DATABASE tests";
+    assert_eq!(command_in(&github_script(script, PYTEST)), script);
+}
+
+#[test]
+fn a_package_s_script_is_not_offered_without_its_path() {
+    let log = format!(
+        "+ pnpm --filter api check\n$ shade\n{UNKNOWN_TOOL}[ELIFECYCLE] Command failed with exit code 2.\n"
+    );
+    assert_eq!(command_in(&log), "pnpm --filter api check");
+}
+
+#[test]
+fn a_time_limit_gives_the_test_that_was_still_out() {
+    let log = "+ ctest -j2\n    Start 2: stock\nBuild timed out (after 60 minutes). Marking the build as aborted.\nFinished: ABORTED\n";
+    assert_eq!(
+        command_in(log),
+        "ctest --output-on-failure --no-tests=error -R '^stock$'"
+    );
+}
+
+#[test]
+fn the_explorer_has_no_row_for_the_build_s_own_command_and_still_copies_it() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a.log", github_script("./check --all", UNKNOWN_TOOL));
+    let mut terminal = sandbox.terminal("exec $W a.log", 100, 24);
+    terminal
+        .shows("no such uniform")
+        .keys("$")
+        .shows("copied the command")
+        .lacks("redo");
+    assert_eq!(terminal.copied(), "./check --all");
+}

@@ -555,3 +555,138 @@ fn node_s_tests_are_known_by_their_suites_which_are_not_listed() {
         ]
     );
 }
+
+#[test]
+fn a_test_that_began_and_never_ended_is_named() {
+    let ctest =
+        "    Start 1: cart\n    Start 2: stock\n1/2 Test #1: cart .....   Passed    0.01 sec\n";
+    let cargo = "running 3 tests\n\
+                 test cart has been running for over 60 seconds\n\
+                 test stock has been running for over 60 seconds\n\
+                 test cart ... ok\n";
+    let nextest = "        SLOW [> 60.000s] shop stock\n        SLOW [> 60.000s] shop cart\n        PASS [  61.000s] shop cart\n";
+    for (log, id) in [(ctest, "stock"), (cargo, "stock"), (nextest, "shop stock")] {
+        let cut_short = job_in(log);
+        assert_eq!(cut_short["unfinished"], json!([id]));
+        assert_eq!(ids(&cut_short, "failed"), [""; 0]);
+        let timed_out = job_in(&format!(
+            "{log}Build timed out (after 60 minutes). Marking the build as aborted.\nFinished: ABORTED\n"
+        ));
+        assert_eq!(timed_out["unfinished"], json!([id]));
+        assert_eq!(ids(&timed_out, "failed"), [id]);
+    }
+}
+
+#[test]
+fn a_run_in_a_test_s_captured_output_is_not_counted() {
+    let pytest = |inner: &str| {
+        format!(
+            "____ test_plugin ____\nE   assert False\n---- Captured stdout call ----\n{inner}\
+             FAILED a.py::test_plugin - assert False\n1 failed, 2 passed in 0.4s\n"
+        )
+        .replace(
+            "FAILED a.py",
+            "==== short test summary info ====\nFAILED a.py",
+        )
+    };
+    let end = "==== short test summary info ====\nFAILED b.py::test_inner - assert 0\n";
+    let cargo = "running 3 tests\ntest outer ... FAILED\n\nfailures:\n\n---- outer stdout ----\n\
+                 running 1 test\ntest inner ... FAILED\n\nfailures:\n    inner\n\n\
+                 test result: FAILED. 0 passed; 1 failed; 0 ignored\n\
+                 thread 'outer' panicked at src/lib.rs:4:5:\nno till\n\nfailures:\n    outer\n\n\
+                 test result: FAILED. 2 passed; 1 failed; 0 ignored\n";
+    for (log, id) in [
+        (
+            pytest(&format!(
+                "==== test session starts ====\n{end}==== 1 failed in 0.1s ====\n"
+            )),
+            "a.py::test_plugin",
+        ),
+        (
+            pytest(&format!("F    [100%]\n{end}1 failed in 0.1s\n")),
+            "a.py::test_plugin",
+        ),
+        (
+            pytest("Ran 7 tests in 0.1s\n\nFAILED (failures=4)\n"),
+            "a.py::test_plugin",
+        ),
+        (cargo.to_owned(), "outer"),
+    ] {
+        let job = job_in(&log);
+        assert_eq!(ids(&job, "failed"), [id], "{log}");
+        assert_eq!(counts(&job), json!([2, 1, 0]), "{log}");
+    }
+}
+
+#[test]
+fn only_the_run_line_that_failed_gives_a_lit_test_its_reason() {
+    let noise = "# | more\n".repeat(2000);
+    for mark in [
+        "# RUN: at line N",
+        "RUN: at line N: calc",
+        "+ : 'RUN: at line N'",
+        "calc # RUN: at line N",
+    ] {
+        let [first, second] =
+            ["1", "2"].map(|line| mark.replace("line N", &format!("line {line}")));
+        let log = format!(
+            "******************** TEST 'shop :: a.test' FAILED ********************\n\
+             {first}\n/src/bad.c:1:1: error: expected on purpose\n{noise}\
+             {second}\n/src/a.test:3:10: error: CHECK: expected string not found in input\n\
+             ********************\n"
+        );
+        assert_eq!(
+            reasons(&job_in(&log)),
+            [
+                "shop :: a.test: CHECK: expected string not found in input at /src/a.test:3 for shop :: a.test"
+            ]
+        );
+    }
+}
+
+#[test]
+fn xcodebuild_s_parallel_tests_are_counted_and_keep_their_reasons() {
+    let result = |name: &str, word: &str| {
+        format!(
+            "Test case 'CartTests.{name}()' {word} on 'Clone 1 of iPhone 16 - Shop (41)' (0.2 seconds)\n"
+        )
+    };
+    let log = [
+        "/src/CartTests.swift:9: error: -[ShopTests.CartTests testAdds] : XCTAssertTrue failed - no till\n".to_owned(),
+        result("testAdds", "failed"),
+        result("testLocks", "failed"),
+        result("testLocks", "passed"),
+        result("testOpens", "passed"),
+        result("testPrints", "skipped"),
+        "Failing tests:\n\tCartTests.testAdds()\n\n** TEST FAILED **\n".to_owned(),
+    ];
+    let job = job_in(&log.concat());
+    assert_eq!(counts(&job), json!([2, 1, 1]));
+    assert_eq!(ids(&job, "flaky"), ["CartTests.testLocks()"]);
+    assert_eq!(
+        reasons(&job),
+        [
+            "ShopTests.CartTests testAdds: XCTAssertTrue failed - no till at /src/CartTests.swift:9 for CartTests.testAdds()"
+        ]
+    );
+}
+
+#[test]
+fn playwright_s_closing_lists_say_which_tests_failed_for_good() {
+    let report = |number: u32, title: &str| {
+        format!(
+            "  {number}) [phone] › cart.spec.ts:{number}:1 › {title} ────\n\n    Error: no {title}\n\n"
+        )
+    };
+    let log = format!(
+        "Running 5 tests using 2 workers\n\n{}{}  1 failed\n    [phone] › cart.spec.ts:2:1 › till ────\n  \
+         1 flaky\n    [phone] › cart.spec.ts:1:1 › lock ────\n  1 skipped\n  2 passed (1.5m)\n",
+        report(1, "lock"),
+        report(2, "till")
+    );
+    let job = job_in(&log);
+    assert_eq!(counts(&job), json!([3, 1, 1]));
+    assert_eq!(ids(&job, "failed"), ["[phone] › cart.spec.ts › till"]);
+    assert_eq!(ids(&job, "flaky"), ["[phone] › cart.spec.ts › lock"]);
+    assert_eq!(errors(&job).len(), 1);
+}

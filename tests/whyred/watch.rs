@@ -134,14 +134,21 @@ fn a_partial_rerun_keeps_each_name_one_argument_and_clears_only_what_it_ran() {
     let Some(sandbox) = checkout("test_a\n") else {
         return;
     };
-    let mut terminal = sandbox.terminal("exec $W run -- bin/pytest -k bin -q t.py", 120, 30);
+    let mut terminal = sandbox.terminal(
+        "exec $W run -- bin/pytest --rootdir bin -k a -q t.py",
+        120,
+        30,
+    );
     terminal.shows("Ctrl-r rerun failed");
     sandbox.write("broken.py", hostile.to_owned() + "\n");
     sandbox.write("../fewer", "");
     terminal.keys("r").shows("1 gone, 1 new");
     sandbox.write("broken.py", "");
     terminal.keys(CTRL_R).shows("only 1 test").shows("1 fixed");
-    assert_eq!(calls(&sandbox)[2], format!("-k|bin|-q|t.py::{hostile}|"));
+    assert_eq!(
+        calls(&sandbox)[2],
+        format!("--rootdir|bin|-q|t.py::{hostile}|")
+    );
     assert!(!sandbox.path("x").exists());
     terminal.keys("q").status();
 

@@ -7,7 +7,7 @@ use parking_lot::Mutex;
 
 use super::fate::{Fate, Outcome, Reference};
 use crate::analysis::{Cell, Report};
-use crate::diagnose::{ANY_RUNNER, Account, Fates, Position, Said};
+use crate::diagnose::{ANY_RUNNER, Account, Fates, Position, RunnerId, Said};
 use crate::model::{Job, StatusFrom, TestError, TestResult, TestStatus};
 
 /// A job with more failed tests has them indexed, since each of another run's tests is sought among them.
@@ -15,7 +15,7 @@ const FEW_FAILURES: usize = 100;
 
 /// One runner's account in the job that had a failure, and in another run of that job.
 struct Runner<'a> {
-    name: &'a str,
+    id: &'a RunnerId,
     then: &'a Account,
     now: &'a Account,
 }
@@ -112,14 +112,14 @@ impl<'a> Reference<'a> {
     fn runners(&self, test: &TestResult, now: &'a Fates) -> Vec<Runner<'a>> {
         static ABSENT: LazyLock<Account> = LazyLock::new(Account::default);
         let mut runners = Vec::new();
-        for (name, then) in &self.fates.runners {
+        for (id, then) in &self.fates.runners {
             let may_have_run_it = match &test.runner {
-                Some(runner) => runner == name,
+                Some(runner) => *runner == id.tool,
                 None => then.counts.failed > 0,
             };
-            if may_have_run_it {
-                let now = now.runners.get(name).unwrap_or(&ABSENT);
-                runners.push(Runner { name, then, now });
+            if may_have_run_it && (id.package.is_none() || id.package == test.package) {
+                let now = now.runners.get(id).unwrap_or(&ABSENT);
+                runners.push(Runner { id, then, now });
             }
         }
         runners
@@ -145,7 +145,7 @@ impl<'a> Reference<'a> {
             return false;
         }
         let rules_it_out = |&cell: &Cell| {
-            let account = self.report.fates_in(cell).runners.get(runner.name);
+            let account = self.report.fates_in(cell).runners.get(runner.id);
             account.is_some_and(|account| match account.counts.failed {
                 0 => account.ran() == runner.now.ran(),
                 failed => failed > 1,
@@ -181,13 +181,13 @@ impl<'a> Reference<'a> {
         }
         let mut tools = Vec::new();
         for runner in runners.iter().filter(|runner| runner.now.names_scopes) {
-            tools.push(runner.name);
+            tools.push(&*runner.id.tool);
         }
-        for (name, account) in &self.fates.runners {
+        for (id, account) in &self.fates.runners {
             let skips = |account: &Account| account.counts.skipped;
-            let has_skipped_more = now.runners.get(name).map(skips) > Some(skips(account));
+            let has_skipped_more = now.runners.get(id).map(skips) > Some(skips(account));
             if account.wraps_runners && !has_skipped_more {
-                tools.push(name);
+                tools.push(&id.tool);
             }
         }
         if runners.is_empty() {

@@ -1,5 +1,7 @@
 //! Resolves a finding's location to the folder in which its stream works, where the log shows that.
 
+use rustc_hash::FxHashMap;
+
 use crate::diagnose::extract::Extractor;
 use crate::diagnose::rank::Scored;
 use crate::diagnose::rules::{Meaning, Rules};
@@ -13,15 +15,23 @@ pub fn resolve(text: JobText, rules: &Rules, steps: &[Span], scored: &mut [Score
     if !scored.iter().any(|entry| may_have_folder(&entry.finding)) {
         return;
     }
+    let mut extractor = Extractor::new(text, rules);
     let mut marks = Vec::new();
+    let mut of_packages = FxHashMap::default();
     for &step in steps {
         text.visit_scanned(step, |hit| {
-            if rules.get(hit.rule).role == Meaning::Folder && marks.len() < MOST_FOLDERS {
+            let rule = rules.get(hit.rule);
+            if rule.role == Meaning::Folder && marks.len() < MOST_FOLDERS {
                 marks.push(hit);
+            } else if rule.role == Meaning::Consequence
+                && of_packages.len() < MOST_FOLDERS
+                && rule.pattern.has_group("folder")
+                && let Some(package) = extractor.group(hit, "package")
+            {
+                of_packages.insert(package, extractor.group(hit, "folder"));
             }
         });
     }
-    let mut extractor = Extractor::new(text, rules);
     for entry in scored {
         if !may_have_folder(&entry.finding) {
             continue;
@@ -33,7 +43,12 @@ pub fn resolve(text: JobText, rules: &Rules, steps: &[Span], scored: &mut [Score
         {
             folder = folder_of_stream(stream, mark, &mut extractor);
         }
-        if let Some(folder) = folder {
+        let of_package = || {
+            of_packages
+                .get(&rules.wording().package_in(stream)?)?
+                .clone()
+        };
+        if let Some(folder) = folder.or_else(of_package) {
             move_into(folder, &mut entry.finding);
         }
     }

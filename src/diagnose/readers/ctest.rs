@@ -79,6 +79,7 @@ impl Ctest {
         }
         if let Some(test) = test {
             results.tests[test].attempts += 1;
+            results.tests[test].never_ended = groups.get("unfinished").is_some();
             results.tests[test].seconds = event.seconds();
         }
 

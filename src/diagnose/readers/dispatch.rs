@@ -117,10 +117,7 @@ fn read_job(text: JobText, rules: &Rules, results: &mut Results) {
                 .packages
                 .note_stream(hit, &mut dispatcher.text);
         } else if rule.role == Meaning::Clue {
-            dispatcher
-                .results
-                .packages
-                .note_clue(hit, &mut dispatcher.text);
+            dispatcher.take_clue(hit);
         } else if rule.role == Meaning::Passed {
             dispatcher.results.good_ends.insert(hit.rule, hit.at);
         }
@@ -149,8 +146,7 @@ struct OpenReader {
 
 impl<'job> Dispatcher<'_, 'job> {
     fn take(&mut self, hit: JobHit, form: EventForm) {
-        let captured = self.results.captured.get(&hit.voice);
-        if captured.is_some_and(|&span| hit.at.is_in(span)) {
+        if self.results.captured_around(hit).is_some() {
             return;
         }
         if form.says == Says::Command {
@@ -194,6 +190,15 @@ impl<'job> Dispatcher<'_, 'job> {
         open.reader.read(&mut event, self.results);
         open.within = within;
         self.readers.push(open);
+    }
+
+    fn take_clue(&mut self, hit: JobHit) {
+        let Some(captured) = self.results.captured_around(hit) else {
+            return self.results.packages.note_clue(hit, &mut self.text);
+        };
+        if self.results.quoted_clues.last() != Some(&captured) {
+            self.results.quoted_clues.push(captured);
+        }
     }
 
     /// The job's lines in the step around a line.

@@ -25,4 +25,4 @@ pub use ids::tidy_id;
 pub use outputs::Owner;
 pub use results::{Results, State, TestIndex};
 pub use retries::Sequel;
-pub use wanted::{Account, Fates, Said};
+pub use wanted::{Account, Fates, RunnerId, Said};

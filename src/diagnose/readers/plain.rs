@@ -211,7 +211,7 @@ impl Plain {
     }
 
     /// A list under a heading. It words the names in its own way, so it counts only if no failure was named before.
-    fn take_list(&mut self, event: &mut Event, results: &mut Results) {
+    fn take_list(&mut self, event: &mut Event, state: State, results: &mut Results) {
         if self.tally.seen.failed > 0 {
             return;
         }
@@ -220,7 +220,7 @@ impl Plain {
                 line: item.line,
                 ..event.at()
             };
-            results.list(&item.name, State::Failed, at);
+            results.list(&item.name, state, at);
         }
     }
 
@@ -242,7 +242,13 @@ impl Plain {
 
     fn take_printed(&mut self, event: &mut Event, results: &mut Results) {
         let groups = event.groups();
-        if let Some(name) = groups.get("test") {
+        if event.form.output_follows {
+            let test = self.id(event).and_then(|id| results.by_id(&id));
+            let captured = self.lines.capture(event, results);
+            if let Some((test, span)) = test.zip(captured) {
+                results.outputs.add(span, self.voice, Owner::Test(test));
+            }
+        } else if let Some(name) = groups.get("test") {
             if self.is_between_tests() {
                 self.lines.hold_named(name, event);
             }
@@ -278,8 +284,10 @@ impl Plain {
         self.tally.add_total(&groups);
         if groups.get("flaky").is_some() && event.rule.items.is_some() {
             self.take_flaky(event, results);
+        } else if groups.get("unfinished").is_some() {
+            self.take_list(event, State::Unfinished, results);
         } else {
-            self.take_list(event, results);
+            self.take_list(event, State::Failed, results);
         }
         let account = results.account();
         let deselected = groups.sum("deselected").unwrap_or(0);
@@ -344,7 +352,9 @@ impl Reader for Plain {
             Says::Passed => self.pass(event, results),
             Says::Failed | Says::Retried => self.fail(event, results),
             Says::Skipped => self.skip(event, results),
-            Says::Listed if event.rule.items.is_some() => self.take_list(event, results),
+            Says::Listed if event.rule.items.is_some() => {
+                self.take_list(event, State::Failed, results)
+            }
             Says::Listed => self.take_listed(event, results),
             Says::Flaky => self.take_flaky(event, results),
             Says::Printed => self.take_printed(event, results),

@@ -10,7 +10,7 @@ use super::outputs::Outputs;
 use super::packages::{Package, Packages};
 use super::retries::{Failed, Retries};
 use super::tally::Tally;
-use super::wanted::{Account, WantedTests};
+use super::wanted::{Account, RunnerId, WantedTests};
 use crate::diagnose::lines::{Position, Voice};
 use crate::diagnose::rules::RuleId;
 use crate::diagnose::scan::JobHit;
@@ -90,9 +90,11 @@ pub struct Results {
     pub(super) activity: FxHashMap<Voice, Activity>,
     /// The latest output in each voice that a runner captured. A run in there is not this job's.
     pub(super) captured: FxHashMap<Voice, Span>,
+    /// All such output that holds clues.
+    pub(super) quoted_clues: Vec<Span>,
     /// Tests of which it is asked whether they passed.
     pub(super) wanted: WantedTests,
-    pub(super) accounts: FxHashMap<Arc<str>, Account>,
+    pub(super) accounts: FxHashMap<RunnerId, Account>,
     /// The last line on which each rule for a tool's good end matched.
     pub(super) good_ends: FxHashMap<RuleId, Position>,
 }
@@ -268,7 +270,11 @@ impl Results {
 
     /// Of the runner whose reader is at work.
     pub(super) fn account(&mut self) -> &mut Account {
-        let runner = self.runner.clone().unwrap_or_default();
+        let prefix = self.package.as_ref().filter(|package| package.is_prefix);
+        let runner = RunnerId {
+            tool: self.runner.clone().unwrap_or_default(),
+            package: prefix.map(|package| package.name.clone()),
+        };
         self.accounts.entry(runner).or_default()
     }
 
@@ -327,6 +333,12 @@ impl Results {
         Retries::new(failed.map(entry).collect())
     }
 
+    /// The captured output that holds a line, if the line is below its heading.
+    pub(super) fn captured_around(&self, hit: JobHit) -> Option<Span> {
+        let captured = *self.captured.get(&hit.voice)?;
+        (hit.at.is_in(captured) && hit.at.line > captured.first).then_some(captured)
+    }
+
     pub(super) fn wants_passes(&self) -> bool {
         !self.wanted.is_empty()
     }
@@ -356,7 +368,10 @@ impl Results {
         let mut in_logs = self.in_logs.unwrap_or_default();
         in_logs.failed = in_logs.failed.saturating_add(uncounted);
         let counts = joint_counts(in_logs, self.in_reports.unwrap_or_default(), &results);
-        Some(Tests::new(counts, results, unfinished))
+        let mut tests = Tests::new(counts, results);
+        tests.unfinished = unfinished;
+        tests.quoted_clues = self.quoted_clues;
+        Some(tests)
     }
 }
 

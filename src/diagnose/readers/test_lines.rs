@@ -131,22 +131,30 @@ impl TestLines {
         }
     }
 
-    /// Marks the output under an event as holding no event, and unless it is a failed test's report no error either.
+    /// Marks the output under an event as holding no error.
     pub fn assign_to_nobody(&mut self, event: &mut Event, results: &mut Results) {
         let owner = Owner::Innocent;
+        match self.capture(event, results) {
+            Some(span) => results.outputs.add(span, self.voice, owner),
+            None => {
+                let span = Span {
+                    first: event.line(),
+                    ..event.within
+                };
+                self.below = Some(Below { span, owner });
+            }
+        }
+    }
+
+    /// Marks the output under an event as holding no event, if the event's rule says where it ends.
+    pub fn capture(&self, event: &mut Event, results: &mut Results) -> Option<Span> {
         let span = Span {
             first: event.line(),
+            last: event.last_line()?,
             ..event.within
         };
-        let Some(last) = event.last_line() else {
-            self.below = Some(Below { span, owner });
-            return;
-        };
-        let captured = Span { last, ..span };
-        results.captured.insert(self.voice, captured);
-        if !event.form.output_follows {
-            results.outputs.add(captured, self.voice, owner);
-        }
+        results.captured.insert(self.voice, span);
+        Some(span)
     }
 
     pub fn end_below(&mut self, last_line: u64, results: &mut Results) {

@@ -17,8 +17,7 @@ pub struct Fates {
     pub said: FxHashMap<Target, Said>,
     /// If the log gives the title of every test that passed: the targets that end with one.
     pub with_passed_title: Option<FxHashSet<Target>>,
-    /// By the tool of their events.
-    pub runners: FxHashMap<Arc<str>, Account>,
+    pub runners: FxHashMap<RunnerId, Account>,
     /// A line on which each tool says that it ended well.
     pub ended_well: FxHashMap<Arc<str>, Position>,
 }
@@ -33,6 +32,14 @@ pub enum Said {
     ScopeRan,
     /// A build tool names it as it starts on it, so it may yet have failed.
     Built(Position),
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct RunnerId {
+    /// That of its events.
+    pub tool: Arc<str>,
+    /// If that stands before each of its lines. One package's counts say nothing of another's tests.
+    pub package: Option<Arc<str>>,
 }
 
 /// All the runs of one runner in a job.

@@ -1,7 +1,7 @@
 //! Follows the first of a tool's recipes that fits a finding.
 
 use super::folder::Folder;
-use super::invocation::Invocation;
+use super::invocation::{Invocation, ScriptCall, is_bare};
 use super::scene::Scene;
 use super::template::{self, Value, Values};
 use crate::diagnose::lines::own_lines;
@@ -97,6 +97,9 @@ impl Case<'_> {
         if let Some(pattern) = &recipe.target {
             groups = pattern.groups(self.target?)?;
         }
+        if let Some(pattern) = &recipe.stream {
+            groups.append(pattern.groups(self.finding.stream.as_ref()?)?);
+        }
         let lines = lines_of(self.text, self.rules, self.finding.occurrence());
         if let Some(needs) = &recipe.needs {
             groups.append(lines.iter().find_map(|line| needs.groups(line))?);
@@ -137,7 +140,7 @@ impl Case<'_> {
         if invocation.needs_variables() {
             return None;
         }
-        if invocation.is_bare(program) {
+        if is_bare(&invocation.program, program) {
             invocation.program.splice(..0, self.launcher_of(program));
         }
         Some(invocation)
@@ -148,13 +151,15 @@ impl Case<'_> {
         let Some(usual) = &program.launcher else {
             return Vec::new();
         };
-        let lookup = |name: &str| self.fact(name).map(Value::Text);
-        let values = Values::plain(&lookup);
-        let calls = self.scene.script_calls();
-        let of_scripts = calls.filter_map(|call| call.scripts.launcher.as_ref());
-        let mut templates = of_scripts.chain([usual]);
-        let launcher = templates.find_map(|template| template::fill(template, &values));
-        launcher.unwrap_or_default()
+        let of_script = |call: ScriptCall| {
+            let lookup = |name: &str| match name {
+                "options" => Some(Value::Words(call.options.clone())),
+                _ => self.fact(name).map(Value::Text),
+            };
+            template::fill(call.scripts.launcher.as_ref()?, &Values::plain(&lookup))
+        };
+        let in_log = self.scene.script_calls().find_map(of_script);
+        in_log.unwrap_or_else(|| usual.split(' ').map(str::to_owned).collect())
     }
 
     /// What any template can name, besides its own groups.

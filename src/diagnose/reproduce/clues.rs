@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use crate::diagnose::lines::{JobLines, Position, Voice};
 use crate::diagnose::rules::{Groups, Meaning, Rule, RuleId, Rules, has_match};
 use crate::diagnose::scan::{JobHit, JobText};
-use crate::model::{Finding, Span};
+use crate::model::{Finding, Span, Tests};
 use crate::text::shell;
 
 /// Of each rule's clues between two findings, this many are kept at each end.
@@ -53,10 +53,19 @@ struct Stretch {
 }
 
 impl<'a> Clues<'a> {
-    pub fn around(text: JobText, rules: &'a Rules, findings: &[Finding]) -> Self {
+    pub fn around(
+        text: JobText,
+        rules: &'a Rules,
+        findings: &[Finding],
+        tests: Option<&Tests>,
+    ) -> Self {
+        let in_tests = tests.map_or(&[][..], |tests| &tests.quoted_clues);
         let mut lines = text.lines();
         let mut all = Vec::new();
         for hit in nearest_hits(text, rules, findings) {
+            if in_tests.iter().any(|&output| hit.at.is_in(output)) {
+                continue;
+            }
             let Some(clue) = read(hit, rules, &mut lines) else {
                 continue;
             };

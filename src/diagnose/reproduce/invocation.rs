@@ -56,11 +56,6 @@ impl Invocation {
         kept.any(|word| is_unexpanded(word))
     }
 
-    /// Whether it starts with the program's own name, to be looked for on the `PATH`.
-    pub fn is_bare(&self, program: &Program) -> bool {
-        program.pattern.position(&self.program.join(" ")) == Some(0)
-    }
-
     /// Whether its launcher goes to the folder in which the program works.
     pub fn enters_folder(&self, recipes: &Recipes) -> bool {
         let line = self.program.join(" ");
@@ -75,6 +70,8 @@ pub struct ScriptCall<'a> {
     pub scripts: &'a Scripts,
     /// How many of its words come before the script's arguments, and before their separator.
     pub length: usize,
+    /// Those of them that are worth keeping.
+    pub options: Vec<String>,
 }
 
 impl<'a> ScriptCall<'a> {
@@ -87,10 +84,16 @@ impl<'a> ScriptCall<'a> {
                 program,
                 scripts,
                 length,
+                options: kept_options(&words[..length], program),
             })
         });
         calls.rev().max_by_key(|call| call.length)
     }
+}
+
+/// Whether a command starts with the program's own name, to be looked for on the `PATH`.
+pub fn is_bare(words: &[String], program: &Program) -> bool {
+    program.pattern.position(&words.join(" ")) == Some(0)
 }
 
 pub fn start_of_program(words: &[String]) -> usize {

@@ -35,7 +35,7 @@ pub fn add_commands(
     if findings.is_empty() {
         return None;
     }
-    let clues = Clues::around(text, rules, findings);
+    let clues = Clues::around(text, rules, findings, tests);
     let mut first_script = None;
     for index in 0..findings.len() {
         let at = Position::of_headline(&findings[index]);
@@ -43,6 +43,7 @@ pub fn add_commands(
         if index == 0 {
             first_script = scene.script().map(|script| script.command);
         }
+        add_places(&mut findings[index], &scene, text);
         let finding = &findings[index];
         let target = target_of(finding, tests);
         let result = target.and_then(|target| tests?.result_of(target));
@@ -58,7 +59,6 @@ pub fn add_commands(
             scene: &scene,
         };
         findings[index].reproduce = case.command(&tools);
-        add_places(&mut findings[index], &scene, text);
     }
     first_script
 }
@@ -74,9 +74,9 @@ fn target_of<'a>(finding: &'a Finding, tests: Option<&'a Tests>) -> Option<&'a T
 
 fn add_places(finding: &mut Finding, scene: &Scene, text: JobText) {
     finding.tool_folder = scene.tool_folder();
-    // A script's folder holds only until it ends, which the log shows if it failed.
+    // Outside a workspace the folder is likely the root, from which the places are named already.
     if finding.package_folder.is_none()
-        && scene.clue("failed_package").is_some()
+        && scene.clue("workspace").is_some()
         && let Some(folder) = scene.clue("directory")
     {
         move_into(folder.to_string(), finding);

@@ -37,7 +37,7 @@ pub fn only_failed_tests(text: JobText, rules: &Rules) -> Result<Partial, Unsele
     if results.len() > MOST_TESTS {
         return Err(Unselectable::TooMany);
     }
-    let clues = Clues::around(text, rules, &job.findings);
+    let clues = Clues::around(text, rules, &job.findings, job.tests.as_deref());
     let with_report = |&result| Failed::of(result, text, rules, &clues);
     let failed: Vec<Failed> = results.iter().map(with_report).collect();
 

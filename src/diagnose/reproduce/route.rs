@@ -20,7 +20,13 @@ pub struct Route<'a> {
     /// The command itself, if it runs a script.
     outer: Option<ScriptCall<'a>>,
     /// The commands between that script and the runner, the outermost first.
-    inner: Vec<ScriptCall<'a>>,
+    inner: Vec<InnerCall<'a>>,
+}
+
+struct InnerCall<'a> {
+    call: ScriptCall<'a>,
+    /// The arguments of the user's command that it takes for itself.
+    options: &'a [String],
 }
 
 impl<'a> Route<'a> {
@@ -49,23 +55,24 @@ impl<'a> Route<'a> {
         let (last, earlier) = scripts.split_last()?;
         // A shell puts a script's arguments after its last command.
         end_of_program(last.last()?, runner, recipes)?;
+        let (start, rest) = command.split_at(outer.length);
+        let mut arguments = rest
+            .strip_prefix(outer.scripts.separator.as_slice())
+            .unwrap_or(rest);
         let mut inner = Vec::new();
         for script in earlier {
-            if end_of_program(script.last()?, runner, recipes).is_some() {
+            let words = script.last()?;
+            let starts_runner = end_of_program(words, runner, recipes).is_some();
+            let Some(call) = ScriptCall::read(words, recipes).filter(|_| !starts_runner) else {
                 continue;
-            }
-            let call = ScriptCall::read(script.last()?, recipes);
+            };
             // Of several commands, the log does not say which started the runner.
-            if call.is_some() && script.len() > 1 {
+            if script.len() > 1 {
                 return None;
             }
-            inner.extend(call);
-        }
-
-        let (start, mut arguments) = command.split_at(outer.length);
-        for call in [&outer].into_iter().chain(&inner) {
-            let separator = call.scripts.separator.as_slice();
-            arguments = arguments.strip_prefix(separator).unwrap_or(arguments);
+            let options;
+            (options, arguments) = split_at_separator(arguments, call.scripts);
+            inner.push(InnerCall { call, options });
         }
         let outer = Some(outer);
         Some(Self {
@@ -97,14 +104,15 @@ impl<'a> Route<'a> {
 
     /// The command that gives the runner these arguments, in only the packages of `tests` where it can.
     pub fn command(&self, mut arguments: Vec<String>, tests: &[Failed]) -> Vec<String> {
-        for call in self.inner.iter().rev() {
-            arguments.splice(..0, call.scripts.separator.clone());
-            if !call.scripts.options_lead {
-                arguments.splice(
-                    ..0,
-                    package_options(call.scripts, tests).unwrap_or_default(),
-                );
+        for InnerCall { call, options } in self.inner.iter().rev() {
+            let mut own = options.to_vec();
+            if !call.scripts.options_lead
+                && let Some(packages) = package_options(call.scripts, tests)
+            {
+                own = [without_selection(options, call.program), packages].concat();
             }
+            own.extend(call.scripts.separator.clone());
+            arguments.splice(..0, own);
         }
         let mut words = self.start.to_vec();
         if let Some(call) = &self.outer {
@@ -120,6 +128,20 @@ impl<'a> Route<'a> {
         }
         words.append(&mut arguments);
         words
+    }
+}
+
+/// The arguments that a runner of scripts takes for itself, and those that it passes on.
+fn split_at_separator<'a>(
+    arguments: &'a [String],
+    scripts: &Scripts,
+) -> (&'a [String], &'a [String]) {
+    let Some(separator) = &scripts.separator else {
+        return (&[], arguments);
+    };
+    match arguments.iter().position(|word| word == separator) {
+        Some(position) => (&arguments[..position], &arguments[position + 1..]),
+        None => (arguments, &[]),
     }
 }
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::clues::{Clue, Clues, Words, commands_in};
 use super::folder::{Checkout, Folder};
-use super::invocation::{Invocation, ScriptCall};
+use super::invocation::{Invocation, ScriptCall, is_bare};
 use crate::diagnose::lines::{LinePart, Position};
 use crate::diagnose::rules::recipes::{Program, Recipes};
 use crate::diagnose::rules::{Rules, Scope};
@@ -113,13 +113,25 @@ impl<'a> Scene<'a> {
         if self.clue("unfinished").is_some() {
             return None;
         }
-        let last = self
-            .above
-            .iter()
-            .rposition(|clue| clue.starts_command && clue.at.is_in(self.step))?;
+        // pnpm and Yarn echo a script as a shell does a command, but it needs their `PATH`.
+        let is_in_script = self.clue("in_script").is_some();
+        let is_the_build_s = |clue: &&Clue| {
+            let can_be_typed = !is_in_script || self.calls_script(clue);
+            clue.starts_command && clue.at.is_in(self.step) && can_be_typed
+        };
+        let last = self.above.iter().rposition(is_the_build_s)?;
         let command = self.above[last].group("command")?;
         let before = self.walk(echoes(&self.above[..last], self.step));
         Some(folder_after(&before).with_command(&command))
+    }
+
+    /// Whether an echo starts a package's script, by a program that is on any `PATH` or has its launcher.
+    fn calls_script(&self, clue: &Clue) -> bool {
+        clue.commands.iter().any(|words| {
+            ScriptCall::read(words, self.recipes).is_some_and(|call| {
+                call.program.launcher.is_none() || !is_bare(words, call.program)
+            })
+        })
     }
 
     fn step_script(&self) -> Option<Arc<str>> {

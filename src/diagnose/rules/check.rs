@@ -62,6 +62,7 @@ pub fn program(program: &Program, patterns: &mut PatternCheck) -> Result<(), Fau
 
 pub fn recipe(recipe: &Recipe, patterns: &mut PatternCheck) -> Result<(), Fault> {
     patterns.check("target", &recipe.target)?;
+    patterns.check("stream", &recipe.stream)?;
     patterns.check("needs", &recipe.needs)
 }
 

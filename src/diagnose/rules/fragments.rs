@@ -7,7 +7,7 @@ const FRAGMENTS: [(&str, &str); 6] = [
         "{{path}}",
         r#"(?<file>(?:/?\b[A-Za-z]:[\\/](?:[^:"'`()<>|*?]|\(\w+\)[\\/])*?|(?:\b[a-z]+://[\w.-]*(?::\d+)?)?[^\s:"'`()<>|*?,=\[{](?:[^\s:"'`()<>|*?,=]|\(\w+\)[\\/])*?)\.[A-Za-z][\w+]{0,11}|(?:[^\s:"'`(\[]*[\\/])?(?:Makefile|Dockerfile|Jenkinsfile|Gemfile|Rakefile|Podfile))"#,
     ),
-    ("{{options}}", r"(?: (?:-[^\s-]\S*|--\S+)(?: [^\s-]\S*)??)*"),
+    ("{{options}}", r"(?: (?:-[^\s-]\S*|--\S+)(?: [^\s-]\S*)?)*"),
     ("{{message}}", r"(?<message>.*)"),
     (
         "{{exception}}",

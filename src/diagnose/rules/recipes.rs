@@ -69,7 +69,7 @@ pub struct Program {
 pub struct Scripts {
     /// The word after which its arguments go to the script, if it needs one.
     pub separator: Option<String>,
-    /// A template for the words that start a program as a script would.
+    /// A template for the words that start a program as a script would. `$options` are its own.
     pub launcher: Option<String>,
     /// A template for the options that run the script in only one `$package`.
     pub only_in: Option<String>,
@@ -90,6 +90,8 @@ pub struct Recipe {
     pub kind: Option<Kind>,
     /// The finding's first target must match, and gives its groups.
     pub target: Option<Pattern>,
+    /// The same for the name of its stream.
+    pub stream: Option<Pattern>,
     /// Some line of the finding must match, and gives its groups.
     pub needs: Option<Pattern>,
     /// A group that some clue must give.

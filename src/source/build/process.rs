@@ -8,14 +8,16 @@ use std::time::{Duration, Instant};
 
 use crate::platform::{child, programs};
 
-/// Nobody is there to page or to answer. With its progress bar, nextest pads its lines in place of ending them,
-/// and MSBuild's terminal logger breaks a test's report at the terminal's width.
-const ENVIRONMENT: [(&str, &str); 5] = [
-    ("MSBUILDTERMINALLOGGER", "off"),
+const ENVIRONMENT: [(&str, &str); 7] = [
+    // Nobody is there to page or to answer.
     ("PAGER", "cat"),
     ("GIT_PAGER", "cat"),
     ("GIT_TERMINAL_PROMPT", "0"),
+    // On a terminal these pad, break, collapse or paint over their lines.
     ("NEXTEST_HIDE_PROGRESS_BAR", "1"),
+    ("MSBUILDTERMINALLOGGER", "off"),
+    ("TURBO_UI", "false"),
+    ("pnpm_config_reporter", "append-only"),
 ];
 
 /// Once the command has exited, what it left running may keep writing. That is read until it is silent for this long,

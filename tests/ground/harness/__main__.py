@@ -1,8 +1,10 @@
 """Plants each fault in a copy of its project, runs the real tool, and runs the commands that whyred then gives."""
 
 import argparse
+import os
 import re
 import shutil
+import subprocess
 import sys
 import tempfile
 import time
@@ -11,9 +13,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from . import table
-from .install import Environment, SetupError, install, output_of
+from .install import Environment, SetupError, install, output_of, virtual_environment
 from .project import DATA_FILE, GROUND, Fault, Project, project_folders, read_project
 from .trial import Trial
+
+LINTERS = ["mypy==2.5.0", "ruff==0.17.8"]
 
 
 @dataclass
@@ -34,10 +38,11 @@ def read_options() -> argparse.Namespace:
     parser.add_argument("--keep", action="store_true", help="keep the working copies and logs even if all holds")
     parser.add_argument("--write-table", action="store_true", help="if all holds, rewrite the manual's table")
     parser.add_argument("--check-table", action="store_true", help="fail if that table is out of date")
+    parser.add_argument("--lint", action="store_true", help="only lint and type-check this harness")
     options = parser.parse_args()
     if options.write_table and (options.projects or options.only or options.quick or options.newest):
         parser.error("--write-table needs every fault, at the pinned versions")
-    if not options.binary.is_file():
+    if not options.binary.is_file() and not options.lint:
         parser.error(f"{options.binary} is not built")
     return options
 
@@ -99,8 +104,19 @@ def say(text: str) -> None:
     sys.stdout.flush()
 
 
+def lint() -> int:
+    programs = virtual_environment(LINTERS, dict(os.environ)) / "bin"
+    checks = ["ruff format --check --no-cache", "ruff check --no-cache", f"mypy --cache-dir={os.devnull}"]
+    for program, *arguments in map(str.split, checks):
+        if subprocess.run([programs / program, *arguments], cwd=GROUND, check=False).returncode != 0:
+            return 1
+    return 0
+
+
 def main() -> int:
     options = read_options()
+    if options.lint:
+        return lint()
     folders = [GROUND / "projects" / name for name in options.projects] or project_folders()
     projects = [read_project(folder) for folder in folders]
     stale = [project.name for project in projects if options.check_table and not table.is_in_table(project)]

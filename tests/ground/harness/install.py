@@ -17,6 +17,15 @@ from .project import Project
 
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "whyred-ground"
 VERSION = re.compile(r"\d+(?:\.\d+)+")
+QUIET_PACKAGE_MANAGERS = {
+    "npm_config_audit": "false",
+    "npm_config_fund": "false",
+    "npm_config_update_notifier": "false",
+    "pnpm_config_update_notifier": "false",
+    "PIP_DISABLE_PIP_VERSION_CHECK": "1",
+    # Python takes a file of the same size and second for unchanged.
+    "PYTHONDONTWRITEBYTECODE": "1",
+}
 
 Environment = dict[str, str]
 
@@ -49,9 +58,12 @@ def install(project: Project, newest: bool) -> Tools:
     # Tools print differently on a CI, and a project may ask for that itself.
     environment.pop("CI", None)
     environment.pop("PYTHONPATH", None)
+    environment |= QUIET_PACKAGE_MANAGERS
 
     def specs(pins: dict[str, str], between: str, find_newest: Callable[[str, Environment], str]) -> list[str]:
-        versions = {name: find_newest(name, environment) if newest else pin for name, pin in pins.items()}
+        versions = dict(pins)
+        if newest:
+            versions |= {name: find_newest(name, environment) for name in pins if name not in project.held}
         tools.versions.update(versions)
         return [f"{name}{between}{version}" for name, version in versions.items()]
 
@@ -61,6 +73,8 @@ def install(project: Project, newest: bool) -> Tools:
         put_on_path(prefix, environment)
     if project.pypi:
         put_on_path(virtual_environment(specs(project.pypi, "==", newest_in_pypi), environment), environment)
+    if project.npm_programs:
+        put_on_path(npm_prefix(specs(project.npm_programs, "@", newest_in_npm), environment), environment)
     environment["PYPI_PACKAGES"] = " ".join(specs(project.nested_pypi, "==", newest_in_pypi))
     environment["NPM_PACKAGES"] = " ".join(specs(project.npm, "@", newest_in_npm))
     for package in project.debian:
@@ -137,6 +151,14 @@ def virtual_environment(specs: list[str], environment: Environment) -> Path:
         output_of([str(folder / "bin/pip"), "install", "-q", *specs], environment)
 
     return cached("pypi", [*specs, output_of(["python3", "--version"], environment)], make)
+
+
+def npm_prefix(specs: list[str], environment: Environment) -> Path:
+    def make(folder: Path) -> None:
+        allowed = [f"--allow-scripts={spec.rpartition('@')[0]}" for spec in specs]
+        output_of(["npm", "install", "--global", "--prefix", str(folder), *allowed, *specs], environment)
+
+    return cached("npm", specs, make)
 
 
 def install_from_debian(package: str, environment: Environment) -> str:

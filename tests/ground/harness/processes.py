@@ -48,7 +48,8 @@ def run_to_log(script: str, folder: Path, environment: Environment, log: Path, h
     """Returns the exit status, or None if the script hung and was killed, as by a CI's time limit."""
     with log.open("wb") as out:
         shell = subprocess.Popen(
-            ["bash", "-c", script],
+            # bash reports a signal only if the program is not its last command.
+            ["bash", "-c", f"{script}\nexit"],
             cwd=folder,
             env=environment | {"PWD": str(folder)},
             stdin=subprocess.DEVNULL,

@@ -23,12 +23,13 @@ class Fault:
     command: str
     plant: list[Edit]
     directory: str = "."
-    word: str | None = None
+    word: str | list[str] = field(default_factory=list)
     place: str | None = None
     tests: list[str] = field(default_factory=list)
     counts: dict[str, int] = field(default_factory=dict)
     flaky: list[str] = field(default_factory=list)
     unfinished: list[str] = field(default_factory=list)
+    unfinished_if_killed: list[str] | None = None
     hangs_in: str | None = None
     printed: str = ""
     selects: list[str] = field(default_factory=list)
@@ -52,6 +53,8 @@ class Project:
     pypi: dict[str, str] = field(default_factory=dict)
     nested_pypi: dict[str, str] = field(default_factory=dict)
     npm: dict[str, str] = field(default_factory=dict)
+    npm_programs: dict[str, str] = field(default_factory=dict)
+    held: list[str] = field(default_factory=list)
     debian: list[str] = field(default_factory=list)
     present: list[str] = field(default_factory=list)
     environment: dict[str, str] = field(default_factory=dict)
@@ -64,7 +67,7 @@ class Project:
 
     @property
     def pins(self) -> dict[str, str]:
-        return self.conda | self.pypi | self.nested_pypi | self.npm
+        return self.conda | self.pypi | self.nested_pypi | self.npm | self.npm_programs
 
 
 def read_project(folder: Path) -> Project:

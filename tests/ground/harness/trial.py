@@ -74,12 +74,15 @@ class Trial:
         fault = self.fault
         live = self.finish_in_explorer(explorer, "whyred run")
         self.check_report(live, [], self.folder)
+        self.expect(live.label, "unfinished", live.job["unfinished"], fault.unfinished)
 
         script = fault.command
         if fault.directory != ".":
             script = f"cd {shlex.quote(fault.directory)}; {script}"
         saved = self.run_in_shell("saved log", f"set -x; {script}" if fault.echo else script)
         self.check_report(saved, [str(self.latest_log())], self.checkout)
+        unfinished = fault.unfinished if fault.unfinished_if_killed is None else fault.unfinished_if_killed
+        self.expect(saved.label, "unfinished", saved.job["unfinished"], unfinished)
 
         if fault.passes or fault.hangs_in:
             return []
@@ -138,7 +141,6 @@ class Trial:
 
     def check_report(self, outcome: Outcome, inputs: list[str], folder: Path) -> None:
         fault, label, job = self.fault, outcome.label, outcome.job
-        self.expect(label, "unfinished", job.get("unfinished", []), fault.unfinished)
         if fault.hangs_in:
             self.expect(label, "the exit status", outcome.status, None)
             return
@@ -158,7 +160,8 @@ class Trial:
 
     def check_word(self, outcome: Outcome) -> None:
         message = cause_of(outcome.job).get("message", "")
-        if not self.fault.word or self.fault.word not in message:
+        words = [self.fault.word] if isinstance(self.fault.word, str) else self.fault.word
+        if not any(word in message for word in words):
             self.complaints.append(f"{outcome.label}: the cause {message!r} lacks {self.fault.word!r}")
 
     def check_fails(self, outcome: Outcome, selected: list[str]) -> None:

@@ -175,7 +175,11 @@ fn the_report_has_every_field_with_its_type() {
 #[track_caller]
 fn assert_includes(object: &Value, wanted: Value) {
     for (field, value) in wanted.as_object().unwrap() {
-        assert_eq!(object.get(field), Some(value), "{field} in {object:#}");
+        if value.is_object() {
+            assert_includes(&object[field], value.clone());
+        } else {
+            assert_eq!(object.get(field), Some(value), "{field} in {object:#}");
+        }
     }
 }
 

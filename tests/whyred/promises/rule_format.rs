@@ -75,8 +75,8 @@ fn the_earlier_config_file_s_replacement_of_a_rule_wins() {
 fn fragments_and_groups_give_the_place_and_the_message() {
     let shader = first_finding(BROKEN_SHADER);
     assert_eq!(shader["message"], "no such uniform");
-    let location = json!({"file": "sky.glsl", "line": 12, "column": 3});
-    assert_eq!(shader["location"], location);
+    let location = ["file", "line", "column"].map(|field| &shader["location"][field]);
+    assert_eq!(json!(location), json!(["sky.glsl", 12, 3]));
 
     let asset = first_finding("packer lacks sky.png\n");
     assert_eq!(asset["rule"], "packer/asset");

@@ -1,0 +1,149 @@
+//! Packages of one checkout: each place is its own package's, and like-named tests stay apart.
+
+use serde_json::Value;
+
+use crate::json::{cause, cause_in, each, errors, failures_with, first_job, job_in};
+use crate::logs::github;
+use crate::support::{Sandbox, assert_has};
+
+const TYPE_ERROR: &str = "src/index.ts(1,7): error TS2322: no such type\n";
+
+fn checkout(files: &[&str]) -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.write(".git/HEAD", "");
+    for file in files {
+        sandbox.write(file, "\n");
+    }
+    sandbox
+}
+
+fn path_in(sandbox: &Sandbox, log: &str) -> Value {
+    let report = sandbox.write("a.log", log).json(&["a.log"]);
+    cause(&report)["location"]["path"].clone()
+}
+
+fn prefixed(prefix: &str, text: &str) -> String {
+    text.lines()
+        .map(|line| format!("{prefix}{line}\n"))
+        .collect()
+}
+
+fn vitest_failure() -> &'static str {
+    " FAIL  src/cart.test.ts > adds\n\
+     AssertionError: expected 2 to be 3\n\
+     \x20❯ src/cart.test.ts:3:9\n\
+     ⎯⎯⎯⎯⎯⎯[1/1]⎯\n\
+     \x20     Tests  1 failed | 1 passed (2)\n"
+}
+
+#[test]
+fn a_place_is_in_the_package_that_printed_it() {
+    let sandbox = checkout(&[
+        "src/index.ts",
+        "apps/api/src/index.ts",
+        "apps/web/src/index.ts",
+    ]);
+    let turbo_end =
+        "@shop/web#check:  ERROR  command (/ci/apps/web) /bin/pnpm run check exited (2)\n";
+    for log in [
+        prefixed("apps/web check: ", TYPE_ERROR),
+        prefixed("@shop/web:check: ", TYPE_ERROR) + turbo_end,
+        format!("> @shop/web@1.0.0 check /ci/apps/web\n> tsc\n{TYPE_ERROR}"),
+        format!("> @shop/web@1.0.0 check\n> tsc\n{TYPE_ERROR}npm error location /ci/apps/web\n"),
+        format!("+ cd apps/web\n+ tsc\n{TYPE_ERROR}"),
+        format!(
+            "make: Entering directory '/ci/apps/web'\n{TYPE_ERROR}make: Leaving directory '/ci/apps/web'\n"
+        ),
+    ] {
+        assert_eq!(path_in(&sandbox, &log), "apps/web/src/index.ts", "{log}");
+        let quickfix = sandbox.run(&["report", "--format", "quickfix", "a.log"]);
+        assert!(
+            quickfix.out.starts_with("apps/web/src/index.ts:1:7: "),
+            "{}",
+            quickfix.out
+        );
+        assert_has(
+            &sandbox.run(&["report", "a.log"]).out,
+            &["at   apps/web/src/index.ts:1:7"],
+        );
+    }
+}
+
+#[test]
+fn a_file_that_may_be_either_package_s_has_no_path() {
+    let sandbox = checkout(&["apps/api/src/index.ts", "apps/web/src/index.ts"]);
+    assert_eq!(path_in(&sandbox, TYPE_ERROR), Value::Null);
+}
+
+#[test]
+fn a_ci_s_root_gives_the_path_with_no_checkout() {
+    let error = "/home/runner/work/shop/shop/build/../src/net.c:5:3: error: no such type\n";
+    let location = &cause_in(&github("build", 1, 'a', &[("make", error)]))["location"];
+    assert_eq!(location["path"], "src/net.c");
+    assert_eq!(
+        location["file"],
+        "/home/runner/work/shop/shop/build/../src/net.c"
+    );
+}
+
+#[test]
+fn a_bare_name_is_found_by_its_test_s_package_or_its_module() {
+    let sandbox = checkout(&[
+        "total_test.go",
+        "cart/total_test.go",
+        "stock/total_test.go",
+        "cart/src/shop/PriceTest.java",
+        "stock/src/shop/PriceTest.java",
+    ]);
+    let go = "--- FAIL: TestTotal (0.00s)\n    total_test.go:17: got 2, want 3\nFAIL\nFAIL\texample.com/shop/stock\t0.1s\n";
+    let gradle = "> Task :stock:test FAILED\nPriceTest > rounds() FAILED\n    java.lang.AssertionError at PriceTest.java:12\n";
+    for (log, path) in [
+        (go, "stock/total_test.go"),
+        (gradle, "stock/src/shop/PriceTest.java"),
+    ] {
+        assert_eq!(path_in(&sandbox, log), path);
+        let quickfix = sandbox.run(&["report", "--format", "quickfix", "a.log"]);
+        assert!(quickfix.out.starts_with(path), "{}", quickfix.out);
+    }
+}
+
+#[test]
+fn like_named_tests_of_two_packages_are_two() {
+    let ids = |log: &str| {
+        let job = job_in(log);
+        assert_eq!(errors(&job).len(), 2, "{log}");
+        Vec::from_iter(each(&job["tests"]["results"], "id").into_iter().cloned())
+    };
+    let streams =
+        ["@shop/api:test: ", "@shop/web:test: "].map(|prefix| prefixed(prefix, vitest_failure()));
+    assert_eq!(
+        ids(&streams.concat()),
+        [
+            "@shop/api src/cart.test.ts > adds",
+            "@shop/web src/cart.test.ts > adds"
+        ]
+    );
+    let in_turn =
+        ["api", "web"].map(|name| format!("> {name}@1.0.0 test\n> vitest\n{}", vitest_failure()));
+    assert_eq!(
+        ids(&in_turn.concat()),
+        ["src/cart.test.ts > adds", "web src/cart.test.ts > adds"]
+    );
+}
+
+#[test]
+fn a_namesake_s_pass_fixes_nothing() {
+    let pass = " ✓ src/cart.test.ts (2 tests) 4ms\n      Tests  2 passed (2)\n";
+    let history_after = |prefix: &str| {
+        let sandbox = Sandbox::new();
+        let second = prefixed(prefix, pass) + "a.c:1:1: error: no such type\n";
+        sandbox
+            .write("try1.log", prefixed("@shop/web:test: ", vitest_failure()))
+            .write("try2.log", second);
+        let report = sandbox.json(&["try1.log", "try2.log"]);
+        assert_eq!(first_job(&report)["status"], "failed");
+        failures_with(&report, "history").pop().unwrap()
+    };
+    assert_has(&history_after("@shop/web:test: "), &["adds", "fixed"]);
+    assert_has(&history_after("@shop/api:test: "), &["adds", "unknown"]);
+}
