@@ -40,7 +40,7 @@ fn named<'a>(text: &'a str, scripts: &[String]) -> Option<Speaker<'a>> {
     padded_name(text, name).or_else(|| package_script(text, name, scripts))
 }
 
-/// `app:build: `, `packages/app build: `, and what comes before the prompt in `packages/app build$ tsc`
+/// `app:build: ` and `packages/app build: `
 fn package_script<'a>(text: &'a str, package: &str, scripts: &[String]) -> Option<Speaker<'a>> {
     let script = match text.as_bytes().get(package.len())? {
         b':' => &text[package.len() + 1..],
@@ -54,9 +54,6 @@ fn package_script<'a>(text: &'a str, package: &str, scripts: &[String]) -> Optio
     let end = run_end(text, package.len() + 1, |byte| {
         is_in_name(byte) || byte == b':'
     });
-    if package.contains('/') && text[end..].starts_with("$ ") {
-        return Some(Speaker::ending_at(text, end, &text[..end]));
-    }
     if !text[..end].ends_with(':') || !ends_word(text, end) {
         return None;
     }

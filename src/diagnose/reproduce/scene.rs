@@ -36,10 +36,12 @@ impl<'a> Scene<'a> {
         let wording = rules.wording();
         let headline = LinePart::start_of(at.line);
         let voice = text.lines().voice(at.log, headline, &wording.prefixes);
-        let audible = clues
-            .all
-            .iter()
-            .filter(|clue| !clue.voice.is_apart_from(voice));
+        let stream = text.lines().voice_name(at.log, headline, &wording.prefixes);
+        let is_of_other_stream = |clue: &Clue| match (&stream, clue.group("stream")) {
+            (Some(own), Some(named)) => **own != *named,
+            _ => clue.voice.is_apart_from(voice),
+        };
+        let audible = clues.all.iter().filter(|clue| !is_of_other_stream(clue));
         let (above, below): (Vec<&Clue>, Vec<&Clue>) = audible.partition(|clue| clue.at <= at);
 
         let local = text.job.local.as_deref();
