@@ -154,9 +154,9 @@ fn apply(diagnosis: Diagnosis, is_quiet: bool, job: &mut Job) {
     job.cause_missing = diagnosis.cause_missing;
     job.omitted = diagnosis.omitted;
     job.unlisted = diagnosis.unlisted;
-    if job.status == Status::Passed && job.ran_no_test() {
+    if job.status == Status::Passed && job.ran_too_few() {
         job.status = Status::Unknown;
         job.status_from = StatusFrom::Inferred;
-        job.note = Some("no test ran, so this rerun shows nothing".into());
+        job.note = Some("not every chosen test ran, so this rerun is no pass".into());
     }
 }

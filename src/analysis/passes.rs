@@ -127,9 +127,9 @@ fn keep_to_partial(fates: &mut Fates, job: &Job, partial: &Partial, wanted: &Wan
     let end = job.spans.last().copied().map(Position::end_of);
     for test in &wanted.tests {
         let passed_at = match fates.said.get(test) {
-            _ if !chosen.contains(&**test) || job.ran_no_test() => None,
+            _ if !chosen.contains(&**test) => None,
             Some(&Said::Passed(at)) => Some(at),
-            Some(&Said::ScopePassed(at)) if counts.skipped == 0 => Some(at),
+            Some(&Said::ScopePassed(at)) if counts.skipped == 0 && !job.ran_too_few() => Some(at),
             _ if has_run_all => end,
             _ => None,
         };

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 
 use crate::model::{Finding, Frame, Run};
-use crate::source::checkout::{Checkout, Found, parts};
+use crate::source::checkout::{Checkout, Found, find_in, parts};
 use crate::source::label;
 use crate::text::path::{is_absolute, resolved};
 
@@ -21,6 +21,8 @@ struct Place {
     tool_folder: Option<String>,
     /// Or else the test. Its name may hold that of the file's package.
     function: Option<String>,
+    /// Then the folder in which whyred runs says nothing of where its path starts.
+    is_from_ci: bool,
 }
 
 impl Places {
@@ -30,12 +32,15 @@ impl Places {
     }
 
     pub fn complete(&mut self, run: &mut Run) {
-        for finding in run.jobs.iter_mut().flat_map(|job| &mut job.findings) {
-            self.add_paths(finding);
+        for job in &mut run.jobs {
+            let is_from_ci = job.local.is_none() && !job.steps.is_empty();
+            for finding in &mut job.findings {
+                self.add_paths(finding, is_from_ci);
+            }
         }
     }
 
-    fn add_paths(&mut self, finding: &mut Finding) {
+    fn add_paths(&mut self, finding: &mut Finding, is_from_ci: bool) {
         let tool_folder = finding.tool_folder.clone();
         let mut test = None;
         if finding.is_of_tests() {
@@ -49,6 +54,7 @@ impl Places {
                 file: frame.location.file.clone(),
                 tool_folder: tool_folder.clone(),
                 function: frame.function.clone().or(test.clone()),
+                is_from_ci,
             };
             if let Some(known) = self.known.get(&place) {
                 return known.clone();
@@ -63,7 +69,7 @@ impl Places {
     fn path_of(&self, place: &Place) -> Option<String> {
         let Place { file, function, .. } = place;
         let mut found = self.in_tool_folder(place);
-        found = found.or_else(|| self.checkout.find(file));
+        found = found.or_else(|| self.find(place, file));
         found = found.filter(|found| !found.is_guess && has_whole_name(found, file));
         // Any other folder may be a home folder, and too large to look through for each report.
         if self.checkout.is_repository() && !is_absolute(file) {
@@ -78,7 +84,14 @@ impl Places {
 
     fn in_tool_folder(&self, place: &Place) -> Option<Found> {
         let path = resolved(place.tool_folder.as_ref()?, &place.file);
-        self.checkout.find(&path).filter(|found| !found.is_guess)
+        self.find(place, &path).filter(|found| !found.is_guess)
+    }
+
+    fn find(&self, place: &Place, named: &str) -> Option<Found> {
+        if place.is_from_ci {
+            return find_in(&[self.checkout.root()], named);
+        }
+        self.checkout.find(named)
     }
 }
 

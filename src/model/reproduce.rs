@@ -44,7 +44,7 @@ pub struct Partial {
     pub command: Vec<String>,
     /// Their ids.
     pub tests: Vec<String>,
-    /// Its runner ends well even if no test matches, so only a count of tests shows that it passed.
+    /// Its runner ends well even if no test matches, so only a count of as many tests shows that it passed.
     #[serde(default)]
     pub needs_count: bool,
 }

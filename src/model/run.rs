@@ -164,15 +164,16 @@ impl Job {
         self.local.as_ref()?.partial.as_ref()
     }
 
-    /// Whether it is a partial run, and nothing shows that any test ran.
-    pub fn ran_no_test(&self) -> bool {
+    /// Whether it is a partial run whose count of tests shows that some of the chosen ones did not run.
+    pub fn ran_too_few(&self) -> bool {
         let Some(partial) = self.partial() else {
             return false;
         };
-        match &self.tests {
-            Some(tests) => tests.counts.ran() == 0,
-            None => partial.needs_count,
+        let ran = self.tests.as_ref().map(|tests| tests.counts.ran());
+        if partial.needs_count {
+            return ran.unwrap_or(0) < partial.tests.len() as u64;
         }
+        ran == Some(0)
     }
 
     /// The tests that began and have not ended.

@@ -75,25 +75,7 @@ impl Checkout {
 
     /// The named file itself, or else the one in the checkout whose path is the longest end of `named`.
     pub fn find(&self, named: &str) -> Option<Found> {
-        let as_named = Path::new(named);
-        if as_named.is_absolute() && as_named.is_file() {
-            return Some(Found {
-                path: as_named.to_owned(),
-                is_guess: false,
-            });
-        }
-        let parts = parts(named);
-        for skipped in 0..parts.len() {
-            let end: PathBuf = parts[skipped..].iter().collect();
-            for folder in [&self.here, &self.root] {
-                let path = folder.join(&end);
-                if path.is_file() {
-                    let is_guess = !is_sure_end(&parts, skipped, folder);
-                    return Some(Found { path, is_guess });
-                }
-            }
-        }
-        None
+        find_in(&[&self.here, &self.root], named)
     }
 
     /// Like `find`, but also looks in every folder, as a bare name from a Java frame or a Go test needs. Among
@@ -149,6 +131,29 @@ impl Checkout {
             .filter(|path| path.ends_with(end) && path.is_file())
             .collect()
     }
+}
+
+/// The same as `Checkout::find`, in only these folders.
+pub fn find_in(folders: &[&Path], named: &str) -> Option<Found> {
+    let as_named = Path::new(named);
+    if as_named.is_absolute() && as_named.is_file() {
+        return Some(Found {
+            path: as_named.to_owned(),
+            is_guess: false,
+        });
+    }
+    let parts = parts(named);
+    for skipped in 0..parts.len() {
+        let end: PathBuf = parts[skipped..].iter().collect();
+        for folder in folders {
+            let path = folder.join(&end);
+            if path.is_file() {
+                let is_guess = !is_sure_end(&parts, skipped, folder);
+                return Some(Found { path, is_guess });
+            }
+        }
+    }
+    None
 }
 
 fn list_files(root: &Path) -> Vec<Box<Path>> {

@@ -250,6 +250,12 @@ const TRX: &str = r#"<TestRun xmlns="http://microsoft.com/schemas/VisualStudio/T
 #[test]
 fn a_trx_file_is_a_test_report() {
     assert_eq!(summary(TRX), r#"failed ["Shop.StockTests.Adds"] 1/1/1"#);
+    let summary_first = TRX.replacen(
+        "<Results>",
+        r#"<ResultSummary outcome="Failed"/><Results>"#,
+        1,
+    );
+    assert_eq!(summary(&summary_first), summary(TRX));
     let sandbox = Sandbox::new();
     let report = sandbox.write("results/unit.trx", TRX).json(&["results"]);
     assert_eq!(first_job(&report)["tests"]["results"][0]["seconds"], 62.5);

@@ -11,7 +11,8 @@ const PROGRAM: &str = "#!/bin/sh\n\
 
 const JEST: &str =
     "FAIL a.test.js\n  ● cart › adds\n\n    Error: no till\n\nTests: 1 failed, 1 total\n";
-const JEST_SELECTION: &str = "--passWithNoTests --runTestsByPath a.test.js -t ^(?:cart adds)$";
+const JEST_SELECTION: &str =
+    "--passWithNoTests --runTestsByPath a.test.js -t ^(?:cart\\W+adds)\\s*$";
 const PYTEST: &str = "FAILED a.py::test_adds - KeyError: 1\n=== 1 failed in 0.1s ===\n";
 const GO: &str = "--- FAIL: TestAdds (0.00s)\n    a_test.go:3: got 2, want 3\nFAIL\nFAIL\texample.com/shop/cart\t0.1s\n";
 
@@ -88,7 +89,9 @@ fn the_selection_is_passed_on_through_scripts() {
     for (command, log, start) in [
         (
             "npm test -- -t old",
-            format!("> shop@1.0.0 test\n> tsc && jest\n{JEST}"),
+            format!(
+                "> shop@1.0.0 test\n> npm run build && jest\n> shop@1.0.0 build\n> tsc\n{JEST}"
+            ),
             "test --",
         ),
         (
@@ -121,6 +124,19 @@ fn a_script_whose_arguments_go_elsewhere_gets_none() {
     let log = format!("> shop@1.0.0 test\n> jest && eslint .\n{JEST}");
     press_ctrl_r(&sandbox, "npm test", &log, "").shows("no test runner that whyred knows");
     assert!(!sandbox.path("arguments").exists());
+}
+
+#[test]
+fn a_rerun_that_missed_one_of_its_tests_is_no_pass() {
+    let sandbox = Sandbox::new();
+    let first = JEST.replace(
+        "Tests: 1 failed, 1",
+        "  ● pays\n\n    Error: no card\n\nTests: 2 failed, 2",
+    );
+    let next = "PASS a.test.js\nTests: 1 skipped, 1 passed, 2 total\n";
+    let mut terminal = press_ctrl_r(&sandbox, "jest", &first, next);
+    terminal.shows("only 2 tests, and 1 ran").keys("q").status();
+    assert_eq!(sandbox.json(&[])["runs"][1]["status"], "unknown");
 }
 
 #[test]

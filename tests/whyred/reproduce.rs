@@ -4,7 +4,7 @@ use serde_json::json;
 
 use crate::json::{cause, cause_in};
 use crate::logs::chatter;
-use crate::support::Sandbox;
+use crate::support::{Sandbox, assert_has};
 
 const PYTEST: &str =
     "FAILED tests/test_cart.py::test_total - assert 1 == 2\n=== 1 failed in 0.1s ===\n";
@@ -255,6 +255,15 @@ fn a_time_limit_gives_the_test_that_was_still_out() {
         command_in(log),
         "ctest --output-on-failure --no-tests=error -R '^stock$'"
     );
+    let sandbox = Sandbox::new();
+    sandbox.write("a.log", log);
+    assert_has(
+        &sandbox.run(&["report", "a.log"]).out,
+        &["never ended: stock"],
+    );
+    sandbox
+        .terminal("exec $W a.log", 100, 24)
+        .shows("never ended: stock");
 }
 
 #[test]
@@ -268,4 +277,24 @@ fn the_explorer_has_no_row_for_the_build_s_own_command_and_still_copies_it() {
         .shows("copied the command")
         .lacks("redo");
     assert_eq!(terminal.copied(), "./check --all");
+}
+
+#[test]
+fn a_package_s_runner_is_started_by_its_manager_in_its_folder() {
+    let failure = "> jest --projects a b\nFAIL a.test.js\n  ● adds\n\n    Error: no till\n";
+    let jest = r"jest --projects a b --runTestsByPath a.test.js -t '^adds\s*$'";
+    for (script, start) in [
+        ("npm --prefix apps/web test", "apps/web: npx"),
+        ("yarn --cwd apps/web test", "apps/web: yarn"),
+        ("yarn workspace @shop/web test", "yarn workspace @shop/web"),
+        (
+            "pnpm --filter @shop/web test",
+            "pnpm --filter @shop/web exec",
+        ),
+    ] {
+        assert_eq!(
+            command_in(&github_script(script, failure)),
+            format!("{start} {jest}")
+        );
+    }
 }

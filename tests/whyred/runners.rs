@@ -565,7 +565,13 @@ fn a_test_that_began_and_never_ended_is_named() {
                  test stock has been running for over 60 seconds\n\
                  test cart ... ok\n";
     let nextest = "        SLOW [> 60.000s] shop stock\n        SLOW [> 60.000s] shop cart\n        PASS [  61.000s] shop cart\n";
-    for (log, id) in [(ctest, "stock"), (cargo, "stock"), (nextest, "shop stock")] {
+    let unittest = "test_adds (a.Cart)\nAdds. ... ok\ntest_waits (a.Cart)\nWaits. ... \n";
+    for (log, id) in [
+        (ctest, "stock"),
+        (cargo, "stock"),
+        (nextest, "shop stock"),
+        (unittest, "a.Cart.test_waits"),
+    ] {
         let cut_short = job_in(log);
         assert_eq!(cut_short["unfinished"], json!([id]));
         assert_eq!(ids(&cut_short, "failed"), [""; 0]);

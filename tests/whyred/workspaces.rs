@@ -50,6 +50,8 @@ fn a_place_is_in_the_package_that_printed_it() {
         prefixed("@shop/web:check: ", TYPE_ERROR) + turbo_end,
         format!("> @shop/web@1.0.0 check /ci/apps/web\n> tsc\n{TYPE_ERROR}"),
         format!("> @shop/web@1.0.0 check\n> tsc\n{TYPE_ERROR}npm error location /ci/apps/web\n"),
+        format!("+ npm --prefix apps/web run check\n> tsc\n{TYPE_ERROR}"),
+        format!("+ yarn workspaces run check\n$ tsc\n{TYPE_ERROR}Directory: /ci/apps/web\n"),
         format!("+ cd apps/web\n+ tsc\n{TYPE_ERROR}"),
         format!(
             "make: Entering directory '/ci/apps/web'\n{TYPE_ERROR}make: Leaving directory '/ci/apps/web'\n"
@@ -73,6 +75,14 @@ fn a_place_is_in_the_package_that_printed_it() {
 fn a_file_that_may_be_either_package_s_has_no_path() {
     let sandbox = checkout(&["apps/api/src/index.ts", "apps/web/src/index.ts"]);
     assert_eq!(path_in(&sandbox, TYPE_ERROR), Value::Null);
+    sandbox.write(
+        "ci.log",
+        github("check", 1, 'a', &[("./check", TYPE_ERROR)]),
+    );
+    let report = sandbox
+        .shell("cd apps/api; $W report --format json ../../ci.log")
+        .json();
+    assert_eq!(cause(&report)["location"]["path"], Value::Null);
 }
 
 #[test]
@@ -136,10 +146,10 @@ fn a_namesake_s_pass_fixes_nothing() {
     let pass = " ✓ src/cart.test.ts (2 tests) 4ms\n      Tests  2 passed (2)\n";
     let history_after = |prefix: &str| {
         let sandbox = Sandbox::new();
-        let second = prefixed(prefix, pass) + "a.c:1:1: error: no such type\n";
-        sandbox
-            .write("try1.log", prefixed("@shop/web:test: ", vitest_failure()))
-            .write("try2.log", second);
+        let start = "• Packages in scope: @shop/api, @shop/web\n• Running test in 2 packages\n";
+        let first = start.to_owned() + &prefixed("@shop/web:test: ", vitest_failure());
+        let second = start.to_owned() + &prefixed(prefix, pass) + "a.c:1:1: error: no such type\n";
+        sandbox.write("try1.log", first).write("try2.log", second);
         let report = sandbox.json(&["try1.log", "try2.log"]);
         assert_eq!(first_job(&report)["status"], "failed");
         failures_with(&report, "history").pop().unwrap()

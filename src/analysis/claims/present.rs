@@ -46,13 +46,13 @@ impl Report {
             .split_at(self.failures.partition_point(is_in_full))
     }
 
-    /// Whether the newest run failed, or any job's latest run did, or was to rerun failed tests and ran none.
+    /// Whether the newest run failed, or any job's latest run did, or was to rerun failed tests and ran too few.
     pub fn has_failed(&self) -> bool {
         let newest = self.own_runs().last();
-        let has_cleared_nothing = |(_, job): (Cell, &Job)| job.ran_no_test();
+        let has_left_failures = |(_, job): (Cell, &Job)| job.ran_too_few();
         newest.is_some_and(|run| run.status() == Status::Failed)
             || self.red_jobs().next().is_some()
-            || self.current_jobs().any(has_cleared_nothing)
+            || self.current_jobs().any(has_left_failures)
     }
 }
 

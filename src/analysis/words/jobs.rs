@@ -51,8 +51,13 @@ pub fn exit_status(job: &Job) -> Option<String> {
 pub fn partial(job: &Job) -> Option<String> {
     let ran = job.tests.as_ref().map_or(0, |tests| tests.counts.ran());
     let tests = count(job.partial()?.tests.len().max(ran as usize), "test");
-    if job.status != Status::Running && job.ran_no_test() {
-        return Some(format!("only {tests}, and none ran"));
+    if job.status != Status::Running && job.ran_too_few() {
+        let how_many = if ran == 0 {
+            "none".to_owned()
+        } else {
+            ran.to_string()
+        };
+        return Some(format!("only {tests}, and {how_many} ran"));
     }
     Some(format!("only {tests}"))
 }

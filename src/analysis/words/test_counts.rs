@@ -36,9 +36,9 @@ pub fn tests<'a>(jobs: impl IntoIterator<Item = &'a Job>) -> Option<String> {
 }
 
 /// Such as `never ended: unit.pool`, for the jobs that are over.
-pub fn unfinished(jobs: &[Job]) -> Option<String> {
+pub fn unfinished<'a>(jobs: impl IntoIterator<Item = &'a Job>) -> Option<String> {
     const MOST_NAMED: usize = 3;
-    let ended = jobs.iter().filter(|job| job.status != Status::Running);
+    let ended = jobs.into_iter().filter(|job| job.status != Status::Running);
     let ids: Vec<&str> = ended.flat_map(Job::unfinished).map(|id| &**id).collect();
     let (named, rest) = ids.split_at(ids.len().min(MOST_NAMED));
     if named.is_empty() {

@@ -1,5 +1,8 @@
 //! Which of a program's arguments choose its tests, and which are worth keeping.
 
+use std::iter::Peekable;
+use std::slice::Iter;
+
 use crate::diagnose::rules::has_match;
 use crate::diagnose::rules::recipes::Program;
 use crate::text::secrets::mask;
@@ -17,14 +20,24 @@ pub fn without_selection(arguments: &[String], program: &Program) -> Vec<String>
             && !has_match(&program.labels, word)
         {
             kept.push(word.clone());
-            kept.extend(
-                words
-                    .next_if(|next| may_be_value(next, word, program))
-                    .cloned(),
-            );
+            kept.extend(take_values(&mut words, word, program));
         }
     }
     kept
+}
+
+fn take_values(
+    words: &mut Peekable<Iter<String>>,
+    option: &String,
+    program: &Program,
+) -> Vec<String> {
+    let most = if program.lists.contains(option) {
+        usize::MAX
+    } else {
+        1
+    };
+    let values = std::iter::from_fn(|| words.next_if(|next| may_be_value(next, option, program)));
+    values.take(most).cloned().collect()
 }
 
 /// An unknown option is taken to have a value. If that is wrong, a label stays, and only more tests run.
@@ -40,15 +53,25 @@ pub fn kept_options(arguments: &[String], program: &Program) -> Vec<String> {
     while let Some(word) = words.next() {
         let is_variable = program.variables && is_repeatable_assignment(word);
         if has_match(&program.omits, option_name(word)) {
-            words.next_if(|next| may_be_value(next, word, program));
+            take_values(&mut words, word, program);
         } else if is_option(word) {
             kept.push(word.clone());
             kept.extend(words.next().cloned());
+            if program.lists.contains(word) {
+                kept.extend(take_values(&mut words, word, program));
+            }
         } else if is_option(option_name(word)) || is_variable || is_kept_flag(word, program) {
             kept.push(word.clone());
         }
     }
     kept
+}
+
+/// The value of an option, given after it or after its `=`.
+pub fn value_of<'a>(option: &str, words: &'a [String]) -> Option<&'a str> {
+    let position = words.iter().position(|word| option_name(word) == option)?;
+    let attached = words[position].split_once('=').map(|(_, value)| value);
+    attached.or(words.get(position + 1).map(String::as_str))
 }
 
 /// `--config` of `--config=ci`.

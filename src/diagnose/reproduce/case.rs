@@ -5,7 +5,7 @@ use super::invocation::{Invocation, ScriptCall, is_bare};
 use super::scene::Scene;
 use super::template::{self, Value, Values};
 use crate::diagnose::lines::own_lines;
-use crate::diagnose::rules::recipes::{Program, Recipe};
+use crate::diagnose::rules::recipes::Recipe;
 use crate::diagnose::rules::{Groups, Rules};
 use crate::diagnose::scan::JobText;
 use crate::model::{Finding, Occurrence, Reproduce};
@@ -140,17 +140,20 @@ impl Case<'_> {
         if invocation.needs_variables() {
             return None;
         }
-        if is_bare(&invocation.program, program) {
-            invocation.program.splice(..0, self.launcher_of(program));
+        if let Some(usual) = &program.launcher
+            && is_bare(&invocation.program, program)
+        {
+            invocation.program.splice(..0, self.launcher(usual));
+            if let Some(folder) = self.scene.script_folder() {
+                let entered = self.scene.entered_folder();
+                invocation.folder = Some(self.scene.checkout.enter(&entered, &folder));
+            }
         }
         Some(invocation)
     }
 
     /// What starts a program that only a package's scripts have on the `PATH`: their own manager, if the log shows it.
-    fn launcher_of(&self, program: &Program) -> Vec<String> {
-        let Some(usual) = &program.launcher else {
-            return Vec::new();
-        };
+    fn launcher(&self, usual: &str) -> Vec<String> {
         let of_script = |call: ScriptCall| {
             let lookup = |name: &str| match name {
                 "options" => Some(Value::Words(call.options.clone())),

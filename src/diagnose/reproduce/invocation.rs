@@ -1,7 +1,8 @@
 //! Which program a command starts, and what is worth keeping of it.
 
 use super::arguments::{
-    is_assignment, is_repeatable_assignment, is_unexpanded, kept_options, without_selection,
+    is_assignment, is_repeatable_assignment, is_unexpanded, kept_options, value_of,
+    without_selection,
 };
 use super::folder::Folder;
 use crate::diagnose::rules::has_match;
@@ -72,6 +73,8 @@ pub struct ScriptCall<'a> {
     pub length: usize,
     /// Those of them that are worth keeping.
     pub options: Vec<String>,
+    /// Where it is told to run the script.
+    pub folder: Option<String>,
 }
 
 impl<'a> ScriptCall<'a> {
@@ -80,7 +83,12 @@ impl<'a> ScriptCall<'a> {
         let calls = recipes.programs.iter().filter_map(|program| {
             let scripts = program.scripts.as_ref()?;
             let length = end_of_program(words, program, recipes)?;
+            let folder = scripts
+                .folder
+                .as_ref()
+                .and_then(|option| value_of(option, &words[..length]));
             Some(Self {
+                folder: folder.map(str::to_owned),
                 program,
                 scripts,
                 length,

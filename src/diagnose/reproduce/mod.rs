@@ -25,7 +25,8 @@ use case::Case;
 use clues::Clues;
 use scene::Scene;
 
-/// Gives each finding its command, and what the log shows of its folder and its paths. Returns the script in which the first of them was printed.
+/// Gives each finding its command, and what the log shows of its folder and its paths. Returns the script in which
+/// the first of them was printed.
 pub fn add_commands(
     text: JobText,
     rules: &Rules,
@@ -47,15 +48,13 @@ pub fn add_commands(
         let finding = &findings[index];
         let target = target_of(finding, tests);
         let result = target.and_then(|target| tests?.result_of(target));
+        let name = result.map(|result| &result.name).or(target);
         let tools = tools::concerned_with(finding, result, findings);
         let case = Case {
             text,
             rules,
             finding,
-            target: result
-                .map(|result| &result.name)
-                .or(target)
-                .map(|name| &**name),
+            target: name.map(|name| &**name),
             scene: &scene,
         };
         findings[index].reproduce = case.command(&tools);

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use super::arguments::without_selection;
+use super::clues::Words;
 use super::failed::Failed;
 use super::invocation::{ScriptCall, end_of_program, start_of_program};
 use super::scene::Scene;
@@ -52,9 +53,10 @@ impl<'a> Route<'a> {
 
         let outer = ScriptCall::read(command, recipes)?;
         let scripts = scene.echoed_scripts();
-        let (last, earlier) = scripts.split_last()?;
+        let starts_runner = |words: &Words| end_of_program(words, runner, recipes).is_some();
         // A shell puts a script's arguments after its last command.
-        end_of_program(last.last()?, runner, recipes)?;
+        let ends_with_runner = |script: &&[Words]| script.last().is_some_and(starts_runner);
+        let earlier = &scripts[..scripts.iter().rposition(ends_with_runner)?];
         let (start, rest) = command.split_at(outer.length);
         let mut arguments = rest
             .strip_prefix(outer.scripts.separator.as_slice())
@@ -62,8 +64,8 @@ impl<'a> Route<'a> {
         let mut inner = Vec::new();
         for script in earlier {
             let words = script.last()?;
-            let starts_runner = end_of_program(words, runner, recipes).is_some();
-            let Some(call) = ScriptCall::read(words, recipes).filter(|_| !starts_runner) else {
+            let Some(call) = ScriptCall::read(words, recipes).filter(|_| !starts_runner(words))
+            else {
                 continue;
             };
             // Of several commands, the log does not say which started the runner.

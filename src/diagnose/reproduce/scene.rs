@@ -96,7 +96,8 @@ impl<'a> Scene<'a> {
 
     /// Where the tool is said to work, from the root or as an absolute path.
     pub fn tool_folder(&self) -> Option<String> {
-        let told = self.clue("tool_folder").or_else(|| self.clue("directory"));
+        let mut told = self.clue("tool_folder").or_else(|| self.clue("directory"));
+        told = told.or_else(|| self.script_folder().map(Arc::from));
         let folder = resolved(self.entered_folder().path(), &told.unwrap_or_default());
         (!folder.is_empty()).then_some(folder)
     }
@@ -161,6 +162,11 @@ impl<'a> Scene<'a> {
     pub fn script_calls(&self) -> impl Iterator<Item = ScriptCall<'a>> {
         let commands = self.latest_first().into_iter();
         commands.filter_map(|ran| ScriptCall::read(&ran.words, self.recipes))
+    }
+
+    /// The folder that the innermost of those commands is given, as by `npm --prefix`.
+    pub fn script_folder(&self) -> Option<String> {
+        self.script_calls().next()?.folder
     }
 
     /// The simple commands of each echo above, in order. The scripts that run before the one asked for are left out.

@@ -49,6 +49,9 @@ pub struct Program {
     pub labels: Option<Pattern>,
     /// The options that are known to take no value.
     pub switches: Option<Pattern>,
+    /// The options that take all the words up to the next option.
+    #[serde(default)]
+    pub lists: Vec<String>,
     /// Options that are not kept, though `flags` stands for them: reports, colours, workers.
     pub omits: Option<Pattern>,
     /// Options without a value. One that ends in `*` stands for all that start so.
@@ -71,6 +74,8 @@ pub struct Scripts {
     pub separator: Option<String>,
     /// A template for the words that start a program as a script would. `$options` are its own.
     pub launcher: Option<String>,
+    /// The option whose value is the folder in which the script runs.
+    pub folder: Option<String>,
     /// A template for the options that run the script in only one `$package`.
     pub only_in: Option<String>,
     /// The package's name must match for that.

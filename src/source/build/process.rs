@@ -2,6 +2,7 @@
 
 use std::ffi::OsString;
 use std::io::{self, Read};
+use std::path::Path;
 use std::process::{Child, Stdio};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, SyncSender};
 use std::time::{Duration, Instant};
@@ -41,6 +42,13 @@ impl Process {
             .args(arguments)
             .stdin(Stdio::null())
             .envs(ENVIRONMENT);
+        // pnpm up to 10 reads npm's variables, but npm warns of one that it does not know.
+        if Path::new(program)
+            .file_stem()
+            .is_some_and(|name| name == "pnpm")
+        {
+            command.env("npm_config_reporter", "append-only");
+        }
         let reader = child::connect(&mut command, columns)?;
         let child = command.spawn()?;
         // A read cannot be given a time limit on every platform.

@@ -37,7 +37,7 @@ impl Dialect {
     pub fn of_root(tag: &str) -> Self {
         match tag {
             "TestRun" => Self::Trx(Trx::default()),
-            "test-run" | "test-results" => Self::Nunit(Nunit::default()),
+            "test-run" | "test-results" | "test-suite" => Self::Nunit(Nunit::default()),
             _ => Self::Junit,
         }
     }
@@ -73,7 +73,7 @@ impl Nunit {
             "test-run" | "test-results" => "testsuites",
             "test-suite" => "testsuite",
             "test-case" => "testcase",
-            "failure" if self.shows_failure && self.status == FAILED => "failure",
+            "failure" if self.shows_failure && self.status != SKIPPED => "failure",
             "reason" if parent == "testcase" && self.status == FAILED => "failure",
             "reason" if parent == "testcase" && self.status == SKIPPED => "skipped",
             "message" | "stack-trace" if matches!(parent, "failure" | "skipped") => "stackTrace",
@@ -86,8 +86,9 @@ impl Nunit {
             "testsuite" | "testcase" => {
                 self.status = nunit_status(node);
                 // A suite's failure is repeated in its tests, unless it came after them or it has none.
+                let is_empty = node.get("total") == "0" && node.get("site") != "Parent";
                 self.shows_failure =
-                    tag == "testcase" || node.get("site") == "TearDown" || node.get("total") == "0";
+                    tag == "testcase" || node.get("site") == "TearDown" || is_empty;
                 element.name = node.first_of(&["fullname", "name"]).into();
                 element.class.clone_from(&element.name);
                 element.seconds = node.first_of(&["duration", "time"]).into();
@@ -100,17 +101,20 @@ impl Nunit {
 }
 
 fn nunit_status(node: &Node) -> &'static str {
-    match node.first_of(&["result", "success"]) {
-        "Failed" | "Failure" | "Error" | "Cancelled" | "NotRunnable" | "False" => FAILED,
-        "Passed" | "Success" | "Warning" | "True" => "",
+    let result = node.first_of(&["result", "success"]).to_ascii_lowercase();
+    let was_run = !node.get("executed").eq_ignore_ascii_case("false");
+    match result.as_str() {
+        "failed" | "failure" | "error" | "cancelled" | "notrunnable" | "false" => FAILED,
+        "passed" | "success" | "warning" | "true" | "" if was_run => "",
         _ => SKIPPED,
     }
 }
 
 impl Trx {
-    /// Takes the tests' classes from their definitions, which may come after their results.
-    pub fn note_definition(&mut self, node: &Node) {
+    /// Notes what may come after the elements that need it: the tests' classes, and whether any test failed.
+    pub fn look_ahead(&mut self, node: &Node) {
         match node.tag.as_str() {
+            "UnitTestResult" => self.has_failed_test |= trx_status(node) == FAILED,
             "UnitTest" => self.test_id = node.get("id").into(),
             "TestMethod" => {
                 // The class may be followed by its assembly: `Shop.CartTests, Shop, Version=1.0`.
@@ -137,7 +141,6 @@ impl Trx {
 
     fn test(&mut self, node: &Node) -> Element {
         self.status = trx_status(node);
-        self.has_failed_test |= self.status == FAILED;
         let class = self.classes.get(node.get("testId"));
         Element {
             name: node.get("testName").into(),

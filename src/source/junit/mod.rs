@@ -24,7 +24,7 @@ const WRITE_BUFFER: usize = 128 * 1024;
 
 static START: LazyLock<Regex> = LazyLock::new(|| {
     let prolog = r"(?:\s|<\?.*?\?>|<!--.*?-->|<!DOCTYPE[^\[>]*(?:\[.*?\])?\s*>)*";
-    let root = "testsuites?|TestRun|test-run|test-results";
+    let root = "testsuites?|TestRun|test-run|test-results|test-suite";
     let source = format!(r"(?s-u)^(?:\xef\xbb\xbf)?{prolog}<(?:\w+:)?({root})(?:[\s>/]|$)");
     Regex::new(&source).expect("tests cover the pattern")
 });
@@ -118,7 +118,7 @@ impl<W: Write> Writer<W> {
             let copy = Buffer::spool();
             io::copy(&mut decoded, &mut &copy)?;
             copy.close();
-            xml::read(copy.reader(), &mut Definitions(trx))?;
+            xml::read(copy.reader(), &mut FirstPass(trx))?;
             xml::read(copy.reader(), &mut translator)?
         } else {
             xml::read(decoded, &mut translator)?
@@ -190,11 +190,11 @@ impl<W: Write> Visitor for Translator<'_, W> {
 }
 
 /// The first of two passes over a TRX file.
-struct Definitions<'a>(&'a mut Trx);
+struct FirstPass<'a>(&'a mut Trx);
 
-impl Visitor for Definitions<'_> {
+impl Visitor for FirstPass<'_> {
     fn start(&mut self, node: &Node, _: u64) -> io::Result<()> {
-        self.0.note_definition(node);
+        self.0.look_ahead(node);
         Ok(())
     }
 

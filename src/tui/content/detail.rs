@@ -4,7 +4,7 @@ use std::time::{Duration, SystemTime};
 
 use super::choice::{Choice, moved_by};
 use crate::diagnose::Position;
-use crate::model::{Finding, Frame, StatusFrom};
+use crate::model::{Finding, Frame, Role, StatusFrom};
 use crate::source::preview::Request;
 use crate::tui::state::State;
 use crate::tui::state::detail::{Detail, DetailRow, Source};
@@ -18,6 +18,10 @@ pub fn rows(state: &State) -> Vec<DetailRow> {
     let mut rows = Vec::new();
     if finding.rival.is_some() {
         rows.push(DetailRow::Rival);
+    }
+    let has_unfinished = state.job().is_some_and(|job| !job.unfinished().is_empty());
+    if has_unfinished && finding.role == Role::Cause && finding.targets.is_empty() {
+        rows.push(DetailRow::Unfinished);
     }
     if !detail.is_one_pair() && !detail.comparison.is_empty() {
         rows.push(DetailRow::Legend);

@@ -94,6 +94,10 @@ impl Painter<'_> {
                 Some(text) => whole(&text, theme.warning),
                 None => Vec::new(),
             },
+            DetailRow::Unfinished => {
+                let sentence = words::unfinished(self.state.job());
+                whole(&sentence.unwrap_or_default(), theme.warning)
+            }
             DetailRow::Legend => vec![
                 Span::styled("- expected", theme.good.patch(emphasis)),
                 Span::styled("  + actual", theme.of_role(Role::Error).patch(emphasis)),

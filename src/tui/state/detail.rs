@@ -34,6 +34,8 @@ impl FindingKey {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum DetailRow {
     Rival,
+    /// Names the job's tests that never ended, beside a cause that has no test of its own.
+    Unfinished,
     /// Says which sign marks which side, for values of several lines.
     Legend,
     Compared(usize),

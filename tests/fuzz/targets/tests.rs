@@ -2,9 +2,11 @@
 //!
 //! A form feed starts another log, so that there are runs to compare.
 
+use std::sync::Arc;
+
 use crate::analysis::{Report, handoff};
 use crate::diagnose::only_failed_tests;
-use crate::model::{KnownStatus, Status, StatusFrom};
+use crate::model::{KnownStatus, LocalCommand, Status, StatusFrom};
 use crate::reports::{self, RULES};
 use crate::seeds;
 use crate::source::Catalog;
@@ -14,7 +16,7 @@ const FORM_FEED: u8 = 0x0c;
 const MOST_LOGS: usize = 3;
 
 /// The user's commands that are narrowed to the failed tests.
-const COMMANDS: [&str; 8] = [
+const COMMANDS: [&str; 10] = [
     "pytest -x tests",
     "cargo test",
     "cargo nextest run",
@@ -23,6 +25,8 @@ const COMMANDS: [&str; 8] = [
     "mvn test",
     "./gradlew test",
     "npx jest",
+    "npm test",
+    "pnpm -r test",
 ];
 
 pub fn seeds() -> Vec<String> {
@@ -30,6 +34,7 @@ pub fn seeds() -> Vec<String> {
     for log in seeds::literals_in(&[
         "tests/whyred/handoff.rs",
         "tests/whyred/innermost.rs",
+        "tests/whyred/partial.rs",
         "tests/whyred/reproduce.rs",
         "tests/whyred/reruns.rs",
         "tests/whyred/runners.rs",
@@ -69,8 +74,15 @@ fn rerun(report: &Report, input: &[u8]) {
     let scripts = first_line.chain(COMMANDS);
     for command in scripts.flat_map(shell::simple_commands) {
         for (_, job) in report.cells() {
+            let mut job = job.clone();
+            job.local = Some(Arc::new(LocalCommand {
+                words: command.clone(),
+                directory: "/src".into(),
+                partial: None,
+                setup: None,
+            }));
             // A refusal is as good an answer as a command.
-            let _ = only_failed_tests(&command, job, &RULES);
+            let _ = only_failed_tests(report.text_of(&job), &RULES);
         }
     }
 }

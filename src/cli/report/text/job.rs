@@ -70,7 +70,7 @@ fn verdict(report: &Report, job: &Job) -> String {
 }
 
 fn why_no_verdict(report: &Report, job: &Job) -> &'static str {
-    if report.logs[job.log].buffer.len() > 0 && !job.ran_no_test() {
+    if report.logs[job.log].buffer.len() > 0 && !job.ran_too_few() {
         "no verdict, and nothing shows that the build was stopped"
     } else if job.note.is_some() {
         "no verdict"
