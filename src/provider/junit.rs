@@ -1,12 +1,11 @@
 //! A JUnit file, as the text that `source/junit` makes of it: one job, whose verdict follows from its totals.
 
+pub use super::envelope::REPORT_BANNER as BANNER;
 use super::head::{Mark, Marks};
 use super::reader::{Edge, Line, Next, Outline, Provider, Reader};
 use crate::model::{Job, LogId, Status};
 
-/// The text's first line.
-pub const BANNER: &str = "<test report>";
-/// The start of its last line.
+/// The start of the text's last line.
 pub const TOTALS: &str = "<totals> ";
 
 /// The end of that line, if the file is damaged.

@@ -337,3 +337,12 @@ fn quickfix_points_at_a_failure_s_line_in_the_xml() {
         assert!(ran.out.starts_with(place), "{}", ran.out);
     }
 }
+
+#[test]
+fn the_marks_of_a_report_s_text_are_no_envelope() {
+    let xml = r#"<testsuite name="Shop.dll"><testsuite name="b"><testsuite name="c">
+        <testcase name="a.z"><skipped/></testcase>
+        <testcase name="x"><skipped>not in this season</skipped></testcase><testcase name="y"/>
+        </testsuite></testsuite></testsuite>"#;
+    assert_eq!(summary(xml), "passed [] 1/0/2");
+}

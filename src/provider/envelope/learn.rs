@@ -8,6 +8,9 @@ use super::wrapping::Wrapping;
 use super::{html, literal, prefix};
 use crate::text::padding;
 
+/// The first line of the text that whyred makes of a test report. Its `<passed> ` and the like are no envelope.
+pub const REPORT_BANNER: &str = "<test report>";
+
 /// This many records in a row are a log, rather than data that a program printed.
 const FEWEST_RECORDS: usize = 5;
 /// After a line has been looked into, up to this many that start alike are skipped: they were read with it.
@@ -23,7 +26,7 @@ const ALWAYS_CHECKED: u32 = 4;
 pub fn learn_from_start(lines: &[&str]) -> Option<Wrapping> {
     let mut lines = lines.to_vec();
     lines.retain(|line| !line.is_empty());
-    let first = lines.first()?;
+    let first = lines.first().filter(|&&first| first != REPORT_BANNER)?;
     if html::starts_page(first) {
         return Some(Wrapping::Html);
     }

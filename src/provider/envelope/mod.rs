@@ -16,6 +16,7 @@ mod wrapping;
 use std::borrow::Cow;
 use std::sync::Arc;
 
+pub use learn::REPORT_BANNER;
 pub use learn::learn_from_stretches;
 pub use opened::{Opened, StreamId};
 pub(super) use stamps::has_columns;
