@@ -346,3 +346,17 @@ fn the_marks_of_a_report_s_text_are_no_envelope() {
         </testsuite></testsuite></testsuite>"#;
     assert_eq!(summary(xml), "passed [] 1/0/2");
 }
+
+#[test]
+fn a_short_message_is_the_reason_and_not_the_first_frame_in_any_language() {
+    for frame in [
+        "at Shop.Cart.Add() in /src/Cart.cs:line 9",
+        "bei Shop.Cart.Add() in /src/Cart.cs:Zeile 9.",
+    ] {
+        let failure = format!(r#"<failure message="empty">   {frame}</failure>"#);
+        let report = format!(r#"<testsuite><testcase name="a">{failure}</testcase></testsuite>"#);
+        let cause = &job_in(&report)["findings"][0];
+        assert_eq!(cause["message"], "a: empty");
+        assert_eq!(cause["location"]["line"], 9);
+    }
+}

@@ -566,11 +566,14 @@ fn a_test_that_began_and_never_ended_is_named() {
                  test cart ... ok\n";
     let nextest = "        SLOW [> 60.000s] shop stock\n        SLOW [> 60.000s] shop cart\n        PASS [  61.000s] shop cart\n";
     let unittest = "test_adds (a.Cart)\nAdds. ... ok\ntest_waits (a.Cart)\nWaits. ... \n";
+    let minitest =
+        "Cart#test_waits = Interrupted. Exiting...\n\n0 runs, 0 assertions, 0 failures, 0 errors\n";
     for (log, id) in [
         (ctest, "stock"),
         (cargo, "stock"),
         (nextest, "shop stock"),
         (unittest, "a.Cart.test_waits"),
+        (minitest, "Cart#test_waits"),
     ] {
         let cut_short = job_in(log);
         assert_eq!(cut_short["unfinished"], json!([id]));

@@ -12,7 +12,7 @@ fn rows_of_details<'a>(rule: &Rule, rows: &'a Rows, wording: &Wording) -> Vec<Op
     }
     let above = &rows.all[..rows.headline];
     let below = python::after_handled(&rows.all[rows.headline + 1..], wording);
-    let row_of = |index| row_of_detail(rule, index, above, below);
+    let row_of = |index| row_of_detail(rule, index, above, below, wording);
     (0..rule.details.len()).map(row_of).collect()
 }
 
@@ -21,8 +21,13 @@ fn row_of_detail<'a>(
     index: usize,
     above: &'a [Row],
     below: &'a [Row],
+    wording: &Wording,
 ) -> Option<&'a Row> {
-    let is_match = |row: &&Row| rule.details[index].matches(&row.text);
+    let pattern = &rule.details[index];
+    // A stack frame says where, and never why.
+    let takes_frames = pattern.names_a_place() || !pattern.has_group("detail");
+    let is_match =
+        |row: &&Row| pattern.matches(&row.text) && (takes_frames || !wording.is_frame(&row.text));
     let mut above = above.iter();
     let mut below = below.iter();
     if !rule.reach.test_output {

@@ -279,6 +279,17 @@ impl Plain {
         }
     }
 
+    /// The line may name the test that was running: `CartTest#test_adds = Interrupted. Exiting...`
+    fn stop(&mut self, event: &mut Event, results: &mut Results) {
+        let mut last_line = event.line() - 1;
+        if event.groups().get("test").is_some() {
+            self.lines.start(event, self.scope.clone());
+            last_line = event.line();
+        }
+        self.lines.end_running(last_line, event.text, results);
+        results.account().has_stopped_early = true;
+    }
+
     fn take_total(&mut self, event: &mut Event, results: &mut Results) {
         let groups = event.groups();
         self.tally.add_total(&groups);
@@ -359,11 +370,7 @@ impl Reader for Plain {
             Says::Flaky => self.take_flaky(event, results),
             Says::Printed => self.take_printed(event, results),
             Says::Command | Says::TitlePassed | Says::Running => {}
-            Says::Stopped => {
-                self.lines
-                    .end_running(event.line() - 1, event.text, results);
-                results.account().has_stopped_early = true;
-            }
+            Says::Stopped => self.stop(event, results),
             Says::Subtotal => self.take_subtotal(event, results),
             Says::Total => self.take_total(event, results),
         }

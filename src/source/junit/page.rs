@@ -305,8 +305,11 @@ impl<W: Write> Page<W> {
     }
 
     pub fn text(&mut self, mut text: &[u8]) -> io::Result<()> {
+        let mut indentation: &[u8] = &[];
         if self.is_before_text && self.held_back == 0 {
-            text = text.trim_ascii_start();
+            let blanks;
+            (blanks, text) = text.split_at(text.len() - text.trim_ascii_start().len());
+            indentation = blanks.rsplit(|&byte| byte == b'\n').next().unwrap_or(&[]);
         }
         if self.open_text_elements == 0 || text.is_empty() {
             return Ok(());
@@ -319,6 +322,10 @@ impl<W: Write> Page<W> {
                 return Ok(());
             }
             self.start_text(repeats_message)?;
+            // A stack trace's first frame is known by its indentation.
+            if !repeats_message {
+                self.write_text(indentation)?;
+            }
         }
         self.write_text(text)
     }
