@@ -6,13 +6,15 @@ use regex_automata::{MatchKind, Span};
 use super::literal::{Sighting, Trigger};
 use super::table::Table;
 
-/// The searcher looks at no more of a literal than this at first. It is fastest with few needles, and past 64 it
-/// uses no vector instructions.
+/// A searcher looks at no more of a literal than this at first, since it is fastest with few needles.
 const NEEDLE: usize = 4;
 
+/// With more needles than this, a searcher uses no vector instructions.
+const NEEDLES_PER_SEARCHER: usize = 64;
+
 pub struct ShortLiterals {
-    /// Finds where a literal may start.
-    searcher: Option<Prefilter>,
+    /// Each finds where some of the literals may start.
+    searchers: Vec<Prefilter>,
     table: Table,
 }
 
@@ -31,23 +33,23 @@ impl ShortLiterals {
         }
         needles.sort();
         needles.dedup();
-        Self {
-            searcher: Prefilter::new(MatchKind::LeftmostFirst, &needles),
-            table,
-        }
+        let searchers = needles
+            .chunks(NEEDLES_PER_SEARCHER)
+            .filter_map(|needles| Prefilter::new(MatchKind::LeftmostFirst, needles))
+            .collect();
+        Self { searchers, table }
     }
 
     pub fn find(&self, text: &[u8], sightings: &mut Vec<Sighting>) {
-        let Some(searcher) = &self.searcher else {
-            return;
-        };
-        let mut from = 0;
-        while let Some(needle) = searcher.find(text, Span::from(from..text.len())) {
-            let offset = needle.start;
-            self.table.find(&text[offset..], |rule| {
-                sightings.push(Sighting { offset, rule })
-            });
-            from = offset + 1;
+        for searcher in &self.searchers {
+            let mut from = 0;
+            while let Some(needle) = searcher.find(text, Span::from(from..text.len())) {
+                let offset = needle.start;
+                self.table.find(&text[offset..], |rule| {
+                    sightings.push(Sighting { offset, rule })
+                });
+                from = offset + 1;
+            }
         }
     }
 }
