@@ -33,7 +33,7 @@ impl Places {
 
     pub fn complete(&mut self, run: &mut Run) {
         for job in &mut run.jobs {
-            let is_from_ci = job.local.is_none() && !job.steps.is_empty();
+            let is_from_ci = job.is_from_ci();
             for finding in &mut job.findings {
                 self.add_paths(finding, is_from_ci);
             }

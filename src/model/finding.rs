@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::reproduce::Reproduce;
 use super::span::{LogId, Span};
 use super::tests::Target;
+use crate::text::path::file_name;
 
 /// In the order in which findings are ranked.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
@@ -74,7 +75,7 @@ pub struct Location {
 
 impl Location {
     pub fn file_name(&self) -> &str {
-        self.file.rsplit(['/', '\\']).next().unwrap_or_default()
+        file_name(&self.file)
     }
 
     /// The file's name and the line, without the folders.

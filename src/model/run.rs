@@ -164,6 +164,11 @@ impl Job {
         self.local.as_ref()?.partial.as_ref()
     }
 
+    /// Whether it ran on a CI's machine, whose folders are not this one's.
+    pub fn is_from_ci(&self) -> bool {
+        self.local.is_none() && !self.steps.is_empty()
+    }
+
     /// Whether it is a partial run whose count of tests shows that some of the chosen ones did not run.
     pub fn ran_too_few(&self) -> bool {
         let Some(partial) = self.partial() else {

@@ -25,9 +25,9 @@ fn row_of_detail<'a>(
 ) -> Option<&'a Row> {
     let pattern = &rule.details[index];
     // A stack frame says where, and never why.
-    let takes_frames = pattern.names_a_place() || !pattern.has_group("detail");
+    let takes_frames = || pattern.names_a_place() || !pattern.has_group("detail");
     let is_match =
-        |row: &&Row| pattern.matches(&row.text) && (takes_frames || !wording.is_frame(&row.text));
+        |row: &&Row| pattern.matches(&row.text) && (takes_frames() || !wording.is_frame(&row.text));
     let mut above = above.iter();
     let mut below = below.iter();
     if !rule.reach.test_output {

@@ -6,7 +6,6 @@ use rustc_hash::FxHashMap;
 
 use super::event::EventText;
 use crate::diagnose::lines::{Position, Voice};
-use crate::diagnose::rules::RuleId;
 use crate::diagnose::scan::JobHit;
 
 /// Of the streams, and of the headings in one voice.
@@ -24,8 +23,6 @@ pub struct Packages {
     of_streams: FxHashMap<Voice, Option<Package>>,
     /// The lines that name the package of those below them, in order.
     headings: FxHashMap<Voice, Vec<(Position, Package)>>,
-    /// Whether a clue's rule has the group `package`.
-    is_heading: FxHashMap<RuleId, bool>,
 }
 
 impl Packages {
@@ -47,8 +44,7 @@ impl Packages {
     }
 
     pub fn note_clue(&mut self, hit: JobHit, text: &mut EventText) {
-        let has_package = || text.rules.get(hit.rule).pattern.has_group("package");
-        if !*self.is_heading.entry(hit.rule).or_insert_with(has_package) {
+        if !text.rules.get(hit.rule).pattern.has_group("package") {
             return;
         }
         let headings = self.headings.entry(hit.voice).or_default();

@@ -71,7 +71,6 @@ impl Case<'_> {
 
     /// A path in a container, or elsewhere on a CI's machine, is of no use here.
     fn has_foreign_path(&self, words: &[String]) -> bool {
-        let is_on_ci = self.text.job.local.is_none() && !self.text.job.steps.is_empty();
         // Labels and patterns start with a slash too.
         let is_path =
             |word: &String| is_absolute(word) && !word.starts_with("//") && !word.ends_with('/');
@@ -79,10 +78,8 @@ impl Case<'_> {
             let value = word.rsplit_once('=').map(|(_, value)| value);
             value.is_some_and(|value| self.scene.checkout.path_from_root(value).is_some())
         };
-        is_on_ci
-            && words
-                .iter()
-                .any(|word| is_path(word) || has_path_in_checkout(word))
+        let is_foreign = |word| is_path(word) || has_path_in_checkout(word);
+        self.text.job.is_from_ci() && words.iter().any(is_foreign)
     }
 
     /// `None` if the recipe is not for this finding, or needs something that the log does not tell.

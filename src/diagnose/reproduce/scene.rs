@@ -35,8 +35,9 @@ impl<'a> Scene<'a> {
     pub fn of(text: JobText<'a>, rules: &'a Rules, clues: &'a Clues, at: Position) -> Self {
         let wording = rules.wording();
         let headline = LinePart::start_of(at.line);
-        let voice = text.lines().voice(at.log, headline, &wording.prefixes);
-        let stream = text.lines().voice_name(at.log, headline, &wording.prefixes);
+        let mut lines = text.lines();
+        let voice = lines.voice(at.log, headline, &wording.prefixes);
+        let stream = lines.voice_name(at.log, headline, &wording.prefixes);
         let is_of_other_stream = |clue: &Clue| match (&stream, clue.group("stream")) {
             (Some(own), Some(named)) => **own != *named,
             _ => clue.voice.is_apart_from(voice),

@@ -123,8 +123,11 @@ impl Pattern {
     }
 
     pub fn has_group(&self, name: &str) -> bool {
-        let openings = [format!("(?<{name}>"), format!("(?P<{name}>")];
-        openings.iter().any(|opening| self.source.contains(opening))
+        self.source.match_indices(name).any(|(start, _)| {
+            let before = &self.source[..start];
+            let after = &self.source[start + name.len()..];
+            (before.ends_with("(?<") || before.ends_with("(?P<")) && after.starts_with('>')
+        })
     }
 
     pub fn names_a_place(&self) -> bool {
