@@ -163,7 +163,7 @@ def npm_prefix(specs: list[str], environment: Environment) -> Path:
 
 def install_from_debian(package: str, environment: Environment) -> str:
     """Returns its version. A release of Debian has only one, so there is none to pin."""
-    query = ["dpkg-query", "--show", "--showformat=${db:Status-Status} ${source:Upstream-Version}", package]
+    query = ["dpkg-query", "--show", "--showformat=${db:Status-Status} ${Version}", package]
     state = subprocess.run(query, capture_output=True, text=True, check=False).stdout
     if not state.startswith("installed"):
         as_root = [] if os.geteuid() == 0 else ["sudo"]
