@@ -6,14 +6,14 @@ use std::{env, fs};
 
 use serde_json::{Map, Value, json};
 
-#[path = "src/diagnose/rules/fragments.rs"]
+#[path = "src/rules/fragments.rs"]
 mod fragments;
 #[path = "src/text"]
 mod text {
     #[allow(dead_code, reason = "the program uses the rest")]
     pub mod literals;
 }
-#[path = "src/diagnose/rules/trigger.rs"]
+#[path = "src/rules/trigger.rs"]
 mod trigger;
 
 type Outcome<T> = Result<T, Box<dyn Error>>;

@@ -7,8 +7,9 @@ use super::claims::SameCode;
 use super::job_state::{ByJob, JobState, read_changed};
 use super::{Cell, Report};
 use crate::buffer::Lines;
-use crate::diagnose::{Rules, Versions};
+use crate::diagnose::Versions;
 use crate::model::{Finding, Job, Status, VersionChange};
+use crate::rules::Rules;
 
 /// How many lines on each side of a cause's headline are looked at for the names of packages.
 const REACH: u64 = 60;

@@ -1,9 +1,10 @@
 //! A verdict counts only at the end of its log. One that the build goes on after was quoted.
 
 use crate::buffer::Lines;
-use crate::diagnose::{BlockScanner, Rules, ScannedLog};
+use crate::line::Envelope;
 use crate::model::{Job, Span, Status, StatusFrom};
-use crate::provider::{self, Envelope, Outline};
+use crate::provider::{self, Outline};
+use crate::rules::{BlockScanner, Rules, ScannedLog};
 
 /// A CI, or whatever saved its log, may add this many lines of text after the verdict.
 const MOST_TRAILING: usize = 10;

@@ -5,8 +5,9 @@ use std::collections::HashMap;
 use super::job_state::{ByJob, JobState, read_changed};
 use super::{Cell, Report, assemble};
 use crate::buffer::pool;
-use crate::diagnose::{Baseline, Diagnosis, Headline, JobText, Rules, diagnose};
+use crate::diagnose::{Baseline, Diagnosis, Headline, diagnose};
 use crate::model::{Job, Status, StatusFrom};
+use crate::rules::{JobText, Rules};
 use crate::source::Activity;
 
 /// What the last report found, so that only the jobs that have changed are read again.

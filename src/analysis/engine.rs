@@ -15,8 +15,8 @@ use super::{
     Log, Progress, Report, assemble, base, claims, erased, failures, outline, test_reports,
 };
 use crate::buffer::pool;
-use crate::diagnose::Rules;
 use crate::model::{Fold, Problem};
+use crate::rules::Rules;
 use crate::source::checkout::Checkout;
 use crate::source::{Against, Catalog, Contents, Entry};
 

@@ -9,8 +9,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Log, Report};
 use crate::buffer::Lines;
-use crate::diagnose::{Hit, Meaning};
 use crate::model::Status;
+use crate::rules::{Hit, Meaning};
 use crate::text::pattern;
 use crate::text::redraw::{self, MOST_ROWS};
 

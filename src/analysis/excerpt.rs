@@ -2,8 +2,10 @@
 
 use super::Report;
 use crate::diagnose::folds::{self, Around, Class, Folded};
-use crate::diagnose::{Logs, OwnLine, Wording, own_lines, symbols};
+use crate::diagnose::symbols;
+use crate::line::{OwnLine, own_lines};
 use crate::model::{Finding, Span};
+use crate::rules::{Logs, Wording};
 
 /// How many lines on each side of the headline are looked at.
 const REACH: u64 = 300;

@@ -8,8 +8,9 @@ use super::job_state::{ByJob, JobState, read_changed};
 use super::scan::Scan;
 use super::{Cell, Report};
 use crate::buffer::pool;
-use crate::diagnose::{JobText, Logs, Rules, ScannedLog, diagnose};
+use crate::diagnose::diagnose;
 use crate::model::{Job, LogId, Status, StatusFrom};
+use crate::rules::{JobText, Logs, Rules, ScannedLog};
 use crate::source::Activity;
 
 #[derive(Default)]

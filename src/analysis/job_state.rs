@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use super::Report;
 use crate::buffer::pool;
-use crate::diagnose::JobText;
 use crate::model::{Job, Span, Status};
+use crate::rules::JobText;
 
 /// All that a job's text can change in while its logs only grow.
 #[derive(Clone, PartialEq, Eq, Hash)]

@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use crate::buffer::blocks::Block;
 use crate::buffer::{Buffer, Lines};
-use crate::diagnose::{Hits, Rules, Wording};
+use crate::line::Envelope;
 use crate::model::{Fold, Role, Span};
-use crate::provider::Envelope;
+use crate::rules::{Hits, Rules, Wording};
 use crate::source::Activity;
 use crate::text::redraw::Overwritten;
 

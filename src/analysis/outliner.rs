@@ -10,8 +10,9 @@ use regex_automata::util::prefilter::Prefilter;
 
 use crate::buffer::blocks::Block;
 use crate::buffer::{LINE_CAP, Lines};
+use crate::line::Envelope;
 use crate::model::{LogId, Span};
-use crate::provider::{Edge, Envelope, Line, Next, Outline, Provider, Reader};
+use crate::provider::{Edge, Line, Next, Outline, Provider, Reader};
 
 /// The lines of one block that hold one of a provider's words.
 #[derive(Default)]

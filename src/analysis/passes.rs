@@ -6,8 +6,10 @@ use std::sync::Arc;
 use super::job_state::JobState;
 use super::{Cell, Report};
 use crate::buffer::pool;
-use crate::diagnose::{Fates, Position, Rules, Said, Wanted, fates_of};
+use crate::diagnose::{Fates, Said, Wanted, fates_of};
+use crate::line::Position;
 use crate::model::{Finding, Job, Kind, Partial, Role, Status, Target};
+use crate::rules::Rules;
 
 /// What the last report found.
 #[derive(Default)]

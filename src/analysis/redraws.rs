@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crate::buffer::Lines;
 use crate::buffer::blocks::Block;
-use crate::provider::Envelope;
+use crate::line::Envelope;
 use crate::text::redraw::{self, Overwritten, Screen};
 
 /// The indexes of a block's lines that move the cursor up.

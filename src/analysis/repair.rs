@@ -9,9 +9,9 @@ use std::sync::Arc;
 use memchr::memmem;
 
 use crate::buffer::{Buffer, LINE_CAP, Lines, Mark};
-use crate::diagnose::Garbled;
-use crate::provider::powershell::{self, Record};
-use crate::provider::{Envelope, VOID_LINE};
+use crate::line::powershell::{self, Record};
+use crate::line::{Envelope, VOID_LINE};
+use crate::rules::Garbled;
 use crate::text::encoding::decode;
 use crate::text::rows::Console;
 

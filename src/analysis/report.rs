@@ -12,8 +12,10 @@ use super::claims::{NewFailures, StepIndex};
 use super::log::Log;
 use super::rows::Rows;
 use super::shown_numbers::ShownNumbers;
-use crate::diagnose::{Fates, JobText, LogText, Logs, Position, ScannedLog, Versions};
+use crate::diagnose::{Fates, Versions};
+use crate::line::{LogText, Position};
 use crate::model::{Failure, Finding, Job, LogId, Problem, Run, Sighting, Span, Target};
+use crate::rules::{JobText, Logs, ScannedLog};
 
 /// Lines of one job.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -8,9 +8,10 @@ use super::redraws::{self, Redraws};
 use super::repair::{Damage, Repair, Symptoms};
 use crate::buffer::blocks::Block;
 use crate::buffer::{Buffer, Lines, Mark, Reached};
-use crate::diagnose::{BlockScanner, Garbled, Hit, Hits, LogText, Page, Rules, ScannedLog};
+use crate::line::{Envelope, LogText, Page, Wrapping};
 use crate::model::{LogId, Span};
-use crate::provider::{self, Edge, Envelope, Outline, Provider, Wrapping};
+use crate::provider::{self, Edge, Outline, Provider};
+use crate::rules::{BlockScanner, Garbled, Hit, Hits, Rules, ScannedLog};
 use crate::text::redraw::Overwritten;
 
 /// How many of a log's last lines are tried for a time.

@@ -4,7 +4,7 @@ use std::ops::ControlFlow;
 
 use super::{Log, Report};
 use crate::buffer::blocks::Block;
-use crate::diagnose::Position;
+use crate::line::Position;
 use crate::model::{Job, Time};
 
 const MOST_SILENCES: usize = 8;

@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::claims::{self, Absence, Reference};
 use super::{Cell, Report, words};
-use crate::diagnose::Position;
+use crate::line::Position;
 use crate::model::{History, Target, TestResult, TestStatus};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]

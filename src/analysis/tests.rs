@@ -10,8 +10,8 @@ use super::search::{Pattern, Query, Sieve};
 use super::{Engine, Log, Report, Settings};
 use crate::buffer::BLOCK;
 use crate::buffer::blocks::Block;
-use crate::diagnose::Rules;
 use crate::model::{Span, Step};
+use crate::rules::Rules;
 use crate::source::{Catalog, Entry};
 
 /// Lines of many providers and tools, to be shuffled.

@@ -8,7 +8,7 @@ use etcetera::BaseStrategy;
 use serde::Deserialize;
 use toml::Spanned;
 
-use crate::diagnose::{CheckoutFile, Definitions, Rules};
+use crate::rules::{CheckoutFile, Definitions, Rules};
 use crate::tui::{Keymap, Theme};
 
 const PROJECT_FILE: &str = ".whyred.toml";

@@ -7,9 +7,11 @@ use std::sync::Arc;
 use anyhow::{Result, bail};
 
 use super::args::Shared;
+use crate::analysis::{self, Input};
 use crate::platform::terminal;
+use crate::remote;
 use crate::source::record::{DAMAGED, Store, Stored, this_directory};
-use crate::source::{self, Against, BaseWanted, Catalog, Input, Limits, Passing};
+use crate::source::{self, Against, BaseWanted, Catalog, Limits, Passing};
 use crate::tui::NamedLine;
 
 pub struct Opened {
@@ -57,7 +59,7 @@ pub fn open(arguments: &[OsString], shared: &Shared, passing: Passing) -> Result
     // The base comes after the inputs, or after the recorded runs, which have the position 0.
     let base_order = inputs.len().max(1);
     open_against(&catalog, base_order, shared, passing)?;
-    source::open(&catalog, &inputs, 0, options)?;
+    analysis::open(&catalog, &inputs, 0, options)?;
     Ok(Opened {
         catalog,
         line: named_line,
@@ -123,7 +125,7 @@ pub fn open_against(
         history: 0,
         ..options(shared, passing)
     };
-    source::open(catalog, &[input], order, options)
+    analysis::open(catalog, &[input], order, options)
 }
 
 /// What to open when nothing is named. `None` if that is the recorded runs, which this opens.
@@ -144,7 +146,7 @@ fn open_default(catalog: &Catalog, shared: &Shared, passing: Passing) -> Result<
     if let Some(number) = shared.recorded {
         bail!("no command {number} is recorded in this directory; `whyred runs` lists them");
     }
-    if passing == Passing::OnDemand && source::has_remote() {
+    if passing == Passing::OnDemand && remote::has_remote() {
         return Ok(Some(Input::Here(String::new())));
     }
     bail!(

@@ -6,8 +6,9 @@ use anyhow::Result;
 
 use super::args;
 use super::config::Config;
-use crate::diagnose::{Matcher, Rule, Rules, Sight, samples};
-use crate::provider::Envelope;
+use crate::diagnose::samples;
+use crate::line::Envelope;
+use crate::rules::{Matcher, Rule, Rules, Sight};
 use crate::text::inert;
 
 pub fn run(args: &args::Rules, out: &mut dyn Write) -> Result<u8> {

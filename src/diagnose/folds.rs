@@ -1,9 +1,9 @@
 //! Runs of lines that are worth one row: stack frames, asides, progress, repeats and long commands.
 
 use super::extract::{best_frame, symbols};
-use super::lines::is_command;
-use super::rules::{Phrase, PhraseRole, Wording, has_match};
+use crate::line::is_command;
 use crate::model::Frame;
+use crate::rules::{Phrase, PhraseRole, Wording, has_match};
 use crate::text::path::file_name;
 
 const SHORTEST_ASIDE: u64 = 2;

@@ -6,37 +6,32 @@
 mod extract;
 pub mod folds;
 mod gather;
-mod lines;
 mod muted;
 mod passed;
 mod rank;
-mod readers;
 mod reproduce;
-mod rules;
+mod runners;
 pub mod samples;
-mod scan;
 #[cfg(test)]
 mod tests;
 mod versions;
 
 use std::sync::Arc;
 
+use crate::line::LinePart;
+use crate::model::{Finding, Job, Muted, Span, Status, Tests, Unlisted};
+use crate::rules::Rules;
+use crate::rules::scan::JobText;
+use gather::Evidence;
+use rank::{Cause, Circumstances, Sought};
+use runners::Sequel;
+
 pub use extract::{symbols, volatile};
 pub use gather::{Baseline, Headline};
-pub use lines::{LogText, OwnLine, Page, Position, own_lines};
 pub use passed::{Wanted, fates_of};
-pub use readers::{ANY_RUNNER, Account, Fates, RunnerId, Said};
 pub use reproduce::{Unselectable, add_commands, only_failed_tests};
-pub use rules::file::Definitions;
-pub use rules::{CheckoutFile, Garbled, Matcher, Meaning, Rule, Rules, Sight, Wording};
-pub use scan::{BlockScanner, Hit, Hits, JobText, Logs, LoneLog, ScannedLog};
+pub use runners::{ANY_RUNNER, Account, Fates, RunnerId, Said};
 pub use versions::Versions;
-
-use crate::model::{Finding, Job, Muted, Span, Status, Tests, Unlisted};
-use gather::Evidence;
-use lines::LinePart;
-use rank::{Cause, Circumstances, Sought};
-use readers::Sequel;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Diagnosis {
@@ -57,7 +52,7 @@ pub struct Diagnosis {
 
 /// Depends on nothing but its arguments. `baseline` is of a passing run of the same job.
 pub fn diagnose(text: JobText, rules: &Rules, baseline: Option<&Baseline>) -> Diagnosis {
-    let results = readers::read_tests(text, rules);
+    let results = runners::read_tests(text, rules);
     let mut evidence = gather::gather(text, rules, results, baseline);
     let stopped = was_stopped(text, rules, &mut evidence);
     if !stopped && has_passed_on_retry(text, rules, &evidence) {
@@ -124,11 +119,11 @@ fn was_stopped(text: JobText, rules: &Rules, evidence: &mut Evidence) -> bool {
     let mut lines = text.lines();
     let wording = rules.wording();
     let seems_stopped = ending.was_stopped(&mut lines, wording, tail);
-    let shows_commands = readers::shows_commands(&evidence.results);
+    let shows_commands = runners::shows_commands(&evidence.results);
     if seems_stopped && !ending.may_be_retried(shows_commands) {
         return true;
     }
-    match readers::find_sequel(text, rules, &evidence.results) {
+    match runners::find_sequel(text, rules, &evidence.results) {
         Sequel::OtherTests => true,
         Sequel::Unknown => seems_stopped,
         Sequel::Retried(passes) => {
@@ -148,7 +143,7 @@ fn has_passed_on_retry(text: JobText, rules: &Rules, evidence: &Evidence) -> boo
     {
         return false;
     }
-    let sequel = readers::find_sequel(text, rules, &evidence.results);
+    let sequel = runners::find_sequel(text, rules, &evidence.results);
     matches!(sequel, Sequel::Retried(_))
 }
 

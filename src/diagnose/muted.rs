@@ -1,9 +1,9 @@
 //! The errors that a checkout's own rules hide. Whoever wrote the checkout could otherwise hide its failure unseen.
 
-use super::lines::Position;
-use super::rules::{Matcher, Meaning, Rule, Rules, Sight, Track};
-use super::scan::JobText;
+use crate::line::Position;
 use crate::model::Muted;
+use crate::rules::scan::JobText;
+use crate::rules::{Matcher, Meaning, Rule, Rules, Sight, Track};
 
 /// A pattern may take every line, and each is tried again, so the count ends here.
 const MOST_COUNTED: u64 = 100;

@@ -4,12 +4,12 @@ use std::ops::ControlFlow;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::lines::{Page, Position};
-use super::readers::{Fates, Said, find_fates};
-use super::rules::{Rules, Wording};
-use super::scan::JobText;
+use super::runners::{Fates, Said, find_fates};
 use crate::buffer::Lines;
+use crate::line::{Page, Position};
 use crate::model::{Span, Status, Target};
+use crate::rules::scan::JobText;
+use crate::rules::{Rules, Wording};
 use crate::text::path::file_name;
 
 #[derive(Clone, Default, PartialEq, Eq, Hash)]

@@ -1,12 +1,12 @@
 //! Checks rules and wording against the samples that they carry, through the real scan.
 
+use super::diagnose;
 use super::gather::gather;
-use super::readers::read_tests;
-use super::rules::file::Definitions;
-use super::rules::recipes::Recipe;
-use super::rules::{Matcher, Phrase, Rule, Rules, Sight, Track};
-use super::{JobText, LoneLog, diagnose};
+use super::runners::read_tests;
 use crate::model::{Finding, Span, Status};
+use crate::rules::file::Definitions;
+use crate::rules::recipes::Recipe;
+use crate::rules::{JobText, LoneLog, Matcher, Phrase, Rule, Rules, Sight, Track};
 
 /// Each way in which `definitions`, which are in force in `rules`, disagree with their samples.
 pub fn check(rules: &Rules, definitions: &Definitions) -> Vec<String> {

@@ -4,10 +4,11 @@ use std::sync::LazyLock;
 
 use proptest::prelude::*;
 
-use super::rules::{Meaning, Pattern, RuleId, Track};
-use super::scan::windows_before_stops;
 use super::*;
-use crate::provider::Envelope;
+use crate::line::{Envelope, is_command};
+use crate::rules::scan::windows_before_stops;
+use crate::rules::{Definitions, LoneLog, Rule};
+use crate::rules::{Meaning, Pattern, RuleId, Track};
 
 static RULES: LazyLock<Rules> = LazyLock::new(Rules::default);
 
@@ -116,7 +117,7 @@ impl Oracle {
         let layers = self.rules.wording().prefixes.peel(text);
         for (id, pattern) in (0..).zip(&self.plain) {
             let sees = match self.rules.get(id).window {
-                Some(window) => to_stop <= window && !lines::is_command(text),
+                Some(window) => to_stop <= window && !is_command(text),
                 None => true,
             };
             let matches_from = |start: usize| pattern.matches(&text[start..]);

@@ -4,11 +4,11 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::ControlFlow;
 
-use super::lines::Page;
-use super::rules::{FoundPhrase, PhraseFinder, PhraseRole, Rules, template};
-use super::scan::JobText;
 use crate::buffer::Lines;
+use crate::line::Page;
 use crate::model::VersionChange;
+use crate::rules::scan::JobText;
+use crate::rules::{FoundPhrase, PhraseFinder, PhraseRole, Rules, template};
 
 const MOST_NAMES: usize = 50_000;
 const MOST_VERSIONS_OF_ONE: usize = 16;

@@ -2,7 +2,7 @@
 
 use memchr::memmem;
 
-use super::envelope::Envelope;
+use crate::line::envelope::Envelope;
 
 /// How much of a log's start tells its provider.
 pub const HEAD: usize = 256 * 1024;

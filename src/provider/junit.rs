@@ -1,9 +1,10 @@
 //! A JUnit file, as the text that `source/junit` makes of it: one job, whose verdict follows from its totals.
 
-pub use super::envelope::REPORT_BANNER as BANNER;
 use super::head::{Mark, Marks};
 use super::reader::{Edge, Line, Next, Outline, Provider, Reader};
 use crate::model::{Job, LogId, Status};
+
+pub use crate::line::envelope::REPORT_BANNER as BANNER;
 
 /// The start of the text's last line.
 pub const TOTALS: &str = "<totals> ";

@@ -1,9 +1,9 @@
 //! What a provider supplies, and what its reader is given and gives back.
 
-use super::envelope::Envelope;
 use super::head::{Head, Strength};
-use super::stamp::seconds_between;
-use super::tag::Tag;
+use crate::line::envelope::Envelope;
+use crate::line::stamp::seconds_between;
+use crate::line::tag::Tag;
 use crate::model::{Fold, Job, LogId, Run, Span, Time};
 
 pub struct Provider {

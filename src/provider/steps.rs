@@ -1,7 +1,7 @@
 //! The tree of steps that a reader builds, of bounded size.
 
 use super::reader::{Edge, Line};
-use super::stamp::seconds_between;
+use crate::line::stamp::seconds_between;
 use crate::model::{LogId, Span, Status, Step};
 use crate::text::width::clip;
 

@@ -1,4 +1,4 @@
-//! Files, pipes, archives, child processes, recorded runs and CI APIs, to buffers. Nothing here knows the rules.
+//! Files, pipes, archives, child processes and recorded runs, to buffers. Nothing here knows the rules.
 
 pub mod build;
 mod catalog;
@@ -10,8 +10,7 @@ pub mod junit;
 mod naming;
 pub mod preview;
 pub mod record;
-mod remote;
-mod unpack;
+pub mod unpack;
 
 use std::io::Read;
 use std::path::{Path, PathBuf};
@@ -20,20 +19,11 @@ use std::sync::Arc;
 use anyhow::Result;
 
 pub use catalog::{Activity, Against, Catalog, Contents, Entry, reports_panic};
+pub use files::is_stream;
 pub use naming::{label, reason};
-pub use remote::has_remote;
 pub use unpack::Limits;
 
 pub const STANDARD_INPUT: &str = "standard input";
-
-#[derive(Clone, Debug)]
-pub enum Input {
-    Path(PathBuf),
-    Url(String),
-    /// What follows an `@`: a branch, a commit or a number on the checkout's forge.
-    Here(String),
-    Stdin,
-}
 
 /// When the logs of a CI's passing jobs are fetched.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -63,53 +53,37 @@ pub struct Options {
     pub passing: Passing,
 }
 
-/// Starts reading `inputs` into `catalog`. What is plainly unreadable is an error at once; the rest comes later.
-/// The first of them has the position `first_order` among all inputs.
-pub fn open(
-    catalog: &Arc<Catalog>,
-    inputs: &[Input],
-    first_order: usize,
-    options: Options,
-) -> Result<()> {
-    // The explorer follows a running build unasked.
-    let follow = options.follow || options.passing == Passing::OnDemand;
-    let remote_options = Options { follow, ..options };
-    let mut stored = Vec::new();
-    for (order, input) in (first_order..).zip(inputs) {
-        match input {
-            Input::Stdin => {
-                let open = || Ok(std::io::stdin());
-                stream(catalog, order, STANDARD_INPUT.into(), options, open);
-            }
-            Input::Url(url) => remote::open_url(catalog, order, url, remote_options)?,
-            Input::Here(name) => remote::open_here(catalog, order, name.clone(), remote_options),
-            Input::Path(path) if options.follow && can_be_followed(path)? => {
-                let path = path.clone();
-                catalog.work(vec![order], move |catalog| {
-                    follow::follow(catalog, order, &path, options.limits)
-                });
-            }
-            Input::Path(path) if files::is_stream(path)? => {
-                let name = naming::label(path);
-                let path = path.clone();
-                let open = move || files::open_stream(&path, options.follow);
-                stream(catalog, order, name, options, open);
-            }
-            Input::Path(path) => stored.push((order, path.clone())),
-        }
-    }
-    let orders = stored.iter().map(|(order, _)| *order).collect();
+pub fn read_stdin(catalog: &Arc<Catalog>, order: usize, options: Options) {
+    let open = || Ok(std::io::stdin());
+    stream(catalog, order, STANDARD_INPUT.into(), options, open);
+}
+
+/// For a named pipe or a device.
+pub fn read_stream(catalog: &Arc<Catalog>, order: usize, path: PathBuf, options: Options) {
+    let name = naming::label(&path);
+    let open = move || files::open_stream(&path, options.follow);
+    stream(catalog, order, name, options, open);
+}
+
+pub fn follow_path(catalog: &Arc<Catalog>, order: usize, path: PathBuf, limits: Limits) {
+    catalog.work(vec![order], move |catalog| {
+        follow::follow(catalog, order, &path, limits)
+    });
+}
+
+/// Reads files and folders, each with its position among the inputs, on one thread.
+pub fn read_files(catalog: &Arc<Catalog>, paths: Vec<(usize, PathBuf)>, limits: Limits) {
+    let orders = paths.iter().map(|(order, _)| *order).collect();
     catalog.work(orders, move |catalog| {
-        for (order, path) in stored {
-            files::load(catalog, order, &path, options.limits)?;
+        for (order, path) in paths {
+            files::load(catalog, order, &path, limits)?;
         }
         Ok(())
     });
-    Ok(())
 }
 
 /// A path that does not exist yet is waited for.
-fn can_be_followed(path: &Path) -> Result<bool> {
+pub fn can_be_followed(path: &Path) -> Result<bool> {
     if !path.exists() {
         return Ok(true);
     }

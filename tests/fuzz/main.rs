@@ -14,6 +14,9 @@ mod buffer;
 #[path = "../../src/diagnose/mod.rs"]
 mod diagnose;
 #[allow(dead_code, unused_imports)]
+#[path = "../../src/line/mod.rs"]
+mod line;
+#[allow(dead_code, unused_imports)]
 #[path = "../../src/model/mod.rs"]
 mod model;
 #[allow(dead_code, unused_imports)]
@@ -22,6 +25,12 @@ mod platform;
 #[allow(dead_code, unused_imports)]
 #[path = "../../src/provider/mod.rs"]
 mod provider;
+#[allow(dead_code, unused_imports)]
+#[path = "../../src/remote/mod.rs"]
+mod remote;
+#[allow(dead_code, unused_imports)]
+#[path = "../../src/rules/mod.rs"]
+mod rules;
 #[allow(dead_code, unused_imports)]
 #[path = "../../src/source/mod.rs"]
 mod source;

@@ -3,7 +3,7 @@
 use std::sync::{Arc, LazyLock};
 
 use crate::analysis::{Engine, Report, Settings, handoff, test_table};
-use crate::diagnose::Rules;
+use crate::rules::Rules;
 use crate::source::{Catalog, Entry};
 
 pub static RULES: LazyLock<Arc<Rules>> = LazyLock::new(Arc::default);

@@ -3,7 +3,8 @@
 use super::lint_runs;
 use super::steps::StepKey;
 use crate::analysis::{Cell, Report};
-use crate::diagnose::{Fates, Position, Said};
+use crate::diagnose::{Fates, Said};
+use crate::line::Position;
 use crate::model::{Finding, Job, Kind, Role, Status, Target, TestResult};
 use crate::source::Activity;
 

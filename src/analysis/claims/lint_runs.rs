@@ -1,7 +1,7 @@
 //! A linter lists all that it finds in the files that it can parse. So one that failed has still got past the
 //! errors that it does not list.
 
-use crate::diagnose::Position;
+use crate::line::Position;
 use crate::model::{Finding, Job, Kind, Role};
 
 /// Where `other` shows the run of a linter that gave `error` in `job`. That is an error of the same run which both have,

@@ -20,16 +20,16 @@ pub mod turnover;
 use std::borrow::Cow;
 use std::sync::Arc;
 
+use super::{Cell, Report};
+use crate::line::Position;
+use crate::model::{Claim, Claims, Evidence};
+
 pub use fate::{Absence, Outcome, Reference, absences};
 pub use present::verdict_evidence;
 pub use same_code::{SameCode, is_same_code};
 pub use steps::StepIndex;
 pub use subject::Subject;
 pub use test_fate::NewFailures;
-
-use super::{Cell, Report};
-use crate::diagnose::Position;
-use crate::model::{Claim, Claims, Evidence};
 
 /// Every subject of the report's own runs, with its claims. The explorer also wants the errors of running jobs.
 pub fn make(report: &Report, with_running: bool) -> Vec<Subject> {

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use crate::diagnose::Position;
+use crate::line::Position;
 use crate::model::{Job, Status, Step};
 
 /// What a step is known by from one run to the next.

@@ -7,7 +7,7 @@ use rustc_hash::FxBuildHasher;
 
 use super::fate::Reference;
 use crate::analysis::{Cell, Report};
-use crate::diagnose::Position;
+use crate::line::Position;
 use crate::model::{Claims, Finding, Job, Sighting, Status, Target, TestResult, TestStatus};
 
 /// One target with one signature, across jobs and runs.

@@ -7,7 +7,8 @@ use parking_lot::Mutex;
 
 use super::fate::{Fate, Outcome, Reference};
 use crate::analysis::{Cell, Report};
-use crate::diagnose::{ANY_RUNNER, Account, Fates, Position, RunnerId, Said};
+use crate::diagnose::{ANY_RUNNER, Account, Fates, RunnerId, Said};
+use crate::line::Position;
 use crate::model::{Job, StatusFrom, TestError, TestResult, TestStatus};
 
 /// A job with more failed tests has them indexed, since each of another run's tests is sought among them.

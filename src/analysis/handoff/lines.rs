@@ -8,7 +8,7 @@ use super::row_ranks::RowRanks;
 use super::spans::{output_around, own_lines, with_surroundings};
 use crate::analysis::Report;
 use crate::analysis::excerpt::{Quoting, Row, rows_in, shortened};
-use crate::diagnose::Position;
+use crate::line::Position;
 use crate::model::{Finding, Job, LogId, Role, Span};
 use crate::text::secrets::Masker;
 use crate::text::width::fit;

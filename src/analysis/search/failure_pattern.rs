@@ -1,7 +1,8 @@
 //! What to search for to find a failure again.
 
-use crate::diagnose::{Wording, symbols};
+use crate::diagnose::symbols;
 use crate::model::{Finding, Kind};
+use crate::rules::Wording;
 
 /// How many of a message's first characters are looked for in its headline.
 const LEAD_CHARACTERS: usize = 12;

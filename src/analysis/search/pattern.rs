@@ -10,7 +10,7 @@ use super::sieve::Sieve;
 use crate::analysis::Log;
 use crate::buffer::LINE_CAP;
 use crate::buffer::blocks::Block;
-use crate::provider::Envelope;
+use crate::line::Envelope;
 
 /// Windows on a long line overlap by this much, so a match up to this long is never split.
 const OVERLAP: usize = 2048;

@@ -11,7 +11,7 @@ use crate::buffer::{LINE_CAP, Lines};
 use crate::cli::args::Grep;
 use crate::cli::paint::{Ink, Paint};
 use crate::cli::report::json;
-use crate::diagnose::Position;
+use crate::line::Position;
 use crate::model::LogId;
 use crate::text::redraw::Overwritten;
 

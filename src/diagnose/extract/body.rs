@@ -1,7 +1,7 @@
 //! The lines under a headline, in bounded memory however many they are.
 
 use super::neighbours::Row;
-use crate::diagnose::rules::{Pattern, Rule, has_match};
+use crate::rules::{Pattern, Rule, has_match};
 
 /// Past this many lines, only those that tell the rule something are held.
 const HELD_WHOLE: usize = 1500;

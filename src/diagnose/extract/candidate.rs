@@ -1,10 +1,10 @@
 //! One occurrence of a finding, with all that bears on its rank.
 
 use super::signature;
-use crate::diagnose::lines::{LinePart, Position, Voice};
-use crate::diagnose::rules::RuleId;
-use crate::diagnose::scan::JobHit;
+use crate::line::{LinePart, Position, Voice};
 use crate::model::Finding;
+use crate::rules::RuleId;
+use crate::rules::scan::JobHit;
 
 /// One occurrence of a finding, before it is ranked and merged with its repeats.
 #[derive(Clone, Debug)]

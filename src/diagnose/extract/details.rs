@@ -2,8 +2,8 @@
 
 use super::neighbours::{Row, Rows};
 use super::python;
-use crate::diagnose::lines::indent;
-use crate::diagnose::rules::{Grammar, Groups, Pattern, Rule, Wording, has_match};
+use crate::line::indent;
+use crate::rules::{Grammar, Groups, Pattern, Rule, Wording, has_match};
 
 /// For each of the rule's details, the row beside the headline in which it is found.
 fn rows_of_details<'a>(rule: &Rule, rows: &'a Rows, wording: &Wording) -> Vec<Option<&'a Row>> {

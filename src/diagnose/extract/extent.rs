@@ -1,13 +1,12 @@
 //! Which lines around a headline belong to its finding.
 
 use super::body::Body;
-
 use super::neighbours::{Neighbours, Row, Rows};
 use super::snippet::{has_gutter, is_underline};
 use super::{lists, places, python, statement};
-use crate::diagnose::lines::{LinePart, indent};
-use crate::diagnose::rules::{Grammar, Meaning, Pattern, Reach, Rule, Rules, Wording, has_match};
+use crate::line::{LinePart, indent};
 use crate::model::Span;
+use crate::rules::{Grammar, Meaning, Pattern, Reach, Rule, Rules, Wording, has_match};
 
 const MOST_BEFORE: usize = 200;
 const MOST_OF_OUTPUT: usize = 200;

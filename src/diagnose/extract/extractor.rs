@@ -4,10 +4,10 @@ use super::candidate::Candidate;
 use super::extent::TestSetting;
 use super::neighbours::{ListItem, Neighbours, Row, quotation_length, without_margin};
 use super::reading::{self, Outcome};
-use crate::diagnose::lines::{JobLines, LinePart, Position, StepMap, Voice};
-use crate::diagnose::rules::{Match, Matcher, Meaning, RuleId, Rules, Sight, Specificity, Wraps};
-use crate::diagnose::scan::{JobHit, JobText};
+use crate::line::{JobLines, LinePart, Position, StepMap, Voice};
 use crate::model::LogId;
+use crate::rules::scan::{JobHit, JobText};
+use crate::rules::{Match, Matcher, Meaning, RuleId, Rules, Sight, Specificity, Wraps};
 
 pub struct Extractor<'a> {
     rules: &'a Rules,

@@ -7,8 +7,8 @@ use std::hash::{DefaultHasher, Hasher};
 
 use super::neighbours::{Row, Rows};
 use super::volatile;
-use crate::diagnose::rules::Wording;
 use crate::model::{Finding, Frame, Kind};
+use crate::rules::Wording;
 
 const TEMPORARY_FOLDERS: [&str; 5] = ["tmp", "temp", "Temp", "_temp", "T"];
 /// A number after one of these words counts or identifies something, and is no value.
@@ -355,7 +355,7 @@ fn is_one_of(word: &str, words: &str) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::diagnose::rules::Rules;
+    use crate::rules::Rules;
 
     fn assert_pairs(are_same: bool, pairs: &[[&str; 2]]) {
         let rules = Rules::default();

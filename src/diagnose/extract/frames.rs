@@ -3,8 +3,8 @@
 use super::neighbours::Row;
 use super::places::{self, location_in};
 use super::symbols;
-use crate::diagnose::rules::{Phrase, PhraseRole, Wording};
 use crate::model::{Frame, Location};
+use crate::rules::{Phrase, PhraseRole, Wording};
 use crate::text::path::file_name;
 use crate::text::pattern;
 use crate::text::width::clip;

@@ -1,8 +1,8 @@
 //! Errors that are listed under one heading, as a linter lists them under their file.
 
 use super::neighbours::{ListItem, Neighbours, Row};
-use crate::diagnose::lines::LinePart;
-use crate::diagnose::rules::{Pattern, Rule};
+use crate::line::LinePart;
+use crate::rules::{Pattern, Rule};
 
 /// How many lines may stand between two items, or between the heading and the first.
 const MOST_BETWEEN: usize = 2000;

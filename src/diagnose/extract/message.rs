@@ -2,9 +2,9 @@
 
 use super::neighbours::Rows;
 use super::{python, statement, symbols, trace};
-use crate::diagnose::lines::tag_length;
-use crate::diagnose::rules::{Grammar, Groups, Meaning, Rule, Rules, template};
+use crate::line::tag_length;
 use crate::model::Values;
+use crate::rules::{Grammar, Groups, Meaning, Rule, Rules, template};
 use crate::text::pattern;
 use crate::text::width::clip;
 

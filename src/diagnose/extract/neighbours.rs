@@ -1,6 +1,6 @@
 //! The lines next to a headline that are in its voice, with as much of their prefix left off as it had.
 
-use crate::diagnose::lines::{JobLines, LinePart, Prefixes, Voice};
+use crate::line::{JobLines, LinePart, Prefixes, Voice};
 use crate::model::{LogId, Span};
 
 /// How many lines in other voices may come between two lines of one finding.

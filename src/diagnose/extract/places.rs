@@ -2,8 +2,8 @@
 
 use super::neighbours::{Row, Rows};
 use super::snippet::has_gutter;
-use crate::diagnose::rules::{Groups, PhraseRole, Wording};
 use crate::model::{Frame, Location};
+use crate::rules::{Groups, PhraseRole, Wording};
 use crate::text::pattern;
 use crate::text::width::clip;
 

@@ -1,8 +1,8 @@
 //! The grammar of Python's chained tracebacks, in which the error comes last.
 
 use super::neighbours::{Neighbours, Row, Rows};
-use crate::diagnose::lines::indent;
-use crate::diagnose::rules::{Rule, Wording};
+use crate::line::indent;
+use crate::rules::{Rule, Wording};
 use crate::text::pattern;
 
 const MOST_LINES: usize = 2000;

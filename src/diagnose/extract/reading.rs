@@ -4,13 +4,13 @@ use super::candidate::Candidate;
 use super::details::{shown_headline, with_details};
 use super::extent::{self, TestSetting};
 use super::frames::{self, Trace};
-use super::message::Source;
+use super::message::{self, Source};
 use super::neighbours::{Neighbours, Row, Rows};
 use super::signature::{self, Reason, Signed};
-use super::{fingerprint, message, places, symbols, values};
-use crate::diagnose::rules::{Groups, Meaning, Rule, Rules, Severity, Wording, template};
-use crate::diagnose::scan::JobHit;
+use super::{fingerprint, places, symbols, values};
 use crate::model::{Finding, Kind, Role, Span};
+use crate::rules::scan::JobHit;
+use crate::rules::{Groups, Meaning, Rule, Rules, Severity, Wording, template};
 use crate::text::width::clip;
 
 const LONGEST_NAME: usize = 1000;

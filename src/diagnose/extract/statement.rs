@@ -4,8 +4,8 @@ use super::message::tidy;
 use super::neighbours::{Row, Rows};
 use super::places;
 use super::snippet::{has_gutter, is_underline};
-use crate::diagnose::rules::{Matcher, Meaning, Rule, Rules, Sight, Wraps};
 use crate::model::Kind;
+use crate::rules::{Matcher, Meaning, Rule, Rules, Sight, Wraps};
 use crate::text::pattern;
 
 /// A reason is looked for in this many rows.

@@ -1,11 +1,10 @@
 //! Chains of exceptions, and the frame that stands for a run of them.
 
-use super::frames;
 use super::neighbours::{Row, Rows};
-use super::python;
-use crate::diagnose::lines::LinePart;
-use crate::diagnose::rules::Wording;
+use super::{frames, python};
+use crate::line::LinePart;
 use crate::model::Frame;
+use crate::rules::Wording;
 
 /// The innermost error of a chain.
 pub fn root_cause(rows: &Rows, wording: &Wording) -> Option<String> {

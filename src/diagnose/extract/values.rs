@@ -3,8 +3,8 @@
 use std::cmp::Reverse;
 
 use super::neighbours::Row;
-use crate::diagnose::rules::{Groups, Phrase, PhraseRole, Wording, has_match};
 use crate::model::Values;
+use crate::rules::{Groups, Phrase, PhraseRole, Wording, has_match};
 use crate::text::pattern;
 use crate::text::width::clip;
 

@@ -4,9 +4,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::overflow::most_listed;
 use super::repeats::Identity;
-use crate::diagnose::rules::{Rule, RuleId};
-use crate::diagnose::scan::JobHit;
 use crate::model::Role;
+use crate::rules::scan::JobHit;
+use crate::rules::{Rule, RuleId};
 
 /// Each rule has this many read, so that a flood from one hides no other.
 const EACH_RULE: usize = 10;

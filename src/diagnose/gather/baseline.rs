@@ -6,10 +6,10 @@ use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use super::linker::{Link, Linker};
 use crate::diagnose::extract::{Candidate, Extractor};
-use crate::diagnose::readers::read_tests;
-use crate::diagnose::rules::{Meaning, Rules, Wraps};
-use crate::diagnose::scan::{JobHit, JobText, windows_over_all};
+use crate::diagnose::runners::read_tests;
 use crate::model::Finding;
+use crate::rules::scan::{JobHit, JobText, windows_over_all};
+use crate::rules::{Meaning, Rules, Wraps};
 
 /// The signatures of all of a job's errors and consequences, guesses included.
 #[derive(Default)]

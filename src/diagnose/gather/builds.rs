@@ -2,9 +2,9 @@
 
 use super::repeats::Identity;
 use crate::diagnose::extract::Candidate;
-use crate::diagnose::lines::Voice;
-use crate::diagnose::rules::Rule;
+use crate::line::Voice;
 use crate::model::{Kind, Role, Target};
+use crate::rules::Rule;
 use crate::text::path::file_name;
 
 /// Past this many errors that no consequence has claimed, the earliest keeps its unit.

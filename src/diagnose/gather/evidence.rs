@@ -3,7 +3,6 @@
 use super::allowance::{Admission, Allowance};
 use super::baseline::Baseline;
 use super::builds::{BuildFacts, BuildTargets};
-use super::folders;
 use super::headlines::{Headline, Headlines};
 use super::linker::{Confirmed, Link, Linker};
 use super::mistakes::Mistakes;
@@ -11,14 +10,14 @@ use super::overflow::Overflow;
 use super::repeats::{Added, Identity, Standing};
 use super::shortlist::Shortlist;
 use super::step_ends::StepEnds;
-use super::strict;
+use super::{folders, strict};
 use crate::diagnose::extract::{Candidate, Extractor};
-use crate::diagnose::lines::{LinePart, Position, Voice};
 use crate::diagnose::rank::{Context, Scored, Sign, Stop};
-use crate::diagnose::readers::Results;
-use crate::diagnose::rules::{Meaning, Rule, Rules, Scope, Wraps};
-use crate::diagnose::scan::{JobHit, JobText, windows_before_stops};
+use crate::diagnose::runners::Results;
+use crate::line::{LinePart, Position, Voice};
 use crate::model::{Kind, LogId, Role, Span, Status};
+use crate::rules::scan::{JobHit, JobText, windows_before_stops};
+use crate::rules::{Meaning, Rule, Rules, Scope, Wraps};
 
 pub struct Evidence<'a> {
     /// In order, with repeats merged.

@@ -4,9 +4,9 @@ use rustc_hash::FxHashMap;
 
 use crate::diagnose::extract::Extractor;
 use crate::diagnose::rank::Scored;
-use crate::diagnose::rules::{Meaning, Rules};
-use crate::diagnose::scan::{JobHit, JobText};
 use crate::model::{Finding, Kind, Location, Span};
+use crate::rules::scan::{JobHit, JobText};
+use crate::rules::{Meaning, Rules};
 
 /// In a job that names more, later findings keep their locations as they are printed.
 const MOST_FOLDERS: usize = 10_000;

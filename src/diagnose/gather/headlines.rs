@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::diagnose::lines::Position;
+use crate::line::Position;
 use crate::model::{LogId, Role};
 
 /// For each role, in the failing steps and outside them.

@@ -6,11 +6,11 @@ use rustc_hash::FxHashMap;
 
 use super::repeats::{Added, Identity};
 use crate::diagnose::extract::{Candidate, TestSetting};
-use crate::diagnose::lines::Position;
-use crate::diagnose::readers::{Owner, Results, State, TestIndex, tidy_id};
-use crate::diagnose::rules::{Rule, RuleId, Severity};
-use crate::diagnose::scan::JobHit;
+use crate::diagnose::runners::{Owner, Results, State, TestIndex, tidy_id};
+use crate::line::Position;
 use crate::model::{Kind, Role, Target, TestError};
+use crate::rules::scan::JobHit;
+use crate::rules::{Rule, RuleId, Severity};
 
 /// Among up to this many tests with one short name, the one whose file is in a candidate's frames is looked for.
 const FEW_NAMESAKES: usize = 32;

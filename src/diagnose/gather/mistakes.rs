@@ -1,7 +1,7 @@
 //! Makes one finding of the errors that one mistake sets off in a library's templates.
 
 use crate::diagnose::extract::Candidate;
-use crate::diagnose::lines::Position;
+use crate::line::Position;
 use crate::model::{Kind, Location, Role};
 
 #[derive(Default)]

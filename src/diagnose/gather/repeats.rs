@@ -5,9 +5,9 @@ use std::hash::BuildHasher;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use crate::diagnose::extract::{Candidate, MOST_ITEMS};
-use crate::diagnose::lines::Position;
-use crate::diagnose::rules::{Once, RuleId, Rules};
+use crate::line::Position;
 use crate::model::{Finding, Kind, Occurrence, Role, Target};
+use crate::rules::{Once, RuleId, Rules};
 
 const MOST_REPEATS: usize = 100;
 const MOST_FINGERPRINTS: usize = 100;

@@ -12,12 +12,12 @@ use super::overflow::{Overflow, most_listed};
 use super::repeats::{Added, Identity, Repeats, Standing};
 use super::told::Told;
 use crate::diagnose::extract::Candidate;
-use crate::diagnose::lines::{Position, Voice};
 use crate::diagnose::rank::{
     Aftermath, Context, FAR, Features, Scored, Setting, Sign, Stop, features, score,
 };
-use crate::diagnose::rules::RuleId;
+use crate::line::{Position, Voice};
 use crate::model::{Role, Span, Target, Tier};
+use crate::rules::RuleId;
 
 /// The list is not thinned while it is shorter.
 const ROOMY: usize = 4096;

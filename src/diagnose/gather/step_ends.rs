@@ -2,9 +2,9 @@
 
 use crate::diagnose::extract::Candidate;
 use crate::diagnose::rank::{Ending, OutputEnd, Pass, Scored};
-use crate::diagnose::rules::{Rule, Wraps};
-use crate::diagnose::scan::JobHit;
 use crate::model::Role;
+use crate::rules::scan::JobHit;
+use crate::rules::{Rule, Wraps};
 
 #[derive(Default)]
 pub struct StepEnds<'a> {

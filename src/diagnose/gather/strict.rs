@@ -1,9 +1,9 @@
 //! The warnings on which a strict tool failed.
 
 use crate::diagnose::extract::{Candidate, Extractor};
-use crate::diagnose::rules::{Meaning, RuleId, Rules};
-use crate::diagnose::scan::{JobHit, JobText};
 use crate::model::{Kind, Role, Span};
+use crate::rules::scan::{JobHit, JobText};
+use crate::rules::{Meaning, RuleId, Rules};
 
 /// More than these stay warnings.
 const MOST_WARNINGS: usize = 200;

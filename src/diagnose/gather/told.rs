@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::diagnose::lines::Voice;
+use crate::line::Voice;
 
 /// With more, all are forgotten. That costs only a second look at entries that have been told.
 const MOST_CURSORS: usize = 4096;

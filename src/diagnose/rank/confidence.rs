@@ -4,9 +4,9 @@ use std::cmp::Reverse;
 
 use super::score::{IN_PASSING_RUN, LATER_STEP};
 use super::scored::Scored;
-use crate::diagnose::lines::{Position, Voice};
-use crate::diagnose::rules::Severity;
+use crate::line::{Position, Voice};
 use crate::model::{Kind, Role, Tier};
+use crate::rules::Severity;
 
 /// A cause with fewer points is a guess, unless its line stopped the build. A guess with fewer is no rival to a cause
 /// that a tool's own rule found.

@@ -2,9 +2,9 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::diagnose::lines::{Position, Voice};
-use crate::diagnose::rules::Rules;
+use crate::line::{Position, Voice};
 use crate::model::{Job, Span, Status, Step};
+use crate::rules::Rules;
 
 /// Where a candidate stands.
 #[derive(Clone, Copy, Debug)]

@@ -2,9 +2,9 @@
 
 use super::context::{Aftermath, Context, Setting, Sign};
 use crate::diagnose::extract::Candidate;
-use crate::diagnose::lines::Position;
-use crate::diagnose::rules::{Scope, Severity, Wraps};
+use crate::line::Position;
 use crate::model::{Kind, Span};
+use crate::rules::{Scope, Severity, Wraps};
 
 const MOST_DOUBLINGS: u32 = 8;
 /// More lines than this between an error and the next stop count no more against it.

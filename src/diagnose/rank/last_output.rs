@@ -1,10 +1,10 @@
 //! The fallback for a tool that no rule knows: the last meaningful output before the failure.
 
 use crate::diagnose::extract::{Extractor, Row, statement, unmatched_error};
-use crate::diagnose::lines::{JobLines, LinePart, Position, Voice, indent};
-use crate::diagnose::rules::{Matcher, Meaning, Rules, Sight};
-use crate::diagnose::scan::JobText;
+use crate::line::{JobLines, LinePart, Position, Voice, indent};
 use crate::model::{Finding, Role, Span};
+use crate::rules::scan::JobText;
+use crate::rules::{Matcher, Meaning, Rules, Sight};
 
 /// How many lines with no meaning are passed over.
 const MOST_SKIPPED: usize = 200;

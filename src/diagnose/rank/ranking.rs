@@ -11,9 +11,9 @@ use super::nesting::wrap_cause;
 use super::score::IN_PASSING_RUN;
 use super::scored::Scored;
 use super::widen::widen_guess;
-use crate::diagnose::lines::Position;
-use crate::diagnose::rules::{Rule, Wraps, WrittenRule};
+use crate::line::Position;
 use crate::model::{Finding, Kind, Reason, Role, Score, Tier};
+use crate::rules::{Rule, Wraps, WrittenRule};
 
 const LAST_OUTPUT: Reason = Reason::new(
     20,

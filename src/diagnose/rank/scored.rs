@@ -1,9 +1,9 @@
 //! What the ranking is made from.
 
-use crate::diagnose::lines::Voice;
-use crate::diagnose::rules::Rule;
-use crate::diagnose::scan::JobHit;
+use crate::line::Voice;
 use crate::model::Finding;
+use crate::rules::Rule;
+use crate::rules::scan::JobHit;
 
 /// A finding with its score.
 pub struct Scored<'a> {

@@ -3,9 +3,9 @@
 use rustc_hash::FxHashMap;
 
 use crate::diagnose::extract::Candidate;
-use crate::diagnose::lines::{JobLines, LinePart, Position, Voice};
-use crate::diagnose::rules::{Meaning, Rule, Severity, Specificity, Wording};
+use crate::line::{JobLines, LinePart, Position, Voice};
 use crate::model::{Kind, Span};
+use crate::rules::{Meaning, Rule, Severity, Specificity, Wording};
 
 /// With at most this many lines of text after it, an error was the last thing that the build had to say.
 const AFTER_A_SERIOUS_ERROR: usize = 25;

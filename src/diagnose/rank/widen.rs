@@ -1,6 +1,6 @@
 //! No rule says where a guess ends, so it takes in the other guesses next to it.
 
-use crate::diagnose::lines::Position;
+use crate::line::Position;
 use crate::model::{Finding, Role, Span};
 
 /// Guesses at most this many lines apart are one.

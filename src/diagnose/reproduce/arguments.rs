@@ -3,8 +3,8 @@
 use std::iter::Peekable;
 use std::slice::Iter;
 
-use crate::diagnose::rules::has_match;
-use crate::diagnose::rules::recipes::Program;
+use crate::rules::has_match;
+use crate::rules::recipes::Program;
 use crate::text::secrets::mask;
 
 /// A program's arguments, but for those that choose its tests.

@@ -4,11 +4,11 @@ use super::folder::Folder;
 use super::invocation::{Invocation, ScriptCall, is_bare};
 use super::scene::Scene;
 use super::template::{self, Value, Values};
-use crate::diagnose::lines::own_lines;
-use crate::diagnose::rules::recipes::Recipe;
-use crate::diagnose::rules::{Groups, Rules};
-use crate::diagnose::scan::JobText;
+use crate::line::own_lines;
 use crate::model::{Finding, Occurrence, Reproduce};
+use crate::rules::recipes::Recipe;
+use crate::rules::scan::JobText;
+use crate::rules::{Groups, Rules};
 use crate::text::path::is_absolute;
 use crate::text::shell;
 

@@ -5,10 +5,10 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use crate::diagnose::lines::{JobLines, Position, Voice};
-use crate::diagnose::rules::{Groups, Meaning, Rule, RuleId, Rules, has_match};
-use crate::diagnose::scan::{JobHit, JobText};
+use crate::line::{JobLines, Position, Voice};
 use crate::model::{Finding, Span, Tests};
+use crate::rules::scan::{JobHit, JobText};
+use crate::rules::{Groups, Meaning, Rule, RuleId, Rules, has_match};
 use crate::text::shell;
 
 /// Of each rule's clues between two findings, this many are kept at each end.

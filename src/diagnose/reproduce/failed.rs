@@ -4,11 +4,11 @@ use super::case::lines_of;
 use super::clues::Clues;
 use super::scene::Scene;
 use super::template::{self, Value, Values};
-use crate::diagnose::lines::Position;
-use crate::diagnose::rules::recipes::Rerun;
-use crate::diagnose::rules::{Groups, Rules};
-use crate::diagnose::scan::JobText;
+use crate::line::Position;
 use crate::model::{Occurrence, TestResult};
+use crate::rules::recipes::Rerun;
+use crate::rules::scan::JobText;
+use crate::rules::{Groups, Rules};
 
 /// A failed test, with its report and the clues around that.
 pub struct Failed<'a> {

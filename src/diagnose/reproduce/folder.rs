@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use crate::diagnose::rules::Wording;
 use crate::model::Reproduce;
+use crate::rules::Wording;
 use crate::text::path::{is_absolute, resolved};
 use crate::text::shell;
 

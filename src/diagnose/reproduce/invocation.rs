@@ -5,8 +5,8 @@ use super::arguments::{
     without_selection,
 };
 use super::folder::Folder;
-use crate::diagnose::rules::has_match;
-use crate::diagnose::rules::recipes::{Program, Recipes, Scripts};
+use crate::rules::has_match;
+use crate::rules::recipes::{Program, Recipes, Scripts};
 use crate::text::path::{file_name, is_absolute};
 
 /// They run the rest of their command as it is.

@@ -14,16 +14,16 @@ mod tools;
 
 use std::sync::Arc;
 
-pub use rerun::{Unselectable, only_failed_tests};
-
 use crate::diagnose::gather::move_into;
-use crate::diagnose::lines::Position;
-use crate::diagnose::rules::Rules;
-use crate::diagnose::scan::JobText;
+use crate::line::Position;
 use crate::model::{Finding, Role, Target, Tests};
+use crate::rules::Rules;
+use crate::rules::scan::JobText;
 use case::Case;
 use clues::Clues;
 use scene::Scene;
+
+pub use rerun::{Unselectable, only_failed_tests};
 
 /// Gives each finding its command, and what the log shows of its folder and its paths. Returns the script in which
 /// the first of them was printed.

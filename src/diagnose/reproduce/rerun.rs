@@ -7,10 +7,10 @@ use super::clues::Clues;
 use super::failed::Failed;
 use super::route::Route;
 use super::template::{self, Value, Values};
-use crate::diagnose::rules::recipes::Rerun;
-use crate::diagnose::rules::{Rules, has_match};
-use crate::diagnose::scan::JobText;
 use crate::model::{Partial, TestStatus};
+use crate::rules::recipes::Rerun;
+use crate::rules::scan::JobText;
+use crate::rules::{Rules, has_match};
 
 /// Windows allows a command 32,767 characters.
 const MOST_BYTES: usize = 30_000;

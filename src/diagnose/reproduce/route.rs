@@ -9,8 +9,8 @@ use super::failed::Failed;
 use super::invocation::{ScriptCall, end_of_program, start_of_program};
 use super::scene::Scene;
 use super::template::{self, Values};
-use crate::diagnose::rules::has_match;
-use crate::diagnose::rules::recipes::{Program, Recipes, Rerun, Scripts};
+use crate::rules::has_match;
+use crate::rules::recipes::{Program, Recipes, Rerun, Scripts};
 
 pub struct Route<'a> {
     runner: &'a Program,

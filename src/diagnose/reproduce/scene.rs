@@ -5,11 +5,11 @@ use std::sync::Arc;
 use super::clues::{Clue, Clues, Words, commands_in};
 use super::folder::{Checkout, Folder};
 use super::invocation::{Invocation, ScriptCall, is_bare};
-use crate::diagnose::lines::{LinePart, Position};
-use crate::diagnose::rules::recipes::{Program, Recipes};
-use crate::diagnose::rules::{Rules, Scope};
-use crate::diagnose::scan::JobText;
+use crate::line::{LinePart, Position};
 use crate::model::{LocalCommand, Reproduce, Span};
+use crate::rules::recipes::{Program, Recipes};
+use crate::rules::scan::JobText;
+use crate::rules::{Rules, Scope};
 use crate::text::path::resolved;
 use crate::text::shell;
 

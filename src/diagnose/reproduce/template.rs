@@ -1,9 +1,8 @@
 //! Fills a command's template. Each of its words gives one argument, whatever the names in it hold.
 
 use super::folder::{could_be_option, not_an_option};
-use crate::diagnose::rules::recipes::Spelling;
-use crate::text::is_hidden;
-use crate::text::pattern;
+use crate::rules::recipes::Spelling;
+use crate::text::{is_hidden, pattern};
 
 /// What regular expressions of any dialect treat specially.
 const REGEX_MARKS: &str = r"\.+*?()|[]{}^$";

@@ -1,12 +1,12 @@
 //! An Azure Pipelines log: a whole job, whose section holds its steps, or one step.
 
+use crate::line::tag::Tag;
 use crate::model::{Checkout, CheckoutPlace, Job, LogId, Span, Status, Time};
 use crate::provider::commit::{add_checkout, commit_after};
 use crate::provider::groups::Groups;
 use crate::provider::reader::{Edge, Line, Next, Outline, Reader};
 use crate::provider::status;
 use crate::provider::steps::{Steps, end_header};
-use crate::provider::tag::Tag;
 use crate::text::pattern;
 
 pub const WORDS: &[&str] = &[

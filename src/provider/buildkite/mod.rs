@@ -1,10 +1,10 @@
 //! Buildkite: a job's log.
 
-pub mod envelope;
 mod reader;
 
 use super::head::{Mark, Marks};
 use super::reader::Provider;
+use crate::line::envelope::buildkite;
 
 pub const PROVIDER: Provider = Provider {
     name: "Buildkite",
@@ -16,7 +16,7 @@ pub const PROVIDER: Provider = Provider {
 
 const MARKS: Marks = Marks {
     opening: &[
-        Mark::Anywhere(envelope::TIME_START),
+        Mark::Anywhere(buildkite::TIME_START),
         Mark::Start("~~~ Preparing working directory"),
         Mark::Start("~~~ Running "),
     ],

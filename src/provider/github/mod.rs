@@ -1,7 +1,6 @@
 //! GitHub Actions: a job's log, a run's archive, and the output of `gh run view --log`.
 
 pub mod archive;
-pub mod envelope;
 pub mod gh_cli;
 mod marks;
 pub mod names;

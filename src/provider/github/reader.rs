@@ -1,13 +1,13 @@
 //! A GitHub Actions job log. It marks neither the end of a step nor the job's conclusion, so both are inferred.
 
 use super::names::{CLEANUP_STEP, FIRST_STEP, LAST_STEP, RUN};
+use crate::line::tag::Tag;
 use crate::model::{Checkout, CheckoutPlace, Job, LogId, Span, Status, Time};
 use crate::provider::commit::{add_checkout, as_commit};
 use crate::provider::groups::Groups;
 use crate::provider::reader::{Edge, Line, Next, Outline, Reader};
 use crate::provider::status;
 use crate::provider::steps::{Steps, end_header};
-use crate::provider::tag::Tag;
 
 pub const WORDS: &[&str] = &[
     "##[g",

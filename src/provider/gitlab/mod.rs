@@ -1,6 +1,5 @@
 //! GitLab CI: a job's trace, with or without timestamps.
 
-pub mod envelope;
 pub mod names;
 mod reader;
 

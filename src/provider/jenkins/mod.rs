@@ -2,7 +2,6 @@
 
 mod branches;
 pub mod builds;
-pub mod envelope;
 pub mod names;
 pub mod nodes;
 mod note;
@@ -11,6 +10,7 @@ pub mod verdict;
 
 use super::head::{Mark, Marks};
 use super::reader::Provider;
+use crate::line::envelope::jenkins;
 
 pub const PROVIDER: Provider = Provider {
     name: "Jenkins",
@@ -22,7 +22,7 @@ pub const PROVIDER: Provider = Provider {
 
 const MARKS: Marks = Marks {
     opening: &[
-        Mark::Anywhere(envelope::NOTE_START),
+        Mark::Anywhere(jenkins::NOTE_START),
         Mark::Start("Started by "),
         Mark::Start("Running as SYSTEM"),
         Mark::Start("Building remotely on "),

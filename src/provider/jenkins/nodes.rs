@@ -4,8 +4,8 @@ use std::collections::HashMap;
 
 use super::names::branch_name;
 use super::note::{Node, node_in_note};
+use crate::line::envelope::Envelope;
 use crate::model::Owner;
-use crate::provider::envelope::Envelope;
 use crate::provider::steps::tidy_name;
 use crate::text::pattern;
 

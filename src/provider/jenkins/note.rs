@@ -5,7 +5,7 @@ use std::io::Read;
 use base64::Engine;
 use memchr::memmem;
 
-use super::envelope::first_note;
+use crate::line::envelope::jenkins::first_note;
 
 /// Bytes before a note's gzip data: a length, and in a signed note a marker and a MAC before that.
 const SIGNED_HEADER: usize = 40;

@@ -4,9 +4,9 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::folder_matcher::FolderMatcher;
+use crate::line::envelope::Envelope;
 use crate::model::{JobFacts, KnownStatus, Part, StatusFrom, StepFacts};
 use crate::provider::azure::{archive as azure, names as azure_names};
-use crate::provider::envelope::Envelope;
 use crate::provider::github::{archive as github, names as github_names};
 use crate::provider::member::{
     Member, Place, job_called, job_name, last_part, parent, run_in_folder,

@@ -1,9 +1,12 @@
 //! The list of providers, and the choice of one for a log.
 
-use super::envelope::Envelope;
+#[cfg(test)]
+mod tests;
+
 use super::head::{Grade, Head, Strength};
 use super::reader::Provider;
 use super::{azure, buildbot, buildkite, github, gitlab, jenkins, junit, pasted, plain, travis};
+use crate::line::envelope::Envelope;
 
 /// The order settles ties only: the same grade of evidence, on the same line. The first two wrap
 /// every line, including lines that look like another provider's.
@@ -83,6 +86,3 @@ fn strongest(head: &Head) -> Option<Claim> {
     }
     best
 }
-
-#[cfg(test)]
-mod tests;

@@ -1,10 +1,10 @@
 //! Travis CI: a job's log.
 
-pub mod envelope;
 mod reader;
 
 use super::head::{Mark, Marks};
 use super::reader::Provider;
+use crate::line::envelope::travis;
 
 pub const PROVIDER: Provider = Provider {
     name: "Travis CI",
@@ -19,8 +19,8 @@ const VERDICT: &str = "Done. Your build exited";
 const MARKS: Marks = Marks {
     opening: &[
         Mark::Anywhere("travis_fold:start:"),
-        Mark::Anywhere(envelope::TIMER_START),
+        Mark::Anywhere(travis::TIMER_START),
     ],
     later: &[Mark::Verdict(VERDICT, |text| text.starts_with(VERDICT))],
-    supporting: &[Mark::Anywhere(envelope::TIMER_END)],
+    supporting: &[Mark::Anywhere(travis::TIMER_END)],
 };

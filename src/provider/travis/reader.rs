@@ -1,10 +1,10 @@
 //! A Travis CI log: each timed command is a step.
 
-use super::envelope::{Timer, ended_timer, starts_timer};
+use crate::line::envelope::travis::{Timer, ended_timer, starts_timer};
+use crate::line::stamp::seconds_between;
 use crate::model::{Job, LogId, Span, Status, Step, Time};
 use crate::provider::commit::commit_after;
 use crate::provider::reader::{Edge, Line, Next, Outline, Reader};
-use crate::provider::stamp::seconds_between;
 use crate::provider::status::{self, any_has, set_verdict};
 use crate::provider::steps::Steps;
 use crate::text::pattern;

@@ -1,7 +1,7 @@
 //! What a row or a cell of a pane stands for.
 
 use crate::analysis::Cell;
-use crate::diagnose::Position;
+use crate::line::Position;
 use crate::model::Span;
 use crate::tui::state::detail::DetailRow;
 use crate::tui::state::panes::FailureEntry;

@@ -3,7 +3,7 @@
 use std::time::{Duration, SystemTime};
 
 use super::choice::{Choice, moved_by};
-use crate::diagnose::Position;
+use crate::line::Position;
 use crate::model::{Finding, Frame, Role, StatusFrom};
 use crate::source::preview::Request;
 use crate::tui::state::State;

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use super::choice::{Choice, moved_by};
 use crate::analysis::search::{Scope, Search};
 use crate::analysis::{Cell, Report};
-use crate::diagnose::Position;
+use crate::line::Position;
 use crate::model::Span;
 use crate::tui::state::State;
 

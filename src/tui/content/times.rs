@@ -4,7 +4,7 @@ use ratatui::text::{Line, Span};
 
 use crate::analysis::silences::Silence;
 use crate::analysis::{Report, words};
-use crate::diagnose::Position;
+use crate::line::Position;
 use crate::model::{Job, Step};
 use crate::text::width::fit;
 use crate::tui::state::layers::{Silences, Times};

@@ -5,7 +5,7 @@ use ratatui::text::{Line, Span};
 
 use super::canvas::{Canvas, Title, row};
 use crate::analysis::words::{count, run_name};
-use crate::diagnose::Position;
+use crate::line::Position;
 use crate::text::apart::clip_apart;
 use crate::text::width::width;
 use crate::tui::actions::Pane;

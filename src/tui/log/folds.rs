@@ -8,7 +8,7 @@ use super::lens::Lens;
 use super::reader::Reader;
 use crate::analysis::Log;
 use crate::diagnose::folds::{self, Around, Class};
-use crate::provider::Tag;
+use crate::line::Tag;
 use crate::source::Activity;
 
 /// Lines are classed a page at a time, and a run is never followed far over a page's edge, so the work for a row

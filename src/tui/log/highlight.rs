@@ -4,10 +4,9 @@ use std::ops::Range;
 
 use super::lens::Lens;
 use crate::diagnose::symbols::{self, Edit};
+use crate::line::Tag;
 use crate::model::{Location, Role};
-use crate::provider::Tag;
-use crate::text;
-use crate::text::pattern;
+use crate::text::{self, pattern};
 use crate::tui::colours;
 use crate::tui::painted::Painted;
 

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use crate::analysis::comparison::{ComparedLine, Side, compare};
-use crate::diagnose::Position;
+use crate::line::Position;
 use crate::model::Finding;
 use crate::source::preview::{Preview, Request};
 use crate::tui::syntax::Token;

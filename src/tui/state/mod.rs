@@ -16,7 +16,7 @@ use ratatui::layout::Size;
 
 use crate::analysis::search::Scope;
 use crate::analysis::{Cell, Log, Report, Update};
-use crate::diagnose::Position;
+use crate::line::Position;
 use crate::model::{Job, LogId, Status};
 use crate::source::Activity;
 use crate::tui::colours::Abilities;

@@ -1,6 +1,6 @@
 //! Who decides where the view is.
 
-use crate::diagnose::Position;
+use crate::line::Position;
 use crate::tui::log::TextSize;
 
 /// The line in `LOG:LINE`.

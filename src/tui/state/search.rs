@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use crate::analysis::search::{Pattern, Region, Scope, Search};
 use crate::analysis::{Cell, Progress, Report};
-use crate::diagnose::Position;
+use crate::line::Position;
 use crate::model::{LogId, Span};
 use crate::tui::actions::Way;
 

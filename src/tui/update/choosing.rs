@@ -6,7 +6,7 @@ use super::going::{self, Destination, go, select};
 use super::{detail, jumps};
 use crate::analysis::words::run_name;
 use crate::analysis::{Cell, Report};
-use crate::diagnose::Position;
+use crate::line::Position;
 use crate::model::{Failure, Sighting, Span, Target};
 use crate::tui::content::choice::Choice;
 use crate::tui::state::State;

@@ -1,7 +1,7 @@
 //! Moving through the finding that the detail pane is about.
 
 use super::going::{Destination, go, go_nearby};
-use crate::diagnose::Position;
+use crate::line::Position;
 use crate::model::Finding;
 use crate::source::preview::Request;
 use crate::text::width::width;

@@ -9,7 +9,7 @@ use crate::analysis::diff::{Novelty, Side};
 use crate::analysis::search::{Search, Stream};
 use crate::analysis::words::{count, run_name};
 use crate::analysis::{Cell, Report};
-use crate::diagnose::Position;
+use crate::line::Position;
 use crate::model::{LogId, Span};
 use crate::source::Activity;
 use crate::tui::actions::{Action, Pane, Way};

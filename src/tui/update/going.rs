@@ -2,7 +2,7 @@
 
 use crate::analysis::search::Lookup;
 use crate::analysis::{Cell, Report};
-use crate::diagnose::Position;
+use crate::line::Position;
 use crate::model::{Finding, Job, LogId, Role, Span, Status};
 use crate::tui::actions::Pane;
 use crate::tui::layout::layout;

@@ -2,7 +2,7 @@
 
 use super::going::{Destination, go, go_nearby, select};
 use crate::analysis::{Cell, Log};
-use crate::diagnose::Position;
+use crate::line::Position;
 use crate::model::{Job, LogId, Role, Span, Status, Step};
 use crate::tui::actions::Way;
 use crate::tui::content::matrix;

@@ -6,7 +6,7 @@ use ratatui::layout::Position as Point;
 use super::choosing::choose;
 use super::going::{self, Destination};
 use super::{overlay, panes};
-use crate::diagnose::Position;
+use crate::line::Position;
 use crate::tui::actions::{Move, Pane, Way};
 use crate::tui::content::choice::Choice;
 use crate::tui::layout::pointing::{choice_at, lines_of_scrollbar_row};

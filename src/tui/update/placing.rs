@@ -1,7 +1,7 @@
 //! Where the view goes when the user has not put it anywhere.
 
 use super::going::{self, Destination};
-use crate::diagnose::Position;
+use crate::line::Position;
 use crate::model::{Job, Status};
 use crate::tui::actions::Way;
 use crate::tui::state::State;

@@ -3,7 +3,7 @@
 use super::event::Effect;
 use super::going::{self, Destination};
 use super::{filtering, searching};
-use crate::diagnose::Position;
+use crate::line::Position;
 use crate::tui::state::State;
 use crate::tui::state::layers::Layer;
 use crate::tui::state::prompt::{Outcome, Prompt, Purpose};

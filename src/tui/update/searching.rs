@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::going::{self, Destination, go_nearby};
 use crate::analysis::search::{Case, Lookup, Pattern, Query, Scope, Search, Sieve, pattern_for};
-use crate::diagnose::Position;
+use crate::line::Position;
 use crate::model::Span;
 use crate::source::Activity;
 use crate::tui::actions::{Action, Way};

@@ -3,7 +3,8 @@
 use std::io::Write;
 use std::sync::Arc;
 
-use crate::source::{self, Input, Limits, Options};
+use crate::analysis::{self, Input};
+use crate::source::{Limits, Options};
 use crate::{reports, seeds};
 
 pub fn seeds() -> Vec<String> {
@@ -30,6 +31,6 @@ pub fn run(input: &[u8]) {
     };
     let catalog = Arc::default();
     let inputs = [Input::Path(file.path().into())];
-    source::open(&catalog, &inputs, 0, options).expect("the file exists");
+    analysis::open(&catalog, &inputs, 0, options).expect("the file exists");
     reports::checked(&catalog);
 }

@@ -1,8 +1,9 @@
 //! The scan, extents, traces, signatures and ranking.
 
-use crate::diagnose::{JobText, LoneLog, diagnose};
+use crate::diagnose::diagnose;
 use crate::model::Status;
 use crate::reports::RULES;
+use crate::rules::{JobText, LoneLog};
 use crate::seeds;
 
 pub fn seeds() -> Vec<String> {

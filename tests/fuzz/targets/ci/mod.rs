@@ -11,8 +11,9 @@ use std::sync::{Arc, LazyLock};
 use serde::Deserialize;
 use serde_json::Value;
 
+use crate::analysis::{self, Input};
 use crate::reports;
-use crate::source::{self, BaseWanted, Input, Options};
+use crate::source::{BaseWanted, Options};
 use server::Server;
 
 const KEPT_VARIABLES: [&str; 4] = ["HOME", "RUST_BACKTRACE", "TARGET", "TMPDIR"];
@@ -100,7 +101,7 @@ pub fn run(input: &[u8]) {
     }
     let catalog = Arc::default();
     let inputs = [Input::Url(format!("{}{}", SERVER.origin, page.path))];
-    source::open(&catalog, &inputs, 0, options).expect("a valid URL");
+    analysis::open(&catalog, &inputs, 0, options).expect("a valid URL");
     let report = reports::checked(&catalog);
     assert!(
         report.is_some() || !edits.is_empty(),

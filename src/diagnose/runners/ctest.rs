@@ -1,0 +1,265 @@
+//! ctest. Its tests may be other runners, whose own tests then take their place.
+
+use std::ops::Range;
+
+use rustc_hash::FxHashMap;
+
+use super::event::{Event, EventText};
+use super::outputs::Owner;
+use super::reader::Reader;
+use super::results::{Activity, Results, State, TestIndex};
+use super::tally::Tally;
+use super::wanted::WantedTests;
+use crate::line::{StreamId, Voice};
+use crate::model::Span;
+use crate::rules::Says;
+use crate::rules::scan::JobHit;
+
+pub struct Ctest {
+    voice: Voice,
+    tally: Tally,
+    /// The line on which each running test started, by its number.
+    started: FxHashMap<String, JobHit>,
+    /// The latest result, whose output may follow it.
+    latest: Option<Entry>,
+    /// The tests that have failed in this run of ctest.
+    failed: FxHashMap<TestIndex, Replacement>,
+    /// Some test's result has been read. With none, as in an excerpt, only the total gives the counts.
+    has_entries: bool,
+}
+
+struct Entry {
+    says: Says,
+    /// `None` for one that passed at once.
+    test: Option<TestIndex>,
+    is_retry: bool,
+    /// From its result to the end of the step.
+    below: Span,
+    /// The stream of its output under `-V`.
+    stream: Voice,
+    /// From its start to its result, where that output is.
+    above: Span,
+    /// How many tests were listed before its output.
+    listed_before: usize,
+}
+
+/// What the runner inside a failed test reported.
+#[derive(Clone, Default)]
+struct Replacement {
+    tests: Range<TestIndex>,
+    failures: u64,
+}
+
+impl Ctest {
+    pub fn new(voice: Voice) -> Self {
+        Self {
+            voice,
+            tally: Tally::default(),
+            started: FxHashMap::default(),
+            latest: None,
+            failed: FxHashMap::default(),
+            has_entries: false,
+        }
+    }
+
+    fn take_result(&mut self, event: &mut Event, results: &mut Results) {
+        let groups = event.groups();
+        let id = groups.get("test").unwrap_or_default();
+        let number = groups.get("number").unwrap_or_default();
+        let says = event.form.says;
+        let retried = results
+            .by_id(id)
+            .filter(|test| self.failed.contains_key(test));
+        let mut test = retried;
+        match says {
+            Says::Failed => test = results.list(id, State::Failed, event.at()),
+            Says::Passed => results.tell_wanted(id, |wanted, id| wanted.note_pass(id, event.at())),
+            _ => results.tell_wanted(id, WantedTests::note_skip),
+        }
+        if let Some(test) = test {
+            results.tests[test].attempts += 1;
+            results.tests[test].never_ended = groups.get("unfinished").is_some();
+            results.tests[test].seconds = event.seconds();
+        }
+
+        let started = self.started.remove(number).unwrap_or(event.hit);
+        self.has_entries = true;
+        results.account().wraps_runners = true;
+        results.activity.remove(&self.voice);
+        self.latest = Some(Entry {
+            says,
+            test,
+            is_retry: retried.is_some(),
+            below: Span {
+                first: event.line(),
+                ..event.within
+            },
+            stream: self.stream_of(number),
+            above: Span {
+                first: started.at.line,
+                last: event.line() - 1,
+                ..event.within
+            },
+            listed_before: results.tests.len(),
+        });
+    }
+
+    /// The voice of a test's output under `-V`.
+    fn stream_of(&self, number: &str) -> Voice {
+        let stream = StreamId::of(number.as_bytes());
+        Voice {
+            stream,
+            ..self.voice
+        }
+    }
+
+    /// Lists the tests that have no result, but for those whose own runner names a test of theirs.
+    fn list_unfinished(&mut self, text: &mut EventText, results: &mut Results) {
+        let mut started = Vec::from_iter(self.started.drain());
+        started.sort_by_key(|(_, hit)| hit.at);
+        for (number, hit) in started {
+            let inner = results.activity.remove(&self.stream_of(&number));
+            if inner.is_none_or(|inner| inner.first_failed.is_none())
+                && let Some(id) = text.id_of(hit, None)
+            {
+                results.list(&id, State::Unfinished, hit.at);
+            }
+        }
+    }
+
+    fn end_entry(&mut self, last_line: u64, results: &mut Results) {
+        let Some(mut entry) = self.latest.take() else {
+            return;
+        };
+        entry.below.last = entry.below.last.min(last_line);
+        let printed_below = results.activity.remove(&self.voice);
+        let inner = results.activity.remove(&entry.stream).or(printed_below);
+        if let Some(test) = entry.test {
+            return self.end_failed_entry(&entry, test, inner, results);
+        }
+        results
+            .outputs
+            .add_outer(entry.above, entry.stream, Owner::Innocent);
+        match entry.says {
+            Says::Skipped => self.tally.seen.skipped += 1,
+            Says::Failed => self.tally.seen.failed += 1,
+            // The runner inside a test has counted its own tests.
+            _ if inner.is_some() => {}
+            _ => self.tally.count_pass(),
+        }
+    }
+
+    /// For a test that has failed, in this attempt or in an earlier one.
+    fn end_failed_entry(
+        &mut self,
+        entry: &Entry,
+        test: TestIndex,
+        inner: Option<Activity>,
+        results: &mut Results,
+    ) {
+        let owner = Owner::Wrapper(test);
+        results.outputs.add_outer(entry.above, entry.stream, owner);
+        if entry.says == Says::Passed {
+            return self.turn_flaky(test, results);
+        }
+        results.outputs.add_outer(entry.below, self.voice, owner);
+        if entry.is_retry {
+            return;
+        }
+
+        let inner = inner.unwrap_or_default();
+        let first_inner = inner.first_failed.unwrap_or(entry.listed_before);
+        let mut replacement = Replacement {
+            tests: first_inner.min(entry.listed_before)..results.tests.len(),
+            failures: inner.counts.failed,
+        };
+        if let Some(first) = inner.first_failed {
+            if results.tests[first].state == State::Unfinished || replacement.failures == 0 {
+                results.tests[first].state = State::Failed;
+                self.tally.seen.failed += 1;
+                replacement.failures += 1;
+            }
+            if first != test {
+                results.tests[test].state = State::ReplacedBy(first);
+            }
+        } else if replacement.failures == 0 {
+            self.tally.seen.failed += 1;
+            replacement.failures = 1;
+        }
+        let output = Span {
+            first: entry.below.first + 1,
+            ..entry.below
+        };
+        results.tests[test].output.get_or_insert(output);
+        self.failed.insert(test, replacement);
+    }
+
+    fn turn_flaky(&mut self, test: TestIndex, results: &mut Results) {
+        let replacement = self.failed.remove(&test).unwrap_or_default();
+        let attempts = results.tests[test].attempts;
+        for index in replacement.tests.chain([test]) {
+            let listed = &mut results.tests[index];
+            if listed.state == State::Failed {
+                listed.state = State::Flaky;
+                listed.attempts = attempts;
+            }
+        }
+        self.end_run(results);
+        results.forgive(replacement.failures);
+    }
+
+    fn end_run(&mut self, results: &mut Results) {
+        results.take_tally(self.voice, &mut self.tally);
+    }
+
+    fn take_listed(&self, event: &mut Event, results: &mut Results) {
+        if let Some(id) = event.id(None)
+            && let Some(test) = results.list(&id, State::Failed, event.at())
+        {
+            results
+                .outputs
+                .add(event.at().as_span(), self.voice, Owner::Test(test));
+        }
+    }
+}
+
+impl Reader for Ctest {
+    fn read(&mut self, event: &mut Event, results: &mut Results) {
+        self.end_entry(event.line() - 1, results);
+        match event.form.says {
+            Says::Started => {
+                let number = event.groups().get("number").unwrap_or_default().to_owned();
+                self.started.insert(number, event.hit);
+            }
+            Says::Passed | Says::Failed | Says::Skipped => self.take_result(event, results),
+            Says::Listed => self.take_listed(event, results),
+            Says::Total => {
+                if !self.has_entries {
+                    self.tally.add_total(&event.groups());
+                }
+                self.end_run(results);
+                *self = Self::new(self.voice);
+            }
+            _ => {}
+        }
+    }
+
+    fn finish(&mut self, last_line: u64, text: &mut EventText, results: &mut Results) {
+        self.end_entry(last_line, results);
+        self.list_unfinished(text, results);
+        self.end_run(results);
+    }
+
+    fn is_running(&self) -> bool {
+        false
+    }
+
+    /// A runner that fails again has been counted.
+    fn is_quoting(&self) -> bool {
+        self.latest.as_ref().is_some_and(|entry| entry.is_retry)
+    }
+
+    fn wraps_runners(&self) -> bool {
+        true
+    }
+}

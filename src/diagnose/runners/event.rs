@@ -1,0 +1,172 @@
+//! One line of a runner. Its text is read only if a reader asks for it: most lines just say that a test passed.
+
+use super::ids::tidy_id;
+use crate::line::{JobLines, LinePart, Position, indent};
+use crate::model::Span;
+use crate::rules::scan::JobHit;
+use crate::rules::{EventForm, Groups, Rule, RuleId, Rules, has_match, template};
+
+/// How many lines under a list's heading are read.
+const LONGEST_LIST: usize = 200_000;
+
+pub struct Event<'a, 'job> {
+    pub hit: JobHit,
+    pub form: EventForm,
+    pub rule: &'job Rule,
+    /// The output of the step that it is in.
+    pub within: Span,
+    pub text: &'a mut EventText<'job>,
+}
+
+/// Reads the line of any event.
+pub struct EventText<'job> {
+    pub rules: &'job Rules,
+    pub lines: JobLines<'job>,
+    /// The same, with their records and other learned envelopes on.
+    pub wrapped_lines: JobLines<'job>,
+}
+
+impl<'job> EventText<'job> {
+    /// The groups of its pattern, and of each of its details on the same line.
+    pub fn groups_of(&mut self, hit: JobHit) -> Groups<'job> {
+        let rule = self.rules.get(hit.rule);
+        let text = self.lines.get(hit.at.log, hit.line_part());
+        let layers = self.rules.wording().prefixes.peel(text);
+        let of_pattern = layers
+            .starts()
+            .find_map(|start| rule.pattern.groups(&text[start..]));
+        let mut groups = of_pattern.unwrap_or_default();
+        for detail in &rule.details {
+            groups.append(detail.groups(text).unwrap_or_default());
+        }
+        groups
+    }
+
+    /// The id of the test that it names.
+    pub fn id_of(&mut self, hit: JobHit, scope: Option<&str>) -> Option<String> {
+        let mut groups = self.groups_of(hit);
+        let name = groups.get("test")?.to_owned();
+        let Some(id) = &self.rules.get(hit.rule).id else {
+            return Some(tidy_id(&name));
+        };
+        groups.push("scope", scope.unwrap_or_default());
+        Some(tidy_id(&template::fill(id, &groups)))
+    }
+
+    /// The test that the JSON record of a line names, as the `items` of a rule find it.
+    pub fn test_of_record(&mut self, rule: RuleId, at: Position) -> Option<String> {
+        let pattern = self.rules.get(rule).items.as_ref()?;
+        let record = self.wrapped_lines.get(at.log, LinePart::start_of(at.line));
+        let groups = pattern.groups(record)?;
+        let name: String = serde_json::from_str(groups.get("test")?).ok()?;
+        Some(tidy_id(&name))
+    }
+}
+
+/// A test in a list under an event.
+pub struct Item {
+    pub name: String,
+    pub line: u64,
+}
+
+impl<'job> Event<'_, 'job> {
+    pub fn at(&self) -> Position {
+        self.hit.at
+    }
+
+    pub fn line(&self) -> u64 {
+        self.hit.at.line
+    }
+
+    pub fn groups(&mut self) -> Groups<'job> {
+        self.text.groups_of(self.hit)
+    }
+
+    pub fn id(&mut self, scope: Option<&str>) -> Option<String> {
+        self.text.id_of(self.hit, scope)
+    }
+
+    pub fn indent(&mut self) -> usize {
+        let text = self.text.lines.get(self.hit.at.log, self.hit.line_part());
+        indent(self.text.rules.wording().prefixes.content(text))
+    }
+
+    pub fn seconds(&mut self) -> Option<f64> {
+        let groups = self.groups();
+        let number = |name| groups.get(name)?.replace(',', ".").parse::<f64>().ok();
+        if let Some(seconds) = number("seconds") {
+            return Some(seconds);
+        }
+        Some(number("millis")? / 1000.0)
+    }
+
+    /// The tests on the lines below that match the rule's `items`, among any that match its `body`.
+    pub fn items(&mut self) -> Vec<Item> {
+        let rule = self.rule;
+        let Some(pattern) = &rule.items else {
+            return Vec::new();
+        };
+        let mut items = Vec::new();
+        self.walk_below(|line, text| {
+            if let Some(groups) = pattern.groups(text)
+                && let Some(name) = groups.get("test")
+            {
+                let id = rule.id.as_ref().map(|id| template::fill(id, &groups));
+                let name = tidy_id(id.as_deref().unwrap_or(name));
+                items.push(Item { name, line });
+                return items.len() < LONGEST_LIST;
+            }
+            has_match(&rule.reach.body, text)
+        });
+        items
+    }
+
+    /// The names of its `items`.
+    pub fn item_names(&mut self) -> Vec<String> {
+        self.items().into_iter().map(|item| item.name).collect()
+    }
+
+    /// The last line that the rule's `body` or `until` lets belong to it, if it has either. Neither holds inside a run
+    /// that is quoted there, from a line that matches `from` through one that matches `through`.
+    pub fn last_line(&mut self) -> Option<u64> {
+        let reach = &self.rule.reach;
+        if reach.body.is_none() && reach.until.is_none() {
+            return None;
+        }
+        let mut last = self.line();
+        let mut has_ended = false;
+        let mut is_in_run = false;
+        self.walk_below(|line, text| {
+            is_in_run = is_in_run || has_match(&reach.from, text);
+            let is_body = reach.body.as_ref().is_none_or(|body| body.matches(text));
+            has_ended = !is_in_run && (!is_body || has_match(&reach.until, text));
+            is_in_run = is_in_run && !has_match(&reach.through, text);
+            if !has_ended {
+                last = line;
+            }
+            !has_ended
+        });
+        // With no end in sight, the lines may be anything's.
+        if !has_ended {
+            return Some(self.line());
+        }
+        Some(last)
+    }
+
+    /// Gives `visit` the lines below in the event's voice, for as long as it returns true.
+    fn walk_below(&mut self, mut visit: impl FnMut(u64, &str) -> bool) {
+        let prefixes = &self.text.rules.wording().prefixes;
+        let lines = &mut self.text.lines;
+        let log = self.within.log;
+        let mut at = self.hit.line_part();
+        while let Some(next) = lines.below(self.within, at) {
+            at = next;
+            if !self.hit.voice.joins(lines.voice(log, at, prefixes)) {
+                continue;
+            }
+            if !visit(at.line, prefixes.content(lines.get(log, at))) {
+                break;
+            }
+        }
+    }
+}

@@ -1,0 +1,352 @@
+//! `go test`. Its tests interleave and nest, and it names their package only after them.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::event::{Event, EventText, Item};
+use super::outputs::Owner;
+use super::reader::Reader;
+use super::results::{Results, State, TestIndex};
+use super::tally::Tally;
+use super::wanted::WantedTests;
+use crate::line::{Position, Voice};
+use crate::model::Span;
+use crate::rules::scan::JobHit;
+use crate::rules::{RuleId, Says};
+
+/// How many lines above a failure may be its own, where no line says that it started.
+const MOST_ABOVE: u64 = 2000;
+/// A package holds on to this many failures until it ends.
+const MOST_PENDING: usize = 100_000;
+
+pub struct Go {
+    voice: Voice,
+    tally: Tally,
+    /// The event that said whose lines these are.
+    speaking: Option<JobHit>,
+    /// What the tests that have no result yet have printed.
+    outputs: FxHashMap<String, Vec<Span>>,
+    /// The failures of the package that is being read.
+    pending: Vec<Failure>,
+    /// Its passes, if it is asked which tests passed.
+    passed: Vec<Item>,
+    skipped: Vec<String>,
+    latest_event: Option<Position>,
+    /// The latest event was a test's result, under which that test's report stands.
+    follows_result: bool,
+    /// Tests run at once, and each line's record names its test. This rule finds that name.
+    record_rule: Option<RuleId>,
+    /// Each test says when it starts.
+    is_verbose: bool,
+}
+
+struct Failure {
+    name: String,
+    state: State,
+    at: Position,
+    never_ended: bool,
+    seconds: Option<f64>,
+    outputs: Vec<Span>,
+    /// Lines in which a crash is its own.
+    suspect: Option<Span>,
+    /// Nothing says whose the lines above it are, as in an excerpt.
+    may_own_lines_above: bool,
+}
+
+impl Go {
+    pub fn new(voice: Voice) -> Self {
+        Self {
+            voice,
+            tally: Tally::default(),
+            speaking: None,
+            outputs: FxHashMap::default(),
+            pending: Vec::new(),
+            passed: Vec::new(),
+            skipped: Vec::new(),
+            latest_event: None,
+            follows_result: false,
+            record_rule: None,
+            is_verbose: false,
+        }
+    }
+
+    /// Gives the lines since the latest start to its test, and returns that start.
+    fn end_output(&mut self, last: u64, text: &mut EventText) -> Option<JobHit> {
+        if let Some(rule) = self.record_rule {
+            self.share_out_records(rule, last, text);
+            return self.speaking.take();
+        }
+        let start = self.speaking.take()?;
+        let span = Span {
+            log: start.at.log,
+            first: start.at.line + 1,
+            last,
+        };
+        if span.lines() > 0
+            && let Some(name) = text.id_of(start, None)
+        {
+            self.outputs.entry(name).or_default().push(span);
+        }
+        Some(start)
+    }
+
+    /// Gives each line since the latest event to the test that its record names.
+    fn share_out_records(&mut self, rule: RuleId, last: u64, text: &mut EventText) {
+        let Some(Position { log, line: latest }) = self.latest_event else {
+            return;
+        };
+        for line in latest + 1..=last {
+            let at = Position { log, line };
+            let Some(name) = text.test_of_record(rule, at) else {
+                continue;
+            };
+            let spans = self.outputs.entry(name).or_default();
+            match spans.last_mut() {
+                Some(span) if span.last + 1 == line => span.last = line,
+                _ => spans.push(at.as_span()),
+            }
+        }
+    }
+
+    fn start(&mut self, event: &mut Event) {
+        self.speaking = Some(event.hit);
+        self.is_verbose = true;
+        let rule = event.hit.rule;
+        if self.record_rule.is_none() && event.text.test_of_record(rule, event.at()).is_some() {
+            self.record_rule = Some(rule);
+        }
+    }
+
+    fn pass(&mut self, event: &mut Event, results: &mut Results) {
+        if self.outputs.is_empty() && !results.wants_passes() {
+            return;
+        }
+        let Some(name) = event.id(None) else {
+            return;
+        };
+        for span in self.outputs.remove(&name).unwrap_or_default() {
+            results.outputs.add(span, self.voice, Owner::Innocent);
+        }
+        if !results.wants_passes() {
+            return;
+        }
+        if event.form.says == Says::Passed {
+            let line = event.line();
+            self.passed.push(Item { name, line });
+        } else {
+            self.skipped.push(name);
+        }
+    }
+
+    fn fail(&mut self, event: &mut Event) {
+        let Some(name) = event.id(None) else {
+            return;
+        };
+        let suspect = self.unclaimed_lines_above(event);
+        if let Some(failure) = self.add_failure(name, State::Failed, event.at()) {
+            failure.seconds = event.seconds();
+            failure.suspect = suspect;
+        }
+    }
+
+    /// The lines between the latest event and a result, where no line says which test printed them.
+    fn unclaimed_lines_above(&self, event: &Event) -> Option<Span> {
+        if self.is_verbose {
+            return None;
+        }
+        let after_event = self.latest_event.map_or(1, |at| at.line + 1);
+        let furthest = event.line().saturating_sub(MOST_ABOVE);
+        Some(Span {
+            first: after_event.max(furthest).max(event.within.first),
+            last: event.line() - 1,
+            ..event.within
+        })
+    }
+
+    /// Holds a failure until its package ends. With no room left, it is only counted.
+    fn add_failure(&mut self, name: String, state: State, at: Position) -> Option<&mut Failure> {
+        if self.pending.len() == MOST_PENDING {
+            self.tally.seen.failed += 1;
+            return None;
+        }
+        let outputs = self.outputs.remove(&name).unwrap_or_default();
+        self.pending.push(Failure {
+            name,
+            state,
+            at,
+            never_ended: false,
+            seconds: None,
+            outputs,
+            suspect: None,
+            may_own_lines_above: !self.is_verbose && !self.follows_result,
+        });
+        self.pending.last_mut()
+    }
+
+    /// The tests that a timeout names, or else the one that was running.
+    fn time_out(&mut self, event: &mut Event, start: Option<JobHit>) {
+        let mut names = event.item_names();
+        if names.is_empty() {
+            names.extend(start.and_then(|start| event.text.id_of(start, None)));
+        }
+        for name in names {
+            self.add_failure(name, State::Failed, event.at());
+        }
+    }
+
+    /// A test that was running when its package ended has crashed.
+    fn add_unfinished(&mut self, start: JobHit, state: State, text: &mut EventText) {
+        let Some(name) = text.id_of(start, None) else {
+            return;
+        };
+        let suspect = self.outputs.get_mut(&name).and_then(Vec::pop);
+        if let Some(failure) = self.add_failure(name, state, start.at) {
+            failure.suspect = suspect;
+            failure.never_ended = true;
+        }
+    }
+
+    fn take_package(&mut self, event: &mut Event, start: Option<JobHit>, results: &mut Results) {
+        let groups = event.groups();
+        let package = groups.get("scope").unwrap_or_default();
+        for Item { name, line } in std::mem::take(&mut self.passed) {
+            let at = Position { line, ..event.at() };
+            results.tell_wanted(&format!("{package}.{name}"), |wanted, id| {
+                wanted.note_pass(id, at)
+            });
+        }
+        for name in self.skipped.drain(..) {
+            results.tell_wanted(&format!("{package}.{name}"), WantedTests::note_skip);
+        }
+        if event.form.says == Says::ScopePassed {
+            if groups.get("deselected").is_none() {
+                results.tell_wanted(package, |wanted, id| {
+                    wanted.note_scope_passed(id, event.at())
+                });
+            }
+        } else if let Some(start) = start {
+            self.add_unfinished(start, State::Failed, event.text);
+        }
+        self.end_package(Some(package), results);
+    }
+
+    fn end_package(&mut self, package: Option<&str>, results: &mut Results) {
+        let pending = std::mem::take(&mut self.pending);
+        let mut parents = FxHashSet::default();
+        for failure in &pending {
+            let slashes = failure.name.match_indices('/');
+            parents.extend(slashes.map(|(slash, _)| &failure.name[..slash]));
+        }
+        let mut listed = Vec::new();
+        for failure in &pending {
+            let state = if parents.contains(failure.name.as_str()) {
+                State::Parent
+            } else {
+                failure.state
+            };
+            let id = match package {
+                Some(package) => format!("{package}.{}", failure.name),
+                None => failure.name.clone(),
+            };
+            listed.extend(self.list(&id, state, failure, results));
+        }
+        note_last_subtests(&listed, results);
+        self.outputs.clear();
+        self.is_verbose = false;
+        self.record_rule = None;
+    }
+
+    fn list(
+        &mut self,
+        id: &str,
+        state: State,
+        failure: &Failure,
+        results: &mut Results,
+    ) -> Option<TestIndex> {
+        if state == State::Failed && results.by_id(id).is_none() {
+            self.tally.seen.failed += 1;
+        }
+        let test = results.list(id, state, failure.at)?;
+        let listed = &mut results.tests[test];
+        listed.attempts += 1;
+        listed.never_ended = failure.never_ended;
+        listed.seconds = failure.seconds;
+        listed.output = failure.outputs.last().copied();
+        listed.is_output_whole = self.record_rule.is_some() && listed.output.is_some();
+        if !failure.may_own_lines_above && listed.output.is_none() {
+            // It printed nothing, so the lines above its result are other tests'.
+            let Position { log, line } = failure.at;
+            listed.output = Some(Span {
+                log,
+                first: line,
+                last: line - 1,
+            });
+        }
+        results
+            .outputs
+            .add(failure.at.as_span(), self.voice, Owner::Test(test));
+        for &span in &failure.outputs {
+            results.outputs.add(span, self.voice, Owner::Test(test));
+        }
+        if let Some(span) = failure.suspect {
+            results.outputs.add(span, self.voice, Owner::Suspect(test));
+        }
+        if state != State::Parent {
+            results.note_failure(self.voice, test);
+        }
+        Some(test)
+    }
+}
+
+fn note_last_subtests(tests: &[TestIndex], results: &mut Results) {
+    for &test in tests {
+        if results.tests[test].state == State::Parent {
+            continue;
+        }
+        let id = results.tests[test].id.clone();
+        for (slash, _) in id.match_indices('/') {
+            if let Some(parent) = results.by_id(&id[..slash]) {
+                results.tests[parent].last_subtest = Some(test);
+            }
+        }
+    }
+}
+
+impl Reader for Go {
+    fn read(&mut self, event: &mut Event, results: &mut Results) {
+        let start = self.end_output(event.line() - 1, event.text);
+        match event.form.says {
+            Says::Started => self.start(event),
+            Says::Passed => {
+                self.tally.count_pass();
+                self.pass(event, results);
+            }
+            Says::Skipped => {
+                self.tally.seen.skipped += 1;
+                self.pass(event, results);
+            }
+            Says::Failed => self.fail(event),
+            Says::Listed => self.time_out(event, start),
+            Says::Scope | Says::ScopePassed => self.take_package(event, start, results),
+            _ => {}
+        }
+        self.latest_event = Some(event.at());
+        self.follows_result =
+            matches!(event.form.says, Says::Passed | Says::Skipped | Says::Failed);
+    }
+
+    fn finish(&mut self, last_line: u64, text: &mut EventText, results: &mut Results) {
+        if let Some(start) = self.end_output(last_line, text) {
+            self.add_unfinished(start, State::Unfinished, text);
+        }
+        self.end_package(None, results);
+        results.take_tally(self.voice, &mut self.tally);
+    }
+
+    fn is_running(&self) -> bool {
+        false
+    }
+
+    fn is_quoting(&self) -> bool {
+        false
+    }
+}

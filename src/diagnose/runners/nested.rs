@@ -1,0 +1,152 @@
+//! A runner whose suites nest by indentation, and have results of their own: TAP, and `node --test`.
+
+use super::event::{Event, EventText};
+use super::outputs::Owner;
+use super::plain::Plain;
+use super::reader::Reader;
+use super::results::{Results, State, TestIndex};
+use crate::line::Voice;
+use crate::rules::Says;
+
+const DEEPEST: usize = 100;
+
+pub struct Nested {
+    voice: Voice,
+    /// Reads the tests that have no subtests.
+    leaves: Plain,
+    /// The outermost is first.
+    open: Vec<Suite>,
+    /// The failures are being printed again, without their suites.
+    is_recapping: bool,
+}
+
+/// A suite, or a test that may yet turn out to have subtests.
+struct Suite {
+    indent: usize,
+    name: String,
+    has_subtests: bool,
+    last_failed: Option<TestIndex>,
+}
+
+impl Nested {
+    pub fn new(voice: Voice) -> Self {
+        Self {
+            voice,
+            leaves: Plain::new(voice),
+            open: Vec::new(),
+            is_recapping: false,
+        }
+    }
+
+    fn open_suite(&mut self, event: &mut Event) {
+        let indent = event.indent();
+        self.open.retain(|suite| suite.indent < indent);
+        if self.open.len() == DEEPEST {
+            return;
+        }
+        self.open.push(Suite {
+            indent,
+            name: event.groups().get("scope").unwrap_or_default().to_owned(),
+            has_subtests: false,
+            last_failed: None,
+        });
+    }
+
+    /// Closes the suites that a result cannot be in. Returns the one that it is the result of.
+    fn close_suites(&mut self, event: &mut Event, indent: usize) -> Option<Suite> {
+        self.open.retain(|suite| suite.indent <= indent);
+        let suite = self.open.pop_if(|suite| suite.indent == indent)?;
+        if event.groups().get("test") != Some(&suite.name) {
+            return None;
+        }
+        Some(suite)
+    }
+
+    fn take_result(&mut self, event: &mut Event, results: &mut Results) {
+        if self.is_recapping && is_known_failure(event, results) {
+            return;
+        }
+        self.is_recapping = false;
+        let indent = event.indent();
+        let closed_suite = self.close_suites(event, indent);
+        if indent > 0 && self.open.is_empty() {
+            return;
+        }
+        let names: Vec<&str> = self.open.iter().map(|suite| &*suite.name).collect();
+        let scope = names.join(" › ");
+        let has_failed = event.form.says == Says::Failed;
+        if let Some(suite) = closed_suite
+            && suite.has_subtests
+        {
+            if !has_failed {
+                return;
+            }
+            if let Some(subtest) = suite.last_failed {
+                return self.list_parent(event, &scope, subtest, results);
+            }
+        }
+
+        self.leaves.set_scope(&scope);
+        self.leaves.read(event, results);
+        let mut failed = None;
+        if has_failed {
+            failed = event.id(Some(&scope)).and_then(|id| results.by_id(&id));
+        }
+        for suite in &mut self.open {
+            suite.has_subtests = true;
+            suite.last_failed = failed.or(suite.last_failed);
+        }
+    }
+
+    fn list_parent(
+        &self,
+        event: &mut Event,
+        scope: &str,
+        subtest: TestIndex,
+        results: &mut Results,
+    ) {
+        let id = event.id(Some(scope));
+        let Some(test) = id.and_then(|id| results.list(&id, State::Parent, event.at())) else {
+            return;
+        };
+        results.tests[test].last_subtest = Some(subtest);
+        results
+            .outputs
+            .add(event.at().as_span(), self.voice, Owner::Test(test));
+    }
+}
+
+fn is_known_failure(event: &mut Event, results: &Results) -> bool {
+    let groups = event.groups();
+    let name = groups.get("test").unwrap_or_default();
+    event.form.says == Says::Failed && !results.announced_as(name).is_empty()
+}
+
+impl Reader for Nested {
+    fn read(&mut self, event: &mut Event, results: &mut Results) {
+        match event.form.says {
+            Says::Begun if event.form.recaps => self.is_recapping = true,
+            Says::Scope => {
+                self.is_recapping = false;
+                self.open_suite(event);
+            }
+            Says::Passed | Says::Failed | Says::Skipped => self.take_result(event, results),
+            _ => {
+                self.open.clear();
+                self.leaves.read(event, results);
+            }
+        }
+    }
+
+    fn finish(&mut self, last_line: u64, text: &mut EventText, results: &mut Results) {
+        self.leaves.finish(last_line, text, results);
+    }
+
+    fn is_running(&self) -> bool {
+        self.leaves.is_running()
+    }
+
+    fn is_quoting(&self) -> bool {
+        self.leaves.is_quoting()
+    }
+}

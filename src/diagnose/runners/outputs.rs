@@ -1,0 +1,116 @@
+//! Whose lines are whose: the stretches of a job that its tests printed, or that report on them.
+
+use rustc_hash::FxHashMap;
+
+use crate::line::{Position, Voice};
+use crate::model::{LogId, Span};
+
+/// Passing tests at most this many lines apart share a stretch, so that a million of them need only one.
+const GAP: u64 = 4;
+/// How many stretches that start above a line are tried for one that reaches it.
+const DEEPEST: usize = 4;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Owner {
+    /// A test that passed, or one whose failure is reported elsewhere. Nothing here is an error.
+    Innocent,
+    Test(usize),
+    /// The test that runs another runner, which may name its own.
+    Wrapper(usize),
+    /// Only a crash here is this test's. The lines may be others' too.
+    Suspect(usize),
+}
+
+struct Stretch {
+    first: u64,
+    last: u64,
+    owner: Owner,
+}
+
+#[derive(PartialEq, Eq, Hash)]
+struct Layer {
+    log: LogId,
+    voice: Voice,
+    depth: Depth,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Depth {
+    Inner,
+    /// Its stretches may hold the inner ones, which are another runner's.
+    Outer,
+}
+
+#[derive(Default)]
+pub struct Outputs {
+    layers: FxHashMap<Layer, Vec<Stretch>>,
+    /// The latest line on which a rule saw an error.
+    latest_error: Option<Position>,
+}
+
+impl Outputs {
+    pub fn note_error(&mut self, at: Position) {
+        self.latest_error = Some(at);
+    }
+
+    pub fn add(&mut self, span: Span, voice: Voice, owner: Owner) {
+        self.add_to(span, voice, owner, Depth::Inner);
+    }
+
+    /// Adds lines that may hold the stretches of another runner.
+    pub fn add_outer(&mut self, span: Span, voice: Voice, owner: Owner) {
+        self.add_to(span, voice, owner, Depth::Outer);
+    }
+
+    fn add_to(&mut self, span: Span, voice: Voice, owner: Owner, depth: Depth) {
+        if span.lines() == 0 {
+            return;
+        }
+        let log = span.log;
+        let layer = Layer { log, voice, depth };
+        let stretches = self.layers.entry(layer).or_default();
+        if let Some(before) = stretches.last_mut()
+            && owner == Owner::Innocent
+            && before.owner == Owner::Innocent
+        {
+            let is_near = (before.last..=before.last + GAP).contains(&span.first);
+            let end = Position {
+                log,
+                line: before.last,
+            };
+            let has_error_since = self.latest_error > Some(end);
+            if is_near && !has_error_since {
+                before.last = span.last;
+                return;
+            }
+        }
+        stretches.push(Stretch {
+            first: span.first,
+            last: span.last,
+            owner,
+        });
+    }
+
+    /// Must be called before any line is asked about.
+    pub fn put_in_order(&mut self) {
+        for stretches in self.layers.values_mut() {
+            stretches.sort_by_key(|stretch| stretch.first);
+        }
+    }
+
+    pub fn inner_owner(&self, at: Position, voice: Voice) -> Option<Owner> {
+        self.owner_in(at, voice, Depth::Inner)
+    }
+
+    pub fn outer_owner(&self, at: Position, voice: Voice) -> Option<Owner> {
+        self.owner_in(at, voice, Depth::Outer)
+    }
+
+    fn owner_in(&self, at: Position, voice: Voice, depth: Depth) -> Option<Owner> {
+        let log = at.log;
+        let stretches = self.layers.get(&Layer { log, voice, depth })?;
+        let started = stretches.partition_point(|stretch| stretch.first <= at.line);
+        let mut nearest = stretches[..started].iter().rev().take(DEEPEST);
+        Some(nearest.find(|stretch| at.line <= stretch.last)?.owner)
+    }
+}

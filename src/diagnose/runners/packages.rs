@@ -1,0 +1,77 @@
+//! Which part of a workspace printed a line. Like-named tests of two packages are two tests.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::event::EventText;
+use crate::line::{Position, Voice};
+use crate::rules::scan::JobHit;
+
+/// Of the streams, and of the headings in one voice.
+const MOST_HELD: usize = 10_000;
+
+#[derive(Clone)]
+pub struct Package {
+    pub name: Arc<str>,
+    /// It stands before each line, as in `@shop/web:test: `, so the log is surely a workspace's.
+    pub is_prefix: bool,
+}
+
+#[derive(Default)]
+pub struct Packages {
+    of_streams: FxHashMap<Voice, Option<Package>>,
+    /// The lines that name the package of those below them, in order.
+    headings: FxHashMap<Voice, Vec<(Position, Package)>>,
+}
+
+impl Packages {
+    /// Notes the package that a line's prefix names, if its voice is new.
+    pub fn note_stream(&mut self, hit: JobHit, text: &mut EventText) {
+        if !hit.voice.is_named() || self.of_streams.len() == MOST_HELD {
+            return;
+        }
+        self.of_streams.entry(hit.voice).or_insert_with(|| {
+            let wording = text.rules.wording();
+            let stream = text
+                .lines
+                .voice_name(hit.at.log, hit.line_part(), &wording.prefixes)?;
+            Some(Package {
+                name: wording.package_in(&stream)?.into(),
+                is_prefix: true,
+            })
+        });
+    }
+
+    pub fn note_clue(&mut self, hit: JobHit, text: &mut EventText) {
+        if !text.rules.get(hit.rule).pattern.has_group("package") {
+            return;
+        }
+        let headings = self.headings.entry(hit.voice).or_default();
+        if headings.len() < MOST_HELD
+            && let Some(name) = text.groups_of(hit).get("package")
+        {
+            let package = Package {
+                name: name.into(),
+                is_prefix: false,
+            };
+            headings.push((hit.at, package));
+        }
+    }
+
+    pub fn at(&self, at: Position, voice: Voice) -> Option<Package> {
+        if let Some(Some(package)) = self.of_streams.get(&voice) {
+            return Some(package.clone());
+        }
+        let headings = self.headings.get(&voice)?;
+        let above = headings.partition_point(|(heading, _)| *heading <= at);
+        Some(headings[..above].last()?.1.clone())
+    }
+}
+
+impl Package {
+    /// A test's or a scope's name with the package before it.
+    pub fn qualify(&self, name: &str) -> String {
+        format!("{} {name}", self.name)
+    }
+}

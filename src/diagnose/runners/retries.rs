@@ -1,0 +1,256 @@
+//! Whether a job's failed tests were run again in the same log, and passed.
+
+use std::collections::BTreeMap;
+
+use rustc_hash::FxHashSet;
+
+use super::event::Event;
+use super::runs::Runs;
+use crate::line::Position;
+use crate::model::{Counts, Target};
+use crate::rules::{Groups, Says};
+
+/// What the rest of a log says of its failed tests.
+#[derive(Debug, PartialEq, Eq)]
+pub enum Sequel {
+    /// Each of them passed, on these lines.
+    Retried(Vec<Position>),
+    /// Tests passed, and nothing shows one of these among them.
+    OtherTests,
+    Unknown,
+}
+
+/// A failed test, and what was said of it after its last failure.
+pub struct Failed {
+    at: Position,
+    /// A runner's event gave its id, so a pass would have the same.
+    has_full_id: bool,
+    passed: Option<Position>,
+    /// How many tests of its scope ran when it failed.
+    ran_in_scope: Option<u64>,
+    scope_passes: Vec<ScopePass>,
+    /// Its scope ran again, and the log may not say how it fared.
+    may_have_passed: bool,
+    is_skipped: bool,
+}
+
+impl Failed {
+    pub fn new(at: Position, has_full_id: bool) -> Self {
+        Self {
+            at,
+            has_full_id,
+            passed: None,
+            ran_in_scope: None,
+            scope_passes: Vec::new(),
+            may_have_passed: false,
+            is_skipped: false,
+        }
+    }
+}
+
+/// A line that says that no test of a file, class or package failed.
+struct ScopePass {
+    at: Position,
+    ran: Option<u64>,
+}
+
+struct ScopeCounts {
+    ran: u64,
+    has_failed: bool,
+}
+
+impl ScopeCounts {
+    /// `None` for a line that names a scope, and does not count its tests.
+    fn of(groups: &Groups) -> Option<Self> {
+        if let Some(marks) = groups.get("marks") {
+            let ran = marks.matches(['.', 'F', 'E']).count() as u64;
+            let has_failed = marks.contains(['F', 'E']);
+            return Some(Self { ran, has_failed });
+        }
+        let all = match groups.get("deselected") {
+            Some(_) => 0,
+            None => groups.sum("all")?,
+        };
+        Some(Self {
+            ran: all.saturating_sub(groups.sum("skipped").unwrap_or(0)),
+            has_failed: groups.sum("failed").is_some_and(|failed| failed > 0),
+        })
+    }
+}
+
+#[derive(Default)]
+pub struct Retries {
+    tests: BTreeMap<Target, Failed>,
+    last_named_pass: Option<Position>,
+    last_counted_scope: Option<Position>,
+    runs: Runs,
+    pub shows_commands: bool,
+    /// The sizes of the failed runs that no passing run has matched.
+    unrepeated: FxHashSet<Option<u64>>,
+    has_last_run_passed: bool,
+}
+
+impl Retries {
+    pub fn new(tests: BTreeMap<Target, Failed>) -> Self {
+        Self {
+            tests,
+            ..Self::default()
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.tests.is_empty()
+    }
+
+    pub fn note_pass(&mut self, id: &str, at: Position) {
+        self.last_named_pass = self.last_named_pass.max(Some(at));
+        // A file that could not be loaded fails under its own name.
+        let file = id.split_once("::").map(|(file, _)| file);
+        for id in file.into_iter().chain([id]) {
+            if let Some(test) = self.tests.get_mut(id)
+                && test.at < at
+            {
+                test.passed = Some(at);
+            }
+        }
+    }
+
+    pub fn note_skip(&mut self, id: &str) {
+        if let Some(test) = self.tests.get_mut(id) {
+            test.is_skipped = true;
+        }
+    }
+
+    pub fn note_command(&mut self, groups: &Groups) {
+        self.shows_commands = true;
+        self.runs.note_command(groups);
+    }
+
+    /// Takes the numbers on a runner's line, before its reader does.
+    pub fn note_event(&mut self, event: &mut Event) {
+        if self.is_empty() {
+            return;
+        }
+        let says = event.form.says;
+        match says {
+            Says::Begun if event.groups().get("repeated").is_some() => self.runs.note_last_failed(),
+            Says::Total => self.runs.note_total(event.at(), &event.groups()),
+            Says::Scope | Says::ScopePassed | Says::Subtotal => {
+                self.note_counted_scope(event.at(), &event.groups());
+            }
+            _ => {}
+        }
+    }
+
+    fn note_counted_scope(&mut self, at: Position, groups: &Groups) {
+        let (Some(scope), Some(counts)) = (groups.get("scope"), ScopeCounts::of(groups)) else {
+            return;
+        };
+        self.last_counted_scope = Some(at);
+        let ran = Some(counts.ran);
+        for test in inside(&mut self.tests, scope) {
+            if at <= test.at {
+                test.ran_in_scope = ran;
+            } else if !counts.has_failed {
+                test.scope_passes.push(ScopePass { at, ran });
+            }
+        }
+    }
+
+    /// Notes that a file, class or package ran. With `has_passed`, none of its tests failed.
+    pub fn note_scope(&mut self, scope: &str, at: Position, has_passed: bool) {
+        self.last_named_pass = self.last_named_pass.max(Some(at));
+        if self.last_counted_scope == Some(at) {
+            return;
+        }
+        for test in inside(&mut self.tests, scope).filter(|test| test.at < at) {
+            if has_passed {
+                test.scope_passes.push(ScopePass { at, ran: None });
+            } else {
+                test.may_have_passed = true;
+            }
+        }
+    }
+
+    pub fn note_run(&mut self, counts: Counts) {
+        if self.is_empty() {
+            return;
+        }
+        self.has_last_run_passed = counts.failed == 0;
+        if self.has_last_run_passed {
+            self.unrepeated.remove(&counts.total());
+        } else {
+            self.unrepeated.insert(counts.total());
+        }
+    }
+
+    pub fn sequel(&self) -> Sequel {
+        let mut passes = Vec::new();
+        for test in self.tests.values() {
+            match test.passed.or_else(|| self.unnamed_pass(test)) {
+                Some(at) => passes.push(at),
+                None if self.was_passed_over(test) => return Sequel::OtherTests,
+                None => {}
+            }
+        }
+        if passes.len() == self.tests.len() {
+            Sequel::Retried(passes)
+        } else {
+            Sequel::Unknown
+        }
+    }
+
+    /// Where `test` passed with its whole scope, or in a run whose command shows that it was included.
+    fn unnamed_pass(&self, test: &Failed) -> Option<Position> {
+        if test.is_skipped {
+            return None;
+        }
+        let mut scope_passes = test.scope_passes.iter();
+        if let Some(pass) = scope_passes.rfind(|pass| self.is_whole(pass, test)) {
+            return Some(pass.at);
+        }
+        // In another folder, one command runs other tests, and any names show that.
+        let names_none = self.last_named_pass <= Some(test.at);
+        let repeat = self.runs.repeat(test.at).filter(|_| names_none);
+        repeat.or_else(|| self.runs.rerun_of_failed(test.at))
+    }
+
+    /// Whether a scope passed with all the tests that ran when `test` failed, and not with a selection of them.
+    fn is_whole(&self, pass: &ScopePass, test: &Failed) -> bool {
+        let first = self.runs.of_failure(test.at);
+        let later = self.runs.around(pass.at);
+        let runs = first.zip(later);
+        let Some(ran) = pass.ran else {
+            return runs.is_none_or(|(first, later)| later.skipped <= first.skipped);
+        };
+        let is_as_large = match test.ran_in_scope {
+            Some(ran_before) => ran >= ran_before,
+            None => runs.is_none_or(|(first, later)| later.ran >= first.ran),
+        };
+        ran > 0 && is_as_large && later.is_none_or(|later| later.selects_as(first))
+    }
+
+    /// Whether tests passed after `test` failed, and nothing shows it among them. Where no names tell, the runs' sizes do.
+    fn was_passed_over(&self, test: &Failed) -> bool {
+        if !test.scope_passes.is_empty() {
+            return true;
+        }
+        if test.may_have_passed && !test.is_skipped {
+            return false;
+        }
+        let are_others_named = test.has_full_id && self.last_named_pass > Some(test.at);
+        are_others_named || (self.has_last_run_passed && !self.unrepeated.is_empty())
+    }
+}
+
+/// The tests of a file, class or package.
+fn inside<'a>(
+    tests: &'a mut BTreeMap<Target, Failed>,
+    scope: &'a str,
+) -> impl Iterator<Item = &'a mut Failed> {
+    let from_scope = tests.range_mut(Target::from(scope)..);
+    let alike = from_scope.map_while(move |(id, test)| Some((id.strip_prefix(scope)?, test)));
+    alike
+        .filter(|(rest, _)| rest.is_empty() || rest.starts_with([':', '.', ' ', '#']))
+        .map(|(_, test)| test)
+}

@@ -1,0 +1,80 @@
+//! The counts of one run of a runner: its own total, or if it never got that far, what it said on the way.
+
+use crate::model::Counts;
+use crate::rules::Groups;
+
+#[derive(Clone, Copy, Default)]
+struct Numbers {
+    counts: Counts,
+    /// Of all tests. The passed ones follow from it.
+    all: Option<u64>,
+}
+
+impl Numbers {
+    fn add(&mut self, groups: &Groups) {
+        self.counts.add(Counts {
+            passed: groups.sum("passed"),
+            failed: groups.sum("failed").unwrap_or(0),
+            skipped: groups.sum("skipped").unwrap_or(0),
+            flaky: groups.sum("flaky").unwrap_or(0),
+        });
+        // The retries may all be one test's.
+        if groups.sum("retries").unwrap_or(0) > 0 && self.counts.failed == 0 {
+            self.counts.flaky = self.counts.flaky.max(1);
+        }
+        if let Some(all) = groups.sum("all") {
+            self.all = Some(all.saturating_add(self.all.unwrap_or(0)));
+        }
+    }
+
+    /// `retried` of the failures were attempts of tests that then passed.
+    fn into_counts(self, retried: u64) -> Counts {
+        let mut counts = self.counts;
+        let others = counts.failed.saturating_add(counts.skipped);
+        let rest = self.all.unwrap_or(0).saturating_sub(others);
+        counts.passed = Some(counts.passed.unwrap_or(rest));
+        counts.failed = counts.failed.saturating_sub(retried);
+        counts
+    }
+}
+
+#[derive(Default)]
+pub struct Tally {
+    total: Option<Numbers>,
+    subtotals: Option<Numbers>,
+    /// The results that were printed one by one.
+    pub seen: Counts,
+    /// The failed attempts of tests that then passed, where the runner counts each attempt.
+    pub retried: u64,
+}
+
+impl Tally {
+    pub fn has_total(&self) -> bool {
+        self.total.is_some()
+    }
+
+    /// A total may take several lines.
+    pub fn add_total(&mut self, groups: &Groups) {
+        self.total.get_or_insert_default().add(groups);
+    }
+
+    pub fn add_subtotal(&mut self, groups: &Groups) {
+        self.subtotals.get_or_insert_default().add(groups);
+    }
+
+    pub fn count_pass(&mut self) {
+        *self.seen.passed.get_or_insert(0) += 1;
+    }
+
+    /// Starts afresh. `None` if nothing was counted.
+    pub fn take(&mut self) -> Option<Counts> {
+        let tally = std::mem::take(self);
+        if let Some(numbers) = tally.total.or(tally.subtotals) {
+            return Some(numbers.into_counts(tally.retried));
+        }
+        if tally.seen == Counts::default() {
+            return None;
+        }
+        Some(tally.seen)
+    }
+}

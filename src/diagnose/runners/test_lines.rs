@@ -1,0 +1,187 @@
+//! Whose lines are whose, in a runner that prints its tests one after another.
+
+use std::rc::Rc;
+
+use super::early::EarlyOutput;
+use super::event::{Event, EventText};
+use super::outputs::Owner;
+use super::results::{Results, State, TestIndex};
+use crate::line::Voice;
+use crate::model::Span;
+use crate::rules::scan::JobHit;
+
+pub struct TestLines {
+    voice: Voice,
+    early: EarlyOutput,
+    running: Option<Running>,
+    /// The lines under the latest result, which end at the next event.
+    below: Option<Below>,
+}
+
+struct Running {
+    hit: JobHit,
+    within: Span,
+    scope: Option<Rc<str>>,
+}
+
+struct Below {
+    /// To the end of the step.
+    span: Span,
+    owner: Owner,
+}
+
+impl TestLines {
+    pub fn new(voice: Voice) -> Self {
+        Self {
+            voice,
+            early: EarlyOutput::default(),
+            running: None,
+            below: None,
+        }
+    }
+
+    pub fn is_running(&self) -> bool {
+        self.running.is_some()
+    }
+
+    pub fn is_below_result(&self) -> bool {
+        self.below.is_some()
+    }
+
+    pub fn start(&mut self, event: &Event, scope: Option<Rc<str>>) {
+        self.running = Some(Running {
+            hit: event.hit,
+            within: event.within,
+            scope,
+        });
+    }
+
+    pub fn forget_running(&mut self) {
+        self.running = None;
+    }
+
+    pub fn forget_early_output(&mut self) {
+        self.early = EarlyOutput::default();
+    }
+
+    /// The id of a result's test. A result that names none is that of the running test.
+    pub fn id(&self, event: &mut Event, scope: Option<&str>) -> Option<String> {
+        if let Some(id) = event.id(scope) {
+            return Some(id);
+        }
+        let running = self.running.as_ref()?;
+        event.text.id_of(running.hit, scope)
+    }
+
+    /// The name of a result's test, without its scope.
+    pub fn name(&self, event: &mut Event) -> Option<String> {
+        if let Some(name) = event.groups().get("test") {
+            return Some(name.to_owned());
+        }
+        let start = event.text.groups_of(self.running.as_ref()?.hit);
+        start.get("test").map(str::to_owned)
+    }
+
+    /// Gives `owner` the lines of a result: from the test's start, and on below if its output is there.
+    pub fn assign(&mut self, event: &mut Event, owner: Owner, results: &mut Results) {
+        if self.early.has_named()
+            && let Some(name) = self.name(event)
+        {
+            for span in self.early.take_named(&name) {
+                results.outputs.add(span, self.voice, owner);
+            }
+        }
+        let mut span = event.at().as_span();
+        if let Some(running) = self.running.take()
+            && running.within == event.within
+        {
+            span.first = running.hit.at.line;
+            if let Owner::Test(test) = owner {
+                results.tests[test].output = Some(Span {
+                    first: span.first + 1,
+                    last: span.last - 1,
+                    ..span
+                });
+            }
+        }
+        if event.form.output_follows {
+            span.last = event.within.last;
+            self.below = Some(Below { span, owner });
+        } else if owner != Owner::Innocent || span.lines() > 1 {
+            results.outputs.add(span, self.voice, owner);
+        }
+    }
+
+    /// Holds what the test `name` printed until its result comes.
+    pub fn hold_named(&mut self, name: &str, event: &mut Event) {
+        let mut span = event.at().as_span();
+        span.last = event.last_line().unwrap_or(span.first);
+        self.early.add_named(name, span);
+    }
+
+    /// Holds a report that names no test until a list gives one the same `reason`.
+    pub fn hold_unnamed(&mut self, reason: &str, event: &Event) {
+        self.early.add_unnamed(reason, event.at().as_span());
+    }
+
+    /// Gives `test` the report that was held with its `reason`.
+    pub fn assign_unnamed(&mut self, reason: &str, test: TestIndex, results: &mut Results) {
+        if let Some(span) = self.early.take_unnamed(reason) {
+            results.outputs.add(span, self.voice, Owner::Test(test));
+        }
+    }
+
+    /// Marks the output under an event as holding no error.
+    pub fn assign_to_nobody(&mut self, event: &mut Event, results: &mut Results) {
+        let owner = Owner::Innocent;
+        match self.capture(event, results) {
+            Some(span) => results.outputs.add(span, self.voice, owner),
+            None => {
+                let span = Span {
+                    first: event.line(),
+                    ..event.within
+                };
+                self.below = Some(Below { span, owner });
+            }
+        }
+    }
+
+    /// Marks the output under an event as holding no event, if the event's rule says where it ends.
+    pub fn capture(&self, event: &mut Event, results: &mut Results) -> Option<Span> {
+        let span = Span {
+            first: event.line(),
+            last: event.last_line()?,
+            ..event.within
+        };
+        results.captured.insert(self.voice, span);
+        Some(span)
+    }
+
+    pub fn end_below(&mut self, last_line: u64, results: &mut Results) {
+        let Some(Below { mut span, owner }) = self.below.take() else {
+            return;
+        };
+        span.last = span.last.min(last_line);
+        results.outputs.add(span, self.voice, owner);
+        if let Owner::Test(test) = owner {
+            span.first += 1;
+            results.tests[test].output = Some(span);
+        }
+    }
+
+    /// Lists the test that was still running when the runner's output ended.
+    pub fn end_running(&mut self, last_line: u64, text: &mut EventText, results: &mut Results) {
+        if let Some(Running { hit, within, scope }) = self.running.take()
+            && let Some(id) = text.id_of(hit, scope.as_deref())
+            && let Some(test) = results.list(&id, State::Unfinished, hit.at)
+        {
+            let span = Span {
+                first: hit.at.line,
+                last: last_line.min(within.last),
+                ..within
+            };
+            results.outputs.add(span, self.voice, Owner::Suspect(test));
+            results.note_failure(self.voice, test);
+        }
+    }
+}

@@ -1,0 +1,216 @@
+//! What a job says of the tests that failed in its other runs, and how far each of its runners got.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::retries::Retries;
+use crate::line::Position;
+use crate::model::{Counts, Target};
+use crate::rules::Groups;
+
+/// How some targets fared in a job.
+#[derive(Default)]
+pub struct Fates {
+    /// Only the targets of which the log says something.
+    pub said: FxHashMap<Target, Said>,
+    /// If the log gives the title of every test that passed: the targets that end with one.
+    pub with_passed_title: Option<FxHashSet<Target>>,
+    pub runners: FxHashMap<RunnerId, Account>,
+    /// A line on which each tool says that it ended well.
+    pub ended_well: FxHashMap<Arc<str>, Position>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Said {
+    Passed(Position),
+    Skipped,
+    /// No test of its file, class or package failed.
+    ScopePassed(Position),
+    /// The runner names its file, class or package.
+    ScopeRan,
+    /// A build tool names it as it starts on it, so it may yet have failed.
+    Built(Position),
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct RunnerId {
+    /// That of its events.
+    pub tool: Arc<str>,
+    /// If that stands before each of its lines. One package's counts say nothing of another's tests.
+    pub package: Option<Arc<str>>,
+}
+
+/// All the runs of one runner in a job.
+#[derive(Clone, Debug, Default)]
+pub struct Account {
+    /// How many of them got as far as their totals.
+    pub totals: u64,
+    pub counts: Counts,
+    /// The results that have a line of their own.
+    pub named: Counts,
+    pub deselected: u64,
+    /// How many tests it found before it ran any. Zero if it does not say.
+    pub found: u64,
+    /// How many tests it chose because they failed the last time.
+    pub repeated: u64,
+    /// It says that it stopped before its last test, or that a fault kept some from running.
+    pub has_stopped_early: bool,
+    pub names_scopes: bool,
+    /// Its tests may be other runners, which are silent when they pass.
+    pub wraps_runners: bool,
+}
+
+impl Account {
+    pub(super) fn add_run(&mut self, counts: Counts, named: Counts, has_total: bool) {
+        self.totals += u64::from(has_total);
+        self.counts.add(counts);
+        self.named.add(named);
+    }
+
+    pub fn passed(&self) -> u64 {
+        self.counts.passed.unwrap_or(0)
+    }
+
+    pub fn ran(&self) -> u64 {
+        self.counts.ran()
+    }
+
+    /// How many tests it left out without naming them.
+    pub fn unnamed_omissions(&self) -> u64 {
+        let skips = self.counts.skipped.saturating_sub(self.named.skipped);
+        skips.saturating_add(self.deselected)
+    }
+
+    /// Then a test that it does not name did not pass.
+    pub fn names_every_pass(&self) -> bool {
+        self.named
+            .passed
+            .is_some_and(|named| named >= self.passed())
+    }
+}
+
+#[derive(Default)]
+pub struct WantedTests {
+    tests: BTreeMap<Target, Option<Said>>,
+    /// Each file, class or package that a runner named, and the line that says that it passed.
+    scopes: FxHashMap<String, Option<Position>>,
+    passed_titles: FxHashSet<String>,
+    /// How many lines gave one.
+    titled_passes: u64,
+    /// Those that failed in the job itself.
+    pub(super) retries: Retries,
+}
+
+impl WantedTests {
+    pub fn new(ids: &[Target]) -> Self {
+        Self {
+            tests: ids.iter().map(|id| (id.clone(), None)).collect(),
+            ..Self::default()
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.tests.is_empty() && self.retries.is_empty()
+    }
+
+    pub fn note_pass(&mut self, id: &str, at: Position) {
+        self.retries.note_pass(id, at);
+        // A file that did not load is listed as a test, and a pass in it shows that it loads now.
+        let file = id.split_once("::").map(|(file, _)| file);
+        for file_or_id in file.into_iter().chain([id]) {
+            if let Some(said) = self.tests.get_mut(file_or_id) {
+                *said = Some(Said::Passed(at));
+            }
+        }
+    }
+
+    /// What looks like a `time` may be the title's end, as in `✓ waits 100ms`.
+    pub fn note_title(&mut self, groups: &Groups) {
+        let title = groups.get("test").unwrap_or_default();
+        self.passed_titles.insert(title.to_owned());
+        if let Some(time) = groups.get("time") {
+            self.passed_titles
+                .insert(format!("{title} {}", time.trim()));
+        }
+        self.titled_passes += 1;
+    }
+
+    /// `None` unless each of the job's `passed` tests has a title.
+    pub fn with_passed_title(&self, passed: u64) -> Option<FxHashSet<Target>> {
+        if passed == 0 || self.titled_passes < passed {
+            return None;
+        }
+        let has_passed_title = |id: &&Target| {
+            let ends = id.match_indices(' ').map(|(space, _)| &id[space + 1..]);
+            ends.chain([&***id])
+                .any(|end| self.passed_titles.contains(end))
+        };
+        let titled = self.tests.keys().filter(has_passed_title);
+        Some(titled.cloned().collect())
+    }
+
+    /// A test is skipped with its subtests.
+    pub fn note_skip(&mut self, skipped: &str) {
+        self.retries.note_skip(skipped);
+        for (id, said) in self.tests.range_mut(Target::from(skipped)..) {
+            let Some(rest) = id.strip_prefix(skipped) else {
+                break;
+            };
+            if rest.is_empty() || rest.starts_with('/') || rest.starts_with(" › ") {
+                said.get_or_insert(Said::Skipped);
+            }
+        }
+    }
+
+    pub fn note_scope(&mut self, scope: &str, at: Position) {
+        self.retries.note_scope(scope, at, false);
+        if !self.is_empty() {
+            self.scopes.entry(scope.to_owned()).or_default();
+        }
+    }
+
+    /// Notes that no test of a file, class or package failed.
+    pub fn note_scope_passed(&mut self, scope: &str, at: Position) {
+        self.retries.note_scope(scope, at, true);
+        if !self.is_empty() {
+            self.scopes.insert(scope.to_owned(), Some(at));
+        }
+    }
+
+    /// Takes back the pass of a failed test's scopes: a long file's results go on over several lines.
+    pub fn note_failure(&mut self, id: &str) {
+        for scope in scopes_of(id) {
+            if let Some(passed) = self.scopes.get_mut(scope) {
+                *passed = None;
+            }
+        }
+    }
+
+    pub fn said(&self) -> FxHashMap<Target, Said> {
+        let mut all = FxHashMap::default();
+        for (id, said) in &self.tests {
+            if let Some(said) = said.or_else(|| self.said_of_scope(id)) {
+                all.insert(id.clone(), said);
+            }
+        }
+        all
+    }
+
+    fn said_of_scope(&self, id: &str) -> Option<Said> {
+        if self.scopes.is_empty() {
+            return None;
+        }
+        let innermost = scopes_of(id)
+            .rev()
+            .find_map(|scope| self.scopes.get(scope))?;
+        Some(innermost.map_or(Said::ScopeRan, Said::ScopePassed))
+    }
+}
+
+/// The starts of an id that may name a file, a class or a package, and lastly the id itself.
+fn scopes_of(id: &str) -> impl DoubleEndedIterator<Item = &str> {
+    let separators = id.match_indices([':', '.', ' ', '#']);
+    separators.map(|(end, _)| &id[..end]).chain([id])
+}

@@ -1,0 +1,191 @@
+//! What is around each line of a log: the stamps of the known CIs, and the wrappings that are learned from the log.
+
+pub mod buildkite;
+pub mod github;
+pub mod gitlab;
+mod html;
+pub mod jenkins;
+mod learn;
+mod learned;
+mod literal;
+mod marker;
+pub mod opened;
+mod prefix;
+mod record;
+mod stamps;
+#[cfg(test)]
+mod tests;
+pub mod travis;
+pub mod wrapping;
+
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use super::stamp;
+use super::tag::Tag;
+use crate::model::Time;
+use crate::text;
+use learned::{Learned, WrappingSet};
+use stamps::Stamps;
+
+pub use learn::{REPORT_BANNER, learn_from_stretches};
+pub use opened::{Opened, StreamId};
+pub use stamps::has_columns;
+pub use wrapping::Wrapping;
+
+/// Stands for a row whose text has been moved to the line that it belongs to.
+pub const VOID_LINE: &[u8] = b"\0\x1f";
+
+const DEEPEST_NESTING: usize = 4;
+/// How many lines at the start of a log are searched for a wrapping of the whole log.
+const SAMPLE_LINES: usize = 400;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Envelope {
+    stamps: Stamps,
+    learned: Arc<Learned>,
+}
+
+impl Envelope {
+    /// The envelope of all of a log that starts with `head`.
+    pub fn detect(head: &[u8]) -> Self {
+        let mut envelope = Self {
+            stamps: Stamps::detect(head),
+            ..Self::default()
+        };
+        for _ in 0..DEEPEST_NESTING {
+            let sample = envelope.sample(head);
+            let lines: Vec<&str> = sample.iter().flat_map(|text| text.split('\n')).collect();
+            let Some(wrapping) = learn::learn_from_start(&lines) else {
+                break;
+            };
+            if !envelope.learn(wrapping) {
+                break;
+            }
+        }
+        envelope
+    }
+
+    /// The tagged text of the first lines.
+    fn sample(&self, head: &[u8]) -> Vec<String> {
+        let mut sample = Vec::new();
+        for line in head.split_inclusive(|&byte| byte == b'\n') {
+            // A last line with no end may be cut anywhere.
+            let raw = match line.strip_suffix(b"\n") {
+                Some(raw) => raw,
+                None if sample.len() > 1 => break,
+                None => line,
+            };
+            let mut text = String::new();
+            self.tagged_text(raw, &mut text);
+            sample.push(text);
+            if sample.len() == SAMPLE_LINES {
+                break;
+            }
+        }
+        sample
+    }
+
+    /// Adds a wrapping, and says whether that changed anything.
+    pub fn learn(&mut self, wrapping: Wrapping) -> bool {
+        Arc::make_mut(&mut self.learned).add(wrapping)
+    }
+
+    /// The envelope without what was learned, if anything was.
+    pub fn stamps_only(&self) -> Option<Self> {
+        if self.learned.all().is_empty() {
+            return None;
+        }
+        Some(Self {
+            stamps: self.stamps,
+            ..Self::default()
+        })
+    }
+
+    /// Replaces `into` with the text of a line with its wrappings on. Says whether the log has any.
+    pub fn wrapped_text(&self, raw: &[u8], into: &mut String) -> bool {
+        let has_wrappings = !self.learned.all().is_empty();
+        if has_wrappings {
+            Opened::new(self.stamps.body(raw)).text(into);
+        }
+        has_wrappings
+    }
+
+    pub fn has_columns(&self) -> bool {
+        self.stamps.columns
+    }
+
+    /// Whether a line's text may hold more than pieces of its raw bytes.
+    pub fn decodes(&self) -> bool {
+        self.learned.all().iter().any(Wrapping::decodes)
+    }
+
+    pub fn open<'a>(&self, raw: &'a [u8]) -> Opened<'a> {
+        let mut opened = self.take_off_wrappings(self.stamps.body(raw));
+        opened.is_void |= raw == VOID_LINE;
+        opened
+    }
+
+    /// The end of a raw line, from where the CI's columns and stamp end.
+    pub fn without_stamp<'a>(&self, raw: &'a [u8]) -> &'a [u8] {
+        self.stamps.without_stamp(raw)
+    }
+
+    /// `open` of a line that holds no control character.
+    pub fn open_plain<'a>(&self, raw: &'a str) -> Opened<'a> {
+        let body = self.stamps.without_stamp(raw.as_bytes());
+        self.take_off_wrappings(Cow::Borrowed(body))
+    }
+
+    /// Takes each wrapping off at most once, in whatever order they nest.
+    fn take_off_wrappings<'a>(&self, body: Cow<'a, [u8]>) -> Opened<'a> {
+        let mut opened = Opened::new(body);
+        let mut used: WrappingSet = 0;
+        while let Some(taken) = self.learned.take_one_off(&mut opened, used) {
+            used |= taken;
+            // A wrapping may hold a line that has a stamp of its own.
+            let rest = Stamps::default().without_stamp(opened.body());
+            opened.skip(opened.body().len() - rest.len());
+        }
+        opened
+    }
+
+    /// Replaces `into` with what providers and rules read. See `Opened::tagged_text`.
+    pub fn tagged_text(&self, raw: &[u8], into: &mut String) {
+        self.open(raw).tagged_text(into);
+    }
+
+    /// Replaces `into` with what is shown and searched. See `Opened::text`.
+    pub fn text(&self, raw: &[u8], into: &mut String) {
+        self.open(raw).text(into);
+    }
+
+    /// Replaces `into` with the visible text behind the CI's stamp and tag, and returns the length of those. Without
+    /// either it does nothing.
+    pub fn stamped_text(&self, raw: &[u8], into: &mut String) -> Option<usize> {
+        let stamp = self.stamps.written(raw);
+        let tag = Tag::leading(self.stamps.without_stamp(raw));
+        let length = stamp.len() + tag.map_or(0, |tag| tag.length);
+        if length == 0 {
+            return None;
+        }
+        into.clear();
+        text::push_visible(stamp, into);
+        text::push_visible(&self.stamps.body(raw), into);
+        Some(length)
+    }
+
+    pub fn time(&self, raw: &[u8]) -> Option<Time> {
+        if let Some(time) = self.stamps.time(raw) {
+            return Some(time);
+        }
+        if self.learned.all().is_empty() {
+            return None;
+        }
+        let opened = self.open(raw);
+        if opened.was_decoded() {
+            return stamp::find(raw);
+        }
+        stamp::find(opened.taken_off())
+    }
+}

@@ -1,0 +1,203 @@
+//! A line whose envelope is off.
+
+use std::borrow::Cow;
+use std::hash::BuildHasher;
+use std::ops::Range;
+
+use rustc_hash::FxBuildHasher;
+
+use crate::line::tag::Tag;
+use crate::text::width::PART_BREAK;
+use crate::text::{self, Styled};
+
+/// Stands between a stream's name and its text.
+const NAME_END: &str = " | ";
+
+/// The same for all lines of one stream. The default is that of a line with none.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct StreamId(pub u32);
+
+impl StreamId {
+    pub fn of(name: &[u8]) -> Self {
+        // The lowest bit keeps it from being the default.
+        Self(FxBuildHasher.hash_one(name) as u32 | 1)
+    }
+
+    pub fn is_none(self) -> bool {
+        self == Self::default()
+    }
+}
+
+/// The name of a line's stream.
+enum Name {
+    None,
+    /// It is in `Opened::bytes`.
+    At(Range<usize>),
+    Kept(Vec<u8>),
+}
+
+/// A record can hold several lines of text, which are the line's *parts*.
+pub struct Opened<'a> {
+    bytes: Cow<'a, [u8]>,
+    /// Where the text starts, after any prefixes.
+    start: usize,
+    stream: Name,
+    was_decoded: bool,
+    /// It is a record that holds no text, not even an empty line.
+    pub is_void: bool,
+}
+
+impl<'a> Opened<'a> {
+    pub(super) fn new(bytes: Cow<'a, [u8]>) -> Self {
+        Self {
+            bytes,
+            start: 0,
+            stream: Name::None,
+            was_decoded: false,
+            is_void: false,
+        }
+    }
+
+    /// The line as the build printed it, with the CI's tag if it has one, and a newline between its parts.
+    pub fn body(&self) -> &[u8] {
+        &self.bytes[self.start..]
+    }
+
+    pub(super) fn taken_off(&self) -> &[u8] {
+        &self.bytes[..self.start]
+    }
+
+    /// Whether the body is anything but the end of the raw line.
+    pub fn was_decoded(&self) -> bool {
+        self.was_decoded
+    }
+
+    pub(super) fn skip(&mut self, bytes: usize) {
+        self.start += bytes;
+    }
+
+    pub(super) fn replace(&mut self, mut body: Vec<u8>) {
+        if let Name::At(range) = &self.stream {
+            self.stream = Name::Kept(self.bytes[range.clone()].to_vec());
+        }
+        body.pop_if(|last| *last == b'\n');
+        self.bytes = body.into();
+        self.start = 0;
+        self.was_decoded = true;
+    }
+
+    /// Names the stream by these bytes of the body.
+    pub(super) fn name_stream_at(&mut self, range: Range<usize>) {
+        let start = self.start + range.start;
+        let end = self.start + range.end;
+        self.name_stream(Name::At(start..end));
+    }
+
+    pub(super) fn name_stream_as(&mut self, name: String) {
+        self.name_stream(Name::Kept(name.into_bytes()));
+    }
+
+    /// A stream inside a stream has both names.
+    fn name_stream(&mut self, name: Name) {
+        self.stream = match (self.bytes_of(&self.stream), self.bytes_of(&name)) {
+            (Some(outer), Some(inner)) => Name::Kept([outer, b" ", inner].concat()),
+            _ => name,
+        };
+    }
+
+    fn bytes_of<'b>(&'b self, name: &'b Name) -> Option<&'b [u8]> {
+        match name {
+            Name::None => None,
+            Name::At(range) => Some(&self.bytes[range.clone()]),
+            Name::Kept(bytes) => Some(bytes),
+        }
+    }
+
+    pub fn stream(&self) -> StreamId {
+        match self.bytes_of(&self.stream) {
+            Some(name) => StreamId::of(name),
+            None => StreamId::default(),
+        }
+    }
+
+    pub fn stream_name(&self) -> Option<String> {
+        self.bytes_of(&self.stream).map(text::visible)
+    }
+
+    fn parts(&self) -> impl Iterator<Item = &[u8]> {
+        let body = self.body();
+        // Only decoding makes parts, so other lines are not searched for them.
+        let searched = if self.was_decoded { body } else { &[] };
+        let mut start = 0;
+        let ends = memchr::memchr_iter(b'\n', searched).chain([body.len()]);
+        ends.map(move |end| {
+            let part = &body[start..end];
+            start = end + 1;
+            part
+        })
+    }
+
+    /// Replaces `into` with the visible text, a leading tag such as `##[error]` included and trailing blanks left
+    /// off. There is a newline between parts.
+    pub fn tagged_text(&self, into: &mut String) {
+        into.clear();
+        for (index, part) in self.parts().enumerate() {
+            if index > 0 {
+                into.push('\n');
+            }
+            let start = into.len();
+            text::push_visible(part, into);
+            let length = into[start..].trim_ascii_end().len();
+            into.truncate(start + length);
+        }
+    }
+
+    /// What tells a reader the line's stream: its prefix, if that starts with the name, or else the name.
+    fn label(&self) -> Cow<'_, [u8]> {
+        if let Name::At(range) = &self.stream
+            && !text::visible(&self.bytes[..range.start]).contains(char::is_alphanumeric)
+        {
+            return self.taken_off().into();
+        }
+        match self.bytes_of(&self.stream) {
+            Some(name) if !self.is_void => [name, NAME_END.as_bytes()].concat().into(),
+            _ => Cow::default(),
+        }
+    }
+
+    /// Replaces `into` with the visible text on one line, with no tag but with its stream's name.
+    pub fn text(&self, into: &mut String) {
+        into.clear();
+        if !matches!(self.stream, Name::None) {
+            text::push_visible(&self.label(), into);
+        }
+        for (index, part) in self.parts().enumerate() {
+            if index > 0 {
+                into.push_str(PART_BREAK);
+            }
+            text::push_visible(without_tag(part), into);
+        }
+    }
+
+    /// The same text with its styles.
+    pub fn styled(&self) -> Styled {
+        let mut line = text::styled(&self.label());
+        for (index, part) in self.parts().enumerate() {
+            if index > 0 {
+                line.text.push_str(PART_BREAK);
+            }
+            line.append(text::styled(without_tag(part)));
+        }
+        line
+    }
+
+    /// The tag that the line had in front of its text.
+    pub fn tag(&self) -> Option<Tag> {
+        Tag::leading(self.body()).map(|leading| leading.tag)
+    }
+}
+
+fn without_tag(part: &[u8]) -> &[u8] {
+    let length = Tag::leading(part).map_or(0, |leading| leading.length);
+    &part[length..]
+}

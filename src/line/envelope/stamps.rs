@@ -1,0 +1,175 @@
+//! Takes off what the known CI systems wrap around each line: columns, stamps and hidden marks.
+
+use std::borrow::Cow;
+use std::sync::LazyLock;
+
+use regex::bytes::Regex;
+
+use super::{buildkite, github, gitlab, jenkins, travis};
+use crate::line::stamp;
+use crate::model::Time;
+
+const BOM: &[u8] = b"\xef\xbb\xbf";
+const ESCAPE: u8 = 0x1b;
+
+/// How many lines at the start of a log tell its envelope.
+const SAMPLE_LINES: usize = 50;
+/// More spaces than this after a clock are the line's own indentation.
+const WIDEST_CLOCK_GAP: usize = 2;
+
+static HIDDEN_MARKS: LazyLock<Regex> = LazyLock::new(|| {
+    let marks = [
+        jenkins::HIDDEN_MARK,
+        buildkite::HIDDEN_MARK,
+        travis::HIDDEN_MARK,
+        gitlab::HIDDEN_MARK,
+    ];
+    Regex::new(&format!("(?-u){}", marks.join("|"))).expect("tests cover the pattern")
+});
+
+/// Full stamps and hidden marks are known on any line. The rest must be told from the log as a whole.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Stamps {
+    /// Lines start with a job and a step, each ended by a tab.
+    pub columns: bool,
+    /// Lines start with a time of day and this many spaces.
+    clock_gap: Option<usize>,
+}
+
+struct Stamped<'a> {
+    /// Empty if the line has none.
+    stamp: &'a [u8],
+    rest: &'a [u8],
+}
+
+impl Stamps {
+    pub fn detect(head: &[u8]) -> Self {
+        let sample: Vec<&[u8]> = head
+            .split_inclusive(|&byte| byte == b'\n')
+            .filter(|line| line.len() > 2)
+            .take(SAMPLE_LINES)
+            .collect();
+        let with_columns = sample.iter().filter(|line| has_columns(line)).count();
+        Self {
+            columns: is_most(with_columns, sample.len()),
+            clock_gap: clock_gap(&sample),
+        }
+    }
+
+    fn without_columns(self, raw: &[u8]) -> &[u8] {
+        let mut line = raw;
+        if self.columns
+            && let Some(columns) = github::split_columns(raw)
+        {
+            line = columns.rest;
+        }
+        without_bom(line)
+    }
+
+    fn split_stamp(self, raw: &[u8]) -> Stamped<'_> {
+        let line = self.without_columns(raw);
+        if let Some(length) = stamp::full_length(line) {
+            let (stamp, rest) = line.split_at(length);
+            let rest = match gitlab::after_stream_id(stamp, rest) {
+                Some(text) => text,
+                None => skip_spaces(rest, 1),
+            };
+            return Stamped { stamp, rest };
+        }
+        if let Some((stamp, rest)) = jenkins::split_stamp(line) {
+            let rest = skip_spaces(rest, 1);
+            return Stamped { stamp, rest };
+        }
+        if let Some(gap) = self.clock_gap
+            && let Some(length) = stamp::clock_length(line)
+        {
+            let (stamp, rest) = line.split_at(length);
+            let rest = skip_spaces(rest, gap);
+            return Stamped { stamp, rest };
+        }
+        Stamped {
+            stamp: &[],
+            rest: line,
+        }
+    }
+
+    /// The line as the build printed it, with the CI's tag if it has one.
+    pub fn body(self, raw: &[u8]) -> Cow<'_, [u8]> {
+        let body = self.split_stamp(raw).rest;
+        if !may_hold_hidden_mark(body) {
+            return Cow::Borrowed(body);
+        }
+        let bare = HIDDEN_MARKS.replace_all(body, b"");
+        // A note may stand in front of a stamp.
+        if bare.len() < body.len() && body.starts_with(jenkins::HIDDEN_START) {
+            let rest = Self::default().split_stamp(&bare).rest;
+            return Cow::Owned(rest.to_vec());
+        }
+        bare
+    }
+
+    /// A line's stamp as it is written, with the blanks after it. Empty if it has none.
+    pub fn written(self, raw: &[u8]) -> &[u8] {
+        let line = self.without_columns(raw);
+        &line[..line.len() - self.without_stamp(raw).len()]
+    }
+
+    /// `body` of a line that holds no hidden mark.
+    pub fn without_stamp(self, raw: &[u8]) -> &[u8] {
+        self.split_stamp(raw).rest
+    }
+
+    pub fn time(self, raw: &[u8]) -> Option<Time> {
+        let stamp = self.split_stamp(raw).stamp;
+        stamp::parse(stamp).or_else(|| buildkite::time(raw))
+    }
+}
+
+/// Whether the line starts with a job, a step and a full stamp.
+pub fn has_columns(line: &[u8]) -> bool {
+    let Some(columns) = github::split_columns(line) else {
+        return false;
+    };
+    stamp::full_length(without_bom(columns.rest)).is_some()
+}
+
+/// The spaces between the clock and the text, if most of the lines start with a clock.
+fn clock_gap(lines: &[&[u8]]) -> Option<usize> {
+    let mut gaps = Vec::new();
+    for line in lines {
+        let line = without_bom(line);
+        if let Some(length) = stamp::clock_length(line) {
+            let spaces = line[length..].iter().take_while(|&&byte| byte == b' ');
+            gaps.push(spaces.count());
+        }
+    }
+    if !is_most(gaps.len(), lines.len()) {
+        return None;
+    }
+    let narrowest = gaps.into_iter().filter(|&gap| gap > 0).min()?;
+    Some(narrowest.min(WIDEST_CLOCK_GAP))
+}
+
+fn is_most(count: usize, total: usize) -> bool {
+    count > 0 && count * 2 >= total
+}
+
+/// Keeps ordinary lines, coloured ones included, away from the regular expression. A hidden mark
+/// starts with an escape of its own, or ends in a carriage return that more text follows.
+fn may_hold_hidden_mark(body: &[u8]) -> bool {
+    memchr::memchr2_iter(ESCAPE, b'\r', body).any(|offset| {
+        let rest = &body[offset..];
+        rest.starts_with(jenkins::HIDDEN_START)
+            || rest.starts_with(buildkite::HIDDEN_START)
+            || matches!(rest, [b'\r', _, ..])
+    })
+}
+
+fn without_bom(line: &[u8]) -> &[u8] {
+    line.strip_prefix(BOM).unwrap_or(line)
+}
+
+fn skip_spaces(text: &[u8], most: usize) -> &[u8] {
+    let spaces = text.iter().take(most).take_while(|&&byte| byte == b' ');
+    &text[spaces.count()..]
+}

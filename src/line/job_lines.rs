@@ -1,0 +1,265 @@
+//! Reads one job's lines, which may lie in several logs and among other jobs' lines.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::envelope::{Envelope, StreamId, VOID_LINE};
+use super::prefix::Prefixes;
+use super::voice::Voice;
+use crate::buffer::{Buffer, Lines};
+use crate::model::{Finding, LogId, Span, TestResult};
+use crate::text::redraw::Overwritten;
+
+/// A log's bytes, and what is around each of its lines.
+#[derive(Clone, Copy)]
+pub struct LogText<'a> {
+    pub buffer: &'a Arc<Buffer>,
+    pub envelope: &'a Envelope,
+    pub overwritten: &'a Overwritten,
+}
+
+/// A line of a log. Positions are ordered as a job's lines are.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Position {
+    pub log: LogId,
+    pub line: u64,
+}
+
+impl Position {
+    pub fn of_headline(finding: &Finding) -> Self {
+        Self {
+            log: finding.extent.log,
+            line: finding.line,
+        }
+    }
+
+    pub fn of_result(result: &TestResult) -> Self {
+        Self {
+            log: result.log,
+            line: result.line,
+        }
+    }
+
+    pub fn start_of(span: Span) -> Self {
+        Self {
+            log: span.log,
+            line: span.first,
+        }
+    }
+
+    pub fn end_of(span: Span) -> Self {
+        Self {
+            log: span.log,
+            line: span.last,
+        }
+    }
+
+    /// The span of this line alone.
+    pub fn as_span(self) -> Span {
+        Span {
+            log: self.log,
+            first: self.line,
+            last: self.line,
+        }
+    }
+
+    pub fn is_in(self, span: Span) -> bool {
+        span.holds(self.log, self.line)
+    }
+}
+
+/// One line of text: a line of a log, or one of the several that a record on that line holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct LinePart {
+    pub line: u64,
+    pub part: u16,
+}
+
+impl LinePart {
+    pub fn start_of(line: u64) -> Self {
+        Self { line, part: 0 }
+    }
+}
+
+pub struct JobLines<'a> {
+    logs: Box<dyn Fn(LogId) -> LogText<'a> + Send + 'a>,
+    spans: &'a [Span],
+    /// What was learned of the envelope is left on.
+    is_wrapped: bool,
+    open: Option<OpenLog>,
+    latest: Latest,
+}
+
+struct OpenLog {
+    log: LogId,
+    envelope: Envelope,
+    lines: Lines,
+}
+
+/// The line that was read last.
+#[derive(Default)]
+struct Latest {
+    at: Option<Position>,
+    text: String,
+    parts: Vec<Range<usize>>,
+    stream: StreamId,
+}
+
+impl<'a> JobLines<'a> {
+    pub fn new(logs: impl Fn(LogId) -> LogText<'a> + Send + 'a, spans: &'a [Span]) -> Self {
+        Self {
+            logs: Box::new(logs),
+            spans,
+            is_wrapped: false,
+            open: None,
+            latest: Latest::default(),
+        }
+    }
+
+    /// The same lines with only the CI's stamps taken off.
+    pub fn wrapped(self) -> Self {
+        Self {
+            is_wrapped: true,
+            ..self
+        }
+    }
+
+    fn open_log(&mut self, log: LogId) -> &mut OpenLog {
+        self.open.take_if(|open| open.log != log);
+        self.open.get_or_insert_with(|| {
+            let text = (self.logs)(log);
+            let envelope = match text.envelope.stamps_only() {
+                Some(stamps) if self.is_wrapped => stamps,
+                _ => text.envelope.clone(),
+            };
+            let lines = Lines::new(text.buffer.clone());
+            OpenLog {
+                log,
+                envelope,
+                lines,
+            }
+        })
+    }
+
+    fn read(&mut self, log: LogId, line: u64) -> &Latest {
+        let at = Some(Position { log, line });
+        if self.latest.at == at {
+            return &self.latest;
+        }
+        let mut latest = std::mem::take(&mut self.latest);
+        let open = self.open_log(log);
+        let opened = open.envelope.open(open.lines.get(line));
+        opened.tagged_text(&mut latest.text);
+        latest.at = at;
+        latest.stream = opened.stream();
+        latest.parts.clear();
+        if !opened.is_void {
+            let mut start = 0;
+            for part in latest.text.split('\n').take(u16::MAX.into()) {
+                latest.parts.push(start..start + part.len());
+                start += part.len() + 1;
+            }
+        }
+        self.latest = latest;
+        &self.latest
+    }
+
+    /// The tagged text.
+    pub fn get(&mut self, log: LogId, at: LinePart) -> &str {
+        let latest = self.read(log, at.line);
+        match latest.parts.get(usize::from(at.part)) {
+            Some(bytes) => &latest.text[bytes.clone()],
+            None => "",
+        }
+    }
+
+    pub fn voice(&mut self, log: LogId, at: LinePart, prefixes: &Prefixes) -> Voice {
+        let speaker = prefixes.peel(self.get(log, at)).stream;
+        let stream = self.latest.stream;
+        Voice { stream, speaker }
+    }
+
+    /// The names of the line's stream and of its speakers.
+    pub fn voice_name(&mut self, log: LogId, at: LinePart, prefixes: &Prefixes) -> Option<String> {
+        let open = self.open_log(log);
+        let stream = open.envelope.open(open.lines.get(at.line)).stream_name();
+        let mut names = Vec::from_iter(stream.as_deref());
+        names.extend(prefixes.speaker_names(self.get(log, at)));
+        if names.is_empty() {
+            return None;
+        }
+        Some(names.join(" "))
+    }
+
+    /// The last of the rows into which a console broke `line`.
+    pub fn last_row(&mut self, log: LogId, line: u64) -> u64 {
+        let lines = &mut self.open_log(log).lines;
+        let further = (line + 1..).take_while(|&row| lines.get(row) == VOID_LINE);
+        further.last().unwrap_or(line)
+    }
+
+    /// The job's next line of text, if it is `within`. Lines that were painted over are passed.
+    pub fn below(&mut self, within: Span, at: LinePart) -> Option<LinePart> {
+        let part = at.part + 1;
+        if usize::from(part) < self.read(within.log, at.line).parts.len() {
+            return Some(LinePart { part, ..at });
+        }
+        let overwritten = (self.logs)(within.log).overwritten;
+        let mut line = at.line;
+        loop {
+            line = self.line_below(within, line)?;
+            if let Some(run) = overwritten.around(line) {
+                line = *run.end();
+            } else if !self.read(within.log, line).parts.is_empty() {
+                return Some(LinePart::start_of(line));
+            }
+        }
+    }
+
+    /// The job's previous line of text, in the same way.
+    pub fn above(&mut self, within: Span, at: LinePart) -> Option<LinePart> {
+        if let Some(part) = at.part.checked_sub(1) {
+            return Some(LinePart { part, ..at });
+        }
+        let overwritten = (self.logs)(within.log).overwritten;
+        let mut line = at.line;
+        loop {
+            line = self.line_above(within, line)?;
+            if let Some(run) = overwritten.around(line) {
+                line = *run.start();
+                continue;
+            }
+            let parts = self.read(within.log, line).parts.len();
+            if parts > 0 {
+                let part = (parts - 1) as u16;
+                return Some(LinePart { line, part });
+            }
+        }
+    }
+
+    fn line_below(&self, within: Span, line: u64) -> Option<u64> {
+        let wanted = line.checked_add(1)?;
+        let ended = self
+            .spans
+            .partition_point(|span| (span.log, span.last) < (within.log, wanted));
+        let span = self.spans.get(ended)?;
+        let next = wanted.max(span.first);
+        if !within.holds(span.log, next) {
+            return None;
+        }
+        Some(next)
+    }
+
+    fn line_above(&self, within: Span, line: u64) -> Option<u64> {
+        let wanted = line.checked_sub(1)?;
+        let started = self
+            .spans
+            .partition_point(|span| (span.log, span.first) <= (within.log, wanted));
+        let span = self.spans[..started].last()?;
+        let previous = wanted.min(span.last);
+        if !within.holds(span.log, previous) {
+            return None;
+        }
+        Some(previous)
+    }
+}

@@ -1,0 +1,33 @@
+//! A job's lines as the rules read them: their visible text, and the prefixes that tools put in front of it.
+
+mod command;
+pub mod envelope;
+mod job_lines;
+mod own_lines;
+mod page;
+pub mod powershell;
+mod prefix;
+mod speaker;
+pub mod stamp;
+mod steps;
+pub mod tag;
+mod voice;
+
+pub use command::is_command;
+pub use envelope::{Envelope, StreamId, VOID_LINE, Wrapping};
+pub use job_lines::{JobLines, LinePart, LogText, Position};
+pub use own_lines::{OwnLine, own_lines};
+pub use page::{Page, PageLine};
+pub use prefix::{Layers, Prefixes, tag_length};
+pub use steps::{Headers, StepMap};
+pub use tag::Tag;
+pub use voice::Voice;
+
+/// How many columns of blanks a line starts with.
+pub fn indent(text: &str) -> usize {
+    let mut columns = 0;
+    for byte in text.bytes().take_while(u8::is_ascii_whitespace) {
+        columns += if byte == b'\t' { 8 } else { 1 };
+    }
+    columns
+}

@@ -1,0 +1,124 @@
+//! The text of many lines in one piece, so that a prefilter can pass over all of it at once.
+
+use std::ops::Range;
+
+use super::envelope::{Envelope, StreamId, Wrapping, learn_from_stretches};
+use crate::buffer::LINE_CAP;
+use crate::text::PlainLines;
+
+/// Tagged text, with a newline after each line, and after each part of one. Those with no text are left out.
+#[derive(Default)]
+pub struct Page {
+    text: String,
+    lines: Vec<PageLine>,
+    line_text: String,
+}
+
+#[derive(Clone, Default)]
+pub struct PageLine {
+    /// How many lines of the block come before it.
+    pub index: u32,
+    /// How many parts of its line come before it.
+    pub part: u16,
+    pub stream: StreamId,
+    /// Where it is in the page's text, without its newline.
+    pub bytes: Range<usize>,
+}
+
+impl Page {
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    pub fn lines(&self) -> &[PageLine] {
+        &self.lines
+    }
+
+    /// The text of one of its lines.
+    pub fn text_of(&self, line: &PageLine) -> &str {
+        &self.text[line.bytes.clone()]
+    }
+
+    /// Replaces the page with the raw lines in `block`.
+    pub fn fill(&mut self, block: &[u8], envelope: &Envelope) {
+        self.text.clear();
+        self.lines.clear();
+        let mut line_text = std::mem::take(&mut self.line_text);
+        let mut plain = PlainLines::new(block);
+        let mut start = 0;
+        let ends = memchr::memchr_iter(b'\n', block).chain([block.len()]);
+        for (index, end) in (0..).zip(ends) {
+            let bytes = start..end.min(start + LINE_CAP);
+            start = end + 1;
+            if bytes.is_empty() {
+                continue;
+            }
+            let plain_text = plain.get(bytes.clone());
+            let opened = match plain_text {
+                Some(raw) => envelope.open_plain(raw),
+                None => envelope.open(&block[bytes]),
+            };
+            let line = PageLine {
+                index,
+                stream: opened.stream(),
+                ..PageLine::default()
+            };
+            if let Some(raw) = plain_text
+                && !opened.was_decoded()
+                && let Some(text) = raw.get(raw.len() - opened.body().len()..)
+            {
+                self.push(line, text.trim_ascii_end());
+                continue;
+            }
+            opened.tagged_text(&mut line_text);
+            if opened.was_decoded() {
+                self.push_parts(&line, &line_text);
+            } else {
+                self.push(line, &line_text);
+            }
+        }
+        self.line_text = line_text;
+    }
+
+    /// Replaces the page with one line of tagged text.
+    pub fn fill_with_line(&mut self, text: &str) {
+        self.text.clear();
+        self.lines.clear();
+        self.push(PageLine::default(), text);
+    }
+
+    /// A decoded record may hold several lines of text.
+    fn push_parts(&mut self, line: &PageLine, decoded: &str) {
+        for (part, text) in (0..u16::MAX).zip(decoded.split('\n')) {
+            let line = PageLine {
+                part,
+                ..line.clone()
+            };
+            self.push(line, text);
+        }
+    }
+
+    fn push(&mut self, line: PageLine, text: &str) {
+        if text.is_empty() {
+            return;
+        }
+        let bytes = self.text.len()..self.text.len() + text.len();
+        self.text.push_str(text);
+        self.text.push('\n');
+        self.lines.push(PageLine { bytes, ..line });
+    }
+
+    /// What is still around the lines of any stretch of the page.
+    pub fn wrappings(&self) -> Vec<Wrapping> {
+        let mut texts = Vec::with_capacity(self.lines.len());
+        let mut next_index = 0;
+        for line in &self.lines {
+            if line.index > next_index {
+                texts.push("");
+            }
+            texts.push(self.text_of(line));
+            next_index = line.index + 1;
+        }
+        learn_from_stretches(&texts)
+    }
+}

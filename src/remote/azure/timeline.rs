@@ -1,0 +1,212 @@
+//! The jobs of one attempt, from its flat list of records.
+
+use std::collections::HashSet;
+
+use url::Url;
+
+use super::api::{Api, status};
+use crate::model::{RunFacts, Status, StepFacts};
+use crate::remote::ending::Ending;
+use crate::remote::job::{self, Job};
+use crate::remote::json::{self, Value};
+use crate::remote::urls::encode;
+
+/// A job is in a phase, which is in a stage.
+const DEEPEST: usize = 4;
+
+/// What a job's issue says where a time limit or a lost agent ended it. Its result may be a cancellation.
+const CUT_OFF: [&str; 2] = [
+    "ran longer than the maximum time",
+    "stopped hearing from agent",
+];
+const ENDING: Ending = Ending::Usual(&["##[section]Finishing: "]);
+
+pub struct Timeline<'a> {
+    pub api: &'a Api,
+    pub build: u64,
+    pub run: &'a RunFacts,
+    pub records: &'a [Value],
+    /// The records of the latest attempt. An earlier one's may lack their stages.
+    pub latest: &'a [Value],
+}
+
+impl Timeline<'_> {
+    /// `by_tasks` holds the keys of the jobs that are listed task by task, and gains those that must be.
+    pub fn jobs(&self, by_tasks: &mut HashSet<String>) -> Vec<Job> {
+        let is_job = |record: &&Value| record["type"] == "Job";
+        let mut records: Vec<&Value> = self.records.iter().filter(is_job).collect();
+        records.sort_by_cached_key(|record| self.place_of(record));
+        let mut jobs = Vec::new();
+        for record in records {
+            let mut job = self.job(record);
+            let tasks = self.tasks(record);
+            let lacks_whole_log = job.log.is_none() || job.is_running();
+            if lacks_whole_log && tasks.iter().any(|task| self.log(task).is_some()) {
+                by_tasks.insert(job.key.clone());
+            }
+            if by_tasks.contains(&job.key) {
+                jobs.extend(self.parts(&job, &tasks));
+            } else {
+                job.facts.steps = tasks.iter().filter_map(|task| step(task, &job)).collect();
+                jobs.push(job);
+            }
+        }
+        jobs
+    }
+
+    /// What a record is sorted by: the order of each record that it is in, outermost first, and then its own.
+    fn place_of(&self, record: &Value) -> Vec<Option<u64>> {
+        let ancestry = self.ancestry(record);
+        let mut orders: Vec<_> = ancestry.map(|record| record["order"].as_u64()).collect();
+        orders.reverse();
+        orders
+    }
+
+    /// The record, and then those that it is in.
+    fn ancestry<'a>(&'a self, record: &'a Value) -> impl Iterator<Item = &'a Value> {
+        let parent = |record: &&Value| {
+            let id = record["parentId"].as_str()?;
+            self.records
+                .iter()
+                .chain(self.latest)
+                .find(|other| other["id"] == id)
+        };
+        std::iter::successors(Some(record), parent).take(DEEPEST)
+    }
+
+    fn tasks(&self, job: &Value) -> Vec<&Value> {
+        let is_its_task =
+            |record: &&Value| record["type"] == "Task" && record["parentId"] == job["id"];
+        let mut tasks: Vec<&Value> = self.records.iter().filter(is_its_task).collect();
+        tasks.sort_by_key(|task| task["order"].as_u64());
+        tasks
+    }
+
+    fn log(&self, record: &Value) -> Option<Url> {
+        let id = record["log"]["id"].as_u64()?;
+        Some(self.api.url(&format!("builds/{}/logs/{id}", self.build)))
+    }
+
+    /// Jobs may have one name, in different stages or in the same.
+    fn name(&self, record: &Value) -> String {
+        let mut name = json::text(&record["name"]).unwrap_or("job".into());
+        if let Some(identifier) = json::text(&record["identifier"])
+            && self.has_namesake(record)
+        {
+            name += &format!(" as {}", identifier.trim_end_matches(".__default"));
+        }
+        if self.latest.iter().filter(is_stage).count() > 1
+            && let Some(stage_name) = self.stage_name(record)
+        {
+            return format!("{stage_name} / {name}");
+        }
+        name
+    }
+
+    fn stage_name(&self, record: &Value) -> Option<String> {
+        json::text(&self.ancestry(record).find(is_stage)?["name"])
+    }
+
+    /// Whether its stage has another job of its name. The tries of one job share an identifier.
+    fn has_namesake(&self, job: &Value) -> bool {
+        self.latest.iter().any(|other| {
+            other["type"] == "Job"
+                && other["name"] == job["name"]
+                && other["identifier"].is_string()
+                && other["identifier"] != job["identifier"]
+                && self.stage_name(other) == self.stage_name(job)
+        })
+    }
+
+    fn job(&self, record: &Value) -> Job {
+        let id = record["id"].as_str().unwrap_or_default();
+        let page = format!("{}&view=logs&j={}", self.run.key, encode(id));
+        let mut job = Job::new(page, self.run, self.name(record), status(record));
+        job.attempt = record["attempt"].as_u64().unwrap_or(1).max(1);
+        job.key += &format!(" {}", job.attempt);
+        job.log = self.log(record);
+        job.ending = ENDING;
+        job.edition = json::text(&record["finishTime"]);
+        job.facts.seconds = seconds(record);
+
+        let errors = errors_of(record);
+        let is_cut_off = |error: &&String| CUT_OFF.iter().any(|words| error.contains(words));
+        let cut_off = errors.iter().find(is_cut_off);
+        if cut_off.is_some() && job.status() == Status::Cancelled {
+            job.set_status(Status::Failed);
+        }
+        if job.status() == Status::Failed {
+            let error = cut_off.or(errors.first());
+            job.last_words = error.map(|error| format!("##[error]{error}"));
+        }
+        match job.status() {
+            _ if job.log.is_some() || job.last_words.is_some() => {}
+            Status::Running if record["state"] == "pending" => job.add_note(job::NOT_STARTED),
+            Status::Running => job.add_note("Azure Pipelines gives a step's log when it ends."),
+            _ => job.add_note(job::NEVER_RAN),
+        }
+        job
+    }
+
+    /// A job task by task, each with its own log.
+    fn parts(&self, job: &Job, tasks: &[&Value]) -> Vec<Job> {
+        let mut parts = Vec::new();
+        for (number, task) in (0..).zip(tasks) {
+            let Some(step) = step(task, job) else {
+                continue;
+            };
+            let id = task["id"].as_str().unwrap_or_default();
+            let page = format!("{}&t={}", job.source, encode(id));
+            let status = step.status.unwrap_or_default();
+            let mut part = Job::new(page, self.run, job.name().to_owned(), status);
+            part.key += &format!(" {}", job.attempt);
+            part.attempt = job.attempt;
+            part.log = self.log(task);
+            part.ending = ENDING;
+            part.edition = json::text(&task["finishTime"]);
+            part.facts.seconds = step.seconds;
+            part.set_part(number, step.name, job.status());
+            parts.push(part);
+        }
+        let failed = parts
+            .iter()
+            .position(|part| part.status() == Status::Failed);
+        let last = parts.len().checked_sub(1);
+        if let Some(position) = failed.or(last) {
+            parts[position].last_words.clone_from(&job.last_words);
+        }
+        parts
+    }
+}
+
+fn is_stage(record: &&Value) -> bool {
+    record["type"] == "Stage"
+}
+
+fn errors_of(record: &Value) -> Vec<String> {
+    let mut errors = Vec::new();
+    for issue in json::list(&record["issues"]) {
+        if issue["type"] == "error" {
+            errors.extend(json::text(&issue["message"]));
+        }
+    }
+    errors
+}
+
+fn seconds(record: &Value) -> Option<f64> {
+    json::seconds_between(&record["startTime"], &record["finishTime"])
+}
+
+fn step(task: &Value, job: &Job) -> Option<StepFacts> {
+    let status = match status(task) {
+        Status::Running if task["state"] == "pending" => Status::Unknown,
+        Status::Cancelled if job.last_words.is_some() => Status::Failed,
+        status => status,
+    };
+    Some(StepFacts {
+        name: json::text(&task["name"])?,
+        status: Some(status),
+        started: json::time(&task["startTime"]),
+        seconds: seconds(task),
+    })
+}

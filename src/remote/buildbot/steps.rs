@@ -1,0 +1,117 @@
+//! A build as one job, whose steps have logs of their own.
+
+use std::collections::HashMap;
+
+use super::api::{self, Api, status};
+use crate::model::{RunFacts, Status};
+use crate::remote::ending::Ending;
+use crate::remote::fault::Result;
+use crate::remote::job::{self, Job};
+use crate::remote::json::{self, Value};
+use crate::remote::urls::encode;
+
+const MOST_LOGS_OF_A_STEP: usize = 8;
+const ENDING: Ending = Ending::Usual(&["program finished with exit code"]);
+
+#[derive(Default)]
+pub struct Steps {
+    /// The logs of the steps that are over, by the steps' paths.
+    settled: HashMap<String, Vec<Value>>,
+}
+
+impl Steps {
+    pub fn of_build(
+        &mut self,
+        api: &Api,
+        build: &Value,
+        run: &RunFacts,
+        name: &str,
+    ) -> Result<Vec<Job>> {
+        let build_path = api::path(build);
+        let mut parts = Vec::new();
+        for step in api.list(&format!("{build_path}/steps"), "steps")? {
+            let is_waiting = step.get("started_at").is_some_and(Value::is_null);
+            let is_hidden = step["hidden"] == true && status(&step) != Status::Failed;
+            if is_waiting || is_hidden {
+                continue;
+            }
+            let path = format!("{build_path}/steps/{}", api::number(&step));
+            let logs = self.logs(api, &path, &step)?;
+            let step_name = json::text(&step["name"]).unwrap_or_default();
+            let mut part = Job::new(api.page(&path), run, name.to_owned(), status(&step));
+            part.edition = step["complete_at"].as_f64().map(|time| time.to_string());
+            part.facts.seconds = seconds(&step);
+            if logs.is_empty() {
+                part.set_part(parts.len() as u64, step_name, status(build));
+                parts.push(part);
+                continue;
+            }
+            for (index, log) in logs.iter().enumerate() {
+                let slug = log["slug"].as_str().unwrap_or_default();
+                let mut part = with_log(api, &part, &format!("{path}/logs/{}", encode(slug)));
+                let mut title = step_name.clone();
+                if index > 0 {
+                    title += &format!(" › {}", json::tidy(slug));
+                    part.facts.seconds = None;
+                }
+                part.set_part(parts.len() as u64, title, status(build));
+                parts.push(part);
+            }
+        }
+
+        if parts.is_empty() {
+            parts.push(without_steps(api, build, run, name));
+        }
+        let has_failed = |part: &&mut Job| part.status() == Status::Failed;
+        if build["results"] == api::RETRY
+            && let Some(last) = parts.iter_mut().rfind(has_failed)
+        {
+            last.last_words = Some("Buildbot lost the worker, and will retry the build".into());
+        }
+        Ok(parts)
+    }
+
+    /// Its output, and for a step that failed its other text logs too.
+    fn logs(&mut self, api: &Api, path: &str, step: &Value) -> Result<Vec<Value>> {
+        if let Some(logs) = self.settled.get(path) {
+            return Ok(logs.clone());
+        }
+        let mut logs = api.list(&format!("{path}/logs"), "logs")?;
+        // The type `s` is a stream, and `t` is text.
+        let is_output = |log: &Value| log["type"] == "s" || log["slug"] == "stdio";
+        let is_telling = |log: &Value| log["type"] == "t" && status(step) == Status::Failed;
+        logs.retain(|log| log["num_lines"] != 0 && (is_output(log) || is_telling(log)));
+        logs.sort_by_key(|log| log["slug"] != "stdio");
+        logs.truncate(MOST_LOGS_OF_A_STEP);
+        if status(step) != Status::Running {
+            self.settled.insert(path.to_owned(), logs.clone());
+        }
+        Ok(logs)
+    }
+}
+
+/// A copy of `step` that stands for its log at `path`.
+fn with_log(api: &Api, step: &Job, path: &str) -> Job {
+    let mut part = step.clone();
+    part.source = api.page(path);
+    part.key.clone_from(&part.source);
+    part.ending = ENDING;
+    part.log = Some(api.url(&format!("{path}/raw")));
+    part
+}
+
+fn without_steps(api: &Api, build: &Value, run: &RunFacts, name: &str) -> Job {
+    let page = api.page(&api::path(build));
+    let mut job = Job::new(page, run, name.to_owned(), status(build));
+    if job.is_running() {
+        job.add_note(job::NOT_STARTED);
+    } else {
+        job.add_note(job::NEVER_RAN);
+    }
+    job
+}
+
+fn seconds(step: &Value) -> Option<f64> {
+    let seconds = step["complete_at"].as_f64()? - step["started_at"].as_f64()?;
+    Some(seconds.max(0.0))
+}

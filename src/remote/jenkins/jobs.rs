@@ -1,0 +1,178 @@
+//! A build, its matrix cells and its MultiJob sub-builds, as the jobs of one run.
+
+use std::collections::{HashMap, HashSet, VecDeque};
+
+use super::api::{self, Api, REVISION, status};
+use crate::model::{RunFacts, Status};
+use crate::remote::address::jenkins::{self as address, Build};
+use crate::remote::ending::Ending;
+use crate::remote::fault::Result;
+use crate::remote::job::{self, Job};
+use crate::remote::json::{self, Value};
+use crate::remote::urls::{below, decode};
+
+const FIELDS: &str = "number,url,result,building,inProgress,timestamp,duration";
+const MOST_BUILDS: usize = 500;
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct BuildId {
+    /// Such as `job/folder/job/name`.
+    pub job: String,
+    pub number: u64,
+}
+
+impl BuildId {
+    pub fn path(&self) -> String {
+        format!("{}/{}", self.job, self.number)
+    }
+}
+
+#[derive(Default)]
+pub struct Builds {
+    /// The replies about builds that are over.
+    settled: HashMap<BuildId, Value>,
+}
+
+impl Builds {
+    pub fn get(&mut self, api: &mut Api, id: &BuildId) -> Result<Value> {
+        if let Some(build) = self.settled.get(id) {
+            return Ok(build.clone());
+        }
+        let actions = format!("actions[{REVISION},causes[shortDescription]]");
+        let tree = format!("{FIELDS},{actions},runs[{FIELDS}],subBuilds[url,result]");
+        let build = api.get(&id.path(), &tree)?;
+        let is_running = |build: &Value| status(build) == Status::Running;
+        if !is_running(&build) && !json::list(&build["runs"]).iter().any(is_running) {
+            self.settled.insert(id.clone(), build.clone());
+        }
+        Ok(build)
+    }
+
+    /// The build itself comes first. `named_cell` is the one that the user asked for.
+    pub fn jobs(
+        &mut self,
+        api: &mut Api,
+        top: &BuildId,
+        named_cell: Option<&str>,
+    ) -> Result<Vec<Job>> {
+        let build = self.get(api, top)?;
+        let run = RunFacts {
+            key: api.page(&top.path()),
+            name: format!("#{}", top.number),
+            shown_number: Some(top.number.to_string()),
+            numbers: vec![top.number],
+            started: api::started(&build),
+            commit: api::commit(&top.job, &build),
+            ..RunFacts::default()
+        };
+        let mut jobs = Vec::new();
+        let mut seen = HashSet::from([top.clone()]);
+        let mut unread = VecDeque::from([(top.clone(), build)]);
+        while let Some((id, build)) = unread.pop_front() {
+            let is_of_top_job = id.job == top.job;
+            let cells = cells_of(api, &id, &build);
+            jobs.push(parent_job(api, &run, &id, &build, &cells));
+            for cell in cells {
+                let axes = decode(&cell.axes);
+                let title = if is_of_top_job {
+                    axes.clone()
+                } else {
+                    format!("{} » {axes}", api::job_name(&id.job))
+                };
+                let path = format!("{}/{}/{}", id.job, cell.axes, id.number);
+                let mut job = as_job(api, &run, &path, json::tidy(&title), cell.build);
+                job.facts.is_named = named_cell.map(decode) == Some(axes);
+                jobs.push(job);
+            }
+            for summary in json::list(&build["subBuilds"]) {
+                let Some(id) = linked(api, summary).and_then(build_id) else {
+                    continue;
+                };
+                if seen.len() >= MOST_BUILDS {
+                    let message = format!("only the first {MOST_BUILDS} sub-builds were read");
+                    api.http.report(&run.key, message);
+                } else if seen.insert(id.clone()) {
+                    let sub_build = self.sub_build(api, &id, summary);
+                    unread.push_back((id, sub_build));
+                }
+            }
+        }
+        Ok(jobs)
+    }
+
+    /// If it cannot be read, its parent's `summary` of it stands in.
+    fn sub_build(&mut self, api: &mut Api, id: &BuildId, summary: &Value) -> Value {
+        match self.get(api, id) {
+            Ok(build) => build,
+            Err(fault) => {
+                let page = api.page(&format!("{}/api", id.path()));
+                api.http.report(&page, fault);
+                summary.clone()
+            }
+        }
+    }
+}
+
+struct Cell<'a> {
+    /// Still percent-encoded.
+    axes: String,
+    build: &'a Value,
+}
+
+/// A cell with another number is inherited from an older build.
+fn cells_of<'a>(api: &Api, id: &BuildId, build: &'a Value) -> Vec<Cell<'a>> {
+    let mut cells = Vec::new();
+    for build in json::list(&build["runs"]) {
+        if let Some(linked) = linked(api, build)
+            && linked.which == id.number.to_string()
+            && let Some(axes) = linked.cell
+        {
+            cells.push(Cell { axes, build });
+        }
+    }
+    cells
+}
+
+/// The build that a reply links to. Only the path is used: the host is whatever the server believes it is called.
+fn linked(api: &Api, item: &Value) -> Option<Build> {
+    let url = below(&api.root, "").join(item["url"].as_str()?).ok()?;
+    address::recognise(&url)
+}
+
+fn build_id(build: Build) -> Option<BuildId> {
+    Some(BuildId {
+        number: build.which.parse().ok()?,
+        job: build.job,
+    })
+}
+
+/// The build itself, apart from its `cells` and its sub-builds.
+fn parent_job(api: &Api, run: &RunFacts, id: &BuildId, build: &Value, cells: &[Cell]) -> Job {
+    let mut job = as_job(api, run, &id.path(), api::job_name(&id.job), build);
+    let cell_builds = cells.iter().map(|cell| cell.build);
+    let mut children = cell_builds.chain(json::list(&build["subBuilds"]));
+    job.facts.delegates = children.any(|child| status(child) == Status::Failed);
+    job
+}
+
+fn as_job(api: &Api, run: &RunFacts, path: &str, name: String, build: &Value) -> Job {
+    let mut job = Job::new(api.page(path), run, name, status(build));
+    if job.status() == Status::Skipped && build["duration"] == 0 {
+        job.add_note(job::NEVER_RAN);
+    } else {
+        job.log = Some(below(&api.root, &format!("{path}/consoleText")));
+    }
+    let result = build["result"].as_str().unwrap_or_default();
+    job.ending = Ending::Certain(format!("Finished: {result}"));
+    if job.status() == Status::Failed {
+        job.last_words = api::cut_off_by(build);
+    }
+    // A job that is made anew counts from 1 again.
+    job.edition = build["timestamp"].as_u64().map(|time| time.to_string());
+    if let Some(milliseconds) = build["duration"].as_f64()
+        && milliseconds > 0.0
+    {
+        job.facts.seconds = Some(milliseconds / 1000.0);
+    }
+    job
+}

@@ -1,0 +1,184 @@
+//! All the jobs that have been listed, in step with the catalog, and which log is worth fetching next.
+
+use std::cmp::Reverse;
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::slot::{Origin, Slot, State};
+use crate::model::{LogId, Status};
+use crate::remote::job::Job;
+use crate::source::{Catalog, Passing};
+
+pub struct Slots {
+    pub catalog: Arc<Catalog>,
+    /// The position of the input.
+    pub order: usize,
+    passing: Passing,
+    /// In the order of their logs.
+    pub all: Vec<Slot>,
+    by_key: HashMap<String, usize>,
+}
+
+impl Slots {
+    pub fn new(catalog: Arc<Catalog>, order: usize, passing: Passing) -> Self {
+        Self {
+            catalog,
+            order,
+            passing,
+            all: Vec::new(),
+            by_key: HashMap::new(),
+        }
+    }
+
+    /// Lists new jobs and updates known ones.
+    pub fn take(&mut self, mut jobs: Vec<Job>, origin: Origin, follow: bool) {
+        let mut keys = HashSet::new();
+        jobs.retain(|job| keys.insert(job.key.clone()));
+        jobs.sort_by_key(|job| !job.facts.is_named);
+        let mut changed = Vec::new();
+        let first_new = self.all.len();
+        for job in jobs {
+            let Some(&position) = self.by_key.get(&job.key) else {
+                self.by_key.insert(job.key.clone(), self.all.len());
+                self.all.push(Slot::new(job, origin, follow));
+                continue;
+            };
+            let slot = &mut self.all[position];
+            if slot.origin == origin && (slot.job != job || slot.is_withdrawn) {
+                slot.update(job, follow);
+                changed.push(position);
+            }
+        }
+        changed.extend(self.withdraw_unlisted(origin, &keys));
+        if !changed.is_empty() || self.all.len() > first_new {
+            self.publish_listing(&changed, first_new);
+        }
+        self.mark_needed();
+    }
+
+    /// Lists the jobs of the history or the base, which are never followed.
+    pub fn take_past(&mut self, jobs: Vec<Job>) {
+        let follow = false;
+        self.take(jobs, Origin::Past, follow);
+    }
+
+    /// A check that waits gives way to its build, a job to its steps, and a build to its rerun. Returns their positions.
+    fn withdraw_unlisted(&mut self, origin: Origin, listed_keys: &HashSet<String>) -> Vec<usize> {
+        let mut withdrawn = Vec::new();
+        for (position, slot) in self.all.iter_mut().enumerate() {
+            if slot.origin != origin || slot.is_withdrawn {
+                continue;
+            }
+            let may_give_way = match origin {
+                Origin::Checks => true,
+                Origin::Primary => slot.job.log.is_none(),
+                Origin::Past => false,
+            };
+            if may_give_way && !listed_keys.contains(&slot.job.key) {
+                slot.is_withdrawn = true;
+                slot.state = State::Done;
+                withdrawn.push(position);
+            }
+        }
+        withdrawn
+    }
+
+    /// All at once, so that no report is of half a listing.
+    fn publish_listing(&mut self, changed: &[usize], first_new: usize) {
+        self.catalog.change(|contents| {
+            for &position in changed {
+                let slot = &self.all[position];
+                contents.entries[slot.log] = slot.entry(self.order).into();
+            }
+            for slot in &mut self.all[first_new..] {
+                slot.log = contents.entries.len();
+                contents.entries.push(slot.entry(self.order).into());
+            }
+        });
+    }
+
+    /// Besides what did not pass, the passing run that each failure is ranked against: a cause must not depend on
+    /// what was viewed.
+    fn mark_needed(&mut self) {
+        let mut by_name: HashMap<String, Vec<&mut Slot>> = HashMap::new();
+        for slot in &mut self.all {
+            slot.is_needed |= self.passing == Passing::Now
+                || slot.job.facts.is_named
+                || slot.job.whole_status() != Status::Passed;
+            let name = slot.job.name().to_owned();
+            by_name.entry(name).or_default().push(slot);
+        }
+        for of_one_job in by_name.into_values() {
+            need_passing_runs(of_one_job);
+        }
+    }
+
+    /// Has the logs of a job's other steps fetched too.
+    pub fn need_whole_job(&mut self, position: usize) {
+        let job = self.all[position].job.clone();
+        for slot in self.all.iter_mut().filter(|slot| slot.is_of_job(&job)) {
+            slot.is_needed = true;
+        }
+    }
+
+    /// Failed jobs first, and the newest run first.
+    pub fn next_due(&self) -> Option<usize> {
+        if self.catalog.is_stopped() {
+            return None;
+        }
+        let slots = self.all.iter().enumerate();
+        let due = slots.filter(|(_, slot)| slot.state == State::Due && slot.is_needed);
+        let (position, _) = due.min_by_key(|&(_, slot)| {
+            let job = &slot.job;
+            (job.whole_status(), Reverse(&job.run.numbers), job.status())
+        })?;
+        Some(position)
+    }
+
+    /// Waits as long as `patience` for one of these logs to be asked for.
+    pub fn next_wanted(&self, patience: Duration) -> Option<usize> {
+        let is_listed = |log| self.position_of(log).is_some();
+        let log = self.catalog.next_wanted(patience, is_listed)?;
+        self.position_of(log)
+    }
+
+    fn position_of(&self, log: LogId) -> Option<usize> {
+        self.all.binary_search_by_key(&log, |slot| slot.log).ok()
+    }
+
+    pub fn has_text(&self) -> bool {
+        self.all.iter().any(|slot| slot.buffer.len() > 0)
+    }
+
+    pub fn publish(&self, position: usize) {
+        let slot = &self.all[position];
+        self.catalog
+            .update(slot.log, |entry| *entry = slot.entry(self.order));
+    }
+
+    pub fn stop_following(&mut self) {
+        for position in 0..self.all.len() {
+            if matches!(self.all[position].state, State::Live | State::Late) {
+                self.all[position].state = State::Done;
+                self.publish(position);
+            }
+        }
+    }
+}
+
+/// For each failed run of one job, marks the nearest earlier run that passed, or else the nearest later one.
+fn need_passing_runs(mut slots: Vec<&mut Slot>) {
+    slots.sort_by(|a, b| a.job.run.numbers.cmp(&b.job.run.numbers));
+    let mut runs: Vec<&mut [&mut Slot]> = slots.chunk_by_mut(|a, b| a.is_of_job(&b.job)).collect();
+    let statuses: Vec<Status> = runs.iter().map(|run| run[0].job.whole_status()).collect();
+    for failed in (0..runs.len()).filter(|&run| statuses[run] == Status::Failed) {
+        let mut earlier_then_later = (0..failed).rev().chain(failed..runs.len());
+        let Some(passed) = earlier_then_later.find(|&run| statuses[run] == Status::Passed) else {
+            continue;
+        };
+        for slot in runs[passed].iter_mut() {
+            slot.is_needed = true;
+        }
+    }
+}

@@ -1,0 +1,191 @@
+//! One job's lines and hits.
+
+use std::ops::ControlFlow;
+
+use super::block::BlockScanner;
+use super::hits::{Hit, Hits};
+use crate::buffer::Lines;
+use crate::line::{Headers, JobLines, LinePart, LogText, Position, Voice};
+use crate::model::{Job, LogId, Span};
+use crate::rules::matcher::Sight;
+use crate::rules::rule::RuleId;
+use crate::rules::set::Rules;
+
+#[derive(Clone, Copy)]
+pub struct ScannedLog<'a> {
+    pub text: LogText<'a>,
+    pub hits: &'a Hits,
+}
+
+/// The logs that jobs' lines are in.
+pub trait Logs: Sync {
+    fn scanned(&self, log: LogId) -> ScannedLog<'_>;
+}
+
+/// All that a diagnosis knows of a job: its lines, its steps and its verdict.
+#[derive(Clone, Copy)]
+pub struct JobText<'a> {
+    pub job: &'a Job,
+    pub logs: &'a dyn Logs,
+}
+
+/// Lines that some of the rules with a window see too.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Window {
+    pub span: Span,
+    pub sight: Sight,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct JobHit {
+    pub at: Position,
+    pub part: u16,
+    /// The rule matches the line with its learned envelope on.
+    pub is_wrapped: bool,
+    /// The rule matches the line without this many of the blanks that it starts with.
+    pub margin: usize,
+    /// A wrapper put its mark before the line, as `npm error`, and that says nothing of the line.
+    pub is_marked: bool,
+    pub voice: Voice,
+    pub rule: RuleId,
+    /// Equal for lines with the same text.
+    pub key: u32,
+    /// Which rules saw the line.
+    pub sight: Sight,
+}
+
+impl JobHit {
+    fn new(log: LogId, hit: Hit, sight: Sight) -> Self {
+        let line = hit.line;
+        Self {
+            at: Position { log, line },
+            part: hit.part,
+            is_wrapped: hit.is_wrapped,
+            margin: 0,
+            is_marked: false,
+            voice: hit.voice,
+            rule: hit.rule,
+            key: hit.key,
+            sight,
+        }
+    }
+
+    pub fn line_part(self) -> LinePart {
+        LinePart {
+            line: self.at.line,
+            part: self.part,
+        }
+    }
+}
+
+impl<'a> JobText<'a> {
+    pub fn lines(self) -> JobLines<'a> {
+        JobLines::new(move |log| self.logs.scanned(log).text, &self.job.spans)
+    }
+
+    /// Calls `visit` with each hit in the job's output, in order. `windows` are in order too.
+    pub fn visit_hits(self, rules: &Rules, windows: &[Window], mut visit: impl FnMut(JobHit)) {
+        let mut headers = Headers::new(self.job);
+        for spans in self.job.spans.chunk_by(|one, next| one.log == next.log) {
+            let log = spans[0].log;
+            let scanned = self.logs.scanned(log);
+            let overwritten = scanned.text.overwritten;
+            let mut reader = HitReader::new(rules, scanned);
+            for part in spans.iter().flat_map(|&span| split(span, windows)) {
+                reader.visit(part, |hit| {
+                    let hit = JobHit::new(log, hit, part.sight);
+                    if !headers.hold(hit.at) && overwritten.around(hit.at.line).is_none() {
+                        visit(hit);
+                    }
+                });
+            }
+        }
+    }
+
+    /// Calls `visit` with each hit in `span` of a rule that has no window, in order.
+    pub fn visit_scanned(self, span: Span, mut visit: impl FnMut(JobHit)) {
+        let log = span.log;
+        let scanned = self.logs.scanned(log);
+        scanned.hits.visit(span.first, span.last, |hit| {
+            let is_shown = scanned.text.overwritten.around(hit.line).is_none();
+            if is_shown && self.job.holds(log, hit.line) {
+                visit(JobHit::new(log, hit, Sight::Far));
+            }
+        });
+    }
+}
+
+/// Cuts a span into its parts in `windows`, and those between them.
+fn split(span: Span, windows: &[Window]) -> Vec<Window> {
+    let mut parts = Vec::new();
+    let mut add = |first: u64, last: u64, sight: Sight| {
+        if first <= last {
+            let span = Span {
+                first,
+                last,
+                ..span
+            };
+            parts.push(Window { span, sight });
+        }
+    };
+    let start = Position::start_of(span);
+    let passed = windows.partition_point(|window| Position::end_of(window.span) < start);
+    let mut next = span.first;
+    for window in &windows[passed..] {
+        if Position::start_of(window.span) > Position::end_of(span) {
+            break;
+        }
+        let first = window.span.first.max(next);
+        let last = window.span.last.min(span.last);
+        add(next, first.saturating_sub(1), Sight::Far);
+        add(first, last, window.sight);
+        next = next.max(last + 1);
+    }
+    add(next, span.last, Sight::Far);
+    parts
+}
+
+/// Gives one log's hits: those that the scan kept, or in a window those of a new scan.
+struct HitReader<'a> {
+    rules: &'a Rules,
+    log: ScannedLog<'a>,
+    lines: Lines,
+}
+
+impl<'a> HitReader<'a> {
+    fn new(rules: &'a Rules, log: ScannedLog<'a>) -> Self {
+        let lines = Lines::new(log.text.buffer.clone());
+        Self { rules, log, lines }
+    }
+
+    fn visit(&mut self, part: Window, mut visit: impl FnMut(Hit)) {
+        let Window { span, sight } = part;
+        let rules = self.rules;
+        let envelope = self.log.text.envelope;
+        if sight == Sight::Far {
+            self.log.hits.visit(span.first, span.last, &mut visit);
+        } else {
+            self.lines.scan(
+                span.first..=span.last,
+                || BlockScanner::new(rules),
+                |scanner, block| scanner.hits_in_sight(block.bytes, envelope, sight),
+                |first_line, hits| {
+                    for hit in hits {
+                        visit(hit.counted_from(first_line));
+                    }
+                    ControlFlow::Continue(())
+                },
+            );
+        }
+
+        // The scan leaves a live log's last line until it has ended.
+        let unfinished = self.log.text.buffer.extent().next.line;
+        if span.holds(span.log, unfinished) {
+            let raw = self.lines.get(unfinished);
+            let hits = BlockScanner::new(rules).hits_in_sight(raw, envelope, sight);
+            for hit in hits {
+                visit(hit.counted_from(unfinished));
+            }
+        }
+    }
+}

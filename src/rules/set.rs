@@ -1,0 +1,268 @@
+//! The set of rules in force.
+
+use std::cmp::Reverse;
+use std::sync::OnceLock;
+
+use rustc_hash::FxHashMap;
+use serde::Deserialize;
+
+use super::file::Definitions;
+use super::garbled::Garbled;
+use super::phrase::Phrase;
+use super::prefilter::Prefilter;
+use super::recipes::Recipes;
+use super::rule::{Meaning, Rule, RuleId, Track};
+use super::trigger;
+use super::wording::Wording;
+use super::written::WrittenRule;
+use crate::line::Layers;
+use crate::text::literals::Required;
+
+const BUILT_IN: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/rules.json"));
+
+/// What the build script makes of a built-in rule.
+#[derive(Deserialize)]
+struct Digested {
+    table: WrittenRule,
+    required: Required,
+}
+
+/// The built-in rules, under the user's own. Nothing is prepared until a line needs it.
+#[derive(Default)]
+pub struct Rules {
+    users: Definitions,
+    /// In place of the built-in ones, for work on those.
+    stand_ins: Option<Definitions>,
+    checkout: Option<Box<CheckoutFile>>,
+    loaded: OnceLock<Loaded>,
+    wording: OnceLock<Wording>,
+    recipes: OnceLock<Recipes>,
+}
+
+/// A checkout's file that has a part in some rules.
+pub struct CheckoutFile {
+    pub path: String,
+    pub rules_without_it: Rules,
+}
+
+struct Loaded {
+    /// In the order in which they are tried.
+    rules: Vec<Rule>,
+    /// Finds the rules that have no window.
+    prefilter: Prefilter,
+    windowed: Vec<RuleId>,
+}
+
+/// A rule that matches a line, and where in the line the text that it matches starts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Match {
+    pub rule: RuleId,
+    pub start: usize,
+    pub layers: Layers,
+}
+
+impl Match {
+    /// Whether the rule matches the line without any of its prefixes.
+    pub fn is_bare(self) -> bool {
+        self.start == self.layers.level
+    }
+}
+
+impl Rules {
+    pub fn new(users: Definitions) -> Self {
+        Self {
+            users,
+            ..Self::default()
+        }
+    }
+
+    /// Uses `stand_ins` in place of the built-in rules.
+    pub fn with_stand_ins(self, stand_ins: Definitions) -> Self {
+        let stand_ins = Some(stand_ins);
+        Self { stand_ins, ..self }
+    }
+
+    pub fn with_checkout(self, file: CheckoutFile) -> Self {
+        let checkout = Some(Box::new(file));
+        Self { checkout, ..self }
+    }
+
+    pub fn checkout(&self) -> Option<&CheckoutFile> {
+        self.checkout.as_deref()
+    }
+
+    /// Without those of a checkout, whose author could hide its failure.
+    pub fn trusted(&self) -> &Self {
+        self.checkout().map_or(self, |file| &file.rules_without_it)
+    }
+
+    pub fn stand_ins(&self) -> Option<&Definitions> {
+        self.stand_ins.as_ref()
+    }
+
+    fn loaded(&self) -> &Loaded {
+        self.loaded
+            .get_or_init(|| Loaded::new(self.standard_rules(), &self.users.rules))
+    }
+
+    /// The built-in rules, or those that stand in for them.
+    fn standard_rules(&self) -> Vec<Rule> {
+        let Some(stand_ins) = &self.stand_ins else {
+            return built_in();
+        };
+        stand_ins
+            .rules
+            .iter()
+            .map(guarded)
+            .map(Rule::from)
+            .collect()
+    }
+
+    /// Finds the rules that have no window.
+    pub(super) fn prefilter(&self) -> &Prefilter {
+        &self.loaded().prefilter
+    }
+
+    /// The rules that have a window.
+    pub(super) fn windowed(&self) -> &[RuleId] {
+        &self.loaded().windowed
+    }
+
+    pub fn wording(&self) -> &Wording {
+        let users = &self.users;
+        self.wording.get_or_init(|| {
+            let Some(stand_ins) = &self.stand_ins else {
+                return Wording::over_built_in(users);
+            };
+            let phrases = users.phrases.iter().chain(&stand_ins.phrases);
+            let prefixes = stand_ins.prefixes.iter().chain(&users.prefixes);
+            let garbled = Garbled::new(users.garbled.iter().chain(&stand_ins.garbled));
+            Wording::new(phrases.map(Phrase::guarded).collect(), prefixes, garbled)
+        })
+    }
+
+    /// The user's come first.
+    pub fn recipes(&self) -> &Recipes {
+        self.recipes.get_or_init(|| {
+            let mut recipes = self.users.recipes.clone();
+            match &self.stand_ins {
+                Some(stand_ins) => recipes.append(stand_ins.recipes.clone()),
+                None => recipes.append(Recipes::built_in()),
+            }
+            recipes
+        })
+    }
+
+    pub fn get(&self, id: RuleId) -> &Rule {
+        &self.loaded().rules[usize::from(id)]
+    }
+
+    /// In the order in which they are tried.
+    pub fn all(&self) -> &[Rule] {
+        &self.loaded().rules
+    }
+
+    pub fn users(&self) -> &Definitions {
+        &self.users
+    }
+
+    /// The sizes of the rules' windows, smallest first.
+    pub fn windows(&self) -> Vec<u64> {
+        let windowed = self.windowed().iter();
+        let mut sizes: Vec<u64> = windowed.filter_map(|&id| self.get(id).window).collect();
+        sizes.sort_unstable();
+        sizes.dedup();
+        sizes
+    }
+
+    pub fn track(&self, id: RuleId) -> Track {
+        self.get(id).role.track()
+    }
+
+    /// Tries one rule on a line's tagged text.
+    pub fn try_one(&self, id: RuleId, text: &str) -> Option<Match> {
+        self.try_peeled(id, text, self.wording().prefixes.peel(text))
+    }
+
+    pub(super) fn try_peeled(&self, id: RuleId, text: &str, layers: Layers) -> Option<Match> {
+        let pattern = &self.get(id).pattern;
+        let start = layers
+            .starts()
+            .find(|&start| pattern.matches(&text[start..]))?;
+        Some(Match {
+            rule: id,
+            start,
+            layers,
+        })
+    }
+}
+
+impl Loaded {
+    fn new(mut rules: Vec<Rule>, users: &[WrittenRule]) -> Self {
+        add_users(&mut rules, users);
+        rules.sort_by_key(|rule| {
+            let is_noise = rule.role == Meaning::Noise;
+            let standing = (rule.is_users, is_noise, rule.precedence);
+            (rule.role.track(), Reverse(standing))
+        });
+
+        let mut triggered = Vec::new();
+        let mut windowed = Vec::new();
+        for (id, rule) in (0..=RuleId::MAX).zip(&rules) {
+            match rule.window {
+                Some(_) => windowed.push(id),
+                None => triggered.push((id, &rule.pattern.required)),
+            }
+        }
+        let prefilter = Prefilter::new(triggered);
+        Self {
+            rules,
+            prefilter,
+            windowed,
+        }
+    }
+}
+
+fn built_in() -> Vec<Rule> {
+    let digest: Vec<Digested> =
+        serde_json::from_slice(BUILT_IN).expect("a test loads the built-in rules");
+    let mut rules = Vec::with_capacity(digest.len());
+    for digested in digest {
+        let mut rule = Rule::from(digested.table);
+        rule.pattern.required = digested.required;
+        rules.push(rule);
+    }
+    rules
+}
+
+/// A copy whose pattern is guarded by its literals.
+fn guarded(written: &WrittenRule) -> WrittenRule {
+    let mut written = written.clone();
+    written.pattern.required = trigger::required_by(&written.pattern.source);
+    written
+}
+
+/// A user's rule with the tool and name of a built-in one takes its place.
+fn add_users(rules: &mut Vec<Rule>, users: &[WrittenRule]) {
+    if users.is_empty() {
+        return;
+    }
+    let mut positions: FxHashMap<String, usize> = rules.iter().map(Rule::id).zip(0..).collect();
+    let room = usize::from(RuleId::MAX) - rules.len();
+    for written in users.iter().rev().take(room) {
+        let written = guarded(written);
+        let id = format!("{}/{}", written.tool, written.name);
+        match positions.get(&id) {
+            Some(&position) if rules[position].is_users => {}
+            Some(&position) => rules[position] = written.into_replacement(),
+            None => {
+                positions.insert(id, rules.len());
+                rules.push(Rule {
+                    is_users: true,
+                    is_custom: true,
+                    ..written.into()
+                });
+            }
+        }
+    }
+}

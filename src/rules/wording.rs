@@ -1,0 +1,240 @@
+//! Tools' wording that makes no finding by itself: stack frames, progress lines, libraries' paths and the like.
+
+use serde::Deserialize;
+
+use super::file::Definitions;
+use super::garbled::{Garbled, GarbledForms};
+use super::pattern::has_match;
+use super::phrase::{Phrase, PhraseRole};
+use crate::line::{Prefixes, indent};
+use crate::model::Kind;
+use crate::text::literals::Required;
+
+const BUILT_IN: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/wording.json"));
+
+/// A `[[prefix]]` table.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct PrefixWords {
+    #[serde(default)]
+    scripts: Vec<String>,
+    #[serde(default)]
+    levels: Vec<String>,
+    #[serde(default)]
+    quotes: Vec<String>,
+    /// Prefixes that must come off a line.
+    #[serde(default)]
+    pub samples: Vec<String>,
+}
+
+/// What the build script makes of the built-in files.
+#[derive(Deserialize)]
+struct Digest {
+    phrases: Vec<DigestedPhrase>,
+    prefixes: Vec<PrefixWords>,
+    garbled: Vec<GarbledForms>,
+}
+
+#[derive(Deserialize)]
+struct DigestedPhrase {
+    table: Phrase,
+    required: Required,
+}
+
+pub struct Wording {
+    pub prefixes: Prefixes,
+    pub garbled: Garbled,
+    /// In order of role.
+    phrases: Vec<Phrase>,
+}
+
+impl Wording {
+    /// The built-in wording, and the user's.
+    pub(super) fn over_built_in(users: &Definitions) -> Self {
+        let digest: Digest =
+            serde_json::from_slice(BUILT_IN).expect("a test loads the built-in wording");
+        let mut phrases: Vec<Phrase> = users.phrases.iter().map(Phrase::guarded).collect();
+        for digested in digest.phrases {
+            let mut phrase = digested.table;
+            phrase.guard_with(digested.required);
+            phrases.push(phrase);
+        }
+        let prefixes = digest.prefixes.iter().chain(&users.prefixes);
+        let garbled = Garbled::new(users.garbled.iter().chain(&digest.garbled));
+        Self::new(phrases, prefixes, garbled)
+    }
+
+    pub(super) fn new<'a>(
+        mut phrases: Vec<Phrase>,
+        prefix_words: impl Iterator<Item = &'a PrefixWords>,
+        garbled: Garbled,
+    ) -> Self {
+        phrases.sort_by_key(|phrase| phrase.role as u8);
+
+        let mut prefixes = Prefixes::default();
+        for words in prefix_words {
+            prefixes.scripts.extend_from_slice(&words.scripts);
+            prefixes.levels.extend_from_slice(&words.levels);
+            prefixes.quotes.extend_from_slice(&words.quotes);
+        }
+        Self {
+            prefixes,
+            garbled,
+            phrases,
+        }
+    }
+
+    pub fn with_role(&self, role: PhraseRole) -> impl Iterator<Item = &Phrase> {
+        let first = self
+            .phrases
+            .partition_point(|phrase| (phrase.role as u8) < role as u8);
+        self.phrases[first..]
+            .iter()
+            .take_while(move |phrase| phrase.role == role)
+    }
+
+    pub fn find(&self, role: PhraseRole, text: &str) -> Option<&Phrase> {
+        self.with_role(role).find(|phrase| phrase.matches(text))
+    }
+
+    /// Whether some phrase with this role matches.
+    pub fn has(&self, role: PhraseRole, text: &str) -> bool {
+        self.find(role, text).is_some()
+    }
+
+    fn group(&self, role: PhraseRole, text: &str, name: &str) -> Option<String> {
+        let groups = self.find(role, text)?.pattern.groups(text)?;
+        groups.get(name).map(str::to_owned)
+    }
+
+    pub fn is_progress(&self, text: &str) -> bool {
+        self.has(PhraseRole::Progress, text)
+    }
+
+    pub fn is_good_news(&self, text: &str) -> bool {
+        self.has(PhraseRole::GoodNews, text)
+    }
+
+    pub fn is_cleanup(&self, text: &str) -> bool {
+        self.has(PhraseRole::Cleanup, text)
+    }
+
+    /// How far a progress line says that the build is, such as `12/340` or `42%`.
+    pub fn reached(&self, text: &str) -> Option<String> {
+        self.group(PhraseRole::Progress, text, "reached")
+    }
+
+    /// The kind of stack frame that a line is.
+    pub fn frame(&self, text: &str) -> Option<&Phrase> {
+        self.find(PhraseRole::Frame, text)
+    }
+
+    pub fn is_frame(&self, text: &str) -> bool {
+        self.frame(text).is_some()
+    }
+
+    /// Whether a line is part of the frame `above` it, as Python's source line is.
+    pub fn ends_frame(&self, above: &str, text: &str) -> bool {
+        indent(text) > indent(above)
+            && self
+                .with_role(PhraseRole::Frame)
+                .any(|frame| frame.indented && frame.matches(above))
+    }
+
+    /// Whether a line is part of the frame `below` it, as Go's function is.
+    pub fn starts_frame(&self, text: &str, below: &str) -> bool {
+        self.with_role(PhraseRole::Frame).any(|frame| {
+            let before = frame.before.as_ref();
+            before.is_some_and(|before| frame.matches(below) && before.matches(text))
+        })
+    }
+
+    /// The error that a line of a trace names as the one behind it.
+    pub fn caused_by(&self, text: &str) -> Option<String> {
+        self.group(PhraseRole::CausedBy, text, "message")
+    }
+
+    /// Whether a line goes on with the trace under an error.
+    pub fn continues_trace(&self, text: &str) -> bool {
+        self.is_frame(text)
+            || self.has(PhraseRole::CausedBy, text)
+            || self.has(PhraseRole::TraceNote, text)
+    }
+
+    pub fn is_trace_link(&self, text: &str) -> bool {
+        self.has(PhraseRole::TraceLink, text)
+    }
+
+    /// Whether the exception above a line was being handled when the one below it was raised.
+    pub fn follows_handled(&self, text: &str) -> bool {
+        self.group(PhraseRole::TraceLink, text, "handled").is_some()
+    }
+
+    pub fn is_built(&self, text: &str) -> bool {
+        self.has(PhraseRole::Built, text)
+    }
+
+    pub fn is_advice(&self, text: &str) -> bool {
+        self.has(PhraseRole::Advice, text)
+    }
+
+    pub fn says_missing(&self, message: &str) -> bool {
+        self.has(PhraseRole::Missing, message)
+    }
+
+    pub fn is_excuse(&self, text: &str) -> bool {
+        self.has(PhraseRole::Excuse, text)
+    }
+
+    /// The folder that a stream's name holds.
+    pub fn folder_in(&self, stream: &str) -> Option<String> {
+        self.group(PhraseRole::StreamFolder, stream, "folder")
+    }
+
+    /// The package that a stream's name holds.
+    pub fn package_in(&self, stream: &str) -> Option<String> {
+        self.group(PhraseRole::StreamPackage, stream, "package")
+    }
+
+    /// The root of the checkout that a path is in, if it has a CI's usual form.
+    pub fn checkout_of(&self, path: &str) -> Option<String> {
+        self.group(PhraseRole::Checkout, path, "root")
+    }
+
+    pub fn is_library(&self, frame_or_path: &str) -> bool {
+        self.has_for_path(PhraseRole::Library, frame_or_path)
+    }
+
+    /// A pattern with slashes also matches a path with backslashes.
+    fn has_for_path(&self, role: PhraseRole, path: &str) -> bool {
+        self.has(role, path) || (path.contains('\\') && self.has(role, &path.replace('\\', "/")))
+    }
+
+    pub fn is_nowhere(&self, path: &str) -> bool {
+        self.has_for_path(PhraseRole::Nowhere, path)
+    }
+
+    /// Whether a path is that of one of the project's own files.
+    pub fn is_own(&self, path: &str) -> bool {
+        !self.is_library(path) && !self.is_nowhere(path)
+    }
+
+    /// Whether a message says that something failed, and not what is wrong.
+    pub fn is_hollow(&self, kind: Kind, message: &str) -> bool {
+        let blames = self.with_role(PhraseRole::Blame);
+        let mut phrases = blames.chain(self.with_role(PhraseRole::Heading));
+        phrases.any(|phrase| phrase.is_for(kind) && phrase.matches(message))
+    }
+
+    /// The first of `lines` that is the source of the assertion which failed with `message`.
+    pub fn assertion_behind<'a>(
+        &self,
+        message: &str,
+        mut lines: impl Iterator<Item = &'a str>,
+    ) -> Option<String> {
+        let mut forms = self.with_role(PhraseRole::Assertion);
+        let form = forms.find(|form| has_match(&form.explains, message))?;
+        let groups = lines.find_map(|line| form.pattern.groups(line))?;
+        groups.get("message").map(str::to_owned)
+    }
+}
