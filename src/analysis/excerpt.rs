@@ -48,7 +48,7 @@ pub fn excerpt(report: &Report, finding: &Finding, most: usize) -> Vec<Row> {
 
 #[derive(Clone, Copy)]
 pub struct Quoting {
-    /// Only lines in its voice are taken, and it is never folded.
+    /// Only lines in its stream are taken, and it is never folded.
     pub headline: u64,
     pub folds_frames: bool,
 }

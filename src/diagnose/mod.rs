@@ -128,8 +128,8 @@ fn was_stopped(text: JobText, rules: &Rules, evidence: &mut Evidence) -> bool {
         Sequel::Unknown => seems_stopped,
         Sequel::Retried(passes) => {
             for at in passes {
-                let voice = lines.voice(at.log, LinePart::start_of(at.line), &wording.prefixes);
-                ending.add_retry(voice, at);
+                let stream = lines.stream(at.log, LinePart::start_of(at.line), &wording.prefixes);
+                ending.add_retry(stream, at);
             }
             ending.was_stopped(&mut lines, wording, tail)
         }

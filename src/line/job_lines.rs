@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::envelope::{Envelope, StreamId, VOID_LINE};
 use super::prefix::Prefixes;
-use super::voice::Voice;
+use super::stream::Stream;
 use crate::buffer::{Buffer, Lines};
 use crate::model::{Finding, LogId, Span, TestResult};
 use crate::text::redraw::Overwritten;
@@ -173,18 +173,18 @@ impl<'a> JobLines<'a> {
         }
     }
 
-    pub fn voice(&mut self, log: LogId, at: LinePart, prefixes: &Prefixes) -> Voice {
-        let speaker = prefixes.peel(self.get(log, at)).stream;
-        let stream = self.latest.stream;
-        Voice { stream, speaker }
+    pub fn stream(&mut self, log: LogId, at: LinePart, prefixes: &Prefixes) -> Stream {
+        let prefix = prefixes.peel(self.get(log, at)).stream;
+        let envelope = self.latest.stream;
+        Stream { envelope, prefix }
     }
 
-    /// The names of the line's stream and of its speakers.
-    pub fn voice_name(&mut self, log: LogId, at: LinePart, prefixes: &Prefixes) -> Option<String> {
+    /// The names that the envelope and the prefixes give the line's producer.
+    pub fn stream_name(&mut self, log: LogId, at: LinePart, prefixes: &Prefixes) -> Option<String> {
         let open = self.open_log(log);
         let stream = open.envelope.open(open.lines.get(at.line)).stream_name();
         let mut names = Vec::from_iter(stream.as_deref());
-        names.extend(prefixes.speaker_names(self.get(log, at)));
+        names.extend(prefixes.stream_names(self.get(log, at)));
         if names.is_empty() {
             return None;
         }

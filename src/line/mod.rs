@@ -7,11 +7,11 @@ mod own_lines;
 mod page;
 pub mod powershell;
 mod prefix;
-mod speaker;
 pub mod stamp;
 mod steps;
+mod stream;
 pub mod tag;
-mod voice;
+mod tool_prefix;
 
 pub use command::is_command;
 pub use envelope::{Envelope, StreamId, VOID_LINE, Wrapping};
@@ -20,8 +20,8 @@ pub use own_lines::{OwnLine, own_lines};
 pub use page::{Page, PageLine};
 pub use prefix::{Layers, Prefixes, tag_length};
 pub use steps::{Headers, StepMap};
+pub use stream::Stream;
 pub use tag::Tag;
-pub use voice::Voice;
 
 /// How many columns of blanks a line starts with.
 pub fn indent(text: &str) -> usize {

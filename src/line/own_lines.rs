@@ -10,24 +10,24 @@ pub struct OwnLine {
     pub text: String,
 }
 
-/// The lines of `span` that are in the voice of the line `headline`. A record gives one for each of its parts, and
+/// The lines of `span` that are in the stream of the line `headline`. A record gives one for each of its parts, and
 /// lines that were painted over give none.
 pub fn own_lines(text: LogText, prefixes: &Prefixes, span: Span, headline: u64) -> Vec<OwnLine> {
     let spans = [span];
     let mut lines = JobLines::new(move |_| text, &spans);
-    let voice = lines.voice(span.log, LinePart::start_of(headline), prefixes);
-    let mut in_voice = Vec::new();
+    let stream = lines.stream(span.log, LinePart::start_of(headline), prefixes);
+    let mut in_stream = Vec::new();
     let mut next = Some(LinePart::start_of(span.first));
     while let Some(at) = next {
-        if !voice.is_apart_from(lines.voice(span.log, at, prefixes)) {
+        if !stream.is_apart_from(lines.stream(span.log, at, prefixes)) {
             let tagged = lines.get(span.log, at);
 
-            in_voice.push(OwnLine {
+            in_stream.push(OwnLine {
                 line: at.line,
                 text: tagged[tag_length(tagged)..].to_owned(),
             });
         }
         next = lines.below(span, at);
     }
-    in_voice
+    in_stream
 }

@@ -1,11 +1,11 @@
 //! What build tools put in front of another tool's lines: who is speaking, and at what level.
 
 use super::envelope::StreamId;
-use super::speaker::{Speaker, run_end, with_space};
 use super::tag::Tag;
+use super::tool_prefix::{ToolPrefix, run_end, with_space};
 
-/// How many speakers can be in front of one line.
-const MOST_SPEAKERS: usize = 4;
+/// How many prefixes can be in front of one line.
+const MOST_PREFIXES: usize = 4;
 
 /// Where a line's parts end.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -13,10 +13,10 @@ pub struct Layers {
     /// The end of the CI's tag.
     pub tag: usize,
     /// The end of what says who printed the line and when: `#12 3.4 `, `web-1  | `, `app:build: `, `[12:00:01] `.
-    pub speaker: usize,
+    pub prefix: usize,
     /// The end of the log level, or of a quotation's mark: `[ERROR] `, `npm error `.
     pub level: usize,
-    /// The same for all lines of one speaker, where several are interleaved.
+    /// The same for all lines of one producer, where several are interleaved.
     pub stream: StreamId,
 }
 
@@ -24,7 +24,7 @@ impl Layers {
     /// Where a rule may start to match, barest first.
     pub fn starts(self) -> impl Iterator<Item = usize> {
         let mut previous = None;
-        [self.level, self.speaker, self.tag, 0]
+        [self.level, self.prefix, self.tag, 0]
             .into_iter()
             .filter(move |&start| previous.replace(start) != Some(start))
     }
@@ -43,8 +43,8 @@ pub struct Prefixes {
 
 impl Prefixes {
     /// A line without who printed it and when.
-    pub fn spoken<'a>(&self, text: &'a str) -> &'a str {
-        &text[self.peel(text).speaker..]
+    pub fn after_prefixes<'a>(&self, text: &'a str) -> &'a str {
+        &text[self.peel(text).prefix..]
     }
 
     /// A line without any prefix.
@@ -54,35 +54,33 @@ impl Prefixes {
 
     pub fn peel(&self, text: &str) -> Layers {
         let tag = tag_length(text);
-        let mut speaker = tag;
+        let mut prefix_end = tag;
         let mut stream = StreamId::default();
-        for _ in 0..MOST_SPEAKERS {
-            let Some(prefix) = Speaker::leading(&text[speaker..], &self.scripts) else {
+        for _ in 0..MOST_PREFIXES {
+            let Some(prefix) = ToolPrefix::leading(&text[prefix_end..], &self.scripts) else {
                 break;
             };
             if !prefix.name.is_empty() {
                 stream = nested_stream(stream, prefix.name);
             }
-            speaker += prefix.length;
+            prefix_end += prefix.length;
         }
-        let spoken = &text[speaker..];
-        let mark = self
-            .level_length(spoken)
-            .or_else(|| self.quote_length(spoken));
-        let level = speaker + mark.unwrap_or(0);
+        let rest = &text[prefix_end..];
+        let mark = self.level_length(rest).or_else(|| self.quote_length(rest));
+        let level = prefix_end + mark.unwrap_or(0);
         Layers {
             tag,
-            speaker,
+            prefix: prefix_end,
             level,
             stream,
         }
     }
 
-    pub fn speaker_names<'a>(&self, text: &'a str) -> Vec<&'a str> {
+    pub fn stream_names<'a>(&self, text: &'a str) -> Vec<&'a str> {
         let mut rest = &text[tag_length(text)..];
         let mut names = Vec::new();
-        for _ in 0..MOST_SPEAKERS {
-            let Some(prefix) = Speaker::leading(rest, &self.scripts) else {
+        for _ in 0..MOST_PREFIXES {
+            let Some(prefix) = ToolPrefix::leading(rest, &self.scripts) else {
                 break;
             };
             if !prefix.name.is_empty() {
@@ -123,7 +121,7 @@ pub fn tag_length(text: &str) -> usize {
     Tag::leading(text.as_bytes()).map_or(0, |leading| leading.length)
 }
 
-/// The stream of the speaker `name` inside `outer`. The order of the names counts.
+/// The stream of the producer `name` inside `outer`. The order of the names counts.
 fn nested_stream(StreamId(outer): StreamId, name: &str) -> StreamId {
     let StreamId(inner) = StreamId::of(name.as_bytes());
     StreamId(outer.rotate_left(7) ^ inner)

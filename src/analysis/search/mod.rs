@@ -15,4 +15,4 @@ pub use pattern::{Case, Pattern, Query};
 pub use running::{Lookup, Search};
 pub use scope::{Region, Scope};
 pub use sieve::Sieve;
-pub use stream::Stream;
+pub use stream::StreamFilter;

@@ -4,11 +4,11 @@ use super::sieve::Sieve;
 use crate::analysis::Log;
 use crate::buffer::blocks::Block;
 
-pub struct Stream {
+pub struct StreamFilter {
     pub name: String,
 }
 
-impl Stream {
+impl StreamFilter {
     /// The stream of a raw line, if it has one.
     pub fn of(log: &Log, raw: &[u8]) -> Option<Self> {
         let opened = log.envelope.open(raw);
@@ -16,7 +16,7 @@ impl Stream {
         opened.tagged_text(&mut text);
         let outer = opened.stream_name();
         let mut names = Vec::from_iter(outer.as_deref());
-        names.extend(log.wording().prefixes.speaker_names(&text));
+        names.extend(log.wording().prefixes.stream_names(&text));
         if names.is_empty() {
             return None;
         }
@@ -25,7 +25,7 @@ impl Stream {
     }
 }
 
-impl Sieve for Stream {
+impl Sieve for StreamFilter {
     fn sift(&self, log: &Log, block: &Block, keep: &mut dyn FnMut(u32, &str)) {
         let mut text = String::new();
         block.each_line(|index, raw| {

@@ -1,7 +1,7 @@
 //! One occurrence of a finding, with all that bears on its rank.
 
 use super::signature;
-use crate::line::{LinePart, Position, Voice};
+use crate::line::{LinePart, Position, Stream};
 use crate::model::Finding;
 use crate::rules::RuleId;
 use crate::rules::scan::JobHit;
@@ -14,7 +14,7 @@ pub struct Candidate {
     pub rule: RuleId,
     /// What it was read from, with the rule that made it.
     pub hit: JobHit,
-    pub voice: Voice,
+    pub stream: Stream,
     pub end: LinePart,
     /// Equal for the candidates of one job that are one finding, if they also have one `source_line`.
     pub sameness: u64,

@@ -4,7 +4,7 @@ use super::candidate::Candidate;
 use super::extent::TestSetting;
 use super::neighbours::{ListItem, Neighbours, Row, quotation_length, without_margin};
 use super::reading::{self, Outcome};
-use crate::line::{JobLines, LinePart, Position, StepMap, Voice};
+use crate::line::{JobLines, LinePart, Position, StepMap, Stream};
 use crate::model::LogId;
 use crate::rules::scan::{JobHit, JobText};
 use crate::rules::{Match, Matcher, Meaning, RuleId, Rules, Sight, Specificity, Wraps};
@@ -26,7 +26,7 @@ struct OpenExtent {
     log: LogId,
     end: LinePart,
     rule: RuleId,
-    voice: Voice,
+    stream: Stream,
 }
 
 impl<'a> Extractor<'a> {
@@ -78,7 +78,7 @@ impl<'a> Extractor<'a> {
                 log: hit.at.log,
                 end: candidate.end,
                 rule: candidate.rule,
-                voice: hit.voice,
+                stream: hit.stream,
             });
         }
         Some(*candidate)
@@ -146,14 +146,14 @@ impl<'a> Extractor<'a> {
             && next <= end
         {
             at = next;
-            if !wrapper.voice.joins(self.lines.voice(log, at, prefixes)) {
+            if !wrapper.stream.joins(self.lines.stream(log, at, prefixes)) {
                 continue;
             }
             let text = self.lines.get(log, at);
             let mut best: Option<JobHit> = None;
-            let spoken = prefixes.spoken(text);
-            let blanks = spoken.len() - spoken.trim_ascii_start().len();
-            for margin in [0, blanks, quotation_length(spoken)] {
+            let rest = prefixes.after_prefixes(text);
+            let blanks = rest.len() - rest.trim_ascii_start().len();
+            for margin in [0, blanks, quotation_length(rest)] {
                 let bare = without_margin(text, prefixes, margin);
                 let matches = self.matcher.all_matches(bare, Sight::EVERY_RULE);
                 let Some(matched) = matches
@@ -229,7 +229,7 @@ impl<'a> Extractor<'a> {
             lines: self.lines_of(hit),
             latest_item: &mut latest_item,
             prefixes: &rules.wording().prefixes,
-            voice: hit.voice,
+            stream: hit.stream,
             keeps_level: !matched.is_bare(),
             margin: hit.margin,
         };
@@ -247,7 +247,7 @@ impl<'a> Extractor<'a> {
             .retain(|extent| extent.log == hit.at.log && hit.line_part() <= extent.end);
         self.open
             .iter()
-            .any(|extent| extent.voice.joins(hit.voice) && !self.stands_inside(rule, extent))
+            .any(|extent| extent.stream.joins(hit.stream) && !self.stands_inside(rule, extent))
     }
 
     /// Whether a line that rule `id` matches is a finding of its own, though it lies in `extent`.

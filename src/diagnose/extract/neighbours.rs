@@ -1,9 +1,9 @@
-//! The lines next to a headline that are in its voice, with as much of their prefix left off as it had.
+//! The lines next to a headline that are in its stream, with as much of their prefix left off as it had.
 
-use crate::line::{JobLines, LinePart, Prefixes, Voice};
+use crate::line::{JobLines, LinePart, Prefixes, Stream};
 use crate::model::{LogId, Span};
 
-/// How many lines in other voices may come between two lines of one finding.
+/// How many lines in other streams may come between two lines of one finding.
 const MOST_FOREIGN: usize = 200;
 
 #[derive(Clone)]
@@ -62,7 +62,7 @@ pub struct Neighbours<'a, 'job> {
     pub prefixes: &'a Prefixes,
     /// A finding ends with its step.
     pub within: Span,
-    pub voice: Voice,
+    pub stream: Stream,
     /// The rule matched the headline with its level.
     pub keeps_level: bool,
     /// How many blanks and quotation marks a wrapper put before the headline.
@@ -74,7 +74,7 @@ impl Neighbours<'_, '_> {
     pub fn above(&mut self, mut at: LinePart) -> Option<Row> {
         for _ in 0..MOST_FOREIGN {
             at = self.lines.above(self.within, at)?;
-            if let Some(row) = self.row_in_voice(at) {
+            if let Some(row) = self.row_in_stream(at) {
                 return Some(row);
             }
         }
@@ -84,23 +84,23 @@ impl Neighbours<'_, '_> {
     pub fn below(&mut self, mut at: LinePart) -> Option<Row> {
         for _ in 0..MOST_FOREIGN {
             at = self.lines.below(self.within, at)?;
-            if let Some(row) = self.row_in_voice(at) {
+            if let Some(row) = self.row_in_stream(at) {
                 return Some(row);
             }
         }
         None
     }
 
-    /// The line, unless it is in another voice.
-    fn row_in_voice(&mut self, at: LinePart) -> Option<Row> {
+    /// The line, unless it is in another stream.
+    fn row_in_stream(&mut self, at: LinePart) -> Option<Row> {
         let log = self.within.log;
-        if !self.voice.joins(self.lines.voice(log, at, self.prefixes)) {
+        if !self.stream.joins(self.lines.stream(log, at, self.prefixes)) {
             return None;
         }
         let text = without_margin(self.lines.get(log, at), self.prefixes, self.margin);
         let layers = self.prefixes.peel(text);
         let start = if self.keeps_level {
-            layers.speaker
+            layers.prefix
         } else {
             layers.level
         };
@@ -114,11 +114,11 @@ pub fn quotation_length(text: &str) -> usize {
     text.len() - text.trim_start_matches([' ', '\t', '>']).len()
 }
 
-/// A line without up to `margin` of the blanks and `>` that follow its speaker.
+/// A line without up to `margin` of the blanks and `>` that follow its prefixes.
 pub fn without_margin<'a>(text: &'a str, prefixes: &Prefixes, margin: usize) -> &'a str {
     if margin == 0 {
         return text;
     }
-    let spoken = prefixes.spoken(text);
-    &spoken[quotation_length(spoken).min(margin)..]
+    let rest = prefixes.after_prefixes(text);
+    &rest[quotation_length(rest).min(margin)..]
 }

@@ -98,7 +98,7 @@ pub fn read(
         finding,
         rule: hit.rule,
         hit,
-        voice: neighbours.voice,
+        stream: neighbours.stream,
         end: rows.last().at,
         sameness: signed.sameness,
         source_line,
@@ -168,11 +168,11 @@ fn describe(source: &Source, message: String, neighbours: &mut Neighbours) -> Fi
         finding.targets.push(clip(target, LONGEST_NAME).into());
     }
     finding.values = source.values.cloned();
-    if neighbours.voice.is_named() {
+    if neighbours.stream.is_named() {
         let headline = rows.all[rows.headline].at;
         let name = neighbours
             .lines
-            .voice_name(log, headline, &wording.prefixes);
+            .stream_name(log, headline, &wording.prefixes);
         finding.stream = name.map(|name| clip(&name, LONGEST_NAME));
     }
     finding

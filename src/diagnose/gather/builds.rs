@@ -2,7 +2,7 @@
 
 use super::repeats::Identity;
 use crate::diagnose::extract::Candidate;
-use crate::line::Voice;
+use crate::line::Stream;
 use crate::model::{Kind, Role, Target};
 use crate::rules::Rule;
 use crate::text::path::file_name;
@@ -21,13 +21,13 @@ pub struct BuildTargets {
 }
 
 struct Leading {
-    voice: Voice,
+    stream: Stream,
     target: Target,
 }
 
 struct Waiting {
     identity: Identity,
-    voice: Voice,
+    stream: Stream,
     kind: Kind,
     unit: Option<String>,
 }
@@ -48,7 +48,7 @@ impl BuildTargets {
             return;
         }
         if let Some(leading) = &self.leading
-            && leading.voice == facts.voice
+            && leading.stream == facts.stream
         {
             let target = leading.target.clone();
             return self.decided.push(Decided { identity, target });
@@ -58,7 +58,7 @@ impl BuildTargets {
         }
         self.waiting.push(Waiting {
             identity,
-            voice: facts.voice,
+            stream: facts.stream,
             kind: rule.kind,
             unit: facts.unit,
         });
@@ -72,9 +72,9 @@ impl BuildTargets {
         let Some(target) = facts.target else {
             return;
         };
-        let voice = facts.voice;
+        let stream = facts.stream;
         if rule.leads {
-            self.leading = Some(Leading { voice, target });
+            self.leading = Some(Leading { stream, target });
             return;
         }
         // Parallel jobs report in any order, so an object file must be named after the error's unit.
@@ -87,7 +87,7 @@ impl BuildTargets {
                 (Some(_), None) => false,
                 (None, _) => error.kind == Kind::Link || is_of_build,
             };
-            is_of_target && error.voice == voice
+            is_of_target && error.stream == stream
         };
         for error in self.waiting.extract_if(.., claims) {
             self.decided.push(Decided {
@@ -115,7 +115,7 @@ impl BuildTargets {
 /// What a candidate's target depends on. It outlives the candidate, which the shortlist takes.
 pub struct BuildFacts {
     role: Role,
-    voice: Voice,
+    stream: Stream,
     target: Option<Target>,
     unit: Option<String>,
 }
@@ -124,7 +124,7 @@ impl BuildFacts {
     pub fn take_from(candidate: &mut Candidate) -> Self {
         Self {
             role: candidate.finding.role,
-            voice: candidate.voice,
+            stream: candidate.stream,
             target: candidate.finding.targets.first().cloned(),
             unit: candidate.unit.take(),
         }

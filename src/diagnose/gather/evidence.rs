@@ -14,7 +14,7 @@ use super::{folders, strict};
 use crate::diagnose::extract::{Candidate, Extractor};
 use crate::diagnose::rank::{Context, Scored, Sign, Stop};
 use crate::diagnose::runners::Results;
-use crate::line::{LinePart, Position, Voice};
+use crate::line::{LinePart, Position, Stream};
 use crate::model::{Kind, LogId, Role, Span, Status};
 use crate::rules::scan::{JobHit, JobText, windows_before_stops};
 use crate::rules::{Meaning, Rule, Rules, Scope, Wraps};
@@ -82,7 +82,7 @@ pub fn gather<'a>(
 struct Quotation {
     log: LogId,
     end: LinePart,
-    voice: Voice,
+    stream: Stream,
     is_being_read: bool,
     holds_error: bool,
 }
@@ -111,7 +111,7 @@ impl<'a> Gatherer<'a> {
         if let Some(quotation) = &self.quotation
             && hit.at.log == quotation.log
             && hit.line_part() <= quotation.end
-            && quotation.voice.joins(hit.voice)
+            && quotation.stream.joins(hit.stream)
         {
             return;
         }
@@ -160,14 +160,14 @@ impl<'a> Gatherer<'a> {
             return;
         }
         if self.has_error_of_whole_job {
-            self.context.add_pass(&rule.tool, None, hit.voice, hit.at);
+            self.context.add_pass(&rule.tool, None, hit.stream, hit.at);
         }
         let Some(step) = step else {
             return;
         };
         self.context
-            .add_pass(&rule.tool, Some(step), hit.voice, hit.at);
-        self.shortlist.add_sign(step, hit.voice, Sign::Passed);
+            .add_pass(&rule.tool, Some(step), hit.stream, hit.at);
+        self.shortlist.add_sign(step, hit.stream, Sign::Passed);
         self.ends.add_pass(rule, hit, step);
     }
 
@@ -179,8 +179,8 @@ impl<'a> Gatherer<'a> {
             line: hit.at.line,
             is_test_runner: rule.kind == Kind::Test,
         };
-        self.shortlist.add_stop(step, hit.voice, stop);
-        self.ends.ending.add_stop(rule, hit.voice, hit.at);
+        self.shortlist.add_stop(step, hit.stream, stop);
+        self.ends.ending.add_stop(rule, hit.stream, hit.at);
     }
 
     /// Returns the rule that made a finding of the hit, if it was read and one did.
@@ -276,7 +276,7 @@ impl<'a> Gatherer<'a> {
         self.quotation = Some(Quotation {
             log: wrapper.at.log,
             end,
-            voice: wrapper.voice,
+            stream: wrapper.stream,
             is_being_read: true,
             holds_error: false,
         });

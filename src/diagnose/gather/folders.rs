@@ -105,10 +105,10 @@ fn is_relative(location: &Location) -> bool {
 /// The nearest line that tells the folder of a finding: in its stream above it, or summing up its output below it.
 fn mark_for(entry: &Scored, marks: &[JobHit], rules: &Rules) -> Option<JobHit> {
     let extent = entry.finding.extent;
-    let is_in_stream = |mark: &&JobHit| mark.at.log == extent.log && mark.voice == entry.voice;
+    let is_in_stream = |mark: &&JobHit| mark.at.log == extent.log && mark.stream == entry.stream;
     let sums_up = |mark: &JobHit| rules.get(mark.rule).summary;
     let mut in_stream = marks.iter().filter(is_in_stream);
-    if entry.voice.is_named() {
+    if entry.stream.is_named() {
         let mut above = in_stream.clone().filter(|mark| mark.at.line < extent.first);
         if let Some(mark) = above.rfind(|mark| !sums_up(mark)) {
             return Some(*mark);

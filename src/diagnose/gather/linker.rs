@@ -81,8 +81,8 @@ impl Linker {
     }
 
     fn owners(&self, hit: JobHit) -> impl Iterator<Item = Owner> + use<> {
-        let inner = self.results.outputs.inner_owner(hit.at, hit.voice);
-        let outer = self.results.outputs.outer_owner(hit.at, hit.voice);
+        let inner = self.results.outputs.inner_owner(hit.at, hit.stream);
+        let outer = self.results.outputs.outer_owner(hit.at, hit.stream);
         inner.into_iter().chain(outer)
     }
 
@@ -99,7 +99,7 @@ impl Linker {
 
     pub fn setting(&self, hit: JobHit) -> TestSetting<'_> {
         let mut setting = TestSetting {
-            scope: self.results.scope_at(hit.at, hit.voice),
+            scope: self.results.scope_at(hit.at, hit.stream),
             ..TestSetting::default()
         };
         if let Some(Owner::Test(test) | Owner::Wrapper(test)) = self.owners(hit).next() {
@@ -145,7 +145,7 @@ impl Linker {
         let outer = self
             .results
             .outputs
-            .outer_owner(candidate.hit.at, candidate.voice);
+            .outer_owner(candidate.hit.at, candidate.stream);
         if let Some(Owner::Wrapper(wrapper)) = outer
             && wrapper != test
         {

@@ -15,7 +15,7 @@ use crate::diagnose::extract::Candidate;
 use crate::diagnose::rank::{
     Aftermath, Context, FAR, Features, Scored, Setting, Sign, Stop, features, score,
 };
-use crate::line::{Position, Voice};
+use crate::line::{Position, Stream};
 use crate::model::{Role, Span, Target, Tier};
 use crate::rules::RuleId;
 
@@ -58,7 +58,7 @@ struct Class {
 /// What the rest of a step can still change.
 #[derive(PartialEq, Eq, Hash)]
 struct Undecided {
-    voice: Voice,
+    stream: Stream,
     awaits_sign: bool,
     awaits_stop: bool,
     /// Set while its burst is so recent that the distance to a stop still depends on it.
@@ -150,33 +150,33 @@ impl Shortlist {
     }
 
     /// Tells the candidates of `step` that await a sign what it is.
-    pub fn add_sign(&mut self, step: usize, voice: Voice, sign: Sign) {
-        let start = self.told_of_signs.advance(step, voice, self.entries.len());
-        for aftermath in self.aftermaths_from(start, step, voice) {
+    pub fn add_sign(&mut self, step: usize, stream: Stream, sign: Sign) {
+        let start = self.told_of_signs.advance(step, stream, self.entries.len());
+        for aftermath in self.aftermaths_from(start, step, stream) {
             aftermath.next_sign.get_or_insert(sign);
         }
     }
 
-    pub fn add_stop(&mut self, step: usize, voice: Voice, stop: Stop) {
-        self.add_sign(step, voice, Sign::Stopped);
-        let start = self.told_of_stops.advance(step, voice, self.entries.len());
-        for aftermath in self.aftermaths_from(start, step, voice) {
+    pub fn add_stop(&mut self, step: usize, stream: Stream, stop: Stop) {
+        self.add_sign(step, stream, Sign::Stopped);
+        let start = self.told_of_stops.advance(step, stream, self.entries.len());
+        for aftermath in self.aftermaths_from(start, step, stream) {
             aftermath.next_stop.get_or_insert(stop);
         }
     }
 
-    /// Of the entries from `start` on, those in the step that is being read on which a line in `voice` bears.
+    /// Of the entries from `start` on, those in the step that is being read on which a line in `stream` bears.
     fn aftermaths_from(
         &mut self,
         start: usize,
         step: usize,
-        voice: Voice,
+        stream: Stream,
     ) -> impl Iterator<Item = &mut Aftermath> {
         self.entries[start..]
             .iter_mut()
             .rev()
             .take_while(move |entry| entry.setting.step == Some(step))
-            .filter(move |entry| !entry.candidate.voice.is_apart_from(voice))
+            .filter(move |entry| !entry.candidate.stream.is_apart_from(stream))
             .map(|entry| &mut entry.setting.aftermath)
     }
 
@@ -280,7 +280,7 @@ impl Shortlist {
                 finding,
                 rule,
                 hit: Some(entry.candidate.hit),
-                voice: entry.candidate.voice,
+                stream: entry.candidate.stream,
                 is_hollow: entry.candidate.is_hollow,
                 step: entry.setting.step,
             });
@@ -304,7 +304,7 @@ impl Entry {
                 burst_end = Some(aftermath.burst_end);
             }
             undecided = Some(Undecided {
-                voice: self.candidate.voice,
+                stream: self.candidate.stream,
                 awaits_sign: aftermath.next_sign.is_none(),
                 awaits_stop: aftermath.next_stop.is_none(),
                 burst_end,

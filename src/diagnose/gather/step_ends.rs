@@ -20,16 +20,16 @@ pub struct StepEnds<'a> {
 impl<'a> StepEnds<'a> {
     /// `step` is which of the failing steps the hit is in.
     pub fn add_pass(&mut self, rule: &'a Rule, hit: JobHit, step: usize) {
-        self.ending.add_pass(rule, hit.voice, hit.at);
+        self.ending.add_pass(rule, hit.stream, hit.at);
         if step != 0 {
             return;
         }
         self.last_pass = Some(Pass {
             at: hit.at,
-            voice: hit.voice,
+            stream: hit.stream,
         });
         if let Some(end) = self.output_end
-            && !end.voice.is_apart_from(hit.voice)
+            && !end.stream.is_apart_from(hit.stream)
         {
             self.output_end = None;
         }
@@ -43,7 +43,7 @@ impl<'a> StepEnds<'a> {
                 finding: candidate.finding.clone(),
                 rule,
                 hit: Some(candidate.hit),
-                voice: candidate.voice,
+                stream: candidate.stream,
                 is_hollow: candidate.is_hollow,
                 step: Some(step),
             });
@@ -52,7 +52,7 @@ impl<'a> StepEnds<'a> {
         if ends_output && step == 0 && self.output_end.is_none() {
             self.output_end = Some(OutputEnd {
                 line: candidate.finding.extent.first,
-                voice: candidate.voice,
+                stream: candidate.stream,
             });
         }
     }

@@ -25,7 +25,7 @@ pub fn fatal_warnings(
     let mut others = Vec::new();
     text.visit_scanned(above, |hit| {
         let rule = rules.get(hit.rule);
-        if !complaint.voice.joins(hit.voice) {
+        if !complaint.stream.joins(hit.stream) {
             return;
         }
         if rule.role == Meaning::Passed || rule.stops {

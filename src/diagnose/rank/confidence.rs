@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use super::score::{IN_PASSING_RUN, LATER_STEP};
 use super::scored::Scored;
-use crate::line::{Position, Voice};
+use crate::line::{Position, Stream};
 use crate::model::{Kind, Role, Tier};
 use crate::rules::Severity;
 
@@ -33,7 +33,7 @@ pub enum Confidence {
 #[derive(Clone, Copy)]
 pub struct Pass {
     pub at: Position,
-    pub voice: Voice,
+    pub stream: Stream,
 }
 
 /// How sure it is that the first of `ranked` is the cause. `last_pass` is the last in the first failing step.
@@ -61,7 +61,7 @@ fn is_outlived(cause: &Scored, pass: Pass) -> bool {
     let may_survive = !is_final && !is_of_test;
     may_survive
         && cause.step == Some(0)
-        && !cause.voice.is_apart_from(pass.voice)
+        && !cause.stream.is_apart_from(pass.stream)
         && pass.at > Position::end_of(cause.finding.extent)
 }
 

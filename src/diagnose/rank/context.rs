@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::line::{Position, Voice};
+use crate::line::{Position, Stream};
 use crate::model::{Job, Span, Status, Step};
 use crate::rules::Rules;
 
@@ -53,7 +53,7 @@ pub struct Context<'a> {
 struct Passer<'a> {
     tool: &'a str,
     step: Option<usize>,
-    voice: Voice,
+    stream: Stream,
 }
 
 impl<'a> Context<'a> {
@@ -94,8 +94,8 @@ impl<'a> Context<'a> {
     }
 
     /// Notes that `tool` ended well in a failing `step`, or with `None` anywhere.
-    pub fn add_pass(&mut self, tool: &'a str, step: Option<usize>, voice: Voice, at: Position) {
-        self.last_passes.insert(Passer { tool, step, voice }, at);
+    pub fn add_pass(&mut self, tool: &'a str, step: Option<usize>, stream: Stream, at: Position) {
+        self.last_passes.insert(Passer { tool, step, stream }, at);
     }
 
     /// Whether `tool` ended well from `at` on, in a failing `step` or with `None` anywhere in the log.
@@ -103,10 +103,10 @@ impl<'a> Context<'a> {
         &self,
         tool: &'a str,
         step: Option<usize>,
-        voice: Voice,
+        stream: Stream,
         at: Position,
     ) -> bool {
-        let last = self.last_passes.get(&Passer { tool, step, voice });
+        let last = self.last_passes.get(&Passer { tool, step, stream });
         last.is_some_and(|last| last.log == at.log && last.line >= at.line)
     }
 }

@@ -53,7 +53,7 @@ pub fn features(candidate: &Candidate, setting: &Setting, context: &Context) -> 
     let rule = context.rules.get(candidate.rule);
     let finding = &candidate.finding;
     let start = Position::start_of(finding.extent);
-    let tool_recovered = context.passes_after(&rule.tool, setting.step, candidate.voice, start);
+    let tool_recovered = context.passes_after(&rule.tool, setting.step, candidate.stream, start);
     let mut features = Features {
         prior: rule.prior,
         in_passing_run: setting.in_passing_run,

@@ -1,7 +1,7 @@
 //! The fallback for a tool that no rule knows: the last meaningful output before the failure.
 
 use crate::diagnose::extract::{Extractor, Row, statement, unmatched_error};
-use crate::line::{JobLines, LinePart, Position, Voice, indent};
+use crate::line::{JobLines, LinePart, Position, Stream, indent};
 use crate::model::{Finding, Role, Span};
 use crate::rules::scan::JobText;
 use crate::rules::{Matcher, Meaning, Rules, Sight};
@@ -17,7 +17,7 @@ const LONGEST_WARNING: u64 = 400;
 
 pub struct LastOutput {
     pub finding: Finding,
-    pub voice: Voice,
+    pub stream: Stream,
     /// It is part of a warning, so any error is a better guess.
     pub is_in_warning: bool,
 }
@@ -26,7 +26,7 @@ pub struct LastOutput {
 #[derive(Clone, Copy)]
 pub struct OutputEnd {
     pub line: u64,
-    pub voice: Voice,
+    pub stream: Stream,
 }
 
 /// The last output in `step`, above `end` if it has one. A step that ends on progress or a pass has none.
@@ -39,15 +39,15 @@ pub fn last_output(
     let prefixes = &rules.wording().prefixes;
     let mut lines = text.lines();
     let bottom = LinePart::start_of(end.map_or(step.last + 1, |end| end.line));
-    let voice = match end {
-        Some(end) => end.voice,
-        None => lines.voice(step.log, LinePart::start_of(step.last), prefixes),
+    let stream = match end {
+        Some(end) => end.stream,
+        None => lines.stream(step.log, LinePart::start_of(step.last), prefixes),
     };
     let mut output = Output {
         lines,
         rules,
         step,
-        voice,
+        stream,
     };
     let last = output.last_statement(bottom)?;
     let paragraph = output.paragraph_to(last.clone());
@@ -64,10 +64,10 @@ pub fn last_output(
         .join(" ");
     let mut finding = unmatched_error(&message, &paragraph, extent, rules.wording());
     finding.line = last.at.line;
-    finding.stream = output.lines.voice_name(step.log, last.at, prefixes);
+    finding.stream = output.lines.stream_name(step.log, last.at, prefixes);
     Some(LastOutput {
         finding,
-        voice: output.lines.voice(step.log, last.at, prefixes),
+        stream: output.lines.stream(step.log, last.at, prefixes),
         is_in_warning: is_in_warning(text, rules, Position::end_of(extent)),
     })
 }
@@ -77,7 +77,7 @@ struct Output<'a> {
     lines: JobLines<'a>,
     rules: &'a Rules,
     step: Span,
-    voice: Voice,
+    stream: Stream,
 }
 
 impl Output<'_> {
@@ -86,8 +86,8 @@ impl Output<'_> {
         for _ in 0..MOST_SKIPPED {
             at = self.lines.above(self.step, at)?;
             if !self
-                .voice
-                .is_apart_from(self.lines.voice(self.step.log, at, prefixes))
+                .stream
+                .is_apart_from(self.lines.stream(self.step.log, at, prefixes))
             {
                 let text = prefixes
                     .content(self.lines.get(self.step.log, at))

@@ -62,6 +62,6 @@ fn wraps(wrapper: &Scored, cause: &Scored) -> bool {
     let extent = wrapper.finding.extent;
     let is_near = wrapper.step == cause.step
         && extent.log == cause.finding.extent.log
-        && !wrapper.voice.is_apart_from(cause.voice);
+        && !wrapper.stream.is_apart_from(cause.stream);
     is_wrapper_s_line && is_near && extent.last >= cause.finding.line
 }

@@ -213,7 +213,7 @@ fn put_first(last_output: LastOutput, scored: &mut Vec<Scored>) {
         finding,
         rule: &NO_RULE,
         hit: None,
-        voice: last_output.voice,
+        stream: last_output.stream,
         is_hollow: false,
         step: Some(0),
     };

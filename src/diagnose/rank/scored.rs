@@ -1,6 +1,6 @@
 //! What the ranking is made from.
 
-use crate::line::Voice;
+use crate::line::Stream;
 use crate::model::Finding;
 use crate::rules::Rule;
 use crate::rules::scan::JobHit;
@@ -12,7 +12,7 @@ pub struct Scored<'a> {
     pub rule: &'a Rule,
     /// What it was read from, unless it is only the last output.
     pub hit: Option<JobHit>,
-    pub voice: Voice,
+    pub stream: Stream,
     /// Its message says that something failed, and not what is wrong.
     pub is_hollow: bool,
     /// Which of the failing steps it is in.

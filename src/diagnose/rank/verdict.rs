@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use crate::diagnose::extract::Candidate;
-use crate::line::{JobLines, LinePart, Position, Voice};
+use crate::line::{JobLines, LinePart, Position, Stream};
 use crate::model::{Kind, Span};
 use crate::rules::{Meaning, Rule, Severity, Specificity, Wording};
 
@@ -11,7 +11,7 @@ use crate::rules::{Meaning, Rule, Severity, Specificity, Wording};
 const AFTER_A_SERIOUS_ERROR: usize = 25;
 const AFTER_A_MINOR_ERROR: usize = 5;
 const AFTER_A_HINT: usize = 0;
-/// Of the lines after an error, so many may be blank, cleanup or in other voices.
+/// Of the lines after an error, so many may be blank, cleanup or in other streams.
 const MOST_PASSED_OVER: usize = 100;
 
 /// How a job stands after the signs and findings so far, which are given in order.
@@ -33,34 +33,34 @@ struct Stops {
 #[derive(PartialEq, Eq, Hash)]
 struct Tool<'a> {
     name: &'a str,
-    voice: Voice,
+    stream: Stream,
 }
 
 #[derive(Clone, Copy)]
 struct LastError {
     end: Position,
-    voice: Voice,
+    stream: Stream,
 }
 
 impl<'a> Ending<'a> {
-    pub fn add_pass(&mut self, rule: &'a Rule, voice: Voice, at: Position) {
+    pub fn add_pass(&mut self, rule: &'a Rule, stream: Stream, at: Position) {
         let name = &rule.tool;
-        self.stopped_tools.remove(&Tool { name, voice });
+        self.stopped_tools.remove(&Tool { name, stream });
         self.has_passed_since_stop = true;
-        self.forget_errors_before(at, voice);
+        self.forget_errors_before(at, stream);
     }
 
-    fn forget_errors_before(&mut self, at: Position, voice: Voice) {
+    fn forget_errors_before(&mut self, at: Position, stream: Stream) {
         self.last_errors
-            .retain(|_, error| error.end >= at || error.voice.is_apart_from(voice));
+            .retain(|_, error| error.end >= at || error.stream.is_apart_from(stream));
     }
 
-    pub fn add_stop(&mut self, rule: &'a Rule, voice: Voice, at: Position) {
+    pub fn add_stop(&mut self, rule: &'a Rule, stream: Stream, at: Position) {
         if rule.specificity != Specificity::Specific {
             return;
         }
         let name = &rule.tool;
-        let tool = Tool { name, voice };
+        let tool = Tool { name, stream };
         let earlier = self.stopped_tools.get(&tool);
         let stops = Stops {
             last: at,
@@ -80,11 +80,11 @@ impl<'a> Ending<'a> {
         (self.has_passed_since_stop || shows_commands) && !self.has_error_of_no_test
     }
 
-    /// Takes back what test runners said in `voice` before `at`, where a failed test passed again.
-    pub fn add_retry(&mut self, voice: Voice, at: Position) {
+    /// Takes back what test runners said in `stream` before `at`, where a failed test passed again.
+    pub fn add_retry(&mut self, stream: Stream, at: Position) {
         self.stopped_tools
-            .retain(|tool, stops| tool.voice != voice || !stops.are_of_tests || stops.last > at);
-        self.forget_errors_before(at, voice);
+            .retain(|tool, stops| tool.stream != stream || !stops.are_of_tests || stops.last > at);
+        self.forget_errors_before(at, stream);
     }
 
     pub fn add_finding(&mut self, rule: &Rule, candidate: &Candidate) {
@@ -97,7 +97,7 @@ impl<'a> Ending<'a> {
         };
         let error = LastError {
             end: Position::end_of(candidate.finding.extent),
-            voice: candidate.voice,
+            stream: candidate.stream,
         };
         let last = self.last_errors.entry(severity).or_insert(error);
         if error.end > last.end {
@@ -140,15 +140,15 @@ fn is_followed_by_others(
 ) -> bool {
     let first = tail.last.saturating_sub(MOST_PASSED_OVER as u64);
     for line in (first.max(error.end.line)..=tail.last).rev() {
-        let voice = lines.voice(tail.log, LinePart::start_of(line), &wording.prefixes);
-        if voice.is_named() {
-            return error.voice.is_apart_from(voice);
+        let stream = lines.stream(tail.log, LinePart::start_of(line), &wording.prefixes);
+        if stream.is_named() {
+            return error.stream.is_apart_from(stream);
         }
     }
     false
 }
 
-/// Whether at most `most` lines of text follow an error in its own voice.
+/// Whether at most `most` lines of text follow an error in its own stream.
 fn ends_within(
     lines: &mut JobLines,
     wording: &Wording,
@@ -163,9 +163,9 @@ fn ends_within(
             Some(above) if above.line > error.end.line => at = above,
             _ => return true,
         }
-        let voice = lines.voice(tail.log, at, &wording.prefixes);
+        let stream = lines.stream(tail.log, at, &wording.prefixes);
         let text = lines.get(tail.log, at).trim();
-        if !error.voice.is_apart_from(voice) && !text.is_empty() && !wording.is_cleanup(text) {
+        if !error.stream.is_apart_from(stream) && !text.is_empty() && !wording.is_cleanup(text) {
             seen += 1;
         }
         if seen > most {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use crate::line::{JobLines, Position, Voice};
+use crate::line::{JobLines, Position, Stream};
 use crate::model::{Finding, Span, Tests};
 use crate::rules::scan::{JobHit, JobText};
 use crate::rules::{Groups, Meaning, Rule, RuleId, Rules, has_match};
@@ -21,7 +21,7 @@ pub type Words = Arc<[String]>;
 
 pub struct Clue<'a> {
     pub at: Position,
-    pub voice: Voice,
+    pub stream: Stream,
     pub rule: &'a Rule,
     /// It is a command's echo, so the clues above it are about another command.
     pub starts_command: bool,
@@ -115,7 +115,7 @@ fn read<'a>(hit: JobHit, rules: &'a Rules, lines: &mut JobLines) -> Option<Clue<
     }
     let mut clue = Clue {
         at: hit.at,
-        voice: hit.voice,
+        stream: hit.stream,
         rule,
         starts_command: rule.pattern.has_group("command"),
         commands: Vec::new(),

@@ -19,7 +19,7 @@ pub struct Scene<'a> {
     local: Option<&'a LocalCommand>,
     /// The innermost step around the finding, or else its whole log.
     step: Span,
-    /// Those in the finding's voice, in order.
+    /// Those in the finding's stream, in order.
     above: Vec<&'a Clue<'a>>,
     below: Vec<&'a Clue<'a>>,
 }
@@ -36,11 +36,11 @@ impl<'a> Scene<'a> {
         let wording = rules.wording();
         let headline = LinePart::start_of(at.line);
         let mut lines = text.lines();
-        let voice = lines.voice(at.log, headline, &wording.prefixes);
-        let stream = lines.voice_name(at.log, headline, &wording.prefixes);
-        let is_of_other_stream = |clue: &Clue| match (&stream, clue.group("stream")) {
+        let stream = lines.stream(at.log, headline, &wording.prefixes);
+        let name = lines.stream_name(at.log, headline, &wording.prefixes);
+        let is_of_other_stream = |clue: &Clue| match (&name, clue.group("stream")) {
             (Some(own), Some(named)) => **own != *named,
-            _ => clue.voice.is_apart_from(voice),
+            _ => clue.stream.is_apart_from(stream),
         };
         let audible = clues.all.iter().filter(|clue| !is_of_other_stream(clue));
         let (above, below): (Vec<&Clue>, Vec<&Clue>) = audible.partition(|clue| clue.at <= at);

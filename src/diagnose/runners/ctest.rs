@@ -10,13 +10,13 @@ use super::reader::Reader;
 use super::results::{Activity, Results, State, TestIndex};
 use super::tally::Tally;
 use super::wanted::WantedTests;
-use crate::line::{StreamId, Voice};
+use crate::line::{Stream, StreamId};
 use crate::model::Span;
 use crate::rules::Says;
 use crate::rules::scan::JobHit;
 
 pub struct Ctest {
-    voice: Voice,
+    stream: Stream,
     tally: Tally,
     /// The line on which each running test started, by its number.
     started: FxHashMap<String, JobHit>,
@@ -36,7 +36,7 @@ struct Entry {
     /// From its result to the end of the step.
     below: Span,
     /// The stream of its output under `-V`.
-    stream: Voice,
+    stream: Stream,
     /// From its start to its result, where that output is.
     above: Span,
     /// How many tests were listed before its output.
@@ -51,9 +51,9 @@ struct Replacement {
 }
 
 impl Ctest {
-    pub fn new(voice: Voice) -> Self {
+    pub fn new(stream: Stream) -> Self {
         Self {
-            voice,
+            stream,
             tally: Tally::default(),
             started: FxHashMap::default(),
             latest: None,
@@ -85,7 +85,7 @@ impl Ctest {
         let started = self.started.remove(number).unwrap_or(event.hit);
         self.has_entries = true;
         results.account().wraps_runners = true;
-        results.activity.remove(&self.voice);
+        results.activity.remove(&self.stream);
         self.latest = Some(Entry {
             says,
             test,
@@ -104,12 +104,12 @@ impl Ctest {
         });
     }
 
-    /// The voice of a test's output under `-V`.
-    fn stream_of(&self, number: &str) -> Voice {
-        let stream = StreamId::of(number.as_bytes());
-        Voice {
-            stream,
-            ..self.voice
+    /// The stream of a test's output under `-V`.
+    fn stream_of(&self, number: &str) -> Stream {
+        let envelope = StreamId::of(number.as_bytes());
+        Stream {
+            envelope,
+            ..self.stream
         }
     }
 
@@ -132,7 +132,7 @@ impl Ctest {
             return;
         };
         entry.below.last = entry.below.last.min(last_line);
-        let printed_below = results.activity.remove(&self.voice);
+        let printed_below = results.activity.remove(&self.stream);
         let inner = results.activity.remove(&entry.stream).or(printed_below);
         if let Some(test) = entry.test {
             return self.end_failed_entry(&entry, test, inner, results);
@@ -162,7 +162,7 @@ impl Ctest {
         if entry.says == Says::Passed {
             return self.turn_flaky(test, results);
         }
-        results.outputs.add_outer(entry.below, self.voice, owner);
+        results.outputs.add_outer(entry.below, self.stream, owner);
         if entry.is_retry {
             return;
         }
@@ -209,7 +209,7 @@ impl Ctest {
     }
 
     fn end_run(&mut self, results: &mut Results) {
-        results.take_tally(self.voice, &mut self.tally);
+        results.take_tally(self.stream, &mut self.tally);
     }
 
     fn take_listed(&self, event: &mut Event, results: &mut Results) {
@@ -218,7 +218,7 @@ impl Ctest {
         {
             results
                 .outputs
-                .add(event.at().as_span(), self.voice, Owner::Test(test));
+                .add(event.at().as_span(), self.stream, Owner::Test(test));
         }
     }
 }
@@ -238,7 +238,7 @@ impl Reader for Ctest {
                     self.tally.add_total(&event.groups());
                 }
                 self.end_run(results);
-                *self = Self::new(self.voice);
+                *self = Self::new(self.stream);
             }
             _ => {}
         }

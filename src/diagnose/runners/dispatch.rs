@@ -12,7 +12,7 @@ use super::reader::Reader;
 use super::results::Results;
 use super::retries::Sequel;
 use super::wanted::{Account, Fates, WantedTests};
-use crate::line::{Position, StepMap, StreamId, Voice};
+use crate::line::{Position, StepMap, Stream, StreamId};
 use crate::model::{Job, Span, Target};
 use crate::rules::scan::{JobHit, JobText};
 use crate::rules::{EventForm, Meaning, Rules, Says};
@@ -25,12 +25,12 @@ const MOST_READERS: usize = 256;
 const END_OF_STEP: u64 = u64::MAX;
 
 /// The runners that need more than their rules can say. Any other has the plain reader.
-fn reader_for(tool: &str, voice: Voice) -> Box<dyn Reader> {
+fn reader_for(tool: &str, stream: Stream) -> Box<dyn Reader> {
     match tool {
-        "ctest" => Box::new(Ctest::new(voice)),
-        "go" => Box::new(Go::new(voice)),
-        "tap" => Box::new(Nested::new(voice)),
-        _ => Box::new(Plain::new(voice)),
+        "ctest" => Box::new(Ctest::new(stream)),
+        "go" => Box::new(Go::new(stream)),
+        "tap" => Box::new(Nested::new(stream)),
+        _ => Box::new(Plain::new(stream)),
     }
 }
 
@@ -135,7 +135,7 @@ struct Dispatcher<'a, 'job> {
 
 struct OpenReader {
     runner: Arc<str>,
-    voice: Voice,
+    stream: Stream,
     /// Of its latest event.
     package: Option<Package>,
     /// The step of its latest event.
@@ -170,7 +170,7 @@ impl<'job> Dispatcher<'_, 'job> {
             // The streams of the tests that still run go on.
             let ended = self.stream_ended_by(hit);
             let is_inner =
-                |inner: &OpenReader| inner.voice == hit.voice || Some(inner.voice) == ended;
+                |inner: &OpenReader| inner.stream == hit.stream || Some(inner.stream) == ended;
             self.finish(last_line, is_inner);
         }
         self.results.packages.note_stream(hit, &mut self.text);
@@ -210,28 +210,28 @@ impl<'job> Dispatcher<'_, 'job> {
         step
     }
 
-    fn stream_ended_by(&mut self, hit: JobHit) -> Option<Voice> {
+    fn stream_ended_by(&mut self, hit: JobHit) -> Option<Stream> {
         let groups = self.text.groups_of(hit);
-        let stream = StreamId::of(groups.get("number")?.as_bytes());
-        Some(Voice {
-            stream,
-            ..hit.voice
+        let envelope = StreamId::of(groups.get("number")?.as_bytes());
+        Some(Stream {
+            envelope,
+            ..hit.stream
         })
     }
 
     /// Takes the reader of an event out of the list. `None` if the event is only quoted, or is nobody's.
     fn take_reader(&mut self, tool: &'job str, hit: JobHit, within: Span) -> Option<OpenReader> {
-        let voice = hit.voice;
+        let stream = hit.stream;
         let quotes_it = |open: &OpenReader| {
-            let is_around = open.voice == voice && open.within == within;
+            let is_around = open.stream == stream && open.within == within;
             is_around && *open.runner != *tool && open.reader.is_quoting()
         };
         if self.readers.iter().any(quotes_it) {
             return None;
         }
         let is_its_reader = |open: &OpenReader| match tool {
-            ANY_RUNNER => open.voice == voice && open.reader.is_running(),
-            _ => open.voice == voice && *open.runner == *tool,
+            ANY_RUNNER => open.stream == stream && open.reader.is_running(),
+            _ => open.stream == stream && *open.runner == *tool,
         };
         if let Some(position) = self.readers.iter().rposition(is_its_reader) {
             return Some(self.readers.remove(position));
@@ -240,13 +240,13 @@ impl<'job> Dispatcher<'_, 'job> {
             return None;
         }
         if self.readers.len() == MOST_READERS {
-            let silent = self.readers[0].voice;
-            self.finish(hit.at.line - 1, |open| open.voice == silent);
+            let silent = self.readers[0].stream;
+            self.finish(hit.at.line - 1, |open| open.stream == silent);
         }
-        let reader = reader_for(tool, voice);
+        let reader = reader_for(tool, stream);
         Some(OpenReader {
             runner: tool.into(),
-            voice,
+            stream,
             package: None,
             within,
             reader,

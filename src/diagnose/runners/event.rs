@@ -153,7 +153,7 @@ impl<'job> Event<'_, 'job> {
         Some(last)
     }
 
-    /// Gives `visit` the lines below in the event's voice, for as long as it returns true.
+    /// Gives `visit` the lines below in the event's stream, for as long as it returns true.
     fn walk_below(&mut self, mut visit: impl FnMut(u64, &str) -> bool) {
         let prefixes = &self.text.rules.wording().prefixes;
         let lines = &mut self.text.lines;
@@ -161,7 +161,7 @@ impl<'job> Event<'_, 'job> {
         let mut at = self.hit.line_part();
         while let Some(next) = lines.below(self.within, at) {
             at = next;
-            if !self.hit.voice.joins(lines.voice(log, at, prefixes)) {
+            if !self.hit.stream.joins(lines.stream(log, at, prefixes)) {
                 continue;
             }
             if !visit(at.line, prefixes.content(lines.get(log, at))) {

@@ -8,7 +8,7 @@ use super::reader::Reader;
 use super::results::{Results, State, TestIndex};
 use super::tally::Tally;
 use super::wanted::WantedTests;
-use crate::line::{Position, Voice};
+use crate::line::{Position, Stream};
 use crate::model::Span;
 use crate::rules::scan::JobHit;
 use crate::rules::{RuleId, Says};
@@ -19,7 +19,7 @@ const MOST_ABOVE: u64 = 2000;
 const MOST_PENDING: usize = 100_000;
 
 pub struct Go {
-    voice: Voice,
+    stream: Stream,
     tally: Tally,
     /// The event that said whose lines these are.
     speaking: Option<JobHit>,
@@ -53,9 +53,9 @@ struct Failure {
 }
 
 impl Go {
-    pub fn new(voice: Voice) -> Self {
+    pub fn new(stream: Stream) -> Self {
         Self {
-            voice,
+            stream,
             tally: Tally::default(),
             speaking: None,
             outputs: FxHashMap::default(),
@@ -124,7 +124,7 @@ impl Go {
             return;
         };
         for span in self.outputs.remove(&name).unwrap_or_default() {
-            results.outputs.add(span, self.voice, Owner::Innocent);
+            results.outputs.add(span, self.stream, Owner::Innocent);
         }
         if !results.wants_passes() {
             return;
@@ -283,15 +283,15 @@ impl Go {
         }
         results
             .outputs
-            .add(failure.at.as_span(), self.voice, Owner::Test(test));
+            .add(failure.at.as_span(), self.stream, Owner::Test(test));
         for &span in &failure.outputs {
-            results.outputs.add(span, self.voice, Owner::Test(test));
+            results.outputs.add(span, self.stream, Owner::Test(test));
         }
         if let Some(span) = failure.suspect {
-            results.outputs.add(span, self.voice, Owner::Suspect(test));
+            results.outputs.add(span, self.stream, Owner::Suspect(test));
         }
         if state != State::Parent {
-            results.note_failure(self.voice, test);
+            results.note_failure(self.stream, test);
         }
         Some(test)
     }
@@ -339,7 +339,7 @@ impl Reader for Go {
             self.add_unfinished(start, State::Unfinished, text);
         }
         self.end_package(None, results);
-        results.take_tally(self.voice, &mut self.tally);
+        results.take_tally(self.stream, &mut self.tally);
     }
 
     fn is_running(&self) -> bool {

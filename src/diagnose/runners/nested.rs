@@ -5,13 +5,13 @@ use super::outputs::Owner;
 use super::plain::Plain;
 use super::reader::Reader;
 use super::results::{Results, State, TestIndex};
-use crate::line::Voice;
+use crate::line::Stream;
 use crate::rules::Says;
 
 const DEEPEST: usize = 100;
 
 pub struct Nested {
-    voice: Voice,
+    stream: Stream,
     /// Reads the tests that have no subtests.
     leaves: Plain,
     /// The outermost is first.
@@ -29,10 +29,10 @@ struct Suite {
 }
 
 impl Nested {
-    pub fn new(voice: Voice) -> Self {
+    pub fn new(stream: Stream) -> Self {
         Self {
-            voice,
-            leaves: Plain::new(voice),
+            stream,
+            leaves: Plain::new(stream),
             open: Vec::new(),
             is_recapping: false,
         }
@@ -112,7 +112,7 @@ impl Nested {
         results.tests[test].last_subtest = Some(subtest);
         results
             .outputs
-            .add(event.at().as_span(), self.voice, Owner::Test(test));
+            .add(event.at().as_span(), self.stream, Owner::Test(test));
     }
 }
 

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::line::{Position, Voice};
+use crate::line::{Position, Stream};
 use crate::model::{LogId, Span};
 
 /// Passing tests at most this many lines apart share a stretch, so that a million of them need only one.
@@ -30,7 +30,7 @@ struct Stretch {
 #[derive(PartialEq, Eq, Hash)]
 struct Layer {
     log: LogId,
-    voice: Voice,
+    stream: Stream,
     depth: Depth,
 }
 
@@ -53,21 +53,21 @@ impl Outputs {
         self.latest_error = Some(at);
     }
 
-    pub fn add(&mut self, span: Span, voice: Voice, owner: Owner) {
-        self.add_to(span, voice, owner, Depth::Inner);
+    pub fn add(&mut self, span: Span, stream: Stream, owner: Owner) {
+        self.add_to(span, stream, owner, Depth::Inner);
     }
 
     /// Adds lines that may hold the stretches of another runner.
-    pub fn add_outer(&mut self, span: Span, voice: Voice, owner: Owner) {
-        self.add_to(span, voice, owner, Depth::Outer);
+    pub fn add_outer(&mut self, span: Span, stream: Stream, owner: Owner) {
+        self.add_to(span, stream, owner, Depth::Outer);
     }
 
-    fn add_to(&mut self, span: Span, voice: Voice, owner: Owner, depth: Depth) {
+    fn add_to(&mut self, span: Span, stream: Stream, owner: Owner, depth: Depth) {
         if span.lines() == 0 {
             return;
         }
         let log = span.log;
-        let layer = Layer { log, voice, depth };
+        let layer = Layer { log, stream, depth };
         let stretches = self.layers.entry(layer).or_default();
         if let Some(before) = stretches.last_mut()
             && owner == Owner::Innocent
@@ -98,17 +98,17 @@ impl Outputs {
         }
     }
 
-    pub fn inner_owner(&self, at: Position, voice: Voice) -> Option<Owner> {
-        self.owner_in(at, voice, Depth::Inner)
+    pub fn inner_owner(&self, at: Position, stream: Stream) -> Option<Owner> {
+        self.owner_in(at, stream, Depth::Inner)
     }
 
-    pub fn outer_owner(&self, at: Position, voice: Voice) -> Option<Owner> {
-        self.owner_in(at, voice, Depth::Outer)
+    pub fn outer_owner(&self, at: Position, stream: Stream) -> Option<Owner> {
+        self.owner_in(at, stream, Depth::Outer)
     }
 
-    fn owner_in(&self, at: Position, voice: Voice, depth: Depth) -> Option<Owner> {
+    fn owner_in(&self, at: Position, stream: Stream, depth: Depth) -> Option<Owner> {
         let log = at.log;
-        let stretches = self.layers.get(&Layer { log, voice, depth })?;
+        let stretches = self.layers.get(&Layer { log, stream, depth })?;
         let started = stretches.partition_point(|stretch| stretch.first <= at.line);
         let mut nearest = stretches[..started].iter().rev().take(DEEPEST);
         Some(nearest.find(|stretch| at.line <= stretch.last)?.owner)

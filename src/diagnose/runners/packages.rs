@@ -5,10 +5,10 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::event::EventText;
-use crate::line::{Position, Voice};
+use crate::line::{Position, Stream};
 use crate::rules::scan::JobHit;
 
-/// Of the streams, and of the headings in one voice.
+/// Of the streams, and of the headings in one stream.
 const MOST_HELD: usize = 10_000;
 
 #[derive(Clone)]
@@ -20,22 +20,22 @@ pub struct Package {
 
 #[derive(Default)]
 pub struct Packages {
-    of_streams: FxHashMap<Voice, Option<Package>>,
+    of_streams: FxHashMap<Stream, Option<Package>>,
     /// The lines that name the package of those below them, in order.
-    headings: FxHashMap<Voice, Vec<(Position, Package)>>,
+    headings: FxHashMap<Stream, Vec<(Position, Package)>>,
 }
 
 impl Packages {
-    /// Notes the package that a line's prefix names, if its voice is new.
+    /// Notes the package that a line's prefix names, if its stream is new.
     pub fn note_stream(&mut self, hit: JobHit, text: &mut EventText) {
-        if !hit.voice.is_named() || self.of_streams.len() == MOST_HELD {
+        if !hit.stream.is_named() || self.of_streams.len() == MOST_HELD {
             return;
         }
-        self.of_streams.entry(hit.voice).or_insert_with(|| {
+        self.of_streams.entry(hit.stream).or_insert_with(|| {
             let wording = text.rules.wording();
             let stream = text
                 .lines
-                .voice_name(hit.at.log, hit.line_part(), &wording.prefixes)?;
+                .stream_name(hit.at.log, hit.line_part(), &wording.prefixes)?;
             Some(Package {
                 name: wording.package_in(&stream)?.into(),
                 is_prefix: true,
@@ -47,7 +47,7 @@ impl Packages {
         if !text.rules.get(hit.rule).pattern.has_group("package") {
             return;
         }
-        let headings = self.headings.entry(hit.voice).or_default();
+        let headings = self.headings.entry(hit.stream).or_default();
         if headings.len() < MOST_HELD
             && let Some(name) = text.groups_of(hit).get("package")
         {
@@ -59,11 +59,11 @@ impl Packages {
         }
     }
 
-    pub fn at(&self, at: Position, voice: Voice) -> Option<Package> {
-        if let Some(Some(package)) = self.of_streams.get(&voice) {
+    pub fn at(&self, at: Position, stream: Stream) -> Option<Package> {
+        if let Some(Some(package)) = self.of_streams.get(&stream) {
             return Some(package.clone());
         }
-        let headings = self.headings.get(&voice)?;
+        let headings = self.headings.get(&stream)?;
         let above = headings.partition_point(|(heading, _)| *heading <= at);
         Some(headings[..above].last()?.1.clone())
     }

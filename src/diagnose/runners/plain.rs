@@ -12,11 +12,11 @@ use super::results::{Results, State, TestIndex};
 use super::tally::Tally;
 use super::test_lines::TestLines;
 use super::wanted::WantedTests;
-use crate::line::{Position, Voice};
+use crate::line::{Position, Stream};
 use crate::rules::Says;
 
 pub struct Plain {
-    voice: Voice,
+    stream: Stream,
     tally: Tally,
     scope: Option<Rc<str>>,
     has_begun: bool,
@@ -31,13 +31,13 @@ pub struct Plain {
 }
 
 impl Plain {
-    pub fn new(voice: Voice) -> Self {
+    pub fn new(stream: Stream) -> Self {
         Self {
-            voice,
+            stream,
             tally: Tally::default(),
             scope: None,
             has_begun: false,
-            lines: TestLines::new(voice),
+            lines: TestLines::new(stream),
             failed: FxHashSet::default(),
             may_pass: FxHashSet::default(),
             concurrent: BTreeMap::new(),
@@ -63,7 +63,7 @@ impl Plain {
                 listed.attempts += 1;
             }
         }
-        results.take_tally(self.voice, &mut self.tally);
+        results.take_tally(self.stream, &mut self.tally);
         self.failed.clear();
         self.may_pass.clear();
         self.lines.forget_early_output();
@@ -165,7 +165,7 @@ impl Plain {
             if self.failed.insert(test) {
                 self.tally.seen.failed += 1;
             }
-            results.note_failure(self.voice, test);
+            results.note_failure(self.stream, test);
         }
         if !is_final || event.form.may_retry {
             self.may_pass.insert(test);
@@ -246,7 +246,7 @@ impl Plain {
             let test = self.id(event).and_then(|id| results.by_id(&id));
             let captured = self.lines.capture(event, results);
             if let Some((test, span)) = test.zip(captured) {
-                results.outputs.add(span, self.voice, Owner::Test(test));
+                results.outputs.add(span, self.stream, Owner::Test(test));
             }
         } else if let Some(name) = groups.get("test") {
             if self.is_between_tests() {
@@ -271,7 +271,7 @@ impl Plain {
         if says == Says::Scope {
             results.tell_wanted(&scope, |wanted, id| wanted.note_scope(id, event.at()));
             self.set_scope(&scope);
-            results.add_scope(event.at(), self.voice, scope);
+            results.add_scope(event.at(), self.stream, scope);
         } else {
             results.tell_wanted(&scope, |wanted, id| {
                 wanted.note_scope_passed(id, event.at())

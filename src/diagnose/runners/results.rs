@@ -11,7 +11,7 @@ use super::packages::{Package, Packages};
 use super::retries::{Failed, Retries};
 use super::tally::Tally;
 use super::wanted::{Account, RunnerId, WantedTests};
-use crate::line::{Position, Voice};
+use crate::line::{Position, Stream};
 use crate::model::{Counts, Job, Span, Status, Target, TestError, TestResult, TestStatus, Tests};
 use crate::rules::RuleId;
 use crate::rules::scan::JobHit;
@@ -62,7 +62,7 @@ pub struct Test {
 
 struct Scope {
     at: Position,
-    voice: Voice,
+    stream: Stream,
     name: String,
 }
 
@@ -86,10 +86,10 @@ pub struct Results {
     pub(super) from_logs: Option<usize>,
     /// The tests of JUnit files that a report in a log has turned out to mean.
     claimed: FxHashSet<TestIndex>,
-    /// What runners have said so far in each voice, for a runner that wraps them.
-    pub(super) activity: FxHashMap<Voice, Activity>,
-    /// The latest output in each voice that a runner captured. A run in there is not this job's.
-    pub(super) captured: FxHashMap<Voice, Span>,
+    /// What runners have said so far in each stream, for a runner that wraps them.
+    pub(super) activity: FxHashMap<Stream, Activity>,
+    /// The latest output in each stream that a runner captured. A run in there is not this job's.
+    pub(super) captured: FxHashMap<Stream, Span>,
     /// All such output that holds clues.
     pub(super) quoted_clues: Vec<Span>,
     /// Tests of which it is asked whether they passed.
@@ -108,7 +108,7 @@ pub struct Activity {
 impl Results {
     /// Says that the names which come next are those of the package that printed a line.
     pub fn enter_package(&mut self, hit: JobHit) {
-        self.package = self.packages.at(hit.at, hit.voice);
+        self.package = self.packages.at(hit.at, hit.stream);
     }
 
     pub fn package_name(&self) -> Option<Arc<str>> {
@@ -254,18 +254,18 @@ impl Results {
         Some(test)
     }
 
-    pub(super) fn add_scope(&mut self, at: Position, voice: Voice, name: String) {
+    pub(super) fn add_scope(&mut self, at: Position, stream: Stream, name: String) {
         if self.scopes.len() < MOST_LISTED {
-            self.scopes.push(Scope { at, voice, name });
+            self.scopes.push(Scope { at, stream, name });
         }
     }
 
     /// The file, class or package that a runner named last above a line.
-    pub fn scope_at(&self, at: Position, voice: Voice) -> Option<&str> {
+    pub fn scope_at(&self, at: Position, stream: Stream) -> Option<&str> {
         const NEAREST: usize = 100;
         let above = self.scopes.partition_point(|scope| scope.at <= at);
         let mut nearest = self.scopes[..above].iter().rev().take(NEAREST);
-        Some(&nearest.find(|scope| scope.voice == voice)?.name)
+        Some(&nearest.find(|scope| scope.stream == stream)?.name)
     }
 
     /// Of the runner whose reader is at work.
@@ -279,14 +279,14 @@ impl Results {
     }
 
     /// Takes the counts of one run of a runner, and starts its tally afresh.
-    pub(super) fn take_tally(&mut self, voice: Voice, tally: &mut Tally) {
+    pub(super) fn take_tally(&mut self, stream: Stream, tally: &mut Tally) {
         let (named, has_total) = (tally.seen, tally.has_total());
         let Some(counts) = tally.take() else {
             return;
         };
         self.account().add_run(counts, named, has_total);
         self.wanted.retries.note_run(counts);
-        self.activity.entry(voice).or_default().counts.add(counts);
+        self.activity.entry(stream).or_default().counts.add(counts);
         let sum = if self.from_logs.is_some() {
             &mut self.in_reports
         } else {
@@ -295,8 +295,8 @@ impl Results {
         sum.get_or_insert_default().add(counts);
     }
 
-    pub(super) fn note_failure(&mut self, voice: Voice, test: TestIndex) {
-        let activity = self.activity.entry(voice).or_default();
+    pub(super) fn note_failure(&mut self, stream: Stream, test: TestIndex) {
+        let activity = self.activity.entry(stream).or_default();
         activity.first_failed.get_or_insert(test);
     }
 
@@ -335,7 +335,7 @@ impl Results {
 
     /// The captured output that holds a line, if the line is below its heading.
     pub(super) fn captured_around(&self, hit: JobHit) -> Option<Span> {
-        let captured = *self.captured.get(&hit.voice)?;
+        let captured = *self.captured.get(&hit.stream)?;
         (hit.at.is_in(captured) && hit.at.line > captured.first).then_some(captured)
     }
 

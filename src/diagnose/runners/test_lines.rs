@@ -6,12 +6,12 @@ use super::early::EarlyOutput;
 use super::event::{Event, EventText};
 use super::outputs::Owner;
 use super::results::{Results, State, TestIndex};
-use crate::line::Voice;
+use crate::line::Stream;
 use crate::model::Span;
 use crate::rules::scan::JobHit;
 
 pub struct TestLines {
-    voice: Voice,
+    stream: Stream,
     early: EarlyOutput,
     running: Option<Running>,
     /// The lines under the latest result, which end at the next event.
@@ -31,9 +31,9 @@ struct Below {
 }
 
 impl TestLines {
-    pub fn new(voice: Voice) -> Self {
+    pub fn new(stream: Stream) -> Self {
         Self {
-            voice,
+            stream,
             early: EarlyOutput::default(),
             running: None,
             below: None,
@@ -88,7 +88,7 @@ impl TestLines {
             && let Some(name) = self.name(event)
         {
             for span in self.early.take_named(&name) {
-                results.outputs.add(span, self.voice, owner);
+                results.outputs.add(span, self.stream, owner);
             }
         }
         let mut span = event.at().as_span();
@@ -108,7 +108,7 @@ impl TestLines {
             span.last = event.within.last;
             self.below = Some(Below { span, owner });
         } else if owner != Owner::Innocent || span.lines() > 1 {
-            results.outputs.add(span, self.voice, owner);
+            results.outputs.add(span, self.stream, owner);
         }
     }
 
@@ -127,7 +127,7 @@ impl TestLines {
     /// Gives `test` the report that was held with its `reason`.
     pub fn assign_unnamed(&mut self, reason: &str, test: TestIndex, results: &mut Results) {
         if let Some(span) = self.early.take_unnamed(reason) {
-            results.outputs.add(span, self.voice, Owner::Test(test));
+            results.outputs.add(span, self.stream, Owner::Test(test));
         }
     }
 
@@ -135,7 +135,7 @@ impl TestLines {
     pub fn assign_to_nobody(&mut self, event: &mut Event, results: &mut Results) {
         let owner = Owner::Innocent;
         match self.capture(event, results) {
-            Some(span) => results.outputs.add(span, self.voice, owner),
+            Some(span) => results.outputs.add(span, self.stream, owner),
             None => {
                 let span = Span {
                     first: event.line(),
@@ -153,7 +153,7 @@ impl TestLines {
             last: event.last_line()?,
             ..event.within
         };
-        results.captured.insert(self.voice, span);
+        results.captured.insert(self.stream, span);
         Some(span)
     }
 
@@ -162,7 +162,7 @@ impl TestLines {
             return;
         };
         span.last = span.last.min(last_line);
-        results.outputs.add(span, self.voice, owner);
+        results.outputs.add(span, self.stream, owner);
         if let Owner::Test(test) = owner {
             span.first += 1;
             results.tests[test].output = Some(span);
@@ -180,8 +180,8 @@ impl TestLines {
                 last: last_line.min(within.last),
                 ..within
             };
-            results.outputs.add(span, self.voice, Owner::Suspect(test));
-            results.note_failure(self.voice, test);
+            results.outputs.add(span, self.stream, Owner::Suspect(test));
+            results.note_failure(self.stream, test);
         }
     }
 }

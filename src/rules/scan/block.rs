@@ -5,7 +5,7 @@ use std::hash::BuildHasher;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use super::hits::Hit;
-use crate::line::{Envelope, Page, Voice};
+use crate::line::{Envelope, Page, Stream};
 use crate::rules::matcher::{Matcher, Sight};
 use crate::rules::rule::{Meaning, Track};
 use crate::rules::set::Rules;
@@ -68,15 +68,15 @@ impl<'a> BlockScanner<'a> {
         self.matcher
             .best_matches(&self.page, sight, |line, matched| {
                 let text = &self.page.text()[line.bytes.start + matched.start..line.bytes.end];
-                let voice = Voice {
-                    stream: line.stream,
-                    speaker: matched.layers.stream,
+                let stream = Stream {
+                    envelope: line.stream,
+                    prefix: matched.layers.stream,
                 };
                 hits.push(Hit {
                     line: line.index.into(),
                     part: line.part,
                     is_wrapped: false,
-                    voice,
+                    stream,
                     rule: matched.rule,
                     key: FxBuildHasher.hash_one(text) as u32,
                 });

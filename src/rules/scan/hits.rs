@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::buffer::Buffer;
-use crate::line::{StreamId, Voice};
+use crate::line::{Stream, StreamId};
 use crate::rules::rule::RuleId;
 
 /// How many hits are spooled at a time.
@@ -17,7 +17,7 @@ pub struct Hit {
     pub part: u16,
     /// The rule matches the line with its learned envelope on.
     pub is_wrapped: bool,
-    pub voice: Voice,
+    pub stream: Stream,
     pub rule: RuleId,
     /// Equal for lines with the same text.
     pub key: u32,
@@ -35,23 +35,23 @@ impl Hit {
         record[..8].copy_from_slice(&self.line.to_le_bytes());
         record[8..10].copy_from_slice(&self.rule.to_le_bytes());
         record[10..14].copy_from_slice(&self.key.to_le_bytes());
-        record[14..18].copy_from_slice(&self.voice.stream.0.to_le_bytes());
-        record[18..22].copy_from_slice(&self.voice.speaker.0.to_le_bytes());
+        record[14..18].copy_from_slice(&self.stream.envelope.0.to_le_bytes());
+        record[18..22].copy_from_slice(&self.stream.prefix.0.to_le_bytes());
         record[22..24].copy_from_slice(&self.part.to_le_bytes());
         record[24] = self.is_wrapped.into();
         record
     }
 
     fn from_record(record: &[u8; RECORD_BYTES]) -> Self {
-        let voice = Voice {
-            stream: StreamId(u32::from_le_bytes(field(record, 14))),
-            speaker: StreamId(u32::from_le_bytes(field(record, 18))),
+        let stream = Stream {
+            envelope: StreamId(u32::from_le_bytes(field(record, 14))),
+            prefix: StreamId(u32::from_le_bytes(field(record, 18))),
         };
         Self {
             line: u64::from_le_bytes(field(record, 0)),
             rule: RuleId::from_le_bytes(field(record, 8)),
             key: u32::from_le_bytes(field(record, 10)),
-            voice,
+            stream,
             part: u16::from_le_bytes(field(record, 22)),
             is_wrapped: record[24] != 0,
         }
@@ -143,9 +143,9 @@ mod tests {
             key: !(line as u32),
             part: (line % 7) as u16,
             is_wrapped: line.is_multiple_of(2),
-            voice: Voice {
-                stream: StreamId(line as u32 + 1),
-                speaker: StreamId(line as u32 + 2),
+            stream: Stream {
+                envelope: StreamId(line as u32 + 1),
+                prefix: StreamId(line as u32 + 2),
             },
         };
         let all: Vec<Hit> = (1..3 * CHUNK as u64)

@@ -5,7 +5,7 @@ use std::ops::ControlFlow;
 use super::block::BlockScanner;
 use super::hits::{Hit, Hits};
 use crate::buffer::Lines;
-use crate::line::{Headers, JobLines, LinePart, LogText, Position, Voice};
+use crate::line::{Headers, JobLines, LinePart, LogText, Position, Stream};
 use crate::model::{Job, LogId, Span};
 use crate::rules::matcher::Sight;
 use crate::rules::rule::RuleId;
@@ -46,7 +46,7 @@ pub struct JobHit {
     pub margin: usize,
     /// A wrapper put its mark before the line, as `npm error`, and that says nothing of the line.
     pub is_marked: bool,
-    pub voice: Voice,
+    pub stream: Stream,
     pub rule: RuleId,
     /// Equal for lines with the same text.
     pub key: u32,
@@ -63,7 +63,7 @@ impl JobHit {
             is_wrapped: hit.is_wrapped,
             margin: 0,
             is_marked: false,
-            voice: hit.voice,
+            stream: hit.stream,
             rule: hit.rule,
             key: hit.key,
             sight,

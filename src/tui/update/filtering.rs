@@ -6,7 +6,7 @@ use super::event::Effect;
 use super::going::{Destination, go_nearby};
 use super::searching::{compile, start_sifting};
 use crate::analysis::diff::{Novelty, Side};
-use crate::analysis::search::{Search, Stream};
+use crate::analysis::search::{Search, StreamFilter};
 use crate::analysis::words::{count, run_name};
 use crate::analysis::{Cell, Report};
 use crate::line::Position;
@@ -79,7 +79,8 @@ pub fn toggle_stream(state: &mut State) {
     }
     let stream = state.read_view(|view, lens| {
         let line = view.cursor_item(lens)?.first;
-        view.reader.with_raw(line, |raw| Stream::of(lens.log, raw))
+        view.reader
+            .with_raw(line, |raw| StreamFilter::of(lens.log, raw))
     });
     let Some(stream) = stream.flatten() else {
         return state.say(

@@ -5,14 +5,14 @@ use crate::text::is_in_name;
 const LONGEST_NAME: usize = 80;
 
 /// One prefix that says who printed a line, or when.
-pub struct Speaker<'a> {
+pub struct ToolPrefix<'a> {
     /// With the space after it.
     pub length: usize,
-    /// Empty if the prefix does not tell one speaker from another.
+    /// Empty if the prefix does not tell one producer from another.
     pub name: &'a str,
 }
 
-impl<'a> Speaker<'a> {
+impl<'a> ToolPrefix<'a> {
     /// The one that `text` starts with. `scripts` is what the names of a workspace's scripts start with.
     #[inline]
     pub fn leading(text: &'a str, scripts: &[String]) -> Option<Self> {
@@ -32,7 +32,7 @@ impl<'a> Speaker<'a> {
     }
 }
 
-fn named<'a>(text: &'a str, scripts: &[String]) -> Option<Speaker<'a>> {
+fn named<'a>(text: &'a str, scripts: &[String]) -> Option<ToolPrefix<'a>> {
     let name = &text[..run_end(text, 0, is_in_name)];
     if name.is_empty() {
         return None;
@@ -41,7 +41,7 @@ fn named<'a>(text: &'a str, scripts: &[String]) -> Option<Speaker<'a>> {
 }
 
 /// `app:build: ` and `packages/app build: `
-fn package_script<'a>(text: &'a str, package: &str, scripts: &[String]) -> Option<Speaker<'a>> {
+fn package_script<'a>(text: &'a str, package: &str, scripts: &[String]) -> Option<ToolPrefix<'a>> {
     let script = match text.as_bytes().get(package.len())? {
         b':' => &text[package.len() + 1..],
         b' ' if package.contains('/') => &text[package.len() + 1..],
@@ -57,45 +57,49 @@ fn package_script<'a>(text: &'a str, package: &str, scripts: &[String]) -> Optio
     if !text[..end].ends_with(':') || !ends_word(text, end) {
         return None;
     }
-    Some(Speaker::ending_at(text, end, &text[..end - 1]))
+    Some(ToolPrefix::ending_at(text, end, &text[..end - 1]))
 }
 
 /// `# | `
-fn quotation(text: &str) -> Option<Speaker<'_>> {
+fn quotation(text: &str) -> Option<ToolPrefix<'_>> {
     const MARK: &str = "# |";
     if !text.starts_with(MARK) || !ends_word(text, MARK.len()) {
         return None;
     }
-    Some(Speaker::ending_at(text, MARK.len(), ""))
+    Some(ToolPrefix::ending_at(text, MARK.len(), ""))
 }
 
 /// `#12 3.456 `
-fn numbered_step(text: &str) -> Option<Speaker<'_>> {
+fn numbered_step(text: &str) -> Option<ToolPrefix<'_>> {
     let number_end = digits_end(text, 1);
     if number_end == 1 || !text[number_end..].starts_with(' ') {
         return None;
     }
     let end = seconds_end(text, number_end + 1)?;
-    Some(Speaker::ending_at(text, end, &text[..number_end]))
+    Some(ToolPrefix::ending_at(text, end, &text[..number_end]))
 }
 
 /// `[12:00:01] `
-fn bracketed_clock(text: &str) -> Option<Speaker<'_>> {
+fn bracketed_clock(text: &str) -> Option<ToolPrefix<'_>> {
     let end = clock_end(text, 1)?;
     if !text[end..].starts_with(']') {
         return None;
     }
-    Some(Speaker::ending_at(text, end + 1, ""))
+    Some(ToolPrefix::ending_at(text, end + 1, ""))
 }
 
 /// The side of a box that is drawn around a step's output.
-fn box_side(text: &str) -> Option<Speaker<'_>> {
+fn box_side(text: &str) -> Option<ToolPrefix<'_>> {
     let after_side = text.strip_prefix(' ').unwrap_or(text).strip_prefix('│')?;
-    Some(Speaker::ending_at(text, text.len() - after_side.len(), ""))
+    Some(ToolPrefix::ending_at(
+        text,
+        text.len() - after_side.len(),
+        "",
+    ))
 }
 
 /// `3>`, with no space after it. A file logger aligns the numbers at their right.
-fn numbered_node(text: &str) -> Option<Speaker<'_>> {
+fn numbered_node(text: &str) -> Option<ToolPrefix<'_>> {
     const WIDEST_MARGIN: usize = 6;
     let blanks = text
         .bytes()
@@ -106,29 +110,29 @@ fn numbered_node(text: &str) -> Option<Speaker<'_>> {
     if end == start || !text[end..].starts_with('>') {
         return None;
     }
-    Some(Speaker {
+    Some(ToolPrefix {
         length: end + 1,
         name: &text[start..end],
     })
 }
 
 /// `12:00:01 `, or seconds in four digits: `12.34 `.
-fn bare_time(text: &str) -> Option<Speaker<'_>> {
+fn bare_time(text: &str) -> Option<ToolPrefix<'_>> {
     const SECONDS_LENGTH: usize = 5;
     if let Some(end) = clock_end(text, 0)
         && ends_word(text, end)
     {
-        return Some(Speaker::ending_at(text, end, ""));
+        return Some(ToolPrefix::ending_at(text, end, ""));
     }
     let end = seconds_end(text, 0)?;
     if end != SECONDS_LENGTH {
         return None;
     }
-    Some(Speaker::ending_at(text, end, ""))
+    Some(ToolPrefix::ending_at(text, end, ""))
 }
 
 /// `Jun 02 10:00:00 `
-fn dated_clock(text: &str) -> Option<Speaker<'_>> {
+fn dated_clock(text: &str) -> Option<ToolPrefix<'_>> {
     const DATE_LENGTH: usize = 7;
     let date = text.as_bytes().get(..DATE_LENGTH)?;
     let has_month = matches!(date, [b'A'..=b'S', _, _, b' ', ..]);
@@ -140,11 +144,11 @@ fn dated_clock(text: &str) -> Option<Speaker<'_>> {
     if !ends_word(text, end) {
         return None;
     }
-    Some(Speaker::ending_at(text, end, ""))
+    Some(ToolPrefix::ending_at(text, end, ""))
 }
 
 /// A container's `web-1  | `, and a package's `ledger   > `.
-fn padded_name<'a>(text: &str, name: &'a str) -> Option<Speaker<'a>> {
+fn padded_name<'a>(text: &str, name: &'a str) -> Option<ToolPrefix<'a>> {
     let mark = run_end(text, name.len(), |byte| byte == b' ');
     let padding = mark - name.len();
     let is_prefix = match text.as_bytes().get(mark)? {
@@ -155,7 +159,7 @@ fn padded_name<'a>(text: &str, name: &'a str) -> Option<Speaker<'a>> {
     if !is_prefix {
         return None;
     }
-    Some(Speaker::ending_at(text, mark + 1, name))
+    Some(ToolPrefix::ending_at(text, mark + 1, name))
 }
 
 fn is_numbered(name: &str) -> bool {

@@ -3,23 +3,23 @@
 use super::envelope::StreamId;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Voice {
+pub struct Stream {
     /// What the envelope says.
-    pub stream: StreamId,
+    pub envelope: StreamId,
     /// What a build tool's prefix says.
-    pub speaker: StreamId,
+    pub prefix: StreamId,
 }
 
-impl Voice {
+impl Stream {
     pub fn is_named(self) -> bool {
         self != Self::default()
     }
 
-    /// Whether a line in the `other` voice can go on from one in this. A logger names a stream on the first line of
+    /// Whether a line in the `other` stream can go on from one in this. A logger names a stream on the first line of
     /// a message alone, so a line with no stream may be anybody's.
     pub fn joins(self, other: Self) -> bool {
-        let is_anybody_s = self.stream.is_none() || other.stream.is_none();
-        self.speaker == other.speaker && (is_anybody_s || self.stream == other.stream)
+        let is_anybody_s = self.envelope.is_none() || other.envelope.is_none();
+        self.prefix == other.prefix && (is_anybody_s || self.envelope == other.envelope)
     }
 
     /// Whether both are named, and differently.
