@@ -1,15 +1,17 @@
 //! whyred opens the log of a failed build on the line that explains why. `docs/architecture.md` maps the modules.
 
-mod analysis;
 mod buffer;
 mod cli;
 mod diagnose;
+mod engine;
 mod line;
 mod model;
 mod platform;
 mod provider;
 mod remote;
+mod render;
 mod rules;
+mod search;
 mod source;
 mod text;
 mod tui;

@@ -10,7 +10,7 @@ use anyhow::Result;
 use super::args::{self, Shared};
 use super::config::Config;
 use super::inputs;
-use crate::analysis::{Engine, Reading, Report, Settings, Update};
+use crate::engine::{Engine, Reading, Report, Settings, Update};
 use crate::model::Status;
 use crate::platform::signals;
 use crate::rules::Rules;

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use clap::{ArgAction, Args, ColorChoice, Parser, Subcommand, ValueEnum, ValueHint};
 
+use crate::render::Format;
 use crate::source::Limits;
 
 pub const EXAMPLES: &str = "\
@@ -161,19 +162,6 @@ pub struct Report {
     pub explain: bool,
     #[command(flatten)]
     pub inputs: Inputs,
-}
-
-#[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
-pub enum Format {
-    /// For people
-    #[default]
-    Text,
-    /// For scripts
-    Json,
-    /// For a pull request or a job summary
-    Markdown,
-    /// For an editor's list of errors
-    Quickfix,
 }
 
 #[derive(Args)]

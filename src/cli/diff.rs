@@ -9,12 +9,12 @@ use anyhow::Result;
 
 use super::analyse;
 use super::args::{Diff, Shared};
-use super::paint::{Ink, Paint};
-use crate::analysis::diff::{Novelty, Side};
-use crate::analysis::search::Sieve;
-use crate::analysis::{Log, Report};
 use crate::buffer::blocks::Block;
+use crate::engine::{Log, Report};
 use crate::model::{Role, Span};
+use crate::render::paint::{Ink, Paint};
+use crate::search::Sieve;
+use crate::search::diff::{Novelty, Side};
 
 pub fn run(args: &Diff, shared: &Shared, paint: Paint, out: &mut dyn Write) -> Result<u8> {
     let before = analyse::read(slice::from_ref(&args.before), shared)?;

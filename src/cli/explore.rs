@@ -9,11 +9,11 @@ use anyhow::Result;
 
 use super::args::Shared;
 use super::config::Config;
-use super::paint::{Ink, Paint};
 use super::{analyse, inputs};
-use crate::analysis::words::{self, Look};
-use crate::analysis::{Cell, Report};
+use crate::engine::{Cell, Report};
 use crate::model::{Status, StatusFrom};
+use crate::render::paint::{Ink, Paint};
+use crate::render::{Look, words};
 use crate::source::build::Build;
 use crate::source::{Catalog, Passing};
 use crate::text::width::clip;

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use anyhow::{Result, bail};
 
 use super::args::Shared;
-use crate::analysis::{self, Input};
+use crate::engine::{self, Input};
 use crate::platform::terminal;
 use crate::remote;
 use crate::source::record::{DAMAGED, Store, Stored, this_directory};
@@ -59,7 +59,7 @@ pub fn open(arguments: &[OsString], shared: &Shared, passing: Passing) -> Result
     // The base comes after the inputs, or after the recorded runs, which have the position 0.
     let base_order = inputs.len().max(1);
     open_against(&catalog, base_order, shared, passing)?;
-    analysis::open(&catalog, &inputs, 0, options)?;
+    engine::open(&catalog, &inputs, 0, options)?;
     Ok(Opened {
         catalog,
         line: named_line,
@@ -125,7 +125,7 @@ pub fn open_against(
         history: 0,
         ..options(shared, passing)
     };
-    analysis::open(catalog, &[input], order, options)
+    engine::open(catalog, &[input], order, options)
 }
 
 /// What to open when nothing is named. `None` if that is the recorded runs, which this opens.

@@ -1,7 +1,7 @@
 //! The command line: each command opens its inputs and shows what the analysis makes of them.
 
 mod analyse;
-mod args;
+pub mod args;
 mod completions;
 mod config;
 mod diff;
@@ -9,7 +9,6 @@ mod explore;
 mod grep;
 mod inputs;
 mod man_page;
-mod paint;
 mod report;
 mod rules;
 mod run;
@@ -24,10 +23,10 @@ use anyhow::{Result, bail};
 use clap::{CommandFactory, Parser};
 
 use crate::platform::signals;
+use crate::render::paint::Paint;
 use crate::text::inert;
 use crate::tui;
 use args::{Cli, Command, Inputs, Shared};
-use paint::Paint;
 
 const OUTPUT_BUFFER: usize = 64 * 1024;
 

@@ -9,11 +9,12 @@ use anyhow::Result;
 use super::args::{Run, Shared};
 use super::config::Config;
 use super::explore::{Subject, explore};
-use super::paint::Paint;
-use super::{analyse, inputs, report};
-use crate::analysis::{Engine, Report};
+use super::{analyse, inputs};
+use crate::engine::{Engine, Report};
 use crate::model::{LogId, Status};
 use crate::platform::signals::{self, Signal};
+use crate::render::paint::Paint;
+use crate::render::text;
 use crate::source::build::{self, Build, Watch};
 use crate::source::record::{Keep, Record, Store, this_directory};
 use crate::source::{self, Catalog, Passing};
@@ -70,7 +71,7 @@ pub fn run(args: Run, shared: &Shared, paint: Paint, out: &mut dyn Write) -> Res
     }
     let finished = engine.finish(&catalog)?;
     // The command's status stands even if nobody reads the report.
-    let _ = report::write_latest(&finished, paint, out);
+    let _ = text::write_latest(&finished, paint, out);
     Ok(build.status())
 }
 
@@ -179,7 +180,7 @@ fn report_each_run(engine: &mut Engine, catalog: &Catalog, paint: Paint, out: &m
 }
 
 fn write_report_and_prompt(report: &Report, paint: Paint, out: &mut dyn Write) -> io::Result<()> {
-    report::write_latest(report, paint, out)?;
+    text::write_latest(report, paint, out)?;
     writeln!(out, "\nWaiting for a save; Ctrl-C ends this.\n")?;
     out.flush()
 }

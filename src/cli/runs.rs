@@ -6,9 +6,10 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 
 use super::args;
-use super::paint::{Ink, Paint};
-use crate::analysis::words::{Look, count};
+use crate::render::Look;
+use crate::render::paint::{Ink, Paint};
 use crate::source::record::{DAMAGED, Store, Stored, this_directory};
+use crate::text::count;
 
 pub fn run(args: &args::Runs, paint: Paint, out: &mut dyn Write) -> Result<u8> {
     let store = Store::open()?;

@@ -1,5 +1,6 @@
 //! One raw line to visible text and styles. Nothing here knows a CI system or a tool.
 
+pub mod amounts;
 pub mod apart;
 pub mod ascii;
 pub mod encoding;
@@ -20,6 +21,7 @@ mod terminal;
 mod visible;
 pub mod width;
 
+pub use amounts::count;
 pub use hidden::{escaped, inert, is_hidden};
 pub use name::is_in_name;
 pub(crate) use patterns::pattern;

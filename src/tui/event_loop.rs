@@ -19,7 +19,7 @@ use super::terminal::{FromTerminal, Screen};
 use super::update::{Effect, Event, update};
 use super::waker::Waker;
 use super::workers::Workers;
-use crate::analysis::{Cell, Engine, Report, Update};
+use crate::engine::{Cell, Engine, Report, Update};
 use crate::model::Location;
 use crate::source::build::Build;
 use crate::source::{Catalog, reason};

@@ -3,9 +3,9 @@
 use ratatui::style::{Color, Modifier, Style};
 
 use super::spelling;
-use crate::analysis::test_table::Outcome;
-use crate::analysis::words::Look;
+use crate::engine::history::test_table::Outcome;
 use crate::model::{Claims, History, Role, Status};
+use crate::render::Look;
 
 pub const PLAIN: Style = Style::new();
 const BOLD: Style = PLAIN.add_modifier(Modifier::BOLD);

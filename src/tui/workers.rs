@@ -9,8 +9,10 @@ use super::state::detail::Source;
 use super::state::layers::Silences;
 use super::syntax;
 use super::update::Event;
-use crate::analysis::{Cell, Report, handoff, silences, whose};
+use crate::engine::{Cell, Report};
 use crate::model::{Partial, Since};
+use crate::render::{attribution, markdown};
+use crate::search::silences;
 use crate::source::build::Build;
 use crate::source::checkout::Checkout;
 use crate::source::preview::{self, Request};
@@ -63,7 +65,7 @@ impl Workers {
     pub fn find_commits(&self, report: Arc<Report>, since: Since) {
         let deliver = self.deliver.clone();
         std::thread::spawn(move || {
-            let commits = whose::commits(&report, since);
+            let commits = attribution::commits(&report, since);
             deliver(Event::Commits { since, commits });
         });
     }
@@ -77,7 +79,7 @@ impl Workers {
                 .iter()
                 .find(|failure| failure.signature == signature);
             if let Some(failure) = failure
-                && let Some(text) = handoff::of_failure(&report, failure, cell)
+                && let Some(text) = markdown::of_failure(&report, failure, cell)
             {
                 deliver(Event::Reported(text));
             }

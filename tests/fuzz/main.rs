@@ -4,15 +4,15 @@
 
 #![no_main]
 
-#[allow(dead_code, unused_imports, reason = "the commands are left out")]
-#[path = "../../src/analysis/mod.rs"]
-mod analysis;
 #[allow(dead_code, unused_imports)]
 #[path = "../../src/buffer/mod.rs"]
 mod buffer;
 #[allow(dead_code, unused_imports)]
 #[path = "../../src/diagnose/mod.rs"]
 mod diagnose;
+#[allow(dead_code, unused_imports, reason = "the commands are left out")]
+#[path = "../../src/engine/mod.rs"]
+mod engine;
 #[allow(dead_code, unused_imports)]
 #[path = "../../src/line/mod.rs"]
 mod line;
@@ -29,8 +29,14 @@ mod provider;
 #[path = "../../src/remote/mod.rs"]
 mod remote;
 #[allow(dead_code, unused_imports)]
+#[path = "../../src/render/mod.rs"]
+mod render;
+#[allow(dead_code, unused_imports)]
 #[path = "../../src/rules/mod.rs"]
 mod rules;
+#[allow(dead_code, unused_imports)]
+#[path = "../../src/search/mod.rs"]
+mod search;
 #[allow(dead_code, unused_imports)]
 #[path = "../../src/source/mod.rs"]
 mod source;

@@ -2,7 +2,9 @@
 
 use std::sync::{Arc, LazyLock};
 
-use crate::analysis::{Engine, Report, Settings, handoff, test_table};
+use crate::engine::history::test_table;
+use crate::engine::{Engine, Report, Settings};
+use crate::render::markdown;
 use crate::rules::Rules;
 use crate::source::{Catalog, Entry};
 
@@ -26,7 +28,7 @@ pub fn checked(catalog: &Catalog) -> Option<Report> {
     let report = engine.finish(catalog).ok()?;
     check_lines(&report);
     test_table::rows(&report);
-    handoff::of_report(&report, None, true);
+    markdown::of_report(&report, None, true);
     Some(report)
 }
 

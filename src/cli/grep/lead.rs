@@ -1,8 +1,8 @@
 //! What stands before a line's text: `RUN:JOB:LINE:`, without RUN or JOB where there is only one.
 
-use crate::analysis::{Cell, Report};
 use crate::cli::args::Grep;
-use crate::cli::paint::{Ink, Paint};
+use crate::engine::{Cell, Report};
+use crate::render::paint::{Ink, Paint};
 
 /// In its methods, a `cell` of `None` stands for the lines outside any job.
 pub struct Leads<'a> {

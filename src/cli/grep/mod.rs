@@ -11,9 +11,9 @@ use anyhow::{Result, anyhow};
 
 use super::analyse;
 use super::args::{Grep, Shared};
-use super::paint::Paint;
-use crate::analysis::search::{Case, Pattern, Query};
-use crate::analysis::{Cell, Report};
+use crate::engine::{Cell, Report};
+use crate::render::paint::Paint;
+use crate::search::{Case, Pattern, Query};
 use lead::Leads;
 use search::{Counts, search};
 

@@ -5,14 +5,14 @@ use std::io::{self, Write};
 use serde::Serialize;
 
 use super::lead::Leads;
-use crate::analysis::search::Pattern;
-use crate::analysis::{Cell, Report};
 use crate::buffer::{LINE_CAP, Lines};
 use crate::cli::args::Grep;
-use crate::cli::paint::{Ink, Paint};
-use crate::cli::report::json;
+use crate::engine::{Cell, Report};
 use crate::line::Position;
 use crate::model::LogId;
+use crate::render::json;
+use crate::render::paint::{Ink, Paint};
+use crate::search::Pattern;
 use crate::text::redraw::Overwritten;
 
 /// Follows the text of a line that later output painted over.

@@ -4,14 +4,14 @@ use std::collections::{HashMap, HashSet, VecDeque};
 use std::io::{self, Write};
 
 use super::printer::Printer;
-use crate::analysis::redraws::{self, Redraws};
-use crate::analysis::search::{Pattern, Sieve};
-use crate::analysis::{Cell, Report};
 use crate::buffer::blocks::Block;
 use crate::buffer::{Lines, Mark};
 use crate::cli::args::Grep;
-use crate::cli::paint::Paint;
+use crate::engine::redraws::{self, Redraws};
+use crate::engine::{Cell, Report};
 use crate::model::LogId;
+use crate::render::paint::Paint;
+use crate::search::{Pattern, Sieve};
 use crate::text::redraw::Overwritten;
 
 /// How many bytes are scanned between looks at whether to go on.

@@ -3,9 +3,8 @@
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 
-use crate::analysis::whose;
-use crate::analysis::words::{self, Look};
 use crate::model::{Finding, Job, Role, Status};
+use crate::render::{Look, attribution, words};
 use crate::text::inert;
 use crate::text::width::{clip, clip_middle, fit, width, wrap};
 use crate::tui::state::State;
@@ -179,7 +178,7 @@ fn place_of(state: &State, finding: &Finding, columns: usize) -> String {
     let report = state.report();
     if let Some(failure) = report.failure_of(state.cell, finding)
         && failure.claims.on_base.is_some()
-        && let Some(on_base) = whose::finding_on_base(report, failure, finding)
+        && let Some(on_base) = attribution::finding_on_base(report, failure, finding)
     {
         place += &fit(&format!("  {on_base}"), columns / 3);
     }

@@ -1,6 +1,6 @@
 //! What a row or a cell of a pane stands for.
 
-use crate::analysis::Cell;
+use crate::engine::Cell;
 use crate::line::Position;
 use crate::model::Span;
 use crate::tui::state::detail::DetailRow;

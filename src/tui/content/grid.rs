@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use crate::analysis::{Cell, Report};
+use crate::engine::{Cell, Report};
 use crate::model::Job;
 
 const FEWEST_JOBS: usize = 3;

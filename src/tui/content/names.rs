@@ -1,6 +1,7 @@
 //! Jobs' names as the panes show them.
 
-use crate::analysis::{Cell, Report, words};
+use crate::engine::{Cell, Report};
+use crate::render::words;
 
 /// Each job's name without what all of them share.
 pub struct JobNames<'a> {

@@ -3,8 +3,8 @@
 use ratatui::text::Line;
 
 use super::paragraphs::Paragraphs;
-use crate::analysis::words::count;
 use crate::model::Job;
+use crate::text::count;
 use crate::tui::state::State;
 use crate::tui::theme::{PLAIN, Theme};
 

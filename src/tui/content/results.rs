@@ -3,10 +3,10 @@
 use std::collections::{BTreeMap, HashMap};
 
 use super::choice::{Choice, moved_by};
-use crate::analysis::search::{Scope, Search};
-use crate::analysis::{Cell, Report};
+use crate::engine::{Cell, Report};
 use crate::line::Position;
 use crate::model::Span;
+use crate::search::{Scope, Search};
 use crate::tui::state::State;
 
 pub struct Results<'a> {

@@ -2,10 +2,11 @@
 
 use ratatui::text::{Line, Span};
 
-use crate::analysis::silences::Silence;
-use crate::analysis::{Report, words};
+use crate::engine::Report;
 use crate::line::Position;
 use crate::model::{Job, Step};
+use crate::search::silences::Silence;
+use crate::text::amounts::duration;
 use crate::text::width::fit;
 use crate::tui::state::layers::{Silences, Times};
 use crate::tui::theme::{PLAIN, Theme};
@@ -134,7 +135,7 @@ fn timed_line(
     let bar = "■".repeat(bar_length as usize);
     let mut line = Line::from(vec![
         Span::styled(pointer, theme.key),
-        Span::raw(format!("{:>7} ", words::duration(timed.seconds))),
+        Span::raw(format!("{:>7} ", duration(timed.seconds))),
         Span::styled(format!("{bar:BAR_WIDTH$} "), theme.warning),
     ]);
     let text = fit(&timed.text, room.saturating_sub(line.width() + 1));

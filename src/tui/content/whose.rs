@@ -3,8 +3,9 @@
 use ratatui::text::Line;
 
 use super::paragraphs::Paragraphs;
-use crate::analysis::{Cell, whose, words};
+use crate::engine::Cell;
 use crate::model::{Claim, Commit, Failure};
+use crate::render::{attribution, words};
 use crate::tui::state::State;
 use crate::tui::state::layers::Whose;
 use crate::tui::theme::PLAIN;
@@ -31,7 +32,7 @@ pub fn lines(state: &State, shown: &Whose, columns: usize) -> Vec<Line<'static>>
 
 fn add_base(state: &State, failure: &Failure, text: &mut Paragraphs) {
     let theme = &state.settings.theme;
-    let Some(on_base) = whose::on_base(state.report(), failure) else {
+    let Some(on_base) = attribution::on_base(state.report(), failure) else {
         let advice = "No base is loaded: --base or --against OTHER loads one.";
         return text.add(advice, theme.faint);
     };
@@ -42,7 +43,7 @@ fn add_base(state: &State, failure: &Failure, text: &mut Paragraphs) {
 fn add_evidence(state: &State, failure: &Failure, claim: Claim, text: &mut Paragraphs) {
     let all = failure.claims.evidence.iter();
     for evidence in all.filter(|evidence| evidence.claim == claim) {
-        let line = whose::evidence_line(state.report(), evidence);
+        let line = attribution::evidence_line(state.report(), evidence);
         text.add(&format!("  {line}"), state.settings.theme.faint);
     }
 }
@@ -55,7 +56,7 @@ fn add_history(
     text: &mut Paragraphs,
 ) {
     let theme = &state.settings.theme;
-    let since = whose::since(state.report(), failure);
+    let since = attribution::since(state.report(), failure);
     let (Some(history), Some(since)) = (words::history_of(failure), since) else {
         let advice = "No earlier run is loaded. If its CI has any, --history N loads them.";
         return text.add(advice, theme.faint);
@@ -67,13 +68,16 @@ fn add_history(
         return text.add("  looking for the commits between…", theme.faint);
     };
     for commit in commits {
-        text.add(&format!("  {}", whose::commit_line(commit)), theme.place);
+        text.add(
+            &format!("  {}", attribution::commit_line(commit)),
+            theme.place,
+        );
     }
 }
 
 fn add_versions(state: &State, text: &mut Paragraphs) {
     let theme = &state.settings.theme;
-    let Some(moved) = whose::moved(state.report(), state.cell) else {
+    let Some(moved) = attribution::moved(state.report(), state.cell) else {
         return;
     };
     text.add("", PLAIN);
@@ -85,6 +89,6 @@ fn add_versions(state: &State, text: &mut Paragraphs) {
         } else {
             PLAIN
         };
-        text.add(&format!("  {}", whose::change_line(change)), style);
+        text.add(&format!("  {}", attribution::change_line(change)), style);
     }
 }

@@ -4,7 +4,7 @@ use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 
 use super::canvas::Canvas;
-use crate::analysis::words::count;
+use crate::text::count;
 use crate::text::width::{fit, width};
 use crate::tui::actions::Action;
 use crate::tui::state::State;

@@ -5,12 +5,12 @@ use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 
 use super::canvas::{Canvas, Title, row};
-use crate::analysis::comparison::{ComparedLine, Side};
-use crate::analysis::words::{self, count};
 use crate::diagnose::symbols;
 use crate::model::{Finding, Frame, Kind, Role};
-use crate::text::inert;
+use crate::render::comparison::{ComparedLine, Side};
+use crate::render::words;
 use crate::text::width::{clip_middle, fit, pad, width};
+use crate::text::{count, inert};
 use crate::tui::actions::Pane;
 use crate::tui::content::detail;
 use crate::tui::layout::parts::DetailParts;

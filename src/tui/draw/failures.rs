@@ -4,9 +4,8 @@ use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 
 use super::canvas::{Canvas, Title, row};
-use crate::analysis::whose;
-use crate::analysis::words::{self, Look};
 use crate::model::{Failure, History, Kind, Role, Status};
+use crate::render::{Look, attribution, words};
 use crate::text::inert;
 use crate::text::width::{clip_middle, fit};
 use crate::tui::actions::Pane;
@@ -108,7 +107,7 @@ fn facts(state: &State, failure: &Failure, theme: &Theme) -> Vec<Span<'static>> 
     if newest.is_some_and(|finding| finding.guess) {
         facts.push(Span::styled("guess", theme.warning));
     }
-    if let Some(on_base) = whose::on_base(report, failure) {
+    if let Some(on_base) = attribution::on_base(report, failure) {
         let style = theme.of_base(&failure.claims);
         facts.push(Span::styled(fit(&on_base, WIDEST_BASE), style));
     }

@@ -4,8 +4,8 @@ use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 
 use super::canvas::Canvas;
-use crate::analysis::search::Scope;
-use crate::analysis::words::count;
+use crate::search::Scope;
+use crate::text::count;
 use crate::text::width::fit;
 use crate::tui::actions::Action;
 use crate::tui::content::hints::{Hint, hints};

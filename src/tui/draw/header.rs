@@ -4,12 +4,12 @@ use ratatui::text::{Line, Span};
 
 use super::canvas::Canvas;
 use super::header_pieces::{End, Pieces, Worth};
-use crate::analysis::Reading;
-use crate::analysis::claims::turnover;
-use crate::analysis::words::{self, Look, count};
+use crate::engine::Reading;
 use crate::model::{Run, Status};
-use crate::text::inert;
+use crate::render::{Look, run_delta, words};
+use crate::text::amounts::duration;
 use crate::text::width::{clip_middle, fit, width};
+use crate::text::{count, inert};
 use crate::tui::actions::{Action, Pane};
 use crate::tui::layout::{Layout, has_content};
 use crate::tui::state::{BuildState, State};
@@ -124,7 +124,7 @@ fn add_build(state: &State, pieces: &mut Pieces) {
     let Some(build) = state.build else {
         return;
     };
-    if let Some(turnover) = turnover::since_last_run(state.report(), state.cell) {
+    if let Some(turnover) = run_delta::since_last_run(state.report(), state.cell) {
         pieces.add_left(&turnover, theme.strong, Worth::Vital);
     }
     if build == BuildState::Running && !state.is_running() {
@@ -153,14 +153,14 @@ fn add_clock(state: &State, run: &Run, pieces: &mut Pieces) {
     {
         let watched_seconds = watched.since.elapsed().as_secs_f64().floor();
         let seconds = watched_seconds.max(job.seconds.unwrap_or(0.0));
-        pieces.add_left(&words::duration(seconds), theme.faint, Worth::Needed);
+        pieces.add_left(&duration(seconds), theme.faint, Worth::Needed);
         if let Some(progress) = build_progress(state) {
             pieces.add_left(&format!("[{progress}]"), theme.key, Worth::Needed);
         }
     } else if let Some(seconds) = job.seconds
         && run.jobs.len() == 1
     {
-        pieces.add_left(&words::duration(seconds), theme.faint, Worth::Slight);
+        pieces.add_left(&duration(seconds), theme.faint, Worth::Slight);
     }
 }
 

@@ -6,11 +6,11 @@ use ratatui::text::{Line, Span};
 use ratatui::widgets::{Paragraph, Wrap};
 
 use super::canvas::{Canvas, Title, row};
-use crate::analysis::{Log, words};
+use crate::engine::Log;
 use crate::model::Role;
 use crate::source::Activity;
-use crate::text::inert;
 use crate::text::width::fit;
+use crate::text::{count, inert};
 use crate::tui::actions::Pane;
 use crate::tui::content::banner;
 use crate::tui::content::names::JobNames;
@@ -72,7 +72,7 @@ fn view_facts(state: &State, view: &View, log: &Log) -> Line<'static> {
     let mut facts = Line::default();
     if let Some(filter) = &state.filter {
         let span = state.filtered_span(filter, view.log, view.cursor);
-        let shown = words::count(filter.search.count(state.report(), span), "line");
+        let shown = count(filter.search.count(state.report(), span), "line");
         let label = fit(&filter.label, LONGEST_FILTER_LABEL);
         facts.push_span(Span::styled(format!(" {label}: {shown} "), theme.matched));
     }
@@ -84,7 +84,7 @@ fn view_facts(state: &State, view: &View, log: &Log) -> Line<'static> {
         if state.placement.is_at_end() {
             facts.push_span(Span::styled(" following ", theme.good));
         } else {
-            let new = words::count(lines.saturating_sub(state.paused_at), "new line");
+            let new = count(lines.saturating_sub(state.paused_at), "new line");
             facts.push_span(Span::styled(format!(" paused, {new} "), theme.matched));
         }
     }

@@ -7,9 +7,10 @@ use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 
 use super::canvas::{Canvas, Title, push_in_column, row};
-use crate::analysis::Cell;
-use crate::analysis::words::{self, Look};
+use crate::engine::Cell;
 use crate::model::Status;
+use crate::render::{Look, words};
+use crate::text::amounts::duration;
 use crate::text::apart::clip_apart;
 use crate::text::width::{fit, pad};
 use crate::tui::actions::Pane;
@@ -176,7 +177,7 @@ impl Painter<'_> {
         let gap = pad("", names_width.saturating_sub(name.width()));
         line.extend([sign, " ".into(), name, gap.into()]);
 
-        let time = job.seconds.map(words::duration).unwrap_or_default();
+        let time = job.seconds.map(duration).unwrap_or_default();
         let faint = self.state.settings.theme.faint;
         let time = Span::styled(format!(" {time:>TIME_WIDTH$}"), faint);
         if line.width() + time.width() <= self.room {
@@ -200,7 +201,7 @@ impl Painter<'_> {
         let job = self.state.report().job(row.cell);
         let job_seconds = job.and_then(|job| job.seconds);
         let is_slow = seconds >= 1.0 && job_seconds.is_some_and(|total| seconds * 5.0 >= total);
-        let time = words::duration(seconds);
+        let time = duration(seconds);
         if is_slow {
             Line::styled(format!(" ▌ {time} "), theme.warning)
         } else {

@@ -16,10 +16,10 @@ mod tests_by_runs;
 
 use ratatui::buffer::Buffer;
 
-use crate::tui::actions::Pane;
-use crate::tui::layout::Layout;
-use crate::tui::state::State;
-use crate::tui::state::layers::Layer;
+use super::actions::Pane;
+use super::layout::Layout;
+use super::state::State;
+use super::state::layers::Layer;
 use canvas::Canvas;
 
 pub fn draw(state: &State, layout: &Layout, buffer: &mut Buffer) {

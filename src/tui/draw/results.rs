@@ -4,9 +4,10 @@ use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 
 use super::canvas::{Canvas, Title, row};
-use crate::analysis::words::{count, run_name};
 use crate::line::Position;
+use crate::render::words::run_name;
 use crate::text::apart::clip_apart;
+use crate::text::count;
 use crate::text::width::width;
 use crate::tui::actions::Pane;
 use crate::tui::content::names::JobNames;

@@ -6,8 +6,8 @@ use std::ops::Range;
 
 use super::lens::Lens;
 use super::reader::Reader;
-use crate::analysis::Log;
 use crate::diagnose::folds::{self, Around, Class};
+use crate::engine::Log;
 use crate::line::Tag;
 use crate::source::Activity;
 

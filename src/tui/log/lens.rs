@@ -1,8 +1,8 @@
 //! What decides how a view shows its log, apart from the view's own position and folds.
 
-use crate::analysis::search::{Pattern, Search};
-use crate::analysis::{Log, Report};
+use crate::engine::{Log, Report};
 use crate::model::Span;
+use crate::search::{Pattern, Search};
 use crate::tui::actions::Way;
 use crate::tui::syntax::Quotes;
 use crate::tui::theme::Theme;

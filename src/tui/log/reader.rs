@@ -4,8 +4,8 @@ use std::cell::RefCell;
 use std::ops::Range;
 use std::sync::Arc;
 
-use crate::analysis::Log;
 use crate::buffer::Lines;
+use crate::engine::Log;
 
 /// How much of its end is enough to show a line that is redrawn in place.
 pub const TAIL: u64 = 4096;

@@ -5,9 +5,9 @@ use ratatui::text::{Line, Span};
 use super::folds::{Fold, Folds, Item, TELLING_BYTES};
 use super::lens::Lens;
 use super::reader::Reader;
-use crate::analysis::Log;
-use crate::analysis::words::count;
 use crate::diagnose::folds::{self, Class, Folded};
+use crate::engine::Log;
+use crate::text::count;
 use crate::text::width::{fit, width};
 
 const SIGN: &str = "▸ ";

@@ -7,7 +7,7 @@ use super::lens::Lens;
 use super::reader::Reader;
 use super::rows::LineRows;
 use super::summary;
-use crate::analysis::Log;
+use crate::engine::Log;
 use crate::model::{LogId, Span};
 use crate::tui::actions::Way;
 

@@ -3,9 +3,9 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use crate::analysis::comparison::{ComparedLine, Side, compare};
 use crate::line::Position;
 use crate::model::Finding;
+use crate::render::comparison::{ComparedLine, Side, compare};
 use crate::source::preview::{Preview, Request};
 use crate::tui::syntax::Token;
 

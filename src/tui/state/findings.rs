@@ -2,7 +2,7 @@
 
 use super::State;
 use super::detail::FindingKey;
-use crate::analysis::Report;
+use crate::engine::Report;
 use crate::model::{Failure, Finding, Span, Status};
 
 /// A finding, and the one of its occurrences that the cursor is in.

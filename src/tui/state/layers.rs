@@ -1,9 +1,9 @@
 //! What lies over the panes and takes the keys. They are a stack: closing one uncovers the one below.
 
 use super::prompt::Prompt;
-use crate::analysis::Cell;
-use crate::analysis::silences::Silence;
+use crate::engine::Cell;
 use crate::model::{Commit, Since};
+use crate::search::silences::Silence;
 
 pub enum Layer {
     Prompt(Box<Prompt>),

@@ -14,17 +14,17 @@ use std::time::Instant;
 
 use ratatui::layout::Size;
 
-use crate::analysis::search::Scope;
-use crate::analysis::{Cell, Log, Report, Update};
+use super::colours::Abilities;
+use super::keymap::Keymap;
+use super::log::{Display, TextSize, View};
+use super::syntax::Quotes;
+use super::theme::Theme;
+use super::waker::Waker;
+use crate::engine::{Cell, Log, Report, Update};
 use crate::line::Position;
 use crate::model::{Job, LogId, Status};
+use crate::search::Scope;
 use crate::source::Activity;
-use crate::tui::colours::Abilities;
-use crate::tui::keymap::Keymap;
-use crate::tui::log::{Display, TextSize, View};
-use crate::tui::syntax::Quotes;
-use crate::tui::theme::Theme;
-use crate::tui::waker::Waker;
 use detail::{Detail, Previews};
 use layers::Layer;
 use panes::Panes;

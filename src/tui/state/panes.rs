@@ -3,8 +3,8 @@
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
-use crate::analysis::Report;
-use crate::analysis::test_table::{self, TestRow};
+use crate::engine::Report;
+use crate::engine::history::test_table::{self, TestRow};
 use crate::tui::actions::Pane;
 
 pub struct Panes {

@@ -3,10 +3,10 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use crate::analysis::search::{Pattern, Region, Scope, Search};
-use crate::analysis::{Cell, Progress, Report};
+use crate::engine::{Cell, Progress, Report};
 use crate::line::Position;
 use crate::model::{LogId, Span};
+use crate::search::{Pattern, Region, Scope, Search};
 use crate::tui::actions::Way;
 
 #[derive(Default)]

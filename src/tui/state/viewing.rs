@@ -2,8 +2,8 @@
 
 use super::State;
 use super::search::{Filter, FilterKind};
-use crate::analysis::search::Pattern;
 use crate::model::{LogId, Span};
+use crate::search::Pattern;
 use crate::tui::log::{Item, Lens, Narrowing, TextSize, View};
 use crate::tui::theme::Theme;
 

@@ -3,7 +3,7 @@ use std::process::Command;
 use ratatui::style::Modifier;
 
 use super::driver::{Driver, SHIFT_TAB, chatter, stamped};
-use crate::analysis::Reading;
+use crate::engine::Reading;
 use crate::tui::update::Effect;
 
 const JAVA: &str = "\

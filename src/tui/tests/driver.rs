@@ -10,16 +10,18 @@ use crossterm::event::{
 use ratatui::buffer::Buffer;
 use ratatui::layout::{Position, Rect};
 
-use crate::analysis::tests::engine;
-use crate::analysis::{Engine, Reading, Update};
+use crate::engine::tests::engine;
+use crate::engine::{Engine, Reading, Update};
 use crate::source::checkout::Checkout;
 use crate::source::{Catalog, Entry};
+use crate::tui::colours::Abilities;
 use crate::tui::draw::draw;
+use crate::tui::keymap::Keymap;
 use crate::tui::layout::layout;
-use crate::tui::state::State;
+use crate::tui::state::{Settings, State};
 use crate::tui::update::{Effect, Event, update};
 use crate::tui::waker::Waker;
-use crate::tui::{Abilities, Keymap, Settings, Theme, workers};
+use crate::tui::{Theme, workers};
 
 pub const ESC: &str = "\x1b";
 pub const SHIFT_TAB: &str = "\x19";

@@ -3,9 +3,9 @@ use crossterm::event::KeyCode::{
 };
 use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 
-use crate::tui::Keymap;
 use crate::tui::actions::Way::{Back, Forward};
 use crate::tui::actions::{Action, Move, Pane, Switch};
+use crate::tui::keymap::Keymap;
 
 /// The keys of version 0.1.0 that are pressed alone.
 const PLAIN_KEYS: &[(KeyCode, Action)] = &[

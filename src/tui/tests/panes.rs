@@ -1,7 +1,7 @@
 use crossterm::event::{Event as Input, KeyCode, KeyEvent, KeyModifiers};
 
 use super::driver::{Driver, ESC, chatter, stamped};
-use crate::analysis::Reading;
+use crate::engine::Reading;
 use crate::tui::update::{Effect, Event};
 
 /// Of the tests `adds`, `pays` and `ships`, these fail for one reason.

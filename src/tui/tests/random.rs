@@ -9,9 +9,9 @@ use crossterm::event::{
 use proptest::prelude::*;
 
 use super::driver::Driver;
-use crate::analysis::Reading;
-use crate::analysis::tests::any_log;
 use crate::buffer::Buffer;
+use crate::engine::Reading;
+use crate::engine::tests::any_log;
 use crate::model::LogId;
 use crate::source::{Activity, Entry};
 use crate::tui::update::Event;

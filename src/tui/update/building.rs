@@ -1,8 +1,8 @@
 //! The command of `whyred run`: running it again, stopping it, and which of its runs is on screen.
 
 use super::event::Effect;
-use crate::analysis::Cell;
 use crate::diagnose::{Unselectable, only_failed_tests};
+use crate::engine::Cell;
 use crate::model::{Job, Partial, Status};
 use crate::tui::actions::Action;
 use crate::tui::state::placement::Placement;

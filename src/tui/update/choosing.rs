@@ -4,10 +4,10 @@ use std::cmp::Reverse;
 
 use super::going::{self, Destination, go, select};
 use super::{detail, jumps};
-use crate::analysis::words::run_name;
-use crate::analysis::{Cell, Report};
+use crate::engine::{Cell, Report};
 use crate::line::Position;
 use crate::model::{Failure, Sighting, Span, Target};
+use crate::render::words::run_name;
 use crate::tui::content::choice::Choice;
 use crate::tui::state::State;
 use crate::tui::state::panes::FailureEntry;

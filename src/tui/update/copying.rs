@@ -1,10 +1,9 @@
 //! What is handed to the clipboard and to the editor.
 
 use super::event::Effect;
-use crate::analysis::words::count;
 use crate::model::Span;
-use crate::text::inert;
 use crate::text::secrets::mask;
+use crate::text::{count, inert};
 use crate::tui::actions::{Pane, Way};
 use crate::tui::content::detail::selected_frame;
 use crate::tui::log::{Lens, View, place_in};

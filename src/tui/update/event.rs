@@ -1,6 +1,6 @@
 //! What goes into `update`, and what comes out.
 
-use crate::analysis::{Cell, Update};
+use crate::engine::{Cell, Update};
 use crate::model::{Commit, Location, LogId, Partial, Since};
 use crate::source::preview::Request;
 use crate::tui::state::detail::Source;

@@ -1,9 +1,9 @@
 //! Putting the view on a line or a job.
 
-use crate::analysis::search::Lookup;
-use crate::analysis::{Cell, Report};
+use crate::engine::{Cell, Report};
 use crate::line::Position;
 use crate::model::{Finding, Job, LogId, Role, Span, Status};
+use crate::search::Lookup;
 use crate::tui::actions::Pane;
 use crate::tui::layout::layout;
 use crate::tui::log::View;

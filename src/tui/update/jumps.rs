@@ -1,7 +1,7 @@
 //! The keys that go to a finding, a job or a run.
 
 use super::going::{Destination, go, go_nearby, select};
-use crate::analysis::{Cell, Log};
+use crate::engine::{Cell, Log};
 use crate::line::Position;
 use crate::model::{Job, LogId, Role, Span, Status, Step};
 use crate::tui::actions::Way;

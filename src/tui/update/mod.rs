@@ -25,7 +25,7 @@ use ratatui::layout::Size;
 
 pub use event::{Effect, Event};
 
-use crate::tui::state::State;
+use super::state::State;
 
 pub fn update(state: &mut State, event: Event) -> Vec<Effect> {
     let mut effects = Vec::new();

@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use super::event::Effect;
 use super::{building, going};
-use crate::analysis::{Cell, Report, Update};
+use crate::engine::{Cell, Report, Update};
 use crate::model::{Job, Status};
 use crate::source::{Activity, STANDARD_INPUT};
 use crate::tui::state::layers::{Layer, OverlayKind};

@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use super::going::{self, Destination, go_nearby};
-use crate::analysis::search::{Case, Lookup, Pattern, Query, Scope, Search, Sieve, pattern_for};
 use crate::line::Position;
 use crate::model::Span;
+use crate::search::{Case, Lookup, Pattern, Query, Scope, Search, Sieve, pattern_for};
 use crate::source::Activity;
 use crate::tui::actions::{Action, Way};
 use crate::tui::state::State;

@@ -3,10 +3,10 @@
 //! Chance would seldom change every line in the same way. So if the first line has `TEXT`, it is a template for the
 //! others, in which `NN` counts the lines.
 
-use crate::analysis::silences;
 use crate::model::Step;
 use crate::provider::jenkins_nodes;
 use crate::provider::layout::{self, Member};
+use crate::search::silences;
 use crate::source::Catalog;
 use crate::{reports, seeds};
 

@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::sync::Arc;
 
-use crate::analysis::{self, Input};
+use crate::engine::{self, Input};
 use crate::source::{Limits, Options};
 use crate::{reports, seeds};
 
@@ -31,6 +31,6 @@ pub fn run(input: &[u8]) {
     };
     let catalog = Arc::default();
     let inputs = [Input::Path(file.path().into())];
-    analysis::open(&catalog, &inputs, 0, options).expect("the file exists");
+    engine::open(&catalog, &inputs, 0, options).expect("the file exists");
     reports::checked(&catalog);
 }

@@ -4,9 +4,10 @@
 
 use std::sync::Arc;
 
-use crate::analysis::{Report, handoff};
 use crate::diagnose::only_failed_tests;
+use crate::engine::Report;
 use crate::model::{KnownStatus, LocalCommand, Status, StatusFrom};
+use crate::render::markdown;
 use crate::reports::{self, RULES};
 use crate::seeds;
 use crate::source::Catalog;
@@ -62,7 +63,7 @@ pub fn run(input: &[u8]) {
     }
     let report = reports::checked(&catalog).expect("a log in the spool can be read");
 
-    let markdown = handoff::of_report(&report, Some(input.len() as u64), true);
+    let markdown = markdown::of_report(&report, Some(input.len() as u64), true);
     assert!(markdown.len() <= input.len(), "{markdown}");
     rerun(&report, input);
 }

@@ -11,7 +11,7 @@ use std::sync::{Arc, LazyLock};
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::analysis::{self, Input};
+use crate::engine::{self, Input};
 use crate::reports;
 use crate::source::{BaseWanted, Options};
 use server::Server;
@@ -101,7 +101,7 @@ pub fn run(input: &[u8]) {
     }
     let catalog = Arc::default();
     let inputs = [Input::Url(format!("{}{}", SERVER.origin, page.path))];
-    analysis::open(&catalog, &inputs, 0, options).expect("a valid URL");
+    engine::open(&catalog, &inputs, 0, options).expect("a valid URL");
     let report = reports::checked(&catalog);
     assert!(
         report.is_some() || !edits.is_empty(),

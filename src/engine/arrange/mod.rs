@@ -1,0 +1,237 @@
+//! Logs to runs: which belong together, and in what order.
+
+pub mod one_log;
+mod one_run;
+mod pieces;
+pub mod test_reports;
+
+use std::collections::{HashMap, HashSet};
+
+use crate::model::Run;
+use crate::provider::names;
+use crate::source::{Against, Entry};
+use one_run::one_run;
+use pieces::distinct_names;
+
+pub use pieces::{Piece, Reading};
+
+/// A shorter start that the files of reruns share does not name their job.
+const SHORTEST_JOB_NAME: usize = 3;
+
+pub struct Arranged {
+    /// Oldest first.
+    pub runs: Vec<Run>,
+    /// How loose files were taken, if there was a choice.
+    pub reading: Option<Reading>,
+}
+
+struct OrderedRun {
+    /// The position of its input among the arguments.
+    order: usize,
+    run: Run,
+}
+
+/// The pieces, by what is known of their runs.
+#[derive(Default)]
+struct Groups<'a> {
+    /// From the logs that hold several runs.
+    runs: Vec<OrderedRun>,
+    /// The pieces of each run that a source names.
+    by_run: Vec<Vec<Piece<'a>>>,
+    loose: Vec<Piece<'a>>,
+}
+
+pub fn arrange(pieces: Vec<Piece>, forced: Option<Reading>) -> Arranged {
+    let Groups {
+        mut runs,
+        mut by_run,
+        mut loose,
+    } = group(pieces);
+    if let [only] = &by_run[..]
+        && pieces::is_folder_of_reruns(only, forced)
+    {
+        loose.append(&mut by_run.remove(0));
+    }
+    runs.extend(by_run.into_iter().map(as_one_run));
+
+    let mut reading = None;
+    if loose.len() > 1 {
+        reading = forced.or_else(|| Some(pieces::guess_reading(&loose)));
+    }
+    if reading == Some(Reading::Runs) {
+        runs.extend(as_reruns(loose));
+    } else if !loose.is_empty() {
+        runs.push(as_one_run(loose));
+    }
+
+    runs.sort_by_key(|ordered| ordered.order);
+    let mut runs: Vec<Run> = runs.into_iter().map(|ordered| ordered.run).collect();
+    put_oldest_first(&mut runs);
+    number_by_names(&mut runs);
+    for job in runs.iter_mut().flat_map(|run| &mut run.jobs) {
+        job.axes = names::axes(&job.name);
+    }
+    Arranged { runs, reading }
+}
+
+fn group(mut pieces: Vec<Piece<'_>>) -> Groups<'_> {
+    pieces.sort_by_key(|piece| piece.entry.order);
+    let mut groups = Groups::default();
+    let mut positions = HashMap::new();
+    for piece in pieces {
+        let order = piece.entry.order;
+        if piece.runs.len() > 1 {
+            for run in piece.runs {
+                groups.runs.push(OrderedRun { order, run });
+            }
+        } else if let Some(run) = &piece.entry.run {
+            let position = *positions.entry(&run.key).or_insert(groups.by_run.len());
+            if position == groups.by_run.len() {
+                groups.by_run.push(Vec::new());
+            }
+            groups.by_run[position].push(piece);
+        } else {
+            groups.loose.push(piece);
+        }
+    }
+    groups
+}
+
+fn as_one_run(pieces: Vec<Piece>) -> OrderedRun {
+    OrderedRun {
+        order: pieces[0].entry.order,
+        run: one_run(pieces),
+    }
+}
+
+/// Each piece as a run of one job.
+fn as_reruns(pieces: Vec<Piece>) -> Vec<OrderedRun> {
+    let names = distinct_names(&pieces);
+    let job_name = shared_job_name(pieces[0].file_name(), &names).to_owned();
+    let mut runs = Vec::new();
+    for (piece, name) in pieces.into_iter().zip(names) {
+        let order = piece.entry.order;
+        let mut run = piece.into_run(&job_name);
+        run.name = name;
+        runs.push(OrderedRun { order, run });
+    }
+    runs
+}
+
+/// Such as `try` for the runs `try1` and `try2`.
+fn shared_job_name<'a>(first_file: &'a str, run_names: &[String]) -> &'a str {
+    let mut shared = first_file;
+    for name in run_names {
+        for ((offset, character), other) in shared.char_indices().zip(name.chars()) {
+            if character != other {
+                shared = &shared[..offset];
+                break;
+            }
+        }
+    }
+    let shared = shared.trim_end_matches(|last: char| !last.is_alphabetic());
+    if shared.len() < SHORTEST_JOB_NAME {
+        "build"
+    } else {
+        shared
+    }
+}
+
+const SECONDS_IN_DAY: f64 = 86_400.0;
+
+pub fn put_oldest_first(runs: &mut Vec<Run>) {
+    // A time of day alone orders nothing.
+    let is_dated = |run: &Run| run.started.is_some_and(|time| time > SECONDS_IN_DAY);
+    if runs.iter().all(|run| !run.numbers.is_empty()) {
+        runs.sort_by(|a, b| a.numbers.cmp(&b.numbers));
+    } else if runs.iter().all(is_dated) {
+        let started = |run: &Run| run.started.unwrap_or(0.0);
+        runs.sort_by(|a, b| started(a).total_cmp(&started(b)));
+    } else {
+        sort_if_in_series(runs);
+    }
+}
+
+fn sort_if_in_series(runs: &mut Vec<Run>) {
+    let run_names: Vec<&str> = runs.iter().map(|run| run.name.as_str()).collect();
+    let Some(numbers) = names::series(&run_names) else {
+        return;
+    };
+    let mut numbered: Vec<_> = numbers.into_iter().zip(runs.drain(..)).collect();
+    numbered.sort_by(|(a, _), (b, _)| a.cmp(b));
+    runs.extend(numbered.into_iter().map(|(_, run)| run));
+}
+
+/// Gives the runs `build-41` and `build-42` the numbers in their names.
+pub fn number_by_names(runs: &mut [Run]) {
+    /// A larger number is a date or an id.
+    const LARGEST: u64 = 9_999_999;
+    let run_names: Vec<&str> = runs.iter().map(|run| run.name.as_str()).collect();
+    let Some(numbers) = names::series(&run_names) else {
+        return;
+    };
+    for (run, numbers) in runs.iter_mut().zip(numbers) {
+        if let [number @ ..=LARGEST] = numbers[..] {
+            run.shown_number.get_or_insert(number.to_string());
+        }
+    }
+}
+
+/// The name of the base that a log is of.
+fn base_name_of<'a>(entry: &'a Entry, against: Option<&'a Against>) -> Option<&'a str> {
+    match against {
+        Some(against) if against.order == entry.order => Some(&against.name),
+        _ => entry.run.as_ref()?.base.as_deref(),
+    }
+}
+
+/// Takes the base's logs out of `pieces`, and returns its runs.
+pub fn take_base(
+    pieces: &mut Vec<Piece>,
+    against: Option<&Against>,
+    reading: Option<Reading>,
+) -> Vec<Run> {
+    let is_of_base = |piece: &mut Piece| base_name_of(piece.entry, against).is_some();
+    let mut of_base: Vec<Piece> = pieces.extract_if(.., is_of_base).collect();
+    test_reports::join(&mut of_base);
+    let name = of_base
+        .first()
+        .and_then(|piece| base_name_of(piece.entry, against));
+    let mut runs = arrange(of_base, reading).runs;
+    for run in &mut runs {
+        run.base = name.map(str::to_owned);
+    }
+    runs
+}
+
+/// Gives the base's jobs the names that they have in `newest`, where those differ only by how they were opened.
+pub fn line_up_base(base: &mut [Run], newest: &Run) {
+    let names: HashSet<&str> = newest.jobs.iter().map(|job| job.name.as_str()).collect();
+    for run in base {
+        // Two single logs are the same job, whatever their files are called. A CI knows its jobs' names.
+        let are_both_of_ci = !run.numbers.is_empty() && !newest.numbers.is_empty();
+        if let ([job], [other]) = (&mut run.jobs[..], &newest.jobs[..])
+            && !are_both_of_ci
+        {
+            job.name.clone_from(&other.name);
+        }
+        for job in &mut run.jobs {
+            if names.contains(job.name.as_str()) {
+                continue;
+            }
+            let mut alike = names
+                .iter()
+                .filter(|name| differ_by_workflow(name, &job.name));
+            if let (Some(&name), None) = (alike.next(), alike.next()) {
+                job.name = name.to_owned();
+            }
+        }
+    }
+}
+
+/// Where a run has several workflows, each job's name starts with its workflow's.
+fn differ_by_workflow(one: &str, other: &str) -> bool {
+    let is_with_workflow =
+        |long: &str, short: &str| long.split_once(" / ").is_some_and(|(_, job)| job == short);
+    is_with_workflow(one, other) || is_with_workflow(other, one)
+}

@@ -1,0 +1,211 @@
+//! Several logs as the jobs of one run.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use super::pieces::{Piece, distinct_names};
+use crate::model::{
+    Checkout, CheckoutPlace, Job, LogId, Part, Run, Status, StatusFrom, Step, is_same_commit,
+};
+use crate::provider::names;
+
+pub fn one_run(pieces: Vec<Piece>) -> Run {
+    let names = distinct_names(&pieces);
+    let mut run = without_jobs(&pieces, &names);
+    let mut parts_by_folder: BTreeMap<String, Vec<JobPart>> = BTreeMap::new();
+    let mut starts = Vec::new();
+    let mut commit_in_logs = None;
+    for (piece, name) in pieces.into_iter().zip(names) {
+        let part = piece.entry.job.part.clone();
+        // The file of a part names a step, not a job.
+        let job_name = if part.is_some() { "" } else { &name };
+        let mut in_log = piece.into_run(job_name);
+        commit_in_logs = commit_in_logs.or(in_log.commit);
+        starts.extend(in_log.started);
+        if let Some(part) = part {
+            let job = in_log.jobs.swap_remove(0);
+            let parts = parts_by_folder.entry(part.job.clone()).or_default();
+            parts.push(JobPart { part, job });
+        } else {
+            run.jobs.append(&mut in_log.jobs);
+        }
+    }
+    for (folder, parts) in parts_by_folder {
+        run.jobs.push(job_of_parts(folder, parts));
+    }
+    let earliest = starts.into_iter().reduce(f64::min);
+    run.started = run.started.or(earliest);
+    run.commit = commit_of(&run).or(commit_in_logs);
+    drop_repeated_cells(&mut run.jobs);
+    run
+}
+
+/// The run as its source describes it. `names` are those of the pieces.
+fn without_jobs(pieces: &[Piece], names: &[String]) -> Run {
+    let facts = pieces[0].entry.run.clone().unwrap_or_default();
+    let name = if !facts.name.is_empty() {
+        facts.name
+    } else if let [only] = names {
+        only.clone()
+    } else {
+        format!("{} files", names.len())
+    };
+    // Several workflows or CIs may each give one.
+    let verdicts = pieces
+        .iter()
+        .filter_map(|piece| piece.entry.run.as_ref()?.verdict);
+    Run {
+        name,
+        shown_number: facts.shown_number,
+        numbers: facts.numbers,
+        started: facts.started,
+        commit: facts.commit,
+        changes: facts.changes,
+        verdict: verdicts.min(),
+        base: None,
+        commits: facts.commits,
+        jobs: Vec::new(),
+    }
+}
+
+fn job_of_parts(folder: String, mut parts: Vec<JobPart>) -> Job {
+    parts.sort_by_key(|of_job| of_job.part.number);
+    let mut job = join_parts(parts);
+    if job.name.is_empty() {
+        job.name = folder;
+    }
+    job
+}
+
+/// The one that the CI gives, unless a log shows that it is a library's.
+fn commit_of(run: &Run) -> Option<String> {
+    if let Some(commit) = &run.commit
+        && !is_of_library(run, commit)
+    {
+        return Some(commit.clone());
+    }
+    let mut jobs = run.jobs.iter();
+    jobs.find_map(|job| Checkout::own_commit(&job.checkouts))
+}
+
+fn is_of_library(run: &Run, commit: &str) -> bool {
+    let checkouts = run.jobs.iter().flat_map(|job| &job.checkouts);
+    let mut libraries = checkouts.filter(|checkout| checkout.place == CheckoutPlace::Library);
+    libraries.any(|library| is_same_commit(&library.commit, commit))
+}
+
+/// The log of one step, read as if it were a job.
+pub struct JobPart {
+    pub part: Part,
+    pub job: Job,
+}
+
+/// One job out of the logs of its steps, in order.
+pub fn join_parts(parts: Vec<JobPart>) -> Job {
+    let is_complete = parts
+        .last()
+        .is_some_and(|last| names::is_last_step(&last.part.step));
+    let mut whole = Job::default();
+    let mut verdict = None;
+    if let Some(first) = parts.first() {
+        whole.log = first.job.log;
+        whole.started = first.job.started;
+        whole.may_fail = first.job.may_fail;
+        verdict = first.part.verdict;
+    }
+    for JobPart { part, mut job } in parts {
+        if whole.name.is_empty() {
+            whole.name.clone_from(&job.name);
+        }
+        if verdict.is_some() {
+            whole.note = whole.note.or(job.note.take());
+        }
+        whole.checkouts.append(&mut job.checkouts);
+        let mut step = part_as_step(part.step, job);
+        if is_complete && step.status == Status::Unknown {
+            step.status = Status::Passed;
+        }
+        if let Some(seconds) = step.seconds {
+            whole.seconds = Some(seconds + whole.seconds.unwrap_or(0.0));
+        }
+        whole.spans.extend(step.span);
+        whole.steps.push(step);
+    }
+    whole.spans.sort();
+    if let Some(verdict) = verdict {
+        whole.status = verdict;
+        whole.status_from = StatusFrom::Ci;
+    } else {
+        whole.status = inferred_status(&whole.steps, is_complete);
+        whole.status_from = StatusFrom::Inferred;
+    }
+    whole
+}
+
+fn inferred_status(steps: &[Step], is_complete: bool) -> Status {
+    let worst = steps
+        .iter()
+        .map(|step| step.status)
+        .min()
+        .unwrap_or_default();
+    if is_complete {
+        worst
+    } else {
+        // A step that is missing may have failed.
+        worst.min(Status::Unknown)
+    }
+}
+
+fn part_as_step(name: String, mut part: Job) -> Step {
+    let header = part.steps.first().map_or(0, |step| step.header);
+    // A part's only step is the part itself.
+    if part.steps.len() == 1 {
+        part.steps.clear();
+    }
+    Step {
+        name,
+        status: part.status,
+        started: part.started,
+        seconds: part.seconds,
+        span: part.spans.first().copied(),
+        header,
+        yields: false,
+        steps: part.steps,
+    }
+}
+
+/// A matrix's parent lists its cells. Where a cell's own log is here too, the parent's entry is dropped.
+pub fn drop_repeated_cells(jobs: &mut Vec<Job>) {
+    let mut jobs_in_log: HashMap<LogId, usize> = HashMap::new();
+    for job in jobs.iter() {
+        *jobs_in_log.entry(job.log).or_default() += 1;
+    }
+    let is_in_parent = |job: &Job| jobs_in_log[&job.log] > 1;
+
+    let mut names_by_values: HashMap<String, HashSet<String>> = HashMap::new();
+    for job in jobs.iter().filter(|job| !is_in_parent(job)) {
+        let names = names_by_values.entry(bare_values(&job.name)).or_default();
+        names.insert(job.name.clone());
+    }
+    jobs.retain(|job| {
+        if !job.spans.is_empty() || !is_in_parent(job) {
+            return true;
+        }
+        let in_parent = job.name.rsplit(" » ").next().unwrap_or_default();
+        let Some(names) = names_by_values.get(&bare_values(in_parent)) else {
+            return true;
+        };
+        !names.iter().any(|name| is_same_cell(name, in_parent))
+    });
+}
+
+/// `jdk=21,os=linux` as `21,linux`.
+fn bare_values(cell: &str) -> String {
+    let values = cell.split(',').filter_map(|axis| axis.rsplit('=').next());
+    values.collect::<Vec<_>>().join(",")
+}
+
+/// For two names with the same bare values. A parent may leave out the names of the axes.
+fn is_same_cell(name: &str, in_parent: &str) -> bool {
+    let mut axes = name.split(',').zip(in_parent.split(','));
+    axes.all(|(axis, value)| axis == value || axis.ends_with(&format!("={value}")))
+}

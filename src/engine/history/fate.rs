@@ -1,0 +1,319 @@
+//! What one job shows of an error that another run of it had. Every claim rests on this.
+
+use std::collections::HashMap;
+
+use super::runs::Cell;
+use crate::diagnose::{Fates, Said};
+use crate::engine::report::Report;
+use crate::line::Position;
+use crate::model::{Finding, Job, Kind, Role, Status, Step, Target, TestResult};
+use crate::source::Activity;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Outcome {
+    /// Its test ran and passed, or for anything but a test its target, step or job did.
+    Passed,
+    /// Its test failed, and then passed on a retry.
+    PassedOnRetry,
+    /// The job got past its place without it, but nothing shows that it ran. A test may not have been written yet.
+    GotPast,
+    /// The step of its test passed, and did not start the test's runner.
+    SteppedOver,
+    /// Its test was skipped, deselected or deleted, or the counts show that some test was.
+    LeftOut,
+    /// Its test failed for some reason, or the job has a like error.
+    Failed,
+    Unknown,
+}
+
+#[derive(Clone, Copy)]
+pub struct Fate {
+    pub outcome: Outcome,
+    /// The evidence, or for an unknown outcome why there is none.
+    pub shows: &'static str,
+    pub at: Option<Position>,
+}
+
+impl Outcome {
+    pub(super) fn because(self, shows: &'static str) -> Fate {
+        Fate {
+            outcome: self,
+            shows,
+            at: None,
+        }
+    }
+}
+
+impl Fate {
+    pub(super) fn at(self, at: Position) -> Self {
+        let at = Some(at);
+        Self { at, ..self }
+    }
+}
+
+/// An error in one job, as other runs of that job are compared with it.
+pub struct Reference<'a> {
+    pub(super) report: &'a Report,
+    pub(super) cell: Cell,
+    pub(super) job: &'a Job,
+    pub(super) fates: &'a Fates,
+    signature: Option<u64>,
+    target: Option<&'a Target>,
+    pub(super) test: Option<&'a TestResult>,
+    step: Option<&'a StepKey>,
+}
+
+/// A run of a job that does not have an error.
+#[derive(Clone, Copy)]
+pub struct Absence {
+    pub cell: Cell,
+    pub fate: Fate,
+}
+
+/// The other runs of the job that had some errors. Both lists have the oldest run first.
+pub fn absences(report: &Report, errors: &[Reference]) -> Vec<Absence> {
+    let Some(mut reference) = errors.first() else {
+        return Vec::new();
+    };
+    let mut errors = errors.iter().peekable();
+    let mut absences = Vec::new();
+    let mut may_be_left_out = false;
+    for &cell in report.lined_up().runs_of(reference.cell) {
+        if let Some(error) = errors.next_if(|error| error.cell == cell) {
+            // The counts of a partial run say nothing of a whole one's.
+            if error.job.partial().is_none() {
+                reference = error;
+            }
+            may_be_left_out = false;
+            continue;
+        }
+        let mut fate = reference.fate_in(cell);
+        let is_whole = report.job(cell).is_some_and(|job| job.partial().is_none());
+        match fate.outcome {
+            _ if cell < reference.cell || reference.test.is_none() => {}
+            Outcome::LeftOut | Outcome::GotPast => may_be_left_out |= is_whole,
+            Outcome::Passed if fate.at.is_some() => may_be_left_out = false,
+            // Other tests come and go, so the counts may recover while this one stays out.
+            Outcome::Passed if may_be_left_out => {
+                fate = Outcome::LeftOut.because(
+                    "an earlier run left tests out, and only counts say that they are back",
+                );
+            }
+            _ => {}
+        }
+        absences.push(Absence { cell, fate });
+    }
+    absences
+}
+
+impl<'a> Reference<'a> {
+    /// Of the error on the line `at` of the job `cell`.
+    pub fn new(
+        report: &'a Report,
+        cell: Cell,
+        at: Position,
+        signature: Option<u64>,
+        target: Option<&'a Target>,
+    ) -> Self {
+        let job = &report.runs[cell.run].jobs[cell.job];
+        let step = job.steps_at(at.log, at.line).pop();
+        Self {
+            report,
+            cell,
+            job,
+            fates: report.fates_in(cell),
+            signature,
+            target,
+            test: target.and_then(|target| job.result_of(target)),
+            step: step.and_then(|step| report.steps_of(cell).key_of(step)),
+        }
+    }
+
+    pub fn fate_in(&self, cell: Cell) -> Fate {
+        let job = &self.report.runs[cell.run].jobs[cell.job];
+        match self.test {
+            Some(test) => self.fate_of_test(test, cell, job),
+            None => self.fate_of_error(cell, job),
+        }
+    }
+
+    fn fate_of_error(&self, cell: Cell, job: &Job) -> Fate {
+        if let Some(like) = job.findings.iter().find(|other| self.is_like(other)) {
+            let fate = Outcome::Failed.because("it has a like error");
+            return fate.at(Position::of_headline(like));
+        }
+        if let Some(fate) = self.pass_of_step(cell, job) {
+            return fate;
+        }
+        let fates = self.report.fates_in(cell);
+        if let Some(&Said::Built(at)) = self.target.and_then(|target| fates.said.get(target)) {
+            return Outcome::Passed.because("its target was built").at(at);
+        }
+        let own = self.job.findings.iter().find(|own| self.is_like(own));
+        if let Some(at) = own.and_then(|own| same_run_in(job, self.job, own)) {
+            return Outcome::GotPast
+                .because("its linter listed other errors, and not this one")
+                .at(at);
+        }
+        self.good_end(job, fates)
+            .unwrap_or(Outcome::Unknown.because("nothing shows that it got that far"))
+    }
+
+    pub(super) fn is_like(&self, other: &Finding) -> bool {
+        let is_of_target = |target| other.targets.is_empty() || other.targets.contains(target);
+        other.role <= Role::Error
+            && Some(other.signature) == self.signature
+            && self.target.is_none_or(is_of_target)
+    }
+
+    pub(super) fn pass_of_step(&self, cell: Cell, job: &Job) -> Option<Fate> {
+        if job.partial().is_some() {
+            return None;
+        }
+        let steps = self.report.steps_of(cell);
+        match self.step.and_then(|step| steps.status_of(step)) {
+            Some(Status::Passed) => Some(Outcome::Passed.because("its step passed")),
+            Some(Status::Failed | Status::Cancelled | Status::Skipped) => None,
+            _ if job.status == Status::Passed => Some(Outcome::Passed.because("the job passed")),
+            _ => None,
+        }
+    }
+
+    /// A saved local log has no verdict, but its tools may say that they ended well.
+    fn good_end(&self, job: &Job, fates: &Fates) -> Option<Fate> {
+        let is_error = |finding: &Finding| finding.role != Role::Warning && !finding.guess;
+        if job.status != Status::Unknown
+            || self.report.logs[job.log].activity != Activity::Finished
+            || job.findings.iter().any(is_error)
+        {
+            return None;
+        }
+        let mut tools = self.job.findings.iter().map(|finding| &*finding.tool);
+        if let Some(&at) = tools.find_map(|tool| fates.ended_well.get(tool)) {
+            return Some(Outcome::GotPast.because("its tool ended well").at(at));
+        }
+        let mut errors = self.job.findings.iter().filter(|own| self.is_like(own));
+        let is_of_build = errors.any(|own| matches!(own.kind, Kind::Compile | Kind::Link));
+        let has_tested = fates.runners.values().any(|account| account.totals > 0);
+        if is_of_build && has_tested {
+            return Some(Outcome::GotPast.because("it went on to pass its tests"));
+        }
+        None
+    }
+}
+
+/// What a step is known by from one run to the next.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct StepKey {
+    name: String,
+    earlier_namesakes: usize,
+}
+
+/// The steps of one job.
+pub struct StepIndex {
+    statuses: HashMap<StepKey, Status>,
+    /// By their logs and first lines, and their names.
+    keys: HashMap<(Position, String), StepKey>,
+}
+
+impl StepIndex {
+    pub fn of(job: &Job) -> Self {
+        let mut counts: HashMap<&str, usize> = HashMap::new();
+        let mut statuses = HashMap::new();
+        let mut keys = HashMap::new();
+        for step in Step::walk(&job.steps) {
+            let count = counts.entry(&step.name).or_default();
+            let key = StepKey {
+                name: step.name.clone(),
+                earlier_namesakes: *count,
+            };
+            *count += 1;
+            statuses.insert(key.clone(), step.status);
+            if let Some(span) = step.span {
+                keys.insert((Position::start_of(span), step.name.clone()), key);
+            }
+        }
+        Self { statuses, keys }
+    }
+
+    pub fn status_of(&self, step: &StepKey) -> Option<Status> {
+        self.statuses.get(step).copied()
+    }
+
+    pub fn key_of(&self, step: &Step) -> Option<&StepKey> {
+        let start = Position::start_of(step.span?);
+        self.keys.get(&(start, step.name.clone()))
+    }
+}
+
+/// Where `other` shows the run of a linter that gave `error` in `job`. That is an error of the same run which both have,
+/// if `other` went on to the linter's count or that error is in the same file.
+pub fn same_run_in(other: &Job, job: &Job, error: &Finding) -> Option<Position> {
+    let is_unlisted = other
+        .unlisted
+        .iter()
+        .any(|unlisted| unlisted.signature == error.signature);
+    if !is_lint_error(error)
+        || is_unlisted
+        || other.truncated
+        || may_not_have_parsed(other, job, error)
+    {
+        return None;
+    }
+    let count = count_after(job, error);
+    let is_of_run = |own: &&Finding| {
+        is_lint_error(own)
+            && own.tool == error.tool
+            && own.stream == error.stream
+            && count_after(job, own) == count
+    };
+    for own in job.findings.iter().filter(is_of_run) {
+        let is_same = |theirs: &&Finding| theirs.fingerprint == own.fingerprint;
+        let Some(theirs) = other.findings.iter().find(is_same) else {
+            continue;
+        };
+        let shows_end = match count {
+            Some(_) => count_after(other, theirs).is_some(),
+            None => file_of(own).is_some() && file_of(own) == file_of(error),
+        };
+        if shows_end {
+            return Some(Position::of_headline(theirs));
+        }
+    }
+    None
+}
+
+/// Whether `other` has just one error in the file of `error`, and `job` lacks it. A syntax error hides all others.
+fn may_not_have_parsed(other: &Job, job: &Job, error: &Finding) -> bool {
+    let is_in_file =
+        |theirs: &&Finding| theirs.role <= Role::Error && file_of(theirs) == file_of(error);
+    let in_file: Vec<&Finding> = other.findings.iter().filter(is_in_file).collect();
+    let [only] = in_file[..] else {
+        return false;
+    };
+    let mut own_findings = job.findings.iter();
+    own_findings.all(|own| own.signature != only.signature)
+}
+
+fn is_lint_error(finding: &Finding) -> bool {
+    finding.kind == Kind::Lint && finding.role <= Role::Error && !finding.is_incidental()
+}
+
+fn file_of(finding: &Finding) -> Option<&str> {
+    Some(&finding.location.as_ref()?.file)
+}
+
+/// The first line after an error on which a linter sums up.
+fn count_after(job: &Job, error: &Finding) -> Option<Position> {
+    let is_count =
+        |finding: &&Finding| finding.role == Role::Consequence && finding.kind == Kind::Lint;
+    let counts = job
+        .findings
+        .iter()
+        .filter(is_count)
+        .flat_map(Finding::extents);
+    let later = counts
+        .map(Position::start_of)
+        .filter(|&at| at > Position::of_headline(error));
+    later.min()
+}

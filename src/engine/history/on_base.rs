@@ -1,0 +1,137 @@
+//! Whether the base has a subject's error too. That tells a person to look away, so it takes the very same error.
+
+use std::collections::HashMap;
+
+use super::evidence;
+use super::fate::Outcome;
+use super::runs::Cell;
+use super::subject::{self, Error, Subject};
+use crate::engine::report::Report;
+use crate::model::{Claim, Claims, Evidence, Finding, Target};
+
+pub struct Base<'a> {
+    report: &'a Report,
+    errors: HashMap<Key, Vec<Error>>,
+}
+
+#[derive(PartialEq, Eq, Hash)]
+struct Key {
+    cell: Cell,
+    signature: Option<u64>,
+    target: Option<Target>,
+}
+
+/// What one job of the base says.
+struct Answer {
+    on_base: Option<bool>,
+    evidence: Evidence,
+}
+
+impl<'a> Base<'a> {
+    /// `None` if no base is loaded.
+    pub fn new(report: &'a Report) -> Option<Self> {
+        report.base_name()?;
+        let mut errors: HashMap<Key, Vec<Error>> = HashMap::new();
+        let listed = subject::listed_signatures(report);
+        for (cell, job) in report.cells() {
+            if report.in_base(cell) != Some(cell) {
+                continue;
+            }
+            for in_job in subject::errors_of(cell, job, true, &listed) {
+                // The last line before a failure is no error, and two jobs may well share it.
+                let finding = report.finding(&in_job.error.sighting);
+                if finding.is_some_and(|finding| finding.rule == Finding::LAST_OUTPUT_RULE) {
+                    continue;
+                }
+                let key = Key {
+                    cell,
+                    signature: in_job.signature,
+                    target: in_job.target,
+                };
+                errors.entry(key).or_default().push(in_job.error);
+            }
+        }
+        Some(Self { report, errors })
+    }
+
+    /// For the jobs that have the subject now, or else had it last. If it is new in any of them, it is not the base's.
+    pub fn claim(&self, subject: &Subject, claims: &mut Claims) {
+        let last_run = subject.errors.last().map(|error| error.sighting.run);
+        let mut answers = Vec::new();
+        for errors in subject.by_job() {
+            let cell = errors[0].cell();
+            if Some(cell.run) == last_run || self.report.is_current(cell) {
+                answers.push(self.answer(subject, errors));
+            }
+        }
+        let least_excusing = answers
+            .into_iter()
+            .min_by_key(|answer| match answer.on_base {
+                Some(false) => 0,
+                None => 1,
+                Some(true) => 2,
+            });
+        if let Some(answer) = least_excusing {
+            claims.on_base = answer.on_base;
+            claims.evidence.push(answer.evidence);
+        }
+    }
+
+    /// `errors` are those of one job.
+    fn answer(&self, subject: &Subject, errors: &[Error]) -> Answer {
+        let report = self.report;
+        let own = &errors[0];
+        let answer = |on_base, cell, at, shows: &'static str| Answer {
+            on_base,
+            evidence: evidence(report, Claim::OnBase, cell, at, shows),
+        };
+        let Some(cell) = report.in_base(own.cell()) else {
+            return answer(None, own.cell(), None, "the base has no such job");
+        };
+        if let Some(in_base) = self.errors_in(cell, subject) {
+            let at = Some(in_base[0].position());
+            if subject.signature.is_some() && are_all_among(errors, in_base) {
+                return answer(Some(true), cell, at, "it has the same error");
+            }
+            return answer(
+                None,
+                cell,
+                at,
+                "it has a like error, which is not shown to be the same",
+            );
+        }
+        let fate = subject.reference(report, own).fate_in(cell);
+        let on_base = match fate.outcome {
+            Outcome::Passed | Outcome::GotPast | Outcome::SteppedOver => Some(false),
+            Outcome::PassedOnRetry | Outcome::LeftOut | Outcome::Failed | Outcome::Unknown => None,
+        };
+        answer(on_base, cell, fate.at, fate.shows)
+    }
+
+    /// The errors with the subject's signature and target, or else those that name no target.
+    fn errors_in(&self, cell: Cell, subject: &Subject) -> Option<&[Error]> {
+        let key = |target| Key {
+            cell,
+            signature: subject.signature,
+            target,
+        };
+        let of_target = self.errors.get(&key(subject.target.clone()));
+        let errors = of_target.or_else(|| self.errors.get(&key(None)))?;
+        Some(errors)
+    }
+}
+
+/// Whether each of `errors` has a match of its own among `others`: a second, equal mistake is a new one.
+fn are_all_among(errors: &[Error], others: &[Error]) -> bool {
+    let mut unmatched: Vec<u64> = others.iter().map(|other| other.fingerprint).collect();
+    for error in errors {
+        let Some(position) = unmatched
+            .iter()
+            .position(|&other| other == error.fingerprint)
+        else {
+            return false;
+        };
+        unmatched.swap_remove(position);
+    }
+    true
+}

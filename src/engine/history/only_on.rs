@@ -1,0 +1,139 @@
+//! The fewest axes whose values tell the jobs with a failure from the passing cells of the same matrix.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+
+use super::failures::in_newest_run;
+use crate::engine::report::Report;
+use crate::model::{Failure, Job, Status};
+
+/// Axes past this many are not looked at, since every subset of them is tried.
+const MOST_AXES: usize = 8;
+/// An axis on which the failing jobs have more values than this explains nothing.
+const MOST_VALUES: usize = 3;
+
+/// The passing cells of each matrix of each run.
+pub struct Matrices<'a> {
+    report: &'a Report,
+    passing: HashMap<Matrix<'a>, Passing<'a>>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Matrix<'a> {
+    run: usize,
+    name: &'a str,
+    axes: usize,
+}
+
+impl<'a> Matrix<'a> {
+    fn of(run: usize, job: &'a Job) -> Self {
+        Self {
+            run,
+            name: job.name.split(['(', '[', '=']).next().unwrap_or_default(),
+            axes: job.axes.len(),
+        }
+    }
+}
+
+#[derive(Default)]
+struct Passing<'a> {
+    jobs: Vec<&'a Job>,
+    /// For each choice of axes that has been tried, the values that the jobs have on them.
+    values: HashMap<Vec<usize>, HashSet<Vec<&'a str>>>,
+}
+
+impl<'a> Matrices<'a> {
+    pub fn new(report: &'a Report) -> Self {
+        let mut passing: HashMap<Matrix, Passing> = HashMap::new();
+        for (cell, job) in report.cells() {
+            if job.status == Status::Passed && !job.axes.is_empty() {
+                let matrix = Matrix::of(cell.run, job);
+                passing.entry(matrix).or_default().jobs.push(job);
+            }
+        }
+        Self { report, passing }
+    }
+
+    /// Such as `only on mac with 3.8 or 3.9`, for the newest run that has the failure.
+    pub fn only_on(&mut self, failure: &Failure) -> Option<String> {
+        let sightings = in_newest_run(&failure.seen);
+        let run = sightings.first()?.run;
+        let jobs = &self.report.runs[run].jobs;
+        let failing: Vec<&Job> = sightings.iter().map(|seen| &jobs[seen.job]).collect();
+        let matrix = Matrix::of(run, failing[0]);
+        if failing.iter().any(|job| Matrix::of(run, job) != matrix) {
+            return None;
+        }
+        let passing = self.passing.get_mut(&matrix)?;
+
+        let mut values = Vec::new();
+        for axis in 0..matrix.axes.min(MOST_AXES) {
+            let distinct: BTreeSet<_> = failing.iter().map(|job| value(job, axis)).collect();
+            values.push(Vec::from_iter(distinct));
+        }
+        let axes = choices(&values)
+            .into_iter()
+            .find(|axes| !passing.has_any(axes, &values))?;
+        let words: Vec<_> = axes.iter().map(|&axis| values[axis].join(" or ")).collect();
+        Some(format!("only on {}", words.join(" with ")))
+    }
+}
+
+impl<'a> Passing<'a> {
+    /// Whether some passing job has one of `failing`'s values on each of `axes`.
+    fn has_any(&mut self, axes: &[usize], failing: &[Vec<&'a str>]) -> bool {
+        let passed = self.values.entry(axes.to_vec()).or_insert_with(|| {
+            let on_axes = |job: &&'a Job| axes.iter().map(|&axis| value(job, axis)).collect();
+            self.jobs.iter().map(on_axes).collect()
+        });
+        // Go through whichever is fewer: what passed, or the combinations of the failing values.
+        let combination_count: usize = axes.iter().map(|&axis| failing[axis].len()).product();
+        if combination_count < passed.len() {
+            return combinations(axes, failing)
+                .iter()
+                .any(|combination| passed.contains(combination));
+        }
+        passed.iter().any(|of_job| {
+            let mut pairs = axes.iter().zip(of_job);
+            pairs.all(|(&axis, value)| failing[axis].contains(value))
+        })
+    }
+}
+
+fn value(job: &Job, axis: usize) -> &str {
+    &job.axes[axis].value
+}
+
+/// The sets of axes worth trying, the shortest to say first.
+fn choices(values: &[Vec<&str>]) -> Vec<Vec<usize>> {
+    let mut choices = Vec::new();
+    for bits in 1..1u32 << values.len() {
+        let axes: Vec<_> = (0..values.len())
+            .filter(|axis| bits >> axis & 1 == 1)
+            .collect();
+        if axes.iter().all(|&axis| values[axis].len() <= MOST_VALUES) {
+            choices.push(axes);
+        }
+    }
+    choices.sort_by_key(|axes| {
+        let value_count: usize = axes.iter().map(|&axis| values[axis].len()).sum();
+        (axes.len(), value_count)
+    });
+    choices
+}
+
+/// Every way to pick one value on each of `axes`.
+fn combinations<'a>(axes: &[usize], values: &[Vec<&'a str>]) -> Vec<Vec<&'a str>> {
+    let mut combinations = vec![Vec::new()];
+    for &axis in axes {
+        let mut longer = Vec::new();
+        for start in &combinations {
+            for &value in &values[axis] {
+                let mut combination = start.clone();
+                combination.push(value);
+                longer.push(combination);
+            }
+        }
+        combinations = longer;
+    }
+    combinations
+}

@@ -1,0 +1,125 @@
+//! Which runs of a job are known to have built the same code. Without proof, they did not.
+
+use std::collections::HashMap;
+
+use super::runs::Cell;
+use crate::engine::report::Report;
+use crate::model::{CheckoutPlace, Job, Run, is_same_commit, short_commit};
+
+/// A job is compared with this many others that may have its code, on each side in time.
+const MOST_COMPARED: usize = 200;
+
+pub struct SameCode<'a> {
+    report: &'a Report,
+    /// Oldest run first.
+    alike: HashMap<Key<'a>, Vec<Cell>>,
+}
+
+/// Jobs with the same code have one of their keys in common.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Key<'a> {
+    row: usize,
+    commit: &'a str,
+    changes: Option<&'a str>,
+}
+
+impl<'a> SameCode<'a> {
+    pub fn new(report: &'a Report) -> Self {
+        let mut alike: HashMap<Key, Vec<Cell>> = HashMap::new();
+        for (cell, _) in report.own_cells() {
+            for key in keys(report, cell) {
+                alike.entry(key).or_default().push(cell);
+            }
+        }
+        Self { report, alike }
+    }
+
+    /// Whether nothing is known to differ between two jobs that built the same code.
+    pub fn has_same_setup(&self, one: Cell, other: Cell) -> bool {
+        let report = self.report;
+        let setup = |cell| report.job(cell)?.local.as_ref()?.setup.as_ref();
+        if let (Some(setup), Some(other_setup)) = (setup(one), setup(other))
+            && setup != other_setup
+        {
+            return false;
+        }
+        match (report.versions.get(&one), report.versions.get(&other)) {
+            (Some(versions), Some(others)) => versions.changes_since(others, "").is_empty(),
+            _ => true,
+        }
+    }
+
+    /// The runs of the same job that built the same code.
+    pub fn others(&self, cell: Cell) -> Vec<Cell> {
+        let mut others = Vec::new();
+        for key in keys(self.report, cell) {
+            let cells = self.alike.get(&key).map_or(&[][..], Vec::as_slice);
+            let position = cells.partition_point(|other| *other < cell);
+            let start = position.saturating_sub(MOST_COMPARED);
+            let end = cells.len().min(position + MOST_COMPARED);
+            for &other in &cells[start..end] {
+                if other != cell && is_same_code(self.report, cell, other) {
+                    others.push(other);
+                }
+            }
+        }
+        others
+    }
+}
+
+fn keys(report: &Report, cell: Cell) -> Vec<Key<'_>> {
+    let run = &report.runs[cell.run];
+    let first_checkout = run.jobs[cell.job]
+        .checkouts
+        .first()
+        .map(|checkout| &checkout.commit);
+    let mut keys = Vec::new();
+    for commit in run.commit.iter().chain(first_checkout) {
+        keys.push(Key {
+            row: report.row_of(cell).unwrap_or_default(),
+            commit: short_commit(commit),
+            changes: run.changes.as_deref(),
+        });
+    }
+    keys.dedup();
+    keys
+}
+
+pub fn is_same_code(report: &Report, one: Cell, other: Cell) -> bool {
+    let run = &report.runs[one.run];
+    let other_run = &report.runs[other.run];
+    let job = &run.jobs[one.job];
+    let other_job = &other_run.jobs[other.job];
+    if run.changes != other_run.changes {
+        return false;
+    }
+
+    // A job that failed may not have got to its later checkouts.
+    let mut has_compared_project = false;
+    for (checkout, other_checkout) in job.checkouts.iter().zip(&other_job.checkouts) {
+        if !is_same_commit(&checkout.commit, &other_checkout.commit) {
+            return false;
+        }
+        has_compared_project |= checkout.place != CheckoutPlace::Library;
+    }
+    if has_compared_project {
+        return true;
+    }
+
+    let (Some(commit), Some(other_commit)) = (&run.commit, &other_run.commit) else {
+        return false;
+    };
+    if !is_same_commit(commit, other_commit) || job.merge != other_job.merge {
+        return false;
+    }
+    job.merge.is_some()
+        || (built_only_its_commit(run, job) && built_only_its_commit(other_run, other_job))
+}
+
+fn built_only_its_commit(run: &Run, job: &Job) -> bool {
+    let commit = run.commit.as_deref().unwrap_or_default();
+    let mut checkouts = job.checkouts.iter();
+    checkouts.all(|checkout| {
+        checkout.place == CheckoutPlace::Library || is_same_commit(&checkout.commit, commit)
+    })
+}

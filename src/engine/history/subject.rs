@@ -1,0 +1,226 @@
+//! Jobs' errors, sorted by signature and target.
+
+use std::collections::{HashMap, HashSet};
+use std::hash::BuildHasher;
+
+use rustc_hash::FxBuildHasher;
+
+use super::fate::Reference;
+use super::runs::Cell;
+use crate::engine::report::Report;
+use crate::line::Position;
+use crate::model::{Claims, Finding, Job, Sighting, Status, Target, TestResult, TestStatus};
+
+/// One target with one signature, across jobs and runs.
+pub struct Subject {
+    /// `None` for a test whose log gives no reason.
+    pub signature: Option<u64>,
+    /// `None` for an error that names no target.
+    pub target: Option<Target>,
+    /// Oldest run first, and in each run by job. A job may have several.
+    pub errors: Vec<Error>,
+    pub claims: Claims,
+}
+
+#[derive(Clone, Copy)]
+pub struct Error {
+    pub sighting: Sighting,
+    pub fingerprint: u64,
+    /// It had a part in its job's failure. A test may also fail in a job that does not.
+    pub fails_job: bool,
+}
+
+impl Error {
+    pub fn cell(&self) -> Cell {
+        Cell::of(&self.sighting)
+    }
+
+    pub fn position(&self) -> Position {
+        Position {
+            log: self.sighting.log,
+            line: self.sighting.line,
+        }
+    }
+}
+
+impl Subject {
+    /// The errors of each job in turn.
+    pub fn by_job(&self) -> impl DoubleEndedIterator<Item = &[Error]> {
+        self.errors.chunk_by(|a, b| a.cell() == b.cell())
+    }
+
+    /// One of its errors, to compare other runs of that job with.
+    pub fn reference<'a>(&'a self, report: &'a Report, error: &Error) -> Reference<'a> {
+        let (cell, at) = (error.cell(), error.position());
+        Reference::new(report, cell, at, self.signature, self.target.as_ref())
+    }
+}
+
+/// An error, and the subject that it is of.
+pub struct JobError {
+    pub signature: Option<u64>,
+    pub target: Option<Target>,
+    pub error: Error,
+}
+
+/// Those of the newest run come first, in its order.
+pub fn in_own_runs(report: &Report, with_running: bool) -> Vec<Subject> {
+    let mut cells: Vec<(Cell, &Job)> = report.own_cells().collect();
+    cells.sort_by_key(|(cell, _)| std::cmp::Reverse(cell.run));
+    let mut subjects: Vec<Subject> = Vec::new();
+    let mut positions = HashMap::new();
+    let listed = listed_signatures(report);
+    for (cell, job) in cells {
+        for in_job in errors_of(cell, job, with_running, &listed) {
+            let key = (in_job.signature, in_job.target.clone());
+            let position = *positions.entry(key).or_insert(subjects.len());
+            if position == subjects.len() {
+                subjects.push(Subject {
+                    signature: in_job.signature,
+                    target: in_job.target,
+                    errors: Vec::new(),
+                    claims: Claims::default(),
+                });
+            }
+            subjects[position].errors.push(in_job.error);
+        }
+    }
+    share_out_untargeted(&mut subjects);
+    for subject in &mut subjects {
+        subject.errors.sort_by_key(Error::cell);
+    }
+    subjects
+}
+
+/// An error that names no target may be that of any target that has its signature elsewhere.
+fn share_out_untargeted(subjects: &mut Vec<Subject>) {
+    let targeted = subjects.iter().filter(|subject| subject.target.is_some());
+    let signatures: HashSet<Option<u64>> = targeted.map(|subject| subject.signature).collect();
+    let is_shared =
+        |subject: &mut Subject| subject.target.is_none() && signatures.contains(&subject.signature);
+    let mut shared = HashMap::new();
+    for untargeted in subjects.extract_if(.., is_shared) {
+        shared.insert(untargeted.signature, untargeted.errors);
+    }
+    for subject in subjects {
+        if let Some(errors) = shared.get(&subject.signature) {
+            subject.errors.extend(errors);
+        }
+    }
+}
+
+/// Those of all findings and failed tests. An error with any other has no message, so nothing is claimed of it.
+pub fn listed_signatures(report: &Report) -> HashSet<u64> {
+    let mut signatures = HashSet::new();
+    for (_, job) in report.cells() {
+        signatures.extend(job.findings.iter().map(|finding| finding.signature));
+        signatures.extend(job.results().iter().filter_map(|result| result.signature));
+    }
+    signatures
+}
+
+/// The errors that had a part in a job's failure, and its failed tests, whatever its status. Of the errors past its
+/// limit, only those count that some job has `listed`.
+pub fn errors_of(
+    cell: Cell,
+    job: &Job,
+    with_running: bool,
+    listed: &HashSet<u64>,
+) -> Vec<JobError> {
+    let is_troubled =
+        job.status == Status::Failed || (with_running && job.status == Status::Running);
+    let mut errors = Vec::new();
+    let mut listed_tests = HashSet::new();
+    for (index, finding) in job.findings.iter().enumerate() {
+        let fails_job = is_troubled && job.is_troubled_by(finding);
+        let of_finding = Error {
+            sighting: sighting(cell, Some(index), Position::of_headline(finding)),
+            fingerprint: in_folder(finding),
+            fails_job,
+        };
+        let mut add = |target: Option<&Target>, error| {
+            errors.push(JobError {
+                signature: Some(finding.signature),
+                target: target.cloned(),
+                error,
+            });
+        };
+        if finding.targets.is_empty() && fails_job {
+            add(None, of_finding);
+        }
+        for target in &finding.targets {
+            let result = job.result_of(target);
+            if let Some(result) = result.filter(|result| result.is_explained_by(finding)) {
+                listed_tests.insert(target);
+                add(Some(target), of_test(cell, result, Some(index), fails_job));
+            } else if fails_job {
+                let mut error = of_finding;
+                error.fingerprint = result.map_or(error.fingerprint, TestResult::fingerprint);
+                add(Some(target), error);
+            }
+        }
+    }
+    for result in job.results() {
+        if result.status == TestStatus::Failed && !listed_tests.contains(&result.id) {
+            errors.push(JobError {
+                signature: result.signature,
+                target: Some(result.id.clone()),
+                error: of_test(cell, result, None, is_troubled),
+            });
+        }
+    }
+    if is_troubled {
+        add_unlisted(cell, job, listed, &mut errors);
+    }
+    errors
+}
+
+/// Tests keep their targets past the limit of a job's findings. Other errors do not.
+fn add_unlisted(cell: Cell, job: &Job, listed: &HashSet<u64>, errors: &mut Vec<JobError>) {
+    let known: HashSet<Option<u64>> = errors.iter().map(|error| error.signature).collect();
+    for unlisted in job.unlisted.iter() {
+        if !listed.contains(&unlisted.signature) || known.contains(&Some(unlisted.signature)) {
+            continue;
+        }
+        let at = Position {
+            log: unlisted.log,
+            line: unlisted.line,
+        };
+        errors.push(JobError {
+            signature: Some(unlisted.signature),
+            target: None,
+            error: Error {
+                sighting: sighting(cell, None, at),
+                fingerprint: unlisted.fingerprint,
+                fails_job: true,
+            },
+        });
+    }
+}
+
+fn of_test(cell: Cell, result: &TestResult, finding: Option<usize>, fails_job: bool) -> Error {
+    Error {
+        sighting: sighting(cell, finding, Position::of_result(result)),
+        fingerprint: result.fingerprint(),
+        fails_job,
+    }
+}
+
+fn sighting(cell: Cell, finding: Option<usize>, at: Position) -> Sighting {
+    Sighting {
+        run: cell.run,
+        job: cell.job,
+        finding,
+        log: at.log,
+        line: at.line,
+    }
+}
+
+/// A relative path names another file in each package of a workspace.
+fn in_folder(finding: &Finding) -> u64 {
+    let Some(folder) = &finding.package_folder else {
+        return finding.fingerprint;
+    };
+    let package = folder.rsplit(['/', '\\']).next();
+    FxBuildHasher.hash_one((finding.fingerprint, package))
+}

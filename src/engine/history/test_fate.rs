@@ -1,0 +1,268 @@
+//! Whether a job ran and passed a test: by the test's name, by its file's, or by its runner's counts.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::{Arc, LazyLock};
+
+use parking_lot::Mutex;
+
+use super::fate::{Fate, Outcome, Reference};
+use super::runs::Cell;
+use crate::diagnose::{ANY_RUNNER, Account, Fates, RunnerId, Said};
+use crate::engine::report::Report;
+use crate::line::Position;
+use crate::model::{Job, StatusFrom, TestError, TestResult, TestStatus};
+
+/// A job with more failed tests has them indexed, since each of another run's tests is sought among them.
+const FEW_FAILURES: usize = 100;
+
+/// One runner's account in the job that had a failure, and in another run of that job.
+struct Runner<'a> {
+    id: &'a RunnerId,
+    then: &'a Account,
+    now: &'a Account,
+}
+
+impl<'a> Reference<'a> {
+    /// Whether it is of a test whose runner names or counts its results. Such a test is expected to show a pass.
+    pub fn is_counted_test(&self) -> bool {
+        self.test
+            .is_some_and(|test| !self.runners(test, self.fates).is_empty())
+    }
+
+    pub(super) fn fate_of_test(&self, test: &TestResult, cell: Cell, job: &Job) -> Fate {
+        if let Some(result) = job.result_of(&test.id) {
+            let fate = match result.status {
+                TestStatus::Failed => Outcome::Failed.because("the test failed with another error"),
+                TestStatus::Flaky => Outcome::PassedOnRetry.because("the test passed on a retry"),
+            };
+            return fate.at(Position::of_result(result));
+        }
+        let fates = self.report.fates_in(cell);
+        let said = fates.said.get(&test.id).copied();
+        match said {
+            Some(Said::Passed(at)) => return Outcome::Passed.because("the test passed").at(at),
+            Some(Said::Skipped) => return Outcome::LeftOut.because("the test was left out"),
+            _ => {}
+        }
+
+        let runners = self.runners(test, fates);
+        // Only a CI or `whyred run` shows that both jobs ran one command, and so chose their tests alike.
+        let is_same_command = job.status_from != StatusFrom::Inferred || !job.steps.is_empty();
+        if !is_same_command && runners.iter().any(|runner| runner.now.deselected > 0) {
+            return Outcome::LeftOut.because("it deselected tests");
+        }
+        let may_be_unnamed =
+            |runner: &Runner| test.runner.is_none() || !runner.now.names_every_pass();
+        let may_have_passed =
+            runners.iter().all(may_be_unnamed) && !self.lacks_title(test, fates, &runners);
+        if let Some(Said::ScopePassed(at)) = said
+            && may_have_passed
+            && runners.iter().all(Runner::kept_its_tests)
+        {
+            let shows = "the test's file, class or package passed";
+            return Outcome::Passed.because(shows).at(at);
+        }
+        if runners.iter().any(Runner::omitted_more) {
+            return Outcome::LeftOut.because("it skipped more tests, and does not name them");
+        }
+
+        let has_ended = !runners.is_empty()
+            && runners.iter().all(Runner::got_to_its_end)
+            && job
+                .tests
+                .as_ref()
+                .is_none_or(|tests| tests.names_every_failure);
+        let is_whole = is_same_command && job.status.is_passed_or_failed();
+        if has_ended && runners.iter().all(Runner::reran_its_failures) {
+            return Outcome::Passed
+                .because("its runner ran the failed tests again, and all passed");
+        }
+        if has_ended && self.may_fail_under_another_name(test, cell) {
+            return Outcome::Unknown.because("another test now fails in the same way");
+        }
+        let has_ended = has_ended && !runners.iter().any(|runner| self.may_have_bailed(runner));
+        if has_ended
+            && may_have_passed
+            && (said.is_some() || !self.lacks_scope(test, &runners))
+            && runners.iter().all(|runner| runner.ran_same_tests(is_whole))
+        {
+            return Outcome::Passed
+                .because("its runner ran as many tests, and it is not among the failed");
+        }
+        // A step may pass in spite of a failure at which its runner stopped.
+        let is_green = runners.iter().all(|runner| runner.now.counts.failed == 0);
+        if is_green && self.pass_of_step(cell, job).is_some() {
+            if let Some(at) = self.silent_pass(fates, &runners) {
+                return Outcome::Passed
+                    .because("its runner and its step passed")
+                    .at(at);
+            }
+            if runners.iter().any(|runner| runner.now.ran() == 0) {
+                return Outcome::SteppedOver.because("its step passed, and shows no such tests");
+            }
+            return Outcome::GotPast
+                .because("its step passed, but nothing shows that the test ran");
+        }
+        if has_ended && runners.iter().all(|runner| runner.now.ran() > 0) {
+            return Outcome::GotPast
+                .because("its runner got to its end without the test's failure");
+        }
+        Outcome::Unknown.because("nothing shows that it got to the test")
+    }
+
+    /// The runner that listed a test, or if a finding did, each runner that counted a failure.
+    fn runners(&self, test: &TestResult, now: &'a Fates) -> Vec<Runner<'a>> {
+        static ABSENT: LazyLock<Account> = LazyLock::new(Account::default);
+        let mut runners = Vec::new();
+        for (id, then) in &self.fates.runners {
+            let may_have_run_it = match &test.runner {
+                Some(runner) => *runner == id.tool,
+                None => then.counts.failed > 0,
+            };
+            if may_have_run_it && (id.package.is_none() || id.package == test.package) {
+                let now = now.runners.get(id).unwrap_or(&ABSENT);
+                runners.push(Runner { id, then, now });
+            }
+        }
+        runners
+    }
+
+    fn may_fail_under_another_name(&self, test: &TestResult, cell: Cell) -> bool {
+        let Some(error) = &test.error else {
+            return false;
+        };
+        let job = &self.report.runs[cell.run].jobs[cell.job];
+        if job.results().len() <= FEW_FAILURES {
+            let mut new = reasons_of_new_failures(self.job, job);
+            return new.any(|reason| reasons_of(error).contains(&reason));
+        }
+        let new_failures = self.report.new_failures();
+        let new = new_failures.between(self.report, self.cell, cell);
+        reasons_of(error).iter().any(|reason| new.contains(reason))
+    }
+
+    /// Not every runner says that it stopped at its first failure. Another run of the job may show that it does not.
+    fn may_have_bailed(&self, runner: &Runner) -> bool {
+        if runner.now.counts.failed != 1 || runner.now.found > 0 {
+            return false;
+        }
+        let rules_it_out = |&cell: &Cell| {
+            let account = self.report.fates_in(cell).runners.get(runner.id);
+            account.is_some_and(|account| match account.counts.failed {
+                0 => account.ran() == runner.now.ran(),
+                failed => failed > 1,
+            })
+        };
+        !self
+            .report
+            .lined_up()
+            .runs_of(self.cell)
+            .iter()
+            .any(rules_it_out)
+    }
+
+    /// For a job that does not name a test's file or class: whether its runner would have, had it run.
+    fn lacks_scope(&self, test: &TestResult, runners: &[Runner]) -> bool {
+        self.fates.said.get(&test.id) == Some(&Said::ScopeRan)
+            && runners.iter().any(|runner| runner.now.names_scopes)
+    }
+
+    /// Whether a job gives the title of every test that passed, and not this one's.
+    fn lacks_title(&self, test: &TestResult, now: &Fates, runners: &[Runner]) -> bool {
+        // A failed hook or a file that did not load is listed as a test, and has no title to pass under.
+        let has_stopped = |runner: &Runner| runner.then.has_stopped_early;
+        let is_surely_test = !runners.is_empty() && !runners.iter().any(has_stopped);
+        let titled = now.with_passed_title.as_ref();
+        is_surely_test && titled.is_some_and(|titled| !titled.contains(&test.id))
+    }
+
+    /// The line that says that the tests passed, for a runner that gives no counts then.
+    fn silent_pass(&self, now: &Fates, runners: &[Runner]) -> Option<Position> {
+        if runners.iter().any(|runner| runner.now.ran() > 0) {
+            return None;
+        }
+        let mut tools = Vec::new();
+        for runner in runners.iter().filter(|runner| runner.now.names_scopes) {
+            tools.push(&*runner.id.tool);
+        }
+        for (id, account) in &self.fates.runners {
+            let skips = |account: &Account| account.counts.skipped;
+            let has_skipped_more = now.runners.get(id).map(skips) > Some(skips(account));
+            if account.wraps_runners && !has_skipped_more {
+                tools.push(&id.tool);
+            }
+        }
+        if runners.is_empty() {
+            let reports = self.job.findings.iter().filter(|own| self.is_like(own));
+            tools.extend(reports.map(|own| &*own.tool));
+            tools.push(ANY_RUNNER);
+        }
+        let mut lines = tools.iter().filter_map(|&tool| now.ended_well.get(tool));
+        lines.next().copied()
+    }
+}
+
+impl Runner<'_> {
+    fn omitted_more(&self) -> bool {
+        self.now.unnamed_omissions() > self.then.unnamed_omissions()
+    }
+
+    /// It was started as often, and gave its totals each time.
+    fn got_to_its_end(&self) -> bool {
+        self.now.totals >= self.then.totals.max(1) && !self.now.has_stopped_early
+    }
+
+    /// A test that was deleted, or that is no longer chosen, has not passed.
+    fn lost_tests(&self) -> bool {
+        let found_fewer = self.now.found > 0 && self.now.found < self.then.found;
+        found_fewer || (self.got_to_its_end() && self.now.ran() < self.then.ran())
+    }
+
+    fn kept_its_tests(&self) -> bool {
+        // A run that stopped early did not get to all of its usual skips.
+        (self.then.has_stopped_early || !self.omitted_more()) && !self.lost_tests()
+    }
+
+    /// `is_whole` says that the job ran the same command to its end.
+    fn ran_same_tests(&self, is_whole: bool) -> bool {
+        if self.now.passed() == 0 || self.lost_tests() {
+            return false;
+        }
+        is_whole || (self.now.ran() == self.then.ran() && !self.then.has_stopped_early)
+    }
+
+    /// As `pytest --lf` does.
+    fn reran_its_failures(&self) -> bool {
+        let failed = self.then.counts.failed;
+        failed > 0
+            && self.now.repeated == failed
+            && self.now.counts.failed == 0
+            && self.now.passed() == failed
+    }
+}
+
+/// For pairs of jobs, the reasons of the tests that fail in the second and not in the first.
+#[derive(Default)]
+pub struct NewFailures(Mutex<HashMap<[Cell; 2], Arc<HashSet<u64>>>>);
+
+impl NewFailures {
+    fn between(&self, report: &Report, then: Cell, now: Cell) -> Arc<HashSet<u64>> {
+        let [then_job, now_job] = [then, now].map(|cell| &report.runs[cell.run].jobs[cell.job]);
+        let find = || Arc::new(reasons_of_new_failures(then_job, now_job).collect());
+        let mut by_pair = self.0.lock();
+        by_pair.entry([then, now]).or_insert_with(find).clone()
+    }
+}
+
+/// Of the tests that fail `now` and did not `then`.
+fn reasons_of_new_failures(then: &Job, now: &Job) -> impl Iterator<Item = u64> {
+    let is_new = |result: &&TestResult| then.result_of(&result.id).is_none();
+    let new = now.results().iter().filter(is_new);
+    let errors = new.filter_map(|result| result.error.as_deref());
+    errors.flat_map(reasons_of)
+}
+
+/// A test that was renamed keeps at least one of these.
+fn reasons_of(error: &TestError) -> [u64; 2] {
+    [error.signature, error.reason_digest]
+}

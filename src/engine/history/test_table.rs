@@ -1,0 +1,162 @@
+//! Tests by runs: each test that failed or was flaky in any run of a job, and how it fared in each.
+
+use std::cell::OnceCell;
+use std::collections::HashMap;
+
+use serde::Serialize;
+
+use super::fate::{Absence, Reference};
+use super::runs::Cell;
+use crate::engine::history;
+use crate::engine::report::Report;
+use crate::line::Position;
+use crate::model::{History, Target, TestResult, TestStatus};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Outcome {
+    Failed,
+    Flaky,
+    Passed,
+    /// The job ran, and its log does not say.
+    Unknown,
+    /// The run has no such job.
+    Absent,
+}
+
+impl Outcome {
+    pub fn sign(self) -> &'static str {
+        match self {
+            Self::Failed => "✗",
+            Self::Flaky => "~",
+            Self::Passed => "✓",
+            Self::Unknown => "?",
+            Self::Absent => "·",
+        }
+    }
+
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Failed => "failed",
+            Self::Flaky => "passed on a retry",
+            Self::Passed => "passed",
+            Self::Unknown => "not known",
+            Self::Absent => "not rerun",
+        }
+    }
+}
+
+pub struct TestRow {
+    pub id: Target,
+    /// Of the newest run in which it did not simply pass.
+    pub cell: Cell,
+    /// All those in which it did not, oldest first.
+    cells: Vec<Cell>,
+    /// The other runs of its job, worked out when the row is first shown.
+    absences: OnceCell<Vec<Absence>>,
+    /// Of its latest failure.
+    pub history: Option<History>,
+}
+
+/// A test in one run.
+pub struct InRun<'a> {
+    pub outcome: Outcome,
+    pub cell: Option<Cell>,
+    pub position: Option<Position>,
+    pub result: Option<&'a TestResult>,
+}
+
+impl TestRow {
+    pub fn in_run<'a>(&self, report: &'a Report, run: usize) -> InRun<'a> {
+        let cell = report.counterpart(self.cell, run);
+        let mut in_run = InRun {
+            outcome: Outcome::Absent,
+            cell,
+            position: None,
+            result: None,
+        };
+        let Some(cell) = cell else {
+            return in_run;
+        };
+        if let Some(result) = self.result(report, cell) {
+            in_run.outcome = match result.status {
+                TestStatus::Failed => Outcome::Failed,
+                TestStatus::Flaky => Outcome::Flaky,
+            };
+            in_run.position = Some(Position::of_result(result));
+            in_run.result = Some(result);
+            return in_run;
+        }
+        in_run.outcome = Outcome::Unknown;
+        let absences = self.absences.get_or_init(|| self.find_absences(report));
+        if let Ok(position) = absences.binary_search_by_key(&cell, |absence| absence.cell)
+            && absences[position].fate.outcome == history::Outcome::Passed
+        {
+            in_run.outcome = Outcome::Passed;
+            in_run.position = absences[position].fate.at;
+        }
+        in_run
+    }
+
+    fn result<'a>(&self, report: &'a Report, cell: Cell) -> Option<&'a TestResult> {
+        report.job(cell)?.result_of(&self.id)
+    }
+
+    fn find_absences(&self, report: &Report) -> Vec<Absence> {
+        let reference_in = |&cell: &Cell| {
+            let result = self.result(report, cell)?;
+            let at = Position::of_result(result);
+            Some(Reference::new(
+                report,
+                cell,
+                at,
+                result.signature,
+                Some(&result.id),
+            ))
+        };
+        let references: Vec<Reference> = self.cells.iter().filter_map(reference_in).collect();
+        history::absences(report, &references)
+    }
+
+    pub fn is_current_in(&self, report: &Report, run: usize) -> bool {
+        let cell = report.counterpart(self.cell, run);
+        cell.is_some_and(|cell| report.is_current(cell))
+    }
+}
+
+/// Those of the newest run come first, in its order.
+pub fn rows(report: &Report) -> Vec<TestRow> {
+    let mut cells: Vec<_> = report.cells().collect();
+    cells.sort_by_key(|(cell, _)| std::cmp::Reverse(cell.run));
+
+    let mut rows: Vec<TestRow> = Vec::new();
+    let mut positions = HashMap::new();
+    for (cell, job) in cells {
+        for result in job.results() {
+            let position = *positions
+                .entry((report.row_of(cell), &result.id))
+                .or_insert(rows.len());
+            if position == rows.len() {
+                rows.push(TestRow {
+                    id: result.id.clone(),
+                    cell,
+                    cells: Vec::new(),
+                    absences: OnceCell::new(),
+                    history: history_of(result),
+                });
+            }
+            rows[position].cells.push(cell);
+        }
+    }
+    for row in &mut rows {
+        row.cells.reverse();
+    }
+    rows
+}
+
+fn history_of(result: &TestResult) -> Option<History> {
+    match result.status {
+        TestStatus::Flaky => Some(History::Flaky),
+        TestStatus::Failed => result.history,
+    }
+}

@@ -1,0 +1,259 @@
+//! Follows the cursor through a log, reading only the lines that move it up and those that it then writes over.
+
+use std::sync::Arc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::log::Log;
+use super::report::Report;
+use crate::buffer::Lines;
+use crate::buffer::blocks::Block;
+use crate::line::Envelope;
+use crate::model::Status;
+use crate::rules::{Hit, Meaning};
+use crate::text::pattern;
+use crate::text::redraw::{self, MOST_ROWS, Overwritten, Screen};
+
+/// The indexes of a block's lines that move the cursor up.
+pub fn moving_lines(block: &Block) -> Vec<u32> {
+    let mut indexes = Vec::new();
+    let find = |from: usize| Some(from + redraw::find_move_up(&block.bytes[from..])?);
+    block.lines_with(find, |index, _| indexes.push(index));
+    indexes
+}
+
+#[derive(Default)]
+pub struct Redraws {
+    screen: Screen,
+    /// Reports hold on to what was known when they were made.
+    pub overwritten: Arc<Overwritten>,
+}
+
+impl Redraws {
+    pub fn read_block(
+        &mut self,
+        first_line: u64,
+        moving: &[u32],
+        lines: &mut Lines,
+        envelope: &Envelope,
+    ) {
+        for &index in moving {
+            let line = first_line + u64::from(index);
+            self.catch_up(line, lines, envelope);
+            self.read(line, lines, envelope);
+        }
+    }
+
+    /// Reads the lines before `end` for as long as they land on earlier ones.
+    pub fn catch_up(&mut self, end: u64, lines: &mut Lines, envelope: &Envelope) {
+        while let Some(line) = self.screen.wants_next()
+            && line < end
+        {
+            self.read(line, lines, envelope);
+        }
+    }
+
+    /// What is known of the lines before this one is final, once all before `next` have been read.
+    pub fn first_unsettled(&self, next: u64) -> u64 {
+        self.screen.first_in_reach(next)
+    }
+
+    fn read(&mut self, line: u64, lines: &mut Lines, envelope: &Envelope) {
+        let opened = envelope.open(lines.get(line));
+        // A producer that shares the log does not own the rows above its line.
+        let is_shared = !opened.stream().is_none();
+        let bytes = if is_shared { b"shared" } else { opened.body() };
+        self.screen
+            .read(line, bytes, Arc::make_mut(&mut self.overwritten));
+    }
+}
+
+/// How many lines above the erased ones are searched for the top of their frame.
+const TOP_WITHIN: u64 = 100;
+/// A program may print so many lines that lead up to its error.
+const LINES_BEFORE_ERROR: u64 = 5;
+
+/// Makes ordinary lines of those errors, and of what was printed with them.
+pub fn restore_errors(report: &mut Report) {
+    let mut has_failed = vec![false; report.logs.len()];
+    for (_, job) in report.cells() {
+        for span in &job.spans {
+            has_failed[span.log] |= job.status == Status::Failed;
+        }
+    }
+    for (log, has_failed) in report.logs.iter_mut().zip(has_failed) {
+        restore_in(log, has_failed);
+    }
+}
+
+fn restore_in(log: &mut Log, has_failed: bool) {
+    let errors = erased_errors(log, has_failed);
+    let mut lines = Lines::new(log.buffer.clone());
+    let mut judged = 0;
+    for error in errors {
+        // The errors of one frame share their fate, unless the build stopped on a later one.
+        if error.line <= judged && !error.is_unanswered {
+            continue;
+        }
+        let Some(run) = log.overwritten.around(error.line) else {
+            continue;
+        };
+        let mut frames = Frames {
+            log,
+            lines: &mut lines,
+        };
+        let next_frame = frames.next_start(error.line);
+        judged = next_frame - 1;
+        if error.is_unanswered || !frames.replaces(*run.start(), error.line, next_frame) {
+            Arc::make_mut(&mut log.overwritten).remove(error.line..=judged.min(*run.end()));
+        }
+    }
+}
+
+/// An error, or a tool's report that it stopped, on a line that was painted over.
+struct Erased {
+    line: u64,
+    /// The build then stopped, and showed no other error first.
+    is_unanswered: bool,
+}
+
+/// In order, and without those that a later frame painted again.
+fn erased_errors(log: &Log, has_failed: bool) -> Vec<Erased> {
+    let Some(first_run) = log.overwritten.runs().next() else {
+        return Vec::new();
+    };
+    let mut by_text: FxHashMap<u32, Erased> = FxHashMap::default();
+    // The texts of the errors that were erased since the last stop, pass or shown error.
+    let mut recent = FxHashSet::default();
+    let mut last_stop = None;
+    let read = |hit: Hit| {
+        let Hit { line, key, .. } = hit;
+        let is_erased = log.overwritten.around(line).is_some();
+        let erased = Erased {
+            line,
+            is_unanswered: false,
+        };
+        match log.rules.get(hit.rule).role {
+            Meaning::Error if is_erased => {
+                by_text.insert(key, erased);
+                recent.insert(key);
+            }
+            Meaning::Error => {
+                by_text.remove(&key);
+                recent.clear();
+            }
+            Meaning::Passed => recent.clear(),
+            Meaning::Consequence => {
+                mark_unanswered(&mut by_text, &mut recent);
+                last_stop = is_erased.then_some(erased);
+            }
+            _ => {}
+        }
+    };
+    log.hits.visit(*first_run.start(), u64::MAX, read);
+    if has_failed {
+        mark_unanswered(&mut by_text, &mut recent);
+    }
+    let mut errors: Vec<Erased> = by_text.into_values().chain(last_stop).collect();
+    errors.sort_by_key(|error| error.line);
+    errors
+}
+
+fn mark_unanswered(by_text: &mut FxHashMap<u32, Erased>, recent: &mut FxHashSet<u32>) {
+    for key in std::mem::take(recent) {
+        by_text
+            .entry(key)
+            .and_modify(|error| error.is_unanswered = true);
+    }
+}
+
+/// A log as frames, each of which starts with a line that moves the cursor up.
+struct Frames<'a> {
+    log: &'a Log,
+    lines: &'a mut Lines,
+}
+
+impl Frames<'_> {
+    fn starts_at(&mut self, line: u64) -> bool {
+        redraw::find_move_up(self.lines.get(line)).is_some()
+    }
+
+    /// The start of the frame after that of `line`, or else the first line that is out of its reach.
+    fn next_start(&mut self, line: u64) -> u64 {
+        let end = (line + MOST_ROWS as u64).min(self.log.lines + 1);
+        let start = (line + 1..end).find(|&line| self.starts_at(line));
+        start.unwrap_or(end)
+    }
+
+    /// Whether the frame at `next` takes the place of all of one that holds `error`. The lines from `first_erased` to
+    /// the error were painted over.
+    fn replaces(&mut self, first_erased: u64, error: u64, next: u64) -> bool {
+        let mut erases = false;
+        let heading = (next..next + TOP_WITHIN).find_map(|line| {
+            erases |= redraw::erases(self.lines.get(line));
+            self.first_word(line)
+        });
+        let highest = first_erased.max(error.saturating_sub(MOST_ROWS as u64));
+        let start = (highest..=error).rfind(|&line| self.starts_at(line));
+        let mut frame = start.unwrap_or(highest)..=error;
+        let starts_alike = frame.find_map(|line| self.first_word(line)) == heading;
+        if start.is_none() && heading.is_some() {
+            // Another program's lines push the top of a frame out of the display's reach.
+            let mut above = first_erased.saturating_sub(TOP_WITHIN).max(1)..first_erased;
+            if above.any(|line| self.first_word(line) == heading)
+                || self.has_gauge_above(first_erased, error, next)
+                || (!starts_alike && self.keeps_height(first_erased, next))
+            {
+                return false;
+            }
+        }
+        // Text that only lands on other text is no new frame.
+        erases || starts_alike
+    }
+
+    /// Whether the gauge at the top of the frame at `next` also stands just above the erased lines.
+    fn has_gauge_above(&mut self, first_erased: u64, error: u64, next: u64) -> bool {
+        let mut rows = (next..next + TOP_WITHIN).map(|line| self.text(line));
+        let top = rows.find(|text| !text.is_empty());
+        let Some(gauge) = top.as_deref().and_then(gauge_in) else {
+            return false;
+        };
+        // As many rows are left standing as the other program printed.
+        let printed = next - error + LINES_BEFORE_ERROR;
+        let mut above = first_erased.saturating_sub(printed).max(1)..first_erased;
+        above.any(|line| gauge_in(&self.text(line)) == Some(gauge))
+    }
+
+    /// Whether the frame at `next` is as high as what it erased, is redrawn in turn, and has text standing above it.
+    fn keeps_height(&mut self, first_erased: u64, next: u64) -> bool {
+        let after_next = self.next_start(next);
+        let is_redrawn = after_next <= self.log.lines;
+        let has_text_above = first_erased > 1 && !self.text(first_erased - 1).is_empty();
+        is_redrawn && has_text_above && after_next - next == next - first_erased
+    }
+
+    fn text(&mut self, line: u64) -> String {
+        let mut text = String::new();
+        self.log.envelope.text(self.lines.get(line), &mut text);
+        text.trim().to_owned()
+    }
+
+    /// Spinners, bars and counters change from frame to frame, and the first word does not. `None` for a blank line.
+    fn first_word(&mut self, line: u64) -> Option<String> {
+        let text = self.text(line);
+        if text.is_empty() {
+            return None;
+        }
+        let from_word = text.chars().skip_while(|first| !first.is_alphabetic());
+        Some(from_word.take_while(|next| next.is_alphabetic()).collect())
+    }
+}
+
+/// Which kind of gauge a line has first: a spinner, a counter, a percentage or a bar.
+fn gauge_in(text: &str) -> Option<usize> {
+    let gauges = pattern!(
+        r"^([⠀-⣿◐-◓|/\\-] )|(\b\d+(?: ?/ ?| of )\d+\b)|(\d ?%)|(\[[=#]+[> .-]*\]|[━█░]{3})"
+    );
+    let kinds = gauges.captures(text)?;
+    kinds.iter().skip(1).position(|kind| kind.is_some())
+}

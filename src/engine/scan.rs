@@ -1,0 +1,334 @@
+//! The one incremental pass over a log. A finished file is a live log that has stopped.
+
+use std::sync::Arc;
+
+use super::outline::{MarkedLines, Outliner};
+use super::quoted_verdict;
+use super::redraws::{self, Redraws};
+use super::repair::{Damage, Repair, Symptoms};
+use crate::buffer::blocks::Block;
+use crate::buffer::{Buffer, Lines, Mark, Reached};
+use crate::line::{Envelope, LogText, Page, Wrapping};
+use crate::model::{LogId, Span};
+use crate::provider::{self, Edge, Outline, Provider};
+use crate::rules::{BlockScanner, Garbled, Hit, Hits, Rules, ScannedLog};
+use crate::text::redraw::Overwritten;
+
+/// How many of a log's last lines are tried for a time.
+const TIMED_LINES: u64 = 4;
+/// The scan stops to apply what it has learned after this many bytes, and then each time that it has come four times as far.
+const FIRST_SLICE: u64 = 2 << 20;
+/// How many lines before the place where a scan resumes are looked at again, for a stretch that spans it.
+const OVERLAP: u64 = 32;
+
+pub struct Scan {
+    log: LogId,
+    pub buffer: Arc<Buffer>,
+    pub provider: &'static Provider,
+    pub envelope: Envelope,
+    /// That of the head, and what the scan has found since.
+    damage: Damage,
+    repair: Option<Repair>,
+    /// Why the damage could not be repaired, if so.
+    pub repair_fault: Option<String>,
+    /// Reports hold on to what was found when they were made.
+    pub hits: Arc<Hits>,
+    outliner: Outliner,
+    redraws: Redraws,
+    /// What the log's head shows, before anything is learned from the rest.
+    head: Head,
+    /// Something was learned from a part of the log, which all of it may not bear out.
+    learned_while_open: bool,
+    next: Mark,
+    /// The buffer as it was when the scan last caught up with it.
+    caught_up: Option<Growth>,
+}
+
+#[derive(Clone, Default)]
+struct Head {
+    bytes: usize,
+    provider: &'static str,
+    envelope: Envelope,
+    damage: Damage,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Growth {
+    is_closed: bool,
+    bytes: u64,
+}
+
+impl Growth {
+    fn of(buffer: &Buffer) -> Self {
+        // Read in this order, a closed buffer's length is final.
+        let is_closed = buffer.is_closed();
+        let bytes = buffer.len();
+        Self { is_closed, bytes }
+    }
+}
+
+/// What a worker found in one block.
+struct Scanned {
+    hits: Vec<Hit>,
+    marked: MarkedLines,
+    moving_lines: Vec<u32>,
+    wrappings: Vec<Wrapping>,
+    symptoms: Symptoms,
+}
+
+impl Scan {
+    pub fn new(log: LogId, buffer: Arc<Buffer>) -> Self {
+        let provider::Detected { provider, envelope } = provider::detect(b"");
+        Self {
+            log,
+            buffer,
+            provider,
+            hits: Arc::default(),
+            outliner: Outliner::new(log, provider, envelope.clone()),
+            envelope,
+            damage: Damage::default(),
+            repair: None,
+            repair_fault: None,
+            redraws: Redraws::default(),
+            head: Head::default(),
+            learned_while_open: false,
+            next: Mark::START,
+            caught_up: None,
+        }
+    }
+
+    /// Starts again from the first line, with another envelope.
+    fn restart(&mut self, envelope: Envelope) {
+        self.envelope = envelope;
+        self.provider = provider::detect_in(&self.buffer.read(0, provider::HEAD), &self.envelope);
+        self.hits = Arc::default();
+        self.outliner = Outliner::new(self.log, self.provider, self.envelope.clone());
+        self.redraws = Redraws::default();
+        self.next = Mark::START;
+        self.caught_up = None;
+    }
+
+    /// Starts again with nothing learned, on a copy of the log that is rid of `damage`.
+    fn restart_with(&mut self, damage: Damage) {
+        self.damage = damage;
+        self.repair = Repair::of(damage);
+        self.restart(self.head.envelope.clone());
+    }
+
+    /// The bytes that rules read: the log's own, or those of its repaired copy.
+    pub fn repaired(&self) -> &Arc<Buffer> {
+        match &self.repair {
+            Some(repair) => &repair.copy,
+            None => &self.buffer,
+        }
+    }
+
+    fn repair_new_lines(&mut self, rules: Option<&Rules>) {
+        let Some(repair) = &mut self.repair else {
+            return;
+        };
+        let no_marks = Garbled::default();
+        let garbled = rules.map_or(&no_marks, |rules| &rules.wording().garbled);
+        if let Err(error) = repair.catch_up(&self.buffer, &self.head.envelope, garbled) {
+            self.repair_fault = Some(error.to_string());
+            self.repair = None;
+            self.restart(self.head.envelope.clone());
+        }
+    }
+
+    pub fn overwritten(&self) -> Arc<Overwritten> {
+        self.redraws.overwritten.clone()
+    }
+
+    pub fn scanned(&self) -> ScannedLog<'_> {
+        let text = LogText {
+            buffer: self.repaired(),
+            envelope: &self.envelope,
+            overwritten: &self.redraws.overwritten,
+        };
+        let hits = &self.hits;
+        ScannedLog { text, hits }
+    }
+
+    pub fn is_behind(&self) -> bool {
+        self.caught_up != Some(Growth::of(&self.buffer))
+    }
+
+    pub fn scanned_bytes(&self) -> u64 {
+        self.next.offset.min(self.buffer.len())
+    }
+
+    /// Until the head is complete what it shows is provisional, and a change of that starts the scan again.
+    fn detect(&mut self, growth: Growth) {
+        if growth.is_closed && self.learned_while_open {
+            self.learned_while_open = false;
+            self.restart_with(self.head.damage);
+        }
+        if self.head.bytes as u64 >= growth.bytes.min(provider::HEAD as u64) {
+            return;
+        }
+        let bytes = self.buffer.read(0, provider::HEAD);
+        let provider::Detected { provider, envelope } = provider::detect(&bytes);
+        let head = Head {
+            bytes: bytes.len(),
+            provider: provider.name,
+            damage: Damage::in_head(&bytes, &envelope),
+            envelope,
+        };
+        let before = std::mem::replace(&mut self.head, head);
+        let is_unchanged = before.provider == provider.name
+            && before.envelope == self.head.envelope
+            && before.damage == self.head.damage;
+        if self.next == Mark::START && self.head.damage == self.damage {
+            self.provider = provider;
+            self.envelope = self.head.envelope.clone();
+            self.outliner = Outliner::new(self.log, provider, self.envelope.clone());
+        } else if !is_unchanged {
+            self.restart_with(self.head.damage);
+        }
+    }
+
+    /// Scans up to about `budget` more bytes. Without `rules` only the outline is wanted, so a log that is
+    /// one job is read only as far as its head, which names the job.
+    pub fn advance(&mut self, rules: Option<&Rules>, budget: u64) {
+        let growth = Growth::of(&self.buffer);
+        let mut goal = self.next.offset.saturating_add(budget.max(1));
+        self.detect(growth);
+        let wants_only_head = rules.is_none() && self.provider.one_job;
+        if wants_only_head {
+            goal = provider::HEAD as u64;
+        }
+
+        let mut is_done = false;
+        while !is_done && self.next.offset < goal {
+            self.repair_new_lines(rules);
+            let slice = FIRST_SLICE.max(3 * self.next.offset);
+            let mut envelope = self.envelope.clone();
+            let mut damage = self.damage;
+            let bytes = slice.min(goal - self.next.offset);
+            is_done = self.scan_slice(rules, bytes, &mut envelope, &mut damage);
+            if damage != self.damage || envelope != self.envelope {
+                self.learned_while_open |= !growth.is_closed;
+                is_done = false;
+            }
+            if damage != self.damage {
+                self.restart_with(damage);
+            } else if envelope != self.envelope {
+                self.restart(envelope);
+            }
+            // A live log may grow faster than it is scanned.
+            if !is_done && self.next.offset >= growth.bytes {
+                break;
+            }
+        }
+        self.caught_up = if is_done || wants_only_head {
+            Some(growth)
+        } else {
+            None
+        };
+    }
+
+    /// Says whether that was all there is. What the lines show is added to `learned` and to `damage`.
+    fn scan_slice(
+        &mut self,
+        rules: Option<&Rules>,
+        bytes: u64,
+        learned: &mut Envelope,
+        damage: &mut Damage,
+    ) -> bool {
+        let text = self.repaired().clone();
+        let provider = self.provider;
+        let envelope = &self.envelope;
+        let scan_block = |scanner: &mut Option<BlockScanner>, block: &Block| {
+            let mut scanned = Scanned {
+                hits: Vec::new(),
+                marked: MarkedLines::find(provider, block),
+                moving_lines: Vec::new(),
+                wrappings: Vec::new(),
+                symptoms: Symptoms::default(),
+            };
+            if let Some(rules) = rules {
+                scanned.symptoms = Symptoms::in_block(block.bytes, &rules.wording().garbled);
+            }
+            if let Some(scanner) = scanner {
+                scanned.hits = scanner.hits(block.bytes, envelope);
+                scanned.wrappings = scanner.page().wrappings();
+                scanned.moving_lines = redraws::moving_lines(block);
+            } else if block.range.start < provider::HEAD as u64 {
+                scanned.wrappings = wrappings_in(block.bytes, envelope);
+            }
+            scanned
+        };
+        let mut lines = Lines::new(text.clone());
+        let mut symptoms = Vec::new();
+        let hits = Arc::make_mut(&mut self.hits);
+        let take_block = |start: Mark, scanned: Scanned| {
+            hits.add_block(start.line, scanned.hits);
+            self.outliner
+                .read_block(start.line, &scanned.marked, &mut lines);
+            self.redraws
+                .read_block(start.line, &scanned.moving_lines, &mut lines, envelope);
+            symptoms.push((start.line, scanned.symptoms));
+            for wrapping in scanned.wrappings {
+                learned.learn(wrapping);
+            }
+        };
+        let new_scanner = || rules.map(BlockScanner::new);
+        let from = self.next;
+        let Reached { next, is_caught_up } =
+            text.advance(from, bytes, new_scanner, scan_block, take_block);
+        for (first_line, symptoms) in symptoms {
+            damage.learn(symptoms, first_line, &self.buffer, envelope);
+        }
+        self.outliner.catch_up(next.line, &mut lines);
+        self.redraws.catch_up(next.line, &mut lines, envelope);
+        self.next = next;
+        if from != Mark::START && from != next {
+            self.learn_around(from.line, &mut lines, learned);
+        }
+        is_caught_up
+    }
+
+    /// A live log comes a few lines at a time, too few to show a stretch.
+    fn learn_around(&self, line: u64, lines: &mut Lines, learned: &mut Envelope) {
+        let mut bytes = Vec::new();
+        let first = line.saturating_sub(OVERLAP).max(1);
+        let end = self.next.line.min(line + OVERLAP);
+        for line in first..end {
+            bytes.extend_from_slice(lines.get(line));
+            bytes.push(b'\n');
+        }
+        for wrapping in wrappings_in(&bytes, &self.envelope) {
+            learned.learn(wrapping);
+        }
+    }
+
+    /// `rules` tell whether a verdict is the log's own. Without them nothing is concluded, and the last job and step
+    /// also cover the lines that have not been scanned.
+    pub fn outline(&self, rules: Option<&Rules>) -> Outline {
+        let last = self.buffer.extent().lines();
+        let mut lines = Lines::new(self.repaired().clone());
+        let mut last_lines = (last.saturating_sub(TIMED_LINES - 1)..=last).rev();
+        let time = last_lines.find_map(|line| self.envelope.time(lines.get(line)));
+        let line = if rules.is_none() && self.provider.one_job {
+            Span::FAR
+        } else {
+            last
+        };
+        let mut outline = self.outliner.outline(Edge { line, time });
+        if let Some(rules) = rules
+            && let Some(closing) = self.outliner.closing()
+            && (quoted_verdict::is_quoted(closing, &mut lines, &self.envelope, rules)
+                || quoted_verdict::is_outweighed(self.scanned(), rules))
+        {
+            quoted_verdict::retract(closing, &mut outline);
+        }
+        outline
+    }
+}
+
+fn wrappings_in(lines: &[u8], envelope: &Envelope) -> Vec<Wrapping> {
+    let mut page = Page::default();
+    page.fill(lines, envelope);
+    page.wrappings()
+}

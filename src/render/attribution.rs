@@ -1,0 +1,192 @@
+//! "Is it mine?" in words: the base, the commit at which a failure began, and the versions that moved.
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use super::words;
+use crate::engine::history::is_same_code;
+use crate::engine::{Cell, Report, observe};
+use crate::model::{
+    Claim, Commit, Evidence, Failure, Finding, Since, VersionChange, is_same_commit, short_commit,
+};
+use crate::source::git;
+
+/// Each range of commits may cost a call of git.
+const MOST_RANGES: usize = 100;
+
+/// `None` if no base is loaded.
+pub fn on_base(report: &Report, failure: &Failure) -> Option<String> {
+    let base = report.base_name()?;
+    Some(match failure.claims.on_base {
+        Some(true) => format!("also on {base}"),
+        Some(false) => format!("not on {base}"),
+        None => format!("unknown on {base}"),
+    })
+}
+
+/// The same for a finding of `failure`. If that holds only for some of its targets: `1 of 2 not on main`.
+pub fn finding_on_base(report: &Report, failure: &Failure, finding: &Finding) -> Option<String> {
+    let words = on_base(report, failure)?;
+    if finding.unlike_targets == 0 {
+        return Some(words);
+    }
+    let all = finding.targets.len();
+    let alike = all - finding.unlike_targets;
+    Some(format!("{alike} of {all} {words}"))
+}
+
+/// Such as `62c5044 (run 2); last passed at 8a59816 (run 1)`.
+pub fn since(report: &Report, failure: &Failure) -> Option<String> {
+    let since = failure.claims.since?;
+    let describe = |run: usize| match words::short_commit(&report.runs[run]) {
+        Some(commit) => format!("{commit} ({})", words::run_name(report, run)),
+        None => words::run_name(report, run),
+    };
+    let first = describe(since.first_failed);
+    let Some(passed) = since.last_passed else {
+        if failure.claims.is_by_chance() {
+            return Some(format!("{first}, on and off: no commit is to blame"));
+        }
+        return Some(format!(
+            "{first}, or before: no one range of commits is shown"
+        ));
+    };
+    if began_on_same_code(report, failure, since) {
+        return Some(format!(
+            "{first}; {} passed on the same code",
+            words::run_name(report, passed)
+        ));
+    }
+    Some(format!("{first}; last passed at {}", describe(passed)))
+}
+
+fn began_on_same_code(report: &Report, failure: &Failure, since: Since) -> bool {
+    let Some(last_passed) = since.last_passed else {
+        return false;
+    };
+    for seen in &failure.seen {
+        let cell = Cell::of(seen);
+        if seen.run == since.first_failed
+            && let Some(passed) = report.counterpart(cell, last_passed)
+            && is_same_code(report, cell, passed)
+        {
+            return true;
+        }
+    }
+    false
+}
+
+/// The word of the claim that some of a failure's evidence is for.
+pub fn claim(report: &Report, failure: &Failure, claim: Claim) -> String {
+    match claim {
+        Claim::History => words::history_of(failure).unwrap_or_default().to_owned(),
+        Claim::Since => "since".to_owned(),
+        Claim::OnBase => on_base(report, failure).unwrap_or_default(),
+    }
+}
+
+/// Such as `run 3, linux, line 12: the test passed`.
+pub fn evidence_line(report: &Report, evidence: &Evidence) -> String {
+    let mut place = words::run_name(report, evidence.run);
+    let jobs = &report.runs[evidence.run].jobs;
+    if jobs.len() > 1 {
+        place += &format!(", {}", jobs[evidence.job].name);
+    }
+    if let Some(line) = evidence.line {
+        place += &format!(", line {line}");
+    }
+    format!("{place}: {}", evidence.shows)
+}
+
+/// The commits between which each failure began.
+pub struct Commits {
+    by_runs: HashMap<Since, Vec<Commit>>,
+}
+
+impl Commits {
+    pub fn of(report: &Report) -> Self {
+        let mut by_runs = HashMap::new();
+        for since in report
+            .failures
+            .iter()
+            .filter_map(|failure| failure.claims.since)
+        {
+            if by_runs.len() < MOST_RANGES {
+                by_runs
+                    .entry(since)
+                    .or_insert_with(|| commits(report, since));
+            }
+        }
+        Self { by_runs }
+    }
+
+    pub fn of_failure(&self, failure: &Failure) -> &[Commit] {
+        let commits = failure
+            .claims
+            .since
+            .and_then(|since| self.by_runs.get(&since));
+        commits.map_or(&[], Vec::as_slice)
+    }
+}
+
+/// The commits after the last pass, up to the first failure, oldest first. They are the CI's if it has told of them
+/// all, or else git is asked, so this may be slow.
+pub fn commits(report: &Report, since: Since) -> Vec<Commit> {
+    let Some(passed) = since.last_passed else {
+        return Vec::new();
+    };
+    let Some(before) = &report.runs[passed].commit else {
+        return Vec::new();
+    };
+    let Some(after) = &report.runs[since.first_failed].commit else {
+        return Vec::new();
+    };
+    if is_same_commit(before, after) {
+        return Vec::new();
+    }
+    if let Some(commits) = commits_from_ci(report, passed, since.first_failed) {
+        return commits;
+    }
+    git::commits_between(Path::new("."), before, after).unwrap_or_default()
+}
+
+fn commits_from_ci(report: &Report, passed: usize, failed: usize) -> Option<Vec<Commit>> {
+    let mut commits: Vec<Commit> = Vec::new();
+    for pair in report.runs[passed..=failed].windows(2) {
+        if pair[0].commit != pair[1].commit {
+            commits.extend_from_slice(pair[1].commits.as_ref()?);
+        }
+    }
+    if commits.is_empty() {
+        None
+    } else {
+        Some(commits)
+    }
+}
+
+pub fn commit_line(commit: &Commit) -> String {
+    format!("{} {}", short_commit(&commit.commit), commit.subject)
+}
+
+/// The versions that differ in one job, and what they are compared with.
+pub struct Moved<'a> {
+    pub against: String,
+    pub changes: &'a [VersionChange],
+}
+
+pub fn moved(report: &Report, cell: Cell) -> Option<Moved<'_>> {
+    let changes = &report.job(cell)?.changes;
+    if changes.is_empty() {
+        return None;
+    }
+    let against = words::run_name(report, observe::compared_with(report, cell)?.run);
+    Some(Moved { against, changes })
+}
+
+pub fn change_line(change: &VersionChange) -> String {
+    let mut line = format!("{} {} → {}", change.name, change.before, change.after);
+    if change.is_named {
+        line += ", which the cause names";
+    }
+    line
+}

@@ -1,0 +1,68 @@
+//! A job's sign, and the word for it.
+
+use crate::engine::{Cell, Report};
+use crate::model::{Kind, Status};
+
+/// How a job looks at a glance. A failure of the infrastructure is not a failure of the code.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Look {
+    Status(Status),
+    Infrastructure,
+    /// It failed, and its run passes all the same.
+    Allowed,
+    /// It failed, and a later run has replaced it or it is the base's. Only what is failing now is red.
+    FailedBefore,
+    NotRerun,
+}
+
+impl Look {
+    /// `None` stands for a job that a run does not have.
+    pub fn of(report: &Report, cell: Option<Cell>) -> Self {
+        let Some((cell, job)) = cell.and_then(|cell| Some((cell, report.job(cell)?))) else {
+            return Self::NotRerun;
+        };
+        let kind = job.cause().map(|cause| cause.kind);
+        if job.may_fail && job.status == Status::Failed {
+            Self::Allowed
+        } else if kind == Some(Kind::Infrastructure) {
+            Self::Infrastructure
+        } else {
+            Self::of_status(job.status, report.is_current(cell))
+        }
+    }
+
+    pub fn of_run(report: &Report, run: usize) -> Self {
+        Self::of_status(report.runs[run].status(), report.is_red_now(run))
+    }
+
+    pub fn of_status(status: Status, is_current: bool) -> Self {
+        match status {
+            Status::Failed if !is_current => Self::FailedBefore,
+            _ => Self::Status(status),
+        }
+    }
+
+    pub fn sign(self) -> &'static str {
+        match self {
+            Self::Status(Status::Failed) | Self::FailedBefore => "✗",
+            Self::Status(Status::Passed) => "✓",
+            Self::Status(Status::Running) => "●",
+            Self::Status(Status::Cancelled) => "⊘",
+            Self::Status(Status::Skipped) => "–",
+            Self::Status(Status::Unknown) => "?",
+            Self::Infrastructure => "!",
+            Self::Allowed => "▲",
+            Self::NotRerun => "·",
+        }
+    }
+
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Status(status) => status.word(),
+            Self::FailedBefore => Status::Failed.word(),
+            Self::Infrastructure => "infrastructure",
+            Self::Allowed => "allowed to fail",
+            Self::NotRerun => "not rerun",
+        }
+    }
+}

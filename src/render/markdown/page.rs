@@ -1,0 +1,251 @@
+//! A document whose every line has a rank, so that it can be cut to any size.
+
+use super::escape;
+use crate::text::count;
+use crate::text::secrets::Masker;
+
+/// After this many items that were too large, nothing further is tried.
+const MOST_SKIPPED: usize = 12;
+
+/// What an item is, for the note on what was left out.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Matter {
+    Failure,
+    Job,
+    Target,
+    LogLine,
+    Command,
+    Detail,
+}
+
+impl Matter {
+    const ALL: [Self; 6] = [
+        Self::Failure,
+        Self::Job,
+        Self::Target,
+        Self::LogLine,
+        Self::Command,
+        Self::Detail,
+    ];
+
+    fn noun(self) -> &'static str {
+        match self {
+            Self::Failure => "failure",
+            Self::Job => "job",
+            Self::Target => "target",
+            Self::LogLine => "log line",
+            Self::Command => "command",
+            Self::Detail => "detail",
+        }
+    }
+}
+
+pub enum Form {
+    Plain,
+    /// Its items are lines of the log.
+    Fenced,
+}
+
+struct Item {
+    text: String,
+    matter: Matter,
+    /// Those with a lower rank are kept first.
+    rank: u32,
+    /// Lines of the log lie between it and the next.
+    is_before_gap: bool,
+}
+
+/// Items that are printed together, if any of them is.
+struct Block {
+    /// Printed above them.
+    lead: String,
+    form: Form,
+    /// The place of its first item.
+    start: usize,
+    /// The item without which it makes no sense.
+    heading: Option<usize>,
+}
+
+#[derive(Default)]
+pub struct Page {
+    items: Vec<Item>,
+    blocks: Vec<Block>,
+    heading: Option<usize>,
+    /// What was left out whatever the budget.
+    unlisted: Vec<Unlisted>,
+}
+
+struct Unlisted {
+    matter: Matter,
+    count: usize,
+}
+
+impl Page {
+    /// Starts a section, whose blocks are shown only if its heading is.
+    pub fn start_section(&mut self, heading: String, matter: Matter, rank: u32) {
+        self.heading = None;
+        self.start_block("", Form::Plain);
+        self.add(heading, matter, rank);
+        self.heading = Some(self.items.len() - 1);
+    }
+
+    pub fn end_section(&mut self) {
+        self.heading = None;
+    }
+
+    pub fn start_block(&mut self, lead: &str, form: Form) {
+        self.blocks.push(Block {
+            lead: lead.to_owned(),
+            form,
+            start: self.items.len(),
+            heading: self.heading,
+        });
+    }
+
+    pub fn add(&mut self, text: String, matter: Matter, rank: u32) {
+        let rank = rank.max(self.heading.map_or(0, |heading| self.items[heading].rank));
+        self.items.push(Item {
+            text,
+            matter,
+            rank,
+            is_before_gap: false,
+        });
+    }
+
+    pub fn add_gap(&mut self) {
+        if let Some(last) = self.items.last_mut() {
+            last.is_before_gap = true;
+        }
+    }
+
+    pub fn leave_out(&mut self, matter: Matter, count: usize) {
+        self.unlisted.push(Unlisted { matter, count });
+    }
+
+    pub fn mask_everywhere(&mut self, masker: &Masker) {
+        masker.mask_known(self.items.iter_mut().map(|item| &mut item.text));
+    }
+
+    /// As much as fits into `budget` bytes, in order of rank.
+    pub fn within(&self, budget: usize) -> String {
+        let mut waiting: Vec<usize> = (0..self.items.len()).collect();
+        waiting.sort_by_key(|&item| self.items[item].rank);
+        let mut kept = vec![false; self.items.len()];
+        let mut rest = &waiting[..];
+        for _ in 0..MOST_SKIPPED {
+            let fitting = self.count_fitting(&kept, rest, budget);
+            for &item in &rest[..fitting] {
+                kept[item] = true;
+            }
+            rest = rest.get(fitting + 1..).unwrap_or_default();
+        }
+        let text = self.render(&kept);
+        if text.len() <= budget {
+            return text;
+        }
+        let too_small = "Nothing fits.\n";
+        if too_small.len() <= budget {
+            too_small.into()
+        } else {
+            String::new()
+        }
+    }
+
+    /// How many of the first `candidates` fit beside those that are `kept`.
+    fn count_fitting(&self, kept: &[bool], candidates: &[usize], budget: usize) -> usize {
+        let fits = |count: usize| {
+            let mut with_them = kept.to_vec();
+            for &item in &candidates[..count] {
+                with_them[item] = true;
+            }
+            self.render(&with_them).len() <= budget
+        };
+        // The note is gone once all is kept, so that may fit where a little less does not.
+        if candidates.is_empty() || fits(candidates.len()) {
+            return candidates.len();
+        }
+        let mut fitting = 0;
+        let mut too_many = candidates.len();
+        while too_many - fitting > 1 {
+            let middle = fitting.midpoint(too_many);
+            if fits(middle) {
+                fitting = middle;
+            } else {
+                too_many = middle;
+            }
+        }
+        fitting
+    }
+
+    fn render(&self, kept: &[bool]) -> String {
+        let mut paragraphs = Vec::new();
+        let mut left_out = Vec::new();
+        for (position, block) in self.blocks.iter().enumerate() {
+            // What is under a heading that is left out goes without saying.
+            if block.heading.is_some_and(|heading| !kept[heading]) {
+                continue;
+            }
+            let next_block = self.blocks.get(position + 1);
+            let end = next_block.map_or(self.items.len(), |next| next.start);
+            let items = &self.items[block.start..end];
+            let lines = block.lines(items, &kept[block.start..end], &mut left_out);
+            if !lines.is_empty() {
+                paragraphs.push(block.paragraph(&lines.join("\n")));
+            }
+        }
+        paragraphs.extend(self.note(&left_out));
+        paragraphs.join("\n\n") + "\n"
+    }
+
+    fn note(&self, left_out: &[Matter]) -> Option<String> {
+        let mut parts = Vec::new();
+        for matter in Matter::ALL {
+            let cut = left_out.iter().filter(|&&other| other == matter).count();
+            let unlisted = self
+                .unlisted
+                .iter()
+                .filter(|unlisted| unlisted.matter == matter);
+            let number = cut + unlisted.map(|unlisted| unlisted.count).sum::<usize>();
+            if number > 0 {
+                parts.push(count(number, matter.noun()));
+            }
+        }
+        if parts.is_empty() {
+            return None;
+        }
+        Some(format!("Left out for space: {}.", parts.join(", ")))
+    }
+}
+
+impl Block {
+    /// The texts of those of its `items` that are `kept`. The others are noted in `left_out`.
+    fn lines<'a>(
+        &self,
+        items: &'a [Item],
+        kept: &[bool],
+        left_out: &mut Vec<Matter>,
+    ) -> Vec<&'a str> {
+        let mut lines = Vec::new();
+        let mut follows_gap = false;
+        for (item, &is_kept) in items.iter().zip(kept) {
+            if !is_kept {
+                left_out.push(item.matter);
+                follows_gap = !lines.is_empty();
+                continue;
+            }
+            if follows_gap && matches!(self.form, Form::Fenced) {
+                lines.push("…");
+            }
+            lines.push(&item.text);
+            follows_gap = item.is_before_gap;
+        }
+        lines
+    }
+
+    fn paragraph(&self, lines: &str) -> String {
+        match self.form {
+            Form::Plain => format!("{}{lines}", self.lead),
+            Form::Fenced => format!("{}{}", self.lead, escape::fenced("text", lines)),
+        }
+    }
+}

@@ -1,0 +1,326 @@
+//! The lines of the log that a report quotes.
+
+use std::collections::HashSet;
+
+use super::page::{Form, Matter, Page};
+use super::rank;
+use crate::engine::Report;
+use crate::line::Position;
+use crate::model::{Finding, Job, LogId, Role, Span};
+use crate::render::excerpt::{Quoting, Row, rows_in, shortened};
+use crate::text::secrets::Masker;
+use crate::text::width::fit;
+
+/// How many lines are quoted at the end of the first failure's step.
+const LINES_AT_END: u64 = 15;
+/// How many of the earlier lines that sum up a tool's failure are quoted with the end.
+const EARLIER_STOPS: usize = 3;
+/// How many lines of an error are quoted where it is one of many in a list.
+const LINES_IN_BRIEF: u64 = 8;
+const WIDEST: usize = 400;
+
+/// Quotes no line twice.
+pub struct Quoter<'a> {
+    report: &'a Report,
+    quoted: HashSet<Position>,
+    texts: HashSet<String>,
+    commands: HashSet<String>,
+    pub masker: Masker,
+}
+
+impl<'a> Quoter<'a> {
+    pub fn new(report: &'a Report) -> Self {
+        Self {
+            report,
+            quoted: HashSet::new(),
+            texts: HashSet::new(),
+            commands: HashSet::new(),
+            masker: Masker::default(),
+        }
+    }
+
+    /// `delay` is added to each rank. The first failure also gets the lines around it.
+    pub fn add_finding(&mut self, page: &mut Page, job: &Job, finding: &Finding, delay: u32) {
+        let span = if rank::is_of_first_failure(delay) {
+            with_surroundings(job, finding)
+        } else {
+            own_span(finding)
+        };
+        let rows = self.rows(span, finding.line);
+        let ranks = RowRanks::new(&rows, finding);
+
+        page.start_block("", Form::Fenced);
+        let mut past_reach = finding.extent.last.saturating_sub(span.last) as usize;
+        for (index, row) in rows.into_iter().enumerate() {
+            let Some(rank) = ranks.of(index, &row) else {
+                past_reach += 1;
+                continue;
+            };
+            if index == ranks.headline {
+                self.quote(page, span.log, row, rank + delay);
+            } else {
+                self.quote_or_demote(page, span.log, row, rank + delay);
+            }
+        }
+        page.leave_out(Matter::LogLine, past_reach);
+    }
+
+    /// Whether a command is new to the report.
+    pub fn is_first_of(&mut self, command: &str) -> bool {
+        self.commands.insert(command.to_owned())
+    }
+
+    /// Adds the start of a finding to the block that is open.
+    pub fn add_in_brief(&mut self, page: &mut Page, finding: &Finding, matter: Matter, rank: u32) {
+        let span = Span {
+            first: finding.line,
+            last: finding.extent.last.min(finding.line + LINES_IN_BRIEF),
+            ..finding.extent
+        };
+        let mut rows = self.unquoted_rows(span, finding.line).into_iter();
+        if let Some(headline) = rows.next() {
+            self.quoted.insert(Position {
+                log: span.log,
+                line: headline.line,
+            });
+            page.add(headline.text, matter, rank);
+        }
+        for (distance, row) in (1..).zip(rows) {
+            self.quote_or_demote(page, span.log, row, rank + 4 * distance);
+        }
+    }
+
+    /// The last lines of the step in which a finding was printed, up to the last that says that it stopped.
+    pub fn add_ending(&mut self, page: &mut Page, job: &Job, finding: &Finding) {
+        let output = output_around(job, finding);
+        let stops = stops_in(job, output);
+        let last = stops.last().copied().unwrap_or(output.last);
+        let first = last.saturating_sub(LINES_AT_END).max(output.first);
+
+        page.start_block("It ended with:\n\n", Form::Fenced);
+        let earlier = stops
+            .iter()
+            .filter(|&&line| line > finding.line && line < first);
+        for &line in earlier.take(EARLIER_STOPS) {
+            let span = Span {
+                first: line,
+                last: line,
+                ..output
+            };
+            for row in self.unquoted_rows(span, line) {
+                self.quote_or_demote(page, output.log, row, rank::ENDING);
+                page.add_gap();
+            }
+        }
+        let ending = Span {
+            first,
+            last,
+            ..output
+        };
+        let mut rows = self.unquoted_rows(ending, last);
+        // A test's lines are quoted with its own failure.
+        rows.retain(|row| !is_of_test(job, output.log, row.line));
+        let count = rows.len();
+        for (index, row) in rows.into_iter().enumerate() {
+            let from_end = (count - index) as u32;
+            let start = if stops.contains(&row.line) {
+                rank::SETTING
+            } else {
+                rank::ENDING
+            };
+            self.quote_or_demote(page, output.log, row, start + from_end);
+        }
+    }
+
+    /// Masked, and without the blank ones.
+    fn rows(&mut self, span: Span, headline: u64) -> Vec<Row> {
+        let quoting = Quoting {
+            headline,
+            folds_frames: false,
+        };
+        let mut rows = rows_in(self.report, span, quoting);
+        let texts: Vec<&str> = rows.iter().map(|row| row.text.as_str()).collect();
+        for (mut masked, row) in self.masker.mask_lines(&texts).into_iter().zip(&mut rows) {
+            if masked.len() > WIDEST {
+                masked = shortened(&masked);
+            }
+            let without_tabs = masked.replace('\t', "    ");
+            row.text = fit(&without_tabs, WIDEST);
+        }
+        rows.retain(|row| !row.text.trim().is_empty());
+        rows
+    }
+
+    fn unquoted_rows(&mut self, span: Span, headline: u64) -> Vec<Row> {
+        let mut rows = self.rows(span, headline);
+        rows.retain(|row| {
+            !self.quoted.contains(&Position {
+                log: span.log,
+                line: row.line,
+            })
+        });
+        rows
+    }
+
+    /// For any row but a headline. One whose text the report already has is worth little.
+    fn quote_or_demote(&mut self, page: &mut Page, log: LogId, row: Row, mut rank: u32) {
+        if !row.is_summary && self.texts.contains(&row.text) {
+            rank += rank::REPEATED;
+        }
+        self.quote(page, log, row, rank);
+    }
+
+    fn quote(&mut self, page: &mut Page, log: LogId, row: Row, mut rank: u32) {
+        let line = row.line;
+        self.quoted.insert(Position { log, line });
+        self.texts.insert(row.text.clone());
+        if row.is_summary {
+            rank += rank::FOLDED;
+        }
+        page.add(row.text, Matter::LogLine, rank);
+    }
+}
+
+/// The lines of a job's consequences, in order.
+fn stops_in(job: &Job, span: Span) -> Vec<u64> {
+    let mut stops = Vec::new();
+    for finding in &job.findings {
+        if finding.role == Role::Consequence && span.holds(finding.extent.log, finding.line) {
+            stops.push(finding.line);
+        }
+    }
+    stops.sort_unstable();
+    stops
+}
+
+fn is_of_test(job: &Job, log: LogId, line: u64) -> bool {
+    let mut findings = job.findings.iter();
+    findings.any(|finding| finding.is_of_tests() && finding.extent.holds(log, line))
+}
+
+/// How many lines are looked at, on each side of a headline.
+const REACH: u64 = 300;
+/// How many lines on each side of the first failure are quoted.
+const LINES_AROUND: u64 = 10;
+const LINES_AROUND_GUESS: u64 = 30;
+
+/// The output of the finding's step, or else its job's lines there.
+pub fn output_around(job: &Job, finding: &Finding) -> Span {
+    let log = finding.extent.log;
+    let step = job
+        .steps_at(log, finding.line)
+        .pop()
+        .and_then(|step| step.output());
+    let of_job = job.spans.iter().find(|span| span.holds(log, finding.line));
+    match (step, of_job) {
+        (Some(step), Some(of_job)) => Span {
+            log,
+            first: step.first.max(of_job.first),
+            last: step.last.min(of_job.last),
+        },
+        _ => of_job.copied().unwrap_or(finding.extent),
+    }
+}
+
+pub fn own_span(finding: &Finding) -> Span {
+    finding.extent.within_reach(finding.line, REACH)
+}
+
+pub fn with_surroundings(job: &Job, finding: &Finding) -> Span {
+    let extent = finding.extent;
+    let output = output_around(job, finding);
+    let around = if finding.guess {
+        LINES_AROUND_GUESS
+    } else {
+        LINES_AROUND
+    };
+    let mut first = extent.first.saturating_sub(around).max(output.first);
+    let mut last = (extent.last + around).min(output.last);
+    // Another failure's lines are quoted with that.
+    for other in &job.findings {
+        if other.extent.log != extent.log || !job.is_troubled_by(other) {
+            continue;
+        }
+        if other.extent.first > extent.last {
+            last = last.min(other.extent.first - 1);
+        } else if other.extent.last < extent.first {
+            first = first.max(other.extent.last + 1);
+        }
+    }
+    let widened = Span {
+        log: extent.log,
+        first: extent.first.min(first),
+        last: extent.last.max(last),
+    };
+    widened.within_reach(finding.line, REACH)
+}
+
+/// How many rows are quoted on each side of a headline, apart from the project's own frames.
+const MOST_OWN_ROWS: usize = 60;
+
+pub struct RowRanks<'a> {
+    finding: &'a Finding,
+    /// The index of the headline's row.
+    pub headline: usize,
+    /// The lines of the frames in the project's own code.
+    own_frames: Vec<u64>,
+    in_trace: Vec<bool>,
+}
+
+impl<'a> RowRanks<'a> {
+    pub fn new(rows: &[Row], finding: &'a Finding) -> Self {
+        let headline = rows.iter().position(|row| row.line >= finding.line);
+        let own_frames = finding.frames.iter().filter(|frame| frame.is_own);
+        Self {
+            finding,
+            headline: headline.unwrap_or(0),
+            own_frames: own_frames.map(|frame| frame.line).collect(),
+            in_trace: trace_rows(rows, finding),
+        }
+    }
+
+    /// `None` if the row is too far from the headline to be quoted.
+    pub fn of(&self, index: usize, row: &Row) -> Option<u32> {
+        if index == self.headline {
+            return Some(rank::ESSENTIAL);
+        }
+        let between = &self.in_trace[index.min(self.headline)..index.max(self.headline)];
+        // A trace does not make the rows beyond it more distant.
+        let distance = between.iter().filter(|&&in_trace| !in_trace).count() as u32;
+        if row.line == self.finding.line || self.own_frames.contains(&row.line) {
+            return Some(rank::OWN_LINES + distance / 4);
+        }
+        if between.len() > MOST_OWN_ROWS {
+            return None;
+        }
+        let is_own_source = !row.is_frame && self.own_frames.contains(&(row.line - 1));
+        if self.in_trace[index] && !is_own_source {
+            return Some(rank::FOLDED + between.len() as u32);
+        }
+        let extent = self.finding.extent;
+        if extent.holds(extent.log, row.line) {
+            return Some(rank::OWN_LINES + distance);
+        }
+        let from_first = extent.first.abs_diff(row.line);
+        let from_last = extent.last.abs_diff(row.line);
+        Some(rank::SURROUNDINGS + from_first.min(from_last) as u32)
+    }
+}
+
+/// For each row, whether it is a frame or the source under one. The project's own are told apart later.
+fn trace_rows(rows: &[Row], finding: &Finding) -> Vec<bool> {
+    let frames = finding.frames.iter().filter(|frame| !frame.is_own);
+    let lines: HashSet<u64> = frames.map(|frame| frame.line).collect();
+    let indent = |row: &Row| row.text.len() - row.text.trim_start().len();
+    let mut in_trace = Vec::new();
+    let mut frame_indent = None;
+    for row in rows {
+        if row.is_frame || lines.contains(&row.line) {
+            frame_indent = Some(indent(row));
+        } else if frame_indent.is_some_and(|of_frame| indent(row) <= of_frame) {
+            frame_indent = None;
+        }
+        in_trace.push(frame_indent.is_some());
+    }
+    in_trace
+}

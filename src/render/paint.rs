@@ -1,0 +1,97 @@
+//! Colour for printed output. Whatever is painted is made inert first.
+
+use std::io::IsTerminal;
+
+use clap::ColorChoice;
+
+use super::look::Look;
+use crate::model::Status;
+use crate::text::{ascii, inert};
+
+#[derive(Clone, Copy)]
+pub enum Ink {
+    Plain,
+    Bold,
+    Dim,
+    Red,
+    Green,
+    Yellow,
+    Magenta,
+    Cyan,
+}
+
+impl From<Look> for Ink {
+    fn from(look: Look) -> Self {
+        match look {
+            Look::Status(Status::Failed) => Self::Red,
+            Look::Status(Status::Passed) => Self::Green,
+            Look::Status(Status::Running) => Self::Cyan,
+            Look::Infrastructure => Self::Magenta,
+            Look::FailedBefore => Self::Plain,
+            Look::Allowed => Self::Yellow,
+            _ => Self::Dim,
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Paint {
+    pub colour: bool,
+    pub ascii: bool,
+}
+
+impl Paint {
+    pub fn new(choice: ColorChoice, ascii: bool) -> Self {
+        let is_terminal = std::io::stdout().is_terminal();
+        let colour = match choice {
+            ColorChoice::Auto => is_terminal && is_colour_welcome(),
+            ColorChoice::Always => true,
+            ColorChoice::Never => false,
+        };
+        let ascii = ascii || (is_terminal && !is_locale_utf8());
+        Self { colour, ascii }
+    }
+
+    pub fn with(self, ink: impl Into<Ink>, text: &str) -> String {
+        // Tabs are safe, and scripts that read grep's output expect them.
+        let mut text = text.split('\t').map(inert).collect::<Vec<_>>().join("\t");
+        if self.ascii {
+            text = text.chars().map(ascii::stand_in).collect();
+        }
+        let code = match ink.into() {
+            Ink::Plain => return text,
+            Ink::Bold => "1",
+            Ink::Dim => "2",
+            Ink::Red => "1;31",
+            Ink::Green => "32",
+            Ink::Yellow => "33",
+            Ink::Magenta => "35",
+            Ink::Cyan => "36",
+        };
+        if self.colour && !text.is_empty() {
+            format!("\x1b[{code}m{text}\x1b[0m")
+        } else {
+            text
+        }
+    }
+}
+
+/// An empty variable counts as unset.
+fn variable(name: &str) -> Option<String> {
+    std::env::var(name).ok().filter(|value| !value.is_empty())
+}
+
+fn is_colour_welcome() -> bool {
+    variable("NO_COLOR").is_none() && variable("TERM").as_deref() != Some("dumb")
+}
+
+fn is_locale_utf8() -> bool {
+    match ["LC_ALL", "LC_CTYPE", "LANG"]
+        .into_iter()
+        .find_map(variable)
+    {
+        Some(locale) => locale.to_lowercase().contains("utf"),
+        // With no locale at all, as in a container, the terminal is more likely than not to speak UTF-8.
+        None => true,
+    }
+}

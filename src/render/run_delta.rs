@@ -1,0 +1,79 @@
+//! What changed from one run of a command to the next, such as `2 fixed, 1 new`.
+
+use std::collections::{BTreeMap, HashMap};
+
+use super::words;
+use crate::engine::{Cell, Report};
+use crate::model::{History, Target, TestStatus};
+
+/// People count tests one by one, and other errors by their reasons.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Fault<'a> {
+    Test(&'a Target),
+    Error { signature: u64 },
+}
+
+/// Each with its history.
+type Faults<'a> = HashMap<Fault<'a>, Option<History>>;
+
+/// `None` unless `cell` is the last run of its job that has ended, and an earlier one has too.
+pub fn since_last_run(report: &Report, cell: Cell) -> Option<String> {
+    let has_ended = |&cell: &Cell| {
+        let job = report.job(cell);
+        job.is_some_and(|job| job.status.is_passed_or_failed())
+    };
+    let newest_first = report.own_runs_of(cell).iter().rev().copied();
+    let mut ended = newest_first.filter(has_ended);
+    if ended.next() != Some(cell) {
+        return None;
+    }
+    let before = faults_of(report, ended.next()?);
+    let now = faults_of(report, cell);
+
+    let mut parts = Vec::new();
+    for (history, count) in count_missing(&before, &now, History::Unknown) {
+        parts.push(format!("{count} {}", words::history(history, false)));
+    }
+    for (history, count) in count_missing(&now, &before, History::New) {
+        let word = words::history(history, true);
+        parts.push(match history {
+            History::Flaky | History::Intermittent => format!("{count} {word} again"),
+            _ => format!("{count} {word}"),
+        });
+    }
+    match (parts.is_empty(), now.is_empty()) {
+        (true, true) => None,
+        (true, false) => Some("no change".into()),
+        (false, _) => Some(parts.join(", ")),
+    }
+}
+
+/// How many of `faults` with each history are not among `others`. `usual` stands for a history that is not known.
+fn count_missing(faults: &Faults, others: &Faults, usual: History) -> BTreeMap<History, usize> {
+    let mut counts = BTreeMap::new();
+    for (fault, history) in faults {
+        if !others.contains_key(fault) {
+            *counts.entry(history.unwrap_or(usual)).or_default() += 1;
+        }
+    }
+    counts
+}
+
+fn faults_of(report: &Report, cell: Cell) -> Faults<'_> {
+    let job = &report.runs[cell.run].jobs[cell.job];
+    let mut faults = HashMap::new();
+    for result in job.results() {
+        if result.status == TestStatus::Failed {
+            faults.insert(Fault::Test(&result.id), result.history);
+        }
+    }
+    for finding in job.findings.iter().filter(|finding| !finding.is_of_tests()) {
+        if job.is_troubled_by(finding)
+            && let Some(failure) = report.failure_of(cell, finding)
+        {
+            let signature = failure.split_from.unwrap_or(failure.signature);
+            faults.insert(Fault::Error { signature }, failure.claims.history);
+        }
+    }
+    faults
+}

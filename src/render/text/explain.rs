@@ -1,0 +1,90 @@
+//! What `--explain` adds first: the evidence for each verdict and each claim.
+
+use std::io;
+
+use super::printer::{MESSAGE_WIDTH, Printer, WIDTH};
+use crate::engine::history;
+use crate::model::{Failure, Finding, Role, Status};
+use crate::render::attribution;
+use crate::render::paint::Ink;
+use crate::text::width::{clip, pad};
+
+const CLAIM_WIDTH: usize = 19;
+
+pub fn print_evidence(printer: &mut Printer) -> io::Result<()> {
+    let report = printer.report;
+    printer.blank_row()?;
+    printer.row(&[(Ink::Bold, "Evidence for the verdicts")])?;
+    for (_, job) in report.current_jobs() {
+        let shows = format!("{}: {}", job.name, history::verdict_evidence(job));
+        print_row(printer, job.status.word(), &shows)?;
+    }
+    for failure in &report.failures {
+        print_claims(printer, failure)?;
+    }
+    Ok(())
+}
+
+fn print_claims(printer: &mut Printer, failure: &Failure) -> io::Result<()> {
+    let report = printer.report;
+    if failure.claims.evidence.is_empty() {
+        return Ok(());
+    }
+    printer.blank_row()?;
+    printer.row(&[
+        (Ink::Bold, "Evidence for "),
+        (Ink::Plain, &clip(&failure.message, MESSAGE_WIDTH)),
+    ])?;
+    for of_claim in failure.claims.evidence.chunk_by(|a, b| a.claim == b.claim) {
+        let mut claim = attribution::claim(report, failure, of_claim[0].claim);
+        for evidence in of_claim {
+            print_row(
+                printer,
+                &claim,
+                &attribution::evidence_line(report, evidence),
+            )?;
+            claim.clear();
+        }
+    }
+    Ok(())
+}
+
+fn print_row(printer: &mut Printer, claim: &str, shows: &str) -> io::Result<()> {
+    let lead = format!("  {} ", pad(claim, CLAIM_WIDTH));
+    printer.row(&[(Ink::Plain, &lead), (Ink::Dim, &clip(shows, WIDTH))])
+}
+
+const MOST_FINDINGS: usize = 20;
+const RANKED_WIDTH: usize = 90;
+
+pub fn print_ranking(printer: &mut Printer) -> io::Result<()> {
+    let report = printer.report;
+    for (_, job) in report.cells() {
+        if job.status != Status::Failed {
+            continue;
+        }
+        let provider = report.logs[job.log].provider;
+        printer.blank_row()?;
+        printer.row(&[
+            (Ink::Bold, &format!("Ranking of {}", job.name)),
+            (Ink::Dim, &format!(" (read as a {provider} log)")),
+        ])?;
+        let findings = job.findings.iter();
+        let ranked = findings.filter(|finding| finding.role != Role::Warning);
+        for finding in ranked.take(MOST_FINDINGS) {
+            print_score(printer, finding)?;
+        }
+    }
+    Ok(())
+}
+
+fn print_score(printer: &mut Printer, finding: &Finding) -> io::Result<()> {
+    let role = finding.role.word();
+    let lead = format!("  {role:11} line {:<6} {}  ", finding.line, finding.rule);
+    let message = clip(&finding.message, RANKED_WIDTH);
+    printer.row(&[(Ink::Plain, &lead), (Ink::Dim, &message)])?;
+    for reason in &finding.score.reasons {
+        printer.dim_row(&format!("      {}  {}", reason.effect(), reason.text))?;
+    }
+    Ok(())
+}

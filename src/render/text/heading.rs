@@ -1,0 +1,256 @@
+//! The top of a report of one job.
+
+use std::io;
+
+use super::printer::{MOST_IN_BRIEF, Printer};
+use crate::engine::{Cell, Reading, Report};
+use crate::model::{Job, Role, Run, Status, Step};
+use crate::render::look::Look;
+use crate::render::paint::Ink;
+use crate::render::words;
+use crate::text::amounts::duration;
+use crate::text::count;
+use crate::text::width::{clip, clip_middle, pad, width};
+
+const STEP_WIDTH: usize = 60;
+
+pub fn print_job(printer: &mut Printer, cell: Cell) -> io::Result<()> {
+    let report = printer.report;
+    let run = &report.runs[cell.run];
+    let job = &run.jobs[cell.job];
+    let look = Look::of(report, Some(cell));
+    let verdict = verdict(report, job);
+    printer.row(&[
+        (look.into(), look.sign()),
+        (Ink::Bold, &format!(" {}", job.name)),
+        (Ink::Plain, &format!(": {verdict}")),
+    ])?;
+    printer.test_counts(std::slice::from_ref(job))?;
+
+    if job.cause().is_none()
+        && let Some(why) = words::explanation(run, job)
+    {
+        printer.row(&[(Ink::Dim, "  · "), (Ink::Yellow, &why)])?;
+        if job.status == Status::Failed
+            && let Some(stop) = job
+                .findings
+                .iter()
+                .find(|finding| finding.role == Role::Consequence)
+        {
+            printer.excerpt(stop)?;
+        }
+    } else if let Some(note) = &job.note {
+        printer.dim_row(&format!("  · {note}"))?;
+    }
+
+    if job.status != Status::Failed {
+        let findings = job.findings.iter();
+        let errors = findings.filter(|finding| {
+            finding.role == Role::Error && report.failure_of(cell, finding).is_none()
+        });
+        for error in errors.take(MOST_IN_BRIEF) {
+            printer.brief(error, &error.message, &[])?;
+        }
+    }
+    Ok(())
+}
+
+/// Such as `failed in “Build” after 2m10s`.
+fn verdict(report: &Report, job: &Job) -> String {
+    if job.status == Status::Unknown {
+        return why_no_verdict(report, job).to_owned();
+    }
+    let mut verdict = job.status.word().to_owned();
+    if job.status == Status::Failed
+        && let Some(step) = failed_step(job)
+    {
+        verdict += &format!(" in “{}”", clip(&step.name, STEP_WIDTH));
+    }
+    if let Some(seconds) = job.seconds {
+        verdict += &format!(" after {}", duration(seconds));
+    }
+    verdict
+}
+
+fn why_no_verdict(report: &Report, job: &Job) -> &'static str {
+    if report.logs[job.log].buffer.len() > 0 && !job.ran_too_few() {
+        "no verdict, and nothing shows that the build was stopped"
+    } else if job.note.is_some() {
+        "no verdict"
+    } else {
+        "the log is empty"
+    }
+}
+
+/// The step of the cause, or else the first that failed.
+fn failed_step(job: &Job) -> Option<&Step> {
+    if let Some(cause) = job.cause()
+        && let Some(step) = job.steps_at(cause.extent.log, cause.line).pop()
+    {
+        return Some(step);
+    }
+    job.failed_steps().next()
+}
+
+/// The matrix has a column for this many of the newest runs.
+const MOST_COLUMNS: usize = 100;
+const NAME_WIDTH: usize = 48;
+const EXPLANATION_WIDTH: usize = 100;
+/// Stands before a job's name in the matrix.
+const BULLET: &str = "  · ";
+
+/// `run` is the report's only one.
+pub fn print_one(printer: &mut Printer, run: &Run) -> io::Result<()> {
+    print_heading(printer, 0, "")?;
+    printer.test_counts(&run.jobs)?;
+    print_reading(printer)?;
+    printer.blank_row()?;
+
+    let mut cells = printer.report.rows();
+    cells.sort_by_key(|cell| run.jobs[cell.job].status);
+    for (cell, name) in cells.iter().zip(padded_names(printer.report, &cells)) {
+        let job = &run.jobs[cell.job];
+        let look = Look::of(printer.report, Some(*cell));
+        let time = job.seconds.map(duration).unwrap_or_default();
+        let why = match words::explanation(run, job) {
+            Some(why) => why,
+            None if job.status == Status::Passed => String::new(),
+            None => job.status.word().to_owned(),
+        };
+        printer.row(&[
+            (look.into(), &format!("  {} ", look.sign())),
+            (Ink::Plain, &name),
+            (Ink::Dim, &format!("  {time:>6}  ")),
+            (Ink::Plain, &clip(&why, EXPLANATION_WIDTH)),
+        ])?;
+    }
+    Ok(())
+}
+
+/// The present comes first, and then the runs that led to it.
+pub fn print_several(printer: &mut Printer) -> io::Result<()> {
+    let report = printer.report;
+    let Some(newest) = report.runs.len().checked_sub(1) else {
+        return Ok(());
+    };
+    print_heading(printer, newest, "")?;
+    printer.test_counts(&report.runs[newest].jobs)?;
+    print_reading(printer)?;
+    printer.blank_row()?;
+
+    let lead = |run: usize| match report.runs[run].base {
+        Some(_) => "base".into(),
+        None => words::run_name(report, run),
+    };
+    let widest = (0..newest).map(|run| width(&lead(run))).max().unwrap_or(0);
+    for run in 0..newest {
+        print_heading(printer, run, &format!("  {}  ", pad(&lead(run), widest)))?;
+    }
+    printer.blank_row()?;
+    print_matrix(printer)?;
+    print_unexplained(printer)
+}
+
+fn print_heading(printer: &mut Printer, index: usize, lead: &str) -> io::Result<()> {
+    let report = printer.report;
+    let run = &report.runs[index];
+    let (look, outcome) = words::summary(report, index);
+    let is_newest = index + 1 == report.runs.len();
+    let name_ink = if is_newest { Ink::Bold } else { Ink::Plain };
+    let commit = match words::short_commit(run) {
+        Some(commit) => format!(" ({commit})"),
+        None => String::new(),
+    };
+    printer.row(&[
+        (Ink::Dim, lead),
+        (look.into(), look.sign()),
+        (name_ink, &format!(" {}", run.name)),
+        (Ink::Dim, &commit),
+        (Ink::Plain, &format!(": {outcome}")),
+    ])
+}
+
+fn print_reading(printer: &mut Printer) -> io::Result<()> {
+    let sentence = match printer.report.reading {
+        Some(Reading::Runs) => {
+            "The files are taken as reruns of one job; --as jobs takes them as one run."
+        }
+        Some(Reading::Jobs) => {
+            "The files are taken as jobs of one run; --as runs takes them as reruns."
+        }
+        None => return Ok(()),
+    };
+    printer.dim_row(sentence)
+}
+
+/// The jobs' short names, all of one width.
+fn padded_names(report: &Report, cells: &[Cell]) -> Vec<String> {
+    let names = words::short_names(report, cells);
+    let widest = names.iter().map(|name| width(name)).max().unwrap_or(0);
+    let columns = widest.min(NAME_WIDTH);
+    let fit = |name: &String| pad(&clip_middle(name, columns), columns);
+    names.iter().map(fit).collect()
+}
+
+/// A row for each job and a column for each run, and what the signs mean.
+fn print_matrix(printer: &mut Printer) -> io::Result<()> {
+    let report = printer.report;
+    let rows = report.rows();
+    let names = padded_names(report, &rows);
+    let runs = report.newest_runs(MOST_COLUMNS);
+    let columns = words::heading_width(report);
+
+    let name_width = names.first().map_or(0, |name| width(name));
+    let mut headings = " ".repeat(width(BULLET) + name_width);
+    for run in runs.clone() {
+        headings += &format!(" {:>columns$}", words::run_heading(report, run));
+    }
+    printer.dim_row(&headings)?;
+
+    let mut used_looks = Vec::new();
+    for (&row, name) in rows.iter().zip(names) {
+        let mut parts = vec![(Ink::Plain, format!("{BULLET}{name}"))];
+        for run in runs.clone() {
+            let cell = report.counterpart(row, run);
+            let look = Look::of(report, cell);
+            parts.push((look.into(), format!(" {:>columns$}", look.sign())));
+            if !used_looks.contains(&look) {
+                used_looks.push(look);
+            }
+        }
+        let parts: Vec<_> = parts
+            .iter()
+            .map(|(ink, text)| (*ink, text.as_str()))
+            .collect();
+        printer.row(&parts)?;
+    }
+
+    let meaning = |look: &Look| format!("{} {}", look.sign(), look.word());
+    let mut legend: Vec<_> = used_looks.iter().map(meaning).collect();
+    legend.sort();
+    legend.dedup();
+    if runs.start > 0 {
+        legend.push(format!("({} not shown)", count(runs.start, "earlier run")));
+    }
+    printer.dim_row(&format!("    {}", legend.join("   ")))
+}
+
+/// The jobs that are red now and have no cause.
+fn print_unexplained(printer: &mut Printer) -> io::Result<()> {
+    let report = printer.report;
+    let mut jobs: Vec<_> = report.red_jobs().collect();
+    jobs.retain(|(_, job)| words::is_unexplained(job));
+    if !jobs.is_empty() {
+        printer.blank_row()?;
+    }
+    for (cell, job) in jobs {
+        let run = &report.runs[cell.run];
+        let why = words::explanation(run, job).unwrap_or_default();
+        printer.row(&[
+            (Ink::Red, "✗ "),
+            (Ink::Plain, &format!("{} in {}: ", job.name, run.name)),
+            (Ink::Yellow, &why),
+        ])?;
+    }
+    Ok(())
+}

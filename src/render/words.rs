@@ -1,0 +1,384 @@
+//! The phrases and signs that the explorer and the reports share.
+
+use std::collections::HashSet;
+
+use super::look::Look;
+use crate::engine::history::failures;
+use crate::engine::history::test_table::TestRow;
+use crate::engine::{Cell, Report};
+use crate::model::{self, Counts, Failure, Finding, History, Job, Kind, Role, Run, Status, Tests};
+use crate::text::width::width;
+use crate::text::{count, inert, pattern};
+
+/// More stretches of runs than this are counted, not listed.
+const MOST_STRETCHES: usize = 4;
+
+/// `is_current` says that some job's latest run has the failure.
+pub fn history(history: History, is_current: bool) -> &'static str {
+    match history {
+        History::Flaky => "flaky",
+        History::Fixed => "fixed",
+        History::Intermittent => "intermittent",
+        History::Unknown if is_current => "not rerun",
+        History::Unknown => "gone",
+        History::New => "new",
+        History::Recurring => "recurring",
+        History::Persistent => "persistent",
+    }
+}
+
+/// `None` with one run.
+pub fn history_of(failure: &Failure) -> Option<&'static str> {
+    Some(history(failure.claims.history?, failure.claims.is_current))
+}
+
+/// Empty with one run.
+pub fn history_of_test(report: &Report, row: &TestRow) -> &'static str {
+    let word = |claim| history(claim, report.is_current(row.cell));
+    row.history.map_or("", word)
+}
+
+/// Such as `40 tests` or `2 targets`.
+pub fn targets(kind: Kind, number: usize) -> String {
+    match kind {
+        Kind::Compile | Kind::Link => count(number, "target"),
+        _ => count(number, "test"),
+    }
+}
+
+/// A finding's wrappers, innermost first.
+pub fn via(finding: &Finding) -> String {
+    let wrappers = finding.via.iter();
+    let named: Vec<String> = wrappers
+        .map(|via| format!("{} (line {})", via.tool, via.line))
+        .collect();
+    named.join(", ")
+}
+
+/// The jobs that lack their cause, and whose sibling has this failure.
+pub fn suspects(report: &Report, failure: &Failure) -> Vec<Cell> {
+    let mut suspects = Vec::new();
+    for in_run in failures::by_run(&failure.seen) {
+        let run = in_run[0].run;
+        let is_cause_of = |job: usize| match in_run.binary_search_by_key(&job, |seen| seen.job) {
+            Ok(position) => in_run[position].finding == Some(0),
+            Err(_) => false,
+        };
+        for (index, job) in report.runs[run].jobs.iter().enumerate() {
+            if job.sibling.is_some_and(is_cause_of) {
+                suspects.push(Cell { run, job: index });
+            }
+        }
+    }
+    suspects
+}
+
+/// In how many different jobs a failure was seen, and how many more are guessed to have it.
+pub fn jobs_with(report: &Report, failure: &Failure) -> String {
+    let jobs = count(job_count(report, failure), "job");
+    match suspects(report, failure).len() {
+        0 => jobs,
+        more => format!("{jobs}, maybe {more} more"),
+    }
+}
+
+/// Whether a failure was seen in one job, and no other may have it.
+pub fn is_of_one_job(report: &Report, failure: &Failure) -> bool {
+    job_count(report, failure) == 1 && suspects(report, failure).is_empty()
+}
+
+fn job_count(report: &Report, failure: &Failure) -> usize {
+    let mut names = HashSet::new();
+    for seen in &failure.seen {
+        names.insert(&report.runs[seen.run].jobs[seen.job].name);
+    }
+    // Jobs of one run may share a name.
+    let in_each_run = failures::by_run(&failure.seen).map(|in_run| in_run.len());
+    let most_in_one_run = in_each_run.max().unwrap_or(0);
+    names.len().max(most_in_one_run)
+}
+
+/// The runs in which a failure was seen: the first, the last, and the gaps if they are few.
+pub fn runs_with(report: &Report, failure: &Failure) -> String {
+    let mut runs: Vec<usize> = failure.seen.iter().map(|seen| seen.run).collect();
+    runs.dedup();
+    let number = |&run: &usize| run_number(report, run);
+    let stretch = |runs: &[usize]| match runs {
+        [first, .., last] => format!("{}–{}", number(first), number(last)),
+        _ => runs.iter().map(number).collect(),
+    };
+    let stretches: Vec<String> = runs.chunk_by(|a, b| a + 1 == *b).map(stretch).collect();
+    if stretches.len() > MOST_STRETCHES {
+        return format!("{} of runs {}", runs.len(), stretch(&runs));
+    }
+    match runs[..] {
+        [run] => run_name(report, run),
+        _ => format!("runs {}", stretches.join(", ")),
+    }
+}
+
+/// It failed, and neither a cause nor a job that it started says why.
+pub fn is_unexplained(job: &Job) -> bool {
+    job.status == Status::Failed && job.cause().is_none() && !job.delegates
+}
+
+/// What there is to say of a job in one line: its cause, or why it has none.
+pub fn explanation(run: &Run, job: &Job) -> Option<String> {
+    if let Some(cause) = job.cause() {
+        let lead = if cause.guess { "guess: " } else { "" };
+        return Some(format!("{lead}{}", cause.message));
+    }
+    if let Some(sibling) = job.sibling.and_then(|index| run.jobs.get(index))
+        && let Some(cause) = sibling.cause()
+    {
+        let guess = format!("guess: {}, as in {}", cause.message, sibling.name);
+        return Some(format!("the cause is not in this log; {guess}"));
+    }
+    if job.excerpt && job.note.is_some() {
+        return job.note.clone();
+    }
+    if job.cause_missing {
+        Some("the cause is not in this log".into())
+    } else if job.delegates {
+        Some("a job that it started failed".into())
+    } else if job.status == Status::Failed && !job.spans.is_empty() {
+        Some("nothing in this log explains the failure".into())
+    } else {
+        job.note.clone()
+    }
+}
+
+/// That of a failed job's command, if it is known or the log states it.
+pub fn exit_status(job: &Job) -> Option<String> {
+    let statement = pattern!(r"(?i)\bexit(?:ed)?(?: with)?(?: (?:code|status))?:? '?([1-9]\d*)");
+    let mut stops: Vec<&Finding> = job.findings.iter().collect();
+    stops.retain(|finding| finding.role == Role::Consequence);
+    // The outermost command ends last.
+    stops.sort_by_key(|stop| std::cmp::Reverse(stop.line));
+    let messages = stops.iter().map(|stop| &stop.message);
+    let mut texts = job.note.iter().chain(messages);
+    texts.find_map(|text| Some(statement.captures(text)?[1].to_owned()))
+}
+
+/// Such as `only 2 tests`. A runner that selects by files runs more than the chosen ones.
+pub fn partial(job: &Job) -> Option<String> {
+    let ran = job.tests.as_ref().map_or(0, |tests| tests.counts.ran());
+    let tests = count(job.partial()?.tests.len().max(ran as usize), "test");
+    if job.status != Status::Running && job.ran_too_few() {
+        let how_many = if ran == 0 {
+            "none".to_owned()
+        } else {
+            ran.to_string()
+        };
+        return Some(format!("only {tests}, and {how_many} ran"));
+    }
+    Some(format!("only {tests}"))
+}
+
+/// Such as `41 of 436 tests failed, for 2 reasons`, for some jobs together. `None` if none of them shows tests.
+pub fn tests<'a>(jobs: impl IntoIterator<Item = &'a Job>) -> Option<String> {
+    let all: Vec<&Tests> = jobs
+        .into_iter()
+        .filter_map(|job| job.tests.as_deref())
+        .collect();
+    if all.is_empty() {
+        return None;
+    }
+    let mut counts = Counts::default();
+    for tests in &all {
+        counts.add(tests.counts);
+    }
+    let is_total_known = all.iter().all(|tests| tests.counts.passed.is_some());
+    let mut sentence = if counts.failed == 0 {
+        format!("{} passed", count(counts.passed.unwrap_or(0), "test"))
+    } else if is_total_known && let Some(total) = counts.total() {
+        format!("{} of {} failed", counts.failed, count(total, "test"))
+    } else {
+        format!("{} failed", count(counts.failed, "test"))
+    };
+    if let Some(reasons) = reasons(&all, counts.failed) {
+        sentence += &format!(", for {reasons}");
+    }
+    if counts.flaky > 0 {
+        sentence += &format!("; {} passed only on a retry", counts.flaky);
+    }
+    Some(sentence)
+}
+
+/// Such as `never ended: unit.pool`, for the jobs that are over.
+pub fn unfinished<'a>(jobs: impl IntoIterator<Item = &'a Job>) -> Option<String> {
+    const MOST_NAMED: usize = 3;
+    let ended = jobs.into_iter().filter(|job| job.status != Status::Running);
+    let ids: Vec<&str> = ended.flat_map(Job::unfinished).map(|id| &**id).collect();
+    let (named, rest) = ids.split_at(ids.len().min(MOST_NAMED));
+    if named.is_empty() {
+        return None;
+    }
+    let mut sentence = format!("never ended: {}", named.join(", "));
+    if !rest.is_empty() {
+        sentence += &format!(" and {} more", rest.len());
+    }
+    Some(sentence)
+}
+
+/// Such as `at least 2 reasons`, where several tests `failed`.
+fn reasons(all: &[&Tests], failed: u64) -> Option<String> {
+    let results = all.iter().flat_map(|tests| &tests.results);
+    let mut signatures = HashSet::new();
+    let mut explained = 0;
+    for signature in results.filter_map(|result| result.split_from.or(result.signature)) {
+        signatures.insert(signature);
+        explained += 1;
+    }
+    let reasons = signatures.len() as u64;
+    // There may be more reasons than tests: some runners do not count a file that did not load.
+    if failed < 2 || reasons == 0 || reasons > failed {
+        return None;
+    }
+    let at_least = if explained < failed { "at least " } else { "" };
+    Some(format!("{at_least}{}", count(reasons, "reason")))
+}
+
+pub fn short_commit(run: &Run) -> Option<String> {
+    let mut text = model::short_commit(run.commit.as_deref()?).to_owned();
+    if run.changes.is_some() {
+        text += " with edits";
+    }
+    Some(text)
+}
+
+/// How many jobs have each status, the worst first.
+pub fn tally(run: &Run) -> Vec<(Status, usize)> {
+    let mut statuses: Vec<_> = run.jobs.iter().map(|job| job.status).collect();
+    statuses.sort();
+    let groups = statuses.chunk_by(|a, b| a == b);
+    groups.map(|same| (same[0], same.len())).collect()
+}
+
+/// For the top of a run's column: its number, or `b` for the base.
+pub fn run_heading(report: &Report, run: usize) -> String {
+    match (run.checked_sub(report.base_runs()), report.shown_numbers()) {
+        (Some(own_run), Some(numbers)) => numbers.short(own_run),
+        (Some(own_run), None) => (own_run + 1).to_string(),
+        (None, _) => "b".into(),
+    }
+}
+
+/// How many columns the widest of the runs' headings takes.
+pub fn heading_width(report: &Report) -> usize {
+    let headings = (0..report.runs.len()).map(|run| run_heading(report, run));
+    headings.map(|heading| width(&heading)).max().unwrap_or(1)
+}
+
+/// Such as `#41` where runs go by their CI's numbers, and else `3`.
+pub(super) fn run_number(report: &Report, run: usize) -> String {
+    let own_run = run.saturating_sub(report.base_runs());
+    match report.shown_numbers() {
+        Some(numbers) => format!("#{}", numbers.whole(own_run)),
+        None => (own_run + 1).to_string(),
+    }
+}
+
+/// Such as `#41`, `run 3`, or the base's name.
+pub fn run_name(report: &Report, run: usize) -> String {
+    if let Some(base) = report.runs.get(run).and_then(|run| run.base.clone()) {
+        return base;
+    }
+    match report.shown_numbers() {
+        Some(_) => run_number(report, run),
+        None => format!("run {}", run_number(report, run)),
+    }
+}
+
+/// Such as `run 3 of 10`, or `#41 of #39–#48`.
+pub fn run_among_all(report: &Report, run: usize) -> String {
+    let name = run_name(report, run);
+    let last = run_number(report, report.runs.len() - 1);
+    match report.shown_numbers() {
+        Some(_) => format!(
+            "{name} of {}–{last}",
+            run_number(report, report.base_runs())
+        ),
+        None => format!("{name} of {last}"),
+    }
+}
+
+/// A run's sign and outcome. The newest run's also tell of the failed jobs that it did not run again.
+pub fn summary(report: &Report, run: usize) -> (Look, String) {
+    let mut look = Look::of_run(report, run);
+    let mut text = outcome(&report.runs[run]);
+    if run + 1 < report.runs.len() {
+        return (look, text);
+    }
+    let earlier = report.red_jobs().filter(|(cell, _)| cell.run < run);
+    let not_rerun: Vec<&Job> = earlier.map(|(_, job)| job).collect();
+    if !not_rerun.is_empty() {
+        text += &format!("; {} failed earlier and not rerun", not_rerun.len());
+    }
+    if not_rerun.iter().any(|job| !job.may_fail) {
+        look = Look::Status(Status::Failed);
+    }
+    (look, text)
+}
+
+/// Such as `2 failed, 3 passed`.
+fn outcome(run: &Run) -> String {
+    let counts = tally(run)
+        .into_iter()
+        .map(|(status, jobs)| format!("{jobs} {}", status.word()));
+    let mut text = counts.collect::<Vec<_>>().join(", ");
+    if let Some(remark) = verdict_remark(run) {
+        text += &format!("; {remark}");
+    }
+    if let Some(partial) = run.jobs.first().and_then(partial) {
+        text += &format!(", with {partial}");
+    }
+    text
+}
+
+/// What to add where a run's status is not that of its worst job.
+pub fn verdict_remark(run: &Run) -> Option<String> {
+    let worst = run.jobs.iter().map(|job| job.status).min()?;
+    match run.status() {
+        status if status == worst => None,
+        Status::Cancelled => Some("the run was cancelled".into()),
+        Status::Running => Some("the run goes on".into()),
+        status => Some(format!("the run {}", status.word())),
+    }
+}
+
+/// A shorter shared start is not worth dropping.
+const SHORTEST_PREFIX: usize = 8;
+
+pub fn short_names(report: &Report, cells: &[Cell]) -> Vec<String> {
+    let mut names = Vec::new();
+    for &cell in cells {
+        let name = report.job(cell).map_or("", |job| &job.name);
+        names.push(name.strip_prefix("Matrix - ").unwrap_or(name));
+    }
+    let shared = shared_prefix(&names);
+    names
+        .iter()
+        .map(|name| inert(&name[shared..]).into_owned())
+        .collect()
+}
+
+/// How many leading bytes to drop. They end with a separator, and stop before any bracket or quote.
+fn shared_prefix(names: &[&str]) -> usize {
+    let Some(&first) = names.first() else {
+        return 0;
+    };
+    if names.iter().all(|&name| name == first) {
+        return 0;
+    }
+    let mut shared = 0;
+    for (separator, _) in first.match_indices(['_', '-', ' ', '/', '.', ':']) {
+        let prefix = &first[..=separator];
+        let goes_on_after_it = |name: &&str| name.len() > prefix.len() && name.starts_with(prefix);
+        if prefix.contains(['(', '[', '\'']) || !names.iter().all(goes_on_after_it) {
+            break;
+        }
+        shared = prefix.len();
+    }
+    if shared < SHORTEST_PREFIX { 0 } else { shared }
+}

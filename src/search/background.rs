@@ -1,0 +1,415 @@
+//! A search on a thread of its own. It keeps a count for each block and finds the lines again when they are asked
+//! for, so that a million hits cost no memory.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::ops::{ControlFlow, Range};
+use std::rc::Rc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock, Weak, mpsc};
+
+use parking_lot::Mutex;
+
+use super::Sieve;
+use crate::buffer::blocks::{self, Block};
+use crate::buffer::{BLOCK, Buffer, Mark};
+use crate::engine::{Cell, Log, Progress, Report};
+use crate::model::{LogId, Span};
+
+const MOST_CACHED: usize = 128;
+
+/// What there is to find in a span.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Lookup {
+    Line(u64),
+    Nothing,
+    /// The search has not got that far.
+    Pending,
+}
+
+/// What a search and its thread both hold.
+#[derive(Default)]
+struct Shared {
+    sieve: OnceLock<Arc<dyn Sieve>>,
+    tallies: Mutex<HashMap<LogId, Tally>>,
+    cancelled: AtomicBool,
+}
+
+struct Request {
+    report: Arc<Report>,
+    logs: Vec<LogId>,
+}
+
+/// A block, by the offsets at which it starts and ends.
+#[derive(PartialEq, Eq, Hash)]
+struct BlockKey {
+    log: LogId,
+    bytes: Range<u64>,
+}
+
+pub struct Search {
+    shared: Arc<Shared>,
+    requests: mpsc::Sender<Request>,
+    /// The lines of the hits in some blocks.
+    cache: RefCell<HashMap<BlockKey, Rc<[u64]>>>,
+}
+
+impl Drop for Search {
+    fn drop(&mut self) {
+        self.shared.cancelled.store(true, Ordering::Relaxed);
+    }
+}
+
+impl Search {
+    /// `prepare` runs on the search's thread, and is given a test of whether to give up. `wake` says there is news.
+    pub fn start(
+        prepare: impl FnOnce(&dyn Fn() -> bool) -> Arc<dyn Sieve> + Send + 'static,
+        wake: impl Fn() + Send + 'static,
+    ) -> Self {
+        let shared = Arc::new(Shared::default());
+        let (requests, received) = mpsc::channel();
+        let of_thread = shared.clone();
+        std::thread::spawn(move || {
+            let is_cancelled = || of_thread.is_cancelled();
+            let sieve = of_thread.sieve.get_or_init(|| prepare(&is_cancelled));
+            of_thread.serve(sieve.as_ref(), &received, &wake);
+        });
+        Self {
+            shared,
+            requests,
+            cache: RefCell::default(),
+        }
+    }
+
+    /// Has the search take in what has been indexed of `logs`, in that order.
+    pub fn cover(&self, report: &Arc<Report>, logs: Vec<LogId>) {
+        let report = report.clone();
+        let _ = self.requests.send(Request { report, logs });
+    }
+
+    /// A log that has not been searched has an empty tally.
+    fn with_tally<T>(&self, id: LogId, log: &Log, read: impl FnOnce(&Tally) -> T) -> T {
+        match self.shared.tallies.lock().get(&id) {
+            Some(tally) if tally.is_of(log) => read(tally),
+            _ => read(&Tally::new(log)),
+        }
+    }
+
+    pub fn progress(&self, id: LogId, log: &Log) -> Progress {
+        Progress {
+            done_bytes: self.with_tally(id, log, |tally| tally.next.offset),
+            all_bytes: log.buffer.extent().next.offset,
+        }
+    }
+
+    /// The lines of a block's hits.
+    fn hits(&self, id: LogId, log: &Log, block: &Range<Mark>) -> Rc<[u64]> {
+        let Some(sieve) = self.shared.sieve.get() else {
+            return Rc::default();
+        };
+        let mut cache = self.cache.borrow_mut();
+        if cache.len() > MOST_CACHED {
+            cache.clear();
+        }
+        let key = BlockKey {
+            log: id,
+            bytes: block.start.offset..block.end.offset,
+        };
+        let sift = || sift_again(sieve.as_ref(), log, block).into();
+        cache.entry(key).or_insert_with(sift).clone()
+    }
+
+    /// How many hits there are before `line`.
+    fn rank(&self, id: LogId, log: &Log, line: u64) -> u64 {
+        let place = self.with_tally(id, log, |tally| tally.place_of_line(line));
+        let mut rank = place.hits_before;
+        if let Some(block) = place.block
+            && block.start.line < line
+        {
+            let hits = self.hits(id, log, &block);
+            rank += hits.partition_point(|&hit| hit < line) as u64;
+        }
+        rank
+    }
+
+    /// The hit with `rank` others before it in the log.
+    fn select(&self, id: LogId, log: &Log, rank: u64) -> Option<u64> {
+        let place = self.with_tally(id, log, |tally| tally.place_of_hit(rank));
+        let hits = self.hits(id, log, &place.block?);
+        hits.get((rank - place.hits_before) as usize).copied()
+    }
+
+    pub fn count(&self, report: &Report, span: Span) -> u64 {
+        let log = &report.logs[span.log];
+        let up_to_end = self.rank(span.log, log, span.last.saturating_add(1));
+        let before_start = self.rank(span.log, log, span.first);
+        up_to_end.saturating_sub(before_start)
+    }
+
+    /// The hit in `span` with `skip` before it.
+    pub fn nth(&self, report: &Report, span: Span, skip: u64) -> Option<u64> {
+        let log = &report.logs[span.log];
+        let before_start = self.rank(span.log, log, span.first);
+        let line = self.select(span.log, log, before_start + skip);
+        line.filter(|&line| line <= span.last)
+    }
+
+    fn last(&self, log: &Log, span: Span) -> Option<u64> {
+        let up_to_end = self.rank(span.log, log, span.last.saturating_add(1));
+        let line = self.select(span.log, log, up_to_end.checked_sub(1)?);
+        line.filter(|&line| line >= span.first)
+    }
+
+    pub fn first_hit(&self, report: &Report, span: Span) -> Lookup {
+        let is_pending = self.is_pending(report, span);
+        match self.nth(report, span, 0) {
+            Some(line) => Lookup::Line(line),
+            None if is_pending => Lookup::Pending,
+            None => Lookup::Nothing,
+        }
+    }
+
+    pub fn last_hit(&self, report: &Report, span: Span) -> Lookup {
+        if self.is_pending(report, span) {
+            return Lookup::Pending;
+        }
+        match self.last(&report.logs[span.log], span) {
+            Some(line) => Lookup::Line(line),
+            None => Lookup::Nothing,
+        }
+    }
+
+    /// Whether the search has yet to reach the end of `span`. It goes on meanwhile, so ask this before the hits.
+    fn is_pending(&self, report: &Report, span: Span) -> bool {
+        let log = &report.logs[span.log];
+        let next_line = self.with_tally(span.log, log, |tally| tally.next.line);
+        let is_behind = next_line < log.buffer.extent().next.line;
+        is_behind && next_line <= span.last && span.lines() > 0
+    }
+
+    /// The last hit in `span` so far, without waiting for the search to reach the span's end.
+    pub fn last_so_far(&self, report: &Report, span: Span) -> Option<u64> {
+        self.nth(report, span, self.count(report, span).checked_sub(1)?)
+    }
+}
+
+/// The lines of the hits in a block that has been counted.
+fn sift_again(sieve: &dyn Sieve, log: &Log, block: &Range<Mark>) -> Vec<u64> {
+    let sift = |(): &mut (), block: &Block| {
+        let mut indexes = Vec::new();
+        sieve.sift(log, block, &mut |index, _| indexes.push(index));
+        indexes
+    };
+    let mut lines = Vec::new();
+    let take = |range: Range<Mark>, indexes: Vec<u32>| {
+        for index in indexes {
+            lines.push(range.start.line + u64::from(index));
+        }
+        ControlFlow::Continue(())
+    };
+    blocks::scan(
+        &log.buffer,
+        block.start,
+        block.end.offset,
+        || (),
+        sift,
+        take,
+    );
+    lines
+}
+
+impl Shared {
+    fn is_cancelled(&self) -> bool {
+        self.cancelled.load(Ordering::Relaxed)
+    }
+
+    /// Until the search is dropped. Of the requests that wait, only the newest is served.
+    fn serve(&self, sieve: &dyn Sieve, requests: &mpsc::Receiver<Request>, wake: &dyn Fn()) {
+        while let Ok(oldest) = requests.recv() {
+            let request = requests.try_iter().last().unwrap_or(oldest);
+            for id in request.logs {
+                self.catch_up(sieve, id, &request.report.logs[id], wake);
+            }
+        }
+    }
+
+    fn catch_up(&self, sieve: &dyn Sieve, id: LogId, log: &Log, wake: &dyn Fn()) {
+        let from = self.resume(id, log);
+        let end = log.buffer.extent().next;
+        if from.offset >= end.offset || self.is_cancelled() {
+            return;
+        }
+        let count = |(): &mut (), block: &Block| {
+            let mut hits = 0;
+            sieve.sift(log, block, &mut |_, _| hits += 1);
+            hits
+        };
+        let take = |range: Range<Mark>, hits: u64| {
+            if let Some(tally) = self.tallies.lock().get_mut(&id) {
+                tally.add(range, hits);
+            }
+            wake();
+            if self.is_cancelled() {
+                ControlFlow::Break(())
+            } else {
+                ControlFlow::Continue(())
+            }
+        };
+        blocks::scan(&log.buffer, from, end.offset, || (), count, take);
+        // A file that shrank ends the scan early.
+        if let Some(tally) = self.tallies.lock().get_mut(&id) {
+            tally.next = end;
+        }
+        wake();
+    }
+
+    /// Where to go on. A log that is new, or whose buffer was replaced, gets a new tally.
+    fn resume(&self, id: LogId, log: &Log) -> Mark {
+        let mut tallies = self.tallies.lock();
+        let tally = tallies.entry(id).or_insert_with(|| Tally::new(log));
+        if !tally.is_of(log) {
+            *tally = Tally::new(log);
+        }
+        tally.next
+    }
+}
+
+pub struct Tally {
+    /// Weak, so that a search does not keep a log that has been replaced.
+    buffer: Weak<Buffer>,
+    /// Where the search goes on.
+    pub next: Mark,
+    /// Only those with hits, in order.
+    blocks: Vec<CountedBlock>,
+}
+
+struct CountedBlock {
+    range: Range<Mark>,
+    /// The hits in it and in all blocks before it.
+    total: u64,
+}
+
+/// A place among the blocks with hits.
+pub struct Place {
+    pub hits_before: u64,
+    /// `None` past the last one.
+    pub block: Option<Range<Mark>>,
+}
+
+impl Tally {
+    pub fn new(log: &Log) -> Self {
+        Self {
+            buffer: Arc::downgrade(&log.buffer),
+            next: Mark::START,
+            blocks: Vec::new(),
+        }
+    }
+
+    pub fn is_of(&self, log: &Log) -> bool {
+        self.buffer.as_ptr() == Arc::as_ptr(&log.buffer)
+    }
+
+    /// Counts the next block.
+    pub fn add(&mut self, range: Range<Mark>, hits: u64) {
+        self.next = range.end;
+        if hits == 0 {
+            return;
+        }
+        // A live log comes in small pieces, which are joined up to a block's size.
+        if let Some(last) = self.blocks.last_mut()
+            && last.range.start.offset / BLOCK == range.start.offset / BLOCK
+        {
+            last.range.end = range.end;
+            last.total += hits;
+            return;
+        }
+        let total = self.blocks.last().map_or(0, |last| last.total) + hits;
+        self.blocks.push(CountedBlock { range, total });
+    }
+
+    /// That of the first block that ends after `line`.
+    pub fn place_of_line(&self, line: u64) -> Place {
+        let index = self
+            .blocks
+            .partition_point(|block| block.range.end.line <= line);
+        self.place(index)
+    }
+
+    /// That of the block of the hit with `rank` others before it.
+    pub fn place_of_hit(&self, rank: u64) -> Place {
+        let index = self.blocks.partition_point(|block| block.total <= rank);
+        self.place(index)
+    }
+
+    fn place(&self, index: usize) -> Place {
+        Place {
+            hits_before: self.blocks[..index].last().map_or(0, |block| block.total),
+            block: self.blocks.get(index).map(|block| block.range.clone()),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Scope {
+    Job,
+    Run,
+    All,
+}
+
+/// Lines of one job, or of none.
+#[derive(Clone, Copy, Debug)]
+pub struct Region {
+    pub cell: Option<Cell>,
+    pub span: Span,
+}
+
+impl Scope {
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Job => "this job",
+            Self::Run => "this run",
+            Self::All => "all runs",
+        }
+    }
+
+    pub fn next(self) -> Self {
+        match self {
+            Self::Job => Self::Run,
+            Self::Run => Self::All,
+            Self::All => Self::Job,
+        }
+    }
+
+    /// The regions around `here`, by log in the order of the jobs, and in each log by line.
+    pub fn regions(self, report: &Report, here: Cell) -> Vec<Region> {
+        let mut regions = Vec::new();
+        let mut log_order = vec![usize::MAX; report.logs.len()];
+        let jobs = report.cells().filter(|(cell, _)| self.covers(here, *cell));
+        for (position, (cell, job)) in jobs.enumerate() {
+            log_order[job.log] = log_order[job.log].min(position);
+            for &span in &job.spans {
+                log_order[span.log] = log_order[span.log].min(position);
+                let cell = Some(cell);
+                regions.push(Region { cell, span });
+            }
+        }
+        if self == Self::All {
+            for span in (0..report.logs.len()).flat_map(|log| report.outside_jobs(log)) {
+                regions.push(Region { cell: None, span });
+            }
+        }
+        regions.sort_by_key(|region| (log_order[region.span.log], region.span));
+        for region in &mut regions {
+            region.span = report.logs[region.span.log].with_later_lines(region.span);
+        }
+        regions
+    }
+
+    fn covers(self, here: Cell, other: Cell) -> bool {
+        match self {
+            Self::Job => other == here,
+            Self::Run => other.run == here.run,
+            Self::All => true,
+        }
+    }
+}
