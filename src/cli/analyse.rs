@@ -79,7 +79,12 @@ fn is_over(update: &Update) -> bool {
     let report = &update.report;
     let any_log_is = |activity| report.logs.iter().any(|log| log.activity == activity);
     let is_quiet = any_log_is(Activity::Quiet) && !any_log_is(Activity::Writing);
-    report.complete && is_quiet && report.cells().all(|(_, job)| job.status != Status::Running)
+    report.complete
+        && is_quiet
+        && report
+            .runs
+            .cells()
+            .all(|(_, job)| job.status != Status::Running)
 }
 
 /// Says on standard error what could not be read, and returns whether there is any such part.

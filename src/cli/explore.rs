@@ -84,17 +84,17 @@ fn write_summary(
     out: &mut dyn Write,
 ) -> io::Result<()> {
     let cells = [Some(on_screen), report.opening_in(on_screen.run)];
-    let with_job = |cell| Some((cell, report.job(cell)?));
+    let with_job = |cell| Some((cell, report.runs.job(cell)?));
     let mut jobs = cells.into_iter().flatten().filter_map(with_job);
     let Some((cell, job)) = jobs.find(|(_, job)| job.status == Status::Failed) else {
         return Ok(());
     };
-    let Some(explanation) = words::explanation(&report.runs[on_screen.run], job) else {
+    let Some(explanation) = words::explanation(report, cell) else {
         return Ok(());
     };
     let look = Look::of(report, Some(cell));
     let mut sign = paint.with(look, look.sign());
-    if !report.is_current(cell) {
+    if !report.runs.is_current(cell) {
         let run = words::run_name(report, cell.run);
         sign += &paint.with(Ink::Dim, &format!(" earlier, in {run}:"));
     }
@@ -109,7 +109,7 @@ fn write_summary(
         if job.status_from == StatusFrom::Exit && !Path::new(source).exists() {
             place = format!("line {} of the output of {}", cause.line, job.name);
         }
-        if report.has_several_cells() && !place.contains(&job.name) {
+        if report.runs.has_several_cells() && !place.contains(&job.name) {
             place += &format!(", job {}", job.name);
         }
         writeln!(out, "  in {}", paint.with(Ink::Dim, &place))?;

@@ -29,7 +29,7 @@ pub fn run(args: &args::Report, shared: &Shared, paint: Paint, out: &mut dyn Wri
         return Err(error.into());
     }
     let is_partly_unread = report.problems.iter().any(|problem| problem.unreadable);
-    if args.check && report.has_failed() {
+    if args.check && report.runs.has_failed() {
         Ok(1)
     } else if args.check && is_partly_unread {
         Ok(2)

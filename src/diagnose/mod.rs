@@ -19,7 +19,7 @@ mod versions;
 use std::sync::Arc;
 
 use crate::line::LinePart;
-use crate::model::{Finding, Job, Muted, Span, Status, Tests, Unlisted};
+use crate::model::{Diagnosis, Job, Span, Status};
 use crate::rules::Rules;
 use crate::rules::scan::JobText;
 use gather::Evidence;
@@ -27,28 +27,11 @@ use rank::{Cause, Circumstances, Sought};
 use runners::Sequel;
 
 pub use extract::{symbols, volatile};
-pub use gather::{Baseline, Headline};
+pub use gather::Baseline;
 pub use passed::{Wanted, fates_of};
 pub use reproduce::{Unselectable, add_commands, only_failed_tests};
 pub use runners::{ANY_RUNNER, Account, Fates, RunnerId, Said};
 pub use versions::Versions;
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct Diagnosis {
-    /// The job has no verdict, but its tools show that something stopped it.
-    pub stopped: bool,
-    /// Ranked: the cause, other errors, consequences, warnings.
-    pub findings: Vec<Finding>,
-    pub cause_missing: bool,
-    pub muted: Option<Muted>,
-    /// The script or the command in which the job failed.
-    pub script: Option<Arc<str>>,
-    pub tests: Option<Arc<Tests>>,
-    /// How many findings are past the limits.
-    pub omitted: u64,
-    pub unlisted: Arc<[Unlisted]>,
-    pub headlines: Vec<Headline>,
-}
 
 /// Depends on nothing but its arguments. `baseline` is of a passing run of the same job.
 pub fn diagnose(text: JobText, rules: &Rules, baseline: Option<&Baseline>) -> Diagnosis {
@@ -102,7 +85,7 @@ pub fn diagnose(text: JobText, rules: &Rules, baseline: Option<&Baseline>) -> Di
         omitted: overflow.count(),
         unlisted: overflow.into_unlisted(&findings).into(),
         findings,
-        headlines: evidence.headlines,
+        headlines: evidence.headlines.into(),
     }
 }
 

@@ -3,123 +3,99 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::Cell;
-use super::arrange::one_log;
-use super::job_cache::{ByJob, JobState, read_changed};
-use super::report::Report;
+use super::arrange::set_running;
+use super::history::{Cell, Runs};
+use super::job_cache::{JobCache, JobState, refresh};
+use super::log::Log;
 use super::scan::Scan;
 use crate::buffer::pool;
-use crate::diagnose::{Baseline, Diagnosis, Headline, diagnose};
-use crate::model::{Job, LogId, Status, StatusFrom};
+use crate::diagnose::{Baseline, diagnose};
+use crate::model::{DiagnosedJob, Diagnosis, Job, LogId, Status, StatusFrom};
 use crate::rules::{JobText, Logs, Rules, ScannedLog};
 use crate::source::Activity;
 
-/// What the last report found, so that only the jobs that have changed are read again.
+/// Keeps what the last report found, so that only the jobs that have changed are read again.
 #[derive(Default)]
-pub struct Diagnoses {
-    diagnoses: HashMap<Question, Diagnosis>,
-    baselines: ByJob<Baseline>,
+pub struct Diagnoser {
+    diagnoses: HashMap<DiagnosisKey, Diagnosis>,
+    baselines: JobCache<JobState, Baseline>,
+    hidden_stops: HiddenStops,
 }
 
 /// All that a diagnosis depends on.
 #[derive(Clone, PartialEq, Eq, Hash)]
-struct Question {
+struct DiagnosisKey {
     job: JobState,
     is_quiet: bool,
     passing_run: Option<JobState>,
 }
 
-/// A job to diagnose.
-struct Task<'a> {
-    job: &'a Job,
-    passing_run: Option<&'a Job>,
-}
-
-struct Answer {
-    question: Question,
-    diagnosis: Diagnosis,
-}
-
-impl Diagnoses {
-    /// Fills in the findings of a report, and returns their headlines. With `remember`, another report will follow.
-    pub fn complete(
+impl Diagnoser {
+    /// Also returns the diagnoses of the text outside all jobs. With `remember`, another report will follow.
+    pub fn diagnose(
         &mut self,
-        report: &mut Report,
+        logs: &Vec<Log>,
+        runs: Runs<Job>,
         rules: &Rules,
         remember: bool,
-    ) -> Vec<Headline> {
-        let cells: Vec<Cell> = report.cells().map(|(cell, _)| cell).collect();
-        let stand_ins = stand_ins(report);
+    ) -> (Runs, Vec<Diagnosis>) {
+        let stand_ins = stand_ins(logs, &runs);
         let mut tasks = Vec::new();
-        for (cell, job) in report.cells() {
-            let passing_run = passing_run(report, cell, job);
-            tasks.push(Task { job, passing_run });
+        for (cell, job) in runs.cells() {
+            tasks.push((job, passing_run(&runs, cell)));
         }
-        for job in &stand_ins {
-            let passing_run = None;
-            tasks.push(Task { job, passing_run });
+        tasks.extend(stand_ins.iter().map(|job| (job, None)));
+
+        let passing_runs = tasks.iter().filter_map(|&(_, passing_run)| passing_run);
+        let keyed = passing_runs.map(|job| (JobState::of(logs, job), job));
+        refresh(&mut self.baselines, keyed, |job| {
+            Baseline::of(JobText { job, logs }, rules)
+        });
+
+        let answers = pool::map(tasks, |(job, passing_run)| {
+            let key = DiagnosisKey {
+                job: JobState::of(logs, job),
+                is_quiet: is_quiet(logs, job),
+                passing_run: passing_run.map(|job| JobState::of(logs, job)),
+            };
+            let diagnosis = self.diagnosis_of(JobText { job, logs }, rules, &key);
+            (key, diagnosis)
+        });
+        self.diagnoses.clear();
+        if remember {
+            self.diagnoses.extend(answers.iter().cloned());
         }
 
-        let passing_runs = tasks.iter().filter_map(|task| task.passing_run);
-        self.baselines = read_changed(report, passing_runs, &self.baselines, |text| {
-            Baseline::of(text, rules)
+        let mut diagnoses = answers.into_iter().map(|(_, diagnosis)| diagnosis);
+        let mut runs = runs.diagnosed(|job| {
+            let diagnosis = diagnoses.next().unwrap_or_default();
+            with_settled_status(DiagnosedJob { job, diagnosis }, logs)
         });
-        let answers = pool::map(tasks, |task| self.answer(report, rules, &task));
-        self.diagnoses.clear();
-        let mut headlines = Vec::new();
-        for (index, answer) in answers.into_iter().enumerate() {
-            let mut diagnosis = answer.diagnosis;
-            let is_quiet = answer.question.is_quiet;
-            if remember {
-                self.diagnoses.insert(answer.question, diagnosis.clone());
-            }
-            headlines.append(&mut diagnosis.headlines);
-            match cells.get(index) {
-                Some(cell) => {
-                    let job = &mut report.runs[cell.run].jobs[cell.job];
-                    apply(diagnosis, is_quiet, job);
-                }
-                None => report.unattributed.append(&mut diagnosis.findings),
-            }
-        }
-        headlines
+        self.hidden_stops.fail_stopped_jobs(logs, &mut runs, rules);
+        (runs, diagnoses.collect())
     }
 
-    fn answer(&self, report: &Report, rules: &Rules, task: &Task) -> Answer {
-        let question = Question {
-            job: JobState::of(report, task.job),
-            is_quiet: report.logs[task.job.log].activity == Activity::Quiet,
-            passing_run: task.passing_run.map(|job| JobState::of(report, job)),
-        };
-        if let Some(known) = self.diagnoses.get(&question) {
-            let diagnosis = known.clone();
-            return Answer {
-                question,
-                diagnosis,
-            };
+    fn diagnosis_of(&self, text: JobText, rules: &Rules, key: &DiagnosisKey) -> Diagnosis {
+        if let Some(known) = self.diagnoses.get(key) {
+            return known.clone();
         }
-
-        let passing_run = question.passing_run.as_ref();
+        let passing_run = key.passing_run.as_ref();
         let baseline = passing_run.map(|state| &*self.baselines[state]);
-        let text = report.text_of(task.job);
-        let mut diagnosis = diagnose(text, rules, baseline);
-        if seems_to_run(task.job, &diagnosis, question.is_quiet) {
-            let mut job = task.job.clone();
-            one_log::set_running(&mut job);
-            diagnosis = diagnose(JobText { job: &job, ..text }, rules, None);
+        let diagnosis = diagnose(text, rules, baseline);
+        if !seems_to_run(text.job, &diagnosis, key.is_quiet) {
+            return diagnosis;
         }
-        Answer {
-            question,
-            diagnosis,
-        }
+        let mut job = text.job.clone();
+        set_running(&mut job);
+        diagnose(JobText { job: &job, ..text }, rules, None)
     }
 }
 
-/// Text that belongs to no job is read as if it were one.
-fn stand_ins(report: &Report) -> Vec<Job> {
+/// A job for each log's text that belongs to no job, so that the rules can read it.
+fn stand_ins(logs: &[Log], runs: &Runs<Job>) -> Vec<Job> {
     let mut jobs = Vec::new();
-    for log in 0..report.logs.len() {
-        let spans = report.outside_jobs(log);
+    for (log, Log { lines, .. }) in logs.iter().enumerate() {
+        let spans = runs.outside_jobs(log, *lines);
         if !spans.is_empty() {
             jobs.push(Job {
                 log,
@@ -133,11 +109,15 @@ fn stand_ins(report: &Report) -> Vec<Job> {
 }
 
 /// Only a job that may have failed has a ranking for a passing run to change.
-fn passing_run<'a>(report: &'a Report, cell: Cell, job: &Job) -> Option<&'a Job> {
-    if !matches!(job.status, Status::Failed | Status::Unknown) {
+fn passing_run(runs: &Runs<Job>, cell: Cell) -> Option<&Job> {
+    if !matches!(runs.at(cell).status, Status::Failed | Status::Unknown) {
         return None;
     }
-    report.job(report.passing_run_of(cell)?)
+    runs.job(runs.passing_run_of(cell)?)
+}
+
+fn is_quiet(logs: &[Log], job: &Job) -> bool {
+    logs[job.log].activity == Activity::Quiet
 }
 
 /// A followed file that has gone quiet is still running, unless it shows that something stopped it.
@@ -145,66 +125,54 @@ fn seems_to_run(job: &Job, diagnosis: &Diagnosis, is_quiet: bool) -> bool {
     is_quiet && job.status == Status::Unknown && !diagnosis.stopped
 }
 
-fn apply(diagnosis: Diagnosis, is_quiet: bool, job: &mut Job) {
+/// A diagnosis gives a status to a job with no verdict, and takes back a pass in which too few tests ran.
+fn with_settled_status(mut diagnosed: DiagnosedJob, logs: &[Log]) -> DiagnosedJob {
+    let ran_too_few = diagnosed.ran_too_few();
+    let DiagnosedJob { job, diagnosis } = &mut diagnosed;
     if diagnosis.stopped {
-        job.status = Status::Failed;
-        job.status_from = StatusFrom::Inferred;
-    } else if seems_to_run(job, &diagnosis, is_quiet) {
-        one_log::set_running(job);
-    }
-    job.findings = diagnosis.findings;
-    job.script = diagnosis.script;
-    job.muted = diagnosis.muted;
-    job.tests = diagnosis.tests;
-    job.cause_missing = diagnosis.cause_missing;
-    job.omitted = diagnosis.omitted;
-    job.unlisted = diagnosis.unlisted;
-    if job.status == Status::Passed && job.ran_too_few() {
-        job.status = Status::Unknown;
-        job.status_from = StatusFrom::Inferred;
+        infer_status(job, Status::Failed);
+    } else if seems_to_run(job, diagnosis, is_quiet(logs, job)) {
+        set_running(job);
+    } else if job.status == Status::Passed && ran_too_few {
+        infer_status(job, Status::Unknown);
         job.note = Some("not every chosen test ran, so this rerun is no pass".into());
     }
+    diagnosed
 }
 
+fn infer_status(job: &mut Job, status: Status) {
+    job.status = status;
+    job.status_from = StatusFrom::Inferred;
+}
+
+/// A checkout's rules may hide findings, but not that a build was stopped. So a job that they leave without a verdict
+/// is read again without them.
 #[derive(Default)]
-pub struct HiddenStops {
+struct HiddenStops {
     scans: TrustedScans,
-    was_stopped: ByJob<bool>,
+    was_stopped: JobCache<JobState, bool>,
 }
-
-/// Scans that were made without the checkout's rules.
-#[derive(Default)]
-struct TrustedScans(HashMap<LogId, Scan>);
 
 impl HiddenStops {
-    /// Fails the diagnosed jobs of a report whose stop the checkout's rules hid.
-    pub fn complete(&mut self, report: &mut Report, rules: &Rules) {
+    fn fail_stopped_jobs(&mut self, logs: &[Log], runs: &mut Runs, rules: &Rules) {
         let Some(checkout) = rules.checkout() else {
             return;
         };
         let trusted = rules.trusted();
-        let undecided = undecided_jobs(report);
+        let undecided = undecided_jobs(logs, runs);
         let jobs = undecided.iter().map(|(_, job)| job);
-        self.scans.catch_up(report, jobs.clone(), trusted);
-        let logs = &self.scans;
-        self.was_stopped = read_changed(report, jobs, &self.was_stopped, |text| {
-            diagnose(
-                JobText {
-                    job: text.job,
-                    logs,
-                },
-                trusted,
-                None,
-            )
-            .stopped
+        self.scans.catch_up(logs, jobs.clone(), trusted);
+        let keyed = jobs.map(|job| (JobState::of(logs, job), job));
+        refresh(&mut self.was_stopped, keyed, |job| {
+            let logs = &self.scans;
+            diagnose(JobText { job, logs }, trusted, None).stopped
         });
 
         for (cell, job) in undecided {
-            let was_stopped = self.was_stopped.get(&JobState::of(report, &job));
+            let was_stopped = self.was_stopped.get(&JobState::of(logs, &job));
             if was_stopped.is_some_and(|was_stopped| **was_stopped) {
-                let job = &mut report.runs[cell.run].jobs[cell.job];
-                job.status = Status::Failed;
-                job.status_from = StatusFrom::Inferred;
+                let job = &mut runs.at_mut(cell).job;
+                infer_status(job, Status::Failed);
                 job.note = Some(format!("{} hides what stopped it.", checkout.path));
             }
         }
@@ -212,11 +180,10 @@ impl HiddenStops {
 }
 
 /// Copies of the jobs with no verdict. A followed file that has gone quiet only seems to be running.
-fn undecided_jobs(report: &Report) -> Vec<(Cell, Job)> {
+fn undecided_jobs(logs: &[Log], runs: &Runs) -> Vec<(Cell, Job)> {
     let mut jobs = Vec::new();
-    for (cell, job) in report.cells() {
-        let is_quiet = report.logs[job.log].activity == Activity::Quiet;
-        if job.status == Status::Unknown || (job.status == Status::Running && is_quiet) {
+    for (cell, DiagnosedJob { job, .. }) in runs.cells() {
+        if job.status == Status::Unknown || (job.status == Status::Running && is_quiet(logs, job)) {
             let mut job = job.clone();
             job.status = Status::Unknown;
             jobs.push((cell, job));
@@ -225,17 +192,15 @@ fn undecided_jobs(report: &Report) -> Vec<(Cell, Job)> {
     jobs
 }
 
+/// Scans that were made without the checkout's rules.
+#[derive(Default)]
+struct TrustedScans(HashMap<LogId, Scan>);
+
 impl TrustedScans {
-    fn catch_up<'a>(
-        &mut self,
-        report: &Report,
-        jobs: impl Iterator<Item = &'a Job>,
-        rules: &Rules,
-    ) {
+    fn catch_up<'a>(&mut self, logs: &[Log], jobs: impl Iterator<Item = &'a Job>, rules: &Rules) {
         for job in jobs {
             for log in job.spans.iter().map(|span| span.log).chain([job.log]) {
-                let buffer = &report.logs[log].buffer;
-                let new_scan = || Scan::new(log, Arc::clone(buffer));
+                let new_scan = || Scan::new(log, Arc::clone(&logs[log].buffer));
                 self.0.entry(log).or_insert_with(new_scan);
             }
         }

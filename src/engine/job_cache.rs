@@ -1,12 +1,12 @@
-//! What was read from a job, kept for the next report, and the key that it is kept under.
+//! What was read from each job for one report, kept so that the next reads only the jobs that have changed.
 
 use std::collections::HashMap;
+use std::hash::Hash;
 use std::sync::Arc;
 
-use super::report::Report;
+use super::log::Log;
 use crate::buffer::pool;
 use crate::model::{Job, Span, Status};
-use crate::rules::JobText;
 
 /// All that a job's text can change in while its logs only grow.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -19,8 +19,8 @@ pub struct JobState {
 }
 
 impl JobState {
-    pub fn of(report: &Report, job: &Job) -> Self {
-        let bytes_in_log = |span: &Span| report.logs[span.log].buffer.extent().end;
+    pub fn of(logs: &[Log], job: &Job) -> Self {
+        let bytes_in_log = |span: &Span| logs[span.log].buffer.extent().end;
         Self {
             spans: job.spans.clone(),
             bytes: job.spans.iter().map(bytes_in_log).sum(),
@@ -31,25 +31,35 @@ impl JobState {
     }
 }
 
-pub type ByJob<T> = HashMap<JobState, Arc<T>>;
+/// The values are shared, since a report outlives the cache's hold on them.
+pub type JobCache<K, V> = HashMap<K, Arc<V>>;
 
-/// What `read` gives for each of `jobs`. Only those that are not `known` are read, on all cores.
-pub fn read_changed<'a, T: Send + Sync>(
-    report: &Report,
-    jobs: impl Iterator<Item = &'a Job>,
-    known: &ByJob<T>,
-    read: impl Fn(JobText) -> T + Sync,
-) -> ByJob<T> {
-    let mut wanted = HashMap::new();
-    for job in jobs {
-        wanted.insert(JobState::of(report, job), job);
+/// Leaves in `cache` the value of each task and no other. `read` makes those whose keys are new, on all cores.
+pub fn refresh<K, T, V>(
+    cache: &mut JobCache<K, V>,
+    tasks: impl IntoIterator<Item = (K, T)>,
+    read: impl Fn(T) -> V + Sync,
+) where
+    K: Eq + Hash + Send,
+    T: Send,
+    V: Send,
+{
+    let mut earlier = std::mem::take(cache);
+    let mut new_tasks = HashMap::new();
+    for (key, task) in tasks {
+        if let Some(value) = earlier.remove(&key) {
+            cache.insert(key, value);
+        } else if !cache.contains_key(&key) {
+            new_tasks.insert(key, task);
+        }
     }
-    let all = pool::map(wanted.into_iter().collect(), |(state, job)| {
-        let value = match known.get(&state) {
-            Some(value) => value.clone(),
-            None => Arc::new(read(report.text_of(job))),
-        };
-        (state, value)
+    drop(earlier);
+    let values = pool::map(new_tasks.into_iter().collect(), |(key, task)| {
+        (key, read(task))
     });
-    all.into_iter().collect()
+    cache.extend(
+        values
+            .into_iter()
+            .map(|(key, value)| (key, Arc::new(value))),
+    );
 }

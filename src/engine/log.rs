@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use crate::buffer::blocks::Block;
 use crate::buffer::{Buffer, Lines};
-use crate::line::Envelope;
-use crate::model::{Fold, Role, Span};
-use crate::rules::{Hits, Rules, Wording};
+use crate::line::{Envelope, LogText};
+use crate::model::{Fold, LogId, Role, Span};
+use crate::rules::{Hits, Logs, Rules, ScannedLog, Wording};
 use crate::source::Activity;
 use crate::text::redraw::Overwritten;
 
@@ -52,6 +52,19 @@ pub struct Extent {
     pub role: Role,
     /// The name of the file whose source they may quote.
     pub file: Option<String>,
+}
+
+impl Logs for Vec<Log> {
+    fn scanned(&self, log: LogId) -> ScannedLog<'_> {
+        let log = &self[log];
+        let text = LogText {
+            buffer: &log.repaired,
+            envelope: &log.envelope,
+            overwritten: &log.overwritten,
+        };
+        let hits = &log.hits;
+        ScannedLog { text, hits }
+    }
 }
 
 impl Log {

@@ -1,4 +1,4 @@
-//! Drives the layers above on worker threads: the scan, search, and comparison across jobs and runs.
+//! Keeps each log's scan up with its buffer, and makes a report of what the scans know.
 
 mod arrange;
 mod diagnoses;
@@ -6,10 +6,11 @@ pub mod history;
 mod inputs;
 mod job_cache;
 mod log;
-pub mod observe;
+mod observe;
 mod outline;
 mod overlay;
 mod places;
+mod problems;
 mod quoted_verdict;
 pub mod redraws;
 mod repair;
@@ -24,23 +25,23 @@ use std::sync::Arc;
 use anyhow::{Result, bail};
 
 use crate::buffer::pool;
-use crate::model::{Fold, Problem};
+use crate::model::{DiagnosedJob, Diagnosis, Fold, Job, Problem};
 use crate::rules::Rules;
 use crate::source::checkout::Checkout;
-use crate::source::{Against, Catalog, Contents, Entry};
-use arrange::{Piece, one_log, test_reports};
-use diagnoses::{Diagnoses, HiddenStops};
-use history::failures;
-use observe::{Changes, Passes};
+use crate::source::{Catalog, Contents, Entry};
+use arrange::Piece;
+use diagnoses::Diagnoser;
+use history::Runs;
+use observe::Observer;
 use places::Places;
 use scan::Scan;
 
 pub use arrange::Reading;
-pub use history::runs::Cell;
-pub use history::split::Example;
+pub use history::Cell;
 pub use inputs::{Input, open};
 pub use log::Log;
-pub use report::Report;
+pub use problems::mutings;
+pub use report::{Example, Report};
 pub use watch::{Progress, Update};
 
 #[derive(Clone, Default)]
@@ -55,12 +56,10 @@ pub struct Settings {
 pub struct Engine {
     settings: Settings,
     /// Reports are of a moment in a build that goes on.
-    pub(super) is_watched: bool,
+    is_watched: bool,
     scans: Vec<Scan>,
-    diagnoses: Diagnoses,
-    hidden_stops: HiddenStops,
-    passes: Passes,
-    changes: Changes,
+    diagnoser: Diagnoser,
+    observer: Observer,
     places: Option<Places>,
 }
 
@@ -71,10 +70,8 @@ impl Engine {
             settings,
             is_watched: false,
             scans: Vec::new(),
-            diagnoses: Diagnoses::default(),
-            hidden_stops: HiddenStops::default(),
-            passes: Passes::default(),
-            changes: Changes::default(),
+            diagnoser: Diagnoser::default(),
+            observer: Observer::default(),
         }
     }
 
@@ -121,10 +118,8 @@ impl Engine {
                 self.scans.push(Scan::new(log, entry.buffer.clone()));
             } else if !Arc::ptr_eq(&self.scans[log].buffer, &entry.buffer) {
                 self.scans[log] = Scan::new(log, entry.buffer.clone());
-                self.diagnoses = Diagnoses::default();
-                self.hidden_stops = HiddenStops::default();
-                self.passes = Passes::default();
-                self.changes = Changes::default();
+                self.diagnoser = Diagnoser::default();
+                self.observer = Observer::default();
             }
         }
     }
@@ -138,12 +133,6 @@ impl Engine {
 
     /// Without `complete`, the logs are listed but nothing is concluded from a part of them.
     pub fn report(&mut self, contents: &Contents, complete: bool) -> Report {
-        let mut report = Report {
-            problems: contents.problems.clone(),
-            named: contents.entries.iter().position(|entry| entry.job.is_named),
-            complete,
-            ..Report::default()
-        };
         let rules = self.settings.rules.clone().unwrap_or_default();
         let concludes = complete && self.settings.rules.is_some();
         let verdict_rules = concludes.then_some(rules.trusted());
@@ -151,65 +140,76 @@ impl Engine {
             scan.outline(verdict_rules)
         });
 
+        let mut logs = Vec::new();
         let mut pieces = Vec::new();
+        let mut notes = contents.problems.clone();
         for (id, outline) in outlines.into_iter().enumerate() {
             let entry = &contents.entries[id];
             let log = new_log(entry, &self.scans[id], outline.folds, &rules);
-            let runs = one_log::runs_in_log(id, entry, outline.runs, log.lines);
             if !entry.is_withdrawn {
+                let runs = arrange::runs_in_log(id, entry, outline.runs, log.lines);
                 pieces.push(Piece { entry, runs });
             }
-            report
-                .problems
-                .extend(problems(&log, outline.unlisted_steps));
-            report.logs.push(log);
+            notes.extend(problems::of_log(&log, outline.unlisted_steps));
+            logs.push(log);
         }
-        self.add_runs(&mut report, pieces, contents.against.as_ref());
-        if concludes {
-            self.conclude(&mut report, &rules);
-        }
-        report
-    }
-
-    /// The base's runs come first.
-    fn add_runs(&self, report: &mut Report, mut pieces: Vec<Piece>, against: Option<&Against>) {
-        let reading = self.settings.reading;
-        report.runs = arrange::take_base(&mut pieces, against, reading);
-        test_reports::join(&mut pieces);
-        let arranged = arrange::arrange(pieces, reading);
-        if let Some(newest) = arranged.runs.last() {
-            arrange::line_up_base(&mut report.runs, newest);
-        }
-        report.runs.extend(arranged.runs);
-        report.reading = arranged.reading;
-    }
-
-    /// Diagnoses the jobs, and compares them.
-    fn conclude(&mut self, report: &mut Report, rules: &Rules) {
-        redraws::restore_errors(report);
-        let headlines = self.diagnoses.complete(report, rules, self.is_watched);
-        self.hidden_stops.complete(report, rules);
-        for run in &mut report.runs {
-            if let Some(places) = &mut self.places {
-                places.complete(run);
+        let arranged = arrange::with_base(pieces, contents.against.as_ref(), self.settings.reading);
+        let runs = Runs::new(arranged.runs);
+        let report = if concludes {
+            self.conclude(logs, runs, notes, &rules)
+        } else {
+            let diagnosis = Diagnosis::default;
+            let runs = runs.diagnosed(|job| DiagnosedJob {
+                job,
+                diagnosis: diagnosis(),
+            });
+            Report {
+                logs,
+                runs,
+                problems: notes,
+                ..Report::default()
             }
-            history::find_siblings(run);
+        };
+        Report {
+            reading: arranged.reading,
+            named: contents.entries.iter().position(|entry| entry.job.is_named),
+            complete,
+            ..report
         }
-        self.passes.complete(report, rules);
-        self.changes.complete(report, rules);
-        history::aliases::unify_signatures(report);
-        let subjects = history::make(report, self.is_watched);
-        history::note_in_tests(report, &subjects);
-        report.failures = failures::group(report, subjects);
-        history::split::sign_findings(report);
-        history::split::count_unlike_targets(report);
-        overlay::complete(report, headlines);
+    }
 
-        let mut problems = report.mutings();
-        problems.append(&mut report.problems);
-        problems.extend(report::notes_of_new_unlisted(report));
-        problems.extend(report.logs.iter().filter_map(lost_hits));
-        report.problems = problems;
+    /// From jobs to their diagnoses, and from those to their history.
+    fn conclude(
+        &mut self,
+        mut logs: Vec<Log>,
+        runs: Runs<Job>,
+        notes: Vec<Problem>,
+        rules: &Rules,
+    ) -> Report {
+        redraws::restore_errors(&mut logs, &runs);
+        let (mut runs, outside_jobs) = self.diagnoser.diagnose(&logs, runs, rules, self.is_watched);
+        if let Some(places) = &mut self.places {
+            runs.jobs_mut().for_each(|job| places.add_paths(job));
+        }
+        let observed = self.observer.observe(&logs, &runs, rules, self.is_watched);
+        let (runs, history) = history::compare(runs, observed, &logs, rules);
+        overlay::lay_over(&mut logs, &runs, &outside_jobs);
+
+        let mut problems = problems::mutings(&logs, &runs);
+        problems.extend(notes);
+        problems.extend(problems::new_unlisted_errors(&logs, &runs));
+        problems.extend(logs.iter().filter_map(problems::lost_hits));
+        let unattributed = outside_jobs
+            .into_iter()
+            .flat_map(|diagnosis| diagnosis.findings);
+        Report {
+            logs,
+            runs,
+            history,
+            unattributed: unattributed.collect(),
+            problems,
+            ..Report::default()
+        }
     }
 }
 
@@ -230,32 +230,4 @@ fn new_log(entry: &Entry, scan: &Scan, groups: Vec<Fold>, rules: &Arc<Rules>) ->
         extents: Vec::new(),
         marks: Vec::new(),
     }
-}
-
-fn problems(log: &Log, unlisted_steps: u64) -> Vec<Problem> {
-    let mut problems = Vec::new();
-    if let Some(fault) = log.buffer.fault() {
-        problems.push(Problem {
-            source: log.source.clone(),
-            message: fault.to_owned(),
-            unreadable: true,
-        });
-    }
-    if unlisted_steps > 0 {
-        problems.push(Problem {
-            source: log.source.clone(),
-            message: format!("{unlisted_steps} more steps, none of them failed, are not listed"),
-            unreadable: false,
-        });
-    }
-    problems
-}
-
-fn lost_hits(log: &Log) -> Option<Problem> {
-    let fault = log.hits.fault().or(log.repair_fault.as_deref())?;
-    Some(Problem {
-        source: log.source.clone(),
-        message: format!("some of its errors were lost from the temporary file: {fault}"),
-        unreadable: true,
-    })
 }

@@ -2,10 +2,11 @@
 
 use std::ops::RangeInclusive;
 
+use super::history::Runs;
 use super::log::{Extent, Log, MarkedLine};
-use super::report::Report;
-use crate::diagnose::Headline;
-use crate::model::{Finding, Fold, Job, NestedStep, Role, Span, Status, Step};
+use crate::model::{
+    DiagnosedJob, Diagnosis, Finding, Fold, Job, NestedStep, Role, Span, Status, Step,
+};
 use crate::text::amounts::duration;
 
 const DEEPEST_STEP: usize = 3;
@@ -22,20 +23,23 @@ struct NewFolds {
     repeats: Vec<Fold>,
 }
 
-/// Marks each log's findings and other `headlines`, lists their extents, and folds passing steps and repeats.
-pub fn complete(report: &mut Report, headlines: Vec<Headline>) {
-    let logs = &mut report.logs;
-    let jobs = report.runs.iter().flat_map(|run| &run.jobs);
+/// Marks each log's findings and other headlines, lists their extents, and folds passing steps and repeats.
+pub fn lay_over(logs: &mut [Log], runs: &Runs, outside_jobs: &[Diagnosis]) {
+    let jobs = runs.iter().flat_map(|run| &run.jobs);
     let mut folds = vec![NewFolds::default(); logs.len()];
     for job in jobs.clone() {
         fold_passing_steps(job, &mut folds);
     }
-    for finding in jobs.flat_map(shown).chain(&report.unattributed) {
-        lay_over(finding, logs);
+    let unattributed = outside_jobs
+        .iter()
+        .flat_map(|diagnosis| &diagnosis.findings);
+    for finding in jobs.clone().flat_map(shown).chain(unattributed) {
+        mark_finding(finding, logs);
         let repeats = &mut folds[finding.extent.log].repeats;
         repeats.extend(repeat_folds(finding));
     }
-    for headline in headlines {
+    let diagnoses = jobs.map(|job| &job.diagnosis).chain(outside_jobs);
+    for headline in diagnoses.flat_map(|diagnosis| diagnosis.headlines.iter()) {
         let marks = &mut logs[headline.log].marks;
         marks.push(MarkedLine {
             line: headline.line,
@@ -48,9 +52,9 @@ pub fn complete(report: &mut Report, headlines: Vec<Headline>) {
 }
 
 /// The findings worth pointing at. A guess is not, beside a sure cause.
-fn shown(job: &Job) -> impl Iterator<Item = &Finding> {
+fn shown(job: &DiagnosedJob) -> impl Iterator<Item = &Finding> {
     let is_guessing = job.cause().is_some_and(|cause| cause.guess);
-    job.findings
+    job.findings()
         .iter()
         .filter(move |finding| is_guessing || !finding.guess)
 }
@@ -75,7 +79,7 @@ fn fold_passing_steps(job: &Job, folds: &mut [NewFolds]) {
     }
 }
 
-fn lay_over(finding: &Finding, logs: &mut [Log]) {
+fn mark_finding(finding: &Finding, logs: &mut [Log]) {
     let marks = &mut logs[finding.extent.log].marks;
     marks.push(MarkedLine {
         line: finding.line,

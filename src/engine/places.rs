@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::path::PathBuf;
 
-use crate::model::{Finding, Frame, Run};
+use crate::model::{DiagnosedJob, Finding, Frame};
 use crate::source::checkout::{Checkout, Found, find_in, parts};
 use crate::source::label;
 use crate::text::path::{is_absolute, resolved};
@@ -31,16 +31,14 @@ impl Places {
         Self { checkout, known }
     }
 
-    pub fn complete(&mut self, run: &mut Run) {
-        for job in &mut run.jobs {
-            let is_from_ci = job.is_from_ci();
-            for finding in &mut job.findings {
-                self.add_paths(finding, is_from_ci);
-            }
+    pub fn add_paths(&mut self, job: &mut DiagnosedJob) {
+        let is_from_ci = job.is_from_ci();
+        for finding in &mut job.diagnosis.findings {
+            self.add_paths_to(finding, is_from_ci);
         }
     }
 
-    fn add_paths(&mut self, finding: &mut Finding, is_from_ci: bool) {
+    fn add_paths_to(&mut self, finding: &mut Finding, is_from_ci: bool) {
         let tool_folder = finding.tool_folder.clone();
         let mut test = None;
         if finding.is_of_tests() {

@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::history::Runs;
 use super::log::Log;
-use super::report::Report;
 use crate::buffer::Lines;
 use crate::buffer::blocks::Block;
 use crate::line::Envelope;
-use crate::model::Status;
+use crate::model::{Job, Status};
 use crate::rules::{Hit, Meaning};
 use crate::text::pattern;
 use crate::text::redraw::{self, MOST_ROWS, Overwritten, Screen};
@@ -74,14 +74,14 @@ const TOP_WITHIN: u64 = 100;
 const LINES_BEFORE_ERROR: u64 = 5;
 
 /// Makes ordinary lines of those errors, and of what was printed with them.
-pub fn restore_errors(report: &mut Report) {
-    let mut has_failed = vec![false; report.logs.len()];
-    for (_, job) in report.cells() {
+pub fn restore_errors(logs: &mut [Log], runs: &Runs<Job>) {
+    let mut has_failed = vec![false; logs.len()];
+    for (_, job) in runs.cells() {
         for span in &job.spans {
             has_failed[span.log] |= job.status == Status::Failed;
         }
     }
-    for (log, has_failed) in report.logs.iter_mut().zip(has_failed) {
+    for (log, has_failed) in logs.iter_mut().zip(has_failed) {
         restore_in(log, has_failed);
     }
 }

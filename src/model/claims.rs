@@ -11,7 +11,7 @@ pub struct Claims {
     /// Some job's latest run has it.
     pub is_current: bool,
     /// `None` with one run.
-    pub history: Option<History>,
+    pub history: Option<Recurrence>,
     /// `None` with one run.
     pub since: Option<Since>,
     /// `None` if no base is loaded, or if nothing shows either answer.
@@ -21,14 +21,17 @@ pub struct Claims {
 
 impl Claims {
     pub fn is_by_chance(&self) -> bool {
-        matches!(self.history, Some(History::Flaky | History::Intermittent))
+        matches!(
+            self.history,
+            Some(Recurrence::Flaky | Recurrence::Intermittent)
+        )
     }
 }
 
 /// In the order in which they are counted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 #[serde(rename_all = "lowercase")]
-pub enum History {
+pub enum Recurrence {
     Fixed,
     Flaky,
     Intermittent,

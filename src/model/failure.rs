@@ -1,6 +1,6 @@
 //! The errors that share a signature, and their history across runs.
 
-use super::claims::{Claims, History};
+use super::claims::{Claims, Recurrence};
 use super::finding::Kind;
 use super::span::LogId;
 use super::tests::Target;
@@ -39,7 +39,7 @@ pub struct Failure {
 impl Failure {
     /// It is still there, and the base is known not to have it.
     pub fn is_own(&self) -> bool {
-        self.claims.on_base == Some(false) && self.claims.history != Some(History::Fixed)
+        self.claims.on_base == Some(false) && self.claims.history != Some(Recurrence::Fixed)
     }
 
     /// Whether reports show it in full.

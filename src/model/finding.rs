@@ -5,7 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use super::reproduce::Reproduce;
-use super::span::{LogId, Span};
+use super::span::Span;
 use super::tests::Target;
 use crate::text::path::file_name;
 
@@ -124,8 +124,6 @@ pub struct Finding {
     pub frames: Vec<Frame>,
     /// The tests and build targets that failed for this reason, or that a consequence says have failed.
     pub targets: Vec<Target>,
-    /// How many of `targets` have another standing on the base than the finding's failure.
-    pub unlike_targets: usize,
     /// What the error lists, such as a link's symbols.
     pub items: Vec<String>,
     pub values: Option<Values>,
@@ -271,7 +269,6 @@ impl Finding {
             location: None,
             frames: Vec::new(),
             targets: Vec::new(),
-            unlike_targets: 0,
             items: Vec::new(),
             values: None,
             line: extent.last,
@@ -331,25 +328,4 @@ impl Finding {
     pub fn is_incidental(&self) -> bool {
         self.role == Role::Error && (self.guess || self.score.tier() == Tier::Incidental)
     }
-}
-
-/// All that is kept of an error past the limit of a job's findings, so that its history can be told.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Unlisted {
-    pub signature: u64,
-    pub fingerprint: u64,
-    pub log: LogId,
-    pub line: u64,
-}
-
-/// The errors of a job that a rule of the checkout's own took for something else.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Muted {
-    /// The file that holds the rule.
-    pub file: String,
-    pub count: u64,
-    /// There may be more.
-    pub is_count_cut: bool,
-    pub log: LogId,
-    pub first_line: u64,
 }

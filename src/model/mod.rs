@@ -2,6 +2,7 @@
 
 mod claims;
 mod code;
+mod diagnosis;
 mod facts;
 mod failure;
 mod finding;
@@ -10,13 +11,13 @@ mod run;
 mod span;
 mod tests;
 
-pub use claims::{Claim, Claims, Evidence, History, Since};
+pub use claims::{Claim, Claims, Evidence, Recurrence, Since};
 pub use code::{Checkout, CheckoutPlace, Commit, VersionChange, is_same_commit, short_commit};
+pub use diagnosis::{DiagnosedJob, Diagnosis, Headline, Muted, Unlisted};
 pub use facts::{JobFacts, KnownStatus, Owner, Part, RunFacts, StepFacts};
 pub use failure::{Failure, Sighting};
 pub use finding::{
-    Finding, Frame, Kind, Location, Muted, Occurrence, Reason, Role, Score, Tier, Unlisted, Values,
-    Via,
+    Finding, Frame, Kind, Location, Occurrence, Reason, Role, Score, Tier, Values, Via,
 };
 pub use reproduce::{LocalCommand, Partial, Reproduce};
 pub use run::{Axis, Job, NestedStep, Run, Status, StatusFrom, Step};

@@ -1,14 +1,12 @@
 //! A run, its jobs and their steps.
 
+use std::borrow::Borrow;
 use std::collections::HashMap;
 use std::sync::Arc;
 
 use serde::Serialize;
 
-use super::{
-    Checkout, Commit, Finding, LocalCommand, LogId, Muted, Partial, Role, Span, Target, TestResult,
-    Tests, Time, Unlisted, VersionChange,
-};
+use super::{Checkout, Commit, LocalCommand, LogId, Partial, Span, Time};
 
 /// In the order in which jobs are listed.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
@@ -108,6 +106,7 @@ pub struct NestedStep<'a> {
     pub depth: usize,
 }
 
+/// A job as its log and its source describe it, before any rule is applied.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Job {
     /// Empty until something names the job.
@@ -119,8 +118,6 @@ pub struct Job {
     pub seconds: Option<f64>,
     /// Set for a job of `whyred run`.
     pub local: Option<Arc<LocalCommand>>,
-    /// The script or the command in which it failed.
-    pub script: Option<Arc<str>>,
     /// The log that tells of the job, even if none of its lines are the job's own.
     pub log: LogId,
     /// The job's lines, in order.
@@ -128,7 +125,6 @@ pub struct Job {
     pub steps: Vec<Step>,
     /// Those of `spans` that are JUnit files.
     pub test_reports: Vec<Span>,
-    pub tests: Option<Arc<Tests>>,
     /// What a reader should know about the limits of this job's log.
     pub note: Option<String>,
     /// The CI cut the log off before the job ended.
@@ -145,18 +141,6 @@ pub struct Job {
     pub checkouts: Vec<Checkout>,
     /// It built a merge of the run's commit with a base. Jobs with the same mark here built the same merge.
     pub merge: Option<String>,
-    /// What differs from its last passing run, or from the base. Those that the cause names come first.
-    pub changes: Vec<VersionChange>,
-    /// Ranked: the cause, other errors, consequences, warnings.
-    pub findings: Vec<Finding>,
-    pub cause_missing: bool,
-    pub muted: Option<Muted>,
-    /// For a job whose cause is missing: another job of the run that failed on the same target. A guess.
-    pub sibling: Option<usize>,
-    /// How many findings are counted but not listed.
-    pub omitted: u64,
-    /// Of the omitted findings, the errors that had a part in the failure, in order of signature.
-    pub unlisted: Arc<[Unlisted]>,
 }
 
 impl Job {
@@ -169,66 +153,9 @@ impl Job {
         self.local.is_none() && !self.steps.is_empty()
     }
 
-    /// Whether it is a partial run whose count of tests shows that some of the chosen ones did not run.
-    pub fn ran_too_few(&self) -> bool {
-        let Some(partial) = self.partial() else {
-            return false;
-        };
-        let ran = self.tests.as_ref().map(|tests| tests.counts.ran());
-        if partial.needs_count {
-            return ran.unwrap_or(0) < partial.tests.len() as u64;
-        }
-        ran == Some(0)
-    }
-
-    /// The tests that began and have not ended.
-    pub fn unfinished(&self) -> &[Target] {
-        self.tests.as_ref().map_or(&[], |tests| &tests.unfinished)
-    }
-
     /// A partial run says nothing of what it left out.
     pub fn has_passed_whole(&self) -> bool {
         self.status == Status::Passed && self.partial().is_none()
-    }
-
-    /// The result of one of its failed or flaky tests.
-    pub fn result_of(&self, id: &str) -> Option<&TestResult> {
-        self.tests.as_ref()?.result_of(id)
-    }
-
-    /// Its failed and flaky tests.
-    pub fn results(&self) -> &[TestResult] {
-        self.tests.as_ref().map_or(&[], |tests| &tests.results)
-    }
-
-    /// The runner-up of one of this job's findings.
-    pub fn rival_of(&self, finding: &Finding) -> Option<&Finding> {
-        self.findings.get(finding.rival?)
-    }
-
-    pub fn cause(&self) -> Option<&Finding> {
-        self.findings
-            .first()
-            .filter(|finding| finding.role == Role::Cause)
-    }
-
-    /// Whether an error had, or while the job runs may yet have, a part in its failure.
-    pub fn is_troubled_by(&self, finding: &Finding) -> bool {
-        if finding.role > Role::Error {
-            return false;
-        }
-        match self.status {
-            Status::Failed => !finding.is_incidental(),
-            Status::Running => !finding.guess && !self.is_in_passed_step(finding),
-            _ => false,
-        }
-    }
-
-    fn is_in_passed_step(&self, finding: &Finding) -> bool {
-        let steps = self.steps_at(finding.extent.log, finding.line);
-        steps
-            .last()
-            .is_some_and(|step| step.status == Status::Passed)
     }
 
     pub fn holds(&self, log: LogId, line: u64) -> bool {
@@ -263,8 +190,9 @@ impl Job {
     }
 }
 
+/// One execution of a pipeline or a command. `J` is `Job`, or `DiagnosedJob` once the rules have been applied.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Run {
+pub struct Run<J = Job> {
     pub name: String,
     /// The number that its CI shows or that its name has, with any attempt after a dot.
     pub shown_number: Option<String>,
@@ -280,16 +208,36 @@ pub struct Run {
     pub base: Option<String>,
     /// Those that are new since the run before, oldest first, if the CI has told.
     pub commits: Option<Arc<[Commit]>>,
-    pub jobs: Vec<Job>,
+    pub jobs: Vec<J>,
 }
 
-impl Run {
+impl<J: Borrow<Job>> Run<J> {
+    pub fn with_jobs<K>(self, convert: impl FnOnce(Vec<J>) -> Vec<K>) -> Run<K> {
+        Run {
+            name: self.name,
+            shown_number: self.shown_number,
+            numbers: self.numbers,
+            started: self.started,
+            commit: self.commit,
+            changes: self.changes,
+            verdict: self.verdict,
+            base: self.base,
+            commits: self.commits,
+            jobs: convert(self.jobs),
+        }
+    }
+
     pub fn status(&self) -> Status {
         let as_counted = |job: &Job| match job.status {
             Status::Failed | Status::Cancelled | Status::Unknown if job.may_fail => Status::Passed,
             status => status,
         };
-        let statuses = self.jobs.iter().map(as_counted).chain(self.verdict);
+        let statuses = self
+            .jobs
+            .iter()
+            .map(J::borrow)
+            .map(as_counted)
+            .chain(self.verdict);
         statuses.min().unwrap_or_default()
     }
 
@@ -301,7 +249,7 @@ impl Run {
     pub fn job_keys(&self) -> Vec<JobKey<'_>> {
         let mut counts = HashMap::new();
         let mut keys = Vec::new();
-        for job in &self.jobs {
+        for job in self.jobs.iter().map(J::borrow) {
             let count = counts.entry(&job.name).or_insert(0);
             keys.push(JobKey {
                 name: &job.name,
@@ -313,7 +261,7 @@ impl Run {
     }
 
     /// For each job of `other`, the job of this run that lines up with it.
-    pub fn counterparts(&self, other: &Run) -> Vec<Option<usize>> {
+    pub fn counterparts(&self, other: &Self) -> Vec<Option<usize>> {
         let job_of_key: HashMap<JobKey, usize> = self.job_keys().into_iter().zip(0..).collect();
         let other_keys = other.job_keys();
         other_keys

@@ -6,7 +6,6 @@ use std::sync::Arc;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use serde::Serialize;
 
-use super::claims::History;
 use super::finding::{Finding, Values};
 use super::span::{LogId, Span};
 
@@ -74,8 +73,6 @@ pub struct TestResult {
     pub error: Option<Arc<TestError>>,
     /// The signature of its reason, if `signature` has become that of one part of it.
     pub split_from: Option<u64>,
-    /// Of this test with this reason. `None` with one run.
-    pub history: Option<History>,
 }
 
 impl TestResult {
@@ -157,9 +154,5 @@ impl Tests {
 
     pub fn result_of(&self, id: &str) -> Option<&TestResult> {
         self.results.get(*self.positions.get(id)?)
-    }
-
-    pub fn result_of_mut(&mut self, id: &str) -> Option<&mut TestResult> {
-        self.results.get_mut(*self.positions.get(id)?)
     }
 }

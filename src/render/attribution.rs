@@ -5,9 +5,10 @@ use std::path::Path;
 
 use super::words;
 use crate::engine::history::is_same_code;
-use crate::engine::{Cell, Report, observe};
+use crate::engine::{Cell, Report};
 use crate::model::{
-    Claim, Commit, Evidence, Failure, Finding, Since, VersionChange, is_same_commit, short_commit,
+    Claim, Commit, Evidence, Failure, Finding, Job, Since, Status, StatusFrom, VersionChange,
+    is_same_commit, short_commit,
 };
 use crate::source::git;
 
@@ -16,7 +17,7 @@ const MOST_RANGES: usize = 100;
 
 /// `None` if no base is loaded.
 pub fn on_base(report: &Report, failure: &Failure) -> Option<String> {
-    let base = report.base_name()?;
+    let base = report.runs.base_name()?;
     Some(match failure.claims.on_base {
         Some(true) => format!("also on {base}"),
         Some(false) => format!("not on {base}"),
@@ -27,11 +28,11 @@ pub fn on_base(report: &Report, failure: &Failure) -> Option<String> {
 /// The same for a finding of `failure`. If that holds only for some of its targets: `1 of 2 not on main`.
 pub fn finding_on_base(report: &Report, failure: &Failure, finding: &Finding) -> Option<String> {
     let words = on_base(report, failure)?;
-    if finding.unlike_targets == 0 {
+    let all = finding.targets.len();
+    let alike = report.history.targets_alike_on_base(failure, finding);
+    if alike == all {
         return Some(words);
     }
-    let all = finding.targets.len();
-    let alike = all - finding.unlike_targets;
     Some(format!("{alike} of {all} {words}"))
 }
 
@@ -67,8 +68,8 @@ fn began_on_same_code(report: &Report, failure: &Failure, since: Since) -> bool 
     for seen in &failure.seen {
         let cell = Cell::of(seen);
         if seen.run == since.first_failed
-            && let Some(passed) = report.counterpart(cell, last_passed)
-            && is_same_code(report, cell, passed)
+            && let Some(passed) = report.runs.counterpart(cell, last_passed)
+            && is_same_code(&report.runs, cell, passed)
         {
             return true;
         }
@@ -107,6 +108,7 @@ impl Commits {
     pub fn of(report: &Report) -> Self {
         let mut by_runs = HashMap::new();
         for since in report
+            .history
             .failures
             .iter()
             .filter_map(|failure| failure.claims.since)
@@ -168,25 +170,25 @@ pub fn commit_line(commit: &Commit) -> String {
     format!("{} {}", short_commit(&commit.commit), commit.subject)
 }
 
-/// The versions that differ in one job, and what they are compared with.
-pub struct Moved<'a> {
-    pub against: String,
-    pub changes: &'a [VersionChange],
-}
-
-pub fn moved(report: &Report, cell: Cell) -> Option<Moved<'_>> {
-    let changes = &report.job(cell)?.changes;
-    if changes.is_empty() {
-        return None;
-    }
-    let against = words::run_name(report, observe::compared_with(report, cell)?.run);
-    Some(Moved { against, changes })
-}
-
 pub fn change_line(change: &VersionChange) -> String {
     let mut line = format!("{} {} → {}", change.name, change.before, change.after);
     if change.is_named {
         line += ", which the cause names";
     }
     line
+}
+
+/// What a job's status rests on.
+pub fn verdict_evidence(job: &Job) -> &'static str {
+    match (job.status_from, job.status) {
+        (_, Status::Running) => "it has not ended",
+        (StatusFrom::Exit, Status::Cancelled) => "it was interrupted",
+        (StatusFrom::Exit, _) => "its command's exit status",
+        (StatusFrom::Ci, _) => "its CI's verdict",
+        (StatusFrom::Inferred, Status::Unknown) => "its log has no verdict, and nothing stopped it",
+        (StatusFrom::Inferred, Status::Failed) if job.steps.is_empty() => {
+            "its log shows that something stopped it"
+        }
+        (StatusFrom::Inferred, _) => "the end of its log shows it",
+    }
 }

@@ -55,7 +55,7 @@ pub struct Quoting {
 
 pub fn rows_in(report: &Report, span: Span, quoting: Quoting) -> Vec<Row> {
     let wording = report.logs[span.log].wording();
-    let text = report.scanned(span.log).text;
+    let text = report.logs.scanned(span.log).text;
     let lines = own_lines(text, &wording.prefixes, span, quoting.headline);
     let mut rows = Vec::new();
     let mut rest = &lines[..];

@@ -18,7 +18,7 @@ pub enum Look {
 impl Look {
     /// `None` stands for a job that a run does not have.
     pub fn of(report: &Report, cell: Option<Cell>) -> Self {
-        let Some((cell, job)) = cell.and_then(|cell| Some((cell, report.job(cell)?))) else {
+        let Some((cell, job)) = cell.and_then(|cell| Some((cell, report.runs.job(cell)?))) else {
             return Self::NotRerun;
         };
         let kind = job.cause().map(|cause| cause.kind);
@@ -27,12 +27,12 @@ impl Look {
         } else if kind == Some(Kind::Infrastructure) {
             Self::Infrastructure
         } else {
-            Self::of_status(job.status, report.is_current(cell))
+            Self::of_status(job.status, report.runs.is_current(cell))
         }
     }
 
     pub fn of_run(report: &Report, run: usize) -> Self {
-        Self::of_status(report.runs[run].status(), report.is_red_now(run))
+        Self::of_status(report.runs[run].status(), report.runs.is_red_now(run))
     }
 
     pub fn of_status(status: Status, is_current: bool) -> Self {

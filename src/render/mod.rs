@@ -3,6 +3,7 @@
 pub mod attribution;
 pub mod comparison;
 pub mod excerpt;
+pub mod facts;
 pub mod json;
 mod look;
 pub mod markdown;

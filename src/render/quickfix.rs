@@ -6,7 +6,7 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use super::{attribution, words};
-use crate::engine::{Example, Report};
+use crate::engine::{Example, Report, mutings};
 use crate::model::{Failure, Finding, Location, LogId, Role};
 use crate::source::checkout::{Checkout, Found};
 use crate::source::junit::{self, Origin};
@@ -15,15 +15,15 @@ use crate::text::inert;
 /// With `all`, the failures that only earlier runs have follow, as notes.
 pub fn write(report: &Report, all: bool, out: &mut dyn Write) -> io::Result<()> {
     let mut failures: HashMap<u64, &Failure> = HashMap::new();
-    for failure in &report.failures {
+    for failure in &report.history.failures {
         failures.insert(failure.signature, failure);
     }
     let is_not_on_base = |finding: &Finding| {
         let failure = failures.get(&finding.signature);
         failure.is_some_and(|failure| failure.claims.on_base == Some(false))
     };
-    let jobs = report.current_jobs();
-    let mut findings: Vec<&Finding> = jobs.flat_map(|(_, job)| &job.findings).collect();
+    let jobs = report.runs.current_jobs();
+    let mut findings: Vec<&Finding> = jobs.flat_map(|(_, job)| job.findings()).collect();
     findings.retain(|finding| finding.role != Role::Consequence && !finding.is_incidental());
     findings.sort_by_key(|finding| (!is_not_on_base(finding), finding.role));
 
@@ -59,7 +59,7 @@ pub fn write(report: &Report, all: bool, out: &mut dyn Write) -> io::Result<()> 
     if all {
         write_past(report, &mut files, out)?;
     }
-    for muting in report.mutings() {
+    for muting in mutings(&report.logs, &report.runs) {
         let file = inert(&muting.source);
         writeln!(out, "{file}:1:1: warning: {}", inert(&muting.message))?;
     }
@@ -68,15 +68,15 @@ pub fn write(report: &Report, all: bool, out: &mut dyn Write) -> io::Result<()> 
 
 /// An entry for each job that is red now and has no error to point at.
 fn write_unexplained(report: &Report, files: &mut Files, out: &mut dyn Write) -> io::Result<()> {
-    for (cell, job) in report.red_jobs() {
+    for (cell, job) in report.runs.red_jobs() {
         let has_entry = job
-            .findings
+            .findings()
             .iter()
             .any(|finding| job.is_troubled_by(finding));
         if has_entry || !words::is_unexplained(job) {
             continue;
         }
-        let why = words::explanation(&report.runs[cell.run], job).unwrap_or("it failed".into());
+        let why = words::explanation(report, cell).unwrap_or("it failed".into());
         let text = format!("error: {}: {why}", job.name);
         let end = job.spans.last().map_or(1, |span| span.last.max(1));
         writeln!(out, "{}", inert(&files.in_log(report, job.log, end, text)))?;
@@ -85,7 +85,7 @@ fn write_unexplained(report: &Report, files: &mut Files, out: &mut dyn Write) ->
 }
 
 fn write_past(report: &Report, files: &mut Files, out: &mut dyn Write) -> io::Result<()> {
-    let (_, past) = report.failures_to_show(false);
+    let (_, past) = report.history.failures_to_show(false);
     for failure in past {
         if let Some(example) = Example::of(report, failure) {
             let mut entry = entry(report, &example.finding, "note", files);

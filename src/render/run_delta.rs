@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use super::words;
 use crate::engine::{Cell, Report};
-use crate::model::{History, Target, TestStatus};
+use crate::model::{Recurrence, Target, TestStatus};
 
 /// People count tests one by one, and other errors by their reasons.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -14,15 +14,15 @@ enum Fault<'a> {
 }
 
 /// Each with its history.
-type Faults<'a> = HashMap<Fault<'a>, Option<History>>;
+type Faults<'a> = HashMap<Fault<'a>, Option<Recurrence>>;
 
 /// `None` unless `cell` is the last run of its job that has ended, and an earlier one has too.
 pub fn since_last_run(report: &Report, cell: Cell) -> Option<String> {
     let has_ended = |&cell: &Cell| {
-        let job = report.job(cell);
+        let job = report.runs.job(cell);
         job.is_some_and(|job| job.status.is_passed_or_failed())
     };
-    let newest_first = report.own_runs_of(cell).iter().rev().copied();
+    let newest_first = report.runs.own_runs_of(cell).iter().rev().copied();
     let mut ended = newest_first.filter(has_ended);
     if ended.next() != Some(cell) {
         return None;
@@ -31,13 +31,13 @@ pub fn since_last_run(report: &Report, cell: Cell) -> Option<String> {
     let now = faults_of(report, cell);
 
     let mut parts = Vec::new();
-    for (history, count) in count_missing(&before, &now, History::Unknown) {
+    for (history, count) in count_missing(&before, &now, Recurrence::Unknown) {
         parts.push(format!("{count} {}", words::history(history, false)));
     }
-    for (history, count) in count_missing(&now, &before, History::New) {
+    for (history, count) in count_missing(&now, &before, Recurrence::New) {
         let word = words::history(history, true);
         parts.push(match history {
-            History::Flaky | History::Intermittent => format!("{count} {word} again"),
+            Recurrence::Flaky | Recurrence::Intermittent => format!("{count} {word} again"),
             _ => format!("{count} {word}"),
         });
     }
@@ -49,7 +49,11 @@ pub fn since_last_run(report: &Report, cell: Cell) -> Option<String> {
 }
 
 /// How many of `faults` with each history are not among `others`. `usual` stands for a history that is not known.
-fn count_missing(faults: &Faults, others: &Faults, usual: History) -> BTreeMap<History, usize> {
+fn count_missing(
+    faults: &Faults,
+    others: &Faults,
+    usual: Recurrence,
+) -> BTreeMap<Recurrence, usize> {
     let mut counts = BTreeMap::new();
     for (fault, history) in faults {
         if !others.contains_key(fault) {
@@ -60,16 +64,23 @@ fn count_missing(faults: &Faults, others: &Faults, usual: History) -> BTreeMap<H
 }
 
 fn faults_of(report: &Report, cell: Cell) -> Faults<'_> {
-    let job = &report.runs[cell.run].jobs[cell.job];
+    let job = report.runs.at(cell);
     let mut faults = HashMap::new();
     for result in job.results() {
         if result.status == TestStatus::Failed {
-            faults.insert(Fault::Test(&result.id), result.history);
+            faults.insert(
+                Fault::Test(&result.id),
+                report.history.of_job(cell).tests.get(&result.id).copied(),
+            );
         }
     }
-    for finding in job.findings.iter().filter(|finding| !finding.is_of_tests()) {
+    for finding in job
+        .findings()
+        .iter()
+        .filter(|finding| !finding.is_of_tests())
+    {
         if job.is_troubled_by(finding)
-            && let Some(failure) = report.failure_of(cell, finding)
+            && let Some(failure) = report.history.failure_of(cell, finding)
         {
             let signature = failure.split_from.unwrap_or(failure.signature);
             faults.insert(Fault::Error { signature }, failure.claims.history);

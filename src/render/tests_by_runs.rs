@@ -17,7 +17,7 @@ const JOB_WIDTH: usize = 60;
 const NO_TESTS: &str = "No test failed or was flaky.";
 
 pub fn write(report: &Report, format: Format, paint: Paint, out: &mut dyn Write) -> io::Result<()> {
-    let rows = test_table::rows(report);
+    let rows = test_table::rows(&report.runs, &report.history);
     match format {
         Format::Json => json::write_tests(report, &rows, out),
         Format::Markdown => {
@@ -36,7 +36,7 @@ pub fn write(report: &Report, format: Format, paint: Paint, out: &mut dyn Write)
 }
 
 fn job_name<'a>(report: &'a Report, row: &TestRow) -> &'a str {
-    report.job(row.cell).map_or("", |job| &job.name)
+    report.runs.job(row.cell).map_or("", |job| &job.name)
 }
 
 fn headline(report: &Report) -> Option<String> {
@@ -55,7 +55,7 @@ fn write_text(
     if rows.is_empty() {
         return writeln!(out, "{NO_TESTS}");
     }
-    let runs = report.newest_runs(MOST_TEXT_RUNS);
+    let runs = report.runs.newest(MOST_TEXT_RUNS);
     let columns = words::heading_width(report);
     let numbers: String = runs
         .clone()
@@ -63,12 +63,12 @@ fn write_text(
         .collect();
     text::write_row(&[(Ink::Dim, &format!("run{numbers}"))], paint, out)?;
 
-    let has_many_jobs = report.rows().len() > 1;
+    let has_many_jobs = report.runs.rows().len() > 1;
     let mut used_outcomes = Vec::new();
     for row in rows {
         let outcomes: Vec<Outcome> = runs
             .clone()
-            .map(|run| row.in_run(report, run).outcome)
+            .map(|run| row.in_run(&report.runs, &report.history, run).outcome)
             .collect();
         let signs: Vec<String> = outcomes
             .iter()
@@ -79,7 +79,7 @@ fn write_text(
         let history = format!("  {}", words::history_of_test(report, row));
         let mut parts = vec![(Ink::Plain, "   ")];
         for ((run, &outcome), sign) in runs.clone().zip(&outcomes).zip(&signs) {
-            parts.push((ink(outcome, row.is_current_in(report, run)), sign));
+            parts.push((ink(outcome, row.is_current_in(&report.runs, run)), sign));
             if !used_outcomes.contains(&outcome) {
                 used_outcomes.push(outcome);
             }
@@ -117,7 +117,7 @@ fn write_markdown(report: &Report, rows: &[TestRow], out: &mut dyn Write) -> io:
     if rows.is_empty() {
         return writeln!(out, "{NO_TESTS}");
     }
-    let runs = report.newest_runs(MOST_MARKDOWN_RUNS);
+    let runs = report.runs.newest(MOST_MARKDOWN_RUNS);
     let numbers: String = runs
         .clone()
         .map(|run| format!(" {} |", words::run_heading(report, run)))
@@ -125,7 +125,14 @@ fn write_markdown(report: &Report, rows: &[TestRow], out: &mut dyn Write) -> io:
     writeln!(out, "| Test | Job |{numbers} History |")?;
     writeln!(out, "|---|---|{}---|", ":-:|".repeat(runs.len()))?;
     for row in rows.iter().take(MOST_MARKDOWN_ROWS) {
-        let sign = |run| format!(" {} |", row.in_run(report, run).outcome.sign());
+        let sign = |run| {
+            format!(
+                " {} |",
+                row.in_run(&report.runs, &report.history, run)
+                    .outcome
+                    .sign()
+            )
+        };
         let signs: String = runs.clone().map(sign).collect();
         let id = escape::cell(&row.id, ID_WIDTH);
         let job = escape::cell(job_name(report, row), JOB_WIDTH);

@@ -3,10 +3,12 @@
 use std::collections::HashSet;
 
 use super::look::Look;
-use crate::engine::history::failures;
+use crate::engine::history::sightings_by_run;
 use crate::engine::history::test_table::TestRow;
 use crate::engine::{Cell, Report};
-use crate::model::{self, Counts, Failure, Finding, History, Job, Kind, Role, Run, Status, Tests};
+use crate::model::{
+    self, Counts, DiagnosedJob, Failure, Finding, Kind, Recurrence, Role, Run, Status, Tests,
+};
 use crate::text::width::width;
 use crate::text::{count, inert, pattern};
 
@@ -14,16 +16,16 @@ use crate::text::{count, inert, pattern};
 const MOST_STRETCHES: usize = 4;
 
 /// `is_current` says that some job's latest run has the failure.
-pub fn history(history: History, is_current: bool) -> &'static str {
+pub fn history(history: Recurrence, is_current: bool) -> &'static str {
     match history {
-        History::Flaky => "flaky",
-        History::Fixed => "fixed",
-        History::Intermittent => "intermittent",
-        History::Unknown if is_current => "not rerun",
-        History::Unknown => "gone",
-        History::New => "new",
-        History::Recurring => "recurring",
-        History::Persistent => "persistent",
+        Recurrence::Flaky => "flaky",
+        Recurrence::Fixed => "fixed",
+        Recurrence::Intermittent => "intermittent",
+        Recurrence::Unknown if is_current => "not rerun",
+        Recurrence::Unknown => "gone",
+        Recurrence::New => "new",
+        Recurrence::Recurring => "recurring",
+        Recurrence::Persistent => "persistent",
     }
 }
 
@@ -34,7 +36,7 @@ pub fn history_of(failure: &Failure) -> Option<&'static str> {
 
 /// Empty with one run.
 pub fn history_of_test(report: &Report, row: &TestRow) -> &'static str {
-    let word = |claim| history(claim, report.is_current(row.cell));
+    let word = |claim| history(claim, report.runs.is_current(row.cell));
     row.history.map_or("", word)
 }
 
@@ -46,27 +48,19 @@ pub fn targets(kind: Kind, number: usize) -> String {
     }
 }
 
-/// A finding's wrappers, innermost first.
-pub fn via(finding: &Finding) -> String {
-    let wrappers = finding.via.iter();
-    let named: Vec<String> = wrappers
-        .map(|via| format!("{} (line {})", via.tool, via.line))
-        .collect();
-    named.join(", ")
-}
-
 /// The jobs that lack their cause, and whose sibling has this failure.
 pub fn suspects(report: &Report, failure: &Failure) -> Vec<Cell> {
     let mut suspects = Vec::new();
-    for in_run in failures::by_run(&failure.seen) {
+    for in_run in sightings_by_run(&failure.seen) {
         let run = in_run[0].run;
         let is_cause_of = |job: usize| match in_run.binary_search_by_key(&job, |seen| seen.job) {
             Ok(position) => in_run[position].finding == Some(0),
             Err(_) => false,
         };
-        for (index, job) in report.runs[run].jobs.iter().enumerate() {
-            if job.sibling.is_some_and(is_cause_of) {
-                suspects.push(Cell { run, job: index });
+        for job in 0..report.runs[run].jobs.len() {
+            let cell = Cell { run, job };
+            if report.history.of_job(cell).sibling.is_some_and(is_cause_of) {
+                suspects.push(cell);
             }
         }
     }
@@ -90,10 +84,10 @@ pub fn is_of_one_job(report: &Report, failure: &Failure) -> bool {
 fn job_count(report: &Report, failure: &Failure) -> usize {
     let mut names = HashSet::new();
     for seen in &failure.seen {
-        names.insert(&report.runs[seen.run].jobs[seen.job].name);
+        names.insert(&report.runs.at(Cell::of(seen)).name);
     }
     // Jobs of one run may share a name.
-    let in_each_run = failures::by_run(&failure.seen).map(|in_run| in_run.len());
+    let in_each_run = sightings_by_run(&failure.seen).map(|in_run| in_run.len());
     let most_in_one_run = in_each_run.max().unwrap_or(0);
     names.len().max(most_in_one_run)
 }
@@ -118,17 +112,22 @@ pub fn runs_with(report: &Report, failure: &Failure) -> String {
 }
 
 /// It failed, and neither a cause nor a job that it started says why.
-pub fn is_unexplained(job: &Job) -> bool {
+pub fn is_unexplained(job: &DiagnosedJob) -> bool {
     job.status == Status::Failed && job.cause().is_none() && !job.delegates
 }
 
 /// What there is to say of a job in one line: its cause, or why it has none.
-pub fn explanation(run: &Run, job: &Job) -> Option<String> {
+pub fn explanation(report: &Report, cell: Cell) -> Option<String> {
+    let job = report.runs.job(cell)?;
     if let Some(cause) = job.cause() {
         let lead = if cause.guess { "guess: " } else { "" };
         return Some(format!("{lead}{}", cause.message));
     }
-    if let Some(sibling) = job.sibling.and_then(|index| run.jobs.get(index))
+    if let Some(sibling) = report
+        .history
+        .of_job(cell)
+        .sibling
+        .map(|job| report.runs.at(Cell { job, ..cell }))
         && let Some(cause) = sibling.cause()
     {
         let guess = format!("guess: {}, as in {}", cause.message, sibling.name);
@@ -137,7 +136,7 @@ pub fn explanation(run: &Run, job: &Job) -> Option<String> {
     if job.excerpt && job.note.is_some() {
         return job.note.clone();
     }
-    if job.cause_missing {
+    if job.diagnosis.cause_missing {
         Some("the cause is not in this log".into())
     } else if job.delegates {
         Some("a job that it started failed".into())
@@ -149,9 +148,9 @@ pub fn explanation(run: &Run, job: &Job) -> Option<String> {
 }
 
 /// That of a failed job's command, if it is known or the log states it.
-pub fn exit_status(job: &Job) -> Option<String> {
+pub fn exit_status(job: &DiagnosedJob) -> Option<String> {
     let statement = pattern!(r"(?i)\bexit(?:ed)?(?: with)?(?: (?:code|status))?:? '?([1-9]\d*)");
-    let mut stops: Vec<&Finding> = job.findings.iter().collect();
+    let mut stops: Vec<&Finding> = job.findings().iter().collect();
     stops.retain(|finding| finding.role == Role::Consequence);
     // The outermost command ends last.
     stops.sort_by_key(|stop| std::cmp::Reverse(stop.line));
@@ -161,8 +160,8 @@ pub fn exit_status(job: &Job) -> Option<String> {
 }
 
 /// Such as `only 2 tests`. A runner that selects by files runs more than the chosen ones.
-pub fn partial(job: &Job) -> Option<String> {
-    let ran = job.tests.as_ref().map_or(0, |tests| tests.counts.ran());
+pub fn partial(job: &DiagnosedJob) -> Option<String> {
+    let ran = job.tests().map_or(0, |tests| tests.counts.ran());
     let tests = count(job.partial()?.tests.len().max(ran as usize), "test");
     if job.status != Status::Running && job.ran_too_few() {
         let how_many = if ran == 0 {
@@ -176,11 +175,8 @@ pub fn partial(job: &Job) -> Option<String> {
 }
 
 /// Such as `41 of 436 tests failed, for 2 reasons`, for some jobs together. `None` if none of them shows tests.
-pub fn tests<'a>(jobs: impl IntoIterator<Item = &'a Job>) -> Option<String> {
-    let all: Vec<&Tests> = jobs
-        .into_iter()
-        .filter_map(|job| job.tests.as_deref())
-        .collect();
+pub fn tests<'a>(jobs: impl IntoIterator<Item = &'a DiagnosedJob>) -> Option<String> {
+    let all: Vec<&Tests> = jobs.into_iter().filter_map(|job| job.tests()).collect();
     if all.is_empty() {
         return None;
     }
@@ -206,10 +202,13 @@ pub fn tests<'a>(jobs: impl IntoIterator<Item = &'a Job>) -> Option<String> {
 }
 
 /// Such as `never ended: unit.pool`, for the jobs that are over.
-pub fn unfinished<'a>(jobs: impl IntoIterator<Item = &'a Job>) -> Option<String> {
+pub fn unfinished<'a>(jobs: impl IntoIterator<Item = &'a DiagnosedJob>) -> Option<String> {
     const MOST_NAMED: usize = 3;
     let ended = jobs.into_iter().filter(|job| job.status != Status::Running);
-    let ids: Vec<&str> = ended.flat_map(Job::unfinished).map(|id| &**id).collect();
+    let ids: Vec<&str> = ended
+        .flat_map(DiagnosedJob::unfinished)
+        .map(|id| &**id)
+        .collect();
     let (named, rest) = ids.split_at(ids.len().min(MOST_NAMED));
     if named.is_empty() {
         return None;
@@ -239,7 +238,7 @@ fn reasons(all: &[&Tests], failed: u64) -> Option<String> {
     Some(format!("{at_least}{}", count(reasons, "reason")))
 }
 
-pub fn short_commit(run: &Run) -> Option<String> {
+pub fn short_commit(run: &Run<DiagnosedJob>) -> Option<String> {
     let mut text = model::short_commit(run.commit.as_deref()?).to_owned();
     if run.changes.is_some() {
         text += " with edits";
@@ -248,7 +247,7 @@ pub fn short_commit(run: &Run) -> Option<String> {
 }
 
 /// How many jobs have each status, the worst first.
-pub fn tally(run: &Run) -> Vec<(Status, usize)> {
+pub fn tally(run: &Run<DiagnosedJob>) -> Vec<(Status, usize)> {
     let mut statuses: Vec<_> = run.jobs.iter().map(|job| job.status).collect();
     statuses.sort();
     let groups = statuses.chunk_by(|a, b| a == b);
@@ -257,7 +256,10 @@ pub fn tally(run: &Run) -> Vec<(Status, usize)> {
 
 /// For the top of a run's column: its number, or `b` for the base.
 pub fn run_heading(report: &Report, run: usize) -> String {
-    match (run.checked_sub(report.base_runs()), report.shown_numbers()) {
+    match (
+        run.checked_sub(report.runs.base_runs()),
+        report.runs.shown_numbers(),
+    ) {
         (Some(own_run), Some(numbers)) => numbers.short(own_run),
         (Some(own_run), None) => (own_run + 1).to_string(),
         (None, _) => "b".into(),
@@ -272,8 +274,8 @@ pub fn heading_width(report: &Report) -> usize {
 
 /// Such as `#41` where runs go by their CI's numbers, and else `3`.
 pub(super) fn run_number(report: &Report, run: usize) -> String {
-    let own_run = run.saturating_sub(report.base_runs());
-    match report.shown_numbers() {
+    let own_run = run.saturating_sub(report.runs.base_runs());
+    match report.runs.shown_numbers() {
         Some(numbers) => format!("#{}", numbers.whole(own_run)),
         None => (own_run + 1).to_string(),
     }
@@ -284,7 +286,7 @@ pub fn run_name(report: &Report, run: usize) -> String {
     if let Some(base) = report.runs.get(run).and_then(|run| run.base.clone()) {
         return base;
     }
-    match report.shown_numbers() {
+    match report.runs.shown_numbers() {
         Some(_) => run_number(report, run),
         None => format!("run {}", run_number(report, run)),
     }
@@ -294,10 +296,10 @@ pub fn run_name(report: &Report, run: usize) -> String {
 pub fn run_among_all(report: &Report, run: usize) -> String {
     let name = run_name(report, run);
     let last = run_number(report, report.runs.len() - 1);
-    match report.shown_numbers() {
+    match report.runs.shown_numbers() {
         Some(_) => format!(
             "{name} of {}–{last}",
-            run_number(report, report.base_runs())
+            run_number(report, report.runs.base_runs())
         ),
         None => format!("{name} of {last}"),
     }
@@ -310,8 +312,8 @@ pub fn summary(report: &Report, run: usize) -> (Look, String) {
     if run + 1 < report.runs.len() {
         return (look, text);
     }
-    let earlier = report.red_jobs().filter(|(cell, _)| cell.run < run);
-    let not_rerun: Vec<&Job> = earlier.map(|(_, job)| job).collect();
+    let earlier = report.runs.red_jobs().filter(|(cell, _)| cell.run < run);
+    let not_rerun: Vec<&DiagnosedJob> = earlier.map(|(_, job)| job).collect();
     if !not_rerun.is_empty() {
         text += &format!("; {} failed earlier and not rerun", not_rerun.len());
     }
@@ -322,7 +324,7 @@ pub fn summary(report: &Report, run: usize) -> (Look, String) {
 }
 
 /// Such as `2 failed, 3 passed`.
-fn outcome(run: &Run) -> String {
+fn outcome(run: &Run<DiagnosedJob>) -> String {
     let counts = tally(run)
         .into_iter()
         .map(|(status, jobs)| format!("{jobs} {}", status.word()));
@@ -337,7 +339,7 @@ fn outcome(run: &Run) -> String {
 }
 
 /// What to add where a run's status is not that of its worst job.
-pub fn verdict_remark(run: &Run) -> Option<String> {
+pub fn verdict_remark(run: &Run<DiagnosedJob>) -> Option<String> {
     let worst = run.jobs.iter().map(|job| job.status).min()?;
     match run.status() {
         status if status == worst => None,
@@ -353,7 +355,7 @@ const SHORTEST_PREFIX: usize = 8;
 pub fn short_names(report: &Report, cells: &[Cell]) -> Vec<String> {
     let mut names = Vec::new();
     for &cell in cells {
-        let name = report.job(cell).map_or("", |job| &job.name);
+        let name = report.runs.job(cell).map_or("", |job| &job.name);
         names.push(name.strip_prefix("Matrix - ").unwrap_or(name));
     }
     let shared = shared_prefix(&names);

@@ -384,7 +384,10 @@ impl Scope {
     pub fn regions(self, report: &Report, here: Cell) -> Vec<Region> {
         let mut regions = Vec::new();
         let mut log_order = vec![usize::MAX; report.logs.len()];
-        let jobs = report.cells().filter(|(cell, _)| self.covers(here, *cell));
+        let jobs = report
+            .runs
+            .cells()
+            .filter(|(cell, _)| self.covers(here, *cell));
         for (position, (cell, job)) in jobs.enumerate() {
             log_order[job.log] = log_order[job.log].min(position);
             for &span in &job.spans {
@@ -394,7 +397,9 @@ impl Scope {
             }
         }
         if self == Self::All {
-            for span in (0..report.logs.len()).flat_map(|log| report.outside_jobs(log)) {
+            for span in (0..report.logs.len())
+                .flat_map(|log| report.runs.outside_jobs(log, report.logs[log].lines))
+            {
                 regions.push(Region { cell: None, span });
             }
         }

@@ -12,13 +12,13 @@ use crate::buffer::blocks::Block;
 use crate::buffer::{Buffer, Lines};
 use crate::diagnose::{Baseline, diagnose, volatile};
 use crate::engine::{Log, Report};
-use crate::model::{Finding, Job, Role, Span};
+use crate::model::{DiagnosedJob, Finding, Role, Span};
 
 /// One of the two jobs that are compared.
 #[derive(Clone, Copy)]
 pub struct Side<'a> {
     pub report: &'a Report,
-    pub job: &'a Job,
+    pub job: &'a DiagnosedJob,
 }
 
 pub struct Novelty {
@@ -138,9 +138,9 @@ fn redrawn_stretches(side: Side) -> Vec<Bytes> {
 
 /// The errors and consequences that had a part in the failure of `after`, and that `before` does not have.
 fn new_findings(before: Side, after: Side) -> Vec<Finding> {
-    let mut findings = after.job.findings.clone();
+    let mut findings = after.job.findings().to_vec();
     // A list that is cut short says nothing of what it leaves out, so both logs are read again.
-    if before.job.omitted > 0 || after.job.omitted > 0 {
+    if before.job.diagnosis.omitted > 0 || after.job.diagnosis.omitted > 0 {
         let rules = &after.report.logs[after.job.log].rules;
         let earlier_rules = &before.report.logs[before.job.log].rules;
         let baseline = Baseline::of(before.report.text_of(before.job), earlier_rules);
@@ -148,7 +148,7 @@ fn new_findings(before: Side, after: Side) -> Vec<Finding> {
         findings.extend(again.findings.into_iter().filter(|finding| !finding.guess));
         findings.retain(|finding| !baseline.has(finding.signature));
     }
-    let listed = before.job.findings.iter();
+    let listed = before.job.findings().iter();
     let old: FxHashSet<u64> = listed.map(|finding| finding.signature).collect();
     findings.retain(|finding| {
         finding.role != Role::Warning

@@ -4,7 +4,7 @@ use ratatui::style::{Color, Modifier, Style};
 
 use super::spelling;
 use crate::engine::history::test_table::Outcome;
-use crate::model::{Claims, History, Role, Status};
+use crate::model::{Claims, Recurrence, Role, Status};
 use crate::render::Look;
 
 pub const PLAIN: Style = Style::new();
@@ -98,12 +98,12 @@ impl Theme {
         }
     }
 
-    pub fn of_history(&self, history: History) -> Style {
+    pub fn of_history(&self, history: Recurrence) -> Style {
         match history {
-            History::New => self.error,
-            History::Flaky | History::Intermittent | History::Recurring => self.warning,
-            History::Fixed => self.good,
-            History::Persistent | History::Unknown => PLAIN,
+            Recurrence::New => self.error,
+            Recurrence::Flaky | Recurrence::Intermittent | Recurrence::Recurring => self.warning,
+            Recurrence::Fixed => self.good,
+            Recurrence::Persistent | Recurrence::Unknown => PLAIN,
         }
     }
 

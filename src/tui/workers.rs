@@ -75,6 +75,7 @@ impl Workers {
         let deliver = self.deliver.clone();
         std::thread::spawn(move || {
             let failure = report
+                .history
                 .failures
                 .iter()
                 .find(|failure| failure.signature == signature);
@@ -147,6 +148,7 @@ pub fn read_source(checkout: &Checkout, request: Request, deliver: &dyn Fn(Event
 
 pub fn find_silences(report: &Report, cell: Cell, is_cancelled: impl Fn() -> bool) -> Silences {
     let longest = report
+        .runs
         .job(cell)
         .and_then(|job| silences::longest(report, job, is_cancelled));
     longest.map_or(Silences::Unknown, Silences::Longest)

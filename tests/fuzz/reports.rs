@@ -27,18 +27,18 @@ pub fn checked(catalog: &Catalog) -> Option<Report> {
     });
     let report = engine.finish(catalog).ok()?;
     check_lines(&report);
-    test_table::rows(&report);
+    test_table::rows(&report.runs, &report.history);
     markdown::of_report(&report, None, true);
     Some(report)
 }
 
 /// No job or finding has a line that its log does not have.
 fn check_lines(report: &Report) {
-    for (_, job) in report.cells() {
+    for (_, job) in report.runs.cells() {
         for span in &job.spans {
             assert!(span.last <= report.logs[span.log].lines, "{span:?}");
         }
-        for finding in &job.findings {
+        for finding in job.findings() {
             let extent = finding.extent;
             assert!(extent.holds(extent.log, finding.line), "{finding:?}");
             assert!(extent.last <= report.logs[extent.log].lines, "{finding:?}");

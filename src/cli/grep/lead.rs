@@ -18,7 +18,7 @@ impl<'a> Leads<'a> {
             report,
             paint,
             names_runs: !args.no_filename && report.runs.len() > 1,
-            names_jobs: !args.no_filename && report.rows().len() > 1,
+            names_jobs: !args.no_filename && report.runs.rows().len() > 1,
         }
     }
 
@@ -30,7 +30,7 @@ impl<'a> Leads<'a> {
             lead += separator;
         }
         if self.names_jobs {
-            let job = cell.and_then(|cell| self.report.job(cell));
+            let job = cell.and_then(|cell| self.report.runs.job(cell));
             let name = job.map_or("-", |job| &job.name);
             lead += &self.paint.with(Ink::Magenta, name);
             lead += separator;
@@ -48,7 +48,7 @@ impl<'a> Leads<'a> {
         if let Some(name) = self.of_job(cell, ":").strip_suffix(':') {
             return name.to_owned();
         }
-        let job = cell.and_then(|cell| self.report.job(cell));
+        let job = cell.and_then(|cell| self.report.runs.job(cell));
         let log = job.map_or(0, |job| job.log);
         self.paint.with(Ink::Magenta, &self.report.logs[log].source)
     }

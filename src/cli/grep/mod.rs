@@ -78,6 +78,7 @@ fn write_totals(
     let leads = Leads::new(report, args, paint);
     // A local run whose log was not recorded has no count, not a count of 0.
     let logged = report
+        .runs
         .cells()
         .filter(|(_, job)| job.local.is_none() || !job.spans.is_empty());
     let mut cells: Vec<Option<Cell>> = logged.map(|(cell, _)| Some(cell)).collect();

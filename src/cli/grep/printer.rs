@@ -138,7 +138,7 @@ impl<'a> Printer<'a> {
         text: &str,
         redrawn: &Overwritten,
     ) -> io::Result<()> {
-        let job = cell.and_then(|cell| self.report.job(cell));
+        let job = cell.and_then(|cell| self.report.runs.job(cell));
         let value = JsonMatch {
             run: cell.map(|cell| cell.run),
             job_index: cell.map(|cell| cell.job),
@@ -209,7 +209,7 @@ impl<'a> Printer<'a> {
     fn print_lead(&mut self, line: u64, separator: &str) -> io::Result<()> {
         let log = self.log;
         self.last_printed = Some(Position { log, line });
-        let cell = self.report.cell_at(log, line);
+        let cell = self.report.runs.cell_at(log, line);
         write!(self.out, "{}", self.leads.of_line(cell, line, separator))
     }
 

@@ -87,7 +87,7 @@ pub fn search(
 impl Searcher<'_> {
     fn search_all(mut self) -> io::Result<Counts> {
         let mut searched = HashSet::new();
-        for (_, job) in self.report.cells() {
+        for (_, job) in self.report.runs.cells() {
             for log in job.spans.iter().map(|span| span.log).chain([job.log]) {
                 if searched.insert(log) {
                     self.search_log(log)?;
@@ -188,7 +188,7 @@ impl Searcher<'_> {
         text: &str,
         redrawn: &Overwritten,
     ) -> io::Result<()> {
-        let cell = self.report.cell_at(log, line);
+        let cell = self.report.runs.cell_at(log, line);
         if let Some(most) = self.args.max_count
             && self.counts.get(&cell).copied().unwrap_or(0) >= most
         {

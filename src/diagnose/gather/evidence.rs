@@ -3,7 +3,7 @@
 use super::allowance::{Admission, Allowance};
 use super::baseline::Baseline;
 use super::builds::{BuildFacts, BuildTargets};
-use super::headlines::{Headline, Headlines};
+use super::headlines::Headlines;
 use super::linker::{Confirmed, Link, Linker};
 use super::mistakes::Mistakes;
 use super::overflow::Overflow;
@@ -15,9 +15,9 @@ use crate::diagnose::extract::{Candidate, Extractor};
 use crate::diagnose::rank::{Context, Scored, Sign, Stop};
 use crate::diagnose::runners::Results;
 use crate::line::{LinePart, Position, Stream};
-use crate::model::{Kind, LogId, Role, Span, Status};
-use crate::rules::scan::{JobHit, JobText, windows_before_stops};
-use crate::rules::{Meaning, Rule, Rules, Scope, Wraps};
+use crate::model::{Headline, Kind, LogId, Role, Span, Status};
+use crate::rules::scan::{JobHit, windows_before_stops};
+use crate::rules::{JobText, Meaning, Rule, Rules, Scope, Wraps};
 
 pub struct Evidence<'a> {
     /// In order, with repeats merged.

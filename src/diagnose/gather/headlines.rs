@@ -3,17 +3,10 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::line::Position;
-use crate::model::{LogId, Role};
+use crate::model::{Headline, Role};
 
 /// For each role, in the failing steps and outside them.
 const MOST: usize = 100_000;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Headline {
-    pub log: LogId,
-    pub line: u64,
-    pub role: Role,
-}
 
 #[derive(PartialEq, Eq, Hash)]
 struct Class {

@@ -20,4 +20,3 @@ mod told;
 pub use baseline::Baseline;
 pub use evidence::{Evidence, gather};
 pub use folders::move_into;
-pub use headlines::Headline;

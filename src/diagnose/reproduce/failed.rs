@@ -5,10 +5,9 @@ use super::clues::Clues;
 use super::scene::Scene;
 use super::template::{self, Value, Values};
 use crate::line::Position;
-use crate::model::{Occurrence, TestResult};
+use crate::model::{Finding, Occurrence, TestResult};
 use crate::rules::recipes::Rerun;
-use crate::rules::scan::JobText;
-use crate::rules::{Groups, Rules};
+use crate::rules::{Groups, JobText, Rules};
 
 /// A failed test, with its report and the clues around that.
 pub struct Failed<'a> {
@@ -22,12 +21,13 @@ pub struct Failed<'a> {
 impl<'a> Failed<'a> {
     pub fn of(
         result: &'a TestResult,
+        findings: &'a [Finding],
         text: JobText<'a>,
         rules: &'a Rules,
         clues: &'a Clues,
     ) -> Self {
         let TestResult { log, line, .. } = *result;
-        let mut findings = text.job.findings.iter();
+        let mut findings = findings.iter();
         let finding = findings.find(|finding| result.is_explained_by(finding));
         let mut lines = Vec::new();
         if let Some(error) = &result.error {

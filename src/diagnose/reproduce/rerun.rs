@@ -7,10 +7,9 @@ use super::clues::Clues;
 use super::failed::Failed;
 use super::route::Route;
 use super::template::{self, Value, Values};
-use crate::model::{Partial, TestStatus};
+use crate::model::{DiagnosedJob, Partial, TestStatus};
 use crate::rules::recipes::Rerun;
-use crate::rules::scan::JobText;
-use crate::rules::{Rules, has_match};
+use crate::rules::{JobText, Rules, has_match};
 
 /// Windows allows a command 32,767 characters.
 const MOST_BYTES: usize = 30_000;
@@ -26,8 +25,11 @@ pub enum Unselectable {
 }
 
 /// For a job of `whyred run`.
-pub fn only_failed_tests(text: JobText, rules: &Rules) -> Result<Partial, Unselectable> {
-    let job = text.job;
+pub fn only_failed_tests(
+    job: &DiagnosedJob,
+    text: JobText,
+    rules: &Rules,
+) -> Result<Partial, Unselectable> {
     let command = &job.local.as_ref().ok_or(Unselectable::UnknownRunner)?.words;
     let mut results = Vec::from_iter(job.results());
     results.retain(|result| result.status == TestStatus::Failed);
@@ -37,8 +39,8 @@ pub fn only_failed_tests(text: JobText, rules: &Rules) -> Result<Partial, Unsele
     if results.len() > MOST_TESTS {
         return Err(Unselectable::TooMany);
     }
-    let clues = Clues::around(text, rules, &job.findings, job.tests.as_deref());
-    let with_report = |&result| Failed::of(result, text, rules, &clues);
+    let clues = Clues::around(text, rules, job.findings(), job.tests());
+    let with_report = |&result| Failed::of(result, job.findings(), text, rules, &clues);
     let failed: Vec<Failed> = results.iter().map(with_report).collect();
 
     let mut why_not = Unselectable::UnknownRunner;

@@ -414,7 +414,6 @@ impl Test {
             signature: self.signature,
             error: self.error,
             split_from: None,
-            history: None,
         }
     }
 }

@@ -1,9 +1,9 @@
 //! Logs to runs: which belong together, and in what order.
 
-pub mod one_log;
+mod one_log;
 mod one_run;
 mod pieces;
-pub mod test_reports;
+mod test_reports;
 
 use std::collections::{HashMap, HashSet};
 
@@ -13,6 +13,7 @@ use crate::source::{Against, Entry};
 use one_run::one_run;
 use pieces::distinct_names;
 
+pub use one_log::{runs_in_log, set_running};
 pub use pieces::{Piece, Reading};
 
 /// A shorter start that the files of reruns share does not name their job.
@@ -41,7 +42,23 @@ struct Groups<'a> {
     loose: Vec<Piece<'a>>,
 }
 
-pub fn arrange(pieces: Vec<Piece>, forced: Option<Reading>) -> Arranged {
+/// The base's runs come first. `forced` is the user's choice of a reading.
+pub fn with_base(
+    mut pieces: Vec<Piece>,
+    against: Option<&Against>,
+    forced: Option<Reading>,
+) -> Arranged {
+    let mut runs = take_base(&mut pieces, against, forced);
+    let own = arrange(pieces, forced);
+    if let Some(newest) = own.runs.last() {
+        line_up_base(&mut runs, newest);
+    }
+    runs.extend(own.runs);
+    Arranged { runs, ..own }
+}
+
+fn arrange(mut pieces: Vec<Piece>, forced: Option<Reading>) -> Arranged {
+    test_reports::join(&mut pieces);
     let Groups {
         mut runs,
         mut by_run,
@@ -192,8 +209,8 @@ pub fn take_base(
     reading: Option<Reading>,
 ) -> Vec<Run> {
     let is_of_base = |piece: &mut Piece| base_name_of(piece.entry, against).is_some();
-    let mut of_base: Vec<Piece> = pieces.extract_if(.., is_of_base).collect();
-    test_reports::join(&mut of_base);
+    let of_base: Vec<Piece> = pieces.extract_if(.., is_of_base).collect();
+
     let name = of_base
         .first()
         .and_then(|piece| base_name_of(piece.entry, against));

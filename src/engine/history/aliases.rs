@@ -7,7 +7,7 @@
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
-use crate::engine::report::Report;
+use super::runs::Runs;
 
 /// Each signature that is known by another, and that other. Following them always ends.
 #[derive(Default)]
@@ -29,17 +29,17 @@ impl Aliases {
     }
 }
 
-pub fn unify_signatures(report: &mut Report) {
-    if !report.has_several_cells() {
+pub fn unify_signatures(runs: &mut Runs) {
+    if !runs.has_several_cells() {
         return;
     }
     let mut aliases = Aliases::default();
-    for result in report.cells().flat_map(|(_, job)| job.results()) {
+    for result in runs.cells().flat_map(|(_, job)| job.results()) {
         if let (Some(error), Some(of_finding)) = (&result.error, result.signature) {
             aliases.join(error.signature, of_finding);
         }
     }
-    for variants in variants_of_messages(report) {
+    for variants in variants_of_messages(runs) {
         for &signature in &variants[1..] {
             aliases.join(signature, variants[0]);
         }
@@ -47,11 +47,11 @@ pub fn unify_signatures(report: &mut Report) {
     if aliases.0.is_empty() {
         return;
     }
-    for job in report.runs.iter_mut().flat_map(|run| &mut run.jobs) {
-        for finding in &mut job.findings {
+    for job in runs.jobs_mut() {
+        for finding in &mut job.diagnosis.findings {
             finding.signature = aliases.resolve(finding.signature);
         }
-        if let Some(tests) = &mut job.tests {
+        if let Some(tests) = &mut job.diagnosis.tests {
             for result in &mut Arc::make_mut(tests).results {
                 result.signature = result.signature.map(|signature| aliases.resolve(signature));
             }
@@ -60,14 +60,14 @@ pub fn unify_signatures(report: &mut Report) {
 }
 
 /// The signatures of each test's messages that start alike, are as long, and differ each time at one line of source.
-fn variants_of_messages(report: &Report) -> Vec<Vec<u64>> {
+fn variants_of_messages(runs: &Runs) -> Vec<Vec<u64>> {
     const FEWEST_VARIANTS: usize = 3;
     const WORDS_AT_START: usize = 3;
-    if report.runs.len() < FEWEST_VARIANTS {
+    if runs.len() < FEWEST_VARIANTS {
         return Vec::new();
     }
     let mut by_form: BTreeMap<_, Vec<u64>> = BTreeMap::new();
-    for result in report.cells().flat_map(|(_, job)| job.results()) {
+    for result in runs.cells().flat_map(|(_, job)| job.results()) {
         if let Some(error) = &result.error
             && let Some(line) = error.source_line
             && let Some((_, reason)) = error.message.split_once(": ")

@@ -4,17 +4,16 @@ use std::cmp::Reverse;
 use std::collections::HashMap;
 
 use super::only_on::Matrices;
-use super::runs::Cell;
+use super::runs::{Cell, Runs};
 use super::split::{Excuses, Standing, part_signature};
 use super::subject::Subject;
-use crate::engine::report::Report;
 use crate::model::{Claims, Failure, Finding, Role, Sighting};
 
 /// The current ones come first. Then those that the base does not have, then causes, and among them the newest and
 /// most widespread.
-pub fn group(report: &Report, subjects: Vec<Subject>) -> Vec<Failure> {
-    let mut failures = failures_of(report, subjects);
-    let mut matrices = Matrices::new(report);
+pub fn group(runs: &Runs, subjects: Vec<Subject>) -> Vec<Failure> {
+    let mut failures = failures_of(runs, subjects);
+    let mut matrices = Matrices::new(runs);
     for failure in &mut failures {
         failure.only_on = matrices.only_on(failure);
     }
@@ -50,7 +49,7 @@ impl Weight {
 }
 
 /// In the order in which they were first listed.
-pub fn failures_of(report: &Report, subjects: Vec<Subject>) -> Vec<Failure> {
+pub fn failures_of(runs: &Runs, subjects: Vec<Subject>) -> Vec<Failure> {
     let mut by_signature: HashMap<Option<u64>, Vec<Subject>> = HashMap::new();
     // A test that failed only in jobs that did not is in the table of tests, and is no failure.
     let fails_a_job = |subject: &Subject| subject.errors.iter().any(|error| error.fails_job);
@@ -73,8 +72,8 @@ pub fn failures_of(report: &Report, subjects: Vec<Subject>) -> Vec<Failure> {
 
     let mut failures = Vec::new();
     for (first, subjects) in groups {
-        if let Some(finding) = report.finding(&first) {
-            failures.extend(parts_of(report, finding, subjects));
+        if let Some(finding) = runs.finding(&first) {
+            failures.extend(parts_of(runs, finding, subjects));
         }
     }
     failures
@@ -86,14 +85,14 @@ fn listing_order(sighting: &Sighting) -> (Cell, usize) {
 }
 
 /// `finding` has the signature of all of `subjects`. The part that is least excused keeps that signature.
-fn parts_of(report: &Report, finding: &Finding, subjects: Vec<Subject>) -> Vec<Failure> {
+fn parts_of(runs: &Runs, finding: &Finding, subjects: Vec<Subject>) -> Vec<Failure> {
     let mut parts: Vec<Failure> = Vec::new();
     let mut positions = HashMap::new();
     for subject in subjects {
         let standing = Standing::of(&subject.claims);
         let position = *positions.entry(standing).or_insert(parts.len());
         if position == parts.len() {
-            parts.push(new_part(report, finding, &subject));
+            parts.push(new_part(runs, finding, &subject));
         }
         add_subject(&mut parts[position], subject);
     }
@@ -102,7 +101,7 @@ fn parts_of(report: &Report, finding: &Finding, subjects: Vec<Subject>) -> Vec<F
     for (position, part) in parts.iter_mut().enumerate() {
         part.seen.sort_by_key(listing_order);
         part.seen.dedup_by_key(|sighting| Cell::of(sighting));
-        part.is_cause = is_cause(report, part);
+        part.is_cause = is_cause(runs, part);
         if is_split {
             part.split_from = Some(finding.signature);
         }
@@ -114,14 +113,14 @@ fn parts_of(report: &Report, finding: &Finding, subjects: Vec<Subject>) -> Vec<F
 }
 
 /// As yet with no targets or sightings. The subject's newest run words the message.
-fn new_part(report: &Report, finding: &Finding, subject: &Subject) -> Failure {
+fn new_part(runs: &Runs, finding: &Finding, subject: &Subject) -> Failure {
     let mut sightings: Vec<&Sighting> =
         subject.errors.iter().map(|error| &error.sighting).collect();
     sightings.sort_by_key(|sighting| std::cmp::Reverse(sighting.run));
     let target = subject.target.as_ref();
     let mut messages = sightings
         .into_iter()
-        .filter_map(|seen| report.message_of(seen, target));
+        .filter_map(|seen| runs.message_of(seen, target));
     Failure {
         signature: finding.signature,
         split_from: None,
@@ -146,22 +145,22 @@ fn add_subject(part: &mut Failure, subject: Subject) {
 }
 
 /// In a job that has it now, or for a past failure in any.
-fn is_cause(report: &Report, part: &Failure) -> bool {
-    let counts = |seen: &&Sighting| !part.claims.is_current || report.is_current(Cell::of(seen));
+fn is_cause(runs: &Runs, part: &Failure) -> bool {
+    let counts = |seen: &&Sighting| !part.claims.is_current || runs.is_current(Cell::of(seen));
     let mut findings = part
         .seen
         .iter()
         .filter(counts)
-        .filter_map(|seen| report.finding(seen));
+        .filter_map(|seen| runs.finding(seen));
     findings.any(|finding| finding.role == Role::Cause)
 }
 
 /// Those of each run in turn. They must be in order.
-pub fn by_run(sightings: &[Sighting]) -> impl DoubleEndedIterator<Item = &[Sighting]> {
+pub fn sightings_by_run(sightings: &[Sighting]) -> impl DoubleEndedIterator<Item = &[Sighting]> {
     sightings.chunk_by(|a, b| a.run == b.run)
 }
 
 /// Those of the last run that has any. They must be in order.
 pub fn in_newest_run(sightings: &[Sighting]) -> &[Sighting] {
-    by_run(sightings).next_back().unwrap_or_default()
+    sightings_by_run(sightings).next_back().unwrap_or_default()
 }

@@ -1,13 +1,19 @@
 //! What one job shows of an error that another run of it had. Every claim rests on this.
 
-use std::collections::HashMap;
+use std::borrow::Cow;
+use std::collections::{HashMap, HashSet};
+use std::sync::{Arc, LazyLock, OnceLock};
 
-use super::runs::Cell;
+use rustc_hash::FxHashMap;
+
+use super::runs::{Cell, Runs};
+use super::test_fate::NewFailures;
 use crate::diagnose::{Fates, Said};
-use crate::engine::report::Report;
 use crate::line::Position;
-use crate::model::{Finding, Job, Kind, Role, Status, Step, Target, TestResult};
-use crate::source::Activity;
+use crate::model::{
+    Claim, DiagnosedJob, Evidence, Finding, Job, Kind, LogId, Role, Run, Status, Step, Target,
+    TestResult,
+};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Outcome {
@@ -51,11 +57,65 @@ impl Fate {
     }
 }
 
+/// What each job's log says of the targets that failed in any run of it, and indexes that are built on first use.
+#[derive(Default)]
+pub struct FateIndex {
+    by_job: FxHashMap<Cell, Arc<Fates>>,
+    unfinished_logs: HashSet<LogId>,
+    /// For each run and job.
+    steps: Vec<Vec<OnceLock<StepIndex>>>,
+    pub(super) new_failures: NewFailures,
+}
+
+impl FateIndex {
+    pub fn new(
+        runs: &Runs,
+        by_job: FxHashMap<Cell, Arc<Fates>>,
+        unfinished_logs: HashSet<LogId>,
+    ) -> Self {
+        let for_each_job = |run: &Run<_>| run.jobs.iter().map(|_| OnceLock::new()).collect();
+        Self {
+            by_job,
+            unfinished_logs,
+            steps: runs.iter().map(for_each_job).collect(),
+            new_failures: NewFailures::default(),
+        }
+    }
+
+    pub(super) fn of_job(&self, cell: Cell) -> &Fates {
+        static UNASKED: LazyLock<Fates> = LazyLock::new(Fates::default);
+        self.by_job.get(&cell).map_or(&UNASKED, Arc::as_ref)
+    }
+
+    fn steps_of(&self, cell: Cell, job: &Job) -> &StepIndex {
+        self.steps[cell.run][cell.job].get_or_init(|| StepIndex::of(job))
+    }
+}
+
+/// What the job `cell` shows, on the line `at` or as a whole.
+pub fn evidence(
+    runs: &Runs,
+    claim: Claim,
+    cell: Cell,
+    at: Option<Position>,
+    shows: impl Into<Cow<'static, str>>,
+) -> Evidence {
+    Evidence {
+        claim,
+        run: cell.run,
+        job: cell.job,
+        log: at.map_or(runs.at(cell).log, |at| at.log),
+        line: at.map(|at| at.line),
+        shows: shows.into(),
+    }
+}
+
 /// An error in one job, as other runs of that job are compared with it.
 pub struct Reference<'a> {
-    pub(super) report: &'a Report,
+    pub(super) runs: &'a Runs,
+    pub(super) index: &'a FateIndex,
     pub(super) cell: Cell,
-    pub(super) job: &'a Job,
+    pub(super) job: &'a DiagnosedJob,
     pub(super) fates: &'a Fates,
     signature: Option<u64>,
     target: Option<&'a Target>,
@@ -71,14 +131,14 @@ pub struct Absence {
 }
 
 /// The other runs of the job that had some errors. Both lists have the oldest run first.
-pub fn absences(report: &Report, errors: &[Reference]) -> Vec<Absence> {
+pub fn absences(runs: &Runs, errors: &[Reference]) -> Vec<Absence> {
     let Some(mut reference) = errors.first() else {
         return Vec::new();
     };
     let mut errors = errors.iter().peekable();
     let mut absences = Vec::new();
     let mut may_be_left_out = false;
-    for &cell in report.lined_up().runs_of(reference.cell) {
+    for &cell in runs.runs_of(reference.cell) {
         if let Some(error) = errors.next_if(|error| error.cell == cell) {
             // The counts of a partial run say nothing of a whole one's.
             if error.job.partial().is_none() {
@@ -88,7 +148,7 @@ pub fn absences(report: &Report, errors: &[Reference]) -> Vec<Absence> {
             continue;
         }
         let mut fate = reference.fate_in(cell);
-        let is_whole = report.job(cell).is_some_and(|job| job.partial().is_none());
+        let is_whole = runs.job(cell).is_some_and(|job| job.partial().is_none());
         match fate.outcome {
             _ if cell < reference.cell || reference.test.is_none() => {}
             Outcome::LeftOut | Outcome::GotPast => may_be_left_out |= is_whole,
@@ -109,47 +169,49 @@ pub fn absences(report: &Report, errors: &[Reference]) -> Vec<Absence> {
 impl<'a> Reference<'a> {
     /// Of the error on the line `at` of the job `cell`.
     pub fn new(
-        report: &'a Report,
+        runs: &'a Runs,
+        index: &'a FateIndex,
         cell: Cell,
         at: Position,
         signature: Option<u64>,
         target: Option<&'a Target>,
     ) -> Self {
-        let job = &report.runs[cell.run].jobs[cell.job];
+        let job = runs.at(cell);
         let step = job.steps_at(at.log, at.line).pop();
         Self {
-            report,
+            runs,
+            index,
             cell,
             job,
-            fates: report.fates_in(cell),
+            fates: index.of_job(cell),
             signature,
             target,
             test: target.and_then(|target| job.result_of(target)),
-            step: step.and_then(|step| report.steps_of(cell).key_of(step)),
+            step: step.and_then(|step| index.steps_of(cell, job).key_of(step)),
         }
     }
 
     pub fn fate_in(&self, cell: Cell) -> Fate {
-        let job = &self.report.runs[cell.run].jobs[cell.job];
+        let job = self.runs.at(cell);
         match self.test {
             Some(test) => self.fate_of_test(test, cell, job),
             None => self.fate_of_error(cell, job),
         }
     }
 
-    fn fate_of_error(&self, cell: Cell, job: &Job) -> Fate {
-        if let Some(like) = job.findings.iter().find(|other| self.is_like(other)) {
+    fn fate_of_error(&self, cell: Cell, job: &DiagnosedJob) -> Fate {
+        if let Some(like) = job.findings().iter().find(|other| self.is_like(other)) {
             let fate = Outcome::Failed.because("it has a like error");
             return fate.at(Position::of_headline(like));
         }
         if let Some(fate) = self.pass_of_step(cell, job) {
             return fate;
         }
-        let fates = self.report.fates_in(cell);
+        let fates = self.index.of_job(cell);
         if let Some(&Said::Built(at)) = self.target.and_then(|target| fates.said.get(target)) {
             return Outcome::Passed.because("its target was built").at(at);
         }
-        let own = self.job.findings.iter().find(|own| self.is_like(own));
+        let own = self.job.findings().iter().find(|own| self.is_like(own));
         if let Some(at) = own.and_then(|own| same_run_in(job, self.job, own)) {
             return Outcome::GotPast
                 .because("its linter listed other errors, and not this one")
@@ -166,11 +228,11 @@ impl<'a> Reference<'a> {
             && self.target.is_none_or(is_of_target)
     }
 
-    pub(super) fn pass_of_step(&self, cell: Cell, job: &Job) -> Option<Fate> {
+    pub(super) fn pass_of_step(&self, cell: Cell, job: &DiagnosedJob) -> Option<Fate> {
         if job.partial().is_some() {
             return None;
         }
-        let steps = self.report.steps_of(cell);
+        let steps = self.index.steps_of(cell, job);
         match self.step.and_then(|step| steps.status_of(step)) {
             Some(Status::Passed) => Some(Outcome::Passed.because("its step passed")),
             Some(Status::Failed | Status::Cancelled | Status::Skipped) => None,
@@ -180,19 +242,19 @@ impl<'a> Reference<'a> {
     }
 
     /// A saved local log has no verdict, but its tools may say that they ended well.
-    fn good_end(&self, job: &Job, fates: &Fates) -> Option<Fate> {
+    fn good_end(&self, job: &DiagnosedJob, fates: &Fates) -> Option<Fate> {
         let is_error = |finding: &Finding| finding.role != Role::Warning && !finding.guess;
         if job.status != Status::Unknown
-            || self.report.logs[job.log].activity != Activity::Finished
-            || job.findings.iter().any(is_error)
+            || self.index.unfinished_logs.contains(&job.log)
+            || job.findings().iter().any(is_error)
         {
             return None;
         }
-        let mut tools = self.job.findings.iter().map(|finding| &*finding.tool);
+        let mut tools = self.job.findings().iter().map(|finding| &*finding.tool);
         if let Some(&at) = tools.find_map(|tool| fates.ended_well.get(tool)) {
             return Some(Outcome::GotPast.because("its tool ended well").at(at));
         }
-        let mut errors = self.job.findings.iter().filter(|own| self.is_like(own));
+        let mut errors = self.job.findings().iter().filter(|own| self.is_like(own));
         let is_of_build = errors.any(|own| matches!(own.kind, Kind::Compile | Kind::Link));
         let has_tested = fates.runners.values().any(|account| account.totals > 0);
         if is_of_build && has_tested {
@@ -248,8 +310,9 @@ impl StepIndex {
 
 /// Where `other` shows the run of a linter that gave `error` in `job`. That is an error of the same run which both have,
 /// if `other` went on to the linter's count or that error is in the same file.
-pub fn same_run_in(other: &Job, job: &Job, error: &Finding) -> Option<Position> {
+pub fn same_run_in(other: &DiagnosedJob, job: &DiagnosedJob, error: &Finding) -> Option<Position> {
     let is_unlisted = other
+        .diagnosis
         .unlisted
         .iter()
         .any(|unlisted| unlisted.signature == error.signature);
@@ -267,9 +330,9 @@ pub fn same_run_in(other: &Job, job: &Job, error: &Finding) -> Option<Position> 
             && own.stream == error.stream
             && count_after(job, own) == count
     };
-    for own in job.findings.iter().filter(is_of_run) {
+    for own in job.findings().iter().filter(is_of_run) {
         let is_same = |theirs: &&Finding| theirs.fingerprint == own.fingerprint;
-        let Some(theirs) = other.findings.iter().find(is_same) else {
+        let Some(theirs) = other.findings().iter().find(is_same) else {
             continue;
         };
         let shows_end = match count {
@@ -284,14 +347,14 @@ pub fn same_run_in(other: &Job, job: &Job, error: &Finding) -> Option<Position> 
 }
 
 /// Whether `other` has just one error in the file of `error`, and `job` lacks it. A syntax error hides all others.
-fn may_not_have_parsed(other: &Job, job: &Job, error: &Finding) -> bool {
+fn may_not_have_parsed(other: &DiagnosedJob, job: &DiagnosedJob, error: &Finding) -> bool {
     let is_in_file =
         |theirs: &&Finding| theirs.role <= Role::Error && file_of(theirs) == file_of(error);
-    let in_file: Vec<&Finding> = other.findings.iter().filter(is_in_file).collect();
+    let in_file: Vec<&Finding> = other.findings().iter().filter(is_in_file).collect();
     let [only] = in_file[..] else {
         return false;
     };
-    let mut own_findings = job.findings.iter();
+    let mut own_findings = job.findings().iter();
     own_findings.all(|own| own.signature != only.signature)
 }
 
@@ -304,11 +367,11 @@ fn file_of(finding: &Finding) -> Option<&str> {
 }
 
 /// The first line after an error on which a linter sums up.
-fn count_after(job: &Job, error: &Finding) -> Option<Position> {
+fn count_after(job: &DiagnosedJob, error: &Finding) -> Option<Position> {
     let is_count =
         |finding: &&Finding| finding.role == Role::Consequence && finding.kind == Kind::Lint;
     let counts = job
-        .findings
+        .findings()
         .iter()
         .filter(is_count)
         .flat_map(Finding::extents);

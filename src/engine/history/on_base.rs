@@ -2,15 +2,14 @@
 
 use std::collections::HashMap;
 
-use super::evidence;
-use super::fate::Outcome;
-use super::runs::Cell;
+use super::fate::{FateIndex, Outcome, evidence};
+use super::runs::{Cell, Runs};
 use super::subject::{self, Error, Subject};
-use crate::engine::report::Report;
 use crate::model::{Claim, Claims, Evidence, Finding, Target};
 
 pub struct Base<'a> {
-    report: &'a Report,
+    runs: &'a Runs,
+    index: &'a FateIndex,
     errors: HashMap<Key, Vec<Error>>,
 }
 
@@ -29,17 +28,17 @@ struct Answer {
 
 impl<'a> Base<'a> {
     /// `None` if no base is loaded.
-    pub fn new(report: &'a Report) -> Option<Self> {
-        report.base_name()?;
+    pub fn new(runs: &'a Runs, index: &'a FateIndex) -> Option<Self> {
+        runs.base_name()?;
         let mut errors: HashMap<Key, Vec<Error>> = HashMap::new();
-        let listed = subject::listed_signatures(report);
-        for (cell, job) in report.cells() {
-            if report.in_base(cell) != Some(cell) {
+        let listed = subject::listed_signatures(runs);
+        for (cell, job) in runs.cells() {
+            if runs.in_base(cell) != Some(cell) {
                 continue;
             }
             for in_job in subject::errors_of(cell, job, true, &listed) {
                 // The last line before a failure is no error, and two jobs may well share it.
-                let finding = report.finding(&in_job.error.sighting);
+                let finding = runs.finding(&in_job.error.sighting);
                 if finding.is_some_and(|finding| finding.rule == Finding::LAST_OUTPUT_RULE) {
                     continue;
                 }
@@ -51,7 +50,11 @@ impl<'a> Base<'a> {
                 errors.entry(key).or_default().push(in_job.error);
             }
         }
-        Some(Self { report, errors })
+        Some(Self {
+            runs,
+            index,
+            errors,
+        })
     }
 
     /// For the jobs that have the subject now, or else had it last. If it is new in any of them, it is not the base's.
@@ -60,7 +63,7 @@ impl<'a> Base<'a> {
         let mut answers = Vec::new();
         for errors in subject.by_job() {
             let cell = errors[0].cell();
-            if Some(cell.run) == last_run || self.report.is_current(cell) {
+            if Some(cell.run) == last_run || self.runs.is_current(cell) {
                 answers.push(self.answer(subject, errors));
             }
         }
@@ -79,13 +82,13 @@ impl<'a> Base<'a> {
 
     /// `errors` are those of one job.
     fn answer(&self, subject: &Subject, errors: &[Error]) -> Answer {
-        let report = self.report;
+        let runs = self.runs;
         let own = &errors[0];
         let answer = |on_base, cell, at, shows: &'static str| Answer {
             on_base,
-            evidence: evidence(report, Claim::OnBase, cell, at, shows),
+            evidence: evidence(runs, Claim::OnBase, cell, at, shows),
         };
-        let Some(cell) = report.in_base(own.cell()) else {
+        let Some(cell) = runs.in_base(own.cell()) else {
             return answer(None, own.cell(), None, "the base has no such job");
         };
         if let Some(in_base) = self.errors_in(cell, subject) {
@@ -100,7 +103,7 @@ impl<'a> Base<'a> {
                 "it has a like error, which is not shown to be the same",
             );
         }
-        let fate = subject.reference(report, own).fate_in(cell);
+        let fate = subject.reference(runs, self.index, own).fate_in(cell);
         let on_base = match fate.outcome {
             Outcome::Passed | Outcome::GotPast | Outcome::SteppedOver => Some(false),
             Outcome::PassedOnRetry | Outcome::LeftOut | Outcome::Failed | Outcome::Unknown => None,

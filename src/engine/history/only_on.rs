@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::failures::in_newest_run;
-use crate::engine::report::Report;
+use super::runs::Runs;
 use crate::model::{Failure, Job, Status};
 
 /// Axes past this many are not looked at, since every subset of them is tried.
@@ -13,7 +13,7 @@ const MOST_VALUES: usize = 3;
 
 /// The passing cells of each matrix of each run.
 pub struct Matrices<'a> {
-    report: &'a Report,
+    runs: &'a Runs,
     passing: HashMap<Matrix<'a>, Passing<'a>>,
 }
 
@@ -42,23 +42,23 @@ struct Passing<'a> {
 }
 
 impl<'a> Matrices<'a> {
-    pub fn new(report: &'a Report) -> Self {
+    pub fn new(runs: &'a Runs) -> Self {
         let mut passing: HashMap<Matrix, Passing> = HashMap::new();
-        for (cell, job) in report.cells() {
+        for (cell, job) in runs.cells() {
             if job.status == Status::Passed && !job.axes.is_empty() {
                 let matrix = Matrix::of(cell.run, job);
                 passing.entry(matrix).or_default().jobs.push(job);
             }
         }
-        Self { report, passing }
+        Self { runs, passing }
     }
 
     /// Such as `only on mac with 3.8 or 3.9`, for the newest run that has the failure.
     pub fn only_on(&mut self, failure: &Failure) -> Option<String> {
         let sightings = in_newest_run(&failure.seen);
         let run = sightings.first()?.run;
-        let jobs = &self.report.runs[run].jobs;
-        let failing: Vec<&Job> = sightings.iter().map(|seen| &jobs[seen.job]).collect();
+        let jobs = &self.runs[run].jobs;
+        let failing: Vec<&Job> = sightings.iter().map(|seen| &*jobs[seen.job]).collect();
         let matrix = Matrix::of(run, failing[0]);
         if failing.iter().any(|job| Matrix::of(run, job) != matrix) {
             return None;

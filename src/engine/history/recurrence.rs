@@ -1,15 +1,17 @@
 //! Whether a subject is new, old, fixed, flaky or intermittent, and since when.
 
 use std::borrow::Cow;
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::sync::Arc;
 
-use super::evidence;
-use super::fate::{Absence, Outcome};
+use super::fate::{Absence, FateIndex, Outcome, evidence};
+use super::runs::{Cell, Runs};
 use super::same_code::SameCode;
 use super::subject::{Error, Subject};
 use super::timeline::{Row, Streak, Timeline, Trial};
-use crate::engine::report::Report;
-use crate::model::{Claim, Claims, Evidence, History, Kind, Since};
+use crate::diagnose::Versions;
+use crate::model::{Claim, Claims, Evidence, Kind, Recurrence, Since};
+use crate::rules::Wording;
 use crate::text::count;
 
 /// A failure that has come this many times is intermittent.
@@ -17,23 +19,33 @@ const FEWEST_EPISODES: usize = 3;
 /// So many jobs or episodes are given as evidence for one claim.
 const MOST_EVIDENCE: usize = 5;
 
-pub fn claim(report: &Report, same_code: &SameCode, subject: &Subject, claims: &mut Claims) {
-    let timeline = Timeline::of(report, subject);
-    let mut judge = Judge {
-        report,
-        same_code,
-        subject,
-        timeline: &timeline,
-        evidence: &mut claims.evidence,
-    };
-    let (history, since) = judge.history_and_since();
-    claims.history = Some(history);
-    claims.since = Some(since);
+/// All that a subject's recurrence is judged by.
+pub struct Judge<'a> {
+    pub runs: &'a Runs,
+    pub fates: &'a FateIndex,
+    pub same_code: SameCode<'a>,
+    pub versions: &'a HashMap<Cell, Arc<Versions>>,
+    pub wording: &'a Wording,
 }
 
-struct Judge<'a> {
-    report: &'a Report,
-    same_code: &'a SameCode<'a>,
+impl Judge<'_> {
+    pub fn claim(&self, subject: &Subject, claims: &mut Claims) {
+        let timeline = Timeline::of(self.runs, self.fates, subject);
+        let mut inquiry = SubjectInquiry {
+            judge: self,
+            subject,
+            timeline: &timeline,
+            evidence: &mut claims.evidence,
+        };
+        let (history, since) = inquiry.history_and_since();
+        claims.history = Some(history);
+        claims.since = Some(since);
+    }
+}
+
+/// The judging of one subject, with the evidence so far.
+struct SubjectInquiry<'a> {
+    judge: &'a Judge<'a>,
     subject: &'a Subject,
     timeline: &'a Timeline<'a>,
     evidence: &'a mut Vec<Evidence>,
@@ -53,8 +65,8 @@ struct Rest {
     by_chance: f64,
 }
 
-impl<'a> Judge<'a> {
-    fn history_and_since(&mut self) -> (History, Since) {
+impl<'a> SubjectInquiry<'a> {
+    fn history_and_since(&mut self) -> (Recurrence, Since) {
         let flakes = self.flakes();
         let episodes = self.timeline.episodes();
         let comes_and_goes = episodes.len() >= FEWEST_EPISODES && !self.are_slips(&episodes);
@@ -68,7 +80,7 @@ impl<'a> Judge<'a> {
                 streak.last,
                 format!("it failed {times} times in a row, which chance does not explain"),
             );
-            return (History::Persistent, self.since(&lasting));
+            return (Recurrence::Persistent, self.since(&lasting));
         }
 
         let history = if self.is_flaky(&flakes) {
@@ -76,10 +88,10 @@ impl<'a> Judge<'a> {
             let pass = flakes[0].pass;
             let shows = format!("with the same code and set-up, {}", pass.fate.shows);
             self.add(Claim::History, pass, shows);
-            History::Flaky
+            Recurrence::Flaky
         } else if comes_and_goes && !self.has_error_changed() {
             self.add_episodes(&episodes);
-            History::Intermittent
+            Recurrence::Intermittent
         } else {
             if let Some(open) = self.open_errors().next() {
                 self.add_error(open, "this error is not the one that came and went");
@@ -94,7 +106,7 @@ impl<'a> Judge<'a> {
             return (history, since);
         };
         let is_fixed = rest.by_chance < RARE;
-        if is_fixed || history == History::Intermittent {
+        if is_fixed || history == Recurrence::Intermittent {
             let runs = count(rest.runs, "run");
             let percent = 100.0 * rest.by_chance;
             let shows = format!(
@@ -103,14 +115,14 @@ impl<'a> Judge<'a> {
             self.add(Claim::History, rest.first_pass, shows);
         }
         if is_fixed {
-            return (History::Fixed, since);
+            return (Recurrence::Fixed, since);
         }
         (history, since)
     }
 
     /// For a subject that does not fail by chance, as far as is known.
-    fn steady_history(&mut self, episodes: &[Streak]) -> (History, Since) {
-        let newest_run = self.report.runs.len() - 1;
+    fn steady_history(&mut self, episodes: &[Streak]) -> (Recurrence, Since) {
+        let newest_run = self.judge.runs.len() - 1;
         let errors = &self.subject.errors;
         let first = &errors[0];
         let last = &errors[errors.len() - 1];
@@ -119,21 +131,21 @@ impl<'a> Judge<'a> {
             for pass in passes.into_iter().take(MOST_EVIDENCE) {
                 self.add(Claim::History, pass, pass.fate.shows);
             }
-            History::Fixed
+            Recurrence::Fixed
         } else if last.sighting.run < newest_run {
             self.add_error(last, "it last failed");
             self.add_silences();
-            History::Unknown
+            Recurrence::Unknown
         } else if first.sighting.run == newest_run {
             self.add_error(first, "it first failed");
-            History::New
+            Recurrence::New
         } else if episodes.len() > 1 {
             self.add_episodes(episodes);
-            History::Recurring
+            Recurrence::Recurring
         } else {
             self.add_error(first, "it first failed");
             self.add_error(last, "it still fails");
-            History::Persistent
+            Recurrence::Persistent
         };
         (history, self.since(&self.latest_streaks()))
     }
@@ -174,9 +186,15 @@ impl<'a> Judge<'a> {
                 .with(Outcome::Passed)
                 .or(trial.with(Outcome::PassedOnRetry))
         };
-        let others = self.same_code.others(error.cell()).into_iter();
+        let others = self.judge.same_code.others(error.cell()).into_iter();
         let mut passes = others.filter_map(pass_in);
-        let pass = passes.find(|pass| self.same_code.has_same_setup(error.cell(), pass.cell))?;
+        let Judge {
+            same_code,
+            versions,
+            ..
+        } = self.judge;
+        let pass =
+            passes.find(|pass| same_code.has_same_setup(error.cell(), pass.cell, versions))?;
         if self.lacks_installation(error) {
             return None;
         }
@@ -185,12 +203,12 @@ impl<'a> Judge<'a> {
 
     /// What is installed on a person's own machine changes without a trace in the checkout or the log.
     fn lacks_installation(&self, error: &Error) -> bool {
-        let Some(job) = self.report.job(error.cell()) else {
+        let Some(job) = self.judge.runs.job(error.cell()) else {
             return false;
         };
         let target = self.subject.target.as_ref();
-        let message = self.report.message_of(&error.sighting, target);
-        let wording = self.report.logs[job.log].wording();
+        let message = self.judge.runs.message_of(&error.sighting, target);
+        let wording = self.judge.wording;
         job.local.is_some() && message.is_some_and(|message| wording.says_missing(message))
     }
 
@@ -216,11 +234,11 @@ impl<'a> Judge<'a> {
     /// not, and a person who tries one edit after another fails one test in many ways.
     fn are_slips(&self, episodes: &[Streak]) -> bool {
         let follows_from_edit = |streak: &Streak| {
-            let run = &self.report.runs[streak.first_run()];
+            let run = &self.judge.runs[streak.first_run()];
             let job = &run.jobs[streak.first.sighting.job];
             // Outside a checkout, nothing shows that there was an edit.
             let is_in_checkout = job.local.is_some() && run.commit.is_some();
-            let finding = self.report.finding(&streak.first.sighting);
+            let finding = self.judge.runs.finding(&streak.first.sighting);
             let kind = finding.map(|finding| finding.kind);
             is_in_checkout || matches!(kind, Some(Kind::Compile | Kind::Lint))
         };
@@ -282,7 +300,8 @@ impl<'a> Judge<'a> {
         streaks.sort_by_key(|streak| std::cmp::Reverse(streak.last_run()));
         let mut start = streaks[0].last_run();
         streaks.retain(|streak| {
-            let belongs = streak.last_run() >= start || self.report.is_current(streak.last.cell());
+            let belongs =
+                streak.last_run() >= start || self.judge.runs.is_current(streak.last.cell());
             if belongs {
                 start = start.min(streak.first_run());
             }
@@ -314,7 +333,7 @@ impl<'a> Judge<'a> {
         }
         let at = Some(first.position());
         let began = evidence(
-            self.report,
+            self.judge.runs,
             Claim::Since,
             first.cell(),
             at,
@@ -356,12 +375,12 @@ impl<'a> Judge<'a> {
 
     fn add_error(&mut self, error: &Error, shows: impl Into<Cow<'static, str>>) {
         let at = Some(error.position());
-        let found = evidence(self.report, Claim::History, error.cell(), at, shows);
+        let found = evidence(self.judge.runs, Claim::History, error.cell(), at, shows);
         self.evidence.push(found);
     }
 
     fn add(&mut self, claim: Claim, absence: Absence, shows: impl Into<Cow<'static, str>>) {
-        let found = evidence(self.report, claim, absence.cell, absence.fate.at, shows);
+        let found = evidence(self.judge.runs, claim, absence.cell, absence.fate.at, shows);
         self.evidence.push(found);
     }
 }

@@ -1,87 +1,14 @@
-//! Jobs lined up across runs. A row is the jobs with one name and one place among their namesakes.
+//! All runs, with each job lined up with the same job in the other runs.
 
+use std::borrow::Borrow;
 use std::collections::HashMap;
+use std::ops::{Deref, Range};
 
-use crate::engine::report::Report;
-use crate::model::{Failure, Job, Run, Sighting, Status, StatusFrom};
+use super::run_numbers::ShownNumbers;
+use crate::line::Position;
+use crate::model::{DiagnosedJob, Finding, Job, LogId, Run, Sighting, Span, Status, Target};
 
-pub struct Rows {
-    /// In the order in which the jobs first appear.
-    rows: Vec<Row>,
-    /// For each run, the row of each job.
-    row_of: Vec<Vec<usize>>,
-}
-
-/// Both lists have the oldest run first.
-#[derive(Default)]
-struct Row {
-    cells: Vec<Cell>,
-    passed: Vec<Cell>,
-}
-
-impl Rows {
-    pub fn new(runs: &[Run]) -> Self {
-        let mut rows: Vec<Row> = Vec::new();
-        let mut row_of = Vec::new();
-        let mut positions = HashMap::new();
-        for (run_index, run) in runs.iter().enumerate() {
-            let mut rows_in_run = Vec::new();
-            for (job, key) in run.job_keys().into_iter().enumerate() {
-                let row = *positions.entry(key).or_insert(rows.len());
-                if row == rows.len() {
-                    rows.push(Row::default());
-                }
-                let cell = Cell {
-                    run: run_index,
-                    job,
-                };
-                rows[row].cells.push(cell);
-                if run.jobs[job].has_passed_whole() {
-                    rows[row].passed.push(cell);
-                }
-                rows_in_run.push(row);
-            }
-            row_of.push(rows_in_run);
-        }
-        Self { rows, row_of }
-    }
-
-    pub fn row_of(&self, cell: Cell) -> Option<usize> {
-        self.row_of.get(cell.run)?.get(cell.job).copied()
-    }
-
-    /// The cells of a cell's row, oldest first.
-    pub fn runs_of(&self, cell: Cell) -> &[Cell] {
-        self.row_of(cell).map_or(&[], |row| &self.rows[row].cells)
-    }
-
-    pub fn newest_cells(&self) -> Vec<Cell> {
-        let newest = self.rows.iter().filter_map(|row| row.cells.last());
-        newest.copied().collect()
-    }
-
-    pub fn counterpart(&self, cell: Cell, run: usize) -> Option<Cell> {
-        let cells = &self.rows[self.row_of(cell)?].cells;
-        let position = cells.binary_search_by_key(&run, |other| other.run).ok()?;
-        Some(cells[position])
-    }
-
-    /// The last cell before `cell` in its row that passed.
-    pub fn passed_before(&self, cell: Cell) -> Option<Cell> {
-        let passed = &self.rows[self.row_of(cell)?].passed;
-        let earlier = passed.partition_point(|other| other.run < cell.run);
-        passed[..earlier].last().copied()
-    }
-
-    /// The first cell after `cell` in its row that passed.
-    pub fn passed_after(&self, cell: Cell) -> Option<Cell> {
-        let passed = &self.rows[self.row_of(cell)?].passed;
-        let later = passed.partition_point(|other| other.run <= cell.run);
-        passed.get(later).copied()
-    }
-}
-
-/// One job of one run.
+/// One job of one run, by their positions.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Cell {
     pub run: usize,
@@ -97,70 +24,315 @@ impl Cell {
     }
 }
 
-impl Report {
+/// Lines of one job.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct JobSpan {
+    pub span: Span,
+    pub cell: Cell,
+}
+
+/// The base's runs, and then the others, oldest first. It dereferences to a slice of them.
+#[derive(Default)]
+pub struct Runs<J = DiagnosedJob> {
+    runs: Vec<Run<J>>,
+    index: RunIndex,
+}
+
+#[derive(Default)]
+struct RunIndex {
+    /// In the order in which the jobs first appear.
+    rows: Vec<JobRow>,
+    /// For each run, the row of each job.
+    row_of: Vec<Vec<usize>>,
+    /// For each log, in order.
+    spans: HashMap<LogId, Vec<JobSpan>>,
+    numbers: Option<ShownNumbers>,
+}
+
+/// The jobs with one name and one place among their namesakes. Both lists have the oldest run first.
+#[derive(Default)]
+struct JobRow {
+    cells: Vec<Cell>,
+    passed: Vec<Cell>,
+}
+
+impl RunIndex {
+    fn new(runs: &[Run]) -> Self {
+        let own_runs = &runs[runs.partition_point(Run::is_base)..];
+        let mut index = Self {
+            numbers: ShownNumbers::of(own_runs),
+            ..Self::default()
+        };
+        let mut row_of_key = HashMap::new();
+        for (position, run) in runs.iter().enumerate() {
+            index.row_of.push(Vec::new());
+            for (job, key) in run.job_keys().into_iter().enumerate() {
+                let row = *row_of_key.entry(key).or_insert(index.rows.len());
+                index.add(Cell { run: position, job }, &run.jobs[job], row);
+            }
+        }
+        for spans in index.spans.values_mut() {
+            spans.sort();
+        }
+        index
+    }
+
+    fn add(&mut self, cell: Cell, job: &Job, row: usize) {
+        if row == self.rows.len() {
+            self.rows.push(JobRow::default());
+        }
+        self.row_of[cell.run].push(row);
+        self.rows[row].cells.push(cell);
+        if job.has_passed_whole() {
+            self.rows[row].passed.push(cell);
+        }
+        for &span in &job.spans {
+            let spans = self.spans.entry(span.log).or_default();
+            spans.push(JobSpan { span, cell });
+        }
+    }
+}
+
+impl<J> Deref for Runs<J> {
+    type Target = [Run<J>];
+
+    fn deref(&self) -> &[Run<J>] {
+        &self.runs
+    }
+}
+
+impl Runs<Job> {
+    pub fn new(runs: Vec<Run>) -> Self {
+        let index = RunIndex::new(&runs);
+        Self { runs, index }
+    }
+
+    /// Calls `diagnose` on the jobs in the order of `cells`.
+    pub fn diagnosed(self, mut diagnose: impl FnMut(Job) -> DiagnosedJob) -> Runs {
+        let mut runs = Vec::new();
+        for run in self.runs {
+            runs.push(run.with_jobs(|jobs| jobs.into_iter().map(&mut diagnose).collect()));
+        }
+        let index = self.index;
+        Runs { runs, index }
+    }
+}
+
+impl<J: Borrow<Job>> Runs<J> {
+    /// For a cell that may be of an earlier report.
+    pub fn job(&self, cell: Cell) -> Option<&J> {
+        self.get(cell.run)?.jobs.get(cell.job)
+    }
+
+    /// For a cell that is known to be of these runs.
+    pub fn at(&self, cell: Cell) -> &J {
+        &self[cell.run].jobs[cell.job]
+    }
+
+    pub fn cells(&self) -> impl Iterator<Item = (Cell, &J)> {
+        self.iter().enumerate().flat_map(|(run, Run { jobs, .. })| {
+            let cells = (0..).map(move |job| Cell { run, job });
+            cells.zip(jobs)
+        })
+    }
+
+    /// The cells that are not the base's.
+    pub fn own_cells(&self) -> impl Iterator<Item = (Cell, &J)> {
+        let base_runs = self.base_runs();
+        self.cells().filter(move |(cell, _)| cell.run >= base_runs)
+    }
+
+    /// Whether there is more than one job, or more than one run of one.
+    pub fn has_several_cells(&self) -> bool {
+        self.cells().nth(1).is_some()
+    }
+
+    /// The positions of the last `most` runs.
+    pub fn newest(&self, most: usize) -> Range<usize> {
+        self.len().saturating_sub(most)..self.len()
+    }
+
+    /// How many runs, at the start, are the base's.
+    pub fn base_runs(&self) -> usize {
+        self.partition_point(Run::is_base)
+    }
+
+    pub fn base_name(&self) -> Option<&str> {
+        self.first()?.base.as_deref()
+    }
+
+    /// The runs that are not the base's.
+    pub fn own(&self) -> &[Run<J>] {
+        &self[self.base_runs()..]
+    }
+
+    /// `None` if the runs go by their positions.
+    pub fn shown_numbers(&self) -> Option<&ShownNumbers> {
+        self.index.numbers.as_ref()
+    }
+
+    /// The lines of a log that belong to jobs, in order.
+    pub fn job_spans(&self, log: LogId) -> &[JobSpan] {
+        self.index.spans.get(&log).map_or(&[], Vec::as_slice)
+    }
+
+    /// The job that a line belongs to.
+    pub fn cell_at(&self, log: LogId, line: u64) -> Option<Cell> {
+        let spans = self.job_spans(log);
+        let started = spans.partition_point(|of_job| of_job.span.first <= line);
+        // A job that printed nothing has an empty span, which may start where another does.
+        let last = spans[..started]
+            .iter()
+            .rfind(|of_job| of_job.span.lines() > 0)?;
+        (line <= last.span.last).then_some(last.cell)
+    }
+
+    /// The stretches of a log of `lines` lines that belong to no job.
+    pub fn outside_jobs(&self, log: LogId, lines: u64) -> Vec<Span> {
+        let mut outside = Vec::new();
+        let mut first = 1;
+        for JobSpan { span, .. } in self.job_spans(log) {
+            if first < span.first {
+                let last = span.first - 1;
+                outside.push(Span { log, first, last });
+            }
+            first = first.max(span.last.saturating_add(1));
+        }
+        if first <= lines {
+            let last = lines;
+            outside.push(Span { log, first, last });
+        }
+        outside
+    }
+
+    /// Each job once, as its newest cell, in the order in which the jobs first appear.
+    pub fn rows(&self) -> Vec<Cell> {
+        let newest = self.index.rows.iter().filter_map(|row| row.cells.last());
+        newest.copied().collect()
+    }
+
+    /// Where in `rows` a cell's job is.
+    pub fn row_of(&self, cell: Cell) -> Option<usize> {
+        self.index.row_of.get(cell.run)?.get(cell.job).copied()
+    }
+
+    fn row(&self, cell: Cell) -> Option<&JobRow> {
+        self.index.rows.get(self.row_of(cell)?)
+    }
+
+    /// All runs of a cell's job, oldest first.
+    pub fn runs_of(&self, cell: Cell) -> &[Cell] {
+        self.row(cell).map_or(&[], |row| &row.cells)
+    }
+
+    /// All runs of a cell's job but the base's, oldest first.
+    pub fn own_runs_of(&self, cell: Cell) -> &[Cell] {
+        let cells = self.runs_of(cell);
+        let base_runs = self.base_runs();
+        &cells[cells.partition_point(|other| other.run < base_runs)..]
+    }
+
+    /// The same job in another run, if it ran there.
+    pub fn counterpart(&self, cell: Cell, run: usize) -> Option<Cell> {
+        let cells = self.runs_of(cell);
+        let position = cells.binary_search_by_key(&run, |other| other.run).ok()?;
+        Some(cells[position])
+    }
+
+    /// The same job, as the base last ran it.
+    pub fn in_base(&self, cell: Cell) -> Option<Cell> {
+        let mut newest_first = (0..self.base_runs()).rev();
+        newest_first.find_map(|run| self.counterpart(cell, run))
+    }
+
+    /// The last run before `cell` in which its job passed.
+    pub fn passed_before(&self, cell: Cell) -> Option<Cell> {
+        let passed = &self.row(cell)?.passed;
+        let earlier = passed.partition_point(|other| other.run < cell.run);
+        passed[..earlier].last().copied()
+    }
+
+    /// The last run before `cell` in which its job passed, or else the first one after it.
+    pub fn passing_run_of(&self, cell: Cell) -> Option<Cell> {
+        let passed = &self.row(cell)?.passed;
+        let later = passed.partition_point(|other| other.run <= cell.run);
+        self.passed_before(cell).or(passed.get(later).copied())
+    }
+}
+
+impl Runs {
+    /// The index is not rebuilt, so no job's name or lines may change, nor whether it passed whole.
+    pub fn at_mut(&mut self, cell: Cell) -> &mut DiagnosedJob {
+        &mut self.runs[cell.run].jobs[cell.job]
+    }
+
+    /// Under the same terms as `at_mut`.
+    pub fn jobs_mut(&mut self) -> impl Iterator<Item = &mut DiagnosedJob> {
+        self.runs.iter_mut().flat_map(|run| &mut run.jobs)
+    }
+
     /// Whether a job's result still holds: it is no base's, and no later run has replaced it.
     pub fn is_current(&self, cell: Cell) -> bool {
-        let (Some(job), Some(newest)) = (self.job(cell), self.own_runs().last()) else {
+        let (Some(job), Some(newest)) = (self.job(cell), self.own().last()) else {
             return false;
         };
         // A CI's pass settles the jobs that earlier runs had and this one does not.
-        let is_settled = newest.verdict == Some(Status::Passed)
-            && cell.run + 1 < self.runs.len()
-            && !job.may_fail;
+        let is_settled =
+            newest.verdict == Some(Status::Passed) && cell.run + 1 < self.len() && !job.may_fail;
         self.own_runs_of(cell).last() == Some(&cell) && !is_settled
     }
 
     /// In the order in which the jobs first appear.
-    pub fn current_jobs(&self) -> impl Iterator<Item = (Cell, &Job)> {
+    pub fn current_jobs(&self) -> impl Iterator<Item = (Cell, &DiagnosedJob)> {
         let cells = self.rows().into_iter();
         let current = cells.filter(|&cell| self.is_current(cell));
-        current.filter_map(|cell| Some((cell, self.job(cell)?)))
+        current.map(|cell| (cell, self.at(cell)))
     }
 
     /// The current jobs that failed.
-    pub fn red_jobs(&self) -> impl Iterator<Item = (Cell, &Job)> {
-        self.current_jobs()
-            .filter(|(_, job)| job.status == Status::Failed)
+    pub fn red_jobs(&self) -> impl Iterator<Item = (Cell, &DiagnosedJob)> {
+        let current = self.current_jobs();
+        current.filter(|(_, job)| job.status == Status::Failed)
     }
 
     /// Whether a run's failure still holds: it is the newest, or one of its failed jobs has not been run again.
     pub fn is_red_now(&self, run: usize) -> bool {
-        let is_newest = run + 1 == self.runs.len() && !self.runs[run].is_base();
-        let has_failed_now = |(job, of_run): (usize, &Job)| {
-            of_run.status == Status::Failed && self.is_current(Cell { run, job })
+        let is_newest = run + 1 == self.len() && !self[run].is_base();
+        let has_failed_now = |job| {
+            let cell = Cell { run, job };
+            self.at(cell).status == Status::Failed && self.is_current(cell)
         };
-        (is_newest && self.runs[run].status() == Status::Failed)
-            || self.runs[run].jobs.iter().enumerate().any(has_failed_now)
-    }
-
-    /// The failures that a report shows in full, and the past ones that get a line each. With `all`, none is past.
-    pub fn failures_to_show(&self, all: bool) -> (&[Failure], &[Failure]) {
-        let is_in_full = |failure: &Failure| all || failure.claims.is_current;
-        self.failures
-            .split_at(self.failures.partition_point(is_in_full))
+        (is_newest && self[run].status() == Status::Failed)
+            || (0..self[run].jobs.len()).any(has_failed_now)
     }
 
     /// Whether the newest run failed, or any job's latest run did, or was to rerun failed tests and ran too few.
     pub fn has_failed(&self) -> bool {
-        let newest = self.own_runs().last();
-        let has_left_failures = |(_, job): (Cell, &Job)| job.ran_too_few();
+        let newest = self.own().last();
         newest.is_some_and(|run| run.status() == Status::Failed)
             || self.red_jobs().next().is_some()
-            || self.current_jobs().any(has_left_failures)
+            || self.current_jobs().any(|(_, job)| job.ran_too_few())
     }
-}
 
-/// What a job's status rests on.
-pub fn verdict_evidence(job: &Job) -> &'static str {
-    match (job.status_from, job.status) {
-        (_, Status::Running) => "it has not ended",
-        (StatusFrom::Exit, Status::Cancelled) => "it was interrupted",
-        (StatusFrom::Exit, _) => "its command's exit status",
-        (StatusFrom::Ci, _) => "its CI's verdict",
-        (StatusFrom::Inferred, Status::Unknown) => "its log has no verdict, and nothing stopped it",
-        (StatusFrom::Inferred, Status::Failed) if job.steps.is_empty() => {
-            "its log shows that something stopped it"
+    /// The line that reports a job's failed or flaky test.
+    pub fn line_of_test(&self, cell: Cell, id: &str) -> Option<Position> {
+        self.job(cell)?.result_of(id).map(Position::of_result)
+    }
+
+    /// The finding of a sighting, if its job lists one.
+    pub fn finding(&self, seen: &Sighting) -> Option<&Finding> {
+        self.job(Cell::of(seen))?.findings().get(seen.finding?)
+    }
+
+    /// A target's own message in a sighting. The finding has the message of only one of its tests.
+    pub fn message_of(&self, seen: &Sighting, target: Option<&Target>) -> Option<&str> {
+        let job = self.job(Cell::of(seen))?;
+        if let Some(result) = target.and_then(|target| job.result_of(target))
+            && (result.log, result.line) == (seen.log, seen.line)
+            && let Some(error) = &result.error
+        {
+            return Some(&error.message);
         }
-        (StatusFrom::Inferred, _) => "the end of its log shows it",
+        Some(&self.finding(seen)?.message)
     }
 }

@@ -1,16 +1,17 @@
 //! Which runs of a job are known to have built the same code. Without proof, they did not.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
-use super::runs::Cell;
-use crate::engine::report::Report;
-use crate::model::{CheckoutPlace, Job, Run, is_same_commit, short_commit};
+use super::runs::{Cell, Runs};
+use crate::diagnose::Versions;
+use crate::model::{CheckoutPlace, DiagnosedJob, Run, is_same_commit, short_commit};
 
 /// A job is compared with this many others that may have its code, on each side in time.
 const MOST_COMPARED: usize = 200;
 
 pub struct SameCode<'a> {
-    report: &'a Report,
+    runs: &'a Runs,
     /// Oldest run first.
     alike: HashMap<Key<'a>, Vec<Cell>>,
 }
@@ -24,26 +25,31 @@ struct Key<'a> {
 }
 
 impl<'a> SameCode<'a> {
-    pub fn new(report: &'a Report) -> Self {
+    pub fn new(runs: &'a Runs) -> Self {
         let mut alike: HashMap<Key, Vec<Cell>> = HashMap::new();
-        for (cell, _) in report.own_cells() {
-            for key in keys(report, cell) {
+        for (cell, _) in runs.own_cells() {
+            for key in keys(runs, cell) {
                 alike.entry(key).or_default().push(cell);
             }
         }
-        Self { report, alike }
+        Self { runs, alike }
     }
 
     /// Whether nothing is known to differ between two jobs that built the same code.
-    pub fn has_same_setup(&self, one: Cell, other: Cell) -> bool {
-        let report = self.report;
-        let setup = |cell| report.job(cell)?.local.as_ref()?.setup.as_ref();
+    pub fn has_same_setup(
+        &self,
+        one: Cell,
+        other: Cell,
+        versions: &HashMap<Cell, Arc<Versions>>,
+    ) -> bool {
+        let runs = self.runs;
+        let setup = |cell| runs.job(cell)?.local.as_ref()?.setup.as_ref();
         if let (Some(setup), Some(other_setup)) = (setup(one), setup(other))
             && setup != other_setup
         {
             return false;
         }
-        match (report.versions.get(&one), report.versions.get(&other)) {
+        match (versions.get(&one), versions.get(&other)) {
             (Some(versions), Some(others)) => versions.changes_since(others, "").is_empty(),
             _ => true,
         }
@@ -52,13 +58,13 @@ impl<'a> SameCode<'a> {
     /// The runs of the same job that built the same code.
     pub fn others(&self, cell: Cell) -> Vec<Cell> {
         let mut others = Vec::new();
-        for key in keys(self.report, cell) {
+        for key in keys(self.runs, cell) {
             let cells = self.alike.get(&key).map_or(&[][..], Vec::as_slice);
             let position = cells.partition_point(|other| *other < cell);
             let start = position.saturating_sub(MOST_COMPARED);
             let end = cells.len().min(position + MOST_COMPARED);
             for &other in &cells[start..end] {
-                if other != cell && is_same_code(self.report, cell, other) {
+                if other != cell && is_same_code(self.runs, cell, other) {
                     others.push(other);
                 }
             }
@@ -67,8 +73,8 @@ impl<'a> SameCode<'a> {
     }
 }
 
-fn keys(report: &Report, cell: Cell) -> Vec<Key<'_>> {
-    let run = &report.runs[cell.run];
+fn keys(runs: &Runs, cell: Cell) -> Vec<Key<'_>> {
+    let run = &runs[cell.run];
     let first_checkout = run.jobs[cell.job]
         .checkouts
         .first()
@@ -76,7 +82,7 @@ fn keys(report: &Report, cell: Cell) -> Vec<Key<'_>> {
     let mut keys = Vec::new();
     for commit in run.commit.iter().chain(first_checkout) {
         keys.push(Key {
-            row: report.row_of(cell).unwrap_or_default(),
+            row: runs.row_of(cell).unwrap_or_default(),
             commit: short_commit(commit),
             changes: run.changes.as_deref(),
         });
@@ -85,9 +91,9 @@ fn keys(report: &Report, cell: Cell) -> Vec<Key<'_>> {
     keys
 }
 
-pub fn is_same_code(report: &Report, one: Cell, other: Cell) -> bool {
-    let run = &report.runs[one.run];
-    let other_run = &report.runs[other.run];
+pub fn is_same_code(runs: &Runs, one: Cell, other: Cell) -> bool {
+    let run = &runs[one.run];
+    let other_run = &runs[other.run];
     let job = &run.jobs[one.job];
     let other_job = &other_run.jobs[other.job];
     if run.changes != other_run.changes {
@@ -116,7 +122,7 @@ pub fn is_same_code(report: &Report, one: Cell, other: Cell) -> bool {
         || (built_only_its_commit(run, job) && built_only_its_commit(other_run, other_job))
 }
 
-fn built_only_its_commit(run: &Run, job: &Job) -> bool {
+fn built_only_its_commit(run: &Run<DiagnosedJob>, job: &DiagnosedJob) -> bool {
     let commit = run.commit.as_deref().unwrap_or_default();
     let mut checkouts = job.checkouts.iter();
     checkouts.all(|checkout| {

@@ -5,11 +5,13 @@ use std::hash::BuildHasher;
 
 use rustc_hash::FxBuildHasher;
 
-use super::fate::Reference;
-use super::runs::Cell;
-use crate::engine::report::Report;
+use super::fate::{FateIndex, Reference};
+use super::runs::{Cell, Runs};
 use crate::line::Position;
-use crate::model::{Claims, Finding, Job, Sighting, Status, Target, TestResult, TestStatus};
+use crate::model::{
+    Claims, DiagnosedJob, Finding, Sighting, Status, Target, TestResult, TestStatus,
+};
+use crate::text::path::file_name;
 
 /// One target with one signature, across jobs and runs.
 pub struct Subject {
@@ -50,9 +52,14 @@ impl Subject {
     }
 
     /// One of its errors, to compare other runs of that job with.
-    pub fn reference<'a>(&'a self, report: &'a Report, error: &Error) -> Reference<'a> {
+    pub fn reference<'a>(
+        &'a self,
+        runs: &'a Runs,
+        index: &'a FateIndex,
+        error: &Error,
+    ) -> Reference<'a> {
         let (cell, at) = (error.cell(), error.position());
-        Reference::new(report, cell, at, self.signature, self.target.as_ref())
+        Reference::new(runs, index, cell, at, self.signature, self.target.as_ref())
     }
 }
 
@@ -64,12 +71,12 @@ pub struct JobError {
 }
 
 /// Those of the newest run come first, in its order.
-pub fn in_own_runs(report: &Report, with_running: bool) -> Vec<Subject> {
-    let mut cells: Vec<(Cell, &Job)> = report.own_cells().collect();
+pub fn in_own_runs(runs: &Runs, with_running: bool) -> Vec<Subject> {
+    let mut cells: Vec<(Cell, &DiagnosedJob)> = runs.own_cells().collect();
     cells.sort_by_key(|(cell, _)| std::cmp::Reverse(cell.run));
     let mut subjects: Vec<Subject> = Vec::new();
     let mut positions = HashMap::new();
-    let listed = listed_signatures(report);
+    let listed = listed_signatures(runs);
     for (cell, job) in cells {
         for in_job in errors_of(cell, job, with_running, &listed) {
             let key = (in_job.signature, in_job.target.clone());
@@ -110,10 +117,10 @@ fn share_out_untargeted(subjects: &mut Vec<Subject>) {
 }
 
 /// Those of all findings and failed tests. An error with any other has no message, so nothing is claimed of it.
-pub fn listed_signatures(report: &Report) -> HashSet<u64> {
+pub fn listed_signatures(runs: &Runs) -> HashSet<u64> {
     let mut signatures = HashSet::new();
-    for (_, job) in report.cells() {
-        signatures.extend(job.findings.iter().map(|finding| finding.signature));
+    for (_, job) in runs.cells() {
+        signatures.extend(job.findings().iter().map(|finding| finding.signature));
         signatures.extend(job.results().iter().filter_map(|result| result.signature));
     }
     signatures
@@ -123,7 +130,7 @@ pub fn listed_signatures(report: &Report) -> HashSet<u64> {
 /// limit, only those count that some job has `listed`.
 pub fn errors_of(
     cell: Cell,
-    job: &Job,
+    job: &DiagnosedJob,
     with_running: bool,
     listed: &HashSet<u64>,
 ) -> Vec<JobError> {
@@ -131,7 +138,7 @@ pub fn errors_of(
         job.status == Status::Failed || (with_running && job.status == Status::Running);
     let mut errors = Vec::new();
     let mut listed_tests = HashSet::new();
-    for (index, finding) in job.findings.iter().enumerate() {
+    for (index, finding) in job.findings().iter().enumerate() {
         let fails_job = is_troubled && job.is_troubled_by(finding);
         let of_finding = Error {
             sighting: sighting(cell, Some(index), Position::of_headline(finding)),
@@ -176,9 +183,9 @@ pub fn errors_of(
 }
 
 /// Tests keep their targets past the limit of a job's findings. Other errors do not.
-fn add_unlisted(cell: Cell, job: &Job, listed: &HashSet<u64>, errors: &mut Vec<JobError>) {
+fn add_unlisted(cell: Cell, job: &DiagnosedJob, listed: &HashSet<u64>, errors: &mut Vec<JobError>) {
     let known: HashSet<Option<u64>> = errors.iter().map(|error| error.signature).collect();
-    for unlisted in job.unlisted.iter() {
+    for unlisted in job.diagnosis.unlisted.iter() {
         if !listed.contains(&unlisted.signature) || known.contains(&Some(unlisted.signature)) {
             continue;
         }
@@ -221,6 +228,6 @@ fn in_folder(finding: &Finding) -> u64 {
     let Some(folder) = &finding.package_folder else {
         return finding.fingerprint;
     };
-    let package = folder.rsplit(['/', '\\']).next();
+    let package = file_name(folder);
     FxBuildHasher.hash_one((finding.fingerprint, package))
 }

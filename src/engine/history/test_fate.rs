@@ -6,11 +6,10 @@ use std::sync::{Arc, LazyLock};
 use parking_lot::Mutex;
 
 use super::fate::{Fate, Outcome, Reference};
-use super::runs::Cell;
+use super::runs::{Cell, Runs};
 use crate::diagnose::{ANY_RUNNER, Account, Fates, RunnerId, Said};
-use crate::engine::report::Report;
 use crate::line::Position;
-use crate::model::{Job, StatusFrom, TestError, TestResult, TestStatus};
+use crate::model::{DiagnosedJob, StatusFrom, TestError, TestResult, TestStatus};
 
 /// A job with more failed tests has them indexed, since each of another run's tests is sought among them.
 const FEW_FAILURES: usize = 100;
@@ -29,7 +28,7 @@ impl<'a> Reference<'a> {
             .is_some_and(|test| !self.runners(test, self.fates).is_empty())
     }
 
-    pub(super) fn fate_of_test(&self, test: &TestResult, cell: Cell, job: &Job) -> Fate {
+    pub(super) fn fate_of_test(&self, test: &TestResult, cell: Cell, job: &DiagnosedJob) -> Fate {
         if let Some(result) = job.result_of(&test.id) {
             let fate = match result.status {
                 TestStatus::Failed => Outcome::Failed.because("the test failed with another error"),
@@ -37,7 +36,7 @@ impl<'a> Reference<'a> {
             };
             return fate.at(Position::of_result(result));
         }
-        let fates = self.report.fates_in(cell);
+        let fates = self.index.of_job(cell);
         let said = fates.said.get(&test.id).copied();
         match said {
             Some(Said::Passed(at)) => return Outcome::Passed.because("the test passed").at(at),
@@ -68,10 +67,7 @@ impl<'a> Reference<'a> {
 
         let has_ended = !runners.is_empty()
             && runners.iter().all(Runner::got_to_its_end)
-            && job
-                .tests
-                .as_ref()
-                .is_none_or(|tests| tests.names_every_failure);
+            && job.tests().is_none_or(|tests| tests.names_every_failure);
         let is_whole = is_same_command && job.status.is_passed_or_failed();
         if has_ended && runners.iter().all(Runner::reran_its_failures) {
             return Outcome::Passed
@@ -131,13 +127,13 @@ impl<'a> Reference<'a> {
         let Some(error) = &test.error else {
             return false;
         };
-        let job = &self.report.runs[cell.run].jobs[cell.job];
+        let job = self.runs.at(cell);
         if job.results().len() <= FEW_FAILURES {
             let mut new = reasons_of_new_failures(self.job, job);
             return new.any(|reason| reasons_of(error).contains(&reason));
         }
-        let new_failures = self.report.new_failures();
-        let new = new_failures.between(self.report, self.cell, cell);
+        let new_failures = &self.index.new_failures;
+        let new = new_failures.between(self.runs, self.cell, cell);
         reasons_of(error).iter().any(|reason| new.contains(reason))
     }
 
@@ -147,18 +143,13 @@ impl<'a> Reference<'a> {
             return false;
         }
         let rules_it_out = |&cell: &Cell| {
-            let account = self.report.fates_in(cell).runners.get(runner.id);
+            let account = self.index.of_job(cell).runners.get(runner.id);
             account.is_some_and(|account| match account.counts.failed {
                 0 => account.ran() == runner.now.ran(),
                 failed => failed > 1,
             })
         };
-        !self
-            .report
-            .lined_up()
-            .runs_of(self.cell)
-            .iter()
-            .any(rules_it_out)
+        !self.runs.runs_of(self.cell).iter().any(rules_it_out)
     }
 
     /// For a job that does not name a test's file or class: whether its runner would have, had it run.
@@ -193,7 +184,7 @@ impl<'a> Reference<'a> {
             }
         }
         if runners.is_empty() {
-            let reports = self.job.findings.iter().filter(|own| self.is_like(own));
+            let reports = self.job.findings().iter().filter(|own| self.is_like(own));
             tools.extend(reports.map(|own| &*own.tool));
             tools.push(ANY_RUNNER);
         }
@@ -246,8 +237,8 @@ impl Runner<'_> {
 pub struct NewFailures(Mutex<HashMap<[Cell; 2], Arc<HashSet<u64>>>>);
 
 impl NewFailures {
-    fn between(&self, report: &Report, then: Cell, now: Cell) -> Arc<HashSet<u64>> {
-        let [then_job, now_job] = [then, now].map(|cell| &report.runs[cell.run].jobs[cell.job]);
+    fn between(&self, runs: &Runs, then: Cell, now: Cell) -> Arc<HashSet<u64>> {
+        let [then_job, now_job] = [then, now].map(|cell| runs.at(cell));
         let find = || Arc::new(reasons_of_new_failures(then_job, now_job).collect());
         let mut by_pair = self.0.lock();
         by_pair.entry([then, now]).or_insert_with(find).clone()
@@ -255,7 +246,7 @@ impl NewFailures {
 }
 
 /// Of the tests that fail `now` and did not `then`.
-fn reasons_of_new_failures(then: &Job, now: &Job) -> impl Iterator<Item = u64> {
+fn reasons_of_new_failures(then: &DiagnosedJob, now: &DiagnosedJob) -> impl Iterator<Item = u64> {
     let is_new = |result: &&TestResult| then.result_of(&result.id).is_none();
     let new = now.results().iter().filter(is_new);
     let errors = new.filter_map(|result| result.error.as_deref());

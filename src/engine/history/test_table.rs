@@ -5,12 +5,11 @@ use std::collections::HashMap;
 
 use serde::Serialize;
 
-use super::fate::{Absence, Reference};
-use super::runs::Cell;
-use crate::engine::history;
-use crate::engine::report::Report;
+use super::fate::{self, Absence, Reference};
+use super::runs::{Cell, Runs};
+use super::{History, JobHistory};
 use crate::line::Position;
-use crate::model::{History, Target, TestResult, TestStatus};
+use crate::model::{Recurrence, Target, TestResult, TestStatus};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -55,7 +54,7 @@ pub struct TestRow {
     /// The other runs of its job, worked out when the row is first shown.
     absences: OnceCell<Vec<Absence>>,
     /// Of its latest failure.
-    pub history: Option<History>,
+    pub history: Option<Recurrence>,
 }
 
 /// A test in one run.
@@ -67,8 +66,8 @@ pub struct InRun<'a> {
 }
 
 impl TestRow {
-    pub fn in_run<'a>(&self, report: &'a Report, run: usize) -> InRun<'a> {
-        let cell = report.counterpart(self.cell, run);
+    pub fn in_run<'a>(&self, runs: &'a Runs, history: &History, run: usize) -> InRun<'a> {
+        let cell = runs.counterpart(self.cell, run);
         let mut in_run = InRun {
             outcome: Outcome::Absent,
             cell,
@@ -78,7 +77,7 @@ impl TestRow {
         let Some(cell) = cell else {
             return in_run;
         };
-        if let Some(result) = self.result(report, cell) {
+        if let Some(result) = self.result(runs, cell) {
             in_run.outcome = match result.status {
                 TestStatus::Failed => Outcome::Failed,
                 TestStatus::Flaky => Outcome::Flaky,
@@ -88,9 +87,11 @@ impl TestRow {
             return in_run;
         }
         in_run.outcome = Outcome::Unknown;
-        let absences = self.absences.get_or_init(|| self.find_absences(report));
+        let absences = self
+            .absences
+            .get_or_init(|| self.find_absences(runs, history));
         if let Ok(position) = absences.binary_search_by_key(&cell, |absence| absence.cell)
-            && absences[position].fate.outcome == history::Outcome::Passed
+            && absences[position].fate.outcome == fate::Outcome::Passed
         {
             in_run.outcome = Outcome::Passed;
             in_run.position = absences[position].fate.at;
@@ -98,16 +99,17 @@ impl TestRow {
         in_run
     }
 
-    fn result<'a>(&self, report: &'a Report, cell: Cell) -> Option<&'a TestResult> {
-        report.job(cell)?.result_of(&self.id)
+    fn result<'a>(&self, runs: &'a Runs, cell: Cell) -> Option<&'a TestResult> {
+        runs.job(cell)?.result_of(&self.id)
     }
 
-    fn find_absences(&self, report: &Report) -> Vec<Absence> {
+    fn find_absences(&self, runs: &Runs, history: &History) -> Vec<Absence> {
         let reference_in = |&cell: &Cell| {
-            let result = self.result(report, cell)?;
+            let result = self.result(runs, cell)?;
             let at = Position::of_result(result);
             Some(Reference::new(
-                report,
+                runs,
+                &history.fates,
                 cell,
                 at,
                 result.signature,
@@ -115,18 +117,18 @@ impl TestRow {
             ))
         };
         let references: Vec<Reference> = self.cells.iter().filter_map(reference_in).collect();
-        history::absences(report, &references)
+        fate::absences(runs, &references)
     }
 
-    pub fn is_current_in(&self, report: &Report, run: usize) -> bool {
-        let cell = report.counterpart(self.cell, run);
-        cell.is_some_and(|cell| report.is_current(cell))
+    pub fn is_current_in(&self, runs: &Runs, run: usize) -> bool {
+        let cell = runs.counterpart(self.cell, run);
+        cell.is_some_and(|cell| runs.is_current(cell))
     }
 }
 
 /// Those of the newest run come first, in its order.
-pub fn rows(report: &Report) -> Vec<TestRow> {
-    let mut cells: Vec<_> = report.cells().collect();
+pub fn rows(runs: &Runs, history: &History) -> Vec<TestRow> {
+    let mut cells: Vec<_> = runs.cells().collect();
     cells.sort_by_key(|(cell, _)| std::cmp::Reverse(cell.run));
 
     let mut rows: Vec<TestRow> = Vec::new();
@@ -134,7 +136,7 @@ pub fn rows(report: &Report) -> Vec<TestRow> {
     for (cell, job) in cells {
         for result in job.results() {
             let position = *positions
-                .entry((report.row_of(cell), &result.id))
+                .entry((runs.row_of(cell), &result.id))
                 .or_insert(rows.len());
             if position == rows.len() {
                 rows.push(TestRow {
@@ -142,7 +144,7 @@ pub fn rows(report: &Report) -> Vec<TestRow> {
                     cell,
                     cells: Vec::new(),
                     absences: OnceCell::new(),
-                    history: history_of(result),
+                    history: recurrence_of(result, history.of_job(cell)),
                 });
             }
             rows[position].cells.push(cell);
@@ -154,9 +156,9 @@ pub fn rows(report: &Report) -> Vec<TestRow> {
     rows
 }
 
-fn history_of(result: &TestResult) -> Option<History> {
+fn recurrence_of(result: &TestResult, job: &JobHistory) -> Option<Recurrence> {
     match result.status {
-        TestStatus::Flaky => Some(History::Flaky),
-        TestStatus::Failed => result.history,
+        TestStatus::Flaky => Some(Recurrence::Flaky),
+        TestStatus::Failed => job.tests.get(&result.id).copied(),
     }
 }

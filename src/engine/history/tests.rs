@@ -1,15 +1,21 @@
 use std::ops::Range;
+use std::sync::LazyLock;
 
 use proptest::prelude::*;
 
-use super::runs::Cell;
-use crate::engine::history;
+use super::runs::{Cell, Runs};
+use super::{Observations, compare};
+use crate::engine::log::Log;
 use crate::engine::report::Report;
 use crate::model::{
-    Failure, Finding, History, Job, Kind, Reason, Run, Score, Span, Status, Step, Unlisted,
+    DiagnosedJob, Diagnosis, Failure, Finding, Job, Kind, Reason, Recurrence, Run, Score, Span,
+    Status, Step, Unlisted,
 };
 use crate::provider::names;
 use crate::render::words;
+use crate::rules::Rules;
+
+static RULES: LazyLock<Rules> = LazyLock::new(Rules::default);
 
 fn one_line(line: u64) -> Span {
     Span {
@@ -31,42 +37,50 @@ fn error(line: u64) -> Finding {
     }
 }
 
-fn job(name: &str, status: Status) -> Job {
-    Job {
+fn job(name: &str, status: Status) -> DiagnosedJob {
+    let job = Job {
         name: name.into(),
         axes: names::axes(name),
         status,
         ..Job::default()
-    }
+    };
+    let diagnosis = Diagnosis::default();
+    DiagnosedJob { job, diagnosis }
 }
 
-fn failed(name: &str, listed: Range<u64>, unlisted: Range<u64>) -> Job {
+fn failed(name: &str, listed: Range<u64>, unlisted: Range<u64>) -> DiagnosedJob {
     let past_the_limit = |line| Unlisted {
         signature: line,
         fingerprint: 0,
         log: 0,
         line,
     };
-    Job {
+    let diagnosis = Diagnosis {
         findings: listed.map(error).collect(),
         unlisted: unlisted.map(past_the_limit).collect(),
+        ..Diagnosis::default()
+    };
+    DiagnosedJob {
+        diagnosis,
         ..job(name, Status::Failed)
     }
 }
 
-fn report(runs: Vec<Vec<Job>>) -> Report {
-    let run = |jobs| Run {
-        jobs,
+fn report(runs: Vec<Vec<DiagnosedJob>>) -> Report {
+    let run = |jobs: &Vec<DiagnosedJob>| Run {
+        jobs: jobs.iter().map(|job| job.job.clone()).collect(),
         ..Run::default()
     };
+    let outlines = Runs::new(runs.iter().map(run).collect());
+    let mut jobs = runs.into_iter().flatten();
+    let runs = outlines.diagnosed(|_| jobs.next().unwrap());
+    let logs: Vec<Log> = Vec::new();
+    let (runs, history) = compare(runs, Observations::default(), &logs, &RULES);
     Report {
-        runs: runs.into_iter().map(run).collect(),
+        runs,
+        history,
         ..Report::default()
     }
-}
-
-fn failures_of(report: &Report) -> Vec<Failure> {
-    super::failures::group(report, history::make(report, false))
 }
 
 fn with_signature(failures: &[Failure], signature: u64) -> &Failure {
@@ -82,10 +96,10 @@ fn an_error_that_was_past_the_limit_before_is_not_new() {
         vec![failed("build", 0..200, 200..300)],
         vec![failed("build", 200..300, 0..0)],
     ]);
-    let failures = failures_of(&report);
+    let failures = &report.history.failures;
     for signature in 200..300 {
-        let failure = with_signature(&failures, signature);
-        assert_eq!(failure.claims.history, Some(History::Persistent));
+        let failure = with_signature(failures, signature);
+        assert_eq!(failure.claims.history, Some(Recurrence::Persistent));
         assert_eq!(words::runs_with(&report, failure), "runs 1–2");
         assert_eq!(failure.seen[0].finding, None);
         assert_eq!(failure.seen[0].line, signature);
@@ -94,8 +108,8 @@ fn an_error_that_was_past_the_limit_before_is_not_new() {
 
 #[test]
 fn an_error_that_is_past_the_limit_now_is_not_fixed() {
-    let with_step = |status, job| Job {
-        steps: vec![Step {
+    let with_step = |status, mut job: DiagnosedJob| {
+        job.job.steps = vec![Step {
             name: "make".into(),
             status,
             span: Some(Span {
@@ -104,21 +118,21 @@ fn an_error_that_is_past_the_limit_now_is_not_fixed() {
                 last: 300,
             }),
             ..Step::default()
-        }],
-        ..job
+        }];
+        job
     };
     let report = report(vec![
         vec![with_step(Status::Failed, failed("build", 200..300, 0..0))],
         vec![with_step(Status::Passed, failed("build", 0..200, 200..299))],
     ]);
-    let failures = failures_of(&report);
+    let failures = &report.history.failures;
     assert_eq!(
-        with_signature(&failures, 298).claims.history,
-        Some(History::Persistent)
+        with_signature(failures, 298).claims.history,
+        Some(Recurrence::Persistent)
     );
     assert_eq!(
-        with_signature(&failures, 299).claims.history,
-        Some(History::Fixed)
+        with_signature(failures, 299).claims.history,
+        Some(Recurrence::Fixed)
     );
 }
 
@@ -129,7 +143,7 @@ fn an_unlisted_error_counts_for_its_job_and_its_axes_only_if_another_job_lists_i
         failed("test (mac)", 1..2, 0..0),
         job("test (windows)", Status::Passed),
     ]]);
-    let failures = failures_of(&report);
+    let failures = &report.history.failures;
     assert_eq!(failures.len(), 2);
     assert_eq!(failures[0].signature, 1);
     assert_eq!(words::jobs_with(&report, &failures[0]), "2 jobs");
@@ -153,9 +167,8 @@ fn any_status() -> impl Strategy<Value = Status> {
 }
 
 prop_compose! {
-    fn any_run()(jobs in prop::collection::vec(("[ab]", any_status()), 1..4)) -> Run {
-        let jobs = jobs.into_iter().map(|(name, status)| job(&name, status)).collect();
-        Run { jobs, ..Run::default() }
+    fn any_run()(jobs in prop::collection::vec(("[ab]", any_status()), 1..4)) -> Vec<DiagnosedJob> {
+        jobs.into_iter().map(|(name, status)| job(&name, status)).collect()
     }
 }
 
@@ -164,16 +177,16 @@ proptest! {
 
     #[test]
     fn the_indexes_agree_with_a_search_through_every_run(runs in prop::collection::vec(any_run(), 2..7)) {
-        let report = Report { runs, ..Report::default() };
-        for (cell, _) in report.cells() {
+        let report = report(runs);
+        for (cell, _) in report.runs.cells() {
             for run in 0..report.runs.len() {
-                prop_assert_eq!(report.counterpart(cell, run), counterpart(&report, cell, run));
+                prop_assert_eq!(report.runs.counterpart(cell, run), counterpart(&report, cell, run));
             }
             let nearest_first = (0..cell.run).rev().chain(cell.run + 1..report.runs.len());
             let passing = nearest_first
                 .filter_map(|run| counterpart(&report, cell, run))
-                .find(|&other| report.job(other).unwrap().status == Status::Passed);
-            prop_assert_eq!(report.passing_run_of(cell), passing);
+                .find(|&other| report.runs.job(other).unwrap().status == Status::Passed);
+            prop_assert_eq!(report.runs.passing_run_of(cell), passing);
         }
     }
 }

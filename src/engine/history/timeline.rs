@@ -2,10 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use super::fate::{Absence, Outcome, Reference, absences};
-use super::runs::Cell;
+use super::fate::{Absence, FateIndex, Outcome, Reference, absences};
+use super::runs::{Cell, Runs};
 use super::subject::{Error, Subject};
-use crate::engine::report::Report;
 
 pub struct Timeline<'a> {
     pub rows: Vec<Row<'a>>,
@@ -69,15 +68,15 @@ impl Streak<'_> {
 }
 
 impl<'a> Timeline<'a> {
-    pub fn of(report: &Report, subject: &'a Subject) -> Self {
+    pub fn of(runs: &Runs, index: &FateIndex, subject: &'a Subject) -> Self {
         let mut by_row: BTreeMap<Option<usize>, Vec<&Error>> = BTreeMap::new();
         for in_job in subject.by_job() {
             let error = &in_job[0];
-            let row = report.row_of(error.cell());
+            let row = runs.row_of(error.cell());
             by_row.entry(row).or_default().push(error);
         }
         let rows = by_row.into_values();
-        let rows = rows.map(|errors| Row::of(report, subject, &errors));
+        let rows = rows.map(|errors| Row::of(runs, index, subject, &errors));
         Self {
             rows: rows.collect(),
         }
@@ -112,16 +111,16 @@ impl<'a> Timeline<'a> {
 
 impl<'a> Row<'a> {
     /// `errors` has one for each run of the job that had the subject, and is not empty.
-    fn of(report: &Report, subject: &Subject, errors: &[&'a Error]) -> Self {
-        let reference_to = |error: &&Error| subject.reference(report, error);
+    fn of(runs: &Runs, index: &FateIndex, subject: &Subject, errors: &[&'a Error]) -> Self {
+        let reference_to = |error: &&Error| subject.reference(runs, index, error);
         let references: Vec<Reference> = errors.iter().map(reference_to).collect();
         let is_counted_test = references.iter().any(Reference::is_counted_test);
         let mut trials: Vec<Trial> = errors.iter().copied().map(Trial::Had).collect();
         let mut silent_end = None;
         let mut last_absence = None;
         let mut has_run = false;
-        for absence in absences(report, &references) {
-            if absence.cell.run < report.base_runs() {
+        for absence in absences(runs, &references) {
+            if absence.cell.run < runs.base_runs() {
                 continue;
             }
             last_absence = Some(absence.cell);

@@ -5,15 +5,14 @@ use proptest::prelude::*;
 use super::builds::{
     Build, Code, Course, Project, TESTS, Truth, any_builds, any_project, any_runner, test_of,
 };
-use crate::engine::Example;
 use crate::engine::history::test_table::{self, Outcome};
-use crate::engine::report::Report;
-use crate::model::{Claims, Failure, History, Since};
+use crate::engine::report::{Example, Report};
+use crate::model::{Claims, Failure, Recurrence, Since};
 
 /// Each failure with each of its tests.
 fn failed_tests(report: &Report) -> Vec<(&Failure, usize)> {
     let mut all = Vec::new();
-    for failure in &report.failures {
+    for failure in &report.history.failures {
         let tests = failure.targets.iter().filter_map(|id| test_of(id));
         all.extend(tests.map(|test| (failure, test)));
     }
@@ -39,7 +38,7 @@ fn assert_history_is_true(project: Project, builds: &[Build], test: usize, claim
         .collect();
     let with_truths = || builds.iter().zip(&truths);
     match claims.history.unwrap() {
-        History::Fixed => {
+        Recurrence::Fixed => {
             // A build that is interrupted never prints why its test failed.
             let is_reported = |(build, truth): (&Build, &Truth)| {
                 has_failed(truth) && !matches!(build.course, Course::Interrupted(_))
@@ -47,7 +46,7 @@ fn assert_history_is_true(project: Project, builds: &[Build], test: usize, claim
             let last_failure = with_truths().rposition(is_reported).unwrap();
             assert!(truths[last_failure..].contains(&Truth::Passed));
         }
-        History::Flaky => {
+        Recurrence::Flaky => {
             let has_passed_at = |commit| {
                 with_truths()
                     .any(|(build, truth)| build.commit == commit && *truth == Truth::Passed)
@@ -57,15 +56,15 @@ fn assert_history_is_true(project: Project, builds: &[Build], test: usize, claim
             // Only the value 503 comes by chance.
             assert!(!claims.is_current || truths.last() == Some(&Truth::Failed(503)));
         }
-        History::Intermittent => assert!(episodes(&truths) >= 3),
-        History::Recurring => assert!(episodes(&truths) >= 2),
-        History::New | History::Persistent => assert!(has_failed(&truths[truths.len() - 1])),
-        History::Unknown => assert!(!claims.is_current),
+        Recurrence::Intermittent => assert!(episodes(&truths) >= 3),
+        Recurrence::Recurring => assert!(episodes(&truths) >= 2),
+        Recurrence::New | Recurrence::Persistent => assert!(has_failed(&truths[truths.len() - 1])),
+        Recurrence::Unknown => assert!(!claims.is_current),
     }
     if let Some(last_passed) = claims.since.unwrap().last_passed {
         assert!(!matches!(
             claims.history,
-            Some(History::Flaky | History::Intermittent)
+            Some(Recurrence::Flaky | Recurrence::Intermittent)
         ));
         let was_unwritten = builds[last_passed].code[test] == Code::Deleted;
         assert!(truths[last_passed] == Truth::Passed || was_unwritten);
@@ -93,8 +92,8 @@ fn claims_over(project: Project, letters: &str) -> Claims {
         commit += 1;
     }
     let report = project.report(None, &builds);
-    assert_eq!(report.failures.len(), 1);
-    report.failures[0].claims.clone()
+    assert_eq!(report.history.failures.len(), 1);
+    report.history.failures[0].claims.clone()
 }
 
 proptest! {
@@ -108,10 +107,10 @@ proptest! {
             assert_history_is_true(project, &builds, test, &failure.claims);
             prop_assert!(!failure.claims.evidence.is_empty());
         }
-        for row in test_table::rows(&report) {
+        for row in test_table::rows(&report.runs, &report.history) {
             let test = test_of(&row.id).unwrap();
             for (run, build) in builds.iter().enumerate() {
-                if row.in_run(&report, run).outcome == Outcome::Passed {
+                if row.in_run(&report.runs, &report.history, run).outcome == Outcome::Passed {
                     prop_assert_eq!(project.truth(build)[test], Truth::Passed);
                 }
             }
@@ -152,18 +151,18 @@ proptest! {
         let blameless = Some(Since { first_failed: before, last_passed: None });
         let long_rest = "p".repeat(40);
         for (letters, history, since) in [
-            ("F".to_owned(), History::New, exact(before)),
-            (failures.clone(), History::Persistent, exact(before)),
-            (failures.clone() + "p", History::Fixed, exact(before)),
-            ("FpF".into(), History::Recurring, exact(before + 2)),
-            ("F=p".into(), History::Flaky, blameless),
-            ("F=pF".into(), History::Flaky, blameless),
-            ("F=pG".into(), History::Recurring, exact(before + 2)),
-            ("FppFpF".into(), History::Intermittent, blameless),
-            ("FppFpFppp".into(), History::Intermittent, blameless),
-            ("FppFpG".into(), History::Recurring, exact(before + 5)),
-            (format!("FpFpFpF{long_rest}"), History::Fixed, blameless),
-            (format!("FppppFppppFpppp{}", "F".repeat(14)), History::Persistent, exact(before + 15)),
+            ("F".to_owned(), Recurrence::New, exact(before)),
+            (failures.clone(), Recurrence::Persistent, exact(before)),
+            (failures.clone() + "p", Recurrence::Fixed, exact(before)),
+            ("FpF".into(), Recurrence::Recurring, exact(before + 2)),
+            ("F=p".into(), Recurrence::Flaky, blameless),
+            ("F=pF".into(), Recurrence::Flaky, blameless),
+            ("F=pG".into(), Recurrence::Recurring, exact(before + 2)),
+            ("FppFpF".into(), Recurrence::Intermittent, blameless),
+            ("FppFpFppp".into(), Recurrence::Intermittent, blameless),
+            ("FppFpG".into(), Recurrence::Recurring, exact(before + 5)),
+            (format!("FpFpFpF{long_rest}"), Recurrence::Fixed, blameless),
+            (format!("FppppFppppFpppp{}", "F".repeat(14)), Recurrence::Persistent, exact(before + 15)),
         ] {
             let claims = claims_over(project, &format!("{passes}{letters}"));
             prop_assert_eq!((claims.history, claims.since), (Some(history), since), "{}", letters);
@@ -187,7 +186,7 @@ proptest! {
             (Code::Skipped, None),
         ] {
             let report = project.report(Some(&with(0, in_base)), &[with(9, Code::Broken(404))]);
-            prop_assert_eq!(report.failures[0].claims.on_base, on_base, "{:?}", in_base);
+            prop_assert_eq!(report.history.failures[0].claims.on_base, on_base, "{:?}", in_base);
         }
     }
 }

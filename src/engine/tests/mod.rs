@@ -155,8 +155,8 @@ proptest! {
     ) {
         let whole = read(&log, &[], 0);
         let pieces = read(&log, &sizes, budget);
-        prop_assert_eq!(&whole.runs, &pieces.runs);
-        prop_assert_eq!(&whole.failures, &pieces.failures);
+        prop_assert_eq!(&whole.runs[..], &pieces.runs[..]);
+        prop_assert_eq!(&whole.history.failures, &pieces.history.failures);
         prop_assert_eq!(&whole.unattributed, &pieces.unattributed);
         prop_assert_eq!(&whole.logs[0].marks, &pieces.logs[0].marks);
         prop_assert_eq!(&whole.logs[0].folds, &pieces.logs[0].folds);
@@ -166,10 +166,10 @@ proptest! {
     fn any_bytes_give_findings_and_steps_that_lie_within_the_log(log in any_log()) {
         let report = read(&log, &[], 0);
         let is_inside = |span: Span| span.first >= 1 && span.last <= report.logs[0].lines;
-        prop_assert!(report.cells().next().is_some());
-        for (_, job) in report.cells() {
+        prop_assert!(report.runs.cells().next().is_some());
+        for (_, job) in report.runs.cells() {
             prop_assert!(Step::walk(&job.steps).filter_map(|step| step.span).all(is_inside));
-            for finding in &job.findings {
+            for finding in job.findings() {
                 prop_assert!(is_inside(finding.extent) && finding.extent.holds(0, finding.line), "{finding:?}");
                 prop_assert!(!finding.message.contains(crate::text::is_hidden), "{finding:?}");
             }

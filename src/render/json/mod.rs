@@ -1,6 +1,5 @@
 //! The JSON reports. Their shapes are a contract, written out here and nowhere else: see `docs/json.md`.
 
-mod shapes;
 mod tests_by_runs;
 
 use std::io::{self, Write};
@@ -10,13 +9,13 @@ use serde_json::Serializer;
 use serde_json::ser::Formatter;
 
 use super::attribution;
-use crate::engine::Report;
-use crate::model::{self, Target};
-use crate::text::is_hidden;
-use shapes::{
-    Change, Document, Evidence, Failure, Finding, Frame, Job, Problem, Reason, Reproduce, Run,
-    Seen, Since, Step, TestResult, Tests,
+use crate::engine::{Cell, Report};
+use crate::model::{
+    Axis, Claim, Commit, Evidence, Failure, Finding, Frame, Kind, Location, Problem, Reason,
+    Recurrence, Reproduce, Role, Sighting, Since, Status, StatusFrom, Step, Target, TestResult,
+    TestStatus, Tests, VersionChange, Via,
 };
+use crate::text::is_hidden;
 
 pub use tests_by_runs::write_tests;
 
@@ -29,6 +28,90 @@ pub fn write(report: &Report, explain: bool, out: &mut dyn Write) -> io::Result<
     write_value(&shaper.document(), out)
 }
 
+#[derive(Serialize)]
+struct DocumentJson<'a> {
+    schema: u32,
+    runs: Vec<RunJson<'a>>,
+    failures: Vec<FailureJson<'a>>,
+    unattributed: Vec<FindingJson<'a>>,
+    problems: Vec<ProblemJson<'a>>,
+}
+
+#[derive(Serialize)]
+struct RunJson<'a> {
+    name: &'a str,
+    status: Status,
+    commit: Option<&'a str>,
+    base: bool,
+    partial: bool,
+    jobs: Vec<JobJson<'a>>,
+}
+
+#[derive(Serialize)]
+struct JobJson<'a> {
+    name: &'a str,
+    status: Status,
+    status_from: StatusFrom,
+    seconds: Option<f64>,
+    source: &'a str,
+    axes: &'a [Axis],
+    steps: Vec<StepJson<'a>>,
+    note: Option<&'a str>,
+    cause_missing: bool,
+    sibling_index: Option<usize>,
+    omitted: u64,
+    may_fail: bool,
+    tests: Option<TestsJson<'a>>,
+    unfinished: Vec<&'a str>,
+    changes: Vec<ChangeJson<'a>>,
+    findings: Vec<FindingJson<'a>>,
+}
+
+#[derive(Serialize)]
+struct FindingJson<'a> {
+    role: Role,
+    kind: Kind,
+    tool: &'a str,
+    rule: &'a str,
+    guess: bool,
+    signature: String,
+    message: &'a str,
+    location: Option<&'a Location>,
+    source: &'a str,
+    line: u64,
+    first_line: u64,
+    last_line: u64,
+    count: u64,
+    targets: Vec<&'a str>,
+    items: &'a [String],
+    expected: Option<&'a str>,
+    actual: Option<&'a str>,
+    frames: Vec<FrameJson<'a>>,
+    stream: Option<&'a str>,
+    via: &'a [Via],
+    rival: Option<usize>,
+    reproduce: Option<ReproduceJson<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    reasons: Option<Vec<ReasonJson>>,
+}
+
+#[derive(Serialize)]
+struct FailureJson<'a> {
+    signature: String,
+    kind: Kind,
+    message: &'a str,
+    targets: Vec<&'a str>,
+    history: Option<Recurrence>,
+    current: bool,
+    only_on: Option<&'a str>,
+    on_base: Option<bool>,
+    since: Option<SinceJson<'a>>,
+    commits: &'a [Commit],
+    seen: Vec<SeenJson<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    evidence: Option<Vec<EvidenceJson<'a>>>,
+}
+
 struct Shaper<'a> {
     report: &'a Report,
     commits: &'a attribution::Commits,
@@ -37,32 +120,37 @@ struct Shaper<'a> {
 }
 
 impl<'a> Shaper<'a> {
-    fn document(&self) -> Document<'a> {
+    fn document(&self) -> DocumentJson<'a> {
         let report = self.report;
-        let failures = report.failures.iter();
-        Document {
+        let failures = report.history.failures.iter();
+        DocumentJson {
             schema: 1,
-            runs: report.runs.iter().map(|run| self.run(run)).collect(),
+            runs: (0..report.runs.len()).map(|run| self.run(run)).collect(),
             failures: failures.map(|failure| self.failure(failure)).collect(),
             unattributed: self.findings(&report.unattributed),
             problems: report.problems.iter().map(problem).collect(),
         }
     }
 
-    fn run(&self, run: &'a model::Run) -> Run<'a> {
-        Run {
+    fn run(&self, position: usize) -> RunJson<'a> {
+        let run = &self.report.runs[position];
+        let cells = (0..run.jobs.len()).map(|job| Cell { run: position, job });
+        RunJson {
             name: &run.name,
             status: run.status(),
             commit: run.commit.as_deref(),
             base: run.is_base(),
             partial: run.jobs.iter().any(|job| job.partial().is_some()),
-            jobs: run.jobs.iter().map(|job| self.job(job)).collect(),
+            jobs: cells.map(|cell| self.job(cell)).collect(),
         }
     }
 
-    fn job(&self, job: &'a model::Job) -> Job<'a> {
+    fn job(&self, cell: Cell) -> JobJson<'a> {
         let report = self.report;
-        Job {
+        let job = report.runs.at(cell);
+        let history = report.history.of_job(cell);
+        let changes = history.changes.iter().flat_map(|changes| &changes.list);
+        JobJson {
             name: &job.name,
             status: job.status,
             status_from: job.status_from,
@@ -71,31 +159,31 @@ impl<'a> Shaper<'a> {
             axes: &job.axes,
             steps: job.steps.iter().map(step).collect(),
             note: job.note.as_deref(),
-            cause_missing: job.cause_missing,
-            sibling_index: job.sibling,
-            omitted: job.omitted,
+            cause_missing: job.diagnosis.cause_missing,
+            sibling_index: history.sibling,
+            omitted: job.diagnosis.omitted,
             may_fail: job.may_fail,
-            tests: job.tests.as_ref().map(|of_job| tests(report, of_job)),
+            tests: job.tests().map(|of_job| tests(report, of_job)),
             unfinished: names(job.unfinished()),
-            changes: job.changes.iter().map(change).collect(),
-            findings: self.findings(&job.findings),
+            changes: changes.map(change).collect(),
+            findings: self.findings(job.findings()),
         }
     }
 
-    fn findings(&self, findings: &'a [model::Finding]) -> Vec<Finding<'a>> {
+    fn findings(&self, findings: &'a [Finding]) -> Vec<FindingJson<'a>> {
         findings
             .iter()
             .map(|finding| self.finding(finding))
             .collect()
     }
 
-    fn finding(&self, finding: &'a model::Finding) -> Finding<'a> {
+    fn finding(&self, finding: &'a Finding) -> FindingJson<'a> {
         let values = finding.values.as_ref();
         let mut reasons = None;
         if self.explain {
             reasons = Some(finding.score.reasons.iter().map(reason).collect());
         }
-        Finding {
+        FindingJson {
             role: finding.role,
             kind: finding.kind,
             tool: &finding.tool,
@@ -122,7 +210,7 @@ impl<'a> Shaper<'a> {
         }
     }
 
-    fn failure(&self, failure: &'a model::Failure) -> Failure<'a> {
+    fn failure(&self, failure: &'a Failure) -> FailureJson<'a> {
         let report = self.report;
         let sightings = failure.seen.iter();
         let mut all_evidence = None;
@@ -130,7 +218,7 @@ impl<'a> Shaper<'a> {
             let grounds = failure.claims.evidence.iter();
             all_evidence = Some(grounds.map(|ground| evidence(report, ground)).collect());
         }
-        Failure {
+        FailureJson {
             signature: hex(failure.signature),
             kind: failure.kind,
             message: &failure.message,
@@ -147,8 +235,16 @@ impl<'a> Shaper<'a> {
     }
 }
 
-fn seen<'a>(report: &'a Report, sighting: &model::Sighting) -> Seen<'a> {
-    Seen {
+#[derive(Serialize)]
+struct SeenJson<'a> {
+    run: usize,
+    job_index: usize,
+    job: &'a str,
+    line: u64,
+}
+
+fn seen<'a>(report: &'a Report, sighting: &Sighting) -> SeenJson<'a> {
+    SeenJson {
         run: sighting.run,
         job_index: sighting.job,
         job: &report.runs[sighting.run].jobs[sighting.job].name,
@@ -156,8 +252,18 @@ fn seen<'a>(report: &'a Report, sighting: &model::Sighting) -> Seen<'a> {
     }
 }
 
-fn evidence<'a>(report: &'a Report, evidence: &'a model::Evidence) -> Evidence<'a> {
-    Evidence {
+#[derive(Serialize)]
+struct EvidenceJson<'a> {
+    claim: Claim,
+    run: usize,
+    job_index: usize,
+    source: &'a str,
+    line: Option<u64>,
+    shows: &'a str,
+}
+
+fn evidence<'a>(report: &'a Report, evidence: &'a Evidence) -> EvidenceJson<'a> {
+    EvidenceJson {
         claim: evidence.claim,
         run: evidence.run,
         job_index: evidence.job,
@@ -167,8 +273,14 @@ fn evidence<'a>(report: &'a Report, evidence: &'a model::Evidence) -> Evidence<'
     }
 }
 
-pub fn problem(problem: &model::Problem) -> Problem<'_> {
-    Problem {
+#[derive(Serialize)]
+struct ProblemJson<'a> {
+    source: &'a str,
+    message: &'a str,
+}
+
+fn problem(problem: &Problem) -> ProblemJson<'_> {
+    ProblemJson {
         source: &problem.source,
         message: &problem.message,
     }
@@ -178,8 +290,16 @@ fn names(targets: &[Target]) -> Vec<&str> {
     targets.iter().map(|target| &**target).collect()
 }
 
-fn frame(frame: &model::Frame) -> Frame<'_> {
-    Frame {
+#[derive(Serialize)]
+struct FrameJson<'a> {
+    file: &'a str,
+    line: Option<u32>,
+    function: Option<&'a str>,
+    own: bool,
+}
+
+fn frame(frame: &Frame) -> FrameJson<'_> {
+    FrameJson {
         file: &frame.location.file,
         line: frame.location.line,
         function: frame.function.as_deref(),
@@ -187,8 +307,28 @@ fn frame(frame: &model::Frame) -> Frame<'_> {
     }
 }
 
-fn tests<'a>(report: &'a Report, tests: &'a model::Tests) -> Tests<'a> {
-    let result = |result: &'a model::TestResult| TestResult {
+#[derive(Serialize)]
+struct TestsJson<'a> {
+    passed: Option<u64>,
+    failed: u64,
+    skipped: u64,
+    flaky: u64,
+    results: Vec<TestResultJson<'a>>,
+}
+
+#[derive(Serialize)]
+struct TestResultJson<'a> {
+    id: &'a str,
+    status: TestStatus,
+    attempts: u32,
+    seconds: Option<f64>,
+    source: &'a str,
+    line: u64,
+    signature: Option<String>,
+}
+
+fn tests<'a>(report: &'a Report, tests: &'a Tests) -> TestsJson<'a> {
+    let result = |result: &'a TestResult| TestResultJson {
         id: &result.id,
         status: result.status,
         attempts: result.attempts,
@@ -197,7 +337,7 @@ fn tests<'a>(report: &'a Report, tests: &'a model::Tests) -> Tests<'a> {
         line: result.line,
         signature: result.signature.map(hex),
     };
-    Tests {
+    TestsJson {
         passed: tests.counts.passed,
         failed: tests.counts.failed,
         skipped: tests.counts.skipped,
@@ -206,38 +346,73 @@ fn tests<'a>(report: &'a Report, tests: &'a model::Tests) -> Tests<'a> {
     }
 }
 
-fn change(change: &model::VersionChange) -> Change<'_> {
-    Change {
+#[derive(Serialize)]
+struct ChangeJson<'a> {
+    name: &'a str,
+    before: &'a str,
+    after: &'a str,
+}
+
+fn change(change: &VersionChange) -> ChangeJson<'_> {
+    ChangeJson {
         name: &change.name,
         before: &change.before,
         after: &change.after,
     }
 }
 
-fn since(report: &Report, since: model::Since) -> Since<'_> {
+#[derive(Serialize)]
+struct SinceJson<'a> {
+    first_failed: Option<&'a str>,
+    last_passed: Option<&'a str>,
+}
+
+fn since(report: &Report, since: Since) -> SinceJson<'_> {
     let commit = |run: usize| report.runs[run].commit.as_deref();
-    Since {
+    SinceJson {
         first_failed: commit(since.first_failed),
         last_passed: since.last_passed.and_then(commit),
     }
 }
 
-fn reproduce(reproduce: &model::Reproduce) -> Reproduce<'_> {
-    Reproduce {
+#[derive(Serialize)]
+struct ReproduceJson<'a> {
+    command: &'a str,
+    directory: Option<&'a str>,
+}
+
+fn reproduce(reproduce: &Reproduce) -> ReproduceJson<'_> {
+    ReproduceJson {
         command: &reproduce.command,
         directory: reproduce.directory.as_deref(),
     }
 }
 
-fn reason(reason: &model::Reason) -> Reason {
-    Reason {
+#[derive(Serialize)]
+struct ReasonJson {
+    points: i32,
+    reason: &'static str,
+}
+
+fn reason(reason: &Reason) -> ReasonJson {
+    ReasonJson {
         points: reason.points,
         reason: reason.text,
     }
 }
 
-fn step(step: &model::Step) -> Step<'_> {
-    Step {
+#[derive(Serialize)]
+struct StepJson<'a> {
+    name: &'a str,
+    status: Status,
+    seconds: Option<f64>,
+    first_line: Option<u64>,
+    last_line: Option<u64>,
+    steps: Vec<StepJson<'a>>,
+}
+
+fn step(step: &Step) -> StepJson<'_> {
+    StepJson {
         name: &step.name,
         status: step.status,
         seconds: step.seconds,

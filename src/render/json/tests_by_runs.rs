@@ -4,32 +4,31 @@ use std::io::{self, Write};
 
 use serde::Serialize;
 
-use super::shapes::Problem;
-use super::{hex, problem, write_value};
+use super::{ProblemJson, hex, problem, write_value};
 use crate::engine::Report;
 use crate::engine::history::test_table::{InRun, Outcome, TestRow};
-use crate::model::History;
+use crate::model::Recurrence;
 
 #[derive(Serialize)]
-struct Document<'a> {
+struct TestsDocument<'a> {
     schema: u32,
-    runs: Vec<Run<'a>>,
-    tests: Vec<Test<'a>>,
-    problems: Vec<Problem<'a>>,
+    runs: Vec<TestsRun<'a>>,
+    tests: Vec<TestJson<'a>>,
+    problems: Vec<ProblemJson<'a>>,
 }
 
 #[derive(Serialize)]
-struct Run<'a> {
+struct TestsRun<'a> {
     name: &'a str,
     commit: Option<&'a str>,
     base: bool,
 }
 
 #[derive(Serialize)]
-struct Test<'a> {
+struct TestJson<'a> {
     id: &'a str,
     job: &'a str,
-    history: Option<History>,
+    history: Option<Recurrence>,
     runs: Vec<TestInRun>,
 }
 
@@ -41,24 +40,25 @@ struct TestInRun {
 }
 
 pub fn write_tests(report: &Report, rows: &[TestRow], out: &mut dyn Write) -> io::Result<()> {
-    let mut document = Document {
+    let mut document = TestsDocument {
         schema: 1,
         runs: Vec::new(),
         tests: Vec::new(),
         problems: report.problems.iter().map(problem).collect(),
     };
-    for run in &report.runs {
-        document.runs.push(Run {
+    for run in report.runs.iter() {
+        document.runs.push(TestsRun {
             name: &run.name,
             commit: run.commit.as_deref(),
             base: run.is_base(),
         });
     }
     for row in rows {
-        let in_runs = (0..report.runs.len()).map(|run| row.in_run(report, run));
-        document.tests.push(Test {
+        let in_runs =
+            (0..report.runs.len()).map(|run| row.in_run(&report.runs, &report.history, run));
+        document.tests.push(TestJson {
             id: &row.id,
-            job: report.job(row.cell).map_or("", |job| &job.name),
+            job: report.runs.job(row.cell).map_or("", |job| &job.name),
             history: row.history,
             runs: in_runs.map(test_in_run).collect(),
         });

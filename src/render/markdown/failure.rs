@@ -5,11 +5,12 @@ use super::page::{Form, Matter, Page};
 use super::quote::Quoter;
 use super::{linked, rank};
 use crate::engine::{Cell, Example, Report};
-use crate::model::{Failure, Finding, Job, Step};
+use crate::model::{DiagnosedJob, Failure, Finding, Step};
+use crate::render::facts::{self, Extras, Fact, FactKind, FactValue};
 use crate::render::{attribution, words};
 
 const MOST_LISTED: usize = 30;
-const STREAM_WIDTH: usize = 80;
+
 const STEPS_WIDTH: usize = 160;
 
 pub struct Section<'a> {
@@ -25,7 +26,7 @@ pub struct Section<'a> {
 impl Section<'_> {
     pub fn add_to(&self, page: &mut Page, quoter: &mut Quoter) {
         let finding = &self.example.finding;
-        let Some(job) = self.report.job(self.example.cell) else {
+        let Some(job) = self.report.runs.job(self.example.cell) else {
             return;
         };
         let label = if finding.guess {
@@ -38,10 +39,7 @@ impl Section<'_> {
         page.start_section(heading, Matter::Failure, rank::ESSENTIAL + self.delay);
 
         page.start_block("", Form::Plain);
-        self.add_location_and_values(page, quoter);
-        self.add_place(page, job);
-        self.add_past(page);
-        self.add_lists(page);
+        self.add_facts(page, quoter, job);
         quoter.add_finding(page, job, finding, self.delay);
         if let Some(reproduce) = &finding.reproduce {
             self.add_command(page, quoter, job, &reproduce.to_string());
@@ -55,13 +53,14 @@ impl Section<'_> {
         page.end_section();
     }
 
-    fn add_fact(&self, page: &mut Page, text: String, rank: u32) {
+    fn add_bullet(&self, page: &mut Page, text: String, rank: u32) {
         page.add(format!("- {text}"), Matter::Detail, rank + self.delay);
     }
 
-    fn add_command(&self, page: &mut Page, quoter: &mut Quoter, job: &Job, command: &str) {
+    fn add_command(&self, page: &mut Page, quoter: &mut Quoter, job: &DiagnosedJob, command: &str) {
         let is_new = quoter.is_first_of(command);
-        let is_shown_as_script = self.is_first_of_step && job.script.as_deref() == Some(command);
+        let is_shown_as_script =
+            self.is_first_of_step && job.diagnosis.script.as_deref() == Some(command);
         if is_new && !is_shown_as_script {
             let rank = rank::of_command(command) + self.delay;
             page.start_block("To see it again:\n\n", Form::Plain);
@@ -69,108 +68,99 @@ impl Section<'_> {
         }
     }
 
-    fn add_location_and_values(&self, page: &mut Page, quoter: &mut Quoter) {
-        let finding = &self.example.finding;
-        if let Some(location) = &finding.location {
-            let location = code(&location.to_string(), DETAIL_WIDTH);
-            self.add_fact(page, format!("At {location}"), rank::ESSENTIAL);
+    fn add_facts(&self, page: &mut Page, quoter: &mut Quoter, job: &DiagnosedJob) {
+        let extras = Extras {
+            commits: self.failure.leads(),
+            versions: self.is_first_of_step,
+        };
+        let facts = facts::of_failure(self.report, self.failure, &self.example, extras);
+        let of_kind = |kind| facts.iter().filter(move |fact| fact.kind == kind);
+        let clause = |fact: &Fact| format!("{} {}", fact.title, code(&fact.joined(), DETAIL_WIDTH));
+
+        for location in of_kind(FactKind::Location) {
+            self.add_bullet(page, clause(location), rank::ESSENTIAL);
         }
-        if let Some(values) = &finding.values
-            && !values.expected.contains('\n')
-            && !values.actual.contains('\n')
-        {
-            let expected = code(&quoter.masker.mask(&values.expected), DETAIL_WIDTH);
-            let actual = code(&quoter.masker.mask(&values.actual), DETAIL_WIDTH);
-            let text = format!("Expected {expected}, got {actual}");
-            self.add_fact(page, text, rank::LISTS);
+        if let sides @ [_, _] = &Vec::from_iter(of_kind(FactKind::AssertionValue))[..] {
+            let mut clauses = Vec::new();
+            for side in sides {
+                let masked = quoter.masker.mask(&side.joined());
+                clauses.push(format!("{} {}", side.title, code(&masked, DETAIL_WIDTH)));
+            }
+            self.add_bullet(page, clauses.join(", "), rank::LISTS);
+        }
+        let (mut place, rank) = self.place(job);
+        for detail in of_kind(FactKind::MinorDetail).chain(of_kind(FactKind::Detail)) {
+            place += &format!(", {}", clause(detail));
+        }
+        self.add_bullet(page, place, rank);
+        for rival in of_kind(FactKind::Rival) {
+            let FactValue { text, line } = &rival.values[0];
+            let line = line.unwrap_or_default();
+            let text = format!(
+                "{}, at line {line}: {}",
+                rival.title,
+                code(text, DETAIL_WIDTH)
+            );
+            self.add_bullet(page, text, rank::SETTING);
+        }
+        self.add_standing(page);
+        for since in of_kind(FactKind::Since) {
+            self.add_bullet(page, clause(since), rank::LISTS);
+        }
+        for targets in of_kind(FactKind::Targets) {
+            self.add_list(page, targets, Matter::Target);
+        }
+        for list in of_kind(FactKind::List) {
+            self.add_list(page, list, Matter::Detail);
         }
     }
 
-    /// Where in the log it is, and where the finding is that may be the cause instead.
-    fn add_place(&self, page: &mut Page, job: &Job) {
+    /// Where in the log the finding is, and the rank of saying so.
+    fn place(&self, job: &DiagnosedJob) -> (String, u32) {
         let finding = &self.example.finding;
         let line = finding.line;
-        let mut place = format!("Line {line} of the log");
-        let mut rank = rank::FOLDED;
-        if self.is_first_of_step {
-            let steps = job.steps_at(finding.extent.log, line);
-            let setting = job_and_step(self.report, job, &steps);
-            place = format!("{setting}, line {line} of the log");
-            rank = rank::SETTING;
+        if !self.is_first_of_step {
+            return (format!("Line {line} of the log"), rank::FOLDED);
         }
-        if let Some(stream) = &finding.stream {
-            place += &format!(", from {}", code(stream, STREAM_WIDTH));
-        }
-        if !finding.via.is_empty() {
-            place += &format!(", via {}", code(&words::via(finding), DETAIL_WIDTH));
-        }
-        self.add_fact(page, place, rank);
-        if let Some(rival) = job.rival_of(finding) {
-            let message = code(&rival.message, DETAIL_WIDTH);
-            let text = format!("Or else, at line {}: {message}", rival.line);
-            self.add_fact(page, text, rank::SETTING);
-        }
+        let steps = job.steps_at(finding.extent.log, line);
+        let setting = job_and_step(self.report, job, &steps);
+        (format!("{setting}, line {line} of the log"), rank::SETTING)
     }
 
-    /// Where else it was seen, and since when.
-    fn add_past(&self, page: &mut Page) {
+    /// The spread and the base on one line that starts with the history: "**new** (`run 4`) · in 2 jobs".
+    fn add_standing(&self, page: &mut Page) {
         let report = self.report;
         let failure = self.failure;
-        let mut facts = Vec::new();
+        let mut parts = Vec::new();
         if let Some(history) = words::history_of(failure) {
             // Outside a code span, a forge would link `#41` to an issue.
             let runs = code(&words::runs_with(report, failure), PHRASE_WIDTH);
-            facts.push(format!("**{history}** ({runs})"));
+            parts.push(format!("**{history}** ({runs})"));
         }
         if let Some(on_base) = attribution::on_base(report, failure) {
-            facts.push(code(&on_base, PHRASE_WIDTH));
+            parts.push(code(&on_base, PHRASE_WIDTH));
         }
-        if report.has_several_cells() {
-            facts.push(format!("in {}", words::jobs_with(report, failure)));
+        if report.runs.has_several_cells() {
+            parts.push(format!("in {}", words::jobs_with(report, failure)));
         }
         if let Some(only_on) = &failure.only_on {
-            facts.push(code(only_on, PHRASE_WIDTH));
+            parts.push(code(only_on, PHRASE_WIDTH));
         }
-        if !facts.is_empty() {
-            self.add_fact(page, facts.join(" · "), rank::SETTING);
-        }
-        if let Some(since) = attribution::since(report, failure) {
-            let text = format!("Since {}", code(&since, PHRASE_WIDTH));
-            self.add_fact(page, text, rank::LISTS);
+        if !parts.is_empty() {
+            self.add_bullet(page, parts.join(" · "), rank::SETTING);
         }
     }
 
-    fn add_lists(&self, page: &mut Page) {
-        let finding = &self.example.finding;
-        self.add_list(page, "For", &self.failure.targets, Matter::Target);
-        if finding.items.len() > 1 {
-            self.add_list(page, "Lists", &finding.items, Matter::Detail);
-        }
-        if let Some(since) = self.failure.claims.since
-            && self.failure.leads()
-        {
-            let commits = attribution::commits(self.report, since);
-            let lines: Vec<String> = commits.iter().map(attribution::commit_line).collect();
-            self.add_list(page, "Commit", &lines, Matter::Detail);
-        }
-        if self.is_first_of_step
-            && let Some(moved) = attribution::moved(self.report, self.example.cell)
-        {
-            let lines: Vec<String> = moved.changes.iter().map(attribution::change_line).collect();
-            self.add_list(page, "Version", &lines, Matter::Detail);
-        }
-    }
-
-    fn add_list(&self, page: &mut Page, label: &str, entries: &[impl AsRef<str>], matter: Matter) {
-        for (position, entry) in (0..).zip(entries.iter().take(MOST_LISTED)) {
-            let text = format!("- {label} {}", code(entry.as_ref(), MESSAGE_WIDTH));
+    fn add_list(&self, page: &mut Page, list: &Fact, matter: Matter) {
+        for (position, value) in (0..).zip(list.values.iter().take(MOST_LISTED)) {
+            let text = format!("- {} {}", list.title, code(&value.text, MESSAGE_WIDTH));
             page.add(text, matter, rank::LISTS + 3 * position + self.delay);
         }
-        page.leave_out(matter, entries.len().saturating_sub(MOST_LISTED));
+        page.leave_out(matter, list.values.len().saturating_sub(MOST_LISTED));
     }
 }
 
-fn job_and_step(report: &Report, job: &Job, steps: &[&Step]) -> String {
+fn job_and_step(report: &Report, job: &DiagnosedJob, steps: &[&Step]) -> String {
     let mut text = format!(
         "Job {}",
         linked(report, Some(job), code(&job.name, NAME_WIDTH))
@@ -185,8 +175,8 @@ fn job_and_step(report: &Report, job: &Job, steps: &[&Step]) -> String {
     text
 }
 
-fn add_script(page: &mut Page, job: &Job, finding: &Finding, delay: u32) {
-    let Some(script) = &job.script else {
+fn add_script(page: &mut Page, job: &DiagnosedJob, finding: &Finding, delay: u32) {
+    let Some(script) = &job.diagnosis.script else {
         return;
     };
     let is_to_reproduce = finding
@@ -211,17 +201,17 @@ pub fn add_unexplained(
     cell: Cell,
     delay: u32,
 ) {
-    let Some(job) = report.job(cell) else {
+    let Some(job) = report.runs.job(cell) else {
         return;
     };
-    let why = words::explanation(&report.runs[cell.run], job).unwrap_or("it failed".into());
+    let why = words::explanation(report, cell).unwrap_or("it failed".into());
     let heading = format!("### {}", code(&why, MESSAGE_WIDTH));
     page.start_section(heading, Matter::Job, rank::ESSENTIAL + delay);
     page.start_block("", Form::Plain);
     let steps: Vec<&Step> = job.failed_steps().take(1).collect();
     let setting = format!("- {}", job_and_step(report, job, &steps));
     page.add(setting, Matter::Detail, rank::SETTING + delay);
-    if let Some(stop) = job.findings.first() {
+    if let Some(stop) = job.findings().first() {
         quoter.add_finding(page, job, stop, delay);
         add_script(page, job, stop, delay);
     }

@@ -11,8 +11,8 @@ use std::ops::Range;
 
 use super::look::Look;
 use super::words;
-use crate::engine::{Cell, Example, Report};
-use crate::model::{Failure, Finding, Job, Role, Status};
+use crate::engine::{Cell, Example, Report, mutings};
+use crate::model::{DiagnosedJob, Failure, Finding, Role, Status};
 use crate::text::amounts::duration;
 use escape::{DETAIL_WIDTH, NAME_WIDTH, PHRASE_WIDTH, cell, code, link};
 use failure::Section;
@@ -34,17 +34,17 @@ pub fn of_report(report: &Report, budget: Option<u64>, all: bool) -> String {
     let mut page = Page::default();
     let mut quoter = Quoter::new(report);
     add_title(&mut page, report, newest);
-    if report.has_several_cells() {
+    if report.runs.has_several_cells() {
         add_table(&mut page, report);
     }
-    let (in_full, past) = report.failures_to_show(all);
+    let (in_full, past) = report.history.failures_to_show(all);
     let listed = &in_full[..in_full.len().min(MOST_FAILURES)];
     add_failures(&mut page, &mut quoter, report, listed);
     page.leave_out(Matter::Failure, in_full.len() - listed.len());
     add_unexplained(&mut page, &mut quoter, report);
     if let Some(opening) = report.opening()
-        && let Some(job) = report.job(opening)
-        && report.is_current(opening)
+        && let Some(job) = report.runs.job(opening)
+        && report.runs.is_current(opening)
     {
         add_incidental(&mut page, &mut quoter, job);
     }
@@ -89,7 +89,7 @@ fn add_failures(page: &mut Page, quoter: &mut Quoter, report: &Report, failures:
             continue;
         };
         let log = example.finding.extent.log;
-        let job = report.job(example.cell);
+        let job = report.runs.job(example.cell);
         let step = job.and_then(|job| job.steps_at(log, example.finding.line).pop()?.span);
         let is_first_of_step = steps_told_of.insert((example.cell, step));
         if !is_first_of_step && is_told_by_its_line(failure, &example) {
@@ -127,7 +127,7 @@ fn is_told_by_its_line(failure: &Failure, example: &Example) -> bool {
 }
 
 /// They are not the cause as far as whyred can tell, but the reader cannot look for themselves.
-fn add_incidental(page: &mut Page, quoter: &mut Quoter, job: &Job) {
+fn add_incidental(page: &mut Page, quoter: &mut Quoter, job: &DiagnosedJob) {
     let is_incidental =
         |finding: &&Finding| finding.role == Role::Error && !job.is_troubled_by(finding);
     let is_sure = job.cause().is_some_and(|cause| !cause.guess);
@@ -137,7 +137,8 @@ fn add_incidental(page: &mut Page, quoter: &mut Quoter, job: &Job) {
         rank::MORE_ERRORS
     };
     page.start_block("### Other lines that look like errors\n\n", Form::Fenced);
-    for (position, finding) in (0..MOST_INCIDENTAL).zip(job.findings.iter().filter(is_incidental)) {
+    for (position, finding) in (0..MOST_INCIDENTAL).zip(job.findings().iter().filter(is_incidental))
+    {
         quoter.add_in_brief(page, finding, Matter::LogLine, rank + 3 * position);
         page.add_gap();
     }
@@ -160,12 +161,12 @@ fn add_past(page: &mut Page, report: &Report, failures: &[Failure]) {
 }
 
 fn add_unexplained(page: &mut Page, quoter: &mut Quoter, report: &Report) {
-    let mut jobs: Vec<_> = report.red_jobs().collect();
+    let mut jobs: Vec<_> = report.runs.red_jobs().collect();
     jobs.retain(|(_, job)| words::is_unexplained(job));
     page.leave_out(Matter::Failure, jobs.len().saturating_sub(MOST_UNEXPLAINED));
     jobs.truncate(MOST_UNEXPLAINED);
     let is_present_cause = |failure: &&Failure| failure.claims.is_current && failure.leads();
-    let causes = report.failures.iter().filter(is_present_cause);
+    let causes = report.history.failures.iter().filter(is_present_cause);
     for (position, (cell, _)) in (causes.count()..).zip(jobs) {
         let delay = rank::of_leading_failure(position);
         failure::add_unexplained(page, quoter, report, cell, delay);
@@ -181,7 +182,10 @@ fn add_problems(page: &mut Page, report: &Report) {
         let text = format!("- Not read: {source} {message}");
         page.add(text, Matter::Detail, rank::SETTING);
     }
-    for muting in report.mutings().iter().take(MOST_PROBLEMS) {
+    for muting in mutings(&report.logs, &report.runs)
+        .iter()
+        .take(MOST_PROBLEMS)
+    {
         let source = code(&muting.source, NAME_WIDTH);
         let message = code(&muting.message, DETAIL_WIDTH);
         let text = format!("- {source}: {message}");
@@ -220,10 +224,10 @@ pub fn add_title(page: &mut Page, report: &Report, index: usize) {
 
 /// The jobs that are red now come first.
 pub fn add_table(page: &mut Page, report: &Report) {
-    let current = |row: Cell| report.job(row).filter(|_| report.is_current(row));
-    let mut rows = report.rows();
+    let current = |row: Cell| report.runs.job(row).filter(|_| report.runs.is_current(row));
+    let mut rows = report.runs.rows();
     rows.sort_by_key(|&row| current(row).map_or(Status::Skipped, |job| job.status));
-    let runs = report.newest_runs(MOST_RUNS);
+    let runs = report.runs.newest(MOST_RUNS);
     page.start_block(&table_head(report, runs.clone()), Form::Plain);
 
     let names = words::short_names(report, &rows);
@@ -231,14 +235,14 @@ pub fn add_table(page: &mut Page, report: &Report) {
         let job = current(row);
         let mut text = format!("| {} |", linked(report, job, cell(&name, SHORT_NAME_WIDTH)));
         for run in runs.clone() {
-            let look = Look::of(report, report.counterpart(row, run));
+            let look = Look::of(report, report.runs.counterpart(row, run));
             text += &format!(" {} |", look.sign());
         }
         let time = job
             .and_then(|job| job.seconds)
             .map(duration)
             .unwrap_or_default();
-        let why = job.and_then(|job| words::explanation(&report.runs[row.run], job));
+        let why = job.and_then(|_| words::explanation(report, row));
         text += &format!(
             " {time} | {} |",
             cell(&why.unwrap_or_default(), PHRASE_WIDTH)
@@ -263,7 +267,7 @@ fn table_head(report: &Report, runs: Range<usize>) -> String {
 }
 
 /// `label` leads to the job's page, if it has one.
-pub fn linked(report: &Report, job: Option<&Job>, label: String) -> String {
+pub fn linked(report: &Report, job: Option<&DiagnosedJob>, label: String) -> String {
     let source = job.map_or("", |job| &report.logs[job.log].source);
     link(&label, source).unwrap_or(label)
 }

@@ -6,7 +6,7 @@ use super::page::{Form, Matter, Page};
 use super::rank;
 use crate::engine::Report;
 use crate::line::Position;
-use crate::model::{Finding, Job, LogId, Role, Span};
+use crate::model::{DiagnosedJob, Finding, LogId, Role, Span};
 use crate::render::excerpt::{Quoting, Row, rows_in, shortened};
 use crate::text::secrets::Masker;
 use crate::text::width::fit;
@@ -40,7 +40,13 @@ impl<'a> Quoter<'a> {
     }
 
     /// `delay` is added to each rank. The first failure also gets the lines around it.
-    pub fn add_finding(&mut self, page: &mut Page, job: &Job, finding: &Finding, delay: u32) {
+    pub fn add_finding(
+        &mut self,
+        page: &mut Page,
+        job: &DiagnosedJob,
+        finding: &Finding,
+        delay: u32,
+    ) {
         let span = if rank::is_of_first_failure(delay) {
             with_surroundings(job, finding)
         } else {
@@ -91,7 +97,7 @@ impl<'a> Quoter<'a> {
     }
 
     /// The last lines of the step in which a finding was printed, up to the last that says that it stopped.
-    pub fn add_ending(&mut self, page: &mut Page, job: &Job, finding: &Finding) {
+    pub fn add_ending(&mut self, page: &mut Page, job: &DiagnosedJob, finding: &Finding) {
         let output = output_around(job, finding);
         let stops = stops_in(job, output);
         let last = stops.last().copied().unwrap_or(output.last);
@@ -182,9 +188,9 @@ impl<'a> Quoter<'a> {
 }
 
 /// The lines of a job's consequences, in order.
-fn stops_in(job: &Job, span: Span) -> Vec<u64> {
+fn stops_in(job: &DiagnosedJob, span: Span) -> Vec<u64> {
     let mut stops = Vec::new();
-    for finding in &job.findings {
+    for finding in job.findings() {
         if finding.role == Role::Consequence && span.holds(finding.extent.log, finding.line) {
             stops.push(finding.line);
         }
@@ -193,8 +199,8 @@ fn stops_in(job: &Job, span: Span) -> Vec<u64> {
     stops
 }
 
-fn is_of_test(job: &Job, log: LogId, line: u64) -> bool {
-    let mut findings = job.findings.iter();
+fn is_of_test(job: &DiagnosedJob, log: LogId, line: u64) -> bool {
+    let mut findings = job.findings().iter();
     findings.any(|finding| finding.is_of_tests() && finding.extent.holds(log, line))
 }
 
@@ -205,7 +211,7 @@ const LINES_AROUND: u64 = 10;
 const LINES_AROUND_GUESS: u64 = 30;
 
 /// The output of the finding's step, or else its job's lines there.
-pub fn output_around(job: &Job, finding: &Finding) -> Span {
+pub fn output_around(job: &DiagnosedJob, finding: &Finding) -> Span {
     let log = finding.extent.log;
     let step = job
         .steps_at(log, finding.line)
@@ -226,7 +232,7 @@ pub fn own_span(finding: &Finding) -> Span {
     finding.extent.within_reach(finding.line, REACH)
 }
 
-pub fn with_surroundings(job: &Job, finding: &Finding) -> Span {
+pub fn with_surroundings(job: &DiagnosedJob, finding: &Finding) -> Span {
     let extent = finding.extent;
     let output = output_around(job, finding);
     let around = if finding.guess {
@@ -237,7 +243,7 @@ pub fn with_surroundings(job: &Job, finding: &Finding) -> Span {
     let mut first = extent.first.saturating_sub(around).max(output.first);
     let mut last = (extent.last + around).min(output.last);
     // Another failure's lines are quoted with that.
-    for other in &job.findings {
+    for other in job.findings() {
         if other.extent.log != extent.log || !job.is_troubled_by(other) {
             continue;
         }

@@ -3,7 +3,6 @@
 use std::io;
 
 use super::printer::{MESSAGE_WIDTH, Printer, WIDTH};
-use crate::engine::history;
 use crate::model::{Failure, Finding, Role, Status};
 use crate::render::attribution;
 use crate::render::paint::Ink;
@@ -15,11 +14,11 @@ pub fn print_evidence(printer: &mut Printer) -> io::Result<()> {
     let report = printer.report;
     printer.blank_row()?;
     printer.row(&[(Ink::Bold, "Evidence for the verdicts")])?;
-    for (_, job) in report.current_jobs() {
-        let shows = format!("{}: {}", job.name, history::verdict_evidence(job));
+    for (_, job) in report.runs.current_jobs() {
+        let shows = format!("{}: {}", job.name, attribution::verdict_evidence(job));
         print_row(printer, job.status.word(), &shows)?;
     }
-    for failure in &report.failures {
+    for failure in &report.history.failures {
         print_claims(printer, failure)?;
     }
     Ok(())
@@ -59,7 +58,7 @@ const RANKED_WIDTH: usize = 90;
 
 pub fn print_ranking(printer: &mut Printer) -> io::Result<()> {
     let report = printer.report;
-    for (_, job) in report.cells() {
+    for (_, job) in report.runs.cells() {
         if job.status != Status::Failed {
             continue;
         }
@@ -69,7 +68,7 @@ pub fn print_ranking(printer: &mut Printer) -> io::Result<()> {
             (Ink::Bold, &format!("Ranking of {}", job.name)),
             (Ink::Dim, &format!(" (read as a {provider} log)")),
         ])?;
-        let findings = job.findings.iter();
+        let findings = job.findings().iter();
         let ranked = findings.filter(|finding| finding.role != Role::Warning);
         for finding in ranked.take(MOST_FINDINGS) {
             print_score(printer, finding)?;

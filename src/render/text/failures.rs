@@ -3,8 +3,9 @@
 use std::io;
 
 use super::printer::{MESSAGE_WIDTH, MOST_IN_BRIEF, Printer, WIDTH};
-use crate::engine::{Cell, Example};
-use crate::model::{Failure, Finding, History, Kind, Role, Target};
+use crate::engine::Example;
+use crate::model::{Failure, Finding, Recurrence, Role};
+use crate::render::facts::{self, Extras, Fact, FactKind};
 use crate::render::paint::Ink;
 use crate::render::{attribution, words};
 use crate::text::count;
@@ -12,6 +13,7 @@ use crate::text::width::clip;
 
 const MOST_IN_FULL: usize = 10;
 const MOST_PAST: usize = 30;
+const MOST_LISTED: usize = 5;
 
 /// With `all`, none is left to the count.
 pub fn print(printer: &mut Printer, failures: &[&Failure], all: bool) -> io::Result<()> {
@@ -68,7 +70,7 @@ pub fn print_past(printer: &mut Printer, failures: &[Failure]) -> io::Result<()>
 
 pub fn ink_of_past(failure: &Failure) -> Ink {
     match failure.claims.history {
-        Some(History::Fixed) => Ink::Green,
+        Some(Recurrence::Fixed) => Ink::Green,
         _ => Ink::Yellow,
     }
 }
@@ -91,9 +93,9 @@ fn print_totals(printer: &mut Printer, more_errors: usize) -> io::Result<()> {
     let report = printer.report;
     let mut warnings = 0;
     let mut omitted = 0;
-    for (_, job) in report.current_jobs() {
-        omitted += job.omitted;
-        for finding in &job.findings {
+    for (_, job) in report.runs.current_jobs() {
+        omitted += job.diagnosis.omitted;
+        for finding in job.findings() {
             if finding.role == Role::Warning {
                 warnings += finding.count;
             }
@@ -124,24 +126,32 @@ fn print_totals(printer: &mut Printer, more_errors: usize) -> io::Result<()> {
     printer.dim_row(&totals.join(", "))
 }
 
-pub fn print_in_full(printer: &mut Printer, failure: &Failure) -> io::Result<()> {
-    let Some(Example { cell, finding }) = Example::of(printer.report, failure) else {
+fn print_in_full(printer: &mut Printer, failure: &Failure) -> io::Result<()> {
+    let report = printer.report;
+    let Some(example) = Example::of(report, failure) else {
         return Ok(());
     };
+    let extras = Extras {
+        commits: true,
+        versions: true,
+    };
+    let mut facts = facts::of_failure(report, failure, &example, extras);
+    let rival = facts.pop_if(|fact| fact.kind == FactKind::Rival);
+    let finding = &example.finding;
     printer.blank_row()?;
-    print_heading(printer, failure, &finding)?;
-    print_places(printer, &finding, cell)?;
-    print_details(printer, failure, &finding)?;
-    if printer.report.has_several_cells() {
-        print_jobs_and_runs(printer, failure, cell)?;
+    print_heading(printer, failure, finding)?;
+    for fact in &facts {
+        print_fact(printer, fact)?;
     }
-    print_whose(printer, failure, cell)?;
     if let Some(reproduce) = &finding.reproduce {
         print_command(printer, &reproduce.to_string())?;
     }
-    print_place_in_log(printer, &finding, cell)?;
+    print_place_in_log(printer, finding)?;
+    if let Some(rival) = rival {
+        print_fact(printer, &rival)?;
+    }
     printer.blank_row()?;
-    printer.excerpt(&finding)
+    printer.excerpt(finding)
 }
 
 fn print_heading(printer: &mut Printer, failure: &Failure, finding: &Finding) -> io::Result<()> {
@@ -163,99 +173,51 @@ fn print_heading(printer: &mut Printer, failure: &Failure, finding: &Finding) ->
     ])
 }
 
-/// Its place, and the others at which a compiler or a linter says the same in the job `cell`.
-fn print_places(printer: &mut Printer, finding: &Finding, cell: Cell) -> io::Result<()> {
-    let (Some(location), Some(job)) = (&finding.location, printer.report.job(cell)) else {
-        return Ok(());
+fn print_fact(printer: &mut Printer, fact: &Fact) -> io::Result<()> {
+    let ink = match fact.kind {
+        FactKind::List | FactKind::Targets | FactKind::AssertionValue => {
+            return print_list(printer, fact);
+        }
+        FactKind::Heading => return printer.dim_row(&format!("  {}", fact.joined())),
+        FactKind::Rival => return print_rival(printer, fact),
+        FactKind::Location => Ink::Cyan,
+        FactKind::Base { is_own: true } => Ink::Red,
+        _ => Ink::Plain,
     };
-    printer.fact("at", Ink::Cyan, &location.to_string())?;
-    let is_alike = |other: &&Finding| {
-        matches!(other.kind, Kind::Compile | Kind::Lint) && other.signature == finding.signature
-    };
-    let alike = job.findings.iter().filter(is_alike);
-    let places = alike.filter_map(|other| other.location.as_ref());
-    let others = places.filter(|&place| place != location);
-    let others: Vec<String> = others.map(ToString::to_string).collect();
-    printer.list("also", &others)
+    printer.row(&[(Ink::Dim, &margin(fact.label)), (ink, &fact.joined())])
 }
 
-fn print_details(printer: &mut Printer, failure: &Failure, finding: &Finding) -> io::Result<()> {
-    if let Some(values) = &finding.values {
-        print_value(printer, "want", &values.expected)?;
-        print_value(printer, "got", &values.actual)?;
-    }
-    if finding.items.len() > 1 {
-        printer.list("all", &finding.items)?;
-    }
-    let is_its_file = |target: &Target| match &finding.location {
-        Some(location) => *location.file == **target,
-        None => false,
-    };
-    if !failure.targets.iter().all(is_its_file) {
-        printer.list("for", &failure.targets)?;
-    }
-    if let Some(stream) = &finding.stream {
-        printer.fact("from", Ink::Plain, stream)?;
-    }
-    if !finding.via.is_empty() {
-        printer.fact("via", Ink::Plain, &words::via(finding))?;
-    }
-    Ok(())
+fn margin(label: &str) -> String {
+    format!("  {label:4} ")
 }
 
-fn print_value(printer: &mut Printer, label: &str, value: &str) -> io::Result<()> {
-    // A value of several lines reads better in the excerpt.
-    if value.contains('\n') {
-        return Ok(());
-    }
-    printer.fact(label, Ink::Plain, &clip(value, WIDTH))
-}
-
-/// `cell` is the job that the failure is shown in.
-fn print_jobs_and_runs(printer: &mut Printer, failure: &Failure, cell: Cell) -> io::Result<()> {
-    let report = printer.report;
-    let jobs = if words::is_of_one_job(report, failure) {
-        report.runs[cell.run].jobs[cell.job].name.clone()
-    } else {
-        words::jobs_with(report, failure)
-    };
-    let mut facts = vec![jobs];
-    facts.extend(failure.only_on.clone());
-    if let Some(history) = words::history_of(failure) {
-        let runs = words::runs_with(report, failure);
-        facts.push(format!("{runs}, {history}"));
-    }
-    printer.fact("in", Ink::Plain, &facts.join("; "))
-}
-
-/// `cell` is the job that the failure is shown in.
-fn print_whose(printer: &mut Printer, failure: &Failure, cell: Cell) -> io::Result<()> {
-    let report = printer.report;
-    if let Some(on_base) = attribution::on_base(report, failure) {
-        let ink = if failure.claims.is_current && failure.is_own() {
-            Ink::Red
-        } else {
-            Ink::Plain
-        };
-        printer.fact("base", ink, &on_base)?;
-    }
-    if let Some(since) = failure.claims.since
-        && let Some(text) = attribution::since(report, failure)
-    {
-        printer.fact("since", Ink::Plain, &text)?;
-        let commits = attribution::commits(report, since);
-        let lines: Vec<String> = commits.iter().map(attribution::commit_line).collect();
-        printer.list("", &lines)?;
-    }
-    if let Some(moved) = attribution::moved(report, cell) {
+/// The first few values, one to a row.
+fn print_list(printer: &mut Printer, fact: &Fact) -> io::Result<()> {
+    let mut label = fact.label;
+    for value in fact.values.iter().take(MOST_LISTED) {
         printer.row(&[
-            (Ink::Dim, "  versions that differ from "),
-            (Ink::Dim, &moved.against),
+            (Ink::Dim, &margin(label)),
+            (Ink::Plain, &clip(&value.text, WIDTH)),
         ])?;
-        let lines: Vec<String> = moved.changes.iter().map(attribution::change_line).collect();
-        printer.list("", &lines)?;
+        label = "";
+    }
+    if fact.values.len() > MOST_LISTED {
+        let more = fact.values.len() - MOST_LISTED;
+        printer.dim_row(&format!("{}and {more} more", margin("")))?;
     }
     Ok(())
+}
+
+fn print_rival(printer: &mut Printer, fact: &Fact) -> io::Result<()> {
+    let rival = &fact.values[0];
+    printer.row(&[
+        (Ink::Dim, &margin(fact.label)),
+        (Ink::Yellow, &clip(&rival.text, MESSAGE_WIDTH)),
+        (
+            Ink::Dim,
+            &format!("  (line {})", rival.line.unwrap_or_default()),
+        ),
+    ])
 }
 
 /// It is never cut, since half a command is of no use.
@@ -268,27 +230,15 @@ fn print_command(printer: &mut Printer, command: &str) -> io::Result<()> {
     Ok(())
 }
 
-/// Its line, and that of the finding that may be the cause instead.
-fn print_place_in_log(printer: &mut Printer, finding: &Finding, cell: Cell) -> io::Result<()> {
-    let report = printer.report;
-    let source = &report.logs[finding.extent.log].source;
+fn print_place_in_log(printer: &mut Printer, finding: &Finding) -> io::Result<()> {
+    let source = &printer.report.logs[finding.extent.log].source;
     let mut times = String::new();
     if finding.count > 1 {
         times = format!("  ({} times)", finding.count);
     }
     printer.row(&[
-        (Ink::Dim, "  log  "),
+        (Ink::Dim, &margin("log")),
         (Ink::Plain, &format!("{source}:{}", finding.line)),
         (Ink::Dim, &times),
-    ])?;
-    if let Some(job) = report.job(cell)
-        && let Some(rival) = job.rival_of(finding)
-    {
-        printer.row(&[
-            (Ink::Dim, "  or   "),
-            (Ink::Yellow, &clip(&rival.message, MESSAGE_WIDTH)),
-            (Ink::Dim, &format!("  (line {})", rival.line)),
-        ])?;
-    }
-    Ok(())
+    ])
 }

@@ -4,7 +4,7 @@ use std::io;
 
 use super::printer::{MOST_IN_BRIEF, Printer};
 use crate::engine::{Cell, Reading, Report};
-use crate::model::{Job, Role, Run, Status, Step};
+use crate::model::{DiagnosedJob, Role, Run, Status, Step};
 use crate::render::look::Look;
 use crate::render::paint::Ink;
 use crate::render::words;
@@ -16,8 +16,7 @@ const STEP_WIDTH: usize = 60;
 
 pub fn print_job(printer: &mut Printer, cell: Cell) -> io::Result<()> {
     let report = printer.report;
-    let run = &report.runs[cell.run];
-    let job = &run.jobs[cell.job];
+    let job = report.runs.at(cell);
     let look = Look::of(report, Some(cell));
     let verdict = verdict(report, job);
     printer.row(&[
@@ -28,12 +27,12 @@ pub fn print_job(printer: &mut Printer, cell: Cell) -> io::Result<()> {
     printer.test_counts(std::slice::from_ref(job))?;
 
     if job.cause().is_none()
-        && let Some(why) = words::explanation(run, job)
+        && let Some(why) = words::explanation(report, cell)
     {
         printer.row(&[(Ink::Dim, "  · "), (Ink::Yellow, &why)])?;
         if job.status == Status::Failed
             && let Some(stop) = job
-                .findings
+                .findings()
                 .iter()
                 .find(|finding| finding.role == Role::Consequence)
         {
@@ -44,9 +43,9 @@ pub fn print_job(printer: &mut Printer, cell: Cell) -> io::Result<()> {
     }
 
     if job.status != Status::Failed {
-        let findings = job.findings.iter();
+        let findings = job.findings().iter();
         let errors = findings.filter(|finding| {
-            finding.role == Role::Error && report.failure_of(cell, finding).is_none()
+            finding.role == Role::Error && report.history.failure_of(cell, finding).is_none()
         });
         for error in errors.take(MOST_IN_BRIEF) {
             printer.brief(error, &error.message, &[])?;
@@ -56,7 +55,7 @@ pub fn print_job(printer: &mut Printer, cell: Cell) -> io::Result<()> {
 }
 
 /// Such as `failed in “Build” after 2m10s`.
-fn verdict(report: &Report, job: &Job) -> String {
+fn verdict(report: &Report, job: &DiagnosedJob) -> String {
     if job.status == Status::Unknown {
         return why_no_verdict(report, job).to_owned();
     }
@@ -72,7 +71,7 @@ fn verdict(report: &Report, job: &Job) -> String {
     verdict
 }
 
-fn why_no_verdict(report: &Report, job: &Job) -> &'static str {
+fn why_no_verdict(report: &Report, job: &DiagnosedJob) -> &'static str {
     if report.logs[job.log].buffer.len() > 0 && !job.ran_too_few() {
         "no verdict, and nothing shows that the build was stopped"
     } else if job.note.is_some() {
@@ -83,7 +82,7 @@ fn why_no_verdict(report: &Report, job: &Job) -> &'static str {
 }
 
 /// The step of the cause, or else the first that failed.
-fn failed_step(job: &Job) -> Option<&Step> {
+fn failed_step(job: &DiagnosedJob) -> Option<&Step> {
     if let Some(cause) = job.cause()
         && let Some(step) = job.steps_at(cause.extent.log, cause.line).pop()
     {
@@ -100,19 +99,19 @@ const EXPLANATION_WIDTH: usize = 100;
 const BULLET: &str = "  · ";
 
 /// `run` is the report's only one.
-pub fn print_one(printer: &mut Printer, run: &Run) -> io::Result<()> {
+pub fn print_one(printer: &mut Printer, run: &Run<DiagnosedJob>) -> io::Result<()> {
     print_heading(printer, 0, "")?;
     printer.test_counts(&run.jobs)?;
     print_reading(printer)?;
     printer.blank_row()?;
 
-    let mut cells = printer.report.rows();
+    let mut cells = printer.report.runs.rows();
     cells.sort_by_key(|cell| run.jobs[cell.job].status);
     for (cell, name) in cells.iter().zip(padded_names(printer.report, &cells)) {
         let job = &run.jobs[cell.job];
         let look = Look::of(printer.report, Some(*cell));
         let time = job.seconds.map(duration).unwrap_or_default();
-        let why = match words::explanation(run, job) {
+        let why = match words::explanation(printer.report, *cell) {
             Some(why) => why,
             None if job.status == Status::Passed => String::new(),
             None => job.status.word().to_owned(),
@@ -195,9 +194,9 @@ fn padded_names(report: &Report, cells: &[Cell]) -> Vec<String> {
 /// A row for each job and a column for each run, and what the signs mean.
 fn print_matrix(printer: &mut Printer) -> io::Result<()> {
     let report = printer.report;
-    let rows = report.rows();
+    let rows = report.runs.rows();
     let names = padded_names(report, &rows);
-    let runs = report.newest_runs(MOST_COLUMNS);
+    let runs = report.runs.newest(MOST_COLUMNS);
     let columns = words::heading_width(report);
 
     let name_width = names.first().map_or(0, |name| width(name));
@@ -211,7 +210,7 @@ fn print_matrix(printer: &mut Printer) -> io::Result<()> {
     for (&row, name) in rows.iter().zip(names) {
         let mut parts = vec![(Ink::Plain, format!("{BULLET}{name}"))];
         for run in runs.clone() {
-            let cell = report.counterpart(row, run);
+            let cell = report.runs.counterpart(row, run);
             let look = Look::of(report, cell);
             parts.push((look.into(), format!(" {:>columns$}", look.sign())));
             if !used_looks.contains(&look) {
@@ -238,14 +237,14 @@ fn print_matrix(printer: &mut Printer) -> io::Result<()> {
 /// The jobs that are red now and have no cause.
 fn print_unexplained(printer: &mut Printer) -> io::Result<()> {
     let report = printer.report;
-    let mut jobs: Vec<_> = report.red_jobs().collect();
+    let mut jobs: Vec<_> = report.runs.red_jobs().collect();
     jobs.retain(|(_, job)| words::is_unexplained(job));
     if !jobs.is_empty() {
         printer.blank_row()?;
     }
     for (cell, job) in jobs {
         let run = &report.runs[cell.run];
-        let why = words::explanation(run, job).unwrap_or_default();
+        let why = words::explanation(report, cell).unwrap_or_default();
         printer.row(&[
             (Ink::Red, "✗ "),
             (Ink::Plain, &format!("{} in {}: ", job.name, run.name)),

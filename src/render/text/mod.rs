@@ -32,7 +32,7 @@ pub fn write(
         [run] => heading::print_one(printer, run)?,
         _ => heading::print_several(printer)?,
     }
-    let (in_full, past) = report.failures_to_show(all);
+    let (in_full, past) = report.history.failures_to_show(all);
     failures::print(printer, &Vec::from_iter(in_full), all)?;
     failures::print_past(printer, past)?;
     if explain {
@@ -53,7 +53,7 @@ pub fn write_latest(report: &Report, paint: Paint, out: &mut dyn Write) -> io::R
         run: newest,
         job: 0,
     };
-    let Some(job) = report.job(cell) else {
+    let Some(job) = report.runs.job(cell) else {
         return Ok(());
     };
     let printer = &mut Printer::new(report, paint, out);
@@ -65,7 +65,7 @@ pub fn write_latest(report: &Report, paint: Paint, out: &mut dyn Write) -> io::R
             (Ink::Plain, &turnover),
         ])?;
     }
-    if report.own_runs().len() > 1 {
+    if report.runs.own().len() > 1 {
         print_history(printer, cell)?;
     }
     if job.status == Status::Passed && newest > 0 {
@@ -82,7 +82,7 @@ pub fn write_latest(report: &Report, paint: Paint, out: &mut dyn Write) -> io::R
 /// A sign for each run.
 fn print_history(printer: &mut Printer, cell: Cell) -> io::Result<()> {
     let mut parts = vec![(Ink::Dim, "  · history ")];
-    for &run in printer.report.own_runs_of(cell) {
+    for &run in printer.report.runs.own_runs_of(cell) {
         let look = Look::of(printer.report, Some(run));
         parts.push((look.into(), look.sign()));
     }
@@ -106,7 +106,7 @@ fn print_former_causes(printer: &mut Printer, run: usize) -> io::Result<()> {
 
 fn last_seen_in(report: &Report, run: usize) -> Vec<&Failure> {
     let ends_in_run = |failure: &&Failure| failure.seen.last().is_some_and(|seen| seen.run == run);
-    report.failures.iter().filter(ends_in_run).collect()
+    report.history.failures.iter().filter(ends_in_run).collect()
 }
 
 fn is_listed_in(failure: &Failure, run: usize) -> bool {

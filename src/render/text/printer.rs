@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use crate::engine::Report;
-use crate::model::{Finding, Job};
+use crate::model::{DiagnosedJob, Finding};
 use crate::render::excerpt::excerpt;
 use crate::render::paint::{Ink, Paint};
 use crate::render::words;
@@ -14,7 +14,7 @@ pub const MOST_IN_BRIEF: usize = 8;
 /// For a message that shares its row with other things.
 pub const MESSAGE_WIDTH: usize = 110;
 pub const WIDTH: usize = 160;
-const MOST_LISTED: usize = 5;
+
 const EXCERPT_ROWS: usize = 18;
 
 /// No row starts with log text, so none can be taken for a CI's command.
@@ -51,28 +51,10 @@ impl<'a> Printer<'a> {
         self.row(&[(Ink::Dim, text)])
     }
 
-    /// A short label, and what it stands for.
-    pub fn fact(&mut self, label: &str, ink: Ink, text: &str) -> io::Result<()> {
-        self.row(&[(Ink::Dim, &format!("  {label:4} ")), (ink, text)])
-    }
-
-    pub fn test_counts(&mut self, jobs: &[Job]) -> io::Result<()> {
+    pub fn test_counts(&mut self, jobs: &[DiagnosedJob]) -> io::Result<()> {
         let sentences = [words::tests(jobs), words::unfinished(jobs)];
         for sentence in sentences.into_iter().flatten() {
             self.row(&[(Ink::Bold, &format!("  {}", clip(&sentence, WIDTH)))])?;
-        }
-        Ok(())
-    }
-
-    /// The first few of a list, one to a row.
-    pub fn list(&mut self, mut label: &str, entries: &[impl AsRef<str>]) -> io::Result<()> {
-        for entry in entries.iter().take(MOST_LISTED) {
-            self.fact(label, Ink::Plain, &clip(entry.as_ref(), WIDTH))?;
-            label = "";
-        }
-        if entries.len() > MOST_LISTED {
-            let more = entries.len() - MOST_LISTED;
-            self.dim_row(&format!("  {label:4} and {more} more"))?;
         }
         Ok(())
     }

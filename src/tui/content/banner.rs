@@ -3,7 +3,7 @@
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 
-use crate::model::{Finding, Job, Role, Status};
+use crate::model::{DiagnosedJob, Finding, Role, Status};
 use crate::render::{Look, attribution, words};
 use crate::text::inert;
 use crate::text::width::{clip, clip_middle, fit, width, wrap};
@@ -36,7 +36,7 @@ pub fn lines(state: &State, room: Room) -> Vec<Line<'static>> {
         return Vec::new();
     }
     let Some(pinned) = state.pinned() else {
-        return without_cause(state, job, room);
+        return without_cause(state, room);
     };
     let pinned_label = || label_of_pinned(state, job, pinned, "");
     let room = Room {
@@ -76,12 +76,12 @@ pub fn lines(state: &State, room: Room) -> Vec<Line<'static>> {
     lines
 }
 
-fn without_cause(state: &State, job: &Job, room: Room) -> Vec<Line<'static>> {
+fn without_cause(state: &State, room: Room) -> Vec<Line<'static>> {
     let report = state.report();
     if !report.complete || state.is_blank {
         return Vec::new();
     }
-    let Some(why) = words::explanation(&report.runs[state.cell.run], job) else {
+    let Some(why) = words::explanation(report, state.cell) else {
         return Vec::new();
     };
     let rows = wrap(
@@ -96,7 +96,7 @@ fn without_cause(state: &State, job: &Job, room: Room) -> Vec<Line<'static>> {
 }
 
 /// `place` says where it is, if the cursor is elsewhere.
-fn label_of_pinned(state: &State, job: &Job, pinned: &Finding, place: &str) -> Label {
+fn label_of_pinned(state: &State, job: &DiagnosedJob, pinned: &Finding, place: &str) -> Label {
     let theme = state.job_theme();
     if job.status == Status::Running {
         return Label {
@@ -176,7 +176,7 @@ fn place_of(state: &State, finding: &Finding, columns: usize) -> String {
         place = clip_middle(&location, columns / 2);
     }
     let report = state.report();
-    if let Some(failure) = report.failure_of(state.cell, finding)
+    if let Some(failure) = report.history.failure_of(state.cell, finding)
         && failure.claims.on_base.is_some()
         && let Some(on_base) = attribution::finding_on_base(report, failure, finding)
     {

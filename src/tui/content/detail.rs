@@ -5,6 +5,7 @@ use std::time::{Duration, SystemTime};
 use super::choice::{Choice, moved_by};
 use crate::line::Position;
 use crate::model::{Finding, Frame, Role, StatusFrom};
+use crate::render::facts::{self, Fact, FactKind};
 use crate::source::preview::Request;
 use crate::tui::state::State;
 use crate::tui::state::detail::{Detail, DetailRow, Source};
@@ -34,7 +35,11 @@ pub fn rows(state: &State) -> Vec<DetailRow> {
         rows.push(DetailRow::ItemsHeading);
         rows.extend((0..finding.items.len()).map(DetailRow::Item));
     }
-    rows.extend((0..finding.via.len()).map(DetailRow::Via));
+    let facts = facts_of(state);
+    push_facts(&facts, FactKind::Detail, &mut rows);
+    if !rows.is_empty() || finding.targets.len() > 1 {
+        push_facts(&facts, FactKind::MinorDetail, &mut rows);
+    }
     if finding.targets.len() > 1 {
         rows.push(DetailRow::TargetsHeading);
     }
@@ -42,6 +47,23 @@ pub fn rows(state: &State) -> Vec<DetailRow> {
         rows.extend((0..finding.targets.len()).map(DetailRow::Target));
     }
     rows
+}
+
+/// The labelled facts of the finding that the pane is about.
+pub fn facts_of(state: &State) -> Vec<Fact> {
+    match (state.job(), state.detailed()) {
+        (Some(job), Some(finding)) => facts::details(job, finding),
+        _ => Vec::new(),
+    }
+}
+
+fn push_facts(facts: &[Fact], kind: FactKind, rows: &mut Vec<DetailRow>) {
+    for (fact, of_kind) in facts.iter().enumerate() {
+        if of_kind.kind == kind {
+            let values = 0..of_kind.values.len();
+            rows.extend(values.map(|value| DetailRow::Fact { fact, value }));
+        }
+    }
 }
 
 fn push_frames(frames: &[Frame], detail: &Detail, rows: &mut Vec<DetailRow>) {
@@ -92,7 +114,7 @@ pub fn selected_frame(state: &State) -> Option<&Frame> {
 /// The line of the log that reports a target's failure, if it has one of its own.
 pub fn line_of_target(state: &State, finding: &Finding, target: usize) -> Option<Position> {
     let id = finding.targets.get(target)?;
-    state.report().line_of_test(state.cell, id)
+    state.report().runs.line_of_test(state.cell, id)
 }
 
 /// What to read for the selected frame.

@@ -51,7 +51,7 @@ fn listed_targets(state: &State, failure: &Failure) -> usize {
 
 /// How many rows it needs with each message cut to one.
 pub fn fewest_rows(state: &State) -> usize {
-    let failures = state.report().failures.iter();
+    let failures = state.report().history.failures.iter();
     failures
         .map(|failure| ROWS_EACH + listed_targets(state, failure))
         .sum()
@@ -70,7 +70,7 @@ pub fn message_rows(failure: &Failure, columns: usize, most: usize) -> Vec<Strin
 pub fn rows(state: &State, columns: usize, height: usize) -> Vec<Row> {
     let mut spare = height.saturating_sub(fewest_rows(state));
     let mut rows = Vec::new();
-    for (position, failure) in state.report().failures.iter().enumerate() {
+    for (position, failure) in state.report().history.failures.iter().enumerate() {
         let mut wrapped = 1;
         if spare > 0 {
             let most = MOST_MESSAGE_ROWS.min(1 + spare);

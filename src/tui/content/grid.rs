@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use crate::engine::{Cell, Report};
-use crate::model::Job;
+use crate::model::DiagnosedJob;
 
 const FEWEST_JOBS: usize = 3;
 
@@ -26,7 +26,7 @@ struct Family<'a> {
 }
 
 impl<'a> Family<'a> {
-    fn of(job: &'a Job) -> Self {
+    fn of(job: &'a DiagnosedJob) -> Self {
         Self {
             name: job.name.split(['(', '[', '=']).next().unwrap_or_default(),
             axes: job.axes.len(),
@@ -37,7 +37,7 @@ impl<'a> Family<'a> {
 impl Grid {
     /// The grid of the largest family of jobs with two or more axes.
     pub fn of(report: &Report, order: &[Cell]) -> Self {
-        let jobs = order.iter().filter_map(|&cell| report.job(cell));
+        let jobs = order.iter().filter_map(|&cell| report.runs.job(cell));
         let Some(family) = largest_family(jobs.clone()) else {
             return Self::default();
         };
@@ -53,7 +53,7 @@ impl Grid {
             .sort_by_cached_key(|value| (version_numbers(value), value.clone()));
         grid.columns.dedup();
         for &cell in order {
-            if let Some(job) = report.job(cell)
+            if let Some(job) = report.runs.job(cell)
                 && Family::of(job) == family
             {
                 grid.place(cell, job);
@@ -62,7 +62,7 @@ impl Grid {
         grid
     }
 
-    fn place(&mut self, cell: Cell, job: &Job) {
+    fn place(&mut self, cell: Cell, job: &DiagnosedJob) {
         let Some((last, rest)) = job.axes.split_last() else {
             return;
         };
@@ -81,7 +81,7 @@ impl Grid {
     }
 }
 
-fn largest_family<'a>(jobs: impl Iterator<Item = &'a Job>) -> Option<Family<'a>> {
+fn largest_family<'a>(jobs: impl Iterator<Item = &'a DiagnosedJob>) -> Option<Family<'a>> {
     let mut sizes: HashMap<Family, usize> = HashMap::new();
     for job in jobs.filter(|job| job.axes.len() >= 2) {
         *sizes.entry(Family::of(job)).or_default() += 1;

@@ -71,7 +71,7 @@ impl Hints<'_> {
             Some(BuildState::Running) => self.add(&[Action::Interrupt]),
             Some(BuildState::Ended) => {
                 self.add(&[Action::Rerun]);
-                let tests = state.job().and_then(|job| job.tests.as_deref());
+                let tests = state.job().and_then(|job| job.tests());
                 if tests.is_some_and(|tests| tests.counts.failed > 0) {
                     self.add(&[Action::RerunFailed]);
                 }
@@ -89,12 +89,16 @@ impl Hints<'_> {
                     self.add_as(&[Action::Open], "steps");
                 }
                 self.add(&[Action::OnlyFailed]);
-                if report.runs.len() == 1 && report.cells().any(|(_, job)| job.axes.len() > 1) {
+                if report.runs.len() == 1 && report.runs.cells().any(|(_, job)| job.axes.len() > 1)
+                {
                     self.add(&[Action::Grid]);
                 }
             }
             Pane::Failures => {
-                let failure = report.failures.get(state.panes.failures.selected.failure);
+                let failure = report
+                    .history
+                    .failures
+                    .get(state.panes.failures.selected.failure);
                 if failure.is_some_and(|failure| failure.targets.len() > 1) {
                     self.add_as(&[Action::Open], "targets");
                 }
@@ -124,7 +128,7 @@ impl Hints<'_> {
             self.add(&[Action::Error(Forward)]);
         }
         if let Some(failure) = state.failure_here()
-            && (failure.claims.since.is_some() || state.report().base_name().is_some())
+            && (failure.claims.since.is_some() || state.report().runs.base_name().is_some())
         {
             self.add(&[Action::Whose]);
         }
@@ -148,11 +152,11 @@ impl Hints<'_> {
         {
             self.add(&[Action::Frame(Back), Action::Frame(Forward)]);
         }
-        if state.has_several_jobs() || state.has_steps() || report.failures.len() > 1 {
+        if state.has_several_jobs() || state.has_steps() || report.history.failures.len() > 1 {
             self.add(&[Action::Focus(Forward)]);
         }
         let has_failed = state.job().is_some_and(|job| job.status == Status::Failed);
-        if has_failed && report.passing_run_of(state.cell).is_some() {
+        if has_failed && report.runs.passing_run_of(state.cell).is_some() {
             self.add(&[Action::Diff]);
         }
     }

@@ -80,7 +80,7 @@ impl Cells {
         match self {
             Self::One(cell) => Some(*cell),
             Self::Grid(cells) => *cells.get(column)?,
-            Self::ByRuns(cell) => report.counterpart(*cell, column),
+            Self::ByRuns(cell) => report.runs.counterpart(*cell, column),
         }
     }
 
@@ -88,7 +88,9 @@ impl Cells {
         match self {
             Self::One(only) if *only == cell => Some(0),
             Self::Grid(cells) => cells.iter().position(|in_grid| *in_grid == Some(cell)),
-            Self::ByRuns(job) if report.row_of(*job) == report.row_of(cell) => Some(cell.run),
+            Self::ByRuns(job) if report.runs.row_of(*job) == report.runs.row_of(cell) => {
+                Some(cell.run)
+            }
             _ => None,
         }
     }
@@ -107,15 +109,15 @@ impl Cells {
 pub fn order(state: &State) -> Vec<Cell> {
     let report = state.report();
     let status_in = |cell: Cell, run: usize| {
-        let counterpart = report.counterpart(cell, run)?;
-        Some(report.job(counterpart)?.status)
+        let counterpart = report.runs.counterpart(cell, run)?;
+        Some(report.runs.job(counterpart)?.status)
     };
-    let mut cells = report.rows();
+    let mut cells = report.runs.rows();
     if state.panes.matrix.only_failed {
         cells.retain(|&cell| {
             let has_failed =
                 (0..report.runs.len()).any(|run| status_in(cell, run) == Some(Status::Failed));
-            has_failed || report.row_of(cell) == report.row_of(state.cell)
+            has_failed || report.runs.row_of(cell) == report.runs.row_of(state.cell)
         });
     }
     let opening_run = report.opening().map_or(0, |cell| cell.run);
@@ -171,7 +173,7 @@ impl<'a> Table<'a> {
         let label = label.to_owned();
         self.rows.push(Row::Jobs { label, cells });
         if let Some(cell) = owner
-            && let Some(job) = self.report.job(cell)
+            && let Some(job) = self.report.runs.job(cell)
             && state.panes.matrix.opened.contains(&job.name)
         {
             self.push_steps(cell, 1);
@@ -179,7 +181,7 @@ impl<'a> Table<'a> {
     }
 
     fn push_steps(&mut self, cell: Cell, indent: usize) {
-        let Some(job) = self.report.job(cell) else {
+        let Some(job) = self.report.runs.job(cell) else {
             return;
         };
         for (index, NestedStep { step, depth }) in Step::walk_with_depths(&job.steps).enumerate() {

@@ -11,13 +11,14 @@ pub struct JobNames<'a> {
 
 impl<'a> JobNames<'a> {
     pub fn of(report: &'a Report) -> Self {
-        let by_row = words::short_names(report, &report.rows());
+        let by_row = words::short_names(report, &report.runs.rows());
         Self { report, by_row }
     }
 
     pub fn get(&self, cell: Cell) -> &str {
         let name = self
             .report
+            .runs
             .row_of(cell)
             .and_then(|row| self.by_row.get(row));
         name.map_or("", String::as_str)

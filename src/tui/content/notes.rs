@@ -3,7 +3,7 @@
 use ratatui::text::Line;
 
 use super::paragraphs::Paragraphs;
-use crate::model::Job;
+use crate::model::DiagnosedJob;
 use crate::text::count;
 use crate::tui::state::State;
 use crate::tui::theme::{PLAIN, Theme};
@@ -33,12 +33,12 @@ pub fn lines(state: &State, columns: usize) -> Vec<Line<'static>> {
     notes.lines
 }
 
-fn add_job(job: &Job, theme: &Theme, notes: &mut Paragraphs) {
+fn add_job(job: &DiagnosedJob, theme: &Theme, notes: &mut Paragraphs) {
     if let Some(text) = &job.note {
         notes.add(text, PLAIN);
     }
-    if job.omitted > 0 {
-        let omitted = count(job.omitted, "more finding");
+    if job.diagnosis.omitted > 0 {
+        let omitted = count(job.diagnosis.omitted, "more finding");
         notes.add(&format!("{omitted} counted but not kept"), PLAIN);
     }
     let Some(cause) = job.cause() else {

@@ -4,7 +4,7 @@ use ratatui::text::{Line, Span};
 
 use crate::engine::Report;
 use crate::line::Position;
-use crate::model::{Job, Step};
+use crate::model::{DiagnosedJob, Step};
 use crate::search::silences::Silence;
 use crate::text::amounts::duration;
 use crate::text::width::fit;
@@ -30,6 +30,7 @@ pub struct Timed {
 pub fn rows(report: &Report, times: &Times) -> Vec<Row> {
     let mut rows = vec![Row::Heading("Slowest steps")];
     let steps = report
+        .runs
         .job(times.cell)
         .map(slowest_steps)
         .unwrap_or_default();
@@ -65,7 +66,7 @@ fn timed_silence(report: &Report, silence: &Silence) -> Timed {
 }
 
 /// A step is left out if any step inside it is timed.
-fn slowest_steps(job: &Job) -> Vec<Timed> {
+fn slowest_steps(job: &DiagnosedJob) -> Vec<Timed> {
     let mut timed = Vec::new();
     for step in Step::walk(&job.steps) {
         if let Some(seconds) = step.seconds

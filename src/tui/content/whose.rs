@@ -15,7 +15,7 @@ const MOST_ROWS_EACH: usize = 3;
 pub fn lines(state: &State, shown: &Whose, columns: usize) -> Vec<Line<'static>> {
     let theme = &state.settings.theme;
     let mut text = Paragraphs::new(columns, MOST_ROWS_EACH);
-    let mut failures = state.report().failures.iter();
+    let mut failures = state.report().history.failures.iter();
     let Some(failure) = failures.find(|failure| failure.signature == shown.signature) else {
         text.add("This failure is gone.", theme.faint);
         return text.lines;
@@ -77,13 +77,15 @@ fn add_history(
 
 fn add_versions(state: &State, text: &mut Paragraphs) {
     let theme = &state.settings.theme;
-    let Some(moved) = attribution::moved(state.report(), state.cell) else {
+    let report = state.report();
+    let Some(changes) = &report.history.of_job(state.cell).changes else {
         return;
     };
     text.add("", PLAIN);
-    let heading = format!("Versions that differ from {}", moved.against);
+    let against = words::run_name(report, changes.against.run);
+    let heading = format!("Versions that differ from {against}");
     text.add(&heading, theme.strong);
-    for change in moved.changes {
+    for change in &changes.list {
         let style = if change.is_named {
             theme.warning
         } else {

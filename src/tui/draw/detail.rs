@@ -8,6 +8,7 @@ use super::canvas::{Canvas, Title, row};
 use crate::diagnose::symbols;
 use crate::model::{Finding, Frame, Kind, Role};
 use crate::render::comparison::{ComparedLine, Side};
+use crate::render::facts::{Fact, FactKind, FactValue};
 use crate::render::words;
 use crate::text::width::{clip_middle, fit, pad, width};
 use crate::text::{count, inert};
@@ -26,6 +27,7 @@ struct Painter<'a> {
     state: &'a State,
     theme: &'a Theme,
     finding: &'a Finding,
+    facts: Vec<Fact>,
     /// The columns after the pointer.
     room: usize,
     /// The width of the frames' functions, so that their places line up.
@@ -59,6 +61,7 @@ pub fn draw(state: &State, parts: &DetailParts, canvas: &mut Canvas) {
         state,
         theme: canvas.theme,
         finding,
+        facts: detail::facts_of(state),
         room: usize::from(area.width).saturating_sub(2),
         functions_width: 0,
     };
@@ -116,9 +119,8 @@ impl Painter<'_> {
                 let item = self.shortened(&finding.items[index]);
                 whole(&format!("  {item}"), PLAIN)
             }
-            DetailRow::Via(index) => {
-                let via = &finding.via[index];
-                whole(&format!("via {}, line {}", via.tool, via.line), theme.faint)
+            DetailRow::Fact { fact, value } => {
+                whole(&fact_row(&self.facts[fact], value), theme.faint)
             }
             DetailRow::TargetsHeading => {
                 let targets = words::targets(finding.kind, finding.targets.len());
@@ -129,8 +131,12 @@ impl Painter<'_> {
     }
 
     fn rival(&self) -> Option<String> {
-        let rival = self.state.job()?.rival_of(self.finding)?;
-        Some(format!("or line {}: {}", rival.line, rival.message))
+        let rival = self
+            .facts
+            .iter()
+            .find(|fact| fact.kind == FactKind::Rival)?;
+        let FactValue { text, line } = &rival.values[0];
+        Some(format!("{} line {}: {text}", rival.label, (*line)?))
     }
 
     fn library(&self, first: usize, count: usize) -> String {
@@ -245,6 +251,15 @@ impl Painter<'_> {
         let text = clip_middle(&inert(&text), room);
         spans.push(Span::styled(text, style.patch(emphasis)));
         spans
+    }
+}
+
+/// Such as `via pip, line 12`.
+fn fact_row(fact: &Fact, value: usize) -> String {
+    let FactValue { text, line } = &fact.values[value];
+    match line {
+        Some(line) => format!("{} {text}, line {line}", fact.label),
+        None => format!("{} {text}", fact.label),
     }
 }
 

@@ -4,7 +4,7 @@ use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 
 use super::canvas::{Canvas, Title, row};
-use crate::model::{Failure, History, Kind, Role, Status};
+use crate::model::{Failure, Kind, Recurrence, Role, Status};
 use crate::render::{Look, attribution, words};
 use crate::text::inert;
 use crate::text::width::{clip_middle, fit};
@@ -35,7 +35,7 @@ pub fn draw(state: &State, area: Rect, canvas: &mut Canvas) {
         return canvas.put(Span::styled(" none", canvas.theme.faint), inner);
     };
     let shown_failures = top.failure..bottom.failure + 1;
-    canvas.position_in_border(&shown_failures, state.report().failures.len(), area);
+    canvas.position_in_border(&shown_failures, state.report().history.failures.len(), area);
 
     for (index, &shown_row) in shown.iter().enumerate() {
         let line = line_of(state, shown_row, columns, canvas);
@@ -45,7 +45,7 @@ pub fn draw(state: &State, area: Rect, canvas: &mut Canvas) {
 
 fn line_of(state: &State, row: Row, columns: usize, canvas: &Canvas) -> Line<'static> {
     let theme = canvas.theme;
-    let failure = &state.report().failures[row.failure];
+    let failure = &state.report().history.failures[row.failure];
     let is_selected = row.entry() == state.panes.failures.selected;
     let pointer = canvas.pointer(is_selected);
     let mut style = PLAIN;
@@ -78,7 +78,7 @@ fn line_of(state: &State, row: Row, columns: usize, canvas: &Canvas) -> Line<'st
 }
 
 fn sign(failure: &Failure, theme: &Theme) -> Span<'static> {
-    if failure.claims.history == Some(History::Fixed) {
+    if failure.claims.history == Some(Recurrence::Fixed) {
         return Span::styled(Look::Status(Status::Passed).sign(), theme.good);
     }
     if !failure.claims.is_current {
@@ -102,7 +102,7 @@ fn facts(state: &State, failure: &Failure, theme: &Theme) -> Vec<Span<'static>> 
         .seen
         .iter()
         .rev()
-        .find_map(|seen| report.finding(seen));
+        .find_map(|seen| report.runs.finding(seen));
     let mut facts = Vec::new();
     if newest.is_some_and(|finding| finding.guess) {
         facts.push(Span::styled("guess", theme.warning));

@@ -5,7 +5,7 @@ use ratatui::text::{Line, Span};
 use super::canvas::Canvas;
 use super::header_pieces::{End, Pieces, Worth};
 use crate::engine::Reading;
-use crate::model::{Run, Status};
+use crate::model::{DiagnosedJob, Run, Status};
 use crate::render::{Look, run_delta, words};
 use crate::text::amounts::duration;
 use crate::text::width::{clip_middle, fit, width};
@@ -48,9 +48,9 @@ pub fn draw(state: &State, layout: &Layout, canvas: &mut Canvas) {
     canvas.both_ends(left, right, layout.header);
 }
 
-fn add_run(state: &State, run: &Run, pieces: &mut Pieces) {
+fn add_run(state: &State, run: &Run<DiagnosedJob>, pieces: &mut Pieces) {
     let report = state.report();
-    let own_runs = report.own_runs().len();
+    let own_runs = report.runs.own().len();
     if run.is_base() {
         pieces.add_left("the base", PLAIN, Worth::Vital);
     } else if own_runs > 1 {
@@ -70,9 +70,9 @@ fn add_run(state: &State, run: &Run, pieces: &mut Pieces) {
     }
 }
 
-fn add_verdict(state: &State, run: &Run, pieces: &mut Pieces) {
+fn add_verdict(state: &State, run: &Run<DiagnosedJob>, pieces: &mut Pieces) {
     let theme = &state.settings.theme;
-    let is_red_now = state.report().is_red_now(state.cell.run);
+    let is_red_now = state.report().runs.is_red_now(state.cell.run);
     for (status, jobs) in words::tally(run) {
         let look = Look::of_status(status, is_red_now);
         let text = if run.jobs.len() > 1 {
@@ -99,9 +99,9 @@ fn add_verdict(state: &State, run: &Run, pieces: &mut Pieces) {
 fn add_other_runs(state: &State, pieces: &mut Pieces) {
     let report = state.report();
     let theme = &state.settings.theme;
-    if let Some(base) = report.base_runs().checked_sub(1) {
+    if let Some(base) = report.runs.base_runs().checked_sub(1) {
         let look = Look::of_run(report, base);
-        let name = fit(report.base_name().unwrap_or_default(), WIDEST_FACT);
+        let name = fit(report.runs.base_name().unwrap_or_default(), WIDEST_FACT);
         let text = format!("{name} {}", look.sign());
         pieces.add_left(&text, theme.of_look(look), Worth::Needed);
     }
@@ -142,7 +142,7 @@ fn add_build(state: &State, pieces: &mut Pieces) {
     }
 }
 
-fn add_clock(state: &State, run: &Run, pieces: &mut Pieces) {
+fn add_clock(state: &State, run: &Run<DiagnosedJob>, pieces: &mut Pieces) {
     let theme = &state.settings.theme;
     let Some(job) = state.job() else {
         return;
@@ -194,7 +194,7 @@ fn add_hidden_panes(state: &State, layout: &Layout, pieces: &mut Pieces) {
     let faint = state.settings.theme.faint;
     let is_hidden = |pane| !layout.shows(pane) && has_content(state, pane);
     if is_hidden(Pane::Failures) {
-        let text = count(state.report().failures.len(), "failure");
+        let text = count(state.report().history.failures.len(), "failure");
         pieces.add_key(Action::Toggle(Pane::Failures), &text, PLAIN, Worth::Vital);
     }
     let tests = state.panes.tests.rows.len();

@@ -111,7 +111,11 @@ fn marked_jobs(state: &State, table: &Table) -> HashSet<Cell> {
     let report = state.report();
     let mut marked = HashSet::new();
     if state.panes.focus == Pane::Failures {
-        if let Some(failure) = report.failures.get(state.panes.failures.selected.failure) {
+        if let Some(failure) = report
+            .history
+            .failures
+            .get(state.panes.failures.selected.failure)
+        {
             marked.extend(failure.seen.iter().map(Cell::of));
             marked.extend(words::suspects(report, failure));
         }
@@ -169,7 +173,7 @@ impl Painter<'_> {
         line: &mut Line<'static>,
     ) {
         let report = self.state.report();
-        let Some(job) = report.job(cell) else {
+        let Some(job) = report.runs.job(cell) else {
             return;
         };
         let sign = self.sign(Some(cell));
@@ -186,7 +190,7 @@ impl Painter<'_> {
         let rest = self.room.saturating_sub(line.width());
         if job.status == Status::Failed
             && rest >= SHORTEST_EXPLANATION
-            && let Some(why) = words::explanation(&report.runs[cell.run], job)
+            && let Some(why) = words::explanation(report, cell)
         {
             line.push_span(fit(&format!("  {why}"), rest));
         }
@@ -198,7 +202,7 @@ impl Painter<'_> {
         let Some(seconds) = row.step.seconds else {
             return Line::default();
         };
-        let job = self.state.report().job(row.cell);
+        let job = self.state.report().runs.job(row.cell);
         let job_seconds = job.and_then(|job| job.seconds);
         let is_slow = seconds >= 1.0 && job_seconds.is_some_and(|total| seconds * 5.0 >= total);
         let time = duration(seconds);
@@ -217,7 +221,10 @@ impl Painter<'_> {
         line: &mut Line<'static>,
     ) {
         let theme = &self.state.settings.theme;
-        let look = Look::of_status(row.step.status, self.state.report().is_current(row.cell));
+        let look = Look::of_status(
+            row.step.status,
+            self.state.report().runs.is_current(row.cell),
+        );
         line.push_span(" ".repeat(2 * row.depth.min(DEEPEST_INDENT)));
         line.extend([Span::styled(look.sign(), theme.of_look(look)), " ".into()]);
         let room = self.room.saturating_sub(line.width() + time_width);

@@ -60,8 +60,10 @@ fn signs(state: &State, position: usize, columns: &Columns) -> Line<'static> {
     let mut signs = Line::default();
     for run in columns.shown.clone() {
         let test = &tests.rows[position];
-        let outcome = test.in_run(state.report(), run).outcome;
-        let mut style = theme.of_outcome(outcome, test.is_current_in(state.report(), run));
+        let outcome = test
+            .in_run(&state.report().runs, &state.report().history, run)
+            .outcome;
+        let mut style = theme.of_outcome(outcome, test.is_current_in(&state.report().runs, run));
         if has_focus && run == selected_run(state) {
             style = style.patch(theme.selected);
         }

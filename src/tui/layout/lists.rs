@@ -39,7 +39,7 @@ pub fn has_content(state: &State, pane: Pane) -> bool {
         Pane::Log => true,
         Pane::Matrix => has_jobs || state.has_steps(),
         Pane::Failures => {
-            let failures = &state.report().failures;
+            let failures = &state.report().history.failures;
             match &failures[..] {
                 [only] => has_jobs || only.targets.len() > 1,
                 _ => !failures.is_empty(),
@@ -62,7 +62,7 @@ fn is_wanted(state: &State, pane: Pane, body: Rect) -> bool {
     let has_many_steps = state.job().is_some_and(|job| job.steps.len() > 3);
     let is_worth_the_room = match pane {
         Pane::Matrix => has_jobs || (is_wide && has_many_steps),
-        Pane::Failures => has_jobs || (is_large && report.failures.len() > 1),
+        Pane::Failures => has_jobs || (is_large && report.history.failures.len() > 1),
         Pane::Tests => report.runs.len() > 1,
         _ => true,
     };

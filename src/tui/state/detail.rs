@@ -49,7 +49,11 @@ pub enum DetailRow {
     },
     ItemsHeading,
     Item(usize),
-    Via(usize),
+    /// One value of one of `facts::details`.
+    Fact {
+        fact: usize,
+        value: usize,
+    },
     TargetsHeading,
     Target(usize),
 }

@@ -20,7 +20,7 @@ impl State {
             return job.cause();
         }
         let errors = job
-            .findings
+            .findings()
             .iter()
             .filter(|finding| job.is_troubled_by(finding));
         errors.min_by_key(|finding| finding.line)
@@ -28,8 +28,8 @@ impl State {
 
     /// Those of the selected job, and those of no job.
     fn findings<'a>(&self, report: &'a Report) -> impl Iterator<Item = &'a Finding> + use<'a> {
-        let job = report.job(self.cell);
-        let of_job = job.into_iter().flat_map(|job| &job.findings);
+        let job = report.runs.job(self.cell);
+        let of_job = job.into_iter().flat_map(|job| job.findings());
         of_job.chain(&report.unattributed)
     }
 
@@ -68,6 +68,6 @@ impl State {
     /// The failure of the finding under the cursor, or else of the job's cause.
     pub fn failure_here(&self) -> Option<&Failure> {
         let mut findings = self.detailed().into_iter().chain(self.pinned());
-        findings.find_map(|finding| self.report().failure_of(self.cell, finding))
+        findings.find_map(|finding| self.report().history.failure_of(self.cell, finding))
     }
 }

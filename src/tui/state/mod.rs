@@ -22,7 +22,7 @@ use super::theme::Theme;
 use super::waker::Waker;
 use crate::engine::{Cell, Log, Report, Update};
 use crate::line::Position;
-use crate::model::{Job, LogId, Status};
+use crate::model::{DiagnosedJob, LogId, Status};
 use crate::search::Scope;
 use crate::source::Activity;
 use detail::{Detail, Previews};
@@ -139,8 +139,8 @@ impl State {
         &self.news.report
     }
 
-    pub fn job(&self) -> Option<&Job> {
-        self.report().job(self.cell)
+    pub fn job(&self) -> Option<&DiagnosedJob> {
+        self.report().runs.job(self.cell)
     }
 
     /// The log on screen.
@@ -158,7 +158,7 @@ impl State {
     }
 
     pub fn has_several_jobs(&self) -> bool {
-        self.report().has_several_cells()
+        self.report().runs.has_several_cells()
     }
 
     pub fn has_steps(&self) -> bool {
@@ -176,7 +176,7 @@ impl State {
     }
 
     /// The selected job, if it holds this line. A line newer than the report goes with the one before it.
-    pub fn job_holding(&self, log: LogId, line: u64) -> Option<&Job> {
+    pub fn job_holding(&self, log: LogId, line: u64) -> Option<&DiagnosedJob> {
         let line = line.min(self.report().logs[log].lines);
         self.job().filter(|job| job.holds(log, line))
     }

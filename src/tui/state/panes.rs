@@ -114,7 +114,7 @@ impl Tests {
             return;
         }
         let selected_id = self.rows.get(self.selected).map(|row| row.id.clone());
-        self.rows = test_table::rows(report);
+        self.rows = test_table::rows(&report.runs, &report.history);
         if !self.filter.is_empty() {
             let wanted = self.filter.to_lowercase();
             self.rows

@@ -30,7 +30,7 @@ impl State {
 
     /// For the selected job's lines and findings.
     pub fn job_theme(&self) -> &Theme {
-        if self.job().is_some() && !self.report().is_current(self.cell) {
+        if self.job().is_some() && !self.report().runs.is_current(self.cell) {
             return &self.past_theme;
         }
         &self.settings.theme
@@ -109,7 +109,7 @@ impl State {
 
     /// Whether a log has the lines of another job than the selected one.
     pub fn is_shared(&self, log: LogId) -> bool {
-        let spans = self.report().job_spans(log);
+        let spans = self.report().runs.job_spans(log);
         spans.iter().any(|other| other.cell != self.cell)
     }
 }

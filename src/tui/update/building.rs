@@ -3,7 +3,7 @@
 use super::event::Effect;
 use crate::diagnose::{Unselectable, only_failed_tests};
 use crate::engine::Cell;
-use crate::model::{Job, Partial, Status};
+use crate::model::{DiagnosedJob, Partial, Status};
 use crate::tui::actions::Action;
 use crate::tui::state::placement::Placement;
 use crate::tui::state::{BuildState, State};
@@ -43,7 +43,7 @@ pub fn rerun_failed(state: &mut State) -> Option<Effect> {
 fn failed_tests(state: &State) -> Result<Partial, Unselectable> {
     let job = state.job().ok_or(Unselectable::NoFailedTests)?;
     let report = state.report();
-    only_failed_tests(report.text_of(job), &report.logs[job.log].rules)
+    only_failed_tests(job, report.text_of(job), &report.logs[job.log].rules)
 }
 
 fn say_there_is_no_build(state: &mut State, action: Action) {
@@ -85,6 +85,7 @@ pub fn hold_last_result(state: &mut State) -> Option<Cell> {
     let newest = report.runs.last()?.jobs.first()?;
     if !report.complete || !has_result(newest) {
         let earlier = report
+            .runs
             .own_cells()
             .filter(|(_, job)| Some(job.log) <= state.latest_result && has_result(job));
         return earlier.last().map(|(cell, _)| cell);
@@ -96,12 +97,12 @@ pub fn hold_last_result(state: &mut State) -> Option<Cell> {
     None
 }
 
-fn has_result(job: &Job) -> bool {
+fn has_result(job: &DiagnosedJob) -> bool {
     job.status != Status::Running || has_error(job)
 }
 
-pub fn has_error(job: &Job) -> bool {
-    job.findings
+pub fn has_error(job: &DiagnosedJob) -> bool {
+    job.findings()
         .iter()
         .any(|finding| job.is_troubled_by(finding))
 }

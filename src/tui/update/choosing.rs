@@ -36,7 +36,7 @@ pub fn choose(state: &mut State, choice: Option<Choice>) {
 
 fn choose_step(state: &mut State, cell: Cell, index: usize, span: Option<Span>) {
     let report = state.news.report.clone();
-    match (report.job(cell), span) {
+    match (report.runs.job(cell), span) {
         (Some(job), Some(span)) => jumps::to_step(state, job, span),
         _ => {
             if state.cell != cell {
@@ -52,7 +52,7 @@ fn choose_step(state: &mut State, cell: Cell, index: usize, span: Option<Span>) 
 /// Shows the failure where it is nearest.
 fn choose_failure(state: &mut State, entry: FailureEntry) {
     let report = state.news.report.clone();
-    let Some(failure) = report.failures.get(entry.failure) else {
+    let Some(failure) = report.history.failures.get(entry.failure) else {
         return;
     };
     state.panes.failures.selected = entry;
@@ -65,7 +65,7 @@ fn choose_failure(state: &mut State, entry: FailureEntry) {
         log: seen.log,
         line: seen.line,
     };
-    let of_target = target.and_then(|target| report.line_of_test(cell, target));
+    let of_target = target.and_then(|target| report.runs.line_of_test(cell, target));
     state.cell = cell;
     state.panes.matrix.step = None;
     go(
@@ -81,7 +81,7 @@ fn nearest_sighting<'a>(
     target: Option<&Target>,
     here: Cell,
 ) -> Option<&'a Sighting> {
-    let lacks_target = |seen: &Sighting| match (report.finding(seen), target) {
+    let lacks_target = |seen: &Sighting| match (report.runs.finding(seen), target) {
         (Some(finding), Some(target)) => !finding.targets.contains(target),
         _ => false,
     };
@@ -100,7 +100,11 @@ fn nearest_sighting<'a>(
 fn choose_test(state: &mut State, row: usize, run: usize) {
     let report = state.news.report.clone();
     let tests = &mut state.panes.tests;
-    let Some(in_run) = tests.rows.get(row).map(|test| test.in_run(&report, run)) else {
+    let Some(in_run) = tests
+        .rows
+        .get(row)
+        .map(|test| test.in_run(&report.runs, &report.history, run))
+    else {
         return;
     };
     tests.selected = row;

@@ -102,12 +102,12 @@ pub fn toggle_diff(state: &mut State) -> Option<Effect> {
         return None;
     }
     let report = state.news.report.clone();
-    let Some(passed) = report.passing_run_of(state.cell) else {
+    let Some(passed) = report.runs.passing_run_of(state.cell) else {
         state.say("there is no passing run of this job to compare with");
         return None;
     };
     let run = run_name(&report, passed.run);
-    let spans = &report.job(passed)?.spans;
+    let spans = &report.runs.job(passed)?.spans;
     let mut logs = spans.iter().map(|span| span.log);
     if let Some(log) = logs.find(|&log| report.logs[log].activity != Activity::Finished) {
         let key = state.settings.keymap.label(&[Action::Diff]);
@@ -156,6 +156,6 @@ fn start_diff(state: &State, passed: Cell) -> Search {
 }
 
 fn side(report: &Report, cell: Cell) -> Side<'_> {
-    let job = &report.runs[cell.run].jobs[cell.job];
+    let job = report.runs.at(cell);
     Side { report, job }
 }

@@ -2,7 +2,7 @@
 
 use crate::engine::{Cell, Report};
 use crate::line::Position;
-use crate::model::{Finding, Job, LogId, Role, Span, Status};
+use crate::model::{DiagnosedJob, Finding, LogId, Role, Span, Status};
 use crate::search::Lookup;
 use crate::tui::actions::Pane;
 use crate::tui::layout::layout;
@@ -50,8 +50,8 @@ impl Destination {
 
     /// What best explains a job.
     pub fn in_job(report: &Report, cell: Cell) -> Option<Self> {
-        let job = report.job(cell)?;
-        let first = |role| job.findings.iter().find(|finding| finding.role == role);
+        let job = report.runs.job(cell)?;
+        let first = |role| job.findings().iter().find(|finding| finding.role == role);
         let finding = match job.status {
             Status::Failed => report
                 .leading_error(cell)
@@ -146,7 +146,7 @@ pub fn select_job_of_cursor(state: &mut State) {
     state.is_blank = false;
     if let Some(here) = state.here()
         && state.job_holding(here.log, here.line).is_none()
-        && let Some(cell) = state.report().cell_at(here.log, here.line)
+        && let Some(cell) = state.report().runs.cell_at(here.log, here.line)
     {
         state.cell = cell;
     }
@@ -195,7 +195,7 @@ fn bring_detail_to_cursor(state: &mut State) {
 /// Selects a job, and shows what best explains it.
 pub fn select(state: &mut State, cell: Cell) {
     let report = state.news.report.clone();
-    let Some(job) = report.job(cell) else {
+    let Some(job) = report.runs.job(cell) else {
         return;
     };
     state.cell = cell;
@@ -219,7 +219,7 @@ pub fn select(state: &mut State, cell: Cell) {
 }
 
 /// Sticks to the end of a running job.
-pub fn watch_end(state: &mut State, job: &Job) {
+pub fn watch_end(state: &mut State, job: &DiagnosedJob) {
     match job.spans.last() {
         Some(span) => {
             open_log(state, span.log);

@@ -3,7 +3,7 @@
 use super::going::{Destination, go, go_nearby, select};
 use crate::engine::{Cell, Log};
 use crate::line::Position;
-use crate::model::{Job, LogId, Role, Span, Status, Step};
+use crate::model::{DiagnosedJob, LogId, Role, Span, Status, Step};
 use crate::tui::actions::Way;
 use crate::tui::content::matrix;
 use crate::tui::state::State;
@@ -120,7 +120,7 @@ fn next_mark(log: &Log, wanted: Marks, from: u64, way: Way) -> Option<u64> {
 }
 
 pub fn to_job(state: &mut State, way: Way) {
-    let in_this_run = |cell| state.report().counterpart(cell, state.cell.run);
+    let in_this_run = |cell| state.report().runs.counterpart(cell, state.cell.run);
     let cells: Vec<Cell> = matrix::order(state)
         .into_iter()
         .filter_map(in_this_run)
@@ -136,19 +136,19 @@ pub fn to_job(state: &mut State, way: Way) {
 pub fn to_run(state: &mut State, way: Way) {
     let report = state.news.report.clone();
     let mut runs = way.onward(state.cell.run, report.runs.len());
-    let Some(cell) = runs.find_map(|run| report.counterpart(state.cell, run)) else {
+    let Some(cell) = runs.find_map(|run| report.runs.counterpart(state.cell, run)) else {
         let side = way.pick("later", "earlier");
         return state.say(format!("this job has no {side} run"));
     };
     let mut path = Vec::new();
-    if let (Some(here), Some(job)) = (state.here(), report.job(state.cell)) {
+    if let (Some(here), Some(job)) = (state.here(), report.runs.job(state.cell)) {
         path = job.steps_at(here.log, here.line);
     }
     if cell.run.abs_diff(state.cell.run) > 1 {
         state.say("the job was not run in between");
     }
     select(state, cell);
-    if let Some(job) = report.job(cell)
+    if let Some(job) = report.runs.job(cell)
         && let Some(span) = same_step(job, &path)
     {
         to_step(state, job, span);
@@ -156,7 +156,7 @@ pub fn to_run(state: &mut State, way: Way) {
 }
 
 /// The lines of the innermost step of `job` that has the names of `path`.
-fn same_step(job: &Job, path: &[&Step]) -> Option<Span> {
+fn same_step(job: &DiagnosedJob, path: &[&Step]) -> Option<Span> {
     let mut level = &job.steps;
     let mut span = None;
     for wanted in path {
@@ -171,7 +171,7 @@ fn same_step(job: &Job, path: &[&Step]) -> Option<Span> {
 }
 
 /// To the job's cause if the step has it, or else to the step's start.
-pub fn to_step(state: &mut State, job: &Job, step: Span) {
+pub fn to_step(state: &mut State, job: &DiagnosedJob, step: Span) {
     match job.cause() {
         Some(cause) if Position::of_headline(cause).is_in(step) => {
             go(state, Destination::finding(cause))

@@ -27,7 +27,7 @@ pub fn select_rows_of_cursor(state: &mut State, layout: &Layout) {
 }
 
 fn failure_to_select(state: &State) -> FailureEntry {
-    let failures = &state.report().failures;
+    let failures = &state.report().history.failures;
     let selected = state.panes.failures.selected;
     if state.panes.focus != Pane::Failures
         && let Some(finding) = state.detailed()

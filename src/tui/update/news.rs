@@ -6,7 +6,7 @@ use std::time::Instant;
 use super::event::Effect;
 use super::{building, going};
 use crate::engine::{Cell, Report, Update};
-use crate::model::{Job, Status};
+use crate::model::{DiagnosedJob, Status};
 use crate::source::{Activity, STANDARD_INPUT};
 use crate::tui::state::layers::{Layer, OverlayKind};
 use crate::tui::state::{BuildState, State, Watched};
@@ -44,7 +44,7 @@ fn take_report(state: &mut State, old: &Report) {
     let report = state.news.report.clone();
     let on_screen = state
         .here()
-        .and_then(|here| report.cell_at(here.log, here.line));
+        .and_then(|here| report.runs.cell_at(here.log, here.line));
     let same = same_job(old, state.cell, &report);
     state.cell = same.or(on_screen).or(report.opening()).unwrap_or_default();
     if let Some(origin) = &mut state.searching.origin {
@@ -57,8 +57,9 @@ fn take_report(state: &mut State, old: &Report) {
 
     // The failures are ranked anew with each report.
     let selected = &mut state.panes.failures.selected;
-    if let Some(failure) = old.failures.get(selected.failure)
+    if let Some(failure) = old.history.failures.get(selected.failure)
         && let Some(position) = report
+            .history
             .failures
             .iter()
             .position(|new| new.signature == failure.signature)
@@ -85,21 +86,21 @@ fn keep_times_on_their_job(state: &mut State, old: &Report) -> Option<Effect> {
 
 /// Where a job of the old report is in the new one, which may have more runs and jobs before it.
 fn same_job(old: &Report, cell: Cell, new: &Report) -> Option<Cell> {
-    let was = old.job(cell)?;
-    let start = |job: &Job| job.spans.first().map(|span| span.first);
+    let was = old.runs.job(cell)?;
+    let start = |job: &DiagnosedJob| job.spans.first().map(|span| span.first);
     let is_same =
-        |job: &Job| job.log == was.log && job.name == was.name && start(job) == start(was);
-    if new.job(cell).is_some_and(is_same) {
+        |job: &DiagnosedJob| job.log == was.log && job.name == was.name && start(job) == start(was);
+    if new.runs.job(cell).is_some_and(is_same) {
         return Some(cell);
     }
-    let (moved, _) = new.cells().find(|(_, job)| is_same(job))?;
+    let (moved, _) = new.runs.cells().find(|(_, job)| is_same(job))?;
     Some(moved)
 }
 
 /// Notes the jobs that are running, and rings the bell at the first error of each.
 fn watch_running_jobs(state: &mut State) -> Option<Effect> {
     let mut bell = None;
-    for (_, job) in state.news.report.cells() {
+    for (_, job) in state.news.report.runs.cells() {
         if job.status == Status::Running {
             state.watched.entry(job.log).or_insert(Watched {
                 since: Instant::now(),
@@ -124,7 +125,8 @@ fn note_end_of_log(state: &mut State, old: &Report) -> Option<Effect> {
     if was.activity != Activity::Writing || log.activity != Activity::Finished {
         return None;
     }
-    let says_nothing = |job: &Job| job.status == Status::Unknown && job.findings.is_empty();
+    let says_nothing =
+        |job: &DiagnosedJob| job.status == Status::Unknown && job.findings().is_empty();
     let lacks_errors = log.source == STANDARD_INPUT && state.job().is_some_and(says_nothing);
     if let Some(message) = &state.message
         && message.starts_with(building::STOPPING)

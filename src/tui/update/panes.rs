@@ -110,7 +110,7 @@ fn open_in_log(state: &mut State) {
 
 /// Says whether the selected row is a job with steps to show or hide.
 fn toggle_steps(state: &mut State) -> bool {
-    let Some(job) = state.news.report.job(state.cell) else {
+    let Some(job) = state.news.report.runs.job(state.cell) else {
         return false;
     };
     if job.steps.is_empty() || state.panes.matrix.step.is_some() || !state.has_several_jobs() {
@@ -126,7 +126,13 @@ fn toggle_steps(state: &mut State) -> bool {
 /// Says whether the selected row is a failure with targets to show or hide.
 fn toggle_targets(state: &mut State) -> bool {
     let failures = &mut state.panes.failures;
-    let Some(failure) = state.news.report.failures.get(failures.selected.failure) else {
+    let Some(failure) = state
+        .news
+        .report
+        .history
+        .failures
+        .get(failures.selected.failure)
+    else {
         return false;
     };
     if failure.targets.len() < 2 || failures.selected.target.is_some() {

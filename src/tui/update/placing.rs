@@ -2,14 +2,14 @@
 
 use super::going::{self, Destination};
 use crate::line::Position;
-use crate::model::{Job, Status};
+use crate::model::{DiagnosedJob, Status};
 use crate::tui::actions::Way;
 use crate::tui::state::State;
 use crate::tui::state::placement::{NamedLine, Placement, Shown};
 
 pub fn place_by_itself(state: &mut State) {
     let report = state.news.report.clone();
-    let Some(job) = report.job(state.cell) else {
+    let Some(job) = report.runs.job(state.cell) else {
         return;
     };
     if state.view.is_none() || (state.placement.is_automatic() && !report.complete) {
@@ -34,7 +34,7 @@ pub fn place_by_itself(state: &mut State) {
 }
 
 /// Does nothing if the view was last put on the same line, in the same room.
-fn show_what_explains(state: &mut State, job: &Job) {
+fn show_what_explains(state: &mut State, job: &DiagnosedJob) {
     let position = match Destination::in_job(state.report(), state.cell) {
         Some(destination) => destination.position,
         None => Position {

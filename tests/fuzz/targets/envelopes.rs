@@ -84,7 +84,7 @@ fn scan(log: &[u8]) {
     catalog.add(reports::entry(0, log));
     let report = reports::checked(&catalog).expect("a log in the spool can be read");
     let lines = report.logs[0].lines;
-    for (_, job) in report.cells() {
+    for (_, job) in report.runs.cells() {
         silences::longest(&report, job, || false);
         for span in Step::walk(&job.steps).filter_map(|step| step.span) {
             assert!(span.first >= 1 && span.last <= lines, "{span:?}");

@@ -74,16 +74,16 @@ fn rerun(report: &Report, input: &[u8]) {
     let first_line = text.lines().take(1);
     let scripts = first_line.chain(COMMANDS);
     for command in scripts.flat_map(shell::simple_commands) {
-        for (_, job) in report.cells() {
+        for (_, job) in report.runs.cells() {
             let mut job = job.clone();
-            job.local = Some(Arc::new(LocalCommand {
+            job.job.local = Some(Arc::new(LocalCommand {
                 words: command.clone(),
                 directory: "/src".into(),
                 partial: None,
                 setup: None,
             }));
             // A refusal is as good an answer as a command.
-            let _ = only_failed_tests(report.text_of(&job), &RULES);
+            let _ = only_failed_tests(&job, report.text_of(&job), &RULES);
         }
     }
 }

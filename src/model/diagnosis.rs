@@ -1,0 +1,141 @@
+//! What the rules find in one job.
+
+use std::borrow::Borrow;
+use std::ops::Deref;
+use std::sync::Arc;
+
+use super::{Finding, Job, LogId, Role, Status, Target, TestResult, Tests};
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Diagnosis {
+    /// The job has no verdict, but its tools show that something stopped it.
+    pub stopped: bool,
+    /// Ranked: the cause, other errors, consequences, warnings.
+    pub findings: Vec<Finding>,
+    /// The log shows only consequences, so the cause is somewhere else.
+    pub cause_missing: bool,
+    pub muted: Option<Muted>,
+    /// The script or the command in which the job failed.
+    pub script: Option<Arc<str>>,
+    pub tests: Option<Arc<Tests>>,
+    /// How many findings are counted but not listed.
+    pub omitted: u64,
+    /// The omitted errors that had a part in the failure, in order of signature.
+    pub unlisted: Arc<[Unlisted]>,
+    /// The lines for the explorer to mark, whether or not their findings are listed.
+    pub headlines: Arc<[Headline]>,
+}
+
+/// The line on which a finding says what is wrong.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Headline {
+    pub log: LogId,
+    pub line: u64,
+    pub role: Role,
+}
+
+/// All that is kept of an error past the limit of a job's findings, so that its history can be told.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Unlisted {
+    pub signature: u64,
+    pub fingerprint: u64,
+    pub log: LogId,
+    pub line: u64,
+}
+
+/// The errors of a job that a rule in the checkout's config hid.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Muted {
+    /// The file that holds the rule.
+    pub file: String,
+    pub count: u64,
+    /// Counting stopped at a limit, so there may be more.
+    pub is_count_cut: bool,
+    pub log: LogId,
+    pub first_line: u64,
+}
+
+/// A job with its diagnosis. It dereferences to the job.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct DiagnosedJob {
+    pub job: Job,
+    pub diagnosis: Diagnosis,
+}
+
+impl Deref for DiagnosedJob {
+    type Target = Job;
+
+    fn deref(&self) -> &Job {
+        &self.job
+    }
+}
+
+impl Borrow<Job> for DiagnosedJob {
+    fn borrow(&self) -> &Job {
+        &self.job
+    }
+}
+
+impl DiagnosedJob {
+    pub fn findings(&self) -> &[Finding] {
+        &self.diagnosis.findings
+    }
+
+    pub fn cause(&self) -> Option<&Finding> {
+        let first = self.findings().first();
+        first.filter(|finding| finding.role == Role::Cause)
+    }
+
+    /// The runner-up of one of this job's findings.
+    pub fn rival_of(&self, finding: &Finding) -> Option<&Finding> {
+        self.findings().get(finding.rival?)
+    }
+
+    pub fn tests(&self) -> Option<&Tests> {
+        self.diagnosis.tests.as_deref()
+    }
+
+    /// The failed and flaky tests.
+    pub fn results(&self) -> &[TestResult] {
+        self.tests().map_or(&[], |tests| &tests.results)
+    }
+
+    /// `None` unless the test failed or was flaky.
+    pub fn result_of(&self, id: &str) -> Option<&TestResult> {
+        self.tests()?.result_of(id)
+    }
+
+    /// The tests that began and have not ended.
+    pub fn unfinished(&self) -> &[Target] {
+        self.tests().map_or(&[], |tests| &tests.unfinished)
+    }
+
+    /// Whether this is a partial run whose count of tests shows that some of the chosen ones did not run.
+    pub fn ran_too_few(&self) -> bool {
+        let Some(partial) = self.partial() else {
+            return false;
+        };
+        let ran = self.tests().map(|tests| tests.counts.ran());
+        if partial.needs_count {
+            return ran.unwrap_or(0) < partial.tests.len() as u64;
+        }
+        ran == Some(0)
+    }
+
+    /// Whether an error had, or while the job runs may yet have, a part in its failure.
+    pub fn is_troubled_by(&self, finding: &Finding) -> bool {
+        if finding.role > Role::Error {
+            return false;
+        }
+        match self.status {
+            Status::Failed => !finding.is_incidental(),
+            Status::Running => !finding.guess && !self.is_in_passed_step(finding),
+            _ => false,
+        }
+    }
+
+    fn is_in_passed_step(&self, finding: &Finding) -> bool {
+        let innermost = self.steps_at(finding.extent.log, finding.line).pop();
+        innermost.is_some_and(|step| step.status == Status::Passed)
+    }
+}

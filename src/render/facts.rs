@@ -1,0 +1,226 @@
+//! A failure as a list of labelled facts. The text report, the Markdown report and the explorer all show this list.
+//!
+//! To show something new, add a fact here. Its kind tells each view where it goes.
+
+use super::{attribution, words};
+use crate::engine::{Cell, Example, Report};
+use crate::model::{DiagnosedJob, Failure, Finding, Kind, Target};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FactKind {
+    /// Any short fact about a finding: a row of the text report and of the detail pane, and a clause in Markdown.
+    Detail,
+    /// The same, but not worth opening the detail pane for.
+    MinorDetail,
+    /// The place in the source. The explorer has it in its banner.
+    Location,
+    /// One side of a failed assertion. The explorer lines the two up.
+    AssertionValue,
+    /// Many values, of which a report shows the first few.
+    List,
+    /// The tests or build targets that failed, as a list.
+    Targets,
+    /// The finding that may be the cause instead.
+    Rival,
+    /// The jobs and runs that have the failure.
+    Spread,
+    /// Whether the base has it. `is_own` says that it fails now, and not on the base.
+    Base { is_own: bool },
+    /// Where in the history it began.
+    Since,
+    /// Introduces the list that follows.
+    Heading,
+}
+
+pub struct Fact {
+    pub kind: FactKind,
+    /// For the terminal, in at most five letters.
+    pub label: &'static str,
+    /// For Markdown.
+    pub title: &'static str,
+    /// Never empty. A value is a log's text, and is not yet masked, cut or made inert.
+    pub values: Vec<FactValue>,
+}
+
+pub struct FactValue {
+    pub text: String,
+    /// The line of the finding's log that shows it.
+    pub line: Option<u64>,
+}
+
+impl Fact {
+    /// All values in one row, such as `pip (line 1), docker (line 12)`.
+    pub fn joined(&self) -> String {
+        let with_line = |value: &FactValue| match value.line {
+            Some(line) => format!("{} (line {line})", value.text),
+            None => value.text.clone(),
+        };
+        Vec::from_iter(self.values.iter().map(with_line)).join(", ")
+    }
+}
+
+impl<T: ToString> From<T> for FactValue {
+    fn from(text: T) -> Self {
+        let text = text.to_string();
+        Self { text, line: None }
+    }
+}
+
+/// The parts of a failure's history that are slow to find, or that a report says only once.
+#[derive(Clone, Copy)]
+pub struct Extras {
+    pub commits: bool,
+    pub versions: bool,
+}
+
+/// In the order of the text report.
+pub fn of_failure(
+    report: &Report,
+    failure: &Failure,
+    example: &Example,
+    extras: Extras,
+) -> Vec<Fact> {
+    let Example { cell, finding } = example;
+    let job = report.runs.at(*cell);
+    let mut facts = FactList::default();
+    facts.add_places(job, finding);
+    facts.add_contents(finding, &failure.targets);
+    facts.add_details(finding);
+    facts.add_history(report, failure, *cell, extras);
+    facts.add_rival(job, finding);
+    facts.0
+}
+
+/// The facts that the explorer's detail pane lists as they are.
+pub fn details(job: &DiagnosedJob, finding: &Finding) -> Vec<Fact> {
+    let mut facts = FactList::default();
+    facts.add_details(finding);
+    facts.add_rival(job, finding);
+    facts.0
+}
+
+#[derive(Default)]
+struct FactList(Vec<Fact>);
+
+impl FactList {
+    /// A fact with no values is left out.
+    fn add(
+        &mut self,
+        kind: FactKind,
+        label: &'static str,
+        title: &'static str,
+        values: impl IntoIterator<Item: Into<FactValue>>,
+    ) {
+        let values = Vec::from_iter(values.into_iter().map(Into::into));
+        if !values.is_empty() {
+            self.0.push(Fact {
+                kind,
+                label,
+                title,
+                values,
+            });
+        }
+    }
+
+    /// The finding's place, and the others at which a compiler or a linter says the same.
+    fn add_places(&mut self, job: &DiagnosedJob, finding: &Finding) {
+        let Some(location) = &finding.location else {
+            return;
+        };
+        self.add(FactKind::Location, "at", "At", [location]);
+        let is_alike = |other: &&Finding| {
+            matches!(other.kind, Kind::Compile | Kind::Lint) && other.signature == finding.signature
+        };
+        let alike = job.findings().iter().filter(is_alike);
+        let places = alike.filter_map(|other| other.location.as_ref());
+        let others = places.filter(|&place| place != location);
+        self.add(FactKind::List, "also", "Also at", others);
+    }
+
+    fn add_contents(&mut self, finding: &Finding, targets: &[Target]) {
+        if let Some(values) = &finding.values {
+            // A value of several lines reads better in the quoted log.
+            let if_one_line = |value| Some(value).filter(|value: &&String| !value.contains('\n'));
+            let kind = FactKind::AssertionValue;
+            self.add(kind, "want", "Expected", if_one_line(&values.expected));
+            self.add(kind, "got", "got", if_one_line(&values.actual));
+        }
+        if finding.items.len() > 1 {
+            self.add(FactKind::List, "all", "Lists", &finding.items);
+        }
+        let file = finding.location.as_ref().map(|location| &*location.file);
+        if targets.iter().any(|target| Some(&**target) != file) {
+            self.add(FactKind::Targets, "for", "For", targets);
+        }
+    }
+
+    fn add_details(&mut self, finding: &Finding) {
+        self.add(FactKind::MinorDetail, "from", "from", &finding.stream);
+        let wrappers = finding.via.iter().map(|via| FactValue {
+            text: via.tool.clone(),
+            line: Some(via.line),
+        });
+        self.add(FactKind::Detail, "via", "via", wrappers);
+    }
+
+    /// `cell` is the job that the failure is shown in.
+    fn add_history(&mut self, report: &Report, failure: &Failure, cell: Cell, extras: Extras) {
+        if report.runs.has_several_cells() {
+            self.add(
+                FactKind::Spread,
+                "in",
+                "in",
+                [spread(report, failure, cell)],
+            );
+        }
+        let is_own = failure.claims.is_current && failure.is_own();
+        let on_base = attribution::on_base(report, failure);
+        self.add(FactKind::Base { is_own }, "base", "Base", on_base);
+        self.add(
+            FactKind::Since,
+            "since",
+            "Since",
+            attribution::since(report, failure),
+        );
+        if extras.commits
+            && let Some(since) = failure.claims.since
+        {
+            let commits = attribution::commits(report, since);
+            let lines = commits.iter().map(attribution::commit_line);
+            self.add(FactKind::List, "", "Commit", lines);
+        }
+        if extras.versions
+            && let Some(changes) = &report.history.of_job(cell).changes
+        {
+            let against = words::run_name(report, changes.against.run);
+            let heading = format!("versions that differ from {against}");
+            self.add(FactKind::Heading, "", "", [heading]);
+            let lines = changes.list.iter().map(attribution::change_line);
+            self.add(FactKind::List, "", "Version", lines);
+        }
+    }
+
+    fn add_rival(&mut self, job: &DiagnosedJob, finding: &Finding) {
+        let rival = job.rival_of(finding).map(|rival| FactValue {
+            text: rival.message.clone(),
+            line: Some(rival.line),
+        });
+        self.add(FactKind::Rival, "or", "Or else", rival);
+    }
+}
+
+/// Such as `2 jobs; only on gcc; runs 3–4, persistent`.
+fn spread(report: &Report, failure: &Failure, cell: Cell) -> String {
+    let jobs = if words::is_of_one_job(report, failure) {
+        report.runs.at(cell).name.clone()
+    } else {
+        words::jobs_with(report, failure)
+    };
+    let mut parts = vec![jobs];
+    parts.extend(failure.only_on.clone());
+    if let Some(history) = words::history_of(failure) {
+        let runs = words::runs_with(report, failure);
+        parts.push(format!("{runs}, {history}"));
+    }
+    parts.join("; ")
+}
