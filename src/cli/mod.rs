@@ -28,6 +28,8 @@ use crate::text::inert;
 use crate::tui;
 use args::{Cli, Command, Inputs, Shared};
 
+pub use config::Config;
+
 const OUTPUT_BUFFER: usize = 64 * 1024;
 
 pub fn main() -> ExitCode {

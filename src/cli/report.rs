@@ -6,9 +6,8 @@ use anyhow::{Result, bail};
 
 use super::analyse;
 use super::args::{self, Shared};
-use crate::engine::Report;
 use crate::render::paint::Paint;
-use crate::render::{Format, json, markdown, quickfix, tests_by_runs, text};
+use crate::render::{self, Format, ReportOptions};
 
 pub fn run(args: &args::Report, shared: &Shared, paint: Paint, out: &mut dyn Write) -> Result<u8> {
     if args.budget.is_some() && args.format != Format::Markdown {
@@ -22,8 +21,16 @@ pub fn run(args: &args::Report, shared: &Shared, paint: Paint, out: &mut dyn Wri
     if args.format == Format::Quickfix {
         analyse::warn_of_unread(&report);
     }
+    let options = ReportOptions {
+        format: args.format,
+        tests: args.tests,
+        all: args.all,
+        explain: args.explain,
+        budget: args.budget,
+        paint,
+    };
     // The status stands even if the reader has seen enough.
-    if let Err(error) = write_in_format(&report, args, paint, out)
+    if let Err(error) = render::write(&report, &options, out)
         && error.kind() != io::ErrorKind::BrokenPipe
     {
         return Err(error.into());
@@ -35,22 +42,5 @@ pub fn run(args: &args::Report, shared: &Shared, paint: Paint, out: &mut dyn Wri
         Ok(2)
     } else {
         Ok(0)
-    }
-}
-
-fn write_in_format(
-    report: &Report,
-    args: &args::Report,
-    paint: Paint,
-    out: &mut dyn Write,
-) -> io::Result<()> {
-    match args.format {
-        Format::Quickfix => quickfix::write(report, args.all, out),
-        format if args.tests => tests_by_runs::write(report, format, paint, out),
-        Format::Text => text::write(report, args.all, args.explain, paint, out),
-        Format::Json => json::write(report, args.explain, out),
-        Format::Markdown => {
-            out.write_all(markdown::of_report(report, args.budget, args.all).as_bytes())
-        }
     }
 }

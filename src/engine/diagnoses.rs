@@ -4,12 +4,12 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::arrange::set_running;
-use super::history::{Cell, Runs};
 use super::job_cache::{JobCache, JobState, refresh};
 use super::log::Log;
 use super::scan::Scan;
 use crate::buffer::pool;
 use crate::diagnose::{Baseline, diagnose};
+use crate::history::{Cell, Runs};
 use crate::model::{DiagnosedJob, Diagnosis, Job, LogId, Status, StatusFrom};
 use crate::rules::{JobText, Logs, Rules, ScannedLog};
 use crate::source::Activity;

@@ -2,10 +2,9 @@
 
 mod arrange;
 mod diagnoses;
-pub mod history;
 mod inputs;
 mod job_cache;
-mod log;
+pub mod log;
 mod observe;
 mod outline;
 mod overlay;
@@ -14,7 +13,7 @@ mod problems;
 mod quoted_verdict;
 pub mod redraws;
 mod repair;
-mod report;
+pub mod report;
 mod scan;
 #[cfg(test)]
 pub mod tests;
@@ -25,19 +24,18 @@ use std::sync::Arc;
 use anyhow::{Result, bail};
 
 use crate::buffer::pool;
+use crate::history::{self, Runs};
 use crate::model::{DiagnosedJob, Diagnosis, Fold, Job, Problem};
 use crate::rules::Rules;
 use crate::source::checkout::Checkout;
 use crate::source::{Catalog, Contents, Entry};
 use arrange::Piece;
 use diagnoses::Diagnoser;
-use history::Runs;
 use observe::Observer;
 use places::Places;
 use scan::Scan;
 
 pub use arrange::Reading;
-pub use history::Cell;
 pub use inputs::{Input, open};
 pub use log::Log;
 pub use problems::mutings;

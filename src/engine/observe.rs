@@ -5,11 +5,11 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::history::{Cell, Observations, Runs, SameCode, VersionChanges};
 use super::job_cache::{JobCache, JobState, refresh};
 use super::log::Log;
 use crate::buffer::Lines;
 use crate::diagnose::{Fates, Said, Versions, Wanted, fates_of};
+use crate::history::{Cell, Observations, Runs, SameCode, VersionChanges};
 use crate::line::Position;
 use crate::model::{DiagnosedJob, Finding, Kind, Partial, Role, Status, Target};
 use crate::rules::{JobText, Logs, Rules};

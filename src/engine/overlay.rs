@@ -2,8 +2,8 @@
 
 use std::ops::RangeInclusive;
 
-use super::history::Runs;
 use super::log::{Extent, Log, MarkedLine};
+use crate::history::Runs;
 use crate::model::{
     DiagnosedJob, Diagnosis, Finding, Fold, Job, NestedStep, Role, Span, Status, Step,
 };

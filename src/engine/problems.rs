@@ -2,8 +2,8 @@
 
 use std::collections::HashSet;
 
-use super::history::Runs;
 use super::log::Log;
+use crate::history::Runs;
 use crate::model::{DiagnosedJob, Problem};
 use crate::text::count;
 

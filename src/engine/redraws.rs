@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::history::Runs;
 use super::log::Log;
 use crate::buffer::Lines;
 use crate::buffer::blocks::Block;
+use crate::history::Runs;
 use crate::line::Envelope;
 use crate::model::{Job, Status};
 use crate::rules::{Hit, Meaning};

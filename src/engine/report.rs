@@ -4,8 +4,8 @@ use std::cmp::Reverse;
 use std::collections::HashSet;
 
 use super::arrange::Reading;
-use super::history::{self, Cell, History, Runs};
 use super::log::Log;
+use crate::history::{self, Cell, History, Runs};
 use crate::model::{
     DiagnosedJob, Failure, Finding, Job, Kind, LogId, Problem, Run, Status, Target,
 };

@@ -4,8 +4,8 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use super::words;
-use crate::engine::history::is_same_code;
-use crate::engine::{Cell, Report};
+use crate::engine::Report;
+use crate::history::{Cell, is_same_code};
 use crate::model::{
     Claim, Commit, Evidence, Failure, Finding, Job, Since, Status, StatusFrom, VersionChange,
     is_same_commit, short_commit,

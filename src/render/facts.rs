@@ -3,7 +3,8 @@
 //! To show something new, add a fact here. Its kind tells each view where it goes.
 
 use super::{attribution, words};
-use crate::engine::{Cell, Example, Report};
+use crate::engine::{Example, Report};
+use crate::history::Cell;
 use crate::model::{DiagnosedJob, Failure, Finding, Kind, Target};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,6 +1,7 @@
 //! A job's sign, and the word for it.
 
-use crate::engine::{Cell, Report};
+use crate::engine::Report;
+use crate::history::Cell;
 use crate::model::{Kind, Status};
 
 /// How a job looks at a glance. A failure of the infrastructure is not a failure of the code.

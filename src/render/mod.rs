@@ -8,17 +8,23 @@ pub mod json;
 mod look;
 pub mod markdown;
 pub mod paint;
-pub mod quickfix;
+mod quickfix;
 pub mod run_delta;
-pub mod tests_by_runs;
+mod tests_by_runs;
 pub mod text;
 pub mod words;
 
+use std::io::{self, Write};
+
 use clap::ValueEnum;
+
+use crate::engine::Report;
+use paint::Paint;
 
 pub use look::Look;
 
-#[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
+/// The form of a report.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum)]
 pub enum Format {
     /// For people
     #[default]
@@ -29,4 +35,31 @@ pub enum Format {
     Markdown,
     /// For an editor's list of errors
     Quickfix,
+}
+
+#[derive(Default)]
+pub struct ReportOptions {
+    pub format: Format,
+    /// The table of tests by runs, in place of the failures.
+    pub tests: bool,
+    /// Past failures are shown in full too.
+    pub all: bool,
+    /// With the evidence for each claim, and the reasons for each rank.
+    pub explain: bool,
+    /// The most bytes of a Markdown report.
+    pub budget: Option<u64>,
+    pub paint: Paint,
+}
+
+pub fn write(report: &Report, options: &ReportOptions, out: &mut dyn Write) -> io::Result<()> {
+    match options.format {
+        Format::Quickfix => quickfix::write(report, options.all, out),
+        format if options.tests => tests_by_runs::write(report, format, options.paint, out),
+        Format::Text => text::write(report, options, out),
+        Format::Json => json::write(report, options.explain, out),
+        Format::Markdown => {
+            let page = markdown::of_report(report, options.budget, options.all);
+            out.write_all(page.as_bytes())
+        }
+    }
 }

@@ -34,7 +34,7 @@ impl From<Look> for Ink {
     }
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct Paint {
     pub colour: bool,
     pub ascii: bool,

@@ -3,7 +3,8 @@
 use std::collections::{BTreeMap, HashMap};
 
 use super::words;
-use crate::engine::{Cell, Report};
+use crate::engine::Report;
+use crate::history::Cell;
 use crate::model::{Recurrence, Target, TestStatus};
 
 /// People count tests one by one, and other errors by their reasons.

@@ -6,7 +6,7 @@ use super::markdown::{self, escape};
 use super::paint::{Ink, Paint};
 use super::{Format, json, text, words};
 use crate::engine::Report;
-use crate::engine::history::test_table::{self, Outcome, TestRow};
+use crate::history::test_table::{self, Outcome, TestRow};
 use crate::text::count;
 
 const MOST_TEXT_RUNS: usize = 60;

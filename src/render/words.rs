@@ -3,9 +3,9 @@
 use std::collections::HashSet;
 
 use super::look::Look;
-use crate::engine::history::sightings_by_run;
-use crate::engine::history::test_table::TestRow;
-use crate::engine::{Cell, Report};
+use crate::engine::Report;
+use crate::history::test_table::TestRow;
+use crate::history::{Cell, sightings_by_run};
 use crate::model::{
     self, Counts, DiagnosedJob, Failure, Finding, Kind, Recurrence, Role, Run, Status, Tests,
 };

@@ -13,7 +13,8 @@ use parking_lot::Mutex;
 use super::Sieve;
 use crate::buffer::blocks::{self, Block};
 use crate::buffer::{BLOCK, Buffer, Mark};
-use crate::engine::{Cell, Log, Progress, Report};
+use crate::engine::{Log, Progress, Report};
+use crate::history::Cell;
 use crate::model::{LogId, Span};
 
 const MOST_CACHED: usize = 128;

@@ -3,7 +3,7 @@
 use ratatui::style::{Color, Modifier, Style};
 
 use super::spelling;
-use crate::engine::history::test_table::Outcome;
+use crate::history::test_table::Outcome;
 use crate::model::{Claims, Recurrence, Role, Status};
 use crate::render::Look;
 

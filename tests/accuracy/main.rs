@@ -9,9 +9,10 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use clap::Parser;
-use rayon::prelude::*;
+use whyred::Analyzer;
+use whyred::model::{Finding, Role};
 
-use answer::{Answer, Finding};
+use answer::{Answer, is_at_any, is_sure_cause, says_any};
 use labels::{Extent, Label, Passing, Range};
 
 #[derive(Parser)]
@@ -48,8 +49,9 @@ fn main() -> Result<()> {
         println!("accuracy: left out; --labels FOLDER names the logs to measure it on");
         return Ok(());
     };
+    let analyzer = Analyzer::new()?;
     let labels = labels::read::<Label>(&folder.join("labels.jsonl"))?;
-    let judged = labels.par_iter().map(|label| judge(folder, label));
+    let judged = labels.iter().map(|label| judge(folder, label, &analyzer));
     let judged: Vec<Judged> = judged.collect::<Result<_>>()?;
 
     let mut figures: BTreeMap<String, Vec<f64>> = BTreeMap::new();
@@ -66,7 +68,7 @@ fn main() -> Result<()> {
     let passing = folder.join("passing.jsonl");
     if passing.exists() {
         for row in labels::read::<Passing>(&passing)? {
-            let mark = alarm(&folder.join(row.log))?;
+            let mark = alarm(&folder.join(row.log), &analyzer)?;
             figures.entry(mark.figure).or_default().push(mark.value);
         }
     }
@@ -77,16 +79,16 @@ fn main() -> Result<()> {
     Ok(())
 }
 
-fn judge(folder: &Path, label: &Label) -> Result<Judged> {
+fn judge(folder: &Path, label: &Label, analyzer: &Analyzer) -> Result<Judged> {
     let path = folder.join(&label.log);
     let Answer {
         has_failed,
         findings,
-    } = Answer::on(&path)?;
+    } = Answer::on(&path, analyzer)?;
     let exit_lines = exit_lines(&path, label)?;
     let is_marked =
         |finding: &Finding| label.marks(finding.line) && !exit_lines.contains(&finding.line);
-    let cause = findings.first().filter(|first| !first.is_warning());
+    let cause = findings.first().filter(|first| first.role != Role::Warning);
     let is_right = cause.is_some_and(is_marked);
 
     let set = &label.set;
@@ -98,7 +100,7 @@ fn judge(folder: &Path, label: &Label) -> Result<Judged> {
         ),
     ];
     if label.extent == Extent::Lines {
-        let is_sure = cause.is_some_and(Finding::is_sure_cause);
+        let is_sure = cause.is_some_and(is_sure_cause);
         let kind = if is_sure {
             "sure"
         } else {
@@ -119,13 +121,13 @@ fn judge(folder: &Path, label: &Label) -> Result<Judged> {
         ));
     }
     if let Some(green) = &label.green {
-        marks.push(alarm(&folder.join(green))?);
+        marks.push(alarm(&folder.join(green), analyzer)?);
     }
     marks.push(Mark::of("Failed logs called failed".into(), has_failed));
     let mut is_whole = is_right;
     if let Some(pieces) = &label.says {
-        let says = cause.is_some_and(|cause| cause.says_any(pieces));
-        let is_placed = cause.is_some_and(|cause| cause.is_at_any(&label.place));
+        let says = cause.is_some_and(|cause| says_any(cause, pieces));
+        let is_placed = cause.is_some_and(|cause| is_at_any(cause, &label.place));
         is_whole &= says && is_placed;
         marks.extend([
             Mark::of("Answer: whole".into(), is_whole),
@@ -133,7 +135,7 @@ fn judge(folder: &Path, label: &Label) -> Result<Judged> {
             Mark::of("Answer: the message".into(), says),
             Mark::of("Answer: the place".into(), is_placed),
         ]);
-        if let Some(sure) = cause.filter(|cause| cause.is_sure_cause()) {
+        if let Some(sure) = cause.filter(|cause| is_sure_cause(cause)) {
             marks.extend(marks_of_sure(sure, label, says));
         }
     }
@@ -157,8 +159,8 @@ fn marks_of_sure(cause: &Finding, label: &Label, says: bool) -> Vec<Mark> {
     marks
 }
 
-fn alarm(passing_log: &Path) -> Result<Mark> {
-    let has_failed = Answer::on(passing_log)?.has_failed;
+fn alarm(passing_log: &Path, analyzer: &Analyzer) -> Result<Mark> {
+    let has_failed = Answer::on(passing_log, analyzer)?.has_failed;
     Ok(Mark::of("Passing logs called failed".into(), has_failed))
 }
 
@@ -188,8 +190,8 @@ fn exit_lines(log: &Path, label: &Label) -> Result<Vec<u64>> {
 /// Against the marked range that the cause's extent fits best.
 fn f1(cause: &Finding, label: &Label) -> f64 {
     let extent = Range {
-        first: cause.first_line,
-        last: cause.last_line,
+        first: cause.extent.first,
+        last: cause.extent.last,
     };
     let scores = label.ranges.iter().map(|&range| extent.f1_against(range));
     scores.fold(0.0, f64::max)

@@ -10,40 +10,6 @@ mod buffer;
 #[allow(dead_code, unused_imports)]
 #[path = "../../src/diagnose/mod.rs"]
 mod diagnose;
-#[allow(dead_code, unused_imports, reason = "the commands are left out")]
-#[path = "../../src/engine/mod.rs"]
-mod engine;
-#[allow(dead_code, unused_imports)]
-#[path = "../../src/line/mod.rs"]
-mod line;
-#[allow(dead_code, unused_imports)]
-#[path = "../../src/model/mod.rs"]
-mod model;
-#[allow(dead_code, unused_imports)]
-#[path = "../../src/platform/mod.rs"]
-mod platform;
-#[allow(dead_code, unused_imports)]
-#[path = "../../src/provider/mod.rs"]
-mod provider;
-#[allow(dead_code, unused_imports)]
-#[path = "../../src/remote/mod.rs"]
-mod remote;
-#[allow(dead_code, unused_imports)]
-#[path = "../../src/render/mod.rs"]
-mod render;
-#[allow(dead_code, unused_imports)]
-#[path = "../../src/rules/mod.rs"]
-mod rules;
-#[allow(dead_code, unused_imports)]
-#[path = "../../src/search/mod.rs"]
-mod search;
-#[allow(dead_code, unused_imports)]
-#[path = "../../src/source/mod.rs"]
-mod source;
-#[allow(dead_code, unused_imports)]
-#[path = "../../src/text/mod.rs"]
-mod text;
-
 mod reports;
 mod seeds;
 mod targets;

@@ -2,11 +2,11 @@
 
 use std::sync::{Arc, LazyLock};
 
-use crate::engine::history::test_table;
-use crate::engine::{Engine, Report, Settings};
-use crate::render::markdown;
-use crate::rules::Rules;
-use crate::source::{Catalog, Entry};
+use whyred::internals::engine::{Engine, Report, Settings};
+use whyred::internals::history::test_table;
+use whyred::internals::render::markdown;
+use whyred::internals::rules::Rules;
+use whyred::internals::source::{Catalog, Entry};
 
 pub static RULES: LazyLock<Arc<Rules>> = LazyLock::new(Arc::default);
 

@@ -1,7 +1,8 @@
 //! What stands before a line's text: `RUN:JOB:LINE:`, without RUN or JOB where there is only one.
 
 use crate::cli::args::Grep;
-use crate::engine::{Cell, Report};
+use crate::engine::Report;
+use crate::history::Cell;
 use crate::render::paint::{Ink, Paint};
 
 /// In its methods, a `cell` of `None` stands for the lines outside any job.

@@ -11,7 +11,8 @@ use anyhow::{Result, anyhow};
 
 use super::analyse;
 use super::args::{Grep, Shared};
-use crate::engine::{Cell, Report};
+use crate::engine::Report;
+use crate::history::Cell;
 use crate::render::paint::Paint;
 use crate::search::{Case, Pattern, Query};
 use lead::Leads;

@@ -5,8 +5,8 @@ use proptest::prelude::*;
 use super::builds::{
     Build, Code, Course, Project, TESTS, Truth, any_builds, any_project, any_runner, test_of,
 };
-use crate::engine::history::test_table::{self, Outcome};
 use crate::engine::report::{Example, Report};
+use crate::history::test_table::{self, Outcome};
 use crate::model::{Claims, Failure, Recurrence, Since};
 
 /// Each failure with each of its tests.

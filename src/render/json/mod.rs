@@ -9,7 +9,8 @@ use serde_json::Serializer;
 use serde_json::ser::Formatter;
 
 use super::attribution;
-use crate::engine::{Cell, Report};
+use crate::engine::Report;
+use crate::history::Cell;
 use crate::model::{
     Axis, Claim, Commit, Evidence, Failure, Finding, Frame, Kind, Location, Problem, Reason,
     Recurrence, Reproduce, Role, Sighting, Since, Status, StatusFrom, Step, Target, TestResult,

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::{ProblemJson, hex, problem, write_value};
 use crate::engine::Report;
-use crate::engine::history::test_table::{InRun, Outcome, TestRow};
+use crate::history::test_table::{InRun, Outcome, TestRow};
 use crate::model::Recurrence;
 
 #[derive(Serialize)]

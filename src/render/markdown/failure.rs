@@ -4,7 +4,8 @@ use super::escape::{self, DETAIL_WIDTH, MESSAGE_WIDTH, NAME_WIDTH, PHRASE_WIDTH,
 use super::page::{Form, Matter, Page};
 use super::quote::Quoter;
 use super::{linked, rank};
-use crate::engine::{Cell, Example, Report};
+use crate::engine::{Example, Report};
+use crate::history::Cell;
 use crate::model::{DiagnosedJob, Failure, Finding, Step};
 use crate::render::facts::{self, Extras, Fact, FactKind, FactValue};
 use crate::render::{attribution, words};

@@ -11,7 +11,8 @@ use std::ops::Range;
 
 use super::look::Look;
 use super::words;
-use crate::engine::{Cell, Example, Report, mutings};
+use crate::engine::{Example, Report, mutings};
+use crate::history::Cell;
 use crate::model::{DiagnosedJob, Failure, Finding, Role, Status};
 use crate::text::amounts::duration;
 use escape::{DETAIL_WIDTH, NAME_WIDTH, PHRASE_WIDTH, cell, code, link};

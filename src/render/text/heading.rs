@@ -3,7 +3,8 @@
 use std::io;
 
 use super::printer::{MOST_IN_BRIEF, Printer};
-use crate::engine::{Cell, Reading, Report};
+use crate::engine::{Reading, Report};
+use crate::history::Cell;
 use crate::model::{DiagnosedJob, Role, Run, Status, Step};
 use crate::render::look::Look;
 use crate::render::paint::Ink;

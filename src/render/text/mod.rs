@@ -9,21 +9,22 @@ use std::io::{self, Write};
 
 use super::look::Look;
 use super::paint::{Ink, Paint};
-use super::{run_delta, words};
-use crate::engine::{Cell, Report};
+use super::{ReportOptions, run_delta, words};
+use crate::engine::Report;
+use crate::history::Cell;
 use crate::model::{Failure, Status};
 use crate::text::width::clip;
 use printer::{MESSAGE_WIDTH, Printer};
 
 pub use printer::write_row;
 
-pub fn write(
-    report: &Report,
-    all: bool,
-    explain: bool,
-    paint: Paint,
-    out: &mut dyn Write,
-) -> io::Result<()> {
+pub fn write(report: &Report, options: &ReportOptions, out: &mut dyn Write) -> io::Result<()> {
+    let ReportOptions {
+        all,
+        explain,
+        paint,
+        ..
+    } = *options;
     let printer = &mut Printer::new(report, paint, out);
     match &report.runs[..] {
         [run] if run.jobs.len() == 1 && words::verdict_remark(run).is_none() => {

@@ -1,6 +1,6 @@
 //! What a row or a cell of a pane stands for.
 
-use crate::engine::Cell;
+use crate::history::Cell;
 use crate::line::Position;
 use crate::model::Span;
 use crate::tui::state::detail::DetailRow;

@@ -2,7 +2,8 @@
 
 use std::collections::HashMap;
 
-use crate::engine::{Cell, Report};
+use crate::engine::Report;
+use crate::history::Cell;
 use crate::model::DiagnosedJob;
 
 const FEWEST_JOBS: usize = 3;

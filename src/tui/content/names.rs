@@ -1,6 +1,7 @@
 //! Jobs' names as the panes show them.
 
-use crate::engine::{Cell, Report};
+use crate::engine::Report;
+use crate::history::Cell;
 use crate::render::words;
 
 /// Each job's name without what all of them share.

@@ -3,7 +3,8 @@
 use std::collections::{BTreeMap, HashMap};
 
 use super::choice::{Choice, moved_by};
-use crate::engine::{Cell, Report};
+use crate::engine::Report;
+use crate::history::Cell;
 use crate::line::Position;
 use crate::model::Span;
 use crate::search::{Scope, Search};

@@ -3,7 +3,7 @@
 use ratatui::text::Line;
 
 use super::paragraphs::Paragraphs;
-use crate::engine::Cell;
+use crate::history::Cell;
 use crate::model::{Claim, Commit, Failure};
 use crate::render::{attribution, words};
 use crate::tui::state::State;

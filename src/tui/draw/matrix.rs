@@ -7,7 +7,7 @@ use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 
 use super::canvas::{Canvas, Title, push_in_column, row};
-use crate::engine::Cell;
+use crate::history::Cell;
 use crate::model::Status;
 use crate::render::{Look, words};
 use crate::text::amounts::duration;

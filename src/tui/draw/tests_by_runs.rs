@@ -4,7 +4,7 @@ use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 
 use super::canvas::{Canvas, Title, push_in_column, row};
-use crate::engine::history::test_table::TestRow;
+use crate::history::test_table::TestRow;
 use crate::render::words::run_heading;
 use crate::text::apart::clip_apart;
 use crate::text::inert;

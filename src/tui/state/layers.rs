@@ -1,7 +1,7 @@
 //! What lies over the panes and takes the keys. They are a stack: closing one uncovers the one below.
 
 use super::prompt::Prompt;
-use crate::engine::Cell;
+use crate::history::Cell;
 use crate::model::{Commit, Since};
 use crate::search::silences::Silence;
 

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use crate::engine::Report;
-use crate::engine::history::test_table::{self, TestRow};
+use crate::history::test_table::{self, TestRow};
 use crate::tui::actions::Pane;
 
 pub struct Panes {

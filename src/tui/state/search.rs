@@ -3,7 +3,8 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use crate::engine::{Cell, Progress, Report};
+use crate::engine::{Progress, Report};
+use crate::history::Cell;
 use crate::line::Position;
 use crate::model::{LogId, Span};
 use crate::search::{Pattern, Region, Scope, Search};

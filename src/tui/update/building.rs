@@ -2,7 +2,7 @@
 
 use super::event::Effect;
 use crate::diagnose::{Unselectable, only_failed_tests};
-use crate::engine::Cell;
+use crate::history::Cell;
 use crate::model::{DiagnosedJob, Partial, Status};
 use crate::tui::actions::Action;
 use crate::tui::state::placement::Placement;

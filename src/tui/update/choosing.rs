@@ -4,7 +4,8 @@ use std::cmp::Reverse;
 
 use super::going::{self, Destination, go, select};
 use super::{detail, jumps};
-use crate::engine::{Cell, Report};
+use crate::engine::Report;
+use crate::history::Cell;
 use crate::line::Position;
 use crate::model::{Failure, Sighting, Span, Target};
 use crate::render::words::run_name;

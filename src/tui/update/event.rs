@@ -1,6 +1,7 @@
 //! What goes into `update`, and what comes out.
 
-use crate::engine::{Cell, Update};
+use crate::engine::Update;
+use crate::history::Cell;
 use crate::model::{Commit, Location, LogId, Partial, Since};
 use crate::source::preview::Request;
 use crate::tui::state::detail::Source;

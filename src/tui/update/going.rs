@@ -1,6 +1,7 @@
 //! Putting the view on a line or a job.
 
-use crate::engine::{Cell, Report};
+use crate::engine::Report;
+use crate::history::Cell;
 use crate::line::Position;
 use crate::model::{DiagnosedJob, Finding, LogId, Role, Span, Status};
 use crate::search::Lookup;

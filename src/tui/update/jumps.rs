@@ -1,7 +1,8 @@
 //! The keys that go to a finding, a job or a run.
 
 use super::going::{Destination, go, go_nearby, select};
-use crate::engine::{Cell, Log};
+use crate::engine::Log;
+use crate::history::Cell;
 use crate::line::Position;
 use crate::model::{DiagnosedJob, LogId, Role, Span, Status, Step};
 use crate::tui::actions::Way;

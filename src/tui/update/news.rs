@@ -5,7 +5,8 @@ use std::time::Instant;
 
 use super::event::Effect;
 use super::{building, going};
-use crate::engine::{Cell, Report, Update};
+use crate::engine::{Report, Update};
+use crate::history::Cell;
 use crate::model::{DiagnosedJob, Status};
 use crate::source::{Activity, STANDARD_INPUT};
 use crate::tui::state::layers::{Layer, OverlayKind};

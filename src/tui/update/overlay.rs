@@ -5,7 +5,7 @@ use ratatui::layout::Position as Point;
 use super::event::Effect;
 use super::going::{self, Destination};
 use super::panes;
-use crate::engine::Cell;
+use crate::history::Cell;
 use crate::model::{Commit, Since};
 use crate::tui::actions::Move;
 use crate::tui::content::choice::moved_by;

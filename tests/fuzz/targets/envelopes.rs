@@ -3,12 +3,12 @@
 //! Chance would seldom change every line in the same way. So if the first line has `TEXT`, it is a template for the
 //! others, in which `NN` counts the lines.
 
-use crate::model::Step;
-use crate::provider::jenkins_nodes;
-use crate::provider::layout::{self, Member};
-use crate::search::silences;
-use crate::source::Catalog;
 use crate::{reports, seeds};
+use whyred::internals::provider::jenkins_nodes;
+use whyred::internals::provider::layout::{self, Member};
+use whyred::internals::search::silences;
+use whyred::internals::source::Catalog;
+use whyred::model::Step;
 
 const TEMPLATES: [&str; 18] = [
     "2026-03-02T10:00:NN.1234567Z TEXT",

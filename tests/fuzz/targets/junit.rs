@@ -3,9 +3,9 @@
 use std::io::Write;
 use std::sync::Arc;
 
-use crate::engine::{self, Input};
-use crate::source::{Limits, Options};
 use crate::{reports, seeds};
+use whyred::internals::engine::{self, Input};
+use whyred::internals::source::{Limits, Options};
 
 pub fn seeds() -> Vec<String> {
     let mut seeds = seeds::literals_in(&["tests/whyred/junit.rs"]);

@@ -1,10 +1,10 @@
 //! The scan, extents, traces, signatures and ranking.
 
-use crate::diagnose::diagnose;
-use crate::model::Status;
 use crate::reports::RULES;
-use crate::rules::{JobText, LoneLog};
 use crate::seeds;
+use whyred::internals::diagnose::diagnose;
+use whyred::internals::rules::{JobText, LoneLog};
+use whyred::model::Status;
 
 pub fn seeds() -> Vec<String> {
     [seeds::assorted(), seeds::rule_samples()].concat()

@@ -4,14 +4,14 @@
 
 use std::sync::Arc;
 
-use crate::diagnose::only_failed_tests;
-use crate::engine::Report;
-use crate::model::{KnownStatus, LocalCommand, Status, StatusFrom};
-use crate::render::markdown;
 use crate::reports::{self, RULES};
 use crate::seeds;
-use crate::source::Catalog;
-use crate::text::shell;
+use whyred::internals::diagnose::only_failed_tests;
+use whyred::internals::engine::Report;
+use whyred::internals::render::markdown;
+use whyred::internals::source::Catalog;
+use whyred::internals::text::shell;
+use whyred::model::{KnownStatus, LocalCommand, Status, StatusFrom};
 
 const FORM_FEED: u8 = 0x0c;
 const MOST_LOGS: usize = 3;

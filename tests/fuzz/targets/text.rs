@@ -1,10 +1,10 @@
 //! Escapes, encodings, widths, secrets, symbols, masks, folds and patterns' literals.
 
-use crate::diagnose::folds::{self, Around, Class, Folded};
-use crate::diagnose::{symbols, volatile};
 use crate::reports::RULES;
 use crate::seeds;
-use crate::text::{self, encoding, literals, secrets, shell, width};
+use whyred::internals::diagnose::folds::{self, Around, Class, Folded};
+use whyred::internals::diagnose::{symbols, volatile};
+use whyred::internals::text::{self, encoding, literals, secrets, shell, width};
 
 pub fn seeds() -> Vec<String> {
     [seeds::assorted(), seeds::rule_samples()].concat()

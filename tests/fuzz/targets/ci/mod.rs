@@ -11,10 +11,10 @@ use std::sync::{Arc, LazyLock};
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::engine::{self, Input};
 use crate::reports;
-use crate::source::{BaseWanted, Options};
 use server::Server;
+use whyred::internals::engine::{self, Input};
+use whyred::internals::source::{BaseWanted, Options};
 
 const KEPT_VARIABLES: [&str; 4] = ["HOME", "RUST_BACKTRACE", "TARGET", "TMPDIR"];
 

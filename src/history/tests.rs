@@ -5,8 +5,7 @@ use proptest::prelude::*;
 
 use super::runs::{Cell, Runs};
 use super::{Observations, compare};
-use crate::engine::log::Log;
-use crate::engine::report::Report;
+use crate::engine::{Log, Report};
 use crate::model::{
     DiagnosedJob, Diagnosis, Failure, Finding, Job, Kind, Reason, Recurrence, Run, Score, Span,
     Status, Step, Unlisted,
