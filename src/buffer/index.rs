@@ -1,8 +1,13 @@
-//! The sparse line index: one entry a block, so that memory does not grow with lines.
+//! The sparse line index, and the scan that extends it. It has one entry per block, so its size does not depend on the
+//! number of lines.
 
-use std::ops::Range;
+use std::ops::{ControlFlow, Range};
 
-use super::BLOCK;
+use super::blocks::{self, Block};
+use super::{BLOCK, Buffer};
+
+/// How much is read at a time, going back from the end for a newline.
+const BACKWARD_STEP: u64 = 8192;
 
 /// The start of a line. Lines count from 1.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -27,12 +32,16 @@ impl Extent {
     /// How many lines can be read, an unfinished last one included.
     pub fn lines(self) -> u64 {
         let has_unfinished_line = self.end != self.next.offset;
-        if has_unfinished_line {
-            self.next.line
-        } else {
-            self.next.line - 1
-        }
+        self.next.line - 1 + u64::from(has_unfinished_line)
     }
+}
+
+/// How far a scan has come.
+pub struct Reached {
+    /// Where to go on.
+    pub next: Mark,
+    /// Whether that is all there is for now.
+    pub is_caught_up: bool,
 }
 
 pub struct Index {
@@ -55,7 +64,7 @@ impl Default for Index {
 
 impl Index {
     /// Adds the lines of one block, unless an earlier scan has.
-    pub fn add(&mut self, lines: Range<Mark>) {
+    fn add(&mut self, lines: Range<Mark>) {
         if lines.end.offset <= self.extent.next.offset {
             return;
         }
@@ -75,9 +84,76 @@ impl Index {
         let after = self.marks.partition_point(|mark| mark.line <= line);
         let start = *self.marks[..after].last()?;
         let end = self.marks.get(after).copied().unwrap_or(self.extent.next);
-        if line >= end.line {
-            return None;
+        (line < end.line).then_some(start..end)
+    }
+}
+
+impl Buffer {
+    /// Scans the finished lines in about `budget` bytes from `from`, as `blocks::scan` does, and indexes them on
+    /// the way.
+    pub fn advance<S: Send, T: Send>(
+        &self,
+        from: Mark,
+        budget: u64,
+        state: impl Fn() -> S + Sync,
+        map: impl Fn(&mut S, &Block) -> T + Sync,
+        mut reduce: impl FnMut(Mark, T),
+    ) -> Reached {
+        // Read in this order, a closed buffer's length is final.
+        let is_closed = self.is_closed();
+        let len = self.len();
+        let finished_end = if is_closed {
+            len
+        } else {
+            self.after_last_newline(from.offset, len)
+        };
+        let budget_end = from.offset.saturating_add(budget.max(1));
+        let stop = if budget_end < finished_end {
+            self.next_line_start(budget_end - 1, finished_end)
+        } else {
+            finished_end
+        };
+
+        let mut next = from;
+        blocks::scan(self, from, stop, state, map, |lines, result| {
+            self.index.write().add(lines.clone());
+            next = lines.end;
+            reduce(lines.start, result);
+            ControlFlow::Continue(())
+        });
+        // After a short read the scan must still come to an end.
+        next.offset = next.offset.max(stop);
+        let is_caught_up = stop == finished_end;
+        let mut index = self.index.write();
+        if is_caught_up && next.offset >= index.extent.next.offset {
+            index.extent = Extent { next, end: len };
         }
-        Some(start..end)
+        Reached { next, is_caught_up }
+    }
+
+    /// `advance`, for the index alone.
+    pub fn index(&self, from: Mark, budget: u64) -> Reached {
+        self.advance(from, budget, || (), |(), _| (), |_, ()| ())
+    }
+
+    /// The offset after the last newline between `from` and `len`, or `from` if there is none.
+    fn after_last_newline(&self, from: u64, len: u64) -> u64 {
+        let extent = self.extent();
+        // A long unfinished line is searched once, not at every append.
+        let floor = if extent.next.offset == from {
+            extent.end
+        } else {
+            from
+        };
+        let mut end = len;
+        while end > floor {
+            let start = end.saturating_sub(BACKWARD_STEP).max(floor);
+            let bytes = self.read(start, (end - start) as usize);
+            if let Some(newline) = memchr::memrchr(b'\n', &bytes) {
+                return start + newline as u64 + 1;
+            }
+            end = start;
+        }
+        from
     }
 }

@@ -1,8 +1,9 @@
 //! Lines by number, through a few cached blocks.
 
-use std::ops::Range;
+use std::ops::{ControlFlow, Range, RangeInclusive};
 use std::sync::Arc;
 
+use super::blocks::{self, Block};
 use super::index::Mark;
 use super::{BLOCK, Buffer, LINE_CAP};
 
@@ -13,59 +14,6 @@ pub struct Lines {
     /// The most recently used comes first.
     chunks: Vec<Chunk>,
     unfinished: Vec<u8>,
-}
-
-struct Chunk {
-    start: Mark,
-    end: Mark,
-    bytes: Vec<u8>,
-    /// Where in `bytes` each line's newline is. A last line that is cut or unterminated has none.
-    newlines: Vec<u32>,
-}
-
-impl Chunk {
-    /// Uses the memory of `spare`, if there is one.
-    fn read(buffer: &Buffer, lines: Range<Mark>, spare: Option<Self>) -> Self {
-        let mut chunk = Self {
-            start: lines.start,
-            end: lines.end,
-            bytes: Vec::new(),
-            newlines: Vec::new(),
-        };
-        if let Some(spare) = spare {
-            chunk.bytes = spare.bytes;
-            chunk.newlines = spare.newlines;
-            chunk.newlines.clear();
-        }
-        let len = (lines.end.offset - lines.start.offset).min(BLOCK + LINE_CAP as u64);
-        chunk.bytes.resize(len as usize, 0);
-        let count = buffer.read_at(lines.start.offset, &mut chunk.bytes);
-        chunk.bytes.truncate(count);
-        let newlines = memchr::memchr_iter(b'\n', &chunk.bytes);
-        chunk.newlines.extend(newlines.map(|offset| offset as u32));
-        chunk
-    }
-
-    fn holds(&self, line: u64) -> bool {
-        (self.start.line..self.end.line).contains(&line)
-    }
-
-    /// Where in `bytes` a line is, without its newline.
-    fn bounds(&self, line: u64) -> Range<usize> {
-        let index = (line - self.start.line) as usize;
-        if index == 0 {
-            return 0..self.line_end(0);
-        }
-        let start = (self.line_end(index - 1) + 1).min(self.bytes.len());
-        start..self.line_end(index)
-    }
-
-    fn line_end(&self, index: usize) -> usize {
-        match self.newlines.get(index) {
-            Some(&newline) => newline as usize,
-            None => self.bytes.len(),
-        }
-    }
 }
 
 impl Lines {
@@ -136,6 +84,83 @@ impl Lines {
         self.chunks
             .insert(0, Chunk::read(&self.buffer, lines, spare));
         true
+    }
+
+    /// Runs `map` on each block of the finished lines in `range`, as `blocks::scan` does, and `reduce` on the results
+    /// with the number of the block's first line.
+    pub fn scan<S: Send, T: Send>(
+        &mut self,
+        range: RangeInclusive<u64>,
+        state: impl Fn() -> S + Sync,
+        map: impl Fn(&mut S, &Block) -> T + Sync,
+        mut reduce: impl FnMut(u64, T) -> ControlFlow<()>,
+    ) {
+        let from = Mark {
+            line: *range.start(),
+            offset: self.start_of(*range.start()),
+        };
+        let stop = self.start_of(range.end().saturating_add(1));
+        blocks::scan(self.buffer(), from, stop, state, map, |block, result| {
+            reduce(block.start.line, result)
+        });
+    }
+
+    fn start_of(&mut self, line: u64) -> u64 {
+        let next = self.buffer().extent().next;
+        if line < next.line {
+            self.range(line).start
+        } else {
+            next.offset
+        }
+    }
+}
+
+struct Chunk {
+    start: Mark,
+    end: Mark,
+    bytes: Vec<u8>,
+    /// Where in `bytes` each line's newline is. A last line that is cut or unterminated has none.
+    newlines: Vec<u32>,
+}
+
+impl Chunk {
+    /// Uses the memory of `spare`, if there is one.
+    fn read(buffer: &Buffer, lines: Range<Mark>, spare: Option<Self>) -> Self {
+        let memory = spare.map(|spare| (spare.bytes, spare.newlines));
+        let (mut bytes, mut newlines) = memory.unwrap_or_default();
+        let len = (lines.end.offset - lines.start.offset).min(BLOCK + LINE_CAP as u64);
+        bytes.resize(len as usize, 0);
+        let count = buffer.read_at(lines.start.offset, &mut bytes);
+        bytes.truncate(count);
+        newlines.clear();
+        newlines.extend(memchr::memchr_iter(b'\n', &bytes).map(|offset| offset as u32));
+        Self {
+            start: lines.start,
+            end: lines.end,
+            bytes,
+            newlines,
+        }
+    }
+
+    fn holds(&self, line: u64) -> bool {
+        (self.start.line..self.end.line).contains(&line)
+    }
+
+    /// Where in `bytes` a line is, without its newline.
+    fn bounds(&self, line: u64) -> Range<usize> {
+        let index = (line - self.start.line) as usize;
+        if index == 0 {
+            return 0..self.line_end(0);
+        }
+        let start = (self.line_end(index - 1) + 1).min(self.bytes.len());
+        start..self.line_end(index)
+    }
+
+    fn line_end(&self, index: usize) -> usize {
+        match self.newlines.get(index) {
+            Some(&newline) => newline as usize,
+            None => self.bytes.len(),
+        }
     }
 }
 

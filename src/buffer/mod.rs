@@ -1,13 +1,9 @@
 //! Append-only bytes, a sparse line index and block reads. Nothing here knows what a line means.
 
-mod advance;
-mod block;
 pub mod blocks;
 mod index;
 mod lines;
 pub mod pool;
-mod range;
-mod spool;
 mod store;
 
 use std::io;
@@ -17,12 +13,11 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
 use parking_lot::RwLock;
 
-pub use advance::Reached;
-pub use index::{Extent, Mark};
-pub use lines::Lines;
-
 use index::Index;
 use store::Store;
+
+pub use index::{Extent, Mark, Reached};
+pub use lines::Lines;
 
 /// The unit of scanning and of the index. Small enough to stay in a core's cache between passes.
 pub const BLOCK: u64 = 128 * 1024;

@@ -1,20 +1,25 @@
-//! Where a buffer's bytes are, with a bounded number of open files however many buffers exist.
+//! A buffer's storage: an input file, or pages of the spool. The number of open files is bounded, however many buffers
+//! exist.
 
 use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use parking_lot::RwLock;
+use parking_lot::{Mutex, RwLock};
 
-use super::spool::{PAGE, SPOOL, Spool};
-use crate::platform::files::{read_at, write_at};
+use crate::platform::files::{punch_hole, read_at, write_at};
 
 /// Files past this many are opened anew for each read.
 const KEPT_OPEN: usize = 32;
 
+const PAGE: u64 = 256 * 1024;
+
 /// How many `Store::Open` there are.
 static OPEN: AtomicUsize = AtomicUsize::new(0);
+
+static SPOOL: Spool = Spool::new();
 
 pub enum Store {
     Open(File),
@@ -98,6 +103,58 @@ impl Drop for Store {
             Self::Named(_) => {}
             Self::Pages { spool, pages } => spool.give_back(pages.get_mut()),
         }
+    }
+}
+
+pub struct Spool {
+    file: OnceLock<io::Result<File>>,
+    space: Mutex<Space>,
+}
+
+struct Space {
+    /// The offset of the first page that was never used.
+    end: u64,
+    /// The offsets of pages that were given back. The last is used first.
+    free: Vec<u64>,
+}
+
+impl Spool {
+    const fn new() -> Self {
+        Self {
+            file: OnceLock::new(),
+            space: Mutex::new(Space {
+                end: 0,
+                free: Vec::new(),
+            }),
+        }
+    }
+
+    fn file(&self) -> io::Result<&File> {
+        match self.file.get_or_init(tempfile::tempfile) {
+            Ok(file) => Ok(file),
+            Err(error) => Err(io::Error::new(error.kind(), error.to_string())),
+        }
+    }
+
+    /// The offset of a page that nobody else has.
+    fn take_page(&self) -> u64 {
+        let mut space = self.space.lock();
+        if let Some(page) = space.free.pop() {
+            return page;
+        }
+        let page = space.end;
+        space.end += PAGE;
+        page
+    }
+
+    fn give_back(&self, pages: &[u64]) {
+        // This comes first: once a page is listed as free, another buffer may write to it.
+        for adjacent in pages.chunk_by(|page, next| page + PAGE == *next) {
+            if let Ok(file) = self.file() {
+                punch_hole(file, adjacent[0], adjacent.len() as u64 * PAGE);
+            }
+        }
+        self.space.lock().free.extend(pages.iter().rev());
     }
 }
 

@@ -11,8 +11,8 @@ use anyhow::{Result, anyhow, bail};
 use ignore::{DirEntry, WalkBuilder};
 
 use super::catalog::{Catalog, Entry};
-use super::naming::{is_hidden, label, reason};
 use super::unpack::{Limits, Unpacker};
+use super::{is_hidden, label, reason};
 use crate::buffer::Buffer;
 
 /// How long a FIFO may be without a writer before it is given up on.

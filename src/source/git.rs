@@ -7,6 +7,8 @@ use crate::model::Commit;
 use crate::platform::files::path_from;
 use crate::provider::names::is_commit;
 
+/// How many levels of nested repositories are looked into.
+pub const DEEPEST_SUBMODULE: usize = 8;
 const MOST_COMMITS: usize = 1000;
 
 /// What git prints in `folder`, if it succeeds.
@@ -21,10 +23,7 @@ pub fn git(folder: &Path, arguments: &[&str]) -> Option<Vec<u8>> {
         .stdin(Stdio::null())
         .output()
         .ok()?;
-    if !output.status.success() {
-        return None;
-    }
-    Some(output.stdout)
+    output.status.success().then_some(output.stdout)
 }
 
 /// What git prints, as text without the blanks around it. `None` if that is nothing.

@@ -3,24 +3,24 @@
 pub mod build;
 mod catalog;
 pub mod checkout;
+mod file_copy;
 mod files;
 mod follow;
 pub mod git;
 pub mod junit;
-mod naming;
 pub mod preview;
 pub mod record;
 pub mod unpack;
 
-use std::io::Read;
-use std::path::{Path, PathBuf};
+use std::borrow::Cow;
+use std::io::{self, Read};
+use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::Result;
 
 pub use catalog::{Activity, Against, Catalog, Contents, Entry, reports_panic};
 pub use files::is_stream;
-pub use naming::{label, reason};
 pub use unpack::Limits;
 
 pub const STANDARD_INPUT: &str = "standard input";
@@ -60,7 +60,7 @@ pub fn read_stdin(catalog: &Arc<Catalog>, order: usize, options: Options) {
 
 /// For a named pipe or a device.
 pub fn read_stream(catalog: &Arc<Catalog>, order: usize, path: PathBuf, options: Options) {
-    let name = naming::label(&path);
+    let name = label(&path);
     let open = move || files::open_stream(&path, options.follow);
     stream(catalog, order, name, options, open);
 }
@@ -104,4 +104,28 @@ fn stream<R: Read>(
         };
         unpack::Unpacker::new(catalog, options.limits).stream(entry, &mut open()?)
     });
+}
+
+/// A path with forward slashes, and none at its end.
+pub fn label(path: &Path) -> String {
+    let text = path.to_string_lossy().replace(MAIN_SEPARATOR, "/");
+    if text.len() > 1 {
+        text.trim_end_matches('/').to_owned()
+    } else {
+        text
+    }
+}
+
+fn file_name(path: &Path) -> Cow<'_, str> {
+    path.file_name().unwrap_or_default().to_string_lossy()
+}
+
+fn is_hidden(path: &Path) -> bool {
+    file_name(path).starts_with('.')
+}
+
+/// An error's reason without the system's number for it.
+pub fn reason(error: &io::Error) -> String {
+    let text = error.to_string();
+    text.split(" (os error").next().unwrap_or(&text).to_owned()
 }

@@ -5,8 +5,9 @@ use std::time::SystemTime;
 
 use super::checkout::{self, Checkout};
 use super::git::{git, git_text};
-use super::naming::label;
+use super::label;
 use crate::model::short_commit;
+use crate::provider::names::is_commit;
 use crate::text::encoding::decode;
 
 const LARGEST_FILE: u64 = 16 << 20;
@@ -14,7 +15,6 @@ const LARGEST_FILE: u64 = 16 << 20;
 const LINES_ABOVE: u32 = 300;
 const LINES_BELOW: u32 = 40;
 const LONGEST_LINE: usize = 1000;
-const SHORTEST_COMMIT: usize = 7;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Request {
@@ -54,10 +54,8 @@ pub struct Preview {
 }
 
 pub fn read(checkout: &Checkout, request: &Request) -> Option<Preview> {
-    let known = request
-        .path
-        .as_ref()
-        .and_then(|path| checkout.at_path(path));
+    let path_from_root = request.path.as_ref();
+    let known = path_from_root.and_then(|path| checkout.at_path(path));
     let found = if known.is_some() {
         known
     } else if request.is_own {
@@ -101,7 +99,7 @@ fn read_removed(checkout: &Checkout, request: &Request) -> Option<Preview> {
 fn read_committed(checkout: &Checkout, path: &Path, request: &Request) -> Option<Preview> {
     let commit = request.commit.as_ref()?;
     // The commit is a log's text, and must not be taken for an option or a ref.
-    if !commit.bytes().all(|byte| byte.is_ascii_hexdigit()) || commit.len() < SHORTEST_COMMIT {
+    if !is_commit(commit) {
         return None;
     }
     let object = format!("{commit}:{}", label(path));

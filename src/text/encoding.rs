@@ -1,9 +1,11 @@
 //! Bytes to text: any byte is accepted, and a file's form is told from its first bytes.
 
 use std::borrow::Cow;
+use std::io::Read;
 
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use encoding_rs::{Encoding, UTF_16BE, UTF_16LE};
+use encoding_rs_io::DecodeReaderBytesBuilder;
 
 /// Makes the detector prefer Windows-1252 where a line says little.
 const WESTERN_DOMAIN: &[u8] = b"fr";
@@ -17,6 +19,13 @@ pub fn decode(raw: &[u8]) -> Cow<'_, str> {
     detector.feed(raw, true);
     let encoding = detector.guess(Some(WESTERN_DOMAIN), Utf8Detection::Allow);
     encoding.decode_without_bom_handling(raw).0
+}
+
+/// Converts a stream in `encoding` to UTF-8, without its byte order mark.
+pub fn utf8_reader(reader: impl Read, encoding: &'static Encoding) -> impl Read {
+    let mut builder = DecodeReaderBytesBuilder::new();
+    builder.encoding(Some(encoding)).strip_bom(true);
+    builder.build(reader)
 }
 
 /// The kind of UTF-16 that a file starts in, by its mark or by the zero half of its ASCII characters.

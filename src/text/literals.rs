@@ -51,10 +51,7 @@ impl Literal {
         let end = rest.find(EDGE).map_or(rest.len(), |edge| edge + 1);
         marked.push_str(&rest[..end]);
         let literal = Self(marked);
-        if literal.text().is_empty() {
-            return None;
-        }
-        Some(literal)
+        (!literal.text().is_empty()).then_some(literal)
     }
 
     /// The higher this is, the fewer lines are likely to hold it.
@@ -176,10 +173,7 @@ fn prefixes(hir: &Hir, after: &[Hir]) -> Option<AnyOf> {
     literals.dedup();
     // A line that holds a literal holds its beginning too.
     literals.dedup_by(|longer, shorter| longer.0.starts_with(&shorter.0));
-    if literals.is_empty() {
-        return None;
-    }
-    Some(literals)
+    (!literals.is_empty()).then_some(literals)
 }
 
 /// The pattern without groups, with its anchors as `EDGE`, and if it `folds_case` with its letters in lower case.

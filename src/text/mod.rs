@@ -5,25 +5,32 @@ pub mod ascii;
 pub mod encoding;
 mod hidden;
 pub mod literals;
-mod name;
 pub mod padding;
 pub mod path;
-mod patterns;
-mod plain;
 pub mod redraw;
 pub mod rows;
 pub mod secrets;
-mod sequence;
 pub mod shell;
-mod style;
 mod terminal;
 mod visible;
 pub mod width;
 
 pub use hidden::{escaped, inert, is_hidden};
-pub use name::is_in_name;
-pub(crate) use patterns::pattern;
-pub use plain::PlainLines;
-pub use style::{Colour, Style};
-pub use terminal::{Styled, styled};
-pub use visible::{find_special, push_visible, visible};
+pub use path::is_in_name;
+pub use terminal::{Colour, Style, Styled, styled};
+pub use visible::{PlainLines, find_special, push_visible, visible};
+
+/// A regular expression of the source code, compiled on first use.
+///
+/// This uses `regex-lite`, which compiles a pattern in microseconds where `regex` takes tenths of a millisecond. There
+/// are dozens, and most meet only a few short texts, so with `regex` a short log would mostly wait for them to compile.
+/// The price is slower matching, and `\w`, `\d` and `\b` know only ASCII. Use `regex` to search much text, or bytes.
+macro_rules! pattern {
+    ($pattern:expr) => {{
+        static PATTERN: std::sync::LazyLock<regex_lite::Regex> = std::sync::LazyLock::new(|| {
+            regex_lite::Regex::new($pattern).expect("tests cover each pattern")
+        });
+        &*PATTERN
+    }};
+}
+pub(crate) use pattern;

@@ -1,4 +1,4 @@
-//! Paths as a log prints them, whatever system it comes from.
+//! Paths and names as a log prints them, whatever system the log comes from.
 
 pub fn file_name(path: &str) -> &str {
     path.rsplit(['/', '\\']).next().unwrap_or(path)
@@ -25,4 +25,21 @@ pub fn resolved(folder: &str, path: &str) -> String {
     }
     let root = if start.starts_with('/') { "/" } else { "" };
     format!("{root}{}", names.join("/"))
+}
+
+/// Whether a byte can be part of the name of a program, a package or a path.
+#[inline]
+pub fn is_in_name(byte: u8) -> bool {
+    // Nearly every line starts with a name, and a table takes no branch for each kind of byte.
+    const IS_NAME: [bool; 256] = {
+        let mut table = [false; 256];
+        let mut byte: u8 = 0;
+        while byte.is_ascii() {
+            table[byte as usize] =
+                byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-' | b'.' | b'/' | b'@');
+            byte += 1;
+        }
+        table
+    };
+    IS_NAME[usize::from(byte)]
 }

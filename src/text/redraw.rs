@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, VecDeque};
 use std::ops::RangeInclusive;
 
 use super::encoding::decode;
-use super::sequence::{CARET_START, START, first_parameter};
+use super::terminal::{CARET_START, START, first_parameter};
 
 /// No terminal is higher, and a cursor stops at its top.
 pub const MOST_ROWS: usize = 500;
@@ -67,10 +67,7 @@ impl Overwritten {
     /// The run that holds a line.
     pub fn around(&self, line: u64) -> Option<RangeInclusive<u64>> {
         let (&first, &last) = self.runs.range(..=line).next_back()?;
-        if last < line {
-            return None;
-        }
-        Some(first..=last)
+        (line <= last).then_some(first..=last)
     }
 
     /// Takes out lines that are all in one run.
@@ -112,11 +109,7 @@ pub struct Screen {
 impl Screen {
     /// The number of the next line, if it would be written over an earlier one and so must be read.
     pub fn wants_next(&self) -> Option<u64> {
-        if self.cursor < self.rows.len() {
-            Some(self.line + 1)
-        } else {
-            None
-        }
+        (self.cursor < self.rows.len()).then(|| self.line + 1)
     }
 
     /// No line before this one can be painted over by the lines from `next` on.

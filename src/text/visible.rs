@@ -1,30 +1,9 @@
 //! The text that a person would see, fast for the common line that holds at most colours.
 
+use std::ops::Range;
+
 use super::hidden::{is_hidden, with_plain_space};
-use super::sequence::{CARET_START, START};
-use super::terminal::styled;
-
-/// A control other than newline and tab, a byte outside ASCII, or the `^` that may start a spelled-out escape.
-fn is_special(byte: u8) -> bool {
-    // Written without branches, so that `find_special` compiles to vector instructions.
-    ((byte as i8) < 0x20) & (byte != b'\n') & (byte != b'\t') | (byte == 0x7f) | (byte == b'^')
-}
-
-/// The position of the first byte that may not stand for itself in the visible text.
-pub fn find_special(bytes: &[u8]) -> Option<usize> {
-    const CHUNK: usize = 32;
-    let (chunks, _) = bytes.as_chunks::<CHUNK>();
-    // Unlike `any`, a fold has no early exit, so it tests a whole chunk at once.
-    let has_special = |chunk: &[u8; CHUNK]| {
-        chunk
-            .iter()
-            .fold(false, |found, &byte| found | is_special(byte))
-    };
-    let plain_chunks = chunks.iter().position(has_special).unwrap_or(chunks.len());
-    let start = plain_chunks * CHUNK;
-    let offset = bytes[start..].iter().position(|&byte| is_special(byte))?;
-    Some(start + offset)
-}
+use super::terminal::{CARET_START, START, styled};
 
 pub fn visible(raw: &[u8]) -> String {
     let mut text = String::new();
@@ -71,6 +50,58 @@ fn after_harmless_sequence(sequence: &str) -> Option<&str> {
     match (parameters, action) {
         (_, b'm') | ("" | "0", b'K') => Some(&sequence[length + 1..]),
         _ => None,
+    }
+}
+
+/// The position of the first byte that may not stand for itself in the visible text.
+pub fn find_special(bytes: &[u8]) -> Option<usize> {
+    const CHUNK: usize = 32;
+    let (chunks, _) = bytes.as_chunks::<CHUNK>();
+    // Unlike `any`, a fold has no early exit, so it tests a whole chunk at once.
+    let has_special = |chunk: &[u8; CHUNK]| {
+        chunk
+            .iter()
+            .fold(false, |found, &byte| found | is_special(byte))
+    };
+    let plain_chunks = chunks.iter().position(has_special).unwrap_or(chunks.len());
+    let start = plain_chunks * CHUNK;
+    let offset = bytes[start..].iter().position(|&byte| is_special(byte))?;
+    Some(start + offset)
+}
+
+/// A control other than newline and tab, a byte outside ASCII, or the `^` that may start a spelled-out escape.
+fn is_special(byte: u8) -> bool {
+    // Written without branches, so that `find_special` compiles to vector instructions.
+    ((byte as i8) < 0x20) & (byte != b'\n') & (byte != b'\t') | (byte == 0x7f) | (byte == b'^')
+}
+
+pub struct PlainLines<'a> {
+    /// Empty if the block is not UTF-8.
+    block: &'a str,
+    /// The position of the next byte that may not stand for itself. `None` until a line is asked for.
+    next_special: Option<usize>,
+}
+
+impl<'a> PlainLines<'a> {
+    pub fn new(block: &'a [u8]) -> Self {
+        Self {
+            block: simdutf8::basic::from_utf8(block).unwrap_or_default(),
+            next_special: None,
+        }
+    }
+
+    /// The line at these bytes, if they are its visible text. Lines must be asked for in order.
+    pub fn get(&mut self, line: Range<usize>) -> Option<&'a str> {
+        let text = self.block.get(line.clone())?;
+        let text = text.strip_suffix('\r').unwrap_or(text);
+        if self.next_special.is_none_or(|special| special < line.start) {
+            let rest = &self.block.as_bytes()[line.start..];
+            self.next_special = Some(line.start + find_special(rest).unwrap_or(rest.len()));
+        }
+        if self.next_special? < line.start + text.len() {
+            return None;
+        }
+        Some(text)
     }
 }
 

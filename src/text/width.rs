@@ -49,11 +49,8 @@ pub fn clip(text: &str, columns: usize) -> String {
         }
         used += glyph.width;
         if used > columns {
-            return if columns == 0 {
-                String::new()
-            } else {
-                format!("{}…", &text[..keep])
-            };
+            let ellipsis = if columns == 0 { "" } else { "…" };
+            return format!("{}{ellipsis}", &text[..keep]);
         }
     }
     text.to_owned()

@@ -1,16 +1,12 @@
 //! A child process whose output we read, and the processes that it starts.
 
 #[cfg(unix)]
-mod family;
-#[cfg(unix)]
 mod unix;
 #[cfg(windows)]
 mod windows;
 
 #[cfg(unix)]
-pub use family::Family;
-#[cfg(unix)]
-pub use unix::{connect, shell_status};
+pub use unix::{Family, connect, shell_status};
 #[cfg(windows)]
 pub use windows::{Family, connect, shell_status};
 

@@ -1,14 +1,16 @@
-//! A child in a session of its own, which writes to a pseudo-terminal.
+//! A child in a session of its own that writes to a pseudo-terminal, and the tracking of its descendants.
 
-use std::fs::File;
+use std::fs::{self, File};
 use std::io;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
-use std::process::{Command, ExitStatus};
+use std::process::{Command, ExitStatus, Stdio};
 
 use rustix::fs::{Mode, OFlags};
-use rustix::process;
+use rustix::process::{self, Pid, Signal};
 use rustix::pty::{self, OpenptFlags};
 use rustix::termios::{self, OptionalActions, OutputModes, Winsize};
+
+use super::Request;
 
 const ROWS: u16 = 50;
 
@@ -47,4 +49,177 @@ pub fn shell_status(status: ExitStatus) -> u8 {
     number
         .and_then(|number| number.try_into().ok())
         .unwrap_or(1)
+}
+
+/// The child's session, and those that its members started. A daemon that lost its parent unseen is not among them.
+pub struct Family {
+    child: u32,
+    sessions: Vec<Session>,
+}
+
+struct Session {
+    id: i32,
+    /// Once the leader has ended, a process with its id belongs to a stranger.
+    has_leader: bool,
+}
+
+struct Process {
+    id: i32,
+    parent: i32,
+    group: i32,
+    session: i32,
+    is_zombie: bool,
+}
+
+impl Family {
+    /// `child` leads a session of its own.
+    pub fn of(child: u32) -> Self {
+        let session = child.try_into().ok().map(|id| Session {
+            id,
+            has_leader: true,
+        });
+        Self {
+            child,
+            sessions: session.into_iter().collect(),
+        }
+    }
+
+    pub fn signal(&mut self, request: Request) {
+        let signal = match request {
+            Request::Interrupt => Signal::INT,
+            Request::Terminate => Signal::TERM,
+            Request::Kill => Signal::KILL,
+        };
+        let mut groups = self.groups();
+        // A terminal interrupts one group. Whoever starts another passes the signal on, if it should have it.
+        if request == Request::Interrupt {
+            groups.retain(|group| group.as_raw_pid().try_into() == Ok(self.child));
+        }
+        for group in groups {
+            // It fails only if the group has ended, which is what is wanted.
+            let _ = process::kill_process_group(group, signal);
+        }
+    }
+
+    pub fn is_alive(&mut self) -> bool {
+        !self.groups().is_empty()
+    }
+
+    /// The process groups that still run. Where processes cannot be listed, only the child's own is known.
+    fn groups(&mut self) -> Vec<Pid> {
+        let mut ids: Vec<i32> = Vec::new();
+        if let Some(processes) = list_processes() {
+            self.update(&processes);
+            let members = processes.iter().filter(|process| self.has(process));
+            let running = members.filter(|process| !process.is_zombie);
+            ids.extend(running.map(|process| process.group));
+        } else {
+            ids.extend(self.sessions.iter().map(|session| session.id));
+        }
+        // To `kill`, the groups 0 and 1 mean our own and every process.
+        ids.retain(|&id| id > 1);
+        ids.sort_unstable();
+        ids.dedup();
+        let groups = ids.into_iter().filter_map(Pid::from_raw);
+        groups
+            .filter(|&group| process::test_kill_process_group(group).is_ok())
+            .collect()
+    }
+
+    fn has(&self, process: &Process) -> bool {
+        let mut sessions = self.sessions.iter();
+        sessions.any(|session| session.id == process.session)
+    }
+
+    /// Forgets the sessions that have ended, and adds those that members have started.
+    fn update(&mut self, processes: &[Process]) {
+        let exists = |id| processes.iter().any(|process| process.id == id);
+        self.sessions.retain_mut(|session| {
+            let had_leader = std::mem::replace(&mut session.has_leader, exists(session.id));
+            let is_stranger = session.has_leader && !had_leader;
+            let mut processes = processes.iter();
+            !is_stranger && processes.any(|process| process.session == session.id)
+        });
+        loop {
+            let (members, others): (Vec<_>, Vec<_>) =
+                processes.iter().partition(|process| self.has(process));
+            let is_member = |id| members.iter().any(|member| member.id == id);
+            let is_new_leader =
+                |process: &&Process| process.id == process.session && is_member(process.parent);
+            let Some(leader) = others.into_iter().find(is_new_leader) else {
+                return;
+            };
+            self.sessions.push(Session {
+                id: leader.id,
+                has_leader: true,
+            });
+        }
+    }
+}
+
+fn list_processes() -> Option<Vec<Process>> {
+    if cfg!(target_os = "linux") {
+        list_in_proc()
+    } else {
+        list_with_ps()
+    }
+}
+
+/// `None` without `/proc`, or with one whose ids are those of another namespace.
+fn list_in_proc() -> Option<Vec<Process>> {
+    let own = parse_stat(&fs::read("/proc/self/stat").ok()?)?;
+    if own.id != process::getpid().as_raw_pid() {
+        return None;
+    }
+    let mut processes = Vec::new();
+    for entry in fs::read_dir("/proc").ok()?.flatten() {
+        if entry.file_name().to_string_lossy().parse::<u32>().is_ok()
+            && let Ok(stat) = fs::read(entry.path().join("stat"))
+        {
+            processes.extend(parse_stat(&stat));
+        }
+    }
+    Some(processes)
+}
+
+/// Such as `12 (any name) S 1 12 12 …`.
+fn parse_stat(stat: &[u8]) -> Option<Process> {
+    let stat = String::from_utf8_lossy(stat);
+    let (id, _) = stat.split_once(' ')?;
+    let (_, after_name) = stat.rsplit_once(") ")?;
+    let mut fields = after_name.split(' ');
+    Some(Process {
+        id: id.parse().ok()?,
+        is_zombie: fields.next()? == "Z",
+        parent: fields.next()?.parse().ok()?,
+        group: fields.next()?.parse().ok()?,
+        session: fields.next()?.parse().ok()?,
+    })
+}
+
+fn list_with_ps() -> Option<Vec<Process>> {
+    let mut ps = Command::new("ps");
+    ps.args(["-A", "-opid=", "-ostat=", "-oppid=", "-opgid="]);
+    let output = ps.stdin(Stdio::null()).output().ok()?;
+    let rows = String::from_utf8_lossy(&output.stdout);
+    let processes = rows.lines().filter_map(parse_row);
+    output.status.success().then(|| processes.collect())
+}
+
+/// macOS's `ps` does not print a session's id.
+fn parse_row(row: &str) -> Option<Process> {
+    let mut fields = row.split_whitespace();
+    let id = fields.next()?.parse().ok()?;
+    let is_zombie = fields.next()?.starts_with('Z');
+    let parent = fields.next()?.parse().ok()?;
+    // The kernel has no group, and no session to ask for.
+    let group = fields.next()?.parse().ok().filter(|&group| group > 0)?;
+    let session = process::getsid(Some(Pid::from_raw(id)?)).ok()?;
+    Some(Process {
+        id,
+        parent,
+        group,
+        session: session.as_raw_pid(),
+        is_zombie,
+    })
 }

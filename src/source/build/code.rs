@@ -7,11 +7,10 @@ use std::path::{Path, PathBuf};
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use crate::platform::files::path_from;
-use crate::source::git::{git, git_text, items_in, list_files};
+use crate::source::git::{DEEPEST_SUBMODULE, git, git_text, items_in, list_files};
 
 /// With more than this in changed and untracked files, the code is not known.
 const MOST_BYTES: u64 = 2 << 30;
-const DEEPEST_NESTING: usize = 8;
 const STATUS_OF_ALL: [&str; 6] = [
     "status",
     "--porcelain",
@@ -21,17 +20,10 @@ const STATUS_OF_ALL: [&str; 6] = [
     "--no-renames",
 ];
 
-#[derive(Default)]
-pub struct Code {
-    pub commit: Option<String>,
-    /// A checksum of what differs from the commit, or a mark of this run alone if that is not known.
-    pub changes: Option<String>,
-}
-
 /// A look at the checkout, taken as a build starts.
 pub struct Snapshot {
     root: PathBuf,
-    commit: String,
+    pub commit: String,
     taken: SystemTime,
     changes: Option<Changes>,
 }
@@ -55,17 +47,13 @@ impl Snapshot {
         })
     }
 
-    /// The code of the build, which has now ended.
-    pub fn into_code(self) -> Code {
+    /// Identifies the uncommitted changes of the build, which has ended. `None` if it had none.
+    pub fn changes_id(&self) -> Option<String> {
         let is_unchanged = self.is_unchanged();
-        let changes = match self.changes {
+        match self.changes {
             Some(Changes { files: 0, .. }) if is_unchanged => None,
             Some(changes) if is_unchanged => Some(format!("{:016x}", changes.checksum)),
             _ => Some(self.unique_mark()),
-        };
-        Code {
-            commit: Some(self.commit),
-            changes,
         }
     }
 
@@ -105,7 +93,7 @@ struct ChangeHasher {
 impl ChangeHasher {
     /// Adds every file that may differ from the repository's commit. `None` if one cannot be read.
     fn add_repository(&mut self, root: &Path, depth: usize) -> Option<()> {
-        if depth > DEEPEST_NESTING {
+        if depth > DEEPEST_SUBMODULE {
             return None;
         }
         let status = git(root, &STATUS_OF_ALL)?;
@@ -175,7 +163,7 @@ fn was_saved_since(root: &Path, time: SystemTime, depth: usize) -> Option<bool> 
         };
         let was_saved = if !metadata.is_dir() {
             (time..=now).contains(&metadata.modified().ok()?)
-        } else if depth < DEEPEST_NESTING && path.join(".git").exists() {
+        } else if depth < DEEPEST_SUBMODULE && path.join(".git").exists() {
             was_saved_since(&path, time, depth + 1)?
         } else {
             false

@@ -1,20 +1,14 @@
 //! `whyred run`: a command that is run, perhaps many times, with each run a log.
 
 mod code;
-mod contents;
-mod file_names;
-mod output;
 mod process;
 mod reads;
 mod saves;
-mod settings_files;
 mod setup;
-mod streak;
-mod times;
 mod watch;
 
 use std::ffi::OsString;
-use std::io;
+use std::io::{self, Write};
 use std::sync::Arc;
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant, SystemTime};
@@ -22,18 +16,17 @@ use std::time::{Duration, Instant, SystemTime};
 use jiff::Timestamp;
 use parking_lot::{Condvar, Mutex, MutexGuard};
 
-pub use watch::Watch;
-
 use super::git::checkout_root;
-use super::record::{Keep, Record};
-use super::{Activity, Catalog, Entry};
+use super::record::{Keep, Record, Recorder, Store};
+use super::{Activity, Catalog, Entry, reason};
+use crate::buffer::Buffer;
 use crate::model::{LogId, Partial};
 use crate::platform::child::{Family, Request};
 use code::Snapshot;
-use output::Output;
 use process::Process;
 use setup::Setup;
-use times::Times;
+
+pub use watch::Watch;
 
 /// The source of each run's log.
 pub const OUTPUT: &str = "output";
@@ -76,6 +69,16 @@ struct State {
     is_superseded: bool,
     status: u8,
     latest: Option<Times>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Times {
+    /// How many runs came before it.
+    number: u64,
+    started: SystemTime,
+    ended: Option<SystemTime>,
+    /// Something that it started was still running at its end.
+    left_processes: bool,
 }
 
 /// When the code and the set-up are read for a run's record.
@@ -196,9 +199,8 @@ impl Build {
         if !is_superseded {
             if let Ok((setup, snapshot)) = snapshots.join() {
                 record.setup = Some(setup.into_checksum());
-                let code = snapshot.map(Snapshot::into_code).unwrap_or_default();
-                record.commit = code.commit;
-                record.changes = code.changes;
+                record.changes = snapshot.as_ref().and_then(Snapshot::changes_id);
+                record.commit = snapshot.map(|snapshot| snapshot.commit);
             }
             output.finish(&record, &self.catalog);
         }
@@ -306,5 +308,57 @@ impl Build {
         self.changed
             .wait_while(&mut state, |state| state.is_running);
         state.status
+    }
+}
+
+struct Output {
+    /// A copy that has failed is replaced by its error.
+    buffer: io::Result<Arc<Buffer>>,
+    /// `None` if runs are not recorded.
+    recorder: Option<io::Result<Recorder>>,
+    echoes: bool,
+}
+
+impl Output {
+    fn new(buffer: Arc<Buffer>, keep: Option<Keep>, echoes: bool) -> Self {
+        Self {
+            buffer: Ok(buffer),
+            recorder: keep.map(|keep| Recorder::start(Store::open()?, keep)),
+            echoes,
+        }
+    }
+
+    fn take(&mut self, bytes: &[u8]) {
+        if self.echoes {
+            let mut out = io::stdout();
+            self.echoes = out.write_all(bytes).is_ok() && out.flush().is_ok();
+        }
+        if let Ok(buffer) = &self.buffer
+            && let Err(error) = buffer.append(bytes)
+        {
+            self.buffer = Err(error);
+        }
+        if let Some(Ok(recorder)) = &mut self.recorder {
+            recorder.write(bytes);
+        }
+    }
+
+    /// Records the run, and tells of what went wrong.
+    fn finish(self, record: &Record, catalog: &Catalog) {
+        let command = record.command_line();
+        if let Err(error) = self.buffer {
+            let message = format!("the rest of the output is not shown: {}", reason(&error));
+            catalog.unreadable(&command, message);
+        }
+        let Some(recorder) = self.recorder else {
+            return;
+        };
+        let message = match recorder.and_then(|recorder| recorder.finish(record.clone())) {
+            Ok(stored) => stored.note_of_lost_log(),
+            Err(error) => Some(format!("this run was not recorded: {}", reason(&error))),
+        };
+        if let Some(message) = message {
+            catalog.remark(&command, message);
+        }
     }
 }

@@ -7,8 +7,7 @@ use std::time::{Duration, SystemTime};
 use notify::EventKind;
 use notify::event::{AccessKind, AccessMode, ModifyKind};
 
-use super::FILE_TIME_LAG;
-use super::times::Times;
+use super::{FILE_TIME_LAG, Times};
 
 /// Only Linux tells a watcher that a file was opened.
 const ARE_OPENS_REPORTED: bool = cfg!(target_os = "linux");

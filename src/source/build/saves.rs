@@ -1,20 +1,36 @@
-//! Tells a person's saves from what a build writes. Nothing says who wrote a file, so this goes by what runs do.
+//! Tells a person's saves from a build's own writes, for `--watch`.
+//!
+//! No system reports who wrote a file, so a doubtful change starts a run as an experiment. A file that then changes
+//! again in run after run is taken for build output.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::fs;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
+use super::Times;
 use super::reads::{Access, Reads};
-use super::streak::{Change, Streak, Writer};
-use super::times::Times;
-use super::{contents, file_names};
+use crate::source::file_name;
+use crate::text::pattern;
 
 /// Of the files that are read at the start. The first write to any other counts as a change.
 const MOST_BYTES_AT_START: u64 = 64 << 20;
 const LARGEST_READ_AT_START: u64 = 1 << 20;
 /// What a build wrote may be written to for this long after its end, as a file that whyred's report goes to is.
 const AFTERMATH: Duration = Duration::from_secs(2);
+
+/// A file is output once this many runs in a row have changed it before they read it.
+const BLIND_CHANGES_OF_OUTPUT: u32 = 4;
+/// The same for a file that may well be generated.
+const BLIND_CHANGES_OF_LIKELY_OUTPUT: u32 = 2;
+/// Once a file has changed in this many runs in a row, it no longer cuts a run short.
+const MOST_RESTARTS: u32 = 10;
+/// A file that still changes in this many whole runs after those is output, even though they read it first.
+const WHOLE_RUNS_OF_OUTPUT: u32 = 3;
+
+/// A larger file's size and time stand for its contents.
+const LARGEST_READ: u64 = 16 << 20;
 
 /// Files that were written or removed, each with the time of that if it is known.
 pub type Written = BTreeMap<PathBuf, Option<SystemTime>>;
@@ -64,7 +80,7 @@ impl Saves {
         for (path, checksum) in &mut self.inputs {
             let len = fs::symlink_metadata(path).map_or(0, |file| file.len());
             if len <= LARGEST_READ_AT_START {
-                *checksum = Some(contents::checksum(path));
+                *checksum = Some(content_checksum(path));
                 bytes += len;
             }
             if bytes > MOST_BYTES_AT_START {
@@ -90,7 +106,7 @@ impl Saves {
     fn note_input(&mut self, path: &Path) {
         self.inputs.entry(path.to_owned()).or_default();
         self.outputs.remove(path);
-        if file_names::is_source(path) && self.is_named_as_input(path) {
+        if is_source(path) && self.is_named_as_input(path) {
             self.sources.insert(path.to_owned());
         }
     }
@@ -98,8 +114,7 @@ impl Saves {
     fn is_named_as_input(&self, path: &Path) -> bool {
         let folders = path.ancestors().skip(1);
         let mut untracked = folders.take_while(|folder| !self.source_folders.contains(*folder));
-        (file_names::is_source(path) || file_names::is_data(path))
-            && !untracked.any(file_names::is_output_folder)
+        (is_source(path) || is_data(path)) && !untracked.any(is_output_folder)
     }
 
     /// Whether it matters which files the next run reads.
@@ -126,7 +141,7 @@ impl Saves {
         }
         let mut is_saved = false;
         for (path, &written) in files {
-            if file_names::is_editor_file(path) {
+            if is_editor_file(path) {
                 continue;
             }
             let after_end = match written {
@@ -207,7 +222,7 @@ impl Saves {
             !self.is_blind(path) || is_personal
         };
         let is_save = if is_certain {
-            let checksum = Some(contents::checksum(path));
+            let checksum = Some(content_checksum(path));
             let before = self.inputs.insert(path.to_owned(), checksum);
             before != Some(checksum) || (is_written && !run.left_processes)
         } else {
@@ -268,7 +283,7 @@ impl Saves {
         }
         let is_source = self.sources.contains(path);
         let is_gone = !is_source && path.symlink_metadata().is_err();
-        let checksum = Some(contents::checksum(path));
+        let checksum = Some(content_checksum(path));
         let before = if is_gone {
             self.inputs.remove(path)
         } else {
@@ -285,18 +300,129 @@ impl Saves {
         };
         let streak = self.streaks.entry(file).or_default();
         streak.is_likely_output = !is_source && phase == Phase::DuringRun;
-        let mut is_save = streak.add(change) == Writer::Person;
+        let mut is_save = streak.add(change);
         if is_gone || before.is_none() {
             change.is_blind = true;
             let pattern = path.with_file_name("*");
             let names =
                 Subject::Names(pattern.with_extension(path.extension().unwrap_or_default()));
             let streak = self.streaks.entry((names, phase)).or_default();
-            is_save &= streak.add(change) == Writer::Person;
+            is_save &= streak.add(change);
         }
         if !is_save {
             self.ignore(path);
         }
         is_save
     }
+}
+
+#[derive(Clone, Copy)]
+struct Change {
+    /// The number of the run.
+    run: u64,
+    /// The run had not read the file before.
+    is_blind: bool,
+    /// How often the file was written in the run.
+    writes: u32,
+}
+
+/// The changes of a file in one run after another.
+#[derive(Default)]
+struct Streak {
+    /// The last run that wrote the file, even to the same contents.
+    last_run: u64,
+    is_likely_output: bool,
+    last_counted_run: Option<u64>,
+    changes: u32,
+    blind_changes: u32,
+    /// In the run of the last change. A write beyond as many is someone else's.
+    writes: u32,
+}
+
+impl Streak {
+    /// Counts `change`, and says whose it is taken to be.
+    fn add(&mut self, change: Change) -> bool {
+        self.last_run = change.run;
+        if self.last_counted_run.replace(change.run) != Some(change.run) {
+            self.changes += 1;
+            self.blind_changes += u32::from(change.is_blind);
+        }
+        let is_usual = change.writes <= self.writes;
+        self.writes = change.writes;
+        let is_endless = self.changes >= MOST_RESTARTS + WHOLE_RUNS_OF_OUTPUT;
+        let is_output = (change.is_blind && self.shows_blind_output()) || (is_endless && is_usual);
+        !is_output
+    }
+
+    fn shows_blind_output(&self) -> bool {
+        let needed = if self.is_likely_output {
+            BLIND_CHANGES_OF_LIKELY_OUTPUT
+        } else {
+            BLIND_CHANGES_OF_OUTPUT
+        };
+        self.blind_changes >= needed
+    }
+
+    fn has_restarts_left(&self) -> bool {
+        self.changes < MOST_RESTARTS
+    }
+}
+
+/// It stays the same when a file or a link is only written again as it was.
+fn content_checksum(path: &Path) -> u64 {
+    let Ok(metadata) = fs::symlink_metadata(path) else {
+        return 0;
+    };
+    if metadata.is_symlink() {
+        return hash(fs::read_link(path).ok());
+    }
+    let permissions = format!("{:?}", metadata.permissions());
+    if metadata.is_file()
+        && metadata.len() <= LARGEST_READ
+        && let Ok(bytes) = fs::read(path)
+    {
+        return hash((permissions, bytes));
+    }
+    hash((permissions, metadata.len(), metadata.modified().ok()))
+}
+
+fn hash(value: impl Hash) -> u64 {
+    BuildHasherDefault::<DefaultHasher>::default().hash_one(value)
+}
+
+/// Code, or a build's recipe.
+fn is_source(path: &Path) -> bool {
+    let names = pattern!(
+        r"(?x) \.(?:
+            c | cc | cpp | cxx | h | hh | hpp | hxx | cu | mm? | S | asm | f90 | rs | go | zig | nim | swift | dart
+          | java | kts? | scala | groovy | clj | cs | fs | vb | hs | mli? | exs? | erl | elm | jl | R | lua | pl | pm | t
+          | pyi? | pyx | rb | php | [cm]?[jt]s | [jt]sx | vue | svelte | s?css | sh | bash | bats | ps1
+          | sql | proto | feature | tex | tf | nix | s?v | vhdl?
+          | mk | cmake | gradle | bazel | bzl | csproj | toml | ini | cfg | ya?ml
+        )$
+        | ^(?: (?:GNUm|M|m)akefile | [Jj]ustfile | (?:Docker|Gem|Rake)file | BUILD | CMakeLists\.txt | meson\.build
+          | go\.mod | package\.json | pom\.xml )$"
+    );
+    names.is_match(&file_name(path))
+}
+
+/// Text that people write as often as builds do, unless it is named as a build's.
+fn is_data(path: &Path) -> bool {
+    let name = file_name(path);
+    let data = pattern!(r"\.(?:[ct]sv|def|golden|html|inc?|json[5cl]?|md|rst|txt|xml)$|^\.env");
+    let output = pattern!(
+        r"(?x) ^TEST- | (?: ^ | [-_.] )
+        (?: artifact | build | coverage | generated | junit | log | out | output | report | result | stamp )
+        s? [-_.0-9]"
+    );
+    data.is_match(&name) && !output.is_match(&name)
+}
+
+fn is_output_folder(path: &Path) -> bool {
+    pattern!(r"^(?:_?build|coverage|dist|node_modules|out|target)$").is_match(&file_name(path))
+}
+
+/// An editor's swap file, backup or lock.
+fn is_editor_file(path: &Path) -> bool {
+    pattern!(r"^\..*\.(?:sw[pox]|kate-swp)$|[~#]$|^\.#|^\.DS_Store$").is_match(&file_name(path))
 }

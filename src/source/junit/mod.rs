@@ -1,8 +1,7 @@
 //! Test reports in JUnit, TRX or NUnit XML, to text that reads like a log. `assets/rules/junit-xml.toml` reads that text.
 
 mod dialect;
-mod element;
-mod page;
+mod printer;
 mod xml;
 
 use std::io::{self, Read, Write};
@@ -12,11 +11,12 @@ use encoding_rs::{Encoding, UTF_8};
 use regex::bytes::Regex;
 
 use crate::buffer::Buffer;
-use dialect::{Dialect, Trx};
-use element::{Element, Node};
-pub use page::Origin;
-use page::Page;
-use xml::Visitor;
+use crate::text::encoding::utf8_reader;
+use dialect::{Dialect, Element, Trx};
+use printer::Page;
+use xml::{Node, Visitor};
+
+pub use printer::Origin;
 
 /// The root element must start within this many bytes.
 pub const HEAD: usize = 64 * 1024;
@@ -102,10 +102,7 @@ impl<W: Write> Writer<W> {
         let encoding = declared.and_then(|declared| Encoding::for_label(&declared[1]));
         // A file in UTF-16 has been decoded already, whatever it says.
         let encoding = encoding.unwrap_or(UTF_8).output_encoding();
-        let mut decoded = encoding_rs_io::DecodeReaderBytesBuilder::new()
-            .encoding(Some(encoding))
-            .strip_bom(true)
-            .build(file);
+        let mut decoded = utf8_reader(file, encoding);
         let root = START
             .captures(head)
             .map(|start| String::from_utf8_lossy(&start[1]).into_owned());
@@ -130,11 +127,10 @@ impl<W: Write> Writer<W> {
     pub fn add_case(&mut self, case: &Case) -> io::Result<()> {
         let seconds = case.seconds.map(|seconds| seconds.to_string());
         self.page.start(Element {
-            tag: "testcase".into(),
             class: case.class.into(),
             name: case.name.into(),
             seconds: seconds.unwrap_or_default(),
-            ..Element::default()
+            ..Element::new("testcase")
         })?;
         match case.outcome {
             Outcome::Passed => {}
@@ -146,9 +142,8 @@ impl<W: Write> Writer<W> {
 
     fn add_outcome(&mut self, tag: &str, case: &Case) -> io::Result<()> {
         self.page.start(Element {
-            tag: tag.into(),
             message: case.message.into(),
-            ..Element::default()
+            ..Element::new(tag)
         })?;
         self.page.text(case.trace.as_bytes())?;
         self.page.end(tag)

@@ -7,7 +7,6 @@ use quick_xml::Reader;
 use quick_xml::escape::unescape;
 use quick_xml::events::{BytesStart, Event};
 
-use super::element::Node;
 use crate::text::pattern;
 
 const BUFFER: usize = 128 * 1024;
@@ -15,6 +14,35 @@ const CDATA_START: &[u8] = b"<![CDATA[";
 const CDATA_END: &[u8] = b"]]>";
 /// No report nests its suites so deep.
 const DEEPEST: usize = 1000;
+
+/// An element as the file has it, without namespaces.
+pub struct Node {
+    pub tag: String,
+    attributes: Vec<(String, String)>,
+}
+
+impl Node {
+    /// Empty if it is missing.
+    pub fn get(&self, name: &str) -> &str {
+        let mut attributes = self.attributes.iter();
+        attributes
+            .find(|(key, _)| key == name)
+            .map_or("", |(_, value)| value)
+    }
+
+    pub fn first_of(&self, names: &[&str]) -> &str {
+        let mut values = names.iter().map(|name| self.get(name));
+        values.find(|value| !value.is_empty()).unwrap_or_default()
+    }
+
+    /// The sum of these attributes.
+    pub fn count(&self, names: &[&str]) -> u64 {
+        let numbers = names
+            .iter()
+            .filter_map(|name| self.get(name).trim().parse().ok());
+        numbers.fold(0, u64::saturating_add)
+    }
+}
 
 pub trait Visitor {
     /// `line` is the file's line on which the start tag ends.
@@ -26,32 +54,6 @@ pub trait Visitor {
     fn wants_text(&self) -> bool;
 
     fn text(&mut self, piece: &[u8]) -> io::Result<()>;
-}
-
-/// Knows the line that has been read up to.
-struct Numbered<R> {
-    file: BufReader<R>,
-    line: u64,
-}
-
-impl<R: Read> Read for Numbered<R> {
-    fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
-        let length = self.fill_buf()?.read(out)?;
-        self.consume(length);
-        Ok(length)
-    }
-}
-
-impl<R: Read> BufRead for Numbered<R> {
-    fn fill_buf(&mut self) -> io::Result<&[u8]> {
-        self.file.fill_buf()
-    }
-
-    fn consume(&mut self, length: usize) {
-        let consumed = self.file.buffer().get(..length).unwrap_or_default();
-        self.line += bytecount::count(consumed, b'\n') as u64;
-        self.file.consume(length);
-    }
 }
 
 /// Returns the damage that ended the file, if any did.
@@ -159,4 +161,30 @@ fn pass_cdata(stream: &mut impl BufRead, visitor: &mut impl Visitor) -> io::Resu
         piece.drain(..safe);
     }
     visitor.text(&piece)
+}
+
+/// Knows the line that has been read up to.
+struct Numbered<R> {
+    file: BufReader<R>,
+    line: u64,
+}
+
+impl<R: Read> Read for Numbered<R> {
+    fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
+        let length = self.fill_buf()?.read(out)?;
+        self.consume(length);
+        Ok(length)
+    }
+}
+
+impl<R: Read> BufRead for Numbered<R> {
+    fn fill_buf(&mut self) -> io::Result<&[u8]> {
+        self.file.fill_buf()
+    }
+
+    fn consume(&mut self, length: usize) {
+        let consumed = self.file.buffer().get(..length).unwrap_or_default();
+        self.line += bytecount::count(consumed, b'\n') as u64;
+        self.file.consume(length);
+    }
 }

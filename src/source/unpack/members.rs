@@ -65,10 +65,8 @@ pub fn list(catalog: &Catalog, input: &Entry, mut members: Vec<Member>) -> Resul
 }
 
 fn places_of(members: &[Member]) -> Vec<Place> {
-    let mut heads = Vec::new();
-    for member in members {
-        heads.push(member.buffer.read(0, layout::PEEK));
-    }
+    let read_head = |member: &Member| member.buffer.read(0, layout::PEEK);
+    let heads: Vec<_> = members.iter().map(read_head).collect();
     let mut peeked = Vec::new();
     for (member, head) in members.iter().zip(&heads) {
         let path = &member.name;

@@ -1,28 +1,25 @@
 //! Bytes to logs: compression, archives and encodings, all told by content. No member is written out by its name.
 
-mod archives;
-mod form;
+mod format;
 mod limits;
 mod members;
-mod padded;
 
 use std::io::{self, Read};
 use std::sync::Arc;
 
 use anyhow::{Result, bail};
 
-pub use form::is_packed;
-pub use limits::Limits;
-
 use super::catalog::{Catalog, Entry};
-use super::junit;
-use super::naming::reason;
+use super::{junit, reason};
 use crate::buffer::Buffer;
 use crate::provider::layout;
 use crate::text::encoding;
-use form::{Form, Peeked};
+use format::{Form, Peeked, WithNewlines};
 use limits::Allowance;
 use members::Member;
+
+pub use format::is_packed;
+pub use limits::Limits;
 
 const CHUNK: usize = 128 * 1024;
 /// The base-two logarithm of the largest window that `zstd --long` makes. Memory is used only as the window fills.
@@ -101,7 +98,7 @@ impl<'a> Unpacker<'a> {
 
     /// Like `read`, but text and zip archives are not copied first.
     fn read_buffer(&mut self, name: &str, buffer: Arc<Buffer>) -> Result<()> {
-        match Form::of(&buffer.read(0, form::HEAD)) {
+        match Form::of(&buffer.read(0, format::HEAD)) {
             Form::Zip => self.read_zip(name, &buffer, 0),
             Form::Text => self.add_text(name, buffer),
             _ => self.read(name, &mut buffer.reader(), 0),
@@ -127,50 +124,39 @@ impl<'a> Unpacker<'a> {
         self.allowance.check_depth(name, depth)?;
         let may_be_live = depth == 0;
         let mut reader = Peeked::new(reader, may_be_live);
-        match reader.form() {
-            Form::Gzip => {
-                let mut decoder = flate2::read::MultiGzDecoder::new(reader);
-                self.read(name, &mut decoder, depth + 1)
-            }
+        let mut decoder: Box<dyn Read> = match reader.form() {
+            Form::Gzip => Box::new(flate2::read::MultiGzDecoder::new(reader)),
+            Form::Xz => Box::new(liblzma::read::XzDecoder::new_multi_decoder(reader)),
+            Form::Bzip2 => Box::new(bzip2::read::MultiBzDecoder::new(reader)),
             Form::Zstd => {
                 let mut decoder = zstd::Decoder::new(reader)?;
                 decoder.window_log_max(ZSTD_WINDOW_LOG)?;
-                self.read(name, &mut decoder, depth + 1)
+                Box::new(decoder)
             }
-            Form::Xz => {
-                let mut decoder = liblzma::read::XzDecoder::new_multi_decoder(reader);
-                self.read(name, &mut decoder, depth + 1)
-            }
-            Form::Bzip2 => {
-                let mut decoder = bzip2::read::MultiBzDecoder::new(reader);
-                self.read(name, &mut decoder, depth + 1)
-            }
-            Form::Tar => self.read_tar(name, &mut reader, depth),
+            Form::Tar => return self.read_tar(name, &mut reader, depth),
             Form::Zip => {
-                let buffer = Buffer::spool();
-                self.copy(name, &mut reader, &buffer)?;
-                self.read_zip(name, &buffer, depth)
+                let zip = self.copy_to_spool(name, &mut reader)?;
+                return self.read_zip(name, &zip, depth);
             }
-            Form::Utf16(encoding) => {
-                let mut decoder = encoding_rs_io::DecodeReaderBytesBuilder::new()
-                    .encoding(Some(encoding))
-                    .strip_bom(true)
-                    .build(reader);
-                self.read_text(name, &mut decoder)
+            Form::Utf16(utf16) => {
+                return self.read_text(name, &mut encoding::utf8_reader(reader, utf16));
             }
-            Form::Text => self.read_text(name, &mut reader),
-        }
+            Form::Text => return self.read_text(name, &mut reader),
+        };
+        self.read(name, &mut decoder, depth + 1)
     }
 
     fn read_text(&mut self, name: &str, reader: &mut dyn Read) -> Result<()> {
         let Some(entry) = self.take_lone_entry() else {
-            let buffer = self.copy_as_log(name, reader, Buffer::spool().into())?;
+            let text = self.copy_to_spool(name, reader)?;
+            let buffer = self.as_log(name, text)?;
             self.add_member(name, buffer);
             return Ok(());
         };
         let text = entry.buffer.clone();
         let log = self.catalog.add(entry);
-        let result = self.copy_as_log(name, reader, text);
+        let copied = self.copy(name, reader, &text);
+        let result = copied.and_then(|()| self.as_log(name, text));
         if let Ok(buffer) = &result {
             self.catalog
                 .update(log, |entry| entry.buffer = buffer.clone());
@@ -179,14 +165,10 @@ impl<'a> Unpacker<'a> {
         result.map(drop)
     }
 
-    fn copy_as_log(
-        &mut self,
-        name: &str,
-        reader: &mut dyn Read,
-        text: Arc<Buffer>,
-    ) -> Result<Arc<Buffer>> {
-        self.copy(name, reader, &text)?;
-        self.as_log(name, text)
+    fn copy_to_spool(&mut self, name: &str, reader: &mut dyn Read) -> Result<Arc<Buffer>> {
+        let copy = Buffer::spool();
+        self.copy(name, reader, &copy)?;
+        Ok(copy.into())
     }
 
     /// Copies all of `reader` and closes `buffer`. What came before any damage is kept.
@@ -225,27 +207,21 @@ impl<'a> Unpacker<'a> {
 
     /// Text as it is, or a copy in a log's form.
     fn as_log(&mut self, name: &str, mut text: Arc<Buffer>) -> Result<Arc<Buffer>> {
-        if has_bare_carriage_returns(&text) {
-            let copy = self.converted(name, &mut WithNewlines(text.reader()))?;
+        if format::has_bare_carriage_returns(&text) {
+            let copy = self.copy_to_spool(name, &mut WithNewlines(text.reader()))?;
             text = copy;
         }
-        let may_be_markup = text.read(0, form::HEAD).contains(&b'<');
+        let may_be_markup = text.read(0, format::HEAD).contains(&b'<');
         if may_be_markup {
             let head = text.read(0, junit::HEAD);
             if junit::is_junit(&head) {
                 return self.convert_junit(name, &head, &text);
             }
         }
-        if let Some(mut lines) = padded::unpadded(&text) {
-            return self.converted(name, &mut lines);
+        if let Some(mut lines) = format::unpadded(&text) {
+            return self.copy_to_spool(name, &mut lines);
         }
         Ok(text)
-    }
-
-    fn converted(&mut self, name: &str, lines: &mut dyn Read) -> Result<Arc<Buffer>> {
-        let copy = Buffer::spool();
-        self.copy(name, lines, &copy)?;
-        Ok(copy.into())
     }
 
     fn convert_junit(&self, name: &str, head: &[u8], xml: &Buffer) -> Result<Arc<Buffer>> {
@@ -264,29 +240,102 @@ impl<'a> Unpacker<'a> {
     }
 }
 
-/// Whether the lines of `text` end in carriage returns alone, going by its two ends.
-fn has_bare_carriage_returns(text: &Buffer) -> bool {
-    const SAMPLE: usize = 8192;
-    if !encoding::is_cr_only(&text.read(0, SAMPLE)) {
-        return false;
-    }
-    let tail = text.read(text.len().saturating_sub(SAMPLE as u64), SAMPLE);
-    !tail.trim_ascii_end().contains(&b'\n')
-}
+impl Unpacker<'_> {
+    fn read_zip(&mut self, name: &str, zip: &Buffer, depth: usize) -> Result<()> {
+        self.is_in_archive = true;
+        let Ok(mut archive) = zip::ZipArchive::new(io::BufReader::new(zip.reader())) else {
+            return self.read_zip_without_directory(name, zip, depth);
+        };
+        self.allowance.spend_members(name, archive.len())?;
 
-/// Turns each carriage return into a newline.
-struct WithNewlines<R>(R);
+        // The library lists one member for each name.
+        let counted = counted_members(zip).unwrap_or(0);
+        let hidden = counted.saturating_sub(archive.len());
+        if hidden > 0 {
+            let message = format!(
+                "members share a name, and only the last of each is read: {hidden} left out"
+            );
+            self.catalog.unreadable(name, message);
+        }
 
-impl<R: Read> Read for WithNewlines<R> {
-    fn read(&mut self, into: &mut [u8]) -> io::Result<usize> {
-        let count = self.0.read(into)?;
-        for byte in &mut into[..count] {
-            if *byte == b'\r' {
-                *byte = b'\n';
+        let size = archive.decompressed_size().unwrap_or(0);
+        let size = u64::try_from(size).unwrap_or(u64::MAX);
+        self.allowance.check_room_for(name, size)?;
+
+        for index in 0..archive.len() {
+            let member = match archive.by_index_raw(index) {
+                Ok(file) => member_name(name, file.name_raw()),
+                Err(_) => format!("{name}/member {}", index + 1),
+            };
+            match archive.by_index(index) {
+                Ok(file) if file.is_dir() || member.contains("/__MACOSX/") => {}
+                Ok(mut file) => self.read(&member, &mut file, depth + 1)?,
+                Err(error) => {
+                    let message = format!("damaged archive member ({error})");
+                    self.catalog.unreadable(&member, message);
+                }
             }
         }
-        Ok(count)
+        Ok(())
     }
+
+    /// The directory is at the end, so a download that was cut short has only the members' own headers.
+    fn read_zip_without_directory(&mut self, name: &str, zip: &Buffer, depth: usize) -> Result<()> {
+        let message = "damaged or cut short: the archive's directory is missing";
+        self.catalog.unreadable(name, message);
+        let mut reader = zip.reader();
+        while let Ok(Some(mut file)) = zip::read::read_zipfile_from_stream(&mut reader) {
+            self.allowance.spend_members(name, 1)?;
+            let member = member_name(name, file.name_raw());
+            self.read(&member, &mut file, depth + 1)?;
+        }
+        Ok(())
+    }
+
+    fn read_tar(&mut self, name: &str, tar: &mut dyn Read, depth: usize) -> Result<()> {
+        self.is_in_archive = true;
+        for entry in tar::Archive::new(tar).entries()? {
+            self.allowance.spend_members(name, 1)?;
+            match entry {
+                Ok(mut entry) if entry.header().entry_type().is_file() => {
+                    let member = member_name(name, &entry.path_bytes());
+                    self.allowance.check_room_for(&member, entry.size())?;
+                    self.read(&member, &mut entry, depth + 1)?;
+                }
+                Ok(_) => {}
+                Err(error) => {
+                    self.report_damage(name, &error, "showing the members before the damage");
+                    break;
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+/// How many members a zip's closing record counts.
+fn counted_members(zip: &Buffer) -> Option<usize> {
+    const SIGNATURE: &[u8] = b"PK\x05\x06";
+    const COUNT_OFFSET: usize = 10;
+    /// Its fields, and the longest comment.
+    const LONGEST_RECORD: usize = 22 + u16::MAX as usize;
+
+    let tail_start = zip.len().saturating_sub(LONGEST_RECORD as u64);
+    let tail = zip.read(tail_start, LONGEST_RECORD);
+    let record_start = memchr::memmem::rfind(&tail, SIGNATURE)?;
+    let count_bytes = tail.get(record_start + COUNT_OFFSET..)?.first_chunk()?;
+    let count = u16::from_le_bytes(*count_bytes);
+    // The largest number says that the count is in a zip64 record.
+    if count == u16::MAX {
+        return None;
+    }
+    Some(count.into())
+}
+
+fn member_name(archive: &str, raw: &[u8]) -> String {
+    let path = encoding::decode(raw).replace('\\', "/");
+    let relative = path.trim_start_matches("./").trim_start_matches('/');
+    format!("{archive}/{relative}")
 }
 
 #[cfg(test)]

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 
-use super::values::{is_among, is_placeholder, starts_prose, without_closers};
+use super::{is_among, is_placeholder, starts_prose, without_closers};
 use crate::text::pattern;
 
 /// What patterns may name in double braces. Each may use those after it.

@@ -1,15 +1,16 @@
 //! Masks what is recognisably a credential, in text that is meant for pasting. Every line stays a line.
 
 mod forms;
-mod keys;
+mod private_keys;
 mod settings;
-mod values;
 
 use std::cmp::Reverse;
 use std::collections::HashMap;
 use std::ops::Range;
 
-use values::{MASK, is_peculiar};
+use super::pattern;
+
+const MASK: &str = "***";
 
 /// Stands where text was cut to fit.
 const CUT: char = '…';
@@ -19,6 +20,20 @@ const COMPLETION: &str = "A0A0A0A0A0A0A0A0A0A0A0A0.A0A0A0A0@A</";
 const BEFORE_CUT: usize = 500;
 /// A shorter start of a secret tells little, and may be that of any word.
 const SHORTEST_START: usize = 3;
+
+/// What source code and messages have in a secret's place.
+const EMPTY_VALUES: &str = "none null nil <nil> true false undefined read write str &str string";
+
+/// What a sentence about a password, a variable or an option goes on with.
+const PROSE_STARTS: &str = "and argument assert assertion authentication bad bcrypt broken called can cannot connection contains \
+    context could dial did does environment error exceeded exec exit expected field flag for from got \
+    has header illegal in inappropriate instead is malformed must needs no not open operation option or \
+    parameter permission requires should terminal the this thrown timed to too unable unbound unexpected \
+    unknown unsupported value variable was";
+
+/// Words that are a whole message.
+const OUTCOMES: &str = "aborted canceled cancelled denied empty eof expired failed forbidden incorrect interrupted invalid \
+    mismatch missing refused rejected required revoked timeout unauthorized unset";
 
 pub fn mask(text: &str) -> String {
     Masker::default().mask(text)
@@ -47,7 +62,7 @@ impl Masker {
 
     /// The lines must follow one another as they do in the log.
     pub fn mask_lines(&mut self, lines: &[&str]) -> Vec<String> {
-        let with_keys = lines.iter().zip(keys::find(lines));
+        let with_keys = lines.iter().zip(private_keys::find(lines));
         with_keys
             .map(|(line, key_parts)| self.mask_line(line, key_parts))
             .collect()
@@ -160,6 +175,52 @@ fn cut_values_in(line: &str) -> Vec<Range<usize>> {
         start = cut;
     }
     values
+}
+
+fn is_among(words: &str, word: &str) -> bool {
+    let mut words = words.split_whitespace();
+    words.any(|known| known.eq_ignore_ascii_case(word))
+}
+
+/// An unquoted value without the punctuation of the list, map or string that it is in.
+fn without_closers(value: &str) -> &str {
+    value.trim_end_matches([',', ';', ':', ')', ']', '}', '\'', '"', '\\'])
+}
+
+/// Whether a value only stands for a secret, or for none. `lead` is the name or the option before it.
+fn is_placeholder(value: &str, lead: &str) -> bool {
+    let stand_in = pattern!(
+        r"^(?:\$\{[\w.]+(?::?[-?+][^}]*)?\}?|\$[A-Z][A-Z0-9_]*|<[a-zA-Z_-]+>)$|^(?:\$\{\{|\.\.?/|~/)"
+    );
+    // As in a program's usage: `--api-key API_KEY`.
+    let name = lead.trim_end().replace('-', "_").to_uppercase();
+    let repeats_name = lead.ends_with(' ') && name.ends_with(&format!("_{value}"));
+    value.is_empty()
+        || value.starts_with(MASK)
+        || is_among(EMPTY_VALUES, value)
+        || is_among(OUTCOMES, value)
+        || stand_in.is_match(value)
+        || value.ends_with(".pem")
+        || repeats_name
+}
+
+/// Whether the rest of a line reads as an error's message.
+fn starts_prose(rest: &str) -> bool {
+    let error = pattern!(
+        r"^(?:[\w.$]*(?:Error|Exception|Failure|Warning)(?:[:(\s]|$)|(?:expect|assert\w*!?)\(|[45]\d\d \(?(?:Unauthori|Forbidden|Bad |Not |Too |Proxy |Client |Internal |Service |Gateway ))"
+    );
+    let first_word = rest.split_once([' ', ':']).map(|(word, _)| word);
+    let is_prose = |word| is_among(PROSE_STARTS, word) || is_among(OUTCOMES, word);
+    error.is_match(rest) || first_word.is_some_and(is_prose)
+}
+
+/// Whether a value is unlike any word or number, and so is a secret wherever it stands.
+fn is_peculiar(value: &str) -> bool {
+    const SHORTEST: usize = 8;
+    value.len() >= SHORTEST
+        && value.contains(char::is_alphabetic)
+        && value.contains(char::is_numeric)
+        && !value.contains('`')
 }
 
 #[cfg(test)]

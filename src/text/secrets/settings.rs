@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use regex::{Captures, Regex};
 
 use super::forms::compiled;
-use super::values::{MASK, is_peculiar, is_placeholder, starts_prose, without_closers};
+use super::{MASK, is_peculiar, is_placeholder, starts_prose, without_closers};
 use crate::text::pattern;
 
 /// The name, what comes between, and the value. Of an unquoted value it takes only the first character.

@@ -1,23 +1,71 @@
-//! The followed files and their runs. A file that is replaced or rewritten starts a new run.
+//! `-f`: follows a growing file, or a folder of them.
+//!
+//! Each file is copied as it grows, so a rewrite loses nothing that was read. A file that is replaced, truncated or
+//! rewritten starts a new run.
 
 use std::collections::{BTreeMap, HashSet};
 use std::fs::{self, File, Metadata};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
+use std::thread;
+use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail};
+use notify::{RecommendedWatcher, RecursiveMode, Watcher};
 
-use super::copy::{FileCopy, Fingerprint};
+use super::catalog::{Activity, Catalog, Entry};
+use super::file_copy::{FileCopy, Fingerprint};
+use super::unpack::{self, Limits};
+use super::{files, label, reason};
 use crate::model::{JobFacts, RunFacts};
 use crate::platform::files::Identity;
 use crate::provider::layout::{self, last_part};
-use crate::source::catalog::{Activity, Catalog, Entry};
-use crate::source::files;
-use crate::source::naming::{label, reason};
-use crate::source::unpack::Limits;
 use crate::text::encoding;
 
-pub struct Follower<'a> {
+/// Network and container mounts send no events, so everything is also looked at this often.
+const POLL: Duration = Duration::from_millis(250);
+/// A writer's many small writes within this time are taken together.
+const GATHERING: Duration = Duration::from_millis(2);
+
+pub fn follow(catalog: &Catalog, order: usize, path: &Path, limits: Limits) -> Result<()> {
+    let mut waiter = Waiter::new();
+    let mut follower = Follower::new(catalog, order, path);
+    let mut last_listed: Option<Instant> = None;
+    catalog.change(|contents| contents.doing = Some(format!("waiting for {}", label(path))));
+
+    loop {
+        let is_stopping = catalog.is_stopped();
+        let is_folder = path.is_dir();
+        waiter.watch(path, is_folder);
+        if is_folder {
+            let is_listing_due = last_listed.is_none_or(|listed| listed.elapsed() >= POLL);
+            if is_stopping || is_listing_due {
+                last_listed = Some(Instant::now());
+                follower.add_folder(limits)?;
+            }
+        } else if follower.files.is_empty() && path.is_file() {
+            if unpack::is_packed(&head(path)) {
+                return files::load(catalog, order, path, limits);
+            }
+            follower.files.insert(path.to_owned(), None);
+        }
+
+        let has_more = follower.look()?;
+        if !has_more {
+            if is_stopping {
+                for copy in follower.files.values().flatten() {
+                    catalog.finish(copy.log);
+                }
+                return Ok(());
+            }
+            waiter.wait_for_change();
+        }
+        thread::sleep(GATHERING);
+    }
+}
+
+struct Follower<'a> {
     catalog: &'a Catalog,
     order: usize,
     /// The file or the folder that the user named.
@@ -30,7 +78,7 @@ pub struct Follower<'a> {
 }
 
 impl<'a> Follower<'a> {
-    pub fn new(catalog: &'a Catalog, order: usize, root: &'a Path) -> Self {
+    fn new(catalog: &'a Catalog, order: usize, root: &'a Path) -> Self {
         Self {
             catalog,
             order,
@@ -41,33 +89,19 @@ impl<'a> Follower<'a> {
         }
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.files.is_empty()
-    }
-
-    pub fn add_file(&mut self, path: PathBuf) {
-        self.files.entry(path).or_default();
-    }
-
     /// Adds the files below the root that may be logs.
-    pub fn add_folder(&mut self, limits: Limits) -> Result<()> {
+    fn add_folder(&mut self, limits: Limits) -> Result<()> {
         let logs = files::walk(self.root)
             .flatten()
             .filter(|file| !layout::has_other_extension(&file.to_string_lossy()));
         for file in logs.take(limits.members + 1) {
-            self.add_file(file);
+            self.files.entry(file).or_default();
         }
         limits.check_members(&self.root.to_string_lossy(), self.files.len())
     }
 
-    pub fn finish(&self) {
-        for copy in self.files.values().flatten() {
-            self.catalog.finish(copy.log);
-        }
-    }
-
     /// Copies what is new in each file, and says whether there is more.
-    pub fn look(&mut self) -> Result<bool> {
+    fn look(&mut self) -> Result<bool> {
         let mut files = std::mem::take(&mut self.files);
         let mut any_has_more = false;
         for (path, copy) in &mut files {
@@ -121,7 +155,7 @@ impl<'a> Follower<'a> {
         };
         let has_more = copy.catch_up(&mut file, &metadata, self.catalog)?;
         if is_root {
-            copy.keep_open(file);
+            copy.open_file = Some(file);
         }
         Ok(has_more)
     }
@@ -194,10 +228,66 @@ impl<'a> Follower<'a> {
 }
 
 /// As many of a file's first bytes as can be read.
-pub fn head(path: &Path) -> Vec<u8> {
+fn head(path: &Path) -> Vec<u8> {
     let mut bytes = Vec::new();
     if let Ok(file) = File::open(path) {
         let _ = file.take(layout::PEEK as u64).read_to_end(&mut bytes);
     }
     bytes
+}
+
+struct Waiter {
+    /// `None` if the system gives no events.
+    watcher: Option<RecommendedWatcher>,
+    events: Receiver<()>,
+    /// How the path is watched, if it is.
+    mode: Option<RecursiveMode>,
+}
+
+impl Waiter {
+    fn new() -> Self {
+        let (sender, events) = mpsc::sync_channel(1);
+        let on_event = move |event: notify::Result<notify::Event>| {
+            // Our own reads are events too.
+            if event.is_ok_and(|event| !event.kind.is_access()) {
+                let _ = sender.try_send(());
+            }
+        };
+        Self {
+            watcher: notify::recommended_watcher(on_event).ok(),
+            events,
+            mode: None,
+        }
+    }
+
+    /// Asks for events, unless they come already. A file is watched through its folder, since it may be replaced.
+    fn watch(&mut self, path: &Path, is_folder: bool) {
+        let Some(watcher) = &mut self.watcher else {
+            return;
+        };
+        let mode = if is_folder {
+            RecursiveMode::Recursive
+        } else {
+            RecursiveMode::NonRecursive
+        };
+        if self.mode == Some(mode) {
+            return;
+        }
+        let folder = if is_folder { path } else { folder_of(path) };
+        self.mode = watcher.watch(folder, mode).is_ok().then_some(mode);
+    }
+
+    /// Returns at the next event, or after `POLL`.
+    fn wait_for_change(&self) {
+        if self.events.recv_timeout(POLL) == Err(RecvTimeoutError::Disconnected) {
+            thread::sleep(POLL);
+        }
+    }
+}
+
+fn folder_of(file: &Path) -> &Path {
+    match file.parent() {
+        Some(parent) if !parent.as_os_str().is_empty() => parent,
+        _ => Path::new("."),
+    }
 }

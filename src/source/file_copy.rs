@@ -1,4 +1,4 @@
-//! The copy of one followed file, and how it tells growth from any other change.
+//! The copy of one followed file, and the checks that tell an append from a rotation, truncation or rewrite.
 
 use std::fs::{File, Metadata};
 use std::io::{self, Read, Seek, SeekFrom};
@@ -6,12 +6,12 @@ use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime};
 
 use encoding_rs::{Decoder, Encoding};
+use flate2::{Crc, CrcReader};
 
-use super::checksum::Checksum;
+use super::catalog::{Activity, Catalog};
 use crate::buffer::Buffer;
 use crate::model::LogId;
 use crate::platform::files::Identity;
-use crate::source::catalog::{Activity, Catalog};
 use crate::text::encoding;
 
 /// A file that has not changed for this long may be finished.
@@ -24,19 +24,8 @@ const SAMPLE: usize = 512;
 const TURN: u64 = 64 << 20;
 const CHUNK: usize = 128 * 1024;
 
-/// What a file is known by after it is renamed.
-#[derive(PartialEq, Eq, Hash)]
-pub struct Fingerprint {
-    identity: Identity,
-    head: Vec<u8>,
-}
-
-impl Fingerprint {
-    pub fn new(identity: Identity, head: &[u8]) -> Self {
-        let head = head[..head.len().min(SAMPLE)].to_vec();
-        Self { identity, head }
-    }
-}
+/// After a check, the next waits this many times as long as it took. So a large file that grows is seldom read whole.
+const REST_FACTOR: u32 = 20;
 
 /// The copy of one file's present contents.
 pub struct FileCopy {
@@ -46,13 +35,17 @@ pub struct FileCopy {
     buffer: Arc<Buffer>,
     identity: Identity,
     /// Only a file that is followed by itself is kept open, to be read to its end after a rotation.
-    open_file: Option<File>,
+    pub open_file: Option<File>,
     /// How many of the file's bytes have been copied.
     offset: u64,
     /// The first and the last `SAMPLE` of those bytes.
     head: Vec<u8>,
     tail: Vec<u8>,
-    checksum: Checksum,
+    /// The checksum of all copied bytes. It shows a rewrite in the middle, which `head` and `tail` miss.
+    crc: Crc,
+    /// The file has changed since it was last compared with `crc`.
+    needs_crc_check: bool,
+    next_crc_check: Instant,
     /// Set for a file in UTF-16.
     decoder: Option<Decoder>,
     modified: Option<SystemTime>,
@@ -71,7 +64,9 @@ impl FileCopy {
             offset: 0,
             head: Vec::new(),
             tail: Vec::new(),
-            checksum: Checksum::new(),
+            crc: Crc::new(),
+            needs_crc_check: false,
+            next_crc_check: Instant::now(),
             decoder: None,
             modified: None,
             grew: Some(Instant::now()),
@@ -82,20 +77,20 @@ impl FileCopy {
         Fingerprint::new(self.identity, &self.head)
     }
 
-    pub fn keep_open(&mut self, file: File) {
-        self.open_file = Some(file);
-    }
-
     /// Whether the file has changed, or is due for the check that an earlier change called for.
     pub fn needs_look(&mut self, metadata: &Metadata) -> bool {
         let is_unchanged = self.identity == Identity::of(metadata)
             && self.offset == metadata.len()
             && self.modified == metadata.modified().ok();
         if is_unchanged {
-            return self.checksum.is_due();
+            return self.is_crc_check_due();
         }
-        self.checksum.doubt();
+        self.needs_crc_check = true;
         true
+    }
+
+    fn is_crc_check_due(&self) -> bool {
+        self.needs_crc_check && Instant::now() >= self.next_crc_check
     }
 
     /// What has happened to the file, if it is anything but growth.
@@ -123,7 +118,17 @@ impl FileCopy {
         if !holds(file, 0, &self.head)? || !holds(file, tail_start, &self.tail)? {
             return Ok(true);
         }
-        self.checksum.shows_rewrite(file, self.offset)
+        if !self.is_crc_check_due() {
+            return Ok(false);
+        }
+        let start = Instant::now();
+        file.rewind()?;
+        let copied = io::BufReader::with_capacity(CHUNK, file.take(self.offset));
+        let mut reader = CrcReader::new(copied);
+        io::copy(&mut reader, &mut io::sink())?;
+        self.needs_crc_check = false;
+        self.next_crc_check = Instant::now() + start.elapsed() * REST_FACTOR;
+        Ok(reader.crc().sum() != self.crc.sum())
     }
 
     /// A file that was rotated away may have grown since the last look. `successor` is now at its path.
@@ -198,7 +203,7 @@ impl FileCopy {
     /// Keeps what is needed to notice a rewrite of `bytes`, which were just copied.
     fn remember(&mut self, bytes: &[u8]) {
         self.offset += bytes.len() as u64;
-        self.checksum.add(bytes);
+        self.crc.update(bytes);
         let room_in_head = SAMPLE - self.head.len();
         self.head.extend(bytes.iter().take(room_in_head));
         self.tail
@@ -215,6 +220,20 @@ impl FileCopy {
         } else {
             catalog.touch();
         }
+    }
+}
+
+/// What a file is known by after it is renamed.
+#[derive(PartialEq, Eq, Hash)]
+pub struct Fingerprint {
+    identity: Identity,
+    head: Vec<u8>,
+}
+
+impl Fingerprint {
+    pub fn new(identity: Identity, head: &[u8]) -> Self {
+        let head = head[..head.len().min(SAMPLE)].to_vec();
+        Self { identity, head }
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use super::element::{Element, is_failure, is_retry, shows_text};
+use super::dialect::{Element, is_failure, is_retry, shows_text};
 use crate::model::Counts;
 use crate::provider::junit::{BANNER, INCOMPLETE, TOTALS};
 
@@ -63,10 +63,6 @@ pub struct Page<W> {
     is_at_line_start: bool,
     /// Blank lines and indentation before an element's text are the XML's layout.
     is_before_text: bool,
-}
-
-fn on_one_line(text: &str) -> String {
-    text.trim().replace(char::is_control, " ")
 }
 
 impl<W: Write> Page<W> {
@@ -402,4 +398,8 @@ impl<W: Write> Page<W> {
         ))?;
         self.out.flush()
     }
+}
+
+fn on_one_line(text: &str) -> String {
+    text.trim().replace(char::is_control, " ")
 }

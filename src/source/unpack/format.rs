@@ -1,11 +1,15 @@
-//! What kind of file some bytes are, told from the first of them.
+//! Detects a file's format from its first bytes, and converts unusual line ends to newlines.
 
+use std::collections::VecDeque;
 use std::io::{self, BufRead, Read};
 
-use crate::text::encoding;
+use crate::buffer::{Buffer, LINE_CAP};
+use crate::text::{encoding, padding};
 
 /// How many bytes are enough to tell.
 pub const HEAD: usize = 512;
+
+const SAMPLE: usize = 8192;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Form {
@@ -101,5 +105,79 @@ impl Read for Peeked<'_> {
             Some(error) => Err(error),
             None => self.rest.read(into),
         }
+    }
+}
+
+/// Whether the lines of `text` end in carriage returns alone, going by its two ends.
+pub fn has_bare_carriage_returns(text: &Buffer) -> bool {
+    if !encoding::is_cr_only(&text.read(0, SAMPLE)) {
+        return false;
+    }
+    let tail = text.read(text.len().saturating_sub(SAMPLE as u64), SAMPLE);
+    !tail.trim_ascii_end().contains(&b'\n')
+}
+
+/// Turns each carriage return into a newline.
+pub struct WithNewlines<R>(pub R);
+
+impl<R: Read> Read for WithNewlines<R> {
+    fn read(&mut self, into: &mut [u8]) -> io::Result<usize> {
+        let count = self.0.read(into)?;
+        for byte in &mut into[..count] {
+            if *byte == b'\r' {
+                *byte = b'\n';
+            }
+        }
+        Ok(count)
+    }
+}
+
+/// `None` unless all of the start of `text` is one padded line.
+pub fn unpadded(text: &Buffer) -> Option<impl Read> {
+    let sample = text.read(0, SAMPLE);
+    if sample.trim_ascii_end().contains(&b'\n') {
+        return None;
+    }
+    Some(Unpadded {
+        width: padding::width_shown_by(&sample)?,
+        reader: text.reader(),
+        unfinished: Vec::new(),
+        ready: VecDeque::new(),
+    })
+}
+
+/// Reads such a log with a newline in place of each padding.
+struct Unpadded<R> {
+    reader: R,
+    width: usize,
+    /// What has been read of a line whose end has not.
+    unfinished: Vec<u8>,
+    ready: VecDeque<u8>,
+}
+
+impl<R: Read> Unpadded<R> {
+    /// Says whether there was more to read.
+    fn convert_more(&mut self) -> io::Result<bool> {
+        let mut bytes = std::mem::take(&mut self.unfinished);
+        let mut more = self.reader.by_ref().take(LINE_CAP as u64);
+        let has_more = more.read_to_end(&mut bytes)? > 0;
+        let mut rows = Vec::new();
+        for line in bytes.split_inclusive(|&byte| byte == b'\n') {
+            let rest = padding::push_rows(line, self.width, &mut rows);
+            if has_more && !rest.ends_with(b"\n") && rest.len() < LINE_CAP {
+                self.unfinished = rest.to_vec();
+            } else {
+                rows.extend_from_slice(rest);
+            }
+        }
+        self.ready = rows.into();
+        Ok(has_more)
+    }
+}
+
+impl<R: Read> Read for Unpadded<R> {
+    fn read(&mut self, into: &mut [u8]) -> io::Result<usize> {
+        while self.ready.is_empty() && self.convert_more()? {}
+        self.ready.read(into)
     }
 }

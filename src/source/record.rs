@@ -1,0 +1,450 @@
+//! Recorded runs: a folder each in the user's state folder. `docs/live.md` gives the format.
+//!
+//! A run is written under a hidden name and renamed when it is whole, and is renamed again before it is deleted, so
+//! no reader ever sees half of one.
+
+use std::ffi::OsString;
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use etcetera::BaseStrategy;
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::catalog::{Catalog, Entry};
+use super::{file_name, is_hidden, label, reason};
+use crate::buffer::Buffer;
+use crate::model::{JobFacts, KnownStatus, LocalCommand, Partial, RunFacts, Status, StatusFrom};
+use crate::platform::files::{
+    create_private_file, create_private_folder, create_private_temporary_folder,
+};
+use crate::text::{pattern, shell};
+
+const WHOLE_FORMAT: u32 = 1;
+/// A whyred that knows only the first format passes over such a run, and so cannot take it for a whole one.
+const PARTIAL_FORMAT: u32 = 2;
+
+const LOG_FILE: &str = "log";
+const FACTS_FILE: &str = "run.json";
+pub const DAMAGED: &str = "this recorded run is damaged, and is left out; \
+                           delete its folder, or use `whyred runs --clear`";
+/// Of one directory, or of all those together that no longer exist.
+const MOST_RUNS: usize = 500;
+/// Of the logs of all directories that no longer exist.
+const MOST_ORPHANED_BYTES: u64 = 1 << 30;
+/// A writer has locked its log by this long after it made the folder.
+const TIME_TO_LOCK: Duration = Duration::from_secs(2);
+
+/// The contents of a run's `run.json`.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Record {
+    format: u32,
+    pub directory: String,
+    pub command: Vec<String>,
+    pub started: Timestamp,
+    pub finished: Option<Timestamp>,
+    pub status: Option<u8>,
+    pub interrupted: bool,
+    pub commit: Option<String>,
+    pub changes: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub setup: Option<String>,
+    /// Why the log is empty, if it could not be kept.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    log_lost: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub partial: Option<Partial>,
+}
+
+impl Record {
+    pub fn new(command: &[OsString], partial: Option<Partial>) -> Self {
+        let format = match partial {
+            Some(_) => PARTIAL_FORMAT,
+            None => WHOLE_FORMAT,
+        };
+        let words = command
+            .iter()
+            .map(|word| word.to_string_lossy().into_owned());
+        Self {
+            format,
+            partial,
+            directory: this_directory(),
+            command: words.collect(),
+            started: Timestamp::now(),
+            finished: None,
+            status: None,
+            interrupted: false,
+            commit: None,
+            changes: None,
+            setup: None,
+            log_lost: None,
+        }
+    }
+
+    /// `None` if it is damaged, or in a newer format.
+    fn parse(json: &[u8]) -> Option<Self> {
+        let record: Self = serde_json::from_slice(json).ok()?;
+        matches!(record.format, WHOLE_FORMAT | PARTIAL_FORMAT).then_some(record)
+    }
+
+    pub fn command_line(&self) -> String {
+        shell::command_line(&self.command)
+    }
+
+    pub fn is_of_same_command(&self, other: &Self) -> bool {
+        self.directory == other.directory && self.command == other.command
+    }
+
+    pub fn outcome(&self) -> Status {
+        match self.status {
+            None => Status::Running,
+            Some(_) if self.interrupted => Status::Cancelled,
+            Some(0) => Status::Passed,
+            Some(_) => Status::Failed,
+        }
+    }
+
+    pub fn when(&self) -> String {
+        self.started
+            .to_zoned_datetime(jiff::tz::TimeZone::system())
+            .strftime("%Y-%m-%d %H:%M:%S")
+            .to_string()
+    }
+
+    pub fn note_of_lost_log(&self) -> Option<String> {
+        let why = self.log_lost.as_ref()?;
+        Some(format!("this run's log was not recorded: {why}"))
+    }
+
+    /// `entry` as the log of this run.
+    pub fn describe(&self, entry: Entry) -> Entry {
+        Entry {
+            run: Some(self.run_facts()),
+            job: self.job_facts(),
+            stub: self.log_lost.is_some(),
+            ..entry
+        }
+    }
+
+    fn run_facts(&self) -> RunFacts {
+        RunFacts {
+            key: self.started.to_string(),
+            name: self.when(),
+            numbers: vec![self.started.as_microsecond().unsigned_abs()],
+            started: Some(self.started.as_millisecond() as f64 / 1e3),
+            commit: self.commit.clone(),
+            changes: self.changes.clone(),
+            ..RunFacts::default()
+        }
+    }
+
+    fn job_facts(&self) -> JobFacts {
+        let command = LocalCommand {
+            words: self.command.clone(),
+            directory: self.directory.clone(),
+            partial: self.partial.clone(),
+            setup: self.setup.clone(),
+        };
+        let failure = self.status.filter(|&status| status != 0);
+        let mut notes = Vec::new();
+        notes.extend(failure.map(|status| format!("exit status {status}")));
+        notes.extend(self.note_of_lost_log());
+        JobFacts {
+            name: Some(self.command_line()),
+            local: Some(Arc::new(command)),
+            status: Some(KnownStatus {
+                status: self.outcome(),
+                from: StatusFrom::Exit,
+            }),
+            seconds: self.seconds(),
+            note: (!notes.is_empty()).then(|| notes.join("; ")),
+            ..JobFacts::default()
+        }
+    }
+
+    fn seconds(&self) -> Option<f64> {
+        let duration = self.finished?.duration_since(self.started);
+        Some(duration.as_millis() as f64 / 1e3)
+    }
+}
+
+/// What is retained.
+#[derive(Clone, Copy)]
+pub struct Keep {
+    /// Of one command in one directory.
+    pub runs: usize,
+    /// Of all logs of one directory.
+    pub bytes: u64,
+}
+
+pub struct Stored {
+    pub record: Record,
+    pub bytes: u64,
+    folder: PathBuf,
+}
+
+impl Stored {
+    fn read(folder: PathBuf) -> Option<Self> {
+        let json = fs::read(folder.join(FACTS_FILE)).ok()?;
+        let record = Record::parse(&json)?;
+        let bytes = fs::metadata(folder.join(LOG_FILE)).map_or(0, |log| log.len());
+        Some(Self {
+            record,
+            bytes,
+            folder,
+        })
+    }
+
+    pub fn open(&self, catalog: &Catalog) {
+        let path = self.folder.join(LOG_FILE);
+        match Buffer::of_file(&path) {
+            Ok(buffer) => {
+                let entry = Entry {
+                    buffer: buffer.into(),
+                    ..Entry::new(0, label(&path))
+                };
+                catalog.add(self.record.describe(entry));
+            }
+            Err(error) => catalog.unreadable(&label(&path), reason(&error)),
+        }
+    }
+
+    pub fn delete(&self) -> io::Result<()> {
+        let hidden_name = format!(".deleted-{}", file_name(&self.folder));
+        let hidden = self.folder.with_file_name(hidden_name);
+        match fs::rename(&self.folder, &hidden).and_then(|()| fs::remove_dir_all(hidden)) {
+            // Another whyred was first.
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
+            result => result,
+        }
+    }
+}
+
+pub struct Store {
+    folder: PathBuf,
+}
+
+impl Store {
+    pub fn open() -> io::Result<Self> {
+        let base = etcetera::choose_base_strategy()
+            .map_err(|_| io::Error::other("there is no home folder"))?;
+        let state = base.state_dir().unwrap_or_else(|| base.data_dir());
+        let folder = state.join("whyred").join("runs");
+        Ok(Self { folder })
+    }
+
+    /// With the hidden ones, which are being written or deleted.
+    fn all_folders(&self) -> impl Iterator<Item = PathBuf> {
+        let entries = fs::read_dir(&self.folder).into_iter().flatten();
+        entries.flatten().map(|entry| entry.path())
+    }
+
+    fn run_folders(&self) -> impl Iterator<Item = PathBuf> {
+        self.all_folders().filter(|folder| !is_hidden(folder))
+    }
+
+    /// Oldest first. A run in a newer format is left alone.
+    pub fn runs(&self) -> Vec<Stored> {
+        let mut runs: Vec<_> = self.run_folders().filter_map(Stored::read).collect();
+        runs.sort_by_key(|run| run.record.started);
+        runs
+    }
+
+    /// The folders of the runs whose facts cannot be read, unless what is left of those names another directory.
+    pub fn damaged(&self, directory: Option<&str>) -> Vec<PathBuf> {
+        let mut damaged = Vec::new();
+        for folder in self.run_folders() {
+            let json = fs::read(folder.join(FACTS_FILE)).unwrap_or_default();
+            if !folder.is_dir() || !is_damaged(&json) {
+                continue;
+            }
+            if let Some(wanted) = directory
+                && let Some(named) = directory_in(&json)
+                && named != wanted
+            {
+                continue;
+            }
+            damaged.push(folder);
+        }
+        damaged.sort();
+        damaged
+    }
+
+    pub fn note_damaged(&self, catalog: &Catalog) {
+        for folder in self.damaged(Some(&this_directory())) {
+            catalog.unreadable(&label(&folder), DAMAGED);
+        }
+    }
+
+    /// The runs of each command, the most recent command first: in `directory`, or else in all.
+    pub fn commands(&self, directory: Option<&str>) -> Vec<Vec<Stored>> {
+        let mut commands: Vec<Vec<Stored>> = Vec::new();
+        for run in self.runs().into_iter().rev() {
+            if directory.is_some_and(|directory| run.record.directory != directory) {
+                continue;
+            }
+            let later_runs = commands
+                .iter_mut()
+                .find(|runs| runs[0].record.is_of_same_command(&run.record));
+            match later_runs {
+                Some(runs) => runs.insert(0, run),
+                None => commands.push(vec![run]),
+            }
+        }
+        commands
+    }
+
+    /// Removes what a whyred that was killed left half written.
+    pub fn sweep(&self) {
+        for folder in self.all_folders() {
+            if is_hidden(&folder) && is_abandoned(&folder) {
+                let _ = fs::remove_dir_all(folder);
+            }
+        }
+    }
+
+    /// Deletes the oldest runs that are past a limit. No run of another directory goes while that directory exists.
+    fn prune(&self, newest: &Record, keep: Keep) -> io::Result<()> {
+        let mut here = Vec::new();
+        let mut elsewhere = Vec::new();
+        let mut runs_of_command = 0;
+        for run in self.runs().into_iter().rev() {
+            let is_of_command = run.record.is_of_same_command(newest);
+            runs_of_command += usize::from(is_of_command);
+            if is_of_command && runs_of_command > keep.runs {
+                run.delete()?;
+            } else if run.record.directory == newest.directory {
+                here.push(run);
+            } else {
+                elsewhere.push(run);
+            }
+        }
+        for run in past_limits(&here, keep.bytes) {
+            run.delete()?;
+        }
+
+        // A directory may be on a slow mount, so none is looked for until that can matter.
+        if !past_limits(&elsewhere, MOST_ORPHANED_BYTES).is_empty() {
+            elsewhere.retain(|run| matches!(fs::exists(&run.record.directory), Ok(false)));
+            for run in past_limits(&elsewhere, MOST_ORPHANED_BYTES) {
+                run.delete()?;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// A run that is being written. If it is dropped unfinished, nothing of it stays.
+pub struct Recorder {
+    store: Store,
+    keep: Keep,
+    log: File,
+    written: u64,
+    /// Why the log is not kept.
+    loss: Option<String>,
+    folder: tempfile::TempDir,
+}
+
+impl Recorder {
+    pub fn start(store: Store, keep: Keep) -> io::Result<Self> {
+        create_private_folder(&store.folder)?;
+        store.sweep();
+        let folder = create_private_temporary_folder(&store.folder, ".writing-")?;
+        let log = create_private_file(&folder.path().join(LOG_FILE))?;
+        log.lock()?;
+        Ok(Self {
+            store,
+            keep,
+            log,
+            written: 0,
+            loss: None,
+            folder,
+        })
+    }
+
+    /// A log that cannot be kept whole is emptied. Its run is still recorded, or an older one would pass for the latest.
+    pub fn write(&mut self, bytes: &[u8]) {
+        if self.loss.is_none()
+            && let Err(error) = self.append(bytes)
+        {
+            self.loss = Some(reason(&error));
+            let _ = self.log.set_len(0);
+        }
+    }
+
+    fn append(&mut self, bytes: &[u8]) -> io::Result<()> {
+        self.written += bytes.len() as u64;
+        if self.written > self.keep.bytes {
+            return Err(io::Error::other("it is larger than --keep-size"));
+        }
+        self.log.write_all(bytes)
+    }
+
+    /// Returns the record as it was stored.
+    pub fn finish(self, mut record: Record) -> io::Result<Record> {
+        record.log_lost = self.loss;
+        let mut facts = create_private_file(&self.folder.path().join(FACTS_FILE))?;
+        facts.write_all(&serde_json::to_vec_pretty(&record)?)?;
+        facts.sync_all()?;
+        self.log.sync_all()?;
+        let started = record.started.strftime("%Y%m%dT%H%M%S%.6fZ");
+        let name = format!("{started}-{}", std::process::id());
+        // Windows renames no folder that has an open file.
+        drop(facts);
+        drop(self.log);
+        fs::rename(self.folder.path(), self.store.folder.join(name))?;
+        // The run is safe by now, and the next one prunes again.
+        let _ = self.store.prune(&record, self.keep);
+        Ok(record)
+    }
+}
+
+pub fn this_directory() -> String {
+    let directory = std::env::current_dir().unwrap_or_default();
+    directory.to_string_lossy().into_owned()
+}
+
+/// Whether `json` is neither a record nor one in a newer format.
+fn is_damaged(json: &[u8]) -> bool {
+    let value: serde_json::Value = serde_json::from_slice(json).unwrap_or_default();
+    let format = value["format"].as_u64();
+    let is_newer = format.is_some_and(|format| format > PARTIAL_FORMAT.into());
+    !is_newer && serde_json::from_value::<Record>(value).is_err()
+}
+
+/// The directory that a damaged record names, if that much of it is left.
+fn directory_in(damaged_json: &[u8]) -> Option<String> {
+    let text = String::from_utf8_lossy(damaged_json);
+    let field = pattern!(r#""directory": *("(?:[^"\\]|\\.)*")"#).captures(&text)?;
+    serde_json::from_str(&field[1]).ok()
+}
+
+/// The oldest of `runs`, which are newest first. A small run never outlasts a newer one, or it would pass for the latest.
+fn past_limits(runs: &[Stored], most_bytes: u64) -> &[Stored] {
+    let mut bytes = 0;
+    let kept = runs.iter().take(MOST_RUNS).take_while(|run| {
+        bytes += run.bytes;
+        bytes <= most_bytes
+    });
+    &runs[kept.count()..]
+}
+
+/// A writer that is alive holds a lock on its log.
+fn is_abandoned(folder: &Path) -> bool {
+    let is_settled = age_of(folder).is_some_and(|age| age > TIME_TO_LOCK);
+    if !is_settled {
+        return false;
+    }
+    match File::open(folder.join(LOG_FILE)) {
+        Ok(log) => log.try_lock().is_ok(),
+        Err(_) => true,
+    }
+}
+
+fn age_of(path: &Path) -> Option<Duration> {
+    let modified = fs::metadata(path).ok()?.modified().ok()?;
+    modified.elapsed().ok()
+}
