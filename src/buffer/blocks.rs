@@ -7,8 +7,8 @@ use super::index::Mark;
 use super::{BLOCK, Buffer, LINE_CAP, pool};
 
 /// How far past a block is read to find the end of its last line. Each is tried only if the one before was too short.
-const FIRST_REACH: usize = 1024;
-const FURTHER_REACHES: [usize; 2] = [8192, LINE_CAP];
+const FIRST_LOOKAHEAD: usize = 1024;
+const FURTHER_LOOKAHEADS: [usize; 2] = [8192, LINE_CAP];
 
 /// Up to this many blocks take less time than waking another thread is worth.
 const FEW_BLOCKS: u64 = 8;
@@ -43,24 +43,24 @@ impl<'a> Block<'a> {
         };
         let block_len = (block_end - base) as usize;
         let available = (within.end - base).min(u32::MAX.into()) as usize;
-        let fill = |bytes: &mut Vec<u8>, filled: usize, reach: usize| {
-            let wanted = available.min(block_len + reach);
+        let fill = |bytes: &mut Vec<u8>, filled: usize, lookahead: usize| {
+            let wanted = available.min(block_len + lookahead);
             if bytes.len() < wanted {
                 bytes.resize(wanted, 0);
             }
             filled + buffer.read_at(base + filled as u64, &mut bytes[filled..wanted])
         };
 
-        let mut filled = fill(bytes, 0, FIRST_REACH);
+        let mut filled = fill(bytes, 0, FIRST_LOOKAHEAD);
         let last_byte = block_len.min(filled).checked_sub(1)?;
         let start = if starts_on_line {
             0
         } else {
             memchr::memchr(b'\n', &bytes[..last_byte])? + 1
         };
-        for reach in FURTHER_REACHES {
+        for lookahead in FURTHER_LOOKAHEADS {
             if memchr::memchr(b'\n', &bytes[last_byte..filled]).is_none() {
-                filled = fill(bytes, filled, reach);
+                filled = fill(bytes, filled, lookahead);
             }
         }
 
@@ -142,7 +142,7 @@ pub fn scan<S: Send, T: Send>(
             return;
         };
         let state = worker.state.get_or_insert_with(&state);
-        worker.mapped.push(Mapped {
+        worker.mapped.push(MappedBlock {
             range: block.range.clone(),
             lines: block.line_count(),
             result: map(state, &block),
@@ -161,7 +161,7 @@ pub fn scan<S: Send, T: Send>(
         has_stopped: false,
     };
     for first in blocks.clone().step_by(WINDOW as usize) {
-        let window = Window::new(first..blocks.end.min(first + WINDOW));
+        let window = BlockWindow::new(first..blocks.end.min(first + WINDOW));
         let map_window = |worker: &mut Worker<S, T>| {
             while let Some(number) = window.take() {
                 map_block(worker, number);
@@ -187,12 +187,12 @@ pub fn scan<S: Send, T: Send>(
 }
 
 /// The numbers of the blocks that are mapped together. Each goes to the first worker that asks.
-struct Window {
+struct BlockWindow {
     next: AtomicU64,
     end: u64,
 }
 
-impl Window {
+impl BlockWindow {
     fn new(blocks: Range<u64>) -> Self {
         Self {
             next: AtomicU64::new(blocks.start),
@@ -215,7 +215,7 @@ struct Worker<S, T> {
     bytes: Vec<u8>,
     /// `None` until the worker gets a block.
     state: Option<S>,
-    mapped: Vec<Mapped<T>>,
+    mapped: Vec<MappedBlock<T>>,
 }
 
 impl<S, T> Worker<S, T> {
@@ -228,7 +228,7 @@ impl<S, T> Worker<S, T> {
     }
 }
 
-struct Mapped<T> {
+struct MappedBlock<T> {
     range: Range<u64>,
     lines: u64,
     result: T,
@@ -237,7 +237,7 @@ struct Mapped<T> {
 /// Puts mapped blocks in order, and numbers their lines.
 struct Reducer<T, R> {
     reduce: R,
-    waiting: Vec<Mapped<T>>,
+    waiting: Vec<MappedBlock<T>>,
     /// The number of the first line of the next block.
     line: u64,
     has_stopped: bool,

@@ -7,12 +7,12 @@ use super::blocks::{self, Block};
 use super::index::Mark;
 use super::{BLOCK, Buffer, LINE_CAP};
 
-const CACHED: usize = 4;
+const CACHED_BLOCKS: usize = 4;
 
 pub struct Lines {
     buffer: Arc<Buffer>,
     /// The most recently used comes first.
-    chunks: Vec<Chunk>,
+    cache: Vec<CachedBlock>,
     unfinished: Vec<u8>,
 }
 
@@ -20,7 +20,7 @@ impl Lines {
     pub fn new(buffer: Arc<Buffer>) -> Self {
         Self {
             buffer,
-            chunks: Vec::new(),
+            cache: Vec::new(),
             unfinished: Vec::new(),
         }
     }
@@ -37,8 +37,8 @@ impl Lines {
             self.unfinished = self.buffer.read(range.start, len as usize);
             return &self.unfinished;
         }
-        let chunk = &self.chunks[0];
-        let bytes = &chunk.bytes[chunk.bounds(line)];
+        let block = &self.cache[0];
+        let bytes = &block.bytes[block.bounds(line)];
         &bytes[..bytes.len().min(LINE_CAP)]
     }
 
@@ -53,14 +53,14 @@ impl Lines {
                 0..0
             };
         }
-        let chunk = &self.chunks[0];
-        let bounds = chunk.bounds(line);
-        let start = chunk.start.offset + bounds.start as u64;
-        if bounds.end < chunk.bytes.len() || line + 1 < chunk.end.line {
-            return start..chunk.start.offset + bounds.end as u64;
+        let block = &self.cache[0];
+        let bounds = block.bounds(line);
+        let start = block.start.offset + bounds.start as u64;
+        if bounds.end < block.bytes.len() || line + 1 < block.end.line {
+            return start..block.start.offset + bounds.end as u64;
         }
         // The chunk's last line may be cut, so its end is taken from the index.
-        let mut end = chunk.end.offset;
+        let mut end = block.end.offset;
         if self.buffer.read(end - 1, 1) == b"\n" {
             end -= 1;
         }
@@ -69,20 +69,20 @@ impl Lines {
 
     /// Brings the chunk with `line` to the front, if the line is indexed.
     fn load(&mut self, line: u64) -> bool {
-        if let Some(position) = self.chunks.iter().position(|chunk| chunk.holds(line)) {
-            self.chunks[..=position].rotate_right(1);
+        if let Some(position) = self.cache.iter().position(|block| block.holds(line)) {
+            self.cache[..=position].rotate_right(1);
             return true;
         }
         let Some(lines) = self.buffer.index.read().block_of(line) else {
             return false;
         };
-        let spare = if self.chunks.len() == CACHED {
-            self.chunks.pop()
+        let spare = if self.cache.len() == CACHED_BLOCKS {
+            self.cache.pop()
         } else {
             None
         };
-        self.chunks
-            .insert(0, Chunk::read(&self.buffer, lines, spare));
+        self.cache
+            .insert(0, CachedBlock::read(&self.buffer, lines, spare));
         true
     }
 
@@ -115,7 +115,7 @@ impl Lines {
     }
 }
 
-struct Chunk {
+struct CachedBlock {
     start: Mark,
     end: Mark,
     bytes: Vec<u8>,
@@ -123,7 +123,7 @@ struct Chunk {
     newlines: Vec<u32>,
 }
 
-impl Chunk {
+impl CachedBlock {
     /// Uses the memory of `spare`, if there is one.
     fn read(buffer: &Buffer, lines: Range<Mark>, spare: Option<Self>) -> Self {
         let memory = spare.map(|spare| (spare.bytes, spare.newlines));

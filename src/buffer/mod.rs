@@ -14,7 +14,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use parking_lot::RwLock;
 
 use index::Index;
-use store::Store;
+use store::Storage;
 
 pub use index::{Extent, Mark, Reached};
 pub use lines::Lines;
@@ -28,7 +28,7 @@ pub const LINE_CAP: usize = 64 * 1024;
 const SHRANK: &str = "the file shrank while it was open; -f follows a file that changes";
 
 pub struct Buffer {
-    store: Store,
+    store: Storage,
     len: AtomicU64,
     closed: AtomicBool,
     index: RwLock<Index>,
@@ -38,7 +38,7 @@ pub struct Buffer {
 impl Buffer {
     /// A file as long as it is now. It is read in place, and never mapped: it may shrink under us.
     pub fn of_file(path: &Path) -> io::Result<Self> {
-        let (store, len) = Store::of_file(path)?;
+        let (store, len) = Storage::of_file(path)?;
         let buffer = Self::new(store, len);
         buffer.close();
         Ok(buffer)
@@ -46,10 +46,10 @@ impl Buffer {
 
     /// An empty buffer in the unlinked temporary file, for one writer to append to.
     pub fn spool() -> Self {
-        Self::new(Store::spool(), 0)
+        Self::new(Storage::spool(), 0)
     }
 
-    fn new(store: Store, len: u64) -> Self {
+    fn new(store: Storage, len: u64) -> Self {
         Self {
             store,
             len: len.into(),
@@ -143,8 +143,8 @@ impl Buffer {
     }
 
     /// The buffer from its first byte, as a stream.
-    pub fn reader(&self) -> Reader<'_> {
-        Reader {
+    pub fn reader(&self) -> BufferReader<'_> {
+        BufferReader {
             buffer: self,
             offset: 0,
         }
@@ -162,12 +162,12 @@ impl io::Write for &Buffer {
     }
 }
 
-pub struct Reader<'a> {
+pub struct BufferReader<'a> {
     buffer: &'a Buffer,
     offset: u64,
 }
 
-impl io::Read for Reader<'_> {
+impl io::Read for BufferReader<'_> {
     fn read(&mut self, into: &mut [u8]) -> io::Result<usize> {
         let count = self.buffer.read_at(self.offset, into);
         self.offset += count as u64;
@@ -175,7 +175,7 @@ impl io::Read for Reader<'_> {
     }
 }
 
-impl io::Seek for Reader<'_> {
+impl io::Seek for BufferReader<'_> {
     fn seek(&mut self, to: io::SeekFrom) -> io::Result<u64> {
         let offset = match to {
             io::SeekFrom::Start(offset) => Some(offset),

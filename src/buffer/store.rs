@@ -16,12 +16,12 @@ const KEPT_OPEN: usize = 32;
 
 const PAGE: u64 = 256 * 1024;
 
-/// How many `Store::Open` there are.
+/// How many `Storage::Open` there are.
 static OPEN: AtomicUsize = AtomicUsize::new(0);
 
 static SPOOL: Spool = Spool::new();
 
-pub enum Store {
+pub enum Storage {
     Open(File),
     /// A file that is opened for each read.
     Named(PathBuf),
@@ -32,7 +32,7 @@ pub enum Store {
     },
 }
 
-impl Store {
+impl Storage {
     /// With the file's length.
     pub fn of_file(path: &Path) -> io::Result<(Self, u64)> {
         let file = File::open(path)?;
@@ -78,7 +78,7 @@ impl Store {
             let page = {
                 let mut pages = pages.write();
                 while pages.len() <= wanted {
-                    pages.push(spool.take_page());
+                    pages.push(spool.allocate_page());
                 }
                 pages[wanted]
             };
@@ -94,24 +94,24 @@ impl Store {
     }
 }
 
-impl Drop for Store {
+impl Drop for Storage {
     fn drop(&mut self) {
         match self {
             Self::Open(_) => {
                 OPEN.fetch_sub(1, Ordering::Relaxed);
             }
             Self::Named(_) => {}
-            Self::Pages { spool, pages } => spool.give_back(pages.get_mut()),
+            Self::Pages { spool, pages } => spool.free_pages(pages.get_mut()),
         }
     }
 }
 
 pub struct Spool {
     file: OnceLock<io::Result<File>>,
-    space: Mutex<Space>,
+    space: Mutex<PageList>,
 }
 
-struct Space {
+struct PageList {
     /// The offset of the first page that was never used.
     end: u64,
     /// The offsets of pages that were given back. The last is used first.
@@ -122,7 +122,7 @@ impl Spool {
     const fn new() -> Self {
         Self {
             file: OnceLock::new(),
-            space: Mutex::new(Space {
+            space: Mutex::new(PageList {
                 end: 0,
                 free: Vec::new(),
             }),
@@ -137,7 +137,7 @@ impl Spool {
     }
 
     /// The offset of a page that nobody else has.
-    fn take_page(&self) -> u64 {
+    fn allocate_page(&self) -> u64 {
         let mut space = self.space.lock();
         if let Some(page) = space.free.pop() {
             return page;
@@ -147,7 +147,7 @@ impl Spool {
         page
     }
 
-    fn give_back(&self, pages: &[u64]) {
+    fn free_pages(&self, pages: &[u64]) {
         // This comes first: once a page is listed as free, another buffer may write to it.
         for adjacent in pages.chunk_by(|page, next| page + PAGE == *next) {
             if let Ok(file) = self.file() {
@@ -162,14 +162,14 @@ impl Spool {
 mod tests {
     use super::*;
 
-    fn filled(spool: &'static Spool, byte: u8, pages: u64) -> Store {
-        let store = Store::in_spool(spool);
+    fn filled(spool: &'static Spool, byte: u8, pages: u64) -> Storage {
+        let store = Storage::in_spool(spool);
         let bytes = vec![byte; (pages * PAGE) as usize];
         store.write_at(0, &bytes).unwrap();
         store
     }
 
-    fn holds(store: &Store, byte: u8, pages: u64) -> bool {
+    fn holds(store: &Storage, byte: u8, pages: u64) -> bool {
         (0..pages).all(|page| {
             let mut bytes = vec![0; PAGE as usize];
             store.read_at(page * PAGE, &mut bytes).unwrap();
@@ -213,8 +213,8 @@ mod tests {
     fn a_dropped_file_makes_room_for_another_to_stay_open() {
         let file = tempfile::NamedTempFile::new().unwrap();
         for _ in 0..2 * KEPT_OPEN {
-            let (store, _) = Store::of_file(file.path()).unwrap();
-            assert!(matches!(store, Store::Open(_)));
+            let (store, _) = Storage::of_file(file.path()).unwrap();
+            assert!(matches!(store, Storage::Open(_)));
         }
     }
 }

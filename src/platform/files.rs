@@ -10,17 +10,17 @@ pub const WATCHES_EACH_FOLDER: bool = cfg!(target_os = "linux");
 
 /// What stays the same when a file is renamed, and differs when it is replaced.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Identity(u128);
+pub struct FileId(u128);
 
-impl Identity {
+impl FileId {
     #[cfg(unix)]
-    pub fn of(metadata: &Metadata) -> Self {
+    pub fn from_metadata(metadata: &Metadata) -> Self {
         use std::os::unix::fs::MetadataExt;
         Self(u128::from(metadata.dev()) << 64 | u128::from(metadata.ino()))
     }
 
     #[cfg(windows)]
-    pub fn of(metadata: &Metadata) -> Self {
+    pub fn from_metadata(metadata: &Metadata) -> Self {
         Self(std::os::windows::fs::MetadataExt::creation_time(metadata).into())
     }
 }

@@ -106,13 +106,13 @@ pub struct Catalog {
     contents: Mutex<Contents>,
     changed: Condvar,
     source_ended: Condvar,
-    demand: Mutex<Demand>,
-    demanded: Condvar,
+    requests: Mutex<FetchRequests>,
+    requested: Condvar,
 }
 
 /// What the user's side asks of the sources.
 #[derive(Default)]
-struct Demand {
+struct FetchRequests {
     logs: Vec<LogId>,
     stop: bool,
 }
@@ -183,23 +183,23 @@ impl Catalog {
         source: impl FnOnce(&Arc<Self>) -> Result<()> + Send + 'static,
     ) {
         self.change(|contents| contents.working += 1);
-        let working = Working {
+        let running = RunningSource {
             catalog: self.clone(),
             orders,
             result: None,
         };
         let thread = std::thread::Builder::new().name(SOURCE_THREAD.into());
-        // If the thread cannot be started, `working` is dropped and reports that.
-        let _ = thread.spawn(move || working.run(source));
+        // If the thread cannot be started, `running` is dropped and reports that.
+        let _ = thread.spawn(move || running.run(source));
     }
 
-    /// The contents, once they are newer than the version `seen`, if any was, or `patience` has run out.
-    pub fn after(&self, seen: Option<u64>, patience: Option<Duration>) -> Contents {
+    /// The contents, once they are newer than the version `seen`, if any was, or `timeout` has run out.
+    pub fn after(&self, seen: Option<u64>, timeout: Option<Duration>) -> Contents {
         let mut contents = self.contents.lock();
         let unchanged = |contents: &mut Contents| Some(contents.version) == seen;
-        if let Some(patience) = patience {
+        if let Some(timeout) = timeout {
             self.changed
-                .wait_while_for(&mut contents, unchanged, patience);
+                .wait_while_for(&mut contents, unchanged, timeout);
             return contents.clone();
         }
         self.changed.wait_while(&mut contents, unchanged);
@@ -212,44 +212,43 @@ impl Catalog {
 
     /// Asks for deferred logs to be fetched.
     pub fn want(&self, logs: impl IntoIterator<Item = LogId>) {
-        self.demand.lock().logs.extend(logs);
-        self.demanded.notify_all();
+        self.requests.lock().logs.extend(logs);
+        self.requested.notify_all();
     }
 
     /// Asks the sources that would go on for ever to finish.
     pub fn stop(&self) {
-        self.demand.lock().stop = true;
-        self.demanded.notify_all();
+        self.requests.lock().stop = true;
+        self.requested.notify_all();
     }
 
     pub fn is_stopped(&self) -> bool {
-        self.demand.lock().stop
+        self.requests.lock().stop
     }
 
-    /// Waits up to `patience` for a log that `is_mine` to be wanted, or for a stop.
-    pub fn next_wanted(
-        &self,
-        patience: Duration,
-        is_mine: impl Fn(LogId) -> bool,
-    ) -> Option<LogId> {
-        let mut demand = self.demand.lock();
-        let position_in = |demand: &Demand| demand.logs.iter().position(|&log| is_mine(log));
-        let is_idle = |demand: &mut Demand| !demand.stop && position_in(demand).is_none();
-        self.demanded.wait_while_for(&mut demand, is_idle, patience);
-        let position = position_in(&demand)?;
-        Some(demand.logs.remove(position))
+    /// Waits up to `timeout` for a log that `is_mine` to be wanted, or for a stop.
+    pub fn next_wanted(&self, timeout: Duration, is_mine: impl Fn(LogId) -> bool) -> Option<LogId> {
+        let mut requests = self.requests.lock();
+        let position_in =
+            |requests: &FetchRequests| requests.logs.iter().position(|&log| is_mine(log));
+        let is_idle =
+            |requests: &mut FetchRequests| !requests.stop && position_in(requests).is_none();
+        self.requested
+            .wait_while_for(&mut requests, is_idle, timeout);
+        let position = position_in(&requests)?;
+        Some(requests.logs.remove(position))
     }
 }
 
 /// A source at work. Dropping it tells the catalog that the source has ended, however it did.
-struct Working {
+struct RunningSource {
     catalog: Arc<Catalog>,
     orders: Vec<usize>,
     /// `None` unless the source returned.
     result: Option<Result<()>>,
 }
 
-impl Working {
+impl RunningSource {
     fn run(mut self, source: impl FnOnce(&Arc<Catalog>) -> Result<()>) {
         self.result = Some(source(&self.catalog));
     }
@@ -266,7 +265,7 @@ impl Working {
         }
     }
 
-    fn finish_entries(&self, contents: &mut Contents) {
+    fn finish_own_entries(&self, contents: &mut Contents) {
         let orders: HashSet<_> = self.orders.iter().collect();
         for entry in &mut contents.entries {
             if orders.contains(&entry.order) {
@@ -276,11 +275,11 @@ impl Working {
     }
 }
 
-impl Drop for Working {
+impl Drop for RunningSource {
     fn drop(&mut self) {
         self.catalog.change(|contents| {
             if self.result.is_none() {
-                self.finish_entries(contents);
+                self.finish_own_entries(contents);
             }
             if contents.fatal.is_none() {
                 contents.fatal = self.failure();

@@ -11,7 +11,7 @@ const MOST_FILES_SEARCHED: usize = 300_000;
 #[derive(Clone, Debug)]
 pub struct Checkout {
     /// The working directory.
-    here: PathBuf,
+    working_directory: PathBuf,
     root: PathBuf,
     /// From the root, in order of their names. They are listed when a file is first searched for.
     files: OnceLock<Vec<Box<Path>>>,
@@ -30,11 +30,17 @@ impl Checkout {
     }
 
     pub fn at(folder: &Path) -> Self {
-        let here = folder.canonicalize().unwrap_or(folder.to_owned());
-        let root = here.ancestors().find(|above| above.join(".git").exists());
-        let root = root.unwrap_or(&here).to_owned();
+        let working_directory = folder.canonicalize().unwrap_or(folder.to_owned());
+        let root = working_directory
+            .ancestors()
+            .find(|above| above.join(".git").exists());
+        let root = root.unwrap_or(&working_directory).to_owned();
         let files = OnceLock::new();
-        Self { here, root, files }
+        Self {
+            working_directory,
+            root,
+            files,
+        }
     }
 
     pub fn is_repository(&self) -> bool {
@@ -47,7 +53,7 @@ impl Checkout {
 
     /// A path from the working directory, if it is below that.
     pub fn shown<'a>(&self, path: &'a Path) -> &'a Path {
-        path.strip_prefix(&self.here).unwrap_or(path)
+        path.strip_prefix(&self.working_directory).unwrap_or(path)
     }
 
     /// A file's path from the root, if that is where it really is. No link leads out, nor into git's own files.
@@ -75,7 +81,7 @@ impl Checkout {
 
     /// The named file itself, or else the one in the checkout whose path is the longest end of `named`.
     pub fn find(&self, named: &str) -> Option<Found> {
-        find_in(&[&self.here, &self.root], named)
+        find_in(&[&self.working_directory, &self.root], named)
     }
 
     /// Like `find`, but also looks in every folder, as a bare name from a Java frame or a Go test needs. Among
@@ -98,7 +104,7 @@ impl Checkout {
         if found.is_some() && !may_mean_namesake {
             return found;
         }
-        let agreement = |path: &PathBuf| {
+        let score = |path: &PathBuf| {
             let by_function = folders_named_by(path, function.unwrap_or_default());
             (
                 by_function,
@@ -106,11 +112,11 @@ impl Checkout {
             )
         };
         let mut paths = self.files_ending_with(&end);
-        let best = paths.iter().map(agreement).max();
-        if found.as_ref().map(|found| agreement(&found.path)) >= best {
+        let best = paths.iter().map(score).max();
+        if found.as_ref().map(|found| score(&found.path)) >= best {
             return found;
         }
-        paths.retain(|path| Some(agreement(path)) == best);
+        paths.retain(|path| Some(score(path)) == best);
         let is_guess = paths.len() > 1;
         let path = paths.swap_remove(0);
         Some(Found { path, is_guess })
@@ -148,7 +154,7 @@ pub fn find_in(folders: &[&Path], named: &str) -> Option<Found> {
         for folder in folders {
             let path = folder.join(&end);
             if path.is_file() {
-                let is_guess = !is_sure_end(&parts, skipped, folder);
+                let is_guess = !is_certain_suffix(&parts, skipped, folder);
                 return Some(Found { path, is_guess });
             }
         }
@@ -173,7 +179,7 @@ pub fn parts(named: &str) -> Vec<&str> {
 
 /// Whether `parts` without the first `skipped` are enough to be sure of a file in `folder`. A bare name is not,
 /// unless `folder` is named as the part before it.
-pub fn is_sure_end(parts: &[&str], skipped: usize, folder: &Path) -> bool {
+pub fn is_certain_suffix(parts: &[&str], skipped: usize, folder: &Path) -> bool {
     let has_folder = parts.len() - skipped > 1;
     skipped == 0 || has_folder || folder.ends_with(parts[skipped - 1])
 }

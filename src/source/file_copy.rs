@@ -11,21 +11,21 @@ use flate2::{Crc, CrcReader};
 use super::catalog::{Activity, Catalog};
 use crate::buffer::Buffer;
 use crate::model::LogId;
-use crate::platform::files::Identity;
+use crate::platform::files::FileId;
 use crate::text::encoding;
 
 /// A file that has not changed for this long may be finished.
-const QUIET: Duration = Duration::from_millis(1500);
+const QUIET_AFTER: Duration = Duration::from_millis(1500);
 /// A file this old is quiet at once. The margin allows for another machine's clock.
 const LONG_FINISHED: Duration = Duration::from_secs(30);
 /// How much of a file's start and of its end so far is compared at each change, to notice a rewrite at once.
 const SAMPLE: usize = 512;
 /// How much of one file is copied before the others get a turn.
-const TURN: u64 = 64 << 20;
+const BATCH_BYTES: u64 = 64 << 20;
 const CHUNK: usize = 128 * 1024;
 
 /// After a check, the next waits this many times as long as it took. So a large file that grows is seldom read whole.
-const REST_FACTOR: u32 = 20;
+const CRC_PAUSE_FACTOR: u32 = 20;
 
 /// The copy of one file's present contents.
 pub struct FileCopy {
@@ -33,7 +33,7 @@ pub struct FileCopy {
     /// The number of its run.
     pub run: u64,
     buffer: Arc<Buffer>,
-    identity: Identity,
+    file_id: FileId,
     /// Only a file that is followed by itself is kept open, to be read to its end after a rotation.
     pub open_file: Option<File>,
     /// How many of the file's bytes have been copied.
@@ -50,16 +50,16 @@ pub struct FileCopy {
     decoder: Option<Decoder>,
     modified: Option<SystemTime>,
     /// When it last grew, until it is reported quiet.
-    grew: Option<Instant>,
+    last_growth: Option<Instant>,
 }
 
 impl FileCopy {
-    pub fn new(log: LogId, buffer: Arc<Buffer>, run: u64, identity: Identity) -> Self {
+    pub fn new(log: LogId, buffer: Arc<Buffer>, run: u64, file_id: FileId) -> Self {
         Self {
             log,
             run,
             buffer,
-            identity,
+            file_id,
             open_file: None,
             offset: 0,
             head: Vec::new(),
@@ -69,17 +69,17 @@ impl FileCopy {
             next_crc_check: Instant::now(),
             decoder: None,
             modified: None,
-            grew: Some(Instant::now()),
+            last_growth: Some(Instant::now()),
         }
     }
 
-    pub fn fingerprint(&self) -> Fingerprint {
-        Fingerprint::new(self.identity, &self.head)
+    pub fn fingerprint(&self) -> FileFingerprint {
+        FileFingerprint::new(self.file_id, &self.head)
     }
 
     /// Whether the file has changed, or is due for the check that an earlier change called for.
-    pub fn needs_look(&mut self, metadata: &Metadata) -> bool {
-        let is_unchanged = self.identity == Identity::of(metadata)
+    pub fn needs_poll(&mut self, metadata: &Metadata) -> bool {
+        let is_unchanged = self.file_id == FileId::from_metadata(metadata)
             && self.offset == metadata.len()
             && self.modified == metadata.modified().ok();
         if is_unchanged {
@@ -94,14 +94,14 @@ impl FileCopy {
     }
 
     /// What has happened to the file, if it is anything but growth.
-    pub fn change(
+    pub fn detect_change(
         &mut self,
         file: &mut File,
         metadata: &Metadata,
     ) -> io::Result<Option<&'static str>> {
         let change = if self.offset == 0 {
             None
-        } else if Identity::of(metadata) != self.identity {
+        } else if FileId::from_metadata(metadata) != self.file_id {
             Some("replaced")
         } else if metadata.len() < self.offset {
             Some("truncated")
@@ -115,7 +115,7 @@ impl FileCopy {
 
     fn is_rewritten(&mut self, file: &mut File) -> io::Result<bool> {
         let tail_start = self.offset - self.tail.len() as u64;
-        if !holds(file, 0, &self.head)? || !holds(file, tail_start, &self.tail)? {
+        if !has_bytes_at(file, 0, &self.head)? || !has_bytes_at(file, tail_start, &self.tail)? {
             return Ok(true);
         }
         if !self.is_crc_check_due() {
@@ -127,7 +127,7 @@ impl FileCopy {
         let mut reader = CrcReader::new(copied);
         io::copy(&mut reader, &mut io::sink())?;
         self.needs_crc_check = false;
-        self.next_crc_check = Instant::now() + start.elapsed() * REST_FACTOR;
+        self.next_crc_check = Instant::now() + start.elapsed() * CRC_PAUSE_FACTOR;
         Ok(reader.crc().sum() != self.crc.sum())
     }
 
@@ -138,9 +138,9 @@ impl FileCopy {
         catalog: &Catalog,
     ) -> io::Result<()> {
         if let Some(mut rotated) = self.open_file.take()
-            && self.identity != Identity::of(successor)
+            && self.file_id != FileId::from_metadata(successor)
         {
-            while self.read_turn(&mut rotated, catalog)? {}
+            while self.copy_batch(&mut rotated, catalog)? {}
         }
         Ok(())
     }
@@ -152,29 +152,32 @@ impl FileCopy {
         metadata: &Metadata,
         catalog: &Catalog,
     ) -> io::Result<bool> {
-        self.identity = Identity::of(metadata);
+        self.file_id = FileId::from_metadata(metadata);
         self.modified = metadata.modified().ok();
-        let has_more = self.read_turn(file, catalog)?;
+        let has_more = self.copy_batch(file, catalog)?;
         let age = self.modified.and_then(|modified| modified.elapsed().ok());
         if !has_more && age.is_some_and(|age| age >= LONG_FINISHED) {
-            self.grew = Instant::now().checked_sub(QUIET);
+            self.last_growth = Instant::now().checked_sub(QUIET_AFTER);
         }
         Ok(has_more)
     }
 
     pub fn report_if_quiet(&mut self, catalog: &Catalog) {
-        if self.grew.is_some_and(|grew| grew.elapsed() >= QUIET) {
-            self.grew = None;
+        if self
+            .last_growth
+            .is_some_and(|last_growth| last_growth.elapsed() >= QUIET_AFTER)
+        {
+            self.last_growth = None;
             catalog.update(self.log, |entry| entry.activity = Activity::Quiet);
         }
     }
 
     /// Says whether there may be more.
-    fn read_turn(&mut self, file: &mut File, catalog: &Catalog) -> io::Result<bool> {
+    fn copy_batch(&mut self, file: &mut File, catalog: &Catalog) -> io::Result<bool> {
         let start = self.offset;
         let mut chunk = vec![0; CHUNK];
         file.seek(SeekFrom::Start(start))?;
-        while self.offset - start < TURN {
+        while self.offset - start < BATCH_BYTES {
             let count = file.read(&mut chunk)?;
             if count == 0 {
                 return Ok(false);
@@ -213,8 +216,8 @@ impl FileCopy {
     }
 
     fn report_growth(&mut self, catalog: &Catalog) {
-        let was_quiet = self.grew.is_none();
-        self.grew = Some(Instant::now());
+        let was_quiet = self.last_growth.is_none();
+        self.last_growth = Some(Instant::now());
         if was_quiet {
             catalog.update(self.log, |entry| entry.activity = Activity::Writing);
         } else {
@@ -225,20 +228,20 @@ impl FileCopy {
 
 /// What a file is known by after it is renamed.
 #[derive(PartialEq, Eq, Hash)]
-pub struct Fingerprint {
-    identity: Identity,
+pub struct FileFingerprint {
+    file_id: FileId,
     head: Vec<u8>,
 }
 
-impl Fingerprint {
-    pub fn new(identity: Identity, head: &[u8]) -> Self {
+impl FileFingerprint {
+    pub fn new(file_id: FileId, head: &[u8]) -> Self {
         let head = head[..head.len().min(SAMPLE)].to_vec();
-        Self { identity, head }
+        Self { file_id, head }
     }
 }
 
 /// Whether `file` has the `wanted` bytes at `offset`.
-fn holds(file: &mut File, offset: u64, wanted: &[u8]) -> io::Result<bool> {
+fn has_bytes_at(file: &mut File, offset: u64, wanted: &[u8]) -> io::Result<bool> {
     let mut bytes = Vec::new();
     file.seek(SeekFrom::Start(offset))?;
     file.take(wanted.len() as u64).read_to_end(&mut bytes)?;

@@ -16,7 +16,7 @@ use super::{is_hidden, label, reason};
 use crate::buffer::Buffer;
 
 /// How long a FIFO may be without a writer before it is given up on.
-const WRITER_PATIENCE: Duration = Duration::from_secs(3);
+const WRITER_TIMEOUT: Duration = Duration::from_secs(3);
 
 fn unreadable(path: &Path, error: &io::Error) -> anyhow::Error {
     anyhow!("{}: {}", path.display(), reason(error))
@@ -41,12 +41,12 @@ pub fn open_stream(path: &Path, waits_for_writer: bool) -> Result<File> {
     let path_to_open = path.to_owned();
     // Opening a FIFO blocks until something opens it for writing.
     std::thread::spawn(move || sender.send(File::open(path_to_open)));
-    let patience = if waits_for_writer {
+    let timeout = if waits_for_writer {
         Duration::MAX
     } else {
-        WRITER_PATIENCE
+        WRITER_TIMEOUT
     };
-    let Ok(opened) = receiver.recv_timeout(patience) else {
+    let Ok(opened) = receiver.recv_timeout(timeout) else {
         let path = path.display();
         bail!("{path}: nothing is writing to this FIFO; -f waits for a writer");
     };
@@ -74,10 +74,10 @@ impl LeftOut {
     }
 
     /// `path` is blamed unless the error names another.
-    fn of_error(error: ignore::Error, path: PathBuf) -> Self {
+    fn from_error(error: ignore::Error, path: PathBuf) -> Self {
         match error {
-            ignore::Error::WithDepth { err, .. } => Self::of_error(*err, path),
-            ignore::Error::WithPath { path, err } => Self::of_error(*err, path),
+            ignore::Error::WithDepth { err, .. } => Self::from_error(*err, path),
+            ignore::Error::WithPath { path, err } => Self::from_error(*err, path),
             ignore::Error::Loop { child, .. } => Self::Skipped {
                 path: child,
                 why: "a link that leads back to its own folder",
@@ -114,7 +114,7 @@ pub fn walk(folder: &Path) -> impl Iterator<Item = Result<PathBuf, LeftOut>> {
         Ok(entry) => as_file(entry),
         Err(error) => {
             // A link is followed before it is filtered, and editors leave hidden ones that lead nowhere.
-            let left_out = LeftOut::of_error(error, folder.to_owned());
+            let left_out = LeftOut::from_error(error, folder.to_owned());
             if left_out.path() != root && is_hidden(left_out.path()) {
                 return None;
             }
@@ -142,18 +142,18 @@ pub fn load(catalog: &Catalog, order: usize, path: &Path, limits: Limits) -> Res
     let entry = Entry::new(order, label(path));
     if !path.is_dir() {
         let buffer = Buffer::of_file(path).map_err(|error| unreadable(path, &error))?;
-        return unpacker.file(entry, buffer.into());
+        return unpacker.read_file(entry, buffer.into());
     }
     for file in walk(path) {
         match file {
             Ok(file) => match Buffer::of_file(&file) {
-                Ok(buffer) => unpacker.member(label(&file), buffer.into())?,
+                Ok(buffer) => unpacker.read_folder_file(label(&file), buffer.into())?,
                 Err(error) => catalog.unreadable(&label(&file), reason(&error)),
             },
             Err(left_out) => left_out.report(catalog),
         }
     }
-    unpacker.place(&entry)
+    unpacker.list_members(&entry)
 }
 
 #[cfg(all(test, unix))]

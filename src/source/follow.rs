@@ -15,21 +15,21 @@ use anyhow::{Result, bail};
 use notify::{RecommendedWatcher, RecursiveMode, Watcher};
 
 use super::catalog::{Activity, Catalog, Entry};
-use super::file_copy::{FileCopy, Fingerprint};
+use super::file_copy::{FileCopy, FileFingerprint};
 use super::unpack::{self, Limits};
 use super::{files, label, reason};
 use crate::model::{JobFacts, RunFacts};
-use crate::platform::files::Identity;
+use crate::platform::files::FileId;
 use crate::provider::layout::{self, last_part};
 use crate::text::encoding;
 
 /// Network and container mounts send no events, so everything is also looked at this often.
-const POLL: Duration = Duration::from_millis(250);
+const POLL_INTERVAL: Duration = Duration::from_millis(250);
 /// A writer's many small writes within this time are taken together.
-const GATHERING: Duration = Duration::from_millis(2);
+const DEBOUNCE: Duration = Duration::from_millis(2);
 
 pub fn follow(catalog: &Catalog, order: usize, path: &Path, limits: Limits) -> Result<()> {
-    let mut waiter = Waiter::new();
+    let mut waiter = ChangeWaiter::new();
     let mut follower = Follower::new(catalog, order, path);
     let mut last_listed: Option<Instant> = None;
     catalog.change(|contents| contents.doing = Some(format!("waiting for {}", label(path))));
@@ -39,19 +39,19 @@ pub fn follow(catalog: &Catalog, order: usize, path: &Path, limits: Limits) -> R
         let is_folder = path.is_dir();
         waiter.watch(path, is_folder);
         if is_folder {
-            let is_listing_due = last_listed.is_none_or(|listed| listed.elapsed() >= POLL);
+            let is_listing_due = last_listed.is_none_or(|listed| listed.elapsed() >= POLL_INTERVAL);
             if is_stopping || is_listing_due {
                 last_listed = Some(Instant::now());
                 follower.add_folder(limits)?;
             }
         } else if follower.files.is_empty() && path.is_file() {
-            if unpack::is_packed(&head(path)) {
+            if unpack::is_packed(&read_head(path)) {
                 return files::load(catalog, order, path, limits);
             }
             follower.files.insert(path.to_owned(), None);
         }
 
-        let has_more = follower.look()?;
+        let has_more = follower.poll()?;
         if !has_more {
             if is_stopping {
                 for copy in follower.files.values().flatten() {
@@ -61,7 +61,7 @@ pub fn follow(catalog: &Catalog, order: usize, path: &Path, limits: Limits) -> R
             }
             waiter.wait_for_change();
         }
-        thread::sleep(GATHERING);
+        thread::sleep(DEBOUNCE);
     }
 }
 
@@ -73,7 +73,7 @@ struct Follower<'a> {
     /// A file has no copy until it is taken for a log.
     files: BTreeMap<PathBuf, Option<FileCopy>>,
     /// Under their new names, these are no new jobs.
-    rotated_away: HashSet<Fingerprint>,
+    rotated_away: HashSet<FileFingerprint>,
     newest_run: u64,
 }
 
@@ -101,13 +101,13 @@ impl<'a> Follower<'a> {
     }
 
     /// Copies what is new in each file, and says whether there is more.
-    fn look(&mut self) -> Result<bool> {
+    fn poll(&mut self) -> Result<bool> {
         let mut files = std::mem::take(&mut self.files);
         let mut any_has_more = false;
         for (path, copy) in &mut files {
-            match self.look_at(path, copy) {
+            match self.poll_file(path, copy) {
                 Ok(has_more) => any_has_more |= has_more,
-                Err(error) if self.can_pass_over(path, &error) => {}
+                Err(error) if self.can_ignore(path, &error) => {}
                 Err(error) => bail!("{}: {}", path.display(), reason(&error)),
             }
             if let Some(copy) = copy {
@@ -118,7 +118,7 @@ impl<'a> Follower<'a> {
         Ok(any_has_more)
     }
 
-    fn can_pass_over(&self, path: &Path, error: &io::Error) -> bool {
+    fn can_ignore(&self, path: &Path, error: &io::Error) -> bool {
         match error.kind() {
             io::ErrorKind::NotFound => true,
             io::ErrorKind::PermissionDenied => path != self.root,
@@ -126,13 +126,13 @@ impl<'a> Follower<'a> {
         }
     }
 
-    fn look_at(&mut self, path: &Path, slot: &mut Option<FileCopy>) -> io::Result<bool> {
+    fn poll_file(&mut self, path: &Path, slot: &mut Option<FileCopy>) -> io::Result<bool> {
         let metadata = fs::metadata(path)?;
         if !metadata.is_file() {
             return Ok(false);
         }
         if let Some(copy) = slot
-            && !copy.needs_look(&metadata)
+            && !copy.needs_poll(&metadata)
         {
             return Ok(false);
         }
@@ -142,7 +142,7 @@ impl<'a> Follower<'a> {
 
         let copy = match slot {
             Some(copy) => {
-                if let Some(change) = copy.change(&mut file, &metadata)? {
+                if let Some(change) = copy.detect_change(&mut file, &metadata)? {
                     *copy = self.start_next_run(path, copy, change, &metadata)?;
                 }
                 copy
@@ -161,11 +161,11 @@ impl<'a> Follower<'a> {
     }
 
     fn is_new_log(&self, path: &Path, metadata: &Metadata) -> bool {
-        let head = head(path);
+        let head = read_head(path);
         if head.is_empty() || encoding::is_binary(&head) {
             return false;
         }
-        let fingerprint = Fingerprint::new(Identity::of(metadata), &head);
+        let fingerprint = FileFingerprint::new(FileId::from_metadata(metadata), &head);
         !self.rotated_away.contains(&fingerprint)
     }
 
@@ -211,7 +211,7 @@ impl<'a> Follower<'a> {
         self.catalog.change(|contents| contents.doing = None);
         let buffer = entry.buffer.clone();
         let log = self.catalog.add(entry);
-        FileCopy::new(log, buffer, run, Identity::of(metadata))
+        FileCopy::new(log, buffer, run, FileId::from_metadata(metadata))
     }
 
     fn root_name(&self) -> String {
@@ -228,7 +228,7 @@ impl<'a> Follower<'a> {
 }
 
 /// As many of a file's first bytes as can be read.
-fn head(path: &Path) -> Vec<u8> {
+fn read_head(path: &Path) -> Vec<u8> {
     let mut bytes = Vec::new();
     if let Ok(file) = File::open(path) {
         let _ = file.take(layout::PEEK as u64).read_to_end(&mut bytes);
@@ -236,7 +236,7 @@ fn head(path: &Path) -> Vec<u8> {
     bytes
 }
 
-struct Waiter {
+struct ChangeWaiter {
     /// `None` if the system gives no events.
     watcher: Option<RecommendedWatcher>,
     events: Receiver<()>,
@@ -244,7 +244,7 @@ struct Waiter {
     mode: Option<RecursiveMode>,
 }
 
-impl Waiter {
+impl ChangeWaiter {
     fn new() -> Self {
         let (sender, events) = mpsc::sync_channel(1);
         let on_event = move |event: notify::Result<notify::Event>| {
@@ -277,10 +277,10 @@ impl Waiter {
         self.mode = watcher.watch(folder, mode).is_ok().then_some(mode);
     }
 
-    /// Returns at the next event, or after `POLL`.
+    /// Returns at the next event, or after `POLL_INTERVAL`.
     fn wait_for_change(&self) {
-        if self.events.recv_timeout(POLL) == Err(RecvTimeoutError::Disconnected) {
-            thread::sleep(POLL);
+        if self.events.recv_timeout(POLL_INTERVAL) == Err(RecvTimeoutError::Disconnected) {
+            thread::sleep(POLL_INTERVAL);
         }
     }
 }

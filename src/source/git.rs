@@ -62,7 +62,7 @@ pub fn checkout_root() -> Option<PathBuf> {
 }
 
 /// The items of a list that git printed with a NUL after each.
-pub fn items_in(list: &[u8]) -> impl Iterator<Item = &[u8]> {
+pub fn split_nul(list: &[u8]) -> impl Iterator<Item = &[u8]> {
     list.split(|&byte| byte == 0)
         .filter(|item| !item.is_empty())
 }
@@ -72,6 +72,6 @@ pub fn list_files(folder: &Path, options: &[&str]) -> Option<Vec<PathBuf>> {
     let mut arguments = vec!["ls-files", "-z"];
     arguments.extend(options);
     let list = git(folder, &arguments)?;
-    let paths = items_in(&list).map(|name| folder.join(path_from(name)));
+    let paths = split_nul(&list).map(|name| folder.join(path_from(name)));
     Some(paths.collect())
 }

@@ -55,14 +55,14 @@ pub struct Options {
 
 pub fn read_stdin(catalog: &Arc<Catalog>, order: usize, options: Options) {
     let open = || Ok(std::io::stdin());
-    stream(catalog, order, STANDARD_INPUT.into(), options, open);
+    spawn_stream_reader(catalog, order, STANDARD_INPUT.into(), options, open);
 }
 
 /// For a named pipe or a device.
 pub fn read_stream(catalog: &Arc<Catalog>, order: usize, path: PathBuf, options: Options) {
     let name = label(&path);
     let open = move || files::open_stream(&path, options.follow);
-    stream(catalog, order, name, options, open);
+    spawn_stream_reader(catalog, order, name, options, open);
 }
 
 pub fn follow_path(catalog: &Arc<Catalog>, order: usize, path: PathBuf, limits: Limits) {
@@ -90,7 +90,7 @@ pub fn can_be_followed(path: &Path) -> Result<bool> {
     Ok(!files::is_stream(path)?)
 }
 
-fn stream<R: Read>(
+fn spawn_stream_reader<R: Read>(
     catalog: &Arc<Catalog>,
     order: usize,
     name: String,

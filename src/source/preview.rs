@@ -71,7 +71,7 @@ pub fn read(checkout: &Checkout, request: &Request) -> Option<Preview> {
     }
     let path = checkout.inside(&found.path)?;
     let mut preview = read_committed(checkout, &path, request)
-        .or_else(|| read_working(checkout, &path, request))?;
+        .or_else(|| read_working_tree(checkout, &path, request))?;
     if found.is_guess {
         preview.version = Version::Guess;
     }
@@ -85,7 +85,7 @@ fn read_removed(checkout: &Checkout, request: &Request) -> Option<Preview> {
     }
     let parts = checkout::parts(&request.file);
     for skipped in 0..parts.len() {
-        if !checkout::is_sure_end(&parts, skipped, checkout.root()) {
+        if !checkout::is_certain_suffix(&parts, skipped, checkout.root()) {
             continue;
         }
         let path: PathBuf = parts[skipped..].iter().collect();
@@ -113,7 +113,7 @@ fn read_committed(checkout: &Checkout, path: &Path, request: &Request) -> Option
     excerpt(&bytes, path, request.line, version)
 }
 
-fn read_working(checkout: &Checkout, path: &Path, request: &Request) -> Option<Preview> {
+fn read_working_tree(checkout: &Checkout, path: &Path, request: &Request) -> Option<Preview> {
     let file = checkout.root().join(path);
     let metadata = file.metadata().ok()?;
     if metadata.len() > LARGEST_FILE {

@@ -28,7 +28,7 @@ const WHOLE_FORMAT: u32 = 1;
 const PARTIAL_FORMAT: u32 = 2;
 
 const LOG_FILE: &str = "log";
-const FACTS_FILE: &str = "run.json";
+const RECORD_FILE: &str = "run.json";
 pub const DAMAGED: &str = "this recorded run is damaged, and is left out; \
                            delete its folder, or use `whyred runs --clear`";
 /// Of one directory, or of all those together that no longer exist.
@@ -114,13 +114,13 @@ impl Record {
             .to_string()
     }
 
-    pub fn note_of_lost_log(&self) -> Option<String> {
+    pub fn lost_log_message(&self) -> Option<String> {
         let why = self.log_lost.as_ref()?;
         Some(format!("this run's log was not recorded: {why}"))
     }
 
     /// `entry` as the log of this run.
-    pub fn describe(&self, entry: Entry) -> Entry {
+    pub fn apply_to(&self, entry: Entry) -> Entry {
         Entry {
             run: Some(self.run_facts()),
             job: self.job_facts(),
@@ -151,7 +151,7 @@ impl Record {
         let failure = self.status.filter(|&status| status != 0);
         let mut notes = Vec::new();
         notes.extend(failure.map(|status| format!("exit status {status}")));
-        notes.extend(self.note_of_lost_log());
+        notes.extend(self.lost_log_message());
         JobFacts {
             name: Some(self.command_line()),
             local: Some(Arc::new(command)),
@@ -188,7 +188,7 @@ pub struct Stored {
 
 impl Stored {
     fn read(folder: PathBuf) -> Option<Self> {
-        let json = fs::read(folder.join(FACTS_FILE)).ok()?;
+        let json = fs::read(folder.join(RECORD_FILE)).ok()?;
         let record = Record::parse(&json)?;
         let bytes = fs::metadata(folder.join(LOG_FILE)).map_or(0, |log| log.len());
         Some(Self {
@@ -206,7 +206,7 @@ impl Stored {
                     buffer: buffer.into(),
                     ..Entry::new(0, label(&path))
                 };
-                catalog.add(self.record.describe(entry));
+                catalog.add(self.record.apply_to(entry));
             }
             Err(error) => catalog.unreadable(&label(&path), reason(&error)),
         }
@@ -257,7 +257,7 @@ impl Store {
     pub fn damaged(&self, directory: Option<&str>) -> Vec<PathBuf> {
         let mut damaged = Vec::new();
         for folder in self.run_folders() {
-            let json = fs::read(folder.join(FACTS_FILE)).unwrap_or_default();
+            let json = fs::read(folder.join(RECORD_FILE)).unwrap_or_default();
             if !folder.is_dir() || !is_damaged(&json) {
                 continue;
             }
@@ -308,8 +308,8 @@ impl Store {
 
     /// Deletes the oldest runs that are past a limit. No run of another directory goes while that directory exists.
     fn prune(&self, newest: &Record, keep: Keep) -> io::Result<()> {
-        let mut here = Vec::new();
-        let mut elsewhere = Vec::new();
+        let mut same_directory = Vec::new();
+        let mut other_directories = Vec::new();
         let mut runs_of_command = 0;
         for run in self.runs().into_iter().rev() {
             let is_of_command = run.record.is_of_same_command(newest);
@@ -317,19 +317,19 @@ impl Store {
             if is_of_command && runs_of_command > keep.runs {
                 run.delete()?;
             } else if run.record.directory == newest.directory {
-                here.push(run);
+                same_directory.push(run);
             } else {
-                elsewhere.push(run);
+                other_directories.push(run);
             }
         }
-        for run in past_limits(&here, keep.bytes) {
+        for run in past_limits(&same_directory, keep.bytes) {
             run.delete()?;
         }
 
         // A directory may be on a slow mount, so none is looked for until that can matter.
-        if !past_limits(&elsewhere, MOST_ORPHANED_BYTES).is_empty() {
-            elsewhere.retain(|run| matches!(fs::exists(&run.record.directory), Ok(false)));
-            for run in past_limits(&elsewhere, MOST_ORPHANED_BYTES) {
+        if !past_limits(&other_directories, MOST_ORPHANED_BYTES).is_empty() {
+            other_directories.retain(|run| matches!(fs::exists(&run.record.directory), Ok(false)));
+            for run in past_limits(&other_directories, MOST_ORPHANED_BYTES) {
                 run.delete()?;
             }
         }
@@ -344,7 +344,7 @@ pub struct Recorder {
     log: File,
     written: u64,
     /// Why the log is not kept.
-    loss: Option<String>,
+    log_lost: Option<String>,
     folder: tempfile::TempDir,
 }
 
@@ -360,17 +360,17 @@ impl Recorder {
             keep,
             log,
             written: 0,
-            loss: None,
+            log_lost: None,
             folder,
         })
     }
 
     /// A log that cannot be kept whole is emptied. Its run is still recorded, or an older one would pass for the latest.
     pub fn write(&mut self, bytes: &[u8]) {
-        if self.loss.is_none()
+        if self.log_lost.is_none()
             && let Err(error) = self.append(bytes)
         {
-            self.loss = Some(reason(&error));
+            self.log_lost = Some(reason(&error));
             let _ = self.log.set_len(0);
         }
     }
@@ -385,8 +385,8 @@ impl Recorder {
 
     /// Returns the record as it was stored.
     pub fn finish(self, mut record: Record) -> io::Result<Record> {
-        record.log_lost = self.loss;
-        let mut facts = create_private_file(&self.folder.path().join(FACTS_FILE))?;
+        record.log_lost = self.log_lost;
+        let mut facts = create_private_file(&self.folder.path().join(RECORD_FILE))?;
         facts.write_all(&serde_json::to_vec_pretty(&record)?)?;
         facts.sync_all()?;
         self.log.sync_all()?;

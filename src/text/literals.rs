@@ -8,7 +8,7 @@ use regex_syntax::hir::{Class, Hir, HirKind, Look, Repetition};
 use serde::{Deserialize, Serialize};
 
 /// Stands for `^` at the start of a literal, and for `$` at its end. No line holds it.
-const EDGE: char = '\n';
+const ANCHOR: char = '\n';
 const MOST_ALTERNATIVES: usize = 48;
 const MOST_CONDITIONS: usize = 3;
 const LONGEST_LITERAL: usize = 20;
@@ -21,22 +21,22 @@ pub struct Literal(String);
 impl Literal {
     /// Only blanks come before it in the line.
     pub fn is_at_start(&self) -> bool {
-        self.0.starts_with(EDGE)
+        self.0.starts_with(ANCHOR)
     }
 
     /// Nothing comes after it in the line.
     pub fn is_at_end(&self) -> bool {
-        self.0.ends_with(EDGE)
+        self.0.ends_with(ANCHOR)
     }
 
     pub fn text(&self) -> &str {
         let text = self.terminated();
-        text.strip_suffix(EDGE).unwrap_or(text)
+        text.strip_suffix(ANCHOR).unwrap_or(text)
     }
 
     /// The text, and the newline after it if it ends the line.
     pub fn terminated(&self) -> &str {
-        self.0.strip_prefix(EDGE).unwrap_or(&self.0)
+        self.0.strip_prefix(ANCHOR).unwrap_or(&self.0)
     }
 
     fn new(bytes: &[u8]) -> Option<Self> {
@@ -44,11 +44,11 @@ impl Literal {
         let text = bytes.utf8_chunks().next()?.valid();
         let mut marked = String::new();
         let mut rest = text;
-        if text.starts_with(EDGE) {
-            marked.push(EDGE);
+        if text.starts_with(ANCHOR) {
+            marked.push(ANCHOR);
             rest = text.trim_ascii_start();
         }
-        let end = rest.find(EDGE).map_or(rest.len(), |edge| edge + 1);
+        let end = rest.find(ANCHOR).map_or(rest.len(), |anchor| anchor + 1);
         marked.push_str(&rest[..end]);
         let literal = Self(marked);
         (!literal.text().is_empty()).then_some(literal)
@@ -59,16 +59,16 @@ impl Literal {
         /// Past this, a longer literal passes no fewer lines.
         const PLENTY: usize = 40;
         const AT_START: usize = 10;
-        let mut worth = 0;
+        let mut score = 0;
         for byte in self.terminated().bytes() {
             let is_common = byte.is_ascii_lowercase() || byte == b' ';
-            worth += if is_common { 2 } else { 3 };
+            score += if is_common { 2 } else { 3 };
         }
-        worth = worth.min(PLENTY);
+        score = score.min(PLENTY);
         if self.is_at_start() {
-            worth += AT_START;
+            score += AT_START;
         }
-        worth
+        score
     }
 }
 
@@ -87,7 +87,7 @@ pub fn required(pattern: &Hir) -> Required {
     let folds_case = ignores_case(pattern);
     let plain = simplify(pattern, folds_case);
     let mut candidates = conditions(&plain, &[]);
-    candidates.sort_by_key(|any_of| Reverse(worth(any_of)));
+    candidates.sort_by_key(|any_of| Reverse(condition_rank(any_of)));
 
     let mut conditions: Vec<AnyOf> = Vec::new();
     for any_of in candidates {
@@ -103,7 +103,7 @@ pub fn required(pattern: &Hir) -> Required {
 }
 
 /// A condition is as selective as its commonest literal. Between equals, the one with fewer literals is cheaper.
-fn worth(any_of: &AnyOf) -> impl Ord + use<> {
+fn condition_rank(any_of: &AnyOf) -> impl Ord + use<> {
     let weakest = any_of.iter().map(Literal::selectivity).min();
     (weakest, Reverse(any_of.len()))
 }
@@ -143,7 +143,9 @@ fn conditions(hir: &Hir, after: &[Hir]) -> Vec<AnyOf> {
 fn best_of_each(branches: &[Hir], after: &[Hir]) -> Option<AnyOf> {
     let mut any_of = Vec::new();
     for branch in branches {
-        let best = conditions(branch, after).into_iter().max_by_key(worth)?;
+        let best = conditions(branch, after)
+            .into_iter()
+            .max_by_key(condition_rank)?;
         any_of.extend(best);
     }
     any_of.sort();
@@ -157,7 +159,7 @@ fn prefixes(hir: &Hir, after: &[Hir]) -> Option<AnyOf> {
     parts.extend_from_slice(after);
     // Ten alternatives for a digit are cheap only at the start of a line.
     let is_at_start =
-        matches!(hir.kind(), HirKind::Literal(literal) if literal.0.starts_with(&[EDGE as u8]));
+        matches!(hir.kind(), HirKind::Literal(literal) if literal.0.starts_with(&[ANCHOR as u8]));
     let largest_class = if is_at_start { 10 } else { 3 };
     let sequence = Extractor::new()
         .limit_class(largest_class)
@@ -176,11 +178,11 @@ fn prefixes(hir: &Hir, after: &[Hir]) -> Option<AnyOf> {
     (!literals.is_empty()).then_some(literals)
 }
 
-/// The pattern without groups, with its anchors as `EDGE`, and if it `folds_case` with its letters in lower case.
+/// The pattern without groups, with its anchors as `ANCHOR`, and if it `folds_case` with its letters in lower case.
 fn simplify(hir: &Hir, folds_case: bool) -> Hir {
     match hir.kind() {
         HirKind::Look(Look::Start | Look::End | Look::StartLF | Look::EndLF) => {
-            Hir::literal([EDGE as u8])
+            Hir::literal([ANCHOR as u8])
         }
         HirKind::Look(_) => Hir::empty(),
         HirKind::Capture(capture) => simplify(&capture.sub, folds_case),
@@ -213,7 +215,7 @@ fn simplify(hir: &Hir, folds_case: bool) -> Hir {
 }
 
 /// The bytes of a class that holds only ASCII.
-fn members(class: &Class) -> Option<Vec<u8>> {
+fn class_bytes(class: &Class) -> Option<Vec<u8>> {
     let class = match class {
         Class::Bytes(class) => class.clone(),
         Class::Unicode(class) => class.to_byte_class()?,
@@ -226,7 +228,7 @@ fn is_blanks(hir: &Hir) -> bool {
     let is_blank = |byte: &u8| matches!(byte, b'\t'..=b'\r' | b' ');
     match hir.kind() {
         HirKind::Literal(literal) => literal.0.iter().all(is_blank),
-        HirKind::Class(class) => members(class).is_some_and(|bytes| bytes.iter().all(is_blank)),
+        HirKind::Class(class) => class_bytes(class).is_some_and(|bytes| bytes.iter().all(is_blank)),
         HirKind::Repetition(repetition) => is_blanks(&repetition.sub),
         _ => false,
     }
@@ -237,7 +239,7 @@ fn letter_in_either_case(hir: &Hir) -> Option<u8> {
     let HirKind::Class(class) = hir.kind() else {
         return None;
     };
-    match members(class)?[..] {
+    match class_bytes(class)?[..] {
         [upper, lower] if upper.eq_ignore_ascii_case(&lower) => Some(lower),
         _ => None,
     }

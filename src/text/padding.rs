@@ -108,8 +108,8 @@ pub fn width_shown_by(line: &[u8]) -> Option<usize> {
 
     let padded = padded_rows(width);
     let is_regular = 2 * padded > gaps.len() && (padded > 2 || rows_at_edge(width) > 1);
-    let is_shown = is_regular || gaps.iter().any(|gap| borders_diagnostic(line, gap, width));
-    is_shown.then_some(width)
+    let has_evidence = is_regular || gaps.iter().any(|gap| borders_diagnostic(line, gap, width));
+    has_evidence.then_some(width)
 }
 
 fn widths_that_end_a_row_at(column: usize) -> impl Iterator<Item = usize> {

@@ -4,13 +4,13 @@ use std::collections::{BTreeMap, VecDeque};
 use std::ops::RangeInclusive;
 
 use super::encoding::decode;
-use super::terminal::{CARET_START, START, first_parameter};
+use super::terminal::{CARET_CSI, CSI, first_parameter};
 
 /// No terminal is higher, and a cursor stops at its top.
 pub const MOST_ROWS: usize = 500;
 
 /// How a sequence starts: by itself, as `cat -v` shows it, in JSON, and in a bytes literal.
-const STARTS: [&[u8]; 4] = [b"\x1b[", b"^[[", br"\u001b[", br"\x1b["];
+const CSI_SPELLINGS: [&[u8]; 4] = [b"\x1b[", b"^[[", br"\u001b[", br"\x1b["];
 
 /// How a terminal echoes Up, Down and End while a build runs. That is text, and moves nothing.
 const ECHOED_KEYS: [&str; 3] = ["^[[A", "^[[B", "^[[F"];
@@ -33,23 +33,25 @@ fn find_action(bytes: &[u8], actions: [u8; 2]) -> Option<usize> {
 }
 
 fn leading_action(bytes: &[u8]) -> Option<&u8> {
-    let sequence = STARTS.iter().find_map(|start| bytes.strip_prefix(*start))?;
+    let sequence = CSI_SPELLINGS
+        .iter()
+        .find_map(|start| bytes.strip_prefix(*start))?;
     sequence.iter().find(|byte| !byte.is_ascii_digit())
 }
 
 /// A line as its terminal got it. In a log whose escapes are all spelled out, a display's look like echoed keys, but
 /// it also erases.
-fn as_sent(line: &[u8]) -> String {
+fn restore_escapes(line: &[u8]) -> String {
     let mut text = decode(line).into_owned();
-    if !text.contains(CARET_START) {
+    if !text.contains(CARET_CSI) {
         return text;
     }
-    if text.contains(START) || !erases(line) {
+    if text.contains(CSI) || !erases(line) {
         for key in ECHOED_KEYS {
             text = text.replace(key, "");
         }
     }
-    text.replace(CARET_START, START)
+    text.replace(CARET_CSI, CSI)
 }
 
 /// The lines that were painted over or erased.
@@ -103,7 +105,7 @@ pub struct Screen {
     /// The row that this line has written on last.
     written: Option<usize>,
     /// The lines that have lost their row since they were last asked for.
-    lost: Vec<u64>,
+    overwritten_lines: Vec<u64>,
 }
 
 impl Screen {
@@ -136,9 +138,9 @@ impl Screen {
         self.line = line;
         self.written = None;
         self.is_at_left = true;
-        vte::Parser::new().advance(self, as_sent(bytes).as_bytes());
+        vte::Parser::new().advance(self, restore_escapes(bytes).as_bytes());
         self.end_line();
-        for line in self.lost.drain(..) {
+        for line in self.overwritten_lines.drain(..) {
             overwritten.add(line);
         }
     }
@@ -152,14 +154,14 @@ impl Screen {
         match self.rows[row] {
             None => self.rows[row] = Some(self.line),
             // It only moved the cursor, or changed a few characters of another line.
-            Some(_) => self.lost.push(self.line),
+            Some(_) => self.overwritten_lines.push(self.line),
         }
         self.cursor = (self.cursor + 1).min(self.rows.len());
     }
 
     fn erase(&mut self, row: usize) {
         if let Some(owner) = self.rows.get_mut(row) {
-            self.lost.extend(owner.take());
+            self.overwritten_lines.extend(owner.take());
         }
     }
 

@@ -36,33 +36,33 @@ struct FullRows {
     /// How many of those next rows are not full. A list of equally long lines has at most one.
     short_continuations: usize,
     /// One of the breaks is such as no tool makes.
-    has_plain_break: bool,
+    has_certain_break: bool,
 }
 
 impl FullRows {
     /// `rows` is not empty.
     fn among(rows: &[&str], width: usize) -> Self {
         let is_full = |row: &str| columns(row) == width;
-        let mut line_starts = FxHashSet::from_iter([start_of(rows[0])]);
+        let mut line_starts = FxHashSet::from_iter([start_key(rows[0])]);
         for pair in rows.windows(2).filter(|pair| !is_full(pair[0])) {
-            line_starts.insert(start_of(pair[1]));
+            line_starts.insert(start_key(pair[1]));
         }
 
         let mut found = Self::default();
         for pair in rows.windows(2).filter(|pair| is_full(pair[0])) {
             let (row, next) = (pair[0], pair[1]);
-            if is_finished(row, next) {
+            if is_sized_by_tool(row, next) {
                 continue;
             }
-            if next.is_empty() || start_of(row) == start_of(next) {
-                found.line_ends.insert(end_of(row));
-            } else if !line_starts.contains(&start_of(next)) {
-                found.broken_ends.insert(end_of(row));
-                found.continuations.insert(start_of(next));
+            if next.is_empty() || start_key(row) == start_key(next) {
+                found.line_ends.insert(end_key(row));
+            } else if !line_starts.contains(&start_key(next)) {
+                found.broken_ends.insert(end_key(row));
+                found.continuations.insert(start_key(next));
                 found.short_continuations += usize::from(!is_full(next));
-                found.has_plain_break |= breaks_word_in_pair(row, next) || keeps_blank(row, next);
+                found.has_certain_break |= breaks_word_in_pair(row, next) || keeps_blank(row, next);
             } else if !next.starts_with(' ') {
-                found.line_ends.insert(end_of(row));
+                found.line_ends.insert(end_key(row));
             }
         }
         found
@@ -83,13 +83,13 @@ impl Console {
             .broken_ends
             .len()
             .min(full_rows.continuations.len());
-        let is_shown = if is_usual {
-            breaks >= BREAKS_AT_USUAL_WIDTH || full_rows.has_plain_break
+        let has_evidence = if is_usual {
+            breaks >= BREAKS_AT_USUAL_WIDTH || full_rows.has_certain_break
         } else {
             breaks.min(full_rows.short_continuations) >= BREAKS_AT_ANY_WIDTH
         };
         let is_mostly_broken = breaks > 2 * full_rows.line_ends.len();
-        (is_shown && is_mostly_broken).then_some(Self {
+        (has_evidence && is_mostly_broken).then_some(Self {
             width,
             keeps_words: false,
         })
@@ -147,7 +147,7 @@ impl Console {
             return false;
         }
         if !self.keeps_words {
-            return !is_finished(row, next) && start_of(line) != start_of(next);
+            return !is_sized_by_tool(row, next) && start_key(line) != start_key(next);
         }
         if row.ends_with(' ') {
             return leaves_no_room(row, next, self.width);
@@ -166,14 +166,14 @@ pub fn columns(row: &str) -> usize {
 }
 
 /// All rows that start with a place, such as `api/cart.py:3:`, start alike.
-fn start_of(row: &str) -> String {
+fn start_key(row: &str) -> String {
     if pattern!(r"^\S+\.\w+(?::\d+|\(\d+,\d+\))(?::| - )").is_match(row) {
         return "a place".into();
     }
     without_numbers(&row[..row.floor_char_boundary(EDGE_LENGTH)])
 }
 
-fn end_of(row: &str) -> String {
+fn end_key(row: &str) -> String {
     without_numbers(&row[row.floor_char_boundary(row.len().saturating_sub(EDGE_LENGTH))..])
 }
 
@@ -222,7 +222,7 @@ fn keeps_blank(row: &str, next: &str) -> bool {
 }
 
 /// Whether a tool made `row` as wide as the console: a ruler, a status at the right edge, or a text that it cut.
-fn is_finished(row: &str, next: &str) -> bool {
+fn is_sized_by_tool(row: &str, next: &str) -> bool {
     let mut from_end = row.chars().rev();
     let last = from_end.next().unwrap_or_default();
     let is_mark = !last.is_alphanumeric() && !last.is_whitespace();

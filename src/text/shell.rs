@@ -34,12 +34,12 @@ pub fn simple_commands(script: &str) -> Vec<Vec<String>> {
     let mut commands = Vec::new();
     let mut start = 0;
     let mut redirection = None;
-    let mut marks = unquoted(script);
+    let mut operators = unquoted(script);
     // The script's end closes its last command.
-    marks.push((script.len(), ';'));
-    for (offset, mark) in marks {
+    operators.push((script.len(), ';'));
+    for (offset, operator) in operators {
         let follows_redirection = script[..offset].ends_with(['<', '>']);
-        match mark {
+        match operator {
             '<' | '>' if redirection.is_none() => redirection = Some(offset),
             '&' if follows_redirection => {}
             ';' | '|' | '&' | '\n' => {

@@ -6,8 +6,8 @@ use super::encoding::decode;
 use super::hidden::{is_hidden, with_plain_space};
 
 /// How `gh` and `cat -v` write the start of a control sequence.
-pub const CARET_START: &str = "^[[";
-pub const START: &str = "\x1b[";
+pub const CARET_CSI: &str = "^[[";
+pub const CSI: &str = "\x1b[";
 
 /// How far an escape may move the cursor past the text, so that a few bytes cannot ask for much memory.
 const MOST_PADDING: usize = 256;
@@ -66,12 +66,12 @@ impl Styled {
 
 pub fn styled(raw: &[u8]) -> Styled {
     let mut text = decode(raw);
-    if text.contains(CARET_START) {
-        text = text.replace(CARET_START, START).into();
+    if text.contains(CARET_CSI) {
+        text = text.replace(CARET_CSI, CSI).into();
     }
-    let mut row = Row {
+    let mut row = TerminalRow {
         furthest_column: text.len() + MOST_PADDING,
-        ..Row::default()
+        ..TerminalRow::default()
     };
     // A new parser for each line: an unterminated sequence must not swallow the next one.
     vte::Parser::new().advance(&mut row, text.as_bytes());
@@ -84,7 +84,7 @@ pub fn styled(raw: &[u8]) -> Styled {
 }
 
 #[derive(Default)]
-struct Row {
+struct TerminalRow {
     cells: Vec<(char, Style)>,
     cursor: usize,
     saved_cursor: usize,
@@ -94,7 +94,7 @@ struct Row {
     is_replaceable: bool,
 }
 
-impl Row {
+impl TerminalRow {
     fn put(&mut self, character: char) {
         if std::mem::take(&mut self.is_replaceable) && self.cursor == 0 {
             self.cells.clear();
@@ -113,7 +113,7 @@ impl Row {
     }
 }
 
-impl vte::Perform for Row {
+impl vte::Perform for TerminalRow {
     fn print(&mut self, character: char) {
         if !is_hidden(character) {
             self.put(with_plain_space(character));
@@ -217,13 +217,13 @@ impl Style {
 /// A colour's values are the `rest` of its code's group, as in `38:5:1`, or else the next groups, as in `38;5;1`.
 fn colour_after_code(rest: &[u16], groups: &mut vte::ParamsIter) -> Option<Colour> {
     match *rest {
-        [] => extended(groups.filter_map(|group| group.first().copied())),
-        [2, _colour_space, red, green, blue] => extended([2, red, green, blue].into_iter()),
-        _ => extended(rest.iter().copied()),
+        [] => extended_colour(groups.filter_map(|group| group.first().copied())),
+        [2, _colour_space, red, green, blue] => extended_colour([2, red, green, blue].into_iter()),
+        _ => extended_colour(rest.iter().copied()),
     }
 }
 
-fn extended(mut values: impl Iterator<Item = u16>) -> Option<Colour> {
+fn extended_colour(mut values: impl Iterator<Item = u16>) -> Option<Colour> {
     let mut next = || values.next().map(|value| value.min(255) as u8);
     match next()? {
         5 => Some(Colour::Indexed(next()?)),

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::hidden::{is_hidden, with_plain_space};
-use super::terminal::{CARET_START, START, styled};
+use super::terminal::{CARET_CSI, CSI, styled};
 
 pub fn visible(raw: &[u8]) -> String {
     let mut text = String::new();
@@ -14,24 +14,24 @@ pub fn visible(raw: &[u8]) -> String {
 /// Appends the text of `styled(raw)`.
 pub fn push_visible(raw: &[u8], text: &mut String) {
     let start = text.len();
-    if push_simple(raw, text).is_none() {
+    if try_push_fast(raw, text).is_none() {
         text.truncate(start);
         text.push_str(&styled(raw).text);
     }
 }
 
 /// Handles valid UTF-8 in which the cursor never moves back; gives up on anything else.
-fn push_simple(raw: &[u8], text: &mut String) -> Option<()> {
+fn try_push_fast(raw: &[u8], text: &mut String) -> Option<()> {
     let mut rest = simdutf8::basic::from_utf8(raw).ok()?.trim_end_matches('\r');
     while let Some(special) = find_special(rest.as_bytes()) {
         text.push_str(&rest[..special]);
         rest = &rest[special..];
-        if let Some(sequence) = rest.strip_prefix(START) {
+        if let Some(sequence) = rest.strip_prefix(CSI) {
             rest = after_harmless_sequence(sequence)?;
             continue;
         }
         let character = rest.chars().next()?;
-        if is_hidden(character) || rest.starts_with(CARET_START) {
+        if is_hidden(character) || rest.starts_with(CARET_CSI) {
             return None;
         }
         text.push(with_plain_space(character));

@@ -84,36 +84,37 @@ pub fn clip_middle(text: &str, columns: usize) -> String {
 pub fn breaks(text: &str, columns: usize, most: usize) -> Vec<usize> {
     let mut starts = vec![0];
     let mut used = 0;
-    let mut pause: Option<Pause> = None;
+    let mut break_point: Option<BreakPoint> = None;
     for glyph in glyphs(text.trim_end()) {
-        let lead = if starts.len() == 1 {
+        let indent = if starts.len() == 1 {
             0
         } else {
             CONTINUATION.len()
         };
-        let room = columns.saturating_sub(lead).max(2);
+        let room = columns.saturating_sub(indent).max(2);
         let starts_part = text[..glyph.at].ends_with(PART_BREAK);
         if used > 0 && (starts_part || used + glyph.width > room) {
             if starts.len() == most {
                 break;
             }
-            let is_near_end = |pause: &Pause| !starts_part && pause.used * 3 >= room * 2;
-            let here = Pause { at: glyph.at, used };
-            let end = pause.take().filter(is_near_end).unwrap_or(here);
+            let is_near_end =
+                |break_point: &BreakPoint| !starts_part && break_point.used * 3 >= room * 2;
+            let here = BreakPoint { at: glyph.at, used };
+            let end = break_point.take().filter(is_near_end).unwrap_or(here);
             starts.push(end.at);
             used -= end.used;
         }
         used += glyph.width;
         let after = glyph.at + glyph.text.len();
         if matches!(glyph.text, " " | "(") || text[..after].ends_with("::") {
-            pause = Some(Pause { at: after, used });
+            break_point = Some(BreakPoint { at: after, used });
         }
     }
     starts
 }
 
 /// A place where a row may end.
-struct Pause {
+struct BreakPoint {
     at: usize,
     /// How many columns the row has up to there.
     used: usize,
@@ -125,8 +126,8 @@ pub fn wrap(text: &str, columns: usize, most: usize) -> Vec<String> {
     let mut rows = Vec::with_capacity(starts.len());
     for (index, &start) in starts.iter().enumerate() {
         let end = starts.get(index + 1).copied().unwrap_or(text.len());
-        let lead = if index == 0 { "" } else { CONTINUATION };
-        let row = format!("{lead}{}", text[start..end].trim_end());
+        let indent = if index == 0 { "" } else { CONTINUATION };
+        let row = format!("{indent}{}", text[start..end].trim_end());
         rows.push(clip(&row, columns));
     }
     rows

@@ -6,12 +6,12 @@ mod unix;
 mod windows;
 
 #[cfg(unix)]
-pub use unix::{Family, connect, shell_status};
+pub use unix::{ProcessTree, connect, shell_status};
 #[cfg(windows)]
-pub use windows::{Family, connect, shell_status};
+pub use windows::{ProcessTree, connect, shell_status};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Request {
+pub enum StopRequest {
     Interrupt,
     Terminate,
     Kill,

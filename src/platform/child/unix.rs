@@ -10,7 +10,7 @@ use rustix::process::{self, Pid, Signal};
 use rustix::pty::{self, OpenptFlags};
 use rustix::termios::{self, OptionalActions, OutputModes, Winsize};
 
-use super::Request;
+use super::StopRequest;
 
 const ROWS: u16 = 50;
 
@@ -52,18 +52,18 @@ pub fn shell_status(status: ExitStatus) -> u8 {
 }
 
 /// The child's session, and those that its members started. A daemon that lost its parent unseen is not among them.
-pub struct Family {
+pub struct ProcessTree {
     child: u32,
-    sessions: Vec<Session>,
+    sessions: Vec<TrackedSession>,
 }
 
-struct Session {
+struct TrackedSession {
     id: i32,
     /// Once the leader has ended, a process with its id belongs to a stranger.
     has_leader: bool,
 }
 
-struct Process {
+struct ProcessInfo {
     id: i32,
     parent: i32,
     group: i32,
@@ -71,10 +71,10 @@ struct Process {
     is_zombie: bool,
 }
 
-impl Family {
+impl ProcessTree {
     /// `child` leads a session of its own.
-    pub fn of(child: u32) -> Self {
-        let session = child.try_into().ok().map(|id| Session {
+    pub fn new(child: u32) -> Self {
+        let session = child.try_into().ok().map(|id| TrackedSession {
             id,
             has_leader: true,
         });
@@ -84,15 +84,15 @@ impl Family {
         }
     }
 
-    pub fn signal(&mut self, request: Request) {
+    pub fn signal(&mut self, request: StopRequest) {
         let signal = match request {
-            Request::Interrupt => Signal::INT,
-            Request::Terminate => Signal::TERM,
-            Request::Kill => Signal::KILL,
+            StopRequest::Interrupt => Signal::INT,
+            StopRequest::Terminate => Signal::TERM,
+            StopRequest::Kill => Signal::KILL,
         };
         let mut groups = self.groups();
         // A terminal interrupts one group. Whoever starts another passes the signal on, if it should have it.
-        if request == Request::Interrupt {
+        if request == StopRequest::Interrupt {
             groups.retain(|group| group.as_raw_pid().try_into() == Ok(self.child));
         }
         for group in groups {
@@ -110,7 +110,7 @@ impl Family {
         let mut ids: Vec<i32> = Vec::new();
         if let Some(processes) = list_processes() {
             self.update(&processes);
-            let members = processes.iter().filter(|process| self.has(process));
+            let members = processes.iter().filter(|process| self.contains(process));
             let running = members.filter(|process| !process.is_zombie);
             ids.extend(running.map(|process| process.group));
         } else {
@@ -126,30 +126,30 @@ impl Family {
             .collect()
     }
 
-    fn has(&self, process: &Process) -> bool {
+    fn contains(&self, process: &ProcessInfo) -> bool {
         let mut sessions = self.sessions.iter();
         sessions.any(|session| session.id == process.session)
     }
 
     /// Forgets the sessions that have ended, and adds those that members have started.
-    fn update(&mut self, processes: &[Process]) {
+    fn update(&mut self, processes: &[ProcessInfo]) {
         let exists = |id| processes.iter().any(|process| process.id == id);
         self.sessions.retain_mut(|session| {
             let had_leader = std::mem::replace(&mut session.has_leader, exists(session.id));
-            let is_stranger = session.has_leader && !had_leader;
+            let is_id_reused = session.has_leader && !had_leader;
             let mut processes = processes.iter();
-            !is_stranger && processes.any(|process| process.session == session.id)
+            !is_id_reused && processes.any(|process| process.session == session.id)
         });
         loop {
             let (members, others): (Vec<_>, Vec<_>) =
-                processes.iter().partition(|process| self.has(process));
+                processes.iter().partition(|process| self.contains(process));
             let is_member = |id| members.iter().any(|member| member.id == id);
             let is_new_leader =
-                |process: &&Process| process.id == process.session && is_member(process.parent);
+                |process: &&ProcessInfo| process.id == process.session && is_member(process.parent);
             let Some(leader) = others.into_iter().find(is_new_leader) else {
                 return;
             };
-            self.sessions.push(Session {
+            self.sessions.push(TrackedSession {
                 id: leader.id,
                 has_leader: true,
             });
@@ -157,7 +157,7 @@ impl Family {
     }
 }
 
-fn list_processes() -> Option<Vec<Process>> {
+fn list_processes() -> Option<Vec<ProcessInfo>> {
     if cfg!(target_os = "linux") {
         list_in_proc()
     } else {
@@ -166,7 +166,7 @@ fn list_processes() -> Option<Vec<Process>> {
 }
 
 /// `None` without `/proc`, or with one whose ids are those of another namespace.
-fn list_in_proc() -> Option<Vec<Process>> {
+fn list_in_proc() -> Option<Vec<ProcessInfo>> {
     let own = parse_stat(&fs::read("/proc/self/stat").ok()?)?;
     if own.id != process::getpid().as_raw_pid() {
         return None;
@@ -183,12 +183,12 @@ fn list_in_proc() -> Option<Vec<Process>> {
 }
 
 /// Such as `12 (any name) S 1 12 12 …`.
-fn parse_stat(stat: &[u8]) -> Option<Process> {
+fn parse_stat(stat: &[u8]) -> Option<ProcessInfo> {
     let stat = String::from_utf8_lossy(stat);
     let (id, _) = stat.split_once(' ')?;
     let (_, after_name) = stat.rsplit_once(") ")?;
     let mut fields = after_name.split(' ');
-    Some(Process {
+    Some(ProcessInfo {
         id: id.parse().ok()?,
         is_zombie: fields.next()? == "Z",
         parent: fields.next()?.parse().ok()?,
@@ -197,17 +197,17 @@ fn parse_stat(stat: &[u8]) -> Option<Process> {
     })
 }
 
-fn list_with_ps() -> Option<Vec<Process>> {
+fn list_with_ps() -> Option<Vec<ProcessInfo>> {
     let mut ps = Command::new("ps");
     ps.args(["-A", "-opid=", "-ostat=", "-oppid=", "-opgid="]);
     let output = ps.stdin(Stdio::null()).output().ok()?;
     let rows = String::from_utf8_lossy(&output.stdout);
-    let processes = rows.lines().filter_map(parse_row);
+    let processes = rows.lines().filter_map(parse_ps_row);
     output.status.success().then(|| processes.collect())
 }
 
 /// macOS's `ps` does not print a session's id.
-fn parse_row(row: &str) -> Option<Process> {
+fn parse_ps_row(row: &str) -> Option<ProcessInfo> {
     let mut fields = row.split_whitespace();
     let id = fields.next()?.parse().ok()?;
     let is_zombie = fields.next()?.starts_with('Z');
@@ -215,7 +215,7 @@ fn parse_row(row: &str) -> Option<Process> {
     // The kernel has no group, and no session to ask for.
     let group = fields.next()?.parse().ok().filter(|&group| group > 0)?;
     let session = process::getsid(Some(Pid::from_raw(id)?)).ok()?;
-    Some(Process {
+    Some(ProcessInfo {
         id,
         parent,
         group,

@@ -3,7 +3,7 @@
 use std::io::{self, PipeReader};
 use std::process::{Command, ExitStatus};
 
-use super::Request;
+use super::StopRequest;
 
 /// Output goes to a pipe, so most tools leave out their colours.
 pub fn connect(command: &mut Command, _columns: u16) -> io::Result<PipeReader> {
@@ -20,17 +20,17 @@ pub fn shell_status(status: ExitStatus) -> u8 {
 }
 
 /// A child and the processes below it.
-pub struct Family {
+pub struct ProcessTree {
     child: u32,
 }
 
-impl Family {
-    pub fn of(child: u32) -> Self {
+impl ProcessTree {
+    pub fn new(child: u32) -> Self {
         Self { child }
     }
 
     /// A process cannot be asked to end, so any request kills them.
-    pub fn signal(&mut self, _request: Request) {
+    pub fn signal(&mut self, _request: StopRequest) {
         let _ = Command::new("taskkill")
             .args(["/T", "/F", "/PID", &self.child.to_string()])
             .output();

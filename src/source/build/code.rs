@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use crate::platform::files::path_from;
-use crate::source::git::{DEEPEST_SUBMODULE, git, git_text, items_in, list_files};
+use crate::source::git::{DEEPEST_SUBMODULE, git, git_text, list_files, split_nul};
 
 /// With more than this in changed and untracked files, the code is not known.
 const MOST_BYTES: u64 = 2 << 30;
@@ -21,28 +21,28 @@ const STATUS_OF_ALL: [&str; 6] = [
 ];
 
 /// A look at the checkout, taken as a build starts.
-pub struct Snapshot {
+pub struct CodeSnapshot {
     root: PathBuf,
     pub commit: String,
-    taken: SystemTime,
-    changes: Option<Changes>,
+    started: SystemTime,
+    changes: Option<UncommittedChanges>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-struct Changes {
+struct UncommittedChanges {
     files: usize,
     checksum: u64,
 }
 
-impl Snapshot {
-    /// `None` if the checkout at `root` has no commit. The build started at `taken`.
-    pub fn take(root: PathBuf, taken: SystemTime) -> Option<Self> {
-        let commit = head(&root)?;
+impl CodeSnapshot {
+    /// `None` if the checkout at `root` has no commit. The build started at `started`.
+    pub fn take(root: PathBuf, started: SystemTime) -> Option<Self> {
+        let commit = head_commit(&root)?;
         let changes = changes_in(&root);
         Some(Self {
             root,
             commit,
-            taken,
+            started,
             changes,
         })
     }
@@ -51,33 +51,33 @@ impl Snapshot {
     pub fn changes_id(&self) -> Option<String> {
         let is_unchanged = self.is_unchanged();
         match self.changes {
-            Some(Changes { files: 0, .. }) if is_unchanged => None,
+            Some(UncommittedChanges { files: 0, .. }) if is_unchanged => None,
             Some(changes) if is_unchanged => Some(format!("{:016x}", changes.checksum)),
-            _ => Some(self.unique_mark()),
+            _ => Some(self.unique_id()),
         }
     }
 
     fn is_unchanged(&self) -> bool {
-        head(&self.root).as_ref() == Some(&self.commit)
+        head_commit(&self.root).as_ref() == Some(&self.commit)
             && changes_in(&self.root) == self.changes
-            && was_saved_since(&self.root, self.taken, 0) == Some(false)
+            && was_saved_since(&self.root, self.started, 0) == Some(false)
     }
 
     /// No other run has the same.
-    fn unique_mark(&self) -> String {
-        let since_epoch = self.taken.duration_since(UNIX_EPOCH).unwrap_or_default();
+    fn unique_id(&self) -> String {
+        let since_epoch = self.started.duration_since(UNIX_EPOCH).unwrap_or_default();
         format!("unknown-{}-{}", since_epoch.as_nanos(), std::process::id())
     }
 }
 
-fn head(root: &Path) -> Option<String> {
+fn head_commit(root: &Path) -> Option<String> {
     git_text(root, &["rev-parse", "--verify", "HEAD"])
 }
 
-fn changes_in(root: &Path) -> Option<Changes> {
+fn changes_in(root: &Path) -> Option<UncommittedChanges> {
     let mut changes = ChangeHasher::default();
     changes.add_repository(root, 0)?;
-    Some(Changes {
+    Some(UncommittedChanges {
         files: changes.files,
         checksum: changes.hasher.finish(),
     })
@@ -98,13 +98,13 @@ impl ChangeHasher {
         }
         let status = git(root, &STATUS_OF_ALL)?;
         let mut names: Vec<&[u8]> = Vec::new();
-        for item in items_in(&status) {
+        for item in split_nul(&status) {
             // Two letters and a space come before the name.
             names.extend(item.get(3..));
         }
         // Git does not look at a file that it was told to assume unchanged, or to skip. The others are tagged `H`.
         let tagged = git(root, &["ls-files", "-v", "-z"])?;
-        for item in items_in(&tagged) {
+        for item in split_nul(&tagged) {
             if !item.starts_with(b"H") {
                 names.extend(item.get(2..));
             }
@@ -135,7 +135,7 @@ impl ChangeHasher {
             }
             self.add_contents(path).ok()?;
         } else if path.join(".git").exists() {
-            head(path).hash(&mut self.hasher);
+            head_commit(path).hash(&mut self.hasher);
             self.add_repository(path, depth + 1)?;
         }
         Some(())

@@ -21,19 +21,19 @@ use super::record::{Keep, Record, Recorder, Store};
 use super::{Activity, Catalog, Entry, reason};
 use crate::buffer::Buffer;
 use crate::model::{LogId, Partial};
-use crate::platform::child::{Family, Request};
-use code::Snapshot;
-use process::Process;
-use setup::Setup;
+use crate::platform::child::{ProcessTree, StopRequest};
+use code::CodeSnapshot;
+use process::CommandProcess;
+use setup::SetupSnapshot;
 
 pub use watch::Watch;
 
 /// The source of each run's log.
 pub const OUTPUT: &str = "output";
 /// How long a build has to end by itself before it is killed.
-const GRACE: Duration = Duration::from_secs(2);
+const GRACE_PERIOD: Duration = Duration::from_secs(2);
 /// How often what cannot be waited for is looked at.
-const POLL: Duration = Duration::from_millis(10);
+const POLL_INTERVAL: Duration = Duration::from_millis(10);
 /// How long a killed build's run is waited for.
 const LONGEST_WAIT_AFTER_KILL: Duration = Duration::from_secs(10);
 /// A file's time may be this far behind the clock.
@@ -53,26 +53,26 @@ pub struct Settings {
 pub struct Build {
     catalog: Arc<Catalog>,
     settings: Settings,
-    state: Mutex<State>,
+    state: Mutex<BuildState>,
     changed: Condvar,
     /// Held while one run gives way to the next. False once no more runs may start.
-    is_open: Mutex<bool>,
+    accepts_runs: Mutex<bool>,
 }
 
 #[derive(Default)]
-struct State {
+struct BuildState {
     is_running: bool,
     /// The latest run's processes, which may outlive its command.
-    family: Option<Family>,
+    processes: Option<ProcessTree>,
     is_interrupted: bool,
     /// A save has made the run pointless, so nothing of it is kept.
     is_superseded: bool,
     status: u8,
-    latest: Option<Times>,
+    latest: Option<RunTimes>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-struct Times {
+struct RunTimes {
     /// How many runs came before it.
     number: u64,
     started: SystemTime,
@@ -83,19 +83,19 @@ struct Times {
 
 /// When the code and the set-up are read for a run's record.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Snapshots {
+enum SnapshotTiming {
     BesideCommand,
     /// Slower, but then every file that is opened during the run is opened by the command.
     BeforeCommand,
 }
 
 /// One run, until its command ends.
-struct Running {
-    process: Process,
+struct ActiveRun {
+    process: CommandProcess,
     record: Record,
     log: LogId,
-    output: Output,
-    snapshots: JoinHandle<(Setup, Option<Snapshot>)>,
+    output: OutputTee,
+    snapshots: JoinHandle<(SetupSnapshot, Option<CodeSnapshot>)>,
 }
 
 impl Build {
@@ -105,29 +105,36 @@ impl Build {
             settings,
             state: Mutex::default(),
             changed: Condvar::new(),
-            is_open: Mutex::new(true),
+            accepts_runs: Mutex::new(true),
         })
     }
 
     /// Starts the next run, after ending the one that is going on.
     pub fn start(self: &Arc<Self>, partial: Option<Partial>) -> io::Result<()> {
-        self.start_with(partial, Snapshots::BesideCommand)
+        self.start_with(partial, SnapshotTiming::BesideCommand)
     }
 
-    fn start_with(self: &Arc<Self>, partial: Option<Partial>, order: Snapshots) -> io::Result<()> {
-        let is_open = self.is_open.lock();
-        if !*is_open {
+    fn start_with(
+        self: &Arc<Self>,
+        partial: Option<Partial>,
+        timing: SnapshotTiming,
+    ) -> io::Result<()> {
+        let accepts_runs = self.accepts_runs.lock();
+        if !*accepts_runs {
             return Ok(());
         }
         self.stop();
         let started = SystemTime::now();
         let snapshots = std::thread::spawn(move || {
             let root = checkout_root();
-            let setup = Setup::take(root.clone(), started);
-            (setup, root.and_then(|root| Snapshot::take(root, started)))
+            let setup = SetupSnapshot::take(root.clone(), started);
+            (
+                setup,
+                root.and_then(|root| CodeSnapshot::take(root, started)),
+            )
         });
-        while order == Snapshots::BeforeCommand && !snapshots.is_finished() {
-            std::thread::sleep(POLL);
+        while timing == SnapshotTiming::BeforeCommand && !snapshots.is_finished() {
+            std::thread::sleep(POLL_INTERVAL);
         }
         let started = SystemTime::now();
         // Nothing that the build writes may seem older than its start.
@@ -137,75 +144,75 @@ impl Build {
             None => self.settings.command.clone(),
         };
         let record = Record::new(&self.settings.command, partial);
-        let process = Process::spawn(&words, self.settings.columns)?;
+        let process = CommandProcess::spawn(&words, self.settings.columns)?;
         let number = self.latest_times().map_or(0, |latest| latest.number + 1);
-        *self.state.lock() = State {
+        *self.state.lock() = BuildState {
             is_running: true,
-            family: Some(Family::of(process.id())),
-            latest: Some(Times {
+            processes: Some(ProcessTree::new(process.id())),
+            latest: Some(RunTimes {
                 number,
                 started,
                 ended: None,
                 left_processes: false,
             }),
-            ..State::default()
+            ..BuildState::default()
         };
-        self.show_ignored(None);
+        self.show_ignored_changes(None);
 
         let entry = Entry {
             activity: Activity::Writing,
             ..Entry::new(0, OUTPUT.into())
         };
-        let running = Running {
-            output: Output::new(entry.buffer.clone(), self.settings.keep, self.settings.echo),
-            log: self.catalog.add(record.describe(entry)),
+        let run = ActiveRun {
+            output: OutputTee::new(entry.buffer.clone(), self.settings.keep, self.settings.echo),
+            log: self.catalog.add(record.apply_to(entry)),
             process,
             record,
             snapshots,
         };
         let build = self.clone();
         self.catalog.work(vec![0], move |_| {
-            build.see_through(running);
+            build.run_to_end(run);
             Ok(())
         });
         Ok(())
     }
 
     /// Takes a run's output until it ends, and then records it.
-    fn see_through(&self, running: Running) {
-        let Running {
+    fn run_to_end(&self, run: ActiveRun) {
+        let ActiveRun {
             mut process,
             mut record,
             log,
             mut output,
             snapshots,
-        } = running;
-        let mut take = |bytes: &[u8]| {
-            output.take(bytes);
+        } = run;
+        let mut on_output = |bytes: &[u8]| {
+            output.write(bytes);
             self.catalog.touch();
         };
-        let status = process.wait(&mut take);
+        let status = process.wait(&mut on_output);
         // A request to stop that comes after the command's exit does not cancel it.
         record.interrupted = self.state.lock().is_interrupted;
-        let is_output_open = process.take_rest(take);
+        let is_output_open = process.drain(on_output);
         if is_output_open && status != 0 {
             self.catalog
                 .remark(&record.command_line(), OUTPUT_LEFT_OPEN);
         }
         if record.interrupted {
-            self.end_family(&mut self.state.lock());
+            self.end_processes(&mut self.state.lock());
         }
-        let is_superseded = self.note_end(&mut record, status);
+        let is_superseded = self.record_end(&mut record, status);
         if !is_superseded {
             if let Ok((setup, snapshot)) = snapshots.join() {
                 record.setup = Some(setup.into_checksum());
-                record.changes = snapshot.as_ref().and_then(Snapshot::changes_id);
+                record.changes = snapshot.as_ref().and_then(CodeSnapshot::changes_id);
                 record.commit = snapshot.map(|snapshot| snapshot.commit);
             }
             output.finish(&record, &self.catalog);
         }
         self.catalog.update(log, |entry| {
-            *entry = record.describe(entry.clone());
+            *entry = record.apply_to(entry.clone());
             entry.is_withdrawn = is_superseded;
         });
         self.catalog.finish(log);
@@ -217,10 +224,10 @@ impl Build {
     }
 
     /// Completes `record`, and says whether the run was superseded.
-    fn note_end(&self, record: &mut Record, status: u8) -> bool {
+    fn record_end(&self, record: &mut Record, status: u8) -> bool {
         let mut state = self.state.lock();
-        state.family.take_if(|family| !family.is_alive());
-        let left_processes = state.family.is_some();
+        state.processes.take_if(|processes| !processes.is_alive());
+        let left_processes = state.processes.is_some();
         if let Some(times) = &mut state.latest {
             times.left_processes = left_processes;
             times.ended = Some(SystemTime::now());
@@ -231,12 +238,12 @@ impl Build {
     }
 
     /// Starts the next run. One that is going on is forgotten.
-    fn start_afresh(self: &Arc<Self>, order: Snapshots) -> io::Result<()> {
+    fn supersede_run(self: &Arc<Self>, timing: SnapshotTiming) -> io::Result<()> {
         self.state.lock().is_superseded = true;
-        self.start_with(None, order)
+        self.start_with(None, timing)
     }
 
-    fn show_ignored(&self, ignored: Option<String>) {
+    fn show_ignored_changes(&self, ignored: Option<String>) {
         if self
             .catalog
             .read(|contents| contents.ignored_changes != ignored)
@@ -246,7 +253,7 @@ impl Build {
         }
     }
 
-    fn latest_times(&self) -> Option<Times> {
+    fn latest_times(&self) -> Option<RunTimes> {
         self.state.lock().latest
     }
 
@@ -260,45 +267,45 @@ impl Build {
     pub fn interrupt(&self) {
         let mut state = self.state.lock();
         let request = if state.is_interrupted {
-            Request::Kill
+            StopRequest::Kill
         } else {
-            Request::Interrupt
+            StopRequest::Interrupt
         };
         state.is_interrupted = true;
-        if let Some(family) = &mut state.family {
-            family.signal(request);
+        if let Some(processes) = &mut state.processes {
+            processes.signal(request);
         }
     }
 
     /// Ends all that the command started, for good. Returns its status.
     pub fn end(&self) -> u8 {
-        *self.is_open.lock() = false;
+        *self.accepts_runs.lock() = false;
         self.stop()
     }
 
     fn stop(&self) -> u8 {
         let mut state = self.state.lock();
         state.is_interrupted = true;
-        self.end_family(&mut state);
-        let is_running = |state: &mut State| state.is_running;
+        self.end_processes(&mut state);
+        let is_running = |state: &mut BuildState| state.is_running;
         self.changed
             .wait_while_for(&mut state, is_running, LONGEST_WAIT_AFTER_KILL);
         state.status
     }
 
     /// Asks the latest run's processes to end, and kills those that do not.
-    fn end_family(&self, state: &mut MutexGuard<State>) {
-        let Some(mut family) = state.family.take() else {
+    fn end_processes(&self, state: &mut MutexGuard<BuildState>) {
+        let Some(mut processes) = state.processes.take() else {
             return;
         };
-        family.signal(Request::Terminate);
+        processes.signal(StopRequest::Terminate);
         let asked = Instant::now();
-        while family.is_alive() && asked.elapsed() < GRACE + LONGEST_WAIT_AFTER_KILL {
+        while processes.is_alive() && asked.elapsed() < GRACE_PERIOD + LONGEST_WAIT_AFTER_KILL {
             // More than once, since a process may start another as it is killed.
-            if asked.elapsed() >= GRACE {
-                family.signal(Request::Kill);
+            if asked.elapsed() >= GRACE_PERIOD {
+                processes.signal(StopRequest::Kill);
             }
-            self.changed.wait_for(state, POLL);
+            self.changed.wait_for(state, POLL_INTERVAL);
         }
     }
 
@@ -311,7 +318,7 @@ impl Build {
     }
 }
 
-struct Output {
+struct OutputTee {
     /// A copy that has failed is replaced by its error.
     buffer: io::Result<Arc<Buffer>>,
     /// `None` if runs are not recorded.
@@ -319,7 +326,7 @@ struct Output {
     echoes: bool,
 }
 
-impl Output {
+impl OutputTee {
     fn new(buffer: Arc<Buffer>, keep: Option<Keep>, echoes: bool) -> Self {
         Self {
             buffer: Ok(buffer),
@@ -328,7 +335,7 @@ impl Output {
         }
     }
 
-    fn take(&mut self, bytes: &[u8]) {
+    fn write(&mut self, bytes: &[u8]) {
         if self.echoes {
             let mut out = io::stdout();
             self.echoes = out.write_all(bytes).is_ok() && out.flush().is_ok();
@@ -354,7 +361,7 @@ impl Output {
             return;
         };
         let message = match recorder.and_then(|recorder| recorder.finish(record.clone())) {
-            Ok(stored) => stored.note_of_lost_log(),
+            Ok(stored) => stored.lost_log_message(),
             Err(error) => Some(format!("this run was not recorded: {}", reason(&error))),
         };
         if let Some(message) = message {

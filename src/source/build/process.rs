@@ -23,18 +23,18 @@ const ENVIRONMENT: [(&str, &str); 7] = [
 
 /// Once the command has exited, what it left running may keep writing. That is read until it is silent for this long,
 /// or until one of the two limits below is reached.
-const SILENCE: Duration = Duration::from_millis(200);
+const IDLE_TIMEOUT: Duration = Duration::from_millis(200);
 const LONGEST_WAIT_AFTER_EXIT: Duration = Duration::from_secs(2);
 const MOST_BYTES_AFTER_EXIT: usize = 16 << 20;
 const CHUNK: usize = 64 * 1024;
 const MOST_WAITING_CHUNKS: usize = 16;
 
-pub struct Process {
+pub struct CommandProcess {
     child: Child,
     output: Receiver<Vec<u8>>,
 }
 
-impl Process {
+impl CommandProcess {
     pub fn spawn(words: &[OsString], columns: u16) -> io::Result<Self> {
         let (program, arguments) = words.split_first().ok_or(io::ErrorKind::NotFound)?;
         let mut command = programs::command(program);
@@ -53,7 +53,7 @@ impl Process {
         let child = command.spawn()?;
         // A read cannot be given a time limit on every platform.
         let (sender, output) = mpsc::sync_channel(MOST_WAITING_CHUNKS);
-        std::thread::spawn(move || forward(reader, &sender));
+        std::thread::spawn(move || forward_output(reader, &sender));
         Ok(Self { child, output })
     }
 
@@ -61,11 +61,11 @@ impl Process {
         self.child.id()
     }
 
-    /// Gives the output to `take` until the command exits. Returns its status, as a shell would give it.
-    pub fn wait(&mut self, mut take: impl FnMut(&[u8])) -> u8 {
+    /// Gives the output to `on_output` until the command exits. Returns its status, as a shell would give it.
+    pub fn wait(&mut self, mut on_output: impl FnMut(&[u8])) -> u8 {
         while let Ok(None) = self.child.try_wait() {
-            match self.output.recv_timeout(SILENCE) {
-                Ok(bytes) => take(&bytes),
+            match self.output.recv_timeout(IDLE_TIMEOUT) {
+                Ok(bytes) => on_output(&bytes),
                 Err(RecvTimeoutError::Timeout) => {}
                 Err(RecvTimeoutError::Disconnected) => break,
             }
@@ -73,26 +73,26 @@ impl Process {
         self.child.wait().map_or(1, child::shell_status)
     }
 
-    /// Gives the rest of the output to `take`. Says whether something that the command started could still write more.
-    pub fn take_rest(self, mut take: impl FnMut(&[u8])) -> bool {
+    /// Gives the rest of the output to `on_output`. Says whether something that the command started could still write more.
+    pub fn drain(self, mut on_output: impl FnMut(&[u8])) -> bool {
         let mut waited = Duration::ZERO;
-        let mut taken = 0;
-        while waited < LONGEST_WAIT_AFTER_EXIT && taken < MOST_BYTES_AFTER_EXIT {
+        let mut bytes_read = 0;
+        while waited < LONGEST_WAIT_AFTER_EXIT && bytes_read < MOST_BYTES_AFTER_EXIT {
             let start = Instant::now();
-            let bytes = match self.output.recv_timeout(SILENCE) {
+            let bytes = match self.output.recv_timeout(IDLE_TIMEOUT) {
                 Ok(bytes) => bytes,
                 Err(error) => return error == RecvTimeoutError::Timeout,
             };
             waited += start.elapsed();
-            taken += bytes.len();
-            take(&bytes);
+            bytes_read += bytes.len();
+            on_output(&bytes);
         }
         true
     }
 }
 
 /// Reads on when nobody takes the output, so that a daemon is not broken by a closed terminal.
-fn forward(mut reader: impl Read, sender: &SyncSender<Vec<u8>>) {
+fn forward_output(mut reader: impl Read, sender: &SyncSender<Vec<u8>>) {
     let mut chunk = vec![0; CHUNK];
     loop {
         match reader.read(&mut chunk) {

@@ -7,26 +7,26 @@ use std::time::{Duration, SystemTime};
 use notify::EventKind;
 use notify::event::{AccessKind, AccessMode, ModifyKind};
 
-use super::{FILE_TIME_LAG, Times};
+use super::{FILE_TIME_LAG, RunTimes};
 
 /// Only Linux tells a watcher that a file was opened.
 const ARE_OPENS_REPORTED: bool = cfg!(target_os = "linux");
 /// A read this shortly before a write is the writer's own, as with `sed -i`.
 const READ_AND_WRITE_GAP: Duration = Duration::from_millis(5);
 
-pub struct Access {
+pub struct FileEvent {
     pub path: PathBuf,
     pub kind: EventKind,
     pub time: SystemTime,
 }
 
 #[derive(Default)]
-pub struct Reads {
-    files: HashMap<PathBuf, Use>,
+pub struct ReadTracker {
+    files: HashMap<PathBuf, FileUsage>,
 }
 
 #[derive(Default)]
-struct Use {
+struct FileUsage {
     /// An open does not say what it is for, so it counts as a read until a close says that it was for writing.
     reads: u32,
     first_read: Option<SystemTime>,
@@ -35,29 +35,29 @@ struct Use {
     was_read_before_write: bool,
 }
 
-impl Reads {
-    pub fn note(&mut self, access: Access, run: Times) {
-        if access.time < run.started + FILE_TIME_LAG {
+impl ReadTracker {
+    pub fn note(&mut self, event: FileEvent, run: RunTimes) {
+        if event.time < run.started + FILE_TIME_LAG {
             return;
         }
-        let file = self.files.entry(access.path).or_default();
-        match access.kind {
+        let file = self.files.entry(event.path).or_default();
+        match event.kind {
             EventKind::Access(AccessKind::Open(_)) => {
                 file.reads = file.reads.saturating_add(1);
-                if run.ended.is_none_or(|end| access.time <= end) {
-                    file.first_read.get_or_insert(access.time);
+                if run.ended.is_none_or(|end| event.time <= end) {
+                    file.first_read.get_or_insert(event.time);
                 }
-                file.last_open = Some(access.time);
+                file.last_open = Some(event.time);
             }
             EventKind::Access(AccessKind::Close(AccessMode::Write)) => {
                 file.reads = file.reads.saturating_sub(1);
                 if file.reads == 0 {
                     file.first_read = None;
                 }
-                file.note_write(file.last_open.unwrap_or(access.time));
+                file.note_write(file.last_open.unwrap_or(event.time));
             }
             EventKind::Modify(ModifyKind::Name(_)) | EventKind::Remove(_) => {
-                file.note_write(access.time);
+                file.note_write(event.time);
             }
             _ => {}
         }
@@ -75,7 +75,7 @@ impl Reads {
     }
 }
 
-impl Use {
+impl FileUsage {
     fn note_write(&mut self, began: SystemTime) {
         self.writes = self.writes.saturating_add(1);
         let is_earlier = |read| read + READ_AND_WRITE_GAP < began;

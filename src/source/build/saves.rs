@@ -9,8 +9,8 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
-use super::Times;
-use super::reads::{Access, Reads};
+use super::RunTimes;
+use super::reads::{FileEvent, ReadTracker};
 use crate::source::file_name;
 use crate::text::pattern;
 
@@ -18,12 +18,12 @@ use crate::text::pattern;
 const MOST_BYTES_AT_START: u64 = 64 << 20;
 const LARGEST_READ_AT_START: u64 = 1 << 20;
 /// What a build wrote may be written to for this long after its end, as a file that whyred's report goes to is.
-const AFTERMATH: Duration = Duration::from_secs(2);
+const LATE_WRITE_PERIOD: Duration = Duration::from_secs(2);
 
 /// A file is output once this many runs in a row have changed it before they read it.
-const BLIND_CHANGES_OF_OUTPUT: u32 = 4;
+const UNREAD_CHANGES_OF_OUTPUT: u32 = 4;
 /// The same for a file that may well be generated.
-const BLIND_CHANGES_OF_LIKELY_OUTPUT: u32 = 2;
+const UNREAD_CHANGES_OF_LIKELY_OUTPUT: u32 = 2;
 /// Once a file has changed in this many runs in a row, it no longer cuts a run short.
 const MOST_RESTARTS: u32 = 10;
 /// A file that still changes in this many whole runs after those is output, even though they read it first.
@@ -33,10 +33,10 @@ const WHOLE_RUNS_OF_OUTPUT: u32 = 3;
 const LARGEST_READ: u64 = 16 << 20;
 
 /// Files that were written or removed, each with the time of that if it is known.
-pub type Written = BTreeMap<PathBuf, Option<SystemTime>>;
+pub type ChangedFiles = BTreeMap<PathBuf, Option<SystemTime>>;
 
 #[derive(Default)]
-pub struct Saves {
+pub struct SaveDetector {
     /// The files that a build may read, with the checksums of what the latest run can have read, if those are known.
     inputs: HashMap<PathBuf, Option<u64>>,
     /// Those of them that are surely a person's: tracked, or code that no run made.
@@ -45,9 +45,9 @@ pub struct Saves {
     outputs: HashSet<PathBuf>,
     /// The root and the folders with tracked files, and all above them.
     source_folders: HashSet<PathBuf>,
-    streaks: HashMap<(Subject, Phase), Streak>,
-    latest: Option<Times>,
-    reads: Reads,
+    streaks: HashMap<(StreakTarget, Phase), ChangeStreak>,
+    latest: Option<RunTimes>,
+    reads: ReadTracker,
     /// What was written in the latest run and is judged at its end.
     deferred: BTreeSet<PathBuf>,
     /// What has changed since the latest run began, and started no other.
@@ -55,10 +55,10 @@ pub struct Saves {
 }
 
 #[derive(PartialEq, Eq, Hash)]
-enum Subject {
+enum StreakTarget {
     File(PathBuf),
     /// The files that come and go as `folder/*.extension`. A build may give its output a new name each time.
-    Names(PathBuf),
+    NamePattern(PathBuf),
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -67,7 +67,7 @@ enum Phase {
     AfterRun,
 }
 
-impl Saves {
+impl SaveDetector {
     /// Notes the `files` that are there before the first run. The tracked ones are known by now.
     pub fn note_existing(&mut self, root: &Path, files: impl Iterator<Item = PathBuf>) {
         self.note_source_folder(root);
@@ -120,7 +120,7 @@ impl Saves {
     /// Whether it matters which files the next run reads.
     pub fn has_experiments(&self) -> bool {
         let mut streaks = self.streaks.iter();
-        streaks.any(|((subject, _), _)| matches!(subject, Subject::File(_)))
+        streaks.any(|((target, _), _)| matches!(target, StreakTarget::File(_)))
     }
 
     /// Names what has changed without starting a run. Inputs come first, since a wrong guess about them matters most.
@@ -134,10 +134,10 @@ impl Saves {
     }
 
     /// Takes in what has happened, and returns whether that calls for a new run. `run` is the latest.
-    pub fn judge(&mut self, files: &Written, accesses: Vec<Access>, run: Times) -> bool {
-        let known_end = self.follow(run);
-        for access in accesses {
-            self.reads.note(access, run);
+    pub fn judge(&mut self, files: &ChangedFiles, events: Vec<FileEvent>, run: RunTimes) -> bool {
+        let known_end = self.switch_to_run(run);
+        for event in events {
+            self.reads.note(event, run);
         }
         let mut is_saved = false;
         for (path, &written) in files {
@@ -157,7 +157,7 @@ impl Saves {
                 self.deferred.insert(path.clone());
             }
         }
-        is_saved |= self.judge_deferred(self.list_urgent(), run);
+        is_saved |= self.judge_deferred(self.urgent_files(), run);
         if is_saved || run.ended.is_some() {
             is_saved |= self.judge_deferred(self.deferred.clone(), run);
         }
@@ -165,18 +165,18 @@ impl Saves {
     }
 
     /// Moves on to `run`. Returns its end, if that was known before.
-    fn follow(&mut self, run: Times) -> Option<SystemTime> {
+    fn switch_to_run(&mut self, run: RunTimes) -> Option<SystemTime> {
         let before = self.latest.replace(run)?;
         if before.number == run.number {
             return before.ended;
         }
-        self.reads = Reads::default();
+        self.reads = ReadTracker::default();
         self.ignored.clear();
         if before.ended.is_some() {
             // A whole run that leaves a file alone ends its streak. A failed one may skip its outputs, though.
-            self.streaks.retain(|(subject, _), streak| {
+            self.streaks.retain(|(target, _), streak| {
                 let is_output =
-                    matches!(subject, Subject::File(path) if self.outputs.contains(path));
+                    matches!(target, StreakTarget::File(path) if self.outputs.contains(path));
                 streak.last_run == before.number || is_output
             });
         }
@@ -184,12 +184,12 @@ impl Saves {
     }
 
     /// Whether a write needs no experiment. It came `after_end` of `run`, or else during it.
-    fn is_plainly_output(&self, path: &Path, after_end: Option<Duration>, run: Times) -> bool {
+    fn is_plainly_output(&self, path: &Path, after_end: Option<Duration>, run: RunTimes) -> bool {
         let is_input = self.inputs.contains_key(path) || self.is_named_as_input(path);
         let Some(after_end) = after_end else {
             return !is_input;
         };
-        let is_soon = after_end <= AFTERMATH;
+        let is_soon = after_end <= LATE_WRITE_PERIOD;
         let is_output = self.outputs.contains(path);
         let is_still_written = is_output && run.left_processes && self.ignored.contains(path);
         is_still_written || (!is_input && is_soon && (is_output || run.left_processes))
@@ -210,16 +210,16 @@ impl Saves {
         path: &Path,
         is_written: bool,
         after_end: Duration,
-        run: Times,
+        run: RunTimes,
     ) -> bool {
         let came_or_went = !is_written || !self.inputs.contains_key(path);
-        let is_personal =
+        let is_source_like =
             self.sources.contains(path) || (came_or_went && self.is_named_as_input(path));
         // A daemon may be left unseen, so even without processes only a person's kind of file is beyond doubt.
         let is_certain = if run.left_processes {
-            !self.is_blind(path) && after_end > AFTERMATH
+            !self.is_unread(path) && after_end > LATE_WRITE_PERIOD
         } else {
-            !self.is_blind(path) || is_personal
+            !self.is_unread(path) || is_source_like
         };
         let is_save = if is_certain {
             let checksum = Some(content_checksum(path));
@@ -235,14 +235,14 @@ impl Saves {
     }
 
     /// Whether the latest run has not read a file before its change. Where that is not known, its name decides.
-    fn is_blind(&self, path: &Path) -> bool {
+    fn is_unread(&self, path: &Path) -> bool {
         let is_likely_read = || self.sources.contains(path) || self.is_named_as_input(path);
         let was_read = self.reads.was_read_before_write(path);
         !was_read.unwrap_or_else(is_likely_read)
     }
 
     /// The deferred files whose change should cut the run short.
-    fn list_urgent(&self) -> BTreeSet<PathBuf> {
+    fn urgent_files(&self) -> BTreeSet<PathBuf> {
         let mut urgent = BTreeSet::new();
         let mut is_experiment = false;
         for path in self
@@ -250,23 +250,23 @@ impl Saves {
             .iter()
             .filter(|path| self.sources.contains(*path))
         {
-            let key = (Subject::File(path.clone()), Phase::DuringRun);
+            let key = (StreakTarget::File(path.clone()), Phase::DuringRun);
             let streak = self.streaks.get(&key);
             if let Some(streak) = streak
-                && self.is_blind(path)
+                && self.is_unread(path)
             {
-                is_experiment |= !streak.shows_blind_output();
-            } else if streak.is_none_or(Streak::has_restarts_left) {
+                is_experiment |= !streak.shows_unread_output();
+            } else if streak.is_none_or(ChangeStreak::has_restarts_left) {
                 urgent.insert(path.clone());
             }
         }
         // An experiment goes on to its end, so that it finds all the outputs at once.
-        urgent.retain(|path| !is_experiment || !self.is_blind(path));
+        urgent.retain(|path| !is_experiment || !self.is_unread(path));
         urgent
     }
 
     /// Returns whether any of the `paths` is a save.
-    fn judge_deferred(&mut self, paths: BTreeSet<PathBuf>, run: Times) -> bool {
+    fn judge_deferred(&mut self, paths: BTreeSet<PathBuf>, run: RunTimes) -> bool {
         let mut is_saved = false;
         for path in paths {
             self.deferred.remove(&path);
@@ -276,8 +276,8 @@ impl Saves {
     }
 
     /// Adds a write to its streaks, and returns whether it is a save.
-    fn judge_change(&mut self, path: &Path, phase: Phase, run: Times) -> bool {
-        let file = (Subject::File(path.to_owned()), phase);
+    fn judge_change(&mut self, path: &Path, phase: Phase, run: RunTimes) -> bool {
+        let file = (StreakTarget::File(path.to_owned()), phase);
         if let Some(streak) = self.streaks.get_mut(&file) {
             streak.last_run = run.number;
         }
@@ -293,19 +293,20 @@ impl Saves {
             return false;
         }
 
-        let mut change = Change {
+        let mut change = FileChange {
             run: run.number,
-            is_blind: self.is_blind(path),
+            is_unread: self.is_unread(path),
             writes: self.reads.write_count(path),
         };
         let streak = self.streaks.entry(file).or_default();
         streak.is_likely_output = !is_source && phase == Phase::DuringRun;
         let mut is_save = streak.add(change);
         if is_gone || before.is_none() {
-            change.is_blind = true;
+            change.is_unread = true;
             let pattern = path.with_file_name("*");
-            let names =
-                Subject::Names(pattern.with_extension(path.extension().unwrap_or_default()));
+            let names = StreakTarget::NamePattern(
+                pattern.with_extension(path.extension().unwrap_or_default()),
+            );
             let streak = self.streaks.entry((names, phase)).or_default();
             is_save &= streak.add(change);
         }
@@ -317,50 +318,51 @@ impl Saves {
 }
 
 #[derive(Clone, Copy)]
-struct Change {
+struct FileChange {
     /// The number of the run.
     run: u64,
     /// The run had not read the file before.
-    is_blind: bool,
+    is_unread: bool,
     /// How often the file was written in the run.
     writes: u32,
 }
 
 /// The changes of a file in one run after another.
 #[derive(Default)]
-struct Streak {
+struct ChangeStreak {
     /// The last run that wrote the file, even to the same contents.
     last_run: u64,
     is_likely_output: bool,
     last_counted_run: Option<u64>,
     changes: u32,
-    blind_changes: u32,
+    unread_changes: u32,
     /// In the run of the last change. A write beyond as many is someone else's.
     writes: u32,
 }
 
-impl Streak {
+impl ChangeStreak {
     /// Counts `change`, and says whose it is taken to be.
-    fn add(&mut self, change: Change) -> bool {
+    fn add(&mut self, change: FileChange) -> bool {
         self.last_run = change.run;
         if self.last_counted_run.replace(change.run) != Some(change.run) {
             self.changes += 1;
-            self.blind_changes += u32::from(change.is_blind);
+            self.unread_changes += u32::from(change.is_unread);
         }
         let is_usual = change.writes <= self.writes;
         self.writes = change.writes;
         let is_endless = self.changes >= MOST_RESTARTS + WHOLE_RUNS_OF_OUTPUT;
-        let is_output = (change.is_blind && self.shows_blind_output()) || (is_endless && is_usual);
+        let is_output =
+            (change.is_unread && self.shows_unread_output()) || (is_endless && is_usual);
         !is_output
     }
 
-    fn shows_blind_output(&self) -> bool {
+    fn shows_unread_output(&self) -> bool {
         let needed = if self.is_likely_output {
-            BLIND_CHANGES_OF_LIKELY_OUTPUT
+            UNREAD_CHANGES_OF_LIKELY_OUTPUT
         } else {
-            BLIND_CHANGES_OF_OUTPUT
+            UNREAD_CHANGES_OF_OUTPUT
         };
-        self.blind_changes >= needed
+        self.unread_changes >= needed
     }
 
     fn has_restarts_left(&self) -> bool {

@@ -9,7 +9,7 @@ use std::time::SystemTime;
 
 use crate::platform::files::path_from;
 use crate::source::file_name;
-use crate::source::git::{DEEPEST_SUBMODULE, git, items_in, list_files};
+use crate::source::git::{DEEPEST_SUBMODULE, git, list_files, split_nul};
 use crate::text::pattern;
 
 /// Once this much is read, a file's size and time stand for its contents.
@@ -21,16 +21,16 @@ const IGNORED: [&str; 4] = ["--others", "--ignored", "--exclude-standard", "--di
 const MOST_ENTRIES: usize = 1000;
 
 /// A look at the settings files, taken as a build starts.
-pub struct Setup {
+pub struct SetupSnapshot {
     /// `None` outside a repository.
     root: Option<PathBuf>,
     started: SystemTime,
-    files: BTreeSet<(PathBuf, Kind)>,
+    files: BTreeSet<(PathBuf, SettingsKind)>,
 }
 
-impl Setup {
+impl SetupSnapshot {
     pub fn take(root: Option<PathBuf>, started: SystemTime) -> Self {
-        let files = root.as_deref().map(ignored_in);
+        let files = root.as_deref().map(ignored_settings_files);
         Self {
             root,
             started,
@@ -43,7 +43,7 @@ impl Setup {
         let mut hasher = DefaultHasher::new();
         environment().hash(&mut hasher);
         if let Some(root) = &self.root {
-            self.files.extend(ignored_in(root));
+            self.files.extend(ignored_settings_files(root));
         }
         let mut bytes = 0;
         for (path, kind) in &self.files {
@@ -52,17 +52,17 @@ impl Setup {
             let run = self.started..=SystemTime::now();
             let was_written = modified.is_none_or(|modified| run.contains(&modified));
             match kind {
-                Kind::MaybeOutput if was_written => continue,
+                SettingsKind::MaybeOutput if was_written => continue,
                 // The build may have read other contents than those that are there now.
-                Kind::Personal => was_written.hash(&mut hasher),
-                Kind::MaybeOutput | Kind::Lock => {}
+                SettingsKind::Personal => was_written.hash(&mut hasher),
+                SettingsKind::MaybeOutput | SettingsKind::Lock => {}
             }
             path.hash(&mut hasher);
             // A secrets manager may put a pipe there, and reading that would wait.
             let Some(file) = metadata.filter(fs::Metadata::is_file) else {
                 continue;
             };
-            match read_within(path, file.len(), &mut bytes) {
+            match read_within_limit(path, file.len(), &mut bytes) {
                 Some(contents) => contents.hash(&mut hasher),
                 None => (file.len(), modified).hash(&mut hasher),
             }
@@ -71,7 +71,7 @@ impl Setup {
     }
 }
 
-fn read_within(path: &Path, len: u64, bytes_read: &mut u64) -> Option<Vec<u8>> {
+fn read_within_limit(path: &Path, len: u64, bytes_read: &mut u64) -> Option<Vec<u8>> {
     if len > MOST_BYTES - *bytes_read {
         return None;
     }
@@ -81,11 +81,13 @@ fn read_within(path: &Path, len: u64, bytes_read: &mut u64) -> Option<Vec<u8>> {
 
 fn environment() -> BTreeMap<OsString, OsString> {
     let variables = std::env::vars_os();
-    variables.filter(|(name, _)| !is_of_session(name)).collect()
+    variables
+        .filter(|(name, _)| !is_session_variable(name))
+        .collect()
 }
 
 /// Whether a variable only tells one shell, terminal or login from another, or is whyred's own.
-fn is_of_session(name: &OsStr) -> bool {
+fn is_session_variable(name: &OsStr) -> bool {
     let names = pattern!(
         r"(?x) ^(?:
             _ | __CF\w+ | PWD | OLDPWD | SHLVL | PS[0-4] | R?PROMPT\w* | HIST(?:FILE|SIZE|FILESIZE|CONTROL)
@@ -104,7 +106,7 @@ fn is_of_session(name: &OsStr) -> bool {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Kind {
+enum SettingsKind {
     /// Named as a person's own settings are.
     Personal,
     /// The versions that a package manager chose, perhaps as the build began.
@@ -114,13 +116,13 @@ enum Kind {
 }
 
 /// Those of the checkout at `root`, and of its submodules.
-fn ignored_in(root: &Path) -> BTreeSet<(PathBuf, Kind)> {
+fn ignored_settings_files(root: &Path) -> BTreeSet<(PathBuf, SettingsKind)> {
     let mut found = BTreeSet::new();
     let mut repositories = vec![(root.to_owned(), 0)];
     while let Some((repository, depth)) = repositories.pop() {
         for item in list_files(&repository, &IGNORED).unwrap_or_default() {
-            for path in files_of(item) {
-                let kind = kind_of(path.strip_prefix(root).unwrap_or(&path));
+            for path in expand_settings_folder(item) {
+                let kind = settings_kind(path.strip_prefix(root).unwrap_or(&path));
                 if let Some(kind) = kind.filter(|_| !path.is_dir()) {
                     found.insert((path, kind));
                 }
@@ -135,7 +137,7 @@ fn ignored_in(root: &Path) -> BTreeSet<(PathBuf, Kind)> {
 }
 
 /// What is directly in a folder of settings, or else the item itself.
-fn files_of(item: PathBuf) -> Vec<PathBuf> {
+fn expand_settings_folder(item: PathBuf) -> Vec<PathBuf> {
     if is_settings_folder(&item)
         && let Ok(entries) = fs::read_dir(&item)
     {
@@ -153,7 +155,7 @@ fn submodules(root: &Path) -> Vec<PathBuf> {
     let query = ["config", "-zf", ".gitmodules", "--get-regexp", r"\.path$"];
     let settings = git(root, &query).unwrap_or_default();
     let mut folders = Vec::new();
-    for setting in items_in(&settings) {
+    for setting in split_nul(&settings) {
         // A newline is between the key and the value.
         if let Some(name) = setting.split(|&byte| byte == b'\n').nth(1) {
             folders.push(root.join(path_from(name)));
@@ -170,7 +172,7 @@ fn is_settings_folder(path: &Path) -> bool {
 }
 
 /// `path` is from the checkout's root.
-fn kind_of(path: &Path) -> Option<Kind> {
+fn settings_kind(path: &Path) -> Option<SettingsKind> {
     let leftover = pattern!(r"(?:~|\.(?:sw.|bak|orig|tmp|log))$|cache");
     let lock = pattern!(
         r"^(?:(?:cargo|composer|gemfile|pipfile|poetry|pubspec|uv|yarn)\.lock|package-lock\.json|pnpm-lock\.yaml)$"
@@ -190,7 +192,7 @@ fn kind_of(path: &Path) -> Option<Kind> {
         return None;
     }
     if lock.is_match(&name) {
-        return Some(Kind::Lock);
+        return Some(SettingsKind::Lock);
     }
     let has_settings_format = settings_format.is_match(&name);
     let can_hold_settings = has_settings_format || other_format.is_match(&name);
@@ -198,10 +200,11 @@ fn kind_of(path: &Path) -> Option<Kind> {
     if personal.is_match(&name)
         || (can_hold_settings && has_extension && personal_word.is_match(&name))
     {
-        return Some(Kind::Personal);
+        return Some(SettingsKind::Personal);
     }
     // Elsewhere, a file with no extension is more likely a program that was built.
-    let is_named_so = path.parent().is_some_and(is_settings_folder)
+    let has_settings_name = path.parent().is_some_and(is_settings_folder)
         || (has_extension && settings_word.is_match(&name));
-    (has_settings_format || (can_hold_settings && is_named_so)).then_some(Kind::MaybeOutput)
+    (has_settings_format || (can_hold_settings && has_settings_name))
+        .then_some(SettingsKind::MaybeOutput)
 }

@@ -10,15 +10,15 @@ use ignore::WalkBuilder;
 use notify::event::ModifyKind;
 use notify::{Event, EventKind, RecommendedWatcher, RecursiveMode, Watcher};
 
-use super::reads::Access;
-use super::saves::{Saves, Written};
-use super::{Build, Snapshots};
+use super::reads::FileEvent;
+use super::saves::{ChangedFiles, SaveDetector};
+use super::{Build, SnapshotTiming};
 use crate::platform::files::{WATCHES_EACH_FOLDER, changed_at};
 use crate::source::git::{checkout_root, git_text, list_files};
 use crate::source::reason;
 
 /// Changes with less than this between them are one save.
-const BURST: Duration = Duration::from_millis(200);
+const DEBOUNCE: Duration = Duration::from_millis(200);
 /// A build may write without a pause, so a burst is cut off after this long.
 const LONGEST_BURST: Duration = Duration::from_secs(2);
 
@@ -34,7 +34,7 @@ pub struct Watch {
     /// Git's index, and its time when `tracked` was read.
     index: Option<PathBuf>,
     index_time: Option<SystemTime>,
-    saves: Saves,
+    saves: SaveDetector,
 }
 
 #[derive(Default)]
@@ -43,7 +43,7 @@ struct Burst {
     /// Those of them that were made, removed or renamed.
     moved: BTreeSet<PathBuf>,
     /// All that was done to known files, in order. It includes reading.
-    accesses: Vec<Access>,
+    file_events: Vec<FileEvent>,
     /// The system has dropped events.
     is_incomplete: bool,
 }
@@ -69,27 +69,27 @@ impl Watch {
             tracked: BTreeSet::new(),
             index: index.map(|index| root.join(index)),
             index_time: None,
-            saves: Saves::default(),
+            saves: SaveDetector::default(),
         };
         let mode = if WATCHES_EACH_FOLDER {
             RecursiveMode::NonRecursive
         } else {
             RecursiveMode::Recursive
         };
-        let mut files = Written::new();
+        let mut files = ChangedFiles::new();
         let failure = || format!("cannot watch {}", root.display());
         watch.watcher.watch(&root, mode).with_context(failure)?;
         watch
             .discover(&root, None, &mut files)
             .with_context(failure)?;
-        watch.read_index();
+        watch.reload_tracked_files();
         watch.add_tracked();
         watch.saves.note_existing(&root, files.into_keys());
         Ok(watch)
     }
 
     /// Says whether it has changed.
-    fn read_index(&mut self) -> bool {
+    fn reload_tracked_files(&mut self) -> bool {
         let time = self.index.as_deref().and_then(changed_at);
         if std::mem::replace(&mut self.index_time, time) == time {
             return false;
@@ -126,31 +126,31 @@ impl Watch {
 
     fn react_to_next_burst(&mut self, build: &Arc<Build>) {
         let mut burst = self.next_burst();
-        let accesses = std::mem::take(&mut burst.accesses);
+        let file_events = std::mem::take(&mut burst.file_events);
         let has_new_folder = burst.moved.iter().any(|path| path.is_dir());
-        let mut files = Written::new();
+        let mut files = ChangedFiles::new();
         if let Err(error) = self.list_unignored(burst, &mut files) {
             let notice = format!("cannot watch all of {}: {error}", self.root.display());
             build.catalog.notice(notice);
         }
-        if self.read_index() || has_new_folder {
+        if self.reload_tracked_files() || has_new_folder {
             self.add_tracked();
         }
         let Some(run) = build.latest_times() else {
             return;
         };
-        if !self.saves.judge(&files, accesses, run) {
+        if !self.saves.judge(&files, file_events, run) {
             if run.ended.is_some() {
-                build.show_ignored(self.saves.describe_ignored());
+                build.show_ignored_changes(self.saves.describe_ignored());
             }
             return;
         }
         let snapshots = if self.saves.has_experiments() {
-            Snapshots::BeforeCommand
+            SnapshotTiming::BeforeCommand
         } else {
-            Snapshots::BesideCommand
+            SnapshotTiming::BesideCommand
         };
-        if let Err(error) = build.start_afresh(snapshots) {
+        if let Err(error) = build.supersede_run(snapshots) {
             let notice = format!("cannot run the command: {}", reason(&error));
             build.catalog.notice(notice);
         }
@@ -162,13 +162,13 @@ impl Watch {
         let start = Instant::now();
         let mut latest = start;
         while start.elapsed() < LONGEST_BURST {
-            let patience = BURST.saturating_sub(latest.elapsed());
-            let Ok((event, time)) = self.events.recv_timeout(patience) else {
+            let timeout = DEBOUNCE.saturating_sub(latest.elapsed());
+            let Ok((event, time)) = self.events.recv_timeout(timeout) else {
                 break;
             };
             for path in event.paths.iter().filter(|path| self.known.contains(*path)) {
                 let (path, kind) = (path.clone(), event.kind);
-                burst.accesses.push(Access { path, kind, time });
+                burst.file_events.push(FileEvent { path, kind, time });
             }
             if event.kind.is_access() {
                 continue;
@@ -185,7 +185,7 @@ impl Watch {
     }
 
     /// Adds the files that git does not ignore among those touched, and in the folders that came or went.
-    fn list_unignored(&mut self, mut burst: Burst, files: &mut Written) -> notify::Result<()> {
+    fn list_unignored(&mut self, mut burst: Burst, files: &mut ChangedFiles) -> notify::Result<()> {
         if burst.is_incomplete {
             // With no time given, a file counts only if its contents have changed.
             files.extend(self.known.iter().map(|path| (path.clone(), None)));
@@ -219,7 +219,7 @@ impl Watch {
     }
 
     /// Forgets `path` and all that is in it, and adds those of them that are files.
-    fn forget(&mut self, path: &Path, files: &mut Written) {
+    fn forget(&mut self, path: &Path, files: &mut ChangedFiles) {
         let from_path = self.known.range(path.to_owned()..);
         let inside = from_path.take_while(|known| known.starts_with(path));
         for known in inside.cloned().collect::<Vec<_>>() {
@@ -237,7 +237,7 @@ impl Watch {
         &mut self,
         folder: &Path,
         arrived: Option<SystemTime>,
-        files: &mut Written,
+        files: &mut ChangedFiles,
     ) -> notify::Result<()> {
         let mut walk = WalkBuilder::new(folder);
         walk.hidden(false).require_git(false).max_depth(Some(1));

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::xml::Node;
+use super::xml::XmlElement;
 
 const FAILED: &str = "failed";
 const SKIPPED: &str = "skipped";
@@ -39,7 +39,7 @@ impl Element {
 
     /// In seconds.
     pub fn duration(&self) -> Option<f64> {
-        seconds_in(&self.seconds).filter(|seconds| seconds.is_finite() && *seconds >= 0.0)
+        parse_seconds(&self.seconds).filter(|seconds| seconds.is_finite() && *seconds >= 0.0)
     }
 
     /// The message, after the name of the exception unless it holds that.
@@ -73,7 +73,7 @@ pub fn is_retry(tag: &str) -> bool {
 }
 
 /// Producers write numbers as their locales do: `0.25`, `0,25`, `1,200.5` or `1.200,5`.
-fn seconds_in(text: &str) -> Option<f64> {
+fn parse_seconds(text: &str) -> Option<f64> {
     let Some((whole, fraction)) = text.rsplit_once(['.', ',']) else {
         return text.parse().ok();
     };
@@ -108,7 +108,7 @@ pub struct Trx {
 }
 
 impl Dialect {
-    pub fn of_root(tag: &str) -> Self {
+    pub fn from_root_tag(tag: &str) -> Self {
         match tag {
             "TestRun" => Self::Trx(Trx::default()),
             "test-run" | "test-results" | "test-suite" => Self::Nunit(Nunit::default()),
@@ -116,34 +116,34 @@ impl Dialect {
         }
     }
 
-    /// `parent` is the tag that the element around `node` was given. An empty tag means nothing.
-    pub fn translate(&mut self, node: &Node, parent: &str) -> Element {
+    /// `parent` is the tag that the element around `xml` was given. An empty tag means nothing.
+    pub fn translate(&mut self, xml: &XmlElement, parent: &str) -> Element {
         match self {
-            Self::Junit => of_junit(node),
-            Self::Nunit(nunit) => nunit.translate(node, parent),
-            Self::Trx(trx) => trx.translate(node),
+            Self::Junit => from_junit(xml),
+            Self::Nunit(nunit) => nunit.translate(xml, parent),
+            Self::Trx(trx) => trx.translate(xml),
         }
     }
 }
 
-fn of_junit(node: &Node) -> Element {
+fn from_junit(xml: &XmlElement) -> Element {
     Element {
-        tag: node.tag.clone(),
-        name: node.get("name").into(),
-        class: node.get("classname").into(),
-        seconds: node.get("time").into(),
-        message: node.get("message").into(),
-        kind: node.get("type").into(),
-        status: node.get("status").into(),
-        failed: node.count(&["failures", "errors"]),
-        skipped: node.count(&["skipped", "skips", "disabled"]),
-        tests: node.count(&["tests"]),
+        tag: xml.tag.clone(),
+        name: xml.get("name").into(),
+        class: xml.get("classname").into(),
+        seconds: xml.get("time").into(),
+        message: xml.get("message").into(),
+        kind: xml.get("type").into(),
+        status: xml.get("status").into(),
+        failed: xml.count(&["failures", "errors"]),
+        skipped: xml.count(&["skipped", "skips", "disabled"]),
+        tests: xml.count(&["tests"]),
     }
 }
 
 impl Nunit {
-    fn translate(&mut self, node: &Node, parent: &str) -> Element {
-        let tag = match node.tag.as_str() {
+    fn translate(&mut self, xml: &XmlElement, parent: &str) -> Element {
+        let tag = match xml.tag.as_str() {
             "test-run" | "test-results" => "testsuites",
             "test-suite" => "testsuite",
             "test-case" => "testcase",
@@ -156,16 +156,15 @@ impl Nunit {
         };
         let mut element = Element::new(tag);
         match tag {
-            "testsuites" => element.failed = node.count(&["failed", "failures", "errors"]),
+            "testsuites" => element.failed = xml.count(&["failed", "failures", "errors"]),
             "testsuite" | "testcase" => {
-                self.status = nunit_status(node);
+                self.status = nunit_status(xml);
                 // A suite's failure is repeated in its tests, unless it came after them or it has none.
-                let is_empty = node.get("total") == "0" && node.get("site") != "Parent";
-                self.shows_failure =
-                    tag == "testcase" || node.get("site") == "TearDown" || is_empty;
-                element.name = node.first_of(&["fullname", "name"]).into();
+                let is_empty = xml.get("total") == "0" && xml.get("site") != "Parent";
+                self.shows_failure = tag == "testcase" || xml.get("site") == "TearDown" || is_empty;
+                element.name = xml.first_of(&["fullname", "name"]).into();
                 element.class.clone_from(&element.name);
-                element.seconds = node.first_of(&["duration", "time"]).into();
+                element.seconds = xml.first_of(&["duration", "time"]).into();
                 element.status = self.status.into();
             }
             _ => {}
@@ -174,9 +173,9 @@ impl Nunit {
     }
 }
 
-fn nunit_status(node: &Node) -> &'static str {
-    let result = node.first_of(&["result", "success"]).to_ascii_lowercase();
-    let was_run = !node.get("executed").eq_ignore_ascii_case("false");
+fn nunit_status(xml: &XmlElement) -> &'static str {
+    let result = xml.first_of(&["result", "success"]).to_ascii_lowercase();
+    let was_run = !xml.get("executed").eq_ignore_ascii_case("false");
     match result.as_str() {
         "failed" | "failure" | "error" | "cancelled" | "notrunnable" | "false" => FAILED,
         "passed" | "success" | "warning" | "true" | "" if was_run => "",
@@ -186,48 +185,48 @@ fn nunit_status(node: &Node) -> &'static str {
 
 impl Trx {
     /// Notes what may come after the elements that need it: the tests' classes, and whether any test failed.
-    pub fn look_ahead(&mut self, node: &Node) {
-        match node.tag.as_str() {
-            "UnitTestResult" => self.has_failed_test |= trx_status(node) == FAILED,
-            "UnitTest" => self.test_id = node.get("id").into(),
+    pub fn look_ahead(&mut self, xml: &XmlElement) {
+        match xml.tag.as_str() {
+            "UnitTestResult" => self.has_failed_test |= trx_status(xml) == FAILED,
+            "UnitTest" => self.test_id = xml.get("id").into(),
             "TestMethod" => {
                 // The class may be followed by its assembly: `Shop.CartTests, Shop, Version=1.0`.
-                let class = node.get("className").split(", ").next().unwrap_or_default();
+                let class = xml.get("className").split(", ").next().unwrap_or_default();
                 self.classes.insert(self.test_id.clone(), class.into());
             }
             _ => {}
         }
     }
 
-    fn translate(&mut self, node: &Node) -> Element {
-        match node.tag.as_str() {
-            "UnitTestResult" => self.test(node),
+    fn translate(&mut self, xml: &XmlElement) -> Element {
+        match xml.tag.as_str() {
+            "UnitTestResult" => self.test(xml),
             "ErrorInfo" if self.status == FAILED => Element::new("failure"),
             "ErrorInfo" | "StdOut" | "StdErr" => Element::new("system-out"),
             "Message" | "StackTrace" => Element::new("stackTrace"),
-            "ResultSummary" => self.summary(node),
-            "RunInfo" if self.status == FAILED && trx_status(node) == FAILED => {
+            "ResultSummary" => self.summary(xml),
+            "RunInfo" if self.status == FAILED && trx_status(xml) == FAILED => {
                 Element::new("error")
             }
             _ => Element::default(),
         }
     }
 
-    fn test(&mut self, node: &Node) -> Element {
-        self.status = trx_status(node);
-        let class = self.classes.get(node.get("testId"));
+    fn test(&mut self, xml: &XmlElement) -> Element {
+        self.status = trx_status(xml);
+        let class = self.classes.get(xml.get("testId"));
         Element {
-            name: node.get("testName").into(),
+            name: xml.get("testName").into(),
             class: class.cloned().unwrap_or_default(),
-            seconds: seconds_of_clock(node.get("duration")).unwrap_or_default(),
+            seconds: clock_to_seconds(xml.get("duration")).unwrap_or_default(),
             status: self.status.into(),
             ..Element::new("testcase")
         }
     }
 
     /// A run can fail with no failed test, as when its host crashes.
-    fn summary(&mut self, node: &Node) -> Element {
-        let has_failed_alone = trx_status(node) == FAILED && !self.has_failed_test;
+    fn summary(&mut self, xml: &XmlElement) -> Element {
+        let has_failed_alone = trx_status(xml) == FAILED && !self.has_failed_test;
         self.status = if has_failed_alone { FAILED } else { "" };
         Element {
             name: "test run".into(),
@@ -238,8 +237,8 @@ impl Trx {
 }
 
 /// The schema's default outcome is `Error`.
-fn trx_status(node: &Node) -> &'static str {
-    match node.get("outcome") {
+fn trx_status(xml: &XmlElement) -> &'static str {
+    match xml.get("outcome") {
         "Passed" | "PassedButRunAborted" | "Completed" | "Warning" => "",
         "NotExecuted" | "Inconclusive" | "Pending" | "InProgress" => SKIPPED,
         _ => FAILED,
@@ -247,7 +246,7 @@ fn trx_status(node: &Node) -> &'static str {
 }
 
 /// `00:01:02.5` as `62.5`.
-fn seconds_of_clock(clock: &str) -> Option<String> {
+fn clock_to_seconds(clock: &str) -> Option<String> {
     let add = |sum: f64, part: &str| Some(sum * 60.0 + part.parse::<f64>().ok()?);
     Some(format!("{:.3}", clock.split(':').try_fold(0.0, add)?))
 }

@@ -13,8 +13,8 @@ use regex::bytes::Regex;
 use crate::buffer::Buffer;
 use crate::text::encoding::utf8_reader;
 use dialect::{Dialect, Element, Trx};
-use printer::Page;
-use xml::{Node, Visitor};
+use printer::Printer;
+use xml::{Visitor, XmlElement};
 
 pub use printer::Origin;
 
@@ -22,7 +22,7 @@ pub use printer::Origin;
 pub const HEAD: usize = 64 * 1024;
 const WRITE_BUFFER: usize = 128 * 1024;
 
-static START: LazyLock<Regex> = LazyLock::new(|| {
+static ROOT_ELEMENT: LazyLock<Regex> = LazyLock::new(|| {
     let prolog = r"(?:\s|<\?.*?\?>|<!--.*?-->|<!DOCTYPE[^\[>]*(?:\[.*?\])?\s*>)*";
     let root = "testsuites?|TestRun|test-run|test-results|test-suite";
     let source = format!(r"(?s-u)^(?:\xef\xbb\xbf)?{prolog}<(?:\w+:)?({root})(?:[\s>/]|$)");
@@ -41,7 +41,7 @@ pub fn has_report_name(name: &[u8]) -> bool {
 
 pub fn is_junit(head: &[u8]) -> bool {
     let start = head.strip_prefix(b"\xef\xbb\xbf").unwrap_or(head);
-    start.trim_ascii_start().starts_with(b"<") && START.is_match(head)
+    start.trim_ascii_start().starts_with(b"<") && ROOT_ELEMENT.is_match(head)
 }
 
 /// Writes the text of the file that starts with `head`. Returns what is wrong with the file, if it is damaged: all
@@ -61,7 +61,7 @@ pub fn origins(mut file: impl Read) -> io::Result<Vec<Origin>> {
     if is_junit(&head) {
         writer.add_file(&head, head.chain(file))?;
     }
-    Ok(writer.page.origins)
+    Ok(writer.printer.origins)
 }
 
 /// One test's result, as a CI's API gives it.
@@ -83,7 +83,7 @@ pub enum Outcome {
 
 /// Makes one text of any number of files and results.
 pub struct Writer<W: Write> {
-    page: Page<io::BufWriter<W>>,
+    printer: Printer<io::BufWriter<W>>,
     is_damaged: bool,
 }
 
@@ -91,7 +91,7 @@ impl<W: Write> Writer<W> {
     pub fn new(text: W) -> io::Result<Self> {
         let out = io::BufWriter::with_capacity(WRITE_BUFFER, text);
         Ok(Self {
-            page: Page::new(out)?,
+            printer: Printer::new(out)?,
             is_damaged: false,
         })
     }
@@ -103,19 +103,19 @@ impl<W: Write> Writer<W> {
         // A file in UTF-16 has been decoded already, whatever it says.
         let encoding = encoding.unwrap_or(UTF_8).output_encoding();
         let mut decoded = utf8_reader(file, encoding);
-        let root = START
+        let root = ROOT_ELEMENT
             .captures(head)
             .map(|start| String::from_utf8_lossy(&start[1]).into_owned());
         let mut translator = Translator {
-            dialect: Dialect::of_root(&root.unwrap_or_default()),
+            dialect: Dialect::from_root_tag(&root.unwrap_or_default()),
             open: Vec::new(),
-            page: &mut self.page,
+            printer: &mut self.printer,
         };
         let damage = if let Dialect::Trx(trx) = &mut translator.dialect {
             let copy = Buffer::spool();
             io::copy(&mut decoded, &mut &copy)?;
             copy.close();
-            xml::read(copy.reader(), &mut FirstPass(trx))?;
+            xml::read(copy.reader(), &mut TrxFirstPass(trx))?;
             xml::read(copy.reader(), &mut translator)?
         } else {
             xml::read(decoded, &mut translator)?
@@ -126,7 +126,7 @@ impl<W: Write> Writer<W> {
 
     pub fn add_case(&mut self, case: &Case) -> io::Result<()> {
         let seconds = case.seconds.map(|seconds| seconds.to_string());
-        self.page.start(Element {
+        self.printer.start(Element {
             class: case.class.into(),
             name: case.name.into(),
             seconds: seconds.unwrap_or_default(),
@@ -137,20 +137,20 @@ impl<W: Write> Writer<W> {
             Outcome::Failed => self.add_outcome("failure", case)?,
             Outcome::Skipped => self.add_outcome("skipped", case)?,
         }
-        self.page.end("testcase")
+        self.printer.end("testcase")
     }
 
     fn add_outcome(&mut self, tag: &str, case: &Case) -> io::Result<()> {
-        self.page.start(Element {
+        self.printer.start(Element {
             message: case.message.into(),
             ..Element::new(tag)
         })?;
-        self.page.text(case.trace.as_bytes())?;
-        self.page.end(tag)
+        self.printer.text(case.trace.as_bytes())?;
+        self.printer.end(tag)
     }
 
     pub fn finish(self) -> io::Result<()> {
-        self.page.finish(self.is_damaged)
+        self.printer.finish(self.is_damaged)
     }
 }
 
@@ -159,37 +159,37 @@ struct Translator<'a, W> {
     dialect: Dialect,
     /// The tags that the open elements were given.
     open: Vec<String>,
-    page: &'a mut Page<W>,
+    printer: &'a mut Printer<W>,
 }
 
 impl<W: Write> Visitor for Translator<'_, W> {
-    fn start(&mut self, node: &Node, line: u64) -> io::Result<()> {
+    fn start(&mut self, raw: &XmlElement, line: u64) -> io::Result<()> {
         let parent = self.open.last().map_or("", String::as_str);
-        let element = self.dialect.translate(node, parent);
+        let element = self.dialect.translate(raw, parent);
         self.open.push(element.tag.clone());
-        self.page.file_line = line;
-        self.page.start(element)
+        self.printer.file_line = line;
+        self.printer.start(element)
     }
 
     fn end(&mut self) -> io::Result<()> {
-        self.page.end(&self.open.pop().unwrap_or_default())
+        self.printer.end(&self.open.pop().unwrap_or_default())
     }
 
     fn wants_text(&self) -> bool {
-        self.page.wants_text()
+        self.printer.wants_text()
     }
 
     fn text(&mut self, piece: &[u8]) -> io::Result<()> {
-        self.page.text(piece)
+        self.printer.text(piece)
     }
 }
 
 /// The first of two passes over a TRX file.
-struct FirstPass<'a>(&'a mut Trx);
+struct TrxFirstPass<'a>(&'a mut Trx);
 
-impl Visitor for FirstPass<'_> {
-    fn start(&mut self, node: &Node, _: u64) -> io::Result<()> {
-        self.0.look_ahead(node);
+impl Visitor for TrxFirstPass<'_> {
+    fn start(&mut self, raw: &XmlElement, _: u64) -> io::Result<()> {
+        self.0.look_ahead(raw);
         Ok(())
     }
 

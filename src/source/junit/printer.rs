@@ -14,7 +14,7 @@ pub struct Origin {
     pub file_line: u64,
 }
 
-struct Suite {
+struct OpenSuite {
     name: String,
     /// What it says of its tests.
     tests: u64,
@@ -26,7 +26,7 @@ struct Suite {
 }
 
 #[derive(Default)]
-struct Case {
+struct OpenCase {
     id: String,
     /// In brackets, or empty.
     time: String,
@@ -39,16 +39,16 @@ struct Case {
     is_in_failure: bool,
 }
 
-pub struct Page<W> {
+pub struct Printer<W> {
     out: W,
     lines_written: u64,
     /// Where the latest element is in its file.
     pub file_line: u64,
     pub origins: Vec<Origin>,
     /// The open `testsuites` elements. They are no part of a test's id.
-    roots: Vec<Suite>,
-    suites: Vec<Suite>,
-    case: Option<Case>,
+    roots: Vec<OpenSuite>,
+    suites: Vec<OpenSuite>,
+    case: Option<OpenCase>,
     counts: Counts,
     /// The failed attempts of tests that were tried again. Some producers count each as a failure.
     retries: u64,
@@ -65,7 +65,7 @@ pub struct Page<W> {
     is_before_text: bool,
 }
 
-impl<W: Write> Page<W> {
+impl<W: Write> Printer<W> {
     pub fn new(mut out: W) -> io::Result<Self> {
         writeln!(out, "{BANNER}")?;
         Ok(Self {
@@ -125,8 +125,8 @@ impl<W: Write> Page<W> {
         Ok(())
     }
 
-    fn new_suite(&self, element: &Element) -> Suite {
-        Suite {
+    fn new_suite(&self, element: &Element) -> OpenSuite {
+        OpenSuite {
             name: on_one_line(&element.name),
             tests: element.tests,
             failed: element.failed,
@@ -150,7 +150,7 @@ impl<W: Write> Page<W> {
         class
     }
 
-    fn new_case(&self, element: &Element) -> Case {
+    fn new_case(&self, element: &Element) -> OpenCase {
         let name = on_one_line(&element.name);
         let class = self.class_of(element);
         let id = if name.starts_with(&class) {
@@ -164,12 +164,12 @@ impl<W: Write> Page<W> {
             Some(seconds) => format!(" ({seconds}s)"),
             None => String::new(),
         };
-        Case {
+        OpenCase {
             id: if id.is_empty() { NO_NAME.into() } else { id },
             time,
             has_failed_status: element.has_failed_status(),
             is_skipped: matches!(element.status.as_str(), "notrun" | "skipped" | "disabled"),
-            ..Case::default()
+            ..OpenCase::default()
         }
     }
 
@@ -228,7 +228,7 @@ impl<W: Write> Page<W> {
     }
 
     /// A suite that lists no failure may still count some, as when it could not be started or crashed.
-    fn end_suite(&mut self, suite: &Suite) -> io::Result<()> {
+    fn end_suite(&mut self, suite: &OpenSuite) -> io::Result<()> {
         self.count_unlisted(suite);
         let retries = self.retries - suite.retries_before;
         let unlisted = suite.failed.saturating_sub(retries);
@@ -247,7 +247,7 @@ impl<W: Write> Page<W> {
     }
 
     /// Some producers list only the tests that failed, and count the others.
-    fn count_unlisted(&mut self, suite: &Suite) {
+    fn count_unlisted(&mut self, suite: &OpenSuite) {
         if self.counts.passed != suite.before.passed || self.retries != suite.retries_before {
             return;
         }

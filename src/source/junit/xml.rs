@@ -16,12 +16,12 @@ const CDATA_END: &[u8] = b"]]>";
 const DEEPEST: usize = 1000;
 
 /// An element as the file has it, without namespaces.
-pub struct Node {
+pub struct XmlElement {
     pub tag: String,
     attributes: Vec<(String, String)>,
 }
 
-impl Node {
+impl XmlElement {
     /// Empty if it is missing.
     pub fn get(&self, name: &str) -> &str {
         let mut attributes = self.attributes.iter();
@@ -46,7 +46,7 @@ impl Node {
 
 pub trait Visitor {
     /// `line` is the file's line on which the start tag ends.
-    fn start(&mut self, node: &Node, line: u64) -> io::Result<()>;
+    fn start(&mut self, element: &XmlElement, line: u64) -> io::Result<()>;
 
     /// Of the innermost open element.
     fn end(&mut self) -> io::Result<()>;
@@ -59,7 +59,7 @@ pub trait Visitor {
 /// Returns the damage that ended the file, if any did.
 pub fn read(file: impl Read, visitor: &mut impl Visitor) -> io::Result<Option<String>> {
     let file = BufReader::with_capacity(BUFFER, file);
-    let mut reader = Reader::from_reader(Numbered { file, line: 1 });
+    let mut reader = Reader::from_reader(LineCounter { file, line: 1 });
     reader.config_mut().allow_dangling_amp = true;
     let mut depth = 0;
     let mut bytes = Vec::new();
@@ -80,10 +80,10 @@ pub fn read(file: impl Read, visitor: &mut impl Visitor) -> io::Result<Option<St
             Event::Start(start) => {
                 depth += 1;
                 may_hold_text = true;
-                visitor.start(&node(&start), reader.get_ref().line)?;
+                visitor.start(&parse_element(&start), reader.get_ref().line)?;
             }
             Event::Empty(start) => {
-                visitor.start(&node(&start), reader.get_ref().line)?;
+                visitor.start(&parse_element(&start), reader.get_ref().line)?;
                 visitor.end()?;
             }
             Event::End(_) => {
@@ -94,7 +94,7 @@ pub fn read(file: impl Read, visitor: &mut impl Visitor) -> io::Result<Option<St
             Event::CData(text) => visitor.text(text.as_bytes())?,
             Event::GeneralRef(name) => {
                 let reference = format!("&{};", &*name);
-                visitor.text(decoded(&reference).as_bytes())?;
+                visitor.text(unescaped(&reference).as_bytes())?;
                 may_hold_text = true;
             }
             Event::Eof if depth > 0 => {
@@ -109,18 +109,18 @@ pub fn read(file: impl Read, visitor: &mut impl Visitor) -> io::Result<Option<St
     }
 }
 
-fn node(start: &BytesStart) -> Node {
+fn parse_element(start: &BytesStart) -> XmlElement {
     let mut attributes = Vec::new();
     for attribute in start.html_attributes().with_checks(false).flatten() {
         let name = attribute.key.local_name().as_ref().to_owned();
-        attributes.push((name, decoded(&attribute.value).into_owned()));
+        attributes.push((name, unescaped(&attribute.value).into_owned()));
     }
     let tag = start.local_name().as_ref().to_owned();
-    Node { tag, attributes }
+    XmlElement { tag, attributes }
 }
 
 /// With the predefined and numeric references replaced. Any other stays as it is written.
-fn decoded(text: &str) -> Cow<'_, str> {
+fn unescaped(text: &str) -> Cow<'_, str> {
     if !text.contains('&') {
         return text.into();
     }
@@ -164,12 +164,12 @@ fn pass_cdata(stream: &mut impl BufRead, visitor: &mut impl Visitor) -> io::Resu
 }
 
 /// Knows the line that has been read up to.
-struct Numbered<R> {
+struct LineCounter<R> {
     file: BufReader<R>,
     line: u64,
 }
 
-impl<R: Read> Read for Numbered<R> {
+impl<R: Read> Read for LineCounter<R> {
     fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
         let length = self.fill_buf()?.read(out)?;
         self.consume(length);
@@ -177,7 +177,7 @@ impl<R: Read> Read for Numbered<R> {
     }
 }
 
-impl<R: Read> BufRead for Numbered<R> {
+impl<R: Read> BufRead for LineCounter<R> {
     fn fill_buf(&mut self) -> io::Result<&[u8]> {
         self.file.fill_buf()
     }

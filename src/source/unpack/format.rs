@@ -12,7 +12,7 @@ pub const HEAD: usize = 512;
 const SAMPLE: usize = 8192;
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Form {
+pub enum FileFormat {
     Gzip,
     Zstd,
     Xz,
@@ -23,8 +23,8 @@ pub enum Form {
     Text,
 }
 
-impl Form {
-    pub fn of(head: &[u8]) -> Self {
+impl FileFormat {
+    pub fn detect(head: &[u8]) -> Self {
         match head {
             [0x1f, 0x8b, ..] => Self::Gzip,
             [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => Self::Zstd,
@@ -47,28 +47,31 @@ fn is_tar(head: &[u8]) -> bool {
 }
 
 pub fn is_packed(head: &[u8]) -> bool {
-    !matches!(Form::of(head), Form::Text | Form::Utf16(_))
+    !matches!(
+        FileFormat::detect(head),
+        FileFormat::Text | FileFormat::Utf16(_)
+    )
 }
 
 fn is_plainly_text(head: &[u8]) -> bool {
     let is_utf8 = !head.is_empty() && str::from_utf8(head).is_ok();
-    is_utf8 && !head.contains(&0) && Form::of(head) == Form::Text
+    is_utf8 && !head.contains(&0) && FileFormat::detect(head) == FileFormat::Text
 }
 
 /// A stream whose first bytes have been looked at. It still reads from its start.
-pub struct Peeked<'a> {
+pub struct PeekedReader<'a> {
     head: io::Cursor<Vec<u8>>,
     /// The error that came after `head`.
-    fault: Option<io::Error>,
+    read_error: Option<io::Error>,
     rest: &'a mut dyn Read,
 }
 
-impl<'a> Peeked<'a> {
+impl<'a> PeekedReader<'a> {
     /// A pipe that `may_be_live` is not waited on once its bytes are plainly text.
     pub fn new(reader: &'a mut dyn Read, may_be_live: bool) -> Self {
         let mut head = vec![0; HEAD];
         let mut filled = 0;
-        let mut fault = None;
+        let mut read_error = None;
         while filled < HEAD {
             if may_be_live && is_plainly_text(&head[..filled]) {
                 break;
@@ -78,7 +81,7 @@ impl<'a> Peeked<'a> {
                 Ok(count) => filled += count,
                 Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
                 Err(error) => {
-                    fault = Some(error);
+                    read_error = Some(error);
                     break;
                 }
             }
@@ -86,22 +89,22 @@ impl<'a> Peeked<'a> {
         head.truncate(filled);
         Self {
             head: io::Cursor::new(head),
-            fault,
+            read_error,
             rest: reader,
         }
     }
 
-    pub fn form(&self) -> Form {
-        Form::of(self.head.get_ref())
+    pub fn format(&self) -> FileFormat {
+        FileFormat::detect(self.head.get_ref())
     }
 }
 
-impl Read for Peeked<'_> {
+impl Read for PeekedReader<'_> {
     fn read(&mut self, into: &mut [u8]) -> io::Result<usize> {
         if !self.head.fill_buf()?.is_empty() {
             return self.head.read(into);
         }
-        match self.fault.take() {
+        match self.read_error.take() {
             Some(error) => Err(error),
             None => self.rest.read(into),
         }

@@ -32,13 +32,13 @@ impl Limits {
 }
 
 /// One input's use of the limits. An error starts with the `name` of what went past one.
-pub struct Allowance {
+pub struct UnpackBudget {
     limits: Limits,
     bytes: u64,
     members: usize,
 }
 
-impl Allowance {
+impl UnpackBudget {
     pub fn new(limits: Limits) -> Self {
         Self {
             limits,

@@ -15,13 +15,13 @@ use crate::source::catalog::{Catalog, Entry};
 /// How much of a Jenkins `log-index` is read.
 const LARGEST_INDEX: usize = 64 << 20;
 
-pub struct Member {
+pub struct MemberFile {
     pub name: String,
     pub buffer: Arc<Buffer>,
 }
 
-pub fn list(catalog: &Catalog, input: &Entry, mut members: Vec<Member>) -> Result<()> {
-    members.sort_by_cached_key(|member| natural_order(&member.name));
+pub fn list(catalog: &Catalog, input: &Entry, mut members: Vec<MemberFile>) -> Result<()> {
+    members.sort_by_cached_key(|member| natural_sort_key(&member.name));
     let places = places_of(&members);
 
     let mut index_of_log = HashMap::new();
@@ -64,8 +64,8 @@ pub fn list(catalog: &Catalog, input: &Entry, mut members: Vec<Member>) -> Resul
     Ok(())
 }
 
-fn places_of(members: &[Member]) -> Vec<Place> {
-    let read_head = |member: &Member| member.buffer.read(0, layout::PEEK);
+fn places_of(members: &[MemberFile]) -> Vec<Place> {
+    let read_head = |member: &MemberFile| member.buffer.read(0, layout::PEEK);
     let heads: Vec<_> = members.iter().map(read_head).collect();
     let mut peeked = Vec::new();
     for (member, head) in members.iter().zip(&heads) {
@@ -101,7 +101,7 @@ enum NamePart {
 }
 
 /// A key by which `2_b` comes before `10_a`.
-fn natural_order(name: &str) -> Vec<NamePart> {
+fn natural_sort_key(name: &str) -> Vec<NamePart> {
     let is_same_kind = |one: &u8, next: &u8| one.is_ascii_digit() == next.is_ascii_digit();
     let mut parts = Vec::new();
     for bytes in name.as_bytes().chunk_by(is_same_kind) {

@@ -14,9 +14,9 @@ use super::{junit, reason};
 use crate::buffer::Buffer;
 use crate::provider::layout;
 use crate::text::encoding;
-use format::{Form, Peeked, WithNewlines};
-use limits::Allowance;
-use members::Member;
+use format::{FileFormat, PeekedReader, WithNewlines};
+use limits::UnpackBudget;
+use members::MemberFile;
 
 pub use format::is_packed;
 pub use limits::Limits;
@@ -28,11 +28,11 @@ const ZSTD_WINDOW_LOG: u32 = if usize::BITS > 32 { 31 } else { 30 };
 /// Reads one input.
 pub struct Unpacker<'a> {
     catalog: &'a Catalog,
-    allowance: Allowance,
-    members: Vec<Member>,
+    budget: UnpackBudget,
+    members: Vec<MemberFile>,
     /// The input's own entry, until it is listed. If the input is one log, that is listed at once and fills as it is
     /// read.
-    unlisted_input: Option<Entry>,
+    pending_input: Option<Entry>,
     is_in_archive: bool,
 }
 
@@ -40,35 +40,35 @@ impl<'a> Unpacker<'a> {
     pub fn new(catalog: &'a Catalog, limits: Limits) -> Self {
         Self {
             catalog,
-            allowance: Allowance::new(limits),
+            budget: UnpackBudget::new(limits),
             members: Vec::new(),
-            unlisted_input: None,
+            pending_input: None,
             is_in_archive: false,
         }
     }
 
-    pub fn file(&mut self, entry: Entry, buffer: Arc<Buffer>) -> Result<()> {
-        self.unlisted_input = Some(entry.clone());
+    pub fn read_file(&mut self, entry: Entry, buffer: Arc<Buffer>) -> Result<()> {
+        self.pending_input = Some(entry.clone());
         self.read_buffer(&entry.source, buffer)?;
         self.finish()
     }
 
     pub fn stream(&mut self, entry: Entry, reader: &mut dyn Read) -> Result<()> {
-        self.unlisted_input = Some(entry.clone());
+        self.pending_input = Some(entry.clone());
         self.read(&entry.source, reader, 0)?;
         self.finish()
     }
 
     fn finish(&mut self) -> Result<()> {
-        match self.unlisted_input.take() {
-            Some(archive) => self.place(&archive),
+        match self.pending_input.take() {
+            Some(archive) => self.list_members(&archive),
             None => Ok(()),
         }
     }
 
-    /// Adds a file of a folder. `place` must follow.
-    pub fn member(&mut self, name: String, buffer: Arc<Buffer>) -> Result<()> {
-        self.allowance.spend_members(&name, 1)?;
+    /// Adds a file of a folder. `list_members` must follow.
+    pub fn read_folder_file(&mut self, name: String, buffer: Arc<Buffer>) -> Result<()> {
+        self.budget.spend_members(&name, 1)?;
         let may_be_junit = junit::has_report_name(name.as_bytes());
         if layout::has_other_extension(&name) && !may_be_junit {
             self.add_member(&name, buffer);
@@ -78,36 +78,36 @@ impl<'a> Unpacker<'a> {
     }
 
     /// Lists the members read so far as the logs of `input`.
-    pub fn place(&mut self, input: &Entry) -> Result<()> {
+    pub fn list_members(&mut self, input: &Entry) -> Result<()> {
         let members = std::mem::take(&mut self.members);
         members::list(self.catalog, input, members)
     }
 
     fn add_member(&mut self, name: &str, buffer: Arc<Buffer>) {
         let name = name.to_owned();
-        self.members.push(Member { name, buffer });
+        self.members.push(MemberFile { name, buffer });
     }
 
     /// The input's entry, if the text that was just met is all of the input.
-    fn take_lone_entry(&mut self) -> Option<Entry> {
+    fn take_single_log_entry(&mut self) -> Option<Entry> {
         if self.is_in_archive {
             return None;
         }
-        self.unlisted_input.take()
+        self.pending_input.take()
     }
 
     /// Like `read`, but text and zip archives are not copied first.
     fn read_buffer(&mut self, name: &str, buffer: Arc<Buffer>) -> Result<()> {
-        match Form::of(&buffer.read(0, format::HEAD)) {
-            Form::Zip => self.read_zip(name, &buffer, 0),
-            Form::Text => self.add_text(name, buffer),
+        match FileFormat::detect(&buffer.read(0, format::HEAD)) {
+            FileFormat::Zip => self.read_zip(name, &buffer, 0),
+            FileFormat::Text => self.add_text(name, buffer),
             _ => self.read(name, &mut buffer.reader(), 0),
         }
     }
 
     fn add_text(&mut self, name: &str, text: Arc<Buffer>) -> Result<()> {
-        let buffer = self.as_log(name, text)?;
-        let Some(entry) = self.take_lone_entry() else {
+        let buffer = self.normalize(name, text)?;
+        let Some(entry) = self.take_single_log_entry() else {
             self.add_member(name, buffer);
             return Ok(());
         };
@@ -121,42 +121,42 @@ impl<'a> Unpacker<'a> {
 
     /// Reads a stream that is inside `depth` layers of archive and compression.
     fn read(&mut self, name: &str, reader: &mut dyn Read, depth: usize) -> Result<()> {
-        self.allowance.check_depth(name, depth)?;
+        self.budget.check_depth(name, depth)?;
         let may_be_live = depth == 0;
-        let mut reader = Peeked::new(reader, may_be_live);
-        let mut decoder: Box<dyn Read> = match reader.form() {
-            Form::Gzip => Box::new(flate2::read::MultiGzDecoder::new(reader)),
-            Form::Xz => Box::new(liblzma::read::XzDecoder::new_multi_decoder(reader)),
-            Form::Bzip2 => Box::new(bzip2::read::MultiBzDecoder::new(reader)),
-            Form::Zstd => {
+        let mut reader = PeekedReader::new(reader, may_be_live);
+        let mut decoder: Box<dyn Read> = match reader.format() {
+            FileFormat::Gzip => Box::new(flate2::read::MultiGzDecoder::new(reader)),
+            FileFormat::Xz => Box::new(liblzma::read::XzDecoder::new_multi_decoder(reader)),
+            FileFormat::Bzip2 => Box::new(bzip2::read::MultiBzDecoder::new(reader)),
+            FileFormat::Zstd => {
                 let mut decoder = zstd::Decoder::new(reader)?;
                 decoder.window_log_max(ZSTD_WINDOW_LOG)?;
                 Box::new(decoder)
             }
-            Form::Tar => return self.read_tar(name, &mut reader, depth),
-            Form::Zip => {
+            FileFormat::Tar => return self.read_tar(name, &mut reader, depth),
+            FileFormat::Zip => {
                 let zip = self.copy_to_spool(name, &mut reader)?;
                 return self.read_zip(name, &zip, depth);
             }
-            Form::Utf16(utf16) => {
+            FileFormat::Utf16(utf16) => {
                 return self.read_text(name, &mut encoding::utf8_reader(reader, utf16));
             }
-            Form::Text => return self.read_text(name, &mut reader),
+            FileFormat::Text => return self.read_text(name, &mut reader),
         };
         self.read(name, &mut decoder, depth + 1)
     }
 
     fn read_text(&mut self, name: &str, reader: &mut dyn Read) -> Result<()> {
-        let Some(entry) = self.take_lone_entry() else {
+        let Some(entry) = self.take_single_log_entry() else {
             let text = self.copy_to_spool(name, reader)?;
-            let buffer = self.as_log(name, text)?;
+            let buffer = self.normalize(name, text)?;
             self.add_member(name, buffer);
             return Ok(());
         };
         let text = entry.buffer.clone();
         let log = self.catalog.add(entry);
         let copied = self.copy(name, reader, &text);
-        let result = copied.and_then(|()| self.as_log(name, text));
+        let result = copied.and_then(|()| self.normalize(name, text));
         if let Ok(buffer) = &result {
             self.catalog
                 .update(log, |entry| entry.buffer = buffer.clone());
@@ -185,7 +185,7 @@ impl<'a> Unpacker<'a> {
                     break;
                 }
             };
-            self.allowance.spend_bytes(name, count as u64)?;
+            self.budget.spend_bytes(name, count as u64)?;
             if let Err(error) = buffer.append(&chunk[..count]) {
                 bail!("{name}: {}; TMPDIR names another folder", reason(&error));
             }
@@ -206,7 +206,7 @@ impl<'a> Unpacker<'a> {
     }
 
     /// Text as it is, or a copy in a log's form.
-    fn as_log(&mut self, name: &str, mut text: Arc<Buffer>) -> Result<Arc<Buffer>> {
+    fn normalize(&mut self, name: &str, mut text: Arc<Buffer>) -> Result<Arc<Buffer>> {
         if format::has_bare_carriage_returns(&text) {
             let copy = self.copy_to_spool(name, &mut WithNewlines(text.reader()))?;
             text = copy;
@@ -246,7 +246,7 @@ impl Unpacker<'_> {
         let Ok(mut archive) = zip::ZipArchive::new(io::BufReader::new(zip.reader())) else {
             return self.read_zip_without_directory(name, zip, depth);
         };
-        self.allowance.spend_members(name, archive.len())?;
+        self.budget.spend_members(name, archive.len())?;
 
         // The library lists one member for each name.
         let counted = counted_members(zip).unwrap_or(0);
@@ -260,7 +260,7 @@ impl Unpacker<'_> {
 
         let size = archive.decompressed_size().unwrap_or(0);
         let size = u64::try_from(size).unwrap_or(u64::MAX);
-        self.allowance.check_room_for(name, size)?;
+        self.budget.check_room_for(name, size)?;
 
         for index in 0..archive.len() {
             let member = match archive.by_index_raw(index) {
@@ -285,7 +285,7 @@ impl Unpacker<'_> {
         self.catalog.unreadable(name, message);
         let mut reader = zip.reader();
         while let Ok(Some(mut file)) = zip::read::read_zipfile_from_stream(&mut reader) {
-            self.allowance.spend_members(name, 1)?;
+            self.budget.spend_members(name, 1)?;
             let member = member_name(name, file.name_raw());
             self.read(&member, &mut file, depth + 1)?;
         }
@@ -295,11 +295,11 @@ impl Unpacker<'_> {
     fn read_tar(&mut self, name: &str, tar: &mut dyn Read, depth: usize) -> Result<()> {
         self.is_in_archive = true;
         for entry in tar::Archive::new(tar).entries()? {
-            self.allowance.spend_members(name, 1)?;
+            self.budget.spend_members(name, 1)?;
             match entry {
                 Ok(mut entry) if entry.header().entry_type().is_file() => {
                     let member = member_name(name, &entry.path_bytes());
-                    self.allowance.check_room_for(&member, entry.size())?;
+                    self.budget.check_room_for(&member, entry.size())?;
                     self.read(&member, &mut entry, depth + 1)?;
                 }
                 Ok(_) => {}
@@ -357,7 +357,7 @@ mod tests {
         let catalog = Catalog::default();
         let mut unpacker = Unpacker::new(&catalog, Limits::default());
         unpacker
-            .file(Entry::new(0, "logs.zip".into()), archive)
+            .read_file(Entry::new(0, "logs.zip".into()), archive)
             .unwrap();
         assert_eq!(catalog.read(Clone::clone).entries.len(), 1);
         assert_eq!(weak.strong_count(), 0);

@@ -1,6 +1,6 @@
 //! Masks what is recognisably a credential, in text that is meant for pasting. Every line stays a line.
 
-mod forms;
+mod patterns;
 mod private_keys;
 mod settings;
 
@@ -51,7 +51,7 @@ pub struct Masker {
 struct Secret {
     range: Range<usize>,
     /// It is no whole value, but a line of a key or what a cut has left, so its mask has no number.
-    is_piece: bool,
+    is_partial: bool,
 }
 
 impl Masker {
@@ -87,8 +87,8 @@ impl Masker {
             &mut self.values
         };
         self.masks.entry(value.to_owned()).or_insert_with(|| {
-            *count += usize::from(!secret.is_piece);
-            if secret.is_piece || *count == 1 {
+            *count += usize::from(!secret.is_partial);
+            if secret.is_partial || *count == 1 {
                 MASK.to_owned()
             } else {
                 format!("{MASK}#{count}")
@@ -99,7 +99,7 @@ impl Masker {
     /// A value that one line calls a password may stand in another without that word, whole or cut.
     pub fn mask_known<'a>(&self, texts: impl Iterator<Item = &'a mut String>) {
         let mut known: Vec<(&String, &String)> = self.masks.iter().collect();
-        known.retain(|(value, _)| is_peculiar(value));
+        known.retain(|(value, _)| looks_like_secret(value));
         // One value may hold another.
         known.sort_by_key(|&(value, _)| (Reverse(value.len()), value));
         for text in texts {
@@ -135,7 +135,7 @@ fn mask_cut_starts(text: &mut String, value: &str) {
 
 /// In order, and apart.
 fn secrets_in(line: &str, key_parts: Vec<Range<usize>>) -> Vec<Secret> {
-    let secret = |is_piece| move |range| Secret { range, is_piece };
+    let secret = |is_partial| move |range| Secret { range, is_partial };
     let mut secrets: Vec<Secret> = ranges_in(line).into_iter().map(secret(false)).collect();
     secrets.extend(key_parts.into_iter().map(secret(true)));
     secrets.extend(cut_values_in(line).into_iter().map(secret(true)));
@@ -144,7 +144,7 @@ fn secrets_in(line: &str, key_parts: Vec<Range<usize>>) -> Vec<Secret> {
         let overlaps = later.range.start < earlier.range.end;
         if overlaps {
             earlier.range.end = earlier.range.end.max(later.range.end);
-            earlier.is_piece |= later.is_piece;
+            earlier.is_partial |= later.is_partial;
         }
         overlaps
     });
@@ -153,7 +153,7 @@ fn secrets_in(line: &str, key_parts: Vec<Range<usize>>) -> Vec<Secret> {
 
 /// A form knows better than a setting where its value ends.
 fn ranges_in(line: &str) -> Vec<Range<usize>> {
-    let mut values = forms::find(line);
+    let mut values = patterns::find(line);
     let mut of_settings = settings::find(line);
     of_settings.retain(|setting| !values.iter().any(|form| form.contains(&setting.start)));
     values.append(&mut of_settings);
@@ -177,7 +177,7 @@ fn cut_values_in(line: &str) -> Vec<Range<usize>> {
     values
 }
 
-fn is_among(words: &str, word: &str) -> bool {
+fn is_word_in(words: &str, word: &str) -> bool {
     let mut words = words.split_whitespace();
     words.any(|known| known.eq_ignore_ascii_case(word))
 }
@@ -187,18 +187,18 @@ fn without_closers(value: &str) -> &str {
     value.trim_end_matches([',', ';', ':', ')', ']', '}', '\'', '"', '\\'])
 }
 
-/// Whether a value only stands for a secret, or for none. `lead` is the name or the option before it.
-fn is_placeholder(value: &str, lead: &str) -> bool {
+/// Whether a value only stands for a secret, or for none. `before` is the name or the option before it.
+fn is_placeholder(value: &str, before: &str) -> bool {
     let stand_in = pattern!(
         r"^(?:\$\{[\w.]+(?::?[-?+][^}]*)?\}?|\$[A-Z][A-Z0-9_]*|<[a-zA-Z_-]+>)$|^(?:\$\{\{|\.\.?/|~/)"
     );
     // As in a program's usage: `--api-key API_KEY`.
-    let name = lead.trim_end().replace('-', "_").to_uppercase();
-    let repeats_name = lead.ends_with(' ') && name.ends_with(&format!("_{value}"));
+    let name = before.trim_end().replace('-', "_").to_uppercase();
+    let repeats_name = before.ends_with(' ') && name.ends_with(&format!("_{value}"));
     value.is_empty()
         || value.starts_with(MASK)
-        || is_among(EMPTY_VALUES, value)
-        || is_among(OUTCOMES, value)
+        || is_word_in(EMPTY_VALUES, value)
+        || is_word_in(OUTCOMES, value)
         || stand_in.is_match(value)
         || value.ends_with(".pem")
         || repeats_name
@@ -210,12 +210,12 @@ fn starts_prose(rest: &str) -> bool {
         r"^(?:[\w.$]*(?:Error|Exception|Failure|Warning)(?:[:(\s]|$)|(?:expect|assert\w*!?)\(|[45]\d\d \(?(?:Unauthori|Forbidden|Bad |Not |Too |Proxy |Client |Internal |Service |Gateway ))"
     );
     let first_word = rest.split_once([' ', ':']).map(|(word, _)| word);
-    let is_prose = |word| is_among(PROSE_STARTS, word) || is_among(OUTCOMES, word);
+    let is_prose = |word| is_word_in(PROSE_STARTS, word) || is_word_in(OUTCOMES, word);
     error.is_match(rest) || first_word.is_some_and(is_prose)
 }
 
 /// Whether a value is unlike any word or number, and so is a secret wherever it stands.
-fn is_peculiar(value: &str) -> bool {
+fn looks_like_secret(value: &str) -> bool {
     const SHORTEST: usize = 8;
     value.len() >= SHORTEST
         && value.contains(char::is_alphabetic)
@@ -400,7 +400,7 @@ mod tests {
 
     #[test]
     fn what_a_cut_leaves_of_a_secret_is_masked() {
-        for (lead, start) in [
+        for (before, start) in [
             ("fetch https://", "ci:hun"),
             ("using ", "ghp_aB3"),
             ("using ", "eyJhbGci"),
@@ -408,8 +408,8 @@ mod tests {
             ("<password>", "hun"),
             ("['--token', '", "hun"),
         ] {
-            let masked = mask(&format!("{lead}{start}…"));
-            assert!(masked.starts_with(&format!("{lead}***")), "{masked}");
+            let masked = mask(&format!("{before}{start}…"));
+            assert!(masked.starts_with(&format!("{before}***")), "{masked}");
             assert!(!masked.contains(start), "{masked}");
         }
     }

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::forms::compiled;
+use super::patterns::compile;
 
 /// For each line, where it holds parts of a key.
 pub fn find(lines: &[&str]) -> Vec<Vec<Range<usize>>> {
@@ -13,25 +13,25 @@ pub fn find(lines: &[&str]) -> Vec<Vec<Range<usize>>> {
     let mut follows_key = false;
     for (index, line) in lines.iter().enumerate() {
         let next = lines.get(index + 1);
-        let precedes_end = next.is_some_and(|next| is_edge(next, "-----END "));
+        let precedes_end = next.is_some_and(|next| has_key_marker(next, "-----END "));
         let mut parts = full_lines(line);
         if parts.is_empty() {
             parts.extend(short_line(line, follows_key, precedes_end));
         }
-        follows_key = !parts.is_empty() || is_edge(line, "-----BEGIN ");
+        follows_key = !parts.is_empty() || has_key_marker(line, "-----BEGIN ");
         found.push(parts);
     }
     found
 }
 
-fn is_edge(line: &str, edge: &str) -> bool {
-    line.contains(edge) && line.contains("PRIVATE KEY")
+fn has_key_marker(line: &str, marker: &str) -> bool {
+    line.contains(marker) && line.contains("PRIVATE KEY")
 }
 
 /// These are known by their look, since the line that begins the key may be far above.
 fn full_lines(line: &str) -> Vec<Range<usize>> {
     static FULL_LINE: LazyLock<Regex> = LazyLock::new(|| {
-        compiled(r"(?:^|\\n|[\s\x22'|\]])\+?([A-Za-z0-9+/]{60,76}={0,2})(?:$|\\[nr]|[\s\x22'])")
+        compile(r"(?:^|\\n|[\s\x22'|\]])\+?([A-Za-z0-9+/]{60,76}={0,2})(?:$|\\[nr]|[\s\x22'])")
     });
     let mut parts = Vec::new();
     let mut start = 0;
@@ -49,7 +49,7 @@ fn full_lines(line: &str) -> Vec<Range<usize>> {
 /// A key's last line is the last word of its line of the log, whatever prefix that has.
 fn short_line(line: &str, follows_key: bool, precedes_end: bool) -> Option<Range<usize>> {
     static LAST_WORD: LazyLock<Regex> = LazyLock::new(|| {
-        compiled(r"(?:^[-+]?|[\s\x22'|\]])(=?[A-Za-z0-9+/]{2,}={0,2})(?:\\n)?[\x22',\s]*$")
+        compile(r"(?:^[-+]?|[\s\x22'|\]])(=?[A-Za-z0-9+/]{2,}={0,2})(?:\\n)?[\x22',\s]*$")
     });
     if !follows_key && !precedes_end {
         return None;

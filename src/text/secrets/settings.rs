@@ -5,25 +5,25 @@ use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 
-use super::forms::compiled;
-use super::{MASK, is_peculiar, is_placeholder, starts_prose, without_closers};
+use super::patterns::compile;
+use super::{MASK, is_placeholder, looks_like_secret, starts_prose, without_closers};
 use crate::text::pattern;
 
 /// The name, what comes between, and the value. Of an unquoted value it takes only the first character.
-const SETTING: &str = r"(?x)
+const ASSIGNMENT_SOURCE: &str = r"(?x)
     (?<name>
         \b[A-Z0-9_]*(?:TOKEN|SECRET|PASSWORD|PASSWD|API_KEY|ACCESS_KEY)[A-Z0-9_]*
       | [\w.-]*(?:{{name}}|(?i:credentials?))
       | [\w.-]*(?:[_.-](?i:pass|pwd)|[a-z]Pass) | \b(?:pass|_auth|(?i:pwd)) )
-    (?<between>{{quote}}?\]?(?:[\x20\t]*(?:=>|:=|=)[\x20\t]*|:[\x20\t]+) | {{quote}}\x20*:\x20* | :\[? )
+    (?<separator>{{quote}}?\]?(?:[\x20\t]*(?:=>|:=|=)[\x20\t]*|:[\x20\t]+) | {{quote}}\x20*:\x20* | :\[? )
     (?:b?(?:\x22((?:[^\x22\\]|\\.)+)|\\\x22([^\\]+)|'([^']+))|(?<bare>[^\s\x22'=:>]))";
 
-static SETTINGS: LazyLock<Regex> = LazyLock::new(|| compiled(SETTING));
+static ASSIGNMENT: LazyLock<Regex> = LazyLock::new(|| compile(ASSIGNMENT_SOURCE));
 
-struct Setting<'a> {
+struct Assignment<'a> {
     before: &'a str,
     name: &'a str,
-    between: &'a str,
+    separator: &'a str,
     /// Without its quotes, or else up to the next blank.
     value: &'a str,
     is_quoted: bool,
@@ -35,8 +35,8 @@ struct Setting<'a> {
 pub fn find(line: &str) -> Vec<Range<usize>> {
     let mut secrets = Vec::new();
     let mut from = 0;
-    while let Some(captures) = SETTINGS.captures_at(line, from)
-        && let Some(setting) = Setting::new(&captures, line)
+    while let Some(captures) = ASSIGNMENT.captures_at(line, from)
+        && let Some(setting) = Assignment::new(&captures, line)
     {
         // An ordinary value may hold the next setting.
         from = line.len() - setting.rest.len();
@@ -49,7 +49,7 @@ pub fn find(line: &str) -> Vec<Range<usize>> {
     secrets
 }
 
-impl<'a> Setting<'a> {
+impl<'a> Assignment<'a> {
     fn new(captures: &Captures<'a>, line: &'a str) -> Option<Self> {
         let start = captures.iter().flatten().last()?;
         let rest = &line[start.start()..];
@@ -62,7 +62,7 @@ impl<'a> Setting<'a> {
         Some(Self {
             before: &line[..captures.get_match().start()],
             name: captures.name("name")?.as_str(),
-            between: captures.name("between")?.as_str(),
+            separator: captures.name("separator")?.as_str(),
             value,
             is_quoted,
             rest,
@@ -88,8 +88,8 @@ impl<'a> Setting<'a> {
     /// Whether it is code, a test's name or a sentence.
     fn is_ordinary(&self) -> bool {
         let name = self.name.to_lowercase();
-        let has_colon = self.between.starts_with(':') && !self.between.contains('=');
-        let is_tight = matches!(self.between, ":" | ":[");
+        let has_colon = self.separator.starts_with(':') && !self.separator.contains('=');
+        let is_tight = matches!(self.separator, ":" | ":[");
         let is_folder = name == "pwd"
             && (has_colon || pattern!(r"^(?:[/~.]|[A-Za-z]:[\\/])").is_match(self.rest));
         is_folder
@@ -102,12 +102,12 @@ impl<'a> Setting<'a> {
 
     /// Whether the name ends a URL or a quotation, and the value says what went wrong with that.
     fn is_reason(&self) -> bool {
-        if self.is_quoted || !self.between.ends_with(": ") {
+        if self.is_quoted || !self.separator.ends_with(": ") {
             return false;
         }
         let word_before = self.before.rsplit(' ').next().unwrap_or_default();
         let ends_url = word_before.contains("://") && word_before.ends_with('/');
-        starts_prose(self.rest) || (ends_url && !is_peculiar(self.value))
+        starts_prose(self.rest) || (ends_url && !looks_like_secret(self.value))
     }
 
     /// Whether `name: value`, with the text around it, is a test's result, a parser's complaint or a sentence.
@@ -122,14 +122,14 @@ impl<'a> Setting<'a> {
             pattern!(r"^(?:(?:[a-z_]+\.)+|[A-Z][a-z]+)(?:[A-Z][a-z]+)+$").is_match(value);
         if self.before.ends_with("::")
             || name == "pass"
-            || (is_test && (goes_on || is_class) && !is_peculiar(value))
+            || (is_test && (goes_on || is_class) && !looks_like_secret(value))
             || (!self.is_quoted && starts_prose(self.rest))
         {
             return true;
         }
         let before = self.before.trim();
         let follows_word = before.ends_with(char::is_alphabetic) && before.len() > 1;
-        if !follows_word || self.between == ":" {
+        if !follows_word || self.separator == ":" {
             return false;
         }
         // Go's errors are chains of `what: why`.
@@ -163,7 +163,11 @@ impl<'a> Setting<'a> {
         let is_field = self.before.ends_with(['[', '{']) || self.after().contains([']', '}']);
         let is_last_field = self.value.ends_with([']', '}']);
         let is_vague = self.name == name && !name.contains("pass") && !name.contains("key");
-        is_vague && !is_field && !is_last_field && !self.is_quoted && !is_peculiar(self.secret())
+        is_vague
+            && !is_field
+            && !is_last_field
+            && !self.is_quoted
+            && !looks_like_secret(self.secret())
     }
 
     fn is_code(&self, name: &str) -> bool {
@@ -171,7 +175,7 @@ impl<'a> Setting<'a> {
         let secret = self.secret();
         let is_variable = pattern!(r"^\$[{A-Z]").is_match(value);
         let repeats_name = name.rsplit('.').next() == Some(&secret.to_lowercase());
-        let is_call = self.between.contains(' ')
+        let is_call = self.separator.contains(' ')
             && value.contains(['(', '[', '{'])
             && value.ends_with([')', ']', '}', ';', ',', '(', '{']);
         let is_count =

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 
-use super::{is_among, is_placeholder, starts_prose, without_closers};
+use super::{is_placeholder, is_word_in, starts_prose, without_closers};
 use crate::text::pattern;
 
 /// What patterns may name in double braces. Each may use those after it.
@@ -45,7 +45,7 @@ const FRAGMENTS: [(&str, &str); 9] = [
 ];
 
 /// In each, the last group that matches is the secret. The first is where the value starts, which may be at a scheme.
-const FORMS: &[&str] = &[
+const PATTERN_SOURCES: &[&str] = &[
     // Tokens that their issuers mark with a prefix.
     r"\b((?:gh[pousr]_|github_pat_|gl(?:pat|rtr?|dt|cbt|ptt|oas|ft|imt|agent|soat|ffct|wt)-|GR1348941|npm_[A-Za-z0-9]{20}|pypi-Ag|hf_[A-Za-z0-9]{20}|xox[abeprs]-|xapp-|[sr]k[-_](?:live|test|ant|proj)[-_]|AIza|dckr_pat_|bk[a-z]{2,3}_|shp(?:at|ss)_)[\w-]{10,}(?:\.[\w-]+)*)",
     r"(?:^|[^\w-])(sk-[\w-]*[A-Za-z0-9]{16}[\w-]*)",
@@ -112,9 +112,9 @@ const SWITCH_STARTS: [&str; 5] = ["--no-", "--ask-", "--skip-", "--with-", "--wi
 const AUTH_METHODS: &str = "basic bearer digest ident kerberos ldap login md5 ntlm oauth oauth2 oidc password peer scram-sha-256 token trust";
 
 static PATTERNS: LazyLock<Vec<Regex>> =
-    LazyLock::new(|| FORMS.iter().map(|form| compiled(form)).collect());
+    LazyLock::new(|| PATTERN_SOURCES.iter().map(|form| compile(form)).collect());
 
-pub fn compiled(form: &str) -> Regex {
+pub fn compile(form: &str) -> Regex {
     let mut source = form.to_owned();
     for (name, fragment) in FRAGMENTS {
         source = source.replace(name, fragment);
@@ -131,20 +131,20 @@ pub fn find(line: &str) -> Vec<Range<usize>> {
 fn secret_in(form: &Captures, line: &str) -> Option<Range<usize>> {
     let value = form.iter().skip(1).flatten().next()?;
     let secret = form.iter().skip(1).flatten().last()?;
-    let lead = &line[form.get_match().start()..value.start()];
-    let option = lead.trim_start_matches([' ', '\'', '"', '[']);
+    let before = &line[form.get_match().start()..value.start()];
+    let option = before.trim_start_matches([' ', '\'', '"', '[']);
     let is_switch = SWITCH_STARTS.iter().any(|start| option.starts_with(start));
-    let is_quoted = lead.ends_with(['\'', '"', '>']);
+    let is_quoted = before.ends_with(['\'', '"', '>']);
     let is_option = secret
         .as_str()
         .starts_with(if is_quoted { "--" } else { "-" });
     let is_next_option = is_option && option.starts_with('-');
     // A compiler's, after a file or a library that is named like a program.
-    let is_pthread = lead.ends_with("-p") && secret.as_str() == "thread";
-    let is_prose = lead.ends_with(' ') && starts_prose(&line[value.start()..]);
+    let is_pthread = before.ends_with("-p") && secret.as_str() == "thread";
+    let is_prose = before.ends_with(' ') && starts_prose(&line[value.start()..]);
     let is_method =
-        option.contains("auth") && is_among(AUTH_METHODS, without_closers(secret.as_str()));
-    let is_no_login = lead == "://" && is_no_login(secret.as_str());
+        option.contains("auth") && is_word_in(AUTH_METHODS, without_closers(secret.as_str()));
+    let is_no_login = before == "://" && is_no_login(secret.as_str());
     if is_switch || is_next_option || is_pthread || is_prose || is_method || is_no_login {
         return None;
     }
@@ -153,7 +153,7 @@ fn secret_in(form: &Captures, line: &str) -> Option<Range<usize>> {
     } else {
         without_closers(secret.as_str())
     };
-    if is_placeholder(text, lead) {
+    if is_placeholder(text, before) {
         return None;
     }
     Some(secret.start()..secret.start() + text.len())
