@@ -6,26 +6,26 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use super::index::Mark;
 use super::{BLOCK, Buffer, LINE_CAP, pool};
 
-/// How far past a block is read to find the end of its last line. Each is tried only if the one before was too short.
+/// How far past a block to read for the end of its last line. Each size is tried only if the one before was too short.
 const FIRST_LOOKAHEAD: usize = 1024;
 const FURTHER_LOOKAHEADS: [usize; 2] = [8192, LINE_CAP];
 
-/// Up to this many blocks take less time than waking another thread is worth.
+/// Up to this many blocks are scanned on the calling thread, since waking another would cost more.
 const FEW_BLOCKS: u64 = 8;
-/// How many blocks are mapped before the threads meet. The results of two such windows are held at a time.
+/// How many blocks are mapped before the threads synchronise. At most two windows of results are held at a time.
 const WINDOW: u64 = 64;
 
 /// The lines that start in one block.
 pub struct Block<'a> {
-    /// Whole lines, except that the last is cut after at least `LINE_CAP` bytes if it is very long.
+    /// Whole lines, except that a very long last line is cut after at least `LINE_CAP` bytes.
     pub bytes: &'a [u8],
-    /// Where in the buffer the lines are, with all of the last.
+    /// The lines' range in the buffer, including any part that was cut.
     pub range: Range<u64>,
 }
 
 impl<'a> Block<'a> {
-    /// Reads the lines that start both in block `number` and in `within`, whose bounds are line starts.
-    /// `bytes` is scratch space.
+    /// Reads the lines that start in block `number` and lie in `within`, whose bounds are line starts. `bytes` is
+    /// scratch space.
     fn read(
         buffer: &Buffer,
         number: u64,
@@ -35,7 +35,7 @@ impl<'a> Block<'a> {
         let block_start = (number * BLOCK).max(within.start);
         let block_end = ((number + 1) * BLOCK).min(within.end);
         let starts_on_line = block_start == within.start;
-        // The byte before the block shows whether a line starts on the block's first.
+        // The byte before the block shows whether a line starts at the block's first byte.
         let base = if starts_on_line {
             block_start
         } else {
@@ -96,13 +96,13 @@ impl<'a> Block<'a> {
         start..end
     }
 
-    /// Calls `visit` with the index in the block and the bytes of each line.
+    /// Calls `visit` with each line's index in the block and its bytes.
     pub fn each_line(&self, mut visit: impl FnMut(u32, &[u8])) {
         self.lines_with(Some, |index, line| visit(index, &self.bytes[line]));
     }
 
-    /// Calls `visit` with the index in the block and the bounds of each line in which `find` finds a position.
-    /// `find` is given where to start, which is always the start of a line.
+    /// Calls `visit` with the index and the bounds of each line that holds a match. `find` is given the start of a
+    /// line, and returns the position of the next match.
     pub fn lines_with(
         &self,
         mut find: impl FnMut(usize) -> Option<usize>,
@@ -122,8 +122,9 @@ impl<'a> Block<'a> {
     }
 }
 
-/// Runs `map` on each block of the lines from `from` up to `stop`, which is the start of a line or the buffer's end.
-/// That is done on the cores that are free, each with a scratch space made by `state`. `reduce` gets the results in
+/// Runs `map` on each block from `from` up to `stop`, which is a line start or the buffer's end.
+///
+/// Blocks are mapped on the free cores, each with its own scratch space from `state`. `reduce` gets the results in
 /// order, on this thread.
 pub fn scan<S: Send, T: Send>(
     buffer: &Buffer,
@@ -210,7 +211,7 @@ impl BlockWindow {
     }
 }
 
-/// What one thread needs to map blocks. It is kept from window to window.
+/// A thread's scratch space and results, reused from window to window.
 struct Worker<S, T> {
     bytes: Vec<u8>,
     /// `None` until the worker gets a block.

@@ -6,7 +6,7 @@ use std::ops::{ControlFlow, Range};
 use super::blocks::{self, Block};
 use super::{BLOCK, Buffer};
 
-/// How much is read at a time, going back from the end for a newline.
+/// The size of each read when searching backwards for the last newline.
 const BACKWARD_STEP: u64 = 8192;
 
 /// The start of a line. Lines count from 1.
@@ -20,11 +20,12 @@ impl Mark {
     pub const START: Self = Self { line: 1, offset: 0 };
 }
 
+/// How much of a buffer is indexed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Extent {
     /// The start of the first line that is not indexed.
     pub next: Mark,
-    /// The end of an unfinished last line, which starts at `next`; else equal to `next.offset`.
+    /// The end of the unfinished last line, which starts at `next`. Equal to `next.offset` if there is none.
     pub end: u64,
 }
 
@@ -38,14 +39,14 @@ impl Extent {
 
 /// How far a scan has come.
 pub struct Reached {
-    /// Where to go on.
+    /// Where the next scan starts.
     pub next: Mark,
-    /// Whether that is all there is for now.
+    /// Whether every finished line has been scanned.
     pub is_caught_up: bool,
 }
 
 pub struct Index {
-    /// The first line that starts in each block in which any does.
+    /// The first line of each block. A block in which no line starts has no entry.
     marks: Vec<Mark>,
     pub extent: Extent,
 }
@@ -63,7 +64,7 @@ impl Default for Index {
 }
 
 impl Index {
-    /// Adds the lines of one block, unless an earlier scan has.
+    /// Adds the lines of one block, unless they are indexed already.
     fn add(&mut self, lines: Range<Mark>) {
         if lines.end.offset <= self.extent.next.offset {
             return;
@@ -89,8 +90,8 @@ impl Index {
 }
 
 impl Buffer {
-    /// Scans the finished lines in about `budget` bytes from `from`, as `blocks::scan` does, and indexes them on
-    /// the way.
+    /// Scans and indexes about `budget` bytes of finished lines, starting at `from`. See `blocks::scan` for the
+    /// callbacks.
     pub fn advance<S: Send, T: Send>(
         &self,
         from: Mark,
@@ -99,7 +100,7 @@ impl Buffer {
         map: impl Fn(&mut S, &Block) -> T + Sync,
         mut reduce: impl FnMut(Mark, T),
     ) -> Reached {
-        // Read in this order, a closed buffer's length is final.
+        // Check for closing first, so that the length of a closed buffer is final.
         let is_closed = self.is_closed();
         let len = self.len();
         let finished_end = if is_closed {
@@ -121,7 +122,7 @@ impl Buffer {
             reduce(lines.start, result);
             ControlFlow::Continue(())
         });
-        // After a short read the scan must still come to an end.
+        // Skip what a short read missed, or the scan would never end.
         next.offset = next.offset.max(stop);
         let is_caught_up = stop == finished_end;
         let mut index = self.index.write();
@@ -131,7 +132,7 @@ impl Buffer {
         Reached { next, is_caught_up }
     }
 
-    /// `advance`, for the index alone.
+    /// Like `advance`, but only indexes.
     pub fn index(&self, from: Mark, budget: u64) -> Reached {
         self.advance(from, budget, || (), |(), _| (), |_, ()| ())
     }

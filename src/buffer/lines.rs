@@ -1,4 +1,4 @@
-//! Lines by number, through a few cached blocks.
+//! Reads lines by number, through a small cache of blocks.
 
 use std::ops::{ControlFlow, Range, RangeInclusive};
 use std::sync::Arc;
@@ -11,7 +11,7 @@ const CACHED_BLOCKS: usize = 4;
 
 pub struct Lines {
     buffer: Arc<Buffer>,
-    /// The most recently used comes first.
+    /// The most recently used block comes first.
     cache: Vec<CachedBlock>,
     unfinished: Vec<u8>,
 }
@@ -42,9 +42,9 @@ impl Lines {
         &bytes[..bytes.len().min(LINE_CAP)]
     }
 
-    /// Where all of a line is in the buffer, without its newline.
+    /// The range of a whole line in the buffer, without its newline.
     pub fn range(&mut self, line: u64) -> Range<u64> {
-        // Taken first: the line may be finished and indexed between the two looks.
+        // Get the extent first: the line may be finished and indexed right after `load` misses it.
         let extent = self.buffer.extent();
         if !self.load(line) {
             return if line == extent.next.line {
@@ -59,7 +59,7 @@ impl Lines {
         if bounds.end < block.bytes.len() || line + 1 < block.end.line {
             return start..block.start.offset + bounds.end as u64;
         }
-        // The chunk's last line may be cut, so its end is taken from the index.
+        // The block's last line may be cut, so its end is taken from the index.
         let mut end = block.end.offset;
         if self.buffer.read(end - 1, 1) == b"\n" {
             end -= 1;
@@ -67,7 +67,7 @@ impl Lines {
         start..end.max(start)
     }
 
-    /// Brings the chunk with `line` to the front, if the line is indexed.
+    /// Moves the block with `line` to the front of the cache. Returns false if the line is not indexed.
     fn load(&mut self, line: u64) -> bool {
         if let Some(position) = self.cache.iter().position(|block| block.holds(line)) {
             self.cache[..=position].rotate_right(1);
@@ -86,8 +86,7 @@ impl Lines {
         true
     }
 
-    /// Runs `map` on each block of the finished lines in `range`, as `blocks::scan` does, and `reduce` on the results
-    /// with the number of the block's first line.
+    /// Runs `blocks::scan` on the finished lines in `range`. `reduce` also gets the number of each block's first line.
     pub fn scan<S: Send, T: Send>(
         &mut self,
         range: RangeInclusive<u64>,
@@ -119,12 +118,12 @@ struct CachedBlock {
     start: Mark,
     end: Mark,
     bytes: Vec<u8>,
-    /// Where in `bytes` each line's newline is. A last line that is cut or unterminated has none.
+    /// The position of each newline in `bytes`. A last line that is cut or unterminated has none.
     newlines: Vec<u32>,
 }
 
 impl CachedBlock {
-    /// Uses the memory of `spare`, if there is one.
+    /// Reuses the allocations of `spare`, if there is one.
     fn read(buffer: &Buffer, lines: Range<Mark>, spare: Option<Self>) -> Self {
         let memory = spare.map(|spare| (spare.bytes, spare.newlines));
         let (mut bytes, mut newlines) = memory.unwrap_or_default();
@@ -146,7 +145,7 @@ impl CachedBlock {
         (self.start.line..self.end.line).contains(&line)
     }
 
-    /// Where in `bytes` a line is, without its newline.
+    /// The range of a line in `bytes`, without its newline.
     fn bounds(&self, line: u64) -> Range<usize> {
         let index = (line - self.start.line) as usize;
         if index == 0 {

@@ -22,7 +22,7 @@ pub use lines::Lines;
 /// The unit of scanning and of the index. Small enough to stay in a core's cache between passes.
 pub const BLOCK: u64 = 128 * 1024;
 
-/// How much of one line is analysed. The rest can still be viewed and searched.
+/// How many bytes of one line are analysed. The rest can still be viewed and searched.
 pub const LINE_CAP: usize = 64 * 1024;
 
 const SHRANK: &str = "the file shrank while it was open; -f follows a file that changes";
@@ -36,7 +36,7 @@ pub struct Buffer {
 }
 
 impl Buffer {
-    /// A file as long as it is now. It is read in place, and never mapped: it may shrink under us.
+    /// Opens a file at its current length. It is read in place and never mapped, since it may shrink.
     pub fn of_file(path: &Path) -> io::Result<Self> {
         let (store, len) = Storage::of_file(path)?;
         let buffer = Self::new(store, len);
@@ -44,7 +44,7 @@ impl Buffer {
         Ok(buffer)
     }
 
-    /// An empty buffer in the unlinked temporary file, for one writer to append to.
+    /// An empty buffer in the spool, for one writer to append to.
     pub fn spool() -> Self {
         Self::new(Storage::spool(), 0)
     }
@@ -69,7 +69,7 @@ impl Buffer {
         Ok(())
     }
 
-    /// Says that no more bytes will come.
+    /// Marks the buffer as complete.
     pub fn close(&self) {
         self.closed.store(true, Ordering::Release);
     }
@@ -87,7 +87,7 @@ impl Buffer {
         self.fault.get().map(String::as_str)
     }
 
-    /// Fills as much of `into` as there are bytes from `offset` on, and returns how much that is.
+    /// Reads from `offset` until `into` is full or the buffer ends. Returns the number of bytes read.
     pub fn read_at(&self, offset: u64, into: &mut [u8]) -> usize {
         let wanted = self.available(offset, into.len());
         let mut filled = 0;

@@ -1,4 +1,4 @@
-//! The one thread pool. It is for work that only computes: whatever waits for input keeps a thread of its own.
+//! The one thread pool, for CPU-bound work only. Anything that waits for input has a thread of its own.
 
 use std::sync::LazyLock;
 use std::thread;
@@ -12,13 +12,13 @@ const MOST_THREADS: usize = 16;
 static THREADS: LazyLock<usize> = LazyLock::new(|| {
     let cores = thread::available_parallelism().map_or(1, usize::from);
     let builder = rayon::ThreadPoolBuilder::new().num_threads(cores.min(MOST_THREADS));
-    // If the pool is running already, it will do.
+    // This fails only if the pool is running already.
     let _ = builder.build_global();
     rayon::current_num_threads()
 });
 
-/// Held by every thread outside the pool that has work in it. A task from outside waits until a thread is free,
-/// which may take long, so `share` hands out tasks only if nobody else holds this.
+/// Held by each outside thread that has work in the pool. A task from outside waits for a free thread, which may take
+/// long, so `share` hands out tasks only if nobody else holds this lock.
 static IN_USE: RwLock<()> = RwLock::new(());
 
 pub fn threads() -> usize {
@@ -29,8 +29,8 @@ fn is_pool_thread() -> bool {
     rayon::current_thread_index().is_some()
 }
 
-/// The results of `work` on each item, in order. A single item is done on this thread.
-/// `work` may scan blocks, but a scan must not call this.
+/// Runs `work` on the items in parallel, and returns the results in order. A single item runs on this thread. `work`
+/// may scan blocks, but a scan must not call this function.
 pub fn map<I: Send, T: Send>(items: Vec<I>, work: impl Fn(I) -> T + Sync) -> Vec<T> {
     if items.len() <= 1 || threads() == 1 {
         return items.into_iter().map(work).collect();
@@ -49,7 +49,7 @@ pub(super) fn share<H: Send>(helpers: &mut [H], help: impl Fn(&mut H) + Sync, le
     if helpers.is_empty() {
         return lead();
     }
-    // A thread of the pool takes back the tasks that nobody has started, so it never waits for them.
+    // A pool thread runs its own unstarted tasks itself, so it never waits for a busy pool.
     let in_use = IN_USE.try_write();
     if in_use.is_none() && !is_pool_thread() {
         return lead();

@@ -11,12 +11,12 @@ use parking_lot::{Mutex, RwLock};
 
 use crate::platform::files::{punch_hole, read_at, write_at};
 
-/// Files past this many are opened anew for each read.
+/// At most this many files stay open. Any others are reopened for each read.
 const KEPT_OPEN: usize = 32;
 
 const PAGE: u64 = 256 * 1024;
 
-/// How many `Storage::Open` there are.
+/// The number of `Storage::Open` values alive.
 static OPEN: AtomicUsize = AtomicUsize::new(0);
 
 static SPOOL: Spool = Spool::new();
@@ -27,13 +27,13 @@ pub enum Storage {
     Named(PathBuf),
     Pages {
         spool: &'static Spool,
-        /// Where in the spool each page of the buffer is.
+        /// The offset in the spool of each page of the buffer.
         pages: RwLock<Vec<u64>>,
     },
 }
 
 impl Storage {
-    /// With the file's length.
+    /// Also returns the file's length.
     pub fn of_file(path: &Path) -> io::Result<(Self, u64)> {
         let file = File::open(path)?;
         let len = file.metadata()?.len();
@@ -106,6 +106,7 @@ impl Drop for Storage {
     }
 }
 
+/// The unlinked temporary file whose pages hold every buffer that is not an input file.
 pub struct Spool {
     file: OnceLock<io::Result<File>>,
     space: Mutex<PageList>,
@@ -114,7 +115,7 @@ pub struct Spool {
 struct PageList {
     /// The offset of the first page that was never used.
     end: u64,
-    /// The offsets of pages that were given back. The last is used first.
+    /// The offsets of freed pages. The last is reused first.
     free: Vec<u64>,
 }
 
@@ -136,7 +137,7 @@ impl Spool {
         }
     }
 
-    /// The offset of a page that nobody else has.
+    /// Returns the offset of an unused page.
     fn allocate_page(&self) -> u64 {
         let mut space = self.space.lock();
         if let Some(page) = space.free.pop() {
@@ -148,7 +149,7 @@ impl Spool {
     }
 
     fn free_pages(&self, pages: &[u64]) {
-        // This comes first: once a page is listed as free, another buffer may write to it.
+        // Punch the holes first: once a page is listed as free, another buffer may write to it.
         for adjacent in pages.chunk_by(|page, next| page + PAGE == *next) {
             if let Ok(file) = self.file() {
                 punch_hole(file, adjacent[0], adjacent.len() as u64 * PAGE);

@@ -1,14 +1,14 @@
-//! Positioned reads, identities and permissions.
+//! File operations: positioned reads and writes, file ids, change times and private permissions.
 
 use std::fs::{DirBuilder, File, Metadata};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-/// Linux watches each folder by itself anyway, and allows only so many.
+/// Linux needs one watch for each folder and limits their number, so ignored folders are best left unwatched.
 pub const WATCHES_EACH_FOLDER: bool = cfg!(target_os = "linux");
 
-/// What stays the same when a file is renamed, and differs when it is replaced.
+/// Identifies a file. The id survives a rename, and changes when the file is replaced.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct FileId(u128);
 
@@ -25,7 +25,7 @@ impl FileId {
     }
 }
 
-/// When a file or a link was last written, renamed or given other permissions. `cp -p` and `tar` cannot set this time.
+/// When a file or a link was last written, renamed or given new permissions. `cp -p` and `tar` cannot set this time.
 #[cfg(unix)]
 pub fn changed_at(path: &Path) -> Option<SystemTime> {
     use std::os::unix::fs::MetadataExt;
@@ -35,7 +35,7 @@ pub fn changed_at(path: &Path) -> Option<SystemTime> {
     SystemTime::UNIX_EPOCH.checked_add(std::time::Duration::new(seconds, nanoseconds))
 }
 
-/// When a file was last written or made. A copy keeps only the first of those times.
+/// When a file was last written or created. A copy keeps the time of writing, but gets a new creation time.
 #[cfg(windows)]
 pub fn changed_at(path: &Path) -> Option<SystemTime> {
     let metadata = path.symlink_metadata().ok()?;
@@ -56,7 +56,7 @@ pub fn write_at(file: &File, offset: u64, bytes: &[u8]) -> io::Result<usize> {
     return std::os::windows::fs::FileExt::seek_write(file, bytes, offset);
 }
 
-/// Returns a range's disk space to the file system, where that can be done.
+/// Frees the disk space of a range, if the file system supports holes.
 #[cfg(target_os = "linux")]
 pub fn punch_hole(file: &File, offset: u64, len: u64) {
     use rustix::fs::{FallocateFlags, fallocate};
@@ -67,7 +67,7 @@ pub fn punch_hole(file: &File, offset: u64, len: u64) {
 #[cfg(not(target_os = "linux"))]
 pub fn punch_hole(_file: &File, _offset: u64, _len: u64) {}
 
-/// With any folders above it. On Windows, a user's folders are private already.
+/// Creates a folder, and any missing parents, for this user only. On Windows, a user's folders are private already.
 pub fn create_private_folder(path: &Path) -> io::Result<()> {
     let mut builder = DirBuilder::new();
     #[cfg(unix)]
@@ -92,7 +92,7 @@ pub fn create_private_file(path: &Path) -> io::Result<File> {
     options.write(true).create_new(true).open(path)
 }
 
-/// A path as a program printed it.
+/// Converts a path from the bytes that a program printed.
 pub fn path_from(bytes: &[u8]) -> PathBuf {
     #[cfg(unix)]
     let path = <std::ffi::OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(bytes);

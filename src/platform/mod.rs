@@ -1,4 +1,4 @@
-//! All that differs between Linux, macOS and Windows, in one file for each concern.
+//! The code that differs between Linux, macOS and Windows.
 
 pub mod child;
 pub mod files;

@@ -1,9 +1,9 @@
-//! Finding a program by the name that a user gives it.
+//! Finds a program by name, and splits a setting such as `EDITOR` into words.
 
 use std::ffi::OsStr;
 use std::process::Command;
 
-/// Windows adds only `.exe` by itself, and `npm` and `code` are `.cmd` files there.
+/// Like `Command::new`, but on Windows also finds `.cmd` files, such as `npm` and `code`.
 pub fn command(program: impl AsRef<OsStr>) -> Command {
     #[cfg(windows)]
     if let Ok(path) = which::which(&program) {
@@ -12,7 +12,7 @@ pub fn command(program: impl AsRef<OsStr>) -> Command {
     Command::new(program)
 }
 
-/// The words of a setting such as `EDITOR`. `None` if a quote is not closed.
+/// Splits a setting such as `code --wait` into words. `None` if a quote is not closed.
 pub fn split_words(setting: &str) -> Option<Vec<String>> {
     if cfg!(windows) {
         return split_as_on_windows(setting);

@@ -1,4 +1,4 @@
-//! Requests from outside to end or to stop. Windows sends none: there, Ctrl-C ends whyred and its children together.
+//! Signals that end or suspend whyred. Windows sends none: there, Ctrl-C ends whyred and its children together.
 
 use std::io;
 
@@ -13,7 +13,7 @@ pub enum Signal {
 }
 
 impl Signal {
-    /// As a shell gives it to a program that the signal ended.
+    /// The exit status that a shell reports for a program that this signal ended or stopped.
     pub fn exit_status(self) -> u8 {
         match self {
             Self::HangUp => 129,
@@ -37,7 +37,7 @@ impl Signal {
     }
 }
 
-/// Calls `handle` on a thread of its own for each of the `wanted` signals.
+/// Calls `handle` from a background thread whenever one of the `wanted` signals arrives.
 #[cfg(unix)]
 pub fn on(wanted: &'static [Signal], handle: impl Fn(Signal) + Send + 'static) -> io::Result<()> {
     let numbers = wanted.iter().map(|signal| signal.number());
@@ -57,13 +57,14 @@ pub fn on(_wanted: &'static [Signal], _handle: impl Fn(Signal) + Send + 'static)
     Ok(())
 }
 
-/// The same for each request to end. Where they cannot be caught, they end whyred.
+/// Calls `handle` on SIGINT, SIGTERM and SIGHUP. If they cannot be caught, they end whyred as usual.
 pub fn on_termination(handle: impl Fn(Signal) + Send + 'static) {
     const ENDING: &[Signal] = &[Signal::Interrupt, Signal::Terminate, Signal::HangUp];
     let _ = on(ENDING, handle);
 }
 
-/// Makes a write past `ulimit -f` fail, in place of ending whyred. Unlike ignoring the signal, this is not inherited.
+/// Makes a write past `ulimit -f` fail instead of ending whyred. Children do not inherit a handler, as they would an
+/// ignored signal.
 pub fn survive_file_size_limit() {
     #[cfg(unix)]
     let _ = signal_hook::flag::register(
@@ -72,14 +73,14 @@ pub fn survive_file_size_limit() {
     );
 }
 
-/// Stops whyred as a job, with any producer in the same pipeline.
+/// Suspends whyred's whole process group, which includes any producer in the same pipeline.
 pub fn stop_job() -> io::Result<()> {
     #[cfg(unix)]
     rustix::process::kill_current_process_group(rustix::process::Signal::STOP)?;
     Ok(())
 }
 
-/// Stops whyred alone.
+/// Suspends only whyred.
 pub fn stop_self() {
     #[cfg(unix)]
     let _ = signal_hook::low_level::emulate_default_handler(signal_hook::consts::SIGTSTP);

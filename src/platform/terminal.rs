@@ -1,4 +1,4 @@
-//! Where keys come from, when standard input may be the log.
+//! Access to the keyboard, even when standard input carries the log.
 
 use std::fs::File;
 use std::io::{self, IsTerminal};
@@ -8,7 +8,7 @@ pub fn keyboard() -> io::Result<File> {
     File::options().read(true).write(true).open(name)
 }
 
-/// `/dev/null` is not a terminal, but nobody means it as input.
+/// Whether standard input is a pipe or a file. `/dev/null` does not count, since nobody means it as input.
 pub fn is_input_piped() -> bool {
     #[cfg(unix)]
     {

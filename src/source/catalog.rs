@@ -1,4 +1,4 @@
-//! What the sources have opened so far. They write to it from their threads, and the analysis waits on it.
+//! The list of logs opened so far. Sources add to it from their own threads, and the analysis waits for changes.
 
 use std::cell::RefCell;
 use std::collections::HashSet;
@@ -11,24 +11,25 @@ use parking_lot::{Condvar, Mutex};
 use crate::buffer::Buffer;
 use crate::model::{JobFacts, LogId, Problem, RunFacts};
 
-/// A look at the contents takes time in proportion to the entries. A source may add thousands one at a time, so each
-/// look first waits this long for each entry, and takes many changes together.
+/// Copying the contents takes time in proportion to the entries, and a source may add thousands one by one. So
+/// `Catalog::after` first pauses this long per entry, to batch the changes.
 const PAUSE_PER_ENTRY: Duration = Duration::from_micros(2);
-/// A shorter pause than this is not worth making.
+/// Shorter pauses are skipped.
 const SHORTEST_PAUSE: Duration = Duration::from_millis(1);
 
 const SOURCE_THREAD: &str = "source";
 
 thread_local! {
-    /// What this source's panic said, if a panic hook passed that on.
+    /// The panic message of this source thread, if a panic hook passed it to `reports_panic`.
     static PANIC_MESSAGE: RefCell<Option<String>> = const { RefCell::new(None) };
 }
 
+/// Whether a log may still grow.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Activity {
     #[default]
     Finished,
-    /// The build is known to be going on.
+    /// The build is known to be running.
     Writing,
     /// A followed file has stopped growing. Its build may be over, or only silent.
     Quiet,
@@ -36,19 +37,20 @@ pub enum Activity {
     Deferred,
 }
 
+/// A log, and what its source knows about it.
 #[derive(Clone)]
 pub struct Entry {
-    /// The position of the input that this came from.
+    /// The position, among all inputs, of the input that this log came from.
     pub order: usize,
     pub source: String,
     pub buffer: Arc<Buffer>,
-    /// `None` for a loose file, whose run depends on the other loose files.
+    /// `None` for a file that is in no archive or folder. Such files are grouped into runs later.
     pub run: Option<RunFacts>,
     pub job: JobFacts,
     pub activity: Activity,
-    /// The buffer stands in for a log, and is not the job's output.
+    /// The buffer holds placeholder text, not the job's output.
     pub stub: bool,
-    /// It stood for a job that had no log, and the CI no longer lists that.
+    /// The entry is no longer shown: the CI has stopped listing its job, or a save superseded its run.
     pub is_withdrawn: bool,
 }
 
@@ -73,13 +75,14 @@ impl Entry {
     }
 }
 
-/// The input that is the base of the others.
+/// The input given with `--against`, which the others are compared with.
 #[derive(Clone)]
 pub struct Against {
     pub order: usize,
     pub name: String,
 }
 
+/// The catalog's state. Readers get a copy.
 #[derive(Clone, Default)]
 pub struct Contents {
     pub entries: Vec<Arc<Entry>>,
@@ -87,17 +90,17 @@ pub struct Contents {
     pub problems: Vec<Problem>,
     /// How many sources may still add something.
     pub working: usize,
-    /// What a source is busy with, such as a download.
+    /// A source's current task, such as a download.
     pub doing: Option<String>,
-    /// The latest thing that happened to a source, such as a rotation.
+    /// The latest event to tell the user about, such as a log rotation.
     pub notice: Option<String>,
-    /// How many notices there have been, since two in a row may read the same.
+    /// Counts the notices, since two in a row may have the same text.
     pub notice_count: usize,
-    /// Under `--watch`: the changes since the latest run began that started no other.
+    /// Under `--watch`: describes the files that changed since the latest run began, but triggered no new run.
     pub ignored_changes: Option<String>,
     /// Why an input could not be read at all.
     pub fatal: Option<String>,
-    /// Goes up with every change.
+    /// Incremented on every change.
     pub version: u64,
 }
 
@@ -110,7 +113,7 @@ pub struct Catalog {
     requested: Condvar,
 }
 
-/// What the user's side asks of the sources.
+/// Requests from the analysis and the explorer to the sources.
 #[derive(Default)]
 struct FetchRequests {
     logs: Vec<LogId>,
@@ -129,7 +132,7 @@ impl Catalog {
         read(&self.contents.lock())
     }
 
-    /// Says that a buffer has grown or closed.
+    /// Wakes the readers after a buffer has grown or closed.
     pub fn touch(&self) {
         self.change(|_| ());
     }
@@ -145,7 +148,7 @@ impl Catalog {
         self.change(|contents| update(Arc::make_mut(&mut contents.entries[log])));
     }
 
-    /// Says that a log is complete.
+    /// Marks a log as complete.
     pub fn finish(&self, log: LogId) {
         self.update(log, Entry::finish);
     }
@@ -164,7 +167,7 @@ impl Catalog {
         self.problem(source, message, true);
     }
 
-    /// Reports something that is no fault in reading, such as a file that is left out by design.
+    /// Reports something that is not a read error, such as a file that is skipped by design.
     pub fn remark(&self, source: &str, message: impl ToString) {
         self.problem(source, message, false);
     }
@@ -176,7 +179,8 @@ impl Catalog {
         });
     }
 
-    /// Runs a source on a thread of its own, for the inputs at the positions `orders`. Its error or panic is fatal.
+    /// Runs `source` on a new thread. An error or a panic there becomes `Contents::fatal`. `orders` are the positions
+    /// of its inputs, whose logs are closed after a panic.
     pub fn work(
         self: &Arc<Self>,
         orders: Vec<usize>,
@@ -193,7 +197,7 @@ impl Catalog {
         let _ = thread.spawn(move || running.run(source));
     }
 
-    /// The contents, once they are newer than the version `seen`, if any was, or `timeout` has run out.
+    /// Waits until the version differs from `seen`, or for `timeout`, and returns a copy of the contents.
     pub fn after(&self, seen: Option<u64>, timeout: Option<Duration>) -> Contents {
         let mut contents = self.contents.lock();
         let unchanged = |contents: &mut Contents| Some(contents.version) == seen;
@@ -216,7 +220,7 @@ impl Catalog {
         self.requested.notify_all();
     }
 
-    /// Asks the sources that would go on for ever to finish.
+    /// Asks endless sources, such as followed files, to finish.
     pub fn stop(&self) {
         self.requests.lock().stop = true;
         self.requested.notify_all();
@@ -226,7 +230,7 @@ impl Catalog {
         self.requests.lock().stop
     }
 
-    /// Waits up to `timeout` for a log that `is_mine` to be wanted, or for a stop.
+    /// Waits up to `timeout` for a wanted log that `is_mine` accepts. Returns early on `stop`.
     pub fn next_wanted(&self, timeout: Duration, is_mine: impl Fn(LogId) -> bool) -> Option<LogId> {
         let mut requests = self.requests.lock();
         let position_in =
@@ -240,7 +244,7 @@ impl Catalog {
     }
 }
 
-/// A source at work. Dropping it tells the catalog that the source has ended, however it did.
+/// A guard that tells the catalog when a source has ended, even by a panic.
 struct RunningSource {
     catalog: Arc<Catalog>,
     orders: Vec<usize>,
@@ -293,7 +297,7 @@ impl Drop for RunningSource {
     }
 }
 
-/// For a panic hook. If the panic is a source's, the catalog will report it with `message`, and this returns true.
+/// Called by the panic hook. On a source's thread, keeps `message` for the catalog to report and returns true.
 pub fn reports_panic(message: &str) -> bool {
     if std::thread::current().name() != Some(SOURCE_THREAD) {
         return false;

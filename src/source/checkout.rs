@@ -1,4 +1,4 @@
-//! A path as a CI's machine wrote it, found in the local checkout.
+//! Maps a path that a CI machine printed to a file in the local checkout.
 
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
@@ -7,20 +7,19 @@ use crate::model::Location;
 
 const MOST_FILES_SEARCHED: usize = 300_000;
 
-/// The working directory's repository, or else that directory.
+/// The repository around the working directory, or that directory itself if there is none.
 #[derive(Clone, Debug)]
 pub struct Checkout {
-    /// The working directory.
     working_directory: PathBuf,
     root: PathBuf,
-    /// From the root, in order of their names. They are listed when a file is first searched for.
+    /// Paths relative to the root, sorted by file name. Listed on the first search.
     files: OnceLock<Vec<Box<Path>>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Found {
     pub path: PathBuf,
-    /// Little more than its name agrees, so it may be a namesake of the file that was meant.
+    /// Little more than the file name matched, so this may be another file of the same name.
     pub is_guess: bool,
 }
 
@@ -51,12 +50,12 @@ impl Checkout {
         &self.root
     }
 
-    /// A path from the working directory, if it is below that.
+    /// `path` relative to the working directory if it is below that, or else unchanged.
     pub fn shown<'a>(&self, path: &'a Path) -> &'a Path {
         path.strip_prefix(&self.working_directory).unwrap_or(path)
     }
 
-    /// A file's path from the root, if that is where it really is. No link leads out, nor into git's own files.
+    /// The real path of a file, relative to the root. `None` if it resolves to outside the checkout or into `.git`.
     pub fn inside(&self, path: &Path) -> Option<PathBuf> {
         let real = path.canonicalize().ok()?;
         let relative = real.strip_prefix(&self.root).ok()?;
@@ -66,32 +65,33 @@ impl Checkout {
         Some(relative.to_owned())
     }
 
-    /// The file to open for a place in `function`.
+    /// The file to open for `location`. `function` helps to choose between files of the same name.
     pub fn file_of(&self, location: &Location, function: Option<&str>) -> Option<Found> {
         let known = location.path.as_ref().and_then(|path| self.at_path(path));
         known.or_else(|| self.search(&location.file, function))
     }
 
-    /// The file with this path from the root.
+    /// The file at `path`, which is relative to the root.
     pub fn at_path(&self, path: &str) -> Option<Found> {
         let path = self.root.join(PathBuf::from_iter(parts(path)));
         let is_guess = false;
         path.is_file().then_some(Found { path, is_guess })
     }
 
-    /// The named file itself, or else the one in the checkout whose path is the longest end of `named`.
+    /// The file at `named` if that is absolute, or else the checkout's file at the longest suffix of `named`. For
+    /// example, `/home/runner/work/app/app/src/queue.c` gives `src/queue.c`.
     pub fn find(&self, named: &str) -> Option<Found> {
         find_in(&[&self.working_directory, &self.root], named)
     }
 
-    /// Like `find`, but also looks in every folder, as a bare name from a Java frame or a Go test needs. Among
-    /// namesakes, the folders in the name of the `function` or the test decide.
+    /// Like `find`, but also searches every folder, since Java frames and Go tests print bare file names. Between files
+    /// of the same name, the package in `function` decides.
     pub fn search(&self, named: &str, function: Option<&str>) -> Option<Found> {
         self.best_namesake(self.find(named), named, function, "")
     }
 
-    /// The file that was `found` for a name, unless one in another folder fits better. Between equals, a folder that is
-    /// named like the `module` decides.
+    /// Returns `found`, unless a file of the same name in another folder fits `function` better. A folder that is named
+    /// after `module` breaks a tie.
     pub fn best_namesake(
         &self,
         found: Option<Found>,
@@ -122,7 +122,7 @@ impl Checkout {
         Some(Found { path, is_guess })
     }
 
-    /// In order.
+    /// The files whose path ends with `end`, sorted.
     fn files_ending_with(&self, end: &Path) -> Vec<PathBuf> {
         let Some(name) = end.file_name() else {
             return Vec::new();
@@ -139,7 +139,7 @@ impl Checkout {
     }
 }
 
-/// The same as `Checkout::find`, in only these folders.
+/// Like `Checkout::find`, but looks only in `folders`.
 pub fn find_in(folders: &[&Path], named: &str) -> Option<Found> {
     let as_named = Path::new(named);
     if as_named.is_absolute() && as_named.is_file() {
@@ -171,20 +171,20 @@ fn list_files(root: &Path) -> Vec<Box<Path>> {
     files
 }
 
-/// A path's names, without any that could lead out of the checkout.
+/// The components of a path, without those that could lead out of the checkout, such as `..` and `C:`.
 pub fn parts(named: &str) -> Vec<&str> {
     let is_name = |part: &&str| !["", ".", ".."].contains(part) && !part.contains(':');
     named.split(['/', '\\']).filter(is_name).collect()
 }
 
-/// Whether `parts` without the first `skipped` are enough to be sure of a file in `folder`. A bare name is not,
-/// unless `folder` is named as the part before it.
+/// Whether `parts[skipped..]` identifies a file in `folder` for certain. A file name whose folders were all skipped
+/// does so only if `folder` has the name of the last of them.
 pub fn is_certain_suffix(parts: &[&str], skipped: usize, folder: &Path) -> bool {
     let has_folder = parts.len() - skipped > 1;
     skipped == 0 || has_folder || folder.ends_with(parts[skipped - 1])
 }
 
-/// How many of the folders around a file are words of a function's name, as a package's are.
+/// How many of a file's innermost folders appear in `function`: 1 for `src/shop/Cart.java` and `shop.Cart.open`.
 fn folders_named_by(path: &Path, function: &str) -> usize {
     let folders = path.iter().rev().skip(1);
     let is_named =
@@ -192,7 +192,7 @@ fn folders_named_by(path: &Path, function: &str) -> usize {
     folders.take_while(is_named).count()
 }
 
-/// Whether a folder of `path` has the name that `module` ends with, as `cart` has for `shop-cart`.
+/// Whether `module` ends with the name of a folder in `path`, as `shop-cart` does for `cart/src/lib.rs`.
 fn is_in_module(path: &Path, module: &str) -> bool {
     let mut folders = path
         .iter()

@@ -16,25 +16,25 @@ use crate::text::encoding;
 
 /// A file that has not changed for this long may be finished.
 const QUIET_AFTER: Duration = Duration::from_millis(1500);
-/// A file this old is quiet at once. The margin allows for another machine's clock.
+/// A file that was last modified this long ago is quiet at once. The margin allows for another machine's clock.
 const LONG_FINISHED: Duration = Duration::from_secs(30);
-/// How much of a file's start and of its end so far is compared at each change, to notice a rewrite at once.
+/// This many bytes at each end of the copy are compared with the file on every change, to catch most rewrites at once.
 const SAMPLE: usize = 512;
-/// How much of one file is copied before the others get a turn.
+/// How much of one file is copied before the other files get a turn.
 const BATCH_BYTES: u64 = 64 << 20;
 const CHUNK: usize = 128 * 1024;
 
-/// After a check, the next waits this many times as long as it took. So a large file that grows is seldom read whole.
+/// The pause after a CRC check, as a multiple of the time it took. So a large, growing file is seldom read whole.
 const CRC_PAUSE_FACTOR: u32 = 20;
 
-/// The copy of one file's present contents.
+/// The copy of a file's current contents. A rewrite starts a new copy.
 pub struct FileCopy {
     pub log: LogId,
-    /// The number of its run.
+    /// The number of the run that the log belongs to.
     pub run: u64,
     buffer: Arc<Buffer>,
     file_id: FileId,
-    /// Only a file that is followed by itself is kept open, to be read to its end after a rotation.
+    /// Kept open, so that it can be read to its end after a rotation. `None` for a file in a followed folder.
     pub open_file: Option<File>,
     /// How many of the file's bytes have been copied.
     offset: u64,
@@ -49,7 +49,7 @@ pub struct FileCopy {
     /// Set for a file in UTF-16.
     decoder: Option<Decoder>,
     modified: Option<SystemTime>,
-    /// When it last grew, until it is reported quiet.
+    /// `None` once the file has been reported as quiet.
     last_growth: Option<Instant>,
 }
 
@@ -77,7 +77,7 @@ impl FileCopy {
         FileFingerprint::new(self.file_id, &self.head)
     }
 
-    /// Whether the file has changed, or is due for the check that an earlier change called for.
+    /// Whether the file has changed, or a postponed CRC check is due.
     pub fn needs_poll(&mut self, metadata: &Metadata) -> bool {
         let is_unchanged = self.file_id == FileId::from_metadata(metadata)
             && self.offset == metadata.len()
@@ -93,7 +93,7 @@ impl FileCopy {
         self.needs_crc_check && Instant::now() >= self.next_crc_check
     }
 
-    /// What has happened to the file, if it is anything but growth.
+    /// How the file has changed, as a word for the user. `None` if it has only grown.
     pub fn detect_change(
         &mut self,
         file: &mut File,
@@ -131,7 +131,7 @@ impl FileCopy {
         Ok(reader.crc().sum() != self.crc.sum())
     }
 
-    /// A file that was rotated away may have grown since the last look. `successor` is now at its path.
+    /// Copies the rest of a file that was rotated away. `successor` is the file that is now at its path.
     pub fn read_rest_if_replaced(
         &mut self,
         successor: &Metadata,
@@ -145,7 +145,7 @@ impl FileCopy {
         Ok(())
     }
 
-    /// Copies one turn's worth of what is new, and says whether there may be more.
+    /// Copies a batch of new bytes. Returns whether there may be more.
     pub fn catch_up(
         &mut self,
         file: &mut File,
@@ -172,7 +172,7 @@ impl FileCopy {
         }
     }
 
-    /// Says whether there may be more.
+    /// Returns whether there may be more to copy.
     fn copy_batch(&mut self, file: &mut File, catalog: &Catalog) -> io::Result<bool> {
         let start = self.offset;
         let mut chunk = vec![0; CHUNK];
@@ -196,14 +196,14 @@ impl FileCopy {
         let Some(decoder) = &mut self.decoder else {
             return self.buffer.append(bytes);
         };
-        // The decoder writes only into the room that is there, and this is enough for any UTF-16.
+        // The decoder does not grow the string. This capacity is enough for any UTF-16 input.
         let mut text = String::with_capacity(2 * bytes.len() + 16);
         let is_last = false;
         let _ = decoder.decode_to_string(bytes, &mut text, is_last);
         self.buffer.append(text.as_bytes())
     }
 
-    /// Keeps what is needed to notice a rewrite of `bytes`, which were just copied.
+    /// Updates the offset, the checksum and the samples with `bytes`, which were just copied.
     fn remember(&mut self, bytes: &[u8]) {
         self.offset += bytes.len() as u64;
         self.crc.update(bytes);
@@ -226,7 +226,7 @@ impl FileCopy {
     }
 }
 
-/// What a file is known by after it is renamed.
+/// Recognises a file after it has been renamed.
 #[derive(PartialEq, Eq, Hash)]
 pub struct FileFingerprint {
     file_id: FileId,
@@ -240,7 +240,6 @@ impl FileFingerprint {
     }
 }
 
-/// Whether `file` has the `wanted` bytes at `offset`.
 fn has_bytes_at(file: &mut File, offset: u64, wanted: &[u8]) -> io::Result<bool> {
     let mut bytes = Vec::new();
     file.seek(SeekFrom::Start(offset))?;

@@ -1,4 +1,4 @@
-//! Files and folders on disk.
+//! Reads inputs that are files or folders on disk.
 
 use std::error::Error;
 use std::fs::{self, File};
@@ -15,14 +15,14 @@ use super::unpack::{Limits, Unpacker};
 use super::{is_hidden, label, reason};
 use crate::buffer::Buffer;
 
-/// How long a FIFO may be without a writer before it is given up on.
+/// How long to wait for a FIFO's writer, without `-f`.
 const WRITER_TIMEOUT: Duration = Duration::from_secs(3);
 
 fn unreadable(path: &Path, error: &io::Error) -> anyhow::Error {
     anyhow!("{}: {}", path.display(), reason(error))
 }
 
-/// Whether `path` can only be read once, as a pipe can. It is an error if it cannot be read at all.
+/// Whether `path` can be read only once, like a pipe. Fails if it cannot be read at all.
 pub fn is_stream(path: &Path) -> Result<bool> {
     let check = || {
         let metadata = fs::metadata(path)?;
@@ -53,7 +53,7 @@ pub fn open_stream(path: &Path, waits_for_writer: bool) -> Result<File> {
     opened.map_err(|error| unreadable(path, &error))
 }
 
-/// Something in a folder that cannot be a log.
+/// A folder entry that cannot be read as a log.
 pub enum LeftOut {
     Skipped { path: PathBuf, why: &'static str },
     Unreadable { path: PathBuf, why: String },
@@ -73,7 +73,7 @@ impl LeftOut {
         }
     }
 
-    /// `path` is blamed unless the error names another.
+    /// The error is reported for `path`, unless it names a path itself.
     fn from_error(error: ignore::Error, path: PathBuf) -> Self {
         match error {
             ignore::Error::WithDepth { err, .. } => Self::from_error(*err, path),
@@ -96,7 +96,7 @@ impl LeftOut {
     }
 }
 
-/// The files below a folder, in order of name, leaving out hidden ones.
+/// The files below `folder`, sorted by name, without hidden ones.
 pub fn walk(folder: &Path) -> impl Iterator<Item = Result<PathBuf, LeftOut>> {
     // The walker takes a bare `-` for standard input.
     let root = if folder == "-" {
@@ -113,7 +113,7 @@ pub fn walk(folder: &Path) -> impl Iterator<Item = Result<PathBuf, LeftOut>> {
     entries.filter_map(move |entry| match entry {
         Ok(entry) => as_file(entry),
         Err(error) => {
-            // A link is followed before it is filtered, and editors leave hidden ones that lead nowhere.
+            // The walker follows a link before it filters it, and editors leave hidden links that are broken.
             let left_out = LeftOut::from_error(error, folder.to_owned());
             if left_out.path() != root && is_hidden(left_out.path()) {
                 return None;
@@ -137,6 +137,7 @@ fn as_file(entry: DirEntry) -> Option<Result<PathBuf, LeftOut>> {
     Some(Ok(path))
 }
 
+/// Adds the logs in a file or a folder to the catalog.
 pub fn load(catalog: &Catalog, order: usize, path: &Path, limits: Limits) -> Result<()> {
     let mut unpacker = Unpacker::new(catalog, limits);
     let entry = Entry::new(order, label(path));

@@ -23,9 +23,9 @@ use crate::platform::files::FileId;
 use crate::provider::layout::{self, last_part};
 use crate::text::encoding;
 
-/// Network and container mounts send no events, so everything is also looked at this often.
+/// Network and container mounts send no events, so the files are also polled this often.
 const POLL_INTERVAL: Duration = Duration::from_millis(250);
-/// A writer's many small writes within this time are taken together.
+/// The pause between polls, so that many small writes are copied together.
 const DEBOUNCE: Duration = Duration::from_millis(2);
 
 pub fn follow(catalog: &Catalog, order: usize, path: &Path, limits: Limits) -> Result<()> {
@@ -70,9 +70,9 @@ struct Follower<'a> {
     order: usize,
     /// The file or the folder that the user named.
     root: &'a Path,
-    /// A file has no copy until it is taken for a log.
+    /// The value is `None` until the file is recognised as a log.
     files: BTreeMap<PathBuf, Option<FileCopy>>,
-    /// Under their new names, these are no new jobs.
+    /// Files that were rotated away. One that reappears under a new name is not a new job.
     rotated_away: HashSet<FileFingerprint>,
     newest_run: u64,
 }
@@ -100,7 +100,7 @@ impl<'a> Follower<'a> {
         limits.check_members(&self.root.to_string_lossy(), self.files.len())
     }
 
-    /// Copies what is new in each file, and says whether there is more.
+    /// Copies the new bytes of each file. Returns whether any file may have more.
     fn poll(&mut self) -> Result<bool> {
         let mut files = std::mem::take(&mut self.files);
         let mut any_has_more = false;
@@ -169,7 +169,7 @@ impl<'a> Follower<'a> {
         !self.rotated_away.contains(&fingerprint)
     }
 
-    /// Ends the `old` copy, and starts one of what is at `path` now.
+    /// Finishes the `old` copy, and starts a copy of the file that is at `path` now. `change` is for the notice.
     fn start_next_run(
         &mut self,
         path: &Path,
@@ -218,7 +218,7 @@ impl<'a> Follower<'a> {
         last_part(&label(self.root)).to_owned()
     }
 
-    /// A file's path below the followed folder, or else its name.
+    /// A file's path relative to the followed folder, or its name if the file itself is followed.
     fn short_path<'p>(&self, path: &'p Path) -> &'p Path {
         match path.strip_prefix(self.root) {
             Ok(below) if !below.as_os_str().is_empty() => below,
@@ -227,7 +227,7 @@ impl<'a> Follower<'a> {
     }
 }
 
-/// As many of a file's first bytes as can be read.
+/// The first bytes of a file. Empty if it cannot be read.
 fn read_head(path: &Path) -> Vec<u8> {
     let mut bytes = Vec::new();
     if let Ok(file) = File::open(path) {
@@ -236,6 +236,7 @@ fn read_head(path: &Path) -> Vec<u8> {
     bytes
 }
 
+/// Waits until a followed path may have changed.
 struct ChangeWaiter {
     /// `None` if the system gives no events.
     watcher: Option<RecommendedWatcher>,
@@ -260,7 +261,8 @@ impl ChangeWaiter {
         }
     }
 
-    /// Asks for events, unless they come already. A file is watched through its folder, since it may be replaced.
+    /// Starts to watch `path`, unless it is watched already. A file is watched through its folder, since it may be
+    /// replaced.
     fn watch(&mut self, path: &Path, is_folder: bool) {
         let Some(watcher) = &mut self.watcher else {
             return;

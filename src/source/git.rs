@@ -1,4 +1,4 @@
-//! Asks the user's git. Nothing here changes a repository.
+//! Runs the user's git. Nothing here changes a repository.
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -11,13 +11,13 @@ use crate::provider::names::is_commit;
 pub const DEEPEST_SUBMODULE: usize = 8;
 const MOST_COMMITS: usize = 1000;
 
-/// What git prints in `folder`, if it succeeds.
+/// Runs git in `folder` and returns its output. `None` if it fails.
 pub fn git(folder: &Path, arguments: &[&str]) -> Option<Vec<u8>> {
     // Without optional locks, git leaves the index alone while a build may be using it.
     let output = Command::new("git")
         .arg("--no-optional-locks")
         .args(arguments)
-        // A partial clone would fetch what it lacks.
+        // A partial clone would otherwise fetch missing objects from the network.
         .env("GIT_NO_LAZY_FETCH", "1")
         .current_dir(folder)
         .stdin(Stdio::null())
@@ -26,7 +26,7 @@ pub fn git(folder: &Path, arguments: &[&str]) -> Option<Vec<u8>> {
     output.status.success().then_some(output.stdout)
 }
 
-/// What git prints, as text without the blanks around it. `None` if that is nothing.
+/// Like `git`, but returns trimmed text. `None` if that is empty.
 pub fn git_text(folder: &Path, arguments: &[&str]) -> Option<String> {
     let output = git(folder, arguments)?;
     let text = String::from_utf8_lossy(&output).trim().to_owned();
@@ -35,7 +35,7 @@ pub fn git_text(folder: &Path, arguments: &[&str]) -> Option<String> {
 
 /// The commits that `after` has and `before` does not, oldest first.
 pub fn commits_between(folder: &Path, before: &str, after: &str) -> Option<Vec<Commit>> {
-    // They are a log's text, and must not be taken for options.
+    // The ids come from a log, so git must not be able to read them as options.
     if !is_commit(before) || !is_commit(after) {
         return None;
     }
@@ -55,13 +55,13 @@ pub fn commits_between(folder: &Path, before: &str, after: &str) -> Option<Vec<C
     Some(commits)
 }
 
-/// The top of the checkout around the working directory.
+/// The root of the repository around the working directory.
 pub fn checkout_root() -> Option<PathBuf> {
     let root = git(Path::new("."), &["rev-parse", "--show-toplevel"])?;
     Some(path_from(root.strip_suffix(b"\n")?))
 }
 
-/// The items of a list that git printed with a NUL after each.
+/// Splits output that git printed with `-z`.
 pub fn split_nul(list: &[u8]) -> impl Iterator<Item = &[u8]> {
     list.split(|&byte| byte == 0)
         .filter(|item| !item.is_empty())

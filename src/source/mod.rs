@@ -1,4 +1,4 @@
-//! Files, pipes, archives, child processes and recorded runs, to buffers. Nothing here knows the rules.
+//! Reads files, pipes, archives, child processes and recorded runs into buffers. Nothing here knows the rules.
 
 pub mod build;
 mod catalog;
@@ -33,12 +33,12 @@ pub enum Passing {
     OnDemand,
 }
 
-/// Whether a CI's run is given its base.
+/// Whether to also fetch the base of a CI run.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum BaseWanted {
     #[default]
     No,
-    /// Only that of a pull request, a branch or a commit, if it has one.
+    /// Only for a pull request, a branch or a commit, and only if it has a base.
     OfChanges,
     Yes,
 }
@@ -47,7 +47,7 @@ pub enum BaseWanted {
 pub struct Options {
     pub base: BaseWanted,
     pub follow: bool,
-    /// How many earlier runs to add to a CI's URL.
+    /// How many earlier runs to fetch along with a CI's URL.
     pub history: usize,
     pub limits: Limits,
     pub passing: Passing,
@@ -58,7 +58,7 @@ pub fn read_stdin(catalog: &Arc<Catalog>, order: usize, options: Options) {
     spawn_stream_reader(catalog, order, STANDARD_INPUT.into(), options, open);
 }
 
-/// For a named pipe or a device.
+/// Reads a named pipe or a device.
 pub fn read_stream(catalog: &Arc<Catalog>, order: usize, path: PathBuf, options: Options) {
     let name = label(&path);
     let open = move || files::open_stream(&path, options.follow);
@@ -71,7 +71,7 @@ pub fn follow_path(catalog: &Arc<Catalog>, order: usize, path: PathBuf, limits: 
     });
 }
 
-/// Reads files and folders, each with its position among the inputs, on one thread.
+/// Reads files and folders on one thread. Each path comes with its position among the inputs.
 pub fn read_files(catalog: &Arc<Catalog>, paths: Vec<(usize, PathBuf)>, limits: Limits) {
     let orders = paths.iter().map(|(order, _)| *order).collect();
     catalog.work(orders, move |catalog| {
@@ -82,7 +82,7 @@ pub fn read_files(catalog: &Arc<Catalog>, paths: Vec<(usize, PathBuf)>, limits: 
     });
 }
 
-/// A path that does not exist yet is waited for.
+/// Whether `-f` can follow `path`: a file, a folder, or a path that does not exist yet.
 pub fn can_be_followed(path: &Path) -> Result<bool> {
     if !path.exists() {
         return Ok(true);
@@ -106,7 +106,7 @@ fn spawn_stream_reader<R: Read>(
     });
 }
 
-/// A path with forward slashes, and none at its end.
+/// A path as reports show it: with forward slashes, and no trailing one.
 pub fn label(path: &Path) -> String {
     let text = path.to_string_lossy().replace(MAIN_SEPARATOR, "/");
     if text.len() > 1 {
@@ -124,7 +124,7 @@ fn is_hidden(path: &Path) -> bool {
     file_name(path).starts_with('.')
 }
 
-/// An error's reason without the system's number for it.
+/// An error's message without its number: "Permission denied (os error 13)" gives "Permission denied".
 pub fn reason(error: &io::Error) -> String {
     let text = error.to_string();
     text.split(" (os error").next().unwrap_or(&text).to_owned()

@@ -1,4 +1,4 @@
-//! The source around a place that a log names, read from the checkout and from nowhere else.
+//! Reads the source lines around a location in a log. Only files inside the checkout are read.
 
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
@@ -11,44 +11,45 @@ use crate::provider::names::is_commit;
 use crate::text::encoding::decode;
 
 const LARGEST_FILE: u64 = 16 << 20;
-/// More lines are kept above than can be shown, so that a highlighter knows what the shown ones are inside.
+/// More lines than can be shown, so that the highlighter sees where an open string or comment starts.
 const LINES_ABOVE: u32 = 300;
 const LINES_BELOW: u32 = 40;
 const LONGEST_LINE: usize = 1000;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Request {
-    /// As the log names it.
+    /// The file as the log names it.
     pub file: String,
-    /// From the checkout's root, if that is known.
+    /// The file's path relative to the checkout's root, if that is known.
     pub path: Option<String>,
     pub line: u32,
     pub function: Option<String>,
-    /// A library's file is never looked for by its name alone.
+    /// The file belongs to the project. A library's file is never searched for by its name alone.
     pub is_own: bool,
-    /// What the run built, if that was a commit with no edits.
+    /// The commit that the run built, if it had no uncommitted changes.
     pub commit: Option<String>,
     /// When the run started, if it ran in this checkout.
     pub built_here_at: Option<SystemTime>,
 }
 
+/// Which version of the file a preview shows.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Version {
-    /// As the run's commit has it.
+    /// Read from the run's commit, whose short id this is.
     Commit(String),
     /// The file has not been written to since the run started.
     AsBuilt,
     MayDiffer,
-    /// It may be another file of the same name.
+    /// The file may be another one of the same name.
     Guess,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Preview {
-    /// From the checkout's root.
+    /// Relative to the checkout's root.
     pub path: String,
     pub version: Version,
-    /// The number of the first of `lines`.
+    /// The line number of `lines[0]`.
     pub first_line: u32,
     pub lines: Vec<String>,
 }
@@ -78,7 +79,7 @@ pub fn read(checkout: &Checkout, request: &Request) -> Option<Preview> {
     Some(preview)
 }
 
-/// A file that the run's commit has, and the working tree no longer does.
+/// Reads a file that is in the run's commit, but not in the working tree.
 fn read_removed(checkout: &Checkout, request: &Request) -> Option<Preview> {
     if !request.is_own {
         return None;
@@ -98,7 +99,7 @@ fn read_removed(checkout: &Checkout, request: &Request) -> Option<Preview> {
 
 fn read_committed(checkout: &Checkout, path: &Path, request: &Request) -> Option<Preview> {
     let commit = request.commit.as_ref()?;
-    // The commit is a log's text, and must not be taken for an option or a ref.
+    // The id comes from a log, so git must not be able to read it as an option or a ref.
     if !is_commit(commit) {
         return None;
     }

@@ -1,7 +1,7 @@
-//! Recorded runs: a folder each in the user's state folder. `docs/live.md` gives the format.
+//! Recorded runs, each a folder in the user's state folder. `docs/live.md` gives the format.
 //!
-//! A run is written under a hidden name and renamed when it is whole, and is renamed again before it is deleted, so
-//! no reader ever sees half of one.
+//! A run is written under a hidden name and renamed when it is complete. It is hidden again before it is deleted, so no
+//! reader ever sees half of a run.
 
 use std::ffi::OsString;
 use std::fs::{self, File};
@@ -24,18 +24,18 @@ use crate::platform::files::{
 use crate::text::{pattern, shell};
 
 const WHOLE_FORMAT: u32 = 1;
-/// A whyred that knows only the first format passes over such a run, and so cannot take it for a whole one.
+/// The format of a partial rerun. A whyred that knows only format 1 skips it, and so cannot mistake it for a whole run.
 const PARTIAL_FORMAT: u32 = 2;
 
 const LOG_FILE: &str = "log";
 const RECORD_FILE: &str = "run.json";
 pub const DAMAGED: &str = "this recorded run is damaged, and is left out; \
                            delete its folder, or use `whyred runs --clear`";
-/// Of one directory, or of all those together that no longer exist.
+/// The most runs kept for one directory. All directories that no longer exist share one such limit.
 const MOST_RUNS: usize = 500;
-/// Of the logs of all directories that no longer exist.
+/// The most log bytes kept for all directories that no longer exist, together.
 const MOST_ORPHANED_BYTES: u64 = 1 << 30;
-/// A writer has locked its log by this long after it made the folder.
+/// How long a writer may take between creating its folder and locking its log.
 const TIME_TO_LOCK: Duration = Duration::from_secs(2);
 
 /// The contents of a run's `run.json`.
@@ -84,7 +84,7 @@ impl Record {
         }
     }
 
-    /// `None` if it is damaged, or in a newer format.
+    /// `None` if the JSON is damaged, or in a newer format.
     fn parse(json: &[u8]) -> Option<Self> {
         let record: Self = serde_json::from_slice(json).ok()?;
         matches!(record.format, WHOLE_FORMAT | PARTIAL_FORMAT).then_some(record)
@@ -119,7 +119,7 @@ impl Record {
         Some(format!("this run's log was not recorded: {why}"))
     }
 
-    /// `entry` as the log of this run.
+    /// Returns `entry` with the facts of this run and its job.
     pub fn apply_to(&self, entry: Entry) -> Entry {
         Entry {
             run: Some(self.run_facts()),
@@ -171,15 +171,16 @@ impl Record {
     }
 }
 
-/// What is retained.
+/// The retention limits.
 #[derive(Clone, Copy)]
 pub struct Keep {
-    /// Of one command in one directory.
+    /// The most runs of one command in one directory.
     pub runs: usize,
-    /// Of all logs of one directory.
+    /// The most bytes in all logs of one directory.
     pub bytes: u64,
 }
 
+/// A recorded run on disk.
 pub struct Stored {
     pub record: Record,
     pub bytes: u64,
@@ -216,13 +217,14 @@ impl Stored {
         let hidden_name = format!(".deleted-{}", file_name(&self.folder));
         let hidden = self.folder.with_file_name(hidden_name);
         match fs::rename(&self.folder, &hidden).and_then(|()| fs::remove_dir_all(hidden)) {
-            // Another whyred was first.
+            // Another whyred has deleted it already.
             Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
             result => result,
         }
     }
 }
 
+/// The folder that holds all recorded runs.
 pub struct Store {
     folder: PathBuf,
 }
@@ -236,7 +238,7 @@ impl Store {
         Ok(Self { folder })
     }
 
-    /// With the hidden ones, which are being written or deleted.
+    /// Includes the hidden folders, which are being written or deleted.
     fn all_folders(&self) -> impl Iterator<Item = PathBuf> {
         let entries = fs::read_dir(&self.folder).into_iter().flatten();
         entries.flatten().map(|entry| entry.path())
@@ -246,14 +248,15 @@ impl Store {
         self.all_folders().filter(|folder| !is_hidden(folder))
     }
 
-    /// Oldest first. A run in a newer format is left alone.
+    /// All runs, oldest first. Those that are damaged or in a newer format are left out.
     pub fn runs(&self) -> Vec<Stored> {
         let mut runs: Vec<_> = self.run_folders().filter_map(Stored::read).collect();
         runs.sort_by_key(|run| run.record.started);
         runs
     }
 
-    /// The folders of the runs whose facts cannot be read, unless what is left of those names another directory.
+    /// The folders of the runs with an unreadable `run.json`. With `directory`, leaves out those that still name
+    /// another.
     pub fn damaged(&self, directory: Option<&str>) -> Vec<PathBuf> {
         let mut damaged = Vec::new();
         for folder in self.run_folders() {
@@ -279,7 +282,8 @@ impl Store {
         }
     }
 
-    /// The runs of each command, the most recent command first: in `directory`, or else in all.
+    /// The runs in `directory`, or in all, grouped by command. The most recent command comes first, and its runs are
+    /// oldest first.
     pub fn commands(&self, directory: Option<&str>) -> Vec<Vec<Stored>> {
         let mut commands: Vec<Vec<Stored>> = Vec::new();
         for run in self.runs().into_iter().rev() {
@@ -297,7 +301,7 @@ impl Store {
         commands
     }
 
-    /// Removes what a whyred that was killed left half written.
+    /// Removes the half-written runs of a whyred that was killed.
     pub fn sweep(&self) {
         for folder in self.all_folders() {
             if is_hidden(&folder) && is_abandoned(&folder) {
@@ -306,7 +310,8 @@ impl Store {
         }
     }
 
-    /// Deletes the oldest runs that are past a limit. No run of another directory goes while that directory exists.
+    /// Deletes the oldest runs that exceed a limit. Runs of another directory are kept as long as that directory
+    /// exists.
     fn prune(&self, newest: &Record, keep: Keep) -> io::Result<()> {
         let mut same_directory = Vec::new();
         let mut other_directories = Vec::new();
@@ -326,7 +331,7 @@ impl Store {
             run.delete()?;
         }
 
-        // A directory may be on a slow mount, so none is looked for until that can matter.
+        // A directory may be on a slow mount, so check which exist only once the limit is exceeded.
         if !past_limits(&other_directories, MOST_ORPHANED_BYTES).is_empty() {
             other_directories.retain(|run| matches!(fs::exists(&run.record.directory), Ok(false)));
             for run in past_limits(&other_directories, MOST_ORPHANED_BYTES) {
@@ -337,13 +342,13 @@ impl Store {
     }
 }
 
-/// A run that is being written. If it is dropped unfinished, nothing of it stays.
+/// Writes one run into the store. If it is dropped before `finish`, the run is removed.
 pub struct Recorder {
     store: Store,
     keep: Keep,
     log: File,
     written: u64,
-    /// Why the log is not kept.
+    /// Why the log could not be kept, if so.
     log_lost: Option<String>,
     folder: tempfile::TempDir,
 }
@@ -365,7 +370,8 @@ impl Recorder {
         })
     }
 
-    /// A log that cannot be kept whole is emptied. Its run is still recorded, or an older one would pass for the latest.
+    /// A log that cannot be kept whole is emptied. The run is still recorded, or else an older one would look like the
+    /// latest.
     pub fn write(&mut self, bytes: &[u8]) {
         if self.log_lost.is_none()
             && let Err(error) = self.append(bytes)
@@ -392,11 +398,11 @@ impl Recorder {
         self.log.sync_all()?;
         let started = record.started.strftime("%Y%m%dT%H%M%S%.6fZ");
         let name = format!("{started}-{}", std::process::id());
-        // Windows renames no folder that has an open file.
+        // Windows cannot rename a folder that holds an open file.
         drop(facts);
         drop(self.log);
         fs::rename(self.folder.path(), self.store.folder.join(name))?;
-        // The run is safe by now, and the next one prunes again.
+        // The run is stored by now, and the next run prunes again.
         let _ = self.store.prune(&record, self.keep);
         Ok(record)
     }
@@ -407,7 +413,7 @@ pub fn this_directory() -> String {
     directory.to_string_lossy().into_owned()
 }
 
-/// Whether `json` is neither a record nor one in a newer format.
+/// Whether `json` is not a valid record. One in a newer format does not count as damaged.
 fn is_damaged(json: &[u8]) -> bool {
     let value: serde_json::Value = serde_json::from_slice(json).unwrap_or_default();
     let format = value["format"].as_u64();
@@ -415,14 +421,15 @@ fn is_damaged(json: &[u8]) -> bool {
     !is_newer && serde_json::from_value::<Record>(value).is_err()
 }
 
-/// The directory that a damaged record names, if that much of it is left.
+/// The `"directory"` field of a damaged record, if it has survived.
 fn directory_in(damaged_json: &[u8]) -> Option<String> {
     let text = String::from_utf8_lossy(damaged_json);
     let field = pattern!(r#""directory": *("(?:[^"\\]|\\.)*")"#).captures(&text)?;
     serde_json::from_str(&field[1]).ok()
 }
 
-/// The oldest of `runs`, which are newest first. A small run never outlasts a newer one, or it would pass for the latest.
+/// The tail of `runs`, which are newest first, that exceeds the limits. A small run is never kept after a newer one is
+/// deleted, since it would look like the latest.
 fn past_limits(runs: &[Stored], most_bytes: u64) -> &[Stored] {
     let mut bytes = 0;
     let kept = runs.iter().take(MOST_RUNS).take_while(|run| {
@@ -432,7 +439,7 @@ fn past_limits(runs: &[Stored], most_bytes: u64) -> &[Stored] {
     &runs[kept.count()..]
 }
 
-/// A writer that is alive holds a lock on its log.
+/// Whether a hidden folder has no writer. A live writer holds a lock on its log.
 fn is_abandoned(folder: &Path) -> bool {
     let is_settled = age_of(folder).is_some_and(|age| age > TIME_TO_LOCK);
     if !is_settled {

@@ -1,10 +1,10 @@
-//! Names cut to a width in such a way that they can still be told apart.
+//! Clips a list of names so that they stay distinct.
 
 use std::collections::{HashMap, HashSet};
 
 use super::width::{clip_middle, width};
 
-/// Each name in at most `columns`. Where a plain cut would make several alike, the words that those share go first.
+/// Clips each name to `columns`. If several would become equal, the words that they share are dropped first.
 pub fn clip_apart(names: &[String], columns: usize) -> Vec<String> {
     let mut clipped: Vec<String> = names
         .iter()
@@ -41,7 +41,7 @@ fn shared_words<'a>(names: &[&'a str]) -> HashSet<&'a str> {
     shared
 }
 
-/// Leaves out shared words from the start, until the rest fits.
+/// Drops shared words from the start of `name` until the rest fits.
 fn without_shared(name: &str, shared: &HashSet<&str>, columns: usize) -> String {
     let mut kept = String::new();
     let mut rest = name;

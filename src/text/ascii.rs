@@ -1,6 +1,6 @@
-//! Stand-ins for a terminal that shows only ASCII.
+//! ASCII replacements for the symbols that whyred draws.
 
-/// One character for one, so that columns stay where they are.
+/// Replaces one character with one, so that columns stay aligned.
 pub fn stand_in(character: char) -> char {
     match character {
         _ if character.is_ascii() => character,

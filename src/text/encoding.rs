@@ -1,4 +1,4 @@
-//! Bytes to text: any byte is accepted, and a file's form is told from its first bytes.
+//! Decodes bytes to text, and detects UTF-16, bare carriage returns and binary data from a file's first bytes.
 
 use std::borrow::Cow;
 use std::io::Read;
@@ -7,10 +7,10 @@ use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use encoding_rs::{Encoding, UTF_16BE, UTF_16LE};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
-/// Makes the detector prefer Windows-1252 where a line says little.
+/// A top-level domain as a hint, which makes the detector prefer Windows-1252 when a line gives little evidence.
 const WESTERN_DOMAIN: &[u8] = b"fr";
 
-/// UTF-8, or else the encoding that a browser would take the bytes for.
+/// Decodes UTF-8, or else the encoding that `chardetng` detects. Never fails.
 pub fn decode(raw: &[u8]) -> Cow<'_, str> {
     if let Ok(text) = str::from_utf8(raw) {
         return text.into();
@@ -28,7 +28,7 @@ pub fn utf8_reader(reader: impl Read, encoding: &'static Encoding) -> impl Read 
     builder.build(reader)
 }
 
-/// The kind of UTF-16 that a file starts in, by its mark or by the zero half of its ASCII characters.
+/// Detects UTF-16 and its byte order, from a byte order mark or from the zero bytes of ASCII characters.
 pub fn utf16(head: &[u8]) -> Option<&'static Encoding> {
     match head {
         [0xff, 0xfe, rest @ ..] if rest.len() < 8 || rest.contains(&0) => Some(UTF_16LE),
@@ -56,10 +56,10 @@ pub fn is_cr_only(sample: &[u8]) -> bool {
     !body.contains(&b'\n') && body.contains(&b'\r')
 }
 
-/// Whether a file's first bytes are data and not text. A few stray bytes do not make it so.
+/// Whether a file's first bytes are binary data. A few stray control bytes are not enough.
 pub fn is_binary(head: &[u8]) -> bool {
     let head = &head[..head.len().min(4096)];
-    // Logs do hold the controls from bell to carriage return, and escape.
+    // Logs do contain the controls from bell to carriage return, and escape.
     let is_stray = |byte: &&u8| matches!(byte, 0..=6 | 14..=26 | 28..=31);
     let strays = head.iter().filter(is_stray).count();
     let has_many_strays = strays > 3 && strays * 25 > head.len();

@@ -1,16 +1,16 @@
-//! Characters that must not reach a terminal, and what is shown in their place.
+//! Characters that must not reach a terminal, and their replacements.
 
 use std::borrow::Cow;
 
 const NO_BREAK_SPACE: char = '\u{a0}';
 
-/// Characters that a terminal would act on, or that reorder or hide what follows.
+/// Whether a character is a control, a byte order mark, or a bidirectional override that reorders what follows.
 pub fn is_hidden(character: char) -> bool {
     character.is_control()
         || matches!(character, '\u{feff}' | '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
-/// A browser copies spaces as no-break spaces, so those are read as plain ones.
+/// Turns a no-break space into a plain one, since text copied from a browser is full of them.
 pub fn with_plain_space(character: char) -> char {
     if character == NO_BREAK_SPACE {
         ' '
@@ -19,7 +19,7 @@ pub fn with_plain_space(character: char) -> char {
     }
 }
 
-/// A name or message from outside, with each character that a terminal would act on replaced.
+/// Makes untrusted text safe to print, by replacing each character that a terminal would act on.
 pub fn inert(text: &str) -> Cow<'_, str> {
     if !text.contains(is_hidden) {
         return text.into();
@@ -37,7 +37,7 @@ fn inert_character(character: char) -> char {
     }
 }
 
-/// A line as it is in the file, with each control character and stray byte spelled out.
+/// A raw line with its controls and invalid bytes spelled out, as in `^[` and `\xe9`.
 pub fn escaped(raw: &[u8]) -> String {
     let mut text = String::new();
     for chunk in raw.utf8_chunks() {

@@ -1,5 +1,6 @@
-//! The literal text that every match of a regular expression in one line must hold, for prefilters.
-//! The build script uses this file too, so it imports nothing from the crate.
+//! Extracts the literals that every match of a single-line regular expression must contain, for prefilters.
+//!
+//! `build.rs` includes this file too, so it imports nothing from the crate.
 
 use std::cmp::Reverse;
 
@@ -7,24 +8,24 @@ use regex_syntax::hir::literal::Extractor;
 use regex_syntax::hir::{Class, Hir, HirKind, Look, Repetition};
 use serde::{Deserialize, Serialize};
 
-/// Stands for `^` at the start of a literal, and for `$` at its end. No line holds it.
+/// Stands for `^` at the start of a literal, and for `$` at its end. No line contains this character.
 const ANCHOR: char = '\n';
 const MOST_ALTERNATIVES: usize = 48;
 const MOST_CONDITIONS: usize = 3;
 const LONGEST_LITERAL: usize = 20;
-/// How many parts of a pattern one literal may run through.
+/// How many consecutive parts of a pattern one literal may span.
 const MOST_PARTS: usize = 32;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Literal(String);
 
 impl Literal {
-    /// Only blanks come before it in the line.
+    /// Whether only blanks may come before the literal in a line.
     pub fn is_at_start(&self) -> bool {
         self.0.starts_with(ANCHOR)
     }
 
-    /// Nothing comes after it in the line.
+    /// Whether the literal must end the line.
     pub fn is_at_end(&self) -> bool {
         self.0.ends_with(ANCHOR)
     }
@@ -34,7 +35,7 @@ impl Literal {
         text.strip_suffix(ANCHOR).unwrap_or(text)
     }
 
-    /// The text, and the newline after it if it ends the line.
+    /// The text, followed by a newline if the literal must end the line.
     pub fn terminated(&self) -> &str {
         self.0.strip_prefix(ANCHOR).unwrap_or(&self.0)
     }
@@ -54,9 +55,9 @@ impl Literal {
         (!literal.text().is_empty()).then_some(literal)
     }
 
-    /// The higher this is, the fewer lines are likely to hold it.
+    /// The higher the score, the fewer lines are likely to contain the literal.
     fn selectivity(&self) -> usize {
-        /// Past this, a longer literal passes no fewer lines.
+        /// Beyond this score, a longer literal filters no better.
         const PLENTY: usize = 40;
         const AT_START: usize = 10;
         let mut score = 0;
@@ -72,14 +73,14 @@ impl Literal {
     }
 }
 
-/// A match holds at least one of these.
+/// A condition: a match contains at least one of these literals.
 pub type AnyOf = Vec<Literal>;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Required {
-    /// All hold for every match. The most selective comes first.
+    /// Every match meets all of these. The most selective comes first.
     pub conditions: Vec<AnyOf>,
-    /// They hold only without regard to ASCII case.
+    /// The literals must be searched for without regard to ASCII case.
     pub folds_case: bool,
 }
 
@@ -116,7 +117,7 @@ fn implies(known: &AnyOf, other: &AnyOf) -> bool {
     })
 }
 
-/// The conditions that start within `hir`. Their literals may run on into the parts `after` it.
+/// The conditions that start within `hir`. Their literals may extend into the parts `after` it.
 fn conditions(hir: &Hir, after: &[Hir]) -> Vec<AnyOf> {
     let mut found = Vec::new();
     match hir.kind() {
@@ -129,7 +130,7 @@ fn conditions(hir: &Hir, after: &[Hir]) -> Vec<AnyOf> {
             return found;
         }
         HirKind::Alternation(branches) => found.extend(best_of_each(branches, after)),
-        // What comes after a repetition comes right after its last round.
+        // The last round of a repetition is followed directly by `after`.
         HirKind::Repetition(repetition) if repetition.min > 0 => {
             found.extend(conditions(&repetition.sub, after));
         }
@@ -139,7 +140,7 @@ fn conditions(hir: &Hir, after: &[Hir]) -> Vec<AnyOf> {
     found
 }
 
-/// One condition for an alternation: the best of each branch, joined. `None` if a branch has none.
+/// The condition for an alternation: the union of each branch's best. `None` if a branch has no condition.
 fn best_of_each(branches: &[Hir], after: &[Hir]) -> Option<AnyOf> {
     let mut any_of = Vec::new();
     for branch in branches {
@@ -153,7 +154,7 @@ fn best_of_each(branches: &[Hir], after: &[Hir]) -> Option<AnyOf> {
     Some(any_of)
 }
 
-/// The literals with which a match of `hir`, and of what comes `after` it, can start.
+/// The literals that a match of `hir`, followed by `after`, can start with.
 fn prefixes(hir: &Hir, after: &[Hir]) -> Option<AnyOf> {
     let mut parts = vec![hir.clone()];
     parts.extend_from_slice(after);
@@ -173,12 +174,12 @@ fn prefixes(hir: &Hir, after: &[Hir]) -> Option<AnyOf> {
     }
     literals.sort();
     literals.dedup();
-    // A line that holds a literal holds its beginning too.
+    // Drop a literal that starts with another: the shorter one finds the same lines.
     literals.dedup_by(|longer, shorter| longer.0.starts_with(&shorter.0));
     (!literals.is_empty()).then_some(literals)
 }
 
-/// The pattern without groups, with its anchors as `ANCHOR`, and if it `folds_case` with its letters in lower case.
+/// Removes groups, turns anchors into `ANCHOR` and, with `folds_case`, turns `[Ee]` into `e`.
 fn simplify(hir: &Hir, folds_case: bool) -> Hir {
     match hir.kind() {
         HirKind::Look(Look::Start | Look::End | Look::StartLF | Look::EndLF) => {
@@ -245,7 +246,7 @@ fn letter_in_either_case(hir: &Hir) -> Option<u8> {
     }
 }
 
-/// Whether some word of the pattern matches in any case, which has too many spellings to list.
+/// Whether the pattern has a case-insensitive word. Such a word has too many spellings to list.
 fn ignores_case(hir: &Hir) -> bool {
     let parts = hir.kind().subs();
     let is_word = |three: &[Hir]| {
@@ -256,7 +257,7 @@ fn ignores_case(hir: &Hir) -> bool {
     parts.windows(3).any(is_word) || parts.iter().any(ignores_case)
 }
 
-/// How unusual a byte is in a log, from 0 for a space.
+/// How rare a byte is in logs, from 0 for a space upwards.
 pub fn rarity(byte: u8) -> usize {
     const COMMON: &[u8] = b" etaoirnsl/cdp.um-0g1:fh2b_345TZ6789wvy";
     COMMON

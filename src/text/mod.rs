@@ -1,4 +1,4 @@
-//! One raw line to visible text and styles. Nothing here knows a CI system or a tool.
+//! Turns a raw line into visible text and styles, and measures, masks and quotes text. Nothing here knows a CI system.
 
 pub mod apart;
 pub mod ascii;
@@ -20,11 +20,11 @@ pub use path::is_in_name;
 pub use terminal::{Colour, Style, Styled, styled};
 pub use visible::{PlainLines, find_special, push_visible, visible};
 
-/// A regular expression of the source code, compiled on first use.
+/// A static regular expression, compiled on first use.
 ///
 /// This uses `regex-lite`, which compiles a pattern in microseconds where `regex` takes tenths of a millisecond. There
-/// are dozens, and most meet only a few short texts, so with `regex` a short log would mostly wait for them to compile.
-/// The price is slower matching, and `\w`, `\d` and `\b` know only ASCII. Use `regex` to search much text, or bytes.
+/// are dozens of patterns, so with `regex` a short log would mostly wait for them to compile. The price is slower
+/// matching, and `\w`, `\d` and `\b` know only ASCII. Use `regex` to search much text, or bytes.
 macro_rules! pattern {
     ($pattern:expr) => {{
         static PATTERN: std::sync::LazyLock<regex_lite::Regex> = std::sync::LazyLock::new(|| {

@@ -1,4 +1,4 @@
-//! Text that was taken from a terminal's screen, with blanks up to its right edge in place of each newline.
+//! Restores newlines in text copied from a terminal's screen, where each row is padded with blanks to the right edge.
 
 use std::ops::{Range, RangeInclusive};
 
@@ -9,13 +9,13 @@ use super::rows::USUAL_WIDTHS;
 
 /// The widths that a terminal may have.
 const WIDTHS: RangeInclusive<usize> = 60..=500;
-/// Fewer blanks than this are too common to show a width.
+/// Shorter runs of blanks are too common to be evidence of a width.
 const WIDE_GAP: usize = 8;
-/// A row that is indented by more shows nothing either.
+/// A gap counts as padding only if the next row is indented by at most this much.
 const DEEPEST_INDENTATION: usize = 8;
 /// How many gaps of a line are looked at.
 const SAMPLE_GAPS: usize = 32;
-/// A last row that is shorter is too like a table's last cell.
+/// A shorter last row could as well be the last cell of a table.
 const SHORTEST_ROW: usize = 20;
 const ESCAPE: char = '\x1b';
 
@@ -26,18 +26,18 @@ struct Gap {
 }
 
 impl Gap {
-    /// How many rows end in it.
+    /// How many rows end inside the gap.
     fn row_ends(&self, width: usize) -> usize {
         self.columns.end / width - self.columns.start / width
     }
 
-    /// Whether it fills a row, and the next one starts at about the left edge.
+    /// Whether the gap reaches the end of a row, and the next row starts near the left edge.
     fn is_padding(&self, width: usize) -> bool {
         self.row_ends(width) > 0 && self.columns.end % width <= DEEPEST_INDENTATION
     }
 }
 
-/// Each character with its length. A stray byte is one of a legacy encoding.
+/// Each character with its length in bytes. An invalid byte counts as one character of a legacy encoding.
 fn characters(line: &[u8]) -> impl Iterator<Item = (char, usize)> {
     line.utf8_chunks().flat_map(|chunk| {
         let valid = chunk.valid().chars().map(|one| (one, one.len_utf8()));
@@ -73,8 +73,8 @@ fn gaps(line: &[u8]) -> Vec<Gap> {
     gaps
 }
 
-/// Whether a line has a long run of blanks with more than a table's last cell after it. Every line is asked, so this
-/// looks at eight bytes at a time.
+/// A quick test for a long run of blanks with a row's worth of text after it. This runs on every line, so it compares
+/// eight bytes at a time.
 fn may_be_padded(line: &[u8]) -> bool {
     if line.len() < WIDTHS.start() + SHORTEST_ROW {
         return false;
@@ -86,13 +86,13 @@ fn may_be_padded(line: &[u8]) -> bool {
     words.contains(&[b' '; WIDE_GAP])
 }
 
-/// The terminal's width, if a line is several of its rows.
+/// The terminal's width, if `line` consists of several padded rows.
 pub fn width_shown_by(line: &[u8]) -> Option<usize> {
     if !may_be_padded(line) {
         return None;
     }
     let mut gaps = gaps(line);
-    // The line's own indentation pads nothing.
+    // The line's own indentation is not padding.
     gaps.retain(|gap| gap.bytes.start > 0 && gap.bytes.len() >= WIDE_GAP);
     gaps.truncate(SAMPLE_GAPS);
     let padded_rows = |width: usize| gaps.iter().filter(|gap| gap.is_padding(width)).count();
@@ -100,7 +100,7 @@ pub fn width_shown_by(line: &[u8]) -> Option<usize> {
         let at_edge = gaps.iter().filter(|gap| gap.columns.end % width == 0);
         at_edge.count()
     };
-    // Half of the width explains as much as the width does, so between equals the widest wins.
+    // Half the true width explains the same gaps, so the widest wins a tie.
     let widths = gaps
         .iter()
         .flat_map(|gap| widths_that_end_a_row_at(gap.columns.end));
@@ -119,21 +119,23 @@ fn widths_that_end_a_row_at(column: usize) -> impl Iterator<Item = usize> {
     widths.filter(|width| WIDTHS.contains(width))
 }
 
-/// One gap may be a table's. It ends a row if a compiler's message follows it, or comes before it at a usual width.
+/// Whether a single gap, which could be a table's, ends a row. It does if a compiler's diagnostic follows it or, at a
+/// usual width, precedes it.
 fn borders_diagnostic(line: &[u8], gap: &Gap, width: usize) -> bool {
     if gap.columns.end != width {
         return false;
     }
     let is_diagnostic = |text: &[u8]| {
         let start = &text[..text.len().min(width)];
+        // Matches: "src/queue.c:12:5: error"
         let form = pattern!(r"^\S+[:(]\d+[\d:,]*\)? ?: (?:fatal )?(?:error|warning)\b");
         start.contains(&b':') && form.is_match(&String::from_utf8_lossy(start))
     };
     is_diagnostic(&line[gap.bytes.end..]) || (USUAL_WIDTHS.contains(&width) && is_diagnostic(line))
 }
 
-/// Appends the rows of a line that end in padding, each with a newline in its place. Returns the rest of the line.
-/// A row that is full goes on in the next, as a long line does.
+/// Appends the padded rows of `line` to `rows`, with newlines in place of the padding. Returns the rest of the line. A
+/// full row has no padding, so it stays joined to the next.
 pub fn push_rows<'a>(line: &'a [u8], width: usize, rows: &mut Vec<u8>) -> &'a [u8] {
     let mut start = 0;
     for gap in gaps(line) {
@@ -147,7 +149,7 @@ pub fn push_rows<'a>(line: &'a [u8], width: usize, rows: &mut Vec<u8>) -> &'a [u
     &line[start..]
 }
 
-/// A line with newlines in place of its padding, if it is several rows.
+/// `line` with newlines in place of its padding. `None` if it is a single row.
 pub fn rows(line: &[u8], width: usize) -> Option<Vec<u8>> {
     let line = line.trim_ascii_end();
     if line.len() <= width || line.contains(&b'\n') {

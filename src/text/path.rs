@@ -8,7 +8,7 @@ pub fn is_absolute(path: &str) -> bool {
     path.starts_with('/') || matches!(path.get(1..3), Some(":\\" | ":/"))
 }
 
-/// Where `path` leads from `folder`, with slashes. A `..` above the start of `folder` is left out.
+/// Joins `path` to `folder` and resolves `.` and `..`, with forward slashes. A `..` above the start is dropped.
 pub fn resolved(folder: &str, path: &str) -> String {
     let mut start = folder;
     let mut rest = path;
@@ -30,7 +30,7 @@ pub fn resolved(folder: &str, path: &str) -> String {
 /// Whether a byte can be part of the name of a program, a package or a path.
 #[inline]
 pub fn is_in_name(byte: u8) -> bool {
-    // Nearly every line starts with a name, and a table takes no branch for each kind of byte.
+    // This runs on the start of nearly every line, and a table needs no branches.
     const IS_NAME: [bool; 256] = {
         let mut table = [false; 256];
         let mut byte: u8 = 0;

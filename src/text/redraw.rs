@@ -1,4 +1,4 @@
-//! Output that moves the cursor up and paints again: which lines a terminal would no longer show.
+//! Finds the lines that a terminal would no longer show, because later output moved the cursor up and redrew them.
 
 use std::collections::{BTreeMap, VecDeque};
 use std::ops::RangeInclusive;
@@ -6,13 +6,13 @@ use std::ops::RangeInclusive;
 use super::encoding::decode;
 use super::terminal::{CARET_CSI, CSI, first_parameter};
 
-/// No terminal is higher, and a cursor stops at its top.
+/// The height of the tallest terminal. The cursor cannot move up further than this.
 pub const MOST_ROWS: usize = 500;
 
-/// How a sequence starts: by itself, as `cat -v` shows it, in JSON, and in a bytes literal.
+/// The start of a control sequence: raw, as `cat -v` shows it, in JSON, and in a bytes literal.
 const CSI_SPELLINGS: [&[u8]; 4] = [b"\x1b[", b"^[[", br"\u001b[", br"\x1b["];
 
-/// How a terminal echoes Up, Down and End while a build runs. That is text, and moves nothing.
+/// The Up, Down and End keys, as a terminal echoes them during a build. These are plain text, and move nothing.
 const ECHOED_KEYS: [&str; 3] = ["^[[A", "^[[B", "^[[F"];
 
 /// The position of the first sequence that moves the cursor up.
@@ -20,7 +20,7 @@ pub fn find_move_up(bytes: &[u8]) -> Option<usize> {
     find_action(bytes, *b"AF")
 }
 
-/// Whether a line erases a row, or all that are below the cursor.
+/// Whether a line erases a row, or everything below the cursor.
 pub fn erases(line: &[u8]) -> bool {
     find_action(line, *b"JK").is_some()
 }
@@ -39,8 +39,8 @@ fn leading_action(bytes: &[u8]) -> Option<&u8> {
     sequence.iter().find(|byte| !byte.is_ascii_digit())
 }
 
-/// A line as its terminal got it. In a log whose escapes are all spelled out, a display's look like echoed keys, but
-/// it also erases.
+/// Turns `^[[` back into real escapes, and drops echoed keys. Where all escapes are spelled out, a real cursor move
+/// looks like an echoed key, so it is kept if the line also erases.
 fn restore_escapes(line: &[u8]) -> String {
     let mut text = decode(line).into_owned();
     if !text.contains(CARET_CSI) {
@@ -57,7 +57,7 @@ fn restore_escapes(line: &[u8]) -> String {
 /// The lines that were painted over or erased.
 #[derive(Clone, Debug, Default)]
 pub struct Overwritten {
-    /// The last line of each run, by its first. No two touch.
+    /// Maps the first line of each run of lines to its last. No two runs touch.
     runs: BTreeMap<u64, u64>,
 }
 
@@ -72,7 +72,7 @@ impl Overwritten {
         (line <= last).then_some(first..=last)
     }
 
-    /// Takes out lines that are all in one run.
+    /// Removes `lines`, which must all be in one run.
     pub fn remove(&mut self, lines: RangeInclusive<u64>) {
         let Some(run) = self.around(*lines.start()) else {
             return;
@@ -93,28 +93,28 @@ impl Overwritten {
     }
 }
 
-/// A terminal that keeps, in place of each row's text, the number of the line that wrote it.
+/// A terminal emulator that stores, for each row, the number of the line that wrote it instead of the text.
 #[derive(Default)]
 pub struct Screen {
     rows: VecDeque<Option<u64>>,
     /// A position in `rows`, or the one after the last.
     cursor: usize,
     is_at_left: bool,
-    /// The last line that was read or passed.
+    /// The number of the last line read.
     line: u64,
-    /// The row that this line has written on last.
+    /// The last row that the current line wrote on.
     written: Option<usize>,
-    /// The lines that have lost their row since they were last asked for.
+    /// The lines that the current line has overwritten or erased.
     overwritten_lines: Vec<u64>,
 }
 
 impl Screen {
-    /// The number of the next line, if it would be written over an earlier one and so must be read.
+    /// The number of the next line, if it will overwrite an earlier one and so must be read.
     pub fn wants_next(&self) -> Option<u64> {
         (self.cursor < self.rows.len()).then(|| self.line + 1)
     }
 
-    /// No line before this one can be painted over by the lines from `next` on.
+    /// The earliest line that the lines from `next` on can still overwrite.
     pub fn first_in_reach(&self, next: u64) -> u64 {
         let highest = next.saturating_sub(MOST_ROWS as u64);
         if highest > self.line {
@@ -124,7 +124,7 @@ impl Screen {
         owners.min().unwrap_or(self.line + 1)
     }
 
-    /// Reads a line. Those since the last one that was read were only added at the bottom.
+    /// Reads a line. Any lines skipped since the last call are taken to have been appended at the bottom.
     pub fn read(&mut self, line: u64, bytes: &[u8], overwritten: &mut Overwritten) {
         let first_kept = line.saturating_sub(MOST_ROWS as u64).max(self.line + 1);
         for passed in first_kept..line {
@@ -145,7 +145,7 @@ impl Screen {
         }
     }
 
-    /// A line stands for the last row that it wrote on. One that wrote nothing stands for an empty row, if it has one.
+    /// Assigns the line to the last row that it wrote on, or to the cursor's row if it wrote nothing.
     fn end_line(&mut self) {
         let row = self.written.unwrap_or(self.cursor);
         if self.rows.len() <= row {
@@ -153,7 +153,7 @@ impl Screen {
         }
         match self.rows[row] {
             None => self.rows[row] = Some(self.line),
-            // It only moved the cursor, or changed a few characters of another line.
+            // The row is still another line's: this one only moved the cursor, or changed a few characters.
             Some(_) => self.overwritten_lines.push(self.line),
         }
         self.cursor = (self.cursor + 1).min(self.rows.len());

@@ -1,4 +1,4 @@
-//! Long lines that a console broke into rows at its width.
+//! Detects long lines that a console wrapped into rows at its width.
 
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
@@ -10,37 +10,37 @@ use super::pattern;
 
 /// The widths that a terminal may have.
 pub const TERMINAL_WIDTHS: RangeInclusive<usize> = 40..=500;
-/// So many broken lines show a terminal of a usual width, or of any.
+/// How many wrapped lines are evidence of a terminal: at one of `USUAL_WIDTHS`, and at any other width.
 const BREAKS_AT_USUAL_WIDTH: usize = 2;
 const BREAKS_AT_ANY_WIDTH: usize = 3;
 pub const USUAL_WIDTHS: [usize; 7] = [80, 100, 120, 132, 160, 200, 240];
-/// Rows start or end alike if they agree in this many bytes.
+/// The starts and the ends of rows are compared by this many bytes.
 const EDGE_LENGTH: usize = 4;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Console {
     pub width: usize,
-    /// It moves a word that does not fit to the next row, and splits only one that is longer than a row.
+    /// The console wraps between words, and splits only a word that is longer than a row.
     pub keeps_words: bool,
 }
 
-/// What follows the rows that are as wide as the widest. Ends and starts that are alike count once.
+/// Evidence from the rows of full width. Equal ends and equal starts count once.
 #[derive(Default)]
 struct FullRows {
-    /// The ends of those that a new line follows: a tool cut them at the width, or filled them up to it.
+    /// The ends of full rows that are followed by a new line. A tool cut or filled these to the width.
     line_ends: FxHashSet<String>,
-    /// The ends of those whose next row starts as no line does.
+    /// The ends of full rows whose next row starts unlike any line, and so looks like a continuation.
     broken_ends: FxHashSet<String>,
-    /// The starts of those next rows.
+    /// The starts of the continuations.
     continuations: FxHashSet<String>,
-    /// How many of those next rows are not full. A list of equally long lines has at most one.
+    /// How many continuations are not full themselves. A list of equally long lines has at most one.
     short_continuations: usize,
-    /// One of the breaks is such as no tool makes.
+    /// Some break is of a kind that only a terminal makes.
     has_certain_break: bool,
 }
 
 impl FullRows {
-    /// `rows` is not empty.
+    /// `rows` must not be empty.
     fn among(rows: &[&str], width: usize) -> Self {
         let is_full = |row: &str| columns(row) == width;
         let mut line_starts = FxHashSet::from_iter([start_key(rows[0])]);
@@ -70,7 +70,7 @@ impl FullRows {
 }
 
 impl Console {
-    /// The terminal that all of `rows` were on, if they show that it broke some lines.
+    /// The terminal that wrapped some of `rows`, if there is enough evidence of one.
     pub fn terminal_of(rows: &[&str]) -> Option<Self> {
         let width = rows.iter().map(|row| columns(row)).max()?;
         if !TERMINAL_WIDTHS.contains(&width) {
@@ -95,7 +95,7 @@ impl Console {
         })
     }
 
-    /// The width among `widths` that explains most of the breaks in `rows`, and how many that is.
+    /// The width in `widths` that explains the most breaks in `rows`, and the number of those breaks.
     pub fn likeliest_width(rows: &[&str], widths: RangeInclusive<usize>) -> (usize, usize) {
         let mut breaks = BTreeMap::from([(*widths.start(), 0)]);
         for pair in rows.windows(2).filter(|pair| !pair[1].is_empty()) {
@@ -111,12 +111,12 @@ impl Console {
                 *breaks.entry(width).or_default() += 1;
             }
         }
-        // Of equals the last is taken, and the narrowest explains as much as any.
+        // `max_by_key` takes the last of equals, so reverse to prefer the narrowest.
         let best = breaks.into_iter().rev().max_by_key(|&(_, count)| count);
         best.unwrap_or_default()
     }
 
-    /// The console of a known width that broke some of `rows`.
+    /// Works out whether the console that wrapped `rows` at `width` keeps words whole.
     pub fn of_width(rows: &[&str], width: usize) -> Self {
         let mut moved_words = 0;
         let mut split_words = 0;
@@ -133,15 +133,15 @@ impl Console {
         Self { width, keeps_words }
     }
 
-    /// Whether the line of `row` goes on in some next row. Only that one can tell for sure.
+    /// Whether `row` may be continued. Only `goes_on`, which sees the next row, can tell for sure.
     pub fn may_go_on(self, row: &str) -> bool {
         let filled = columns(row);
-        // One blank alone is the end of PowerShell's record.
+        // A row of one blank ends a PowerShell error record.
         let ends_on_word = row.ends_with(' ') && row != " ";
         filled == self.width || (self.keeps_words && filled < self.width && ends_on_word)
     }
 
-    /// Whether `next` goes on with the line that starts as `line` does, and whose last row so far is `row`.
+    /// Whether `next` continues a wrapped line. `line` is the start of that line, and `row` is its last row so far.
     pub fn goes_on(self, line: &str, row: &str, next: &str) -> bool {
         if !self.may_go_on(row) || next.trim().is_empty() || columns(next) > self.width {
             return false;
@@ -156,7 +156,7 @@ impl Console {
     }
 }
 
-/// A console that does not know escape sequences gives each of their characters a column.
+/// The width of a row on a console that does not interpret escapes, and so gives each of their characters a column.
 pub fn columns(row: &str) -> usize {
     if row.is_ascii() {
         return row.len();
@@ -165,7 +165,7 @@ pub fn columns(row: &str) -> usize {
     drawn.sum()
 }
 
-/// All rows that start with a place, such as `api/cart.py:3:`, start alike.
+/// A key to compare the starts of rows by. All rows that start with a location, such as `api/cart.py:3:`, share one.
 fn start_key(row: &str) -> String {
     if pattern!(r"^\S+\.\w+(?::\d+|\(\d+,\d+\))(?::| - )").is_match(row) {
         return "a place".into();
@@ -177,12 +177,12 @@ fn end_key(row: &str) -> String {
     without_numbers(&row[row.floor_char_boundary(row.len().saturating_sub(EDGE_LENGTH))..])
 }
 
-/// With every digit the same, since counters go up.
+/// Replaces every digit with 0, so that rows which differ only in a counter compare equal.
 fn without_numbers(text: &str) -> String {
     text.replace(|character: char| character.is_ascii_digit(), "0")
 }
 
-/// With the blank after it.
+/// The first word, with the blank after it.
 fn first_word(row: &str) -> &str {
     row.split_inclusive(' ').next().unwrap_or_default()
 }
@@ -191,7 +191,7 @@ fn leaves_no_room(row: &str, next: &str, width: usize) -> bool {
     columns(row) + columns(first_word(next)) > width
 }
 
-/// Whether the word that `row` ends with and `next` goes on with is too long for one row.
+/// Whether the word that spans the break between `row` and `next` is too long for one row.
 fn splits_word(row: &str, next: &str, width: usize) -> bool {
     let start = row.rsplit(' ').next().unwrap_or_default();
     let end = first_word(next);
@@ -221,13 +221,13 @@ fn keeps_blank(row: &str, next: &str) -> bool {
     (row.ends_with(char::is_alphabetic) && is_next_word) || pattern!(r"[a-z] $").is_match(row)
 }
 
-/// Whether a tool made `row` as wide as the console: a ruler, a status at the right edge, or a text that it cut.
+/// Whether a tool made `row` as wide as the console: a ruler, a status such as `[ 50%]` at the edge, or clipped text.
 fn is_sized_by_tool(row: &str, next: &str) -> bool {
     let mut from_end = row.chars().rev();
     let last = from_end.next().unwrap_or_default();
     let is_mark = !last.is_alphanumeric() && !last.is_whitespace();
     if is_mark && from_end.take(2).all(|before| before == last) {
-        // A ruler that is wider than the console goes on with nothing else.
+        // A ruler that is wider than the console continues with nothing but the same character.
         return !next.chars().all(|character| character == last);
     }
     let edge = &row[row.floor_char_boundary(row.len().saturating_sub(20))..];

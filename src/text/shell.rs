@@ -1,12 +1,12 @@
-//! Words as a POSIX shell reads them.
+//! Quotes and splits words as a POSIX shell does.
 
-/// The words as one line that a shell splits into the same words.
+/// Joins `words` into a line that a shell splits into the same words.
 pub fn command_line(words: &[impl AsRef<str>]) -> String {
     let quoted: Vec<String> = words.iter().map(|word| quote(word.as_ref())).collect();
     quoted.join(" ")
 }
 
-/// The name in `NAME=value` stays bare, since a shell takes only such a word for an assignment.
+/// Quotes a word if it needs it. In `NAME=value` only the value is quoted, or a shell would not see an assignment.
 pub fn quote(word: &str) -> String {
     if is_plain(word) {
         return word.to_owned();
@@ -29,7 +29,7 @@ fn in_quotes(text: &str) -> String {
     format!("'{}'", text.replace('\'', r"'\''"))
 }
 
-/// The words of each simple command in a script, without its redirections. One that cannot be read is left out.
+/// The words of each simple command in a script, without redirections. A command that cannot be parsed is left out.
 pub fn simple_commands(script: &str) -> Vec<Vec<String>> {
     let mut commands = Vec::new();
     let mut start = 0;
@@ -60,7 +60,7 @@ pub fn simple_commands(script: &str) -> Vec<Vec<String>> {
     commands
 }
 
-/// The text before a redirection, without the number of the descriptor that it redirects.
+/// Drops the file descriptor from the text before a redirection: the `2` of `make 2>&1`.
 fn without_descriptor(text: &str) -> &str {
     let before_number = text.trim_end_matches(|character: char| character.is_ascii_digit());
     if before_number.ends_with([' ', '\t']) {
@@ -70,7 +70,7 @@ fn without_descriptor(text: &str) -> &str {
     }
 }
 
-/// The characters that no quote, backslash or comment covers, each after its offset.
+/// The characters outside quotes, backslash escapes and comments, each with its offset.
 fn unquoted(script: &str) -> Vec<(usize, char)> {
     let mut bare = Vec::new();
     let mut open_quote = None;

@@ -7,6 +7,7 @@ use super::hidden::{is_hidden, with_plain_space};
 
 /// How `gh` and `cat -v` write the start of a control sequence.
 pub const CARET_CSI: &str = "^[[";
+/// The control sequence introducer.
 pub const CSI: &str = "\x1b[";
 
 /// How far an escape may move the cursor past the text, so that a few bytes cannot ask for much memory.
@@ -19,7 +20,7 @@ pub enum Colour {
     Rgb(u8, u8, u8),
 }
 
-/// Blinking and concealing are left out: a log must not be able to hide its text.
+/// A character's look, as SGR escapes set it. Blink and conceal are left out, so that a log cannot hide its text.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Style {
     pub foreground: Option<Colour>,
@@ -33,7 +34,7 @@ pub struct Style {
 
 #[derive(Debug, Default)]
 pub struct Styled {
-    /// Holds no control character but tab.
+    /// The visible text. Its only control character is tab.
     pub text: String,
     /// The parts of `text` that have a style other than the default, in order.
     pub styles: Vec<(Range<usize>, Style)>,
@@ -90,7 +91,7 @@ struct TerminalRow {
     saved_cursor: usize,
     style: Style,
     furthest_column: usize,
-    /// A frame was padded with blanks and returned over, so the next text replaces all of it.
+    /// A progress line ended in padding and a carriage return, so the next text replaces all of it.
     is_replaceable: bool,
 }
 
@@ -170,7 +171,7 @@ impl vte::Perform for TerminalRow {
     }
 }
 
-/// A sequence's first parameter, which is 0 if it is left out.
+/// A control sequence's first parameter, or 0 if it is omitted.
 pub fn first_parameter(parameters: &vte::Params) -> usize {
     match parameters.iter().next() {
         Some(&[first, ..]) => usize::from(first),
@@ -214,7 +215,7 @@ impl Style {
     }
 }
 
-/// A colour's values are the `rest` of its code's group, as in `38:5:1`, or else the next groups, as in `38;5;1`.
+/// Reads an extended colour from the `rest` of its group, as in `38:5:1`, or from the next groups, as in `38;5;1`.
 fn colour_after_code(rest: &[u16], groups: &mut vte::ParamsIter) -> Option<Colour> {
     match *rest {
         [] => extended_colour(groups.filter_map(|group| group.first().copied())),

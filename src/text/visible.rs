@@ -1,4 +1,4 @@
-//! The text that a person would see, fast for the common line that holds at most colours.
+//! The visible text of a line, with fast paths for the common lines that hold no escapes, or only colours.
 
 use std::ops::Range;
 
@@ -11,7 +11,7 @@ pub fn visible(raw: &[u8]) -> String {
     text
 }
 
-/// Appends the text of `styled(raw)`.
+/// Appends the same text as `styled(raw)` gives, but faster.
 pub fn push_visible(raw: &[u8], text: &mut String) {
     let start = text.len();
     if try_push_fast(raw, text).is_none() {
@@ -20,7 +20,7 @@ pub fn push_visible(raw: &[u8], text: &mut String) {
     }
 }
 
-/// Handles valid UTF-8 in which the cursor never moves back; gives up on anything else.
+/// Handles valid UTF-8 in which the cursor never moves back. Returns `None` for anything else.
 fn try_push_fast(raw: &[u8], text: &mut String) -> Option<()> {
     let mut rest = simdutf8::basic::from_utf8(raw).ok()?.trim_end_matches('\r');
     while let Some(special) = find_special(rest.as_bytes()) {
@@ -41,7 +41,7 @@ fn try_push_fast(raw: &[u8], text: &mut String) -> Option<()> {
     Some(())
 }
 
-/// What follows a control sequence that only sets a style or erases the rest of the line.
+/// The text after a control sequence, if that only sets a style or erases the rest of the line.
 fn after_harmless_sequence(sequence: &str) -> Option<&str> {
     let is_parameter = |byte: &u8| byte.is_ascii_digit() || *byte == b';';
     let length = sequence.bytes().take_while(is_parameter).count();
@@ -53,7 +53,7 @@ fn after_harmless_sequence(sequence: &str) -> Option<&str> {
     }
 }
 
-/// The position of the first byte that may not stand for itself in the visible text.
+/// The position of the first byte that may differ in the visible text.
 pub fn find_special(bytes: &[u8]) -> Option<usize> {
     const CHUNK: usize = 32;
     let (chunks, _) = bytes.as_chunks::<CHUNK>();
@@ -69,16 +69,17 @@ pub fn find_special(bytes: &[u8]) -> Option<usize> {
     Some(start + offset)
 }
 
-/// A control other than newline and tab, a byte outside ASCII, or the `^` that may start a spelled-out escape.
+/// Whether a byte is a control other than newline and tab, is outside ASCII, or is the `^` that may start `^[[`.
 fn is_special(byte: u8) -> bool {
     // Written without branches, so that `find_special` compiles to vector instructions.
     ((byte as i8) < 0x20) & (byte != b'\n') & (byte != b'\t') | (byte == 0x7f) | (byte == b'^')
 }
 
+/// Finds the lines of a block that need no cleaning, in one pass over the block.
 pub struct PlainLines<'a> {
     /// Empty if the block is not UTF-8.
     block: &'a str,
-    /// The position of the next byte that may not stand for itself. `None` until a line is asked for.
+    /// The next result of `find_special`. `None` until the first line is asked for.
     next_special: Option<usize>,
 }
 
@@ -90,7 +91,7 @@ impl<'a> PlainLines<'a> {
         }
     }
 
-    /// The line at these bytes, if they are its visible text. Lines must be asked for in order.
+    /// The text in the range `line`, if it needs no cleaning. Lines must be asked for in order.
     pub fn get(&mut self, line: Range<usize>) -> Option<&'a str> {
         let text = self.block.get(line.clone())?;
         let text = text.strip_suffix('\r').unwrap_or(text);

@@ -1,4 +1,4 @@
-//! Text measured in terminal columns.
+//! Measures, clips and wraps text in terminal columns.
 
 use unicode_segmentation::UnicodeSegmentation;
 use unicode_width::UnicodeWidthStr;
@@ -6,17 +6,17 @@ use unicode_width::UnicodeWidthStr;
 use super::hidden::inert;
 
 const TAB_STOP: usize = 8;
-/// In fewer columns than this, two ends say less than one.
+/// Below this width, `clip_middle` keeps only the start, since two ends would be too short to read.
 const NARROWEST_WITH_TWO_ENDS: usize = 8;
-/// What each row after the first of a wrapped text starts with.
+/// The indentation of each wrapped row after the first.
 pub const CONTINUATION: &str = "  ";
-/// Stands between the lines of text that one line of a log holds. A row ends after it.
+/// Separates several lines of text that are held in one log line. Wrapping starts a new row after it.
 pub const PART_BREAK: &str = "⏎";
 
-/// One thing that a terminal draws: a character with its combining marks, or a tab.
+/// A character with its combining marks, or a tab.
 #[derive(Clone, Copy)]
 pub struct Glyph<'a> {
-    /// Its offset in the text.
+    /// The byte offset in the text.
     pub at: usize,
     pub text: &'a str,
     pub width: usize,
@@ -39,7 +39,7 @@ pub fn width(text: &str) -> usize {
     glyphs(text).map(|glyph| glyph.width).sum()
 }
 
-/// `text` in at most `columns`, with an ellipsis in place of its end.
+/// Clips `text` to `columns`, with an ellipsis in place of its end.
 pub fn clip(text: &str, columns: usize) -> String {
     let mut used = 0;
     let mut keep = 0;
@@ -56,12 +56,12 @@ pub fn clip(text: &str, columns: usize) -> String {
     text.to_owned()
 }
 
-/// Text from outside, made safe and cut to `columns`.
+/// Makes untrusted text safe to print, and clips it to `columns`.
 pub fn fit(text: &str, columns: usize) -> String {
     clip(&inert(text), columns)
 }
 
-/// `text` in at most `columns`, with an ellipsis in place of its middle: names often differ at either end.
+/// Clips `text` to `columns`, with an ellipsis in place of its middle, since names often differ at either end.
 pub fn clip_middle(text: &str, columns: usize) -> String {
     let total = width(text);
     if total <= columns || columns < NARROWEST_WITH_TWO_ENDS {
@@ -80,7 +80,7 @@ pub fn clip_middle(text: &str, columns: usize) -> String {
     clip(text, columns - tail_columns) + tail
 }
 
-/// Where each of at most `most` rows starts. A row ends after a space or a separator if one is near its end.
+/// The start offsets of at most `most` wrapped rows. A row ends after a space, `(` or `::` if one is near its end.
 pub fn breaks(text: &str, columns: usize, most: usize) -> Vec<usize> {
     let mut starts = vec![0];
     let mut used = 0;
@@ -116,11 +116,11 @@ pub fn breaks(text: &str, columns: usize, most: usize) -> Vec<usize> {
 /// A place where a row may end.
 struct BreakPoint {
     at: usize,
-    /// How many columns the row has up to there.
+    /// The row's width up to this point.
     used: usize,
 }
 
-/// `text` in at most `most` rows, the last of them cut if need be.
+/// Wraps `text` into at most `most` rows, and clips the last if necessary.
 pub fn wrap(text: &str, columns: usize, most: usize) -> Vec<String> {
     let starts = breaks(text, columns, most);
     let mut rows = Vec::with_capacity(starts.len());

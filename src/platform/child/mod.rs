@@ -1,4 +1,4 @@
-//! A child process whose output we read, and the processes that it starts.
+//! A child process whose output we read, and its descendants.
 
 #[cfg(unix)]
 mod unix;

@@ -14,7 +14,7 @@ use super::StopRequest;
 
 const ROWS: u16 = 50;
 
-/// Output goes to a pseudo-terminal, so that tools keep their colours.
+/// Sends the command's output to a pseudo-terminal, so that tools keep their colours. Returns the end to read from.
 pub fn connect(command: &mut Command, columns: u16) -> io::Result<File> {
     let master = pty::openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY)?;
     rustix::io::fcntl_setfd(&master, rustix::io::FdFlags::CLOEXEC)?;
@@ -35,8 +35,8 @@ pub fn connect(command: &mut Command, columns: u16) -> io::Result<File> {
     };
     termios::tcsetwinsize(&slave, size)?;
     command.stdout(slave.try_clone()?).stderr(slave);
-    // SAFETY: `setsid` is one system call, which is safe between fork and exec. The standard library has no other
-    // way to start a session, and only without our terminal can no prompt on /dev/tty hang the build.
+    // SAFETY: `setsid` is one system call, which is safe between fork and exec. The standard library has no other way
+    // to start a session. The build needs one, so that a prompt on /dev/tty cannot hang it.
     #[allow(unsafe_code)]
     unsafe {
         command.pre_exec(|| Ok(process::setsid().map(drop)?));
@@ -44,6 +44,7 @@ pub fn connect(command: &mut Command, columns: u16) -> io::Result<File> {
     Ok(master.into())
 }
 
+/// The exit status as a shell reports it: 128 plus the signal's number, if a signal ended the process.
 pub fn shell_status(status: ExitStatus) -> u8 {
     let number = status.code().or(status.signal().map(|signal| 128 + signal));
     number
@@ -51,7 +52,8 @@ pub fn shell_status(status: ExitStatus) -> u8 {
         .unwrap_or(1)
 }
 
-/// The child's session, and those that its members started. A daemon that lost its parent unseen is not among them.
+/// The child's session, and the sessions that its descendants started. A daemon whose parent exited before we saw it is
+/// missed.
 pub struct ProcessTree {
     child: u32,
     sessions: Vec<TrackedSession>,
@@ -59,7 +61,7 @@ pub struct ProcessTree {
 
 struct TrackedSession {
     id: i32,
-    /// Once the leader has ended, a process with its id belongs to a stranger.
+    /// Once the leader has exited, a process with the session's id is an unrelated one that reuses the id.
     has_leader: bool,
 }
 
@@ -72,7 +74,7 @@ struct ProcessInfo {
 }
 
 impl ProcessTree {
-    /// `child` leads a session of its own.
+    /// `child` must be the leader of its own session.
     pub fn new(child: u32) -> Self {
         let session = child.try_into().ok().map(|id| TrackedSession {
             id,
@@ -91,12 +93,13 @@ impl ProcessTree {
             StopRequest::Kill => Signal::KILL,
         };
         let mut groups = self.groups();
-        // A terminal interrupts one group. Whoever starts another passes the signal on, if it should have it.
+        // Like a terminal, interrupt only one group. A process that starts another group must forward the signal
+        // itself.
         if request == StopRequest::Interrupt {
             groups.retain(|group| group.as_raw_pid().try_into() == Ok(self.child));
         }
         for group in groups {
-            // It fails only if the group has ended, which is what is wanted.
+            // This fails only if the group has ended already.
             let _ = process::kill_process_group(group, signal);
         }
     }
@@ -116,7 +119,7 @@ impl ProcessTree {
         } else {
             ids.extend(self.sessions.iter().map(|session| session.id));
         }
-        // To `kill`, the groups 0 and 1 mean our own and every process.
+        // To `kill`, group 0 means our own group, and group 1 means every process.
         ids.retain(|&id| id > 1);
         ids.sort_unstable();
         ids.dedup();
@@ -165,7 +168,7 @@ fn list_processes() -> Option<Vec<ProcessInfo>> {
     }
 }
 
-/// `None` without `/proc`, or with one whose ids are those of another namespace.
+/// `None` if `/proc` is missing, or belongs to another PID namespace.
 fn list_in_proc() -> Option<Vec<ProcessInfo>> {
     let own = parse_stat(&fs::read("/proc/self/stat").ok()?)?;
     if own.id != process::getpid().as_raw_pid() {
@@ -182,7 +185,7 @@ fn list_in_proc() -> Option<Vec<ProcessInfo>> {
     Some(processes)
 }
 
-/// Such as `12 (any name) S 1 12 12 …`.
+/// Parses a line such as `12 (any name) S 1 12 12 …`: id, name, state, parent, group, session.
 fn parse_stat(stat: &[u8]) -> Option<ProcessInfo> {
     let stat = String::from_utf8_lossy(stat);
     let (id, _) = stat.split_once(' ')?;
@@ -206,13 +209,13 @@ fn list_with_ps() -> Option<Vec<ProcessInfo>> {
     output.status.success().then(|| processes.collect())
 }
 
-/// macOS's `ps` does not print a session's id.
+/// Parses a row such as `12 Ss 1 12`. The session is looked up separately, since macOS's `ps` omits it.
 fn parse_ps_row(row: &str) -> Option<ProcessInfo> {
     let mut fields = row.split_whitespace();
     let id = fields.next()?.parse().ok()?;
     let is_zombie = fields.next()?.starts_with('Z');
     let parent = fields.next()?.parse().ok()?;
-    // The kernel has no group, and no session to ask for.
+    // Skip the kernel, which has no group or session.
     let group = fields.next()?.parse().ok().filter(|&group| group > 0)?;
     let session = process::getsid(Some(Pid::from_raw(id)?)).ok()?;
     Some(ProcessInfo {

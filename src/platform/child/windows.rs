@@ -5,7 +5,7 @@ use std::process::{Command, ExitStatus};
 
 use super::StopRequest;
 
-/// Output goes to a pipe, so most tools leave out their colours.
+/// Sends the command's output to a pipe, so most tools leave out their colours. Returns the end to read from.
 pub fn connect(command: &mut Command, _columns: u16) -> io::Result<PipeReader> {
     let (reader, writer) = io::pipe()?;
     command.stdout(writer.try_clone()?).stderr(writer);
@@ -19,7 +19,7 @@ pub fn shell_status(status: ExitStatus) -> u8 {
         .unwrap_or(1)
 }
 
-/// A child and the processes below it.
+/// A child and its descendants.
 pub struct ProcessTree {
     child: u32,
 }
@@ -29,14 +29,14 @@ impl ProcessTree {
         Self { child }
     }
 
-    /// A process cannot be asked to end, so any request kills them.
+    /// Windows cannot ask a process to exit, so any request kills the tree.
     pub fn signal(&mut self, _request: StopRequest) {
         let _ = Command::new("taskkill")
             .args(["/T", "/F", "/PID", &self.child.to_string()])
             .output();
     }
 
-    /// Nothing ties the processes that outlive a command to it.
+    /// Always false: processes that outlive the command cannot be traced to it.
     pub fn is_alive(&mut self) -> bool {
         false
     }

@@ -1,4 +1,6 @@
-//! Which code a local build is of. Two runs get the same answer only if their code is certainly the same.
+//! Identifies the code of a local build: its commit, and a checksum of its uncommitted changes.
+//!
+//! Two runs get the same id only if their code is certainly the same.
 
 use std::fs::{self, File};
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -9,7 +11,7 @@ use std::time::{SystemTime, UNIX_EPOCH};
 use crate::platform::files::path_from;
 use crate::source::git::{DEEPEST_SUBMODULE, git, git_text, list_files, split_nul};
 
-/// With more than this in changed and untracked files, the code is not known.
+/// If the changed and untracked files are larger than this in all, the code counts as unknown.
 const MOST_BYTES: u64 = 2 << 30;
 const STATUS_OF_ALL: [&str; 6] = [
     "status",
@@ -20,11 +22,12 @@ const STATUS_OF_ALL: [&str; 6] = [
     "--no-renames",
 ];
 
-/// A look at the checkout, taken as a build starts.
+/// The state of the checkout as a build starts.
 pub struct CodeSnapshot {
     root: PathBuf,
     pub commit: String,
     started: SystemTime,
+    /// `None` if the changes could not be read.
     changes: Option<UncommittedChanges>,
 }
 
@@ -35,7 +38,7 @@ struct UncommittedChanges {
 }
 
 impl CodeSnapshot {
-    /// `None` if the checkout at `root` has no commit. The build started at `started`.
+    /// `None` if the checkout at `root` has no commit.
     pub fn take(root: PathBuf, started: SystemTime) -> Option<Self> {
         let commit = head_commit(&root)?;
         let changes = changes_in(&root);
@@ -47,7 +50,8 @@ impl CodeSnapshot {
         })
     }
 
-    /// Identifies the uncommitted changes of the build, which has ended. `None` if it had none.
+    /// Identifies the uncommitted changes, once the build has ended. `None` if there were none. If they are unknown, or
+    /// the code changed during the build, the id matches no other run's.
     pub fn changes_id(&self) -> Option<String> {
         let is_unchanged = self.is_unchanged();
         match self.changes {
@@ -63,7 +67,6 @@ impl CodeSnapshot {
             && was_saved_since(&self.root, self.started, 0) == Some(false)
     }
 
-    /// No other run has the same.
     fn unique_id(&self) -> String {
         let since_epoch = self.started.duration_since(UNIX_EPOCH).unwrap_or_default();
         format!("unknown-{}-{}", since_epoch.as_nanos(), std::process::id())
@@ -99,10 +102,11 @@ impl ChangeHasher {
         let status = git(root, &STATUS_OF_ALL)?;
         let mut names: Vec<&[u8]> = Vec::new();
         for item in split_nul(&status) {
-            // Two letters and a space come before the name.
+            // Matches: " M src/main.rs"
             names.extend(item.get(3..));
         }
-        // Git does not look at a file that it was told to assume unchanged, or to skip. The others are tagged `H`.
+        // `git status` ignores files marked assume-unchanged or skip-worktree. All others are listed as "H
+        // src/main.rs".
         let tagged = git(root, &["ls-files", "-v", "-z"])?;
         for item in split_nul(&tagged) {
             if !item.starts_with(b"H") {
@@ -153,7 +157,7 @@ impl ChangeHasher {
     }
 }
 
-/// Whether any file that git does not ignore was written from `time` on, even if it has its old contents again.
+/// Whether any file that git does not ignore was written since `time`, even if its old contents were restored.
 fn was_saved_since(root: &Path, time: SystemTime, depth: usize) -> Option<bool> {
     let files = list_files(root, &["--cached", "--others", "--exclude-standard"])?;
     let now = SystemTime::now();

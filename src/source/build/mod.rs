@@ -1,4 +1,4 @@
-//! `whyred run`: a command that is run, perhaps many times, with each run a log.
+//! `whyred run`: runs a command, perhaps many times. Each run becomes a log.
 
 mod code;
 mod process;
@@ -28,15 +28,15 @@ use setup::SetupSnapshot;
 
 pub use watch::Watch;
 
-/// The source of each run's log.
+/// The source name of each run's log.
 pub const OUTPUT: &str = "output";
-/// How long a build has to end by itself before it is killed.
+/// How long a build gets to exit before it is killed.
 const GRACE_PERIOD: Duration = Duration::from_secs(2);
-/// How often what cannot be waited for is looked at.
+/// The interval for polling processes and threads.
 const POLL_INTERVAL: Duration = Duration::from_millis(10);
-/// How long a killed build's run is waited for.
+/// How long to wait for a run to end after it was killed.
 const LONGEST_WAIT_AFTER_KILL: Duration = Duration::from_secs(10);
-/// A file's time may be this far behind the clock.
+/// A file's timestamp may lag the system clock by this much.
 const FILE_TIME_LAG: Duration = Duration::from_millis(10);
 const OUTPUT_LEFT_OPEN: &str = "something that it started was still running when it ended, \
                                 and any later output is not shown";
@@ -45,7 +45,7 @@ pub struct Settings {
     pub command: Vec<OsString>,
     /// `None` if runs are not recorded.
     pub keep: Option<Keep>,
-    /// Output is also passed to standard output.
+    /// Also copy the output to standard output.
     pub echo: bool,
     pub columns: u16,
 }
@@ -55,7 +55,7 @@ pub struct Build {
     settings: Settings,
     state: Mutex<BuildState>,
     changed: Condvar,
-    /// Held while one run gives way to the next. False once no more runs may start.
+    /// False once no more runs may start. Locked while one run is stopped and the next is started.
     accepts_runs: Mutex<bool>,
 }
 
@@ -65,7 +65,7 @@ struct BuildState {
     /// The latest run's processes, which may outlive its command.
     processes: Option<ProcessTree>,
     is_interrupted: bool,
-    /// A save has made the run pointless, so nothing of it is kept.
+    /// A save has made the run obsolete, so it is neither recorded nor shown.
     is_superseded: bool,
     status: u8,
     latest: Option<RunTimes>,
@@ -73,23 +73,24 @@ struct BuildState {
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 struct RunTimes {
-    /// How many runs came before it.
+    /// The run's number, from 0.
     number: u64,
     started: SystemTime,
     ended: Option<SystemTime>,
-    /// Something that it started was still running at its end.
+    /// Some process of the run was still alive when the command exited.
     left_processes: bool,
 }
 
-/// When the code and the set-up are read for a run's record.
+/// When the snapshots of the code and the set-up are taken for a run's record.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum SnapshotTiming {
     BesideCommand,
-    /// Slower, but then every file that is opened during the run is opened by the command.
+    /// Slower, but keeps the snapshots' own file reads out of the run, where `--watch` would count them as the
+    /// command's.
     BeforeCommand,
 }
 
-/// One run, until its command ends.
+/// A run whose command has been started.
 struct ActiveRun {
     process: CommandProcess,
     record: Record,
@@ -109,7 +110,7 @@ impl Build {
         })
     }
 
-    /// Starts the next run, after ending the one that is going on.
+    /// Stops the current run, if any, and starts the next.
     pub fn start(self: &Arc<Self>, partial: Option<Partial>) -> io::Result<()> {
         self.start_with(partial, SnapshotTiming::BesideCommand)
     }
@@ -137,7 +138,7 @@ impl Build {
             std::thread::sleep(POLL_INTERVAL);
         }
         let started = SystemTime::now();
-        // Nothing that the build writes may seem older than its start.
+        // No file that the build writes may get a timestamp before `started`.
         std::thread::sleep(FILE_TIME_LAG);
         let words = match &partial {
             Some(partial) => partial.command.iter().map(OsString::from).collect(),
@@ -178,7 +179,7 @@ impl Build {
         Ok(())
     }
 
-    /// Takes a run's output until it ends, and then records it.
+    /// Collects a run's output until the command exits, and then records the run.
     fn run_to_end(&self, run: ActiveRun) {
         let ActiveRun {
             mut process,
@@ -192,7 +193,7 @@ impl Build {
             self.catalog.touch();
         };
         let status = process.wait(&mut on_output);
-        // A request to stop that comes after the command's exit does not cancel it.
+        // Read now: an interrupt that comes after the command's exit does not cancel the run.
         record.interrupted = self.state.lock().is_interrupted;
         let is_output_open = process.drain(on_output);
         if is_output_open && status != 0 {
@@ -223,7 +224,7 @@ impl Build {
         self.changed.notify_all();
     }
 
-    /// Completes `record`, and says whether the run was superseded.
+    /// Completes `record`. Returns whether the run was superseded.
     fn record_end(&self, record: &mut Record, status: u8) -> bool {
         let mut state = self.state.lock();
         state.processes.take_if(|processes| !processes.is_alive());
@@ -237,7 +238,7 @@ impl Build {
         state.is_superseded
     }
 
-    /// Starts the next run. One that is going on is forgotten.
+    /// Starts the next run, and discards the current one if it has not ended.
     fn supersede_run(self: &Arc<Self>, timing: SnapshotTiming) -> io::Result<()> {
         self.state.lock().is_superseded = true;
         self.start_with(None, timing)
@@ -261,9 +262,9 @@ impl Build {
         self.state.lock().is_running
     }
 
-    /// Asks the build to stop, as Ctrl-C would. Asked twice, it is killed.
+    /// Interrupts the build, as Ctrl-C would. A second call kills it.
     ///
-    /// Its other process groups are ended once the command has gone.
+    /// The interrupt goes to the command's own process group. Its other groups are ended once the command has exited.
     pub fn interrupt(&self) {
         let mut state = self.state.lock();
         let request = if state.is_interrupted {
@@ -277,7 +278,7 @@ impl Build {
         }
     }
 
-    /// Ends all that the command started, for good. Returns its status.
+    /// Ends all of the build's processes, and allows no further run. Returns the latest exit status.
     pub fn end(&self) -> u8 {
         *self.accepts_runs.lock() = false;
         self.stop()
@@ -293,7 +294,7 @@ impl Build {
         state.status
     }
 
-    /// Asks the latest run's processes to end, and kills those that do not.
+    /// Asks the latest run's processes to terminate, and kills those that outlast the grace period.
     fn end_processes(&self, state: &mut MutexGuard<BuildState>) {
         let Some(mut processes) = state.processes.take() else {
             return;
@@ -301,7 +302,7 @@ impl Build {
         processes.signal(StopRequest::Terminate);
         let asked = Instant::now();
         while processes.is_alive() && asked.elapsed() < GRACE_PERIOD + LONGEST_WAIT_AFTER_KILL {
-            // More than once, since a process may start another as it is killed.
+            // Kill repeatedly, since a process may start another just as it is killed.
             if asked.elapsed() >= GRACE_PERIOD {
                 processes.signal(StopRequest::Kill);
             }
@@ -318,8 +319,9 @@ impl Build {
     }
 }
 
+/// Copies a run's output to its buffer, its recording and standard output. If one of them fails, the others go on.
 struct OutputTee {
-    /// A copy that has failed is replaced by its error.
+    /// Replaced by the error once an append fails.
     buffer: io::Result<Arc<Buffer>>,
     /// `None` if runs are not recorded.
     recorder: Option<io::Result<Recorder>>,
@@ -350,7 +352,7 @@ impl OutputTee {
         }
     }
 
-    /// Records the run, and tells of what went wrong.
+    /// Records the run, and reports any copy that failed.
     fn finish(self, record: &Record, catalog: &Catalog) {
         let command = record.command_line();
         if let Err(error) = self.buffer {

@@ -1,4 +1,4 @@
-//! A build's process: in a group of its own, with nothing to read and nobody to ask.
+//! Spawns a build's command with no input, in a process group of its own, and reads its output.
 
 use std::ffi::OsString;
 use std::io::{self, Read};
@@ -10,19 +10,19 @@ use std::time::{Duration, Instant};
 use crate::platform::{child, programs};
 
 const ENVIRONMENT: [(&str, &str); 7] = [
-    // Nobody is there to page or to answer.
+    // No user is there to scroll a pager or answer a prompt.
     ("PAGER", "cat"),
     ("GIT_PAGER", "cat"),
     ("GIT_TERMINAL_PROMPT", "0"),
-    // On a terminal these pad, break, collapse or paint over their lines.
+    // On a terminal, these tools pad, wrap, collapse or redraw their lines.
     ("NEXTEST_HIDE_PROGRESS_BAR", "1"),
     ("MSBUILDTERMINALLOGGER", "off"),
     ("TURBO_UI", "false"),
     ("pnpm_config_reporter", "append-only"),
 ];
 
-/// Once the command has exited, what it left running may keep writing. That is read until it is silent for this long,
-/// or until one of the two limits below is reached.
+/// Background processes may keep writing after the command has exited. Their output is read until it pauses for this
+/// long, or one of the two limits below is reached.
 const IDLE_TIMEOUT: Duration = Duration::from_millis(200);
 const LONGEST_WAIT_AFTER_EXIT: Duration = Duration::from_secs(2);
 const MOST_BYTES_AFTER_EXIT: usize = 16 << 20;
@@ -42,7 +42,7 @@ impl CommandProcess {
             .args(arguments)
             .stdin(Stdio::null())
             .envs(ENVIRONMENT);
-        // pnpm up to 10 reads npm's variables, but npm warns of one that it does not know.
+        // pnpm up to 10 reads npm's variables. Set this only for pnpm, since npm warns about unknown ones.
         if Path::new(program)
             .file_stem()
             .is_some_and(|name| name == "pnpm")
@@ -51,7 +51,7 @@ impl CommandProcess {
         }
         let reader = child::connect(&mut command, columns)?;
         let child = command.spawn()?;
-        // A read cannot be given a time limit on every platform.
+        // Read on a thread, since not every platform has reads with a timeout.
         let (sender, output) = mpsc::sync_channel(MOST_WAITING_CHUNKS);
         std::thread::spawn(move || forward_output(reader, &sender));
         Ok(Self { child, output })
@@ -61,7 +61,7 @@ impl CommandProcess {
         self.child.id()
     }
 
-    /// Gives the output to `on_output` until the command exits. Returns its status, as a shell would give it.
+    /// Passes the output to `on_output` until the command exits. Returns the exit status as a shell reports it.
     pub fn wait(&mut self, mut on_output: impl FnMut(&[u8])) -> u8 {
         while let Ok(None) = self.child.try_wait() {
             match self.output.recv_timeout(IDLE_TIMEOUT) {
@@ -73,7 +73,7 @@ impl CommandProcess {
         self.child.wait().map_or(1, child::shell_status)
     }
 
-    /// Gives the rest of the output to `on_output`. Says whether something that the command started could still write more.
+    /// Passes the remaining output to `on_output`. Returns whether a background process could still write more.
     pub fn drain(self, mut on_output: impl FnMut(&[u8])) -> bool {
         let mut waited = Duration::ZERO;
         let mut bytes_read = 0;
@@ -91,7 +91,7 @@ impl CommandProcess {
     }
 }
 
-/// Reads on when nobody takes the output, so that a daemon is not broken by a closed terminal.
+/// Keeps reading after the receiver is gone, so that a daemon's writes do not fail on a closed terminal.
 fn forward_output(mut reader: impl Read, sender: &SyncSender<Vec<u8>>) {
     let mut chunk = vec![0; CHUNK];
     loop {

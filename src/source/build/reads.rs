@@ -1,4 +1,4 @@
-//! Which files a run had read before they were changed. Only then can a change have made its result stale.
+//! Tracks which files a run read before they changed. Only such a change can make the run's result stale.
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -9,9 +9,9 @@ use notify::event::{AccessKind, AccessMode, ModifyKind};
 
 use super::{FILE_TIME_LAG, RunTimes};
 
-/// Only Linux tells a watcher that a file was opened.
+/// Only Linux reports to a watcher that a file was opened.
 const ARE_OPENS_REPORTED: bool = cfg!(target_os = "linux");
-/// A read this shortly before a write is the writer's own, as with `sed -i`.
+/// A read this shortly before a write is taken to be the writer's own, as with `sed -i`.
 const READ_AND_WRITE_GAP: Duration = Duration::from_millis(5);
 
 pub struct FileEvent {
@@ -27,7 +27,7 @@ pub struct ReadTracker {
 
 #[derive(Default)]
 struct FileUsage {
-    /// An open does not say what it is for, so it counts as a read until a close says that it was for writing.
+    /// An open event does not give the mode, so it counts as a read until a close event shows that it was for writing.
     reads: u32,
     first_read: Option<SystemTime>,
     last_open: Option<SystemTime>,
@@ -63,7 +63,7 @@ impl ReadTracker {
         }
     }
 
-    /// `None` if the system does not say.
+    /// `None` if the system does not report opens.
     pub fn was_read_before_write(&self, path: &Path) -> Option<bool> {
         let file = self.files.get(path);
         ARE_OPENS_REPORTED.then(|| file.is_some_and(|file| file.was_read_before_write))

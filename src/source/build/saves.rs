@@ -1,7 +1,7 @@
 //! Tells a person's saves from a build's own writes, for `--watch`.
 //!
-//! No system reports who wrote a file, so a doubtful change starts a run as an experiment. A file that then changes
-//! again in run after run is taken for build output.
+//! File events do not say who wrote a file, so a doubtful change starts a run as an experiment. A file that then
+//! changes again in run after run is taken for build output.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::fs;
@@ -14,50 +14,51 @@ use super::reads::{FileEvent, ReadTracker};
 use crate::source::file_name;
 use crate::text::pattern;
 
-/// Of the files that are read at the start. The first write to any other counts as a change.
+/// Limits on the files that are checksummed at start-up. For any other file, the first write counts as a change.
 const MOST_BYTES_AT_START: u64 = 64 << 20;
 const LARGEST_READ_AT_START: u64 = 1 << 20;
-/// What a build wrote may be written to for this long after its end, as a file that whyred's report goes to is.
+/// A build's output may still be written this long after its end, as when whyred's report is redirected to a file.
 const LATE_WRITE_PERIOD: Duration = Duration::from_secs(2);
 
-/// A file is output once this many runs in a row have changed it before they read it.
+/// A file is build output once this many runs in a row have changed it without reading it first.
 const UNREAD_CHANGES_OF_OUTPUT: u32 = 4;
-/// The same for a file that may well be generated.
+/// The lower threshold for a file that is probably generated.
 const UNREAD_CHANGES_OF_LIKELY_OUTPUT: u32 = 2;
 /// Once a file has changed in this many runs in a row, it no longer cuts a run short.
 const MOST_RESTARTS: u32 = 10;
-/// A file that still changes in this many whole runs after those is output, even though they read it first.
+/// A file that keeps changing for this many complete runs after `MOST_RESTARTS` is output, even if they read it first.
 const WHOLE_RUNS_OF_OUTPUT: u32 = 3;
 
-/// A larger file's size and time stand for its contents.
+/// A larger file is checksummed by its size and timestamp, not its contents.
 const LARGEST_READ: u64 = 16 << 20;
 
-/// Files that were written or removed, each with the time of that if it is known.
+/// Files that were written or removed, each with the time of the change if that is known.
 pub type ChangedFiles = BTreeMap<PathBuf, Option<SystemTime>>;
 
 #[derive(Default)]
 pub struct SaveDetector {
-    /// The files that a build may read, with the checksums of what the latest run can have read, if those are known.
+    /// The files that a build may read, each with the checksum of the version that the latest run saw, if known.
     inputs: HashMap<PathBuf, Option<u64>>,
-    /// Those of them that are surely a person's: tracked, or code that no run made.
+    /// The inputs that a person certainly edits: tracked files, and code that no run generated.
     sources: HashSet<PathBuf>,
     /// The files that were taken for a build's output, except sources.
     outputs: HashSet<PathBuf>,
-    /// The root and the folders with tracked files, and all above them.
+    /// The root, the folders with tracked files, and all their ancestors.
     source_folders: HashSet<PathBuf>,
     streaks: HashMap<(StreakTarget, Phase), ChangeStreak>,
     latest: Option<RunTimes>,
     reads: ReadTracker,
-    /// What was written in the latest run and is judged at its end.
+    /// Files written during the latest run. They are judged when it ends, unless they are urgent.
     deferred: BTreeSet<PathBuf>,
-    /// What has changed since the latest run began, and started no other.
+    /// Files that changed since the latest run began, but triggered no new run.
     ignored: BTreeSet<PathBuf>,
 }
 
 #[derive(PartialEq, Eq, Hash)]
 enum StreakTarget {
     File(PathBuf),
-    /// The files that come and go as `folder/*.extension`. A build may give its output a new name each time.
+    /// All created or removed files that match `folder/*.extension`. A build may give its output a new name in each
+    /// run.
     NamePattern(PathBuf),
 }
 
@@ -68,7 +69,7 @@ enum Phase {
 }
 
 impl SaveDetector {
-    /// Notes the `files` that are there before the first run. The tracked ones are known by now.
+    /// Notes the `files` that exist before the first run. Call `note_tracked` first.
     pub fn note_existing(&mut self, root: &Path, files: impl Iterator<Item = PathBuf>) {
         self.note_source_folder(root);
         for path in files {
@@ -117,13 +118,14 @@ impl SaveDetector {
         (is_source(path) || is_data(path)) && !untracked.any(is_output_folder)
     }
 
-    /// Whether it matters which files the next run reads.
+    /// Whether some file is on trial as output, so that it matters which files the next run reads.
     pub fn has_experiments(&self) -> bool {
         let mut streaks = self.streaks.iter();
         streaks.any(|((target, _), _)| matches!(target, StreakTarget::File(_)))
     }
 
-    /// Names what has changed without starting a run. Inputs come first, since a wrong guess about them matters most.
+    /// Describes the changes that triggered no run. An input is named first, since ignoring one by mistake matters
+    /// most.
     pub fn describe_ignored(&self) -> Option<String> {
         let input = (self.ignored.iter()).find(|path| self.inputs.contains_key(*path));
         let name = input.or(self.ignored.first())?.file_name()?.display();
@@ -133,7 +135,7 @@ impl SaveDetector {
         })
     }
 
-    /// Takes in what has happened, and returns whether that calls for a new run. `run` is the latest.
+    /// Returns whether the changes call for a new run. `run` is the latest run.
     pub fn judge(&mut self, files: &ChangedFiles, events: Vec<FileEvent>, run: RunTimes) -> bool {
         let known_end = self.switch_to_run(run);
         for event in events {
@@ -164,7 +166,7 @@ impl SaveDetector {
         is_saved
     }
 
-    /// Moves on to `run`. Returns its end, if that was known before.
+    /// Makes `run` the latest. Returns its end time, if an earlier call already knew it.
     fn switch_to_run(&mut self, run: RunTimes) -> Option<SystemTime> {
         let before = self.latest.replace(run)?;
         if before.number == run.number {
@@ -173,7 +175,8 @@ impl SaveDetector {
         self.reads = ReadTracker::default();
         self.ignored.clear();
         if before.ended.is_some() {
-            // A whole run that leaves a file alone ends its streak. A failed one may skip its outputs, though.
+            // A complete run that leaves a file alone ends its streak. Known outputs keep theirs, since a failed run
+            // may skip them.
             self.streaks.retain(|(target, _), streak| {
                 let is_output =
                     matches!(target, StreakTarget::File(path) if self.outputs.contains(path));
@@ -183,7 +186,7 @@ impl SaveDetector {
         None
     }
 
-    /// Whether a write needs no experiment. It came `after_end` of `run`, or else during it.
+    /// Whether a write is build output without any experiment. `after_end` is `None` for a write during the run.
     fn is_plainly_output(&self, path: &Path, after_end: Option<Duration>, run: RunTimes) -> bool {
         let is_input = self.inputs.contains_key(path) || self.is_named_as_input(path);
         let Some(after_end) = after_end else {
@@ -204,7 +207,7 @@ impl SaveDetector {
         }
     }
 
-    /// Returns whether it is a save. Without `is_written`, the file is gone or events were lost.
+    /// Returns whether a change after the run is a save. `is_written` is false if the file is gone or events were lost.
     fn judge_after_run(
         &mut self,
         path: &Path,
@@ -215,7 +218,8 @@ impl SaveDetector {
         let came_or_went = !is_written || !self.inputs.contains_key(path);
         let is_source_like =
             self.sources.contains(path) || (came_or_went && self.is_named_as_input(path));
-        // A daemon may be left unseen, so even without processes only a person's kind of file is beyond doubt.
+        // The build may have left a daemon that we cannot see. So even with no known process, be certain only about a
+        // file that the run read, or that looks like source.
         let is_certain = if run.left_processes {
             !self.is_unread(path) && after_end > LATE_WRITE_PERIOD
         } else {
@@ -234,7 +238,8 @@ impl SaveDetector {
         is_save
     }
 
-    /// Whether the latest run has not read a file before its change. Where that is not known, its name decides.
+    /// Whether the latest run did not read the file before it changed. Where reads are not reported, any file that
+    /// looks like an input counts as read.
     fn is_unread(&self, path: &Path) -> bool {
         let is_likely_read = || self.sources.contains(path) || self.is_named_as_input(path);
         let was_read = self.reads.was_read_before_write(path);
@@ -260,7 +265,7 @@ impl SaveDetector {
                 urgent.insert(path.clone());
             }
         }
-        // An experiment goes on to its end, so that it finds all the outputs at once.
+        // Let an experiment run to its end, so that it finds all the outputs at once.
         urgent.retain(|path| !is_experiment || !self.is_unread(path));
         urgent
     }
@@ -321,13 +326,13 @@ impl SaveDetector {
 struct FileChange {
     /// The number of the run.
     run: u64,
-    /// The run had not read the file before.
+    /// The run had not read the file before the change.
     is_unread: bool,
     /// How often the file was written in the run.
     writes: u32,
 }
 
-/// The changes of a file in one run after another.
+/// The changes to one file in consecutive runs.
 #[derive(Default)]
 struct ChangeStreak {
     /// The last run that wrote the file, even to the same contents.
@@ -336,12 +341,12 @@ struct ChangeStreak {
     last_counted_run: Option<u64>,
     changes: u32,
     unread_changes: u32,
-    /// In the run of the last change. A write beyond as many is someone else's.
+    /// The number of writes in the run of the last change. More writes than that mean that someone else wrote too.
     writes: u32,
 }
 
 impl ChangeStreak {
-    /// Counts `change`, and says whose it is taken to be.
+    /// Counts `change`. Returns whether it is taken for a person's save.
     fn add(&mut self, change: FileChange) -> bool {
         self.last_run = change.run;
         if self.last_counted_run.replace(change.run) != Some(change.run) {
@@ -370,7 +375,7 @@ impl ChangeStreak {
     }
 }
 
-/// It stays the same when a file or a link is only written again as it was.
+/// A checksum that stays the same when a file or a link is rewritten with the same contents.
 fn content_checksum(path: &Path) -> u64 {
     let Ok(metadata) = fs::symlink_metadata(path) else {
         return 0;
@@ -392,7 +397,7 @@ fn hash(value: impl Hash) -> u64 {
     BuildHasherDefault::<DefaultHasher>::default().hash_one(value)
 }
 
-/// Code, or a build's recipe.
+/// Whether a file is named like source code or a build script.
 fn is_source(path: &Path) -> bool {
     let names = pattern!(
         r"(?x) \.(?:
@@ -408,7 +413,7 @@ fn is_source(path: &Path) -> bool {
     names.is_match(&file_name(path))
 }
 
-/// Text that people write as often as builds do, unless it is named as a build's.
+/// Whether a file is named like data that a person edits: `cases.json`, but not `coverage.json`.
 fn is_data(path: &Path) -> bool {
     let name = file_name(path);
     let data = pattern!(r"\.(?:[ct]sv|def|golden|html|inc?|json[5cl]?|md|rst|txt|xml)$|^\.env");
@@ -424,7 +429,7 @@ fn is_output_folder(path: &Path) -> bool {
     pattern!(r"^(?:_?build|coverage|dist|node_modules|out|target)$").is_match(&file_name(path))
 }
 
-/// An editor's swap file, backup or lock.
+/// Whether a file is an editor's swap file, backup or lock: `.main.c.swp`, `main.c~`, `.#main.c`.
 fn is_editor_file(path: &Path) -> bool {
     pattern!(r"^\..*\.(?:sw[pox]|kate-swp)$|[~#]$|^\.#|^\.DS_Store$").is_match(&file_name(path))
 }

@@ -12,15 +12,15 @@ use crate::source::file_name;
 use crate::source::git::{DEEPEST_SUBMODULE, git, list_files, split_nul};
 use crate::text::pattern;
 
-/// Once this much is read, a file's size and time stand for its contents.
+/// Beyond this many bytes in all, a file is checksummed by its size and timestamp, not its contents.
 const MOST_BYTES: u64 = 16 << 20;
 
-/// An ignored folder is listed as one item, and git does not look into it.
+/// Options for `git ls-files`. It lists an ignored folder as one item, without looking inside.
 const IGNORED: [&str; 4] = ["--others", "--ignored", "--exclude-standard", "--directory"];
-/// Of one ignored folder of settings.
+/// The most files taken from one ignored folder of settings.
 const MOST_ENTRIES: usize = 1000;
 
-/// A look at the settings files, taken as a build starts.
+/// The settings files that exist as a build starts.
 pub struct SetupSnapshot {
     /// `None` outside a repository.
     root: Option<PathBuf>,
@@ -38,7 +38,7 @@ impl SetupSnapshot {
         }
     }
 
-    /// One checksum for the build, which has now ended.
+    /// The checksum of the set-up, once the build has ended.
     pub fn into_checksum(mut self) -> String {
         let mut hasher = DefaultHasher::new();
         environment().hash(&mut hasher);
@@ -53,12 +53,12 @@ impl SetupSnapshot {
             let was_written = modified.is_none_or(|modified| run.contains(&modified));
             match kind {
                 SettingsKind::MaybeOutput if was_written => continue,
-                // The build may have read other contents than those that are there now.
+                // If the file was written during the run, the build may have read other contents.
                 SettingsKind::Personal => was_written.hash(&mut hasher),
                 SettingsKind::MaybeOutput | SettingsKind::Lock => {}
             }
             path.hash(&mut hasher);
-            // A secrets manager may put a pipe there, and reading that would wait.
+            // A secrets manager may put a FIFO there, and reading that would block.
             let Some(file) = metadata.filter(fs::Metadata::is_file) else {
                 continue;
             };
@@ -86,7 +86,7 @@ fn environment() -> BTreeMap<OsString, OsString> {
         .collect()
 }
 
-/// Whether a variable only tells one shell, terminal or login from another, or is whyred's own.
+/// Whether a variable only identifies a shell, terminal or login session, or is whyred's own.
 fn is_session_variable(name: &OsStr) -> bool {
     let names = pattern!(
         r"(?x) ^(?:
@@ -107,15 +107,15 @@ fn is_session_variable(name: &OsStr) -> bool {
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum SettingsKind {
-    /// Named as a person's own settings are.
+    /// A person's own settings, such as `.env` or `config.local.yml`.
     Personal,
-    /// The versions that a package manager chose, perhaps as the build began.
+    /// A lock file, which the package manager may write as the build starts.
     Lock,
-    /// Named as settings are, but as some output is too.
+    /// Named like settings, but builds generate such files too: `config.h`.
     MaybeOutput,
 }
 
-/// Those of the checkout at `root`, and of its submodules.
+/// The ignored settings files of the checkout at `root` and of its submodules.
 fn ignored_settings_files(root: &Path) -> BTreeSet<(PathBuf, SettingsKind)> {
     let mut found = BTreeSet::new();
     let mut repositories = vec![(root.to_owned(), 0)];
@@ -136,7 +136,7 @@ fn ignored_settings_files(root: &Path) -> BTreeSet<(PathBuf, SettingsKind)> {
     found
 }
 
-/// What is directly in a folder of settings, or else the item itself.
+/// The entries of `item` if it is a folder of settings, or else `item` itself.
 fn expand_settings_folder(item: PathBuf) -> Vec<PathBuf> {
     if is_settings_folder(&item)
         && let Ok(entries) = fs::read_dir(&item)
@@ -147,7 +147,7 @@ fn expand_settings_folder(item: PathBuf) -> Vec<PathBuf> {
     vec![item]
 }
 
-/// Those that are checked out.
+/// The submodules that are checked out.
 fn submodules(root: &Path) -> Vec<PathBuf> {
     if !root.join(".gitmodules").is_file() {
         return Vec::new();
@@ -156,7 +156,7 @@ fn submodules(root: &Path) -> Vec<PathBuf> {
     let settings = git(root, &query).unwrap_or_default();
     let mut folders = Vec::new();
     for setting in split_nul(&settings) {
-        // A newline is between the key and the value.
+        // Matches: "submodule.zlib.path\nvendor/zlib"
         if let Some(name) = setting.split(|&byte| byte == b'\n').nth(1) {
             folders.push(root.join(path_from(name)));
         }
@@ -171,7 +171,7 @@ fn is_settings_folder(path: &Path) -> bool {
     names.is_match(&file_name(path).to_lowercase())
 }
 
-/// `path` is from the checkout's root.
+/// Tells settings from build output and caches by name. `path` is relative to the checkout's root.
 fn settings_kind(path: &Path) -> Option<SettingsKind> {
     let leftover = pattern!(r"(?:~|\.(?:sw.|bak|orig|tmp|log))$|cache");
     let lock = pattern!(
@@ -202,7 +202,7 @@ fn settings_kind(path: &Path) -> Option<SettingsKind> {
     {
         return Some(SettingsKind::Personal);
     }
-    // Elsewhere, a file with no extension is more likely a program that was built.
+    // Outside a settings folder, a file with no extension is more likely a built program.
     let has_settings_name = path.parent().is_some_and(is_settings_folder)
         || (has_extension && settings_word.is_match(&name));
     (has_settings_format || (can_hold_settings && has_settings_name))

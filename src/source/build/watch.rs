@@ -17,7 +17,7 @@ use crate::platform::files::{WATCHES_EACH_FOLDER, changed_at};
 use crate::source::git::{checkout_root, git_text, list_files};
 use crate::source::reason;
 
-/// Changes with less than this between them are one save.
+/// Changes that are closer together than this count as one save.
 const DEBOUNCE: Duration = Duration::from_millis(200);
 /// A build may write without a pause, so a burst is cut off after this long.
 const LONGEST_BURST: Duration = Duration::from_secs(2);
@@ -25,31 +25,32 @@ const LONGEST_BURST: Duration = Duration::from_secs(2);
 pub struct Watch {
     root: PathBuf,
     watcher: RecommendedWatcher,
-    /// Each with the time at which it came.
+    /// File events, each with its time of arrival.
     events: mpsc::Receiver<(Event, SystemTime)>,
-    /// The files and folders that git does not ignore. What is in a folder follows it.
+    /// The files and folders that git does not ignore. Sorted, so that a folder's contents come right after it.
     known: BTreeSet<PathBuf>,
     folders: HashSet<PathBuf>,
     tracked: BTreeSet<PathBuf>,
-    /// Git's index, and its time when `tracked` was read.
+    /// The path of git's index, and its change time when `tracked` was read.
     index: Option<PathBuf>,
     index_time: Option<SystemTime>,
     saves: SaveDetector,
 }
 
+/// File events that came close together.
 #[derive(Default)]
 struct Burst {
     touched: BTreeSet<PathBuf>,
-    /// Those of them that were made, removed or renamed.
+    /// The touched paths that were created, removed or renamed.
     moved: BTreeSet<PathBuf>,
-    /// All that was done to known files, in order. It includes reading.
+    /// All events on known files, reads included, in order.
     file_events: Vec<FileEvent>,
     /// The system has dropped events.
     is_incomplete: bool,
 }
 
 impl Watch {
-    /// Watches the checkout, or else the working directory.
+    /// Watches the checkout, or the working directory if there is none.
     pub fn new() -> Result<Self> {
         let root = checkout_root().unwrap_or(".".into()).canonicalize()?;
         let (sender, events) = mpsc::channel();
@@ -88,7 +89,7 @@ impl Watch {
         Ok(watch)
     }
 
-    /// Says whether it has changed.
+    /// Reloads the tracked files if git's index has changed. Returns whether it has.
     fn reload_tracked_files(&mut self) -> bool {
         let time = self.index.as_deref().and_then(changed_at);
         if std::mem::replace(&mut self.index_time, time) == time {
@@ -102,7 +103,7 @@ impl Watch {
         true
     }
 
-    /// Git does not ignore a file that it tracks, whatever its rules say.
+    /// Watches the tracked files that match an ignore rule, since git does not ignore those.
     fn add_tracked(&mut self) {
         for path in &self.tracked {
             if self.known.contains(path) || !path.is_file() {
@@ -115,7 +116,7 @@ impl Watch {
         }
     }
 
-    /// Goes on, on a thread of its own, for as long as the program does.
+    /// Reruns `build` on every save, from a thread that lives as long as the program.
     pub fn keep_up(mut self, build: Arc<Build>) {
         std::thread::spawn(move || {
             loop {
@@ -156,7 +157,7 @@ impl Watch {
         }
     }
 
-    /// Empty if nothing happens for a while.
+    /// Collects events until they pause. The burst is empty if none came.
     fn next_burst(&self) -> Burst {
         let mut burst = Burst::default();
         let start = Instant::now();
@@ -184,7 +185,7 @@ impl Watch {
         burst
     }
 
-    /// Adds the files that git does not ignore among those touched, and in the folders that came or went.
+    /// Adds to `files` the touched files that git does not ignore, and those in folders that were added or removed.
     fn list_unignored(&mut self, mut burst: Burst, files: &mut ChangedFiles) -> notify::Result<()> {
         if burst.is_incomplete {
             // With no time given, a file counts only if its contents have changed.
@@ -218,7 +219,7 @@ impl Watch {
             .try_for_each(|folder| self.discover(folder, None, files))
     }
 
-    /// Forgets `path` and all that is in it, and adds those of them that are files.
+    /// Stops tracking `path` and everything below it. Adds the files among those to `files`.
     fn forget(&mut self, path: &Path, files: &mut ChangedFiles) {
         let from_path = self.known.range(path.to_owned()..);
         let inside = from_path.take_while(|known| known.starts_with(path));
@@ -232,7 +233,7 @@ impl Watch {
         }
     }
 
-    /// Adds the files in `folder` that were not known, and watches its new folders. It came there at `arrived`.
+    /// Adds the new files in `folder` to `files`, and watches its new subfolders. `arrived` is when `folder` appeared.
     fn discover(
         &mut self,
         folder: &Path,
@@ -253,7 +254,7 @@ impl Watch {
                 continue;
             }
             self.folders.insert(path.clone());
-            // A folder that is unreadable or already gone has nothing to save.
+            // Only the watch limit is an error. Nothing can be saved in a folder that is unreadable or gone.
             if WATCHES_EACH_FOLDER
                 && let Err(error) = self.watcher.watch(&path, RecursiveMode::NonRecursive)
                 && matches!(error.kind, notify::ErrorKind::MaxFilesWatch)

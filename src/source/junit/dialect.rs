@@ -7,7 +7,7 @@ use super::xml::XmlElement;
 const FAILED: &str = "failed";
 const SKIPPED: &str = "skipped";
 
-/// The texts are as they are written, and empty where they are missing.
+/// A JUnit element. Its attributes are kept as written, and are empty where missing.
 #[derive(Default)]
 pub struct Element {
     pub tag: String,
@@ -17,7 +17,7 @@ pub struct Element {
     pub message: String,
     pub kind: String,
     pub status: String,
-    /// What a suite says of its tests.
+    /// The counts that a suite declares.
     pub tests: u64,
     pub failed: u64,
     pub skipped: u64,
@@ -37,12 +37,12 @@ impl Element {
         status.starts_with("fail") || status.starts_with("error")
     }
 
-    /// In seconds.
+    /// The duration in seconds.
     pub fn duration(&self) -> Option<f64> {
         parse_seconds(&self.seconds).filter(|seconds| seconds.is_finite() && *seconds >= 0.0)
     }
 
-    /// The message, after the name of the exception unless it holds that.
+    /// The failure's message, prefixed with the exception's type unless it names that already.
     pub fn failure_message(self) -> String {
         let is_exception = self.kind.contains("Exception") || self.kind.contains("Error");
         let message = self.message.trim();
@@ -72,7 +72,7 @@ pub fn is_retry(tag: &str) -> bool {
     )
 }
 
-/// Producers write numbers as their locales do: `0.25`, `0,25`, `1,200.5` or `1.200,5`.
+/// Parses a number in any locale: `0.25`, `0,25`, `1,200.5` or `1.200,5`.
 fn parse_seconds(text: &str) -> Option<f64> {
     let Some((whole, fraction)) = text.rsplit_once(['.', ',']) else {
         return text.parse().ok();
@@ -83,26 +83,26 @@ fn parse_seconds(text: &str) -> Option<f64> {
 
 pub enum Dialect {
     Junit,
-    /// Versions 2 and 3.
+    /// NUnit 2 and 3.
     Nunit(Nunit),
     Trx(Trx),
 }
 
 #[derive(Default)]
 pub struct Nunit {
-    /// Of the latest test or suite.
+    /// The status of the latest test or suite.
     status: &'static str,
-    /// Whether that one's failure is its own.
+    /// Whether its `<failure>` is its own, and not a repeat of another's.
     shows_failure: bool,
 }
 
 #[derive(Default)]
 pub struct Trx {
-    /// By the id of a test. A result may name only its method.
+    /// The class of each test, by id. A result may name only its method.
     classes: HashMap<String, String>,
-    /// Of the test that is being defined.
+    /// The id of the open `<UnitTest>`.
     test_id: String,
-    /// Of the latest result.
+    /// The status of the latest result.
     status: &'static str,
     has_failed_test: bool,
 }
@@ -116,7 +116,8 @@ impl Dialect {
         }
     }
 
-    /// `parent` is the tag that the element around `xml` was given. An empty tag means nothing.
+    /// `parent` is the translated tag of the enclosing element. An element that has no JUnit equivalent gets an empty
+    /// tag.
     pub fn translate(&mut self, xml: &XmlElement, parent: &str) -> Element {
         match self {
             Self::Junit => from_junit(xml),
@@ -159,7 +160,7 @@ impl Nunit {
             "testsuites" => element.failed = xml.count(&["failed", "failures", "errors"]),
             "testsuite" | "testcase" => {
                 self.status = nunit_status(xml);
-                // A suite's failure is repeated in its tests, unless it came after them or it has none.
+                // A suite's failure is repeated in its tests, unless it came in teardown or the suite has no tests.
                 let is_empty = xml.get("total") == "0" && xml.get("site") != "Parent";
                 self.shows_failure = tag == "testcase" || xml.get("site") == "TearDown" || is_empty;
                 element.name = xml.first_of(&["fullname", "name"]).into();
@@ -184,7 +185,7 @@ fn nunit_status(xml: &XmlElement) -> &'static str {
 }
 
 impl Trx {
-    /// Notes what may come after the elements that need it: the tests' classes, and whether any test failed.
+    /// Collects facts that may come later in the file than they are needed: the tests' classes, and whether any failed.
     pub fn look_ahead(&mut self, xml: &XmlElement) {
         match xml.tag.as_str() {
             "UnitTestResult" => self.has_failed_test |= trx_status(xml) == FAILED,
@@ -236,7 +237,7 @@ impl Trx {
     }
 }
 
-/// The schema's default outcome is `Error`.
+/// Any other outcome is a failure. So is a missing one, since the schema's default is `Error`.
 fn trx_status(xml: &XmlElement) -> &'static str {
     match xml.get("outcome") {
         "Passed" | "PassedButRunAborted" | "Completed" | "Warning" => "",
@@ -245,7 +246,7 @@ fn trx_status(xml: &XmlElement) -> &'static str {
     }
 }
 
-/// `00:01:02.5` as `62.5`.
+/// Converts `00:01:02.5` to `62.500`.
 fn clock_to_seconds(clock: &str) -> Option<String> {
     let add = |sum: f64, part: &str| Some(sum * 60.0 + part.parse::<f64>().ok()?);
     Some(format!("{:.3}", clock.split(':').try_fold(0.0, add)?))

@@ -1,4 +1,6 @@
-//! Test reports in JUnit, TRX or NUnit XML, to text that reads like a log. `assets/rules/junit-xml.toml` reads that text.
+//! Converts JUnit, TRX and NUnit XML reports to text that reads like a log.
+//!
+//! The rules in `assets/rules/junit-xml.toml` match that text.
 
 mod dialect;
 mod printer;
@@ -22,6 +24,7 @@ pub use printer::Origin;
 pub const HEAD: usize = 64 * 1024;
 const WRITE_BUFFER: usize = 128 * 1024;
 
+// Matches: `<?xml version="1.0"?><testsuites>`
 static ROOT_ELEMENT: LazyLock<Regex> = LazyLock::new(|| {
     let prolog = r"(?:\s|<\?.*?\?>|<!--.*?-->|<!DOCTYPE[^\[>]*(?:\[.*?\])?\s*>)*";
     let root = "testsuites?|TestRun|test-run|test-results|test-suite";
@@ -29,6 +32,7 @@ static ROOT_ELEMENT: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(&source).expect("tests cover the pattern")
 });
 
+// Matches: `<?xml version="1.0" encoding="ISO-8859-1"`
 static DECLARED_ENCODING: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r#"(?-u)^\s*<\?xml[^>]*encoding=["']([\w.-]+)"#).expect("tests cover the pattern")
 });
@@ -44,8 +48,8 @@ pub fn is_junit(head: &[u8]) -> bool {
     start.trim_ascii_start().starts_with(b"<") && ROOT_ELEMENT.is_match(head)
 }
 
-/// Writes the text of the file that starts with `head`. Returns what is wrong with the file, if it is damaged: all
-/// that came before the damage is kept.
+/// Converts the report in `file`, whose first bytes are `head`. If it is damaged, keeps everything before the damage
+/// and returns a description.
 pub fn convert(head: &[u8], file: impl Read, text: impl Write) -> io::Result<Option<String>> {
     let mut writer = Writer::new(text)?;
     let damage = writer.add_file(head, file)?;
@@ -53,7 +57,7 @@ pub fn convert(head: &[u8], file: impl Read, text: impl Write) -> io::Result<Opt
     Ok(damage)
 }
 
-/// Where each failure of a report's text is in its file. Empty for a file of any other kind.
+/// Maps each failure in a report's text to its line in the XML. Empty if `file` is not a report.
 pub fn origins(mut file: impl Read) -> io::Result<Vec<Origin>> {
     let mut head = Vec::new();
     file.by_ref().take(HEAD as u64).read_to_end(&mut head)?;
@@ -64,7 +68,7 @@ pub fn origins(mut file: impl Read) -> io::Result<Vec<Origin>> {
     Ok(writer.printer.origins)
 }
 
-/// One test's result, as a CI's API gives it.
+/// A test's result from a CI's API.
 pub struct Case<'a> {
     pub class: &'a str,
     pub name: &'a str,
@@ -81,7 +85,7 @@ pub enum Outcome {
     Skipped,
 }
 
-/// Makes one text of any number of files and results.
+/// Writes one text for any number of report files and single results.
 pub struct Writer<W: Write> {
     printer: Printer<io::BufWriter<W>>,
     is_damaged: bool,
@@ -96,11 +100,11 @@ impl<W: Write> Writer<W> {
         })
     }
 
-    /// Returns what is wrong with the file, if it is damaged.
+    /// Returns a description of the damage, if the file has any.
     pub fn add_file(&mut self, head: &[u8], file: impl Read) -> io::Result<Option<String>> {
         let declared = DECLARED_ENCODING.captures(head);
         let encoding = declared.and_then(|declared| Encoding::for_label(&declared[1]));
-        // A file in UTF-16 has been decoded already, whatever it says.
+        // A UTF-16 file has been converted to UTF-8 already, whatever it declares.
         let encoding = encoding.unwrap_or(UTF_8).output_encoding();
         let mut decoded = utf8_reader(file, encoding);
         let root = ROOT_ELEMENT
@@ -154,10 +158,10 @@ impl<W: Write> Writer<W> {
     }
 }
 
-/// Gives the page a file's elements in JUnit's terms.
+/// Translates a file's elements to JUnit's, and passes them to the printer.
 struct Translator<'a, W> {
     dialect: Dialect,
-    /// The tags that the open elements were given.
+    /// The translated tags of the open elements.
     open: Vec<String>,
     printer: &'a mut Printer<W>,
 }
@@ -184,7 +188,7 @@ impl<W: Write> Visitor for Translator<'_, W> {
     }
 }
 
-/// The first of two passes over a TRX file.
+/// The first of two passes over a TRX file, for `Trx::look_ahead`.
 struct TrxFirstPass<'a>(&'a mut Trx);
 
 impl Visitor for TrxFirstPass<'_> {
@@ -197,7 +201,7 @@ impl Visitor for TrxFirstPass<'_> {
         Ok(())
     }
 
-    /// Text that is wanted comes in pieces, and any other is held whole.
+    /// Wanted text is streamed in pieces. The parser would hold unwanted text in memory whole.
     fn wants_text(&self) -> bool {
         true
     }

@@ -1,4 +1,6 @@
-//! The text of a JUnit file: a line for each result, with its message and its output below it.
+//! Prints JUnit elements as text: one line for each result, with its message and output below it.
+//!
+//! A result looks like `<failed> shop.CartTest.adds (0.25s)`.
 
 use std::io::{self, Write};
 
@@ -8,7 +10,7 @@ use crate::provider::junit::{BANNER, INCOMPLETE, TOTALS};
 
 const NO_NAME: &str = "(no name)";
 
-/// A failure's line in the text, and that of its element in the file.
+/// A failure's line in the printed text, and the line of its element in the XML.
 pub struct Origin {
     pub text_line: u64,
     pub file_line: u64,
@@ -16,11 +18,11 @@ pub struct Origin {
 
 struct OpenSuite {
     name: String,
-    /// What it says of its tests.
+    /// The counts that the suite declares.
     tests: u64,
     failed: u64,
     skipped: u64,
-    /// The file's counts when it started.
+    /// The running totals when the suite started.
     before: Counts,
     retries_before: u64,
 }
@@ -28,40 +30,40 @@ struct OpenSuite {
 #[derive(Default)]
 struct OpenCase {
     id: String,
-    /// In brackets, or empty.
+    /// The duration as printed, such as ` (0.25s)`, or empty.
     time: String,
     has_failed: bool,
-    /// Its `status` says that it failed, which may be all that does.
+    /// The `status` attribute says that the test failed. There may be no `<failure>` element.
     has_failed_status: bool,
     is_skipped: bool,
     was_retried: bool,
-    /// The lines that come now go on with its failure.
+    /// The next lines printed continue the test's failure.
     is_in_failure: bool,
 }
 
 pub struct Printer<W> {
     out: W,
     lines_written: u64,
-    /// Where the latest element is in its file.
+    /// The XML line of the latest element.
     pub file_line: u64,
     pub origins: Vec<Origin>,
-    /// The open `testsuites` elements. They are no part of a test's id.
+    /// The open `<testsuites>` elements. Their names are not part of a test's id.
     roots: Vec<OpenSuite>,
     suites: Vec<OpenSuite>,
     case: Option<OpenCase>,
     counts: Counts,
-    /// The failed attempts of tests that were tried again. Some producers count each as a failure.
+    /// The failed attempts of retried tests. Some producers count each as a failure.
     retries: u64,
-    /// How many elements whose text is shown are open.
+    /// The number of open elements whose text is printed.
     open_text_elements: usize,
-    /// The line to write before the next text, if there is any.
+    /// A heading that is printed only if text follows.
     heading: Option<String>,
-    /// A failure's message, which is written unless its text starts with it.
+    /// A failure's message. It is printed unless the element's text starts with it.
     message: String,
-    /// Text comes in pieces. This many bytes of it are held back, because so far they are the start of `message`.
+    /// Text arrives in pieces. This many bytes are not printed yet, because so far they match the start of `message`.
     held_back: usize,
     is_at_line_start: bool,
-    /// Blank lines and indentation before an element's text are the XML's layout.
+    /// The element's text has not started, so whitespace is only the XML's layout.
     is_before_text: bool,
 }
 
@@ -142,7 +144,7 @@ impl<W: Write> Printer<W> {
         if class.is_empty() {
             return suites.next_back().unwrap_or_default().to_owned();
         }
-        // Node gives every test this class. pytest's one suite says less than a module of that name does.
+        // Node gives every test the class "test", so use its suites. Under pytest, "test" is a real module.
         let outermost = self.suites.first();
         if class == "test" && outermost.is_some_and(|suite| suite.name != "pytest") {
             return suites.collect::<Vec<_>>().join(".");
@@ -185,7 +187,7 @@ impl<W: Write> Printer<W> {
     }
 
     fn start_failure(&mut self, element: Element) -> io::Result<()> {
-        // One that is outside any test is its suite's, as when a class cannot be set up.
+        // A failure outside any test belongs to its suite, as when a class cannot be set up.
         let belongs_to_suite = self.case.is_none();
         let mut case = self
             .case
@@ -282,7 +284,7 @@ impl<W: Write> Printer<W> {
         let Some(case) = self.case.take() else {
             return Ok(());
         };
-        // A failure is written as soon as it is met.
+        // A failure was printed when its element started.
         if case.has_failed {
             return Ok(());
         }
@@ -318,7 +320,7 @@ impl<W: Write> Printer<W> {
                 return Ok(());
             }
             self.start_text(repeats_message)?;
-            // A stack trace's first frame is known by its indentation.
+            // Keep the indentation, by which the rules recognise a stack trace's first frame.
             if !repeats_message {
                 self.write_text(indentation)?;
             }
@@ -326,7 +328,7 @@ impl<W: Write> Printer<W> {
         self.write_text(text)
     }
 
-    /// Writes what goes before an element's text, and the part of the text that was held back.
+    /// Prints the heading and the message, and then the text that was held back.
     fn start_text(&mut self, repeats_message: bool) -> io::Result<()> {
         self.is_before_text = false;
         let held_text = self.message.as_bytes()[..self.held_back].to_vec();

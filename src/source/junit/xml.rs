@@ -1,4 +1,4 @@
-//! Walks the XML as a stream, and tells a visitor of its elements and its text.
+//! A streaming XML reader that passes elements and text to a visitor.
 
 use std::borrow::Cow;
 use std::io::{self, BufRead, BufReader, Read};
@@ -12,17 +12,17 @@ use crate::text::pattern;
 const BUFFER: usize = 128 * 1024;
 const CDATA_START: &[u8] = b"<![CDATA[";
 const CDATA_END: &[u8] = b"]]>";
-/// No report nests its suites so deep.
+/// The limit on nesting. No real report comes near it.
 const DEEPEST: usize = 1000;
 
-/// An element as the file has it, without namespaces.
+/// An element as written in the file, without namespaces.
 pub struct XmlElement {
     pub tag: String,
     attributes: Vec<(String, String)>,
 }
 
 impl XmlElement {
-    /// Empty if it is missing.
+    /// An attribute's value, or empty if it is missing.
     pub fn get(&self, name: &str) -> &str {
         let mut attributes = self.attributes.iter();
         attributes
@@ -48,7 +48,7 @@ pub trait Visitor {
     /// `line` is the file's line on which the start tag ends.
     fn start(&mut self, element: &XmlElement, line: u64) -> io::Result<()>;
 
-    /// Of the innermost open element.
+    /// Ends the innermost open element.
     fn end(&mut self) -> io::Result<()>;
 
     fn wants_text(&self) -> bool;
@@ -56,7 +56,7 @@ pub trait Visitor {
     fn text(&mut self, piece: &[u8]) -> io::Result<()>;
 }
 
-/// Returns the damage that ended the file, if any did.
+/// Reads `file` to its end, or up to the first damage, and returns a description of that.
 pub fn read(file: impl Read, visitor: &mut impl Visitor) -> io::Result<Option<String>> {
     let file = BufReader::with_capacity(BUFFER, file);
     let mut reader = Reader::from_reader(LineCounter { file, line: 1 });
@@ -119,7 +119,7 @@ fn parse_element(start: &BytesStart) -> XmlElement {
     XmlElement { tag, attributes }
 }
 
-/// With the predefined and numeric references replaced. Any other stays as it is written.
+/// Replaces predefined and numeric references, such as `&lt;` and `&#10;`. Any other stays as written.
 fn unescaped(text: &str) -> Cow<'_, str> {
     if !text.contains('&') {
         return text.into();
@@ -130,8 +130,8 @@ fn unescaped(text: &str) -> Cow<'_, str> {
     })
 }
 
-/// Passes on the text and the CDATA sections that come next, piece by piece. The parser would hold each of them whole,
-/// and a suite's output can be most of the file.
+/// Streams the next text and CDATA sections to the visitor. The parser would hold each in memory whole, and a suite's
+/// output can be most of the file.
 fn pass_text(stream: &mut impl BufRead, visitor: &mut impl Visitor) -> io::Result<()> {
     loop {
         let ahead = stream.fill_buf()?;
@@ -155,7 +155,7 @@ fn pass_cdata(stream: &mut impl BufRead, visitor: &mut impl Visitor) -> io::Resu
         if let Some(last) = piece.strip_suffix(CDATA_END) {
             return visitor.text(last);
         }
-        // The end may lie across two pieces.
+        // The closing `]]>` may be split between two pieces.
         let safe = piece.len().saturating_sub(CDATA_END.len() - 1);
         visitor.text(&piece[..safe])?;
         piece.drain(..safe);
@@ -163,7 +163,7 @@ fn pass_cdata(stream: &mut impl BufRead, visitor: &mut impl Visitor) -> io::Resu
     visitor.text(&piece)
 }
 
-/// Knows the line that has been read up to.
+/// A reader that counts the lines consumed.
 struct LineCounter<R> {
     file: BufReader<R>,
     line: u64,

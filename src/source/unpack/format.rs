@@ -6,7 +6,7 @@ use std::io::{self, BufRead, Read};
 use crate::buffer::{Buffer, LINE_CAP};
 use crate::text::{encoding, padding};
 
-/// How many bytes are enough to tell.
+/// How many bytes are needed to detect a format.
 pub const HEAD: usize = 512;
 
 const SAMPLE: usize = 8192;
@@ -37,7 +37,7 @@ impl FileFormat {
     }
 }
 
-/// A text may have the word in the same place, but it has no NUL before it.
+/// A text file may have "ustar" at the same offset, but no NUL before it.
 fn is_tar(head: &[u8]) -> bool {
     const MAGIC_OFFSET: usize = 257;
     let Some((fields, rest)) = head.split_at_checked(MAGIC_OFFSET) else {
@@ -58,16 +58,16 @@ fn is_plainly_text(head: &[u8]) -> bool {
     is_utf8 && !head.contains(&0) && FileFormat::detect(head) == FileFormat::Text
 }
 
-/// A stream whose first bytes have been looked at. It still reads from its start.
+/// A stream whose first bytes were read to detect its format. Reading it still gives those bytes first.
 pub struct PeekedReader<'a> {
     head: io::Cursor<Vec<u8>>,
-    /// The error that came after `head`.
+    /// An error met while reading `head`. It is returned once `head` is consumed.
     read_error: Option<io::Error>,
     rest: &'a mut dyn Read,
 }
 
 impl<'a> PeekedReader<'a> {
-    /// A pipe that `may_be_live` is not waited on once its bytes are plainly text.
+    /// With `may_be_live`, stops as soon as the bytes are plainly text, so that a slow pipe does not block.
     pub fn new(reader: &'a mut dyn Read, may_be_live: bool) -> Self {
         let mut head = vec![0; HEAD];
         let mut filled = 0;
@@ -111,7 +111,7 @@ impl Read for PeekedReader<'_> {
     }
 }
 
-/// Whether the lines of `text` end in carriage returns alone, going by its two ends.
+/// Whether the lines of `text` end in a bare carriage return, judging by its start and its end.
 pub fn has_bare_carriage_returns(text: &Buffer) -> bool {
     if !encoding::is_cr_only(&text.read(0, SAMPLE)) {
         return false;
@@ -135,7 +135,7 @@ impl<R: Read> Read for WithNewlines<R> {
     }
 }
 
-/// `None` unless all of the start of `text` is one padded line.
+/// Reads a log that has no newlines, because its lines are padded to a terminal's width. `None` for any other log.
 pub fn unpadded(text: &Buffer) -> Option<impl Read> {
     let sample = text.read(0, SAMPLE);
     if sample.trim_ascii_end().contains(&b'\n') {
@@ -149,17 +149,17 @@ pub fn unpadded(text: &Buffer) -> Option<impl Read> {
     })
 }
 
-/// Reads such a log with a newline in place of each padding.
+/// Replaces each run of padding with a newline.
 struct Unpadded<R> {
     reader: R,
     width: usize,
-    /// What has been read of a line whose end has not.
+    /// The start of a line whose end has not been read yet.
     unfinished: Vec<u8>,
     ready: VecDeque<u8>,
 }
 
 impl<R: Read> Unpadded<R> {
-    /// Says whether there was more to read.
+    /// Returns whether there was more to read.
     fn convert_more(&mut self) -> io::Result<bool> {
         let mut bytes = std::mem::take(&mut self.unfinished);
         let mut more = self.reader.by_ref().take(LINE_CAP as u64);

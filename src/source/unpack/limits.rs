@@ -1,13 +1,13 @@
-//! How much one input may unpack to.
+//! Limits on what one input may unpack to, as a guard against archive bombs.
 
 use anyhow::{Result, bail};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Limits {
-    /// Bytes that one input may expand to.
+    /// The most bytes that one input may expand to.
     pub expanded: u64,
     pub members: usize,
-    /// Layers of compression and archive.
+    /// The most layers of compression and archive.
     pub nesting: usize,
 }
 
@@ -31,7 +31,7 @@ impl Limits {
     }
 }
 
-/// One input's use of the limits. An error starts with the `name` of what went past one.
+/// How much of the limits one input has used. Each error starts with the `name` of the file that exceeded one.
 pub struct UnpackBudget {
     limits: Limits,
     bytes: u64,

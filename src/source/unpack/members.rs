@@ -1,4 +1,4 @@
-//! Lists the files of an archive or a folder as logs, in the runs and jobs that their layout gives.
+//! Adds the files of an archive or a folder to the catalog, grouped into runs and jobs by their layout.
 
 use std::collections::HashMap;
 use std::io::{self, BufRead};
@@ -82,7 +82,7 @@ fn owners(log: &Buffer, index: &Buffer) -> Vec<Owner> {
     jenkins_nodes::from_disk(lines.map_while(Result::ok), &index)
 }
 
-/// The latest damage is given as the likely reason.
+/// The error for an input with no log. It gives the latest read problem as the likely reason.
 fn no_log_error(catalog: &Catalog, source: &str) -> anyhow::Error {
     catalog.read(|contents| {
         let damage = contents.problems.iter().rfind(|problem| problem.unreadable);
@@ -93,14 +93,14 @@ fn no_log_error(catalog: &Catalog, source: &str) -> anyhow::Error {
     })
 }
 
-/// A stretch of a name. Numbers sort before other text, and short numbers before long ones.
+/// A run of digits or of other bytes in a name. Numbers sort before text, and short numbers before long ones.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 enum NamePart {
     Number { length: usize, digits: Vec<u8> },
     Text(Vec<u8>),
 }
 
-/// A key by which `2_b` comes before `10_a`.
+/// A sort key that puts `2_b` before `10_a`.
 fn natural_sort_key(name: &str) -> Vec<NamePart> {
     let is_same_kind = |one: &u8, next: &u8| one.is_ascii_digit() == next.is_ascii_digit();
     let mut parts = Vec::new();

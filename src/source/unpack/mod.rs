@@ -1,4 +1,6 @@
-//! Bytes to logs: compression, archives and encodings, all told by content. No member is written out by its name.
+//! Unpacks an input into logs. Compression, archives and encodings are all detected by content.
+//!
+//! Archive members go to the spool, so a member's name is never used as a path on disk.
 
 mod format;
 mod limits;
@@ -25,13 +27,13 @@ const CHUNK: usize = 128 * 1024;
 /// The base-two logarithm of the largest window that `zstd --long` makes. Memory is used only as the window fills.
 const ZSTD_WINDOW_LOG: u32 = if usize::BITS > 32 { 31 } else { 30 };
 
-/// Reads one input.
+/// Unpacks one input.
 pub struct Unpacker<'a> {
     catalog: &'a Catalog,
     budget: UnpackBudget,
     members: Vec<MemberFile>,
-    /// The input's own entry, until it is listed. If the input is one log, that is listed at once and fills as it is
-    /// read.
+    /// The input's own entry, until it is added to the catalog. An input that is a single log is added at once, and
+    /// fills as it is read.
     pending_input: Option<Entry>,
     is_in_archive: bool,
 }
@@ -66,7 +68,7 @@ impl<'a> Unpacker<'a> {
         }
     }
 
-    /// Adds a file of a folder. `list_members` must follow.
+    /// Reads one file of a folder. Call `list_members` after the last.
     pub fn read_folder_file(&mut self, name: String, buffer: Arc<Buffer>) -> Result<()> {
         self.budget.spend_members(&name, 1)?;
         let may_be_junit = junit::has_report_name(name.as_bytes());
@@ -77,7 +79,7 @@ impl<'a> Unpacker<'a> {
         self.read_buffer(&name, buffer)
     }
 
-    /// Lists the members read so far as the logs of `input`.
+    /// Adds the members read so far to the catalog, as the logs of `input`.
     pub fn list_members(&mut self, input: &Entry) -> Result<()> {
         let members = std::mem::take(&mut self.members);
         members::list(self.catalog, input, members)
@@ -88,7 +90,7 @@ impl<'a> Unpacker<'a> {
         self.members.push(MemberFile { name, buffer });
     }
 
-    /// The input's entry, if the text that was just met is all of the input.
+    /// The input's entry, if the input is a single log and not an archive or a folder.
     fn take_single_log_entry(&mut self) -> Option<Entry> {
         if self.is_in_archive {
             return None;
@@ -171,7 +173,8 @@ impl<'a> Unpacker<'a> {
         Ok(copy.into())
     }
 
-    /// Copies all of `reader` and closes `buffer`. What came before any damage is kept.
+    /// Copies all of `reader` into `buffer`, and closes that. A read error is reported, and the bytes before it are
+    /// kept.
     fn copy(&mut self, name: &str, reader: &mut dyn Read, buffer: &Buffer) -> Result<()> {
         let mut chunk = vec![0; CHUNK];
         loop {
@@ -205,7 +208,7 @@ impl<'a> Unpacker<'a> {
         self.catalog.unreadable(name, message);
     }
 
-    /// Text as it is, or a copy in a log's form.
+    /// Returns `text`, or a converted copy if it is a test report or has unusual line ends.
     fn normalize(&mut self, name: &str, mut text: Arc<Buffer>) -> Result<Arc<Buffer>> {
         if format::has_bare_carriage_returns(&text) {
             let copy = self.copy_to_spool(name, &mut WithNewlines(text.reader()))?;
@@ -248,7 +251,7 @@ impl Unpacker<'_> {
         };
         self.budget.spend_members(name, archive.len())?;
 
-        // The library lists one member for each name.
+        // The `zip` crate keeps only one member of each name.
         let counted = counted_members(zip).unwrap_or(0);
         let hidden = counted.saturating_sub(archive.len());
         if hidden > 0 {
@@ -279,7 +282,7 @@ impl Unpacker<'_> {
         Ok(())
     }
 
-    /// The directory is at the end, so a download that was cut short has only the members' own headers.
+    /// Reads a truncated zip by its members' own headers. The central directory is at the end, so it is lost first.
     fn read_zip_without_directory(&mut self, name: &str, zip: &Buffer, depth: usize) -> Result<()> {
         let message = "damaged or cut short: the archive's directory is missing";
         self.catalog.unreadable(name, message);
@@ -313,11 +316,11 @@ impl Unpacker<'_> {
     }
 }
 
-/// How many members a zip's closing record counts.
+/// The number of members that a zip's end record declares.
 fn counted_members(zip: &Buffer) -> Option<usize> {
     const SIGNATURE: &[u8] = b"PK\x05\x06";
     const COUNT_OFFSET: usize = 10;
-    /// Its fields, and the longest comment.
+    /// The record's fixed fields, plus the longest comment.
     const LONGEST_RECORD: usize = 22 + u16::MAX as usize;
 
     let tail_start = zip.len().saturating_sub(LONGEST_RECORD as u64);
@@ -325,7 +328,7 @@ fn counted_members(zip: &Buffer) -> Option<usize> {
     let record_start = memchr::memmem::rfind(&tail, SIGNATURE)?;
     let count_bytes = tail.get(record_start + COUNT_OFFSET..)?.first_chunk()?;
     let count = u16::from_le_bytes(*count_bytes);
-    // The largest number says that the count is in a zip64 record.
+    // This value means that the real count is in a zip64 record.
     if count == u16::MAX {
         return None;
     }

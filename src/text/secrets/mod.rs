@@ -1,4 +1,4 @@
-//! Masks what is recognisably a credential, in text that is meant for pasting. Every line stays a line.
+//! Masks recognisable credentials in text that is meant for pasting. The number of lines never changes.
 
 mod patterns;
 mod private_keys;
@@ -12,26 +12,26 @@ use super::pattern;
 
 const MASK: &str = "***";
 
-/// Stands where text was cut to fit.
+/// Marks where text was clipped.
 const CUT: char = '…';
-/// Put in a cut's place, this completes any form of secret that the cut went through.
+/// Appended to clipped text, this completes any kind of secret that the cut went through, so that the patterns match.
 const COMPLETION: &str = "A0A0A0A0A0A0A0A0A0A0A0A0.A0A0A0A0@A</";
-/// How many bytes before a cut are looked at.
+/// How many bytes before a cut are searched.
 const BEFORE_CUT: usize = 500;
-/// A shorter start of a secret tells little, and may be that of any word.
+/// A shorter prefix of a secret reveals little, and could be the start of any word.
 const SHORTEST_START: usize = 3;
 
-/// What source code and messages have in a secret's place.
+/// Words that code and messages put where a secret could be.
 const EMPTY_VALUES: &str = "none null nil <nil> true false undefined read write str &str string";
 
-/// What a sentence about a password, a variable or an option goes on with.
+/// Words that continue a sentence about a password, a variable or an option: "password: must not be empty".
 const PROSE_STARTS: &str = "and argument assert assertion authentication bad bcrypt broken called can cannot connection contains \
     context could dial did does environment error exceeded exec exit expected field flag for from got \
     has header illegal in inappropriate instead is malformed must needs no not open operation option or \
     parameter permission requires should terminal the this thrown timed to too unable unbound unexpected \
     unknown unsupported value variable was";
 
-/// Words that are a whole message.
+/// Words that are a whole message: "authorization: denied".
 const OUTCOMES: &str = "aborted canceled cancelled denied empty eof expired failed forbidden incorrect interrupted invalid \
     mismatch missing refused rejected required revoked timeout unauthorized unset";
 
@@ -44,13 +44,13 @@ pub fn mask(text: &str) -> String {
 pub struct Masker {
     masks: HashMap<String, String>,
     values: usize,
-    /// A URL's login is only ever compared with another, so these are numbered apart.
+    /// Logins in URLs are numbered separately, since one is only ever compared with another login.
     logins: usize,
 }
 
 struct Secret {
     range: Range<usize>,
-    /// It is no whole value, but a line of a key or what a cut has left, so its mask has no number.
+    /// The range is a line of a private key or the start of a clipped value, so its mask gets no number.
     is_partial: bool,
 }
 
@@ -60,7 +60,7 @@ impl Masker {
         self.mask_lines(&lines).join("\n")
     }
 
-    /// The lines must follow one another as they do in the log.
+    /// `lines` must be consecutive lines of the log, since a private key spans several.
     pub fn mask_lines(&mut self, lines: &[&str]) -> Vec<String> {
         let with_keys = lines.iter().zip(private_keys::find(lines));
         with_keys
@@ -96,11 +96,12 @@ impl Masker {
         })
     }
 
-    /// A value that one line calls a password may stand in another without that word, whole or cut.
+    /// Masks every value found so far wherever else it appears in `texts`, whole or clipped. One line may call a value
+    /// a password, and another print it without that word.
     pub fn mask_known<'a>(&self, texts: impl Iterator<Item = &'a mut String>) {
         let mut known: Vec<(&String, &String)> = self.masks.iter().collect();
         known.retain(|(value, _)| looks_like_secret(value));
-        // One value may hold another.
+        // Longest first, since one value may contain another.
         known.sort_by_key(|&(value, _)| (Reverse(value.len()), value));
         for text in texts {
             for &(value, mask) in &known {
@@ -117,7 +118,7 @@ impl Masker {
     }
 }
 
-/// Masks each start of `value` that a cut follows.
+/// Masks each prefix of `value` that is followed by a cut.
 fn mask_cut_starts(text: &mut String, value: &str) {
     let cuts: Vec<usize> = text.rmatch_indices(CUT).map(|(cut, _)| cut).collect();
     for cut in cuts {
@@ -133,7 +134,7 @@ fn mask_cut_starts(text: &mut String, value: &str) {
     }
 }
 
-/// In order, and apart.
+/// The secrets in `line`, sorted, with overlapping ones merged.
 fn secrets_in(line: &str, key_parts: Vec<Range<usize>>) -> Vec<Secret> {
     let secret = |is_partial| move |range| Secret { range, is_partial };
     let mut secrets: Vec<Secret> = ranges_in(line).into_iter().map(secret(false)).collect();
@@ -151,7 +152,7 @@ fn secrets_in(line: &str, key_parts: Vec<Range<usize>>) -> Vec<Secret> {
     secrets
 }
 
-/// A form knows better than a setting where its value ends.
+/// The ranges of whole secrets. Where a pattern and a setting overlap, the pattern knows better where the value ends.
 fn ranges_in(line: &str) -> Vec<Range<usize>> {
     let mut values = patterns::find(line);
     let mut of_settings = settings::find(line);
@@ -160,7 +161,7 @@ fn ranges_in(line: &str) -> Vec<Range<usize>> {
     values
 }
 
-/// The starts of secrets whose ends were cut off, as a long message's are before it comes here.
+/// The starts of secrets whose ends were clipped. Long messages are clipped before they are masked.
 fn cut_values_in(line: &str) -> Vec<Range<usize>> {
     let mut values = Vec::new();
     let mut start = 0;
@@ -182,12 +183,13 @@ fn is_word_in(words: &str, word: &str) -> bool {
     words.any(|known| known.eq_ignore_ascii_case(word))
 }
 
-/// An unquoted value without the punctuation of the list, map or string that it is in.
+/// Trims the punctuation of the enclosing list, map or string from an unquoted value.
 fn without_closers(value: &str) -> &str {
     value.trim_end_matches([',', ';', ':', ')', ']', '}', '\'', '"', '\\'])
 }
 
-/// Whether a value only stands for a secret, or for none. `before` is the name or the option before it.
+/// Whether a value is a placeholder, such as `$TOKEN`, `<password>` or `null`. `before` is the name or option before
+/// it.
 fn is_placeholder(value: &str, before: &str) -> bool {
     let stand_in = pattern!(
         r"^(?:\$\{[\w.]+(?::?[-?+][^}]*)?\}?|\$[A-Z][A-Z0-9_]*|<[a-zA-Z_-]+>)$|^(?:\$\{\{|\.\.?/|~/)"
@@ -214,7 +216,7 @@ fn starts_prose(rest: &str) -> bool {
     error.is_match(rest) || first_word.is_some_and(is_prose)
 }
 
-/// Whether a value is unlike any word or number, and so is a secret wherever it stands.
+/// Whether a value is long and mixes letters and digits, so that it can be masked wherever it appears.
 fn looks_like_secret(value: &str) -> bool {
     const SHORTEST: usize = 8;
     value.len() >= SHORTEST

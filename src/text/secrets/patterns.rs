@@ -1,4 +1,4 @@
-//! The forms of tokens, and of the URLs, headers and commands that hold a secret.
+//! Patterns for tokens, and for the URLs, headers and commands that contain a secret.
 
 use std::ops::Range;
 use std::sync::LazyLock;
@@ -8,7 +8,7 @@ use regex::{Captures, Regex};
 use super::{is_placeholder, is_word_in, starts_prose, without_closers};
 use crate::text::pattern;
 
-/// What patterns may name in double braces. Each may use those after it.
+/// Fragments that a pattern can include as `{{name}}`. Each may use those that come after it.
 const FRAGMENTS: [(&str, &str); 9] = [
     // From an option to its value: on a command line, or in a list of arguments as some language prints it.
     (
@@ -44,7 +44,8 @@ const FRAGMENTS: [(&str, &str); 9] = [
     ),
 ];
 
-/// In each, the last group that matches is the secret. The first is where the value starts, which may be at a scheme.
+/// In each pattern, the last group that matches is the secret. The first is where the value starts, which may be at a
+/// scheme such as `Bearer`.
 const PATTERN_SOURCES: &[&str] = &[
     // Tokens that their issuers mark with a prefix.
     r"\b((?:gh[pousr]_|github_pat_|gl(?:pat|rtr?|dt|cbt|ptt|oas|ft|imt|agent|soat|ffct|wt)-|GR1348941|npm_[A-Za-z0-9]{20}|pypi-Ag|hf_[A-Za-z0-9]{20}|xox[abeprs]-|xapp-|[sr]k[-_](?:live|test|ant|proj)[-_]|AIza|dckr_pat_|bk[a-z]{2,3}_|shp(?:at|ss)_)[\w-]{10,}(?:\.[\w-]+)*)",
@@ -53,15 +54,15 @@ const PATTERN_SOURCES: &[&str] = &[
     r"\b((?:AKIA|ASIA)[A-Z0-9]{16,})\b",
     // A JSON web token.
     r"\b(eyJ[\w-]{8,}\.[\w-]{8,}(?:\.[\w-]*)?)",
-    // A password may hold a slash or an at sign. A path's `/@scope` is none.
+    // A login in a URL. The password may contain `/` or `@`, but a path such as `/@scope` is not a login.
     r"://([^/\s@:]*:(?:[^\s\x22']*[^/\s\x22'])?)@[\w\[]",
     r"://([^/\s\x22']+)@",
-    // Go's form of a MySQL address, and a login as Python's HTTP clients take it.
+    // Go's MySQL address, "ci:secret@tcp(db)", and a login for Python's HTTP clients, "auth=('ci', 'secret')".
     r"\w:([^\s:@]\S*)@(?:tcp|unix)\(",
     r"(?:\bauth ?= ?|(?:Basic|Digest)Auth)\({{quote}}[^\x22']*{{quote}}, *{{quoted}}",
     // A webhook's address is its secret.
     r"(?:hooks\.slack\.com/\w+|discord(?:app)?\.com/api/webhooks|webhook\.office\.com/\w+)/([\w/@-]+)",
-    // Logins on a command line.
+    // A login on a command line: "curl -u ci:secret".
     r"(?:\bcurl\b.*?[\s\x22'](?:-[a-zA-Z]*[uU]|--(?:proxy-)?user)|--(?:src-|dest-)?creds)(?:=|{{quote}}?,? *)(?:b?'[^':]*:([^']+)|\\?\x22[^\x22:]*:([^\x22]+)|[^\s:\x22']*:(\S+))",
     r"^\s*-u ?[^\s:]+:([^\s-]\S*)",
     // Options: those that name a secret, and the short ones of some programs.
@@ -70,11 +71,11 @@ const PATTERN_SOURCES: &[&str] = &[
     r"(?:\bsshpass{{quote}}?,? +(?:-v )?{{quote}}?-|{{program}}(?:(?:docker|podman|buildah|skopeo|nerdctl|oras|registry|auth|az|oc|cf)(?:\.exe|\.cmd)?{{next}}login|twine(?:\.exe)?{{next}}(?:upload|register)|mongo(?:sh|dump|restore|import|export)){{to option}})p(?:{{value}}|=(\S+))",
     r"{{program}}(?:redis-cli{{to option}}a|(?:sqlcmd|bcp|zip|unzip){{to option}}P|ldap[a-z]+{{to option}}w){{value}}",
     r"(?:^|[\s\x22'\[])--(?:proxy-|basic-|http-)?auth(?:{{value}}|=(?:{{quoted}}|(\S+)))",
-    // OpenSSL's source of a password.
+    // OpenSSL's password argument: "-passin pass:secret".
     r"-(?:pass(?:in|out|word)?|\w+[_-]pass){{next}}pass:(?:{{quoted}}|([^\s\x22']+))",
-    // A command that stores a setting.
+    // A command that stores a setting: "git config github.token secret".
     r"(?:\bconfig(?:ure)?{{next}}set|\b(?:git|poetry|composer){{next}}config|\bsetx){{next}}(?:--?[\w-]+{{next}})*[^\s\x22']*(?:{{name}}|_auth|-token\.[\w-]+){{value}}",
-    // A netrc file's entry. A line with nothing but the password is told from a sentence by its indentation or its value.
+    // A netrc entry. A line with only the password differs from a sentence in its indentation or its value.
     r"(?:\bmachine \S+(?: +login \S+)?|(?:^\s*|\bdefault +)login \S+) +password +(?:{{quoted}}|(\S+))",
     r"^\s+password +([^\s=]\S*)\s*$|^password +(\S*[\d_@#$%]\S*)\s*$",
     // SQL.
@@ -88,7 +89,7 @@ const PATTERN_SOURCES: &[&str] = &[
     r"(?i)\b(?:http_|proxy_)?authorization{{header}}({{scheme}}?([^\s\x22'\\\[=:][^\s\x22'\\]*))",
     r"(?i)\b(?:private-token|job-token|x-[\w-]*(?:key|token|secret)){{header}}([^\s\x22'\\\[=:][^\s\x22'\\]*)",
     r"(?i)\bcookie(?:{{quote}}?\s*:\s*\[?|{{quote}}, *)(?:b?{{quote}})?([^\s\x22'\\=]+=[^\x22'\\\]]*)",
-    // A name and a value as a pair. Two names in a list are none.
+    // A header as a pair: "('Authorization', 'Bearer secret')". A list of two header names must not match.
     r"(?i)\bauthorization{{quote}}, *b?{{quote}}{{scheme}}([^\s\x22'\\]+)",
     r"(?i)\(b'[\w-]*(?:{{name}}|authorization)', b'{{scheme}}?([^']+)'\)",
     r"(?i)\({{quote}}[\w-]*(?:{{name}}|authorization){{quote}}, *{{quote}}([^\s\x22']*\d[^\s\x22'\\]*){{quote}}\)",
@@ -105,15 +106,16 @@ const PATTERN_SOURCES: &[&str] = &[
     r"\b(MII[A-Za-z0-9+/]{20,}=*)",
 ];
 
-/// Options that look as if they took a secret, and take none.
+/// Prefixes of options that name a secret but take no value, such as `--no-password`.
 const SWITCH_STARTS: [&str; 5] = ["--no-", "--ask-", "--skip-", "--with-", "--without-"];
 
-/// What `--auth` takes where it chooses how to log in.
+/// Values of `--auth` that choose a login method, and are not secrets.
 const AUTH_METHODS: &str = "basic bearer digest ident kerberos ldap login md5 ntlm oauth oauth2 oidc password peer scram-sha-256 token trust";
 
 static PATTERNS: LazyLock<Vec<Regex>> =
     LazyLock::new(|| PATTERN_SOURCES.iter().map(|form| compile(form)).collect());
 
+/// Compiles a pattern, with its `FRAGMENTS` expanded.
 pub fn compile(form: &str) -> Regex {
     let mut source = form.to_owned();
     for (name, fragment) in FRAGMENTS {
@@ -122,7 +124,7 @@ pub fn compile(form: &str) -> Regex {
     Regex::new(&source).expect("a test uses each form")
 }
 
-/// Where the secrets of a known form are. They may overlap.
+/// The ranges of the secrets that match a pattern. They may overlap.
 pub fn find(line: &str) -> Vec<Range<usize>> {
     let matches = PATTERNS.iter().flat_map(|form| form.captures_iter(line));
     matches.filter_map(|form| secret_in(&form, line)).collect()
@@ -139,7 +141,7 @@ fn secret_in(form: &Captures, line: &str) -> Option<Range<usize>> {
         .as_str()
         .starts_with(if is_quoted { "--" } else { "-" });
     let is_next_option = is_option && option.starts_with('-');
-    // A compiler's, after a file or a library that is named like a program.
+    // The compiler's `-pthread` looks like a password option in "cc -o mysql a.o -pthread".
     let is_pthread = before.ends_with("-p") && secret.as_str() == "thread";
     let is_prose = before.ends_with(' ') && starts_prose(&line[value.start()..]);
     let is_method =
@@ -159,7 +161,8 @@ fn secret_in(form: &Captures, line: &str) -> Option<Range<usize>> {
     Some(secret.start()..secret.start() + text.len())
 }
 
-/// Whether what comes before a URL's at sign is a host and the start of a path or a query, or Git's own user.
+/// Whether the text before a URL's `@` is not a login: the user `git`, or a host and path as in
+/// "localhost/u/bob@a.org".
 fn is_no_login(text: &str) -> bool {
     let host_and_more = pattern!(
         r"^(?:(?:localhost|\[[\da-f:]+\]|[\w-]+(?:\.[\w-]+)+)(?::\d+)?|[\w.-]+:(?:80|443|\d{4,5}|\$\{\w+\}))(?:/|\?\w+=)"

@@ -1,4 +1,4 @@
-//! The lines of a private key.
+//! Finds the lines of private keys.
 
 use std::ops::Range;
 use std::sync::LazyLock;
@@ -7,7 +7,7 @@ use regex::Regex;
 
 use super::patterns::compile;
 
-/// For each line, where it holds parts of a key.
+/// For each line, the ranges that hold part of a key.
 pub fn find(lines: &[&str]) -> Vec<Vec<Range<usize>>> {
     let mut found = Vec::new();
     let mut follows_key = false;
@@ -28,7 +28,7 @@ fn has_key_marker(line: &str, marker: &str) -> bool {
     line.contains(marker) && line.contains("PRIVATE KEY")
 }
 
-/// These are known by their look, since the line that begins the key may be far above.
+/// Finds a key's full-length base64 lines by their look alone, since the BEGIN line may be far above.
 fn full_lines(line: &str) -> Vec<Range<usize>> {
     static FULL_LINE: LazyLock<Regex> = LazyLock::new(|| {
         compile(r"(?:^|\\n|[\s\x22'|\]])\+?([A-Za-z0-9+/]{60,76}={0,2})(?:$|\\[nr]|[\s\x22'])")
@@ -46,7 +46,7 @@ fn full_lines(line: &str) -> Vec<Range<usize>> {
     parts
 }
 
-/// A key's last line is the last word of its line of the log, whatever prefix that has.
+/// Finds a key's short last line. That is the last word of the log line, whatever prefix the line has.
 fn short_line(line: &str, follows_key: bool, precedes_end: bool) -> Option<Range<usize>> {
     static LAST_WORD: LazyLock<Regex> = LazyLock::new(|| {
         compile(r"(?:^[-+]?|[\s\x22'|\]])(=?[A-Za-z0-9+/]{2,}={0,2})(?:\\n)?[\x22',\s]*$")
@@ -61,7 +61,7 @@ fn short_line(line: &str, follows_key: bool, precedes_end: bool) -> Option<Range
     (is_alone || is_enclosed || looks_encoded(word.as_str())).then(|| word.range())
 }
 
-/// Base64 comes in fours, and an armoured key's checksum starts with `=`.
+/// Whether a word looks like base64, which comes in groups of four. A PGP key's checksum also starts with `=`.
 fn looks_encoded(word: &str) -> bool {
     let has_mixed_case =
         word.contains(char::is_lowercase) && word[1..].contains(char::is_uppercase);
@@ -69,7 +69,7 @@ fn looks_encoded(word: &str) -> bool {
     is_whole && (word.contains('=') || has_mixed_case)
 }
 
-/// Unlike a hash, a path or a name.
+/// Whether text mixes cases as random base64 does, unlike a hash, a path or a name.
 fn looks_random(text: &str) -> bool {
     let count = |is_counted: fn(&u8) -> bool| text.bytes().filter(is_counted).count();
     let least = text.len() / 6;

@@ -1,4 +1,5 @@
-//! A name that says that its value is secret, and the code and sentences that only look like that.
+//! Finds settings whose name marks the value as secret, such as `DB_PASSWORD=…`, but not code or prose that looks
+//! alike.
 
 use std::ops::Range;
 use std::sync::LazyLock;
@@ -9,7 +10,8 @@ use super::patterns::compile;
 use super::{MASK, is_placeholder, looks_like_secret, starts_prose, without_closers};
 use crate::text::pattern;
 
-/// The name, what comes between, and the value. Of an unquoted value it takes only the first character.
+/// Matches a name, a separator and a value, as in `"apiKey": "abc"`. Of an unquoted value it takes only the first
+/// character.
 const ASSIGNMENT_SOURCE: &str = r"(?x)
     (?<name>
         \b[A-Z0-9_]*(?:TOKEN|SECRET|PASSWORD|PASSWD|API_KEY|ACCESS_KEY)[A-Z0-9_]*
@@ -24,21 +26,21 @@ struct Assignment<'a> {
     before: &'a str,
     name: &'a str,
     separator: &'a str,
-    /// Without its quotes, or else up to the next blank.
+    /// The value without its quotes. An unquoted value runs up to the next blank.
     value: &'a str,
     is_quoted: bool,
     /// The line from the value on.
     rest: &'a str,
 }
 
-/// Where the values of secret settings are.
+/// The ranges of the values of secret settings.
 pub fn find(line: &str) -> Vec<Range<usize>> {
     let mut secrets = Vec::new();
     let mut from = 0;
     while let Some(captures) = ASSIGNMENT.captures_at(line, from)
         && let Some(setting) = Assignment::new(&captures, line)
     {
-        // An ordinary value may hold the next setting.
+        // Resume at the value, since an ordinary one may contain the next setting.
         from = line.len() - setting.rest.len();
         if !setting.is_ordinary() {
             let end = from + setting.secret().len();
@@ -69,7 +71,7 @@ impl<'a> Assignment<'a> {
         })
     }
 
-    /// An unquoted value ends at the next setting, as in a connection string.
+    /// The part of the value to mask. An unquoted value ends at the next setting, as in "Pwd=secret;Database=shop".
     fn secret(&self) -> &'a str {
         let value = self.value;
         if self.is_quoted {
@@ -85,7 +87,7 @@ impl<'a> Assignment<'a> {
         &self.rest[self.value.len()..]
     }
 
-    /// Whether it is code, a test's name or a sentence.
+    /// Whether this is code, a test's name or a sentence, and so no secret.
     fn is_ordinary(&self) -> bool {
         let name = self.name.to_lowercase();
         let has_colon = self.separator.starts_with(':') && !self.separator.contains('=');
@@ -100,7 +102,7 @@ impl<'a> Assignment<'a> {
             || (!self.is_quoted && self.is_code(&name))
     }
 
-    /// Whether the name ends a URL or a quotation, and the value says what went wrong with that.
+    /// Whether the value is an error's reason, as in `Get "https://example.com/token": dial tcp`.
     fn is_reason(&self) -> bool {
         if self.is_quoted || !self.separator.ends_with(": ") {
             return false;
@@ -110,7 +112,7 @@ impl<'a> Assignment<'a> {
         starts_prose(self.rest) || (ends_url && !looks_like_secret(self.value))
     }
 
-    /// Whether `name: value`, with the text around it, is a test's result, a parser's complaint or a sentence.
+    /// Whether `name: value` is part of a test result, a parser error or a sentence: "test_api_key: Failed".
     fn is_message(&self, name: &str) -> bool {
         let value = self.value;
         let is_test = pattern!(r"(?:^|[./])(?:test_|[Tt]est[A-Z])|Tests?\.").is_match(self.name);
@@ -147,7 +149,8 @@ impl<'a> Assignment<'a> {
         is_parser_token || (is_word && goes_on_in_words && !may_be_password)
     }
 
-    /// Whether `name:value` is a place, an image, a task, a package or a shell's default.
+    /// Whether `name:value` is a location, an image, a task, a package or a shell default: "secret:latest",
+    /// "${TOKEN:?}".
     fn is_part_of_name(&self, name: &str) -> bool {
         let is_inside = self.before.ends_with([':', '\\', '@'])
             || self.before.ends_with("${")
