@@ -89,7 +89,7 @@ impl<'a> Block<'a> {
     }
 
     /// The bounds of the line around the byte at `position`, without its newline.
-    pub fn line_around(&self, position: usize) -> Range<usize> {
+    fn line_around(&self, position: usize) -> Range<usize> {
         let (before, after) = self.bytes.split_at(position);
         let start = memchr::memrchr(b'\n', before).map_or(0, |newline| newline + 1);
         let end = position + memchr::memchr(b'\n', after).unwrap_or(after.len());

@@ -53,14 +53,14 @@ pub struct Settings {
 pub struct Build {
     catalog: Arc<Catalog>,
     settings: Settings,
-    state: Mutex<BuildState>,
+    state: Mutex<LatestRunState>,
     changed: Condvar,
     /// False once no more runs may start. Locked while one run is stopped and the next is started.
     accepts_runs: Mutex<bool>,
 }
 
 #[derive(Default)]
-struct BuildState {
+struct LatestRunState {
     is_running: bool,
     /// The latest run's processes, which may outlive its command.
     processes: Option<ProcessTree>,
@@ -129,10 +129,8 @@ impl Build {
         let snapshots = std::thread::spawn(move || {
             let root = checkout_root();
             let setup = SetupSnapshot::take(root.clone(), started);
-            (
-                setup,
-                root.and_then(|root| CodeSnapshot::take(root, started)),
-            )
+            let code = root.and_then(|root| CodeSnapshot::take(root, started));
+            (setup, code)
         });
         while timing == SnapshotTiming::BeforeCommand && !snapshots.is_finished() {
             std::thread::sleep(POLL_INTERVAL);
@@ -147,7 +145,7 @@ impl Build {
         let record = Record::new(&self.settings.command, partial);
         let process = CommandProcess::spawn(&words, self.settings.columns)?;
         let number = self.latest_times().map_or(0, |latest| latest.number + 1);
-        *self.state.lock() = BuildState {
+        *self.state.lock() = LatestRunState {
             is_running: true,
             processes: Some(ProcessTree::new(process.id())),
             latest: Some(RunTimes {
@@ -156,7 +154,7 @@ impl Build {
                 ended: None,
                 left_processes: false,
             }),
-            ..BuildState::default()
+            ..LatestRunState::default()
         };
         self.show_ignored_changes(None);
 
@@ -288,14 +286,14 @@ impl Build {
         let mut state = self.state.lock();
         state.is_interrupted = true;
         self.end_processes(&mut state);
-        let is_running = |state: &mut BuildState| state.is_running;
+        let is_running = |state: &mut LatestRunState| state.is_running;
         self.changed
             .wait_while_for(&mut state, is_running, LONGEST_WAIT_AFTER_KILL);
         state.status
     }
 
     /// Asks the latest run's processes to terminate, and kills those that outlast the grace period.
-    fn end_processes(&self, state: &mut MutexGuard<BuildState>) {
+    fn end_processes(&self, state: &mut MutexGuard<LatestRunState>) {
         let Some(mut processes) = state.processes.take() else {
             return;
         };

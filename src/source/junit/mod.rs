@@ -15,7 +15,7 @@ use regex::bytes::Regex;
 use crate::buffer::Buffer;
 use crate::text::encoding::utf8_reader;
 use dialect::{Dialect, Element, Trx};
-use printer::Printer;
+use printer::JunitPrinter;
 use xml::{Visitor, XmlElement};
 
 pub use printer::Origin;
@@ -87,7 +87,7 @@ pub enum Outcome {
 
 /// Writes one text for any number of report files and single results.
 pub struct Writer<W: Write> {
-    printer: Printer<io::BufWriter<W>>,
+    printer: JunitPrinter<io::BufWriter<W>>,
     is_damaged: bool,
 }
 
@@ -95,7 +95,7 @@ impl<W: Write> Writer<W> {
     pub fn new(text: W) -> io::Result<Self> {
         let out = io::BufWriter::with_capacity(WRITE_BUFFER, text);
         Ok(Self {
-            printer: Printer::new(out)?,
+            printer: JunitPrinter::new(out)?,
             is_damaged: false,
         })
     }
@@ -163,7 +163,7 @@ struct Translator<'a, W> {
     dialect: Dialect,
     /// The translated tags of the open elements.
     open: Vec<String>,
-    printer: &'a mut Printer<W>,
+    printer: &'a mut JunitPrinter<W>,
 }
 
 impl<W: Write> Visitor for Translator<'_, W> {

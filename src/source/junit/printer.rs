@@ -41,7 +41,7 @@ struct OpenCase {
     is_in_failure: bool,
 }
 
-pub struct Printer<W> {
+pub struct JunitPrinter<W> {
     out: W,
     lines_written: u64,
     /// The XML line of the latest element.
@@ -67,7 +67,7 @@ pub struct Printer<W> {
     is_before_text: bool,
 }
 
-impl<W: Write> Printer<W> {
+impl<W: Write> JunitPrinter<W> {
     pub fn new(mut out: W) -> io::Result<Self> {
         writeln!(out, "{BANNER}")?;
         Ok(Self {
