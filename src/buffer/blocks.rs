@@ -1,20 +1,130 @@
-//! Fixed byte ranges mapped on all cores, and reduced in order.
+//! The parallel scan. A buffer is cut into fixed byte ranges, which are mapped on all cores and reduced in order.
 
 use std::ops::{ControlFlow, Range};
 use std::sync::atomic::{AtomicU64, Ordering};
 
-pub use super::block::Block;
-
 use super::index::Mark;
-use super::{BLOCK, Buffer, pool};
+use super::{BLOCK, Buffer, LINE_CAP, pool};
 
-/// Up to this many blocks take less time than waking another thread is worth.
+/// How far past a block to read for the end of its last line. Each size is tried only if the one before was too short.
+const FIRST_LOOKAHEAD: usize = 1024;
+const FURTHER_LOOKAHEADS: [usize; 2] = [8192, LINE_CAP];
+
+/// Up to this many blocks are scanned on the calling thread, since waking another would cost more.
 const FEW_BLOCKS: u64 = 8;
-/// How many blocks are mapped before the threads meet. The results of two such windows are held at a time.
+/// How many blocks are mapped before the threads synchronise. At most two windows of results are held at a time.
 const WINDOW: u64 = 64;
 
-/// Runs `map` on each block of the lines from `from` up to `stop`, which is the start of a line or the buffer's end.
-/// That is done on the cores that are free, each with a scratch space made by `state`. `reduce` gets the results in
+/// The lines that start in one block.
+pub struct Block<'a> {
+    /// Whole lines, except that a very long last line is cut after at least `LINE_CAP` bytes.
+    pub bytes: &'a [u8],
+    /// The lines' range in the buffer, including any part that was cut.
+    pub range: Range<u64>,
+}
+
+impl<'a> Block<'a> {
+    /// Reads the lines that start in block `number` and lie in `within`, whose bounds are line starts. `bytes` is
+    /// scratch space.
+    fn read(
+        buffer: &Buffer,
+        number: u64,
+        within: Range<u64>,
+        bytes: &'a mut Vec<u8>,
+    ) -> Option<Self> {
+        let block_start = (number * BLOCK).max(within.start);
+        let block_end = ((number + 1) * BLOCK).min(within.end);
+        let starts_on_line = block_start == within.start;
+        // The byte before the block shows whether a line starts at the block's first byte.
+        let base = if starts_on_line {
+            block_start
+        } else {
+            block_start - 1
+        };
+        let block_len = (block_end - base) as usize;
+        let available = (within.end - base).min(u32::MAX.into()) as usize;
+        let fill = |bytes: &mut Vec<u8>, filled: usize, lookahead: usize| {
+            let wanted = available.min(block_len + lookahead);
+            if bytes.len() < wanted {
+                bytes.resize(wanted, 0);
+            }
+            filled + buffer.read_at(base + filled as u64, &mut bytes[filled..wanted])
+        };
+
+        let mut filled = fill(bytes, 0, FIRST_LOOKAHEAD);
+        let last_byte = block_len.min(filled).checked_sub(1)?;
+        let start = if starts_on_line {
+            0
+        } else {
+            memchr::memchr(b'\n', &bytes[..last_byte])? + 1
+        };
+        for lookahead in FURTHER_LOOKAHEADS {
+            if memchr::memchr(b'\n', &bytes[last_byte..filled]).is_none() {
+                filled = fill(bytes, filled, lookahead);
+            }
+        }
+
+        let range_start = base + start as u64;
+        let Some(newline) = memchr::memchr(b'\n', &bytes[last_byte..filled]) else {
+            let line_end = buffer.next_line_start(base + filled as u64, within.end);
+            return Some(Self {
+                bytes: &bytes[start..filled],
+                range: range_start..line_end,
+            });
+        };
+        let end = last_byte + newline + 1;
+        Some(Self {
+            bytes: &bytes[start..end],
+            range: range_start..base + end as u64,
+        })
+    }
+
+    pub fn is_cut(&self) -> bool {
+        self.range.end - self.range.start > self.bytes.len() as u64
+    }
+
+    fn line_count(&self) -> u64 {
+        let newlines = bytecount::count(self.bytes, b'\n') as u64;
+        newlines + u64::from(!self.bytes.ends_with(b"\n"))
+    }
+
+    /// The bounds of the line around the byte at `position`, without its newline.
+    fn line_around(&self, position: usize) -> Range<usize> {
+        let (before, after) = self.bytes.split_at(position);
+        let start = memchr::memrchr(b'\n', before).map_or(0, |newline| newline + 1);
+        let end = position + memchr::memchr(b'\n', after).unwrap_or(after.len());
+        start..end
+    }
+
+    /// Calls `visit` with each line's index in the block and its bytes.
+    pub fn each_line(&self, mut visit: impl FnMut(u32, &[u8])) {
+        self.lines_with(Some, |index, line| visit(index, &self.bytes[line]));
+    }
+
+    /// Calls `visit` with the index and the bounds of each line that holds a match. `find` is given the start of a
+    /// line, and returns the position of the next match.
+    pub fn lines_with(
+        &self,
+        mut find: impl FnMut(usize) -> Option<usize>,
+        mut visit: impl FnMut(u32, Range<usize>),
+    ) {
+        let mut from = 0;
+        let mut index = 0;
+        while from < self.bytes.len()
+            && let Some(position) = find(from)
+        {
+            let line = self.line_around(position);
+            index += bytecount::count(&self.bytes[from..line.start], b'\n') as u32;
+            from = line.end + 1;
+            visit(index, line);
+            index += 1;
+        }
+    }
+}
+
+/// Runs `map` on each block from `from` up to `stop`, which is a line start or the buffer's end.
+///
+/// Blocks are mapped on the free cores, each with its own scratch space from `state`. `reduce` gets the results in
 /// order, on this thread.
 pub fn scan<S: Send, T: Send>(
     buffer: &Buffer,
@@ -33,7 +143,7 @@ pub fn scan<S: Send, T: Send>(
             return;
         };
         let state = worker.state.get_or_insert_with(&state);
-        worker.mapped.push(Mapped {
+        worker.mapped.push(MappedBlock {
             range: block.range.clone(),
             lines: block.line_count(),
             result: map(state, &block),
@@ -52,7 +162,7 @@ pub fn scan<S: Send, T: Send>(
         has_stopped: false,
     };
     for first in blocks.clone().step_by(WINDOW as usize) {
-        let window = Window::new(first..blocks.end.min(first + WINDOW));
+        let window = BlockWindow::new(first..blocks.end.min(first + WINDOW));
         let map_window = |worker: &mut Worker<S, T>| {
             while let Some(number) = window.take() {
                 map_block(worker, number);
@@ -78,12 +188,12 @@ pub fn scan<S: Send, T: Send>(
 }
 
 /// The numbers of the blocks that are mapped together. Each goes to the first worker that asks.
-struct Window {
+struct BlockWindow {
     next: AtomicU64,
     end: u64,
 }
 
-impl Window {
+impl BlockWindow {
     fn new(blocks: Range<u64>) -> Self {
         Self {
             next: AtomicU64::new(blocks.start),
@@ -93,11 +203,7 @@ impl Window {
 
     fn take(&self) -> Option<u64> {
         let number = self.next.fetch_add(1, Ordering::Relaxed);
-        if number < self.end {
-            Some(number)
-        } else {
-            None
-        }
+        (number < self.end).then_some(number)
     }
 
     fn close(&self) {
@@ -105,12 +211,12 @@ impl Window {
     }
 }
 
-/// What one thread needs to map blocks. It is kept from window to window.
+/// A thread's scratch space and results, reused from window to window.
 struct Worker<S, T> {
     bytes: Vec<u8>,
     /// `None` until the worker gets a block.
     state: Option<S>,
-    mapped: Vec<Mapped<T>>,
+    mapped: Vec<MappedBlock<T>>,
 }
 
 impl<S, T> Worker<S, T> {
@@ -123,7 +229,7 @@ impl<S, T> Worker<S, T> {
     }
 }
 
-struct Mapped<T> {
+struct MappedBlock<T> {
     range: Range<u64>,
     lines: u64,
     result: T,
@@ -132,7 +238,7 @@ struct Mapped<T> {
 /// Puts mapped blocks in order, and numbers their lines.
 struct Reducer<T, R> {
     reduce: R,
-    waiting: Vec<Mapped<T>>,
+    waiting: Vec<MappedBlock<T>>,
     /// The number of the first line of the next block.
     line: u64,
     has_stopped: bool,

@@ -1,78 +1,26 @@
-//! Lines by number, through a few cached blocks.
+//! Reads lines by number, through a small cache of blocks.
 
-use std::ops::Range;
+use std::ops::{ControlFlow, Range, RangeInclusive};
 use std::sync::Arc;
 
+use super::blocks::{self, Block};
 use super::index::Mark;
 use super::{BLOCK, Buffer, LINE_CAP};
 
-const CACHED: usize = 4;
+const CACHED_BLOCKS: usize = 4;
 
 pub struct Lines {
     buffer: Arc<Buffer>,
-    /// The most recently used comes first.
-    chunks: Vec<Chunk>,
+    /// The most recently used block comes first.
+    cache: Vec<CachedBlock>,
     unfinished: Vec<u8>,
-}
-
-struct Chunk {
-    start: Mark,
-    end: Mark,
-    bytes: Vec<u8>,
-    /// Where in `bytes` each line's newline is. A last line that is cut or unterminated has none.
-    newlines: Vec<u32>,
-}
-
-impl Chunk {
-    /// Uses the memory of `spare`, if there is one.
-    fn read(buffer: &Buffer, lines: Range<Mark>, spare: Option<Self>) -> Self {
-        let mut chunk = Self {
-            start: lines.start,
-            end: lines.end,
-            bytes: Vec::new(),
-            newlines: Vec::new(),
-        };
-        if let Some(spare) = spare {
-            chunk.bytes = spare.bytes;
-            chunk.newlines = spare.newlines;
-            chunk.newlines.clear();
-        }
-        let len = (lines.end.offset - lines.start.offset).min(BLOCK + LINE_CAP as u64);
-        chunk.bytes.resize(len as usize, 0);
-        let count = buffer.read_at(lines.start.offset, &mut chunk.bytes);
-        chunk.bytes.truncate(count);
-        let newlines = memchr::memchr_iter(b'\n', &chunk.bytes);
-        chunk.newlines.extend(newlines.map(|offset| offset as u32));
-        chunk
-    }
-
-    fn holds(&self, line: u64) -> bool {
-        (self.start.line..self.end.line).contains(&line)
-    }
-
-    /// Where in `bytes` a line is, without its newline.
-    fn bounds(&self, line: u64) -> Range<usize> {
-        let index = (line - self.start.line) as usize;
-        if index == 0 {
-            return 0..self.line_end(0);
-        }
-        let start = (self.line_end(index - 1) + 1).min(self.bytes.len());
-        start..self.line_end(index)
-    }
-
-    fn line_end(&self, index: usize) -> usize {
-        match self.newlines.get(index) {
-            Some(&newline) => newline as usize,
-            None => self.bytes.len(),
-        }
-    }
 }
 
 impl Lines {
     pub fn new(buffer: Arc<Buffer>) -> Self {
         Self {
             buffer,
-            chunks: Vec::new(),
+            cache: Vec::new(),
             unfinished: Vec::new(),
         }
     }
@@ -89,14 +37,14 @@ impl Lines {
             self.unfinished = self.buffer.read(range.start, len as usize);
             return &self.unfinished;
         }
-        let chunk = &self.chunks[0];
-        let bytes = &chunk.bytes[chunk.bounds(line)];
+        let block = &self.cache[0];
+        let bytes = &block.bytes[block.bounds(line)];
         &bytes[..bytes.len().min(LINE_CAP)]
     }
 
-    /// Where all of a line is in the buffer, without its newline.
+    /// The range of a whole line in the buffer, without its newline.
     pub fn range(&mut self, line: u64) -> Range<u64> {
-        // Taken first: the line may be finished and indexed between the two looks.
+        // Get the extent first: the line may be finished and indexed right after `load` misses it.
         let extent = self.buffer.extent();
         if !self.load(line) {
             return if line == extent.next.line {
@@ -105,37 +53,113 @@ impl Lines {
                 0..0
             };
         }
-        let chunk = &self.chunks[0];
-        let bounds = chunk.bounds(line);
-        let start = chunk.start.offset + bounds.start as u64;
-        if bounds.end < chunk.bytes.len() || line + 1 < chunk.end.line {
-            return start..chunk.start.offset + bounds.end as u64;
+        let block = &self.cache[0];
+        let bounds = block.bounds(line);
+        let start = block.start.offset + bounds.start as u64;
+        if bounds.end < block.bytes.len() || line + 1 < block.end.line {
+            return start..block.start.offset + bounds.end as u64;
         }
-        // The chunk's last line may be cut, so its end is taken from the index.
-        let mut end = chunk.end.offset;
+        // The block's last line may be cut, so its end is taken from the index.
+        let mut end = block.end.offset;
         if self.buffer.read(end - 1, 1) == b"\n" {
             end -= 1;
         }
         start..end.max(start)
     }
 
-    /// Brings the chunk with `line` to the front, if the line is indexed.
+    /// Moves the block with `line` to the front of the cache. Returns false if the line is not indexed.
     fn load(&mut self, line: u64) -> bool {
-        if let Some(position) = self.chunks.iter().position(|chunk| chunk.holds(line)) {
-            self.chunks[..=position].rotate_right(1);
+        if let Some(position) = self.cache.iter().position(|block| block.holds(line)) {
+            self.cache[..=position].rotate_right(1);
             return true;
         }
         let Some(lines) = self.buffer.index.read().block_of(line) else {
             return false;
         };
-        let spare = if self.chunks.len() == CACHED {
-            self.chunks.pop()
+        let spare = if self.cache.len() == CACHED_BLOCKS {
+            self.cache.pop()
         } else {
             None
         };
-        self.chunks
-            .insert(0, Chunk::read(&self.buffer, lines, spare));
+        self.cache
+            .insert(0, CachedBlock::read(&self.buffer, lines, spare));
         true
+    }
+
+    /// Runs `blocks::scan` on the finished lines in `range`. `reduce` also gets the number of each block's first line.
+    pub fn scan<S: Send, T: Send>(
+        &mut self,
+        range: RangeInclusive<u64>,
+        state: impl Fn() -> S + Sync,
+        map: impl Fn(&mut S, &Block) -> T + Sync,
+        mut reduce: impl FnMut(u64, T) -> ControlFlow<()>,
+    ) {
+        let from = Mark {
+            line: *range.start(),
+            offset: self.start_of(*range.start()),
+        };
+        let stop = self.start_of(range.end().saturating_add(1));
+        blocks::scan(self.buffer(), from, stop, state, map, |block, result| {
+            reduce(block.start.line, result)
+        });
+    }
+
+    fn start_of(&mut self, line: u64) -> u64 {
+        let next = self.buffer().extent().next;
+        if line < next.line {
+            self.range(line).start
+        } else {
+            next.offset
+        }
+    }
+}
+
+struct CachedBlock {
+    start: Mark,
+    end: Mark,
+    bytes: Vec<u8>,
+    /// The position of each newline in `bytes`. A last line that is cut or unterminated has none.
+    newlines: Vec<u32>,
+}
+
+impl CachedBlock {
+    /// Reuses the allocations of `spare`, if there is one.
+    fn read(buffer: &Buffer, lines: Range<Mark>, spare: Option<Self>) -> Self {
+        let memory = spare.map(|spare| (spare.bytes, spare.newlines));
+        let (mut bytes, mut newlines) = memory.unwrap_or_default();
+        let len = (lines.end.offset - lines.start.offset).min(BLOCK + LINE_CAP as u64);
+        bytes.resize(len as usize, 0);
+        let count = buffer.read_at(lines.start.offset, &mut bytes);
+        bytes.truncate(count);
+        newlines.clear();
+        newlines.extend(memchr::memchr_iter(b'\n', &bytes).map(|offset| offset as u32));
+        Self {
+            start: lines.start,
+            end: lines.end,
+            bytes,
+            newlines,
+        }
+    }
+
+    fn holds(&self, line: u64) -> bool {
+        (self.start.line..self.end.line).contains(&line)
+    }
+
+    /// The range of a line in `bytes`, without its newline.
+    fn bounds(&self, line: u64) -> Range<usize> {
+        let index = (line - self.start.line) as usize;
+        if index == 0 {
+            return 0..self.line_end(0);
+        }
+        let start = (self.line_end(index - 1) + 1).min(self.bytes.len());
+        start..self.line_end(index)
+    }
+
+    fn line_end(&self, index: usize) -> usize {
+        match self.newlines.get(index) {
+            Some(&newline) => newline as usize,
+            None => self.bytes.len(),
+        }
     }
 }
 

@@ -1,13 +1,9 @@
 //! Append-only bytes, a sparse line index and block reads. Nothing here knows what a line means.
 
-mod advance;
-mod block;
 pub mod blocks;
 mod index;
 mod lines;
 pub mod pool;
-mod range;
-mod spool;
 mod store;
 
 use std::io;
@@ -17,23 +13,22 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
 use parking_lot::RwLock;
 
-pub use advance::Reached;
-pub use index::{Extent, Mark};
-pub use lines::Lines;
-
 use index::Index;
-use store::Store;
+use store::Storage;
+
+pub use index::{Extent, Mark, Reached};
+pub use lines::Lines;
 
 /// The unit of scanning and of the index. Small enough to stay in a core's cache between passes.
 pub const BLOCK: u64 = 128 * 1024;
 
-/// How much of one line is analysed. The rest can still be viewed and searched.
+/// How many bytes of one line are analysed. The rest can still be viewed and searched.
 pub const LINE_CAP: usize = 64 * 1024;
 
 const SHRANK: &str = "the file shrank while it was open; -f follows a file that changes";
 
 pub struct Buffer {
-    store: Store,
+    store: Storage,
     len: AtomicU64,
     closed: AtomicBool,
     index: RwLock<Index>,
@@ -41,20 +36,20 @@ pub struct Buffer {
 }
 
 impl Buffer {
-    /// A file as long as it is now. It is read in place, and never mapped: it may shrink under us.
+    /// Opens a file at its current length. It is read in place and never mapped, since it may shrink.
     pub fn of_file(path: &Path) -> io::Result<Self> {
-        let (store, len) = Store::of_file(path)?;
+        let (store, len) = Storage::of_file(path)?;
         let buffer = Self::new(store, len);
         buffer.close();
         Ok(buffer)
     }
 
-    /// An empty buffer in the unlinked temporary file, for one writer to append to.
+    /// An empty buffer in the spool, for one writer to append to.
     pub fn spool() -> Self {
-        Self::new(Store::spool(), 0)
+        Self::new(Storage::spool(), 0)
     }
 
-    fn new(store: Store, len: u64) -> Self {
+    fn new(store: Storage, len: u64) -> Self {
         Self {
             store,
             len: len.into(),
@@ -74,7 +69,7 @@ impl Buffer {
         Ok(())
     }
 
-    /// Says that no more bytes will come.
+    /// Marks the buffer as complete.
     pub fn close(&self) {
         self.closed.store(true, Ordering::Release);
     }
@@ -92,7 +87,7 @@ impl Buffer {
         self.fault.get().map(String::as_str)
     }
 
-    /// Fills as much of `into` as there are bytes from `offset` on, and returns how much that is.
+    /// Reads from `offset` until `into` is full or the buffer ends. Returns the number of bytes read.
     pub fn read_at(&self, offset: u64, into: &mut [u8]) -> usize {
         let wanted = self.available(offset, into.len());
         let mut filled = 0;
@@ -148,8 +143,8 @@ impl Buffer {
     }
 
     /// The buffer from its first byte, as a stream.
-    pub fn reader(&self) -> Reader<'_> {
-        Reader {
+    pub fn reader(&self) -> BufferReader<'_> {
+        BufferReader {
             buffer: self,
             offset: 0,
         }
@@ -167,12 +162,12 @@ impl io::Write for &Buffer {
     }
 }
 
-pub struct Reader<'a> {
+pub struct BufferReader<'a> {
     buffer: &'a Buffer,
     offset: u64,
 }
 
-impl io::Read for Reader<'_> {
+impl io::Read for BufferReader<'_> {
     fn read(&mut self, into: &mut [u8]) -> io::Result<usize> {
         let count = self.buffer.read_at(self.offset, into);
         self.offset += count as u64;
@@ -180,7 +175,7 @@ impl io::Read for Reader<'_> {
     }
 }
 
-impl io::Seek for Reader<'_> {
+impl io::Seek for BufferReader<'_> {
     fn seek(&mut self, to: io::SeekFrom) -> io::Result<u64> {
         let offset = match to {
             io::SeekFrom::Start(offset) => Some(offset),

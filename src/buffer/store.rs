@@ -1,34 +1,39 @@
-//! Where a buffer's bytes are, with a bounded number of open files however many buffers exist.
+//! A buffer's storage: an input file, or pages of the spool. The number of open files is bounded, however many buffers
+//! exist.
 
 use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use parking_lot::RwLock;
+use parking_lot::{Mutex, RwLock};
 
-use super::spool::{PAGE, SPOOL, Spool};
-use crate::platform::files::{read_at, write_at};
+use crate::platform::files::{punch_hole, read_at, write_at};
 
-/// Files past this many are opened anew for each read.
+/// At most this many files stay open. Any others are reopened for each read.
 const KEPT_OPEN: usize = 32;
 
-/// How many `Store::Open` there are.
+const PAGE: u64 = 256 * 1024;
+
+/// The number of `Storage::Open` values alive.
 static OPEN: AtomicUsize = AtomicUsize::new(0);
 
-pub enum Store {
+static SPOOL: Spool = Spool::new();
+
+pub enum Storage {
     Open(File),
     /// A file that is opened for each read.
     Named(PathBuf),
     Pages {
         spool: &'static Spool,
-        /// Where in the spool each page of the buffer is.
+        /// The offset in the spool of each page of the buffer.
         pages: RwLock<Vec<u64>>,
     },
 }
 
-impl Store {
-    /// With the file's length.
+impl Storage {
+    /// Also returns the file's length.
     pub fn of_file(path: &Path) -> io::Result<(Self, u64)> {
         let file = File::open(path)?;
         let len = file.metadata()?.len();
@@ -73,7 +78,7 @@ impl Store {
             let page = {
                 let mut pages = pages.write();
                 while pages.len() <= wanted {
-                    pages.push(spool.take_page());
+                    pages.push(spool.allocate_page());
                 }
                 pages[wanted]
             };
@@ -89,15 +94,68 @@ impl Store {
     }
 }
 
-impl Drop for Store {
+impl Drop for Storage {
     fn drop(&mut self) {
         match self {
             Self::Open(_) => {
                 OPEN.fetch_sub(1, Ordering::Relaxed);
             }
             Self::Named(_) => {}
-            Self::Pages { spool, pages } => spool.give_back(pages.get_mut()),
+            Self::Pages { spool, pages } => spool.free_pages(pages.get_mut()),
         }
+    }
+}
+
+/// The unlinked temporary file whose pages hold every buffer that is not an input file.
+pub struct Spool {
+    file: OnceLock<io::Result<File>>,
+    space: Mutex<PageList>,
+}
+
+struct PageList {
+    /// The offset of the first page that was never used.
+    end: u64,
+    /// The offsets of freed pages. The last is reused first.
+    free: Vec<u64>,
+}
+
+impl Spool {
+    const fn new() -> Self {
+        Self {
+            file: OnceLock::new(),
+            space: Mutex::new(PageList {
+                end: 0,
+                free: Vec::new(),
+            }),
+        }
+    }
+
+    fn file(&self) -> io::Result<&File> {
+        match self.file.get_or_init(tempfile::tempfile) {
+            Ok(file) => Ok(file),
+            Err(error) => Err(io::Error::new(error.kind(), error.to_string())),
+        }
+    }
+
+    /// Returns the offset of an unused page.
+    fn allocate_page(&self) -> u64 {
+        let mut space = self.space.lock();
+        if let Some(page) = space.free.pop() {
+            return page;
+        }
+        let page = space.end;
+        space.end += PAGE;
+        page
+    }
+
+    fn free_pages(&self, pages: &[u64]) {
+        // Punch the holes first: once a page is listed as free, another buffer may write to it.
+        for adjacent in pages.chunk_by(|page, next| page + PAGE == *next) {
+            if let Ok(file) = self.file() {
+                punch_hole(file, adjacent[0], adjacent.len() as u64 * PAGE);
+            }
+        }
+        self.space.lock().free.extend(pages.iter().rev());
     }
 }
 
@@ -105,14 +163,14 @@ impl Drop for Store {
 mod tests {
     use super::*;
 
-    fn filled(spool: &'static Spool, byte: u8, pages: u64) -> Store {
-        let store = Store::in_spool(spool);
+    fn filled(spool: &'static Spool, byte: u8, pages: u64) -> Storage {
+        let store = Storage::in_spool(spool);
         let bytes = vec![byte; (pages * PAGE) as usize];
         store.write_at(0, &bytes).unwrap();
         store
     }
 
-    fn holds(store: &Store, byte: u8, pages: u64) -> bool {
+    fn holds(store: &Storage, byte: u8, pages: u64) -> bool {
         (0..pages).all(|page| {
             let mut bytes = vec![0; PAGE as usize];
             store.read_at(page * PAGE, &mut bytes).unwrap();
@@ -156,8 +214,8 @@ mod tests {
     fn a_dropped_file_makes_room_for_another_to_stay_open() {
         let file = tempfile::NamedTempFile::new().unwrap();
         for _ in 0..2 * KEPT_OPEN {
-            let (store, _) = Store::of_file(file.path()).unwrap();
-            assert!(matches!(store, Store::Open(_)));
+            let (store, _) = Storage::of_file(file.path()).unwrap();
+            assert!(matches!(store, Storage::Open(_)));
         }
     }
 }

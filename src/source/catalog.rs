@@ -1,4 +1,4 @@
-//! What the sources have opened so far. They write to it from their threads, and the analysis waits on it.
+//! The list of logs opened so far. Sources add to it from their own threads, and the analysis waits for changes.
 
 use std::cell::RefCell;
 use std::collections::HashSet;
@@ -11,24 +11,25 @@ use parking_lot::{Condvar, Mutex};
 use crate::buffer::Buffer;
 use crate::model::{JobFacts, LogId, Problem, RunFacts};
 
-/// A look at the contents takes time in proportion to the entries. A source may add thousands one at a time, so each
-/// look first waits this long for each entry, and takes many changes together.
+/// Copying the contents takes time in proportion to the entries, and a source may add thousands one by one. So
+/// `Catalog::after` first pauses this long per entry, to batch the changes.
 const PAUSE_PER_ENTRY: Duration = Duration::from_micros(2);
-/// A shorter pause than this is not worth making.
+/// Shorter pauses are skipped.
 const SHORTEST_PAUSE: Duration = Duration::from_millis(1);
 
 const SOURCE_THREAD: &str = "source";
 
 thread_local! {
-    /// What this source's panic said, if a panic hook passed that on.
+    /// The panic message of this source thread, if a panic hook passed it to `reports_panic`.
     static PANIC_MESSAGE: RefCell<Option<String>> = const { RefCell::new(None) };
 }
 
+/// Whether a log may still grow.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Activity {
     #[default]
     Finished,
-    /// The build is known to be going on.
+    /// The build is known to be running.
     Writing,
     /// A followed file has stopped growing. Its build may be over, or only silent.
     Quiet,
@@ -36,19 +37,20 @@ pub enum Activity {
     Deferred,
 }
 
+/// A log, and what its source knows about it.
 #[derive(Clone)]
 pub struct Entry {
-    /// The position of the input that this came from.
+    /// The position, among all inputs, of the input that this log came from.
     pub order: usize,
     pub source: String,
     pub buffer: Arc<Buffer>,
-    /// `None` for a loose file, whose run depends on the other loose files.
+    /// `None` for a file that is in no archive or folder. Such files are grouped into runs later.
     pub run: Option<RunFacts>,
     pub job: JobFacts,
     pub activity: Activity,
-    /// The buffer stands in for a log, and is not the job's output.
+    /// The buffer holds placeholder text, not the job's output.
     pub stub: bool,
-    /// It stood for a job that had no log, and the CI no longer lists that.
+    /// The entry is no longer shown: the CI has stopped listing its job, or a save superseded its run.
     pub is_withdrawn: bool,
 }
 
@@ -73,13 +75,14 @@ impl Entry {
     }
 }
 
-/// The input that is the base of the others.
+/// The input given with `--against`, which the others are compared with.
 #[derive(Clone)]
 pub struct Against {
     pub order: usize,
     pub name: String,
 }
 
+/// The catalog's state. Readers get a copy.
 #[derive(Clone, Default)]
 pub struct Contents {
     pub entries: Vec<Arc<Entry>>,
@@ -87,17 +90,17 @@ pub struct Contents {
     pub problems: Vec<Problem>,
     /// How many sources may still add something.
     pub working: usize,
-    /// What a source is busy with, such as a download.
+    /// A source's current task, such as a download.
     pub doing: Option<String>,
-    /// The latest thing that happened to a source, such as a rotation.
+    /// The latest event to tell the user about, such as a log rotation.
     pub notice: Option<String>,
-    /// How many notices there have been, since two in a row may read the same.
+    /// Counts the notices, since two in a row may have the same text.
     pub notice_count: usize,
-    /// Under `--watch`: the changes since the latest run began that started no other.
+    /// Under `--watch`: describes the files that changed since the latest run began, but triggered no new run.
     pub ignored_changes: Option<String>,
     /// Why an input could not be read at all.
     pub fatal: Option<String>,
-    /// Goes up with every change.
+    /// Incremented on every change.
     pub version: u64,
 }
 
@@ -106,13 +109,13 @@ pub struct Catalog {
     contents: Mutex<Contents>,
     changed: Condvar,
     source_ended: Condvar,
-    demand: Mutex<Demand>,
-    demanded: Condvar,
+    requests: Mutex<FetchRequests>,
+    requested: Condvar,
 }
 
-/// What the user's side asks of the sources.
+/// Requests from the analysis and the explorer to the sources.
 #[derive(Default)]
-struct Demand {
+struct FetchRequests {
     logs: Vec<LogId>,
     stop: bool,
 }
@@ -129,7 +132,7 @@ impl Catalog {
         read(&self.contents.lock())
     }
 
-    /// Says that a buffer has grown or closed.
+    /// Wakes the readers after a buffer has grown or closed.
     pub fn touch(&self) {
         self.change(|_| ());
     }
@@ -145,7 +148,7 @@ impl Catalog {
         self.change(|contents| update(Arc::make_mut(&mut contents.entries[log])));
     }
 
-    /// Says that a log is complete.
+    /// Marks a log as complete.
     pub fn finish(&self, log: LogId) {
         self.update(log, Entry::finish);
     }
@@ -164,7 +167,7 @@ impl Catalog {
         self.problem(source, message, true);
     }
 
-    /// Reports something that is no fault in reading, such as a file that is left out by design.
+    /// Reports something that is not a read error, such as a file that is skipped by design.
     pub fn remark(&self, source: &str, message: impl ToString) {
         self.problem(source, message, false);
     }
@@ -176,30 +179,31 @@ impl Catalog {
         });
     }
 
-    /// Runs a source on a thread of its own, for the inputs at the positions `orders`. Its error or panic is fatal.
+    /// Runs `source` on a new thread. An error or a panic there becomes `Contents::fatal`. `orders` are the positions
+    /// of its inputs, whose logs are closed after a panic.
     pub fn work(
         self: &Arc<Self>,
         orders: Vec<usize>,
         source: impl FnOnce(&Arc<Self>) -> Result<()> + Send + 'static,
     ) {
         self.change(|contents| contents.working += 1);
-        let working = Working {
+        let running = RunningSource {
             catalog: self.clone(),
             orders,
             result: None,
         };
         let thread = std::thread::Builder::new().name(SOURCE_THREAD.into());
-        // If the thread cannot be started, `working` is dropped and reports that.
-        let _ = thread.spawn(move || working.run(source));
+        // If the thread cannot be started, `running` is dropped and reports that.
+        let _ = thread.spawn(move || running.run(source));
     }
 
-    /// The contents, once they are newer than the version `seen`, if any was, or `patience` has run out.
-    pub fn after(&self, seen: Option<u64>, patience: Option<Duration>) -> Contents {
+    /// Waits until the version differs from `seen`, or for `timeout`, and returns a copy of the contents.
+    pub fn after(&self, seen: Option<u64>, timeout: Option<Duration>) -> Contents {
         let mut contents = self.contents.lock();
         let unchanged = |contents: &mut Contents| Some(contents.version) == seen;
-        if let Some(patience) = patience {
+        if let Some(timeout) = timeout {
             self.changed
-                .wait_while_for(&mut contents, unchanged, patience);
+                .wait_while_for(&mut contents, unchanged, timeout);
             return contents.clone();
         }
         self.changed.wait_while(&mut contents, unchanged);
@@ -212,44 +216,43 @@ impl Catalog {
 
     /// Asks for deferred logs to be fetched.
     pub fn want(&self, logs: impl IntoIterator<Item = LogId>) {
-        self.demand.lock().logs.extend(logs);
-        self.demanded.notify_all();
+        self.requests.lock().logs.extend(logs);
+        self.requested.notify_all();
     }
 
-    /// Asks the sources that would go on for ever to finish.
+    /// Asks endless sources, such as followed files, to finish.
     pub fn stop(&self) {
-        self.demand.lock().stop = true;
-        self.demanded.notify_all();
+        self.requests.lock().stop = true;
+        self.requested.notify_all();
     }
 
     pub fn is_stopped(&self) -> bool {
-        self.demand.lock().stop
+        self.requests.lock().stop
     }
 
-    /// Waits up to `patience` for a log that `is_mine` to be wanted, or for a stop.
-    pub fn next_wanted(
-        &self,
-        patience: Duration,
-        is_mine: impl Fn(LogId) -> bool,
-    ) -> Option<LogId> {
-        let mut demand = self.demand.lock();
-        let position_in = |demand: &Demand| demand.logs.iter().position(|&log| is_mine(log));
-        let is_idle = |demand: &mut Demand| !demand.stop && position_in(demand).is_none();
-        self.demanded.wait_while_for(&mut demand, is_idle, patience);
-        let position = position_in(&demand)?;
-        Some(demand.logs.remove(position))
+    /// Waits up to `timeout` for a wanted log that `is_mine` accepts. Returns early on `stop`.
+    pub fn next_wanted(&self, timeout: Duration, is_mine: impl Fn(LogId) -> bool) -> Option<LogId> {
+        let mut requests = self.requests.lock();
+        let position_in =
+            |requests: &FetchRequests| requests.logs.iter().position(|&log| is_mine(log));
+        let is_idle =
+            |requests: &mut FetchRequests| !requests.stop && position_in(requests).is_none();
+        self.requested
+            .wait_while_for(&mut requests, is_idle, timeout);
+        let position = position_in(&requests)?;
+        Some(requests.logs.remove(position))
     }
 }
 
-/// A source at work. Dropping it tells the catalog that the source has ended, however it did.
-struct Working {
+/// A guard that tells the catalog when a source has ended, even by a panic.
+struct RunningSource {
     catalog: Arc<Catalog>,
     orders: Vec<usize>,
     /// `None` unless the source returned.
     result: Option<Result<()>>,
 }
 
-impl Working {
+impl RunningSource {
     fn run(mut self, source: impl FnOnce(&Arc<Catalog>) -> Result<()>) {
         self.result = Some(source(&self.catalog));
     }
@@ -266,7 +269,7 @@ impl Working {
         }
     }
 
-    fn finish_entries(&self, contents: &mut Contents) {
+    fn finish_own_entries(&self, contents: &mut Contents) {
         let orders: HashSet<_> = self.orders.iter().collect();
         for entry in &mut contents.entries {
             if orders.contains(&entry.order) {
@@ -276,11 +279,11 @@ impl Working {
     }
 }
 
-impl Drop for Working {
+impl Drop for RunningSource {
     fn drop(&mut self) {
         self.catalog.change(|contents| {
             if self.result.is_none() {
-                self.finish_entries(contents);
+                self.finish_own_entries(contents);
             }
             if contents.fatal.is_none() {
                 contents.fatal = self.failure();
@@ -294,7 +297,7 @@ impl Drop for Working {
     }
 }
 
-/// For a panic hook. If the panic is a source's, the catalog will report it with `message`, and this returns true.
+/// Called by the panic hook. On a source's thread, keeps `message` for the catalog to report and returns true.
 pub fn reports_panic(message: &str) -> bool {
     if std::thread::current().name() != Some(SOURCE_THREAD) {
         return false;

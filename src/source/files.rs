@@ -1,4 +1,4 @@
-//! Files and folders on disk.
+//! Reads inputs that are files or folders on disk.
 
 use std::error::Error;
 use std::fs::{self, File};
@@ -11,18 +11,18 @@ use anyhow::{Result, anyhow, bail};
 use ignore::{DirEntry, WalkBuilder};
 
 use super::catalog::{Catalog, Entry};
-use super::naming::{is_hidden, label, reason};
 use super::unpack::{Limits, Unpacker};
+use super::{is_hidden, label, reason};
 use crate::buffer::Buffer;
 
-/// How long a FIFO may be without a writer before it is given up on.
-const WRITER_PATIENCE: Duration = Duration::from_secs(3);
+/// How long to wait for a FIFO's writer, without `-f`.
+const WRITER_TIMEOUT: Duration = Duration::from_secs(3);
 
 fn unreadable(path: &Path, error: &io::Error) -> anyhow::Error {
     anyhow!("{}: {}", path.display(), reason(error))
 }
 
-/// Whether `path` can only be read once, as a pipe can. It is an error if it cannot be read at all.
+/// Whether `path` can be read only once, like a pipe. Fails if it cannot be read at all.
 pub fn is_stream(path: &Path) -> Result<bool> {
     let check = || {
         let metadata = fs::metadata(path)?;
@@ -41,19 +41,19 @@ pub fn open_stream(path: &Path, waits_for_writer: bool) -> Result<File> {
     let path_to_open = path.to_owned();
     // Opening a FIFO blocks until something opens it for writing.
     std::thread::spawn(move || sender.send(File::open(path_to_open)));
-    let patience = if waits_for_writer {
+    let timeout = if waits_for_writer {
         Duration::MAX
     } else {
-        WRITER_PATIENCE
+        WRITER_TIMEOUT
     };
-    let Ok(opened) = receiver.recv_timeout(patience) else {
+    let Ok(opened) = receiver.recv_timeout(timeout) else {
         let path = path.display();
         bail!("{path}: nothing is writing to this FIFO; -f waits for a writer");
     };
     opened.map_err(|error| unreadable(path, &error))
 }
 
-/// Something in a folder that cannot be a log.
+/// A folder entry that cannot be read as a log.
 pub enum LeftOut {
     Skipped { path: PathBuf, why: &'static str },
     Unreadable { path: PathBuf, why: String },
@@ -73,11 +73,11 @@ impl LeftOut {
         }
     }
 
-    /// `path` is blamed unless the error names another.
-    fn of_error(error: ignore::Error, path: PathBuf) -> Self {
+    /// The error is reported for `path`, unless it names a path itself.
+    fn from_error(error: ignore::Error, path: PathBuf) -> Self {
         match error {
-            ignore::Error::WithDepth { err, .. } => Self::of_error(*err, path),
-            ignore::Error::WithPath { path, err } => Self::of_error(*err, path),
+            ignore::Error::WithDepth { err, .. } => Self::from_error(*err, path),
+            ignore::Error::WithPath { path, err } => Self::from_error(*err, path),
             ignore::Error::Loop { child, .. } => Self::Skipped {
                 path: child,
                 why: "a link that leads back to its own folder",
@@ -96,7 +96,7 @@ impl LeftOut {
     }
 }
 
-/// The files below a folder, in order of name, leaving out hidden ones.
+/// The files below `folder`, sorted by name, without hidden ones.
 pub fn walk(folder: &Path) -> impl Iterator<Item = Result<PathBuf, LeftOut>> {
     // The walker takes a bare `-` for standard input.
     let root = if folder == "-" {
@@ -113,8 +113,8 @@ pub fn walk(folder: &Path) -> impl Iterator<Item = Result<PathBuf, LeftOut>> {
     entries.filter_map(move |entry| match entry {
         Ok(entry) => as_file(entry),
         Err(error) => {
-            // A link is followed before it is filtered, and editors leave hidden ones that lead nowhere.
-            let left_out = LeftOut::of_error(error, folder.to_owned());
+            // The walker follows a link before it filters it, and editors leave hidden links that are broken.
+            let left_out = LeftOut::from_error(error, folder.to_owned());
             if left_out.path() != root && is_hidden(left_out.path()) {
                 return None;
             }
@@ -137,23 +137,24 @@ fn as_file(entry: DirEntry) -> Option<Result<PathBuf, LeftOut>> {
     Some(Ok(path))
 }
 
+/// Adds the logs in a file or a folder to the catalog.
 pub fn load(catalog: &Catalog, order: usize, path: &Path, limits: Limits) -> Result<()> {
     let mut unpacker = Unpacker::new(catalog, limits);
     let entry = Entry::new(order, label(path));
     if !path.is_dir() {
         let buffer = Buffer::of_file(path).map_err(|error| unreadable(path, &error))?;
-        return unpacker.file(entry, buffer.into());
+        return unpacker.read_file(entry, buffer.into());
     }
     for file in walk(path) {
         match file {
             Ok(file) => match Buffer::of_file(&file) {
-                Ok(buffer) => unpacker.member(label(&file), buffer.into())?,
+                Ok(buffer) => unpacker.read_folder_file(label(&file), buffer.into())?,
                 Err(error) => catalog.unreadable(&label(&file), reason(&error)),
             },
             Err(left_out) => left_out.report(catalog),
         }
     }
-    unpacker.place(&entry)
+    unpacker.list_members(&entry)
 }
 
 #[cfg(all(test, unix))]

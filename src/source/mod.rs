@@ -1,26 +1,26 @@
-//! Files, pipes, archives, child processes and recorded runs, to buffers. Nothing here knows the rules.
+//! Reads files, pipes, archives, child processes and recorded runs into buffers. Nothing here knows the rules.
 
 pub mod build;
 mod catalog;
 pub mod checkout;
+mod file_copy;
 mod files;
 mod follow;
 pub mod git;
 pub mod junit;
-mod naming;
 pub mod preview;
 pub mod record;
 pub mod unpack;
 
-use std::io::Read;
-use std::path::{Path, PathBuf};
+use std::borrow::Cow;
+use std::io::{self, Read};
+use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::Result;
 
 pub use catalog::{Activity, Against, Catalog, Contents, Entry, reports_panic};
 pub use files::is_stream;
-pub use naming::{label, reason};
 pub use unpack::Limits;
 
 pub const STANDARD_INPUT: &str = "standard input";
@@ -33,12 +33,12 @@ pub enum Passing {
     OnDemand,
 }
 
-/// Whether a CI's run is given its base.
+/// Whether to also fetch the base of a CI run.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum BaseWanted {
     #[default]
     No,
-    /// Only that of a pull request, a branch or a commit, if it has one.
+    /// Only for a pull request, a branch or a commit, and only if it has a base.
     OfChanges,
     Yes,
 }
@@ -47,7 +47,7 @@ pub enum BaseWanted {
 pub struct Options {
     pub base: BaseWanted,
     pub follow: bool,
-    /// How many earlier runs to add to a CI's URL.
+    /// How many earlier runs to fetch along with a CI's URL.
     pub history: usize,
     pub limits: Limits,
     pub passing: Passing,
@@ -55,14 +55,14 @@ pub struct Options {
 
 pub fn read_stdin(catalog: &Arc<Catalog>, order: usize, options: Options) {
     let open = || Ok(std::io::stdin());
-    stream(catalog, order, STANDARD_INPUT.into(), options, open);
+    spawn_stream_reader(catalog, order, STANDARD_INPUT.into(), options, open);
 }
 
-/// For a named pipe or a device.
+/// Reads a named pipe or a device.
 pub fn read_stream(catalog: &Arc<Catalog>, order: usize, path: PathBuf, options: Options) {
-    let name = naming::label(&path);
+    let name = label(&path);
     let open = move || files::open_stream(&path, options.follow);
-    stream(catalog, order, name, options, open);
+    spawn_stream_reader(catalog, order, name, options, open);
 }
 
 pub fn follow_path(catalog: &Arc<Catalog>, order: usize, path: PathBuf, limits: Limits) {
@@ -71,7 +71,7 @@ pub fn follow_path(catalog: &Arc<Catalog>, order: usize, path: PathBuf, limits: 
     });
 }
 
-/// Reads files and folders, each with its position among the inputs, on one thread.
+/// Reads files and folders on one thread. Each path comes with its position among the inputs.
 pub fn read_files(catalog: &Arc<Catalog>, paths: Vec<(usize, PathBuf)>, limits: Limits) {
     let orders = paths.iter().map(|(order, _)| *order).collect();
     catalog.work(orders, move |catalog| {
@@ -82,7 +82,7 @@ pub fn read_files(catalog: &Arc<Catalog>, paths: Vec<(usize, PathBuf)>, limits: 
     });
 }
 
-/// A path that does not exist yet is waited for.
+/// Whether `-f` can follow `path`: a file, a folder, or a path that does not exist yet.
 pub fn can_be_followed(path: &Path) -> Result<bool> {
     if !path.exists() {
         return Ok(true);
@@ -90,7 +90,7 @@ pub fn can_be_followed(path: &Path) -> Result<bool> {
     Ok(!files::is_stream(path)?)
 }
 
-fn stream<R: Read>(
+fn spawn_stream_reader<R: Read>(
     catalog: &Arc<Catalog>,
     order: usize,
     name: String,
@@ -104,4 +104,28 @@ fn stream<R: Read>(
         };
         unpack::Unpacker::new(catalog, options.limits).stream(entry, &mut open()?)
     });
+}
+
+/// A path as reports show it: with forward slashes, and no trailing one.
+pub fn label(path: &Path) -> String {
+    let text = path.to_string_lossy().replace(MAIN_SEPARATOR, "/");
+    if text.len() > 1 {
+        text.trim_end_matches('/').to_owned()
+    } else {
+        text
+    }
+}
+
+fn file_name(path: &Path) -> Cow<'_, str> {
+    path.file_name().unwrap_or_default().to_string_lossy()
+}
+
+fn is_hidden(path: &Path) -> bool {
+    file_name(path).starts_with('.')
+}
+
+/// An error's message without its number: "Permission denied (os error 13)" gives "Permission denied".
+pub fn reason(error: &io::Error) -> String {
+    let text = error.to_string();
+    text.split(" (os error").next().unwrap_or(&text).to_owned()
 }

@@ -1,5 +1,6 @@
-//! The literal text that every match of a regular expression in one line must hold, for prefilters.
-//! The build script uses this file too, so it imports nothing from the crate.
+//! Extracts the literals that every match of a single-line regular expression must contain, for prefilters.
+//!
+//! `build.rs` includes this file too, so it imports nothing from the crate.
 
 use std::cmp::Reverse;
 
@@ -7,36 +8,36 @@ use regex_syntax::hir::literal::Extractor;
 use regex_syntax::hir::{Class, Hir, HirKind, Look, Repetition};
 use serde::{Deserialize, Serialize};
 
-/// Stands for `^` at the start of a literal, and for `$` at its end. No line holds it.
-const EDGE: char = '\n';
+/// Stands for `^` at the start of a literal, and for `$` at its end. No line contains this character.
+const ANCHOR: char = '\n';
 const MOST_ALTERNATIVES: usize = 48;
 const MOST_CONDITIONS: usize = 3;
 const LONGEST_LITERAL: usize = 20;
-/// How many parts of a pattern one literal may run through.
+/// How many consecutive parts of a pattern one literal may span.
 const MOST_PARTS: usize = 32;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Literal(String);
 
 impl Literal {
-    /// Only blanks come before it in the line.
+    /// Whether only blanks may come before the literal in a line.
     pub fn is_at_start(&self) -> bool {
-        self.0.starts_with(EDGE)
+        self.0.starts_with(ANCHOR)
     }
 
-    /// Nothing comes after it in the line.
+    /// Whether the literal must end the line.
     pub fn is_at_end(&self) -> bool {
-        self.0.ends_with(EDGE)
+        self.0.ends_with(ANCHOR)
     }
 
     pub fn text(&self) -> &str {
         let text = self.terminated();
-        text.strip_suffix(EDGE).unwrap_or(text)
+        text.strip_suffix(ANCHOR).unwrap_or(text)
     }
 
-    /// The text, and the newline after it if it ends the line.
+    /// The text, followed by a newline if the literal must end the line.
     pub fn terminated(&self) -> &str {
-        self.0.strip_prefix(EDGE).unwrap_or(&self.0)
+        self.0.strip_prefix(ANCHOR).unwrap_or(&self.0)
     }
 
     fn new(bytes: &[u8]) -> Option<Self> {
@@ -44,45 +45,42 @@ impl Literal {
         let text = bytes.utf8_chunks().next()?.valid();
         let mut marked = String::new();
         let mut rest = text;
-        if text.starts_with(EDGE) {
-            marked.push(EDGE);
+        if text.starts_with(ANCHOR) {
+            marked.push(ANCHOR);
             rest = text.trim_ascii_start();
         }
-        let end = rest.find(EDGE).map_or(rest.len(), |edge| edge + 1);
+        let end = rest.find(ANCHOR).map_or(rest.len(), |anchor| anchor + 1);
         marked.push_str(&rest[..end]);
         let literal = Self(marked);
-        if literal.text().is_empty() {
-            return None;
-        }
-        Some(literal)
+        (!literal.text().is_empty()).then_some(literal)
     }
 
-    /// The higher this is, the fewer lines are likely to hold it.
+    /// The higher the score, the fewer lines are likely to contain the literal.
     fn selectivity(&self) -> usize {
-        /// Past this, a longer literal passes no fewer lines.
+        /// Beyond this score, a longer literal filters no better.
         const PLENTY: usize = 40;
         const AT_START: usize = 10;
-        let mut worth = 0;
+        let mut score = 0;
         for byte in self.terminated().bytes() {
             let is_common = byte.is_ascii_lowercase() || byte == b' ';
-            worth += if is_common { 2 } else { 3 };
+            score += if is_common { 2 } else { 3 };
         }
-        worth = worth.min(PLENTY);
+        score = score.min(PLENTY);
         if self.is_at_start() {
-            worth += AT_START;
+            score += AT_START;
         }
-        worth
+        score
     }
 }
 
-/// A match holds at least one of these.
+/// A condition: a match contains at least one of these literals.
 pub type AnyOf = Vec<Literal>;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Required {
-    /// All hold for every match. The most selective comes first.
+    /// Every match meets all of these. The most selective comes first.
     pub conditions: Vec<AnyOf>,
-    /// They hold only without regard to ASCII case.
+    /// The literals must be searched for without regard to ASCII case.
     pub folds_case: bool,
 }
 
@@ -90,7 +88,7 @@ pub fn required(pattern: &Hir) -> Required {
     let folds_case = ignores_case(pattern);
     let plain = simplify(pattern, folds_case);
     let mut candidates = conditions(&plain, &[]);
-    candidates.sort_by_key(|any_of| Reverse(worth(any_of)));
+    candidates.sort_by_key(|any_of| Reverse(condition_rank(any_of)));
 
     let mut conditions: Vec<AnyOf> = Vec::new();
     for any_of in candidates {
@@ -106,7 +104,7 @@ pub fn required(pattern: &Hir) -> Required {
 }
 
 /// A condition is as selective as its commonest literal. Between equals, the one with fewer literals is cheaper.
-fn worth(any_of: &AnyOf) -> impl Ord + use<> {
+fn condition_rank(any_of: &AnyOf) -> impl Ord + use<> {
     let weakest = any_of.iter().map(Literal::selectivity).min();
     (weakest, Reverse(any_of.len()))
 }
@@ -119,7 +117,7 @@ fn implies(known: &AnyOf, other: &AnyOf) -> bool {
     })
 }
 
-/// The conditions that start within `hir`. Their literals may run on into the parts `after` it.
+/// The conditions that start within `hir`. Their literals may extend into the parts `after` it.
 fn conditions(hir: &Hir, after: &[Hir]) -> Vec<AnyOf> {
     let mut found = Vec::new();
     match hir.kind() {
@@ -132,7 +130,7 @@ fn conditions(hir: &Hir, after: &[Hir]) -> Vec<AnyOf> {
             return found;
         }
         HirKind::Alternation(branches) => found.extend(best_of_each(branches, after)),
-        // What comes after a repetition comes right after its last round.
+        // The last round of a repetition is followed directly by `after`.
         HirKind::Repetition(repetition) if repetition.min > 0 => {
             found.extend(conditions(&repetition.sub, after));
         }
@@ -142,11 +140,13 @@ fn conditions(hir: &Hir, after: &[Hir]) -> Vec<AnyOf> {
     found
 }
 
-/// One condition for an alternation: the best of each branch, joined. `None` if a branch has none.
+/// The condition for an alternation: the union of each branch's best. `None` if a branch has no condition.
 fn best_of_each(branches: &[Hir], after: &[Hir]) -> Option<AnyOf> {
     let mut any_of = Vec::new();
     for branch in branches {
-        let best = conditions(branch, after).into_iter().max_by_key(worth)?;
+        let best = conditions(branch, after)
+            .into_iter()
+            .max_by_key(condition_rank)?;
         any_of.extend(best);
     }
     any_of.sort();
@@ -154,13 +154,13 @@ fn best_of_each(branches: &[Hir], after: &[Hir]) -> Option<AnyOf> {
     Some(any_of)
 }
 
-/// The literals with which a match of `hir`, and of what comes `after` it, can start.
+/// The literals that a match of `hir`, followed by `after`, can start with.
 fn prefixes(hir: &Hir, after: &[Hir]) -> Option<AnyOf> {
     let mut parts = vec![hir.clone()];
     parts.extend_from_slice(after);
     // Ten alternatives for a digit are cheap only at the start of a line.
     let is_at_start =
-        matches!(hir.kind(), HirKind::Literal(literal) if literal.0.starts_with(&[EDGE as u8]));
+        matches!(hir.kind(), HirKind::Literal(literal) if literal.0.starts_with(&[ANCHOR as u8]));
     let largest_class = if is_at_start { 10 } else { 3 };
     let sequence = Extractor::new()
         .limit_class(largest_class)
@@ -174,19 +174,16 @@ fn prefixes(hir: &Hir, after: &[Hir]) -> Option<AnyOf> {
     }
     literals.sort();
     literals.dedup();
-    // A line that holds a literal holds its beginning too.
+    // Drop a literal that starts with another: the shorter one finds the same lines.
     literals.dedup_by(|longer, shorter| longer.0.starts_with(&shorter.0));
-    if literals.is_empty() {
-        return None;
-    }
-    Some(literals)
+    (!literals.is_empty()).then_some(literals)
 }
 
-/// The pattern without groups, with its anchors as `EDGE`, and if it `folds_case` with its letters in lower case.
+/// Removes groups, turns anchors into `ANCHOR` and, with `folds_case`, turns `[Ee]` into `e`.
 fn simplify(hir: &Hir, folds_case: bool) -> Hir {
     match hir.kind() {
         HirKind::Look(Look::Start | Look::End | Look::StartLF | Look::EndLF) => {
-            Hir::literal([EDGE as u8])
+            Hir::literal([ANCHOR as u8])
         }
         HirKind::Look(_) => Hir::empty(),
         HirKind::Capture(capture) => simplify(&capture.sub, folds_case),
@@ -219,7 +216,7 @@ fn simplify(hir: &Hir, folds_case: bool) -> Hir {
 }
 
 /// The bytes of a class that holds only ASCII.
-fn members(class: &Class) -> Option<Vec<u8>> {
+fn class_bytes(class: &Class) -> Option<Vec<u8>> {
     let class = match class {
         Class::Bytes(class) => class.clone(),
         Class::Unicode(class) => class.to_byte_class()?,
@@ -232,7 +229,7 @@ fn is_blanks(hir: &Hir) -> bool {
     let is_blank = |byte: &u8| matches!(byte, b'\t'..=b'\r' | b' ');
     match hir.kind() {
         HirKind::Literal(literal) => literal.0.iter().all(is_blank),
-        HirKind::Class(class) => members(class).is_some_and(|bytes| bytes.iter().all(is_blank)),
+        HirKind::Class(class) => class_bytes(class).is_some_and(|bytes| bytes.iter().all(is_blank)),
         HirKind::Repetition(repetition) => is_blanks(&repetition.sub),
         _ => false,
     }
@@ -243,13 +240,13 @@ fn letter_in_either_case(hir: &Hir) -> Option<u8> {
     let HirKind::Class(class) = hir.kind() else {
         return None;
     };
-    match members(class)?[..] {
+    match class_bytes(class)?[..] {
         [upper, lower] if upper.eq_ignore_ascii_case(&lower) => Some(lower),
         _ => None,
     }
 }
 
-/// Whether some word of the pattern matches in any case, which has too many spellings to list.
+/// Whether the pattern has a case-insensitive word. Such a word has too many spellings to list.
 fn ignores_case(hir: &Hir) -> bool {
     let parts = hir.kind().subs();
     let is_word = |three: &[Hir]| {
@@ -260,7 +257,7 @@ fn ignores_case(hir: &Hir) -> bool {
     parts.windows(3).any(is_word) || parts.iter().any(ignores_case)
 }
 
-/// How unusual a byte is in a log, from 0 for a space.
+/// How rare a byte is in logs, from 0 for a space upwards.
 pub fn rarity(byte: u8) -> usize {
     const COMMON: &[u8] = b" etaoirnsl/cdp.um-0g1:fh2b_345TZ6789wvy";
     COMMON

@@ -1,4 +1,4 @@
-//! Paths as a log prints them, whatever system it comes from.
+//! Paths and names as a log prints them, whatever system the log comes from.
 
 pub fn file_name(path: &str) -> &str {
     path.rsplit(['/', '\\']).next().unwrap_or(path)
@@ -8,7 +8,7 @@ pub fn is_absolute(path: &str) -> bool {
     path.starts_with('/') || matches!(path.get(1..3), Some(":\\" | ":/"))
 }
 
-/// Where `path` leads from `folder`, with slashes. A `..` above the start of `folder` is left out.
+/// Joins `path` to `folder` and resolves `.` and `..`, with forward slashes. A `..` above the start is dropped.
 pub fn resolved(folder: &str, path: &str) -> String {
     let mut start = folder;
     let mut rest = path;
@@ -25,4 +25,21 @@ pub fn resolved(folder: &str, path: &str) -> String {
     }
     let root = if start.starts_with('/') { "/" } else { "" };
     format!("{root}{}", names.join("/"))
+}
+
+/// Whether a byte can be part of the name of a program, a package or a path.
+#[inline]
+pub fn is_in_name(byte: u8) -> bool {
+    // This runs on the start of nearly every line, and a table needs no branches.
+    const IS_NAME: [bool; 256] = {
+        let mut table = [false; 256];
+        let mut byte: u8 = 0;
+        while byte.is_ascii() {
+            table[byte as usize] =
+                byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-' | b'.' | b'/' | b'@');
+            byte += 1;
+        }
+        table
+    };
+    IS_NAME[usize::from(byte)]
 }

@@ -1,18 +1,18 @@
-//! Output that moves the cursor up and paints again: which lines a terminal would no longer show.
+//! Finds the lines that a terminal would no longer show, because later output moved the cursor up and redrew them.
 
 use std::collections::{BTreeMap, VecDeque};
 use std::ops::RangeInclusive;
 
 use super::encoding::decode;
-use super::sequence::{CARET_START, START, first_parameter};
+use super::terminal::{CARET_CSI, CSI, first_parameter};
 
-/// No terminal is higher, and a cursor stops at its top.
+/// The height of the tallest terminal. The cursor cannot move up further than this.
 pub const MOST_ROWS: usize = 500;
 
-/// How a sequence starts: by itself, as `cat -v` shows it, in JSON, and in a bytes literal.
-const STARTS: [&[u8]; 4] = [b"\x1b[", b"^[[", br"\u001b[", br"\x1b["];
+/// The start of a control sequence: raw, as `cat -v` shows it, in JSON, and in a bytes literal.
+const CSI_SPELLINGS: [&[u8]; 4] = [b"\x1b[", b"^[[", br"\u001b[", br"\x1b["];
 
-/// How a terminal echoes Up, Down and End while a build runs. That is text, and moves nothing.
+/// The Up, Down and End keys, as a terminal echoes them during a build. These are plain text, and move nothing.
 const ECHOED_KEYS: [&str; 3] = ["^[[A", "^[[B", "^[[F"];
 
 /// The position of the first sequence that moves the cursor up.
@@ -20,7 +20,7 @@ pub fn find_move_up(bytes: &[u8]) -> Option<usize> {
     find_action(bytes, *b"AF")
 }
 
-/// Whether a line erases a row, or all that are below the cursor.
+/// Whether a line erases a row, or everything below the cursor.
 pub fn erases(line: &[u8]) -> bool {
     find_action(line, *b"JK").is_some()
 }
@@ -33,29 +33,31 @@ fn find_action(bytes: &[u8], actions: [u8; 2]) -> Option<usize> {
 }
 
 fn leading_action(bytes: &[u8]) -> Option<&u8> {
-    let sequence = STARTS.iter().find_map(|start| bytes.strip_prefix(*start))?;
+    let sequence = CSI_SPELLINGS
+        .iter()
+        .find_map(|start| bytes.strip_prefix(*start))?;
     sequence.iter().find(|byte| !byte.is_ascii_digit())
 }
 
-/// A line as its terminal got it. In a log whose escapes are all spelled out, a display's look like echoed keys, but
-/// it also erases.
-fn as_sent(line: &[u8]) -> String {
+/// Turns `^[[` back into real escapes, and drops echoed keys. Where all escapes are spelled out, a real cursor move
+/// looks like an echoed key, so it is kept if the line also erases.
+fn restore_escapes(line: &[u8]) -> String {
     let mut text = decode(line).into_owned();
-    if !text.contains(CARET_START) {
+    if !text.contains(CARET_CSI) {
         return text;
     }
-    if text.contains(START) || !erases(line) {
+    if text.contains(CSI) || !erases(line) {
         for key in ECHOED_KEYS {
             text = text.replace(key, "");
         }
     }
-    text.replace(CARET_START, START)
+    text.replace(CARET_CSI, CSI)
 }
 
 /// The lines that were painted over or erased.
 #[derive(Clone, Debug, Default)]
 pub struct Overwritten {
-    /// The last line of each run, by its first. No two touch.
+    /// Maps the first line of each run of lines to its last. No two runs touch.
     runs: BTreeMap<u64, u64>,
 }
 
@@ -67,13 +69,10 @@ impl Overwritten {
     /// The run that holds a line.
     pub fn around(&self, line: u64) -> Option<RangeInclusive<u64>> {
         let (&first, &last) = self.runs.range(..=line).next_back()?;
-        if last < line {
-            return None;
-        }
-        Some(first..=last)
+        (line <= last).then_some(first..=last)
     }
 
-    /// Takes out lines that are all in one run.
+    /// Removes `lines`, which must all be in one run.
     pub fn remove(&mut self, lines: RangeInclusive<u64>) {
         let Some(run) = self.around(*lines.start()) else {
             return;
@@ -94,32 +93,28 @@ impl Overwritten {
     }
 }
 
-/// A terminal that keeps, in place of each row's text, the number of the line that wrote it.
+/// A terminal emulator that stores, for each row, the number of the line that wrote it instead of the text.
 #[derive(Default)]
 pub struct Screen {
     rows: VecDeque<Option<u64>>,
     /// A position in `rows`, or the one after the last.
     cursor: usize,
     is_at_left: bool,
-    /// The last line that was read or passed.
+    /// The number of the last line read.
     line: u64,
-    /// The row that this line has written on last.
+    /// The last row that the current line wrote on.
     written: Option<usize>,
-    /// The lines that have lost their row since they were last asked for.
-    lost: Vec<u64>,
+    /// The lines that the current line has overwritten or erased.
+    overwritten_lines: Vec<u64>,
 }
 
 impl Screen {
-    /// The number of the next line, if it would be written over an earlier one and so must be read.
+    /// The number of the next line, if it will overwrite an earlier one and so must be read.
     pub fn wants_next(&self) -> Option<u64> {
-        if self.cursor < self.rows.len() {
-            Some(self.line + 1)
-        } else {
-            None
-        }
+        (self.cursor < self.rows.len()).then(|| self.line + 1)
     }
 
-    /// No line before this one can be painted over by the lines from `next` on.
+    /// The earliest line that the lines from `next` on can still overwrite.
     pub fn first_in_reach(&self, next: u64) -> u64 {
         let highest = next.saturating_sub(MOST_ROWS as u64);
         if highest > self.line {
@@ -129,7 +124,7 @@ impl Screen {
         owners.min().unwrap_or(self.line + 1)
     }
 
-    /// Reads a line. Those since the last one that was read were only added at the bottom.
+    /// Reads a line. Any lines skipped since the last call are taken to have been appended at the bottom.
     pub fn read(&mut self, line: u64, bytes: &[u8], overwritten: &mut Overwritten) {
         let first_kept = line.saturating_sub(MOST_ROWS as u64).max(self.line + 1);
         for passed in first_kept..line {
@@ -143,14 +138,14 @@ impl Screen {
         self.line = line;
         self.written = None;
         self.is_at_left = true;
-        vte::Parser::new().advance(self, as_sent(bytes).as_bytes());
+        vte::Parser::new().advance(self, restore_escapes(bytes).as_bytes());
         self.end_line();
-        for line in self.lost.drain(..) {
+        for line in self.overwritten_lines.drain(..) {
             overwritten.add(line);
         }
     }
 
-    /// A line stands for the last row that it wrote on. One that wrote nothing stands for an empty row, if it has one.
+    /// Assigns the line to the last row that it wrote on, or to the cursor's row if it wrote nothing.
     fn end_line(&mut self) {
         let row = self.written.unwrap_or(self.cursor);
         if self.rows.len() <= row {
@@ -158,15 +153,15 @@ impl Screen {
         }
         match self.rows[row] {
             None => self.rows[row] = Some(self.line),
-            // It only moved the cursor, or changed a few characters of another line.
-            Some(_) => self.lost.push(self.line),
+            // The row is still another line's: this one only moved the cursor, or changed a few characters.
+            Some(_) => self.overwritten_lines.push(self.line),
         }
         self.cursor = (self.cursor + 1).min(self.rows.len());
     }
 
     fn erase(&mut self, row: usize) {
         if let Some(owner) = self.rows.get_mut(row) {
-            self.lost.extend(owner.take());
+            self.overwritten_lines.extend(owner.take());
         }
     }
 

@@ -1,19 +1,40 @@
-//! A terminal that is one line high: colours are kept, overwrites applied and every other escape dropped.
+//! A terminal emulator that is one line high. It keeps colours, applies overwrites and drops every other escape.
 
 use std::ops::Range;
 
 use super::encoding::decode;
 use super::hidden::{is_hidden, with_plain_space};
-use super::sequence::{CARET_START, START, first_parameter};
-use super::style::Style;
+
+/// How `gh` and `cat -v` write the start of a control sequence.
+pub const CARET_CSI: &str = "^[[";
+/// The control sequence introducer.
+pub const CSI: &str = "\x1b[";
 
 /// How far an escape may move the cursor past the text, so that a few bytes cannot ask for much memory.
 const MOST_PADDING: usize = 256;
 const BACKSPACE: u8 = 0x08;
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Colour {
+    Indexed(u8),
+    Rgb(u8, u8, u8),
+}
+
+/// A character's look, as SGR escapes set it. Blink and conceal are left out, so that a log cannot hide its text.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Style {
+    pub foreground: Option<Colour>,
+    pub background: Option<Colour>,
+    pub bold: bool,
+    pub dim: bool,
+    pub italic: bool,
+    pub underline: bool,
+    pub reverse: bool,
+}
+
 #[derive(Debug, Default)]
 pub struct Styled {
-    /// Holds no control character but tab.
+    /// The visible text. Its only control character is tab.
     pub text: String,
     /// The parts of `text` that have a style other than the default, in order.
     pub styles: Vec<(Range<usize>, Style)>,
@@ -46,12 +67,12 @@ impl Styled {
 
 pub fn styled(raw: &[u8]) -> Styled {
     let mut text = decode(raw);
-    if text.contains(CARET_START) {
-        text = text.replace(CARET_START, START).into();
+    if text.contains(CARET_CSI) {
+        text = text.replace(CARET_CSI, CSI).into();
     }
-    let mut row = Row {
+    let mut row = TerminalRow {
         furthest_column: text.len() + MOST_PADDING,
-        ..Row::default()
+        ..TerminalRow::default()
     };
     // A new parser for each line: an unterminated sequence must not swallow the next one.
     vte::Parser::new().advance(&mut row, text.as_bytes());
@@ -64,17 +85,17 @@ pub fn styled(raw: &[u8]) -> Styled {
 }
 
 #[derive(Default)]
-struct Row {
+struct TerminalRow {
     cells: Vec<(char, Style)>,
     cursor: usize,
     saved_cursor: usize,
     style: Style,
     furthest_column: usize,
-    /// A frame was padded with blanks and returned over, so the next text replaces all of it.
+    /// A progress line ended in padding and a carriage return, so the next text replaces all of it.
     is_replaceable: bool,
 }
 
-impl Row {
+impl TerminalRow {
     fn put(&mut self, character: char) {
         if std::mem::take(&mut self.is_replaceable) && self.cursor == 0 {
             self.cells.clear();
@@ -93,7 +114,7 @@ impl Row {
     }
 }
 
-impl vte::Perform for Row {
+impl vte::Perform for TerminalRow {
     fn print(&mut self, character: char) {
         if !is_hidden(character) {
             self.put(with_plain_space(character));
@@ -150,10 +171,72 @@ impl vte::Perform for Row {
     }
 }
 
+/// A control sequence's first parameter, or 0 if it is omitted.
+pub fn first_parameter(parameters: &vte::Params) -> usize {
+    match parameters.iter().next() {
+        Some(&[first, ..]) => usize::from(first),
+        _ => 0,
+    }
+}
+
+impl Style {
+    fn apply(&mut self, parameters: &vte::Params) {
+        let mut groups = parameters.iter();
+        while let Some(&[code, ref rest @ ..]) = groups.next() {
+            let basic = |first_code: u16| Some(Colour::Indexed((code - first_code) as u8));
+            let bright = |first_code: u16| Some(Colour::Indexed((code - first_code) as u8 + 8));
+            match code {
+                0 => *self = Self::default(),
+                1 => self.bold = true,
+                2 => self.dim = true,
+                3 => self.italic = true,
+                4 => self.underline = rest != [0],
+                7 => self.reverse = true,
+                22 => {
+                    self.bold = false;
+                    self.dim = false;
+                }
+                23 => self.italic = false,
+                24 => self.underline = false,
+                27 => self.reverse = false,
+                30..=37 => self.foreground = basic(30),
+                90..=97 => self.foreground = bright(90),
+                40..=47 => self.background = basic(40),
+                100..=107 => self.background = bright(100),
+                39 => self.foreground = None,
+                49 => self.background = None,
+                38 => self.foreground = colour_after_code(rest, &mut groups),
+                48 => self.background = colour_after_code(rest, &mut groups),
+                // An underline's colour is not kept, but its values must not be read as codes.
+                58 => _ = colour_after_code(rest, &mut groups),
+                _ => {}
+            }
+        }
+    }
+}
+
+/// Reads an extended colour from the `rest` of its group, as in `38:5:1`, or from the next groups, as in `38;5;1`.
+fn colour_after_code(rest: &[u16], groups: &mut vte::ParamsIter) -> Option<Colour> {
+    match *rest {
+        [] => extended_colour(groups.filter_map(|group| group.first().copied())),
+        [2, _colour_space, red, green, blue] => extended_colour([2, red, green, blue].into_iter()),
+        _ => extended_colour(rest.iter().copied()),
+    }
+}
+
+fn extended_colour(mut values: impl Iterator<Item = u16>) -> Option<Colour> {
+    let mut next = || values.next().map(|value| value.min(255) as u8);
+    match next()? {
+        5 => Some(Colour::Indexed(next()?)),
+        2 => Some(Colour::Rgb(next()?, next()?, next()?)),
+        _ => None,
+    }
+}
+
 #[cfg(test)]
 mod tests {
+    use super::Colour;
     use super::*;
-    use crate::text::Colour;
 
     #[test]
     fn colours_are_kept_with_their_ranges() {

@@ -1,16 +1,59 @@
-//! The text that a person would see, fast for the common line that holds at most colours.
+//! The visible text of a line, with fast paths for the common lines that hold no escapes, or only colours.
+
+use std::ops::Range;
 
 use super::hidden::{is_hidden, with_plain_space};
-use super::sequence::{CARET_START, START};
-use super::terminal::styled;
+use super::terminal::{CARET_CSI, CSI, styled};
 
-/// A control other than newline and tab, a byte outside ASCII, or the `^` that may start a spelled-out escape.
-fn is_special(byte: u8) -> bool {
-    // Written without branches, so that `find_special` compiles to vector instructions.
-    ((byte as i8) < 0x20) & (byte != b'\n') & (byte != b'\t') | (byte == 0x7f) | (byte == b'^')
+pub fn visible(raw: &[u8]) -> String {
+    let mut text = String::new();
+    push_visible(raw, &mut text);
+    text
 }
 
-/// The position of the first byte that may not stand for itself in the visible text.
+/// Appends the same text as `styled(raw)` gives, but faster.
+pub fn push_visible(raw: &[u8], text: &mut String) {
+    let start = text.len();
+    if try_push_fast(raw, text).is_none() {
+        text.truncate(start);
+        text.push_str(&styled(raw).text);
+    }
+}
+
+/// Handles valid UTF-8 in which the cursor never moves back. Returns `None` for anything else.
+fn try_push_fast(raw: &[u8], text: &mut String) -> Option<()> {
+    let mut rest = simdutf8::basic::from_utf8(raw).ok()?.trim_end_matches('\r');
+    while let Some(special) = find_special(rest.as_bytes()) {
+        text.push_str(&rest[..special]);
+        rest = &rest[special..];
+        if let Some(sequence) = rest.strip_prefix(CSI) {
+            rest = after_harmless_sequence(sequence)?;
+            continue;
+        }
+        let character = rest.chars().next()?;
+        if is_hidden(character) || rest.starts_with(CARET_CSI) {
+            return None;
+        }
+        text.push(with_plain_space(character));
+        rest = &rest[character.len_utf8()..];
+    }
+    text.push_str(rest);
+    Some(())
+}
+
+/// The text after a control sequence, if that only sets a style or erases the rest of the line.
+fn after_harmless_sequence(sequence: &str) -> Option<&str> {
+    let is_parameter = |byte: &u8| byte.is_ascii_digit() || *byte == b';';
+    let length = sequence.bytes().take_while(is_parameter).count();
+    let parameters = &sequence[..length];
+    let action = sequence.as_bytes().get(length)?;
+    match (parameters, action) {
+        (_, b'm') | ("" | "0", b'K') => Some(&sequence[length + 1..]),
+        _ => None,
+    }
+}
+
+/// The position of the first byte that may differ in the visible text.
 pub fn find_special(bytes: &[u8]) -> Option<usize> {
     const CHUNK: usize = 32;
     let (chunks, _) = bytes.as_chunks::<CHUNK>();
@@ -26,51 +69,40 @@ pub fn find_special(bytes: &[u8]) -> Option<usize> {
     Some(start + offset)
 }
 
-pub fn visible(raw: &[u8]) -> String {
-    let mut text = String::new();
-    push_visible(raw, &mut text);
-    text
+/// Whether a byte is a control other than newline and tab, is outside ASCII, or is the `^` that may start `^[[`.
+fn is_special(byte: u8) -> bool {
+    // Written without branches, so that `find_special` compiles to vector instructions.
+    ((byte as i8) < 0x20) & (byte != b'\n') & (byte != b'\t') | (byte == 0x7f) | (byte == b'^')
 }
 
-/// Appends the text of `styled(raw)`.
-pub fn push_visible(raw: &[u8], text: &mut String) {
-    let start = text.len();
-    if push_simple(raw, text).is_none() {
-        text.truncate(start);
-        text.push_str(&styled(raw).text);
-    }
+/// Finds the lines of a block that need no cleaning, in one pass over the block.
+pub struct PlainLines<'a> {
+    /// Empty if the block is not UTF-8.
+    block: &'a str,
+    /// The next result of `find_special`. `None` until the first line is asked for.
+    next_special: Option<usize>,
 }
 
-/// Handles valid UTF-8 in which the cursor never moves back; gives up on anything else.
-fn push_simple(raw: &[u8], text: &mut String) -> Option<()> {
-    let mut rest = simdutf8::basic::from_utf8(raw).ok()?.trim_end_matches('\r');
-    while let Some(special) = find_special(rest.as_bytes()) {
-        text.push_str(&rest[..special]);
-        rest = &rest[special..];
-        if let Some(sequence) = rest.strip_prefix(START) {
-            rest = after_harmless_sequence(sequence)?;
-            continue;
+impl<'a> PlainLines<'a> {
+    pub fn new(block: &'a [u8]) -> Self {
+        Self {
+            block: simdutf8::basic::from_utf8(block).unwrap_or_default(),
+            next_special: None,
         }
-        let character = rest.chars().next()?;
-        if is_hidden(character) || rest.starts_with(CARET_START) {
+    }
+
+    /// The text in the range `line`, if it needs no cleaning. Lines must be asked for in order.
+    pub fn get(&mut self, line: Range<usize>) -> Option<&'a str> {
+        let text = self.block.get(line.clone())?;
+        let text = text.strip_suffix('\r').unwrap_or(text);
+        if self.next_special.is_none_or(|special| special < line.start) {
+            let rest = &self.block.as_bytes()[line.start..];
+            self.next_special = Some(line.start + find_special(rest).unwrap_or(rest.len()));
+        }
+        if self.next_special? < line.start + text.len() {
             return None;
         }
-        text.push(with_plain_space(character));
-        rest = &rest[character.len_utf8()..];
-    }
-    text.push_str(rest);
-    Some(())
-}
-
-/// What follows a control sequence that only sets a style or erases the rest of the line.
-fn after_harmless_sequence(sequence: &str) -> Option<&str> {
-    let is_parameter = |byte: &u8| byte.is_ascii_digit() || *byte == b';';
-    let length = sequence.bytes().take_while(is_parameter).count();
-    let parameters = &sequence[..length];
-    let action = sequence.as_bytes().get(length)?;
-    match (parameters, action) {
-        (_, b'm') | ("" | "0", b'K') => Some(&sequence[length + 1..]),
-        _ => None,
+        Some(text)
     }
 }
 

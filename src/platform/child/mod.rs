@@ -1,21 +1,17 @@
-//! A child process whose output we read, and the processes that it starts.
+//! A child process whose output we read, and its descendants.
 
-#[cfg(unix)]
-mod family;
 #[cfg(unix)]
 mod unix;
 #[cfg(windows)]
 mod windows;
 
 #[cfg(unix)]
-pub use family::Family;
-#[cfg(unix)]
-pub use unix::{connect, shell_status};
+pub use unix::{ProcessTree, connect, shell_status};
 #[cfg(windows)]
-pub use windows::{Family, connect, shell_status};
+pub use windows::{ProcessTree, connect, shell_status};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Request {
+pub enum StopRequest {
     Interrupt,
     Terminate,
     Kill,

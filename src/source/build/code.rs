@@ -1,4 +1,6 @@
-//! Which code a local build is of. Two runs get the same answer only if their code is certainly the same.
+//! Identifies the code of a local build: its commit, and a checksum of its uncommitted changes.
+//!
+//! Two runs get the same id only if their code is certainly the same.
 
 use std::fs::{self, File};
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -7,11 +9,10 @@ use std::path::{Path, PathBuf};
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use crate::platform::files::path_from;
-use crate::source::git::{git, git_text, items_in, list_files};
+use crate::source::git::{DEEPEST_SUBMODULE, git, git_text, list_files, split_nul};
 
-/// With more than this in changed and untracked files, the code is not known.
+/// If the changed and untracked files are larger than this in all, the code counts as unknown.
 const MOST_BYTES: u64 = 2 << 30;
-const DEEPEST_NESTING: usize = 8;
 const STATUS_OF_ALL: [&str; 6] = [
     "status",
     "--porcelain",
@@ -21,75 +22,65 @@ const STATUS_OF_ALL: [&str; 6] = [
     "--no-renames",
 ];
 
-#[derive(Default)]
-pub struct Code {
-    pub commit: Option<String>,
-    /// A checksum of what differs from the commit, or a mark of this run alone if that is not known.
-    pub changes: Option<String>,
-}
-
-/// A look at the checkout, taken as a build starts.
-pub struct Snapshot {
+/// The state of the checkout as a build starts.
+pub struct CodeSnapshot {
     root: PathBuf,
-    commit: String,
-    taken: SystemTime,
-    changes: Option<Changes>,
+    pub commit: String,
+    started: SystemTime,
+    /// `None` if the changes could not be read.
+    changes: Option<UncommittedChanges>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-struct Changes {
+struct UncommittedChanges {
     files: usize,
     checksum: u64,
 }
 
-impl Snapshot {
-    /// `None` if the checkout at `root` has no commit. The build started at `taken`.
-    pub fn take(root: PathBuf, taken: SystemTime) -> Option<Self> {
-        let commit = head(&root)?;
+impl CodeSnapshot {
+    /// `None` if the checkout at `root` has no commit.
+    pub fn take(root: PathBuf, started: SystemTime) -> Option<Self> {
+        let commit = head_commit(&root)?;
         let changes = changes_in(&root);
         Some(Self {
             root,
             commit,
-            taken,
+            started,
             changes,
         })
     }
 
-    /// The code of the build, which has now ended.
-    pub fn into_code(self) -> Code {
+    /// Identifies the uncommitted changes, once the build has ended. `None` if there were none. If they are unknown, or
+    /// the code changed during the build, the id matches no other run's.
+    pub fn changes_id(&self) -> Option<String> {
         let is_unchanged = self.is_unchanged();
-        let changes = match self.changes {
-            Some(Changes { files: 0, .. }) if is_unchanged => None,
+        match self.changes {
+            Some(UncommittedChanges { files: 0, .. }) if is_unchanged => None,
             Some(changes) if is_unchanged => Some(format!("{:016x}", changes.checksum)),
-            _ => Some(self.unique_mark()),
-        };
-        Code {
-            commit: Some(self.commit),
-            changes,
+            _ => Some(self.unique_id()),
         }
     }
 
     fn is_unchanged(&self) -> bool {
-        head(&self.root).as_ref() == Some(&self.commit)
+        head_commit(&self.root).as_ref() == Some(&self.commit)
             && changes_in(&self.root) == self.changes
-            && was_saved_since(&self.root, self.taken, 0) == Some(false)
+            && was_saved_since(&self.root, self.started, 0) == Some(false)
     }
 
-    /// No other run has the same.
-    fn unique_mark(&self) -> String {
-        let since_epoch = self.taken.duration_since(UNIX_EPOCH).unwrap_or_default();
+    fn unique_id(&self) -> String {
+        let since_epoch = self.started.duration_since(UNIX_EPOCH).unwrap_or_default();
         format!("unknown-{}-{}", since_epoch.as_nanos(), std::process::id())
     }
 }
 
-fn head(root: &Path) -> Option<String> {
+fn head_commit(root: &Path) -> Option<String> {
     git_text(root, &["rev-parse", "--verify", "HEAD"])
 }
 
-fn changes_in(root: &Path) -> Option<Changes> {
+fn changes_in(root: &Path) -> Option<UncommittedChanges> {
     let mut changes = ChangeHasher::default();
     changes.add_repository(root, 0)?;
-    Some(Changes {
+    Some(UncommittedChanges {
         files: changes.files,
         checksum: changes.hasher.finish(),
     })
@@ -105,18 +96,19 @@ struct ChangeHasher {
 impl ChangeHasher {
     /// Adds every file that may differ from the repository's commit. `None` if one cannot be read.
     fn add_repository(&mut self, root: &Path, depth: usize) -> Option<()> {
-        if depth > DEEPEST_NESTING {
+        if depth > DEEPEST_SUBMODULE {
             return None;
         }
         let status = git(root, &STATUS_OF_ALL)?;
         let mut names: Vec<&[u8]> = Vec::new();
-        for item in items_in(&status) {
-            // Two letters and a space come before the name.
+        for item in split_nul(&status) {
+            // Matches: " M src/main.rs"
             names.extend(item.get(3..));
         }
-        // Git does not look at a file that it was told to assume unchanged, or to skip. The others are tagged `H`.
+        // `git status` ignores files marked assume-unchanged or skip-worktree. All others are listed as "H
+        // src/main.rs".
         let tagged = git(root, &["ls-files", "-v", "-z"])?;
-        for item in items_in(&tagged) {
+        for item in split_nul(&tagged) {
             if !item.starts_with(b"H") {
                 names.extend(item.get(2..));
             }
@@ -147,7 +139,7 @@ impl ChangeHasher {
             }
             self.add_contents(path).ok()?;
         } else if path.join(".git").exists() {
-            head(path).hash(&mut self.hasher);
+            head_commit(path).hash(&mut self.hasher);
             self.add_repository(path, depth + 1)?;
         }
         Some(())
@@ -165,7 +157,7 @@ impl ChangeHasher {
     }
 }
 
-/// Whether any file that git does not ignore was written from `time` on, even if it has its old contents again.
+/// Whether any file that git does not ignore was written since `time`, even if its old contents were restored.
 fn was_saved_since(root: &Path, time: SystemTime, depth: usize) -> Option<bool> {
     let files = list_files(root, &["--cached", "--others", "--exclude-standard"])?;
     let now = SystemTime::now();
@@ -175,7 +167,7 @@ fn was_saved_since(root: &Path, time: SystemTime, depth: usize) -> Option<bool> 
         };
         let was_saved = if !metadata.is_dir() {
             (time..=now).contains(&metadata.modified().ok()?)
-        } else if depth < DEEPEST_NESTING && path.join(".git").exists() {
+        } else if depth < DEEPEST_SUBMODULE && path.join(".git").exists() {
             was_saved_since(&path, time, depth + 1)?
         } else {
             false

@@ -1,48 +1,65 @@
-//! Tells a person's saves from what a build writes. Nothing says who wrote a file, so this goes by what runs do.
+//! Tells a person's saves from a build's own writes, for `--watch`.
+//!
+//! File events do not say who wrote a file, so a doubtful change starts a run as an experiment. A file that then
+//! changes again in run after run is taken for build output.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::fs;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
-use super::reads::{Access, Reads};
-use super::streak::{Change, Streak, Writer};
-use super::times::Times;
-use super::{contents, file_names};
+use super::RunTimes;
+use super::reads::{FileEvent, ReadTracker};
+use crate::source::file_name;
+use crate::text::pattern;
 
-/// Of the files that are read at the start. The first write to any other counts as a change.
+/// Limits on the files that are checksummed at start-up. For any other file, the first write counts as a change.
 const MOST_BYTES_AT_START: u64 = 64 << 20;
 const LARGEST_READ_AT_START: u64 = 1 << 20;
-/// What a build wrote may be written to for this long after its end, as a file that whyred's report goes to is.
-const AFTERMATH: Duration = Duration::from_secs(2);
+/// A build's output may still be written this long after its end, as when whyred's report is redirected to a file.
+const LATE_WRITE_PERIOD: Duration = Duration::from_secs(2);
 
-/// Files that were written or removed, each with the time of that if it is known.
-pub type Written = BTreeMap<PathBuf, Option<SystemTime>>;
+/// A file is build output once this many runs in a row have changed it without reading it first.
+const UNREAD_CHANGES_OF_OUTPUT: u32 = 4;
+/// The lower threshold for a file that is probably generated.
+const UNREAD_CHANGES_OF_LIKELY_OUTPUT: u32 = 2;
+/// Once a file has changed in this many runs in a row, it no longer cuts a run short.
+const MOST_RESTARTS: u32 = 10;
+/// A file that keeps changing for this many complete runs after `MOST_RESTARTS` is output, even if they read it first.
+const WHOLE_RUNS_OF_OUTPUT: u32 = 3;
+
+/// A larger file is checksummed by its size and timestamp, not its contents.
+const LARGEST_READ: u64 = 16 << 20;
+
+/// Files that were written or removed, each with the time of the change if that is known.
+pub type ChangedFiles = BTreeMap<PathBuf, Option<SystemTime>>;
 
 #[derive(Default)]
-pub struct Saves {
-    /// The files that a build may read, with the checksums of what the latest run can have read, if those are known.
+pub struct SaveDetector {
+    /// The files that a build may read, each with the checksum of the version that the latest run saw, if known.
     inputs: HashMap<PathBuf, Option<u64>>,
-    /// Those of them that are surely a person's: tracked, or code that no run made.
+    /// The inputs that a person certainly edits: tracked files, and code that no run generated.
     sources: HashSet<PathBuf>,
     /// The files that were taken for a build's output, except sources.
     outputs: HashSet<PathBuf>,
-    /// The root and the folders with tracked files, and all above them.
+    /// The root, the folders with tracked files, and all their ancestors.
     source_folders: HashSet<PathBuf>,
-    streaks: HashMap<(Subject, Phase), Streak>,
-    latest: Option<Times>,
-    reads: Reads,
-    /// What was written in the latest run and is judged at its end.
+    streaks: HashMap<(StreakTarget, Phase), ChangeStreak>,
+    latest: Option<RunTimes>,
+    reads: ReadTracker,
+    /// Files written during the latest run. They are judged when it ends, unless they are urgent.
     deferred: BTreeSet<PathBuf>,
-    /// What has changed since the latest run began, and started no other.
+    /// Files that changed since the latest run began, but triggered no new run.
     ignored: BTreeSet<PathBuf>,
 }
 
 #[derive(PartialEq, Eq, Hash)]
-enum Subject {
+enum StreakTarget {
     File(PathBuf),
-    /// The files that come and go as `folder/*.extension`. A build may give its output a new name each time.
-    Names(PathBuf),
+    /// All created or removed files that match `folder/*.extension`. A build may give its output a new name in each
+    /// run.
+    NamePattern(PathBuf),
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -51,8 +68,8 @@ enum Phase {
     AfterRun,
 }
 
-impl Saves {
-    /// Notes the `files` that are there before the first run. The tracked ones are known by now.
+impl SaveDetector {
+    /// Notes the `files` that exist before the first run. Call `note_tracked` first.
     pub fn note_existing(&mut self, root: &Path, files: impl Iterator<Item = PathBuf>) {
         self.note_source_folder(root);
         for path in files {
@@ -64,7 +81,7 @@ impl Saves {
         for (path, checksum) in &mut self.inputs {
             let len = fs::symlink_metadata(path).map_or(0, |file| file.len());
             if len <= LARGEST_READ_AT_START {
-                *checksum = Some(contents::checksum(path));
+                *checksum = Some(content_checksum(path));
                 bytes += len;
             }
             if bytes > MOST_BYTES_AT_START {
@@ -90,7 +107,7 @@ impl Saves {
     fn note_input(&mut self, path: &Path) {
         self.inputs.entry(path.to_owned()).or_default();
         self.outputs.remove(path);
-        if file_names::is_source(path) && self.is_named_as_input(path) {
+        if is_source(path) && self.is_named_as_input(path) {
             self.sources.insert(path.to_owned());
         }
     }
@@ -98,17 +115,17 @@ impl Saves {
     fn is_named_as_input(&self, path: &Path) -> bool {
         let folders = path.ancestors().skip(1);
         let mut untracked = folders.take_while(|folder| !self.source_folders.contains(*folder));
-        (file_names::is_source(path) || file_names::is_data(path))
-            && !untracked.any(file_names::is_output_folder)
+        (is_source(path) || is_data(path)) && !untracked.any(is_output_folder)
     }
 
-    /// Whether it matters which files the next run reads.
+    /// Whether some file is on trial as output, so that it matters which files the next run reads.
     pub fn has_experiments(&self) -> bool {
         let mut streaks = self.streaks.iter();
-        streaks.any(|((subject, _), _)| matches!(subject, Subject::File(_)))
+        streaks.any(|((target, _), _)| matches!(target, StreakTarget::File(_)))
     }
 
-    /// Names what has changed without starting a run. Inputs come first, since a wrong guess about them matters most.
+    /// Describes the changes that triggered no run. An input is named first, since ignoring one by mistake matters
+    /// most.
     pub fn describe_ignored(&self) -> Option<String> {
         let input = (self.ignored.iter()).find(|path| self.inputs.contains_key(*path));
         let name = input.or(self.ignored.first())?.file_name()?.display();
@@ -118,15 +135,15 @@ impl Saves {
         })
     }
 
-    /// Takes in what has happened, and returns whether that calls for a new run. `run` is the latest.
-    pub fn judge(&mut self, files: &Written, accesses: Vec<Access>, run: Times) -> bool {
-        let known_end = self.follow(run);
-        for access in accesses {
-            self.reads.note(access, run);
+    /// Returns whether the changes call for a new run. `run` is the latest run.
+    pub fn judge(&mut self, files: &ChangedFiles, events: Vec<FileEvent>, run: RunTimes) -> bool {
+        let known_end = self.switch_to_run(run);
+        for event in events {
+            self.reads.note(event, run);
         }
         let mut is_saved = false;
         for (path, &written) in files {
-            if file_names::is_editor_file(path) {
+            if is_editor_file(path) {
                 continue;
             }
             let after_end = match written {
@@ -142,39 +159,40 @@ impl Saves {
                 self.deferred.insert(path.clone());
             }
         }
-        is_saved |= self.judge_deferred(self.list_urgent(), run);
+        is_saved |= self.judge_deferred(self.urgent_files(), run);
         if is_saved || run.ended.is_some() {
             is_saved |= self.judge_deferred(self.deferred.clone(), run);
         }
         is_saved
     }
 
-    /// Moves on to `run`. Returns its end, if that was known before.
-    fn follow(&mut self, run: Times) -> Option<SystemTime> {
+    /// Makes `run` the latest. Returns its end time, if an earlier call already knew it.
+    fn switch_to_run(&mut self, run: RunTimes) -> Option<SystemTime> {
         let before = self.latest.replace(run)?;
         if before.number == run.number {
             return before.ended;
         }
-        self.reads = Reads::default();
+        self.reads = ReadTracker::default();
         self.ignored.clear();
         if before.ended.is_some() {
-            // A whole run that leaves a file alone ends its streak. A failed one may skip its outputs, though.
-            self.streaks.retain(|(subject, _), streak| {
+            // A complete run that leaves a file alone ends its streak. Known outputs keep theirs, since a failed run
+            // may skip them.
+            self.streaks.retain(|(target, _), streak| {
                 let is_output =
-                    matches!(subject, Subject::File(path) if self.outputs.contains(path));
+                    matches!(target, StreakTarget::File(path) if self.outputs.contains(path));
                 streak.last_run == before.number || is_output
             });
         }
         None
     }
 
-    /// Whether a write needs no experiment. It came `after_end` of `run`, or else during it.
-    fn is_plainly_output(&self, path: &Path, after_end: Option<Duration>, run: Times) -> bool {
+    /// Whether a write is build output without any experiment. `after_end` is `None` for a write during the run.
+    fn is_plainly_output(&self, path: &Path, after_end: Option<Duration>, run: RunTimes) -> bool {
         let is_input = self.inputs.contains_key(path) || self.is_named_as_input(path);
         let Some(after_end) = after_end else {
             return !is_input;
         };
-        let is_soon = after_end <= AFTERMATH;
+        let is_soon = after_end <= LATE_WRITE_PERIOD;
         let is_output = self.outputs.contains(path);
         let is_still_written = is_output && run.left_processes && self.ignored.contains(path);
         is_still_written || (!is_input && is_soon && (is_output || run.left_processes))
@@ -189,25 +207,26 @@ impl Saves {
         }
     }
 
-    /// Returns whether it is a save. Without `is_written`, the file is gone or events were lost.
+    /// Returns whether a change after the run is a save. `is_written` is false if the file is gone or events were lost.
     fn judge_after_run(
         &mut self,
         path: &Path,
         is_written: bool,
         after_end: Duration,
-        run: Times,
+        run: RunTimes,
     ) -> bool {
         let came_or_went = !is_written || !self.inputs.contains_key(path);
-        let is_personal =
+        let is_source_like =
             self.sources.contains(path) || (came_or_went && self.is_named_as_input(path));
-        // A daemon may be left unseen, so even without processes only a person's kind of file is beyond doubt.
+        // The build may have left a daemon that we cannot see. So even with no known process, be certain only about a
+        // file that the run read, or that looks like source.
         let is_certain = if run.left_processes {
-            !self.is_blind(path) && after_end > AFTERMATH
+            !self.is_unread(path) && after_end > LATE_WRITE_PERIOD
         } else {
-            !self.is_blind(path) || is_personal
+            !self.is_unread(path) || is_source_like
         };
         let is_save = if is_certain {
-            let checksum = Some(contents::checksum(path));
+            let checksum = Some(content_checksum(path));
             let before = self.inputs.insert(path.to_owned(), checksum);
             before != Some(checksum) || (is_written && !run.left_processes)
         } else {
@@ -219,15 +238,16 @@ impl Saves {
         is_save
     }
 
-    /// Whether the latest run has not read a file before its change. Where that is not known, its name decides.
-    fn is_blind(&self, path: &Path) -> bool {
+    /// Whether the latest run did not read the file before it changed. Where reads are not reported, any file that
+    /// looks like an input counts as read.
+    fn is_unread(&self, path: &Path) -> bool {
         let is_likely_read = || self.sources.contains(path) || self.is_named_as_input(path);
         let was_read = self.reads.was_read_before_write(path);
         !was_read.unwrap_or_else(is_likely_read)
     }
 
     /// The deferred files whose change should cut the run short.
-    fn list_urgent(&self) -> BTreeSet<PathBuf> {
+    fn urgent_files(&self) -> BTreeSet<PathBuf> {
         let mut urgent = BTreeSet::new();
         let mut is_experiment = false;
         for path in self
@@ -235,23 +255,23 @@ impl Saves {
             .iter()
             .filter(|path| self.sources.contains(*path))
         {
-            let key = (Subject::File(path.clone()), Phase::DuringRun);
+            let key = (StreakTarget::File(path.clone()), Phase::DuringRun);
             let streak = self.streaks.get(&key);
             if let Some(streak) = streak
-                && self.is_blind(path)
+                && self.is_unread(path)
             {
-                is_experiment |= !streak.shows_blind_output();
-            } else if streak.is_none_or(Streak::has_restarts_left) {
+                is_experiment |= !streak.shows_unread_output();
+            } else if streak.is_none_or(ChangeStreak::has_restarts_left) {
                 urgent.insert(path.clone());
             }
         }
-        // An experiment goes on to its end, so that it finds all the outputs at once.
-        urgent.retain(|path| !is_experiment || !self.is_blind(path));
+        // Let an experiment run to its end, so that it finds all the outputs at once.
+        urgent.retain(|path| !is_experiment || !self.is_unread(path));
         urgent
     }
 
     /// Returns whether any of the `paths` is a save.
-    fn judge_deferred(&mut self, paths: BTreeSet<PathBuf>, run: Times) -> bool {
+    fn judge_deferred(&mut self, paths: BTreeSet<PathBuf>, run: RunTimes) -> bool {
         let mut is_saved = false;
         for path in paths {
             self.deferred.remove(&path);
@@ -261,14 +281,14 @@ impl Saves {
     }
 
     /// Adds a write to its streaks, and returns whether it is a save.
-    fn judge_change(&mut self, path: &Path, phase: Phase, run: Times) -> bool {
-        let file = (Subject::File(path.to_owned()), phase);
+    fn judge_change(&mut self, path: &Path, phase: Phase, run: RunTimes) -> bool {
+        let file = (StreakTarget::File(path.to_owned()), phase);
         if let Some(streak) = self.streaks.get_mut(&file) {
             streak.last_run = run.number;
         }
         let is_source = self.sources.contains(path);
         let is_gone = !is_source && path.symlink_metadata().is_err();
-        let checksum = Some(contents::checksum(path));
+        let checksum = Some(content_checksum(path));
         let before = if is_gone {
             self.inputs.remove(path)
         } else {
@@ -278,25 +298,138 @@ impl Saves {
             return false;
         }
 
-        let mut change = Change {
+        let mut change = FileChange {
             run: run.number,
-            is_blind: self.is_blind(path),
+            is_unread: self.is_unread(path),
             writes: self.reads.write_count(path),
         };
         let streak = self.streaks.entry(file).or_default();
         streak.is_likely_output = !is_source && phase == Phase::DuringRun;
-        let mut is_save = streak.add(change) == Writer::Person;
+        let mut is_save = streak.add(change);
         if is_gone || before.is_none() {
-            change.is_blind = true;
+            change.is_unread = true;
             let pattern = path.with_file_name("*");
-            let names =
-                Subject::Names(pattern.with_extension(path.extension().unwrap_or_default()));
+            let names = StreakTarget::NamePattern(
+                pattern.with_extension(path.extension().unwrap_or_default()),
+            );
             let streak = self.streaks.entry((names, phase)).or_default();
-            is_save &= streak.add(change) == Writer::Person;
+            is_save &= streak.add(change);
         }
         if !is_save {
             self.ignore(path);
         }
         is_save
     }
+}
+
+#[derive(Clone, Copy)]
+struct FileChange {
+    /// The number of the run.
+    run: u64,
+    /// The run had not read the file before the change.
+    is_unread: bool,
+    /// How often the file was written in the run.
+    writes: u32,
+}
+
+/// The changes to one file in consecutive runs.
+#[derive(Default)]
+struct ChangeStreak {
+    /// The last run that wrote the file, even to the same contents.
+    last_run: u64,
+    is_likely_output: bool,
+    last_counted_run: Option<u64>,
+    changes: u32,
+    unread_changes: u32,
+    /// The number of writes in the run of the last change. More writes than that mean that someone else wrote too.
+    writes: u32,
+}
+
+impl ChangeStreak {
+    /// Counts `change`. Returns whether it is taken for a person's save.
+    fn add(&mut self, change: FileChange) -> bool {
+        self.last_run = change.run;
+        if self.last_counted_run.replace(change.run) != Some(change.run) {
+            self.changes += 1;
+            self.unread_changes += u32::from(change.is_unread);
+        }
+        let is_usual = change.writes <= self.writes;
+        self.writes = change.writes;
+        let is_endless = self.changes >= MOST_RESTARTS + WHOLE_RUNS_OF_OUTPUT;
+        let is_output =
+            (change.is_unread && self.shows_unread_output()) || (is_endless && is_usual);
+        !is_output
+    }
+
+    fn shows_unread_output(&self) -> bool {
+        let needed = if self.is_likely_output {
+            UNREAD_CHANGES_OF_LIKELY_OUTPUT
+        } else {
+            UNREAD_CHANGES_OF_OUTPUT
+        };
+        self.unread_changes >= needed
+    }
+
+    fn has_restarts_left(&self) -> bool {
+        self.changes < MOST_RESTARTS
+    }
+}
+
+/// A checksum that stays the same when a file or a link is rewritten with the same contents.
+fn content_checksum(path: &Path) -> u64 {
+    let Ok(metadata) = fs::symlink_metadata(path) else {
+        return 0;
+    };
+    if metadata.is_symlink() {
+        return hash(fs::read_link(path).ok());
+    }
+    let permissions = format!("{:?}", metadata.permissions());
+    if metadata.is_file()
+        && metadata.len() <= LARGEST_READ
+        && let Ok(bytes) = fs::read(path)
+    {
+        return hash((permissions, bytes));
+    }
+    hash((permissions, metadata.len(), metadata.modified().ok()))
+}
+
+fn hash(value: impl Hash) -> u64 {
+    BuildHasherDefault::<DefaultHasher>::default().hash_one(value)
+}
+
+/// Whether a file is named like source code or a build script.
+fn is_source(path: &Path) -> bool {
+    let names = pattern!(
+        r"(?x) \.(?:
+            c | cc | cpp | cxx | h | hh | hpp | hxx | cu | mm? | S | asm | f90 | rs | go | zig | nim | swift | dart
+          | java | kts? | scala | groovy | clj | cs | fs | vb | hs | mli? | exs? | erl | elm | jl | R | lua | pl | pm | t
+          | pyi? | pyx | rb | php | [cm]?[jt]s | [jt]sx | vue | svelte | s?css | sh | bash | bats | ps1
+          | sql | proto | feature | tex | tf | nix | s?v | vhdl?
+          | mk | cmake | gradle | bazel | bzl | csproj | toml | ini | cfg | ya?ml
+        )$
+        | ^(?: (?:GNUm|M|m)akefile | [Jj]ustfile | (?:Docker|Gem|Rake)file | BUILD | CMakeLists\.txt | meson\.build
+          | go\.mod | package\.json | pom\.xml )$"
+    );
+    names.is_match(&file_name(path))
+}
+
+/// Whether a file is named like data that a person edits: `cases.json`, but not `coverage.json`.
+fn is_data(path: &Path) -> bool {
+    let name = file_name(path);
+    let data = pattern!(r"\.(?:[ct]sv|def|golden|html|inc?|json[5cl]?|md|rst|txt|xml)$|^\.env");
+    let output = pattern!(
+        r"(?x) ^TEST- | (?: ^ | [-_.] )
+        (?: artifact | build | coverage | generated | junit | log | out | output | report | result | stamp )
+        s? [-_.0-9]"
+    );
+    data.is_match(&name) && !output.is_match(&name)
+}
+
+fn is_output_folder(path: &Path) -> bool {
+    pattern!(r"^(?:_?build|coverage|dist|node_modules|out|target)$").is_match(&file_name(path))
+}
+
+/// Whether a file is an editor's swap file, backup or lock: `.main.c.swp`, `main.c~`, `.#main.c`.
+fn is_editor_file(path: &Path) -> bool {
+    pattern!(r"^\..*\.(?:sw[pox]|kate-swp)$|[~#]$|^\.#|^\.DS_Store$").is_match(&file_name(path))
 }

@@ -1,4 +1,4 @@
-//! What a local build depends on besides its code: its environment, and the settings files that git ignores.
+//! A checksum of a local build's inputs besides its code: the environment, and the settings files that git ignores.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::{OsStr, OsString};
@@ -7,23 +7,30 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use super::settings_files::{self, Kind};
+use crate::platform::files::path_from;
+use crate::source::file_name;
+use crate::source::git::{DEEPEST_SUBMODULE, git, list_files, split_nul};
 use crate::text::pattern;
 
-/// Once this much is read, a file's size and time stand for its contents.
+/// Beyond this many bytes in all, a file is checksummed by its size and timestamp, not its contents.
 const MOST_BYTES: u64 = 16 << 20;
 
-/// A look at the settings files, taken as a build starts.
-pub struct Setup {
+/// Options for `git ls-files`. It lists an ignored folder as one item, without looking inside.
+const IGNORED: [&str; 4] = ["--others", "--ignored", "--exclude-standard", "--directory"];
+/// The most files taken from one ignored folder of settings.
+const MOST_ENTRIES: usize = 1000;
+
+/// The settings files that exist as a build starts.
+pub struct SetupSnapshot {
     /// `None` outside a repository.
     root: Option<PathBuf>,
     started: SystemTime,
-    files: BTreeSet<(PathBuf, Kind)>,
+    files: BTreeSet<(PathBuf, SettingsKind)>,
 }
 
-impl Setup {
+impl SetupSnapshot {
     pub fn take(root: Option<PathBuf>, started: SystemTime) -> Self {
-        let files = root.as_deref().map(settings_files::ignored_in);
+        let files = root.as_deref().map(ignored_settings_files);
         Self {
             root,
             started,
@@ -31,12 +38,12 @@ impl Setup {
         }
     }
 
-    /// One checksum for the build, which has now ended.
+    /// The checksum of the set-up, once the build has ended.
     pub fn into_checksum(mut self) -> String {
         let mut hasher = DefaultHasher::new();
         environment().hash(&mut hasher);
         if let Some(root) = &self.root {
-            self.files.extend(settings_files::ignored_in(root));
+            self.files.extend(ignored_settings_files(root));
         }
         let mut bytes = 0;
         for (path, kind) in &self.files {
@@ -45,17 +52,17 @@ impl Setup {
             let run = self.started..=SystemTime::now();
             let was_written = modified.is_none_or(|modified| run.contains(&modified));
             match kind {
-                Kind::MaybeOutput if was_written => continue,
-                // The build may have read other contents than those that are there now.
-                Kind::Personal => was_written.hash(&mut hasher),
-                Kind::MaybeOutput | Kind::Lock => {}
+                SettingsKind::MaybeOutput if was_written => continue,
+                // If the file was written during the run, the build may have read other contents.
+                SettingsKind::Personal => was_written.hash(&mut hasher),
+                SettingsKind::MaybeOutput | SettingsKind::Lock => {}
             }
             path.hash(&mut hasher);
-            // A secrets manager may put a pipe there, and reading that would wait.
+            // A secrets manager may put a FIFO there, and reading that would block.
             let Some(file) = metadata.filter(fs::Metadata::is_file) else {
                 continue;
             };
-            match read_within(path, file.len(), &mut bytes) {
+            match read_within_limit(path, file.len(), &mut bytes) {
                 Some(contents) => contents.hash(&mut hasher),
                 None => (file.len(), modified).hash(&mut hasher),
             }
@@ -64,7 +71,7 @@ impl Setup {
     }
 }
 
-fn read_within(path: &Path, len: u64, bytes_read: &mut u64) -> Option<Vec<u8>> {
+fn read_within_limit(path: &Path, len: u64, bytes_read: &mut u64) -> Option<Vec<u8>> {
     if len > MOST_BYTES - *bytes_read {
         return None;
     }
@@ -74,11 +81,13 @@ fn read_within(path: &Path, len: u64, bytes_read: &mut u64) -> Option<Vec<u8>> {
 
 fn environment() -> BTreeMap<OsString, OsString> {
     let variables = std::env::vars_os();
-    variables.filter(|(name, _)| !is_of_session(name)).collect()
+    variables
+        .filter(|(name, _)| !is_session_variable(name))
+        .collect()
 }
 
-/// Whether a variable only tells one shell, terminal or login from another, or is whyred's own.
-fn is_of_session(name: &OsStr) -> bool {
+/// Whether a variable only identifies a shell, terminal or login session, or is whyred's own.
+fn is_session_variable(name: &OsStr) -> bool {
     let names = pattern!(
         r"(?x) ^(?:
             _ | __CF\w+ | PWD | OLDPWD | SHLVL | PS[0-4] | R?PROMPT\w* | HIST(?:FILE|SIZE|FILESIZE|CONTROL)
@@ -94,4 +103,108 @@ fn is_of_session(name: &OsStr) -> bool {
         )$"
     );
     names.is_match(&name.to_string_lossy())
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum SettingsKind {
+    /// A person's own settings, such as `.env` or `config.local.yml`.
+    Personal,
+    /// A lock file, which the package manager may write as the build starts.
+    Lock,
+    /// Named like settings, but builds generate such files too: `config.h`.
+    MaybeOutput,
+}
+
+/// The ignored settings files of the checkout at `root` and of its submodules.
+fn ignored_settings_files(root: &Path) -> BTreeSet<(PathBuf, SettingsKind)> {
+    let mut found = BTreeSet::new();
+    let mut repositories = vec![(root.to_owned(), 0)];
+    while let Some((repository, depth)) = repositories.pop() {
+        for item in list_files(&repository, &IGNORED).unwrap_or_default() {
+            for path in expand_settings_folder(item) {
+                let kind = settings_kind(path.strip_prefix(root).unwrap_or(&path));
+                if let Some(kind) = kind.filter(|_| !path.is_dir()) {
+                    found.insert((path, kind));
+                }
+            }
+        }
+        if depth < DEEPEST_SUBMODULE {
+            let inner = submodules(&repository).into_iter();
+            repositories.extend(inner.map(|submodule| (submodule, depth + 1)));
+        }
+    }
+    found
+}
+
+/// The entries of `item` if it is a folder of settings, or else `item` itself.
+fn expand_settings_folder(item: PathBuf) -> Vec<PathBuf> {
+    if is_settings_folder(&item)
+        && let Ok(entries) = fs::read_dir(&item)
+    {
+        let entries = entries.flatten().take(MOST_ENTRIES);
+        return entries.map(|entry| entry.path()).collect();
+    }
+    vec![item]
+}
+
+/// The submodules that are checked out.
+fn submodules(root: &Path) -> Vec<PathBuf> {
+    if !root.join(".gitmodules").is_file() {
+        return Vec::new();
+    }
+    let query = ["config", "-zf", ".gitmodules", "--get-regexp", r"\.path$"];
+    let settings = git(root, &query).unwrap_or_default();
+    let mut folders = Vec::new();
+    for setting in split_nul(&settings) {
+        // Matches: "submodule.zlib.path\nvendor/zlib"
+        if let Some(name) = setting.split(|&byte| byte == b'\n').nth(1) {
+            folders.push(root.join(path_from(name)));
+        }
+    }
+    folders.retain(|folder| folder.join(".git").exists());
+    folders
+}
+
+fn is_settings_folder(path: &Path) -> bool {
+    let names =
+        pattern!(r"^\.?(?:conf|configs?|settings|secrets|envs?|instance|cargo|bundle|mvn)$");
+    names.is_match(&file_name(path).to_lowercase())
+}
+
+/// Tells settings from build output and caches by name. `path` is relative to the checkout's root.
+fn settings_kind(path: &Path) -> Option<SettingsKind> {
+    let leftover = pattern!(r"(?:~|\.(?:sw.|bak|orig|tmp|log))$|cache");
+    let lock = pattern!(
+        r"^(?:(?:cargo|composer|gemfile|pipfile|poetry|pubspec|uv|yarn)\.lock|package-lock\.json|pnpm-lock\.yaml)$"
+    );
+    let personal = pattern!(
+        r"^\.env|^\.[\w-]+(?:rc|-versions?)$|\.(?:env|flaskenv|local|user|bazelrc|tfvars)$|^(?:go\.work|cmakeuserpresets\.json)$"
+    );
+    let personal_word = pattern!(r"(?:^|[._-])(?:local|env|overrides?|secrets?|credentials)[._-]");
+    let settings_word = pattern!(r"conf(?:ig(?:uration)?)?(?:[._-]|$)|settings");
+    let settings_format = pattern!(r"\.(?:cfg|cnf|conf|ini|mak|mk|properties|toml|ya?ml)$");
+    let other_format = pattern!(
+        r"^[^.]+$|\.(?:[cm]?js|ts|json[c5]?|xml|py|rb|php|exs|lua|sh|h|cmake|gradle|key)$"
+    );
+
+    let name = file_name(path).to_lowercase();
+    if leftover.is_match(&name) {
+        return None;
+    }
+    if lock.is_match(&name) {
+        return Some(SettingsKind::Lock);
+    }
+    let has_settings_format = settings_format.is_match(&name);
+    let can_hold_settings = has_settings_format || other_format.is_match(&name);
+    let has_extension = name.contains('.');
+    if personal.is_match(&name)
+        || (can_hold_settings && has_extension && personal_word.is_match(&name))
+    {
+        return Some(SettingsKind::Personal);
+    }
+    // Outside a settings folder, a file with no extension is more likely a built program.
+    let has_settings_name = path.parent().is_some_and(is_settings_folder)
+        || (has_extension && settings_word.is_match(&name));
+    (has_settings_format || (can_hold_settings && has_settings_name))
+        .then_some(SettingsKind::MaybeOutput)
 }

@@ -1,8 +1,9 @@
-//! Test reports in JUnit, TRX or NUnit XML, to text that reads like a log. `assets/rules/junit-xml.toml` reads that text.
+//! Converts JUnit, TRX and NUnit XML reports to text that reads like a log.
+//!
+//! The rules in `assets/rules/junit-xml.toml` match that text.
 
 mod dialect;
-mod element;
-mod page;
+mod printer;
 mod xml;
 
 use std::io::{self, Read, Write};
@@ -12,23 +13,26 @@ use encoding_rs::{Encoding, UTF_8};
 use regex::bytes::Regex;
 
 use crate::buffer::Buffer;
-use dialect::{Dialect, Trx};
-use element::{Element, Node};
-pub use page::Origin;
-use page::Page;
-use xml::Visitor;
+use crate::text::encoding::utf8_reader;
+use dialect::{Dialect, Element, Trx};
+use printer::JunitPrinter;
+use xml::{Visitor, XmlElement};
+
+pub use printer::Origin;
 
 /// The root element must start within this many bytes.
 pub const HEAD: usize = 64 * 1024;
 const WRITE_BUFFER: usize = 128 * 1024;
 
-static START: LazyLock<Regex> = LazyLock::new(|| {
+// Matches: `<?xml version="1.0"?><testsuites>`
+static ROOT_ELEMENT: LazyLock<Regex> = LazyLock::new(|| {
     let prolog = r"(?:\s|<\?.*?\?>|<!--.*?-->|<!DOCTYPE[^\[>]*(?:\[.*?\])?\s*>)*";
     let root = "testsuites?|TestRun|test-run|test-results|test-suite";
     let source = format!(r"(?s-u)^(?:\xef\xbb\xbf)?{prolog}<(?:\w+:)?({root})(?:[\s>/]|$)");
     Regex::new(&source).expect("tests cover the pattern")
 });
 
+// Matches: `<?xml version="1.0" encoding="ISO-8859-1"`
 static DECLARED_ENCODING: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r#"(?-u)^\s*<\?xml[^>]*encoding=["']([\w.-]+)"#).expect("tests cover the pattern")
 });
@@ -41,11 +45,11 @@ pub fn has_report_name(name: &[u8]) -> bool {
 
 pub fn is_junit(head: &[u8]) -> bool {
     let start = head.strip_prefix(b"\xef\xbb\xbf").unwrap_or(head);
-    start.trim_ascii_start().starts_with(b"<") && START.is_match(head)
+    start.trim_ascii_start().starts_with(b"<") && ROOT_ELEMENT.is_match(head)
 }
 
-/// Writes the text of the file that starts with `head`. Returns what is wrong with the file, if it is damaged: all
-/// that came before the damage is kept.
+/// Converts the report in `file`, whose first bytes are `head`. If it is damaged, keeps everything before the damage
+/// and returns a description.
 pub fn convert(head: &[u8], file: impl Read, text: impl Write) -> io::Result<Option<String>> {
     let mut writer = Writer::new(text)?;
     let damage = writer.add_file(head, file)?;
@@ -53,7 +57,7 @@ pub fn convert(head: &[u8], file: impl Read, text: impl Write) -> io::Result<Opt
     Ok(damage)
 }
 
-/// Where each failure of a report's text is in its file. Empty for a file of any other kind.
+/// Maps each failure in a report's text to its line in the XML. Empty if `file` is not a report.
 pub fn origins(mut file: impl Read) -> io::Result<Vec<Origin>> {
     let mut head = Vec::new();
     file.by_ref().take(HEAD as u64).read_to_end(&mut head)?;
@@ -61,10 +65,10 @@ pub fn origins(mut file: impl Read) -> io::Result<Vec<Origin>> {
     if is_junit(&head) {
         writer.add_file(&head, head.chain(file))?;
     }
-    Ok(writer.page.origins)
+    Ok(writer.printer.origins)
 }
 
-/// One test's result, as a CI's API gives it.
+/// A test's result from a CI's API.
 pub struct Case<'a> {
     pub class: &'a str,
     pub name: &'a str,
@@ -81,9 +85,9 @@ pub enum Outcome {
     Skipped,
 }
 
-/// Makes one text of any number of files and results.
+/// Writes one text for any number of report files and single results.
 pub struct Writer<W: Write> {
-    page: Page<io::BufWriter<W>>,
+    printer: JunitPrinter<io::BufWriter<W>>,
     is_damaged: bool,
 }
 
@@ -91,34 +95,31 @@ impl<W: Write> Writer<W> {
     pub fn new(text: W) -> io::Result<Self> {
         let out = io::BufWriter::with_capacity(WRITE_BUFFER, text);
         Ok(Self {
-            page: Page::new(out)?,
+            printer: JunitPrinter::new(out)?,
             is_damaged: false,
         })
     }
 
-    /// Returns what is wrong with the file, if it is damaged.
+    /// Returns a description of the damage, if the file has any.
     pub fn add_file(&mut self, head: &[u8], file: impl Read) -> io::Result<Option<String>> {
         let declared = DECLARED_ENCODING.captures(head);
         let encoding = declared.and_then(|declared| Encoding::for_label(&declared[1]));
-        // A file in UTF-16 has been decoded already, whatever it says.
+        // A UTF-16 file has been converted to UTF-8 already, whatever it declares.
         let encoding = encoding.unwrap_or(UTF_8).output_encoding();
-        let mut decoded = encoding_rs_io::DecodeReaderBytesBuilder::new()
-            .encoding(Some(encoding))
-            .strip_bom(true)
-            .build(file);
-        let root = START
+        let mut decoded = utf8_reader(file, encoding);
+        let root = ROOT_ELEMENT
             .captures(head)
             .map(|start| String::from_utf8_lossy(&start[1]).into_owned());
         let mut translator = Translator {
-            dialect: Dialect::of_root(&root.unwrap_or_default()),
+            dialect: Dialect::from_root_tag(&root.unwrap_or_default()),
             open: Vec::new(),
-            page: &mut self.page,
+            printer: &mut self.printer,
         };
         let damage = if let Dialect::Trx(trx) = &mut translator.dialect {
             let copy = Buffer::spool();
             io::copy(&mut decoded, &mut &copy)?;
             copy.close();
-            xml::read(copy.reader(), &mut FirstPass(trx))?;
+            xml::read(copy.reader(), &mut TrxFirstPass(trx))?;
             xml::read(copy.reader(), &mut translator)?
         } else {
             xml::read(decoded, &mut translator)?
@@ -129,72 +130,70 @@ impl<W: Write> Writer<W> {
 
     pub fn add_case(&mut self, case: &Case) -> io::Result<()> {
         let seconds = case.seconds.map(|seconds| seconds.to_string());
-        self.page.start(Element {
-            tag: "testcase".into(),
+        self.printer.start(Element {
             class: case.class.into(),
             name: case.name.into(),
             seconds: seconds.unwrap_or_default(),
-            ..Element::default()
+            ..Element::new("testcase")
         })?;
         match case.outcome {
             Outcome::Passed => {}
             Outcome::Failed => self.add_outcome("failure", case)?,
             Outcome::Skipped => self.add_outcome("skipped", case)?,
         }
-        self.page.end("testcase")
+        self.printer.end("testcase")
     }
 
     fn add_outcome(&mut self, tag: &str, case: &Case) -> io::Result<()> {
-        self.page.start(Element {
-            tag: tag.into(),
+        self.printer.start(Element {
             message: case.message.into(),
-            ..Element::default()
+            ..Element::new(tag)
         })?;
-        self.page.text(case.trace.as_bytes())?;
-        self.page.end(tag)
+        self.printer.text(case.trace.as_bytes())?;
+        self.printer.end(tag)
     }
 
     pub fn finish(self) -> io::Result<()> {
-        self.page.finish(self.is_damaged)
+        self.printer.finish(self.is_damaged)
     }
 }
 
-/// Gives the page a file's elements in JUnit's terms.
+/// Translates a file's elements to JUnit's, and passes them to the printer.
 struct Translator<'a, W> {
     dialect: Dialect,
-    /// The tags that the open elements were given.
+    /// The translated tags of the open elements.
     open: Vec<String>,
-    page: &'a mut Page<W>,
+    printer: &'a mut JunitPrinter<W>,
 }
 
 impl<W: Write> Visitor for Translator<'_, W> {
-    fn start(&mut self, node: &Node, line: u64) -> io::Result<()> {
+    fn start(&mut self, raw: &XmlElement, line: u64) -> io::Result<()> {
         let parent = self.open.last().map_or("", String::as_str);
-        let element = self.dialect.translate(node, parent);
+        let element = self.dialect.translate(raw, parent);
         self.open.push(element.tag.clone());
-        self.page.file_line = line;
-        self.page.start(element)
+        self.printer.file_line = line;
+        self.printer.start(element)
     }
 
     fn end(&mut self) -> io::Result<()> {
-        self.page.end(&self.open.pop().unwrap_or_default())
+        self.printer.end(&self.open.pop().unwrap_or_default())
     }
 
     fn wants_text(&self) -> bool {
-        self.page.wants_text()
+        self.printer.wants_text()
     }
 
     fn text(&mut self, piece: &[u8]) -> io::Result<()> {
-        self.page.text(piece)
+        self.printer.text(piece)
     }
 }
 
-/// The first of two passes over a TRX file.
-struct FirstPass<'a>(&'a mut Trx);
+/// The first of two passes over a TRX file, for `Trx::look_ahead`.
+struct TrxFirstPass<'a>(&'a mut Trx);
 
-impl Visitor for FirstPass<'_> {
-    fn start(&mut self, node: &Node, _: u64) -> io::Result<()> {
-        self.0.look_ahead(node);
+impl Visitor for TrxFirstPass<'_> {
+    fn start(&mut self, raw: &XmlElement, _: u64) -> io::Result<()> {
+        self.0.look_ahead(raw);
         Ok(())
     }
 
@@ -202,7 +201,7 @@ impl Visitor for FirstPass<'_> {
         Ok(())
     }
 
-    /// Text that is wanted comes in pieces, and any other is held whole.
+    /// Wanted text is streamed in pieces. The parser would hold unwanted text in memory whole.
     fn wants_text(&self) -> bool {
         true
     }

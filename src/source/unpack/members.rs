@@ -1,4 +1,4 @@
-//! Lists the files of an archive or a folder as logs, in the runs and jobs that their layout gives.
+//! Adds the files of an archive or a folder to the catalog, grouped into runs and jobs by their layout.
 
 use std::collections::HashMap;
 use std::io::{self, BufRead};
@@ -15,13 +15,13 @@ use crate::source::catalog::{Catalog, Entry};
 /// How much of a Jenkins `log-index` is read.
 const LARGEST_INDEX: usize = 64 << 20;
 
-pub struct Member {
+pub struct MemberFile {
     pub name: String,
     pub buffer: Arc<Buffer>,
 }
 
-pub fn list(catalog: &Catalog, input: &Entry, mut members: Vec<Member>) -> Result<()> {
-    members.sort_by_cached_key(|member| natural_order(&member.name));
+pub fn list(catalog: &Catalog, input: &Entry, mut members: Vec<MemberFile>) -> Result<()> {
+    members.sort_by_cached_key(|member| natural_sort_key(&member.name));
     let places = places_of(&members);
 
     let mut index_of_log = HashMap::new();
@@ -64,11 +64,9 @@ pub fn list(catalog: &Catalog, input: &Entry, mut members: Vec<Member>) -> Resul
     Ok(())
 }
 
-fn places_of(members: &[Member]) -> Vec<Place> {
-    let mut heads = Vec::new();
-    for member in members {
-        heads.push(member.buffer.read(0, layout::PEEK));
-    }
+fn places_of(members: &[MemberFile]) -> Vec<Place> {
+    let read_head = |member: &MemberFile| member.buffer.read(0, layout::PEEK);
+    let heads: Vec<_> = members.iter().map(read_head).collect();
     let mut peeked = Vec::new();
     for (member, head) in members.iter().zip(&heads) {
         let path = &member.name;
@@ -84,7 +82,7 @@ fn owners(log: &Buffer, index: &Buffer) -> Vec<Owner> {
     jenkins_nodes::from_disk(lines.map_while(Result::ok), &index)
 }
 
-/// The latest damage is given as the likely reason.
+/// The error for an input with no log. It gives the latest read problem as the likely reason.
 fn no_log_error(catalog: &Catalog, source: &str) -> anyhow::Error {
     catalog.read(|contents| {
         let damage = contents.problems.iter().rfind(|problem| problem.unreadable);
@@ -95,15 +93,15 @@ fn no_log_error(catalog: &Catalog, source: &str) -> anyhow::Error {
     })
 }
 
-/// A stretch of a name. Numbers sort before other text, and short numbers before long ones.
+/// A run of digits or of other bytes in a name. Numbers sort before text, and short numbers before long ones.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 enum NamePart {
     Number { length: usize, digits: Vec<u8> },
     Text(Vec<u8>),
 }
 
-/// A key by which `2_b` comes before `10_a`.
-fn natural_order(name: &str) -> Vec<NamePart> {
+/// A sort key that puts `2_b` before `10_a`.
+fn natural_sort_key(name: &str) -> Vec<NamePart> {
     let is_same_kind = |one: &u8, next: &u8| one.is_ascii_digit() == next.is_ascii_digit();
     let mut parts = Vec::new();
     for bytes in name.as_bytes().chunk_by(is_same_kind) {

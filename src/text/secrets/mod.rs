@@ -1,24 +1,39 @@
-//! Masks what is recognisably a credential, in text that is meant for pasting. Every line stays a line.
+//! Masks recognisable credentials in text that is meant for pasting. The number of lines never changes.
 
-mod forms;
-mod keys;
+mod patterns;
+mod private_keys;
 mod settings;
-mod values;
 
 use std::cmp::Reverse;
 use std::collections::HashMap;
 use std::ops::Range;
 
-use values::{MASK, is_peculiar};
+use super::pattern;
 
-/// Stands where text was cut to fit.
+const MASK: &str = "***";
+
+/// Marks where text was clipped.
 const CUT: char = '…';
-/// Put in a cut's place, this completes any form of secret that the cut went through.
+/// Appended to clipped text, this completes any kind of secret that the cut went through, so that the patterns match.
 const COMPLETION: &str = "A0A0A0A0A0A0A0A0A0A0A0A0.A0A0A0A0@A</";
-/// How many bytes before a cut are looked at.
+/// How many bytes before a cut are searched.
 const BEFORE_CUT: usize = 500;
-/// A shorter start of a secret tells little, and may be that of any word.
+/// A shorter prefix of a secret reveals little, and could be the start of any word.
 const SHORTEST_START: usize = 3;
+
+/// Words that code and messages put where a secret could be.
+const EMPTY_VALUES: &str = "none null nil <nil> true false undefined read write str &str string";
+
+/// Words that continue a sentence about a password, a variable or an option: "password: must not be empty".
+const PROSE_STARTS: &str = "and argument assert assertion authentication bad bcrypt broken called can cannot connection contains \
+    context could dial did does environment error exceeded exec exit expected field flag for from got \
+    has header illegal in inappropriate instead is malformed must needs no not open operation option or \
+    parameter permission requires should terminal the this thrown timed to too unable unbound unexpected \
+    unknown unsupported value variable was";
+
+/// Words that are a whole message: "authorization: denied".
+const OUTCOMES: &str = "aborted canceled cancelled denied empty eof expired failed forbidden incorrect interrupted invalid \
+    mismatch missing refused rejected required revoked timeout unauthorized unset";
 
 pub fn mask(text: &str) -> String {
     Masker::default().mask(text)
@@ -29,14 +44,14 @@ pub fn mask(text: &str) -> String {
 pub struct Masker {
     masks: HashMap<String, String>,
     values: usize,
-    /// A URL's login is only ever compared with another, so these are numbered apart.
+    /// Logins in URLs are numbered separately, since one is only ever compared with another login.
     logins: usize,
 }
 
 struct Secret {
     range: Range<usize>,
-    /// It is no whole value, but a line of a key or what a cut has left, so its mask has no number.
-    is_piece: bool,
+    /// The range is a line of a private key or the start of a clipped value, so its mask gets no number.
+    is_partial: bool,
 }
 
 impl Masker {
@@ -45,9 +60,9 @@ impl Masker {
         self.mask_lines(&lines).join("\n")
     }
 
-    /// The lines must follow one another as they do in the log.
+    /// `lines` must be consecutive lines of the log, since a private key spans several.
     pub fn mask_lines(&mut self, lines: &[&str]) -> Vec<String> {
-        let with_keys = lines.iter().zip(keys::find(lines));
+        let with_keys = lines.iter().zip(private_keys::find(lines));
         with_keys
             .map(|(line, key_parts)| self.mask_line(line, key_parts))
             .collect()
@@ -72,8 +87,8 @@ impl Masker {
             &mut self.values
         };
         self.masks.entry(value.to_owned()).or_insert_with(|| {
-            *count += usize::from(!secret.is_piece);
-            if secret.is_piece || *count == 1 {
+            *count += usize::from(!secret.is_partial);
+            if secret.is_partial || *count == 1 {
                 MASK.to_owned()
             } else {
                 format!("{MASK}#{count}")
@@ -81,11 +96,12 @@ impl Masker {
         })
     }
 
-    /// A value that one line calls a password may stand in another without that word, whole or cut.
+    /// Masks every value found so far wherever else it appears in `texts`, whole or clipped. One line may call a value
+    /// a password, and another print it without that word.
     pub fn mask_known<'a>(&self, texts: impl Iterator<Item = &'a mut String>) {
         let mut known: Vec<(&String, &String)> = self.masks.iter().collect();
-        known.retain(|(value, _)| is_peculiar(value));
-        // One value may hold another.
+        known.retain(|(value, _)| looks_like_secret(value));
+        // Longest first, since one value may contain another.
         known.sort_by_key(|&(value, _)| (Reverse(value.len()), value));
         for text in texts {
             for &(value, mask) in &known {
@@ -102,7 +118,7 @@ impl Masker {
     }
 }
 
-/// Masks each start of `value` that a cut follows.
+/// Masks each prefix of `value` that is followed by a cut.
 fn mask_cut_starts(text: &mut String, value: &str) {
     let cuts: Vec<usize> = text.rmatch_indices(CUT).map(|(cut, _)| cut).collect();
     for cut in cuts {
@@ -118,9 +134,9 @@ fn mask_cut_starts(text: &mut String, value: &str) {
     }
 }
 
-/// In order, and apart.
+/// The secrets in `line`, sorted, with overlapping ones merged.
 fn secrets_in(line: &str, key_parts: Vec<Range<usize>>) -> Vec<Secret> {
-    let secret = |is_piece| move |range| Secret { range, is_piece };
+    let secret = |is_partial| move |range| Secret { range, is_partial };
     let mut secrets: Vec<Secret> = ranges_in(line).into_iter().map(secret(false)).collect();
     secrets.extend(key_parts.into_iter().map(secret(true)));
     secrets.extend(cut_values_in(line).into_iter().map(secret(true)));
@@ -129,23 +145,23 @@ fn secrets_in(line: &str, key_parts: Vec<Range<usize>>) -> Vec<Secret> {
         let overlaps = later.range.start < earlier.range.end;
         if overlaps {
             earlier.range.end = earlier.range.end.max(later.range.end);
-            earlier.is_piece |= later.is_piece;
+            earlier.is_partial |= later.is_partial;
         }
         overlaps
     });
     secrets
 }
 
-/// A form knows better than a setting where its value ends.
+/// The ranges of whole secrets. Where a pattern and a setting overlap, the pattern knows better where the value ends.
 fn ranges_in(line: &str) -> Vec<Range<usize>> {
-    let mut values = forms::find(line);
+    let mut values = patterns::find(line);
     let mut of_settings = settings::find(line);
     of_settings.retain(|setting| !values.iter().any(|form| form.contains(&setting.start)));
     values.append(&mut of_settings);
     values
 }
 
-/// The starts of secrets whose ends were cut off, as a long message's are before it comes here.
+/// The starts of secrets whose ends were clipped. Long messages are clipped before they are masked.
 fn cut_values_in(line: &str) -> Vec<Range<usize>> {
     let mut values = Vec::new();
     let mut start = 0;
@@ -160,6 +176,53 @@ fn cut_values_in(line: &str) -> Vec<Range<usize>> {
         start = cut;
     }
     values
+}
+
+fn is_word_in(words: &str, word: &str) -> bool {
+    let mut words = words.split_whitespace();
+    words.any(|known| known.eq_ignore_ascii_case(word))
+}
+
+/// Trims the punctuation of the enclosing list, map or string from an unquoted value.
+fn without_closers(value: &str) -> &str {
+    value.trim_end_matches([',', ';', ':', ')', ']', '}', '\'', '"', '\\'])
+}
+
+/// Whether a value is a placeholder, such as `$TOKEN`, `<password>` or `null`. `before` is the name or option before
+/// it.
+fn is_placeholder(value: &str, before: &str) -> bool {
+    let stand_in = pattern!(
+        r"^(?:\$\{[\w.]+(?::?[-?+][^}]*)?\}?|\$[A-Z][A-Z0-9_]*|<[a-zA-Z_-]+>)$|^(?:\$\{\{|\.\.?/|~/)"
+    );
+    // As in a program's usage: `--api-key API_KEY`.
+    let name = before.trim_end().replace('-', "_").to_uppercase();
+    let repeats_name = before.ends_with(' ') && name.ends_with(&format!("_{value}"));
+    value.is_empty()
+        || value.starts_with(MASK)
+        || is_word_in(EMPTY_VALUES, value)
+        || is_word_in(OUTCOMES, value)
+        || stand_in.is_match(value)
+        || value.ends_with(".pem")
+        || repeats_name
+}
+
+/// Whether the rest of a line reads as an error's message.
+fn starts_prose(rest: &str) -> bool {
+    let error = pattern!(
+        r"^(?:[\w.$]*(?:Error|Exception|Failure|Warning)(?:[:(\s]|$)|(?:expect|assert\w*!?)\(|[45]\d\d \(?(?:Unauthori|Forbidden|Bad |Not |Too |Proxy |Client |Internal |Service |Gateway ))"
+    );
+    let first_word = rest.split_once([' ', ':']).map(|(word, _)| word);
+    let is_prose = |word| is_word_in(PROSE_STARTS, word) || is_word_in(OUTCOMES, word);
+    error.is_match(rest) || first_word.is_some_and(is_prose)
+}
+
+/// Whether a value is long and mixes letters and digits, so that it can be masked wherever it appears.
+fn looks_like_secret(value: &str) -> bool {
+    const SHORTEST: usize = 8;
+    value.len() >= SHORTEST
+        && value.contains(char::is_alphabetic)
+        && value.contains(char::is_numeric)
+        && !value.contains('`')
 }
 
 #[cfg(test)]
@@ -339,7 +402,7 @@ mod tests {
 
     #[test]
     fn what_a_cut_leaves_of_a_secret_is_masked() {
-        for (lead, start) in [
+        for (before, start) in [
             ("fetch https://", "ci:hun"),
             ("using ", "ghp_aB3"),
             ("using ", "eyJhbGci"),
@@ -347,8 +410,8 @@ mod tests {
             ("<password>", "hun"),
             ("['--token', '", "hun"),
         ] {
-            let masked = mask(&format!("{lead}{start}…"));
-            assert!(masked.starts_with(&format!("{lead}***")), "{masked}");
+            let masked = mask(&format!("{before}{start}…"));
+            assert!(masked.starts_with(&format!("{before}***")), "{masked}");
             assert!(!masked.contains(start), "{masked}");
         }
     }

@@ -1,44 +1,46 @@
-//! A name that says that its value is secret, and the code and sentences that only look like that.
+//! Finds settings whose name marks the value as secret, such as `DB_PASSWORD=…`, but not code or prose that looks
+//! alike.
 
 use std::ops::Range;
 use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 
-use super::forms::compiled;
-use super::values::{MASK, is_peculiar, is_placeholder, starts_prose, without_closers};
+use super::patterns::compile;
+use super::{MASK, is_placeholder, looks_like_secret, starts_prose, without_closers};
 use crate::text::pattern;
 
-/// The name, what comes between, and the value. Of an unquoted value it takes only the first character.
-const SETTING: &str = r"(?x)
+/// Matches a name, a separator and a value, as in `"apiKey": "abc"`. Of an unquoted value it takes only the first
+/// character.
+const ASSIGNMENT_SOURCE: &str = r"(?x)
     (?<name>
         \b[A-Z0-9_]*(?:TOKEN|SECRET|PASSWORD|PASSWD|API_KEY|ACCESS_KEY)[A-Z0-9_]*
       | [\w.-]*(?:{{name}}|(?i:credentials?))
       | [\w.-]*(?:[_.-](?i:pass|pwd)|[a-z]Pass) | \b(?:pass|_auth|(?i:pwd)) )
-    (?<between>{{quote}}?\]?(?:[\x20\t]*(?:=>|:=|=)[\x20\t]*|:[\x20\t]+) | {{quote}}\x20*:\x20* | :\[? )
+    (?<separator>{{quote}}?\]?(?:[\x20\t]*(?:=>|:=|=)[\x20\t]*|:[\x20\t]+) | {{quote}}\x20*:\x20* | :\[? )
     (?:b?(?:\x22((?:[^\x22\\]|\\.)+)|\\\x22([^\\]+)|'([^']+))|(?<bare>[^\s\x22'=:>]))";
 
-static SETTINGS: LazyLock<Regex> = LazyLock::new(|| compiled(SETTING));
+static ASSIGNMENT: LazyLock<Regex> = LazyLock::new(|| compile(ASSIGNMENT_SOURCE));
 
-struct Setting<'a> {
+struct Assignment<'a> {
     before: &'a str,
     name: &'a str,
-    between: &'a str,
-    /// Without its quotes, or else up to the next blank.
+    separator: &'a str,
+    /// The value without its quotes. An unquoted value runs up to the next blank.
     value: &'a str,
     is_quoted: bool,
     /// The line from the value on.
     rest: &'a str,
 }
 
-/// Where the values of secret settings are.
+/// The ranges of the values of secret settings.
 pub fn find(line: &str) -> Vec<Range<usize>> {
     let mut secrets = Vec::new();
     let mut from = 0;
-    while let Some(captures) = SETTINGS.captures_at(line, from)
-        && let Some(setting) = Setting::new(&captures, line)
+    while let Some(captures) = ASSIGNMENT.captures_at(line, from)
+        && let Some(setting) = Assignment::new(&captures, line)
     {
-        // An ordinary value may hold the next setting.
+        // Resume at the value, since an ordinary one may contain the next setting.
         from = line.len() - setting.rest.len();
         if !setting.is_ordinary() {
             let end = from + setting.secret().len();
@@ -49,7 +51,7 @@ pub fn find(line: &str) -> Vec<Range<usize>> {
     secrets
 }
 
-impl<'a> Setting<'a> {
+impl<'a> Assignment<'a> {
     fn new(captures: &Captures<'a>, line: &'a str) -> Option<Self> {
         let start = captures.iter().flatten().last()?;
         let rest = &line[start.start()..];
@@ -62,14 +64,14 @@ impl<'a> Setting<'a> {
         Some(Self {
             before: &line[..captures.get_match().start()],
             name: captures.name("name")?.as_str(),
-            between: captures.name("between")?.as_str(),
+            separator: captures.name("separator")?.as_str(),
             value,
             is_quoted,
             rest,
         })
     }
 
-    /// An unquoted value ends at the next setting, as in a connection string.
+    /// The part of the value to mask. An unquoted value ends at the next setting, as in "Pwd=secret;Database=shop".
     fn secret(&self) -> &'a str {
         let value = self.value;
         if self.is_quoted {
@@ -85,11 +87,11 @@ impl<'a> Setting<'a> {
         &self.rest[self.value.len()..]
     }
 
-    /// Whether it is code, a test's name or a sentence.
+    /// Whether this is code, a test's name or a sentence, and so no secret.
     fn is_ordinary(&self) -> bool {
         let name = self.name.to_lowercase();
-        let has_colon = self.between.starts_with(':') && !self.between.contains('=');
-        let is_tight = matches!(self.between, ":" | ":[");
+        let has_colon = self.separator.starts_with(':') && !self.separator.contains('=');
+        let is_tight = matches!(self.separator, ":" | ":[");
         let is_folder = name == "pwd"
             && (has_colon || pattern!(r"^(?:[/~.]|[A-Za-z]:[\\/])").is_match(self.rest));
         is_folder
@@ -100,17 +102,17 @@ impl<'a> Setting<'a> {
             || (!self.is_quoted && self.is_code(&name))
     }
 
-    /// Whether the name ends a URL or a quotation, and the value says what went wrong with that.
+    /// Whether the value is an error's reason, as in `Get "https://example.com/token": dial tcp`.
     fn is_reason(&self) -> bool {
-        if self.is_quoted || !self.between.ends_with(": ") {
+        if self.is_quoted || !self.separator.ends_with(": ") {
             return false;
         }
         let word_before = self.before.rsplit(' ').next().unwrap_or_default();
         let ends_url = word_before.contains("://") && word_before.ends_with('/');
-        starts_prose(self.rest) || (ends_url && !is_peculiar(self.value))
+        starts_prose(self.rest) || (ends_url && !looks_like_secret(self.value))
     }
 
-    /// Whether `name: value`, with the text around it, is a test's result, a parser's complaint or a sentence.
+    /// Whether `name: value` is part of a test result, a parser error or a sentence: "test_api_key: Failed".
     fn is_message(&self, name: &str) -> bool {
         let value = self.value;
         let is_test = pattern!(r"(?:^|[./])(?:test_|[Tt]est[A-Z])|Tests?\.").is_match(self.name);
@@ -122,14 +124,14 @@ impl<'a> Setting<'a> {
             pattern!(r"^(?:(?:[a-z_]+\.)+|[A-Z][a-z]+)(?:[A-Z][a-z]+)+$").is_match(value);
         if self.before.ends_with("::")
             || name == "pass"
-            || (is_test && (goes_on || is_class) && !is_peculiar(value))
+            || (is_test && (goes_on || is_class) && !looks_like_secret(value))
             || (!self.is_quoted && starts_prose(self.rest))
         {
             return true;
         }
         let before = self.before.trim();
         let follows_word = before.ends_with(char::is_alphabetic) && before.len() > 1;
-        if !follows_word || self.between == ":" {
+        if !follows_word || self.separator == ":" {
             return false;
         }
         // Go's errors are chains of `what: why`.
@@ -147,7 +149,8 @@ impl<'a> Setting<'a> {
         is_parser_token || (is_word && goes_on_in_words && !may_be_password)
     }
 
-    /// Whether `name:value` is a place, an image, a task, a package or a shell's default.
+    /// Whether `name:value` is a location, an image, a task, a package or a shell default: "secret:latest",
+    /// "${TOKEN:?}".
     fn is_part_of_name(&self, name: &str) -> bool {
         let is_inside = self.before.ends_with([':', '\\', '@'])
             || self.before.ends_with("${")
@@ -163,7 +166,11 @@ impl<'a> Setting<'a> {
         let is_field = self.before.ends_with(['[', '{']) || self.after().contains([']', '}']);
         let is_last_field = self.value.ends_with([']', '}']);
         let is_vague = self.name == name && !name.contains("pass") && !name.contains("key");
-        is_vague && !is_field && !is_last_field && !self.is_quoted && !is_peculiar(self.secret())
+        is_vague
+            && !is_field
+            && !is_last_field
+            && !self.is_quoted
+            && !looks_like_secret(self.secret())
     }
 
     fn is_code(&self, name: &str) -> bool {
@@ -171,7 +178,7 @@ impl<'a> Setting<'a> {
         let secret = self.secret();
         let is_variable = pattern!(r"^\$[{A-Z]").is_match(value);
         let repeats_name = name.rsplit('.').next() == Some(&secret.to_lowercase());
-        let is_call = self.between.contains(' ')
+        let is_call = self.separator.contains(' ')
             && value.contains(['(', '[', '{'])
             && value.ends_with([')', ']', '}', ';', ',', '(', '{']);
         let is_count =
