@@ -2,7 +2,7 @@
 
 use url::Url;
 
-use crate::remote::urls::{query_value, with_path};
+use crate::remote::http::urls::{query_value, with_path};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Build {

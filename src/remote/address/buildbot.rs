@@ -2,7 +2,7 @@
 
 use url::Url;
 
-use crate::remote::urls::{below, with_path};
+use crate::remote::http::urls::{below, with_path};
 use crate::text::pattern;
 
 #[derive(Clone, Debug, PartialEq)]

@@ -2,8 +2,8 @@
 
 use url::Url;
 
-use super::change::Change;
-use crate::remote::urls::{host, query_value, with_path};
+use crate::remote::http::urls::{host, query_value, with_path};
+use crate::remote::service::Change;
 use crate::text::pattern;
 
 #[derive(Clone, Debug, PartialEq)]

@@ -2,7 +2,7 @@
 
 use url::Url;
 
-use crate::remote::urls::{decode, encode, with_path};
+use crate::remote::http::urls::{decode, encode, with_path};
 use crate::text::pattern;
 
 /// Path segments stay percent-encoded.

@@ -2,7 +2,6 @@
 
 pub mod azure;
 pub mod buildbot;
-mod change;
 pub mod github;
 pub mod gitlab;
 pub mod jenkins;
@@ -11,9 +10,7 @@ mod tests;
 
 use url::Url;
 
-use super::urls::without_login;
-
-pub use change::{Branch, Change, WHOLE_COMMIT};
+use super::http::urls::without_login;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Address {

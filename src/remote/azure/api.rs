@@ -5,11 +5,10 @@ use std::rc::Rc;
 use url::Url;
 
 use crate::model::Status;
-use crate::remote::fault::Result;
 use crate::remote::http::Client;
-use crate::remote::json::Value;
-use crate::remote::replies;
-use crate::remote::urls::{below, label};
+use crate::remote::http::fault::Result;
+use crate::remote::http::json::{self, Value};
+use crate::remote::http::urls::{below, label};
 
 pub struct Api {
     pub http: Rc<Client>,
@@ -26,7 +25,7 @@ impl Api {
     }
 
     pub fn get(&self, path: &str) -> Result<Value> {
-        replies::value(&self.http, &self.url(path))
+        json::value(&self.http, &self.url(path))
     }
 
     /// The first `most` items to `keep` of a list.
@@ -36,7 +35,7 @@ impl Api {
         most: usize,
         keep: impl Fn(&Value) -> bool,
     ) -> Result<Vec<Value>> {
-        replies::pages(&self.http, &self.url(path), "/value", most, keep)
+        json::pages(&self.http, &self.url(path), "/value", most, keep)
     }
 
     pub fn page(&self, build: u64) -> String {

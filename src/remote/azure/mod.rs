@@ -1,21 +1,20 @@
 //! Azure Pipelines: one build with its attempts.
 
 mod api;
-mod attempts;
-mod timeline;
+mod jobs;
 
 use std::rc::Rc;
 
 use super::address::azure::Build;
-use super::ci::{Base, BaseHint, BaseRun, Ci, Listing, is_its_own_base, nearest_base};
-use super::fault::Result;
 use super::http::Client;
-use super::job::Job;
-use super::json::{self, Value};
-use super::urls::encode;
+use super::http::fault::Result;
+use super::http::json::{self, Value};
+use super::http::urls::encode;
+use super::service::client::{Base, BaseHint, BaseRun, Ci, Listing, is_its_own_base, nearest_base};
+use super::service::job::Job;
 use crate::model::{Commit, RunFacts, Status};
 use api::{Api, status};
-use attempts::Attempts;
+use jobs::Attempts;
 
 const BUILDS_IN_A_PAGE: usize = 100;
 const MOST_COMMITS: usize = 250;

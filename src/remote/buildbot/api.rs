@@ -5,11 +5,10 @@ use std::rc::Rc;
 use url::Url;
 
 use crate::model::Status;
-use crate::remote::fault::Result;
 use crate::remote::http::Client;
-use crate::remote::json::{self, Value};
-use crate::remote::replies;
-use crate::remote::urls::{below, label};
+use crate::remote::http::fault::Result;
+use crate::remote::http::json::{self, Value};
+use crate::remote::http::urls::{below, label};
 
 /// Properties come only when asked for.
 pub const PROPERTIES: &str = "property=got_revision&property=revision&property=branch\
@@ -41,7 +40,7 @@ impl Api {
 
     /// Even one item comes as a list, under the name of its `kind`.
     pub fn list(&self, path: &str, kind: &str) -> Result<Vec<Value>> {
-        let reply = replies::value(&self.http, &self.url(path))?;
+        let reply = json::value(&self.http, &self.url(path))?;
         Ok(reply[kind].as_array().ok_or_else(json::strange)?.clone())
     }
 

@@ -1,21 +1,22 @@
 //! Buildbot: one build, or the builds of a request or a change. Each builder is a job.
 
 mod api;
-mod history;
-mod steps;
+mod jobs;
 
 use std::collections::HashMap;
 use std::rc::Rc;
 
 use super::address::buildbot::{Address, Page};
-use super::ci::{Base, BaseHint, Ci, Listing};
-use super::fault::{Kind, Result};
 use super::http::Client;
-use super::job::{Job, gather_into_run};
-use super::json::{self, Value};
+use super::http::fault::{Kind, Result};
+use super::http::json::{self, Value};
+use super::service::client::{
+    Base, BaseHint, BaseRun, Ci, Listing, USUAL_BASES, is_its_own_base, nearest_base,
+};
+use super::service::job::{Job, gather_into_run};
 use crate::model::{Commit, RunFacts, Status};
 use api::{Api, PROPERTIES, have_same_builder, status};
-use steps::Steps;
+use jobs::Steps;
 
 pub struct Buildbot {
     api: Api,
@@ -146,7 +147,7 @@ impl Ci for Buildbot {
     fn earlier(&mut self, count: usize) -> Result<Vec<Job>> {
         let mut jobs = Vec::new();
         for shown in self.latest_builds() {
-            for build in history::before(&self.api, &shown, &self.builds, count)? {
+            for build in before(&self.api, &shown, &self.builds, count)? {
                 match self.jobs(&build) {
                     Ok(more) => jobs.extend(more),
                     Err(fault) => {
@@ -163,15 +164,14 @@ impl Ci for Buildbot {
         let mut branch = hint.branch.clone();
         let mut jobs = Vec::new();
         for shown in self.latest_builds() {
-            branch = branch.or(history::target_branch(&shown));
-            if let Some(build) = history::base(&self.api, &shown, branch.as_deref(), &hint.commit)?
-            {
+            branch = branch.or(target_branch(&shown));
+            if let Some(build) = base(&self.api, &shown, branch.as_deref(), &hint.commit)? {
                 branch = branch.or(api::branch(&build).map(json::tidy));
                 jobs.extend(self.jobs(&build)?);
             }
         }
         Ok(Base {
-            branch: branch.unwrap_or(history::DEFAULT_BRANCH.into()),
+            branch: branch.unwrap_or(DEFAULT_BRANCH.into()),
             commit: hint.commit.clone(),
             jobs,
         })
@@ -187,4 +187,95 @@ impl Ci for Buildbot {
             |change: &Value| json::commit_with_subject(&change["revision"], &change["comments"]);
         Ok(changes.iter().filter_map(commit).collect())
     }
+}
+
+const BUILDS_IN_A_PAGE: usize = 100;
+/// The API cannot filter by branch, so this many pages of a builder's builds are looked through.
+const MOST_PAGES: usize = 5;
+
+pub const DEFAULT_BRANCH: &str = "the default branch";
+
+/// The newest `count` of the builder and branch of `shown` that came before it, and are not among those `listed`.
+pub fn before(api: &Api, shown: &Value, listed: &[Value], count: usize) -> Result<Vec<Value>> {
+    let is_wanted = |build: &Value| {
+        let is_listed = listed
+            .iter()
+            .any(|other| other["buildid"] == build["buildid"]);
+        !is_listed && api::branch(build) == api::branch(shown)
+    };
+    let below = Some(api::number(shown));
+    builds_of(api, api::builder(shown), below, count, is_wanted)
+}
+
+/// The branch that a build's properties say its change is to be merged into.
+pub fn target_branch(build: &Value) -> Option<String> {
+    let text = |name| json::text(api::property(build, name));
+    text("basename").or_else(|| text("target_branch"))
+}
+
+/// The finished build of `branch`, or of the default one, that is at `commit` or else nearest in time to `shown`.
+pub fn base(
+    api: &Api,
+    shown: &Value,
+    branch: Option<&str>,
+    commit: &Option<String>,
+) -> Result<Option<Value>> {
+    let is_of_base = |build: &Value| match branch {
+        Some(_) => api::branch(build) == branch,
+        None => api::branch(build).is_none_or(|name| USUAL_BASES.contains(&name)),
+    };
+    if branch.is_none() && is_of_base(shown) {
+        let name = api::branch(shown).unwrap_or(DEFAULT_BRANCH);
+        return Err(is_its_own_base(name));
+    }
+    let is_usable = |build: &Value| {
+        has_verdict(build) && build["buildid"] != shown["buildid"] && is_of_base(build)
+    };
+    let builds = builds_of(api, api::builder(shown), None, BUILDS_IN_A_PAGE, is_usable)?;
+    let candidates = builds.into_iter().map(as_candidate).collect();
+    let started = shown["started_at"].as_f64();
+    Ok(nearest_base(candidates, commit.as_slice(), started))
+}
+
+fn has_verdict(build: &Value) -> bool {
+    status(build).is_passed_or_failed() && build["results"] != api::RETRY
+}
+
+fn as_candidate(build: Value) -> BaseRun<Value> {
+    BaseRun {
+        commit: api::commit(&build),
+        started: build["started_at"].as_f64(),
+        run: build,
+    }
+}
+
+/// The newest `count` builds to `keep` of a builder, numbered below `below`.
+fn builds_of(
+    api: &Api,
+    builder: u64,
+    mut below: Option<u64>,
+    count: usize,
+    keep: impl Fn(&Value) -> bool,
+) -> Result<Vec<Value>> {
+    let mut kept = Vec::new();
+    for _ in 0..MOST_PAGES + count / BUILDS_IN_A_PAGE {
+        let mut path = format!("builders/{builder}/builds");
+        path += &format!("?order=-number&limit={BUILDS_IN_A_PAGE}&{PROPERTIES}");
+        if let Some(number) = below {
+            path += &format!("&number__lt={number}");
+        }
+        let page = api.list(&path, "builds")?;
+        for build in &page {
+            let is_below = below.is_none_or(|number| api::number(build) < number);
+            if is_below && keep(build) {
+                kept.push(build.clone());
+            }
+        }
+        below = page.last().map(api::number);
+        if page.len() < BUILDS_IN_A_PAGE || kept.len() >= count {
+            break;
+        }
+    }
+    kept.truncate(count);
+    Ok(kept)
 }

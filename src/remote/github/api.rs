@@ -7,11 +7,10 @@ use url::Url;
 use crate::model::Status;
 use crate::provider::layout::last_part;
 use crate::remote::address::github::Repository;
-use crate::remote::fault::Result;
 use crate::remote::http::Client;
-use crate::remote::json::{self, Value};
-use crate::remote::replies;
-use crate::remote::urls::{below, label};
+use crate::remote::http::fault::Result;
+use crate::remote::http::json::{self, Value};
+use crate::remote::http::urls::{below, label};
 
 #[derive(Clone)]
 pub struct Api {
@@ -37,12 +36,12 @@ impl Api {
     }
 
     pub fn get(&self, path: &str) -> Result<Value> {
-        replies::value(&self.http, &self.url(path))
+        json::value(&self.http, &self.url(path))
     }
 
     /// The repository's own facts.
     pub fn about(&self) -> Result<Value> {
-        replies::value(&self.http, &self.repository.api)
+        json::value(&self.http, &self.repository.api)
     }
 
     /// Every item of the list that is at `pointer` in each page.
@@ -58,7 +57,7 @@ impl Api {
         most: usize,
         keep: impl Fn(&Value) -> bool,
     ) -> Result<Vec<Value>> {
-        replies::pages(&self.http, &self.url(path), pointer, most, keep)
+        json::pages(&self.http, &self.url(path), pointer, most, keep)
     }
 
     /// The items of a list's first page.

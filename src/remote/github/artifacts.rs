@@ -7,10 +7,10 @@ use super::api::{self, Api, status};
 use super::jobs::{Jobs, Listed};
 use crate::buffer::Buffer;
 use crate::model::Status;
-use crate::remote::ci::TestReport;
-use crate::remote::download::piece;
-use crate::remote::fault::{Result, empty_if_absent, if_there};
-use crate::remote::json::{self, Value};
+use crate::remote::http::download::piece;
+use crate::remote::http::fault::{Result, empty_if_absent, if_there};
+use crate::remote::http::json::{self, Value};
+use crate::remote::service::client::TestReport;
 use crate::source::junit;
 use crate::text::pattern;
 

@@ -1,33 +1,28 @@
 //! GitHub Actions: one run with its attempts, or all the workflows of a commit as one matrix.
 
-mod annotations;
 mod api;
 mod artifacts;
-mod base;
+mod change;
 mod checks;
-mod commit_runs;
-mod head;
-mod history;
 mod jobs;
-mod matrix;
-mod token_checks;
+mod runs;
 
 use std::cmp::Reverse;
 use std::rc::Rc;
 
-use super::address::Change;
 use super::address::github::{self as address, Address, Page};
-use super::ci::{Base, BaseHint, Check, Ci, Listing, TestReport, is_its_own_base};
-use super::fault::{Kind, Result};
 use super::http::Client;
-use super::job::Job;
-use super::json::{self, Value};
+use super::http::fault::{Kind, Result};
+use super::http::json::{self, Value};
+use super::service::Change;
+use super::service::client::{Base, BaseHint, Check, Ci, Listing, TestReport, is_its_own_base};
+use super::service::job::Job;
 use crate::model::{Commit, RunFacts, Status, short_commit};
 use api::{Api, attempts, is_of_request, status};
 use artifacts::Artifacts;
-use head::Head;
+use change::Head;
 use jobs::Jobs;
-use matrix::{Matrix, facts_of_commit};
+use runs::{Matrix, facts_of_commit};
 
 pub struct GitHub {
     api: Api,
@@ -105,7 +100,7 @@ impl GitHub {
         }
         let head = self.head.as_ref().ok_or_else(json::strange)?;
         self.api = head.api.clone();
-        self.runs = commit_runs::at(&self.api, &head.commit, |run| head.has(run))?;
+        self.runs = runs::at(&self.api, &head.commit, |run| head.has(run))?;
         let mut facts = facts_of_commit(&self.api, &head.name, &head.commit, &self.runs);
         facts.numbers = vec![u64::MAX];
         let why_empty = format!(
@@ -142,7 +137,7 @@ impl GitHub {
         let Some(shown) = self.runs.first() else {
             return Ok(jobs);
         };
-        for run in history::before(&self.api, shown, count, |_| true)? {
+        for run in runs::before(&self.api, shown, count, |_| true)? {
             match self.jobs.of_run(&self.api, &run, attempts(&run)) {
                 Ok(more) => jobs.extend(more),
                 Err(fault) => {
@@ -160,7 +155,7 @@ impl GitHub {
             let is_wanted = |run: &Value| {
                 run["event"] == shown["event"] && run["head_sha"] != shown["head_sha"]
             };
-            runs.extend(history::before(&self.api, shown, count, is_wanted)?);
+            runs.extend(runs::before(&self.api, shown, count, is_wanted)?);
         }
         runs.sort_by_key(|run| Reverse(api::id(run)));
         let mut commits = Vec::new();
@@ -173,7 +168,7 @@ impl GitHub {
         let mut jobs = Vec::new();
         for commit in commits {
             let at_commit = runs.iter().filter(|run| run["head_sha"] == commit).cloned();
-            let at_commit = commit_runs::newest_of_each(at_commit.collect());
+            let at_commit = runs::newest_of_each(at_commit.collect());
             let facts = facts_of_commit(&self.api, name, &commit, &at_commit);
             match self.matrix().jobs_of(&at_commit, &facts) {
                 Ok(more) => jobs.extend(more),
@@ -239,17 +234,17 @@ impl Ci for GitHub {
         let is_request = of_request.is_some() || run_of_request.is_some();
         let branch = match of_request {
             Some(branch) => branch,
-            None => base::branch(&self.api, shown_run, &shown_commit)?,
+            None => change::branch(&self.api, shown_run, &shown_commit)?,
         };
         if !is_request && shown_run.is_some_and(|run| run["head_branch"] == branch) {
             return Err(is_its_own_base(&branch));
         }
         let mut commit = hint.commit.clone();
         if commit.is_none() {
-            commit = base::merge_base(&self.api, &branch, &shown_commit)?;
+            commit = change::merge_base(&self.api, &branch, &shown_commit)?;
         }
 
-        let runs = base::runs(&self.api, &self.runs, &branch, commit.as_deref())?;
+        let runs = change::runs(&self.api, &self.runs, &branch, commit.as_deref())?;
         let built = runs.first().and_then(|run| json::commit(&run["head_sha"]));
         let facts = facts_of_commit(&self.api, &branch, &built.unwrap_or_default(), &runs);
         let jobs = self.matrix().jobs_of(&runs, &facts)?;

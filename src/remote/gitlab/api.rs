@@ -5,11 +5,10 @@ use std::rc::Rc;
 use url::Url;
 
 use crate::model::Status;
-use crate::remote::fault::Result;
 use crate::remote::http::Client;
-use crate::remote::json::{self, Value};
-use crate::remote::replies::{self, WHOLE_REPLY};
-use crate::remote::urls::{below, label};
+use crate::remote::http::fault::Result;
+use crate::remote::http::json::{self, Value, WHOLE_REPLY};
+use crate::remote::http::urls::{below, label};
 
 #[derive(Clone)]
 pub struct Project {
@@ -59,12 +58,12 @@ impl Project {
     }
 
     pub fn get(&self, path: &str) -> Result<Value> {
-        replies::value(&self.http, &self.url(path))
+        json::value(&self.http, &self.url(path))
     }
 
     /// The project's own facts.
     pub fn about(&self) -> Result<Value> {
-        replies::value(&self.http, &self.api)
+        json::value(&self.http, &self.api)
     }
 
     /// The first `most` items to `keep` of a list.
@@ -74,7 +73,7 @@ impl Project {
         most: usize,
         keep: impl Fn(&Value) -> bool,
     ) -> Result<Vec<Value>> {
-        replies::pages(&self.http, &self.url(path), WHOLE_REPLY, most, keep)
+        json::pages(&self.http, &self.url(path), WHOLE_REPLY, most, keep)
     }
 
     pub fn first_page(&self, path: &str) -> Result<Vec<Value>> {

@@ -1,11 +1,8 @@
 //! GitLab CI: a pipeline, by its own page or by that of a change.
 
 mod api;
-mod base;
-mod head;
+mod change;
 mod jobs;
-mod test_reports;
-mod trace;
 
 use std::rc::Rc;
 use std::sync::Arc;
@@ -13,19 +10,19 @@ use std::sync::Arc;
 use url::Url;
 
 use super::address::gitlab::{Address, Page};
-use super::ci::{Base, BaseHint, CHECKS, Check, Ci, Listing, TestReport};
-use super::fault::{Kind, Result, empty_if_absent};
 use super::http::Client;
-use super::job::{self, Job};
-use super::json::{self, Value};
-use super::logs::Logs;
-use super::urls::encode;
+use super::http::download::piece;
+use super::http::fault::{Kind, Result, empty_if_absent};
+use super::http::json::{self, Value};
+use super::http::urls::{below, encode};
+use super::service::client::{Base, BaseHint, CHECKS, Check, Ci, Listing, TestReport};
+use super::service::job::{self, Job};
+use super::service::logs::Logs;
 use crate::buffer::Buffer;
 use crate::model::{Commit, RunFacts, Status};
 use api::Project;
-use base::Target;
-use head::{Head, Request};
-use test_reports::TestReports;
+use change::{Head, Request, Target};
+use jobs::TestReports;
 
 /// How many earlier pipelines may turn out to have no jobs before the history is left short.
 const MOST_EMPTY_PIPELINES: usize = 20;
@@ -40,7 +37,7 @@ pub struct GitLab {
     pipeline: Value,
     /// The last try of each of its jobs.
     jobs: Vec<Job>,
-    tail: trace::Tail,
+    tail: Tail,
     test_reports: TestReports,
 }
 
@@ -52,7 +49,7 @@ impl GitLab {
             head: None,
             pipeline: Value::Null,
             jobs: Vec::new(),
-            tail: trace::Tail::default(),
+            tail: Tail::default(),
             test_reports: TestReports::default(),
         }
     }
@@ -116,7 +113,7 @@ impl GitLab {
     /// The newest `most` that ran before the listed one, of its merge request or else of its branch.
     fn earlier_pipelines(&self, request: Option<&Request>, most: usize) -> Result<Vec<Value>> {
         let listed_id = api::id(&self.pipeline);
-        let is_earlier = |other: &Value| head::has_run(other) && api::id(other) < listed_id;
+        let is_earlier = |other: &Value| change::has_run(other) && api::id(other) < listed_id;
         if let Some(request) = request {
             return request.pipelines(most, is_earlier);
         }
@@ -255,7 +252,7 @@ impl Ci for GitLab {
     }
 
     fn load(&mut self, logs: &Logs, job: &Job, url: &Url, buffer: &mut Arc<Buffer>) -> Result<()> {
-        trace::load(logs, job, url, buffer)
+        load(logs, job, url, buffer)
     }
 
     fn tail(&mut self, logs: &Logs, job: &Job, url: &Url, buffer: &mut Arc<Buffer>) -> Result<()> {
@@ -264,5 +261,63 @@ impl Ci for GitLab {
 
     fn test_reports(&mut self, job: &Job) -> Result<Vec<TestReport>> {
         Ok(Vec::from_iter(self.test_reports.of(&job.source)?))
+    }
+}
+
+/// Below the cap that servers put on `byte_limit`.
+const PIECE: u64 = 500_000;
+const PIECES_PER_POLL: usize = 16;
+
+/// Without a token, a public project's log is still at its job's page.
+pub fn load(logs: &Logs, job: &Job, url: &Url, buffer: &mut Arc<Buffer>) -> Result<()> {
+    let fault = match logs.load(job, url, buffer) {
+        Err(fault) if fault.kind == Kind::Anonymous => fault,
+        loaded => return loaded,
+    };
+    match Url::parse(&job.source) {
+        Ok(page) if page.origin() == url.origin() => {
+            logs.load(job, &below(&page, "raw"), buffer).or(Err(fault))
+        }
+        _ => Err(fault),
+    }
+}
+
+#[derive(Default)]
+pub struct Tail {
+    /// Whether the server takes `byte_offset`, once that is known.
+    takes_offsets: Option<bool>,
+}
+
+impl Tail {
+    pub fn advance(
+        &mut self,
+        logs: &Logs,
+        job: &Job,
+        url: &Url,
+        buffer: &mut Arc<Buffer>,
+    ) -> Result<()> {
+        let read = |offset: u64, limit: u64| {
+            let mut url = url.clone();
+            url.set_query(Some(&format!("byte_offset={offset}&byte_limit={limit}")));
+            piece(&logs.http, &url, limit + 1).map(|piece| piece.bytes)
+        };
+        // An old server ignores the limit, which shows only once the log is longer than that.
+        if self.takes_offsets.is_none() && buffer.len() > 1 {
+            self.takes_offsets = match read(0, 1) {
+                Err(fault) if fault.is_transient() => return Err(fault),
+                probe => Some(probe.is_ok_and(|bytes| bytes.len() == 1)),
+            };
+        }
+        if self.takes_offsets != Some(true) {
+            return load(logs, job, url, buffer);
+        }
+        for _ in 0..PIECES_PER_POLL {
+            let bytes = read(buffer.len(), PIECE)?;
+            if bytes.is_empty() {
+                break;
+            }
+            logs.append(buffer, &bytes)?;
+        }
+        Ok(())
     }
 }

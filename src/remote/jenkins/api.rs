@@ -8,11 +8,10 @@ use url::Url;
 use crate::model::{Status, Time};
 use crate::provider::jenkins_verdict::{self, Interruption};
 use crate::provider::layout::last_part;
-use crate::remote::fault::Result;
 use crate::remote::http::Client;
-use crate::remote::json::{self, Value};
-use crate::remote::replies;
-use crate::remote::urls::{below, decode, encode, label};
+use crate::remote::http::fault::Result;
+use crate::remote::http::json::{self, Value};
+use crate::remote::http::urls::{below, decode, encode, label};
 
 /// The fields of a build's `actions` that tell its commit.
 pub const REVISION: &str = "lastBuiltRevision[SHA1],remoteUrls";
@@ -27,7 +26,7 @@ pub struct Api {
 impl Api {
     pub fn get(&mut self, path: &str, tree: &str) -> Result<Value> {
         let path = format!("{path}/api/json?tree={}", encode(tree));
-        let reply = replies::get(&self.http, &below(&self.root, &path))?;
+        let reply = json::get(&self.http, &below(&self.root, &path))?;
         if reply.jenkins_version.is_some() {
             self.version = reply.jenkins_version;
         }

@@ -1,4 +1,4 @@
-//! A Jenkins console beyond its plain text: its tail, and which branch printed what.
+//! Follows a running build's console, and finds which parallel branch printed each line.
 
 use std::io::{BufRead, BufReader};
 use std::sync::{Arc, LazyLock};
@@ -9,10 +9,10 @@ use url::Url;
 use crate::buffer::Buffer;
 use crate::model::Owner;
 use crate::provider::jenkins_nodes;
-use crate::remote::download::piece;
-use crate::remote::fault::{Kind, Result};
-use crate::remote::job::Job;
-use crate::remote::logs::Logs;
+use crate::remote::http::download::piece;
+use crate::remote::http::fault::{Kind, Result};
+use crate::remote::service::job::Job;
+use crate::remote::service::logs::Logs;
 
 const LARGEST_PIECE: u64 = 16 << 20;
 /// Jenkins stops a reply at about 10,000 lines, so one with fewer than this was not stopped.

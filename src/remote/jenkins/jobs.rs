@@ -1,15 +1,18 @@
-//! A build, its matrix cells and its MultiJob sub-builds, as the jobs of one run.
+//! A build, its matrix cells and its MultiJob sub-builds as the jobs of one run, and their test reports.
 
 use std::collections::{HashMap, HashSet, VecDeque};
 
 use super::api::{self, Api, REVISION, status};
+use crate::buffer::Buffer;
 use crate::model::{RunFacts, Status};
 use crate::remote::address::jenkins::{self as address, Build};
-use crate::remote::ending::Ending;
-use crate::remote::fault::Result;
-use crate::remote::job::{self, Job};
-use crate::remote::json::{self, Value};
-use crate::remote::urls::{below, decode};
+use crate::remote::http::fault::{Result, empty_if_absent};
+use crate::remote::http::json::{self, Value};
+use crate::remote::http::urls::{below, decode};
+use crate::remote::service::client::TestReport;
+use crate::remote::service::job::{self, Job};
+use crate::remote::service::logs::Ending;
+use crate::source::junit::{self, Case, Outcome};
 
 const FIELDS: &str = "number,url,result,building,inProgress,timestamp,duration";
 const MOST_BUILDS: usize = 500;
@@ -175,4 +178,41 @@ fn as_job(api: &Api, run: &RunFacts, path: &str, name: String, build: &Value) ->
         job.facts.seconds = Some(milliseconds / 1000.0);
     }
     job
+}
+
+/// Without it, every test's output comes too.
+const TREE: &str = "suites[cases[className,name,status,duration,errorDetails,errorStackTrace]]";
+
+/// `None` for a build that has none, and for a matrix's parent, whose cells have their own.
+pub fn of(api: &mut Api, build: &str) -> Result<Option<TestReport>> {
+    let path = format!("{build}/testReport");
+    let report = empty_if_absent(api.get(&path, TREE))?;
+    let suites = json::list(&report["suites"]);
+    if suites.is_empty() {
+        return Ok(None);
+    }
+    let text = Buffer::spool();
+    let mut writer = junit::Writer::new(&text)?;
+    for listed in suites.iter().flat_map(|suite| json::list(&suite["cases"])) {
+        writer.add_case(&case(listed))?;
+    }
+    writer.finish()?;
+    let source = api.page(&path);
+    Ok(Some(TestReport { source, text }))
+}
+
+fn case(listed: &Value) -> Case<'_> {
+    let text = |field: &str| listed[field].as_str().unwrap_or_default();
+    Case {
+        class: text("className"),
+        name: text("name"),
+        seconds: listed["duration"].as_f64(),
+        outcome: match text("status") {
+            "FAILED" | "REGRESSION" => Outcome::Failed,
+            "SKIPPED" => Outcome::Skipped,
+            _ => Outcome::Passed,
+        },
+        message: text("errorDetails"),
+        trace: text("errorStackTrace"),
+    }
 }

@@ -1,10 +1,8 @@
 //! Jenkins: a build by its number, or by a name such as `lastBuild`.
 
 mod api;
-mod base;
 mod console;
 mod jobs;
-mod test_reports;
 
 use std::collections::HashMap;
 use std::rc::Rc;
@@ -13,15 +11,18 @@ use std::sync::Arc;
 use url::Url;
 
 use super::address::jenkins::Build;
-use super::ci::{Base, BaseHint, Ci, Listing, TestReport};
-use super::fault::{Kind, Result};
 use super::http::Client;
-use super::job::Job;
-use super::json::{self, Value};
-use super::logs::Logs;
+use super::http::fault::{Kind, Result};
+use super::http::json::{self, Value};
+use super::http::urls::encode;
+use super::service::client::{
+    Base, BaseHint, BaseRun, Ci, Listing, TestReport, USUAL_BASES, is_its_own_base, nearest_base,
+};
+use super::service::job::Job;
+use super::service::logs::Logs;
 use crate::buffer::Buffer;
-use crate::model::{Commit, Owner, RunFacts, Status};
-use api::Api;
+use crate::model::{Commit, Owner, RunFacts, Status, Time};
+use api::{Api, REVISION};
 use console::Tail;
 use jobs::{BuildId, Builds};
 
@@ -144,11 +145,11 @@ impl Ci for Jenkins {
         let started = api::started(&self.builds.get(&mut self.api, &shown)?);
         let branch = match &hint.branch {
             Some(branch) => branch.clone(),
-            None => base::usual_branch(&mut self.api, &shown.job)?,
+            None => usual_branch(&mut self.api, &shown.job)?,
         };
         let mut jobs = Vec::new();
         let commit = hint.commit.as_ref();
-        if let Some(id) = base::build(&mut self.api, &shown.job, &branch, commit, started)? {
+        if let Some(id) = build(&mut self.api, &shown.job, &branch, commit, started)? {
             jobs = self.builds.jobs(&mut self.api, &id, None)?;
         }
         // The base's job is named after its branch, but is to be compared as the same job.
@@ -191,6 +192,62 @@ impl Ci for Jenkins {
 
     fn test_reports(&mut self, job: &Job) -> Result<Vec<TestReport>> {
         let path = self.path_of(&job.source)?;
-        Ok(Vec::from_iter(test_reports::of(&mut self.api, path)?))
+        Ok(Vec::from_iter(jobs::of(&mut self.api, path)?))
     }
+}
+
+fn project_of(job: &str) -> Result<&str> {
+    let Some((project, _)) = job.rsplit_once("/job/") else {
+        let message = "this job is not of a multibranch project; --against URL names a base";
+        return Err(Kind::Missing.because(message));
+    };
+    Ok(project)
+}
+
+/// Jenkins does not know which branch is the default one.
+pub fn usual_branch(api: &mut Api, job: &str) -> Result<String> {
+    let project = api.get(project_of(job)?, "jobs[name]")?;
+    let siblings = json::list(&project["jobs"]);
+    let is_there = |name: &&str| siblings.iter().any(|sibling| sibling["name"] == *name);
+    match USUAL_BASES.into_iter().find(is_there) {
+        Some(branch) if api::job_name(job) == branch => Err(is_its_own_base(branch)),
+        Some(branch) => Ok(branch.to_owned()),
+        None => Err(Kind::Missing.because(
+            "no job beside this one has a default branch's name; --against URL names a base",
+        )),
+    }
+}
+
+/// The finished build of `branch` at `commit`, or else the newest that started by `time`.
+pub fn build(
+    api: &mut Api,
+    job: &str,
+    branch: &str,
+    commit: Option<&String>,
+    time: Option<Time>,
+) -> Result<Option<BuildId>> {
+    let name = encode(&branch.replace('/', "%2F"));
+    let job = format!("{}/job/{name}", project_of(job)?);
+    let tree = format!("builds[number,result,building,timestamp,actions[{REVISION}]]");
+    let reply = api.get(&job, &tree)?;
+    let mut candidates = Vec::new();
+    for build in json::list(&reply["builds"]) {
+        if let Some(number) = build["number"].as_u64()
+            && api::status(build).is_passed_or_failed()
+        {
+            candidates.push(BaseRun {
+                run: number,
+                commit: commit.filter(|commit| has_built(build, commit)).cloned(),
+                started: api::started(build),
+            });
+        }
+    }
+    let number = nearest_base(candidates, commit.cloned().as_slice(), time);
+    Ok(number.map(|number| BuildId { job, number }))
+}
+
+fn has_built(build: &Value, commit: &str) -> bool {
+    let actions = json::list(&build["actions"]).iter();
+    let mut built = actions.filter_map(|action| json::commit(&action["lastBuiltRevision"]["SHA1"]));
+    built.any(|built| built == commit)
 }

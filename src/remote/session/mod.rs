@@ -1,22 +1,23 @@
-//! Keeps the catalog up with one input's runs: what is fetched next, and when the run is polled.
+//! Keeps the catalog up to date with one input's runs: decides what to fetch next, and when to poll.
 
-mod fetching;
-mod past;
+pub mod connections;
 mod slot;
 mod slots;
 #[cfg(test)]
 mod tests;
 
 use std::rc::Rc;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use super::ci::{CHECKS, Listing};
-use super::connections::Connections;
-use super::fault::{Fault, Kind, Result};
 use super::http::Client;
-use crate::model::{RunFacts, Status};
+use super::http::fault::{Fault, Kind, Result};
+use super::service::client::{BaseHint, CHECKS, Listing};
+use crate::model::{Commit, RunFacts, Status};
+use crate::provider::merged_with;
 use crate::source::{BaseWanted, Options};
-use slot::{Origin, State};
+use connections::Connections;
+use slot::{Origin, Slot, State};
 use slots::Slots;
 
 const FIRST_POLL: Duration = Duration::from_millis(250);
@@ -67,11 +68,11 @@ impl Session {
     pub fn run(mut self, listing: Listing) -> Result<()> {
         let is_live = self.show(listing)?;
         if self.options.base != BaseWanted::No {
-            past::add_base(&mut self.slots, &mut self.connections, self.options.base);
+            add_base(&mut self.slots, &mut self.connections, self.options.base);
         }
         if self.options.history > 0 {
-            past::add_history(&mut self.slots, &mut self.connections, self.options.history);
-            past::add_commits(&mut self.slots, &mut self.connections);
+            add_history(&mut self.slots, &mut self.connections, self.options.history);
+            add_commits(&mut self.slots, &mut self.connections);
         }
         if self.slots.all.is_empty() {
             self.http.doing(Some("waiting for the first job".into()));
@@ -215,7 +216,7 @@ impl Session {
             let slot = &mut self.slots.all[position];
             if slot.state == State::Live {
                 let connection = self.connections.of_job(&slot.job);
-                if fetching::tail(slot, connection) {
+                if slot::tail(slot, connection) {
                     self.http.doing(None);
                     self.slots.publish(position);
                 }
@@ -242,7 +243,7 @@ impl Session {
     /// It is an error only if no other log can fare better.
     fn fetch(&mut self, position: usize) -> Result<()> {
         let slot = &mut self.slots.all[position];
-        let fetched = fetching::fetch(slot, self.connections.of_job(&slot.job));
+        let fetched = slot::fetch(slot, self.connections.of_job(&slot.job));
         let job = slot.job.clone();
         self.slots.publish(position);
         let Err(fault) = fetched else {
@@ -274,7 +275,71 @@ impl Session {
                 return;
             }
             let connection = self.connections.of_job(&slot.job);
-            fetching::add_test_reports(slot, connection, self.slots.order);
+            slot::add_test_reports(slot, connection, self.slots.order);
+        }
+    }
+}
+
+/// A checkout is within this many bytes of a log's start.
+const START_OF_LOG: usize = 4 << 20;
+
+pub fn add_base(slots: &mut Slots, connections: &mut Connections, wanted: BaseWanted) {
+    let http = connections.primary.logs.http.clone();
+    http.doing(Some("looking for the base".into()));
+    let hint = slots.all.iter().find_map(hint_in).unwrap_or_default();
+    match connections.base(&hint) {
+        Ok(jobs) => slots.take_past(jobs),
+        Err(fault) if fault.is_absence() && wanted != BaseWanted::Yes => {}
+        Err(fault) => http.remark("no base", fault),
+    }
+    http.doing(None);
+}
+
+/// A pull request's build may have merged a later base than the one that it left.
+fn hint_in(slot: &Slot) -> Option<BaseHint> {
+    let start = slot.buffer.read(0, START_OF_LOG);
+    let merged = merged_with(&String::from_utf8_lossy(&start))?;
+    Some(BaseHint {
+        branch: merged.branch,
+        commit: Some(merged.commit),
+    })
+}
+
+pub fn add_history(slots: &mut Slots, connections: &mut Connections, count: usize) {
+    let http = connections.primary.logs.http.clone();
+    http.doing(Some("listing earlier runs".into()));
+    let has_primary_jobs = slots.all.iter().any(|slot| slot.origin == Origin::Primary);
+    match connections.earlier(count, has_primary_jobs) {
+        Ok(jobs) => slots.take_past(jobs),
+        Err(fault) => http.report("earlier runs", fault),
+    }
+    http.doing(None);
+}
+
+/// Gives each run that did not pass the commits since the run before. Without them, git is asked later.
+pub fn add_commits(slots: &mut Slots, connections: &mut Connections) {
+    let mut runs: Vec<RunFacts> = slots.all.iter().map(|slot| slot.job.run.clone()).collect();
+    runs.retain(|run| run.base.is_none());
+    runs.sort_by(|a, b| a.numbers.cmp(&b.numbers));
+    runs.dedup_by(|a, b| a.key == b.key);
+    for [before, run] in runs.array_windows() {
+        let is_of_run = |slot: &Slot| slot.job.run.key == run.key;
+        let mut of_run = slots.all.iter().filter(|slot| is_of_run(slot));
+        let has_passed =
+            of_run.all(|slot| matches!(slot.job.whole_status(), Status::Passed | Status::Skipped));
+        let is_same_commit = run.commit.is_some() && run.commit == before.commit;
+        if has_passed || is_same_commit || slots.catalog.is_stopped() {
+            continue;
+        }
+        let Ok(commits) = connections.primary.ci.commits(before, run) else {
+            continue;
+        };
+        let commits: Arc<[Commit]> = commits.into();
+        for position in 0..slots.all.len() {
+            if is_of_run(&slots.all[position]) {
+                slots.all[position].commits = Some(commits.clone());
+                slots.publish(position);
+            }
         }
     }
 }

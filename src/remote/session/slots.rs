@@ -1,4 +1,4 @@
-//! All the jobs that have been listed, in step with the catalog, and which log is worth fetching next.
+//! All listed jobs: keeps them in step with the catalog, and picks the log to fetch next.
 
 use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use super::slot::{Origin, Slot, State};
 use crate::model::{LogId, Status};
-use crate::remote::job::Job;
+use crate::remote::service::job::Job;
 use crate::source::{Catalog, Passing};
 
 pub struct Slots {

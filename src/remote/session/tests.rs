@@ -3,14 +3,13 @@ use std::sync::mpsc::{Sender, channel};
 
 use url::Url;
 
+use super::connections::{Connection, Links};
 use super::*;
 use crate::buffer::Buffer;
 use crate::model::Commit;
-use crate::remote::ci::{Base, BaseHint, Ci};
-use crate::remote::connection::Connection;
-use crate::remote::job::Job;
-use crate::remote::links::Links;
-use crate::remote::logs::{Allowance, Logs};
+use crate::remote::service::client::{Base, BaseHint, Ci};
+use crate::remote::service::job::Job;
+use crate::remote::service::logs::{Allowance, Logs};
 use crate::remote::tokens::Access;
 use crate::source::{Activity, Catalog, Passing};
 

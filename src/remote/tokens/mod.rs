@@ -11,8 +11,8 @@ use base64::Engine;
 use url::{Origin, Url};
 
 use super::address::Address;
-use super::settings::{self, Lookup, Setting, first_set, names_origin, server, setting_for};
-use super::urls;
+use super::http::settings::{self, Lookup, Setting, first_set, names_origin, server, setting_for};
+use super::http::urls;
 
 const GITHUB_TOKENS: [&str; 2] = ["GH_TOKEN", "GITHUB_TOKEN"];
 const ENTERPRISE_TOKENS: [&str; 2] = ["GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN"];

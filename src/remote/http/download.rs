@@ -6,12 +6,11 @@ use std::time::{Duration, Instant};
 use flate2::Crc;
 use url::Url;
 
-use super::ending::Framing;
 use super::fault::{Fault, Kind, Result};
-use super::http::Client;
 use super::transport::{Response, header};
-use super::{json, urls};
+use super::{Client, json, urls};
 use crate::provider::layout::last_part;
+use crate::remote::service::logs::Framing;
 use crate::source::Catalog;
 use crate::text::pattern;
 

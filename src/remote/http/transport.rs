@@ -1,16 +1,140 @@
-//! Keeps a link that anybody may have written away from this machine and its network.
+//! One GET request: TLS, timeouts, the choice of proxy, and the guard against private addresses.
 
 use std::net::IpAddr;
+use std::sync::Arc;
+use std::time::Duration;
 
+use ipnet::IpNet;
 use ureq::config::Config;
 use ureq::http::Uri;
+use ureq::tls::{RootCerts, TlsConfig};
 use ureq::unversioned::resolver::{DefaultResolver, ResolvedSocketAddrs, Resolver};
-use ureq::unversioned::transport::NextTimeout;
-use url::Url;
+use ureq::unversioned::transport::{DefaultConnector, NextTimeout};
+use ureq::{Agent, Proxy, ProxyProtocol};
+use url::{Host, Url};
 
-use super::fault::{Kind, Result};
-use super::settings::{self, Lookup};
+use super::fault::{Fault, Kind, Result};
+use super::settings::{self, Lookup, first_set, variable};
 use super::urls;
+
+pub type Response = ureq::http::Response<ureq::Body>;
+
+const CONNECTING: Duration = Duration::from_secs(10);
+const SILENCE: Duration = Duration::from_secs(30);
+
+pub struct Transport {
+    agent: Agent,
+    guard: Option<Guard>,
+}
+
+impl Transport {
+    pub fn new(guard: Option<Guard>) -> Self {
+        #[allow(
+            deprecated,
+            reason = "ring has no post-quantum key exchange, but the other provider is a long C build"
+        )]
+        let provider = rustls::crypto::ring::default_provider();
+        let tls = TlsConfig::builder()
+            .root_certs(RootCerts::PlatformVerifier)
+            .unversioned_rustls_crypto_provider(Arc::new(provider));
+        let config = Agent::config_builder()
+            .tls_config(tls.build())
+            .user_agent(concat!("whyred/", env!("CARGO_PKG_VERSION")))
+            .http_status_as_error(false)
+            // The caller follows redirects: only it knows which headers are secret.
+            .max_redirects(0)
+            .timeout_resolve(Some(CONNECTING))
+            .timeout_connect(Some(CONNECTING))
+            .timeout_recv_response(Some(2 * SILENCE))
+            .timeout_per_read(Some(SILENCE))
+            .timeout_per_write(Some(SILENCE));
+        let agent = match guard.clone() {
+            Some(guard) => Agent::with_parts(config.build(), DefaultConnector::new(), guard),
+            None => config.build().new_agent(),
+        };
+        Self { agent, guard }
+    }
+
+    pub fn get(&self, url: &Url, headers: &[(&str, &str)]) -> Result<Response> {
+        let url = urls::without_login(url);
+        let target = &url[..url::Position::AfterQuery];
+        let mut request = self.agent.get(target);
+        for (name, value) in headers {
+            request = request.header(*name, *value);
+        }
+        let proxy = for_url(&url)?;
+        let mut route = urls::host(&url).to_owned();
+        if proxy.is_some() {
+            route += " through the proxy";
+            if let Some(guard) = &self.guard {
+                guard.check_for_proxy(&url)?;
+            }
+        }
+        let response = request.config().proxy(proxy).build().call();
+        response.map_err(|error| Fault::of_network(error, &route))
+    }
+}
+
+pub fn header<'a>(response: &'a Response, name: &str) -> Option<&'a str> {
+    response.headers().get(name)?.to_str().ok().map(str::trim)
+}
+
+pub fn for_url(url: &Url) -> Result<Option<Proxy>> {
+    let names = match url.scheme() {
+        "https" => ["https_proxy", "HTTPS_PROXY", "all_proxy", "ALL_PROXY"],
+        _ => ["http_proxy", "HTTP_PROXY", "all_proxy", "ALL_PROXY"],
+    };
+    let Some(setting) = first_set(&names, &variable) else {
+        return Ok(None);
+    };
+    let exempt = first_set(&["no_proxy", "NO_PROXY"], &variable);
+    if exempt.is_some_and(|list| is_exempt(url, &list.value)) {
+        return Ok(None);
+    }
+    match Proxy::new(&setting.value) {
+        Ok(proxy) if matches!(proxy.protocol(), ProxyProtocol::Http | ProxyProtocol::Https) => {
+            Ok(Some(proxy))
+        }
+        _ => {
+            let message = format!("{} must name an http:// or https:// proxy", setting.name);
+            Err(Kind::Other.because(message))
+        }
+    }
+}
+
+fn is_exempt(url: &Url, list: &str) -> bool {
+    let mut entries = list
+        .split([',', ' ', '\t'])
+        .filter(|entry| !entry.is_empty());
+    entries.any(|entry| match url.host() {
+        _ if entry == "*" => true,
+        Some(Host::Domain(name)) => covers_name(entry, name),
+        Some(Host::Ipv4(address)) => covers_address(entry, address.into()),
+        Some(Host::Ipv6(address)) => covers_address(entry, address.into()),
+        None => false,
+    })
+}
+
+/// A name covers its subdomains.
+fn covers_name(entry: &str, name: &str) -> bool {
+    let entry = entry
+        .trim_start_matches('*')
+        .trim_matches('.')
+        .to_ascii_lowercase();
+    let name = name.trim_end_matches('.');
+    name == entry || name.ends_with(&format!(".{entry}"))
+}
+
+fn covers_address(entry: &str, address: IpAddr) -> bool {
+    let entry = entry.trim_matches(['[', ']']);
+    if let Ok(range) = entry.parse::<IpNet>() {
+        return range.contains(&address);
+    }
+    if let Some(start) = entry.strip_suffix('*') {
+        return address.to_string().starts_with(start);
+    }
+    entry.parse() == Ok(address)
+}
 
 /// A list of the hosts that links may lead to, wherever they are.
 const HOSTS: &str = "WHYRED_HOSTS";
@@ -129,6 +253,31 @@ fn reach(address: IpAddr) -> Reach {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn names_cover_their_subdomains_and_ranges_their_addresses() {
+        let list = "one.example, .Two.example ,10.0.0.0/8,[::1] 192.0.2.7";
+        let is_exempt =
+            |host: &str| super::is_exempt(&format!("https://{host}/").parse().unwrap(), list);
+        for host in [
+            "one.example",
+            "ci.one.example:8443",
+            "two.example",
+            "10.2.3.4",
+            "[::1]",
+            "192.0.2.7",
+        ] {
+            assert!(is_exempt(host), "{host}");
+        }
+        for host in [
+            "someone.example",
+            "one.example.org",
+            "11.0.0.1",
+            "192.0.2.70",
+        ] {
+            assert!(!is_exempt(host), "{host}");
+        }
+    }
 
     /// Nothing is looked up or sent.
     fn allows(is_forge_inside: bool, hosts: &str, address: &str) -> bool {

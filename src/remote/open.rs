@@ -1,4 +1,4 @@
-//! Starts on one input: a CI's run if it is one, or else a plain download.
+//! Opens one input: as a CI's run if it is one, or else as a plain download.
 
 use std::rc::Rc;
 use std::sync::Arc;
@@ -8,15 +8,13 @@ use url::Url;
 
 use super::address::Address;
 use super::address::github::Page;
-use super::connection::Connection;
-use super::connections::Connections;
-use super::download::Download;
-use super::fault::{Fault, Kind};
-use super::http::Client;
-use super::links::Links;
-use super::logs::Allowance;
+use super::http::download::Download;
+use super::http::fault::{Fault, Kind};
+use super::http::{Client, settings, urls};
+use super::service::logs::Allowance;
 use super::session::Session;
-use super::{here, settings, tokens, urls};
+use super::session::connections::{Connection, Connections, Links};
+use super::{checkout, tokens};
 use crate::provider::layout;
 use crate::source::unpack::Unpacker;
 use crate::source::{Activity, BaseWanted, Catalog, Entry, Options};
@@ -63,7 +61,7 @@ pub fn open_url(catalog: &Arc<Catalog>, order: usize, url: &str, options: Option
 pub fn open_here(catalog: &Arc<Catalog>, order: usize, name: String, options: Options) {
     catalog.work(vec![order], move |catalog| {
         let label = format!("@{name}");
-        let here = here::find(&name).context(label.clone())?;
+        let here = checkout::find(&name).context(label.clone())?;
         let opening = Opening {
             order,
             label,
@@ -99,7 +97,7 @@ impl Opening {
             Err(fault) => return self.fall_back(&http, fault),
         };
         if let (Some(branch), Some(pushed)) = (&self.local_branch, &listing.pushed)
-            && let Some(note) = here::note_of_unpushed(branch, pushed)
+            && let Some(note) = checkout::note_of_unpushed(branch, pushed)
         {
             catalog.notice(note.clone());
             http.remark(&self.label, note);

@@ -1,14 +1,14 @@
-//! What each CI's client tells the session.
+//! The trait that each service's client implements, and the values that it returns.
 
 use std::sync::Arc;
 
 use url::Url;
 
-use super::fault::{Fault, Kind, Result};
 use super::job::Job;
 use super::logs::Logs;
 use crate::buffer::Buffer;
 use crate::model::{Commit, Owner, RunFacts, Status, Time, is_same_commit};
+use crate::remote::http::fault::{Fault, Kind, Result};
 
 pub trait Ci {
     /// The jobs of the URL's run as they are now, in all its attempts.

@@ -1,10 +1,10 @@
-//! A job as a CI lists it, and how jobs make up runs.
+//! A job as a CI lists it, and how jobs are grouped into runs and attempts.
 
 use std::collections::HashMap;
 
 use url::Url;
 
-use super::ending::Ending;
+use super::logs::Ending;
 use crate::model::{JobFacts, KnownStatus, Part, RunFacts, Status, StatusFrom};
 
 pub const NOT_STARTED: &str = "This job has not started.";

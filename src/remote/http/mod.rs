@@ -1,4 +1,13 @@
-//! Requests that persevere: redirects, retries and rate limits, with the token kept to its origin.
+//! The HTTP client: redirects, retries and rate limits. A token is sent only to its own origin.
+
+mod access;
+pub mod cache;
+pub mod download;
+pub mod fault;
+pub mod json;
+pub mod settings;
+pub mod transport;
+pub mod urls;
 
 use std::cell::{Cell, RefCell};
 use std::sync::Arc;
@@ -7,14 +16,12 @@ use std::time::{Duration, Instant};
 use ureq::http::StatusCode;
 use url::Url;
 
-use super::fault::{Fault, Kind, Result};
-use super::guard::Guard;
-use super::memo::Memo;
-use super::refusal::Refusal;
 use super::tokens::Access;
-use super::transport::{Response, Transport, header};
-use super::urls;
 use crate::source::Catalog;
+use access::Refusal;
+use fault::{Fault, Kind, Result};
+use json::Memo;
+use transport::{Guard, Response, Transport, header};
 
 pub const TRIES: u32 = 3;
 const MOST_REDIRECTS: usize = 8;

@@ -9,9 +9,9 @@ use url::Url;
 
 use super::fault::{Fault, Kind};
 use super::json::{self, Value};
-use super::tokens::Access;
 use super::transport::{Response, header};
 use super::urls;
+use crate::remote::tokens::Access;
 
 const LARGEST_BODY: u64 = 16 << 10;
 /// A shorter value in a query is not taken for a secret.

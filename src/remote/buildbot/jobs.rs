@@ -1,14 +1,14 @@
-//! A build as one job, whose steps have logs of their own.
+//! A build as one job, listed step by step because each step has its own logs.
 
 use std::collections::HashMap;
 
 use super::api::{self, Api, status};
 use crate::model::{RunFacts, Status};
-use crate::remote::ending::Ending;
-use crate::remote::fault::Result;
-use crate::remote::job::{self, Job};
-use crate::remote::json::{self, Value};
-use crate::remote::urls::encode;
+use crate::remote::http::fault::Result;
+use crate::remote::http::json::{self, Value};
+use crate::remote::http::urls::encode;
+use crate::remote::service::job::{self, Job};
+use crate::remote::service::logs::Ending;
 
 const MOST_LOGS_OF_A_STEP: usize = 8;
 const ENDING: Ending = Ending::Usual(&["program finished with exit code"]);

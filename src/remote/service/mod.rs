@@ -1,5 +1,9 @@
 //! A pull request, a branch or a commit, whose runs are yet to be looked up.
 
+pub mod client;
+pub mod job;
+pub mod logs;
+
 /// The length of a commit's id. A shorter one is an abbreviation, which the APIs do not filter by.
 pub const WHOLE_COMMIT: usize = 40;
 
