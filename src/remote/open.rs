@@ -6,115 +6,116 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 use url::Url;
 
-use super::address::Address;
-use super::address::github::Page;
-use super::http::download::Download;
-use super::http::fault::{Fault, Kind};
-use super::http::{Client, settings, urls};
-use super::service::logs::Allowance;
-use super::session::Session;
-use super::session::connections::{Connection, Connections, Links};
-use super::{checkout, tokens};
+use super::checkout;
+use super::http::{
+    AuthToken, Download, Expected, Fault, FaultKind, HttpClient, ServerAccess, settings, urls,
+};
+use super::registry::{self, USER_TOKEN_SOURCES};
+use super::service::{Address, ByteBudget};
+use super::session::RemoteSession;
+use super::session::connections::{Connection, Connections};
 use crate::provider::layout;
 use crate::source::unpack::Unpacker;
 use crate::source::{Activity, BaseWanted, Catalog, Entry, Options};
 
-struct Opening {
+struct RemoteInput {
+    catalog: Arc<Catalog>,
+    /// The input's position on the command line.
     order: usize,
-    /// For messages. It holds no secret.
+    /// The input's name in messages. It holds no secret.
     label: String,
-    address: Address,
-    /// As the user gave it, or that of the checkout's forge.
+    /// The URL that the user gave, or the server of the checkout's remote.
     url: Url,
-    /// What to download if the address is not what it seems.
-    fallback: Option<Url>,
-    local_branch: Option<String>,
     options: Options,
 }
 
 pub fn open_url(catalog: &Arc<Catalog>, order: usize, url: &str, options: Options) -> Result<()> {
-    // What cannot be parsed cannot be cleared of secrets, so it is not repeated.
+    // The message omits the URL: secrets cannot be removed from one that does not parse.
     let url = Url::parse(url).with_context(|| format!("input {} is not a valid URL", order + 1))?;
-    let gitlab = settings::gitlab_root(&settings::variable);
-    let address = Address::of(&url, gitlab.as_ref());
-    let fallback = match &address {
-        Address::Plain(raw) => Some(raw.clone()),
-        Address::GitLab(address) => address.raw_log(),
-        Address::GitHub(address) if matches!(address.page, Page::Run(_)) => None,
-        Address::GitHub(_) | Address::Jenkins(_) => Some(url.clone()),
-        Address::Buildbot(_) | Address::Azure(_) => None,
-    };
-    let opening = Opening {
-        order,
-        label: urls::label(&url),
-        address,
-        url,
-        fallback,
-        local_branch: None,
-        options,
-    };
-    catalog.work(vec![order], move |catalog| opening.read(catalog));
+    catalog.work(vec![order], move |catalog| {
+        let input = RemoteInput {
+            catalog: catalog.clone(),
+            order,
+            label: urls::label(&url),
+            url,
+            options,
+        };
+        let Some(address) = registry::recognise(&input.url, &settings::variable) else {
+            return input.download();
+        };
+        let fallback = address.fallback_url(&input.url);
+        input.read_run(&*address, fallback, None)
+    });
     Ok(())
 }
 
-/// `name` is what follows the `@`.
+/// `name` is the text after the `@`.
 pub fn open_here(catalog: &Arc<Catalog>, order: usize, name: String, options: Options) {
     catalog.work(vec![order], move |catalog| {
         let label = format!("@{name}");
-        let here = checkout::find(&name).context(label.clone())?;
-        let opening = Opening {
+        let resolved = checkout::resolve(&name).context(label.clone())?;
+        let input = RemoteInput {
+            catalog: catalog.clone(),
             order,
             label,
-            address: here.address,
-            url: here.server,
-            fallback: None,
-            local_branch: here.branch,
+            url: resolved.server,
             options,
         };
-        opening.read(catalog)
+        input.read_run(&*resolved.address, None, resolved.branch)
     });
 }
 
-impl Opening {
-    fn read(mut self, catalog: &Arc<Catalog>) -> Result<()> {
-        let mut access = tokens::access(&self.address, &tokens::USERS_STORES);
-        access.token = tokens::in_url(&self.url).or(access.token);
-        let http = Rc::new(Client::new(catalog.clone(), access, None));
-        http.doing(Some(format!("opening {}", self.label)));
-        if self.options.base == BaseWanted::OfChanges && !self.address.is_change() {
+impl RemoteInput {
+    fn connect(&self, mut access: ServerAccess) -> Rc<HttpClient> {
+        access.token = AuthToken::from_url(&self.url).or(access.token);
+        let http = HttpClient::new(self.catalog.clone(), access, None);
+        http.show_activity(Some(format!("opening {}", self.label)));
+        http.into()
+    }
+
+    fn download(self) -> Result<()> {
+        let url = registry::download_url(&self.url);
+        let http = self.connect(registry::download_access(&url, &USER_TOKEN_SOURCES));
+        let download = Download::start(&http, &url, Expected::Log).context(self.label.clone())?;
+        self.read_plain(download)
+    }
+
+    fn read_run(
+        mut self,
+        address: &dyn Address,
+        fallback: Option<Url>,
+        local_branch: Option<String>,
+    ) -> Result<()> {
+        let http = self.connect(address.access(&USER_TOKEN_SOURCES));
+        if self.options.base == BaseWanted::OfChanges && !address.is_change() {
             self.options.base = BaseWanted::No;
         }
-
-        let allowance = Rc::new(Allowance::new(self.options.limits.expanded));
-        let connection = Connection::to(self.address.clone(), http.clone(), allowance.clone());
-        let Some(mut primary) = connection else {
-            let url = self.fallback.as_ref().unwrap_or(&self.url);
-            let download = Download::start(&http, url).context(self.label.clone())?;
-            return self.read_plain(download);
-        };
+        let budget = ByteBudget::new(self.options.limits.expanded);
+        let mut primary = Connection::new(address, http.clone(), budget);
         let listing = match primary.ci.list() {
             Ok(listing) => listing,
-            Err(fault) => return self.fall_back(&http, fault),
+            Err(fault) => return self.fall_back(&http, fallback, fault),
         };
-        if let (Some(branch), Some(pushed)) = (&self.local_branch, &listing.pushed)
+        if let (Some(branch), Some(pushed)) = (&local_branch, &listing.pushed)
             && let Some(note) = checkout::note_of_unpushed(branch, pushed)
         {
-            catalog.notice(note.clone());
+            self.catalog.notice(note.clone());
             http.remark(&self.label, note);
         }
-        let links = Links::new(http, self.url, allowance);
-        let connections = Connections::new(primary, links);
-        let session = Session::new(connections, self.order, self.options);
+        let connections = Connections::new(primary, self.url);
+        let session = RemoteSession::new(connections, self.order, self.options);
         session.run(listing).context(self.label)
     }
 
     /// A log can be public where the API is not, and any server can have a path that looks like a CI's.
-    fn fall_back(self, http: &Client, fault: Fault) -> Result<()> {
-        if matches!(fault.kind, Kind::Anonymous | Kind::Missing | Kind::Strange)
-            && let Some(url) = &self.fallback
-            && let Ok(download) = Download::start(http, url)
+    fn fall_back(self, http: &HttpClient, fallback: Option<Url>, fault: Fault) -> Result<()> {
+        if matches!(
+            fault.kind,
+            FaultKind::NeedsToken | FaultKind::NotFound | FaultKind::Unexpected
+        ) && let Some(url) = &fallback
+            && let Ok(download) = Download::start(http, url, Expected::Log)
         {
-            if fault.kind == Kind::Anonymous {
+            if fault.kind == FaultKind::NeedsToken {
                 let message = format!("showing this log alone; for its run, {fault}");
                 http.remark(&self.label, message);
             }
@@ -125,12 +126,12 @@ impl Opening {
 
     /// A log or an archive. Nothing says whether it is final, so it is never cached.
     fn read_plain(&self, mut download: Download) -> Result<()> {
-        let catalog = download.catalog();
+        let catalog = &self.catalog;
         if self.options.base == BaseWanted::Yes {
             let message = "this URL is of a log, not of a CI's run; --against INPUT names a base";
             catalog.remark("no base", message);
         }
-        let mut entry = Entry::new(self.order, download.label().to_owned());
+        let mut entry = Entry::new(self.order, urls::label(&download.url));
         entry.activity = Activity::Writing;
         if let Some(name) = download.file_name() {
             entry.job.fallback_name = Some(layout::job_name(&name).to_owned());

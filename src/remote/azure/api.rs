@@ -1,53 +1,62 @@
-//! One project in the API of Azure Pipelines.
+//! Azure Pipelines' URLs: the page of a build, and one project in the API.
 
 use std::rc::Rc;
 
 use url::Url;
 
 use crate::model::Status;
-use crate::remote::http::Client;
-use crate::remote::http::fault::Result;
-use crate::remote::http::json::{self, Value};
-use crate::remote::http::urls::{below, label};
+use crate::remote::http::HttpClient;
+use crate::remote::http::json::{PagedApi, Value};
+use crate::remote::http::urls::{join_path, label, query_value, with_path};
+
+#[derive(Clone)]
+pub struct AzureAddress {
+    /// The project's page.
+    pub project: Url,
+    pub id: u64,
+    /// The id of the job's timeline record.
+    pub job: Option<String>,
+}
+
+/// Parses: "/org/project/_build/results?buildId=8&j=JOB"
+pub fn parse_url(url: &Url) -> Option<AzureAddress> {
+    let (project, page) = url.path().split_once("/_build")?;
+    if !["", "/results", "/index"].contains(&page.trim_end_matches('/')) {
+        return None;
+    }
+    Some(AzureAddress {
+        project: with_path(url, project),
+        id: query_value(url, "buildId")?.parse().ok()?,
+        job: query_value(url, "j").or_else(|| query_value(url, "jobId")),
+    })
+}
 
 pub struct Api {
-    pub http: Rc<Client>,
+    pub http: Rc<HttpClient>,
     pub project: Url,
 }
 
 impl Api {
-    pub fn url(&self, path: &str) -> Url {
-        let mut url = below(&self.project, &format!("_apis/build/{path}"));
-        if !path.contains("api-version=") {
-            url.query_pairs_mut().append_pair("api-version", "7.1");
-        }
-        url
-    }
-
-    pub fn get(&self, path: &str) -> Result<Value> {
-        json::value(&self.http, &self.url(path))
-    }
-
-    /// The first `most` items to `keep` of a list.
-    pub fn list(
-        &self,
-        path: &str,
-        most: usize,
-        keep: impl Fn(&Value) -> bool,
-    ) -> Result<Vec<Value>> {
-        json::pages(&self.http, &self.url(path), "/value", most, keep)
-    }
-
     pub fn page(&self, build: u64) -> String {
         format!("{}/_build/results?buildId={build}", label(&self.project))
     }
 }
 
-pub fn id(build: &Value) -> u64 {
-    build["id"].as_u64().unwrap_or_default()
+impl PagedApi for Api {
+    fn http(&self) -> &HttpClient {
+        &self.http
+    }
+
+    fn url(&self, path: &str) -> Url {
+        let mut url = join_path(&self.project, &format!("_apis/build/{path}"));
+        if !path.contains("api-version=") {
+            url.query_pairs_mut().append_pair("api-version", "7.1");
+        }
+        url
+    }
 }
 
-/// Of a build, or of a record in its timeline.
+/// The status of a build or of a timeline record.
 pub fn status(item: &Value) -> Status {
     let state = item["state"].as_str().or(item["status"].as_str());
     if state.is_some_and(|state| state != "completed") {

@@ -4,28 +4,37 @@ use std::collections::{HashMap, HashSet};
 
 use url::Url;
 
-use super::api::{self, Api, status};
+use super::api::{Api, status};
 use crate::model::{RunFacts, Status, StepFacts};
-use crate::remote::http::fault::{Kind, Result};
-use crate::remote::http::json::{self, Value};
+use crate::remote::http::json::{self, PagedApi, Value};
 use crate::remote::http::urls::encode;
-use crate::remote::service::job::{self, Job};
-use crate::remote::service::logs::Ending;
+use crate::remote::http::{FaultKind, Result};
+use crate::remote::service::RemoteJob;
+use crate::remote::service::job::{self, ClosingLine};
 
 const MOST_EARLIER_TIMELINES: usize = 50;
 
+/// Records nest four deep: stage, phase, job, task.
+const MOST_LEVELS: usize = 4;
+/// Phrases in a job's issues when a time limit or a lost agent ended it. The job's result may then be "canceled".
+const ABORT_PHRASES: [&str; 2] = [
+    "ran longer than the maximum time",
+    "stopped hearing from agent",
+];
+const CLOSING_LINE: ClosingLine = ClosingLine::Usually(&["##[section]Finishing: "]);
+
 #[derive(Default)]
 pub struct Attempts {
-    /// The records of earlier attempts, by their timelines' ids.
-    settled: HashMap<String, Vec<Value>>,
-    /// The keys of the jobs that were seen before they had a log. They stay with the logs of their tasks.
-    by_tasks: HashSet<String>,
+    /// The records of earlier attempts, by timeline id.
+    finished: HashMap<String, Vec<Value>>,
+    /// The keys of jobs that were listed task by task before they had a whole log. They stay listed that way.
+    listed_by_task: HashSet<String>,
 }
 
 impl Attempts {
-    /// Each attempt is a run.
-    pub fn jobs(&mut self, api: &Api, build: &Value) -> Result<Vec<Job>> {
-        let id = api::id(build);
+    /// The build's jobs, with each attempt as a run.
+    pub fn jobs(&mut self, api: &Api, build: &Value) -> Result<Vec<RemoteJob>> {
+        let id = json::id(build);
         let pipeline = json::text(&build["definition"]["name"]).unwrap_or("build".into());
         let number = json::text(&build["buildNumber"]).unwrap_or(id.to_string());
         let run = RunFacts {
@@ -38,35 +47,40 @@ impl Attempts {
             verdict: job::verdict_of(status(build)),
             ..RunFacts::default()
         };
-        let mistake = validation_error(build);
+        let invalid_config = validation_error(build);
         let mut jobs = Vec::new();
-        if mistake.is_none() && build["status"] != "notStarted" {
-            jobs = self.of_all_timelines(api, id, &run)?;
+        if invalid_config.is_none() && build["status"] != "notStarted" {
+            jobs = self.jobs_of_all_timelines(api, id, &run)?;
         }
         if jobs.is_empty() && status(build) != Status::Running {
-            jobs.push(Job::for_empty_run(run.key.clone(), &run, pipeline, mistake));
+            jobs.push(RemoteJob::for_empty_run(&run, pipeline, invalid_config));
         }
         let latest = job::latest_attempt(&jobs);
         job::split_into_attempts(&mut jobs, &run, latest);
         Ok(jobs)
     }
 
-    fn of_all_timelines(&mut self, api: &Api, build: u64, run: &RunFacts) -> Result<Vec<Job>> {
+    fn jobs_of_all_timelines(
+        &mut self,
+        api: &Api,
+        build: u64,
+        run: &RunFacts,
+    ) -> Result<Vec<RemoteJob>> {
         let latest = match records(api, &format!("builds/{build}/timeline")) {
-            Err(fault) if fault.is_absence() => {
+            Err(fault) if fault.is_absent() => {
                 let message = "the build's logs have expired or were deleted; run it again";
-                return Err(Kind::Expired.because(message));
+                return Err(FaultKind::Expired.because(message));
             }
             result => result?,
         };
-        let timeline = Timeline {
+        let timeline = AttemptTimeline {
             api,
             build,
             run,
             records: &latest,
             latest: &latest,
         };
-        let mut jobs = timeline.jobs(&mut self.by_tasks);
+        let mut jobs = timeline.jobs(&mut self.listed_by_task);
         let in_latest = jobs.len();
         for id in earlier_timelines(&latest) {
             if let Err(fault) = self.read_once(api, build, id) {
@@ -74,11 +88,11 @@ impl Attempts {
                 api.http.report(&source, fault);
                 continue;
             }
-            let earlier = Timeline {
-                records: &self.settled[id],
+            let earlier = AttemptTimeline {
+                records: &self.finished[id],
                 ..timeline
             };
-            let mut more = earlier.jobs(&mut self.by_tasks);
+            let mut more = earlier.jobs(&mut self.listed_by_task);
             more.retain(|job| !jobs.iter().any(|known| is_same_try(known, job)));
             jobs.append(&mut more);
         }
@@ -86,20 +100,14 @@ impl Attempts {
         Ok(jobs)
     }
 
-    /// Makes sure that the records of the earlier timeline `id` are in `settled`.
+    /// Reads the earlier timeline `id` into `finished`, unless it is there already.
     fn read_once(&mut self, api: &Api, build: u64, id: &str) -> Result<()> {
-        if !self.settled.contains_key(id) {
+        if !self.finished.contains_key(id) {
             let path = format!("builds/{build}/timeline/{}", encode(id));
-            self.settled.insert(id.to_owned(), records(api, &path)?);
+            self.finished.insert(id.to_owned(), records(api, &path)?);
         }
         Ok(())
     }
-}
-
-fn validation_error(build: &Value) -> Option<String> {
-    let results = json::list(&build["validationResults"]);
-    let error = results.iter().find(|result| result["result"] == "error")?;
-    json::text(&error["message"])
 }
 
 fn records(api: &Api, timeline_path: &str) -> Result<Vec<Value>> {
@@ -107,7 +115,7 @@ fn records(api: &Api, timeline_path: &str) -> Result<Vec<Value>> {
     Ok(json::list(&reply["records"]).to_vec())
 }
 
-/// The ids of those that the `latest` records name.
+/// The ids of the earlier attempts' timelines that the `latest` records refer to.
 fn earlier_timelines(latest: &[Value]) -> Vec<&str> {
     let mut ids = Vec::new();
     for record in latest {
@@ -121,44 +129,34 @@ fn earlier_timelines(latest: &[Value]) -> Vec<&str> {
     ids
 }
 
-fn is_same_try(one: &Job, other: &Job) -> bool {
+fn is_same_try(one: &RemoteJob, other: &RemoteJob) -> bool {
     one.name() == other.name() && one.attempt == other.attempt
 }
 
-/// A job is in a phase, which is in a stage.
-const DEEPEST: usize = 4;
-
-/// What a job's issue says where a time limit or a lost agent ended it. Its result may be a cancellation.
-const CUT_OFF: [&str; 2] = [
-    "ran longer than the maximum time",
-    "stopped hearing from agent",
-];
-const ENDING: Ending = Ending::Usual(&["##[section]Finishing: "]);
-
-pub struct Timeline<'a> {
-    pub api: &'a Api,
-    pub build: u64,
-    pub run: &'a RunFacts,
-    pub records: &'a [Value],
-    /// The records of the latest attempt. An earlier one's may lack their stages.
-    pub latest: &'a [Value],
+struct AttemptTimeline<'a> {
+    api: &'a Api,
+    build: u64,
+    run: &'a RunFacts,
+    records: &'a [Value],
+    /// The records of the latest attempt. An earlier attempt's timeline may lack the stages.
+    latest: &'a [Value],
 }
 
-impl Timeline<'_> {
-    /// `by_tasks` holds the keys of the jobs that are listed task by task, and gains those that must be.
-    pub fn jobs(&self, by_tasks: &mut HashSet<String>) -> Vec<Job> {
+impl AttemptTimeline<'_> {
+    /// Adds to `listed_by_task` the key of each job that has task logs but no whole log yet.
+    fn jobs(&self, listed_by_task: &mut HashSet<String>) -> Vec<RemoteJob> {
         let is_job = |record: &&Value| record["type"] == "Job";
         let mut records: Vec<&Value> = self.records.iter().filter(is_job).collect();
-        records.sort_by_cached_key(|record| self.place_of(record));
+        records.sort_by_cached_key(|record| self.sort_key(record));
         let mut jobs = Vec::new();
         for record in records {
             let mut job = self.job(record);
             let tasks = self.tasks(record);
             let lacks_whole_log = job.log.is_none() || job.is_running();
             if lacks_whole_log && tasks.iter().any(|task| self.log(task).is_some()) {
-                by_tasks.insert(job.key.clone());
+                listed_by_task.insert(job.key.clone());
             }
-            if by_tasks.contains(&job.key) {
+            if listed_by_task.contains(&job.key) {
                 jobs.extend(self.parts(&job, &tasks));
             } else {
                 job.facts.steps = tasks.iter().filter_map(|task| step(task, &job)).collect();
@@ -168,15 +166,15 @@ impl Timeline<'_> {
         jobs
     }
 
-    /// What a record is sorted by: the order of each record that it is in, outermost first, and then its own.
-    fn place_of(&self, record: &Value) -> Vec<Option<u64>> {
+    /// The `order` of each ancestor, outermost first, and then the record's own.
+    fn sort_key(&self, record: &Value) -> Vec<Option<u64>> {
         let ancestry = self.ancestry(record);
         let mut orders: Vec<_> = ancestry.map(|record| record["order"].as_u64()).collect();
         orders.reverse();
         orders
     }
 
-    /// The record, and then those that it is in.
+    /// The record, followed by its ancestors.
     fn ancestry<'a>(&'a self, record: &'a Value) -> impl Iterator<Item = &'a Value> {
         let parent = |record: &&Value| {
             let id = record["parentId"].as_str()?;
@@ -185,7 +183,7 @@ impl Timeline<'_> {
                 .chain(self.latest)
                 .find(|other| other["id"] == id)
         };
-        std::iter::successors(Some(record), parent).take(DEEPEST)
+        std::iter::successors(Some(record), parent).take(MOST_LEVELS)
     }
 
     fn tasks(&self, job: &Value) -> Vec<&Value> {
@@ -201,7 +199,7 @@ impl Timeline<'_> {
         Some(self.api.url(&format!("builds/{}/logs/{id}", self.build)))
     }
 
-    /// Jobs may have one name, in different stages or in the same.
+    /// The job's name, with its stage and its identifier where those are needed to tell jobs apart.
     fn name(&self, record: &Value) -> String {
         let mut name = json::text(&record["name"]).unwrap_or("job".into());
         if let Some(identifier) = json::text(&record["identifier"])
@@ -221,7 +219,7 @@ impl Timeline<'_> {
         json::text(&self.ancestry(record).find(is_stage)?["name"])
     }
 
-    /// Whether its stage has another job of its name. The tries of one job share an identifier.
+    /// Whether the stage has another job of the same name. Retries of one job share an identifier.
     fn has_namesake(&self, job: &Value) -> bool {
         self.latest.iter().any(|other| {
             other["type"] == "Job"
@@ -232,25 +230,25 @@ impl Timeline<'_> {
         })
     }
 
-    fn job(&self, record: &Value) -> Job {
+    fn job(&self, record: &Value) -> RemoteJob {
         let id = record["id"].as_str().unwrap_or_default();
         let page = format!("{}&view=logs&j={}", self.run.key, encode(id));
-        let mut job = Job::new(page, self.run, self.name(record), status(record));
+        let mut job = RemoteJob::new(page, self.run, self.name(record), status(record));
         job.attempt = record["attempt"].as_u64().unwrap_or(1).max(1);
         job.key += &format!(" {}", job.attempt);
         job.log = self.log(record);
-        job.ending = ENDING;
-        job.edition = json::text(&record["finishTime"]);
+        job.closing_line = CLOSING_LINE;
+        job.log_version = json::text(&record["finishTime"]);
         job.facts.seconds = seconds(record);
 
         let errors = errors_of(record);
-        let is_cut_off = |error: &&String| CUT_OFF.iter().any(|words| error.contains(words));
-        let cut_off = errors.iter().find(is_cut_off);
-        if cut_off.is_some() && job.status() == Status::Cancelled {
+        let is_abort = |error: &&String| ABORT_PHRASES.iter().any(|words| error.contains(words));
+        let abort = errors.iter().find(is_abort);
+        if abort.is_some() && job.status() == Status::Cancelled {
             job.set_status(Status::Failed);
         }
         if job.status() == Status::Failed {
-            let error = cut_off.or(errors.first());
+            let error = abort.or(errors.first());
             job.last_words = error.map(|error| format!("##[error]{error}"));
         }
         match job.status() {
@@ -262,8 +260,8 @@ impl Timeline<'_> {
         job
     }
 
-    /// A job task by task, each with its own log.
-    fn parts(&self, job: &Job, tasks: &[&Value]) -> Vec<Job> {
+    /// Splits a job into its tasks, each with its own log.
+    fn parts(&self, job: &RemoteJob, tasks: &[&Value]) -> Vec<RemoteJob> {
         let mut parts = Vec::new();
         for (number, task) in (0..).zip(tasks) {
             let Some(step) = step(task, job) else {
@@ -272,12 +270,12 @@ impl Timeline<'_> {
             let id = task["id"].as_str().unwrap_or_default();
             let page = format!("{}&t={}", job.source, encode(id));
             let status = step.status.unwrap_or_default();
-            let mut part = Job::new(page, self.run, job.name().to_owned(), status);
+            let mut part = RemoteJob::new(page, self.run, job.name().to_owned(), status);
             part.key += &format!(" {}", job.attempt);
             part.attempt = job.attempt;
             part.log = self.log(task);
-            part.ending = ENDING;
-            part.edition = json::text(&task["finishTime"]);
+            part.closing_line = CLOSING_LINE;
+            part.log_version = json::text(&task["finishTime"]);
             part.facts.seconds = step.seconds;
             part.set_part(number, step.name, job.status());
             parts.push(part);
@@ -291,6 +289,12 @@ impl Timeline<'_> {
         }
         parts
     }
+}
+
+fn validation_error(build: &Value) -> Option<String> {
+    let results = json::list(&build["validationResults"]);
+    let error = results.iter().find(|result| result["result"] == "error")?;
+    json::text(&error["message"])
 }
 
 fn is_stage(record: &&Value) -> bool {
@@ -311,7 +315,7 @@ fn seconds(record: &Value) -> Option<f64> {
     json::seconds_between(&record["startTime"], &record["finishTime"])
 }
 
-fn step(task: &Value, job: &Job) -> Option<StepFacts> {
+fn step(task: &Value, job: &RemoteJob) -> Option<StepFacts> {
     let status = match status(task) {
         Status::Running if task["state"] == "pending" => Status::Unknown,
         Status::Cancelled if job.last_words.is_some() => Status::Failed,

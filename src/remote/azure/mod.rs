@@ -1,44 +1,95 @@
 //! Azure Pipelines: one build with its attempts.
 
-mod api;
+pub mod api;
 mod jobs;
 
 use std::rc::Rc;
 
-use super::address::azure::Build;
-use super::http::Client;
-use super::http::fault::Result;
-use super::http::json::{self, Value};
-use super::http::urls::encode;
-use super::service::client::{Base, BaseHint, BaseRun, Ci, Listing, is_its_own_base, nearest_base};
-use super::service::job::Job;
+use url::Url;
+
+use super::http::json::{self, PagedApi, Value};
+use super::http::settings::{EnvLookup, names_origin, setting_for};
+use super::http::urls::{self, encode};
+use super::http::{AuthToken, HttpClient, Result, ServerAccess};
+use super::service::{
+    Address, BaseCandidate, BaseHint, BaseJobs, CiClient, Listing, RemoteJob, Service,
+    TokenSources, nearest_base, own_base_fault,
+};
 use crate::model::{Commit, RunFacts, Status};
-use api::{Api, status};
+use api::{Api, AzureAddress, status};
 use jobs::Attempts;
+
+const SERVER_VARIABLE: &str = "SYSTEM_COLLECTIONURI";
+const TOKEN_VARIABLE: &str = "AZURE_DEVOPS_EXT_PAT";
 
 const BUILDS_IN_A_PAGE: usize = 100;
 const MOST_COMMITS: usize = 250;
 
-pub struct Azure {
+#[derive(Debug)]
+pub struct Azure;
+
+impl Service for Azure {
+    fn recognise(&self, url: &Url, _env: EnvLookup) -> Option<Box<dyn Address>> {
+        Some(Box::new(api::parse_url(url)?))
+    }
+
+    fn server_variables(&self) -> &'static [&'static str] {
+        &[SERVER_VARIABLE]
+    }
+}
+
+impl Address for AzureAddress {
+    fn access(&self, sources: &TokenSources) -> ServerAccess {
+        let project = &self.project;
+        let host = urls::host(project);
+        let is_hosted = names_origin(host, project)
+            && (host == "dev.azure.com" || host.ends_with(".visualstudio.com"));
+        let is_token_for_server = match (sources.env)(SERVER_VARIABLE) {
+            Some(setting) => names_origin(&setting, project),
+            None => is_hosted,
+        };
+        let mut remedy = format!("set {TOKEN_VARIABLE} (scope Build, read)");
+        let mut token = None;
+        if is_token_for_server {
+            let secret = (sources.env)(TOKEN_VARIABLE);
+            token = secret.map(|secret| AuthToken::basic(project, TOKEN_VARIABLE, "", &secret));
+        } else {
+            remedy += &format!(" and {SERVER_VARIABLE}={}", setting_for(project));
+        }
+        ServerAccess {
+            token,
+            remedy,
+            // Without this header, a refusal comes as a sign-in page with a status of success.
+            headers: &[("x-tfs-fedauthredirect", "Suppress")],
+            ..ServerAccess::default()
+        }
+    }
+
+    fn client(&self, http: Rc<HttpClient>) -> Box<dyn CiClient> {
+        let project = self.project.clone();
+        Box::new(AzureClient {
+            api: Api { http, project },
+            address: self.clone(),
+            build: Value::Null,
+            attempts: Attempts::default(),
+        })
+    }
+
+    fn build_key(&self) -> Option<String> {
+        Some(format!("{} {}", self.project, self.id))
+    }
+}
+
+struct AzureClient {
     api: Api,
-    address: Build,
-    /// As last listed.
+    address: AzureAddress,
+    /// The build, as last listed.
     build: Value,
     attempts: Attempts,
 }
 
-impl Azure {
-    pub fn new(http: Rc<Client>, address: Build) -> Self {
-        let project = address.project.clone();
-        Self {
-            api: Api { http, project },
-            address,
-            build: Value::Null,
-            attempts: Attempts::default(),
-        }
-    }
-
-    /// The newest `count` builds to `keep` of the same pipeline, on a branch such as `refs/heads/main`.
+impl AzureClient {
+    /// The pipeline's newest `count` builds that pass `keep`, on a branch such as `refs/heads/main`.
     fn builds_of(
         &self,
         branch: &str,
@@ -52,10 +103,10 @@ impl Azure {
         if let Some(time) = self.build["queueTime"].as_str() {
             path += &format!("&maxTime={}", encode(time));
         }
-        self.api.list(&path, count, keep)
+        self.api.list(&path, "/value", count, keep)
     }
 
-    /// That of the build's pull request, or else the default one.
+    /// The target branch of the build's pull request, or else the default branch.
     fn base_branch(&self) -> Result<String> {
         let parameters = self.build["parameters"].as_str().unwrap_or_default();
         let parameters: Value = serde_json::from_str(parameters).unwrap_or_default();
@@ -66,7 +117,7 @@ impl Azure {
         }
         let path = format!("definitions/{}", self.definition()?);
         let definition = self.api.get(&path)?;
-        json::text(&definition["repository"]["defaultBranch"]).ok_or_else(json::strange)
+        json::text(&definition["repository"]["defaultBranch"]).ok_or_else(json::unexpected_reply)
     }
 
     /// The id of the build's pipeline.
@@ -75,15 +126,7 @@ impl Azure {
     }
 }
 
-fn as_candidate(build: Value) -> BaseRun<Value> {
-    BaseRun {
-        commit: json::commit(&build["sourceVersion"]),
-        started: json::time(&build["queueTime"]),
-        run: build,
-    }
-}
-
-impl Ci for Azure {
+impl CiClient for AzureClient {
     fn list(&mut self) -> Result<Listing> {
         self.build = self.api.get(&format!("builds/{}", self.address.id))?;
         json::required_number(&self.build["id"])?;
@@ -94,42 +137,41 @@ impl Ci for Azure {
                 job.facts.is_named = true;
             }
         }
-        Ok(Listing::of(jobs, status(&self.build) == Status::Running))
+        Ok(Listing::new(jobs, status(&self.build) == Status::Running))
     }
 
-    fn earlier(&mut self, count: usize) -> Result<Vec<Job>> {
+    fn earlier(&mut self, count: usize) -> Result<Vec<RemoteJob>> {
         let branch = json::required_str(&self.build["sourceBranch"])?;
-        let is_earlier = |build: &Value| (1..self.address.id).contains(&api::id(build));
+        let is_earlier = |build: &Value| (1..self.address.id).contains(&json::id(build));
         let mut jobs = Vec::new();
         for build in self.builds_of(branch, count, is_earlier)? {
-            match self.attempts.jobs(&self.api, &build) {
-                Ok(more) => jobs.extend(more),
-                Err(fault) => self.api.http.report(&self.api.page(api::id(&build)), fault),
-            }
+            let listed = self.attempts.jobs(&self.api, &build);
+            let page = self.api.page(json::id(&build));
+            jobs.extend(self.api.http.or_report(&page, listed));
         }
         Ok(jobs)
     }
 
-    fn base(&mut self, hint: &BaseHint) -> Result<Base> {
+    fn base(&mut self, hint: &BaseHint) -> Result<BaseJobs> {
         let branch = match &hint.branch {
             Some(branch) => branch.clone(),
             None => self.base_branch()?,
         };
         let branch = branch.trim_start_matches("refs/heads/").to_owned();
-        let in_full = format!("refs/heads/{branch}");
-        if self.build["sourceBranch"] == in_full {
-            return Err(is_its_own_base(&branch));
+        let full_ref = format!("refs/heads/{branch}");
+        if self.build["sourceBranch"] == full_ref {
+            return Err(own_base_fault(&branch));
         }
-        let mut builds = self.builds_of(&in_full, BUILDS_IN_A_PAGE, |_| true)?;
+        let mut builds = self.builds_of(&full_ref, BUILDS_IN_A_PAGE, |_| true)?;
         builds.retain(|build| status(build).is_passed_or_failed());
-        let candidates = builds.into_iter().map(as_candidate).collect();
+        let candidates = BaseCandidate::from_json(builds, "sourceVersion", "queueTime");
         let queued = json::time(&self.build["queueTime"]);
         let mut jobs = Vec::new();
         if let Some(build) = nearest_base(candidates, hint.commit.as_slice(), queued) {
             jobs = self.attempts.jobs(&self.api, &build)?;
         }
         let commit = hint.commit.clone();
-        Ok(Base {
+        Ok(BaseJobs {
             branch,
             commit,
             jobs,
@@ -141,10 +183,9 @@ impl Ci for Azure {
             return Ok(Vec::new());
         };
         let path = format!("changes?fromBuildId={from}&toBuildId={to}&api-version=7.1-preview.2");
-        let mut changes = self.api.list(&path, MOST_COMMITS, |_| true)?;
+        let mut changes = self.api.list(&path, "/value", MOST_COMMITS, |_| true)?;
         changes.reverse();
         changes.sort_by(|a, b| a["timestamp"].as_str().cmp(&b["timestamp"].as_str()));
-        let commit = |change: &Value| json::commit_with_subject(&change["id"], &change["message"]);
-        Ok(changes.iter().filter_map(commit).collect())
+        Ok(json::commits(&changes, "/id", "/message"))
     }
 }

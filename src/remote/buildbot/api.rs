@@ -1,16 +1,15 @@
-//! Buildbot's API, and what its replies say of a build.
+//! Buildbot's URLs: its pages and its API, with readers for a build's fields.
 
 use std::rc::Rc;
 
 use url::Url;
 
 use crate::model::Status;
-use crate::remote::http::Client;
-use crate::remote::http::fault::Result;
 use crate::remote::http::json::{self, Value};
-use crate::remote::http::urls::{below, label};
+use crate::remote::http::urls::{join_path, label, with_path};
+use crate::remote::http::{HttpClient, Result};
 
-/// Properties come only when asked for.
+/// The API returns only the properties that the query names.
 pub const PROPERTIES: &str = "property=got_revision&property=revision&property=branch\
                               &property=buildername&property=basename&property=target_branch";
 
@@ -24,32 +23,76 @@ const EXCEPTION: u64 = 4;
 pub const RETRY: u64 = 5;
 const CANCELLED: u64 = 6;
 
+#[derive(Clone)]
+pub struct BuildbotAddress {
+    pub root: Url,
+    pub page: Page,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Page {
+    /// `builder` is a number or a name, still percent-encoded. No `number` means the builder's newest build.
+    Build {
+        builder: String,
+        number: Option<u64>,
+    },
+    Request(u64),
+    Change(u64),
+}
+
+/// Buildbot's pages differ only in the fragment: "#/builders/3/builds/7".
+pub fn parse_url(url: &Url) -> Option<BuildbotAddress> {
+    let fragment = url.fragment()?.split('?').next()?.trim_matches('/');
+    let segments: Vec<&str> = fragment.split('/').collect();
+    let page = match segments[..] {
+        ["builders", builder] => Page::Build {
+            builder: builder.to_owned(),
+            number: None,
+        },
+        ["builders", builder, "builds", number]
+        | ["builders", builder, "builds", number, "steps", _] => Page::Build {
+            builder: builder.to_owned(),
+            number: Some(number.parse().ok()?),
+        },
+        ["buildrequests", id] => Page::Request(id.parse().ok()?),
+        ["changes", id] => Page::Change(id.parse().ok()?),
+        _ => return None,
+    };
+    let root = with_path(url, url.path());
+    Some(BuildbotAddress { root, page })
+}
+
 pub struct Api {
-    pub http: Rc<Client>,
+    pub http: Rc<HttpClient>,
     pub root: Url,
 }
 
 impl Api {
     pub fn url(&self, path: &str) -> Url {
-        below(&self.root, &format!("api/v2/{path}"))
+        join_path(&self.root, &format!("api/v2/{path}"))
     }
 
     pub fn page(&self, path: &str) -> String {
         format!("{}/#/{path}", label(&self.root))
     }
 
-    /// Even one item comes as a list, under the name of its `kind`.
+    /// The list under the key `kind`. The API returns even a single item as a list.
     pub fn list(&self, path: &str, kind: &str) -> Result<Vec<Value>> {
-        let reply = json::value(&self.http, &self.url(path))?;
-        Ok(reply[kind].as_array().ok_or_else(json::strange)?.clone())
+        let reply = json::get(&self.http, &self.url(path))?.value;
+        Ok(reply[kind]
+            .as_array()
+            .ok_or_else(json::unexpected_reply)?
+            .clone())
     }
 
     pub fn one(&self, path: &str, kind: &str) -> Result<Value> {
-        self.list(path, kind)?.pop().ok_or_else(json::strange)
+        self.list(path, kind)?
+            .pop()
+            .ok_or_else(json::unexpected_reply)
     }
 }
 
-/// The same in the API and among the pages.
+/// The build's path, which is the same in the API and in the web pages.
 pub fn path(build: &Value) -> String {
     format!("builders/{}/builds/{}", builder(build), number(build))
 }
@@ -66,12 +109,12 @@ pub fn number(item: &Value) -> u64 {
     item["number"].as_u64().unwrap_or_default()
 }
 
-/// A property comes with its source.
+/// A property is a pair of value and source: `"branch": ["main", "Build"]`.
 pub fn property<'a>(build: &'a Value, name: &str) -> &'a Value {
     &build["properties"][name][0]
 }
 
-/// `None` for the default one, in a build that names none.
+/// `None` if the build names no branch, which means the default branch.
 pub fn branch(build: &Value) -> Option<&str> {
     property(build, "branch")
         .as_str()
@@ -83,7 +126,7 @@ pub fn commit(build: &Value) -> Option<String> {
         .or_else(|| json::commit(property(build, "revision")))
 }
 
-/// Of a build or a step.
+/// The status of a build or a step.
 pub fn status(item: &Value) -> Status {
     if item["complete"] == false {
         return Status::Running;

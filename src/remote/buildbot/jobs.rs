@@ -4,29 +4,29 @@ use std::collections::HashMap;
 
 use super::api::{self, Api, status};
 use crate::model::{RunFacts, Status};
-use crate::remote::http::fault::Result;
+use crate::remote::http::Result;
 use crate::remote::http::json::{self, Value};
 use crate::remote::http::urls::encode;
-use crate::remote::service::job::{self, Job};
-use crate::remote::service::logs::Ending;
+use crate::remote::service::RemoteJob;
+use crate::remote::service::job::{self, ClosingLine};
 
 const MOST_LOGS_OF_A_STEP: usize = 8;
-const ENDING: Ending = Ending::Usual(&["program finished with exit code"]);
+const CLOSING_LINE: ClosingLine = ClosingLine::Usually(&["program finished with exit code"]);
 
 #[derive(Default)]
-pub struct Steps {
-    /// The logs of the steps that are over, by the steps' paths.
-    settled: HashMap<String, Vec<Value>>,
+pub struct StepLister {
+    /// The logs of finished steps, by step path.
+    finished: HashMap<String, Vec<Value>>,
 }
 
-impl Steps {
-    pub fn of_build(
+impl StepLister {
+    pub fn list(
         &mut self,
         api: &Api,
         build: &Value,
         run: &RunFacts,
         name: &str,
-    ) -> Result<Vec<Job>> {
+    ) -> Result<Vec<RemoteJob>> {
         let build_path = api::path(build);
         let mut parts = Vec::new();
         for step in api.list(&format!("{build_path}/steps"), "steps")? {
@@ -38,8 +38,8 @@ impl Steps {
             let path = format!("{build_path}/steps/{}", api::number(&step));
             let logs = self.logs(api, &path, &step)?;
             let step_name = json::text(&step["name"]).unwrap_or_default();
-            let mut part = Job::new(api.page(&path), run, name.to_owned(), status(&step));
-            part.edition = step["complete_at"].as_f64().map(|time| time.to_string());
+            let mut part = RemoteJob::new(api.page(&path), run, name.to_owned(), status(&step));
+            part.log_version = step["complete_at"].as_f64().map(|time| time.to_string());
             part.facts.seconds = seconds(&step);
             if logs.is_empty() {
                 part.set_part(parts.len() as u64, step_name, status(build));
@@ -51,7 +51,7 @@ impl Steps {
                 let mut part = with_log(api, &part, &format!("{path}/logs/{}", encode(slug)));
                 let mut title = step_name.clone();
                 if index > 0 {
-                    title += &format!(" › {}", json::tidy(slug));
+                    title += &format!(" › {}", json::one_line(slug));
                     part.facts.seconds = None;
                 }
                 part.set_part(parts.len() as u64, title, status(build));
@@ -62,7 +62,7 @@ impl Steps {
         if parts.is_empty() {
             parts.push(without_steps(api, build, run, name));
         }
-        let has_failed = |part: &&mut Job| part.status() == Status::Failed;
+        let has_failed = |part: &&mut RemoteJob| part.status() == Status::Failed;
         if build["results"] == api::RETRY
             && let Some(last) = parts.iter_mut().rfind(has_failed)
         {
@@ -71,38 +71,38 @@ impl Steps {
         Ok(parts)
     }
 
-    /// Its output, and for a step that failed its other text logs too.
+    /// The step's output logs, and its other text logs if it failed.
     fn logs(&mut self, api: &Api, path: &str, step: &Value) -> Result<Vec<Value>> {
-        if let Some(logs) = self.settled.get(path) {
+        if let Some(logs) = self.finished.get(path) {
             return Ok(logs.clone());
         }
         let mut logs = api.list(&format!("{path}/logs"), "logs")?;
         // The type `s` is a stream, and `t` is text.
         let is_output = |log: &Value| log["type"] == "s" || log["slug"] == "stdio";
-        let is_telling = |log: &Value| log["type"] == "t" && status(step) == Status::Failed;
-        logs.retain(|log| log["num_lines"] != 0 && (is_output(log) || is_telling(log)));
+        let is_failure_text = |log: &Value| log["type"] == "t" && status(step) == Status::Failed;
+        logs.retain(|log| log["num_lines"] != 0 && (is_output(log) || is_failure_text(log)));
         logs.sort_by_key(|log| log["slug"] != "stdio");
         logs.truncate(MOST_LOGS_OF_A_STEP);
         if status(step) != Status::Running {
-            self.settled.insert(path.to_owned(), logs.clone());
+            self.finished.insert(path.to_owned(), logs.clone());
         }
         Ok(logs)
     }
 }
 
-/// A copy of `step` that stands for its log at `path`.
-fn with_log(api: &Api, step: &Job, path: &str) -> Job {
+/// A copy of `step` for its log at `path`.
+fn with_log(api: &Api, step: &RemoteJob, path: &str) -> RemoteJob {
     let mut part = step.clone();
     part.source = api.page(path);
     part.key.clone_from(&part.source);
-    part.ending = ENDING;
+    part.closing_line = CLOSING_LINE;
     part.log = Some(api.url(&format!("{path}/raw")));
     part
 }
 
-fn without_steps(api: &Api, build: &Value, run: &RunFacts, name: &str) -> Job {
+fn without_steps(api: &Api, build: &Value, run: &RunFacts, name: &str) -> RemoteJob {
     let page = api.page(&api::path(build));
-    let mut job = Job::new(page, run, name.to_owned(), status(build));
+    let mut job = RemoteJob::new(page, run, name.to_owned(), status(build));
     if job.is_running() {
         job.add_note(job::NOT_STARTED);
     } else {

@@ -1,47 +1,86 @@
 //! Buildbot: one build, or the builds of a request or a change. Each builder is a job.
 
-mod api;
+pub mod api;
 mod jobs;
 
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use super::address::buildbot::{Address, Page};
-use super::http::Client;
-use super::http::fault::{Kind, Result};
-use super::http::json::{self, Value};
-use super::service::client::{
-    Base, BaseHint, BaseRun, Ci, Listing, USUAL_BASES, is_its_own_base, nearest_base,
-};
-use super::service::job::{Job, gather_into_run};
-use crate::model::{Commit, RunFacts, Status};
-use api::{Api, PROPERTIES, have_same_builder, status};
-use jobs::Steps;
+use url::Url;
 
-pub struct Buildbot {
-    api: Api,
-    page: Page,
-    /// As last listed, oldest first.
-    builds: Vec<Value>,
-    steps: Steps,
-    /// The ids of the builds that have been listed, by their runs' keys.
-    build_ids: HashMap<String, u64>,
+use super::http::json::{self, Value};
+use super::http::settings::EnvLookup;
+use super::http::{FaultKind, HttpClient, Result, ServerAccess, urls};
+use super::service::job::gather_into_run;
+use super::service::{
+    Address, BaseCandidate, BaseHint, BaseJobs, CiClient, DEFAULT_BRANCH_NAMES, Listing, RemoteJob,
+    Service, TokenSources, nearest_base, own_base_fault,
+};
+use crate::model::{Commit, RunFacts, Status};
+use crate::text::pattern;
+use api::{Api, BuildbotAddress, PROPERTIES, Page, have_same_builder, status};
+use jobs::StepLister;
+
+const BUILDS_IN_A_PAGE: usize = 100;
+/// The API cannot filter by branch, so this many pages of a builder's builds are searched.
+const MOST_PAGES: usize = 5;
+const DEFAULT_BRANCH: &str = "the default branch";
+
+#[derive(Debug)]
+pub struct Buildbot;
+
+impl Service for Buildbot {
+    fn recognise(&self, url: &Url, _env: EnvLookup) -> Option<Box<dyn Address>> {
+        Some(Box::new(api::parse_url(url)?))
+    }
+
+    fn download_url(&self, url: &Url) -> Option<Url> {
+        // Matches: "#/builders/1/builds/2/steps/3/logs/stdio"
+        let log_page = pattern!(r"^/?(builders/[^/]+/builds/\d+/steps/[^/]+/logs/[\w-]+)/?$");
+        let captures = log_page.captures(url.fragment()?)?;
+        let path = format!("api/v2/{}/raw", &captures[1]);
+        Some(urls::join_path(url, &path))
+    }
 }
 
-impl Buildbot {
-    pub fn new(http: Rc<Client>, address: Address) -> Self {
-        Self {
-            api: Api {
-                http,
-                root: address.root,
-            },
-            page: address.page,
-            builds: Vec::new(),
-            steps: Steps::default(),
-            build_ids: HashMap::new(),
+impl Address for BuildbotAddress {
+    fn access(&self, _stores: &TokenSources) -> ServerAccess {
+        ServerAccess {
+            remedy: "put USER:PASSWORD@ before the host in the URL".into(),
+            ..ServerAccess::default()
         }
     }
 
+    fn client(&self, http: Rc<HttpClient>) -> Box<dyn CiClient> {
+        let root = self.root.clone();
+        Box::new(BuildbotClient {
+            api: Api { http, root },
+            page: self.page.clone(),
+            builds: Vec::new(),
+            steps: StepLister::default(),
+            build_ids: HashMap::new(),
+        })
+    }
+
+    fn build_key(&self) -> Option<String> {
+        match &self.page {
+            Page::Build { number: None, .. } => None,
+            page => Some(format!("{} {page:?}", self.root)),
+        }
+    }
+}
+
+struct BuildbotClient {
+    api: Api,
+    page: Page,
+    /// The builds as last listed, oldest first.
+    builds: Vec<Value>,
+    steps: StepLister,
+    /// The ids of the listed builds, by run key.
+    build_ids: HashMap<String, u64>,
+}
+
+impl BuildbotClient {
     fn find_builds(&mut self) -> Result<Vec<Value>> {
         let listed = match &mut self.page {
             Page::Build {
@@ -54,7 +93,7 @@ impl Buildbot {
             Page::Build { builder, number } => {
                 let path = format!("builders/{builder}/builds?order=-number&limit=1");
                 let newest = self.api.list(&path, "builds")?;
-                // A newer build must not take over.
+                // Pin the number, so that later polls do not switch to a newer build.
                 *number = newest.first().map(api::number);
                 newest
             }
@@ -79,11 +118,11 @@ impl Buildbot {
         }
         let path = format!("builders/{}", api::builder(build));
         let builder = self.api.one(&path, "builders")?;
-        json::text(&builder["name"]).ok_or_else(json::strange)
+        json::text(&builder["name"]).ok_or_else(json::unexpected_reply)
     }
 
     /// The build as a run of its own.
-    fn jobs(&mut self, build: &Value) -> Result<Vec<Job>> {
+    fn jobs(&mut self, build: &Value) -> Result<Vec<RemoteJob>> {
         let name = self.builder_name(build)?;
         let id = build["buildid"].as_u64().unwrap_or(api::number(build));
         let run = RunFacts {
@@ -96,10 +135,10 @@ impl Buildbot {
             ..RunFacts::default()
         };
         self.build_ids.insert(run.key.clone(), id);
-        self.steps.of_build(&self.api, build, &run, &name)
+        self.steps.list(&self.api, build, &run, &name)
     }
 
-    /// The latest of each builder.
+    /// The latest build of each builder.
     fn latest_builds(&self) -> Vec<Value> {
         let mut latest: Vec<Value> = Vec::new();
         for build in self.builds.iter().rev() {
@@ -111,7 +150,7 @@ impl Buildbot {
     }
 }
 
-impl Ci for Buildbot {
+impl CiClient for BuildbotClient {
     fn list(&mut self) -> Result<Listing> {
         self.builds = self.find_builds()?;
         let mut jobs = Vec::new();
@@ -140,37 +179,33 @@ impl Ci for Buildbot {
         let is_live = is_waiting || self.builds.iter().any(is_running);
         Ok(Listing {
             why_empty: Some("it has no build yet; try again when one has started".into()),
-            ..Listing::of(jobs, is_live)
+            ..Listing::new(jobs, is_live)
         })
     }
 
-    fn earlier(&mut self, count: usize) -> Result<Vec<Job>> {
+    fn earlier(&mut self, count: usize) -> Result<Vec<RemoteJob>> {
         let mut jobs = Vec::new();
         for shown in self.latest_builds() {
-            for build in before(&self.api, &shown, &self.builds, count)? {
-                match self.jobs(&build) {
-                    Ok(more) => jobs.extend(more),
-                    Err(fault) => {
-                        let page = self.api.page(&api::path(&build));
-                        self.api.http.report(&page, fault);
-                    }
-                }
+            for build in earlier_builds(&self.api, &shown, &self.builds, count)? {
+                let listed = self.jobs(&build);
+                let page = self.api.page(&api::path(&build));
+                jobs.extend(self.api.http.or_report(&page, listed));
             }
         }
         Ok(jobs)
     }
 
-    fn base(&mut self, hint: &BaseHint) -> Result<Base> {
+    fn base(&mut self, hint: &BaseHint) -> Result<BaseJobs> {
         let mut branch = hint.branch.clone();
         let mut jobs = Vec::new();
         for shown in self.latest_builds() {
             branch = branch.or(target_branch(&shown));
-            if let Some(build) = base(&self.api, &shown, branch.as_deref(), &hint.commit)? {
-                branch = branch.or(api::branch(&build).map(json::tidy));
+            if let Some(build) = base_build(&self.api, &shown, branch.as_deref(), &hint.commit)? {
+                branch = branch.or(api::branch(&build).map(json::one_line));
                 jobs.extend(self.jobs(&build)?);
             }
         }
-        Ok(Base {
+        Ok(BaseJobs {
             branch: branch.unwrap_or(DEFAULT_BRANCH.into()),
             commit: hint.commit.clone(),
             jobs,
@@ -179,42 +214,34 @@ impl Ci for Buildbot {
 
     fn commits(&mut self, _before: &RunFacts, run: &RunFacts) -> Result<Vec<Commit>> {
         let Some(id) = self.build_ids.get(&run.key) else {
-            return Err(Kind::Missing.because("no such build"));
+            return Err(FaultKind::NotFound.because("no such build"));
         };
         let mut changes = self.api.list(&format!("builds/{id}/changes"), "changes")?;
         changes.sort_by_key(|change| change["changeid"].as_u64());
-        let commit =
-            |change: &Value| json::commit_with_subject(&change["revision"], &change["comments"]);
-        Ok(changes.iter().filter_map(commit).collect())
+        Ok(json::commits(&changes, "/revision", "/comments"))
     }
 }
 
-const BUILDS_IN_A_PAGE: usize = 100;
-/// The API cannot filter by branch, so this many pages of a builder's builds are looked through.
-const MOST_PAGES: usize = 5;
-
-pub const DEFAULT_BRANCH: &str = "the default branch";
-
-/// The newest `count` of the builder and branch of `shown` that came before it, and are not among those `listed`.
-pub fn before(api: &Api, shown: &Value, listed: &[Value], count: usize) -> Result<Vec<Value>> {
+/// The newest `count` builds before `shown` with the same builder and branch, except those already `listed`.
+fn earlier_builds(api: &Api, shown: &Value, listed: &[Value], count: usize) -> Result<Vec<Value>> {
     let is_wanted = |build: &Value| {
         let is_listed = listed
             .iter()
             .any(|other| other["buildid"] == build["buildid"]);
         !is_listed && api::branch(build) == api::branch(shown)
     };
-    let below = Some(api::number(shown));
-    builds_of(api, api::builder(shown), below, count, is_wanted)
+    let number_limit = Some(api::number(shown));
+    builds_of(api, api::builder(shown), number_limit, count, is_wanted)
 }
 
-/// The branch that a build's properties say its change is to be merged into.
-pub fn target_branch(build: &Value) -> Option<String> {
+/// The branch that the build's change will be merged into, according to its properties.
+fn target_branch(build: &Value) -> Option<String> {
     let text = |name| json::text(api::property(build, name));
     text("basename").or_else(|| text("target_branch"))
 }
 
-/// The finished build of `branch`, or of the default one, that is at `commit` or else nearest in time to `shown`.
-pub fn base(
+/// The finished build of `branch` (or of the default branch) at `commit`, or else the nearest in time to `shown`.
+fn base_build(
     api: &Api,
     shown: &Value,
     branch: Option<&str>,
@@ -222,11 +249,11 @@ pub fn base(
 ) -> Result<Option<Value>> {
     let is_of_base = |build: &Value| match branch {
         Some(_) => api::branch(build) == branch,
-        None => api::branch(build).is_none_or(|name| USUAL_BASES.contains(&name)),
+        None => api::branch(build).is_none_or(|name| DEFAULT_BRANCH_NAMES.contains(&name)),
     };
     if branch.is_none() && is_of_base(shown) {
         let name = api::branch(shown).unwrap_or(DEFAULT_BRANCH);
-        return Err(is_its_own_base(name));
+        return Err(own_base_fault(name));
     }
     let is_usable = |build: &Value| {
         has_verdict(build) && build["buildid"] != shown["buildid"] && is_of_base(build)
@@ -241,19 +268,19 @@ fn has_verdict(build: &Value) -> bool {
     status(build).is_passed_or_failed() && build["results"] != api::RETRY
 }
 
-fn as_candidate(build: Value) -> BaseRun<Value> {
-    BaseRun {
+fn as_candidate(build: Value) -> BaseCandidate<Value> {
+    BaseCandidate {
         commit: api::commit(&build),
         started: build["started_at"].as_f64(),
         run: build,
     }
 }
 
-/// The newest `count` builds to `keep` of a builder, numbered below `below`.
+/// A builder's newest `count` builds that pass `keep` and are numbered below `number_limit`.
 fn builds_of(
     api: &Api,
     builder: u64,
-    mut below: Option<u64>,
+    mut number_limit: Option<u64>,
     count: usize,
     keep: impl Fn(&Value) -> bool,
 ) -> Result<Vec<Value>> {
@@ -261,17 +288,17 @@ fn builds_of(
     for _ in 0..MOST_PAGES + count / BUILDS_IN_A_PAGE {
         let mut path = format!("builders/{builder}/builds");
         path += &format!("?order=-number&limit={BUILDS_IN_A_PAGE}&{PROPERTIES}");
-        if let Some(number) = below {
+        if let Some(number) = number_limit {
             path += &format!("&number__lt={number}");
         }
         let page = api.list(&path, "builds")?;
         for build in &page {
-            let is_below = below.is_none_or(|number| api::number(build) < number);
+            let is_below = number_limit.is_none_or(|number| api::number(build) < number);
             if is_below && keep(build) {
                 kept.push(build.clone());
             }
         }
-        below = page.last().map(api::number);
+        number_limit = page.last().map(api::number);
         if page.len() < BUILDS_IN_A_PAGE || kept.len() >= count {
             break;
         }

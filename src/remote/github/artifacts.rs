@@ -1,34 +1,33 @@
-//! JUnit files in a run's artifacts. Nothing ties an artifact to a job but its name and its time.
+//! JUnit files in a run's artifacts. Only an artifact's name and time tie it to a job.
 
 use std::collections::{HashMap, HashSet};
 use std::io::{self, Cursor, Read};
 
-use super::api::{self, Api, status};
-use super::jobs::{Jobs, Listed};
+use super::api::{Api, status};
+use super::jobs::{JobLister, ListedJob};
 use crate::buffer::Buffer;
 use crate::model::Status;
-use crate::remote::http::download::piece;
-use crate::remote::http::fault::{Result, empty_if_absent, if_there};
-use crate::remote::http::json::{self, Value};
-use crate::remote::service::client::TestReport;
+use crate::remote::http::json::{self, PagedApi, Value};
+use crate::remote::http::{Result, empty_if_absent, fetch_small, none_if_absent};
+use crate::remote::service::FetchedTestReport;
 use crate::source::junit;
 use crate::text::pattern;
 
 const LARGEST_ARTIFACT: u64 = 20 << 20;
-/// Of the XML in one artifact.
+/// The most bytes of XML to unpack from one artifact.
 const MOST_UNPACKED: u64 = 256 << 20;
 const MOST_FOR_A_JOB: usize = 5;
-/// In seconds: the times of a job and of its upload are from different clocks.
+/// Seconds of tolerance, because a job and its upload are timed by different clocks.
 const CLOCK_SLACK: f64 = 5.0;
 
 #[derive(Default)]
 pub struct Artifacts {
-    by_run: HashMap<u64, OfRun>,
+    by_run: HashMap<u64, RunArtifacts>,
 }
 
-struct OfRun {
+struct RunArtifacts {
     artifacts: Vec<Value>,
-    /// The jobs that had ended when those were listed.
+    /// The jobs that had ended when the artifacts were listed.
     ended: HashSet<u64>,
 }
 
@@ -36,25 +35,25 @@ impl Artifacts {
     pub fn test_reports(
         &mut self,
         api: &Api,
-        jobs: &Jobs,
-        listed: &Listed,
-    ) -> Result<Vec<TestReport>> {
+        jobs: &JobLister,
+        listed: &ListedJob,
+    ) -> Result<Vec<FetchedTestReport>> {
         let in_run = jobs.listed.values().filter(|other| other.run == listed.run);
         let mut siblings: Vec<&Value> = in_run.map(|other| &other.job).collect();
         siblings.retain(|job| status(job) != Status::Skipped);
-        let of_run = self.of_run(api, listed, &siblings)?;
+        let artifacts = self.list_artifacts(api, listed, &siblings)?;
 
         let mut reports = Vec::new();
-        for artifact in worth_reading(of_run, &listed.job, &siblings) {
+        for artifact in worth_reading(artifacts, &listed.job, &siblings) {
             let path = format!(
                 "actions/runs/{}/artifacts/{}",
                 listed.run,
-                api::id(artifact)
+                json::id(artifact)
             );
             let source = api.page(&path);
             let size = artifact["size_in_bytes"].as_u64();
             if size.is_some_and(|size| size <= LARGEST_ARTIFACT) {
-                reports.extend(read(api, artifact, source)?);
+                reports.extend(read_report(api, artifact, source)?);
             } else if is_named_for_tests(artifact) {
                 let limit = LARGEST_ARTIFACT >> 20;
                 let message =
@@ -65,30 +64,35 @@ impl Artifacts {
         Ok(reports)
     }
 
-    /// The artifacts of a job's run. They are listed again if the job has ended since the last time.
-    fn of_run(&mut self, api: &Api, listed: &Listed, siblings: &[&Value]) -> Result<&[Value]> {
-        let job_id = api::id(&listed.job);
+    /// The artifacts of a job's run, listed again if the job has ended since the last listing.
+    fn list_artifacts(
+        &mut self,
+        api: &Api,
+        listed: &ListedJob,
+        siblings: &[&Value],
+    ) -> Result<&[Value]> {
+        let job_id = json::id(&listed.job);
         let known = self.by_run.get(&listed.run);
         if !known.is_some_and(|known| known.ended.contains(&job_id)) {
             let path = format!("actions/runs/{}/artifacts?per_page=100", listed.run);
             let ended = siblings.iter().filter(|job| status(job) != Status::Running);
-            let of_run = OfRun {
+            let listing = RunArtifacts {
                 artifacts: empty_if_absent(api.all(&path, "/artifacts"))?,
-                ended: ended.map(|job| api::id(job)).collect(),
+                ended: ended.map(|job| json::id(job)).collect(),
             };
-            self.by_run.insert(listed.run, of_run);
+            self.by_run.insert(listed.run, listing);
         }
         Ok(&self.by_run[&listed.run].artifacts)
     }
 }
 
-/// Those of a run's `artifacts` that belong to `job` and may hold its tests, likeliest first.
+/// The artifacts that belong to `job` and may hold its tests, likeliest first.
 fn worth_reading<'a>(artifacts: &'a [Value], job: &Value, siblings: &[&Value]) -> Vec<&'a Value> {
     let has_failed = status(job) == Status::Failed;
     let mut chosen: Vec<&Value> = artifacts.iter().collect();
     chosen.retain(|artifact| artifact["expired"] != true);
     chosen.retain(|artifact| has_failed || is_named_for_tests(artifact));
-    chosen.retain(|artifact| owner(artifact, siblings) == Some(api::id(job)));
+    chosen.retain(|artifact| owner(artifact, siblings) == Some(json::id(job)));
     chosen.sort_by_key(|artifact| !is_named_for_tests(artifact));
     chosen.truncate(MOST_FOR_A_JOB);
     chosen
@@ -99,32 +103,33 @@ fn is_named_for_tests(artifact: &Value) -> bool {
     pattern!(r"(?i)test|unit|surefire|result|report|spec").is_match(name)
 }
 
-/// Of the jobs that ran when it was made, the one whose name it has most of. A tie goes to the one that failed.
+/// The job that made an artifact: of those running at the time, the one that shares most words with its name. A tie
+/// goes to the job that failed.
 fn owner(artifact: &Value, jobs: &[&Value]) -> Option<u64> {
     let mut candidates = jobs.to_vec();
     candidates.retain(|job| may_have_made(job, artifact));
     let artifact_words = words(&artifact["name"]);
-    let agreement = |job: &Value| words(&job["name"]).intersection(&artifact_words).count();
-    let best = candidates.iter().map(|job| agreement(job)).max()?;
-    candidates.retain(|job| agreement(job) == best);
+    let shared_words = |job: &Value| words(&job["name"]).intersection(&artifact_words).count();
+    let best = candidates.iter().map(|job| shared_words(job)).max()?;
+    candidates.retain(|job| shared_words(job) == best);
     if candidates.len() > 1 {
         candidates.retain(|job| status(job) == Status::Failed);
     }
     match candidates[..] {
-        [only] => Some(api::id(only)),
+        [only] => Some(json::id(only)),
         _ => None,
     }
 }
 
 fn may_have_made(job: &Value, artifact: &Value) -> bool {
-    let Some(made) = json::time(&artifact["created_at"]) else {
+    let Some(created) = json::time(&artifact["created_at"]) else {
         return true;
     };
     let Some(start) = json::time(&job["started_at"]) else {
         return true;
     };
     let end = json::time(&job["completed_at"]);
-    start - CLOCK_SLACK <= made && end.is_none_or(|end| made <= end + CLOCK_SLACK)
+    start - CLOCK_SLACK <= created && end.is_none_or(|end| created <= end + CLOCK_SLACK)
 }
 
 fn words(name: &Value) -> HashSet<String> {
@@ -136,10 +141,10 @@ fn words(name: &Value) -> HashSet<String> {
         .collect()
 }
 
-/// `None` if it holds no JUnit file.
-fn read(api: &Api, artifact: &Value, source: String) -> Result<Option<TestReport>> {
-    let url = api.url(&format!("actions/artifacts/{}/zip", api::id(artifact)));
-    let Some(download) = if_there(piece(&api.http, &url, 2 * LARGEST_ARTIFACT))? else {
+/// `None` if the artifact holds no JUnit file.
+fn read_report(api: &Api, artifact: &Value, source: String) -> Result<Option<FetchedTestReport>> {
+    let url = api.url(&format!("actions/artifacts/{}/zip", json::id(artifact)));
+    let Some(download) = none_if_absent(fetch_small(&api.http, &url, 2 * LARGEST_ARTIFACT))? else {
         return Ok(None);
     };
     let mut archive =
@@ -172,5 +177,5 @@ fn read(api: &Api, artifact: &Value, source: String) -> Result<Option<TestReport
     if !has_report {
         return Ok(None);
     }
-    Ok(Some(TestReport { source, text }))
+    Ok(Some(FetchedTestReport { source, text }))
 }

@@ -3,14 +3,13 @@
 use super::api::{self, Api, is_of_request, status};
 use super::{checks, runs};
 use crate::model::short_commit;
-use crate::remote::http::fault::{Kind, Result, empty_if_absent};
-use crate::remote::http::json::{self, Value, WHOLE_REPLY};
+use crate::remote::http::json::{self, PagedApi, Value, WHOLE_REPLY};
 use crate::remote::http::urls::{encode, encode_path};
-use crate::remote::service::client::{BaseRun, nearest_base};
-use crate::remote::service::{Branch, Change, WHOLE_COMMIT};
+use crate::remote::http::{FaultKind, Result, empty_if_absent};
+use crate::remote::service::{BaseCandidate, Branch, Change, FULL_COMMIT_LENGTH, nearest_base};
 
-pub struct Head {
-    /// Of the repository that has the runs. A fork's pull requests run in its parent.
+pub struct ChangeHead {
+    /// The repository that has the runs. A fork's pull requests run in its parent.
     pub api: Api,
     pub name: String,
     pub commit: String,
@@ -19,20 +18,20 @@ pub struct Head {
     pub base: Option<String>,
 }
 
-impl Head {
+impl ChangeHead {
     pub fn find(api: &Api, change: &Change) -> Result<Self> {
         match change {
-            Change::Request(number) => of_number(api, *number),
+            Change::Request(number) => head_of_request_number(api, *number),
             Change::Branch(branch) => match open_request(api, branch)? {
                 Some(head) => Ok(head),
-                None => of_branch(api, &branch.name),
+                None => head_of_branch(api, &branch.name),
             },
-            Change::Commit(commit) => of_commit(api, commit),
+            Change::Commit(commit) => head_of_commit(api, commit),
         }
     }
 
-    /// Another branch may be at the same commit.
-    pub fn has(&self, run: &Value) -> bool {
+    /// Whether `run` is of this branch. Another branch may be at the same commit.
+    pub fn includes(&self, run: &Value) -> bool {
         match (&self.branch, run["head_branch"].as_str()) {
             (Some(branch), Some(of_run)) => branch == of_run,
             _ => true,
@@ -40,29 +39,29 @@ impl Head {
     }
 }
 
-fn of_request(api: &Api, request: &Value) -> Result<Head> {
+fn head_of_request(api: &Api, request: &Value) -> Result<ChangeHead> {
     let number = json::required_number(&request["number"])?;
-    Ok(Head {
+    Ok(ChangeHead {
         api: api.clone(),
         name: format!("PR {number}"),
-        commit: json::commit(&request["head"]["sha"]).ok_or_else(json::strange)?,
+        commit: json::commit(&request["head"]["sha"]).ok_or_else(json::unexpected_reply)?,
         branch: request["head"]["ref"].as_str().map(str::to_owned),
         base: request["base"]["ref"].as_str().map(str::to_owned),
     })
 }
 
-/// A fork has no pull requests of its own.
-fn of_number(api: &Api, number: u64) -> Result<Head> {
+/// A fork has no pull requests of its own, so its parent is tried next.
+fn head_of_request_number(api: &Api, number: u64) -> Result<ChangeHead> {
     let path = format!("pulls/{number}");
     let fault = match api.get(&path) {
-        Ok(request) => return of_request(api, &request),
+        Ok(request) => return head_of_request(api, &request),
         Err(fault) => fault,
     };
-    if !fault.is_absence() {
+    if !fault.is_absent() {
         return Err(fault);
     }
     if let Some(parent) = parent(api)? {
-        return of_request(&parent, &parent.get(&path)?);
+        return head_of_request(&parent, &parent.get(&path)?);
     }
     let repository = api.repository.name();
     let message = format!("pull request {number} of {repository}: {fault}");
@@ -70,30 +69,30 @@ fn of_number(api: &Api, number: u64) -> Result<Head> {
 }
 
 fn parent(api: &Api) -> Result<Option<Api>> {
-    let about = empty_if_absent(api.about())?;
-    let name = about["parent"]["full_name"].as_str();
+    let details = empty_if_absent(api.details())?;
+    let name = details["parent"]["full_name"].as_str();
     Ok(name.and_then(|name| api.other(name)))
 }
 
-fn open_request(api: &Api, branch: &Branch) -> Result<Option<Head>> {
+fn open_request(api: &Api, branch: &Branch) -> Result<Option<ChangeHead>> {
     let owner = api.repository.name().split('/').next().unwrap_or_default();
-    let mut places = vec![api.clone()];
-    places.extend(branch.related.iter().filter_map(|name| api.other(name)));
-    for place in places {
-        if let Some(request) = request_from(&place, owner, &branch.name)? {
-            return of_request(&place, &request).map(Some);
+    let mut repositories = vec![api.clone()];
+    repositories.extend(branch.related.iter().filter_map(|name| api.other(name)));
+    for repository in repositories {
+        if let Some(request) = request_from(&repository, owner, &branch.name)? {
+            return head_of_request(&repository, &request).map(Some);
         }
     }
     if let Some(parent) = parent(api)?
         && let Some(request) = request_from(&parent, owner, &branch.name)?
     {
-        return of_request(&parent, &request).map(Some);
+        return head_of_request(&parent, &request).map(Some);
     }
     Ok(None)
 }
 
-/// The open pull request from a branch of one owner's.
-pub fn request_from(api: &Api, owner: &str, branch: &str) -> Result<Option<Value>> {
+/// The open pull request from `owner:branch`.
+fn request_from(api: &Api, owner: &str, branch: &str) -> Result<Option<Value>> {
     let head = encode(&format!("{owner}:{branch}"));
     let path = format!("pulls?state=open&head={head}");
     let requests = empty_if_absent(api.first_page(&path, WHOLE_REPLY))?;
@@ -101,12 +100,12 @@ pub fn request_from(api: &Api, owner: &str, branch: &str) -> Result<Option<Value
     Ok(requests.into_iter().find(is_from_branch))
 }
 
-fn of_branch(api: &Api, branch: &str) -> Result<Head> {
+fn head_of_branch(api: &Api, branch: &str) -> Result<ChangeHead> {
     let path = format!("actions/runs?branch={}&per_page=100", encode(branch));
     let mut runs = api.first_page(&path, "/workflow_runs")?;
     runs.retain(|run| run["head_branch"] == branch && !is_of_fork(api, run));
     let with_runs = runs.first().and_then(|run| json::commit(&run["head_sha"]));
-    // An unknown branch is refused in more ways than one.
+    // Any fault is ignored, because GitHub refuses an unknown branch with several statuses.
     let tip = api.get(&format!("commits/{}", encode_path(branch))).ok();
     let tip = tip.and_then(|commit| json::commit(&commit["sha"]));
 
@@ -124,14 +123,14 @@ fn of_branch(api: &Api, branch: &str) -> Result<Head> {
         (Some(commit), _) | (None, Some(commit)) => commit,
         (None, None) => {
             let repository = api.repository.name();
-            return Err(Kind::Other.because(format!(
+            return Err(FaultKind::Other.because(format!(
                 "{repository} has no runs of a branch {branch}; push it, or check the name"
             )));
         }
     };
-    Ok(Head {
+    Ok(ChangeHead {
         api: api.clone(),
-        name: json::tidy(branch),
+        name: json::one_line(branch),
         commit,
         branch: Some(branch.to_owned()),
         base: None,
@@ -156,13 +155,13 @@ fn is_of_fork(api: &Api, run: &Value) -> bool {
         .is_some_and(|name| !name.eq_ignore_ascii_case(api.repository.name()))
 }
 
-fn of_commit(api: &Api, commit: &str) -> Result<Head> {
+fn head_of_commit(api: &Api, commit: &str) -> Result<ChangeHead> {
     let mut commit = commit.to_owned();
-    if commit.len() < WHOLE_COMMIT {
+    if commit.len() < FULL_COMMIT_LENGTH {
         let reply = api.get(&format!("commits/{commit}"))?;
-        commit = json::commit(&reply["sha"]).ok_or_else(json::strange)?;
+        commit = json::commit(&reply["sha"]).ok_or_else(json::unexpected_reply)?;
     }
-    Ok(Head {
+    Ok(ChangeHead {
         api: api.clone(),
         name: format!("commit {}", short_commit(&commit)),
         commit,
@@ -171,8 +170,8 @@ fn of_commit(api: &Api, commit: &str) -> Result<Head> {
     })
 }
 
-/// That of the pull request of a run or a commit, or else the default one.
-pub fn branch(api: &Api, run: Option<&Value>, commit: &str) -> Result<String> {
+/// The target branch of the run's or the commit's pull request, or else the default branch.
+pub fn base_branch(api: &Api, run: Option<&Value>, commit: &str) -> Result<String> {
     let request = match run {
         Some(run) => request_of_run(api, run)?,
         None => request_of_commit(api, commit)?,
@@ -182,8 +181,8 @@ pub fn branch(api: &Api, run: Option<&Value>, commit: &str) -> Result<String> {
     {
         return Ok(branch.to_owned());
     }
-    let about = api.about()?;
-    Ok(json::required_str(&about["default_branch"])?.to_owned())
+    let details = api.details()?;
+    Ok(json::required_str(&details["default_branch"])?.to_owned())
 }
 
 fn request_of_commit(api: &Api, commit: &str) -> Result<Option<Value>> {
@@ -193,7 +192,7 @@ fn request_of_commit(api: &Api, commit: &str) -> Result<Option<Value>> {
     Ok(requests.into_iter().find(is_open))
 }
 
-/// A run lists no pull request that is from a fork, and may list one that a fork has opened from this branch.
+/// A run's `pull_requests` omits requests from forks, and may include a request from this branch into a fork.
 fn request_of_run(api: &Api, run: &Value) -> Result<Option<Value>> {
     let is_into_here = |request: &&Value| {
         let into = &request["base"]["repo"]["id"];
@@ -218,11 +217,17 @@ pub fn merge_base(api: &Api, branch: &str, commit: &str) -> Result<Option<String
     Ok(json::commit(&comparison["merge_base_commit"]["sha"]))
 }
 
-/// For each workflow of `shown`, its finished run of `branch` at `commit`, or at the nearest commit before, or by time.
-pub fn runs(api: &Api, shown: &[Value], branch: &str, commit: Option<&str>) -> Result<Vec<Value>> {
+/// For each workflow of `shown`, its finished run of `branch`: at `commit`, or at the nearest ancestor, or else the
+/// nearest in time.
+pub fn base_runs(
+    api: &Api,
+    shown: &[Value],
+    branch: &str,
+    commit: Option<&str>,
+) -> Result<Vec<Value>> {
     let mut at_commit = Vec::new();
     if let Some(commit) = commit {
-        let listed = runs::at(api, commit, |run| is_usable(run, branch));
+        let listed = runs::at_commit(api, commit, |run| is_usable(run, branch));
         at_commit = empty_if_absent(listed)?;
         at_commit.sort_by_key(|run| run["event"] != "push");
     }
@@ -254,18 +259,18 @@ fn is_usable(run: &Value, branch: &str) -> bool {
     is_of_branch && has_verdict && !is_of_request(run)
 }
 
-/// The runs of `branch` in the workflow of `run` that were made no later than it.
-fn candidates_before(api: &Api, run: &Value, branch: &str) -> Result<Vec<BaseRun<Value>>> {
+/// The usable runs of `branch` in the workflow of `run`, created no later than `run`.
+fn candidates_before(api: &Api, run: &Value, branch: &str) -> Result<Vec<BaseCandidate<Value>>> {
     let workflow = &run["workflow_id"];
     let mut path = api::path_of_workflow_runs(run);
     path += &format!("?branch={}&per_page=100", encode(branch));
-    path += &runs::created_by(run);
+    path += &runs::created_until_query(run);
     let mut listed = empty_if_absent(api.first_page(&path, "/workflow_runs"))?;
     listed.retain(|other| other["workflow_id"] == *workflow && is_usable(other, branch));
-    Ok(listed.into_iter().map(as_candidate).collect())
+    Ok(BaseCandidate::from_json(listed, "head_sha", "created_at"))
 }
 
-/// The nearest first, starting with the commit itself.
+/// The commit and its ancestors, nearest first.
 fn ancestors_of(api: &Api, commit: Option<&str>) -> Result<Vec<String>> {
     let Some(commit) = commit else {
         return Ok(Vec::new());
@@ -276,12 +281,4 @@ fn ancestors_of(api: &Api, commit: Option<&str>) -> Result<Vec<String>> {
         ancestors.extend(json::commit(&listed["sha"]));
     }
     Ok(ancestors)
-}
-
-fn as_candidate(run: Value) -> BaseRun<Value> {
-    BaseRun {
-        commit: json::commit(&run["head_sha"]),
-        started: json::time(&run["created_at"]),
-        run,
-    }
 }

@@ -4,10 +4,9 @@ use std::collections::HashMap;
 
 use super::api::{self, Api, status};
 use crate::model::Status;
-use crate::remote::address::github::{self as address, Page};
-use crate::remote::http::fault::{Fault, Result, empty_if_absent, if_there};
-use crate::remote::http::json::{self, Value};
-use crate::remote::service::client::{CHECKS, Check};
+use crate::remote::http::json::{self, PagedApi, Value};
+use crate::remote::http::{Fault, Result, empty_if_absent, none_if_absent};
+use crate::remote::service::{CHECKS_SOURCE, Check};
 
 /// `named` is the id of the check run that the user asked for.
 pub fn at_commit(
@@ -30,31 +29,28 @@ pub fn at_commit(
             return Err(fault.clone());
         }
         if checks.is_empty() {
-            api.http.report(CHECKS, fault);
+            api.http.report(CHECKS_SOURCE, fault);
             checks.push(unreadable(fault));
         }
     }
     for run in check_runs.unwrap_or_default() {
         if !is_left_out(&run) {
-            checks.extend(of_check_run(&run, named));
+            checks.extend(check_from_check_run(&run, named));
         }
     }
     for status in statuses.unwrap_or_default() {
-        checks.extend(of_status(&status));
+        checks.extend(check_from_status(&status));
     }
     Ok(checks)
 }
 
-/// Keeps the commit from being shown as passed.
+/// A check of unknown status, which keeps the commit from being shown as passed.
 fn unreadable(fault: &Fault) -> Check {
     Check {
         name: "other checks".into(),
         status: Status::Unknown,
         summary: Some(format!("They cannot be read: {fault}")),
-        text: None,
-        link: None,
-        may_fail: false,
-        is_named: false,
+        ..Check::default()
     }
 }
 
@@ -62,11 +58,11 @@ pub fn is_of_actions(check_run: &Value) -> bool {
     check_run["app"]["slug"] == "github-actions"
 }
 
-pub fn of_check_run(run: &Value, named: Option<u64>) -> Option<Check> {
+fn check_from_check_run(run: &Value, named: Option<u64>) -> Option<Check> {
     let output = &run["output"];
     let mut status = status(run);
     let mut summary = summary_of(output);
-    // A workflow's run with this conclusion only awaits approval, but a check with it is red.
+    // With this conclusion a workflow run only awaits approval, but a check is red.
     if run["conclusion"] == "action_required" {
         status = Status::Failed;
         summary.get_or_insert("It requires an action".into());
@@ -89,10 +85,10 @@ fn summary_of(output: &Value) -> Option<String> {
     }
 }
 
-/// Test reporters put their whole report in the summary, which then does not fit in a note.
+/// The check's text, after its summary if that is too long for a note. Test reporters put their whole report there.
 fn text_of(output: &Value) -> Option<String> {
     let summary = output["summary"].as_str().map(str::trim);
-    let long_summary = summary.filter(|summary| json::tidy(summary) != *summary);
+    let long_summary = summary.filter(|summary| json::one_line(summary) != *summary);
     let text = output["text"]
         .as_str()
         .filter(|text| !text.trim().is_empty());
@@ -102,7 +98,7 @@ fn text_of(output: &Value) -> Option<String> {
     }
 }
 
-fn of_status(status: &Value) -> Option<Check> {
+fn check_from_status(status: &Value) -> Option<Check> {
     Some(Check {
         name: json::text(&status["context"])?,
         status: match status["state"].as_str()? {
@@ -112,17 +108,19 @@ fn of_status(status: &Value) -> Option<Check> {
             _ => Status::Unknown,
         },
         summary: json::text(&status["description"]),
-        text: None,
         link: json::link(&status["target_url"]),
-        may_fail: false,
-        is_named: false,
+        ..Check::default()
     })
 }
 
+/// Tells jobs from the checks that a workflow creates with its token, as test reporters and linters do.
+///
+/// Such checks come from the same app as jobs, but have no steps and no log. GitHub attaches each to any run of the
+/// commit, and may list it among that run's jobs.
 #[derive(Default)]
 pub struct TokenChecks {
-    /// The replies about jobs and checks that are over, by their paths.
-    settled: HashMap<String, Option<Value>>,
+    /// The replies about finished jobs and checks, by path.
+    finished: HashMap<String, Option<Value>>,
 }
 
 impl TokenChecks {
@@ -134,15 +132,15 @@ impl TokenChecks {
         if looks_like_job(check_run) {
             return true;
         }
-        let path = format!("actions/jobs/{}", api::id(check_run));
+        let path = format!("actions/jobs/{}", json::id(check_run));
         let Some(job) = self.get(api, path, status(check_run)) else {
             return false;
         };
         has_steps(&job) || is_stopped_early(&job)
     }
 
-    /// The check that an item of a run's jobs stands for, if it has ended and is no job.
-    pub fn among_jobs(&mut self, api: &Api, listed: &Value) -> Option<Check> {
+    /// The check that a finished item in a run's list of jobs really is. `None` for a real job.
+    pub fn as_check(&mut self, api: &Api, listed: &Value) -> Option<Check> {
         if has_steps(listed) || is_stopped_early(listed) || status(listed) == Status::Running {
             return None;
         }
@@ -151,38 +149,37 @@ impl TokenChecks {
         if looks_like_job(&check_run) {
             return None;
         }
-        of_check_run(&check_run, None)
+        check_from_check_run(&check_run, None)
     }
 
-    /// `status` is that of what is asked about.
+    /// Caches the reply unless `status`, which is that of the job or check at `path`, is running.
     fn get(&mut self, api: &Api, path: String, status: Status) -> Option<Value> {
-        if let Some(reply) = self.settled.get(&path) {
+        if let Some(reply) = self.finished.get(&path) {
             return reply.clone();
         }
-        let reply = if_there(api.get(&path)).ok()?;
+        let reply = none_if_absent(api.get(&path)).ok()?;
         if status != Status::Running {
-            self.settled.insert(path, reply.clone());
+            self.finished.insert(path, reply.clone());
         }
         reply
     }
 }
 
-/// A job's check has no output, unless a step gives it one, and its links lead into its run.
+/// A job's check run has no output, unless a step adds one, and its links lead to its workflow run.
 fn looks_like_job(check_run: &Value) -> bool {
     let output = &check_run["output"];
     let mut parts = ["title", "summary", "text"].into_iter();
     let has_output = parts.any(|part| json::text(&output[part]).is_some());
     let fields = ["details_url", "html_url"].into_iter();
     let mut links = fields.filter_map(|field| json::link(&check_run[field]));
-    let is_in_run = |address: address::Address| matches!(address.page, Page::Run(_));
-    !has_output && links.all(|link| address::recognise(&link).is_some_and(is_in_run))
+    !has_output && links.all(|link| api::parse_url(&link).is_some_and(|address| address.is_run()))
 }
 
 fn has_steps(job: &Value) -> bool {
     !json::list(&job["steps"]).is_empty()
 }
 
-/// Such a job may have no steps.
+/// A skipped or cancelled job may have no steps.
 fn is_stopped_early(job: &Value) -> bool {
     matches!(status(job), Status::Skipped | Status::Cancelled)
 }

@@ -5,54 +5,61 @@ use std::collections::{HashMap, HashSet};
 use super::api::{self, Api, attempts, status};
 use super::checks::{self, TokenChecks};
 use crate::model::{RunFacts, Status, StepFacts};
-use crate::remote::http::fault::{Fault, Kind, Result};
-use crate::remote::http::json::{self, Value, WHOLE_REPLY};
-use crate::remote::service::job::{self, Job};
-use crate::remote::service::logs::Ending;
+use crate::remote::http::json::{self, PagedApi, Value, WHOLE_REPLY};
+use crate::remote::http::{Fault, FaultKind, Result};
+use crate::remote::service::RemoteJob;
+use crate::remote::service::job::{self, ClosingLine};
 
 /// GitHub allows 50 reruns.
 const MOST_ATTEMPTS: u64 = 51;
-const ENDING: Ending = Ending::Usual(&["Cleaning up orphan processes"]);
+const CLOSING_LINE: ClosingLine = ClosingLine::Usually(&["Cleaning up orphan processes"]);
+
+const ABORT_PHRASES: [&str; 3] = [
+    "exceeded the maximum execution time",
+    "lost communication with the server",
+    "received a shutdown signal",
+];
 
 #[derive(Default)]
-pub struct Jobs {
-    /// The replies about attempts that are over, by their pages.
-    settled: HashMap<String, Vec<Value>>,
-    pub annotations: Annotations,
+pub struct JobLister {
+    /// The jobs of finished attempts, by API path.
+    finished: HashMap<String, Vec<Value>>,
+    /// The results of `read_abort_message`, by check run id.
+    abort_messages: HashMap<u64, Option<String>>,
     pub token_checks: TokenChecks,
-    /// The ids of the check runs that the runs' lists of jobs have had.
+    /// The check run ids of everything seen in the runs' lists of jobs.
     check_runs: HashSet<u64>,
-    /// Each job that has been listed, by its page.
-    pub listed: HashMap<String, Listed>,
-    /// Annotations are not read for now.
-    pub is_hurried: bool,
-    /// Some were left unread.
-    pub is_rough: bool,
+    /// The listed jobs, by page URL.
+    pub listed: HashMap<String, ListedJob>,
+    /// Set for the first listing, so that reading annotations does not delay a known failure.
+    pub defers_annotations: bool,
+    /// Some annotations were deferred.
+    pub is_provisional: bool,
 }
 
-pub struct Listed {
+pub struct ListedJob {
     pub run: u64,
     pub job: Value,
 }
 
-impl Jobs {
-    pub fn hurried() -> Self {
+impl JobLister {
+    pub fn deferring_annotations() -> Self {
         Self {
-            is_hurried: true,
+            defers_annotations: true,
             ..Self::default()
         }
     }
 
-    /// Those of the attempts up to `last`, each attempt as a run.
-    pub fn of_run(&mut self, api: &Api, run: &Value, last: u64) -> Result<Vec<Job>> {
-        let facts = facts_of(api, run);
+    /// The jobs of the attempts up to `last`, with each attempt as a run.
+    pub fn list_run(&mut self, api: &Api, run: &Value, last: u64) -> Result<Vec<RemoteJob>> {
+        let facts = run_facts(api, run);
         let mut jobs = Vec::new();
         let mut seen = HashSet::new();
         let mut in_last_attempt = HashSet::new();
         let mut identities = Vec::new();
         let first = last.saturating_sub(MOST_ATTEMPTS - 1).max(1);
         for attempt in first..=last {
-            let mut of_attempt = match self.of_attempt(api, run, attempt) {
+            let mut attempt_jobs = match self.list_attempt(api, run, attempt) {
                 Err(fault) if attempt < last => {
                     let page = format!("{}/attempts/{attempt}", facts.key);
                     api.http.report(&page, fault);
@@ -61,34 +68,38 @@ impl Jobs {
                 result => result?,
             };
             self.check_runs
-                .extend(of_attempt.iter().map(api::check_run_of));
-            self.drop_replaced_checks(api, &mut of_attempt);
-            let has_failure = of_attempt.iter().any(|job| status(job) == Status::Failed);
-            for listed in &of_attempt {
+                .extend(attempt_jobs.iter().map(api::check_run_of));
+            self.drop_replaced_checks(api, &mut attempt_jobs);
+            let has_failure = attempt_jobs.iter().any(|job| status(job) == Status::Failed);
+            for listed in &attempt_jobs {
                 if identity(listed).is_some_and(|identity| seen.contains(&identity)) {
                     continue;
                 }
-                let Some(mut job) = as_job(api, run, &facts, listed) else {
+                let Some(mut job) = to_job(api, run, &facts, listed) else {
                     continue;
                 };
                 job.attempt = attempt;
-                if let Some(check) = self.token_checks.among_jobs(api, listed) {
+                if let Some(check) = self.token_checks.as_check(api, listed) {
                     check.describe(&mut job);
                 } else {
-                    self.add_ending(api, &mut job, listed, has_failure);
-                    self.remember(&job, run, listed);
+                    self.fail_if_aborted(api, &mut job, listed, has_failure);
+                    let listed = ListedJob {
+                        run: json::id(run),
+                        job: listed.clone(),
+                    };
+                    self.listed.insert(job.source.clone(), listed);
                 }
                 jobs.push(job);
                 identities.push(identity(listed));
             }
-            in_last_attempt = of_attempt.iter().filter_map(identity).collect();
+            in_last_attempt = attempt_jobs.iter().filter_map(identity).collect();
             seen.extend(in_last_attempt.iter().cloned());
         }
         if jobs.is_empty() {
             jobs.push(for_empty_run(run, &facts, last));
         }
         job::split_into_attempts(&mut jobs, &facts, attempts(run));
-        // A job that was not rerun still stands, though another of its name was.
+        // A job that was not rerun belongs to the last attempt, even if another job of its name was rerun.
         for (job, identity) in jobs.iter_mut().zip(identities) {
             if identity.is_some_and(|identity| in_last_attempt.contains(&identity)) {
                 job.attempt = last;
@@ -97,34 +108,34 @@ impl Jobs {
         Ok(jobs)
     }
 
-    /// Whether a check run is in a list of jobs that was read, or is a job of some other run.
+    /// Whether a check run was seen in a list of jobs, or is a job of some other run.
     pub fn is_job(&mut self, api: &Api, check_run: &Value) -> bool {
-        let is_listed = self.check_runs.contains(&api::id(check_run));
+        let is_listed = self.check_runs.contains(&json::id(check_run));
         (is_listed && checks::is_of_actions(check_run)) || self.token_checks.is_job(api, check_run)
     }
 
-    /// A check that a workflow makes takes the place of an older one of its name.
+    /// A check that a workflow creates replaces an older check of the same name.
     fn drop_replaced_checks(&mut self, api: &Api, listed: &mut Vec<Value>) {
         let mut checks = listed.clone();
-        checks.retain(|item| self.token_checks.among_jobs(api, item).is_some());
+        checks.retain(|item| self.token_checks.as_check(api, item).is_some());
         let is_replaced = |item: &Value| {
             let is_newer =
-                |check: &Value| check["name"] == item["name"] && api::id(check) > api::id(item);
+                |check: &Value| check["name"] == item["name"] && json::id(check) > json::id(item);
             checks.contains(item) && checks.iter().any(is_newer)
         };
         listed.retain(|item| !is_replaced(item));
     }
 
-    fn of_attempt(&mut self, api: &Api, run: &Value, attempt: u64) -> Result<Vec<Value>> {
-        let id = api::id(run);
+    fn list_attempt(&mut self, api: &Api, run: &Value, attempt: u64) -> Result<Vec<Value>> {
+        let id = json::id(run);
         let path = format!("actions/runs/{id}/attempts/{attempt}/jobs?per_page=100");
-        if let Some(jobs) = self.settled.get(&path) {
+        if let Some(jobs) = self.finished.get(&path) {
             return Ok(jobs.clone());
         }
         let is_latest = attempt == attempts(run);
         let jobs = match api.all(&path, "/jobs") {
-            // Old servers know nothing of attempts.
-            Err(fault) if fault.kind == Kind::Missing && is_latest => {
+            // Old servers have no API for attempts.
+            Err(fault) if fault.kind == FaultKind::NotFound && is_latest => {
                 api.all(&format!("actions/runs/{id}/jobs?per_page=100"), "/jobs")
             }
             listed => listed,
@@ -132,42 +143,49 @@ impl Jobs {
         let is_running = |item: &Value| status(item) == Status::Running;
         let is_live = is_latest && (is_running(run) || jobs.iter().any(is_running));
         if !is_live {
-            self.settled.insert(path, jobs.clone());
+            self.finished.insert(path, jobs.clone());
         }
         Ok(jobs)
     }
 
-    /// Fails a job that was cut off. That can wait if its attempt `has_failure` to show already.
-    fn add_ending(&mut self, api: &Api, job: &mut Job, listed: &Value, has_failure: bool) {
+    /// A log line saying that a time limit or a lost runner ended the job. Only the job's annotations show this.
+    pub fn abort_message(&mut self, api: &Api, job: &Value) -> Option<String> {
+        let check = api::check_run_of(job);
+        let message = self.abort_messages.entry(check);
+        message
+            .or_insert_with(|| read_abort_message(api, check))
+            .clone()
+    }
+
+    /// Marks an aborted job as failed. For a cancelled job this may be deferred, if the attempt already `has_failure`.
+    fn fail_if_aborted(
+        &mut self,
+        api: &Api,
+        job: &mut RemoteJob,
+        listed: &Value,
+        has_failure: bool,
+    ) {
         let mut steps = job.facts.steps.iter();
         let has_failed_step = steps.any(|step| step.status == Some(Status::Failed));
         let is_cancelled = job.status() == Status::Cancelled;
-        if is_cancelled && has_failure && self.is_hurried {
-            self.is_rough = true;
+        if is_cancelled && has_failure && self.defers_annotations {
+            self.is_provisional = true;
         } else if is_cancelled || (job.status() == Status::Failed && !has_failed_step) {
-            job.last_words = self.annotations.ending(api, listed);
+            job.last_words = self.abort_message(api, listed);
         }
         if job.last_words.is_some() {
             fail_where_it_stopped(job);
         }
     }
-
-    fn remember(&mut self, job: &Job, run: &Value, listed: &Value) {
-        let listed = Listed {
-            run: api::id(run),
-            job: listed.clone(),
-        };
-        self.listed.insert(job.source.clone(), listed);
-    }
 }
 
-fn as_job(api: &Api, run: &Value, facts: &RunFacts, listed: &Value) -> Option<Job> {
+fn to_job(api: &Api, run: &Value, facts: &RunFacts, listed: &Value) -> Option<RemoteJob> {
     let id = listed["id"].as_u64()?;
     let name = json::text(&listed["name"]).unwrap_or_else(|| format!("job {id}"));
     let page = format!("{}/job/{id}", facts.key);
-    let mut job = Job::new(page, facts, name, status(listed));
-    job.ending = ENDING;
-    job.edition = json::text(&listed["completed_at"]);
+    let mut job = RemoteJob::new(page, facts, name, status(listed));
+    job.closing_line = CLOSING_LINE;
+    job.log_version = json::text(&listed["completed_at"]);
     job.facts.seconds = seconds(listed);
     let steps = json::list(&listed["steps"]);
     job.facts.steps = steps.iter().filter_map(step).collect();
@@ -185,26 +203,26 @@ fn as_job(api: &Api, run: &Value, facts: &RunFacts, listed: &Value) -> Option<Jo
     Some(job)
 }
 
-fn for_empty_run(run: &Value, facts: &RunFacts, attempt: u64) -> Job {
+fn for_empty_run(run: &Value, facts: &RunFacts, attempt: u64) -> RemoteJob {
     let mut reason = None;
     if run["conclusion"] == "action_required" {
         reason = Some("it waits for a maintainer's approval".into());
     }
-    let mut job = Job::for_empty_run(facts.key.clone(), facts, workflow_of(run), reason);
+    let mut job = RemoteJob::for_empty_run(facts, workflow_name(run), reason);
     job.attempt = attempt;
     job
 }
 
-pub fn workflow_of(run: &Value) -> String {
+pub fn workflow_name(run: &Value) -> String {
     json::text(&run["name"]).unwrap_or("run".into())
 }
 
-fn facts_of(api: &Api, run: &Value) -> RunFacts {
-    let id = api::id(run);
+fn run_facts(api: &Api, run: &Value) -> RunFacts {
+    let id = json::id(run);
     let number = run["run_number"].as_u64().unwrap_or(id);
     RunFacts {
         key: api.page(&format!("actions/runs/{id}")),
-        name: format!("{} #{number}", workflow_of(run)),
+        name: format!("{} #{number}", workflow_name(run)),
         shown_number: Some(number.to_string()),
         numbers: vec![id],
         started: json::time(&run["created_at"]),
@@ -214,11 +232,11 @@ fn facts_of(api: &Api, run: &Value) -> RunFacts {
     }
 }
 
-/// Stands for a run whose jobs cannot be listed.
-pub fn unlisted(api: &Api, run: &Value, fault: &Fault) -> Job {
-    let facts = facts_of(api, run);
+/// Reports the fault, and returns a job that stands for the whole run.
+pub fn placeholder_for_unlisted(api: &Api, run: &Value, fault: &Fault) -> RemoteJob {
+    let facts = run_facts(api, run);
     api.http.report(&facts.key, fault);
-    let mut job = Job::new(facts.key.clone(), &facts, "its jobs".into(), status(run));
+    let mut job = RemoteJob::new(facts.key.clone(), &facts, "its jobs".into(), status(run));
     job.add_note(&format!("They cannot be listed: {fault}"));
     job
 }
@@ -232,7 +250,7 @@ fn identity(job: &Value) -> Option<[String; 4]> {
     Some(fields.map(|field| job[field].to_string()))
 }
 
-fn fail_where_it_stopped(job: &mut Job) {
+fn fail_where_it_stopped(job: &mut RemoteJob) {
     job.set_status(Status::Failed);
     let is_unfinished =
         |step: &&mut StepFacts| matches!(step.status, Some(Status::Cancelled | Status::Running));
@@ -258,32 +276,11 @@ fn step(step: &Value) -> Option<StepFacts> {
     })
 }
 
-const CUT_OFF: [&str; 3] = [
-    "exceeded the maximum execution time",
-    "lost communication with the server",
-    "received a shutdown signal",
-];
-
-#[derive(Default)]
-pub struct Annotations {
-    /// What ended the jobs whose annotations have been read, by their check runs' ids.
-    endings: HashMap<u64, Option<String>>,
-}
-
-impl Annotations {
-    /// As a line of a log, if a time limit or a lost runner ended the job.
-    pub fn ending(&mut self, api: &Api, job: &Value) -> Option<String> {
-        let check = api::check_run_of(job);
-        let ending = self.endings.entry(check);
-        ending.or_insert_with(|| read_ending(api, check)).clone()
-    }
-}
-
-fn read_ending(api: &Api, check: u64) -> Option<String> {
+fn read_abort_message(api: &Api, check: u64) -> Option<String> {
     let path = format!("check-runs/{check}/annotations?per_page=100");
     let annotations = match api.all(&path, WHOLE_REPLY) {
         Ok(annotations) => annotations,
-        Err(fault) if fault.is_absence() => return None,
+        Err(fault) if fault.is_absent() => return None,
         Err(fault) => {
             let message = format!(
                 "a cancelled job may have run out of time, but they cannot be read: {fault}"
@@ -294,7 +291,7 @@ fn read_ending(api: &Api, check: u64) -> Option<String> {
     };
     for annotation in annotations {
         if let Some(message) = json::text(&annotation["message"])
-            && CUT_OFF.iter().any(|words| message.contains(words))
+            && ABORT_PHRASES.iter().any(|words| message.contains(words))
         {
             return Some(format!("##[error]{message}"));
         }

@@ -3,46 +3,39 @@
 use std::collections::{HashMap, HashSet};
 
 use super::api::{self, Project};
-use crate::buffer::Buffer;
 use crate::model::{RunFacts, Status};
-use crate::remote::http::fault::{Fault, Result, empty_if_absent};
-use crate::remote::http::json::{self, Value};
-use crate::remote::service::client::TestReport;
-use crate::remote::service::job::{self, Job};
-use crate::remote::service::logs::Ending;
-use crate::source::junit::{self, Case, Outcome};
+use crate::remote::http::json::{self, PagedApi, Value, WHOLE_REPLY};
+use crate::remote::http::{Fault, Result, empty_if_absent};
+use crate::remote::service::job::{self, ClosingLine};
+use crate::remote::service::{FetchedTestReport, RemoteJob};
+use crate::source::junit::{Case, Outcome};
 use crate::text::pattern;
 
 const MOST_PIPELINES: usize = 100;
-const ENDING: Ending = Ending::Usual(&["Job succeeded", "Job failed"]);
+const CLOSING_LINE: ClosingLine = ClosingLine::Usually(&["Job succeeded", "Job failed"]);
 
-/// A pipeline, or one that it triggered.
-#[derive(Clone)]
-pub struct Part {
-    pub project: Project,
-    pub id: u64,
-    /// Goes before its jobs' names.
-    pub prefix: String,
+/// The top pipeline, or a downstream pipeline.
+pub struct PipelineNode {
+    project: Project,
+    id: u64,
+    /// The prefix of its jobs' names.
+    prefix: String,
     is_live: bool,
-    /// The job that stands for it if it cannot be read.
-    trigger: Option<Job>,
+    /// The job that triggered this pipeline. It is shown if the pipeline cannot be read.
+    trigger: Option<RemoteJob>,
+    /// In order of creation. Empty until the pipeline has been read.
+    jobs: Vec<RemoteJob>,
 }
 
-/// The jobs of one part, in the order in which they were made.
-pub struct PartJobs {
-    pub part: Part,
-    pub jobs: Vec<Job>,
-}
-
-pub struct Listed {
+pub struct PipelineTree {
     pub run: RunFacts,
-    pub jobs: Vec<Job>,
-    pub parts: Vec<PartJobs>,
+    pub jobs: Vec<RemoteJob>,
+    pub nodes: Vec<PipelineNode>,
 }
 
-/// Each attempt is a run.
-pub fn of_pipeline(project: &Project, pipeline: &Value) -> Result<Listed> {
-    let id = api::id(pipeline);
+/// The jobs of a pipeline and its downstream pipelines, with each attempt as a run.
+pub fn of_pipeline(project: &Project, pipeline: &Value) -> Result<PipelineTree> {
+    let id = json::id(pipeline);
     let status = api::status(pipeline);
     let run = RunFacts {
         key: format!("{}/-/pipelines/{id}", project.web),
@@ -54,38 +47,38 @@ pub fn of_pipeline(project: &Project, pipeline: &Value) -> Result<Listed> {
         verdict: job::verdict_of(status),
         ..RunFacts::default()
     };
-    let top = Part {
+    let top = PipelineNode {
         project: project.clone(),
         id,
         prefix: String::new(),
         is_live: status == Status::Running,
         trigger: None,
+        jobs: Vec::new(),
     };
-    let parts = read_parts(top, &run)?;
-    let mut jobs: Vec<Job> = parts.iter().flat_map(|part| part.jobs.clone()).collect();
+    let nodes = read_pipelines(top, &run)?;
+    let mut jobs: Vec<RemoteJob> = nodes.iter().flat_map(|node| node.jobs.clone()).collect();
     if jobs.is_empty() && status == Status::Failed && pipeline["source"] != "external" {
         let reason = yaml_errors(project, pipeline);
-        let page = run.key.clone();
-        jobs.push(Job::for_empty_run(page, &run, "pipeline".into(), reason));
+        jobs.push(RemoteJob::for_empty_run(&run, "pipeline".into(), reason));
     }
     number_tries(&mut jobs);
     job::move_last_tries(&mut jobs);
     let latest = job::latest_attempt(&jobs);
     job::split_into_attempts(&mut jobs, &run, latest);
-    Ok(Listed { run, jobs, parts })
+    Ok(PipelineTree { run, jobs, nodes })
 }
 
 fn yaml_errors(project: &Project, pipeline: &Value) -> Option<String> {
     if let Some(errors) = pipeline.get("yaml_errors") {
         return json::text(errors);
     }
-    // A list's items lack the field.
-    let path = format!("pipelines/{}", api::id(pipeline));
+    // An item of a list lacks the field.
+    let path = format!("pipelines/{}", json::id(pipeline));
     let whole = project.get(&path).ok()?;
     json::text(&whole["yaml_errors"])
 }
 
-fn number_tries(jobs: &mut [Job]) {
+fn number_tries(jobs: &mut [RemoteJob]) {
     let mut tries = HashMap::new();
     for job in jobs {
         let count = tries.entry(job.name().to_owned()).or_insert(0);
@@ -94,54 +87,53 @@ fn number_tries(jobs: &mut [Job]) {
     }
 }
 
-fn read_parts(top: Part, run: &RunFacts) -> Result<Vec<PartJobs>> {
+fn read_pipelines(top: PipelineNode, run: &RunFacts) -> Result<Vec<PipelineNode>> {
     let mut seen = HashSet::from([top.id]);
     let mut unread = vec![top];
     let mut read = Vec::new();
-    while let Some(part) = unread.pop() {
-        let mut jobs = match part.jobs(run) {
+    while let Some(mut node) = unread.pop() {
+        node.jobs = match node.list_jobs(run) {
             Ok(jobs) => jobs,
             Err(fault) => {
-                read.push(unreadable(part, fault)?);
+                read.push(unreadable(node, fault)?);
                 continue;
             }
         };
-        for bridge in part.bridges(run) {
-            let trigger = part.trigger_job(run, &bridge);
-            match part.downstream(&bridge["downstream_pipeline"], &trigger) {
+        for bridge in node.bridges(run) {
+            let trigger = node.trigger_job(run, &bridge);
+            match node.downstream(&bridge["downstream_pipeline"], &trigger) {
                 Some(next) if seen.len() < MOST_PIPELINES && seen.insert(next.id) => {
                     unread.push(next)
                 }
-                // Its pipeline is still to come, and will take its place.
+                // The downstream pipeline is still to come, and will replace the trigger job.
                 _ if trigger.is_running() => {}
-                _ => jobs.push(trigger),
+                _ => node.jobs.push(trigger),
             }
         }
-        read.push(PartJobs { part, jobs });
+        read.push(node);
     }
     Ok(read)
 }
 
-/// A downstream pipeline's trigger job stands for it, once that has ended. The top one has none, and so fails.
-fn unreadable(part: Part, fault: Fault) -> Result<PartJobs> {
-    let Some(trigger) = &part.trigger else {
+/// Shows an unreadable pipeline as its trigger job, once that has ended. The top pipeline has none, and so fails.
+fn unreadable(mut node: PipelineNode, fault: Fault) -> Result<PipelineNode> {
+    let Some(trigger) = &node.trigger else {
         return Err(fault);
     };
-    part.project.http.report(&trigger.source, fault);
-    let mut jobs = Vec::new();
+    node.project.http.report(&trigger.source, fault);
     if !trigger.is_running() {
-        jobs.push(trigger.clone());
+        node.jobs.push(trigger.clone());
     }
-    Ok(PartJobs { part, jobs })
+    Ok(node)
 }
 
-impl Part {
-    fn jobs(&self, run: &RunFacts) -> Result<Vec<Job>> {
+impl PipelineNode {
+    fn list_jobs(&self, run: &RunFacts) -> Result<Vec<RemoteJob>> {
         let listed = self.list("jobs?include_retried=true&per_page=100")?;
         Ok(listed.iter().map(|listed| self.job(run, listed)).collect())
     }
 
-    /// The API's name for the jobs that trigger other pipelines.
+    /// "Bridge" is the API's word for a job that triggers another pipeline.
     fn bridges(&self, run: &RunFacts) -> Vec<Value> {
         match empty_if_absent(self.list("bridges?per_page=100")) {
             Ok(bridges) => bridges,
@@ -153,7 +145,7 @@ impl Part {
         }
     }
 
-    fn trigger_job(&self, run: &RunFacts, bridge: &Value) -> Job {
+    fn trigger_job(&self, run: &RunFacts, bridge: &Value) -> RemoteJob {
         let mut job = self.job(run, bridge);
         job.log = None;
         job.facts.note = Some("This job only triggers another pipeline, and has no log.".into());
@@ -164,47 +156,48 @@ impl Part {
     fn list(&self, path: &str) -> Result<Vec<Value>> {
         let path = format!("pipelines/{}/{path}", self.id);
         let has_id = |item: &Value| item["id"].is_u64();
-        let mut items = self.project.list(&path, usize::MAX, has_id)?;
-        items.sort_by_key(api::id);
-        items.dedup_by_key(|item| api::id(item));
+        let mut items = self.project.list(&path, WHOLE_REPLY, usize::MAX, has_id)?;
+        items.sort_by_key(json::id);
+        items.dedup_by_key(|item| json::id(item));
         Ok(items)
     }
 
-    fn downstream(&self, pipeline: &Value, trigger: &Job) -> Option<Self> {
+    fn downstream(&self, pipeline: &Value, trigger: &RemoteJob) -> Option<Self> {
         Some(Self {
             id: pipeline["id"].as_u64()?,
             project: self.project.of_pipeline(pipeline),
             prefix: format!("{} / ", trigger.name()),
             is_live: api::status(pipeline) == Status::Running,
             trigger: Some(trigger.clone()),
+            jobs: Vec::new(),
         })
     }
 
-    fn job(&self, run: &RunFacts, listed: &Value) -> Job {
-        let id = api::id(listed);
-        let word = listed["status"].as_str().unwrap_or_default();
-        let status = match word {
+    fn job(&self, run: &RunFacts, listed: &Value) -> RemoteJob {
+        let id = json::id(listed);
+        let state = listed["status"].as_str().unwrap_or_default();
+        let status = match state {
             "created" | "scheduled" if self.is_live => Status::Running,
             "created" | "scheduled" | "manual" => Status::Skipped,
             _ => api::status(listed),
         };
         let name = json::text(&listed["name"]).unwrap_or_else(|| format!("job {id}"));
         let page = format!("{}/-/jobs/{id}", self.project.web);
-        let mut job = Job::new(page, run, format!("{}{name}", self.prefix), status);
+        let mut job = RemoteJob::new(page, run, format!("{}{name}", self.prefix), status);
         match status {
-            Status::Running if !matches!(word, "running" | "canceling") => {
+            Status::Running if !matches!(state, "running" | "canceling") => {
                 job.add_note(job::NOT_STARTED)
             }
             Status::Skipped => job.add_note(job::NEVER_RAN),
-            // No runner took it.
+            // No runner took the job.
             Status::Failed if listed.get("started_at").is_some_and(Value::is_null) => {
                 job.add_note(job::NEVER_RAN)
             }
             _ => job.log = Some(self.project.url(&format!("jobs/{id}/trace"))),
         }
-        job.ending = ENDING;
+        job.closing_line = CLOSING_LINE;
         if listed["erased_at"].is_null() {
-            job.edition = json::text(&listed["finished_at"]);
+            job.log_version = json::text(&listed["finished_at"]);
         }
         if !job.is_running() {
             job.facts.seconds = listed["duration"]
@@ -225,52 +218,52 @@ impl Part {
 
 #[derive(Default)]
 pub struct TestReports {
-    /// By their pipelines' ids.
-    parts: HashMap<u64, PartJobs>,
-    replies: HashMap<u64, Reply>,
+    /// Both maps are keyed by pipeline id.
+    nodes: HashMap<u64, PipelineNode>,
+    replies: HashMap<u64, FetchedReport>,
 }
 
-struct Reply {
+struct FetchedReport {
     report: Value,
-    /// The pages of the jobs that had ended when it was asked for.
+    /// The page URLs of the jobs that had ended when the report was fetched.
     ended: HashSet<String>,
 }
 
-impl Reply {
-    fn get(PartJobs { part, jobs }: &PartJobs) -> Result<Self> {
-        let path = format!("pipelines/{}/test_report", part.id);
-        let ended = jobs.iter().filter(|job| !job.is_running());
+impl FetchedReport {
+    fn get(node: &PipelineNode) -> Result<Self> {
+        let path = format!("pipelines/{}/test_report", node.id);
+        let ended = node.jobs.iter().filter(|job| !job.is_running());
         Ok(Self {
-            report: empty_if_absent(part.project.get(&path))?,
+            report: empty_if_absent(node.project.get(&path))?,
             ended: ended.map(|job| job.source.clone()).collect(),
         })
     }
 }
 
 impl TestReports {
-    pub fn remember(&mut self, parts: Vec<PartJobs>) {
-        for part in parts {
-            self.parts.insert(part.part.id, part);
+    pub fn remember(&mut self, nodes: Vec<PipelineNode>) {
+        for node in nodes {
+            self.nodes.insert(node.id, node);
         }
     }
 
-    /// That of the job whose page is `source`.
-    pub fn of(&mut self, source: &str) -> Result<Option<TestReport>> {
-        let has_job = |part: &&PartJobs| part.jobs.iter().any(|job| job.source == source);
-        let Some(part_jobs) = self.parts.values().find(has_job) else {
+    /// The report of the job whose page URL is `source`. Suites are named after jobs.
+    pub fn for_job(&mut self, source: &str) -> Result<Option<FetchedTestReport>> {
+        let has_job = |node: &&PipelineNode| node.jobs.iter().any(|job| job.source == source);
+        let Some(node) = self.nodes.values().find(has_job) else {
             return Ok(None);
         };
-        let PartJobs { part, jobs } = part_jobs;
-        let known = self.replies.get(&part.id);
+        let jobs = &node.jobs;
+        let known = self.replies.get(&node.id);
         if !known.is_some_and(|reply| reply.ended.contains(source)) {
-            self.replies.insert(part.id, Reply::get(part_jobs)?);
+            self.replies.insert(node.id, FetchedReport::get(node)?);
         }
-        let asked_for: Vec<&Job> = jobs.iter().filter(|job| job.source == source).collect();
+        let asked_for: Vec<&RemoteJob> = jobs.iter().filter(|job| job.source == source).collect();
         let mut cases: Vec<&Value> = Vec::new();
-        for suite in json::list(&self.replies[&part.id].report["test_suites"]) {
+        for suite in json::list(&self.replies[&node.id].report["test_suites"]) {
             let name = suite["name"].as_str().unwrap_or_default();
-            let name = format!("{}{name}", part.prefix);
-            // Finding the owner looks at every job, so it is done only where it may be this one.
+            let name = format!("{}{name}", node.prefix);
+            // `owner` looks at every job, so it is called only if the name fits this job.
             let may_own = asked_for.iter().any(|job| is_of_suite(job, &name));
             if may_own && owner(&name, jobs).as_deref() == Some(source) {
                 cases.extend(json::list(&suite["test_cases"]));
@@ -279,24 +272,19 @@ impl TestReports {
         if cases.is_empty() {
             return Ok(None);
         }
-        let text = Buffer::spool();
-        let mut writer = junit::Writer::new(&text)?;
-        for listed in cases {
-            writer.add_case(&case(listed))?;
-        }
-        writer.finish()?;
-        let source = format!("{}/-/pipelines/{}/test_report", part.project.web, part.id);
-        Ok(Some(TestReport { source, text }))
+        let source = format!("{}/-/pipelines/{}/test_report", node.project.web, node.id);
+        FetchedTestReport::from_cases(source, cases.into_iter().map(test_case)).map(Some)
     }
 }
 
-fn is_of_suite(job: &Job, suite: &str) -> bool {
+fn is_of_suite(job: &RemoteJob, suite: &str) -> bool {
+    // Matches the end of: "test 1/3", "test: [linux, gcc]"
     let shard_suffix = pattern!(r"(?:[ :]+\d+[ :/]+\d+|: \[.*\])$");
     job.name() == suite || shard_suffix.replace(job.name(), "") == suite
 }
 
-/// The page of a suite's job, in its last try. The shards of a job share a suite, which goes to the one that failed.
-fn owner(suite: &str, jobs: &[Job]) -> Option<String> {
+/// The page URL of the last try of a suite's job. A job's shards share a suite, which goes to the shard that failed.
+fn owner(suite: &str, jobs: &[RemoteJob]) -> Option<String> {
     let mut candidates = jobs.to_vec();
     for (attempt, job) in (1..).zip(&mut candidates) {
         job.attempt = attempt;
@@ -312,7 +300,7 @@ fn owner(suite: &str, jobs: &[Job]) -> Option<String> {
     }
 }
 
-fn case(listed: &Value) -> Case<'_> {
+fn test_case(listed: &Value) -> Case<'_> {
     let text = |field: &str| listed[field].as_str().unwrap_or_default();
     Case {
         class: text("classname"),

@@ -1,4 +1,4 @@
-//! Finished logs on disk, private and bounded. It is only a saving, so its own failures are not reported.
+//! A private disk cache of finished logs, bounded in size. Its own failures only cost time, so they are not reported.
 
 use std::fs::{self, File};
 use std::hash::{DefaultHasher, Hasher};
@@ -13,39 +13,15 @@ use crate::buffer::Buffer;
 use crate::platform::files::create_private_folder;
 
 const DEFAULT_LIMIT: u64 = 1 << 30;
-/// Files without this mark may hold logs that broke off, so they are fetched again.
+/// Files of another format may hold truncated logs, so they are fetched again.
 const FORMAT: &str = "v2";
 
-pub struct Cache {
+pub struct LogCache {
     folder: PathBuf,
     limit: u64,
 }
 
-/// Fields are in the order that files are sorted by.
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct CachedFile {
-    last_used: SystemTime,
-    length: u64,
-    path: PathBuf,
-}
-
-impl CachedFile {
-    fn of(entry: fs::DirEntry) -> Option<Self> {
-        let metadata = entry.metadata().ok()?;
-        Some(Self {
-            last_used: metadata.modified().ok()?,
-            length: metadata.len(),
-            path: entry.path(),
-        })
-    }
-}
-
-/// Starts each file, so that neither a colliding name nor a cut file passes for the log.
-fn heading(key: &str, length: u64) -> String {
-    format!("{FORMAT} {length:020} {key}\n")
-}
-
-impl Cache {
+impl LogCache {
     pub fn new() -> Option<Self> {
         let strategy = etcetera::choose_base_strategy().ok()?;
         let folder = strategy.cache_dir().join("whyred/logs");
@@ -71,7 +47,7 @@ impl Cache {
         file.read_exact(&mut stored_heading).ok()?;
         let file_length = file.metadata().ok()?.len();
         let log_length = file_length.checked_sub(stored_heading.len() as u64)?;
-        // Eviction goes by this time.
+        // Eviction uses the modification time.
         let _ = file.set_modified(SystemTime::now());
         if stored_heading != heading(key, log_length).as_bytes() {
             return None;
@@ -94,19 +70,43 @@ impl Cache {
         Ok(())
     }
 
-    /// Removes the files that were used longest ago.
+    /// Removes the least recently used files.
     fn shrink_to(&self, room: u64) -> io::Result<()> {
         let entries = fs::read_dir(&self.folder)?.flatten();
-        let mut files: Vec<CachedFile> = entries.filter_map(CachedFile::of).collect();
+        let mut files: Vec<CachedFile> = entries.filter_map(CachedFile::from_entry).collect();
         files.sort();
         let mut total = 0;
         for file in files.iter().rev() {
             total += file.length;
             if total > room {
-                // Another process may have removed it first.
+                // Another process may have removed the file first.
                 let _ = fs::remove_file(&file.path);
             }
         }
         Ok(())
     }
+}
+
+/// The derived order sorts by `last_used` first.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct CachedFile {
+    last_used: SystemTime,
+    length: u64,
+    path: PathBuf,
+}
+
+impl CachedFile {
+    fn from_entry(entry: fs::DirEntry) -> Option<Self> {
+        let metadata = entry.metadata().ok()?;
+        Some(Self {
+            last_used: metadata.modified().ok()?,
+            length: metadata.len(),
+            path: entry.path(),
+        })
+    }
+}
+
+/// The first line of each file, which detects a hash collision or a truncated file.
+fn heading(key: &str, length: u64) -> String {
+    format!("{FORMAT} {length:020} {key}\n")
 }

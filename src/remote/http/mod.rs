@@ -1,12 +1,12 @@
 //! The HTTP client: redirects, retries and rate limits. A token is sent only to its own origin.
 
 mod access;
-pub mod cache;
-pub mod download;
-pub mod fault;
+mod cache;
+mod download;
+mod fault;
 pub mod json;
 pub mod settings;
-pub mod transport;
+mod transport;
 pub mod urls;
 
 use std::cell::{Cell, RefCell};
@@ -16,12 +16,16 @@ use std::time::{Duration, Instant};
 use ureq::http::StatusCode;
 use url::Url;
 
-use super::tokens::Access;
 use crate::source::Catalog;
 use access::Refusal;
-use fault::{Fault, Kind, Result};
-use json::Memo;
-use transport::{Guard, Response, Transport, header};
+use json::EtagCache;
+use transport::{Response, Transport};
+
+pub use access::{AuthToken, ServerAccess};
+pub use cache::LogCache;
+pub use download::{Download, Expected, Framing, fetch_small};
+pub use fault::{Fault, FaultKind, Result, empty_if_absent, none_if_absent};
+pub use transport::{LinkGuard, header};
 
 pub const TRIES: u32 = 3;
 const MOST_REDIRECTS: usize = 8;
@@ -29,57 +33,64 @@ const MOST_TIMEOUTS_IN_A_ROW: u32 = 2 * TRIES;
 /// A rate limit that lasts longer is reported, not waited out.
 const LONGEST_WAIT: Duration = Duration::from_secs(61);
 
-pub struct Client {
+pub struct HttpClient {
     pub catalog: Arc<Catalog>,
-    pub memo: Memo,
+    etag_cache: EtagCache,
     transport: Transport,
-    access: Access,
-    bar: RefCell<Option<Bar>>,
+    access: ServerAccess,
+    lockout: RefCell<Option<Lockout>>,
     timeouts_in_a_row: Cell<u32>,
 }
 
-/// While it lasts every request fails at once, so that a hundred jobs do not each wait for the same answer.
-struct Bar {
+/// During a lockout every request fails at once, so that a hundred jobs do not each wait for the same fault.
+struct Lockout {
     until: Instant,
     fault: Fault,
 }
 
 /// The reply at the end of the redirects.
-struct Answer {
+struct FinalResponse {
     response: Response,
     url: Url,
 }
 
-impl Client {
-    /// With a `guard`, for a link that anybody may have written.
-    pub fn new(catalog: Arc<Catalog>, access: Access, guard: Option<Guard>) -> Self {
+impl HttpClient {
+    /// Pass a `guard` for a link that anybody may have written.
+    pub fn new(catalog: Arc<Catalog>, access: ServerAccess, guard: Option<LinkGuard>) -> Self {
         Self {
             catalog,
-            memo: Memo::default(),
+            etag_cache: EtagCache::default(),
             transport: Transport::new(guard),
             access,
-            bar: RefCell::default(),
+            lockout: RefCell::default(),
             timeouts_in_a_row: Cell::new(0),
         }
     }
 
-    /// Tells the user what is being waited for. `None` clears that.
-    pub fn doing(&self, what: Option<String>) {
+    /// Tells the user what is being waited for. `None` clears the message.
+    pub fn show_activity(&self, what: Option<String>) {
         self.catalog.change(|contents| contents.doing = what);
     }
 
-    /// Records that something could not be read, once however often it is polled.
+    /// Records that `source` could not be read. Repeats from later polls are dropped.
     pub fn report(&self, source: &str, message: impl ToString) {
         if !self.has_problem(source) {
             self.catalog.unreadable(source, message);
         }
     }
 
-    /// The same, for something that the run is whole without.
+    /// Like `report`, for a problem that leaves the run complete.
     pub fn remark(&self, source: &str, message: impl ToString) {
         if !self.has_problem(source) {
             self.catalog.remark(source, message);
         }
+    }
+
+    /// The items, or none after reporting that `source` could not be read.
+    pub fn or_report<T>(&self, source: &str, items: Result<Vec<T>>) -> Vec<T> {
+        items
+            .inspect_err(|fault| self.report(source, fault))
+            .unwrap_or_default()
     }
 
     fn has_problem(&self, source: &str) -> bool {
@@ -89,14 +100,14 @@ impl Client {
         })
     }
 
-    /// Waits, and says whether to go on.
-    pub fn pause(&self, time: Duration) -> bool {
+    /// Waits, and returns false if the program is stopping.
+    fn pause(&self, time: Duration) -> bool {
         self.catalog.next_wanted(time, |_| false);
         !self.catalog.is_stopped()
     }
 
-    /// Waits four times as long after each try, and says whether to make another.
-    pub fn back_off(&self, tries: u32) -> bool {
+    /// Waits four times as long after each try. Returns whether to try again.
+    fn back_off(&self, tries: u32) -> bool {
         if tries >= TRIES {
             return false;
         }
@@ -104,25 +115,25 @@ impl Client {
         self.pause(Duration::from_millis(milliseconds))
     }
 
-    /// What to say of a web page that came in place of `wanted`.
-    pub fn web_page(&self, wanted: &str) -> Fault {
+    /// The fault for a web page that came in place of `wanted`.
+    fn web_page_fault(&self, wanted: &str) -> Fault {
         let remedy = &self.access.remedy;
-        Kind::Strange.because(format!(
+        FaultKind::Unexpected.because(format!(
             "got a web page in place of {wanted}; if it is a login page, {remedy}"
         ))
     }
 
-    /// Gives a successful reply to `read`. Both are repeated after a transient fault.
-    pub fn get<T>(
+    /// Passes a successful reply to `read`. A transient fault in the request or in `read` repeats both.
+    fn get<T>(
         &self,
         url: &Url,
         etag: Option<&str>,
         mut read: impl FnMut(Response) -> Result<T>,
     ) -> Result<T> {
-        if let Some(bar) = &*self.bar.borrow()
-            && Instant::now() < bar.until
+        if let Some(lockout) = &*self.lockout.borrow()
+            && Instant::now() < lockout.until
         {
-            return Err(bar.fault.clone());
+            return Err(lockout.fault.clone());
         }
         let is_success = |status: StatusCode| {
             status.is_success() || (status == StatusCode::NOT_MODIFIED && etag.is_some())
@@ -131,11 +142,11 @@ impl Client {
         loop {
             tries += 1;
             let result = match self.follow_redirects(url, etag) {
-                Ok(answer) if is_success(answer.response.status()) => read(answer.response),
-                Ok(answer) => {
-                    let refusal = Refusal::read(answer.response, &self.access, url, &answer.url);
+                Ok(last) if is_success(last.response.status()) => read(last.response),
+                Ok(last) => {
+                    let refusal = Refusal::read(last.response, &self.access, url, &last.url);
                     if let Some(wait) = refusal.rate_limit() {
-                        self.wait_out_limit(wait, tries, &answer.url)?;
+                        self.wait_out_limit(wait, tries, &last.url)?;
                         continue;
                     }
                     Err(refusal.fault())
@@ -150,14 +161,14 @@ impl Client {
         }
     }
 
-    /// Fails, and bars the server, once it has timed out too often in a row.
+    /// Fails and starts a lockout after too many timeouts in a row.
     fn count_timeouts<T>(&self, result: &Result<T>) -> Result<()> {
         match result {
-            Err(fault) if fault.kind == Kind::Timeout => {
+            Err(fault) if fault.kind == FaultKind::Timeout => {
                 let timeouts = self.timeouts_in_a_row.get() + 1;
                 self.timeouts_in_a_row.set(timeouts);
                 if timeouts >= MOST_TIMEOUTS_IN_A_ROW {
-                    self.bar_for(LONGEST_WAIT, fault);
+                    self.lock_out_for(LONGEST_WAIT, fault);
                     return Err(fault.clone());
                 }
             }
@@ -166,11 +177,11 @@ impl Client {
         Ok(())
     }
 
-    fn follow_redirects(&self, url: &Url, etag: Option<&str>) -> Result<Answer> {
+    fn follow_redirects(&self, url: &Url, etag: Option<&str>) -> Result<FinalResponse> {
         let mut url = url.clone();
         let mut token = self.access.token.as_ref();
         for _ in 0..=MOST_REDIRECTS {
-            // Once dropped it stays dropped, or another origin could choose what it is used for.
+            // A dropped token stays dropped. Otherwise another origin could redirect back and choose its use.
             token = token.filter(|token| token.origin == url.origin());
             let mut headers = self.access.headers.to_vec();
             if let Some(token) = token {
@@ -180,27 +191,27 @@ impl Client {
                 headers.push(("if-none-match", etag));
             }
             let response = self.transport.get(&url, &headers)?;
-            match header(&response, "location") {
+            match header(response.headers(), "location") {
                 Some(location) if response.status().is_redirection() => {
                     url = redirect_target(&url, location)?;
                 }
-                _ => return Ok(Answer { response, url }),
+                _ => return Ok(FinalResponse { response, url }),
             }
         }
         let remedy = &self.access.remedy;
         let message = format!("redirected in circles; if that is to log in, {remedy}");
-        Err(Kind::Strange.because(message))
+        Err(FaultKind::Unexpected.because(message))
     }
 
-    /// Fails, and bars the server, if the wait is too long or is not worth another try.
+    /// Fails and starts a lockout if the wait is too long, or the tries are used up.
     fn wait_out_limit(&self, wait: Duration, tries: u32, url: &Url) -> Result<()> {
         let host = urls::host(url);
         let seconds = wait.as_secs();
         if wait <= LONGEST_WAIT && tries < TRIES {
             let waiting = format!("waiting {seconds} s for the rate limit of {host}");
-            self.doing(Some(waiting));
+            self.show_activity(Some(waiting));
             let goes_on = self.pause(wait);
-            self.doing(None);
+            self.show_activity(None);
             if goes_on {
                 return Ok(());
             }
@@ -211,23 +222,23 @@ impl Client {
         if self.access.token.is_none() {
             message += &format!(", or {}", self.access.remedy);
         }
-        let fault = Kind::Limited.because(message);
-        self.bar_for(wait, &fault);
+        let fault = FaultKind::RateLimited.because(message);
+        self.lock_out_for(wait, &fault);
         Err(fault)
     }
 
-    fn bar_for(&self, time: Duration, fault: &Fault) {
-        let bar = Bar {
+    fn lock_out_for(&self, time: Duration, fault: &Fault) {
+        let lockout = Lockout {
             until: Instant::now() + time,
             fault: fault.clone(),
         };
-        self.bar.replace(Some(bar));
+        self.lockout.replace(Some(lockout));
     }
 }
 
 fn redirect_target(from: &Url, location: &str) -> Result<Url> {
     match from.join(location) {
         Ok(target) if ["https", from.scheme()].contains(&target.scheme()) => Ok(target),
-        _ => Err(Kind::Other.because("redirected to an insecure or invalid address")),
+        _ => Err(FaultKind::Other.because("redirected to an insecure or invalid address")),
     }
 }

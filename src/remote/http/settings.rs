@@ -1,19 +1,14 @@
-//! The variables that name servers.
+//! Reads environment variables, and matches those that name a server against URLs.
 
 use url::{Host, Url};
 
 use super::urls;
 
-/// Finds a value by name: a variable's, or a host's token.
-pub type Lookup<'a> = &'a dyn Fn(&str) -> Option<String>;
+/// Reads an environment variable. Tests pass their own.
+pub type EnvLookup<'a> = &'a dyn Fn(&str) -> Option<String>;
 
-pub const GITHUB_SERVERS: [&str; 2] = ["GH_HOST", "GITHUB_SERVER_URL"];
-pub const GITLAB_SERVERS: [&str; 3] = ["GITLAB_HOST", "GITLAB_URI", "CI_SERVER_URL"];
-pub const JENKINS_SERVER: &str = "JENKINS_URL";
-pub const AZURE_SERVER: &str = "SYSTEM_COLLECTIONURI";
-
-/// A variable that is set, and not to nothing.
-pub struct Setting {
+/// A non-empty value, with the variable or tool that it came from.
+pub struct NamedValue {
     pub name: &'static str,
     pub value: String,
 }
@@ -24,16 +19,16 @@ pub fn variable(name: &str) -> Option<String> {
 }
 
 /// The first of the variables that is set.
-pub fn first_set(names: &[&'static str], env: Lookup) -> Option<Setting> {
+pub fn first_set(names: &[&'static str], env: EnvLookup) -> Option<NamedValue> {
     for &name in names {
         if let Some(value) = env(name) {
-            return Some(Setting { name, value });
+            return Some(NamedValue { name, value });
         }
     }
     None
 }
 
-/// A bare host name means HTTPS.
+/// Parses a setting that names a server. A bare host name means HTTPS.
 pub fn server(setting: &str) -> Option<Url> {
     if setting.contains("://") {
         return Url::parse(setting).ok();
@@ -52,16 +47,8 @@ pub fn names_origin(setting: &str, url: &Url) -> bool {
     is_its_origin || (is_loopback && setting == urls::host(url))
 }
 
-/// What to set a variable to, to name the server of `url`.
+/// The value that a variable needs in order to name the server of `url`.
 pub fn setting_for(url: &Url) -> String {
     let origin = url.origin().ascii_serialization();
     origin.trim_start_matches("https://").into()
-}
-
-pub fn gitlab_setting(env: Lookup) -> String {
-    first_set(&GITLAB_SERVERS, env).map_or("gitlab.com".into(), |setting| setting.value)
-}
-
-pub fn gitlab_root(env: Lookup) -> Option<Url> {
-    server(&gitlab_setting(env))
 }

@@ -1,4 +1,4 @@
-//! One GET request: TLS, timeouts, the choice of proxy, and the guard against private addresses.
+//! Sends a GET request: TLS, timeouts, the choice of proxy, and the guard against private addresses.
 
 use std::net::IpAddr;
 use std::sync::Arc;
@@ -6,29 +6,32 @@ use std::time::Duration;
 
 use ipnet::IpNet;
 use ureq::config::Config;
-use ureq::http::Uri;
+use ureq::http::{HeaderMap, Uri};
 use ureq::tls::{RootCerts, TlsConfig};
 use ureq::unversioned::resolver::{DefaultResolver, ResolvedSocketAddrs, Resolver};
 use ureq::unversioned::transport::{DefaultConnector, NextTimeout};
 use ureq::{Agent, Proxy, ProxyProtocol};
 use url::{Host, Url};
 
-use super::fault::{Fault, Kind, Result};
-use super::settings::{self, Lookup, first_set, variable};
+use super::fault::{Fault, FaultKind, Result};
+use super::settings::{self, EnvLookup, first_set, variable};
 use super::urls;
 
 pub type Response = ureq::http::Response<ureq::Body>;
 
-const CONNECTING: Duration = Duration::from_secs(10);
-const SILENCE: Duration = Duration::from_secs(30);
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
+const IDLE_TIMEOUT: Duration = Duration::from_secs(30);
+
+/// The variable that lists hosts that links may lead to, even on a private network.
+const HOSTS_VARIABLE: &str = "WHYRED_HOSTS";
 
 pub struct Transport {
     agent: Agent,
-    guard: Option<Guard>,
+    guard: Option<LinkGuard>,
 }
 
 impl Transport {
-    pub fn new(guard: Option<Guard>) -> Self {
+    pub fn new(guard: Option<LinkGuard>) -> Self {
         #[allow(
             deprecated,
             reason = "ring has no post-quantum key exchange, but the other provider is a long C build"
@@ -41,13 +44,13 @@ impl Transport {
             .tls_config(tls.build())
             .user_agent(concat!("whyred/", env!("CARGO_PKG_VERSION")))
             .http_status_as_error(false)
-            // The caller follows redirects: only it knows which headers are secret.
+            // The caller follows redirects, because only it knows which headers are secret.
             .max_redirects(0)
-            .timeout_resolve(Some(CONNECTING))
-            .timeout_connect(Some(CONNECTING))
-            .timeout_recv_response(Some(2 * SILENCE))
-            .timeout_per_read(Some(SILENCE))
-            .timeout_per_write(Some(SILENCE));
+            .timeout_resolve(Some(CONNECT_TIMEOUT))
+            .timeout_connect(Some(CONNECT_TIMEOUT))
+            .timeout_recv_response(Some(2 * IDLE_TIMEOUT))
+            .timeout_per_read(Some(IDLE_TIMEOUT))
+            .timeout_per_write(Some(IDLE_TIMEOUT));
         let agent = match guard.clone() {
             Some(guard) => Agent::with_parts(config.build(), DefaultConnector::new(), guard),
             None => config.build().new_agent(),
@@ -62,7 +65,7 @@ impl Transport {
         for (name, value) in headers {
             request = request.header(*name, *value);
         }
-        let proxy = for_url(&url)?;
+        let proxy = proxy_for(&url)?;
         let mut route = urls::host(&url).to_owned();
         if proxy.is_some() {
             route += " through the proxy";
@@ -71,15 +74,16 @@ impl Transport {
             }
         }
         let response = request.config().proxy(proxy).build().call();
-        response.map_err(|error| Fault::of_network(error, &route))
+        response.map_err(|error| Fault::from_network(error, &route))
     }
 }
 
-pub fn header<'a>(response: &'a Response, name: &str) -> Option<&'a str> {
-    response.headers().get(name)?.to_str().ok().map(str::trim)
+pub fn header<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {
+    headers.get(name)?.to_str().ok().map(str::trim)
 }
 
-pub fn for_url(url: &Url) -> Result<Option<Proxy>> {
+/// Picks the proxy from the environment variables, as curl does.
+fn proxy_for(url: &Url) -> Result<Option<Proxy>> {
     let names = match url.scheme() {
         "https" => ["https_proxy", "HTTPS_PROXY", "all_proxy", "ALL_PROXY"],
         _ => ["http_proxy", "HTTP_PROXY", "all_proxy", "ALL_PROXY"],
@@ -97,7 +101,7 @@ pub fn for_url(url: &Url) -> Result<Option<Proxy>> {
         }
         _ => {
             let message = format!("{} must name an http:// or https:// proxy", setting.name);
-            Err(Kind::Other.because(message))
+            Err(FaultKind::Other.because(message))
         }
     }
 }
@@ -136,54 +140,54 @@ fn covers_address(entry: &str, address: IpAddr) -> bool {
     entry.parse() == Ok(address)
 }
 
-/// A list of the hosts that links may lead to, wherever they are.
-const HOSTS: &str = "WHYRED_HOSTS";
-
+/// Keeps a link that anybody may have written away from this machine and its network.
 #[derive(Clone, Debug)]
-pub struct Guard {
+pub struct LinkGuard {
     /// The forge that gave the link is itself on a loopback or private address.
-    is_forge_inside: bool,
+    is_forge_private: bool,
     /// The servers that the user's variables name.
-    named: Vec<String>,
+    allowed_servers: Vec<String>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Reach {
+enum AddressScope {
     Public,
-    Inside,
-    /// Where clouds keep their credentials, and no CI is.
+    Private,
+    /// Clouds serve credentials on link-local addresses, and no CI runs there.
     LinkLocal,
 }
 
-impl Guard {
-    pub fn for_links_from(forge: &Url, env: Lookup) -> Self {
-        let is_inside = |address: &IpAddr| reach(*address) != Reach::Public;
-        Self::new(addresses_of(forge).iter().any(is_inside), env)
+impl LinkGuard {
+    /// `server_variables` are the variables that name servers. Those servers are always allowed.
+    pub fn for_links_from(forge: &Url, server_variables: &[&str], env: EnvLookup) -> Self {
+        let is_private = |address: &IpAddr| scope_of(*address) != AddressScope::Public;
+        let is_forge_private = addresses_of(forge).iter().any(is_private);
+        Self::new(is_forge_private, server_variables, env)
     }
 
-    fn new(is_forge_inside: bool, env: Lookup) -> Self {
-        let mut variables = vec![settings::JENKINS_SERVER, settings::AZURE_SERVER, HOSTS];
-        variables.extend(settings::GITHUB_SERVERS);
-        variables.extend(settings::GITLAB_SERVERS);
-        let mut named = Vec::new();
-        for value in variables.into_iter().filter_map(env) {
-            named.extend(value.split(',').map(|entry| entry.trim().to_owned()));
+    fn new(is_forge_private: bool, server_variables: &[&str], env: EnvLookup) -> Self {
+        let variables = server_variables.iter().copied().chain([HOSTS_VARIABLE]);
+        let mut allowed_servers = Vec::new();
+        for value in variables.filter_map(env) {
+            allowed_servers.extend(value.split(',').map(|entry| entry.trim().to_owned()));
         }
         Self {
-            is_forge_inside,
-            named,
+            is_forge_private,
+            allowed_servers,
         }
     }
 
-    /// Whether `url` may be fetched from an address that its host has.
+    /// Whether `url` may be fetched from `address`, which is one of its host's.
     fn allows(&self, url: &Url, address: IpAddr) -> bool {
         let is_named = |setting: &String| {
             settings::names_origin(setting, url) || setting.eq_ignore_ascii_case(urls::host(url))
         };
-        match reach(address) {
-            Reach::Public => true,
-            Reach::Inside if self.is_forge_inside => true,
-            Reach::Inside | Reach::LinkLocal => self.named.iter().any(is_named),
+        match scope_of(address) {
+            AddressScope::Public => true,
+            AddressScope::Private if self.is_forge_private => true,
+            AddressScope::Private | AddressScope::LinkLocal => {
+                self.allowed_servers.iter().any(is_named)
+            }
         }
     }
 
@@ -192,20 +196,20 @@ impl Guard {
             return Ok(());
         }
         let host = urls::host(url);
-        Err(Kind::Other.because(format!(
+        Err(FaultKind::Other.because(format!(
             "{host} is on this machine or a private network, so the link was not followed; \
-             {HOSTS}={host} allows it"
+             {HOSTS_VARIABLE}={host} allows it"
         )))
     }
 
-    /// A proxy looks the host up for itself, so this can only ask beforehand.
-    pub fn check_for_proxy(&self, url: &Url) -> Result<()> {
+    /// A proxy resolves the host itself, so the guard can only check it beforehand.
+    fn check_for_proxy(&self, url: &Url) -> Result<()> {
         self.check(url, addresses_of(url).into_iter())
     }
 }
 
-/// As the resolver, the guard judges the very addresses that are connected to, after a redirect too.
-impl Resolver for Guard {
+/// As the resolver, the guard checks the addresses that are actually connected to, also after a redirect.
+impl Resolver for LinkGuard {
     fn resolve(
         &self,
         uri: &Uri,
@@ -231,21 +235,21 @@ fn addresses_of(url: &Url) -> Vec<IpAddr> {
     sockets.iter().map(|socket| socket.ip()).collect()
 }
 
-fn reach(address: IpAddr) -> Reach {
+fn scope_of(address: IpAddr) -> AddressScope {
     match address.to_canonical() {
-        IpAddr::V4(address) if address.is_link_local() => Reach::LinkLocal,
-        IpAddr::V6(address) if address.is_unicast_link_local() => Reach::LinkLocal,
+        IpAddr::V4(address) if address.is_link_local() => AddressScope::LinkLocal,
+        IpAddr::V6(address) if address.is_unicast_link_local() => AddressScope::LinkLocal,
         IpAddr::V4(address) => match address.octets() {
-            _ if address.is_loopback() || address.is_private() => Reach::Inside,
+            _ if address.is_loopback() || address.is_private() => AddressScope::Private,
             // "This network", carriers' and VPNs' shared range, and multicast and above.
-            [0, ..] | [100, 64..128, ..] | [224..=255, ..] => Reach::Inside,
-            _ => Reach::Public,
+            [0, ..] | [100, 64..128, ..] | [224..=255, ..] => AddressScope::Private,
+            _ => AddressScope::Public,
         },
         IpAddr::V6(address) => match address.octets() {
             // NAT64 reaches the IPv4 address at its end.
-            [0, 0x64, 0xff, 0x9b, .., a, b, c, d] => reach([a, b, c, d].into()),
-            [0x20..0x40, ..] => Reach::Public,
-            _ => Reach::Inside,
+            [0, 0x64, 0xff, 0x9b, .., a, b, c, d] => scope_of([a, b, c, d].into()),
+            [0x20..0x40, ..] => AddressScope::Public,
+            _ => AddressScope::Private,
         },
     }
 }
@@ -279,11 +283,11 @@ mod tests {
         }
     }
 
-    /// Nothing is looked up or sent.
-    fn allows(is_forge_inside: bool, hosts: &str, address: &str) -> bool {
-        let env = |name: &str| (name == HOSTS).then(|| hosts.to_owned());
+    /// Asks the guard directly: nothing is looked up or sent.
+    fn allows(is_forge_private: bool, hosts: &str, address: &str) -> bool {
+        let env = |name: &str| (name == HOSTS_VARIABLE).then(|| hosts.to_owned());
         let url = "http://ci.example:8080/job/a/1".parse().unwrap();
-        Guard::new(is_forge_inside, &env).allows(&url, address.parse().unwrap())
+        LinkGuard::new(is_forge_private, &[], &env).allows(&url, address.parse().unwrap())
     }
 
     #[test]

@@ -1,10 +1,10 @@
-//! Making and naming URLs.
+//! Helpers that build, encode and label URLs.
 
 use url::Url;
 
 pub fn without_login(url: &Url) -> Url {
     let mut url = url.clone();
-    // These fail only for a URL that can have no login.
+    // The setters fail only for a URL that cannot have a login.
     let _ = url.set_username("");
     let _ = url.set_password(None);
     url
@@ -17,13 +17,13 @@ pub fn label(url: &Url) -> String {
     format!("{origin}{path}")
 }
 
-/// The host, and the port if it is unusual.
+/// The host, with the port unless that is the default.
 pub fn host(url: &Url) -> &str {
     &url[url::Position::BeforeHost..url::Position::AfterPort]
 }
 
-/// `path`, which may have a query, under `base`. No `path` leads to another origin.
-pub fn below(base: &Url, path: &str) -> Url {
+/// Appends `path`, which may have a query, to `base`. The result always has the origin of `base`.
+pub fn join_path(base: &Url, path: &str) -> Url {
     let (path, query) = match path.split_once('?') {
         Some((path, query)) => (path, Some(query)),
         None => (path, None),
@@ -34,7 +34,7 @@ pub fn below(base: &Url, path: &str) -> Url {
     url
 }
 
-/// `path` on the server of `server`.
+/// Replaces the path, and drops the query and the fragment.
 pub fn with_path(server: &Url, path: &str) -> Url {
     let mut url = server.clone();
     url.set_path(path);
@@ -55,7 +55,7 @@ pub fn encode(value: &str) -> String {
         .replace('+', "%20")
 }
 
-/// For a name such as a branch's, whose slashes stay as they are.
+/// Encodes a name such as a branch's, but keeps its slashes.
 pub fn encode_path(name: &str) -> String {
     let segments: Vec<String> = name.split('/').map(encode).collect();
     segments.join("/")

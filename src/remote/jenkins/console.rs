@@ -9,104 +9,102 @@ use url::Url;
 use crate::buffer::Buffer;
 use crate::model::Owner;
 use crate::provider::jenkins_nodes;
-use crate::remote::http::download::piece;
-use crate::remote::http::fault::{Kind, Result};
-use crate::remote::service::job::Job;
-use crate::remote::service::logs::Logs;
+use crate::remote::http::{Expected, FaultKind, Result, fetch_small, header};
+use crate::remote::service::{LogLoader, RemoteJob};
 
-const LARGEST_PIECE: u64 = 16 << 20;
-/// Jenkins stops a reply at about 10,000 lines, so one with fewer than this was not stopped.
+const LARGEST_CHUNK: u64 = 16 << 20;
+/// Jenkins cuts a reply at about 10,000 lines, so a reply with fewer than this is complete.
 const SURELY_UNCUT_LINES: usize = 9000;
 
-/// The hidden marks that Jenkins keeps among a console's text.
+/// Console notes: the hidden markup that Jenkins keeps in a console's text.
 static NOTE: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"\x1b\[8mha:[A-Za-z0-9+/=]*\x1b\[0m").expect("tests cover the pattern")
 });
 
 /// From this version on, the offset in a reply can lie beyond the reply's text.
-const SKIPS_FROM: [u64; 2] = [2, 509];
+const FIRST_SKIPPING_VERSION: [u64; 2] = [2, 509];
 
 /// Follows `progressiveText`, and falls back on the whole `consoleText` whenever that may have left something out.
-pub struct Tail {
-    /// In the server's own file, which has notes and other line ends than the reply.
+pub struct ConsoleTail {
+    /// The offset in the server's own file, which differs from the reply in its notes and line endings.
     offset: u64,
     /// The buffer ends exactly at `offset`.
-    in_step: bool,
+    is_in_sync: bool,
     may_skip: bool,
 }
 
-/// What `progressiveText` has from an offset on.
+/// A reply of `progressiveText`.
 #[derive(Default)]
-struct Progress {
-    /// With its own line ends.
+struct ProgressiveText {
+    /// The text, with its original line endings.
     text: Vec<u8>,
     /// The offset to ask from next.
     end: Option<u64>,
 }
 
-impl Tail {
+impl ConsoleTail {
     pub fn new(version: Option<&str>) -> Self {
         let version = version.and_then(major_and_minor);
-        let may_skip = version.is_none_or(|version| version[..] >= SKIPS_FROM[..]);
+        let may_skip = version.is_none_or(|version| version[..] >= FIRST_SKIPPING_VERSION[..]);
         Self {
             offset: 0,
-            in_step: true,
+            is_in_sync: true,
             may_skip,
         }
     }
 
     pub fn advance(
         &mut self,
-        logs: &Logs,
-        job: &Job,
+        logs: &LogLoader,
+        job: &RemoteJob,
         console: &Url,
         buffer: &mut Arc<Buffer>,
     ) -> Result<()> {
         let progress = match self.progress(logs, console) {
-            Err(fault) if matches!(fault.kind, Kind::Missing | Kind::Strange) => {
-                Progress::default()
+            Err(fault) if matches!(fault.kind, FaultKind::NotFound | FaultKind::Unexpected) => {
+                ProgressiveText::default()
             }
             progress => progress?,
         };
         let end = progress.end;
-        if self.in_step && end == Some(self.offset) {
+        if self.is_in_sync && end == Some(self.offset) {
             return Ok(());
         }
-        if self.in_step && self.is_whole(&progress) {
+        if self.is_in_sync && self.is_whole(&progress) {
             let text = NOTE.replace_all(&progress.text, b"".as_slice());
             logs.append(buffer, &text)?;
             self.offset = end.unwrap_or_default();
             return Ok(());
         }
         self.offset = end.unwrap_or_default();
-        self.in_step = false;
+        self.is_in_sync = false;
         logs.load(job, console, buffer)?;
         let ends_a_line = buffer.read(buffer.len().saturating_sub(1), 1) == b"\n";
         if end.is_some() && ends_a_line {
-            // If nothing was printed meanwhile, the two ways of reading have met.
-            self.in_step = self.progress(logs, console)?.end == end;
+            // If nothing was printed meanwhile, the buffer ends at the offset again.
+            self.is_in_sync = self.progress(logs, console)?.end == end;
         }
         Ok(())
     }
 
     /// Whether the text is all that lies between the two offsets.
-    fn is_whole(&self, progress: &Progress) -> bool {
+    fn is_whole(&self, progress: &ProgressiveText) -> bool {
         let Some(distance) = progress.end.and_then(|end| end.checked_sub(self.offset)) else {
             return false;
         };
         let length = progress.text.len() as u64;
         let lines = bytecount::count(&progress.text, b'\n');
-        let is_short = lines < SURELY_UNCUT_LINES && length < LARGEST_PIECE / 2;
+        let is_short = lines < SURELY_UNCUT_LINES && length < LARGEST_CHUNK / 2;
         distance == length || (is_short && !self.may_skip)
     }
 
-    fn progress(&self, logs: &Logs, console: &Url) -> Result<Progress> {
+    fn progress(&self, logs: &LogLoader, console: &Url) -> Result<ProgressiveText> {
         let path = format!("logText/progressiveText?start={}", self.offset);
-        let reply = piece(&logs.http, &sibling(console, &path), LARGEST_PIECE)?;
-        let size = reply.headers.get("x-text-size");
-        Ok(Progress {
+        let reply = fetch_small(&logs.http, &sibling(console, &path), LARGEST_CHUNK)?;
+        let size = header(&reply.headers, "x-text-size");
+        Ok(ProgressiveText {
             text: without_added_returns(&reply.bytes),
-            end: size.and_then(|size| size.to_str().ok()?.parse().ok()),
+            end: size.and_then(|size| size.parse().ok()),
         })
     }
 }
@@ -137,16 +135,21 @@ fn lines(buffer: &Buffer) -> impl Iterator<Item = Vec<u8>> {
         .map_while(std::io::Result::ok)
 }
 
-/// `None` if the build has no branches or the server cannot tell, which the branches' own notes then say.
-pub fn owners(logs: &Logs, job: &Job, console: &Url, log: &Buffer) -> Option<Vec<Owner>> {
+/// `None` if the build has no parallel branches, or the server cannot tell which printed what.
+pub fn owners(
+    logs: &LogLoader,
+    job: &RemoteJob,
+    console: &Url,
+    log: &Buffer,
+) -> Option<Vec<Owner>> {
     let branch = memchr::memmem::Finder::new("[Pipeline] { (Branch: ");
     if !lines(log).any(|line| branch.find(&line).is_some()) {
         return None;
     }
     let url = sibling(console, "logText/progressiveHtml?start=0");
     let mut html = Buffer::spool().into();
-    logs.load_html(job, &url, &mut html).ok()?;
-    // Lines are matched by number, so a reply that was cut, or is some other page, would mislead.
+    logs.load_as(Expected::Html, job, &url, &mut html).ok()?;
+    // Lines are matched by number, so a truncated reply or another page would give wrong owners.
     let log_length = lines(log).count();
     let html_length = lines(&html).count();
     if !(log_length..=log_length + 1).contains(&html_length) {

@@ -2,24 +2,24 @@
 
 use std::collections::{HashMap, HashSet, VecDeque};
 
-use super::api::{self, Api, REVISION, status};
-use crate::buffer::Buffer;
+use super::api::{self, Api, JenkinsAddress, REVISION, status};
 use crate::model::{RunFacts, Status};
-use crate::remote::address::jenkins::{self as address, Build};
-use crate::remote::http::fault::{Result, empty_if_absent};
 use crate::remote::http::json::{self, Value};
-use crate::remote::http::urls::{below, decode};
-use crate::remote::service::client::TestReport;
-use crate::remote::service::job::{self, Job};
-use crate::remote::service::logs::Ending;
-use crate::source::junit::{self, Case, Outcome};
+use crate::remote::http::urls::{decode, join_path};
+use crate::remote::http::{Result, empty_if_absent};
+use crate::remote::service::job::{self, ClosingLine};
+use crate::remote::service::{FetchedTestReport, RemoteJob};
+use crate::source::junit::{Case, Outcome};
 
 const FIELDS: &str = "number,url,result,building,inProgress,timestamp,duration";
 const MOST_BUILDS: usize = 500;
 
+/// Without this filter, the reply includes every test's output.
+const TREE: &str = "suites[cases[className,name,status,duration,errorDetails,errorStackTrace]]";
+
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct BuildId {
-    /// Such as `job/folder/job/name`.
+    /// The job's path, such as `job/folder/job/name`.
     pub job: String,
     pub number: u64,
 }
@@ -32,13 +32,13 @@ impl BuildId {
 
 #[derive(Default)]
 pub struct Builds {
-    /// The replies about builds that are over.
-    settled: HashMap<BuildId, Value>,
+    /// The replies about finished builds.
+    finished: HashMap<BuildId, Value>,
 }
 
 impl Builds {
     pub fn get(&mut self, api: &mut Api, id: &BuildId) -> Result<Value> {
-        if let Some(build) = self.settled.get(id) {
+        if let Some(build) = self.finished.get(id) {
             return Ok(build.clone());
         }
         let actions = format!("actions[{REVISION},causes[shortDescription]]");
@@ -46,18 +46,18 @@ impl Builds {
         let build = api.get(&id.path(), &tree)?;
         let is_running = |build: &Value| status(build) == Status::Running;
         if !is_running(&build) && !json::list(&build["runs"]).iter().any(is_running) {
-            self.settled.insert(id.clone(), build.clone());
+            self.finished.insert(id.clone(), build.clone());
         }
         Ok(build)
     }
 
-    /// The build itself comes first. `named_cell` is the one that the user asked for.
+    /// The build's own job comes first. `named_cell` is the cell that the user asked for.
     pub fn jobs(
         &mut self,
         api: &mut Api,
         top: &BuildId,
         named_cell: Option<&str>,
-    ) -> Result<Vec<Job>> {
+    ) -> Result<Vec<RemoteJob>> {
         let build = self.get(api, top)?;
         let run = RunFacts {
             key: api.page(&top.path()),
@@ -83,12 +83,12 @@ impl Builds {
                     format!("{} » {axes}", api::job_name(&id.job))
                 };
                 let path = format!("{}/{}/{}", id.job, cell.axes, id.number);
-                let mut job = as_job(api, &run, &path, json::tidy(&title), cell.build);
+                let mut job = to_job(api, &run, &path, json::one_line(&title), cell.build);
                 job.facts.is_named = named_cell.map(decode) == Some(axes);
                 jobs.push(job);
             }
             for summary in json::list(&build["subBuilds"]) {
-                let Some(id) = linked(api, summary).and_then(build_id) else {
+                let Some(id) = linked_build(api, summary).and_then(build_id) else {
                     continue;
                 };
                 if seen.len() >= MOST_BUILDS {
@@ -103,7 +103,7 @@ impl Builds {
         Ok(jobs)
     }
 
-    /// If it cannot be read, its parent's `summary` of it stands in.
+    /// Falls back on the parent's `summary` if the sub-build cannot be read.
     fn sub_build(&mut self, api: &mut Api, id: &BuildId, summary: &Value) -> Value {
         match self.get(api, id) {
             Ok(build) => build,
@@ -116,62 +116,68 @@ impl Builds {
     }
 }
 
-struct Cell<'a> {
-    /// Still percent-encoded.
+struct MatrixCell<'a> {
+    /// The axes, still percent-encoded: `os=linux,cc=gcc`.
     axes: String,
     build: &'a Value,
 }
 
-/// A cell with another number is inherited from an older build.
-fn cells_of<'a>(api: &Api, id: &BuildId, build: &'a Value) -> Vec<Cell<'a>> {
+/// Skips cells with another build number, which are inherited from an older build.
+fn cells_of<'a>(api: &Api, id: &BuildId, build: &'a Value) -> Vec<MatrixCell<'a>> {
     let mut cells = Vec::new();
     for build in json::list(&build["runs"]) {
-        if let Some(linked) = linked(api, build)
-            && linked.which == id.number.to_string()
-            && let Some(axes) = linked.cell
+        if let Some(linked_build) = linked_build(api, build)
+            && linked_build.selector == id.number.to_string()
+            && let Some(axes) = linked_build.cell
         {
-            cells.push(Cell { axes, build });
+            cells.push(MatrixCell { axes, build });
         }
     }
     cells
 }
 
-/// The build that a reply links to. Only the path is used: the host is whatever the server believes it is called.
-fn linked(api: &Api, item: &Value) -> Option<Build> {
-    let url = below(&api.root, "").join(item["url"].as_str()?).ok()?;
-    address::recognise(&url)
+/// The build that a reply links to. Only the path is used, because the server may be wrong about its own host.
+fn linked_build(api: &Api, item: &Value) -> Option<JenkinsAddress> {
+    let url = join_path(&api.root, "").join(item["url"].as_str()?).ok()?;
+    api::parse_url(&url)
 }
 
-fn build_id(build: Build) -> Option<BuildId> {
+fn build_id(build: JenkinsAddress) -> Option<BuildId> {
     Some(BuildId {
-        number: build.which.parse().ok()?,
+        number: build.selector.parse().ok()?,
         job: build.job,
     })
 }
 
 /// The build itself, apart from its `cells` and its sub-builds.
-fn parent_job(api: &Api, run: &RunFacts, id: &BuildId, build: &Value, cells: &[Cell]) -> Job {
-    let mut job = as_job(api, run, &id.path(), api::job_name(&id.job), build);
+fn parent_job(
+    api: &Api,
+    run: &RunFacts,
+    id: &BuildId,
+    build: &Value,
+    cells: &[MatrixCell],
+) -> RemoteJob {
+    let mut job = to_job(api, run, &id.path(), api::job_name(&id.job), build);
     let cell_builds = cells.iter().map(|cell| cell.build);
     let mut children = cell_builds.chain(json::list(&build["subBuilds"]));
     job.facts.delegates = children.any(|child| status(child) == Status::Failed);
     job
 }
 
-fn as_job(api: &Api, run: &RunFacts, path: &str, name: String, build: &Value) -> Job {
-    let mut job = Job::new(api.page(path), run, name, status(build));
+fn to_job(api: &Api, run: &RunFacts, path: &str, name: String, build: &Value) -> RemoteJob {
+    let mut job = RemoteJob::new(api.page(path), run, name, status(build));
     if job.status() == Status::Skipped && build["duration"] == 0 {
         job.add_note(job::NEVER_RAN);
     } else {
-        job.log = Some(below(&api.root, &format!("{path}/consoleText")));
+        job.log = Some(join_path(&api.root, &format!("{path}/consoleText")));
     }
     let result = build["result"].as_str().unwrap_or_default();
-    job.ending = Ending::Certain(format!("Finished: {result}"));
+    job.closing_line = ClosingLine::Always(format!("Finished: {result}"));
     if job.status() == Status::Failed {
-        job.last_words = api::cut_off_by(build);
+        job.last_words = api::abort_reason(build);
     }
-    // A job that is made anew counts from 1 again.
-    job.edition = build["timestamp"].as_u64().map(|time| time.to_string());
+    // The number alone is not enough: a job that is created again counts from 1 again.
+    job.log_version = build["timestamp"].as_u64().map(|time| time.to_string());
     if let Some(milliseconds) = build["duration"].as_f64()
         && milliseconds > 0.0
     {
@@ -180,28 +186,19 @@ fn as_job(api: &Api, run: &RunFacts, path: &str, name: String, build: &Value) ->
     job
 }
 
-/// Without it, every test's output comes too.
-const TREE: &str = "suites[cases[className,name,status,duration,errorDetails,errorStackTrace]]";
-
-/// `None` for a build that has none, and for a matrix's parent, whose cells have their own.
-pub fn of(api: &mut Api, build: &str) -> Result<Option<TestReport>> {
+/// `None` for a build without a report, and for a matrix's parent, whose cells have their own.
+pub fn test_report(api: &mut Api, build: &str) -> Result<Option<FetchedTestReport>> {
     let path = format!("{build}/testReport");
     let report = empty_if_absent(api.get(&path, TREE))?;
     let suites = json::list(&report["suites"]);
     if suites.is_empty() {
         return Ok(None);
     }
-    let text = Buffer::spool();
-    let mut writer = junit::Writer::new(&text)?;
-    for listed in suites.iter().flat_map(|suite| json::list(&suite["cases"])) {
-        writer.add_case(&case(listed))?;
-    }
-    writer.finish()?;
-    let source = api.page(&path);
-    Ok(Some(TestReport { source, text }))
+    let cases = suites.iter().flat_map(|suite| json::list(&suite["cases"]));
+    FetchedTestReport::from_cases(api.page(&path), cases.map(test_case)).map(Some)
 }
 
-fn case(listed: &Value) -> Case<'_> {
+fn test_case(listed: &Value) -> Case<'_> {
     let text = |field: &str| listed[field].as_str().unwrap_or_default();
     Case {
         class: text("className"),

@@ -1,6 +1,6 @@
 //! Jenkins: a build by its number, or by a name such as `lastBuild`.
 
-mod api;
+pub mod api;
 mod console;
 mod jobs;
 
@@ -10,47 +10,104 @@ use std::sync::Arc;
 
 use url::Url;
 
-use super::address::jenkins::Build;
-use super::http::Client;
-use super::http::fault::{Kind, Result};
 use super::http::json::{self, Value};
-use super::http::urls::encode;
-use super::service::client::{
-    Base, BaseHint, BaseRun, Ci, Listing, TestReport, USUAL_BASES, is_its_own_base, nearest_base,
+use super::http::settings::{EnvLookup, names_origin};
+use super::http::urls::{self, encode};
+use super::http::{AuthToken, FaultKind, HttpClient, Result, ServerAccess};
+use super::service::{
+    Address, BaseCandidate, BaseHint, BaseJobs, CiClient, DEFAULT_BRANCH_NAMES, DOWNLOAD_REMEDY,
+    FetchedTestReport, Listing, LogLoader, RemoteJob, Service, TokenSources, nearest_base,
+    own_base_fault,
 };
-use super::service::job::Job;
-use super::service::logs::Logs;
 use crate::buffer::Buffer;
 use crate::model::{Commit, Owner, RunFacts, Status, Time};
-use api::{Api, REVISION};
-use console::Tail;
+use api::{Api, JenkinsAddress, REVISION};
+use console::ConsoleTail;
 use jobs::{BuildId, Builds};
 
-/// `builds` lists no more than this.
-const RECENT: usize = 100;
+const SERVER_VARIABLE: &str = "JENKINS_URL";
 
-pub struct Jenkins {
-    api: Api,
-    address: Build,
-    builds: Builds,
-    tails: HashMap<Url, Tail>,
+/// The API's `builds` field lists no more than this.
+const MOST_RECENT_BUILDS: usize = 100;
+
+#[derive(Debug)]
+pub struct Jenkins;
+
+impl Service for Jenkins {
+    fn recognise(&self, url: &Url, _env: EnvLookup) -> Option<Box<dyn Address>> {
+        Some(Box::new(api::parse_url(url)?))
+    }
+
+    fn server_variables(&self) -> &'static [&'static str] {
+        &[SERVER_VARIABLE]
+    }
+
+    fn download_access(&self, url: &Url, sources: &TokenSources) -> Option<ServerAccess> {
+        Some(ServerAccess {
+            token: Some(token_for(url, sources.env)?),
+            remedy: DOWNLOAD_REMEDY.into(),
+            ..ServerAccess::default()
+        })
+    }
 }
 
-impl Jenkins {
-    pub fn new(http: Rc<Client>, address: Build) -> Self {
-        Self {
-            api: Api {
-                http,
-                root: address.root.clone(),
-                version: None,
-            },
-            address,
-            builds: Builds::default(),
-            tails: HashMap::new(),
+impl Address for JenkinsAddress {
+    fn access(&self, sources: &TokenSources) -> ServerAccess {
+        let server = urls::label(&self.root);
+        ServerAccess {
+            token: token_for(&self.root, sources.env),
+            remedy: format!("set JENKINS_USER_ID, JENKINS_API_TOKEN and JENKINS_URL={server}"),
+            ..ServerAccess::default()
         }
     }
 
-    /// The numbers of the job's newest `count` builds to `keep`.
+    fn client(&self, http: Rc<HttpClient>) -> Box<dyn CiClient> {
+        let api = Api {
+            http,
+            root: self.root.clone(),
+            version: None,
+        };
+        Box::new(JenkinsClient {
+            api,
+            address: self.clone(),
+            builds: Builds::default(),
+            tails: HashMap::new(),
+        })
+    }
+
+    fn build_key(&self) -> Option<String> {
+        let key = format!("{} {} {}", self.root, self.job, self.selector);
+        self.is_numbered().then_some(key)
+    }
+
+    fn fallback_url(&self, given: &Url) -> Option<Url> {
+        Some(given.clone())
+    }
+}
+
+fn token_for(server: &Url, env: EnvLookup) -> Option<AuthToken> {
+    if !names_origin(&env(SERVER_VARIABLE)?, server) {
+        return None;
+    }
+    let user = env("JENKINS_USER_ID")?;
+    let secret = env("JENKINS_API_TOKEN")?;
+    Some(AuthToken::basic(
+        server,
+        "JENKINS_API_TOKEN",
+        &user,
+        &secret,
+    ))
+}
+
+struct JenkinsClient {
+    api: Api,
+    address: JenkinsAddress,
+    builds: Builds,
+    tails: HashMap<Url, ConsoleTail>,
+}
+
+impl JenkinsClient {
+    /// The numbers of the job's newest `count` builds that pass `keep`.
     fn newest(&mut self, count: usize, keep: impl Fn(&Value) -> bool) -> Result<Vec<u64>> {
         let mut numbers = Vec::new();
         for field in ["builds", "allBuilds"] {
@@ -59,7 +116,7 @@ impl Jenkins {
             let builds = json::list(&reply[field]);
             let kept = builds.iter().filter(|build| keep(build));
             numbers = kept.filter_map(|build| build["number"].as_u64()).collect();
-            if numbers.len() >= count || builds.len() < RECENT {
+            if numbers.len() >= count || builds.len() < MOST_RECENT_BUILDS {
                 break;
             }
         }
@@ -67,38 +124,41 @@ impl Jenkins {
         Ok(numbers)
     }
 
-    /// A name such as `lastBuild` is resolved once, so that a newer build does not take over.
+    /// A name such as `lastBuild` is resolved once, so that later polls do not switch to a newer build.
     fn shown_build(&mut self) -> Result<BuildId> {
-        let which = self.address.which.clone();
+        let selector = self.address.selector.clone();
         let job = self.address.job.clone();
         if self.address.is_numbered() {
-            let number = which
+            let number = selector
                 .parse()
-                .map_err(|_| Kind::Missing.because("no such build; check the address"))?;
+                .map_err(|_| FaultKind::NotFound.because("no such build; check the address"))?;
             return Ok(BuildId { job, number });
         }
-        let Some(number) = self.newest(1, |build| fits(&which, build))?.pop() else {
-            return Err(Kind::Missing.because(format!(
-                "it has no {which}; if it is a folder, give a job or branch in it"
+        let Some(number) = self
+            .newest(1, |build| matches_selector(&selector, build))?
+            .pop()
+        else {
+            return Err(FaultKind::NotFound.because(format!(
+                "it has no {selector}; if it is a folder, give a job or branch in it"
             )));
         };
-        self.address.which = number.to_string();
+        self.address.selector = number.to_string();
         Ok(BuildId { job, number })
     }
 
-    /// The path of a build, from its page.
+    /// The path of a build, from its page URL.
     fn path_of<'a>(&self, page: &'a str) -> Result<&'a str> {
         let path = page
             .strip_prefix(&self.api.page(""))
-            .ok_or_else(json::strange)?;
+            .ok_or_else(json::unexpected_reply)?;
         Ok(path.trim_start_matches('/'))
     }
 }
 
 /// Whether a name such as `lastFailedBuild` may stand for `build`.
-fn fits(which: &str, build: &Value) -> bool {
+fn matches_selector(selector: &str, build: &Value) -> bool {
     let result = build["result"].as_str();
-    match which {
+    match selector {
         "lastBuild" => true,
         _ if api::status(build) == Status::Running => false,
         "lastFailedBuild" => result == Some("FAILURE"),
@@ -110,17 +170,17 @@ fn fits(which: &str, build: &Value) -> bool {
     }
 }
 
-impl Ci for Jenkins {
+impl CiClient for JenkinsClient {
     fn list(&mut self) -> Result<Listing> {
         let id = self.shown_build()?;
         let named_cell = self.address.cell.as_deref();
         let jobs = self.builds.jobs(&mut self.api, &id, named_cell)?;
-        // The build is one of the jobs, so they alone tell whether it is live.
+        // The build is one of the jobs, so the jobs alone tell whether it is live.
         let is_live = false;
-        Ok(Listing::of(jobs, is_live))
+        Ok(Listing::new(jobs, is_live))
     }
 
-    fn earlier(&mut self, count: usize) -> Result<Vec<Job>> {
+    fn earlier(&mut self, count: usize) -> Result<Vec<RemoteJob>> {
         let shown = self.shown_build()?;
         let is_earlier = |build: &Value| {
             let number = build["number"].as_u64();
@@ -132,15 +192,14 @@ impl Ci for Jenkins {
                 number,
                 ..shown.clone()
             };
-            match self.builds.jobs(&mut self.api, &id, None) {
-                Ok(more) => jobs.extend(more),
-                Err(fault) => self.api.http.report(&self.api.page(&id.path()), fault),
-            }
+            let listed = self.builds.jobs(&mut self.api, &id, None);
+            let page = self.api.page(&id.path());
+            jobs.extend(self.api.http.or_report(&page, listed));
         }
         Ok(jobs)
     }
 
-    fn base(&mut self, hint: &BaseHint) -> Result<Base> {
+    fn base(&mut self, hint: &BaseHint) -> Result<BaseJobs> {
         let shown = self.shown_build()?;
         let started = api::started(&self.builds.get(&mut self.api, &shown)?);
         let branch = match &hint.branch {
@@ -149,15 +208,15 @@ impl Ci for Jenkins {
         };
         let mut jobs = Vec::new();
         let commit = hint.commit.as_ref();
-        if let Some(id) = build(&mut self.api, &shown.job, &branch, commit, started)? {
+        if let Some(id) = base_build(&mut self.api, &shown.job, &branch, commit, started)? {
             jobs = self.builds.jobs(&mut self.api, &id, None)?;
         }
-        // The base's job is named after its branch, but is to be compared as the same job.
+        // The base's job is named after its branch. Rename it, so that both are compared as one job.
         if let Some(build) = jobs.first_mut() {
             build.rename(api::job_name(&shown.job));
         }
         let commit = hint.commit.clone();
-        Ok(Base {
+        Ok(BaseJobs {
             branch,
             commit,
             jobs,
@@ -167,59 +226,65 @@ impl Ci for Jenkins {
     fn commits(&mut self, _before: &RunFacts, run: &RunFacts) -> Result<Vec<Commit>> {
         let tree = "changeSets[items[commitId,msg]],changeSet[items[commitId,msg]]";
         let build = self.api.get(self.path_of(&run.key)?, tree)?;
-        // A Pipeline has a list of sets, and any other job has one.
+        // A Pipeline has a list of change sets, and any other job has a single set.
         let sets = json::list(&build["changeSets"]).iter();
         let mut commits = Vec::new();
         for set in sets.chain([&build["changeSet"]]) {
-            for item in json::list(&set["items"]) {
-                commits.extend(json::commit_with_subject(&item["commitId"], &item["msg"]));
-            }
+            let items = json::list(&set["items"]);
+            commits.extend(json::commits(items, "/commitId", "/msg"));
         }
         Ok(commits)
     }
 
-    fn tail(&mut self, logs: &Logs, job: &Job, url: &Url, buffer: &mut Arc<Buffer>) -> Result<()> {
+    fn tail(
+        &mut self,
+        logs: &LogLoader,
+        job: &RemoteJob,
+        url: &Url,
+        buffer: &mut Arc<Buffer>,
+    ) -> Result<()> {
         let tail = self
             .tails
             .entry(url.clone())
-            .or_insert_with(|| Tail::new(self.api.version.as_deref()));
+            .or_insert_with(|| ConsoleTail::new(self.api.version.as_deref()));
         tail.advance(logs, job, url, buffer)
     }
 
-    fn owners(&mut self, logs: &Logs, job: &Job, url: &Url, log: &Buffer) -> Vec<Owner> {
+    fn owners(&mut self, logs: &LogLoader, job: &RemoteJob, url: &Url, log: &Buffer) -> Vec<Owner> {
         console::owners(logs, job, url, log).unwrap_or_default()
     }
 
-    fn test_reports(&mut self, job: &Job) -> Result<Vec<TestReport>> {
+    fn test_reports(&mut self, job: &RemoteJob) -> Result<Vec<FetchedTestReport>> {
         let path = self.path_of(&job.source)?;
-        Ok(Vec::from_iter(jobs::of(&mut self.api, path)?))
+        Ok(Vec::from_iter(jobs::test_report(&mut self.api, path)?))
     }
 }
 
-fn project_of(job: &str) -> Result<&str> {
+/// The parent of a job. In a multibranch project, the base is a sibling job.
+fn multibranch_project(job: &str) -> Result<&str> {
     let Some((project, _)) = job.rsplit_once("/job/") else {
         let message = "this job is not of a multibranch project; --against URL names a base";
-        return Err(Kind::Missing.because(message));
+        return Err(FaultKind::NotFound.because(message));
     };
     Ok(project)
 }
 
-/// Jenkins does not know which branch is the default one.
-pub fn usual_branch(api: &mut Api, job: &str) -> Result<String> {
-    let project = api.get(project_of(job)?, "jobs[name]")?;
+/// Guesses the default branch from the names of the sibling jobs, because Jenkins does not know it.
+fn usual_branch(api: &mut Api, job: &str) -> Result<String> {
+    let project = api.get(multibranch_project(job)?, "jobs[name]")?;
     let siblings = json::list(&project["jobs"]);
     let is_there = |name: &&str| siblings.iter().any(|sibling| sibling["name"] == *name);
-    match USUAL_BASES.into_iter().find(is_there) {
-        Some(branch) if api::job_name(job) == branch => Err(is_its_own_base(branch)),
+    match DEFAULT_BRANCH_NAMES.into_iter().find(is_there) {
+        Some(branch) if api::job_name(job) == branch => Err(own_base_fault(branch)),
         Some(branch) => Ok(branch.to_owned()),
-        None => Err(Kind::Missing.because(
+        None => Err(FaultKind::NotFound.because(
             "no job beside this one has a default branch's name; --against URL names a base",
         )),
     }
 }
 
 /// The finished build of `branch` at `commit`, or else the newest that started by `time`.
-pub fn build(
+fn base_build(
     api: &mut Api,
     job: &str,
     branch: &str,
@@ -227,7 +292,7 @@ pub fn build(
     time: Option<Time>,
 ) -> Result<Option<BuildId>> {
     let name = encode(&branch.replace('/', "%2F"));
-    let job = format!("{}/job/{name}", project_of(job)?);
+    let job = format!("{}/job/{name}", multibranch_project(job)?);
     let tree = format!("builds[number,result,building,timestamp,actions[{REVISION}]]");
     let reply = api.get(&job, &tree)?;
     let mut candidates = Vec::new();
@@ -235,7 +300,7 @@ pub fn build(
         if let Some(number) = build["number"].as_u64()
             && api::status(build).is_passed_or_failed()
         {
-            candidates.push(BaseRun {
+            candidates.push(BaseCandidate {
                 run: number,
                 commit: commit.filter(|commit| has_built(build, commit)).cloned(),
                 started: api::started(build),

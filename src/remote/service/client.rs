@@ -4,101 +4,123 @@ use std::sync::Arc;
 
 use url::Url;
 
-use super::job::Job;
-use super::logs::Logs;
+use super::job::RemoteJob;
+use super::logs::LogLoader;
 use crate::buffer::Buffer;
 use crate::model::{Commit, Owner, RunFacts, Status, Time, is_same_commit};
-use crate::remote::http::fault::{Fault, Kind, Result};
+use crate::remote::http::json::{self, Value};
+use crate::remote::http::{Fault, FaultKind, Result};
+use crate::source::junit::{self, Case};
 
-pub trait Ci {
+/// The source under which a fault in listing the checks is reported. Sharing it avoids repeats.
+pub const CHECKS_SOURCE: &str = "the checks of other CIs";
+/// The names to try on a CI that does not know the default branch.
+pub const DEFAULT_BRANCH_NAMES: [&str; 4] = ["main", "master", "develop", "trunk"];
+
+pub trait CiClient {
     /// The jobs of the URL's run as they are now, in all its attempts.
     fn list(&mut self) -> Result<Listing>;
 
-    /// What other CIs say of the commit that was listed.
+    /// The checks that other CIs posted for the listed commit.
     fn checks(&mut self) -> Result<Vec<Check>> {
         Ok(Vec::new())
     }
 
     /// The jobs of the `count` runs before the one that was listed.
-    fn earlier(&mut self, count: usize) -> Result<Vec<Job>>;
+    fn earlier(&mut self, count: usize) -> Result<Vec<RemoteJob>>;
 
-    /// The run of the branch that the listed one will be merged into, nearest to where it left that.
-    fn base(&mut self, hint: &BaseHint) -> Result<Base>;
+    /// The run of the listed run's target branch that is nearest to the merge base.
+    fn base(&mut self, hint: &BaseHint) -> Result<BaseJobs>;
 
     /// The commits that `run` built and the run `before` it did not, oldest first.
     fn commits(&mut self, before: &RunFacts, run: &RunFacts) -> Result<Vec<Commit>>;
 
-    /// Makes `buffer` the job's whole log.
-    fn load(&mut self, logs: &Logs, job: &Job, url: &Url, buffer: &mut Arc<Buffer>) -> Result<()> {
+    /// Loads the job's whole log into `buffer`.
+    fn load(
+        &mut self,
+        logs: &LogLoader,
+        job: &RemoteJob,
+        url: &Url,
+        buffer: &mut Arc<Buffer>,
+    ) -> Result<()> {
         logs.load(job, url, buffer)
     }
 
     /// Brings `buffer` up to date with a running job's log.
-    fn tail(&mut self, logs: &Logs, job: &Job, url: &Url, buffer: &mut Arc<Buffer>) -> Result<()> {
+    fn tail(
+        &mut self,
+        logs: &LogLoader,
+        job: &RemoteJob,
+        url: &Url,
+        buffer: &mut Arc<Buffer>,
+    ) -> Result<()> {
         self.load(logs, job, url, buffer)
     }
 
-    /// Which parallel branch printed which lines of a loaded log.
-    fn owners(&mut self, _logs: &Logs, _job: &Job, _url: &Url, _log: &Buffer) -> Vec<Owner> {
+    /// Finds which parallel branch printed which lines of a loaded log.
+    fn owners(
+        &mut self,
+        _logs: &LogLoader,
+        _job: &RemoteJob,
+        _url: &Url,
+        _log: &Buffer,
+    ) -> Vec<Owner> {
         Vec::new()
     }
 
-    /// What ended a failed job that has left no log.
-    fn last_words(&mut self, _job: &Job) -> Option<String> {
+    /// The CI's reason for a failed job that left no log.
+    fn last_words(&mut self, _job: &RemoteJob) -> Option<String> {
         None
     }
 
-    /// The results that the CI holds of a finished job's tests.
-    fn test_reports(&mut self, _job: &Job) -> Result<Vec<TestReport>> {
+    /// The test results that the CI holds for a finished job.
+    fn test_reports(&mut self, _job: &RemoteJob) -> Result<Vec<FetchedTestReport>> {
         Ok(Vec::new())
     }
 }
 
 #[derive(Default)]
 pub struct Listing {
-    pub jobs: Vec<Job>,
-    /// Listing again may give something else.
+    pub jobs: Vec<RemoteJob>,
+    /// The run is not over, so listing again may give other jobs.
     pub is_live: bool,
-    /// Some questions were put off so that a failure is shown sooner. Listing again asks them.
-    pub is_rough: bool,
+    /// Some requests were deferred to show a failure sooner. Listing again makes them.
+    pub is_provisional: bool,
     /// The run that other CIs' jobs join.
     pub run: RunFacts,
-    /// The commit that was pushed, if the run is of a branch or a request.
+    /// The pushed commit, if the input is a change.
     pub pushed: Option<String>,
-    /// What to say if there is no job, here or on another CI.
+    /// The message to show if no CI has any job.
     pub why_empty: Option<String>,
 }
 
 impl Listing {
-    pub fn of(jobs: Vec<Job>, is_live: bool) -> Self {
+    pub fn new(jobs: Vec<RemoteJob>, is_live: bool) -> Self {
         Self {
-            is_live: is_live || jobs.iter().any(Job::is_running),
+            is_live: is_live || jobs.iter().any(RemoteJob::is_running),
             jobs,
             ..Self::default()
         }
     }
 }
 
-/// What a fault in listing the checks is reported under. With one name it is reported once.
-pub const CHECKS: &str = "the checks of other CIs";
-
-/// What another CI says of a commit. Anybody may have written any of it.
-#[derive(Clone, PartialEq)]
+/// Another CI's result for a commit. Every field is untrusted.
+#[derive(Clone, Default, PartialEq)]
 pub struct Check {
     pub name: String,
     pub status: Status,
     pub summary: Option<String>,
-    /// A longer account, which may quote the errors.
+    /// A longer description, which may quote the errors.
     pub text: Option<String>,
     pub link: Option<Url>,
     pub may_fail: bool,
-    /// The user asked for this one.
+    /// The user asked for this check.
     pub is_named: bool,
 }
 
 impl Check {
-    /// Gives `job` its status and its words, which stand in for a log.
-    pub fn describe(&self, job: &mut Job) {
+    /// Copies the check's status and text to `job`, where the text takes the place of a log.
+    pub fn describe(&self, job: &mut RemoteJob) {
         job.set_status(self.status);
         job.is_check = true;
         if let Some(summary) = &self.summary {
@@ -113,44 +135,54 @@ impl Check {
     }
 }
 
-/// What is known of the base from outside the CI that is asked for it.
+/// Facts about the base from outside the CI that is asked: from a log, or from the primary CI.
 #[derive(Clone, Default)]
 pub struct BaseHint {
     pub branch: Option<String>,
     pub commit: Option<String>,
 }
 
-pub struct Base {
+pub struct BaseJobs {
     pub branch: String,
-    /// Where the change left the branch.
+    /// The merge base.
     pub commit: Option<String>,
     /// Empty if the branch has no finished run.
-    pub jobs: Vec<Job>,
+    pub jobs: Vec<RemoteJob>,
 }
 
-/// The names that a default branch is tried by, on a CI that does not know it.
-pub const USUAL_BASES: [&str; 4] = ["main", "master", "develop", "trunk"];
-
-pub fn is_its_own_base(branch: &str) -> Fault {
-    Kind::Missing.because(format!(
+pub fn own_base_fault(branch: &str) -> Fault {
+    FaultKind::NotFound.because(format!(
         "this is a run of {branch} itself; --history N compares it with earlier ones"
     ))
 }
 
 /// A run of the base's branch that passed or failed.
-pub struct BaseRun<T> {
+pub struct BaseCandidate<T> {
     pub run: T,
     pub commit: Option<String>,
     pub started: Option<Time>,
 }
 
-/// The run of the first of `commits` that has one, or else the newest that started by `time`. `runs` are newest first.
+impl BaseCandidate<Value> {
+    /// Wraps the runs of a reply, given the names of the fields for the commit and the time.
+    pub fn from_json(runs: Vec<Value>, commit_field: &str, time_field: &str) -> Vec<Self> {
+        let wrap = |run: Value| Self {
+            commit: json::commit(&run[commit_field]),
+            started: json::time(&run[time_field]),
+            run,
+        };
+        runs.into_iter().map(wrap).collect()
+    }
+}
+
+/// The run at the first of `commits` that has one, or else the newest started by `time`, or else the oldest. `runs` are
+/// newest first.
 pub fn nearest_base<T>(
-    mut runs: Vec<BaseRun<T>>,
+    mut runs: Vec<BaseCandidate<T>>,
     commits: &[String],
     time: Option<Time>,
 ) -> Option<T> {
-    let is_at = |run: &BaseRun<T>, commit: &str| {
+    let is_at = |run: &BaseCandidate<T>, commit: &str| {
         run.commit
             .as_ref()
             .is_some_and(|built| is_same_commit(built, commit))
@@ -166,8 +198,20 @@ pub fn nearest_base<T>(
     Some(runs.swap_remove(position).run)
 }
 
-pub struct TestReport {
+pub struct FetchedTestReport {
     pub source: String,
-    /// As `source::junit` writes it.
+    /// The tests, as `source::junit` writes them.
     pub text: Buffer,
+}
+
+impl FetchedTestReport {
+    pub fn from_cases<'a>(source: String, cases: impl Iterator<Item = Case<'a>>) -> Result<Self> {
+        let text = Buffer::spool();
+        let mut writer = junit::Writer::new(&text)?;
+        for case in cases {
+            writer.add_case(&case)?;
+        }
+        writer.finish()?;
+        Ok(Self { source, text })
+    }
 }

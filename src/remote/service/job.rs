@@ -4,7 +4,6 @@ use std::collections::HashMap;
 
 use url::Url;
 
-use super::logs::Ending;
 use crate::model::{JobFacts, KnownStatus, Part, RunFacts, Status, StatusFrom};
 
 pub const NOT_STARTED: &str = "This job has not started.";
@@ -13,60 +12,60 @@ const MAY_FAIL: &str = "It is allowed to fail.";
 
 /// A job, or one step of a job whose steps have logs of their own.
 #[derive(Clone, PartialEq)]
-pub struct Job {
-    /// Identifies it from one listing to the next.
+pub struct RemoteJob {
+    /// Identifies the job from one listing to the next.
     pub key: String,
-    /// Its page.
+    /// The job's page URL.
     pub source: String,
     pub run: RunFacts,
-    /// From 1. Of the jobs of one name in one of a CI's runs, those with the highest are the last tries.
+    /// Counts from 1. Among a run's jobs of one name, the highest attempt is the last try.
     pub attempt: u64,
     pub facts: JobFacts,
-    /// It stands for a check, whose own words take the place of a log.
+    /// The job stands for a check, whose text takes the place of a log.
     pub is_check: bool,
     /// `None` while the job has no log.
     pub log: Option<Url>,
-    pub ending: Ending,
-    /// What the CI says of its end. It is added to the log, unless that has it.
+    pub closing_line: ClosingLine,
+    /// The CI's reason for the job's end. It is appended to the log, unless the log already has it.
     pub last_words: Option<String>,
-    /// Tells a finished log from any other that had its URL. A log without it is not cached.
-    pub edition: Option<String>,
-    /// Which of the input's CIs lists it. 0 is the primary one.
+    /// Tells a finished log from other logs that had the same URL. A log without a version is not cached.
+    pub log_version: Option<String>,
+    /// The index of the CI that lists the job. 0 is the primary CI.
     pub connection: usize,
 }
 
-impl Job {
+/// The text of the line that closes a job's log.
+#[derive(Clone, PartialEq)]
+pub enum ClosingLine {
+    /// The server writes the line, whatever happens to the job.
+    Always(String),
+    /// The worker writes one of these, unless the worker is lost.
+    Usually(&'static [&'static str]),
+}
+
+impl RemoteJob {
     pub fn new(source: String, run: &RunFacts, name: String, status: Status) -> Self {
-        let facts = JobFacts {
-            name: Some(name),
-            status: Some(KnownStatus {
-                status,
-                from: StatusFrom::Ci,
-            }),
-            ..JobFacts::default()
-        };
-        Self {
+        let mut job = Self {
             key: source.clone(),
             source,
             run: run.clone(),
             attempt: 1,
-            facts,
+            facts: JobFacts::default(),
             is_check: false,
             log: None,
-            ending: Ending::Usual(&[]),
+            closing_line: ClosingLine::Usually(&[]),
             last_words: None,
-            edition: None,
+            log_version: None,
             connection: 0,
-        }
+        };
+        job.rename(name);
+        job.set_status(status);
+        job
     }
 
-    /// Stands for a run that ended before it had any job, as one with a mistake in its configuration does.
-    pub fn for_empty_run(
-        page: String,
-        run: &RunFacts,
-        name: String,
-        reason: Option<String>,
-    ) -> Self {
+    /// A placeholder for a run without jobs, such as one whose configuration is invalid.
+    pub fn for_empty_run(run: &RunFacts, name: String, reason: Option<String>) -> Self {
+        let page = run.key.clone();
         let status = run.verdict.unwrap_or_default();
         let note = match (reason, status) {
             (Some(reason), Status::Failed) => {
@@ -88,7 +87,7 @@ impl Job {
         self.facts.name.as_deref().unwrap_or_default()
     }
 
-    /// What its tries have in common. Two CIs may have jobs of one name.
+    /// The key that a job's tries share. Two CIs may have jobs of the same name.
     fn identity(&self) -> (usize, String) {
         (self.connection, self.name().to_owned())
     }
@@ -100,7 +99,7 @@ impl Job {
         self.facts.name = Some(name);
     }
 
-    /// Makes it the step `number` of its job, whose status is `verdict`.
+    /// Marks this as step `number` of a job whose status is `verdict`.
     pub fn set_part(&mut self, number: u64, step: String, verdict: Status) {
         self.facts.part = Some(Part {
             job: self.name().to_owned(),
@@ -111,10 +110,8 @@ impl Job {
     }
 
     pub fn status(&self) -> Status {
-        match self.facts.status {
-            Some(known) => known.status,
-            None => Status::default(),
-        }
+        let status = self.facts.status.map(|known| known.status);
+        status.unwrap_or_default()
     }
 
     pub fn set_status(&mut self, status: Status) {
@@ -124,10 +121,22 @@ impl Job {
         });
     }
 
-    /// For a step, that of its job.
-    pub fn whole_status(&self) -> Status {
+    /// The status of the whole job, even if this is one of its steps.
+    pub fn job_status(&self) -> Status {
         let of_job = self.facts.part.as_ref().and_then(|part| part.verdict);
         of_job.unwrap_or(self.status())
+    }
+
+    pub fn is_passed_or_skipped(&self) -> bool {
+        matches!(self.job_status(), Status::Passed | Status::Skipped)
+    }
+
+    /// Moves the job to `run`. The job keeps the verdict of the run that it came from.
+    pub fn move_to(&mut self, run: &RunFacts) {
+        self.run = RunFacts {
+            verdict: self.run.verdict,
+            ..run.clone()
+        };
     }
 
     pub fn is_running(&self) -> bool {
@@ -142,7 +151,7 @@ impl Job {
     }
 
     pub fn allow_to_fail(&mut self) {
-        if self.whole_status() == Status::Failed && !self.facts.may_fail {
+        if self.job_status() == Status::Failed && !self.facts.may_fail {
             self.add_note(MAY_FAIL);
         }
         self.facts.may_fail = true;
@@ -151,14 +160,18 @@ impl Job {
 
 /// A run whose status is unknown has no verdict.
 pub fn verdict_of(status: Status) -> Option<Status> {
-    match status {
-        Status::Unknown => None,
-        known => Some(known),
+    (status != Status::Unknown).then_some(status)
+}
+
+/// Marks the job that the user's URL names, by the end of its page's URL.
+pub fn mark_as_named(jobs: &mut [RemoteJob], end_of_page: &str) {
+    for job in jobs {
+        job.facts.is_named = job.source.ends_with(end_of_page);
     }
 }
 
 /// Makes each attempt a run. The verdict of `run` is that of its attempt `latest`.
-pub fn split_into_attempts(jobs: &mut [Job], run: &RunFacts, latest: u64) {
+pub fn split_into_attempts(jobs: &mut [RemoteJob], run: &RunFacts, latest: u64) {
     for job in jobs {
         job.run = attempt(run, job.attempt);
         if latest <= 1 {
@@ -169,17 +182,16 @@ pub fn split_into_attempts(jobs: &mut [Job], run: &RunFacts, latest: u64) {
         if job.attempt == latest {
             job.run.verdict = run.verdict;
         }
-        let has_passed = matches!(job.whole_status(), Status::Passed | Status::Skipped);
-        // A run's verdict does not cover the checks that hang on it.
-        if job.run.verdict == Some(Status::Passed) && !has_passed && !job.is_check {
+        // A run's verdict does not cover the checks that are attached to it.
+        if job.run.verdict == Some(Status::Passed) && !job.is_passed_or_skipped() && !job.is_check {
             job.allow_to_fail();
         }
     }
 }
 
-/// Where tries are counted for each job, a later stage's first may come after an earlier stage's third. So each job's
-/// last try belongs to the last attempt.
-pub fn move_last_tries(jobs: &mut [Job]) {
+/// Moves each job's last try to the last attempt. A CI that counts tries per job may run one job's first try after
+/// another's third.
+pub fn move_last_tries(jobs: &mut [RemoteJob]) {
     let last_tries = last_tries(jobs);
     let latest = latest_attempt(jobs);
     for job in jobs {
@@ -189,33 +201,30 @@ pub fn move_last_tries(jobs: &mut [Job]) {
     }
 }
 
-pub fn latest_attempt(jobs: &[Job]) -> u64 {
+pub fn latest_attempt(jobs: &[RemoteJob]) -> u64 {
     jobs.iter().map(|job| job.attempt).max().unwrap_or(1)
 }
 
-/// Puts the last try of each job in `run`, so that one matrix shows how they all stand. Other tries go before it.
-pub fn gather_into_run(jobs: &mut [Job], run: &RunFacts) {
+/// Puts the last try of each job in `run`, so that one matrix shows every current result. Earlier tries become earlier
+/// runs.
+pub fn gather_into_run(jobs: &mut [RemoteJob], run: &RunFacts) {
     let last_tries = last_tries(jobs);
     for job in jobs {
         if job.attempt < last_tries[&job.identity()] {
             job.run = attempt(run, job.attempt);
         } else {
-            let verdict = job.run.verdict;
-            job.run = RunFacts {
-                verdict,
-                ..run.clone()
-            };
+            job.move_to(run);
             job.run.numbers.push(u64::MAX);
         }
     }
 }
 
-pub fn keep_last_tries(jobs: &mut Vec<Job>) {
+pub fn keep_last_tries(jobs: &mut Vec<RemoteJob>) {
     let last_tries = last_tries(jobs);
     jobs.retain(|job| job.attempt == last_tries[&job.identity()]);
 }
 
-fn last_tries(jobs: &[Job]) -> HashMap<(usize, String), u64> {
+fn last_tries(jobs: &[RemoteJob]) -> HashMap<(usize, String), u64> {
     let mut last_tries = HashMap::new();
     for job in jobs {
         let last = last_tries.entry(job.identity()).or_insert(0);
@@ -224,7 +233,7 @@ fn last_tries(jobs: &[Job]) -> HashMap<(usize, String), u64> {
     last_tries
 }
 
-/// One attempt of `run`, as a run.
+/// The facts of attempt `number` of `run`, as a run of its own.
 fn attempt(run: &RunFacts, number: u64) -> RunFacts {
     let mut attempt = run.clone();
     attempt.key = format!("{}/{number}", run.key);

@@ -7,61 +7,56 @@ use std::sync::Arc;
 
 use url::Url;
 
-use super::job::Job;
+use super::job::{ClosingLine, RemoteJob};
 use crate::buffer::{BLOCK, Buffer};
-use crate::remote::http::Client;
-use crate::remote::http::cache::Cache;
-use crate::remote::http::download::Download;
-use crate::remote::http::fault::{Kind, Result};
+use crate::remote::http::{Download, Expected, FaultKind, Framing, HttpClient, LogCache, Result};
 
-pub struct Logs {
-    pub http: Rc<Client>,
-    cache: Option<Cache>,
-    allowance: Rc<Allowance>,
+/// Enough of a log's end to find its closing line.
+const LAST_BYTES: u64 = 4096;
+/// A plugin or a terminal's reset may come after the closing line.
+const LAST_LINES: usize = 3;
+
+pub struct LogLoader {
+    pub http: Rc<HttpClient>,
+    cache: Option<LogCache>,
+    pub budget: ByteBudget,
 }
 
-/// How many bytes all the logs of one input may come to.
-pub struct Allowance {
+/// The limit on the total bytes of one input's logs. Clones share the count.
+#[derive(Clone)]
+pub struct ByteBudget {
     limit: u64,
-    taken: Cell<u64>,
+    taken: Rc<Cell<u64>>,
 }
 
-impl Allowance {
+impl ByteBudget {
     pub fn new(limit: u64) -> Self {
-        let taken = Cell::new(0);
+        let taken = Rc::default();
         Self { limit, taken }
     }
 }
 
-type StartDownload = for<'a> fn(&'a Client, &Url) -> Result<Download<'a>>;
-
-impl Logs {
-    pub fn new(http: Rc<Client>, allowance: Rc<Allowance>) -> Self {
-        let cache = Cache::new();
+impl LogLoader {
+    pub fn new(http: Rc<HttpClient>, budget: ByteBudget) -> Self {
+        let cache = LogCache::new();
         Self {
             http,
             cache,
-            allowance,
+            budget,
         }
     }
 
-    /// Makes `buffer` the whole text at `url`, which belongs to `job`. What came before a fault is kept.
-    pub fn load(&self, job: &Job, url: &Url, buffer: &mut Arc<Buffer>) -> Result<()> {
-        self.cached(job, url, buffer, |http, url| Download::start(http, url))
+    /// Loads the whole text at `url` into `buffer`. The bytes read before a fault are kept.
+    pub fn load(&self, job: &RemoteJob, url: &Url, buffer: &mut Arc<Buffer>) -> Result<()> {
+        self.load_as(Expected::Log, job, url, buffer)
     }
 
-    pub fn load_html(&self, job: &Job, url: &Url, buffer: &mut Arc<Buffer>) -> Result<()> {
-        self.cached(job, url, buffer, |http, url| {
-            Download::of_anything(http, url)
-        })
-    }
-
-    fn cached(
+    pub fn load_as(
         &self,
-        job: &Job,
+        expected: Expected,
+        job: &RemoteJob,
         url: &Url,
         buffer: &mut Arc<Buffer>,
-        start: StartDownload,
     ) -> Result<()> {
         let key = cache_key(job, url);
         if let Some(cache) = &self.cache
@@ -69,10 +64,10 @@ impl Logs {
             && let Some(mut file) = cache.get(key)
         {
             let length = self.merge(&mut file, buffer)?;
-            return shorten(buffer, length);
+            return truncate(buffer, length);
         }
-        let mut download = start(&self.http, url)?;
-        // A tail that announced every poll would flicker.
+        let mut download = Download::start(&self.http, url, expected)?;
+        // Showing progress on every poll of a running job would flicker.
         let is_tail = job.is_running() && buffer.len() > 0;
         download.title = if is_tail {
             None
@@ -80,31 +75,31 @@ impl Logs {
             job.facts.name.clone()
         };
         let length = self.merge(&mut download, buffer)?;
-        // An erased log is empty, and should not take with it what was seen of it.
+        // An erased log comes back empty. Keep the text that was already read.
         if length == 0 {
             return Ok(());
         }
         if job.is_running() {
-            return shorten(buffer, length);
+            return truncate(buffer, length);
         }
 
         let end = last_bytes(buffer, length);
-        let wholeness = job.ending.wholeness(download.framing(), &end);
-        match wholeness {
-            Wholeness::Cut => {
+        let completeness = completeness(&job.closing_line, download.framing(), &end);
+        match completeness {
+            Completeness::Truncated => {
                 let message =
                     "the log is cut: it breaks off before its closing line; try again later";
-                return Err(Kind::Cut.because(message));
+                return Err(FaultKind::Truncated.because(message));
             }
-            Wholeness::Doubtful => {
+            Completeness::Doubtful => {
                 let message = "the log may be cut: it came without its length, and lacks the usual closing line";
                 self.http.remark(&job.source, message);
             }
-            Wholeness::Whole | Wholeness::Likely => shorten(buffer, length)?,
+            Completeness::Complete | Completeness::Likely => truncate(buffer, length)?,
         }
         if let Some(cache) = &self.cache
             && let Some(key) = &key
-            && wholeness == Wholeness::Whole
+            && completeness == Completeness::Complete
         {
             let _ = cache.put(key, buffer);
         }
@@ -112,18 +107,18 @@ impl Logs {
     }
 
     pub fn append(&self, buffer: &Buffer, bytes: &[u8]) -> Result<()> {
-        let Allowance { limit, taken } = &*self.allowance;
+        let ByteBudget { limit, taken } = &self.budget;
         taken.set(taken.get() + bytes.len() as u64);
         if taken.get() > *limit {
-            return Err(Kind::Other.because(format!(
+            return Err(FaultKind::Other.because(format!(
                 "more than {limit} bytes of logs; --max-expanded raises the limit"
             )));
         }
         Ok(buffer.append(bytes)?)
     }
 
-    /// Appends what is new in `whole`, and returns its length. The buffer is replaced only if it differs, which spares
-    /// a second scan.
+    /// Appends the new part of `whole`, and returns the length of `whole`. The buffer is replaced only if its text
+    /// differs, which saves a second scan.
     fn merge(&self, whole: &mut dyn Read, buffer: &mut Arc<Buffer>) -> Result<u64> {
         let mut chunk = vec![0; BLOCK as usize];
         let mut offset = 0;
@@ -134,7 +129,7 @@ impl Logs {
             }
             let mut known = buffer.read(offset, count);
             if !chunk.starts_with(&known) {
-                *buffer = start_of(buffer, offset)?;
+                *buffer = copy_prefix(buffer, offset)?;
                 known.clear();
             }
             self.append(buffer, &chunk[known.len()..count])?;
@@ -143,23 +138,23 @@ impl Logs {
     }
 }
 
-/// `None` for a log that may yet change.
-fn cache_key(job: &Job, url: &Url) -> Option<String> {
+/// `None` for a log that may still change.
+fn cache_key(job: &RemoteJob, url: &Url) -> Option<String> {
     if job.is_running() {
         return None;
     }
-    let edition = job.edition.as_ref()?;
-    Some(format!("{url} {edition}"))
+    let log_version = job.log_version.as_ref()?;
+    Some(format!("{url} {log_version}"))
 }
 
-fn shorten(buffer: &mut Arc<Buffer>, length: u64) -> Result<()> {
+fn truncate(buffer: &mut Arc<Buffer>, length: u64) -> Result<()> {
     if length < buffer.len() {
-        *buffer = start_of(buffer, length)?;
+        *buffer = copy_prefix(buffer, length)?;
     }
     Ok(())
 }
 
-fn start_of(buffer: &Buffer, length: u64) -> Result<Arc<Buffer>> {
+fn copy_prefix(buffer: &Buffer, length: u64) -> Result<Arc<Buffer>> {
     let copy = Buffer::spool();
     for offset in (0..length).step_by(BLOCK as usize) {
         let count = (length - offset).min(BLOCK) as usize;
@@ -168,41 +163,38 @@ fn start_of(buffer: &Buffer, length: u64) -> Result<Arc<Buffer>> {
     Ok(copy.into())
 }
 
-/// How many of a log's last bytes are enough to tell.
-const LAST_BYTES: u64 = 4096;
-/// A plugin or a terminal's reset may come after the closing line.
-const LAST_LINES: usize = 3;
-
-/// The words of the line that closes a job's log.
-#[derive(Clone, PartialEq)]
-pub enum Ending {
-    /// The server itself writes them, whatever happens to the job.
-    Certain(String),
-    /// A worker writes one of these, unless it is lost.
-    Usual(&'static [&'static str]),
-}
-
-/// How a reply marks the end of its body.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Framing {
-    Length,
-    /// A proxy may close these properly when its own connection breaks.
-    Chunks,
-    /// The connection closes, or the reply was compressed and its length is not passed on.
-    Unknown,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Wholeness {
-    Whole,
-    /// There is no proof, but nothing to warn of either.
+enum Completeness {
+    Complete,
+    /// Not proven complete, so not cached, but not worth a warning.
     Likely,
     Doubtful,
-    Cut,
+    Truncated,
 }
 
-/// The end of the log that is the first `length` bytes of `buffer`.
-pub fn last_bytes(buffer: &Buffer, length: u64) -> Vec<u8> {
+/// Judges a finished log by its last bytes, `end`. A reply that gives no length can break off without an error.
+fn completeness(closing_line: &ClosingLine, framing: Framing, end: &[u8]) -> Completeness {
+    let has = |words: &str| ends_with(end, words);
+    match closing_line {
+        ClosingLine::Always(words) if has(words) => Completeness::Complete,
+        ClosingLine::Always(_) if framing == Framing::Length => Completeness::Likely,
+        ClosingLine::Always(_) => Completeness::Truncated,
+        ClosingLine::Usually(_) if framing != Framing::Unknown => Completeness::Complete,
+        ClosingLine::Usually(choices) if choices.iter().any(|words| has(words)) => {
+            Completeness::Likely
+        }
+        ClosingLine::Usually(_) => Completeness::Doubtful,
+    }
+}
+
+/// Whether a log lacks a closing line that it must have. Its length is no proof: the server's own copy may be cut.
+pub fn lacks_closing_line(job: &RemoteJob, log: &Buffer) -> bool {
+    let end = last_bytes(log, log.len());
+    matches!(&job.closing_line, ClosingLine::Always(words) if !end.is_empty() && !ends_with(&end, words))
+}
+
+/// The last bytes before offset `length`.
+fn last_bytes(buffer: &Buffer, length: u64) -> Vec<u8> {
     let offset = length.saturating_sub(LAST_BYTES);
     buffer.read(offset, (length - offset) as usize)
 }
@@ -211,25 +203,4 @@ fn ends_with(end: &[u8], words: &str) -> bool {
     let end = String::from_utf8_lossy(end);
     let mut last_lines = end.trim_end().lines().rev().take(LAST_LINES);
     last_lines.any(|line| line.contains(words))
-}
-
-impl Ending {
-    /// Whether a log lacks a closing line that it must have. The server's own copy may, so its length proves nothing.
-    pub fn is_missing_from(&self, log: &Buffer) -> bool {
-        let end = last_bytes(log, log.len());
-        matches!(self, Self::Certain(words) if !end.is_empty() && !ends_with(&end, words))
-    }
-
-    /// `end` is the log's last bytes.
-    pub fn wholeness(&self, framing: Framing, end: &[u8]) -> Wholeness {
-        let has = |words: &str| ends_with(end, words);
-        match self {
-            Self::Certain(words) if has(words) => Wholeness::Whole,
-            Self::Certain(_) if framing == Framing::Length => Wholeness::Likely,
-            Self::Certain(_) => Wholeness::Cut,
-            Self::Usual(_) if framing != Framing::Unknown => Wholeness::Whole,
-            Self::Usual(choices) if choices.iter().any(|words| has(words)) => Wholeness::Likely,
-            Self::Usual(_) => Wholeness::Doubtful,
-        }
-    }
 }

@@ -6,80 +6,152 @@ use std::rc::Rc;
 use url::Url;
 
 use crate::model::{RunFacts, Status, is_same_commit, short_commit};
-use crate::remote::address::Address;
-use crate::remote::azure::Azure;
-use crate::remote::buildbot::Buildbot;
-use crate::remote::github::GitHub;
-use crate::remote::gitlab::GitLab;
-use crate::remote::http::fault::{Fault, Kind, Result};
-use crate::remote::http::transport::Guard;
-use crate::remote::http::{Client, json, settings};
-use crate::remote::jenkins::Jenkins;
-use crate::remote::service::client::{BaseHint, Check, Ci, Listing};
-use crate::remote::service::job::{self, Job};
-use crate::remote::service::logs::{Allowance, Logs};
-use crate::remote::tokens;
+use crate::remote::http::{Fault, FaultKind, HttpClient, LinkGuard, Result, json, settings};
+use crate::remote::registry;
+use crate::remote::service::{
+    Address, BaseHint, ByteBudget, Check, CiClient, Listing, LogLoader, RemoteJob, job,
+};
+
+const MOST_LINKS: usize = 100;
+/// After its checks have ended, a linked CI is dropped when this many listings in a row fail.
+const MOST_FAILED_LISTINGS: u32 = 3;
 
 pub struct Connections {
-    /// To the CI that the input names.
+    /// The CI that the input names.
     pub primary: Connection,
-    links: Links,
+    primary_url: Url,
+    /// Created when the first link is followed, because creating it resolves the primary CI's host.
+    guard: Option<LinkGuard>,
+    /// A job's `connection` is its link's index here, plus one.
+    links: Vec<LinkedBuild>,
+}
+
+pub struct Connection {
+    pub ci: Box<dyn CiClient>,
+    pub logs: LogLoader,
+}
+
+impl Connection {
+    pub fn new(address: &dyn Address, http: Rc<HttpClient>, budget: ByteBudget) -> Self {
+        Self {
+            ci: address.client(http.clone()),
+            logs: LogLoader::new(http, budget),
+        }
+    }
 }
 
 impl Connections {
-    pub fn new(primary: Connection, links: Links) -> Self {
-        Self { primary, links }
+    pub fn new(primary: Connection, primary_url: Url) -> Self {
+        Self {
+            primary,
+            primary_url,
+            guard: None,
+            links: Vec::new(),
+        }
     }
 
-    pub fn of_job(&mut self, job: &Job) -> &mut Connection {
+    pub fn for_job(&mut self, job: &RemoteJob) -> &mut Connection {
         match job.connection.checked_sub(1) {
-            Some(link) => &mut self.links.followed[link].connection,
+            Some(link) => &mut self.links[link].connection,
             None => &mut self.primary,
         }
     }
 
-    /// The jobs that other CIs have for the commit of `run`.
+    /// The jobs that other CIs have for the commit of `run`, as part of `run`.
     pub fn list_checks(&mut self, run: &RunFacts) -> Result<Listing> {
         let checks = self.primary.ci.checks()?;
-        Ok(self.links.list(checks, run))
+        let mut listing = Listing::default();
+        for group in group_by_build(checks) {
+            listing.is_live |= has_running(&group.checks);
+            let Some(position) = self.link_for(&group) else {
+                for check in &group.checks {
+                    listing.jobs.push(job_from_check(check, None, run));
+                }
+                continue;
+            };
+            let link = &mut self.links[position];
+            let listed = link.refresh(group.checks);
+            listing.is_live |= listed.is_live;
+            let checks = listed.checks.clone();
+            match listed.jobs.clone() {
+                Ok(mut jobs) if !jobs.is_empty() => {
+                    link.adopt(position, &mut jobs);
+                    apply_check_verdict(&checks, &mut jobs);
+                    listing.jobs.append(&mut jobs);
+                }
+                result => {
+                    let fault = result.as_ref().err();
+                    for check in &checks {
+                        listing.jobs.push(job_from_check(check, fault, run));
+                    }
+                }
+            }
+        }
+        job::gather_into_run(&mut listing.jobs, run);
+        Ok(listing)
     }
 
-    /// Another CI is asked only if it has a failure. `has_primary_jobs` says whether the primary CI has any jobs.
-    pub fn earlier(&mut self, count: usize, has_primary_jobs: bool) -> Result<Vec<Job>> {
+    /// The position of the link to the group's build. The link is made if it is new.
+    fn link_for(&mut self, group: &CheckGroup) -> Option<usize> {
+        let address = group.address.as_deref()?;
+        let build_key = group.build_key.clone()?;
+        let is_to_build = |link: &LinkedBuild| link.build_key == build_key;
+        if let Some(position) = self.links.iter().position(is_to_build) {
+            return Some(position);
+        }
+        if self.links.len() >= MOST_LINKS {
+            return None;
+        }
+        let guard = self.guard.get_or_insert_with(|| {
+            let variables = registry::server_variables();
+            LinkGuard::for_links_from(&self.primary_url, &variables, &settings::variable)
+        });
+        let access = address.access(&registry::USER_TOKEN_SOURCES);
+        let http = HttpClient::new(
+            self.primary.logs.http.catalog.clone(),
+            access,
+            Some(guard.clone()),
+        );
+        let connection = Connection::new(address, http.into(), self.primary.logs.budget.clone());
+        self.links.push(LinkedBuild {
+            connection,
+            build_key,
+            name: String::new(),
+            has_several_jobs: false,
+            last_listing: None,
+        });
+        Some(self.links.len() - 1)
+    }
+
+    /// The jobs of earlier runs. `has_primary_jobs` says whether the primary CI listed any job.
+    pub fn earlier(&mut self, count: usize, has_primary_jobs: bool) -> Result<Vec<RemoteJob>> {
         let mut jobs = self.primary.ci.earlier(count)?;
-        let http = &self.primary.logs.http;
-        for (position, link) in self.links.followed.iter_mut().enumerate() {
-            if !link.has_failed() {
-                continue;
-            }
-            match link.connection.ci.earlier(count) {
-                Ok(mut linked_jobs) => {
-                    link.adopt(position, &mut linked_jobs);
-                    join_by_commit(linked_jobs, &mut jobs, has_primary_jobs);
-                }
-                Err(fault) => http.remark("earlier runs on another CI", fault),
-            }
+        for linked_jobs in
+            self.ask_failed_links("earlier runs on another CI", |ci| ci.earlier(count))
+        {
+            join_by_commit(linked_jobs, &mut jobs, has_primary_jobs);
         }
         Ok(jobs)
     }
 
     /// The last try of each of the base's jobs, as one run.
-    pub fn base(&mut self, hint: &BaseHint) -> Result<Vec<Job>> {
+    pub fn base(&mut self, hint: &BaseHint) -> Result<Vec<RemoteJob>> {
         let base = self.primary.ci.base(hint)?;
         let mut jobs = base.jobs;
         let hint = BaseHint {
             branch: Some(base.branch.clone()),
             commit: base.commit,
         };
-        jobs.append(&mut self.base_on_other_cis(&hint));
+        let linked = self.ask_failed_links("the base on another CI", |ci| Ok(ci.base(&hint)?.jobs));
+        jobs.extend(linked.into_iter().flatten());
 
         job::keep_last_tries(&mut jobs);
-        let name = json::tidy(&base.branch);
+        let name = json::one_line(&base.branch);
         let Some(first) = jobs.first() else {
             let message = format!(
                 "{name} has no finished run of these jobs; --against INPUT names another base"
             );
-            return Err(Kind::Other.because(message));
+            return Err(FaultKind::Other.because(message));
         };
         if let (Some(wanted), Some(built)) = (&hint.commit, &first.run.commit)
             && !is_same_commit(wanted, built)
@@ -105,28 +177,35 @@ impl Connections {
         Ok(jobs)
     }
 
-    /// Only a CI that has a failure is asked.
-    fn base_on_other_cis(&mut self, hint: &BaseHint) -> Vec<Job> {
-        let http = &self.primary.logs.http;
-        let mut jobs = Vec::new();
-        for (position, link) in self.links.followed.iter_mut().enumerate() {
+    /// Gets jobs from each linked CI whose build has a failure. A fault becomes a remark about `source`.
+    fn ask_failed_links(
+        &mut self,
+        source: &str,
+        ask: impl Fn(&mut dyn CiClient) -> Result<Vec<RemoteJob>>,
+    ) -> Vec<Vec<RemoteJob>> {
+        let mut answers = Vec::new();
+        for (position, link) in self.links.iter_mut().enumerate() {
             if !link.has_failed() {
                 continue;
             }
-            match link.connection.ci.base(hint) {
-                Ok(mut base) => {
-                    link.adopt(position, &mut base.jobs);
-                    jobs.append(&mut base.jobs);
+            match ask(&mut *link.connection.ci) {
+                Ok(mut jobs) => {
+                    link.adopt(position, &mut jobs);
+                    answers.push(jobs);
                 }
-                Err(fault) => http.remark("the base on another CI", fault),
+                Err(fault) => self.primary.logs.http.remark(source, fault),
             }
         }
-        jobs
+        answers
     }
 }
 
-/// Puts another CI's jobs into the runs of their commits. Where the forge has no runs, theirs are the history.
-fn join_by_commit(mut linked_jobs: Vec<Job>, jobs: &mut Vec<Job>, has_primary_jobs: bool) {
+/// Moves another CI's jobs into the runs of the same commits. If the primary CI has no jobs, their own runs are kept.
+fn join_by_commit(
+    mut linked_jobs: Vec<RemoteJob>,
+    jobs: &mut Vec<RemoteJob>,
+    has_primary_jobs: bool,
+) {
     linked_jobs.sort_by(|a, b| b.run.numbers.cmp(&a.run.numbers));
     let mut joined_keys = Vec::new();
     for of_one_run in linked_jobs.chunk_by(|a, b| a.run.key == b.run.key) {
@@ -141,10 +220,7 @@ fn join_by_commit(mut linked_jobs: Vec<Job>, jobs: &mut Vec<Job>, has_primary_jo
         joined_keys.push(run.key.clone());
         for job in of_one_run {
             let mut job = job.clone();
-            job.run = RunFacts {
-                verdict: job.run.verdict,
-                ..run.clone()
-            };
+            job.move_to(&run);
             jobs.push(job);
         }
     }
@@ -157,181 +233,80 @@ fn have_same_commit(one: &RunFacts, other: &RunFacts) -> bool {
     }
 }
 
-pub struct Connection {
-    pub ci: Box<dyn Ci>,
-    pub logs: Logs,
-}
-
-impl Connection {
-    /// `None` for an address that is no CI's.
-    pub fn to(address: Address, http: Rc<Client>, allowance: Rc<Allowance>) -> Option<Self> {
-        let logs = Logs::new(http.clone(), allowance);
-        let ci: Box<dyn Ci> = match address {
-            Address::GitHub(address) => Box::new(GitHub::new(http, address)),
-            Address::GitLab(address) => Box::new(GitLab::new(http, address)),
-            Address::Jenkins(build) => Box::new(Jenkins::new(http, build)),
-            Address::Buildbot(address) => Box::new(Buildbot::new(http, address)),
-            Address::Azure(build) => Box::new(Azure::new(http, build)),
-            Address::Plain(_) => return None,
-        };
-        Some(Self { ci, logs })
-    }
-}
-
-const MOST_LINKS: usize = 100;
-/// A CI whose checks have ended is given up when it has not answered this often in a row.
-const MOST_MISSES: u32 = 3;
-
-pub struct Links {
-    /// The client of the forge that lists the checks.
-    forge: Rc<Client>,
-    forge_url: Url,
-    allowance: Rc<Allowance>,
-    guard: Option<Guard>,
-    /// A job's `connection` is its link's place here, plus one.
-    pub followed: Vec<Link>,
-}
-
-/// A build that some checks lead to.
-pub struct Link {
-    address: Address,
-    pub connection: Connection,
-    /// The shortest of its checks' names.
+/// A build on another CI that some checks link to.
+struct LinkedBuild {
+    build_key: String,
+    connection: Connection,
+    /// The shortest name among the checks.
     name: String,
     has_several_jobs: bool,
-    last_look: Option<Look>,
+    last_listing: Option<LinkListing>,
 }
 
-/// What a link gave, and what its checks said then.
-struct Look {
+/// A linked build's jobs, and its checks at the time of listing.
+struct LinkListing {
     checks: Vec<Check>,
-    jobs: Result<Vec<Job>>,
+    jobs: Result<Vec<RemoteJob>>,
     is_live: bool,
-    /// How often in a row the CI has not answered, since its checks ended.
-    misses: u32,
+    /// Failed listings in a row since the checks ended.
+    failures: u32,
 }
 
-/// The checks that lead to one build. Some CIs make one for the build and one for each of its jobs.
-struct Group {
-    address: Option<Address>,
+/// The checks that link to one build. Some CIs make a check for the build and one for each of its jobs.
+struct CheckGroup {
+    address: Option<Box<dyn Address>>,
+    /// `None` if the link is not to be followed.
+    build_key: Option<String>,
     checks: Vec<Check>,
 }
 
-impl Links {
-    pub fn new(forge: Rc<Client>, forge_url: Url, allowance: Rc<Allowance>) -> Self {
-        Self {
-            forge,
-            forge_url,
-            allowance,
-            guard: None,
-            followed: Vec::new(),
-        }
-    }
-
-    /// The jobs of `checks`, as part of `run`.
-    pub fn list(&mut self, checks: Vec<Check>, run: &RunFacts) -> Listing {
-        let mut listing = Listing::default();
-        for group in groups(checks) {
-            listing.is_live |= has_running(&group.checks);
-            let Some(position) = group.address.and_then(|address| self.link_to(address)) else {
-                for check in &group.checks {
-                    listing.jobs.push(unread(check, None, run));
-                }
-                continue;
-            };
-            let link = &mut self.followed[position];
-            let look = link.look(group.checks);
-            listing.is_live |= look.is_live;
-            let checks = look.checks.clone();
-            match look.jobs.clone() {
-                Ok(mut jobs) if !jobs.is_empty() => {
-                    link.adopt(position, &mut jobs);
-                    give_verdict(&checks, &mut jobs);
-                    listing.jobs.append(&mut jobs);
-                }
-                result => {
-                    let fault = result.as_ref().err();
-                    for check in &checks {
-                        listing.jobs.push(unread(check, fault, run));
-                    }
-                }
-            }
-        }
-        job::gather_into_run(&mut listing.jobs, run);
-        listing
-    }
-
-    /// The position of the link to `address`, which is made if it is new.
-    fn link_to(&mut self, address: Address) -> Option<usize> {
-        let is_to_address = |link: &Link| link.address == address;
-        if let Some(position) = self.followed.iter().position(is_to_address) {
-            return Some(position);
-        }
-        if self.followed.len() >= MOST_LINKS {
-            return None;
-        }
-        let guard = self
-            .guard
-            .get_or_insert_with(|| Guard::for_links_from(&self.forge_url, &settings::variable));
-        let access = tokens::access(&address, &tokens::USERS_STORES);
-        let http = Client::new(self.forge.catalog.clone(), access, Some(guard.clone()));
-        let connection = Connection::to(address.clone(), http.into(), self.allowance.clone())?;
-        self.followed.push(Link {
-            connection,
-            address,
-            name: String::new(),
-            has_several_jobs: false,
-            last_look: None,
-        });
-        Some(self.followed.len() - 1)
-    }
-}
-
-impl Link {
-    /// Asks the CI only if there may be news.
-    fn look(&mut self, checks: Vec<Check>) -> &Look {
+impl LinkedBuild {
+    /// Lists the build again only if it is live or its checks have changed.
+    fn refresh(&mut self, checks: Vec<Check>) -> &LinkListing {
         let names = checks.iter().map(|check| &check.name);
         let shortest = names.min_by_key(|name| name.len());
         self.name = shortest.cloned().unwrap_or_default();
-        let look = match self.last_look.take() {
+        let listed = match self.last_listing.take() {
             Some(last) if last.checks == checks && !last.is_live => last,
-            last => self.look_again(checks, last),
+            last => self.list_again(checks, last),
         };
-        if let Ok(jobs) = &look.jobs {
-            let names: HashSet<&str> = jobs.iter().map(Job::name).collect();
+        if let Ok(jobs) = &listed.jobs {
+            let names: HashSet<&str> = jobs.iter().map(RemoteJob::name).collect();
             self.has_several_jobs |= names.len() > 1;
         }
-        self.last_look.insert(look)
+        self.last_listing.insert(listed)
     }
 
-    fn look_again(&mut self, checks: Vec<Check>, last: Option<Look>) -> Look {
+    fn list_again(&mut self, checks: Vec<Check>, last: Option<LinkListing>) -> LinkListing {
         match (self.connection.ci.list(), last) {
-            (Ok(listing), _) => Look {
+            (Ok(listing), _) => LinkListing {
                 checks,
                 jobs: Ok(listing.jobs),
                 is_live: listing.is_live,
-                misses: 0,
+                failures: 0,
             },
-            (Err(fault), Some(last)) if last.jobs.is_ok() => self.miss(checks, last, &fault),
-            (Err(fault), _) => Look {
+            (Err(fault), Some(last)) if last.jobs.is_ok() => {
+                self.after_failure(checks, last, &fault)
+            }
+            (Err(fault), _) => LinkListing {
                 checks,
                 jobs: Err(fault),
                 is_live: false,
-                misses: 0,
+                failures: 0,
             },
         }
     }
 
-    /// The CI has not answered, so the jobs that it gave `last` stay.
-    fn miss(&self, checks: Vec<Check>, last: Look, fault: &Fault) -> Look {
+    /// Keeps the jobs of the `last` listing when a new listing fails.
+    fn after_failure(&self, checks: Vec<Check>, last: LinkListing, fault: &Fault) -> LinkListing {
         if !last.is_live && !has_running(&checks) {
-            return Look { checks, ..last };
+            return LinkListing { checks, ..last };
         }
-        let mut misses = last.misses + 1;
+        let mut failures = last.failures + 1;
         if has_running(&checks) {
-            misses = 0;
+            failures = 0;
         }
-        let is_live = misses < MOST_MISSES;
+        let is_live = failures < MOST_FAILED_LISTINGS;
         let http = &self.connection.logs.http;
         if is_live {
             let notice = format!("cannot update {}: {fault}", self.name);
@@ -340,23 +315,23 @@ impl Link {
             let message = format!("no longer followed: {fault}");
             http.report(&self.name, message);
         }
-        Look {
+        LinkListing {
             checks,
             jobs: last.jobs,
             is_live,
-            misses,
+            failures,
         }
     }
 
-    pub fn has_failed(&self) -> bool {
-        let Some(Look { jobs: Ok(jobs), .. }) = &self.last_look else {
+    fn has_failed(&self) -> bool {
+        let Some(LinkListing { jobs: Ok(jobs), .. }) = &self.last_listing else {
             return false;
         };
-        jobs.iter().any(|job| job.whole_status() == Status::Failed)
+        jobs.iter().any(|job| job.job_status() == Status::Failed)
     }
 
-    /// Names its CI's jobs after the check, and has their logs fetched through this link, which is at `position`.
-    pub fn adopt(&self, position: usize, jobs: &mut [Job]) {
+    /// Names the jobs after the check, and routes their log requests through this link, which is at `position`.
+    fn adopt(&self, position: usize, jobs: &mut [RemoteJob]) {
         for job in jobs {
             job.connection = position + 1;
             job.facts.is_named = false;
@@ -373,19 +348,19 @@ fn has_running(checks: &[Check]) -> bool {
     checks.iter().any(|check| check.status == Status::Running)
 }
 
-fn groups(checks: Vec<Check>) -> Vec<Group> {
-    let gitlab = settings::gitlab_root(&settings::variable);
-    let mut groups: Vec<Group> = Vec::new();
+fn group_by_build(checks: Vec<Check>) -> Vec<CheckGroup> {
+    let mut groups: Vec<CheckGroup> = Vec::new();
     for check in checks {
-        let mut address = None;
-        if let Some(link) = &check.link {
-            address = Address::of(link, gitlab.as_ref()).whole_build();
-        }
-        let is_of_build = |group: &&mut Group| address.is_some() && group.address == address;
+        let link = check.link.as_ref();
+        let address = link.and_then(|link| registry::recognise(link, &settings::variable));
+        let build_key = address.as_ref().and_then(|address| address.build_key());
+        let is_of_build =
+            |group: &&mut CheckGroup| build_key.is_some() && group.build_key == build_key;
         match groups.iter_mut().find(is_of_build) {
             Some(group) => group.checks.push(check),
-            None => groups.push(Group {
+            None => groups.push(CheckGroup {
                 address,
+                build_key,
                 checks: vec![check],
             }),
         }
@@ -393,8 +368,8 @@ fn groups(checks: Vec<Check>) -> Vec<Group> {
     groups
 }
 
-/// A red check keeps the run red, whatever the build that it leads to says.
-fn give_verdict(checks: &[Check], jobs: &mut [Job]) {
+/// A failed check fails the run, whatever the linked build says.
+fn apply_check_verdict(checks: &[Check], jobs: &mut [RemoteJob]) {
     let is_red = checks
         .iter()
         .any(|check| check.status == Status::Failed && !check.may_fail);
@@ -409,16 +384,16 @@ fn give_verdict(checks: &[Check], jobs: &mut [Job]) {
     if !checks.iter().any(|check| check.is_named) {
         return;
     }
-    let mildness = |job: &&mut Job| (job.whole_status(), job.facts.delegates);
-    if let Some(worst) = jobs.iter_mut().min_by_key(mildness) {
+    let worst_first = |job: &&mut RemoteJob| (job.job_status(), job.facts.delegates);
+    if let Some(worst) = jobs.iter_mut().min_by_key(worst_first) {
         worst.facts.is_named = true;
     }
 }
 
-/// A check whose build cannot be read is a job with what the check says.
-fn unread(check: &Check, fault: Option<&Fault>, run: &RunFacts) -> Job {
+/// A job made from the check alone, for a build that cannot be read.
+fn job_from_check(check: &Check, fault: Option<&Fault>, run: &RunFacts) -> RemoteJob {
     let source = check.link.as_ref().map_or(run.key.clone(), Url::to_string);
-    let mut job = Job::new(source, run, check.name.clone(), check.status);
+    let mut job = RemoteJob::new(source, run, check.name.clone(), check.status);
     job.key = format!("check {} {}", check.name, job.source);
     job.run.verdict = None;
     job.facts.is_named = check.is_named;

@@ -1,120 +1,212 @@
-//! One listed job, with the fetching of its log and its test reports.
+//! A slot: one listed job, with the fetching of its log and its test reports.
 
 use std::sync::Arc;
 
 use super::connections::Connection;
 use crate::buffer::Buffer;
 use crate::model::{Commit, JobFacts, LogId, Owner, RunFacts, Status};
-use crate::remote::http::TRIES;
-use crate::remote::http::fault::{Fault, Kind, Result};
-use crate::remote::service::job::Job;
+use crate::remote::http::{Fault, FaultKind, Result, TRIES};
+use crate::remote::service::{RemoteJob, lacks_closing_line};
 use crate::source::{Activity, Entry};
 
-/// How far back from a log's end the CI's last words are looked for.
+/// How much of a log's end is searched for the CI's last words.
 const END_OF_LOG: usize = 256 * 1024;
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum State {
-    /// The job runs, and is being followed.
+pub enum FetchState {
+    /// The job is running, and its log is being followed.
     Live,
-    /// Its log is yet to be fetched.
+    /// The log has not been fetched yet.
     Due,
-    /// It has just ended, and its log is not all there yet.
+    /// The job has just ended, and its log is not complete yet.
     Late,
     Done,
 }
 
-/// Which question a job was the answer to.
+/// The listing that a job came from.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Origin {
-    /// The primary CI's listing.
+pub enum ListedBy {
     Primary,
-    /// The checks of other CIs.
     Checks,
     /// The history or the base.
     Past,
 }
 
 pub struct Slot {
-    pub job: Job,
-    pub origin: Origin,
+    pub job: RemoteJob,
+    pub listed_by: ListedBy,
     pub log: LogId,
-    pub state: State,
+    pub state: FetchState,
     pub buffer: Arc<Buffer>,
     pub owners: Vec<Owner>,
     pub commits: Option<Arc<[Commit]>>,
     /// Why the log is missing or incomplete.
-    pub trouble: Option<String>,
-    /// Fetched without being asked for.
+    pub problem: Option<String>,
+    /// The log is fetched even if the user does not ask for it.
     pub is_needed: bool,
-    /// How many more polls a missing log is waited for.
-    pub grace: u32,
-    /// Its CI has been asked for its test reports.
+    /// The number of further polls to wait for a missing log.
+    pub retries_left: u32,
     pub has_asked_for_tests: bool,
     pub is_withdrawn: bool,
 }
 
-fn first_state(job: &Job, follow: bool) -> State {
-    if job.is_running() && follow {
-        State::Live
-    } else if job.log.is_some() || job.last_words.is_some() {
-        State::Due
-    } else {
-        State::Done
-    }
-}
-
 impl Slot {
-    pub fn new(job: Job, origin: Origin, follow: bool) -> Self {
+    pub fn new(job: RemoteJob, listed_by: ListedBy, follow: bool) -> Self {
         Self {
             state: first_state(&job, follow),
             job,
-            origin,
+            listed_by,
             log: 0,
             buffer: Buffer::spool().into(),
             owners: Vec::new(),
             commits: None,
-            trouble: None,
+            problem: None,
             is_needed: false,
-            grace: 0,
+            retries_left: 0,
             has_asked_for_tests: false,
             is_withdrawn: false,
         }
     }
 
-    /// Takes what a later listing says of its job.
-    pub fn update(&mut self, job: Job, follow: bool) {
-        if self.state == State::Live || self.job.log.is_none() {
+    /// Applies a later listing of the same job.
+    pub fn update(&mut self, job: RemoteJob, follow: bool) {
+        if self.state == FetchState::Live || self.job.log.is_none() {
             self.state = first_state(&job, follow);
-            // A skipped job can yet be started by hand.
+            // A skipped job can still be started by hand.
             if self.buffer.is_closed() {
                 self.buffer = Buffer::spool().into();
             }
-            // What was tailed is completed; a job that passed unseen can wait.
+            // Complete a log that was being followed. The log of a job that passed unseen can wait.
             let has_passed_unseen = job.status() == Status::Passed && self.buffer.len() == 0;
-            self.grace = if has_passed_unseen { 0 } else { TRIES };
+            self.retries_left = if has_passed_unseen { 0 } else { TRIES };
         }
         self.job = job;
         self.is_withdrawn = false;
     }
 
-    /// Whether both are of one job: its steps may have logs of their own.
-    pub fn is_of_job(&self, other: &Job) -> bool {
+    /// Whether `other` is the same job, or another step of the same job.
+    pub fn is_of_job(&self, other: &RemoteJob) -> bool {
         self.job.run.key == other.run.key && self.job.name() == other.name()
     }
 
-    /// Whether its job was seen to end, and its log is still awaited.
+    /// Whether the job ended while it was followed, and its log is still awaited.
     pub fn has_just_ended(&self) -> bool {
-        self.state == State::Late || (self.state == State::Due && self.grace > 0)
+        self.state == FetchState::Late || (self.state == FetchState::Due && self.retries_left > 0)
     }
 
     pub fn are_test_reports_due(&self) -> bool {
         let has_ended = self.job.status().is_passed_or_failed();
-        let is_fetched = self.state == State::Done && self.job.log.is_some();
+        let is_fetched = self.state == FetchState::Done && self.job.log.is_some();
         has_ended && is_fetched && !self.has_asked_for_tests
     }
 
-    pub fn add_last_words(&self, words: &str) -> std::io::Result<()> {
+    /// Fetches the log. Fails if the log should exist and cannot be read.
+    pub fn fetch(&mut self, connection: &mut Connection) -> Result<()> {
+        self.state = FetchState::Done;
+        self.problem = None;
+        let http = connection.logs.http.clone();
+        http.show_activity(Some(format!("downloading {}", self.job.name())));
+        // Load into an unpublished buffer, so that the analysis sees a finished log only when it is complete.
+        if self.buffer.len() == 0 {
+            self.buffer = Buffer::spool().into();
+        }
+        let mut loaded = self.load(connection);
+        if loaded.is_ok() && !self.job.is_running() && lacks_closing_line(&self.job, &self.buffer) {
+            self.problem = Some("The log may be cut: it lacks its closing line.".into());
+        }
+        let is_absent = loaded.as_ref().is_err_and(Fault::is_absent);
+        if is_absent && self.job.is_check {
+            // A check needs no log: its text is all that it has.
+            loaded = Ok(());
+        }
+        let mut last_words = self.job.last_words.clone();
+        if last_words.is_none() && is_absent && self.job.status() == Status::Failed {
+            last_words = connection.ci.last_words(&self.job);
+        }
+        if let Some(words) = last_words
+            && (loaded.is_ok() || is_absent)
+        {
+            loaded = self.add_last_words(&words).map_err(Fault::from);
+        }
+        http.show_activity(None);
+
+        let Err(fault) = loaded else {
+            return Ok(());
+        };
+        let ran_to_its_end = self.job.status().is_passed_or_failed();
+        if fault.kind == FaultKind::NotFound && !ran_to_its_end {
+            self.problem = Some("This job has no log.".into());
+        } else if matches!(fault.kind, FaultKind::NotFound | FaultKind::Truncated)
+            && self.retries_left > 0
+        {
+            self.state = FetchState::Late;
+            self.retries_left -= 1;
+        } else if !http.catalog.is_stopped() {
+            self.problem = Some(fault.to_string());
+            return Err(fault);
+        }
+        Ok(())
+    }
+
+    fn load(&mut self, connection: &mut Connection) -> Result<()> {
+        let Some(url) = &self.job.log else {
+            return Ok(());
+        };
+        let Connection { ci, logs } = connection;
+        ci.load(logs, &self.job, url, &mut self.buffer)?;
+        if self.buffer.len() == 0 {
+            let message = "the log is empty: it was erased, has expired or was never sent";
+            return Err(FaultKind::NotFound.because(message));
+        }
+        self.owners = ci.owners(logs, &self.job, url, &self.buffer);
+        Ok(())
+    }
+
+    /// Reads more of a running job's log. Returns whether there is anything new to show.
+    pub fn tail(&mut self, connection: &mut Connection) -> bool {
+        let Some(url) = &self.job.log else {
+            return false;
+        };
+        let buffer_before = self.buffer.clone();
+        let length_before = self.buffer.len();
+        let problem_before = self.problem.take();
+        let Connection { ci, logs } = connection;
+        let tailed = ci.tail(logs, &self.job, url, &mut self.buffer);
+        self.problem = tailed.err().map(|fault| fault.to_string());
+        !Arc::ptr_eq(&buffer_before, &self.buffer)
+            || length_before != self.buffer.len()
+            || problem_before != self.problem
+    }
+
+    /// Lists a finished job's test reports beside its log, for the input at `order`.
+    pub fn add_test_reports(&mut self, connection: &mut Connection, order: usize) {
+        self.has_asked_for_tests = true;
+        let http = &connection.logs.http;
+        let reports = match connection.ci.test_reports(&self.job) {
+            Ok(reports) => reports,
+            Err(fault) => {
+                // Suggest a token only if the job failed.
+                if fault.kind != FaultKind::NeedsToken || self.job.status() == Status::Failed {
+                    http.remark("the CI's test reports", fault);
+                }
+                return;
+            }
+        };
+        for report in reports {
+            report.text.close();
+            http.catalog.add(Entry {
+                buffer: report.text.into(),
+                run: self.entry(order).run,
+                job: JobFacts {
+                    report_of: Some(self.job.source.clone()),
+                    ..JobFacts::default()
+                },
+                ..Entry::new(order, report.source)
+            });
+        }
+    }
+
+    fn add_last_words(&self, words: &str) -> std::io::Result<()> {
         let offset = self.buffer.len().saturating_sub(END_OF_LOG as u64);
         let end = self.buffer.read(offset, END_OF_LOG);
         if memchr::memmem::find(&end, words.as_bytes()).is_some() {
@@ -128,143 +220,49 @@ impl Slot {
         self.buffer.append(format!("{newline}{words}\n").as_bytes())
     }
 
-    /// For the input at `order`.
+    /// The job's catalog entry, for the input at `order`.
     pub fn entry(&self, order: usize) -> Entry {
         let is_empty = self.buffer.len() == 0;
         let activity = match self.state {
-            State::Live | State::Late => Activity::Writing,
-            State::Due if is_empty => Activity::Deferred,
-            State::Due => Activity::Writing,
-            State::Done => Activity::Finished,
+            FetchState::Live | FetchState::Late => Activity::Writing,
+            FetchState::Due if is_empty => Activity::Deferred,
+            FetchState::Due => Activity::Writing,
+            FetchState::Done => Activity::Finished,
         };
-        if self.state == State::Done {
+        if self.state == FetchState::Done {
             self.buffer.close();
         }
         let job = &self.job;
-        let is_cut = self.state == State::Done && self.trouble.is_some() && !is_empty;
+        let is_cut = self.state == FetchState::Done && self.problem.is_some() && !is_empty;
         Entry {
             order,
             source: job.source.clone(),
             buffer: self.buffer.clone(),
             run: Some(RunFacts {
-                // The same run given twice is two runs, not one with every job doubled.
+                // A run that is given twice becomes two runs, not one with every job doubled.
                 key: format!("{order} {}", job.run.key),
                 commits: self.commits.clone(),
                 ..job.run.clone()
             }),
             job: JobFacts {
-                note: self.trouble.clone().or_else(|| job.facts.note.clone()),
+                note: self.problem.clone().or_else(|| job.facts.note.clone()),
                 owners: self.owners.clone(),
                 is_excerpt: job.is_check || is_cut,
                 ..job.facts.clone()
             },
             activity,
-            stub: is_empty && (self.state == State::Done || job.log.is_none()),
+            stub: is_empty && (self.state == FetchState::Done || job.log.is_none()),
             is_withdrawn: self.is_withdrawn,
         }
     }
 }
 
-/// Returns the fault, if the log should be there and is not.
-pub fn fetch(slot: &mut Slot, connection: &mut Connection) -> Result<()> {
-    slot.state = State::Done;
-    slot.trouble = None;
-    let http = connection.logs.http.clone();
-    http.doing(Some(format!("downloading {}", slot.job.name())));
-    // The analysis is shown nothing of a finished log until all of it is there.
-    if slot.buffer.len() == 0 {
-        slot.buffer = Buffer::spool().into();
-    }
-    let mut loaded = load(slot, connection);
-    if loaded.is_ok() && !slot.job.is_running() && slot.job.ending.is_missing_from(&slot.buffer) {
-        slot.trouble = Some("The log may be cut: it lacks its closing line.".into());
-    }
-    let is_absent = loaded.as_ref().is_err_and(Fault::is_absence);
-    if is_absent && slot.job.is_check {
-        // A check's own words are all that it has.
-        loaded = Ok(());
-    }
-    let mut last_words = slot.job.last_words.clone();
-    if last_words.is_none() && is_absent && slot.job.status() == Status::Failed {
-        last_words = connection.ci.last_words(&slot.job);
-    }
-    if let Some(words) = last_words
-        && (loaded.is_ok() || is_absent)
-    {
-        loaded = slot.add_last_words(&words).map_err(Fault::from);
-    }
-    http.doing(None);
-
-    let Err(fault) = loaded else {
-        return Ok(());
-    };
-    let ran_to_its_end = slot.job.status().is_passed_or_failed();
-    if fault.kind == Kind::Missing && !ran_to_its_end {
-        slot.trouble = Some("This job has no log.".into());
-    } else if matches!(fault.kind, Kind::Missing | Kind::Cut) && slot.grace > 0 {
-        slot.state = State::Late;
-        slot.grace -= 1;
-    } else if !http.catalog.is_stopped() {
-        slot.trouble = Some(fault.to_string());
-        return Err(fault);
-    }
-    Ok(())
-}
-
-fn load(slot: &mut Slot, connection: &mut Connection) -> Result<()> {
-    let Some(url) = &slot.job.log else {
-        return Ok(());
-    };
-    let Connection { ci, logs } = connection;
-    ci.load(logs, &slot.job, url, &mut slot.buffer)?;
-    if slot.buffer.len() == 0 {
-        let message = "the log is empty: it was erased, has expired or was never sent";
-        return Err(Kind::Missing.because(message));
-    }
-    slot.owners = ci.owners(logs, &slot.job, url, &slot.buffer);
-    Ok(())
-}
-
-/// Says whether there is anything new to show.
-pub fn tail(slot: &mut Slot, connection: &mut Connection) -> bool {
-    let Some(url) = &slot.job.log else {
-        return false;
-    };
-    let buffer_before = slot.buffer.clone();
-    let length_before = slot.buffer.len();
-    let trouble_before = slot.trouble.take();
-    let Connection { ci, logs } = connection;
-    let tailed = ci.tail(logs, &slot.job, url, &mut slot.buffer);
-    slot.trouble = tailed.err().map(|fault| fault.to_string());
-    !Arc::ptr_eq(&buffer_before, &slot.buffer)
-        || length_before != slot.buffer.len()
-        || trouble_before != slot.trouble
-}
-
-/// Lists a finished job's test reports beside its log, for the input at `order`.
-pub fn add_test_reports(slot: &mut Slot, connection: &mut Connection, order: usize) {
-    slot.has_asked_for_tests = true;
-    let http = &connection.logs.http;
-    let reports = match connection.ci.test_reports(&slot.job) {
-        Ok(reports) => reports,
-        Err(fault) => {
-            // A token is worth asking for only where the job failed.
-            if fault.kind != Kind::Anonymous || slot.job.status() == Status::Failed {
-                http.remark("the CI's test reports", fault);
-            }
-            return;
-        }
-    };
-    for report in reports {
-        report.text.close();
-        http.catalog.add(Entry {
-            buffer: report.text.into(),
-            run: slot.entry(order).run,
-            job: JobFacts {
-                report_of: Some(slot.job.source.clone()),
-                ..JobFacts::default()
-            },
-            ..Entry::new(order, report.source)
-        });
+fn first_state(job: &RemoteJob, follow: bool) -> FetchState {
+    if job.is_running() && follow {
+        FetchState::Live
+    } else if job.log.is_some() || job.last_words.is_some() {
+        FetchState::Due
+    } else {
+        FetchState::Done
     }
 }

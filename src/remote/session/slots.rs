@@ -5,17 +5,17 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::slot::{Origin, Slot, State};
+use super::slot::{FetchState, ListedBy, Slot};
 use crate::model::{LogId, Status};
-use crate::remote::service::job::Job;
+use crate::remote::service::RemoteJob;
 use crate::source::{Catalog, Passing};
 
 pub struct Slots {
     pub catalog: Arc<Catalog>,
-    /// The position of the input.
+    /// The input's position on the command line.
     pub order: usize,
     passing: Passing,
-    /// In the order of their logs.
+    /// Sorted by `LogId`.
     pub all: Vec<Slot>,
     by_key: HashMap<String, usize>,
 }
@@ -31,8 +31,7 @@ impl Slots {
         }
     }
 
-    /// Lists new jobs and updates known ones.
-    pub fn take(&mut self, mut jobs: Vec<Job>, origin: Origin, follow: bool) {
+    pub fn add_or_update(&mut self, mut jobs: Vec<RemoteJob>, listed_by: ListedBy, follow: bool) {
         let mut keys = HashSet::new();
         jobs.retain(|job| keys.insert(job.key.clone()));
         jobs.sort_by_key(|job| !job.facts.is_named);
@@ -41,50 +40,55 @@ impl Slots {
         for job in jobs {
             let Some(&position) = self.by_key.get(&job.key) else {
                 self.by_key.insert(job.key.clone(), self.all.len());
-                self.all.push(Slot::new(job, origin, follow));
+                self.all.push(Slot::new(job, listed_by, follow));
                 continue;
             };
             let slot = &mut self.all[position];
-            if slot.origin == origin && (slot.job != job || slot.is_withdrawn) {
+            if slot.listed_by == listed_by && (slot.job != job || slot.is_withdrawn) {
                 slot.update(job, follow);
                 changed.push(position);
             }
         }
-        changed.extend(self.withdraw_unlisted(origin, &keys));
+        changed.extend(self.withdraw_unlisted(listed_by, &keys));
         if !changed.is_empty() || self.all.len() > first_new {
             self.publish_listing(&changed, first_new);
         }
         self.mark_needed();
     }
 
-    /// Lists the jobs of the history or the base, which are never followed.
-    pub fn take_past(&mut self, jobs: Vec<Job>) {
+    /// Adds the jobs of the history or the base, which are never followed.
+    pub fn add_past(&mut self, jobs: Vec<RemoteJob>) {
         let follow = false;
-        self.take(jobs, Origin::Past, follow);
+        self.add_or_update(jobs, ListedBy::Past, follow);
     }
 
-    /// A check that waits gives way to its build, a job to its steps, and a build to its rerun. Returns their positions.
-    fn withdraw_unlisted(&mut self, origin: Origin, listed_keys: &HashSet<String>) -> Vec<usize> {
+    /// Withdraws jobs that were replaced: a waiting check by its build, a job by its steps, a build by its rerun.
+    /// Returns their positions.
+    fn withdraw_unlisted(
+        &mut self,
+        listed_by: ListedBy,
+        listed_keys: &HashSet<String>,
+    ) -> Vec<usize> {
         let mut withdrawn = Vec::new();
         for (position, slot) in self.all.iter_mut().enumerate() {
-            if slot.origin != origin || slot.is_withdrawn {
+            if slot.listed_by != listed_by || slot.is_withdrawn {
                 continue;
             }
-            let may_give_way = match origin {
-                Origin::Checks => true,
-                Origin::Primary => slot.job.log.is_none(),
-                Origin::Past => false,
+            let may_be_replaced = match listed_by {
+                ListedBy::Checks => true,
+                ListedBy::Primary => slot.job.log.is_none(),
+                ListedBy::Past => false,
             };
-            if may_give_way && !listed_keys.contains(&slot.job.key) {
+            if may_be_replaced && !listed_keys.contains(&slot.job.key) {
                 slot.is_withdrawn = true;
-                slot.state = State::Done;
+                slot.state = FetchState::Done;
                 withdrawn.push(position);
             }
         }
         withdrawn
     }
 
-    /// All at once, so that no report is of half a listing.
+    /// Publishes in one change, so that no report sees half a listing.
     fn publish_listing(&mut self, changed: &[usize], first_new: usize) {
         self.catalog.change(|contents| {
             for &position in changed {
@@ -98,14 +102,14 @@ impl Slots {
         });
     }
 
-    /// Besides what did not pass, the passing run that each failure is ranked against: a cause must not depend on
-    /// what was viewed.
+    /// Marks the logs to fetch unasked: those that did not pass, and the passing run that each failure is ranked
+    /// against. The cause must not depend on which logs were viewed.
     fn mark_needed(&mut self) {
         let mut by_name: HashMap<String, Vec<&mut Slot>> = HashMap::new();
         for slot in &mut self.all {
             slot.is_needed |= self.passing == Passing::Now
                 || slot.job.facts.is_named
-                || slot.job.whole_status() != Status::Passed;
+                || slot.job.job_status() != Status::Passed;
             let name = slot.job.name().to_owned();
             by_name.entry(name).or_default().push(slot);
         }
@@ -114,7 +118,7 @@ impl Slots {
         }
     }
 
-    /// Has the logs of a job's other steps fetched too.
+    /// Marks the logs of all the job's steps as needed.
     pub fn need_whole_job(&mut self, position: usize) {
         let job = self.all[position].job.clone();
         for slot in self.all.iter_mut().filter(|slot| slot.is_of_job(&job)) {
@@ -122,24 +126,24 @@ impl Slots {
         }
     }
 
-    /// Failed jobs first, and the newest run first.
+    /// The next log to fetch: failed jobs first, then the newest run first.
     pub fn next_due(&self) -> Option<usize> {
         if self.catalog.is_stopped() {
             return None;
         }
         let slots = self.all.iter().enumerate();
-        let due = slots.filter(|(_, slot)| slot.state == State::Due && slot.is_needed);
+        let due = slots.filter(|(_, slot)| slot.state == FetchState::Due && slot.is_needed);
         let (position, _) = due.min_by_key(|&(_, slot)| {
             let job = &slot.job;
-            (job.whole_status(), Reverse(&job.run.numbers), job.status())
+            (job.job_status(), Reverse(&job.run.numbers), job.status())
         })?;
         Some(position)
     }
 
-    /// Waits as long as `patience` for one of these logs to be asked for.
-    pub fn next_wanted(&self, patience: Duration) -> Option<usize> {
+    /// Waits up to `timeout` for one of these logs to be requested.
+    pub fn next_wanted(&self, timeout: Duration) -> Option<usize> {
         let is_listed = |log| self.position_of(log).is_some();
-        let log = self.catalog.next_wanted(patience, is_listed)?;
+        let log = self.catalog.next_wanted(timeout, is_listed)?;
         self.position_of(log)
     }
 
@@ -159,8 +163,11 @@ impl Slots {
 
     pub fn stop_following(&mut self) {
         for position in 0..self.all.len() {
-            if matches!(self.all[position].state, State::Live | State::Late) {
-                self.all[position].state = State::Done;
+            if matches!(
+                self.all[position].state,
+                FetchState::Live | FetchState::Late
+            ) {
+                self.all[position].state = FetchState::Done;
                 self.publish(position);
             }
         }
@@ -171,7 +178,7 @@ impl Slots {
 fn need_passing_runs(mut slots: Vec<&mut Slot>) {
     slots.sort_by(|a, b| a.job.run.numbers.cmp(&b.job.run.numbers));
     let mut runs: Vec<&mut [&mut Slot]> = slots.chunk_by_mut(|a, b| a.is_of_job(&b.job)).collect();
-    let statuses: Vec<Status> = runs.iter().map(|run| run[0].job.whole_status()).collect();
+    let statuses: Vec<Status> = runs.iter().map(|run| run[0].job.job_status()).collect();
     for failed in (0..runs.len()).filter(|&run| statuses[run] == Status::Failed) {
         let mut earlier_then_later = (0..failed).rev().chain(failed..runs.len());
         let Some(passed) = earlier_then_later.find(|&run| statuses[run] == Status::Passed) else {

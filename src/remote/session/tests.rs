@@ -3,22 +3,20 @@ use std::sync::mpsc::{Sender, channel};
 
 use url::Url;
 
-use super::connections::{Connection, Links};
+use super::connections::Connection;
 use super::*;
 use crate::buffer::Buffer;
 use crate::model::Commit;
-use crate::remote::service::client::{Base, BaseHint, Ci};
-use crate::remote::service::job::Job;
-use crate::remote::service::logs::{Allowance, Logs};
-use crate::remote::tokens::Access;
+use crate::remote::http::ServerAccess;
+use crate::remote::service::{BaseHint, BaseJobs, ByteBudget, CiClient, LogLoader, RemoteJob};
 use crate::source::{Activity, Catalog, Passing};
 
-/// Tells which logs are fetched.
+/// Sends the name of each log that is fetched.
 struct Fake {
     fetched: Sender<String>,
 }
 
-impl Ci for Fake {
+impl CiClient for Fake {
     fn list(&mut self) -> Result<Listing> {
         let job = |(number, name, status): (u64, &str, Status)| {
             let run = RunFacts {
@@ -26,9 +24,9 @@ impl Ci for Fake {
                 numbers: vec![number],
                 ..RunFacts::default()
             };
-            Job {
+            RemoteJob {
                 log: "unused:".parse().ok(),
-                ..Job::new(format!("{name}{number}"), &run, name.into(), status)
+                ..RemoteJob::new(format!("{name}{number}"), &run, name.into(), status)
             }
         };
         let passed = Status::Passed;
@@ -39,22 +37,28 @@ impl Ci for Fake {
             (3, "a", Status::Failed),
         ];
         let is_live = false;
-        Ok(Listing::of(jobs.map(job).into(), is_live))
+        Ok(Listing::new(jobs.map(job).into(), is_live))
     }
 
-    fn earlier(&mut self, _: usize) -> Result<Vec<Job>> {
+    fn earlier(&mut self, _: usize) -> Result<Vec<RemoteJob>> {
         Ok(Vec::new())
     }
 
-    fn base(&mut self, _: &BaseHint) -> Result<Base> {
-        Err(Kind::Missing.because("none"))
+    fn base(&mut self, _: &BaseHint) -> Result<BaseJobs> {
+        Err(FaultKind::NotFound.because("none"))
     }
 
     fn commits(&mut self, _: &RunFacts, _: &RunFacts) -> Result<Vec<Commit>> {
         Ok(Vec::new())
     }
 
-    fn load(&mut self, logs: &Logs, job: &Job, _: &Url, buffer: &mut Arc<Buffer>) -> Result<()> {
+    fn load(
+        &mut self,
+        logs: &LogLoader,
+        job: &RemoteJob,
+        _: &Url,
+        buffer: &mut Arc<Buffer>,
+    ) -> Result<()> {
         self.fetched.send(job.source.clone()).unwrap();
         logs.append(buffer, b"text\n")
     }
@@ -65,19 +69,22 @@ fn a_passing_log_waits_until_it_is_wanted_or_compared_with() {
     let catalog = Arc::new(Catalog::default());
     let (sender, fetched) = channel();
     catalog.work(vec![0], |catalog| {
-        let http = Rc::new(Client::new(catalog.clone(), Access::default(), None));
-        let allowance = Rc::new(Allowance::new(u64::MAX));
-        let links = Links::new(http.clone(), "unused:".parse()?, allowance.clone());
+        let http = Rc::new(HttpClient::new(
+            catalog.clone(),
+            ServerAccess::default(),
+            None,
+        ));
+        let budget = ByteBudget::new(u64::MAX);
         let mut primary = Connection {
             ci: Box::new(Fake { fetched: sender }),
-            logs: Logs::new(http, allowance),
+            logs: LogLoader::new(http, budget),
         };
         let options = Options {
             passing: Passing::OnDemand,
             ..Options::default()
         };
         let listing = primary.ci.list()?;
-        let session = Session::new(Connections::new(primary, links), 0, options);
+        let session = RemoteSession::new(Connections::new(primary, "unused:".parse()?), 0, options);
         Ok(session.run(listing)?)
     });
     assert_eq!(fetched.iter().take(2).collect::<Vec<_>>(), ["a3", "a2"]);
