@@ -9,7 +9,7 @@ use crate::model::{RunFacts, Status, StepFacts};
 use crate::remote::http::json::{self, PagedApi, Value};
 use crate::remote::http::urls::encode;
 use crate::remote::http::{FaultKind, Result};
-use crate::remote::service::RemoteJob;
+use crate::remote::service::CiJob;
 use crate::remote::service::job::{self, ClosingLine};
 
 const MOST_EARLIER_TIMELINES: usize = 50;
@@ -33,7 +33,7 @@ pub struct Attempts {
 
 impl Attempts {
     /// The build's jobs, with each attempt as a run.
-    pub fn jobs(&mut self, api: &Api, build: &Value) -> Result<Vec<RemoteJob>> {
+    pub fn jobs(&mut self, api: &Api, build: &Value) -> Result<Vec<CiJob>> {
         let id = json::id(build);
         let pipeline = json::text(&build["definition"]["name"]).unwrap_or("build".into());
         let number = json::text(&build["buildNumber"]).unwrap_or(id.to_string());
@@ -53,7 +53,7 @@ impl Attempts {
             jobs = self.jobs_of_all_timelines(api, id, &run)?;
         }
         if jobs.is_empty() && status(build) != Status::Running {
-            jobs.push(RemoteJob::for_empty_run(&run, pipeline, invalid_config));
+            jobs.push(CiJob::for_empty_run(&run, pipeline, invalid_config));
         }
         let latest = job::latest_attempt(&jobs);
         job::split_into_attempts(&mut jobs, &run, latest);
@@ -65,7 +65,7 @@ impl Attempts {
         api: &Api,
         build: u64,
         run: &RunFacts,
-    ) -> Result<Vec<RemoteJob>> {
+    ) -> Result<Vec<CiJob>> {
         let latest = match records(api, &format!("builds/{build}/timeline")) {
             Err(fault) if fault.is_absent() => {
                 let message = "the build's logs have expired or were deleted; run it again";
@@ -129,7 +129,7 @@ fn earlier_timelines(latest: &[Value]) -> Vec<&str> {
     ids
 }
 
-fn is_same_try(one: &RemoteJob, other: &RemoteJob) -> bool {
+fn is_same_try(one: &CiJob, other: &CiJob) -> bool {
     one.name() == other.name() && one.attempt == other.attempt
 }
 
@@ -144,7 +144,7 @@ struct AttemptTimeline<'a> {
 
 impl AttemptTimeline<'_> {
     /// Adds to `listed_by_task` the key of each job that has task logs but no whole log yet.
-    fn jobs(&self, listed_by_task: &mut HashSet<String>) -> Vec<RemoteJob> {
+    fn jobs(&self, listed_by_task: &mut HashSet<String>) -> Vec<CiJob> {
         let is_job = |record: &&Value| record["type"] == "Job";
         let mut records: Vec<&Value> = self.records.iter().filter(is_job).collect();
         records.sort_by_cached_key(|record| self.sort_key(record));
@@ -230,10 +230,10 @@ impl AttemptTimeline<'_> {
         })
     }
 
-    fn job(&self, record: &Value) -> RemoteJob {
+    fn job(&self, record: &Value) -> CiJob {
         let id = record["id"].as_str().unwrap_or_default();
         let page = format!("{}&view=logs&j={}", self.run.key, encode(id));
-        let mut job = RemoteJob::new(page, self.run, self.name(record), status(record));
+        let mut job = CiJob::new(page, self.run, self.name(record), status(record));
         job.attempt = record["attempt"].as_u64().unwrap_or(1).max(1);
         job.key += &format!(" {}", job.attempt);
         job.log = self.log(record);
@@ -261,7 +261,7 @@ impl AttemptTimeline<'_> {
     }
 
     /// Splits a job into its tasks, each with its own log.
-    fn parts(&self, job: &RemoteJob, tasks: &[&Value]) -> Vec<RemoteJob> {
+    fn parts(&self, job: &CiJob, tasks: &[&Value]) -> Vec<CiJob> {
         let mut parts = Vec::new();
         for (number, task) in (0..).zip(tasks) {
             let Some(step) = step(task, job) else {
@@ -270,7 +270,7 @@ impl AttemptTimeline<'_> {
             let id = task["id"].as_str().unwrap_or_default();
             let page = format!("{}&t={}", job.source, encode(id));
             let status = step.status.unwrap_or_default();
-            let mut part = RemoteJob::new(page, self.run, job.name().to_owned(), status);
+            let mut part = CiJob::new(page, self.run, job.name().to_owned(), status);
             part.key += &format!(" {}", job.attempt);
             part.attempt = job.attempt;
             part.log = self.log(task);
@@ -315,7 +315,7 @@ fn seconds(record: &Value) -> Option<f64> {
     json::seconds_between(&record["startTime"], &record["finishTime"])
 }
 
-fn step(task: &Value, job: &RemoteJob) -> Option<StepFacts> {
+fn step(task: &Value, job: &CiJob) -> Option<StepFacts> {
     let status = match status(task) {
         Status::Running if task["state"] == "pending" => Status::Unknown,
         Status::Cancelled if job.last_words.is_some() => Status::Failed,

@@ -12,8 +12,8 @@ use super::http::settings::{EnvLookup, names_origin, setting_for};
 use super::http::urls::{self, encode};
 use super::http::{AuthToken, HttpClient, Result, ServerAccess};
 use super::service::{
-    Address, BaseCandidate, BaseHint, BaseJobs, CiClient, Listing, RemoteJob, Service,
-    TokenSources, nearest_base, own_base_fault,
+    Address, BaseCandidate, BaseHint, BaseJobs, CiClient, CiJob, Listing, Service, TokenSources,
+    nearest_base, own_base_fault,
 };
 use crate::model::{Commit, RunFacts, Status};
 use api::{Api, AzureAddress, status};
@@ -140,7 +140,7 @@ impl CiClient for AzureClient {
         Ok(Listing::new(jobs, status(&self.build) == Status::Running))
     }
 
-    fn earlier(&mut self, count: usize) -> Result<Vec<RemoteJob>> {
+    fn earlier(&mut self, count: usize) -> Result<Vec<CiJob>> {
         let branch = json::required_str(&self.build["sourceBranch"])?;
         let is_earlier = |build: &Value| (1..self.address.id).contains(&json::id(build));
         let mut jobs = Vec::new();

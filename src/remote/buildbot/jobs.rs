@@ -7,7 +7,7 @@ use crate::model::{RunFacts, Status};
 use crate::remote::http::Result;
 use crate::remote::http::json::{self, Value};
 use crate::remote::http::urls::encode;
-use crate::remote::service::RemoteJob;
+use crate::remote::service::CiJob;
 use crate::remote::service::job::{self, ClosingLine};
 
 const MOST_LOGS_OF_A_STEP: usize = 8;
@@ -26,7 +26,7 @@ impl StepLister {
         build: &Value,
         run: &RunFacts,
         name: &str,
-    ) -> Result<Vec<RemoteJob>> {
+    ) -> Result<Vec<CiJob>> {
         let build_path = api::path(build);
         let mut parts = Vec::new();
         for step in api.list(&format!("{build_path}/steps"), "steps")? {
@@ -38,7 +38,7 @@ impl StepLister {
             let path = format!("{build_path}/steps/{}", api::number(&step));
             let logs = self.logs(api, &path, &step)?;
             let step_name = json::text(&step["name"]).unwrap_or_default();
-            let mut part = RemoteJob::new(api.page(&path), run, name.to_owned(), status(&step));
+            let mut part = CiJob::new(api.page(&path), run, name.to_owned(), status(&step));
             part.log_version = step["complete_at"].as_f64().map(|time| time.to_string());
             part.facts.seconds = seconds(&step);
             if logs.is_empty() {
@@ -62,7 +62,7 @@ impl StepLister {
         if parts.is_empty() {
             parts.push(without_steps(api, build, run, name));
         }
-        let has_failed = |part: &&mut RemoteJob| part.status() == Status::Failed;
+        let has_failed = |part: &&mut CiJob| part.status() == Status::Failed;
         if build["results"] == api::RETRY
             && let Some(last) = parts.iter_mut().rfind(has_failed)
         {
@@ -91,7 +91,7 @@ impl StepLister {
 }
 
 /// A copy of `step` for its log at `path`.
-fn with_log(api: &Api, step: &RemoteJob, path: &str) -> RemoteJob {
+fn with_log(api: &Api, step: &CiJob, path: &str) -> CiJob {
     let mut part = step.clone();
     part.source = api.page(path);
     part.key.clone_from(&part.source);
@@ -100,9 +100,9 @@ fn with_log(api: &Api, step: &RemoteJob, path: &str) -> RemoteJob {
     part
 }
 
-fn without_steps(api: &Api, build: &Value, run: &RunFacts, name: &str) -> RemoteJob {
+fn without_steps(api: &Api, build: &Value, run: &RunFacts, name: &str) -> CiJob {
     let page = api.page(&api::path(build));
-    let mut job = RemoteJob::new(page, run, name.to_owned(), status(build));
+    let mut job = CiJob::new(page, run, name.to_owned(), status(build));
     if job.is_running() {
         job.add_note(job::NOT_STARTED);
     } else {

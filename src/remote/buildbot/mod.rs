@@ -13,7 +13,7 @@ use super::http::settings::EnvLookup;
 use super::http::{FaultKind, HttpClient, Result, ServerAccess, urls};
 use super::service::job::gather_into_run;
 use super::service::{
-    Address, BaseCandidate, BaseHint, BaseJobs, CiClient, DEFAULT_BRANCH_NAMES, Listing, RemoteJob,
+    Address, BaseCandidate, BaseHint, BaseJobs, CiClient, CiJob, DEFAULT_BRANCH_NAMES, Listing,
     Service, TokenSources, nearest_base, own_base_fault,
 };
 use crate::model::{Commit, RunFacts, Status};
@@ -122,7 +122,7 @@ impl BuildbotClient {
     }
 
     /// The build as a run of its own.
-    fn jobs(&mut self, build: &Value) -> Result<Vec<RemoteJob>> {
+    fn jobs(&mut self, build: &Value) -> Result<Vec<CiJob>> {
         let name = self.builder_name(build)?;
         let id = build["buildid"].as_u64().unwrap_or(api::number(build));
         let run = RunFacts {
@@ -183,7 +183,7 @@ impl CiClient for BuildbotClient {
         })
     }
 
-    fn earlier(&mut self, count: usize) -> Result<Vec<RemoteJob>> {
+    fn earlier(&mut self, count: usize) -> Result<Vec<CiJob>> {
         let mut jobs = Vec::new();
         for shown in self.latest_builds() {
             for build in earlier_builds(&self.api, &shown, &self.builds, count)? {

@@ -7,7 +7,7 @@ use super::checks::{self, TokenChecks};
 use crate::model::{RunFacts, Status, StepFacts};
 use crate::remote::http::json::{self, PagedApi, Value, WHOLE_REPLY};
 use crate::remote::http::{Fault, FaultKind, Result};
-use crate::remote::service::RemoteJob;
+use crate::remote::service::CiJob;
 use crate::remote::service::job::{self, ClosingLine};
 
 /// GitHub allows 50 reruns.
@@ -51,7 +51,7 @@ impl JobLister {
     }
 
     /// The jobs of the attempts up to `last`, with each attempt as a run.
-    pub fn list_run(&mut self, api: &Api, run: &Value, last: u64) -> Result<Vec<RemoteJob>> {
+    pub fn list_run(&mut self, api: &Api, run: &Value, last: u64) -> Result<Vec<CiJob>> {
         let facts = run_facts(api, run);
         let mut jobs = Vec::new();
         let mut seen = HashSet::new();
@@ -158,13 +158,7 @@ impl JobLister {
     }
 
     /// Marks an aborted job as failed. For a cancelled job this may be deferred, if the attempt already `has_failure`.
-    fn fail_if_aborted(
-        &mut self,
-        api: &Api,
-        job: &mut RemoteJob,
-        listed: &Value,
-        has_failure: bool,
-    ) {
+    fn fail_if_aborted(&mut self, api: &Api, job: &mut CiJob, listed: &Value, has_failure: bool) {
         let mut steps = job.facts.steps.iter();
         let has_failed_step = steps.any(|step| step.status == Some(Status::Failed));
         let is_cancelled = job.status() == Status::Cancelled;
@@ -179,11 +173,11 @@ impl JobLister {
     }
 }
 
-fn to_job(api: &Api, run: &Value, facts: &RunFacts, listed: &Value) -> Option<RemoteJob> {
+fn to_job(api: &Api, run: &Value, facts: &RunFacts, listed: &Value) -> Option<CiJob> {
     let id = listed["id"].as_u64()?;
     let name = json::text(&listed["name"]).unwrap_or_else(|| format!("job {id}"));
     let page = format!("{}/job/{id}", facts.key);
-    let mut job = RemoteJob::new(page, facts, name, status(listed));
+    let mut job = CiJob::new(page, facts, name, status(listed));
     job.closing_line = CLOSING_LINE;
     job.log_version = json::text(&listed["completed_at"]);
     job.facts.seconds = seconds(listed);
@@ -203,12 +197,12 @@ fn to_job(api: &Api, run: &Value, facts: &RunFacts, listed: &Value) -> Option<Re
     Some(job)
 }
 
-fn for_empty_run(run: &Value, facts: &RunFacts, attempt: u64) -> RemoteJob {
+fn for_empty_run(run: &Value, facts: &RunFacts, attempt: u64) -> CiJob {
     let mut reason = None;
     if run["conclusion"] == "action_required" {
         reason = Some("it waits for a maintainer's approval".into());
     }
-    let mut job = RemoteJob::for_empty_run(facts, workflow_name(run), reason);
+    let mut job = CiJob::for_empty_run(facts, workflow_name(run), reason);
     job.attempt = attempt;
     job
 }
@@ -233,10 +227,10 @@ fn run_facts(api: &Api, run: &Value) -> RunFacts {
 }
 
 /// Reports the fault, and returns a job that stands for the whole run.
-pub fn placeholder_for_unlisted(api: &Api, run: &Value, fault: &Fault) -> RemoteJob {
+pub fn placeholder_for_unlisted(api: &Api, run: &Value, fault: &Fault) -> CiJob {
     let facts = run_facts(api, run);
     api.http.report(&facts.key, fault);
-    let mut job = RemoteJob::new(facts.key.clone(), &facts, "its jobs".into(), status(run));
+    let mut job = CiJob::new(facts.key.clone(), &facts, "its jobs".into(), status(run));
     job.add_note(&format!("They cannot be listed: {fault}"));
     job
 }
@@ -250,7 +244,7 @@ fn identity(job: &Value) -> Option<[String; 4]> {
     Some(fields.map(|field| job[field].to_string()))
 }
 
-fn fail_where_it_stopped(job: &mut RemoteJob) {
+fn fail_where_it_stopped(job: &mut CiJob) {
     job.set_status(Status::Failed);
     let is_unfinished =
         |step: &&mut StepFacts| matches!(step.status, Some(Status::Cancelled | Status::Running));

@@ -16,8 +16,8 @@ use super::http::json::{self, PagedApi, Value};
 use super::http::settings::{EnvLookup, NamedValue, first_set, names_origin, server, setting_for};
 use super::http::{AuthToken, FaultKind, HttpClient, Result, ServerAccess, urls};
 use super::service::{
-    Address, BaseHint, BaseJobs, Change, Check, CiClient, FetchedTestReport, Forge, Listing,
-    RemoteJob, Service, TokenSources, job, own_base_fault,
+    Address, BaseHint, BaseJobs, Change, Check, CiClient, CiJob, FetchedTestReport, Forge, Listing,
+    Service, TokenSources, job, own_base_fault,
 };
 use crate::model::{Commit, RunFacts, Status, short_commit};
 use api::{Api, GitHubAddress, Page, Repository, RunPage, attempts, is_of_request, status};
@@ -263,11 +263,11 @@ impl GitHubClient {
         })
     }
 
-    fn jobs_as_one_run(&mut self, runs: &[Value], facts: &RunFacts) -> Result<Vec<RemoteJob>> {
+    fn jobs_as_one_run(&mut self, runs: &[Value], facts: &RunFacts) -> Result<Vec<CiJob>> {
         runs::jobs_as_one_run(&self.api, &mut self.jobs, &self.runs, runs, facts)
     }
 
-    fn earlier_runs_of_workflow(&mut self, count: usize) -> Result<Vec<RemoteJob>> {
+    fn earlier_runs_of_workflow(&mut self, count: usize) -> Result<Vec<CiJob>> {
         let mut jobs = Vec::new();
         let Some(shown) = self.runs.first() else {
             return Ok(jobs);
@@ -280,7 +280,7 @@ impl GitHubClient {
         Ok(jobs)
     }
 
-    fn earlier_commits(&mut self, name: &str, count: usize) -> Result<Vec<RemoteJob>> {
+    fn earlier_commits(&mut self, name: &str, count: usize) -> Result<Vec<CiJob>> {
         let mut runs = Vec::new();
         for shown in &self.runs {
             let is_wanted = |run: &Value| {
@@ -341,7 +341,7 @@ impl CiClient for GitHubClient {
         checks::at_commit(&self.api, &head.commit, self.named_check, is_job)
     }
 
-    fn earlier(&mut self, count: usize) -> Result<Vec<RemoteJob>> {
+    fn earlier(&mut self, count: usize) -> Result<Vec<CiJob>> {
         match &self.head {
             Some(head) => self.earlier_commits(&head.name.clone(), count),
             None => self.earlier_runs_of_workflow(count),
@@ -386,12 +386,12 @@ impl CiClient for GitHubClient {
         Ok(json::commits(&listed, "/sha", "/commit/message"))
     }
 
-    fn last_words(&mut self, job: &RemoteJob) -> Option<String> {
+    fn last_words(&mut self, job: &CiJob) -> Option<String> {
         let listed = self.jobs.listed.get(&job.source)?.job.clone();
         self.jobs.abort_message(&self.api, &listed)
     }
 
-    fn test_reports(&mut self, job: &RemoteJob) -> Result<Vec<FetchedTestReport>> {
+    fn test_reports(&mut self, job: &CiJob) -> Result<Vec<FetchedTestReport>> {
         match self.jobs.listed.get(&job.source) {
             Some(listed) => self.artifacts.test_reports(&self.api, &self.jobs, listed),
             None => Ok(Vec::new()),

@@ -10,7 +10,7 @@ use crate::provider::layout::last_part;
 use crate::remote::http::json::{self, PagedApi, Value};
 use crate::remote::http::urls::encode;
 use crate::remote::http::{FaultKind, Result, empty_if_absent};
-use crate::remote::service::RemoteJob;
+use crate::remote::service::CiJob;
 use crate::remote::service::job::gather_into_run;
 
 /// Comments, issues and schedules can start thousands of runs at the default branch's tip.
@@ -132,7 +132,7 @@ pub fn jobs_as_one_run(
     shown: &[Value],
     runs: &[Value],
     facts: &RunFacts,
-) -> Result<Vec<RemoteJob>> {
+) -> Result<Vec<CiJob>> {
     let mut all = Vec::new();
     for run in runs {
         let mut jobs = match lister.list_run(api, run, attempts(run)) {

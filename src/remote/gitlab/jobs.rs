@@ -7,7 +7,7 @@ use crate::model::{RunFacts, Status};
 use crate::remote::http::json::{self, PagedApi, Value, WHOLE_REPLY};
 use crate::remote::http::{Fault, Result, empty_if_absent};
 use crate::remote::service::job::{self, ClosingLine};
-use crate::remote::service::{FetchedTestReport, RemoteJob};
+use crate::remote::service::{CiJob, FetchedTestReport};
 use crate::source::junit::{Case, Outcome};
 use crate::text::pattern;
 
@@ -22,14 +22,14 @@ pub struct PipelineNode {
     prefix: String,
     is_live: bool,
     /// The job that triggered this pipeline. It is shown if the pipeline cannot be read.
-    trigger: Option<RemoteJob>,
+    trigger: Option<CiJob>,
     /// In order of creation. Empty until the pipeline has been read.
-    jobs: Vec<RemoteJob>,
+    jobs: Vec<CiJob>,
 }
 
 pub struct PipelineTree {
     pub run: RunFacts,
-    pub jobs: Vec<RemoteJob>,
+    pub jobs: Vec<CiJob>,
     pub nodes: Vec<PipelineNode>,
 }
 
@@ -56,10 +56,10 @@ pub fn of_pipeline(project: &Project, pipeline: &Value) -> Result<PipelineTree> 
         jobs: Vec::new(),
     };
     let nodes = read_pipelines(top, &run)?;
-    let mut jobs: Vec<RemoteJob> = nodes.iter().flat_map(|node| node.jobs.clone()).collect();
+    let mut jobs: Vec<CiJob> = nodes.iter().flat_map(|node| node.jobs.clone()).collect();
     if jobs.is_empty() && status == Status::Failed && pipeline["source"] != "external" {
         let reason = yaml_errors(project, pipeline);
-        jobs.push(RemoteJob::for_empty_run(&run, "pipeline".into(), reason));
+        jobs.push(CiJob::for_empty_run(&run, "pipeline".into(), reason));
     }
     number_tries(&mut jobs);
     job::move_last_tries(&mut jobs);
@@ -78,7 +78,7 @@ fn yaml_errors(project: &Project, pipeline: &Value) -> Option<String> {
     json::text(&whole["yaml_errors"])
 }
 
-fn number_tries(jobs: &mut [RemoteJob]) {
+fn number_tries(jobs: &mut [CiJob]) {
     let mut tries = HashMap::new();
     for job in jobs {
         let count = tries.entry(job.name().to_owned()).or_insert(0);
@@ -128,7 +128,7 @@ fn unreadable(mut node: PipelineNode, fault: Fault) -> Result<PipelineNode> {
 }
 
 impl PipelineNode {
-    fn list_jobs(&self, run: &RunFacts) -> Result<Vec<RemoteJob>> {
+    fn list_jobs(&self, run: &RunFacts) -> Result<Vec<CiJob>> {
         let listed = self.list("jobs?include_retried=true&per_page=100")?;
         Ok(listed.iter().map(|listed| self.job(run, listed)).collect())
     }
@@ -145,7 +145,7 @@ impl PipelineNode {
         }
     }
 
-    fn trigger_job(&self, run: &RunFacts, bridge: &Value) -> RemoteJob {
+    fn trigger_job(&self, run: &RunFacts, bridge: &Value) -> CiJob {
         let mut job = self.job(run, bridge);
         job.log = None;
         job.facts.note = Some("This job only triggers another pipeline, and has no log.".into());
@@ -162,7 +162,7 @@ impl PipelineNode {
         Ok(items)
     }
 
-    fn downstream(&self, pipeline: &Value, trigger: &RemoteJob) -> Option<Self> {
+    fn downstream(&self, pipeline: &Value, trigger: &CiJob) -> Option<Self> {
         Some(Self {
             id: pipeline["id"].as_u64()?,
             project: self.project.of_pipeline(pipeline),
@@ -173,7 +173,7 @@ impl PipelineNode {
         })
     }
 
-    fn job(&self, run: &RunFacts, listed: &Value) -> RemoteJob {
+    fn job(&self, run: &RunFacts, listed: &Value) -> CiJob {
         let id = json::id(listed);
         let state = listed["status"].as_str().unwrap_or_default();
         let status = match state {
@@ -183,7 +183,7 @@ impl PipelineNode {
         };
         let name = json::text(&listed["name"]).unwrap_or_else(|| format!("job {id}"));
         let page = format!("{}/-/jobs/{id}", self.project.web);
-        let mut job = RemoteJob::new(page, run, format!("{}{name}", self.prefix), status);
+        let mut job = CiJob::new(page, run, format!("{}{name}", self.prefix), status);
         match status {
             Status::Running if !matches!(state, "running" | "canceling") => {
                 job.add_note(job::NOT_STARTED)
@@ -258,7 +258,7 @@ impl TestReports {
         if !known.is_some_and(|reply| reply.ended.contains(source)) {
             self.replies.insert(node.id, FetchedReport::get(node)?);
         }
-        let asked_for: Vec<&RemoteJob> = jobs.iter().filter(|job| job.source == source).collect();
+        let asked_for: Vec<&CiJob> = jobs.iter().filter(|job| job.source == source).collect();
         let mut cases: Vec<&Value> = Vec::new();
         for suite in json::list(&self.replies[&node.id].report["test_suites"]) {
             let name = suite["name"].as_str().unwrap_or_default();
@@ -277,14 +277,14 @@ impl TestReports {
     }
 }
 
-fn is_of_suite(job: &RemoteJob, suite: &str) -> bool {
+fn is_of_suite(job: &CiJob, suite: &str) -> bool {
     // Matches the end of: "test 1/3", "test: [linux, gcc]"
     let shard_suffix = pattern!(r"(?:[ :]+\d+[ :/]+\d+|: \[.*\])$");
     job.name() == suite || shard_suffix.replace(job.name(), "") == suite
 }
 
 /// The page URL of the last try of a suite's job. A job's shards share a suite, which goes to the shard that failed.
-fn owner(suite: &str, jobs: &[RemoteJob]) -> Option<String> {
+fn owner(suite: &str, jobs: &[CiJob]) -> Option<String> {
     let mut candidates = jobs.to_vec();
     for (attempt, job) in (1..).zip(&mut candidates) {
         job.attempt = attempt;

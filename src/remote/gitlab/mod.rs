@@ -16,8 +16,8 @@ use super::http::{
     AuthToken, FaultKind, HttpClient, Result, ServerAccess, empty_if_absent, fetch_small,
 };
 use super::service::{
-    Address, BaseHint, BaseJobs, CHECKS_SOURCE, Change, Check, CiClient, FetchedTestReport, Forge,
-    Listing, LogLoader, RemoteJob, Service, TokenSources, job,
+    Address, BaseHint, BaseJobs, CHECKS_SOURCE, Change, Check, CiClient, CiJob, FetchedTestReport,
+    Forge, Listing, LogSource, Service, TokenSources, job,
 };
 use crate::buffer::Buffer;
 use crate::model::{Commit, RunFacts, Status};
@@ -169,7 +169,7 @@ struct GitLabClient {
     /// The pipeline, as last listed.
     pipeline: Value,
     /// The last try of each job.
-    jobs: Vec<RemoteJob>,
+    jobs: Vec<CiJob>,
     tail: TraceTail,
     test_reports: TestReports,
 }
@@ -226,8 +226,7 @@ impl GitLabClient {
     }
 
     fn has_unexplained_failure(&self) -> bool {
-        let explains_failure =
-            |job: &RemoteJob| job.status() == Status::Failed && !job.facts.may_fail;
+        let explains_failure = |job: &CiJob| job.status() == Status::Failed && !job.facts.may_fail;
         let has_failed = api::status(&self.pipeline) == Status::Failed;
         has_failed && !self.jobs.iter().any(explains_failure)
     }
@@ -252,7 +251,7 @@ impl GitLabClient {
         let name = status["name"].as_str().unwrap_or_default();
         let downstream_prefix = format!("{name} / ");
         let is_its_job =
-            |job: &RemoteJob| job.name() == name || job.name().starts_with(&downstream_prefix);
+            |job: &CiJob| job.name() == name || job.name().starts_with(&downstream_prefix);
         if self.jobs.iter().any(is_its_job) {
             return false;
         }
@@ -299,7 +298,7 @@ impl CiClient for GitLabClient {
         }
     }
 
-    fn earlier(&mut self, count: usize) -> Result<Vec<RemoteJob>> {
+    fn earlier(&mut self, count: usize) -> Result<Vec<CiJob>> {
         let most = count.saturating_add(MOST_EMPTY_PIPELINES);
         let request = self.head.as_ref().and_then(|head| head.request.clone());
         let mut jobs = Vec::new();
@@ -358,27 +357,15 @@ impl CiClient for GitLabClient {
         Ok(json::commits(listed, "/id", "/title"))
     }
 
-    fn load(
-        &mut self,
-        logs: &LogLoader,
-        job: &RemoteJob,
-        url: &Url,
-        buffer: &mut Arc<Buffer>,
-    ) -> Result<()> {
-        load_trace(logs, job, url, buffer)
+    fn load(&mut self, source: LogSource, buffer: &mut Arc<Buffer>) -> Result<()> {
+        load_trace(source, buffer)
     }
 
-    fn tail(
-        &mut self,
-        logs: &LogLoader,
-        job: &RemoteJob,
-        url: &Url,
-        buffer: &mut Arc<Buffer>,
-    ) -> Result<()> {
-        self.tail.advance(logs, job, url, buffer)
+    fn tail(&mut self, source: LogSource, buffer: &mut Arc<Buffer>) -> Result<()> {
+        self.tail.advance(source, buffer)
     }
 
-    fn test_reports(&mut self, job: &RemoteJob) -> Result<Vec<FetchedTestReport>> {
+    fn test_reports(&mut self, job: &CiJob) -> Result<Vec<FetchedTestReport>> {
         Ok(Vec::from_iter(self.test_reports.for_job(&job.source)?))
     }
 }
@@ -396,12 +383,8 @@ fn check_from_status(status: &Value) -> Option<Check> {
 }
 
 /// Without a token, a public project's log can still be read from the job's page.
-fn load_trace(
-    logs: &LogLoader,
-    job: &RemoteJob,
-    url: &Url,
-    buffer: &mut Arc<Buffer>,
-) -> Result<()> {
+fn load_trace(source: LogSource, buffer: &mut Arc<Buffer>) -> Result<()> {
+    let LogSource { logs, job, url } = source;
     let fault = match logs.load(job, url, buffer) {
         Err(fault) if fault.kind == FaultKind::NeedsToken => fault,
         loaded => return loaded,
@@ -421,13 +404,8 @@ struct TraceTail {
 }
 
 impl TraceTail {
-    fn advance(
-        &mut self,
-        logs: &LogLoader,
-        job: &RemoteJob,
-        url: &Url,
-        buffer: &mut Arc<Buffer>,
-    ) -> Result<()> {
+    fn advance(&mut self, source: LogSource, buffer: &mut Arc<Buffer>) -> Result<()> {
+        let LogSource { logs, url, .. } = source;
         let read = |offset: u64, limit: u64| {
             let mut url = url.clone();
             url.set_query(Some(&format!("byte_offset={offset}&byte_limit={limit}")));
@@ -441,7 +419,7 @@ impl TraceTail {
             };
         }
         if self.takes_offsets != Some(true) {
-            return load_trace(logs, job, url, buffer);
+            return load_trace(source, buffer);
         }
         for _ in 0..CHUNKS_PER_POLL {
             let bytes = read(buffer.len(), CHUNK_BYTES)?;

@@ -10,7 +10,7 @@ use crate::buffer::Buffer;
 use crate::model::Owner;
 use crate::provider::jenkins_nodes;
 use crate::remote::http::{Expected, FaultKind, Result, fetch_small, header};
-use crate::remote::service::{LogLoader, RemoteJob};
+use crate::remote::service::LogSource;
 
 const LARGEST_CHUNK: u64 = 16 << 20;
 /// Jenkins cuts a reply at about 10,000 lines, so a reply with fewer than this is complete.
@@ -53,14 +53,8 @@ impl ConsoleTail {
         }
     }
 
-    pub fn advance(
-        &mut self,
-        logs: &LogLoader,
-        job: &RemoteJob,
-        console: &Url,
-        buffer: &mut Arc<Buffer>,
-    ) -> Result<()> {
-        let progress = match self.progress(logs, console) {
+    pub fn advance(&mut self, source: LogSource, buffer: &mut Arc<Buffer>) -> Result<()> {
+        let progress = match self.progress(source) {
             Err(fault) if matches!(fault.kind, FaultKind::NotFound | FaultKind::Unexpected) => {
                 ProgressiveText::default()
             }
@@ -72,17 +66,17 @@ impl ConsoleTail {
         }
         if self.is_in_sync && self.is_whole(&progress) {
             let text = NOTE.replace_all(&progress.text, b"".as_slice());
-            logs.append(buffer, &text)?;
+            source.logs.append(buffer, &text)?;
             self.offset = end.unwrap_or_default();
             return Ok(());
         }
         self.offset = end.unwrap_or_default();
         self.is_in_sync = false;
-        logs.load(job, console, buffer)?;
+        source.logs.load(source.job, source.url, buffer)?;
         let ends_a_line = buffer.read(buffer.len().saturating_sub(1), 1) == b"\n";
         if end.is_some() && ends_a_line {
             // If nothing was printed meanwhile, the buffer ends at the offset again.
-            self.is_in_sync = self.progress(logs, console)?.end == end;
+            self.is_in_sync = self.progress(source)?.end == end;
         }
         Ok(())
     }
@@ -98,9 +92,13 @@ impl ConsoleTail {
         distance == length || (is_short && !self.may_skip)
     }
 
-    fn progress(&self, logs: &LogLoader, console: &Url) -> Result<ProgressiveText> {
+    fn progress(&self, source: LogSource) -> Result<ProgressiveText> {
         let path = format!("logText/progressiveText?start={}", self.offset);
-        let reply = fetch_small(&logs.http, &sibling(console, &path), LARGEST_CHUNK)?;
+        let reply = fetch_small(
+            &source.logs.http,
+            &sibling(source.url, &path),
+            LARGEST_CHUNK,
+        )?;
         let size = header(&reply.headers, "x-text-size");
         Ok(ProgressiveText {
             text: without_added_returns(&reply.bytes),
@@ -136,17 +134,13 @@ fn lines(buffer: &Buffer) -> impl Iterator<Item = Vec<u8>> {
 }
 
 /// `None` if the build has no parallel branches, or the server cannot tell which printed what.
-pub fn owners(
-    logs: &LogLoader,
-    job: &RemoteJob,
-    console: &Url,
-    log: &Buffer,
-) -> Option<Vec<Owner>> {
+pub fn owners(source: LogSource, log: &Buffer) -> Option<Vec<Owner>> {
     let branch = memchr::memmem::Finder::new("[Pipeline] { (Branch: ");
     if !lines(log).any(|line| branch.find(&line).is_some()) {
         return None;
     }
-    let url = sibling(console, "logText/progressiveHtml?start=0");
+    let LogSource { logs, job, url } = source;
+    let url = sibling(url, "logText/progressiveHtml?start=0");
     let mut html = Buffer::spool().into();
     logs.load_as(Expected::Html, job, &url, &mut html).ok()?;
     // Lines are matched by number, so a truncated reply or another page would give wrong owners.

@@ -8,7 +8,7 @@ use crate::remote::http::json::{self, Value};
 use crate::remote::http::urls::{decode, join_path};
 use crate::remote::http::{Result, empty_if_absent};
 use crate::remote::service::job::{self, ClosingLine};
-use crate::remote::service::{FetchedTestReport, RemoteJob};
+use crate::remote::service::{CiJob, FetchedTestReport};
 use crate::source::junit::{Case, Outcome};
 
 const FIELDS: &str = "number,url,result,building,inProgress,timestamp,duration";
@@ -57,7 +57,7 @@ impl Builds {
         api: &mut Api,
         top: &BuildId,
         named_cell: Option<&str>,
-    ) -> Result<Vec<RemoteJob>> {
+    ) -> Result<Vec<CiJob>> {
         let build = self.get(api, top)?;
         let run = RunFacts {
             key: api.page(&top.path()),
@@ -156,7 +156,7 @@ fn parent_job(
     id: &BuildId,
     build: &Value,
     cells: &[MatrixCell],
-) -> RemoteJob {
+) -> CiJob {
     let mut job = to_job(api, run, &id.path(), api::job_name(&id.job), build);
     let cell_builds = cells.iter().map(|cell| cell.build);
     let mut children = cell_builds.chain(json::list(&build["subBuilds"]));
@@ -164,8 +164,8 @@ fn parent_job(
     job
 }
 
-fn to_job(api: &Api, run: &RunFacts, path: &str, name: String, build: &Value) -> RemoteJob {
-    let mut job = RemoteJob::new(api.page(path), run, name, status(build));
+fn to_job(api: &Api, run: &RunFacts, path: &str, name: String, build: &Value) -> CiJob {
+    let mut job = CiJob::new(api.page(path), run, name, status(build));
     if job.status() == Status::Skipped && build["duration"] == 0 {
         job.add_note(job::NEVER_RAN);
     } else {

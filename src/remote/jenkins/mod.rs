@@ -15,8 +15,8 @@ use super::http::settings::{EnvLookup, names_origin};
 use super::http::urls::{self, encode};
 use super::http::{AuthToken, FaultKind, HttpClient, Result, ServerAccess};
 use super::service::{
-    Address, BaseCandidate, BaseHint, BaseJobs, CiClient, DEFAULT_BRANCH_NAMES, DOWNLOAD_REMEDY,
-    FetchedTestReport, Listing, LogLoader, RemoteJob, Service, TokenSources, nearest_base,
+    Address, BaseCandidate, BaseHint, BaseJobs, CiClient, CiJob, DEFAULT_BRANCH_NAMES,
+    DOWNLOAD_REMEDY, FetchedTestReport, Listing, LogSource, Service, TokenSources, nearest_base,
     own_base_fault,
 };
 use crate::buffer::Buffer;
@@ -180,7 +180,7 @@ impl CiClient for JenkinsClient {
         Ok(Listing::new(jobs, is_live))
     }
 
-    fn earlier(&mut self, count: usize) -> Result<Vec<RemoteJob>> {
+    fn earlier(&mut self, count: usize) -> Result<Vec<CiJob>> {
         let shown = self.shown_build()?;
         let is_earlier = |build: &Value| {
             let number = build["number"].as_u64();
@@ -236,25 +236,19 @@ impl CiClient for JenkinsClient {
         Ok(commits)
     }
 
-    fn tail(
-        &mut self,
-        logs: &LogLoader,
-        job: &RemoteJob,
-        url: &Url,
-        buffer: &mut Arc<Buffer>,
-    ) -> Result<()> {
+    fn tail(&mut self, source: LogSource, buffer: &mut Arc<Buffer>) -> Result<()> {
         let tail = self
             .tails
-            .entry(url.clone())
+            .entry(source.url.clone())
             .or_insert_with(|| ConsoleTail::new(self.api.version.as_deref()));
-        tail.advance(logs, job, url, buffer)
+        tail.advance(source, buffer)
     }
 
-    fn owners(&mut self, logs: &LogLoader, job: &RemoteJob, url: &Url, log: &Buffer) -> Vec<Owner> {
-        console::owners(logs, job, url, log).unwrap_or_default()
+    fn owners(&mut self, source: LogSource, log: &Buffer) -> Vec<Owner> {
+        console::owners(source, log).unwrap_or_default()
     }
 
-    fn test_reports(&mut self, job: &RemoteJob) -> Result<Vec<FetchedTestReport>> {
+    fn test_reports(&mut self, job: &CiJob) -> Result<Vec<FetchedTestReport>> {
         let path = self.path_of(&job.source)?;
         Ok(Vec::from_iter(jobs::test_report(&mut self.api, path)?))
     }

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use url::Url;
 
-use super::job::RemoteJob;
-use super::logs::LogLoader;
+use super::job::CiJob;
+use super::logs::LogSource;
 use crate::buffer::Buffer;
 use crate::model::{Commit, Owner, RunFacts, Status, Time, is_same_commit};
 use crate::remote::http::json::{self, Value};
@@ -27,7 +27,7 @@ pub trait CiClient {
     }
 
     /// The jobs of the `count` runs before the one that was listed.
-    fn earlier(&mut self, count: usize) -> Result<Vec<RemoteJob>>;
+    fn earlier(&mut self, count: usize) -> Result<Vec<CiJob>>;
 
     /// The run of the listed run's target branch that is nearest to the merge base.
     fn base(&mut self, hint: &BaseHint) -> Result<BaseJobs>;
@@ -36,52 +36,34 @@ pub trait CiClient {
     fn commits(&mut self, before: &RunFacts, run: &RunFacts) -> Result<Vec<Commit>>;
 
     /// Loads the job's whole log into `buffer`.
-    fn load(
-        &mut self,
-        logs: &LogLoader,
-        job: &RemoteJob,
-        url: &Url,
-        buffer: &mut Arc<Buffer>,
-    ) -> Result<()> {
-        logs.load(job, url, buffer)
+    fn load(&mut self, source: LogSource, buffer: &mut Arc<Buffer>) -> Result<()> {
+        source.logs.load(source.job, source.url, buffer)
     }
 
     /// Brings `buffer` up to date with a running job's log.
-    fn tail(
-        &mut self,
-        logs: &LogLoader,
-        job: &RemoteJob,
-        url: &Url,
-        buffer: &mut Arc<Buffer>,
-    ) -> Result<()> {
-        self.load(logs, job, url, buffer)
+    fn tail(&mut self, source: LogSource, buffer: &mut Arc<Buffer>) -> Result<()> {
+        self.load(source, buffer)
     }
 
     /// Finds which parallel branch printed which lines of a loaded log.
-    fn owners(
-        &mut self,
-        _logs: &LogLoader,
-        _job: &RemoteJob,
-        _url: &Url,
-        _log: &Buffer,
-    ) -> Vec<Owner> {
+    fn owners(&mut self, _source: LogSource, _log: &Buffer) -> Vec<Owner> {
         Vec::new()
     }
 
     /// The CI's reason for a failed job that left no log.
-    fn last_words(&mut self, _job: &RemoteJob) -> Option<String> {
+    fn last_words(&mut self, _job: &CiJob) -> Option<String> {
         None
     }
 
     /// The test results that the CI holds for a finished job.
-    fn test_reports(&mut self, _job: &RemoteJob) -> Result<Vec<FetchedTestReport>> {
+    fn test_reports(&mut self, _job: &CiJob) -> Result<Vec<FetchedTestReport>> {
         Ok(Vec::new())
     }
 }
 
 #[derive(Default)]
 pub struct Listing {
-    pub jobs: Vec<RemoteJob>,
+    pub jobs: Vec<CiJob>,
     /// The run is not over, so listing again may give other jobs.
     pub is_live: bool,
     /// Some requests were deferred to show a failure sooner. Listing again makes them.
@@ -95,9 +77,9 @@ pub struct Listing {
 }
 
 impl Listing {
-    pub fn new(jobs: Vec<RemoteJob>, is_live: bool) -> Self {
+    pub fn new(jobs: Vec<CiJob>, is_live: bool) -> Self {
         Self {
-            is_live: is_live || jobs.iter().any(RemoteJob::is_running),
+            is_live: is_live || jobs.iter().any(CiJob::is_running),
             jobs,
             ..Self::default()
         }
@@ -120,7 +102,7 @@ pub struct Check {
 
 impl Check {
     /// Copies the check's status and text to `job`, where the text takes the place of a log.
-    pub fn describe(&self, job: &mut RemoteJob) {
+    pub fn describe(&self, job: &mut CiJob) {
         job.set_status(self.status);
         job.is_check = true;
         if let Some(summary) = &self.summary {
@@ -147,7 +129,7 @@ pub struct BaseJobs {
     /// The merge base.
     pub commit: Option<String>,
     /// Empty if the branch has no finished run.
-    pub jobs: Vec<RemoteJob>,
+    pub jobs: Vec<CiJob>,
 }
 
 pub fn own_base_fault(branch: &str) -> Fault {

@@ -12,7 +12,7 @@ const MAY_FAIL: &str = "It is allowed to fail.";
 
 /// A job, or one step of a job whose steps have logs of their own.
 #[derive(Clone, PartialEq)]
-pub struct RemoteJob {
+pub struct CiJob {
     /// Identifies the job from one listing to the next.
     pub key: String,
     /// The job's page URL.
@@ -43,7 +43,7 @@ pub enum ClosingLine {
     Usually(&'static [&'static str]),
 }
 
-impl RemoteJob {
+impl CiJob {
     pub fn new(source: String, run: &RunFacts, name: String, status: Status) -> Self {
         let mut job = Self {
             key: source.clone(),
@@ -164,14 +164,14 @@ pub fn verdict_of(status: Status) -> Option<Status> {
 }
 
 /// Marks the job that the user's URL names, by the end of its page's URL.
-pub fn mark_as_named(jobs: &mut [RemoteJob], end_of_page: &str) {
+pub fn mark_as_named(jobs: &mut [CiJob], end_of_page: &str) {
     for job in jobs {
         job.facts.is_named = job.source.ends_with(end_of_page);
     }
 }
 
 /// Makes each attempt a run. The verdict of `run` is that of its attempt `latest`.
-pub fn split_into_attempts(jobs: &mut [RemoteJob], run: &RunFacts, latest: u64) {
+pub fn split_into_attempts(jobs: &mut [CiJob], run: &RunFacts, latest: u64) {
     for job in jobs {
         job.run = attempt(run, job.attempt);
         if latest <= 1 {
@@ -191,7 +191,7 @@ pub fn split_into_attempts(jobs: &mut [RemoteJob], run: &RunFacts, latest: u64) 
 
 /// Moves each job's last try to the last attempt. A CI that counts tries per job may run one job's first try after
 /// another's third.
-pub fn move_last_tries(jobs: &mut [RemoteJob]) {
+pub fn move_last_tries(jobs: &mut [CiJob]) {
     let last_tries = last_tries(jobs);
     let latest = latest_attempt(jobs);
     for job in jobs {
@@ -201,13 +201,13 @@ pub fn move_last_tries(jobs: &mut [RemoteJob]) {
     }
 }
 
-pub fn latest_attempt(jobs: &[RemoteJob]) -> u64 {
+pub fn latest_attempt(jobs: &[CiJob]) -> u64 {
     jobs.iter().map(|job| job.attempt).max().unwrap_or(1)
 }
 
 /// Puts the last try of each job in `run`, so that one matrix shows every current result. Earlier tries become earlier
 /// runs.
-pub fn gather_into_run(jobs: &mut [RemoteJob], run: &RunFacts) {
+pub fn gather_into_run(jobs: &mut [CiJob], run: &RunFacts) {
     let last_tries = last_tries(jobs);
     for job in jobs {
         if job.attempt < last_tries[&job.identity()] {
@@ -219,12 +219,12 @@ pub fn gather_into_run(jobs: &mut [RemoteJob], run: &RunFacts) {
     }
 }
 
-pub fn keep_last_tries(jobs: &mut Vec<RemoteJob>) {
+pub fn keep_last_tries(jobs: &mut Vec<CiJob>) {
     let last_tries = last_tries(jobs);
     jobs.retain(|job| job.attempt == last_tries[&job.identity()]);
 }
 
-fn last_tries(jobs: &[RemoteJob]) -> HashMap<(usize, String), u64> {
+fn last_tries(jobs: &[CiJob]) -> HashMap<(usize, String), u64> {
     let mut last_tries = HashMap::new();
     for job in jobs {
         let last = last_tries.entry(job.identity()).or_insert(0);

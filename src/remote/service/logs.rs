@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use url::Url;
 
-use super::job::{ClosingLine, RemoteJob};
+use super::job::{CiJob, ClosingLine};
 use crate::buffer::{BLOCK, Buffer};
 use crate::remote::http::{Download, Expected, FaultKind, Framing, HttpClient, LogCache, Result};
 
@@ -20,6 +20,14 @@ pub struct LogLoader {
     pub http: Rc<HttpClient>,
     cache: Option<LogCache>,
     pub budget: ByteBudget,
+}
+
+/// A job's log at `url`, with the loader that can fetch it.
+#[derive(Clone, Copy)]
+pub struct LogSource<'a> {
+    pub logs: &'a LogLoader,
+    pub job: &'a CiJob,
+    pub url: &'a Url,
 }
 
 /// The limit on the total bytes of one input's logs. Clones share the count.
@@ -47,14 +55,14 @@ impl LogLoader {
     }
 
     /// Loads the whole text at `url` into `buffer`. The bytes read before a fault are kept.
-    pub fn load(&self, job: &RemoteJob, url: &Url, buffer: &mut Arc<Buffer>) -> Result<()> {
+    pub fn load(&self, job: &CiJob, url: &Url, buffer: &mut Arc<Buffer>) -> Result<()> {
         self.load_as(Expected::Log, job, url, buffer)
     }
 
     pub fn load_as(
         &self,
         expected: Expected,
-        job: &RemoteJob,
+        job: &CiJob,
         url: &Url,
         buffer: &mut Arc<Buffer>,
     ) -> Result<()> {
@@ -139,7 +147,7 @@ impl LogLoader {
 }
 
 /// `None` for a log that may still change.
-fn cache_key(job: &RemoteJob, url: &Url) -> Option<String> {
+fn cache_key(job: &CiJob, url: &Url) -> Option<String> {
     if job.is_running() {
         return None;
     }
@@ -188,7 +196,7 @@ fn completeness(closing_line: &ClosingLine, framing: Framing, end: &[u8]) -> Com
 }
 
 /// Whether a log lacks a closing line that it must have. Its length is no proof: the server's own copy may be cut.
-pub fn lacks_closing_line(job: &RemoteJob, log: &Buffer) -> bool {
+pub fn lacks_closing_line(job: &CiJob, log: &Buffer) -> bool {
     let end = last_bytes(log, log.len());
     matches!(&job.closing_line, ClosingLine::Always(words) if !end.is_empty() && !ends_with(&end, words))
 }

@@ -20,8 +20,8 @@ pub use client::{
     BaseCandidate, BaseHint, BaseJobs, CHECKS_SOURCE, Check, CiClient, DEFAULT_BRANCH_NAMES,
     FetchedTestReport, Listing, nearest_base, own_base_fault,
 };
-pub use job::RemoteJob;
-pub use logs::{ByteBudget, LogLoader, lacks_closing_line};
+pub use job::CiJob;
+pub use logs::{ByteBudget, LogLoader, LogSource, lacks_closing_line};
 
 /// The length of a full commit id. The APIs do not filter by an abbreviated one.
 pub const FULL_COMMIT_LENGTH: usize = 40;

@@ -9,7 +9,7 @@ use crate::model::{RunFacts, Status, is_same_commit, short_commit};
 use crate::remote::http::{Fault, FaultKind, HttpClient, LinkGuard, Result, json, settings};
 use crate::remote::registry;
 use crate::remote::service::{
-    Address, BaseHint, ByteBudget, Check, CiClient, Listing, LogLoader, RemoteJob, job,
+    Address, BaseHint, ByteBudget, Check, CiClient, CiJob, Listing, LogLoader, job,
 };
 
 const MOST_LINKS: usize = 100;
@@ -50,7 +50,7 @@ impl Connections {
         }
     }
 
-    pub fn for_job(&mut self, job: &RemoteJob) -> &mut Connection {
+    pub fn for_job(&mut self, job: &CiJob) -> &mut Connection {
         match job.connection.checked_sub(1) {
             Some(link) => &mut self.links[link].connection,
             None => &mut self.primary,
@@ -124,7 +124,7 @@ impl Connections {
     }
 
     /// The jobs of earlier runs. `has_primary_jobs` says whether the primary CI listed any job.
-    pub fn earlier(&mut self, count: usize, has_primary_jobs: bool) -> Result<Vec<RemoteJob>> {
+    pub fn earlier(&mut self, count: usize, has_primary_jobs: bool) -> Result<Vec<CiJob>> {
         let mut jobs = self.primary.ci.earlier(count)?;
         for linked_jobs in
             self.ask_failed_links("earlier runs on another CI", |ci| ci.earlier(count))
@@ -135,7 +135,7 @@ impl Connections {
     }
 
     /// The last try of each of the base's jobs, as one run.
-    pub fn base(&mut self, hint: &BaseHint) -> Result<Vec<RemoteJob>> {
+    pub fn base(&mut self, hint: &BaseHint) -> Result<Vec<CiJob>> {
         let base = self.primary.ci.base(hint)?;
         let mut jobs = base.jobs;
         let hint = BaseHint {
@@ -181,8 +181,8 @@ impl Connections {
     fn ask_failed_links(
         &mut self,
         source: &str,
-        ask: impl Fn(&mut dyn CiClient) -> Result<Vec<RemoteJob>>,
-    ) -> Vec<Vec<RemoteJob>> {
+        ask: impl Fn(&mut dyn CiClient) -> Result<Vec<CiJob>>,
+    ) -> Vec<Vec<CiJob>> {
         let mut answers = Vec::new();
         for (position, link) in self.links.iter_mut().enumerate() {
             if !link.has_failed() {
@@ -201,11 +201,7 @@ impl Connections {
 }
 
 /// Moves another CI's jobs into the runs of the same commits. If the primary CI has no jobs, their own runs are kept.
-fn join_by_commit(
-    mut linked_jobs: Vec<RemoteJob>,
-    jobs: &mut Vec<RemoteJob>,
-    has_primary_jobs: bool,
-) {
+fn join_by_commit(mut linked_jobs: Vec<CiJob>, jobs: &mut Vec<CiJob>, has_primary_jobs: bool) {
     linked_jobs.sort_by(|a, b| b.run.numbers.cmp(&a.run.numbers));
     let mut joined_keys = Vec::new();
     for of_one_run in linked_jobs.chunk_by(|a, b| a.run.key == b.run.key) {
@@ -246,7 +242,7 @@ struct LinkedBuild {
 /// A linked build's jobs, and its checks at the time of listing.
 struct LinkListing {
     checks: Vec<Check>,
-    jobs: Result<Vec<RemoteJob>>,
+    jobs: Result<Vec<CiJob>>,
     is_live: bool,
     /// Failed listings in a row since the checks ended.
     failures: u32,
@@ -271,7 +267,7 @@ impl LinkedBuild {
             last => self.list_again(checks, last),
         };
         if let Ok(jobs) = &listed.jobs {
-            let names: HashSet<&str> = jobs.iter().map(RemoteJob::name).collect();
+            let names: HashSet<&str> = jobs.iter().map(CiJob::name).collect();
             self.has_several_jobs |= names.len() > 1;
         }
         self.last_listing.insert(listed)
@@ -331,7 +327,7 @@ impl LinkedBuild {
     }
 
     /// Names the jobs after the check, and routes their log requests through this link, which is at `position`.
-    fn adopt(&self, position: usize, jobs: &mut [RemoteJob]) {
+    fn adopt(&self, position: usize, jobs: &mut [CiJob]) {
         for job in jobs {
             job.connection = position + 1;
             job.facts.is_named = false;
@@ -369,7 +365,7 @@ fn group_by_build(checks: Vec<Check>) -> Vec<CheckGroup> {
 }
 
 /// A failed check fails the run, whatever the linked build says.
-fn apply_check_verdict(checks: &[Check], jobs: &mut [RemoteJob]) {
+fn apply_check_verdict(checks: &[Check], jobs: &mut [CiJob]) {
     let is_red = checks
         .iter()
         .any(|check| check.status == Status::Failed && !check.may_fail);
@@ -384,16 +380,16 @@ fn apply_check_verdict(checks: &[Check], jobs: &mut [RemoteJob]) {
     if !checks.iter().any(|check| check.is_named) {
         return;
     }
-    let worst_first = |job: &&mut RemoteJob| (job.job_status(), job.facts.delegates);
+    let worst_first = |job: &&mut CiJob| (job.job_status(), job.facts.delegates);
     if let Some(worst) = jobs.iter_mut().min_by_key(worst_first) {
         worst.facts.is_named = true;
     }
 }
 
 /// A job made from the check alone, for a build that cannot be read.
-fn job_from_check(check: &Check, fault: Option<&Fault>, run: &RunFacts) -> RemoteJob {
+fn job_from_check(check: &Check, fault: Option<&Fault>, run: &RunFacts) -> CiJob {
     let source = check.link.as_ref().map_or(run.key.clone(), Url::to_string);
-    let mut job = RemoteJob::new(source, run, check.name.clone(), check.status);
+    let mut job = CiJob::new(source, run, check.name.clone(), check.status);
     job.key = format!("check {} {}", check.name, job.source);
     job.run.verdict = None;
     job.facts.is_named = check.is_named;

@@ -6,7 +6,7 @@ use super::connections::Connection;
 use crate::buffer::Buffer;
 use crate::model::{Commit, JobFacts, LogId, Owner, RunFacts, Status};
 use crate::remote::http::{Fault, FaultKind, Result, TRIES};
-use crate::remote::service::{RemoteJob, lacks_closing_line};
+use crate::remote::service::{CiJob, LogSource, lacks_closing_line};
 use crate::source::{Activity, Entry};
 
 /// How much of a log's end is searched for the CI's last words.
@@ -33,7 +33,7 @@ pub enum ListedBy {
 }
 
 pub struct Slot {
-    pub job: RemoteJob,
+    pub job: CiJob,
     pub listed_by: ListedBy,
     pub log: LogId,
     pub state: FetchState,
@@ -51,7 +51,7 @@ pub struct Slot {
 }
 
 impl Slot {
-    pub fn new(job: RemoteJob, listed_by: ListedBy, follow: bool) -> Self {
+    pub fn new(job: CiJob, listed_by: ListedBy, follow: bool) -> Self {
         Self {
             state: first_state(&job, follow),
             job,
@@ -69,7 +69,7 @@ impl Slot {
     }
 
     /// Applies a later listing of the same job.
-    pub fn update(&mut self, job: RemoteJob, follow: bool) {
+    pub fn update(&mut self, job: CiJob, follow: bool) {
         if self.state == FetchState::Live || self.job.log.is_none() {
             self.state = first_state(&job, follow);
             // A skipped job can still be started by hand.
@@ -85,7 +85,7 @@ impl Slot {
     }
 
     /// Whether `other` is the same job, or another step of the same job.
-    pub fn is_of_job(&self, other: &RemoteJob) -> bool {
+    pub fn is_of_job(&self, other: &CiJob) -> bool {
         self.job.run.key == other.run.key && self.job.name() == other.name()
     }
 
@@ -153,12 +153,14 @@ impl Slot {
             return Ok(());
         };
         let Connection { ci, logs } = connection;
-        ci.load(logs, &self.job, url, &mut self.buffer)?;
+        let job = &self.job;
+        let source = LogSource { logs, job, url };
+        ci.load(source, &mut self.buffer)?;
         if self.buffer.len() == 0 {
             let message = "the log is empty: it was erased, has expired or was never sent";
             return Err(FaultKind::NotFound.because(message));
         }
-        self.owners = ci.owners(logs, &self.job, url, &self.buffer);
+        self.owners = ci.owners(source, &self.buffer);
         Ok(())
     }
 
@@ -171,7 +173,8 @@ impl Slot {
         let length_before = self.buffer.len();
         let problem_before = self.problem.take();
         let Connection { ci, logs } = connection;
-        let tailed = ci.tail(logs, &self.job, url, &mut self.buffer);
+        let job = &self.job;
+        let tailed = ci.tail(LogSource { logs, job, url }, &mut self.buffer);
         self.problem = tailed.err().map(|fault| fault.to_string());
         !Arc::ptr_eq(&buffer_before, &self.buffer)
             || length_before != self.buffer.len()
@@ -257,7 +260,7 @@ impl Slot {
     }
 }
 
-fn first_state(job: &RemoteJob, follow: bool) -> FetchState {
+fn first_state(job: &CiJob, follow: bool) -> FetchState {
     if job.is_running() && follow {
         FetchState::Live
     } else if job.log.is_some() || job.last_words.is_some() {

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use super::slot::{FetchState, ListedBy, Slot};
 use crate::model::{LogId, Status};
-use crate::remote::service::RemoteJob;
+use crate::remote::service::CiJob;
 use crate::source::{Catalog, Passing};
 
 pub struct Slots {
@@ -31,7 +31,7 @@ impl Slots {
         }
     }
 
-    pub fn add_or_update(&mut self, mut jobs: Vec<RemoteJob>, listed_by: ListedBy, follow: bool) {
+    pub fn add_or_update(&mut self, mut jobs: Vec<CiJob>, listed_by: ListedBy, follow: bool) {
         let mut keys = HashSet::new();
         jobs.retain(|job| keys.insert(job.key.clone()));
         jobs.sort_by_key(|job| !job.facts.is_named);
@@ -57,7 +57,7 @@ impl Slots {
     }
 
     /// Adds the jobs of the history or the base, which are never followed.
-    pub fn add_past(&mut self, jobs: Vec<RemoteJob>) {
+    pub fn add_past(&mut self, jobs: Vec<CiJob>) {
         let follow = false;
         self.add_or_update(jobs, ListedBy::Past, follow);
     }

@@ -1,14 +1,14 @@
 use std::sync::Arc;
 use std::sync::mpsc::{Sender, channel};
 
-use url::Url;
-
 use super::connections::Connection;
 use super::*;
 use crate::buffer::Buffer;
 use crate::model::Commit;
 use crate::remote::http::ServerAccess;
-use crate::remote::service::{BaseHint, BaseJobs, ByteBudget, CiClient, LogLoader, RemoteJob};
+use crate::remote::service::{
+    BaseHint, BaseJobs, ByteBudget, CiClient, CiJob, LogLoader, LogSource,
+};
 use crate::source::{Activity, Catalog, Passing};
 
 /// Sends the name of each log that is fetched.
@@ -24,9 +24,9 @@ impl CiClient for Fake {
                 numbers: vec![number],
                 ..RunFacts::default()
             };
-            RemoteJob {
+            CiJob {
                 log: "unused:".parse().ok(),
-                ..RemoteJob::new(format!("{name}{number}"), &run, name.into(), status)
+                ..CiJob::new(format!("{name}{number}"), &run, name.into(), status)
             }
         };
         let passed = Status::Passed;
@@ -40,7 +40,7 @@ impl CiClient for Fake {
         Ok(Listing::new(jobs.map(job).into(), is_live))
     }
 
-    fn earlier(&mut self, _: usize) -> Result<Vec<RemoteJob>> {
+    fn earlier(&mut self, _: usize) -> Result<Vec<CiJob>> {
         Ok(Vec::new())
     }
 
@@ -52,15 +52,9 @@ impl CiClient for Fake {
         Ok(Vec::new())
     }
 
-    fn load(
-        &mut self,
-        logs: &LogLoader,
-        job: &RemoteJob,
-        _: &Url,
-        buffer: &mut Arc<Buffer>,
-    ) -> Result<()> {
-        self.fetched.send(job.source.clone()).unwrap();
-        logs.append(buffer, b"text\n")
+    fn load(&mut self, source: LogSource, buffer: &mut Arc<Buffer>) -> Result<()> {
+        self.fetched.send(source.job.source.clone()).unwrap();
+        source.logs.append(buffer, b"text\n")
     }
 }
 
