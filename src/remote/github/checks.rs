@@ -1,10 +1,12 @@
-//! What is said of a commit besides its workflows' jobs. GitHub has both check runs and the older statuses.
+//! A commit's checks other than its workflows' jobs. GitHub has both check runs and the older statuses.
 
-use super::api::{Api, status};
+use std::collections::HashMap;
+
+use super::api::{self, Api, status};
 use crate::model::Status;
-use crate::remote::ci::{CHECKS, Check};
-use crate::remote::fault::{Fault, Result, empty_if_absent};
-use crate::remote::json::{self, Value};
+use crate::remote::http::json::{self, PagedApi, Value};
+use crate::remote::http::{Fault, Result, empty_if_absent, none_if_absent};
+use crate::remote::service::{CHECKS_SOURCE, Check};
 
 /// `named` is the id of the check run that the user asked for.
 pub fn at_commit(
@@ -27,31 +29,28 @@ pub fn at_commit(
             return Err(fault.clone());
         }
         if checks.is_empty() {
-            api.http.report(CHECKS, fault);
+            api.http.report(CHECKS_SOURCE, fault);
             checks.push(unreadable(fault));
         }
     }
     for run in check_runs.unwrap_or_default() {
         if !is_left_out(&run) {
-            checks.extend(of_check_run(&run, named));
+            checks.extend(check_from_check_run(&run, named));
         }
     }
     for status in statuses.unwrap_or_default() {
-        checks.extend(of_status(&status));
+        checks.extend(check_from_status(&status));
     }
     Ok(checks)
 }
 
-/// Keeps the commit from being shown as passed.
+/// A check of unknown status, which keeps the commit from being shown as passed.
 fn unreadable(fault: &Fault) -> Check {
     Check {
         name: "other checks".into(),
         status: Status::Unknown,
         summary: Some(format!("They cannot be read: {fault}")),
-        text: None,
-        link: None,
-        may_fail: false,
-        is_named: false,
+        ..Check::default()
     }
 }
 
@@ -59,11 +58,11 @@ pub fn is_of_actions(check_run: &Value) -> bool {
     check_run["app"]["slug"] == "github-actions"
 }
 
-pub fn of_check_run(run: &Value, named: Option<u64>) -> Option<Check> {
+fn check_from_check_run(run: &Value, named: Option<u64>) -> Option<Check> {
     let output = &run["output"];
     let mut status = status(run);
     let mut summary = summary_of(output);
-    // A workflow's run with this conclusion only awaits approval, but a check with it is red.
+    // With this conclusion a workflow run only awaits approval, but a check is red.
     if run["conclusion"] == "action_required" {
         status = Status::Failed;
         summary.get_or_insert("It requires an action".into());
@@ -86,10 +85,10 @@ fn summary_of(output: &Value) -> Option<String> {
     }
 }
 
-/// Test reporters put their whole report in the summary, which then does not fit in a note.
+/// The check's text, after its summary if that is too long for a note. Test reporters put their whole report there.
 fn text_of(output: &Value) -> Option<String> {
     let summary = output["summary"].as_str().map(str::trim);
-    let long_summary = summary.filter(|summary| json::tidy(summary) != *summary);
+    let long_summary = summary.filter(|summary| json::one_line(summary) != *summary);
     let text = output["text"]
         .as_str()
         .filter(|text| !text.trim().is_empty());
@@ -99,7 +98,7 @@ fn text_of(output: &Value) -> Option<String> {
     }
 }
 
-fn of_status(status: &Value) -> Option<Check> {
+fn check_from_status(status: &Value) -> Option<Check> {
     Some(Check {
         name: json::text(&status["context"])?,
         status: match status["state"].as_str()? {
@@ -109,9 +108,78 @@ fn of_status(status: &Value) -> Option<Check> {
             _ => Status::Unknown,
         },
         summary: json::text(&status["description"]),
-        text: None,
         link: json::link(&status["target_url"]),
-        may_fail: false,
-        is_named: false,
+        ..Check::default()
     })
+}
+
+/// Tells jobs from the checks that a workflow creates with its token, as test reporters and linters do.
+///
+/// Such checks come from the same app as jobs, but have no steps and no log. GitHub attaches each to any run of the
+/// commit, and may list it among that run's jobs.
+#[derive(Default)]
+pub struct TokenChecks {
+    /// The replies about finished jobs and checks, by path.
+    finished: HashMap<String, Option<Value>>,
+}
+
+impl TokenChecks {
+    /// Whether a check run is a job of some workflow's run.
+    pub fn is_job(&mut self, api: &Api, check_run: &Value) -> bool {
+        if !is_of_actions(check_run) {
+            return false;
+        }
+        if looks_like_job(check_run) {
+            return true;
+        }
+        let path = format!("actions/jobs/{}", json::id(check_run));
+        let Some(job) = self.get(api, path, status(check_run)) else {
+            return false;
+        };
+        has_steps(&job) || is_stopped_early(&job)
+    }
+
+    /// The check that a finished item in a run's list of jobs really is. `None` for a real job.
+    pub fn as_check(&mut self, api: &Api, listed: &Value) -> Option<Check> {
+        if has_steps(listed) || is_stopped_early(listed) || status(listed) == Status::Running {
+            return None;
+        }
+        let path = format!("check-runs/{}", api::check_run_of(listed));
+        let check_run = self.get(api, path, status(listed))?;
+        if looks_like_job(&check_run) {
+            return None;
+        }
+        check_from_check_run(&check_run, None)
+    }
+
+    /// Caches the reply unless `status`, which is that of the job or check at `path`, is running.
+    fn get(&mut self, api: &Api, path: String, status: Status) -> Option<Value> {
+        if let Some(reply) = self.finished.get(&path) {
+            return reply.clone();
+        }
+        let reply = none_if_absent(api.get(&path)).ok()?;
+        if status != Status::Running {
+            self.finished.insert(path, reply.clone());
+        }
+        reply
+    }
+}
+
+/// A job's check run has no output, unless a step adds one, and its links lead to its workflow run.
+fn looks_like_job(check_run: &Value) -> bool {
+    let output = &check_run["output"];
+    let mut parts = ["title", "summary", "text"].into_iter();
+    let has_output = parts.any(|part| json::text(&output[part]).is_some());
+    let fields = ["details_url", "html_url"].into_iter();
+    let mut links = fields.filter_map(|field| json::link(&check_run[field]));
+    !has_output && links.all(|link| api::parse_url(&link).is_some_and(|address| address.is_run()))
+}
+
+fn has_steps(job: &Value) -> bool {
+    !json::list(&job["steps"]).is_empty()
+}
+
+/// A skipped or cancelled job may have no steps.
+fn is_stopped_early(job: &Value) -> bool {
+    matches!(status(job), Status::Skipped | Status::Cancelled)
 }
