@@ -6,15 +6,13 @@ use std::{env, fs};
 
 use serde_json::{Map, Value, json};
 
-#[path = "src/rules/fragments.rs"]
-mod fragments;
+#[path = "src/rules/pattern_source.rs"]
+mod pattern_source;
 #[path = "src/text"]
 mod text {
     #[allow(dead_code, reason = "the program uses the rest")]
     pub mod literals;
 }
-#[path = "src/rules/trigger.rs"]
-mod trigger;
 
 type Outcome<T> = Result<T, Box<dyn Error>>;
 type Table = Map<String, Value>;
@@ -69,8 +67,8 @@ impl Digest {
         let file: Value = toml::from_str(&fs::read_to_string(path)?)?;
         let tool = path.file_stem().ok_or("it has no name")?.to_string_lossy();
         for mut rule in tables(&file["rule"])? {
-            let required = trigger::required_by(pattern(&rule)?);
-            if trigger::trigger(&required).is_none() && !rule.contains_key("window") {
+            let required = pattern_source::required_by(pattern(&rule)?);
+            if pattern_source::trigger(&required).is_none() && !rule.contains_key("window") {
                 let name = &rule["name"];
                 let advice = "give its pattern a literal, or the rule a `window`";
                 return Err(format!("rule {name} would be tried on every line: {advice}").into());
@@ -80,7 +78,7 @@ impl Digest {
             self.rules.push(digested);
         }
         for phrase in tables(&file["wording"])? {
-            let required = trigger::required_by(pattern(&phrase)?);
+            let required = pattern_source::required_by(pattern(&phrase)?);
             let digested = json!({ "table": phrase, "required": required });
             self.phrases.push(digested);
         }

@@ -1,16 +1,15 @@
-//! The format of a rule file, which is released. A file is data: nothing in it is ever run.
+//! Reads and validates a rule file. The format is released, and is only data: nothing in a file is ever run.
 
 use anyhow::{Result, anyhow};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use toml::Spanned;
 
-use super::check::{self, Fault, PatternCheck};
-use super::garbled::GarbledForms;
+use super::pattern::Pattern;
 use super::phrase::Phrase;
 use super::recipes::{Launcher, Program, Recipe, Recipes, Rerun};
-use super::wording::PrefixWords;
-use super::written::WrittenRule;
+use super::rule_table::WrittenRule;
+use super::wording::{GarbledForms, PrefixWords};
 
 /// What some rule files hold, in their order.
 #[derive(Clone, Debug, Default)]
@@ -121,7 +120,7 @@ impl Definitions {
         for pattern in file.mute {
             let offset = pattern.span().start;
             let rule = WrittenRule::muting(pattern.into_inner());
-            if let Err(fault) = check::rule(&rule, &mut patterns) {
+            if let Err(fault) = check_rule(&rule, &mut patterns) {
                 return Err(source.rule_error(offset, &rule, &fault));
             }
             self.add_rule(rule, tool);
@@ -129,19 +128,19 @@ impl Definitions {
         for table in file.rule {
             let start = table.span().start;
             let rule = table.into_inner();
-            if let Err(fault) = check::rule(&rule, &mut patterns) {
+            if let Err(fault) = check_rule(&rule, &mut patterns) {
                 let offset = source.offset_of(fault.field, start);
                 return Err(source.rule_error(offset, &rule, &fault));
             }
             self.add_rule(rule, tool);
         }
-        let phrases = source.checked("wording", file.wording, &mut patterns, check::phrase)?;
+        let phrases = source.checked("wording", file.wording, &mut patterns, check_phrase)?;
         self.phrases.extend(phrases);
         let mut recipes = Recipes {
-            launchers: source.checked("launcher", file.launcher, &mut patterns, check::launcher)?,
-            programs: source.checked("program", file.program, &mut patterns, check::program)?,
-            reproduce: source.checked("reproduce", file.reproduce, &mut patterns, check::recipe)?,
-            reruns: source.checked("rerun", file.rerun, &mut patterns, check::rerun)?,
+            launchers: source.checked("launcher", file.launcher, &mut patterns, check_launcher)?,
+            programs: source.checked("program", file.program, &mut patterns, check_program)?,
+            reproduce: source.checked("reproduce", file.reproduce, &mut patterns, check_recipe)?,
+            reruns: source.checked("rerun", file.rerun, &mut patterns, check_rerun)?,
         };
         for recipe in &mut recipes.reproduce {
             if recipe.tools.is_empty() {
@@ -165,4 +164,119 @@ impl Definitions {
         }
         self.rules.push(rule);
     }
+}
+
+const MOST_POINTS: u8 = 100;
+const MOST_PATTERN_MIB: usize = 64;
+
+/// What is wrong with a table.
+pub struct Fault {
+    pub field: &'static str,
+    pub reason: String,
+}
+
+fn check_rule(rule: &WrittenRule, patterns: &mut PatternCheck) -> Result<(), Fault> {
+    patterns.check("pattern", [&rule.pattern])?;
+    patterns.check("under", &rule.under)?;
+    patterns.check("from", &rule.from)?;
+    patterns.check("before", &rule.before)?;
+    patterns.check("body", &rule.body)?;
+    patterns.check("until", &rule.until)?;
+    patterns.check("through", &rule.through)?;
+    patterns.check("each_command", &rule.each_command)?;
+    patterns.check("needs", &rule.needs)?;
+    patterns.check("unless", &rule.unless)?;
+    patterns.check("headline", &rule.headline)?;
+    patterns.check("details", &rule.details)?;
+    patterns.check("after_line", &rule.after_line)?;
+    patterns.check("items", &rule.items)?;
+    check_points("weight", rule.weight)?;
+    check_points("precedence", rule.precedence)?;
+    check_points("prior", rule.prior)?;
+    check_not_empty(&rule.pattern)
+}
+
+fn check_phrase(phrase: &Phrase, patterns: &mut PatternCheck) -> Result<(), Fault> {
+    patterns.check("pattern", [&phrase.pattern])?;
+    patterns.check("unless", &phrase.unless)?;
+    patterns.check("before", &phrase.before)?;
+    patterns.check("explains", &phrase.explains)?;
+    patterns.check("function", &phrase.function)?;
+    patterns.check("body", &phrase.body)?;
+    patterns.check("items", &phrase.items)?;
+    check_not_empty(&phrase.pattern)
+}
+
+fn check_launcher(launcher: &Launcher, patterns: &mut PatternCheck) -> Result<(), Fault> {
+    patterns.check("pattern", [&launcher.pattern])?;
+    patterns.check("enters", &launcher.enters)
+}
+
+fn check_program(program: &Program, patterns: &mut PatternCheck) -> Result<(), Fault> {
+    patterns.check("labels", &program.labels)?;
+    patterns.check("switches", &program.switches)?;
+    patterns.check("omits", &program.omits)?;
+    let scripts = program.scripts.iter();
+    patterns.check("scripts", scripts.flat_map(|scripts| &scripts.package))?;
+    patterns.check("pattern", [&program.pattern])
+}
+
+fn check_recipe(recipe: &Recipe, patterns: &mut PatternCheck) -> Result<(), Fault> {
+    patterns.check("target", &recipe.target)?;
+    patterns.check("stream", &recipe.stream)?;
+    patterns.check("needs", &recipe.needs)
+}
+
+fn check_rerun(rerun: &Rerun, patterns: &mut PatternCheck) -> Result<(), Fault> {
+    patterns.check("target", &rerun.target)?;
+    patterns.check("unless", &rerun.unless)?;
+    patterns.check("needs", &rerun.needs)?;
+    patterns.check("drops_paths_after", &rerun.drops_paths_after)
+}
+
+/// Compiles a file's patterns, and keeps count of their memory.
+#[derive(Default)]
+pub struct PatternCheck {
+    bytes: usize,
+}
+
+impl PatternCheck {
+    fn check<'a>(
+        &mut self,
+        field: &'static str,
+        patterns: impl IntoIterator<Item = &'a Pattern>,
+    ) -> Result<(), Fault> {
+        for pattern in patterns {
+            if let Some(fault) = pattern.fault() {
+                let reason = format!("is not a valid pattern: {fault}");
+                return Err(Fault { field, reason });
+            }
+            self.bytes += pattern.size();
+            if self.bytes > MOST_PATTERN_MIB << 20 {
+                let hint = "Unicode classes with a count take the most";
+                let reason =
+                    format!("takes this file's patterns past {MOST_PATTERN_MIB} MiB; {hint}");
+                return Err(Fault { field, reason });
+            }
+        }
+        Ok(())
+    }
+}
+
+fn check_points(field: &'static str, points: Option<u8>) -> Result<(), Fault> {
+    if points.is_some_and(|points| points > MOST_POINTS) {
+        let reason = format!("is at most {MOST_POINTS}");
+        return Err(Fault { field, reason });
+    }
+    Ok(())
+}
+
+fn check_not_empty(pattern: &Pattern) -> Result<(), Fault> {
+    if pattern.matches("") {
+        return Err(Fault {
+            field: "pattern",
+            reason: "matches an empty line, and so every line".into(),
+        });
+    }
+    Ok(())
 }

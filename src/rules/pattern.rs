@@ -9,7 +9,7 @@ use regex_automata::util::captures::Captures;
 use regex_automata::util::syntax;
 use serde::Deserialize;
 
-use super::fragments;
+use super::pattern_source;
 use crate::text::literals::{Literal, Required};
 
 /// The slow engine takes about as long over this many bytes as the fast one takes to build.
@@ -203,7 +203,7 @@ impl Pattern {
             .hybrid(for_speed)
             .onepass(for_speed)
             .auto_prefilter(false);
-        let source = fragments::expand(&self.source);
+        let source = pattern_source::expand(&self.source);
         let mut builder = Regex::builder();
         builder.configure(config);
         // ASCII classes compile many times faster, so Unicode is only for the patterns that need it.

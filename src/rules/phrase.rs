@@ -3,7 +3,7 @@
 use serde::Deserialize;
 
 use super::pattern::{Pattern, has_match};
-use super::trigger;
+use super::pattern_source;
 use crate::model::Kind;
 use crate::text::literals::{Literal, Required};
 
@@ -123,7 +123,7 @@ impl Phrase {
     /// A copy whose pattern is guarded by its literals.
     pub fn guarded(&self) -> Self {
         let mut phrase = self.clone();
-        phrase.guard_with(trigger::required_by(&self.pattern.source));
+        phrase.guard_with(pattern_source::required_by(&self.pattern.source));
         phrase
     }
 

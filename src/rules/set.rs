@@ -7,14 +7,13 @@ use rustc_hash::FxHashMap;
 use serde::Deserialize;
 
 use super::file::Definitions;
-use super::garbled::Garbled;
+use super::pattern_source;
 use super::phrase::Phrase;
 use super::prefilter::Prefilter;
 use super::recipes::Recipes;
 use super::rule::{Meaning, Rule, RuleId, Track};
-use super::trigger;
-use super::wording::Wording;
-use super::written::WrittenRule;
+use super::rule_table::WrittenRule;
+use super::wording::{Garbled, Wording};
 use crate::line::Layers;
 use crate::text::literals::Required;
 
@@ -238,7 +237,7 @@ fn built_in() -> Vec<Rule> {
 /// A copy whose pattern is guarded by its literals.
 fn guarded(written: &WrittenRule) -> WrittenRule {
     let mut written = written.clone();
-    written.pattern.required = trigger::required_by(&written.pattern.source);
+    written.pattern.required = pattern_source::required_by(&written.pattern.source);
     written
 }
 

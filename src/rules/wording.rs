@@ -1,13 +1,19 @@
 //! Tools' wording that makes no finding by itself: stack frames, progress lines, libraries' paths and the like.
 
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+use std::sync::OnceLock;
+
+use aho_corasick::AhoCorasick;
 use serde::Deserialize;
 
 use super::file::Definitions;
-use super::garbled::{Garbled, GarbledForms};
 use super::pattern::has_match;
 use super::phrase::{Phrase, PhraseRole};
-use crate::line::{Prefixes, indent};
+use super::prefilter::Prefilter;
+use crate::line::{Page, Prefixes, indent};
 use crate::model::Kind;
+use crate::text::encoding::decode;
 use crate::text::literals::Required;
 
 const BUILT_IN: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/wording.json"));
@@ -236,5 +242,120 @@ impl Wording {
         let form = forms.find(|form| has_match(&form.explains, message))?;
         let groups = lines.find_map(|line| form.pattern.groups(line))?;
         groups.get("message").map(str::to_owned)
+    }
+}
+
+pub struct PhraseFinder<'a> {
+    wording: &'a Wording,
+    phrases: Vec<&'a Phrase>,
+    prefilter: Prefilter,
+}
+
+pub struct FoundPhrase<'a> {
+    pub phrase: &'a Phrase,
+    /// The line, without as many of its prefixes as the phrase needs.
+    pub text: &'a str,
+    /// Empty at the top of the page.
+    pub above: &'a str,
+}
+
+impl<'a> PhraseFinder<'a> {
+    pub fn new(wording: &'a Wording, role: PhraseRole) -> Self {
+        let phrases: Vec<&Phrase> = wording.with_role(role).collect();
+        let required = phrases.iter().map(|phrase| &phrase.pattern.required);
+        let prefilter = Prefilter::new((0..=u16::MAX).zip(required));
+        Self {
+            wording,
+            phrases,
+            prefilter,
+        }
+    }
+
+    pub fn find(&self, page: &Page, mut visit: impl FnMut(FoundPhrase)) {
+        let bytes = page.text().as_bytes();
+        let mut sightings = Vec::new();
+        self.prefilter.find_anywhere(bytes, &mut sightings);
+        let mut sightings = sightings.iter().peekable();
+        let mut candidates = Vec::new();
+        let mut above = "";
+        for line in page.lines() {
+            let whole = page.text_of(line);
+            let layers = self.wording.prefixes.peel(whole);
+            self.prefilter
+                .find_in_line(page, line, layers, &mut sightings, &mut candidates);
+            candidates.sort_unstable();
+            candidates.dedup();
+            for &candidate in &candidates {
+                let phrase = self.phrases[usize::from(candidate)];
+                let mut texts = layers.starts().map(|start| &whole[start..]);
+                if let Some(text) = texts.find(|text| phrase.matches(text)) {
+                    visit(FoundPhrase {
+                        phrase,
+                        text,
+                        above,
+                    });
+                }
+            }
+            above = whole;
+        }
+    }
+}
+
+/// A `[garbled]` table: the forms of each mark.
+pub type GarbledForms = BTreeMap<String, Vec<String>>;
+
+#[derive(Default)]
+pub struct Garbled {
+    forms: Vec<String>,
+    /// The mark of each form.
+    marks: Vec<String>,
+    /// Not built for a log that is all ASCII. `None` if there are too many forms.
+    finder: OnceLock<Option<AhoCorasick>>,
+}
+
+impl Garbled {
+    pub fn new<'a>(tables: impl Iterator<Item = &'a GarbledForms>) -> Self {
+        let mut garbled = Self::default();
+        for (mark, forms) in tables.flatten() {
+            // A mark must not start another line, or the lines would lose their numbers.
+            let is_valid = |form: &&String| !form.is_ascii() && !mark.contains('\n');
+            for form in forms.iter().filter(is_valid) {
+                garbled.forms.push(form.clone());
+                garbled.marks.push(mark.clone());
+            }
+        }
+        garbled
+    }
+
+    /// Whether any of these raw lines holds a garbled mark.
+    pub fn is_in(&self, lines: &[u8]) -> bool {
+        if lines.is_ascii() {
+            return false;
+        }
+        let mut start = 0;
+        let mut ends = memchr::memchr_iter(b'\n', lines).chain([lines.len()]);
+        ends.any(|end| {
+            let line = &lines[start..end];
+            start = end + 1;
+            !line.is_ascii() && self.finder_for(&decode(line)).is_some()
+        })
+    }
+
+    pub fn mended<'a>(&self, text: &'a str) -> Cow<'a, str> {
+        match self.finder_for(text) {
+            Some(finder) => finder.replace_all(text, &self.marks).into(),
+            None => text.into(),
+        }
+    }
+
+    /// The finder, if it finds anything in `text`.
+    fn finder_for(&self, text: &str) -> Option<&AhoCorasick> {
+        if text.is_ascii() {
+            return None;
+        }
+        let finder = self
+            .finder
+            .get_or_init(|| AhoCorasick::new(&self.forms).ok());
+        finder.as_ref().filter(|finder| finder.is_match(text))
     }
 }

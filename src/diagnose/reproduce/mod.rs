@@ -1,27 +1,27 @@
-//! The command that shows a finding again, from the clues around it and its tool's templates.
+//! Builds the command that reproduces a finding, from the command hints around it and its tool's recipes.
 
-mod arguments;
-mod case;
-mod clues;
-mod failed;
+mod context;
 mod folder;
+mod hints;
 mod invocation;
 mod rerun;
-mod route;
-mod scene;
 mod template;
-mod tools;
 
 use std::sync::Arc;
 
 use crate::diagnose::gather::move_into;
-use crate::line::Position;
-use crate::model::{Finding, Role, Target, Tests};
-use crate::rules::Rules;
+use crate::line::{Position, own_lines};
+use crate::model::{Finding, Occurrence, Reproduce, Role, Target, TestResult, Tests};
+use crate::rules::recipes::Recipe;
 use crate::rules::scan::JobText;
-use case::Case;
-use clues::Clues;
-use scene::Scene;
+use crate::rules::{Groups, Rules};
+use crate::text::path::is_absolute;
+use crate::text::shell;
+use context::Scene;
+use folder::Folder;
+use hints::Clues;
+use invocation::{Invocation, ScriptCall, is_bare};
+use template::{Value, Values};
 
 pub use rerun::{Unselectable, only_failed_tests};
 
@@ -49,7 +49,7 @@ pub fn add_commands(
         let target = target_of(finding, tests);
         let result = target.and_then(|target| tests?.result_of(target));
         let name = result.map(|result| &result.name).or(target);
-        let tools = tools::concerned_with(finding, result, findings);
+        let tools = concerned_with(finding, result, findings);
         let case = Case {
             text,
             rules,
@@ -84,4 +84,249 @@ fn add_places(finding: &mut Finding, scene: &Scene, text: JobText) {
     if text.job.local.is_none() {
         finding.add_paths(|frame| scene.checkout.path_from_root(&frame.location.file));
     }
+}
+
+/// How many lines on each side of a headline a template looks at.
+const REACH: u64 = 200;
+
+/// One finding, with all that is known around it.
+pub struct Case<'a> {
+    pub text: JobText<'a>,
+    pub rules: &'a Rules,
+    pub finding: &'a Finding,
+    /// Its first target, as the tool that runs it names it.
+    pub target: Option<&'a str>,
+    pub scene: &'a Scene<'a>,
+}
+
+/// A template with its values.
+struct Filled {
+    words: Vec<String>,
+    folder: Folder,
+}
+
+impl Case<'_> {
+    pub fn command(&self, tools: &[String]) -> Option<Reproduce> {
+        let script = self.scene.script();
+        let Some(mut narrow) = self.narrow_command(tools) else {
+            return script;
+        };
+        narrow.is_narrower = script.as_ref() != Some(&narrow);
+        Some(narrow)
+    }
+
+    fn narrow_command(&self, tools: &[String]) -> Option<Reproduce> {
+        if let Some(command) = self.scene.instructions() {
+            return Some(Folder::Root.with_command(&command));
+        }
+        let filled = match self.scene.environment_tool() {
+            Some(tool) => self.follow_first_recipe(&[tool.to_owned()])?,
+            None => self.follow_first_recipe(tools)?,
+        };
+        if self.has_foreign_path(&filled.words) {
+            return None;
+        }
+        let command = shell::command_line(&filled.words);
+        Some(filled.folder.with_command(&command))
+    }
+
+    fn follow_first_recipe(&self, tools: &[String]) -> Option<Filled> {
+        for tool in tools {
+            for recipe in &self.rules.recipes().reproduce {
+                if recipe.tools.contains(tool)
+                    && let Some(filled) = self.follow(recipe)
+                {
+                    return Some(filled);
+                }
+            }
+        }
+        None
+    }
+
+    /// A path in a container, or elsewhere on a CI's machine, is of no use here.
+    fn has_foreign_path(&self, words: &[String]) -> bool {
+        // Labels and patterns start with a slash too.
+        let is_path =
+            |word: &String| is_absolute(word) && !word.starts_with("//") && !word.ends_with('/');
+        let has_path_in_checkout = |word: &String| {
+            let value = word.rsplit_once('=').map(|(_, value)| value);
+            value.is_some_and(|value| self.scene.checkout.path_from_root(value).is_some())
+        };
+        let is_foreign = |word| is_path(word) || has_path_in_checkout(word);
+        self.text.job.is_from_ci() && words.iter().any(is_foreign)
+    }
+
+    /// `None` if the recipe is not for this finding, or needs something that the log does not tell.
+    fn follow(&self, recipe: &Recipe) -> Option<Filled> {
+        if recipe.kind.is_some_and(|kind| kind != self.finding.kind) {
+            return None;
+        }
+        if let Some(group) = &recipe.when {
+            self.scene.clue(group)?;
+        }
+        let mut groups = Groups::default();
+        if let Some(pattern) = &recipe.target {
+            groups = pattern.groups(self.target?)?;
+        }
+        if let Some(pattern) = &recipe.stream {
+            groups.append(pattern.groups(self.finding.stream.as_ref()?)?);
+        }
+        let lines = lines_of(self.text, self.rules, self.finding.occurrence());
+        if let Some(needs) = &recipe.needs {
+            groups.append(lines.iter().find_map(|line| needs.groups(line))?);
+        }
+        groups.append(self.groups_of_rule(&lines));
+
+        let invocation = self.invocation_for(recipe)?;
+        let folder = self.folder(&invocation);
+        let checkout = &self.scene.checkout;
+        let localized = |words: &[String]| Value::Words(checkout.localized(words, &folder));
+        let lookup = |name: &str| match name {
+            "program" => Some(localized(&invocation.program)),
+            "options" => Some(localized(&invocation.options)),
+            _ => match groups.get(name) {
+                Some(text) => Some(Value::Text(text.to_owned())),
+                None => self.fact(name).map(Value::Text),
+            },
+        };
+        let values = Values {
+            lookup: &lookup,
+            spelling: &recipe.spelling,
+            path: &|path| checkout.path_from(&folder, path),
+            lines: &lines,
+        };
+        let mut words = invocation.assignments.clone();
+        words.extend(template::fill(&recipe.command, &values)?);
+        Some(Filled { words, folder })
+    }
+
+    /// How the recipe's program was started, or else how it usually is.
+    fn invocation_for(&self, recipe: &Recipe) -> Option<Invocation> {
+        let Some(name) = &recipe.program else {
+            return Some(Invocation::default());
+        };
+        let program = self.rules.recipes().program(name)?;
+        let in_log = self.scene.invocation_of(program);
+        let mut invocation = in_log.or_else(|| Invocation::by_default(program))?;
+        if invocation.needs_variables() {
+            return None;
+        }
+        if let Some(usual) = &program.launcher
+            && is_bare(&invocation.program, program)
+        {
+            invocation.program.splice(..0, self.launcher(usual));
+            if let Some(folder) = self.scene.script_folder() {
+                let entered = self.scene.entered_folder();
+                invocation.folder = Some(self.scene.checkout.enter(&entered, &folder));
+            }
+        }
+        Some(invocation)
+    }
+
+    /// What starts a program that only a package's scripts have on the `PATH`: their own manager, if the log shows it.
+    fn launcher(&self, usual: &str) -> Vec<String> {
+        let of_script = |call: ScriptCall| {
+            let lookup = |name: &str| match name {
+                "options" => Some(Value::Words(call.options.clone())),
+                _ => self.fact(name).map(Value::Text),
+            };
+            template::fill(call.scripts.launcher.as_ref()?, &Values::plain(&lookup))
+        };
+        let in_log = self.scene.script_calls().find_map(of_script);
+        in_log.unwrap_or_else(|| usual.split(' ').map(str::to_owned).collect())
+    }
+
+    /// What any template can name, besides its own groups.
+    fn fact(&self, name: &str) -> Option<String> {
+        let location = self.finding.location.as_ref();
+        match name {
+            "target" => Some(self.target?.to_owned()),
+            "file" => Some(location?.file.clone()),
+            "line" => Some(location?.line?.to_string()),
+            _ => Some(self.scene.clue(name)?.to_string()),
+        }
+    }
+
+    /// Only a user's templates name the groups of a rule.
+    fn groups_of_rule(&self, lines: &[String]) -> Groups<'_> {
+        let mut users = self.rules.all().iter().filter(|rule| rule.is_custom);
+        let Some(rule) = users.find(|rule| rule.id() == self.finding.rule) else {
+            return Groups::default();
+        };
+        lines
+            .iter()
+            .find_map(|line| rule.pattern.groups(line))
+            .unwrap_or_default()
+    }
+
+    fn folder(&self, invocation: &Invocation) -> Folder {
+        let checkout = &self.scene.checkout;
+        let entered = match &invocation.folder {
+            Some(folder) => folder.clone(),
+            None => self.scene.entered_folder(),
+        };
+        if invocation.enters_folder(self.rules.recipes()) {
+            return entered;
+        }
+        if let Some(of_stream) = &self.finding.package_folder {
+            return checkout.folder(of_stream);
+        }
+        if entered != Folder::Root {
+            return entered;
+        }
+        let Some(told) = self.scene.clue("directory") else {
+            return Folder::Root;
+        };
+        let Folder::Inside(told) = checkout.folder(&told) else {
+            return Folder::Root;
+        };
+        // A runner may be started above its project, and then names its tests from there.
+        if self
+            .target
+            .is_some_and(|target| target.starts_with(&format!("{told}/")))
+        {
+            return Folder::Root;
+        }
+        Folder::Inside(told)
+    }
+}
+
+/// The lines of a report, without their prefixes.
+pub fn lines_of(text: JobText, rules: &Rules, report: Occurrence) -> Vec<String> {
+    let near = report.extent.within_reach(report.line, REACH);
+    let prefixes = &rules.wording().prefixes;
+    let log = text.logs.scanned(near.log).text;
+    let mut contents = Vec::new();
+    for own_line in own_lines(log, prefixes, near, report.line) {
+        contents.push(prefixes.content(&own_line.text).to_owned());
+    }
+    contents
+}
+
+/// Stands for every tool in a template's `tools`.
+const ANY_TOOL: &str = "*";
+
+/// The narrowest first: its test's runner, the build tool that names its target, its own tool, and its wrappers.
+pub fn concerned_with(
+    finding: &Finding,
+    result: Option<&TestResult>,
+    all: &[Finding],
+) -> Vec<String> {
+    let mut tools = Vec::new();
+    tools.extend(
+        result
+            .and_then(|result| result.runner.as_deref())
+            .map(str::to_owned),
+    );
+    if let Some(target) = finding.targets.first() {
+        for other in all {
+            if other.role == Role::Consequence && other.targets.contains(target) {
+                tools.push(other.tool.clone());
+            }
+        }
+    }
+    tools.push(finding.tool.clone());
+    tools.extend(finding.via.iter().map(|via| via.tool.clone()));
+    tools.push(ANY_TOOL.to_owned());
+    tools
 }

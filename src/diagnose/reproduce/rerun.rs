@@ -1,16 +1,19 @@
-//! The user's own command, narrowed to the tests that failed. Only their names come from the log.
+//! Narrows the user's own command to the tests that failed. Only the tests' names are taken from the log.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::hash::Hash;
+use std::path::Path;
 
-use super::clues::Clues;
-use super::failed::Failed;
-use super::route::Route;
+use super::context::Scene;
+use super::hints::{Clues, Words};
+use super::invocation::{ScriptCall, end_of_program, start_of_program, without_selection};
+use super::lines_of;
 use super::template::{self, Value, Values};
-use crate::model::{Partial, TestStatus};
-use crate::rules::recipes::Rerun;
+use crate::line::Position;
+use crate::model::{Occurrence, Partial, TestResult, TestStatus};
+use crate::rules::recipes::{Program, Recipes, Rerun, Scripts};
 use crate::rules::scan::JobText;
-use crate::rules::{Rules, has_match};
+use crate::rules::{Groups, Rules, has_match};
 
 /// Windows allows a command 32,767 characters.
 const MOST_BYTES: usize = 30_000;
@@ -108,4 +111,232 @@ fn without_repeats<T: Clone + Eq + Hash>(mut items: Vec<T>) -> Vec<T> {
     let mut seen = HashSet::new();
     items.retain(|item| seen.insert(item.clone()));
     items
+}
+
+/// A failed test, with its report and the clues around that.
+pub struct Failed<'a> {
+    pub result: &'a TestResult,
+    /// Its runner, or else the tool whose rule read its report.
+    tool: Option<&'a str>,
+    lines: Vec<String>,
+    pub scene: Scene<'a>,
+}
+
+impl<'a> Failed<'a> {
+    pub fn of(
+        result: &'a TestResult,
+        text: JobText<'a>,
+        rules: &'a Rules,
+        clues: &'a Clues,
+    ) -> Self {
+        let TestResult { log, line, .. } = *result;
+        let mut findings = text.job.findings.iter();
+        let finding = findings.find(|finding| result.is_explained_by(finding));
+        let mut lines = Vec::new();
+        if let Some(error) = &result.error {
+            let extent = error.extent;
+            lines = lines_of(text, rules, Occurrence { line, extent });
+        }
+        Self {
+            result,
+            tool: result
+                .runner
+                .as_deref()
+                .or(finding.map(|finding| &*finding.tool)),
+            lines,
+            scene: Scene::of(text, rules, clues, Position { log, line }),
+        }
+    }
+
+    /// What a template gives for it. `None` if the table is not for it.
+    pub fn fill(&self, template: &str, rerun: &Rerun) -> Option<Vec<String>> {
+        if !rerun.tools.is_empty() && !rerun.tools.iter().any(|tool| self.tool == Some(tool)) {
+            return None;
+        }
+        if let Some(group) = &rerun.when {
+            self.scene.clue(group)?;
+        }
+        let mut groups = Groups::default();
+        if let Some(target) = &rerun.target {
+            groups = target.groups(&self.result.name)?;
+        }
+        if let Some(needs) = &rerun.needs {
+            groups.append(self.lines.iter().find_map(|line| needs.groups(line))?);
+        }
+        groups.push("target", &self.result.name);
+        let lookup = |name: &str| match groups.get(name) {
+            Some(text) => Some(Value::Text(text.to_owned())),
+            None => self.fact(name),
+        };
+        let values = Values {
+            spelling: &rerun.spelling,
+            ..Values::plain(&lookup)
+        };
+        template::fill(template, &values)
+    }
+
+    /// Its package, or a group of a clue.
+    pub fn fact(&self, name: &str) -> Option<Value> {
+        let text = match name {
+            "package" => self.result.package.clone(),
+            _ => self.scene.clue(name),
+        };
+        Some(Value::Text(text?.to_string()))
+    }
+}
+
+pub struct Route<'a> {
+    runner: &'a Program,
+    /// The command's words, up to those that reach the runner.
+    start: &'a [String],
+    /// Those that reach it.
+    arguments: &'a [String],
+    /// The command itself, if it runs a script.
+    outer: Option<ScriptCall<'a>>,
+    /// The commands between that script and the runner, the outermost first.
+    inner: Vec<InnerCall<'a>>,
+}
+
+struct InnerCall<'a> {
+    call: ScriptCall<'a>,
+    /// The arguments of the user's command that it takes for itself.
+    options: &'a [String],
+}
+
+impl<'a> Route<'a> {
+    /// `None` unless what is added to `command` will reach the runner that `rerun` is for.
+    pub fn find(
+        command: &'a [String],
+        rerun: &Rerun,
+        scene: &Scene,
+        recipes: &'a Recipes,
+    ) -> Option<Self> {
+        let runner = recipes.program(&rerun.program)?;
+        if let Some(end) = end_of_program(command, runner, recipes) {
+            let (start, arguments) = command.split_at(end);
+            let (outer, inner) = (None, Vec::new());
+            return Some(Self {
+                runner,
+                start,
+                arguments,
+                outer,
+                inner,
+            });
+        }
+
+        let outer = ScriptCall::read(command, recipes)?;
+        let scripts = scene.echoed_scripts();
+        let starts_runner = |words: &Words| end_of_program(words, runner, recipes).is_some();
+        // A shell puts a script's arguments after its last command.
+        let ends_with_runner = |script: &&[Words]| script.last().is_some_and(starts_runner);
+        let earlier = &scripts[..scripts.iter().rposition(ends_with_runner)?];
+        let (start, rest) = command.split_at(outer.length);
+        let mut arguments = rest
+            .strip_prefix(outer.scripts.separator.as_slice())
+            .unwrap_or(rest);
+        let mut inner = Vec::new();
+        for script in earlier {
+            let words = script.last()?;
+            let Some(call) = ScriptCall::read(words, recipes).filter(|_| !starts_runner(words))
+            else {
+                continue;
+            };
+            // Of several commands, the log does not say which started the runner.
+            if script.len() > 1 {
+                return None;
+            }
+            let options;
+            (options, arguments) = split_at_separator(arguments, call.scripts);
+            inner.push(InnerCall { call, options });
+        }
+        let outer = Some(outer);
+        Some(Self {
+            runner,
+            start,
+            arguments,
+            outer,
+            inner,
+        })
+    }
+
+    /// The arguments that the command gives the runner, without those that choose tests.
+    pub fn own_arguments(&self, rerun: &Rerun) -> Vec<String> {
+        let arguments = without_selection(self.arguments, self.runner);
+        let Some(flags) = &rerun.drops_paths_after else {
+            return arguments;
+        };
+        let mut kept = Vec::new();
+        let mut may_be_value = false;
+        for word in arguments {
+            let is_dropped = names_path(&word) && !may_be_value;
+            may_be_value = word.starts_with('-') && !word.contains('=') && !flags.matches(&word);
+            if !is_dropped {
+                kept.push(word);
+            }
+        }
+        kept
+    }
+
+    /// The command that gives the runner these arguments, in only the packages of `tests` where it can.
+    pub fn command(&self, mut arguments: Vec<String>, tests: &[Failed]) -> Vec<String> {
+        for InnerCall { call, options } in self.inner.iter().rev() {
+            let mut own = options.to_vec();
+            if !call.scripts.options_lead
+                && let Some(packages) = package_options(call.scripts, tests)
+            {
+                own = [without_selection(options, call.program), packages].concat();
+            }
+            own.extend(call.scripts.separator.clone());
+            arguments.splice(..0, own);
+        }
+        let mut words = self.start.to_vec();
+        if let Some(call) = &self.outer {
+            if let Some(options) = package_options(call.scripts, tests) {
+                words = without_selection(&words, call.program);
+                let mut position = words.len();
+                if call.scripts.options_lead {
+                    position = start_of_program(&words) + 1;
+                }
+                words.splice(position..position, options);
+            }
+            words.extend(call.scripts.separator.clone());
+        }
+        words.append(&mut arguments);
+        words
+    }
+}
+
+/// The arguments that a runner of scripts takes for itself, and those that it passes on.
+fn split_at_separator<'a>(
+    arguments: &'a [String],
+    scripts: &Scripts,
+) -> (&'a [String], &'a [String]) {
+    let Some(separator) = &scripts.separator else {
+        return (&[], arguments);
+    };
+    match arguments.iter().position(|word| word == separator) {
+        Some(position) => (&arguments[..position], &arguments[position + 1..]),
+        None => (arguments, &[]),
+    }
+}
+
+/// `None` unless each test's package can be named.
+fn package_options(scripts: &Scripts, tests: &[Failed]) -> Option<Vec<String>> {
+    let template = scripts.only_in.as_ref()?;
+    let mut options = BTreeSet::new();
+    for test in tests {
+        let package = test.result.package.as_deref().unwrap_or_default();
+        if scripts.package.is_some() && !has_match(&scripts.package, package) {
+            return None;
+        }
+        let lookup = |name: &str| test.fact(name);
+        options.insert(template::fill(template, &Values::plain(&lookup))?);
+    }
+    Some(options.into_iter().flatten().collect())
+}
+
+/// A file or a folder, perhaps with a test's name or line after it.
+fn names_path(word: &str) -> bool {
+    let before_test = word.split([':', '[']).next().unwrap_or(word);
+    Path::new(before_test).exists()
 }

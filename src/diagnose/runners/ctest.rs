@@ -4,12 +4,12 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
+use super::Reader;
 use super::event::{Event, EventText};
+use super::outcomes::WantedTests;
 use super::outputs::Owner;
-use super::reader::Reader;
 use super::results::{Activity, Results, State, TestIndex};
 use super::tally::Tally;
-use super::wanted::WantedTests;
 use crate::line::{Stream, StreamId};
 use crate::model::Span;
 use crate::rules::Says;

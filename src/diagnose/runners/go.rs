@@ -2,12 +2,12 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::Reader;
 use super::event::{Event, EventText, Item};
+use super::outcomes::WantedTests;
 use super::outputs::Owner;
-use super::reader::Reader;
 use super::results::{Results, State, TestIndex};
 use super::tally::Tally;
-use super::wanted::WantedTests;
 use crate::line::{Position, Stream};
 use crate::model::Span;
 use crate::rules::scan::JobHit;

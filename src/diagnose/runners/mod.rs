@@ -1,28 +1,305 @@
-//! A job's tests: one pass over its runners' events, before any finding is made.
+//! Reads a job's test results in one pass over the test runners' events, before any finding is made.
 //!
-//! Each runner, in each stream, has a `Reader`. They all fill the same `Results`.
+//! Each runner gets one `Reader` per stream. All readers fill the same `Results`.
 
 mod ctest;
-mod dispatch;
-mod early;
 mod event;
 mod go;
 mod ids;
 mod nested;
+mod outcomes;
 mod outputs;
 mod packages;
-mod plain;
-mod reader;
 mod results;
 mod retries;
-mod runs;
+mod sequential;
 mod tally;
 mod test_lines;
-mod wanted;
 
-pub use dispatch::{ANY_RUNNER, find_fates, find_sequel, read_tests, shows_commands};
+use std::sync::Arc;
+
+use crate::line::{Position, StepMap, Stream, StreamId};
+use crate::model::{Job, Span, Target};
+use crate::rules::scan::{JobHit, JobText};
+use crate::rules::{EventForm, Meaning, Rules, Says};
+use ctest::Ctest;
+use event::{Event, EventText};
+use go::Go;
+use nested::Nested;
+use outcomes::WantedTests;
+use packages::Package;
+use sequential::Plain;
+
 pub use ids::tidy_id;
+pub use outcomes::{Account, Fates, RunnerId, Said};
 pub use outputs::Owner;
 pub use results::{Results, State, TestIndex};
 pub use retries::Sequel;
-pub use wanted::{Account, Fates, RunnerId, Said};
+
+pub trait Reader {
+    fn read(&mut self, event: &mut Event, results: &mut Results);
+
+    /// The runner's output ends with `last_line`, perhaps in the middle of a test. It may start again later.
+    fn finish(&mut self, last_line: u64, text: &mut EventText, results: &mut Results);
+
+    /// Whether a test has started, and awaits its result.
+    fn is_running(&self) -> bool;
+
+    /// Whether the next lines are a test's output, in which other runners' events are only quoted.
+    fn is_quoting(&self) -> bool;
+
+    /// Whether its tests are other runners, which end when they do.
+    fn wraps_runners(&self) -> bool {
+        false
+    }
+}
+
+/// The tool of the events that name no test and no runner, such as a bare `ok`.
+pub const ANY_RUNNER: &str = "tests";
+/// Past this many, the reader that has been silent the longest is ended.
+const MOST_READERS: usize = 256;
+/// A last line that lets each reader run to the end of its step.
+const END_OF_STEP: u64 = u64::MAX;
+
+/// The runners that need more than their rules can say. Any other has the plain reader.
+fn reader_for(tool: &str, stream: Stream) -> Box<dyn Reader> {
+    match tool {
+        "ctest" => Box::new(Ctest::new(stream)),
+        "go" => Box::new(Go::new(stream)),
+        "tap" => Box::new(Nested::new(stream)),
+        _ => Box::new(Plain::new(stream)),
+    }
+}
+
+pub fn read_tests(text: JobText, rules: &Rules) -> Results {
+    read_into(Results::default(), text, rules)
+}
+
+/// What the job says of each of `tests`. One that also failed in it may be said to have passed.
+pub fn find_fates(text: JobText, rules: &Rules, tests: &[Target]) -> Fates {
+    let mut results = Results::default();
+    results.wanted = WantedTests::new(tests);
+    let mut results = read_into(results, text, rules);
+    for test in &results.tests {
+        results.wanted.note_failure(&test.id);
+    }
+    let tool_of = |(rule, at)| (rules.get(rule).tool.as_str().into(), at);
+    let accounts = results.accounts.values();
+    let passed = accounts.map(Account::passed).fold(0, u64::saturating_add);
+    Fates {
+        said: results.wanted.said(),
+        with_passed_title: results.wanted.with_passed_title(passed),
+        runners: results.accounts,
+        ended_well: results.good_ends.into_iter().map(tool_of).collect(),
+    }
+}
+
+/// Whether a log shows how some runner was started, which can tell a retry even where it prints next to nothing.
+pub fn shows_commands(results: &Results) -> bool {
+    results.wanted.retries.shows_commands
+}
+
+/// What became of the tests that failed in `first_reading`.
+pub fn find_sequel(text: JobText, rules: &Rules, first_reading: &Results) -> Sequel {
+    let mut results = Results::default();
+    results.wanted.retries = first_reading.retries();
+    if results.wanted.is_empty() {
+        return Sequel::Unknown;
+    }
+    read_into(results, text, rules).wanted.retries.sequel()
+}
+
+/// JUnit files come last, so that their results can join those of the logs.
+fn read_into(mut results: Results, text: JobText, rules: &Rules) -> Results {
+    let reports = &text.job.test_reports;
+    if reports.is_empty() {
+        read_job(text, rules, &mut results);
+    } else {
+        let mut logs = text.job.clone();
+        logs.spans.retain(|span| !reports.contains(span));
+        read_job(JobText { job: &logs, ..text }, rules, &mut results);
+
+        results.from_logs = Some(results.tests.len());
+        let job = &Job {
+            spans: reports.clone(),
+            ..Job::default()
+        };
+        read_job(JobText { job, ..text }, rules, &mut results);
+    }
+    results.close();
+    results
+}
+
+fn read_job(text: JobText, rules: &Rules, results: &mut Results) {
+    let mut dispatcher = Dispatcher {
+        text: EventText {
+            rules,
+            lines: text.lines(),
+            wrapped_lines: text.lines().wrapped(),
+        },
+        steps: StepMap::new(text.job),
+        readers: Vec::new(),
+        results,
+        job: text.job,
+    };
+    text.visit_hits(rules, &[], |hit| {
+        let rule = rules.get(hit.rule);
+        if let Some(form) = rule.event {
+            dispatcher.take(hit, form);
+        } else if rule.role == Meaning::Error {
+            dispatcher.results.outputs.note_error(hit.at);
+            dispatcher
+                .results
+                .packages
+                .note_stream(hit, &mut dispatcher.text);
+        } else if rule.role == Meaning::Clue {
+            dispatcher.take_clue(hit);
+        } else if rule.role == Meaning::Passed {
+            dispatcher.results.good_ends.insert(hit.rule, hit.at);
+        }
+    });
+    dispatcher.finish(END_OF_STEP, |_| true);
+}
+
+struct Dispatcher<'a, 'job> {
+    text: EventText<'job>,
+    steps: StepMap,
+    /// The one that spoke last is last.
+    readers: Vec<OpenReader>,
+    results: &'a mut Results,
+    job: &'job Job,
+}
+
+struct OpenReader {
+    runner: Arc<str>,
+    stream: Stream,
+    /// Of its latest event.
+    package: Option<Package>,
+    /// The step of its latest event.
+    within: Span,
+    reader: Box<dyn Reader>,
+}
+
+impl<'job> Dispatcher<'_, 'job> {
+    fn take(&mut self, hit: JobHit, form: EventForm) {
+        if self.results.captured_around(hit).is_some() {
+            return;
+        }
+        if form.says == Says::Command {
+            let groups = self.text.groups_of(hit);
+            return self.results.wanted.retries.note_command(&groups);
+        }
+        if form.says == Says::TitlePassed {
+            if self.results.wants_passes() {
+                let groups = self.text.groups_of(hit);
+                self.results.wanted.note_title(&groups);
+            }
+            return;
+        }
+        let rule = self.text.rules.get(hit.rule);
+        let within = self.step_around(hit.at);
+        let last_line = hit.at.line - 1;
+        self.finish(END_OF_STEP, |open| open.within.log != hit.at.log);
+        let Some(mut open) = self.take_reader(&rule.tool, hit, within) else {
+            return;
+        };
+        if open.reader.wraps_runners() {
+            // The streams of the tests that still run go on.
+            let ended = self.stream_ended_by(hit);
+            let is_inner =
+                |inner: &OpenReader| inner.stream == hit.stream || Some(inner.stream) == ended;
+            self.finish(last_line, is_inner);
+        }
+        self.results.packages.note_stream(hit, &mut self.text);
+        self.results.enter_package(hit);
+        open.package.clone_from(&self.results.package);
+        let text = &mut self.text;
+        let mut event = Event {
+            hit,
+            form,
+            rule,
+            within,
+            text,
+        };
+        self.results.runner = Some(open.runner.clone());
+        self.results.wanted.retries.note_event(&mut event);
+        open.reader.read(&mut event, self.results);
+        open.within = within;
+        self.readers.push(open);
+    }
+
+    fn take_clue(&mut self, hit: JobHit) {
+        let Some(captured) = self.results.captured_around(hit) else {
+            return self.results.packages.note_clue(hit, &mut self.text);
+        };
+        if self.results.quoted_clues.last() != Some(&captured) {
+            self.results.quoted_clues.push(captured);
+        }
+    }
+
+    /// The job's lines in the step around a line.
+    fn step_around(&self, at: Position) -> Span {
+        let mut step = self.steps.output_around(at);
+        let in_log = self.job.spans.partition_point(|span| span.log <= at.log);
+        if let Some(last) = self.job.spans[..in_log].last() {
+            step.last = step.last.min(last.last);
+        }
+        step
+    }
+
+    fn stream_ended_by(&mut self, hit: JobHit) -> Option<Stream> {
+        let groups = self.text.groups_of(hit);
+        let envelope = StreamId::of(groups.get("number")?.as_bytes());
+        Some(Stream {
+            envelope,
+            ..hit.stream
+        })
+    }
+
+    /// Takes the reader of an event out of the list. `None` if the event is only quoted, or is nobody's.
+    fn take_reader(&mut self, tool: &'job str, hit: JobHit, within: Span) -> Option<OpenReader> {
+        let stream = hit.stream;
+        let quotes_it = |open: &OpenReader| {
+            let is_around = open.stream == stream && open.within == within;
+            is_around && *open.runner != *tool && open.reader.is_quoting()
+        };
+        if self.readers.iter().any(quotes_it) {
+            return None;
+        }
+        let is_its_reader = |open: &OpenReader| match tool {
+            ANY_RUNNER => open.stream == stream && open.reader.is_running(),
+            _ => open.stream == stream && *open.runner == *tool,
+        };
+        if let Some(position) = self.readers.iter().rposition(is_its_reader) {
+            return Some(self.readers.remove(position));
+        }
+        if tool == ANY_RUNNER {
+            return None;
+        }
+        if self.readers.len() == MOST_READERS {
+            let silent = self.readers[0].stream;
+            self.finish(hit.at.line - 1, |open| open.stream == silent);
+        }
+        let reader = reader_for(tool, stream);
+        Some(OpenReader {
+            runner: tool.into(),
+            stream,
+            package: None,
+            within,
+            reader,
+        })
+    }
+
+    /// Ends some readers at `last_line`, or at the end of their steps. A wrapper ends after the runners in it.
+    fn finish(&mut self, last_line: u64, is_over: impl Fn(&OpenReader) -> bool) {
+        let mut ended: Vec<OpenReader> =
+            self.readers.extract_if(.., |open| is_over(open)).collect();
+        ended.sort_by_key(|open| open.reader.wraps_runners());
+        for mut open in ended {
+            let last_line = last_line.min(open.within.last);
+            self.results.runner = Some(open.runner);
+            self.results.package = open.package;
+            open.reader.finish(last_line, &mut self.text, self.results);
+        }
+    }
+}

@@ -1,10 +1,10 @@
 //! A runner whose suites nest by indentation, and have results of their own: TAP, and `node --test`.
 
+use super::Reader;
 use super::event::{Event, EventText};
 use super::outputs::Owner;
-use super::plain::Plain;
-use super::reader::Reader;
 use super::results::{Results, State, TestIndex};
+use super::sequential::Plain;
 use crate::line::Stream;
 use crate::rules::Says;
 

@@ -6,11 +6,11 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::ids::Names;
+use super::outcomes::{Account, RunnerId, WantedTests};
 use super::outputs::Outputs;
 use super::packages::{Package, Packages};
 use super::retries::{Failed, Retries};
 use super::tally::Tally;
-use super::wanted::{Account, RunnerId, WantedTests};
 use crate::line::{Position, Stream};
 use crate::model::{Counts, Job, Span, Status, Target, TestError, TestResult, TestStatus, Tests};
 use crate::rules::RuleId;

@@ -1,15 +1,18 @@
-//! One job's lines and hits.
+//! Reads a job's lines and hits back, and scans the lines before each stop again with the windowed rules.
 
+use std::io;
 use std::ops::ControlFlow;
+use std::sync::Arc;
 
-use super::block::BlockScanner;
+use super::BlockScanner;
 use super::hits::{Hit, Hits};
-use crate::buffer::Lines;
-use crate::line::{Headers, JobLines, LinePart, LogText, Position, Stream};
-use crate::model::{Job, LogId, Span};
+use crate::buffer::{Buffer, Lines, Mark};
+use crate::line::{Envelope, Headers, JobLines, LinePart, LogText, Position, Stream};
+use crate::model::{Job, LogId, Span, Status};
 use crate::rules::matcher::Sight;
 use crate::rules::rule::RuleId;
 use crate::rules::set::Rules;
+use crate::text::redraw::Overwritten;
 
 #[derive(Clone, Copy)]
 pub struct ScannedLog<'a> {
@@ -187,5 +190,127 @@ impl<'a> HitReader<'a> {
                 visit(hit.counted_from(unfinished));
             }
         }
+    }
+}
+
+/// The windows before each line of `steps` on which a tool stopped, and before the end of each step. In order.
+pub fn windows_before_stops(text: JobText, rules: &Rules, steps: &[Span]) -> Vec<Window> {
+    let sizes = rules.windows();
+    let mut windows = Vec::new();
+    for &step in steps {
+        let mut first = step.first;
+        let mut stop_at = |last: u64| {
+            let stretch = Span {
+                first,
+                last,
+                ..step
+            };
+            add_windows(&mut windows, stretch, &sizes);
+            first = last + 1;
+        };
+        text.visit_scanned(step, |hit| {
+            if rules.get(hit.rule).stops {
+                stop_at(hit.at.line);
+            }
+        });
+        stop_at(step.last);
+    }
+    windows.sort_by_key(|window| Position::start_of(window.span));
+    windows
+}
+
+/// Lets every rule see all of a job.
+pub fn windows_over_all(text: JobText) -> Vec<Window> {
+    let whole = |&span: &Span| Window {
+        span,
+        sight: Sight::EVERY_RULE,
+    };
+    text.job.spans.iter().map(whole).collect()
+}
+
+/// Adds the windows of `sizes`, which are in ascending order, in a stretch that ends with a stop.
+fn add_windows(windows: &mut Vec<Window>, stretch: Span, sizes: &[u64]) {
+    for (index, &size) in sizes.iter().enumerate().rev() {
+        let first = stretch.last.saturating_sub(size).max(stretch.first);
+        // The lines nearer to the stop are in the next smaller window.
+        let last = match sizes[..index].last() {
+            Some(smaller) => stretch.last.saturating_sub(smaller + 1),
+            None => stretch.last,
+        };
+        if first > last {
+            continue;
+        }
+        let sight = Sight::Within(size);
+        let span = Span {
+            first,
+            last,
+            ..stretch
+        };
+        match windows.last_mut() {
+            Some(before) if before.sight == sight && adjoins(before.span, span) => {
+                before.span.last = last;
+            }
+            _ => windows.push(Window { span, sight }),
+        }
+    }
+}
+
+fn adjoins(before: Span, after: Span) -> bool {
+    before.log == after.log && before.last + 1 == after.first
+}
+
+pub struct LoneLog {
+    buffer: Arc<Buffer>,
+    hits: Hits,
+    envelope: Envelope,
+    overwritten: Overwritten,
+}
+
+impl LoneLog {
+    pub fn scan(text: &[u8], rules: &Rules) -> io::Result<Self> {
+        let buffer = Arc::new(Buffer::spool());
+        buffer.append(text)?;
+        buffer.close();
+        let envelope = Envelope::default();
+        let mut hits = Hits::default();
+        buffer.advance(
+            Mark::START,
+            u64::MAX,
+            || BlockScanner::new(rules),
+            |scanner, block| scanner.hits(block.bytes, &envelope),
+            |start, in_block| hits.add_block(start.line, in_block),
+        );
+        Ok(Self {
+            buffer,
+            hits,
+            envelope,
+            overwritten: Overwritten::default(),
+        })
+    }
+
+    /// All of the log as one job with no steps.
+    pub fn job(&self, status: Status) -> Job {
+        let whole = Span {
+            log: 0,
+            first: 1,
+            last: self.buffer.extent().lines(),
+        };
+        Job {
+            status,
+            spans: vec![whole],
+            ..Job::default()
+        }
+    }
+}
+
+impl Logs for LoneLog {
+    fn scanned(&self, _: LogId) -> ScannedLog<'_> {
+        let text = LogText {
+            buffer: &self.buffer,
+            envelope: &self.envelope,
+            overwritten: &self.overwritten,
+        };
+        let hits = &self.hits;
+        ScannedLog { text, hits }
     }
 }

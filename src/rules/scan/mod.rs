@@ -1,13 +1,118 @@
-//! The lines on which rules match: found block by block, kept by position, and read back for one job.
+//! Scans blocks of raw lines for hits: the lines on which a rule matches.
 
-pub mod block;
 pub mod hits;
 pub mod job_text;
-pub mod lone_log;
-mod windows;
 
-pub use block::BlockScanner;
+use std::hash::BuildHasher;
+
+use rustc_hash::{FxBuildHasher, FxHashSet};
+
+use super::matcher::{Matcher, Sight};
+use super::rule::{Meaning, Track};
+use super::set::Rules;
+use crate::line::{Envelope, Page, Stream};
+
 pub use hits::{Hit, Hits};
-pub use job_text::{JobHit, JobText, Logs, ScannedLog};
-pub use lone_log::LoneLog;
-pub use windows::{windows_before_stops, windows_over_all};
+pub use job_text::{
+    JobHit, JobText, Logs, LoneLog, ScannedLog, windows_before_stops, windows_over_all,
+};
+
+/// One worker's tools.
+pub struct BlockScanner<'a> {
+    rules: &'a Rules,
+    matcher: Matcher<'a>,
+    page: Page,
+}
+
+impl<'a> BlockScanner<'a> {
+    pub fn new(rules: &'a Rules) -> Self {
+        Self {
+            rules,
+            matcher: Matcher::new(rules),
+            page: Page::default(),
+        }
+    }
+
+    /// The text of the last block.
+    pub fn page(&self) -> &Page {
+        &self.page
+    }
+
+    /// The hits of the rules that have no window. Their lines count from 0, at the block's first.
+    pub fn hits(&mut self, block: &[u8], envelope: &Envelope) -> Vec<Hit> {
+        self.hits_in_sight(block, envelope, Sight::Far)
+    }
+
+    pub(super) fn hits_in_sight(
+        &mut self,
+        block: &[u8],
+        envelope: &Envelope,
+        sight: Sight,
+    ) -> Vec<Hit> {
+        let mut wrapped = Vec::new();
+        // A user's rule may be written for a line with its prefix, as the log has it.
+        if !self.rules.users().rules.is_empty()
+            && let Some(stamps) = envelope.stamps_only()
+        {
+            wrapped = self.matches(block, &stamps, sight);
+            wrapped.retain(|hit| self.is_users_finding(hit));
+        }
+        let mut hits = self.matches(block, envelope, sight);
+        if !wrapped.is_empty() {
+            hits = self.merge(hits, wrapped);
+        }
+        hits.retain(|hit| {
+            let rule = self.rules.get(hit.rule);
+            // What a checkout mutes is reported.
+            rule.role != Meaning::Noise || rule.checkout_file.is_some()
+        });
+        hits
+    }
+
+    fn matches(&mut self, block: &[u8], envelope: &Envelope, sight: Sight) -> Vec<Hit> {
+        self.page.fill(block, envelope);
+        let mut hits = Vec::new();
+        self.matcher
+            .best_matches(&self.page, sight, |line, matched| {
+                let text = &self.page.text()[line.bytes.start + matched.start..line.bytes.end];
+                let stream = Stream {
+                    envelope: line.stream,
+                    prefix: matched.layers.stream,
+                };
+                hits.push(Hit {
+                    line: line.index.into(),
+                    part: line.part,
+                    is_wrapped: false,
+                    stream,
+                    rule: matched.rule,
+                    key: FxBuildHasher.hash_one(text) as u32,
+                });
+            });
+        hits
+    }
+
+    fn may_be_finding(&self, hit: &Hit) -> bool {
+        self.rules.track(hit.rule) == Track::Findings
+    }
+
+    fn is_users_finding(&self, hit: &Hit) -> bool {
+        self.rules.get(hit.rule).is_users && self.may_be_finding(hit)
+    }
+
+    /// A line goes to a user's rule that matches it `wrapped`, unless one of theirs matches it bare.
+    fn merge(&self, mut bare: Vec<Hit>, mut wrapped: Vec<Hit>) -> Vec<Hit> {
+        let users = bare.iter().filter(|hit| self.is_users_finding(hit));
+        let taken_bare: FxHashSet<u64> = users.map(|hit| hit.line).collect();
+        wrapped.retain(|hit| !taken_bare.contains(&hit.line));
+        let taken_wrapped: FxHashSet<u64> = wrapped.iter().map(|hit| hit.line).collect();
+        bare.retain(|hit| !self.may_be_finding(hit) || !taken_wrapped.contains(&hit.line));
+        for hit in wrapped {
+            bare.push(Hit {
+                is_wrapped: true,
+                ..hit
+            });
+        }
+        bare.sort_by_key(|hit| hit.line);
+        bare
+    }
+}

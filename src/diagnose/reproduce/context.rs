@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use super::clues::{Clue, Clues, Words, commands_in};
 use super::folder::{Checkout, Folder};
+use super::hints::{Clue, Clues, Words, commands_in};
 use super::invocation::{Invocation, ScriptCall, is_bare};
 use crate::line::{LinePart, Position};
 use crate::model::{LocalCommand, Reproduce, Span};

@@ -5,13 +5,13 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashSet;
 
+use super::Reader;
 use super::event::{Event, EventText};
+use super::outcomes::WantedTests;
 use super::outputs::Owner;
-use super::reader::Reader;
 use super::results::{Results, State, TestIndex};
 use super::tally::Tally;
 use super::test_lines::TestLines;
-use super::wanted::WantedTests;
 use crate::line::{Position, Stream};
 use crate::rules::Says;
 

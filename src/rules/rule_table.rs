@@ -1,11 +1,11 @@
-//! A rule as a file has it, and the defaults that make a `Rule` of it.
+//! The `[[rule]]` table as it is written, and the defaults that turn it into a `Rule`.
 
 use serde::Deserialize;
 
-use super::event::{EventForm, Says};
 use super::pattern::Pattern;
 use super::rule::{
-    Grammar, Meaning, Once, Reach, Rule, Samples, Scope, Severity, Specificity, Wraps,
+    EventForm, Grammar, Meaning, Once, Reach, Rule, Samples, Says, Scope, Severity, Specificity,
+    Wraps,
 };
 use crate::model::Kind;
 

@@ -1,0 +1,56 @@
+//! Analysis of a pattern's source text: expands `{{fragments}}` and finds the literals that a match must contain.
+//!
+//! The build script includes this file, so it may import only `text::literals` from the crate.
+
+use regex_syntax::ParserBuilder;
+
+use crate::text::literals::{self, AnyOf, Required};
+
+const FRAGMENTS: [(&str, &str); 6] = [
+    ("{{place}}", r"{{file}}:(?<line>\d+)(?::(?<column>\d+))?"),
+    ("{{file}}", r"(?<file>(?:/?[A-Za-z]:)?[^\s:][^:]*?)"),
+    (
+        "{{path}}",
+        r#"(?<file>(?:/?\b[A-Za-z]:[\\/](?:[^:"'`()<>|*?]|\(\w+\)[\\/])*?|(?:\b[a-z]+://[\w.-]*(?::\d+)?)?[^\s:"'`()<>|*?,=\[{](?:[^\s:"'`()<>|*?,=]|\(\w+\)[\\/])*?)\.[A-Za-z][\w+]{0,11}|(?:[^\s:"'`(\[]*[\\/])?(?:Makefile|Dockerfile|Jenkinsfile|Gemfile|Rakefile|Podfile))"#,
+    ),
+    ("{{options}}", r"(?: (?:-[^\s-]\S*|--\S+)(?: [^\s-]\S*)?)*"),
+    ("{{message}}", r"(?<message>.*)"),
+    (
+        "{{exception}}",
+        r"(?:[\w$]+(?:\.|::|\\))*(?:[A-Z][\w$]*)?(?:Exception|Error|Failure)",
+    ),
+];
+
+pub fn expand(pattern: &str) -> String {
+    let mut expanded = pattern.to_owned();
+    for (name, piece) in FRAGMENTS {
+        expanded = expanded.replace(name, piece);
+    }
+    expanded
+}
+
+/// A shorter literal is in most lines, unless it must start them.
+const SHORTEST: usize = 3;
+
+/// What a line must hold for a rule's pattern to match it.
+pub fn required_by(pattern: &str) -> Required {
+    let source = expand(pattern);
+    let parse = |unicode| {
+        let mut parser = ParserBuilder::new().unicode(unicode).utf8(false).build();
+        parser.parse(&source).ok()
+    };
+    // The same order as that in which a pattern is compiled.
+    match parse(false).or_else(|| parse(true)) {
+        Some(hir) => literals::required(&hir),
+        None => Required::default(),
+    }
+}
+
+/// The best condition that a prefilter can look for.
+pub fn trigger(required: &Required) -> Option<&AnyOf> {
+    required.conditions.iter().find(|any_of| {
+        any_of
+            .iter()
+            .all(|literal| literal.is_at_start() || literal.terminated().len() >= SHORTEST)
+    })
+}

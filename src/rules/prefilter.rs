@@ -1,0 +1,460 @@
+//! Finds the few rules that can match a line, by the literals that their patterns require.
+//!
+//! No one searcher is fast on a thousand literals of all lengths, so there are three: `StartTable` for literals at the
+//! start of a line, `ShortLiterals` and `LongLiterals`.
+
+use std::iter::Peekable;
+use std::slice;
+
+use regex_automata::util::prefilter::Prefilter as Searcher;
+use regex_automata::{MatchKind, Span};
+use rustc_hash::FxHashMap;
+
+use super::pattern_source;
+use super::rule::RuleId;
+use crate::line::{Layers, Page, PageLine};
+use crate::text::literals::{self, Required};
+
+pub struct Prefilter {
+    long: LongLiterals,
+    short: ShortLiterals,
+    at_start: Table,
+    /// The rules with no literal to look for, which must be tried on every line.
+    untriggered: Vec<RuleId>,
+}
+
+impl Prefilter {
+    pub fn new<'a>(rules: impl IntoIterator<Item = (RuleId, &'a Required)>) -> Self {
+        let mut long = LongLiterals::new();
+        let mut short = Vec::new();
+        let mut at_start = Table::new();
+        let mut untriggered = Vec::new();
+        for (rule, required) in rules {
+            let Some(literals) = pattern_source::trigger(required) else {
+                untriggered.push(rule);
+                continue;
+            };
+            for literal in literals {
+                let trigger = Trigger::new(literal.terminated(), required.folds_case, rule);
+                if literal.is_at_start() {
+                    at_start.add(trigger);
+                } else if trigger.literal.len() >= SHORTEST {
+                    long.add(trigger);
+                } else {
+                    short.push(trigger);
+                }
+            }
+        }
+        Self {
+            long,
+            short: ShortLiterals::new(short),
+            at_start,
+            untriggered,
+        }
+    }
+
+    /// Replaces `sightings` with the literals in `lines` that may stand anywhere in a line, in order.
+    pub fn find_anywhere(&self, lines: &[u8], sightings: &mut Vec<Sighting>) {
+        sightings.clear();
+        self.long.find(lines, sightings);
+        self.short.find(lines, sightings);
+        sightings.sort_by_key(|sighting| sighting.offset);
+    }
+
+    /// Replaces `candidates` with the rules that may match a line, in no order and perhaps more than once.
+    /// `sightings` is those of the page from this line on, and the line's own are taken from it.
+    #[inline]
+    pub fn find_in_line(
+        &self,
+        page: &Page,
+        line: &PageLine,
+        layers: Layers,
+        sightings: &mut Peekable<slice::Iter<Sighting>>,
+        candidates: &mut Vec<RuleId>,
+    ) {
+        candidates.clear();
+        while let Some(sighting) = sightings.next_if(|next| next.offset <= line.bytes.end) {
+            candidates.push(sighting.rule);
+        }
+        let bytes = page.text().as_bytes();
+        for start in layers.starts() {
+            let with_newline = &bytes[line.bytes.start + start..=line.bytes.end];
+            self.find_at_start(with_newline, candidates);
+        }
+        candidates.extend_from_slice(&self.untriggered);
+    }
+
+    /// Adds the rules whose literal starts `line`, which ends with its newline.
+    fn find_at_start(&self, line: &[u8], candidates: &mut Vec<RuleId>) {
+        self.at_start
+            .find(line.trim_ascii_start(), |rule| candidates.push(rule));
+    }
+}
+
+const HEAD_BYTES: usize = 8;
+
+/// A literal that makes a line a candidate for a rule.
+pub struct Trigger {
+    pub literal: Box<[u8]>,
+    pub folds_case: bool,
+    pub rule: RuleId,
+    pub head: Head,
+}
+
+/// Where a rule's literal is in some lines.
+pub struct Sighting {
+    pub offset: usize,
+    pub rule: RuleId,
+}
+
+/// A literal's first few bytes as one number, which turns most texts away with one comparison.
+#[derive(Clone, Copy)]
+pub struct Head {
+    bytes: u64,
+    /// Leaves out the bytes that a short literal does not have, and the bit that tells a letter's case if that does
+    /// not count.
+    mask: u64,
+}
+
+impl Trigger {
+    pub fn new(literal: &str, folds_case: bool, rule: RuleId) -> Self {
+        const CASE_BIT: u8 = 0x20;
+        let byte_mask = if folds_case { !CASE_BIT } else { u8::MAX };
+        let mask = start_of(&[byte_mask; HEAD_BYTES][..literal.len().min(HEAD_BYTES)]);
+        let bytes = start_of(literal.as_bytes()) & mask;
+        Self {
+            literal: literal.as_bytes().into(),
+            folds_case,
+            rule,
+            head: Head { bytes, mask },
+        }
+    }
+
+    pub fn starts(&self, text: &[u8]) -> bool {
+        let Some(start) = text.get(..self.literal.len()) else {
+            return false;
+        };
+        if self.folds_case {
+            start.eq_ignore_ascii_case(&self.literal)
+        } else {
+            *start == *self.literal
+        }
+    }
+}
+
+impl Head {
+    /// `start` is the `start_of` a text.
+    pub fn fits(self, start: u64) -> bool {
+        start & self.mask == self.bytes
+    }
+}
+
+/// The first few bytes as one number, with zeros past the end.
+pub fn start_of(text: &[u8]) -> u64 {
+    if let Some(&bytes) = text.first_chunk() {
+        return u64::from_le_bytes(bytes);
+    }
+    let mut bytes = [0; HEAD_BYTES];
+    bytes[..text.len()].copy_from_slice(text);
+    u64::from_le_bytes(bytes)
+}
+
+const BUCKETS: usize = 1 << 12;
+
+pub struct Table {
+    /// A literal of one byte is in the bucket of each pair that starts with it.
+    by_first_pair: Vec<Vec<Entry>>,
+    triggers: Vec<Trigger>,
+}
+
+struct Entry {
+    head: Head,
+    trigger: usize,
+}
+
+/// Letters go by their place in the alphabet, so case does not count.
+fn bucket(first: u8, second: u8) -> usize {
+    let fold = |byte: u8| usize::from((byte & 0x1f) | ((byte & 0x40) >> 1));
+    (fold(first) << 6) | fold(second)
+}
+
+impl Table {
+    pub fn new() -> Self {
+        let mut by_first_pair = Vec::new();
+        by_first_pair.resize_with(BUCKETS, Vec::new);
+        Self {
+            by_first_pair,
+            triggers: Vec::new(),
+        }
+    }
+
+    /// The literal is not empty.
+    pub fn add(&mut self, trigger: Trigger) {
+        let first = trigger.literal[0];
+        let buckets = match trigger.literal.get(1) {
+            Some(&second) => bucket(first, second)..=bucket(first, second),
+            None => bucket(first, 0)..=bucket(first, u8::MAX),
+        };
+        for entries in &mut self.by_first_pair[buckets] {
+            entries.push(Entry {
+                head: trigger.head,
+                trigger: self.triggers.len(),
+            });
+        }
+        self.triggers.push(trigger);
+    }
+
+    /// Calls `visit` with the rule of each literal that `text` starts with.
+    pub fn find(&self, text: &[u8], mut visit: impl FnMut(RuleId)) {
+        let start = start_of(text);
+        let [first, second, ..] = start.to_le_bytes();
+        for entry in &self.by_first_pair[bucket(first, second)] {
+            if entry.head.fits(start) && self.triggers[entry.trigger].starts(text) {
+                visit(self.triggers[entry.trigger].rule);
+            }
+        }
+    }
+}
+
+/// A searcher looks at no more of a literal than this at first, since it is fastest with few needles.
+const NEEDLE: usize = 4;
+
+/// With more needles than this, a searcher uses no vector instructions.
+const NEEDLES_PER_SEARCHER: usize = 64;
+
+pub struct ShortLiterals {
+    /// Each finds where some of the literals may start.
+    searchers: Vec<Searcher>,
+    table: Table,
+}
+
+impl ShortLiterals {
+    pub fn new(triggers: Vec<Trigger>) -> Self {
+        let mut needles = Vec::new();
+        let mut table = Table::new();
+        for trigger in triggers {
+            let needle = &trigger.literal[..trigger.literal.len().min(NEEDLE)];
+            if trigger.folds_case {
+                needles.extend(spellings(needle));
+            } else {
+                needles.push(needle.to_vec());
+            }
+            table.add(trigger);
+        }
+        needles.sort();
+        needles.dedup();
+        let searchers = needles
+            .chunks(NEEDLES_PER_SEARCHER)
+            .filter_map(|needles| Searcher::new(MatchKind::LeftmostFirst, needles))
+            .collect();
+        Self { searchers, table }
+    }
+
+    pub fn find(&self, text: &[u8], sightings: &mut Vec<Sighting>) {
+        for searcher in &self.searchers {
+            let mut from = 0;
+            while let Some(needle) = searcher.find(text, Span::from(from..text.len())) {
+                let offset = needle.start;
+                self.table.find(&text[offset..], |rule| {
+                    sightings.push(Sighting { offset, rule })
+                });
+                from = offset + 1;
+            }
+        }
+    }
+}
+
+/// The word in every mix of upper and lower case.
+fn spellings(word: &[u8]) -> Vec<Vec<u8>> {
+    let mut spellings = vec![word.to_ascii_lowercase()];
+    for index in 0..word.len() {
+        let mut capitalised = spellings.clone();
+        for spelling in &mut capitalised {
+            spelling[index].make_ascii_uppercase();
+        }
+        spellings.append(&mut capitalised);
+    }
+    spellings
+}
+
+const STRIDE: usize = 4;
+/// The shortest literal that has a whole fragment at each offset.
+pub const SHORTEST: usize = 2 * STRIDE - 1;
+/// Many enough that few fragments share a slot. A log's fragments repeat, so few of the slots need be in the cache.
+const SLOTS: usize = 1 << 17;
+const BATCH: usize = u64::BITS as usize;
+
+pub struct LongLiterals {
+    /// Set for the hash of each fragment that some literal is entered under.
+    is_entered: Box<[bool; SLOTS]>,
+    entries: FxHashMap<u32, Vec<FragmentEntry>>,
+    triggers: Vec<Trigger>,
+}
+
+struct FragmentEntry {
+    /// Where in the literal the fragment starts.
+    offset: usize,
+    head: Head,
+    trigger: usize,
+}
+
+/// Four bytes as one number. Case is ignored, crudely but in the same way for literals and for lines.
+fn fragment(bytes: [u8; STRIDE]) -> u32 {
+    u32::from_le_bytes(bytes) | 0x2020_2020
+}
+
+fn hash(fragment: u32) -> usize {
+    (fragment.wrapping_mul(0x9e37_79b1) >> (32 - SLOTS.ilog2())) as usize
+}
+
+impl LongLiterals {
+    pub fn new() -> Self {
+        Self {
+            is_entered: Box::new([false; SLOTS]),
+            entries: FxHashMap::default(),
+            triggers: Vec::new(),
+        }
+    }
+
+    /// The literal has at least `SHORTEST` bytes.
+    pub fn add(&mut self, trigger: Trigger) {
+        for alignment in 0..STRIDE {
+            let (fragments, _) = trigger.literal[alignment..].as_chunks::<STRIDE>();
+            let rarest = fragments
+                .iter()
+                .enumerate()
+                .max_by_key(|(_, bytes)| rarity(bytes));
+            let Some((index, &bytes)) = rarest else {
+                continue;
+            };
+            self.is_entered[hash(fragment(bytes))] = true;
+            let entry = FragmentEntry {
+                offset: alignment + index * STRIDE,
+                head: trigger.head,
+                trigger: self.triggers.len(),
+            };
+            self.entries.entry(fragment(bytes)).or_default().push(entry);
+        }
+        self.triggers.push(trigger);
+    }
+
+    pub fn find(&self, text: &[u8], sightings: &mut Vec<Sighting>) {
+        let (fragments, _) = text.as_chunks::<STRIDE>();
+        for (number, batch) in fragments.chunks(BATCH).enumerate() {
+            let mut entered = self.which_are_entered(batch);
+            while entered != 0 {
+                let index = entered.trailing_zeros() as usize;
+                let offset = (number * BATCH + index) * STRIDE;
+                self.confirm(text, offset, fragment(batch[index]), sightings);
+                entered &= entered - 1;
+            }
+        }
+    }
+
+    /// A bit for each fragment. A branch for each would often be mispredicted.
+    fn which_are_entered(&self, batch: &[[u8; STRIDE]]) -> u64 {
+        let mut entered = 0;
+        for &bytes in batch.iter().rev() {
+            entered = 2 * entered + u64::from(self.is_entered[hash(fragment(bytes))]);
+        }
+        entered
+    }
+
+    fn confirm(&self, text: &[u8], offset: usize, fragment: u32, sightings: &mut Vec<Sighting>) {
+        let Some(entries) = self.entries.get(&fragment) else {
+            return;
+        };
+        for entry in entries {
+            let Some(start) = offset.checked_sub(entry.offset) else {
+                continue;
+            };
+            let rest = &text[start..];
+            if entry.head.fits(start_of(rest)) && self.triggers[entry.trigger].starts(rest) {
+                let rule = self.triggers[entry.trigger].rule;
+                sightings.push(Sighting { offset, rule });
+            }
+        }
+    }
+}
+
+fn rarity(bytes: &[u8; STRIDE]) -> usize {
+    /// One very rare byte does not make up for three common ones.
+    const RAREST: usize = 20;
+    /// The end of one word and the start of another are rarer together than any part of a word.
+    const BETWEEN_WORDS: usize = 40;
+    let mut sum = 0;
+    for byte in bytes {
+        sum += literals::rarity(byte.to_ascii_lowercase()).min(RAREST);
+    }
+    if bytes[1..STRIDE - 1].contains(&b' ') {
+        sum += BETWEEN_WORDS;
+    }
+    sum
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::rules::pattern::Pattern;
+
+    /// Patterns and lines are made of the same few words, so that many match.
+    const WORDS: [&str; 10] = [
+        "a", "B", " ", ": ", "é", "7", "fail", "Error", "no such ", "\t",
+    ];
+
+    fn any_pattern() -> impl Strategy<Value = String> {
+        let others = [
+            "^", "$", r"\s", r"\s*", r"\d", r"\S+", ".*", r"\b", "[Ee]", "[aé]",
+        ];
+        let atom = prop_oneof![
+            3 => prop::sample::select(WORDS.to_vec()),
+            1 => prop::sample::select(others.to_vec()),
+        ];
+        atom.prop_map(str::to_owned)
+            .prop_recursive(3, 16, 4, |inner| {
+                let several = prop::collection::vec(inner.clone(), 2..5);
+                let forms =
+                    prop::sample::select(vec!["(@)", "(?:@)?", "(?:@)+", "(?:@){2}", "(?i:@)"]);
+                prop_oneof![
+                    3 => several.clone().prop_map(|parts| parts.concat()),
+                    1 => several.prop_map(|branches| format!("(?:{})", branches.join("|"))),
+                    1 => (forms, inner).prop_map(|(form, part)| form.replace('@', &part)),
+                ]
+            })
+    }
+
+    fn any_line() -> impl Strategy<Value = String> {
+        let words = [&WORDS[..], &["FAIL", "error", "É"]].concat();
+        prop::collection::vec(prop::sample::select(words), 0..8).prop_map(|words| words.concat())
+    }
+
+    proptest! {
+        #![proptest_config(crate::seeded(300))]
+
+        #[test]
+        fn no_match_of_any_pattern_is_lost(
+            sources in prop::collection::vec(any_pattern(), 1..12),
+            lines in prop::collection::vec(any_line(), 40),
+        ) {
+            let required: Vec<_> = sources.iter().map(|source| pattern_source::required_by(source)).collect();
+            let prefilter = Prefilter::new((0..).zip(&required));
+            for ((rule, source), required) in (0..).zip(&sources).zip(&required) {
+                let plain = Pattern::from(source.clone());
+                let mut guarded = plain.clone();
+                guarded.required = required.clone();
+                for line in lines.iter().filter(|line| plain.matches(line)) {
+                    let text = format!("{line}\n");
+                    let mut sightings = Vec::new();
+                    prefilter.find_anywhere(text.as_bytes(), &mut sightings);
+                    let mut candidates: Vec<_> = sightings.iter().map(|sighting| sighting.rule).collect();
+                    prefilter.find_at_start(text.as_bytes(), &mut candidates);
+                    candidates.extend(&prefilter.untriggered);
+                    prop_assert!(candidates.contains(&rule), "{source:?} in {line:?}");
+                    prop_assert!(guarded.matches(line), "{source:?} in {line:?}");
+                }
+            }
+        }
+    }
+}
