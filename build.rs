@@ -14,7 +14,7 @@ mod text {
     pub mod literals;
 }
 
-type Outcome<T> = Result<T, Box<dyn Error>>;
+type Result<T> = std::result::Result<T, Box<dyn Error>>;
 type Table = Map<String, Value>;
 
 #[derive(Default)]
@@ -29,7 +29,7 @@ struct Digest {
     reruns: Vec<Table>,
 }
 
-fn main() -> Outcome<()> {
+fn main() -> Result<()> {
     println!("cargo::rerun-if-changed=assets/rules");
     let mut paths = Vec::new();
     for entry in fs::read_dir("assets/rules")? {
@@ -63,7 +63,7 @@ fn main() -> Outcome<()> {
 }
 
 impl Digest {
-    fn add_file(&mut self, path: &Path) -> Outcome<()> {
+    fn add_file(&mut self, path: &Path) -> Result<()> {
         let file: Value = toml::from_str(&fs::read_to_string(path)?)?;
         let tool = path.file_stem().ok_or("it has no name")?.to_string_lossy();
         for mut rule in tables(&file["rule"])? {
@@ -96,7 +96,7 @@ impl Digest {
 }
 
 /// The tables of an array, without the fields that only tests read.
-fn tables(array: &Value) -> Outcome<Vec<Table>> {
+fn tables(array: &Value) -> Result<Vec<Table>> {
     let mut tables = Vec::new();
     for value in array.as_array().into_iter().flatten() {
         let mut table = value.as_object().ok_or("expected a table")?.clone();
@@ -108,7 +108,7 @@ fn tables(array: &Value) -> Outcome<Vec<Table>> {
     Ok(tables)
 }
 
-fn pattern(table: &Table) -> Outcome<&str> {
+fn pattern(table: &Table) -> Result<&str> {
     let pattern = table.get("pattern").and_then(Value::as_str);
     Ok(pattern.ok_or("a table has no pattern")?)
 }

@@ -10,6 +10,10 @@ use super::phrase::Phrase;
 use super::recipes::{Launcher, Program, Recipe, Recipes, Rerun};
 use super::rule_table::WrittenRule;
 use super::wording::{GarbledForms, PrefixWords};
+use crate::text::literals::Required;
+
+const MOST_POINTS: u8 = 100;
+const MOST_PATTERN_MIB: usize = 64;
 
 /// What some rule files hold, in their order.
 #[derive(Clone, Debug, Default)]
@@ -52,10 +56,85 @@ struct File {
     _explorer: Option<IgnoredAny>,
 }
 
+/// A built-in table as the build script writes it, with the literals that its pattern requires.
+#[derive(Deserialize)]
+pub(super) struct Digested<T> {
+    pub table: T,
+    pub required: Required,
+}
+
+impl Definitions {
+    /// Adds what the file at `path` holds. Its rules' tool is `tool` unless they name one. An error names the path,
+    /// the line and the reason.
+    pub fn read(&mut self, path: &str, tool: &str, text: &str) -> Result<()> {
+        let text = text.trim_start_matches('\u{feff}');
+        let mut source = Source {
+            path,
+            text,
+            patterns: PatternCheck::default(),
+        };
+        let file = source.parse()?;
+
+        for pattern in file.mute {
+            let offset = pattern.span().start;
+            let rule = WrittenRule::muting(pattern.into_inner());
+            if let Err(fault) = check_rule(&rule, &mut source.patterns) {
+                return Err(source.rule_error(offset, &rule, &fault));
+            }
+            self.add_rule(rule, tool);
+        }
+        for table in file.rule {
+            let start = table.span().start;
+            let rule = table.into_inner();
+            if let Err(fault) = check_rule(&rule, &mut source.patterns) {
+                let offset = source.offset_of(fault.field, start);
+                return Err(source.rule_error(offset, &rule, &fault));
+            }
+            self.add_rule(rule, tool);
+        }
+        let phrases = source.checked("wording", file.wording, check_phrase)?;
+        self.phrases.extend(phrases);
+        let mut recipes = Recipes {
+            launchers: source.checked("launcher", file.launcher, check_launcher)?,
+            programs: source.checked("program", file.program, check_program)?,
+            reproduce: source.checked("reproduce", file.reproduce, check_recipe)?,
+            reruns: source.checked("rerun", file.rerun, check_rerun)?,
+        };
+        for recipe in &mut recipes.reproduce {
+            if recipe.tools.is_empty() {
+                recipe.tools.push(tool.to_owned());
+            }
+        }
+        self.recipes.append(recipes);
+        self.prefixes.extend(file.prefix);
+        self.garbled.extend(file.garbled);
+        Ok(())
+    }
+
+    /// How many of them can change what a log's lines mean.
+    pub fn bearing_on_lines(&self) -> usize {
+        self.rules.len() + self.phrases.len() + self.prefixes.len() + self.garbled.len()
+    }
+
+    fn add_rule(&mut self, mut rule: WrittenRule, tool: &str) {
+        if rule.tool.is_empty() {
+            rule.tool = tool.to_owned();
+        }
+        self.rules.push(rule);
+    }
+}
+
 /// A file's text, for errors that name a line of it.
 struct Source<'a> {
     path: &'a str,
     text: &'a str,
+    patterns: PatternCheck,
+}
+
+/// What is wrong with a table.
+struct Fault {
+    field: &'static str,
+    reason: String,
 }
 
 impl Source<'_> {
@@ -82,14 +161,13 @@ impl Source<'_> {
 
     /// The tables, once `check` has found nothing wrong with any.
     fn checked<T>(
-        &self,
+        &mut self,
         subject: &str,
         tables: Vec<Spanned<T>>,
-        patterns: &mut PatternCheck,
         check: fn(&T, &mut PatternCheck) -> Result<(), Fault>,
     ) -> Result<Vec<T>> {
         for table in &tables {
-            if let Err(fault) = check(table.get_ref(), patterns) {
+            if let Err(fault) = check(table.get_ref(), &mut self.patterns) {
                 let offset = self.offset_of(fault.field, table.span().start);
                 return Err(self.error(offset, subject, &fault));
             }
@@ -108,71 +186,33 @@ impl Source<'_> {
     }
 }
 
-impl Definitions {
-    /// Adds what the file at `path` holds. Its rules' tool is `tool` unless they name one. An error names the path,
-    /// the line and the reason.
-    pub fn read(&mut self, path: &str, tool: &str, text: &str) -> Result<()> {
-        let text = text.trim_start_matches('\u{feff}');
-        let source = Source { path, text };
-        let file = source.parse()?;
-
-        let mut patterns = PatternCheck::default();
-        for pattern in file.mute {
-            let offset = pattern.span().start;
-            let rule = WrittenRule::muting(pattern.into_inner());
-            if let Err(fault) = check_rule(&rule, &mut patterns) {
-                return Err(source.rule_error(offset, &rule, &fault));
-            }
-            self.add_rule(rule, tool);
-        }
-        for table in file.rule {
-            let start = table.span().start;
-            let rule = table.into_inner();
-            if let Err(fault) = check_rule(&rule, &mut patterns) {
-                let offset = source.offset_of(fault.field, start);
-                return Err(source.rule_error(offset, &rule, &fault));
-            }
-            self.add_rule(rule, tool);
-        }
-        let phrases = source.checked("wording", file.wording, &mut patterns, check_phrase)?;
-        self.phrases.extend(phrases);
-        let mut recipes = Recipes {
-            launchers: source.checked("launcher", file.launcher, &mut patterns, check_launcher)?,
-            programs: source.checked("program", file.program, &mut patterns, check_program)?,
-            reproduce: source.checked("reproduce", file.reproduce, &mut patterns, check_recipe)?,
-            reruns: source.checked("rerun", file.rerun, &mut patterns, check_rerun)?,
-        };
-        for recipe in &mut recipes.reproduce {
-            if recipe.tools.is_empty() {
-                recipe.tools.push(tool.to_owned());
-            }
-        }
-        self.recipes.append(recipes);
-        self.prefixes.extend(file.prefix);
-        self.garbled.extend(file.garbled);
-        Ok(())
-    }
-
-    /// How many of them can change what a log's lines mean.
-    pub fn bearing_on_lines(&self) -> usize {
-        self.rules.len() + self.phrases.len() + self.prefixes.len() + self.garbled.len()
-    }
-
-    fn add_rule(&mut self, mut rule: WrittenRule, tool: &str) {
-        if rule.tool.is_empty() {
-            rule.tool = tool.to_owned();
-        }
-        self.rules.push(rule);
-    }
+/// Compiles a file's patterns, and keeps count of their memory.
+#[derive(Default)]
+struct PatternCheck {
+    bytes: usize,
 }
 
-const MOST_POINTS: u8 = 100;
-const MOST_PATTERN_MIB: usize = 64;
-
-/// What is wrong with a table.
-pub struct Fault {
-    pub field: &'static str,
-    pub reason: String,
+impl PatternCheck {
+    fn check<'a>(
+        &mut self,
+        field: &'static str,
+        patterns: impl IntoIterator<Item = &'a Pattern>,
+    ) -> Result<(), Fault> {
+        for pattern in patterns {
+            if let Some(fault) = pattern.fault() {
+                let reason = format!("is not a valid pattern: {fault}");
+                return Err(Fault { field, reason });
+            }
+            self.bytes += pattern.size();
+            if self.bytes > MOST_PATTERN_MIB << 20 {
+                let hint = "Unicode classes with a count take the most";
+                let reason =
+                    format!("takes this file's patterns past {MOST_PATTERN_MIB} MiB; {hint}");
+                return Err(Fault { field, reason });
+            }
+        }
+        Ok(())
+    }
 }
 
 fn check_rule(rule: &WrittenRule, patterns: &mut PatternCheck) -> Result<(), Fault> {
@@ -232,35 +272,6 @@ fn check_rerun(rerun: &Rerun, patterns: &mut PatternCheck) -> Result<(), Fault> 
     patterns.check("unless", &rerun.unless)?;
     patterns.check("needs", &rerun.needs)?;
     patterns.check("drops_paths_after", &rerun.drops_paths_after)
-}
-
-/// Compiles a file's patterns, and keeps count of their memory.
-#[derive(Default)]
-pub struct PatternCheck {
-    bytes: usize,
-}
-
-impl PatternCheck {
-    fn check<'a>(
-        &mut self,
-        field: &'static str,
-        patterns: impl IntoIterator<Item = &'a Pattern>,
-    ) -> Result<(), Fault> {
-        for pattern in patterns {
-            if let Some(fault) = pattern.fault() {
-                let reason = format!("is not a valid pattern: {fault}");
-                return Err(Fault { field, reason });
-            }
-            self.bytes += pattern.size();
-            if self.bytes > MOST_PATTERN_MIB << 20 {
-                let hint = "Unicode classes with a count take the most";
-                let reason =
-                    format!("takes this file's patterns past {MOST_PATTERN_MIB} MiB; {hint}");
-                return Err(Fault { field, reason });
-            }
-        }
-        Ok(())
-    }
 }
 
 fn check_points(field: &'static str, points: Option<u8>) -> Result<(), Fault> {

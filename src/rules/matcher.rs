@@ -1,36 +1,21 @@
 //! Which rules a line matches.
 
-use super::prefilter::Sighting;
+use super::prefilter::Scratch;
 use super::rule::{RuleId, Track};
 use super::set::{Match, Rules};
 use crate::line::{Layers, Page, PageLine, is_command};
 
-/// Which of the rules with a window see a line.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Sight {
-    /// None: the line is far from every stop.
-    Far,
-    /// Those whose window has at least this many lines.
-    Within(u64),
-}
-
-impl Sight {
-    pub const EVERY_RULE: Self = Self::Within(0);
-}
-
 /// The one way from lines to the rules that match them. It keeps its buffers from one use to the next.
 pub struct Matcher<'a> {
     rules: &'a Rules,
-    sightings: Vec<Sighting>,
-    candidates: Vec<RuleId>,
+    scratch: Scratch,
 }
 
 impl<'a> Matcher<'a> {
     pub fn new(rules: &'a Rules) -> Self {
         Self {
             rules,
-            sightings: Vec::new(),
-            candidates: Vec::new(),
+            scratch: Scratch::default(),
         }
     }
 
@@ -88,24 +73,22 @@ impl<'a> Matcher<'a> {
         let prefilter = self.rules.prefilter();
         let prefixes = &self.rules.wording().prefixes;
         let windowed = self.windowed_rules(sight);
-        prefilter.find_anywhere(page.text().as_bytes(), &mut self.sightings);
-        let mut sightings = self.sightings.iter().peekable();
-
-        let candidates = &mut self.candidates;
-        for line in page.lines() {
-            let text = page.text_of(line);
-            let layers = prefixes.peel(text);
-            prefilter.find_in_line(page, line, layers, &mut sightings, candidates);
-            // A word in a command's options is no complaint.
-            if !windowed.is_empty() && !is_command(text) {
-                candidates.extend_from_slice(&windowed);
-            }
-            if !candidates.is_empty() {
-                candidates.sort_unstable();
-                candidates.dedup();
-                visit(line, layers, candidates);
-            }
-        }
+        prefilter.each_line(
+            page,
+            prefixes,
+            &mut self.scratch,
+            |line, layers, candidates| {
+                // A word in a command's options is no complaint.
+                if !windowed.is_empty() && !is_command(page.text_of(line)) {
+                    candidates.extend_from_slice(&windowed);
+                }
+                if !candidates.is_empty() {
+                    candidates.sort_unstable();
+                    candidates.dedup();
+                    visit(line, layers, candidates);
+                }
+            },
+        );
     }
 
     fn windowed_rules(&self, sight: Sight) -> Vec<RuleId> {
@@ -116,4 +99,17 @@ impl<'a> Matcher<'a> {
         ids.retain(|&id| self.rules.get(id).window >= Some(lines));
         ids
     }
+}
+
+/// Which of the rules with a window see a line.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Sight {
+    /// None: the line is far from every stop.
+    Far,
+    /// Those whose window has at least this many lines.
+    Within(u64),
+}
+
+impl Sight {
+    pub const EVERY_RULE: Self = Self::Within(0);
 }

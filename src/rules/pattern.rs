@@ -56,47 +56,6 @@ impl Clone for Pattern {
     }
 }
 
-/// The named groups that took part in a match, without the blanks around them.
-#[derive(Default)]
-pub struct Groups<'a> {
-    all: Vec<Group<'a>>,
-}
-
-struct Group<'a> {
-    name: &'a str,
-    text: String,
-}
-
-impl<'a> Groups<'a> {
-    /// The text of the first group with this name.
-    pub fn get(&self, name: &str) -> Option<&str> {
-        let group = self.all.iter().find(|group| group.name == name)?;
-        Some(&group.text)
-    }
-
-    pub fn number(&self, name: &str) -> Option<u32> {
-        self.get(name)?.parse().ok()
-    }
-
-    /// The sum of all the groups with this name, if there are any.
-    pub fn sum(&self, name: &str) -> Option<u64> {
-        let named = self.all.iter().filter(|group| group.name == name);
-        let numbers = named.filter_map(|group| group.text.parse().ok());
-        numbers.reduce(u64::saturating_add)
-    }
-
-    pub fn push(&mut self, name: &'a str, text: &str) {
-        let text = text.trim().to_owned();
-        if !text.is_empty() {
-            self.all.push(Group { name, text });
-        }
-    }
-
-    pub fn append(&mut self, mut more: Self) {
-        self.all.append(&mut more.all);
-    }
-}
-
 impl Pattern {
     pub fn matches(&self, text: &str) -> bool {
         self.regex_for(text)
@@ -224,6 +183,52 @@ pub fn has_match(pattern: &Option<Pattern>, text: &str) -> bool {
     pattern
         .as_ref()
         .is_some_and(|pattern| pattern.matches(text))
+}
+
+/// The named groups that took part in a match, without the blanks around them.
+#[derive(Default)]
+pub struct Groups<'a> {
+    all: Vec<Group<'a>>,
+}
+
+struct Group<'a> {
+    name: &'a str,
+    text: String,
+}
+
+impl<'a> Groups<'a> {
+    /// The text of the first group with this name.
+    pub fn get(&self, name: &str) -> Option<&str> {
+        let group = self.all.iter().find(|group| group.name == name)?;
+        Some(&group.text)
+    }
+
+    pub fn number(&self, name: &str) -> Option<u32> {
+        self.get(name)?.parse().ok()
+    }
+
+    /// The sum of all the groups with this name, if there are any.
+    pub fn sum(&self, name: &str) -> Option<u64> {
+        let named = self.all.iter().filter(|group| group.name == name);
+        let numbers = named.filter_map(|group| group.text.parse().ok());
+        numbers.reduce(u64::saturating_add)
+    }
+
+    /// Like `sum`, but zero if there is no such group.
+    pub fn count(&self, name: &str) -> u64 {
+        self.sum(name).unwrap_or(0)
+    }
+
+    pub fn push(&mut self, name: &'a str, text: &str) {
+        let text = text.trim().to_owned();
+        if !text.is_empty() {
+            self.all.push(Group { name, text });
+        }
+    }
+
+    pub fn append(&mut self, mut more: Self) {
+        self.all.append(&mut more.all);
+    }
 }
 
 fn named_groups<'a>(regex: &'a Regex, captures: &Captures, text: &str) -> Groups<'a> {

@@ -21,6 +21,9 @@ const FRAGMENTS: [(&str, &str); 6] = [
     ),
 ];
 
+/// A shorter literal is in most lines, unless it must start them.
+const SHORTEST: usize = 3;
+
 pub fn expand(pattern: &str) -> String {
     let mut expanded = pattern.to_owned();
     for (name, piece) in FRAGMENTS {
@@ -28,9 +31,6 @@ pub fn expand(pattern: &str) -> String {
     }
     expanded
 }
-
-/// A shorter literal is in most lines, unless it must start them.
-const SHORTEST: usize = 3;
 
 /// What a line must hold for a rule's pattern to match it.
 pub fn required_by(pattern: &str) -> Required {

@@ -3,17 +3,27 @@
 //! No one searcher is fast on a thousand literals of all lengths, so there are three: `StartTable` for literals at the
 //! start of a line, `ShortLiterals` and `LongLiterals`.
 
-use std::iter::Peekable;
-use std::slice;
-
 use regex_automata::util::prefilter::Prefilter as Searcher;
 use regex_automata::{MatchKind, Span};
 use rustc_hash::FxHashMap;
 
 use super::pattern_source;
 use super::rule::RuleId;
-use crate::line::{Layers, Page, PageLine};
+use crate::line::{Layers, Page, PageLine, Prefixes};
 use crate::text::literals::{self, Required};
+
+const HEAD_BYTES: usize = 8;
+const BUCKETS: usize = 1 << 12;
+/// A searcher looks at no more of a literal than this at first, since it is fastest with few needles.
+const NEEDLE: usize = 4;
+/// With more needles than this, a searcher uses no vector instructions.
+const NEEDLES_PER_SEARCHER: usize = 64;
+const STRIDE: usize = 4;
+/// The shortest literal that has a whole fragment at each offset.
+const SHORTEST: usize = 2 * STRIDE - 1;
+/// Many enough that few fragments share a slot. A log's fragments repeat, so few of the slots need be in the cache.
+const SLOTS: usize = 1 << 17;
+const BATCH: usize = u64::BITS as usize;
 
 pub struct Prefilter {
     long: LongLiterals,
@@ -21,6 +31,13 @@ pub struct Prefilter {
     at_start: Table,
     /// The rules with no literal to look for, which must be tried on every line.
     untriggered: Vec<RuleId>,
+}
+
+/// Buffers that a caller keeps between pages, to save allocations.
+#[derive(Default)]
+pub struct Scratch {
+    sightings: Vec<Sighting>,
+    candidates: Vec<RuleId>,
 }
 
 impl Prefilter {
@@ -53,35 +70,40 @@ impl Prefilter {
         }
     }
 
+    /// Calls `visit` with each line of `page` and the rules that may match it, in no order and perhaps repeated.
+    #[inline]
+    pub fn each_line(
+        &self,
+        page: &Page,
+        prefixes: &Prefixes,
+        scratch: &mut Scratch,
+        mut visit: impl FnMut(&PageLine, Layers, &mut Vec<RuleId>),
+    ) {
+        let bytes = page.text().as_bytes();
+        self.find_anywhere(bytes, &mut scratch.sightings);
+        let mut sightings = scratch.sightings.iter().peekable();
+        let candidates = &mut scratch.candidates;
+        for line in page.lines() {
+            candidates.clear();
+            while let Some(sighting) = sightings.next_if(|next| next.offset <= line.bytes.end) {
+                candidates.push(sighting.rule);
+            }
+            let layers = prefixes.peel(page.text_of(line));
+            for start in layers.starts() {
+                let with_newline = &bytes[line.bytes.start + start..=line.bytes.end];
+                self.find_at_start(with_newline, candidates);
+            }
+            candidates.extend_from_slice(&self.untriggered);
+            visit(line, layers, candidates);
+        }
+    }
+
     /// Replaces `sightings` with the literals in `lines` that may stand anywhere in a line, in order.
-    pub fn find_anywhere(&self, lines: &[u8], sightings: &mut Vec<Sighting>) {
+    fn find_anywhere(&self, lines: &[u8], sightings: &mut Vec<Sighting>) {
         sightings.clear();
         self.long.find(lines, sightings);
         self.short.find(lines, sightings);
         sightings.sort_by_key(|sighting| sighting.offset);
-    }
-
-    /// Replaces `candidates` with the rules that may match a line, in no order and perhaps more than once.
-    /// `sightings` is those of the page from this line on, and the line's own are taken from it.
-    #[inline]
-    pub fn find_in_line(
-        &self,
-        page: &Page,
-        line: &PageLine,
-        layers: Layers,
-        sightings: &mut Peekable<slice::Iter<Sighting>>,
-        candidates: &mut Vec<RuleId>,
-    ) {
-        candidates.clear();
-        while let Some(sighting) = sightings.next_if(|next| next.offset <= line.bytes.end) {
-            candidates.push(sighting.rule);
-        }
-        let bytes = page.text().as_bytes();
-        for start in layers.starts() {
-            let with_newline = &bytes[line.bytes.start + start..=line.bytes.end];
-            self.find_at_start(with_newline, candidates);
-        }
-        candidates.extend_from_slice(&self.untriggered);
     }
 
     /// Adds the rules whose literal starts `line`, which ends with its newline.
@@ -91,33 +113,22 @@ impl Prefilter {
     }
 }
 
-const HEAD_BYTES: usize = 8;
+/// Where a rule's literal is in some lines.
+struct Sighting {
+    offset: usize,
+    rule: RuleId,
+}
 
 /// A literal that makes a line a candidate for a rule.
-pub struct Trigger {
-    pub literal: Box<[u8]>,
-    pub folds_case: bool,
-    pub rule: RuleId,
-    pub head: Head,
-}
-
-/// Where a rule's literal is in some lines.
-pub struct Sighting {
-    pub offset: usize,
-    pub rule: RuleId,
-}
-
-/// A literal's first few bytes as one number, which turns most texts away with one comparison.
-#[derive(Clone, Copy)]
-pub struct Head {
-    bytes: u64,
-    /// Leaves out the bytes that a short literal does not have, and the bit that tells a letter's case if that does
-    /// not count.
-    mask: u64,
+struct Trigger {
+    literal: Box<[u8]>,
+    folds_case: bool,
+    rule: RuleId,
+    head: Head,
 }
 
 impl Trigger {
-    pub fn new(literal: &str, folds_case: bool, rule: RuleId) -> Self {
+    fn new(literal: &str, folds_case: bool, rule: RuleId) -> Self {
         const CASE_BIT: u8 = 0x20;
         let byte_mask = if folds_case { !CASE_BIT } else { u8::MAX };
         let mask = start_of(&[byte_mask; HEAD_BYTES][..literal.len().min(HEAD_BYTES)]);
@@ -130,7 +141,7 @@ impl Trigger {
         }
     }
 
-    pub fn starts(&self, text: &[u8]) -> bool {
+    fn starts(&self, text: &[u8]) -> bool {
         let Some(start) = text.get(..self.literal.len()) else {
             return false;
         };
@@ -142,15 +153,24 @@ impl Trigger {
     }
 }
 
+/// A literal's first few bytes as one number, which turns most texts away with one comparison.
+#[derive(Clone, Copy)]
+struct Head {
+    bytes: u64,
+    /// Leaves out the bytes that a short literal does not have, and the bit that tells a letter's case if that does
+    /// not count.
+    mask: u64,
+}
+
 impl Head {
     /// `start` is the `start_of` a text.
-    pub fn fits(self, start: u64) -> bool {
+    fn fits(self, start: u64) -> bool {
         start & self.mask == self.bytes
     }
 }
 
 /// The first few bytes as one number, with zeros past the end.
-pub fn start_of(text: &[u8]) -> u64 {
+fn start_of(text: &[u8]) -> u64 {
     if let Some(&bytes) = text.first_chunk() {
         return u64::from_le_bytes(bytes);
     }
@@ -159,37 +179,28 @@ pub fn start_of(text: &[u8]) -> u64 {
     u64::from_le_bytes(bytes)
 }
 
-const BUCKETS: usize = 1 << 12;
-
-pub struct Table {
+struct Table {
     /// A literal of one byte is in the bucket of each pair that starts with it.
     by_first_pair: Vec<Vec<Entry>>,
     triggers: Vec<Trigger>,
 }
 
+#[derive(Clone)]
 struct Entry {
     head: Head,
     trigger: usize,
 }
 
-/// Letters go by their place in the alphabet, so case does not count.
-fn bucket(first: u8, second: u8) -> usize {
-    let fold = |byte: u8| usize::from((byte & 0x1f) | ((byte & 0x40) >> 1));
-    (fold(first) << 6) | fold(second)
-}
-
 impl Table {
-    pub fn new() -> Self {
-        let mut by_first_pair = Vec::new();
-        by_first_pair.resize_with(BUCKETS, Vec::new);
+    fn new() -> Self {
         Self {
-            by_first_pair,
+            by_first_pair: vec![Vec::new(); BUCKETS],
             triggers: Vec::new(),
         }
     }
 
     /// The literal is not empty.
-    pub fn add(&mut self, trigger: Trigger) {
+    fn add(&mut self, trigger: Trigger) {
         let first = trigger.literal[0];
         let buckets = match trigger.literal.get(1) {
             Some(&second) => bucket(first, second)..=bucket(first, second),
@@ -205,7 +216,7 @@ impl Table {
     }
 
     /// Calls `visit` with the rule of each literal that `text` starts with.
-    pub fn find(&self, text: &[u8], mut visit: impl FnMut(RuleId)) {
+    fn find(&self, text: &[u8], mut visit: impl FnMut(RuleId)) {
         let start = start_of(text);
         let [first, second, ..] = start.to_le_bytes();
         for entry in &self.by_first_pair[bucket(first, second)] {
@@ -216,20 +227,20 @@ impl Table {
     }
 }
 
-/// A searcher looks at no more of a literal than this at first, since it is fastest with few needles.
-const NEEDLE: usize = 4;
+/// Letters go by their place in the alphabet, so case does not count.
+fn bucket(first: u8, second: u8) -> usize {
+    let fold = |byte: u8| usize::from((byte & 0x1f) | ((byte & 0x40) >> 1));
+    (fold(first) << 6) | fold(second)
+}
 
-/// With more needles than this, a searcher uses no vector instructions.
-const NEEDLES_PER_SEARCHER: usize = 64;
-
-pub struct ShortLiterals {
+struct ShortLiterals {
     /// Each finds where some of the literals may start.
     searchers: Vec<Searcher>,
     table: Table,
 }
 
 impl ShortLiterals {
-    pub fn new(triggers: Vec<Trigger>) -> Self {
+    fn new(triggers: Vec<Trigger>) -> Self {
         let mut needles = Vec::new();
         let mut table = Table::new();
         for trigger in triggers {
@@ -250,7 +261,7 @@ impl ShortLiterals {
         Self { searchers, table }
     }
 
-    pub fn find(&self, text: &[u8], sightings: &mut Vec<Sighting>) {
+    fn find(&self, text: &[u8], sightings: &mut Vec<Sighting>) {
         for searcher in &self.searchers {
             let mut from = 0;
             while let Some(needle) = searcher.find(text, Span::from(from..text.len())) {
@@ -277,14 +288,7 @@ fn spellings(word: &[u8]) -> Vec<Vec<u8>> {
     spellings
 }
 
-const STRIDE: usize = 4;
-/// The shortest literal that has a whole fragment at each offset.
-pub const SHORTEST: usize = 2 * STRIDE - 1;
-/// Many enough that few fragments share a slot. A log's fragments repeat, so few of the slots need be in the cache.
-const SLOTS: usize = 1 << 17;
-const BATCH: usize = u64::BITS as usize;
-
-pub struct LongLiterals {
+struct LongLiterals {
     /// Set for the hash of each fragment that some literal is entered under.
     is_entered: Box<[bool; SLOTS]>,
     entries: FxHashMap<u32, Vec<FragmentEntry>>,
@@ -298,17 +302,8 @@ struct FragmentEntry {
     trigger: usize,
 }
 
-/// Four bytes as one number. Case is ignored, crudely but in the same way for literals and for lines.
-fn fragment(bytes: [u8; STRIDE]) -> u32 {
-    u32::from_le_bytes(bytes) | 0x2020_2020
-}
-
-fn hash(fragment: u32) -> usize {
-    (fragment.wrapping_mul(0x9e37_79b1) >> (32 - SLOTS.ilog2())) as usize
-}
-
 impl LongLiterals {
-    pub fn new() -> Self {
+    fn new() -> Self {
         Self {
             is_entered: Box::new([false; SLOTS]),
             entries: FxHashMap::default(),
@@ -317,7 +312,7 @@ impl LongLiterals {
     }
 
     /// The literal has at least `SHORTEST` bytes.
-    pub fn add(&mut self, trigger: Trigger) {
+    fn add(&mut self, trigger: Trigger) {
         for alignment in 0..STRIDE {
             let (fragments, _) = trigger.literal[alignment..].as_chunks::<STRIDE>();
             let rarest = fragments
@@ -338,7 +333,7 @@ impl LongLiterals {
         self.triggers.push(trigger);
     }
 
-    pub fn find(&self, text: &[u8], sightings: &mut Vec<Sighting>) {
+    fn find(&self, text: &[u8], sightings: &mut Vec<Sighting>) {
         let (fragments, _) = text.as_chunks::<STRIDE>();
         for (number, batch) in fragments.chunks(BATCH).enumerate() {
             let mut entered = self.which_are_entered(batch);
@@ -375,6 +370,15 @@ impl LongLiterals {
             }
         }
     }
+}
+
+/// Four bytes as one number. Case is ignored, crudely but in the same way for literals and for lines.
+fn fragment(bytes: [u8; STRIDE]) -> u32 {
+    u32::from_le_bytes(bytes) | 0x2020_2020
+}
+
+fn hash(fragment: u32) -> usize {
+    (fragment.wrapping_mul(0x9e37_79b1) >> (32 - SLOTS.ilog2())) as usize
 }
 
 fn rarity(bytes: &[u8; STRIDE]) -> usize {

@@ -8,6 +8,141 @@ use crate::model::{Kind, Role};
 /// A rule's place in the order in which rules are tried.
 pub type RuleId = u16;
 
+#[derive(Clone, Debug)]
+pub struct Rule {
+    pub tool: String,
+    pub name: String,
+    /// From a user's file, and no replacement for a built-in rule.
+    pub is_users: bool,
+    /// From a user's file, in the place of a built-in rule or not.
+    pub is_custom: bool,
+    /// The file that it is from, if that came with the checkout.
+    pub checkout_file: Option<String>,
+    pub pattern: Pattern,
+    pub event: Option<EventForm>,
+    /// The rule sees only this many lines before each stop in a failing step.
+    pub window: Option<u64>,
+    pub role: Meaning,
+    pub kind: Kind,
+
+    /// Of the rules that match a line, the one with the most takes it.
+    pub precedence: u8,
+    pub specificity: Specificity,
+    pub severity: Severity,
+    pub scope: Scope,
+    /// The points that its errors start with.
+    pub prior: u8,
+    pub stops: bool,
+    pub diagnosed: bool,
+    pub summary: bool,
+    pub wraps: Option<Wraps>,
+    pub once: Option<Once>,
+    /// Only `once` rules of one series make one finding.
+    pub series: Option<String>,
+    /// For a consequence: its target is that of the errors below it.
+    pub leads: bool,
+
+    pub reach: Reach,
+    pub needs: Option<Pattern>,
+    pub unless: Option<Pattern>,
+    pub headline: Option<Pattern>,
+    pub details: Vec<Pattern>,
+    pub message: Option<String>,
+    /// The line after one that matches is the group `detail`.
+    pub after_line: Option<Pattern>,
+    /// Headlines right under one another share the report below the last of them.
+    pub shared: bool,
+    /// A template for the test's full id.
+    pub id: Option<String>,
+    /// Each line that matches lists something.
+    pub items: Option<Pattern>,
+    /// For a clue: the group that its lines make.
+    pub gathers: Option<String>,
+    pub samples: Samples,
+}
+
+impl Rule {
+    pub fn id(&self) -> String {
+        format!("{}/{}", self.tool, self.name)
+    }
+
+    /// Whether its findings are only guesses.
+    pub fn guesses(&self) -> bool {
+        self.role == Meaning::Error && self.specificity == Specificity::General
+    }
+
+    /// Whether its lines have the form of an error, and not only a suspicious word.
+    pub fn is_telling(&self) -> bool {
+        const LEAST_PRIOR: u8 = 40;
+        self.role == Meaning::Error && self.prior >= LEAST_PRIOR
+    }
+
+    /// Whether one of its lines alone shows that a build was stopped.
+    pub fn shows_stop(&self) -> bool {
+        let is_fatal = self.role == Meaning::Error && self.severity == Severity::Fatal;
+        let stops = self.stops && matches!(self.role, Meaning::Error | Meaning::Consequence);
+        self.specificity == Specificity::Specific && (stops || is_fatal)
+    }
+
+    /// Whether the lines around a match can show that the rule does not apply.
+    pub fn may_decline(&self) -> bool {
+        self.needs.is_some() || self.unless.is_some()
+    }
+
+    /// Whether the line only sums up what `other` reports in full.
+    pub fn sums_up(&self, other: &Self) -> bool {
+        self.summary && self.precedence < other.precedence
+    }
+}
+
+/// Which lines around the headline belong to a finding.
+#[derive(Clone, Debug)]
+pub struct Reach {
+    /// The heading of the list that the headline is an item of.
+    pub under: Option<Pattern>,
+    pub from: Option<Pattern>,
+    pub before: Option<Pattern>,
+    pub body: Option<Pattern>,
+    pub indented: bool,
+    pub snippet: bool,
+    /// A message of several lines belongs, however it is indented, if its stack follows.
+    pub to_stack: bool,
+    pub gap: usize,
+    pub until: Option<Pattern>,
+    pub through: Option<Pattern>,
+    /// The first line of each of several commands, of which only the last has failed.
+    pub each_command: Option<Pattern>,
+    pub limit: usize,
+    pub grammar: Option<Grammar>,
+    /// The lines are the failed test's own output, where its runner's reader knows that.
+    pub test_output: bool,
+}
+
+impl Reach {
+    /// Whether the finding runs to a line that ends it, whatever lies between.
+    pub fn takes_all(&self) -> bool {
+        let has_end = self.until.is_some() || self.through.is_some();
+        has_end && self.body.is_none() && !self.indented
+    }
+
+    /// Whether any field lets a line below the headline belong.
+    pub fn goes_below(&self) -> bool {
+        self.takes_all()
+            || self.body.is_some()
+            || self.indented
+            || self.snippet
+            || self.grammar.is_some()
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Samples {
+    pub texts: Vec<String>,
+    /// The message of each text.
+    pub gives: Vec<String>,
+    pub ignores: Vec<String>,
+}
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Meaning {
@@ -137,139 +272,15 @@ pub enum Grammar {
     Banner,
 }
 
-#[derive(Clone, Debug)]
-pub struct Rule {
-    pub tool: String,
-    pub name: String,
-    /// From a user's file, and no replacement for a built-in rule.
-    pub is_users: bool,
-    /// From a user's file, in the place of a built-in rule or not.
-    pub is_custom: bool,
-    /// The file that it is from, if that came with the checkout.
-    pub checkout_file: Option<String>,
-    pub pattern: Pattern,
-    pub event: Option<EventForm>,
-    /// The rule sees only this many lines before each stop in a failing step.
-    pub window: Option<u64>,
-    pub role: Meaning,
-    pub kind: Kind,
-
-    /// Of the rules that match a line, the one with the most takes it.
-    pub precedence: u8,
-    pub specificity: Specificity,
-    pub severity: Severity,
-    pub scope: Scope,
-    /// The points that its errors start with.
-    pub prior: u8,
-    pub stops: bool,
-    pub diagnosed: bool,
-    pub summary: bool,
-    pub wraps: Option<Wraps>,
-    pub once: Option<Once>,
-    /// Only `once` rules of one series make one finding.
-    pub series: Option<String>,
-    /// For a consequence: its target is that of the errors below it.
-    pub leads: bool,
-
-    pub reach: Reach,
-    pub needs: Option<Pattern>,
-    pub unless: Option<Pattern>,
-    pub headline: Option<Pattern>,
-    pub details: Vec<Pattern>,
-    pub message: Option<String>,
-    /// The line after one that matches is the group `detail`.
-    pub after_line: Option<Pattern>,
-    /// Headlines right under one another share the report below the last of them.
-    pub shared: bool,
-    /// A template for the test's full id.
-    pub id: Option<String>,
-    /// Each line that matches lists something.
-    pub items: Option<Pattern>,
-    /// For a clue: the group that its lines make.
-    pub gathers: Option<String>,
-    pub samples: Samples,
-}
-
-/// Which lines around the headline belong to a finding.
-#[derive(Clone, Debug)]
-pub struct Reach {
-    /// The heading of the list that the headline is an item of.
-    pub under: Option<Pattern>,
-    pub from: Option<Pattern>,
-    pub before: Option<Pattern>,
-    pub body: Option<Pattern>,
-    pub indented: bool,
-    pub snippet: bool,
-    /// A message of several lines belongs, however it is indented, if its stack follows.
-    pub to_stack: bool,
-    pub gap: usize,
-    pub until: Option<Pattern>,
-    pub through: Option<Pattern>,
-    /// The first line of each of several commands, of which only the last has failed.
-    pub each_command: Option<Pattern>,
-    pub limit: usize,
-    pub grammar: Option<Grammar>,
-    /// The lines are the failed test's own output, where its runner's reader knows that.
-    pub test_output: bool,
-}
-
-#[derive(Clone, Debug)]
-pub struct Samples {
-    pub texts: Vec<String>,
-    /// The message of each text.
-    pub gives: Vec<String>,
-    pub ignores: Vec<String>,
-}
-
-impl Rule {
-    pub fn id(&self) -> String {
-        format!("{}/{}", self.tool, self.name)
-    }
-
-    /// Whether its findings are only guesses.
-    pub fn guesses(&self) -> bool {
-        self.role == Meaning::Error && self.specificity == Specificity::General
-    }
-
-    /// Whether its lines have the form of an error, and not only a suspicious word.
-    pub fn is_telling(&self) -> bool {
-        const LEAST_PRIOR: u8 = 40;
-        self.role == Meaning::Error && self.prior >= LEAST_PRIOR
-    }
-
-    /// Whether one of its lines alone shows that a build was stopped.
-    pub fn shows_stop(&self) -> bool {
-        let is_fatal = self.role == Meaning::Error && self.severity == Severity::Fatal;
-        let stops = self.stops && matches!(self.role, Meaning::Error | Meaning::Consequence);
-        self.specificity == Specificity::Specific && (stops || is_fatal)
-    }
-
-    /// Whether the lines around a match can show that the rule does not apply.
-    pub fn may_decline(&self) -> bool {
-        self.needs.is_some() || self.unless.is_some()
-    }
-
-    /// Whether the line only sums up what `other` reports in full.
-    pub fn sums_up(&self, other: &Self) -> bool {
-        self.summary && self.precedence < other.precedence
-    }
-}
-
-impl Reach {
-    /// Whether the finding runs to a line that ends it, whatever lies between.
-    pub fn takes_all(&self) -> bool {
-        let has_end = self.until.is_some() || self.through.is_some();
-        has_end && self.body.is_none() && !self.indented
-    }
-
-    /// Whether any field lets a line below the headline belong.
-    pub fn goes_below(&self) -> bool {
-        self.takes_all()
-            || self.body.is_some()
-            || self.indented
-            || self.snippet
-            || self.grammar.is_some()
-    }
+#[derive(Clone, Copy, Debug)]
+pub struct EventForm {
+    pub says: Says,
+    /// The lines below are the test's, as far as the runner's next event.
+    pub output_follows: bool,
+    /// A failed test that then passes was retried.
+    pub may_retry: bool,
+    /// The results below only repeat earlier ones.
+    pub recaps: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
@@ -307,15 +318,4 @@ pub enum Says {
     /// The numbers of one suite, which a later total includes.
     Subtotal,
     Total,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub struct EventForm {
-    pub says: Says,
-    /// The lines below are the test's, as far as the runner's next event.
-    pub output_follows: bool,
-    /// A failed test that then passes was retried.
-    pub may_retry: bool,
-    /// The results below only repeat earlier ones.
-    pub recaps: bool,
 }

@@ -4,27 +4,17 @@ use std::cmp::Reverse;
 use std::sync::OnceLock;
 
 use rustc_hash::FxHashMap;
-use serde::Deserialize;
 
-use super::file::Definitions;
+use super::file::{Definitions, Digested};
 use super::pattern_source;
-use super::phrase::Phrase;
 use super::prefilter::Prefilter;
 use super::recipes::Recipes;
 use super::rule::{Meaning, Rule, RuleId, Track};
 use super::rule_table::WrittenRule;
-use super::wording::{Garbled, Wording};
+use super::wording::Wording;
 use crate::line::Layers;
-use crate::text::literals::Required;
 
 const BUILT_IN: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/rules.json"));
-
-/// What the build script makes of a built-in rule.
-#[derive(Deserialize)]
-struct Digested {
-    table: WrittenRule,
-    required: Required,
-}
 
 /// The built-in rules, under the user's own. Nothing is prepared until a line needs it.
 #[derive(Default)]
@@ -128,16 +118,8 @@ impl Rules {
     }
 
     pub fn wording(&self) -> &Wording {
-        let users = &self.users;
-        self.wording.get_or_init(|| {
-            let Some(stand_ins) = &self.stand_ins else {
-                return Wording::over_built_in(users);
-            };
-            let phrases = users.phrases.iter().chain(&stand_ins.phrases);
-            let prefixes = stand_ins.prefixes.iter().chain(&users.prefixes);
-            let garbled = Garbled::new(users.garbled.iter().chain(&stand_ins.garbled));
-            Wording::new(phrases.map(Phrase::guarded).collect(), prefixes, garbled)
-        })
+        self.wording
+            .get_or_init(|| Wording::new(&self.users, self.stand_ins()))
     }
 
     /// The user's come first.
@@ -223,7 +205,7 @@ impl Loaded {
 }
 
 fn built_in() -> Vec<Rule> {
-    let digest: Vec<Digested> =
+    let digest: Vec<Digested<WrittenRule>> =
         serde_json::from_slice(BUILT_IN).expect("a test loads the built-in rules");
     let mut rules = Vec::with_capacity(digest.len());
     for digested in digest {

@@ -7,16 +7,22 @@ use std::sync::OnceLock;
 use aho_corasick::AhoCorasick;
 use serde::Deserialize;
 
-use super::file::Definitions;
+use super::file::{Definitions, Digested};
 use super::pattern::has_match;
 use super::phrase::{Phrase, PhraseRole};
-use super::prefilter::Prefilter;
+use super::prefilter::{Prefilter, Scratch};
 use crate::line::{Page, Prefixes, indent};
 use crate::model::Kind;
 use crate::text::encoding::decode;
-use crate::text::literals::Required;
 
 const BUILT_IN: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/wording.json"));
+
+pub struct Wording {
+    pub prefixes: Prefixes,
+    pub garbled: Garbled,
+    /// In order of role.
+    phrases: Vec<Phrase>,
+}
 
 /// A `[[prefix]]` table.
 #[derive(Clone, Debug, Deserialize)]
@@ -36,56 +42,39 @@ pub struct PrefixWords {
 /// What the build script makes of the built-in files.
 #[derive(Deserialize)]
 struct Digest {
-    phrases: Vec<DigestedPhrase>,
+    phrases: Vec<Digested<Phrase>>,
     prefixes: Vec<PrefixWords>,
     garbled: Vec<GarbledForms>,
 }
 
-#[derive(Deserialize)]
-struct DigestedPhrase {
-    table: Phrase,
-    required: Required,
-}
-
-pub struct Wording {
-    pub prefixes: Prefixes,
-    pub garbled: Garbled,
-    /// In order of role.
-    phrases: Vec<Phrase>,
-}
-
 impl Wording {
-    /// The built-in wording, and the user's.
-    pub(super) fn over_built_in(users: &Definitions) -> Self {
-        let digest: Digest =
-            serde_json::from_slice(BUILT_IN).expect("a test loads the built-in wording");
+    /// The user's wording over the built-in wording, or over `stand_ins` if there are any.
+    pub(super) fn new(users: &Definitions, stand_ins: Option<&Definitions>) -> Self {
         let mut phrases: Vec<Phrase> = users.phrases.iter().map(Phrase::guarded).collect();
-        for digested in digest.phrases {
-            let mut phrase = digested.table;
-            phrase.guard_with(digested.required);
-            phrases.push(phrase);
-        }
-        let prefixes = digest.prefixes.iter().chain(&users.prefixes);
-        let garbled = Garbled::new(users.garbled.iter().chain(&digest.garbled));
-        Self::new(phrases, prefixes, garbled)
-    }
-
-    pub(super) fn new<'a>(
-        mut phrases: Vec<Phrase>,
-        prefix_words: impl Iterator<Item = &'a PrefixWords>,
-        garbled: Garbled,
-    ) -> Self {
+        let digest: Digest;
+        let (prefix_tables, garbled_tables) = if let Some(stand_ins) = stand_ins {
+            phrases.extend(stand_ins.phrases.iter().map(Phrase::guarded));
+            (&stand_ins.prefixes, &stand_ins.garbled)
+        } else {
+            digest = serde_json::from_slice(BUILT_IN).expect("a test loads the built-in wording");
+            for digested in digest.phrases {
+                let mut phrase = digested.table;
+                phrase.guard_with(digested.required);
+                phrases.push(phrase);
+            }
+            (&digest.prefixes, &digest.garbled)
+        };
         phrases.sort_by_key(|phrase| phrase.role as u8);
 
         let mut prefixes = Prefixes::default();
-        for words in prefix_words {
+        for words in prefix_tables.iter().chain(&users.prefixes) {
             prefixes.scripts.extend_from_slice(&words.scripts);
             prefixes.levels.extend_from_slice(&words.levels);
             prefixes.quotes.extend_from_slice(&words.quotes);
         }
         Self {
             prefixes,
-            garbled,
+            garbled: Garbled::new(users.garbled.iter().chain(garbled_tables)),
             phrases,
         }
     }
@@ -272,32 +261,27 @@ impl<'a> PhraseFinder<'a> {
     }
 
     pub fn find(&self, page: &Page, mut visit: impl FnMut(FoundPhrase)) {
-        let bytes = page.text().as_bytes();
-        let mut sightings = Vec::new();
-        self.prefilter.find_anywhere(bytes, &mut sightings);
-        let mut sightings = sightings.iter().peekable();
-        let mut candidates = Vec::new();
+        let prefixes = &self.wording.prefixes;
+        let mut scratch = Scratch::default();
         let mut above = "";
-        for line in page.lines() {
-            let whole = page.text_of(line);
-            let layers = self.wording.prefixes.peel(whole);
-            self.prefilter
-                .find_in_line(page, line, layers, &mut sightings, &mut candidates);
-            candidates.sort_unstable();
-            candidates.dedup();
-            for &candidate in &candidates {
-                let phrase = self.phrases[usize::from(candidate)];
-                let mut texts = layers.starts().map(|start| &whole[start..]);
-                if let Some(text) = texts.find(|text| phrase.matches(text)) {
-                    visit(FoundPhrase {
-                        phrase,
-                        text,
-                        above,
-                    });
+        self.prefilter
+            .each_line(page, prefixes, &mut scratch, |line, layers, candidates| {
+                let whole = page.text_of(line);
+                candidates.sort_unstable();
+                candidates.dedup();
+                for &candidate in candidates.iter() {
+                    let phrase = self.phrases[usize::from(candidate)];
+                    let mut texts = layers.starts().map(|start| &whole[start..]);
+                    if let Some(text) = texts.find(|text| phrase.matches(text)) {
+                        visit(FoundPhrase {
+                            phrase,
+                            text,
+                            above,
+                        });
+                    }
                 }
-            }
-            above = whole;
-        }
+                above = whole;
+            });
     }
 }
 
@@ -314,7 +298,7 @@ pub struct Garbled {
 }
 
 impl Garbled {
-    pub fn new<'a>(tables: impl Iterator<Item = &'a GarbledForms>) -> Self {
+    fn new<'a>(tables: impl Iterator<Item = &'a GarbledForms>) -> Self {
         let mut garbled = Self::default();
         for (mark, forms) in tables.flatten() {
             // A mark must not start another line, or the lines would lose their numbers.

@@ -3,15 +3,18 @@
 use std::sync::Arc;
 
 use super::folder::{Checkout, Folder};
-use super::hints::{Clue, Clues, Words, commands_in};
+use super::hints::{Clue, Words, commands_in};
 use super::invocation::{Invocation, ScriptCall, is_bare};
-use crate::line::{LinePart, Position};
-use crate::model::{LocalCommand, Reproduce, Span};
+use crate::line::{LinePart, Position, own_lines};
+use crate::model::{LocalCommand, Occurrence, Reproduce, Span};
 use crate::rules::recipes::{Program, Recipes};
 use crate::rules::scan::JobText;
 use crate::rules::{Rules, Scope};
 use crate::text::path::resolved;
 use crate::text::shell;
+
+/// How many lines on each side of a headline a template looks at.
+const REACH: u64 = 200;
 
 pub struct Scene<'a> {
     pub checkout: Checkout<'a>,
@@ -32,7 +35,7 @@ struct Ran {
 }
 
 impl<'a> Scene<'a> {
-    pub fn of(text: JobText<'a>, rules: &'a Rules, clues: &'a Clues, at: Position) -> Self {
+    pub fn of(text: JobText<'a>, rules: &'a Rules, clues: &'a [Clue], at: Position) -> Self {
         let wording = rules.wording();
         let headline = LinePart::start_of(at.line);
         let mut lines = text.lines();
@@ -42,7 +45,7 @@ impl<'a> Scene<'a> {
             (Some(own), Some(named)) => **own != *named,
             _ => clue.stream.is_apart_from(stream),
         };
-        let audible = clues.all.iter().filter(|clue| !is_of_other_stream(clue));
+        let audible = clues.iter().filter(|clue| !is_of_other_stream(clue));
         let (above, below): (Vec<&Clue>, Vec<&Clue>) = audible.partition(|clue| clue.at <= at);
 
         let local = text.job.local.as_deref();
@@ -125,7 +128,7 @@ impl<'a> Scene<'a> {
         };
         let last = self.above.iter().rposition(is_the_build_s)?;
         let command = self.above[last].group("command")?;
-        let before = self.walk(echoes(&self.above[..last], self.step));
+        let before = self.echoed(&self.above[..last]);
         Some(folder_after(&before).with_command(&command))
     }
 
@@ -189,7 +192,7 @@ impl<'a> Scene<'a> {
         let closing = self.closing().find(|clue| !clue.commands.is_empty());
         let clues = Vec::from_iter(self.above.iter().copied().chain(closing));
         let mut all = self.scripted();
-        all.append(&mut self.walk(echoes(&clues, self.step)));
+        all.append(&mut self.echoed(&clues));
         all.retain(|ran| ran.is_in_step);
         all.reverse();
         all
@@ -197,7 +200,7 @@ impl<'a> Scene<'a> {
 
     /// Where the `cd` commands before the finding lead.
     pub fn entered_folder(&self) -> Folder {
-        let echoed = self.walk(echoes(&self.above, self.step));
+        let echoed = self.echoed(&self.above);
         let has_left_root = |ran: &Ran| ran.is_in_step && ran.folder != Folder::Root;
         if echoed.iter().any(has_left_root) {
             return folder_after(&echoed);
@@ -211,30 +214,37 @@ impl<'a> Scene<'a> {
         }
     }
 
+    /// The commands in the text of the step's script.
     fn scripted(&self) -> Vec<Ran> {
-        let Some(script) = self.step_script() else {
-            return Vec::new();
-        };
-        self.walk(vec![Echo {
-            commands: &commands_in(&script),
-            is_in_step: true,
-        }])
+        let mut all = Vec::new();
+        if let Some(script) = self.step_script() {
+            self.append_commands(&mut all, &commands_in(&script), true);
+        }
+        all
     }
 
-    /// Follows the `cd` commands, each of which is listed with the folder that it leads to.
-    fn walk(&self, echoes: Vec<Echo>) -> Vec<Ran> {
-        let mut all: Vec<Ran> = Vec::new();
-        for echo in echoes {
-            for words in echo.commands {
-                let folder = self.folder_of(words, &all);
-                all.push(Ran {
-                    words: words.clone(),
-                    folder,
-                    is_in_step: echo.is_in_step,
-                });
+    /// The commands echoed in the step, and those echoed by a shell that lasts for the whole job.
+    fn echoed(&self, clues: &[&Clue]) -> Vec<Ran> {
+        let mut all = Vec::new();
+        for clue in clues {
+            let is_in_step = clue.at.is_in(self.step);
+            if is_in_step || clue.rule.scope == Scope::Job {
+                self.append_commands(&mut all, &clue.commands, is_in_step);
             }
         }
         all
+    }
+
+    /// Appends `commands`, following each `cd`. A `cd` is listed with the folder that it leads to.
+    fn append_commands(&self, all: &mut Vec<Ran>, commands: &[Words], is_in_step: bool) {
+        for words in commands {
+            let folder = self.folder_of(words, all);
+            all.push(Ran {
+                words: words.clone(),
+                folder,
+                is_in_step,
+            });
+        }
     }
 
     /// The folder that the shell is in once it has run `words`, after the `earlier` commands.
@@ -256,25 +266,16 @@ impl<'a> Scene<'a> {
     }
 }
 
-/// A command as the log shows it.
-struct Echo<'a> {
-    commands: &'a [Words],
-    is_in_step: bool,
-}
-
-/// Those of the step, and those of a shell that lasts for the whole job.
-fn echoes<'a>(clues: &[&'a Clue], step: Span) -> Vec<Echo<'a>> {
-    let mut echoes = Vec::new();
-    for clue in clues {
-        let is_in_step = clue.at.is_in(step);
-        if is_in_step || clue.rule.scope == Scope::Job {
-            echoes.push(Echo {
-                commands: &clue.commands,
-                is_in_step,
-            });
-        }
+/// The lines of a report, without their prefixes.
+pub fn lines_of(text: JobText, rules: &Rules, report: Occurrence) -> Vec<String> {
+    let near = report.extent.within_reach(report.line, REACH);
+    let prefixes = &rules.wording().prefixes;
+    let log = text.logs.scanned(near.log).text;
+    let mut contents = Vec::new();
+    for own_line in own_lines(log, prefixes, near, report.line) {
+        contents.push(prefixes.content(&own_line.text).to_owned());
     }
-    echoes
+    contents
 }
 
 fn folder_after(all: &[Ran]) -> Folder {

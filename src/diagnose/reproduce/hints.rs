@@ -40,9 +40,30 @@ impl Clue<'_> {
     }
 }
 
-pub struct Clues<'a> {
-    /// In order.
-    pub all: Vec<Clue<'a>>,
+/// The job's hints that are near enough to a finding to matter, in order.
+pub fn collect<'a>(
+    text: JobText,
+    rules: &'a Rules,
+    findings: &[Finding],
+    tests: Option<&Tests>,
+) -> Vec<Clue<'a>> {
+    let in_tests = tests.map_or(&[][..], |tests| &tests.quoted_clues);
+    let mut lines = text.lines();
+    let mut all = Vec::new();
+    for hit in nearest_hits(text, rules, findings) {
+        if in_tests.iter().any(|&output| hit.at.is_in(output)) {
+            continue;
+        }
+        let Some(clue) = read(hit, rules, &mut lines) else {
+            continue;
+        };
+        // A line of a diff has the form of a shell's trace.
+        let is_quoted = |finding: &Finding| hit.at.is_in(finding.extent);
+        if !clue.starts_command || !findings.iter().any(is_quoted) {
+            all.push(clue);
+        }
+    }
+    all
 }
 
 /// One rule's clues between two findings.
@@ -50,33 +71,6 @@ pub struct Clues<'a> {
 struct Stretch {
     findings_above: usize,
     rule: RuleId,
-}
-
-impl<'a> Clues<'a> {
-    pub fn around(
-        text: JobText,
-        rules: &'a Rules,
-        findings: &[Finding],
-        tests: Option<&Tests>,
-    ) -> Self {
-        let in_tests = tests.map_or(&[][..], |tests| &tests.quoted_clues);
-        let mut lines = text.lines();
-        let mut all = Vec::new();
-        for hit in nearest_hits(text, rules, findings) {
-            if in_tests.iter().any(|&output| hit.at.is_in(output)) {
-                continue;
-            }
-            let Some(clue) = read(hit, rules, &mut lines) else {
-                continue;
-            };
-            // A line of a diff has the form of a shell's trace.
-            let is_quoted = |finding: &Finding| hit.at.is_in(finding.extent);
-            if !clue.starts_command || !findings.iter().any(is_quoted) {
-                all.push(clue);
-            }
-        }
-        Self { all }
-    }
 }
 
 fn nearest_hits(text: JobText, rules: &Rules, findings: &[Finding]) -> Vec<JobHit> {

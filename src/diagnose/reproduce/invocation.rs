@@ -4,8 +4,8 @@ use std::iter::Peekable;
 use std::slice::Iter;
 
 use super::folder::Folder;
-use crate::rules::has_match;
 use crate::rules::recipes::{Program, Recipes, Scripts};
+use crate::rules::{Pattern, has_match};
 use crate::text::path::{file_name, is_absolute};
 use crate::text::secrets::mask;
 
@@ -166,17 +166,19 @@ fn take_values(
     } else {
         1
     };
-    let values = std::iter::from_fn(|| words.next_if(|next| may_be_value(next, option, program)));
+    let takes_value = option != "--" && may_take_value(option, &program.switches);
+    let values = std::iter::from_fn(|| words.next_if(|next| takes_value && !next.starts_with('-')));
     values.take(most).cloned().collect()
 }
 
-/// An unknown option is taken to have a value. If that is wrong, a label stays, and only more tests run.
-fn may_be_value(word: &str, option: &str, program: &Program) -> bool {
-    let may_take_value = option.starts_with('-') && !option.contains('=') && option != "--";
-    may_take_value && !word.starts_with('-') && !has_match(&program.switches, option)
+/// Whether the word after `option` may be its value. `switches` matches the options known to take none.
+///
+/// An unknown option is assumed to take one. If that is wrong, a test's name or path stays, and only more tests run.
+pub fn may_take_value(option: &str, switches: &Option<Pattern>) -> bool {
+    option.starts_with('-') && !option.contains('=') && !has_match(switches, option)
 }
 
-pub fn kept_options(arguments: &[String], program: &Program) -> Vec<String> {
+fn kept_options(arguments: &[String], program: &Program) -> Vec<String> {
     let is_option = |name: &str| program.options.iter().any(|option| option == name);
     let mut kept = Vec::new();
     let mut words = arguments.iter().peekable();
@@ -198,7 +200,7 @@ pub fn kept_options(arguments: &[String], program: &Program) -> Vec<String> {
 }
 
 /// The value of an option, given after it or after its `=`.
-pub fn value_of<'a>(option: &str, words: &'a [String]) -> Option<&'a str> {
+fn value_of<'a>(option: &str, words: &'a [String]) -> Option<&'a str> {
     let position = words.iter().position(|word| option_name(word) == option)?;
     let attached = words[position].split_once('=').map(|(_, value)| value);
     attached.or(words.get(position + 1).map(String::as_str))
@@ -217,17 +219,17 @@ fn is_kept_flag(word: &str, program: &Program) -> bool {
     program.flags.iter().any(stands_for_word) && !(word.starts_with('-') && is_secret(word))
 }
 
-pub fn is_assignment(word: &str) -> bool {
+fn is_assignment(word: &str) -> bool {
     let is_in_name = |character: char| character.is_ascii_alphanumeric() || character == '_';
     word.split_once('=')
         .is_some_and(|(name, _)| !name.is_empty() && name.chars().all(is_in_name))
 }
 
-pub fn is_repeatable_assignment(word: &str) -> bool {
+fn is_repeatable_assignment(word: &str) -> bool {
     is_assignment(word) && !is_unexpanded(word) && !is_secret(word)
 }
 
-pub fn is_unexpanded(word: &str) -> bool {
+fn is_unexpanded(word: &str) -> bool {
     word.contains(['$', '`'])
 }
 

@@ -10,20 +10,22 @@ mod template;
 use std::sync::Arc;
 
 use crate::diagnose::gather::move_into;
-use crate::line::{Position, own_lines};
-use crate::model::{Finding, Occurrence, Reproduce, Role, Target, TestResult, Tests};
+use crate::line::Position;
+use crate::model::{Finding, Reproduce, Role, Target, TestResult, Tests};
 use crate::rules::recipes::Recipe;
 use crate::rules::scan::JobText;
 use crate::rules::{Groups, Rules};
 use crate::text::path::is_absolute;
 use crate::text::shell;
-use context::Scene;
+use context::{Scene, lines_of};
 use folder::Folder;
-use hints::Clues;
 use invocation::{Invocation, ScriptCall, is_bare};
 use template::{Value, Values};
 
 pub use rerun::{Unselectable, only_failed_tests};
+
+/// Stands for every tool in a template's `tools`.
+const ANY_TOOL: &str = "*";
 
 /// Gives each finding its command, and what the log shows of its folder and its paths. Returns the script in which
 /// the first of them was printed.
@@ -36,7 +38,7 @@ pub fn add_commands(
     if findings.is_empty() {
         return None;
     }
-    let clues = Clues::around(text, rules, findings, tests);
+    let clues = hints::collect(text, rules, findings, tests);
     let mut first_script = None;
     for index in 0..findings.len() {
         let at = Position::of_headline(&findings[index]);
@@ -86,17 +88,31 @@ fn add_places(finding: &mut Finding, scene: &Scene, text: JobText) {
     }
 }
 
-/// How many lines on each side of a headline a template looks at.
-const REACH: u64 = 200;
+/// The narrowest first: its test's runner, the build tool that names its target, its own tool, and its wrappers.
+fn concerned_with(finding: &Finding, result: Option<&TestResult>, all: &[Finding]) -> Vec<String> {
+    let runner = result.and_then(|result| result.runner.as_deref());
+    let mut tools = Vec::from_iter(runner.map(str::to_owned));
+    if let Some(target) = finding.targets.first() {
+        for other in all {
+            if other.role == Role::Consequence && other.targets.contains(target) {
+                tools.push(other.tool.clone());
+            }
+        }
+    }
+    tools.push(finding.tool.clone());
+    tools.extend(finding.via.iter().map(|via| via.tool.clone()));
+    tools.push(ANY_TOOL.to_owned());
+    tools
+}
 
 /// One finding, with all that is known around it.
-pub struct Case<'a> {
-    pub text: JobText<'a>,
-    pub rules: &'a Rules,
-    pub finding: &'a Finding,
+struct Case<'a> {
+    text: JobText<'a>,
+    rules: &'a Rules,
+    finding: &'a Finding,
     /// Its first target, as the tool that runs it names it.
-    pub target: Option<&'a str>,
-    pub scene: &'a Scene<'a>,
+    target: Option<&'a str>,
+    scene: &'a Scene<'a>,
 }
 
 /// A template with its values.
@@ -106,7 +122,7 @@ struct Filled {
 }
 
 impl Case<'_> {
-    pub fn command(&self, tools: &[String]) -> Option<Reproduce> {
+    fn command(&self, tools: &[String]) -> Option<Reproduce> {
         let script = self.scene.script();
         let Some(mut narrow) = self.narrow_command(tools) else {
             return script;
@@ -289,44 +305,4 @@ impl Case<'_> {
         }
         Folder::Inside(told)
     }
-}
-
-/// The lines of a report, without their prefixes.
-pub fn lines_of(text: JobText, rules: &Rules, report: Occurrence) -> Vec<String> {
-    let near = report.extent.within_reach(report.line, REACH);
-    let prefixes = &rules.wording().prefixes;
-    let log = text.logs.scanned(near.log).text;
-    let mut contents = Vec::new();
-    for own_line in own_lines(log, prefixes, near, report.line) {
-        contents.push(prefixes.content(&own_line.text).to_owned());
-    }
-    contents
-}
-
-/// Stands for every tool in a template's `tools`.
-const ANY_TOOL: &str = "*";
-
-/// The narrowest first: its test's runner, the build tool that names its target, its own tool, and its wrappers.
-pub fn concerned_with(
-    finding: &Finding,
-    result: Option<&TestResult>,
-    all: &[Finding],
-) -> Vec<String> {
-    let mut tools = Vec::new();
-    tools.extend(
-        result
-            .and_then(|result| result.runner.as_deref())
-            .map(str::to_owned),
-    );
-    if let Some(target) = finding.targets.first() {
-        for other in all {
-            if other.role == Role::Consequence && other.targets.contains(target) {
-                tools.push(other.tool.clone());
-            }
-        }
-    }
-    tools.push(finding.tool.clone());
-    tools.extend(finding.via.iter().map(|via| via.tool.clone()));
-    tools.push(ANY_TOOL.to_owned());
-    tools
 }

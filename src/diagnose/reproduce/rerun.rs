@@ -4,10 +4,11 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::hash::Hash;
 use std::path::Path;
 
-use super::context::Scene;
-use super::hints::{Clues, Words};
-use super::invocation::{ScriptCall, end_of_program, start_of_program, without_selection};
-use super::lines_of;
+use super::context::{Scene, lines_of};
+use super::hints::{self, Clue, Words};
+use super::invocation::{
+    ScriptCall, end_of_program, may_take_value, start_of_program, without_selection,
+};
 use super::template::{self, Value, Values};
 use crate::line::Position;
 use crate::model::{Occurrence, Partial, TestResult, TestStatus};
@@ -40,7 +41,7 @@ pub fn only_failed_tests(text: JobText, rules: &Rules) -> Result<Partial, Unsele
     if results.len() > MOST_TESTS {
         return Err(Unselectable::TooMany);
     }
-    let clues = Clues::around(text, rules, &job.findings, job.tests.as_deref());
+    let clues = hints::collect(text, rules, &job.findings, job.tests.as_deref());
     let with_report = |&result| Failed::of(result, text, rules, &clues);
     let failed: Vec<Failed> = results.iter().map(with_report).collect();
 
@@ -114,21 +115,16 @@ fn without_repeats<T: Clone + Eq + Hash>(mut items: Vec<T>) -> Vec<T> {
 }
 
 /// A failed test, with its report and the clues around that.
-pub struct Failed<'a> {
-    pub result: &'a TestResult,
+struct Failed<'a> {
+    result: &'a TestResult,
     /// Its runner, or else the tool whose rule read its report.
     tool: Option<&'a str>,
     lines: Vec<String>,
-    pub scene: Scene<'a>,
+    scene: Scene<'a>,
 }
 
 impl<'a> Failed<'a> {
-    pub fn of(
-        result: &'a TestResult,
-        text: JobText<'a>,
-        rules: &'a Rules,
-        clues: &'a Clues,
-    ) -> Self {
+    fn of(result: &'a TestResult, text: JobText<'a>, rules: &'a Rules, clues: &'a [Clue]) -> Self {
         let TestResult { log, line, .. } = *result;
         let mut findings = text.job.findings.iter();
         let finding = findings.find(|finding| result.is_explained_by(finding));
@@ -149,7 +145,7 @@ impl<'a> Failed<'a> {
     }
 
     /// What a template gives for it. `None` if the table is not for it.
-    pub fn fill(&self, template: &str, rerun: &Rerun) -> Option<Vec<String>> {
+    fn fill(&self, template: &str, rerun: &Rerun) -> Option<Vec<String>> {
         if !rerun.tools.is_empty() && !rerun.tools.iter().any(|tool| self.tool == Some(tool)) {
             return None;
         }
@@ -176,7 +172,7 @@ impl<'a> Failed<'a> {
     }
 
     /// Its package, or a group of a clue.
-    pub fn fact(&self, name: &str) -> Option<Value> {
+    fn fact(&self, name: &str) -> Option<Value> {
         let text = match name {
             "package" => self.result.package.clone(),
             _ => self.scene.clue(name),
@@ -185,7 +181,7 @@ impl<'a> Failed<'a> {
     }
 }
 
-pub struct Route<'a> {
+struct Route<'a> {
     runner: &'a Program,
     /// The command's words, up to those that reach the runner.
     start: &'a [String],
@@ -205,7 +201,7 @@ struct InnerCall<'a> {
 
 impl<'a> Route<'a> {
     /// `None` unless what is added to `command` will reach the runner that `rerun` is for.
-    pub fn find(
+    fn find(
         command: &'a [String],
         rerun: &Rerun,
         scene: &Scene,
@@ -214,13 +210,12 @@ impl<'a> Route<'a> {
         let runner = recipes.program(&rerun.program)?;
         if let Some(end) = end_of_program(command, runner, recipes) {
             let (start, arguments) = command.split_at(end);
-            let (outer, inner) = (None, Vec::new());
             return Some(Self {
                 runner,
                 start,
                 arguments,
-                outer,
-                inner,
+                outer: None,
+                inner: Vec::new(),
             });
         }
 
@@ -249,27 +244,26 @@ impl<'a> Route<'a> {
             (options, arguments) = split_at_separator(arguments, call.scripts);
             inner.push(InnerCall { call, options });
         }
-        let outer = Some(outer);
         Some(Self {
             runner,
             start,
             arguments,
-            outer,
+            outer: Some(outer),
             inner,
         })
     }
 
     /// The arguments that the command gives the runner, without those that choose tests.
-    pub fn own_arguments(&self, rerun: &Rerun) -> Vec<String> {
+    fn own_arguments(&self, rerun: &Rerun) -> Vec<String> {
         let arguments = without_selection(self.arguments, self.runner);
-        let Some(flags) = &rerun.drops_paths_after else {
+        if rerun.drops_paths_after.is_none() {
             return arguments;
-        };
+        }
         let mut kept = Vec::new();
         let mut may_be_value = false;
         for word in arguments {
             let is_dropped = names_path(&word) && !may_be_value;
-            may_be_value = word.starts_with('-') && !word.contains('=') && !flags.matches(&word);
+            may_be_value = may_take_value(&word, &rerun.drops_paths_after);
             if !is_dropped {
                 kept.push(word);
             }
@@ -278,7 +272,7 @@ impl<'a> Route<'a> {
     }
 
     /// The command that gives the runner these arguments, in only the packages of `tests` where it can.
-    pub fn command(&self, mut arguments: Vec<String>, tests: &[Failed]) -> Vec<String> {
+    fn command(&self, mut arguments: Vec<String>, tests: &[Failed]) -> Vec<String> {
         for InnerCall { call, options } in self.inner.iter().rev() {
             let mut own = options.to_vec();
             if !call.scripts.options_lead

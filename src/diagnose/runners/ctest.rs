@@ -6,7 +6,6 @@ use rustc_hash::FxHashMap;
 
 use super::Reader;
 use super::event::{Event, EventText};
-use super::outcomes::WantedTests;
 use super::outputs::Owner;
 use super::results::{Activity, Results, State, TestIndex};
 use super::tally::Tally;
@@ -15,6 +14,7 @@ use crate::model::Span;
 use crate::rules::Says;
 use crate::rules::scan::JobHit;
 
+#[derive(Default)]
 pub struct Ctest {
     stream: Stream,
     tally: Tally,
@@ -50,15 +50,48 @@ struct Replacement {
     failures: u64,
 }
 
+impl Reader for Ctest {
+    fn read(&mut self, event: &mut Event, results: &mut Results) {
+        self.end_entry(event.line() - 1, results);
+        match event.form.says {
+            Says::Started => {
+                let number = event.groups().get("number").unwrap_or_default().to_owned();
+                self.started.insert(number, event.hit);
+            }
+            Says::Passed | Says::Failed | Says::Skipped => self.take_result(event, results),
+            Says::Listed => self.take_listed(event, results),
+            Says::Total => {
+                if !self.has_entries {
+                    self.tally.add_total(&event.groups());
+                }
+                results.take_tally(self.stream, &mut self.tally);
+                *self = Self::new(self.stream);
+            }
+            _ => {}
+        }
+    }
+
+    fn finish(&mut self, last_line: u64, text: &mut EventText, results: &mut Results) {
+        self.end_entry(last_line, results);
+        self.list_unfinished(text, results);
+        results.take_tally(self.stream, &mut self.tally);
+    }
+
+    /// A runner that fails again has been counted.
+    fn is_quoting(&self) -> bool {
+        self.latest.as_ref().is_some_and(|entry| entry.is_retry)
+    }
+
+    fn wraps_runners(&self) -> bool {
+        true
+    }
+}
+
 impl Ctest {
     pub fn new(stream: Stream) -> Self {
         Self {
             stream,
-            tally: Tally::default(),
-            started: FxHashMap::default(),
-            latest: None,
-            failed: FxHashMap::default(),
-            has_entries: false,
+            ..Self::default()
         }
     }
 
@@ -73,8 +106,8 @@ impl Ctest {
         let mut test = retried;
         match says {
             Says::Failed => test = results.list(id, State::Failed, event.at()),
-            Says::Passed => results.tell_wanted(id, |wanted, id| wanted.note_pass(id, event.at())),
-            _ => results.tell_wanted(id, WantedTests::note_skip),
+            Says::Passed => results.note_pass(id, event.at()),
+            _ => results.note_skip(id),
         }
         if let Some(test) = test {
             results.tests[test].attempts += 1;
@@ -90,11 +123,8 @@ impl Ctest {
             says,
             test,
             is_retry: retried.is_some(),
-            below: Span {
-                first: event.line(),
-                ..event.within
-            },
-            stream: self.stream_of(number),
+            below: event.rest_of_step(),
+            stream: stream_of_test(self.stream, number),
             above: Span {
                 first: started.at.line,
                 last: event.line() - 1,
@@ -104,21 +134,14 @@ impl Ctest {
         });
     }
 
-    /// The stream of a test's output under `-V`.
-    fn stream_of(&self, number: &str) -> Stream {
-        let envelope = StreamId::of(number.as_bytes());
-        Stream {
-            envelope,
-            ..self.stream
-        }
-    }
-
     /// Lists the tests that have no result, but for those whose own runner names a test of theirs.
     fn list_unfinished(&mut self, text: &mut EventText, results: &mut Results) {
         let mut started = Vec::from_iter(self.started.drain());
         started.sort_by_key(|(_, hit)| hit.at);
         for (number, hit) in started {
-            let inner = results.activity.remove(&self.stream_of(&number));
+            let inner = results
+                .activity
+                .remove(&stream_of_test(self.stream, &number));
             if inner.is_none_or(|inner| inner.first_failed.is_none())
                 && let Some(id) = text.id_of(hit, None)
             {
@@ -204,12 +227,8 @@ impl Ctest {
                 listed.attempts = attempts;
             }
         }
-        self.end_run(results);
-        results.forgive(replacement.failures);
-    }
-
-    fn end_run(&mut self, results: &mut Results) {
         results.take_tally(self.stream, &mut self.tally);
+        results.forgive(replacement.failures);
     }
 
     fn take_listed(&self, event: &mut Event, results: &mut Results) {
@@ -223,43 +242,8 @@ impl Ctest {
     }
 }
 
-impl Reader for Ctest {
-    fn read(&mut self, event: &mut Event, results: &mut Results) {
-        self.end_entry(event.line() - 1, results);
-        match event.form.says {
-            Says::Started => {
-                let number = event.groups().get("number").unwrap_or_default().to_owned();
-                self.started.insert(number, event.hit);
-            }
-            Says::Passed | Says::Failed | Says::Skipped => self.take_result(event, results),
-            Says::Listed => self.take_listed(event, results),
-            Says::Total => {
-                if !self.has_entries {
-                    self.tally.add_total(&event.groups());
-                }
-                self.end_run(results);
-                *self = Self::new(self.stream);
-            }
-            _ => {}
-        }
-    }
-
-    fn finish(&mut self, last_line: u64, text: &mut EventText, results: &mut Results) {
-        self.end_entry(last_line, results);
-        self.list_unfinished(text, results);
-        self.end_run(results);
-    }
-
-    fn is_running(&self) -> bool {
-        false
-    }
-
-    /// A runner that fails again has been counted.
-    fn is_quoting(&self) -> bool {
-        self.latest.as_ref().is_some_and(|entry| entry.is_retry)
-    }
-
-    fn wraps_runners(&self) -> bool {
-        true
-    }
+/// The stream of a test's output under `ctest -V`, which puts its number before each line: `12: `.
+pub fn stream_of_test(ctest: Stream, number: &str) -> Stream {
+    let envelope = StreamId::of(number.as_bytes());
+    Stream { envelope, ..ctest }
 }

@@ -18,55 +18,10 @@ pub struct Event<'a, 'job> {
     pub text: &'a mut EventText<'job>,
 }
 
-/// Reads the line of any event.
-pub struct EventText<'job> {
-    pub rules: &'job Rules,
-    pub lines: JobLines<'job>,
-    /// The same, with their records and other learned envelopes on.
-    pub wrapped_lines: JobLines<'job>,
-}
-
-impl<'job> EventText<'job> {
-    /// The groups of its pattern, and of each of its details on the same line.
-    pub fn groups_of(&mut self, hit: JobHit) -> Groups<'job> {
-        let rule = self.rules.get(hit.rule);
-        let text = self.lines.get(hit.at.log, hit.line_part());
-        let layers = self.rules.wording().prefixes.peel(text);
-        let of_pattern = layers
-            .starts()
-            .find_map(|start| rule.pattern.groups(&text[start..]));
-        let mut groups = of_pattern.unwrap_or_default();
-        for detail in &rule.details {
-            groups.append(detail.groups(text).unwrap_or_default());
-        }
-        groups
-    }
-
-    /// The id of the test that it names.
-    pub fn id_of(&mut self, hit: JobHit, scope: Option<&str>) -> Option<String> {
-        let mut groups = self.groups_of(hit);
-        let name = groups.get("test")?.to_owned();
-        let Some(id) = &self.rules.get(hit.rule).id else {
-            return Some(tidy_id(&name));
-        };
-        groups.push("scope", scope.unwrap_or_default());
-        Some(tidy_id(&template::fill(id, &groups)))
-    }
-
-    /// The test that the JSON record of a line names, as the `items` of a rule find it.
-    pub fn test_of_record(&mut self, rule: RuleId, at: Position) -> Option<String> {
-        let pattern = self.rules.get(rule).items.as_ref()?;
-        let record = self.wrapped_lines.get(at.log, LinePart::start_of(at.line));
-        let groups = pattern.groups(record)?;
-        let name: String = serde_json::from_str(groups.get("test")?).ok()?;
-        Some(tidy_id(&name))
-    }
-}
-
 /// A test in a list under an event.
 pub struct Item {
     pub name: String,
-    pub line: u64,
+    pub at: Position,
 }
 
 impl<'job> Event<'_, 'job> {
@@ -76,6 +31,14 @@ impl<'job> Event<'_, 'job> {
 
     pub fn line(&self) -> u64 {
         self.hit.at.line
+    }
+
+    /// The lines from the event to the end of its step.
+    pub fn rest_of_step(&self) -> Span {
+        Span {
+            first: self.line(),
+            ..self.within
+        }
     }
 
     pub fn groups(&mut self) -> Groups<'job> {
@@ -106,6 +69,7 @@ impl<'job> Event<'_, 'job> {
         let Some(pattern) = &rule.items else {
             return Vec::new();
         };
+        let log = self.hit.at.log;
         let mut items = Vec::new();
         self.walk_below(|line, text| {
             if let Some(groups) = pattern.groups(text)
@@ -113,7 +77,8 @@ impl<'job> Event<'_, 'job> {
             {
                 let id = rule.id.as_ref().map(|id| template::fill(id, &groups));
                 let name = tidy_id(id.as_deref().unwrap_or(name));
-                items.push(Item { name, line });
+                let at = Position { log, line };
+                items.push(Item { name, at });
                 return items.len() < LONGEST_LIST;
             }
             has_match(&rule.reach.body, text)
@@ -168,5 +133,50 @@ impl<'job> Event<'_, 'job> {
                 break;
             }
         }
+    }
+}
+
+/// Reads the line of any event.
+pub struct EventText<'job> {
+    pub rules: &'job Rules,
+    pub lines: JobLines<'job>,
+    /// The same, with their records and other learned envelopes on.
+    pub wrapped_lines: JobLines<'job>,
+}
+
+impl<'job> EventText<'job> {
+    /// The groups of its pattern, and of each of its details on the same line.
+    pub fn groups_of(&mut self, hit: JobHit) -> Groups<'job> {
+        let rule = self.rules.get(hit.rule);
+        let text = self.lines.get(hit.at.log, hit.line_part());
+        let layers = self.rules.wording().prefixes.peel(text);
+        let of_pattern = layers
+            .starts()
+            .find_map(|start| rule.pattern.groups(&text[start..]));
+        let mut groups = of_pattern.unwrap_or_default();
+        for detail in &rule.details {
+            groups.append(detail.groups(text).unwrap_or_default());
+        }
+        groups
+    }
+
+    /// The id of the test that it names.
+    pub fn id_of(&mut self, hit: JobHit, scope: Option<&str>) -> Option<String> {
+        let mut groups = self.groups_of(hit);
+        let name = groups.get("test")?.to_owned();
+        let Some(id) = &self.rules.get(hit.rule).id else {
+            return Some(tidy_id(&name));
+        };
+        groups.push("scope", scope.unwrap_or_default());
+        Some(tidy_id(&template::fill(id, &groups)))
+    }
+
+    /// The test that the JSON record of a line names, as the `items` of a rule find it.
+    pub fn test_of_record(&mut self, rule: RuleId, at: Position) -> Option<String> {
+        let pattern = self.rules.get(rule).items.as_ref()?;
+        let record = self.wrapped_lines.get(at.log, LinePart::start_of(at.line));
+        let groups = pattern.groups(record)?;
+        let name: String = serde_json::from_str(groups.get("test")?).ok()?;
+        Some(tidy_id(&name))
     }
 }

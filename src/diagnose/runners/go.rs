@@ -4,7 +4,6 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Reader;
 use super::event::{Event, EventText, Item};
-use super::outcomes::WantedTests;
 use super::outputs::Owner;
 use super::results::{Results, State, TestIndex};
 use super::tally::Tally;
@@ -18,6 +17,7 @@ const MOST_ABOVE: u64 = 2000;
 /// A package holds on to this many failures until it ends.
 const MOST_PENDING: usize = 100_000;
 
+#[derive(Default)]
 pub struct Go {
     stream: Stream,
     tally: Tally,
@@ -52,20 +52,43 @@ struct Failure {
     may_own_lines_above: bool,
 }
 
+impl Reader for Go {
+    fn read(&mut self, event: &mut Event, results: &mut Results) {
+        let start = self.end_output(event.line() - 1, event.text);
+        match event.form.says {
+            Says::Started => self.start(event),
+            Says::Passed => {
+                self.tally.count_pass();
+                self.pass(event, results);
+            }
+            Says::Skipped => {
+                self.tally.seen.skipped += 1;
+                self.pass(event, results);
+            }
+            Says::Failed => self.fail(event),
+            Says::Listed => self.time_out(event, start),
+            Says::Scope | Says::ScopePassed => self.take_package(event, start, results),
+            _ => {}
+        }
+        self.latest_event = Some(event.at());
+        self.follows_result =
+            matches!(event.form.says, Says::Passed | Says::Skipped | Says::Failed);
+    }
+
+    fn finish(&mut self, last_line: u64, text: &mut EventText, results: &mut Results) {
+        if let Some(start) = self.end_output(last_line, text) {
+            self.add_unfinished(start, State::Unfinished, text);
+        }
+        self.end_package(None, results);
+        results.take_tally(self.stream, &mut self.tally);
+    }
+}
+
 impl Go {
     pub fn new(stream: Stream) -> Self {
         Self {
             stream,
-            tally: Tally::default(),
-            speaking: None,
-            outputs: FxHashMap::default(),
-            pending: Vec::new(),
-            passed: Vec::new(),
-            skipped: Vec::new(),
-            latest_event: None,
-            follows_result: false,
-            record_rule: None,
-            is_verbose: false,
+            ..Self::default()
         }
     }
 
@@ -130,8 +153,8 @@ impl Go {
             return;
         }
         if event.form.says == Says::Passed {
-            let line = event.line();
-            self.passed.push(Item { name, line });
+            let at = event.at();
+            self.passed.push(Item { name, at });
         } else {
             self.skipped.push(name);
         }
@@ -208,20 +231,15 @@ impl Go {
     fn take_package(&mut self, event: &mut Event, start: Option<JobHit>, results: &mut Results) {
         let groups = event.groups();
         let package = groups.get("scope").unwrap_or_default();
-        for Item { name, line } in std::mem::take(&mut self.passed) {
-            let at = Position { line, ..event.at() };
-            results.tell_wanted(&format!("{package}.{name}"), |wanted, id| {
-                wanted.note_pass(id, at)
-            });
+        for Item { name, at } in self.passed.drain(..) {
+            results.note_pass(&format!("{package}.{name}"), at);
         }
         for name in self.skipped.drain(..) {
-            results.tell_wanted(&format!("{package}.{name}"), WantedTests::note_skip);
+            results.note_skip(&format!("{package}.{name}"));
         }
         if event.form.says == Says::ScopePassed {
             if groups.get("deselected").is_none() {
-                results.tell_wanted(package, |wanted, id| {
-                    wanted.note_scope_passed(id, event.at())
-                });
+                results.note_scope_passed(package, event.at());
             }
         } else if let Some(start) = start {
             self.add_unfinished(start, State::Failed, event.text);
@@ -308,45 +326,5 @@ fn note_last_subtests(tests: &[TestIndex], results: &mut Results) {
                 results.tests[parent].last_subtest = Some(test);
             }
         }
-    }
-}
-
-impl Reader for Go {
-    fn read(&mut self, event: &mut Event, results: &mut Results) {
-        let start = self.end_output(event.line() - 1, event.text);
-        match event.form.says {
-            Says::Started => self.start(event),
-            Says::Passed => {
-                self.tally.count_pass();
-                self.pass(event, results);
-            }
-            Says::Skipped => {
-                self.tally.seen.skipped += 1;
-                self.pass(event, results);
-            }
-            Says::Failed => self.fail(event),
-            Says::Listed => self.time_out(event, start),
-            Says::Scope | Says::ScopePassed => self.take_package(event, start, results),
-            _ => {}
-        }
-        self.latest_event = Some(event.at());
-        self.follows_result =
-            matches!(event.form.says, Says::Passed | Says::Skipped | Says::Failed);
-    }
-
-    fn finish(&mut self, last_line: u64, text: &mut EventText, results: &mut Results) {
-        if let Some(start) = self.end_output(last_line, text) {
-            self.add_unfinished(start, State::Unfinished, text);
-        }
-        self.end_package(None, results);
-        results.take_tally(self.stream, &mut self.tally);
-    }
-
-    fn is_running(&self) -> bool {
-        false
-    }
-
-    fn is_quoting(&self) -> bool {
-        false
     }
 }

@@ -6,6 +6,8 @@ use crate::model::Target;
 use crate::text::pattern;
 use crate::text::width::clip;
 
+/// The characters that can follow a file, class or package in a test's id.
+pub const SCOPE_SEPARATORS: [char; 4] = [':', '.', ' ', '#'];
 const LONGEST: usize = 1000;
 /// One runner's id has a test's file where another's has its module.
 const EXTENSIONS: [&str; 6] = ["py", "js", "ts", "jsx", "tsx", "rb"];
@@ -35,34 +37,16 @@ pub fn tidy_id(name: &str) -> String {
     format!("{class}.{method}")
 }
 
-/// A name's words, the last first, so that a key starts with the keys of the name's ends.
-fn key(name: &str) -> String {
-    let mut key = String::new();
-    for word in name.rsplit(|next: char| !next.is_alphanumeric() && next != '_') {
-        if !word.is_empty() && (key.is_empty() || !EXTENSIONS.contains(&word)) {
-            key.push_str(word);
-            key.push(GAP);
-        }
-    }
-    key
+/// The ids that a pass of test `id` vouches for: its file's and its own. A file that cannot be loaded fails under its
+/// own name, as `tests/test_cart.py`, and a pass of `tests/test_cart.py::test_add` shows that it loads.
+pub fn ids_cleared_by_pass(id: &str) -> impl Iterator<Item = &str> {
+    let file = id.split_once("::").map(|(file, _)| file);
+    file.into_iter().chain([id])
 }
 
-/// How well a known name fits one that has the same last words.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Fit {
-    is_equal: bool,
-    /// How many bytes they share at their ends. Tests' parameters may differ in punctuation alone.
-    shared_end: usize,
-}
-
-impl Fit {
-    fn of(known: &str, name: &str) -> Self {
-        let from_end = known.bytes().rev().zip(name.bytes().rev());
-        Self {
-            is_equal: known == name,
-            shared_end: from_end.take_while(|(one, other)| one == other).count(),
-        }
-    }
+#[derive(Default)]
+pub struct Names {
+    entries: BTreeSet<Entry>,
 }
 
 #[derive(Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -70,11 +54,6 @@ struct Entry {
     key: Box<str>,
     test: usize,
     name: Target,
-}
-
-#[derive(Default)]
-pub struct Names {
-    entries: BTreeSet<Entry>,
 }
 
 impl Names {
@@ -117,6 +96,18 @@ impl Names {
     }
 }
 
+/// A name's words, the last first, so that a key starts with the keys of the name's ends.
+fn key(name: &str) -> String {
+    let mut key = String::new();
+    for word in name.rsplit(|next: char| !next.is_alphanumeric() && next != '_') {
+        if !word.is_empty() && (key.is_empty() || !EXTENSIONS.contains(&word)) {
+            key.push_str(word);
+            key.push(GAP);
+        }
+    }
+    key
+}
+
 fn best_fitting<'a>(entries: impl Iterator<Item = &'a Entry>, name: &str) -> Vec<usize> {
     let mut best = None;
     let mut tests = Vec::new();
@@ -133,4 +124,22 @@ fn best_fitting<'a>(entries: impl Iterator<Item = &'a Entry>, name: &str) -> Vec
     tests.sort_unstable();
     tests.dedup();
     tests
+}
+
+/// How well a known name fits one that has the same last words.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Fit {
+    is_equal: bool,
+    /// How many bytes they share at their ends. Tests' parameters may differ in punctuation alone.
+    shared_end: usize,
+}
+
+impl Fit {
+    fn of(known: &str, name: &str) -> Self {
+        let from_end = known.bytes().rev().zip(name.bytes().rev());
+        Self {
+            is_equal: known == name,
+            shared_end: from_end.take_while(|(one, other)| one == other).count(),
+        }
+    }
 }

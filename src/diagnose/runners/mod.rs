@@ -18,7 +18,7 @@ mod test_lines;
 
 use std::sync::Arc;
 
-use crate::line::{Position, StepMap, Stream, StreamId};
+use crate::line::{Position, StepMap, Stream};
 use crate::model::{Job, Span, Target};
 use crate::rules::scan::{JobHit, JobText};
 use crate::rules::{EventForm, Meaning, Rules, Says};
@@ -36,30 +36,34 @@ pub use outputs::Owner;
 pub use results::{Results, State, TestIndex};
 pub use retries::Sequel;
 
-pub trait Reader {
-    fn read(&mut self, event: &mut Event, results: &mut Results);
-
-    /// The runner's output ends with `last_line`, perhaps in the middle of a test. It may start again later.
-    fn finish(&mut self, last_line: u64, text: &mut EventText, results: &mut Results);
-
-    /// Whether a test has started, and awaits its result.
-    fn is_running(&self) -> bool;
-
-    /// Whether the next lines are a test's output, in which other runners' events are only quoted.
-    fn is_quoting(&self) -> bool;
-
-    /// Whether its tests are other runners, which end when they do.
-    fn wraps_runners(&self) -> bool {
-        false
-    }
-}
-
 /// The tool of the events that name no test and no runner, such as a bare `ok`.
 pub const ANY_RUNNER: &str = "tests";
 /// Past this many, the reader that has been silent the longest is ended.
 const MOST_READERS: usize = 256;
 /// A last line that lets each reader run to the end of its step.
 const END_OF_STEP: u64 = u64::MAX;
+
+trait Reader {
+    fn read(&mut self, event: &mut Event, results: &mut Results);
+
+    /// The runner's output ends with `last_line`, perhaps in the middle of a test. It may start again later.
+    fn finish(&mut self, last_line: u64, text: &mut EventText, results: &mut Results);
+
+    /// Whether a test has started, and awaits its result.
+    fn is_running(&self) -> bool {
+        false
+    }
+
+    /// Whether the next lines are a test's output, in which other runners' events are only quoted.
+    fn is_quoting(&self) -> bool {
+        false
+    }
+
+    /// Whether its tests are other runners, which end when they do.
+    fn wraps_runners(&self) -> bool {
+        false
+    }
+}
 
 /// The runners that need more than their rules can say. Any other has the plain reader.
 fn reader_for(tool: &str, stream: Stream) -> Box<dyn Reader> {
@@ -142,22 +146,7 @@ fn read_job(text: JobText, rules: &Rules, results: &mut Results) {
         results,
         job: text.job,
     };
-    text.visit_hits(rules, &[], |hit| {
-        let rule = rules.get(hit.rule);
-        if let Some(form) = rule.event {
-            dispatcher.take(hit, form);
-        } else if rule.role == Meaning::Error {
-            dispatcher.results.outputs.note_error(hit.at);
-            dispatcher
-                .results
-                .packages
-                .note_stream(hit, &mut dispatcher.text);
-        } else if rule.role == Meaning::Clue {
-            dispatcher.take_clue(hit);
-        } else if rule.role == Meaning::Passed {
-            dispatcher.results.good_ends.insert(hit.rule, hit.at);
-        }
-    });
+    text.visit_hits(rules, &[], |hit| dispatcher.dispatch(hit));
     dispatcher.finish(END_OF_STEP, |_| true);
 }
 
@@ -181,7 +170,21 @@ struct OpenReader {
 }
 
 impl<'job> Dispatcher<'_, 'job> {
-    fn take(&mut self, hit: JobHit, form: EventForm) {
+    fn dispatch(&mut self, hit: JobHit) {
+        let rule = self.text.rules.get(hit.rule);
+        if let Some(form) = rule.event {
+            self.take_event(hit, form);
+        } else if rule.role == Meaning::Error {
+            self.results.outputs.note_error(hit.at);
+            self.results.packages.note_stream(hit, &mut self.text);
+        } else if rule.role == Meaning::Clue {
+            self.take_clue(hit);
+        } else if rule.role == Meaning::Passed {
+            self.results.good_ends.insert(hit.rule, hit.at);
+        }
+    }
+
+    fn take_event(&mut self, hit: JobHit, form: EventForm) {
         if self.results.captured_around(hit).is_some() {
             return;
         }
@@ -249,11 +252,7 @@ impl<'job> Dispatcher<'_, 'job> {
 
     fn stream_ended_by(&mut self, hit: JobHit) -> Option<Stream> {
         let groups = self.text.groups_of(hit);
-        let envelope = StreamId::of(groups.get("number")?.as_bytes());
-        Some(Stream {
-            envelope,
-            ..hit.stream
-        })
+        Some(ctest::stream_of_test(hit.stream, groups.get("number")?))
     }
 
     /// Takes the reader of an event out of the list. `None` if the event is only quoted, or is nobody's.

@@ -28,6 +28,35 @@ struct Suite {
     last_failed: Option<TestIndex>,
 }
 
+impl Reader for Nested {
+    fn read(&mut self, event: &mut Event, results: &mut Results) {
+        match event.form.says {
+            Says::Begun if event.form.recaps => self.is_recapping = true,
+            Says::Scope => {
+                self.is_recapping = false;
+                self.open_suite(event);
+            }
+            Says::Passed | Says::Failed | Says::Skipped => self.take_result(event, results),
+            _ => {
+                self.open.clear();
+                self.leaves.read(event, results);
+            }
+        }
+    }
+
+    fn finish(&mut self, last_line: u64, text: &mut EventText, results: &mut Results) {
+        self.leaves.finish(last_line, text, results);
+    }
+
+    fn is_running(&self) -> bool {
+        self.leaves.is_running()
+    }
+
+    fn is_quoting(&self) -> bool {
+        self.leaves.is_quoting()
+    }
+}
+
 impl Nested {
     pub fn new(stream: Stream) -> Self {
         Self {
@@ -120,33 +149,4 @@ fn is_known_failure(event: &mut Event, results: &Results) -> bool {
     let groups = event.groups();
     let name = groups.get("test").unwrap_or_default();
     event.form.says == Says::Failed && !results.announced_as(name).is_empty()
-}
-
-impl Reader for Nested {
-    fn read(&mut self, event: &mut Event, results: &mut Results) {
-        match event.form.says {
-            Says::Begun if event.form.recaps => self.is_recapping = true,
-            Says::Scope => {
-                self.is_recapping = false;
-                self.open_suite(event);
-            }
-            Says::Passed | Says::Failed | Says::Skipped => self.take_result(event, results),
-            _ => {
-                self.open.clear();
-                self.leaves.read(event, results);
-            }
-        }
-    }
-
-    fn finish(&mut self, last_line: u64, text: &mut EventText, results: &mut Results) {
-        self.leaves.finish(last_line, text, results);
-    }
-
-    fn is_running(&self) -> bool {
-        self.leaves.is_running()
-    }
-
-    fn is_quoting(&self) -> bool {
-        self.leaves.is_quoting()
-    }
 }

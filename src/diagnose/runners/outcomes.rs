@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::ids::{SCOPE_SEPARATORS, ids_cleared_by_pass};
 use super::retries::Retries;
 use crate::line::Position;
 use crate::model::{Counts, Target};
@@ -117,10 +118,8 @@ impl WantedTests {
 
     pub fn note_pass(&mut self, id: &str, at: Position) {
         self.retries.note_pass(id, at);
-        // A file that did not load is listed as a test, and a pass in it shows that it loads now.
-        let file = id.split_once("::").map(|(file, _)| file);
-        for file_or_id in file.into_iter().chain([id]) {
-            if let Some(said) = self.tests.get_mut(file_or_id) {
+        for id in ids_cleared_by_pass(id) {
+            if let Some(said) = self.tests.get_mut(id) {
                 *said = Some(Said::Passed(at));
             }
         }
@@ -211,6 +210,6 @@ impl WantedTests {
 
 /// The starts of an id that may name a file, a class or a package, and lastly the id itself.
 fn scopes_of(id: &str) -> impl DoubleEndedIterator<Item = &str> {
-    let separators = id.match_indices([':', '.', ' ', '#']);
+    let separators = id.match_indices(SCOPE_SEPARATORS);
     separators.map(|(end, _)| &id[..end]).chain([id])
 }

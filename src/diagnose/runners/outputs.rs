@@ -10,6 +10,13 @@ const GAP: u64 = 4;
 /// How many stretches that start above a line are tried for one that reaches it.
 const DEEPEST: usize = 4;
 
+#[derive(Default)]
+pub struct Outputs {
+    layers: FxHashMap<Layer, Vec<Stretch>>,
+    /// The latest line on which a rule saw an error.
+    latest_error: Option<Position>,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Owner {
     /// A test that passed, or one whose failure is reported elsewhere. Nothing here is an error.
@@ -39,13 +46,6 @@ enum Depth {
     Inner,
     /// Its stretches may hold the inner ones, which are another runner's.
     Outer,
-}
-
-#[derive(Default)]
-pub struct Outputs {
-    layers: FxHashMap<Layer, Vec<Stretch>>,
-    /// The latest line on which a rule saw an error.
-    latest_error: Option<Position>,
 }
 
 impl Outputs {

@@ -18,6 +18,13 @@ pub struct Package {
     pub is_prefix: bool,
 }
 
+impl Package {
+    /// A test's or a scope's name with the package before it.
+    pub fn qualify(&self, name: &str) -> String {
+        format!("{} {name}", self.name)
+    }
+}
+
 #[derive(Default)]
 pub struct Packages {
     of_streams: FxHashMap<Stream, Option<Package>>,
@@ -66,12 +73,5 @@ impl Packages {
         let headings = self.headings.get(&stream)?;
         let above = headings.partition_point(|(heading, _)| *heading <= at);
         Some(headings[..above].last()?.1.clone())
-    }
-}
-
-impl Package {
-    /// A test's or a scope's name with the package before it.
-    pub fn qualify(&self, name: &str) -> String {
-        format!("{} {name}", self.name)
     }
 }

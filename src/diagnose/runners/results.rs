@@ -21,6 +21,39 @@ const MOST_LISTED: usize = 100_000;
 
 pub type TestIndex = usize;
 
+#[derive(Default)]
+pub struct Results {
+    pub tests: Vec<Test>,
+    pub outputs: Outputs,
+    by_id: FxHashMap<Target, TestIndex>,
+    /// Of the tests that events named.
+    names: Names,
+    is_closed: bool,
+    /// The tool whose reader is at work.
+    pub(super) runner: Option<Arc<str>>,
+    pub(super) packages: Packages,
+    /// That of the line which is being read. Names are looked up in it.
+    pub(super) package: Option<Package>,
+    scopes: Vec<Scope>,
+    in_logs: Option<Counts>,
+    in_reports: Option<Counts>,
+    /// Once the JUnit files are being read: how many of the tests the logs named.
+    pub(super) from_logs: Option<usize>,
+    /// The tests of JUnit files that a report in a log has turned out to mean.
+    claimed: FxHashSet<TestIndex>,
+    /// What runners have said so far in each stream, for a runner that wraps them.
+    pub(super) activity: FxHashMap<Stream, Activity>,
+    /// The latest output in each stream that a runner captured. A run in there is not this job's.
+    pub(super) captured: FxHashMap<Stream, Span>,
+    /// All such output that holds clues.
+    pub(super) quoted_clues: Vec<Span>,
+    /// Tests of which it is asked whether they passed.
+    pub(super) wanted: WantedTests,
+    pub(super) accounts: FxHashMap<RunnerId, Account>,
+    /// The last line on which each rule for a tool's good end matched.
+    pub(super) good_ends: FxHashMap<RuleId, Position>,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum State {
     Failed,
@@ -60,49 +93,16 @@ pub struct Test {
     runner: Option<Arc<str>>,
 }
 
-struct Scope {
-    at: Position,
-    stream: Stream,
-    name: String,
-}
-
-#[derive(Default)]
-pub struct Results {
-    pub tests: Vec<Test>,
-    pub outputs: Outputs,
-    by_id: FxHashMap<Target, TestIndex>,
-    /// Of the tests that events named.
-    names: Names,
-    is_closed: bool,
-    /// The tool whose reader is at work.
-    pub(super) runner: Option<Arc<str>>,
-    pub(super) packages: Packages,
-    /// That of the line which is being read. Names are looked up in it.
-    pub(super) package: Option<Package>,
-    scopes: Vec<Scope>,
-    in_logs: Option<Counts>,
-    in_reports: Option<Counts>,
-    /// Once the JUnit files are being read: how many of the tests the logs named.
-    pub(super) from_logs: Option<usize>,
-    /// The tests of JUnit files that a report in a log has turned out to mean.
-    claimed: FxHashSet<TestIndex>,
-    /// What runners have said so far in each stream, for a runner that wraps them.
-    pub(super) activity: FxHashMap<Stream, Activity>,
-    /// The latest output in each stream that a runner captured. A run in there is not this job's.
-    pub(super) captured: FxHashMap<Stream, Span>,
-    /// All such output that holds clues.
-    pub(super) quoted_clues: Vec<Span>,
-    /// Tests of which it is asked whether they passed.
-    pub(super) wanted: WantedTests,
-    pub(super) accounts: FxHashMap<RunnerId, Account>,
-    /// The last line on which each rule for a tool's good end matched.
-    pub(super) good_ends: FxHashMap<RuleId, Position>,
-}
-
 #[derive(Clone, Copy, Default)]
 pub struct Activity {
     pub counts: Counts,
     pub first_failed: Option<TestIndex>,
+}
+
+struct Scope {
+    at: Position,
+    stream: Stream,
+    name: String,
 }
 
 impl Results {
@@ -183,10 +183,27 @@ impl Results {
         }
     }
 
-    /// Tells the tests that are asked about what a runner says of a test or a scope, by each of its ids.
-    pub(super) fn tell_wanted(&mut self, name: &str, mut tell: impl FnMut(&mut WantedTests, &str)) {
+    pub(super) fn note_pass(&mut self, name: &str, at: Position) {
         for id in self.spellings(name) {
-            tell(&mut self.wanted, &id);
+            self.wanted.note_pass(&id, at);
+        }
+    }
+
+    pub(super) fn note_skip(&mut self, name: &str) {
+        for id in self.spellings(name) {
+            self.wanted.note_skip(&id);
+        }
+    }
+
+    pub(super) fn note_scope(&mut self, name: &str, at: Position) {
+        for id in self.spellings(name) {
+            self.wanted.note_scope(&id, at);
+        }
+    }
+
+    pub(super) fn note_scope_passed(&mut self, name: &str, at: Position) {
+        for id in self.spellings(name) {
+            self.wanted.note_scope_passed(&id, at);
         }
     }
 

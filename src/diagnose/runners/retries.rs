@@ -6,9 +6,13 @@ use std::ops::Bound::{Excluded, Unbounded};
 use rustc_hash::FxHashSet;
 
 use super::event::Event;
+use super::ids::{SCOPE_SEPARATORS, ids_cleared_by_pass};
 use crate::line::Position;
 use crate::model::{Counts, Target};
 use crate::rules::{Groups, Says};
+
+/// A retry is sought among this many runs after a failed one.
+const MOST_LATER: usize = 10;
 
 /// What the rest of a log says of its failed tests.
 #[derive(Debug, PartialEq, Eq)]
@@ -18,64 +22,6 @@ pub enum Sequel {
     /// Tests passed, and nothing shows one of these among them.
     OtherTests,
     Unknown,
-}
-
-/// A failed test, and what was said of it after its last failure.
-pub struct Failed {
-    at: Position,
-    /// A runner's event gave its id, so a pass would have the same.
-    has_full_id: bool,
-    passed: Option<Position>,
-    /// How many tests of its scope ran when it failed.
-    ran_in_scope: Option<u64>,
-    scope_passes: Vec<ScopePass>,
-    /// Its scope ran again, and the log may not say how it fared.
-    may_have_passed: bool,
-    is_skipped: bool,
-}
-
-impl Failed {
-    pub fn new(at: Position, has_full_id: bool) -> Self {
-        Self {
-            at,
-            has_full_id,
-            passed: None,
-            ran_in_scope: None,
-            scope_passes: Vec::new(),
-            may_have_passed: false,
-            is_skipped: false,
-        }
-    }
-}
-
-/// A line that says that no test of a file, class or package failed.
-struct ScopePass {
-    at: Position,
-    ran: Option<u64>,
-}
-
-struct ScopeCounts {
-    ran: u64,
-    has_failed: bool,
-}
-
-impl ScopeCounts {
-    /// `None` for a line that names a scope, and does not count its tests.
-    fn of(groups: &Groups) -> Option<Self> {
-        if let Some(marks) = groups.get("marks") {
-            let ran = marks.matches(['.', 'F', 'E']).count() as u64;
-            let has_failed = marks.contains(['F', 'E']);
-            return Some(Self { ran, has_failed });
-        }
-        let all = match groups.get("deselected") {
-            Some(_) => 0,
-            None => groups.sum("all")?,
-        };
-        Some(Self {
-            ran: all.saturating_sub(groups.sum("skipped").unwrap_or(0)),
-            has_failed: groups.sum("failed").is_some_and(|failed| failed > 0),
-        })
-    }
 }
 
 #[derive(Default)]
@@ -104,9 +50,7 @@ impl Retries {
 
     pub fn note_pass(&mut self, id: &str, at: Position) {
         self.last_named_pass = self.last_named_pass.max(Some(at));
-        // A file that could not be loaded fails under its own name.
-        let file = id.split_once("::").map(|(file, _)| file);
-        for id in file.into_iter().chain([id]) {
+        for id in ids_cleared_by_pass(id) {
             if let Some(test) = self.tests.get_mut(id)
                 && test.at < at
             {
@@ -251,40 +195,70 @@ fn inside<'a>(
     let from_scope = tests.range_mut(Target::from(scope)..);
     let alike = from_scope.map_while(move |(id, test)| Some((id.strip_prefix(scope)?, test)));
     alike
-        .filter(|(rest, _)| rest.is_empty() || rest.starts_with([':', '.', ' ', '#']))
+        .filter(|(rest, _)| rest.is_empty() || rest.starts_with(SCOPE_SEPARATORS))
         .map(|(_, test)| test)
 }
 
-/// A retry is sought among this many runs after a failed one.
-const MOST_LATER: usize = 10;
-
-#[derive(PartialEq)]
-enum Command {
-    /// As a shell echoed it.
-    Echoed(String),
-    /// It runs only the tests that failed last time.
-    LastFailed,
+/// A failed test, and what was said of it after its last failure.
+pub struct Failed {
+    at: Position,
+    /// A runner's event gave its id, so a pass would have the same.
+    has_full_id: bool,
+    passed: Option<Position>,
+    /// How many tests of its scope ran when it failed.
+    ran_in_scope: Option<u64>,
+    scope_passes: Vec<ScopePass>,
+    /// Its scope ran again, and the log may not say how it fared.
+    may_have_passed: bool,
+    is_skipped: bool,
 }
 
-pub struct Run {
-    command: Option<Command>,
-    /// How many tests passed or failed.
-    pub ran: u64,
-    failed: u64,
-    pub skipped: u64,
-    deselected: u64,
+impl Failed {
+    pub fn new(at: Position, has_full_id: bool) -> Self {
+        Self {
+            at,
+            has_full_id,
+            passed: None,
+            ran_in_scope: None,
+            scope_passes: Vec::new(),
+            may_have_passed: false,
+            is_skipped: false,
+        }
+    }
 }
 
-impl Run {
-    /// Whether it left out no test, or as many as `earlier` did. Two halves of a suite leave out as many too.
-    pub fn selects_as(&self, earlier: Option<&Self>) -> bool {
-        let is_as_many = earlier.is_some_and(|earlier| earlier.deselected == self.deselected);
-        self.deselected == 0 || (is_as_many && self.deselected != self.ran)
+/// A line that says that no test of a file, class or package failed.
+struct ScopePass {
+    at: Position,
+    ran: Option<u64>,
+}
+
+struct ScopeCounts {
+    ran: u64,
+    has_failed: bool,
+}
+
+impl ScopeCounts {
+    /// `None` for a line that names a scope, and does not count its tests.
+    fn of(groups: &Groups) -> Option<Self> {
+        if let Some(marks) = groups.get("marks") {
+            let ran = marks.matches(['.', 'F', 'E']).count() as u64;
+            let has_failed = marks.contains(['F', 'E']);
+            return Some(Self { ran, has_failed });
+        }
+        let all = match groups.get("deselected") {
+            Some(_) => 0,
+            None => groups.sum("all")?,
+        };
+        Some(Self {
+            ran: all.saturating_sub(groups.count("skipped")),
+            has_failed: groups.count("failed") > 0,
+        })
     }
 }
 
 #[derive(Default)]
-pub struct Runs {
+struct Runs {
     /// By the line of each one's total.
     ended: BTreeMap<Position, Run>,
     /// Of the run that has not ended.
@@ -292,7 +266,7 @@ pub struct Runs {
 }
 
 impl Runs {
-    pub fn note_command(&mut self, groups: &Groups) {
+    fn note_command(&mut self, groups: &Groups) {
         self.command = match groups.get("last_failed") {
             Some(_) => Some(Command::LastFailed),
             None => groups
@@ -302,41 +276,42 @@ impl Runs {
     }
 
     /// Notes that the runner itself says that it runs only the tests that failed last time.
-    pub fn note_last_failed(&mut self) {
+    fn note_last_failed(&mut self) {
         self.command = Some(Command::LastFailed);
     }
 
-    pub fn note_total(&mut self, at: Position, groups: &Groups) {
-        let count = |name| groups.sum(name).unwrap_or(0);
+    fn note_total(&mut self, at: Position, groups: &Groups) {
         let run = Run {
             command: self.command.take(),
-            ran: count("passed").saturating_add(count("failed")),
-            failed: count("failed"),
-            skipped: count("skipped"),
-            deselected: count("deselected"),
+            ran: groups
+                .count("passed")
+                .saturating_add(groups.count("failed")),
+            failed: groups.count("failed"),
+            skipped: groups.count("skipped"),
+            deselected: groups.count("deselected"),
         };
         self.ended.insert(at, run);
     }
 
     /// The run that a line is in.
-    pub fn around(&self, at: Position) -> Option<&Run> {
+    fn around(&self, at: Position) -> Option<&Run> {
         self.ended.range(at..).next().map(|(_, run)| run)
     }
 
     /// The run of a test that failed on a line. `None` if it ended with no total.
-    pub fn of_failure(&self, at: Position) -> Option<&Run> {
+    fn of_failure(&self, at: Position) -> Option<&Run> {
         self.around(at).filter(|run| run.failed > 0)
     }
 
     /// The end of a passing run of just the tests that failed in the run around `failure`.
-    pub fn rerun_of_failed(&self, failure: Position) -> Option<Position> {
+    fn rerun_of_failed(&self, failure: Position) -> Option<Position> {
         self.pass_after(failure, |first, later| {
             later.command == Some(Command::LastFailed) && later.ran == first.failed
         })
     }
 
     /// The end of a passing run of the same command, with as many tests.
-    pub fn repeat(&self, failure: Position) -> Option<Position> {
+    fn repeat(&self, failure: Position) -> Option<Position> {
         self.pass_after(failure, |first, later| {
             first.command.is_some() && later.command == first.command && later.ran == first.ran
         })
@@ -352,4 +327,29 @@ impl Runs {
         let (&end, _) = from_retry.find(|(_, run)| run.failed == 0)?;
         (first.failed > 0).then_some(end)
     }
+}
+
+struct Run {
+    command: Option<Command>,
+    /// How many tests passed or failed.
+    ran: u64,
+    failed: u64,
+    skipped: u64,
+    deselected: u64,
+}
+
+impl Run {
+    /// Whether it left out no test, or as many as `earlier` did. Two halves of a suite leave out as many too.
+    fn selects_as(&self, earlier: Option<&Self>) -> bool {
+        let is_as_many = earlier.is_some_and(|earlier| earlier.deselected == self.deselected);
+        self.deselected == 0 || (is_as_many && self.deselected != self.ran)
+    }
+}
+
+#[derive(PartialEq)]
+enum Command {
+    /// As a shell echoed it.
+    Echoed(String),
+    /// It runs only the tests that failed last time.
+    LastFailed,
 }

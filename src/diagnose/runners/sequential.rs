@@ -7,7 +7,6 @@ use rustc_hash::FxHashSet;
 
 use super::Reader;
 use super::event::{Event, EventText};
-use super::outcomes::WantedTests;
 use super::outputs::Owner;
 use super::results::{Results, State, TestIndex};
 use super::tally::Tally;
@@ -15,6 +14,7 @@ use super::test_lines::TestLines;
 use crate::line::{Position, Stream};
 use crate::rules::Says;
 
+#[derive(Default)]
 pub struct Plain {
     stream: Stream,
     tally: Tally,
@@ -30,18 +30,79 @@ pub struct Plain {
     is_recapping: bool,
 }
 
+impl Reader for Plain {
+    fn read(&mut self, event: &mut Event, results: &mut Results) {
+        self.lines.end_below(event.line() - 1, results);
+        let mut says = event.form.says;
+        if self.is_recapping {
+            says = match says {
+                Says::Failed => Says::Listed,
+                Says::Retried => return self.recap_retry(event, results),
+                Says::Passed | Says::Skipped => return,
+                other => other,
+            };
+        }
+        let may_follow_total = matches!(says, Says::Total | Says::Listed | Says::Flaky);
+        if self.tally.has_total() && !may_follow_total {
+            self.end_run(results);
+        }
+        self.note_progress(says, event);
+        match says {
+            Says::Begun => {
+                self.is_recapping = event.form.recaps;
+                if !self.is_recapping {
+                    self.finish(event.line() - 1, event.text, results);
+                    self.has_begun = true;
+                    take_plan(event, results);
+                }
+            }
+            Says::Scope | Says::ScopePassed => self.take_scope(event, results),
+            Says::Started => self.lines.start(event, self.scope.clone()),
+            Says::Crashed => {
+                if self.is_between_tests() {
+                    self.lines.start(event, self.scope.clone());
+                }
+            }
+            Says::Passed => self.pass(event, results),
+            Says::Failed | Says::Retried => self.fail(event, results),
+            Says::Skipped => self.skip(event, results),
+            Says::Listed if event.rule.items.is_some() => {
+                self.take_list(event, State::Failed, results)
+            }
+            Says::Listed => self.take_listed(event, results),
+            Says::Flaky => self.take_flaky(event, results),
+            Says::Printed => self.take_printed(event, results),
+            Says::Command | Says::TitlePassed | Says::Running => {}
+            Says::Stopped => self.stop(event, results),
+            Says::Subtotal => self.take_subtotal(event, results),
+            Says::Total => self.take_total(event, results),
+        }
+    }
+
+    fn finish(&mut self, last_line: u64, text: &mut EventText, results: &mut Results) {
+        self.lines.end_below(last_line, results);
+        self.lines.end_running(last_line, text, results);
+        for (id, at) in std::mem::take(&mut self.concurrent) {
+            results.list(&id, State::Unfinished, at);
+        }
+        self.end_run(results);
+    }
+
+    fn is_running(&self) -> bool {
+        self.lines.is_running()
+    }
+
+    fn is_quoting(&self) -> bool {
+        self.lines.is_below_result()
+    }
+}
+
 impl Plain {
     pub fn new(stream: Stream) -> Self {
         Self {
             stream,
-            tally: Tally::default(),
-            scope: None,
-            has_begun: false,
             lines: TestLines::new(stream),
-            failed: FxHashSet::default(),
-            may_pass: FxHashSet::default(),
-            concurrent: BTreeMap::new(),
-            is_recapping: false,
+            ..Self::default()
         }
     }
 
@@ -97,7 +158,7 @@ impl Plain {
         if (results.wants_passes() || !self.may_pass.is_empty())
             && let Some(id) = self.id(event)
         {
-            results.tell_wanted(&id, |wanted, id| wanted.note_pass(id, event.at()));
+            results.note_pass(&id, event.at());
             if let Some(test) = results.by_id_or_in_logs(&id)
                 && self.may_pass.remove(&test)
             {
@@ -113,7 +174,7 @@ impl Plain {
         if results.wants_passes()
             && let Some(id) = self.id(event)
         {
-            results.tell_wanted(&id, WantedTests::note_skip);
+            results.note_skip(&id);
         }
         self.lines.assign(event, Owner::Innocent, results);
     }
@@ -216,11 +277,7 @@ impl Plain {
             return;
         }
         for item in event.items() {
-            let at = Position {
-                line: item.line,
-                ..event.at()
-            };
-            results.list(&item.name, state, at);
+            results.list(&item.name, state, item.at);
         }
     }
 
@@ -269,13 +326,11 @@ impl Plain {
         };
         results.account().names_scopes = true;
         if says == Says::Scope {
-            results.tell_wanted(&scope, |wanted, id| wanted.note_scope(id, event.at()));
+            results.note_scope(&scope, event.at());
             self.set_scope(&scope);
             results.add_scope(event.at(), self.stream, scope);
         } else {
-            results.tell_wanted(&scope, |wanted, id| {
-                wanted.note_scope_passed(id, event.at())
-            });
+            results.note_scope_passed(&scope, event.at());
         }
     }
 
@@ -301,7 +356,7 @@ impl Plain {
             self.take_list(event, State::Failed, results);
         }
         let account = results.account();
-        let deselected = groups.sum("deselected").unwrap_or(0);
+        let deselected = groups.count("deselected");
         account.deselected = account.deselected.saturating_add(deselected);
         self.lines.forget_running();
         self.is_recapping = event.form.recaps;
@@ -313,7 +368,7 @@ impl Plain {
         if groups.sum("failed") == Some(0)
             && let Some(scope) = groups.get("scope").or(self.scope.as_deref())
         {
-            results.tell_wanted(scope, |wanted, id| wanted.note_scope_passed(id, event.at()));
+            results.note_scope_passed(scope, event.at());
         }
     }
 }
@@ -321,75 +376,7 @@ impl Plain {
 /// Notes what a runner says that it is about to run.
 fn take_plan(event: &mut Event, results: &mut Results) {
     let groups = event.groups();
-    let number = |name| groups.sum(name).unwrap_or(0);
     let account = results.account();
-    account.found = account.found.saturating_add(number("found"));
-    account.repeated = account.repeated.saturating_add(number("repeated"));
-}
-
-impl Reader for Plain {
-    fn read(&mut self, event: &mut Event, results: &mut Results) {
-        self.lines.end_below(event.line() - 1, results);
-        let mut says = event.form.says;
-        if self.is_recapping {
-            says = match says {
-                Says::Failed => Says::Listed,
-                Says::Retried => return self.recap_retry(event, results),
-                Says::Passed | Says::Skipped => return,
-                other => other,
-            };
-        }
-        let may_follow_total = matches!(says, Says::Total | Says::Listed | Says::Flaky);
-        if self.tally.has_total() && !may_follow_total {
-            self.end_run(results);
-        }
-        self.note_progress(says, event);
-        match says {
-            Says::Begun => {
-                self.is_recapping = event.form.recaps;
-                if !self.is_recapping {
-                    self.finish(event.line() - 1, event.text, results);
-                    self.has_begun = true;
-                    take_plan(event, results);
-                }
-            }
-            Says::Scope | Says::ScopePassed => self.take_scope(event, results),
-            Says::Started => self.lines.start(event, self.scope.clone()),
-            Says::Crashed => {
-                if self.is_between_tests() {
-                    self.lines.start(event, self.scope.clone());
-                }
-            }
-            Says::Passed => self.pass(event, results),
-            Says::Failed | Says::Retried => self.fail(event, results),
-            Says::Skipped => self.skip(event, results),
-            Says::Listed if event.rule.items.is_some() => {
-                self.take_list(event, State::Failed, results)
-            }
-            Says::Listed => self.take_listed(event, results),
-            Says::Flaky => self.take_flaky(event, results),
-            Says::Printed => self.take_printed(event, results),
-            Says::Command | Says::TitlePassed | Says::Running => {}
-            Says::Stopped => self.stop(event, results),
-            Says::Subtotal => self.take_subtotal(event, results),
-            Says::Total => self.take_total(event, results),
-        }
-    }
-
-    fn finish(&mut self, last_line: u64, text: &mut EventText, results: &mut Results) {
-        self.lines.end_below(last_line, results);
-        self.lines.end_running(last_line, text, results);
-        for (id, at) in std::mem::take(&mut self.concurrent) {
-            results.list(&id, State::Unfinished, at);
-        }
-        self.end_run(results);
-    }
-
-    fn is_running(&self) -> bool {
-        self.lines.is_running()
-    }
-
-    fn is_quoting(&self) -> bool {
-        self.lines.is_below_result()
-    }
+    account.found = account.found.saturating_add(groups.count("found"));
+    account.repeated = account.repeated.saturating_add(groups.count("repeated"));
 }

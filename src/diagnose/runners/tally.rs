@@ -3,41 +3,6 @@
 use crate::model::Counts;
 use crate::rules::Groups;
 
-#[derive(Clone, Copy, Default)]
-struct Numbers {
-    counts: Counts,
-    /// Of all tests. The passed ones follow from it.
-    all: Option<u64>,
-}
-
-impl Numbers {
-    fn add(&mut self, groups: &Groups) {
-        self.counts.add(Counts {
-            passed: groups.sum("passed"),
-            failed: groups.sum("failed").unwrap_or(0),
-            skipped: groups.sum("skipped").unwrap_or(0),
-            flaky: groups.sum("flaky").unwrap_or(0),
-        });
-        // The retries may all be one test's.
-        if groups.sum("retries").unwrap_or(0) > 0 && self.counts.failed == 0 {
-            self.counts.flaky = self.counts.flaky.max(1);
-        }
-        if let Some(all) = groups.sum("all") {
-            self.all = Some(all.saturating_add(self.all.unwrap_or(0)));
-        }
-    }
-
-    /// `retried` of the failures were attempts of tests that then passed.
-    fn into_counts(self, retried: u64) -> Counts {
-        let mut counts = self.counts;
-        let others = counts.failed.saturating_add(counts.skipped);
-        let rest = self.all.unwrap_or(0).saturating_sub(others);
-        counts.passed = Some(counts.passed.unwrap_or(rest));
-        counts.failed = counts.failed.saturating_sub(retried);
-        counts
-    }
-}
-
 #[derive(Default)]
 pub struct Tally {
     total: Option<Numbers>,
@@ -76,5 +41,40 @@ impl Tally {
             return None;
         }
         Some(tally.seen)
+    }
+}
+
+#[derive(Clone, Copy, Default)]
+struct Numbers {
+    counts: Counts,
+    /// Of all tests. The passed ones follow from it.
+    all: Option<u64>,
+}
+
+impl Numbers {
+    fn add(&mut self, groups: &Groups) {
+        self.counts.add(Counts {
+            passed: groups.sum("passed"),
+            failed: groups.count("failed"),
+            skipped: groups.count("skipped"),
+            flaky: groups.count("flaky"),
+        });
+        // The retries may all be one test's.
+        if groups.count("retries") > 0 && self.counts.failed == 0 {
+            self.counts.flaky = self.counts.flaky.max(1);
+        }
+        if let Some(all) = groups.sum("all") {
+            self.all = Some(all.saturating_add(self.all.unwrap_or(0)));
+        }
+    }
+
+    /// `retried` of the failures were attempts of tests that then passed.
+    fn into_counts(self, retried: u64) -> Counts {
+        let mut counts = self.counts;
+        let others = counts.failed.saturating_add(counts.skipped);
+        let rest = self.all.unwrap_or(0).saturating_sub(others);
+        counts.passed = Some(counts.passed.unwrap_or(rest));
+        counts.failed = counts.failed.saturating_sub(retried);
+        counts
     }
 }

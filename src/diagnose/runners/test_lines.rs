@@ -12,9 +12,16 @@ use crate::line::Stream;
 use crate::model::Span;
 use crate::rules::scan::JobHit;
 
+/// Of the named outputs, and of the unnamed ones.
+const MOST_HELD: usize = 10_000;
+
+#[derive(Default)]
 pub struct TestLines {
     stream: Stream,
-    early: EarlyOutput,
+    /// Output printed ahead of its test's result, by the test's name.
+    held_by_name: FxHashMap<String, Vec<Span>>,
+    /// Reports that name no test, in the log's order.
+    held_unnamed: VecDeque<Unnamed>,
     running: Option<Running>,
     /// The lines under the latest result, which end at the next event.
     below: Option<Below>,
@@ -32,13 +39,17 @@ struct Below {
     owner: Owner,
 }
 
+/// A report that gives a reason, and names no test.
+struct Unnamed {
+    reason: String,
+    span: Span,
+}
+
 impl TestLines {
     pub fn new(stream: Stream) -> Self {
         Self {
             stream,
-            early: EarlyOutput::default(),
-            running: None,
-            below: None,
+            ..Self::default()
         }
     }
 
@@ -63,7 +74,8 @@ impl TestLines {
     }
 
     pub fn forget_early_output(&mut self) {
-        self.early = EarlyOutput::default();
+        self.held_by_name = FxHashMap::default();
+        self.held_unnamed.clear();
     }
 
     /// The id of a result's test. A result that names none is that of the running test.
@@ -86,10 +98,10 @@ impl TestLines {
 
     /// Gives `owner` the lines of a result: from the test's start, and on below if its output is there.
     pub fn assign(&mut self, event: &mut Event, owner: Owner, results: &mut Results) {
-        if self.early.has_named()
+        if !self.held_by_name.is_empty()
             && let Some(name) = self.name(event)
         {
-            for span in self.early.take_named(&name) {
+            for span in self.held_by_name.remove(&name).unwrap_or_default() {
                 results.outputs.add(span, self.stream, owner);
             }
         }
@@ -118,18 +130,35 @@ impl TestLines {
     pub fn hold_named(&mut self, name: &str, event: &mut Event) {
         let mut span = event.at().as_span();
         span.last = event.last_line().unwrap_or(span.first);
-        self.early.add_named(name, span);
+        if self.held_by_name.len() < MOST_HELD {
+            self.held_by_name
+                .entry(name.to_owned())
+                .or_default()
+                .push(span);
+        }
     }
 
     /// Holds a report that names no test until a list gives one the same `reason`.
     pub fn hold_unnamed(&mut self, reason: &str, event: &Event) {
-        self.early.add_unnamed(reason, event.at().as_span());
+        if self.held_unnamed.len() < MOST_HELD {
+            let reason = reason.to_owned();
+            let span = event.at().as_span();
+            self.held_unnamed.push_back(Unnamed { reason, span });
+        }
     }
 
     /// Gives `test` the report that was held with its `reason`.
     pub fn assign_unnamed(&mut self, reason: &str, test: TestIndex, results: &mut Results) {
-        if let Some(span) = self.early.take_unnamed(reason) {
-            results.outputs.add(span, self.stream, Owner::Test(test));
+        let has_reason = |report: &Unnamed| match reason.strip_suffix("...") {
+            Some(start) => report.reason.starts_with(start),
+            None => report.reason == reason,
+        };
+        if let Some(position) = self.held_unnamed.iter().position(has_reason)
+            && let Some(report) = self.held_unnamed.remove(position)
+        {
+            results
+                .outputs
+                .add(report.span, self.stream, Owner::Test(test));
         }
     }
 
@@ -139,10 +168,7 @@ impl TestLines {
         match self.capture(event, results) {
             Some(span) => results.outputs.add(span, self.stream, owner),
             None => {
-                let span = Span {
-                    first: event.line(),
-                    ..event.within
-                };
+                let span = event.rest_of_step();
                 self.below = Some(Below { span, owner });
             }
         }
@@ -185,54 +211,5 @@ impl TestLines {
             results.outputs.add(span, self.stream, Owner::Suspect(test));
             results.note_failure(self.stream, test);
         }
-    }
-}
-
-/// Of the named outputs, and of the unnamed ones.
-const MOST_HELD: usize = 10_000;
-
-#[derive(Default)]
-pub struct EarlyOutput {
-    by_name: FxHashMap<String, Vec<Span>>,
-    /// In the log's order.
-    unnamed: VecDeque<Unnamed>,
-}
-
-/// A report that gives a reason, and names no test.
-struct Unnamed {
-    reason: String,
-    span: Span,
-}
-
-impl EarlyOutput {
-    pub fn has_named(&self) -> bool {
-        !self.by_name.is_empty()
-    }
-
-    pub fn add_named(&mut self, name: &str, span: Span) {
-        if self.by_name.len() < MOST_HELD {
-            self.by_name.entry(name.to_owned()).or_default().push(span);
-        }
-    }
-
-    pub fn take_named(&mut self, name: &str) -> Vec<Span> {
-        self.by_name.remove(name).unwrap_or_default()
-    }
-
-    pub fn add_unnamed(&mut self, reason: &str, span: Span) {
-        if self.unnamed.len() < MOST_HELD {
-            let reason = reason.to_owned();
-            self.unnamed.push_back(Unnamed { reason, span });
-        }
-    }
-
-    /// The first report with this reason, which a list may have cut short.
-    pub fn take_unnamed(&mut self, reason: &str) -> Option<Span> {
-        let has_reason = |report: &Unnamed| match reason.strip_suffix("...") {
-            Some(start) => report.reason.starts_with(start),
-            None => report.reason == reason,
-        };
-        let position = self.unnamed.iter().position(has_reason)?;
-        Some(self.unnamed.remove(position)?.span)
     }
 }

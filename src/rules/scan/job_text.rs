@@ -14,6 +14,13 @@ use crate::rules::rule::RuleId;
 use crate::rules::set::Rules;
 use crate::text::redraw::Overwritten;
 
+/// All that a diagnosis knows of a job: its lines, its steps and its verdict.
+#[derive(Clone, Copy)]
+pub struct JobText<'a> {
+    pub job: &'a Job,
+    pub logs: &'a dyn Logs,
+}
+
 #[derive(Clone, Copy)]
 pub struct ScannedLog<'a> {
     pub text: LogText<'a>,
@@ -25,18 +32,41 @@ pub trait Logs: Sync {
     fn scanned(&self, log: LogId) -> ScannedLog<'_>;
 }
 
-/// All that a diagnosis knows of a job: its lines, its steps and its verdict.
-#[derive(Clone, Copy)]
-pub struct JobText<'a> {
-    pub job: &'a Job,
-    pub logs: &'a dyn Logs,
-}
+impl<'a> JobText<'a> {
+    pub fn lines(self) -> JobLines<'a> {
+        JobLines::new(move |log| self.logs.scanned(log).text, &self.job.spans)
+    }
 
-/// Lines that some of the rules with a window see too.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Window {
-    pub span: Span,
-    pub sight: Sight,
+    /// Calls `visit` with each hit in the job's output, in order. `windows` are in order too.
+    pub fn visit_hits(self, rules: &Rules, windows: &[Window], mut visit: impl FnMut(JobHit)) {
+        let mut headers = Headers::new(self.job);
+        for spans in self.job.spans.chunk_by(|one, next| one.log == next.log) {
+            let log = spans[0].log;
+            let scanned = self.logs.scanned(log);
+            let overwritten = scanned.text.overwritten;
+            let mut reader = HitReader::new(rules, scanned);
+            for part in spans.iter().flat_map(|&span| split(span, windows)) {
+                reader.visit(part, |hit| {
+                    let hit = JobHit::new(log, hit, part.sight);
+                    if !headers.hold(hit.at) && overwritten.around(hit.at.line).is_none() {
+                        visit(hit);
+                    }
+                });
+            }
+        }
+    }
+
+    /// Calls `visit` with each hit in `span` of a rule that has no window, in order.
+    pub fn visit_scanned(self, span: Span, mut visit: impl FnMut(JobHit)) {
+        let log = span.log;
+        let scanned = self.logs.scanned(log);
+        scanned.hits.visit(span.first, span.last, |hit| {
+            let is_shown = scanned.text.overwritten.around(hit.line).is_none();
+            if is_shown && self.job.holds(log, hit.line) {
+                visit(JobHit::new(log, hit, Sight::Far));
+            }
+        });
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -79,73 +109,6 @@ impl JobHit {
             part: self.part,
         }
     }
-}
-
-impl<'a> JobText<'a> {
-    pub fn lines(self) -> JobLines<'a> {
-        JobLines::new(move |log| self.logs.scanned(log).text, &self.job.spans)
-    }
-
-    /// Calls `visit` with each hit in the job's output, in order. `windows` are in order too.
-    pub fn visit_hits(self, rules: &Rules, windows: &[Window], mut visit: impl FnMut(JobHit)) {
-        let mut headers = Headers::new(self.job);
-        for spans in self.job.spans.chunk_by(|one, next| one.log == next.log) {
-            let log = spans[0].log;
-            let scanned = self.logs.scanned(log);
-            let overwritten = scanned.text.overwritten;
-            let mut reader = HitReader::new(rules, scanned);
-            for part in spans.iter().flat_map(|&span| split(span, windows)) {
-                reader.visit(part, |hit| {
-                    let hit = JobHit::new(log, hit, part.sight);
-                    if !headers.hold(hit.at) && overwritten.around(hit.at.line).is_none() {
-                        visit(hit);
-                    }
-                });
-            }
-        }
-    }
-
-    /// Calls `visit` with each hit in `span` of a rule that has no window, in order.
-    pub fn visit_scanned(self, span: Span, mut visit: impl FnMut(JobHit)) {
-        let log = span.log;
-        let scanned = self.logs.scanned(log);
-        scanned.hits.visit(span.first, span.last, |hit| {
-            let is_shown = scanned.text.overwritten.around(hit.line).is_none();
-            if is_shown && self.job.holds(log, hit.line) {
-                visit(JobHit::new(log, hit, Sight::Far));
-            }
-        });
-    }
-}
-
-/// Cuts a span into its parts in `windows`, and those between them.
-fn split(span: Span, windows: &[Window]) -> Vec<Window> {
-    let mut parts = Vec::new();
-    let mut add = |first: u64, last: u64, sight: Sight| {
-        if first <= last {
-            let span = Span {
-                first,
-                last,
-                ..span
-            };
-            parts.push(Window { span, sight });
-        }
-    };
-    let start = Position::start_of(span);
-    let passed = windows.partition_point(|window| Position::end_of(window.span) < start);
-    let mut next = span.first;
-    for window in &windows[passed..] {
-        if Position::start_of(window.span) > Position::end_of(span) {
-            break;
-        }
-        let first = window.span.first.max(next);
-        let last = window.span.last.min(span.last);
-        add(next, first.saturating_sub(1), Sight::Far);
-        add(first, last, window.sight);
-        next = next.max(last + 1);
-    }
-    add(next, span.last, Sight::Far);
-    parts
 }
 
 /// Gives one log's hits: those that the scan kept, or in a window those of a new scan.
@@ -191,6 +154,13 @@ impl<'a> HitReader<'a> {
             }
         }
     }
+}
+
+/// Lines that some of the rules with a window see too.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Window {
+    pub span: Span,
+    pub sight: Sight,
 }
 
 /// The windows before each line of `steps` on which a tool stopped, and before the end of each step. In order.
@@ -257,6 +227,36 @@ fn add_windows(windows: &mut Vec<Window>, stretch: Span, sizes: &[u64]) {
 
 fn adjoins(before: Span, after: Span) -> bool {
     before.log == after.log && before.last + 1 == after.first
+}
+
+/// Cuts a span into its parts in `windows`, and those between them.
+fn split(span: Span, windows: &[Window]) -> Vec<Window> {
+    let mut parts = Vec::new();
+    let mut add = |first: u64, last: u64, sight: Sight| {
+        if first <= last {
+            let span = Span {
+                first,
+                last,
+                ..span
+            };
+            parts.push(Window { span, sight });
+        }
+    };
+    let start = Position::start_of(span);
+    let passed = windows.partition_point(|window| Position::end_of(window.span) < start);
+    let mut next = span.first;
+    for window in &windows[passed..] {
+        if Position::start_of(window.span) > Position::end_of(span) {
+            break;
+        }
+        let first = window.span.first.max(next);
+        let last = window.span.last.min(span.last);
+        add(next, first.saturating_sub(1), Sight::Far);
+        add(first, last, window.sight);
+        next = next.max(last + 1);
+    }
+    add(next, span.last, Sight::Far);
+    parts
 }
 
 pub struct LoneLog {

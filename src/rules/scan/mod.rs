@@ -1,7 +1,7 @@
 //! Scans blocks of raw lines for hits: the lines on which a rule matches.
 
-pub mod hits;
-pub mod job_text;
+mod hits;
+mod job_text;
 
 use std::hash::BuildHasher;
 
@@ -43,12 +43,7 @@ impl<'a> BlockScanner<'a> {
         self.hits_in_sight(block, envelope, Sight::Far)
     }
 
-    pub(super) fn hits_in_sight(
-        &mut self,
-        block: &[u8],
-        envelope: &Envelope,
-        sight: Sight,
-    ) -> Vec<Hit> {
+    fn hits_in_sight(&mut self, block: &[u8], envelope: &Envelope, sight: Sight) -> Vec<Hit> {
         let mut wrapped = Vec::new();
         // A user's rule may be written for a line with its prefix, as the log has it.
         if !self.rules.users().rules.is_empty()
