@@ -27,7 +27,7 @@ pub struct Definitions {
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct File {
+struct RuleFile {
     /// Patterns of lines that are never findings.
     #[serde(default)]
     mute: Vec<Spanned<String>>,
@@ -68,37 +68,37 @@ impl Definitions {
     /// the line and the reason.
     pub fn read(&mut self, path: &str, tool: &str, text: &str) -> Result<()> {
         let text = text.trim_start_matches('\u{feff}');
-        let mut source = Source {
+        let mut reader = FileReader {
             path,
             text,
             patterns: PatternCheck::default(),
         };
-        let file = source.parse()?;
+        let file = reader.parse()?;
 
         for pattern in file.mute {
             let offset = pattern.span().start;
             let rule = WrittenRule::muting(pattern.into_inner());
-            if let Err(fault) = check_rule(&rule, &mut source.patterns) {
-                return Err(source.rule_error(offset, &rule, &fault));
+            if let Err(invalid) = check_rule(&rule, &mut reader.patterns) {
+                return Err(reader.rule_error(offset, &rule, &invalid));
             }
             self.add_rule(rule, tool);
         }
         for table in file.rule {
             let start = table.span().start;
             let rule = table.into_inner();
-            if let Err(fault) = check_rule(&rule, &mut source.patterns) {
-                let offset = source.offset_of(fault.field, start);
-                return Err(source.rule_error(offset, &rule, &fault));
+            if let Err(invalid) = check_rule(&rule, &mut reader.patterns) {
+                let offset = reader.offset_of(invalid.field, start);
+                return Err(reader.rule_error(offset, &rule, &invalid));
             }
             self.add_rule(rule, tool);
         }
-        let phrases = source.checked("wording", file.wording, check_phrase)?;
+        let phrases = reader.checked("wording", file.wording, check_phrase)?;
         self.phrases.extend(phrases);
         let mut recipes = Recipes {
-            launchers: source.checked("launcher", file.launcher, check_launcher)?,
-            programs: source.checked("program", file.program, check_program)?,
-            reproduce: source.checked("reproduce", file.reproduce, check_recipe)?,
-            reruns: source.checked("rerun", file.rerun, check_rerun)?,
+            launchers: reader.checked("launcher", file.launcher, check_launcher)?,
+            programs: reader.checked("program", file.program, check_program)?,
+            reproduce: reader.checked("reproduce", file.reproduce, check_recipe)?,
+            reruns: reader.checked("rerun", file.rerun, check_rerun)?,
         };
         for recipe in &mut recipes.reproduce {
             if recipe.tools.is_empty() {
@@ -125,20 +125,20 @@ impl Definitions {
 }
 
 /// A file's text, for errors that name a line of it.
-struct Source<'a> {
+struct FileReader<'a> {
     path: &'a str,
     text: &'a str,
     patterns: PatternCheck,
 }
 
 /// What is wrong with a table.
-struct Fault {
+struct InvalidField {
     field: &'static str,
     reason: String,
 }
 
-impl Source<'_> {
-    fn parse(&self) -> Result<File> {
+impl FileReader<'_> {
+    fn parse(&self) -> Result<RuleFile> {
         toml::from_str(self.text).map_err(|error| {
             let offset = error.span().map_or(0, |span| span.start);
             anyhow!("{}: {}", self.place(offset), error.message())
@@ -164,25 +164,30 @@ impl Source<'_> {
         &mut self,
         subject: &str,
         tables: Vec<Spanned<T>>,
-        check: fn(&T, &mut PatternCheck) -> Result<(), Fault>,
+        check: fn(&T, &mut PatternCheck) -> Result<(), InvalidField>,
     ) -> Result<Vec<T>> {
         for table in &tables {
-            if let Err(fault) = check(table.get_ref(), &mut self.patterns) {
-                let offset = self.offset_of(fault.field, table.span().start);
-                return Err(self.error(offset, subject, &fault));
+            if let Err(invalid) = check(table.get_ref(), &mut self.patterns) {
+                let offset = self.offset_of(invalid.field, table.span().start);
+                return Err(self.error(offset, subject, &invalid));
             }
         }
         Ok(tables.into_iter().map(Spanned::into_inner).collect())
     }
 
-    fn rule_error(&self, offset: usize, rule: &WrittenRule, fault: &Fault) -> anyhow::Error {
+    fn rule_error(
+        &self,
+        offset: usize,
+        rule: &WrittenRule,
+        invalid: &InvalidField,
+    ) -> anyhow::Error {
         let subject = format!("rule \"{}\"", rule.name);
-        self.error(offset, &subject, fault)
+        self.error(offset, &subject, invalid)
     }
 
-    fn error(&self, offset: usize, subject: &str, fault: &Fault) -> anyhow::Error {
+    fn error(&self, offset: usize, subject: &str, invalid: &InvalidField) -> anyhow::Error {
         let place = self.place(offset);
-        anyhow!("{place}: {subject}: `{}` {}", fault.field, fault.reason)
+        anyhow!("{place}: {subject}: `{}` {}", invalid.field, invalid.reason)
     }
 }
 
@@ -197,25 +202,25 @@ impl PatternCheck {
         &mut self,
         field: &'static str,
         patterns: impl IntoIterator<Item = &'a Pattern>,
-    ) -> Result<(), Fault> {
+    ) -> Result<(), InvalidField> {
         for pattern in patterns {
-            if let Some(fault) = pattern.fault() {
-                let reason = format!("is not a valid pattern: {fault}");
-                return Err(Fault { field, reason });
+            if let Some(error) = pattern.fault() {
+                let reason = format!("is not a valid pattern: {error}");
+                return Err(InvalidField { field, reason });
             }
             self.bytes += pattern.size();
             if self.bytes > MOST_PATTERN_MIB << 20 {
                 let hint = "Unicode classes with a count take the most";
                 let reason =
                     format!("takes this file's patterns past {MOST_PATTERN_MIB} MiB; {hint}");
-                return Err(Fault { field, reason });
+                return Err(InvalidField { field, reason });
             }
         }
         Ok(())
     }
 }
 
-fn check_rule(rule: &WrittenRule, patterns: &mut PatternCheck) -> Result<(), Fault> {
+fn check_rule(rule: &WrittenRule, patterns: &mut PatternCheck) -> Result<(), InvalidField> {
     patterns.check("pattern", [&rule.pattern])?;
     patterns.check("under", &rule.under)?;
     patterns.check("from", &rule.from)?;
@@ -236,7 +241,7 @@ fn check_rule(rule: &WrittenRule, patterns: &mut PatternCheck) -> Result<(), Fau
     check_not_empty(&rule.pattern)
 }
 
-fn check_phrase(phrase: &Phrase, patterns: &mut PatternCheck) -> Result<(), Fault> {
+fn check_phrase(phrase: &Phrase, patterns: &mut PatternCheck) -> Result<(), InvalidField> {
     patterns.check("pattern", [&phrase.pattern])?;
     patterns.check("unless", &phrase.unless)?;
     patterns.check("before", &phrase.before)?;
@@ -247,12 +252,12 @@ fn check_phrase(phrase: &Phrase, patterns: &mut PatternCheck) -> Result<(), Faul
     check_not_empty(&phrase.pattern)
 }
 
-fn check_launcher(launcher: &Launcher, patterns: &mut PatternCheck) -> Result<(), Fault> {
+fn check_launcher(launcher: &Launcher, patterns: &mut PatternCheck) -> Result<(), InvalidField> {
     patterns.check("pattern", [&launcher.pattern])?;
     patterns.check("enters", &launcher.enters)
 }
 
-fn check_program(program: &Program, patterns: &mut PatternCheck) -> Result<(), Fault> {
+fn check_program(program: &Program, patterns: &mut PatternCheck) -> Result<(), InvalidField> {
     patterns.check("labels", &program.labels)?;
     patterns.check("switches", &program.switches)?;
     patterns.check("omits", &program.omits)?;
@@ -261,30 +266,30 @@ fn check_program(program: &Program, patterns: &mut PatternCheck) -> Result<(), F
     patterns.check("pattern", [&program.pattern])
 }
 
-fn check_recipe(recipe: &Recipe, patterns: &mut PatternCheck) -> Result<(), Fault> {
+fn check_recipe(recipe: &Recipe, patterns: &mut PatternCheck) -> Result<(), InvalidField> {
     patterns.check("target", &recipe.target)?;
     patterns.check("stream", &recipe.stream)?;
     patterns.check("needs", &recipe.needs)
 }
 
-fn check_rerun(rerun: &Rerun, patterns: &mut PatternCheck) -> Result<(), Fault> {
+fn check_rerun(rerun: &Rerun, patterns: &mut PatternCheck) -> Result<(), InvalidField> {
     patterns.check("target", &rerun.target)?;
     patterns.check("unless", &rerun.unless)?;
     patterns.check("needs", &rerun.needs)?;
     patterns.check("drops_paths_after", &rerun.drops_paths_after)
 }
 
-fn check_points(field: &'static str, points: Option<u8>) -> Result<(), Fault> {
+fn check_points(field: &'static str, points: Option<u8>) -> Result<(), InvalidField> {
     if points.is_some_and(|points| points > MOST_POINTS) {
         let reason = format!("is at most {MOST_POINTS}");
-        return Err(Fault { field, reason });
+        return Err(InvalidField { field, reason });
     }
     Ok(())
 }
 
-fn check_not_empty(pattern: &Pattern) -> Result<(), Fault> {
+fn check_not_empty(pattern: &Pattern) -> Result<(), InvalidField> {
     if pattern.matches("") {
-        return Err(Fault {
+        return Err(InvalidField {
             field: "pattern",
             reason: "matches an empty line, and so every line".into(),
         });

@@ -19,8 +19,8 @@ pub use matcher::{Matcher, Sight};
 pub use pattern::{Groups, Pattern, has_match};
 pub use phrase::{Phrase, PhraseRole};
 pub use rule::{
-    EventForm, Grammar, Meaning, Once, Reach, Rule, RuleId, Says, Scope, Severity, Specificity,
-    Track, Wraps,
+    EventKind, EventSpec, Grammar, Meaning, Once, Reach, Rule, RuleId, Scope, Severity,
+    Specificity, Track, Wraps,
 };
 pub use rule_table::WrittenRule;
 pub use scan::{BlockScanner, Hit, Hits, JobText, Logs, LoneLog, ScannedLog};

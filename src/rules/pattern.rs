@@ -13,14 +13,14 @@ use super::pattern_source;
 use crate::text::literals::{Literal, Required};
 
 /// The slow engine takes about as long over this many bytes as the fast one takes to build.
-const BUSY: usize = 8 * 1024;
+const BUSY_BYTES: usize = 8 * 1024;
 /// Looking for a pattern's literals, against running the slow engine.
 const LITERALS_FASTER_BY: usize = 16;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Engine {
-    QuickToBuild,
-    QuickToRun,
+enum CompileMode {
+    FastBuild,
+    FastSearch,
 }
 
 /// A regular expression, or why there is none.
@@ -32,8 +32,8 @@ pub struct Pattern {
     pub source: String,
     /// Until the pattern is busy, lines without these are turned away, so that in most runs it is never compiled.
     pub(super) required: Required,
-    quick_to_build: OnceLock<Compiled>,
-    quick_to_run: OnceLock<Compiled>,
+    fast_to_build: OnceLock<Compiled>,
+    fast_to_search: OnceLock<Compiled>,
     bytes_seen: AtomicUsize,
 }
 
@@ -113,50 +113,50 @@ impl Pattern {
 
     /// The regular expression, unless it is plain that `text` does not match.
     fn regex_for(&self, text: &str) -> Option<&Regex> {
-        if let Some(compiled) = self.quick_to_run.get() {
+        if let Some(compiled) = self.fast_to_search.get() {
             return compiled.as_ref().ok();
         }
-        if self.has_required(text) {
+        if self.has_required_literals(text) {
             return self.compiled(text.len()).as_ref().ok();
         }
-        if self.is_busy(text.len().div_ceil(LITERALS_FASTER_BY)) {
+        if self.add_work(text.len().div_ceil(LITERALS_FASTER_BY)) {
             self.compiled_for_speed();
         }
         None
     }
 
-    fn has_required(&self, text: &str) -> bool {
+    fn has_required_literals(&self, text: &str) -> bool {
         if self.required.folds_case {
             return true;
         }
         self.required
             .conditions
             .iter()
-            .all(|any_of| any_of.iter().any(|literal| holds(text, literal)))
+            .all(|any_of| any_of.iter().any(|literal| contains_literal(text, literal)))
     }
 
     /// The regular expression with which to read `bytes` more.
     fn compiled(&self, bytes: usize) -> &Compiled {
-        if self.is_busy(bytes) {
+        if self.add_work(bytes) {
             self.compiled_for_speed()
         } else {
-            self.quick_to_build
-                .get_or_init(|| self.build(Engine::QuickToBuild))
+            self.fast_to_build
+                .get_or_init(|| self.build(CompileMode::FastBuild))
         }
     }
 
     fn compiled_for_speed(&self) -> &Compiled {
-        self.quick_to_run
-            .get_or_init(|| self.build(Engine::QuickToRun))
+        self.fast_to_search
+            .get_or_init(|| self.build(CompileMode::FastSearch))
     }
 
     /// Counts `bytes` more work, and says whether the fast engine is now worth building.
-    fn is_busy(&self, bytes: usize) -> bool {
-        self.bytes_seen.fetch_add(bytes, Ordering::Relaxed) + bytes >= BUSY
+    fn add_work(&self, bytes: usize) -> bool {
+        self.bytes_seen.fetch_add(bytes, Ordering::Relaxed) + bytes >= BUSY_BYTES
     }
 
-    fn build(&self, engine: Engine) -> Compiled {
-        let for_speed = engine == Engine::QuickToRun;
+    fn build(&self, mode: CompileMode) -> Compiled {
+        let for_speed = mode == CompileMode::FastSearch;
         let config = Config::new()
             .utf8_empty(false)
             .hybrid(for_speed)
@@ -188,10 +188,10 @@ pub fn has_match(pattern: &Option<Pattern>, text: &str) -> bool {
 /// The named groups that took part in a match, without the blanks around them.
 #[derive(Default)]
 pub struct Groups<'a> {
-    all: Vec<Group<'a>>,
+    all: Vec<NamedGroup<'a>>,
 }
 
-struct Group<'a> {
+struct NamedGroup<'a> {
     name: &'a str,
     text: String,
 }
@@ -222,7 +222,7 @@ impl<'a> Groups<'a> {
     pub fn push(&mut self, name: &'a str, text: &str) {
         let text = text.trim().to_owned();
         if !text.is_empty() {
-            self.all.push(Group { name, text });
+            self.all.push(NamedGroup { name, text });
         }
     }
 
@@ -245,7 +245,7 @@ fn named_groups<'a>(regex: &'a Regex, captures: &Captures, text: &str) -> Groups
     groups
 }
 
-fn holds(line: &str, literal: &Literal) -> bool {
+fn contains_literal(line: &str, literal: &Literal) -> bool {
     if literal.is_at_start() {
         line.trim_ascii_start().starts_with(literal.text())
     } else if literal.is_at_end() {

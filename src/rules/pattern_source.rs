@@ -22,7 +22,7 @@ const FRAGMENTS: [(&str, &str); 6] = [
 ];
 
 /// A shorter literal is in most lines, unless it must start them.
-const SHORTEST: usize = 3;
+const SHORTEST_TRIGGER: usize = 3;
 
 pub fn expand(pattern: &str) -> String {
     let mut expanded = pattern.to_owned();
@@ -51,6 +51,6 @@ pub fn trigger(required: &Required) -> Option<&AnyOf> {
     required.conditions.iter().find(|any_of| {
         any_of
             .iter()
-            .all(|literal| literal.is_at_start() || literal.terminated().len() >= SHORTEST)
+            .all(|literal| literal.is_at_start() || literal.terminated().len() >= SHORTEST_TRIGGER)
     })
 }

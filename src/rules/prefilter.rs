@@ -12,15 +12,15 @@ use super::rule::RuleId;
 use crate::line::{Layers, Page, PageLine, Prefixes};
 use crate::text::literals::{self, Required};
 
-const HEAD_BYTES: usize = 8;
+const FIRST_BYTES: usize = 8;
 const BUCKETS: usize = 1 << 12;
 /// A searcher looks at no more of a literal than this at first, since it is fastest with few needles.
-const NEEDLE: usize = 4;
+const NEEDLE_BYTES: usize = 4;
 /// With more needles than this, a searcher uses no vector instructions.
 const NEEDLES_PER_SEARCHER: usize = 64;
 const STRIDE: usize = 4;
 /// The shortest literal that has a whole fragment at each offset.
-const SHORTEST: usize = 2 * STRIDE - 1;
+const SHORTEST_LONG: usize = 2 * STRIDE - 1;
 /// Many enough that few fragments share a slot. A log's fragments repeat, so few of the slots need be in the cache.
 const SLOTS: usize = 1 << 17;
 const BATCH: usize = u64::BITS as usize;
@@ -28,7 +28,7 @@ const BATCH: usize = u64::BITS as usize;
 pub struct Prefilter {
     long: LongLiterals,
     short: ShortLiterals,
-    at_start: Table,
+    at_start: StartTable,
     /// The rules with no literal to look for, which must be tried on every line.
     untriggered: Vec<RuleId>,
 }
@@ -36,7 +36,7 @@ pub struct Prefilter {
 /// Buffers that a caller keeps between pages, to save allocations.
 #[derive(Default)]
 pub struct Scratch {
-    sightings: Vec<Sighting>,
+    matches: Vec<LiteralMatch>,
     candidates: Vec<RuleId>,
 }
 
@@ -44,7 +44,7 @@ impl Prefilter {
     pub fn new<'a>(rules: impl IntoIterator<Item = (RuleId, &'a Required)>) -> Self {
         let mut long = LongLiterals::new();
         let mut short = Vec::new();
-        let mut at_start = Table::new();
+        let mut at_start = StartTable::new();
         let mut untriggered = Vec::new();
         for (rule, required) in rules {
             let Some(literals) = pattern_source::trigger(required) else {
@@ -55,7 +55,7 @@ impl Prefilter {
                 let trigger = Trigger::new(literal.terminated(), required.folds_case, rule);
                 if literal.is_at_start() {
                     at_start.add(trigger);
-                } else if trigger.literal.len() >= SHORTEST {
+                } else if trigger.literal.len() >= SHORTEST_LONG {
                     long.add(trigger);
                 } else {
                     short.push(trigger);
@@ -80,13 +80,13 @@ impl Prefilter {
         mut visit: impl FnMut(&PageLine, Layers, &mut Vec<RuleId>),
     ) {
         let bytes = page.text().as_bytes();
-        self.find_anywhere(bytes, &mut scratch.sightings);
-        let mut sightings = scratch.sightings.iter().peekable();
+        self.find_anywhere(bytes, &mut scratch.matches);
+        let mut matches = scratch.matches.iter().peekable();
         let candidates = &mut scratch.candidates;
         for line in page.lines() {
             candidates.clear();
-            while let Some(sighting) = sightings.next_if(|next| next.offset <= line.bytes.end) {
-                candidates.push(sighting.rule);
+            while let Some(found) = matches.next_if(|next| next.offset <= line.bytes.end) {
+                candidates.push(found.rule);
             }
             let layers = prefixes.peel(page.text_of(line));
             for start in layers.starts() {
@@ -99,11 +99,11 @@ impl Prefilter {
     }
 
     /// Replaces `sightings` with the literals in `lines` that may stand anywhere in a line, in order.
-    fn find_anywhere(&self, lines: &[u8], sightings: &mut Vec<Sighting>) {
-        sightings.clear();
-        self.long.find(lines, sightings);
-        self.short.find(lines, sightings);
-        sightings.sort_by_key(|sighting| sighting.offset);
+    fn find_anywhere(&self, lines: &[u8], matches: &mut Vec<LiteralMatch>) {
+        matches.clear();
+        self.long.find(lines, matches);
+        self.short.find(lines, matches);
+        matches.sort_by_key(|found| found.offset);
     }
 
     /// Adds the rules whose literal starts `line`, which ends with its newline.
@@ -114,7 +114,7 @@ impl Prefilter {
 }
 
 /// Where a rule's literal is in some lines.
-struct Sighting {
+struct LiteralMatch {
     offset: usize,
     rule: RuleId,
 }
@@ -124,20 +124,20 @@ struct Trigger {
     literal: Box<[u8]>,
     folds_case: bool,
     rule: RuleId,
-    head: Head,
+    first_bytes: FirstBytes,
 }
 
 impl Trigger {
     fn new(literal: &str, folds_case: bool, rule: RuleId) -> Self {
         const CASE_BIT: u8 = 0x20;
         let byte_mask = if folds_case { !CASE_BIT } else { u8::MAX };
-        let mask = start_of(&[byte_mask; HEAD_BYTES][..literal.len().min(HEAD_BYTES)]);
-        let bytes = start_of(literal.as_bytes()) & mask;
+        let mask = load_first_bytes(&[byte_mask; FIRST_BYTES][..literal.len().min(FIRST_BYTES)]);
+        let bytes = load_first_bytes(literal.as_bytes()) & mask;
         Self {
             literal: literal.as_bytes().into(),
             folds_case,
             rule,
-            head: Head { bytes, mask },
+            first_bytes: FirstBytes { bytes, mask },
         }
     }
 
@@ -155,14 +155,14 @@ impl Trigger {
 
 /// A literal's first few bytes as one number, which turns most texts away with one comparison.
 #[derive(Clone, Copy)]
-struct Head {
+struct FirstBytes {
     bytes: u64,
     /// Leaves out the bytes that a short literal does not have, and the bit that tells a letter's case if that does
     /// not count.
     mask: u64,
 }
 
-impl Head {
+impl FirstBytes {
     /// `start` is the `start_of` a text.
     fn fits(self, start: u64) -> bool {
         start & self.mask == self.bytes
@@ -170,28 +170,28 @@ impl Head {
 }
 
 /// The first few bytes as one number, with zeros past the end.
-fn start_of(text: &[u8]) -> u64 {
+fn load_first_bytes(text: &[u8]) -> u64 {
     if let Some(&bytes) = text.first_chunk() {
         return u64::from_le_bytes(bytes);
     }
-    let mut bytes = [0; HEAD_BYTES];
+    let mut bytes = [0; FIRST_BYTES];
     bytes[..text.len()].copy_from_slice(text);
     u64::from_le_bytes(bytes)
 }
 
-struct Table {
+struct StartTable {
     /// A literal of one byte is in the bucket of each pair that starts with it.
-    by_first_pair: Vec<Vec<Entry>>,
+    by_first_pair: Vec<Vec<BucketEntry>>,
     triggers: Vec<Trigger>,
 }
 
 #[derive(Clone)]
-struct Entry {
-    head: Head,
+struct BucketEntry {
+    first_bytes: FirstBytes,
     trigger: usize,
 }
 
-impl Table {
+impl StartTable {
     fn new() -> Self {
         Self {
             by_first_pair: vec![Vec::new(); BUCKETS],
@@ -207,8 +207,8 @@ impl Table {
             None => bucket(first, 0)..=bucket(first, u8::MAX),
         };
         for entries in &mut self.by_first_pair[buckets] {
-            entries.push(Entry {
-                head: trigger.head,
+            entries.push(BucketEntry {
+                first_bytes: trigger.first_bytes,
                 trigger: self.triggers.len(),
             });
         }
@@ -217,10 +217,10 @@ impl Table {
 
     /// Calls `visit` with the rule of each literal that `text` starts with.
     fn find(&self, text: &[u8], mut visit: impl FnMut(RuleId)) {
-        let start = start_of(text);
+        let start = load_first_bytes(text);
         let [first, second, ..] = start.to_le_bytes();
         for entry in &self.by_first_pair[bucket(first, second)] {
-            if entry.head.fits(start) && self.triggers[entry.trigger].starts(text) {
+            if entry.first_bytes.fits(start) && self.triggers[entry.trigger].starts(text) {
                 visit(self.triggers[entry.trigger].rule);
             }
         }
@@ -236,17 +236,17 @@ fn bucket(first: u8, second: u8) -> usize {
 struct ShortLiterals {
     /// Each finds where some of the literals may start.
     searchers: Vec<Searcher>,
-    table: Table,
+    table: StartTable,
 }
 
 impl ShortLiterals {
     fn new(triggers: Vec<Trigger>) -> Self {
         let mut needles = Vec::new();
-        let mut table = Table::new();
+        let mut table = StartTable::new();
         for trigger in triggers {
-            let needle = &trigger.literal[..trigger.literal.len().min(NEEDLE)];
+            let needle = &trigger.literal[..trigger.literal.len().min(NEEDLE_BYTES)];
             if trigger.folds_case {
-                needles.extend(spellings(needle));
+                needles.extend(case_variants(needle));
             } else {
                 needles.push(needle.to_vec());
             }
@@ -261,13 +261,13 @@ impl ShortLiterals {
         Self { searchers, table }
     }
 
-    fn find(&self, text: &[u8], sightings: &mut Vec<Sighting>) {
+    fn find(&self, text: &[u8], matches: &mut Vec<LiteralMatch>) {
         for searcher in &self.searchers {
             let mut from = 0;
             while let Some(needle) = searcher.find(text, Span::from(from..text.len())) {
                 let offset = needle.start;
                 self.table.find(&text[offset..], |rule| {
-                    sightings.push(Sighting { offset, rule })
+                    matches.push(LiteralMatch { offset, rule })
                 });
                 from = offset + 1;
             }
@@ -276,21 +276,21 @@ impl ShortLiterals {
 }
 
 /// The word in every mix of upper and lower case.
-fn spellings(word: &[u8]) -> Vec<Vec<u8>> {
-    let mut spellings = vec![word.to_ascii_lowercase()];
+fn case_variants(word: &[u8]) -> Vec<Vec<u8>> {
+    let mut case_variants = vec![word.to_ascii_lowercase()];
     for index in 0..word.len() {
-        let mut capitalised = spellings.clone();
-        for spelling in &mut capitalised {
-            spelling[index].make_ascii_uppercase();
+        let mut capitalised = case_variants.clone();
+        for variant in &mut capitalised {
+            variant[index].make_ascii_uppercase();
         }
-        spellings.append(&mut capitalised);
+        case_variants.append(&mut capitalised);
     }
-    spellings
+    case_variants
 }
 
 struct LongLiterals {
     /// Set for the hash of each fragment that some literal is entered under.
-    is_entered: Box<[bool; SLOTS]>,
+    is_indexed: Box<[bool; SLOTS]>,
     entries: FxHashMap<u32, Vec<FragmentEntry>>,
     triggers: Vec<Trigger>,
 }
@@ -298,14 +298,14 @@ struct LongLiterals {
 struct FragmentEntry {
     /// Where in the literal the fragment starts.
     offset: usize,
-    head: Head,
+    first_bytes: FirstBytes,
     trigger: usize,
 }
 
 impl LongLiterals {
     fn new() -> Self {
         Self {
-            is_entered: Box::new([false; SLOTS]),
+            is_indexed: Box::new([false; SLOTS]),
             entries: FxHashMap::default(),
             triggers: Vec::new(),
         }
@@ -322,10 +322,10 @@ impl LongLiterals {
             let Some((index, &bytes)) = rarest else {
                 continue;
             };
-            self.is_entered[hash(fragment(bytes))] = true;
+            self.is_indexed[hash(fragment(bytes))] = true;
             let entry = FragmentEntry {
                 offset: alignment + index * STRIDE,
-                head: trigger.head,
+                first_bytes: trigger.first_bytes,
                 trigger: self.triggers.len(),
             };
             self.entries.entry(fragment(bytes)).or_default().push(entry);
@@ -333,29 +333,29 @@ impl LongLiterals {
         self.triggers.push(trigger);
     }
 
-    fn find(&self, text: &[u8], sightings: &mut Vec<Sighting>) {
+    fn find(&self, text: &[u8], matches: &mut Vec<LiteralMatch>) {
         let (fragments, _) = text.as_chunks::<STRIDE>();
         for (number, batch) in fragments.chunks(BATCH).enumerate() {
-            let mut entered = self.which_are_entered(batch);
-            while entered != 0 {
-                let index = entered.trailing_zeros() as usize;
+            let mut indexed = self.indexed_mask(batch);
+            while indexed != 0 {
+                let index = indexed.trailing_zeros() as usize;
                 let offset = (number * BATCH + index) * STRIDE;
-                self.confirm(text, offset, fragment(batch[index]), sightings);
-                entered &= entered - 1;
+                self.confirm(text, offset, fragment(batch[index]), matches);
+                indexed &= indexed - 1;
             }
         }
     }
 
     /// A bit for each fragment. A branch for each would often be mispredicted.
-    fn which_are_entered(&self, batch: &[[u8; STRIDE]]) -> u64 {
-        let mut entered = 0;
+    fn indexed_mask(&self, batch: &[[u8; STRIDE]]) -> u64 {
+        let mut indexed = 0;
         for &bytes in batch.iter().rev() {
-            entered = 2 * entered + u64::from(self.is_entered[hash(fragment(bytes))]);
+            indexed = 2 * indexed + u64::from(self.is_indexed[hash(fragment(bytes))]);
         }
-        entered
+        indexed
     }
 
-    fn confirm(&self, text: &[u8], offset: usize, fragment: u32, sightings: &mut Vec<Sighting>) {
+    fn confirm(&self, text: &[u8], offset: usize, fragment: u32, matches: &mut Vec<LiteralMatch>) {
         let Some(entries) = self.entries.get(&fragment) else {
             return;
         };
@@ -364,9 +364,11 @@ impl LongLiterals {
                 continue;
             };
             let rest = &text[start..];
-            if entry.head.fits(start_of(rest)) && self.triggers[entry.trigger].starts(rest) {
+            if entry.first_bytes.fits(load_first_bytes(rest))
+                && self.triggers[entry.trigger].starts(rest)
+            {
                 let rule = self.triggers[entry.trigger].rule;
-                sightings.push(Sighting { offset, rule });
+                matches.push(LiteralMatch { offset, rule });
             }
         }
     }
@@ -450,9 +452,9 @@ mod tests {
                 guarded.required = required.clone();
                 for line in lines.iter().filter(|line| plain.matches(line)) {
                     let text = format!("{line}\n");
-                    let mut sightings = Vec::new();
-                    prefilter.find_anywhere(text.as_bytes(), &mut sightings);
-                    let mut candidates: Vec<_> = sightings.iter().map(|sighting| sighting.rule).collect();
+                    let mut matches = Vec::new();
+                    prefilter.find_anywhere(text.as_bytes(), &mut matches);
+                    let mut candidates: Vec<_> = matches.iter().map(|found| found.rule).collect();
                     prefilter.find_at_start(text.as_bytes(), &mut candidates);
                     candidates.extend(&prefilter.untriggered);
                     prop_assert!(candidates.contains(&rule), "{source:?} in {line:?}");

@@ -19,7 +19,7 @@ pub struct Rule {
     /// The file that it is from, if that came with the checkout.
     pub checkout_file: Option<String>,
     pub pattern: Pattern,
-    pub event: Option<EventForm>,
+    pub event: Option<EventSpec>,
     /// The rule sees only this many lines before each stop in a failing step.
     pub window: Option<u64>,
     pub role: Meaning,
@@ -273,8 +273,8 @@ pub enum Grammar {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub struct EventForm {
-    pub says: Says,
+pub struct EventSpec {
+    pub kind: EventKind,
     /// The lines below are the test's, as far as the runner's next event.
     pub output_follows: bool,
     /// A failed test that then passes was retried.
@@ -285,7 +285,7 @@ pub struct EventForm {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Says {
+pub enum EventKind {
     /// The group `command` starts the runner. With the group `last_failed`, it runs only the tests that failed before.
     Command,
     /// The runner was started, or goes on to another part of its output.

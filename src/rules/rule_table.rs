@@ -4,8 +4,8 @@ use serde::Deserialize;
 
 use super::pattern::Pattern;
 use super::rule::{
-    EventForm, Grammar, Meaning, Once, Reach, Rule, Samples, Says, Scope, Severity, Specificity,
-    Wraps,
+    EventKind, EventSpec, Grammar, Meaning, Once, Reach, Rule, Samples, Scope, Severity,
+    Specificity, Wraps,
 };
 use crate::model::Kind;
 
@@ -47,7 +47,7 @@ pub struct WrittenRule {
     #[serde(default)]
     leads: bool,
 
-    event: Option<Says>,
+    event: Option<EventKind>,
     #[serde(default)]
     output_follows: bool,
     #[serde(default)]
@@ -100,8 +100,8 @@ impl From<WrittenRule> for Rule {
     fn from(written: WrittenRule) -> Self {
         let weight = written.weight.unwrap_or(DEFAULT_WEIGHT);
 
-        let event = written.event.map(|says| EventForm {
-            says,
+        let event = written.event.map(|kind| EventSpec {
+            kind,
             output_follows: written.output_follows,
             may_retry: written.may_retry,
             recaps: written.recaps,

@@ -23,7 +23,7 @@ pub struct Rules {
     /// In place of the built-in ones, for work on those.
     stand_ins: Option<Definitions>,
     checkout: Option<Box<CheckoutFile>>,
-    loaded: OnceLock<Loaded>,
+    prepared: OnceLock<PreparedRules>,
     wording: OnceLock<Wording>,
     recipes: OnceLock<Recipes>,
 }
@@ -34,7 +34,7 @@ pub struct CheckoutFile {
     pub rules_without_it: Rules,
 }
 
-struct Loaded {
+struct PreparedRules {
     /// In the order in which they are tried.
     rules: Vec<Rule>,
     /// Finds the rules that have no window.
@@ -89,9 +89,9 @@ impl Rules {
         self.stand_ins.as_ref()
     }
 
-    fn loaded(&self) -> &Loaded {
-        self.loaded
-            .get_or_init(|| Loaded::new(self.standard_rules(), &self.users.rules))
+    fn prepared(&self) -> &PreparedRules {
+        self.prepared
+            .get_or_init(|| PreparedRules::new(self.standard_rules(), &self.users.rules))
     }
 
     /// The built-in rules, or those that stand in for them.
@@ -109,12 +109,12 @@ impl Rules {
 
     /// Finds the rules that have no window.
     pub(super) fn prefilter(&self) -> &Prefilter {
-        &self.loaded().prefilter
+        &self.prepared().prefilter
     }
 
     /// The rules that have a window.
     pub(super) fn windowed(&self) -> &[RuleId] {
-        &self.loaded().windowed
+        &self.prepared().windowed
     }
 
     pub fn wording(&self) -> &Wording {
@@ -135,12 +135,12 @@ impl Rules {
     }
 
     pub fn get(&self, id: RuleId) -> &Rule {
-        &self.loaded().rules[usize::from(id)]
+        &self.prepared().rules[usize::from(id)]
     }
 
     /// In the order in which they are tried.
     pub fn all(&self) -> &[Rule] {
-        &self.loaded().rules
+        &self.prepared().rules
     }
 
     pub fn users(&self) -> &Definitions {
@@ -178,13 +178,13 @@ impl Rules {
     }
 }
 
-impl Loaded {
+impl PreparedRules {
     fn new(mut rules: Vec<Rule>, users: &[WrittenRule]) -> Self {
-        add_users(&mut rules, users);
+        add_user_rules(&mut rules, users);
         rules.sort_by_key(|rule| {
             let is_noise = rule.role == Meaning::Noise;
-            let standing = (rule.is_users, is_noise, rule.precedence);
-            (rule.role.track(), Reverse(standing))
+            let rank = (rule.is_users, is_noise, rule.precedence);
+            (rule.role.track(), Reverse(rank))
         });
 
         let mut triggered = Vec::new();
@@ -224,7 +224,7 @@ fn guarded(written: &WrittenRule) -> WrittenRule {
 }
 
 /// A user's rule with the tool and name of a built-in one takes its place.
-fn add_users(rules: &mut Vec<Rule>, users: &[WrittenRule]) {
+fn add_user_rules(rules: &mut Vec<Rule>, users: &[WrittenRule]) {
     if users.is_empty() {
         return;
     }

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use super::folder::{Checkout, Folder};
-use super::hints::{Clue, Words, commands_in};
+use super::folder::{Folder, PathMapper};
+use super::hints::{CommandHint, Words, commands_in};
 use super::invocation::{Invocation, ScriptCall, is_bare};
 use crate::line::{LinePart, Position, own_lines};
 use crate::model::{LocalCommand, Occurrence, Reproduce, Span};
@@ -14,49 +14,55 @@ use crate::text::path::resolved;
 use crate::text::shell;
 
 /// How many lines on each side of a headline a template looks at.
-const REACH: u64 = 200;
+const REPORT_REACH: u64 = 200;
 
-pub struct Scene<'a> {
-    pub checkout: Checkout<'a>,
+pub struct CommandContext<'a> {
+    pub paths: PathMapper<'a>,
     recipes: &'a Recipes,
     local: Option<&'a LocalCommand>,
     /// The innermost step around the finding, or else its whole log.
     step: Span,
     /// Those in the finding's stream, in order.
-    above: Vec<&'a Clue<'a>>,
-    below: Vec<&'a Clue<'a>>,
+    above: Vec<&'a CommandHint<'a>>,
+    below: Vec<&'a CommandHint<'a>>,
 }
 
 /// A simple command, and where it ran.
-struct Ran {
+struct ExecutedCommand {
     words: Words,
     folder: Folder,
     is_in_step: bool,
 }
 
-impl<'a> Scene<'a> {
-    pub fn of(text: JobText<'a>, rules: &'a Rules, clues: &'a [Clue], at: Position) -> Self {
+impl<'a> CommandContext<'a> {
+    pub fn new(
+        text: JobText<'a>,
+        rules: &'a Rules,
+        hints: &'a [CommandHint],
+        at: Position,
+    ) -> Self {
         let wording = rules.wording();
         let headline = LinePart::start_of(at.line);
         let mut lines = text.lines();
         let stream = lines.stream(at.log, headline, &wording.prefixes);
         let name = lines.stream_name(at.log, headline, &wording.prefixes);
-        let is_of_other_stream = |clue: &Clue| match (&name, clue.group("stream")) {
+        let is_of_other_stream = |hint: &CommandHint| match (&name, hint.group("stream")) {
             (Some(own), Some(named)) => **own != *named,
-            _ => clue.stream.is_apart_from(stream),
+            _ => hint.stream.is_apart_from(stream),
         };
-        let audible = clues.iter().filter(|clue| !is_of_other_stream(clue));
-        let (above, below): (Vec<&Clue>, Vec<&Clue>) = audible.partition(|clue| clue.at <= at);
+        let in_stream = hints.iter().filter(|hint| !is_of_other_stream(hint));
+        let (above, below): (Vec<&CommandHint>, Vec<&CommandHint>) =
+            in_stream.partition(|hint| hint.at <= at);
 
         let local = text.job.local.as_deref();
         let root = match local {
             Some(local) => Some(local.directory.as_str().into()),
-            None => above.iter().find_map(|clue| clue.group("root")),
+            None => above.iter().find_map(|hint| hint.group("root")),
         };
         let innermost = text.job.steps_at(at.log, at.line).pop();
         let step = innermost.and_then(|step| step.span);
         Self {
-            checkout: Checkout { root, wording },
+            paths: PathMapper { root, wording },
             recipes: rules.recipes(),
             local,
             step: step.unwrap_or(Span::all_of(at.log)),
@@ -66,50 +72,50 @@ impl<'a> Scene<'a> {
     }
 
     /// A group of the nearest clue that has it.
-    pub fn clue(&self, name: &str) -> Option<Arc<str>> {
-        self.clue_with(name)?.group(name)
+    pub fn hint(&self, name: &str) -> Option<Arc<str>> {
+        self.hint_with(name)?.group(name)
     }
 
     /// The tool in whose own environment the command ran, such as tox.
     pub fn environment_tool(&self) -> Option<&str> {
-        Some(&self.clue_with("environment")?.rule.tool)
+        Some(&self.hint_with("environment")?.rule.tool)
     }
 
     /// A clue holds for its own command, unless its scope is the job.
-    fn clue_with(&self, name: &str) -> Option<&'a Clue<'a>> {
+    fn hint_with(&self, name: &str) -> Option<&'a CommandHint<'a>> {
         let upwards = self.above.iter().rev().copied();
-        let opening = upwards
+        let of_command = upwards
             .clone()
-            .take_while(|clue| self.is_of_same_command(clue))
-            .filter(|clue| !clue.rule.summary);
-        let lasting = upwards.filter(|clue| clue.rule.scope == Scope::Job);
-        let mut best_first = self.closing().chain(opening).chain(lasting);
-        best_first.find(|clue| clue.group(name).is_some())
+            .take_while(|hint| self.is_of_same_command(hint))
+            .filter(|hint| !hint.rule.summary);
+        let of_job = upwards.filter(|hint| hint.rule.scope == Scope::Job);
+        let mut best_first = self.summaries_below().chain(of_command).chain(of_job);
+        best_first.find(|hint| hint.group(name).is_some())
     }
 
     /// The clues below that sum up the command's output, the nearest first.
-    fn closing(&self) -> impl Iterator<Item = &'a Clue<'a>> {
+    fn summaries_below(&self) -> impl Iterator<Item = &'a CommandHint<'a>> {
         let downwards = self.below.iter().copied();
-        let of_command = downwards.take_while(|clue| self.is_of_same_command(clue));
-        of_command.filter(|clue| clue.rule.summary)
+        let of_command = downwards.take_while(|hint| self.is_of_same_command(hint));
+        of_command.filter(|hint| hint.rule.summary)
     }
 
-    fn is_of_same_command(&self, clue: &Clue) -> bool {
-        clue.at.is_in(self.step) && !clue.starts_command
+    fn is_of_same_command(&self, hint: &CommandHint) -> bool {
+        hint.at.is_in(self.step) && !hint.starts_command
     }
 
     /// Where the tool is said to work, from the root or as an absolute path.
     pub fn tool_folder(&self) -> Option<String> {
-        let mut told = self.clue("tool_folder").or_else(|| self.clue("directory"));
-        told = told.or_else(|| self.script_folder().map(Arc::from));
-        let folder = resolved(self.entered_folder().path(), &told.unwrap_or_default());
+        let mut stated = self.hint("tool_folder").or_else(|| self.hint("directory"));
+        stated = stated.or_else(|| self.script_folder().map(Arc::from));
+        let folder = resolved(self.entered_folder().path(), &stated.unwrap_or_default());
         (!folder.is_empty()).then_some(folder)
     }
 
     /// The instructions that the log itself gives for reproducing its failure.
     pub fn instructions(&self) -> Option<Arc<str>> {
         let mut nearest_first = self.below.iter().chain(self.above.iter().rev());
-        nearest_first.find_map(|clue| clue.group("instructions"))
+        nearest_first.find_map(|hint| hint.group("instructions"))
     }
 
     /// The step's own script, or else the command that was echoed last.
@@ -117,24 +123,24 @@ impl<'a> Scene<'a> {
         if let Some(command) = self.step_script() {
             return Some(Folder::Root.with_command(&command));
         }
-        if self.clue("unfinished").is_some() {
+        if self.hint("unfinished").is_some() {
             return None;
         }
         // pnpm and Yarn echo a script as a shell does a command, but it needs their `PATH`.
-        let is_in_script = self.clue("in_script").is_some();
-        let is_the_build_s = |clue: &&Clue| {
-            let can_be_typed = !is_in_script || self.calls_script(clue);
-            clue.starts_command && clue.at.is_in(self.step) && can_be_typed
+        let is_in_script = self.hint("in_script").is_some();
+        let is_build_command = |hint: &&CommandHint| {
+            let can_be_typed = !is_in_script || self.calls_script(hint);
+            hint.starts_command && hint.at.is_in(self.step) && can_be_typed
         };
-        let last = self.above.iter().rposition(is_the_build_s)?;
+        let last = self.above.iter().rposition(is_build_command)?;
         let command = self.above[last].group("command")?;
         let before = self.echoed(&self.above[..last]);
         Some(folder_after(&before).with_command(&command))
     }
 
     /// Whether an echo starts a package's script, by a program that is on any `PATH` or has its launcher.
-    fn calls_script(&self, clue: &Clue) -> bool {
-        clue.commands.iter().any(|words| {
+    fn calls_script(&self, hint: &CommandHint) -> bool {
+        hint.commands.iter().any(|words| {
             ScriptCall::read(words, self.recipes).is_some_and(|call| {
                 call.program.launcher.is_none() || !is_bare(words, call.program)
             })
@@ -149,15 +155,15 @@ impl<'a> Scene<'a> {
             .above
             .iter()
             .rev()
-            .filter(|clue| clue.at.is_in(self.step));
-        in_step.find_map(|clue| clue.group("script"))
+            .filter(|hint| hint.at.is_in(self.step));
+        in_step.find_map(|hint| hint.group("script"))
     }
 
     /// How a program was last started in the step.
     pub fn invocation_of(&self, program: &Program) -> Option<Invocation> {
-        self.latest_first().into_iter().find_map(|ran| {
-            let mut invocation = Invocation::read(&ran.words, program, self.recipes)?;
-            invocation.folder = Some(ran.folder);
+        self.latest_first().into_iter().find_map(|executed| {
+            let mut invocation = Invocation::read(&executed.words, program, self.recipes)?;
+            invocation.folder = Some(executed.folder);
             Some(invocation)
         })
     }
@@ -165,7 +171,7 @@ impl<'a> Scene<'a> {
     /// The step's commands that run a package's scripts, the innermost first.
     pub fn script_calls(&self) -> impl Iterator<Item = ScriptCall<'a>> {
         let commands = self.latest_first().into_iter();
-        commands.filter_map(|ran| ScriptCall::read(&ran.words, self.recipes))
+        commands.filter_map(|executed| ScriptCall::read(&executed.words, self.recipes))
     }
 
     /// The folder that the innermost of those commands is given, as by `npm --prefix`.
@@ -177,23 +183,25 @@ impl<'a> Scene<'a> {
     pub fn echoed_scripts(&self) -> Vec<&'a [Words]> {
         let mut scripts = Vec::new();
         let mut is_in_hook = false;
-        for clue in &self.above {
-            if !clue.commands.is_empty() && !is_in_hook {
-                scripts.push(&clue.commands[..]);
+        for hint in &self.above {
+            if !hint.commands.is_empty() && !is_in_hook {
+                scripts.push(&hint.commands[..]);
             }
-            is_in_hook = clue.group("hook").is_some();
+            is_in_hook = hint.group("hook").is_some();
         }
         scripts
     }
 
     /// The step's commands. An echo comes before the script's own text, since it has the variables' values.
-    fn latest_first(&self) -> Vec<Ran> {
+    fn latest_first(&self) -> Vec<ExecutedCommand> {
         // ninja echoes a command that writes to the terminal only once it has failed.
-        let closing = self.closing().find(|clue| !clue.commands.is_empty());
-        let clues = Vec::from_iter(self.above.iter().copied().chain(closing));
+        let summary = self
+            .summaries_below()
+            .find(|hint| !hint.commands.is_empty());
+        let hints = Vec::from_iter(self.above.iter().copied().chain(summary));
         let mut all = self.scripted();
-        all.append(&mut self.echoed(&clues));
-        all.retain(|ran| ran.is_in_step);
+        all.append(&mut self.echoed(&hints));
+        all.retain(|executed| executed.is_in_step);
         all.reverse();
         all
     }
@@ -201,13 +209,14 @@ impl<'a> Scene<'a> {
     /// Where the `cd` commands before the finding lead.
     pub fn entered_folder(&self) -> Folder {
         let echoed = self.echoed(&self.above);
-        let has_left_root = |ran: &Ran| ran.is_in_step && ran.folder != Folder::Root;
+        let has_left_root =
+            |executed: &ExecutedCommand| executed.is_in_step && executed.folder != Folder::Root;
         if echoed.iter().any(has_left_root) {
             return folder_after(&echoed);
         }
         // Which of a script's commands failed is not known, so they must agree.
         let scripted = self.scripted();
-        let mut folders = scripted.iter().map(|ran| &ran.folder);
+        let mut folders = scripted.iter().map(|executed| &executed.folder);
         match folders.next() {
             Some(first) if folders.all(|other| other == first) => first.clone(),
             _ => folder_after(&echoed),
@@ -215,7 +224,7 @@ impl<'a> Scene<'a> {
     }
 
     /// The commands in the text of the step's script.
-    fn scripted(&self) -> Vec<Ran> {
+    fn scripted(&self) -> Vec<ExecutedCommand> {
         let mut all = Vec::new();
         if let Some(script) = self.step_script() {
             self.append_commands(&mut all, &commands_in(&script), true);
@@ -224,22 +233,27 @@ impl<'a> Scene<'a> {
     }
 
     /// The commands echoed in the step, and those echoed by a shell that lasts for the whole job.
-    fn echoed(&self, clues: &[&Clue]) -> Vec<Ran> {
+    fn echoed(&self, hints: &[&CommandHint]) -> Vec<ExecutedCommand> {
         let mut all = Vec::new();
-        for clue in clues {
-            let is_in_step = clue.at.is_in(self.step);
-            if is_in_step || clue.rule.scope == Scope::Job {
-                self.append_commands(&mut all, &clue.commands, is_in_step);
+        for hint in hints {
+            let is_in_step = hint.at.is_in(self.step);
+            if is_in_step || hint.rule.scope == Scope::Job {
+                self.append_commands(&mut all, &hint.commands, is_in_step);
             }
         }
         all
     }
 
     /// Appends `commands`, following each `cd`. A `cd` is listed with the folder that it leads to.
-    fn append_commands(&self, all: &mut Vec<Ran>, commands: &[Words], is_in_step: bool) {
+    fn append_commands(
+        &self,
+        all: &mut Vec<ExecutedCommand>,
+        commands: &[Words],
+        is_in_step: bool,
+    ) {
         for words in commands {
             let folder = self.folder_of(words, all);
-            all.push(Ran {
+            all.push(ExecutedCommand {
                 words: words.clone(),
                 folder,
                 is_in_step,
@@ -248,7 +262,7 @@ impl<'a> Scene<'a> {
     }
 
     /// The folder that the shell is in once it has run `words`, after the `earlier` commands.
-    fn folder_of(&self, words: &[String], earlier: &[Ran]) -> Folder {
+    fn folder_of(&self, words: &[String], earlier: &[ExecutedCommand]) -> Folder {
         let folder = folder_after(earlier);
         match words {
             [command, path] if command == "cd" || command == "pushd" => {
@@ -258,7 +272,7 @@ impl<'a> Scene<'a> {
                 if enters_checkout {
                     return folder;
                 }
-                self.checkout.enter(&folder, path)
+                self.paths.enter(&folder, path)
             }
             [command, ..] if command == "popd" => Folder::Root,
             _ => folder,
@@ -267,8 +281,8 @@ impl<'a> Scene<'a> {
 }
 
 /// The lines of a report, without their prefixes.
-pub fn lines_of(text: JobText, rules: &Rules, report: Occurrence) -> Vec<String> {
-    let near = report.extent.within_reach(report.line, REACH);
+pub fn report_lines(text: JobText, rules: &Rules, report: Occurrence) -> Vec<String> {
+    let near = report.extent.within_reach(report.line, REPORT_REACH);
     let prefixes = &rules.wording().prefixes;
     let log = text.logs.scanned(near.log).text;
     let mut contents = Vec::new();
@@ -278,7 +292,7 @@ pub fn lines_of(text: JobText, rules: &Rules, report: Occurrence) -> Vec<String>
     contents
 }
 
-fn folder_after(all: &[Ran]) -> Folder {
+fn folder_after(all: &[ExecutedCommand]) -> Folder {
     all.last().map_or(Folder::Root, |last| last.folder.clone())
 }
 

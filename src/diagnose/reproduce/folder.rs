@@ -50,13 +50,13 @@ impl Folder {
     }
 }
 
-pub struct Checkout<'a> {
+pub struct PathMapper<'a> {
     /// If the log names it.
     pub root: Option<Arc<str>>,
     pub wording: &'a Wording,
 }
 
-impl Checkout<'_> {
+impl PathMapper<'_> {
     /// The parts of an absolute path after the root. `None` if it is not known to be in the checkout.
     fn parts_inside(&self, path: &str) -> Option<Vec<String>> {
         let path = path.replace('\\', "/");
@@ -120,8 +120,8 @@ impl Checkout<'_> {
     }
 
     /// The words of a command, with the paths in the checkout made relative to `folder`.
-    pub fn localized(&self, words: &[String], folder: &Folder) -> Vec<String> {
-        let localize = |word: &String| {
+    pub fn relative_words(&self, words: &[String], folder: &Folder) -> Vec<String> {
+        let make_relative = |word: &String| {
             if !is_absolute(word) {
                 return word.clone();
             }
@@ -133,7 +133,7 @@ impl Checkout<'_> {
                 format!("./{path}")
             }
         };
-        words.iter().map(localize).collect()
+        words.iter().map(make_relative).collect()
     }
 }
 

@@ -19,7 +19,7 @@ const LONGEST_SCRIPT: usize = 16 * 1024;
 /// The words of a simple command.
 pub type Words = Arc<[String]>;
 
-pub struct Clue<'a> {
+pub struct CommandHint<'a> {
     pub at: Position,
     pub stream: Stream,
     pub rule: &'a Rule,
@@ -31,7 +31,7 @@ pub struct Clue<'a> {
     gathered: Option<Arc<str>>,
 }
 
-impl Clue<'_> {
+impl CommandHint<'_> {
     pub fn group(&self, name: &str) -> Option<Arc<str>> {
         if self.rule.gathers.as_deref() == Some(name) {
             return self.gathered.clone();
@@ -46,7 +46,7 @@ pub fn collect<'a>(
     rules: &'a Rules,
     findings: &[Finding],
     tests: Option<&Tests>,
-) -> Vec<Clue<'a>> {
+) -> Vec<CommandHint<'a>> {
     let in_tests = tests.map_or(&[][..], |tests| &tests.quoted_clues);
     let mut lines = text.lines();
     let mut all = Vec::new();
@@ -54,13 +54,13 @@ pub fn collect<'a>(
         if in_tests.iter().any(|&output| hit.at.is_in(output)) {
             continue;
         }
-        let Some(clue) = read(hit, rules, &mut lines) else {
+        let Some(hint) = read(hit, rules, &mut lines) else {
             continue;
         };
         // A line of a diff has the form of a shell's trace.
         let is_quoted = |finding: &Finding| hit.at.is_in(finding.extent);
-        if !clue.starts_command || !findings.iter().any(is_quoted) {
-            all.push(clue);
+        if !hint.starts_command || !findings.iter().any(is_quoted) {
+            all.push(hint);
         }
     }
     all
@@ -68,7 +68,7 @@ pub fn collect<'a>(
 
 /// One rule's clues between two findings.
 #[derive(PartialEq, Eq, Hash)]
-struct Stretch {
+struct HintBucket {
     findings_above: usize,
     rule: RuleId,
 }
@@ -76,17 +76,17 @@ struct Stretch {
 fn nearest_hits(text: JobText, rules: &Rules, findings: &[Finding]) -> Vec<JobHit> {
     let mut headlines: Vec<Position> = findings.iter().map(Position::of_headline).collect();
     headlines.sort_unstable();
-    let mut kept: FxHashMap<Stretch, VecDeque<JobHit>> = FxHashMap::default();
+    let mut kept: FxHashMap<HintBucket, VecDeque<JobHit>> = FxHashMap::default();
     for &span in &text.job.spans {
         text.visit_scanned(span, |hit| {
             if rules.get(hit.rule).role != Meaning::Clue {
                 return;
             }
-            let stretch = Stretch {
+            let bucket = HintBucket {
                 findings_above: headlines.partition_point(|&headline| headline < hit.at),
                 rule: hit.rule,
             };
-            let hits = kept.entry(stretch).or_default();
+            let hits = kept.entry(bucket).or_default();
             if hits.len() == 2 * KEPT_AT_EACH_END {
                 hits.remove(KEPT_AT_EACH_END);
             }
@@ -98,7 +98,7 @@ fn nearest_hits(text: JobText, rules: &Rules, findings: &[Finding]) -> Vec<JobHi
     hits
 }
 
-fn read<'a>(hit: JobHit, rules: &'a Rules, lines: &mut JobLines) -> Option<Clue<'a>> {
+fn read<'a>(hit: JobHit, rules: &'a Rules, lines: &mut JobLines) -> Option<CommandHint<'a>> {
     let rule = rules.get(hit.rule);
     let text = lines.get(hit.at.log, hit.line_part());
     let matched = rules.try_one(hit.rule, text)?;
@@ -107,7 +107,7 @@ fn read<'a>(hit: JobHit, rules: &'a Rules, lines: &mut JobLines) -> Option<Clue<
     if rule.gathers.is_some() {
         gathered = gather(hit, rule, lines);
     }
-    let mut clue = Clue {
+    let mut hint = CommandHint {
         at: hit.at,
         stream: hit.stream,
         rule,
@@ -116,10 +116,10 @@ fn read<'a>(hit: JobHit, rules: &'a Rules, lines: &mut JobLines) -> Option<Clue<
         groups,
         gathered,
     };
-    if let Some(echo) = clue.group("command").or_else(|| clue.group("inner")) {
-        clue.commands = commands_in(&echo);
+    if let Some(echo) = hint.group("command").or_else(|| hint.group("inner")) {
+        hint.commands = commands_in(&echo);
     }
-    Some(clue)
+    Some(hint)
 }
 
 pub fn commands_in(script: &str) -> Vec<Words> {

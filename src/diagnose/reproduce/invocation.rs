@@ -10,7 +10,7 @@ use crate::text::path::{file_name, is_absolute};
 use crate::text::secrets::mask;
 
 /// They run the rest of their command as it is.
-const PASSERS: [&str; 5] = ["env", "exec", "nice", "sudo", "time"];
+const WRAPPER_COMMANDS: [&str; 5] = ["env", "exec", "nice", "sudo", "time"];
 
 #[derive(Default)]
 pub struct Invocation {
@@ -106,7 +106,7 @@ pub fn is_bare(words: &[String], program: &Program) -> bool {
 
 pub fn start_of_program(words: &[String]) -> usize {
     let is_before_program =
-        |word: &&String| is_assignment(word) || PASSERS.contains(&word.as_str());
+        |word: &&String| is_assignment(word) || WRAPPER_COMMANDS.contains(&word.as_str());
     words.iter().take_while(is_before_program).count()
 }
 

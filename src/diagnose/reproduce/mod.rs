@@ -17,10 +17,10 @@ use crate::rules::scan::JobText;
 use crate::rules::{Groups, Rules};
 use crate::text::path::is_absolute;
 use crate::text::shell;
-use context::{Scene, lines_of};
+use context::{CommandContext, report_lines};
 use folder::Folder;
 use invocation::{Invocation, ScriptCall, is_bare};
-use template::{Value, Values};
+use template::{Bindings, Value};
 
 pub use rerun::{Unselectable, only_failed_tests};
 
@@ -38,28 +38,28 @@ pub fn add_commands(
     if findings.is_empty() {
         return None;
     }
-    let clues = hints::collect(text, rules, findings, tests);
+    let hints = hints::collect(text, rules, findings, tests);
     let mut first_script = None;
     for index in 0..findings.len() {
         let at = Position::of_headline(&findings[index]);
-        let scene = Scene::of(text, rules, &clues, at);
+        let context = CommandContext::new(text, rules, &hints, at);
         if index == 0 {
-            first_script = scene.script().map(|script| script.command);
+            first_script = context.script().map(|script| script.command);
         }
-        add_places(&mut findings[index], &scene, text);
+        add_places(&mut findings[index], &context, text);
         let finding = &findings[index];
         let target = target_of(finding, tests);
         let result = target.and_then(|target| tests?.result_of(target));
         let name = result.map(|result| &result.name).or(target);
-        let tools = concerned_with(finding, result, findings);
-        let case = Case {
+        let tools = tools_to_try(finding, result, findings);
+        let builder = CommandBuilder {
             text,
             rules,
             finding,
             target: name.map(|name| &**name),
-            scene: &scene,
+            context: &context,
         };
-        findings[index].reproduce = case.command(&tools);
+        findings[index].reproduce = builder.command(&tools);
     }
     first_script
 }
@@ -73,23 +73,23 @@ fn target_of<'a>(finding: &'a Finding, tests: Option<&'a Tests>) -> Option<&'a T
     }
 }
 
-fn add_places(finding: &mut Finding, scene: &Scene, text: JobText) {
-    finding.tool_folder = scene.tool_folder();
+fn add_places(finding: &mut Finding, context: &CommandContext, text: JobText) {
+    finding.tool_folder = context.tool_folder();
     // Outside a workspace the folder is likely the root, from which the places are named already.
     if finding.package_folder.is_none()
-        && scene.clue("workspace").is_some()
-        && let Some(folder) = scene.clue("directory")
+        && context.hint("workspace").is_some()
+        && let Some(folder) = context.hint("directory")
     {
         move_into(folder.to_string(), finding);
     }
     // A local command's root is where it ran, which may be below its checkout's.
     if text.job.local.is_none() {
-        finding.add_paths(|frame| scene.checkout.path_from_root(&frame.location.file));
+        finding.add_paths(|frame| context.paths.path_from_root(&frame.location.file));
     }
 }
 
 /// The narrowest first: its test's runner, the build tool that names its target, its own tool, and its wrappers.
-fn concerned_with(finding: &Finding, result: Option<&TestResult>, all: &[Finding]) -> Vec<String> {
+fn tools_to_try(finding: &Finding, result: Option<&TestResult>, all: &[Finding]) -> Vec<String> {
     let runner = result.and_then(|result| result.runner.as_deref());
     let mut tools = Vec::from_iter(runner.map(str::to_owned));
     if let Some(target) = finding.targets.first() {
@@ -106,24 +106,24 @@ fn concerned_with(finding: &Finding, result: Option<&TestResult>, all: &[Finding
 }
 
 /// One finding, with all that is known around it.
-struct Case<'a> {
+struct CommandBuilder<'a> {
     text: JobText<'a>,
     rules: &'a Rules,
     finding: &'a Finding,
     /// Its first target, as the tool that runs it names it.
     target: Option<&'a str>,
-    scene: &'a Scene<'a>,
+    context: &'a CommandContext<'a>,
 }
 
 /// A template with its values.
-struct Filled {
+struct FilledRecipe {
     words: Vec<String>,
     folder: Folder,
 }
 
-impl Case<'_> {
+impl CommandBuilder<'_> {
     fn command(&self, tools: &[String]) -> Option<Reproduce> {
-        let script = self.scene.script();
+        let script = self.context.script();
         let Some(mut narrow) = self.narrow_command(tools) else {
             return script;
         };
@@ -132,12 +132,12 @@ impl Case<'_> {
     }
 
     fn narrow_command(&self, tools: &[String]) -> Option<Reproduce> {
-        if let Some(command) = self.scene.instructions() {
+        if let Some(command) = self.context.instructions() {
             return Some(Folder::Root.with_command(&command));
         }
-        let filled = match self.scene.environment_tool() {
-            Some(tool) => self.follow_first_recipe(&[tool.to_owned()])?,
-            None => self.follow_first_recipe(tools)?,
+        let filled = match self.context.environment_tool() {
+            Some(tool) => self.fill_first_recipe(&[tool.to_owned()])?,
+            None => self.fill_first_recipe(tools)?,
         };
         if self.has_foreign_path(&filled.words) {
             return None;
@@ -146,11 +146,11 @@ impl Case<'_> {
         Some(filled.folder.with_command(&command))
     }
 
-    fn follow_first_recipe(&self, tools: &[String]) -> Option<Filled> {
+    fn fill_first_recipe(&self, tools: &[String]) -> Option<FilledRecipe> {
         for tool in tools {
             for recipe in &self.rules.recipes().reproduce {
                 if recipe.tools.contains(tool)
-                    && let Some(filled) = self.follow(recipe)
+                    && let Some(filled) = self.fill_recipe(recipe)
                 {
                     return Some(filled);
                 }
@@ -166,19 +166,19 @@ impl Case<'_> {
             |word: &String| is_absolute(word) && !word.starts_with("//") && !word.ends_with('/');
         let has_path_in_checkout = |word: &String| {
             let value = word.rsplit_once('=').map(|(_, value)| value);
-            value.is_some_and(|value| self.scene.checkout.path_from_root(value).is_some())
+            value.is_some_and(|value| self.context.paths.path_from_root(value).is_some())
         };
         let is_foreign = |word| is_path(word) || has_path_in_checkout(word);
         self.text.job.is_from_ci() && words.iter().any(is_foreign)
     }
 
     /// `None` if the recipe is not for this finding, or needs something that the log does not tell.
-    fn follow(&self, recipe: &Recipe) -> Option<Filled> {
+    fn fill_recipe(&self, recipe: &Recipe) -> Option<FilledRecipe> {
         if recipe.kind.is_some_and(|kind| kind != self.finding.kind) {
             return None;
         }
         if let Some(group) = &recipe.when {
-            self.scene.clue(group)?;
+            self.context.hint(group)?;
         }
         let mut groups = Groups::default();
         if let Some(pattern) = &recipe.target {
@@ -187,7 +187,7 @@ impl Case<'_> {
         if let Some(pattern) = &recipe.stream {
             groups.append(pattern.groups(self.finding.stream.as_ref()?)?);
         }
-        let lines = lines_of(self.text, self.rules, self.finding.occurrence());
+        let lines = report_lines(self.text, self.rules, self.finding.occurrence());
         if let Some(needs) = &recipe.needs {
             groups.append(lines.iter().find_map(|line| needs.groups(line))?);
         }
@@ -195,25 +195,25 @@ impl Case<'_> {
 
         let invocation = self.invocation_for(recipe)?;
         let folder = self.folder(&invocation);
-        let checkout = &self.scene.checkout;
-        let localized = |words: &[String]| Value::Words(checkout.localized(words, &folder));
+        let paths = &self.context.paths;
+        let relative_words = |words: &[String]| Value::Words(paths.relative_words(words, &folder));
         let lookup = |name: &str| match name {
-            "program" => Some(localized(&invocation.program)),
-            "options" => Some(localized(&invocation.options)),
+            "program" => Some(relative_words(&invocation.program)),
+            "options" => Some(relative_words(&invocation.options)),
             _ => match groups.get(name) {
                 Some(text) => Some(Value::Text(text.to_owned())),
-                None => self.fact(name).map(Value::Text),
+                None => self.variable(name).map(Value::Text),
             },
         };
-        let values = Values {
+        let bindings = Bindings {
             lookup: &lookup,
             spelling: &recipe.spelling,
-            path: &|path| checkout.path_from(&folder, path),
+            path: &|path| paths.path_from(&folder, path),
             lines: &lines,
         };
         let mut words = invocation.assignments.clone();
-        words.extend(template::fill(&recipe.command, &values)?);
-        Some(Filled { words, folder })
+        words.extend(template::fill(&recipe.command, &bindings)?);
+        Some(FilledRecipe { words, folder })
     }
 
     /// How the recipe's program was started, or else how it usually is.
@@ -222,7 +222,7 @@ impl Case<'_> {
             return Some(Invocation::default());
         };
         let program = self.rules.recipes().program(name)?;
-        let in_log = self.scene.invocation_of(program);
+        let in_log = self.context.invocation_of(program);
         let mut invocation = in_log.or_else(|| Invocation::by_default(program))?;
         if invocation.needs_variables() {
             return None;
@@ -231,9 +231,9 @@ impl Case<'_> {
             && is_bare(&invocation.program, program)
         {
             invocation.program.splice(..0, self.launcher(usual));
-            if let Some(folder) = self.scene.script_folder() {
-                let entered = self.scene.entered_folder();
-                invocation.folder = Some(self.scene.checkout.enter(&entered, &folder));
+            if let Some(folder) = self.context.script_folder() {
+                let entered = self.context.entered_folder();
+                invocation.folder = Some(self.context.paths.enter(&entered, &folder));
             }
         }
         Some(invocation)
@@ -244,22 +244,22 @@ impl Case<'_> {
         let of_script = |call: ScriptCall| {
             let lookup = |name: &str| match name {
                 "options" => Some(Value::Words(call.options.clone())),
-                _ => self.fact(name).map(Value::Text),
+                _ => self.variable(name).map(Value::Text),
             };
-            template::fill(call.scripts.launcher.as_ref()?, &Values::plain(&lookup))
+            template::fill(call.scripts.launcher.as_ref()?, &Bindings::plain(&lookup))
         };
-        let in_log = self.scene.script_calls().find_map(of_script);
+        let in_log = self.context.script_calls().find_map(of_script);
         in_log.unwrap_or_else(|| usual.split(' ').map(str::to_owned).collect())
     }
 
     /// What any template can name, besides its own groups.
-    fn fact(&self, name: &str) -> Option<String> {
+    fn variable(&self, name: &str) -> Option<String> {
         let location = self.finding.location.as_ref();
         match name {
             "target" => Some(self.target?.to_owned()),
             "file" => Some(location?.file.clone()),
             "line" => Some(location?.line?.to_string()),
-            _ => Some(self.scene.clue(name)?.to_string()),
+            _ => Some(self.context.hint(name)?.to_string()),
         }
     }
 
@@ -276,33 +276,33 @@ impl Case<'_> {
     }
 
     fn folder(&self, invocation: &Invocation) -> Folder {
-        let checkout = &self.scene.checkout;
+        let paths = &self.context.paths;
         let entered = match &invocation.folder {
             Some(folder) => folder.clone(),
-            None => self.scene.entered_folder(),
+            None => self.context.entered_folder(),
         };
         if invocation.enters_folder(self.rules.recipes()) {
             return entered;
         }
         if let Some(of_stream) = &self.finding.package_folder {
-            return checkout.folder(of_stream);
+            return paths.folder(of_stream);
         }
         if entered != Folder::Root {
             return entered;
         }
-        let Some(told) = self.scene.clue("directory") else {
+        let Some(stated) = self.context.hint("directory") else {
             return Folder::Root;
         };
-        let Folder::Inside(told) = checkout.folder(&told) else {
+        let Folder::Inside(stated) = paths.folder(&stated) else {
             return Folder::Root;
         };
         // A runner may be started above its project, and then names its tests from there.
         if self
             .target
-            .is_some_and(|target| target.starts_with(&format!("{told}/")))
+            .is_some_and(|target| target.starts_with(&format!("{stated}/")))
         {
             return Folder::Root;
         }
-        Folder::Inside(told)
+        Folder::Inside(stated)
     }
 }

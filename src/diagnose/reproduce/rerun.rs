@@ -4,12 +4,12 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::hash::Hash;
 use std::path::Path;
 
-use super::context::{Scene, lines_of};
-use super::hints::{self, Clue, Words};
+use super::context::{CommandContext, report_lines};
+use super::hints::{self, CommandHint, Words};
 use super::invocation::{
     ScriptCall, end_of_program, may_take_value, start_of_program, without_selection,
 };
-use super::template::{self, Value, Values};
+use super::template::{self, Bindings, Value};
 use crate::line::Position;
 use crate::model::{Occurrence, Partial, TestResult, TestStatus};
 use crate::rules::recipes::{Program, Recipes, Rerun, Scripts};
@@ -41,50 +41,51 @@ pub fn only_failed_tests(text: JobText, rules: &Rules) -> Result<Partial, Unsele
     if results.len() > MOST_TESTS {
         return Err(Unselectable::TooMany);
     }
-    let clues = hints::collect(text, rules, &job.findings, job.tests.as_deref());
-    let with_report = |&result| Failed::of(result, text, rules, &clues);
-    let failed: Vec<Failed> = results.iter().map(with_report).collect();
+    let hints = hints::collect(text, rules, &job.findings, job.tests.as_deref());
+    let with_report = |&result| FailedTest::new(result, text, rules, &hints);
+    let failed: Vec<FailedTest> = results.iter().map(with_report).collect();
 
-    let mut why_not = Unselectable::UnknownRunner;
+    let mut reason = Unselectable::UnknownRunner;
     for rerun in &rules.recipes().reruns {
-        let Some(route) = Route::find(command, rerun, &failed[0].scene, rules.recipes()) else {
+        let Some(chain) = CallChain::find(command, rerun, &failed[0].context, rules.recipes())
+        else {
             continue;
         };
         if has_match(&rerun.unless, &command.join(" ")) {
             continue;
         }
-        why_not = Unselectable::UnknownId;
-        let Some(arguments) = arguments(rerun, &failed, route.own_arguments(rerun)) else {
+        reason = Unselectable::UnknownId;
+        let Some(arguments) = arguments(rerun, &failed, chain.own_arguments(rerun)) else {
             continue;
         };
         if arguments.iter().map(String::len).sum::<usize>() > MOST_BYTES {
             return Err(Unselectable::TooMany);
         }
         return Ok(Partial {
-            command: route.command(arguments, &failed),
+            command: chain.command(arguments, &failed),
             tests: results.iter().map(|result| result.id.to_string()).collect(),
             needs_count: !rerun.fails_if_none,
         });
     }
-    Err(why_not)
+    Err(reason)
 }
 
 /// All the runner's arguments. `own` are those of the command that stay.
-fn arguments(rerun: &Rerun, failed: &[Failed], own: Vec<String>) -> Option<Vec<String>> {
+fn arguments(rerun: &Rerun, failed: &[FailedTest], own: Vec<String>) -> Option<Vec<String>> {
     let mut selectors: BTreeMap<Vec<String>, Vec<Vec<String>>> = BTreeMap::new();
     let mut files = Vec::new();
     for test in failed {
-        let head = test.fill(rerun.under.as_deref().unwrap_or_default(), rerun)?;
+        let leading_words = test.fill(rerun.under.as_deref().unwrap_or_default(), rerun)?;
         selectors
-            .entry(head)
+            .entry(leading_words)
             .or_default()
             .push(test.fill(&rerun.each, rerun)?);
         files.extend(test.fill(rerun.each_file.as_deref().unwrap_or_default(), rerun)?);
     }
     let files = without_repeats(files);
     let mut tests = Vec::new();
-    for (head, selectors) in selectors {
-        tests.extend(head);
+    for (leading_words, selectors) in selectors {
+        tests.extend(leading_words);
         tests.extend(without_repeats(selectors).concat());
     }
     if let Some(between) = &rerun.join {
@@ -98,7 +99,7 @@ fn arguments(rerun: &Rerun, failed: &[Failed], own: Vec<String>) -> Option<Vec<S
         };
         Some(Value::Words(words.clone()))
     };
-    let mut arguments = template::fill(&rerun.arguments, &Values::plain(&lookup))?;
+    let mut arguments = template::fill(&rerun.arguments, &Bindings::plain(&lookup))?;
     if !rerun.arguments.contains("$own") {
         arguments.splice(..0, own);
     }
@@ -115,23 +116,28 @@ fn without_repeats<T: Clone + Eq + Hash>(mut items: Vec<T>) -> Vec<T> {
 }
 
 /// A failed test, with its report and the clues around that.
-struct Failed<'a> {
+struct FailedTest<'a> {
     result: &'a TestResult,
     /// Its runner, or else the tool whose rule read its report.
     tool: Option<&'a str>,
     lines: Vec<String>,
-    scene: Scene<'a>,
+    context: CommandContext<'a>,
 }
 
-impl<'a> Failed<'a> {
-    fn of(result: &'a TestResult, text: JobText<'a>, rules: &'a Rules, clues: &'a [Clue]) -> Self {
+impl<'a> FailedTest<'a> {
+    fn new(
+        result: &'a TestResult,
+        text: JobText<'a>,
+        rules: &'a Rules,
+        hints: &'a [CommandHint],
+    ) -> Self {
         let TestResult { log, line, .. } = *result;
         let mut findings = text.job.findings.iter();
         let finding = findings.find(|finding| result.is_explained_by(finding));
         let mut lines = Vec::new();
         if let Some(error) = &result.error {
             let extent = error.extent;
-            lines = lines_of(text, rules, Occurrence { line, extent });
+            lines = report_lines(text, rules, Occurrence { line, extent });
         }
         Self {
             result,
@@ -140,7 +146,7 @@ impl<'a> Failed<'a> {
                 .as_deref()
                 .or(finding.map(|finding| &*finding.tool)),
             lines,
-            scene: Scene::of(text, rules, clues, Position { log, line }),
+            context: CommandContext::new(text, rules, hints, Position { log, line }),
         }
     }
 
@@ -150,7 +156,7 @@ impl<'a> Failed<'a> {
             return None;
         }
         if let Some(group) = &rerun.when {
-            self.scene.clue(group)?;
+            self.context.hint(group)?;
         }
         let mut groups = Groups::default();
         if let Some(target) = &rerun.target {
@@ -162,26 +168,26 @@ impl<'a> Failed<'a> {
         groups.push("target", &self.result.name);
         let lookup = |name: &str| match groups.get(name) {
             Some(text) => Some(Value::Text(text.to_owned())),
-            None => self.fact(name),
+            None => self.variable(name),
         };
-        let values = Values {
+        let bindings = Bindings {
             spelling: &rerun.spelling,
-            ..Values::plain(&lookup)
+            ..Bindings::plain(&lookup)
         };
-        template::fill(template, &values)
+        template::fill(template, &bindings)
     }
 
     /// Its package, or a group of a clue.
-    fn fact(&self, name: &str) -> Option<Value> {
+    fn variable(&self, name: &str) -> Option<Value> {
         let text = match name {
             "package" => self.result.package.clone(),
-            _ => self.scene.clue(name),
+            _ => self.context.hint(name),
         };
         Some(Value::Text(text?.to_string()))
     }
 }
 
-struct Route<'a> {
+struct CallChain<'a> {
     runner: &'a Program,
     /// The command's words, up to those that reach the runner.
     start: &'a [String],
@@ -199,12 +205,12 @@ struct InnerCall<'a> {
     options: &'a [String],
 }
 
-impl<'a> Route<'a> {
+impl<'a> CallChain<'a> {
     /// `None` unless what is added to `command` will reach the runner that `rerun` is for.
     fn find(
         command: &'a [String],
         rerun: &Rerun,
-        scene: &Scene,
+        context: &CommandContext,
         recipes: &'a Recipes,
     ) -> Option<Self> {
         let runner = recipes.program(&rerun.program)?;
@@ -220,7 +226,7 @@ impl<'a> Route<'a> {
         }
 
         let outer = ScriptCall::read(command, recipes)?;
-        let scripts = scene.echoed_scripts();
+        let scripts = context.echoed_scripts();
         let starts_runner = |words: &Words| end_of_program(words, runner, recipes).is_some();
         // A shell puts a script's arguments after its last command.
         let ends_with_runner = |script: &&[Words]| script.last().is_some_and(starts_runner);
@@ -272,7 +278,7 @@ impl<'a> Route<'a> {
     }
 
     /// The command that gives the runner these arguments, in only the packages of `tests` where it can.
-    fn command(&self, mut arguments: Vec<String>, tests: &[Failed]) -> Vec<String> {
+    fn command(&self, mut arguments: Vec<String>, tests: &[FailedTest]) -> Vec<String> {
         for InnerCall { call, options } in self.inner.iter().rev() {
             let mut own = options.to_vec();
             if !call.scripts.options_lead
@@ -315,7 +321,7 @@ fn split_at_separator<'a>(
 }
 
 /// `None` unless each test's package can be named.
-fn package_options(scripts: &Scripts, tests: &[Failed]) -> Option<Vec<String>> {
+fn package_options(scripts: &Scripts, tests: &[FailedTest]) -> Option<Vec<String>> {
     let template = scripts.only_in.as_ref()?;
     let mut options = BTreeSet::new();
     for test in tests {
@@ -323,8 +329,8 @@ fn package_options(scripts: &Scripts, tests: &[Failed]) -> Option<Vec<String>> {
         if scripts.package.is_some() && !has_match(&scripts.package, package) {
             return None;
         }
-        let lookup = |name: &str| test.fact(name);
-        options.insert(template::fill(template, &Values::plain(&lookup))?);
+        let lookup = |name: &str| test.variable(name);
+        options.insert(template::fill(template, &Bindings::plain(&lookup))?);
     }
     Some(options.into_iter().flatten().collect())
 }

@@ -13,7 +13,7 @@ pub enum Value {
     Words(Vec<String>),
 }
 
-pub struct Values<'a> {
+pub struct Bindings<'a> {
     pub lookup: &'a dyn Fn(&str) -> Option<Value>,
     pub spelling: &'a Spelling,
     /// Makes a path of the log's fit for the command.
@@ -22,7 +22,7 @@ pub struct Values<'a> {
     pub lines: &'a [String],
 }
 
-impl<'a> Values<'a> {
+impl<'a> Bindings<'a> {
     /// For a command that runs where the log's did.
     pub fn plain(lookup: &'a dyn Fn(&str) -> Option<Value>) -> Self {
         static AS_PRINTED: Spelling = Spelling {
@@ -40,16 +40,16 @@ impl<'a> Values<'a> {
 }
 
 /// `None` if a name outside `[ ]` has no value, or one that would be taken for an option.
-pub fn fill(template: &str, values: &Values) -> Option<Vec<String>> {
+pub fn fill(template: &str, bindings: &Bindings) -> Option<Vec<String>> {
     let mut arguments = Vec::new();
     let mut words = template.split_whitespace();
     while let Some(word) = words.next() {
         if word != "[" {
-            arguments.extend(fill_word(word, values)?);
+            arguments.extend(fill_word(word, bindings)?);
             continue;
         }
         let optional: Vec<&str> = words.by_ref().take_while(|word| *word != "]").collect();
-        let filled = fill(&optional.join(" "), values).unwrap_or_default();
+        let filled = fill(&optional.join(" "), bindings).unwrap_or_default();
         // An option that names the folder the command is in says nothing.
         if filled.last().is_some_and(|last| last != ".") {
             arguments.extend(filled);
@@ -58,22 +58,22 @@ pub fn fill(template: &str, values: &Values) -> Option<Vec<String>> {
     Some(arguments)
 }
 
-fn fill_word(word: &str, values: &Values) -> Option<Vec<String>> {
+fn fill_word(word: &str, bindings: &Bindings) -> Option<Vec<String>> {
     let mut argument = String::new();
     let mut literal_start = 0;
     for placeholder in pattern!(r"\$(?:(\w+)|\{(\w+):([\w-]+)\})").captures_iter(word) {
         let whole = placeholder.get(0)?;
         let name = placeholder.get(1).or(placeholder.get(2))?.as_str();
-        let form = placeholder.get(3).map_or("", |form| form.as_str());
+        let format = placeholder.get(3).map_or("", |format| format.as_str());
         let is_alone = whole.len() == word.len();
-        let text = match (values.lookup)(name)? {
+        let text = match (bindings.lookup)(name)? {
             Value::Words(words) if is_alone => return Some(words),
             Value::Words(words) => words.join(" "),
             Value::Text(text) if has_unprintable(&text) => return None,
-            Value::Text(text) if form == "words" && is_alone => {
+            Value::Text(text) if format == "words" && is_alone => {
                 return Some(text.split_whitespace().map(str::to_owned).collect());
             }
-            Value::Text(text) => in_form(&text, form, values)?,
+            Value::Text(text) => apply_format(&text, format, bindings)?,
         };
         argument.push_str(&word[literal_start..whole.start()]);
         if argument.is_empty() && could_be_option(&text) {
@@ -90,12 +90,12 @@ fn has_unprintable(text: &str) -> bool {
     text.contains(|character: char| character.is_control() || is_hidden(character))
 }
 
-fn in_form(text: &str, form: &str, values: &Values) -> Option<String> {
-    let spelling = values.spelling;
-    Some(match form {
+fn apply_format(text: &str, format: &str, bindings: &Bindings) -> Option<String> {
+    let spelling = bindings.spelling;
+    Some(match format {
         "" => text.to_owned(),
-        "path" => (values.path)(text),
-        "whole-path" => (values.path)(whole_path(text, values.lines)?),
+        "path" => (bindings.path)(text),
+        "whole-path" => (bindings.path)(whole_path(text, bindings.lines)?),
         "escaped" => escaped(text, &spelling.special),
         "regex" => {
             let special = format!("{REGEX_MARKS}{}", spelling.special);

@@ -4,32 +4,32 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
-use super::Reader;
-use super::event::{Event, EventText};
+use super::EventReader;
+use super::event::{EventText, RunnerEvent};
 use super::outputs::Owner;
-use super::results::{Activity, Results, State, TestIndex};
-use super::tally::Tally;
+use super::results::{Results, State, StreamSummary, TestIndex};
+use super::tally::RunTally;
 use crate::line::{Stream, StreamId};
 use crate::model::Span;
-use crate::rules::Says;
+use crate::rules::EventKind;
 use crate::rules::scan::JobHit;
 
 #[derive(Default)]
 pub struct Ctest {
     stream: Stream,
-    tally: Tally,
+    tally: RunTally,
     /// The line on which each running test started, by its number.
     started: FxHashMap<String, JobHit>,
     /// The latest result, whose output may follow it.
-    latest: Option<Entry>,
+    latest: Option<ResultLine>,
     /// The tests that have failed in this run of ctest.
-    failed: FxHashMap<TestIndex, Replacement>,
+    failed: FxHashMap<TestIndex, InnerFailures>,
     /// Some test's result has been read. With none, as in an excerpt, only the total gives the counts.
-    has_entries: bool,
+    has_results: bool,
 }
 
-struct Entry {
-    says: Says,
+struct ResultLine {
+    kind: EventKind,
     /// `None` for one that passed at once.
     test: Option<TestIndex>,
     is_retry: bool,
@@ -45,26 +45,28 @@ struct Entry {
 
 /// What the runner inside a failed test reported.
 #[derive(Clone, Default)]
-struct Replacement {
+struct InnerFailures {
     tests: Range<TestIndex>,
     failures: u64,
 }
 
-impl Reader for Ctest {
-    fn read(&mut self, event: &mut Event, results: &mut Results) {
-        self.end_entry(event.line() - 1, results);
-        match event.form.says {
-            Says::Started => {
+impl EventReader for Ctest {
+    fn read(&mut self, event: &mut RunnerEvent, results: &mut Results) {
+        self.end_result(event.line() - 1, results);
+        match event.spec.kind {
+            EventKind::Started => {
                 let number = event.groups().get("number").unwrap_or_default().to_owned();
                 self.started.insert(number, event.hit);
             }
-            Says::Passed | Says::Failed | Says::Skipped => self.take_result(event, results),
-            Says::Listed => self.take_listed(event, results),
-            Says::Total => {
-                if !self.has_entries {
+            EventKind::Passed | EventKind::Failed | EventKind::Skipped => {
+                self.handle_result(event, results)
+            }
+            EventKind::Listed => self.handle_listed(event, results),
+            EventKind::Total => {
+                if !self.has_results {
                     self.tally.add_total(&event.groups());
                 }
-                results.take_tally(self.stream, &mut self.tally);
+                results.record_run(self.stream, &mut self.tally);
                 *self = Self::new(self.stream);
             }
             _ => {}
@@ -72,14 +74,14 @@ impl Reader for Ctest {
     }
 
     fn finish(&mut self, last_line: u64, text: &mut EventText, results: &mut Results) {
-        self.end_entry(last_line, results);
+        self.end_result(last_line, results);
         self.list_unfinished(text, results);
-        results.take_tally(self.stream, &mut self.tally);
+        results.record_run(self.stream, &mut self.tally);
     }
 
     /// A runner that fails again has been counted.
     fn is_quoting(&self) -> bool {
-        self.latest.as_ref().is_some_and(|entry| entry.is_retry)
+        self.latest.as_ref().is_some_and(|result| result.is_retry)
     }
 
     fn wraps_runners(&self) -> bool {
@@ -95,18 +97,18 @@ impl Ctest {
         }
     }
 
-    fn take_result(&mut self, event: &mut Event, results: &mut Results) {
+    fn handle_result(&mut self, event: &mut RunnerEvent, results: &mut Results) {
         let groups = event.groups();
         let id = groups.get("test").unwrap_or_default();
         let number = groups.get("number").unwrap_or_default();
-        let says = event.form.says;
+        let kind = event.spec.kind;
         let retried = results
             .by_id(id)
             .filter(|test| self.failed.contains_key(test));
         let mut test = retried;
-        match says {
-            Says::Failed => test = results.list(id, State::Failed, event.at()),
-            Says::Passed => results.note_pass(id, event.at()),
+        match kind {
+            EventKind::Failed => test = results.list(id, State::Failed, event.at()),
+            EventKind::Passed => results.note_pass(id, event.at()),
             _ => results.note_skip(id),
         }
         if let Some(test) = test {
@@ -116,11 +118,11 @@ impl Ctest {
         }
 
         let started = self.started.remove(number).unwrap_or(event.hit);
-        self.has_entries = true;
-        results.account().wraps_runners = true;
-        results.activity.remove(&self.stream);
-        self.latest = Some(Entry {
-            says,
+        self.has_results = true;
+        results.runner_summary().wraps_runners = true;
+        results.stream_summaries.remove(&self.stream);
+        self.latest = Some(ResultLine {
+            kind,
             test,
             is_retry: retried.is_some(),
             below: event.rest_of_step(),
@@ -140,7 +142,7 @@ impl Ctest {
         started.sort_by_key(|(_, hit)| hit.at);
         for (number, hit) in started {
             let inner = results
-                .activity
+                .stream_summaries
                 .remove(&stream_of_test(self.stream, &number));
             if inner.is_none_or(|inner| inner.first_failed.is_none())
                 && let Some(id) = text.id_of(hit, None)
@@ -150,22 +152,25 @@ impl Ctest {
         }
     }
 
-    fn end_entry(&mut self, last_line: u64, results: &mut Results) {
-        let Some(mut entry) = self.latest.take() else {
+    fn end_result(&mut self, last_line: u64, results: &mut Results) {
+        let Some(mut result) = self.latest.take() else {
             return;
         };
-        entry.below.last = entry.below.last.min(last_line);
-        let printed_below = results.activity.remove(&self.stream);
-        let inner = results.activity.remove(&entry.stream).or(printed_below);
-        if let Some(test) = entry.test {
-            return self.end_failed_entry(&entry, test, inner, results);
+        result.below.last = result.below.last.min(last_line);
+        let printed_below = results.stream_summaries.remove(&self.stream);
+        let inner = results
+            .stream_summaries
+            .remove(&result.stream)
+            .or(printed_below);
+        if let Some(test) = result.test {
+            return self.end_failed_result(&result, test, inner, results);
         }
         results
             .outputs
-            .add_outer(entry.above, entry.stream, Owner::Innocent);
-        match entry.says {
-            Says::Skipped => self.tally.seen.skipped += 1,
-            Says::Failed => self.tally.seen.failed += 1,
+            .add_outer(result.above, result.stream, Owner::Innocent);
+        match result.kind {
+            EventKind::Skipped => self.tally.seen.skipped += 1,
+            EventKind::Failed => self.tally.seen.failed += 1,
             // The runner inside a test has counted its own tests.
             _ if inner.is_some() => {}
             _ => self.tally.count_pass(),
@@ -173,65 +178,67 @@ impl Ctest {
     }
 
     /// For a test that has failed, in this attempt or in an earlier one.
-    fn end_failed_entry(
+    fn end_failed_result(
         &mut self,
-        entry: &Entry,
+        result: &ResultLine,
         test: TestIndex,
-        inner: Option<Activity>,
+        inner: Option<StreamSummary>,
         results: &mut Results,
     ) {
         let owner = Owner::Wrapper(test);
-        results.outputs.add_outer(entry.above, entry.stream, owner);
-        if entry.says == Says::Passed {
+        results
+            .outputs
+            .add_outer(result.above, result.stream, owner);
+        if result.kind == EventKind::Passed {
             return self.turn_flaky(test, results);
         }
-        results.outputs.add_outer(entry.below, self.stream, owner);
-        if entry.is_retry {
+        results.outputs.add_outer(result.below, self.stream, owner);
+        if result.is_retry {
             return;
         }
 
         let inner = inner.unwrap_or_default();
-        let first_inner = inner.first_failed.unwrap_or(entry.listed_before);
-        let mut replacement = Replacement {
-            tests: first_inner.min(entry.listed_before)..results.tests.len(),
+        let first_inner = inner.first_failed.unwrap_or(result.listed_before);
+        let mut inner_failures = InnerFailures {
+            tests: first_inner.min(result.listed_before)..results.tests.len(),
             failures: inner.counts.failed,
         };
         if let Some(first) = inner.first_failed {
-            if results.tests[first].state == State::Unfinished || replacement.failures == 0 {
+            if results.tests[first].state == State::Unfinished || inner_failures.failures == 0 {
                 results.tests[first].state = State::Failed;
                 self.tally.seen.failed += 1;
-                replacement.failures += 1;
+                inner_failures.failures += 1;
             }
             if first != test {
                 results.tests[test].state = State::ReplacedBy(first);
             }
-        } else if replacement.failures == 0 {
+        } else if inner_failures.failures == 0 {
             self.tally.seen.failed += 1;
-            replacement.failures = 1;
+            inner_failures.failures = 1;
         }
         let output = Span {
-            first: entry.below.first + 1,
-            ..entry.below
+            first: result.below.first + 1,
+            ..result.below
         };
         results.tests[test].output.get_or_insert(output);
-        self.failed.insert(test, replacement);
+        self.failed.insert(test, inner_failures);
     }
 
     fn turn_flaky(&mut self, test: TestIndex, results: &mut Results) {
-        let replacement = self.failed.remove(&test).unwrap_or_default();
+        let inner_failures = self.failed.remove(&test).unwrap_or_default();
         let attempts = results.tests[test].attempts;
-        for index in replacement.tests.chain([test]) {
+        for index in inner_failures.tests.chain([test]) {
             let listed = &mut results.tests[index];
             if listed.state == State::Failed {
                 listed.state = State::Flaky;
                 listed.attempts = attempts;
             }
         }
-        results.take_tally(self.stream, &mut self.tally);
-        results.forgive(replacement.failures);
+        results.record_run(self.stream, &mut self.tally);
+        results.uncount_failures(inner_failures.failures);
     }
 
-    fn take_listed(&self, event: &mut Event, results: &mut Results) {
+    fn handle_listed(&self, event: &mut RunnerEvent, results: &mut Results) {
         if let Some(id) = event.id(None)
             && let Some(test) = results.list(&id, State::Failed, event.at())
         {

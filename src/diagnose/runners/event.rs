@@ -4,14 +4,14 @@ use super::ids::tidy_id;
 use crate::line::{JobLines, LinePart, Position, indent};
 use crate::model::Span;
 use crate::rules::scan::JobHit;
-use crate::rules::{EventForm, Groups, Rule, RuleId, Rules, has_match, template};
+use crate::rules::{EventSpec, Groups, Rule, RuleId, Rules, has_match, template};
 
 /// How many lines under a list's heading are read.
 const LONGEST_LIST: usize = 200_000;
 
-pub struct Event<'a, 'job> {
+pub struct RunnerEvent<'a, 'job> {
     pub hit: JobHit,
-    pub form: EventForm,
+    pub spec: EventSpec,
     pub rule: &'job Rule,
     /// The output of the step that it is in.
     pub within: Span,
@@ -19,12 +19,12 @@ pub struct Event<'a, 'job> {
 }
 
 /// A test in a list under an event.
-pub struct Item {
+pub struct ListedTest {
     pub name: String,
     pub at: Position,
 }
 
-impl<'job> Event<'_, 'job> {
+impl<'job> RunnerEvent<'_, 'job> {
     pub fn at(&self) -> Position {
         self.hit.at
     }
@@ -64,7 +64,7 @@ impl<'job> Event<'_, 'job> {
     }
 
     /// The tests on the lines below that match the rule's `items`, among any that match its `body`.
-    pub fn items(&mut self) -> Vec<Item> {
+    pub fn items(&mut self) -> Vec<ListedTest> {
         let rule = self.rule;
         let Some(pattern) = &rule.items else {
             return Vec::new();
@@ -78,7 +78,7 @@ impl<'job> Event<'_, 'job> {
                 let id = rule.id.as_ref().map(|id| template::fill(id, &groups));
                 let name = tidy_id(id.as_deref().unwrap_or(name));
                 let at = Position { log, line };
-                items.push(Item { name, at });
+                items.push(ListedTest { name, at });
                 return items.len() < LONGEST_LIST;
             }
             has_match(&rule.reach.body, text)

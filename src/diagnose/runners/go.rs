@@ -2,15 +2,15 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Reader;
-use super::event::{Event, EventText, Item};
+use super::EventReader;
+use super::event::{EventText, ListedTest, RunnerEvent};
 use super::outputs::Owner;
 use super::results::{Results, State, TestIndex};
-use super::tally::Tally;
+use super::tally::RunTally;
 use crate::line::{Position, Stream};
 use crate::model::Span;
 use crate::rules::scan::JobHit;
-use crate::rules::{RuleId, Says};
+use crate::rules::{EventKind, RuleId};
 
 /// How many lines above a failure may be its own, where no line says that it started.
 const MOST_ABOVE: u64 = 2000;
@@ -20,15 +20,15 @@ const MOST_PENDING: usize = 100_000;
 #[derive(Default)]
 pub struct Go {
     stream: Stream,
-    tally: Tally,
+    tally: RunTally,
     /// The event that said whose lines these are.
-    speaking: Option<JobHit>,
+    latest_start: Option<JobHit>,
     /// What the tests that have no result yet have printed.
     outputs: FxHashMap<String, Vec<Span>>,
     /// The failures of the package that is being read.
-    pending: Vec<Failure>,
+    pending: Vec<PendingFailure>,
     /// Its passes, if it is asked which tests passed.
-    passed: Vec<Item>,
+    passed: Vec<ListedTest>,
     skipped: Vec<String>,
     latest_event: Option<Position>,
     /// The latest event was a test's result, under which that test's report stands.
@@ -39,7 +39,7 @@ pub struct Go {
     is_verbose: bool,
 }
 
-struct Failure {
+struct PendingFailure {
     name: String,
     state: State,
     at: Position,
@@ -47,32 +47,34 @@ struct Failure {
     seconds: Option<f64>,
     outputs: Vec<Span>,
     /// Lines in which a crash is its own.
-    suspect: Option<Span>,
+    crash_lines: Option<Span>,
     /// Nothing says whose the lines above it are, as in an excerpt.
     may_own_lines_above: bool,
 }
 
-impl Reader for Go {
-    fn read(&mut self, event: &mut Event, results: &mut Results) {
+impl EventReader for Go {
+    fn read(&mut self, event: &mut RunnerEvent, results: &mut Results) {
         let start = self.end_output(event.line() - 1, event.text);
-        match event.form.says {
-            Says::Started => self.start(event),
-            Says::Passed => {
+        match event.spec.kind {
+            EventKind::Started => self.start(event),
+            EventKind::Passed => {
                 self.tally.count_pass();
                 self.pass(event, results);
             }
-            Says::Skipped => {
+            EventKind::Skipped => {
                 self.tally.seen.skipped += 1;
                 self.pass(event, results);
             }
-            Says::Failed => self.fail(event),
-            Says::Listed => self.time_out(event, start),
-            Says::Scope | Says::ScopePassed => self.take_package(event, start, results),
+            EventKind::Failed => self.fail(event),
+            EventKind::Listed => self.time_out(event, start),
+            EventKind::Scope | EventKind::ScopePassed => self.handle_package(event, start, results),
             _ => {}
         }
         self.latest_event = Some(event.at());
-        self.follows_result =
-            matches!(event.form.says, Says::Passed | Says::Skipped | Says::Failed);
+        self.follows_result = matches!(
+            event.spec.kind,
+            EventKind::Passed | EventKind::Skipped | EventKind::Failed
+        );
     }
 
     fn finish(&mut self, last_line: u64, text: &mut EventText, results: &mut Results) {
@@ -80,7 +82,7 @@ impl Reader for Go {
             self.add_unfinished(start, State::Unfinished, text);
         }
         self.end_package(None, results);
-        results.take_tally(self.stream, &mut self.tally);
+        results.record_run(self.stream, &mut self.tally);
     }
 }
 
@@ -95,10 +97,10 @@ impl Go {
     /// Gives the lines since the latest start to its test, and returns that start.
     fn end_output(&mut self, last: u64, text: &mut EventText) -> Option<JobHit> {
         if let Some(rule) = self.record_rule {
-            self.share_out_records(rule, last, text);
-            return self.speaking.take();
+            self.assign_records(rule, last, text);
+            return self.latest_start.take();
         }
-        let start = self.speaking.take()?;
+        let start = self.latest_start.take()?;
         let span = Span {
             log: start.at.log,
             first: start.at.line + 1,
@@ -113,7 +115,7 @@ impl Go {
     }
 
     /// Gives each line since the latest event to the test that its record names.
-    fn share_out_records(&mut self, rule: RuleId, last: u64, text: &mut EventText) {
+    fn assign_records(&mut self, rule: RuleId, last: u64, text: &mut EventText) {
         let Some(Position { log, line: latest }) = self.latest_event else {
             return;
         };
@@ -130,8 +132,8 @@ impl Go {
         }
     }
 
-    fn start(&mut self, event: &mut Event) {
-        self.speaking = Some(event.hit);
+    fn start(&mut self, event: &mut RunnerEvent) {
+        self.latest_start = Some(event.hit);
         self.is_verbose = true;
         let rule = event.hit.rule;
         if self.record_rule.is_none() && event.text.test_of_record(rule, event.at()).is_some() {
@@ -139,8 +141,8 @@ impl Go {
         }
     }
 
-    fn pass(&mut self, event: &mut Event, results: &mut Results) {
-        if self.outputs.is_empty() && !results.wants_passes() {
+    fn pass(&mut self, event: &mut RunnerEvent, results: &mut Results) {
+        if self.outputs.is_empty() && !results.tracks_passes() {
             return;
         }
         let Some(name) = event.id(None) else {
@@ -149,30 +151,30 @@ impl Go {
         for span in self.outputs.remove(&name).unwrap_or_default() {
             results.outputs.add(span, self.stream, Owner::Innocent);
         }
-        if !results.wants_passes() {
+        if !results.tracks_passes() {
             return;
         }
-        if event.form.says == Says::Passed {
+        if event.spec.kind == EventKind::Passed {
             let at = event.at();
-            self.passed.push(Item { name, at });
+            self.passed.push(ListedTest { name, at });
         } else {
             self.skipped.push(name);
         }
     }
 
-    fn fail(&mut self, event: &mut Event) {
+    fn fail(&mut self, event: &mut RunnerEvent) {
         let Some(name) = event.id(None) else {
             return;
         };
-        let suspect = self.unclaimed_lines_above(event);
+        let crash_lines = self.unclaimed_lines_above(event);
         if let Some(failure) = self.add_failure(name, State::Failed, event.at()) {
             failure.seconds = event.seconds();
-            failure.suspect = suspect;
+            failure.crash_lines = crash_lines;
         }
     }
 
     /// The lines between the latest event and a result, where no line says which test printed them.
-    fn unclaimed_lines_above(&self, event: &Event) -> Option<Span> {
+    fn unclaimed_lines_above(&self, event: &RunnerEvent) -> Option<Span> {
         if self.is_verbose {
             return None;
         }
@@ -186,27 +188,32 @@ impl Go {
     }
 
     /// Holds a failure until its package ends. With no room left, it is only counted.
-    fn add_failure(&mut self, name: String, state: State, at: Position) -> Option<&mut Failure> {
+    fn add_failure(
+        &mut self,
+        name: String,
+        state: State,
+        at: Position,
+    ) -> Option<&mut PendingFailure> {
         if self.pending.len() == MOST_PENDING {
             self.tally.seen.failed += 1;
             return None;
         }
         let outputs = self.outputs.remove(&name).unwrap_or_default();
-        self.pending.push(Failure {
+        self.pending.push(PendingFailure {
             name,
             state,
             at,
             never_ended: false,
             seconds: None,
             outputs,
-            suspect: None,
+            crash_lines: None,
             may_own_lines_above: !self.is_verbose && !self.follows_result,
         });
         self.pending.last_mut()
     }
 
     /// The tests that a timeout names, or else the one that was running.
-    fn time_out(&mut self, event: &mut Event, start: Option<JobHit>) {
+    fn time_out(&mut self, event: &mut RunnerEvent, start: Option<JobHit>) {
         let mut names = event.item_names();
         if names.is_empty() {
             names.extend(start.and_then(|start| event.text.id_of(start, None)));
@@ -221,23 +228,28 @@ impl Go {
         let Some(name) = text.id_of(start, None) else {
             return;
         };
-        let suspect = self.outputs.get_mut(&name).and_then(Vec::pop);
+        let crash_lines = self.outputs.get_mut(&name).and_then(Vec::pop);
         if let Some(failure) = self.add_failure(name, state, start.at) {
-            failure.suspect = suspect;
+            failure.crash_lines = crash_lines;
             failure.never_ended = true;
         }
     }
 
-    fn take_package(&mut self, event: &mut Event, start: Option<JobHit>, results: &mut Results) {
+    fn handle_package(
+        &mut self,
+        event: &mut RunnerEvent,
+        start: Option<JobHit>,
+        results: &mut Results,
+    ) {
         let groups = event.groups();
         let package = groups.get("scope").unwrap_or_default();
-        for Item { name, at } in self.passed.drain(..) {
+        for ListedTest { name, at } in self.passed.drain(..) {
             results.note_pass(&format!("{package}.{name}"), at);
         }
         for name in self.skipped.drain(..) {
             results.note_skip(&format!("{package}.{name}"));
         }
-        if event.form.says == Says::ScopePassed {
+        if event.spec.kind == EventKind::ScopePassed {
             if groups.get("deselected").is_none() {
                 results.note_scope_passed(package, event.at());
             }
@@ -277,7 +289,7 @@ impl Go {
         &mut self,
         id: &str,
         state: State,
-        failure: &Failure,
+        failure: &PendingFailure,
         results: &mut Results,
     ) -> Option<TestIndex> {
         if state == State::Failed && results.by_id(id).is_none() {
@@ -305,7 +317,7 @@ impl Go {
         for &span in &failure.outputs {
             results.outputs.add(span, self.stream, Owner::Test(test));
         }
-        if let Some(span) = failure.suspect {
+        if let Some(span) = failure.crash_lines {
             results.outputs.add(span, self.stream, Owner::Suspect(test));
         }
         if state != State::Parent {

@@ -8,20 +8,20 @@ use crate::text::width::clip;
 
 /// The characters that can follow a file, class or package in a test's id.
 pub const SCOPE_SEPARATORS: [char; 4] = [':', '.', ' ', '#'];
-const LONGEST: usize = 1000;
+const LONGEST_ID: usize = 1000;
 /// One runner's id has a test's file where another's has its module.
 const EXTENSIONS: [&str; 6] = ["py", "js", "ts", "jsx", "tsx", "rb"];
 /// Parts the words of a key. It sorts before all their letters.
-const GAP: char = '\0';
+const WORD_END: char = '\0';
 
 /// `adds(shop.CartTest)` as `shop.CartTest.adds`, which is what the runners accept.
 pub fn tidy_id(name: &str) -> String {
-    let name = clip(name.trim(), LONGEST);
+    let name = clip(name.trim(), LONGEST_ID);
     if !name.ends_with(')') {
         return name;
     }
-    let form = pattern!(r"^(\w[^\s(\[]*(?:\[.*\]|\(.*\))?) ?\(((?:[\w$]+\.)+[\w$]+)\)$");
-    let Some(parts) = form.captures(&name) else {
+    let method_in_class = pattern!(r"^(\w[^\s(\[]*(?:\[.*\]|\(.*\))?) ?\(((?:[\w$]+\.)+[\w$]+)\)$");
+    let Some(parts) = method_in_class.captures(&name) else {
         return name;
     };
     let method = &parts[1];
@@ -45,27 +45,27 @@ pub fn ids_cleared_by_pass(id: &str) -> impl Iterator<Item = &str> {
 }
 
 #[derive(Default)]
-pub struct Names {
-    entries: BTreeSet<Entry>,
+pub struct NameIndex {
+    entries: BTreeSet<IndexedName>,
 }
 
 #[derive(Default, PartialEq, Eq, PartialOrd, Ord)]
-struct Entry {
+struct IndexedName {
     key: Box<str>,
     test: usize,
     name: Target,
 }
 
-impl Names {
+impl NameIndex {
     pub fn add(&mut self, name: Target, test: usize) {
         let key = key(&name).into();
-        self.entries.insert(Entry { key, test, name });
+        self.entries.insert(IndexedName { key, test, name });
     }
 
-    fn with_key_start<'a>(&'a self, start: &'a str) -> impl Iterator<Item = &'a Entry> {
-        let first = Entry {
+    fn with_key_start<'a>(&'a self, start: &'a str) -> impl Iterator<Item = &'a IndexedName> {
+        let first = IndexedName {
             key: start.into(),
-            ..Entry::default()
+            ..IndexedName::default()
         };
         let from_first = self.entries.range(first..);
         from_first.take_while(move |entry| entry.key.starts_with(start))
@@ -73,17 +73,17 @@ impl Names {
 
     /// The tests whose names end with this one and fit it best, in order.
     pub fn ending_with(&self, name: &str) -> Vec<usize> {
-        let wanted = key(name);
-        if wanted.is_empty() {
+        let sought = key(name);
+        if sought.is_empty() {
             return Vec::new();
         }
-        best_fitting(self.with_key_start(&wanted), name)
+        best_fitting(self.with_key_start(&sought), name)
     }
 
     /// The test with the longest name that this one ends with.
     pub fn end_of(&self, name: &str) -> Option<usize> {
         let whole = key(name);
-        for (gap, _) in whole.rmatch_indices(GAP) {
+        for (gap, _) in whole.rmatch_indices(WORD_END) {
             let end = &whole[..=gap];
             let equal = self
                 .with_key_start(end)
@@ -102,17 +102,17 @@ fn key(name: &str) -> String {
     for word in name.rsplit(|next: char| !next.is_alphanumeric() && next != '_') {
         if !word.is_empty() && (key.is_empty() || !EXTENSIONS.contains(&word)) {
             key.push_str(word);
-            key.push(GAP);
+            key.push(WORD_END);
         }
     }
     key
 }
 
-fn best_fitting<'a>(entries: impl Iterator<Item = &'a Entry>, name: &str) -> Vec<usize> {
+fn best_fitting<'a>(entries: impl Iterator<Item = &'a IndexedName>, name: &str) -> Vec<usize> {
     let mut best = None;
     let mut tests = Vec::new();
     for entry in entries {
-        let fit = Some(Fit::of(&entry.name, name));
+        let fit = Some(NameFit::new(&entry.name, name));
         if fit > best {
             best = fit;
             tests.clear();
@@ -128,14 +128,14 @@ fn best_fitting<'a>(entries: impl Iterator<Item = &'a Entry>, name: &str) -> Vec
 
 /// How well a known name fits one that has the same last words.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Fit {
+struct NameFit {
     is_equal: bool,
     /// How many bytes they share at their ends. Tests' parameters may differ in punctuation alone.
     shared_end: usize,
 }
 
-impl Fit {
-    fn of(known: &str, name: &str) -> Self {
+impl NameFit {
+    fn new(known: &str, name: &str) -> Self {
         let from_end = known.bytes().rev().zip(name.bytes().rev());
         Self {
             is_equal: known == name,

@@ -21,14 +21,14 @@ use std::sync::Arc;
 use crate::line::{Position, StepMap, Stream};
 use crate::model::{Job, Span, Target};
 use crate::rules::scan::{JobHit, JobText};
-use crate::rules::{EventForm, Meaning, Rules, Says};
+use crate::rules::{EventKind, EventSpec, Meaning, Rules};
 use ctest::Ctest;
-use event::{Event, EventText};
+use event::{EventText, RunnerEvent};
 use go::Go;
 use nested::Nested;
-use outcomes::WantedTests;
+use outcomes::OutcomeQuery;
 use packages::Package;
-use sequential::Plain;
+use sequential::Sequential;
 
 pub use ids::tidy_id;
 pub use outcomes::{Account, Fates, RunnerId, Said};
@@ -43,8 +43,8 @@ const MOST_READERS: usize = 256;
 /// A last line that lets each reader run to the end of its step.
 const END_OF_STEP: u64 = u64::MAX;
 
-trait Reader {
-    fn read(&mut self, event: &mut Event, results: &mut Results);
+trait EventReader {
+    fn read(&mut self, event: &mut RunnerEvent, results: &mut Results);
 
     /// The runner's output ends with `last_line`, perhaps in the middle of a test. It may start again later.
     fn finish(&mut self, last_line: u64, text: &mut EventText, results: &mut Results);
@@ -66,12 +66,12 @@ trait Reader {
 }
 
 /// The runners that need more than their rules can say. Any other has the plain reader.
-fn reader_for(tool: &str, stream: Stream) -> Box<dyn Reader> {
+fn reader_for(tool: &str, stream: Stream) -> Box<dyn EventReader> {
     match tool {
         "ctest" => Box::new(Ctest::new(stream)),
         "go" => Box::new(Go::new(stream)),
         "tap" => Box::new(Nested::new(stream)),
-        _ => Box::new(Plain::new(stream)),
+        _ => Box::new(Sequential::new(stream)),
     }
 }
 
@@ -82,35 +82,35 @@ pub fn read_tests(text: JobText, rules: &Rules) -> Results {
 /// What the job says of each of `tests`. One that also failed in it may be said to have passed.
 pub fn find_fates(text: JobText, rules: &Rules, tests: &[Target]) -> Fates {
     let mut results = Results::default();
-    results.wanted = WantedTests::new(tests);
+    results.query = OutcomeQuery::new(tests);
     let mut results = read_into(results, text, rules);
     for test in &results.tests {
-        results.wanted.note_failure(&test.id);
+        results.query.note_failure(&test.id);
     }
     let tool_of = |(rule, at)| (rules.get(rule).tool.as_str().into(), at);
-    let accounts = results.accounts.values();
-    let passed = accounts.map(Account::passed).fold(0, u64::saturating_add);
+    let summaries = results.summaries.values();
+    let passed = summaries.map(Account::passed).fold(0, u64::saturating_add);
     Fates {
-        said: results.wanted.said(),
-        with_passed_title: results.wanted.with_passed_title(passed),
-        runners: results.accounts,
-        ended_well: results.good_ends.into_iter().map(tool_of).collect(),
+        said: results.query.outcomes(),
+        with_passed_title: results.query.with_passed_title(passed),
+        runners: results.summaries,
+        ended_well: results.success_lines.into_iter().map(tool_of).collect(),
     }
 }
 
 /// Whether a log shows how some runner was started, which can tell a retry even where it prints next to nothing.
 pub fn shows_commands(results: &Results) -> bool {
-    results.wanted.retries.shows_commands
+    results.query.retries.shows_commands
 }
 
 /// What became of the tests that failed in `first_reading`.
 pub fn find_sequel(text: JobText, rules: &Rules, first_reading: &Results) -> Sequel {
     let mut results = Results::default();
-    results.wanted.retries = first_reading.retries();
-    if results.wanted.is_empty() {
+    results.query.retries = first_reading.retries();
+    if results.query.is_empty() {
         return Sequel::Unknown;
     }
-    read_into(results, text, rules).wanted.retries.sequel()
+    read_into(results, text, rules).query.retries.outcome()
 }
 
 /// JUnit files come last, so that their results can join those of the logs.
@@ -166,36 +166,36 @@ struct OpenReader {
     package: Option<Package>,
     /// The step of its latest event.
     within: Span,
-    reader: Box<dyn Reader>,
+    reader: Box<dyn EventReader>,
 }
 
 impl<'job> Dispatcher<'_, 'job> {
     fn dispatch(&mut self, hit: JobHit) {
         let rule = self.text.rules.get(hit.rule);
-        if let Some(form) = rule.event {
-            self.take_event(hit, form);
+        if let Some(spec) = rule.event {
+            self.handle_event(hit, spec);
         } else if rule.role == Meaning::Error {
             self.results.outputs.note_error(hit.at);
             self.results.packages.note_stream(hit, &mut self.text);
         } else if rule.role == Meaning::Clue {
-            self.take_clue(hit);
+            self.handle_hint(hit);
         } else if rule.role == Meaning::Passed {
-            self.results.good_ends.insert(hit.rule, hit.at);
+            self.results.success_lines.insert(hit.rule, hit.at);
         }
     }
 
-    fn take_event(&mut self, hit: JobHit, form: EventForm) {
+    fn handle_event(&mut self, hit: JobHit, spec: EventSpec) {
         if self.results.captured_around(hit).is_some() {
             return;
         }
-        if form.says == Says::Command {
+        if spec.kind == EventKind::Command {
             let groups = self.text.groups_of(hit);
-            return self.results.wanted.retries.note_command(&groups);
+            return self.results.query.retries.note_command(&groups);
         }
-        if form.says == Says::TitlePassed {
-            if self.results.wants_passes() {
+        if spec.kind == EventKind::TitlePassed {
+            if self.results.tracks_passes() {
                 let groups = self.text.groups_of(hit);
-                self.results.wanted.note_title(&groups);
+                self.results.query.note_title(&groups);
             }
             return;
         }
@@ -217,26 +217,26 @@ impl<'job> Dispatcher<'_, 'job> {
         self.results.enter_package(hit);
         open.package.clone_from(&self.results.package);
         let text = &mut self.text;
-        let mut event = Event {
+        let mut event = RunnerEvent {
             hit,
-            form,
+            spec,
             rule,
             within,
             text,
         };
         self.results.runner = Some(open.runner.clone());
-        self.results.wanted.retries.note_event(&mut event);
+        self.results.query.retries.note_event(&mut event);
         open.reader.read(&mut event, self.results);
         open.within = within;
         self.readers.push(open);
     }
 
-    fn take_clue(&mut self, hit: JobHit) {
+    fn handle_hint(&mut self, hit: JobHit) {
         let Some(captured) = self.results.captured_around(hit) else {
-            return self.results.packages.note_clue(hit, &mut self.text);
+            return self.results.packages.note_heading(hit, &mut self.text);
         };
-        if self.results.quoted_clues.last() != Some(&captured) {
-            self.results.quoted_clues.push(captured);
+        if self.results.quoted_hints.last() != Some(&captured) {
+            self.results.quoted_hints.push(captured);
         }
     }
 

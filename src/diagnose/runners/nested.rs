@@ -1,42 +1,44 @@
 //! A runner whose suites nest by indentation, and have results of their own: TAP, and `node --test`.
 
-use super::Reader;
-use super::event::{Event, EventText};
+use super::EventReader;
+use super::event::{EventText, RunnerEvent};
 use super::outputs::Owner;
 use super::results::{Results, State, TestIndex};
-use super::sequential::Plain;
+use super::sequential::Sequential;
 use crate::line::Stream;
-use crate::rules::Says;
+use crate::rules::EventKind;
 
 const DEEPEST: usize = 100;
 
 pub struct Nested {
     stream: Stream,
     /// Reads the tests that have no subtests.
-    leaves: Plain,
+    leaves: Sequential,
     /// The outermost is first.
-    open: Vec<Suite>,
+    open: Vec<OpenSuite>,
     /// The failures are being printed again, without their suites.
     is_recapping: bool,
 }
 
 /// A suite, or a test that may yet turn out to have subtests.
-struct Suite {
+struct OpenSuite {
     indent: usize,
     name: String,
     has_subtests: bool,
     last_failed: Option<TestIndex>,
 }
 
-impl Reader for Nested {
-    fn read(&mut self, event: &mut Event, results: &mut Results) {
-        match event.form.says {
-            Says::Begun if event.form.recaps => self.is_recapping = true,
-            Says::Scope => {
+impl EventReader for Nested {
+    fn read(&mut self, event: &mut RunnerEvent, results: &mut Results) {
+        match event.spec.kind {
+            EventKind::Begun if event.spec.recaps => self.is_recapping = true,
+            EventKind::Scope => {
                 self.is_recapping = false;
                 self.open_suite(event);
             }
-            Says::Passed | Says::Failed | Says::Skipped => self.take_result(event, results),
+            EventKind::Passed | EventKind::Failed | EventKind::Skipped => {
+                self.handle_result(event, results)
+            }
             _ => {
                 self.open.clear();
                 self.leaves.read(event, results);
@@ -61,19 +63,19 @@ impl Nested {
     pub fn new(stream: Stream) -> Self {
         Self {
             stream,
-            leaves: Plain::new(stream),
+            leaves: Sequential::new(stream),
             open: Vec::new(),
             is_recapping: false,
         }
     }
 
-    fn open_suite(&mut self, event: &mut Event) {
+    fn open_suite(&mut self, event: &mut RunnerEvent) {
         let indent = event.indent();
         self.open.retain(|suite| suite.indent < indent);
         if self.open.len() == DEEPEST {
             return;
         }
-        self.open.push(Suite {
+        self.open.push(OpenSuite {
             indent,
             name: event.groups().get("scope").unwrap_or_default().to_owned(),
             has_subtests: false,
@@ -82,7 +84,7 @@ impl Nested {
     }
 
     /// Closes the suites that a result cannot be in. Returns the one that it is the result of.
-    fn close_suites(&mut self, event: &mut Event, indent: usize) -> Option<Suite> {
+    fn close_suites(&mut self, event: &mut RunnerEvent, indent: usize) -> Option<OpenSuite> {
         self.open.retain(|suite| suite.indent <= indent);
         let suite = self.open.pop_if(|suite| suite.indent == indent)?;
         if event.groups().get("test") != Some(&suite.name) {
@@ -91,7 +93,7 @@ impl Nested {
         Some(suite)
     }
 
-    fn take_result(&mut self, event: &mut Event, results: &mut Results) {
+    fn handle_result(&mut self, event: &mut RunnerEvent, results: &mut Results) {
         if self.is_recapping && is_known_failure(event, results) {
             return;
         }
@@ -103,7 +105,7 @@ impl Nested {
         }
         let names: Vec<&str> = self.open.iter().map(|suite| &*suite.name).collect();
         let scope = names.join(" › ");
-        let has_failed = event.form.says == Says::Failed;
+        let has_failed = event.spec.kind == EventKind::Failed;
         if let Some(suite) = closed_suite
             && suite.has_subtests
         {
@@ -129,7 +131,7 @@ impl Nested {
 
     fn list_parent(
         &self,
-        event: &mut Event,
+        event: &mut RunnerEvent,
         scope: &str,
         subtest: TestIndex,
         results: &mut Results,
@@ -145,8 +147,8 @@ impl Nested {
     }
 }
 
-fn is_known_failure(event: &mut Event, results: &Results) -> bool {
+fn is_known_failure(event: &mut RunnerEvent, results: &Results) -> bool {
     let groups = event.groups();
     let name = groups.get("test").unwrap_or_default();
-    event.form.says == Says::Failed && !results.announced_as(name).is_empty()
+    event.spec.kind == EventKind::Failed && !results.announced_as(name).is_empty()
 }

@@ -93,7 +93,7 @@ impl Account {
 }
 
 #[derive(Default)]
-pub struct WantedTests {
+pub struct OutcomeQuery {
     tests: BTreeMap<Target, Option<Said>>,
     /// Each file, class or package that a runner named, and the line that says that it passed.
     scopes: FxHashMap<String, Option<Position>>,
@@ -104,7 +104,7 @@ pub struct WantedTests {
     pub(super) retries: Retries,
 }
 
-impl WantedTests {
+impl OutcomeQuery {
     pub fn new(ids: &[Target]) -> Self {
         Self {
             tests: ids.iter().map(|id| (id.clone(), None)).collect(),
@@ -119,8 +119,8 @@ impl WantedTests {
     pub fn note_pass(&mut self, id: &str, at: Position) {
         self.retries.note_pass(id, at);
         for id in ids_cleared_by_pass(id) {
-            if let Some(said) = self.tests.get_mut(id) {
-                *said = Some(Said::Passed(at));
+            if let Some(outcome) = self.tests.get_mut(id) {
+                *outcome = Some(Said::Passed(at));
             }
         }
     }
@@ -153,12 +153,12 @@ impl WantedTests {
     /// A test is skipped with its subtests.
     pub fn note_skip(&mut self, skipped: &str) {
         self.retries.note_skip(skipped);
-        for (id, said) in self.tests.range_mut(Target::from(skipped)..) {
+        for (id, outcome) in self.tests.range_mut(Target::from(skipped)..) {
             let Some(rest) = id.strip_prefix(skipped) else {
                 break;
             };
             if rest.is_empty() || rest.starts_with('/') || rest.starts_with(" › ") {
-                said.get_or_insert(Said::Skipped);
+                outcome.get_or_insert(Said::Skipped);
             }
         }
     }
@@ -187,17 +187,17 @@ impl WantedTests {
         }
     }
 
-    pub fn said(&self) -> FxHashMap<Target, Said> {
+    pub fn outcomes(&self) -> FxHashMap<Target, Said> {
         let mut all = FxHashMap::default();
-        for (id, said) in &self.tests {
-            if let Some(said) = said.or_else(|| self.said_of_scope(id)) {
-                all.insert(id.clone(), said);
+        for (id, outcome) in &self.tests {
+            if let Some(outcome) = outcome.or_else(|| self.outcome_of_scope(id)) {
+                all.insert(id.clone(), outcome);
             }
         }
         all
     }
 
-    fn said_of_scope(&self, id: &str) -> Option<Said> {
+    fn outcome_of_scope(&self, id: &str) -> Option<Said> {
         if self.scopes.is_empty() {
             return None;
         }

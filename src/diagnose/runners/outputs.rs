@@ -6,13 +6,13 @@ use crate::line::{Position, Stream};
 use crate::model::{LogId, Span};
 
 /// Passing tests at most this many lines apart share a stretch, so that a million of them need only one.
-const GAP: u64 = 4;
+const MERGE_GAP: u64 = 4;
 /// How many stretches that start above a line are tried for one that reaches it.
-const DEEPEST: usize = 4;
+const MOST_OVERLAPS: usize = 4;
 
 #[derive(Default)]
 pub struct Outputs {
-    layers: FxHashMap<Layer, Vec<Stretch>>,
+    layers: FxHashMap<LayerKey, Vec<OwnedLines>>,
     /// The latest line on which a rule saw an error.
     latest_error: Option<Position>,
 }
@@ -28,21 +28,21 @@ pub enum Owner {
     Suspect(usize),
 }
 
-struct Stretch {
+struct OwnedLines {
     first: u64,
     last: u64,
     owner: Owner,
 }
 
 #[derive(PartialEq, Eq, Hash)]
-struct Layer {
+struct LayerKey {
     log: LogId,
     stream: Stream,
-    depth: Depth,
+    nesting: Nesting,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Depth {
+enum Nesting {
     Inner,
     /// Its stretches may hold the inner ones, which are another runner's.
     Outer,
@@ -54,26 +54,30 @@ impl Outputs {
     }
 
     pub fn add(&mut self, span: Span, stream: Stream, owner: Owner) {
-        self.add_to(span, stream, owner, Depth::Inner);
+        self.add_to(span, stream, owner, Nesting::Inner);
     }
 
     /// Adds lines that may hold the stretches of another runner.
     pub fn add_outer(&mut self, span: Span, stream: Stream, owner: Owner) {
-        self.add_to(span, stream, owner, Depth::Outer);
+        self.add_to(span, stream, owner, Nesting::Outer);
     }
 
-    fn add_to(&mut self, span: Span, stream: Stream, owner: Owner, depth: Depth) {
+    fn add_to(&mut self, span: Span, stream: Stream, owner: Owner, nesting: Nesting) {
         if span.lines() == 0 {
             return;
         }
         let log = span.log;
-        let layer = Layer { log, stream, depth };
-        let stretches = self.layers.entry(layer).or_default();
-        if let Some(before) = stretches.last_mut()
+        let layer = LayerKey {
+            log,
+            stream,
+            nesting,
+        };
+        let ranges = self.layers.entry(layer).or_default();
+        if let Some(before) = ranges.last_mut()
             && owner == Owner::Innocent
             && before.owner == Owner::Innocent
         {
-            let is_near = (before.last..=before.last + GAP).contains(&span.first);
+            let is_near = (before.last..=before.last + MERGE_GAP).contains(&span.first);
             let end = Position {
                 log,
                 line: before.last,
@@ -84,7 +88,7 @@ impl Outputs {
                 return;
             }
         }
-        stretches.push(Stretch {
+        ranges.push(OwnedLines {
             first: span.first,
             last: span.last,
             owner,
@@ -93,24 +97,28 @@ impl Outputs {
 
     /// Must be called before any line is asked about.
     pub fn put_in_order(&mut self) {
-        for stretches in self.layers.values_mut() {
-            stretches.sort_by_key(|stretch| stretch.first);
+        for ranges in self.layers.values_mut() {
+            ranges.sort_by_key(|range| range.first);
         }
     }
 
     pub fn inner_owner(&self, at: Position, stream: Stream) -> Option<Owner> {
-        self.owner_in(at, stream, Depth::Inner)
+        self.owner_in(at, stream, Nesting::Inner)
     }
 
     pub fn outer_owner(&self, at: Position, stream: Stream) -> Option<Owner> {
-        self.owner_in(at, stream, Depth::Outer)
+        self.owner_in(at, stream, Nesting::Outer)
     }
 
-    fn owner_in(&self, at: Position, stream: Stream, depth: Depth) -> Option<Owner> {
+    fn owner_in(&self, at: Position, stream: Stream, nesting: Nesting) -> Option<Owner> {
         let log = at.log;
-        let stretches = self.layers.get(&Layer { log, stream, depth })?;
-        let started = stretches.partition_point(|stretch| stretch.first <= at.line);
-        let mut nearest = stretches[..started].iter().rev().take(DEEPEST);
-        Some(nearest.find(|stretch| at.line <= stretch.last)?.owner)
+        let ranges = self.layers.get(&LayerKey {
+            log,
+            stream,
+            nesting,
+        })?;
+        let started = ranges.partition_point(|range| range.first <= at.line);
+        let mut nearest = ranges[..started].iter().rev().take(MOST_OVERLAPS);
+        Some(nearest.find(|range| at.line <= range.last)?.owner)
     }
 }

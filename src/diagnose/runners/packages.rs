@@ -50,7 +50,7 @@ impl Packages {
         });
     }
 
-    pub fn note_clue(&mut self, hit: JobHit, text: &mut EventText) {
+    pub fn note_heading(&mut self, hit: JobHit, text: &mut EventText) {
         if !text.rules.get(hit.rule).pattern.has_group("package") {
             return;
         }

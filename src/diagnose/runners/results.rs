@@ -5,12 +5,12 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::ids::Names;
-use super::outcomes::{Account, RunnerId, WantedTests};
+use super::ids::NameIndex;
+use super::outcomes::{Account, OutcomeQuery, RunnerId};
 use super::outputs::Outputs;
 use super::packages::{Package, Packages};
-use super::retries::{Failed, Retries};
-use super::tally::Tally;
+use super::retries::{FailureRecord, Retries};
+use super::tally::RunTally;
 use crate::line::{Position, Stream};
 use crate::model::{Counts, Job, Span, Status, Target, TestError, TestResult, TestStatus, Tests};
 use crate::rules::RuleId;
@@ -23,18 +23,18 @@ pub type TestIndex = usize;
 
 #[derive(Default)]
 pub struct Results {
-    pub tests: Vec<Test>,
+    pub tests: Vec<TestRecord>,
     pub outputs: Outputs,
     by_id: FxHashMap<Target, TestIndex>,
     /// Of the tests that events named.
-    names: Names,
+    names: NameIndex,
     is_closed: bool,
     /// The tool whose reader is at work.
     pub(super) runner: Option<Arc<str>>,
     pub(super) packages: Packages,
     /// That of the line which is being read. Names are looked up in it.
     pub(super) package: Option<Package>,
-    scopes: Vec<Scope>,
+    scopes: Vec<ScopeLine>,
     in_logs: Option<Counts>,
     in_reports: Option<Counts>,
     /// Once the JUnit files are being read: how many of the tests the logs named.
@@ -42,16 +42,16 @@ pub struct Results {
     /// The tests of JUnit files that a report in a log has turned out to mean.
     claimed: FxHashSet<TestIndex>,
     /// What runners have said so far in each stream, for a runner that wraps them.
-    pub(super) activity: FxHashMap<Stream, Activity>,
+    pub(super) stream_summaries: FxHashMap<Stream, StreamSummary>,
     /// The latest output in each stream that a runner captured. A run in there is not this job's.
     pub(super) captured: FxHashMap<Stream, Span>,
     /// All such output that holds clues.
-    pub(super) quoted_clues: Vec<Span>,
+    pub(super) quoted_hints: Vec<Span>,
     /// Tests of which it is asked whether they passed.
-    pub(super) wanted: WantedTests,
-    pub(super) accounts: FxHashMap<RunnerId, Account>,
+    pub(super) query: OutcomeQuery,
+    pub(super) summaries: FxHashMap<RunnerId, Account>,
     /// The last line on which each rule for a tool's good end matched.
-    pub(super) good_ends: FxHashMap<RuleId, Position>,
+    pub(super) success_lines: FxHashMap<RuleId, Position>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -68,7 +68,7 @@ pub enum State {
     ReplacedBy(TestIndex),
 }
 
-pub struct Test {
+pub struct TestRecord {
     pub id: Target,
     /// The id, without any package before it.
     pub name: Target,
@@ -94,12 +94,12 @@ pub struct Test {
 }
 
 #[derive(Clone, Copy, Default)]
-pub struct Activity {
+pub struct StreamSummary {
     pub counts: Counts,
     pub first_failed: Option<TestIndex>,
 }
 
-struct Scope {
+struct ScopeLine {
     at: Position,
     stream: Stream,
     name: String,
@@ -134,7 +134,7 @@ impl Results {
             self.names.add(name.clone(), index);
         }
         self.by_id.insert(id.clone(), index);
-        self.tests.push(Test {
+        self.tests.push(TestRecord {
             id,
             name,
             package: self.package_name(),
@@ -156,13 +156,13 @@ impl Results {
 
     pub fn by_id(&self, name: &str) -> Option<TestIndex> {
         let mut known = self
-            .spellings(name)
+            .possible_ids(name)
             .filter_map(|id| self.by_id.get(&*id).copied());
         known.find(|&test| self.is_in_package(test))
     }
 
     /// The ids that a test or a scope of this package may have.
-    fn spellings<'a>(&self, name: &'a str) -> impl Iterator<Item = Cow<'a, str>> + use<'a> {
+    fn possible_ids<'a>(&self, name: &'a str) -> impl Iterator<Item = Cow<'a, str>> + use<'a> {
         let qualified = self
             .package
             .as_ref()
@@ -184,26 +184,26 @@ impl Results {
     }
 
     pub(super) fn note_pass(&mut self, name: &str, at: Position) {
-        for id in self.spellings(name) {
-            self.wanted.note_pass(&id, at);
+        for id in self.possible_ids(name) {
+            self.query.note_pass(&id, at);
         }
     }
 
     pub(super) fn note_skip(&mut self, name: &str) {
-        for id in self.spellings(name) {
-            self.wanted.note_skip(&id);
+        for id in self.possible_ids(name) {
+            self.query.note_skip(&id);
         }
     }
 
     pub(super) fn note_scope(&mut self, name: &str, at: Position) {
-        for id in self.spellings(name) {
-            self.wanted.note_scope(&id, at);
+        for id in self.possible_ids(name) {
+            self.query.note_scope(&id, at);
         }
     }
 
     pub(super) fn note_scope_passed(&mut self, name: &str, at: Position) {
-        for id in self.spellings(name) {
-            self.wanted.note_scope_passed(&id, at);
+        for id in self.possible_ids(name) {
+            self.query.note_scope_passed(&id, at);
         }
     }
 
@@ -273,7 +273,7 @@ impl Results {
 
     pub(super) fn add_scope(&mut self, at: Position, stream: Stream, name: String) {
         if self.scopes.len() < MOST_LISTED {
-            self.scopes.push(Scope { at, stream, name });
+            self.scopes.push(ScopeLine { at, stream, name });
         }
     }
 
@@ -286,24 +286,28 @@ impl Results {
     }
 
     /// Of the runner whose reader is at work.
-    pub(super) fn account(&mut self) -> &mut Account {
+    pub(super) fn runner_summary(&mut self) -> &mut Account {
         let prefix = self.package.as_ref().filter(|package| package.is_prefix);
         let runner = RunnerId {
             tool: self.runner.clone().unwrap_or_default(),
             package: prefix.map(|package| package.name.clone()),
         };
-        self.accounts.entry(runner).or_default()
+        self.summaries.entry(runner).or_default()
     }
 
     /// Takes the counts of one run of a runner, and starts its tally afresh.
-    pub(super) fn take_tally(&mut self, stream: Stream, tally: &mut Tally) {
+    pub(super) fn record_run(&mut self, stream: Stream, tally: &mut RunTally) {
         let (named, has_total) = (tally.seen, tally.has_total());
         let Some(counts) = tally.take() else {
             return;
         };
-        self.account().add_run(counts, named, has_total);
-        self.wanted.retries.note_run(counts);
-        self.activity.entry(stream).or_default().counts.add(counts);
+        self.runner_summary().add_run(counts, named, has_total);
+        self.query.retries.note_run(counts);
+        self.stream_summaries
+            .entry(stream)
+            .or_default()
+            .counts
+            .add(counts);
         let sum = if self.from_logs.is_some() {
             &mut self.in_reports
         } else {
@@ -313,12 +317,12 @@ impl Results {
     }
 
     pub(super) fn note_failure(&mut self, stream: Stream, test: TestIndex) {
-        let activity = self.activity.entry(stream).or_default();
-        activity.first_failed.get_or_insert(test);
+        let stream_summaries = self.stream_summaries.entry(stream).or_default();
+        stream_summaries.first_failed.get_or_insert(test);
     }
 
     /// Takes back the failures that a runner counted in an attempt that its wrapper then repeated with success.
-    pub(super) fn forgive(&mut self, failures: u64) {
+    pub(super) fn uncount_failures(&mut self, failures: u64) {
         if let Some(counts) = &mut self.in_logs {
             counts.failed = counts.failed.saturating_sub(failures);
             counts.passed = Some(failures.saturating_add(counts.passed.unwrap_or(0)));
@@ -343,8 +347,8 @@ impl Results {
     /// The failed tests, to ask of each whether it passed later.
     pub(super) fn retries(&self) -> Retries {
         let failed = self.tests.iter().filter(|test| test.state == State::Failed);
-        let entry = |test: &Test| {
-            let failed = Failed::new(test.last_error, test.runner.is_some());
+        let entry = |test: &TestRecord| {
+            let failed = FailureRecord::new(test.last_error, test.runner.is_some());
             (test.id.clone(), failed)
         };
         Retries::new(failed.map(entry).collect())
@@ -356,8 +360,8 @@ impl Results {
         (hit.at.is_in(captured) && hit.at.line > captured.first).then_some(captured)
     }
 
-    pub(super) fn wants_passes(&self) -> bool {
-        !self.wanted.is_empty()
+    pub(super) fn tracks_passes(&self) -> bool {
+        !self.query.is_empty()
     }
 
     /// `None` if the job shows no tests. `status` is the job's, as it was in the end.
@@ -387,12 +391,12 @@ impl Results {
         let counts = joint_counts(in_logs, self.in_reports.unwrap_or_default(), &results);
         let mut tests = Tests::new(counts, results);
         tests.unfinished = unfinished;
-        tests.quoted_clues = self.quoted_clues;
+        tests.quoted_clues = self.quoted_hints;
         Some(tests)
     }
 }
 
-impl Test {
+impl TestRecord {
     /// In what has passed, a result that is missing was only not printed.
     fn is_unfinished(&self, job: &Job, job_status: Status) -> bool {
         let has_passed = job_status == Status::Passed || is_in_passed_step(job, self.at);

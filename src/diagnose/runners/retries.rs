@@ -5,11 +5,11 @@ use std::ops::Bound::{Excluded, Unbounded};
 
 use rustc_hash::FxHashSet;
 
-use super::event::Event;
+use super::event::RunnerEvent;
 use super::ids::{SCOPE_SEPARATORS, ids_cleared_by_pass};
 use crate::line::Position;
 use crate::model::{Counts, Target};
-use crate::rules::{Groups, Says};
+use crate::rules::{EventKind, Groups};
 
 /// A retry is sought among this many runs after a failed one.
 const MOST_LATER: usize = 10;
@@ -26,10 +26,10 @@ pub enum Sequel {
 
 #[derive(Default)]
 pub struct Retries {
-    tests: BTreeMap<Target, Failed>,
+    tests: BTreeMap<Target, FailureRecord>,
     last_named_pass: Option<Position>,
     last_counted_scope: Option<Position>,
-    runs: Runs,
+    runs: RunHistory,
     pub shows_commands: bool,
     /// The sizes of the failed runs that no passing run has matched.
     unrepeated: FxHashSet<Option<u64>>,
@@ -37,7 +37,7 @@ pub struct Retries {
 }
 
 impl Retries {
-    pub fn new(tests: BTreeMap<Target, Failed>) -> Self {
+    pub fn new(tests: BTreeMap<Target, FailureRecord>) -> Self {
         Self {
             tests,
             ..Self::default()
@@ -71,15 +71,17 @@ impl Retries {
     }
 
     /// Takes the numbers on a runner's line, before its reader does.
-    pub fn note_event(&mut self, event: &mut Event) {
+    pub fn note_event(&mut self, event: &mut RunnerEvent) {
         if self.is_empty() {
             return;
         }
-        let says = event.form.says;
-        match says {
-            Says::Begun if event.groups().get("repeated").is_some() => self.runs.note_last_failed(),
-            Says::Total => self.runs.note_total(event.at(), &event.groups()),
-            Says::Scope | Says::ScopePassed | Says::Subtotal => {
+        let kind = event.spec.kind;
+        match kind {
+            EventKind::Begun if event.groups().get("repeated").is_some() => {
+                self.runs.note_last_failed()
+            }
+            EventKind::Total => self.runs.note_total(event.at(), &event.groups()),
+            EventKind::Scope | EventKind::ScopePassed | EventKind::Subtotal => {
                 self.note_counted_scope(event.at(), &event.groups());
             }
             _ => {}
@@ -87,12 +89,12 @@ impl Retries {
     }
 
     fn note_counted_scope(&mut self, at: Position, groups: &Groups) {
-        let (Some(scope), Some(counts)) = (groups.get("scope"), ScopeCounts::of(groups)) else {
+        let (Some(scope), Some(counts)) = (groups.get("scope"), ScopeCounts::parse(groups)) else {
             return;
         };
         self.last_counted_scope = Some(at);
         let ran = Some(counts.ran);
-        for test in inside(&mut self.tests, scope) {
+        for test in tests_in_scope(&mut self.tests, scope) {
             if at <= test.at {
                 test.ran_in_scope = ran;
             } else if !counts.has_failed {
@@ -107,7 +109,7 @@ impl Retries {
         if self.last_counted_scope == Some(at) {
             return;
         }
-        for test in inside(&mut self.tests, scope).filter(|test| test.at < at) {
+        for test in tests_in_scope(&mut self.tests, scope).filter(|test| test.at < at) {
             if has_passed {
                 test.scope_passes.push(ScopePass { at, ran: None });
             } else {
@@ -128,12 +130,12 @@ impl Retries {
         }
     }
 
-    pub fn sequel(&self) -> Sequel {
+    pub fn outcome(&self) -> Sequel {
         let mut passes = Vec::new();
         for test in self.tests.values() {
             match test.passed.or_else(|| self.unnamed_pass(test)) {
                 Some(at) => passes.push(at),
-                None if self.was_passed_over(test) => return Sequel::OtherTests,
+                None if self.was_left_out(test) => return Sequel::OtherTests,
                 None => {}
             }
         }
@@ -145,7 +147,7 @@ impl Retries {
     }
 
     /// Where `test` passed with its whole scope, or in a run whose command shows that it was included.
-    fn unnamed_pass(&self, test: &Failed) -> Option<Position> {
+    fn unnamed_pass(&self, test: &FailureRecord) -> Option<Position> {
         if test.is_skipped {
             return None;
         }
@@ -160,7 +162,7 @@ impl Retries {
     }
 
     /// Whether a scope passed with all the tests that ran when `test` failed, and not with a selection of them.
-    fn is_whole(&self, pass: &ScopePass, test: &Failed) -> bool {
+    fn is_whole(&self, pass: &ScopePass, test: &FailureRecord) -> bool {
         let first = self.runs.of_failure(test.at);
         let later = self.runs.around(pass.at);
         let runs = first.zip(later);
@@ -175,7 +177,7 @@ impl Retries {
     }
 
     /// Whether tests passed after `test` failed, and nothing shows it among them. Where no names tell, the runs' sizes do.
-    fn was_passed_over(&self, test: &Failed) -> bool {
+    fn was_left_out(&self, test: &FailureRecord) -> bool {
         if !test.scope_passes.is_empty() {
             return true;
         }
@@ -188,10 +190,10 @@ impl Retries {
 }
 
 /// The tests of a file, class or package.
-fn inside<'a>(
-    tests: &'a mut BTreeMap<Target, Failed>,
+fn tests_in_scope<'a>(
+    tests: &'a mut BTreeMap<Target, FailureRecord>,
     scope: &'a str,
-) -> impl Iterator<Item = &'a mut Failed> {
+) -> impl Iterator<Item = &'a mut FailureRecord> {
     let from_scope = tests.range_mut(Target::from(scope)..);
     let alike = from_scope.map_while(move |(id, test)| Some((id.strip_prefix(scope)?, test)));
     alike
@@ -200,7 +202,7 @@ fn inside<'a>(
 }
 
 /// A failed test, and what was said of it after its last failure.
-pub struct Failed {
+pub struct FailureRecord {
     at: Position,
     /// A runner's event gave its id, so a pass would have the same.
     has_full_id: bool,
@@ -213,7 +215,7 @@ pub struct Failed {
     is_skipped: bool,
 }
 
-impl Failed {
+impl FailureRecord {
     pub fn new(at: Position, has_full_id: bool) -> Self {
         Self {
             at,
@@ -240,7 +242,7 @@ struct ScopeCounts {
 
 impl ScopeCounts {
     /// `None` for a line that names a scope, and does not count its tests.
-    fn of(groups: &Groups) -> Option<Self> {
+    fn parse(groups: &Groups) -> Option<Self> {
         if let Some(marks) = groups.get("marks") {
             let ran = marks.matches(['.', 'F', 'E']).count() as u64;
             let has_failed = marks.contains(['F', 'E']);
@@ -258,30 +260,30 @@ impl ScopeCounts {
 }
 
 #[derive(Default)]
-struct Runs {
+struct RunHistory {
     /// By the line of each one's total.
-    ended: BTreeMap<Position, Run>,
+    ended: BTreeMap<Position, RunnerRun>,
     /// Of the run that has not ended.
-    command: Option<Command>,
+    command: Option<RunCommand>,
 }
 
-impl Runs {
+impl RunHistory {
     fn note_command(&mut self, groups: &Groups) {
         self.command = match groups.get("last_failed") {
-            Some(_) => Some(Command::LastFailed),
+            Some(_) => Some(RunCommand::LastFailed),
             None => groups
                 .get("command")
-                .map(|line| Command::Echoed(line.to_owned())),
+                .map(|line| RunCommand::Echoed(line.to_owned())),
         };
     }
 
     /// Notes that the runner itself says that it runs only the tests that failed last time.
     fn note_last_failed(&mut self) {
-        self.command = Some(Command::LastFailed);
+        self.command = Some(RunCommand::LastFailed);
     }
 
     fn note_total(&mut self, at: Position, groups: &Groups) {
-        let run = Run {
+        let run = RunnerRun {
             command: self.command.take(),
             ran: groups
                 .count("passed")
@@ -294,19 +296,19 @@ impl Runs {
     }
 
     /// The run that a line is in.
-    fn around(&self, at: Position) -> Option<&Run> {
+    fn around(&self, at: Position) -> Option<&RunnerRun> {
         self.ended.range(at..).next().map(|(_, run)| run)
     }
 
     /// The run of a test that failed on a line. `None` if it ended with no total.
-    fn of_failure(&self, at: Position) -> Option<&Run> {
+    fn of_failure(&self, at: Position) -> Option<&RunnerRun> {
         self.around(at).filter(|run| run.failed > 0)
     }
 
     /// The end of a passing run of just the tests that failed in the run around `failure`.
     fn rerun_of_failed(&self, failure: Position) -> Option<Position> {
         self.pass_after(failure, |first, later| {
-            later.command == Some(Command::LastFailed) && later.ran == first.failed
+            later.command == Some(RunCommand::LastFailed) && later.ran == first.failed
         })
     }
 
@@ -318,7 +320,11 @@ impl Runs {
     }
 
     /// Other tests may fail in the retry, and pass in a further one.
-    fn pass_after(&self, failure: Position, is_retry: fn(&Run, &Run) -> bool) -> Option<Position> {
+    fn pass_after(
+        &self,
+        failure: Position,
+        is_retry: fn(&RunnerRun, &RunnerRun) -> bool,
+    ) -> Option<Position> {
         let (end, first) = self.ended.range(failure..).next()?;
         let later = self.ended.range((Excluded(end), Unbounded));
         let mut from_retry = later
@@ -329,8 +335,8 @@ impl Runs {
     }
 }
 
-struct Run {
-    command: Option<Command>,
+struct RunnerRun {
+    command: Option<RunCommand>,
     /// How many tests passed or failed.
     ran: u64,
     failed: u64,
@@ -338,7 +344,7 @@ struct Run {
     deselected: u64,
 }
 
-impl Run {
+impl RunnerRun {
     /// Whether it left out no test, or as many as `earlier` did. Two halves of a suite leave out as many too.
     fn selects_as(&self, earlier: Option<&Self>) -> bool {
         let is_as_many = earlier.is_some_and(|earlier| earlier.deselected == self.deselected);
@@ -347,7 +353,7 @@ impl Run {
 }
 
 #[derive(PartialEq)]
-enum Command {
+enum RunCommand {
     /// As a shell echoed it.
     Echoed(String),
     /// It runs only the tests that failed last time.

@@ -5,19 +5,19 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashSet;
 
-use super::Reader;
-use super::event::{Event, EventText};
+use super::EventReader;
+use super::event::{EventText, RunnerEvent};
 use super::outputs::Owner;
 use super::results::{Results, State, TestIndex};
-use super::tally::Tally;
+use super::tally::RunTally;
 use super::test_lines::TestLines;
 use crate::line::{Position, Stream};
-use crate::rules::Says;
+use crate::rules::EventKind;
 
 #[derive(Default)]
-pub struct Plain {
+pub struct Sequential {
     stream: Stream,
-    tally: Tally,
+    tally: RunTally,
     scope: Option<Rc<str>>,
     has_begun: bool,
     lines: TestLines,
@@ -30,52 +30,55 @@ pub struct Plain {
     is_recapping: bool,
 }
 
-impl Reader for Plain {
-    fn read(&mut self, event: &mut Event, results: &mut Results) {
+impl EventReader for Sequential {
+    fn read(&mut self, event: &mut RunnerEvent, results: &mut Results) {
         self.lines.end_below(event.line() - 1, results);
-        let mut says = event.form.says;
+        let mut kind = event.spec.kind;
         if self.is_recapping {
-            says = match says {
-                Says::Failed => Says::Listed,
-                Says::Retried => return self.recap_retry(event, results),
-                Says::Passed | Says::Skipped => return,
+            kind = match kind {
+                EventKind::Failed => EventKind::Listed,
+                EventKind::Retried => return self.recap_retry(event, results),
+                EventKind::Passed | EventKind::Skipped => return,
                 other => other,
             };
         }
-        let may_follow_total = matches!(says, Says::Total | Says::Listed | Says::Flaky);
+        let may_follow_total = matches!(
+            kind,
+            EventKind::Total | EventKind::Listed | EventKind::Flaky
+        );
         if self.tally.has_total() && !may_follow_total {
             self.end_run(results);
         }
-        self.note_progress(says, event);
-        match says {
-            Says::Begun => {
-                self.is_recapping = event.form.recaps;
+        self.note_progress(kind, event);
+        match kind {
+            EventKind::Begun => {
+                self.is_recapping = event.spec.recaps;
                 if !self.is_recapping {
                     self.finish(event.line() - 1, event.text, results);
                     self.has_begun = true;
-                    take_plan(event, results);
+                    handle_plan(event, results);
                 }
             }
-            Says::Scope | Says::ScopePassed => self.take_scope(event, results),
-            Says::Started => self.lines.start(event, self.scope.clone()),
-            Says::Crashed => {
+            EventKind::Scope | EventKind::ScopePassed => self.handle_scope(event, results),
+            EventKind::Started => self.lines.start(event, self.scope.clone()),
+            EventKind::Crashed => {
                 if self.is_between_tests() {
                     self.lines.start(event, self.scope.clone());
                 }
             }
-            Says::Passed => self.pass(event, results),
-            Says::Failed | Says::Retried => self.fail(event, results),
-            Says::Skipped => self.skip(event, results),
-            Says::Listed if event.rule.items.is_some() => {
-                self.take_list(event, State::Failed, results)
+            EventKind::Passed => self.pass(event, results),
+            EventKind::Failed | EventKind::Retried => self.fail(event, results),
+            EventKind::Skipped => self.skip(event, results),
+            EventKind::Listed if event.rule.items.is_some() => {
+                self.handle_list(event, State::Failed, results)
             }
-            Says::Listed => self.take_listed(event, results),
-            Says::Flaky => self.take_flaky(event, results),
-            Says::Printed => self.take_printed(event, results),
-            Says::Command | Says::TitlePassed | Says::Running => {}
-            Says::Stopped => self.stop(event, results),
-            Says::Subtotal => self.take_subtotal(event, results),
-            Says::Total => self.take_total(event, results),
+            EventKind::Listed => self.handle_listed(event, results),
+            EventKind::Flaky => self.handle_flaky(event, results),
+            EventKind::Printed => self.handle_printed(event, results),
+            EventKind::Command | EventKind::TitlePassed | EventKind::Running => {}
+            EventKind::Stopped => self.stop(event, results),
+            EventKind::Subtotal => self.handle_subtotal(event, results),
+            EventKind::Total => self.handle_total(event, results),
         }
     }
 
@@ -97,7 +100,7 @@ impl Reader for Plain {
     }
 }
 
-impl Plain {
+impl Sequential {
     pub fn new(stream: Stream) -> Self {
         Self {
             stream,
@@ -124,38 +127,40 @@ impl Plain {
                 listed.attempts += 1;
             }
         }
-        results.take_tally(self.stream, &mut self.tally);
+        results.record_run(self.stream, &mut self.tally);
         self.failed.clear();
         self.may_pass.clear();
         self.lines.forget_early_output();
         self.has_begun = false;
     }
 
-    fn id(&self, event: &mut Event) -> Option<String> {
+    fn id(&self, event: &mut RunnerEvent) -> Option<String> {
         self.lines.id(event, self.scope.as_deref())
     }
 
     /// Keeps count of which concurrent tests are still out.
-    fn note_progress(&mut self, says: Says, event: &mut Event) {
-        match says {
-            Says::Running => {
+    fn note_progress(&mut self, kind: EventKind, event: &mut RunnerEvent) {
+        match kind {
+            EventKind::Running => {
                 if let Some(id) = self.id(event) {
                     self.concurrent.entry(id).or_insert(event.at());
                 }
             }
-            Says::Passed | Says::Failed | Says::Skipped if !self.concurrent.is_empty() => {
+            EventKind::Passed | EventKind::Failed | EventKind::Skipped
+                if !self.concurrent.is_empty() =>
+            {
                 if let Some(id) = self.id(event) {
                     self.concurrent.remove(&id);
                 }
             }
-            Says::Total => self.concurrent.clear(),
+            EventKind::Total => self.concurrent.clear(),
             _ => {}
         }
     }
 
-    fn pass(&mut self, event: &mut Event, results: &mut Results) {
+    fn pass(&mut self, event: &mut RunnerEvent, results: &mut Results) {
         self.tally.count_pass();
-        if (results.wants_passes() || !self.may_pass.is_empty())
+        if (results.tracks_passes() || !self.may_pass.is_empty())
             && let Some(id) = self.id(event)
         {
             results.note_pass(&id, event.at());
@@ -169,9 +174,9 @@ impl Plain {
         self.lines.assign(event, Owner::Innocent, results);
     }
 
-    fn skip(&mut self, event: &mut Event, results: &mut Results) {
+    fn skip(&mut self, event: &mut RunnerEvent, results: &mut Results) {
         self.tally.seen.skipped += 1;
-        if results.wants_passes()
+        if results.tracks_passes()
             && let Some(id) = self.id(event)
         {
             results.note_skip(&id);
@@ -189,15 +194,20 @@ impl Plain {
     }
 
     /// The test of a result, which is listed in `state` if it is new.
-    fn list(&self, event: &mut Event, state: State, results: &mut Results) -> Option<TestIndex> {
+    fn list(
+        &self,
+        event: &mut RunnerEvent,
+        state: State,
+        results: &mut Results,
+    ) -> Option<TestIndex> {
         let id = self.id(event)?;
         results
             .by_id_or_in_logs(&id)
             .or_else(|| results.list(&id, state, event.at()))
     }
 
-    fn fail(&mut self, event: &mut Event, results: &mut Results) {
-        let is_final = event.form.says == Says::Failed;
+    fn fail(&mut self, event: &mut RunnerEvent, results: &mut Results) {
+        let is_final = event.spec.kind == EventKind::Failed;
         let state = if is_final {
             State::Failed
         } else {
@@ -228,14 +238,14 @@ impl Plain {
             }
             results.note_failure(self.stream, test);
         }
-        if !is_final || event.form.may_retry {
+        if !is_final || event.spec.may_retry {
             self.may_pass.insert(test);
         }
         self.lines.assign(event, Owner::Test(test), results);
     }
 
     /// Unless an earlier line named the test, the list is all that tells of its attempts.
-    fn recap_retry(&mut self, event: &mut Event, results: &mut Results) {
+    fn recap_retry(&mut self, event: &mut RunnerEvent, results: &mut Results) {
         let id = event.id(self.scope.as_deref());
         let listed = id.and_then(|id| results.list(&id, State::Retried, event.at()));
         if let Some(test) = listed
@@ -247,7 +257,7 @@ impl Plain {
     }
 
     /// A list that names the test on its own line.
-    fn take_listed(&mut self, event: &mut Event, results: &mut Results) {
+    fn handle_listed(&mut self, event: &mut RunnerEvent, results: &mut Results) {
         let Some(id) = event.id(self.scope.as_deref()) else {
             return;
         };
@@ -272,7 +282,7 @@ impl Plain {
     }
 
     /// A list under a heading. It words the names in its own way, so it counts only if no failure was named before.
-    fn take_list(&mut self, event: &mut Event, state: State, results: &mut Results) {
+    fn handle_list(&mut self, event: &mut RunnerEvent, state: State, results: &mut Results) {
         if self.tally.seen.failed > 0 {
             return;
         }
@@ -281,7 +291,7 @@ impl Plain {
         }
     }
 
-    fn take_flaky(&mut self, event: &mut Event, results: &mut Results) {
+    fn handle_flaky(&mut self, event: &mut RunnerEvent, results: &mut Results) {
         let mut names = event.item_names();
         names.extend(event.id(self.scope.as_deref()));
         for name in names {
@@ -297,9 +307,9 @@ impl Plain {
         }
     }
 
-    fn take_printed(&mut self, event: &mut Event, results: &mut Results) {
+    fn handle_printed(&mut self, event: &mut RunnerEvent, results: &mut Results) {
         let groups = event.groups();
-        if event.form.output_follows {
+        if event.spec.output_follows {
             let test = self.id(event).and_then(|id| results.by_id(&id));
             let captured = self.lines.capture(event, results);
             if let Some((test, span)) = test.zip(captured) {
@@ -312,20 +322,20 @@ impl Plain {
         } else if let Some(reason) = groups.get("reason") {
             self.lines.hold_unnamed(reason, event);
         } else {
-            self.lines.assign_to_nobody(event, results);
+            self.lines.ignore_output(event, results);
         }
     }
 
-    fn take_scope(&mut self, event: &mut Event, results: &mut Results) {
-        let says = event.form.says;
-        if says == Says::ScopePassed && !results.wants_passes() {
+    fn handle_scope(&mut self, event: &mut RunnerEvent, results: &mut Results) {
+        let kind = event.spec.kind;
+        if kind == EventKind::ScopePassed && !results.tracks_passes() {
             return;
         }
         let Some(scope) = event.groups().get("scope").map(str::to_owned) else {
             return;
         };
-        results.account().names_scopes = true;
-        if says == Says::Scope {
+        results.runner_summary().names_scopes = true;
+        if kind == EventKind::Scope {
             results.note_scope(&scope, event.at());
             self.set_scope(&scope);
             results.add_scope(event.at(), self.stream, scope);
@@ -335,34 +345,34 @@ impl Plain {
     }
 
     /// The line may name the test that was running: `CartTest#test_adds = Interrupted. Exiting...`
-    fn stop(&mut self, event: &mut Event, results: &mut Results) {
+    fn stop(&mut self, event: &mut RunnerEvent, results: &mut Results) {
         let mut last_line = event.line() - 1;
         if event.groups().get("test").is_some() {
             self.lines.start(event, self.scope.clone());
             last_line = event.line();
         }
         self.lines.end_running(last_line, event.text, results);
-        results.account().has_stopped_early = true;
+        results.runner_summary().has_stopped_early = true;
     }
 
-    fn take_total(&mut self, event: &mut Event, results: &mut Results) {
+    fn handle_total(&mut self, event: &mut RunnerEvent, results: &mut Results) {
         let groups = event.groups();
         self.tally.add_total(&groups);
         if groups.get("flaky").is_some() && event.rule.items.is_some() {
-            self.take_flaky(event, results);
+            self.handle_flaky(event, results);
         } else if groups.get("unfinished").is_some() {
-            self.take_list(event, State::Unfinished, results);
+            self.handle_list(event, State::Unfinished, results);
         } else {
-            self.take_list(event, State::Failed, results);
+            self.handle_list(event, State::Failed, results);
         }
-        let account = results.account();
+        let summary = results.runner_summary();
         let deselected = groups.count("deselected");
-        account.deselected = account.deselected.saturating_add(deselected);
+        summary.deselected = summary.deselected.saturating_add(deselected);
         self.lines.forget_running();
-        self.is_recapping = event.form.recaps;
+        self.is_recapping = event.spec.recaps;
     }
 
-    fn take_subtotal(&mut self, event: &mut Event, results: &mut Results) {
+    fn handle_subtotal(&mut self, event: &mut RunnerEvent, results: &mut Results) {
         let groups = event.groups();
         self.tally.add_subtotal(&groups);
         if groups.sum("failed") == Some(0)
@@ -374,9 +384,9 @@ impl Plain {
 }
 
 /// Notes what a runner says that it is about to run.
-fn take_plan(event: &mut Event, results: &mut Results) {
+fn handle_plan(event: &mut RunnerEvent, results: &mut Results) {
     let groups = event.groups();
-    let account = results.account();
-    account.found = account.found.saturating_add(groups.count("found"));
-    account.repeated = account.repeated.saturating_add(groups.count("repeated"));
+    let summary = results.runner_summary();
+    summary.found = summary.found.saturating_add(groups.count("found"));
+    summary.repeated = summary.repeated.saturating_add(groups.count("repeated"));
 }

@@ -4,16 +4,16 @@ use crate::model::Counts;
 use crate::rules::Groups;
 
 #[derive(Default)]
-pub struct Tally {
-    total: Option<Numbers>,
-    subtotals: Option<Numbers>,
+pub struct RunTally {
+    total: Option<ReportedCounts>,
+    subtotals: Option<ReportedCounts>,
     /// The results that were printed one by one.
     pub seen: Counts,
     /// The failed attempts of tests that then passed, where the runner counts each attempt.
     pub retried: u64,
 }
 
-impl Tally {
+impl RunTally {
     pub fn has_total(&self) -> bool {
         self.total.is_some()
     }
@@ -34,8 +34,8 @@ impl Tally {
     /// Starts afresh. `None` if nothing was counted.
     pub fn take(&mut self) -> Option<Counts> {
         let tally = std::mem::take(self);
-        if let Some(numbers) = tally.total.or(tally.subtotals) {
-            return Some(numbers.into_counts(tally.retried));
+        if let Some(reported) = tally.total.or(tally.subtotals) {
+            return Some(reported.into_counts(tally.retried));
         }
         if tally.seen == Counts::default() {
             return None;
@@ -45,13 +45,13 @@ impl Tally {
 }
 
 #[derive(Clone, Copy, Default)]
-struct Numbers {
+struct ReportedCounts {
     counts: Counts,
     /// Of all tests. The passed ones follow from it.
     all: Option<u64>,
 }
 
-impl Numbers {
+impl ReportedCounts {
     fn add(&mut self, groups: &Groups) {
         self.counts.add(Counts {
             passed: groups.sum("passed"),

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
-use super::event::{Event, EventText};
+use super::event::{EventText, RunnerEvent};
 use super::outputs::Owner;
 use super::results::{Results, State, TestIndex};
 use crate::line::Stream;
@@ -21,26 +21,26 @@ pub struct TestLines {
     /// Output printed ahead of its test's result, by the test's name.
     held_by_name: FxHashMap<String, Vec<Span>>,
     /// Reports that name no test, in the log's order.
-    held_unnamed: VecDeque<Unnamed>,
-    running: Option<Running>,
+    held_unnamed: VecDeque<UnnamedReport>,
+    running: Option<RunningTest>,
     /// The lines under the latest result, which end at the next event.
-    below: Option<Below>,
+    below: Option<OutputBelow>,
 }
 
-struct Running {
+struct RunningTest {
     hit: JobHit,
     within: Span,
     scope: Option<Rc<str>>,
 }
 
-struct Below {
+struct OutputBelow {
     /// To the end of the step.
     span: Span,
     owner: Owner,
 }
 
 /// A report that gives a reason, and names no test.
-struct Unnamed {
+struct UnnamedReport {
     reason: String,
     span: Span,
 }
@@ -61,8 +61,8 @@ impl TestLines {
         self.below.is_some()
     }
 
-    pub fn start(&mut self, event: &Event, scope: Option<Rc<str>>) {
-        self.running = Some(Running {
+    pub fn start(&mut self, event: &RunnerEvent, scope: Option<Rc<str>>) {
+        self.running = Some(RunningTest {
             hit: event.hit,
             within: event.within,
             scope,
@@ -79,7 +79,7 @@ impl TestLines {
     }
 
     /// The id of a result's test. A result that names none is that of the running test.
-    pub fn id(&self, event: &mut Event, scope: Option<&str>) -> Option<String> {
+    pub fn id(&self, event: &mut RunnerEvent, scope: Option<&str>) -> Option<String> {
         if let Some(id) = event.id(scope) {
             return Some(id);
         }
@@ -88,7 +88,7 @@ impl TestLines {
     }
 
     /// The name of a result's test, without its scope.
-    pub fn name(&self, event: &mut Event) -> Option<String> {
+    pub fn name(&self, event: &mut RunnerEvent) -> Option<String> {
         if let Some(name) = event.groups().get("test") {
             return Some(name.to_owned());
         }
@@ -97,7 +97,7 @@ impl TestLines {
     }
 
     /// Gives `owner` the lines of a result: from the test's start, and on below if its output is there.
-    pub fn assign(&mut self, event: &mut Event, owner: Owner, results: &mut Results) {
+    pub fn assign(&mut self, event: &mut RunnerEvent, owner: Owner, results: &mut Results) {
         if !self.held_by_name.is_empty()
             && let Some(name) = self.name(event)
         {
@@ -118,16 +118,16 @@ impl TestLines {
                 });
             }
         }
-        if event.form.output_follows {
+        if event.spec.output_follows {
             span.last = event.within.last;
-            self.below = Some(Below { span, owner });
+            self.below = Some(OutputBelow { span, owner });
         } else if owner != Owner::Innocent || span.lines() > 1 {
             results.outputs.add(span, self.stream, owner);
         }
     }
 
     /// Holds what the test `name` printed until its result comes.
-    pub fn hold_named(&mut self, name: &str, event: &mut Event) {
+    pub fn hold_named(&mut self, name: &str, event: &mut RunnerEvent) {
         let mut span = event.at().as_span();
         span.last = event.last_line().unwrap_or(span.first);
         if self.held_by_name.len() < MOST_HELD {
@@ -139,17 +139,17 @@ impl TestLines {
     }
 
     /// Holds a report that names no test until a list gives one the same `reason`.
-    pub fn hold_unnamed(&mut self, reason: &str, event: &Event) {
+    pub fn hold_unnamed(&mut self, reason: &str, event: &RunnerEvent) {
         if self.held_unnamed.len() < MOST_HELD {
             let reason = reason.to_owned();
             let span = event.at().as_span();
-            self.held_unnamed.push_back(Unnamed { reason, span });
+            self.held_unnamed.push_back(UnnamedReport { reason, span });
         }
     }
 
     /// Gives `test` the report that was held with its `reason`.
     pub fn assign_unnamed(&mut self, reason: &str, test: TestIndex, results: &mut Results) {
-        let has_reason = |report: &Unnamed| match reason.strip_suffix("...") {
+        let has_reason = |report: &UnnamedReport| match reason.strip_suffix("...") {
             Some(start) => report.reason.starts_with(start),
             None => report.reason == reason,
         };
@@ -163,19 +163,19 @@ impl TestLines {
     }
 
     /// Marks the output under an event as holding no error.
-    pub fn assign_to_nobody(&mut self, event: &mut Event, results: &mut Results) {
+    pub fn ignore_output(&mut self, event: &mut RunnerEvent, results: &mut Results) {
         let owner = Owner::Innocent;
         match self.capture(event, results) {
             Some(span) => results.outputs.add(span, self.stream, owner),
             None => {
                 let span = event.rest_of_step();
-                self.below = Some(Below { span, owner });
+                self.below = Some(OutputBelow { span, owner });
             }
         }
     }
 
     /// Marks the output under an event as holding no event, if the event's rule says where it ends.
-    pub fn capture(&self, event: &mut Event, results: &mut Results) -> Option<Span> {
+    pub fn capture(&self, event: &mut RunnerEvent, results: &mut Results) -> Option<Span> {
         let span = Span {
             first: event.line(),
             last: event.last_line()?,
@@ -186,7 +186,7 @@ impl TestLines {
     }
 
     pub fn end_below(&mut self, last_line: u64, results: &mut Results) {
-        let Some(Below { mut span, owner }) = self.below.take() else {
+        let Some(OutputBelow { mut span, owner }) = self.below.take() else {
             return;
         };
         span.last = span.last.min(last_line);
@@ -199,7 +199,7 @@ impl TestLines {
 
     /// Lists the test that was still running when the runner's output ended.
     pub fn end_running(&mut self, last_line: u64, text: &mut EventText, results: &mut Results) {
-        if let Some(Running { hit, within, scope }) = self.running.take()
+        if let Some(RunningTest { hit, within, scope }) = self.running.take()
             && let Some(id) = text.id_of(hit, scope.as_deref())
             && let Some(test) = results.list(&id, State::Unfinished, hit.at)
         {

@@ -38,7 +38,7 @@ impl<'a> JobText<'a> {
     }
 
     /// Calls `visit` with each hit in the job's output, in order. `windows` are in order too.
-    pub fn visit_hits(self, rules: &Rules, windows: &[Window], mut visit: impl FnMut(JobHit)) {
+    pub fn visit_hits(self, rules: &Rules, windows: &[ScanWindow], mut visit: impl FnMut(JobHit)) {
         let mut headers = Headers::new(self.job);
         for spans in self.job.spans.chunk_by(|one, next| one.log == next.log) {
             let log = spans[0].log;
@@ -124,8 +124,8 @@ impl<'a> HitReader<'a> {
         Self { rules, log, lines }
     }
 
-    fn visit(&mut self, part: Window, mut visit: impl FnMut(Hit)) {
-        let Window { span, sight } = part;
+    fn visit(&mut self, part: ScanWindow, mut visit: impl FnMut(Hit)) {
+        let ScanWindow { span, sight } = part;
         let rules = self.rules;
         let envelope = self.log.text.envelope;
         if sight == Sight::Far {
@@ -158,24 +158,24 @@ impl<'a> HitReader<'a> {
 
 /// Lines that some of the rules with a window see too.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Window {
+pub struct ScanWindow {
     pub span: Span,
     pub sight: Sight,
 }
 
 /// The windows before each line of `steps` on which a tool stopped, and before the end of each step. In order.
-pub fn windows_before_stops(text: JobText, rules: &Rules, steps: &[Span]) -> Vec<Window> {
+pub fn windows_before_stops(text: JobText, rules: &Rules, steps: &[Span]) -> Vec<ScanWindow> {
     let sizes = rules.windows();
     let mut windows = Vec::new();
     for &step in steps {
         let mut first = step.first;
         let mut stop_at = |last: u64| {
-            let stretch = Span {
+            let until_stop = Span {
                 first,
                 last,
                 ..step
             };
-            add_windows(&mut windows, stretch, &sizes);
+            add_windows(&mut windows, until_stop, &sizes);
             first = last + 1;
         };
         text.visit_scanned(step, |hit| {
@@ -190,8 +190,8 @@ pub fn windows_before_stops(text: JobText, rules: &Rules, steps: &[Span]) -> Vec
 }
 
 /// Lets every rule see all of a job.
-pub fn windows_over_all(text: JobText) -> Vec<Window> {
-    let whole = |&span: &Span| Window {
+pub fn windows_over_all(text: JobText) -> Vec<ScanWindow> {
+    let whole = |&span: &Span| ScanWindow {
         span,
         sight: Sight::EVERY_RULE,
     };
@@ -199,13 +199,13 @@ pub fn windows_over_all(text: JobText) -> Vec<Window> {
 }
 
 /// Adds the windows of `sizes`, which are in ascending order, in a stretch that ends with a stop.
-fn add_windows(windows: &mut Vec<Window>, stretch: Span, sizes: &[u64]) {
+fn add_windows(windows: &mut Vec<ScanWindow>, until_stop: Span, sizes: &[u64]) {
     for (index, &size) in sizes.iter().enumerate().rev() {
-        let first = stretch.last.saturating_sub(size).max(stretch.first);
+        let first = until_stop.last.saturating_sub(size).max(until_stop.first);
         // The lines nearer to the stop are in the next smaller window.
         let last = match sizes[..index].last() {
-            Some(smaller) => stretch.last.saturating_sub(smaller + 1),
-            None => stretch.last,
+            Some(smaller) => until_stop.last.saturating_sub(smaller + 1),
+            None => until_stop.last,
         };
         if first > last {
             continue;
@@ -214,13 +214,13 @@ fn add_windows(windows: &mut Vec<Window>, stretch: Span, sizes: &[u64]) {
         let span = Span {
             first,
             last,
-            ..stretch
+            ..until_stop
         };
         match windows.last_mut() {
             Some(before) if before.sight == sight && adjoins(before.span, span) => {
                 before.span.last = last;
             }
-            _ => windows.push(Window { span, sight }),
+            _ => windows.push(ScanWindow { span, sight }),
         }
     }
 }
@@ -230,7 +230,7 @@ fn adjoins(before: Span, after: Span) -> bool {
 }
 
 /// Cuts a span into its parts in `windows`, and those between them.
-fn split(span: Span, windows: &[Window]) -> Vec<Window> {
+fn split(span: Span, windows: &[ScanWindow]) -> Vec<ScanWindow> {
     let mut parts = Vec::new();
     let mut add = |first: u64, last: u64, sight: Sight| {
         if first <= last {
@@ -239,7 +239,7 @@ fn split(span: Span, windows: &[Window]) -> Vec<Window> {
                 last,
                 ..span
             };
-            parts.push(Window { span, sight });
+            parts.push(ScanWindow { span, sight });
         }
     };
     let start = Position::start_of(span);
