@@ -1,4 +1,5 @@
-//! Digests `assets/rules` at build time, so that a short log does not wait for TOML and patterns to be parsed.
+//! Converts `assets/rules` to JSON and extracts each pattern's literals, so that a short log does not wait for TOML and
+//! patterns to be parsed.
 
 use std::error::Error;
 use std::path::{Path, PathBuf};
@@ -17,6 +18,7 @@ mod text {
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 type Table = Map<String, Value>;
 
+/// The tables of all built-in rule files.
 #[derive(Default)]
 struct Digest {
     rules: Vec<Value>,

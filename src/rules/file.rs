@@ -15,7 +15,7 @@ use crate::text::literals::Required;
 const MOST_POINTS: u8 = 100;
 const MOST_PATTERN_MIB: usize = 64;
 
-/// What some rule files hold, in their order.
+/// The tables of one or more rule files, in the order read.
 #[derive(Clone, Debug, Default)]
 pub struct Definitions {
     pub rules: Vec<WrittenRule>,
@@ -47,7 +47,7 @@ struct RuleFile {
     #[serde(default)]
     rerun: Vec<Spanned<Rerun>>,
 
-    // A config file is a rule file with these tables too, which the command line reads.
+    // A config file is a rule file with these extra tables, which `cli` reads.
     #[serde(rename = "keys")]
     _keys: Option<IgnoredAny>,
     #[serde(rename = "theme")]
@@ -64,8 +64,8 @@ pub(super) struct Digested<T> {
 }
 
 impl Definitions {
-    /// Adds what the file at `path` holds. Its rules' tool is `tool` unless they name one. An error names the path,
-    /// the line and the reason.
+    /// Adds the tables of one file. `tool` is the default for its rules and recipes. An error names the path, the line
+    /// and the reason.
     pub fn read(&mut self, path: &str, tool: &str, text: &str) -> Result<()> {
         let text = text.trim_start_matches('\u{feff}');
         let mut reader = FileReader {
@@ -111,7 +111,7 @@ impl Definitions {
         Ok(())
     }
 
-    /// How many of them can change what a log's lines mean.
+    /// The number of tables that can change how a log's lines are read: all but the recipes.
     pub fn bearing_on_lines(&self) -> usize {
         self.rules.len() + self.phrases.len() + self.prefixes.len() + self.garbled.len()
     }
@@ -124,14 +124,13 @@ impl Definitions {
     }
 }
 
-/// A file's text, for errors that name a line of it.
+/// Parses and validates one file. Its errors name the path and the line.
 struct FileReader<'a> {
     path: &'a str,
     text: &'a str,
     patterns: PatternCheck,
 }
 
-/// What is wrong with a table.
 struct InvalidField {
     field: &'static str,
     reason: String,
@@ -150,7 +149,7 @@ impl FileReader<'_> {
         format!("{}:{}", self.path, 1 + bytecount::count(before, b'\n'))
     }
 
-    /// Where `field` is set in the table that starts at `table`.
+    /// The offset of the line that sets `field`, in the table that starts at offset `table`.
     fn offset_of(&self, field: &str, table: usize) -> usize {
         let rest = self.text.get(table..).unwrap_or_default();
         match rest.find(&format!("\n{field}")) {
@@ -159,7 +158,7 @@ impl FileReader<'_> {
         }
     }
 
-    /// The tables, once `check` has found nothing wrong with any.
+    /// Unwraps `tables`, or fails at the first that `check` rejects.
     fn checked<T>(
         &mut self,
         subject: &str,
@@ -191,7 +190,7 @@ impl FileReader<'_> {
     }
 }
 
-/// Compiles a file's patterns, and keeps count of their memory.
+/// Compiles a file's patterns, and limits the memory that they take together.
 #[derive(Default)]
 struct PatternCheck {
     bytes: usize,

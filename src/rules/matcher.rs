@@ -1,11 +1,11 @@
-//! Which rules a line matches.
+//! Finds the rules that match a line: the prefilter picks candidates, and their patterns decide.
 
 use super::prefilter::Scratch;
 use super::rule::{RuleId, Track};
 use super::set::{Match, Rules};
 use crate::line::{Layers, Page, PageLine, is_command};
 
-/// The one way from lines to the rules that match them. It keeps its buffers from one use to the next.
+/// Matches lines against the rules. Reuse a matcher to reuse its buffers.
 pub struct Matcher<'a> {
     rules: &'a Rules,
     scratch: Scratch,
@@ -19,7 +19,7 @@ impl<'a> Matcher<'a> {
         }
     }
 
-    /// Calls `visit` with the best rule of each track that matches a line.
+    /// For each line of `page`, calls `visit` with the best matching rule of each track.
     pub fn best_matches(
         &mut self,
         page: &Page,
@@ -42,14 +42,14 @@ impl<'a> Matcher<'a> {
         });
     }
 
-    /// All the rules that match one line's tagged text, best first, but for events and clues.
+    /// All rules that match one line, best first, except runner events and command hints. `text` includes the CI's tag.
     pub fn all_matches(&mut self, text: &str, sight: Sight) -> Vec<Match> {
         let mut matches = self.matches_on_all_tracks(text, sight);
         matches.retain(|matched| self.rules.track(matched.rule) == Track::Findings);
         matches
     }
 
-    /// In the order of their tracks.
+    /// Like `all_matches`, with runner events and command hints first.
     pub fn matches_on_all_tracks(&mut self, text: &str, sight: Sight) -> Vec<Match> {
         let rules = self.rules;
         let mut page = Page::default();
@@ -78,7 +78,7 @@ impl<'a> Matcher<'a> {
             prefixes,
             &mut self.scratch,
             |line, layers, candidates| {
-                // A word in a command's options is no complaint.
+                // A long command is no error, though its options may say so: `-Werror`.
                 if !windowed.is_empty() && !is_command(page.text_of(line)) {
                     candidates.extend_from_slice(&windowed);
                 }
@@ -101,12 +101,12 @@ impl<'a> Matcher<'a> {
     }
 }
 
-/// Which of the rules with a window see a line.
+/// Which windowed rules are tried on a line. This depends on how far the line is above the next stop.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Sight {
-    /// None: the line is far from every stop.
+    /// No windowed rule: the line is far from every stop.
     Far,
-    /// Those whose window has at least this many lines.
+    /// The rules whose window has at least this many lines.
     Within(u64),
 }
 

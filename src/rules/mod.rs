@@ -1,4 +1,4 @@
-//! The rules: their file format, the set in force, and which of them a line matches.
+//! The rule file format, the set of rules in force, and the scan that finds which of them a line matches.
 
 pub mod file;
 mod matcher;

@@ -1,4 +1,4 @@
-//! A rule's regular expression, compiled when a line first needs it, and compiled well once it has proved busy.
+//! A rule's regular expression. It is compiled on first use, and compiled again for speed once it has proved busy.
 
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -12,9 +12,9 @@ use serde::Deserialize;
 use super::pattern_source;
 use crate::text::literals::{Literal, Required};
 
-/// The slow engine takes about as long over this many bytes as the fast one takes to build.
+/// Searching this many bytes with the slow engine takes about as long as building the fast one.
 const BUSY_BYTES: usize = 8 * 1024;
-/// Looking for a pattern's literals, against running the slow engine.
+/// How much faster it is to look for a pattern's literals than to run the slow engine.
 const LITERALS_FASTER_BY: usize = 16;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -30,7 +30,8 @@ type Compiled = Result<Regex, String>;
 #[serde(from = "String")]
 pub struct Pattern {
     pub source: String,
-    /// Until the pattern is busy, lines without these are turned away, so that in most runs it is never compiled.
+    /// Until the pattern is busy, lines without these literals are rejected unsearched. So most patterns are never
+    /// compiled.
     pub(super) required: Required,
     fast_to_build: OnceLock<Compiled>,
     fast_to_search: OnceLock<Compiled>,
@@ -100,18 +101,18 @@ impl Pattern {
         Some(self.regex_for(text)?.find(text)?.start())
     }
 
-    /// What is wrong with the pattern, in a few words.
+    /// Why the pattern does not compile, in a few words. `None` if it does.
     pub fn fault(&self) -> Option<&str> {
         let error = self.compiled(0).as_ref().err()?;
         Some(error.lines().last()?.trim_start_matches("error: "))
     }
 
-    /// How many bytes it takes once it is compiled.
+    /// The memory that the compiled pattern takes, in bytes.
     pub fn size(&self) -> usize {
         self.compiled(0).as_ref().map_or(0, Regex::memory_usage)
     }
 
-    /// The regular expression, unless it is plain that `text` does not match.
+    /// The compiled pattern. `None` if it is invalid, or if its literals already rule `text` out.
     fn regex_for(&self, text: &str) -> Option<&Regex> {
         if let Some(compiled) = self.fast_to_search.get() {
             return compiled.as_ref().ok();
@@ -135,7 +136,7 @@ impl Pattern {
             .all(|any_of| any_of.iter().any(|literal| contains_literal(text, literal)))
     }
 
-    /// The regular expression with which to read `bytes` more.
+    /// The compiled pattern to use for searching another `bytes` bytes.
     fn compiled(&self, bytes: usize) -> &Compiled {
         if self.add_work(bytes) {
             self.compiled_for_speed()
@@ -150,7 +151,7 @@ impl Pattern {
             .get_or_init(|| self.build(CompileMode::FastSearch))
     }
 
-    /// Counts `bytes` more work, and says whether the fast engine is now worth building.
+    /// Counts `bytes` more work, and returns whether the fast engine is now worth building.
     fn add_work(&self, bytes: usize) -> bool {
         self.bytes_seen.fetch_add(bytes, Ordering::Relaxed) + bytes >= BUSY_BYTES
     }
@@ -178,14 +179,14 @@ impl Pattern {
     }
 }
 
-/// Whether a table has an optional pattern, and `text` matches it.
+/// Whether an optional pattern is set and matches `text`.
 pub fn has_match(pattern: &Option<Pattern>, text: &str) -> bool {
     pattern
         .as_ref()
         .is_some_and(|pattern| pattern.matches(text))
 }
 
-/// The named groups that took part in a match, without the blanks around them.
+/// The named groups that took part in a match, trimmed. Empty ones are left out.
 #[derive(Default)]
 pub struct Groups<'a> {
     all: Vec<NamedGroup<'a>>,

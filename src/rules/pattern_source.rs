@@ -6,6 +6,7 @@ use regex_syntax::ParserBuilder;
 
 use crate::text::literals::{self, AnyOf, Required};
 
+/// Pieces of pattern that many rules share. `{{place}}` comes before `{{file}}` because it contains it.
 const FRAGMENTS: [(&str, &str); 6] = [
     ("{{place}}", r"{{file}}:(?<line>\d+)(?::(?<column>\d+))?"),
     ("{{file}}", r"(?<file>(?:/?[A-Za-z]:)?[^\s:][^:]*?)"),
@@ -21,7 +22,7 @@ const FRAGMENTS: [(&str, &str); 6] = [
     ),
 ];
 
-/// A shorter literal is in most lines, unless it must start them.
+/// A shorter literal occurs in most lines, so it is a useful trigger only at the start of a line.
 const SHORTEST_TRIGGER: usize = 3;
 
 pub fn expand(pattern: &str) -> String {
@@ -32,21 +33,21 @@ pub fn expand(pattern: &str) -> String {
     expanded
 }
 
-/// What a line must hold for a rule's pattern to match it.
+/// The literals that a line must contain for `pattern` to match it.
 pub fn required_by(pattern: &str) -> Required {
     let source = expand(pattern);
     let parse = |unicode| {
         let mut parser = ParserBuilder::new().unicode(unicode).utf8(false).build();
         parser.parse(&source).ok()
     };
-    // The same order as that in which a pattern is compiled.
+    // ASCII first and then Unicode, as `Pattern` compiles it.
     match parse(false).or_else(|| parse(true)) {
         Some(hir) => literals::required(&hir),
         None => Required::default(),
     }
 }
 
-/// The best condition that a prefilter can look for.
+/// The best set of literals for the prefilter to look for. `None` if every set has one that is too short.
 pub fn trigger(required: &Required) -> Option<&AnyOf> {
     required.conditions.iter().find(|any_of| {
         any_of

@@ -1,4 +1,4 @@
-//! One phrase of a tool's wording, and the roles that it can have.
+//! The `[[wording]]` table: a pattern for text that is no finding by itself, and the role that the text plays.
 
 use serde::Deserialize;
 
@@ -10,11 +10,11 @@ use crate::text::literals::{Literal, Required};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum PhraseRole {
-    /// A line that only says that work goes on. Its group `reached` says how far.
+    /// A line that only reports progress, such as `[12/340] Building`. The group `reached` says how far.
     Progress,
     /// A line that says that something went well, such as a count of no failures.
     GoodNews,
-    /// A line of the tidying up that follows a build, however that ended.
+    /// A line of the cleanup that follows a build, whether it passed or failed.
     Cleanup,
     /// A stack frame.
     Frame,
@@ -28,11 +28,11 @@ pub enum PhraseRole {
     Values,
     /// A line that says that a target is built.
     Built,
-    /// A line of a trace that names the error behind the one above, in its group `message`.
+    /// A line of a trace whose group `message` is the underlying error, as in `Caused by: ...`.
     CausedBy,
-    /// The line between two traces of a chain, in which the error behind the other comes first.
+    /// The line between two chained tracebacks, of which the first is the underlying error.
     TraceLink,
-    /// Any other line that goes on with a trace.
+    /// Any other line that continues a trace.
     TraceNote,
     /// A frame or a path in a runtime, a framework or an installed package.
     Library,
@@ -40,25 +40,25 @@ pub enum PhraseRole {
     Blame,
     /// A message that says that something failed, and not what is wrong.
     Heading,
-    /// A line of source that asserts something, as its group `message`.
+    /// A quoted source line whose group `message` is an assertion.
     Assertion,
     /// One way to write a place, with the groups `file`, `line` and `column`.
     Place,
-    /// A name that is a file's wherever it is mentioned.
+    /// A name that is recognised as a file wherever it is mentioned.
     FileName,
-    /// What a tool writes in the place of a file, and is none that anybody can open.
+    /// A name that stands where a file would, but that nobody can open, such as a CI's temporary script.
     Nowhere,
-    /// A line that says what to try or where to read on. It is no reason, and makes no error another one.
+    /// A line that suggests a fix or further reading. It is never the reason, and is ignored when errors are compared.
     Advice,
     /// A message that says that a module, a library or a program is not installed.
     Missing,
     /// A line that says that the error on it, or just above it, was ignored or will be tried again.
     Excuse,
-    /// A stream's name whose group `folder` is where it works.
+    /// A stream name whose group `folder` is the stream's working directory.
     StreamFolder,
-    /// A stream's name whose group `package` is the part of a workspace that it runs in.
+    /// A stream name whose group `package` is the workspace package that the stream runs in.
     StreamPackage,
-    /// The first line of something that is seldom worth reading, such as an overload's candidate. It is folded.
+    /// The first line of a block that is seldom worth reading and so is folded, such as an overload candidate.
     Aside,
     /// A line that gives the version of a tool, an image or a package, in its groups `name` and `version`.
     Version,
@@ -73,11 +73,11 @@ pub struct Phrase {
     pub role: PhraseRole,
     pub pattern: Pattern,
     pub unless: Option<Pattern>,
-    /// For blame or a heading: only in an error of this kind.
+    /// For blame or a heading: the phrase applies only to errors of this kind.
     kind: Option<Kind>,
-    /// For a frame or an aside: the line above is part of it if it matches. For a version: the line above must match.
+    /// For a frame or an aside: the line above belongs to it if this matches. For a version: the line above must match.
     pub before: Option<Pattern>,
-    /// For an assertion: the messages that it explains.
+    /// For an assertion: the generic messages that the assertion's source replaces.
     pub explains: Option<Pattern>,
     /// For a frame: the line below is part of it if it is indented further.
     #[serde(default)]
@@ -85,23 +85,23 @@ pub struct Phrase {
     /// For a frame: its trace lists the innermost frame last.
     #[serde(default)]
     pub innermost_last: bool,
-    /// For a frame: its group `function` names the function, on the frame's line or else on the nearest above.
+    /// For a frame: a pattern whose group `function` is the function, on the frame's line or the nearest match above.
     pub function: Option<Pattern>,
-    /// For a section, values or a version: those with more come first.
+    /// For a section, values or a version: the highest comes first.
     #[serde(default)]
     pub precedence: u8,
-    /// For an aside: what one is called. For a version: what it is of, as a template.
+    /// For an aside: its label in the fold. For a version: a template for the name of the tool or package.
     pub name: Option<String>,
-    /// For a version: the line lists several, and each match of this is one.
+    /// For a version: matches each entry on a line that lists several.
     pub items: Option<Pattern>,
-    /// For an aside: the lines that go on with it.
+    /// For an aside: matches the lines that continue it.
     pub body: Option<Pattern>,
-    /// For an aside: source lines and their carets go on with it too.
+    /// For an aside: quoted source lines and their carets continue it too.
     #[serde(default)]
     pub snippet: bool,
-    /// For an aside: how many lines in a row are worth a fold.
+    /// For an aside: the fewest lines that are worth a fold.
     pub shortest: Option<u64>,
-    /// For an aside: its fold names the project's own place in it.
+    /// For an aside: the fold shows the project's own location among its frames.
     #[serde(default)]
     pub has_frames: bool,
     #[serde(default)]
@@ -115,12 +115,12 @@ impl Phrase {
         self.pattern.matches(text) && !has_match(&self.unless, text)
     }
 
-    /// Whether it applies in an error of this kind.
+    /// Whether the phrase applies to an error of this kind.
     pub(super) fn is_for(&self, kind: Kind) -> bool {
         self.kind.is_none() || self.kind == Some(kind)
     }
 
-    /// A copy whose pattern is guarded by its literals.
+    /// A copy whose pattern rejects lines that lack its literals, without being compiled.
     pub fn guarded(&self) -> Self {
         let mut phrase = self.clone();
         phrase.guard_with(pattern_source::required_by(&self.pattern.source));
@@ -128,7 +128,7 @@ impl Phrase {
     }
 
     pub(super) fn guard_with(&mut self, mut required: Required) {
-        // Values are matched in several lines at once, and a guard knows the edges of only one.
+        // `Values` patterns search several lines at once, so literals tied to a line's start or end cannot guard them.
         if self.role == PhraseRole::Values {
             required
                 .conditions
@@ -137,7 +137,7 @@ impl Phrase {
         self.pattern.required = required;
     }
 
-    /// A sample as the pattern would meet it.
+    /// A sample in the form that the pattern is matched against.
     pub fn as_seen(&self, sample: &str) -> String {
         match self.role {
             PhraseRole::Values => format!("\n{sample}\n"),

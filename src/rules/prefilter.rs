@@ -13,23 +13,26 @@ use crate::line::{Layers, Page, PageLine, Prefixes};
 use crate::text::literals::{self, Required};
 
 const FIRST_BYTES: usize = 8;
+/// The size of a `StartTable`: six bits for each of a text's first two bytes.
 const BUCKETS: usize = 1 << 12;
-/// A searcher looks at no more of a literal than this at first, since it is fastest with few needles.
+/// A searcher looks only for this many first bytes of a literal, since it is fastest with few distinct needles.
 const NEEDLE_BYTES: usize = 4;
 /// With more needles than this, a searcher uses no vector instructions.
 const NEEDLES_PER_SEARCHER: usize = 64;
+/// The length of the fragments that `LongLiterals` hashes.
 const STRIDE: usize = 4;
 /// The shortest literal that has a whole fragment at each offset.
 const SHORTEST_LONG: usize = 2 * STRIDE - 1;
-/// Many enough that few fragments share a slot. A log's fragments repeat, so few of the slots need be in the cache.
+/// Enough slots that few fragments share one. A log's fragments repeat, so few slots need to be in the CPU cache.
 const SLOTS: usize = 1 << 17;
+/// How many fragments are tested before any is confirmed: one for each bit of a mask.
 const BATCH: usize = u64::BITS as usize;
 
 pub struct Prefilter {
     long: LongLiterals,
     short: ShortLiterals,
     at_start: StartTable,
-    /// The rules with no literal to look for, which must be tried on every line.
+    /// Rules with no literal to look for, which are tried on every line.
     untriggered: Vec<RuleId>,
 }
 
@@ -98,7 +101,7 @@ impl Prefilter {
         }
     }
 
-    /// Replaces `sightings` with the literals in `lines` that may stand anywhere in a line, in order.
+    /// Replaces `matches` with the occurrences in `lines` of the long and short literals, sorted by offset.
     fn find_anywhere(&self, lines: &[u8], matches: &mut Vec<LiteralMatch>) {
         matches.clear();
         self.long.find(lines, matches);
@@ -113,7 +116,7 @@ impl Prefilter {
     }
 }
 
-/// Where a rule's literal is in some lines.
+/// An occurrence of a rule's literal. `offset` is somewhere within the literal.
 struct LiteralMatch {
     offset: usize,
     rule: RuleId,
@@ -153,17 +156,16 @@ impl Trigger {
     }
 }
 
-/// A literal's first few bytes as one number, which turns most texts away with one comparison.
+/// A literal's first bytes as one number, so that one comparison rejects most texts.
 #[derive(Clone, Copy)]
 struct FirstBytes {
     bytes: u64,
-    /// Leaves out the bytes that a short literal does not have, and the bit that tells a letter's case if that does
-    /// not count.
+    /// Masks the bytes that a short literal lacks, and the case bit if case is ignored.
     mask: u64,
 }
 
 impl FirstBytes {
-    /// `start` is the `start_of` a text.
+    /// `start` is the result of `load_first_bytes` for a text.
     fn fits(self, start: u64) -> bool {
         start & self.mask == self.bytes
     }
@@ -179,6 +181,7 @@ fn load_first_bytes(text: &[u8]) -> u64 {
     u64::from_le_bytes(bytes)
 }
 
+/// Finds which of many literals a text starts with.
 struct StartTable {
     /// A literal of one byte is in the bucket of each pair that starts with it.
     by_first_pair: Vec<Vec<BucketEntry>>,
@@ -199,7 +202,7 @@ impl StartTable {
         }
     }
 
-    /// The literal is not empty.
+    /// The literal must not be empty.
     fn add(&mut self, trigger: Trigger) {
         let first = trigger.literal[0];
         let buckets = match trigger.literal.get(1) {
@@ -227,14 +230,15 @@ impl StartTable {
     }
 }
 
-/// Letters go by their place in the alphabet, so case does not count.
+/// A letter maps to its position in the alphabet, so case is ignored.
 fn bucket(first: u8, second: u8) -> usize {
     let fold = |byte: u8| usize::from((byte & 0x1f) | ((byte & 0x40) >> 1));
     (fold(first) << 6) | fold(second)
 }
 
+/// Finds a few dozen short literals with vector instructions.
 struct ShortLiterals {
-    /// Each finds where some of the literals may start.
+    /// Each searcher finds possible starts of some of the literals. `table` confirms them.
     searchers: Vec<Searcher>,
     table: StartTable,
 }
@@ -288,8 +292,12 @@ fn case_variants(word: &[u8]) -> Vec<Vec<u8>> {
     case_variants
 }
 
+/// Finds many long literals by hashing the text in fragments of four bytes, which reads each byte once.
+///
+/// A literal can start at any of four offsets from a fragment boundary. So it is indexed under four of its own
+/// fragments: the rarest one for each offset.
 struct LongLiterals {
-    /// Set for the hash of each fragment that some literal is entered under.
+    /// Set for the hash of each fragment that some literal is indexed under.
     is_indexed: Box<[bool; SLOTS]>,
     entries: FxHashMap<u32, Vec<FragmentEntry>>,
     triggers: Vec<Trigger>,
@@ -311,7 +319,7 @@ impl LongLiterals {
         }
     }
 
-    /// The literal has at least `SHORTEST` bytes.
+    /// The literal must have at least `SHORTEST_LONG` bytes.
     fn add(&mut self, trigger: Trigger) {
         for alignment in 0..STRIDE {
             let (fragments, _) = trigger.literal[alignment..].as_chunks::<STRIDE>();
@@ -346,7 +354,7 @@ impl LongLiterals {
         }
     }
 
-    /// A bit for each fragment. A branch for each would often be mispredicted.
+    /// One bit for each fragment of `batch`, set if it may be indexed. A branch for each would often be mispredicted.
     fn indexed_mask(&self, batch: &[[u8; STRIDE]]) -> u64 {
         let mut indexed = 0;
         for &bytes in batch.iter().rev() {

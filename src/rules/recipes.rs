@@ -22,7 +22,7 @@ pub struct Recipes {
 #[serde(deny_unknown_fields)]
 pub struct Launcher {
     pub pattern: Pattern,
-    /// If this matches a command's first words, the launcher itself goes to the folder in which the program works.
+    /// Matches a command whose launcher changes to the program's folder itself, as `pnpm --filter web` does.
     pub enters: Option<Pattern>,
 }
 
@@ -32,35 +32,36 @@ pub struct Launcher {
 pub struct Program {
     pub name: String,
     pub pattern: Pattern,
-    /// The same after any launchers. Its group `words` holds them all.
+    /// `pattern`, after any number of launchers. The group `words` is the whole match.
     #[serde(skip)]
     launched: OnceLock<Pattern>,
-    /// What stands for it where the log does not show how it was started.
+    /// The command to use when the log does not show how the program was started.
     pub default: Option<String>,
-    /// What starts it where the log shows it bare, since only a package's scripts have it on the `PATH`.
+    /// The launcher, such as `npx`, to add when the log shows none. For a program on the `PATH` only in package
+    /// scripts.
     pub launcher: Option<String>,
-    /// Options with a value that choose tests. A new choice replaces them.
+    /// Options with a value that select tests, such as `-k`. A new selection replaces them.
     #[serde(default)]
     pub selectors: Vec<String>,
-    /// The same, without a value.
+    /// Options without a value that select tests.
     #[serde(default)]
     pub selector_flags: Vec<String>,
-    /// The other arguments that choose tests, unless they may be an option's value.
+    /// Matches positional arguments that select tests. A word that may be an option's value is never one.
     pub labels: Option<Pattern>,
-    /// The options that are known to take no value.
+    /// Matches the options that are known to take no value.
     pub switches: Option<Pattern>,
     /// The options that take all the words up to the next option.
     #[serde(default)]
     pub lists: Vec<String>,
-    /// Options that are not kept, though `flags` stands for them: reports, colours, workers.
+    /// Matches options to drop even though `flags` covers them: reports, colours, workers.
     pub omits: Option<Pattern>,
-    /// Options without a value. One that ends in `*` stands for all that start so.
+    /// Options without a value to keep. A trailing `*` matches any ending.
     #[serde(default)]
     pub flags: Vec<String>,
-    /// Options with a value.
+    /// Options with a value to keep.
     #[serde(default)]
     pub options: Vec<String>,
-    /// Whether it takes `NAME=value` among its arguments. Any of them may change what it does.
+    /// Whether the program takes `NAME=value` arguments, as make does. They are kept, since any may change the build.
     #[serde(default)]
     pub variables: bool,
     pub scripts: Option<Scripts>,
@@ -70,17 +71,17 @@ pub struct Program {
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Scripts {
-    /// The word after which its arguments go to the script, if it needs one.
+    /// The word, such as `--`, after which arguments go to the script.
     pub separator: Option<String>,
-    /// A template for the words that start a program as a script would. `$options` are its own.
+    /// A template for a launcher that starts a program as a script would. `$options` are the package manager's.
     pub launcher: Option<String>,
     /// The option whose value is the folder in which the script runs.
     pub folder: Option<String>,
     /// A template for the options that run the script in only one `$package`.
     pub only_in: Option<String>,
-    /// The package's name must match for that.
+    /// `only_in` applies only to package names that match this.
     pub package: Option<Pattern>,
-    /// Its own options come before the script's name.
+    /// The package manager's own options must come before the script's name.
     #[serde(default)]
     pub options_lead: bool,
 }
@@ -89,17 +90,17 @@ pub struct Scripts {
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Recipe {
-    /// It is for these tools' findings and tests.
+    /// The tools whose findings and tests the recipe applies to.
     #[serde(default)]
     pub tools: Vec<String>,
     pub kind: Option<Kind>,
-    /// The finding's first target must match, and gives its groups.
+    /// Must match the finding's first target. The template can use its groups.
     pub target: Option<Pattern>,
-    /// The same for the name of its stream.
+    /// Must match the name of the finding's stream. The template can use its groups.
     pub stream: Option<Pattern>,
-    /// Some line of the finding must match, and gives its groups.
+    /// Must match some line of the finding. The template can use its groups.
     pub needs: Option<Pattern>,
-    /// A group that some clue must give.
+    /// A group that some command hint must supply.
     pub when: Option<String>,
     pub program: Option<String>,
     pub command: String,
@@ -111,33 +112,33 @@ pub struct Recipe {
     pub gives: Vec<String>,
 }
 
-/// The arguments that make a runner run only some tests.
+/// A `[[rerun]]` table: the arguments that make a runner run only some tests.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Rerun {
     pub program: String,
-    /// If there are any, one of them must have reported each test.
+    /// If not empty, each test must have been reported by one of these tools.
     #[serde(default)]
     pub tools: Vec<String>,
-    /// The command must not match.
+    /// The table does not apply to a command that matches.
     pub unless: Option<Pattern>,
     pub target: Option<Pattern>,
-    /// Some line of each test's report must match, and gives its groups.
+    /// Must match some line of each test's report. The templates can use its groups.
     pub needs: Option<Pattern>,
-    /// A group that some clue must give for each test.
+    /// A group that some command hint must supply for each test.
     pub when: Option<String>,
-    /// A template for each test.
+    /// A template for the words that select one test.
     pub each: String,
-    /// Another, whose words are `$files`, each of them once.
+    /// A template for one test's file. The distinct results are `$files`.
     pub each_file: Option<String>,
-    /// A template for the word that a test's own words must follow. It is given once for all its tests.
+    /// A template for a word that must precede a test's own words. Tests with the same word share one copy of it.
     pub under: Option<String>,
-    /// With this between them, the tests are one word.
+    /// Joins all the tests into one word, as `|` does in a regular expression.
     pub join: Option<String>,
-    /// A template, in which `$tests` stands for them all, and `$own` for the command's other arguments.
+    /// A template for all arguments: `$tests` is the selection, and `$own` the command's other arguments.
     pub arguments: String,
-    /// The command's own files and folders would run too, so they go. After an option, one goes only if this says that
-    /// the option takes no value.
+    /// If set, files and folders in the user's command are dropped, since they would run too. After an option, a path
+    /// is dropped only if this pattern matches the option, which then takes no value.
     pub drops_paths_after: Option<Pattern>,
     /// The runner fails if no test matches.
     #[serde(default)]
@@ -150,9 +151,9 @@ pub struct Rerun {
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Spelling {
-    /// What it prints between the parts of a name.
+    /// The text that the runner prints between the parts of a name, such as ` > `.
     pub separator: Option<String>,
-    /// What stands for that in its pattern, if not a space.
+    /// The pattern that replaces `separator` in a filter. A space by default.
     pub joiner: Option<String>,
     /// The characters that need a backslash.
     #[serde(default)]
@@ -171,7 +172,7 @@ impl Recipes {
         self.reruns.append(&mut more.reruns);
     }
 
-    /// The start of a command line that starts `program`: its launchers, and its own first words.
+    /// The launchers and the program's own words at the start of `line`. `None` if it does not start `program`.
     pub fn first_words(&self, program: &Program, line: &str) -> Option<String> {
         let pattern = program.launched.get_or_init(|| {
             let sources = self

@@ -12,11 +12,11 @@ pub type RuleId = u16;
 pub struct Rule {
     pub tool: String,
     pub name: String,
-    /// From a user's file, and no replacement for a built-in rule.
+    /// The rule is from a user's file, and does not replace a built-in rule.
     pub is_users: bool,
-    /// From a user's file, in the place of a built-in rule or not.
+    /// The rule is from a user's file, whether or not it replaces a built-in rule.
     pub is_custom: bool,
-    /// The file that it is from, if that came with the checkout.
+    /// The rule's file, if that came with the checkout and so is not trusted.
     pub checkout_file: Option<String>,
     pub pattern: Pattern,
     pub event: Option<EventSpec>,
@@ -25,21 +25,21 @@ pub struct Rule {
     pub role: Meaning,
     pub kind: Kind,
 
-    /// Of the rules that match a line, the one with the most takes it.
+    /// Of the rules that match a line, the one with the highest precedence wins.
     pub precedence: u8,
     pub specificity: Specificity,
     pub severity: Severity,
     pub scope: Scope,
-    /// The points that its errors start with.
+    /// The score that the rule's errors start with in the ranking.
     pub prior: u8,
     pub stops: bool,
     pub diagnosed: bool,
     pub summary: bool,
     pub wraps: Option<Wraps>,
     pub once: Option<Once>,
-    /// Only `once` rules of one series make one finding.
+    /// `once` rules merge their matches only if they have the same series.
     pub series: Option<String>,
-    /// For a consequence: its target is that of the errors below it.
+    /// For a consequence: the errors below it take its target.
     pub leads: bool,
 
     pub reach: Reach,
@@ -48,15 +48,15 @@ pub struct Rule {
     pub headline: Option<Pattern>,
     pub details: Vec<Pattern>,
     pub message: Option<String>,
-    /// The line after one that matches is the group `detail`.
+    /// The line after a match of this pattern is the group `detail`.
     pub after_line: Option<Pattern>,
     /// Headlines right under one another share the report below the last of them.
     pub shared: bool,
     /// A template for the test's full id.
     pub id: Option<String>,
-    /// Each line that matches lists something.
+    /// Each matching line of the finding lists one item, such as an undefined symbol.
     pub items: Option<Pattern>,
-    /// For a clue: the group that its lines make.
+    /// For a command hint: the name of the group made from the neighbouring lines.
     pub gathers: Option<String>,
     pub samples: Samples,
 }
@@ -66,18 +66,18 @@ impl Rule {
         format!("{}/{}", self.tool, self.name)
     }
 
-    /// Whether its findings are only guesses.
+    /// Whether the rule is general, so that its findings are only guesses.
     pub fn guesses(&self) -> bool {
         self.role == Meaning::Error && self.specificity == Specificity::General
     }
 
-    /// Whether its lines have the form of an error, and not only a suspicious word.
+    /// Whether a match has the form of an error, and is more than a suspicious word.
     pub fn is_telling(&self) -> bool {
         const LEAST_PRIOR: u8 = 40;
         self.role == Meaning::Error && self.prior >= LEAST_PRIOR
     }
 
-    /// Whether one of its lines alone shows that a build was stopped.
+    /// Whether one match is enough to show that the build stopped.
     pub fn shows_stop(&self) -> bool {
         let is_fatal = self.role == Meaning::Error && self.severity == Severity::Fatal;
         let stops = self.stops && matches!(self.role, Meaning::Error | Meaning::Consequence);
@@ -89,7 +89,7 @@ impl Rule {
         self.needs.is_some() || self.unless.is_some()
     }
 
-    /// Whether the line only sums up what `other` reports in full.
+    /// Whether this rule only summarises what `other` reports in full.
     pub fn sums_up(&self, other: &Self) -> bool {
         self.summary && self.precedence < other.precedence
     }
@@ -105,16 +105,16 @@ pub struct Reach {
     pub body: Option<Pattern>,
     pub indented: bool,
     pub snippet: bool,
-    /// A message of several lines belongs, however it is indented, if its stack follows.
+    /// Lines belong whatever their indentation, if a stack trace follows them.
     pub to_stack: bool,
     pub gap: usize,
     pub until: Option<Pattern>,
     pub through: Option<Pattern>,
-    /// The first line of each of several commands, of which only the last has failed.
+    /// Matches the first line of each command in the finding. Only the last command failed.
     pub each_command: Option<Pattern>,
     pub limit: usize,
     pub grammar: Option<Grammar>,
-    /// The lines are the failed test's own output, where its runner's reader knows that.
+    /// The finding's lines are the failed test's output, if the runner's reader found that.
     pub test_output: bool,
 }
 
@@ -138,11 +138,12 @@ impl Reach {
 #[derive(Clone, Debug)]
 pub struct Samples {
     pub texts: Vec<String>,
-    /// The message of each text.
+    /// The expected message for each of `texts`.
     pub gives: Vec<String>,
     pub ignores: Vec<String>,
 }
 
+/// A rule's `role`: what a matching line means.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Meaning {
@@ -152,13 +153,13 @@ pub enum Meaning {
     Consequence,
     /// The tool ended well, so what it printed before did not fail the build.
     Passed,
-    /// The line is nothing, whatever other rules think.
+    /// The line is never a finding, whatever other rules match it.
     Noise,
-    /// The line says in which folder its stream works.
+    /// The line gives its stream's working directory.
     Folder,
-    /// The line tells how to reproduce the findings near it. It may be another rule's too.
+    /// A command hint: the line helps to reproduce the findings near it. Another rule may match the line too.
     Clue,
-    /// The line tells a runner's reader something. It may be another rule's too.
+    /// A test runner's event, such as a result. Another rule may match the line too.
     #[serde(skip)]
     Event,
 }
@@ -196,7 +197,7 @@ impl Meaning {
     }
 }
 
-/// Only rules on one track compete for a line. They are tried in this order.
+/// Rules compete for a line only within one track. Tracks are tried in this order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Track {
     Events,
@@ -204,13 +205,13 @@ pub enum Track {
     Findings,
 }
 
-/// How well a rule knows what it has matched.
+/// How much a match says about the line.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Specificity {
-    /// It knows the tool, or a form that means one thing.
+    /// The pattern is one tool's format, or has only one meaning.
     Specific,
-    /// It knows only a word or a shape that any tool may print.
+    /// The pattern is a word or a shape that any tool may print.
     General,
 }
 
@@ -218,17 +219,17 @@ pub enum Specificity {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Severity {
-    /// It fails the build however much output follows.
+    /// The error fails the build however much output follows.
     Fatal,
-    /// It fails the build unless something catches it.
+    /// The error fails the build unless something catches it.
     Serious,
-    /// Scripts often carry on past it, as past a file that `rm` did not find.
+    /// Scripts often continue after the error, as when `rm` finds no file.
     Minor,
-    /// It shows that a build failed only as the last thing that the build said.
+    /// The error shows a failure only if it is the build's last output.
     Hint,
 }
 
-/// What an error can be the cause of.
+/// The widest failure that an error can cause. For a command hint, how long it stays in effect.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Scope {
@@ -238,7 +239,7 @@ pub enum Scope {
     Job,
 }
 
-/// Within what all of a rule's matches are one finding.
+/// The range within which all of a rule's matches merge into one finding.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Once {
@@ -251,31 +252,32 @@ pub enum Once {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Wraps {
-    /// Before it: the inner tool printed for itself.
+    /// Above the wrapper's line: the inner tool printed its own output.
     Above,
-    /// In its extent, where it quotes the inner tool.
+    /// In the wrapper's extent, which quotes the inner tool.
     Below,
-    /// The warnings before it, on which its tool fails.
+    /// The warnings above, which the tool treats as errors.
     Warnings,
 }
 
-/// A multi-line form that is too rich for patterns.
+/// A multi-line format that patterns cannot describe, and that has its own parser.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Grammar {
     Python,
-    /// A message that is wrapped, and goes on across blank lines.
+    /// A word-wrapped message that continues across blank lines.
     Prose,
-    /// A test's title that goes on below the headline. That part is the group `case`.
+    /// A test title that continues below the headline. The continuation is the group `case`.
     Title,
-    /// A test's name that is wrapped under the finding's first line. It is the group `test`.
+    /// A test name wrapped under the finding's first line. The joined name is the group `test`.
     Banner,
 }
 
+/// The fields of a rule that has an `event`.
 #[derive(Clone, Copy, Debug)]
 pub struct EventSpec {
     pub kind: EventKind,
-    /// The lines below are the test's, as far as the runner's next event.
+    /// The lines below, up to the runner's next event, are the test's output.
     pub output_follows: bool,
     /// A failed test that then passes was retried.
     pub may_retry: bool,
@@ -283,27 +285,28 @@ pub struct EventSpec {
     pub recaps: bool,
 }
 
+/// What a test runner's line reports about its tests.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum EventKind {
     /// The group `command` starts the runner. With the group `last_failed`, it runs only the tests that failed before.
     Command,
-    /// The runner was started, or goes on to another part of its output.
+    /// The runner started, or began another part of its output.
     Begun,
-    /// The group `scope` is the file, class or package of the tests that are near.
+    /// The group `scope` is the file, class or package of the nearby tests.
     Scope,
-    /// The same, and all of its tests passed.
+    /// All tests passed in the file, class or package in the group `scope`.
     ScopePassed,
     /// A test starts or resumes, and its output follows.
     Started,
-    /// A test goes on beside others, as a runner says of a slow one.
+    /// A test is still running beside others. Runners say this of slow tests.
     Running,
     Passed,
-    /// A test passed, and the group `test` is only the end of its id. That may be another test's too.
+    /// A test passed, but the group `test` is only the end of its id, which other tests may share.
     TitlePassed,
     Failed,
     Skipped,
-    /// A test that had not said that it started ends the runner.
+    /// A test that was not reported as started crashed the runner.
     Crashed,
     /// An attempt failed, and another is made.
     Retried,
@@ -311,11 +314,11 @@ pub enum EventKind {
     Listed,
     /// A list names a test that passed on a retry.
     Flaky,
-    /// What a test printed follows. If the group `test` names it, its result comes later.
+    /// A test's output follows. If the group `test` names the test, its result comes later.
     Printed,
-    /// The runner ends before its last test, as at its first failure, or a failed set-up keeps tests from running.
+    /// The runner ended before its last test, as with fail-fast, or a failed set-up kept tests from running.
     Stopped,
-    /// The numbers of one suite, which a later total includes.
+    /// The counts of one suite, which a later total includes.
     Subtotal,
     Total,
 }

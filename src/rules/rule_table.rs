@@ -28,7 +28,7 @@ pub struct WrittenRule {
     #[serde(default)]
     kind: Kind,
 
-    /// Sets each of the next five that is not given.
+    /// Shorthand that sets each of the next five fields that is not given.
     pub(super) weight: Option<u8>,
     pub(super) precedence: Option<u8>,
     specificity: Option<Specificity>,
@@ -172,8 +172,8 @@ impl From<WrittenRule> for Rule {
 }
 
 impl WrittenRule {
-    /// The rule in the place of a built-in one. Compilers, linkers and linters rank as equals there, so that the
-    /// first error wins, and a `weight` does not lift one above the others.
+    /// Converts a rule that replaces a built-in one. Compilers, linkers and linters must rank as equals so that the
+    /// first error wins, so a `weight` cannot raise the prior above theirs.
     pub(super) fn into_replacement(mut self) -> Rule {
         const PRIOR_OF_A_DIAGNOSTIC: u8 = 90;
         let is_diagnostic = matches!(self.kind, Kind::Compile | Kind::Link | Kind::Lint);
@@ -193,6 +193,7 @@ impl WrittenRule {
         }
     }
 
+    /// The rule for one entry of `mute`.
     pub(super) fn muting(pattern: String) -> Self {
         Self {
             name: format!("mute {pattern}"),

@@ -16,11 +16,11 @@ use crate::line::Layers;
 
 const BUILT_IN: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/rules.json"));
 
-/// The built-in rules, under the user's own. Nothing is prepared until a line needs it.
+/// The user's rules, layered over the built-in ones. Each part is prepared on first use.
 #[derive(Default)]
 pub struct Rules {
     users: Definitions,
-    /// In place of the built-in ones, for work on those.
+    /// Used instead of the built-in rules, to try changes to those without a rebuild (`WHYRED_RULES`).
     stand_ins: Option<Definitions>,
     checkout: Option<Box<CheckoutFile>>,
     prepared: OnceLock<PreparedRules>,
@@ -28,7 +28,7 @@ pub struct Rules {
     recipes: OnceLock<Recipes>,
 }
 
-/// A checkout's file that has a part in some rules.
+/// A rule file that came with the checkout, and the rules that would apply without it.
 pub struct CheckoutFile {
     pub path: String,
     pub rules_without_it: Rules,
@@ -80,7 +80,7 @@ impl Rules {
         self.checkout.as_deref()
     }
 
-    /// Without those of a checkout, whose author could hide its failure.
+    /// The rules without the checkout's own, whose author could use them to hide a failure.
     pub fn trusted(&self) -> &Self {
         self.checkout().map_or(self, |file| &file.rules_without_it)
     }
@@ -122,7 +122,7 @@ impl Rules {
             .get_or_init(|| Wording::new(&self.users, self.stand_ins()))
     }
 
-    /// The user's come first.
+    /// The user's recipes, then the built-in ones.
     pub fn recipes(&self) -> &Recipes {
         self.recipes.get_or_init(|| {
             let mut recipes = self.users.recipes.clone();
@@ -216,14 +216,14 @@ fn built_in() -> Vec<Rule> {
     rules
 }
 
-/// A copy whose pattern is guarded by its literals.
+/// A copy whose pattern knows its required literals.
 fn guarded(written: &WrittenRule) -> WrittenRule {
     let mut written = written.clone();
     written.pattern.required = pattern_source::required_by(&written.pattern.source);
     written
 }
 
-/// A user's rule with the tool and name of a built-in one takes its place.
+/// A user's rule replaces a built-in one with the same tool and name. Of two such user rules, the later wins.
 fn add_user_rules(rules: &mut Vec<Rule>, users: &[WrittenRule]) {
     if users.is_empty() {
         return;

@@ -1,10 +1,10 @@
-//! A rule's templates, such as `$test: $detail`.
+//! Fills a rule's message and id templates, such as `$test: $detail`.
 
 use super::pattern::Groups;
 
 const SEPARATORS: [char; 5] = [' ', ':', ',', ';', '›'];
 
-/// Replaces each `$name`. A group that matched nothing takes the separator before it along.
+/// Replaces each `$name`. A group that matched nothing is dropped, with the separator before it.
 pub fn fill(template: &str, groups: &Groups) -> String {
     fill_with(template, |name| groups.get(name))
 }

@@ -17,10 +17,11 @@ use crate::text::encoding::decode;
 
 const BUILT_IN: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/wording.json"));
 
+/// The phrases, prefixes and garbled marks of all rule files.
 pub struct Wording {
     pub prefixes: Prefixes,
     pub garbled: Garbled,
-    /// In order of role.
+    /// Sorted by role.
     phrases: Vec<Phrase>,
 }
 
@@ -34,12 +35,12 @@ pub struct PrefixWords {
     levels: Vec<String>,
     #[serde(default)]
     quotes: Vec<String>,
-    /// Prefixes that must come off a line.
+    /// Prefixes that these words must strip, for `rules --check`.
     #[serde(default)]
     pub samples: Vec<String>,
 }
 
-/// What the build script makes of the built-in files.
+/// The built-in wording, as the build script writes it.
 #[derive(Deserialize)]
 struct Digest {
     phrases: Vec<Digested<Phrase>>,
@@ -128,7 +129,7 @@ impl Wording {
         self.frame(text).is_some()
     }
 
-    /// Whether a line is part of the frame `above` it, as Python's source line is.
+    /// Whether a line belongs to the frame `above` it, as the source line does in a Python traceback.
     pub fn ends_frame(&self, above: &str, text: &str) -> bool {
         indent(text) > indent(above)
             && self
@@ -136,7 +137,7 @@ impl Wording {
                 .any(|frame| frame.indented && frame.matches(above))
     }
 
-    /// Whether a line is part of the frame `below` it, as Go's function is.
+    /// Whether a line belongs to the frame `below` it, as the function's line does in a Go trace.
     pub fn starts_frame(&self, text: &str, below: &str) -> bool {
         self.with_role(PhraseRole::Frame).any(|frame| {
             let before = frame.before.as_ref();
@@ -144,12 +145,12 @@ impl Wording {
         })
     }
 
-    /// The error that a line of a trace names as the one behind it.
+    /// The underlying error that a line such as `Caused by: ...` names.
     pub fn caused_by(&self, text: &str) -> Option<String> {
         self.group(PhraseRole::CausedBy, text, "message")
     }
 
-    /// Whether a line goes on with the trace under an error.
+    /// Whether a line continues the trace under an error.
     pub fn continues_trace(&self, text: &str) -> bool {
         self.is_frame(text)
             || self.has(PhraseRole::CausedBy, text)
@@ -191,7 +192,7 @@ impl Wording {
         self.group(PhraseRole::StreamPackage, stream, "package")
     }
 
-    /// The root of the checkout that a path is in, if it has a CI's usual form.
+    /// The checkout's root in `path`, if the path has a CI's usual form.
     pub fn checkout_of(&self, path: &str) -> Option<String> {
         self.group(PhraseRole::Checkout, path, "root")
     }
@@ -209,12 +210,12 @@ impl Wording {
         self.has_for_path(PhraseRole::Nowhere, path)
     }
 
-    /// Whether a path is that of one of the project's own files.
+    /// Whether a path is one of the project's own files.
     pub fn is_own(&self, path: &str) -> bool {
         !self.is_library(path) && !self.is_nowhere(path)
     }
 
-    /// Whether a message says that something failed, and not what is wrong.
+    /// Whether a message says only that something failed, without a reason.
     pub fn is_hollow(&self, kind: Kind, message: &str) -> bool {
         let blames = self.with_role(PhraseRole::Blame);
         let mut phrases = blames.chain(self.with_role(PhraseRole::Heading));
@@ -234,6 +235,7 @@ impl Wording {
     }
 }
 
+/// Finds the lines that match the phrases of one role, without trying every phrase on every line.
 pub struct PhraseFinder<'a> {
     wording: &'a Wording,
     phrases: Vec<&'a Phrase>,
@@ -242,9 +244,9 @@ pub struct PhraseFinder<'a> {
 
 pub struct FoundPhrase<'a> {
     pub phrase: &'a Phrase,
-    /// The line, without as many of its prefixes as the phrase needs.
+    /// The line from where the phrase matched, so usually without its prefixes.
     pub text: &'a str,
-    /// Empty at the top of the page.
+    /// The previous line. Empty at the top of the page.
     pub above: &'a str,
 }
 
@@ -285,15 +287,16 @@ impl<'a> PhraseFinder<'a> {
     }
 }
 
-/// A `[garbled]` table: the forms of each mark.
+/// A `[garbled]` table: the garbled forms of each mark.
 pub type GarbledForms = BTreeMap<String, Vec<String>>;
 
+/// Restores marks such as `✓` that a console garbled by reading UTF-8 in another code page: `Γ£ô`.
 #[derive(Default)]
 pub struct Garbled {
     forms: Vec<String>,
-    /// The mark of each form.
+    /// The correct mark for each of `forms`.
     marks: Vec<String>,
-    /// Not built for a log that is all ASCII. `None` if there are too many forms.
+    /// Built on the first text that is not ASCII. `None` if there are too many forms.
     finder: OnceLock<Option<AhoCorasick>>,
 }
 
@@ -301,7 +304,7 @@ impl Garbled {
     fn new<'a>(tables: impl Iterator<Item = &'a GarbledForms>) -> Self {
         let mut garbled = Self::default();
         for (mark, forms) in tables.flatten() {
-            // A mark must not start another line, or the lines would lose their numbers.
+            // A mark with a newline would shift the line numbers.
             let is_valid = |form: &&String| !form.is_ascii() && !mark.contains('\n');
             for form in forms.iter().filter(is_valid) {
                 garbled.forms.push(form.clone());

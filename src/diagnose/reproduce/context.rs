@@ -1,4 +1,4 @@
-//! What the clues say of one line: the commands that ran before it, and where.
+//! The command context of a line: the commands that ran before it, and the folders that they ran in.
 
 use std::sync::Arc;
 
@@ -13,7 +13,7 @@ use crate::rules::{Rules, Scope};
 use crate::text::path::resolved;
 use crate::text::shell;
 
-/// How many lines on each side of a headline a template looks at.
+/// A template sees at most this many lines on each side of a headline.
 const REPORT_REACH: u64 = 200;
 
 pub struct CommandContext<'a> {
@@ -22,7 +22,7 @@ pub struct CommandContext<'a> {
     local: Option<&'a LocalCommand>,
     /// The innermost step around the finding, or else its whole log.
     step: Span,
-    /// Those in the finding's stream, in order.
+    /// The hints above the line, in order, without those of other streams. `below` has the rest.
     above: Vec<&'a CommandHint<'a>>,
     below: Vec<&'a CommandHint<'a>>,
 }
@@ -71,17 +71,17 @@ impl<'a> CommandContext<'a> {
         }
     }
 
-    /// A group of the nearest clue that has it.
+    /// The group `name` of the nearest hint that has it.
     pub fn hint(&self, name: &str) -> Option<Arc<str>> {
         self.hint_with(name)?.group(name)
     }
 
-    /// The tool in whose own environment the command ran, such as tox.
+    /// The tool that ran the command in an environment of its own, such as tox.
     pub fn environment_tool(&self) -> Option<&str> {
         Some(&self.hint_with("environment")?.rule.tool)
     }
 
-    /// A clue holds for its own command, unless its scope is the job.
+    /// A hint applies only to its own command, unless its scope is the job.
     fn hint_with(&self, name: &str) -> Option<&'a CommandHint<'a>> {
         let upwards = self.above.iter().rev().copied();
         let of_command = upwards
@@ -93,7 +93,7 @@ impl<'a> CommandContext<'a> {
         best_first.find(|hint| hint.group(name).is_some())
     }
 
-    /// The clues below that sum up the command's output, the nearest first.
+    /// The hints below the line that summarise its command's output, nearest first.
     fn summaries_below(&self) -> impl Iterator<Item = &'a CommandHint<'a>> {
         let downwards = self.below.iter().copied();
         let of_command = downwards.take_while(|hint| self.is_of_same_command(hint));
@@ -104,7 +104,7 @@ impl<'a> CommandContext<'a> {
         hint.at.is_in(self.step) && !hint.starts_command
     }
 
-    /// Where the tool is said to work, from the root or as an absolute path.
+    /// The tool's working directory according to the log, relative to the root or absolute.
     pub fn tool_folder(&self) -> Option<String> {
         let mut stated = self.hint("tool_folder").or_else(|| self.hint("directory"));
         stated = stated.or_else(|| self.script_folder().map(Arc::from));
@@ -126,7 +126,7 @@ impl<'a> CommandContext<'a> {
         if self.hint("unfinished").is_some() {
             return None;
         }
-        // pnpm and Yarn echo a script as a shell does a command, but it needs their `PATH`.
+        // pnpm and Yarn echo a script's command as a shell would, but that command works only with their `PATH`.
         let is_in_script = self.hint("in_script").is_some();
         let is_build_command = |hint: &&CommandHint| {
             let can_be_typed = !is_in_script || self.calls_script(hint);
@@ -138,7 +138,7 @@ impl<'a> CommandContext<'a> {
         Some(folder_after(&before).with_command(&command))
     }
 
-    /// Whether an echo starts a package's script, by a program that is on any `PATH` or has its launcher.
+    /// Whether an echoed command runs a package script, and would work if typed in a plain shell.
     fn calls_script(&self, hint: &CommandHint) -> bool {
         hint.commands.iter().any(|words| {
             ScriptCall::read(words, self.recipes).is_some_and(|call| {
@@ -174,12 +174,12 @@ impl<'a> CommandContext<'a> {
         commands.filter_map(|executed| ScriptCall::read(&executed.words, self.recipes))
     }
 
-    /// The folder that the innermost of those commands is given, as by `npm --prefix`.
+    /// The folder given to the innermost of `script_calls`, as by `npm --prefix`.
     pub fn script_folder(&self) -> Option<String> {
         self.script_calls().next()?.folder
     }
 
-    /// The simple commands of each echo above, in order. The scripts that run before the one asked for are left out.
+    /// The simple commands of each echo above, in order. Hooks such as npm's `pretest` are left out.
     pub fn echoed_scripts(&self) -> Vec<&'a [Words]> {
         let mut scripts = Vec::new();
         let mut is_in_hook = false;
@@ -192,7 +192,8 @@ impl<'a> CommandContext<'a> {
         scripts
     }
 
-    /// The step's commands. An echo comes before the script's own text, since it has the variables' values.
+    /// The step's commands, latest first. Echoed ones come before the script's text, since their variables are
+    /// expanded.
     fn latest_first(&self) -> Vec<ExecutedCommand> {
         // ninja echoes a command that writes to the terminal only once it has failed.
         let summary = self
@@ -214,7 +215,7 @@ impl<'a> CommandContext<'a> {
         if echoed.iter().any(has_left_root) {
             return folder_after(&echoed);
         }
-        // Which of a script's commands failed is not known, so they must agree.
+        // The log does not show which of the script's commands failed, so all must run in the same folder.
         let scripted = self.scripted();
         let mut folders = scripted.iter().map(|executed| &executed.folder);
         match folders.next() {
@@ -296,7 +297,7 @@ fn folder_after(all: &[ExecutedCommand]) -> Folder {
     all.last().map_or(Folder::Root, |last| last.folder.clone())
 }
 
-/// A CI enters the checkout right after making it.
+/// Whether `words` is a `git clone` into `path`. A `cd` right after it enters the checkout's root, not a subfolder.
 fn is_clone_into(words: &[String], path: &str) -> bool {
     words.iter().any(|word| word == "clone") && words.last().is_some_and(|last| last == path)
 }

@@ -1,4 +1,4 @@
-//! The build machine's paths, as they are in a checkout elsewhere.
+//! Translates the build machine's paths into paths that work in another checkout.
 
 use std::sync::Arc;
 
@@ -51,7 +51,7 @@ impl Folder {
 }
 
 pub struct PathMapper<'a> {
-    /// If the log names it.
+    /// The checkout's root on the build machine, if the log names it.
     pub root: Option<Arc<str>>,
     pub wording: &'a Wording,
 }
@@ -76,7 +76,7 @@ impl PathMapper<'_> {
         self.enter(&Folder::Root, path)
     }
 
-    /// Where `cd` leads. One that leaves the checkout, or that only a shell could follow, is taken to return to its root.
+    /// Where `cd path` leads. A path that leaves the checkout, or that needs a shell to expand it, gives the root.
     pub fn enter(&self, from: &Folder, path: &str) -> Folder {
         if path == "-" || path.contains(['$', '~', '`', '*']) {
             return Folder::Root;
@@ -92,12 +92,12 @@ impl PathMapper<'_> {
         Folder::Inside(inside)
     }
 
-    /// An absolute path as it is from the root, if it is known to be in the checkout.
+    /// An absolute path made relative to the root, if it is known to be in the checkout.
     pub fn path_from_root(&self, path: &str) -> Option<String> {
         Some(self.parts_inside(&resolved("", path))?.join("/"))
     }
 
-    /// A path of the log's, as an argument of a command that runs in `folder`.
+    /// A path from the log, as an argument for a command that runs in `folder`.
     pub fn path_from(&self, folder: &Folder, path: &str) -> String {
         if let Folder::Absolute(_) = folder {
             return not_an_option(path);

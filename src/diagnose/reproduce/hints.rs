@@ -1,4 +1,6 @@
-//! The lines of a job that tell how it was run: commands, scripts, folders, modules.
+//! Collects command hints: the lines that show how a job was run, such as echoed commands, scripts and folders.
+//!
+//! The rule format calls them clues (`role = "clue"`).
 
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -11,7 +13,7 @@ use crate::rules::scan::{JobHit, JobText};
 use crate::rules::{Groups, Meaning, Rule, RuleId, Rules, has_match};
 use crate::text::shell;
 
-/// Of each rule's clues between two findings, this many are kept at each end.
+/// Between two findings, this many of a rule's first hints are kept, and as many of its last.
 const KEPT_AT_EACH_END: usize = 50;
 /// A longer script is of no use as a command.
 const LONGEST_SCRIPT: usize = 16 * 1024;
@@ -23,9 +25,9 @@ pub struct CommandHint<'a> {
     pub at: Position,
     pub stream: Stream,
     pub rule: &'a Rule,
-    /// It is a command's echo, so the clues above it are about another command.
+    /// The line echoes a command, so the hints above it are about another command.
     pub starts_command: bool,
-    /// The simple commands that it echoes. Every finding below it looks through them.
+    /// The simple commands that the line echoes, split once here because every finding below searches them.
     pub commands: Vec<Words>,
     groups: Groups<'a>,
     gathered: Option<Arc<str>>,
@@ -57,7 +59,7 @@ pub fn collect<'a>(
         let Some(hint) = read(hit, rules, &mut lines) else {
             continue;
         };
-        // A line of a diff has the form of a shell's trace.
+        // A diff's `+ line` inside a finding looks like a shell trace, but is no command.
         let is_quoted = |finding: &Finding| hit.at.is_in(finding.extent);
         if !hint.starts_command || !findings.iter().any(is_quoted) {
             all.push(hint);
@@ -66,7 +68,7 @@ pub fn collect<'a>(
     all
 }
 
-/// One rule's clues between two findings.
+/// Identifies one rule's hints between two findings.
 #[derive(PartialEq, Eq, Hash)]
 struct HintBucket {
     findings_above: usize,
@@ -127,7 +129,7 @@ pub fn commands_in(script: &str) -> Vec<Words> {
     commands.into_iter().map(Words::from).collect()
 }
 
-/// The line above a clue, if its rule has `before`, or else those below it.
+/// The text for a rule's `gathers`: the line above the hint if the rule has `before`, or else the lines below.
 fn gather(hit: JobHit, rule: &Rule, lines: &mut JobLines) -> Option<Arc<str>> {
     let log = hit.at.log;
     let within = Span::all_of(log);

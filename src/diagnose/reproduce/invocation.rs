@@ -9,14 +9,15 @@ use crate::rules::{Pattern, has_match};
 use crate::text::path::{file_name, is_absolute};
 use crate::text::secrets::mask;
 
-/// They run the rest of their command as it is.
+/// Commands that run the rest of their line unchanged.
 const WRAPPER_COMMANDS: [&str; 5] = ["env", "exec", "nice", "sudo", "time"];
 
+/// The parts of a command that are worth repeating.
 #[derive(Default)]
 pub struct Invocation {
-    /// Such as `TZ=UTC`.
+    /// Environment assignments, such as `TZ=UTC`.
     pub assignments: Vec<String>,
-    /// With its launcher, such as `uv run pytest`.
+    /// The program with its launcher, such as `uv run pytest`.
     pub program: Vec<String>,
     pub options: Vec<String>,
     /// `None` if the log does not show the command.
@@ -51,13 +52,13 @@ impl Invocation {
         Some(invocation)
     }
 
-    /// Whether a word that matters has a value that only the build knew.
+    /// Whether a kept word has an unexpanded variable, whose value only the build knew.
     pub fn needs_variables(&self) -> bool {
         let mut kept = self.program.iter().chain(&self.options);
         kept.any(|word| is_unexpanded(word))
     }
 
-    /// Whether its launcher goes to the folder in which the program works.
+    /// Whether the launcher itself changes to the program's folder.
     pub fn enters_folder(&self, recipes: &Recipes) -> bool {
         let line = self.program.join(" ");
         let mut launchers = recipes.launchers.iter();
@@ -65,20 +66,20 @@ impl Invocation {
     }
 }
 
-/// A command such as `npm test`.
+/// A command that runs a package script, such as `npm test`.
 pub struct ScriptCall<'a> {
     pub program: &'a Program,
     pub scripts: &'a Scripts,
-    /// How many of its words come before the script's arguments, and before their separator.
+    /// The number of words before the script's arguments and their separator.
     pub length: usize,
-    /// Those of them that are worth keeping.
+    /// The options among those words that are worth keeping.
     pub options: Vec<String>,
-    /// Where it is told to run the script.
+    /// The folder that the command is told to run the script in.
     pub folder: Option<String>,
 }
 
 impl<'a> ScriptCall<'a> {
-    /// `pnpm turbo test` also reads as pnpm's script `turbo`, so the longest reading wins, and of those the first.
+    /// `pnpm turbo test` also parses as pnpm's script `turbo`, so the longest parse wins, and among equals the first.
     pub fn read(words: &[String], recipes: &'a Recipes) -> Option<Self> {
         let calls = recipes.programs.iter().filter_map(|program| {
             let scripts = program.scripts.as_ref()?;
@@ -123,7 +124,7 @@ pub fn end_of_program(words: &[String], program: &Program, recipes: &Recipes) ->
     Some((start + first_words.split(' ').count()).min(words.len()))
 }
 
-/// Each space in it is the end of a word.
+/// Joins words with spaces. Spaces inside a word become `_`, so that the words can be counted again.
 fn one_line(first: &str, rest: &[String]) -> String {
     let mut line = first.replace(' ', "_");
     for word in rest {
@@ -137,7 +138,7 @@ fn program_name(path: &str) -> &str {
     file_name(path).trim_end_matches(".exe")
 }
 
-/// A program's arguments, but for those that choose its tests.
+/// A program's arguments, without those that select tests.
 pub fn without_selection(arguments: &[String], program: &Program) -> Vec<String> {
     let is_selector = |name: &str| program.selectors.iter().any(|selector| selector == name);
     let mut kept = Vec::new();
@@ -233,7 +234,7 @@ fn is_unexpanded(word: &str) -> bool {
     word.contains(['$', '`'])
 }
 
-/// Whoever runs the command has their own.
+/// Secrets are left out of commands: whoever runs one has their own.
 fn is_secret(assignment: &str) -> bool {
     assignment.ends_with("***") || mask(assignment) != assignment
 }

@@ -24,11 +24,11 @@ use template::{Bindings, Value};
 
 pub use rerun::{Unselectable, only_failed_tests};
 
-/// Stands for every tool in a template's `tools`.
+/// Stands for every tool in a recipe's `tools`.
 const ANY_TOOL: &str = "*";
 
-/// Gives each finding its command, and what the log shows of its folder and its paths. Returns the script in which
-/// the first of them was printed.
+/// Gives each finding its command, its tool's folder and its paths from the checkout's root. Returns the script that
+/// printed the first finding.
 pub fn add_commands(
     text: JobText,
     rules: &Rules,
@@ -64,7 +64,7 @@ pub fn add_commands(
     first_script
 }
 
-/// A cause that names none, such as a time limit, is that of the one test which never ended.
+/// The finding's first target. A cause with none, such as a timeout, takes the only test that never ended.
 fn target_of<'a>(finding: &'a Finding, tests: Option<&'a Tests>) -> Option<&'a Target> {
     let unfinished = tests.map_or(&[][..], |tests| &tests.unfinished);
     match (finding.targets.first(), unfinished) {
@@ -75,20 +75,21 @@ fn target_of<'a>(finding: &'a Finding, tests: Option<&'a Tests>) -> Option<&'a T
 
 fn add_places(finding: &mut Finding, context: &CommandContext, text: JobText) {
     finding.tool_folder = context.tool_folder();
-    // Outside a workspace the folder is likely the root, from which the places are named already.
+    // Outside a workspace the directory is probably the root, and the locations are already relative to that.
     if finding.package_folder.is_none()
         && context.hint("workspace").is_some()
         && let Some(folder) = context.hint("directory")
     {
         move_into(folder.to_string(), finding);
     }
-    // A local command's root is where it ran, which may be below its checkout's.
+    // A local command's root is its working directory, which may be below the checkout's root.
     if text.job.local.is_none() {
         finding.add_paths(|frame| context.paths.path_from_root(&frame.location.file));
     }
 }
 
-/// The narrowest first: its test's runner, the build tool that names its target, its own tool, and its wrappers.
+/// The tools whose recipes are tried, narrowest first: the test's runner, the build tool that names the target, the
+/// finding's own tool, and its wrappers.
 fn tools_to_try(finding: &Finding, result: Option<&TestResult>, all: &[Finding]) -> Vec<String> {
     let runner = result.and_then(|result| result.runner.as_deref());
     let mut tools = Vec::from_iter(runner.map(str::to_owned));
@@ -105,17 +106,17 @@ fn tools_to_try(finding: &Finding, result: Option<&TestResult>, all: &[Finding])
     tools
 }
 
-/// One finding, with all that is known around it.
+/// Builds one finding's command from the first recipe that fits it.
 struct CommandBuilder<'a> {
     text: JobText<'a>,
     rules: &'a Rules,
     finding: &'a Finding,
-    /// Its first target, as the tool that runs it names it.
+    /// The finding's first target, under the name that its tool uses.
     target: Option<&'a str>,
     context: &'a CommandContext<'a>,
 }
 
-/// A template with its values.
+/// A recipe's command, and the folder to run it in.
 struct FilledRecipe {
     words: Vec<String>,
     folder: Folder,
@@ -159,9 +160,9 @@ impl CommandBuilder<'_> {
         None
     }
 
-    /// A path in a container, or elsewhere on a CI's machine, is of no use here.
+    /// Whether the command has a path that exists only on the CI's machine or in its container.
     fn has_foreign_path(&self, words: &[String]) -> bool {
-        // Labels and patterns start with a slash too.
+        // Bazel labels (`//cart:test`) and patterns (`/adds/`) start with a slash too.
         let is_path =
             |word: &String| is_absolute(word) && !word.starts_with("//") && !word.ends_with('/');
         let has_path_in_checkout = |word: &String| {
@@ -216,7 +217,7 @@ impl CommandBuilder<'_> {
         Some(FilledRecipe { words, folder })
     }
 
-    /// How the recipe's program was started, or else how it usually is.
+    /// How the log shows that the recipe's program was started, or else the program's default command.
     fn invocation_for(&self, recipe: &Recipe) -> Option<Invocation> {
         let Some(name) = &recipe.program else {
             return Some(Invocation::default());
@@ -239,7 +240,8 @@ impl CommandBuilder<'_> {
         Some(invocation)
     }
 
-    /// What starts a program that only a package's scripts have on the `PATH`: their own manager, if the log shows it.
+    /// The launcher for a program that is on the `PATH` only in package scripts: that of the package manager in the
+    /// log, or else `usual`.
     fn launcher(&self, usual: &str) -> Vec<String> {
         let of_script = |call: ScriptCall| {
             let lookup = |name: &str| match name {
@@ -252,7 +254,7 @@ impl CommandBuilder<'_> {
         in_log.unwrap_or_else(|| usual.split(' ').map(str::to_owned).collect())
     }
 
-    /// What any template can name, besides its own groups.
+    /// The variables that every template can use, besides its own groups.
     fn variable(&self, name: &str) -> Option<String> {
         let location = self.finding.location.as_ref();
         match name {
@@ -263,7 +265,7 @@ impl CommandBuilder<'_> {
         }
     }
 
-    /// Only a user's templates name the groups of a rule.
+    /// The groups of the finding's rule, if that is a user's. Built-in templates never use them.
     fn groups_of_rule(&self, lines: &[String]) -> Groups<'_> {
         let mut users = self.rules.all().iter().filter(|rule| rule.is_custom);
         let Some(rule) = users.find(|rule| rule.id() == self.finding.rule) else {
@@ -296,7 +298,7 @@ impl CommandBuilder<'_> {
         let Folder::Inside(stated) = paths.folder(&stated) else {
             return Folder::Root;
         };
-        // A runner may be started above its project, and then names its tests from there.
+        // A runner started above its project names its tests from there, so the target already includes the folder.
         if self
             .target
             .is_some_and(|target| target.starts_with(&format!("{stated}/")))

@@ -29,7 +29,7 @@ pub enum Unselectable {
     TooMany,
 }
 
-/// For a job of `whyred run`.
+/// The command that reruns only the failed tests of a job that `whyred run` started.
 pub fn only_failed_tests(text: JobText, rules: &Rules) -> Result<Partial, Unselectable> {
     let job = text.job;
     let command = &job.local.as_ref().ok_or(Unselectable::UnknownRunner)?.words;
@@ -70,7 +70,7 @@ pub fn only_failed_tests(text: JobText, rules: &Rules) -> Result<Partial, Unsele
     Err(reason)
 }
 
-/// All the runner's arguments. `own` are those of the command that stay.
+/// All the runner's arguments. `own` are those kept from the user's command.
 fn arguments(rerun: &Rerun, failed: &[FailedTest], own: Vec<String>) -> Option<Vec<String>> {
     let mut selectors: BTreeMap<Vec<String>, Vec<Vec<String>>> = BTreeMap::new();
     let mut files = Vec::new();
@@ -115,10 +115,10 @@ fn without_repeats<T: Clone + Eq + Hash>(mut items: Vec<T>) -> Vec<T> {
     items
 }
 
-/// A failed test, with its report and the clues around that.
+/// A failed test, with its report and its command context: the values for a rerun's templates.
 struct FailedTest<'a> {
     result: &'a TestResult,
-    /// Its runner, or else the tool whose rule read its report.
+    /// The test's runner, or else the tool whose rule matched its report.
     tool: Option<&'a str>,
     lines: Vec<String>,
     context: CommandContext<'a>,
@@ -150,7 +150,7 @@ impl<'a> FailedTest<'a> {
         }
     }
 
-    /// What a template gives for it. `None` if the table is not for it.
+    /// Fills a template for this test. `None` if `rerun` does not apply to it.
     fn fill(&self, template: &str, rerun: &Rerun) -> Option<Vec<String>> {
         if !rerun.tools.is_empty() && !rerun.tools.iter().any(|tool| self.tool == Some(tool)) {
             return None;
@@ -177,7 +177,7 @@ impl<'a> FailedTest<'a> {
         template::fill(template, &bindings)
     }
 
-    /// Its package, or a group of a clue.
+    /// The test's package, or a group of a command hint.
     fn variable(&self, name: &str) -> Option<Value> {
         let text = match name {
             "package" => self.result.package.clone(),
@@ -187,11 +187,12 @@ impl<'a> FailedTest<'a> {
     }
 }
 
+/// How arguments get from the user's command to a test runner: directly, or through the package scripts that start it.
 struct CallChain<'a> {
     runner: &'a Program,
-    /// The command's words, up to those that reach the runner.
+    /// The command's words before those that are passed to the runner.
     start: &'a [String],
-    /// Those that reach it.
+    /// The words that are passed to the runner.
     arguments: &'a [String],
     /// The command itself, if it runs a script.
     outer: Option<ScriptCall<'a>>,
@@ -201,12 +202,12 @@ struct CallChain<'a> {
 
 struct InnerCall<'a> {
     call: ScriptCall<'a>,
-    /// The arguments of the user's command that it takes for itself.
+    /// The arguments from the user's command that this call consumes.
     options: &'a [String],
 }
 
 impl<'a> CallChain<'a> {
-    /// `None` unless what is added to `command` will reach the runner that `rerun` is for.
+    /// `None` unless arguments added to `command` will reach the runner that `rerun` is for.
     fn find(
         command: &'a [String],
         rerun: &Rerun,
@@ -242,7 +243,7 @@ impl<'a> CallChain<'a> {
             else {
                 continue;
             };
-            // Of several commands, the log does not say which started the runner.
+            // If a script has several commands, the log does not show which started the runner.
             if script.len() > 1 {
                 return None;
             }
@@ -259,7 +260,7 @@ impl<'a> CallChain<'a> {
         })
     }
 
-    /// The arguments that the command gives the runner, without those that choose tests.
+    /// The arguments that the command gives the runner, without those that select tests.
     fn own_arguments(&self, rerun: &Rerun) -> Vec<String> {
         let arguments = without_selection(self.arguments, self.runner);
         if rerun.drops_paths_after.is_none() {
@@ -277,7 +278,7 @@ impl<'a> CallChain<'a> {
         kept
     }
 
-    /// The command that gives the runner these arguments, in only the packages of `tests` where it can.
+    /// The command that passes `arguments` to the runner, limited to the packages of `tests` where possible.
     fn command(&self, mut arguments: Vec<String>, tests: &[FailedTest]) -> Vec<String> {
         for InnerCall { call, options } in self.inner.iter().rev() {
             let mut own = options.to_vec();
@@ -306,7 +307,7 @@ impl<'a> CallChain<'a> {
     }
 }
 
-/// The arguments that a runner of scripts takes for itself, and those that it passes on.
+/// Splits arguments into those that a script runner consumes, and those that it passes on.
 fn split_at_separator<'a>(
     arguments: &'a [String],
     scripts: &Scripts,
@@ -320,7 +321,7 @@ fn split_at_separator<'a>(
     }
 }
 
-/// `None` unless each test's package can be named.
+/// The options that limit a script to the packages of `tests`. `None` unless every package can be named.
 fn package_options(scripts: &Scripts, tests: &[FailedTest]) -> Option<Vec<String>> {
     let template = scripts.only_in.as_ref()?;
     let mut options = BTreeSet::new();
@@ -335,7 +336,7 @@ fn package_options(scripts: &Scripts, tests: &[FailedTest]) -> Option<Vec<String
     Some(options.into_iter().flatten().collect())
 }
 
-/// A file or a folder, perhaps with a test's name or line after it.
+/// Whether a word is an existing file or folder, perhaps followed by a test's name or line: `cart.test.ts:12`.
 fn names_path(word: &str) -> bool {
     let before_test = word.split([':', '[']).next().unwrap_or(word);
     Path::new(before_test).exists()

@@ -1,10 +1,11 @@
-//! Fills a command's template. Each of its words gives one argument, whatever the names in it hold.
+//! Fills a command template. Each word gives one argument, whatever characters the values contain, unless it stands for
+//! a list of words.
 
 use super::folder::{could_be_option, not_an_option};
 use crate::rules::recipes::Spelling;
 use crate::text::{is_hidden, pattern};
 
-/// What regular expressions of any dialect treat specially.
+/// The characters that are special in any dialect of regular expressions.
 const REGEX_MARKS: &str = r"\.+*?()|[]{}^$";
 
 pub enum Value {
@@ -13,17 +14,18 @@ pub enum Value {
     Words(Vec<String>),
 }
 
+/// The values for a template's names, and what its formats, such as `${file:path}`, need.
 pub struct Bindings<'a> {
     pub lookup: &'a dyn Fn(&str) -> Option<Value>,
     pub spelling: &'a Spelling,
-    /// Makes a path of the log's fit for the command.
+    /// Turns a path from the log into an argument for the command.
     pub path: &'a dyn Fn(&str) -> String,
     /// The finding's lines.
     pub lines: &'a [String],
 }
 
 impl<'a> Bindings<'a> {
-    /// For a command that runs where the log's did.
+    /// Bindings that leave names and paths as printed, for a command that runs where the logged one did.
     pub fn plain(lookup: &'a dyn Fn(&str) -> Option<Value>) -> Self {
         static AS_PRINTED: Spelling = Spelling {
             separator: None,
@@ -50,7 +52,7 @@ pub fn fill(template: &str, bindings: &Bindings) -> Option<Vec<String>> {
         }
         let optional: Vec<&str> = words.by_ref().take_while(|word| *word != "]").collect();
         let filled = fill(&optional.join(" "), bindings).unwrap_or_default();
-        // An option that names the folder the command is in says nothing.
+        // An option whose value is the current folder is redundant.
         if filled.last().is_some_and(|last| last != ".") {
             arguments.extend(filled);
         }
@@ -124,7 +126,7 @@ fn escaped(text: &str, special: &str) -> String {
     escaped
 }
 
-/// The first path in `lines` that has this end.
+/// The first path in `lines` that ends with `/` and `end`.
 fn whole_path<'a>(end: &str, lines: &'a [String]) -> Option<&'a str> {
     let end = format!("/{end}");
     let mut words = lines

@@ -1,4 +1,4 @@
-//! ctest. Its tests may be other runners, whose own tests then take their place.
+//! Reads ctest's output. A ctest test may be another runner, whose own tests are then listed instead.
 
 use std::ops::Range;
 
@@ -18,32 +18,33 @@ use crate::rules::scan::JobHit;
 pub struct Ctest {
     stream: Stream,
     tally: RunTally,
-    /// The line on which each running test started, by its number.
+    /// The start line of each running test, by the test's number.
     started: FxHashMap<String, JobHit>,
     /// The latest result, whose output may follow it.
     latest: Option<ResultLine>,
     /// The tests that have failed in this run of ctest.
     failed: FxHashMap<TestIndex, InnerFailures>,
-    /// Some test's result has been read. With none, as in an excerpt, only the total gives the counts.
+    /// At least one result has been read. With none, as in an excerpt, the counts come from the total.
     has_results: bool,
 }
 
+/// A line such as `2/5 Test #2: cart ....***Failed 0.01 sec`, held until the next event ends the output below it.
 struct ResultLine {
     kind: EventKind,
-    /// `None` for one that passed at once.
+    /// `None` for a test that has never failed, or that there was no room to list.
     test: Option<TestIndex>,
     is_retry: bool,
-    /// From its result to the end of the step.
+    /// From the result to the end of the step.
     below: Span,
-    /// The stream of its output under `-V`.
+    /// The stream of the test's output under `-V`.
     stream: Stream,
-    /// From its start to its result, where that output is.
+    /// From the test's start to its result. Under `-V` its output is here.
     above: Span,
-    /// How many tests were listed before its output.
+    /// The number of tests listed before the output below the result was read.
     listed_before: usize,
 }
 
-/// What the runner inside a failed test reported.
+/// The failures reported by the runner inside a failed ctest test.
 #[derive(Clone, Default)]
 struct InnerFailures {
     tests: Range<TestIndex>,
@@ -79,7 +80,7 @@ impl EventReader for Ctest {
         results.record_run(self.stream, &mut self.tally);
     }
 
-    /// A runner that fails again has been counted.
+    /// On a retry, the inner runner's failures have already been counted.
     fn is_quoting(&self) -> bool {
         self.latest.as_ref().is_some_and(|result| result.is_retry)
     }
@@ -136,7 +137,7 @@ impl Ctest {
         });
     }
 
-    /// Lists the tests that have no result, but for those whose own runner names a test of theirs.
+    /// Lists the tests that have no result, except those whose inner runner has already named a failed test.
     fn list_unfinished(&mut self, text: &mut EventText, results: &mut Results) {
         let mut started = Vec::from_iter(self.started.drain());
         started.sort_by_key(|(_, hit)| hit.at);
@@ -177,7 +178,7 @@ impl Ctest {
         }
     }
 
-    /// For a test that has failed, in this attempt or in an earlier one.
+    /// Ends the result of a test that failed, in this attempt or an earlier one.
     fn end_failed_result(
         &mut self,
         result: &ResultLine,

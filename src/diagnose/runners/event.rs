@@ -1,4 +1,4 @@
-//! One line of a runner. Its text is read only if a reader asks for it: most lines just say that a test passed.
+//! One event line of a test runner. The text is read only on demand, since most events just say that a test passed.
 
 use super::ids::tidy_id;
 use crate::line::{JobLines, LinePart, Position, indent};
@@ -13,12 +13,12 @@ pub struct RunnerEvent<'a, 'job> {
     pub hit: JobHit,
     pub spec: EventSpec,
     pub rule: &'job Rule,
-    /// The output of the step that it is in.
+    /// The output of the step that holds the event.
     pub within: Span,
     pub text: &'a mut EventText<'job>,
 }
 
-/// A test in a list under an event.
+/// A test's name, and the line that lists it.
 pub struct ListedTest {
     pub name: String,
     pub at: Position,
@@ -63,7 +63,7 @@ impl<'job> RunnerEvent<'_, 'job> {
         Some(number("millis")? / 1000.0)
     }
 
-    /// The tests on the lines below that match the rule's `items`, among any that match its `body`.
+    /// The tests on the lines below that match the rule's `items`. Lines that match its `body` are skipped.
     pub fn items(&mut self) -> Vec<ListedTest> {
         let rule = self.rule;
         let Some(pattern) = &rule.items else {
@@ -86,13 +86,13 @@ impl<'job> RunnerEvent<'_, 'job> {
         items
     }
 
-    /// The names of its `items`.
     pub fn item_names(&mut self) -> Vec<String> {
         self.items().into_iter().map(|item| item.name).collect()
     }
 
-    /// The last line that the rule's `body` or `until` lets belong to it, if it has either. Neither holds inside a run
-    /// that is quoted there, from a line that matches `from` through one that matches `through`.
+    /// The last line that belongs to the event by the rule's `body` or `until`. `None` if the rule has neither.
+    ///
+    /// Both are suspended inside a quoted run, from a line that matches `from` through one that matches `through`.
     pub fn last_line(&mut self) -> Option<u64> {
         let reach = &self.rule.reach;
         if reach.body.is_none() && reach.until.is_none() {
@@ -111,7 +111,7 @@ impl<'job> RunnerEvent<'_, 'job> {
             }
             !has_ended
         });
-        // With no end in sight, the lines may be anything's.
+        // No end was found, so the lines below may belong to anything.
         if !has_ended {
             return Some(self.line());
         }
@@ -136,16 +136,16 @@ impl<'job> RunnerEvent<'_, 'job> {
     }
 }
 
-/// Reads the line of any event.
+/// Reads the text of the current event, or of an earlier one.
 pub struct EventText<'job> {
     pub rules: &'job Rules,
     pub lines: JobLines<'job>,
-    /// The same, with their records and other learned envelopes on.
+    /// The lines with their learned envelopes, such as JSON records, still on.
     pub wrapped_lines: JobLines<'job>,
 }
 
 impl<'job> EventText<'job> {
-    /// The groups of its pattern, and of each of its details on the same line.
+    /// The groups of the rule's pattern, and of each of its `details` on the same line.
     pub fn groups_of(&mut self, hit: JobHit) -> Groups<'job> {
         let rule = self.rules.get(hit.rule);
         let text = self.lines.get(hit.at.log, hit.line_part());
@@ -160,7 +160,7 @@ impl<'job> EventText<'job> {
         groups
     }
 
-    /// The id of the test that it names.
+    /// The id of the test that the hit's line names.
     pub fn id_of(&mut self, hit: JobHit, scope: Option<&str>) -> Option<String> {
         let mut groups = self.groups_of(hit);
         let name = groups.get("test")?.to_owned();
@@ -171,7 +171,7 @@ impl<'job> EventText<'job> {
         Some(tidy_id(&template::fill(id, &groups)))
     }
 
-    /// The test that the JSON record of a line names, as the `items` of a rule find it.
+    /// The test named in a line's JSON record, as in `go test -json`. The rule's `items` pattern finds the name.
     pub fn test_of_record(&mut self, rule: RuleId, at: Position) -> Option<String> {
         let pattern = self.rules.get(rule).items.as_ref()?;
         let record = self.wrapped_lines.get(at.log, LinePart::start_of(at.line));

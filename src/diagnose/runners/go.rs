@@ -1,4 +1,4 @@
-//! `go test`. Its tests interleave and nest, and it names their package only after them.
+//! Reads `go test` output, in which tests interleave and nest, and a package is named only after its tests.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -12,30 +12,30 @@ use crate::model::Span;
 use crate::rules::scan::JobHit;
 use crate::rules::{EventKind, RuleId};
 
-/// How many lines above a failure may be its own, where no line says that it started.
+/// Without `-v`, at most this many lines above a failure may be the test's output.
 const MOST_ABOVE: u64 = 2000;
-/// A package holds on to this many failures until it ends.
+/// At most this many failures are held until their package ends.
 const MOST_PENDING: usize = 100_000;
 
 #[derive(Default)]
 pub struct Go {
     stream: Stream,
     tally: RunTally,
-    /// The event that said whose lines these are.
+    /// The start of the test that is printing now: `=== RUN   TestSum` or `=== CONT  TestSum`.
     latest_start: Option<JobHit>,
-    /// What the tests that have no result yet have printed.
+    /// The output of the tests that have no result yet, by name.
     outputs: FxHashMap<String, Vec<Span>>,
     /// The failures of the package that is being read.
     pending: Vec<PendingFailure>,
-    /// Its passes, if it is asked which tests passed.
+    /// The package's passes. Kept only if `Results::tracks_passes`.
     passed: Vec<ListedTest>,
     skipped: Vec<String>,
     latest_event: Option<Position>,
-    /// The latest event was a test's result, under which that test's report stands.
+    /// The latest event was a result, so the lines since then are that test's report.
     follows_result: bool,
-    /// Tests run at once, and each line's record names its test. This rule finds that name.
+    /// Under `-json`, each line's record names its test. This is the rule whose `items` finds the name.
     record_rule: Option<RuleId>,
-    /// Each test says when it starts.
+    /// The run has `-v`, so each test has a start line.
     is_verbose: bool,
 }
 
@@ -46,9 +46,9 @@ struct PendingFailure {
     never_ended: bool,
     seconds: Option<f64>,
     outputs: Vec<Span>,
-    /// Lines in which a crash is its own.
+    /// Lines that other tests may share, but in which a crash is this test's.
     crash_lines: Option<Span>,
-    /// Nothing says whose the lines above it are, as in an excerpt.
+    /// The lines above the result have no known owner, as in an excerpt.
     may_own_lines_above: bool,
 }
 
@@ -94,7 +94,7 @@ impl Go {
         }
     }
 
-    /// Gives the lines since the latest start to its test, and returns that start.
+    /// Assigns the lines since the latest start to that test, and returns the start.
     fn end_output(&mut self, last: u64, text: &mut EventText) -> Option<JobHit> {
         if let Some(rule) = self.record_rule {
             self.assign_records(rule, last, text);
@@ -114,7 +114,7 @@ impl Go {
         Some(start)
     }
 
-    /// Gives each line since the latest event to the test that its record names.
+    /// Assigns each line since the latest event to the test that its JSON record names.
     fn assign_records(&mut self, rule: RuleId, last: u64, text: &mut EventText) {
         let Some(Position { log, line: latest }) = self.latest_event else {
             return;
@@ -212,7 +212,7 @@ impl Go {
         self.pending.last_mut()
     }
 
-    /// The tests that a timeout names, or else the one that was running.
+    /// Fails the tests that a timeout's panic lists, or else the one that was running.
     fn time_out(&mut self, event: &mut RunnerEvent, start: Option<JobHit>) {
         let mut names = event.item_names();
         if names.is_empty() {
@@ -223,7 +223,7 @@ impl Go {
         }
     }
 
-    /// A test that was running when its package ended has crashed.
+    /// Records a test that was still running when its package or the log ended.
     fn add_unfinished(&mut self, start: JobHit, state: State, text: &mut EventText) {
         let Some(name) = text.id_of(start, None) else {
             return;
@@ -235,6 +235,7 @@ impl Go {
         }
     }
 
+    /// Handles the line that ends a package: `ok  example.com/shop 0.01s` or `FAIL example.com/shop 0.01s`.
     fn handle_package(
         &mut self,
         event: &mut RunnerEvent,
@@ -259,6 +260,7 @@ impl Go {
         self.end_package(Some(package), results);
     }
 
+    /// Lists the pending failures. `TestSum` is only a parent if `TestSum/negative` failed too.
     fn end_package(&mut self, package: Option<&str>, results: &mut Results) {
         let pending = std::mem::take(&mut self.pending);
         let mut parents = FxHashSet::default();
@@ -303,7 +305,7 @@ impl Go {
         listed.output = failure.outputs.last().copied();
         listed.is_output_whole = self.record_rule.is_some() && listed.output.is_some();
         if !failure.may_own_lines_above && listed.output.is_none() {
-            // It printed nothing, so the lines above its result are other tests'.
+            // The test printed nothing. An empty span keeps it from claiming other tests' lines above its result.
             let Position { log, line } = failure.at;
             listed.output = Some(Span {
                 log,

@@ -1,4 +1,4 @@
-//! Tests' ids, and finding a test by the shorter name that a report gives it.
+//! Normalises test ids, and finds a test by the shorter name that a report gives it.
 
 use std::collections::BTreeSet;
 
@@ -9,12 +9,12 @@ use crate::text::width::clip;
 /// The characters that can follow a file, class or package in a test's id.
 pub const SCOPE_SEPARATORS: [char; 4] = [':', '.', ' ', '#'];
 const LONGEST_ID: usize = 1000;
-/// One runner's id has a test's file where another's has its module.
+/// Ignored in keys, since one runner names a test's file where another names its module.
 const EXTENSIONS: [&str; 6] = ["py", "js", "ts", "jsx", "tsx", "rb"];
-/// Parts the words of a key. It sorts before all their letters.
+/// Ends each word of a key. It sorts before every letter.
 const WORD_END: char = '\0';
 
-/// `adds(shop.CartTest)` as `shop.CartTest.adds`, which is what the runners accept.
+/// Rewrites `adds(shop.CartTest)` as `shop.CartTest.adds`, the form that runners accept.
 pub fn tidy_id(name: &str) -> String {
     let name = clip(name.trim(), LONGEST_ID);
     if !name.ends_with(')') {
@@ -26,7 +26,7 @@ pub fn tidy_id(name: &str) -> String {
     };
     let method = &parts[1];
     let class = &parts[2];
-    // A test's arguments stand in brackets too.
+    // The brackets may hold a test's arguments instead: `rounds(1.5)`.
     let is_number = class.starts_with(|first: char| first.is_ascii_digit());
     if is_number || (method.contains('.') && !method.ends_with([']', ')'])) {
         return name;
@@ -44,6 +44,7 @@ pub fn ids_cleared_by_pass(id: &str) -> impl Iterator<Item = &str> {
     file.into_iter().chain([id])
 }
 
+/// Finds tests by the last words of their names.
 #[derive(Default)]
 pub struct NameIndex {
     entries: BTreeSet<IndexedName>,
@@ -71,7 +72,7 @@ impl NameIndex {
         from_first.take_while(move |entry| entry.key.starts_with(start))
     }
 
-    /// The tests whose names end with this one and fit it best, in order.
+    /// The tests whose names end with `name` and fit it best, in order.
     pub fn ending_with(&self, name: &str) -> Vec<usize> {
         let sought = key(name);
         if sought.is_empty() {
@@ -80,7 +81,7 @@ impl NameIndex {
         best_fitting(self.with_key_start(&sought), name)
     }
 
-    /// The test with the longest name that this one ends with.
+    /// The test with the longest name that `name` ends with.
     pub fn end_of(&self, name: &str) -> Option<usize> {
         let whole = key(name);
         for (gap, _) in whole.rmatch_indices(WORD_END) {
@@ -96,7 +97,7 @@ impl NameIndex {
     }
 }
 
-/// A name's words, the last first, so that a key starts with the keys of the name's ends.
+/// A name's words in reverse order. If one name ends with another, its key starts with the other's key.
 fn key(name: &str) -> String {
     let mut key = String::new();
     for word in name.rsplit(|next: char| !next.is_alphanumeric() && next != '_') {
@@ -126,11 +127,11 @@ fn best_fitting<'a>(entries: impl Iterator<Item = &'a IndexedName>, name: &str) 
     tests
 }
 
-/// How well a known name fits one that has the same last words.
+/// How well a known name fits another with the same last words. Greater is better.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct NameFit {
     is_equal: bool,
-    /// How many bytes they share at their ends. Tests' parameters may differ in punctuation alone.
+    /// The length of the common suffix in bytes. Tests' parameters may differ only in punctuation.
     shared_end: usize,
 }
 

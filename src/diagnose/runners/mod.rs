@@ -1,6 +1,6 @@
 //! Reads a job's test results in one pass over the test runners' events, before any finding is made.
 //!
-//! Each runner gets one `Reader` per stream. All readers fill the same `Results`.
+//! Each runner gets one `EventReader` per stream. All readers fill the same `Results`.
 
 mod ctest;
 mod event;
@@ -36,17 +36,18 @@ pub use outputs::Owner;
 pub use results::{Results, State, TestIndex};
 pub use retries::Sequel;
 
-/// The tool of the events that name no test and no runner, such as a bare `ok`.
+/// The tool name for events that name no test and no runner, such as a bare `ok`.
 pub const ANY_RUNNER: &str = "tests";
-/// Past this many, the reader that has been silent the longest is ended.
+/// With this many readers open, the one that has been idle longest is finished to make room.
 const MOST_READERS: usize = 256;
 /// A last line that lets each reader run to the end of its step.
 const END_OF_STEP: u64 = u64::MAX;
 
+/// Turns the events of one runner in one stream into results.
 trait EventReader {
     fn read(&mut self, event: &mut RunnerEvent, results: &mut Results);
 
-    /// The runner's output ends with `last_line`, perhaps in the middle of a test. It may start again later.
+    /// Ends the runner's output at `last_line`, perhaps in the middle of a test. The runner may start again later.
     fn finish(&mut self, last_line: u64, text: &mut EventText, results: &mut Results);
 
     /// Whether a test has started, and awaits its result.
@@ -59,13 +60,13 @@ trait EventReader {
         false
     }
 
-    /// Whether its tests are other runners, which end when they do.
+    /// Whether the runner's tests may be other runners, which end when those tests do.
     fn wraps_runners(&self) -> bool {
         false
     }
 }
 
-/// The runners that need more than their rules can say. Any other has the plain reader.
+/// Picks a tool's reader. Only runners that their rules cannot fully describe have their own.
 fn reader_for(tool: &str, stream: Stream) -> Box<dyn EventReader> {
     match tool {
         "ctest" => Box::new(Ctest::new(stream)),
@@ -79,7 +80,7 @@ pub fn read_tests(text: JobText, rules: &Rules) -> Results {
     read_into(Results::default(), text, rules)
 }
 
-/// What the job says of each of `tests`. One that also failed in it may be said to have passed.
+/// The outcome of each of `tests` in the job. A test that both failed and passed may be reported as passed.
 pub fn find_fates(text: JobText, rules: &Rules, tests: &[Target]) -> Fates {
     let mut results = Results::default();
     results.query = OutcomeQuery::new(tests);
@@ -98,12 +99,12 @@ pub fn find_fates(text: JobText, rules: &Rules, tests: &[Target]) -> Fates {
     }
 }
 
-/// Whether a log shows how some runner was started, which can tell a retry even where it prints next to nothing.
+/// Whether the log echoes a runner's command, which can reveal a retry even if the runner prints almost nothing.
 pub fn shows_commands(results: &Results) -> bool {
     results.query.retries.shows_commands
 }
 
-/// What became of the tests that failed in `first_reading`.
+/// Reads the job again, to learn whether the tests that failed in `first_reading` passed later.
 pub fn find_sequel(text: JobText, rules: &Rules, first_reading: &Results) -> Sequel {
     let mut results = Results::default();
     results.query.retries = first_reading.retries();
@@ -113,7 +114,7 @@ pub fn find_sequel(text: JobText, rules: &Rules, first_reading: &Results) -> Seq
     read_into(results, text, rules).query.retries.outcome()
 }
 
-/// JUnit files come last, so that their results can join those of the logs.
+/// JUnit files are read last, so that their results can be matched with those of the logs.
 fn read_into(mut results: Results, text: JobText, rules: &Rules) -> Results {
     let reports = &text.job.test_reports;
     if reports.is_empty() {
@@ -150,10 +151,11 @@ fn read_job(text: JobText, rules: &Rules, results: &mut Results) {
     dispatcher.finish(END_OF_STEP, |_| true);
 }
 
+/// Passes each event to the reader for its runner and stream.
 struct Dispatcher<'a, 'job> {
     text: EventText<'job>,
     steps: StepMap,
-    /// The one that spoke last is last.
+    /// Ordered by their latest events, oldest first.
     readers: Vec<OpenReader>,
     results: &'a mut Results,
     job: &'job Job,
@@ -162,9 +164,9 @@ struct Dispatcher<'a, 'job> {
 struct OpenReader {
     runner: Arc<str>,
     stream: Stream,
-    /// Of its latest event.
+    /// The package of the reader's latest event.
     package: Option<Package>,
-    /// The step of its latest event.
+    /// The step of the reader's latest event.
     within: Span,
     reader: Box<dyn EventReader>,
 }
@@ -207,7 +209,7 @@ impl<'job> Dispatcher<'_, 'job> {
             return;
         };
         if open.reader.wraps_runners() {
-            // The streams of the tests that still run go on.
+            // Finish the runners inside the test that just ended. Those of tests that still run stay open.
             let ended = self.stream_ended_by(hit);
             let is_inner =
                 |inner: &OpenReader| inner.stream == hit.stream || Some(inner.stream) == ended;
@@ -255,7 +257,8 @@ impl<'job> Dispatcher<'_, 'job> {
         Some(ctest::stream_of_test(hit.stream, groups.get("number")?))
     }
 
-    /// Takes the reader of an event out of the list. `None` if the event is only quoted, or is nobody's.
+    /// Takes the event's reader out of the list, or makes a new one. `None` if the event is only quoted in another
+    /// runner's output, or belongs to no runner.
     fn take_reader(&mut self, tool: &'job str, hit: JobHit, within: Span) -> Option<OpenReader> {
         let stream = hit.stream;
         let quotes_it = |open: &OpenReader| {
@@ -289,7 +292,7 @@ impl<'job> Dispatcher<'_, 'job> {
         })
     }
 
-    /// Ends some readers at `last_line`, or at the end of their steps. A wrapper ends after the runners in it.
+    /// Finishes the readers that `is_over` picks, at `last_line` or the end of their steps. Wrappers finish last.
     fn finish(&mut self, last_line: u64, is_over: impl Fn(&OpenReader) -> bool) {
         let mut ended: Vec<OpenReader> =
             self.readers.extract_if(.., |open| is_over(open)).collect();

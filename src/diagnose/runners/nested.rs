@@ -1,4 +1,4 @@
-//! A runner whose suites nest by indentation, and have results of their own: TAP, and `node --test`.
+//! Reads a runner whose suites nest by indentation and have results of their own: TAP and `node --test`.
 
 use super::EventReader;
 use super::event::{EventText, RunnerEvent};
@@ -14,7 +14,7 @@ pub struct Nested {
     stream: Stream,
     /// Reads the tests that have no subtests.
     leaves: Sequential,
-    /// The outermost is first.
+    /// The open suites, outermost first.
     open: Vec<OpenSuite>,
     /// The failures are being printed again, without their suites.
     is_recapping: bool,
@@ -83,7 +83,7 @@ impl Nested {
         });
     }
 
-    /// Closes the suites that a result cannot be in. Returns the one that it is the result of.
+    /// Closes the suites that cannot contain a result at `indent`. Returns the suite whose own result this is, if any.
     fn close_suites(&mut self, event: &mut RunnerEvent, indent: usize) -> Option<OpenSuite> {
         self.open.retain(|suite| suite.indent <= indent);
         let suite = self.open.pop_if(|suite| suite.indent == indent)?;

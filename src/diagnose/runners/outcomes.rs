@@ -1,4 +1,4 @@
-//! What a job says of the tests that failed in its other runs, and how far each of its runners got.
+//! Looks in a job for the outcomes of tests that failed in other runs, and sums up how far each runner got.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -11,55 +11,56 @@ use crate::line::Position;
 use crate::model::{Counts, Target};
 use crate::rules::Groups;
 
-/// How some targets fared in a job.
+/// The outcomes of some targets in one job.
 #[derive(Default)]
 pub struct Fates {
-    /// Only the targets of which the log says something.
+    /// Has only the targets that the log mentions.
     pub said: FxHashMap<Target, Said>,
-    /// If the log gives the title of every test that passed: the targets that end with one.
+    /// The targets that end with the title of a passed test. `None` unless the log gives the title of every pass.
     pub with_passed_title: Option<FxHashSet<Target>>,
     pub runners: FxHashMap<RunnerId, Account>,
     /// A line on which each tool says that it ended well.
     pub ended_well: FxHashMap<Arc<str>, Position>,
 }
 
+/// What a log shows of one target.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Said {
     Passed(Position),
     Skipped,
-    /// No test of its file, class or package failed.
+    /// No test failed in the target's file, class or package.
     ScopePassed(Position),
-    /// The runner names its file, class or package.
+    /// The runner names the target's file, class or package, but gives no result.
     ScopeRan,
-    /// A build tool names it as it starts on it, so it may yet have failed.
+    /// A build tool announced that it was starting the target, which may still have failed.
     Built(Position),
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct RunnerId {
-    /// That of its events.
+    /// The tool of the runner's event rules.
     pub tool: Arc<str>,
-    /// If that stands before each of its lines. One package's counts say nothing of another's tests.
+    /// The package, if it prefixes each of the runner's lines. One package's counts say nothing of another's tests.
     pub package: Option<Arc<str>>,
 }
 
-/// All the runs of one runner in a job.
+/// The sum of all runs of one runner in a job.
 #[derive(Clone, Debug, Default)]
 pub struct Account {
-    /// How many of them got as far as their totals.
+    /// The number of runs that printed a total.
     pub totals: u64,
     pub counts: Counts,
     /// The results that have a line of their own.
     pub named: Counts,
     pub deselected: u64,
-    /// How many tests it found before it ran any. Zero if it does not say.
+    /// The number of tests collected before any ran. Zero if the runner does not say.
     pub found: u64,
-    /// How many tests it chose because they failed the last time.
+    /// The number of tests selected because they failed last time.
     pub repeated: u64,
-    /// It says that it stopped before its last test, or that a fault kept some from running.
+    /// The runner reported that it stopped before its last test, or that a fault kept some tests from running.
     pub has_stopped_early: bool,
     pub names_scopes: bool,
-    /// Its tests may be other runners, which are silent when they pass.
+    /// The runner's tests may be other runners, which print nothing when they pass.
     pub wraps_runners: bool,
 }
 
@@ -78,13 +79,13 @@ impl Account {
         self.counts.ran()
     }
 
-    /// How many tests it left out without naming them.
+    /// The number of tests that were skipped or deselected without being named.
     pub fn unnamed_omissions(&self) -> u64 {
         let skips = self.counts.skipped.saturating_sub(self.named.skipped);
         skips.saturating_add(self.deselected)
     }
 
-    /// Then a test that it does not name did not pass.
+    /// Whether every pass has its own line. If so, a test that is not named did not pass.
     pub fn names_every_pass(&self) -> bool {
         self.named
             .passed
@@ -92,15 +93,16 @@ impl Account {
     }
 }
 
+/// The tests whose outcomes are sought, and what has been seen of them so far.
 #[derive(Default)]
 pub struct OutcomeQuery {
     tests: BTreeMap<Target, Option<Said>>,
     /// Each file, class or package that a runner named, and the line that says that it passed.
     scopes: FxHashMap<String, Option<Position>>,
     passed_titles: FxHashSet<String>,
-    /// How many lines gave one.
+    /// The number of passes that gave a title.
     titled_passes: u64,
-    /// Those that failed in the job itself.
+    /// The sought tests that failed earlier in this same job.
     pub(super) retries: Retries,
 }
 
@@ -125,7 +127,7 @@ impl OutcomeQuery {
         }
     }
 
-    /// What looks like a `time` may be the title's end, as in `✓ waits 100ms`.
+    /// Notes a passed test's title, with and without the group `time`, which may be part of it: `✓ waits 100ms`.
     pub fn note_title(&mut self, groups: &Groups) {
         let title = groups.get("test").unwrap_or_default();
         self.passed_titles.insert(title.to_owned());
@@ -150,7 +152,7 @@ impl OutcomeQuery {
         Some(titled.cloned().collect())
     }
 
-    /// A test is skipped with its subtests.
+    /// Notes a skip, which covers the test's subtests too.
     pub fn note_skip(&mut self, skipped: &str) {
         self.retries.note_skip(skipped);
         for (id, outcome) in self.tests.range_mut(Target::from(skipped)..) {
@@ -178,7 +180,7 @@ impl OutcomeQuery {
         }
     }
 
-    /// Takes back the pass of a failed test's scopes: a long file's results go on over several lines.
+    /// Withdraws the pass of a failed test's scopes. A long file's results span several lines, and one may look clean.
     pub fn note_failure(&mut self, id: &str) {
         for scope in scopes_of(id) {
             if let Some(passed) = self.scopes.get_mut(scope) {
@@ -208,7 +210,7 @@ impl OutcomeQuery {
     }
 }
 
-/// The starts of an id that may name a file, a class or a package, and lastly the id itself.
+/// The prefixes of an id that may name a file, class or package, and then the id itself.
 fn scopes_of(id: &str) -> impl DoubleEndedIterator<Item = &str> {
     let separators = id.match_indices(SCOPE_SEPARATORS);
     separators.map(|(end, _)| &id[..end]).chain([id])

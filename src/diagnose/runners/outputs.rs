@@ -1,13 +1,13 @@
-//! Whose lines are whose: the stretches of a job that its tests printed, or that report on them.
+//! Records which test owns each range of a job's lines: the lines that it printed, or that report on it.
 
 use rustc_hash::FxHashMap;
 
 use crate::line::{Position, Stream};
 use crate::model::{LogId, Span};
 
-/// Passing tests at most this many lines apart share a stretch, so that a million of them need only one.
+/// Passing tests at most this many lines apart share one range, so that a million of them need only one.
 const MERGE_GAP: u64 = 4;
-/// How many stretches that start above a line are tried for one that reaches it.
+/// A look-up tries this many of the ranges that start above the line.
 const MOST_OVERLAPS: usize = 4;
 
 #[derive(Default)]
@@ -19,12 +19,12 @@ pub struct Outputs {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Owner {
-    /// A test that passed, or one whose failure is reported elsewhere. Nothing here is an error.
+    /// A test that passed, or whose failure is reported elsewhere. Nothing in these lines is an error.
     Innocent,
     Test(usize),
-    /// The test that runs another runner, which may name its own.
+    /// A test that runs another runner, which may name a more specific test.
     Wrapper(usize),
-    /// Only a crash here is this test's. The lines may be others' too.
+    /// The lines may be shared with other tests, so only a crash in them counts as this test's.
     Suspect(usize),
 }
 
@@ -44,7 +44,7 @@ struct LayerKey {
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Nesting {
     Inner,
-    /// Its stretches may hold the inner ones, which are another runner's.
+    /// The ranges of a wrapping runner, which may contain the inner ranges of another.
     Outer,
 }
 
@@ -57,7 +57,7 @@ impl Outputs {
         self.add_to(span, stream, owner, Nesting::Inner);
     }
 
-    /// Adds lines that may hold the stretches of another runner.
+    /// Adds lines that may contain the ranges of another runner.
     pub fn add_outer(&mut self, span: Span, stream: Stream, owner: Owner) {
         self.add_to(span, stream, owner, Nesting::Outer);
     }
@@ -95,7 +95,7 @@ impl Outputs {
         });
     }
 
-    /// Must be called before any line is asked about.
+    /// Must be called before any owner is looked up.
     pub fn put_in_order(&mut self) {
         for ranges in self.layers.values_mut() {
             ranges.sort_by_key(|range| range.first);

@@ -1,4 +1,4 @@
-//! Which part of a workspace printed a line. Like-named tests of two packages are two tests.
+//! Tracks which workspace package printed a line, so that tests with the same name in two packages stay distinct.
 
 use std::sync::Arc;
 
@@ -8,13 +8,13 @@ use super::event::EventText;
 use crate::line::{Position, Stream};
 use crate::rules::scan::JobHit;
 
-/// Of the streams, and of the headings in one stream.
+/// The limit on streams, and on the headings in one stream.
 const MOST_HELD: usize = 10_000;
 
 #[derive(Clone)]
 pub struct Package {
     pub name: Arc<str>,
-    /// It stands before each line, as in `@shop/web:test: `, so the log is surely a workspace's.
+    /// The name is in each line's prefix, as in `@shop/web:test: `, so the log is certainly from a workspace.
     pub is_prefix: bool,
 }
 
@@ -28,7 +28,7 @@ impl Package {
 #[derive(Default)]
 pub struct Packages {
     of_streams: FxHashMap<Stream, Option<Package>>,
-    /// The lines that name the package of those below them, in order.
+    /// Per stream, the lines that name the package of the output below them, in order.
     headings: FxHashMap<Stream, Vec<(Position, Package)>>,
 }
 
@@ -50,6 +50,7 @@ impl Packages {
         });
     }
 
+    /// Notes a command hint that has the group `package`.
     pub fn note_heading(&mut self, hit: JobHit, text: &mut EventText) {
         if !text.rules.get(hit.rule).pattern.has_group("package") {
             return;

@@ -1,4 +1,4 @@
-//! What the readers find: the counts, the tests that did not simply pass, and whose lines are whose.
+//! The readers' shared output: the counts, the tests that did not simply pass, and which test owns which lines.
 
 use std::borrow::Cow;
 use std::sync::Arc;
@@ -26,31 +26,31 @@ pub struct Results {
     pub tests: Vec<TestRecord>,
     pub outputs: Outputs,
     by_id: FxHashMap<Target, TestIndex>,
-    /// Of the tests that events named.
+    /// The names of the tests that runner events listed.
     names: NameIndex,
     is_closed: bool,
-    /// The tool whose reader is at work.
+    /// The tool whose event is being read.
     pub(super) runner: Option<Arc<str>>,
     pub(super) packages: Packages,
-    /// That of the line which is being read. Names are looked up in it.
+    /// The package of the line that is being read. Test names are looked up in it.
     pub(super) package: Option<Package>,
     scopes: Vec<ScopeLine>,
     in_logs: Option<Counts>,
     in_reports: Option<Counts>,
-    /// Once the JUnit files are being read: how many of the tests the logs named.
+    /// The number of tests that the logs named. `None` until the JUnit files are read.
     pub(super) from_logs: Option<usize>,
-    /// The tests of JUnit files that a report in a log has turned out to mean.
+    /// The tests from JUnit files that have been matched with a report in a log.
     claimed: FxHashSet<TestIndex>,
-    /// What runners have said so far in each stream, for a runner that wraps them.
+    /// Per stream, what runners have reported so far. A wrapping runner such as ctest consumes these.
     pub(super) stream_summaries: FxHashMap<Stream, StreamSummary>,
-    /// The latest output in each stream that a runner captured. A run in there is not this job's.
+    /// Per stream, the latest test output that a runner captured. Events in there are only quoted.
     pub(super) captured: FxHashMap<Stream, Span>,
-    /// All such output that holds clues.
+    /// Every captured output that contains a command hint.
     pub(super) quoted_hints: Vec<Span>,
-    /// Tests of which it is asked whether they passed.
+    /// The tests whose passes are being looked for.
     pub(super) query: OutcomeQuery,
     pub(super) summaries: FxHashMap<RunnerId, Account>,
-    /// The last line on which each rule for a tool's good end matched.
+    /// The last match of each rule with `role = "passed"`.
     pub(super) success_lines: FxHashMap<RuleId, Position>,
 }
 
@@ -60,11 +60,11 @@ pub enum State {
     Flaky,
     /// An attempt failed, and the log has not said how the next one went.
     Retried,
-    /// It started, and the log has no result for it.
+    /// The test started, and the log has no result for it.
     Unfinished,
-    /// It failed because its subtests did, unless it turns out to have an error of its own.
+    /// The test failed only because its subtests did, unless it turns out to have an error of its own.
     Parent,
-    /// It ran another runner, whose test is listed in its place.
+    /// The test ran another runner, whose failed test is listed instead.
     ReplacedBy(TestIndex),
 }
 
@@ -74,19 +74,19 @@ pub struct TestRecord {
     pub name: Target,
     pub package: Option<Arc<str>>,
     pub state: State,
-    /// It started, and the runner gave no result for it. Its state may be that of a crash all the same.
+    /// The test started and got no result. Its state may still be `Failed`, if it crashed.
     pub never_ended: bool,
-    /// How many results the log has for it.
+    /// The number of results that the log has for the test.
     pub attempts: u32,
     pub seconds: Option<f64>,
     pub at: Position,
-    /// The last line that reports an error of it, over all runs of its runner.
+    /// The last line that reports an error of the test, over all runs of its runner.
     pub last_error: Position,
-    /// What it printed last, before its result or after it.
+    /// The test's latest output, above or below its result.
     pub output: Option<Span>,
-    /// The log says of each line whose it is, so the lines under its result are not its own.
+    /// The log names the test of each line, so `output` is complete and the lines under the result are not part of it.
     pub is_output_whole: bool,
-    /// Of a parent: the one that failed last.
+    /// For a parent: the subtest that failed last.
     pub last_subtest: Option<TestIndex>,
     pub signature: Option<u64>,
     pub error: Option<Arc<TestError>>,
@@ -106,7 +106,7 @@ struct ScopeLine {
 }
 
 impl Results {
-    /// Says that the names which come next are those of the package that printed a line.
+    /// Switches to the package that printed the hit's line, for the names that are listed or looked up next.
     pub fn enter_package(&mut self, hit: JobHit) {
         self.package = self.packages.at(hit.at, hit.stream);
     }
@@ -115,7 +115,7 @@ impl Results {
         Some(self.package.as_ref()?.name.clone())
     }
 
-    /// The test with this name, which is listed in `state` if it is new and there is room.
+    /// Finds the test with this name, or lists it in `state`. `None` if the list is full.
     pub fn list(&mut self, name: &str, state: State, at: Position) -> Option<TestIndex> {
         if let Some(known) = self.by_id(name) {
             return Some(known);
@@ -161,7 +161,7 @@ impl Results {
         known.find(|&test| self.is_in_package(test))
     }
 
-    /// The ids that a test or a scope of this package may have.
+    /// The ids that a test or a scope may have in the current package: with the package's name, or without.
     fn possible_ids<'a>(&self, name: &'a str) -> impl Iterator<Item = Cow<'a, str>> + use<'a> {
         let qualified = self
             .package
@@ -212,28 +212,28 @@ impl Results {
         self.names.add(name.into(), test);
     }
 
-    /// The tests that events named, and that a report may mean by `name`, in order.
+    /// The tests that runner events named and whose names end with `name`, in order.
     pub fn announced_as(&self, name: &str) -> Vec<TestIndex> {
         let mut tests = self.names.ending_with(name);
         tests.retain(|&test| self.is_in_package(test));
         tests
     }
 
-    /// The test that the events of `runner` named by only the end of `name`.
+    /// The test that `runner`'s events named by only the end of `name`.
     pub fn announced_in_short(&self, name: &str, runner: &str) -> Option<TestIndex> {
         let test = self.names.end_of(name)?;
         let is_of_runner = self.tests[test].runner.as_deref() == Some(runner);
         (is_of_runner && self.is_in_package(test)).then_some(test)
     }
 
-    /// Says that all events have been read.
+    /// Must be called once all events have been read.
     pub(super) fn close(&mut self) {
         self.outputs.put_in_order();
         self.is_closed = true;
         self.runner = None;
     }
 
-    /// The test that a JUnit file means by `id`. It may name more or less of the path than the log does.
+    /// The test that another source, such as a JUnit file, means by `id`. Either name may be the end of the other.
     pub fn counterpart(&self, id: &str) -> Option<TestIndex> {
         if let Some(test) = self.by_id(id) {
             return Some(test);
@@ -246,7 +246,7 @@ impl Results {
             .filter(|&test| self.is_in_package(test))
     }
 
-    /// The test with this id. While JUnit files are read, it may be the one that a log named in another way.
+    /// The test with this id. While JUnit files are read, also a test that a log named differently.
     pub(super) fn by_id_or_in_logs(&self, id: &str) -> Option<TestIndex> {
         if let Some(test) = self.by_id(id) {
             return Some(test);
@@ -255,7 +255,7 @@ impl Results {
         self.counterpart(id).filter(|&test| test < from_logs)
     }
 
-    /// The test of a JUnit file that a report in a log calls `id`. It takes that id, unless a finding has its own.
+    /// Matches a log's report of `id` with a test from a JUnit file. The test takes that id, unless it has a finding.
     pub fn claim_from_reports(&mut self, id: &str) -> Option<TestIndex> {
         let from_logs = self.from_logs?;
         let test = self.counterpart(id)?;
@@ -285,7 +285,7 @@ impl Results {
         Some(&nearest.find(|scope| scope.stream == stream)?.name)
     }
 
-    /// Of the runner whose reader is at work.
+    /// The summary of the runner whose event is being read.
     pub(super) fn runner_summary(&mut self) -> &mut Account {
         let prefix = self.package.as_ref().filter(|package| package.is_prefix);
         let runner = RunnerId {
@@ -295,7 +295,7 @@ impl Results {
         self.summaries.entry(runner).or_default()
     }
 
-    /// Takes the counts of one run of a runner, and starts its tally afresh.
+    /// Adds the counts of one run of a runner, and resets `tally`.
     pub(super) fn record_run(&mut self, stream: Stream, tally: &mut RunTally) {
         let (named, has_total) = (tally.seen, tally.has_total());
         let Some(counts) = tally.take() else {
@@ -321,7 +321,7 @@ impl Results {
         stream_summaries.first_failed.get_or_insert(test);
     }
 
-    /// Takes back the failures that a runner counted in an attempt that its wrapper then repeated with success.
+    /// Counts an inner runner's failures as passes, once its wrapper has retried the test with success.
     pub(super) fn uncount_failures(&mut self, failures: u64) {
         if let Some(counts) = &mut self.in_logs {
             counts.failed = counts.failed.saturating_sub(failures);
@@ -329,7 +329,7 @@ impl Results {
         }
     }
 
-    /// For a job in which every failed test passed in a later run of its runner.
+    /// Marks all failed tests as flaky, for a job in which each of them passed in a later run.
     pub fn turn_failed_flaky(&mut self) {
         for test in &mut self.tests {
             if test.state == State::Failed {
@@ -344,7 +344,7 @@ impl Results {
         }
     }
 
-    /// The failed tests, to ask of each whether it passed later.
+    /// The failed tests, set up for a second reading that looks for later passes.
     pub(super) fn retries(&self) -> Retries {
         let failed = self.tests.iter().filter(|test| test.state == State::Failed);
         let entry = |test: &TestRecord| {
@@ -364,7 +364,7 @@ impl Results {
         !self.query.is_empty()
     }
 
-    /// `None` if the job shows no tests. `status` is the job's, as it was in the end.
+    /// `None` if the job shows no tests. `status` is the job's final status.
     pub fn into_tests(self, job: &Job, status: Status) -> Option<Tests> {
         let mut uncounted = 0;
         let mut unfinished = Vec::new();
@@ -397,13 +397,13 @@ impl Results {
 }
 
 impl TestRecord {
-    /// In what has passed, a result that is missing was only not printed.
+    /// In a job or step that passed, a missing result was just not printed.
     fn is_unfinished(&self, job: &Job, job_status: Status) -> bool {
         let has_passed = job_status == Status::Passed || is_in_passed_step(job, self.at);
         self.never_ended && !has_passed
     }
 
-    /// `None` if it is not to be listed.
+    /// `None` if the test is not to be listed.
     fn final_status(&self, job: &Job, job_status: Status) -> Option<TestStatus> {
         match self.state {
             State::Failed => Some(TestStatus::Failed),
@@ -440,7 +440,7 @@ impl TestRecord {
     }
 }
 
-/// A JUnit file tells of the same tests as the log beside it, so their counts are not added up.
+/// A JUnit file describes the same tests as the log beside it, so each count is the greater one, not the sum.
 fn joint_counts(in_logs: Counts, in_reports: Counts, results: &[TestResult]) -> Counts {
     let listed = |status| results.iter().filter(|test| test.status == status).count() as u64;
     let mut counts = Counts {

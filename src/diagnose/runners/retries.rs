@@ -14,12 +14,12 @@ use crate::rules::{EventKind, Groups};
 /// A retry is sought among this many runs after a failed one.
 const MOST_LATER: usize = 10;
 
-/// What the rest of a log says of its failed tests.
+/// What the rest of a log shows about its failed tests.
 #[derive(Debug, PartialEq, Eq)]
 pub enum Sequel {
-    /// Each of them passed, on these lines.
+    /// Every failed test passed later, on these lines.
     Retried(Vec<Position>),
-    /// Tests passed, and nothing shows one of these among them.
+    /// Other tests passed later, but nothing shows that some failed test was among them.
     OtherTests,
     Unknown,
 }
@@ -31,7 +31,7 @@ pub struct Retries {
     last_counted_scope: Option<Position>,
     runs: RunHistory,
     pub shows_commands: bool,
-    /// The sizes of the failed runs that no passing run has matched.
+    /// The sizes of the failed runs that no passing run of the same size has followed.
     unrepeated: FxHashSet<Option<u64>>,
     has_last_run_passed: bool,
 }
@@ -70,7 +70,7 @@ impl Retries {
         self.runs.note_command(groups);
     }
 
-    /// Takes the numbers on a runner's line, before its reader does.
+    /// Notes the counts on an event's line. Called before the runner's reader gets the event.
     pub fn note_event(&mut self, event: &mut RunnerEvent) {
         if self.is_empty() {
             return;
@@ -155,7 +155,7 @@ impl Retries {
         if let Some(pass) = scope_passes.rfind(|pass| self.is_whole(pass, test)) {
             return Some(pass.at);
         }
-        // In another folder, one command runs other tests, and any names show that.
+        // The same command in another folder runs other tests. So a repeat counts only if no later pass was named.
         let names_none = self.last_named_pass <= Some(test.at);
         let repeat = self.runs.repeat(test.at).filter(|_| names_none);
         repeat.or_else(|| self.runs.rerun_of_failed(test.at))
@@ -176,7 +176,7 @@ impl Retries {
         ran > 0 && is_as_large && later.is_none_or(|later| later.selects_as(first))
     }
 
-    /// Whether tests passed after `test` failed, and nothing shows it among them. Where no names tell, the runs' sizes do.
+    /// Whether tests passed after `test` failed, with no sign that it was among them. Without names, run sizes decide.
     fn was_left_out(&self, test: &FailureRecord) -> bool {
         if !test.scope_passes.is_empty() {
             return true;
@@ -189,7 +189,7 @@ impl Retries {
     }
 }
 
-/// The tests of a file, class or package.
+/// The tests whose ids lie in a file, class or package.
 fn tests_in_scope<'a>(
     tests: &'a mut BTreeMap<Target, FailureRecord>,
     scope: &'a str,
@@ -201,16 +201,16 @@ fn tests_in_scope<'a>(
         .map(|(_, test)| test)
 }
 
-/// A failed test, and what was said of it after its last failure.
+/// A failed test, and what the log shows of it after its last failure.
 pub struct FailureRecord {
     at: Position,
-    /// A runner's event gave its id, so a pass would have the same.
+    /// The id came from a runner's event, so a pass of the test would have the same id.
     has_full_id: bool,
     passed: Option<Position>,
-    /// How many tests of its scope ran when it failed.
+    /// The number of tests of its scope that ran when the test failed.
     ran_in_scope: Option<u64>,
     scope_passes: Vec<ScopePass>,
-    /// Its scope ran again, and the log may not say how it fared.
+    /// The test's scope ran again, with no result shown.
     may_have_passed: bool,
     is_skipped: bool,
 }
@@ -243,6 +243,7 @@ struct ScopeCounts {
 impl ScopeCounts {
     /// `None` for a line that names a scope, and does not count its tests.
     fn parse(groups: &Groups) -> Option<Self> {
+        // Matches pytest's line for a file: `tests/test_cart.py ..F.`
         if let Some(marks) = groups.get("marks") {
             let ran = marks.matches(['.', 'F', 'E']).count() as u64;
             let has_failed = marks.contains(['F', 'E']);
@@ -259,11 +260,12 @@ impl ScopeCounts {
     }
 }
 
+/// The runs of test runners in one log: how each was started, and what it counted.
 #[derive(Default)]
 struct RunHistory {
-    /// By the line of each one's total.
+    /// The finished runs, by the line of their total.
     ended: BTreeMap<Position, RunnerRun>,
-    /// Of the run that has not ended.
+    /// The command of the run in progress.
     command: Option<RunCommand>,
 }
 
@@ -319,7 +321,8 @@ impl RunHistory {
         })
     }
 
-    /// Other tests may fail in the retry, and pass in a further one.
+    /// The end of the first passing run from the retry on. Other tests may fail in the retry, and pass in a further
+    /// one.
     fn pass_after(
         &self,
         failure: Position,
@@ -345,7 +348,8 @@ struct RunnerRun {
 }
 
 impl RunnerRun {
-    /// Whether it left out no test, or as many as `earlier` did. Two halves of a suite leave out as many too.
+    /// Whether the run deselected no test, or as many as `earlier`. If it deselected as many as it ran, the two runs
+    /// may be different halves of one suite.
     fn selects_as(&self, earlier: Option<&Self>) -> bool {
         let is_as_many = earlier.is_some_and(|earlier| earlier.deselected == self.deselected);
         self.deselected == 0 || (is_as_many && self.deselected != self.ran)
@@ -354,8 +358,8 @@ impl RunnerRun {
 
 #[derive(PartialEq)]
 enum RunCommand {
-    /// As a shell echoed it.
+    /// The command as a shell echoed it.
     Echoed(String),
-    /// It runs only the tests that failed last time.
+    /// The run has only the tests that failed last time, as with `pytest --lf`.
     LastFailed,
 }

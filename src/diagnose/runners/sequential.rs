@@ -1,4 +1,4 @@
-//! The reader of a runner that prints its tests one after another. Its rules say all that is particular to it.
+//! Reads any runner that prints its tests one after another. All that is specific to the runner is in its rules.
 
 use std::collections::BTreeMap;
 use std::rc::Rc;
@@ -23,9 +23,9 @@ pub struct Sequential {
     lines: TestLines,
     /// The tests that have failed in this run of the runner.
     failed: FxHashSet<TestIndex>,
-    /// Those of them that may yet pass.
+    /// The tests with a failed attempt that may still pass on a retry.
     may_pass: FxHashSet<TestIndex>,
-    /// The tests that are said to go on beside others, and have no result yet.
+    /// The tests reported as running beside others, which have no result yet.
     concurrent: BTreeMap<String, Position>,
     is_recapping: bool,
 }
@@ -119,7 +119,7 @@ impl Sequential {
     }
 
     fn end_run(&mut self, results: &mut Results) {
-        // A runner that got to its end has named every test that failed for good.
+        // A runner that printed its total has reported every final failure, so a test still marked as retried passed.
         for &test in &self.may_pass {
             let listed = &mut results.tests[test];
             if listed.state == State::Retried && self.tally.has_total() {
@@ -138,7 +138,7 @@ impl Sequential {
         self.lines.id(event, self.scope.as_deref())
     }
 
-    /// Keeps count of which concurrent tests are still out.
+    /// Tracks which concurrent tests still await a result.
     fn note_progress(&mut self, kind: EventKind, event: &mut RunnerEvent) {
         match kind {
             EventKind::Running => {
@@ -193,7 +193,7 @@ impl Sequential {
         listed.state = State::Flaky;
     }
 
-    /// The test of a result, which is listed in `state` if it is new.
+    /// Finds the test of a result, or lists it in `state`.
     fn list(
         &self,
         event: &mut RunnerEvent,
@@ -220,7 +220,7 @@ impl Sequential {
             self.lines.forget_running();
             return;
         };
-        // Its report may leave the scope out.
+        // The test's report may name it without its scope.
         if let Some(name) = self.lines.name(event) {
             results.add_name(&name, test);
         }
@@ -244,7 +244,7 @@ impl Sequential {
         self.lines.assign(event, Owner::Test(test), results);
     }
 
-    /// Unless an earlier line named the test, the list is all that tells of its attempts.
+    /// Counts a retry from the closing summary, unless the test's outcome is already known.
     fn recap_retry(&mut self, event: &mut RunnerEvent, results: &mut Results) {
         let id = event.id(self.scope.as_deref());
         let listed = id.and_then(|id| results.list(&id, State::Retried, event.at()));
@@ -256,7 +256,7 @@ impl Sequential {
         }
     }
 
-    /// A list that names the test on its own line.
+    /// Handles a summary line that names one failed test: `FAILED tests/test_cart.py::test_add - assert 1 == 2`.
     fn handle_listed(&mut self, event: &mut RunnerEvent, results: &mut Results) {
         let Some(id) = event.id(self.scope.as_deref()) else {
             return;
@@ -281,7 +281,8 @@ impl Sequential {
         self.lines.assign(event, Owner::Test(test), results);
     }
 
-    /// A list under a heading. It words the names in its own way, so it counts only if no failure was named before.
+    /// Handles a list of tests under a heading. Such lists spell names their own way, so one is used only if no failure
+    /// was named before.
     fn handle_list(&mut self, event: &mut RunnerEvent, state: State, results: &mut Results) {
         if self.tally.seen.failed > 0 {
             return;
@@ -383,7 +384,7 @@ impl Sequential {
     }
 }
 
-/// Notes what a runner says that it is about to run.
+/// Notes how many tests the runner is about to run: `collected 12 items`.
 fn handle_plan(event: &mut RunnerEvent, results: &mut Results) {
     let groups = event.groups();
     let summary = results.runner_summary();

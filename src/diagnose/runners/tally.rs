@@ -1,4 +1,4 @@
-//! The counts of one run of a runner: its own total, or if it never got that far, what it said on the way.
+//! Counts one run of a runner: by its total, or if it printed none, by its subtotals or its single results.
 
 use crate::model::Counts;
 use crate::rules::Groups;
@@ -31,7 +31,7 @@ impl RunTally {
         *self.seen.passed.get_or_insert(0) += 1;
     }
 
-    /// Starts afresh. `None` if nothing was counted.
+    /// Returns the counts and resets the tally. `None` if nothing was counted.
     pub fn take(&mut self) -> Option<Counts> {
         let tally = std::mem::take(self);
         if let Some(reported) = tally.total.or(tally.subtotals) {
@@ -47,7 +47,7 @@ impl RunTally {
 #[derive(Clone, Copy, Default)]
 struct ReportedCounts {
     counts: Counts,
-    /// Of all tests. The passed ones follow from it.
+    /// The number of all tests, from which the passes are derived if the runner does not count them.
     all: Option<u64>,
 }
 
@@ -59,7 +59,7 @@ impl ReportedCounts {
             skipped: groups.count("skipped"),
             flaky: groups.count("flaky"),
         });
-        // The retries may all be one test's.
+        // All the retries may be of one test, so only one flaky test is certain.
         if groups.count("retries") > 0 && self.counts.failed == 0 {
             self.counts.flaky = self.counts.flaky.max(1);
         }

@@ -12,7 +12,7 @@ use crate::line::Stream;
 use crate::model::Span;
 use crate::rules::scan::JobHit;
 
-/// Of the named outputs, and of the unnamed ones.
+/// The limit on held outputs with a name, and on those without.
 const MOST_HELD: usize = 10_000;
 
 #[derive(Default)]
@@ -34,7 +34,7 @@ struct RunningTest {
 }
 
 struct OutputBelow {
-    /// To the end of the step.
+    /// Runs to the end of the step until the next event cuts it.
     span: Span,
     owner: Owner,
 }
@@ -78,7 +78,7 @@ impl TestLines {
         self.held_unnamed.clear();
     }
 
-    /// The id of a result's test. A result that names none is that of the running test.
+    /// The id of a result's test. A result that names no test belongs to the running one.
     pub fn id(&self, event: &mut RunnerEvent, scope: Option<&str>) -> Option<String> {
         if let Some(id) = event.id(scope) {
             return Some(id);
@@ -96,7 +96,7 @@ impl TestLines {
         start.get("test").map(str::to_owned)
     }
 
-    /// Gives `owner` the lines of a result: from the test's start, and on below if its output is there.
+    /// Assigns a result's lines to `owner`: from the test's start, and also those below if its output follows.
     pub fn assign(&mut self, event: &mut RunnerEvent, owner: Owner, results: &mut Results) {
         if !self.held_by_name.is_empty()
             && let Some(name) = self.name(event)
@@ -126,7 +126,7 @@ impl TestLines {
         }
     }
 
-    /// Holds what the test `name` printed until its result comes.
+    /// Holds the output of the test `name` until its result comes.
     pub fn hold_named(&mut self, name: &str, event: &mut RunnerEvent) {
         let mut span = event.at().as_span();
         span.last = event.last_line().unwrap_or(span.first);
@@ -138,7 +138,7 @@ impl TestLines {
         }
     }
 
-    /// Holds a report that names no test until a list gives one the same `reason`.
+    /// Holds a report that names no test, until a summary line names a test with the same `reason`.
     pub fn hold_unnamed(&mut self, reason: &str, event: &RunnerEvent) {
         if self.held_unnamed.len() < MOST_HELD {
             let reason = reason.to_owned();
@@ -147,7 +147,7 @@ impl TestLines {
         }
     }
 
-    /// Gives `test` the report that was held with its `reason`.
+    /// Assigns to `test` the first held report with this `reason`, which the summary may have cut short with `...`.
     pub fn assign_unnamed(&mut self, reason: &str, test: TestIndex, results: &mut Results) {
         let has_reason = |report: &UnnamedReport| match reason.strip_suffix("...") {
             Some(start) => report.reason.starts_with(start),
@@ -174,7 +174,8 @@ impl TestLines {
         }
     }
 
-    /// Marks the output under an event as holding no event, if the event's rule says where it ends.
+    /// Marks the output under an event as captured, so that events in it are ignored. `None` unless the rule says where
+    /// it ends.
     pub fn capture(&self, event: &mut RunnerEvent, results: &mut Results) -> Option<Span> {
         let span = Span {
             first: event.line(),

@@ -1,4 +1,4 @@
-//! All the hits of one log. None is dropped: past a few thousand they go to the spool, so memory stays flat.
+//! Stores all hits of one log. Past a few thousand they go to the spool, so memory stays flat and none is dropped.
 
 use std::sync::Arc;
 
@@ -15,16 +15,16 @@ const RECORD_BYTES: usize = 25;
 pub struct Hit {
     pub line: u64,
     pub part: u16,
-    /// The rule matches the line with its learned envelope on.
+    /// The rule matched the line with its learned envelope still on.
     pub is_wrapped: bool,
     pub stream: Stream,
     pub rule: RuleId,
-    /// Equal for lines with the same text.
+    /// A hash of the line's text.
     pub key: u32,
 }
 
 impl Hit {
-    /// The hit of a block that starts on `first_line`, with its line's number in the log.
+    /// Turns a line number in a block that starts on `first_line` into one in the log.
     pub(super) fn counted_from(self, first_line: u64) -> Self {
         let line = first_line + self.line;
         Self { line, ..self }
@@ -62,13 +62,13 @@ fn field<const N: usize>(record: &[u8; RECORD_BYTES], start: usize) -> [u8; N] {
     std::array::from_fn(|index| record[start + index])
 }
 
-/// A copy is a snapshot: it shares the spool, and only the original may be added to.
+/// A clone is a snapshot: it shares the spool, so only the original may be added to.
 #[derive(Clone, Default)]
 pub struct Hits {
     spool: Option<Arc<Buffer>>,
     /// The last line of each chunk in the spool.
     chunk_ends: Vec<u64>,
-    /// Those after the last chunk.
+    /// The hits after the last spooled chunk.
     recent: Vec<Hit>,
 }
 

@@ -37,7 +37,7 @@ impl<'a> JobText<'a> {
         JobLines::new(move |log| self.logs.scanned(log).text, &self.job.spans)
     }
 
-    /// Calls `visit` with each hit in the job's output, in order. `windows` are in order too.
+    /// Calls `visit` with each hit in the job's output, in order. `windows` must be sorted.
     pub fn visit_hits(self, rules: &Rules, windows: &[ScanWindow], mut visit: impl FnMut(JobHit)) {
         let mut headers = Headers::new(self.job);
         for spans in self.job.spans.chunk_by(|one, next| one.log == next.log) {
@@ -73,17 +73,17 @@ impl<'a> JobText<'a> {
 pub struct JobHit {
     pub at: Position,
     pub part: u16,
-    /// The rule matches the line with its learned envelope on.
+    /// The rule matched the line with its learned envelope still on.
     pub is_wrapped: bool,
-    /// The rule matches the line without this many of the blanks that it starts with.
+    /// The number of leading blanks that were skipped for the rule to match.
     pub margin: usize,
-    /// A wrapper put its mark before the line, as `npm error`, and that says nothing of the line.
+    /// A wrapper put its mark before the line, as in `npm error`. The mark does not make the line an error.
     pub is_marked: bool,
     pub stream: Stream,
     pub rule: RuleId,
-    /// Equal for lines with the same text.
+    /// A hash of the line's text.
     pub key: u32,
-    /// Which rules saw the line.
+    /// The windowed rules that were tried on the line.
     pub sight: Sight,
 }
 
@@ -111,7 +111,7 @@ impl JobHit {
     }
 }
 
-/// Gives one log's hits: those that the scan kept, or in a window those of a new scan.
+/// Reads one log's hits: the stored ones, or inside a window those of a new scan.
 struct HitReader<'a> {
     rules: &'a Rules,
     log: ScannedLog<'a>,
@@ -144,7 +144,7 @@ impl<'a> HitReader<'a> {
             );
         }
 
-        // The scan leaves a live log's last line until it has ended.
+        // A live log's last line has no stored hits until its newline arrives.
         let unfinished = self.log.text.buffer.extent().next.line;
         if span.holds(span.log, unfinished) {
             let raw = self.lines.get(unfinished);
@@ -156,14 +156,15 @@ impl<'a> HitReader<'a> {
     }
 }
 
-/// Lines that some of the rules with a window see too.
+/// A span of lines, and the windowed rules that are tried on it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct ScanWindow {
     pub span: Span,
     pub sight: Sight,
 }
 
-/// The windows before each line of `steps` on which a tool stopped, and before the end of each step. In order.
+/// The windows before each stop in `steps` and before the end of each step, sorted. Windowed rules match too much to be
+/// worth trying further from where a build stopped.
 pub fn windows_before_stops(text: JobText, rules: &Rules, steps: &[Span]) -> Vec<ScanWindow> {
     let sizes = rules.windows();
     let mut windows = Vec::new();
@@ -189,7 +190,7 @@ pub fn windows_before_stops(text: JobText, rules: &Rules, steps: &[Span]) -> Vec
     windows
 }
 
-/// Lets every rule see all of a job.
+/// Windows in which every rule is tried on the whole job.
 pub fn windows_over_all(text: JobText) -> Vec<ScanWindow> {
     let whole = |&span: &Span| ScanWindow {
         span,
@@ -198,7 +199,7 @@ pub fn windows_over_all(text: JobText) -> Vec<ScanWindow> {
     text.job.spans.iter().map(whole).collect()
 }
 
-/// Adds the windows of `sizes`, which are in ascending order, in a stretch that ends with a stop.
+/// Adds a window for each of `sizes`, which are ascending, within lines that end with a stop.
 fn add_windows(windows: &mut Vec<ScanWindow>, until_stop: Span, sizes: &[u64]) {
     for (index, &size) in sizes.iter().enumerate().rev() {
         let first = until_stop.last.saturating_sub(size).max(until_stop.first);
@@ -259,6 +260,7 @@ fn split(span: Span, windows: &[ScanWindow]) -> Vec<ScanWindow> {
     parts
 }
 
+/// A short text scanned as a log of its own, for rules' samples and for tests.
 pub struct LoneLog {
     buffer: Arc<Buffer>,
     hits: Hits,

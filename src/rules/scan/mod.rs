@@ -17,7 +17,7 @@ pub use job_text::{
     JobHit, JobText, Logs, LoneLog, ScannedLog, windows_before_stops, windows_over_all,
 };
 
-/// One worker's tools.
+/// Scans one block at a time. Each worker thread has its own, to reuse the buffers.
 pub struct BlockScanner<'a> {
     rules: &'a Rules,
     matcher: Matcher<'a>,
@@ -38,14 +38,14 @@ impl<'a> BlockScanner<'a> {
         &self.page
     }
 
-    /// The hits of the rules that have no window. Their lines count from 0, at the block's first.
+    /// The hits of the rules that have no window. Line numbers count from 0 at the start of the block.
     pub fn hits(&mut self, block: &[u8], envelope: &Envelope) -> Vec<Hit> {
         self.hits_in_sight(block, envelope, Sight::Far)
     }
 
     fn hits_in_sight(&mut self, block: &[u8], envelope: &Envelope, sight: Sight) -> Vec<Hit> {
         let mut wrapped = Vec::new();
-        // A user's rule may be written for a line with its prefix, as the log has it.
+        // A user's rule may be written for the line as it is in the log, with its learned envelope still on.
         if !self.rules.users().rules.is_empty()
             && let Some(stamps) = envelope.stamps_only()
         {
@@ -58,7 +58,7 @@ impl<'a> BlockScanner<'a> {
         }
         hits.retain(|hit| {
             let rule = self.rules.get(hit.rule);
-            // What a checkout mutes is reported.
+            // Lines that a checkout's rules mute are kept, so that the report can mention them.
             rule.role != Meaning::Noise || rule.checkout_file.is_some()
         });
         hits
@@ -94,7 +94,7 @@ impl<'a> BlockScanner<'a> {
         self.rules.get(hit.rule).is_users && self.may_be_finding(hit)
     }
 
-    /// A line goes to a user's rule that matches it `wrapped`, unless one of theirs matches it bare.
+    /// Adds the hits on lines with their envelope. Each replaces its line's finding, unless that is a user rule's too.
     fn merge(&self, mut bare: Vec<Hit>, mut wrapped: Vec<Hit>) -> Vec<Hit> {
         let users = bare.iter().filter(|hit| self.is_users_finding(hit));
         let taken_bare: FxHashSet<u64> = users.map(|hit| hit.line).collect();
