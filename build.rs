@@ -1,4 +1,5 @@
-//! Digests `assets/rules` at build time, so that a short log does not wait for TOML and patterns to be parsed.
+//! Converts `assets/rules` to JSON and extracts each pattern's literals, so that a short log does not wait for TOML and
+//! patterns to be parsed.
 
 use std::error::Error;
 use std::path::{Path, PathBuf};
@@ -6,19 +7,18 @@ use std::{env, fs};
 
 use serde_json::{Map, Value, json};
 
-#[path = "src/rules/fragments.rs"]
-mod fragments;
+#[path = "src/rules/pattern_source.rs"]
+mod pattern_source;
 #[path = "src/text"]
 mod text {
     #[allow(dead_code, reason = "the program uses the rest")]
     pub mod literals;
 }
-#[path = "src/rules/trigger.rs"]
-mod trigger;
 
-type Outcome<T> = Result<T, Box<dyn Error>>;
+type Result<T> = std::result::Result<T, Box<dyn Error>>;
 type Table = Map<String, Value>;
 
+/// The tables of all built-in rule files.
 #[derive(Default)]
 struct Digest {
     rules: Vec<Value>,
@@ -31,7 +31,7 @@ struct Digest {
     reruns: Vec<Table>,
 }
 
-fn main() -> Outcome<()> {
+fn main() -> Result<()> {
     println!("cargo::rerun-if-changed=assets/rules");
     let mut paths = Vec::new();
     for entry in fs::read_dir("assets/rules")? {
@@ -65,12 +65,12 @@ fn main() -> Outcome<()> {
 }
 
 impl Digest {
-    fn add_file(&mut self, path: &Path) -> Outcome<()> {
+    fn add_file(&mut self, path: &Path) -> Result<()> {
         let file: Value = toml::from_str(&fs::read_to_string(path)?)?;
         let tool = path.file_stem().ok_or("it has no name")?.to_string_lossy();
         for mut rule in tables(&file["rule"])? {
-            let required = trigger::required_by(pattern(&rule)?);
-            if trigger::trigger(&required).is_none() && !rule.contains_key("window") {
+            let required = pattern_source::required_by(pattern(&rule)?);
+            if pattern_source::trigger(&required).is_none() && !rule.contains_key("window") {
                 let name = &rule["name"];
                 let advice = "give its pattern a literal, or the rule a `window`";
                 return Err(format!("rule {name} would be tried on every line: {advice}").into());
@@ -80,7 +80,7 @@ impl Digest {
             self.rules.push(digested);
         }
         for phrase in tables(&file["wording"])? {
-            let required = trigger::required_by(pattern(&phrase)?);
+            let required = pattern_source::required_by(pattern(&phrase)?);
             let digested = json!({ "table": phrase, "required": required });
             self.phrases.push(digested);
         }
@@ -98,7 +98,7 @@ impl Digest {
 }
 
 /// The tables of an array, without the fields that only tests read.
-fn tables(array: &Value) -> Outcome<Vec<Table>> {
+fn tables(array: &Value) -> Result<Vec<Table>> {
     let mut tables = Vec::new();
     for value in array.as_array().into_iter().flatten() {
         let mut table = value.as_object().ok_or("expected a table")?.clone();
@@ -110,7 +110,7 @@ fn tables(array: &Value) -> Outcome<Vec<Table>> {
     Ok(tables)
 }
 
-fn pattern(table: &Table) -> Outcome<&str> {
+fn pattern(table: &Table) -> Result<&str> {
     let pattern = table.get("pattern").and_then(Value::as_str);
     Ok(pattern.ok_or("a table has no pattern")?)
 }

@@ -1,18 +1,21 @@
-//! The format of a rule file, which is released. A file is data: nothing in it is ever run.
+//! Reads and validates a rule file. The format is released, and is only data: nothing in a file is ever run.
 
 use anyhow::{Result, anyhow};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use toml::Spanned;
 
-use super::check::{self, Fault, PatternCheck};
-use super::garbled::GarbledForms;
+use super::pattern::Pattern;
 use super::phrase::Phrase;
 use super::recipes::{Launcher, Program, Recipe, Recipes, Rerun};
-use super::wording::PrefixWords;
-use super::written::WrittenRule;
+use super::rule_table::WrittenRule;
+use super::wording::{GarbledForms, PrefixWords};
+use crate::text::literals::Required;
 
-/// What some rule files hold, in their order.
+const MOST_POINTS: u8 = 100;
+const MOST_PATTERN_MIB: usize = 64;
+
+/// The tables of one or more rule files, in the order read.
 #[derive(Clone, Debug, Default)]
 pub struct Definitions {
     pub rules: Vec<WrittenRule>,
@@ -24,7 +27,7 @@ pub struct Definitions {
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct File {
+struct RuleFile {
     /// Patterns of lines that are never findings.
     #[serde(default)]
     mute: Vec<Spanned<String>>,
@@ -44,7 +47,7 @@ struct File {
     #[serde(default)]
     rerun: Vec<Spanned<Rerun>>,
 
-    // A config file is a rule file with these tables too, which the command line reads.
+    // A config file is a rule file with these extra tables, which `cli` reads.
     #[serde(rename = "keys")]
     _keys: Option<IgnoredAny>,
     #[serde(rename = "theme")]
@@ -53,95 +56,49 @@ struct File {
     _explorer: Option<IgnoredAny>,
 }
 
-/// A file's text, for errors that name a line of it.
-struct Source<'a> {
-    path: &'a str,
-    text: &'a str,
-}
-
-impl Source<'_> {
-    fn parse(&self) -> Result<File> {
-        toml::from_str(self.text).map_err(|error| {
-            let offset = error.span().map_or(0, |span| span.start);
-            anyhow!("{}: {}", self.place(offset), error.message())
-        })
-    }
-
-    fn place(&self, offset: usize) -> String {
-        let before = &self.text.as_bytes()[..offset.min(self.text.len())];
-        format!("{}:{}", self.path, 1 + bytecount::count(before, b'\n'))
-    }
-
-    /// Where `field` is set in the table that starts at `table`.
-    fn offset_of(&self, field: &str, table: usize) -> usize {
-        let rest = self.text.get(table..).unwrap_or_default();
-        match rest.find(&format!("\n{field}")) {
-            Some(newline) => table + newline + 1,
-            None => table,
-        }
-    }
-
-    /// The tables, once `check` has found nothing wrong with any.
-    fn checked<T>(
-        &self,
-        subject: &str,
-        tables: Vec<Spanned<T>>,
-        patterns: &mut PatternCheck,
-        check: fn(&T, &mut PatternCheck) -> Result<(), Fault>,
-    ) -> Result<Vec<T>> {
-        for table in &tables {
-            if let Err(fault) = check(table.get_ref(), patterns) {
-                let offset = self.offset_of(fault.field, table.span().start);
-                return Err(self.error(offset, subject, &fault));
-            }
-        }
-        Ok(tables.into_iter().map(Spanned::into_inner).collect())
-    }
-
-    fn rule_error(&self, offset: usize, rule: &WrittenRule, fault: &Fault) -> anyhow::Error {
-        let subject = format!("rule \"{}\"", rule.name);
-        self.error(offset, &subject, fault)
-    }
-
-    fn error(&self, offset: usize, subject: &str, fault: &Fault) -> anyhow::Error {
-        let place = self.place(offset);
-        anyhow!("{place}: {subject}: `{}` {}", fault.field, fault.reason)
-    }
+/// A built-in table as the build script writes it, with the literals that its pattern requires.
+#[derive(Deserialize)]
+pub(super) struct Digested<T> {
+    pub table: T,
+    pub required: Required,
 }
 
 impl Definitions {
-    /// Adds what the file at `path` holds. Its rules' tool is `tool` unless they name one. An error names the path,
-    /// the line and the reason.
+    /// Adds the tables of one file. `tool` is the default for its rules and recipes. An error names the path, the line
+    /// and the reason.
     pub fn read(&mut self, path: &str, tool: &str, text: &str) -> Result<()> {
         let text = text.trim_start_matches('\u{feff}');
-        let source = Source { path, text };
-        let file = source.parse()?;
+        let mut reader = FileReader {
+            path,
+            text,
+            patterns: PatternCheck::default(),
+        };
+        let file = reader.parse()?;
 
-        let mut patterns = PatternCheck::default();
         for pattern in file.mute {
             let offset = pattern.span().start;
             let rule = WrittenRule::muting(pattern.into_inner());
-            if let Err(fault) = check::rule(&rule, &mut patterns) {
-                return Err(source.rule_error(offset, &rule, &fault));
+            if let Err(invalid) = check_rule(&rule, &mut reader.patterns) {
+                return Err(reader.rule_error(offset, &rule, &invalid));
             }
             self.add_rule(rule, tool);
         }
         for table in file.rule {
             let start = table.span().start;
             let rule = table.into_inner();
-            if let Err(fault) = check::rule(&rule, &mut patterns) {
-                let offset = source.offset_of(fault.field, start);
-                return Err(source.rule_error(offset, &rule, &fault));
+            if let Err(invalid) = check_rule(&rule, &mut reader.patterns) {
+                let offset = reader.offset_of(invalid.field, start);
+                return Err(reader.rule_error(offset, &rule, &invalid));
             }
             self.add_rule(rule, tool);
         }
-        let phrases = source.checked("wording", file.wording, &mut patterns, check::phrase)?;
+        let phrases = reader.checked("wording", file.wording, check_phrase)?;
         self.phrases.extend(phrases);
         let mut recipes = Recipes {
-            launchers: source.checked("launcher", file.launcher, &mut patterns, check::launcher)?,
-            programs: source.checked("program", file.program, &mut patterns, check::program)?,
-            reproduce: source.checked("reproduce", file.reproduce, &mut patterns, check::recipe)?,
-            reruns: source.checked("rerun", file.rerun, &mut patterns, check::rerun)?,
+            launchers: reader.checked("launcher", file.launcher, check_launcher)?,
+            programs: reader.checked("program", file.program, check_program)?,
+            reproduce: reader.checked("reproduce", file.reproduce, check_recipe)?,
+            reruns: reader.checked("rerun", file.rerun, check_rerun)?,
         };
         for recipe in &mut recipes.reproduce {
             if recipe.tools.is_empty() {
@@ -154,7 +111,7 @@ impl Definitions {
         Ok(())
     }
 
-    /// How many of them can change what a log's lines mean.
+    /// The number of tables that can change how a log's lines are read: all but the recipes.
     pub fn bearing_on_lines(&self) -> usize {
         self.rules.len() + self.phrases.len() + self.prefixes.len() + self.garbled.len()
     }
@@ -165,4 +122,176 @@ impl Definitions {
         }
         self.rules.push(rule);
     }
+}
+
+/// Parses and validates one file. Its errors name the path and the line.
+struct FileReader<'a> {
+    path: &'a str,
+    text: &'a str,
+    patterns: PatternCheck,
+}
+
+struct InvalidField {
+    field: &'static str,
+    reason: String,
+}
+
+impl FileReader<'_> {
+    fn parse(&self) -> Result<RuleFile> {
+        toml::from_str(self.text).map_err(|error| {
+            let offset = error.span().map_or(0, |span| span.start);
+            anyhow!("{}: {}", self.place(offset), error.message())
+        })
+    }
+
+    fn place(&self, offset: usize) -> String {
+        let before = &self.text.as_bytes()[..offset.min(self.text.len())];
+        format!("{}:{}", self.path, 1 + bytecount::count(before, b'\n'))
+    }
+
+    /// The offset of the line that sets `field`, in the table that starts at offset `table`.
+    fn offset_of(&self, field: &str, table: usize) -> usize {
+        let rest = self.text.get(table..).unwrap_or_default();
+        match rest.find(&format!("\n{field}")) {
+            Some(newline) => table + newline + 1,
+            None => table,
+        }
+    }
+
+    /// Unwraps `tables`, or fails at the first that `check` rejects.
+    fn checked<T>(
+        &mut self,
+        subject: &str,
+        tables: Vec<Spanned<T>>,
+        check: fn(&T, &mut PatternCheck) -> Result<(), InvalidField>,
+    ) -> Result<Vec<T>> {
+        for table in &tables {
+            if let Err(invalid) = check(table.get_ref(), &mut self.patterns) {
+                let offset = self.offset_of(invalid.field, table.span().start);
+                return Err(self.error(offset, subject, &invalid));
+            }
+        }
+        Ok(tables.into_iter().map(Spanned::into_inner).collect())
+    }
+
+    fn rule_error(
+        &self,
+        offset: usize,
+        rule: &WrittenRule,
+        invalid: &InvalidField,
+    ) -> anyhow::Error {
+        let subject = format!("rule \"{}\"", rule.name);
+        self.error(offset, &subject, invalid)
+    }
+
+    fn error(&self, offset: usize, subject: &str, invalid: &InvalidField) -> anyhow::Error {
+        let place = self.place(offset);
+        anyhow!("{place}: {subject}: `{}` {}", invalid.field, invalid.reason)
+    }
+}
+
+/// Compiles a file's patterns, and limits the memory that they take together.
+#[derive(Default)]
+struct PatternCheck {
+    bytes: usize,
+}
+
+impl PatternCheck {
+    fn check<'a>(
+        &mut self,
+        field: &'static str,
+        patterns: impl IntoIterator<Item = &'a Pattern>,
+    ) -> Result<(), InvalidField> {
+        for pattern in patterns {
+            if let Some(error) = pattern.fault() {
+                let reason = format!("is not a valid pattern: {error}");
+                return Err(InvalidField { field, reason });
+            }
+            self.bytes += pattern.size();
+            if self.bytes > MOST_PATTERN_MIB << 20 {
+                let hint = "Unicode classes with a count take the most";
+                let reason =
+                    format!("takes this file's patterns past {MOST_PATTERN_MIB} MiB; {hint}");
+                return Err(InvalidField { field, reason });
+            }
+        }
+        Ok(())
+    }
+}
+
+fn check_rule(rule: &WrittenRule, patterns: &mut PatternCheck) -> Result<(), InvalidField> {
+    patterns.check("pattern", [&rule.pattern])?;
+    patterns.check("under", &rule.under)?;
+    patterns.check("from", &rule.from)?;
+    patterns.check("before", &rule.before)?;
+    patterns.check("body", &rule.body)?;
+    patterns.check("until", &rule.until)?;
+    patterns.check("through", &rule.through)?;
+    patterns.check("each_command", &rule.each_command)?;
+    patterns.check("needs", &rule.needs)?;
+    patterns.check("unless", &rule.unless)?;
+    patterns.check("headline", &rule.headline)?;
+    patterns.check("details", &rule.details)?;
+    patterns.check("after_line", &rule.after_line)?;
+    patterns.check("items", &rule.items)?;
+    check_points("weight", rule.weight)?;
+    check_points("precedence", rule.precedence)?;
+    check_points("prior", rule.prior)?;
+    check_not_empty(&rule.pattern)
+}
+
+fn check_phrase(phrase: &Phrase, patterns: &mut PatternCheck) -> Result<(), InvalidField> {
+    patterns.check("pattern", [&phrase.pattern])?;
+    patterns.check("unless", &phrase.unless)?;
+    patterns.check("before", &phrase.before)?;
+    patterns.check("explains", &phrase.explains)?;
+    patterns.check("function", &phrase.function)?;
+    patterns.check("body", &phrase.body)?;
+    patterns.check("items", &phrase.items)?;
+    check_not_empty(&phrase.pattern)
+}
+
+fn check_launcher(launcher: &Launcher, patterns: &mut PatternCheck) -> Result<(), InvalidField> {
+    patterns.check("pattern", [&launcher.pattern])?;
+    patterns.check("enters", &launcher.enters)
+}
+
+fn check_program(program: &Program, patterns: &mut PatternCheck) -> Result<(), InvalidField> {
+    patterns.check("labels", &program.labels)?;
+    patterns.check("switches", &program.switches)?;
+    patterns.check("omits", &program.omits)?;
+    let scripts = program.scripts.iter();
+    patterns.check("scripts", scripts.flat_map(|scripts| &scripts.package))?;
+    patterns.check("pattern", [&program.pattern])
+}
+
+fn check_recipe(recipe: &Recipe, patterns: &mut PatternCheck) -> Result<(), InvalidField> {
+    patterns.check("target", &recipe.target)?;
+    patterns.check("stream", &recipe.stream)?;
+    patterns.check("needs", &recipe.needs)
+}
+
+fn check_rerun(rerun: &Rerun, patterns: &mut PatternCheck) -> Result<(), InvalidField> {
+    patterns.check("target", &rerun.target)?;
+    patterns.check("unless", &rerun.unless)?;
+    patterns.check("needs", &rerun.needs)?;
+    patterns.check("drops_paths_after", &rerun.drops_paths_after)
+}
+
+fn check_points(field: &'static str, points: Option<u8>) -> Result<(), InvalidField> {
+    if points.is_some_and(|points| points > MOST_POINTS) {
+        let reason = format!("is at most {MOST_POINTS}");
+        return Err(InvalidField { field, reason });
+    }
+    Ok(())
+}
+
+fn check_not_empty(pattern: &Pattern) -> Result<(), InvalidField> {
+    if pattern.matches("") {
+        return Err(InvalidField {
+            field: "pattern",
+            reason: "matches an empty line, and so every line".into(),
+        });
+    }
+    Ok(())
 }

@@ -1,40 +1,25 @@
-//! Which rules a line matches.
+//! Finds the rules that match a line: the prefilter picks candidates, and their patterns decide.
 
-use super::prefilter::Sighting;
+use super::prefilter::Scratch;
 use super::rule::{RuleId, Track};
 use super::set::{Match, Rules};
 use crate::line::{Layers, Page, PageLine, is_command};
 
-/// Which of the rules with a window see a line.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Sight {
-    /// None: the line is far from every stop.
-    Far,
-    /// Those whose window has at least this many lines.
-    Within(u64),
-}
-
-impl Sight {
-    pub const EVERY_RULE: Self = Self::Within(0);
-}
-
-/// The one way from lines to the rules that match them. It keeps its buffers from one use to the next.
+/// Matches lines against the rules. Reuse a matcher to reuse its buffers.
 pub struct Matcher<'a> {
     rules: &'a Rules,
-    sightings: Vec<Sighting>,
-    candidates: Vec<RuleId>,
+    scratch: Scratch,
 }
 
 impl<'a> Matcher<'a> {
     pub fn new(rules: &'a Rules) -> Self {
         Self {
             rules,
-            sightings: Vec::new(),
-            candidates: Vec::new(),
+            scratch: Scratch::default(),
         }
     }
 
-    /// Calls `visit` with the best rule of each track that matches a line.
+    /// For each line of `page`, calls `visit` with the best matching rule of each track.
     pub fn best_matches(
         &mut self,
         page: &Page,
@@ -57,14 +42,14 @@ impl<'a> Matcher<'a> {
         });
     }
 
-    /// All the rules that match one line's tagged text, best first, but for events and clues.
+    /// All rules that match one line, best first, except runner events and command hints. `text` includes the CI's tag.
     pub fn all_matches(&mut self, text: &str, sight: Sight) -> Vec<Match> {
         let mut matches = self.matches_on_all_tracks(text, sight);
         matches.retain(|matched| self.rules.track(matched.rule) == Track::Findings);
         matches
     }
 
-    /// In the order of their tracks.
+    /// Like `all_matches`, with runner events and command hints first.
     pub fn matches_on_all_tracks(&mut self, text: &str, sight: Sight) -> Vec<Match> {
         let rules = self.rules;
         let mut page = Page::default();
@@ -88,24 +73,22 @@ impl<'a> Matcher<'a> {
         let prefilter = self.rules.prefilter();
         let prefixes = &self.rules.wording().prefixes;
         let windowed = self.windowed_rules(sight);
-        prefilter.find_anywhere(page.text().as_bytes(), &mut self.sightings);
-        let mut sightings = self.sightings.iter().peekable();
-
-        let candidates = &mut self.candidates;
-        for line in page.lines() {
-            let text = page.text_of(line);
-            let layers = prefixes.peel(text);
-            prefilter.find_in_line(page, line, layers, &mut sightings, candidates);
-            // A word in a command's options is no complaint.
-            if !windowed.is_empty() && !is_command(text) {
-                candidates.extend_from_slice(&windowed);
-            }
-            if !candidates.is_empty() {
-                candidates.sort_unstable();
-                candidates.dedup();
-                visit(line, layers, candidates);
-            }
-        }
+        prefilter.each_line(
+            page,
+            prefixes,
+            &mut self.scratch,
+            |line, layers, candidates| {
+                // A long command is no error, though its options may say so: `-Werror`.
+                if !windowed.is_empty() && !is_command(page.text_of(line)) {
+                    candidates.extend_from_slice(&windowed);
+                }
+                if !candidates.is_empty() {
+                    candidates.sort_unstable();
+                    candidates.dedup();
+                    visit(line, layers, candidates);
+                }
+            },
+        );
     }
 
     fn windowed_rules(&self, sight: Sight) -> Vec<RuleId> {
@@ -116,4 +99,17 @@ impl<'a> Matcher<'a> {
         ids.retain(|&id| self.rules.get(id).window >= Some(lines));
         ids
     }
+}
+
+/// Which windowed rules are tried on a line. This depends on how far the line is above the next stop.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Sight {
+    /// No windowed rule: the line is far from every stop.
+    Far,
+    /// The rules whose window has at least this many lines.
+    Within(u64),
+}
+
+impl Sight {
+    pub const EVERY_RULE: Self = Self::Within(0);
 }

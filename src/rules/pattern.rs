@@ -1,4 +1,4 @@
-//! A rule's regular expression, compiled when a line first needs it, and compiled well once it has proved busy.
+//! A rule's regular expression. It is compiled on first use, and compiled again for speed once it has proved busy.
 
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -9,18 +9,18 @@ use regex_automata::util::captures::Captures;
 use regex_automata::util::syntax;
 use serde::Deserialize;
 
-use super::fragments;
+use super::pattern_source;
 use crate::text::literals::{Literal, Required};
 
-/// The slow engine takes about as long over this many bytes as the fast one takes to build.
-const BUSY: usize = 8 * 1024;
-/// Looking for a pattern's literals, against running the slow engine.
+/// Searching this many bytes with the slow engine takes about as long as building the fast one.
+const BUSY_BYTES: usize = 8 * 1024;
+/// How much faster it is to look for a pattern's literals than to run the slow engine.
 const LITERALS_FASTER_BY: usize = 16;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Engine {
-    QuickToBuild,
-    QuickToRun,
+enum CompileMode {
+    FastBuild,
+    FastSearch,
 }
 
 /// A regular expression, or why there is none.
@@ -30,10 +30,11 @@ type Compiled = Result<Regex, String>;
 #[serde(from = "String")]
 pub struct Pattern {
     pub source: String,
-    /// Until the pattern is busy, lines without these are turned away, so that in most runs it is never compiled.
+    /// Until the pattern is busy, lines without these literals are rejected unsearched. So most patterns are never
+    /// compiled.
     pub(super) required: Required,
-    quick_to_build: OnceLock<Compiled>,
-    quick_to_run: OnceLock<Compiled>,
+    fast_to_build: OnceLock<Compiled>,
+    fast_to_search: OnceLock<Compiled>,
     bytes_seen: AtomicUsize,
 }
 
@@ -53,47 +54,6 @@ impl Clone for Pattern {
             required: self.required.clone(),
             ..Self::default()
         }
-    }
-}
-
-/// The named groups that took part in a match, without the blanks around them.
-#[derive(Default)]
-pub struct Groups<'a> {
-    all: Vec<Group<'a>>,
-}
-
-struct Group<'a> {
-    name: &'a str,
-    text: String,
-}
-
-impl<'a> Groups<'a> {
-    /// The text of the first group with this name.
-    pub fn get(&self, name: &str) -> Option<&str> {
-        let group = self.all.iter().find(|group| group.name == name)?;
-        Some(&group.text)
-    }
-
-    pub fn number(&self, name: &str) -> Option<u32> {
-        self.get(name)?.parse().ok()
-    }
-
-    /// The sum of all the groups with this name, if there are any.
-    pub fn sum(&self, name: &str) -> Option<u64> {
-        let named = self.all.iter().filter(|group| group.name == name);
-        let numbers = named.filter_map(|group| group.text.parse().ok());
-        numbers.reduce(u64::saturating_add)
-    }
-
-    pub fn push(&mut self, name: &'a str, text: &str) {
-        let text = text.trim().to_owned();
-        if !text.is_empty() {
-            self.all.push(Group { name, text });
-        }
-    }
-
-    pub fn append(&mut self, mut more: Self) {
-        self.all.append(&mut more.all);
     }
 }
 
@@ -141,69 +101,69 @@ impl Pattern {
         Some(self.regex_for(text)?.find(text)?.start())
     }
 
-    /// What is wrong with the pattern, in a few words.
+    /// Why the pattern does not compile, in a few words. `None` if it does.
     pub fn fault(&self) -> Option<&str> {
         let error = self.compiled(0).as_ref().err()?;
         Some(error.lines().last()?.trim_start_matches("error: "))
     }
 
-    /// How many bytes it takes once it is compiled.
+    /// The memory that the compiled pattern takes, in bytes.
     pub fn size(&self) -> usize {
         self.compiled(0).as_ref().map_or(0, Regex::memory_usage)
     }
 
-    /// The regular expression, unless it is plain that `text` does not match.
+    /// The compiled pattern. `None` if it is invalid, or if its literals already rule `text` out.
     fn regex_for(&self, text: &str) -> Option<&Regex> {
-        if let Some(compiled) = self.quick_to_run.get() {
+        if let Some(compiled) = self.fast_to_search.get() {
             return compiled.as_ref().ok();
         }
-        if self.has_required(text) {
+        if self.has_required_literals(text) {
             return self.compiled(text.len()).as_ref().ok();
         }
-        if self.is_busy(text.len().div_ceil(LITERALS_FASTER_BY)) {
+        if self.add_work(text.len().div_ceil(LITERALS_FASTER_BY)) {
             self.compiled_for_speed();
         }
         None
     }
 
-    fn has_required(&self, text: &str) -> bool {
+    fn has_required_literals(&self, text: &str) -> bool {
         if self.required.folds_case {
             return true;
         }
         self.required
             .conditions
             .iter()
-            .all(|any_of| any_of.iter().any(|literal| holds(text, literal)))
+            .all(|any_of| any_of.iter().any(|literal| contains_literal(text, literal)))
     }
 
-    /// The regular expression with which to read `bytes` more.
+    /// The compiled pattern to use for searching another `bytes` bytes.
     fn compiled(&self, bytes: usize) -> &Compiled {
-        if self.is_busy(bytes) {
+        if self.add_work(bytes) {
             self.compiled_for_speed()
         } else {
-            self.quick_to_build
-                .get_or_init(|| self.build(Engine::QuickToBuild))
+            self.fast_to_build
+                .get_or_init(|| self.build(CompileMode::FastBuild))
         }
     }
 
     fn compiled_for_speed(&self) -> &Compiled {
-        self.quick_to_run
-            .get_or_init(|| self.build(Engine::QuickToRun))
+        self.fast_to_search
+            .get_or_init(|| self.build(CompileMode::FastSearch))
     }
 
-    /// Counts `bytes` more work, and says whether the fast engine is now worth building.
-    fn is_busy(&self, bytes: usize) -> bool {
-        self.bytes_seen.fetch_add(bytes, Ordering::Relaxed) + bytes >= BUSY
+    /// Counts `bytes` more work, and returns whether the fast engine is now worth building.
+    fn add_work(&self, bytes: usize) -> bool {
+        self.bytes_seen.fetch_add(bytes, Ordering::Relaxed) + bytes >= BUSY_BYTES
     }
 
-    fn build(&self, engine: Engine) -> Compiled {
-        let for_speed = engine == Engine::QuickToRun;
+    fn build(&self, mode: CompileMode) -> Compiled {
+        let for_speed = mode == CompileMode::FastSearch;
         let config = Config::new()
             .utf8_empty(false)
             .hybrid(for_speed)
             .onepass(for_speed)
             .auto_prefilter(false);
-        let source = fragments::expand(&self.source);
+        let source = pattern_source::expand(&self.source);
         let mut builder = Regex::builder();
         builder.configure(config);
         // ASCII classes compile many times faster, so Unicode is only for the patterns that need it.
@@ -219,11 +179,57 @@ impl Pattern {
     }
 }
 
-/// Whether a table has an optional pattern, and `text` matches it.
+/// Whether an optional pattern is set and matches `text`.
 pub fn has_match(pattern: &Option<Pattern>, text: &str) -> bool {
     pattern
         .as_ref()
         .is_some_and(|pattern| pattern.matches(text))
+}
+
+/// The named groups that took part in a match, trimmed. Empty ones are left out.
+#[derive(Default)]
+pub struct Groups<'a> {
+    all: Vec<NamedGroup<'a>>,
+}
+
+struct NamedGroup<'a> {
+    name: &'a str,
+    text: String,
+}
+
+impl<'a> Groups<'a> {
+    /// The text of the first group with this name.
+    pub fn get(&self, name: &str) -> Option<&str> {
+        let group = self.all.iter().find(|group| group.name == name)?;
+        Some(&group.text)
+    }
+
+    pub fn number(&self, name: &str) -> Option<u32> {
+        self.get(name)?.parse().ok()
+    }
+
+    /// The sum of all the groups with this name, if there are any.
+    pub fn sum(&self, name: &str) -> Option<u64> {
+        let named = self.all.iter().filter(|group| group.name == name);
+        let numbers = named.filter_map(|group| group.text.parse().ok());
+        numbers.reduce(u64::saturating_add)
+    }
+
+    /// Like `sum`, but zero if there is no such group.
+    pub fn count(&self, name: &str) -> u64 {
+        self.sum(name).unwrap_or(0)
+    }
+
+    pub fn push(&mut self, name: &'a str, text: &str) {
+        let text = text.trim().to_owned();
+        if !text.is_empty() {
+            self.all.push(NamedGroup { name, text });
+        }
+    }
+
+    pub fn append(&mut self, mut more: Self) {
+        self.all.append(&mut more.all);
+    }
 }
 
 fn named_groups<'a>(regex: &'a Regex, captures: &Captures, text: &str) -> Groups<'a> {
@@ -240,7 +246,7 @@ fn named_groups<'a>(regex: &'a Regex, captures: &Captures, text: &str) -> Groups
     groups
 }
 
-fn holds(line: &str, literal: &Literal) -> bool {
+fn contains_literal(line: &str, literal: &Literal) -> bool {
     if literal.is_at_start() {
         line.trim_ascii_start().starts_with(literal.text())
     } else if literal.is_at_end() {

@@ -1,14 +1,149 @@
-//! One rule, as the diagnosis uses it. `docs/rules.md` is the reference for the fields.
+//! A rule with its defaults applied. `docs/rules.md` describes the fields, and `docs/tests.md` the runner events.
 
 use serde::Deserialize;
 
-use super::event::EventForm;
 use super::pattern::Pattern;
 use crate::model::{Kind, Role};
 
 /// A rule's place in the order in which rules are tried.
 pub type RuleId = u16;
 
+#[derive(Clone, Debug)]
+pub struct Rule {
+    pub tool: String,
+    pub name: String,
+    /// The rule is from a user's file, and does not replace a built-in rule.
+    pub is_users: bool,
+    /// The rule is from a user's file, whether or not it replaces a built-in rule.
+    pub is_custom: bool,
+    /// The rule's file, if that came with the checkout and so is not trusted.
+    pub checkout_file: Option<String>,
+    pub pattern: Pattern,
+    pub event: Option<EventSpec>,
+    /// The rule sees only this many lines before each stop in a failing step.
+    pub window: Option<u64>,
+    pub role: Meaning,
+    pub kind: Kind,
+
+    /// Of the rules that match a line, the one with the highest precedence wins.
+    pub precedence: u8,
+    pub specificity: Specificity,
+    pub severity: Severity,
+    pub scope: Scope,
+    /// The score that the rule's errors start with in the ranking.
+    pub prior: u8,
+    pub stops: bool,
+    pub diagnosed: bool,
+    pub summary: bool,
+    pub wraps: Option<Wraps>,
+    pub once: Option<Once>,
+    /// `once` rules merge their matches only if they have the same series.
+    pub series: Option<String>,
+    /// For a consequence: the errors below it take its target.
+    pub leads: bool,
+
+    pub reach: Reach,
+    pub needs: Option<Pattern>,
+    pub unless: Option<Pattern>,
+    pub headline: Option<Pattern>,
+    pub details: Vec<Pattern>,
+    pub message: Option<String>,
+    /// The line after a match of this pattern is the group `detail`.
+    pub after_line: Option<Pattern>,
+    /// Headlines right under one another share the report below the last of them.
+    pub shared: bool,
+    /// A template for the test's full id.
+    pub id: Option<String>,
+    /// Each matching line of the finding lists one item, such as an undefined symbol.
+    pub items: Option<Pattern>,
+    /// For a command hint: the name of the group made from the neighbouring lines.
+    pub gathers: Option<String>,
+    pub samples: Samples,
+}
+
+impl Rule {
+    pub fn id(&self) -> String {
+        format!("{}/{}", self.tool, self.name)
+    }
+
+    /// Whether the rule is general, so that its findings are only guesses.
+    pub fn guesses(&self) -> bool {
+        self.role == Meaning::Error && self.specificity == Specificity::General
+    }
+
+    /// Whether a match has the form of an error, and is more than a suspicious word.
+    pub fn is_telling(&self) -> bool {
+        const LEAST_PRIOR: u8 = 40;
+        self.role == Meaning::Error && self.prior >= LEAST_PRIOR
+    }
+
+    /// Whether one match is enough to show that the build stopped.
+    pub fn shows_stop(&self) -> bool {
+        let is_fatal = self.role == Meaning::Error && self.severity == Severity::Fatal;
+        let stops = self.stops && matches!(self.role, Meaning::Error | Meaning::Consequence);
+        self.specificity == Specificity::Specific && (stops || is_fatal)
+    }
+
+    /// Whether the lines around a match can show that the rule does not apply.
+    pub fn may_decline(&self) -> bool {
+        self.needs.is_some() || self.unless.is_some()
+    }
+
+    /// Whether this rule only summarises what `other` reports in full.
+    pub fn sums_up(&self, other: &Self) -> bool {
+        self.summary && self.precedence < other.precedence
+    }
+}
+
+/// Which lines around the headline belong to a finding.
+#[derive(Clone, Debug)]
+pub struct Reach {
+    /// The heading of the list that the headline is an item of.
+    pub under: Option<Pattern>,
+    pub from: Option<Pattern>,
+    pub before: Option<Pattern>,
+    pub body: Option<Pattern>,
+    pub indented: bool,
+    pub snippet: bool,
+    /// Lines belong whatever their indentation, if a stack trace follows them.
+    pub to_stack: bool,
+    pub gap: usize,
+    pub until: Option<Pattern>,
+    pub through: Option<Pattern>,
+    /// Matches the first line of each command in the finding. Only the last command failed.
+    pub each_command: Option<Pattern>,
+    pub limit: usize,
+    pub grammar: Option<Grammar>,
+    /// The finding's lines are the failed test's output, if the runner's reader found that.
+    pub test_output: bool,
+}
+
+impl Reach {
+    /// Whether the finding runs to a line that ends it, whatever lies between.
+    pub fn takes_all(&self) -> bool {
+        let has_end = self.until.is_some() || self.through.is_some();
+        has_end && self.body.is_none() && !self.indented
+    }
+
+    /// Whether any field lets a line below the headline belong.
+    pub fn goes_below(&self) -> bool {
+        self.takes_all()
+            || self.body.is_some()
+            || self.indented
+            || self.snippet
+            || self.grammar.is_some()
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Samples {
+    pub texts: Vec<String>,
+    /// The expected message for each of `texts`.
+    pub gives: Vec<String>,
+    pub ignores: Vec<String>,
+}
+
+/// A rule's `role`: what a matching line means.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Meaning {
@@ -18,13 +153,13 @@ pub enum Meaning {
     Consequence,
     /// The tool ended well, so what it printed before did not fail the build.
     Passed,
-    /// The line is nothing, whatever other rules think.
+    /// The line is never a finding, whatever other rules match it.
     Noise,
-    /// The line says in which folder its stream works.
+    /// The line gives its stream's working directory.
     Folder,
-    /// The line tells how to reproduce the findings near it. It may be another rule's too.
+    /// A command hint: the line helps to reproduce the findings near it. Another rule may match the line too.
     Clue,
-    /// The line tells a runner's reader something. It may be another rule's too.
+    /// A test runner's event, such as a result. Another rule may match the line too.
     #[serde(skip)]
     Event,
 }
@@ -62,7 +197,7 @@ impl Meaning {
     }
 }
 
-/// Only rules on one track compete for a line. They are tried in this order.
+/// Rules compete for a line only within one track. Tracks are tried in this order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Track {
     Events,
@@ -70,13 +205,13 @@ pub enum Track {
     Findings,
 }
 
-/// How well a rule knows what it has matched.
+/// How much a match says about the line.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Specificity {
-    /// It knows the tool, or a form that means one thing.
+    /// The pattern is one tool's format, or has only one meaning.
     Specific,
-    /// It knows only a word or a shape that any tool may print.
+    /// The pattern is a word or a shape that any tool may print.
     General,
 }
 
@@ -84,17 +219,17 @@ pub enum Specificity {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Severity {
-    /// It fails the build however much output follows.
+    /// The error fails the build however much output follows.
     Fatal,
-    /// It fails the build unless something catches it.
+    /// The error fails the build unless something catches it.
     Serious,
-    /// Scripts often carry on past it, as past a file that `rm` did not find.
+    /// Scripts often continue after the error, as when `rm` finds no file.
     Minor,
-    /// It shows that a build failed only as the last thing that the build said.
+    /// The error shows a failure only if it is the build's last output.
     Hint,
 }
 
-/// What an error can be the cause of.
+/// The widest failure that an error can cause. For a command hint, how long it stays in effect.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Scope {
@@ -104,7 +239,7 @@ pub enum Scope {
     Job,
 }
 
-/// Within what all of a rule's matches are one finding.
+/// The range within which all of a rule's matches merge into one finding.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Once {
@@ -117,158 +252,73 @@ pub enum Once {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Wraps {
-    /// Before it: the inner tool printed for itself.
+    /// Above the wrapper's line: the inner tool printed its own output.
     Above,
-    /// In its extent, where it quotes the inner tool.
+    /// In the wrapper's extent, which quotes the inner tool.
     Below,
-    /// The warnings before it, on which its tool fails.
+    /// The warnings above, which the tool treats as errors.
     Warnings,
 }
 
-/// A multi-line form that is too rich for patterns.
+/// A multi-line format that patterns cannot describe, and that has its own parser.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Grammar {
     Python,
-    /// A message that is wrapped, and goes on across blank lines.
+    /// A word-wrapped message that continues across blank lines.
     Prose,
-    /// A test's title that goes on below the headline. That part is the group `case`.
+    /// A test title that continues below the headline. The continuation is the group `case`.
     Title,
-    /// A test's name that is wrapped under the finding's first line. It is the group `test`.
+    /// A test name wrapped under the finding's first line. The joined name is the group `test`.
     Banner,
 }
 
-#[derive(Clone, Debug)]
-pub struct Rule {
-    pub tool: String,
-    pub name: String,
-    /// From a user's file, and no replacement for a built-in rule.
-    pub is_users: bool,
-    /// From a user's file, in the place of a built-in rule or not.
-    pub is_custom: bool,
-    /// The file that it is from, if that came with the checkout.
-    pub checkout_file: Option<String>,
-    pub pattern: Pattern,
-    pub event: Option<EventForm>,
-    /// The rule sees only this many lines before each stop in a failing step.
-    pub window: Option<u64>,
-    pub role: Meaning,
-    pub kind: Kind,
-
-    /// Of the rules that match a line, the one with the most takes it.
-    pub precedence: u8,
-    pub specificity: Specificity,
-    pub severity: Severity,
-    pub scope: Scope,
-    /// The points that its errors start with.
-    pub prior: u8,
-    pub stops: bool,
-    pub diagnosed: bool,
-    pub summary: bool,
-    pub wraps: Option<Wraps>,
-    pub once: Option<Once>,
-    /// Only `once` rules of one series make one finding.
-    pub series: Option<String>,
-    /// For a consequence: its target is that of the errors below it.
-    pub leads: bool,
-
-    pub reach: Reach,
-    pub needs: Option<Pattern>,
-    pub unless: Option<Pattern>,
-    pub headline: Option<Pattern>,
-    pub details: Vec<Pattern>,
-    pub message: Option<String>,
-    /// The line after one that matches is the group `detail`.
-    pub after_line: Option<Pattern>,
-    /// Headlines right under one another share the report below the last of them.
-    pub shared: bool,
-    /// A template for the test's full id.
-    pub id: Option<String>,
-    /// Each line that matches lists something.
-    pub items: Option<Pattern>,
-    /// For a clue: the group that its lines make.
-    pub gathers: Option<String>,
-    pub samples: Samples,
+/// The fields of a rule that has an `event`.
+#[derive(Clone, Copy, Debug)]
+pub struct EventSpec {
+    pub kind: EventKind,
+    /// The lines below, up to the runner's next event, are the test's output.
+    pub output_follows: bool,
+    /// A failed test that then passes was retried.
+    pub may_retry: bool,
+    /// The results below only repeat earlier ones.
+    pub recaps: bool,
 }
 
-/// Which lines around the headline belong to a finding.
-#[derive(Clone, Debug)]
-pub struct Reach {
-    /// The heading of the list that the headline is an item of.
-    pub under: Option<Pattern>,
-    pub from: Option<Pattern>,
-    pub before: Option<Pattern>,
-    pub body: Option<Pattern>,
-    pub indented: bool,
-    pub snippet: bool,
-    /// A message of several lines belongs, however it is indented, if its stack follows.
-    pub to_stack: bool,
-    pub gap: usize,
-    pub until: Option<Pattern>,
-    pub through: Option<Pattern>,
-    /// The first line of each of several commands, of which only the last has failed.
-    pub each_command: Option<Pattern>,
-    pub limit: usize,
-    pub grammar: Option<Grammar>,
-    /// The lines are the failed test's own output, where its runner's reader knows that.
-    pub test_output: bool,
-}
-
-#[derive(Clone, Debug)]
-pub struct Samples {
-    pub texts: Vec<String>,
-    /// The message of each text.
-    pub gives: Vec<String>,
-    pub ignores: Vec<String>,
-}
-
-impl Rule {
-    pub fn id(&self) -> String {
-        format!("{}/{}", self.tool, self.name)
-    }
-
-    /// Whether its findings are only guesses.
-    pub fn guesses(&self) -> bool {
-        self.role == Meaning::Error && self.specificity == Specificity::General
-    }
-
-    /// Whether its lines have the form of an error, and not only a suspicious word.
-    pub fn is_telling(&self) -> bool {
-        const LEAST_PRIOR: u8 = 40;
-        self.role == Meaning::Error && self.prior >= LEAST_PRIOR
-    }
-
-    /// Whether one of its lines alone shows that a build was stopped.
-    pub fn shows_stop(&self) -> bool {
-        let is_fatal = self.role == Meaning::Error && self.severity == Severity::Fatal;
-        let stops = self.stops && matches!(self.role, Meaning::Error | Meaning::Consequence);
-        self.specificity == Specificity::Specific && (stops || is_fatal)
-    }
-
-    /// Whether the lines around a match can show that the rule does not apply.
-    pub fn may_decline(&self) -> bool {
-        self.needs.is_some() || self.unless.is_some()
-    }
-
-    /// Whether the line only sums up what `other` reports in full.
-    pub fn sums_up(&self, other: &Self) -> bool {
-        self.summary && self.precedence < other.precedence
-    }
-}
-
-impl Reach {
-    /// Whether the finding runs to a line that ends it, whatever lies between.
-    pub fn takes_all(&self) -> bool {
-        let has_end = self.until.is_some() || self.through.is_some();
-        has_end && self.body.is_none() && !self.indented
-    }
-
-    /// Whether any field lets a line below the headline belong.
-    pub fn goes_below(&self) -> bool {
-        self.takes_all()
-            || self.body.is_some()
-            || self.indented
-            || self.snippet
-            || self.grammar.is_some()
-    }
+/// What a test runner's line reports about its tests.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum EventKind {
+    /// The group `command` starts the runner. With the group `last_failed`, it runs only the tests that failed before.
+    Command,
+    /// The runner started, or began another part of its output.
+    Begun,
+    /// The group `scope` is the file, class or package of the nearby tests.
+    Scope,
+    /// All tests passed in the file, class or package in the group `scope`.
+    ScopePassed,
+    /// A test starts or resumes, and its output follows.
+    Started,
+    /// A test is still running beside others. Runners say this of slow tests.
+    Running,
+    Passed,
+    /// A test passed, but the group `test` is only the end of its id, which other tests may share.
+    TitlePassed,
+    Failed,
+    Skipped,
+    /// A test that was not reported as started crashed the runner.
+    Crashed,
+    /// An attempt failed, and another is made.
+    Retried,
+    /// A list names a test that failed.
+    Listed,
+    /// A list names a test that passed on a retry.
+    Flaky,
+    /// A test's output follows. If the group `test` names the test, its result comes later.
+    Printed,
+    /// The runner ended before its last test, as with fail-fast, or a failed set-up kept tests from running.
+    Stopped,
+    /// The counts of one suite, which a later total includes.
+    Subtotal,
+    Total,
 }

@@ -4,48 +4,37 @@ use std::cmp::Reverse;
 use std::sync::OnceLock;
 
 use rustc_hash::FxHashMap;
-use serde::Deserialize;
 
-use super::file::Definitions;
-use super::garbled::Garbled;
-use super::phrase::Phrase;
+use super::file::{Definitions, Digested};
+use super::pattern_source;
 use super::prefilter::Prefilter;
 use super::recipes::Recipes;
 use super::rule::{Meaning, Rule, RuleId, Track};
-use super::trigger;
+use super::rule_table::WrittenRule;
 use super::wording::Wording;
-use super::written::WrittenRule;
 use crate::line::Layers;
-use crate::text::literals::Required;
 
 const BUILT_IN: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/rules.json"));
 
-/// What the build script makes of a built-in rule.
-#[derive(Deserialize)]
-struct Digested {
-    table: WrittenRule,
-    required: Required,
-}
-
-/// The built-in rules, under the user's own. Nothing is prepared until a line needs it.
+/// The user's rules, layered over the built-in ones. Each part is prepared on first use.
 #[derive(Default)]
 pub struct Rules {
     users: Definitions,
-    /// In place of the built-in ones, for work on those.
+    /// Used instead of the built-in rules, to try changes to those without a rebuild (`WHYRED_RULES`).
     stand_ins: Option<Definitions>,
     checkout: Option<Box<CheckoutFile>>,
-    loaded: OnceLock<Loaded>,
+    prepared: OnceLock<PreparedRules>,
     wording: OnceLock<Wording>,
     recipes: OnceLock<Recipes>,
 }
 
-/// A checkout's file that has a part in some rules.
+/// A rule file that came with the checkout, and the rules that would apply without it.
 pub struct CheckoutFile {
     pub path: String,
     pub rules_without_it: Rules,
 }
 
-struct Loaded {
+struct PreparedRules {
     /// In the order in which they are tried.
     rules: Vec<Rule>,
     /// Finds the rules that have no window.
@@ -91,7 +80,7 @@ impl Rules {
         self.checkout.as_deref()
     }
 
-    /// Without those of a checkout, whose author could hide its failure.
+    /// The rules without the checkout's own, whose author could use them to hide a failure.
     pub fn trusted(&self) -> &Self {
         self.checkout().map_or(self, |file| &file.rules_without_it)
     }
@@ -100,9 +89,9 @@ impl Rules {
         self.stand_ins.as_ref()
     }
 
-    fn loaded(&self) -> &Loaded {
-        self.loaded
-            .get_or_init(|| Loaded::new(self.standard_rules(), &self.users.rules))
+    fn prepared(&self) -> &PreparedRules {
+        self.prepared
+            .get_or_init(|| PreparedRules::new(self.standard_rules(), &self.users.rules))
     }
 
     /// The built-in rules, or those that stand in for them.
@@ -120,28 +109,20 @@ impl Rules {
 
     /// Finds the rules that have no window.
     pub(super) fn prefilter(&self) -> &Prefilter {
-        &self.loaded().prefilter
+        &self.prepared().prefilter
     }
 
     /// The rules that have a window.
     pub(super) fn windowed(&self) -> &[RuleId] {
-        &self.loaded().windowed
+        &self.prepared().windowed
     }
 
     pub fn wording(&self) -> &Wording {
-        let users = &self.users;
-        self.wording.get_or_init(|| {
-            let Some(stand_ins) = &self.stand_ins else {
-                return Wording::over_built_in(users);
-            };
-            let phrases = users.phrases.iter().chain(&stand_ins.phrases);
-            let prefixes = stand_ins.prefixes.iter().chain(&users.prefixes);
-            let garbled = Garbled::new(users.garbled.iter().chain(&stand_ins.garbled));
-            Wording::new(phrases.map(Phrase::guarded).collect(), prefixes, garbled)
-        })
+        self.wording
+            .get_or_init(|| Wording::new(&self.users, self.stand_ins()))
     }
 
-    /// The user's come first.
+    /// The user's recipes, then the built-in ones.
     pub fn recipes(&self) -> &Recipes {
         self.recipes.get_or_init(|| {
             let mut recipes = self.users.recipes.clone();
@@ -154,12 +135,12 @@ impl Rules {
     }
 
     pub fn get(&self, id: RuleId) -> &Rule {
-        &self.loaded().rules[usize::from(id)]
+        &self.prepared().rules[usize::from(id)]
     }
 
     /// In the order in which they are tried.
     pub fn all(&self) -> &[Rule] {
-        &self.loaded().rules
+        &self.prepared().rules
     }
 
     pub fn users(&self) -> &Definitions {
@@ -197,13 +178,13 @@ impl Rules {
     }
 }
 
-impl Loaded {
+impl PreparedRules {
     fn new(mut rules: Vec<Rule>, users: &[WrittenRule]) -> Self {
-        add_users(&mut rules, users);
+        add_user_rules(&mut rules, users);
         rules.sort_by_key(|rule| {
             let is_noise = rule.role == Meaning::Noise;
-            let standing = (rule.is_users, is_noise, rule.precedence);
-            (rule.role.track(), Reverse(standing))
+            let rank = (rule.is_users, is_noise, rule.precedence);
+            (rule.role.track(), Reverse(rank))
         });
 
         let mut triggered = Vec::new();
@@ -224,7 +205,7 @@ impl Loaded {
 }
 
 fn built_in() -> Vec<Rule> {
-    let digest: Vec<Digested> =
+    let digest: Vec<Digested<WrittenRule>> =
         serde_json::from_slice(BUILT_IN).expect("a test loads the built-in rules");
     let mut rules = Vec::with_capacity(digest.len());
     for digested in digest {
@@ -235,15 +216,15 @@ fn built_in() -> Vec<Rule> {
     rules
 }
 
-/// A copy whose pattern is guarded by its literals.
+/// A copy whose pattern knows its required literals.
 fn guarded(written: &WrittenRule) -> WrittenRule {
     let mut written = written.clone();
-    written.pattern.required = trigger::required_by(&written.pattern.source);
+    written.pattern.required = pattern_source::required_by(&written.pattern.source);
     written
 }
 
-/// A user's rule with the tool and name of a built-in one takes its place.
-fn add_users(rules: &mut Vec<Rule>, users: &[WrittenRule]) {
+/// A user's rule replaces a built-in one with the same tool and name. Of two such user rules, the later wins.
+fn add_user_rules(rules: &mut Vec<Rule>, users: &[WrittenRule]) {
     if users.is_empty() {
         return;
     }

@@ -1,16 +1,29 @@
 //! Tools' wording that makes no finding by itself: stack frames, progress lines, libraries' paths and the like.
 
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+use std::sync::OnceLock;
+
+use aho_corasick::AhoCorasick;
 use serde::Deserialize;
 
-use super::file::Definitions;
-use super::garbled::{Garbled, GarbledForms};
+use super::file::{Definitions, Digested};
 use super::pattern::has_match;
 use super::phrase::{Phrase, PhraseRole};
-use crate::line::{Prefixes, indent};
+use super::prefilter::{Prefilter, Scratch};
+use crate::line::{Page, Prefixes, indent};
 use crate::model::Kind;
-use crate::text::literals::Required;
+use crate::text::encoding::decode;
 
 const BUILT_IN: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/wording.json"));
+
+/// The phrases, prefixes and garbled marks of all rule files.
+pub struct Wording {
+    pub prefixes: Prefixes,
+    pub garbled: Garbled,
+    /// Sorted by role.
+    phrases: Vec<Phrase>,
+}
 
 /// A `[[prefix]]` table.
 #[derive(Clone, Debug, Deserialize)]
@@ -22,64 +35,47 @@ pub struct PrefixWords {
     levels: Vec<String>,
     #[serde(default)]
     quotes: Vec<String>,
-    /// Prefixes that must come off a line.
+    /// Prefixes that these words must strip, for `rules --check`.
     #[serde(default)]
     pub samples: Vec<String>,
 }
 
-/// What the build script makes of the built-in files.
+/// The built-in wording, as the build script writes it.
 #[derive(Deserialize)]
 struct Digest {
-    phrases: Vec<DigestedPhrase>,
+    phrases: Vec<Digested<Phrase>>,
     prefixes: Vec<PrefixWords>,
     garbled: Vec<GarbledForms>,
 }
 
-#[derive(Deserialize)]
-struct DigestedPhrase {
-    table: Phrase,
-    required: Required,
-}
-
-pub struct Wording {
-    pub prefixes: Prefixes,
-    pub garbled: Garbled,
-    /// In order of role.
-    phrases: Vec<Phrase>,
-}
-
 impl Wording {
-    /// The built-in wording, and the user's.
-    pub(super) fn over_built_in(users: &Definitions) -> Self {
-        let digest: Digest =
-            serde_json::from_slice(BUILT_IN).expect("a test loads the built-in wording");
+    /// The user's wording over the built-in wording, or over `stand_ins` if there are any.
+    pub(super) fn new(users: &Definitions, stand_ins: Option<&Definitions>) -> Self {
         let mut phrases: Vec<Phrase> = users.phrases.iter().map(Phrase::guarded).collect();
-        for digested in digest.phrases {
-            let mut phrase = digested.table;
-            phrase.guard_with(digested.required);
-            phrases.push(phrase);
-        }
-        let prefixes = digest.prefixes.iter().chain(&users.prefixes);
-        let garbled = Garbled::new(users.garbled.iter().chain(&digest.garbled));
-        Self::new(phrases, prefixes, garbled)
-    }
-
-    pub(super) fn new<'a>(
-        mut phrases: Vec<Phrase>,
-        prefix_words: impl Iterator<Item = &'a PrefixWords>,
-        garbled: Garbled,
-    ) -> Self {
+        let digest: Digest;
+        let (prefix_tables, garbled_tables) = if let Some(stand_ins) = stand_ins {
+            phrases.extend(stand_ins.phrases.iter().map(Phrase::guarded));
+            (&stand_ins.prefixes, &stand_ins.garbled)
+        } else {
+            digest = serde_json::from_slice(BUILT_IN).expect("a test loads the built-in wording");
+            for digested in digest.phrases {
+                let mut phrase = digested.table;
+                phrase.guard_with(digested.required);
+                phrases.push(phrase);
+            }
+            (&digest.prefixes, &digest.garbled)
+        };
         phrases.sort_by_key(|phrase| phrase.role as u8);
 
         let mut prefixes = Prefixes::default();
-        for words in prefix_words {
+        for words in prefix_tables.iter().chain(&users.prefixes) {
             prefixes.scripts.extend_from_slice(&words.scripts);
             prefixes.levels.extend_from_slice(&words.levels);
             prefixes.quotes.extend_from_slice(&words.quotes);
         }
         Self {
             prefixes,
-            garbled,
+            garbled: Garbled::new(users.garbled.iter().chain(garbled_tables)),
             phrases,
         }
     }
@@ -133,7 +129,7 @@ impl Wording {
         self.frame(text).is_some()
     }
 
-    /// Whether a line is part of the frame `above` it, as Python's source line is.
+    /// Whether a line belongs to the frame `above` it, as the source line does in a Python traceback.
     pub fn ends_frame(&self, above: &str, text: &str) -> bool {
         indent(text) > indent(above)
             && self
@@ -141,7 +137,7 @@ impl Wording {
                 .any(|frame| frame.indented && frame.matches(above))
     }
 
-    /// Whether a line is part of the frame `below` it, as Go's function is.
+    /// Whether a line belongs to the frame `below` it, as the function's line does in a Go trace.
     pub fn starts_frame(&self, text: &str, below: &str) -> bool {
         self.with_role(PhraseRole::Frame).any(|frame| {
             let before = frame.before.as_ref();
@@ -149,12 +145,12 @@ impl Wording {
         })
     }
 
-    /// The error that a line of a trace names as the one behind it.
+    /// The underlying error that a line such as `Caused by: ...` names.
     pub fn caused_by(&self, text: &str) -> Option<String> {
         self.group(PhraseRole::CausedBy, text, "message")
     }
 
-    /// Whether a line goes on with the trace under an error.
+    /// Whether a line continues the trace under an error.
     pub fn continues_trace(&self, text: &str) -> bool {
         self.is_frame(text)
             || self.has(PhraseRole::CausedBy, text)
@@ -196,7 +192,7 @@ impl Wording {
         self.group(PhraseRole::StreamPackage, stream, "package")
     }
 
-    /// The root of the checkout that a path is in, if it has a CI's usual form.
+    /// The checkout's root in `path`, if the path has a CI's usual form.
     pub fn checkout_of(&self, path: &str) -> Option<String> {
         self.group(PhraseRole::Checkout, path, "root")
     }
@@ -214,12 +210,12 @@ impl Wording {
         self.has_for_path(PhraseRole::Nowhere, path)
     }
 
-    /// Whether a path is that of one of the project's own files.
+    /// Whether a path is one of the project's own files.
     pub fn is_own(&self, path: &str) -> bool {
         !self.is_library(path) && !self.is_nowhere(path)
     }
 
-    /// Whether a message says that something failed, and not what is wrong.
+    /// Whether a message says only that something failed, without a reason.
     pub fn is_hollow(&self, kind: Kind, message: &str) -> bool {
         let blames = self.with_role(PhraseRole::Blame);
         let mut phrases = blames.chain(self.with_role(PhraseRole::Heading));
@@ -236,5 +232,117 @@ impl Wording {
         let form = forms.find(|form| has_match(&form.explains, message))?;
         let groups = lines.find_map(|line| form.pattern.groups(line))?;
         groups.get("message").map(str::to_owned)
+    }
+}
+
+/// Finds the lines that match the phrases of one role, without trying every phrase on every line.
+pub struct PhraseFinder<'a> {
+    wording: &'a Wording,
+    phrases: Vec<&'a Phrase>,
+    prefilter: Prefilter,
+}
+
+pub struct FoundPhrase<'a> {
+    pub phrase: &'a Phrase,
+    /// The line from where the phrase matched, so usually without its prefixes.
+    pub text: &'a str,
+    /// The previous line. Empty at the top of the page.
+    pub above: &'a str,
+}
+
+impl<'a> PhraseFinder<'a> {
+    pub fn new(wording: &'a Wording, role: PhraseRole) -> Self {
+        let phrases: Vec<&Phrase> = wording.with_role(role).collect();
+        let required = phrases.iter().map(|phrase| &phrase.pattern.required);
+        let prefilter = Prefilter::new((0..=u16::MAX).zip(required));
+        Self {
+            wording,
+            phrases,
+            prefilter,
+        }
+    }
+
+    pub fn find(&self, page: &Page, mut visit: impl FnMut(FoundPhrase)) {
+        let prefixes = &self.wording.prefixes;
+        let mut scratch = Scratch::default();
+        let mut above = "";
+        self.prefilter
+            .each_line(page, prefixes, &mut scratch, |line, layers, candidates| {
+                let whole = page.text_of(line);
+                candidates.sort_unstable();
+                candidates.dedup();
+                for &candidate in candidates.iter() {
+                    let phrase = self.phrases[usize::from(candidate)];
+                    let mut texts = layers.starts().map(|start| &whole[start..]);
+                    if let Some(text) = texts.find(|text| phrase.matches(text)) {
+                        visit(FoundPhrase {
+                            phrase,
+                            text,
+                            above,
+                        });
+                    }
+                }
+                above = whole;
+            });
+    }
+}
+
+/// A `[garbled]` table: the garbled forms of each mark.
+pub type GarbledForms = BTreeMap<String, Vec<String>>;
+
+/// Restores marks such as `✓` that a console garbled by reading UTF-8 in another code page: `Γ£ô`.
+#[derive(Default)]
+pub struct Garbled {
+    forms: Vec<String>,
+    /// The correct mark for each of `forms`.
+    marks: Vec<String>,
+    /// Built on the first text that is not ASCII. `None` if there are too many forms.
+    finder: OnceLock<Option<AhoCorasick>>,
+}
+
+impl Garbled {
+    fn new<'a>(tables: impl Iterator<Item = &'a GarbledForms>) -> Self {
+        let mut garbled = Self::default();
+        for (mark, forms) in tables.flatten() {
+            // A mark with a newline would shift the line numbers.
+            let is_valid = |form: &&String| !form.is_ascii() && !mark.contains('\n');
+            for form in forms.iter().filter(is_valid) {
+                garbled.forms.push(form.clone());
+                garbled.marks.push(mark.clone());
+            }
+        }
+        garbled
+    }
+
+    /// Whether any of these raw lines holds a garbled mark.
+    pub fn is_in(&self, lines: &[u8]) -> bool {
+        if lines.is_ascii() {
+            return false;
+        }
+        let mut start = 0;
+        let mut ends = memchr::memchr_iter(b'\n', lines).chain([lines.len()]);
+        ends.any(|end| {
+            let line = &lines[start..end];
+            start = end + 1;
+            !line.is_ascii() && self.finder_for(&decode(line)).is_some()
+        })
+    }
+
+    pub fn mended<'a>(&self, text: &'a str) -> Cow<'a, str> {
+        match self.finder_for(text) {
+            Some(finder) => finder.replace_all(text, &self.marks).into(),
+            None => text.into(),
+        }
+    }
+
+    /// The finder, if it finds anything in `text`.
+    fn finder_for(&self, text: &str) -> Option<&AhoCorasick> {
+        if text.is_ascii() {
+            return None;
+        }
+        let finder = self
+            .finder
+            .get_or_init(|| AhoCorasick::new(&self.forms).ok());
+        finder.as_ref().filter(|finder| finder.is_match(text))
     }
 }

@@ -1,4 +1,4 @@
-//! The build machine's paths, as they are in a checkout elsewhere.
+//! Translates the build machine's paths into paths that work in another checkout.
 
 use std::sync::Arc;
 
@@ -50,13 +50,13 @@ impl Folder {
     }
 }
 
-pub struct Checkout<'a> {
-    /// If the log names it.
+pub struct PathMapper<'a> {
+    /// The checkout's root on the build machine, if the log names it.
     pub root: Option<Arc<str>>,
     pub wording: &'a Wording,
 }
 
-impl Checkout<'_> {
+impl PathMapper<'_> {
     /// The parts of an absolute path after the root. `None` if it is not known to be in the checkout.
     fn parts_inside(&self, path: &str) -> Option<Vec<String>> {
         let path = path.replace('\\', "/");
@@ -76,7 +76,7 @@ impl Checkout<'_> {
         self.enter(&Folder::Root, path)
     }
 
-    /// Where `cd` leads. One that leaves the checkout, or that only a shell could follow, is taken to return to its root.
+    /// Where `cd path` leads. A path that leaves the checkout, or that needs a shell to expand it, gives the root.
     pub fn enter(&self, from: &Folder, path: &str) -> Folder {
         if path == "-" || path.contains(['$', '~', '`', '*']) {
             return Folder::Root;
@@ -92,12 +92,12 @@ impl Checkout<'_> {
         Folder::Inside(inside)
     }
 
-    /// An absolute path as it is from the root, if it is known to be in the checkout.
+    /// An absolute path made relative to the root, if it is known to be in the checkout.
     pub fn path_from_root(&self, path: &str) -> Option<String> {
         Some(self.parts_inside(&resolved("", path))?.join("/"))
     }
 
-    /// A path of the log's, as an argument of a command that runs in `folder`.
+    /// A path from the log, as an argument for a command that runs in `folder`.
     pub fn path_from(&self, folder: &Folder, path: &str) -> String {
         if let Folder::Absolute(_) = folder {
             return not_an_option(path);
@@ -120,8 +120,8 @@ impl Checkout<'_> {
     }
 
     /// The words of a command, with the paths in the checkout made relative to `folder`.
-    pub fn localized(&self, words: &[String], folder: &Folder) -> Vec<String> {
-        let localize = |word: &String| {
+    pub fn relative_words(&self, words: &[String], folder: &Folder) -> Vec<String> {
+        let make_relative = |word: &String| {
             if !is_absolute(word) {
                 return word.clone();
             }
@@ -133,7 +133,7 @@ impl Checkout<'_> {
                 format!("./{path}")
             }
         };
-        words.iter().map(localize).collect()
+        words.iter().map(make_relative).collect()
     }
 }
 

@@ -1,22 +1,23 @@
-//! Which program a command starts, and what is worth keeping of it.
+//! Parses a command line: which program it starts, which arguments select tests, and which are worth keeping.
 
-use super::arguments::{
-    is_assignment, is_repeatable_assignment, is_unexpanded, kept_options, value_of,
-    without_selection,
-};
+use std::iter::Peekable;
+use std::slice::Iter;
+
 use super::folder::Folder;
-use crate::rules::has_match;
 use crate::rules::recipes::{Program, Recipes, Scripts};
+use crate::rules::{Pattern, has_match};
 use crate::text::path::{file_name, is_absolute};
+use crate::text::secrets::mask;
 
-/// They run the rest of their command as it is.
-const PASSERS: [&str; 5] = ["env", "exec", "nice", "sudo", "time"];
+/// Commands that run the rest of their line unchanged.
+const WRAPPER_COMMANDS: [&str; 5] = ["env", "exec", "nice", "sudo", "time"];
 
+/// The parts of a command that are worth repeating.
 #[derive(Default)]
 pub struct Invocation {
-    /// Such as `TZ=UTC`.
+    /// Environment assignments, such as `TZ=UTC`.
     pub assignments: Vec<String>,
-    /// With its launcher, such as `uv run pytest`.
+    /// The program with its launcher, such as `uv run pytest`.
     pub program: Vec<String>,
     pub options: Vec<String>,
     /// `None` if the log does not show the command.
@@ -51,13 +52,13 @@ impl Invocation {
         Some(invocation)
     }
 
-    /// Whether a word that matters has a value that only the build knew.
+    /// Whether a kept word has an unexpanded variable, whose value only the build knew.
     pub fn needs_variables(&self) -> bool {
         let mut kept = self.program.iter().chain(&self.options);
         kept.any(|word| is_unexpanded(word))
     }
 
-    /// Whether its launcher goes to the folder in which the program works.
+    /// Whether the launcher itself changes to the program's folder.
     pub fn enters_folder(&self, recipes: &Recipes) -> bool {
         let line = self.program.join(" ");
         let mut launchers = recipes.launchers.iter();
@@ -65,20 +66,20 @@ impl Invocation {
     }
 }
 
-/// A command such as `npm test`.
+/// A command that runs a package script, such as `npm test`.
 pub struct ScriptCall<'a> {
     pub program: &'a Program,
     pub scripts: &'a Scripts,
-    /// How many of its words come before the script's arguments, and before their separator.
+    /// The number of words before the script's arguments and their separator.
     pub length: usize,
-    /// Those of them that are worth keeping.
+    /// The options among those words that are worth keeping.
     pub options: Vec<String>,
-    /// Where it is told to run the script.
+    /// The folder that the command is told to run the script in.
     pub folder: Option<String>,
 }
 
 impl<'a> ScriptCall<'a> {
-    /// `pnpm turbo test` also reads as pnpm's script `turbo`, so the longest reading wins, and of those the first.
+    /// `pnpm turbo test` also parses as pnpm's script `turbo`, so the longest parse wins, and among equals the first.
     pub fn read(words: &[String], recipes: &'a Recipes) -> Option<Self> {
         let calls = recipes.programs.iter().filter_map(|program| {
             let scripts = program.scripts.as_ref()?;
@@ -106,7 +107,7 @@ pub fn is_bare(words: &[String], program: &Program) -> bool {
 
 pub fn start_of_program(words: &[String]) -> usize {
     let is_before_program =
-        |word: &&String| is_assignment(word) || PASSERS.contains(&word.as_str());
+        |word: &&String| is_assignment(word) || WRAPPER_COMMANDS.contains(&word.as_str());
     words.iter().take_while(is_before_program).count()
 }
 
@@ -123,7 +124,7 @@ pub fn end_of_program(words: &[String], program: &Program, recipes: &Recipes) ->
     Some((start + first_words.split(' ').count()).min(words.len()))
 }
 
-/// Each space in it is the end of a word.
+/// Joins words with spaces. Spaces inside a word become `_`, so that the words can be counted again.
 fn one_line(first: &str, rest: &[String]) -> String {
     let mut line = first.replace(' ', "_");
     for word in rest {
@@ -135,4 +136,105 @@ fn one_line(first: &str, rest: &[String]) -> String {
 
 fn program_name(path: &str) -> &str {
     file_name(path).trim_end_matches(".exe")
+}
+
+/// A program's arguments, without those that select tests.
+pub fn without_selection(arguments: &[String], program: &Program) -> Vec<String> {
+    let is_selector = |name: &str| program.selectors.iter().any(|selector| selector == name);
+    let mut kept = Vec::new();
+    let mut words = arguments.iter().peekable();
+    while let Some(word) = words.next() {
+        if is_selector(word) {
+            words.next();
+        } else if !is_selector(option_name(word))
+            && !program.selector_flags.contains(word)
+            && !has_match(&program.labels, word)
+        {
+            kept.push(word.clone());
+            kept.extend(take_values(&mut words, word, program));
+        }
+    }
+    kept
+}
+
+fn take_values(
+    words: &mut Peekable<Iter<String>>,
+    option: &String,
+    program: &Program,
+) -> Vec<String> {
+    let most = if program.lists.contains(option) {
+        usize::MAX
+    } else {
+        1
+    };
+    let takes_value = option != "--" && may_take_value(option, &program.switches);
+    let values = std::iter::from_fn(|| words.next_if(|next| takes_value && !next.starts_with('-')));
+    values.take(most).cloned().collect()
+}
+
+/// Whether the word after `option` may be its value. `switches` matches the options known to take none.
+///
+/// An unknown option is assumed to take one. If that is wrong, a test's name or path stays, and only more tests run.
+pub fn may_take_value(option: &str, switches: &Option<Pattern>) -> bool {
+    option.starts_with('-') && !option.contains('=') && !has_match(switches, option)
+}
+
+fn kept_options(arguments: &[String], program: &Program) -> Vec<String> {
+    let is_option = |name: &str| program.options.iter().any(|option| option == name);
+    let mut kept = Vec::new();
+    let mut words = arguments.iter().peekable();
+    while let Some(word) = words.next() {
+        let is_variable = program.variables && is_repeatable_assignment(word);
+        if has_match(&program.omits, option_name(word)) {
+            take_values(&mut words, word, program);
+        } else if is_option(word) {
+            kept.push(word.clone());
+            kept.extend(words.next().cloned());
+            if program.lists.contains(word) {
+                kept.extend(take_values(&mut words, word, program));
+            }
+        } else if is_option(option_name(word)) || is_variable || is_kept_flag(word, program) {
+            kept.push(word.clone());
+        }
+    }
+    kept
+}
+
+/// The value of an option, given after it or after its `=`.
+fn value_of<'a>(option: &str, words: &'a [String]) -> Option<&'a str> {
+    let position = words.iter().position(|word| option_name(word) == option)?;
+    let attached = words[position].split_once('=').map(|(_, value)| value);
+    attached.or(words.get(position + 1).map(String::as_str))
+}
+
+/// `--config` of `--config=ci`.
+fn option_name(word: &str) -> &str {
+    word.split_once('=').map_or(word, |(name, _)| name)
+}
+
+fn is_kept_flag(word: &str, program: &Program) -> bool {
+    let stands_for_word = |flag: &String| match flag.strip_suffix('*') {
+        Some(start) => word.starts_with(start),
+        None => word == flag,
+    };
+    program.flags.iter().any(stands_for_word) && !(word.starts_with('-') && is_secret(word))
+}
+
+fn is_assignment(word: &str) -> bool {
+    let is_in_name = |character: char| character.is_ascii_alphanumeric() || character == '_';
+    word.split_once('=')
+        .is_some_and(|(name, _)| !name.is_empty() && name.chars().all(is_in_name))
+}
+
+fn is_repeatable_assignment(word: &str) -> bool {
+    is_assignment(word) && !is_unexpanded(word) && !is_secret(word)
+}
+
+fn is_unexpanded(word: &str) -> bool {
+    word.contains(['$', '`'])
+}
+
+/// Secrets are left out of commands: whoever runs one has their own.
+fn is_secret(assignment: &str) -> bool {
+    assignment.ends_with("***") || mask(assignment) != assignment
 }

@@ -1,80 +1,116 @@
-//! ctest. Its tests may be other runners, whose own tests then take their place.
+//! Reads ctest's output. A ctest test may be another runner, whose own tests are then listed instead.
 
 use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
-use super::event::{Event, EventText};
+use super::EventReader;
+use super::event::{EventText, RunnerEvent};
 use super::outputs::Owner;
-use super::reader::Reader;
-use super::results::{Activity, Results, State, TestIndex};
-use super::tally::Tally;
-use super::wanted::WantedTests;
+use super::results::{Results, State, StreamSummary, TestIndex};
+use super::tally::RunTally;
 use crate::line::{Stream, StreamId};
 use crate::model::Span;
-use crate::rules::Says;
+use crate::rules::EventKind;
 use crate::rules::scan::JobHit;
 
+#[derive(Default)]
 pub struct Ctest {
     stream: Stream,
-    tally: Tally,
-    /// The line on which each running test started, by its number.
+    tally: RunTally,
+    /// The start line of each running test, by the test's number.
     started: FxHashMap<String, JobHit>,
     /// The latest result, whose output may follow it.
-    latest: Option<Entry>,
+    latest: Option<ResultLine>,
     /// The tests that have failed in this run of ctest.
-    failed: FxHashMap<TestIndex, Replacement>,
-    /// Some test's result has been read. With none, as in an excerpt, only the total gives the counts.
-    has_entries: bool,
+    failed: FxHashMap<TestIndex, InnerFailures>,
+    /// At least one result has been read. With none, as in an excerpt, the counts come from the total.
+    has_results: bool,
 }
 
-struct Entry {
-    says: Says,
-    /// `None` for one that passed at once.
+/// A line such as `2/5 Test #2: cart ....***Failed 0.01 sec`, held until the next event ends the output below it.
+struct ResultLine {
+    kind: EventKind,
+    /// `None` for a test that has never failed, or that there was no room to list.
     test: Option<TestIndex>,
     is_retry: bool,
-    /// From its result to the end of the step.
+    /// From the result to the end of the step.
     below: Span,
-    /// The stream of its output under `-V`.
+    /// The stream of the test's output under `-V`.
     stream: Stream,
-    /// From its start to its result, where that output is.
+    /// From the test's start to its result. Under `-V` its output is here.
     above: Span,
-    /// How many tests were listed before its output.
+    /// The number of tests listed before the output below the result was read.
     listed_before: usize,
 }
 
-/// What the runner inside a failed test reported.
+/// The failures reported by the runner inside a failed ctest test.
 #[derive(Clone, Default)]
-struct Replacement {
+struct InnerFailures {
     tests: Range<TestIndex>,
     failures: u64,
+}
+
+impl EventReader for Ctest {
+    fn read(&mut self, event: &mut RunnerEvent, results: &mut Results) {
+        self.end_result(event.line() - 1, results);
+        match event.spec.kind {
+            EventKind::Started => {
+                let number = event.groups().get("number").unwrap_or_default().to_owned();
+                self.started.insert(number, event.hit);
+            }
+            EventKind::Passed | EventKind::Failed | EventKind::Skipped => {
+                self.handle_result(event, results)
+            }
+            EventKind::Listed => self.handle_listed(event, results),
+            EventKind::Total => {
+                if !self.has_results {
+                    self.tally.add_total(&event.groups());
+                }
+                results.record_run(self.stream, &mut self.tally);
+                *self = Self::new(self.stream);
+            }
+            _ => {}
+        }
+    }
+
+    fn finish(&mut self, last_line: u64, text: &mut EventText, results: &mut Results) {
+        self.end_result(last_line, results);
+        self.list_unfinished(text, results);
+        results.record_run(self.stream, &mut self.tally);
+    }
+
+    /// On a retry, the inner runner's failures have already been counted.
+    fn is_quoting(&self) -> bool {
+        self.latest.as_ref().is_some_and(|result| result.is_retry)
+    }
+
+    fn wraps_runners(&self) -> bool {
+        true
+    }
 }
 
 impl Ctest {
     pub fn new(stream: Stream) -> Self {
         Self {
             stream,
-            tally: Tally::default(),
-            started: FxHashMap::default(),
-            latest: None,
-            failed: FxHashMap::default(),
-            has_entries: false,
+            ..Self::default()
         }
     }
 
-    fn take_result(&mut self, event: &mut Event, results: &mut Results) {
+    fn handle_result(&mut self, event: &mut RunnerEvent, results: &mut Results) {
         let groups = event.groups();
         let id = groups.get("test").unwrap_or_default();
         let number = groups.get("number").unwrap_or_default();
-        let says = event.form.says;
+        let kind = event.spec.kind;
         let retried = results
             .by_id(id)
             .filter(|test| self.failed.contains_key(test));
         let mut test = retried;
-        match says {
-            Says::Failed => test = results.list(id, State::Failed, event.at()),
-            Says::Passed => results.tell_wanted(id, |wanted, id| wanted.note_pass(id, event.at())),
-            _ => results.tell_wanted(id, WantedTests::note_skip),
+        match kind {
+            EventKind::Failed => test = results.list(id, State::Failed, event.at()),
+            EventKind::Passed => results.note_pass(id, event.at()),
+            _ => results.note_skip(id),
         }
         if let Some(test) = test {
             results.tests[test].attempts += 1;
@@ -83,18 +119,15 @@ impl Ctest {
         }
 
         let started = self.started.remove(number).unwrap_or(event.hit);
-        self.has_entries = true;
-        results.account().wraps_runners = true;
-        results.activity.remove(&self.stream);
-        self.latest = Some(Entry {
-            says,
+        self.has_results = true;
+        results.runner_summary().wraps_runners = true;
+        results.stream_summaries.remove(&self.stream);
+        self.latest = Some(ResultLine {
+            kind,
             test,
             is_retry: retried.is_some(),
-            below: Span {
-                first: event.line(),
-                ..event.within
-            },
-            stream: self.stream_of(number),
+            below: event.rest_of_step(),
+            stream: stream_of_test(self.stream, number),
             above: Span {
                 first: started.at.line,
                 last: event.line() - 1,
@@ -104,21 +137,14 @@ impl Ctest {
         });
     }
 
-    /// The stream of a test's output under `-V`.
-    fn stream_of(&self, number: &str) -> Stream {
-        let envelope = StreamId::of(number.as_bytes());
-        Stream {
-            envelope,
-            ..self.stream
-        }
-    }
-
-    /// Lists the tests that have no result, but for those whose own runner names a test of theirs.
+    /// Lists the tests that have no result, except those whose inner runner has already named a failed test.
     fn list_unfinished(&mut self, text: &mut EventText, results: &mut Results) {
         let mut started = Vec::from_iter(self.started.drain());
         started.sort_by_key(|(_, hit)| hit.at);
         for (number, hit) in started {
-            let inner = results.activity.remove(&self.stream_of(&number));
+            let inner = results
+                .stream_summaries
+                .remove(&stream_of_test(self.stream, &number));
             if inner.is_none_or(|inner| inner.first_failed.is_none())
                 && let Some(id) = text.id_of(hit, None)
             {
@@ -127,92 +153,93 @@ impl Ctest {
         }
     }
 
-    fn end_entry(&mut self, last_line: u64, results: &mut Results) {
-        let Some(mut entry) = self.latest.take() else {
+    fn end_result(&mut self, last_line: u64, results: &mut Results) {
+        let Some(mut result) = self.latest.take() else {
             return;
         };
-        entry.below.last = entry.below.last.min(last_line);
-        let printed_below = results.activity.remove(&self.stream);
-        let inner = results.activity.remove(&entry.stream).or(printed_below);
-        if let Some(test) = entry.test {
-            return self.end_failed_entry(&entry, test, inner, results);
+        result.below.last = result.below.last.min(last_line);
+        let printed_below = results.stream_summaries.remove(&self.stream);
+        let inner = results
+            .stream_summaries
+            .remove(&result.stream)
+            .or(printed_below);
+        if let Some(test) = result.test {
+            return self.end_failed_result(&result, test, inner, results);
         }
         results
             .outputs
-            .add_outer(entry.above, entry.stream, Owner::Innocent);
-        match entry.says {
-            Says::Skipped => self.tally.seen.skipped += 1,
-            Says::Failed => self.tally.seen.failed += 1,
+            .add_outer(result.above, result.stream, Owner::Innocent);
+        match result.kind {
+            EventKind::Skipped => self.tally.seen.skipped += 1,
+            EventKind::Failed => self.tally.seen.failed += 1,
             // The runner inside a test has counted its own tests.
             _ if inner.is_some() => {}
             _ => self.tally.count_pass(),
         }
     }
 
-    /// For a test that has failed, in this attempt or in an earlier one.
-    fn end_failed_entry(
+    /// Ends the result of a test that failed, in this attempt or an earlier one.
+    fn end_failed_result(
         &mut self,
-        entry: &Entry,
+        result: &ResultLine,
         test: TestIndex,
-        inner: Option<Activity>,
+        inner: Option<StreamSummary>,
         results: &mut Results,
     ) {
         let owner = Owner::Wrapper(test);
-        results.outputs.add_outer(entry.above, entry.stream, owner);
-        if entry.says == Says::Passed {
+        results
+            .outputs
+            .add_outer(result.above, result.stream, owner);
+        if result.kind == EventKind::Passed {
             return self.turn_flaky(test, results);
         }
-        results.outputs.add_outer(entry.below, self.stream, owner);
-        if entry.is_retry {
+        results.outputs.add_outer(result.below, self.stream, owner);
+        if result.is_retry {
             return;
         }
 
         let inner = inner.unwrap_or_default();
-        let first_inner = inner.first_failed.unwrap_or(entry.listed_before);
-        let mut replacement = Replacement {
-            tests: first_inner.min(entry.listed_before)..results.tests.len(),
+        let first_inner = inner.first_failed.unwrap_or(result.listed_before);
+        let mut inner_failures = InnerFailures {
+            tests: first_inner.min(result.listed_before)..results.tests.len(),
             failures: inner.counts.failed,
         };
         if let Some(first) = inner.first_failed {
-            if results.tests[first].state == State::Unfinished || replacement.failures == 0 {
+            if results.tests[first].state == State::Unfinished || inner_failures.failures == 0 {
                 results.tests[first].state = State::Failed;
                 self.tally.seen.failed += 1;
-                replacement.failures += 1;
+                inner_failures.failures += 1;
             }
             if first != test {
                 results.tests[test].state = State::ReplacedBy(first);
             }
-        } else if replacement.failures == 0 {
+        } else if inner_failures.failures == 0 {
             self.tally.seen.failed += 1;
-            replacement.failures = 1;
+            inner_failures.failures = 1;
         }
         let output = Span {
-            first: entry.below.first + 1,
-            ..entry.below
+            first: result.below.first + 1,
+            ..result.below
         };
         results.tests[test].output.get_or_insert(output);
-        self.failed.insert(test, replacement);
+        self.failed.insert(test, inner_failures);
     }
 
     fn turn_flaky(&mut self, test: TestIndex, results: &mut Results) {
-        let replacement = self.failed.remove(&test).unwrap_or_default();
+        let inner_failures = self.failed.remove(&test).unwrap_or_default();
         let attempts = results.tests[test].attempts;
-        for index in replacement.tests.chain([test]) {
+        for index in inner_failures.tests.chain([test]) {
             let listed = &mut results.tests[index];
             if listed.state == State::Failed {
                 listed.state = State::Flaky;
                 listed.attempts = attempts;
             }
         }
-        self.end_run(results);
-        results.forgive(replacement.failures);
+        results.record_run(self.stream, &mut self.tally);
+        results.uncount_failures(inner_failures.failures);
     }
 
-    fn end_run(&mut self, results: &mut Results) {
-        results.take_tally(self.stream, &mut self.tally);
-    }
-
-    fn take_listed(&self, event: &mut Event, results: &mut Results) {
+    fn handle_listed(&self, event: &mut RunnerEvent, results: &mut Results) {
         if let Some(id) = event.id(None)
             && let Some(test) = results.list(&id, State::Failed, event.at())
         {
@@ -223,43 +250,8 @@ impl Ctest {
     }
 }
 
-impl Reader for Ctest {
-    fn read(&mut self, event: &mut Event, results: &mut Results) {
-        self.end_entry(event.line() - 1, results);
-        match event.form.says {
-            Says::Started => {
-                let number = event.groups().get("number").unwrap_or_default().to_owned();
-                self.started.insert(number, event.hit);
-            }
-            Says::Passed | Says::Failed | Says::Skipped => self.take_result(event, results),
-            Says::Listed => self.take_listed(event, results),
-            Says::Total => {
-                if !self.has_entries {
-                    self.tally.add_total(&event.groups());
-                }
-                self.end_run(results);
-                *self = Self::new(self.stream);
-            }
-            _ => {}
-        }
-    }
-
-    fn finish(&mut self, last_line: u64, text: &mut EventText, results: &mut Results) {
-        self.end_entry(last_line, results);
-        self.list_unfinished(text, results);
-        self.end_run(results);
-    }
-
-    fn is_running(&self) -> bool {
-        false
-    }
-
-    /// A runner that fails again has been counted.
-    fn is_quoting(&self) -> bool {
-        self.latest.as_ref().is_some_and(|entry| entry.is_retry)
-    }
-
-    fn wraps_runners(&self) -> bool {
-        true
-    }
+/// The stream of a test's output under `ctest -V`, which puts its number before each line: `12: `.
+pub fn stream_of_test(ctest: Stream, number: &str) -> Stream {
+    let envelope = StreamId::of(number.as_bytes());
+    Stream { envelope, ..ctest }
 }

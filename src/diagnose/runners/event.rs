@@ -1,81 +1,44 @@
-//! One line of a runner. Its text is read only if a reader asks for it: most lines just say that a test passed.
+//! One event line of a test runner. The text is read only on demand, since most events just say that a test passed.
 
 use super::ids::tidy_id;
 use crate::line::{JobLines, LinePart, Position, indent};
 use crate::model::Span;
 use crate::rules::scan::JobHit;
-use crate::rules::{EventForm, Groups, Rule, RuleId, Rules, has_match, template};
+use crate::rules::{EventSpec, Groups, Rule, RuleId, Rules, has_match, template};
 
 /// How many lines under a list's heading are read.
 const LONGEST_LIST: usize = 200_000;
 
-pub struct Event<'a, 'job> {
+pub struct RunnerEvent<'a, 'job> {
     pub hit: JobHit,
-    pub form: EventForm,
+    pub spec: EventSpec,
     pub rule: &'job Rule,
-    /// The output of the step that it is in.
+    /// The output of the step that holds the event.
     pub within: Span,
     pub text: &'a mut EventText<'job>,
 }
 
-/// Reads the line of any event.
-pub struct EventText<'job> {
-    pub rules: &'job Rules,
-    pub lines: JobLines<'job>,
-    /// The same, with their records and other learned envelopes on.
-    pub wrapped_lines: JobLines<'job>,
-}
-
-impl<'job> EventText<'job> {
-    /// The groups of its pattern, and of each of its details on the same line.
-    pub fn groups_of(&mut self, hit: JobHit) -> Groups<'job> {
-        let rule = self.rules.get(hit.rule);
-        let text = self.lines.get(hit.at.log, hit.line_part());
-        let layers = self.rules.wording().prefixes.peel(text);
-        let of_pattern = layers
-            .starts()
-            .find_map(|start| rule.pattern.groups(&text[start..]));
-        let mut groups = of_pattern.unwrap_or_default();
-        for detail in &rule.details {
-            groups.append(detail.groups(text).unwrap_or_default());
-        }
-        groups
-    }
-
-    /// The id of the test that it names.
-    pub fn id_of(&mut self, hit: JobHit, scope: Option<&str>) -> Option<String> {
-        let mut groups = self.groups_of(hit);
-        let name = groups.get("test")?.to_owned();
-        let Some(id) = &self.rules.get(hit.rule).id else {
-            return Some(tidy_id(&name));
-        };
-        groups.push("scope", scope.unwrap_or_default());
-        Some(tidy_id(&template::fill(id, &groups)))
-    }
-
-    /// The test that the JSON record of a line names, as the `items` of a rule find it.
-    pub fn test_of_record(&mut self, rule: RuleId, at: Position) -> Option<String> {
-        let pattern = self.rules.get(rule).items.as_ref()?;
-        let record = self.wrapped_lines.get(at.log, LinePart::start_of(at.line));
-        let groups = pattern.groups(record)?;
-        let name: String = serde_json::from_str(groups.get("test")?).ok()?;
-        Some(tidy_id(&name))
-    }
-}
-
-/// A test in a list under an event.
-pub struct Item {
+/// A test's name, and the line that lists it.
+pub struct ListedTest {
     pub name: String,
-    pub line: u64,
+    pub at: Position,
 }
 
-impl<'job> Event<'_, 'job> {
+impl<'job> RunnerEvent<'_, 'job> {
     pub fn at(&self) -> Position {
         self.hit.at
     }
 
     pub fn line(&self) -> u64 {
         self.hit.at.line
+    }
+
+    /// The lines from the event to the end of its step.
+    pub fn rest_of_step(&self) -> Span {
+        Span {
+            first: self.line(),
+            ..self.within
+        }
     }
 
     pub fn groups(&mut self) -> Groups<'job> {
@@ -100,12 +63,13 @@ impl<'job> Event<'_, 'job> {
         Some(number("millis")? / 1000.0)
     }
 
-    /// The tests on the lines below that match the rule's `items`, among any that match its `body`.
-    pub fn items(&mut self) -> Vec<Item> {
+    /// The tests on the lines below that match the rule's `items`. Lines that match its `body` are skipped.
+    pub fn items(&mut self) -> Vec<ListedTest> {
         let rule = self.rule;
         let Some(pattern) = &rule.items else {
             return Vec::new();
         };
+        let log = self.hit.at.log;
         let mut items = Vec::new();
         self.walk_below(|line, text| {
             if let Some(groups) = pattern.groups(text)
@@ -113,7 +77,8 @@ impl<'job> Event<'_, 'job> {
             {
                 let id = rule.id.as_ref().map(|id| template::fill(id, &groups));
                 let name = tidy_id(id.as_deref().unwrap_or(name));
-                items.push(Item { name, line });
+                let at = Position { log, line };
+                items.push(ListedTest { name, at });
                 return items.len() < LONGEST_LIST;
             }
             has_match(&rule.reach.body, text)
@@ -121,13 +86,13 @@ impl<'job> Event<'_, 'job> {
         items
     }
 
-    /// The names of its `items`.
     pub fn item_names(&mut self) -> Vec<String> {
         self.items().into_iter().map(|item| item.name).collect()
     }
 
-    /// The last line that the rule's `body` or `until` lets belong to it, if it has either. Neither holds inside a run
-    /// that is quoted there, from a line that matches `from` through one that matches `through`.
+    /// The last line that belongs to the event by the rule's `body` or `until`. `None` if the rule has neither.
+    ///
+    /// Both are suspended inside a quoted run, from a line that matches `from` through one that matches `through`.
     pub fn last_line(&mut self) -> Option<u64> {
         let reach = &self.rule.reach;
         if reach.body.is_none() && reach.until.is_none() {
@@ -146,7 +111,7 @@ impl<'job> Event<'_, 'job> {
             }
             !has_ended
         });
-        // With no end in sight, the lines may be anything's.
+        // No end was found, so the lines below may belong to anything.
         if !has_ended {
             return Some(self.line());
         }
@@ -168,5 +133,50 @@ impl<'job> Event<'_, 'job> {
                 break;
             }
         }
+    }
+}
+
+/// Reads the text of the current event, or of an earlier one.
+pub struct EventText<'job> {
+    pub rules: &'job Rules,
+    pub lines: JobLines<'job>,
+    /// The lines with their learned envelopes, such as JSON records, still on.
+    pub wrapped_lines: JobLines<'job>,
+}
+
+impl<'job> EventText<'job> {
+    /// The groups of the rule's pattern, and of each of its `details` on the same line.
+    pub fn groups_of(&mut self, hit: JobHit) -> Groups<'job> {
+        let rule = self.rules.get(hit.rule);
+        let text = self.lines.get(hit.at.log, hit.line_part());
+        let layers = self.rules.wording().prefixes.peel(text);
+        let of_pattern = layers
+            .starts()
+            .find_map(|start| rule.pattern.groups(&text[start..]));
+        let mut groups = of_pattern.unwrap_or_default();
+        for detail in &rule.details {
+            groups.append(detail.groups(text).unwrap_or_default());
+        }
+        groups
+    }
+
+    /// The id of the test that the hit's line names.
+    pub fn id_of(&mut self, hit: JobHit, scope: Option<&str>) -> Option<String> {
+        let mut groups = self.groups_of(hit);
+        let name = groups.get("test")?.to_owned();
+        let Some(id) = &self.rules.get(hit.rule).id else {
+            return Some(tidy_id(&name));
+        };
+        groups.push("scope", scope.unwrap_or_default());
+        Some(tidy_id(&template::fill(id, &groups)))
+    }
+
+    /// The test named in a line's JSON record, as in `go test -json`. The rule's `items` pattern finds the name.
+    pub fn test_of_record(&mut self, rule: RuleId, at: Position) -> Option<String> {
+        let pattern = self.rules.get(rule).items.as_ref()?;
+        let record = self.wrapped_lines.get(at.log, LinePart::start_of(at.line));
+        let groups = pattern.groups(record)?;
+        let name: String = serde_json::from_str(groups.get("test")?).ok()?;
+        Some(tidy_id(&name))
     }
 }

@@ -1,81 +1,106 @@
-//! `go test`. Its tests interleave and nest, and it names their package only after them.
+//! Reads `go test` output, in which tests interleave and nest, and a package is named only after its tests.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::event::{Event, EventText, Item};
+use super::EventReader;
+use super::event::{EventText, ListedTest, RunnerEvent};
 use super::outputs::Owner;
-use super::reader::Reader;
 use super::results::{Results, State, TestIndex};
-use super::tally::Tally;
-use super::wanted::WantedTests;
+use super::tally::RunTally;
 use crate::line::{Position, Stream};
 use crate::model::Span;
 use crate::rules::scan::JobHit;
-use crate::rules::{RuleId, Says};
+use crate::rules::{EventKind, RuleId};
 
-/// How many lines above a failure may be its own, where no line says that it started.
+/// Without `-v`, at most this many lines above a failure may be the test's output.
 const MOST_ABOVE: u64 = 2000;
-/// A package holds on to this many failures until it ends.
+/// At most this many failures are held until their package ends.
 const MOST_PENDING: usize = 100_000;
 
+#[derive(Default)]
 pub struct Go {
     stream: Stream,
-    tally: Tally,
-    /// The event that said whose lines these are.
-    speaking: Option<JobHit>,
-    /// What the tests that have no result yet have printed.
+    tally: RunTally,
+    /// The start of the test that is printing now: `=== RUN   TestSum` or `=== CONT  TestSum`.
+    latest_start: Option<JobHit>,
+    /// The output of the tests that have no result yet, by name.
     outputs: FxHashMap<String, Vec<Span>>,
     /// The failures of the package that is being read.
-    pending: Vec<Failure>,
-    /// Its passes, if it is asked which tests passed.
-    passed: Vec<Item>,
+    pending: Vec<PendingFailure>,
+    /// The package's passes. Kept only if `Results::tracks_passes`.
+    passed: Vec<ListedTest>,
     skipped: Vec<String>,
     latest_event: Option<Position>,
-    /// The latest event was a test's result, under which that test's report stands.
+    /// The latest event was a result, so the lines since then are that test's report.
     follows_result: bool,
-    /// Tests run at once, and each line's record names its test. This rule finds that name.
+    /// Under `-json`, each line's record names its test. This is the rule whose `items` finds the name.
     record_rule: Option<RuleId>,
-    /// Each test says when it starts.
+    /// The run has `-v`, so each test has a start line.
     is_verbose: bool,
 }
 
-struct Failure {
+struct PendingFailure {
     name: String,
     state: State,
     at: Position,
     never_ended: bool,
     seconds: Option<f64>,
     outputs: Vec<Span>,
-    /// Lines in which a crash is its own.
-    suspect: Option<Span>,
-    /// Nothing says whose the lines above it are, as in an excerpt.
+    /// Lines that other tests may share, but in which a crash is this test's.
+    crash_lines: Option<Span>,
+    /// The lines above the result have no known owner, as in an excerpt.
     may_own_lines_above: bool,
+}
+
+impl EventReader for Go {
+    fn read(&mut self, event: &mut RunnerEvent, results: &mut Results) {
+        let start = self.end_output(event.line() - 1, event.text);
+        match event.spec.kind {
+            EventKind::Started => self.start(event),
+            EventKind::Passed => {
+                self.tally.count_pass();
+                self.pass(event, results);
+            }
+            EventKind::Skipped => {
+                self.tally.seen.skipped += 1;
+                self.pass(event, results);
+            }
+            EventKind::Failed => self.fail(event),
+            EventKind::Listed => self.time_out(event, start),
+            EventKind::Scope | EventKind::ScopePassed => self.handle_package(event, start, results),
+            _ => {}
+        }
+        self.latest_event = Some(event.at());
+        self.follows_result = matches!(
+            event.spec.kind,
+            EventKind::Passed | EventKind::Skipped | EventKind::Failed
+        );
+    }
+
+    fn finish(&mut self, last_line: u64, text: &mut EventText, results: &mut Results) {
+        if let Some(start) = self.end_output(last_line, text) {
+            self.add_unfinished(start, State::Unfinished, text);
+        }
+        self.end_package(None, results);
+        results.record_run(self.stream, &mut self.tally);
+    }
 }
 
 impl Go {
     pub fn new(stream: Stream) -> Self {
         Self {
             stream,
-            tally: Tally::default(),
-            speaking: None,
-            outputs: FxHashMap::default(),
-            pending: Vec::new(),
-            passed: Vec::new(),
-            skipped: Vec::new(),
-            latest_event: None,
-            follows_result: false,
-            record_rule: None,
-            is_verbose: false,
+            ..Self::default()
         }
     }
 
-    /// Gives the lines since the latest start to its test, and returns that start.
+    /// Assigns the lines since the latest start to that test, and returns the start.
     fn end_output(&mut self, last: u64, text: &mut EventText) -> Option<JobHit> {
         if let Some(rule) = self.record_rule {
-            self.share_out_records(rule, last, text);
-            return self.speaking.take();
+            self.assign_records(rule, last, text);
+            return self.latest_start.take();
         }
-        let start = self.speaking.take()?;
+        let start = self.latest_start.take()?;
         let span = Span {
             log: start.at.log,
             first: start.at.line + 1,
@@ -89,8 +114,8 @@ impl Go {
         Some(start)
     }
 
-    /// Gives each line since the latest event to the test that its record names.
-    fn share_out_records(&mut self, rule: RuleId, last: u64, text: &mut EventText) {
+    /// Assigns each line since the latest event to the test that its JSON record names.
+    fn assign_records(&mut self, rule: RuleId, last: u64, text: &mut EventText) {
         let Some(Position { log, line: latest }) = self.latest_event else {
             return;
         };
@@ -107,8 +132,8 @@ impl Go {
         }
     }
 
-    fn start(&mut self, event: &mut Event) {
-        self.speaking = Some(event.hit);
+    fn start(&mut self, event: &mut RunnerEvent) {
+        self.latest_start = Some(event.hit);
         self.is_verbose = true;
         let rule = event.hit.rule;
         if self.record_rule.is_none() && event.text.test_of_record(rule, event.at()).is_some() {
@@ -116,8 +141,8 @@ impl Go {
         }
     }
 
-    fn pass(&mut self, event: &mut Event, results: &mut Results) {
-        if self.outputs.is_empty() && !results.wants_passes() {
+    fn pass(&mut self, event: &mut RunnerEvent, results: &mut Results) {
+        if self.outputs.is_empty() && !results.tracks_passes() {
             return;
         }
         let Some(name) = event.id(None) else {
@@ -126,30 +151,30 @@ impl Go {
         for span in self.outputs.remove(&name).unwrap_or_default() {
             results.outputs.add(span, self.stream, Owner::Innocent);
         }
-        if !results.wants_passes() {
+        if !results.tracks_passes() {
             return;
         }
-        if event.form.says == Says::Passed {
-            let line = event.line();
-            self.passed.push(Item { name, line });
+        if event.spec.kind == EventKind::Passed {
+            let at = event.at();
+            self.passed.push(ListedTest { name, at });
         } else {
             self.skipped.push(name);
         }
     }
 
-    fn fail(&mut self, event: &mut Event) {
+    fn fail(&mut self, event: &mut RunnerEvent) {
         let Some(name) = event.id(None) else {
             return;
         };
-        let suspect = self.unclaimed_lines_above(event);
+        let crash_lines = self.unclaimed_lines_above(event);
         if let Some(failure) = self.add_failure(name, State::Failed, event.at()) {
             failure.seconds = event.seconds();
-            failure.suspect = suspect;
+            failure.crash_lines = crash_lines;
         }
     }
 
     /// The lines between the latest event and a result, where no line says which test printed them.
-    fn unclaimed_lines_above(&self, event: &Event) -> Option<Span> {
+    fn unclaimed_lines_above(&self, event: &RunnerEvent) -> Option<Span> {
         if self.is_verbose {
             return None;
         }
@@ -163,27 +188,32 @@ impl Go {
     }
 
     /// Holds a failure until its package ends. With no room left, it is only counted.
-    fn add_failure(&mut self, name: String, state: State, at: Position) -> Option<&mut Failure> {
+    fn add_failure(
+        &mut self,
+        name: String,
+        state: State,
+        at: Position,
+    ) -> Option<&mut PendingFailure> {
         if self.pending.len() == MOST_PENDING {
             self.tally.seen.failed += 1;
             return None;
         }
         let outputs = self.outputs.remove(&name).unwrap_or_default();
-        self.pending.push(Failure {
+        self.pending.push(PendingFailure {
             name,
             state,
             at,
             never_ended: false,
             seconds: None,
             outputs,
-            suspect: None,
+            crash_lines: None,
             may_own_lines_above: !self.is_verbose && !self.follows_result,
         });
         self.pending.last_mut()
     }
 
-    /// The tests that a timeout names, or else the one that was running.
-    fn time_out(&mut self, event: &mut Event, start: Option<JobHit>) {
+    /// Fails the tests that a timeout's panic lists, or else the one that was running.
+    fn time_out(&mut self, event: &mut RunnerEvent, start: Option<JobHit>) {
         let mut names = event.item_names();
         if names.is_empty() {
             names.extend(start.and_then(|start| event.text.id_of(start, None)));
@@ -193,35 +223,36 @@ impl Go {
         }
     }
 
-    /// A test that was running when its package ended has crashed.
+    /// Records a test that was still running when its package or the log ended.
     fn add_unfinished(&mut self, start: JobHit, state: State, text: &mut EventText) {
         let Some(name) = text.id_of(start, None) else {
             return;
         };
-        let suspect = self.outputs.get_mut(&name).and_then(Vec::pop);
+        let crash_lines = self.outputs.get_mut(&name).and_then(Vec::pop);
         if let Some(failure) = self.add_failure(name, state, start.at) {
-            failure.suspect = suspect;
+            failure.crash_lines = crash_lines;
             failure.never_ended = true;
         }
     }
 
-    fn take_package(&mut self, event: &mut Event, start: Option<JobHit>, results: &mut Results) {
+    /// Handles the line that ends a package: `ok  example.com/shop 0.01s` or `FAIL example.com/shop 0.01s`.
+    fn handle_package(
+        &mut self,
+        event: &mut RunnerEvent,
+        start: Option<JobHit>,
+        results: &mut Results,
+    ) {
         let groups = event.groups();
         let package = groups.get("scope").unwrap_or_default();
-        for Item { name, line } in std::mem::take(&mut self.passed) {
-            let at = Position { line, ..event.at() };
-            results.tell_wanted(&format!("{package}.{name}"), |wanted, id| {
-                wanted.note_pass(id, at)
-            });
+        for ListedTest { name, at } in self.passed.drain(..) {
+            results.note_pass(&format!("{package}.{name}"), at);
         }
         for name in self.skipped.drain(..) {
-            results.tell_wanted(&format!("{package}.{name}"), WantedTests::note_skip);
+            results.note_skip(&format!("{package}.{name}"));
         }
-        if event.form.says == Says::ScopePassed {
+        if event.spec.kind == EventKind::ScopePassed {
             if groups.get("deselected").is_none() {
-                results.tell_wanted(package, |wanted, id| {
-                    wanted.note_scope_passed(id, event.at())
-                });
+                results.note_scope_passed(package, event.at());
             }
         } else if let Some(start) = start {
             self.add_unfinished(start, State::Failed, event.text);
@@ -229,6 +260,7 @@ impl Go {
         self.end_package(Some(package), results);
     }
 
+    /// Lists the pending failures. `TestSum` is only a parent if `TestSum/negative` failed too.
     fn end_package(&mut self, package: Option<&str>, results: &mut Results) {
         let pending = std::mem::take(&mut self.pending);
         let mut parents = FxHashSet::default();
@@ -259,7 +291,7 @@ impl Go {
         &mut self,
         id: &str,
         state: State,
-        failure: &Failure,
+        failure: &PendingFailure,
         results: &mut Results,
     ) -> Option<TestIndex> {
         if state == State::Failed && results.by_id(id).is_none() {
@@ -273,7 +305,7 @@ impl Go {
         listed.output = failure.outputs.last().copied();
         listed.is_output_whole = self.record_rule.is_some() && listed.output.is_some();
         if !failure.may_own_lines_above && listed.output.is_none() {
-            // It printed nothing, so the lines above its result are other tests'.
+            // The test printed nothing. An empty span keeps it from claiming other tests' lines above its result.
             let Position { log, line } = failure.at;
             listed.output = Some(Span {
                 log,
@@ -287,7 +319,7 @@ impl Go {
         for &span in &failure.outputs {
             results.outputs.add(span, self.stream, Owner::Test(test));
         }
-        if let Some(span) = failure.suspect {
+        if let Some(span) = failure.crash_lines {
             results.outputs.add(span, self.stream, Owner::Suspect(test));
         }
         if state != State::Parent {
@@ -308,45 +340,5 @@ fn note_last_subtests(tests: &[TestIndex], results: &mut Results) {
                 results.tests[parent].last_subtest = Some(test);
             }
         }
-    }
-}
-
-impl Reader for Go {
-    fn read(&mut self, event: &mut Event, results: &mut Results) {
-        let start = self.end_output(event.line() - 1, event.text);
-        match event.form.says {
-            Says::Started => self.start(event),
-            Says::Passed => {
-                self.tally.count_pass();
-                self.pass(event, results);
-            }
-            Says::Skipped => {
-                self.tally.seen.skipped += 1;
-                self.pass(event, results);
-            }
-            Says::Failed => self.fail(event),
-            Says::Listed => self.time_out(event, start),
-            Says::Scope | Says::ScopePassed => self.take_package(event, start, results),
-            _ => {}
-        }
-        self.latest_event = Some(event.at());
-        self.follows_result =
-            matches!(event.form.says, Says::Passed | Says::Skipped | Says::Failed);
-    }
-
-    fn finish(&mut self, last_line: u64, text: &mut EventText, results: &mut Results) {
-        if let Some(start) = self.end_output(last_line, text) {
-            self.add_unfinished(start, State::Unfinished, text);
-        }
-        self.end_package(None, results);
-        results.take_tally(self.stream, &mut self.tally);
-    }
-
-    fn is_running(&self) -> bool {
-        false
-    }
-
-    fn is_quoting(&self) -> bool {
-        false
     }
 }

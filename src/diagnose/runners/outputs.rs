@@ -1,51 +1,51 @@
-//! Whose lines are whose: the stretches of a job that its tests printed, or that report on them.
+//! Records which test owns each range of a job's lines: the lines that it printed, or that report on it.
 
 use rustc_hash::FxHashMap;
 
 use crate::line::{Position, Stream};
 use crate::model::{LogId, Span};
 
-/// Passing tests at most this many lines apart share a stretch, so that a million of them need only one.
-const GAP: u64 = 4;
-/// How many stretches that start above a line are tried for one that reaches it.
-const DEEPEST: usize = 4;
+/// Passing tests at most this many lines apart share one range, so that a million of them need only one.
+const MERGE_GAP: u64 = 4;
+/// A look-up tries this many of the ranges that start above the line.
+const MOST_OVERLAPS: usize = 4;
+
+#[derive(Default)]
+pub struct Outputs {
+    layers: FxHashMap<LayerKey, Vec<OwnedLines>>,
+    /// The latest line on which a rule saw an error.
+    latest_error: Option<Position>,
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Owner {
-    /// A test that passed, or one whose failure is reported elsewhere. Nothing here is an error.
+    /// A test that passed, or whose failure is reported elsewhere. Nothing in these lines is an error.
     Innocent,
     Test(usize),
-    /// The test that runs another runner, which may name its own.
+    /// A test that runs another runner, which may name a more specific test.
     Wrapper(usize),
-    /// Only a crash here is this test's. The lines may be others' too.
+    /// The lines may be shared with other tests, so only a crash in them counts as this test's.
     Suspect(usize),
 }
 
-struct Stretch {
+struct OwnedLines {
     first: u64,
     last: u64,
     owner: Owner,
 }
 
 #[derive(PartialEq, Eq, Hash)]
-struct Layer {
+struct LayerKey {
     log: LogId,
     stream: Stream,
-    depth: Depth,
+    nesting: Nesting,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Depth {
+enum Nesting {
     Inner,
-    /// Its stretches may hold the inner ones, which are another runner's.
+    /// The ranges of a wrapping runner, which may contain the inner ranges of another.
     Outer,
-}
-
-#[derive(Default)]
-pub struct Outputs {
-    layers: FxHashMap<Layer, Vec<Stretch>>,
-    /// The latest line on which a rule saw an error.
-    latest_error: Option<Position>,
 }
 
 impl Outputs {
@@ -54,26 +54,30 @@ impl Outputs {
     }
 
     pub fn add(&mut self, span: Span, stream: Stream, owner: Owner) {
-        self.add_to(span, stream, owner, Depth::Inner);
+        self.add_to(span, stream, owner, Nesting::Inner);
     }
 
-    /// Adds lines that may hold the stretches of another runner.
+    /// Adds lines that may contain the ranges of another runner.
     pub fn add_outer(&mut self, span: Span, stream: Stream, owner: Owner) {
-        self.add_to(span, stream, owner, Depth::Outer);
+        self.add_to(span, stream, owner, Nesting::Outer);
     }
 
-    fn add_to(&mut self, span: Span, stream: Stream, owner: Owner, depth: Depth) {
+    fn add_to(&mut self, span: Span, stream: Stream, owner: Owner, nesting: Nesting) {
         if span.lines() == 0 {
             return;
         }
         let log = span.log;
-        let layer = Layer { log, stream, depth };
-        let stretches = self.layers.entry(layer).or_default();
-        if let Some(before) = stretches.last_mut()
+        let layer = LayerKey {
+            log,
+            stream,
+            nesting,
+        };
+        let ranges = self.layers.entry(layer).or_default();
+        if let Some(before) = ranges.last_mut()
             && owner == Owner::Innocent
             && before.owner == Owner::Innocent
         {
-            let is_near = (before.last..=before.last + GAP).contains(&span.first);
+            let is_near = (before.last..=before.last + MERGE_GAP).contains(&span.first);
             let end = Position {
                 log,
                 line: before.last,
@@ -84,33 +88,37 @@ impl Outputs {
                 return;
             }
         }
-        stretches.push(Stretch {
+        ranges.push(OwnedLines {
             first: span.first,
             last: span.last,
             owner,
         });
     }
 
-    /// Must be called before any line is asked about.
+    /// Must be called before any owner is looked up.
     pub fn put_in_order(&mut self) {
-        for stretches in self.layers.values_mut() {
-            stretches.sort_by_key(|stretch| stretch.first);
+        for ranges in self.layers.values_mut() {
+            ranges.sort_by_key(|range| range.first);
         }
     }
 
     pub fn inner_owner(&self, at: Position, stream: Stream) -> Option<Owner> {
-        self.owner_in(at, stream, Depth::Inner)
+        self.owner_in(at, stream, Nesting::Inner)
     }
 
     pub fn outer_owner(&self, at: Position, stream: Stream) -> Option<Owner> {
-        self.owner_in(at, stream, Depth::Outer)
+        self.owner_in(at, stream, Nesting::Outer)
     }
 
-    fn owner_in(&self, at: Position, stream: Stream, depth: Depth) -> Option<Owner> {
+    fn owner_in(&self, at: Position, stream: Stream, nesting: Nesting) -> Option<Owner> {
         let log = at.log;
-        let stretches = self.layers.get(&Layer { log, stream, depth })?;
-        let started = stretches.partition_point(|stretch| stretch.first <= at.line);
-        let mut nearest = stretches[..started].iter().rev().take(DEEPEST);
-        Some(nearest.find(|stretch| at.line <= stretch.last)?.owner)
+        let ranges = self.layers.get(&LayerKey {
+            log,
+            stream,
+            nesting,
+        })?;
+        let started = ranges.partition_point(|range| range.first <= at.line);
+        let mut nearest = ranges[..started].iter().rev().take(MOST_OVERLAPS);
+        Some(nearest.find(|range| at.line <= range.last)?.owner)
     }
 }

@@ -1,16 +1,16 @@
-//! What the readers find: the counts, the tests that did not simply pass, and whose lines are whose.
+//! The readers' shared output: the counts, the tests that did not simply pass, and which test owns which lines.
 
 use std::borrow::Cow;
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::ids::Names;
+use super::ids::NameIndex;
+use super::outcomes::{Account, OutcomeQuery, RunnerId};
 use super::outputs::Outputs;
 use super::packages::{Package, Packages};
-use super::retries::{Failed, Retries};
-use super::tally::Tally;
-use super::wanted::{Account, RunnerId, WantedTests};
+use super::retries::{FailureRecord, Retries};
+use super::tally::RunTally;
 use crate::line::{Position, Stream};
 use crate::model::{Counts, Job, Span, Status, Target, TestError, TestResult, TestStatus, Tests};
 use crate::rules::RuleId;
@@ -21,92 +21,92 @@ const MOST_LISTED: usize = 100_000;
 
 pub type TestIndex = usize;
 
+#[derive(Default)]
+pub struct Results {
+    pub tests: Vec<TestRecord>,
+    pub outputs: Outputs,
+    by_id: FxHashMap<Target, TestIndex>,
+    /// The names of the tests that runner events listed.
+    names: NameIndex,
+    is_closed: bool,
+    /// The tool whose event is being read.
+    pub(super) runner: Option<Arc<str>>,
+    pub(super) packages: Packages,
+    /// The package of the line that is being read. Test names are looked up in it.
+    pub(super) package: Option<Package>,
+    scopes: Vec<ScopeLine>,
+    in_logs: Option<Counts>,
+    in_reports: Option<Counts>,
+    /// The number of tests that the logs named. `None` until the JUnit files are read.
+    pub(super) from_logs: Option<usize>,
+    /// The tests from JUnit files that have been matched with a report in a log.
+    claimed: FxHashSet<TestIndex>,
+    /// Per stream, what runners have reported so far. A wrapping runner such as ctest consumes these.
+    pub(super) stream_summaries: FxHashMap<Stream, StreamSummary>,
+    /// Per stream, the latest test output that a runner captured. Events in there are only quoted.
+    pub(super) captured: FxHashMap<Stream, Span>,
+    /// Every captured output that contains a command hint.
+    pub(super) quoted_hints: Vec<Span>,
+    /// The tests whose passes are being looked for.
+    pub(super) query: OutcomeQuery,
+    pub(super) summaries: FxHashMap<RunnerId, Account>,
+    /// The last match of each rule with `role = "passed"`.
+    pub(super) success_lines: FxHashMap<RuleId, Position>,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum State {
     Failed,
     Flaky,
     /// An attempt failed, and the log has not said how the next one went.
     Retried,
-    /// It started, and the log has no result for it.
+    /// The test started, and the log has no result for it.
     Unfinished,
-    /// It failed because its subtests did, unless it turns out to have an error of its own.
+    /// The test failed only because its subtests did, unless it turns out to have an error of its own.
     Parent,
-    /// It ran another runner, whose test is listed in its place.
+    /// The test ran another runner, whose failed test is listed instead.
     ReplacedBy(TestIndex),
 }
 
-pub struct Test {
+pub struct TestRecord {
     pub id: Target,
     /// The id, without any package before it.
     pub name: Target,
     pub package: Option<Arc<str>>,
     pub state: State,
-    /// It started, and the runner gave no result for it. Its state may be that of a crash all the same.
+    /// The test started and got no result. Its state may still be `Failed`, if it crashed.
     pub never_ended: bool,
-    /// How many results the log has for it.
+    /// The number of results that the log has for the test.
     pub attempts: u32,
     pub seconds: Option<f64>,
     pub at: Position,
-    /// The last line that reports an error of it, over all runs of its runner.
+    /// The last line that reports an error of the test, over all runs of its runner.
     pub last_error: Position,
-    /// What it printed last, before its result or after it.
+    /// The test's latest output, above or below its result.
     pub output: Option<Span>,
-    /// The log says of each line whose it is, so the lines under its result are not its own.
+    /// The log names the test of each line, so `output` is complete and the lines under the result are not part of it.
     pub is_output_whole: bool,
-    /// Of a parent: the one that failed last.
+    /// For a parent: the subtest that failed last.
     pub last_subtest: Option<TestIndex>,
     pub signature: Option<u64>,
     pub error: Option<Arc<TestError>>,
     runner: Option<Arc<str>>,
 }
 
-struct Scope {
+#[derive(Clone, Copy, Default)]
+pub struct StreamSummary {
+    pub counts: Counts,
+    pub first_failed: Option<TestIndex>,
+}
+
+struct ScopeLine {
     at: Position,
     stream: Stream,
     name: String,
 }
 
-#[derive(Default)]
-pub struct Results {
-    pub tests: Vec<Test>,
-    pub outputs: Outputs,
-    by_id: FxHashMap<Target, TestIndex>,
-    /// Of the tests that events named.
-    names: Names,
-    is_closed: bool,
-    /// The tool whose reader is at work.
-    pub(super) runner: Option<Arc<str>>,
-    pub(super) packages: Packages,
-    /// That of the line which is being read. Names are looked up in it.
-    pub(super) package: Option<Package>,
-    scopes: Vec<Scope>,
-    in_logs: Option<Counts>,
-    in_reports: Option<Counts>,
-    /// Once the JUnit files are being read: how many of the tests the logs named.
-    pub(super) from_logs: Option<usize>,
-    /// The tests of JUnit files that a report in a log has turned out to mean.
-    claimed: FxHashSet<TestIndex>,
-    /// What runners have said so far in each stream, for a runner that wraps them.
-    pub(super) activity: FxHashMap<Stream, Activity>,
-    /// The latest output in each stream that a runner captured. A run in there is not this job's.
-    pub(super) captured: FxHashMap<Stream, Span>,
-    /// All such output that holds clues.
-    pub(super) quoted_clues: Vec<Span>,
-    /// Tests of which it is asked whether they passed.
-    pub(super) wanted: WantedTests,
-    pub(super) accounts: FxHashMap<RunnerId, Account>,
-    /// The last line on which each rule for a tool's good end matched.
-    pub(super) good_ends: FxHashMap<RuleId, Position>,
-}
-
-#[derive(Clone, Copy, Default)]
-pub struct Activity {
-    pub counts: Counts,
-    pub first_failed: Option<TestIndex>,
-}
-
 impl Results {
-    /// Says that the names which come next are those of the package that printed a line.
+    /// Switches to the package that printed the hit's line, for the names that are listed or looked up next.
     pub fn enter_package(&mut self, hit: JobHit) {
         self.package = self.packages.at(hit.at, hit.stream);
     }
@@ -115,7 +115,7 @@ impl Results {
         Some(self.package.as_ref()?.name.clone())
     }
 
-    /// The test with this name, which is listed in `state` if it is new and there is room.
+    /// Finds the test with this name, or lists it in `state`. `None` if the list is full.
     pub fn list(&mut self, name: &str, state: State, at: Position) -> Option<TestIndex> {
         if let Some(known) = self.by_id(name) {
             return Some(known);
@@ -134,7 +134,7 @@ impl Results {
             self.names.add(name.clone(), index);
         }
         self.by_id.insert(id.clone(), index);
-        self.tests.push(Test {
+        self.tests.push(TestRecord {
             id,
             name,
             package: self.package_name(),
@@ -156,13 +156,13 @@ impl Results {
 
     pub fn by_id(&self, name: &str) -> Option<TestIndex> {
         let mut known = self
-            .spellings(name)
+            .possible_ids(name)
             .filter_map(|id| self.by_id.get(&*id).copied());
         known.find(|&test| self.is_in_package(test))
     }
 
-    /// The ids that a test or a scope of this package may have.
-    fn spellings<'a>(&self, name: &'a str) -> impl Iterator<Item = Cow<'a, str>> + use<'a> {
+    /// The ids that a test or a scope may have in the current package: with the package's name, or without.
+    fn possible_ids<'a>(&self, name: &'a str) -> impl Iterator<Item = Cow<'a, str>> + use<'a> {
         let qualified = self
             .package
             .as_ref()
@@ -183,10 +183,27 @@ impl Results {
         }
     }
 
-    /// Tells the tests that are asked about what a runner says of a test or a scope, by each of its ids.
-    pub(super) fn tell_wanted(&mut self, name: &str, mut tell: impl FnMut(&mut WantedTests, &str)) {
-        for id in self.spellings(name) {
-            tell(&mut self.wanted, &id);
+    pub(super) fn note_pass(&mut self, name: &str, at: Position) {
+        for id in self.possible_ids(name) {
+            self.query.note_pass(&id, at);
+        }
+    }
+
+    pub(super) fn note_skip(&mut self, name: &str) {
+        for id in self.possible_ids(name) {
+            self.query.note_skip(&id);
+        }
+    }
+
+    pub(super) fn note_scope(&mut self, name: &str, at: Position) {
+        for id in self.possible_ids(name) {
+            self.query.note_scope(&id, at);
+        }
+    }
+
+    pub(super) fn note_scope_passed(&mut self, name: &str, at: Position) {
+        for id in self.possible_ids(name) {
+            self.query.note_scope_passed(&id, at);
         }
     }
 
@@ -195,28 +212,28 @@ impl Results {
         self.names.add(name.into(), test);
     }
 
-    /// The tests that events named, and that a report may mean by `name`, in order.
+    /// The tests that runner events named and whose names end with `name`, in order.
     pub fn announced_as(&self, name: &str) -> Vec<TestIndex> {
         let mut tests = self.names.ending_with(name);
         tests.retain(|&test| self.is_in_package(test));
         tests
     }
 
-    /// The test that the events of `runner` named by only the end of `name`.
+    /// The test that `runner`'s events named by only the end of `name`.
     pub fn announced_in_short(&self, name: &str, runner: &str) -> Option<TestIndex> {
         let test = self.names.end_of(name)?;
         let is_of_runner = self.tests[test].runner.as_deref() == Some(runner);
         (is_of_runner && self.is_in_package(test)).then_some(test)
     }
 
-    /// Says that all events have been read.
+    /// Must be called once all events have been read.
     pub(super) fn close(&mut self) {
         self.outputs.put_in_order();
         self.is_closed = true;
         self.runner = None;
     }
 
-    /// The test that a JUnit file means by `id`. It may name more or less of the path than the log does.
+    /// The test that another source, such as a JUnit file, means by `id`. Either name may be the end of the other.
     pub fn counterpart(&self, id: &str) -> Option<TestIndex> {
         if let Some(test) = self.by_id(id) {
             return Some(test);
@@ -229,7 +246,7 @@ impl Results {
             .filter(|&test| self.is_in_package(test))
     }
 
-    /// The test with this id. While JUnit files are read, it may be the one that a log named in another way.
+    /// The test with this id. While JUnit files are read, also a test that a log named differently.
     pub(super) fn by_id_or_in_logs(&self, id: &str) -> Option<TestIndex> {
         if let Some(test) = self.by_id(id) {
             return Some(test);
@@ -238,7 +255,7 @@ impl Results {
         self.counterpart(id).filter(|&test| test < from_logs)
     }
 
-    /// The test of a JUnit file that a report in a log calls `id`. It takes that id, unless a finding has its own.
+    /// Matches a log's report of `id` with a test from a JUnit file. The test takes that id, unless it has a finding.
     pub fn claim_from_reports(&mut self, id: &str) -> Option<TestIndex> {
         let from_logs = self.from_logs?;
         let test = self.counterpart(id)?;
@@ -256,7 +273,7 @@ impl Results {
 
     pub(super) fn add_scope(&mut self, at: Position, stream: Stream, name: String) {
         if self.scopes.len() < MOST_LISTED {
-            self.scopes.push(Scope { at, stream, name });
+            self.scopes.push(ScopeLine { at, stream, name });
         }
     }
 
@@ -268,25 +285,29 @@ impl Results {
         Some(&nearest.find(|scope| scope.stream == stream)?.name)
     }
 
-    /// Of the runner whose reader is at work.
-    pub(super) fn account(&mut self) -> &mut Account {
+    /// The summary of the runner whose event is being read.
+    pub(super) fn runner_summary(&mut self) -> &mut Account {
         let prefix = self.package.as_ref().filter(|package| package.is_prefix);
         let runner = RunnerId {
             tool: self.runner.clone().unwrap_or_default(),
             package: prefix.map(|package| package.name.clone()),
         };
-        self.accounts.entry(runner).or_default()
+        self.summaries.entry(runner).or_default()
     }
 
-    /// Takes the counts of one run of a runner, and starts its tally afresh.
-    pub(super) fn take_tally(&mut self, stream: Stream, tally: &mut Tally) {
+    /// Adds the counts of one run of a runner, and resets `tally`.
+    pub(super) fn record_run(&mut self, stream: Stream, tally: &mut RunTally) {
         let (named, has_total) = (tally.seen, tally.has_total());
         let Some(counts) = tally.take() else {
             return;
         };
-        self.account().add_run(counts, named, has_total);
-        self.wanted.retries.note_run(counts);
-        self.activity.entry(stream).or_default().counts.add(counts);
+        self.runner_summary().add_run(counts, named, has_total);
+        self.query.retries.note_run(counts);
+        self.stream_summaries
+            .entry(stream)
+            .or_default()
+            .counts
+            .add(counts);
         let sum = if self.from_logs.is_some() {
             &mut self.in_reports
         } else {
@@ -296,19 +317,19 @@ impl Results {
     }
 
     pub(super) fn note_failure(&mut self, stream: Stream, test: TestIndex) {
-        let activity = self.activity.entry(stream).or_default();
-        activity.first_failed.get_or_insert(test);
+        let stream_summaries = self.stream_summaries.entry(stream).or_default();
+        stream_summaries.first_failed.get_or_insert(test);
     }
 
-    /// Takes back the failures that a runner counted in an attempt that its wrapper then repeated with success.
-    pub(super) fn forgive(&mut self, failures: u64) {
+    /// Counts an inner runner's failures as passes, once its wrapper has retried the test with success.
+    pub(super) fn uncount_failures(&mut self, failures: u64) {
         if let Some(counts) = &mut self.in_logs {
             counts.failed = counts.failed.saturating_sub(failures);
             counts.passed = Some(failures.saturating_add(counts.passed.unwrap_or(0)));
         }
     }
 
-    /// For a job in which every failed test passed in a later run of its runner.
+    /// Marks all failed tests as flaky, for a job in which each of them passed in a later run.
     pub fn turn_failed_flaky(&mut self) {
         for test in &mut self.tests {
             if test.state == State::Failed {
@@ -323,11 +344,11 @@ impl Results {
         }
     }
 
-    /// The failed tests, to ask of each whether it passed later.
+    /// The failed tests, set up for a second reading that looks for later passes.
     pub(super) fn retries(&self) -> Retries {
         let failed = self.tests.iter().filter(|test| test.state == State::Failed);
-        let entry = |test: &Test| {
-            let failed = Failed::new(test.last_error, test.runner.is_some());
+        let entry = |test: &TestRecord| {
+            let failed = FailureRecord::new(test.last_error, test.runner.is_some());
             (test.id.clone(), failed)
         };
         Retries::new(failed.map(entry).collect())
@@ -339,11 +360,11 @@ impl Results {
         (hit.at.is_in(captured) && hit.at.line > captured.first).then_some(captured)
     }
 
-    pub(super) fn wants_passes(&self) -> bool {
-        !self.wanted.is_empty()
+    pub(super) fn tracks_passes(&self) -> bool {
+        !self.query.is_empty()
     }
 
-    /// `None` if the job shows no tests. `status` is the job's, as it was in the end.
+    /// `None` if the job shows no tests. `status` is the job's final status.
     pub fn into_tests(self, job: &Job, status: Status) -> Option<Tests> {
         let mut uncounted = 0;
         let mut unfinished = Vec::new();
@@ -370,19 +391,19 @@ impl Results {
         let counts = joint_counts(in_logs, self.in_reports.unwrap_or_default(), &results);
         let mut tests = Tests::new(counts, results);
         tests.unfinished = unfinished;
-        tests.quoted_clues = self.quoted_clues;
+        tests.quoted_clues = self.quoted_hints;
         Some(tests)
     }
 }
 
-impl Test {
-    /// In what has passed, a result that is missing was only not printed.
+impl TestRecord {
+    /// In a job or step that passed, a missing result was just not printed.
     fn is_unfinished(&self, job: &Job, job_status: Status) -> bool {
         let has_passed = job_status == Status::Passed || is_in_passed_step(job, self.at);
         self.never_ended && !has_passed
     }
 
-    /// `None` if it is not to be listed.
+    /// `None` if the test is not to be listed.
     fn final_status(&self, job: &Job, job_status: Status) -> Option<TestStatus> {
         match self.state {
             State::Failed => Some(TestStatus::Failed),
@@ -418,7 +439,7 @@ impl Test {
     }
 }
 
-/// A JUnit file tells of the same tests as the log beside it, so their counts are not added up.
+/// A JUnit file describes the same tests as the log beside it, so each count is the greater one, not the sum.
 fn joint_counts(in_logs: Counts, in_reports: Counts, results: &[TestResult]) -> Counts {
     let listed = |status| results.iter().filter(|test| test.status == status).count() as u64;
     let mut counts = Counts {

@@ -1,42 +1,55 @@
-//! Whose lines are whose, in a runner that prints its tests one after another.
+//! Assigns output lines to tests, for a runner that prints its tests one after another.
 
+use std::collections::VecDeque;
 use std::rc::Rc;
 
-use super::early::EarlyOutput;
-use super::event::{Event, EventText};
+use rustc_hash::FxHashMap;
+
+use super::event::{EventText, RunnerEvent};
 use super::outputs::Owner;
 use super::results::{Results, State, TestIndex};
 use crate::line::Stream;
 use crate::model::Span;
 use crate::rules::scan::JobHit;
 
+/// The limit on held outputs with a name, and on those without.
+const MOST_HELD: usize = 10_000;
+
+#[derive(Default)]
 pub struct TestLines {
     stream: Stream,
-    early: EarlyOutput,
-    running: Option<Running>,
+    /// Output printed ahead of its test's result, by the test's name.
+    held_by_name: FxHashMap<String, Vec<Span>>,
+    /// Reports that name no test, in the log's order.
+    held_unnamed: VecDeque<UnnamedReport>,
+    running: Option<RunningTest>,
     /// The lines under the latest result, which end at the next event.
-    below: Option<Below>,
+    below: Option<OutputBelow>,
 }
 
-struct Running {
+struct RunningTest {
     hit: JobHit,
     within: Span,
     scope: Option<Rc<str>>,
 }
 
-struct Below {
-    /// To the end of the step.
+struct OutputBelow {
+    /// Runs to the end of the step until the next event cuts it.
     span: Span,
     owner: Owner,
+}
+
+/// A report that gives a reason, and names no test.
+struct UnnamedReport {
+    reason: String,
+    span: Span,
 }
 
 impl TestLines {
     pub fn new(stream: Stream) -> Self {
         Self {
             stream,
-            early: EarlyOutput::default(),
-            running: None,
-            below: None,
+            ..Self::default()
         }
     }
 
@@ -48,8 +61,8 @@ impl TestLines {
         self.below.is_some()
     }
 
-    pub fn start(&mut self, event: &Event, scope: Option<Rc<str>>) {
-        self.running = Some(Running {
+    pub fn start(&mut self, event: &RunnerEvent, scope: Option<Rc<str>>) {
+        self.running = Some(RunningTest {
             hit: event.hit,
             within: event.within,
             scope,
@@ -61,11 +74,12 @@ impl TestLines {
     }
 
     pub fn forget_early_output(&mut self) {
-        self.early = EarlyOutput::default();
+        self.held_by_name = FxHashMap::default();
+        self.held_unnamed.clear();
     }
 
-    /// The id of a result's test. A result that names none is that of the running test.
-    pub fn id(&self, event: &mut Event, scope: Option<&str>) -> Option<String> {
+    /// The id of a result's test. A result that names no test belongs to the running one.
+    pub fn id(&self, event: &mut RunnerEvent, scope: Option<&str>) -> Option<String> {
         if let Some(id) = event.id(scope) {
             return Some(id);
         }
@@ -74,7 +88,7 @@ impl TestLines {
     }
 
     /// The name of a result's test, without its scope.
-    pub fn name(&self, event: &mut Event) -> Option<String> {
+    pub fn name(&self, event: &mut RunnerEvent) -> Option<String> {
         if let Some(name) = event.groups().get("test") {
             return Some(name.to_owned());
         }
@@ -82,12 +96,12 @@ impl TestLines {
         start.get("test").map(str::to_owned)
     }
 
-    /// Gives `owner` the lines of a result: from the test's start, and on below if its output is there.
-    pub fn assign(&mut self, event: &mut Event, owner: Owner, results: &mut Results) {
-        if self.early.has_named()
+    /// Assigns a result's lines to `owner`: from the test's start, and also those below if its output follows.
+    pub fn assign(&mut self, event: &mut RunnerEvent, owner: Owner, results: &mut Results) {
+        if !self.held_by_name.is_empty()
             && let Some(name) = self.name(event)
         {
-            for span in self.early.take_named(&name) {
+            for span in self.held_by_name.remove(&name).unwrap_or_default() {
                 results.outputs.add(span, self.stream, owner);
             }
         }
@@ -104,50 +118,65 @@ impl TestLines {
                 });
             }
         }
-        if event.form.output_follows {
+        if event.spec.output_follows {
             span.last = event.within.last;
-            self.below = Some(Below { span, owner });
+            self.below = Some(OutputBelow { span, owner });
         } else if owner != Owner::Innocent || span.lines() > 1 {
             results.outputs.add(span, self.stream, owner);
         }
     }
 
-    /// Holds what the test `name` printed until its result comes.
-    pub fn hold_named(&mut self, name: &str, event: &mut Event) {
+    /// Holds the output of the test `name` until its result comes.
+    pub fn hold_named(&mut self, name: &str, event: &mut RunnerEvent) {
         let mut span = event.at().as_span();
         span.last = event.last_line().unwrap_or(span.first);
-        self.early.add_named(name, span);
+        if self.held_by_name.len() < MOST_HELD {
+            self.held_by_name
+                .entry(name.to_owned())
+                .or_default()
+                .push(span);
+        }
     }
 
-    /// Holds a report that names no test until a list gives one the same `reason`.
-    pub fn hold_unnamed(&mut self, reason: &str, event: &Event) {
-        self.early.add_unnamed(reason, event.at().as_span());
+    /// Holds a report that names no test, until a summary line names a test with the same `reason`.
+    pub fn hold_unnamed(&mut self, reason: &str, event: &RunnerEvent) {
+        if self.held_unnamed.len() < MOST_HELD {
+            let reason = reason.to_owned();
+            let span = event.at().as_span();
+            self.held_unnamed.push_back(UnnamedReport { reason, span });
+        }
     }
 
-    /// Gives `test` the report that was held with its `reason`.
+    /// Assigns to `test` the first held report with this `reason`, which the summary may have cut short with `...`.
     pub fn assign_unnamed(&mut self, reason: &str, test: TestIndex, results: &mut Results) {
-        if let Some(span) = self.early.take_unnamed(reason) {
-            results.outputs.add(span, self.stream, Owner::Test(test));
+        let has_reason = |report: &UnnamedReport| match reason.strip_suffix("...") {
+            Some(start) => report.reason.starts_with(start),
+            None => report.reason == reason,
+        };
+        if let Some(position) = self.held_unnamed.iter().position(has_reason)
+            && let Some(report) = self.held_unnamed.remove(position)
+        {
+            results
+                .outputs
+                .add(report.span, self.stream, Owner::Test(test));
         }
     }
 
     /// Marks the output under an event as holding no error.
-    pub fn assign_to_nobody(&mut self, event: &mut Event, results: &mut Results) {
+    pub fn ignore_output(&mut self, event: &mut RunnerEvent, results: &mut Results) {
         let owner = Owner::Innocent;
         match self.capture(event, results) {
             Some(span) => results.outputs.add(span, self.stream, owner),
             None => {
-                let span = Span {
-                    first: event.line(),
-                    ..event.within
-                };
-                self.below = Some(Below { span, owner });
+                let span = event.rest_of_step();
+                self.below = Some(OutputBelow { span, owner });
             }
         }
     }
 
-    /// Marks the output under an event as holding no event, if the event's rule says where it ends.
-    pub fn capture(&self, event: &mut Event, results: &mut Results) -> Option<Span> {
+    /// Marks the output under an event as captured, so that events in it are ignored. `None` unless the rule says where
+    /// it ends.
+    pub fn capture(&self, event: &mut RunnerEvent, results: &mut Results) -> Option<Span> {
         let span = Span {
             first: event.line(),
             last: event.last_line()?,
@@ -158,7 +187,7 @@ impl TestLines {
     }
 
     pub fn end_below(&mut self, last_line: u64, results: &mut Results) {
-        let Some(Below { mut span, owner }) = self.below.take() else {
+        let Some(OutputBelow { mut span, owner }) = self.below.take() else {
             return;
         };
         span.last = span.last.min(last_line);
@@ -171,7 +200,7 @@ impl TestLines {
 
     /// Lists the test that was still running when the runner's output ended.
     pub fn end_running(&mut self, last_line: u64, text: &mut EventText, results: &mut Results) {
-        if let Some(Running { hit, within, scope }) = self.running.take()
+        if let Some(RunningTest { hit, within, scope }) = self.running.take()
             && let Some(id) = text.id_of(hit, scope.as_deref())
             && let Some(test) = results.list(&id, State::Unfinished, hit.at)
         {

@@ -1,15 +1,25 @@
-//! One job's lines and hits.
+//! Reads a job's lines and hits back, and scans the lines before each stop again with the windowed rules.
 
+use std::io;
 use std::ops::ControlFlow;
+use std::sync::Arc;
 
-use super::block::BlockScanner;
+use super::BlockScanner;
 use super::hits::{Hit, Hits};
-use crate::buffer::Lines;
-use crate::line::{Headers, JobLines, LinePart, LogText, Position, Stream};
-use crate::model::{Job, LogId, Span};
+use crate::buffer::{Buffer, Lines, Mark};
+use crate::line::{Envelope, Headers, JobLines, LinePart, LogText, Position, Stream};
+use crate::model::{Job, LogId, Span, Status};
 use crate::rules::matcher::Sight;
 use crate::rules::rule::RuleId;
 use crate::rules::set::Rules;
+use crate::text::redraw::Overwritten;
+
+/// All that a diagnosis knows of a job: its lines, its steps and its verdict.
+#[derive(Clone, Copy)]
+pub struct JobText<'a> {
+    pub job: &'a Job,
+    pub logs: &'a dyn Logs,
+}
 
 #[derive(Clone, Copy)]
 pub struct ScannedLog<'a> {
@@ -22,69 +32,13 @@ pub trait Logs: Sync {
     fn scanned(&self, log: LogId) -> ScannedLog<'_>;
 }
 
-/// All that a diagnosis knows of a job: its lines, its steps and its verdict.
-#[derive(Clone, Copy)]
-pub struct JobText<'a> {
-    pub job: &'a Job,
-    pub logs: &'a dyn Logs,
-}
-
-/// Lines that some of the rules with a window see too.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Window {
-    pub span: Span,
-    pub sight: Sight,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct JobHit {
-    pub at: Position,
-    pub part: u16,
-    /// The rule matches the line with its learned envelope on.
-    pub is_wrapped: bool,
-    /// The rule matches the line without this many of the blanks that it starts with.
-    pub margin: usize,
-    /// A wrapper put its mark before the line, as `npm error`, and that says nothing of the line.
-    pub is_marked: bool,
-    pub stream: Stream,
-    pub rule: RuleId,
-    /// Equal for lines with the same text.
-    pub key: u32,
-    /// Which rules saw the line.
-    pub sight: Sight,
-}
-
-impl JobHit {
-    fn new(log: LogId, hit: Hit, sight: Sight) -> Self {
-        let line = hit.line;
-        Self {
-            at: Position { log, line },
-            part: hit.part,
-            is_wrapped: hit.is_wrapped,
-            margin: 0,
-            is_marked: false,
-            stream: hit.stream,
-            rule: hit.rule,
-            key: hit.key,
-            sight,
-        }
-    }
-
-    pub fn line_part(self) -> LinePart {
-        LinePart {
-            line: self.at.line,
-            part: self.part,
-        }
-    }
-}
-
 impl<'a> JobText<'a> {
     pub fn lines(self) -> JobLines<'a> {
         JobLines::new(move |log| self.logs.scanned(log).text, &self.job.spans)
     }
 
-    /// Calls `visit` with each hit in the job's output, in order. `windows` are in order too.
-    pub fn visit_hits(self, rules: &Rules, windows: &[Window], mut visit: impl FnMut(JobHit)) {
+    /// Calls `visit` with each hit in the job's output, in order. `windows` must be sorted.
+    pub fn visit_hits(self, rules: &Rules, windows: &[ScanWindow], mut visit: impl FnMut(JobHit)) {
         let mut headers = Headers::new(self.job);
         for spans in self.job.spans.chunk_by(|one, next| one.log == next.log) {
             let log = spans[0].log;
@@ -115,8 +69,169 @@ impl<'a> JobText<'a> {
     }
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct JobHit {
+    pub at: Position,
+    pub part: u16,
+    /// The rule matched the line with its learned envelope still on.
+    pub is_wrapped: bool,
+    /// The number of leading blanks that were skipped for the rule to match.
+    pub margin: usize,
+    /// A wrapper put its mark before the line, as in `npm error`. The mark does not make the line an error.
+    pub is_marked: bool,
+    pub stream: Stream,
+    pub rule: RuleId,
+    /// A hash of the line's text.
+    pub key: u32,
+    /// The windowed rules that were tried on the line.
+    pub sight: Sight,
+}
+
+impl JobHit {
+    fn new(log: LogId, hit: Hit, sight: Sight) -> Self {
+        let line = hit.line;
+        Self {
+            at: Position { log, line },
+            part: hit.part,
+            is_wrapped: hit.is_wrapped,
+            margin: 0,
+            is_marked: false,
+            stream: hit.stream,
+            rule: hit.rule,
+            key: hit.key,
+            sight,
+        }
+    }
+
+    pub fn line_part(self) -> LinePart {
+        LinePart {
+            line: self.at.line,
+            part: self.part,
+        }
+    }
+}
+
+/// Reads one log's hits: the stored ones, or inside a window those of a new scan.
+struct HitReader<'a> {
+    rules: &'a Rules,
+    log: ScannedLog<'a>,
+    lines: Lines,
+}
+
+impl<'a> HitReader<'a> {
+    fn new(rules: &'a Rules, log: ScannedLog<'a>) -> Self {
+        let lines = Lines::new(log.text.buffer.clone());
+        Self { rules, log, lines }
+    }
+
+    fn visit(&mut self, part: ScanWindow, mut visit: impl FnMut(Hit)) {
+        let ScanWindow { span, sight } = part;
+        let rules = self.rules;
+        let envelope = self.log.text.envelope;
+        if sight == Sight::Far {
+            self.log.hits.visit(span.first, span.last, &mut visit);
+        } else {
+            self.lines.scan(
+                span.first..=span.last,
+                || BlockScanner::new(rules),
+                |scanner, block| scanner.hits_in_sight(block.bytes, envelope, sight),
+                |first_line, hits| {
+                    for hit in hits {
+                        visit(hit.counted_from(first_line));
+                    }
+                    ControlFlow::Continue(())
+                },
+            );
+        }
+
+        // A live log's last line has no stored hits until its newline arrives.
+        let unfinished = self.log.text.buffer.extent().next.line;
+        if span.holds(span.log, unfinished) {
+            let raw = self.lines.get(unfinished);
+            let hits = BlockScanner::new(rules).hits_in_sight(raw, envelope, sight);
+            for hit in hits {
+                visit(hit.counted_from(unfinished));
+            }
+        }
+    }
+}
+
+/// A span of lines, and the windowed rules that are tried on it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ScanWindow {
+    pub span: Span,
+    pub sight: Sight,
+}
+
+/// The windows before each stop in `steps` and before the end of each step, sorted. Windowed rules match too much to be
+/// worth trying further from where a build stopped.
+pub fn windows_before_stops(text: JobText, rules: &Rules, steps: &[Span]) -> Vec<ScanWindow> {
+    let sizes = rules.windows();
+    let mut windows = Vec::new();
+    for &step in steps {
+        let mut first = step.first;
+        let mut stop_at = |last: u64| {
+            let until_stop = Span {
+                first,
+                last,
+                ..step
+            };
+            add_windows(&mut windows, until_stop, &sizes);
+            first = last + 1;
+        };
+        text.visit_scanned(step, |hit| {
+            if rules.get(hit.rule).stops {
+                stop_at(hit.at.line);
+            }
+        });
+        stop_at(step.last);
+    }
+    windows.sort_by_key(|window| Position::start_of(window.span));
+    windows
+}
+
+/// Windows in which every rule is tried on the whole job.
+pub fn windows_over_all(text: JobText) -> Vec<ScanWindow> {
+    let whole = |&span: &Span| ScanWindow {
+        span,
+        sight: Sight::EVERY_RULE,
+    };
+    text.job.spans.iter().map(whole).collect()
+}
+
+/// Adds a window for each of `sizes`, which are ascending, within lines that end with a stop.
+fn add_windows(windows: &mut Vec<ScanWindow>, until_stop: Span, sizes: &[u64]) {
+    for (index, &size) in sizes.iter().enumerate().rev() {
+        let first = until_stop.last.saturating_sub(size).max(until_stop.first);
+        // The lines nearer to the stop are in the next smaller window.
+        let last = match sizes[..index].last() {
+            Some(smaller) => until_stop.last.saturating_sub(smaller + 1),
+            None => until_stop.last,
+        };
+        if first > last {
+            continue;
+        }
+        let sight = Sight::Within(size);
+        let span = Span {
+            first,
+            last,
+            ..until_stop
+        };
+        match windows.last_mut() {
+            Some(before) if before.sight == sight && adjoins(before.span, span) => {
+                before.span.last = last;
+            }
+            _ => windows.push(ScanWindow { span, sight }),
+        }
+    }
+}
+
+fn adjoins(before: Span, after: Span) -> bool {
+    before.log == after.log && before.last + 1 == after.first
+}
+
 /// Cuts a span into its parts in `windows`, and those between them.
-fn split(span: Span, windows: &[Window]) -> Vec<Window> {
+fn split(span: Span, windows: &[ScanWindow]) -> Vec<ScanWindow> {
     let mut parts = Vec::new();
     let mut add = |first: u64, last: u64, sight: Sight| {
         if first <= last {
@@ -125,7 +240,7 @@ fn split(span: Span, windows: &[Window]) -> Vec<Window> {
                 last,
                 ..span
             };
-            parts.push(Window { span, sight });
+            parts.push(ScanWindow { span, sight });
         }
     };
     let start = Position::start_of(span);
@@ -145,47 +260,59 @@ fn split(span: Span, windows: &[Window]) -> Vec<Window> {
     parts
 }
 
-/// Gives one log's hits: those that the scan kept, or in a window those of a new scan.
-struct HitReader<'a> {
-    rules: &'a Rules,
-    log: ScannedLog<'a>,
-    lines: Lines,
+/// A short text scanned as a log of its own, for rules' samples and for tests.
+pub struct LoneLog {
+    buffer: Arc<Buffer>,
+    hits: Hits,
+    envelope: Envelope,
+    overwritten: Overwritten,
 }
 
-impl<'a> HitReader<'a> {
-    fn new(rules: &'a Rules, log: ScannedLog<'a>) -> Self {
-        let lines = Lines::new(log.text.buffer.clone());
-        Self { rules, log, lines }
+impl LoneLog {
+    pub fn scan(text: &[u8], rules: &Rules) -> io::Result<Self> {
+        let buffer = Arc::new(Buffer::spool());
+        buffer.append(text)?;
+        buffer.close();
+        let envelope = Envelope::default();
+        let mut hits = Hits::default();
+        buffer.advance(
+            Mark::START,
+            u64::MAX,
+            || BlockScanner::new(rules),
+            |scanner, block| scanner.hits(block.bytes, &envelope),
+            |start, in_block| hits.add_block(start.line, in_block),
+        );
+        Ok(Self {
+            buffer,
+            hits,
+            envelope,
+            overwritten: Overwritten::default(),
+        })
     }
 
-    fn visit(&mut self, part: Window, mut visit: impl FnMut(Hit)) {
-        let Window { span, sight } = part;
-        let rules = self.rules;
-        let envelope = self.log.text.envelope;
-        if sight == Sight::Far {
-            self.log.hits.visit(span.first, span.last, &mut visit);
-        } else {
-            self.lines.scan(
-                span.first..=span.last,
-                || BlockScanner::new(rules),
-                |scanner, block| scanner.hits_in_sight(block.bytes, envelope, sight),
-                |first_line, hits| {
-                    for hit in hits {
-                        visit(hit.counted_from(first_line));
-                    }
-                    ControlFlow::Continue(())
-                },
-            );
+    /// All of the log as one job with no steps.
+    pub fn job(&self, status: Status) -> Job {
+        let whole = Span {
+            log: 0,
+            first: 1,
+            last: self.buffer.extent().lines(),
+        };
+        Job {
+            status,
+            spans: vec![whole],
+            ..Job::default()
         }
+    }
+}
 
-        // The scan leaves a live log's last line until it has ended.
-        let unfinished = self.log.text.buffer.extent().next.line;
-        if span.holds(span.log, unfinished) {
-            let raw = self.lines.get(unfinished);
-            let hits = BlockScanner::new(rules).hits_in_sight(raw, envelope, sight);
-            for hit in hits {
-                visit(hit.counted_from(unfinished));
-            }
-        }
+impl Logs for LoneLog {
+    fn scanned(&self, _: LogId) -> ScannedLog<'_> {
+        let text = LogText {
+            buffer: &self.buffer,
+            envelope: &self.envelope,
+            overwritten: &self.overwritten,
+        };
+        let hits = &self.hits;
+        ScannedLog { text, hits }
     }
 }

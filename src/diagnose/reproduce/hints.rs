@@ -1,4 +1,6 @@
-//! The lines of a job that tell how it was run: commands, scripts, folders, modules.
+//! Collects command hints: the lines that show how a job was run, such as echoed commands, scripts and folders.
+//!
+//! The rule format calls them clues (`role = "clue"`).
 
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -11,7 +13,7 @@ use crate::rules::scan::{JobHit, JobText};
 use crate::rules::{Groups, Meaning, Rule, RuleId, Rules, has_match};
 use crate::text::shell;
 
-/// Of each rule's clues between two findings, this many are kept at each end.
+/// Between two findings, this many of a rule's first hints are kept, and as many of its last.
 const KEPT_AT_EACH_END: usize = 50;
 /// A longer script is of no use as a command.
 const LONGEST_SCRIPT: usize = 16 * 1024;
@@ -19,19 +21,19 @@ const LONGEST_SCRIPT: usize = 16 * 1024;
 /// The words of a simple command.
 pub type Words = Arc<[String]>;
 
-pub struct Clue<'a> {
+pub struct CommandHint<'a> {
     pub at: Position,
     pub stream: Stream,
     pub rule: &'a Rule,
-    /// It is a command's echo, so the clues above it are about another command.
+    /// The line echoes a command, so the hints above it are about another command.
     pub starts_command: bool,
-    /// The simple commands that it echoes. Every finding below it looks through them.
+    /// The simple commands that the line echoes, split once here because every finding below searches them.
     pub commands: Vec<Words>,
     groups: Groups<'a>,
     gathered: Option<Arc<str>>,
 }
 
-impl Clue<'_> {
+impl CommandHint<'_> {
     pub fn group(&self, name: &str) -> Option<Arc<str>> {
         if self.rule.gathers.as_deref() == Some(name) {
             return self.gathered.clone();
@@ -40,59 +42,53 @@ impl Clue<'_> {
     }
 }
 
-pub struct Clues<'a> {
-    /// In order.
-    pub all: Vec<Clue<'a>>,
+/// The job's hints that are near enough to a finding to matter, in order.
+pub fn collect<'a>(
+    text: JobText,
+    rules: &'a Rules,
+    findings: &[Finding],
+    tests: Option<&Tests>,
+) -> Vec<CommandHint<'a>> {
+    let in_tests = tests.map_or(&[][..], |tests| &tests.quoted_clues);
+    let mut lines = text.lines();
+    let mut all = Vec::new();
+    for hit in nearest_hits(text, rules, findings) {
+        if in_tests.iter().any(|&output| hit.at.is_in(output)) {
+            continue;
+        }
+        let Some(hint) = read(hit, rules, &mut lines) else {
+            continue;
+        };
+        // A diff's `+ line` inside a finding looks like a shell trace, but is no command.
+        let is_quoted = |finding: &Finding| hit.at.is_in(finding.extent);
+        if !hint.starts_command || !findings.iter().any(is_quoted) {
+            all.push(hint);
+        }
+    }
+    all
 }
 
-/// One rule's clues between two findings.
+/// Identifies one rule's hints between two findings.
 #[derive(PartialEq, Eq, Hash)]
-struct Stretch {
+struct HintBucket {
     findings_above: usize,
     rule: RuleId,
-}
-
-impl<'a> Clues<'a> {
-    pub fn around(
-        text: JobText,
-        rules: &'a Rules,
-        findings: &[Finding],
-        tests: Option<&Tests>,
-    ) -> Self {
-        let in_tests = tests.map_or(&[][..], |tests| &tests.quoted_clues);
-        let mut lines = text.lines();
-        let mut all = Vec::new();
-        for hit in nearest_hits(text, rules, findings) {
-            if in_tests.iter().any(|&output| hit.at.is_in(output)) {
-                continue;
-            }
-            let Some(clue) = read(hit, rules, &mut lines) else {
-                continue;
-            };
-            // A line of a diff has the form of a shell's trace.
-            let is_quoted = |finding: &Finding| hit.at.is_in(finding.extent);
-            if !clue.starts_command || !findings.iter().any(is_quoted) {
-                all.push(clue);
-            }
-        }
-        Self { all }
-    }
 }
 
 fn nearest_hits(text: JobText, rules: &Rules, findings: &[Finding]) -> Vec<JobHit> {
     let mut headlines: Vec<Position> = findings.iter().map(Position::of_headline).collect();
     headlines.sort_unstable();
-    let mut kept: FxHashMap<Stretch, VecDeque<JobHit>> = FxHashMap::default();
+    let mut kept: FxHashMap<HintBucket, VecDeque<JobHit>> = FxHashMap::default();
     for &span in &text.job.spans {
         text.visit_scanned(span, |hit| {
             if rules.get(hit.rule).role != Meaning::Clue {
                 return;
             }
-            let stretch = Stretch {
+            let bucket = HintBucket {
                 findings_above: headlines.partition_point(|&headline| headline < hit.at),
                 rule: hit.rule,
             };
-            let hits = kept.entry(stretch).or_default();
+            let hits = kept.entry(bucket).or_default();
             if hits.len() == 2 * KEPT_AT_EACH_END {
                 hits.remove(KEPT_AT_EACH_END);
             }
@@ -104,7 +100,7 @@ fn nearest_hits(text: JobText, rules: &Rules, findings: &[Finding]) -> Vec<JobHi
     hits
 }
 
-fn read<'a>(hit: JobHit, rules: &'a Rules, lines: &mut JobLines) -> Option<Clue<'a>> {
+fn read<'a>(hit: JobHit, rules: &'a Rules, lines: &mut JobLines) -> Option<CommandHint<'a>> {
     let rule = rules.get(hit.rule);
     let text = lines.get(hit.at.log, hit.line_part());
     let matched = rules.try_one(hit.rule, text)?;
@@ -113,7 +109,7 @@ fn read<'a>(hit: JobHit, rules: &'a Rules, lines: &mut JobLines) -> Option<Clue<
     if rule.gathers.is_some() {
         gathered = gather(hit, rule, lines);
     }
-    let mut clue = Clue {
+    let mut hint = CommandHint {
         at: hit.at,
         stream: hit.stream,
         rule,
@@ -122,10 +118,10 @@ fn read<'a>(hit: JobHit, rules: &'a Rules, lines: &mut JobLines) -> Option<Clue<
         groups,
         gathered,
     };
-    if let Some(echo) = clue.group("command").or_else(|| clue.group("inner")) {
-        clue.commands = commands_in(&echo);
+    if let Some(echo) = hint.group("command").or_else(|| hint.group("inner")) {
+        hint.commands = commands_in(&echo);
     }
-    Some(clue)
+    Some(hint)
 }
 
 pub fn commands_in(script: &str) -> Vec<Words> {
@@ -133,7 +129,7 @@ pub fn commands_in(script: &str) -> Vec<Words> {
     commands.into_iter().map(Words::from).collect()
 }
 
-/// The line above a clue, if its rule has `before`, or else those below it.
+/// The text for a rule's `gathers`: the line above the hint if the rule has `before`, or else the lines below.
 fn gather(hit: JobHit, rule: &Rule, lines: &mut JobLines) -> Option<Arc<str>> {
     let log = hit.at.log;
     let within = Span::all_of(log);
