@@ -1,6 +1,6 @@
 //! What a finding's other lines add to the groups of its headline.
 
-use super::neighbours::{Row, Rows};
+use super::lines::{Row, Rows};
 use super::python;
 use crate::line::indent;
 use crate::rules::{Grammar, Groups, Pattern, Rule, Wording, has_match};

@@ -1,9 +1,7 @@
-//! Which lines around a headline belong to its finding.
+//! Decides which lines around a headline belong to its finding.
 
-use super::body::Body;
-use super::neighbours::{Neighbours, Row, Rows};
-use super::snippet::{has_gutter, is_underline};
-use super::{lists, places, python, statement};
+use super::lines::{ListItem, Neighbours, Row, Rows, has_gutter, is_underline};
+use super::{places, python, statement};
 use crate::line::{LinePart, indent};
 use crate::model::Span;
 use crate::rules::{Grammar, Meaning, Pattern, Reach, Rule, Rules, Wording, has_match};
@@ -49,7 +47,7 @@ pub fn read(
         _ => above = lines_above(neighbours, headline.at, &rule.reach),
     }
     let mut heading = None;
-    if let Some(list) = lists::around(neighbours, headline.at, rule) {
+    if let Some(list) = around(neighbours, headline.at, rule) {
         heading = Some(list.heading);
         above = list.lead;
     }
@@ -322,4 +320,162 @@ fn is_snippet(neighbours: &mut Neighbours, row: &Row) -> bool {
     }
     let next = neighbours.below(row.at);
     next.is_some_and(|next| is_underline(&next.text))
+}
+
+/// How many lines may stand between two items, or between the heading and the first.
+const MOST_BETWEEN: usize = 2000;
+
+pub struct List {
+    pub heading: Row,
+    /// For the first item: the lines from the heading down to it.
+    pub lead: Vec<Row>,
+}
+
+/// The list that the line at `item` is in, if its rule has one.
+pub fn around(neighbours: &mut Neighbours, item: LinePart, rule: &Rule) -> Option<List> {
+    let under = rule.reach.under.as_ref()?;
+    let list = walk_up(neighbours, item, rule, under);
+    *neighbours.latest_item = Some(ListItem {
+        log: neighbours.within.log,
+        at: item,
+        under: under.source.clone(),
+        heading: list.as_ref().map(|list| list.heading.clone()),
+    });
+    list
+}
+
+/// Looks for the heading as far as a blank line, or the item that was read last, whose heading is known.
+fn walk_up(
+    neighbours: &mut Neighbours,
+    item: LinePart,
+    rule: &Rule,
+    under: &Pattern,
+) -> Option<List> {
+    let log = neighbours.within.log;
+    let mut lead = Vec::new();
+    let mut is_first = true;
+    let mut top = item;
+    let heading = loop {
+        let row = neighbours.above(top)?;
+        top = row.at;
+        if under.matches(&row.text) {
+            break row;
+        }
+        if rule.pattern.matches(&row.text) {
+            is_first = false;
+            lead.clear();
+        }
+        if let Some(latest) = neighbours.latest_item.as_ref()
+            && (latest.log, latest.at) == (log, row.at)
+            && latest.under == under.source
+        {
+            is_first = false;
+            break latest.heading.clone()?;
+        }
+        if row.text.is_empty() || lead.len() == MOST_BETWEEN {
+            return None;
+        }
+        lead.push(row);
+    };
+    lead.push(heading.clone());
+    lead.reverse();
+    if !is_first {
+        lead.clear();
+    }
+    Some(List { heading, lead })
+}
+
+/// Past this many lines, only those that tell the rule something are held.
+const HELD_WHOLE: usize = 1500;
+
+pub struct Body<'a> {
+    rule: &'a Rule,
+    rows: Vec<Row>,
+    lines: usize,
+    /// How many rows come before the first command's.
+    before_commands: Option<usize>,
+    /// The lines of the commands that passed. They are not held.
+    passed_lines: usize,
+    /// The rule's patterns that no line past the first ones has matched yet.
+    awaited: Vec<&'a Pattern>,
+    /// The latest line with text that is not in `rows`. It may be the finding's last.
+    latest_unheld: Option<Row>,
+}
+
+impl<'a> Body<'a> {
+    pub fn new(rule: &'a Rule) -> Self {
+        Self {
+            rule,
+            rows: Vec::new(),
+            lines: 0,
+            before_commands: None,
+            passed_lines: 0,
+            awaited: Vec::new(),
+            latest_unheld: None,
+        }
+    }
+
+    pub fn lines(&self) -> usize {
+        self.lines + self.passed_lines
+    }
+
+    /// Forgets the lines of the command before, which must have passed.
+    fn start_command(&mut self) {
+        let kept = *self.before_commands.get_or_insert(self.rows.len());
+        self.passed_lines += self.lines - kept;
+        self.lines = kept;
+        self.rows.truncate(kept);
+        self.awaited.clear();
+        self.latest_unheld = None;
+    }
+
+    pub fn push(&mut self, row: Row) {
+        if has_match(&self.rule.reach.each_command, &row.text) {
+            self.start_command();
+        }
+        self.lines += 1;
+        if self.lines <= HELD_WHOLE {
+            self.rows.push(row);
+            return;
+        }
+        if self.lines == HELD_WHOLE + 1 {
+            self.awaited.extend(&self.rule.needs);
+            self.awaited.extend(&self.rule.unless);
+            self.awaited.extend(&self.rule.headline);
+            self.awaited.extend(&self.rule.details);
+        }
+
+        let awaited_before = self.awaited.len();
+        self.awaited.retain(|pattern| !pattern.matches(&row.text));
+        if self.awaited.len() < awaited_before {
+            self.latest_unheld = None;
+            self.rows.push(row);
+        } else if !row.text.is_empty() {
+            self.latest_unheld = Some(row);
+        }
+    }
+
+    pub fn is_long(&self) -> bool {
+        self.lines >= self.rule.reach.limit.min(HELD_WHOLE)
+    }
+
+    pub fn into_rows(mut self) -> Vec<Row> {
+        self.rows.extend(self.latest_unheld);
+        self.rows
+    }
+
+    /// With no end in sight, only the first paragraph can be trusted, or those up to the line that the rule needs.
+    pub fn into_trusted_rows(mut self) -> Vec<Row> {
+        let needs = self.rule.needs.as_ref();
+        let is_needed = |row: &Row| needs.is_some_and(|needs| needs.matches(&row.text));
+        let start = self.rows.iter().position(is_needed).unwrap_or(0);
+        if start < HELD_WHOLE {
+            self.rows.truncate(HELD_WHOLE);
+        }
+        let rest = &self.rows[start..];
+        if let Some(length) = rest.iter().position(|row| row.text.is_empty()) {
+            self.rows.truncate(start + length);
+        }
+        self.rows
+    }
 }

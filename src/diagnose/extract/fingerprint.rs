@@ -5,7 +5,7 @@
 
 use std::hash::{DefaultHasher, Hasher};
 
-use super::neighbours::{Row, Rows};
+use super::lines::{Row, Rows};
 use super::volatile;
 use crate::model::{Finding, Frame, Kind};
 use crate::rules::Wording;

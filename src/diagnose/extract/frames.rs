@@ -1,8 +1,9 @@
 //! A finding's frames: the places in its stack trace, or in its chain of instantiations, includes or calls.
 
-use super::neighbours::Row;
+use super::lines::{Row, Rows};
 use super::places::{self, location_in};
-use super::symbols;
+use super::{python, symbols};
+use crate::line::LinePart;
 use crate::model::{Frame, Location};
 use crate::rules::{Phrase, PhraseRole, Wording};
 use crate::text::path::file_name;
@@ -306,4 +307,27 @@ fn frame_of(phrase: &Phrase, row: &Row, above: &[Row], wording: &Wording) -> Opt
         line: row.at.line,
         heading: None,
     })
+}
+
+/// The innermost error of a chain.
+pub fn root_cause(rows: &Rows, wording: &Wording) -> Option<String> {
+    if let Some(exception) = python::first_cause(rows, wording) {
+        return Some(exception.to_owned());
+    }
+    let below = &rows.all[rows.headline + 1..];
+    below
+        .iter()
+        .rev()
+        .find_map(|row| wording.caused_by(&row.text))
+}
+
+/// The innermost frame in the project's own code, or else the innermost of all.
+pub fn best_frame(lines: &[&str], wording: &Wording) -> Option<Frame> {
+    let row = |text: &&str| Row {
+        at: LinePart::start_of(0),
+        text: (*text).to_owned(),
+    };
+    let rows: Vec<Row> = lines.iter().map(row).collect();
+    let trace = read(&rows, rows.len(), None, wording);
+    trace.best_frame().cloned()
 }

@@ -1,7 +1,7 @@
 //! A finding's message: what its rule makes of its lines, with the reason first.
 
-use super::neighbours::Rows;
-use super::{python, statement, symbols, trace};
+use super::lines::Rows;
+use super::{frames, python, statement, symbols};
 use crate::line::tag_length;
 use crate::model::Values;
 use crate::rules::{Grammar, Groups, Meaning, Rule, Rules, template};
@@ -171,7 +171,7 @@ impl Source<'_> {
             return None;
         }
         let named = self.groups.get("cause").map(str::to_owned);
-        let root = named.or_else(|| trace::root_cause(self.rows, self.rules.wording()))?;
+        let root = named.or_else(|| frames::root_cause(self.rows, self.rules.wording()))?;
         Some(self.made_whole(&tidy(&root)))
     }
 }

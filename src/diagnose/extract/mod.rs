@@ -1,29 +1,284 @@
-//! From a hit to a candidate: its extent, message, location and signature.
+//! Turns a job's hits into candidates, each with its extent, message, location and signature.
+//!
+//! Hits are read in order, so that a line inside one finding does not start another.
 
-mod body;
 mod candidate;
 mod details;
 mod extent;
-mod extractor;
 mod fingerprint;
 mod frames;
-mod lists;
+mod lines;
 mod message;
-mod neighbours;
 mod places;
 mod python;
-mod reading;
 mod signature;
-mod snippet;
 pub mod statement;
 pub mod symbols;
-mod trace;
 mod values;
 pub mod volatile;
 
-pub use candidate::Candidate;
+use crate::line::{JobLines, LinePart, Position, StepMap, Stream};
+use crate::model::LogId;
+use crate::rules::scan::{JobHit, JobText};
+use crate::rules::{Match, Matcher, Meaning, RuleId, Rules, Sight, Specificity, Wraps};
+use candidate::Outcome;
+use lines::{ListItem, Neighbours, quotation_length, without_margin};
+
+pub use candidate::{Candidate, MOST_ITEMS, unmatched_error};
 pub use extent::TestSetting;
-pub use extractor::Extractor;
-pub use neighbours::Row;
-pub use reading::{MOST_ITEMS, unmatched_error};
-pub use trace::best_frame;
+pub use frames::best_frame;
+pub use lines::Row;
+
+pub struct Extractor<'a> {
+    rules: &'a Rules,
+    lines: JobLines<'a>,
+    wrapped_lines: JobLines<'a>,
+    matcher: Matcher<'a>,
+    steps: StepMap,
+    /// The extents that later hits may lie in.
+    open: Vec<OpenExtent>,
+    /// The latest warning that was only counted. Its extent is read when another hit may lie in it.
+    unread_warning: Option<JobHit>,
+    latest_item: Option<ListItem>,
+}
+
+struct OpenExtent {
+    log: LogId,
+    end: LinePart,
+    rule: RuleId,
+    stream: Stream,
+}
+
+impl<'a> Extractor<'a> {
+    pub fn new(text: JobText<'a>, rules: &'a Rules) -> Self {
+        Self {
+            rules,
+            lines: text.lines(),
+            wrapped_lines: text.lines().wrapped(),
+            matcher: Matcher::new(rules),
+            steps: StepMap::new(text.job),
+            open: Vec::new(),
+            unread_warning: None,
+            latest_item: None,
+        }
+    }
+
+    /// Whether a hit is part of a finding that is already made.
+    pub fn covers(&mut self, hit: JobHit) -> bool {
+        if self.rules.get(hit.rule).role != Meaning::Warning {
+            self.read_warning_before(hit.at);
+        }
+        self.is_in_open_extent(hit, hit.rule)
+    }
+
+    /// The finding that starts on a hit. The lines around it may pass it on to a later rule, or to none.
+    pub fn read(&mut self, hit: JobHit) -> Option<Candidate> {
+        self.read_in(hit, TestSetting::default())
+    }
+
+    /// The same, with what a runner's reader knows of the line.
+    pub fn read_in(&mut self, hit: JobHit, setting: TestSetting) -> Option<Candidate> {
+        let text = self.text_of(hit);
+        let matched = self.rules.try_one(hit.rule, &text)?;
+        let mut outcome = self.read_match(hit, &text, matched, setting);
+        if matches!(outcome, Outcome::Declined) {
+            outcome = self.read_by_later_rules(hit, &text, setting);
+        }
+        let Outcome::Found(candidate) = outcome else {
+            return None;
+        };
+        if self.is_in_open_extent(hit, candidate.rule) {
+            return None;
+        }
+        // What a wrapper quotes, or a line that only sums up a test, is read as the output that it is.
+        let rule = self.rules.get(candidate.rule);
+        let shows_output = rule.summary && rule.reach.test_output;
+        if rule.wraps != Some(Wraps::Below) && !shows_output {
+            self.open.push(OpenExtent {
+                log: hit.at.log,
+                end: candidate.end,
+                rule: candidate.rule,
+                stream: hit.stream,
+            });
+        }
+        Some(*candidate)
+    }
+
+    /// What the first rule after the hit's own makes of its line, of those that do not decline it.
+    fn read_by_later_rules(&mut self, hit: JobHit, text: &str, setting: TestSetting) -> Outcome {
+        for matched in self.matcher.all_matches(text, hit.sight) {
+            if matched.rule <= hit.rule || (hit.is_marked && !matched.is_bare()) {
+                continue;
+            }
+            let outcome = self.read_match(hit, text, matched, setting);
+            if !matches!(outcome, Outcome::Declined) {
+                return outcome;
+            }
+        }
+        Outcome::Declined
+    }
+
+    /// A candidate as it was read before, wherever that was.
+    pub fn read_again(&mut self, hit: JobHit, setting: TestSetting) -> Option<Candidate> {
+        self.open.clear();
+        self.read_in(hit, setting)
+    }
+
+    /// Whether the hit's rule may pass the line on to one that makes it an error.
+    pub fn may_become_error(&mut self, hit: JobHit) -> bool {
+        if !self.rules.get(hit.rule).may_decline() {
+            return false;
+        }
+        let text = self.text_of(hit);
+        let matches = self.matcher.all_matches(&text, hit.sight);
+        for later in matches.iter().filter(|other| other.rule > hit.rule) {
+            let rule = self.rules.get(later.rule);
+            if rule.role == Meaning::Error {
+                return true;
+            }
+            if !rule.may_decline() {
+                break;
+            }
+        }
+        false
+    }
+
+    /// A group of the pattern that matched a hit.
+    pub fn group(&mut self, hit: JobHit, name: &str) -> Option<String> {
+        let text = self.text_of(hit);
+        let matched = self.rules.try_one(hit.rule, &text)?;
+        let pattern = &self.rules.get(hit.rule).pattern;
+        let groups = pattern.groups(&text[matched.start..])?;
+        groups.get(name).map(str::to_owned)
+    }
+
+    /// The hits below `wrapper` as far as `end`, whatever it indents its quotation by.
+    pub fn quoted_hits(&mut self, wrapper: JobHit, end: LinePart) -> Vec<JobHit> {
+        let prefixes = &self.rules.wording().prefixes;
+        let within = self.steps.output_around(wrapper.at);
+        let log = wrapper.at.log;
+        let headline = self.text_of(wrapper);
+        let wrapper_match = self.rules.try_one(wrapper.rule, &headline);
+        let is_marked = wrapper_match.is_some_and(|matched| !matched.is_bare());
+        let mut hits = Vec::new();
+        let mut at = wrapper.line_part();
+        while let Some(next) = self.lines.below(within, at)
+            && next <= end
+        {
+            at = next;
+            if !wrapper.stream.joins(self.lines.stream(log, at, prefixes)) {
+                continue;
+            }
+            let text = self.lines.get(log, at);
+            let mut best: Option<JobHit> = None;
+            let rest = prefixes.after_prefixes(text);
+            let blanks = rest.len() - rest.trim_ascii_start().len();
+            for margin in [0, blanks, quotation_length(rest)] {
+                let bare = without_margin(text, prefixes, margin);
+                let matches = self.matcher.all_matches(bare, Sight::EVERY_RULE);
+                let Some(matched) = matches
+                    .iter()
+                    .find(|matched| !is_marked || matched.is_bare())
+                else {
+                    continue;
+                };
+                if best.is_none_or(|best| matched.rule < best.rule) {
+                    best = Some(JobHit {
+                        at: Position { log, line: at.line },
+                        part: at.part,
+                        margin,
+                        is_marked,
+                        rule: matched.rule,
+                        sight: Sight::EVERY_RULE,
+                        is_wrapped: false,
+                        ..wrapper
+                    });
+                }
+            }
+            hits.extend(best);
+        }
+        hits
+    }
+
+    /// Passes over a warning, whose lines must still not be taken for errors.
+    pub fn skip_warning(&mut self, hit: JobHit) {
+        if self.rules.get(hit.rule).reach.goes_below() {
+            self.unread_warning = Some(hit);
+        }
+    }
+
+    fn read_warning_before(&mut self, at: Position) {
+        let Some(warning) = self.unread_warning.take() else {
+            return;
+        };
+        let limit = self.rules.get(warning.rule).reach.limit as u64;
+        if warning.at.log == at.log && at.line.saturating_sub(warning.at.line) <= limit {
+            self.read(warning);
+        }
+    }
+
+    fn lines_of(&mut self, hit: JobHit) -> &mut JobLines<'a> {
+        if hit.is_wrapped {
+            &mut self.wrapped_lines
+        } else {
+            &mut self.lines
+        }
+    }
+
+    fn text_of(&mut self, hit: JobHit) -> String {
+        let prefixes = &self.rules.wording().prefixes;
+        let text = self.lines_of(hit).get(hit.at.log, hit.line_part());
+        without_margin(text, prefixes, hit.margin).to_owned()
+    }
+
+    fn read_match(
+        &mut self,
+        hit: JobHit,
+        text: &str,
+        matched: Match,
+        setting: TestSetting,
+    ) -> Outcome {
+        let rules = self.rules;
+        let headline = Row {
+            at: hit.line_part(),
+            text: text[matched.start..].to_owned(),
+        };
+        let mut latest_item = self.latest_item.take();
+        let mut neighbours = Neighbours {
+            within: self.steps.output_around(hit.at),
+            lines: self.lines_of(hit),
+            latest_item: &mut latest_item,
+            prefixes: &rules.wording().prefixes,
+            stream: hit.stream,
+            keeps_level: !matched.is_bare(),
+            margin: hit.margin,
+        };
+        let hit = JobHit {
+            rule: matched.rule,
+            ..hit
+        };
+        let outcome = candidate::read(rules, hit, headline, setting, &mut neighbours);
+        self.latest_item = latest_item;
+        outcome
+    }
+
+    fn is_in_open_extent(&mut self, hit: JobHit, rule: RuleId) -> bool {
+        self.open
+            .retain(|extent| extent.log == hit.at.log && hit.line_part() <= extent.end);
+        self.open
+            .iter()
+            .any(|extent| extent.stream.joins(hit.stream) && !self.stands_inside(rule, extent))
+    }
+
+    /// Whether a line that rule `id` matches is a finding of its own, though it lies in `extent`.
+    fn stands_inside(&self, id: RuleId, extent: &OpenExtent) -> bool {
+        let inner = self.rules.get(id);
+        let outer = self.rules.get(extent.rule);
+        if id == extent.rule && inner.shared {
+            return true;
+        }
+        inner.role == Meaning::Error
+            && inner.specificity == Specificity::Specific
+            && (inner.precedence > outer.precedence || outer.role == Meaning::Warning)
+    }
+}

@@ -1,7 +1,6 @@
 //! Files and lines, in any of the ways in which tools write them.
 
-use super::neighbours::{Row, Rows};
-use super::snippet::has_gutter;
+use super::lines::{Row, Rows, has_gutter};
 use crate::model::{Frame, Location};
 use crate::rules::{Groups, PhraseRole, Wording};
 use crate::text::pattern;

@@ -1,6 +1,6 @@
 //! The grammar of Python's chained tracebacks, in which the error comes last.
 
-use super::neighbours::{Neighbours, Row, Rows};
+use super::lines::{Neighbours, Row, Rows};
 use crate::line::indent;
 use crate::rules::{Rule, Wording};
 use crate::text::pattern;

@@ -1,9 +1,8 @@
 //! The lines that state something, among headings, frames, quoted source and advice.
 
+use super::lines::{Row, Rows, has_gutter, is_underline};
 use super::message::tidy;
-use super::neighbours::{Row, Rows};
 use super::places;
-use super::snippet::{has_gutter, is_underline};
 use crate::model::Kind;
 use crate::rules::{Matcher, Meaning, Rule, Rules, Sight, Wraps};
 use crate::text::pattern;

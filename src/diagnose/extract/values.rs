@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use super::neighbours::Row;
+use super::lines::Row;
 use crate::model::Values;
 use crate::rules::{Groups, Phrase, PhraseRole, Wording, has_match};
 use crate::text::pattern;

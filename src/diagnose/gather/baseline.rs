@@ -4,7 +4,7 @@ use std::hash::BuildHasher;
 
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
-use super::linker::{Link, Linker};
+use super::test_linker::{Link, Linker};
 use crate::diagnose::extract::{Candidate, Extractor};
 use crate::diagnose::runners::read_tests;
 use crate::model::Finding;

@@ -1,16 +1,15 @@
-//! The candidates that may yet be listed, each with what came after it.
+//! The candidates that may still be listed, each with what came after it.
 //!
-//! Between equals the earliest wins. So of the candidates that must end with the same score, whatever the rest of the
-//! log holds, only the first few can be listed or be the cause, and the others can be let go without changing either.
+//! Between equal scores the earliest candidate wins. So of the candidates that must end with the same score, whatever
+//! the rest of the log holds, only the first few can be listed or be the cause. The others are dropped.
 
 use std::collections::hash_map::Entry as Slot;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::linker::Retraction;
-use super::overflow::{Overflow, most_listed};
+use super::limits::{Overflow, most_listed};
 use super::repeats::{Added, Identity, Repeats, Standing};
-use super::told::Told;
+use super::test_linker::Retraction;
 use crate::diagnose::extract::Candidate;
 use crate::diagnose::rank::{
     Aftermath, Context, FAR, Features, Scored, Setting, Sign, Stop, features, score,
@@ -315,5 +314,30 @@ impl Entry {
             features,
             undecided,
         }
+    }
+}
+
+/// With more, all are forgotten. That costs only a second look at entries that have been told.
+const MOST_CURSORS: usize = 4096;
+
+#[derive(Default)]
+pub struct Told {
+    cursors: FxHashMap<StreamInStep, usize>,
+}
+
+#[derive(PartialEq, Eq, Hash)]
+struct StreamInStep {
+    step: usize,
+    stream: Stream,
+}
+
+impl Told {
+    /// Moves a stream's cursor to `end`, and returns where it was.
+    pub fn advance(&mut self, step: usize, stream: Stream, end: usize) -> usize {
+        if self.cursors.len() >= MOST_CURSORS {
+            self.cursors.clear();
+        }
+        let key = StreamInStep { step, stream };
+        self.cursors.insert(key, end).unwrap_or(0)
     }
 }

@@ -2,8 +2,7 @@
 
 use std::cmp::Reverse;
 
-use super::score::{IN_PASSING_RUN, LATER_STEP};
-use super::scored::Scored;
+use super::score::{IN_PASSING_RUN, LATER_STEP, Scored};
 use crate::line::{Position, Stream};
 use crate::model::{Kind, Role, Tier};
 use crate::rules::Severity;

@@ -1,22 +1,358 @@
-//! Which error is the cause. Each step is a pure function: a candidate's `features`, their `score`, and the `rank`
-//! of all that were scored.
+//! Orders a job's findings, names the cause among them, and says how sure that is.
+//!
+//! Each step is a pure function: a candidate's `features`, their `score`, and the `rank` of all that were scored.
 
 mod confidence;
-mod context;
 mod features;
 mod last_output;
-mod nesting;
-mod ranking;
 mod score;
-mod scored;
 mod verdict;
-mod widen;
+
+use std::cmp::Reverse;
+use std::sync::LazyLock;
+
+use rustc_hash::FxHashSet;
+
+use crate::line::Position;
+use crate::model::{Finding, Kind, Reason, Role, Score, Span, Tier, Via};
+use crate::rules::{Rule, Wraps, WrittenRule};
+use confidence::Confidence;
+use last_output::LastOutput;
+use score::IN_PASSING_RUN;
 
 pub use confidence::Pass;
-pub use context::{Aftermath, Context, Setting, Sign, Stop};
-pub use features::{FAR, Features, features};
+pub use features::{Aftermath, Context, FAR, Features, Setting, Sign, Stop, features};
 pub use last_output::{OutputEnd, last_output};
-pub use ranking::{Cause, Circumstances, Sought, rank};
-pub use score::score;
-pub use scored::Scored;
+pub use score::{Scored, score};
 pub use verdict::Ending;
+
+const LAST_OUTPUT: Reason = Reason::new(
+    20,
+    "no rule did better, and this is the last output before the failure",
+);
+/// Beside an unrecognised cause, this many errors are listed if they have any points at all.
+const FEWEST_CANDIDATES: usize = 5;
+
+/// Beside a cause that a tool's own rule found, a guess with no more points is not listed.
+const MOST_FOR_WEAK_GUESS: i32 = 36;
+
+/// Stands for the rule of a line that none matched.
+static NO_RULE: LazyLock<Rule> = LazyLock::new(|| WrittenRule::with_weight(0).into());
+
+/// What a job's status lets a ranking say.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Sought {
+    /// The job failed.
+    Cause,
+    /// The job has no verdict. There is no cause, but the likeliest error comes first.
+    Likeliest,
+    /// Findings are only listed, and guesses are not.
+    Nothing,
+}
+
+pub struct Circumstances<'a> {
+    pub sought: Sought,
+    /// The CI cut the log off.
+    pub truncated: bool,
+    /// The lines are what a report chose to quote.
+    pub excerpt: bool,
+    /// The first in the failing steps.
+    pub first_consequence: Option<Scored<'a>>,
+    pub last_output: Option<LastOutput>,
+    /// The last in the first failing step.
+    pub last_pass: Option<Pass>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Cause {
+    /// It is the first finding.
+    Named(Confidence),
+    /// The log shows that it does not hold the cause.
+    Missing,
+    /// None is sought, or nothing will do.
+    Unnamed,
+}
+
+pub struct Ranking {
+    pub cause: Cause,
+    /// The cause, other errors, consequences, warnings. Among each the highest tier and the most points come first, and then the earliest.
+    pub order: Vec<Finding>,
+}
+
+pub fn rank<'a>(mut scored: Vec<Scored<'a>>, circumstances: Circumstances<'a>) -> Ranking {
+    if circumstances.sought == Sought::Nothing {
+        scored.retain(|entry| !entry.finding.guess);
+    }
+    if let Some(last_output) = &circumstances.last_output {
+        restore_last_errors(&mut scored, &last_output.finding);
+    }
+    scored.sort_by_key(|entry| order_key(&entry.finding));
+    drop_warnings_made_errors(&mut scored);
+
+    let mut cause = Cause::Unnamed;
+    if circumstances.sought == Sought::Cause {
+        cause = name_cause(&mut scored, circumstances);
+    }
+    let mut rival = None;
+    if matches!(cause, Cause::Named(_)) {
+        rival = confidence::rival(&scored).map(|rival| Position::of_headline(&rival.finding));
+    }
+
+    let mut order: Vec<Finding> = scored.into_iter().map(|entry| entry.finding).collect();
+    if cause == Cause::Named(Confidence::Unrecognised) {
+        widen_guess(&mut order);
+    }
+    order.sort_by_key(order_key);
+    hide_weak_guesses(&mut order, cause, rival);
+    if let Cause::Named(confidence) = cause {
+        order[0].guess = confidence != Confidence::Sure;
+        order[0].rival = order
+            .iter()
+            .position(|other| Some(Position::of_headline(other)) == rival);
+    }
+    Ranking { cause, order }
+}
+
+/// A job can pass in spite of its errors, as after `|| true`. If only such errors are left, and the step ended with
+/// them, they are what failed it this time.
+fn restore_last_errors(scored: &mut [Scored], last_output: &Finding) {
+    /// A runner may print this many lines after its counts.
+    const AFTER_COUNTS: u64 = 5;
+    let is_convincing = |entry: &Scored| entry.finding.score.tier() > Tier::LastOutput;
+    if scored.iter().any(is_convincing) {
+        return;
+    }
+    let log = last_output.extent.log;
+    let ends_with_tests = scored.iter().any(|Scored { finding, .. }| {
+        let is_near = finding.extent.last + AFTER_COUNTS >= last_output.line;
+        finding.kind == Kind::Test && finding.extent.log == log && is_near
+    });
+    for Scored { finding, .. } in scored.iter_mut().filter(|entry| !entry.finding.guess) {
+        if finding.extent.holds(log, last_output.line) || (ends_with_tests && finding.is_of_tests())
+        {
+            finding
+                .score
+                .reasons
+                .retain(|&reason| reason != IN_PASSING_RUN);
+        }
+    }
+}
+
+/// A warning that a strict tool failed on is listed once, as an error.
+fn drop_warnings_made_errors(scored: &mut Vec<Scored>) {
+    let mut signatures = FxHashSet::default();
+    for entry in scored.iter() {
+        if entry.finding.role == Role::Error && entry.rule.wraps == Some(Wraps::Warnings) {
+            signatures.insert(entry.finding.signature);
+        }
+    }
+    scored.retain(|entry| {
+        entry.finding.role != Role::Warning || !signatures.contains(&entry.finding.signature)
+    });
+}
+
+fn order_key(finding: &Finding) -> impl Ord + use<> {
+    let standing = Reverse(finding.score.standing());
+    (finding.role, standing, finding.extent.log, finding.line)
+}
+
+/// Makes the best error the cause if it is good enough, or else the last output. The cause is left first.
+fn name_cause<'a>(scored: &mut Vec<Scored<'a>>, circumstances: Circumstances<'a>) -> Cause {
+    let to_beat = match &circumstances.last_output {
+        Some(last_output) if !last_output.is_in_warning => Tier::LastOutput,
+        _ => Tier::Incidental,
+    };
+    let best = scored
+        .first()
+        .filter(|best| best.finding.role == Role::Error && best.finding.score.tier() > to_beat);
+    let best_finding = best.map(|best| &best.finding);
+    if best_finding.is_none_or(|best| best.guess) && is_cut(&circumstances, best_finding) {
+        return Cause::Missing;
+    }
+    if circumstances.excerpt && best.is_none_or(is_only_a_word) {
+        return Cause::Missing;
+    }
+    if best.is_none() {
+        let Some(last_output) = circumstances.last_output else {
+            return Cause::Unnamed;
+        };
+        put_first(last_output, scored);
+    }
+
+    scored[0].finding.role = Role::Cause;
+    let best_rule = scored[0].rule;
+    for other in &mut scored[1..] {
+        // A line that is all there is of a failed test is that test's reason.
+        if other.rule.sums_up(best_rule) && !other.finding.is_of_tests() {
+            other.finding.role = Role::Consequence;
+            other.finding.score = Score::default();
+        }
+    }
+    wrap_cause(scored);
+    Cause::Named(confidence::confidence(scored, circumstances.last_pass))
+}
+
+/// Whether it is a guess from a word such as "failed", in a line that does not have an error's form.
+fn is_only_a_word(error: &Scored) -> bool {
+    error.finding.guess && !error.rule.is_telling()
+}
+
+/// Whether a tool says that it printed a diagnostic that the log does not hold.
+fn is_cut(circumstances: &Circumstances, guess: Option<&Finding>) -> bool {
+    if circumstances.truncated {
+        return true;
+    }
+    let Some(consequence) = &circumstances.first_consequence else {
+        return false;
+    };
+    if guess.is_some_and(|guess| guess.line <= consequence.finding.line) {
+        return false;
+    }
+    let target_printed_nothing =
+        !consequence.finding.targets.is_empty() && circumstances.last_output.is_none();
+    consequence.rule.diagnosed || target_printed_nothing
+}
+
+fn put_first(last_output: LastOutput, scored: &mut Vec<Scored>) {
+    let mut finding = last_output.finding;
+    scored.retain(|other| Position::of_headline(&other.finding) != Position::of_headline(&finding));
+    finding.score = Score {
+        highest_tier: Tier::LastOutput,
+        reasons: vec![LAST_OUTPUT],
+    };
+    let entry = Scored {
+        finding,
+        rule: &NO_RULE,
+        hit: None,
+        stream: last_output.stream,
+        is_hollow: false,
+        step: Some(0),
+    };
+    scored.insert(0, entry);
+}
+
+/// Hides the guesses with a low score. Beside a cause that is itself such a guess, the best few stay.
+fn hide_weak_guesses(order: &mut Vec<Finding>, cause: Cause, rival: Option<Position>) {
+    let mut room = 0;
+    let to_beat = match cause {
+        Cause::Named(Confidence::Unrecognised) => {
+            room = FEWEST_CANDIDATES;
+            (Tier::Hollow, 0)
+        }
+        // A runner has said what failed, so a suspicious word is no further reason.
+        Cause::Named(Confidence::Sure) if order[0].is_of_tests() => (Tier::Reason, i32::MAX),
+        Cause::Named(_) | Cause::Unnamed => (Tier::Reason, MOST_FOR_WEAK_GUESS),
+        Cause::Missing => (Tier::Reason, i32::MAX),
+    };
+    order.retain(|finding| {
+        let points = finding.score.points();
+        let is_among_best =
+            (room > 0 && points > 0) || Some(Position::of_headline(finding)) == rival;
+        room = room.saturating_sub(1);
+        !finding.guess
+            || finding.role == Role::Cause
+            || finding.score.standing() > to_beat
+            || is_among_best
+    });
+}
+
+/// Makes the wrappers of the cause, which is the first of `scored`, its consequences, and lists them in it.
+pub fn wrap_cause(scored: &mut [Scored]) {
+    let Some((cause, others)) = scored.split_first_mut() else {
+        return;
+    };
+    // The recipe that ran a command is the place of an error that the command ended with.
+    let extent = cause.finding.extent;
+    let is_next = |other: &&Scored| {
+        let finding = &other.finding;
+        finding.role == Role::Consequence
+            && finding.extent.log == extent.log
+            && finding.extent.first == extent.last + 1
+    };
+    if cause.finding.kind == Kind::Other
+        && let Some(next) = others.iter().find(is_next)
+    {
+        lend_place(&next.finding, &mut cause.finding);
+    }
+
+    let mut wrappers: Vec<&mut Scored> = others
+        .iter_mut()
+        .filter(|other| wraps(other, cause))
+        .collect();
+    // A wrapper ends after all that is inside it.
+    wrappers.sort_by_key(|wrapper| wrapper.finding.extent.last);
+    for wrapper in wrappers {
+        let finding = &mut wrapper.finding;
+        finding.role = Role::Consequence;
+        finding.score = Score::default();
+        lend_place(finding, &mut cause.finding);
+        if cause.finding.via.iter().all(|via| via.tool != finding.tool) {
+            cause.finding.via.push(Via {
+                tool: finding.tool.clone(),
+                line: finding.line,
+            });
+        }
+    }
+}
+
+/// Gives a cause that names no place that of the tool which ran it, such as a line of a Dockerfile.
+fn lend_place(outer: &Finding, cause: &mut Finding) {
+    if cause.location.is_some() {
+        return;
+    }
+    if let Some(frame) = outer.frames.iter().find(|frame| frame.is_own) {
+        cause.location = Some(frame.location.clone());
+        cause.frames.push(frame.clone());
+    }
+}
+
+fn wraps(wrapper: &Scored, cause: &Scored) -> bool {
+    if wrapper.rule.wraps.is_none() {
+        return false;
+    }
+    // A warning that a strict tool failed on has that tool's rule too.
+    let is_wrapper_s_line = wrapper.finding.rule == wrapper.rule.id();
+    let extent = wrapper.finding.extent;
+    let is_near = wrapper.step == cause.step
+        && extent.log == cause.finding.extent.log
+        && !wrapper.stream.is_apart_from(cause.stream);
+    is_wrapper_s_line && is_near && extent.last >= cause.finding.line
+}
+
+/// Guesses at most this many lines apart are one.
+const GAP: u64 = 2;
+
+/// Widens the first finding, which is a guessed cause, and drops the guesses that it then holds.
+pub fn widen_guess(findings: &mut Vec<Finding>) {
+    let guesses = findings.iter().filter(|finding| finding.guess);
+    let runs = join(guesses.flat_map(Finding::extents).collect());
+    let Some(cause) = findings.first_mut() else {
+        return;
+    };
+    let start = Position::start_of(cause.extent);
+    let Some(whole) = runs.into_iter().find(|&run| start.is_in(run)) else {
+        return;
+    };
+    cause.extent = whole;
+    cause
+        .repeats
+        .retain(|repeat| !whole.holds(repeat.extent.log, repeat.line));
+    findings.retain(|other| {
+        let is_taken_in = other.guess && whole.holds(other.extent.log, other.line);
+        other.role == Role::Cause || !is_taken_in
+    });
+}
+
+fn join(mut spans: Vec<Span>) -> Vec<Span> {
+    spans.sort_unstable();
+    let mut runs: Vec<Span> = Vec::new();
+    for span in spans {
+        match runs.last_mut() {
+            Some(run) if run.log == span.log && span.first <= run.last + GAP => {
+                run.last = run.last.max(span.last);
+            }
+            _ => runs.push(span),
+        }
+    }
+    runs
+}

@@ -1,7 +1,10 @@
-//! The points that each feature gives. `--explain` prints these terms.
+//! Turns features into points and a tier. `--explain` prints these terms.
 
 use super::features::{Features, Place};
-use crate::model::{Reason, Score, Tier};
+use crate::line::Stream;
+use crate::model::{Finding, Reason, Score, Tier};
+use crate::rules::Rule;
+use crate::rules::scan::JobHit;
 
 pub const IN_PASSING_RUN: Reason = Reason::new(-100, "it is also in a passing run");
 const OUTSIDE: Reason = Reason::new(-100, "outside the failing step");
@@ -81,4 +84,18 @@ fn points_for_distance(features: &Features) -> i32 {
         EACH_DOUBLING
     };
     each * went_on.doublings as i32
+}
+
+/// A finding with its score.
+pub struct Scored<'a> {
+    pub finding: Finding,
+    /// The rule that gave it its standing.
+    pub rule: &'a Rule,
+    /// What it was read from, unless it is only the last output.
+    pub hit: Option<JobHit>,
+    pub stream: Stream,
+    /// Its message says that something failed, and not what is wrong.
+    pub is_hollow: bool,
+    /// Which of the failing steps it is in.
+    pub step: Option<usize>,
 }

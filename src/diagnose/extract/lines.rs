@@ -1,4 +1,4 @@
-//! The lines next to a headline that are in its stream, with as much of their prefix left off as it had.
+//! The lines of a finding, and the reader of the lines next to a headline.
 
 use crate::line::{JobLines, LinePart, Prefixes, Stream};
 use crate::model::{LogId, Span};
@@ -121,4 +121,14 @@ pub fn without_margin<'a>(text: &'a str, prefixes: &Prefixes, margin: usize) -> 
     }
     let rest = prefixes.after_prefixes(text);
     &rest[quotation_length(rest).min(margin)..]
+}
+
+pub fn has_gutter(text: &str) -> bool {
+    let is_in_gutter = |character: char| character.is_ascii_digit() || " >+".contains(character);
+    text.trim_start_matches(is_in_gutter)
+        .starts_with(['|', '│'])
+}
+
+pub fn is_underline(text: &str) -> bool {
+    text.bytes().all(|byte| b"^~- \t".contains(&byte)) && text.contains(['^', '~'])
 }

@@ -1,0 +1,222 @@
+//! Bounds on a flood of hits: how many are read in full, listed as findings, and marked in the explorer.
+
+use std::collections::BTreeMap;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::repeats::Identity;
+use crate::line::Position;
+use crate::model::{Finding, LogId, Role, Unlisted};
+use crate::rules::scan::JobHit;
+use crate::rules::{Rule, RuleId};
+
+/// Each rule has this many read, so that a flood from one hides no other.
+const EACH_RULE: usize = 10;
+/// Each role has at most this many more read, however few findings they make.
+const EACH_ROLE: usize = 20_000;
+
+pub enum Admission {
+    Read,
+    /// It has the same text as a finding that was read.
+    CountOn(Identity),
+    Omit,
+}
+
+#[derive(Default)]
+pub struct Allowance {
+    read_by_rule: FxHashMap<RuleId, usize>,
+    by_role: FxHashMap<Role, Spent>,
+    known: FxHashMap<HeadlineText, Identity>,
+}
+
+#[derive(Default)]
+struct Spent {
+    /// Beyond those of `read_by_rule`.
+    reads: usize,
+    findings: FxHashSet<Identity>,
+}
+
+#[derive(PartialEq, Eq, Hash)]
+struct HeadlineText {
+    rule: RuleId,
+    key: u32,
+}
+
+impl HeadlineText {
+    fn of(hit: JobHit) -> Self {
+        Self {
+            rule: hit.rule,
+            key: hit.key,
+        }
+    }
+}
+
+impl Allowance {
+    pub fn admit(&mut self, hit: JobHit, rule: &Rule, role: Role) -> Admission {
+        let read = self.read_by_rule.entry(hit.rule).or_default();
+        if *read < EACH_RULE {
+            *read += 1;
+            return Admission::Read;
+        }
+        if let Some(&identity) = self.known.get(&HeadlineText::of(hit)) {
+            return Admission::CountOn(identity);
+        }
+        let spent = self.by_role.entry(role).or_default();
+        let is_used_up = spent.reads == EACH_ROLE || spent.findings.len() >= most_listed(role);
+        // A guess that cannot be the cause is never listed.
+        if rule.guesses() || is_used_up {
+            return Admission::Omit;
+        }
+        spent.reads += 1;
+        Admission::Read
+    }
+
+    /// Notes the finding that a hit became, which was admitted for `role`.
+    pub fn remember(&mut self, hit: JobHit, rule: &Rule, role: Role, identity: Identity) {
+        if !rule.guesses() {
+            let spent = self.by_role.entry(role).or_default();
+            spent.findings.insert(identity);
+        }
+        let is_told_by_headline =
+            rule.details.is_empty() && rule.reach.under.is_none() && rule.reach.grammar.is_none();
+        if is_told_by_headline {
+            self.known.insert(HeadlineText::of(hit), identity);
+        }
+    }
+}
+
+pub fn most_listed(role: Role) -> usize {
+    match role {
+        Role::Cause | Role::Error => 200,
+        Role::Consequence => 50,
+        Role::Warning => 100,
+    }
+}
+
+#[derive(Default)]
+pub struct Overflow {
+    /// The hits that were not read, each of which may be a finding of its own, and the findings cut from the list.
+    unread: u64,
+    /// A finding that is let go may come again.
+    dropped: FxHashSet<u64>,
+    /// The first of the errors with each signature that had a part in the failure.
+    errors: BTreeMap<u64, Unlisted>,
+}
+
+impl Overflow {
+    pub fn add_unread(&mut self) {
+        self.unread += 1;
+    }
+
+    /// Counts a scored finding that will not be listed.
+    pub fn add(&mut self, identity: Identity, finding: &Finding) {
+        if !finding.guess {
+            self.dropped.insert(identity.digest());
+            self.keep_signature(finding);
+        }
+    }
+
+    /// Takes back a finding that was counted, and is listed after all or is no more.
+    pub fn remove(&mut self, identity: Identity) {
+        self.dropped.remove(&identity.digest());
+    }
+
+    pub fn remove_signature(&mut self, signature: u64) {
+        self.errors.remove(&signature);
+    }
+
+    fn keep_signature(&mut self, finding: &Finding) {
+        if finding.role == Role::Error && !finding.is_incidental() {
+            self.errors.entry(finding.signature).or_insert(Unlisted {
+                signature: finding.signature,
+                fingerprint: finding.fingerprint,
+                log: finding.extent.log,
+                line: finding.line,
+            });
+        }
+    }
+
+    /// Takes the findings that are past the limits out of a ranked list.
+    pub fn trim(&mut self, findings: &mut Vec<Finding>) {
+        let mut listed: BTreeMap<Role, usize> = BTreeMap::new();
+        findings.retain(|finding| {
+            let count = listed.entry(finding.role).or_default();
+            *count += 1;
+            let has_room = *count <= most_listed(finding.role);
+            if !has_room && !finding.guess {
+                self.unread += 1;
+                self.keep_signature(finding);
+            }
+            has_room
+        });
+        if let Some(cause) = findings.first_mut() {
+            cause
+                .rival
+                .take_if(|rival| *rival > most_listed(Role::Error));
+        }
+    }
+
+    /// How many findings there are besides the listed ones.
+    pub fn count(&self) -> u64 {
+        self.unread + self.dropped.len() as u64
+    }
+
+    /// The errors whose signature none of the `listed` ones has, in order of signature.
+    pub fn into_unlisted(mut self, listed: &[Finding]) -> Vec<Unlisted> {
+        for finding in listed {
+            if finding.role <= Role::Error && !finding.is_incidental() {
+                self.errors.remove(&finding.signature);
+            }
+        }
+        self.errors.into_values().collect()
+    }
+}
+
+/// For each role, in the failing steps and outside them.
+const MOST: usize = 100_000;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Headline {
+    pub log: LogId,
+    pub line: u64,
+    pub role: Role,
+}
+
+#[derive(PartialEq, Eq, Hash)]
+struct Class {
+    role: Role,
+    in_failing_step: bool,
+}
+
+#[derive(Default)]
+pub struct Headlines {
+    all: Vec<Headline>,
+    counts: FxHashMap<Class, usize>,
+    retracted: FxHashSet<Position>,
+}
+
+impl Headlines {
+    pub fn add(&mut self, at: Position, role: Role, in_failing_step: bool) {
+        let class = Class {
+            role,
+            in_failing_step,
+        };
+        let count = self.counts.entry(class).or_default();
+        if *count < MOST {
+            *count += 1;
+            let Position { log, line } = at;
+            self.all.push(Headline { log, line, role });
+        }
+    }
+
+    pub fn retract(&mut self, at: Position) {
+        self.retracted.insert(at);
+    }
+
+    pub fn into_list(mut self) -> Vec<Headline> {
+        self.all.retain(|&Headline { log, line, .. }| {
+            !self.retracted.contains(&Position { log, line })
+        });
+        self.all
+    }
+}
