@@ -38,12 +38,6 @@ pub fn fates_of(text: JobText, rules: &Rules, wanted: &Wanted) -> Fates {
     fates
 }
 
-struct Built {
-    target: Target,
-    /// How many lines of the block come before it.
-    index: u32,
-}
-
 fn find_built(
     text: JobText,
     rules: &Rules,
@@ -61,7 +55,7 @@ fn find_built(
             built_on(page, wording, targets)
         },
         |first_line, built| {
-            for Built { target, index } in built {
+            for (target, index) in built {
                 let at = Position {
                     log: span.log,
                     line: first_line + u64::from(index),
@@ -73,8 +67,8 @@ fn find_built(
     );
 }
 
-/// Those of `targets` that a page says are built.
-fn built_on(page: &Page, wording: &Wording, targets: &FxHashSet<Target>) -> Vec<Built> {
+/// The `targets` that a page shows being built, each with the index of its line in the block.
+fn built_on(page: &Page, wording: &Wording, targets: &FxHashSet<Target>) -> Vec<(Target, u32)> {
     let mut built = Vec::new();
     for line in page.lines() {
         let content = wording.prefixes.content(page.text_of(line));
@@ -84,10 +78,7 @@ fn built_on(page: &Page, wording: &Wording, targets: &FxHashSet<Target>) -> Vec<
         let implied = implied_object(content);
         for word in content.split_whitespace().chain(implied.as_deref()) {
             if let Some(target) = targets.get(word) {
-                built.push(Built {
-                    target: target.clone(),
-                    index: line.index,
-                });
+                built.push((target.clone(), line.index));
             }
         }
     }

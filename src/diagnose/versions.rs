@@ -33,11 +33,6 @@ struct Mention {
     precedence: u8,
 }
 
-struct RankedChange {
-    change: VersionChange,
-    precedence: u8,
-}
-
 impl Versions {
     pub fn of(text: JobText, rules: &Rules) -> Self {
         let finder = PhraseFinder::new(rules.wording(), PhraseRole::Version);
@@ -99,13 +94,10 @@ impl Versions {
                 after,
                 is_named: is_named_in(&cause, key),
             };
-            changes.push(RankedChange {
-                change,
-                precedence: now.precedence,
-            });
+            changes.push((change, now.precedence));
         }
-        changes.sort_by_key(|ranked| Reverse((ranked.change.is_named, ranked.precedence)));
-        changes.into_iter().map(|ranked| ranked.change).collect()
+        changes.sort_by_key(|(change, precedence)| Reverse((change.is_named, *precedence)));
+        changes.into_iter().map(|(change, _)| change).collect()
     }
 }
 

@@ -7,11 +7,14 @@ use super::lines::{Neighbours, Row, Rows};
 use super::message::{self, Source};
 use super::signature::{self, Reason, Signed};
 use super::{fingerprint, places, symbols, values};
-use crate::line::{LinePart, Position, Stream};
+use crate::line::LinePart;
 use crate::model::{Finding, Kind, Role, Span};
 use crate::rules::scan::JobHit;
 use crate::rules::{Groups, Meaning, Rule, RuleId, Rules, Severity, Wording, template};
 use crate::text::width::clip;
+
+const LONGEST_NAME: usize = 1000;
+pub const MOST_ITEMS: usize = 500;
 
 /// One occurrence of a finding, before it is ranked and merged with its repeats.
 #[derive(Clone, Debug)]
@@ -21,7 +24,7 @@ pub struct Candidate {
     pub rule: RuleId,
     /// What it was read from, with the rule that made it.
     pub hit: JobHit,
-    pub stream: Stream,
+
     pub end: LinePart,
     /// Equal for the candidates of one job that are one finding, if they also have one `source_line`.
     pub sameness: u64,
@@ -50,10 +53,6 @@ pub struct Candidate {
 }
 
 impl Candidate {
-    pub fn headline(&self) -> Position {
-        Position::of_headline(&self.finding)
-    }
-
     /// Makes it a wrapper whose inner error is a finding of its own, and so must not be its message too.
     pub fn yield_to_inner(&mut self) {
         self.has_inner = true;
@@ -75,9 +74,6 @@ impl Candidate {
         self.sameness = self.finding.signature;
     }
 }
-
-const LONGEST_NAME: usize = 1000;
-pub const MOST_ITEMS: usize = 500;
 
 /// What becomes of a match once the lines around it have been read.
 pub enum Outcome {
@@ -110,7 +106,7 @@ pub fn read(
 
     if rule.guesses()
         && rule.severity == Severity::Hint
-        && tells_of_no_failure(&rows.all[rows.headline].text, wording)
+        && tells_of_no_failure(&rows.headline().text, wording)
     {
         return Outcome::Nothing;
     }
@@ -161,7 +157,7 @@ pub fn read(
         finding,
         rule: hit.rule,
         hit,
-        stream: neighbours.stream,
+
         end: rows.last().at,
         sameness: signed.sameness,
         source_line,
@@ -213,12 +209,11 @@ fn describe(source: &Source, message: String, neighbours: &mut Neighbours) -> Fi
     let wording = source.rules.wording();
     let log = neighbours.within.log;
     let shown = rows.shown();
+    let last_line = shown[shown.len() - 1].at.line;
     let extent = Span {
         log,
         first: shown[0].at.line,
-        last: neighbours
-            .lines
-            .last_row(log, shown[shown.len() - 1].at.line),
+        last: neighbours.lines.last_row(log, last_line),
     };
     let mut finding = Finding::new(message, 0, extent);
     finding.kind = rule.kind;
@@ -232,7 +227,7 @@ fn describe(source: &Source, message: String, neighbours: &mut Neighbours) -> Fi
     }
     finding.values = source.values.cloned();
     if neighbours.stream.is_named() {
-        let headline = rows.all[rows.headline].at;
+        let headline = rows.headline().at;
         let name = neighbours
             .lines
             .stream_name(log, headline, &wording.prefixes);
@@ -264,11 +259,14 @@ fn trace_of(source: &Source, test: Option<&str>) -> Trace {
 /// Gives an error with no frame of the project's own a place that its lines mention, or else its test's file.
 fn add_mentioned_place(trace: &mut Trace, source: &Source, test: Option<&str>) {
     let Source { rule, rows, .. } = *source;
-    if rule.role != Meaning::Error || rule.kind == Kind::Infrastructure || trace.has_own_frame() {
+    if rule.role != Meaning::Error
+        || rule.kind == Kind::Infrastructure
+        || trace.own_frame().is_some()
+    {
         return;
     }
     let wording = source.rules.wording();
-    let line = rows.all[rows.headline].at.line;
+    let line = rows.headline().at.line;
     let of_test = || places::file_of_test(test?, line, wording);
     trace
         .frames
@@ -306,7 +304,7 @@ fn sign(
         let reason = Reason {
             text,
             values: finding.values.as_ref(),
-            frame: trace.best_frame(),
+            own_frame: trace.own_frame(),
             is_hollow: wording.is_hollow(rule.kind, text),
         };
         return signature::of_reason(rule.kind, &reason, test);
@@ -347,7 +345,7 @@ fn is_excused(rows: &Rows, neighbours: &mut Neighbours, wording: &Wording) -> bo
     if let Some(blank) = next.take_if(|row| row.text.is_empty()) {
         next = neighbours.below(blank.at);
     }
-    let mut rows = [&rows.all[rows.headline], last].into_iter().chain(&next);
+    let mut rows = [rows.headline(), last].into_iter().chain(&next);
     rows.any(|row| wording.is_excuse(&row.text))
 }
 

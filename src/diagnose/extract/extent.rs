@@ -20,6 +20,10 @@ const MOST_INTRODUCED: usize = 20;
 const GAP_UNDER_HEADING: usize = 2;
 /// How many lines of quoted source may stand between a place and the error below it.
 const MOST_UNDER_PLACE: usize = 12;
+/// How many lines may stand between two items, or between the heading and the first.
+const MOST_BETWEEN: usize = 2000;
+/// Past this many lines, only those that tell the rule something are held.
+const HELD_WHOLE: usize = 1500;
 
 /// What a runner's reader knows of the line.
 #[derive(Clone, Copy, Default)]
@@ -322,17 +326,14 @@ fn is_snippet(neighbours: &mut Neighbours, row: &Row) -> bool {
     next.is_some_and(|next| is_underline(&next.text))
 }
 
-/// How many lines may stand between two items, or between the heading and the first.
-const MOST_BETWEEN: usize = 2000;
-
-pub struct List {
-    pub heading: Row,
+struct List {
+    heading: Row,
     /// For the first item: the lines from the heading down to it.
-    pub lead: Vec<Row>,
+    lead: Vec<Row>,
 }
 
 /// The list that the line at `item` is in, if its rule has one.
-pub fn around(neighbours: &mut Neighbours, item: LinePart, rule: &Rule) -> Option<List> {
+fn around(neighbours: &mut Neighbours, item: LinePart, rule: &Rule) -> Option<List> {
     let under = rule.reach.under.as_ref()?;
     let list = walk_up(neighbours, item, rule, under);
     *neighbours.latest_item = Some(ListItem {
@@ -385,10 +386,7 @@ fn walk_up(
     Some(List { heading, lead })
 }
 
-/// Past this many lines, only those that tell the rule something are held.
-const HELD_WHOLE: usize = 1500;
-
-pub struct Body<'a> {
+struct Body<'a> {
     rule: &'a Rule,
     rows: Vec<Row>,
     lines: usize,
@@ -403,7 +401,7 @@ pub struct Body<'a> {
 }
 
 impl<'a> Body<'a> {
-    pub fn new(rule: &'a Rule) -> Self {
+    fn new(rule: &'a Rule) -> Self {
         Self {
             rule,
             rows: Vec::new(),
@@ -415,7 +413,7 @@ impl<'a> Body<'a> {
         }
     }
 
-    pub fn lines(&self) -> usize {
+    fn lines(&self) -> usize {
         self.lines + self.passed_lines
     }
 
@@ -429,7 +427,7 @@ impl<'a> Body<'a> {
         self.latest_unheld = None;
     }
 
-    pub fn push(&mut self, row: Row) {
+    fn push(&mut self, row: Row) {
         if has_match(&self.rule.reach.each_command, &row.text) {
             self.start_command();
         }
@@ -455,17 +453,17 @@ impl<'a> Body<'a> {
         }
     }
 
-    pub fn is_long(&self) -> bool {
+    fn is_long(&self) -> bool {
         self.lines >= self.rule.reach.limit.min(HELD_WHOLE)
     }
 
-    pub fn into_rows(mut self) -> Vec<Row> {
+    fn into_rows(mut self) -> Vec<Row> {
         self.rows.extend(self.latest_unheld);
         self.rows
     }
 
     /// With no end in sight, only the first paragraph can be trusted, or those up to the line that the rule needs.
-    pub fn into_trusted_rows(mut self) -> Vec<Row> {
+    fn into_trusted_rows(mut self) -> Vec<Row> {
         let needs = self.rule.needs.as_ref();
         let is_needed = |row: &Row| needs.is_some_and(|needs| needs.matches(&row.text));
         let start = self.rows.iter().position(is_needed).unwrap_or(0);

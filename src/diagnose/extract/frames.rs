@@ -1,8 +1,8 @@
 //! A finding's frames: the places in its stack trace, or in its chain of instantiations, includes or calls.
 
-use super::lines::{Row, Rows};
+use super::lines::Row;
 use super::places::{self, location_in};
-use super::{python, symbols};
+use super::symbols;
 use crate::line::LinePart;
 use crate::model::{Frame, Location};
 use crate::rules::{Phrase, PhraseRole, Wording};
@@ -26,19 +26,13 @@ pub struct Trace {
 }
 
 impl Trace {
-    /// The first frame that is the project's own, or else the first.
-    pub fn best_frame(&self) -> Option<&Frame> {
-        let own = self.frames.iter().find(|frame| frame.is_own);
-        own.or(self.frames.first())
-    }
-
-    pub fn has_own_frame(&self) -> bool {
-        self.frames.iter().any(|frame| frame.is_own)
+    pub fn own_frame(&self) -> Option<&Frame> {
+        self.frames.iter().find(|frame| frame.is_own)
     }
 
     /// The first place that is the project's own, or else the first that is a file.
     pub fn location(&self, wording: &Wording) -> Option<Location> {
-        let own = self.frames.iter().find(|frame| frame.is_own);
+        let own = self.own_frame();
         let is_file = |frame: &&Frame| !wording.is_nowhere(&frame.location.file);
         let frame = own.or_else(|| self.frames.iter().find(is_file))?;
         Some(frame.location.clone())
@@ -69,27 +63,6 @@ impl Trace {
     }
 }
 
-/// Whether a name has the form of `shop.Cart.add`.
-fn is_in_package(name: &str) -> bool {
-    pattern!(r"^(?:[a-z]\w*\.)+[A-Z]").is_match(name)
-}
-
-/// `com.acme.` of `com.acme.shop.Cart.add`.
-fn domain_of(function: &str) -> Option<&str> {
-    let domain = pattern!(r"^(?:com|org|io|net)\.(?:github\.)?\w+\.").find(function)?;
-    Some(domain.as_str())
-}
-
-/// One exception of a chain, or one thread.
-#[derive(Default)]
-struct Section {
-    heading: Option<String>,
-    frames: Vec<Frame>,
-    is_innermost_last: bool,
-    /// Those with more come first.
-    precedence: usize,
-}
-
 /// The frames of some rows. `named` is the place that the row at `headline` gives.
 pub fn read(rows: &[Row], headline: usize, named: Option<Location>, wording: &Wording) -> Trace {
     let mut frames = in_stacks(rows, wording);
@@ -109,10 +82,8 @@ pub fn read(rows: &[Row], headline: usize, named: Option<Location>, wording: &Wo
         &includes
     };
     let is_led_by_own_code = leading.iter().any(|frame| frame.is_own);
-    let is_in_library = match &named {
-        Some(place) => is_library_header(&place.file, wording) && !is_led_by_own_code,
-        None => false,
-    };
+    let is_in_library_header = |place: &Location| is_library_header(&place.file, wording);
+    let is_in_library = !is_led_by_own_code && named.as_ref().is_some_and(is_in_library_header);
     if let Some(innermost) = includes.first_mut() {
         innermost.heading = Some("Included from".into());
     }
@@ -130,6 +101,28 @@ pub fn read(rows: &[Row], headline: usize, named: Option<Location>, wording: &Wo
         is_in_library,
         unit,
     }
+}
+
+/// The innermost frame in the project's own code, or else the innermost of all.
+pub fn best_frame(lines: &[&str], wording: &Wording) -> Option<Frame> {
+    let row = |text: &&str| Row {
+        at: LinePart::start_of(0),
+        text: (*text).to_owned(),
+    };
+    let rows: Vec<Row> = lines.iter().map(row).collect();
+    let trace = read(&rows, rows.len(), None, wording);
+    trace.own_frame().or(trace.frames.first()).cloned()
+}
+
+/// Whether a name has the form of `shop.Cart.add`.
+fn is_in_package(name: &str) -> bool {
+    pattern!(r"^(?:[a-z]\w*\.)+[A-Z]").is_match(name)
+}
+
+/// `com.acme.` of `com.acme.shop.Cart.add`.
+fn domain_of(function: &str) -> Option<&str> {
+    let domain = pattern!(r"^(?:com|org|io|net)\.(?:github\.)?\w+\.").find(function)?;
+    Some(domain.as_str())
 }
 
 /// The file that was being compiled: the outermost, or if that is a library's header, the project's own that led there.
@@ -193,6 +186,16 @@ fn put_first(location: Location, line: u64, frames: &mut Vec<Frame>, wording: &W
         }
     }
     frames.insert(0, first);
+}
+
+/// One exception of a chain, or one thread.
+#[derive(Default)]
+struct Section {
+    heading: Option<String>,
+    frames: Vec<Frame>,
+    is_innermost_last: bool,
+    /// Those with more come first.
+    precedence: usize,
 }
 
 /// The parts of the trace in some rows that have frames, the most telling first.
@@ -307,27 +310,4 @@ fn frame_of(phrase: &Phrase, row: &Row, above: &[Row], wording: &Wording) -> Opt
         line: row.at.line,
         heading: None,
     })
-}
-
-/// The innermost error of a chain.
-pub fn root_cause(rows: &Rows, wording: &Wording) -> Option<String> {
-    if let Some(exception) = python::first_cause(rows, wording) {
-        return Some(exception.to_owned());
-    }
-    let below = &rows.all[rows.headline + 1..];
-    below
-        .iter()
-        .rev()
-        .find_map(|row| wording.caused_by(&row.text))
-}
-
-/// The innermost frame in the project's own code, or else the innermost of all.
-pub fn best_frame(lines: &[&str], wording: &Wording) -> Option<Frame> {
-    let row = |text: &&str| Row {
-        at: LinePart::start_of(0),
-        text: (*text).to_owned(),
-    };
-    let rows: Vec<Row> = lines.iter().map(row).collect();
-    let trace = read(&rows, rows.len(), None, wording);
-    trace.best_frame().cloned()
 }

@@ -34,6 +34,18 @@ impl Rows {
         }
     }
 
+    pub fn headline(&self) -> &Row {
+        &self.all[self.headline]
+    }
+
+    pub fn above_headline(&self) -> &[Row] {
+        &self.all[..self.headline]
+    }
+
+    pub fn below_headline(&self) -> &[Row] {
+        &self.all[self.headline + 1..]
+    }
+
     pub fn last(&self) -> &Row {
         &self.all[self.all.len() - 1]
     }
@@ -41,7 +53,7 @@ impl Rows {
     /// Those in the finding's extent.
     pub fn shown(&self) -> &[Row] {
         if self.is_headline_apart {
-            &self.all[..self.headline]
+            self.above_headline()
         } else {
             &self.all
         }

@@ -1,10 +1,10 @@
 //! A finding's message: what its rule makes of its lines, with the reason first.
 
 use super::lines::Rows;
-use super::{frames, python, statement, symbols};
+use super::{python, statement, symbols};
 use crate::line::tag_length;
 use crate::model::Values;
-use crate::rules::{Grammar, Groups, Meaning, Rule, Rules, template};
+use crate::rules::{Grammar, Groups, Meaning, Rule, Rules, Wording, template};
 use crate::text::pattern;
 use crate::text::width::clip;
 
@@ -88,7 +88,7 @@ impl Source<'_> {
             message = first_sentence(&message, self.rows, self.rule);
         }
         if message.trim().is_empty() {
-            message.clone_from(&self.rows.all[self.rows.headline].text);
+            message.clone_from(&self.rows.headline().text);
         }
         tidy(&message)
     }
@@ -115,7 +115,7 @@ impl Source<'_> {
         if self.rule.summary || self.rule.is_custom {
             return None;
         }
-        let headline = &self.rows.all[self.rows.headline].text;
+        let headline = &self.rows.headline().text;
         let below = || statement::after(headline, self.rows, self.rules);
         let reason = self.root_cause().or_else(below)?;
         (!headline.contains(&reason)).then_some(reason)
@@ -171,9 +171,18 @@ impl Source<'_> {
             return None;
         }
         let named = self.groups.get("cause").map(str::to_owned);
-        let root = named.or_else(|| frames::root_cause(self.rows, self.rules.wording()))?;
+        let root = named.or_else(|| innermost_error(self.rows, self.rules.wording()))?;
         Some(self.made_whole(&tidy(&root)))
     }
+}
+
+/// The innermost error of a chain: the first in a Python traceback, or else the last `Caused by:`.
+fn innermost_error(rows: &Rows, wording: &Wording) -> Option<String> {
+    if let Some(exception) = python::first_cause(rows, wording) {
+        return Some(exception.to_owned());
+    }
+    let mut from_bottom = rows.below_headline().iter().rev();
+    from_bottom.find_map(|row| wording.caused_by(&row.text))
 }
 
 /// The two sides of an assertion. Of sides with several lines, the first line in which they differ.
@@ -220,7 +229,7 @@ fn with_context(reason: &str, outer: &str, is_heading: bool) -> String {
 fn first_sentence(start: &str, rows: &Rows, rule: &Rule) -> String {
     let mut sentence = start.trim().to_owned();
     let mut follows_blank = false;
-    for row in &rows.all[rows.headline + 1..] {
+    for row in rows.below_headline() {
         let text = row.text.trim();
         if text.is_empty() {
             follows_blank = true;

@@ -57,7 +57,7 @@ pub fn is_only_a_place(text: &str, wording: &Wording) -> bool {
 
 /// The place over the source that an error quotes before its stack, which is then that of the parser.
 pub fn pointed_at(rows: &Rows, wording: &Wording) -> Option<Location> {
-    let below = &rows.all[rows.headline + 1..];
+    let below = rows.below_headline();
     let before_stack = below
         .windows(2)
         .take(MOST_ROWS)

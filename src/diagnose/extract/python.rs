@@ -60,14 +60,14 @@ pub fn after_handled<'a>(rows: &'a [Row], wording: &Wording) -> &'a [Row] {
 
 /// The first cause in a chain that ends with the headline.
 pub fn first_cause<'a>(rows: &'a Rows, wording: &Wording) -> Option<&'a str> {
-    let above = after_handled(&rows.all[..rows.headline], wording);
+    let above = after_handled(rows.above_headline(), wording);
     let is_link = |row: &Row| wording.is_trace_link(&row.text);
     last_text(&above[..above.iter().position(is_link)?])
 }
 
 /// The exception that was being handled when such a chain began.
 pub fn handled<'a>(rows: &'a Rows, wording: &Wording) -> Option<&'a str> {
-    let above = &rows.all[..rows.headline];
+    let above = rows.above_headline();
     let is_link = |row: &Row| wording.follows_handled(&row.text);
     last_text(&above[..above.iter().rposition(is_link)?])
 }

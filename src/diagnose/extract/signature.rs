@@ -28,7 +28,7 @@ pub fn of_symbol(kind: Kind, symbol: &str) -> u64 {
 pub struct Reason<'a> {
     pub text: &'a str,
     pub values: Option<&'a Values>,
-    pub frame: Option<&'a Frame>,
+    pub own_frame: Option<&'a Frame>,
     /// It says that something failed, and not what is wrong.
     pub is_hollow: bool,
 }
@@ -56,7 +56,7 @@ pub fn of_reason(kind: Kind, reason: &Reason, test: &str) -> Option<Signed> {
     const FEWEST_WORDS: usize = 4;
     let text = without_values(reason.text, reason.values);
     let words = essence(&text);
-    let Some(frame) = reason.frame.filter(|frame| frame.is_own) else {
+    let Some(frame) = reason.own_frame else {
         if reason.values.is_some() || reason.is_hollow || words.len() < FEWEST_WORDS {
             return None;
         }
@@ -107,10 +107,7 @@ pub fn of_test(name: &str) -> u64 {
 
 /// The words of a message, without folders, numbers, ids, quotes and the flag that a compiler adds.
 fn essence(message: &str) -> Vec<&str> {
-    let message = match message.rsplit_once(" [-W") {
-        Some((before_flag, _)) => before_flag,
-        None => message,
-    };
+    let (message, _flag) = message.rsplit_once(" [-W").unwrap_or((message, ""));
     let mut words = Vec::new();
     for path in message.split_whitespace() {
         let name = path.rsplit(['/', '\\']).find(|part| !part.is_empty());

@@ -69,7 +69,7 @@ fn whole(statements: &[&str]) -> Option<String> {
 /// The position of the row that a message was taken from.
 fn row_of(message: &str, rows: &Rows) -> usize {
     let has_message = |row: &Row| row.text.contains(message);
-    if has_message(&rows.all[rows.headline]) {
+    if has_message(rows.headline()) {
         return rows.headline;
     }
     let position = rows.all.iter().position(has_message);
@@ -127,16 +127,22 @@ fn without_marks(text: &str) -> String {
 /// Whether a rule takes a line for an error by the line alone. A place at its start does not make it one.
 fn is_error(text: &str, rules: &Rules) -> bool {
     let text = pattern!(r"^\s*\S+:\d+: ").replace(text, "");
-    let matches = Matcher::new(rules).all_matches(&text, Sight::EVERY_RULE);
-    let mut matching = matches.iter().map(|matched| rules.get(matched.rule));
-    let taker = matching.find(|rule| rule.needs.is_none());
+    let taker = matching_rules(&text, Sight::EVERY_RULE, rules).find(|rule| rule.needs.is_none());
     taker.is_some_and(|rule| rule.role == Meaning::Error)
 }
 
 /// Whether a rule that knows the line's tool is sure to take it.
 pub fn is_known(text: &str, rules: &Rules) -> bool {
-    let matches = Matcher::new(rules).all_matches(text, Sight::Far);
-    let mut matching = matches.iter().map(|matched| rules.get(matched.rule));
-    let taker = matching.find(|rule| !rule.may_decline());
+    let taker = matching_rules(text, Sight::Far, rules).find(|rule| !rule.may_decline());
     taker.is_some_and(|rule| !rule.guesses())
+}
+
+/// The rules that match a line, in the order in which they are tried.
+pub fn matching_rules<'a>(
+    text: &str,
+    sight: Sight,
+    rules: &'a Rules,
+) -> impl Iterator<Item = &'a Rule> + use<'a> {
+    let matches = Matcher::new(rules).all_matches(text, sight);
+    matches.into_iter().map(|matched| rules.get(matched.rule))
 }

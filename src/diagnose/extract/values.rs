@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use super::lines::Row;
 use crate::model::Values;
-use crate::rules::{Groups, Phrase, PhraseRole, Wording, has_match};
+use crate::rules::{Groups, PhraseRole, Wording, has_match};
 use crate::text::pattern;
 use crate::text::width::clip;
 
@@ -12,29 +12,23 @@ const MOST_ROWS: usize = 300;
 const LONGEST_ROW: usize = 2000;
 const LONGEST: usize = 8000;
 
-/// Where a phrase first matches in a finding's text.
-struct Sighting<'a> {
-    phrase: &'a Phrase,
-    offset: usize,
-}
-
 pub fn read(rows: &[Row], wording: &Wording) -> Option<Values> {
     let mut text = String::from("\n");
     for row in rows.iter().take(MOST_ROWS) {
         text.push_str(&row.text[..row.text.floor_char_boundary(LONGEST_ROW)]);
         text.push('\n');
     }
-    let mut sightings = Vec::new();
+    let mut matches = Vec::new();
     for phrase in wording.with_role(PhraseRole::Values) {
         if let Some(offset) = phrase.pattern.position(&text)
             && !has_match(&phrase.unless, &text)
         {
-            sightings.push(Sighting { phrase, offset });
+            matches.push((phrase, offset));
         }
     }
-    sightings.sort_by_key(|sighting| (Reverse(sighting.phrase.precedence), sighting.offset));
-    let values = sightings.iter().find_map(|sighting| {
-        let groups = sighting.phrase.pattern.groups(&text)?;
+    matches.sort_by_key(|&(phrase, offset)| (Reverse(phrase.precedence), offset));
+    let values = matches.iter().find_map(|(phrase, _)| {
+        let groups = phrase.pattern.groups(&text)?;
         sides(&groups)
     })?;
     Some(Values {

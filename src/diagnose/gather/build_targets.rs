@@ -14,15 +14,10 @@ const OBJECTS: [&str; 4] = [".o", ".obj", ".lo", ".os"];
 #[derive(Default)]
 pub struct BuildTargets {
     /// The target that the errors which come now belong to.
-    leading: Option<Leading>,
+    leading: Option<(Stream, Target)>,
     waiting: Vec<Waiting>,
     /// What has been decided, and not yet been taken.
-    pub decided: Vec<Decided>,
-}
-
-struct Leading {
-    stream: Stream,
-    target: Target,
+    pub decided: Vec<(Identity, Target)>,
 }
 
 struct Waiting {
@@ -30,11 +25,6 @@ struct Waiting {
     stream: Stream,
     kind: Kind,
     unit: Option<String>,
-}
-
-pub struct Decided {
-    pub identity: Identity,
-    pub target: Target,
 }
 
 impl BuildTargets {
@@ -47,11 +37,10 @@ impl BuildTargets {
         if facts.role != Role::Error || !is_of_build || facts.target.is_some() {
             return;
         }
-        if let Some(leading) = &self.leading
-            && leading.stream == facts.stream
+        if let Some((stream, target)) = &self.leading
+            && *stream == facts.stream
         {
-            let target = leading.target.clone();
-            return self.decided.push(Decided { identity, target });
+            return self.decided.push((identity, target.clone()));
         }
         if self.waiting.len() == MOST_WAITING {
             self.finish();
@@ -74,7 +63,7 @@ impl BuildTargets {
         };
         let stream = facts.stream;
         if rule.leads {
-            self.leading = Some(Leading { stream, target });
+            self.leading = Some((stream, target));
             return;
         }
         // Parallel jobs report in any order, so an object file must be named after the error's unit.
@@ -90,10 +79,7 @@ impl BuildTargets {
             is_of_target && error.stream == stream
         };
         for error in self.waiting.extract_if(.., claims) {
-            self.decided.push(Decided {
-                identity: error.identity,
-                target: target.clone(),
-            });
+            self.decided.push((error.identity, target.clone()));
         }
     }
 
@@ -103,10 +89,7 @@ impl BuildTargets {
             if let Some(unit) = error.unit
                 && error.kind == Kind::Compile
             {
-                self.decided.push(Decided {
-                    identity: error.identity,
-                    target: unit.into(),
-                });
+                self.decided.push((error.identity, unit.into()));
             }
         }
     }
@@ -124,7 +107,7 @@ impl BuildFacts {
     pub fn take_from(candidate: &mut Candidate) -> Self {
         Self {
             role: candidate.finding.role,
-            stream: candidate.stream,
+            stream: candidate.hit.stream,
             target: candidate.finding.targets.first().cloned(),
             unit: candidate.unit.take(),
         }

@@ -15,6 +15,7 @@ pub fn resolve(text: JobText, rules: &Rules, steps: &[Span], scored: &mut [Score
     if !scored.iter().any(|entry| may_have_folder(&entry.finding)) {
         return;
     }
+    let wording = rules.wording();
     let mut extractor = Extractor::new(text, rules);
     let mut marks = Vec::new();
     let mut of_packages = FxHashMap::default();
@@ -37,17 +38,13 @@ pub fn resolve(text: JobText, rules: &Rules, steps: &[Span], scored: &mut [Score
             continue;
         }
         let stream = entry.finding.stream.as_deref().unwrap_or_default();
-        let mut folder = rules.wording().folder_in(stream);
+        let mut folder = wording.folder_in(stream);
         if folder.is_none()
             && let Some(mark) = mark_for(entry, &marks, rules)
         {
             folder = folder_of_stream(stream, mark, &mut extractor);
         }
-        let of_package = || {
-            of_packages
-                .get(&rules.wording().package_in(stream)?)?
-                .clone()
-        };
+        let of_package = || of_packages.get(&wording.package_in(stream)?)?.clone();
         if let Some(folder) = folder.or_else(of_package) {
             move_into(folder, &mut entry.finding);
         }
@@ -115,10 +112,7 @@ fn mark_for(entry: &Scored, marks: &[JobHit], rules: &Rules) -> Option<JobHit> {
         }
     }
     let next = in_stream.find(|mark| mark.at.line > extent.last)?;
-    if !sums_up(next) {
-        return None;
-    }
-    Some(*next)
+    sums_up(next).then_some(*next)
 }
 
 fn joined(folder: &str, file: &str) -> String {

@@ -14,6 +14,16 @@ use crate::rules::{Rule, RuleId};
 const EACH_RULE: usize = 10;
 /// Each role has at most this many more read, however few findings they make.
 const EACH_ROLE: usize = 20_000;
+/// For each role, in the failing steps and outside them.
+const MOST: usize = 100_000;
+
+pub fn most_listed(role: Role) -> usize {
+    match role {
+        Role::Cause | Role::Error => 200,
+        Role::Consequence => 50,
+        Role::Warning => 100,
+    }
+}
 
 pub enum Admission {
     Read,
@@ -26,7 +36,8 @@ pub enum Admission {
 pub struct Allowance {
     read_by_rule: FxHashMap<RuleId, usize>,
     by_role: FxHashMap<Role, Spent>,
-    known: FxHashMap<HeadlineText, Identity>,
+    /// The finding that each headline became, by its rule and the hash of its text.
+    known: FxHashMap<(RuleId, u32), Identity>,
 }
 
 #[derive(Default)]
@@ -36,21 +47,6 @@ struct Spent {
     findings: FxHashSet<Identity>,
 }
 
-#[derive(PartialEq, Eq, Hash)]
-struct HeadlineText {
-    rule: RuleId,
-    key: u32,
-}
-
-impl HeadlineText {
-    fn of(hit: JobHit) -> Self {
-        Self {
-            rule: hit.rule,
-            key: hit.key,
-        }
-    }
-}
-
 impl Allowance {
     pub fn admit(&mut self, hit: JobHit, rule: &Rule, role: Role) -> Admission {
         let read = self.read_by_rule.entry(hit.rule).or_default();
@@ -58,7 +54,7 @@ impl Allowance {
             *read += 1;
             return Admission::Read;
         }
-        if let Some(&identity) = self.known.get(&HeadlineText::of(hit)) {
+        if let Some(&identity) = self.known.get(&(hit.rule, hit.key)) {
             return Admission::CountOn(identity);
         }
         let spent = self.by_role.entry(role).or_default();
@@ -80,16 +76,8 @@ impl Allowance {
         let is_told_by_headline =
             rule.details.is_empty() && rule.reach.under.is_none() && rule.reach.grammar.is_none();
         if is_told_by_headline {
-            self.known.insert(HeadlineText::of(hit), identity);
+            self.known.insert((hit.rule, hit.key), identity);
         }
-    }
-}
-
-pub fn most_listed(role: Role) -> usize {
-    match role {
-        Role::Cause | Role::Error => 200,
-        Role::Consequence => 50,
-        Role::Warning => 100,
     }
 }
 
@@ -172,9 +160,6 @@ impl Overflow {
     }
 }
 
-/// For each role, in the failing steps and outside them.
-const MOST: usize = 100_000;
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Headline {
     pub log: LogId,
@@ -182,26 +167,17 @@ pub struct Headline {
     pub role: Role,
 }
 
-#[derive(PartialEq, Eq, Hash)]
-struct Class {
-    role: Role,
-    in_failing_step: bool,
-}
-
 #[derive(Default)]
 pub struct Headlines {
     all: Vec<Headline>,
-    counts: FxHashMap<Class, usize>,
+    /// By role, and by whether they are in a failing step.
+    counts: FxHashMap<(Role, bool), usize>,
     retracted: FxHashSet<Position>,
 }
 
 impl Headlines {
     pub fn add(&mut self, at: Position, role: Role, in_failing_step: bool) {
-        let class = Class {
-            role,
-            in_failing_step,
-        };
-        let count = self.counts.entry(class).or_default();
+        let count = self.counts.entry((role, in_failing_step)).or_default();
         if *count < MOST {
             *count += 1;
             let Position { log, line } = at;

@@ -20,7 +20,7 @@ use crate::rules::scan::{JobHit, JobText, windows_before_stops};
 use crate::rules::{Meaning, Rule, Rules, Scope, Wraps};
 use build_targets::{BuildFacts, BuildTargets};
 use limits::{Admission, Allowance, Headlines, Overflow};
-use repeats::{Added, Identity, Mistakes, Standing};
+use repeats::{Added, Mistakes, Standing};
 use shortlist::Shortlist;
 use test_linker::{Confirmed, Link, Linker};
 
@@ -87,15 +87,6 @@ pub fn gather<'a>(
     }
 }
 
-/// The lines of a wrapper, whose hits have been taken from its own reading of them.
-struct Quotation {
-    log: LogId,
-    end: LinePart,
-    stream: Stream,
-    is_being_read: bool,
-    holds_error: bool,
-}
-
 struct Gatherer<'a> {
     text: JobText<'a>,
     quotation: Option<Quotation>,
@@ -113,6 +104,15 @@ struct Gatherer<'a> {
     headlines: Headlines,
     /// Only such an error is changed by what passes outside the failing steps.
     has_error_of_whole_job: bool,
+}
+
+/// The lines of a wrapper, whose hits have been taken from its own reading of them.
+struct Quotation {
+    log: LogId,
+    end: LinePart,
+    stream: Stream,
+    is_being_read: bool,
+    holds_error: bool,
 }
 
 impl<'a> Gatherer<'a> {
@@ -234,12 +234,16 @@ impl<'a> Gatherer<'a> {
 
     /// Says whether a hit that cannot be the cause is to be read. If not, it is counted.
     fn admit(&mut self, hit: JobHit, rule: &Rule, role: Role) -> bool {
-        let repeats = match self.allowance.admit(hit, rule, role) {
+        match self.allowance.admit(hit, rule, role) {
             Admission::Read => return true,
-            Admission::CountOn(identity) => Some(identity),
-            Admission::Omit => None,
-        };
-        self.leave_unread(hit, rule, role, repeats);
+            _ if rule.guesses() => return false,
+            Admission::CountOn(identity) => self.shortlist.count_unread(identity),
+            Admission::Omit => self.shortlist.overflow.add_unread(),
+        }
+        if role == Role::Warning && self.failing_step_at(hit.at).is_some() {
+            self.extractor.skip_warning(hit);
+        }
+        self.add_headline(hit.at, role);
         false
     }
 
@@ -263,8 +267,8 @@ impl<'a> Gatherer<'a> {
     }
 
     fn give_build_targets(&mut self) {
-        for decided in self.builds.decided.drain(..) {
-            self.shortlist.add_target(decided.identity, decided.target);
+        for (identity, target) in self.builds.decided.drain(..) {
+            self.shortlist.repeats.add_target(identity, target);
         }
     }
 
@@ -311,24 +315,10 @@ impl<'a> Gatherer<'a> {
         has_any
     }
 
-    fn leave_unread(&mut self, hit: JobHit, rule: &Rule, role: Role, repeats: Option<Identity>) {
-        if role == Role::Warning && self.failing_step_at(hit.at).is_some() {
-            self.extractor.skip_warning(hit);
-        }
-        if rule.guesses() {
-            return;
-        }
-        match repeats {
-            Some(identity) => self.shortlist.count_unread(identity),
-            None => self.shortlist.overflow.add_unread(),
-        }
-        self.add_headline(hit.at, role);
-    }
-
     fn add_candidate(&mut self, mut candidate: Candidate, at: Position) -> Added {
         let rule = self.rules.get(candidate.rule);
         let role = candidate.finding.role;
-        let headline = candidate.headline();
+        let headline = Position::of_headline(&candidate.finding);
         self.has_error_of_whole_job |= rule.scope == Scope::Job;
         self.note_ending(&candidate, at);
 
@@ -374,7 +364,7 @@ pub struct StepEnds<'a> {
 
 impl<'a> StepEnds<'a> {
     /// `step` is which of the failing steps the hit is in.
-    pub fn add_pass(&mut self, rule: &'a Rule, hit: JobHit, step: usize) {
+    fn add_pass(&mut self, rule: &'a Rule, hit: JobHit, step: usize) {
         self.ending.add_pass(rule, hit.stream, hit.at);
         if step != 0 {
             return;
@@ -390,24 +380,17 @@ impl<'a> StepEnds<'a> {
         }
     }
 
-    pub fn add_candidate(&mut self, rule: &'a Rule, candidate: &Candidate, step: usize) {
+    fn add_candidate(&mut self, rule: &'a Rule, candidate: &Candidate, step: usize) {
         self.ending.add_finding(rule, candidate);
         let is_consequence = candidate.finding.role == Role::Consequence;
         if is_consequence && self.first_consequence.is_none() {
-            self.first_consequence = Some(Scored {
-                finding: candidate.finding.clone(),
-                rule,
-                hit: Some(candidate.hit),
-                stream: candidate.stream,
-                is_hollow: candidate.is_hollow,
-                step: Some(step),
-            });
+            self.first_consequence = Some(Scored::new(candidate.clone(), rule, Some(step)));
         }
         let ends_output = is_consequence || rule.wraps == Some(Wraps::Above);
         if ends_output && step == 0 && self.output_end.is_none() {
             self.output_end = Some(OutputEnd {
                 line: candidate.finding.extent.first,
-                stream: candidate.stream,
+                stream: candidate.hit.stream,
             });
         }
     }

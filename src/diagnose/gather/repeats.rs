@@ -25,10 +25,9 @@ pub struct Identity {
 
 impl Identity {
     pub fn of(candidate: &Candidate) -> Self {
-        let finding = &candidate.finding;
         Self {
             sameness: candidate.sameness,
-            role: finding.role,
+            role: candidate.finding.role,
             source_line: candidate.source_line,
         }
     }
@@ -37,22 +36,6 @@ impl Identity {
     pub fn digest(self) -> u64 {
         FxBuildHasher.hash_one(self)
     }
-}
-
-/// All the occurrences of one finding.
-struct Tally {
-    rule: RuleId,
-    /// Of the first of them.
-    signature: u64,
-    /// Each once. The last also stands for those past the limit.
-    fingerprints: Vec<u64>,
-    targets: Vec<Target>,
-    items: Vec<String>,
-    count: u64,
-    /// The first few, in order. Never empty.
-    occurrences: Vec<Occurrence>,
-    /// The position of the latest one that stands by itself, if it is listed.
-    latest_own: Option<usize>,
 }
 
 /// The matches of `once` rules that are one finding.
@@ -203,6 +186,22 @@ impl Repeats {
             }
         }
     }
+}
+
+/// All the occurrences of one finding.
+struct Tally {
+    rule: RuleId,
+    /// Of the first of them.
+    signature: u64,
+    /// Each once. The last also stands for those past the limit.
+    fingerprints: Vec<u64>,
+    targets: Vec<Target>,
+    items: Vec<String>,
+    count: u64,
+    /// The first few, in order. Never empty.
+    occurrences: Vec<Occurrence>,
+    /// The position of the latest one that stands by itself, if it is listed.
+    latest_own: Option<usize>,
 }
 
 impl Tally {

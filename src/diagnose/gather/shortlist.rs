@@ -3,19 +3,15 @@
 //! Between equal scores the earliest candidate wins. So of the candidates that must end with the same score, whatever
 //! the rest of the log holds, only the first few can be listed or be the cause. The others are dropped.
 
-use std::collections::hash_map::Entry as Slot;
-
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::limits::{Overflow, most_listed};
 use super::repeats::{Added, Identity, Repeats, Standing};
 use super::test_linker::Retraction;
 use crate::diagnose::extract::Candidate;
-use crate::diagnose::rank::{
-    Aftermath, Context, FAR, Features, Scored, Setting, Sign, Stop, features, score,
-};
+use crate::diagnose::rank::{Context, FAR, Features, Scored, Setting, Sign, Stop, features, score};
 use crate::line::{Position, Stream};
-use crate::model::{Role, Span, Target, Tier};
+use crate::model::{Role, Span, Tier};
 use crate::rules::RuleId;
 
 /// The list is not thinned while it is shorter.
@@ -24,13 +20,15 @@ const ROOMY: usize = 4096;
 const BURST_GAP: u64 = 4;
 /// The same for an error with a source line, since a checker quotes source and prints warnings between its errors.
 const DIAGNOSTICS_GAP: u64 = 40;
+/// With more, all are forgotten. That costs only a second look at entries that have been told.
+const MOST_CURSORS: usize = 4096;
 
 pub struct Shortlist {
     /// In order.
     entries: Vec<Entry>,
     /// Whether the errors get a score.
     is_judged: bool,
-    repeats: Repeats,
+    pub repeats: Repeats,
     pub overflow: Overflow,
     /// The burst that later findings may still join.
     burst: Option<Span>,
@@ -108,15 +106,13 @@ impl Shortlist {
             // Those of the few that are listed are read again in the end.
             candidate.finding.frames = Vec::new();
             candidate.finding.values = None;
-            let aftermath = Aftermath {
-                next_sign: None,
-                next_stop: None,
-                burst_end: extent.last,
-            };
+
             let setting = Setting {
                 step: context.step_at(at),
                 in_passing_run,
-                aftermath,
+                next_sign: None,
+                next_stop: None,
+                burst_end: extent.last,
             };
             self.entries.push(Entry {
                 candidate,
@@ -125,10 +121,6 @@ impl Shortlist {
             });
         }
         added
-    }
-
-    pub fn add_target(&mut self, identity: Identity, target: Target) {
-        self.repeats.add_target(identity, target);
     }
 
     /// Takes a test from the finding that was its reason.
@@ -151,32 +143,32 @@ impl Shortlist {
     /// Tells the candidates of `step` that await a sign what it is.
     pub fn add_sign(&mut self, step: usize, stream: Stream, sign: Sign) {
         let start = self.told_of_signs.advance(step, stream, self.entries.len());
-        for aftermath in self.aftermaths_from(start, step, stream) {
-            aftermath.next_sign.get_or_insert(sign);
+        for setting in self.settings_from(start, step, stream) {
+            setting.next_sign.get_or_insert(sign);
         }
     }
 
     pub fn add_stop(&mut self, step: usize, stream: Stream, stop: Stop) {
         self.add_sign(step, stream, Sign::Stopped);
         let start = self.told_of_stops.advance(step, stream, self.entries.len());
-        for aftermath in self.aftermaths_from(start, step, stream) {
-            aftermath.next_stop.get_or_insert(stop);
+        for setting in self.settings_from(start, step, stream) {
+            setting.next_stop.get_or_insert(stop);
         }
     }
 
     /// Of the entries from `start` on, those in the step that is being read on which a line in `stream` bears.
-    fn aftermaths_from(
+    fn settings_from(
         &mut self,
         start: usize,
         step: usize,
         stream: Stream,
-    ) -> impl Iterator<Item = &mut Aftermath> {
+    ) -> impl Iterator<Item = &mut Setting> {
         self.entries[start..]
             .iter_mut()
             .rev()
             .take_while(move |entry| entry.setting.step == Some(step))
-            .filter(move |entry| !entry.candidate.stream.is_apart_from(stream))
-            .map(|entry| &mut entry.setting.aftermath)
+            .filter(move |entry| !entry.candidate.hit.stream.is_apart_from(stream))
+            .map(|entry| &mut entry.setting)
     }
 
     fn join_burst(&mut self, extent: Span, gap: u64) {
@@ -200,7 +192,7 @@ impl Shortlist {
             if Position::end_of(entry.candidate.finding.extent) < Position::start_of(burst) {
                 break;
             }
-            entry.setting.aftermath.burst_end = burst.last;
+            entry.setting.burst_end = burst.last;
         }
     }
 
@@ -255,34 +247,21 @@ impl Shortlist {
         let mut positions: FxHashMap<Identity, usize> = FxHashMap::default();
         for mut entry in self.take_current() {
             self.judge(&mut entry, context);
-            match positions.entry(entry.identity) {
-                Slot::Vacant(slot) => {
-                    slot.insert(best.len());
-                    best.push(entry);
-                }
-                Slot::Occupied(slot) => {
-                    let known = &mut best[*slot.get()];
-                    if entry.standing() > known.standing() {
-                        *known = entry;
-                    }
-                }
+            let position = *positions.entry(entry.identity).or_insert(best.len());
+            if position == best.len() {
+                best.push(entry);
+            } else if entry.standing() > best[position].standing() {
+                best[position] = entry;
             }
         }
 
         let mut scored = Vec::new();
-        for entry in best {
-            let mut finding = entry.candidate.finding;
-            self.repeats.merge_into(entry.identity, &mut finding);
+        for mut entry in best {
+            let finding = &mut entry.candidate.finding;
+            self.repeats.merge_into(entry.identity, finding);
             self.overflow.remove(entry.identity);
             let rule = context.rules.get(entry.candidate.rule);
-            scored.push(Scored {
-                finding,
-                rule,
-                hit: Some(entry.candidate.hit),
-                stream: entry.candidate.stream,
-                is_hollow: entry.candidate.is_hollow,
-                step: entry.setting.step,
-            });
+            scored.push(Scored::new(entry.candidate, rule, entry.setting.step));
         }
         scored
     }
@@ -294,19 +273,16 @@ impl Entry {
     }
 
     fn class(&self, context: &Context, at: Position) -> Class {
-        let features = features(&self.candidate, &self.setting, context);
+        let setting = &self.setting;
+        let features = features(&self.candidate, setting, context);
         let mut undecided = None;
-        if self.setting.step.is_some() && self.setting.step == context.step_at(at) {
-            let aftermath = &self.setting.aftermath;
-            let mut burst_end = None;
-            if features.went_on.is_some() && aftermath.burst_end + FAR > at.line {
-                burst_end = Some(aftermath.burst_end);
-            }
+        if setting.step.is_some() && setting.step == context.step_at(at) {
+            let is_burst_recent = features.went_on.is_some() && setting.burst_end + FAR > at.line;
             undecided = Some(Undecided {
-                stream: self.candidate.stream,
-                awaits_sign: aftermath.next_sign.is_none(),
-                awaits_stop: aftermath.next_stop.is_none(),
-                burst_end,
+                stream: self.candidate.hit.stream,
+                awaits_sign: setting.next_sign.is_none(),
+                awaits_stop: setting.next_stop.is_none(),
+                burst_end: is_burst_recent.then_some(setting.burst_end),
             });
         }
         Class {
@@ -317,27 +293,17 @@ impl Entry {
     }
 }
 
-/// With more, all are forgotten. That costs only a second look at entries that have been told.
-const MOST_CURSORS: usize = 4096;
-
 #[derive(Default)]
-pub struct Told {
-    cursors: FxHashMap<StreamInStep, usize>,
-}
-
-#[derive(PartialEq, Eq, Hash)]
-struct StreamInStep {
-    step: usize,
-    stream: Stream,
+struct Told {
+    cursors: FxHashMap<(usize, Stream), usize>,
 }
 
 impl Told {
     /// Moves a stream's cursor to `end`, and returns where it was.
-    pub fn advance(&mut self, step: usize, stream: Stream, end: usize) -> usize {
+    fn advance(&mut self, step: usize, stream: Stream, end: usize) -> usize {
         if self.cursors.len() >= MOST_CURSORS {
             self.cursors.clear();
         }
-        let key = StreamInStep { step, stream };
-        self.cursors.insert(key, end).unwrap_or(0)
+        self.cursors.insert((step, stream), end).unwrap_or(0)
     }
 }

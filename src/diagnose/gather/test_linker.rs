@@ -44,6 +44,19 @@ struct Weight {
     precedence: u8,
 }
 
+impl Weight {
+    fn of(candidate: &Candidate, rule: &Rule) -> Self {
+        let only_names_test =
+            candidate.test.is_some() && candidate.finding.reason.is_none() && !rule.is_custom;
+        let is_serious = matches!(rule.severity, Severity::Fatal | Severity::Serious);
+        Self {
+            is_sure: !rule.guesses(),
+            is_full: is_serious && !rule.summary && !only_names_test,
+            precedence: rule.precedence,
+        }
+    }
+}
+
 /// How a candidate stands to the reason that its test has so far.
 enum Comparison {
     Worse,
@@ -142,10 +155,8 @@ impl Linker {
             Comparison::Better => replaces.extend(self.retract(test)),
             Comparison::Additional => {}
         }
-        let outer = self
-            .results
-            .outputs
-            .outer_owner(candidate.hit.at, candidate.stream);
+        let hit = candidate.hit;
+        let outer = self.results.outputs.outer_owner(hit.at, hit.stream);
         if let Some(Owner::Wrapper(wrapper)) = outer
             && wrapper != test
         {
@@ -344,21 +355,8 @@ impl Confirmed {
                 weight: Weight::of(candidate, rule),
                 hit: candidate.hit.at,
             },
-            headline: candidate.headline(),
+            headline: Position::of_headline(&candidate.finding),
             error: TestError::of(&candidate.finding),
-        }
-    }
-}
-
-impl Weight {
-    fn of(candidate: &Candidate, rule: &Rule) -> Self {
-        let only_names_test =
-            candidate.test.is_some() && candidate.finding.reason.is_none() && !rule.is_custom;
-        let is_serious = matches!(rule.severity, Severity::Fatal | Severity::Serious);
-        Self {
-            is_sure: !rule.guesses(),
-            is_full: is_serious && !rule.summary && !only_names_test,
-            precedence: rule.precedence,
         }
     }
 }

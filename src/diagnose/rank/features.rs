@@ -50,11 +50,39 @@ pub struct WentOn {
     pub until_test_runner: bool,
 }
 
+/// Where a candidate stands.
+#[derive(Clone, Copy, Debug)]
+pub struct Setting {
+    /// Which of the failing steps it is in.
+    pub step: Option<usize>,
+    pub in_passing_run: bool,
+    /// The first pass or stop after the candidate in its step.
+    pub next_sign: Option<Sign>,
+    pub next_stop: Option<Stop>,
+    /// The last line of the candidate's burst: the errors and consequences that follow it with hardly a gap.
+    pub burst_end: u64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Sign {
+    /// A test or a tool ended well.
+    Passed,
+    /// A tool stopped the build.
+    Stopped,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Stop {
+    pub line: u64,
+    pub is_test_runner: bool,
+}
+
 pub fn features(candidate: &Candidate, setting: &Setting, context: &Context) -> Features {
     let rule = context.rules.get(candidate.rule);
     let finding = &candidate.finding;
     let start = Position::start_of(finding.extent);
-    let tool_recovered = context.passes_after(&rule.tool, setting.step, candidate.stream, start);
+    let tool_recovered =
+        context.passes_after(&rule.tool, setting.step, candidate.hit.stream, start);
     let mut features = Features {
         prior: rule.prior,
         in_passing_run: setting.in_passing_run,
@@ -84,57 +112,25 @@ pub fn features(candidate: &Candidate, setting: &Setting, context: &Context) -> 
     if features.fails_test {
         return features;
     }
-    features.passed_before_stop = setting.aftermath.next_sign == Some(Sign::Passed);
+    features.passed_before_stop = setting.next_sign == Some(Sign::Passed);
     if rule.severity != Severity::Fatal {
         // A failed test fails its step, however little is said of it.
         features.is_hollow = candidate.is_hollow && rule.kind != Kind::Test;
         if !rule.stops && !candidate.is_inner {
-            features.went_on = Some(went_on(&setting.aftermath, context.steps[step]));
+            features.went_on = Some(went_on(setting, context.steps[step]));
         }
     }
     features
 }
 
-fn went_on(aftermath: &Aftermath, step: Span) -> WentOn {
-    let stop = aftermath.next_stop;
+fn went_on(setting: &Setting, step: Span) -> WentOn {
+    let stop = setting.next_stop;
     let end = stop.map_or(step.last, |stop| stop.line);
-    let lines = end.saturating_sub(aftermath.burst_end);
+    let lines = end.saturating_sub(setting.burst_end);
     WentOn {
         doublings: (lines / 2 + 1).ilog2().min(MOST_DOUBLINGS),
         until_test_runner: stop.is_some_and(|stop| stop.is_test_runner),
     }
-}
-
-/// Where a candidate stands.
-#[derive(Clone, Copy, Debug)]
-pub struct Setting {
-    /// Which of the failing steps it is in.
-    pub step: Option<usize>,
-    pub in_passing_run: bool,
-    pub aftermath: Aftermath,
-}
-
-/// What came after a candidate in its step.
-#[derive(Clone, Copy, Debug)]
-pub struct Aftermath {
-    pub next_sign: Option<Sign>,
-    pub next_stop: Option<Stop>,
-    /// The last line of its burst: the errors and consequences that follow it with hardly a gap.
-    pub burst_end: u64,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Sign {
-    /// A test or a tool ended well.
-    Passed,
-    /// A tool stopped the build.
-    Stopped,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub struct Stop {
-    pub line: u64,
-    pub is_test_runner: bool,
 }
 
 pub struct Context<'a> {
@@ -144,15 +140,8 @@ pub struct Context<'a> {
     pub steps: Vec<Span>,
     /// The positions in `steps`, in order of their lines.
     by_line: Vec<usize>,
-    last_passes: FxHashMap<Passer<'a>, Position>,
-}
-
-/// A tool, in one failing step or anywhere in the job.
-#[derive(PartialEq, Eq, Hash)]
-struct Passer<'a> {
-    tool: &'a str,
-    step: Option<usize>,
-    stream: Stream,
+    /// The last pass of each tool in each stream: in one failing step, or with `None` anywhere in the job.
+    last_passes: FxHashMap<(&'a str, Option<usize>, Stream), Position>,
 }
 
 impl<'a> Context<'a> {
@@ -186,15 +175,12 @@ impl<'a> Context<'a> {
             .by_line
             .partition_point(|&step| Position::start_of(self.steps[step]) <= at);
         let step = *self.by_line[..started].last()?;
-        if !at.is_in(self.steps[step]) {
-            return None;
-        }
-        Some(step)
+        at.is_in(self.steps[step]).then_some(step)
     }
 
     /// Notes that `tool` ended well in a failing `step`, or with `None` anywhere.
     pub fn add_pass(&mut self, tool: &'a str, step: Option<usize>, stream: Stream, at: Position) {
-        self.last_passes.insert(Passer { tool, step, stream }, at);
+        self.last_passes.insert((tool, step, stream), at);
     }
 
     /// Whether `tool` ended well from `at` on, in a failing `step` or with `None` anywhere in the log.
@@ -205,7 +191,7 @@ impl<'a> Context<'a> {
         stream: Stream,
         at: Position,
     ) -> bool {
-        let last = self.last_passes.get(&Passer { tool, step, stream });
+        let last = self.last_passes.get(&(tool, step, stream));
         last.is_some_and(|last| last.log == at.log && last.line >= at.line)
     }
 }

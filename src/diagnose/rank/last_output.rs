@@ -4,7 +4,7 @@ use crate::diagnose::extract::{Extractor, Row, statement, unmatched_error};
 use crate::line::{JobLines, LinePart, Position, Stream, indent};
 use crate::model::{Finding, Role, Span};
 use crate::rules::scan::JobText;
-use crate::rules::{Matcher, Meaning, Rules, Sight};
+use crate::rules::{Meaning, Rules, Sight};
 
 /// How many lines with no meaning are passed over.
 const MOST_SKIPPED: usize = 200;
@@ -56,12 +56,8 @@ pub fn last_output(
         first: paragraph[0].at.line,
         last: output.lines.last_row(step.log, last.at.line),
     };
-    let said = &paragraph[start_of_message(&paragraph)..];
-    let message = statement::in_rows(said, rules)
-        .iter()
-        .map(|text| text.trim())
-        .collect::<Vec<_>>()
-        .join(" ");
+    let statements = statement::in_rows(&paragraph[start_of_message(&paragraph)..], rules);
+    let message = Vec::from_iter(statements.into_iter().map(str::trim)).join(" ");
     let mut finding = unmatched_error(&message, &paragraph, extent, rules.wording());
     finding.line = last.at.line;
     finding.stream = output.lines.stream_name(step.log, last.at, prefixes);
@@ -83,15 +79,12 @@ struct Output<'a> {
 impl Output<'_> {
     fn above(&mut self, mut at: LinePart) -> Option<Row> {
         let prefixes = &self.rules.wording().prefixes;
+        let log = self.step.log;
         for _ in 0..MOST_SKIPPED {
             at = self.lines.above(self.step, at)?;
-            if !self
-                .stream
-                .is_apart_from(self.lines.stream(self.step.log, at, prefixes))
-            {
-                let text = prefixes
-                    .content(self.lines.get(self.step.log, at))
-                    .to_owned();
+            let stream = self.lines.stream(log, at, prefixes);
+            if !self.stream.is_apart_from(stream) {
+                let text = prefixes.content(self.lines.get(log, at)).to_owned();
                 return Some(Row { at, text });
             }
         }
@@ -100,8 +93,8 @@ impl Output<'_> {
 
     fn role_at(&mut self, at: LinePart) -> Option<Meaning> {
         let whole = self.lines.get(self.step.log, at);
-        let matches = Matcher::new(self.rules).all_matches(whole, Sight::Far);
-        matches.first().map(|best| self.rules.get(best.rule).role)
+        let best = statement::matching_rules(whole, Sight::Far, self.rules).next()?;
+        Some(best.role)
     }
 
     /// The last line above `at` that states something.
@@ -138,9 +131,8 @@ impl Output<'_> {
     /// The paragraph that ends with `last`. Of a long one, that is the lines that `last` goes on from.
     fn paragraph_to(&mut self, last: Row) -> Vec<Row> {
         let mut rows = vec![last];
-        while let Some(row) = self
-            .above(rows[0].at)
-            .filter(|row| !row.text.trim().is_empty())
+        while let Some(row) = self.above(rows[0].at)
+            && !row.text.trim().is_empty()
         {
             if rows.len() == LONGEST_PARAGRAPH {
                 return rows.split_off(start_of_message(&rows));
@@ -163,13 +155,8 @@ fn start_of_message(rows: &[Row]) -> usize {
             row.ends_with(['.', '!']) && !row.ends_with("..") && next.ends_with(['.', '!']);
         is_detail || is_next_sentence || (is_wrapped && next.starts_with(char::is_lowercase))
     };
-    rows.len()
-        - 1
-        - rows
-            .windows(2)
-            .rev()
-            .take_while(|pair| goes_on(pair))
-            .count()
+    let joined = rows.windows(2).rev().take_while(|pair| goes_on(pair));
+    rows.len() - 1 - joined.count()
 }
 
 fn is_in_warning(text: JobText, rules: &Rules, at: Position) -> bool {
@@ -184,10 +171,7 @@ fn is_in_warning(text: JobText, rules: &Rules, at: Position) -> bool {
             nearest = Some(hit);
         }
     });
-    let Some(hit) = nearest else {
-        return false;
-    };
-    let Some(candidate) = Extractor::new(text, rules).read(hit) else {
+    let Some(candidate) = nearest.and_then(|hit| Extractor::new(text, rules).read(hit)) else {
         return false;
     };
     candidate.finding.role == Role::Warning && at.is_in(candidate.finding.extent)

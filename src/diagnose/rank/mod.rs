@@ -21,7 +21,7 @@ use last_output::LastOutput;
 use score::IN_PASSING_RUN;
 
 pub use confidence::Pass;
-pub use features::{Aftermath, Context, FAR, Features, Setting, Sign, Stop, features};
+pub use features::{Context, FAR, Features, Setting, Sign, Stop, features};
 pub use last_output::{OutputEnd, last_output};
 pub use score::{Scored, score};
 pub use verdict::Ending;
@@ -35,6 +35,8 @@ const FEWEST_CANDIDATES: usize = 5;
 
 /// Beside a cause that a tool's own rule found, a guess with no more points is not listed.
 const MOST_FOR_WEAK_GUESS: i32 = 36;
+/// Guesses at most this many lines apart are one.
+const GAP: u64 = 2;
 
 /// Stands for the rule of a line that none matched.
 static NO_RULE: LazyLock<Rule> = LazyLock::new(|| WrittenRule::with_weight(0).into());
@@ -257,7 +259,7 @@ fn hide_weak_guesses(order: &mut Vec<Finding>, cause: Cause, rival: Option<Posit
 }
 
 /// Makes the wrappers of the cause, which is the first of `scored`, its consequences, and lists them in it.
-pub fn wrap_cause(scored: &mut [Scored]) {
+fn wrap_cause(scored: &mut [Scored]) {
     let Some((cause, others)) = scored.split_first_mut() else {
         return;
     };
@@ -319,11 +321,8 @@ fn wraps(wrapper: &Scored, cause: &Scored) -> bool {
     is_wrapper_s_line && is_near && extent.last >= cause.finding.line
 }
 
-/// Guesses at most this many lines apart are one.
-const GAP: u64 = 2;
-
 /// Widens the first finding, which is a guessed cause, and drops the guesses that it then holds.
-pub fn widen_guess(findings: &mut Vec<Finding>) {
+fn widen_guess(findings: &mut Vec<Finding>) {
     let guesses = findings.iter().filter(|finding| finding.guess);
     let runs = join(guesses.flat_map(Finding::extents).collect());
     let Some(cause) = findings.first_mut() else {

@@ -1,6 +1,7 @@
 //! Turns features into points and a tier. `--explain` prints these terms.
 
 use super::features::{Features, Place};
+use crate::diagnose::extract::Candidate;
 use crate::line::Stream;
 use crate::model::{Finding, Reason, Score, Tier};
 use crate::rules::Rule;
@@ -20,6 +21,33 @@ const INNER: Reason = Reason::new(10, "the tool around it failed with it");
 const EACH_DOUBLING: i32 = -4;
 /// A test runner goes on after a failure as a matter of course.
 const EACH_DOUBLING_IN_TESTS: i32 = -2;
+
+/// A finding with its score.
+pub struct Scored<'a> {
+    pub finding: Finding,
+    /// The rule that gave it its standing.
+    pub rule: &'a Rule,
+    /// What it was read from, unless it is only the last output.
+    pub hit: Option<JobHit>,
+    pub stream: Stream,
+    /// Its message says that something failed, and not what is wrong.
+    pub is_hollow: bool,
+    /// Which of the failing steps it is in.
+    pub step: Option<usize>,
+}
+
+impl<'a> Scored<'a> {
+    pub fn new(candidate: Candidate, rule: &'a Rule, step: Option<usize>) -> Self {
+        Self {
+            finding: candidate.finding,
+            rule,
+            hit: Some(candidate.hit),
+            stream: candidate.hit.stream,
+            is_hollow: candidate.is_hollow,
+            step,
+        }
+    }
+}
 
 pub fn score(features: &Features) -> Score {
     let prior = i32::from(features.prior);
@@ -84,18 +112,4 @@ fn points_for_distance(features: &Features) -> i32 {
         EACH_DOUBLING
     };
     each * went_on.doublings as i32
-}
-
-/// A finding with its score.
-pub struct Scored<'a> {
-    pub finding: Finding,
-    /// The rule that gave it its standing.
-    pub rule: &'a Rule,
-    /// What it was read from, unless it is only the last output.
-    pub hit: Option<JobHit>,
-    pub stream: Stream,
-    /// Its message says that something failed, and not what is wrong.
-    pub is_hollow: bool,
-    /// Which of the failing steps it is in.
-    pub step: Option<usize>,
 }

@@ -18,7 +18,7 @@ const MOST_PASSED_OVER: usize = 100;
 #[derive(Default)]
 pub struct Ending<'a> {
     /// The tools that stopped the build, and did not take that back by ending well, as they do after a retry.
-    stopped_tools: FxHashMap<Tool<'a>, Stops>,
+    stopped_tools: FxHashMap<(&'a str, Stream), Stops>,
     /// The last error of each severity since anything passed.
     last_errors: FxHashMap<Severity, LastError>,
     has_error_of_no_test: bool,
@@ -30,12 +30,6 @@ struct Stops {
     are_of_tests: bool,
 }
 
-#[derive(PartialEq, Eq, Hash)]
-struct Tool<'a> {
-    name: &'a str,
-    stream: Stream,
-}
-
 #[derive(Clone, Copy)]
 struct LastError {
     end: Position,
@@ -44,8 +38,7 @@ struct LastError {
 
 impl<'a> Ending<'a> {
     pub fn add_pass(&mut self, rule: &'a Rule, stream: Stream, at: Position) {
-        let name = &rule.tool;
-        self.stopped_tools.remove(&Tool { name, stream });
+        self.stopped_tools.remove(&(rule.tool.as_str(), stream));
         self.has_passed_since_stop = true;
         self.forget_errors_before(at, stream);
     }
@@ -59,8 +52,7 @@ impl<'a> Ending<'a> {
         if rule.specificity != Specificity::Specific {
             return;
         }
-        let name = &rule.tool;
-        let tool = Tool { name, stream };
+        let tool = (rule.tool.as_str(), stream);
         let earlier = self.stopped_tools.get(&tool);
         let stops = Stops {
             last: at,
@@ -83,7 +75,7 @@ impl<'a> Ending<'a> {
     /// Takes back what test runners said in `stream` before `at`, where a failed test passed again.
     pub fn add_retry(&mut self, stream: Stream, at: Position) {
         self.stopped_tools
-            .retain(|tool, stops| tool.stream != stream || !stops.are_of_tests || stops.last > at);
+            .retain(|&(_, own), stops| own != stream || !stops.are_of_tests || stops.last > at);
         self.forget_errors_before(at, stream);
     }
 
@@ -97,7 +89,7 @@ impl<'a> Ending<'a> {
         };
         let error = LastError {
             end: Position::end_of(candidate.finding.extent),
-            stream: candidate.stream,
+            stream: candidate.hit.stream,
         };
         let last = self.last_errors.entry(severity).or_insert(error);
         if error.end > last.end {
@@ -107,11 +99,10 @@ impl<'a> Ending<'a> {
 
     /// `tail` is the job's lines in its last log.
     pub fn was_stopped(&self, lines: &mut JobLines, wording: &Wording, tail: Span) -> bool {
-        !self.stopped_tools.is_empty() || self.ends_on_an_error(lines, wording, tail)
-    }
-
-    /// Whether little enough followed some error. The more severe it is, the more may.
-    fn ends_on_an_error(&self, lines: &mut JobLines, wording: &Wording, tail: Span) -> bool {
+        if !self.stopped_tools.is_empty() {
+            return true;
+        }
+        // The more severe an error is, the more output may follow it.
         for (severity, &error) in &self.last_errors {
             if error.end.log != tail.log {
                 continue;
