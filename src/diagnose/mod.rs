@@ -22,8 +22,8 @@ use crate::line::LinePart;
 use crate::model::{Finding, Job, Muted, Span, Status, Tests, Unlisted};
 use crate::rules::Rules;
 use crate::rules::scan::JobText;
-use gather::Evidence;
-use rank::{Cause, Circumstances, Sought};
+use gather::JobEvidence;
+use rank::{Cause, Goal, RankInput};
 use runners::Sequel;
 
 pub use extract::{symbols, volatile};
@@ -61,22 +61,22 @@ pub fn diagnose(text: JobText, rules: &Rules, baseline: Option<&Baseline>) -> Di
         evidence = gather::gather(text, rules, results, baseline);
     }
 
-    let sought = sought(text.job, stopped);
+    let goal = goal(text.job, stopped);
     let mut last_output = None;
-    if sought == Sought::Cause
+    if goal == Goal::Cause
         && let Some(&step) = evidence.steps.first()
     {
         last_output = rank::last_output(text, rules, step, evidence.ends.output_end);
     }
-    let circumstances = Circumstances {
-        sought,
+    let input = RankInput {
+        goal,
         truncated: text.job.truncated,
         excerpt: text.job.excerpt,
         first_consequence: evidence.ends.first_consequence,
         last_output,
         last_pass: evidence.ends.last_pass,
     };
-    let ranking = rank::rank(evidence.scored, circumstances);
+    let ranking = rank::rank(evidence.scored, input);
 
     let mut findings = ranking.order;
     let mut overflow = evidence.overflow;
@@ -107,7 +107,7 @@ pub fn diagnose(text: JobText, rules: &Rules, baseline: Option<&Baseline>) -> Di
 }
 
 /// Whether a job has no verdict, but its tools show that something stopped it.
-fn was_stopped(text: JobText, rules: &Rules, evidence: &mut Evidence) -> bool {
+fn was_stopped(text: JobText, rules: &Rules, evidence: &mut JobEvidence) -> bool {
     if text.job.status != Status::Unknown {
         return false;
     }
@@ -115,12 +115,12 @@ fn was_stopped(text: JobText, rules: &Rules, evidence: &mut Evidence) -> bool {
     let Some(&tail) = evidence.steps.iter().rfind(is_log) else {
         return false;
     };
-    let ending = &mut evidence.ends.ending;
+    let stops = &mut evidence.ends.stops;
     let mut lines = text.lines();
     let wording = rules.wording();
-    let seems_stopped = ending.was_stopped(&mut lines, wording, tail);
+    let seems_stopped = stops.was_stopped(&mut lines, wording, tail);
     let shows_commands = runners::shows_commands(&evidence.results);
-    if seems_stopped && !ending.may_be_retried(shows_commands) {
+    if seems_stopped && !stops.may_be_retried(shows_commands) {
         return true;
     }
     match runners::find_sequel(text, rules, &evidence.results) {
@@ -129,15 +129,15 @@ fn was_stopped(text: JobText, rules: &Rules, evidence: &mut Evidence) -> bool {
         Sequel::Retried(passes) => {
             for at in passes {
                 let stream = lines.stream(at.log, LinePart::start_of(at.line), &wording.prefixes);
-                ending.add_retry(stream, at);
+                stops.add_retry(stream, at);
             }
-            ending.was_stopped(&mut lines, wording, tail)
+            stops.was_stopped(&mut lines, wording, tail)
         }
     }
 }
 
 /// Whether a job that has not failed ran its failed tests again, and all passed. A JUnit file's word on them stands.
-fn has_passed_on_retry(text: JobText, rules: &Rules, evidence: &Evidence) -> bool {
+fn has_passed_on_retry(text: JobText, rules: &Rules, evidence: &JobEvidence) -> bool {
     if !matches!(text.job.status, Status::Passed | Status::Unknown)
         || !text.job.test_reports.is_empty()
     {
@@ -147,13 +147,13 @@ fn has_passed_on_retry(text: JobText, rules: &Rules, evidence: &Evidence) -> boo
     matches!(sequel, Sequel::Retried(_))
 }
 
-fn sought(job: &Job, stopped: bool) -> Sought {
+fn goal(job: &Job, stopped: bool) -> Goal {
     let has_failed = job.status == Status::Failed || stopped;
     if has_failed && !job.delegates {
-        Sought::Cause
+        Goal::Cause
     } else if job.status == Status::Unknown {
-        Sought::Likeliest
+        Goal::LikeliestError
     } else {
-        Sought::Nothing
+        Goal::ListOnly
     }
 }

@@ -43,7 +43,7 @@ fn find_built(
     rules: &Rules,
     span: Span,
     targets: &FxHashSet<Target>,
-    said: &mut FxHashMap<Target, Said>,
+    outcomes: &mut FxHashMap<Target, Said>,
 ) {
     let log = text.logs.scanned(span.log).text;
     let wording = rules.wording();
@@ -60,7 +60,7 @@ fn find_built(
                     log: span.log,
                     line: first_line + u64::from(index),
                 };
-                said.entry(target).or_insert(Said::Built(at));
+                outcomes.entry(target).or_insert(Said::Built(at));
             }
             ControlFlow::Continue(())
         },

@@ -60,12 +60,12 @@ fn check_rule(rules: &Rules, rule: &Rule) -> Vec<String> {
 fn check_line(rules: &Rules, rule: &Rule, sample: &str) -> Result<(), String> {
     let mut matches = Matcher::new(rules).matches_on_all_tracks(sample, Sight::EVERY_RULE);
     matches.retain(|matched| rules.track(matched.rule) == rule.role.track());
-    let taker = match matches.first() {
+    let winner = match matches.first() {
         Some(best) => rules.get(best.rule).id(),
         None => "no rule".to_owned(),
     };
-    if taker != rule.id() {
-        return Err(format!("matched by {taker}"));
+    if winner != rule.id() {
+        return Err(format!("matched by {winner}"));
     }
     Ok(())
 }
@@ -78,8 +78,8 @@ fn check_finding(
 ) -> Result<(), String> {
     let findings = findings_in(rules, sample)?;
     let Some(finding) = findings.iter().find(|finding| finding.rule == id) else {
-        let taker = findings.first().map_or("no rule", |finding| &finding.rule);
-        return Err(format!("matched by {taker}"));
+        let winner = findings.first().map_or("no rule", |finding| &finding.rule);
+        return Err(format!("matched by {winner}"));
     };
     let lines = sample.lines().count() as u64;
     let Span { first, last, .. } = finding.extent;

@@ -17,10 +17,10 @@ const LONGEST_TEXT: usize = 200;
 #[derive(Default)]
 pub struct Versions {
     /// By the names' plain forms.
-    known: BTreeMap<String, Known>,
+    known: BTreeMap<String, VersionsOfName>,
 }
 
-struct Known {
+struct VersionsOfName {
     name: String,
     precedence: u8,
     /// A build may use several, or upgrade one as it goes.
@@ -60,11 +60,11 @@ impl Versions {
     }
 
     fn add(&mut self, mention: Mention) {
-        let key = plain(&mention.name);
+        let key = normalised(&mention.name);
         if self.known.len() >= MOST_NAMES && !self.known.contains_key(&key) {
             return;
         }
-        let known = self.known.entry(key).or_insert(Known {
+        let known = self.known.entry(key).or_insert(VersionsOfName {
             name: mention.name,
             precedence: mention.precedence,
             versions: BTreeSet::new(),
@@ -77,7 +77,7 @@ impl Versions {
     /// What only one of the jobs names is no change: the other may have had it in a cache, or have stopped sooner.
     /// Those that the text of the `cause` names come first, then images and toolchains.
     pub fn changes_since(&self, earlier: &Self, cause: &str) -> Vec<VersionChange> {
-        let cause = plain(cause);
+        let cause = normalised(cause);
         let mut changes = Vec::new();
         for (key, now) in &self.known {
             let Some(then) = earlier.known.get(key) else {
@@ -128,7 +128,7 @@ fn add_mentions(found: FoundPhrase, mentions: &mut Vec<Mention>) {
 }
 
 /// Installers and importers spell one name with either case, and with dashes or underscores.
-fn plain(text: &str) -> String {
+fn normalised(text: &str) -> String {
     text.to_lowercase().replace('_', "-")
 }
 

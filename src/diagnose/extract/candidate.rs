@@ -1,11 +1,11 @@
 //! A candidate is one occurrence of a finding. This builds one from a rule's match and the lines around it.
 
 use super::details::{shown_headline, with_details};
-use super::extent::{self, TestSetting};
+use super::extent::{self, TestContext};
 use super::frames::{self, Trace};
-use super::lines::{Neighbours, Row, Rows};
-use super::message::{self, Source};
-use super::signature::{self, Reason, Signed};
+use super::lines::{FindingLines, LogLine, Neighbours};
+use super::message::{self, RuleMatch};
+use super::signature::{self, Keys, TestReason};
 use super::{fingerprint, places, symbols, values};
 use crate::line::LinePart;
 use crate::model::{Finding, Kind, Role, Span};
@@ -27,12 +27,12 @@ pub struct Candidate {
 
     pub end: LinePart,
     /// Equal for the candidates of one job that are one finding, if they also have one `source_line`.
-    pub sameness: u64,
+    pub dedup_key: u64,
     pub source_line: Option<u32>,
     /// The test that it names.
     pub test: Option<String>,
     /// It gives no telling reason, so its signature is that of its test.
-    pub is_known_by_test: bool,
+    pub is_signed_by_test: bool,
     /// The file that was being compiled.
     pub unit: Option<String>,
     pub is_instantiation: bool,
@@ -57,26 +57,26 @@ impl Candidate {
     pub fn yield_to_inner(&mut self) {
         self.has_inner = true;
         if let Some(heading) = self.heading.take() {
-            self.sameness = signature::of_message(self.finding.kind, &heading, None);
-            self.finding.signature = self.sameness;
+            self.dedup_key = signature::of_message(self.finding.kind, &heading, None);
+            self.finding.signature = self.dedup_key;
             self.finding.message = heading;
         }
     }
 
     /// Keeps it apart from like failures of other packages, which have files and commands of their own.
     pub fn keep_within(&mut self, package: &str) {
-        self.sameness = signature::within(self.sameness, package);
+        self.dedup_key = signature::within(self.dedup_key, package);
     }
 
     /// Makes a failure with no reason of its own that of the test `id` alone.
     pub fn sign_by_test(&mut self, id: &str) {
         self.finding.signature = signature::of_test(id);
-        self.sameness = self.finding.signature;
+        self.dedup_key = self.finding.signature;
     }
 }
 
 /// What becomes of a match once the lines around it have been read.
-pub enum Outcome {
+pub enum ReadOutcome {
     Found(Box<Candidate>),
     /// The rule applies, and says that the line is no finding.
     Nothing,
@@ -88,87 +88,89 @@ pub enum Outcome {
 pub fn read(
     rules: &Rules,
     hit: JobHit,
-    headline: Row,
-    setting: TestSetting,
+    headline: LogLine,
+    test_context: TestContext,
     neighbours: &mut Neighbours,
-) -> Outcome {
+) -> ReadOutcome {
     let rule = rules.get(hit.rule);
     let wording = rules.wording();
     let Some(own_groups) = rule.pattern.groups(&headline.text) else {
-        return Outcome::Declined;
+        return ReadOutcome::Declined;
     };
-    let Some(mut rows) = extent::read(neighbours, headline, setting, rule, wording) else {
-        return Outcome::Declined;
+    let Some(mut lines) = extent::read(neighbours, headline, test_context, rule, wording) else {
+        return ReadOutcome::Declined;
     };
     let Some(role) = rule.role.role() else {
-        return Outcome::Nothing;
+        return ReadOutcome::Nothing;
     };
 
     if rule.guesses()
         && rule.severity == Severity::Hint
-        && tells_of_no_failure(&rows.headline().text, wording)
+        && is_harmless(&lines.headline().text, wording)
     {
-        return Outcome::Nothing;
+        return ReadOutcome::Nothing;
     }
 
-    let mut groups = with_details(own_groups, rule, &rows, wording);
-    groups.push("scope", setting.scope.unwrap_or_default());
+    let mut groups = with_details(own_groups, rule, &lines, wording);
+    groups.push("scope", test_context.scope.unwrap_or_default());
     if rule.role == Meaning::Error {
-        complete(rules, rule, &groups, &mut rows, neighbours);
+        add_omitted_lines(rules, rule, &groups, &mut lines, neighbours);
     }
     let test = test_name(rule, &groups);
     let mut values = None;
     if matches!(rule.kind, Kind::Test | Kind::Crash | Kind::Other) && rule.role == Meaning::Error {
-        values = values::read(&rows.all, wording);
+        values = values::read(&lines.all, wording);
     }
-    let source = Source {
+    let matched = RuleMatch {
         values: values.as_ref(),
         rules,
         rule,
         groups: &groups,
-        rows: &rows,
+        lines: &lines,
     };
     let message = match test {
-        Some(_) => source.message_of_test(),
-        None => source.message(),
+        Some(_) => matched.message_of_test(),
+        None => matched.message(),
     };
-    let mut trace = trace_of(&source, test.as_deref());
-    let mut finding = describe(&source, message.text, neighbours);
+    let mut trace = trace_of(&matched, test.as_deref());
+    let mut finding = new_finding(&matched, message.text, neighbours);
     finding.role = role;
     finding.location = trace.location(wording);
     finding.reason = message.reason;
     let is_hollow = message.is_hollow && finding.values.is_none();
-    let signed = sign(rule, &groups, &finding, &trace, test.as_deref(), wording);
-    let by_test = || Signed::by(signature::of_test(test.as_deref().unwrap_or_default()));
-    let is_known_by_test = signed.is_none();
-    let signed = signed.unwrap_or_else(by_test);
-    finding.signature = signed.signature;
+    let keys = keys_of(rule, &groups, &finding, &trace, test.as_deref(), wording);
+    let by_test = || Keys::both(signature::of_test(test.as_deref().unwrap_or_default()));
+    let is_signed_by_test = keys.is_none();
+    let keys = keys.unwrap_or_else(by_test);
+    finding.signature = keys.signature;
     let source_line = finding.source_line();
     // Tests with one reason are one finding, though each mentions a place of its own.
     if test.is_some() {
-        add_mentioned_place(&mut trace, &source, test.as_deref());
+        add_mentioned_place(&mut trace, &matched, test.as_deref());
         finding.location = trace.location(wording);
     }
     finding.frames = trace.frames;
-    finding.fingerprint = fingerprint::of_finding(&finding, &rows, wording);
+    finding.fingerprint = fingerprint::of_finding(&finding, &lines, wording);
     finding.message = clip(&finding.message, message::LONGEST);
     finding.reason = finding.reason.map(|reason| clip(&reason, message::LONGEST));
-    Outcome::Found(Box::new(Candidate {
+    ReadOutcome::Found(Box::new(Candidate {
         finding,
         rule: hit.rule,
         hit,
 
-        end: rows.last().at,
-        sameness: signed.sameness,
+        end: lines.last().at,
+        dedup_key: keys.dedup_key,
         source_line,
         test,
-        is_known_by_test,
+        is_signed_by_test,
         unit: trace.unit,
         is_instantiation: trace.is_instantiation && rule.kind == Kind::Compile,
         is_in_library: trace.is_in_library,
-        is_excused: rule.role == Meaning::Error && is_excused(&rows, neighbours, wording),
+        is_excused: rule.role == Meaning::Error && is_excused(&lines, neighbours, wording),
         is_hollow,
-        heading: rule.wraps.map(|_| clip(&source.stated(), message::LONGEST)),
+        heading: rule
+            .wraps
+            .map(|_| clip(&matched.rule_message(), message::LONGEST)),
         is_inner: false,
         has_inner: false,
         fails_test: false,
@@ -176,39 +178,42 @@ pub fn read(
 }
 
 /// Whether a word such as "failed" in a line is no complaint. After a colon, even a progress line may hold one.
-fn tells_of_no_failure(text: &str, wording: &Wording) -> bool {
+fn is_harmless(text: &str, wording: &Wording) -> bool {
     let is_only_progress =
         wording.is_progress(text) && !text.contains(": ") && !wording.is_hollow(Kind::Other, text);
     is_only_progress || wording.is_good_news(text) || wording.is_advice(text)
 }
 
 /// Adds the lines beside an error that its rule has left out, though they give its reason or its place.
-fn complete(
+fn add_omitted_lines(
     rules: &Rules,
     rule: &Rule,
     groups: &Groups,
-    rows: &mut Rows,
+    lines: &mut FindingLines,
     neighbours: &mut Neighbours,
 ) {
-    if rows.is_headline_apart || rule.is_custom {
+    if lines.is_headline_apart || rule.is_custom {
         return;
     }
-    if rows.last().text.ends_with(':') && rule.wraps.is_none() {
-        extent::add_introduced(neighbours, rows, rule, rules);
+    if lines.last().text.ends_with(':') && rule.wraps.is_none() {
+        extent::add_introduced(neighbours, lines, rule, rules);
     }
-    if rows.headline == 0 && groups.get("file").is_none() {
-        extent::add_place_above(neighbours, rows, rules.wording());
+    if lines.headline == 0 && groups.get("file").is_none() {
+        extent::add_place_above(neighbours, lines, rules.wording());
     }
 }
 
 /// The finding, but for its role, its places and its signature.
-fn describe(source: &Source, message: String, neighbours: &mut Neighbours) -> Finding {
-    let Source {
-        rule, groups, rows, ..
-    } = *source;
-    let wording = source.rules.wording();
+fn new_finding(matched: &RuleMatch, message: String, neighbours: &mut Neighbours) -> Finding {
+    let RuleMatch {
+        rule,
+        groups,
+        lines,
+        ..
+    } = *matched;
+    let wording = matched.rules.wording();
     let log = neighbours.within.log;
-    let shown = rows.shown();
+    let shown = lines.shown();
     let last_line = shown[shown.len() - 1].at.line;
     let extent = Span {
         log,
@@ -220,14 +225,14 @@ fn describe(source: &Source, message: String, neighbours: &mut Neighbours) -> Fi
     finding.tool.clone_from(&rule.tool);
     finding.rule = rule.id();
     finding.guess = rule.guesses();
-    finding.line = shown_headline(rule, rows, wording).at.line;
-    finding.items = items(rule, groups, rows);
+    finding.line = shown_headline(rule, lines, wording).at.line;
+    finding.items = items(rule, groups, lines);
     if let Some(target) = groups.get("target") {
         finding.targets.push(clip(target, LONGEST_NAME).into());
     }
-    finding.values = source.values.cloned();
+    finding.values = matched.values.cloned();
     if neighbours.stream.is_named() {
-        let headline = rows.headline().at;
+        let headline = lines.headline().at;
         let name = neighbours
             .lines
             .stream_name(log, headline, &wording.prefixes);
@@ -236,41 +241,44 @@ fn describe(source: &Source, message: String, neighbours: &mut Neighbours) -> Fi
     finding
 }
 
-fn trace_of(source: &Source, test: Option<&str>) -> Trace {
-    let Source {
-        rule, groups, rows, ..
-    } = *source;
-    let wording = source.rules.wording();
+fn trace_of(matched: &RuleMatch, test: Option<&str>) -> Trace {
+    let RuleMatch {
+        rule,
+        groups,
+        lines,
+        ..
+    } = *matched;
+    let wording = matched.rules.wording();
     let named = places::location_in(groups).filter(|place| !wording.is_nowhere(&place.file));
     // Where the code was when the machine failed under it says nothing.
     if rule.kind == Kind::Infrastructure {
-        let headline_alone = &rows.all[rows.headline..=rows.headline];
+        let headline_alone = &lines.all[lines.headline..=lines.headline];
         return frames::read(headline_alone, 0, named, wording);
     }
-    let named = named.or_else(|| places::pointed_at(rows, wording));
-    let mut trace = frames::read(&rows.all, rows.headline, named, wording);
+    let named = named.or_else(|| places::above_snippet(lines, wording));
+    let mut trace = frames::read(&lines.all, lines.headline, named, wording);
     match test {
-        Some(test) => trace.tell_packages_apart(test),
-        None => add_mentioned_place(&mut trace, source, None),
+        Some(test) => trace.disown_other_domains(test),
+        None => add_mentioned_place(&mut trace, matched, None),
     }
     trace
 }
 
 /// Gives an error with no frame of the project's own a place that its lines mention, or else its test's file.
-fn add_mentioned_place(trace: &mut Trace, source: &Source, test: Option<&str>) {
-    let Source { rule, rows, .. } = *source;
+fn add_mentioned_place(trace: &mut Trace, matched: &RuleMatch, test: Option<&str>) {
+    let RuleMatch { rule, lines, .. } = *matched;
     if rule.role != Meaning::Error
         || rule.kind == Kind::Infrastructure
         || trace.own_frame().is_some()
     {
         return;
     }
-    let wording = source.rules.wording();
-    let line = rows.headline().at.line;
+    let wording = matched.rules.wording();
+    let line = lines.headline().at.line;
     let of_test = || places::file_of_test(test?, line, wording);
     trace
         .frames
-        .extend(places::own_place(rows, wording).or_else(of_test));
+        .extend(places::own_place(lines, wording).or_else(of_test));
 }
 
 fn test_name(rule: &Rule, groups: &Groups) -> Option<String> {
@@ -285,23 +293,23 @@ fn test_name(rule: &Rule, groups: &Groups) -> Option<String> {
 }
 
 /// `None` if it is known only by its test.
-fn sign(
+fn keys_of(
     rule: &Rule,
     groups: &Groups,
     finding: &Finding,
     trace: &Trace,
     test: Option<&str>,
     wording: &Wording,
-) -> Option<Signed> {
+) -> Option<Keys> {
     if let Some(symbol) = groups.get("symbol") {
-        return Some(Signed::by(signature::of_symbol(rule.kind, symbol)));
+        return Some(Keys::both(signature::of_symbol(rule.kind, symbol)));
     }
     if let Some(test) = test {
         if rule.is_custom {
-            return Some(Signed::by(signature::of_test(test)));
+            return Some(Keys::both(signature::of_test(test)));
         }
         let text = finding.reason.as_deref()?;
-        let reason = Reason {
+        let reason = TestReason {
             text,
             values: finding.values.as_ref(),
             own_frame: trace.own_frame(),
@@ -311,49 +319,52 @@ fn sign(
     }
 
     let location = finding.location.as_ref();
-    let mut signed = Signed::by(signature::of_message(rule.kind, &finding.message, location));
+    let mut keys = Keys::both(signature::of_message(rule.kind, &finding.message, location));
     if let Some(location) = location
         && matches!(rule.kind, Kind::Compile | Kind::Lint)
     {
         if trace.is_instantiation {
-            signed.sameness = signature::of_mistake(location);
+            keys.dedup_key = signature::of_instantiation(location);
         } else if !frames::is_header(&location.file) {
             // A header is reached by a different path from each folder that includes it.
-            signed.sameness = signature::within(signed.sameness, &location.file);
+            keys.dedup_key = signature::within(keys.dedup_key, &location.file);
         }
         if let Some(stream) = &finding.stream {
-            signed.sameness = signature::within(signed.sameness, stream);
+            keys.dedup_key = signature::within(keys.dedup_key, stream);
         }
     }
-    Some(signed)
+    Some(keys)
 }
 
-fn items(rule: &Rule, groups: &Groups, rows: &Rows) -> Vec<String> {
+fn items(rule: &Rule, groups: &Groups, lines: &FindingLines) -> Vec<String> {
     let tidy = |item: &str| clip(&symbols::tidy(item.trim_matches('"')), message::LONGEST);
     let Some(pattern) = &rule.items else {
         return Vec::from_iter(groups.get("symbol").map(tidy));
     };
-    let listed = rows.all.iter().filter_map(|row| pattern.groups(&row.text));
+    let listed = lines
+        .all
+        .iter()
+        .filter_map(|line| pattern.groups(&line.text));
     let items = listed.filter_map(|groups| groups.get("item").map(tidy));
     items.take(MOST_ITEMS).collect()
 }
 
 /// Whether the headline, the finding's last line or the next line of text is an excuse.
-fn is_excused(rows: &Rows, neighbours: &mut Neighbours, wording: &Wording) -> bool {
-    let last = rows.last();
+fn is_excused(lines: &FindingLines, neighbours: &mut Neighbours, wording: &Wording) -> bool {
+    let last = lines.last();
     let mut next = neighbours.below(last.at);
-    if let Some(blank) = next.take_if(|row| row.text.is_empty()) {
+    if let Some(blank) = next.take_if(|line| line.text.is_empty()) {
         next = neighbours.below(blank.at);
     }
-    let mut rows = [rows.headline(), last].into_iter().chain(&next);
-    rows.any(|row| wording.is_excuse(&row.text))
+    let mut lines = [lines.headline(), last].into_iter().chain(&next);
+    lines.any(|line| wording.is_excuse(&line.text))
 }
 
 /// A guess at lines that no rule matched.
-pub fn unmatched_error(text: &str, rows: &[Row], extent: Span, wording: &Wording) -> Finding {
+pub fn unmatched_error(text: &str, lines: &[LogLine], extent: Span, wording: &Wording) -> Finding {
     let message = message::tidy(text);
-    let rows = Rows::new(rows.to_vec(), rows.len().saturating_sub(1));
-    let place = places::own_place(&rows, wording).filter(|place| place.location.line.is_some());
+    let lines = FindingLines::new(lines.to_vec(), lines.len().saturating_sub(1));
+    let place = places::own_place(&lines, wording).filter(|place| place.location.line.is_some());
     let signature = signature::of_message(Kind::Other, &message, None);
     Finding {
         role: Role::Error,

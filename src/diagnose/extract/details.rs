@@ -1,6 +1,6 @@
 //! What a finding's other lines add to the groups of its headline.
 
-use super::lines::{Row, Rows};
+use super::lines::{FindingLines, LogLine};
 use super::python;
 use crate::line::indent;
 use crate::rules::{Grammar, Groups, Pattern, Rule, Wording, has_match};
@@ -9,82 +9,87 @@ use crate::rules::{Grammar, Groups, Pattern, Rule, Wording, has_match};
 pub fn with_details<'a>(
     mut groups: Groups<'a>,
     rule: &'a Rule,
-    rows: &Rows,
+    lines: &FindingLines,
     wording: &Wording,
 ) -> Groups<'a> {
     if rule.reach.grammar == Some(Grammar::Python) {
-        groups.push("message", &rows.headline().text);
+        groups.push("message", &lines.headline().text);
     }
     if rule.reach.grammar == Some(Grammar::Banner) {
-        groups.push("test", &name_in_banner(rows));
+        groups.push("test", &name_in_banner(lines));
     }
     if let Some(under) = &rule.reach.under
-        && let Some(heading) = &rows.list_heading
+        && let Some(heading) = &lines.list_heading
     {
         groups.append(under.groups(&heading.text).unwrap_or_default());
     }
-    if let Some(lead) = &rule.after_line
-        && let Some(row) = row_after(lead, rule, rows)
+    if let Some(marker) = &rule.after_line
+        && let Some(line) = line_after(marker, rule, lines)
     {
-        groups.push("detail", &row.text);
+        groups.push("detail", &line.text);
     }
-    for (detail, row) in rule
+    for (detail, line) in rule
         .details
         .iter()
-        .zip(rows_of_details(rule, rows, wording))
+        .zip(lines_of_details(rule, lines, wording))
     {
-        if let Some(row) = row {
-            groups.append(detail.groups(&row.text).unwrap_or_default());
+        if let Some(line) = line {
+            groups.append(detail.groups(&line.text).unwrap_or_default());
         }
     }
     if rule.reach.grammar == Some(Grammar::Title) {
-        groups.push("case", &title_below(rows));
+        groups.push("case", &title_below(lines));
     }
     groups
 }
 
 /// The row to point the reader at, which need not be the one that the rule matched.
-pub fn shown_headline<'a>(rule: &Rule, rows: &'a Rows, wording: &Wording) -> &'a Row {
+pub fn shown_headline<'a>(rule: &Rule, lines: &'a FindingLines, wording: &Wording) -> &'a LogLine {
     if let Some(pattern) = &rule.headline
-        && let Some(row) = python::after_handled(rows.shown(), wording)
+        && let Some(line) = python::after_handled(lines.shown(), wording)
             .iter()
-            .find(|row| pattern.matches(&row.text))
+            .find(|line| pattern.matches(&line.text))
     {
-        return row;
+        return line;
     }
-    if !rows.is_headline_apart {
-        return rows.headline();
+    if !lines.is_headline_apart {
+        return lines.headline();
     }
-    let telling = rows_of_details(rule, rows, wording)
+    let first_detail = lines_of_details(rule, lines, wording)
         .into_iter()
         .flatten()
         .next();
-    telling.unwrap_or(&rows.all[0])
+    first_detail.unwrap_or(&lines.all[0])
 }
 
 /// For each of the rule's details, the row beside the headline in which it is found.
-fn rows_of_details<'a>(rule: &Rule, rows: &'a Rows, wording: &Wording) -> Vec<Option<&'a Row>> {
+fn lines_of_details<'a>(
+    rule: &Rule,
+    lines: &'a FindingLines,
+    wording: &Wording,
+) -> Vec<Option<&'a LogLine>> {
     if rule.details.is_empty() {
         return Vec::new();
     }
-    let above = rows.above_headline();
-    let below = python::after_handled(rows.below_headline(), wording);
-    let row_of = |index| row_of_detail(rule, index, above, below, wording);
-    (0..rule.details.len()).map(row_of).collect()
+    let above = lines.above_headline();
+    let below = python::after_handled(lines.below_headline(), wording);
+    let line_of = |index| line_of_detail(rule, index, above, below, wording);
+    (0..rule.details.len()).map(line_of).collect()
 }
 
-fn row_of_detail<'a>(
+fn line_of_detail<'a>(
     rule: &Rule,
     index: usize,
-    above: &'a [Row],
-    below: &'a [Row],
+    above: &'a [LogLine],
+    below: &'a [LogLine],
     wording: &Wording,
-) -> Option<&'a Row> {
+) -> Option<&'a LogLine> {
     let pattern = &rule.details[index];
     // A stack frame says where, and never why.
     let takes_frames = || pattern.names_a_place() || !pattern.has_group("detail");
-    let is_match =
-        |row: &&Row| pattern.matches(&row.text) && (takes_frames() || !wording.is_frame(&row.text));
+    let is_match = |line: &&LogLine| {
+        pattern.matches(&line.text) && (takes_frames() || !wording.is_frame(&line.text))
+    };
     let mut above = above.iter();
     let mut below = below.iter();
     if !rule.reach.test_output {
@@ -97,26 +102,26 @@ fn row_of_detail<'a>(
     below.find(is_match).or_else(|| above.find(is_match))
 }
 
-/// The row after the first that matches `lead`, and after any more of those.
-fn row_after<'a>(lead: &Pattern, rule: &Rule, rows: &'a Rows) -> Option<&'a Row> {
-    let is_lead = |row: &Row| lead.matches(&row.text);
-    let first = rows.all.iter().position(is_lead)?;
-    let row = rows.all[first..].iter().find(|row| !is_lead(row))?;
-    if has_match(&rule.reach.through, &row.text) {
+/// The row after the first that matches `marker`, and after any more of those.
+fn line_after<'a>(marker: &Pattern, rule: &Rule, lines: &'a FindingLines) -> Option<&'a LogLine> {
+    let is_marker = |line: &LogLine| marker.matches(&line.text);
+    let first = lines.all.iter().position(is_marker)?;
+    let line = lines.all[first..].iter().find(|line| !is_marker(line))?;
+    if has_match(&rule.reach.through, &line.text) {
         return None;
     }
-    Some(row)
+    Some(line)
 }
 
 /// The rest of a title that goes on below the headline, one level of suite to a line, and ends with a colon.
-fn title_below(rows: &Rows) -> String {
+fn title_below(lines: &FindingLines) -> String {
     const DEEPEST: usize = 20;
-    if rows.headline().text.ends_with(':') {
+    if lines.headline().text.ends_with(':') {
         return String::new();
     }
     let mut levels = Vec::new();
-    for row in rows.below_headline().iter().take(DEEPEST) {
-        let text = row.text.trim();
+    for line in lines.below_headline().iter().take(DEEPEST) {
+        let text = line.text.trim();
         if let Some(last) = text.strip_suffix(':') {
             levels.push(last);
             return levels.join(" ");
@@ -130,12 +135,13 @@ fn title_below(rows: &Rows) -> String {
 }
 
 /// A name goes on at the margin, or under the text after its label, as in `Scenario: `. Sections are indented otherwise.
-fn name_in_banner(rows: &Rows) -> String {
-    let [edge, first, rest @ ..] = rows.above_headline() else {
+fn name_in_banner(lines: &FindingLines) -> String {
+    let [edge, first, rest @ ..] = lines.above_headline() else {
         return String::new();
     };
     let hanging = first.text.find(": ").map_or(0, |colon| colon + ": ".len());
-    let goes_on = |row: &&Row| row.text != edge.text && [0, hanging].contains(&indent(&row.text));
+    let goes_on =
+        |line: &&LogLine| line.text != edge.text && [0, hanging].contains(&indent(&line.text));
     let name = [first].into_iter().chain(rest.iter().take_while(goes_on));
-    Vec::from_iter(name.map(|row| row.text.trim())).join(" ")
+    Vec::from_iter(name.map(|line| line.text.trim())).join(" ")
 }

@@ -5,7 +5,7 @@
 
 use std::hash::{DefaultHasher, Hasher};
 
-use super::lines::{Row, Rows};
+use super::lines::{FindingLines, LogLine};
 use super::volatile;
 use crate::model::{Finding, Frame, Kind};
 use crate::rules::Wording;
@@ -23,10 +23,10 @@ const COMPARISONS: [&str; 5] = [" exceed", " than ", " budget", " limit", " thre
 /// So many bytes around a number are looked at, so that a long line takes linear time.
 const LONGEST_CONTEXT: usize = 80;
 
-pub fn of_finding(finding: &Finding, rows: &Rows, wording: &Wording) -> u64 {
+pub fn of_finding(finding: &Finding, lines: &FindingLines, wording: &Wording) -> u64 {
     let gives_location = |frame: &&Frame| Some(&frame.location) == finding.location.as_ref();
     let frame = finding.frames.iter().find(gives_location);
-    let mut fingerprint = Fingerprint::new(wording);
+    let mut fingerprint = FingerprintHasher::new(wording);
     fingerprint.add_text(&finding.message);
     if let Some(stream) = &finding.stream {
         fingerprint.add_without_digits(stream);
@@ -36,45 +36,45 @@ pub fn of_finding(finding: &Finding, rows: &Rows, wording: &Wording) -> u64 {
     }
     // Other threads and chained errors start with a heading.
     let in_one_trace = finding.frames.chunk_by(|_, outer| outer.heading.is_none());
-    let is_telling = |frame: &&Frame| frame.is_own || gives_location(frame);
-    for caller in in_one_trace.take(1).flatten().filter(is_telling) {
+    let is_hashed = |frame: &&Frame| frame.is_own || gives_location(frame);
+    for caller in in_one_trace.take(1).flatten().filter(is_hashed) {
         fingerprint.add_without_digits(caller.function.as_deref().unwrap_or_default());
-        fingerprint.add_text(source_under(caller, rows).unwrap_or_default());
+        fingerprint.add_text(source_under(caller, lines).unwrap_or_default());
     }
     if let Some(values) = &finding.values {
         fingerprint.add_value(&values.expected);
         fingerprint.add_value(&values.actual);
     }
-    for row in telling_rows(finding, rows) {
-        if matches!(row.text.trim(), "" | "|" | "│") || wording.is_advice(&row.text) {
+    for line in identifying_lines(finding, lines) {
+        if matches!(line.text.trim(), "" | "|" | "│") || wording.is_advice(&line.text) {
             continue;
         }
-        match split_gutter(&row.text) {
+        match split_gutter(&line.text) {
             Some((line, source)) if has_frame_at(finding, line) => fingerprint.add_value(source),
             // The source around the faulty line changes with any edit nearby.
-            Some(_) if !is_marked(row) => {}
-            _ => fingerprint.add_text(&row.text),
+            Some(_) if !is_marked(line) => {}
+            _ => fingerprint.add_text(&line.text),
         }
     }
     fingerprint.hasher.finish()
 }
 
 pub fn of_line(text: &str, wording: &Wording) -> u64 {
-    let mut fingerprint = Fingerprint::new(wording);
+    let mut fingerprint = FingerprintHasher::new(wording);
     fingerprint.add_text(text);
     fingerprint.hasher.finish()
 }
 
 /// The source that is quoted above the headline, and the rows from the headline to the stack trace.
-fn telling_rows<'a>(finding: &Finding, rows: &'a Rows) -> Vec<&'a Row> {
-    let shown = rows.shown();
+fn identifying_lines<'a>(finding: &Finding, lines: &'a FindingLines) -> Vec<&'a LogLine> {
+    let shown = lines.shown();
     let (above, from_headline) =
-        shown.split_at(shown.partition_point(|row| row.at.line < finding.line));
-    let mut telling = Vec::new();
+        shown.split_at(shown.partition_point(|line| line.at.line < finding.line));
+    let mut kept = Vec::new();
     if let Some(marked) = above.iter().rposition(is_marked) {
         // The earlier ones are its callers'.
-        telling.extend(above[..marked].iter().filter(|row| is_marked(row)));
-        telling.extend(&above[marked..]);
+        kept.extend(above[..marked].iter().filter(|line| is_marked(line)));
+        kept.extend(&above[marked..]);
     }
 
     // As in `a.c: In function 'f':`.
@@ -84,7 +84,7 @@ fn telling_rows<'a>(finding: &Finding, rows: &'a Rows) -> Vec<&'a Row> {
             .iter()
             .all(|frame| frame.line != context.at.line)
     {
-        telling.push(context);
+        kept.push(context);
     }
 
     let is_in_stack = |frame: &&Frame| frame.function.is_some() || !frame.is_own;
@@ -93,29 +93,29 @@ fn telling_rows<'a>(finding: &Finding, rows: &'a Rows) -> Vec<&'a Row> {
         .map(|frame| frame.line)
         .filter(|&line| line > finding.line)
         .min();
-    let is_above_stack = |row: &&Row| stack_start.is_none_or(|start| row.at.line < start);
+    let is_above_stack = |line: &&LogLine| stack_start.is_none_or(|start| line.at.line < start);
     // A suggested fix quotes the lines around the error, with other numbers.
     let is_diagnostic = matches!(finding.kind, Kind::Compile | Kind::Lint);
-    let is_above_fix = |row: &&Row| !(is_diagnostic && row.text.starts_with("help: "));
+    let is_above_fix = |line: &&LogLine| !(is_diagnostic && line.text.starts_with("help: "));
     let below = from_headline.iter().take_while(is_above_stack);
-    telling.extend(below.take_while(is_above_fix));
-    telling
+    kept.extend(below.take_while(is_above_fix));
+    kept
 }
 
 /// The line of source that a traceback indents under a frame.
-fn source_under<'a>(frame: &Frame, rows: &'a Rows) -> Option<&'a str> {
-    let at_frame = rows.all.partition_point(|row| row.at.line < frame.line);
-    let [own, next, ..] = &rows.all[at_frame..] else {
+fn source_under<'a>(frame: &Frame, lines: &'a FindingLines) -> Option<&'a str> {
+    let at_frame = lines.all.partition_point(|line| line.at.line < frame.line);
+    let [own, next, ..] = &lines.all[at_frame..] else {
         return None;
     };
-    let indentation = |row: &Row| row.text.len() - row.text.trim_start().len();
+    let indentation = |line: &LogLine| line.text.len() - line.text.trim_start().len();
     let is_source = frame.function.is_some() && indentation(next) > indentation(own);
     is_source.then_some(&next.text)
 }
 
 /// As in `>       assert total == 3`.
-fn is_marked(row: &Row) -> bool {
-    row.text.trim_start().starts_with("> ")
+fn is_marked(line: &LogLine) -> bool {
+    line.text.trim_start().starts_with("> ")
 }
 
 /// The number and the source of `  12 | return total;`.
@@ -130,12 +130,12 @@ fn has_frame_at(finding: &Finding, line: u32) -> bool {
     frames.any(|frame| frame.location.line == Some(line))
 }
 
-struct Fingerprint<'a> {
+struct FingerprintHasher<'a> {
     hasher: DefaultHasher,
     wording: &'a Wording,
 }
 
-impl<'a> Fingerprint<'a> {
+impl<'a> FingerprintHasher<'a> {
     fn new(wording: &'a Wording) -> Self {
         let hasher = DefaultHasher::new();
         Self { hasher, wording }
@@ -306,7 +306,7 @@ impl<'a> Number<'a> {
 
     /// As in `pid 4711`, `#12`, `[ 50%]`, `(3 of 9)`, or `3) ` and `3/9` at the start of a line.
     fn is_counter(&self) -> bool {
-        let leads = !self.before.contains(char::is_alphabetic);
+        let starts_line = !self.before.contains(char::is_alphabetic);
         let is_ordinal = self.text.contains('/') || self.after.starts_with([')', ']', ':', '.']);
         let is_progress = self.after.starts_with("%]")
             || (self.before.ends_with('(') && self.after.starts_with(" of "))
@@ -314,7 +314,7 @@ impl<'a> Number<'a> {
         is_one_of(self.word_before(), LABELS)
             || self.before.ends_with('#')
             || is_progress
-            || (leads && is_ordinal)
+            || (starts_line && is_ordinal)
     }
 
     fn word_before(&self) -> &str {

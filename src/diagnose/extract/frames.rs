@@ -1,6 +1,6 @@
 //! A finding's frames: the places in its stack trace, or in its chain of instantiations, includes or calls.
 
-use super::lines::Row;
+use super::lines::LogLine;
 use super::places::{self, location_in};
 use super::symbols;
 use crate::line::LinePart;
@@ -39,7 +39,7 @@ impl Trace {
     }
 
     /// Takes a package for the project's own only if it is named after the same domain as the failed `test`.
-    pub fn tell_packages_apart(&mut self, test: &str) {
+    pub fn disown_other_domains(&mut self, test: &str) {
         let is_of_test = |function: &&str| {
             let class = function.rsplit('.').nth(1).unwrap_or_default();
             class.starts_with(char::is_uppercase) && test.starts_with(class)
@@ -64,9 +64,14 @@ impl Trace {
 }
 
 /// The frames of some rows. `named` is the place that the row at `headline` gives.
-pub fn read(rows: &[Row], headline: usize, named: Option<Location>, wording: &Wording) -> Trace {
-    let mut frames = in_stacks(rows, wording);
-    let (above, below) = rows.split_at(headline.min(rows.len()));
+pub fn read(
+    lines: &[LogLine],
+    headline: usize,
+    named: Option<Location>,
+    wording: &Wording,
+) -> Trace {
+    let mut frames = in_stacks(lines, wording);
+    let (above, below) = lines.split_at(headline.min(lines.len()));
     // A chain below an error that has one above it belongs to a note.
     let mut origins = chain(above, PhraseRole::Origin, wording);
     if origins.is_empty() {
@@ -91,7 +96,7 @@ pub fn read(rows: &[Row], headline: usize, named: Option<Location>, wording: &Wo
     frames.append(&mut includes);
 
     if let Some(location) = named {
-        let line = rows.get(headline).map_or(0, |row| row.at.line);
+        let line = lines.get(headline).map_or(0, |line| line.at.line);
         put_first(location, line, &mut frames, wording);
     }
     drop_excess(&mut frames);
@@ -105,12 +110,12 @@ pub fn read(rows: &[Row], headline: usize, named: Option<Location>, wording: &Wo
 
 /// The innermost frame in the project's own code, or else the innermost of all.
 pub fn best_frame(lines: &[&str], wording: &Wording) -> Option<Frame> {
-    let row = |text: &&str| Row {
+    let line = |text: &&str| LogLine {
         at: LinePart::start_of(0),
         text: (*text).to_owned(),
     };
-    let rows: Vec<Row> = lines.iter().map(row).collect();
-    let trace = read(&rows, rows.len(), None, wording);
+    let lines: Vec<LogLine> = lines.iter().map(line).collect();
+    let trace = read(&lines, lines.len(), None, wording);
     trace.own_frame().or(trace.frames.first()).cloned()
 }
 
@@ -190,7 +195,7 @@ fn put_first(location: Location, line: u64, frames: &mut Vec<Frame>, wording: &W
 
 /// One exception of a chain, or one thread.
 #[derive(Default)]
-struct Section {
+struct TraceSection {
     heading: Option<String>,
     frames: Vec<Frame>,
     is_innermost_last: bool,
@@ -199,19 +204,19 @@ struct Section {
 }
 
 /// The parts of the trace in some rows that have frames, the most telling first.
-fn sections(rows: &[Row], wording: &Wording) -> Vec<Section> {
+fn sections(lines: &[LogLine], wording: &Wording) -> Vec<TraceSection> {
     let mut sections = Vec::new();
-    let mut section = Section::default();
+    let mut section = TraceSection::default();
     let mut since_frame = 0;
-    for (index, row) in rows.iter().enumerate() {
-        if let Some(phrase) = wording.frame(&row.text) {
-            if let Some(frame) = frame_of(phrase, row, &rows[since_frame..index], wording) {
+    for (index, line) in lines.iter().enumerate() {
+        if let Some(phrase) = wording.frame(&line.text) {
+            if let Some(frame) = frame_of(phrase, line, &lines[since_frame..index], wording) {
                 section.is_innermost_last = phrase.innermost_last;
                 section.frames.push(frame);
                 since_frame = index + 1;
             }
         } else if index > 0
-            && let Some(next) = section_at(&row.text, index, wording)
+            && let Some(next) = section_at(&line.text, index, wording)
         {
             sections.push(std::mem::replace(&mut section, next));
         }
@@ -224,8 +229,8 @@ fn sections(rows: &[Row], wording: &Wording) -> Vec<Section> {
 }
 
 /// The frames of all the stacks in some rows, each stack with its innermost first.
-fn in_stacks(rows: &[Row], wording: &Wording) -> Vec<Frame> {
-    let sections = sections(rows, wording);
+fn in_stacks(lines: &[LogLine], wording: &Wording) -> Vec<Frame> {
+    let sections = sections(lines, wording);
     let has_several = sections.len() > 1;
     let mut frames = Vec::new();
     for mut section in sections {
@@ -235,7 +240,7 @@ fn in_stacks(rows: &[Row], wording: &Wording) -> Vec<Frame> {
         if has_several {
             // The first part as printed is that of the finding's own message, which needs no repeating at the top.
             if section.heading.is_none() && !frames.is_empty() {
-                section.heading = rows.first().map(|row| heading_of(&row.text));
+                section.heading = lines.first().map(|line| heading_of(&line.text));
             }
             section.frames[0].heading = section.heading;
         }
@@ -245,7 +250,7 @@ fn in_stacks(rows: &[Row], wording: &Wording) -> Vec<Frame> {
 }
 
 /// The part of a trace that starts on the row at `index`, if one does.
-fn section_at(text: &str, index: usize, wording: &Wording) -> Option<Section> {
+fn section_at(text: &str, index: usize, wording: &Wording) -> Option<TraceSection> {
     // The last cause that is printed is the root of the others, and a handler's error outweighs what it had caught.
     let precedence = if wording.has(PhraseRole::CausedBy, text) || wording.follows_handled(text) {
         index
@@ -254,10 +259,10 @@ fn section_at(text: &str, index: usize, wording: &Wording) -> Option<Section> {
     } else {
         wording.find(PhraseRole::Section, text)?.precedence.into()
     };
-    Some(Section {
+    Some(TraceSection {
         heading: Some(heading_of(text)),
         precedence,
-        ..Section::default()
+        ..TraceSection::default()
     })
 }
 
@@ -266,12 +271,12 @@ fn heading_of(text: &str) -> String {
 }
 
 /// The frames of the rows that have one `role`, innermost first.
-fn chain(rows: &[Row], role: PhraseRole, wording: &Wording) -> Vec<Frame> {
+fn chain(lines: &[LogLine], role: PhraseRole, wording: &Wording) -> Vec<Frame> {
     let mut frames = Vec::new();
     let mut is_innermost_last = true;
-    for row in rows {
-        if let Some(phrase) = wording.find(role, &row.text)
-            && let Some(mut frame) = frame_of(phrase, row, &[], wording)
+    for line in lines {
+        if let Some(phrase) = wording.find(role, &line.text)
+            && let Some(mut frame) = frame_of(phrase, line, &[], wording)
         {
             // The rest of such a line is types, which may name anything.
             frame.is_own = wording.is_own(&frame.location.file);
@@ -286,28 +291,33 @@ fn chain(rows: &[Row], role: PhraseRole, wording: &Wording) -> Vec<Frame> {
 }
 
 /// `above` is the rows since the frame before.
-fn frame_of(phrase: &Phrase, row: &Row, above: &[Row], wording: &Wording) -> Option<Frame> {
+fn frame_of(
+    phrase: &Phrase,
+    line: &LogLine,
+    above: &[LogLine],
+    wording: &Wording,
+) -> Option<Frame> {
     let mut location = None;
     if phrase.pattern.names_a_place() {
-        location = location_in(&phrase.pattern.groups(&row.text)?);
+        location = location_in(&phrase.pattern.groups(&line.text)?);
     }
     let spelled = || {
-        let mut places = places::in_text(&row.text, wording).into_iter();
+        let mut places = places::in_text(&line.text, wording).into_iter();
         places.find(|place| place.line.is_some())
     };
     let location = location.or_else(spelled)?;
     let mut function = None;
     if let Some(pattern) = &phrase.function {
-        let mut rows = [row].into_iter().chain(above.iter().rev());
-        let groups = rows.find_map(|row| pattern.groups(&row.text));
+        let mut lines = [line].into_iter().chain(above.iter().rev());
+        let groups = lines.find_map(|line| pattern.groups(&line.text));
         let name = groups.as_ref().and_then(|groups| groups.get("function"));
         function = name.map(|name| clip(&symbols::tidy(name), LONGEST_NAME));
     }
     Some(Frame {
-        is_own: !wording.is_library(&row.text) && wording.is_own(&location.file),
+        is_own: !wording.is_library(&line.text) && wording.is_own(&location.file),
         location,
         function,
-        line: row.at.line,
+        line: line.at.line,
         heading: None,
     })
 }

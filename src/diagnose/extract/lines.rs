@@ -7,25 +7,25 @@ use crate::model::{LogId, Span};
 const MOST_FOREIGN: usize = 200;
 
 #[derive(Clone)]
-pub struct Row {
+pub struct LogLine {
     pub at: LinePart,
     pub text: String,
 }
 
 /// The lines of one finding.
-pub struct Rows {
+pub struct FindingLines {
     /// Never empty.
-    pub all: Vec<Row>,
+    pub all: Vec<LogLine>,
     /// The position of the headline.
     pub headline: usize,
     /// The headline is the last of them, and other tests' lines lie between it and the others.
     pub is_headline_apart: bool,
     /// The heading of the list that the finding is an item of.
-    pub list_heading: Option<Row>,
+    pub list_heading: Option<LogLine>,
 }
 
-impl Rows {
-    pub fn new(all: Vec<Row>, headline: usize) -> Self {
+impl FindingLines {
+    pub fn new(all: Vec<LogLine>, headline: usize) -> Self {
         Self {
             all,
             headline,
@@ -34,24 +34,24 @@ impl Rows {
         }
     }
 
-    pub fn headline(&self) -> &Row {
+    pub fn headline(&self) -> &LogLine {
         &self.all[self.headline]
     }
 
-    pub fn above_headline(&self) -> &[Row] {
+    pub fn above_headline(&self) -> &[LogLine] {
         &self.all[..self.headline]
     }
 
-    pub fn below_headline(&self) -> &[Row] {
+    pub fn below_headline(&self) -> &[LogLine] {
         &self.all[self.headline + 1..]
     }
 
-    pub fn last(&self) -> &Row {
+    pub fn last(&self) -> &LogLine {
         &self.all[self.all.len() - 1]
     }
 
     /// Those in the finding's extent.
-    pub fn shown(&self) -> &[Row] {
+    pub fn shown(&self) -> &[LogLine] {
         if self.is_headline_apart {
             self.above_headline()
         } else {
@@ -66,7 +66,7 @@ pub struct ListItem {
     pub at: LinePart,
     /// The pattern that its heading was sought by.
     pub under: String,
-    pub heading: Option<Row>,
+    pub heading: Option<LogLine>,
 }
 
 pub struct Neighbours<'a, 'job> {
@@ -83,28 +83,28 @@ pub struct Neighbours<'a, 'job> {
 }
 
 impl Neighbours<'_, '_> {
-    pub fn above(&mut self, mut at: LinePart) -> Option<Row> {
+    pub fn above(&mut self, mut at: LinePart) -> Option<LogLine> {
         for _ in 0..MOST_FOREIGN {
             at = self.lines.above(self.within, at)?;
-            if let Some(row) = self.row_in_stream(at) {
-                return Some(row);
+            if let Some(line) = self.line_in_stream(at) {
+                return Some(line);
             }
         }
         None
     }
 
-    pub fn below(&mut self, mut at: LinePart) -> Option<Row> {
+    pub fn below(&mut self, mut at: LinePart) -> Option<LogLine> {
         for _ in 0..MOST_FOREIGN {
             at = self.lines.below(self.within, at)?;
-            if let Some(row) = self.row_in_stream(at) {
-                return Some(row);
+            if let Some(line) = self.line_in_stream(at) {
+                return Some(line);
             }
         }
         None
     }
 
     /// The line, unless it is in another stream.
-    fn row_in_stream(&mut self, at: LinePart) -> Option<Row> {
+    fn line_in_stream(&mut self, at: LinePart) -> Option<LogLine> {
         let log = self.within.log;
         if !self.stream.joins(self.lines.stream(log, at, self.prefixes)) {
             return None;
@@ -117,7 +117,7 @@ impl Neighbours<'_, '_> {
             layers.level
         };
         let text = text[start..].trim_end().to_owned();
-        Some(Row { at, text })
+        Some(LogLine { at, text })
     }
 }
 

@@ -1,6 +1,6 @@
 //! A finding's message: what its rule makes of its lines, with the reason first.
 
-use super::lines::Rows;
+use super::lines::FindingLines;
 use super::{python, statement, symbols};
 use crate::line::tag_length;
 use crate::model::Values;
@@ -12,9 +12,9 @@ pub const LONGEST: usize = 400;
 /// A heading of more words says something besides that a thing failed.
 const LONGEST_EMPTY_HEADING: usize = 6;
 /// The groups that say which test failed, and not why.
-const NAMING: [&str; 4] = ["test", "case", "scope", "file"];
+const NAME_GROUPS: [&str; 4] = ["test", "case", "scope", "file"];
 
-pub struct Message {
+pub struct FindingMessage {
     pub text: String,
     /// For a test's failure: the text without the test's name, if that leaves any.
     pub reason: Option<String>,
@@ -23,19 +23,19 @@ pub struct Message {
 }
 
 /// The lines of a finding, as one rule has read them.
-pub struct Source<'a> {
+pub struct RuleMatch<'a> {
     pub rules: &'a Rules,
     pub rule: &'a Rule,
     pub groups: &'a Groups<'a>,
-    pub rows: &'a Rows,
+    pub lines: &'a FindingLines,
     pub values: Option<&'a Values>,
 }
 
-impl Source<'_> {
+impl RuleMatch<'_> {
     /// The message of a finding that names no test.
-    pub fn message(&self) -> Message {
-        let (mut text, mut is_hollow) = self.descend(&self.stated());
-        if let Some(handled) = python::handled(self.rows, self.rules.wording()) {
+    pub fn message(&self) -> FindingMessage {
+        let (mut text, mut is_hollow) = self.most_specific(&self.rule_message());
+        if let Some(handled) = python::handled(self.lines, self.rules.wording()) {
             if is_hollow {
                 text = with_context(handled, &text, true);
                 is_hollow = self.is_hollow(handled);
@@ -43,7 +43,7 @@ impl Source<'_> {
                 text = format!("{text} (while handling {})", clip(handled, LONGEST / 2));
             }
         }
-        Message {
+        FindingMessage {
             text,
             reason: None,
             is_hollow,
@@ -51,27 +51,28 @@ impl Source<'_> {
     }
 
     /// The message of a test's failure: its name, and then why.
-    pub fn message_of_test(&self) -> Message {
-        let stated = self.stated();
-        let stated_reason = self.stated_reason();
-        let Some(first_reason) = stated_reason.clone().or_else(|| self.reason_below()) else {
-            let rest = stated.replacen(self.groups.get("test").unwrap_or(&stated), "", 1);
-            return Message {
+    pub fn message_of_test(&self) -> FindingMessage {
+        let rule_message = self.rule_message();
+        let rule_reason = self.rule_reason();
+        let Some(first_reason) = rule_reason.clone().or_else(|| self.reason_below()) else {
+            let rest =
+                rule_message.replacen(self.groups.get("test").unwrap_or(&rule_message), "", 1);
+            return FindingMessage {
                 is_hollow: rest.is_empty() || self.is_hollow(&rest),
-                text: stated,
+                text: rule_message,
                 reason: None,
             };
         };
-        let (reason, is_hollow) = self.descend(&first_reason);
-        let text = if let Some(name) = stated.strip_suffix(&first_reason) {
+        let (reason, is_hollow) = self.most_specific(&first_reason);
+        let text = if let Some(name) = rule_message.strip_suffix(&first_reason) {
             format!("{name}{reason}")
-        } else if stated_reason.as_ref() == Some(&reason) {
+        } else if rule_reason.as_ref() == Some(&reason) {
             // The rule's template has the reason in it, though not at its end.
-            stated
+            rule_message
         } else {
-            format!("{stated}: {reason}")
+            format!("{rule_message}: {reason}")
         };
-        Message {
+        FindingMessage {
             text,
             reason: Some(reason),
             is_hollow,
@@ -79,35 +80,35 @@ impl Source<'_> {
     }
 
     /// What the rule makes of the lines.
-    pub fn stated(&self) -> String {
+    pub fn rule_message(&self) -> String {
         let mut message = match &self.rule.message {
             Some(template) => template::fill(template, self.groups),
             None => self.groups.get("message").unwrap_or_default().to_owned(),
         };
         if self.rule.reach.grammar == Some(Grammar::Prose) {
-            message = first_sentence(&message, self.rows, self.rule);
+            message = first_sentence(&message, self.lines, self.rule);
         }
         if message.trim().is_empty() {
-            message.clone_from(&self.rows.headline().text);
+            message.clone_from(&self.lines.headline().text);
         }
         tidy(&message)
     }
 
     /// The same without the test's name, if it says any more than that.
-    fn stated_reason(&self) -> Option<String> {
+    fn rule_reason(&self) -> Option<String> {
         if self.rule.summary && self.groups.get("detail").is_none() {
             return None;
         }
-        let mut says_why = false;
+        let mut has_reason = false;
         let template = self.rule.message.as_deref().unwrap_or("$message");
         let reason = template::fill_with(template, |name| {
-            if NAMING.contains(&name) {
+            if NAME_GROUPS.contains(&name) {
                 return None;
             }
-            says_why |= self.groups.get(name).is_some();
+            has_reason |= self.groups.get(name).is_some();
             self.groups.get(name)
         });
-        says_why.then(|| tidy(&reason))
+        has_reason.then(|| tidy(&reason))
     }
 
     /// What the lines under a test's name say, where the rule finds no reason in them.
@@ -115,39 +116,42 @@ impl Source<'_> {
         if self.rule.summary || self.rule.is_custom {
             return None;
         }
-        let headline = &self.rows.headline().text;
-        let below = || statement::after(headline, self.rows, self.rules);
+        let headline = &self.lines.headline().text;
+        let below = || statement::first_after(headline, self.lines, self.rules);
         let reason = self.root_cause().or_else(below)?;
         (!headline.contains(&reason)).then_some(reason)
     }
 
-    /// The most specific statement behind `stated`, and whether even that is hollow.
-    fn descend(&self, stated: &str) -> (String, bool) {
+    /// The most specific statement behind `rule_message`, and whether even that is hollow.
+    fn most_specific(&self, rule_message: &str) -> (String, bool) {
         if self.rule.role != Meaning::Error {
-            return (stated.to_owned(), false);
+            return (rule_message.to_owned(), false);
         }
-        let is_hollow = self.is_hollow(stated);
-        if let Some(root) = self.root_cause().filter(|root| !stated.contains(root)) {
+        let is_hollow = self.is_hollow(rule_message);
+        if let Some(root) = self
+            .root_cause()
+            .filter(|root| !rule_message.contains(root))
+        {
             // An exception's class alone says less than a sentence that wraps it.
             let is_only_a_name = !root.contains([' ', ':']);
             if self.is_hollow(&root) || (is_only_a_name && !is_hollow) {
-                let chain = format!("{}; caused by {root}", clip(stated, LONGEST / 2));
+                let chain = format!("{}; caused by {root}", clip(rule_message, LONGEST / 2));
                 return (chain, is_hollow);
             }
-            return (with_context(&root, stated, is_hollow), false);
+            return (with_context(&root, rule_message, is_hollow), false);
         }
         // A user's template says what the user wants said.
-        let has_own_words = self.rule.is_custom && self.rule.message.is_some();
-        if is_hollow && !has_own_words {
-            let behind = || statement::behind(stated, self.rule, self.rows, self.rules);
-            return match self.values.and_then(compared).or_else(behind) {
-                Some(reason) => (with_context(&reason, stated, true), false),
-                None => (stated.to_owned(), true),
+        let has_user_template = self.rule.is_custom && self.rule.message.is_some();
+        if is_hollow && !has_user_template {
+            let behind = || statement::reason_for(rule_message, self.rule, self.lines, self.rules);
+            return match self.values.and_then(describe_difference).or_else(behind) {
+                Some(reason) => (with_context(&reason, rule_message, true), false),
+                None => (rule_message.to_owned(), true),
             };
         }
-        let whole = self.made_whole(stated);
+        let whole = self.completed(rule_message);
         let is_name_alone = whole.ends_with(':') && !whole.contains(' ');
-        (whole, is_name_alone && !has_own_words)
+        (whole, is_name_alone && !has_user_template)
     }
 
     fn is_hollow(&self, text: &str) -> bool {
@@ -155,10 +159,11 @@ impl Source<'_> {
     }
 
     /// A statement that ends in a colon goes on with the next, or else with the values that it compares.
-    fn made_whole(&self, start: &str) -> String {
-        let values = || self.values.and_then(compared);
+    fn completed(&self, start: &str) -> String {
+        let values = || self.values.and_then(describe_difference);
         if start.ends_with(':')
-            && let Some(rest) = statement::after(start, self.rows, self.rules).or_else(values)
+            && let Some(rest) =
+                statement::first_after(start, self.lines, self.rules).or_else(values)
         {
             return format!("{start} {rest}");
         }
@@ -171,22 +176,22 @@ impl Source<'_> {
             return None;
         }
         let named = self.groups.get("cause").map(str::to_owned);
-        let root = named.or_else(|| innermost_error(self.rows, self.rules.wording()))?;
-        Some(self.made_whole(&tidy(&root)))
+        let root = named.or_else(|| innermost_error(self.lines, self.rules.wording()))?;
+        Some(self.completed(&tidy(&root)))
     }
 }
 
 /// The innermost error of a chain: the first in a Python traceback, or else the last `Caused by:`.
-fn innermost_error(rows: &Rows, wording: &Wording) -> Option<String> {
-    if let Some(exception) = python::first_cause(rows, wording) {
+fn innermost_error(lines: &FindingLines, wording: &Wording) -> Option<String> {
+    if let Some(exception) = python::first_cause(lines, wording) {
         return Some(exception.to_owned());
     }
-    let mut from_bottom = rows.below_headline().iter().rev();
-    from_bottom.find_map(|row| wording.caused_by(&row.text))
+    let mut from_bottom = lines.below_headline().iter().rev();
+    from_bottom.find_map(|line| wording.caused_by(&line.text))
 }
 
 /// The two sides of an assertion. Of sides with several lines, the first line in which they differ.
-fn compared(values: &Values) -> Option<String> {
+fn describe_difference(values: &Values) -> Option<String> {
     let mut expected: Vec<&str> = values.expected.lines().map(str::trim).collect();
     let mut actual: Vec<&str> = values.actual.lines().map(str::trim).collect();
     if expected.len() != 1 || actual.len() != 1 {
@@ -226,20 +231,20 @@ fn with_context(reason: &str, outer: &str, is_heading: bool) -> String {
 
 /// `start` and the lines below it, as far as the end of a sentence. They must be indented, unless the rule knows the
 /// last. After a blank line the sentence goes on only if it is plainly unfinished.
-fn first_sentence(start: &str, rows: &Rows, rule: &Rule) -> String {
+fn first_sentence(start: &str, lines: &FindingLines, rule: &Rule) -> String {
     let mut sentence = start.trim().to_owned();
     let mut follows_blank = false;
-    for row in rows.below_headline() {
-        let text = row.text.trim();
+    for line in lines.below_headline() {
+        let text = line.text.trim();
         if text.is_empty() {
             follows_blank = true;
             continue;
         }
-        let is_quoted = row.text.starts_with("    ");
+        let is_quoted = line.text.starts_with("    ");
         let goes_on = sentence.ends_with(':') || is_quoted || text.starts_with(char::is_lowercase);
         let has_ended =
             sentence.ends_with(['.', '!']) || (follows_blank && !sentence.is_empty() && !goes_on);
-        let is_wrapped = row.text.starts_with(' ') || rule.reach.through.is_some();
+        let is_wrapped = line.text.starts_with(' ') || rule.reach.through.is_some();
         if has_ended || !is_wrapped || sentence.len() > LONGEST {
             break;
         }

@@ -21,13 +21,13 @@ use crate::line::{JobLines, LinePart, Position, StepMap, Stream};
 use crate::model::LogId;
 use crate::rules::scan::{JobHit, JobText};
 use crate::rules::{Match, Matcher, Meaning, RuleId, Rules, Sight, Specificity, Wraps};
-use candidate::Outcome;
+use candidate::ReadOutcome;
 use lines::{ListItem, Neighbours, quotation_length, without_margin};
 
 pub use candidate::{Candidate, MOST_ITEMS, unmatched_error};
-pub use extent::TestSetting;
+pub use extent::TestContext;
 pub use frames::best_frame;
-pub use lines::Row;
+pub use lines::LogLine;
 
 pub struct Extractor<'a> {
     rules: &'a Rules,
@@ -73,18 +73,18 @@ impl<'a> Extractor<'a> {
 
     /// The finding that starts on a hit. The lines around it may pass it on to a later rule, or to none.
     pub fn read(&mut self, hit: JobHit) -> Option<Candidate> {
-        self.read_in(hit, TestSetting::default())
+        self.read_in(hit, TestContext::default())
     }
 
     /// The same, with what a runner's reader knows of the line.
-    pub fn read_in(&mut self, hit: JobHit, setting: TestSetting) -> Option<Candidate> {
+    pub fn read_in(&mut self, hit: JobHit, test_context: TestContext) -> Option<Candidate> {
         let text = self.text_of(hit);
         let matched = self.rules.try_one(hit.rule, &text)?;
-        let mut outcome = self.read_match(hit, &text, matched, setting);
-        if matches!(outcome, Outcome::Declined) {
-            outcome = self.read_by_later_rules(hit, &text, setting);
+        let mut outcome = self.read_match(hit, &text, matched, test_context);
+        if matches!(outcome, ReadOutcome::Declined) {
+            outcome = self.read_by_later_rules(hit, &text, test_context);
         }
-        let Outcome::Found(candidate) = outcome else {
+        let ReadOutcome::Found(candidate) = outcome else {
             return None;
         };
         if self.is_in_open_extent(hit, candidate.rule) {
@@ -105,23 +105,28 @@ impl<'a> Extractor<'a> {
     }
 
     /// What the first rule after the hit's own makes of its line, of those that do not decline it.
-    fn read_by_later_rules(&mut self, hit: JobHit, text: &str, setting: TestSetting) -> Outcome {
+    fn read_by_later_rules(
+        &mut self,
+        hit: JobHit,
+        text: &str,
+        test_context: TestContext,
+    ) -> ReadOutcome {
         for matched in self.matcher.all_matches(text, hit.sight) {
             if matched.rule <= hit.rule || (hit.is_marked && !matched.is_bare()) {
                 continue;
             }
-            let outcome = self.read_match(hit, text, matched, setting);
-            if !matches!(outcome, Outcome::Declined) {
+            let outcome = self.read_match(hit, text, matched, test_context);
+            if !matches!(outcome, ReadOutcome::Declined) {
                 return outcome;
             }
         }
-        Outcome::Declined
+        ReadOutcome::Declined
     }
 
     /// A candidate as it was read before, wherever that was.
-    pub fn read_again(&mut self, hit: JobHit, setting: TestSetting) -> Option<Candidate> {
+    pub fn read_again(&mut self, hit: JobHit, test_context: TestContext) -> Option<Candidate> {
         self.open.clear();
-        self.read_in(hit, setting)
+        self.read_in(hit, test_context)
     }
 
     /// Whether the hit's rule may pass the line on to one that makes it an error.
@@ -236,10 +241,10 @@ impl<'a> Extractor<'a> {
         hit: JobHit,
         text: &str,
         matched: Match,
-        setting: TestSetting,
-    ) -> Outcome {
+        test_context: TestContext,
+    ) -> ReadOutcome {
         let rules = self.rules;
-        let headline = Row {
+        let headline = LogLine {
             at: hit.line_part(),
             text: text[matched.start..].to_owned(),
         };
@@ -257,7 +262,7 @@ impl<'a> Extractor<'a> {
             rule: matched.rule,
             ..hit
         };
-        let outcome = candidate::read(rules, hit, headline, setting, &mut neighbours);
+        let outcome = candidate::read(rules, hit, headline, test_context, &mut neighbours);
         self.latest_item = latest_item;
         outcome
     }

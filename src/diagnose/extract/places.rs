@@ -1,6 +1,6 @@
 //! Files and lines, in any of the ways in which tools write them.
 
-use super::lines::{Row, Rows, has_gutter};
+use super::lines::{FindingLines, LogLine, has_gutter};
 use crate::model::{Frame, Location};
 use crate::rules::{Groups, PhraseRole, Wording};
 use crate::text::pattern;
@@ -8,8 +8,8 @@ use crate::text::width::clip;
 
 const LONGEST_PATH: usize = 1000;
 /// A place is looked for in this many rows on each side of a headline, and in this many bytes of each.
-const MOST_ROWS: usize = 40;
-const LONGEST_ROW: usize = 1000;
+const MOST_LINES: usize = 40;
+const LONGEST_LINE: usize = 1000;
 
 /// The location in the groups `file`, `line` and `column`.
 pub fn location_in(groups: &Groups) -> Option<Location> {
@@ -27,7 +27,7 @@ pub fn location_in(groups: &Groups) -> Option<Location> {
 
 /// The places that a text names, in the order in which their spellings are listed.
 pub fn in_text(text: &str, wording: &Wording) -> Vec<Location> {
-    let text = &text[..text.floor_char_boundary(LONGEST_ROW)];
+    let text = &text[..text.floor_char_boundary(LONGEST_LINE)];
     let mut places = Vec::new();
     for spelling in wording.with_role(PhraseRole::Place) {
         let matches = spelling.pattern.all_groups(text);
@@ -56,11 +56,11 @@ pub fn is_only_a_place(text: &str, wording: &Wording) -> bool {
 }
 
 /// The place over the source that an error quotes before its stack, which is then that of the parser.
-pub fn pointed_at(rows: &Rows, wording: &Wording) -> Option<Location> {
-    let below = rows.below_headline();
+pub fn above_snippet(lines: &FindingLines, wording: &Wording) -> Option<Location> {
+    let below = lines.below_headline();
     let before_stack = below
         .windows(2)
-        .take(MOST_ROWS)
+        .take(MOST_LINES)
         .take_while(|pair| !wording.is_frame(&pair[0].text));
     let mut pointers =
         before_stack.filter(|pair| has_gutter(&pair[1].text) && !has_gutter(&pair[0].text));
@@ -71,12 +71,12 @@ pub fn pointed_at(rows: &Rows, wording: &Wording) -> Option<Location> {
 
 /// The place in the project's own code that a finding names nearest to its headline, outside any stack frame. One
 /// with a line comes before one without.
-pub fn own_place(rows: &Rows, wording: &Wording) -> Option<Frame> {
-    let (above, from_headline) = rows.all.split_at(rows.headline);
-    let below = from_headline.iter().take(MOST_ROWS);
+pub fn own_place(lines: &FindingLines, wording: &Wording) -> Option<Frame> {
+    let (above, from_headline) = lines.all.split_at(lines.headline);
+    let below = from_headline.iter().take(MOST_LINES);
     let mut whole_file = None;
-    for row in below.chain(above.iter().rev().take(MOST_ROWS)) {
-        for frame in own_places_in(row, wording) {
+    for line in below.chain(above.iter().rev().take(MOST_LINES)) {
+        for frame in own_places_in(line, wording) {
             if frame.location.line.is_some() {
                 return Some(frame);
             }
@@ -86,14 +86,15 @@ pub fn own_place(rows: &Rows, wording: &Wording) -> Option<Frame> {
     whole_file
 }
 
-fn own_places_in(row: &Row, wording: &Wording) -> Vec<Frame> {
-    let is_quoted_source = has_gutter(&row.text) && row.text.trim_start().starts_with(is_in_number);
-    if is_quoted_source || wording.is_frame(&row.text) {
+fn own_places_in(line: &LogLine, wording: &Wording) -> Vec<Frame> {
+    let is_quoted_source =
+        has_gutter(&line.text) && line.text.trim_start().starts_with(is_in_number);
+    if is_quoted_source || wording.is_frame(&line.text) {
         return Vec::new();
     }
-    let mut places = mentioned_in(&row.text, wording);
+    let mut places = mentioned_in(&line.text, wording);
     places.retain(|place| wording.is_own(&place.file));
-    let frame = |location| own_frame(location, row.at.line);
+    let frame = |location| own_frame(location, line.at.line);
     places.into_iter().map(frame).collect()
 }
 

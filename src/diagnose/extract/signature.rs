@@ -17,7 +17,11 @@ fn hash(parts: impl Hash) -> u64 {
 
 /// The file counts, but not its folder or the line: both move while the error stays.
 pub fn of_message(kind: Kind, message: &str, location: Option<&Location>) -> u64 {
-    hash((kind, essence(message), location.map(Location::file_name)))
+    hash((
+        kind,
+        stable_words(message),
+        location.map(Location::file_name),
+    ))
 }
 
 pub fn of_symbol(kind: Kind, symbol: &str) -> u64 {
@@ -25,7 +29,7 @@ pub fn of_symbol(kind: Kind, symbol: &str) -> u64 {
 }
 
 /// Why a test failed.
-pub struct Reason<'a> {
+pub struct TestReason<'a> {
     pub text: &'a str,
     pub values: Option<&'a Values>,
     pub own_frame: Option<&'a Frame>,
@@ -33,43 +37,43 @@ pub struct Reason<'a> {
     pub is_hollow: bool,
 }
 
-/// Two findings are one if they have the same `sameness` and the same source line.
+/// Two findings are one if they have the same `dedup_key` and the same source line.
 #[derive(Clone, Copy, Debug)]
-pub struct Signed {
+pub struct Keys {
     /// Identifies the failure in any job and run.
     pub signature: u64,
     /// Identifies the finding within one job.
-    pub sameness: u64,
+    pub dedup_key: u64,
 }
 
-impl Signed {
-    pub fn by(signature: u64) -> Self {
+impl Keys {
+    pub fn both(signature: u64) -> Self {
         Self {
             signature,
-            sameness: signature,
+            dedup_key: signature,
         }
     }
 }
 
 /// `None` if the reason says too little to be known again by. `test` stands in for a function with no name.
-pub fn of_reason(kind: Kind, reason: &Reason, test: &str) -> Option<Signed> {
+pub fn of_reason(kind: Kind, reason: &TestReason, test: &str) -> Option<Keys> {
     const FEWEST_WORDS: usize = 4;
     let text = without_values(reason.text, reason.values);
-    let words = essence(&text);
+    let words = stable_words(&text);
     let Some(frame) = reason.own_frame else {
         if reason.values.is_some() || reason.is_hollow || words.len() < FEWEST_WORDS {
             return None;
         }
-        return Some(Signed::by(hash((kind, words))));
+        return Some(Keys::both(hash((kind, words))));
     };
     let without_case = test.split(['[', '(']).next().unwrap_or(test);
     let function = match &frame.function {
-        Some(function) => essence(function),
-        None => essence(without_case),
+        Some(function) => stable_words(function),
+        None => stable_words(without_case),
     };
-    Some(Signed {
+    Some(Keys {
         signature: hash((kind, &words, frame.location.file_name(), function)),
-        sameness: hash((kind, &words, &frame.location.file)),
+        dedup_key: hash((kind, &words, &frame.location.file)),
     })
 }
 
@@ -89,13 +93,13 @@ fn without_values(text: &str, values: Option<&Values>) -> String {
 }
 
 /// Errors that one line of the project's code sets off in templates are one mistake, whatever they say.
-pub fn of_mistake(location: &Location) -> u64 {
+pub fn of_instantiation(location: &Location) -> u64 {
     hash(("instantiation", &location.file))
 }
 
 /// The same error under two paths is two. So it is in two streams, since each has its own folder.
-pub fn within(sameness: u64, path_or_stream: &str) -> u64 {
-    hash((sameness, path_or_stream))
+pub fn within(dedup_key: u64, path_or_stream: &str) -> u64 {
+    hash((dedup_key, path_or_stream))
 }
 
 /// For a test whose reason is not known. Numbers in its name tell its cases apart.
@@ -106,7 +110,7 @@ pub fn of_test(name: &str) -> u64 {
 }
 
 /// The words of a message, without folders, numbers, ids, quotes and the flag that a compiler adds.
-fn essence(message: &str) -> Vec<&str> {
+fn stable_words(message: &str) -> Vec<&str> {
     let (message, _flag) = message.rsplit_once(" [-W").unwrap_or((message, ""));
     let mut words = Vec::new();
     for path in message.split_whitespace() {

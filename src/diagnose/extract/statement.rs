@@ -1,6 +1,6 @@
 //! The lines that state something, among headings, frames, quoted source and advice.
 
-use super::lines::{Row, Rows, has_gutter, is_underline};
+use super::lines::{FindingLines, LogLine, has_gutter, is_underline};
 use super::message::tidy;
 use super::places;
 use crate::model::Kind;
@@ -8,54 +8,60 @@ use crate::rules::{Matcher, Meaning, Rule, Rules, Sight, Wraps};
 use crate::text::pattern;
 
 /// A reason is looked for in this many rows.
-const MOST_ROWS: usize = 200;
+const MOST_LINES: usize = 200;
 /// A statement that ends in a colon goes on with the next, up to this many in all.
 const MOST_JOINED: usize = 4;
 const FEWEST_LETTERS: usize = 3;
 
 /// The statement that says why, where the message `heading` says only that something failed.
-pub fn behind(heading: &str, rule: &Rule, rows: &Rows, rules: &Rules) -> Option<String> {
+pub fn reason_for(
+    heading: &str,
+    rule: &Rule,
+    lines: &FindingLines,
+    rules: &Rules,
+) -> Option<String> {
     let wording = rules.wording();
-    let position = row_of(heading, rows);
-    let above = rows.all[..position]
+    let position = line_of(heading, lines);
+    let above = lines.all[..position]
         .iter()
         .rev()
-        .map(|row| row.text.as_str());
+        .map(|line| line.text.as_str());
     if let Some(source) = wording.assertion_behind(heading, above) {
         return Some(source);
     }
 
-    let below = rows_below(position, rows);
+    let below = lines_below(position, lines);
     let is_error = |text: &&str| is_error(text, rules);
     if rule.wraps == Some(Wraps::Below) {
         // A quoted program says last what stopped it.
-        let statements = in_rows(&below[below.len().saturating_sub(MOST_ROWS)..], rules);
+        let statements = in_lines(&below[below.len().saturating_sub(MOST_LINES)..], rules);
         let last = statements.len().checked_sub(1)?;
         let best = statements.iter().rposition(is_error).unwrap_or(last);
-        return whole(&statements[best..]);
+        return join_introduced(&statements[best..]);
     }
-    let statements = in_rows(before_stack(below, rules), rules);
-    let is_telling = |text: &&str| text.ends_with('.') || is_error(text);
-    let best = statements.iter().position(is_telling).unwrap_or(0);
-    whole(&statements[best..])
+    let statements = in_lines(before_stack(below, rules), rules);
+    let is_likely_reason = |text: &&str| text.ends_with('.') || is_error(text);
+    let best = statements.iter().position(is_likely_reason).unwrap_or(0);
+    join_introduced(&statements[best..])
 }
 
 /// The first statement under the row that `message` was taken from.
-pub fn after(message: &str, rows: &Rows, rules: &Rules) -> Option<String> {
-    let below = rows_below(row_of(message, rows), rows);
-    whole(&in_rows(before_stack(below, rules), rules))
+pub fn first_after(message: &str, lines: &FindingLines, rules: &Rules) -> Option<String> {
+    let below = lines_below(line_of(message, lines), lines);
+    join_introduced(&in_lines(before_stack(below, rules), rules))
 }
 
 /// What follows a stack is a dump of the error's fields, or other output.
-fn before_stack<'a>(rows: &'a [Row], rules: &Rules) -> &'a [Row] {
+fn before_stack<'a>(lines: &'a [LogLine], rules: &Rules) -> &'a [LogLine] {
     let is_frame = |text: &str| rules.wording().is_frame(text);
-    let is_before = |row: &&Row| !is_frame(&row.text) && !is_frame(&without_marks(&row.text));
-    let count = rows.iter().take(MOST_ROWS).take_while(is_before).count();
-    &rows[..count]
+    let is_before =
+        |line: &&LogLine| !is_frame(&line.text) && !is_frame(&without_marks(&line.text));
+    let count = lines.iter().take(MOST_LINES).take_while(is_before).count();
+    &lines[..count]
 }
 
 /// The first of some statements, with those that it introduces.
-fn whole(statements: &[&str]) -> Option<String> {
+fn join_introduced(statements: &[&str]) -> Option<String> {
     let mut text = without_marks(statements.first()?);
     for next in statements[1..].iter().take(MOST_JOINED - 1) {
         if !text.ends_with(':') {
@@ -67,34 +73,34 @@ fn whole(statements: &[&str]) -> Option<String> {
 }
 
 /// The position of the row that a message was taken from.
-fn row_of(message: &str, rows: &Rows) -> usize {
-    let has_message = |row: &Row| row.text.contains(message);
-    if has_message(rows.headline()) {
-        return rows.headline;
+fn line_of(message: &str, lines: &FindingLines) -> usize {
+    let has_message = |line: &LogLine| line.text.contains(message);
+    if has_message(lines.headline()) {
+        return lines.headline;
     }
-    let position = rows.all.iter().position(has_message);
-    position.unwrap_or(rows.headline)
+    let position = lines.all.iter().position(has_message);
+    position.unwrap_or(lines.headline)
 }
 
 /// What a test printed ends at its result, which says no more.
-fn rows_below(position: usize, rows: &Rows) -> &[Row] {
-    if position < rows.headline {
-        &rows.all[position + 1..rows.headline]
+fn lines_below(position: usize, lines: &FindingLines) -> &[LogLine] {
+    if position < lines.headline {
+        &lines.all[position + 1..lines.headline]
     } else {
-        &rows.all[position + 1..]
+        &lines.all[position + 1..]
     }
 }
 
-pub fn in_rows<'a>(rows: &'a [Row], rules: &Rules) -> Vec<&'a str> {
+pub fn in_lines<'a>(lines: &'a [LogLine], rules: &Rules) -> Vec<&'a str> {
     let wording = rules.wording();
     let mut statements = Vec::new();
-    for (index, row) in rows.iter().enumerate() {
-        let is_quoted = rows
+    for (index, line) in lines.iter().enumerate() {
+        let is_quoted = lines
             .get(index + 1)
             .is_some_and(|next| is_underline(&next.text));
-        let is_in_frame = index > 0 && wording.ends_frame(&rows[index - 1].text, &row.text);
-        if !is_quoted && !is_in_frame && is_statement(&row.text, rules) {
-            statements.push(row.text.as_str());
+        let is_in_frame = index > 0 && wording.ends_frame(&lines[index - 1].text, &line.text);
+        if !is_quoted && !is_in_frame && is_statement(&line.text, rules) {
+            statements.push(line.text.as_str());
         }
     }
     statements
@@ -127,14 +133,14 @@ fn without_marks(text: &str) -> String {
 /// Whether a rule takes a line for an error by the line alone. A place at its start does not make it one.
 fn is_error(text: &str, rules: &Rules) -> bool {
     let text = pattern!(r"^\s*\S+:\d+: ").replace(text, "");
-    let taker = matching_rules(&text, Sight::EVERY_RULE, rules).find(|rule| rule.needs.is_none());
-    taker.is_some_and(|rule| rule.role == Meaning::Error)
+    let winner = matching_rules(&text, Sight::EVERY_RULE, rules).find(|rule| rule.needs.is_none());
+    winner.is_some_and(|rule| rule.role == Meaning::Error)
 }
 
 /// Whether a rule that knows the line's tool is sure to take it.
-pub fn is_known(text: &str, rules: &Rules) -> bool {
-    let taker = matching_rules(text, Sight::Far, rules).find(|rule| !rule.may_decline());
-    taker.is_some_and(|rule| !rule.guesses())
+pub fn has_specific_rule(text: &str, rules: &Rules) -> bool {
+    let winner = matching_rules(text, Sight::Far, rules).find(|rule| !rule.may_decline());
+    winner.is_some_and(|rule| !rule.guesses())
 }
 
 /// The rules that match a line, in the order in which they are tried.

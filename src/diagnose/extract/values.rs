@@ -2,20 +2,20 @@
 
 use std::cmp::Reverse;
 
-use super::lines::Row;
+use super::lines::LogLine;
 use crate::model::Values;
 use crate::rules::{Groups, PhraseRole, Wording, has_match};
 use crate::text::pattern;
 use crate::text::width::clip;
 
-const MOST_ROWS: usize = 300;
-const LONGEST_ROW: usize = 2000;
+const MOST_LINES: usize = 300;
+const LONGEST_LINE: usize = 2000;
 const LONGEST: usize = 8000;
 
-pub fn read(rows: &[Row], wording: &Wording) -> Option<Values> {
+pub fn read(lines: &[LogLine], wording: &Wording) -> Option<Values> {
     let mut text = String::from("\n");
-    for row in rows.iter().take(MOST_ROWS) {
-        text.push_str(&row.text[..row.text.floor_char_boundary(LONGEST_ROW)]);
+    for line in lines.iter().take(MOST_LINES) {
+        text.push_str(&line.text[..line.text.floor_char_boundary(LONGEST_LINE)]);
         text.push('\n');
     }
     let mut matches = Vec::new();

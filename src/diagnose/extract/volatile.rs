@@ -95,7 +95,7 @@ fn mask_numbers(bytes: &[u8], into: &mut Vec<u8>) {
         let start = digit - letters;
         push_words(without_date(&bytes[done..start]), into);
 
-        let token = Token::read(&bytes[..start], &bytes[start..]);
+        let token = NumberToken::read(&bytes[..start], &bytes[start..]);
         done = start + token.length;
         if !token.varies {
             into.extend_from_slice(&bytes[start..done]);
@@ -194,12 +194,12 @@ fn push_ascii_words(bytes: &[u8], into: &mut Vec<u8>) {
 }
 
 /// A word that holds a digit, or a number with its unit.
-struct Token {
+struct NumberToken {
     length: usize,
     varies: bool,
 }
 
-impl Token {
+impl NumberToken {
     fn varying(length: usize) -> Self {
         Self {
             length,
@@ -270,7 +270,7 @@ fn number_varies(before: &[u8], number: &[u8], after: &[u8]) -> bool {
     let dots = number.iter().filter(|&&byte| byte == b'.').count();
     match dots {
         0 => integer_varies(before, number, after),
-        1 => number.len() > LONGEST_SHORT_VERSION || leads_line(before),
+        1 => number.len() > LONGEST_SHORT_VERSION || starts_line(before),
         3 => is_ip_address(before, number),
         _ => false,
     }
@@ -286,11 +286,11 @@ fn integer_varies(before: &[u8], number: &[u8], after: &[u8]) -> bool {
         matches!(before, [.., b'0'..=b'9', b'-']) || matches!(after, [b'-', b'0'..=b'9', ..]);
     let counts_up =
         after.starts_with(b" of ") || before.ends_with(b"ok ") || before.ends_with(b"#");
-    is_in_date || counts_up || leads_line(before)
+    is_in_date || counts_up || starts_line(before)
 }
 
 /// A number with no word before it is a counter or a time.
-fn leads_line(before: &[u8]) -> bool {
+fn starts_line(before: &[u8]) -> bool {
     !before.iter().any(u8::is_ascii_alphabetic)
 }
 

@@ -4,7 +4,7 @@ use std::hash::BuildHasher;
 
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
-use super::test_linker::{Link, Linker};
+use super::test_linker::{TestLink, TestLinker};
 use crate::diagnose::extract::{Candidate, Extractor};
 use crate::diagnose::runners::read_tests;
 use crate::model::Finding;
@@ -22,7 +22,7 @@ pub struct Baseline {
 impl Baseline {
     pub fn of(text: JobText, rules: &Rules) -> Self {
         let mut extractor = Extractor::new(text, rules);
-        let mut linker = Linker::new(read_tests(text, rules));
+        let mut linker = TestLinker::new(read_tests(text, rules));
         let mut baseline = Self::default();
         // Another run may stop anywhere, and the vague rules will look there.
         text.visit_hits(rules, &windows_over_all(text), |hit| {
@@ -31,7 +31,13 @@ impl Baseline {
         baseline
     }
 
-    fn add(&mut self, hit: JobHit, rules: &Rules, extractor: &mut Extractor, linker: &mut Linker) {
+    fn add(
+        &mut self,
+        hit: JobHit,
+        rules: &Rules,
+        extractor: &mut Extractor,
+        linker: &mut TestLinker,
+    ) {
         let meaning = rules.get(hit.rule).role;
         if meaning.role().is_none() || extractor.covers(hit) {
             return;
@@ -39,13 +45,13 @@ impl Baseline {
         if meaning == Meaning::Warning {
             return extractor.skip_warning(hit);
         }
-        let Some(mut candidate) = extractor.read_in(hit, linker.setting(hit)) else {
+        let Some(mut candidate) = extractor.read_in(hit, linker.test_context(hit)) else {
             return;
         };
         let rule = rules.get(candidate.rule);
-        if !linker.is_innocent(hit) {
+        if !linker.is_from_passed_test(hit) {
             let link = linker.link(&mut candidate, rule);
-            if matches!(link, Link::Test { .. }) {
+            if matches!(link, TestLink::Test { .. }) {
                 self.failed_tests.insert(with_test(&candidate.finding));
             }
         }

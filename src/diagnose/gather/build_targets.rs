@@ -1,6 +1,6 @@
 //! Gives compile and link errors their targets: what the build tool says has failed, or else the unit.
 
-use super::repeats::Identity;
+use super::repeats::FindingId;
 use crate::diagnose::extract::Candidate;
 use crate::line::Stream;
 use crate::model::{Kind, Role, Target};
@@ -8,67 +8,67 @@ use crate::rules::Rule;
 use crate::text::path::file_name;
 
 /// Past this many errors that no consequence has claimed, the earliest keeps its unit.
-const MOST_WAITING: usize = 1000;
+const MOST_UNCLAIMED: usize = 1000;
 const OBJECTS: [&str; 4] = [".o", ".obj", ".lo", ".os"];
 
 #[derive(Default)]
 pub struct BuildTargets {
     /// The target that the errors which come now belong to.
-    leading: Option<(Stream, Target)>,
-    waiting: Vec<Waiting>,
+    announced: Option<(Stream, Target)>,
+    unclaimed: Vec<UnclaimedError>,
     /// What has been decided, and not yet been taken.
-    pub decided: Vec<(Identity, Target)>,
+    pub decided: Vec<(FindingId, Target)>,
 }
 
-struct Waiting {
-    identity: Identity,
+struct UnclaimedError {
+    finding_id: FindingId,
     stream: Stream,
     kind: Kind,
     unit: Option<String>,
 }
 
 impl BuildTargets {
-    /// `identity` is that of the finding which the candidate became.
-    pub fn add(&mut self, facts: BuildFacts, identity: Identity, rule: &Rule) {
-        if facts.role == Role::Consequence {
-            return self.add_consequence(facts, rule);
+    /// `finding_id` is that of the finding which the candidate became.
+    pub fn add(&mut self, inputs: TargetInputs, finding_id: FindingId, rule: &Rule) {
+        if inputs.role == Role::Consequence {
+            return self.add_consequence(inputs, rule);
         }
         let is_of_build = matches!(rule.kind, Kind::Compile | Kind::Link);
-        if facts.role != Role::Error || !is_of_build || facts.target.is_some() {
+        if inputs.role != Role::Error || !is_of_build || inputs.target.is_some() {
             return;
         }
-        if let Some((stream, target)) = &self.leading
-            && *stream == facts.stream
+        if let Some((stream, target)) = &self.announced
+            && *stream == inputs.stream
         {
-            return self.decided.push((identity, target.clone()));
+            return self.decided.push((finding_id, target.clone()));
         }
-        if self.waiting.len() == MOST_WAITING {
+        if self.unclaimed.len() == MOST_UNCLAIMED {
             self.finish();
         }
-        self.waiting.push(Waiting {
-            identity,
-            stream: facts.stream,
+        self.unclaimed.push(UnclaimedError {
+            finding_id,
+            stream: inputs.stream,
             kind: rule.kind,
-            unit: facts.unit,
+            unit: inputs.unit,
         });
     }
 
-    fn add_consequence(&mut self, facts: BuildFacts, rule: &Rule) {
+    fn add_consequence(&mut self, inputs: TargetInputs, rule: &Rule) {
         let is_of_build = matches!(rule.kind, Kind::Compile | Kind::Link);
         if rule.stops && !is_of_build {
-            self.leading = None;
+            self.announced = None;
         }
-        let Some(target) = facts.target else {
+        let Some(target) = inputs.target else {
             return;
         };
-        let stream = facts.stream;
+        let stream = inputs.stream;
         if rule.leads {
-            self.leading = Some((stream, target));
+            self.announced = Some((stream, target));
             return;
         }
         // Parallel jobs report in any order, so an object file must be named after the error's unit.
         let object = OBJECTS.iter().find_map(|end| target.strip_suffix(end));
-        let claims = |error: &mut Waiting| {
+        let claims = |error: &mut UnclaimedError| {
             let is_of_target = match (object, &error.unit) {
                 (Some(object), Some(unit)) => {
                     error.kind == Kind::Compile && stem(object).ends_with(stem(unit))
@@ -78,32 +78,32 @@ impl BuildTargets {
             };
             is_of_target && error.stream == stream
         };
-        for error in self.waiting.extract_if(.., claims) {
-            self.decided.push((error.identity, target.clone()));
+        for error in self.unclaimed.extract_if(.., claims) {
+            self.decided.push((error.finding_id, target.clone()));
         }
     }
 
     /// Gives the errors that still wait their units.
     pub fn finish(&mut self) {
-        for error in self.waiting.drain(..) {
+        for error in self.unclaimed.drain(..) {
             if let Some(unit) = error.unit
                 && error.kind == Kind::Compile
             {
-                self.decided.push((error.identity, unit.into()));
+                self.decided.push((error.finding_id, unit.into()));
             }
         }
     }
 }
 
 /// What a candidate's target depends on. It outlives the candidate, which the shortlist takes.
-pub struct BuildFacts {
+pub struct TargetInputs {
     role: Role,
     stream: Stream,
     target: Option<Target>,
     unit: Option<String>,
 }
 
-impl BuildFacts {
+impl TargetInputs {
     pub fn take_from(candidate: &mut Candidate) -> Self {
         Self {
             role: candidate.finding.role,

@@ -8,16 +8,16 @@ use crate::rules::{Meaning, RuleId, Rules};
 /// More than these stay warnings.
 const MOST_WARNINGS: usize = 200;
 
-/// The warnings between the last sign that a tool ended and `complaint`, as errors with the standing of `strict_rule`.
+/// The warnings between the last sign that a tool ended and `failure`, as errors with the standing of `strict_rule`.
 pub fn fatal_warnings(
     text: JobText,
     rules: &Rules,
     step: Span,
-    complaint: JobHit,
+    failure: JobHit,
     strict_rule: RuleId,
 ) -> Vec<Candidate> {
     let above = Span {
-        last: complaint.at.line - 1,
+        last: failure.at.line - 1,
         ..step
     };
     let kind = rules.get(strict_rule).kind;
@@ -25,7 +25,7 @@ pub fn fatal_warnings(
     let mut others = Vec::new();
     text.visit_scanned(above, |hit| {
         let rule = rules.get(hit.rule);
-        if !complaint.stream.joins(hit.stream) {
+        if !failure.stream.joins(hit.stream) {
             return;
         }
         if rule.role == Meaning::Passed || rule.stops {

@@ -17,13 +17,13 @@ pub fn resolve(text: JobText, rules: &Rules, steps: &[Span], scored: &mut [Score
     }
     let wording = rules.wording();
     let mut extractor = Extractor::new(text, rules);
-    let mut marks = Vec::new();
+    let mut folder_hits = Vec::new();
     let mut of_packages = FxHashMap::default();
     for &step in steps {
         text.visit_scanned(step, |hit| {
             let rule = rules.get(hit.rule);
-            if rule.role == Meaning::Folder && marks.len() < MOST_FOLDERS {
-                marks.push(hit);
+            if rule.role == Meaning::Folder && folder_hits.len() < MOST_FOLDERS {
+                folder_hits.push(hit);
             } else if rule.role == Meaning::Consequence
                 && of_packages.len() < MOST_FOLDERS
                 && rule.pattern.has_group("folder")
@@ -40,9 +40,9 @@ pub fn resolve(text: JobText, rules: &Rules, steps: &[Span], scored: &mut [Score
         let stream = entry.finding.stream.as_deref().unwrap_or_default();
         let mut folder = wording.folder_in(stream);
         if folder.is_none()
-            && let Some(mark) = mark_for(entry, &marks, rules)
+            && let Some(folder_hit) = folder_hit_for(entry, &folder_hits, rules)
         {
-            folder = folder_of_stream(stream, mark, &mut extractor);
+            folder = folder_of_stream(stream, folder_hit, &mut extractor);
         }
         let of_package = || of_packages.get(&wording.package_in(stream)?)?.clone();
         if let Some(folder) = folder.or_else(of_package) {
@@ -79,12 +79,12 @@ fn join_places(folder: &str, finding: &mut Finding) {
 }
 
 /// A stream that is not named after the mark's package only ran a script of it, and went on elsewhere.
-fn folder_of_stream(stream: &str, mark: JobHit, extractor: &mut Extractor) -> Option<String> {
-    let package = extractor.group(mark, "package");
+fn folder_of_stream(stream: &str, folder_hit: JobHit, extractor: &mut Extractor) -> Option<String> {
+    let package = extractor.group(folder_hit, "package");
     if package.is_some_and(|package| !stream.contains(&package)) {
         return None;
     }
-    extractor.group(mark, "folder")
+    extractor.group(folder_hit, "folder")
 }
 
 fn may_have_folder(finding: &Finding) -> bool {
@@ -100,18 +100,21 @@ fn is_relative(location: &Location) -> bool {
 }
 
 /// The nearest line that tells the folder of a finding: in its stream above it, or summing up its output below it.
-fn mark_for(entry: &Scored, marks: &[JobHit], rules: &Rules) -> Option<JobHit> {
+fn folder_hit_for(entry: &Scored, folder_hits: &[JobHit], rules: &Rules) -> Option<JobHit> {
     let extent = entry.finding.extent;
-    let is_in_stream = |mark: &&JobHit| mark.at.log == extent.log && mark.stream == entry.stream;
-    let sums_up = |mark: &JobHit| rules.get(mark.rule).summary;
-    let mut in_stream = marks.iter().filter(is_in_stream);
+    let is_in_stream =
+        |folder_hit: &&JobHit| folder_hit.at.log == extent.log && folder_hit.stream == entry.stream;
+    let sums_up = |folder_hit: &JobHit| rules.get(folder_hit.rule).summary;
+    let mut in_stream = folder_hits.iter().filter(is_in_stream);
     if entry.stream.is_named() {
-        let mut above = in_stream.clone().filter(|mark| mark.at.line < extent.first);
-        if let Some(mark) = above.rfind(|mark| !sums_up(mark)) {
-            return Some(*mark);
+        let mut above = in_stream
+            .clone()
+            .filter(|folder_hit| folder_hit.at.line < extent.first);
+        if let Some(folder_hit) = above.rfind(|folder_hit| !sums_up(folder_hit)) {
+            return Some(*folder_hit);
         }
     }
-    let next = in_stream.find(|mark| mark.at.line > extent.last)?;
+    let next = in_stream.find(|folder_hit| folder_hit.at.line > extent.last)?;
     sums_up(next).then_some(*next)
 }
 

@@ -4,18 +4,18 @@ use std::collections::BTreeMap;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::repeats::Identity;
+use super::repeats::FindingId;
 use crate::line::Position;
 use crate::model::{Finding, LogId, Role, Unlisted};
 use crate::rules::scan::JobHit;
 use crate::rules::{Rule, RuleId};
 
 /// Each rule has this many read, so that a flood from one hides no other.
-const EACH_RULE: usize = 10;
+const READS_PER_RULE: usize = 10;
 /// Each role has at most this many more read, however few findings they make.
-const EACH_ROLE: usize = 20_000;
+const READS_PER_ROLE: usize = 20_000;
 /// For each role, in the failing steps and outside them.
-const MOST: usize = 100_000;
+const MOST_HEADLINES: usize = 100_000;
 
 pub fn most_listed(role: Role) -> usize {
     match role {
@@ -28,55 +28,55 @@ pub fn most_listed(role: Role) -> usize {
 pub enum Admission {
     Read,
     /// It has the same text as a finding that was read.
-    CountOn(Identity),
+    CountOn(FindingId),
     Omit,
 }
 
 #[derive(Default)]
-pub struct Allowance {
+pub struct ReadBudget {
     read_by_rule: FxHashMap<RuleId, usize>,
-    by_role: FxHashMap<Role, Spent>,
+    by_role: FxHashMap<Role, RoleUsage>,
     /// The finding that each headline became, by its rule and the hash of its text.
-    known: FxHashMap<(RuleId, u32), Identity>,
+    known: FxHashMap<(RuleId, u32), FindingId>,
 }
 
 #[derive(Default)]
-struct Spent {
+struct RoleUsage {
     /// Beyond those of `read_by_rule`.
     reads: usize,
-    findings: FxHashSet<Identity>,
+    findings: FxHashSet<FindingId>,
 }
 
-impl Allowance {
+impl ReadBudget {
     pub fn admit(&mut self, hit: JobHit, rule: &Rule, role: Role) -> Admission {
         let read = self.read_by_rule.entry(hit.rule).or_default();
-        if *read < EACH_RULE {
+        if *read < READS_PER_RULE {
             *read += 1;
             return Admission::Read;
         }
-        if let Some(&identity) = self.known.get(&(hit.rule, hit.key)) {
-            return Admission::CountOn(identity);
+        if let Some(&finding_id) = self.known.get(&(hit.rule, hit.key)) {
+            return Admission::CountOn(finding_id);
         }
-        let spent = self.by_role.entry(role).or_default();
-        let is_used_up = spent.reads == EACH_ROLE || spent.findings.len() >= most_listed(role);
+        let usage = self.by_role.entry(role).or_default();
+        let is_used_up = usage.reads == READS_PER_ROLE || usage.findings.len() >= most_listed(role);
         // A guess that cannot be the cause is never listed.
         if rule.guesses() || is_used_up {
             return Admission::Omit;
         }
-        spent.reads += 1;
+        usage.reads += 1;
         Admission::Read
     }
 
     /// Notes the finding that a hit became, which was admitted for `role`.
-    pub fn remember(&mut self, hit: JobHit, rule: &Rule, role: Role, identity: Identity) {
+    pub fn remember(&mut self, hit: JobHit, rule: &Rule, role: Role, finding_id: FindingId) {
         if !rule.guesses() {
-            let spent = self.by_role.entry(role).or_default();
-            spent.findings.insert(identity);
+            let usage = self.by_role.entry(role).or_default();
+            usage.findings.insert(finding_id);
         }
-        let is_told_by_headline =
+        let depends_only_on_headline =
             rule.details.is_empty() && rule.reach.under.is_none() && rule.reach.grammar.is_none();
-        if is_told_by_headline {
-            self.known.insert((hit.rule, hit.key), identity);
+        if depends_only_on_headline {
+            self.known.insert((hit.rule, hit.key), finding_id);
         }
     }
 }
@@ -97,16 +97,16 @@ impl Overflow {
     }
 
     /// Counts a scored finding that will not be listed.
-    pub fn add(&mut self, identity: Identity, finding: &Finding) {
+    pub fn add(&mut self, finding_id: FindingId, finding: &Finding) {
         if !finding.guess {
-            self.dropped.insert(identity.digest());
+            self.dropped.insert(finding_id.digest());
             self.keep_signature(finding);
         }
     }
 
     /// Takes back a finding that was counted, and is listed after all or is no more.
-    pub fn remove(&mut self, identity: Identity) {
-        self.dropped.remove(&identity.digest());
+    pub fn remove(&mut self, finding_id: FindingId) {
+        self.dropped.remove(&finding_id.digest());
     }
 
     pub fn remove_signature(&mut self, signature: u64) {
@@ -178,7 +178,7 @@ pub struct Headlines {
 impl Headlines {
     pub fn add(&mut self, at: Position, role: Role, in_failing_step: bool) {
         let count = self.counts.entry((role, in_failing_step)).or_default();
-        if *count < MOST {
+        if *count < MOST_HEADLINES {
             *count += 1;
             let Position { log, line } = at;
             self.all.push(Headline { log, line, role });

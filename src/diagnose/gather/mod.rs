@@ -12,23 +12,23 @@ mod shortlist;
 mod test_linker;
 
 use super::extract::{Candidate, Extractor};
-use super::rank::{Context, Ending, OutputEnd, Pass, Scored, Sign, Stop};
+use super::rank::{JobContext, OutputEnd, Pass, PassOrStop, Scored, Stop, StopTracker};
 use super::runners::Results;
 use crate::line::{LinePart, Position, Stream};
 use crate::model::{Kind, LogId, Role, Span, Status};
 use crate::rules::scan::{JobHit, JobText, windows_before_stops};
 use crate::rules::{Meaning, Rule, Rules, Scope, Wraps};
-use build_targets::{BuildFacts, BuildTargets};
-use limits::{Admission, Allowance, Headlines, Overflow};
-use repeats::{Added, Mistakes, Standing};
+use build_targets::{BuildTargets, TargetInputs};
+use limits::{Admission, Headlines, Overflow, ReadBudget};
+use repeats::{Added, OccurrenceKind, TemplateCascades};
 use shortlist::Shortlist;
-use test_linker::{Confirmed, Link, Linker};
+use test_linker::{LinkedError, TestLink, TestLinker};
 
 pub use baseline::Baseline;
 pub use folders::move_into;
 pub use limits::Headline;
 
-pub struct Evidence<'a> {
+pub struct JobEvidence<'a> {
     /// In order, with repeats merged.
     pub scored: Vec<Scored<'a>>,
     /// Of the errors and warnings that are no guesses, repeats and unlisted ones included.
@@ -46,9 +46,9 @@ pub fn gather<'a>(
     rules: &'a Rules,
     results: Results,
     baseline: Option<&'a Baseline>,
-) -> Evidence<'a> {
+) -> JobEvidence<'a> {
     let may_have_failed = matches!(text.job.status, Status::Failed | Status::Unknown);
-    let context = Context::new(text.job, rules);
+    let context = JobContext::new(text.job, rules);
     // The vague rules make only guesses, which no other job shows.
     let mut windows = Vec::new();
     if may_have_failed {
@@ -62,22 +62,22 @@ pub fn gather<'a>(
         may_have_failed,
         context,
         extractor: Extractor::new(text, rules),
-        allowance: Allowance::default(),
+        budget: ReadBudget::default(),
         shortlist: Shortlist::new(may_have_failed),
         ends: StepEnds::default(),
-        linker: Linker::new(results),
+        linker: TestLinker::new(results),
         builds: BuildTargets::default(),
-        mistakes: Mistakes::default(),
+        cascades: TemplateCascades::default(),
         headlines: Headlines::default(),
         has_error_of_whole_job: false,
     };
-    text.visit_hits(rules, &windows, |hit| gatherer.take_scanned(hit));
+    text.visit_hits(rules, &windows, |hit| gatherer.add_scanned_hit(hit));
     gatherer.builds.finish();
-    gatherer.give_build_targets();
+    gatherer.assign_build_targets();
     let mut scored = gatherer.shortlist.take_scored(&gatherer.context);
-    gatherer.add_details(&mut scored);
+    gatherer.restore_frames_and_values(&mut scored);
     folders::resolve(text, rules, &gatherer.context.steps, &mut scored);
-    Evidence {
+    JobEvidence {
         scored,
         headlines: gatherer.headlines.into_list(),
         results: gatherer.linker.results,
@@ -93,14 +93,14 @@ struct Gatherer<'a> {
     rules: &'a Rules,
     baseline: Option<&'a Baseline>,
     may_have_failed: bool,
-    context: Context<'a>,
+    context: JobContext<'a>,
     extractor: Extractor<'a>,
-    allowance: Allowance,
+    budget: ReadBudget,
     shortlist: Shortlist,
     ends: StepEnds<'a>,
-    linker: Linker,
+    linker: TestLinker,
     builds: BuildTargets,
-    mistakes: Mistakes,
+    cascades: TemplateCascades,
     headlines: Headlines,
     /// Only such an error is changed by what passes outside the failing steps.
     has_error_of_whole_job: bool,
@@ -116,7 +116,7 @@ struct Quotation {
 }
 
 impl<'a> Gatherer<'a> {
-    fn take_scanned(&mut self, hit: JobHit) {
+    fn add_scanned_hit(&mut self, hit: JobHit) {
         if let Some(quotation) = &self.quotation
             && hit.at.log == quotation.log
             && hit.line_part() <= quotation.end
@@ -124,33 +124,33 @@ impl<'a> Gatherer<'a> {
         {
             return;
         }
-        self.take(hit);
+        self.add_hit(hit);
     }
 
-    fn take(&mut self, hit: JobHit) {
+    fn add_hit(&mut self, hit: JobHit) {
         let rule = self.rules.get(hit.rule);
         if rule.role == Meaning::Passed {
-            return self.take_pass(hit, rule);
+            return self.add_pass(hit, rule);
         }
         let Some(role) = rule.role.role() else {
             return;
         };
-        if role != Role::Warning && self.linker.is_innocent(hit) {
+        if role != Role::Warning && self.linker.is_from_passed_test(hit) {
             return;
         }
-        let mut stopper = None;
+        let mut stopping_rule = None;
         if !self.extractor.covers(hit) {
-            stopper = self.take_finding(hit, rule, role);
+            stopping_rule = self.read_finding(hit, rule, role);
         }
         // A consequence shows a stop even inside another finding.
         if role == Role::Consequence {
-            stopper = Some(rule);
+            stopping_rule = Some(rule);
         }
-        if let Some(stopper) = stopper
-            && stopper.stops
-            && stopper.role != Meaning::Warning
+        if let Some(stopping_rule) = stopping_rule
+            && stopping_rule.stops
+            && stopping_rule.role != Meaning::Warning
         {
-            self.take_stop(hit, stopper);
+            self.add_stop(hit, stopping_rule);
         }
     }
 
@@ -162,7 +162,7 @@ impl<'a> Gatherer<'a> {
         self.context.step_at(at)
     }
 
-    fn take_pass(&mut self, hit: JobHit, rule: &'a Rule) {
+    fn add_pass(&mut self, hit: JobHit, rule: &'a Rule) {
         let step = self.failing_step_at(hit.at);
         let matters = step.is_some() || self.has_error_of_whole_job;
         if !matters || self.extractor.covers(hit) {
@@ -176,11 +176,12 @@ impl<'a> Gatherer<'a> {
         };
         self.context
             .add_pass(&rule.tool, Some(step), hit.stream, hit.at);
-        self.shortlist.add_sign(step, hit.stream, Sign::Passed);
+        self.shortlist
+            .add_pass_or_stop(step, hit.stream, PassOrStop::Passed);
         self.ends.add_pass(rule, hit, step);
     }
 
-    fn take_stop(&mut self, hit: JobHit, rule: &'a Rule) {
+    fn add_stop(&mut self, hit: JobHit, rule: &'a Rule) {
         let Some(step) = self.failing_step_at(hit.at) else {
             return;
         };
@@ -189,55 +190,56 @@ impl<'a> Gatherer<'a> {
             is_test_runner: rule.kind == Kind::Test,
         };
         self.shortlist.add_stop(step, hit.stream, stop);
-        self.ends.ending.add_stop(rule, hit.stream, hit.at);
+        self.ends.stops.add_stop(rule, hit.stream, hit.at);
     }
 
     /// Returns the rule that made a finding of the hit, if it was read and one did.
-    fn take_finding(&mut self, hit: JobHit, rule: &Rule, role: Role) -> Option<&'a Rule> {
+    fn read_finding(&mut self, hit: JobHit, rule: &Rule, role: Role) -> Option<&'a Rule> {
         let in_failing_step = self.failing_step_at(hit.at).is_some();
-        let tells_of_whole_job = self.may_have_failed && rule.scope == Scope::Job;
-        let bears_on_cause = (in_failing_step || tells_of_whole_job)
+        let is_of_whole_job = self.may_have_failed && rule.scope == Scope::Job;
+        let bears_on_cause = (in_failing_step || is_of_whole_job)
             && (role != Role::Warning || self.extractor.may_become_error(hit));
         let may_name_test = rule.kind == Kind::Test && role == Role::Error && !rule.guesses();
         if !bears_on_cause && !may_name_test && !self.admit(hit, rule, role) {
             return None;
         }
 
-        let mut candidate = self.extractor.read_in(hit, self.linker.setting(hit))?;
-        let maker = self.rules.get(candidate.rule);
-        self.mistakes.join(&mut candidate);
-        self.take_nesting(hit, &mut candidate);
-        match self.linker.link(&mut candidate, maker) {
-            Link::Free => {
-                if maker.role == Meaning::Error && maker.shows_stop() {
-                    self.ends.ending.add_error_of_no_test();
+        let mut candidate = self.extractor.read_in(hit, self.linker.test_context(hit))?;
+        let finding_rule = self.rules.get(candidate.rule);
+        self.cascades.join(&mut candidate);
+        self.unwrap_errors(hit, &mut candidate);
+        match self.linker.link(&mut candidate, finding_rule) {
+            TestLink::NoTest => {
+                if finding_rule.role == Meaning::Error && finding_rule.shows_stop() {
+                    self.ends.stops.add_error_of_no_test();
                 }
                 let added = self.add_candidate(candidate, hit.at);
                 if !bears_on_cause {
-                    self.allowance.remember(hit, maker, role, added.identity);
+                    self.budget
+                        .remember(hit, finding_rule, role, added.finding_id);
                 }
             }
-            Link::Dropped { has_failed: false } => return None,
-            Link::Dropped { has_failed: true } => self.note_ending(&candidate, hit.at),
-            Link::Test { test, replaces } => {
+            TestLink::Dropped { has_failed: false } => return None,
+            TestLink::Dropped { has_failed: true } => self.note_ending(&candidate, hit.at),
+            TestLink::Test { test, replaces } => {
                 for retraction in replaces {
                     self.shortlist.retract(&retraction);
                     self.headlines.retract(retraction.headline);
                 }
-                let confirmed = Confirmed::of(&candidate, maker);
+                let linked = LinkedError::of(&candidate, finding_rule);
                 let added = self.add_candidate(candidate, hit.at);
-                self.linker.confirm(test, confirmed, &added);
+                self.linker.confirm(test, linked, &added);
             }
         }
-        Some(maker)
+        Some(finding_rule)
     }
 
     /// Says whether a hit that cannot be the cause is to be read. If not, it is counted.
     fn admit(&mut self, hit: JobHit, rule: &Rule, role: Role) -> bool {
-        match self.allowance.admit(hit, rule, role) {
+        match self.budget.admit(hit, rule, role) {
             Admission::Read => return true,
             _ if rule.guesses() => return false,
-            Admission::CountOn(identity) => self.shortlist.count_unread(identity),
+            Admission::CountOn(finding_id) => self.shortlist.count_unread(finding_id),
             Admission::Omit => self.shortlist.overflow.add_unread(),
         }
         if role == Role::Warning && self.failing_step_at(hit.at).is_some() {
@@ -248,35 +250,37 @@ impl<'a> Gatherer<'a> {
     }
 
     /// Notes that a candidate is inside a wrapper, or takes the errors inside it if it is one.
-    fn take_nesting(&mut self, hit: JobHit, candidate: &mut Candidate) {
+    fn unwrap_errors(&mut self, hit: JobHit, candidate: &mut Candidate) {
         let rule = self.rules.get(candidate.rule);
         if let Some(quotation) = &mut self.quotation
             && quotation.is_being_read
         {
             candidate.is_inner = true;
             quotation.holds_error |= rule.is_telling();
-        } else if rule.wraps == Some(Wraps::Below) && self.take_quotation(hit, candidate.end) {
+        } else if rule.wraps == Some(Wraps::Below) && self.add_quoted_hits(hit, candidate.end) {
             candidate.yield_to_inner();
         }
         if rule.wraps == Some(Wraps::Warnings)
             && let Some(step) = self.failing_step_at(hit.at)
-            && self.take_fatal_warnings(hit, candidate, step)
+            && self.add_fatal_warnings(hit, candidate, step)
         {
             candidate.yield_to_inner();
         }
     }
 
-    fn give_build_targets(&mut self) {
-        for (identity, target) in self.builds.decided.drain(..) {
-            self.shortlist.repeats.add_target(identity, target);
+    fn assign_build_targets(&mut self) {
+        for (finding_id, target) in self.builds.decided.drain(..) {
+            self.shortlist.repeats.add_target(finding_id, target);
         }
     }
 
     /// Reads again what was too large to keep of every candidate.
-    fn add_details(&mut self, scored: &mut [Scored]) {
+    fn restore_frames_and_values(&mut self, scored: &mut [Scored]) {
         for entry in scored {
             if let Some(hit) = entry.hit
-                && let Some(again) = self.extractor.read_again(hit, self.linker.setting(hit))
+                && let Some(again) = self
+                    .extractor
+                    .read_again(hit, self.linker.test_context(hit))
             {
                 entry.finding.frames = again.finding.frames;
                 entry.finding.values = again.finding.values;
@@ -285,7 +289,7 @@ impl<'a> Gatherer<'a> {
     }
 
     /// Takes the hits in a wrapper's extent. Says whether they hold an error.
-    fn take_quotation(&mut self, wrapper: JobHit, end: LinePart) -> bool {
+    fn add_quoted_hits(&mut self, wrapper: JobHit, end: LinePart) -> bool {
         self.quotation = Some(Quotation {
             log: wrapper.at.log,
             end,
@@ -294,7 +298,7 @@ impl<'a> Gatherer<'a> {
             holds_error: false,
         });
         for hit in self.extractor.quoted_hits(wrapper, end) {
-            self.take(hit);
+            self.add_hit(hit);
         }
         let Some(quotation) = &mut self.quotation else {
             return false;
@@ -304,7 +308,7 @@ impl<'a> Gatherer<'a> {
     }
 
     /// Takes the warnings that a strict tool failed on as errors. Says whether there are any.
-    fn take_fatal_warnings(&mut self, hit: JobHit, wrapper: &Candidate, step: usize) -> bool {
+    fn add_fatal_warnings(&mut self, hit: JobHit, wrapper: &Candidate, step: usize) -> bool {
         let step = self.context.steps[step];
         let errors = fatal_warnings::fatal_warnings(self.text, self.rules, step, hit, wrapper.rule);
         let has_any = !errors.is_empty();
@@ -325,13 +329,13 @@ impl<'a> Gatherer<'a> {
         let in_passing_run = self
             .baseline
             .is_some_and(|baseline| baseline.excuses(&candidate));
-        let facts = BuildFacts::take_from(&mut candidate);
+        let inputs = TargetInputs::take_from(&mut candidate);
         let added = self
             .shortlist
             .add(&self.context, candidate, at, in_passing_run);
-        self.builds.add(facts, added.identity, rule);
-        self.give_build_targets();
-        if added.standing != Standing::Joined && !rule.guesses() {
+        self.builds.add(inputs, added.finding_id, rule);
+        self.assign_build_targets();
+        if added.kind != OccurrenceKind::Joined && !rule.guesses() {
             self.add_headline(headline, role);
         }
         added
@@ -353,7 +357,7 @@ impl<'a> Gatherer<'a> {
 
 #[derive(Default)]
 pub struct StepEnds<'a> {
-    pub ending: Ending<'a>,
+    pub stops: StopTracker<'a>,
     /// The first in the failing steps.
     pub first_consequence: Option<Scored<'a>>,
     /// Of the first failing step.
@@ -365,7 +369,7 @@ pub struct StepEnds<'a> {
 impl<'a> StepEnds<'a> {
     /// `step` is which of the failing steps the hit is in.
     fn add_pass(&mut self, rule: &'a Rule, hit: JobHit, step: usize) {
-        self.ending.add_pass(rule, hit.stream, hit.at);
+        self.stops.add_pass(rule, hit.stream, hit.at);
         if step != 0 {
             return;
         }
@@ -381,7 +385,7 @@ impl<'a> StepEnds<'a> {
     }
 
     fn add_candidate(&mut self, rule: &'a Rule, candidate: &Candidate, step: usize) {
-        self.ending.add_finding(rule, candidate);
+        self.stops.add_finding(rule, candidate);
         let is_consequence = candidate.finding.role == Role::Consequence;
         if is_consequence && self.first_consequence.is_none() {
             self.first_consequence = Some(Scored::new(candidate.clone(), rule, Some(step)));

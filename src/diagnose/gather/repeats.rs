@@ -17,16 +17,16 @@ const GAP: u64 = 3;
 
 /// Candidates with one identity are one finding.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Identity {
-    sameness: u64,
+pub struct FindingId {
+    dedup_key: u64,
     role: Role,
     source_line: Option<u32>,
 }
 
-impl Identity {
+impl FindingId {
     pub fn of(candidate: &Candidate) -> Self {
         Self {
-            sameness: candidate.sameness,
+            dedup_key: candidate.dedup_key,
             role: candidate.finding.role,
             source_line: candidate.source_line,
         }
@@ -50,14 +50,14 @@ struct Series {
 
 /// What a candidate turned out to be.
 pub struct Added {
-    pub identity: Identity,
+    pub finding_id: FindingId,
     /// Of the finding that it is part of.
     pub signature: u64,
-    pub standing: Standing,
+    pub kind: OccurrenceKind,
 }
 
 #[derive(PartialEq, Eq)]
-pub enum Standing {
+pub enum OccurrenceKind {
     /// An occurrence of its own, which may be the one to show.
     Own,
     /// It names in passing what the finding reports in full.
@@ -68,8 +68,8 @@ pub enum Standing {
 
 #[derive(Default)]
 pub struct Repeats {
-    tallies: FxHashMap<Identity, Tally>,
-    open_series: FxHashMap<Series, Identity>,
+    groups: FxHashMap<FindingId, RepeatGroup>,
+    open_series: FxHashMap<Series, FindingId>,
 }
 
 impl Repeats {
@@ -81,7 +81,7 @@ impl Repeats {
                 .retain(|series, _| series.once == Once::Job);
         }
 
-        let mut identity = Identity::of(candidate);
+        let mut finding_id = FindingId::of(candidate);
         let mut follows_in_series = false;
         if let Some(once) = rule.once {
             let series = Series {
@@ -91,92 +91,92 @@ impl Repeats {
                 in_passing_run,
             };
             follows_in_series = self.open_series.contains_key(&series);
-            identity = *self.open_series.entry(series).or_insert(identity);
+            finding_id = *self.open_series.entry(series).or_insert(finding_id);
         }
 
-        let standing = match self.tallies.get_mut(&identity) {
-            Some(tally) if follows_in_series => tally.add_to_series(finding),
-            Some(tally) if rule.sums_up(rules.get(tally.rule)) => Standing::Mention,
-            Some(tally) if !rules.get(tally.rule).sums_up(rule) => tally.add(finding),
+        let kind = match self.groups.get_mut(&finding_id) {
+            Some(group) if follows_in_series => group.add_to_series(finding),
+            Some(group) if rule.sums_up(rules.get(group.rule)) => OccurrenceKind::Mention,
+            Some(group) if !rules.get(group.rule).sums_up(rule) => group.add(finding),
             // A runner that names a test in passing and then reports on it has one failure.
             _ => {
-                self.tallies.insert(identity, Tally::new(candidate));
-                Standing::Own
+                self.groups.insert(finding_id, RepeatGroup::new(candidate));
+                OccurrenceKind::Own
             }
         };
         let mut signature = finding.signature;
-        if let Some(tally) = self.tallies.get_mut(&identity) {
-            tally.add_lists(finding);
-            signature = tally.signature;
+        if let Some(group) = self.groups.get_mut(&finding_id) {
+            group.add_lists(finding);
+            signature = group.signature;
         }
         Added {
-            identity,
+            finding_id,
             signature,
-            standing,
+            kind,
         }
     }
 
-    pub fn add_target(&mut self, identity: Identity, target: Target) {
-        if let Some(tally) = self.tallies.get_mut(&identity) {
-            tally.add_target(target);
+    pub fn add_target(&mut self, finding_id: FindingId, target: Target) {
+        if let Some(group) = self.groups.get_mut(&finding_id) {
+            group.add_target(target);
         }
     }
 
     /// Takes a target from a finding. Says whether that leaves nothing of the finding.
-    pub fn retract(&mut self, identity: Identity, target: &Target) -> bool {
-        let Some(tally) = self.tallies.get_mut(&identity) else {
+    pub fn retract(&mut self, finding_id: FindingId, target: &Target) -> bool {
+        let Some(group) = self.groups.get_mut(&finding_id) else {
             return true;
         };
-        if let Some(position) = tally.targets.iter().rposition(|listed| listed == target) {
-            tally.targets.remove(position);
-            tally.count -= 1;
+        if let Some(position) = group.targets.iter().rposition(|listed| listed == target) {
+            group.targets.remove(position);
+            group.count -= 1;
         }
-        if !tally.targets.is_empty() {
+        if !group.targets.is_empty() {
             return false;
         }
-        self.forget(identity)
+        self.forget(finding_id)
     }
 
     /// Counts an occurrence that was not read. Says whether its finding is still held.
-    pub fn count_unread(&mut self, identity: Identity) -> bool {
-        let Some(tally) = self.tallies.get_mut(&identity) else {
+    pub fn count_unread(&mut self, finding_id: FindingId) -> bool {
+        let Some(group) = self.groups.get_mut(&finding_id) else {
             return false;
         };
-        tally.count += 1;
+        group.count += 1;
         true
     }
 
     /// Whether a candidate still stands for its finding. A mention does not, once the full report has come.
-    pub fn is_current(&self, identity: Identity, finding: &Finding) -> bool {
-        let Some(tally) = self.tallies.get(&identity) else {
+    pub fn is_current(&self, finding_id: FindingId, finding: &Finding) -> bool {
+        let Some(group) = self.groups.get(&finding_id) else {
             return false;
         };
-        let first = tally.occurrences[0].extent;
+        let first = group.occurrences[0].extent;
         Position::start_of(finding.extent) >= Position::start_of(first)
     }
 
     /// Forgets a finding. Says whether it was held.
-    pub fn forget(&mut self, identity: Identity) -> bool {
-        self.tallies.remove(&identity).is_some()
+    pub fn forget(&mut self, finding_id: FindingId) -> bool {
+        self.groups.remove(&finding_id).is_some()
     }
 
     /// Gives the occurrence to be `shown` the count and the places of all the others.
-    pub fn merge_into(&mut self, identity: Identity, shown: &mut Finding) {
-        let Some(tally) = self.tallies.remove(&identity) else {
+    pub fn merge_into(&mut self, finding_id: FindingId, shown: &mut Finding) {
+        let Some(group) = self.groups.remove(&finding_id) else {
             return;
         };
-        shown.signature = tally.signature;
-        shown.fingerprint = tally.fingerprints.into_iter().fold(0, u64::wrapping_add);
-        shown.items = tally.items;
+        shown.signature = group.signature;
+        shown.fingerprint = group.fingerprints.into_iter().fold(0, u64::wrapping_add);
+        shown.items = group.items;
         // The target whose lines are shown stays first.
         shown.targets.truncate(1);
-        shown.targets.retain(|own| tally.targets.contains(own));
-        shown.targets.extend(tally.targets);
+        shown.targets.retain(|own| group.targets.contains(own));
+        shown.targets.extend(group.targets);
         let mut seen = FxHashSet::default();
         shown.targets.retain(|target| seen.insert(target.clone()));
-        shown.count = tally.count;
+        shown.count = group.count;
         let shown_start = Position::start_of(shown.extent);
-        for occurrence in tally.occurrences {
+        for occurrence in group.occurrences {
             let is_shown = Position::start_of(occurrence.extent) == shown_start
                 && occurrence.line == shown.line;
             if is_shown {
@@ -189,7 +189,7 @@ impl Repeats {
 }
 
 /// All the occurrences of one finding.
-struct Tally {
+struct RepeatGroup {
     rule: RuleId,
     /// Of the first of them.
     signature: u64,
@@ -204,7 +204,7 @@ struct Tally {
     latest_own: Option<usize>,
 }
 
-impl Tally {
+impl RepeatGroup {
     fn new(candidate: &Candidate) -> Self {
         Self {
             rule: candidate.rule,
@@ -246,12 +246,12 @@ impl Tally {
         }
     }
 
-    fn add(&mut self, finding: &Finding) -> Standing {
+    fn add(&mut self, finding: &Finding) -> OccurrenceKind {
         self.latest_own = self.record(finding);
-        Standing::Own
+        OccurrenceKind::Own
     }
 
-    fn add_to_series(&mut self, finding: &Finding) -> Standing {
+    fn add_to_series(&mut self, finding: &Finding) -> OccurrenceKind {
         let Some(latest) = self.latest_own else {
             return self.add(finding);
         };
@@ -261,7 +261,7 @@ impl Tally {
         }
         extent.last = extent.last.max(finding.extent.last);
         self.record(finding);
-        Standing::Joined
+        OccurrenceKind::Joined
     }
 
     /// Counts an occurrence. Returns its position, if there is room to list it.
@@ -276,18 +276,18 @@ impl Tally {
 }
 
 #[derive(Default)]
-pub struct Mistakes {
-    latest: Option<Mistake>,
+pub struct TemplateCascades {
+    latest: Option<Cascade>,
 }
 
 /// A compile error, which the errors in libraries right below it may follow from.
-struct Mistake {
-    sameness: u64,
+struct Cascade {
+    dedup_key: u64,
     location: Option<Location>,
     end: Position,
 }
 
-impl Mistakes {
+impl TemplateCascades {
     /// Joins a candidate to the mistake above it, or notes it as a new one. A compiler tells how it got into a template
     /// only for the first of the errors there.
     pub fn join(&mut self, candidate: &mut Candidate) {
@@ -296,19 +296,19 @@ impl Mistakes {
             return;
         }
         let end = Position::end_of(finding.extent);
-        if let Some(mistake) = &mut self.latest
+        if let Some(cascade) = &mut self.latest
             && candidate.is_in_library
-            && mistake.end.log == end.log
-            && finding.extent.first <= mistake.end.line + 1
+            && cascade.end.log == end.log
+            && finding.extent.first <= cascade.end.line + 1
         {
-            candidate.sameness = mistake.sameness;
-            finding.location.clone_from(&mistake.location);
+            candidate.dedup_key = cascade.dedup_key;
+            finding.location.clone_from(&cascade.location);
             candidate.source_line = finding.source_line();
             candidate.unit = None;
-            mistake.end = end;
+            cascade.end = end;
         } else if candidate.is_instantiation || !candidate.is_in_library {
-            self.latest = Some(Mistake {
-                sameness: candidate.sameness,
+            self.latest = Some(Cascade {
+                dedup_key: candidate.dedup_key,
                 location: finding.location.clone(),
                 end,
             });

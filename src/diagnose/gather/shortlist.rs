@@ -6,16 +6,18 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::limits::{Overflow, most_listed};
-use super::repeats::{Added, Identity, Repeats, Standing};
+use super::repeats::{Added, FindingId, OccurrenceKind, Repeats};
 use super::test_linker::Retraction;
 use crate::diagnose::extract::Candidate;
-use crate::diagnose::rank::{Context, FAR, Features, Scored, Setting, Sign, Stop, features, score};
+use crate::diagnose::rank::{
+    FAR, Features, JobContext, PassOrStop, Scored, Stop, Surroundings, features, score,
+};
 use crate::line::{Position, Stream};
 use crate::model::{Role, Span, Tier};
 use crate::rules::RuleId;
 
 /// The list is not thinned while it is shorter.
-const ROOMY: usize = 4096;
+const FIRST_THINNING: usize = 4096;
 /// Errors and consequences at most this many lines apart are one burst.
 const BURST_GAP: u64 = 4;
 /// The same for an error with a source line, since a checker quotes source and prints warnings between its errors.
@@ -25,27 +27,27 @@ const MOST_CURSORS: usize = 4096;
 
 pub struct Shortlist {
     /// In order.
-    entries: Vec<Entry>,
+    entries: Vec<Shortlisted>,
     /// Whether the errors get a score.
-    is_judged: bool,
+    scores_errors: bool,
     pub repeats: Repeats,
     pub overflow: Overflow,
     /// The burst that later findings may still join.
     burst: Option<Span>,
     thin_at: usize,
-    told_of_signs: Told,
-    told_of_stops: Told,
+    pass_or_stop_cursors: Cursors,
+    stop_cursors: Cursors,
 }
 
-struct Entry {
+struct Shortlisted {
     candidate: Candidate,
-    identity: Identity,
-    setting: Setting,
+    finding_id: FindingId,
+    surroundings: Surroundings,
 }
 
 /// Candidates of one class end with the same score.
 #[derive(PartialEq, Eq, Hash)]
-struct Class {
+struct ScoreClass {
     rule: RuleId,
     features: Features,
     /// For those in the step that is still being read.
@@ -56,29 +58,29 @@ struct Class {
 #[derive(PartialEq, Eq, Hash)]
 struct Undecided {
     stream: Stream,
-    awaits_sign: bool,
+    awaits_pass_or_stop: bool,
     awaits_stop: bool,
     /// Set while its burst is so recent that the distance to a stop still depends on it.
     burst_end: Option<u64>,
 }
 
 impl Shortlist {
-    pub fn new(is_judged: bool) -> Self {
+    pub fn new(scores_errors: bool) -> Self {
         Self {
             entries: Vec::new(),
-            is_judged,
+            scores_errors,
             repeats: Repeats::default(),
             overflow: Overflow::default(),
             burst: None,
-            thin_at: ROOMY,
-            told_of_signs: Told::default(),
-            told_of_stops: Told::default(),
+            thin_at: FIRST_THINNING,
+            pass_or_stop_cursors: Cursors::default(),
+            stop_cursors: Cursors::default(),
         }
     }
 
     pub fn add(
         &mut self,
-        context: &Context,
+        context: &JobContext,
         mut candidate: Candidate,
         at: Position,
         in_passing_run: bool,
@@ -90,11 +92,11 @@ impl Shortlist {
         if candidate.finding.role != Role::Warning {
             let is_diagnostic =
                 candidate.source_line.is_some() && candidate.finding.frames.len() == 1;
-            let follows_its_like = self
+            let follows_same_rule = self
                 .entries
                 .last()
                 .is_some_and(|last| last.candidate.rule == candidate.rule);
-            let gap = if is_diagnostic && follows_its_like {
+            let gap = if is_diagnostic && follows_same_rule {
                 DIAGNOSTICS_GAP
             } else {
                 BURST_GAP
@@ -102,22 +104,22 @@ impl Shortlist {
             self.join_burst(extent, gap);
         }
         let added = self.repeats.add(context.rules, &candidate, in_passing_run);
-        if added.standing == Standing::Own {
+        if added.kind == OccurrenceKind::Own {
             // Those of the few that are listed are read again in the end.
             candidate.finding.frames = Vec::new();
             candidate.finding.values = None;
 
-            let setting = Setting {
+            let surroundings = Surroundings {
                 step: context.step_at(at),
                 in_passing_run,
-                next_sign: None,
+                next_pass_or_stop: None,
                 next_stop: None,
                 burst_end: extent.last,
             };
-            self.entries.push(Entry {
+            self.entries.push(Shortlisted {
                 candidate,
-                identity: added.identity,
-                setting,
+                finding_id: added.finding_id,
+                surroundings,
             });
         }
         added
@@ -127,48 +129,50 @@ impl Shortlist {
     pub fn retract(&mut self, retraction: &Retraction) {
         let is_gone = self
             .repeats
-            .retract(retraction.identity, &retraction.target);
+            .retract(retraction.finding_id, &retraction.target);
         if is_gone {
-            self.overflow.remove(retraction.identity);
+            self.overflow.remove(retraction.finding_id);
             self.overflow.remove_signature(retraction.signature);
         }
     }
 
-    pub fn count_unread(&mut self, identity: Identity) {
-        if !self.repeats.count_unread(identity) {
+    pub fn count_unread(&mut self, finding_id: FindingId) {
+        if !self.repeats.count_unread(finding_id) {
             self.overflow.add_unread();
         }
     }
 
     /// Tells the candidates of `step` that await a sign what it is.
-    pub fn add_sign(&mut self, step: usize, stream: Stream, sign: Sign) {
-        let start = self.told_of_signs.advance(step, stream, self.entries.len());
-        for setting in self.settings_from(start, step, stream) {
-            setting.next_sign.get_or_insert(sign);
+    pub fn add_pass_or_stop(&mut self, step: usize, stream: Stream, next: PassOrStop) {
+        let start = self
+            .pass_or_stop_cursors
+            .advance(step, stream, self.entries.len());
+        for surroundings in self.surroundings_from(start, step, stream) {
+            surroundings.next_pass_or_stop.get_or_insert(next);
         }
     }
 
     pub fn add_stop(&mut self, step: usize, stream: Stream, stop: Stop) {
-        self.add_sign(step, stream, Sign::Stopped);
-        let start = self.told_of_stops.advance(step, stream, self.entries.len());
-        for setting in self.settings_from(start, step, stream) {
-            setting.next_stop.get_or_insert(stop);
+        self.add_pass_or_stop(step, stream, PassOrStop::Stopped);
+        let start = self.stop_cursors.advance(step, stream, self.entries.len());
+        for surroundings in self.surroundings_from(start, step, stream) {
+            surroundings.next_stop.get_or_insert(stop);
         }
     }
 
     /// Of the entries from `start` on, those in the step that is being read on which a line in `stream` bears.
-    fn settings_from(
+    fn surroundings_from(
         &mut self,
         start: usize,
         step: usize,
         stream: Stream,
-    ) -> impl Iterator<Item = &mut Setting> {
+    ) -> impl Iterator<Item = &mut Surroundings> {
         self.entries[start..]
             .iter_mut()
             .rev()
-            .take_while(move |entry| entry.setting.step == Some(step))
+            .take_while(move |entry| entry.surroundings.step == Some(step))
             .filter(move |entry| !entry.candidate.hit.stream.is_apart_from(stream))
-            .map(|entry| &mut entry.setting)
+            .map(|entry| &mut entry.surroundings)
     }
 
     fn join_burst(&mut self, extent: Span, gap: u64) {
@@ -192,62 +196,63 @@ impl Shortlist {
             if Position::end_of(entry.candidate.finding.extent) < Position::start_of(burst) {
                 break;
             }
-            entry.setting.burst_end = burst.last;
+            entry.surroundings.burst_end = burst.last;
         }
     }
 
     /// Keeps the first few findings of each class. The job has been read as far as `at`.
-    fn thin(&mut self, context: &Context, at: Position) {
-        let mut listed: FxHashMap<Class, FxHashSet<Identity>> = FxHashMap::default();
+    fn thin(&mut self, context: &JobContext, at: Position) {
+        let mut listed: FxHashMap<ScoreClass, FxHashSet<FindingId>> = FxHashMap::default();
         let mut dropped = Vec::new();
         for entry in self.take_current() {
             // The cause is listed besides the errors.
             let room = most_listed(entry.candidate.finding.role) + 1;
             let of_class = listed.entry(entry.class(context, at)).or_default();
-            if of_class.len() < room && of_class.insert(entry.identity) {
+            if of_class.len() < room && of_class.insert(entry.finding_id) {
                 self.entries.push(entry);
             } else {
                 dropped.push(entry);
             }
         }
 
-        let kept: FxHashSet<Identity> = listed.into_values().flatten().collect();
+        let kept: FxHashSet<FindingId> = listed.into_values().flatten().collect();
         for mut entry in dropped {
-            if !kept.contains(&entry.identity) && self.repeats.forget(entry.identity) {
-                self.judge(&mut entry, context);
-                self.overflow.add(entry.identity, &entry.candidate.finding);
+            if !kept.contains(&entry.finding_id) && self.repeats.forget(entry.finding_id) {
+                self.set_score(&mut entry, context);
+                self.overflow
+                    .add(entry.finding_id, &entry.candidate.finding);
             }
         }
-        self.thin_at = ROOMY.max(2 * self.entries.len());
+        self.thin_at = FIRST_THINNING.max(2 * self.entries.len());
     }
 
-    fn take_current(&mut self) -> Vec<Entry> {
+    fn take_current(&mut self) -> Vec<Shortlisted> {
         self.note_burst_end();
         // The entries that are put back have other positions.
-        self.told_of_signs = Told::default();
-        self.told_of_stops = Told::default();
+        self.pass_or_stop_cursors = Cursors::default();
+        self.stop_cursors = Cursors::default();
         let mut entries = std::mem::take(&mut self.entries);
         entries.retain(|entry| {
             self.repeats
-                .is_current(entry.identity, &entry.candidate.finding)
+                .is_current(entry.finding_id, &entry.candidate.finding)
         });
         entries
     }
 
-    fn judge(&self, entry: &mut Entry, context: &Context) {
-        if self.is_judged && entry.candidate.finding.role == Role::Error {
-            let features = features(&entry.candidate, &entry.setting, context);
+    fn set_score(&self, entry: &mut Shortlisted, context: &JobContext) {
+        if self.scores_errors && entry.candidate.finding.role == Role::Error {
+            let features = features(&entry.candidate, &entry.surroundings, context);
             entry.candidate.finding.score = score(&features);
         }
     }
 
     /// Each finding once, at the occurrence with the most points, in order of first occurrence.
-    pub fn take_scored<'a>(&mut self, context: &Context<'a>) -> Vec<Scored<'a>> {
-        let mut best: Vec<Entry> = Vec::new();
-        let mut positions: FxHashMap<Identity, usize> = FxHashMap::default();
+    pub fn take_scored<'a>(&mut self, context: &JobContext<'a>) -> Vec<Scored<'a>> {
+        let mut best: Vec<Shortlisted> = Vec::new();
+        let mut positions: FxHashMap<FindingId, usize> = FxHashMap::default();
         for mut entry in self.take_current() {
-            self.judge(&mut entry, context);
-            let position = *positions.entry(entry.identity).or_insert(best.len());
+            self.set_score(&mut entry, context);
+            let position = *positions.entry(entry.finding_id).or_insert(best.len());
             if position == best.len() {
                 best.push(entry);
             } else if entry.standing() > best[position].standing() {
@@ -258,34 +263,35 @@ impl Shortlist {
         let mut scored = Vec::new();
         for mut entry in best {
             let finding = &mut entry.candidate.finding;
-            self.repeats.merge_into(entry.identity, finding);
-            self.overflow.remove(entry.identity);
+            self.repeats.merge_into(entry.finding_id, finding);
+            self.overflow.remove(entry.finding_id);
             let rule = context.rules.get(entry.candidate.rule);
-            scored.push(Scored::new(entry.candidate, rule, entry.setting.step));
+            scored.push(Scored::new(entry.candidate, rule, entry.surroundings.step));
         }
         scored
     }
 }
 
-impl Entry {
+impl Shortlisted {
     fn standing(&self) -> (Tier, i32) {
         self.candidate.finding.score.standing()
     }
 
-    fn class(&self, context: &Context, at: Position) -> Class {
-        let setting = &self.setting;
-        let features = features(&self.candidate, setting, context);
+    fn class(&self, context: &JobContext, at: Position) -> ScoreClass {
+        let surroundings = &self.surroundings;
+        let features = features(&self.candidate, surroundings, context);
         let mut undecided = None;
-        if setting.step.is_some() && setting.step == context.step_at(at) {
-            let is_burst_recent = features.went_on.is_some() && setting.burst_end + FAR > at.line;
+        if surroundings.step.is_some() && surroundings.step == context.step_at(at) {
+            let is_burst_recent =
+                features.stop_distance.is_some() && surroundings.burst_end + FAR > at.line;
             undecided = Some(Undecided {
                 stream: self.candidate.hit.stream,
-                awaits_sign: setting.next_sign.is_none(),
-                awaits_stop: setting.next_stop.is_none(),
-                burst_end: is_burst_recent.then_some(setting.burst_end),
+                awaits_pass_or_stop: surroundings.next_pass_or_stop.is_none(),
+                awaits_stop: surroundings.next_stop.is_none(),
+                burst_end: is_burst_recent.then_some(surroundings.burst_end),
             });
         }
-        Class {
+        ScoreClass {
             rule: self.candidate.rule,
             features,
             undecided,
@@ -294,11 +300,11 @@ impl Entry {
 }
 
 #[derive(Default)]
-struct Told {
+struct Cursors {
     cursors: FxHashMap<(usize, Stream), usize>,
 }
 
-impl Told {
+impl Cursors {
     /// Moves a stream's cursor to `end`, and returns where it was.
     fn advance(&mut self, step: usize, stream: Stream, end: usize) -> usize {
         if self.cursors.len() >= MOST_CURSORS {

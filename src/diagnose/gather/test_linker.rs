@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::repeats::{Added, Identity};
-use crate::diagnose::extract::{Candidate, TestSetting};
+use super::repeats::{Added, FindingId};
+use crate::diagnose::extract::{Candidate, TestContext};
 use crate::diagnose::runners::{Owner, Results, State, TestIndex, tidy_id};
 use crate::line::Position;
 use crate::model::{Kind, Role, Target, TestError};
@@ -15,36 +15,36 @@ use crate::rules::{Rule, RuleId, Severity};
 /// Among up to this many tests with one short name, the one whose file is in a candidate's frames is looked for.
 const FEW_NAMESAKES: usize = 32;
 
-pub struct Linker {
+pub struct TestLinker {
     pub results: Results,
-    reasons: FxHashMap<TestIndex, Reason>,
+    reasons: FxHashMap<TestIndex, BestReason>,
     /// The tests that each short name may mean in each package. Reports take them in turn.
-    turns: FxHashMap<(Option<Arc<str>>, String), Turns>,
+    namesakes: FxHashMap<(Option<Arc<str>>, String), Namesakes>,
 }
 
-struct Turns {
+struct Namesakes {
     tests: Vec<TestIndex>,
     next: usize,
 }
 
 /// The candidate that explains a test best so far.
 #[derive(Clone, Copy)]
-struct Reason {
-    identity: Identity,
+struct BestReason {
+    finding_id: FindingId,
     rule: RuleId,
-    weight: Weight,
+    quality: ReasonQuality,
     hit: Position,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Weight {
+struct ReasonQuality {
     is_sure: bool,
     /// It reports the failure in full, and is no small thing that the test may have survived.
     is_full: bool,
     precedence: u8,
 }
 
-impl Weight {
+impl ReasonQuality {
     fn of(candidate: &Candidate, rule: &Rule) -> Self {
         let only_names_test =
             candidate.test.is_some() && candidate.finding.reason.is_none() && !rule.is_custom;
@@ -67,15 +67,15 @@ enum Comparison {
 
 /// A finding that a test no longer counts for.
 pub struct Retraction {
-    pub identity: Identity,
+    pub finding_id: FindingId,
     pub signature: u64,
     pub target: Target,
     pub headline: Position,
 }
 
-pub enum Link {
+pub enum TestLink {
     /// It is about no test.
-    Free,
+    NoTest,
     /// Its test passed in the end, or has a better reason.
     Dropped { has_failed: bool },
     Test {
@@ -84,12 +84,12 @@ pub enum Link {
     },
 }
 
-impl Linker {
+impl TestLinker {
     pub fn new(results: Results) -> Self {
         Self {
             results,
             reasons: FxHashMap::default(),
-            turns: FxHashMap::default(),
+            namesakes: FxHashMap::default(),
         }
     }
 
@@ -100,7 +100,7 @@ impl Linker {
     }
 
     /// Whether a line was printed by a test that passed, at once or on a retry.
-    pub fn is_innocent(&self, hit: JobHit) -> bool {
+    pub fn is_from_passed_test(&self, hit: JobHit) -> bool {
         self.owners(hit).any(|owner| match owner {
             Owner::Innocent => true,
             Owner::Test(test) | Owner::Wrapper(test) => {
@@ -110,48 +110,48 @@ impl Linker {
         })
     }
 
-    pub fn setting(&self, hit: JobHit) -> TestSetting<'_> {
-        let mut setting = TestSetting {
+    pub fn test_context(&self, hit: JobHit) -> TestContext<'_> {
+        let mut test_context = TestContext {
             scope: self.results.scope_at(hit.at, hit.stream),
-            ..TestSetting::default()
+            ..TestContext::default()
         };
         if let Some(Owner::Test(test) | Owner::Wrapper(test)) = self.owners(hit).next() {
             let listed = &self.results.tests[test];
-            setting.output = listed.output.filter(|output| output.log == hit.at.log);
-            setting.is_output_whole = listed.is_output_whole;
+            test_context.output = listed.output.filter(|output| output.log == hit.at.log);
+            test_context.is_output_whole = listed.is_output_whole;
         }
-        setting
+        test_context
     }
 
-    /// Gives the candidate its target. `confirm` must follow for a `Link::Test`.
-    pub fn link(&mut self, candidate: &mut Candidate, rule: &Rule) -> Link {
+    /// Gives the candidate its target. `confirm` must follow for a `TestLink::Test`.
+    pub fn link(&mut self, candidate: &mut Candidate, rule: &Rule) -> TestLink {
         if candidate.finding.role != Role::Error {
-            return Link::Free;
+            return TestLink::NoTest;
         }
-        let weight = Weight::of(candidate, rule);
+        let quality = ReasonQuality::of(candidate, rule);
         self.results.enter_package(candidate.hit);
-        let Some(mut test) = self.test_of(candidate, weight) else {
+        let Some(mut test) = self.test_of(candidate, quality) else {
             if let Some(name) = &candidate.test
                 && !rule.guesses()
             {
                 candidate.finding.targets.push(tidy_id(name).into());
             }
-            return Link::Free;
+            return TestLink::NoTest;
         };
         let listed = &mut self.results.tests[test];
         listed.last_error = listed.last_error.max(candidate.hit.at);
         match listed.state {
-            State::Flaky => return Link::Dropped { has_failed: false },
-            State::Parent => match self.owner_under_parent(test, candidate, weight) {
+            State::Flaky => return TestLink::Dropped { has_failed: false },
+            State::Parent => match self.owner_under_parent(test, candidate, quality) {
                 Some(owner) => test = owner,
-                None => return Link::Dropped { has_failed: true },
+                None => return TestLink::Dropped { has_failed: true },
             },
             _ => {}
         }
 
         let mut replaces = Vec::new();
-        match self.compare_with_reason(test, candidate, weight) {
-            Comparison::Worse => return Link::Dropped { has_failed: true },
+        match self.compare_with_reason(test, candidate, quality) {
+            Comparison::Worse => return TestLink::Dropped { has_failed: true },
             Comparison::Better => replaces.extend(self.retract(test)),
             Comparison::Additional => {}
         }
@@ -165,7 +165,7 @@ impl Linker {
         }
 
         let id = self.results.tests[test].id.clone();
-        if candidate.is_known_by_test {
+        if candidate.is_signed_by_test {
             candidate.sign_by_test(&id);
         }
         if let Some(package) = &self.results.tests[test].package {
@@ -173,26 +173,26 @@ impl Linker {
         }
         candidate.finding.targets = vec![id];
         candidate.fails_test = true;
-        Link::Test { test, replaces }
+        TestLink::Test { test, replaces }
     }
 
     fn compare_with_reason(
         &self,
         test: TestIndex,
         candidate: &Candidate,
-        weight: Weight,
+        quality: ReasonQuality,
     ) -> Comparison {
         let Some(known) = self.reasons.get(&test) else {
             return Comparison::Additional;
         };
         // A JUnit file only repeats what the log has reported in full.
-        if known.weight.is_full && known.hit.log != candidate.hit.at.log {
+        if known.quality.is_full && known.hit.log != candidate.hit.at.log {
             return Comparison::Worse;
         }
-        if weight.is_full && known.weight.is_full && known.rule == candidate.rule {
+        if quality.is_full && known.quality.is_full && known.rule == candidate.rule {
             return Comparison::Additional;
         }
-        if weight > known.weight {
+        if quality > known.quality {
             Comparison::Better
         } else {
             Comparison::Worse
@@ -204,7 +204,7 @@ impl Linker {
         &mut self,
         parent: TestIndex,
         candidate: &Candidate,
-        weight: Weight,
+        quality: ReasonQuality,
     ) -> Option<TestIndex> {
         let finding = &candidate.finding;
         let has_stack = finding
@@ -212,14 +212,14 @@ impl Linker {
             .iter()
             .any(|frame| frame.function.is_some() || frame.line != candidate.hit.at.line);
         // What a parent only logged cannot be told from a failure that has neither.
-        if !weight.is_full || (!has_stack && finding.values.is_none()) {
+        if !quality.is_full || (!has_stack && finding.values.is_none()) {
             return None;
         }
         // A crash is printed after the results of all the tests that it ended.
         if has_stack
             && let Some(subtest) = self.results.tests[parent].last_subtest
             && let Some(reason) = self.reasons.get(&subtest)
-            && !reason.weight.is_full
+            && !reason.quality.is_full
         {
             return Some(subtest);
         }
@@ -228,11 +228,11 @@ impl Linker {
     }
 
     /// Notes the finding that a linked candidate became.
-    pub fn confirm(&mut self, test: TestIndex, mut confirmed: Confirmed, added: &Added) {
-        confirmed.reason.identity = added.identity;
+    pub fn confirm(&mut self, test: TestIndex, mut linked: LinkedError, added: &Added) {
+        linked.reason.finding_id = added.finding_id;
         let listed = &mut self.results.tests[test];
         if self.reasons.contains_key(&test) {
-            let further = confirmed.error.fingerprint;
+            let further = linked.error.fingerprint;
             // A retry prints the same error again.
             if let Some(error) = &mut listed.error
                 && error.fingerprint != further
@@ -241,43 +241,43 @@ impl Linker {
             }
             return;
         }
-        self.reasons.insert(test, confirmed.reason);
-        listed.error = Some(Arc::new(confirmed.error));
+        self.reasons.insert(test, linked.reason);
+        listed.error = Some(Arc::new(linked.error));
         listed.signature = Some(added.signature);
-        listed.at = confirmed.headline;
+        listed.at = linked.headline;
     }
 
     fn retract(&mut self, test: TestIndex) -> Option<Retraction> {
-        let identity = self.reasons.remove(&test)?.identity;
+        let finding_id = self.reasons.remove(&test)?.finding_id;
         let listed = &self.results.tests[test];
         Some(Retraction {
-            identity,
+            finding_id,
             signature: listed.signature?,
             target: listed.id.clone(),
             headline: listed.at,
         })
     }
 
-    fn test_of(&mut self, candidate: &Candidate, weight: Weight) -> Option<TestIndex> {
+    fn test_of(&mut self, candidate: &Candidate, quality: ReasonQuality) -> Option<TestIndex> {
         let may_end_a_test = matches!(candidate.finding.kind, Kind::Crash | Kind::Timeout);
         let mut wrapper = None;
         for owner in self.owners(candidate.hit) {
             match owner {
-                Owner::Test(test) => return Some(self.in_place_of(test)),
-                Owner::Suspect(test) if may_end_a_test && weight.is_sure => return Some(test),
-                Owner::Wrapper(test) => wrapper = Some(self.in_place_of(test)),
+                Owner::Test(test) => return Some(self.replacement_of(test)),
+                Owner::Suspect(test) if may_end_a_test && quality.is_sure => return Some(test),
+                Owner::Wrapper(test) => wrapper = Some(self.replacement_of(test)),
                 Owner::Suspect(_) | Owner::Innocent => {}
             }
         }
         let Some(name) = &candidate.test else {
             return wrapper;
         };
-        if !weight.is_sure {
+        if !quality.is_sure {
             return wrapper;
         }
         let name = tidy_id(name);
-        if let Some(test) = self.named(&name, candidate, weight) {
-            return Some(self.in_place_of(test));
+        if let Some(test) = self.test_named(&name, candidate, quality) {
+            return Some(self.replacement_of(test));
         }
         if let Some(test) = self.results.claim_from_reports(&name) {
             return Some(test);
@@ -294,10 +294,10 @@ impl Linker {
     fn has_full_reason(&self, test: TestIndex) -> bool {
         self.reasons
             .get(&test)
-            .is_some_and(|reason| reason.weight.is_full)
+            .is_some_and(|reason| reason.quality.is_full)
     }
 
-    fn in_place_of(&self, test: TestIndex) -> TestIndex {
+    fn replacement_of(&self, test: TestIndex) -> TestIndex {
         match self.results.tests[test].state {
             State::ReplacedBy(inner) => inner,
             _ => test,
@@ -305,29 +305,35 @@ impl Linker {
     }
 
     /// The test that a runner's events gave in full, and that a report calls `name`.
-    fn named(&mut self, name: &str, candidate: &Candidate, weight: Weight) -> Option<TestIndex> {
+    fn test_named(
+        &mut self,
+        name: &str,
+        candidate: &Candidate,
+        quality: ReasonQuality,
+    ) -> Option<TestIndex> {
         if let Some(test) = self.results.by_id(name) {
             return Some(test);
         }
         let key = (self.results.package_name(), name.to_owned());
-        if !self.turns.contains_key(&key) {
+        if !self.namesakes.contains_key(&key) {
             let tests = self.results.announced_as(name);
             if tests.len() < 2 {
                 return tests.first().copied();
             }
-            self.turns.insert(key.clone(), Turns { tests, next: 0 });
+            self.namesakes
+                .insert(key.clone(), Namesakes { tests, next: 0 });
         }
-        let turns = self.turns.get_mut(&key)?;
-        let in_turn = turns.tests[turns.next % turns.tests.len()];
-        if weight.is_full {
-            turns.next += 1;
+        let namesakes = self.namesakes.get_mut(&key)?;
+        let in_turn = namesakes.tests[namesakes.next % namesakes.tests.len()];
+        if quality.is_full {
+            namesakes.next += 1;
         }
         let is_in_frames =
             |&test: &TestIndex| has_frame_in(candidate, &self.results.tests[test].name);
-        if is_in_frames(&in_turn) || turns.tests.len() > FEW_NAMESAKES {
+        if is_in_frames(&in_turn) || namesakes.tests.len() > FEW_NAMESAKES {
             return Some(in_turn);
         }
-        let by_frames = turns.tests.iter().copied().find(is_in_frames);
+        let by_frames = namesakes.tests.iter().copied().find(is_in_frames);
         Some(by_frames.unwrap_or(in_turn))
     }
 }
@@ -340,19 +346,19 @@ fn has_frame_in(candidate: &Candidate, id: &str) -> bool {
 }
 
 /// What is kept of a linked candidate.
-pub struct Confirmed {
-    reason: Reason,
+pub struct LinkedError {
+    reason: BestReason,
     headline: Position,
     error: TestError,
 }
 
-impl Confirmed {
+impl LinkedError {
     pub fn of(candidate: &Candidate, rule: &Rule) -> Self {
         Self {
-            reason: Reason {
-                identity: Identity::of(candidate),
+            reason: BestReason {
+                finding_id: FindingId::of(candidate),
                 rule: candidate.rule,
-                weight: Weight::of(candidate, rule),
+                quality: ReasonQuality::of(candidate, rule),
                 hit: candidate.hit.at,
             },
             headline: Position::of_headline(&candidate.finding),

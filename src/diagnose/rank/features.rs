@@ -15,13 +15,13 @@ pub const FAR: u64 = 2 << MOST_DOUBLINGS;
 pub struct Features {
     pub prior: u8,
     pub in_passing_run: bool,
-    pub place: Place,
+    pub position: StepPosition,
     /// Its tool ended well afterwards, as after a retry.
     pub tool_recovered: bool,
     /// A test or a tool passed after it, before anything stopped.
     pub passed_before_stop: bool,
     /// How long the build went on after an error that it may have survived.
-    pub went_on: Option<WentOn>,
+    pub stop_distance: Option<StopDistance>,
     /// Its message says that something failed and not what is wrong, and the build may have survived it.
     pub is_hollow: bool,
     /// The log says that it was ignored, or will be tried again.
@@ -35,7 +35,7 @@ pub struct Features {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Place {
+pub enum StepPosition {
     FirstFailingStep,
     LaterFailingStep,
     /// Outside the failing steps, but it tells of the whole job.
@@ -44,7 +44,7 @@ pub enum Place {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct WentOn {
+pub struct StopDistance {
     /// The logarithm of the number of lines from the end of its burst to the next stop.
     pub doublings: u32,
     pub until_test_runner: bool,
@@ -52,19 +52,19 @@ pub struct WentOn {
 
 /// Where a candidate stands.
 #[derive(Clone, Copy, Debug)]
-pub struct Setting {
+pub struct Surroundings {
     /// Which of the failing steps it is in.
     pub step: Option<usize>,
     pub in_passing_run: bool,
     /// The first pass or stop after the candidate in its step.
-    pub next_sign: Option<Sign>,
+    pub next_pass_or_stop: Option<PassOrStop>,
     pub next_stop: Option<Stop>,
     /// The last line of the candidate's burst: the errors and consequences that follow it with hardly a gap.
     pub burst_end: u64,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Sign {
+pub enum PassOrStop {
     /// A test or a tool ended well.
     Passed,
     /// A tool stopped the build.
@@ -77,63 +77,67 @@ pub struct Stop {
     pub is_test_runner: bool,
 }
 
-pub fn features(candidate: &Candidate, setting: &Setting, context: &Context) -> Features {
+pub fn features(
+    candidate: &Candidate,
+    surroundings: &Surroundings,
+    context: &JobContext,
+) -> Features {
     let rule = context.rules.get(candidate.rule);
     let finding = &candidate.finding;
     let start = Position::start_of(finding.extent);
     let tool_recovered =
-        context.passes_after(&rule.tool, setting.step, candidate.hit.stream, start);
+        context.passes_after(&rule.tool, surroundings.step, candidate.hit.stream, start);
     let mut features = Features {
         prior: rule.prior,
-        in_passing_run: setting.in_passing_run,
-        place: Place::Outside,
+        in_passing_run: surroundings.in_passing_run,
+        position: StepPosition::Outside,
         tool_recovered: false,
         passed_before_stop: false,
-        went_on: None,
+        stop_distance: None,
         is_hollow: false,
         is_excused: candidate.is_excused,
         is_inner: candidate.is_inner,
         fails_test: candidate.fails_test && !rule.guesses(),
         only_wraps: candidate.has_inner || rule.wraps == Some(Wraps::Above),
     };
-    let Some(step) = setting.step else {
+    let Some(step) = surroundings.step else {
         if rule.scope == Scope::Job && !tool_recovered {
-            features.place = Place::WholeJob;
+            features.position = StepPosition::WholeJob;
         }
         return features;
     };
 
-    features.place = match step {
-        0 => Place::FirstFailingStep,
-        _ => Place::LaterFailingStep,
+    features.position = match step {
+        0 => StepPosition::FirstFailingStep,
+        _ => StepPosition::LaterFailingStep,
     };
     features.tool_recovered = tool_recovered;
     // Other tests go on and pass as a matter of course.
     if features.fails_test {
         return features;
     }
-    features.passed_before_stop = setting.next_sign == Some(Sign::Passed);
+    features.passed_before_stop = surroundings.next_pass_or_stop == Some(PassOrStop::Passed);
     if rule.severity != Severity::Fatal {
         // A failed test fails its step, however little is said of it.
         features.is_hollow = candidate.is_hollow && rule.kind != Kind::Test;
         if !rule.stops && !candidate.is_inner {
-            features.went_on = Some(went_on(setting, context.steps[step]));
+            features.stop_distance = Some(stop_distance(surroundings, context.steps[step]));
         }
     }
     features
 }
 
-fn went_on(setting: &Setting, step: Span) -> WentOn {
-    let stop = setting.next_stop;
+fn stop_distance(surroundings: &Surroundings, step: Span) -> StopDistance {
+    let stop = surroundings.next_stop;
     let end = stop.map_or(step.last, |stop| stop.line);
-    let lines = end.saturating_sub(setting.burst_end);
-    WentOn {
+    let lines = end.saturating_sub(surroundings.burst_end);
+    StopDistance {
         doublings: (lines / 2 + 1).ilog2().min(MOST_DOUBLINGS),
         until_test_runner: stop.is_some_and(|stop| stop.is_test_runner),
     }
 }
 
-pub struct Context<'a> {
+pub struct JobContext<'a> {
     pub rules: &'a Rules,
     /// The output of the failing steps, as they ran. A job that names none is one such step in each of its logs.
     /// Its JUnit files come last.
@@ -144,7 +148,7 @@ pub struct Context<'a> {
     last_passes: FxHashMap<(&'a str, Option<usize>, Stream), Position>,
 }
 
-impl<'a> Context<'a> {
+impl<'a> JobContext<'a> {
     pub fn new(job: &Job, rules: &'a Rules) -> Self {
         let mut steps = Vec::new();
         if job.status == Status::Failed {

@@ -1,6 +1,6 @@
 //! The fallback for a tool that no rule knows: the last meaningful output before the failure.
 
-use crate::diagnose::extract::{Extractor, Row, statement, unmatched_error};
+use crate::diagnose::extract::{Extractor, LogLine, statement, unmatched_error};
 use crate::line::{JobLines, LinePart, Position, Stream, indent};
 use crate::model::{Finding, Role, Span};
 use crate::rules::scan::JobText;
@@ -43,7 +43,7 @@ pub fn last_output(
         Some(end) => end.stream,
         None => lines.stream(step.log, LinePart::start_of(step.last), prefixes),
     };
-    let mut output = Output {
+    let mut output = StepOutput {
         lines,
         rules,
         step,
@@ -56,7 +56,7 @@ pub fn last_output(
         first: paragraph[0].at.line,
         last: output.lines.last_row(step.log, last.at.line),
     };
-    let statements = statement::in_rows(&paragraph[start_of_message(&paragraph)..], rules);
+    let statements = statement::in_lines(&paragraph[start_of_message(&paragraph)..], rules);
     let message = Vec::from_iter(statements.into_iter().map(str::trim)).join(" ");
     let mut finding = unmatched_error(&message, &paragraph, extent, rules.wording());
     finding.line = last.at.line;
@@ -69,15 +69,15 @@ pub fn last_output(
 }
 
 /// The lines that one producer printed in a step.
-struct Output<'a> {
+struct StepOutput<'a> {
     lines: JobLines<'a>,
     rules: &'a Rules,
     step: Span,
     stream: Stream,
 }
 
-impl Output<'_> {
-    fn above(&mut self, mut at: LinePart) -> Option<Row> {
+impl StepOutput<'_> {
+    fn above(&mut self, mut at: LinePart) -> Option<LogLine> {
         let prefixes = &self.rules.wording().prefixes;
         let log = self.step.log;
         for _ in 0..MOST_SKIPPED {
@@ -85,7 +85,7 @@ impl Output<'_> {
             let stream = self.lines.stream(log, at, prefixes);
             if !self.stream.is_apart_from(stream) {
                 let text = prefixes.content(self.lines.get(log, at)).to_owned();
-                return Some(Row { at, text });
+                return Some(LogLine { at, text });
             }
         }
         None
@@ -98,65 +98,65 @@ impl Output<'_> {
     }
 
     /// The last line above `at` that states something.
-    fn last_statement(&mut self, mut at: LinePart) -> Option<Row> {
+    fn last_statement(&mut self, mut at: LinePart) -> Option<LogLine> {
         let wording = self.rules.wording();
         for _ in 0..MOST_SKIPPED {
-            let row = self.above(at)?;
-            at = row.at;
+            let line = self.above(at)?;
+            at = line.at;
             let role = self.role_at(at);
             if role == Some(Meaning::Noise) {
                 continue;
             }
             if role == Some(Meaning::Passed)
-                || wording.is_progress(&row.text)
-                || wording.is_good_news(&row.text)
+                || wording.is_progress(&line.text)
+                || wording.is_good_news(&line.text)
             {
                 return None;
             }
-            if statement::is_statement(&row.text, self.rules) && !self.is_advised(&row) {
-                return Some(row);
+            if statement::is_statement(&line.text, self.rules) && !self.is_advised(&line) {
+                return Some(line);
             }
         }
         None
     }
 
     /// Whether a line is what the advice above it says to run or to read.
-    fn is_advised(&mut self, row: &Row) -> bool {
-        let above = self.above(row.at);
+    fn is_advised(&mut self, line: &LogLine) -> bool {
+        let above = self.above(line.at);
         above.is_some_and(|above| {
             above.text.ends_with(':') && self.rules.wording().is_advice(&above.text)
         })
     }
 
     /// The paragraph that ends with `last`. Of a long one, that is the lines that `last` goes on from.
-    fn paragraph_to(&mut self, last: Row) -> Vec<Row> {
-        let mut rows = vec![last];
-        while let Some(row) = self.above(rows[0].at)
-            && !row.text.trim().is_empty()
+    fn paragraph_to(&mut self, last: LogLine) -> Vec<LogLine> {
+        let mut lines = vec![last];
+        while let Some(line) = self.above(lines[0].at)
+            && !line.text.trim().is_empty()
         {
-            if rows.len() == LONGEST_PARAGRAPH {
-                return rows.split_off(start_of_message(&rows));
+            if lines.len() == LONGEST_PARAGRAPH {
+                return lines.split_off(start_of_message(&lines));
             }
-            rows.insert(0, row);
+            lines.insert(0, line);
         }
-        rows
+        lines
     }
 }
 
-/// The position of the row that starts the message which the last of `rows` ends.
-fn start_of_message(rows: &[Row]) -> usize {
-    let goes_on = |pair: &[Row]| {
-        let (row, next) = (&pair[0].text, &pair[1].text);
-        let is_wrapped = row.len() >= SHORTEST_WRAPPED
-            && row.ends_with(char::is_alphabetic)
-            && row.contains(' ');
-        let is_detail = indent(next) > indent(row) || row.ends_with([':', ',']);
+/// The position of the row that starts the message which the last of `lines` ends.
+fn start_of_message(lines: &[LogLine]) -> usize {
+    let goes_on = |pair: &[LogLine]| {
+        let (line, next) = (&pair[0].text, &pair[1].text);
+        let is_wrapped = line.len() >= SHORTEST_WRAPPED
+            && line.ends_with(char::is_alphabetic)
+            && line.contains(' ');
+        let is_detail = indent(next) > indent(line) || line.ends_with([':', ',']);
         let is_next_sentence =
-            row.ends_with(['.', '!']) && !row.ends_with("..") && next.ends_with(['.', '!']);
+            line.ends_with(['.', '!']) && !line.ends_with("..") && next.ends_with(['.', '!']);
         is_detail || is_next_sentence || (is_wrapped && next.starts_with(char::is_lowercase))
     };
-    let joined = rows.windows(2).rev().take_while(|pair| goes_on(pair));
-    rows.len() - 1 - joined.count()
+    let joined = lines.windows(2).rev().take_while(|pair| goes_on(pair));
+    lines.len() - 1 - joined.count()
 }
 
 fn is_in_warning(text: JobText, rules: &Rules, at: Position) -> bool {

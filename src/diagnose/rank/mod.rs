@@ -21,10 +21,10 @@ use last_output::LastOutput;
 use score::IN_PASSING_RUN;
 
 pub use confidence::Pass;
-pub use features::{Context, FAR, Features, Setting, Sign, Stop, features};
+pub use features::{FAR, Features, JobContext, PassOrStop, Stop, Surroundings, features};
 pub use last_output::{OutputEnd, last_output};
 pub use score::{Scored, score};
-pub use verdict::Ending;
+pub use verdict::StopTracker;
 
 const LAST_OUTPUT: Reason = Reason::new(
     20,
@@ -36,24 +36,24 @@ const FEWEST_CANDIDATES: usize = 5;
 /// Beside a cause that a tool's own rule found, a guess with no more points is not listed.
 const MOST_FOR_WEAK_GUESS: i32 = 36;
 /// Guesses at most this many lines apart are one.
-const GAP: u64 = 2;
+const GUESS_GAP: u64 = 2;
 
 /// Stands for the rule of a line that none matched.
 static NO_RULE: LazyLock<Rule> = LazyLock::new(|| WrittenRule::with_weight(0).into());
 
 /// What a job's status lets a ranking say.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Sought {
+pub enum Goal {
     /// The job failed.
     Cause,
     /// The job has no verdict. There is no cause, but the likeliest error comes first.
-    Likeliest,
+    LikeliestError,
     /// Findings are only listed, and guesses are not.
-    Nothing,
+    ListOnly,
 }
 
-pub struct Circumstances<'a> {
-    pub sought: Sought,
+pub struct RankInput<'a> {
+    pub goal: Goal,
     /// The CI cut the log off.
     pub truncated: bool,
     /// The lines are what a report chose to quote.
@@ -81,19 +81,19 @@ pub struct Ranking {
     pub order: Vec<Finding>,
 }
 
-pub fn rank<'a>(mut scored: Vec<Scored<'a>>, circumstances: Circumstances<'a>) -> Ranking {
-    if circumstances.sought == Sought::Nothing {
+pub fn rank<'a>(mut scored: Vec<Scored<'a>>, input: RankInput<'a>) -> Ranking {
+    if input.goal == Goal::ListOnly {
         scored.retain(|entry| !entry.finding.guess);
     }
-    if let Some(last_output) = &circumstances.last_output {
+    if let Some(last_output) = &input.last_output {
         restore_last_errors(&mut scored, &last_output.finding);
     }
     scored.sort_by_key(|entry| order_key(&entry.finding));
     drop_warnings_made_errors(&mut scored);
 
     let mut cause = Cause::Unnamed;
-    if circumstances.sought == Sought::Cause {
-        cause = name_cause(&mut scored, circumstances);
+    if input.goal == Goal::Cause {
+        cause = name_cause(&mut scored, input);
     }
     let mut rival = None;
     if matches!(cause, Cause::Named(_)) {
@@ -159,8 +159,8 @@ fn order_key(finding: &Finding) -> impl Ord + use<> {
 }
 
 /// Makes the best error the cause if it is good enough, or else the last output. The cause is left first.
-fn name_cause<'a>(scored: &mut Vec<Scored<'a>>, circumstances: Circumstances<'a>) -> Cause {
-    let to_beat = match &circumstances.last_output {
+fn name_cause<'a>(scored: &mut Vec<Scored<'a>>, input: RankInput<'a>) -> Cause {
+    let to_beat = match &input.last_output {
         Some(last_output) if !last_output.is_in_warning => Tier::LastOutput,
         _ => Tier::Incidental,
     };
@@ -168,14 +168,14 @@ fn name_cause<'a>(scored: &mut Vec<Scored<'a>>, circumstances: Circumstances<'a>
         .first()
         .filter(|best| best.finding.role == Role::Error && best.finding.score.tier() > to_beat);
     let best_finding = best.map(|best| &best.finding);
-    if best_finding.is_none_or(|best| best.guess) && is_cut(&circumstances, best_finding) {
+    if best_finding.is_none_or(|best| best.guess) && is_log_cut(&input, best_finding) {
         return Cause::Missing;
     }
-    if circumstances.excerpt && best.is_none_or(is_only_a_word) {
+    if input.excerpt && best.is_none_or(is_keyword_guess) {
         return Cause::Missing;
     }
     if best.is_none() {
-        let Some(last_output) = circumstances.last_output else {
+        let Some(last_output) = input.last_output else {
             return Cause::Unnamed;
         };
         put_first(last_output, scored);
@@ -190,28 +190,28 @@ fn name_cause<'a>(scored: &mut Vec<Scored<'a>>, circumstances: Circumstances<'a>
             other.finding.score = Score::default();
         }
     }
-    wrap_cause(scored);
-    Cause::Named(confidence::confidence(scored, circumstances.last_pass))
+    demote_wrappers(scored);
+    Cause::Named(confidence::confidence(scored, input.last_pass))
 }
 
 /// Whether it is a guess from a word such as "failed", in a line that does not have an error's form.
-fn is_only_a_word(error: &Scored) -> bool {
+fn is_keyword_guess(error: &Scored) -> bool {
     error.finding.guess && !error.rule.is_telling()
 }
 
 /// Whether a tool says that it printed a diagnostic that the log does not hold.
-fn is_cut(circumstances: &Circumstances, guess: Option<&Finding>) -> bool {
-    if circumstances.truncated {
+fn is_log_cut(input: &RankInput, guess: Option<&Finding>) -> bool {
+    if input.truncated {
         return true;
     }
-    let Some(consequence) = &circumstances.first_consequence else {
+    let Some(consequence) = &input.first_consequence else {
         return false;
     };
     if guess.is_some_and(|guess| guess.line <= consequence.finding.line) {
         return false;
     }
     let target_printed_nothing =
-        !consequence.finding.targets.is_empty() && circumstances.last_output.is_none();
+        !consequence.finding.targets.is_empty() && input.last_output.is_none();
     consequence.rule.diagnosed || target_printed_nothing
 }
 
@@ -259,7 +259,7 @@ fn hide_weak_guesses(order: &mut Vec<Finding>, cause: Cause, rival: Option<Posit
 }
 
 /// Makes the wrappers of the cause, which is the first of `scored`, its consequences, and lists them in it.
-fn wrap_cause(scored: &mut [Scored]) {
+fn demote_wrappers(scored: &mut [Scored]) {
     let Some((cause, others)) = scored.split_first_mut() else {
         return;
     };
@@ -274,7 +274,7 @@ fn wrap_cause(scored: &mut [Scored]) {
     if cause.finding.kind == Kind::Other
         && let Some(next) = others.iter().find(is_next)
     {
-        lend_place(&next.finding, &mut cause.finding);
+        inherit_location(&next.finding, &mut cause.finding);
     }
 
     let mut wrappers: Vec<&mut Scored> = others
@@ -287,7 +287,7 @@ fn wrap_cause(scored: &mut [Scored]) {
         let finding = &mut wrapper.finding;
         finding.role = Role::Consequence;
         finding.score = Score::default();
-        lend_place(finding, &mut cause.finding);
+        inherit_location(finding, &mut cause.finding);
         if cause.finding.via.iter().all(|via| via.tool != finding.tool) {
             cause.finding.via.push(Via {
                 tool: finding.tool.clone(),
@@ -298,7 +298,7 @@ fn wrap_cause(scored: &mut [Scored]) {
 }
 
 /// Gives a cause that names no place that of the tool which ran it, such as a line of a Dockerfile.
-fn lend_place(outer: &Finding, cause: &mut Finding) {
+fn inherit_location(outer: &Finding, cause: &mut Finding) {
     if cause.location.is_some() {
         return;
     }
@@ -313,18 +313,18 @@ fn wraps(wrapper: &Scored, cause: &Scored) -> bool {
         return false;
     }
     // A warning that a strict tool failed on has that tool's rule too.
-    let is_wrapper_s_line = wrapper.finding.rule == wrapper.rule.id();
+    let is_wrapper_itself = wrapper.finding.rule == wrapper.rule.id();
     let extent = wrapper.finding.extent;
     let is_near = wrapper.step == cause.step
         && extent.log == cause.finding.extent.log
         && !wrapper.stream.is_apart_from(cause.stream);
-    is_wrapper_s_line && is_near && extent.last >= cause.finding.line
+    is_wrapper_itself && is_near && extent.last >= cause.finding.line
 }
 
 /// Widens the first finding, which is a guessed cause, and drops the guesses that it then holds.
 fn widen_guess(findings: &mut Vec<Finding>) {
     let guesses = findings.iter().filter(|finding| finding.guess);
-    let runs = join(guesses.flat_map(Finding::extents).collect());
+    let runs = join_spans(guesses.flat_map(Finding::extents).collect());
     let Some(cause) = findings.first_mut() else {
         return;
     };
@@ -342,12 +342,12 @@ fn widen_guess(findings: &mut Vec<Finding>) {
     });
 }
 
-fn join(mut spans: Vec<Span>) -> Vec<Span> {
+fn join_spans(mut spans: Vec<Span>) -> Vec<Span> {
     spans.sort_unstable();
     let mut runs: Vec<Span> = Vec::new();
     for span in spans {
         match runs.last_mut() {
-            Some(run) if run.log == span.log && span.first <= run.last + GAP => {
+            Some(run) if run.log == span.log && span.first <= run.last + GUESS_GAP => {
                 run.last = run.last.max(span.last);
             }
             _ => runs.push(span),

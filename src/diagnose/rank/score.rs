@@ -1,6 +1,6 @@
 //! Turns features into points and a tier. `--explain` prints these terms.
 
-use super::features::{Features, Place};
+use super::features::{Features, StepPosition};
 use crate::diagnose::extract::Candidate;
 use crate::line::Stream;
 use crate::model::{Finding, Reason, Score, Tier};
@@ -55,11 +55,11 @@ pub fn score(features: &Features) -> Score {
     if features.in_passing_run {
         reasons.push(IN_PASSING_RUN);
     }
-    match features.place {
-        Place::FirstFailingStep => {}
-        Place::LaterFailingStep => reasons.push(LATER_STEP),
-        Place::WholeJob => reasons.push(WHOLE_JOB),
-        Place::Outside => reasons.push(OUTSIDE),
+    match features.position {
+        StepPosition::FirstFailingStep => {}
+        StepPosition::LaterFailingStep => reasons.push(LATER_STEP),
+        StepPosition::WholeJob => reasons.push(WHOLE_JOB),
+        StepPosition::Outside => reasons.push(OUTSIDE),
     }
     if features.tool_recovered {
         reasons.push(RECOVERED);
@@ -103,13 +103,13 @@ fn lower_tier(features: &Features) -> Option<(Tier, &'static str)> {
 }
 
 fn points_for_distance(features: &Features) -> i32 {
-    let Some(went_on) = features.went_on else {
+    let Some(stop_distance) = features.stop_distance else {
         return 0;
     };
-    let each = if went_on.until_test_runner {
+    let each = if stop_distance.until_test_runner {
         EACH_DOUBLING_IN_TESTS
     } else {
         EACH_DOUBLING
     };
-    each * went_on.doublings as i32
+    each * stop_distance.doublings as i32
 }

@@ -16,16 +16,16 @@ const MOST_PASSED_OVER: usize = 100;
 
 /// How a job stands after the signs and findings so far, which are given in order.
 #[derive(Default)]
-pub struct Ending<'a> {
+pub struct StopTracker<'a> {
     /// The tools that stopped the build, and did not take that back by ending well, as they do after a retry.
-    stopped_tools: FxHashMap<(&'a str, Stream), Stops>,
+    stopped_tools: FxHashMap<(&'a str, Stream), ToolStops>,
     /// The last error of each severity since anything passed.
     last_errors: FxHashMap<Severity, LastError>,
     has_error_of_no_test: bool,
     has_passed_since_stop: bool,
 }
 
-struct Stops {
+struct ToolStops {
     last: Position,
     are_of_tests: bool,
 }
@@ -36,7 +36,7 @@ struct LastError {
     stream: Stream,
 }
 
-impl<'a> Ending<'a> {
+impl<'a> StopTracker<'a> {
     pub fn add_pass(&mut self, rule: &'a Rule, stream: Stream, at: Position) {
         self.stopped_tools.remove(&(rule.tool.as_str(), stream));
         self.has_passed_since_stop = true;
@@ -54,7 +54,7 @@ impl<'a> Ending<'a> {
         }
         let tool = (rule.tool.as_str(), stream);
         let earlier = self.stopped_tools.get(&tool);
-        let stops = Stops {
+        let stops = ToolStops {
             last: at,
             are_of_tests: rule.kind == Kind::Test && earlier.is_none_or(|stops| stops.are_of_tests),
         };
