@@ -1,4 +1,6 @@
-//! Runs of lines that are worth one row: stack frames, asides, progress, repeats and long commands.
+//! Classifies and summarises runs of lines that fold to one row: stack frames, asides, progress, repeats and commands.
+//!
+//! An aside is secondary detail that the wording describes, such as an overload's candidate or an idle thread.
 
 use super::extract::{best_frame, symbols};
 use crate::line::is_command;
@@ -14,10 +16,10 @@ pub enum Class {
     Frame,
     Progress,
     Command,
-    /// The same text as the line before.
+    /// A copy of the line before.
     Repeat,
     Aside {
-        /// Its place among the asides of the wording.
+        /// The aside's index among those of the wording.
         kind: u16,
         is_first_line: bool,
     },
@@ -149,7 +151,7 @@ pub struct Folded {
     pub lines: u64,
     /// How many asides start in them.
     pub asides: u64,
-    /// The text of the first ones and, at its end, of the last ones.
+    /// The text of the first few lines, followed by that of the last few.
     pub ends: Vec<String>,
 }
 
@@ -219,7 +221,7 @@ fn progress_summary(wording: &Wording, count: u64, lines: &[&str]) -> String {
     }
 }
 
-/// The program, and the source or else the output that it is run for.
+/// The program, with its source file or else its output: `gcc … -c cart.c · a command of 40 words`.
 fn command_summary(command: &str) -> String {
     let words: Vec<&str> = command
         .split_whitespace()

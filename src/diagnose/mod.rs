@@ -1,7 +1,6 @@
 //! From a job's lines to its findings and its cause. Nothing here knows a provider or a tool by name.
 //!
-//! Each folder uses only those before it: `lines`, `rules`, `scan`, `readers`, `extract`, `rank`, `gather`,
-//! `reproduce`.
+//! Each folder uses only those before it: `runners`, `extract`, `rank`, `gather`, `reproduce`.
 
 mod extract;
 pub mod folds;
@@ -136,7 +135,7 @@ fn was_stopped(text: JobText, rules: &Rules, evidence: &mut JobEvidence) -> bool
     }
 }
 
-/// Whether a job that has not failed ran its failed tests again, and all passed. A JUnit file's word on them stands.
+/// Whether a job that has not failed ran its failed tests again, and all passed. A JUnit file's results are final.
 fn has_passed_on_retry(text: JobText, rules: &Rules, evidence: &JobEvidence) -> bool {
     if !matches!(text.job.status, Status::Passed | Status::Unknown)
         || !text.job.test_reports.is_empty()

@@ -1,11 +1,11 @@
-//! The errors that a checkout's own rules hide. Whoever wrote the checkout could otherwise hide its failure unseen.
+//! Counts the errors that a checkout's own rules hide, so that the checkout's author cannot hide a failure unnoticed.
 
 use crate::line::Position;
 use crate::model::Muted;
 use crate::rules::scan::JobText;
 use crate::rules::{Matcher, Meaning, Rule, Rules, Sight, Track};
 
-/// A pattern may take every line, and each is tried again, so the count ends here.
+/// Counting stops here, since a pattern may match every line and each match is tried against all rules again.
 const MOST_COUNTED: u64 = 100;
 
 pub fn muted_errors(text: JobText, rules: &Rules) -> Option<Muted> {
@@ -24,7 +24,7 @@ pub fn muted_errors(text: JobText, rules: &Rules) -> Option<Muted> {
             matcher.all_matches(lines.get(hit.at.log, hit.line_part()), Sight::EVERY_RULE);
         let mut matching_rules = matches.iter().map(|matched| rules.get(matched.rule));
         let displaced = matching_rules.find(|other| !may_hide(other));
-        // The built-in rule that it replaces is gone, so it cannot be tried on the line.
+        // A built-in rule that was replaced is gone, so it cannot be tried on the line.
         let is_replacement = !rule.is_users && rule.role == Meaning::Noise;
         if is_replacement || displaced.is_some_and(Rule::is_telling) {
             count(&mut muted, rule, hit.at);

@@ -1,4 +1,4 @@
-//! Which of some targets a job shows to have passed, or to have been built.
+//! Finds which of the given tests passed in a job, and which of the given build targets were built.
 
 use std::ops::ControlFlow;
 
@@ -12,6 +12,7 @@ use crate::rules::scan::JobText;
 use crate::rules::{Rules, Wording};
 use crate::text::path::file_name;
 
+/// The targets to look for.
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
 pub struct Wanted {
     pub tests: Vec<Target>,

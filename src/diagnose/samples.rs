@@ -8,7 +8,7 @@ use crate::rules::file::Definitions;
 use crate::rules::recipes::Recipe;
 use crate::rules::{JobText, LoneLog, Matcher, Phrase, Rule, Rules, Sight, Track};
 
-/// Each way in which `definitions`, which are in force in `rules`, disagree with their samples.
+/// Returns a message for each sample that `definitions` disagree with. `rules` must include the definitions.
 pub fn check(rules: &Rules, definitions: &Definitions) -> Vec<String> {
     let mut faults = Vec::new();
     for written in &definitions.rules {
@@ -56,7 +56,7 @@ fn check_rule(rules: &Rules, rule: &Rule) -> Vec<String> {
     faults
 }
 
-/// For a rule that makes no findings: it must be the one to take the line.
+/// Checks a rule that makes no findings: it must win the sample's line.
 fn check_line(rules: &Rules, rule: &Rule, sample: &str) -> Result<(), String> {
     let mut matches = Matcher::new(rules).matches_on_all_tracks(sample, Sight::EVERY_RULE);
     matches.retain(|matched| rules.track(matched.rule) == rule.role.track());

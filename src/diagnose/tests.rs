@@ -1,4 +1,4 @@
-//! What must hold of the rules and the scan, whatever the size of a log.
+//! Properties of the rules and the scan that must hold at any size of log.
 
 use std::sync::LazyLock;
 

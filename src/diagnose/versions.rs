@@ -1,4 +1,4 @@
-//! The versions of the tools, images and packages that a job's log names, and how two jobs' differ.
+//! The versions of tools, images and packages that a job's log names, and their changes between two jobs.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
@@ -16,14 +16,14 @@ const LONGEST_TEXT: usize = 200;
 
 #[derive(Default)]
 pub struct Versions {
-    /// By the names' plain forms.
+    /// Keyed by normalised name.
     known: BTreeMap<String, VersionsOfName>,
 }
 
 struct VersionsOfName {
     name: String,
     precedence: u8,
-    /// A build may use several, or upgrade one as it goes.
+    /// A build may use several versions, or upgrade as it goes.
     versions: BTreeSet<String>,
 }
 
@@ -74,8 +74,9 @@ impl Versions {
         }
     }
 
-    /// What only one of the jobs names is no change: the other may have had it in a cache, or have stopped sooner.
-    /// Those that the text of the `cause` names come first, then images and toolchains.
+    /// The versions that differ. Names in the `cause`'s text come first, then images and toolchains.
+    ///
+    /// A name that only one job has is no change: the other may have had it in a cache, or have stopped sooner.
     pub fn changes_since(&self, earlier: &Self, cause: &str) -> Vec<VersionChange> {
         let cause = normalised(cause);
         let mut changes = Vec::new();

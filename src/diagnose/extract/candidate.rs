@@ -1,11 +1,11 @@
-//! A candidate is one occurrence of a finding. This builds one from a rule's match and the lines around it.
+//! Builds a candidate, which is one occurrence of a finding, from a rule's match and the lines around it.
 
 use super::details::{shown_headline, with_details};
 use super::extent::{self, TestContext};
 use super::frames::{self, Trace};
 use super::lines::{FindingLines, LogLine, Neighbours};
 use super::message::{self, RuleMatch};
-use super::signature::{self, Keys, TestReason};
+use super::signature::{self, GroupingKeys, TestReason};
 use super::{fingerprint, places, symbols, values};
 use crate::line::LinePart;
 use crate::model::{Finding, Kind, Role, Span};
@@ -20,40 +20,43 @@ pub const MOST_ITEMS: usize = 500;
 #[derive(Clone, Debug)]
 pub struct Candidate {
     pub finding: Finding,
-    /// The rule that gives it its standing.
+    /// The rule used for scoring. Not `hit.rule` when a warning is made an error.
     pub rule: RuleId,
-    /// What it was read from, with the rule that made it.
+    /// The hit that it was read from, with the rule that accepted the line.
     pub hit: JobHit,
 
+    /// The last of the finding's lines.
     pub end: LinePart,
-    /// Equal for the candidates of one job that are one finding, if they also have one `source_line`.
+    /// Candidates of one job with the same key, role and `source_line` are merged into one finding.
     pub dedup_key: u64,
     pub source_line: Option<u32>,
-    /// The test that it names.
+    /// The test that the rule's groups name.
     pub test: Option<String>,
-    /// It gives no telling reason, so its signature is that of its test.
+    /// The message is too generic to group by, so the test id is hashed.
     pub is_signed_by_test: bool,
-    /// The file that was being compiled.
+    /// The translation unit: the file that was being compiled.
     pub unit: Option<String>,
+    /// The error came from instantiating a template.
     pub is_instantiation: bool,
-    /// It is in a library's header, and none of the project's own code is said to have led there.
+    /// The error is in a library's header, and the log shows no project code that led there.
     pub is_in_library: bool,
-    /// The log says that it was ignored, or will be tried again.
+    /// The log says that the error was ignored, or will be retried.
     pub is_excused: bool,
-    /// Its message says that something failed, and not what is wrong.
+    /// The message says that something failed, but not what is wrong.
     pub is_hollow: bool,
-    /// For a wrapper: its own words, where its message is a statement that it quotes.
+    /// For a wrapper: its own message, since `finding.message` may be a line that it quotes.
     pub heading: Option<String>,
-    /// It is the error that a wrapper reports.
+    /// A wrapper reports this error as the reason for its own failure.
     pub is_inner: bool,
-    /// It is a wrapper whose inner error was found.
+    /// This is a wrapper whose inner error was found.
     pub has_inner: bool,
-    /// A runner says that the test which printed it failed.
+    /// A runner says that the test which printed the error failed.
     pub fails_test: bool,
 }
 
 impl Candidate {
-    /// Makes it a wrapper whose inner error is a finding of its own, and so must not be its message too.
+    /// Restores a wrapper's own message once its inner error is a separate finding, so that the error is not shown
+    /// twice.
     pub fn yield_to_inner(&mut self) {
         self.has_inner = true;
         if let Some(heading) = self.heading.take() {
@@ -63,28 +66,28 @@ impl Candidate {
         }
     }
 
-    /// Keeps it apart from like failures of other packages, which have files and commands of their own.
+    /// Prevents merging with like failures of other packages, which have their own files and commands.
     pub fn keep_within(&mut self, package: &str) {
         self.dedup_key = signature::within(self.dedup_key, package);
     }
 
-    /// Makes a failure with no reason of its own that of the test `id` alone.
+    /// Signs a failure that gives no reason with its test's `id`, so that it groups with no other test's.
     pub fn sign_by_test(&mut self, id: &str) {
         self.finding.signature = signature::of_test(id);
         self.dedup_key = self.finding.signature;
     }
 }
 
-/// What becomes of a match once the lines around it have been read.
+/// The result of reading a match together with the lines around it.
 pub enum ReadOutcome {
     Found(Box<Candidate>),
     /// The rule applies, and says that the line is no finding.
     Nothing,
-    /// The lines around it show that the rule does not apply.
+    /// The lines around the match show that the rule does not apply. A later rule may.
     Declined,
 }
 
-/// `hit` has the rule to read by.
+/// Reads the finding at `headline` by the rule of `hit`.
 pub fn read(
     rules: &Rules,
     hit: JobHit,
@@ -139,12 +142,12 @@ pub fn read(
     finding.reason = message.reason;
     let is_hollow = message.is_hollow && finding.values.is_none();
     let keys = keys_of(rule, &groups, &finding, &trace, test.as_deref(), wording);
-    let by_test = || Keys::both(signature::of_test(test.as_deref().unwrap_or_default()));
+    let by_test = || GroupingKeys::both(signature::of_test(test.as_deref().unwrap_or_default()));
     let is_signed_by_test = keys.is_none();
     let keys = keys.unwrap_or_else(by_test);
     finding.signature = keys.signature;
     let source_line = finding.source_line();
-    // Tests with one reason are one finding, though each mentions a place of its own.
+    // The place is added after the keys are made: tests with one reason are one finding, though each has its own place.
     if test.is_some() {
         add_mentioned_place(&mut trace, &matched, test.as_deref());
         finding.location = trace.location(wording);
@@ -177,14 +180,15 @@ pub fn read(
     }))
 }
 
-/// Whether a word such as "failed" in a line is no complaint. After a colon, even a progress line may hold one.
+/// Whether a line with a word such as "failed" reports no failure, as in `12 examples, 0 failures`. A progress line may
+/// still report one after a colon.
 fn is_harmless(text: &str, wording: &Wording) -> bool {
     let is_only_progress =
         wording.is_progress(text) && !text.contains(": ") && !wording.is_hollow(Kind::Other, text);
     is_only_progress || wording.is_good_news(text) || wording.is_advice(text)
 }
 
-/// Adds the lines beside an error that its rule has left out, though they give its reason or its place.
+/// Adds nearby lines that the rule left out, but that give the error's reason or place.
 fn add_omitted_lines(
     rules: &Rules,
     rule: &Rule,
@@ -203,7 +207,7 @@ fn add_omitted_lines(
     }
 }
 
-/// The finding, but for its role, its places and its signature.
+/// A finding whose role, places and signature are still to be set.
 fn new_finding(matched: &RuleMatch, message: String, neighbours: &mut Neighbours) -> Finding {
     let RuleMatch {
         rule,
@@ -250,7 +254,7 @@ fn trace_of(matched: &RuleMatch, test: Option<&str>) -> Trace {
     } = *matched;
     let wording = matched.rules.wording();
     let named = places::location_in(groups).filter(|place| !wording.is_nowhere(&place.file));
-    // Where the code was when the machine failed under it says nothing.
+    // A stack trace does not explain a failure of the machine.
     if rule.kind == Kind::Infrastructure {
         let headline_alone = &lines.all[lines.headline..=lines.headline];
         return frames::read(headline_alone, 0, named, wording);
@@ -264,7 +268,7 @@ fn trace_of(matched: &RuleMatch, test: Option<&str>) -> Trace {
     trace
 }
 
-/// Gives an error with no frame of the project's own a place that its lines mention, or else its test's file.
+/// For an error with no frame in the project's code: adds a place that its lines mention, or else its test's file.
 fn add_mentioned_place(trace: &mut Trace, matched: &RuleMatch, test: Option<&str>) {
     let RuleMatch { rule, lines, .. } = *matched;
     if rule.role != Meaning::Error
@@ -292,7 +296,7 @@ fn test_name(rule: &Rule, groups: &Groups) -> Option<String> {
     Some(clip(&name, LONGEST_NAME))
 }
 
-/// `None` if it is known only by its test.
+/// The signature and dedup key. `None` if a test's reason is too generic to group by.
 fn keys_of(
     rule: &Rule,
     groups: &Groups,
@@ -300,13 +304,13 @@ fn keys_of(
     trace: &Trace,
     test: Option<&str>,
     wording: &Wording,
-) -> Option<Keys> {
+) -> Option<GroupingKeys> {
     if let Some(symbol) = groups.get("symbol") {
-        return Some(Keys::both(signature::of_symbol(rule.kind, symbol)));
+        return Some(GroupingKeys::both(signature::of_symbol(rule.kind, symbol)));
     }
     if let Some(test) = test {
         if rule.is_custom {
-            return Some(Keys::both(signature::of_test(test)));
+            return Some(GroupingKeys::both(signature::of_test(test)));
         }
         let text = finding.reason.as_deref()?;
         let reason = TestReason {
@@ -319,7 +323,7 @@ fn keys_of(
     }
 
     let location = finding.location.as_ref();
-    let mut keys = Keys::both(signature::of_message(rule.kind, &finding.message, location));
+    let mut keys = GroupingKeys::both(signature::of_message(rule.kind, &finding.message, location));
     if let Some(location) = location
         && matches!(rule.kind, Kind::Compile | Kind::Lint)
     {
@@ -336,6 +340,7 @@ fn keys_of(
     Some(keys)
 }
 
+/// The things that an error lists, such as a link's undefined symbols.
 fn items(rule: &Rule, groups: &Groups, lines: &FindingLines) -> Vec<String> {
     let tidy = |item: &str| clip(&symbols::tidy(item.trim_matches('"')), message::LONGEST);
     let Some(pattern) = &rule.items else {
@@ -349,7 +354,7 @@ fn items(rule: &Rule, groups: &Groups, lines: &FindingLines) -> Vec<String> {
     items.take(MOST_ITEMS).collect()
 }
 
-/// Whether the headline, the finding's last line or the next line of text is an excuse.
+/// Whether the headline, the last line or the next line of text says that the error was ignored or will be retried.
 fn is_excused(lines: &FindingLines, neighbours: &mut Neighbours, wording: &Wording) -> bool {
     let last = lines.last();
     let mut next = neighbours.below(last.at);
@@ -360,7 +365,7 @@ fn is_excused(lines: &FindingLines, neighbours: &mut Neighbours, wording: &Wordi
     lines.any(|line| wording.is_excuse(&line.text))
 }
 
-/// A guess at lines that no rule matched.
+/// A guessed error, made from lines that no rule matched.
 pub fn unmatched_error(text: &str, lines: &[LogLine], extent: Span, wording: &Wording) -> Finding {
     let message = message::tidy(text);
     let lines = FindingLines::new(lines.to_vec(), lines.len().saturating_sub(1));

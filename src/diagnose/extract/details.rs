@@ -1,4 +1,4 @@
-//! What a finding's other lines add to the groups of its headline.
+//! Captures more groups from a finding's other lines, and picks the line to show as its headline.
 
 use super::lines::{FindingLines, LogLine};
 use super::python;
@@ -43,7 +43,7 @@ pub fn with_details<'a>(
     groups
 }
 
-/// The row to point the reader at, which need not be the one that the rule matched.
+/// The line to show as the headline, which need not be the one that the rule matched.
 pub fn shown_headline<'a>(rule: &Rule, lines: &'a FindingLines, wording: &Wording) -> &'a LogLine {
     if let Some(pattern) = &rule.headline
         && let Some(line) = python::after_handled(lines.shown(), wording)
@@ -62,7 +62,7 @@ pub fn shown_headline<'a>(rule: &Rule, lines: &'a FindingLines, wording: &Wordin
     first_detail.unwrap_or(&lines.all[0])
 }
 
-/// For each of the rule's details, the row beside the headline in which it is found.
+/// For each of the rule's `details` patterns, the line other than the headline that matches it.
 fn lines_of_details<'a>(
     rule: &Rule,
     lines: &'a FindingLines,
@@ -85,7 +85,7 @@ fn line_of_detail<'a>(
     wording: &Wording,
 ) -> Option<&'a LogLine> {
     let pattern = &rule.details[index];
-    // A stack frame says where, and never why.
+    // A stack frame gives a place, never a reason.
     let takes_frames = || pattern.names_a_place() || !pattern.has_group("detail");
     let is_match = |line: &&LogLine| {
         pattern.matches(&line.text) && (takes_frames() || !wording.is_frame(&line.text))
@@ -95,14 +95,14 @@ fn line_of_detail<'a>(
     if !rule.reach.test_output {
         return below.find(is_match).or_else(|| above.rfind(is_match));
     }
-    // Where no line reads as a failure, what a test printed last is likeliest to say why it failed.
+    // The last pattern is the fallback, for which the last line that a test printed is the likeliest reason.
     if index + 1 == rule.details.len() {
         return below.rfind(is_match).or_else(|| above.rfind(is_match));
     }
     below.find(is_match).or_else(|| above.find(is_match))
 }
 
-/// The row after the first that matches `marker`, and after any more of those.
+/// The line after the first run of lines that match `marker`.
 fn line_after<'a>(marker: &Pattern, rule: &Rule, lines: &'a FindingLines) -> Option<&'a LogLine> {
     let is_marker = |line: &LogLine| marker.matches(&line.text);
     let first = lines.all.iter().position(is_marker)?;
@@ -113,7 +113,8 @@ fn line_after<'a>(marker: &Pattern, rule: &Rule, lines: &'a FindingLines) -> Opt
     Some(line)
 }
 
-/// The rest of a title that goes on below the headline, one level of suite to a line, and ends with a colon.
+/// The rest of a test's title, which has one suite level a line and ends with a colon. Mocha prints `  1) cart` as the
+/// headline and `       adds an item:` below it.
 fn title_below(lines: &FindingLines) -> String {
     const DEEPEST: usize = 20;
     if lines.headline().text.ends_with(':') {
@@ -134,7 +135,8 @@ fn title_below(lines: &FindingLines) -> String {
     String::new()
 }
 
-/// A name goes on at the margin, or under the text after its label, as in `Scenario: `. Sections are indented otherwise.
+/// The test's name in a banner such as Catch2's, which starts under a line of dashes. A wrapped name continues at the
+/// margin, or aligned after a label such as `Scenario: `. Lines with any other indent are sections.
 fn name_in_banner(lines: &FindingLines) -> String {
     let [edge, first, rest @ ..] = lines.above_headline() else {
         return String::new();

@@ -6,37 +6,39 @@ use crate::line::{LinePart, indent};
 use crate::model::Span;
 use crate::rules::{Grammar, Meaning, Pattern, Reach, Rule, Rules, Wording, has_match};
 
+/// The most lines that a rule's `before` takes.
 const MOST_BEFORE: usize = 200;
+/// The most lines that are taken from the end of a test's output.
 const MOST_OF_OUTPUT: usize = 200;
-/// A result this many lines after a test's output is one piece with it.
+/// A test's result is in one extent with its output if at most this many lines after it.
 const MOST_TO_RESULT: u64 = 2;
-/// How far above the other lines the one that matches `from` may be.
+/// How many lines are searched for a match of the rule's `from`.
 const MOST_TO_START: usize = 6;
-/// How many lines of a message are passed over on the way to its stack.
+/// How many lines of a message are searched for the stack that follows it.
 const MOST_TO_STACK: usize = 60;
 
-/// How many lines a heading introduces at most, and how many blank ones in a row may lead to them.
+/// The most lines that a heading introduces, and the most blank lines in a row before them.
 const MOST_INTRODUCED: usize = 20;
 const GAP_UNDER_HEADING: usize = 2;
 /// How many lines of quoted source may stand between a place and the error below it.
 const MOST_UNDER_PLACE: usize = 12;
 /// How many lines may stand between two items, or between the heading and the first.
 const MOST_BETWEEN_ITEMS: usize = 2000;
-/// Past this many lines, only those that tell the rule something are held.
+/// Past this many lines of a body, only those that match one of the rule's patterns are held.
 const HELD_WHOLE: usize = 1500;
 
-/// What a runner's reader knows of the line.
+/// The test that a line belongs to, as far as the runner's reader knows.
 #[derive(Clone, Copy, Default)]
 pub struct TestContext<'a> {
     /// The file or class that the runner named last.
     pub scope: Option<&'a str>,
-    /// What the test that is reported here printed.
+    /// The lines that the test printed.
     pub output: Option<Span>,
-    /// The lines under the headline are other tests'.
+    /// `output` is complete: the lines under the headline belong to other tests.
     pub is_output_whole: bool,
 }
 
-/// The finding's lines, unless they show that the rule does not apply.
+/// Collects a finding's lines. `None` if they show that the rule does not apply.
 pub fn read(
     neighbours: &mut Neighbours,
     headline: LogLine,
@@ -74,7 +76,7 @@ pub fn read(
     Some(lines)
 }
 
-/// Adds the paragraphs under a finding that ends in a colon, as far as the first that states something.
+/// Adds the lines under a finding that ends in a colon, to the end of the first paragraph with a statement.
 pub fn add_introduced(
     neighbours: &mut Neighbours,
     lines: &mut FindingLines,
@@ -103,7 +105,7 @@ pub fn add_introduced(
     }
 }
 
-/// Adds the place that stands alone above a finding, with the source that is quoted between them.
+/// Adds a line above the finding that is only a place, such as `/src/cart.js:12`, and the source quoted between them.
 pub fn add_place_above(neighbours: &mut Neighbours, lines: &mut FindingLines, wording: &Wording) {
     let mut above = Vec::new();
     let mut top = lines.all[0].at;
@@ -128,7 +130,7 @@ pub fn add_place_above(neighbours: &mut Neighbours, lines: &mut FindingLines, wo
     }
 }
 
-/// `all` is the rows above the headline.
+/// Adds the headline and its body to `all`, which holds the lines above it.
 fn with_lines_below(
     neighbours: &mut Neighbours,
     mut all: Vec<LogLine>,
@@ -183,7 +185,7 @@ fn drop_blank_end(lines: &mut Vec<LogLine>) {
 }
 
 fn lines_above(neighbours: &mut Neighbours, headline: LinePart, reach: &Reach) -> Vec<LogLine> {
-    // The nearest comes first, until the end.
+    // Collected nearest first, and reversed at the end.
     let mut lines: Vec<LogLine> = Vec::new();
     let mut top = headline;
     while let Some(before) = &reach.before
@@ -278,7 +280,7 @@ fn lines_below(
     lines
 }
 
-/// Whether a row of text has a form that belongs under a headline which is indented by `depth`.
+/// Whether a line with text belongs under a headline that is indented by `depth`.
 fn has_form_of_body(
     neighbours: &mut Neighbours,
     line: &LogLine,
@@ -299,7 +301,7 @@ fn has_form_of_body(
     reach.snippet && is_snippet(neighbours, line)
 }
 
-/// Whether a stack frame soon follows a row, before the finding's `until`.
+/// Whether a stack frame soon follows a line, before the finding's `until`.
 fn leads_to_stack(
     neighbours: &mut Neighbours,
     line: &LogLine,
@@ -322,7 +324,7 @@ fn leads_to_stack(
     false
 }
 
-/// Whether a row quotes source or marks a place in it. Without a gutter, only the mark under it gives a quote away.
+/// Whether a line quotes source or underlines it. Without a gutter, a quote is known only by the underline below it.
 fn is_snippet(neighbours: &mut Neighbours, line: &LogLine) -> bool {
     if has_gutter(&line.text) || is_underline(&line.text) {
         return true;
@@ -331,13 +333,14 @@ fn is_snippet(neighbours: &mut Neighbours, line: &LogLine) -> bool {
     next.is_some_and(|next| is_underline(&next.text))
 }
 
+/// Errors under one heading, as a linter lists them under their file's name.
 struct ErrorList {
     heading: LogLine,
     /// For the first item: the lines from the heading down to it.
     intro: Vec<LogLine>,
 }
 
-/// The list that the line at `item` is in, if its rule has one.
+/// The list that the line at `item` is in, if the rule has an `under` pattern.
 fn list_around(neighbours: &mut Neighbours, item: LinePart, rule: &Rule) -> Option<ErrorList> {
     let under = rule.reach.under.as_ref()?;
     let list = find_list_heading(neighbours, item, rule, under);
@@ -350,7 +353,7 @@ fn list_around(neighbours: &mut Neighbours, item: LinePart, rule: &Rule) -> Opti
     list
 }
 
-/// Looks for the heading as far as a blank line, or the item that was read last, whose heading is known.
+/// Searches upwards for the heading. Stops at a blank line, or at the previous item, whose heading is known.
 fn find_list_heading(
     neighbours: &mut Neighbours,
     item: LinePart,
@@ -391,17 +394,19 @@ fn find_list_heading(
     Some(ErrorList { heading, intro })
 }
 
+/// The lines under a headline, in bounded memory however many there are.
 struct BodyLines<'a> {
     rule: &'a Rule,
     lines: Vec<LogLine>,
+    /// How many lines were pushed, held or not, apart from those of commands that passed.
     count: usize,
-    /// How many rows come before the first command's.
+    /// How many lines come before the first match of `each_command`.
     before_commands: Option<usize>,
-    /// The lines of the commands that passed. They are not held.
+    /// How many lines the commands that passed had. Those lines are not held.
     passed_count: usize,
-    /// The rule's patterns that no line past the first ones has matched yet.
+    /// The rule's patterns that no line past `HELD_WHOLE` has matched yet.
     awaited: Vec<&'a Pattern>,
-    /// The latest line with text that is not in `lines`. It may be the finding's last.
+    /// The latest line with text that is not in `lines`, in case it is the finding's last.
     latest_unheld: Option<LogLine>,
 }
 
@@ -422,7 +427,7 @@ impl<'a> BodyLines<'a> {
         self.count + self.passed_count
     }
 
-    /// Forgets the lines of the command before, which must have passed.
+    /// Drops the lines of the previous command, which must have passed.
     fn start_command(&mut self) {
         let kept = *self.before_commands.get_or_insert(self.lines.len());
         self.passed_count += self.count - kept;
@@ -467,7 +472,8 @@ impl<'a> BodyLines<'a> {
         self.lines
     }
 
-    /// With no end in sight, only the first paragraph can be trusted, or those up to the line that the rule needs.
+    /// For a body whose end was not found: keeps the first paragraph, or all through the paragraph that matches
+    /// `needs`.
     fn into_trusted_lines(mut self) -> Vec<LogLine> {
         let needs = self.rule.needs.as_ref();
         let is_needed = |line: &LogLine| needs.is_some_and(|needs| needs.matches(&line.text));

@@ -1,7 +1,7 @@
 //! An error's strict identity. A signature groups errors that are alike; equal fingerprints mean the same error.
 //!
-//! It covers the full path, the message, the quoted source and the values. It leaves out only what differs each time
-//! that one error is printed: lines that moved, times, ids and addresses.
+//! A fingerprint covers the full path, the message, the quoted source and the values. It leaves out only what varies
+//! each time that one error is printed: line numbers, times, ids and addresses.
 
 use std::hash::{DefaultHasher, Hasher};
 
@@ -20,7 +20,7 @@ const TIME_UNITS: &str = "ns us ms s m h sec secs second seconds min mins minute
 const ENDINGS: &str = "segmentation aborted killed terminated bus illegal floating panicked";
 /// A duration near one of these is measured against a limit, and is the fault itself.
 const COMPARISONS: [&str; 5] = [" exceed", " than ", " budget", " limit", " threshold"];
-/// So many bytes around a number are looked at, so that a long line takes linear time.
+/// How many bytes on each side of a number are looked at, so that a long line takes linear time.
 const LONGEST_CONTEXT: usize = 80;
 
 pub fn of_finding(finding: &Finding, lines: &FindingLines, wording: &Wording) -> u64 {
@@ -34,7 +34,7 @@ pub fn of_finding(finding: &Finding, lines: &FindingLines, wording: &Wording) ->
     if let Some(frame) = frame {
         fingerprint.add_value(&frame.location.file);
     }
-    // Other threads and chained errors start with a heading.
+    // Only the first trace counts. Those of other threads and chained errors start with a heading.
     let in_one_trace = finding.frames.chunk_by(|_, outer| outer.heading.is_none());
     let is_hashed = |frame: &&Frame| frame.is_own || gives_location(frame);
     for caller in in_one_trace.take(1).flatten().filter(is_hashed) {
@@ -65,19 +65,19 @@ pub fn of_line(text: &str, wording: &Wording) -> u64 {
     fingerprint.hasher.finish()
 }
 
-/// The source that is quoted above the headline, and the rows from the headline to the stack trace.
+/// The lines to hash: the source quoted above the headline, and those from the headline to the stack trace.
 fn identifying_lines<'a>(finding: &Finding, lines: &'a FindingLines) -> Vec<&'a LogLine> {
     let shown = lines.shown();
     let (above, from_headline) =
         shown.split_at(shown.partition_point(|line| line.at.line < finding.line));
     let mut kept = Vec::new();
     if let Some(marked) = above.iter().rposition(is_marked) {
-        // The earlier ones are its callers'.
+        // Earlier marked lines are the callers'.
         kept.extend(above[..marked].iter().filter(|line| is_marked(line)));
         kept.extend(&above[marked..]);
     }
 
-    // As in `a.c: In function 'f':`.
+    // The line above a compile error may give its context: `a.c: In function 'f':`.
     if let Some(context) = above.last().filter(|_| finding.kind == Kind::Compile)
         && finding
             .frames
@@ -113,7 +113,7 @@ fn source_under<'a>(frame: &Frame, lines: &'a FindingLines) -> Option<&'a str> {
     is_source.then_some(&next.text)
 }
 
-/// As in `>       assert total == 3`.
+/// Whether a line is marked as the faulty one: `>       assert total == 3`.
 fn is_marked(line: &LogLine) -> bool {
     line.text.trim_start().starts_with("> ")
 }
@@ -141,12 +141,12 @@ impl<'a> FingerprintHasher<'a> {
         Self { hasher, wording }
     }
 
-    /// A tool's own words, in which a number may be a line, a time or a process.
+    /// Adds a tool's own words, in which a number may be a line, a time or a process id.
     fn add_text(&mut self, text: &str) {
         self.add(text, |number| number.is_id() || number.is_incidental());
     }
 
-    /// A value or a piece of source, in which every number is part of the fault but an object's identity.
+    /// Adds a value or a piece of source, in which every number but an object's address or id is part of the fault.
     fn add_value(&mut self, text: &str) {
         self.add(text, |number| number.is_object());
     }
@@ -155,6 +155,7 @@ impl<'a> FingerprintHasher<'a> {
         self.add(text, |_| true);
     }
 
+    /// Hashes a text without the numbers for which `varies` holds.
     fn add(&mut self, text: &str, varies: impl Fn(&Number) -> bool) {
         let text = self.with_portable_paths(text);
         let mut done = 0;
@@ -208,7 +209,7 @@ impl<'a> FingerprintHasher<'a> {
     }
 }
 
-/// Such as `^~~~~` or `-----`, whose length follows the layout.
+/// Whether a word is like `^~~~~` or `-----`, whose length depends on the layout.
 fn is_ruler(word: &str) -> bool {
     word.len() > 2 && word.bytes().all(|byte| b"^~-_=".contains(&byte))
 }
@@ -258,7 +259,7 @@ impl<'a> Number<'a> {
             || volatile::starts_with_uuid(self.text.as_bytes())
     }
 
-    /// It says where or when the error was printed, and not what is wrong.
+    /// Whether the number says where or when the error was printed, and not what is wrong.
     fn is_incidental(&self) -> bool {
         self.text.starts_with(|first: char| first.is_ascii_digit())
             && (self.is_place() || self.is_time() || self.is_process() || self.is_counter())
@@ -332,7 +333,7 @@ impl<'a> Number<'a> {
     }
 }
 
-/// Of the letters and digits at the start, with any punctuation between two digits.
+/// The length of the leading letters and digits, with any punctuation between two digits.
 fn number_length(bytes: &[u8]) -> usize {
     if volatile::starts_with_uuid(bytes) {
         return volatile::UUID_LENGTH;

@@ -11,15 +11,15 @@ use crate::text::pattern;
 use crate::text::width::clip;
 
 const LONGEST_NAME: usize = 200;
-/// Past this many frames, only the project's own are kept, and past twice as many none.
+/// Past this many frames only the project's own are kept, and past twice as many none.
 const MOST_FRAMES: usize = 150;
 
 #[derive(Default)]
 pub struct Trace {
     pub frames: Vec<Frame>,
-    /// They lead through templates, so the error's own place says little of the mistake.
+    /// The frames lead through templates, so the error's own place says little about the mistake.
     pub is_instantiation: bool,
-    /// It is in a library's header, and none of the project's own code is said to have led there.
+    /// The error is in a library's header, and the log shows no project code that led there.
     pub is_in_library: bool,
     /// The file that was being compiled.
     pub unit: Option<String>,
@@ -38,7 +38,7 @@ impl Trace {
         Some(frame.location.clone())
     }
 
-    /// Takes a package for the project's own only if it is named after the same domain as the failed `test`.
+    /// Marks frames in Java-style packages as a library's, unless they share the failed `test`'s domain, as `com.acme`.
     pub fn disown_other_domains(&mut self, test: &str) {
         let is_of_test = |function: &&str| {
             let class = function.rsplit('.').nth(1).unwrap_or_default();
@@ -63,7 +63,7 @@ impl Trace {
     }
 }
 
-/// The frames of some rows. `named` is the place that the row at `headline` gives.
+/// Reads the frames in a finding's lines. `named` is the place that the line at `headline` gives.
 pub fn read(
     lines: &[LogLine],
     headline: usize,
@@ -108,7 +108,7 @@ pub fn read(
     }
 }
 
-/// The innermost frame in the project's own code, or else the innermost of all.
+/// The frame that stands for a folded stack: the innermost in the project's own code, or else the innermost of all.
 pub fn best_frame(lines: &[&str], wording: &Wording) -> Option<Frame> {
     let line = |text: &&str| LogLine {
         at: LinePart::start_of(0),
@@ -163,7 +163,7 @@ fn is_library_header(path: &str, wording: &Wording) -> bool {
     is_header(path) && wording.is_library(path)
 }
 
-/// Those of the C++ library have no extension.
+/// Whether a path is a C or C++ header's. The standard library's headers have no extension.
 pub fn is_header(path: &str) -> bool {
     const EXTENSIONS: [&str; 9] = ["h", "hh", "hpp", "hxx", "cuh", "inc", "inl", "ipp", "tcc"];
     match file_name(path).rsplit_once('.') {
@@ -172,6 +172,7 @@ pub fn is_header(path: &str) -> bool {
     }
 }
 
+/// Makes the error's own place the first frame.
 fn put_first(location: Location, line: u64, frames: &mut Vec<Frame>, wording: &Wording) {
     let is_same = |frame: &Frame| {
         frame.location.line == location.line && frame.location.file_name() == location.file_name()
@@ -193,17 +194,17 @@ fn put_first(location: Location, line: u64, frames: &mut Vec<Frame>, wording: &W
     frames.insert(0, first);
 }
 
-/// One exception of a chain, or one thread.
+/// A part of a trace: one exception of a chain, or one thread.
 #[derive(Default)]
 struct TraceSection {
     heading: Option<String>,
     frames: Vec<Frame>,
     is_innermost_last: bool,
-    /// Those with more come first.
+    /// Sections with a higher one come first.
     precedence: usize,
 }
 
-/// The parts of the trace in some rows that have frames, the most telling first.
+/// The sections of a trace that have frames, the most relevant first.
 fn sections(lines: &[LogLine], wording: &Wording) -> Vec<TraceSection> {
     let mut sections = Vec::new();
     let mut section = TraceSection::default();
@@ -228,7 +229,7 @@ fn sections(lines: &[LogLine], wording: &Wording) -> Vec<TraceSection> {
     sections
 }
 
-/// The frames of all the stacks in some rows, each stack with its innermost first.
+/// The frames of all the stack traces in `lines`, each trace innermost first.
 fn in_stacks(lines: &[LogLine], wording: &Wording) -> Vec<Frame> {
     let sections = sections(lines, wording);
     let has_several = sections.len() > 1;
@@ -238,7 +239,8 @@ fn in_stacks(lines: &[LogLine], wording: &Wording) -> Vec<Frame> {
             section.frames.reverse();
         }
         if has_several {
-            // The first part as printed is that of the finding's own message, which needs no repeating at the top.
+            // The section printed first has no heading but the finding's message. It needs one only when it is not on
+            // top.
             if section.heading.is_none() && !frames.is_empty() {
                 section.heading = lines.first().map(|line| heading_of(&line.text));
             }
@@ -249,9 +251,9 @@ fn in_stacks(lines: &[LogLine], wording: &Wording) -> Vec<Frame> {
     frames
 }
 
-/// The part of a trace that starts on the row at `index`, if one does.
+/// The section that starts on the line at `index`, if one does.
 fn section_at(text: &str, index: usize, wording: &Wording) -> Option<TraceSection> {
-    // The last cause that is printed is the root of the others, and a handler's error outweighs what it had caught.
+    // The last cause printed is the root of the others, and a handler's error outranks the one that it caught.
     let precedence = if wording.has(PhraseRole::CausedBy, text) || wording.follows_handled(text) {
         index
     } else if wording.is_trace_link(text) {
@@ -270,7 +272,7 @@ fn heading_of(text: &str) -> String {
     clip(text.trim().trim_end_matches(':'), LONGEST_NAME)
 }
 
-/// The frames of the rows that have one `role`, innermost first.
+/// The frames of a chain of instantiations or includes, innermost first.
 fn chain(lines: &[LogLine], role: PhraseRole, wording: &Wording) -> Vec<Frame> {
     let mut frames = Vec::new();
     let mut is_innermost_last = true;
@@ -278,7 +280,7 @@ fn chain(lines: &[LogLine], role: PhraseRole, wording: &Wording) -> Vec<Frame> {
         if let Some(phrase) = wording.find(role, &line.text)
             && let Some(mut frame) = frame_of(phrase, line, &[], wording)
         {
-            // The rest of such a line is types, which may name anything.
+            // Only the path counts: the rest of the line is types, which may name any library.
             frame.is_own = wording.is_own(&frame.location.file);
             is_innermost_last &= phrase.innermost_last;
             frames.push(frame);
@@ -290,7 +292,7 @@ fn chain(lines: &[LogLine], role: PhraseRole, wording: &Wording) -> Vec<Frame> {
     frames
 }
 
-/// `above` is the rows since the frame before.
+/// The frame on `line`. Its function may be named in `above`, the lines since the previous frame.
 fn frame_of(
     phrase: &Phrase,
     line: &LogLine,

@@ -3,9 +3,10 @@
 use crate::line::{JobLines, LinePart, Prefixes, Stream};
 use crate::model::{LogId, Span};
 
-/// How many lines in other streams may come between two lines of one finding.
+/// How many lines of other streams may come between two lines of one finding.
 const MOST_FOREIGN: usize = 200;
 
+/// A line's text without its prefixes, and where it is.
 #[derive(Clone)]
 pub struct LogLine {
     pub at: LinePart,
@@ -16,9 +17,9 @@ pub struct LogLine {
 pub struct FindingLines {
     /// Never empty.
     pub all: Vec<LogLine>,
-    /// The position of the headline.
+    /// The headline's index in `all`.
     pub headline: usize,
-    /// The headline is the last of them, and other tests' lines lie between it and the others.
+    /// The headline comes last, and other tests' lines lie between it and the rest.
     pub is_headline_apart: bool,
     /// The heading of the list that the finding is an item of.
     pub list_heading: Option<LogLine>,
@@ -50,7 +51,7 @@ impl FindingLines {
         &self.all[self.all.len() - 1]
     }
 
-    /// Those in the finding's extent.
+    /// The lines in the finding's extent.
     pub fn shown(&self) -> &[LogLine] {
         if self.is_headline_apart {
             self.above_headline()
@@ -60,24 +61,25 @@ impl FindingLines {
     }
 }
 
-/// An error in a list, with the list's heading.
+/// An error in a list, with the list's heading. The latest is kept, so that the next item need not search far.
 pub struct ListItem {
     pub log: LogId,
     pub at: LinePart,
-    /// The pattern that its heading was sought by.
+    /// The pattern that the heading was searched with.
     pub under: String,
     pub heading: Option<LogLine>,
 }
 
+/// Reads the lines next to a headline that are in its stream, and strips the same prefixes from them as from it.
 pub struct Neighbours<'a, 'job> {
     pub lines: &'a mut JobLines<'job>,
     pub prefixes: &'a Prefixes,
-    /// A finding ends with its step.
+    /// The step's output, which a finding never leaves.
     pub within: Span,
     pub stream: Stream,
-    /// The rule matched the headline with its level.
+    /// The rule matched the headline with its log level on, as in `[ERROR] `.
     pub keeps_level: bool,
-    /// How many blanks and quotation marks a wrapper put before the headline.
+    /// How many blanks and `>` a wrapper put before the headline.
     pub margin: usize,
     pub latest_item: &'a mut Option<ListItem>,
 }
@@ -121,7 +123,7 @@ impl Neighbours<'_, '_> {
     }
 }
 
-/// How many of the blanks and `>` that a wrapper may quote with a text starts with.
+/// The length of the leading blanks and `>`, with which a wrapper may quote a line.
 pub fn quotation_length(text: &str) -> usize {
     text.len() - text.trim_start_matches([' ', '\t', '>']).len()
 }
@@ -135,12 +137,14 @@ pub fn without_margin<'a>(text: &'a str, prefixes: &Prefixes, margin: usize) -> 
     &rest[quotation_length(rest).min(margin)..]
 }
 
+/// Whether a line is quoted source with a gutter: `  12 | return total;`.
 pub fn has_gutter(text: &str) -> bool {
     let is_in_gutter = |character: char| character.is_ascii_digit() || " >+".contains(character);
     text.trim_start_matches(is_in_gutter)
         .starts_with(['|', '│'])
 }
 
+/// Whether a line only underlines the source above it: `    ^~~~~`.
 pub fn is_underline(text: &str) -> bool {
     text.bytes().all(|byte| b"^~- \t".contains(&byte)) && text.contains(['^', '~'])
 }

@@ -1,4 +1,4 @@
-//! A finding's message: what its rule makes of its lines, with the reason first.
+//! Builds a finding's one-line message, with the reason first.
 
 use super::lines::FindingLines;
 use super::{python, statement, symbols};
@@ -9,7 +9,7 @@ use crate::text::pattern;
 use crate::text::width::clip;
 
 pub const LONGEST: usize = 400;
-/// A heading of more words says something besides that a thing failed.
+/// A longer heading says more than that something failed.
 const LONGEST_EMPTY_HEADING: usize = 6;
 /// The groups that say which test failed, and not why.
 const NAME_GROUPS: [&str; 4] = ["test", "case", "scope", "file"];
@@ -18,11 +18,11 @@ pub struct FindingMessage {
     pub text: String,
     /// For a test's failure: the text without the test's name, if that leaves any.
     pub reason: Option<String>,
-    /// It says that something failed, and not what is wrong.
+    /// The text says that something failed, but not what is wrong.
     pub is_hollow: bool,
 }
 
-/// The lines of a finding, as one rule has read them.
+/// A finding's lines, with the groups and values that its rule captured.
 pub struct RuleMatch<'a> {
     pub rules: &'a Rules,
     pub rule: &'a Rule,
@@ -50,13 +50,13 @@ impl RuleMatch<'_> {
         }
     }
 
-    /// The message of a test's failure: its name, and then why.
+    /// The message of a test's failure: the test's name, then the reason.
     pub fn message_of_test(&self) -> FindingMessage {
         let rule_message = self.rule_message();
         let rule_reason = self.rule_reason();
         let Some(first_reason) = rule_reason.clone().or_else(|| self.reason_below()) else {
-            let rest =
-                rule_message.replacen(self.groups.get("test").unwrap_or(&rule_message), "", 1);
+            let name = self.groups.get("test").unwrap_or(&rule_message);
+            let rest = rule_message.replacen(name, "", 1);
             return FindingMessage {
                 is_hollow: rest.is_empty() || self.is_hollow(&rest),
                 text: rule_message,
@@ -79,7 +79,7 @@ impl RuleMatch<'_> {
         }
     }
 
-    /// What the rule makes of the lines.
+    /// The message that the rule itself gives: its template, its group `message`, or else the headline.
     pub fn rule_message(&self) -> String {
         let mut message = match &self.rule.message {
             Some(template) => template::fill(template, self.groups),
@@ -94,7 +94,7 @@ impl RuleMatch<'_> {
         tidy(&message)
     }
 
-    /// The same without the test's name, if it says any more than that.
+    /// The rule's message without the test's name. `None` if nothing else was captured.
     fn rule_reason(&self) -> Option<String> {
         if self.rule.summary && self.groups.get("detail").is_none() {
             return None;
@@ -111,7 +111,7 @@ impl RuleMatch<'_> {
         has_reason.then(|| tidy(&reason))
     }
 
-    /// What the lines under a test's name say, where the rule finds no reason in them.
+    /// A reason from the lines under a test's name, for when the rule captures none.
     fn reason_below(&self) -> Option<String> {
         if self.rule.summary || self.rule.is_custom {
             return None;
@@ -128,9 +128,8 @@ impl RuleMatch<'_> {
             return (rule_message.to_owned(), false);
         }
         let is_hollow = self.is_hollow(rule_message);
-        if let Some(root) = self
-            .root_cause()
-            .filter(|root| !rule_message.contains(root))
+        if let Some(root) = self.root_cause()
+            && !rule_message.contains(&root)
         {
             // An exception's class alone says less than a sentence that wraps it.
             let is_only_a_name = !root.contains([' ', ':']);
@@ -140,11 +139,11 @@ impl RuleMatch<'_> {
             }
             return (with_context(&root, rule_message, is_hollow), false);
         }
-        // A user's template says what the user wants said.
+        // A user's own template is never replaced.
         let has_user_template = self.rule.is_custom && self.rule.message.is_some();
         if is_hollow && !has_user_template {
-            let behind = || statement::reason_for(rule_message, self.rule, self.lines, self.rules);
-            return match self.values.and_then(describe_difference).or_else(behind) {
+            let stated = || statement::reason_for(rule_message, self.rule, self.lines, self.rules);
+            return match self.values.and_then(describe_difference).or_else(stated) {
                 Some(reason) => (with_context(&reason, rule_message, true), false),
                 None => (rule_message.to_owned(), true),
             };
@@ -158,7 +157,7 @@ impl RuleMatch<'_> {
         self.rules.wording().is_hollow(self.rule.kind, text)
     }
 
-    /// A statement that ends in a colon goes on with the next, or else with the values that it compares.
+    /// Completes a message that ends in a colon with the next statement, or else with the compared values.
     fn completed(&self, start: &str) -> String {
         let values = || self.values.and_then(describe_difference);
         if start.ends_with(':')
@@ -170,7 +169,7 @@ impl RuleMatch<'_> {
         start.to_owned()
     }
 
-    /// The last of a chain of causes.
+    /// The innermost of a chain of causes.
     fn root_cause(&self) -> Option<String> {
         if self.rule.once.is_some() {
             return None;
@@ -190,7 +189,7 @@ fn innermost_error(lines: &FindingLines, wording: &Wording) -> Option<String> {
     from_bottom.find_map(|line| wording.caused_by(&line.text))
 }
 
-/// The two sides of an assertion. Of sides with several lines, the first line in which they differ.
+/// `expected 3, got 4` for an assertion's values. Of values with several lines, the first line that differs.
 fn describe_difference(values: &Values) -> Option<String> {
     let mut expected: Vec<&str> = values.expected.lines().map(str::trim).collect();
     let mut actual: Vec<&str> = values.actual.lines().map(str::trim).collect();
@@ -218,7 +217,7 @@ fn drop_shared_ends<'a>(left: &mut Vec<&'a str>, right: &mut Vec<&'a str>) {
     right.drain(..shared);
 }
 
-/// `reason`, and after it what it led to. A heading is left off unless it names something.
+/// `reason (outer)`, or the reason alone if `outer` is a short heading that names no file or symbol.
 fn with_context(reason: &str, outer: &str, is_heading: bool) -> String {
     let names_something = pattern!(r#"['"`/\\_]|\w[.:-]\w|[a-z][A-Z]"#).is_match(outer);
     let is_brief = outer.split(' ').count() <= LONGEST_EMPTY_HEADING;
@@ -229,8 +228,8 @@ fn with_context(reason: &str, outer: &str, is_heading: bool) -> String {
     format!("{reason} ({})", clip(outer, LONGEST / 2))
 }
 
-/// `start` and the lines below it, as far as the end of a sentence. They must be indented, unless the rule knows the
-/// last. After a blank line the sentence goes on only if it is plainly unfinished.
+/// Joins `start` with the wrapped lines below it, to the end of a sentence. Those must be indented, unless the rule has
+/// a `through`. After a blank line the sentence goes on only if it is plainly unfinished.
 fn first_sentence(start: &str, lines: &FindingLines, rule: &Rule) -> String {
     let mut sentence = start.trim().to_owned();
     let mut follows_blank = false;
@@ -254,7 +253,7 @@ fn first_sentence(start: &str, lines: &FindingLines, rule: &Rule) -> String {
     sentence
 }
 
-/// The message as it is shown, but whole.
+/// A message without a CI's tag or tabs, and with readable symbols. It is not clipped yet.
 pub fn tidy(message: &str) -> String {
     let bare = message[tag_length(message)..]
         .trim_start_matches(": ")

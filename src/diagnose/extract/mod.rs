@@ -35,10 +35,11 @@ pub struct Extractor<'a> {
     wrapped_lines: JobLines<'a>,
     matcher: Matcher<'a>,
     steps: StepMap,
-    /// The extents that later hits may lie in.
+    /// The extents of earlier findings that later hits may lie in.
     open: Vec<OpenExtent>,
-    /// The latest warning that was only counted. Its extent is read when another hit may lie in it.
+    /// The latest warning that was counted but not read. Its extent is read only when another hit may lie in it.
     unread_warning: Option<JobHit>,
+    /// The latest error that was read under a list's heading.
     latest_item: Option<ListItem>,
 }
 
@@ -71,12 +72,12 @@ impl<'a> Extractor<'a> {
         self.is_in_open_extent(hit, hit.rule)
     }
 
-    /// The finding that starts on a hit. The lines around it may pass it on to a later rule, or to none.
+    /// Reads the finding that starts on a hit. If the hit's rule declines the line, later rules are tried.
     pub fn read(&mut self, hit: JobHit) -> Option<Candidate> {
         self.read_in(hit, TestContext::default())
     }
 
-    /// The same, with what a runner's reader knows of the line.
+    /// Like `read`, for a line that may belong to a test.
     pub fn read_in(&mut self, hit: JobHit, test_context: TestContext) -> Option<Candidate> {
         let text = self.text_of(hit);
         let matched = self.rules.try_one(hit.rule, &text)?;
@@ -90,7 +91,7 @@ impl<'a> Extractor<'a> {
         if self.is_in_open_extent(hit, candidate.rule) {
             return None;
         }
-        // What a wrapper quotes, or a line that only sums up a test, is read as the output that it is.
+        // A wrapper's quotation and the output above a test's summary line stay open to other findings.
         let rule = self.rules.get(candidate.rule);
         let shows_output = rule.summary && rule.reach.test_output;
         if rule.wraps != Some(Wraps::Below) && !shows_output {
@@ -104,7 +105,7 @@ impl<'a> Extractor<'a> {
         Some(*candidate)
     }
 
-    /// What the first rule after the hit's own makes of its line, of those that do not decline it.
+    /// Tries the matching rules after the hit's own, until one does not decline the line.
     fn read_by_later_rules(
         &mut self,
         hit: JobHit,
@@ -123,13 +124,13 @@ impl<'a> Extractor<'a> {
         ReadOutcome::Declined
     }
 
-    /// A candidate as it was read before, wherever that was.
+    /// Reads a candidate a second time, out of order.
     pub fn read_again(&mut self, hit: JobHit, test_context: TestContext) -> Option<Candidate> {
         self.open.clear();
         self.read_in(hit, test_context)
     }
 
-    /// Whether the hit's rule may pass the line on to one that makes it an error.
+    /// Whether the hit's rule may decline the line, and a later rule then make it an error.
     pub fn may_become_error(&mut self, hit: JobHit) -> bool {
         if !self.rules.get(hit.rule).may_decline() {
             return false;
@@ -157,7 +158,7 @@ impl<'a> Extractor<'a> {
         groups.get(name).map(str::to_owned)
     }
 
-    /// The hits below `wrapper` as far as `end`, whatever it indents its quotation by.
+    /// The hits in a wrapper's quotation, which ends at `end`. The scan may have missed them for their indentation.
     pub fn quoted_hits(&mut self, wrapper: JobHit, end: LinePart) -> Vec<JobHit> {
         let prefixes = &self.rules.wording().prefixes;
         let within = self.steps.output_around(wrapper.at);
@@ -205,7 +206,7 @@ impl<'a> Extractor<'a> {
         hits
     }
 
-    /// Passes over a warning, whose lines must still not be taken for errors.
+    /// Skips a warning, but remembers it, so that its lines are not taken for errors.
     pub fn skip_warning(&mut self, hit: JobHit) {
         if self.rules.get(hit.rule).reach.goes_below() {
             self.unread_warning = Some(hit);

@@ -1,4 +1,4 @@
-//! Files and lines, in any of the ways in which tools write them.
+//! Finds the files and lines that a finding names, in any of the spellings that tools use.
 
 use super::lines::{FindingLines, LogLine, has_gutter};
 use crate::model::{Frame, Location};
@@ -7,7 +7,7 @@ use crate::text::pattern;
 use crate::text::width::clip;
 
 const LONGEST_PATH: usize = 1000;
-/// A place is looked for in this many rows on each side of a headline, and in this many bytes of each.
+/// A place is searched for in this many lines on each side of a headline, and in this many bytes of each.
 const MOST_LINES: usize = 40;
 const LONGEST_LINE: usize = 1000;
 
@@ -15,7 +15,7 @@ const LONGEST_LINE: usize = 1000;
 pub fn location_in(groups: &Groups) -> Option<Location> {
     let written = groups.get("file")?;
     let path = written.strip_prefix("file://").unwrap_or(written);
-    // A URL or a Java tool puts a slash before a Windows drive.
+    // A URL or a Java tool puts a slash before a Windows drive: `/C:/src/Cart.java`.
     let has_drive = matches!(path.as_bytes(), [b'/', _, b':', b'/' | b'\\', ..]);
     Some(Location {
         path: None,
@@ -25,7 +25,7 @@ pub fn location_in(groups: &Groups) -> Option<Location> {
     })
 }
 
-/// The places that a text names, in the order in which their spellings are listed.
+/// The places that a text names, in the order of the `place` patterns.
 pub fn in_text(text: &str, wording: &Wording) -> Vec<Location> {
     let text = &text[..text.floor_char_boundary(LONGEST_LINE)];
     let mut places = Vec::new();
@@ -36,7 +36,7 @@ pub fn in_text(text: &str, wording: &Wording) -> Vec<Location> {
     places
 }
 
-/// The same outside a stack frame, where `cart.total(3)` and `db.example:5432` are likelier than files of such names.
+/// Like `in_text`, but stricter, for text outside a stack frame: `cart.total(3)` and `db.example:5432` are no files.
 fn mentioned_in(text: &str, wording: &Wording) -> Vec<Location> {
     let mut places = in_text(text, wording);
     places.retain(|place| {
@@ -46,7 +46,7 @@ fn mentioned_in(text: &str, wording: &Wording) -> Vec<Location> {
     places
 }
 
-/// Whether a line names a place and says nothing of it.
+/// Whether a line holds a place and nothing else: `at src/cart.js:12:5`.
 pub fn is_only_a_place(text: &str, wording: &Wording) -> bool {
     let Some(place) = mentioned_in(text, wording).into_iter().next() else {
         return false;
@@ -55,7 +55,7 @@ pub fn is_only_a_place(text: &str, wording: &Wording) -> bool {
     pattern!(r"^(?:\W|\d|\b(?:at|in|on|[Ff]ile|[Ll]ine|column|characters)\b)*$").is_match(&rest)
 }
 
-/// The place over the source that an error quotes before its stack, which is then that of the parser.
+/// The place above the source that an error quotes before its stack. Such a stack is only the parser's.
 pub fn above_snippet(lines: &FindingLines, wording: &Wording) -> Option<Location> {
     let below = lines.below_headline();
     let before_stack = below
@@ -69,8 +69,8 @@ pub fn above_snippet(lines: &FindingLines, wording: &Wording) -> Option<Location
     place.line.and(Some(place))
 }
 
-/// The place in the project's own code that a finding names nearest to its headline, outside any stack frame. One
-/// with a line comes before one without.
+/// The place in the project's own code that is nearest to the headline, outside any stack frame. A place with a line
+/// number wins over one without.
 pub fn own_place(lines: &FindingLines, wording: &Wording) -> Option<Frame> {
     let (above, from_headline) = lines.all.split_at(lines.headline);
     let below = from_headline.iter().take(MOST_LINES);
@@ -98,7 +98,7 @@ fn own_places_in(line: &LogLine, wording: &Wording) -> Vec<Frame> {
     places.into_iter().map(frame).collect()
 }
 
-/// The file that a test's id starts with. `line` is where the log names it.
+/// The file that a test's id starts with, as in `tests/test_cart.py::test_add`. `line` is where the log names it.
 pub fn file_of_test(id: &str, line: u64, wording: &Wording) -> Option<Frame> {
     let start = id.split("::").next()?.split(' ').next()?;
     let place = mentioned_in(start, wording).into_iter().next()?;

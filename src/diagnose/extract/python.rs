@@ -1,4 +1,4 @@
-//! The grammar of Python's chained tracebacks, in which the error comes last.
+//! Reads Python's chained tracebacks, in which the error comes last.
 
 use super::lines::{FindingLines, LogLine, Neighbours};
 use crate::line::indent;
@@ -9,8 +9,7 @@ const MOST_LINES: usize = 2000;
 /// The program's standard output can land in the middle of a traceback.
 const MOST_STRAY_LINES: usize = 100;
 
-/// Reads on from the last of `lines`, which starts a traceback, through every chained one. Returns the position of the
-/// last exception.
+/// Extends `lines`, whose last starts a traceback, through every chained one. Returns the index of the last exception.
 pub fn read_traceback(
     neighbours: &mut Neighbours,
     lines: &mut Vec<LogLine>,
@@ -50,7 +49,7 @@ pub fn read_traceback(
     Some(last)
 }
 
-/// The rows of a chain after its last exception that was caught. Those before tell of no cause: the handler failed.
+/// The lines after the last `During handling of the above exception`. An exception that was caught is not the cause.
 pub fn after_handled<'a>(lines: &'a [LogLine], wording: &Wording) -> &'a [LogLine] {
     let link = lines
         .iter()
@@ -58,14 +57,14 @@ pub fn after_handled<'a>(lines: &'a [LogLine], wording: &Wording) -> &'a [LogLin
     &lines[link.map_or(0, |link| link + 1)..]
 }
 
-/// The first cause in a chain that ends with the headline.
+/// The first exception of a chain that is linked by `The above exception was the direct cause`.
 pub fn first_cause<'a>(lines: &'a FindingLines, wording: &Wording) -> Option<&'a str> {
     let above = after_handled(lines.above_headline(), wording);
     let is_link = |line: &LogLine| wording.is_trace_link(&line.text);
     last_text(&above[..above.iter().position(is_link)?])
 }
 
-/// The exception that was being handled when such a chain began.
+/// The exception that was being handled when the headline's chain began.
 pub fn handled<'a>(lines: &'a FindingLines, wording: &Wording) -> Option<&'a str> {
     let above = lines.above_headline();
     let is_link = |line: &LogLine| wording.follows_handled(&line.text);
@@ -77,7 +76,8 @@ fn last_text(lines: &[LogLine]) -> Option<&str> {
     texts.rfind(|text| !text.is_empty())
 }
 
-/// Right under the frames any name will do. Among a program's own output it must look like an exception's.
+/// Whether a line names an exception: `KeyError: 'id'`. Right under the frames any name will do, but after stray output
+/// the name must look like an exception's.
 fn names_exception(text: &str, follows_frames: bool) -> bool {
     let text = text.trim();
     let has_usual_name = pattern!(

@@ -1,4 +1,4 @@
-//! A finding's identity, with what varies between jobs and runs removed.
+//! Hashes that group findings: the signature across jobs and runs, and the dedup key within one job.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
@@ -15,7 +15,7 @@ fn hash(parts: impl Hash) -> u64 {
     hasher.finish()
 }
 
-/// The file counts, but not its folder or the line: both move while the error stays.
+/// The signature of a message. The file's name counts, but not its folder or line: those move while the error stays.
 pub fn of_message(kind: Kind, message: &str, location: Option<&Location>) -> u64 {
     hash((
         kind,
@@ -33,20 +33,20 @@ pub struct TestReason<'a> {
     pub text: &'a str,
     pub values: Option<&'a Values>,
     pub own_frame: Option<&'a Frame>,
-    /// It says that something failed, and not what is wrong.
+    /// The text says that something failed, but not what is wrong.
     pub is_hollow: bool,
 }
 
-/// Two findings are one if they have the same `dedup_key` and the same source line.
+/// A finding's two hashes.
 #[derive(Clone, Copy, Debug)]
-pub struct Keys {
+pub struct GroupingKeys {
     /// Identifies the failure in any job and run.
     pub signature: u64,
-    /// Identifies the finding within one job.
+    /// Identifies the finding within one job, together with its role and source line.
     pub dedup_key: u64,
 }
 
-impl Keys {
+impl GroupingKeys {
     pub fn both(signature: u64) -> Self {
         Self {
             signature,
@@ -55,8 +55,9 @@ impl Keys {
     }
 }
 
-/// `None` if the reason says too little to be known again by. `test` stands in for a function with no name.
-pub fn of_reason(kind: Kind, reason: &TestReason, test: &str) -> Option<Keys> {
+/// The keys of a test's failure. `None` if the reason is too generic to group by. `test` stands in for the function of
+/// a frame that names none.
+pub fn of_reason(kind: Kind, reason: &TestReason, test: &str) -> Option<GroupingKeys> {
     const FEWEST_WORDS: usize = 4;
     let text = without_values(reason.text, reason.values);
     let words = stable_words(&text);
@@ -64,14 +65,14 @@ pub fn of_reason(kind: Kind, reason: &TestReason, test: &str) -> Option<Keys> {
         if reason.values.is_some() || reason.is_hollow || words.len() < FEWEST_WORDS {
             return None;
         }
-        return Some(Keys::both(hash((kind, words))));
+        return Some(GroupingKeys::both(hash((kind, words))));
     };
     let without_case = test.split(['[', '(']).next().unwrap_or(test);
     let function = match &frame.function {
         Some(function) => stable_words(function),
         None => stable_words(without_case),
     };
-    Some(Keys {
+    Some(GroupingKeys {
         signature: hash((kind, &words, frame.location.file_name(), function)),
         dedup_key: hash((kind, &words, &frame.location.file)),
     })
@@ -92,24 +93,24 @@ fn without_values(text: &str, values: Option<&Values>) -> String {
     text
 }
 
-/// Errors that one line of the project's code sets off in templates are one mistake, whatever they say.
+/// The dedup key of a template error. All that one line of the project's code sets off are merged, whatever they say.
 pub fn of_instantiation(location: &Location) -> u64 {
     hash(("instantiation", &location.file))
 }
 
-/// The same error under two paths is two. So it is in two streams, since each has its own folder.
+/// Narrows a dedup key to one path, or to one stream or package, each of which has its own folder.
 pub fn within(dedup_key: u64, path_or_stream: &str) -> u64 {
     hash((dedup_key, path_or_stream))
 }
 
-/// For a test whose reason is not known. Numbers in its name tell its cases apart.
+/// The signature of a test with no usable reason. Small numbers in its name stay, since they tell its cases apart.
 pub fn of_test(name: &str) -> u64 {
     let mut masked = Vec::new();
     volatile::mask(&name.replace('\\', "/"), &mut masked);
     hash((Kind::Test, masked))
 }
 
-/// The words of a message, without folders, numbers, ids, quotes and the flag that a compiler adds.
+/// The words of a message, without folders, numbers, ids, quotes or a compiler's `[-Wflag]`.
 fn stable_words(message: &str) -> Vec<&str> {
     let (message, _flag) = message.rsplit_once(" [-W").unwrap_or((message, ""));
     let mut words = Vec::new();

@@ -1,4 +1,4 @@
-//! The lines that state something, among headings, frames, quoted source and advice.
+//! Finds statements: lines that could be a reason, unlike headings, frames, quoted source, progress and advice.
 
 use super::lines::{FindingLines, LogLine, has_gutter, is_underline};
 use super::message::tidy;
@@ -7,13 +7,13 @@ use crate::model::Kind;
 use crate::rules::{Matcher, Meaning, Rule, Rules, Sight, Wraps};
 use crate::text::pattern;
 
-/// A reason is looked for in this many rows.
+/// A reason is searched for in this many lines.
 const MOST_LINES: usize = 200;
-/// A statement that ends in a colon goes on with the next, up to this many in all.
+/// A statement that ends in a colon is joined with the next, up to this many in all.
 const MOST_JOINED: usize = 4;
 const FEWEST_LETTERS: usize = 3;
 
-/// The statement that says why, where the message `heading` says only that something failed.
+/// The reason behind a hollow `heading`, which says only that something failed.
 pub fn reason_for(
     heading: &str,
     rule: &Rule,
@@ -33,7 +33,7 @@ pub fn reason_for(
     let below = lines_below(position, lines);
     let is_error = |text: &&str| is_error(text, rules);
     if rule.wraps == Some(Wraps::Below) {
-        // A quoted program says last what stopped it.
+        // A quoted program prints the error that stopped it last.
         let statements = in_lines(&below[below.len().saturating_sub(MOST_LINES)..], rules);
         let last = statements.len().checked_sub(1)?;
         let best = statements.iter().rposition(is_error).unwrap_or(last);
@@ -45,13 +45,13 @@ pub fn reason_for(
     join_introduced(&statements[best..])
 }
 
-/// The first statement under the row that `message` was taken from.
+/// The first statement under the line that `message` was taken from.
 pub fn first_after(message: &str, lines: &FindingLines, rules: &Rules) -> Option<String> {
     let below = lines_below(line_of(message, lines), lines);
     join_introduced(&in_lines(before_stack(below, rules), rules))
 }
 
-/// What follows a stack is a dump of the error's fields, or other output.
+/// The lines before the first frame. After a stack comes only a dump of the error's fields, or other output.
 fn before_stack<'a>(lines: &'a [LogLine], rules: &Rules) -> &'a [LogLine] {
     let is_frame = |text: &str| rules.wording().is_frame(text);
     let is_before =
@@ -60,7 +60,7 @@ fn before_stack<'a>(lines: &'a [LogLine], rules: &Rules) -> &'a [LogLine] {
     &lines[..count]
 }
 
-/// The first of some statements, with those that it introduces.
+/// The first statement, joined with the next for as long as it ends in a colon.
 fn join_introduced(statements: &[&str]) -> Option<String> {
     let mut text = without_marks(statements.first()?);
     for next in statements[1..].iter().take(MOST_JOINED - 1) {
@@ -72,7 +72,7 @@ fn join_introduced(statements: &[&str]) -> Option<String> {
     Some(text)
 }
 
-/// The position of the row that a message was taken from.
+/// The index of the line that a message was taken from.
 fn line_of(message: &str, lines: &FindingLines) -> usize {
     let has_message = |line: &LogLine| line.text.contains(message);
     if has_message(lines.headline()) {
@@ -82,7 +82,7 @@ fn line_of(message: &str, lines: &FindingLines) -> usize {
     position.unwrap_or(lines.headline)
 }
 
-/// What a test printed ends at its result, which says no more.
+/// The lines below `position`. A test's output ends before the headline, which is only its result.
 fn lines_below(position: usize, lines: &FindingLines) -> &[LogLine] {
     if position < lines.headline {
         &lines.all[position + 1..lines.headline]
@@ -91,6 +91,7 @@ fn lines_below(position: usize, lines: &FindingLines) -> &[LogLine] {
     }
 }
 
+/// The statements among `lines`, without source that is underlined or printed under a frame.
 pub fn in_lines<'a>(lines: &'a [LogLine], rules: &Rules) -> Vec<&'a str> {
     let wording = rules.wording();
     let mut statements = Vec::new();
@@ -122,7 +123,7 @@ pub fn is_statement(text: &str, rules: &Rules) -> bool {
     !is_other_matter && !wording.is_hollow(Kind::Other, &bare)
 }
 
-/// Without the bullet, level or word `error` that a line starts with.
+/// A line without its leading bullet, level or word `error`, such as `× `, `E ` or `npm ERR! `.
 fn without_marks(text: &str) -> String {
     let marks = pattern!(
         r"^(?:\s|[-*>•×✖✗→│└├╰─▶❌⨯]+ |E |\[(?:ERROR|error)\] |npm (?:error|ERR!) |(?:[Ee]rror|ERROR): )+"
@@ -130,14 +131,14 @@ fn without_marks(text: &str) -> String {
     tidy(&marks.replace(text, ""))
 }
 
-/// Whether a rule takes a line for an error by the line alone. A place at its start does not make it one.
+/// Whether a rule takes a line for an error without seeing its neighbours. A leading `file:12: ` does not count.
 fn is_error(text: &str, rules: &Rules) -> bool {
     let text = pattern!(r"^\s*\S+:\d+: ").replace(text, "");
     let winner = matching_rules(&text, Sight::EVERY_RULE, rules).find(|rule| rule.needs.is_none());
     winner.is_some_and(|rule| rule.role == Meaning::Error)
 }
 
-/// Whether a rule that knows the line's tool is sure to take it.
+/// Whether a tool's own rule, and no general one, is sure to take a line.
 pub fn has_specific_rule(text: &str, rules: &Rules) -> bool {
     let winner = matching_rules(text, Sight::Far, rules).find(|rule| !rule.may_decline());
     winner.is_some_and(|rule| !rule.guesses())

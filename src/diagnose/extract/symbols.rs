@@ -29,6 +29,7 @@ impl Edit {
     }
 }
 
+/// Demangles the symbols in a text, and collapses long template arguments to `<…>`.
 pub fn tidy(text: &str) -> String {
     apply(text, &edits(text))
 }
@@ -45,7 +46,7 @@ pub fn apply(text: &str, edits: &[Edit]) -> String {
     edited
 }
 
-/// What `tidy` changes, in order and without overlap.
+/// The changes that `tidy` makes, in order and without overlap.
 pub fn edits(text: &str) -> Vec<Edit> {
     let mut edits = argument_edits(text);
     let starts = text.match_indices("_Z").chain(text.match_indices("_R"));
@@ -78,7 +79,7 @@ fn symbol_edit(text: &str, start: usize) -> Option<Edit> {
     Some(Edit::new(start..end, &collapsed))
 }
 
-/// `edits`, and the shortening of what keeps a diagnostic's message far to the right: its folders and its section.
+/// `edits`, plus those that shorten the folders and the linker section which push a diagnostic's message to the right.
 pub fn diagnostic_edits(text: &str) -> Vec<Edit> {
     let mut edits = edits(text);
     edits.extend(section_edit(text));
@@ -139,7 +140,7 @@ fn without_overlap(mut edits: Vec<Edit>) -> Vec<Edit> {
     edits
 }
 
-/// Refuses to grow too long. Back-references let a short symbol expand without bound.
+/// A writer that fails past a limit, since back-references let a short symbol expand without bound.
 #[derive(Default)]
 struct BoundedName {
     text: String,
@@ -215,7 +216,7 @@ fn ends_with_qualified_name(text: &str) -> bool {
     last_word.contains("::")
 }
 
-/// The qualified name alone, which every linker writes in the same way.
+/// A symbol's qualified name alone, such as `pool::Ring::push`, which every linker writes in the same way.
 pub fn bare_name(symbol: &str) -> String {
     let demangled = demangle(symbol).unwrap_or_else(|| symbol.to_owned());
     let symbol = demangled.replace("(anonymous namespace)", "");

@@ -1,4 +1,4 @@
-//! The two sides of a failed assertion.
+//! Finds the expected and actual values of a failed assertion.
 
 use std::cmp::Reverse;
 
@@ -54,7 +54,7 @@ fn sides(groups: &Groups) -> Option<Values> {
         return Some(values_of(expected, groups.get("actual")?));
     }
 
-    // A side that is written as a literal is the expected one. With neither or both, it is the right one.
+    // A side that is written as a literal is the expected one. If neither or both are, the right-hand side is.
     let left_source = groups.get("left_source");
     let right_source = groups.get("right_source");
     let left = groups.get("left").or(left_source)?;
@@ -82,7 +82,7 @@ fn is_literal(source: &str) -> bool {
     pattern!(r#"^(?:-?\d[\w.']*|[a-zA-Z]?["'].*["']\w*|true|false|nullptr|NULL)$"#).is_match(source)
 }
 
-/// The two texts that a diff compares. Its first line has lost its indentation.
+/// Rebuilds the two texts that a diff compares. The diff's first line comes without its indentation.
 fn from_diff(diff: &str, expected_mark: char, actual_mark: char) -> Values {
     let is_changed = |line: &&str| line.trim_start().starts_with(['-', '+']);
     let indent = |line: &str| line.len() - line.trim_start().len();

@@ -1,4 +1,4 @@
-//! A line with what differs in every run masked: times, durations, sizes, ids, addresses, temporary paths and
+//! Masks the parts of a line that differ in every run: times, durations, sizes, ids, addresses, temporary paths and
 //! counters. Versions stay.
 
 use std::ops::Range;
@@ -30,10 +30,10 @@ pub fn mask(text: &str, into: &mut Vec<u8>) {
     mask_numbers(rest, into);
 }
 
-/// A hash, an address or a random name.
+/// Whether a word is a hash, an address or a random name.
 pub fn is_id(word: &[u8]) -> bool {
     const SHORTEST: usize = 7;
-    /// Between letters and digits, in a random name.
+    /// A random name switches between letters and digits at least this often.
     const FEWEST_CHANGES: usize = 4;
     if word.starts_with(b"0x") {
         return true;
@@ -128,7 +128,7 @@ fn without_date(mut bytes: &[u8]) -> &[u8] {
     bytes
 }
 
-/// What comes before a final `Mon `, `Mon, ` or `Jan  `.
+/// The text before a final `Mon `, `Mon, ` or `Jan  `.
 fn before_calendar_name(bytes: &[u8]) -> Option<&[u8]> {
     let unspaced = match bytes {
         [unspaced @ .., b',' | b' ', b' '] | [unspaced @ .., b' '] => unspaced,
@@ -141,7 +141,7 @@ fn before_calendar_name(bytes: &[u8]) -> Option<&[u8]> {
     Some(before)
 }
 
-/// Appends text without padding, and with rules and progress bars, which vary in length, cut to one character.
+/// Appends text without padding. Rulers and progress bars vary in length, so they are cut to one character.
 fn push_words(bytes: &[u8], into: &mut Vec<u8>) {
     if bytes.is_ascii() {
         return push_ascii_words(bytes, into);
@@ -163,7 +163,7 @@ const DROP: u8 = 0;
 const KEEP_UNLESS_REPEATED: u8 = 1;
 const KEEP: u8 = 2;
 
-/// What becomes of each byte of a word.
+/// Whether each byte of a word is dropped or kept.
 const TREATMENTS: [u8; 256] = {
     let mut treatments = [DROP; 256];
     let mut byte = b'!';
@@ -207,7 +207,7 @@ impl NumberToken {
         }
     }
 
-    /// The one that `rest` starts with.
+    /// Reads the token that `rest` starts with.
     fn read(before: &[u8], rest: &[u8]) -> Self {
         let word = &rest[..run_length(rest, u8::is_ascii_alphanumeric)];
         if starts_with_uuid(rest) {
@@ -247,7 +247,7 @@ pub fn starts_with_uuid(bytes: &[u8]) -> bool {
     start.is_some_and(|start| start.iter().enumerate().all(fits))
 }
 
-/// Of the digits at the start, with the punctuation between them.
+/// The length of the leading digits, with the punctuation between them.
 fn number_length(bytes: &[u8]) -> usize {
     let length = run_length(bytes, |byte| {
         byte.is_ascii_digit() || b".:/,".contains(byte)
@@ -261,7 +261,7 @@ fn is_unit(word: &[u8]) -> bool {
     word.len() <= LONGEST_UNIT && UNITS.iter().any(is_word)
 }
 
-/// For a number with no unit.
+/// Whether a number with no unit differs between runs, unlike a version or a small count.
 fn number_varies(before: &[u8], number: &[u8], after: &[u8]) -> bool {
     const LONGEST_SHORT_VERSION: usize = "10.15".len();
     if number.iter().any(|byte| b":/,".contains(byte)) {
@@ -294,7 +294,7 @@ fn starts_line(before: &[u8]) -> bool {
     !before.iter().any(u8::is_ascii_alphabetic)
 }
 
-/// For a number with three dots, which may be a version too.
+/// Tells an address such as `10.0.0.7` from a version with three dots.
 fn is_ip_address(before: &[u8], number: &[u8]) -> bool {
     let mut parts = number.split(|&byte| byte == b'.');
     let starts_word = before.last().is_none_or(|last| b" /(:[".contains(last));

@@ -1,4 +1,4 @@
-//! What another run of a job shows to be nothing new.
+//! The errors of another run of a job, which show what is not new in this one.
 
 use std::hash::BuildHasher;
 
@@ -15,7 +15,7 @@ use crate::rules::{Meaning, Rules, Wraps};
 #[derive(Default)]
 pub struct Baseline {
     signatures: FxHashSet<u64>,
-    /// Each test that failed, with its error.
+    /// A hash of each failed test's id with its error's fingerprint.
     failed_tests: FxHashSet<u64>,
 }
 
@@ -24,7 +24,7 @@ impl Baseline {
         let mut extractor = Extractor::new(text, rules);
         let mut linker = TestLinker::new(read_tests(text, rules));
         let mut baseline = Self::default();
-        // Another run may stop anywhere, and the vague rules will look there.
+        // The compared run may stop anywhere, so the rules with a window must see this whole log.
         text.visit_hits(rules, &windows_over_all(text), |hit| {
             baseline.add(hit, rules, &mut extractor, &mut linker);
         });
@@ -69,7 +69,7 @@ impl Baseline {
         self.signatures.contains(&signature)
     }
 
-    /// A test's failure is nothing new only if the same test failed with the same error.
+    /// Whether this run has the candidate's error too. A test's failure needs the same test and the same fingerprint.
     pub(super) fn excuses(&self, candidate: &Candidate) -> bool {
         if candidate.fails_test {
             return self.failed_tests.contains(&with_test(&candidate.finding));

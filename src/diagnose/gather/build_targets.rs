@@ -1,4 +1,4 @@
-//! Gives compile and link errors their targets: what the build tool says has failed, or else the unit.
+//! Gives compile and link errors their targets: the one that the build tool says failed, or else the translation unit.
 
 use super::repeats::FindingId;
 use crate::diagnose::extract::Candidate;
@@ -7,16 +7,17 @@ use crate::model::{Kind, Role, Target};
 use crate::rules::Rule;
 use crate::text::path::file_name;
 
-/// Past this many errors that no consequence has claimed, the earliest keeps its unit.
+/// Once this many errors are unclaimed, they all fall back to their translation units.
 const MOST_UNCLAIMED: usize = 1000;
 const OBJECTS: [&str; 4] = [".o", ".obj", ".lo", ".os"];
 
 #[derive(Default)]
 pub struct BuildTargets {
-    /// The target that the errors which come now belong to.
+    /// The target that was named ahead of its errors, as by Ninja's `FAILED: main.c.o`, and its stream.
     announced: Option<(Stream, Target)>,
+    /// The errors that a later consequence may claim, as `make: *** [main.o] Error 1` does.
     unclaimed: Vec<UnclaimedError>,
-    /// What has been decided, and not yet been taken.
+    /// The targets that are settled, until the caller drains them.
     pub decided: Vec<(FindingId, Target)>,
 }
 
@@ -28,7 +29,7 @@ struct UnclaimedError {
 }
 
 impl BuildTargets {
-    /// `finding_id` is that of the finding which the candidate became.
+    /// Adds a candidate, which became part of the finding `finding_id`.
     pub fn add(&mut self, inputs: TargetInputs, finding_id: FindingId, rule: &Rule) {
         if inputs.role == Role::Consequence {
             return self.add_consequence(inputs, rule);
@@ -83,7 +84,7 @@ impl BuildTargets {
         }
     }
 
-    /// Gives the errors that still wait their units.
+    /// Gives each unclaimed compile error its translation unit as its target.
     pub fn finish(&mut self) {
         for error in self.unclaimed.drain(..) {
             if let Some(unit) = error.unit
@@ -95,7 +96,7 @@ impl BuildTargets {
     }
 }
 
-/// What a candidate's target depends on. It outlives the candidate, which the shortlist takes.
+/// The parts of a candidate that decide its target, copied because the shortlist takes the candidate.
 pub struct TargetInputs {
     role: Role,
     stream: Stream,

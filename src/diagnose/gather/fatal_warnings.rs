@@ -1,15 +1,15 @@
-//! The warnings on which a strict tool failed.
+//! Finds the warnings that failed a tool which treats them as errors, such as `javac -Werror`.
 
 use crate::diagnose::extract::{Candidate, Extractor};
 use crate::model::{Kind, Role, Span};
 use crate::rules::scan::{JobHit, JobText};
 use crate::rules::{Meaning, RuleId, Rules};
 
-/// More than these stay warnings.
+/// Warnings past this many stay warnings.
 const MOST_WARNINGS: usize = 200;
 
-/// The warnings between the last sign that a tool ended and `failure`, as errors with the standing of `strict_rule`.
-pub fn fatal_warnings(
+/// The warnings between the last pass or stop and the `failure` line, as errors that are scored by `strict_rule`.
+pub fn as_errors(
     text: JobText,
     rules: &Rules,
     step: Span,
@@ -65,7 +65,7 @@ pub fn fatal_warnings(
     errors
 }
 
-/// Of the file that a compiler's warning names.
+/// The extension of the file that a compiler's warning names.
 fn extension(warning: &Candidate) -> Option<String> {
     if warning.finding.kind != Kind::Compile {
         return None;

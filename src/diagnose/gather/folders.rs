@@ -1,4 +1,4 @@
-//! Resolves a finding's location to the folder in which its stream works, where the log shows that.
+//! Resolves findings' relative paths against the folder in which their stream works, where the log shows that folder.
 
 use rustc_hash::FxHashMap;
 
@@ -8,7 +8,7 @@ use crate::model::{Finding, Kind, Location, Span};
 use crate::rules::scan::{JobHit, JobText};
 use crate::rules::{Meaning, Rules};
 
-/// In a job that names more, later findings keep their locations as they are printed.
+/// Past this many folders in a job, later findings keep their locations as printed.
 const MOST_FOLDERS: usize = 10_000;
 
 pub fn resolve(text: JobText, rules: &Rules, steps: &[Span], scored: &mut [Scored]) {
@@ -51,7 +51,7 @@ pub fn resolve(text: JobText, rules: &Rules, steps: &[Span], scored: &mut [Score
     }
 }
 
-/// Makes a finding that of the package in `folder`, with its places in there.
+/// Assigns a finding to the package in `folder`, and resolves its relative paths against that.
 pub fn move_into(folder: String, finding: &mut Finding) {
     if has_relative_place(finding) {
         join_places(&folder, finding);
@@ -78,7 +78,8 @@ fn join_places(folder: &str, finding: &mut Finding) {
     }
 }
 
-/// A stream that is not named after the mark's package only ran a script of it, and went on elsewhere.
+/// The folder that a hit names, unless the stream is not named after the hit's package: such a stream only ran one of
+/// the package's scripts, and went on elsewhere.
 fn folder_of_stream(stream: &str, folder_hit: JobHit, extractor: &mut Extractor) -> Option<String> {
     let package = extractor.group(folder_hit, "package");
     if package.is_some_and(|package| !stream.contains(&package)) {
@@ -99,7 +100,8 @@ fn is_relative(location: &Location) -> bool {
     !location.file.starts_with(['/', '\\']) && !location.file.contains(':')
 }
 
-/// The nearest line that tells the folder of a finding: in its stream above it, or summing up its output below it.
+/// The nearest line in a finding's stream that gives its folder: above it, as npm's `> cart@1.0.0 test /src/cart`, or a
+/// summary below it, as pnpm's `└─ Failed in 3.9s at /src/cart`.
 fn folder_hit_for(entry: &Scored, folder_hits: &[JobHit], rules: &Rules) -> Option<JobHit> {
     let extent = entry.finding.extent;
     let is_in_stream =

@@ -10,13 +10,14 @@ use crate::model::{Finding, LogId, Role, Unlisted};
 use crate::rules::scan::JobHit;
 use crate::rules::{Rule, RuleId};
 
-/// Each rule has this many read, so that a flood from one hides no other.
+/// Each rule has this many hits read in any case, so that a flood from one rule hides no other.
 const READS_PER_RULE: usize = 10;
-/// Each role has at most this many more read, however few findings they make.
+/// Each role has at most this many more hits read, however few findings they make.
 const READS_PER_ROLE: usize = 20_000;
-/// For each role, in the failing steps and outside them.
+/// The most headlines of each role, counted separately inside and outside the failing steps.
 const MOST_HEADLINES: usize = 100_000;
 
+/// How many findings of a role a job lists.
 pub fn most_listed(role: Role) -> usize {
     match role {
         Role::Cause | Role::Error => 200,
@@ -27,11 +28,12 @@ pub fn most_listed(role: Role) -> usize {
 
 pub enum Admission {
     Read,
-    /// It has the same text as a finding that was read.
+    /// The hit has the same text as this finding, which was read, so it is only counted.
     CountOn(FindingId),
     Omit,
 }
 
+/// Decides which of the hits that cannot be the cause are read in full: warnings, and errors outside the failing steps.
 #[derive(Default)]
 pub struct ReadBudget {
     read_by_rule: FxHashMap<RuleId, usize>,
@@ -42,7 +44,7 @@ pub struct ReadBudget {
 
 #[derive(Default)]
 struct RoleUsage {
-    /// Beyond those of `read_by_rule`.
+    /// The reads beyond those counted in `read_by_rule`.
     reads: usize,
     findings: FxHashSet<FindingId>,
 }
@@ -67,7 +69,7 @@ impl ReadBudget {
         Admission::Read
     }
 
-    /// Notes the finding that a hit became, which was admitted for `role`.
+    /// Records the finding that a hit became, after it was admitted for `role`.
     pub fn remember(&mut self, hit: JobHit, rule: &Rule, role: Role, finding_id: FindingId) {
         if !rule.guesses() {
             let usage = self.by_role.entry(role).or_default();
@@ -81,13 +83,14 @@ impl ReadBudget {
     }
 }
 
+/// Counts the findings that are not listed, and keeps their signatures.
 #[derive(Default)]
 pub struct Overflow {
-    /// The hits that were not read, each of which may be a finding of its own, and the findings cut from the list.
+    /// How many hits were not read, each of which may be a finding, plus the findings that `trim` cut.
     unread: u64,
-    /// A finding that is let go may come again.
+    /// The digests of the findings that the shortlist dropped. A set, since a dropped finding may occur again.
     dropped: FxHashSet<u64>,
-    /// The first of the errors with each signature that had a part in the failure.
+    /// By signature, the first unlisted error that had a part in the failure.
     errors: BTreeMap<u64, Unlisted>,
 }
 
@@ -104,7 +107,7 @@ impl Overflow {
         }
     }
 
-    /// Takes back a finding that was counted, and is listed after all or is no more.
+    /// Undoes `add`'s count for a finding that is listed after all, or was retracted.
     pub fn remove(&mut self, finding_id: FindingId) {
         self.dropped.remove(&finding_id.digest());
     }
@@ -124,7 +127,7 @@ impl Overflow {
         }
     }
 
-    /// Takes the findings that are past the limits out of a ranked list.
+    /// Removes the findings that are past the limits from a ranked list.
     pub fn trim(&mut self, findings: &mut Vec<Finding>) {
         let mut listed: BTreeMap<Role, usize> = BTreeMap::new();
         findings.retain(|finding| {
@@ -167,6 +170,7 @@ pub struct Headline {
     pub role: Role,
 }
 
+/// The lines that the explorer marks and jumps to.
 #[derive(Default)]
 pub struct Headlines {
     all: Vec<Headline>,

@@ -29,9 +29,9 @@ pub use folders::move_into;
 pub use limits::Headline;
 
 pub struct JobEvidence<'a> {
-    /// In order, with repeats merged.
+    /// The findings in order of first occurrence, with repeats merged.
     pub scored: Vec<Scored<'a>>,
-    /// Of the errors and warnings that are no guesses, repeats and unlisted ones included.
+    /// The headlines of the findings that are not guesses, with their repeats, whether listed or not.
     pub headlines: Vec<Headline>,
     pub overflow: Overflow,
     /// The tests, each with the signature of its reason.
@@ -49,7 +49,7 @@ pub fn gather<'a>(
 ) -> JobEvidence<'a> {
     let may_have_failed = matches!(text.job.status, Status::Failed | Status::Unknown);
     let context = JobContext::new(text.job, rules);
-    // The vague rules make only guesses, which no other job shows.
+    // The rules with a window make only guesses, and a job that has not failed lists none.
     let mut windows = Vec::new();
     if may_have_failed {
         windows = windows_before_stops(text, rules, &context.steps);
@@ -102,11 +102,11 @@ struct Gatherer<'a> {
     builds: BuildTargets,
     cascades: TemplateCascades,
     headlines: Headlines,
-    /// Only such an error is changed by what passes outside the failing steps.
+    /// An error with `scope = "job"` was seen. Only for those do passes outside the failing steps matter.
     has_error_of_whole_job: bool,
 }
 
-/// The lines of a wrapper, whose hits have been taken from its own reading of them.
+/// The lines that a wrapper quotes. `Extractor::quoted_hits` reads them anew, so the scan's hits in them are skipped.
 struct Quotation {
     log: LogId,
     end: LinePart,
@@ -193,7 +193,7 @@ impl<'a> Gatherer<'a> {
         self.ends.stops.add_stop(rule, hit.stream, hit.at);
     }
 
-    /// Returns the rule that made a finding of the hit, if it was read and one did.
+    /// Reads and adds a hit's finding. Returns the rule that made it, unless the hit was skipped or its test passed.
     fn read_finding(&mut self, hit: JobHit, rule: &Rule, role: Role) -> Option<&'a Rule> {
         let in_failing_step = self.failing_step_at(hit.at).is_some();
         let is_of_whole_job = self.may_have_failed && rule.scope == Scope::Job;
@@ -234,7 +234,7 @@ impl<'a> Gatherer<'a> {
         Some(finding_rule)
     }
 
-    /// Says whether a hit that cannot be the cause is to be read. If not, it is counted.
+    /// Whether to read a hit that cannot be the cause. A hit that is not read is counted, unless it is a guess.
     fn admit(&mut self, hit: JobHit, rule: &Rule, role: Role) -> bool {
         match self.budget.admit(hit, rule, role) {
             Admission::Read => return true,
@@ -249,7 +249,7 @@ impl<'a> Gatherer<'a> {
         false
     }
 
-    /// Notes that a candidate is inside a wrapper, or takes the errors inside it if it is one.
+    /// Marks a candidate that is inside a wrapper. If the candidate is a wrapper, adds the errors inside it.
     fn unwrap_errors(&mut self, hit: JobHit, candidate: &mut Candidate) {
         let rule = self.rules.get(candidate.rule);
         if let Some(quotation) = &mut self.quotation
@@ -274,7 +274,7 @@ impl<'a> Gatherer<'a> {
         }
     }
 
-    /// Reads again what was too large to keep of every candidate.
+    /// Reads the frames and values again, which are too large for the shortlist to keep for every candidate.
     fn restore_frames_and_values(&mut self, scored: &mut [Scored]) {
         for entry in scored {
             if let Some(hit) = entry.hit
@@ -288,7 +288,7 @@ impl<'a> Gatherer<'a> {
         }
     }
 
-    /// Takes the hits in a wrapper's extent. Says whether they hold an error.
+    /// Adds the hits in a wrapper's extent. Returns whether they hold an error.
     fn add_quoted_hits(&mut self, wrapper: JobHit, end: LinePart) -> bool {
         self.quotation = Some(Quotation {
             log: wrapper.at.log,
@@ -307,10 +307,10 @@ impl<'a> Gatherer<'a> {
         quotation.holds_error
     }
 
-    /// Takes the warnings that a strict tool failed on as errors. Says whether there are any.
+    /// Adds the warnings that a tool failed on, as errors. Returns whether there are any.
     fn add_fatal_warnings(&mut self, hit: JobHit, wrapper: &Candidate, step: usize) -> bool {
         let step = self.context.steps[step];
-        let errors = fatal_warnings::fatal_warnings(self.text, self.rules, step, hit, wrapper.rule);
+        let errors = fatal_warnings::as_errors(self.text, self.rules, step, hit, wrapper.rule);
         let has_any = !errors.is_empty();
         for error in errors {
             let at = Position::start_of(error.finding.extent);
@@ -341,7 +341,7 @@ impl<'a> Gatherer<'a> {
         added
     }
 
-    /// Notes what a candidate shows of how its step ended.
+    /// Records what a candidate shows about how its step ended.
     fn note_ending(&mut self, candidate: &Candidate, at: Position) {
         if let Some(step) = self.failing_step_at(at) {
             let rule = self.rules.get(candidate.rule);
@@ -355,19 +355,20 @@ impl<'a> Gatherer<'a> {
     }
 }
 
+/// How the failing steps ended, as their passes and findings show.
 #[derive(Default)]
 pub struct StepEnds<'a> {
     pub stops: StopTracker<'a>,
-    /// The first in the failing steps.
+    /// The first consequence in any failing step.
     pub first_consequence: Option<Scored<'a>>,
-    /// Of the first failing step.
+    /// Where the first failing step's own output ends.
     pub output_end: Option<OutputEnd>,
-    /// The last in the first failing step.
+    /// The last pass in the first failing step.
     pub last_pass: Option<Pass>,
 }
 
 impl<'a> StepEnds<'a> {
-    /// `step` is which of the failing steps the hit is in.
+    /// `step` is the index of the failing step that the hit is in.
     fn add_pass(&mut self, rule: &'a Rule, hit: JobHit, step: usize) {
         self.stops.add_pass(rule, hit.stream, hit.at);
         if step != 0 {

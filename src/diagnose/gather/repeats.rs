@@ -15,7 +15,7 @@ const MOST_TARGETS: usize = 100_000;
 /// Matches of a `once` rule at most this many lines apart have one extent.
 const GAP: u64 = 3;
 
-/// Candidates with one identity are one finding.
+/// Candidates with the same id are merged into one finding.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct FindingId {
     dedup_key: u64,
@@ -32,37 +32,37 @@ impl FindingId {
         }
     }
 
-    /// A third of the size, for when millions are kept.
+    /// A hash that is a third of the id's size, for when millions are kept.
     pub fn digest(self) -> u64 {
         FxBuildHasher.hash_one(self)
     }
 }
 
-/// The matches of `once` rules that are one finding.
+/// The key under which the matches of `once` rules are merged.
 #[derive(PartialEq, Eq, Hash)]
 struct Series {
     kind: Kind,
     name: Option<String>,
     once: Once,
-    /// What a passing run has too must not take in what is new.
+    /// Keeps new errors out of a finding that a passing run has too.
     in_passing_run: bool,
 }
 
-/// What a candidate turned out to be.
+/// The finding that a candidate was merged into, and how.
 pub struct Added {
     pub finding_id: FindingId,
-    /// Of the finding that it is part of.
+    /// The finding's signature, which may differ from the candidate's.
     pub signature: u64,
     pub kind: OccurrenceKind,
 }
 
 #[derive(PartialEq, Eq)]
 pub enum OccurrenceKind {
-    /// An occurrence of its own, which may be the one to show.
+    /// A separate occurrence, which may be the one to show.
     Own,
-    /// It names in passing what the finding reports in full.
+    /// A summary line for an error that the finding reports in full.
     Mention,
-    /// It became part of the occurrence above it.
+    /// A match of a `once` rule that extended the occurrence above it.
     Joined,
 }
 
@@ -98,7 +98,7 @@ impl Repeats {
             Some(group) if follows_in_series => group.add_to_series(finding),
             Some(group) if rule.sums_up(rules.get(group.rule)) => OccurrenceKind::Mention,
             Some(group) if !rules.get(group.rule).sums_up(rule) => group.add(finding),
-            // A runner that names a test in passing and then reports on it has one failure.
+            // The first occurrence, or a full report that replaces a summary line of the same failure.
             _ => {
                 self.groups.insert(finding_id, RepeatGroup::new(candidate));
                 OccurrenceKind::Own
@@ -122,7 +122,7 @@ impl Repeats {
         }
     }
 
-    /// Takes a target from a finding. Says whether that leaves nothing of the finding.
+    /// Removes a target from a finding. Returns whether the finding is now gone.
     pub fn retract(&mut self, finding_id: FindingId, target: &Target) -> bool {
         let Some(group) = self.groups.get_mut(&finding_id) else {
             return true;
@@ -137,7 +137,7 @@ impl Repeats {
         self.forget(finding_id)
     }
 
-    /// Counts an occurrence that was not read. Says whether its finding is still held.
+    /// Counts an occurrence that was not read. Returns whether its finding is still held.
     pub fn count_unread(&mut self, finding_id: FindingId) -> bool {
         let Some(group) = self.groups.get_mut(&finding_id) else {
             return false;
@@ -155,12 +155,12 @@ impl Repeats {
         Position::start_of(finding.extent) >= Position::start_of(first)
     }
 
-    /// Forgets a finding. Says whether it was held.
+    /// Forgets a finding. Returns whether it was held.
     pub fn forget(&mut self, finding_id: FindingId) -> bool {
         self.groups.remove(&finding_id).is_some()
     }
 
-    /// Gives the occurrence to be `shown` the count and the places of all the others.
+    /// Gives the occurrence that is `shown` the count, targets and positions of all the others.
     pub fn merge_into(&mut self, finding_id: FindingId, shown: &mut Finding) {
         let Some(group) = self.groups.remove(&finding_id) else {
             return;
@@ -191,16 +191,16 @@ impl Repeats {
 /// All the occurrences of one finding.
 struct RepeatGroup {
     rule: RuleId,
-    /// Of the first of them.
+    /// The first occurrence's signature.
     signature: u64,
-    /// Each once. The last also stands for those past the limit.
+    /// The distinct fingerprints. Those past the limit are added to the last.
     fingerprints: Vec<u64>,
     targets: Vec<Target>,
     items: Vec<String>,
     count: u64,
-    /// The first few, in order. Never empty.
+    /// The first few occurrences, in order. Never empty.
     occurrences: Vec<Occurrence>,
-    /// The position of the latest one that stands by itself, if it is listed.
+    /// The index of the latest `OccurrenceKind::Own`, if there was room to list it.
     latest_own: Option<usize>,
 }
 
@@ -275,12 +275,13 @@ impl RepeatGroup {
     }
 }
 
+/// Merges the errors that one mistake sets off in a library's templates.
 #[derive(Default)]
 pub struct TemplateCascades {
     latest: Option<Cascade>,
 }
 
-/// A compile error, which the errors in libraries right below it may follow from.
+/// A compile error, with the errors in library headers that directly follow it.
 struct Cascade {
     dedup_key: u64,
     location: Option<Location>,
@@ -288,8 +289,8 @@ struct Cascade {
 }
 
 impl TemplateCascades {
-    /// Joins a candidate to the mistake above it, or notes it as a new one. A compiler tells how it got into a template
-    /// only for the first of the errors there.
+    /// Joins a candidate to the cascade above it, or starts a new one. A compiler prints the chain of instantiations
+    /// only for the first error in a template.
     pub fn join(&mut self, candidate: &mut Candidate) {
         let finding = &mut candidate.finding;
         if finding.kind != Kind::Compile || finding.role != Role::Error {

@@ -16,19 +16,20 @@ use crate::line::{Position, Stream};
 use crate::model::{Role, Span, Tier};
 use crate::rules::RuleId;
 
-/// The list is not thinned while it is shorter.
+/// The list is first thinned at this length.
 const FIRST_THINNING: usize = 4096;
 /// Errors and consequences at most this many lines apart are one burst.
 const BURST_GAP: u64 = 4;
-/// The same for an error with a source line, since a checker quotes source and prints warnings between its errors.
+/// The gap between one rule's diagnostics, which is wider since a checker quotes source and warnings between its
+/// errors.
 const DIAGNOSTICS_GAP: u64 = 40;
-/// With more, all are forgotten. That costs only a second look at entries that have been told.
+/// With more cursors, all are reset. That only costs a second look at candidates that are already up to date.
 const MOST_CURSORS: usize = 4096;
 
 pub struct Shortlist {
-    /// In order.
+    /// In the log's order.
     entries: Vec<Shortlisted>,
-    /// Whether the errors get a score.
+    /// Errors get no score in a job that has not failed.
     scores_errors: bool,
     pub repeats: Repeats,
     pub overflow: Overflow,
@@ -50,17 +51,17 @@ struct Shortlisted {
 struct ScoreClass {
     rule: RuleId,
     features: Features,
-    /// For those in the step that is still being read.
+    /// Set for candidates in the step that is still being read.
     undecided: Option<Undecided>,
 }
 
-/// What the rest of a step can still change.
+/// The parts of a candidate's surroundings that the rest of its step can still change.
 #[derive(PartialEq, Eq, Hash)]
 struct Undecided {
     stream: Stream,
     awaits_pass_or_stop: bool,
     awaits_stop: bool,
-    /// Set while its burst is so recent that the distance to a stop still depends on it.
+    /// Set while the burst is so recent that the distance to the next stop still depends on it.
     burst_end: Option<u64>,
 }
 
@@ -105,7 +106,7 @@ impl Shortlist {
         }
         let added = self.repeats.add(context.rules, &candidate, in_passing_run);
         if added.kind == OccurrenceKind::Own {
-            // Those of the few that are listed are read again in the end.
+            // These are large, so they are dropped here and read again for the findings that are left at the end.
             candidate.finding.frames = Vec::new();
             candidate.finding.values = None;
 
@@ -125,7 +126,7 @@ impl Shortlist {
         added
     }
 
-    /// Takes a test from the finding that was its reason.
+    /// Removes a test from the finding that is no longer its reason.
     pub fn retract(&mut self, retraction: &Retraction) {
         let is_gone = self
             .repeats
@@ -142,7 +143,7 @@ impl Shortlist {
         }
     }
 
-    /// Tells the candidates of `step` that await a sign what it is.
+    /// Records a pass or stop in the candidates of `step` that have seen neither yet.
     pub fn add_pass_or_stop(&mut self, step: usize, stream: Stream, next: PassOrStop) {
         let start = self
             .pass_or_stop_cursors
@@ -160,7 +161,7 @@ impl Shortlist {
         }
     }
 
-    /// Of the entries from `start` on, those in the step that is being read on which a line in `stream` bears.
+    /// The surroundings of the entries from `start` on that are in `step`, and in no stream apart from `stream`.
     fn surroundings_from(
         &mut self,
         start: usize,
@@ -187,7 +188,7 @@ impl Shortlist {
         }
     }
 
-    /// Tells the candidates in the latest burst how far it reaches.
+    /// Records the end of the latest burst in the candidates that are part of it.
     fn note_burst_end(&mut self) {
         let Some(burst) = self.burst else {
             return;
@@ -226,9 +227,10 @@ impl Shortlist {
         self.thin_at = FIRST_THINNING.max(2 * self.entries.len());
     }
 
+    /// Empties the list, and returns the entries that were not retracted or replaced by a full report.
     fn take_current(&mut self) -> Vec<Shortlisted> {
         self.note_burst_end();
-        // The entries that are put back have other positions.
+        // The cursors are indexes, which are about to change.
         self.pass_or_stop_cursors = Cursors::default();
         self.stop_cursors = Cursors::default();
         let mut entries = std::mem::take(&mut self.entries);
@@ -246,7 +248,7 @@ impl Shortlist {
         }
     }
 
-    /// Each finding once, at the occurrence with the most points, in order of first occurrence.
+    /// Returns each finding once, at its best-scoring occurrence, in order of first occurrence.
     pub fn take_scored<'a>(&mut self, context: &JobContext<'a>) -> Vec<Scored<'a>> {
         let mut best: Vec<Shortlisted> = Vec::new();
         let mut positions: FxHashMap<FindingId, usize> = FxHashMap::default();
@@ -299,6 +301,7 @@ impl Shortlisted {
     }
 }
 
+/// Per step and stream, the index of the first candidate that may still be waiting for a pass or stop.
 #[derive(Default)]
 struct Cursors {
     cursors: FxHashMap<(usize, Stream), usize>,

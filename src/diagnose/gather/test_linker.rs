@@ -12,13 +12,13 @@ use crate::model::{Kind, Role, Target, TestError};
 use crate::rules::scan::JobHit;
 use crate::rules::{Rule, RuleId, Severity};
 
-/// Among up to this many tests with one short name, the one whose file is in a candidate's frames is looked for.
+/// With up to this many tests of one short name, a candidate's frames are used to pick among them.
 const FEW_NAMESAKES: usize = 32;
 
 pub struct TestLinker {
     pub results: Results,
     reasons: FxHashMap<TestIndex, BestReason>,
-    /// The tests that each short name may mean in each package. Reports take them in turn.
+    /// By package and short name, the tests that the name may mean. Failure reports are assigned to them in turn.
     namesakes: FxHashMap<(Option<Arc<str>>, String), Namesakes>,
 }
 
@@ -36,10 +36,12 @@ struct BestReason {
     hit: Position,
 }
 
+/// How well a candidate explains a test's failure. The fields are compared in order.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct ReasonQuality {
+    /// A tool's own rule found the error, so it is no guess.
     is_sure: bool,
-    /// It reports the failure in full, and is no small thing that the test may have survived.
+    /// A serious or fatal error with a reason, not a summary line.
     is_full: bool,
     precedence: u8,
 }
@@ -57,7 +59,7 @@ impl ReasonQuality {
     }
 }
 
-/// How a candidate stands to the reason that its test has so far.
+/// How a candidate compares with its test's best reason so far.
 enum Comparison {
     Worse,
     Better,
@@ -65,7 +67,7 @@ enum Comparison {
     Additional,
 }
 
-/// A finding that a test no longer counts for.
+/// Says that a finding is no longer the reason for the test `target`.
 pub struct Retraction {
     pub finding_id: FindingId,
     pub signature: u64,
@@ -74,9 +76,9 @@ pub struct Retraction {
 }
 
 pub enum TestLink {
-    /// It is about no test.
+    /// The candidate is about no test.
     NoTest,
-    /// Its test passed in the end, or has a better reason.
+    /// The candidate's test passed in the end, or has a better reason.
     Dropped { has_failed: bool },
     Test {
         test: TestIndex,
@@ -123,7 +125,7 @@ impl TestLinker {
         test_context
     }
 
-    /// Gives the candidate its target. `confirm` must follow for a `TestLink::Test`.
+    /// Finds the candidate's test and makes it the target. After a `TestLink::Test`, the caller must call `confirm`.
     pub fn link(&mut self, candidate: &mut Candidate, rule: &Rule) -> TestLink {
         if candidate.finding.role != Role::Error {
             return TestLink::NoTest;
@@ -199,7 +201,7 @@ impl TestLinker {
         }
     }
 
-    /// The test that an error under a parent's result belongs to. It may make the parent a failed test.
+    /// The test that owns an error under a parent test's result. This may turn the parent into a failed test.
     fn owner_under_parent(
         &mut self,
         parent: TestIndex,
@@ -211,7 +213,7 @@ impl TestLinker {
             .frames
             .iter()
             .any(|frame| frame.function.is_some() || frame.line != candidate.hit.at.line);
-        // What a parent only logged cannot be told from a failure that has neither.
+        // Without a stack or values, an error cannot be told from a message that the parent only logged.
         if !quality.is_full || (!has_stack && finding.values.is_none()) {
             return None;
         }
@@ -227,7 +229,7 @@ impl TestLinker {
         Some(parent)
     }
 
-    /// Notes the finding that a linked candidate became.
+    /// Records the finding that a linked candidate became as its test's reason, or as a further error of the test.
     pub fn confirm(&mut self, test: TestIndex, mut linked: LinkedError, added: &Added) {
         linked.reason.finding_id = added.finding_id;
         let listed = &mut self.results.tests[test];
@@ -304,7 +306,7 @@ impl TestLinker {
         }
     }
 
-    /// The test that a runner's events gave in full, and that a report calls `name`.
+    /// The test that a failure report calls `name`, which may be short for the id that the runner announced.
     fn test_named(
         &mut self,
         name: &str,
@@ -345,7 +347,7 @@ fn has_frame_in(candidate: &Candidate, id: &str) -> bool {
     files.any(|file| id.starts_with(file.trim_start_matches("./")))
 }
 
-/// What is kept of a linked candidate.
+/// The parts of a linked candidate that `confirm` needs, copied because the shortlist takes the candidate.
 pub struct LinkedError {
     reason: BestReason,
     headline: Position,

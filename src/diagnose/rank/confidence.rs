@@ -7,14 +7,14 @@ use crate::line::{Position, Stream};
 use crate::model::{Kind, Role, Tier};
 use crate::rules::Severity;
 
-/// A cause with fewer points is a guess, unless its line stopped the build. A guess with fewer is no rival to a cause
-/// that a tool's own rule found.
+/// A cause with fewer points is a guess, unless its line stopped the build. A guess with fewer points cannot rival a
+/// cause that a tool's own rule found.
 const CONVINCING: i32 = 40;
-/// Another error with at most so many points less is a rival.
+/// Another error is a rival if it has at most this many points less than the cause.
 const CLOSE_TO_A_GUESS: i32 = 5;
 const CLOSE_TO_A_FATAL_ERROR: i32 = 5;
 const CLOSE_TO_A_SURVIVABLE_ERROR: i32 = 35;
-/// So many lines after an error in a step that passed, a failure may still be its result.
+/// A failure within this many lines of an error in a step that passed may still be that error's result.
 const SWALLOWED_WITHIN: u64 = 100;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -22,9 +22,9 @@ pub enum Confidence {
     Sure,
     /// Another error would explain the failure about as well.
     Contested,
-    /// A rule that knows the tool found it, but it has few points or a hollow message, or the build outlived it.
+    /// A tool's own rule found the cause, but it has few points or a hollow message, or the build outlived it.
     Thin,
-    /// Only a general rule found it, or none did.
+    /// Only a general rule found the cause, or none did.
     Unrecognised,
 }
 
@@ -35,7 +35,7 @@ pub struct Pass {
     pub stream: Stream,
 }
 
-/// How sure it is that the first of `ranked` is the cause. `last_pass` is the last in the first failing step.
+/// How sure it is that `ranked[0]` is the cause. `last_pass` is the last pass in the first failing step.
 pub fn confidence(ranked: &[Scored], last_pass: Option<Pass>) -> Confidence {
     let cause = &ranked[0];
     let score = &cause.finding.score;
@@ -52,7 +52,7 @@ pub fn confidence(ranked: &[Scored], last_pass: Option<Pass>) -> Confidence {
     }
 }
 
-/// Whether something passed after an error that a build may survive. After a failed test, others pass as a rule.
+/// Whether something passed after an error that a build may survive. Passes after a failed test are normal.
 fn is_outlived(cause: &Scored, pass: Pass) -> bool {
     let is_of_test = cause.finding.kind == Kind::Test || cause.finding.is_of_tests();
     // A script may go on without what it failed to install.
@@ -64,7 +64,7 @@ fn is_outlived(cause: &Scored, pass: Pass) -> bool {
         && pass.at > Position::end_of(cause.finding.extent)
 }
 
-/// The best error that is close to the first of `ranked` in points, and tells another story.
+/// The best error that is close to `ranked[0]` in points, and is a different explanation of the failure.
 pub fn rival<'a>(ranked: &'a [Scored<'a>]) -> Option<&'a Scored<'a>> {
     let (cause, others) = ranked.split_first()?;
     let margin = if cause.finding.guess {
@@ -82,7 +82,8 @@ pub fn rival<'a>(ranked: &'a [Scored<'a>]) -> Option<&'a Scored<'a>> {
     best.or_else(|| others.iter().find(|other| was_swallowed(other, cause)))
 }
 
-/// Whether a step passed with an error just before the cause, which may then only miss what that step was to make.
+/// Whether a step passed despite an error just before the cause, as under `make | tee`. The cause may then only be
+/// missing that step's product.
 fn was_swallowed(other: &Scored, cause: &Scored) -> bool {
     let (error, next) = (&other.finding, &cause.finding);
     let is_just_before = error.extent.log == next.extent.log
@@ -94,7 +95,7 @@ fn was_swallowed(other: &Scored, cause: &Scored) -> bool {
     other.step.is_none() && is_just_before && is_known && is_new && may_follow
 }
 
-/// The error of a later step that failed too would have failed the job by itself.
+/// An error's points without the penalty for a later step, since that step would have failed the job by itself.
 fn points_in_own_step(error: &Scored) -> i32 {
     let points = error.finding.score.points();
     match error.step {
@@ -120,7 +121,7 @@ fn may_rival(other: &Scored, cause: &Scored) -> bool {
     if cause.rule.severity == Severity::Fatal && other.step == cause.step && comes_later {
         return false;
     }
-    // A tool's further errors go with its first.
+    // A tool's further errors are no rivals to its first.
     let is_convincing = !finding.guess || finding.score.points() >= CONVINCING;
     is_convincing && finding.tool != cause.finding.tool
 }

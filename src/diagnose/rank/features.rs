@@ -13,24 +13,25 @@ pub const FAR: u64 = 2 << MOST_DOUBLINGS;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Features {
+    /// The points that the rule's errors start with.
     pub prior: u8,
     pub in_passing_run: bool,
     pub position: StepPosition,
-    /// Its tool ended well afterwards, as after a retry.
+    /// The error's tool ended well afterwards, as after a retry.
     pub tool_recovered: bool,
-    /// A test or a tool passed after it, before anything stopped.
+    /// A test or a tool passed after the error, before anything stopped.
     pub passed_before_stop: bool,
     /// How long the build went on after an error that it may have survived.
     pub stop_distance: Option<StopDistance>,
-    /// Its message says that something failed and not what is wrong, and the build may have survived it.
+    /// The message says that something failed but not what is wrong, and the build may have survived the error.
     pub is_hollow: bool,
-    /// The log says that it was ignored, or will be tried again.
+    /// The log says that the error was ignored, or will be retried.
     pub is_excused: bool,
-    /// A wrapper reports it as the reason for its own failure.
+    /// A wrapper reports the error as the reason for its own failure.
     pub is_inner: bool,
-    /// A runner says that the test which printed it failed.
+    /// A runner says that the test which printed the error failed.
     pub fails_test: bool,
-    /// It is a wrapper, and the tool inside it spoke for itself.
+    /// This is a wrapper, and the tool inside it printed its own error.
     pub only_wraps: bool,
 }
 
@@ -38,22 +39,22 @@ pub struct Features {
 pub enum StepPosition {
     FirstFailingStep,
     LaterFailingStep,
-    /// Outside the failing steps, but it tells of the whole job.
+    /// Outside the failing steps, but the rule has `scope = "job"`.
     WholeJob,
     Outside,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct StopDistance {
-    /// The logarithm of the number of lines from the end of its burst to the next stop.
+    /// The base-2 logarithm of the number of lines from the end of the error's burst to the next stop.
     pub doublings: u32,
     pub until_test_runner: bool,
 }
 
-/// Where a candidate stands.
+/// Where a candidate is in its job, and what came after it.
 #[derive(Clone, Copy, Debug)]
 pub struct Surroundings {
-    /// Which of the failing steps it is in.
+    /// The index of the failing step that the candidate is in.
     pub step: Option<usize>,
     pub in_passing_run: bool,
     /// The first pass or stop after the candidate in its step.
@@ -71,6 +72,7 @@ pub enum PassOrStop {
     Stopped,
 }
 
+/// A line that shows that a tool stopped the build.
 #[derive(Clone, Copy, Debug)]
 pub struct Stop {
     pub line: u64,
@@ -112,7 +114,7 @@ pub fn features(
         _ => StepPosition::LaterFailingStep,
     };
     features.tool_recovered = tool_recovered;
-    // Other tests go on and pass as a matter of course.
+    // Other tests normally go on and pass after a failed one.
     if features.fails_test {
         return features;
     }
@@ -137,12 +139,13 @@ fn stop_distance(surroundings: &Surroundings, step: Span) -> StopDistance {
     }
 }
 
+/// A job's failing steps, and where each tool last passed.
 pub struct JobContext<'a> {
     pub rules: &'a Rules,
-    /// The output of the failing steps, as they ran. A job that names none is one such step in each of its logs.
-    /// Its JUnit files come last.
+    /// The output of the failing steps, in the order in which they ran. If the job names none, each of its logs counts
+    /// as one. JUnit files come last.
     pub steps: Vec<Span>,
-    /// The positions in `steps`, in order of their lines.
+    /// The indexes into `steps`, in order of their lines.
     by_line: Vec<usize>,
     /// The last pass of each tool in each stream: in one failing step, or with `None` anywhere in the job.
     last_passes: FxHashMap<(&'a str, Option<usize>, Stream), Position>,
@@ -182,13 +185,13 @@ impl<'a> JobContext<'a> {
         at.is_in(self.steps[step]).then_some(step)
     }
 
-    /// Notes that `tool` ended well in a failing `step`, or with `None` anywhere.
+    /// Records that `tool` ended well in a failing `step`, or with `None` anywhere in the job.
     pub fn add_pass(&mut self, tool: &'a str, step: Option<usize>, stream: Stream, at: Position) {
         self.last_passes.insert((tool, step, stream), at);
     }
 
     /// Whether `tool` ended well from `at` on, in a failing `step` or with `None` anywhere in the log.
-    pub fn passes_after(
+    fn passes_after(
         &self,
         tool: &'a str,
         step: Option<usize>,

@@ -6,7 +6,7 @@ use crate::model::{Finding, Role, Span};
 use crate::rules::scan::JobText;
 use crate::rules::{Meaning, Rules, Sight};
 
-/// How many lines with no meaning are passed over.
+/// The most lines that are skipped, because they state nothing or are in other streams.
 const MOST_SKIPPED: usize = 200;
 /// A shorter line was not wrapped.
 const SHORTEST_WRAPPED: usize = 60;
@@ -18,11 +18,11 @@ const LONGEST_WARNING: u64 = 400;
 pub struct LastOutput {
     pub finding: Finding,
     pub stream: Stream,
-    /// It is part of a warning, so any error is a better guess.
+    /// The output is part of a warning, so any error is a better guess.
     pub is_in_warning: bool,
 }
 
-/// Where a failing step's own output ends: at its first consequence since anything passed.
+/// Where a failing step's own output ends: at the first consequence since anything passed.
 #[derive(Clone, Copy)]
 pub struct OutputEnd {
     pub line: u64,
@@ -68,7 +68,7 @@ pub fn last_output(
     })
 }
 
-/// The lines that one producer printed in a step.
+/// Reads one stream's lines in a step, from the bottom up.
 struct StepOutput<'a> {
     lines: JobLines<'a>,
     rules: &'a Rules,
@@ -77,6 +77,8 @@ struct StepOutput<'a> {
 }
 
 impl StepOutput<'_> {
+    /// The previous line in the stream. Unlike `Neighbours::above`, this takes any line that has no stream, and every
+    /// line if the stream itself has no name.
     fn above(&mut self, mut at: LinePart) -> Option<LogLine> {
         let prefixes = &self.rules.wording().prefixes;
         let log = self.step.log;
@@ -120,7 +122,7 @@ impl StepOutput<'_> {
         None
     }
 
-    /// Whether a line is what the advice above it says to run or to read.
+    /// Whether a line is the command or link under advice that ends in a colon.
     fn is_advised(&mut self, line: &LogLine) -> bool {
         let above = self.above(line.at);
         above.is_some_and(|above| {
@@ -128,7 +130,7 @@ impl StepOutput<'_> {
         })
     }
 
-    /// The paragraph that ends with `last`. Of a long one, that is the lines that `last` goes on from.
+    /// The paragraph that ends with `last`. Of a long paragraph, only the message that `last` ends.
     fn paragraph_to(&mut self, last: LogLine) -> Vec<LogLine> {
         let mut lines = vec![last];
         while let Some(line) = self.above(lines[0].at)
@@ -143,7 +145,7 @@ impl StepOutput<'_> {
     }
 }
 
-/// The position of the row that starts the message which the last of `lines` ends.
+/// The index of the first line of the message that ends with the last of `lines`.
 fn start_of_message(lines: &[LogLine]) -> usize {
     let goes_on = |pair: &[LogLine]| {
         let (line, next) = (&pair[0].text, &pair[1].text);

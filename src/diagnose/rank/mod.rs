@@ -30,18 +30,18 @@ const LAST_OUTPUT: Reason = Reason::new(
     20,
     "no rule did better, and this is the last output before the failure",
 );
-/// Beside an unrecognised cause, this many errors are listed if they have any points at all.
+/// With an unrecognised cause, this many findings are listed, the cause among them, if they have any points at all.
 const FEWEST_CANDIDATES: usize = 5;
 
-/// Beside a cause that a tool's own rule found, a guess with no more points is not listed.
+/// Beside a cause that a tool's own rule found, a guess needs more points than this to be listed.
 const MOST_FOR_WEAK_GUESS: i32 = 36;
-/// Guesses at most this many lines apart are one.
+/// Guesses at most this many lines apart are merged.
 const GUESS_GAP: u64 = 2;
 
-/// Stands for the rule of a line that none matched.
+/// A placeholder rule for the last output, which no rule matched.
 static NO_RULE: LazyLock<Rule> = LazyLock::new(|| WrittenRule::with_weight(0).into());
 
-/// What a job's status lets a ranking say.
+/// How much a ranking may conclude, given the job's status.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Goal {
     /// The job failed.
@@ -52,32 +52,33 @@ pub enum Goal {
     ListOnly,
 }
 
+/// The facts about a job that its ranking needs, besides the findings.
 pub struct RankInput<'a> {
     pub goal: Goal,
     /// The CI cut the log off.
     pub truncated: bool,
-    /// The lines are what a report chose to quote.
+    /// The log is only an excerpt that a report quotes.
     pub excerpt: bool,
-    /// The first in the failing steps.
+    /// The first consequence in any failing step.
     pub first_consequence: Option<Scored<'a>>,
     pub last_output: Option<LastOutput>,
-    /// The last in the first failing step.
+    /// The last pass in the first failing step.
     pub last_pass: Option<Pass>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Cause {
-    /// It is the first finding.
+    /// The cause is the first finding.
     Named(Confidence),
     /// The log shows that it does not hold the cause.
     Missing,
-    /// None is sought, or nothing will do.
+    /// The goal is no cause, or nothing is good enough to be one.
     Unnamed,
 }
 
 pub struct Ranking {
     pub cause: Cause,
-    /// The cause, other errors, consequences, warnings. Among each the highest tier and the most points come first, and then the earliest.
+    /// The cause, other errors, consequences, warnings. Each role is sorted by tier, then points, then position.
     pub order: Vec<Finding>,
 }
 
@@ -115,8 +116,8 @@ pub fn rank<'a>(mut scored: Vec<Scored<'a>>, input: RankInput<'a>) -> Ranking {
     Ranking { cause, order }
 }
 
-/// A job can pass in spite of its errors, as after `|| true`. If only such errors are left, and the step ended with
-/// them, they are what failed it this time.
+/// Lifts the penalty for being in a passing run from the errors that the step ended with, if no other error is
+/// convincing. A job can pass in spite of its errors, as after `|| true`, and then fail by the same ones.
 fn restore_last_errors(scored: &mut [Scored], last_output: &Finding) {
     /// A runner may print this many lines after its counts.
     const AFTER_COUNTS: u64 = 5;
@@ -140,7 +141,7 @@ fn restore_last_errors(scored: &mut [Scored], last_output: &Finding) {
     }
 }
 
-/// A warning that a strict tool failed on is listed once, as an error.
+/// A warning that a tool failed on is listed once, as an error.
 fn drop_warnings_made_errors(scored: &mut Vec<Scored>) {
     let mut signatures = FxHashSet::default();
     for entry in scored.iter() {
@@ -184,7 +185,7 @@ fn name_cause<'a>(scored: &mut Vec<Scored<'a>>, input: RankInput<'a>) -> Cause {
     scored[0].finding.role = Role::Cause;
     let best_rule = scored[0].rule;
     for other in &mut scored[1..] {
-        // A line that is all there is of a failed test is that test's reason.
+        // A summary line stays an error if it is a failed test's only reason.
         if other.rule.sums_up(best_rule) && !other.finding.is_of_tests() {
             other.finding.role = Role::Consequence;
             other.finding.score = Score::default();
@@ -194,12 +195,12 @@ fn name_cause<'a>(scored: &mut Vec<Scored<'a>>, input: RankInput<'a>) -> Cause {
     Cause::Named(confidence::confidence(scored, input.last_pass))
 }
 
-/// Whether it is a guess from a word such as "failed", in a line that does not have an error's form.
+/// Whether an error is only a guess from a word such as "failed", in a line that does not have an error's form.
 fn is_keyword_guess(error: &Scored) -> bool {
     error.finding.guess && !error.rule.is_telling()
 }
 
-/// Whether a tool says that it printed a diagnostic that the log does not hold.
+/// Whether the log lacks the cause: the CI truncated it, or a tool reports a diagnostic that is not there.
 fn is_log_cut(input: &RankInput, guess: Option<&Finding>) -> bool {
     if input.truncated {
         return true;
@@ -258,12 +259,12 @@ fn hide_weak_guesses(order: &mut Vec<Finding>, cause: Cause, rival: Option<Posit
     });
 }
 
-/// Makes the wrappers of the cause, which is the first of `scored`, its consequences, and lists them in it.
+/// Demotes wrappers of `scored[0]` to consequences and adds them to its `via`.
 fn demote_wrappers(scored: &mut [Scored]) {
     let Some((cause, others)) = scored.split_first_mut() else {
         return;
     };
-    // The recipe that ran a command is the place of an error that the command ended with.
+    // An error that a command ended with can take its place from the next line: `make: *** [Makefile:4: all] Error 1`.
     let extent = cause.finding.extent;
     let is_next = |other: &&Scored| {
         let finding = &other.finding;
@@ -281,7 +282,7 @@ fn demote_wrappers(scored: &mut [Scored]) {
         .iter_mut()
         .filter(|other| wraps(other, cause))
         .collect();
-    // A wrapper ends after all that is inside it.
+    // Innermost first: a wrapper ends after all that is inside it.
     wrappers.sort_by_key(|wrapper| wrapper.finding.extent.last);
     for wrapper in wrappers {
         let finding = &mut wrapper.finding;
@@ -297,7 +298,7 @@ fn demote_wrappers(scored: &mut [Scored]) {
     }
 }
 
-/// Gives a cause that names no place that of the tool which ran it, such as a line of a Dockerfile.
+/// Gives a cause with no location that of the tool which ran it, such as a line of a Dockerfile.
 fn inherit_location(outer: &Finding, cause: &mut Finding) {
     if cause.location.is_some() {
         return;
@@ -312,7 +313,7 @@ fn wraps(wrapper: &Scored, cause: &Scored) -> bool {
     if wrapper.rule.wraps.is_none() {
         return false;
     }
-    // A warning that a strict tool failed on has that tool's rule too.
+    // A warning that was made an error has the wrapper's rule too, but is no wrapper.
     let is_wrapper_itself = wrapper.finding.rule == wrapper.rule.id();
     let extent = wrapper.finding.extent;
     let is_near = wrapper.step == cause.step
@@ -321,7 +322,8 @@ fn wraps(wrapper: &Scored, cause: &Scored) -> bool {
     is_wrapper_itself && is_near && extent.last >= cause.finding.line
 }
 
-/// Widens the first finding, which is a guessed cause, and drops the guesses that it then holds.
+/// Widens a guessed cause, `findings[0]`, over the guesses next to it, and drops those. No rule says where a guess
+/// ends.
 fn widen_guess(findings: &mut Vec<Finding>) {
     let guesses = findings.iter().filter(|finding| finding.guess);
     let runs = join_spans(guesses.flat_map(Finding::extents).collect());

@@ -14,25 +14,26 @@ pub const LATER_STEP: Reason = Reason::new(-30, "an earlier step failed too");
 const RECOVERED: Reason = Reason::new(-25, "its tool ended well afterwards");
 const PASSED_BEFORE_STOP: Reason =
     Reason::new(-25, "something passed after it, before anything stopped");
-/// The prior of a serious error. One that a test failed with has at least as many points, and one that a wrapper quotes
-/// needs no help from that.
+/// The prior of a serious error. An error that a test failed with is lifted to this, and only an error below it gets
+/// the `INNER` bonus.
 const SERIOUS: i32 = 80;
 const INNER: Reason = Reason::new(10, "the tool around it failed with it");
+/// The penalty for each doubling of the distance from an error to the next stop.
 const EACH_DOUBLING: i32 = -4;
-/// A test runner goes on after a failure as a matter of course.
+/// The penalty is smaller since a test runner normally goes on after a failure.
 const EACH_DOUBLING_IN_TESTS: i32 = -2;
 
 /// A finding with its score.
 pub struct Scored<'a> {
     pub finding: Finding,
-    /// The rule that gave it its standing.
+    /// The rule used for scoring: see `Candidate::rule`.
     pub rule: &'a Rule,
-    /// What it was read from, unless it is only the last output.
+    /// The hit that the finding was read from. `None` for the last output.
     pub hit: Option<JobHit>,
     pub stream: Stream,
-    /// Its message says that something failed, and not what is wrong.
+    /// The message says that something failed, but not what is wrong.
     pub is_hollow: bool,
-    /// Which of the failing steps it is in.
+    /// The index of the failing step that the finding is in.
     pub step: Option<usize>,
 }
 
@@ -89,7 +90,7 @@ pub fn score(features: &Features) -> Score {
     }
 }
 
-/// The tier of an error that cannot be the best of causes, and why.
+/// The lower tier that an error is capped at, if any, and the explanation.
 fn lower_tier(features: &Features) -> Option<(Tier, &'static str)> {
     if features.is_excused {
         Some((Tier::Excused, "it was ignored, or tried again"))

@@ -1,4 +1,4 @@
-//! Whether a log with no verdict of its own shows that something stopped the build.
+//! Decides whether a log with no verdict of its own shows that something stopped the build.
 
 use rustc_hash::FxHashMap;
 
@@ -7,17 +7,17 @@ use crate::line::{JobLines, LinePart, Position, Stream};
 use crate::model::{Kind, Span};
 use crate::rules::{Meaning, Rule, Severity, Specificity, Wording};
 
-/// With at most this many lines of text after it, an error was the last thing that the build had to say.
+/// An error stopped the build if at most this many lines of text follow it.
 const AFTER_A_SERIOUS_ERROR: usize = 25;
 const AFTER_A_MINOR_ERROR: usize = 5;
 const AFTER_A_HINT: usize = 0;
-/// Of the lines after an error, so many may be blank, cleanup or in other streams.
+/// How many more lines may follow an error if they are blank, cleanup or in other streams.
 const MOST_PASSED_OVER: usize = 100;
 
-/// How a job stands after the signs and findings so far, which are given in order.
+/// Tracks a job's passes, stops and errors, which are added in the log's order.
 #[derive(Default)]
 pub struct StopTracker<'a> {
-    /// The tools that stopped the build, and did not take that back by ending well, as they do after a retry.
+    /// By tool and stream, the stops that the tool has not taken back by ending well, as it does after a retry.
     stopped_tools: FxHashMap<(&'a str, Stream), ToolStops>,
     /// The last error of each severity since anything passed.
     last_errors: FxHashMap<Severity, LastError>,
@@ -62,17 +62,17 @@ impl<'a> StopTracker<'a> {
         self.has_passed_since_stop = false;
     }
 
-    /// Notes an error that stops a build, and that no retry of tests makes good.
+    /// Records an error that stops a build, and that no retry of tests can undo.
     pub fn add_error_of_no_test(&mut self) {
         self.has_error_of_no_test = true;
     }
 
-    /// Whether a retry of tests could take back what stopped the build. A quiet one shows only in its command.
+    /// Whether a retry of tests could have undone the stop. A quiet retry prints no pass, and shows only as a command.
     pub fn may_be_retried(&self, shows_commands: bool) -> bool {
         (self.has_passed_since_stop || shows_commands) && !self.has_error_of_no_test
     }
 
-    /// Takes back what test runners said in `stream` before `at`, where a failed test passed again.
+    /// Undoes the test runners' stops and the errors in `stream` before `at`, where a failed test passed on a retry.
     pub fn add_retry(&mut self, stream: Stream, at: Position) {
         self.stopped_tools
             .retain(|&(_, own), stops| own != stream || !stops.are_of_tests || stops.last > at);
@@ -97,7 +97,7 @@ impl<'a> StopTracker<'a> {
         }
     }
 
-    /// `tail` is the job's lines in its last log.
+    /// Whether a stop still stands, or the log ends soon after an error. `tail` is the job's lines in its last log.
     pub fn was_stopped(&self, lines: &mut JobLines, wording: &Wording, tail: Span) -> bool {
         if !self.stopped_tools.is_empty() {
             return true;
@@ -122,7 +122,7 @@ impl<'a> StopTracker<'a> {
     }
 }
 
-/// Whether another producer than the error's spoke last.
+/// Whether the last line with a named stream is in another stream than the error.
 fn is_followed_by_others(
     lines: &mut JobLines,
     wording: &Wording,
