@@ -11,9 +11,9 @@ mod repeats;
 mod shortlist;
 mod test_linker;
 
-use super::extract::{Candidate, Extractor};
-use super::rank::{JobContext, OutputEnd, Pass, PassOrStop, Scored, Stop, StopTracker};
-use super::runners::Results;
+use crate::diagnose::extract::{Candidate, Extractor};
+use crate::diagnose::rank::{JobContext, OutputEnd, Pass, PassOrStop, Scored, Stop, StopTracker};
+use crate::diagnose::runners::Results;
 use crate::line::{LinePart, Position, Stream};
 use crate::model::{Kind, LogId, Role, Span, Status};
 use crate::rules::scan::{JobHit, JobText, windows_before_stops};
