@@ -1,4 +1,4 @@
-//! Which of some targets a job shows to have passed, or to have been built.
+//! Finds which of the given tests passed in a job, and which of the given build targets were built.
 
 use std::ops::ControlFlow;
 
@@ -12,6 +12,7 @@ use crate::rules::scan::JobText;
 use crate::rules::{Rules, Wording};
 use crate::text::path::file_name;
 
+/// The targets to look for.
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
 pub struct Wanted {
     pub tests: Vec<Target>,
@@ -38,18 +39,12 @@ pub fn fates_of(text: JobText, rules: &Rules, wanted: &Wanted) -> Fates {
     fates
 }
 
-struct Built {
-    target: Target,
-    /// How many lines of the block come before it.
-    index: u32,
-}
-
 fn find_built(
     text: JobText,
     rules: &Rules,
     span: Span,
     targets: &FxHashSet<Target>,
-    said: &mut FxHashMap<Target, Said>,
+    outcomes: &mut FxHashMap<Target, Said>,
 ) {
     let log = text.logs.scanned(span.log).text;
     let wording = rules.wording();
@@ -61,20 +56,20 @@ fn find_built(
             built_on(page, wording, targets)
         },
         |first_line, built| {
-            for Built { target, index } in built {
+            for (target, index) in built {
                 let at = Position {
                     log: span.log,
                     line: first_line + u64::from(index),
                 };
-                said.entry(target).or_insert(Said::Built(at));
+                outcomes.entry(target).or_insert(Said::Built(at));
             }
             ControlFlow::Continue(())
         },
     );
 }
 
-/// Those of `targets` that a page says are built.
-fn built_on(page: &Page, wording: &Wording, targets: &FxHashSet<Target>) -> Vec<Built> {
+/// The `targets` that a page shows being built, each with the index of its line in the block.
+fn built_on(page: &Page, wording: &Wording, targets: &FxHashSet<Target>) -> Vec<(Target, u32)> {
     let mut built = Vec::new();
     for line in page.lines() {
         let content = wording.prefixes.content(page.text_of(line));
@@ -84,10 +79,7 @@ fn built_on(page: &Page, wording: &Wording, targets: &FxHashSet<Target>) -> Vec<
         let implied = implied_object(content);
         for word in content.split_whitespace().chain(implied.as_deref()) {
             if let Some(target) = targets.get(word) {
-                built.push(Built {
-                    target: target.clone(),
-                    index: line.index,
-                });
+                built.push((target.clone(), line.index));
             }
         }
     }

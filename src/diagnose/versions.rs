@@ -1,4 +1,4 @@
-//! The versions of the tools, images and packages that a job's log names, and how two jobs' differ.
+//! The versions of tools, images and packages that a job's log names, and their changes between two jobs.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
@@ -16,25 +16,20 @@ const LONGEST_TEXT: usize = 200;
 
 #[derive(Default)]
 pub struct Versions {
-    /// By the names' plain forms.
-    known: BTreeMap<String, Known>,
+    /// Keyed by normalised name.
+    known: BTreeMap<String, VersionsOfName>,
 }
 
-struct Known {
+struct VersionsOfName {
     name: String,
     precedence: u8,
-    /// A build may use several, or upgrade one as it goes.
+    /// A build may use several versions, or upgrade as it goes.
     versions: BTreeSet<String>,
 }
 
 struct Mention {
     name: String,
     version: String,
-    precedence: u8,
-}
-
-struct RankedChange {
-    change: VersionChange,
     precedence: u8,
 }
 
@@ -65,11 +60,11 @@ impl Versions {
     }
 
     fn add(&mut self, mention: Mention) {
-        let key = plain(&mention.name);
+        let key = normalised(&mention.name);
         if self.known.len() >= MOST_NAMES && !self.known.contains_key(&key) {
             return;
         }
-        let known = self.known.entry(key).or_insert(Known {
+        let known = self.known.entry(key).or_insert(VersionsOfName {
             name: mention.name,
             precedence: mention.precedence,
             versions: BTreeSet::new(),
@@ -79,10 +74,11 @@ impl Versions {
         }
     }
 
-    /// What only one of the jobs names is no change: the other may have had it in a cache, or have stopped sooner.
-    /// Those that the text of the `cause` names come first, then images and toolchains.
+    /// The versions that differ. Names in the `cause`'s text come first, then images and toolchains.
+    ///
+    /// A name that only one job has is no change: the other may have had it in a cache, or have stopped sooner.
     pub fn changes_since(&self, earlier: &Self, cause: &str) -> Vec<VersionChange> {
-        let cause = plain(cause);
+        let cause = normalised(cause);
         let mut changes = Vec::new();
         for (key, now) in &self.known {
             let Some(then) = earlier.known.get(key) else {
@@ -99,13 +95,10 @@ impl Versions {
                 after,
                 is_named: is_named_in(&cause, key),
             };
-            changes.push(RankedChange {
-                change,
-                precedence: now.precedence,
-            });
+            changes.push((change, now.precedence));
         }
-        changes.sort_by_key(|ranked| Reverse((ranked.change.is_named, ranked.precedence)));
-        changes.into_iter().map(|ranked| ranked.change).collect()
+        changes.sort_by_key(|(change, precedence)| Reverse((change.is_named, *precedence)));
+        changes.into_iter().map(|(change, _)| change).collect()
     }
 }
 
@@ -136,7 +129,7 @@ fn add_mentions(found: FoundPhrase, mentions: &mut Vec<Mention>) {
 }
 
 /// Installers and importers spell one name with either case, and with dashes or underscores.
-fn plain(text: &str) -> String {
+fn normalised(text: &str) -> String {
     text.to_lowercase().replace('_', "-")
 }
 

@@ -1,11 +1,11 @@
 //! An error's strict identity. A signature groups errors that are alike; equal fingerprints mean the same error.
 //!
-//! It covers the full path, the message, the quoted source and the values. It leaves out only what differs each time
-//! that one error is printed: lines that moved, times, ids and addresses.
+//! A fingerprint covers the full path, the message, the quoted source and the values. It leaves out only what varies
+//! each time that one error is printed: line numbers, times, ids and addresses.
 
 use std::hash::{DefaultHasher, Hasher};
 
-use super::neighbours::{Row, Rows};
+use super::lines::{FindingLines, LogLine};
 use super::volatile;
 use crate::model::{Finding, Frame, Kind};
 use crate::rules::Wording;
@@ -20,13 +20,13 @@ const TIME_UNITS: &str = "ns us ms s m h sec secs second seconds min mins minute
 const ENDINGS: &str = "segmentation aborted killed terminated bus illegal floating panicked";
 /// A duration near one of these is measured against a limit, and is the fault itself.
 const COMPARISONS: [&str; 5] = [" exceed", " than ", " budget", " limit", " threshold"];
-/// So many bytes around a number are looked at, so that a long line takes linear time.
+/// How many bytes on each side of a number are looked at, so that a long line takes linear time.
 const LONGEST_CONTEXT: usize = 80;
 
-pub fn of_finding(finding: &Finding, rows: &Rows, wording: &Wording) -> u64 {
+pub fn of_finding(finding: &Finding, lines: &FindingLines, wording: &Wording) -> u64 {
     let gives_location = |frame: &&Frame| Some(&frame.location) == finding.location.as_ref();
     let frame = finding.frames.iter().find(gives_location);
-    let mut fingerprint = Fingerprint::new(wording);
+    let mut fingerprint = FingerprintHasher::new(wording);
     fingerprint.add_text(&finding.message);
     if let Some(stream) = &finding.stream {
         fingerprint.add_without_digits(stream);
@@ -34,57 +34,57 @@ pub fn of_finding(finding: &Finding, rows: &Rows, wording: &Wording) -> u64 {
     if let Some(frame) = frame {
         fingerprint.add_value(&frame.location.file);
     }
-    // Other threads and chained errors start with a heading.
+    // Only the first trace counts. Those of other threads and chained errors start with a heading.
     let in_one_trace = finding.frames.chunk_by(|_, outer| outer.heading.is_none());
-    let is_telling = |frame: &&Frame| frame.is_own || gives_location(frame);
-    for caller in in_one_trace.take(1).flatten().filter(is_telling) {
+    let is_hashed = |frame: &&Frame| frame.is_own || gives_location(frame);
+    for caller in in_one_trace.take(1).flatten().filter(is_hashed) {
         fingerprint.add_without_digits(caller.function.as_deref().unwrap_or_default());
-        fingerprint.add_text(source_under(caller, rows).unwrap_or_default());
+        fingerprint.add_text(source_under(caller, lines).unwrap_or_default());
     }
     if let Some(values) = &finding.values {
         fingerprint.add_value(&values.expected);
         fingerprint.add_value(&values.actual);
     }
-    for row in telling_rows(finding, rows) {
-        if matches!(row.text.trim(), "" | "|" | "│") || wording.is_advice(&row.text) {
+    for line in identifying_lines(finding, lines) {
+        if matches!(line.text.trim(), "" | "|" | "│") || wording.is_advice(&line.text) {
             continue;
         }
-        match split_gutter(&row.text) {
+        match split_gutter(&line.text) {
             Some((line, source)) if has_frame_at(finding, line) => fingerprint.add_value(source),
             // The source around the faulty line changes with any edit nearby.
-            Some(_) if !is_marked(row) => {}
-            _ => fingerprint.add_text(&row.text),
+            Some(_) if !is_marked(line) => {}
+            _ => fingerprint.add_text(&line.text),
         }
     }
     fingerprint.hasher.finish()
 }
 
 pub fn of_line(text: &str, wording: &Wording) -> u64 {
-    let mut fingerprint = Fingerprint::new(wording);
+    let mut fingerprint = FingerprintHasher::new(wording);
     fingerprint.add_text(text);
     fingerprint.hasher.finish()
 }
 
-/// The source that is quoted above the headline, and the rows from the headline to the stack trace.
-fn telling_rows<'a>(finding: &Finding, rows: &'a Rows) -> Vec<&'a Row> {
-    let shown = rows.shown();
+/// The lines to hash: the source quoted above the headline, and those from the headline to the stack trace.
+fn identifying_lines<'a>(finding: &Finding, lines: &'a FindingLines) -> Vec<&'a LogLine> {
+    let shown = lines.shown();
     let (above, from_headline) =
-        shown.split_at(shown.partition_point(|row| row.at.line < finding.line));
-    let mut telling = Vec::new();
+        shown.split_at(shown.partition_point(|line| line.at.line < finding.line));
+    let mut kept = Vec::new();
     if let Some(marked) = above.iter().rposition(is_marked) {
-        // The earlier ones are its callers'.
-        telling.extend(above[..marked].iter().filter(|row| is_marked(row)));
-        telling.extend(&above[marked..]);
+        // Earlier marked lines are the callers'.
+        kept.extend(above[..marked].iter().filter(|line| is_marked(line)));
+        kept.extend(&above[marked..]);
     }
 
-    // As in `a.c: In function 'f':`.
+    // The line above a compile error may give its context: `a.c: In function 'f':`.
     if let Some(context) = above.last().filter(|_| finding.kind == Kind::Compile)
         && finding
             .frames
             .iter()
             .all(|frame| frame.line != context.at.line)
     {
-        telling.push(context);
+        kept.push(context);
     }
 
     let is_in_stack = |frame: &&Frame| frame.function.is_some() || !frame.is_own;
@@ -93,29 +93,29 @@ fn telling_rows<'a>(finding: &Finding, rows: &'a Rows) -> Vec<&'a Row> {
         .map(|frame| frame.line)
         .filter(|&line| line > finding.line)
         .min();
-    let is_above_stack = |row: &&Row| stack_start.is_none_or(|start| row.at.line < start);
+    let is_above_stack = |line: &&LogLine| stack_start.is_none_or(|start| line.at.line < start);
     // A suggested fix quotes the lines around the error, with other numbers.
     let is_diagnostic = matches!(finding.kind, Kind::Compile | Kind::Lint);
-    let is_above_fix = |row: &&Row| !(is_diagnostic && row.text.starts_with("help: "));
+    let is_above_fix = |line: &&LogLine| !(is_diagnostic && line.text.starts_with("help: "));
     let below = from_headline.iter().take_while(is_above_stack);
-    telling.extend(below.take_while(is_above_fix));
-    telling
+    kept.extend(below.take_while(is_above_fix));
+    kept
 }
 
 /// The line of source that a traceback indents under a frame.
-fn source_under<'a>(frame: &Frame, rows: &'a Rows) -> Option<&'a str> {
-    let at_frame = rows.all.partition_point(|row| row.at.line < frame.line);
-    let [own, next, ..] = &rows.all[at_frame..] else {
+fn source_under<'a>(frame: &Frame, lines: &'a FindingLines) -> Option<&'a str> {
+    let at_frame = lines.all.partition_point(|line| line.at.line < frame.line);
+    let [own, next, ..] = &lines.all[at_frame..] else {
         return None;
     };
-    let indentation = |row: &Row| row.text.len() - row.text.trim_start().len();
+    let indentation = |line: &LogLine| line.text.len() - line.text.trim_start().len();
     let is_source = frame.function.is_some() && indentation(next) > indentation(own);
     is_source.then_some(&next.text)
 }
 
-/// As in `>       assert total == 3`.
-fn is_marked(row: &Row) -> bool {
-    row.text.trim_start().starts_with("> ")
+/// Whether a line is marked as the faulty one: `>       assert total == 3`.
+fn is_marked(line: &LogLine) -> bool {
+    line.text.trim_start().starts_with("> ")
 }
 
 /// The number and the source of `  12 | return total;`.
@@ -130,23 +130,23 @@ fn has_frame_at(finding: &Finding, line: u32) -> bool {
     frames.any(|frame| frame.location.line == Some(line))
 }
 
-struct Fingerprint<'a> {
+struct FingerprintHasher<'a> {
     hasher: DefaultHasher,
     wording: &'a Wording,
 }
 
-impl<'a> Fingerprint<'a> {
+impl<'a> FingerprintHasher<'a> {
     fn new(wording: &'a Wording) -> Self {
         let hasher = DefaultHasher::new();
         Self { hasher, wording }
     }
 
-    /// A tool's own words, in which a number may be a line, a time or a process.
+    /// Adds a tool's own words, in which a number may be a line, a time or a process id.
     fn add_text(&mut self, text: &str) {
         self.add(text, |number| number.is_id() || number.is_incidental());
     }
 
-    /// A value or a piece of source, in which every number is part of the fault but an object's identity.
+    /// Adds a value or a piece of source, in which every number but an object's address or id is part of the fault.
     fn add_value(&mut self, text: &str) {
         self.add(text, |number| number.is_object());
     }
@@ -155,6 +155,7 @@ impl<'a> Fingerprint<'a> {
         self.add(text, |_| true);
     }
 
+    /// Hashes a text without the numbers for which `varies` holds.
     fn add(&mut self, text: &str, varies: impl Fn(&Number) -> bool) {
         let text = self.with_portable_paths(text);
         let mut done = 0;
@@ -208,7 +209,7 @@ impl<'a> Fingerprint<'a> {
     }
 }
 
-/// Such as `^~~~~` or `-----`, whose length follows the layout.
+/// Whether a word is like `^~~~~` or `-----`, whose length depends on the layout.
 fn is_ruler(word: &str) -> bool {
     word.len() > 2 && word.bytes().all(|byte| b"^~-_=".contains(&byte))
 }
@@ -258,7 +259,7 @@ impl<'a> Number<'a> {
             || volatile::starts_with_uuid(self.text.as_bytes())
     }
 
-    /// It says where or when the error was printed, and not what is wrong.
+    /// Whether the number says where or when the error was printed, and not what is wrong.
     fn is_incidental(&self) -> bool {
         self.text.starts_with(|first: char| first.is_ascii_digit())
             && (self.is_place() || self.is_time() || self.is_process() || self.is_counter())
@@ -306,7 +307,7 @@ impl<'a> Number<'a> {
 
     /// As in `pid 4711`, `#12`, `[ 50%]`, `(3 of 9)`, or `3) ` and `3/9` at the start of a line.
     fn is_counter(&self) -> bool {
-        let leads = !self.before.contains(char::is_alphabetic);
+        let starts_line = !self.before.contains(char::is_alphabetic);
         let is_ordinal = self.text.contains('/') || self.after.starts_with([')', ']', ':', '.']);
         let is_progress = self.after.starts_with("%]")
             || (self.before.ends_with('(') && self.after.starts_with(" of "))
@@ -314,7 +315,7 @@ impl<'a> Number<'a> {
         is_one_of(self.word_before(), LABELS)
             || self.before.ends_with('#')
             || is_progress
-            || (leads && is_ordinal)
+            || (starts_line && is_ordinal)
     }
 
     fn word_before(&self) -> &str {
@@ -332,7 +333,7 @@ impl<'a> Number<'a> {
     }
 }
 
-/// Of the letters and digits at the start, with any punctuation between two digits.
+/// The length of the leading letters and digits, with any punctuation between two digits.
 fn number_length(bytes: &[u8]) -> usize {
     if volatile::starts_with_uuid(bytes) {
         return volatile::UUID_LENGTH;

@@ -1,8 +1,9 @@
 //! A finding's frames: the places in its stack trace, or in its chain of instantiations, includes or calls.
 
-use super::neighbours::Row;
+use super::lines::LogLine;
 use super::places::{self, location_in};
 use super::symbols;
+use crate::line::LinePart;
 use crate::model::{Frame, Location};
 use crate::rules::{Phrase, PhraseRole, Wording};
 use crate::text::path::file_name;
@@ -10,41 +11,35 @@ use crate::text::pattern;
 use crate::text::width::clip;
 
 const LONGEST_NAME: usize = 200;
-/// Past this many frames, only the project's own are kept, and past twice as many none.
+/// Past this many frames only the project's own are kept, and past twice as many none.
 const MOST_FRAMES: usize = 150;
 
 #[derive(Default)]
 pub struct Trace {
     pub frames: Vec<Frame>,
-    /// They lead through templates, so the error's own place says little of the mistake.
+    /// The frames lead through templates, so the error's own place says little about the mistake.
     pub is_instantiation: bool,
-    /// It is in a library's header, and none of the project's own code is said to have led there.
+    /// The error is in a library's header, and the log shows no project code that led there.
     pub is_in_library: bool,
     /// The file that was being compiled.
     pub unit: Option<String>,
 }
 
 impl Trace {
-    /// The first frame that is the project's own, or else the first.
-    pub fn best_frame(&self) -> Option<&Frame> {
-        let own = self.frames.iter().find(|frame| frame.is_own);
-        own.or(self.frames.first())
-    }
-
-    pub fn has_own_frame(&self) -> bool {
-        self.frames.iter().any(|frame| frame.is_own)
+    pub fn own_frame(&self) -> Option<&Frame> {
+        self.frames.iter().find(|frame| frame.is_own)
     }
 
     /// The first place that is the project's own, or else the first that is a file.
     pub fn location(&self, wording: &Wording) -> Option<Location> {
-        let own = self.frames.iter().find(|frame| frame.is_own);
+        let own = self.own_frame();
         let is_file = |frame: &&Frame| !wording.is_nowhere(&frame.location.file);
         let frame = own.or_else(|| self.frames.iter().find(is_file))?;
         Some(frame.location.clone())
     }
 
-    /// Takes a package for the project's own only if it is named after the same domain as the failed `test`.
-    pub fn tell_packages_apart(&mut self, test: &str) {
+    /// Marks frames in Java-style packages as a library's, unless they share the failed `test`'s domain, as `com.acme`.
+    pub fn disown_other_domains(&mut self, test: &str) {
         let is_of_test = |function: &&str| {
             let class = function.rsplit('.').nth(1).unwrap_or_default();
             class.starts_with(char::is_uppercase) && test.starts_with(class)
@@ -68,31 +63,15 @@ impl Trace {
     }
 }
 
-/// Whether a name has the form of `shop.Cart.add`.
-fn is_in_package(name: &str) -> bool {
-    pattern!(r"^(?:[a-z]\w*\.)+[A-Z]").is_match(name)
-}
-
-/// `com.acme.` of `com.acme.shop.Cart.add`.
-fn domain_of(function: &str) -> Option<&str> {
-    let domain = pattern!(r"^(?:com|org|io|net)\.(?:github\.)?\w+\.").find(function)?;
-    Some(domain.as_str())
-}
-
-/// One exception of a chain, or one thread.
-#[derive(Default)]
-struct Section {
-    heading: Option<String>,
-    frames: Vec<Frame>,
-    is_innermost_last: bool,
-    /// Those with more come first.
-    precedence: usize,
-}
-
-/// The frames of some rows. `named` is the place that the row at `headline` gives.
-pub fn read(rows: &[Row], headline: usize, named: Option<Location>, wording: &Wording) -> Trace {
-    let mut frames = in_stacks(rows, wording);
-    let (above, below) = rows.split_at(headline.min(rows.len()));
+/// Reads the frames in a finding's lines. `named` is the place that the line at `headline` gives.
+pub fn read(
+    lines: &[LogLine],
+    headline: usize,
+    named: Option<Location>,
+    wording: &Wording,
+) -> Trace {
+    let mut frames = in_stacks(lines, wording);
+    let (above, below) = lines.split_at(headline.min(lines.len()));
     // A chain below an error that has one above it belongs to a note.
     let mut origins = chain(above, PhraseRole::Origin, wording);
     if origins.is_empty() {
@@ -108,10 +87,8 @@ pub fn read(rows: &[Row], headline: usize, named: Option<Location>, wording: &Wo
         &includes
     };
     let is_led_by_own_code = leading.iter().any(|frame| frame.is_own);
-    let is_in_library = match &named {
-        Some(place) => is_library_header(&place.file, wording) && !is_led_by_own_code,
-        None => false,
-    };
+    let is_in_library_header = |place: &Location| is_library_header(&place.file, wording);
+    let is_in_library = !is_led_by_own_code && named.as_ref().is_some_and(is_in_library_header);
     if let Some(innermost) = includes.first_mut() {
         innermost.heading = Some("Included from".into());
     }
@@ -119,7 +96,7 @@ pub fn read(rows: &[Row], headline: usize, named: Option<Location>, wording: &Wo
     frames.append(&mut includes);
 
     if let Some(location) = named {
-        let line = rows.get(headline).map_or(0, |row| row.at.line);
+        let line = lines.get(headline).map_or(0, |line| line.at.line);
         put_first(location, line, &mut frames, wording);
     }
     drop_excess(&mut frames);
@@ -129,6 +106,28 @@ pub fn read(rows: &[Row], headline: usize, named: Option<Location>, wording: &Wo
         is_in_library,
         unit,
     }
+}
+
+/// The frame that stands for a folded stack: the innermost in the project's own code, or else the innermost of all.
+pub fn best_frame(lines: &[&str], wording: &Wording) -> Option<Frame> {
+    let line = |text: &&str| LogLine {
+        at: LinePart::start_of(0),
+        text: (*text).to_owned(),
+    };
+    let lines: Vec<LogLine> = lines.iter().map(line).collect();
+    let trace = read(&lines, lines.len(), None, wording);
+    trace.own_frame().or(trace.frames.first()).cloned()
+}
+
+/// Whether a name has the form of `shop.Cart.add`.
+fn is_in_package(name: &str) -> bool {
+    pattern!(r"^(?:[a-z]\w*\.)+[A-Z]").is_match(name)
+}
+
+/// `com.acme.` of `com.acme.shop.Cart.add`.
+fn domain_of(function: &str) -> Option<&str> {
+    let domain = pattern!(r"^(?:com|org|io|net)\.(?:github\.)?\w+\.").find(function)?;
+    Some(domain.as_str())
 }
 
 /// The file that was being compiled: the outermost, or if that is a library's header, the project's own that led there.
@@ -164,7 +163,7 @@ fn is_library_header(path: &str, wording: &Wording) -> bool {
     is_header(path) && wording.is_library(path)
 }
 
-/// Those of the C++ library have no extension.
+/// Whether a path is a C or C++ header's. The standard library's headers have no extension.
 pub fn is_header(path: &str) -> bool {
     const EXTENSIONS: [&str; 9] = ["h", "hh", "hpp", "hxx", "cuh", "inc", "inl", "ipp", "tcc"];
     match file_name(path).rsplit_once('.') {
@@ -173,6 +172,7 @@ pub fn is_header(path: &str) -> bool {
     }
 }
 
+/// Makes the error's own place the first frame.
 fn put_first(location: Location, line: u64, frames: &mut Vec<Frame>, wording: &Wording) {
     let is_same = |frame: &Frame| {
         frame.location.line == location.line && frame.location.file_name() == location.file_name()
@@ -194,20 +194,30 @@ fn put_first(location: Location, line: u64, frames: &mut Vec<Frame>, wording: &W
     frames.insert(0, first);
 }
 
-/// The parts of the trace in some rows that have frames, the most telling first.
-fn sections(rows: &[Row], wording: &Wording) -> Vec<Section> {
+/// A part of a trace: one exception of a chain, or one thread.
+#[derive(Default)]
+struct TraceSection {
+    heading: Option<String>,
+    frames: Vec<Frame>,
+    is_innermost_last: bool,
+    /// Sections with a higher one come first.
+    precedence: usize,
+}
+
+/// The sections of a trace that have frames, the most relevant first.
+fn sections(lines: &[LogLine], wording: &Wording) -> Vec<TraceSection> {
     let mut sections = Vec::new();
-    let mut section = Section::default();
+    let mut section = TraceSection::default();
     let mut since_frame = 0;
-    for (index, row) in rows.iter().enumerate() {
-        if let Some(phrase) = wording.frame(&row.text) {
-            if let Some(frame) = frame_of(phrase, row, &rows[since_frame..index], wording) {
+    for (index, line) in lines.iter().enumerate() {
+        if let Some(phrase) = wording.frame(&line.text) {
+            if let Some(frame) = frame_of(phrase, line, &lines[since_frame..index], wording) {
                 section.is_innermost_last = phrase.innermost_last;
                 section.frames.push(frame);
                 since_frame = index + 1;
             }
         } else if index > 0
-            && let Some(next) = section_at(&row.text, index, wording)
+            && let Some(next) = section_at(&line.text, index, wording)
         {
             sections.push(std::mem::replace(&mut section, next));
         }
@@ -219,9 +229,9 @@ fn sections(rows: &[Row], wording: &Wording) -> Vec<Section> {
     sections
 }
 
-/// The frames of all the stacks in some rows, each stack with its innermost first.
-fn in_stacks(rows: &[Row], wording: &Wording) -> Vec<Frame> {
-    let sections = sections(rows, wording);
+/// The frames of all the stack traces in `lines`, each trace innermost first.
+fn in_stacks(lines: &[LogLine], wording: &Wording) -> Vec<Frame> {
+    let sections = sections(lines, wording);
     let has_several = sections.len() > 1;
     let mut frames = Vec::new();
     for mut section in sections {
@@ -229,9 +239,10 @@ fn in_stacks(rows: &[Row], wording: &Wording) -> Vec<Frame> {
             section.frames.reverse();
         }
         if has_several {
-            // The first part as printed is that of the finding's own message, which needs no repeating at the top.
+            // The section printed first has no heading but the finding's message. It needs one only when it is not on
+            // top.
             if section.heading.is_none() && !frames.is_empty() {
-                section.heading = rows.first().map(|row| heading_of(&row.text));
+                section.heading = lines.first().map(|line| heading_of(&line.text));
             }
             section.frames[0].heading = section.heading;
         }
@@ -240,9 +251,9 @@ fn in_stacks(rows: &[Row], wording: &Wording) -> Vec<Frame> {
     frames
 }
 
-/// The part of a trace that starts on the row at `index`, if one does.
-fn section_at(text: &str, index: usize, wording: &Wording) -> Option<Section> {
-    // The last cause that is printed is the root of the others, and a handler's error outweighs what it had caught.
+/// The section that starts on the line at `index`, if one does.
+fn section_at(text: &str, index: usize, wording: &Wording) -> Option<TraceSection> {
+    // The last cause printed is the root of the others, and a handler's error outranks the one that it caught.
     let precedence = if wording.has(PhraseRole::CausedBy, text) || wording.follows_handled(text) {
         index
     } else if wording.is_trace_link(text) {
@@ -250,10 +261,10 @@ fn section_at(text: &str, index: usize, wording: &Wording) -> Option<Section> {
     } else {
         wording.find(PhraseRole::Section, text)?.precedence.into()
     };
-    Some(Section {
+    Some(TraceSection {
         heading: Some(heading_of(text)),
         precedence,
-        ..Section::default()
+        ..TraceSection::default()
     })
 }
 
@@ -261,15 +272,15 @@ fn heading_of(text: &str) -> String {
     clip(text.trim().trim_end_matches(':'), LONGEST_NAME)
 }
 
-/// The frames of the rows that have one `role`, innermost first.
-fn chain(rows: &[Row], role: PhraseRole, wording: &Wording) -> Vec<Frame> {
+/// The frames of a chain of instantiations or includes, innermost first.
+fn chain(lines: &[LogLine], role: PhraseRole, wording: &Wording) -> Vec<Frame> {
     let mut frames = Vec::new();
     let mut is_innermost_last = true;
-    for row in rows {
-        if let Some(phrase) = wording.find(role, &row.text)
-            && let Some(mut frame) = frame_of(phrase, row, &[], wording)
+    for line in lines {
+        if let Some(phrase) = wording.find(role, &line.text)
+            && let Some(mut frame) = frame_of(phrase, line, &[], wording)
         {
-            // The rest of such a line is types, which may name anything.
+            // Only the path counts: the rest of the line is types, which may name any library.
             frame.is_own = wording.is_own(&frame.location.file);
             is_innermost_last &= phrase.innermost_last;
             frames.push(frame);
@@ -281,29 +292,34 @@ fn chain(rows: &[Row], role: PhraseRole, wording: &Wording) -> Vec<Frame> {
     frames
 }
 
-/// `above` is the rows since the frame before.
-fn frame_of(phrase: &Phrase, row: &Row, above: &[Row], wording: &Wording) -> Option<Frame> {
+/// The frame on `line`. Its function may be named in `above`, the lines since the previous frame.
+fn frame_of(
+    phrase: &Phrase,
+    line: &LogLine,
+    above: &[LogLine],
+    wording: &Wording,
+) -> Option<Frame> {
     let mut location = None;
     if phrase.pattern.names_a_place() {
-        location = location_in(&phrase.pattern.groups(&row.text)?);
+        location = location_in(&phrase.pattern.groups(&line.text)?);
     }
     let spelled = || {
-        let mut places = places::in_text(&row.text, wording).into_iter();
+        let mut places = places::in_text(&line.text, wording).into_iter();
         places.find(|place| place.line.is_some())
     };
     let location = location.or_else(spelled)?;
     let mut function = None;
     if let Some(pattern) = &phrase.function {
-        let mut rows = [row].into_iter().chain(above.iter().rev());
-        let groups = rows.find_map(|row| pattern.groups(&row.text));
+        let mut lines = [line].into_iter().chain(above.iter().rev());
+        let groups = lines.find_map(|line| pattern.groups(&line.text));
         let name = groups.as_ref().and_then(|groups| groups.get("function"));
         function = name.map(|name| clip(&symbols::tidy(name), LONGEST_NAME));
     }
     Some(Frame {
-        is_own: !wording.is_library(&row.text) && wording.is_own(&location.file),
+        is_own: !wording.is_library(&line.text) && wording.is_own(&location.file),
         location,
         function,
-        line: row.at.line,
+        line: line.at.line,
         heading: None,
     })
 }

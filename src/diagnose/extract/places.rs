@@ -1,22 +1,21 @@
-//! Files and lines, in any of the ways in which tools write them.
+//! Finds the files and lines that a finding names, in any of the spellings that tools use.
 
-use super::neighbours::{Row, Rows};
-use super::snippet::has_gutter;
+use super::lines::{FindingLines, LogLine, has_gutter};
 use crate::model::{Frame, Location};
 use crate::rules::{Groups, PhraseRole, Wording};
 use crate::text::pattern;
 use crate::text::width::clip;
 
 const LONGEST_PATH: usize = 1000;
-/// A place is looked for in this many rows on each side of a headline, and in this many bytes of each.
-const MOST_ROWS: usize = 40;
-const LONGEST_ROW: usize = 1000;
+/// A place is searched for in this many lines on each side of a headline, and in this many bytes of each.
+const MOST_LINES: usize = 40;
+const LONGEST_LINE: usize = 1000;
 
 /// The location in the groups `file`, `line` and `column`.
 pub fn location_in(groups: &Groups) -> Option<Location> {
     let written = groups.get("file")?;
     let path = written.strip_prefix("file://").unwrap_or(written);
-    // A URL or a Java tool puts a slash before a Windows drive.
+    // A URL or a Java tool puts a slash before a Windows drive: `/C:/src/Cart.java`.
     let has_drive = matches!(path.as_bytes(), [b'/', _, b':', b'/' | b'\\', ..]);
     Some(Location {
         path: None,
@@ -26,9 +25,9 @@ pub fn location_in(groups: &Groups) -> Option<Location> {
     })
 }
 
-/// The places that a text names, in the order in which their spellings are listed.
+/// The places that a text names, in the order of the `place` patterns.
 pub fn in_text(text: &str, wording: &Wording) -> Vec<Location> {
-    let text = &text[..text.floor_char_boundary(LONGEST_ROW)];
+    let text = &text[..text.floor_char_boundary(LONGEST_LINE)];
     let mut places = Vec::new();
     for spelling in wording.with_role(PhraseRole::Place) {
         let matches = spelling.pattern.all_groups(text);
@@ -37,7 +36,7 @@ pub fn in_text(text: &str, wording: &Wording) -> Vec<Location> {
     places
 }
 
-/// The same outside a stack frame, where `cart.total(3)` and `db.example:5432` are likelier than files of such names.
+/// Like `in_text`, but stricter, for text outside a stack frame: `cart.total(3)` and `db.example:5432` are no files.
 fn mentioned_in(text: &str, wording: &Wording) -> Vec<Location> {
     let mut places = in_text(text, wording);
     places.retain(|place| {
@@ -47,7 +46,7 @@ fn mentioned_in(text: &str, wording: &Wording) -> Vec<Location> {
     places
 }
 
-/// Whether a line names a place and says nothing of it.
+/// Whether a line holds a place and nothing else: `at src/cart.js:12:5`.
 pub fn is_only_a_place(text: &str, wording: &Wording) -> bool {
     let Some(place) = mentioned_in(text, wording).into_iter().next() else {
         return false;
@@ -56,12 +55,12 @@ pub fn is_only_a_place(text: &str, wording: &Wording) -> bool {
     pattern!(r"^(?:\W|\d|\b(?:at|in|on|[Ff]ile|[Ll]ine|column|characters)\b)*$").is_match(&rest)
 }
 
-/// The place over the source that an error quotes before its stack, which is then that of the parser.
-pub fn pointed_at(rows: &Rows, wording: &Wording) -> Option<Location> {
-    let below = &rows.all[rows.headline + 1..];
+/// The place above the source that an error quotes before its stack. Such a stack is only the parser's.
+pub fn above_snippet(lines: &FindingLines, wording: &Wording) -> Option<Location> {
+    let below = lines.below_headline();
     let before_stack = below
         .windows(2)
-        .take(MOST_ROWS)
+        .take(MOST_LINES)
         .take_while(|pair| !wording.is_frame(&pair[0].text));
     let mut pointers =
         before_stack.filter(|pair| has_gutter(&pair[1].text) && !has_gutter(&pair[0].text));
@@ -70,14 +69,14 @@ pub fn pointed_at(rows: &Rows, wording: &Wording) -> Option<Location> {
     place.line.and(Some(place))
 }
 
-/// The place in the project's own code that a finding names nearest to its headline, outside any stack frame. One
-/// with a line comes before one without.
-pub fn own_place(rows: &Rows, wording: &Wording) -> Option<Frame> {
-    let (above, from_headline) = rows.all.split_at(rows.headline);
-    let below = from_headline.iter().take(MOST_ROWS);
+/// The place in the project's own code that is nearest to the headline, outside any stack frame. A place with a line
+/// number wins over one without.
+pub fn own_place(lines: &FindingLines, wording: &Wording) -> Option<Frame> {
+    let (above, from_headline) = lines.all.split_at(lines.headline);
+    let below = from_headline.iter().take(MOST_LINES);
     let mut whole_file = None;
-    for row in below.chain(above.iter().rev().take(MOST_ROWS)) {
-        for frame in own_places_in(row, wording) {
+    for line in below.chain(above.iter().rev().take(MOST_LINES)) {
+        for frame in own_places_in(line, wording) {
             if frame.location.line.is_some() {
                 return Some(frame);
             }
@@ -87,18 +86,19 @@ pub fn own_place(rows: &Rows, wording: &Wording) -> Option<Frame> {
     whole_file
 }
 
-fn own_places_in(row: &Row, wording: &Wording) -> Vec<Frame> {
-    let is_quoted_source = has_gutter(&row.text) && row.text.trim_start().starts_with(is_in_number);
-    if is_quoted_source || wording.is_frame(&row.text) {
+fn own_places_in(line: &LogLine, wording: &Wording) -> Vec<Frame> {
+    let is_quoted_source =
+        has_gutter(&line.text) && line.text.trim_start().starts_with(is_in_number);
+    if is_quoted_source || wording.is_frame(&line.text) {
         return Vec::new();
     }
-    let mut places = mentioned_in(&row.text, wording);
+    let mut places = mentioned_in(&line.text, wording);
     places.retain(|place| wording.is_own(&place.file));
-    let frame = |location| own_frame(location, row.at.line);
+    let frame = |location| own_frame(location, line.at.line);
     places.into_iter().map(frame).collect()
 }
 
-/// The file that a test's id starts with. `line` is where the log names it.
+/// The file that a test's id starts with, as in `tests/test_cart.py::test_add`. `line` is where the log names it.
 pub fn file_of_test(id: &str, line: u64, wording: &Wording) -> Option<Frame> {
     let start = id.split("::").next()?.split(' ').next()?;
     let place = mentioned_in(start, wording).into_iter().next()?;

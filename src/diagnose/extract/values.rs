@@ -1,40 +1,34 @@
-//! The two sides of a failed assertion.
+//! Finds the expected and actual values of a failed assertion.
 
 use std::cmp::Reverse;
 
-use super::neighbours::Row;
+use super::lines::LogLine;
 use crate::model::Values;
-use crate::rules::{Groups, Phrase, PhraseRole, Wording, has_match};
+use crate::rules::{Groups, PhraseRole, Wording, has_match};
 use crate::text::pattern;
 use crate::text::width::clip;
 
-const MOST_ROWS: usize = 300;
-const LONGEST_ROW: usize = 2000;
+const MOST_LINES: usize = 300;
+const LONGEST_LINE: usize = 2000;
 const LONGEST: usize = 8000;
 
-/// Where a phrase first matches in a finding's text.
-struct Sighting<'a> {
-    phrase: &'a Phrase,
-    offset: usize,
-}
-
-pub fn read(rows: &[Row], wording: &Wording) -> Option<Values> {
+pub fn read(lines: &[LogLine], wording: &Wording) -> Option<Values> {
     let mut text = String::from("\n");
-    for row in rows.iter().take(MOST_ROWS) {
-        text.push_str(&row.text[..row.text.floor_char_boundary(LONGEST_ROW)]);
+    for line in lines.iter().take(MOST_LINES) {
+        text.push_str(&line.text[..line.text.floor_char_boundary(LONGEST_LINE)]);
         text.push('\n');
     }
-    let mut sightings = Vec::new();
+    let mut matches = Vec::new();
     for phrase in wording.with_role(PhraseRole::Values) {
         if let Some(offset) = phrase.pattern.position(&text)
             && !has_match(&phrase.unless, &text)
         {
-            sightings.push(Sighting { phrase, offset });
+            matches.push((phrase, offset));
         }
     }
-    sightings.sort_by_key(|sighting| (Reverse(sighting.phrase.precedence), sighting.offset));
-    let values = sightings.iter().find_map(|sighting| {
-        let groups = sighting.phrase.pattern.groups(&text)?;
+    matches.sort_by_key(|&(phrase, offset)| (Reverse(phrase.precedence), offset));
+    let values = matches.iter().find_map(|(phrase, _)| {
+        let groups = phrase.pattern.groups(&text)?;
         sides(&groups)
     })?;
     Some(Values {
@@ -60,7 +54,7 @@ fn sides(groups: &Groups) -> Option<Values> {
         return Some(values_of(expected, groups.get("actual")?));
     }
 
-    // A side that is written as a literal is the expected one. With neither or both, it is the right one.
+    // A side that is written as a literal is the expected one. If neither or both are, the right-hand side is.
     let left_source = groups.get("left_source");
     let right_source = groups.get("right_source");
     let left = groups.get("left").or(left_source)?;
@@ -88,7 +82,7 @@ fn is_literal(source: &str) -> bool {
     pattern!(r#"^(?:-?\d[\w.']*|[a-zA-Z]?["'].*["']\w*|true|false|nullptr|NULL)$"#).is_match(source)
 }
 
-/// The two texts that a diff compares. Its first line has lost its indentation.
+/// Rebuilds the two texts that a diff compares. The diff's first line comes without its indentation.
 fn from_diff(diff: &str, expected_mark: char, actual_mark: char) -> Values {
     let is_changed = |line: &&str| line.trim_start().starts_with(['-', '+']);
     let indent = |line: &str| line.len() - line.trim_start().len();

@@ -1,10 +1,10 @@
-//! What another run of a job shows to be nothing new.
+//! The errors of another run of a job, which show what is not new in this one.
 
 use std::hash::BuildHasher;
 
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
-use super::linker::{Link, Linker};
+use super::test_linker::{TestLink, TestLinker};
 use crate::diagnose::extract::{Candidate, Extractor};
 use crate::diagnose::runners::read_tests;
 use crate::model::Finding;
@@ -15,23 +15,29 @@ use crate::rules::{Meaning, Rules, Wraps};
 #[derive(Default)]
 pub struct Baseline {
     signatures: FxHashSet<u64>,
-    /// Each test that failed, with its error.
+    /// A hash of each failed test's id with its error's fingerprint.
     failed_tests: FxHashSet<u64>,
 }
 
 impl Baseline {
     pub fn of(text: JobText, rules: &Rules) -> Self {
         let mut extractor = Extractor::new(text, rules);
-        let mut linker = Linker::new(read_tests(text, rules));
+        let mut linker = TestLinker::new(read_tests(text, rules));
         let mut baseline = Self::default();
-        // Another run may stop anywhere, and the vague rules will look there.
+        // The compared run may stop anywhere, so the rules with a window must see this whole log.
         text.visit_hits(rules, &windows_over_all(text), |hit| {
             baseline.add(hit, rules, &mut extractor, &mut linker);
         });
         baseline
     }
 
-    fn add(&mut self, hit: JobHit, rules: &Rules, extractor: &mut Extractor, linker: &mut Linker) {
+    fn add(
+        &mut self,
+        hit: JobHit,
+        rules: &Rules,
+        extractor: &mut Extractor,
+        linker: &mut TestLinker,
+    ) {
         let meaning = rules.get(hit.rule).role;
         if meaning.role().is_none() || extractor.covers(hit) {
             return;
@@ -39,13 +45,13 @@ impl Baseline {
         if meaning == Meaning::Warning {
             return extractor.skip_warning(hit);
         }
-        let Some(mut candidate) = extractor.read_in(hit, linker.setting(hit)) else {
+        let Some(mut candidate) = extractor.read_in(hit, linker.test_context(hit)) else {
             return;
         };
         let rule = rules.get(candidate.rule);
-        if !linker.is_innocent(hit) {
+        if !linker.is_from_passed_test(hit) {
             let link = linker.link(&mut candidate, rule);
-            if matches!(link, Link::Test { .. }) {
+            if matches!(link, TestLink::Test { .. }) {
                 self.failed_tests.insert(with_test(&candidate.finding));
             }
         }
@@ -63,7 +69,7 @@ impl Baseline {
         self.signatures.contains(&signature)
     }
 
-    /// A test's failure is nothing new only if the same test failed with the same error.
+    /// Whether this run has the candidate's error too. A test's failure needs the same test and the same fingerprint.
     pub(super) fn excuses(&self, candidate: &Candidate) -> bool {
         if candidate.fails_test {
             return self.failed_tests.contains(&with_test(&candidate.finding));

@@ -1,87 +1,87 @@
-//! The candidates that may yet be listed, each with what came after it.
+//! The candidates that may still be listed, each with what came after it.
 //!
-//! Between equals the earliest wins. So of the candidates that must end with the same score, whatever the rest of the
-//! log holds, only the first few can be listed or be the cause, and the others can be let go without changing either.
-
-use std::collections::hash_map::Entry as Slot;
+//! Between equal scores the earliest candidate wins. So of the candidates that must end with the same score, whatever
+//! the rest of the log holds, only the first few can be listed or be the cause. The others are dropped.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::linker::Retraction;
-use super::overflow::{Overflow, most_listed};
-use super::repeats::{Added, Identity, Repeats, Standing};
-use super::told::Told;
+use super::limits::{Overflow, most_listed};
+use super::repeats::{Added, FindingId, OccurrenceKind, Repeats};
+use super::test_linker::Retraction;
 use crate::diagnose::extract::Candidate;
 use crate::diagnose::rank::{
-    Aftermath, Context, FAR, Features, Scored, Setting, Sign, Stop, features, score,
+    FAR, Features, JobContext, PassOrStop, Scored, Stop, Surroundings, features, score,
 };
 use crate::line::{Position, Stream};
-use crate::model::{Role, Span, Target, Tier};
+use crate::model::{Role, Span, Tier};
 use crate::rules::RuleId;
 
-/// The list is not thinned while it is shorter.
-const ROOMY: usize = 4096;
+/// The list is first thinned at this length.
+const FIRST_THINNING: usize = 4096;
 /// Errors and consequences at most this many lines apart are one burst.
 const BURST_GAP: u64 = 4;
-/// The same for an error with a source line, since a checker quotes source and prints warnings between its errors.
+/// The gap between one rule's diagnostics, which is wider since a checker quotes source and warnings between its
+/// errors.
 const DIAGNOSTICS_GAP: u64 = 40;
+/// With more cursors, all are reset. That only costs a second look at candidates that are already up to date.
+const MOST_CURSORS: usize = 4096;
 
 pub struct Shortlist {
-    /// In order.
-    entries: Vec<Entry>,
-    /// Whether the errors get a score.
-    is_judged: bool,
-    repeats: Repeats,
+    /// In the log's order.
+    entries: Vec<Shortlisted>,
+    /// Errors get no score in a job that has not failed.
+    scores_errors: bool,
+    pub repeats: Repeats,
     pub overflow: Overflow,
     /// The burst that later findings may still join.
     burst: Option<Span>,
     thin_at: usize,
-    told_of_signs: Told,
-    told_of_stops: Told,
+    pass_or_stop_cursors: Cursors,
+    stop_cursors: Cursors,
 }
 
-struct Entry {
+struct Shortlisted {
     candidate: Candidate,
-    identity: Identity,
-    setting: Setting,
+    finding_id: FindingId,
+    surroundings: Surroundings,
 }
 
 /// Candidates of one class end with the same score.
 #[derive(PartialEq, Eq, Hash)]
-struct Class {
+struct ScoreClass {
     rule: RuleId,
     features: Features,
-    /// For those in the step that is still being read.
+    /// Set for candidates in the step that is still being read.
     undecided: Option<Undecided>,
 }
 
-/// What the rest of a step can still change.
+/// The parts of a candidate's surroundings that the rest of its step can still change.
 #[derive(PartialEq, Eq, Hash)]
 struct Undecided {
     stream: Stream,
-    awaits_sign: bool,
+    awaits_pass_or_stop: bool,
     awaits_stop: bool,
-    /// Set while its burst is so recent that the distance to a stop still depends on it.
+    /// Set while the burst is so recent that the distance to the next stop still depends on it.
     burst_end: Option<u64>,
 }
 
 impl Shortlist {
-    pub fn new(is_judged: bool) -> Self {
+    pub fn new(scores_errors: bool) -> Self {
         Self {
             entries: Vec::new(),
-            is_judged,
+            scores_errors,
             repeats: Repeats::default(),
             overflow: Overflow::default(),
             burst: None,
-            thin_at: ROOMY,
-            told_of_signs: Told::default(),
-            told_of_stops: Told::default(),
+            thin_at: FIRST_THINNING,
+            pass_or_stop_cursors: Cursors::default(),
+            stop_cursors: Cursors::default(),
         }
     }
 
     pub fn add(
         &mut self,
-        context: &Context,
+        context: &JobContext,
         mut candidate: Candidate,
         at: Position,
         in_passing_run: bool,
@@ -93,11 +93,11 @@ impl Shortlist {
         if candidate.finding.role != Role::Warning {
             let is_diagnostic =
                 candidate.source_line.is_some() && candidate.finding.frames.len() == 1;
-            let follows_its_like = self
+            let follows_same_rule = self
                 .entries
                 .last()
                 .is_some_and(|last| last.candidate.rule == candidate.rule);
-            let gap = if is_diagnostic && follows_its_like {
+            let gap = if is_diagnostic && follows_same_rule {
                 DIAGNOSTICS_GAP
             } else {
                 BURST_GAP
@@ -105,79 +105,75 @@ impl Shortlist {
             self.join_burst(extent, gap);
         }
         let added = self.repeats.add(context.rules, &candidate, in_passing_run);
-        if added.standing == Standing::Own {
-            // Those of the few that are listed are read again in the end.
+        if added.kind == OccurrenceKind::Own {
+            // These are large, so they are dropped here and read again for the findings that are left at the end.
             candidate.finding.frames = Vec::new();
             candidate.finding.values = None;
-            let aftermath = Aftermath {
-                next_sign: None,
+
+            let surroundings = Surroundings {
+                step: context.step_at(at),
+                in_passing_run,
+                next_pass_or_stop: None,
                 next_stop: None,
                 burst_end: extent.last,
             };
-            let setting = Setting {
-                step: context.step_at(at),
-                in_passing_run,
-                aftermath,
-            };
-            self.entries.push(Entry {
+            self.entries.push(Shortlisted {
                 candidate,
-                identity: added.identity,
-                setting,
+                finding_id: added.finding_id,
+                surroundings,
             });
         }
         added
     }
 
-    pub fn add_target(&mut self, identity: Identity, target: Target) {
-        self.repeats.add_target(identity, target);
-    }
-
-    /// Takes a test from the finding that was its reason.
+    /// Removes a test from the finding that is no longer its reason.
     pub fn retract(&mut self, retraction: &Retraction) {
         let is_gone = self
             .repeats
-            .retract(retraction.identity, &retraction.target);
+            .retract(retraction.finding_id, &retraction.target);
         if is_gone {
-            self.overflow.remove(retraction.identity);
+            self.overflow.remove(retraction.finding_id);
             self.overflow.remove_signature(retraction.signature);
         }
     }
 
-    pub fn count_unread(&mut self, identity: Identity) {
-        if !self.repeats.count_unread(identity) {
+    pub fn count_unread(&mut self, finding_id: FindingId) {
+        if !self.repeats.count_unread(finding_id) {
             self.overflow.add_unread();
         }
     }
 
-    /// Tells the candidates of `step` that await a sign what it is.
-    pub fn add_sign(&mut self, step: usize, stream: Stream, sign: Sign) {
-        let start = self.told_of_signs.advance(step, stream, self.entries.len());
-        for aftermath in self.aftermaths_from(start, step, stream) {
-            aftermath.next_sign.get_or_insert(sign);
+    /// Records a pass or stop in the candidates of `step` that have seen neither yet.
+    pub fn add_pass_or_stop(&mut self, step: usize, stream: Stream, next: PassOrStop) {
+        let start = self
+            .pass_or_stop_cursors
+            .advance(step, stream, self.entries.len());
+        for surroundings in self.surroundings_from(start, step, stream) {
+            surroundings.next_pass_or_stop.get_or_insert(next);
         }
     }
 
     pub fn add_stop(&mut self, step: usize, stream: Stream, stop: Stop) {
-        self.add_sign(step, stream, Sign::Stopped);
-        let start = self.told_of_stops.advance(step, stream, self.entries.len());
-        for aftermath in self.aftermaths_from(start, step, stream) {
-            aftermath.next_stop.get_or_insert(stop);
+        self.add_pass_or_stop(step, stream, PassOrStop::Stopped);
+        let start = self.stop_cursors.advance(step, stream, self.entries.len());
+        for surroundings in self.surroundings_from(start, step, stream) {
+            surroundings.next_stop.get_or_insert(stop);
         }
     }
 
-    /// Of the entries from `start` on, those in the step that is being read on which a line in `stream` bears.
-    fn aftermaths_from(
+    /// The surroundings of the entries from `start` on that are in `step`, and in no stream apart from `stream`.
+    fn surroundings_from(
         &mut self,
         start: usize,
         step: usize,
         stream: Stream,
-    ) -> impl Iterator<Item = &mut Aftermath> {
+    ) -> impl Iterator<Item = &mut Surroundings> {
         self.entries[start..]
             .iter_mut()
             .rev()
-            .take_while(move |entry| entry.setting.step == Some(step))
-            .filter(move |entry| !entry.candidate.stream.is_apart_from(stream))
-            .map(|entry| &mut entry.setting.aftermath)
+            .take_while(move |entry| entry.surroundings.step == Some(step))
+            .filter(move |entry| !entry.candidate.hit.stream.is_apart_from(stream))
+            .map(|entry| &mut entry.surroundings)
     }
 
     fn join_burst(&mut self, extent: Span, gap: u64) {
@@ -192,7 +188,7 @@ impl Shortlist {
         }
     }
 
-    /// Tells the candidates in the latest burst how far it reaches.
+    /// Records the end of the latest burst in the candidates that are part of it.
     fn note_burst_end(&mut self) {
         let Some(burst) = self.burst else {
             return;
@@ -201,119 +197,122 @@ impl Shortlist {
             if Position::end_of(entry.candidate.finding.extent) < Position::start_of(burst) {
                 break;
             }
-            entry.setting.aftermath.burst_end = burst.last;
+            entry.surroundings.burst_end = burst.last;
         }
     }
 
     /// Keeps the first few findings of each class. The job has been read as far as `at`.
-    fn thin(&mut self, context: &Context, at: Position) {
-        let mut listed: FxHashMap<Class, FxHashSet<Identity>> = FxHashMap::default();
+    fn thin(&mut self, context: &JobContext, at: Position) {
+        let mut listed: FxHashMap<ScoreClass, FxHashSet<FindingId>> = FxHashMap::default();
         let mut dropped = Vec::new();
         for entry in self.take_current() {
             // The cause is listed besides the errors.
             let room = most_listed(entry.candidate.finding.role) + 1;
             let of_class = listed.entry(entry.class(context, at)).or_default();
-            if of_class.len() < room && of_class.insert(entry.identity) {
+            if of_class.len() < room && of_class.insert(entry.finding_id) {
                 self.entries.push(entry);
             } else {
                 dropped.push(entry);
             }
         }
 
-        let kept: FxHashSet<Identity> = listed.into_values().flatten().collect();
+        let kept: FxHashSet<FindingId> = listed.into_values().flatten().collect();
         for mut entry in dropped {
-            if !kept.contains(&entry.identity) && self.repeats.forget(entry.identity) {
-                self.judge(&mut entry, context);
-                self.overflow.add(entry.identity, &entry.candidate.finding);
+            if !kept.contains(&entry.finding_id) && self.repeats.forget(entry.finding_id) {
+                self.set_score(&mut entry, context);
+                self.overflow
+                    .add(entry.finding_id, &entry.candidate.finding);
             }
         }
-        self.thin_at = ROOMY.max(2 * self.entries.len());
+        self.thin_at = FIRST_THINNING.max(2 * self.entries.len());
     }
 
-    fn take_current(&mut self) -> Vec<Entry> {
+    /// Empties the list, and returns the entries that were not retracted or replaced by a full report.
+    fn take_current(&mut self) -> Vec<Shortlisted> {
         self.note_burst_end();
-        // The entries that are put back have other positions.
-        self.told_of_signs = Told::default();
-        self.told_of_stops = Told::default();
+        // The cursors are indexes, which are about to change.
+        self.pass_or_stop_cursors = Cursors::default();
+        self.stop_cursors = Cursors::default();
         let mut entries = std::mem::take(&mut self.entries);
         entries.retain(|entry| {
             self.repeats
-                .is_current(entry.identity, &entry.candidate.finding)
+                .is_current(entry.finding_id, &entry.candidate.finding)
         });
         entries
     }
 
-    fn judge(&self, entry: &mut Entry, context: &Context) {
-        if self.is_judged && entry.candidate.finding.role == Role::Error {
-            let features = features(&entry.candidate, &entry.setting, context);
+    fn set_score(&self, entry: &mut Shortlisted, context: &JobContext) {
+        if self.scores_errors && entry.candidate.finding.role == Role::Error {
+            let features = features(&entry.candidate, &entry.surroundings, context);
             entry.candidate.finding.score = score(&features);
         }
     }
 
-    /// Each finding once, at the occurrence with the most points, in order of first occurrence.
-    pub fn take_scored<'a>(&mut self, context: &Context<'a>) -> Vec<Scored<'a>> {
-        let mut best: Vec<Entry> = Vec::new();
-        let mut positions: FxHashMap<Identity, usize> = FxHashMap::default();
+    /// Returns each finding once, at its best-scoring occurrence, in order of first occurrence.
+    pub fn take_scored<'a>(&mut self, context: &JobContext<'a>) -> Vec<Scored<'a>> {
+        let mut best: Vec<Shortlisted> = Vec::new();
+        let mut positions: FxHashMap<FindingId, usize> = FxHashMap::default();
         for mut entry in self.take_current() {
-            self.judge(&mut entry, context);
-            match positions.entry(entry.identity) {
-                Slot::Vacant(slot) => {
-                    slot.insert(best.len());
-                    best.push(entry);
-                }
-                Slot::Occupied(slot) => {
-                    let known = &mut best[*slot.get()];
-                    if entry.standing() > known.standing() {
-                        *known = entry;
-                    }
-                }
+            self.set_score(&mut entry, context);
+            let position = *positions.entry(entry.finding_id).or_insert(best.len());
+            if position == best.len() {
+                best.push(entry);
+            } else if entry.standing() > best[position].standing() {
+                best[position] = entry;
             }
         }
 
         let mut scored = Vec::new();
-        for entry in best {
-            let mut finding = entry.candidate.finding;
-            self.repeats.merge_into(entry.identity, &mut finding);
-            self.overflow.remove(entry.identity);
+        for mut entry in best {
+            let finding = &mut entry.candidate.finding;
+            self.repeats.merge_into(entry.finding_id, finding);
+            self.overflow.remove(entry.finding_id);
             let rule = context.rules.get(entry.candidate.rule);
-            scored.push(Scored {
-                finding,
-                rule,
-                hit: Some(entry.candidate.hit),
-                stream: entry.candidate.stream,
-                is_hollow: entry.candidate.is_hollow,
-                step: entry.setting.step,
-            });
+            scored.push(Scored::new(entry.candidate, rule, entry.surroundings.step));
         }
         scored
     }
 }
 
-impl Entry {
+impl Shortlisted {
     fn standing(&self) -> (Tier, i32) {
         self.candidate.finding.score.standing()
     }
 
-    fn class(&self, context: &Context, at: Position) -> Class {
-        let features = features(&self.candidate, &self.setting, context);
+    fn class(&self, context: &JobContext, at: Position) -> ScoreClass {
+        let surroundings = &self.surroundings;
+        let features = features(&self.candidate, surroundings, context);
         let mut undecided = None;
-        if self.setting.step.is_some() && self.setting.step == context.step_at(at) {
-            let aftermath = &self.setting.aftermath;
-            let mut burst_end = None;
-            if features.went_on.is_some() && aftermath.burst_end + FAR > at.line {
-                burst_end = Some(aftermath.burst_end);
-            }
+        if surroundings.step.is_some() && surroundings.step == context.step_at(at) {
+            let is_burst_recent =
+                features.stop_distance.is_some() && surroundings.burst_end + FAR > at.line;
             undecided = Some(Undecided {
-                stream: self.candidate.stream,
-                awaits_sign: aftermath.next_sign.is_none(),
-                awaits_stop: aftermath.next_stop.is_none(),
-                burst_end,
+                stream: self.candidate.hit.stream,
+                awaits_pass_or_stop: surroundings.next_pass_or_stop.is_none(),
+                awaits_stop: surroundings.next_stop.is_none(),
+                burst_end: is_burst_recent.then_some(surroundings.burst_end),
             });
         }
-        Class {
+        ScoreClass {
             rule: self.candidate.rule,
             features,
             undecided,
         }
+    }
+}
+
+/// Per step and stream, the index of the first candidate that may still be waiting for a pass or stop.
+#[derive(Default)]
+struct Cursors {
+    cursors: FxHashMap<(usize, Stream), usize>,
+}
+
+impl Cursors {
+    /// Moves a stream's cursor to `end`, and returns where it was.
+    fn advance(&mut self, step: usize, stream: Stream, end: usize) -> usize {
+        if self.cursors.len() >= MOST_CURSORS {
+            self.cursors.clear();
+        }
+        self.cursors.insert((step, stream), end).unwrap_or(0)
     }
 }

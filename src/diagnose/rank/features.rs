@@ -1,10 +1,11 @@
-//! The facts about a candidate that bear on whether it is the cause.
+//! The features of a candidate that bear on whether it is the cause, and the context that they are taken from.
 
-use super::context::{Aftermath, Context, Setting, Sign};
+use rustc_hash::FxHashMap;
+
 use crate::diagnose::extract::Candidate;
-use crate::line::Position;
-use crate::model::{Kind, Span};
-use crate::rules::{Scope, Severity, Wraps};
+use crate::line::{Position, Stream};
+use crate::model::{Job, Kind, Span, Status, Step};
+use crate::rules::{Rules, Scope, Severity, Wraps};
 
 const MOST_DOUBLINGS: u32 = 8;
 /// More lines than this between an error and the next stop count no more against it.
@@ -12,94 +13,192 @@ pub const FAR: u64 = 2 << MOST_DOUBLINGS;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Features {
+    /// The points that the rule's errors start with.
     pub prior: u8,
     pub in_passing_run: bool,
-    pub place: Place,
-    /// Its tool ended well afterwards, as after a retry.
+    pub position: StepPosition,
+    /// The error's tool ended well afterwards, as after a retry.
     pub tool_recovered: bool,
-    /// A test or a tool passed after it, before anything stopped.
+    /// A test or a tool passed after the error, before anything stopped.
     pub passed_before_stop: bool,
     /// How long the build went on after an error that it may have survived.
-    pub went_on: Option<WentOn>,
-    /// Its message says that something failed and not what is wrong, and the build may have survived it.
+    pub stop_distance: Option<StopDistance>,
+    /// The message says that something failed but not what is wrong, and the build may have survived the error.
     pub is_hollow: bool,
-    /// The log says that it was ignored, or will be tried again.
+    /// The log says that the error was ignored, or will be retried.
     pub is_excused: bool,
-    /// A wrapper reports it as the reason for its own failure.
+    /// A wrapper reports the error as the reason for its own failure.
     pub is_inner: bool,
-    /// A runner says that the test which printed it failed.
+    /// A runner says that the test which printed the error failed.
     pub fails_test: bool,
-    /// It is a wrapper, and the tool inside it spoke for itself.
+    /// This is a wrapper, and the tool inside it printed its own error.
     pub only_wraps: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Place {
+pub enum StepPosition {
     FirstFailingStep,
     LaterFailingStep,
-    /// Outside the failing steps, but it tells of the whole job.
+    /// Outside the failing steps, but the rule has `scope = "job"`.
     WholeJob,
     Outside,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct WentOn {
-    /// The logarithm of the number of lines from the end of its burst to the next stop.
+pub struct StopDistance {
+    /// The base-2 logarithm of the number of lines from the end of the error's burst to the next stop.
     pub doublings: u32,
     pub until_test_runner: bool,
 }
 
-pub fn features(candidate: &Candidate, setting: &Setting, context: &Context) -> Features {
+/// Where a candidate is in its job, and what came after it.
+#[derive(Clone, Copy, Debug)]
+pub struct Surroundings {
+    /// The index of the failing step that the candidate is in.
+    pub step: Option<usize>,
+    pub in_passing_run: bool,
+    /// The first pass or stop after the candidate in its step.
+    pub next_pass_or_stop: Option<PassOrStop>,
+    pub next_stop: Option<Stop>,
+    /// The last line of the candidate's burst: the errors and consequences that follow it with hardly a gap.
+    pub burst_end: u64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum PassOrStop {
+    /// A test or a tool ended well.
+    Passed,
+    /// A tool stopped the build.
+    Stopped,
+}
+
+/// A line that shows that a tool stopped the build.
+#[derive(Clone, Copy, Debug)]
+pub struct Stop {
+    pub line: u64,
+    pub is_test_runner: bool,
+}
+
+pub fn features(
+    candidate: &Candidate,
+    surroundings: &Surroundings,
+    context: &JobContext,
+) -> Features {
     let rule = context.rules.get(candidate.rule);
     let finding = &candidate.finding;
     let start = Position::start_of(finding.extent);
-    let tool_recovered = context.passes_after(&rule.tool, setting.step, candidate.stream, start);
+    let tool_recovered =
+        context.passes_after(&rule.tool, surroundings.step, candidate.hit.stream, start);
     let mut features = Features {
         prior: rule.prior,
-        in_passing_run: setting.in_passing_run,
-        place: Place::Outside,
+        in_passing_run: surroundings.in_passing_run,
+        position: StepPosition::Outside,
         tool_recovered: false,
         passed_before_stop: false,
-        went_on: None,
+        stop_distance: None,
         is_hollow: false,
         is_excused: candidate.is_excused,
         is_inner: candidate.is_inner,
         fails_test: candidate.fails_test && !rule.guesses(),
         only_wraps: candidate.has_inner || rule.wraps == Some(Wraps::Above),
     };
-    let Some(step) = setting.step else {
+    let Some(step) = surroundings.step else {
         if rule.scope == Scope::Job && !tool_recovered {
-            features.place = Place::WholeJob;
+            features.position = StepPosition::WholeJob;
         }
         return features;
     };
 
-    features.place = match step {
-        0 => Place::FirstFailingStep,
-        _ => Place::LaterFailingStep,
+    features.position = match step {
+        0 => StepPosition::FirstFailingStep,
+        _ => StepPosition::LaterFailingStep,
     };
     features.tool_recovered = tool_recovered;
-    // Other tests go on and pass as a matter of course.
+    // Other tests normally go on and pass after a failed one.
     if features.fails_test {
         return features;
     }
-    features.passed_before_stop = setting.aftermath.next_sign == Some(Sign::Passed);
+    features.passed_before_stop = surroundings.next_pass_or_stop == Some(PassOrStop::Passed);
     if rule.severity != Severity::Fatal {
         // A failed test fails its step, however little is said of it.
         features.is_hollow = candidate.is_hollow && rule.kind != Kind::Test;
         if !rule.stops && !candidate.is_inner {
-            features.went_on = Some(went_on(&setting.aftermath, context.steps[step]));
+            features.stop_distance = Some(stop_distance(surroundings, context.steps[step]));
         }
     }
     features
 }
 
-fn went_on(aftermath: &Aftermath, step: Span) -> WentOn {
-    let stop = aftermath.next_stop;
+fn stop_distance(surroundings: &Surroundings, step: Span) -> StopDistance {
+    let stop = surroundings.next_stop;
     let end = stop.map_or(step.last, |stop| stop.line);
-    let lines = end.saturating_sub(aftermath.burst_end);
-    WentOn {
+    let lines = end.saturating_sub(surroundings.burst_end);
+    StopDistance {
         doublings: (lines / 2 + 1).ilog2().min(MOST_DOUBLINGS),
         until_test_runner: stop.is_some_and(|stop| stop.is_test_runner),
+    }
+}
+
+/// A job's failing steps, and where each tool last passed.
+pub struct JobContext<'a> {
+    pub rules: &'a Rules,
+    /// The output of the failing steps, in the order in which they ran. If the job names none, each of its logs counts
+    /// as one. JUnit files come last.
+    pub steps: Vec<Span>,
+    /// The indexes into `steps`, in order of their lines.
+    by_line: Vec<usize>,
+    /// The last pass of each tool in each stream: in one failing step, or with `None` anywhere in the job.
+    last_passes: FxHashMap<(&'a str, Option<usize>, Stream), Position>,
+}
+
+impl<'a> JobContext<'a> {
+    pub fn new(job: &Job, rules: &'a Rules) -> Self {
+        let mut steps = Vec::new();
+        if job.status == Status::Failed {
+            steps.extend(job.failed_steps().filter_map(Step::output));
+        }
+        if steps.is_empty() {
+            for spans in job.spans.chunk_by(|one, next| one.log == next.log) {
+                let last = spans[spans.len() - 1].last;
+                steps.push(Span { last, ..spans[0] });
+            }
+            steps.retain(|step| !job.test_reports.contains(step));
+        }
+        steps.extend(&job.test_reports);
+        let mut by_line: Vec<usize> = (0..steps.len()).collect();
+        by_line.retain(|&step| steps[step].lines() > 0);
+        by_line.sort_by_key(|&step| steps[step]);
+        Self {
+            rules,
+            steps,
+            by_line,
+            last_passes: FxHashMap::default(),
+        }
+    }
+
+    /// Which of the failing steps a line is in.
+    pub fn step_at(&self, at: Position) -> Option<usize> {
+        let started = self
+            .by_line
+            .partition_point(|&step| Position::start_of(self.steps[step]) <= at);
+        let step = *self.by_line[..started].last()?;
+        at.is_in(self.steps[step]).then_some(step)
+    }
+
+    /// Records that `tool` ended well in a failing `step`, or with `None` anywhere in the job.
+    pub fn add_pass(&mut self, tool: &'a str, step: Option<usize>, stream: Stream, at: Position) {
+        self.last_passes.insert((tool, step, stream), at);
+    }
+
+    /// Whether `tool` ended well from `at` on, in a failing `step` or with `None` anywhere in the log.
+    fn passes_after(
+        &self,
+        tool: &'a str,
+        step: Option<usize>,
+        stream: Stream,
+        at: Position,
+    ) -> bool {
+        let last = self.last_passes.get(&(tool, step, stream));
+        last.is_some_and(|last| last.log == at.log && last.line >= at.line)
     }
 }

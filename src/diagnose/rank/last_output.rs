@@ -1,12 +1,12 @@
 //! The fallback for a tool that no rule knows: the last meaningful output before the failure.
 
-use crate::diagnose::extract::{Extractor, Row, statement, unmatched_error};
+use crate::diagnose::extract::{Extractor, LogLine, statement, unmatched_error};
 use crate::line::{JobLines, LinePart, Position, Stream, indent};
 use crate::model::{Finding, Role, Span};
 use crate::rules::scan::JobText;
-use crate::rules::{Matcher, Meaning, Rules, Sight};
+use crate::rules::{Meaning, Rules, Sight};
 
-/// How many lines with no meaning are passed over.
+/// The most lines that are skipped, because they state nothing or are in other streams.
 const MOST_SKIPPED: usize = 200;
 /// A shorter line was not wrapped.
 const SHORTEST_WRAPPED: usize = 60;
@@ -18,11 +18,11 @@ const LONGEST_WARNING: u64 = 400;
 pub struct LastOutput {
     pub finding: Finding,
     pub stream: Stream,
-    /// It is part of a warning, so any error is a better guess.
+    /// The output is part of a warning, so any error is a better guess.
     pub is_in_warning: bool,
 }
 
-/// Where a failing step's own output ends: at its first consequence since anything passed.
+/// Where a failing step's own output ends: at the first consequence since anything passed.
 #[derive(Clone, Copy)]
 pub struct OutputEnd {
     pub line: u64,
@@ -43,7 +43,7 @@ pub fn last_output(
         Some(end) => end.stream,
         None => lines.stream(step.log, LinePart::start_of(step.last), prefixes),
     };
-    let mut output = Output {
+    let mut output = StepOutput {
         lines,
         rules,
         step,
@@ -56,12 +56,8 @@ pub fn last_output(
         first: paragraph[0].at.line,
         last: output.lines.last_row(step.log, last.at.line),
     };
-    let said = &paragraph[start_of_message(&paragraph)..];
-    let message = statement::in_rows(said, rules)
-        .iter()
-        .map(|text| text.trim())
-        .collect::<Vec<_>>()
-        .join(" ");
+    let statements = statement::in_lines(&paragraph[start_of_message(&paragraph)..], rules);
+    let message = Vec::from_iter(statements.into_iter().map(str::trim)).join(" ");
     let mut finding = unmatched_error(&message, &paragraph, extent, rules.wording());
     finding.line = last.at.line;
     finding.stream = output.lines.stream_name(step.log, last.at, prefixes);
@@ -72,27 +68,26 @@ pub fn last_output(
     })
 }
 
-/// The lines that one producer printed in a step.
-struct Output<'a> {
+/// Reads one stream's lines in a step, from the bottom up.
+struct StepOutput<'a> {
     lines: JobLines<'a>,
     rules: &'a Rules,
     step: Span,
     stream: Stream,
 }
 
-impl Output<'_> {
-    fn above(&mut self, mut at: LinePart) -> Option<Row> {
+impl StepOutput<'_> {
+    /// The previous line in the stream. Unlike `Neighbours::above`, this takes any line that has no stream, and every
+    /// line if the stream itself has no name.
+    fn above(&mut self, mut at: LinePart) -> Option<LogLine> {
         let prefixes = &self.rules.wording().prefixes;
+        let log = self.step.log;
         for _ in 0..MOST_SKIPPED {
             at = self.lines.above(self.step, at)?;
-            if !self
-                .stream
-                .is_apart_from(self.lines.stream(self.step.log, at, prefixes))
-            {
-                let text = prefixes
-                    .content(self.lines.get(self.step.log, at))
-                    .to_owned();
-                return Some(Row { at, text });
+            let stream = self.lines.stream(log, at, prefixes);
+            if !self.stream.is_apart_from(stream) {
+                let text = prefixes.content(self.lines.get(log, at)).to_owned();
+                return Some(LogLine { at, text });
             }
         }
         None
@@ -100,76 +95,70 @@ impl Output<'_> {
 
     fn role_at(&mut self, at: LinePart) -> Option<Meaning> {
         let whole = self.lines.get(self.step.log, at);
-        let matches = Matcher::new(self.rules).all_matches(whole, Sight::Far);
-        matches.first().map(|best| self.rules.get(best.rule).role)
+        let best = statement::matching_rules(whole, Sight::Far, self.rules).next()?;
+        Some(best.role)
     }
 
     /// The last line above `at` that states something.
-    fn last_statement(&mut self, mut at: LinePart) -> Option<Row> {
+    fn last_statement(&mut self, mut at: LinePart) -> Option<LogLine> {
         let wording = self.rules.wording();
         for _ in 0..MOST_SKIPPED {
-            let row = self.above(at)?;
-            at = row.at;
+            let line = self.above(at)?;
+            at = line.at;
             let role = self.role_at(at);
             if role == Some(Meaning::Noise) {
                 continue;
             }
             if role == Some(Meaning::Passed)
-                || wording.is_progress(&row.text)
-                || wording.is_good_news(&row.text)
+                || wording.is_progress(&line.text)
+                || wording.is_good_news(&line.text)
             {
                 return None;
             }
-            if statement::is_statement(&row.text, self.rules) && !self.is_advised(&row) {
-                return Some(row);
+            if statement::is_statement(&line.text, self.rules) && !self.is_advised(&line) {
+                return Some(line);
             }
         }
         None
     }
 
-    /// Whether a line is what the advice above it says to run or to read.
-    fn is_advised(&mut self, row: &Row) -> bool {
-        let above = self.above(row.at);
+    /// Whether a line is the command or link under advice that ends in a colon.
+    fn is_advised(&mut self, line: &LogLine) -> bool {
+        let above = self.above(line.at);
         above.is_some_and(|above| {
             above.text.ends_with(':') && self.rules.wording().is_advice(&above.text)
         })
     }
 
-    /// The paragraph that ends with `last`. Of a long one, that is the lines that `last` goes on from.
-    fn paragraph_to(&mut self, last: Row) -> Vec<Row> {
-        let mut rows = vec![last];
-        while let Some(row) = self
-            .above(rows[0].at)
-            .filter(|row| !row.text.trim().is_empty())
+    /// The paragraph that ends with `last`. Of a long paragraph, only the message that `last` ends.
+    fn paragraph_to(&mut self, last: LogLine) -> Vec<LogLine> {
+        let mut lines = vec![last];
+        while let Some(line) = self.above(lines[0].at)
+            && !line.text.trim().is_empty()
         {
-            if rows.len() == LONGEST_PARAGRAPH {
-                return rows.split_off(start_of_message(&rows));
+            if lines.len() == LONGEST_PARAGRAPH {
+                return lines.split_off(start_of_message(&lines));
             }
-            rows.insert(0, row);
+            lines.insert(0, line);
         }
-        rows
+        lines
     }
 }
 
-/// The position of the row that starts the message which the last of `rows` ends.
-fn start_of_message(rows: &[Row]) -> usize {
-    let goes_on = |pair: &[Row]| {
-        let (row, next) = (&pair[0].text, &pair[1].text);
-        let is_wrapped = row.len() >= SHORTEST_WRAPPED
-            && row.ends_with(char::is_alphabetic)
-            && row.contains(' ');
-        let is_detail = indent(next) > indent(row) || row.ends_with([':', ',']);
+/// The index of the first line of the message that ends with the last of `lines`.
+fn start_of_message(lines: &[LogLine]) -> usize {
+    let goes_on = |pair: &[LogLine]| {
+        let (line, next) = (&pair[0].text, &pair[1].text);
+        let is_wrapped = line.len() >= SHORTEST_WRAPPED
+            && line.ends_with(char::is_alphabetic)
+            && line.contains(' ');
+        let is_detail = indent(next) > indent(line) || line.ends_with([':', ',']);
         let is_next_sentence =
-            row.ends_with(['.', '!']) && !row.ends_with("..") && next.ends_with(['.', '!']);
+            line.ends_with(['.', '!']) && !line.ends_with("..") && next.ends_with(['.', '!']);
         is_detail || is_next_sentence || (is_wrapped && next.starts_with(char::is_lowercase))
     };
-    rows.len()
-        - 1
-        - rows
-            .windows(2)
-            .rev()
-            .take_while(|pair| goes_on(pair))
-            .count()
+    let joined = lines.windows(2).rev().take_while(|pair| goes_on(pair));
+    lines.len() - 1 - joined.count()
 }
 
 fn is_in_warning(text: JobText, rules: &Rules, at: Position) -> bool {
@@ -184,10 +173,7 @@ fn is_in_warning(text: JobText, rules: &Rules, at: Position) -> bool {
             nearest = Some(hit);
         }
     });
-    let Some(hit) = nearest else {
-        return false;
-    };
-    let Some(candidate) = Extractor::new(text, rules).read(hit) else {
+    let Some(candidate) = nearest.and_then(|hit| Extractor::new(text, rules).read(hit)) else {
         return false;
     };
     candidate.finding.role == Role::Warning && at.is_in(candidate.finding.extent)

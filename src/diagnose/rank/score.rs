@@ -1,7 +1,11 @@
-//! The points that each feature gives. `--explain` prints these terms.
+//! Turns features into points and a tier. `--explain` prints these terms.
 
-use super::features::{Features, Place};
-use crate::model::{Reason, Score, Tier};
+use super::features::{Features, StepPosition};
+use crate::diagnose::extract::Candidate;
+use crate::line::Stream;
+use crate::model::{Finding, Reason, Score, Tier};
+use crate::rules::Rule;
+use crate::rules::scan::JobHit;
 
 pub const IN_PASSING_RUN: Reason = Reason::new(-100, "it is also in a passing run");
 const OUTSIDE: Reason = Reason::new(-100, "outside the failing step");
@@ -10,13 +14,41 @@ pub const LATER_STEP: Reason = Reason::new(-30, "an earlier step failed too");
 const RECOVERED: Reason = Reason::new(-25, "its tool ended well afterwards");
 const PASSED_BEFORE_STOP: Reason =
     Reason::new(-25, "something passed after it, before anything stopped");
-/// The prior of a serious error. One that a test failed with has at least as many points, and one that a wrapper quotes
-/// needs no help from that.
+/// The prior of a serious error. An error that a test failed with is lifted to this, and only an error below it gets
+/// the `INNER` bonus.
 const SERIOUS: i32 = 80;
 const INNER: Reason = Reason::new(10, "the tool around it failed with it");
+/// The penalty for each doubling of the distance from an error to the next stop.
 const EACH_DOUBLING: i32 = -4;
-/// A test runner goes on after a failure as a matter of course.
+/// The penalty is smaller since a test runner normally goes on after a failure.
 const EACH_DOUBLING_IN_TESTS: i32 = -2;
+
+/// A finding with its score.
+pub struct Scored<'a> {
+    pub finding: Finding,
+    /// The rule used for scoring: see `Candidate::rule`.
+    pub rule: &'a Rule,
+    /// The hit that the finding was read from. `None` for the last output.
+    pub hit: Option<JobHit>,
+    pub stream: Stream,
+    /// The message says that something failed, but not what is wrong.
+    pub is_hollow: bool,
+    /// The index of the failing step that the finding is in.
+    pub step: Option<usize>,
+}
+
+impl<'a> Scored<'a> {
+    pub fn new(candidate: Candidate, rule: &'a Rule, step: Option<usize>) -> Self {
+        Self {
+            finding: candidate.finding,
+            rule,
+            hit: Some(candidate.hit),
+            stream: candidate.hit.stream,
+            is_hollow: candidate.is_hollow,
+            step,
+        }
+    }
+}
 
 pub fn score(features: &Features) -> Score {
     let prior = i32::from(features.prior);
@@ -24,11 +56,11 @@ pub fn score(features: &Features) -> Score {
     if features.in_passing_run {
         reasons.push(IN_PASSING_RUN);
     }
-    match features.place {
-        Place::FirstFailingStep => {}
-        Place::LaterFailingStep => reasons.push(LATER_STEP),
-        Place::WholeJob => reasons.push(WHOLE_JOB),
-        Place::Outside => reasons.push(OUTSIDE),
+    match features.position {
+        StepPosition::FirstFailingStep => {}
+        StepPosition::LaterFailingStep => reasons.push(LATER_STEP),
+        StepPosition::WholeJob => reasons.push(WHOLE_JOB),
+        StepPosition::Outside => reasons.push(OUTSIDE),
     }
     if features.tool_recovered {
         reasons.push(RECOVERED);
@@ -58,7 +90,7 @@ pub fn score(features: &Features) -> Score {
     }
 }
 
-/// The tier of an error that cannot be the best of causes, and why.
+/// The lower tier that an error is capped at, if any, and the explanation.
 fn lower_tier(features: &Features) -> Option<(Tier, &'static str)> {
     if features.is_excused {
         Some((Tier::Excused, "it was ignored, or tried again"))
@@ -72,13 +104,13 @@ fn lower_tier(features: &Features) -> Option<(Tier, &'static str)> {
 }
 
 fn points_for_distance(features: &Features) -> i32 {
-    let Some(went_on) = features.went_on else {
+    let Some(stop_distance) = features.stop_distance else {
         return 0;
     };
-    let each = if went_on.until_test_runner {
+    let each = if stop_distance.until_test_runner {
         EACH_DOUBLING_IN_TESTS
     } else {
         EACH_DOUBLING
     };
-    each * went_on.doublings as i32
+    each * stop_distance.doublings as i32
 }

@@ -1,4 +1,4 @@
-//! Whether a log with no verdict of its own shows that something stopped the build.
+//! Decides whether a log with no verdict of its own shows that something stopped the build.
 
 use rustc_hash::FxHashMap;
 
@@ -7,33 +7,27 @@ use crate::line::{JobLines, LinePart, Position, Stream};
 use crate::model::{Kind, Span};
 use crate::rules::{Meaning, Rule, Severity, Specificity, Wording};
 
-/// With at most this many lines of text after it, an error was the last thing that the build had to say.
+/// An error stopped the build if at most this many lines of text follow it.
 const AFTER_A_SERIOUS_ERROR: usize = 25;
 const AFTER_A_MINOR_ERROR: usize = 5;
 const AFTER_A_HINT: usize = 0;
-/// Of the lines after an error, so many may be blank, cleanup or in other streams.
+/// How many more lines may follow an error if they are blank, cleanup or in other streams.
 const MOST_PASSED_OVER: usize = 100;
 
-/// How a job stands after the signs and findings so far, which are given in order.
+/// Tracks a job's passes, stops and errors, which are added in the log's order.
 #[derive(Default)]
-pub struct Ending<'a> {
-    /// The tools that stopped the build, and did not take that back by ending well, as they do after a retry.
-    stopped_tools: FxHashMap<Tool<'a>, Stops>,
+pub struct StopTracker<'a> {
+    /// By tool and stream, the stops that the tool has not taken back by ending well, as it does after a retry.
+    stopped_tools: FxHashMap<(&'a str, Stream), ToolStops>,
     /// The last error of each severity since anything passed.
     last_errors: FxHashMap<Severity, LastError>,
     has_error_of_no_test: bool,
     has_passed_since_stop: bool,
 }
 
-struct Stops {
+struct ToolStops {
     last: Position,
     are_of_tests: bool,
-}
-
-#[derive(PartialEq, Eq, Hash)]
-struct Tool<'a> {
-    name: &'a str,
-    stream: Stream,
 }
 
 #[derive(Clone, Copy)]
@@ -42,10 +36,9 @@ struct LastError {
     stream: Stream,
 }
 
-impl<'a> Ending<'a> {
+impl<'a> StopTracker<'a> {
     pub fn add_pass(&mut self, rule: &'a Rule, stream: Stream, at: Position) {
-        let name = &rule.tool;
-        self.stopped_tools.remove(&Tool { name, stream });
+        self.stopped_tools.remove(&(rule.tool.as_str(), stream));
         self.has_passed_since_stop = true;
         self.forget_errors_before(at, stream);
     }
@@ -59,10 +52,9 @@ impl<'a> Ending<'a> {
         if rule.specificity != Specificity::Specific {
             return;
         }
-        let name = &rule.tool;
-        let tool = Tool { name, stream };
+        let tool = (rule.tool.as_str(), stream);
         let earlier = self.stopped_tools.get(&tool);
-        let stops = Stops {
+        let stops = ToolStops {
             last: at,
             are_of_tests: rule.kind == Kind::Test && earlier.is_none_or(|stops| stops.are_of_tests),
         };
@@ -70,20 +62,20 @@ impl<'a> Ending<'a> {
         self.has_passed_since_stop = false;
     }
 
-    /// Notes an error that stops a build, and that no retry of tests makes good.
+    /// Records an error that stops a build, and that no retry of tests can undo.
     pub fn add_error_of_no_test(&mut self) {
         self.has_error_of_no_test = true;
     }
 
-    /// Whether a retry of tests could take back what stopped the build. A quiet one shows only in its command.
+    /// Whether a retry of tests could have undone the stop. A quiet retry prints no pass, and shows only as a command.
     pub fn may_be_retried(&self, shows_commands: bool) -> bool {
         (self.has_passed_since_stop || shows_commands) && !self.has_error_of_no_test
     }
 
-    /// Takes back what test runners said in `stream` before `at`, where a failed test passed again.
+    /// Undoes the test runners' stops and the errors in `stream` before `at`, where a failed test passed on a retry.
     pub fn add_retry(&mut self, stream: Stream, at: Position) {
         self.stopped_tools
-            .retain(|tool, stops| tool.stream != stream || !stops.are_of_tests || stops.last > at);
+            .retain(|&(_, own), stops| own != stream || !stops.are_of_tests || stops.last > at);
         self.forget_errors_before(at, stream);
     }
 
@@ -97,7 +89,7 @@ impl<'a> Ending<'a> {
         };
         let error = LastError {
             end: Position::end_of(candidate.finding.extent),
-            stream: candidate.stream,
+            stream: candidate.hit.stream,
         };
         let last = self.last_errors.entry(severity).or_insert(error);
         if error.end > last.end {
@@ -105,13 +97,12 @@ impl<'a> Ending<'a> {
         }
     }
 
-    /// `tail` is the job's lines in its last log.
+    /// Whether a stop still stands, or the log ends soon after an error. `tail` is the job's lines in its last log.
     pub fn was_stopped(&self, lines: &mut JobLines, wording: &Wording, tail: Span) -> bool {
-        !self.stopped_tools.is_empty() || self.ends_on_an_error(lines, wording, tail)
-    }
-
-    /// Whether little enough followed some error. The more severe it is, the more may.
-    fn ends_on_an_error(&self, lines: &mut JobLines, wording: &Wording, tail: Span) -> bool {
+        if !self.stopped_tools.is_empty() {
+            return true;
+        }
+        // The more severe an error is, the more output may follow it.
         for (severity, &error) in &self.last_errors {
             if error.end.log != tail.log {
                 continue;
@@ -131,7 +122,7 @@ impl<'a> Ending<'a> {
     }
 }
 
-/// Whether another producer than the error's spoke last.
+/// Whether the last line with a named stream is in another stream than the error.
 fn is_followed_by_others(
     lines: &mut JobLines,
     wording: &Wording,

@@ -1,23 +1,23 @@
-//! The warnings on which a strict tool failed.
+//! Finds the warnings that failed a tool which treats them as errors, such as `javac -Werror`.
 
 use crate::diagnose::extract::{Candidate, Extractor};
 use crate::model::{Kind, Role, Span};
 use crate::rules::scan::{JobHit, JobText};
 use crate::rules::{Meaning, RuleId, Rules};
 
-/// More than these stay warnings.
+/// Warnings past this many stay warnings.
 const MOST_WARNINGS: usize = 200;
 
-/// The warnings between the last sign that a tool ended and `complaint`, as errors with the standing of `strict_rule`.
-pub fn fatal_warnings(
+/// The warnings between the last pass or stop and the `failure` line, as errors that are scored by `strict_rule`.
+pub fn as_errors(
     text: JobText,
     rules: &Rules,
     step: Span,
-    complaint: JobHit,
+    failure: JobHit,
     strict_rule: RuleId,
 ) -> Vec<Candidate> {
     let above = Span {
-        last: complaint.at.line - 1,
+        last: failure.at.line - 1,
         ..step
     };
     let kind = rules.get(strict_rule).kind;
@@ -25,7 +25,7 @@ pub fn fatal_warnings(
     let mut others = Vec::new();
     text.visit_scanned(above, |hit| {
         let rule = rules.get(hit.rule);
-        if !complaint.stream.joins(hit.stream) {
+        if !failure.stream.joins(hit.stream) {
             return;
         }
         if rule.role == Meaning::Passed || rule.stops {
@@ -65,7 +65,7 @@ pub fn fatal_warnings(
     errors
 }
 
-/// Of the file that a compiler's warning names.
+/// The extension of the file that a compiler's warning names.
 fn extension(warning: &Candidate) -> Option<String> {
     if warning.finding.kind != Kind::Compile {
         return None;
