@@ -4,12 +4,6 @@
 
 #![no_main]
 
-#[allow(dead_code, unused_imports)]
-#[path = "../../src/buffer/mod.rs"]
-mod buffer;
-#[allow(dead_code, unused_imports)]
-#[path = "../../src/diagnose/mod.rs"]
-mod diagnose;
 mod reports;
 mod seeds;
 mod targets;
