@@ -3,24 +3,21 @@
 mod command;
 pub mod envelope;
 mod job_lines;
-mod own_lines;
 mod page;
 pub mod powershell;
 mod prefix;
-pub mod stamp;
 mod steps;
 mod stream;
 pub mod tag;
-mod tool_prefix;
+pub mod timestamp;
 
 pub use command::is_command;
-pub use envelope::{Envelope, StreamId, VOID_LINE, Wrapping};
-pub use job_lines::{JobLines, LinePart, LogText, Position};
-pub use own_lines::{OwnLine, own_lines};
+pub use envelope::{Envelope, VOID_LINE, Wrapping};
+pub use job_lines::{JobLines, LinePart, LogText, OwnLine, Position, own_lines};
 pub use page::{Page, PageLine};
 pub use prefix::{Layers, Prefixes, tag_length};
 pub use steps::{Headers, StepMap};
-pub use stream::Stream;
+pub use stream::{Stream, StreamId};
 pub use tag::Tag;
 
 /// How many columns of blanks a line starts with.

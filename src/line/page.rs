@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use super::envelope::{Envelope, StreamId, Wrapping, learn_from_stretches};
+use super::envelope::{Envelope, Wrapping, learn_from_stretches};
+use super::stream::StreamId;
 use crate::buffer::LINE_CAP;
 use crate::text::PlainLines;
 

@@ -1,6 +1,8 @@
 //! Who printed a line, where the lines of several producers are interleaved.
 
-use super::envelope::StreamId;
+use std::hash::BuildHasher;
+
+use rustc_hash::FxBuildHasher;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Stream {
@@ -25,5 +27,20 @@ impl Stream {
     /// Whether both are named, and differently.
     pub fn is_apart_from(self, other: Self) -> bool {
         self.is_named() && other.is_named() && !self.joins(other)
+    }
+}
+
+/// The same for all lines of one stream. The default is that of a line with none.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct StreamId(pub u32);
+
+impl StreamId {
+    pub fn of(name: &[u8]) -> Self {
+        // The lowest bit keeps it from being the default.
+        Self(FxBuildHasher.hash_one(name) as u32 | 1)
+    }
+
+    pub fn is_none(self) -> bool {
+        self == Self::default()
     }
 }

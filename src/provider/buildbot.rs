@@ -2,8 +2,7 @@
 
 use super::head::{Head, Mark, Marks, Strength};
 use super::reader::{Edge, Line, Next, Outline, Provider, Reader};
-use super::status::{self, any_has, set_verdict};
-use super::steps::Steps;
+use super::steps::{self, Steps, any_has, set_verdict};
 use crate::model::{Job, LogId, Span, Status, StatusFrom};
 
 pub const PROVIDER: Provider = Provider {
@@ -95,7 +94,7 @@ impl Reader for Buildbot {
         } else if let Some(rest) = text.strip_prefix(EXIT)
             && let Some(code) = rest.strip_prefix(' ')
         {
-            self.job.status = status::of_exit_code(code);
+            self.job.status = steps::of_exit_code(code);
             self.job.status_from = StatusFrom::Exit;
             self.closing = Some(line.span(self.log));
         } else if let Some(number) = text.strip_prefix(ELAPSED) {

@@ -1,26 +1,23 @@
-//! A CI system's envelope and layout: names and bytes in, jobs and steps out.
+//! The CIs' log formats: file names and bytes in, jobs and steps out.
 //!
-//! What only one CI does is in that CI's folder. The other files hold what is common.
+//! A format is one file or folder here, and one row in `registry`. `layout` knows how CIs arrange their files.
 
 mod azure;
 mod buildbot;
 mod buildkite;
 mod commit;
+mod gh_cli;
 mod github;
 mod gitlab;
-mod groups;
 mod head;
 mod jenkins;
 pub mod junit;
 pub mod layout;
-mod member;
 pub mod names;
 mod pasted;
 mod plain;
 mod reader;
 mod registry;
-mod series;
-mod status;
 mod steps;
 mod travis;
 

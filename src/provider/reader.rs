@@ -2,8 +2,8 @@
 
 use super::head::{Head, Strength};
 use crate::line::envelope::Envelope;
-use crate::line::stamp::seconds_between;
 use crate::line::tag::Tag;
+use crate::line::timestamp::seconds_between;
 use crate::model::{Fold, Job, LogId, Run, Span, Time};
 
 pub struct Provider {

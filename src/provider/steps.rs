@@ -1,12 +1,13 @@
-//! The tree of steps that a reader builds, of bounded size.
+//! The steps and groups that a reader collects, of bounded number, and the rules that give them a status.
 
 use super::reader::{Edge, Line};
-use crate::line::stamp::seconds_between;
-use crate::model::{LogId, Span, Status, Step};
+use crate::line::timestamp::seconds_between;
+use crate::model::{Fold, Job, LogId, Span, Status, StatusFrom, Step};
 use crate::text::width::clip;
 
 /// Past this many, only failed steps are listed.
 const MOST_STEPS: u64 = 10_000;
+const MOST_GROUPS: usize = 50_000;
 const MOST_DEPTH: usize = 12;
 const LONGEST_NAME: usize = 200;
 
@@ -149,5 +150,75 @@ impl Steps {
         self.listed = 0;
         self.end(0, end);
         self.done
+    }
+}
+
+/// Groups do not nest, and one that is never closed is no group.
+#[derive(Clone, Default)]
+pub struct Groups {
+    pub done: Vec<Fold>,
+    open: Option<Fold>,
+}
+
+impl Groups {
+    pub fn open(&mut self, line: u64, title: &str) {
+        if self.done.len() < MOST_GROUPS {
+            self.open = Some(Fold {
+                first: line,
+                last: line,
+                summary: tidy_name(title),
+            });
+        }
+    }
+
+    pub fn close(&mut self, last: u64) {
+        if let Some(fold) = self.open.take()
+            && last > fold.first
+        {
+            self.done.push(Fold { last, ..fold });
+        }
+    }
+
+    pub fn abandon(&mut self) {
+        self.open = None;
+    }
+}
+
+/// Records a status that the CI itself states.
+pub fn set_verdict(job: &mut Job, status: Status) {
+    job.status = status;
+    job.status_from = StatusFrom::Ci;
+}
+
+pub fn of_exit_code(code: &str) -> Status {
+    if code == "0" {
+        Status::Passed
+    } else {
+        Status::Failed
+    }
+}
+
+/// The status of a job whose CI states none. `is_complete` says that the log reached its normal end.
+pub fn infer(steps: &[Step], is_complete: bool) -> Status {
+    if any_has(steps, Status::Failed) {
+        Status::Failed
+    } else if any_has(steps, Status::Cancelled) {
+        Status::Cancelled
+    } else if is_complete {
+        Status::Passed
+    } else {
+        Status::Unknown
+    }
+}
+
+pub fn any_has(steps: &[Step], status: Status) -> bool {
+    steps.iter().any(|step| step.status == status)
+}
+
+/// Fails the last step that `can_fail`, and so on down through its steps. For CIs that only say that a job failed.
+pub fn fail_last(steps: &mut [Step], can_fail: fn(&Step) -> bool) {
+    if let Some(step) = steps.iter_mut().rfind(|step| can_fail(step)) {
+        step.status = Status::Failed;
+        fail_last(&mut step.steps, can_fail);
     }
 }

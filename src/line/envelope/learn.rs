@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use super::marker::Marker;
 use super::record::Record;
 use super::wrapping::Wrapping;
-use super::{html, literal, prefix};
+use super::{prefix, unescape};
 use crate::text::padding;
 
 /// The first line of the text that whyred makes of a test report. Its `<passed> ` and the like are no envelope.
@@ -27,7 +27,7 @@ pub fn learn_from_start(lines: &[&str]) -> Option<Wrapping> {
     let mut lines = lines.to_vec();
     lines.retain(|line| !line.is_empty());
     let first = lines.first().filter(|&&first| first != REPORT_BANNER)?;
-    if html::starts_page(first) {
+    if unescape::starts_html(first) {
         return Some(Wrapping::Html);
     }
     if let Some(record) = record_of_most(&lines) {
@@ -54,7 +54,7 @@ fn record_of_most(lines: &[&str]) -> Option<Record> {
 }
 
 fn is_literal(line: &str) -> bool {
-    literal::decode(line.as_bytes()).is_some()
+    unescape::bytes_literal(line.as_bytes()).is_some()
 }
 
 /// The wrappings of any stretches of some lines. An empty line stands for any number that have no text.

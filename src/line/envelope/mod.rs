@@ -1,36 +1,26 @@
 //! What is around each line of a log: the stamps of the known CIs, and the wrappings that are learned from the log.
 
-pub mod buildkite;
-pub mod github;
-pub mod gitlab;
-mod html;
-pub mod jenkins;
+pub mod ci;
 mod learn;
-mod learned;
-mod literal;
 mod marker;
-pub mod opened;
+mod opened;
 mod prefix;
 mod record;
-mod stamps;
-#[cfg(test)]
-mod tests;
-pub mod travis;
-pub mod wrapping;
+mod unescape;
+mod wrapping;
 
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use super::stamp;
 use super::tag::Tag;
+use super::timestamp;
 use crate::model::Time;
 use crate::text;
-use learned::{Learned, WrappingSet};
-use stamps::Stamps;
+use ci::Stamps;
+use wrapping::{Learned, WrappingSet};
 
 pub use learn::{REPORT_BANNER, learn_from_stretches};
-pub use opened::{Opened, StreamId};
-pub use stamps::has_columns;
+pub use opened::Opened;
 pub use wrapping::Wrapping;
 
 /// Stands for a row whose text has been moved to the line that it belongs to.
@@ -184,8 +174,48 @@ impl Envelope {
         }
         let opened = self.open(raw);
         if opened.was_decoded() {
-            return stamp::find(raw);
+            return timestamp::find(raw);
         }
-        stamp::find(opened.taken_off())
+        timestamp::find(opened.taken_off())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_envelope_comes_off() {
+        let lines = [
+            "\u{feff}2026-03-01T10:00:00.1234567Z ##[error]  text",
+            "2026-03-01T10:00:00.123456Z 01O   text",
+            "2026-03-01T10:00:00.123456Z 01E+  text",
+            "[2026-03-01T10:00:00.123Z]   text",
+            "job\tstep\t\u{feff}2026-03-01T10:00:00.1234567Z   ^[[31mtext",
+            "\x1b_bk;t=1772359200000\x07  te\x1b_bk;t=1772359200001\x07xt",
+            "\x1b[8mha:////AAAA\x1b[0m  text",
+            "  tesection_end:1:a\r\x1b[0Ksection_start:2:b[collapsed=true]\r\x1b[0Kxt",
+            "travis_time:start:0a\r\x1b[0K  text",
+            "10:00:00    text\n10:00:00  other",
+        ];
+        for line in lines {
+            let mut text = String::new();
+            let envelope = Envelope::detect(line.as_bytes());
+            let first = line.lines().next().unwrap();
+            envelope.text(first.as_bytes(), &mut text);
+            assert_eq!(text, "  text", "{line:?}");
+        }
+    }
+
+    #[test]
+    fn times_are_read() {
+        let time = |line: &str| Envelope::detect(line.as_bytes()).time(line.as_bytes());
+        assert_eq!(
+            time("2026-03-01T10:00:00.5000000Z a"),
+            Some(1_772_359_200.5)
+        );
+        assert_eq!(time("\x1b_bk;t=1772359200500\x07a"), Some(1_772_359_200.5));
+        assert_eq!(time("01:00:02 a"), Some(3602.0));
+        assert_eq!(time("no time"), None);
     }
 }

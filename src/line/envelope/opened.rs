@@ -1,32 +1,15 @@
 //! A line whose envelope is off.
 
 use std::borrow::Cow;
-use std::hash::BuildHasher;
 use std::ops::Range;
 
-use rustc_hash::FxBuildHasher;
-
+use crate::line::stream::StreamId;
 use crate::line::tag::Tag;
 use crate::text::width::PART_BREAK;
 use crate::text::{self, Styled};
 
 /// Stands between a stream's name and its text.
 const NAME_END: &str = " | ";
-
-/// The same for all lines of one stream. The default is that of a line with none.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct StreamId(pub u32);
-
-impl StreamId {
-    pub fn of(name: &[u8]) -> Self {
-        // The lowest bit keeps it from being the default.
-        Self(FxBuildHasher.hash_one(name) as u32 | 1)
-    }
-
-    pub fn is_none(self) -> bool {
-        self == Self::default()
-    }
-}
 
 /// The name of a line's stream.
 enum Name {

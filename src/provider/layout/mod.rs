@@ -1,13 +1,14 @@
-//! The files of a folder or archive to runs and jobs, by their names and first bytes.
+//! Sorts the files of a folder or archive into runs and jobs, by their names and first bytes.
 
-mod folder_matcher;
-mod loose_files;
+mod jenkins_builds;
 mod run_archive;
 
-pub use super::member::{Member, Place, job_name, last_part, parent};
-use super::{azure, jenkins, junit};
+use std::collections::BTreeSet;
+
+use super::junit;
+use super::names::series;
+use crate::model::{JobFacts, RunFacts};
 use crate::text::encoding;
-use loose_files::LooseFiles;
 
 /// How much of each file `place` looks at.
 pub const PEEK: usize = 4096;
@@ -18,7 +19,7 @@ const OTHER_EXTENSIONS: &str = "json xml yaml yml toml html htm css js ts map cs
 /// What each member is, in the same order.
 pub fn place(members: &[Member]) -> Vec<Place> {
     let mut places: Vec<Option<Place>> = members.iter().map(skip_unless_log).collect();
-    jenkins::builds::place(members, &mut places);
+    jenkins_builds::place(members, &mut places);
     run_archive::place(members, &mut places);
 
     let mut loose_paths = Vec::new();
@@ -50,12 +51,208 @@ fn skip_unless_log(member: &Member) -> Option<Place> {
         None
     } else if encoding::is_binary(member.head) {
         Some(Place::Skipped("skipped: not text"))
-    } else if has_other_extension(member.file_name()) || azure::archive::is_diagnostic(member) {
+    } else if has_other_extension(member.file_name()) || run_archive::is_diagnostic(member) {
         Some(Place::Skipped("skipped: not a log"))
     } else {
         None
     }
 }
 
+/// Compression comes first, since it is the outer extension.
+const LOG_EXTENSIONS: [&str; 10] = [
+    ".gz",
+    ".zst",
+    ".xz",
+    ".bz2",
+    ".log",
+    ".txt",
+    ".out",
+    ".xml",
+    ".trx",
+    ".consoleText",
+];
+
+pub struct Member<'a> {
+    /// Relative to the folder or archive, with `/` between its parts.
+    pub path: &'a str,
+    pub head: &'a [u8],
+}
+
+impl<'a> Member<'a> {
+    pub fn folder(&self) -> &'a str {
+        parent(self.path)
+    }
+
+    pub fn file_name(&self) -> &'a str {
+        last_part(self.path)
+    }
+}
+
+#[derive(Debug, PartialEq)]
+pub enum Place {
+    /// The run's key is the folder that holds it: empty for the folder or archive itself.
+    Log(RunFacts, JobFacts),
+    /// A job that left no log but this note of the scheduler's.
+    Stub(RunFacts, JobFacts),
+    /// Says which branch printed which part of the member at this position.
+    IndexOf(usize),
+    /// Holds nothing that another file does not.
+    Redundant,
+    Skipped(&'static str),
+}
+
+/// Empty for a path of one part.
+pub fn parent(path: &str) -> &str {
+    path.rsplit_once('/').map_or("", |(parent, _)| parent)
+}
+
+pub fn last_part(path: &str) -> &str {
+    path.rsplit_once('/').map_or(path, |(_, last)| last)
+}
+
+/// A file's name without the extensions that logs have.
+pub fn job_name(file: &str) -> &str {
+    let mut name = file;
+    for extension in LOG_EXTENSIONS {
+        if let Some(stem) = name.strip_suffix(extension)
+            && !stem.is_empty()
+        {
+            name = stem;
+        }
+    }
+    name
+}
+
+pub fn run_in_folder(folder: &str) -> RunFacts {
+    RunFacts {
+        key: folder.into(),
+        name: last_part(folder).into(),
+        ..RunFacts::default()
+    }
+}
+
+/// A job that has `name` unless its log gives another.
+pub fn job_called(name: &str) -> JobFacts {
+    JobFacts {
+        fallback_name: Some(name.into()),
+        ..JobFacts::default()
+    }
+}
+
+pub struct LooseFiles {
+    /// The length of the leading folders that all paths share, with their last slash.
+    shared_length: usize,
+    /// The folders below those are a series, so each is a run.
+    folders_are_runs: bool,
+}
+
+impl LooseFiles {
+    pub fn new(paths: &[&str]) -> Self {
+        let shared_length = shared_folder_length(paths);
+        Self {
+            shared_length,
+            folders_are_runs: folders_are_series(paths, shared_length),
+        }
+    }
+
+    pub fn place(&self, path: &str) -> Place {
+        let below = &path[self.shared_length..];
+        if self.folders_are_runs
+            && let Some((folder, file)) = below.split_once('/')
+        {
+            let job = job_called(job_name(file));
+            return Place::Log(run_in_folder(folder), job);
+        }
+        let job = job_called(job_name(below));
+        Place::Log(run_in_folder(""), job)
+    }
+}
+
+fn shared_folder_length(paths: &[&str]) -> usize {
+    let Some(first) = paths.first() else {
+        return 0;
+    };
+    let mut length = 0;
+    for (slash, _) in first.match_indices('/') {
+        let folder = &first[..=slash];
+        if !paths.iter().all(|path| path.starts_with(folder)) {
+            break;
+        }
+        length = folder.len();
+    }
+    length
+}
+
+fn folders_are_series(paths: &[&str], shared_length: usize) -> bool {
+    let mut folders = BTreeSet::new();
+    for path in paths {
+        let Some((folder, _)) = path[shared_length..].split_once('/') else {
+            return false;
+        };
+        folders.insert(folder);
+    }
+    series(&Vec::from_iter(folders)).is_some()
+}
+
 #[cfg(test)]
-mod tests;
+mod tests {
+    use super::{Member, Place, place};
+
+    const BANNER: &[u8] = b"2026-03-01T10:00:00.0000000Z Current runner version: '2.0'\n";
+
+    fn places(paths: &[String]) -> Vec<Place> {
+        let members: Vec<_> = paths
+            .iter()
+            .map(|path| Member { path, head: BANNER })
+            .collect();
+        place(&members)
+    }
+
+    /// With a pass over all members for each run, this takes minutes.
+    #[test]
+    fn thousands_of_runs_are_placed_in_each_layout() {
+        const RUNS: usize = 8000;
+        let layouts: [&[&str]; 5] = [
+            &["run-N/build.log"],
+            &["run-N/0_build.txt", "run-N/build/system.txt"],
+            &["appN/builds/1/log", "appN/nextBuildNumber"],
+            &["copies/N/log", "copies/N/log-index", "copies/N/changes"],
+            &["try-N/log"],
+        ];
+        for layout in layouts {
+            let mut paths = Vec::new();
+            for run in 0..RUNS {
+                for path in layout {
+                    paths.push(path.replacen('N', &run.to_string(), 1));
+                }
+            }
+            let mut keys = Vec::new();
+            for place in places(&paths) {
+                if let Place::Log(run, _) = place {
+                    keys.push(run.key);
+                }
+            }
+            assert_eq!(keys.len(), RUNS, "{layout:?}");
+            keys.dedup();
+            assert_eq!(keys.len(), RUNS, "{layout:?}");
+        }
+    }
+
+    #[test]
+    fn whole_jobs_whose_names_were_cut_take_their_folders_in_order() {
+        let cut = "test (a rather long list of matrix values, cut";
+        let paths = [
+            format!("0_{cut}.txt"),
+            format!("1_{cut}.txt"),
+            format!("{cut} here)/2_First.txt"),
+            format!("{cut} there)/2_Second.txt"),
+        ];
+        let mut steps = Vec::new();
+        for place in places(&paths) {
+            if let Place::Log(_, job) = place {
+                steps.extend(job.steps.into_iter().map(|step| step.name));
+            }
+        }
+        assert_eq!(steps, ["First", "Second"]);
+    }
+}

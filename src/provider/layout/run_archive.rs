@@ -1,16 +1,14 @@
 //! The archive of a run that GitHub and Azure both offer: a file for each whole job, beside a folder
 //! of step files for each job. Both hold the same lines, so only one of them is loaded.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
 
-use super::folder_matcher::FolderMatcher;
+use super::{Member, Place, job_called, job_name, last_part, parent, run_in_folder};
 use crate::line::envelope::Envelope;
-use crate::model::{JobFacts, KnownStatus, Part, StatusFrom, StepFacts};
-use crate::provider::azure::{archive as azure, names as azure_names};
-use crate::provider::github::{archive as github, names as github_names};
-use crate::provider::member::{
-    Member, Place, job_called, job_name, last_part, parent, run_in_folder,
-};
+use crate::model::{JobFacts, KnownStatus, Part, Status, StatusFrom, StepFacts};
+use crate::provider::azure;
+use crate::provider::github::{self, RUNNER_BANNER, SCHEDULER_BANNER};
+use crate::provider::head::{Head, Mark};
 
 /// Places the members that are in a run archive and have no place yet.
 pub fn place(members: &[Member], places: &mut [Option<Place>]) {
@@ -60,14 +58,14 @@ fn numbered<'a>(member: &Member<'a>) -> Option<Numbered<'a>> {
 /// The folder of the run archive that `member` shows itself to be in.
 fn archive_root<'a>(member: &Member<'a>) -> Option<&'a str> {
     let folder = member.folder();
-    if github::is_scheduler_note(member) && Envelope::default().time(member.head).is_some() {
+    if is_scheduler_note(member) && Envelope::default().time(member.head).is_some() {
         return Some(parent(folder));
     }
     let file = numbered(member)?;
-    let first_steps = [github_names::FIRST_STEP, azure_names::FIRST_STEP];
+    let first_steps = [github::FIRST_STEP, azure::FIRST_STEP];
     if file.number == 1 && first_steps.contains(&file.name) {
         Some(parent(folder))
-    } else if github::starts_job(member) || azure::starts_job(member) {
+    } else if starts_github_job(member) || starts_azure_job(member) {
         Some(folder)
     } else {
         None
@@ -75,7 +73,7 @@ fn archive_root<'a>(member: &Member<'a>) -> Option<&'a str> {
 }
 
 fn is_in_job_folder(member: &Member) -> bool {
-    let has_step_name = numbered(member).is_some() || github::is_scheduler_note(member);
+    let has_step_name = numbered(member).is_some() || is_scheduler_note(member);
     has_step_name && !member.folder().is_empty()
 }
 
@@ -104,9 +102,9 @@ impl Archive<'_> {
 
         for &index in &self.whole_jobs {
             let name = whole_job_name(&members[index]);
-            let is_twin = azure::twin_of(name).is_some_and(|original| names.contains(original));
+            let is_twin = twin_of(name).is_some_and(|original| names.contains(original));
             // On GitHub, the same name is a matrix cell's.
-            if is_twin && !github::has_runner_banner(&members[index]) {
+            if is_twin && !has_runner_banner(&members[index]) {
                 places[index] = Some(Place::Redundant);
                 continue;
             }
@@ -152,7 +150,7 @@ fn listed_steps(files: &[usize], members: &[Member]) -> Vec<StepFacts> {
 fn place_in_job_folder(root: &str, member: &Member, files_in_folder: usize) -> Place {
     let folder = last_part(member.folder());
     match numbered(member) {
-        Some(file) if file.number == azure::STATUS_REPORT_NUMBER => Place::Redundant,
+        Some(file) if file.number == STATUS_REPORT_NUMBER => Place::Redundant,
         Some(file) => {
             let mut job = job_called(folder);
             job.part = Some(Part {
@@ -167,7 +165,7 @@ fn place_in_job_folder(root: &str, member: &Member, files_in_folder: usize) -> P
         None => {
             let job = JobFacts {
                 status: Some(KnownStatus {
-                    status: github::status_in_note(member),
+                    status: status_in_note(member),
                     from: StatusFrom::Inferred,
                 }),
                 note: Some("The archive has no log for this job.".into()),
@@ -176,4 +174,125 @@ fn place_in_job_folder(root: &str, member: &Member, files_in_folder: usize) -> P
             Place::Stub(run_in_folder(root), job)
         }
     }
+}
+
+/// Whether the file starts as a whole job's log does.
+pub fn starts_github_job(member: &Member) -> bool {
+    has_runner_banner(member) || Head::of_member(member.head).has(SCHEDULER_BANNER)
+}
+
+pub fn has_runner_banner(member: &Member) -> bool {
+    Head::of_member(member.head).has(RUNNER_BANNER)
+}
+
+/// The scheduler's messages lie beside a job's steps, even if the job never ran.
+pub fn is_scheduler_note(member: &Member) -> bool {
+    member.file_name() == "system.txt"
+}
+
+/// The status of a job that left only the scheduler's note.
+pub fn status_in_note(note: &Member) -> Status {
+    let condition_was_false = Head::of_member(note.head).has(Mark::Start("Result: false"));
+    if condition_was_false {
+        Status::Skipped
+    } else {
+        Status::Unknown
+    }
+}
+
+/// The number of the step file that reports the build's status. It belongs to no job.
+pub const STATUS_REPORT_NUMBER: i64 = i32::MAX as i64;
+
+/// Whether the file starts as a whole job's log does.
+pub fn starts_azure_job(member: &Member) -> bool {
+    Head::of_member(member.head).has(Mark::Start("##[section]Starting: Initialize job"))
+}
+
+/// The service's and the agent's logs of themselves.
+pub fn is_diagnostic(member: &Member) -> bool {
+    member.file_name() == "initializeLog.txt" || member.path.contains("Agent Diagnostic Logs/")
+}
+
+/// A job often has a second file, `NAME (1)`. Gives the `NAME`.
+pub fn twin_of(name: &str) -> Option<&str> {
+    name.strip_suffix(" (1)")
+}
+
+/// A whole-job file's name that is longer than this may have been cut shorter than its folder's.
+const LONGEST_UNCUT_NAME: usize = 40;
+
+pub struct FolderMatcher<'a> {
+    by_key: BTreeMap<String, VecDeque<&'a str>>,
+    /// The folders that a cut name may stand for. Filled on first use, since many jobs can share one.
+    by_cut_key: HashMap<String, VecDeque<&'a str>>,
+    taken: HashSet<&'a str>,
+}
+
+impl<'a> FolderMatcher<'a> {
+    pub fn new(folders: impl Iterator<Item = &'a str>) -> Self {
+        let mut by_key: BTreeMap<String, VecDeque<&str>> = BTreeMap::new();
+        for folder in folders {
+            by_key
+                .entry(name_key(folder))
+                .or_default()
+                .push_back(folder);
+        }
+        Self {
+            by_key,
+            by_cut_key: HashMap::new(),
+            taken: HashSet::new(),
+        }
+    }
+
+    pub fn is_taken(&self, folder: &str) -> bool {
+        self.taken.contains(folder)
+    }
+
+    pub fn take(&mut self, name: &str) -> Option<&'a str> {
+        let key = name_key(name);
+        if let Some(folders) = self.by_key.get_mut(&key)
+            && let Some(folder) = take_first_free(folders, &mut self.taken)
+        {
+            return Some(folder);
+        }
+        if name.len() <= LONGEST_UNCUT_NAME {
+            return None;
+        }
+        if !self.by_cut_key.contains_key(&key) {
+            let folders = self.folders_starting_with(&key);
+            self.by_cut_key.insert(key.clone(), folders);
+        }
+        take_first_free(self.by_cut_key.get_mut(&key)?, &mut self.taken)
+    }
+
+    fn folders_starting_with(&self, cut_key: &str) -> VecDeque<&'a str> {
+        let mut matching: Vec<&str> = Vec::new();
+        for (key, folders) in self.by_key.range(cut_key.to_owned()..) {
+            if !key.starts_with(cut_key) {
+                break;
+            }
+            matching.extend(folders);
+        }
+        matching.sort_unstable();
+        matching.into()
+    }
+}
+
+fn take_first_free<'a>(
+    folders: &mut VecDeque<&'a str>,
+    taken: &mut HashSet<&'a str>,
+) -> Option<&'a str> {
+    while let Some(folder) = folders.pop_front() {
+        if taken.insert(folder) {
+            return Some(folder);
+        }
+    }
+    None
+}
+
+/// A name without the characters that the services drop or replace in file names.
+fn name_key(name: &str) -> String {
+    name.chars()
+        .filter(|&character| character.is_alphanumeric() || character == '.')
+        .collect()
 }

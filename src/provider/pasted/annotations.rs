@@ -1,12 +1,10 @@
 //! A GitHub check page with annotations, as Azure Pipelines posts it: one job, with a step for each annotation.
 
-use super::page::{duration, only_says_it_ended};
-use super::tables::Tables;
+use super::sections::{Tables, duration, only_says_it_ended};
 use crate::model::{Job, LogId, Span, Status, Step};
 use crate::provider::head::{Mark, Marks};
 use crate::provider::reader::{Edge, Line, Next, Outline, Provider, Reader};
-use crate::provider::status::{any_has, set_verdict};
-use crate::provider::steps::{Steps, end_header, tidy_name};
+use crate::provider::steps::{Steps, any_has, end_header, set_verdict, tidy_name};
 use crate::text::pattern;
 
 pub const PROVIDER: Provider = Provider {

@@ -1,15 +1,13 @@
 //! A pull request's thread with an AutoTester bot: each round is a run, and each Jenkins job that it reports a job.
 
-use super::markup::{is_only_markup, plain_text};
-use super::page::{MOST_ITEMS, PreviousLine, extend_excerpt};
-use super::tables::Tables;
+use super::sections::{MOST_ITEMS, PreviousLine, Tables, extend_excerpt};
+use super::{is_only_markup, plain_text};
 use crate::model::{Job, LogId, Run, Status};
 use crate::provider::commit::as_commit;
 use crate::provider::head::{Mark, Marks};
 use crate::provider::jenkins;
 use crate::provider::reader::{Edge, Line, Next, Outline, Provider, Reader};
-use crate::provider::status::set_verdict;
-use crate::provider::steps::tidy_name;
+use crate::provider::steps::{set_verdict, tidy_name};
 use crate::text::pattern;
 
 pub const PROVIDER: Provider = Provider {

@@ -1,8 +1,7 @@
 //! Buildbot's failure mail or comment: a job for each builder named, with an excerpt for each failed step.
 //! A mail that quotes no step has one step, which is its own account of the failure.
 
-use super::page::{MOST_ITEMS, excerpt_step, extend_excerpt};
-use super::tables::Tables;
+use super::sections::{MOST_ITEMS, Tables, excerpt_step, extend_excerpt};
 use crate::model::{Job, LogId, Status, StatusFrom};
 use crate::provider::head::{Grade, Head, Mark, Marks, Strength};
 use crate::provider::reader::{Edge, Line, Next, Outline, Provider, Reader};

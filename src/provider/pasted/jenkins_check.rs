@@ -2,15 +2,13 @@
 
 use std::collections::VecDeque;
 
-use super::markup::is_only_markup;
-use super::page::{MOST_ITEMS, PreviousLine, only_says_it_ended};
-use super::stage_tree::{Stage, attach, is_excerpt, nest, stage, take_cells};
-use super::tables::Tables;
+use super::is_only_markup;
+use super::sections::{MOST_ITEMS, PreviousLine, Tables, duration, only_says_it_ended};
 use crate::model::{Job, LogId, Span, Status, StatusFrom, Step};
 use crate::provider::head::{Head, Mark, Marks, Strength};
+use crate::provider::jenkins::branches::MATRIX_CELL;
 use crate::provider::reader::{Edge, Line, Next, Outline, Provider, Reader};
-use crate::provider::status::{any_has, set_verdict};
-use crate::provider::steps::tidy_name;
+use crate::provider::steps::{any_has, set_verdict, tidy_name};
 use crate::text::pattern;
 
 pub const PROVIDER: Provider = Provider {
@@ -267,5 +265,107 @@ impl Reader for Page {
         }
         let jobs = cells.into_iter().map(|cell| self.job(cell)).collect();
         self.tables.outline(jobs)
+    }
+}
+
+const MOST_DEPTH: usize = 32;
+
+/// A line of the tree.
+#[derive(Clone)]
+pub struct Stage {
+    depth: usize,
+    pub step: Step,
+}
+
+/// Reads a line of the tree, rendered or in Markdown.
+pub fn stage(text: &str) -> Option<Stage> {
+    let unindented = text.trim_start();
+    let item = unindented.strip_prefix(['•', '*', '◦', '▪'])?;
+    let name_and_time = pattern!(
+        r"^ (?<name>.+?) \*?\((?<time>running|(?:[\d.]+ (?:ms|sec|min|hr|days?) ?)+)\)\*?\s*$"
+    );
+    let captures = name_and_time.captures(item)?;
+    let status = if &captures["time"] == "running" {
+        Status::Running
+    } else {
+        Status::Unknown
+    };
+    let step = Step {
+        name: tidy_name(&captures["name"]),
+        status,
+        seconds: duration(&captures["time"]),
+        ..Step::default()
+    };
+    let depth = (text.len() - unindented.len()) / 2;
+    Some(Stage { depth, step })
+}
+
+/// Whether a step has lines of its own. A stage only covers those of its steps.
+pub fn is_excerpt(step: &Step) -> bool {
+    step.span.is_some() && step.steps.is_empty()
+}
+
+/// The tree that the stages' depths describe.
+pub fn nest(mut stages: VecDeque<Stage>) -> Vec<Step> {
+    take_nested(&mut stages, 0, 0)
+}
+
+/// Takes the leading stages of at least `least_depth`, each with the deeper ones after it as its steps.
+/// `level` counts the stages around them.
+fn take_nested(stages: &mut VecDeque<Stage>, least_depth: usize, level: usize) -> Vec<Step> {
+    let mut steps = Vec::new();
+    while let Some(stage) = stages.pop_front_if(|stage| stage.depth >= least_depth) {
+        let mut step = stage.step;
+        if level < MOST_DEPTH {
+            step.steps = take_nested(stages, stage.depth + 1, level + 1);
+        }
+        if any_has(&step.steps, Status::Failed) {
+            step.status = Status::Failed;
+        }
+        steps.push(step);
+    }
+    steps
+}
+
+/// Puts a failed step under the stages that `path` names, which then cover its lines.
+pub fn attach(steps: &mut Vec<Step>, path: &str, failed: Step) {
+    if let Some((name, rest)) = path.split_once(" / ")
+        && let Some(stage) = steps
+            .iter_mut()
+            .find(|step| step.name == name && !is_excerpt(step))
+    {
+        if let Some(span) = failed.span {
+            let first = stage.span.unwrap_or(span).first;
+            stage.span = Some(Span { first, ..span });
+        }
+        stage.status = Status::Failed;
+        attach(&mut stage.steps, rest, failed);
+        return;
+    }
+    steps.push(failed);
+}
+
+/// Moves the matrix cells out of the tree, and drops the stages that held nothing else.
+pub fn take_cells(steps: &mut Vec<Step>, cells: &mut Vec<Step>) {
+    for mut step in std::mem::take(steps) {
+        if step.name.starts_with(MATRIX_CELL) {
+            // The branch holds a stage of the same name, which has the cell's true duration.
+            if step.steps.len() == 1 && step.steps[0].name == step.name {
+                step = step.steps.remove(0);
+            }
+            cells.push(step);
+            continue;
+        }
+        let cells_before = cells.len();
+        take_cells(&mut step.steps, cells);
+        let held_cells = cells.len() > cells_before;
+        if held_cells && step.steps.is_empty() {
+            continue;
+        }
+        if held_cells && !any_has(&step.steps, Status::Failed) {
+            step.status = Status::Unknown;
+            step.span = None;
+        }
+        steps.push(step);
     }
 }

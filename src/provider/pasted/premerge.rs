@@ -1,13 +1,11 @@
 //! A pre-merge bot's comment: a job for each "Test Results" heading, with its counts and a block for each failure.
 
-use super::markup::is_only_markup;
-use super::page::{MOST_ITEMS, PreviousLine, excerpt_step, extend_excerpt};
-use super::tables::Tables;
+use super::is_only_markup;
+use super::sections::{MOST_ITEMS, PreviousLine, Tables, excerpt_step, extend_excerpt};
 use crate::model::{Job, LogId, Span, Status};
 use crate::provider::head::{Head, Mark, Marks, Strength};
 use crate::provider::reader::{Edge, Line, Next, Outline, Provider, Reader};
-use crate::provider::status::set_verdict;
-use crate::provider::steps::{end_header, tidy_name};
+use crate::provider::steps::{end_header, set_verdict, tidy_name};
 use crate::text::pattern;
 
 pub const PROVIDER: Provider = Provider {

@@ -5,13 +5,15 @@ mod tests;
 
 use super::head::{Grade, Head, Strength};
 use super::reader::Provider;
-use super::{azure, buildbot, buildkite, github, gitlab, jenkins, junit, pasted, plain, travis};
+use super::{
+    azure, buildbot, buildkite, gh_cli, github, gitlab, jenkins, junit, pasted, plain, travis,
+};
 use crate::line::envelope::Envelope;
 
 /// The order settles ties only: the same grade of evidence, on the same line. The first two wrap
 /// every line, including lines that look like another provider's.
 const PROVIDERS: &[&Provider] = &[
-    &github::gh_cli::PROVIDER,
+    &gh_cli::PROVIDER,
     &buildkite::PROVIDER,
     &pasted::autotester::PROVIDER,
     &pasted::jenkins_check::PROVIDER,

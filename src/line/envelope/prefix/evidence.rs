@@ -1,9 +1,8 @@
 //! Tells an envelope's prefix from a start that a tool gives its own lines.
 
-use super::candidate::{Candidate, Cover, LEAST_VARIETY, SHORTEST_STRETCH};
-use super::sample::Row;
+use super::sample::{Candidate, Cover, LEAST_VARIETY, Row, SHORTEST_STRETCH};
 use super::token::Kind;
-use super::{names, words};
+use super::{learn, words};
 
 /// As in `Mon` and `Mar`.
 const LONGEST_DATE_WORD: usize = 3;
@@ -212,5 +211,5 @@ fn is_little_but_a_name(candidate: &Candidate) -> bool {
     if words.count() > MOST_NAME_WORDS || candidate.level_column().is_some() {
         return false;
     }
-    4 * names::columns(candidate).len() > candidate.length()
+    4 * learn::columns(candidate).len() > candidate.length()
 }

@@ -1,4 +1,4 @@
-//! A log in a page that was saved or pasted as HTML.
+//! Decodes lines whose text is escaped: HTML, and Python's bytes literals.
 
 use std::sync::LazyLock;
 
@@ -23,7 +23,7 @@ static LINE_BREAK: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 /// Whether a text starts as a page does, or as the part of one that holds a log.
-pub fn starts_page(first_line: &str) -> bool {
+pub fn starts_html(first_line: &str) -> bool {
     let start = first_line.trim_start();
     if !start.starts_with('<') {
         return false;
@@ -35,7 +35,7 @@ pub fn starts_page(first_line: &str) -> bool {
 }
 
 /// The text of a line, if it has any markup.
-pub fn decode(line: &[u8]) -> Option<Vec<u8>> {
+pub fn html(line: &[u8]) -> Option<Vec<u8>> {
     // Without either byte there is no tag and no entity.
     memchr::memchr2(b'<', b'&', line)?;
     let broken = LINE_BREAK.replace_all(line.trim_ascii_end(), NoExpand(b"\n"));
@@ -43,4 +43,42 @@ pub fn decode(line: &[u8]) -> Option<Vec<u8>> {
     let text = crate::text::encoding::decode(&bare);
     let decoded = html_escape::decode_html_entities(&text);
     Some(decoded.as_bytes().to_vec())
+}
+
+/// The bytes that a line stands for, if all of it is a literal.
+pub fn bytes_literal(line: &[u8]) -> Option<Vec<u8>> {
+    let [b'b', quote @ (b'\'' | b'"'), inside @ .., end] = line.trim_ascii_end() else {
+        return None;
+    };
+    if end != quote {
+        return None;
+    }
+    let mut bytes = Vec::with_capacity(inside.len());
+    let mut rest = inside.iter().copied();
+    while let Some(byte) = rest.next() {
+        if byte == *quote {
+            return None;
+        }
+        if byte == b'\\' {
+            bytes.push(escaped_byte(&mut rest)?);
+        } else {
+            bytes.push(byte);
+        }
+    }
+    Some(bytes)
+}
+
+/// Reads what follows a backslash. These are all the escapes that `repr` writes.
+fn escaped_byte(rest: &mut impl Iterator<Item = u8>) -> Option<u8> {
+    match rest.next()? {
+        b'n' => Some(b'\n'),
+        b'r' => Some(b'\r'),
+        b't' => Some(b'\t'),
+        b'x' => {
+            let digits = [rest.next()?, rest.next()?];
+            u8::from_str_radix(str::from_utf8(&digits).ok()?, 16).ok()
+        }
+        byte @ (b'\\' | b'\'' | b'"') => Some(byte),
+        _ => None,
+    }
 }

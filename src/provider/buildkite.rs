@@ -1,10 +1,29 @@
-//! A Buildkite job log: flat groups with no end marks, and a verdict only on failure.
+//! A Buildkite job's log: flat groups with no end marks, and a verdict only on failure.
 
+use super::commit::commit_after;
+use super::head::{Mark, Marks};
+use super::reader::{Edge, Line, Next, Outline, Provider, Reader};
+use super::steps::{Steps, set_verdict};
+use crate::line::envelope::ci;
 use crate::model::{Job, LogId, Span, Status};
-use crate::provider::commit::commit_after;
-use crate::provider::reader::{Edge, Line, Next, Outline, Reader};
-use crate::provider::status::set_verdict;
-use crate::provider::steps::Steps;
+
+pub const PROVIDER: Provider = Provider {
+    name: "Buildkite",
+    detect: |head| head.strength(&MARKS),
+    words: WORDS,
+    one_job: true,
+    reader: |log| Box::new(Buildkite::new(log)),
+};
+
+const MARKS: Marks = Marks {
+    opening: &[
+        Mark::Anywhere(ci::BUILDKITE_TIME_START),
+        Mark::Start("~~~ Preparing working directory"),
+        Mark::Start("~~~ Running "),
+    ],
+    later: &[],
+    supporting: &[],
+};
 
 pub const WORDS: &[&str] = &["--- ", "+++ ", "~~~ ", "🚨 Error: ", "git checkout -f "];
 

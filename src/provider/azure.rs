@@ -1,13 +1,32 @@
 //! An Azure Pipelines log: a whole job, whose section holds its steps, or one step.
 
+use super::commit::{add_checkout, commit_after};
+use super::head::{Mark, Marks};
+use super::reader::{Edge, Line, Next, Outline, Provider, Reader};
+use super::steps::{self, Groups, Steps, end_header};
 use crate::line::tag::Tag;
 use crate::model::{Checkout, CheckoutPlace, Job, LogId, Span, Status, Time};
-use crate::provider::commit::{add_checkout, commit_after};
-use crate::provider::groups::Groups;
-use crate::provider::reader::{Edge, Line, Next, Outline, Reader};
-use crate::provider::status;
-use crate::provider::steps::{Steps, end_header};
 use crate::text::pattern;
+
+pub const PROVIDER: Provider = Provider {
+    name: "Azure Pipelines",
+    detect: |head| head.strength(&MARKS),
+    words: WORDS,
+    one_job: true,
+    reader: |log| Box::new(Azure::new(log)),
+};
+
+const MARKS: Marks = Marks {
+    opening: &[
+        Mark::Start("##[section]Starting: "),
+        Mark::Start("Current agent version: "),
+    ],
+    later: &[],
+    supporting: &[Mark::Start("##[section]Finishing: ")],
+};
+
+pub const FIRST_STEP: &str = "Initialize job";
+pub const LAST_STEP: &str = "Finalize Job";
 
 pub const WORDS: &[&str] = &[
     "##[g",
@@ -151,7 +170,7 @@ impl Reader for Azure {
             job.name = outermost.name;
             job.steps = outermost.steps;
         }
-        job.status = status::infer(&job.steps, is_complete);
+        job.status = steps::infer(&job.steps, is_complete);
 
         let commit = Checkout::own_commit(&self.checkouts);
         let mut outline = Outline::of_job(job, self.log, end, commit);

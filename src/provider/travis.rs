@@ -1,13 +1,35 @@
-//! A Travis CI log: each timed command is a step.
+//! A Travis CI job's log: each timed command is a step.
 
-use crate::line::envelope::travis::{Timer, ended_timer, starts_timer};
-use crate::line::stamp::seconds_between;
+use super::commit::commit_after;
+use super::head::{Mark, Marks};
+use super::reader::{Edge, Line, Next, Outline, Provider, Reader};
+use super::steps::{self, Steps, any_has, set_verdict};
+use crate::line::timestamp::seconds_between;
 use crate::model::{Job, LogId, Span, Status, Step, Time};
-use crate::provider::commit::commit_after;
-use crate::provider::reader::{Edge, Line, Next, Outline, Reader};
-use crate::provider::status::{self, any_has, set_verdict};
-use crate::provider::steps::Steps;
 use crate::text::pattern;
+
+pub const PROVIDER: Provider = Provider {
+    name: "Travis CI",
+    detect: |head| head.strength(&MARKS),
+    words: WORDS,
+    one_job: true,
+    reader: |log| Box::new(Travis::new(log)),
+};
+
+const VERDICT: &str = "Done. Your build exited";
+const TIMER_START: &str = "travis_time:start:";
+const TIMER_END: &str = "travis_time:end:";
+/// The times come within this many bytes of the start of their mark.
+const TIMER_LENGTH: usize = 120;
+
+const MARKS: Marks = Marks {
+    opening: &[
+        Mark::Anywhere("travis_fold:start:"),
+        Mark::Anywhere(TIMER_START),
+    ],
+    later: &[Mark::Verdict(VERDICT, |text| text.starts_with(VERDICT))],
+    supporting: &[Mark::Anywhere(TIMER_END)],
+};
 
 pub const WORDS: &[&str] = &[
     "travis_time:",
@@ -58,7 +80,7 @@ fn command_status(text: &str) -> Option<Status> {
     let verdict =
         pattern!(r#"" (?:failed and )?exited with (?<code>\d+)(?: during \S+ ?)?\.?\s*$"#);
     let captures = verdict.captures(text)?;
-    Some(status::of_exit_code(&captures["code"]))
+    Some(steps::of_exit_code(&captures["code"]))
 }
 
 fn tells_of_termination(text: &str) -> bool {
@@ -130,4 +152,30 @@ impl Reader for Travis {
         outline.unlisted_steps = self.steps.unlisted;
         outline
     }
+}
+
+struct Timer {
+    start: Option<Time>,
+    finish: Option<Time>,
+}
+
+fn starts_timer(raw: &[u8]) -> bool {
+    memchr::memmem::find(raw, TIMER_START.as_bytes()).is_some()
+}
+
+/// The times in `travis_time:end:ID:start=NS,finish=NS,duration=NS`.
+fn ended_timer(raw: &[u8]) -> Option<Timer> {
+    let start = memchr::memmem::find(raw, TIMER_END.as_bytes())?;
+    let end = raw.len().min(start + TIMER_LENGTH);
+    let mark = String::from_utf8_lossy(&raw[start..end]);
+    Some(Timer {
+        start: time_after(&mark, "start="),
+        finish: time_after(&mark, "finish="),
+    })
+}
+
+fn time_after(mark: &str, field: &str) -> Option<Time> {
+    let (_, rest) = mark.split_once(field)?;
+    let nanoseconds: u64 = rest.split(',').next()?.parse().ok()?;
+    Some(nanoseconds as Time / 1e9)
 }

@@ -4,8 +4,8 @@ use std::collections::{HashMap, HashSet};
 
 use percent_encoding::percent_decode_str;
 
+use super::{Member, Place, job_called, last_part, parent, run_in_folder};
 use crate::model::RunFacts;
-use crate::provider::member::{Member, Place, job_called, last_part, parent, run_in_folder};
 use crate::text::pattern;
 
 const LOG_FILES: [&str; 2] = ["log", "log.gz"];

@@ -1,7 +1,8 @@
 //! What the readers of pasted reports share.
 
-use crate::model::{Job, Span, Status, Step};
-use crate::provider::steps::tidy_name;
+use crate::model::{Fold, Job, Run, Span, Status, Step};
+use crate::provider::reader::{Line, Outline};
+use crate::provider::steps::{Groups, tidy_name};
 use crate::text::pattern;
 
 /// Bounds what a page can make its reader keep.
@@ -71,5 +72,67 @@ pub fn extend_excerpt(job: &mut Job, line: u64) {
         && let Some(span) = &mut step.span
     {
         span.last = line;
+    }
+}
+
+const SHORTEST_TABLE: u64 = 6;
+
+#[derive(Clone, Default)]
+pub struct Tables {
+    groups: Groups,
+    rows: Option<Rows>,
+    under_heading: bool,
+}
+
+#[derive(Clone)]
+struct Rows {
+    first: u64,
+    last: u64,
+}
+
+impl Tables {
+    pub fn read(&mut self, line: &Line) {
+        let text = line.text.trim_end();
+        let is_row =
+            text.starts_with([' ', '|']) || text.starts_with(|first: char| first.is_ascii_digit());
+        if is_row && self.under_heading {
+            let first = self.rows.as_ref().map_or(line.number, |rows| rows.first);
+            self.rows = Some(Rows {
+                first,
+                last: line.number,
+            });
+        } else if !text.is_empty() {
+            self.end();
+            self.under_heading = text.ends_with(':') || text.starts_with(['*', '#']);
+        }
+    }
+
+    pub fn end(&mut self) {
+        self.under_heading = false;
+        if let Some(rows) = self.rows.take()
+            && rows.last - rows.first >= SHORTEST_TABLE
+        {
+            self.groups.open(rows.first, "table");
+            self.groups.close(rows.last);
+        }
+    }
+
+    /// The outline of a page that tells of one run.
+    pub fn outline(&self, jobs: Vec<Job>) -> Outline {
+        let run = Run {
+            jobs,
+            ..Run::default()
+        };
+        Outline {
+            runs: vec![run],
+            folds: self.folds(),
+            unlisted_steps: 0,
+        }
+    }
+
+    pub fn folds(&self) -> Vec<Fold> {
+        let mut all = self.clone();
+        all.end();
+        all.groups.done
     }
 }

@@ -1,12 +1,13 @@
-//! Takes off what the known CI systems wrap around each line: columns, stamps and hidden marks.
+//! What the known CIs put on each line: `gh`'s columns, timestamps and hidden marks.
+//!
+//! This code runs on every line, so an ordinary line must meet no allocation and no regex.
 
 use std::borrow::Cow;
 use std::sync::LazyLock;
 
 use regex::bytes::Regex;
 
-use super::{buildkite, github, gitlab, jenkins, travis};
-use crate::line::stamp;
+use crate::line::timestamp;
 use crate::model::Time;
 
 const BOM: &[u8] = b"\xef\xbb\xbf";
@@ -18,12 +19,7 @@ const SAMPLE_LINES: usize = 50;
 const WIDEST_CLOCK_GAP: usize = 2;
 
 static HIDDEN_MARKS: LazyLock<Regex> = LazyLock::new(|| {
-    let marks = [
-        jenkins::HIDDEN_MARK,
-        buildkite::HIDDEN_MARK,
-        travis::HIDDEN_MARK,
-        gitlab::HIDDEN_MARK,
-    ];
+    let marks = [JENKINS_NOTE, BUILDKITE_MARK, TRAVIS_MARK, GITLAB_MARK];
     Regex::new(&format!("(?-u){}", marks.join("|"))).expect("tests cover the pattern")
 });
 
@@ -59,7 +55,7 @@ impl Stamps {
     fn without_columns(self, raw: &[u8]) -> &[u8] {
         let mut line = raw;
         if self.columns
-            && let Some(columns) = github::split_columns(raw)
+            && let Some(columns) = split_columns(raw)
         {
             line = columns.rest;
         }
@@ -68,20 +64,20 @@ impl Stamps {
 
     fn split_stamp(self, raw: &[u8]) -> Stamped<'_> {
         let line = self.without_columns(raw);
-        if let Some(length) = stamp::full_length(line) {
+        if let Some(length) = timestamp::full_length(line) {
             let (stamp, rest) = line.split_at(length);
-            let rest = match gitlab::after_stream_id(stamp, rest) {
+            let rest = match after_gitlab_stream_id(stamp, rest) {
                 Some(text) => text,
                 None => skip_spaces(rest, 1),
             };
             return Stamped { stamp, rest };
         }
-        if let Some((stamp, rest)) = jenkins::split_stamp(line) {
+        if let Some((stamp, rest)) = split_jenkins_stamp(line) {
             let rest = skip_spaces(rest, 1);
             return Stamped { stamp, rest };
         }
         if let Some(gap) = self.clock_gap
-            && let Some(length) = stamp::clock_length(line)
+            && let Some(length) = timestamp::clock_length(line)
         {
             let (stamp, rest) = line.split_at(length);
             let rest = skip_spaces(rest, gap);
@@ -101,7 +97,7 @@ impl Stamps {
         }
         let bare = HIDDEN_MARKS.replace_all(body, b"");
         // A note may stand in front of a stamp.
-        if bare.len() < body.len() && body.starts_with(jenkins::HIDDEN_START) {
+        if bare.len() < body.len() && body.starts_with(JENKINS_ESCAPE) {
             let rest = Self::default().split_stamp(&bare).rest;
             return Cow::Owned(rest.to_vec());
         }
@@ -121,16 +117,16 @@ impl Stamps {
 
     pub fn time(self, raw: &[u8]) -> Option<Time> {
         let stamp = self.split_stamp(raw).stamp;
-        stamp::parse(stamp).or_else(|| buildkite::time(raw))
+        timestamp::parse(stamp).or_else(|| buildkite_time(raw))
     }
 }
 
 /// Whether the line starts with a job, a step and a full stamp.
 pub fn has_columns(line: &[u8]) -> bool {
-    let Some(columns) = github::split_columns(line) else {
+    let Some(columns) = split_columns(line) else {
         return false;
     };
-    stamp::full_length(without_bom(columns.rest)).is_some()
+    timestamp::full_length(without_bom(columns.rest)).is_some()
 }
 
 /// The spaces between the clock and the text, if most of the lines start with a clock.
@@ -138,7 +134,7 @@ fn clock_gap(lines: &[&[u8]]) -> Option<usize> {
     let mut gaps = Vec::new();
     for line in lines {
         let line = without_bom(line);
-        if let Some(length) = stamp::clock_length(line) {
+        if let Some(length) = timestamp::clock_length(line) {
             let spaces = line[length..].iter().take_while(|&&byte| byte == b' ');
             gaps.push(spaces.count());
         }
@@ -159,8 +155,8 @@ fn is_most(count: usize, total: usize) -> bool {
 fn may_hold_hidden_mark(body: &[u8]) -> bool {
     memchr::memchr2_iter(ESCAPE, b'\r', body).any(|offset| {
         let rest = &body[offset..];
-        rest.starts_with(jenkins::HIDDEN_START)
-            || rest.starts_with(buildkite::HIDDEN_START)
+        rest.starts_with(JENKINS_ESCAPE)
+            || rest.starts_with(BUILDKITE_ESCAPE)
             || matches!(rest, [b'\r', _, ..])
     })
 }
@@ -173,3 +169,65 @@ fn skip_spaces(text: &[u8], most: usize) -> &[u8] {
     let spaces = text.iter().take(most).take_while(|&&byte| byte == b' ');
     &text[spaces.count()..]
 }
+
+pub struct Columns<'a> {
+    pub job: &'a [u8],
+    pub step: &'a [u8],
+    /// The line as the job's own log has it.
+    pub rest: &'a [u8],
+}
+
+pub fn split_columns(line: &[u8]) -> Option<Columns<'_>> {
+    let mut tabs = memchr::memchr_iter(b'\t', line);
+    let job_end = tabs.next()?;
+    let step_end = tabs.next()?;
+    Some(Columns {
+        job: &line[..job_end],
+        step: &line[job_end + 1..step_end],
+        rest: &line[step_end + 1..],
+    })
+}
+
+const GITLAB_MARK: &str = r"section_(?:start|end):[^\r]*\r(?:\x1b\[0K)?";
+
+/// The runner's stamps have six digits of fraction.
+const GITLAB_STAMP_LENGTH: usize = "2026-03-01T10:00:00.123456Z".len();
+
+/// The text after the ` 01O ` that follows the runner's stamp. A `+` ends it on a continued line.
+fn after_gitlab_stream_id<'a>(stamp: &[u8], rest: &'a [u8]) -> Option<&'a [u8]> {
+    if stamp.len() != GITLAB_STAMP_LENGTH {
+        return None;
+    }
+    match rest {
+        [b' ', high, low, b'O' | b'E', b' ' | b'+', text @ ..]
+            if high.is_ascii_hexdigit() && low.is_ascii_hexdigit() =>
+        {
+            Some(text)
+        }
+        _ => None,
+    }
+}
+
+const JENKINS_ESCAPE: &[u8] = b"\x1b[8m";
+const JENKINS_NOTE: &str = r"\x1b\[8mha:[^\x1b]*\x1b\[0m";
+
+/// Splits `[2026-03-01T10:00:00.123Z] text` into the stamp and what follows the bracket.
+fn split_jenkins_stamp(line: &[u8]) -> Option<(&[u8], &[u8])> {
+    let inner = line.strip_prefix(b"[")?;
+    let (stamp, rest) = inner.split_at(timestamp::full_length(inner)?);
+    Some((stamp, rest.strip_prefix(b"]")?))
+}
+
+const BUILDKITE_ESCAPE: &[u8] = b"\x1b_";
+const BUILDKITE_MARK: &str = r"\x1b_bk;[^\x07\x1b]*(?:\x07|\x1b\\)";
+pub const BUILDKITE_TIME_START: &str = "\x1b_bk;t=";
+
+fn buildkite_time(raw: &[u8]) -> Option<Time> {
+    let mark = memchr::memmem::find(raw, BUILDKITE_TIME_START.as_bytes())?;
+    let rest = &raw[mark + BUILDKITE_TIME_START.len()..];
+    let digits = rest.split(|byte| !byte.is_ascii_digit()).next()?;
+    let milliseconds: u64 = str::from_utf8(digits).ok()?.parse().ok()?;
+    Some(milliseconds as Time / 1e3)
+}
+
+const TRAVIS_MARK: &str = r"travis_(?:fold|time):[^\r]*\r(?:\x1b\[0K)?";

@@ -1,10 +1,28 @@
-//! A GitLab job trace: sections, with the script's commands as steps inside them.
+//! A GitLab job's log: sections, with the script's commands as steps inside them.
 
+use super::head::{Mark, Marks};
+use super::reader::{Edge, Line, Next, Outline, Provider, Reader};
+use super::steps::{Steps, fail_last, set_verdict};
 use crate::model::{Job, LogId, Span, Status, Step, Time};
-use crate::provider::reader::{Edge, Line, Next, Outline, Reader};
-use crate::provider::status::{fail_last, set_verdict};
-use crate::provider::steps::Steps;
 use crate::text::pattern;
+
+pub const PROVIDER: Provider = Provider {
+    name: "GitLab CI",
+    detect: |head| head.strength(&MARKS),
+    words: WORDS,
+    one_job: true,
+    reader: |log| Box::new(GitLab::new(log)),
+};
+
+const MARKS: Marks = Marks {
+    opening: &[
+        Mark::Start("Running with gitlab-"),
+        // A real mark is hidden. One that shows is the text of a script.
+        Mark::Text("section_start:", |text| !text.contains("section_start:")),
+    ],
+    later: &[],
+    supporting: &[Mark::Anywhere("section_end:"), Mark::Start("Job succeeded")],
+};
 
 pub const WORDS: &[&str] = &[
     "section_start:",
@@ -147,4 +165,10 @@ impl Reader for GitLab {
         outline.unlisted_steps = self.steps.unlisted;
         outline
     }
+}
+
+/// The list in `test: [linux, 1.80]`.
+pub fn matrix_values(name: &str) -> Option<&str> {
+    let (_, rest) = name.split_once(": [")?;
+    rest.strip_suffix(']')
 }

@@ -1,12 +1,12 @@
 //! The output of `gh run view --log`: GitHub Actions jobs one after another, each line led by its job and step.
 
-use super::reader::GitHub;
-use crate::line::envelope::github::split_columns;
-use crate::line::envelope::{Envelope, has_columns};
-use crate::line::stamp::seconds_between;
+use super::github::GitHub;
+use super::head::{Head, Mark, Marks, Strength};
+use super::reader::{Edge, Line, Next, Outline, Provider, Reader};
+use crate::line::envelope::Envelope;
+use crate::line::envelope::ci::{has_columns, split_columns};
+use crate::line::timestamp::seconds_between;
 use crate::model::{Checkout, Fold, LogId, Run, Span};
-use crate::provider::head::{Head, Mark, Marks, Strength};
-use crate::provider::reader::{Edge, Line, Next, Outline, Provider, Reader};
 use crate::text;
 
 pub const PROVIDER: Provider = Provider {

@@ -1,13 +1,36 @@
-//! A GitHub Actions job log. It marks neither the end of a step nor the job's conclusion, so both are inferred.
+//! A GitHub Actions job's log. It marks neither the end of a step nor the job's conclusion, so both are inferred.
 
-use super::names::{CLEANUP_STEP, FIRST_STEP, LAST_STEP, RUN};
+use super::commit::{add_checkout, as_commit};
+use super::head::{Mark, Marks};
+use super::reader::{Edge, Line, Next, Outline, Provider, Reader};
+use super::steps::{self, Groups, Steps, end_header};
 use crate::line::tag::Tag;
 use crate::model::{Checkout, CheckoutPlace, Job, LogId, Span, Status, Time};
-use crate::provider::commit::{add_checkout, as_commit};
-use crate::provider::groups::Groups;
-use crate::provider::reader::{Edge, Line, Next, Outline, Reader};
-use crate::provider::status;
-use crate::provider::steps::{Steps, end_header};
+
+pub const PROVIDER: Provider = Provider {
+    name: "GitHub Actions",
+    detect: |head| head.strength(&MARKS),
+    words: WORDS,
+    one_job: true,
+    reader: |log| Box::new(GitHub::new(log)),
+};
+
+pub const RUNNER_BANNER: Mark = Mark::Start("Current runner version: ");
+/// Older logs open with the scheduler's lines.
+pub const SCHEDULER_BANNER: Mark = Mark::Start("Job defined at: ");
+
+pub const MARKS: Marks = Marks {
+    opening: &[
+        RUNNER_BANNER,
+        SCHEDULER_BANNER,
+        Mark::Start("##[group]Run "),
+    ],
+    later: &[
+        Mark::Start("Complete job name: "),
+        Mark::Start("##[error]Process completed"),
+    ],
+    supporting: &[Mark::Start("Cleaning up orphan processes")],
+};
 
 pub const WORDS: &[&str] = &[
     "##[g",
@@ -110,7 +133,7 @@ impl GitHub {
         let steps = steps.into_finished(end, open_status);
         Job {
             name: self.name.clone(),
-            status: status::infer(&steps, is_complete),
+            status: steps::infer(&steps, is_complete),
             started: self.started,
             checkouts: self.checkouts.clone(),
             steps,
@@ -301,4 +324,30 @@ impl Reader for GitHub {
         outline.unlisted_steps = self.steps.unlisted;
         outline
     }
+}
+
+pub const FIRST_STEP: &str = "Set up job";
+pub const CLEANUP_STEP: &str = "Post job cleanup";
+pub const LAST_STEP: &str = "Complete job";
+
+/// A log calls each step `Run` and its command, whatever name the workflow gave it.
+pub const RUN: &str = "Run ";
+
+/// Whether the name that the log shows for a step should give way to the one that the CI lists.
+pub fn is_placeholder_step(shown: &str, listed: &str) -> bool {
+    if shown.starts_with(RUN) {
+        return !listed.starts_with(RUN);
+    }
+    shown.starts_with("Post job")
+}
+
+/// A reusable workflow's job is `caller / callee`, and either part may have matrix values.
+pub fn workflow_parts(name: &str) -> impl Iterator<Item = &str> {
+    name.split(" / ")
+}
+
+/// The list in `test (linux, 3.11)`. A long name is cut, and ends in dots.
+pub fn matrix_values(name: &str) -> Option<&str> {
+    let (_, rest) = name.split_once(" (")?;
+    rest.strip_suffix(')').or(rest.strip_suffix("..."))
 }

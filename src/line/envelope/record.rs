@@ -1,0 +1,346 @@
+//! Lines that are records, with the text in one of their fields: JSON, and logfmt's `key=value`.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use serde::Deserializer;
+use serde::de::{IgnoredAny, MapAccess, Visitor};
+use serde_json::{Map, Value};
+
+use super::opened::Opened;
+use super::prefix::{level_mark, level_of_initial};
+
+const GO_ACTIONS: [&str; 13] = [
+    "start",
+    "run",
+    "pause",
+    "cont",
+    "pass",
+    "bench",
+    "fail",
+    "output",
+    "skip",
+    "attr",
+    "artifacts",
+    "build-output",
+    "build-fail",
+];
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Record {
+    /// With the name of the field that holds the text.
+    Json(String),
+    Logfmt(String),
+    /// `go test -json`
+    GoEvent,
+    /// cargo's `--message-format json`
+    CargoMessage,
+}
+
+impl Record {
+    /// The tool's own record that a line is. One is enough to tell.
+    pub fn of_tool(line: &str) -> Option<Self> {
+        [Self::GoEvent, Self::CargoMessage]
+            .into_iter()
+            .find(|record| record.fields(line.as_bytes()).is_some())
+    }
+
+    /// The record that a line is, if a field with one of the usual names holds text.
+    pub fn with_usual_field(line: &str) -> Option<Self> {
+        let is_message = |key: &str| MESSAGE_KEYS.contains(&key);
+        if let Some(fields) = json_fields(line.as_bytes(), is_message) {
+            return message_key(&fields).map(Self::Json);
+        }
+        let fields = logfmt_fields(line.as_bytes(), is_message)?;
+        message_key(&fields).map(Self::Logfmt)
+    }
+
+    /// The JSON record whose field has the most words in `lines`.
+    pub fn with_wordiest_field(lines: &[&str]) -> Option<Self> {
+        let mut blanks = BTreeMap::new();
+        for line in lines {
+            let fields = json_fields(line.as_bytes(), |_| true).unwrap_or_default();
+            for (key, value) in fields {
+                let count = value.as_str().map_or(0, |text| text.matches(' ').count());
+                *blanks.entry(key).or_insert(0) += count;
+            }
+        }
+        let (key, count) = blanks.into_iter().max_by_key(|(_, count)| *count)?;
+        if count < lines.len() {
+            return None;
+        }
+        Some(Self::Json(key))
+    }
+
+    pub fn fits(&self, line: &str) -> bool {
+        let fields = self.fields(line.as_bytes());
+        fields.is_some_and(|fields| self.text(&fields).is_some())
+    }
+
+    fn fields(&self, line: &[u8]) -> Option<Fields> {
+        match self {
+            Self::Json(message) => json_fields(line, |key| is_wanted(message, key)),
+            Self::Logfmt(message) => logfmt_fields(line, |key| is_wanted(message, key)),
+            Self::GoEvent => go_event_fields(line),
+            Self::CargoMessage => cargo_message_fields(line),
+        }
+    }
+
+    fn text(&self, fields: &Fields) -> Option<String> {
+        match self {
+            Self::Json(key) | Self::Logfmt(key) => full_message(fields, key),
+            Self::GoEvent => Some(fields.get("Output")?.as_str()?.to_owned()),
+            Self::CargoMessage => Some(fields.get("message")?["rendered"].as_str()?.to_owned()),
+        }
+    }
+
+    /// Says whether the line was such a record.
+    pub fn take_off(&self, line: &mut Opened) -> bool {
+        let Some(fields) = self.fields(line.body()) else {
+            return false;
+        };
+        match self.text(&fields) {
+            Some(text) => line.replace(text.into_bytes()),
+            None if matches!(self, Self::GoEvent | Self::CargoMessage) => {
+                line.replace(Vec::new());
+                line.is_void = true;
+            }
+            None => return false,
+        }
+        let stream_keys: &[&str] = match self {
+            Self::GoEvent => &["Package"],
+            _ => &STREAM_KEYS,
+        };
+        if let Some(name) = first_text(&fields, stream_keys) {
+            line.name_stream_as(name.to_owned());
+        }
+        true
+    }
+}
+
+/// Whether a logger's record is read for the field `key`, if its text is in `message_key`.
+fn is_wanted(message_key: &str, key: &str) -> bool {
+    key == message_key || adds_to_message(key)
+}
+
+fn go_event_fields(line: &[u8]) -> Option<Fields> {
+    let is_known = |key: &str| matches!(key, "Action" | "Package" | "ImportPath" | "Output");
+    let fields = json_fields(line, is_known)?;
+    let action = fields.get("Action")?.as_str()?;
+    if !GO_ACTIONS.contains(&action) || fields.len() == 1 {
+        return None;
+    }
+    Some(fields)
+}
+
+fn cargo_message_fields(line: &[u8]) -> Option<Fields> {
+    let is_message =
+        line.starts_with(br#"{"reason":"compiler-"#) || line.starts_with(br#"{"reason":"build-"#);
+    if !is_message {
+        return None;
+    }
+    json_fields(line, |key| key == "message")
+}
+
+/// The usual names of the field that holds the text, the likeliest first.
+pub const MESSAGE_KEYS: [&str; 12] = [
+    "log",
+    "message",
+    "msg",
+    "MESSAGE",
+    "@message",
+    "textPayload",
+    "text",
+    "line",
+    "output",
+    "body",
+    "jsonPayload",
+    "fields",
+];
+const LEVEL_KEYS: [&str; 6] = [
+    "level",
+    "@level",
+    "log.level",
+    "lvl",
+    "levelname",
+    "severity",
+];
+pub const STREAM_KEYS: [&str; 5] = [
+    "container",
+    "container_name",
+    "CONTAINER_NAME",
+    "pod",
+    "service",
+];
+/// Fields whose text goes on with the message.
+const ERROR_KEYS: [&str; 7] = [
+    "error",
+    "err",
+    "exception",
+    "exc_info",
+    "stack",
+    "stacktrace",
+    "stack_trace",
+];
+
+/// Where a level is a number, these are the lowest of an error and of a warning.
+const ERROR_NUMBER: u64 = 50;
+const WARNING_NUMBER: u64 = 40;
+
+/// Those fields of a record that were asked for.
+pub type Fields = Map<String, Value>;
+
+/// Whether the field holds a level, a stream's name or an error.
+pub fn adds_to_message(key: &str) -> bool {
+    LEVEL_KEYS.contains(&key) || STREAM_KEYS.contains(&key) || ERROR_KEYS.contains(&key)
+}
+
+/// The likeliest of the usual fields that holds text.
+pub fn message_key(fields: &Fields) -> Option<String> {
+    let key = MESSAGE_KEYS
+        .into_iter()
+        .find(|key| text_under(fields, key).is_some())?;
+    Some(key.to_owned())
+}
+
+/// The first text under one of `keys` that is not empty.
+pub fn first_text<'a>(fields: &'a Fields, keys: &[&str]) -> Option<&'a str> {
+    let mut texts = keys.iter().filter_map(|key| text_under(fields, key));
+    texts.find(|text| !text.is_empty())
+}
+
+/// The message under `key`, with its level before it and its errors after it.
+pub fn full_message(fields: &Fields, key: &str) -> Option<String> {
+    let message = text_under(fields, key).or_else(|| errors_in(fields).next())?;
+    if fields.len() == 1 {
+        return Some(message.to_owned());
+    }
+    let mark = mark_of(fields).unwrap_or_default();
+    let mut text = format!("{mark}{message}");
+    for error in errors_in(fields).filter(|&error| error != message) {
+        let separator = if error.contains('\n') { "\n" } else { ": " };
+        text.truncate(text.trim_end().len());
+        text.push_str(separator);
+        text.push_str(error);
+    }
+    Some(text)
+}
+
+fn text_under<'a>(fields: &'a Fields, key: &str) -> Option<&'a str> {
+    text_of(fields.get(key)?)
+}
+
+/// A string, or the message inside an object.
+fn text_of(value: &Value) -> Option<&str> {
+    match value {
+        Value::String(text) => Some(text),
+        Value::Object(inner) => MESSAGE_KEYS
+            .iter()
+            .find_map(|key| inner.get(*key)?.as_str()),
+        _ => None,
+    }
+}
+
+fn mark_of(fields: &Fields) -> Option<&'static str> {
+    let level = LEVEL_KEYS.iter().find_map(|key| fields.get(*key))?;
+    let word = match level.as_u64() {
+        Some(ERROR_NUMBER..) => "error",
+        Some(WARNING_NUMBER..) => "warning",
+        _ => level.as_str()?,
+    };
+    let word = word.as_bytes();
+    level_mark(level_of_initial(word).unwrap_or(word))
+}
+
+/// Of an error that is an object, its stack says the most.
+fn errors_in(fields: &Fields) -> impl Iterator<Item = &str> {
+    let values = ERROR_KEYS.iter().filter_map(|key| fields.get(*key));
+    let texts = values.filter_map(|value| value["stack"].as_str().or_else(|| text_of(value)));
+    texts.filter(|text| !text.is_empty())
+}
+
+fn json_fields(line: &[u8], is_wanted: impl Fn(&str) -> bool) -> Option<Fields> {
+    if !line.starts_with(b"{") {
+        return None;
+    }
+    let text = simdutf8::basic::from_utf8(line).ok()?;
+    let mut parser = serde_json::Deserializer::from_str(text);
+    let fields = parser.deserialize_map(Picker { is_wanted }).ok()?;
+    parser.end().ok()?;
+    Some(fields)
+}
+
+struct Picker<F> {
+    is_wanted: F,
+}
+
+impl<'de, F: Fn(&str) -> bool> Visitor<'de> for Picker<F> {
+    type Value = Fields;
+
+    fn expecting(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.write_str("an object")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut object: A) -> Result<Fields, A::Error> {
+        let mut fields = Fields::new();
+        while let Some(key) = object.next_key::<&str>()? {
+            if (self.is_wanted)(key) {
+                fields.insert(key.to_owned(), object.next_value()?);
+            } else {
+                object.next_value::<IgnoredAny>()?;
+            }
+        }
+        Ok(fields)
+    }
+}
+
+/// A line with one pair is an assignment.
+const FEWEST_PAIRS: usize = 2;
+
+fn logfmt_fields(line: &[u8], is_wanted: impl Fn(&str) -> bool) -> Option<Fields> {
+    let after_key = line.iter().find(|&&byte| !is_in_key(byte.into()));
+    if after_key != Some(&b'=') {
+        return None;
+    }
+    let mut rest = simdutf8::basic::from_utf8(line).ok()?.trim_end();
+    let mut fields = Fields::new();
+    let mut pairs = 0;
+    while !rest.is_empty() {
+        let key_length = rest.find(|next| !is_in_key(next))?;
+        let (key, after_key) = rest.split_at(key_length);
+        let value = leading_value(after_key.strip_prefix('=')?)?;
+        if is_wanted(key) {
+            fields.insert(key.to_owned(), Value::String(value.text));
+        }
+        rest = value.rest.trim_start();
+        pairs += 1;
+    }
+    if pairs < FEWEST_PAIRS {
+        return None;
+    }
+    Some(fields)
+}
+
+fn is_in_key(character: char) -> bool {
+    character.is_ascii_alphanumeric() || matches!(character, '_' | '.' | '-')
+}
+
+struct LeadingValue<'a> {
+    text: String,
+    rest: &'a str,
+}
+
+/// A word, or a string that is quoted as in JSON.
+fn leading_value(text: &str) -> Option<LeadingValue<'_>> {
+    if !text.starts_with('"') {
+        let (word, rest) = text.split_once(' ').unwrap_or((text, ""));
+        let text = word.to_owned();
+        return Some(LeadingValue { text, rest });
+    }
+    let mut strings = serde_json::Deserializer::from_str(text).into_iter();
+    let unquoted = strings.next()?.ok()?;
+    Some(LeadingValue {
+        text: unquoted,
+        rest: &text[strings.byte_offset()..],
+    })
+}
