@@ -3,7 +3,7 @@
 use super::commit::{add_checkout, commit_after};
 use super::head::{Mark, Marks};
 use super::reader::{Edge, Line, Next, Outline, Provider, Reader};
-use super::steps::{self, Groups, Steps, end_header};
+use super::steps::{Groups, Steps, end_header, infer_status};
 use crate::line::tag::Tag;
 use crate::model::{Checkout, CheckoutPlace, Job, LogId, Span, Status, Time};
 use crate::text::pattern;
@@ -11,7 +11,15 @@ use crate::text::pattern;
 pub const PROVIDER: Provider = Provider {
     name: "Azure Pipelines",
     detect: |head| head.strength(&MARKS),
-    words: WORDS,
+    words: &[
+        "##[g",
+        "##[e",
+        "##[s",
+        "]git ",
+        "HEAD is now at",
+        "RetryHelper",
+        "Starting Command Output",
+    ],
     one_job: true,
     reader: |log| Box::new(Azure::new(log)),
 };
@@ -28,20 +36,11 @@ const MARKS: Marks = Marks {
 pub const FIRST_STEP: &str = "Initialize job";
 pub const LAST_STEP: &str = "Finalize Job";
 
-pub const WORDS: &[&str] = &[
-    "##[g",
-    "##[e",
-    "##[s",
-    "]git ",
-    "HEAD is now at",
-    "RetryHelper",
-    "Starting Command Output",
-];
-
 /// A task that fails reports an error just before it finishes.
 const TRAILING_LINES: u64 = 3;
 
-pub struct Azure {
+#[derive(Default)]
+struct Azure {
     log: LogId,
     started: Option<Time>,
     checkouts: Vec<Checkout>,
@@ -54,16 +53,11 @@ pub struct Azure {
 }
 
 impl Azure {
-    pub fn new(log: LogId) -> Self {
+    fn new(log: LogId) -> Self {
         Self {
             log,
-            started: None,
-            checkouts: Vec::new(),
-            checkout_may_follow: true,
             steps: Steps::new(log, Status::Passed),
-            groups: Groups::default(),
-            last_error_line: None,
-            closing: None,
+            ..Self::default()
         }
     }
 
@@ -126,9 +120,7 @@ impl Azure {
 impl Reader for Azure {
     fn read(&mut self, line: &Line) -> Next {
         let text = line.text;
-        if self.started.is_none() {
-            self.started = line.time();
-        }
+        self.started = self.started.or_else(|| line.time());
         if let Some(section) = line.after(Tag::Section) {
             self.read_section(section, line);
         } else if let Some(message) = line.after(Tag::Error) {
@@ -170,12 +162,11 @@ impl Reader for Azure {
             job.name = outermost.name;
             job.steps = outermost.steps;
         }
-        job.status = steps::infer(&job.steps, is_complete);
+        job.status = infer_status(&job.steps, is_complete);
 
         let commit = Checkout::own_commit(&self.checkouts);
-        let mut outline = Outline::of_job(job, self.log, end, commit);
+        let mut outline = self.steps.outline(job, end, commit);
         outline.folds = self.groups.done.clone();
-        outline.unlisted_steps = self.steps.unlisted;
         outline
     }
 }

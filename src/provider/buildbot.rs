@@ -2,7 +2,7 @@
 
 use super::head::{Head, Mark, Marks, Strength};
 use super::reader::{Edge, Line, Next, Outline, Provider, Reader};
-use super::steps::{self, Steps, any_has, set_verdict};
+use super::steps::{Steps, any_has, set_verdict, status_of_exit_code};
 use crate::model::{Job, LogId, Span, Status, StatusFrom};
 
 pub const PROVIDER: Provider = Provider {
@@ -49,6 +49,7 @@ fn detect(head: &Head) -> Option<Strength> {
     }
 }
 
+#[derive(Default)]
 struct Buildbot {
     log: LogId,
     steps: Steps,
@@ -62,9 +63,7 @@ impl Buildbot {
         Self {
             log,
             steps: Steps::new(log, Status::Passed),
-            job: Job::default(),
-            closing: None,
-            header_seen: false,
+            ..Self::default()
         }
     }
 
@@ -76,10 +75,6 @@ impl Buildbot {
             self.steps.mark(Status::Failed);
         }
     }
-}
-
-fn annotation(text: &str) -> Option<&str> {
-    text.strip_prefix("@@@")?.strip_suffix("@@@")
 }
 
 impl Reader for Buildbot {
@@ -94,7 +89,7 @@ impl Reader for Buildbot {
         } else if let Some(rest) = text.strip_prefix(EXIT)
             && let Some(code) = rest.strip_prefix(' ')
         {
-            self.job.status = steps::of_exit_code(code);
+            self.job.status = status_of_exit_code(code);
             self.job.status_from = StatusFrom::Exit;
             self.closing = Some(line.span(self.log));
         } else if let Some(number) = text.strip_prefix(ELAPSED) {
@@ -116,8 +111,10 @@ impl Reader for Buildbot {
         } else if let Some(last) = job.steps.last_mut() {
             last.status = job.status;
         }
-        let mut outline = Outline::of_job(job, self.log, end, None);
-        outline.unlisted_steps = self.steps.unlisted;
-        outline
+        self.steps.outline(job, end, None)
     }
+}
+
+fn annotation(text: &str) -> Option<&str> {
+    text.strip_prefix("@@@")?.strip_suffix("@@@")
 }

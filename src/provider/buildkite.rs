@@ -10,7 +10,7 @@ use crate::model::{Job, LogId, Span, Status};
 pub const PROVIDER: Provider = Provider {
     name: "Buildkite",
     detect: |head| head.strength(&MARKS),
-    words: WORDS,
+    words: &["--- ", "+++ ", "~~~ ", "🚨 Error: ", "git checkout -f "],
     one_job: true,
     reader: |log| Box::new(Buildkite::new(log)),
 };
@@ -25,8 +25,6 @@ const MARKS: Marks = Marks {
     supporting: &[],
 };
 
-pub const WORDS: &[&str] = &["--- ", "+++ ", "~~~ ", "🚨 Error: ", "git checkout -f "];
-
 const GROUP_MARKS: [&str; 3] = ["--- ", "+++ ", "~~~ "];
 
 /// The agent's titles for the job's own command.
@@ -37,7 +35,8 @@ const TOOL_OUTPUT: [&str; 10] = [
     "FAIL", "PASS", "SKIP", "BENCH", "a/", "b/", "/", "./", "Expected", "Actual",
 ];
 
-pub struct Buildkite {
+#[derive(Default)]
+struct Buildkite {
     log: LogId,
     steps: Steps,
     job: Job,
@@ -47,13 +46,11 @@ pub struct Buildkite {
 }
 
 impl Buildkite {
-    pub fn new(log: LogId) -> Self {
+    fn new(log: LogId) -> Self {
         Self {
             log,
             steps: Steps::new(log, Status::Passed),
-            job: Job::default(),
-            hooks_start: None,
-            commit: None,
+            ..Self::default()
         }
     }
 
@@ -89,22 +86,10 @@ impl Buildkite {
     }
 }
 
-fn group_title(text: &str) -> Option<&str> {
-    let title = GROUP_MARKS
-        .iter()
-        .find_map(|mark| text.strip_prefix(mark))?;
-    if title.contains('\t') || TOOL_OUTPUT.iter().any(|start| title.starts_with(start)) {
-        return None;
-    }
-    Some(title)
-}
-
 impl Reader for Buildkite {
     fn read(&mut self, line: &Line) -> Next {
         let text = line.text;
-        if self.job.started.is_none() {
-            self.job.started = line.time();
-        }
+        self.job.started = self.job.started.or_else(|| line.time());
         if let Some(title) = group_title(text) {
             self.read_group(title, line);
         } else if let Some(message) = text.strip_prefix("🚨 Error: ") {
@@ -131,8 +116,16 @@ impl Reader for Buildkite {
             Status::Unknown
         };
         job.steps = self.steps.finish(end, open_status);
-        let mut outline = Outline::of_job(job, self.log, end, self.commit.clone());
-        outline.unlisted_steps = self.steps.unlisted;
-        outline
+        self.steps.outline(job, end, self.commit.clone())
     }
+}
+
+fn group_title(text: &str) -> Option<&str> {
+    let title = GROUP_MARKS
+        .iter()
+        .find_map(|mark| text.strip_prefix(mark))?;
+    if title.contains('\t') || TOOL_OUTPUT.iter().any(|start| title.starts_with(start)) {
+        return None;
+    }
+    Some(title)
 }

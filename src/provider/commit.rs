@@ -11,11 +11,7 @@ pub fn is_commit(word: &str) -> bool {
 
 /// `word`, if it is a commit's id.
 pub fn as_commit(word: &str) -> Option<String> {
-    if is_commit(word) {
-        Some(word.to_owned())
-    } else {
-        None
-    }
+    is_commit(word).then(|| word.to_owned())
 }
 
 /// The commit that follows `start` at the start of `text`.

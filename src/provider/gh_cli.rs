@@ -14,7 +14,12 @@ pub const PROVIDER: Provider = Provider {
     detect,
     words: &[],
     one_job: false,
-    reader: |log| Box::new(GhCli::new(log)),
+    reader: |log| {
+        Box::new(GhCli {
+            log,
+            ..GhCli::default()
+        })
+    },
 };
 
 const MARKS: Marks = Marks {
@@ -35,7 +40,7 @@ fn detect(head: &Head) -> Option<Strength> {
     head.strength(&MARKS)
 }
 
-#[derive(Clone)]
+#[derive(Clone, Default)]
 struct GhCli {
     log: LogId,
     current: Option<CurrentJob>,
@@ -56,16 +61,6 @@ struct CurrentJob {
 }
 
 impl GhCli {
-    fn new(log: LogId) -> Self {
-        Self {
-            log,
-            current: None,
-            run: Run::default(),
-            folds: Vec::new(),
-            unlisted_steps: 0,
-        }
-    }
-
     fn end_job(&mut self, last_line: u64) {
         let Some(current) = self.current.take() else {
             return;
@@ -84,9 +79,7 @@ impl GhCli {
             last: last_line,
         }];
 
-        if self.run.started.is_none() {
-            self.run.started = job.started;
-        }
+        self.run.started = self.run.started.or(job.started);
         if self.run.commit.is_none() {
             self.run.commit = Checkout::own_commit(&job.checkouts);
         }

@@ -3,14 +3,21 @@
 use super::commit::{add_checkout, as_commit};
 use super::head::{Mark, Marks};
 use super::reader::{Edge, Line, Next, Outline, Provider, Reader};
-use super::steps::{self, Groups, Steps, end_header};
+use super::steps::{Groups, Steps, end_header, infer_status};
 use crate::line::tag::Tag;
 use crate::model::{Checkout, CheckoutPlace, Job, LogId, Span, Status, Time};
 
 pub const PROVIDER: Provider = Provider {
     name: "GitHub Actions",
     detect: |head| head.strength(&MARKS),
-    words: WORDS,
+    words: &[
+        "##[g",
+        "##[e",
+        "job cleanup.",
+        "job name: ",
+        "up orphan",
+        "-1 --format",
+    ],
     one_job: true,
     reader: |log| Box::new(GitHub::new(log)),
 };
@@ -19,7 +26,7 @@ pub const RUNNER_BANNER: Mark = Mark::Start("Current runner version: ");
 /// Older logs open with the scheduler's lines.
 pub const SCHEDULER_BANNER: Mark = Mark::Start("Job defined at: ");
 
-pub const MARKS: Marks = Marks {
+const MARKS: Marks = Marks {
     opening: &[
         RUNNER_BANNER,
         SCHEDULER_BANNER,
@@ -32,14 +39,12 @@ pub const MARKS: Marks = Marks {
     supporting: &[Mark::Start("Cleaning up orphan processes")],
 };
 
-pub const WORDS: &[&str] = &[
-    "##[g",
-    "##[e",
-    "job cleanup.",
-    "job name: ",
-    "up orphan",
-    "-1 --format",
-];
+pub const FIRST_STEP: &str = "Set up job";
+const CLEANUP_STEP: &str = "Post job cleanup";
+pub const LAST_STEP: &str = "Complete job";
+
+/// A log calls each step `Run` and its command, whatever name the workflow gave it.
+const RUN: &str = "Run ";
 
 /// An action that fails says why and stops. Up to this many more messages may come from its way out.
 const TRAILING_MESSAGES: u32 = 2;
@@ -62,15 +67,16 @@ const STEP_FAILED: [&str; 6] = [
 ];
 
 /// What a step runs.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Runs {
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+enum StepKind {
     Script,
+    #[default]
     Action,
     /// Its title fits both. It counts as an action unless its header names a shell.
-    Either,
+    Ambiguous,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct GitHub {
     log: LogId,
     name: String,
@@ -83,7 +89,7 @@ pub struct GitHub {
     /// Steps are started from outside, by name, and the log's own marks only nest in them.
     has_named_steps: bool,
     in_header: bool,
-    runs: Runs,
+    step_kind: StepKind,
     commit_follows: bool,
     /// How many messages have followed the last `##[error]` of the current action.
     messages_since_error: Option<u32>,
@@ -97,19 +103,8 @@ impl GitHub {
     pub fn new(log: LogId) -> Self {
         Self {
             log,
-            name: String::new(),
-            started: None,
-            checkouts: Vec::new(),
-            checkout_place: None,
             steps: Steps::new(log, Status::Passed),
-            groups: Groups::default(),
-            has_named_steps: false,
-            in_header: false,
-            runs: Runs::Action,
-            commit_follows: false,
-            messages_since_error: None,
-            was_stopped: false,
-            closing: None,
+            ..Self::default()
         }
     }
 
@@ -133,7 +128,7 @@ impl GitHub {
         let steps = steps.into_finished(end, open_status);
         Job {
             name: self.name.clone(),
-            status: steps::infer(&steps, is_complete),
+            status: infer_status(&steps, is_complete),
             started: self.started,
             checkouts: self.checkouts.clone(),
             steps,
@@ -177,10 +172,10 @@ impl GitHub {
             self.checkout_place = Some(CheckoutPlace::Root);
         }
         // An action is named by one word: owner/name@ref, or a path. A script prints its shell further down.
-        self.runs = if command.trim().contains(' ') || !command.contains('/') {
-            Runs::Script
+        self.step_kind = if command.trim().contains(' ') || !command.contains('/') {
+            StepKind::Script
         } else {
-            Runs::Either
+            StepKind::Ambiguous
         };
     }
 
@@ -196,7 +191,7 @@ impl GitHub {
         }
         self.groups.abandon();
         self.in_header = false;
-        self.runs = Runs::Action;
+        self.step_kind = StepKind::Action;
         if !self.has_named_steps {
             self.steps.start(0, name, line);
         }
@@ -226,7 +221,7 @@ impl GitHub {
             };
             self.messages_since_error = None;
             self.steps.mark(status);
-        } else if self.runs != Runs::Script {
+        } else if self.step_kind != StepKind::Script {
             self.messages_since_error = Some(0);
         }
     }
@@ -242,11 +237,13 @@ impl GitHub {
 
     /// Reads a line of the group in which a step lists its settings.
     fn read_header(&mut self, text: &str) {
-        if self.runs == Runs::Either && text.starts_with("shell: ") {
-            self.runs = Runs::Script;
-        } else if self.runs == Runs::Either && matches!(text.trim_end(), "with:" | "env:") {
+        if self.step_kind == StepKind::Ambiguous && text.starts_with("shell: ") {
+            self.step_kind = StepKind::Script;
+        } else if self.step_kind == StepKind::Ambiguous
+            && matches!(text.trim_end(), "with:" | "env:")
+        {
             // A shell is named above these, and a line of one of their values may look like it.
-            self.runs = Runs::Action;
+            self.step_kind = StepKind::Action;
         } else if self.checkout_place.is_some() && text.starts_with("  path: ") {
             self.checkout_place = Some(CheckoutPlace::Folder);
         }
@@ -281,9 +278,7 @@ impl Reader for GitHub {
     fn read(&mut self, line: &Line) -> Next {
         let group_title = line.after(Tag::Group);
         let command = group_title.and_then(|title| title.strip_prefix(RUN));
-        if self.started.is_none() {
-            self.started = line.time();
-        }
+        self.started = self.started.or_else(|| line.time());
         if self.steps.depth() == 0 && command.is_none() {
             self.start_first_step(line);
         }
@@ -305,7 +300,7 @@ impl Reader for GitHub {
         }
 
         // Its settings say where a checkout goes, and whether what looks like an action is a script.
-        let in_action_header = self.in_header && self.runs != Runs::Script;
+        let in_action_header = self.in_header && self.step_kind != StepKind::Script;
         if self.error_is_recent() || self.commit_follows || in_action_header {
             Next::Any
         } else {
@@ -319,19 +314,11 @@ impl Reader for GitHub {
 
     fn outline(&self, end: Edge) -> Outline {
         let commit = Checkout::own_commit(&self.checkouts);
-        let mut outline = Outline::of_job(self.job(end), self.log, end, commit);
+        let mut outline = self.steps.outline(self.job(end), end, commit);
         outline.folds = self.groups.done.clone();
-        outline.unlisted_steps = self.steps.unlisted;
         outline
     }
 }
-
-pub const FIRST_STEP: &str = "Set up job";
-pub const CLEANUP_STEP: &str = "Post job cleanup";
-pub const LAST_STEP: &str = "Complete job";
-
-/// A log calls each step `Run` and its command, whatever name the workflow gave it.
-pub const RUN: &str = "Run ";
 
 /// Whether the name that the log shows for a step should give way to the one that the CI lists.
 pub fn is_placeholder_step(shown: &str, listed: &str) -> bool {

@@ -9,7 +9,15 @@ use crate::text::pattern;
 pub const PROVIDER: Provider = Provider {
     name: "GitLab CI",
     detect: |head| head.strength(&MARKS),
-    words: WORDS,
+    words: &[
+        "section_start:",
+        "section_end:",
+        ";1m$ ",
+        "Job succeeded",
+        "Job failed",
+        "Checking out ",
+        "log exceeded limit",
+    ],
     one_job: true,
     reader: |log| Box::new(GitLab::new(log)),
 };
@@ -24,16 +32,6 @@ const MARKS: Marks = Marks {
     supporting: &[Mark::Anywhere("section_end:"), Mark::Start("Job succeeded")],
 };
 
-pub const WORDS: &[&str] = &[
-    "section_start:",
-    "section_end:",
-    ";1m$ ",
-    "Job succeeded",
-    "Job failed",
-    "Checking out ",
-    "log exceeded limit",
-];
-
 /// These run whether or not the script failed.
 const CLEANUP_SECTIONS: [&str; 5] = [
     "after_script",
@@ -43,7 +41,8 @@ const CLEANUP_SECTIONS: [&str; 5] = [
     "clear_working_directory",
 ];
 
-pub struct GitLab {
+#[derive(Default)]
+struct GitLab {
     log: LogId,
     steps: Steps,
     open_sections: usize,
@@ -54,15 +53,11 @@ pub struct GitLab {
 }
 
 impl GitLab {
-    pub fn new(log: LogId) -> Self {
+    fn new(log: LogId) -> Self {
         Self {
             log,
             steps: Steps::new(log, Status::Passed),
-            open_sections: 0,
-            job: Job::default(),
-            closing: None,
-            commit: None,
-            last_section_end: None,
+            ..Self::default()
         }
     }
 
@@ -84,9 +79,7 @@ impl GitLab {
     }
 
     fn start_section(&mut self, name: &str, line: u64, time: Option<Time>) {
-        if self.job.started.is_none() {
-            self.job.started = time;
-        }
+        self.job.started = self.job.started.or(time);
         self.steps
             .start_at(self.open_sections, name, Edge { line, time });
         self.open_sections = self.steps.depth();
@@ -97,32 +90,6 @@ impl GitLab {
         self.open_sections = self.open_sections.saturating_sub(1);
         self.steps.end(self.open_sections, Edge { line, time });
     }
-}
-
-fn verdict(text: &str) -> Option<Status> {
-    if text == "Job succeeded" {
-        return Some(Status::Passed);
-    }
-    let message = text
-        .strip_prefix("ERROR: ")
-        .or(text.strip_prefix("WARNING: "))
-        .unwrap_or(text);
-    if !message.starts_with("Job failed") {
-        None
-    } else if message.ends_with("canceled") {
-        Some(Status::Cancelled)
-    } else {
-        Some(Status::Failed)
-    }
-}
-
-fn checked_out_commit(text: &str) -> Option<String> {
-    let captures = pattern!(r"^Checking out ([0-9a-f]{7,40}) as ").captures(text)?;
-    Some(captures[1].to_owned())
-}
-
-fn can_fail_job(step: &Step) -> bool {
-    !CLEANUP_SECTIONS.contains(&step.name.as_str())
 }
 
 impl Reader for GitLab {
@@ -161,10 +128,34 @@ impl Reader for GitLab {
         if end.time.is_none() && self.open_sections == 0 {
             end.time = self.last_section_end;
         }
-        let mut outline = Outline::of_job(job, self.log, end, self.commit.clone());
-        outline.unlisted_steps = self.steps.unlisted;
-        outline
+        self.steps.outline(job, end, self.commit.clone())
     }
+}
+
+fn verdict(text: &str) -> Option<Status> {
+    if text == "Job succeeded" {
+        return Some(Status::Passed);
+    }
+    let message = text
+        .strip_prefix("ERROR: ")
+        .or(text.strip_prefix("WARNING: "))
+        .unwrap_or(text);
+    if !message.starts_with("Job failed") {
+        None
+    } else if message.ends_with("canceled") {
+        Some(Status::Cancelled)
+    } else {
+        Some(Status::Failed)
+    }
+}
+
+fn checked_out_commit(text: &str) -> Option<String> {
+    let captures = pattern!(r"^Checking out ([0-9a-f]{7,40}) as ").captures(text)?;
+    Some(captures[1].to_owned())
+}
+
+fn can_fail_job(step: &Step) -> bool {
+    !CLEANUP_SECTIONS.contains(&step.name.as_str())
 }
 
 /// The list in `test: [linux, 1.80]`.

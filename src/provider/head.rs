@@ -91,11 +91,6 @@ impl<'a> Head<'a> {
         Self::new(bytes, Envelope::detect(bytes))
     }
 
-    /// The start of a file in an archive.
-    pub fn of_member(bytes: &'a [u8]) -> Self {
-        Self::new(bytes, Envelope::default())
-    }
-
     pub fn new(bytes: &'a [u8], envelope: Envelope) -> Self {
         let last_newline = memchr::memchr_iter(b'\n', bytes).nth(TOP_LINES - 1);
         Self {

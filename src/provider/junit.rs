@@ -19,7 +19,7 @@ pub const PROVIDER: Provider = Provider {
     one_job: true,
     reader: |log| {
         let status = Status::Unknown;
-        Box::new(TestReport { log, status })
+        Box::new(JUnit { log, status })
     },
 };
 
@@ -29,7 +29,7 @@ const MARKS: Marks = Marks {
     supporting: &[],
 };
 
-struct TestReport {
+struct JUnit {
     log: LogId,
     status: Status,
 }
@@ -44,7 +44,7 @@ fn status_of_totals(totals: &str) -> Status {
     }
 }
 
-impl Reader for TestReport {
+impl Reader for JUnit {
     fn read(&mut self, line: &Line) -> Next {
         if let Some(totals) = line.text.strip_prefix(TOTALS) {
             self.status = status_of_totals(totals);

@@ -1,16 +1,22 @@
 //! Reads the names of jobs, steps and files: matrix axes, and series of reruns.
 
-use super::jenkins::branches as jenkins;
-use super::{azure, github, gitlab};
+use super::{azure, github, gitlab, jenkins};
 use crate::model::Axis;
 use crate::text::pattern;
 
 pub use super::commit::is_commit;
 pub use super::github::is_placeholder_step;
 
+/// A dot this early in a token makes it a version. In a date, dots only come in the time of day.
+const SHORTEST_DATE: usize = 8;
+
+/// A number after one of these words is a shard's or a version, and not a run's.
+const AXIS_WORDS: &str = "job shard part partition chunk split slice group batch worker agent node \
+    py python pypy gcc clang llvm jdk java ruby php go net cuda ubuntu debian fedora macos windows";
+
 /// The axes in a job's name.
 pub fn axes(name: &str) -> Vec<Axis> {
-    if let Some(axes) = jenkins::axes(name) {
+    if let Some(axes) = jenkins::branches::axes(name) {
         return axes;
     }
     let mut lists: Vec<&str> = github::workflow_parts(name)
@@ -40,24 +46,17 @@ pub fn is_last_step(name: &str) -> bool {
     name == github::LAST_STEP || name == azure::LAST_STEP
 }
 
-/// A dot this early in a token makes it a version. In a date, dots only come in the time of day.
-const SHORTEST_DATE: usize = 8;
-
-/// A number after one of these words is a shard's or a version, and not a run's.
-const AXES: &str = "job shard part partition chunk split slice group batch worker agent node \
-    py python pypy gcc clang llvm jdk java ruby php go net cuda ubuntu debian fedora macos windows";
-
 /// The numbers that order `names`, if the names differ only by one whole number or one date.
 pub fn series(names: &[&str]) -> Option<Vec<Vec<u64>>> {
     let (first, others) = names.split_first()?;
-    let first = Pieces::of(first);
+    let first = SplitName::new(first);
     let mut all_tokens = vec![first.tokens.clone()];
     for name in others {
-        let pieces = Pieces::of(name);
-        if pieces.between != first.between {
+        let split = SplitName::new(name);
+        if split.between != first.between {
             return None;
         }
-        all_tokens.push(pieces.tokens);
+        all_tokens.push(split.tokens);
     }
 
     let mut differing = Vec::new();
@@ -82,18 +81,20 @@ pub fn series(names: &[&str]) -> Option<Vec<Vec<u64>>> {
 fn ends_with_axis(text: &str) -> bool {
     let mut words = text.rsplit(|character: char| !character.is_alphabetic());
     let last = words.find(|word| !word.is_empty()).unwrap_or_default();
-    AXES.split(' ').any(|axis| last.eq_ignore_ascii_case(axis))
+    AXIS_WORDS
+        .split(' ')
+        .any(|axis| last.eq_ignore_ascii_case(axis))
 }
 
 /// A name cut at its dates, numbers and versions.
-struct Pieces<'a> {
+struct SplitName<'a> {
     tokens: Vec<&'a str>,
     /// The text before, between and after the tokens: always one more than there are tokens.
     between: Vec<&'a str>,
 }
 
-impl<'a> Pieces<'a> {
-    fn of(name: &'a str) -> Self {
+impl<'a> SplitName<'a> {
+    fn new(name: &'a str) -> Self {
         let token =
             pattern!(r"\d{4}-?\d\d-?\d\d(?:[T_ -]\d\d[:.-]?\d\d(?:[:.-]?\d\d)?)?\b|\d+(?:\.\d+)*");
         let mut tokens = Vec::new();

@@ -8,15 +8,15 @@ pub const PROVIDER: Provider = Provider {
     detect: |_| None,
     words: &[],
     one_job: true,
-    reader: |log| Box::new(Plain { log, started: None }),
+    reader: |log| Box::new(PlainLog { log, started: None }),
 };
 
-struct Plain {
+struct PlainLog {
     log: LogId,
     started: Option<Time>,
 }
 
-impl Reader for Plain {
+impl Reader for PlainLog {
     fn read(&mut self, line: &Line) -> Next {
         self.started = line.time();
         Next::Marked

@@ -1,6 +1,6 @@
 //! The steps and groups that a reader collects, of bounded number, and the rules that give them a status.
 
-use super::reader::{Edge, Line};
+use super::reader::{Edge, Line, Outline};
 use crate::line::timestamp::seconds_between;
 use crate::model::{Fold, Job, LogId, Span, Status, StatusFrom, Step};
 use crate::text::width::clip;
@@ -11,23 +11,8 @@ const MOST_GROUPS: usize = 50_000;
 const MOST_DEPTH: usize = 12;
 const LONGEST_NAME: usize = 200;
 
-pub fn tidy_name(name: &str) -> String {
-    let name = name.trim();
-    if name.len() <= LONGEST_NAME {
-        name.to_owned()
-    } else {
-        clip(name, LONGEST_NAME)
-    }
-}
-
-/// Makes the lines of `step` up to and including `last` its header.
-pub fn end_header(step: &mut Step, last: u64) {
-    if let Some(span) = step.span {
-        step.header = Span { last, ..span }.lines();
-    }
-}
-
-#[derive(Clone)]
+/// The tree of steps that a reader builds.
+#[derive(Clone, Default)]
 pub struct Steps {
     log: LogId,
     done: Vec<Step>,
@@ -43,11 +28,8 @@ impl Steps {
     pub fn new(log: LogId, default_status: Status) -> Self {
         Self {
             log,
-            done: Vec::new(),
-            open: Vec::new(),
             default_status,
-            listed: 0,
-            unlisted: 0,
+            ..Self::default()
         }
     }
 
@@ -139,7 +121,7 @@ impl Steps {
         }
     }
 
-    /// All steps so far. Those still open end at `end`, with `open_status` unless they have one.
+    /// All steps so far. Open steps end at `end`, and get `open_status` unless they have a status.
     pub fn finish(&self, end: Edge, open_status: Status) -> Vec<Step> {
         self.clone().into_finished(end, open_status)
     }
@@ -150,6 +132,13 @@ impl Steps {
         self.listed = 0;
         self.end(0, end);
         self.done
+    }
+
+    /// The outline of a log that is all one `job`, whose steps these are.
+    pub fn outline(&self, job: Job, end: Edge, commit: Option<String>) -> Outline {
+        let mut outline = Outline::of_job(job, self.log, end, commit);
+        outline.unlisted_steps = self.unlisted;
+        outline
     }
 }
 
@@ -190,7 +179,7 @@ pub fn set_verdict(job: &mut Job, status: Status) {
     job.status_from = StatusFrom::Ci;
 }
 
-pub fn of_exit_code(code: &str) -> Status {
+pub fn status_of_exit_code(code: &str) -> Status {
     if code == "0" {
         Status::Passed
     } else {
@@ -199,7 +188,7 @@ pub fn of_exit_code(code: &str) -> Status {
 }
 
 /// The status of a job whose CI states none. `is_complete` says that the log reached its normal end.
-pub fn infer(steps: &[Step], is_complete: bool) -> Status {
+pub fn infer_status(steps: &[Step], is_complete: bool) -> Status {
     if any_has(steps, Status::Failed) {
         Status::Failed
     } else if any_has(steps, Status::Cancelled) {
@@ -215,10 +204,33 @@ pub fn any_has(steps: &[Step], status: Status) -> bool {
     steps.iter().any(|step| step.status == status)
 }
 
+/// Fails a job that has a failed step and no verdict.
+pub fn fail_if_any_step_did(job: &mut Job) {
+    if job.status == Status::Unknown && any_has(&job.steps, Status::Failed) {
+        job.status = Status::Failed;
+    }
+}
+
 /// Fails the last step that `can_fail`, and so on down through its steps. For CIs that only say that a job failed.
 pub fn fail_last(steps: &mut [Step], can_fail: fn(&Step) -> bool) {
     if let Some(step) = steps.iter_mut().rfind(|step| can_fail(step)) {
         step.status = Status::Failed;
         fail_last(&mut step.steps, can_fail);
+    }
+}
+
+pub fn tidy_name(name: &str) -> String {
+    let name = name.trim();
+    if name.len() <= LONGEST_NAME {
+        name.to_owned()
+    } else {
+        clip(name, LONGEST_NAME)
+    }
+}
+
+/// Makes the lines of `step` up to and including `last` its header.
+pub fn end_header(step: &mut Step, last: u64) {
+    if let Some(span) = step.span {
+        step.header = Span { last, ..span }.lines();
     }
 }

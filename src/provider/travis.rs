@@ -1,9 +1,11 @@
 //! A Travis CI job's log: each timed command is a step.
 
+use memchr::memmem;
+
 use super::commit::commit_after;
 use super::head::{Mark, Marks};
 use super::reader::{Edge, Line, Next, Outline, Provider, Reader};
-use super::steps::{self, Steps, any_has, set_verdict};
+use super::steps::{Steps, fail_if_any_step_did, set_verdict, status_of_exit_code};
 use crate::line::timestamp::seconds_between;
 use crate::model::{Job, LogId, Span, Status, Step, Time};
 use crate::text::pattern;
@@ -11,7 +13,14 @@ use crate::text::pattern;
 pub const PROVIDER: Provider = Provider {
     name: "Travis CI",
     detect: |head| head.strength(&MARKS),
-    words: WORDS,
+    words: &[
+        "travis_time:",
+        "exited with",
+        "Your build has been",
+        "No output has been",
+        "has been terminated",
+        "checkout -qf",
+    ],
     one_job: true,
     reader: |log| Box::new(Travis::new(log)),
 };
@@ -31,16 +40,8 @@ const MARKS: Marks = Marks {
     supporting: &[Mark::Anywhere(TIMER_END)],
 };
 
-pub const WORDS: &[&str] = &[
-    "travis_time:",
-    "exited with",
-    "Your build has been",
-    "No output has been",
-    "has been terminated",
-    "checkout -qf",
-];
-
-pub struct Travis {
+#[derive(Default)]
+struct Travis {
     log: LogId,
     steps: Steps,
     job: Job,
@@ -50,53 +51,29 @@ pub struct Travis {
 }
 
 impl Travis {
-    pub fn new(log: LogId) -> Self {
+    fn new(log: LogId) -> Self {
         Self {
             log,
             steps: Steps::new(log, Status::Unknown),
-            job: Job::default(),
-            closing: None,
-            commit: None,
-            ended: None,
+            ..Self::default()
         }
     }
 
-    fn record_times(&mut self, timer: Timer) {
-        self.job.started = self.job.started.or(timer.start);
-        self.ended = timer.finish.or(self.ended);
+    /// Reads the times in `travis_time:end:ID:start=NS,finish=NS,duration=NS`, if the line has that mark.
+    fn read_timer(&mut self, raw: &[u8]) {
+        let Some(offset) = memmem::find(raw, TIMER_END.as_bytes()) else {
+            return;
+        };
+        let end = raw.len().min(offset + TIMER_LENGTH);
+        let mark = String::from_utf8_lossy(&raw[offset..end]);
+        let start = time_after(&mark, "start=");
+        let finish = time_after(&mark, "finish=");
+        self.job.started = self.job.started.or(start);
+        self.ended = finish.or(self.ended);
         if let Some(step) = self.steps.current()
             && step.seconds.is_none()
         {
-            step.seconds = seconds_between(timer.start, timer.finish);
-        }
-    }
-}
-
-/// The status in `The command "make" exited with 2.`
-fn command_status(text: &str) -> Option<Status> {
-    if !text.contains("exited with") {
-        return None;
-    }
-    let verdict =
-        pattern!(r#"" (?:failed and )?exited with (?<code>\d+)(?: during \S+ ?)?\.?\s*$"#);
-    let captures = verdict.captures(text)?;
-    Some(steps::of_exit_code(&captures["code"]))
-}
-
-fn tells_of_termination(text: &str) -> bool {
-    text.starts_with("No output has been received")
-        || text.trim_end().ends_with("has been terminated.")
-}
-
-/// A command before the script prints a verdict only if it fails, and one after the script never does.
-fn pass_steps_before_last_verdict(steps: &mut [Step]) {
-    let has_verdict = |step: &Step| step.status != Status::Unknown;
-    let Some(last) = steps.iter().rposition(has_verdict) else {
-        return;
-    };
-    for step in &mut steps[..last] {
-        if step.status == Status::Unknown {
-            step.status = Status::Passed;
+            step.seconds = seconds_between(start, finish);
         }
     }
 }
@@ -104,16 +81,14 @@ fn pass_steps_before_last_verdict(steps: &mut [Step]) {
 impl Reader for Travis {
     fn read(&mut self, line: &Line) -> Next {
         let text = line.text;
-        if let Some(timer) = ended_timer(line.raw) {
-            self.record_times(timer);
-        }
+        self.read_timer(line.raw);
 
         if let Some(status) = command_status(text) {
             self.steps.mark(status);
             // What follows, such as an upload of artifacts, may have no command line of its own.
             self.steps.end(0, Edge::untimed(line.number));
         } else if let Some(command) = text.strip_prefix("$ ")
-            && starts_timer(line.raw)
+            && memmem::find(line.raw, TIMER_START.as_bytes()).is_some()
         {
             self.steps.start_with_header(0, command, line);
         } else if let Some((_, code)) = text.split_once("Done. Your build exited with ") {
@@ -126,7 +101,7 @@ impl Reader for Travis {
             self.closing = Some(line.span(self.log));
         } else if text.starts_with("Your build has been stopped") {
             set_verdict(&mut self.job, Status::Failed);
-        } else if tells_of_termination(text) {
+        } else if reports_termination(text) {
             self.steps.mark(Status::Failed);
             set_verdict(&mut self.job, Status::Failed);
         }
@@ -144,34 +119,39 @@ impl Reader for Travis {
         let mut job = self.job.clone();
         job.steps = self.steps.finish(end, Status::Unknown);
         pass_steps_before_last_verdict(&mut job.steps);
-        if job.status == Status::Unknown && any_has(&job.steps, Status::Failed) {
-            job.status = Status::Failed;
-        }
+        fail_if_any_step_did(&mut job);
         end.time = self.ended;
-        let mut outline = Outline::of_job(job, self.log, end, self.commit.clone());
-        outline.unlisted_steps = self.steps.unlisted;
-        outline
+        self.steps.outline(job, end, self.commit.clone())
     }
 }
 
-struct Timer {
-    start: Option<Time>,
-    finish: Option<Time>,
+/// The status in `The command "make" exited with 2.`
+fn command_status(text: &str) -> Option<Status> {
+    if !text.contains("exited with") {
+        return None;
+    }
+    let verdict =
+        pattern!(r#"" (?:failed and )?exited with (?<code>\d+)(?: during \S+ ?)?\.?\s*$"#);
+    let captures = verdict.captures(text)?;
+    Some(status_of_exit_code(&captures["code"]))
 }
 
-fn starts_timer(raw: &[u8]) -> bool {
-    memchr::memmem::find(raw, TIMER_START.as_bytes()).is_some()
+fn reports_termination(text: &str) -> bool {
+    text.starts_with("No output has been received")
+        || text.trim_end().ends_with("has been terminated.")
 }
 
-/// The times in `travis_time:end:ID:start=NS,finish=NS,duration=NS`.
-fn ended_timer(raw: &[u8]) -> Option<Timer> {
-    let start = memchr::memmem::find(raw, TIMER_END.as_bytes())?;
-    let end = raw.len().min(start + TIMER_LENGTH);
-    let mark = String::from_utf8_lossy(&raw[start..end]);
-    Some(Timer {
-        start: time_after(&mark, "start="),
-        finish: time_after(&mark, "finish="),
-    })
+/// A command before the script prints a verdict only if it fails, and one after the script never does.
+fn pass_steps_before_last_verdict(steps: &mut [Step]) {
+    let has_verdict = |step: &Step| step.status != Status::Unknown;
+    let Some(last) = steps.iter().rposition(has_verdict) else {
+        return;
+    };
+    for step in &mut steps[..last] {
+        if step.status == Status::Unknown {
+            step.status = Status::Passed;
+        }
+    }
 }
 
 fn time_after(mark: &str, field: &str) -> Option<Time> {

@@ -4,10 +4,14 @@ use super::verdict;
 use crate::model::{Axis, Job, LogId, Status, StatusFrom};
 use crate::provider::steps::{set_verdict, tidy_name};
 
+/// Starts the name of a declarative pipeline's cell.
+pub const MATRIX_CELL: &str = "Matrix - ";
+
 const MOST_BRANCHES: usize = 4096;
 const OWN_LOG: &str = "This cell has a log of its own.";
 const UNATTRIBUTED: &str = "Plain text does not tell which parallel branch printed a line; all lines are in the pipeline's log.";
 
+#[derive(Default)]
 pub struct Branches {
     log: LogId,
     jobs: Vec<Job>,
@@ -21,11 +25,7 @@ impl Branches {
         }
     }
 
-    pub fn add(&mut self, name: &str) {
-        self.find_or_add(name);
-    }
-
-    fn find_or_add(&mut self, name: &str) -> Option<&mut Job> {
+    pub fn find_or_add(&mut self, name: &str) -> Option<&mut Job> {
         let name = tidy_name(name);
         if let Some(index) = self.jobs.iter().position(|job| job.name == name) {
             return self.jobs.get_mut(index);
@@ -104,9 +104,6 @@ impl Branches {
 fn failed_in_own_log(cell: &Job) -> bool {
     cell.status == Status::Failed && cell.note.as_deref() == Some(OWN_LOG)
 }
-
-/// Starts the name of a declarative pipeline's cell.
-pub const MATRIX_CELL: &str = "Matrix - ";
 
 /// The name in the label of a parallel branch's block.
 pub fn branch_name(label: &str) -> Option<&str> {

@@ -16,7 +16,25 @@ use verdict::Interruption;
 pub const PROVIDER: Provider = Provider {
     name: "Jenkins",
     detect: |head| head.strength(&MARKS),
-    words: WORDS,
+    words: &[
+        "[Pipeline] ",
+        "Finished: ",
+        "] $ ",
+        "Build step '",
+        "skipped due to",
+        "Failed in branch",
+        "Checking out Revision",
+        "Obtained ",
+        "Loading library ",
+        "completed with result",
+        "Aborted by ",
+        "Superseded by ",
+        "Cancelling nested",
+        "Timeout has been",
+        "Timeout waiting for",
+        "timed out (after",
+        "Agent was removed",
+    ],
     one_job: false,
     reader: |log| Box::new(Jenkins::new(log)),
 };
@@ -41,42 +59,23 @@ const MARKS: Marks = Marks {
     ],
 };
 
-pub const WORDS: &[&str] = &[
-    "[Pipeline] ",
-    "Finished: ",
-    "] $ ",
-    "Build step '",
-    "skipped due to",
-    "Failed in branch",
-    "Checking out Revision",
-    "Obtained ",
-    "Loading library ",
-    "completed with result",
-    "Aborted by ",
-    "Superseded by ",
-    "Cancelling nested",
-    "Timeout has been",
-    "Timeout waiting for",
-    "timed out (after",
-    "Agent was removed",
-];
-
 const MOST_OPEN_BLOCKS: usize = 1000;
 
 /// What an open brace is.
 #[derive(PartialEq)]
-enum Block {
+enum BlockKind {
     Stage,
     Other,
 }
 
-pub struct Jenkins {
+#[derive(Default)]
+struct Jenkins {
     log: LogId,
     steps: Steps,
     job: Job,
     closing: Option<Span>,
     interruption: Option<Interruption>,
-    blocks: Vec<Block>,
+    blocks: Vec<BlockKind>,
     /// How many `parallel` steps are open. Inside one, closing braces cannot be matched.
     open_parallels: u32,
     stage_follows: bool,
@@ -85,18 +84,12 @@ pub struct Jenkins {
 }
 
 impl Jenkins {
-    pub fn new(log: LogId) -> Self {
+    fn new(log: LogId) -> Self {
         Self {
             log,
             steps: Steps::new(log, Status::Unknown),
-            job: Job::default(),
-            closing: None,
-            interruption: None,
-            blocks: Vec::new(),
-            open_parallels: 0,
-            stage_follows: false,
-            library_checkout_follows: false,
             branches: Branches::new(log),
+            ..Self::default()
         }
     }
 
@@ -106,7 +99,7 @@ impl Jenkins {
             .strip_prefix("{ (")
             .and_then(|rest| rest.strip_suffix(')'));
         if let Some(name) = label.and_then(branch_name) {
-            self.branches.add(name);
+            self.branches.find_or_add(name);
         } else if node == "parallel" {
             self.open_parallels = self.open_parallels.saturating_add(1);
         } else if node == "// parallel" {
@@ -126,15 +119,15 @@ impl Jenkins {
         if self.stage_follows
             && let Some(name) = label
         {
-            self.blocks.push(Block::Stage);
+            self.blocks.push(BlockKind::Stage);
             self.steps.start_with_header(self.steps.depth(), name, line);
         } else {
-            self.blocks.push(Block::Other);
+            self.blocks.push(BlockKind::Other);
         }
     }
 
     fn close_block(&mut self, line: &Line) {
-        if self.blocks.pop() == Some(Block::Stage) {
+        if self.blocks.pop() == Some(BlockKind::Stage) {
             self.steps.end_innermost(line.edge());
         }
     }
@@ -189,9 +182,7 @@ impl Jenkins {
 impl Reader for Jenkins {
     fn read(&mut self, line: &Line) -> Next {
         let text = line.text.trim_end();
-        if self.job.started.is_none() {
-            self.job.started = line.time();
-        }
+        self.job.started = self.job.started.or_else(|| line.time());
         if let Some(node) = text.strip_prefix("[Pipeline] ") {
             self.read_node(node, line);
         } else if let Some(status) = verdict::of_last_line(text) {
@@ -239,11 +230,10 @@ impl Reader for Jenkins {
 
         let branches = self.branches.jobs(&job);
         let commit = Checkout::own_commit(&job.checkouts);
-        let mut outline = Outline::of_job(job, self.log, end, commit);
+        let mut outline = self.steps.outline(job, end, commit);
         if let Some(run) = outline.runs.first_mut() {
             run.jobs.extend(branches);
         }
-        outline.unlisted_steps = self.steps.unlisted;
         outline
     }
 }

@@ -12,16 +12,50 @@ use crate::model::Owner;
 use crate::provider::steps::tidy_name;
 use crate::text::pattern;
 
+pub const NOTE_START: &str = "\x1b[8mha:";
+
+/// Bytes before a note's gzip data: a length, and in a signed note a marker and a MAC before that.
+const SIGNED_HEADER: usize = 40;
+const UNSIGNED_HEADER: usize = 4;
+/// The first byte of a signed note.
+const SIGNED: u8 = 0xff;
+const LONGEST_NOTE: u64 = 4096;
+
+/// Codes of Java's serialisation format.
+const END_OF_CLASS: &[u8] = b"\x78\x70";
+const STRING: u8 = 0x74;
+const BACK_REFERENCE: u8 = 0x71;
+/// The bytes after a `BACK_REFERENCE` that say what it refers to.
+const HANDLE_LENGTH: usize = 4;
+
+/// A flow node: one `[Pipeline]` line.
+struct FlowNode {
+    id: String,
+    enclosing: Option<String>,
+    /// The node that opened the block which this one opens or ends.
+    start: Option<String>,
+}
+
+impl FlowNode {
+    /// The end of a block belongs with its start, and any other node with the block around it.
+    fn parent(&self) -> Option<&str> {
+        match &self.start {
+            Some(start) if *start != self.id => Some(start),
+            _ => self.enclosing.as_deref(),
+        }
+    }
+}
+
 /// The flow nodes seen so far, each with the branch that it is in.
 #[derive(Default)]
-struct Flow {
+struct FlowGraph {
     branches: HashMap<String, Option<String>>,
     owners: Vec<Owner>,
 }
 
-impl Flow {
+impl FlowGraph {
     /// Gives the branch that the node is in.
-    fn add(&mut self, node: Node, label: Option<&str>) -> Option<String> {
+    fn add(&mut self, node: FlowNode, label: Option<&str>) -> Option<String> {
         let branch = match label.and_then(branch_name) {
             Some(name) => Some(tidy_name(name)),
             None => node.parent().and_then(|parent| self.branch_of(parent)),
@@ -58,7 +92,7 @@ fn index_entry(line: &str) -> Option<IndexEntry<'_>> {
 /// From a build folder: the raw lines of `log`, and the text of `log-index`.
 pub fn from_disk(lines: impl Iterator<Item = Vec<u8>>, index: &str) -> Vec<Owner> {
     let mut entries = index.lines().filter_map(index_entry).peekable();
-    let mut flow = Flow::default();
+    let mut flow = FlowGraph::default();
     let mut printing_node = None;
     let mut text = String::new();
     let mut offset = 0;
@@ -88,7 +122,7 @@ fn block_label(text: &str) -> Option<&str> {
 pub fn from_html(lines: impl Iterator<Item = String>) -> Vec<Owner> {
     let node_tag = pattern!(r#"<span [^>]*class="pipeline-new-node"[^>]*>"#);
     let output_tag = pattern!(r#"<span class="pipeline-node-([^"]+)">"#);
-    let mut flow = Flow::default();
+    let mut flow = FlowGraph::default();
     let mut branch = None;
     for (number, line) in (1..).zip(lines) {
         // A span's end comes after the newline of its last line.
@@ -97,7 +131,7 @@ pub fn from_html(lines: impl Iterator<Item = String>) -> Vec<Owner> {
         }
         if let Some(tag) = node_tag.find(&line) {
             let tag = tag.as_str();
-            let node = Node {
+            let node = FlowNode {
                 id: attribute(tag, "nodeId").unwrap_or_default(),
                 enclosing: attribute(tag, "enclosingId"),
                 start: attribute(tag, "startId"),
@@ -117,42 +151,8 @@ fn attribute(tag: &str, name: &str) -> Option<String> {
     Some(html_escape::decode_html_entities(value).into_owned())
 }
 
-pub const NOTE_START: &str = "\x1b[8mha:";
-
-/// Bytes before a note's gzip data: a length, and in a signed note a marker and a MAC before that.
-const SIGNED_HEADER: usize = 40;
-const UNSIGNED_HEADER: usize = 4;
-/// The first byte of a signed note.
-const SIGNED: u8 = 0xff;
-const LONGEST_NOTE: u64 = 4096;
-
-/// Codes of Java's serialisation format.
-const END_OF_CLASS: &[u8] = b"\x78\x70";
-const STRING: u8 = 0x74;
-const BACK_REFERENCE: u8 = 0x71;
-/// The bytes after a `BACK_REFERENCE` that say what it refers to.
-const HANDLE_LENGTH: usize = 4;
-
-/// A flow node: one `[Pipeline]` line.
-pub struct Node {
-    pub id: String,
-    pub enclosing: Option<String>,
-    /// The node that opened the block which this one opens or ends.
-    pub start: Option<String>,
-}
-
-impl Node {
-    /// The end of a block belongs with its start, and any other node with the block around it.
-    pub fn parent(&self) -> Option<&str> {
-        match &self.start {
-            Some(start) if *start != self.id => Some(start),
-            _ => self.enclosing.as_deref(),
-        }
-    }
-}
-
 /// The note of a `[Pipeline]` line is a serialised Java object, whose fields are the node's ids.
-pub fn node_in_note(raw: &[u8]) -> Option<Node> {
+fn node_in_note(raw: &[u8]) -> Option<FlowNode> {
     let object = unpack_note(first_note(raw)?)?;
     let class_start = memmem::find(&object, b"NewNodeConsoleNote")?;
     let class = &object[class_start..];
@@ -161,7 +161,7 @@ pub fn node_in_note(raw: &[u8]) -> Option<Node> {
     let enclosing = take_string(&mut fields, None);
     let id = take_string(&mut fields, enclosing.as_deref())?;
     let start = take_string(&mut fields, Some(&id));
-    Some(Node {
+    Some(FlowNode {
         id,
         enclosing,
         start,

@@ -43,7 +43,7 @@ pub fn place(members: &[Member], places: &mut [Option<Place>]) {
         log_in_folder.insert(folder, index);
     }
 
-    let jenkins_folders = Prefixes::new(jenkins_folders);
+    let jenkins_folders = PathPrefixes::new(jenkins_folders);
     for (member, place) in members.iter().zip(places) {
         if place.is_some() {
             continue;
@@ -103,20 +103,16 @@ fn cell_name(folder: &str) -> Option<String> {
         let value = percent_decode_str(&axis[2]).decode_utf8_lossy();
         pairs.push(format!("{key}={value}"));
     }
-    if pairs.is_empty() {
-        None
-    } else {
-        Some(pairs.join(","))
-    }
+    (!pairs.is_empty()).then(|| pairs.join(","))
 }
 
 /// A set of the starts of paths.
-struct Prefixes<'a> {
+struct PathPrefixes<'a> {
     /// None starts with another, so a path can only start with the last one that sorts before it.
     sorted: Vec<&'a str>,
 }
 
-impl<'a> Prefixes<'a> {
+impl<'a> PathPrefixes<'a> {
     fn new(mut prefixes: Vec<&'a str>) -> Self {
         prefixes.sort_unstable();
         prefixes.dedup_by(|next, kept| next.starts_with(*kept));

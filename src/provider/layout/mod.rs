@@ -16,48 +16,6 @@ pub const PEEK: usize = 4096;
 const OTHER_EXTENSIONS: &str = "json xml yaml yml toml html htm css js ts map csv md svg png jpg \
     gif pdf lock c cc cpp h hpp rs py go java rb sh o a so d rlib rmeta class jar whl pyc exe dll";
 
-/// What each member is, in the same order.
-pub fn place(members: &[Member]) -> Vec<Place> {
-    let mut places: Vec<Option<Place>> = members.iter().map(skip_unless_log).collect();
-    jenkins_builds::place(members, &mut places);
-    run_archive::place(members, &mut places);
-
-    let mut loose_paths = Vec::new();
-    for (member, place) in members.iter().zip(&places) {
-        if place.is_none() {
-            loose_paths.push(member.path);
-        }
-    }
-    let loose = LooseFiles::new(&loose_paths);
-    members
-        .iter()
-        .zip(places)
-        .map(|(member, place)| place.unwrap_or_else(|| loose.place(member.path)))
-        .collect()
-}
-
-/// Whether a name alone shows that a file is no log.
-pub fn has_other_extension(path: &str) -> bool {
-    let Some((_, extension)) = path.rsplit_once('.') else {
-        return false;
-    };
-    OTHER_EXTENSIONS
-        .split(' ')
-        .any(|other| extension.eq_ignore_ascii_case(other))
-}
-
-fn skip_unless_log(member: &Member) -> Option<Place> {
-    if member.head.starts_with(junit::BANNER.as_bytes()) {
-        None
-    } else if encoding::is_binary(member.head) {
-        Some(Place::Skipped("skipped: not text"))
-    } else if has_other_extension(member.file_name()) || run_archive::is_diagnostic(member) {
-        Some(Place::Skipped("skipped: not a log"))
-    } else {
-        None
-    }
-}
-
 /// Compression comes first, since it is the outer extension.
 const LOG_EXTENSIONS: [&str; 10] = [
     ".gz",
@@ -101,6 +59,50 @@ pub enum Place {
     Skipped(&'static str),
 }
 
+/// What each member is, in the same order.
+pub fn place(members: &[Member]) -> Vec<Place> {
+    let mut places: Vec<Option<Place>> = members.iter().map(skip_unless_log).collect();
+    jenkins_builds::place(members, &mut places);
+    run_archive::place(members, &mut places);
+
+    let mut loose_paths = Vec::new();
+    for (member, place) in members.iter().zip(&places) {
+        if place.is_none() {
+            loose_paths.push(member.path);
+        }
+    }
+    let shared_length = shared_folder_length(&loose_paths);
+    let folders_are_runs = folders_are_series(&loose_paths, shared_length);
+    let place_loose = |member: &Member| loose_log(&member.path[shared_length..], folders_are_runs);
+    members
+        .iter()
+        .zip(places)
+        .map(|(member, place)| place.unwrap_or_else(|| place_loose(member)))
+        .collect()
+}
+
+/// Whether a name alone shows that a file is no log.
+pub fn has_other_extension(path: &str) -> bool {
+    let Some((_, extension)) = path.rsplit_once('.') else {
+        return false;
+    };
+    OTHER_EXTENSIONS
+        .split(' ')
+        .any(|other| extension.eq_ignore_ascii_case(other))
+}
+
+fn skip_unless_log(member: &Member) -> Option<Place> {
+    if member.head.starts_with(junit::BANNER.as_bytes()) {
+        None
+    } else if encoding::is_binary(member.head) {
+        Some(Place::Skipped("skipped: not text"))
+    } else if has_other_extension(member.file_name()) || run_archive::is_diagnostic(member) {
+        Some(Place::Skipped("skipped: not a log"))
+    } else {
+        None
+    }
+}
+
 /// Empty for a path of one part.
 pub fn parent(path: &str) -> &str {
     path.rsplit_once('/').map_or("", |(parent, _)| parent)
@@ -123,7 +125,7 @@ pub fn job_name(file: &str) -> &str {
     name
 }
 
-pub fn run_in_folder(folder: &str) -> RunFacts {
+fn run_in_folder(folder: &str) -> RunFacts {
     RunFacts {
         key: folder.into(),
         name: last_part(folder).into(),
@@ -132,40 +134,20 @@ pub fn run_in_folder(folder: &str) -> RunFacts {
 }
 
 /// A job that has `name` unless its log gives another.
-pub fn job_called(name: &str) -> JobFacts {
+fn job_called(name: &str) -> JobFacts {
     JobFacts {
         fallback_name: Some(name.into()),
         ..JobFacts::default()
     }
 }
 
-pub struct LooseFiles {
-    /// The length of the leading folders that all paths share, with their last slash.
-    shared_length: usize,
-    /// The folders below those are a series, so each is a run.
-    folders_are_runs: bool,
-}
-
-impl LooseFiles {
-    pub fn new(paths: &[&str]) -> Self {
-        let shared_length = shared_folder_length(paths);
-        Self {
-            shared_length,
-            folders_are_runs: folders_are_series(paths, shared_length),
-        }
-    }
-
-    pub fn place(&self, path: &str) -> Place {
-        let below = &path[self.shared_length..];
-        if self.folders_are_runs
-            && let Some((folder, file)) = below.split_once('/')
-        {
-            let job = job_called(job_name(file));
-            return Place::Log(run_in_folder(folder), job);
-        }
-        let job = job_called(job_name(below));
-        Place::Log(run_in_folder(""), job)
-    }
+/// Places a log that is in no CI's layout as a job. `path` starts below the folders that all such logs share.
+fn loose_log(path: &str, folders_are_runs: bool) -> Place {
+    let (folder, file) = match path.split_once('/') {
+        Some(parts) if folders_are_runs => parts,
+        _ => ("", path),
+    };
+    Place::Log(run_in_folder(folder), job_called(job_name(file)))
 }
 
 fn shared_folder_length(paths: &[&str]) -> usize {

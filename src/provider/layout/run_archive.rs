@@ -10,6 +10,19 @@ use crate::provider::azure;
 use crate::provider::github::{self, RUNNER_BANNER, SCHEDULER_BANNER};
 use crate::provider::head::{Head, Mark};
 
+/// Lines that show a file to be the log of a whole job.
+const JOB_STARTS: [Mark; 3] = [
+    RUNNER_BANNER,
+    SCHEDULER_BANNER,
+    Mark::Start("##[section]Starting: Initialize job"),
+];
+
+/// The number of the step file that reports the build's status. It belongs to no job.
+const STATUS_REPORT_NUMBER: i64 = i32::MAX as i64;
+
+/// A whole-job file's name that is longer than this may have been cut shorter than its folder's.
+const LONGEST_UNCUT_NAME: usize = 40;
+
 /// Places the members that are in a run archive and have no place yet.
 pub fn place(members: &[Member], places: &mut [Option<Place>]) {
     let mut archives: HashMap<&str, Archive> = HashMap::new();
@@ -43,16 +56,16 @@ pub fn place(members: &[Member], places: &mut [Option<Place>]) {
 }
 
 /// A file named like `3_name.txt`.
-struct Numbered<'a> {
+struct NumberedFile<'a> {
     number: i64,
     name: &'a str,
 }
 
-fn numbered<'a>(member: &Member<'a>) -> Option<Numbered<'a>> {
+fn numbered<'a>(member: &Member<'a>) -> Option<NumberedFile<'a>> {
     let stem = member.file_name().strip_suffix(".txt")?;
     let (number, name) = stem.split_once('_')?;
     let number = number.parse().ok()?;
-    Some(Numbered { number, name })
+    Some(NumberedFile { number, name })
 }
 
 /// The folder of the run archive that `member` shows itself to be in.
@@ -65,7 +78,7 @@ fn archive_root<'a>(member: &Member<'a>) -> Option<&'a str> {
     let first_steps = [github::FIRST_STEP, azure::FIRST_STEP];
     if file.number == 1 && first_steps.contains(&file.name) {
         Some(parent(folder))
-    } else if starts_github_job(member) || starts_azure_job(member) {
+    } else if JOB_STARTS.iter().any(|&mark| has_mark(member, mark)) {
         Some(folder)
     } else {
         None
@@ -102,9 +115,10 @@ impl Archive<'_> {
 
         for &index in &self.whole_jobs {
             let name = whole_job_name(&members[index]);
-            let is_twin = twin_of(name).is_some_and(|original| names.contains(original));
-            // On GitHub, the same name is a matrix cell's.
-            if is_twin && !has_runner_banner(&members[index]) {
+            // Azure often gives a job a second file, `NAME (1)`. On GitHub that is the name of a matrix cell.
+            let original = name.strip_suffix(" (1)");
+            let is_duplicate = original.is_some_and(|original| names.contains(original));
+            if is_duplicate && !has_mark(&members[index], RUNNER_BANNER) {
                 places[index] = Some(Place::Redundant);
                 continue;
             }
@@ -176,23 +190,18 @@ fn place_in_job_folder(root: &str, member: &Member, files_in_folder: usize) -> P
     }
 }
 
-/// Whether the file starts as a whole job's log does.
-pub fn starts_github_job(member: &Member) -> bool {
-    has_runner_banner(member) || Head::of_member(member.head).has(SCHEDULER_BANNER)
-}
-
-pub fn has_runner_banner(member: &Member) -> bool {
-    Head::of_member(member.head).has(RUNNER_BANNER)
+fn has_mark(member: &Member, mark: Mark) -> bool {
+    Head::new(member.head, Envelope::default()).has(mark)
 }
 
 /// The scheduler's messages lie beside a job's steps, even if the job never ran.
-pub fn is_scheduler_note(member: &Member) -> bool {
+fn is_scheduler_note(member: &Member) -> bool {
     member.file_name() == "system.txt"
 }
 
 /// The status of a job that left only the scheduler's note.
-pub fn status_in_note(note: &Member) -> Status {
-    let condition_was_false = Head::of_member(note.head).has(Mark::Start("Result: false"));
+fn status_in_note(note: &Member) -> Status {
+    let condition_was_false = has_mark(note, Mark::Start("Result: false"));
     if condition_was_false {
         Status::Skipped
     } else {
@@ -200,28 +209,12 @@ pub fn status_in_note(note: &Member) -> Status {
     }
 }
 
-/// The number of the step file that reports the build's status. It belongs to no job.
-pub const STATUS_REPORT_NUMBER: i64 = i32::MAX as i64;
-
-/// Whether the file starts as a whole job's log does.
-pub fn starts_azure_job(member: &Member) -> bool {
-    Head::of_member(member.head).has(Mark::Start("##[section]Starting: Initialize job"))
-}
-
 /// The service's and the agent's logs of themselves.
 pub fn is_diagnostic(member: &Member) -> bool {
     member.file_name() == "initializeLog.txt" || member.path.contains("Agent Diagnostic Logs/")
 }
 
-/// A job often has a second file, `NAME (1)`. Gives the `NAME`.
-pub fn twin_of(name: &str) -> Option<&str> {
-    name.strip_suffix(" (1)")
-}
-
-/// A whole-job file's name that is longer than this may have been cut shorter than its folder's.
-const LONGEST_UNCUT_NAME: usize = 40;
-
-pub struct FolderMatcher<'a> {
+struct FolderMatcher<'a> {
     by_key: BTreeMap<String, VecDeque<&'a str>>,
     /// The folders that a cut name may stand for. Filled on first use, since many jobs can share one.
     by_cut_key: HashMap<String, VecDeque<&'a str>>,
@@ -229,7 +222,7 @@ pub struct FolderMatcher<'a> {
 }
 
 impl<'a> FolderMatcher<'a> {
-    pub fn new(folders: impl Iterator<Item = &'a str>) -> Self {
+    fn new(folders: impl Iterator<Item = &'a str>) -> Self {
         let mut by_key: BTreeMap<String, VecDeque<&str>> = BTreeMap::new();
         for folder in folders {
             by_key
@@ -244,11 +237,11 @@ impl<'a> FolderMatcher<'a> {
         }
     }
 
-    pub fn is_taken(&self, folder: &str) -> bool {
+    fn is_taken(&self, folder: &str) -> bool {
         self.taken.contains(folder)
     }
 
-    pub fn take(&mut self, name: &str) -> Option<&'a str> {
+    fn take(&mut self, name: &str) -> Option<&'a str> {
         let key = name_key(name);
         if let Some(folders) = self.by_key.get_mut(&key)
             && let Some(folder) = take_first_free(folders, &mut self.taken)

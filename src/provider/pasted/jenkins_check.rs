@@ -1,13 +1,18 @@
 //! The summary that Jenkins posts to a GitHub check: the tail of each failed step's log, then the tree of stages.
 
+use std::borrow::Cow;
 use std::collections::VecDeque;
 
-use super::is_only_markup;
-use super::sections::{MOST_ITEMS, PreviousLine, Tables, duration, only_says_it_ended};
-use crate::model::{Job, LogId, Span, Status, StatusFrom, Step};
+use super::sections::Section::{Excerpt, Prose};
+use super::sections::Shape::{Any, Is, Starts, Test};
+use super::sections::{
+    Format, MOST_ITEMS, Marker, MatchedLine, PastedReport, enter, excerpt_step, on, read_prose,
+};
+use super::{CHECK_PAGE_FOOTER, duration, is_only_markup, only_says_it_ended};
+use crate::model::{Job, LogId, Span, Status, Step};
 use crate::provider::head::{Head, Mark, Marks, Strength};
 use crate::provider::jenkins::branches::MATRIX_CELL;
-use crate::provider::reader::{Edge, Line, Next, Outline, Provider, Reader};
+use crate::provider::reader::{Edge, Line, Outline, Provider};
 use crate::provider::steps::{any_has, set_verdict, tidy_name};
 use crate::text::pattern;
 
@@ -16,10 +21,12 @@ pub const PROVIDER: Provider = Provider {
     detect,
     words: &[],
     one_job: false,
-    reader: |log| Box::new(Page::new(log)),
+    reader: |log| PastedReport::reader(log, JenkinsCheck::default()),
 };
 
-const STAGE: Mark = Mark::Text(" sec)", |text| stage(text).is_some());
+const MOST_DEPTH: usize = 32;
+
+const STAGE: Mark = Mark::Text(" sec)", |text| parse_stage(text).is_some());
 
 const NOTICE_MARKS: Marks = Marks {
     opening: &[
@@ -34,6 +41,133 @@ const TREE_MARKS: Marks = Marks {
     later: &[STAGE],
     ..NOTICE_MARKS
 };
+
+#[derive(Default)]
+struct JenkinsCheck {
+    failures: Vec<FailedStep>,
+    stages: VecDeque<Stage>,
+}
+
+impl Format for JenkinsCheck {
+    const MARKERS: &[Marker<Self>] = &[
+        on(Test(is_failure_notice), start_excerpt)
+            .when(|report, _| report.format.failures.len() < MOST_ITEMS),
+        on(Any, add_stage).when(is_new_stage),
+        enter(Is("Details"), Prose),
+        enter(Is("</details>"), Prose),
+        enter(Starts(CHECK_PAGE_FOOTER), Prose),
+        on(Test(|text| !text.is_empty()), read_excerpt).within(&[Excerpt]),
+        on(Test(is_stage_failure), read_stage_failure),
+        on(Any, read_prose),
+    ];
+
+    fn text(line: &str) -> Cow<'_, str> {
+        line.trim().into()
+    }
+
+    fn outline(report: &PastedReport<Self>, _: Edge) -> Outline {
+        let check = &report.format;
+        let mut steps = take_nested(&mut check.stages.clone(), 0, 0);
+        for failed in &check.failures {
+            attach(&mut steps, &failed.path, failed.step());
+        }
+        let mut cells = Vec::new();
+        take_cells(&mut steps, &mut cells);
+        if !steps.is_empty() {
+            cells.push(Step {
+                name: "pipeline".into(),
+                steps,
+                ..Step::default()
+            });
+        }
+        let jobs = cells.into_iter().map(|cell| check.job(cell, report.log));
+        report.outline_of_jobs(jobs.collect())
+    }
+}
+
+impl JenkinsCheck {
+    fn job(&self, cell: Step, log: LogId) -> Job {
+        let mut spans = Vec::new();
+        for step in Step::walk(&cell.steps) {
+            if is_excerpt(step) {
+                spans.extend(step.span);
+            }
+        }
+        spans.sort();
+        let mut job = Job {
+            name: cell.name,
+            status: cell.status,
+            seconds: cell.seconds,
+            log,
+            spans,
+            steps: cell.steps,
+            ..Job::default()
+        };
+        // The page gives a stage no status unless it failed.
+        if job.status == Status::Failed || any_has(&job.steps, Status::Failed) {
+            set_verdict(&mut job, Status::Failed);
+        }
+        let lacks_messages = job.failed_steps().all(|step| self.lacks_message(step));
+        job.excerpt = lacks_messages;
+        job
+    }
+
+    /// Whether the page says no more of a failed step than its exit code.
+    fn lacks_message(&self, step: &Step) -> bool {
+        let Some(span) = step.span else {
+            return true;
+        };
+        let failed = self.failures.iter().find(|failed| failed.span == span);
+        failed.is_some_and(|failed| !failed.has_message())
+    }
+}
+
+fn start_excerpt(report: &mut PastedReport<JenkinsCheck>, line: &MatchedLine) {
+    // The line above a notice is the step's path, so it does not belong to the excerpt above.
+    if report.section == Excerpt
+        && let Some(above) = report.format.failures.last_mut()
+    {
+        above.span.last = (above.span.last - 1).max(above.span.first);
+    }
+    let path = report.previous_text.trim_matches(['#', ' ', '`']);
+    let failed = FailedStep::new(path, line.text, line.span);
+    report.format.failures.push(failed);
+    report.section = Excerpt;
+}
+
+fn read_excerpt(report: &mut PastedReport<JenkinsCheck>, line: &MatchedLine) {
+    if let Some(failed) = report.format.failures.last_mut() {
+        failed.extend(line.text, line.source);
+    }
+}
+
+/// A stage is parsed from the untrimmed line, whose indentation gives its depth.
+fn is_new_stage(report: &PastedReport<JenkinsCheck>, line: &Line) -> bool {
+    report.format.stages.len() < MOST_ITEMS && parse_stage(line.text).is_some()
+}
+
+fn add_stage(report: &mut PastedReport<JenkinsCheck>, line: &MatchedLine) {
+    report.format.stages.extend(parse_stage(line.source.text));
+    report.section = Prose;
+}
+
+fn read_stage_failure(report: &mut PastedReport<JenkinsCheck>, line: &MatchedLine) {
+    let Some(stage) = report.format.stages.back_mut() else {
+        return;
+    };
+    let step = &mut stage.step;
+    let is_warning = line.text.trim_start_matches('*').starts_with("Unstable");
+    if step.status == Status::Failed && is_warning {
+        return;
+    }
+    step.status = Status::Failed;
+    step.yields = is_warning;
+    // If the notices were not pasted, this line is all that the page says of the failure.
+    let message = line.text.trim_end_matches(" - logs");
+    if report.format.failures.is_empty() && !only_says_it_ended(message) {
+        step.span = Some(line.span);
+    }
+}
 
 /// Other tools print lists with durations too, so the tree counts alone only beside Jenkins's name.
 fn detect(head: &Head) -> Option<Strength> {
@@ -63,10 +197,6 @@ fn is_message(text: &str) -> bool {
     !is_only_markup(text) && !only_says_it_ended(text)
 }
 
-fn ends_excerpt(text: &str) -> bool {
-    text == "Details" || text == "</details>" || text.starts_with("View more details on ")
-}
-
 /// The line under a stage of the tree that says that it failed.
 fn is_stage_failure(text: &str) -> bool {
     let text = text.trim_start_matches('*');
@@ -74,7 +204,7 @@ fn is_stage_failure(text: &str) -> bool {
 }
 
 /// A failure's notice and the tail of its step's log.
-struct Excerpt {
+struct FailedStep {
     /// The stages down to the step, with ` / ` between them.
     path: String,
     span: Span,
@@ -87,10 +217,10 @@ struct Excerpt {
     first_message: Option<u64>,
 }
 
-impl Excerpt {
+impl FailedStep {
     /// `span` is the line of the `notice`.
     fn new(path: &str, notice: &str, span: Span) -> Self {
-        let mut excerpt = Self {
+        let mut failed = Self {
             path: path.to_owned(),
             span,
             header: 1,
@@ -99,10 +229,10 @@ impl Excerpt {
             first_message: None,
         };
         if is_error_step(notice) {
-            excerpt.header = 0;
-            excerpt.first_message = Some(span.first);
+            failed.header = 0;
+            failed.first_message = Some(span.first);
         }
-        excerpt
+        failed
     }
 
     fn extend(&mut self, text: &str, line: &Line) {
@@ -118,12 +248,9 @@ impl Excerpt {
     fn step(&self) -> Step {
         let name = self.path.split(" / ").last().unwrap_or_default();
         Step {
-            name: tidy_name(name),
-            status: Status::Failed,
-            span: Some(self.span),
             header: self.header,
             yields: self.is_warning,
-            ..Step::default()
+            ..excerpt_step(name, Status::Failed, self.span)
         }
     }
 
@@ -133,152 +260,15 @@ impl Excerpt {
     }
 }
 
-struct Page {
-    log: LogId,
-    /// Above a failure's notice, this is its path through the stages.
-    previous: PreviousLine,
-    excerpts: Vec<Excerpt>,
-    in_excerpt: bool,
-    stages: VecDeque<Stage>,
-    tables: Tables,
-}
-
-impl Page {
-    fn new(log: LogId) -> Self {
-        Self {
-            log,
-            previous: PreviousLine::default(),
-            excerpts: Vec::new(),
-            in_excerpt: false,
-            stages: VecDeque::new(),
-            tables: Tables::default(),
-        }
-    }
-
-    fn start_excerpt(&mut self, notice: &str, line: &Line) {
-        // The last line of the excerpt before was this one's path.
-        if self.in_excerpt
-            && let Some(before) = self.excerpts.last_mut()
-        {
-            before.span.last = (before.span.last - 1).max(before.span.first);
-        }
-        let path = self.previous.text.trim_matches(['#', ' ', '`']);
-        let excerpt = Excerpt::new(path, notice, line.span(self.log));
-        self.excerpts.push(excerpt);
-        self.in_excerpt = true;
-    }
-
-    fn read_stage_failure(&mut self, text: &str, line: &Line) {
-        let Some(stage) = self.stages.back_mut() else {
-            return;
-        };
-        let step = &mut stage.step;
-        let is_warning = text.trim_start_matches('*').starts_with("Unstable");
-        if step.status == Status::Failed && is_warning {
-            return;
-        }
-        step.status = Status::Failed;
-        step.yields = is_warning;
-        // With the notices left out, this line is all that the page says of the failure.
-        let message = text.trim_end_matches(" - logs");
-        if self.excerpts.is_empty() && !only_says_it_ended(message) {
-            step.span = Some(line.span(self.log));
-        }
-    }
-
-    /// Whether the page says no more of a failed step than its exit code.
-    fn is_silent_on(&self, step: &Step) -> bool {
-        let Some(span) = step.span else {
-            return true;
-        };
-        let excerpt = self.excerpts.iter().find(|excerpt| excerpt.span == span);
-        excerpt.is_some_and(|excerpt| !excerpt.has_message())
-    }
-
-    fn job(&self, cell: Step) -> Job {
-        let mut spans = Vec::new();
-        for step in Step::walk(&cell.steps) {
-            if is_excerpt(step) {
-                spans.extend(step.span);
-            }
-        }
-        spans.sort();
-        let mut job = Job {
-            name: cell.name,
-            status: cell.status,
-            status_from: StatusFrom::Inferred,
-            seconds: cell.seconds,
-            log: self.log,
-            spans,
-            steps: cell.steps,
-            ..Job::default()
-        };
-        // The page gives a stage no status unless it failed.
-        if job.status == Status::Failed || any_has(&job.steps, Status::Failed) {
-            set_verdict(&mut job, Status::Failed);
-        }
-        let is_silent = job.failed_steps().all(|step| self.is_silent_on(step));
-        job.excerpt = is_silent;
-        job
-    }
-}
-
-impl Reader for Page {
-    fn read(&mut self, line: &Line) -> Next {
-        let text = line.text.trim();
-        if is_failure_notice(text) && self.excerpts.len() < MOST_ITEMS {
-            self.start_excerpt(text, line);
-        } else if self.stages.len() < MOST_ITEMS
-            && let Some(stage) = stage(line.text)
-        {
-            self.stages.push_back(stage);
-            self.in_excerpt = false;
-        } else if ends_excerpt(text) {
-            self.in_excerpt = false;
-        } else if self.in_excerpt
-            && !text.is_empty()
-            && let Some(excerpt) = self.excerpts.last_mut()
-        {
-            excerpt.extend(text, line);
-        } else if is_stage_failure(text) {
-            self.read_stage_failure(text, line);
-        } else {
-            self.tables.read(line);
-        }
-        self.previous.remember(text, line.number);
-        Next::Any
-    }
-
-    fn outline(&self, _: Edge) -> Outline {
-        let mut steps = nest(self.stages.clone());
-        for excerpt in &self.excerpts {
-            attach(&mut steps, &excerpt.path, excerpt.step());
-        }
-        let mut cells = Vec::new();
-        take_cells(&mut steps, &mut cells);
-        if !steps.is_empty() {
-            cells.push(Step {
-                name: "pipeline".into(),
-                steps,
-                ..Step::default()
-            });
-        }
-        let jobs = cells.into_iter().map(|cell| self.job(cell)).collect();
-        self.tables.outline(jobs)
-    }
-}
-
-const MOST_DEPTH: usize = 32;
-
 /// A line of the tree.
 #[derive(Clone)]
-pub struct Stage {
+struct Stage {
     depth: usize,
-    pub step: Step,
+    step: Step,
 }
 
 /// Reads a line of the tree, rendered or in Markdown.
-pub fn stage(text: &str) -> Option<Stage> {
+fn parse_stage(text: &str) -> Option<Stage> {
     let unindented = text.trim_start();
     let item = unindented.strip_prefix(['•', '*', '◦', '▪'])?;
     let name_and_time = pattern!(
@@ -301,13 +291,8 @@ pub fn stage(text: &str) -> Option<Stage> {
 }
 
 /// Whether a step has lines of its own. A stage only covers those of its steps.
-pub fn is_excerpt(step: &Step) -> bool {
+fn is_excerpt(step: &Step) -> bool {
     step.span.is_some() && step.steps.is_empty()
-}
-
-/// The tree that the stages' depths describe.
-pub fn nest(mut stages: VecDeque<Stage>) -> Vec<Step> {
-    take_nested(&mut stages, 0, 0)
 }
 
 /// Takes the leading stages of at least `least_depth`, each with the deeper ones after it as its steps.
@@ -328,7 +313,7 @@ fn take_nested(stages: &mut VecDeque<Stage>, least_depth: usize, level: usize) -
 }
 
 /// Puts a failed step under the stages that `path` names, which then cover its lines.
-pub fn attach(steps: &mut Vec<Step>, path: &str, failed: Step) {
+fn attach(steps: &mut Vec<Step>, path: &str, failed: Step) {
     if let Some((name, rest)) = path.split_once(" / ")
         && let Some(stage) = steps
             .iter_mut()
@@ -346,7 +331,7 @@ pub fn attach(steps: &mut Vec<Step>, path: &str, failed: Step) {
 }
 
 /// Moves the matrix cells out of the tree, and drops the stages that held nothing else.
-pub fn take_cells(steps: &mut Vec<Step>, cells: &mut Vec<Step>) {
+fn take_cells(steps: &mut Vec<Step>, cells: &mut Vec<Step>) {
     for mut step in std::mem::take(steps) {
         if step.name.starts_with(MATRIX_CELL) {
             // The branch holds a stage of the same name, which has the cell's true duration.

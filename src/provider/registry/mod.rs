@@ -51,30 +51,30 @@ pub fn detect_in(bytes: &[u8], envelope: &Envelope) -> &'static Provider {
 
 /// Whether a single line is all that `bytes`, which start a log, show of any provider.
 pub fn is_only_mentioned(bytes: &[u8], envelope: &Envelope) -> bool {
-    let claim = strongest(&Head::new(bytes, envelope.clone()));
-    claim.is_some_and(|claim| claim.strength.grade == Grade::Mention)
+    let best = strongest(&Head::new(bytes, envelope.clone()));
+    best.is_some_and(|best| best.strength.grade == Grade::Mention)
 }
 
 fn provider_of(head: &Head) -> &'static Provider {
     // Nothing further down beats a banner, so most logs are told from a few lines.
-    if let Some(claim) = strongest(&head.top())
-        && claim.strength.grade == Grade::Banner
+    if let Some(best) = strongest(&head.top())
+        && best.strength.grade == Grade::Banner
     {
-        return claim.provider;
+        return best.provider;
     }
     match strongest(head) {
-        Some(claim) => claim.provider,
+        Some(best) => best.provider,
         None => &plain::PROVIDER,
     }
 }
 
-struct Claim {
+struct ProviderMatch {
     provider: &'static Provider,
     strength: Strength,
 }
 
-fn strongest(head: &Head) -> Option<Claim> {
-    let mut best: Option<Claim> = None;
+fn strongest(head: &Head) -> Option<ProviderMatch> {
+    let mut best: Option<ProviderMatch> = None;
     for &provider in PROVIDERS {
         let Some(strength) = (provider.detect)(head) else {
             continue;
@@ -84,7 +84,7 @@ fn strongest(head: &Head) -> Option<Claim> {
         {
             continue;
         }
-        best = Some(Claim { provider, strength });
+        best = Some(ProviderMatch { provider, strength });
     }
     best
 }

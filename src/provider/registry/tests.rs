@@ -3,53 +3,53 @@
 use super::detect;
 use crate::provider::head::HEAD;
 
-struct Sample {
+struct SampleLog {
     provider: &'static str,
     text: &'static str,
 }
 
-const LOGS: [Sample; 7] = [
-    Sample {
+const LOGS: [SampleLog; 7] = [
+    SampleLog {
         provider: "GitHub Actions",
         text: "Current runner version: '2.0'\n\
                Complete job name: build\n\
                ##[group]Run make\n\
                ##[error]Process completed with exit code 2.\n",
     },
-    Sample {
+    SampleLog {
         provider: "Azure Pipelines",
         text: "##[section]Starting: Linux\n\
                Current agent version: '4.0'\n\
                ##[section]Starting: Compile\n\
                ##[section]Finishing: Compile\n",
     },
-    Sample {
+    SampleLog {
         provider: "GitLab CI",
         text: "Running with gitlab-runner 18.7.0\n\
                section_start:100:step_script\r\x1b[0KExecuting\n\
                section_end:160:step_script\r\x1b[0K\n\
                Job succeeded\n",
     },
-    Sample {
+    SampleLog {
         provider: "Travis CI",
         text: "travis_fold:start:worker_info\r\x1b[0KWorker information\n\
                travis_time:start:1\r\x1b[0K$ make\n\
                Done. Your build exited with 0.\n",
     },
-    Sample {
+    SampleLog {
         provider: "Jenkins",
         text: "Started by timer\n\
                \x1b[8mha:AAAA\x1b[0m[Pipeline] stage\n\
                Build step 'Execute shell' marked build as failure\n\
                Finished: FAILURE\n",
     },
-    Sample {
+    SampleLog {
         provider: "Buildkite",
         text: "~~~ Preparing working directory\n\
                \x1b_bk;t=1772359200000\x07$ make\n\
                ~~~ Running global pre-exit hook\n",
     },
-    Sample {
+    SampleLog {
         provider: "Buildbot",
         text: " argv: [b'make']\n using PTY: False\n\
                @@@BUILD_STEP compile@@@\n\
@@ -58,26 +58,26 @@ const LOGS: [Sample; 7] = [
 ];
 
 /// Each ends where it would quote a log.
-const REPORTS: [Sample; 5] = [
-    Sample {
+const REPORTS: [SampleLog; 5] = [
+    SampleLog {
         provider: "AutoTester thread",
         text: "Status Flag 'Pull Request AutoTester' - Jenkins Testing: 1 or more Jobs FAILED\n\
                Console Output (last 100 lines) : gcc # 7 (click to expand)\n",
     },
-    Sample {
+    SampleLog {
         provider: "Jenkins check page",
         text: "Error in `sh` step, with arguments `make`.\n<summary>Build log</summary>\n",
     },
-    Sample {
+    SampleLog {
         provider: "check page",
         text: "Check failure on line 9 in Build log\nBuild log #L9\n",
     },
-    Sample {
+    SampleLog {
         provider: "Buildbot mail",
         text: "The Buildbot has detected a new failure on builder x while building app.\n\
                Step 3 (compile) failure: make\n",
     },
-    Sample {
+    SampleLog {
         provider: "pre-merge comment",
         text: "# Linux Test Results\n* 1 test failed\n",
     },
