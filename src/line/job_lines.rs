@@ -87,7 +87,7 @@ pub struct JobLines<'a> {
     /// What was learned of the envelope is left on.
     is_wrapped: bool,
     open: Option<OpenLog>,
-    latest: Latest,
+    cached: CachedLine,
 }
 
 struct OpenLog {
@@ -98,7 +98,7 @@ struct OpenLog {
 
 /// The line that was read last.
 #[derive(Default)]
-struct Latest {
+struct CachedLine {
     at: Option<Position>,
     text: String,
     parts: Vec<Range<usize>>,
@@ -112,7 +112,7 @@ impl<'a> JobLines<'a> {
             spans,
             is_wrapped: false,
             open: None,
-            latest: Latest::default(),
+            cached: CachedLine::default(),
         }
     }
 
@@ -141,41 +141,41 @@ impl<'a> JobLines<'a> {
         })
     }
 
-    fn read(&mut self, log: LogId, line: u64) -> &Latest {
+    fn read(&mut self, log: LogId, line: u64) -> &CachedLine {
         let at = Some(Position { log, line });
-        if self.latest.at == at {
-            return &self.latest;
+        if self.cached.at == at {
+            return &self.cached;
         }
-        let mut latest = std::mem::take(&mut self.latest);
+        let mut cached = std::mem::take(&mut self.cached);
         let open = self.open_log(log);
-        let opened = open.envelope.open(open.lines.get(line));
-        opened.tagged_text(&mut latest.text);
-        latest.at = at;
-        latest.stream = opened.stream();
-        latest.parts.clear();
-        if !opened.is_void {
+        let unwrapped = open.envelope.open(open.lines.get(line));
+        unwrapped.tagged_text(&mut cached.text);
+        cached.at = at;
+        cached.stream = unwrapped.stream();
+        cached.parts.clear();
+        if !unwrapped.is_void {
             let mut start = 0;
-            for part in latest.text.split('\n').take(u16::MAX.into()) {
-                latest.parts.push(start..start + part.len());
+            for part in cached.text.split('\n').take(u16::MAX.into()) {
+                cached.parts.push(start..start + part.len());
                 start += part.len() + 1;
             }
         }
-        self.latest = latest;
-        &self.latest
+        self.cached = cached;
+        &self.cached
     }
 
     /// The tagged text.
     pub fn get(&mut self, log: LogId, at: LinePart) -> &str {
-        let latest = self.read(log, at.line);
-        match latest.parts.get(usize::from(at.part)) {
-            Some(bytes) => &latest.text[bytes.clone()],
+        let cached = self.read(log, at.line);
+        match cached.parts.get(usize::from(at.part)) {
+            Some(bytes) => &cached.text[bytes.clone()],
             None => "",
         }
     }
 
     pub fn stream(&mut self, log: LogId, at: LinePart, prefixes: &Prefixes) -> Stream {
         let prefix = prefixes.peel(self.get(log, at)).stream;
-        let envelope = self.latest.stream;
+        let envelope = self.cached.stream;
         Stream { envelope, prefix }
     }
 
@@ -281,7 +281,6 @@ pub fn own_lines(text: LogText, prefixes: &Prefixes, span: Span, headline: u64) 
     while let Some(at) = next {
         if !stream.is_apart_from(lines.stream(span.log, at, prefixes)) {
             let tagged = lines.get(span.log, at);
-
             in_stream.push(OwnLine {
                 line: at.line,
                 text: tagged[tag_length(tagged)..].to_owned(),

@@ -55,24 +55,24 @@ impl Page {
                 continue;
             }
             let plain_text = plain.get(bytes.clone());
-            let opened = match plain_text {
+            let unwrapped = match plain_text {
                 Some(raw) => envelope.open_plain(raw),
                 None => envelope.open(&block[bytes]),
             };
             let line = PageLine {
                 index,
-                stream: opened.stream(),
+                stream: unwrapped.stream(),
                 ..PageLine::default()
             };
             if let Some(raw) = plain_text
-                && !opened.was_decoded()
-                && let Some(text) = raw.get(raw.len() - opened.body().len()..)
+                && !unwrapped.was_decoded()
+                && let Some(text) = raw.get(raw.len() - unwrapped.body().len()..)
             {
                 self.push(line, text.trim_ascii_end());
                 continue;
             }
-            opened.tagged_text(&mut line_text);
-            if opened.was_decoded() {
+            unwrapped.tagged_text(&mut line_text);
+            if unwrapped.was_decoded() {
                 self.push_parts(&line, &line_text);
             } else {
                 self.push(line, &line_text);

@@ -6,6 +6,7 @@ use crate::text::is_in_name;
 
 /// How many prefixes can be in front of one line.
 const MOST_PREFIXES: usize = 4;
+const LONGEST_NAME: usize = 80;
 
 /// Where a line's parts end.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -127,20 +128,18 @@ fn nested_stream(StreamId(outer): StreamId, name: &str) -> StreamId {
     StreamId(outer.rotate_left(7) ^ inner)
 }
 
-const LONGEST_NAME: usize = 80;
-
 /// One prefix that says who printed a line, or when.
-pub struct ToolPrefix<'a> {
+struct ToolPrefix<'a> {
     /// With the space after it.
-    pub length: usize,
+    length: usize,
     /// Empty if the prefix does not tell one producer from another.
-    pub name: &'a str,
+    name: &'a str,
 }
 
 impl<'a> ToolPrefix<'a> {
     /// The one that `text` starts with. `scripts` is what the names of a workspace's scripts start with.
     #[inline]
-    pub fn leading(text: &'a str, scripts: &[String]) -> Option<Self> {
+    fn leading(text: &'a str, scripts: &[String]) -> Option<Self> {
         match *text.as_bytes().first()? {
             b'#' => quotation(text).or_else(|| numbered_step(text)),
             b'[' => bracketed_clock(text),
@@ -293,7 +292,7 @@ fn is_numbered(name: &str) -> bool {
 }
 
 /// The end of the bytes from `start` on that pass `test`.
-pub fn run_end(text: &str, start: usize, test: impl Fn(u8) -> bool) -> usize {
+fn run_end(text: &str, start: usize, test: impl Fn(u8) -> bool) -> usize {
     let bytes = text.as_bytes()[start..].iter().take(LONGEST_NAME);
     start + bytes.take_while(|&&byte| test(byte)).count()
 }
@@ -332,7 +331,7 @@ fn ends_word(text: &str, end: usize) -> bool {
 }
 
 /// `end`, or one more if a space is there.
-pub fn with_space(text: &str, end: usize) -> usize {
+fn with_space(text: &str, end: usize) -> usize {
     end + usize::from(text[end..].starts_with(' '))
 }
 

@@ -20,8 +20,8 @@ impl Stream {
     /// Whether a line in the `other` stream can go on from one in this. A logger names a stream on the first line of
     /// a message alone, so a line with no stream may be anybody's.
     pub fn joins(self, other: Self) -> bool {
-        let is_anybody_s = self.envelope.is_none() || other.envelope.is_none();
-        self.prefix == other.prefix && (is_anybody_s || self.envelope == other.envelope)
+        let is_unnamed = self.envelope.is_none() || other.envelope.is_none();
+        self.prefix == other.prefix && (is_unnamed || self.envelope == other.envelope)
     }
 
     /// Whether both are named, and differently.

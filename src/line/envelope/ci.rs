@@ -18,27 +18,38 @@ const SAMPLE_LINES: usize = 50;
 /// More spaces than this after a clock are the line's own indentation.
 const WIDEST_CLOCK_GAP: usize = 2;
 
+/// GitLab's runner writes six digits of fraction.
+const GITLAB_STAMP_LENGTH: usize = "2026-03-01T10:00:00.123456Z".len();
+const JENKINS_ESCAPE: &[u8] = b"\x1b[8m";
+const BUILDKITE_ESCAPE: &[u8] = b"\x1b_";
+pub const BUILDKITE_TIME_START: &str = "\x1b_bk;t=";
+
+/// Marks that a CI writes into lines for its own viewer, and that a terminal does not show.
 static HIDDEN_MARKS: LazyLock<Regex> = LazyLock::new(|| {
-    let marks = [JENKINS_NOTE, BUILDKITE_MARK, TRAVIS_MARK, GITLAB_MARK];
-    Regex::new(&format!("(?-u){}", marks.join("|"))).expect("tests cover the pattern")
+    let jenkins = r"\x1b\[8mha:[^\x1b]*\x1b\[0m";
+    let buildkite = r"\x1b_bk;[^\x07\x1b]*(?:\x07|\x1b\\)";
+    let travis = r"travis_(?:fold|time):[^\r]*\r(?:\x1b\[0K)?";
+    let gitlab = r"section_(?:start|end):[^\r]*\r(?:\x1b\[0K)?";
+    let source = format!("(?-u){jenkins}|{buildkite}|{travis}|{gitlab}");
+    Regex::new(&source).expect("tests cover the pattern")
 });
 
 /// Full stamps and hidden marks are known on any line. The rest must be told from the log as a whole.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Stamps {
+pub struct CiEnvelope {
     /// Lines start with a job and a step, each ended by a tab.
     pub columns: bool,
     /// Lines start with a time of day and this many spaces.
     clock_gap: Option<usize>,
 }
 
-struct Stamped<'a> {
+struct StampedLine<'a> {
     /// Empty if the line has none.
     stamp: &'a [u8],
     rest: &'a [u8],
 }
 
-impl Stamps {
+impl CiEnvelope {
     pub fn detect(head: &[u8]) -> Self {
         let sample: Vec<&[u8]> = head
             .split_inclusive(|&byte| byte == b'\n')
@@ -47,7 +58,7 @@ impl Stamps {
             .collect();
         let with_columns = sample.iter().filter(|line| has_columns(line)).count();
         Self {
-            columns: is_most(with_columns, sample.len()),
+            columns: is_at_least_half(with_columns, sample.len()),
             clock_gap: clock_gap(&sample),
         }
     }
@@ -62,7 +73,7 @@ impl Stamps {
         without_bom(line)
     }
 
-    fn split_stamp(self, raw: &[u8]) -> Stamped<'_> {
+    fn split_stamp(self, raw: &[u8]) -> StampedLine<'_> {
         let line = self.without_columns(raw);
         if let Some(length) = timestamp::full_length(line) {
             let (stamp, rest) = line.split_at(length);
@@ -70,20 +81,20 @@ impl Stamps {
                 Some(text) => text,
                 None => skip_spaces(rest, 1),
             };
-            return Stamped { stamp, rest };
+            return StampedLine { stamp, rest };
         }
         if let Some((stamp, rest)) = split_jenkins_stamp(line) {
             let rest = skip_spaces(rest, 1);
-            return Stamped { stamp, rest };
+            return StampedLine { stamp, rest };
         }
         if let Some(gap) = self.clock_gap
             && let Some(length) = timestamp::clock_length(line)
         {
             let (stamp, rest) = line.split_at(length);
             let rest = skip_spaces(rest, gap);
-            return Stamped { stamp, rest };
+            return StampedLine { stamp, rest };
         }
-        Stamped {
+        StampedLine {
             stamp: &[],
             rest: line,
         }
@@ -104,8 +115,8 @@ impl Stamps {
         bare
     }
 
-    /// A line's stamp as it is written, with the blanks after it. Empty if it has none.
-    pub fn written(self, raw: &[u8]) -> &[u8] {
+    /// A line's stamp as it is raw_stamp, with the blanks after it. Empty if it has none.
+    pub fn raw_stamp(self, raw: &[u8]) -> &[u8] {
         let line = self.without_columns(raw);
         &line[..line.len() - self.without_stamp(raw).len()]
     }
@@ -139,14 +150,14 @@ fn clock_gap(lines: &[&[u8]]) -> Option<usize> {
             gaps.push(spaces.count());
         }
     }
-    if !is_most(gaps.len(), lines.len()) {
+    if !is_at_least_half(gaps.len(), lines.len()) {
         return None;
     }
     let narrowest = gaps.into_iter().filter(|&gap| gap > 0).min()?;
     Some(narrowest.min(WIDEST_CLOCK_GAP))
 }
 
-fn is_most(count: usize, total: usize) -> bool {
+fn is_at_least_half(count: usize, total: usize) -> bool {
     count > 0 && count * 2 >= total
 }
 
@@ -170,28 +181,23 @@ fn skip_spaces(text: &[u8], most: usize) -> &[u8] {
     &text[spaces.count()..]
 }
 
-pub struct Columns<'a> {
+pub struct GhColumns<'a> {
     pub job: &'a [u8],
     pub step: &'a [u8],
     /// The line as the job's own log has it.
     pub rest: &'a [u8],
 }
 
-pub fn split_columns(line: &[u8]) -> Option<Columns<'_>> {
+pub fn split_columns(line: &[u8]) -> Option<GhColumns<'_>> {
     let mut tabs = memchr::memchr_iter(b'\t', line);
     let job_end = tabs.next()?;
     let step_end = tabs.next()?;
-    Some(Columns {
+    Some(GhColumns {
         job: &line[..job_end],
         step: &line[job_end + 1..step_end],
         rest: &line[step_end + 1..],
     })
 }
-
-const GITLAB_MARK: &str = r"section_(?:start|end):[^\r]*\r(?:\x1b\[0K)?";
-
-/// The runner's stamps have six digits of fraction.
-const GITLAB_STAMP_LENGTH: usize = "2026-03-01T10:00:00.123456Z".len();
 
 /// The text after the ` 01O ` that follows the runner's stamp. A `+` ends it on a continued line.
 fn after_gitlab_stream_id<'a>(stamp: &[u8], rest: &'a [u8]) -> Option<&'a [u8]> {
@@ -208,19 +214,12 @@ fn after_gitlab_stream_id<'a>(stamp: &[u8], rest: &'a [u8]) -> Option<&'a [u8]> 
     }
 }
 
-const JENKINS_ESCAPE: &[u8] = b"\x1b[8m";
-const JENKINS_NOTE: &str = r"\x1b\[8mha:[^\x1b]*\x1b\[0m";
-
 /// Splits `[2026-03-01T10:00:00.123Z] text` into the stamp and what follows the bracket.
 fn split_jenkins_stamp(line: &[u8]) -> Option<(&[u8], &[u8])> {
     let inner = line.strip_prefix(b"[")?;
     let (stamp, rest) = inner.split_at(timestamp::full_length(inner)?);
     Some((stamp, rest.strip_prefix(b"]")?))
 }
-
-const BUILDKITE_ESCAPE: &[u8] = b"\x1b_";
-const BUILDKITE_MARK: &str = r"\x1b_bk;[^\x07\x1b]*(?:\x07|\x1b\\)";
-pub const BUILDKITE_TIME_START: &str = "\x1b_bk;t=";
 
 fn buildkite_time(raw: &[u8]) -> Option<Time> {
     let mark = memchr::memmem::find(raw, BUILDKITE_TIME_START.as_bytes())?;
@@ -229,5 +228,3 @@ fn buildkite_time(raw: &[u8]) -> Option<Time> {
     let milliseconds: u64 = str::from_utf8(digits).ok()?.parse().ok()?;
     Some(milliseconds as Time / 1e3)
 }
-
-const TRAVIS_MARK: &str = r"travis_(?:fold|time):[^\r]*\r(?:\x1b\[0K)?";

@@ -2,103 +2,103 @@
 
 use std::ops::Range;
 
-use super::opened::Opened;
+use super::unwrapped::UnwrappedLine;
 use crate::text::pattern;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Marker {
+pub enum FixedPrefix {
     /// Cloud Build's `Step #2 - "build": `, or `Step #2: ` for a step with no name.
-    Step,
+    CloudBuildStep,
     /// A container runtime's `stderr F `, after its stamp.
-    Channel,
+    ContainerChannel,
     /// The `12: ` that `ctest -V` puts before the output of test 12.
-    TestNumber,
+    CtestNumber,
 }
 
-/// Where a marker is in a line.
-struct Position {
+/// Where a prefix is in a line.
+struct FixedMatch {
     length: usize,
     name: Option<Range<usize>>,
 }
 
-impl Marker {
+impl FixedPrefix {
     pub fn shown_by(line: &str) -> Option<Self> {
-        let marker = match line.as_bytes().first()? {
-            b'S' => Self::Step,
-            b's' => Self::Channel,
-            b'1'..=b'9' => Self::TestNumber,
+        let prefix = match line.as_bytes().first()? {
+            b'S' => Self::CloudBuildStep,
+            b's' => Self::ContainerChannel,
+            b'1'..=b'9' => Self::CtestNumber,
             _ => return None,
         };
-        let position = marker.find(line.as_bytes())?;
+        let found = prefix.find(line.as_bytes())?;
         // Other lines start with a number too.
-        if marker == Self::TestNumber && !line[position.length..].starts_with("Test command: ") {
+        if prefix == Self::CtestNumber && !line[found.length..].starts_with("Test command: ") {
             return None;
         }
-        Some(marker)
+        Some(prefix)
     }
 
     pub fn may_start_with(self, byte: u8) -> bool {
         match self {
-            Self::Step => byte == b'S',
-            Self::Channel => byte == b's',
-            Self::TestNumber => byte.is_ascii_digit(),
+            Self::CloudBuildStep => byte == b'S',
+            Self::ContainerChannel => byte == b's',
+            Self::CtestNumber => byte.is_ascii_digit(),
         }
     }
 
     /// Says whether the line had it.
-    pub fn take_off(self, line: &mut Opened) -> bool {
-        let Some(position) = self.find(line.body()) else {
+    pub fn take_off(self, line: &mut UnwrappedLine) -> bool {
+        let Some(found) = self.find(line.body()) else {
             return false;
         };
-        if let Some(name) = position.name {
+        if let Some(name) = found.name {
             line.name_stream_at(name);
         }
-        line.skip(position.length);
+        line.skip(found.length);
         true
     }
 
-    fn find(self, line: &[u8]) -> Option<Position> {
+    fn find(self, line: &[u8]) -> Option<FixedMatch> {
         match self {
-            Self::Step => find_step(line),
-            Self::Channel => find_channel(line),
-            Self::TestNumber => find_number(line),
+            Self::CloudBuildStep => find_step(line),
+            Self::ContainerChannel => find_channel(line),
+            Self::CtestNumber => find_number(line),
         }
     }
 }
 
-fn find_step(line: &[u8]) -> Option<Position> {
+fn find_step(line: &[u8]) -> Option<FixedMatch> {
     if !line.starts_with(b"Step #") {
         return None;
     }
     let start = line.utf8_chunks().next()?.valid();
-    let marker = pattern!(r#"^(Step #\d+)(?: - "([^"]+)")?:(?: |\r?$)"#);
-    let captures = marker.captures(start)?;
+    let prefix = pattern!(r#"^(Step #\d+)(?: - "([^"]+)")?:(?: |\r?$)"#);
+    let captures = prefix.captures(start)?;
     let number = captures.get(1);
     let name = captures.get(2).or(number)?;
-    Some(Position {
+    Some(FixedMatch {
         length: captures[0].len(),
         name: Some(name.range()),
     })
 }
 
-fn find_channel(line: &[u8]) -> Option<Position> {
+fn find_channel(line: &[u8]) -> Option<FixedMatch> {
     const LENGTH: usize = "stdout F".len();
     let start = line.get(..LENGTH)?;
     if !matches!(start, b"stdout F" | b"stderr F" | b"stdout P" | b"stderr P") {
         return None;
     }
-    Some(Position {
+    Some(FixedMatch {
         length: after_blank(line, LENGTH)?,
         name: None,
     })
 }
 
-fn find_number(line: &[u8]) -> Option<Position> {
+fn find_number(line: &[u8]) -> Option<FixedMatch> {
     let digits = line.iter().take_while(|byte| byte.is_ascii_digit()).count();
     if digits == 0 || line.get(digits) != Some(&b':') {
         return None;
     }
-    Some(Position {
+    Some(FixedMatch {
         length: after_blank(line, digits + 1)?,
         name: Some(0..digits),
     })

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::marker::Marker;
+use super::fixed_prefix::FixedPrefix;
 use super::record::Record;
 use super::wrapping::Wrapping;
 use super::{prefix, unescape};
@@ -17,9 +17,9 @@ const FEWEST_RECORDS: usize = 5;
 const MOST_SKIPPED: usize = 8;
 /// How many bytes at the start of a line can show a prefix.
 const PREFIX_WITHIN: usize = 64;
-/// Witnesses start alike if they agree in this many bytes.
-const WITNESS_BYTES: usize = 8;
-/// Of the witnesses that start alike, this many are always looked into.
+/// ProbeCounts start alike if they agree in this many bytes.
+const COMPARED_BYTES: usize = 8;
+/// Of the probes that start alike, this many are always looked into.
 const ALWAYS_CHECKED: u32 = 4;
 
 /// A wrapping of all of a log, from its first lines.
@@ -60,16 +60,16 @@ fn is_literal(line: &str) -> bool {
 /// The wrappings of any stretches of some lines. An empty line stands for any number that have no text.
 pub fn learn_from_stretches(lines: &[&str]) -> Vec<Wrapping> {
     let mut wrappings: Vec<Wrapping> = Vec::new();
-    let mut witnesses = Witnesses::default();
+    let mut probes = ProbeCounts::default();
     let mut index = 0;
     while let Some(&line) = lines.get(index) {
-        let wrapping = if let Some(marker) = Marker::shown_by(line) {
-            Some(Wrapping::Marker(marker))
-        } else if may_be_wrapped_whole(line) {
-            around_line(&lines[index..], &wrappings)
+        let wrapping = if let Some(fixed) = FixedPrefix::shown_by(line) {
+            Some(Wrapping::FixedPrefix(fixed))
+        } else if may_be_record_or_literal(line) {
+            record_or_literal(&lines[index..], &wrappings)
         } else if let Some(width) = padding::width_shown_by(line.as_bytes()) {
             Some(Wrapping::Padding(width))
-        } else if may_show_prefix(line) && witnesses.is_worth_checking(line) {
+        } else if may_show_prefix(line) && probes.is_worth_checking(line) {
             prefix::of_stretch(lines, index).map(Wrapping::Prefix)
         } else {
             index += 1;
@@ -87,14 +87,14 @@ pub fn learn_from_stretches(lines: &[&str]) -> Vec<Wrapping> {
 
 /// A witness is a line that seems to have a prefix. This counts them by how they start.
 #[derive(Default)]
-struct Witnesses {
-    counts: FxHashMap<[u8; WITNESS_BYTES], u32>,
+struct ProbeCounts {
+    counts: FxHashMap<[u8; COMPARED_BYTES], u32>,
 }
 
-impl Witnesses {
+impl ProbeCounts {
     /// Lines that start alike mostly tell the same, so fewer and fewer of them are looked into.
     fn is_worth_checking(&mut self, line: &str) -> bool {
-        let mut start = [0; WITNESS_BYTES];
+        let mut start = [0; COMPARED_BYTES];
         for (kept, byte) in start.iter_mut().zip(line.bytes()) {
             *kept = if byte.is_ascii_digit() { b'0' } else { byte };
         }
@@ -112,14 +112,14 @@ fn alike_after(lines: &[&str]) -> usize {
         .count()
 }
 
-fn may_be_wrapped_whole(line: &str) -> bool {
+fn may_be_record_or_literal(line: &str) -> bool {
     ["{\"", "b'", "b\"", "time=", "ts=", "level="]
         .iter()
         .any(|start| line.starts_with(start))
 }
 
 /// What is around the first of `lines`, unless it is `known`.
-fn around_line(lines: &[&str], known: &[Wrapping]) -> Option<Wrapping> {
+fn record_or_literal(lines: &[&str], known: &[Wrapping]) -> Option<Wrapping> {
     let line = lines[0];
     if is_literal(line) {
         let is_output = line.contains("\\n") || lines.get(1).is_some_and(|next| is_literal(next));

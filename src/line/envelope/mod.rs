@@ -1,12 +1,12 @@
 //! What is around each line of a log: the stamps of the known CIs, and the wrappings that are learned from the log.
 
 pub mod ci;
+mod fixed_prefix;
 mod learn;
-mod marker;
-mod opened;
 mod prefix;
 mod record;
 mod unescape;
+mod unwrapped;
 mod wrapping;
 
 use std::borrow::Cow;
@@ -16,11 +16,11 @@ use super::tag::Tag;
 use super::timestamp;
 use crate::model::Time;
 use crate::text;
-use ci::Stamps;
-use wrapping::{Learned, WrappingSet};
+use ci::CiEnvelope;
+use wrapping::{LearnedWrappings, WrappingMask};
 
 pub use learn::{REPORT_BANNER, learn_from_stretches};
-pub use opened::Opened;
+pub use unwrapped::UnwrappedLine;
 pub use wrapping::Wrapping;
 
 /// Stands for a row whose text has been moved to the line that it belongs to.
@@ -32,15 +32,15 @@ const SAMPLE_LINES: usize = 400;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Envelope {
-    stamps: Stamps,
-    learned: Arc<Learned>,
+    ci: CiEnvelope,
+    learned: Arc<LearnedWrappings>,
 }
 
 impl Envelope {
     /// The envelope of all of a log that starts with `head`.
     pub fn detect(head: &[u8]) -> Self {
         let mut envelope = Self {
-            stamps: Stamps::detect(head),
+            ci: CiEnvelope::detect(head),
             ..Self::default()
         };
         for _ in 0..DEEPEST_NESTING {
@@ -87,7 +87,7 @@ impl Envelope {
             return None;
         }
         Some(Self {
-            stamps: self.stamps,
+            ci: self.ci,
             ..Self::default()
         })
     }
@@ -96,13 +96,13 @@ impl Envelope {
     pub fn wrapped_text(&self, raw: &[u8], into: &mut String) -> bool {
         let has_wrappings = !self.learned.all().is_empty();
         if has_wrappings {
-            Opened::new(self.stamps.body(raw)).text(into);
+            UnwrappedLine::new(self.ci.body(raw)).text(into);
         }
         has_wrappings
     }
 
     pub fn has_columns(&self) -> bool {
-        self.stamps.columns
+        self.ci.columns
     }
 
     /// Whether a line's text may hold more than pieces of its raw bytes.
@@ -110,42 +110,42 @@ impl Envelope {
         self.learned.all().iter().any(Wrapping::decodes)
     }
 
-    pub fn open<'a>(&self, raw: &'a [u8]) -> Opened<'a> {
-        let mut opened = self.take_off_wrappings(self.stamps.body(raw));
-        opened.is_void |= raw == VOID_LINE;
-        opened
+    pub fn open<'a>(&self, raw: &'a [u8]) -> UnwrappedLine<'a> {
+        let mut unwrapped = self.take_off_wrappings(self.ci.body(raw));
+        unwrapped.is_void |= raw == VOID_LINE;
+        unwrapped
     }
 
     /// The end of a raw line, from where the CI's columns and stamp end.
     pub fn without_stamp<'a>(&self, raw: &'a [u8]) -> &'a [u8] {
-        self.stamps.without_stamp(raw)
+        self.ci.without_stamp(raw)
     }
 
     /// `open` of a line that holds no control character.
-    pub fn open_plain<'a>(&self, raw: &'a str) -> Opened<'a> {
-        let body = self.stamps.without_stamp(raw.as_bytes());
+    pub fn open_plain<'a>(&self, raw: &'a str) -> UnwrappedLine<'a> {
+        let body = self.ci.without_stamp(raw.as_bytes());
         self.take_off_wrappings(Cow::Borrowed(body))
     }
 
     /// Takes each wrapping off at most once, in whatever order they nest.
-    fn take_off_wrappings<'a>(&self, body: Cow<'a, [u8]>) -> Opened<'a> {
-        let mut opened = Opened::new(body);
-        let mut used: WrappingSet = 0;
-        while let Some(taken) = self.learned.take_one_off(&mut opened, used) {
+    fn take_off_wrappings<'a>(&self, body: Cow<'a, [u8]>) -> UnwrappedLine<'a> {
+        let mut unwrapped = UnwrappedLine::new(body);
+        let mut used: WrappingMask = 0;
+        while let Some(taken) = self.learned.take_one_off(&mut unwrapped, used) {
             used |= taken;
             // A wrapping may hold a line that has a stamp of its own.
-            let rest = Stamps::default().without_stamp(opened.body());
-            opened.skip(opened.body().len() - rest.len());
+            let rest = CiEnvelope::default().without_stamp(unwrapped.body());
+            unwrapped.skip(unwrapped.body().len() - rest.len());
         }
-        opened
+        unwrapped
     }
 
-    /// Replaces `into` with what providers and rules read. See `Opened::tagged_text`.
+    /// Replaces `into` with what providers and rules read. See `UnwrappedLine::tagged_text`.
     pub fn tagged_text(&self, raw: &[u8], into: &mut String) {
         self.open(raw).tagged_text(into);
     }
 
-    /// Replaces `into` with what is shown and searched. See `Opened::text`.
+    /// Replaces `into` with what is shown and searched. See `UnwrappedLine::text`.
     pub fn text(&self, raw: &[u8], into: &mut String) {
         self.open(raw).text(into);
     }
@@ -153,30 +153,30 @@ impl Envelope {
     /// Replaces `into` with the visible text behind the CI's stamp and tag, and returns the length of those. Without
     /// either it does nothing.
     pub fn stamped_text(&self, raw: &[u8], into: &mut String) -> Option<usize> {
-        let stamp = self.stamps.written(raw);
-        let tag = Tag::leading(self.stamps.without_stamp(raw));
+        let stamp = self.ci.raw_stamp(raw);
+        let tag = Tag::leading(self.ci.without_stamp(raw));
         let length = stamp.len() + tag.map_or(0, |tag| tag.length);
         if length == 0 {
             return None;
         }
         into.clear();
         text::push_visible(stamp, into);
-        text::push_visible(&self.stamps.body(raw), into);
+        text::push_visible(&self.ci.body(raw), into);
         Some(length)
     }
 
     pub fn time(&self, raw: &[u8]) -> Option<Time> {
-        if let Some(time) = self.stamps.time(raw) {
+        if let Some(time) = self.ci.time(raw) {
             return Some(time);
         }
         if self.learned.all().is_empty() {
             return None;
         }
-        let opened = self.open(raw);
-        if opened.was_decoded() {
+        let unwrapped = self.open(raw);
+        if unwrapped.was_decoded() {
             return timestamp::find(raw);
         }
-        timestamp::find(opened.taken_off())
+        timestamp::find(unwrapped.taken_off())
     }
 }
 

@@ -7,8 +7,55 @@ use serde::Deserializer;
 use serde::de::{IgnoredAny, MapAccess, Visitor};
 use serde_json::{Map, Value};
 
-use super::opened::Opened;
-use super::prefix::{level_mark, level_of_initial};
+use super::prefix::{level_label, level_of_initial};
+use super::unwrapped::UnwrappedLine;
+
+/// The usual names of the field that holds the text, the likeliest first.
+const MESSAGE_KEYS: [&str; 12] = [
+    "log",
+    "message",
+    "msg",
+    "MESSAGE",
+    "@message",
+    "textPayload",
+    "text",
+    "line",
+    "output",
+    "body",
+    "jsonPayload",
+    "fields",
+];
+const LEVEL_KEYS: [&str; 6] = [
+    "level",
+    "@level",
+    "log.level",
+    "lvl",
+    "levelname",
+    "severity",
+];
+const STREAM_KEYS: [&str; 5] = [
+    "container",
+    "container_name",
+    "CONTAINER_NAME",
+    "pod",
+    "service",
+];
+/// Fields whose text goes on with the message.
+const ERROR_KEYS: [&str; 7] = [
+    "error",
+    "err",
+    "exception",
+    "exc_info",
+    "stack",
+    "stacktrace",
+    "stack_trace",
+];
+
+/// Where a level is a number, these are the lowest of an error and of a warning.
+const ERROR_NUMBER: u64 = 50;
+const WARNING_NUMBER: u64 = 40;
+/// A line with one pair is an assignment.
+const FEWEST_PAIRS: usize = 2;
 
 const GO_ACTIONS: [&str; 13] = [
     "start",
@@ -25,6 +72,9 @@ const GO_ACTIONS: [&str; 13] = [
     "build-output",
     "build-fail",
 ];
+
+/// Those fields of a record that were asked for.
+type Fields = Map<String, Value>;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Record {
@@ -95,7 +145,7 @@ impl Record {
     }
 
     /// Says whether the line was such a record.
-    pub fn take_off(&self, line: &mut Opened) -> bool {
+    pub fn take_off(&self, line: &mut UnwrappedLine) -> bool {
         let Some(fields) = self.fields(line.body()) else {
             return false;
         };
@@ -111,7 +161,10 @@ impl Record {
             Self::GoEvent => &["Package"],
             _ => &STREAM_KEYS,
         };
-        if let Some(name) = first_text(&fields, stream_keys) {
+        let mut names = stream_keys
+            .iter()
+            .filter_map(|key| text_under(&fields, key));
+        if let Some(name) = names.find(|name| !name.is_empty()) {
             line.name_stream_as(name.to_owned());
         }
         true
@@ -120,7 +173,10 @@ impl Record {
 
 /// Whether a logger's record is read for the field `key`, if its text is in `message_key`.
 fn is_wanted(message_key: &str, key: &str) -> bool {
-    key == message_key || adds_to_message(key)
+    key == message_key
+        || LEVEL_KEYS.contains(&key)
+        || STREAM_KEYS.contains(&key)
+        || ERROR_KEYS.contains(&key)
 }
 
 fn go_event_fields(line: &[u8]) -> Option<Fields> {
@@ -142,81 +198,22 @@ fn cargo_message_fields(line: &[u8]) -> Option<Fields> {
     json_fields(line, |key| key == "message")
 }
 
-/// The usual names of the field that holds the text, the likeliest first.
-pub const MESSAGE_KEYS: [&str; 12] = [
-    "log",
-    "message",
-    "msg",
-    "MESSAGE",
-    "@message",
-    "textPayload",
-    "text",
-    "line",
-    "output",
-    "body",
-    "jsonPayload",
-    "fields",
-];
-const LEVEL_KEYS: [&str; 6] = [
-    "level",
-    "@level",
-    "log.level",
-    "lvl",
-    "levelname",
-    "severity",
-];
-pub const STREAM_KEYS: [&str; 5] = [
-    "container",
-    "container_name",
-    "CONTAINER_NAME",
-    "pod",
-    "service",
-];
-/// Fields whose text goes on with the message.
-const ERROR_KEYS: [&str; 7] = [
-    "error",
-    "err",
-    "exception",
-    "exc_info",
-    "stack",
-    "stacktrace",
-    "stack_trace",
-];
-
-/// Where a level is a number, these are the lowest of an error and of a warning.
-const ERROR_NUMBER: u64 = 50;
-const WARNING_NUMBER: u64 = 40;
-
-/// Those fields of a record that were asked for.
-pub type Fields = Map<String, Value>;
-
-/// Whether the field holds a level, a stream's name or an error.
-pub fn adds_to_message(key: &str) -> bool {
-    LEVEL_KEYS.contains(&key) || STREAM_KEYS.contains(&key) || ERROR_KEYS.contains(&key)
-}
-
 /// The likeliest of the usual fields that holds text.
-pub fn message_key(fields: &Fields) -> Option<String> {
+fn message_key(fields: &Fields) -> Option<String> {
     let key = MESSAGE_KEYS
         .into_iter()
         .find(|key| text_under(fields, key).is_some())?;
     Some(key.to_owned())
 }
 
-/// The first text under one of `keys` that is not empty.
-pub fn first_text<'a>(fields: &'a Fields, keys: &[&str]) -> Option<&'a str> {
-    let mut texts = keys.iter().filter_map(|key| text_under(fields, key));
-    texts.find(|text| !text.is_empty())
-}
-
 /// The message under `key`, with its level before it and its errors after it.
-pub fn full_message(fields: &Fields, key: &str) -> Option<String> {
+fn full_message(fields: &Fields, key: &str) -> Option<String> {
     let message = text_under(fields, key).or_else(|| errors_in(fields).next())?;
     if fields.len() == 1 {
         return Some(message.to_owned());
     }
-    let mark = mark_of(fields).unwrap_or_default();
-    let mut text = format!("{mark}{message}");
+    let label = label_of(fields).unwrap_or_default();
+    let mut text = format!("{label}{message}");
     for error in errors_in(fields).filter(|&error| error != message) {
         let separator = if error.contains('\n') { "\n" } else { ": " };
         text.truncate(text.trim_end().len());
@@ -241,7 +238,7 @@ fn text_of(value: &Value) -> Option<&str> {
     }
 }
 
-fn mark_of(fields: &Fields) -> Option<&'static str> {
+fn label_of(fields: &Fields) -> Option<&'static str> {
     let level = LEVEL_KEYS.iter().find_map(|key| fields.get(*key))?;
     let word = match level.as_u64() {
         Some(ERROR_NUMBER..) => "error",
@@ -249,7 +246,7 @@ fn mark_of(fields: &Fields) -> Option<&'static str> {
         _ => level.as_str()?,
     };
     let word = word.as_bytes();
-    level_mark(level_of_initial(word).unwrap_or(word))
+    level_label(level_of_initial(word).unwrap_or(word))
 }
 
 /// Of an error that is an object, its stack says the most.
@@ -265,16 +262,16 @@ fn json_fields(line: &[u8], is_wanted: impl Fn(&str) -> bool) -> Option<Fields> 
     }
     let text = simdutf8::basic::from_utf8(line).ok()?;
     let mut parser = serde_json::Deserializer::from_str(text);
-    let fields = parser.deserialize_map(Picker { is_wanted }).ok()?;
+    let fields = parser.deserialize_map(FieldPicker { is_wanted }).ok()?;
     parser.end().ok()?;
     Some(fields)
 }
 
-struct Picker<F> {
+struct FieldPicker<F> {
     is_wanted: F,
 }
 
-impl<'de, F: Fn(&str) -> bool> Visitor<'de> for Picker<F> {
+impl<'de, F: Fn(&str) -> bool> Visitor<'de> for FieldPicker<F> {
     type Value = Fields;
 
     fn expecting(&self, out: &mut fmt::Formatter) -> fmt::Result {
@@ -294,9 +291,6 @@ impl<'de, F: Fn(&str) -> bool> Visitor<'de> for Picker<F> {
     }
 }
 
-/// A line with one pair is an assignment.
-const FEWEST_PAIRS: usize = 2;
-
 fn logfmt_fields(line: &[u8], is_wanted: impl Fn(&str) -> bool) -> Option<Fields> {
     let after_key = line.iter().find(|&&byte| !is_in_key(byte.into()));
     if after_key != Some(&b'=') {
@@ -308,11 +302,11 @@ fn logfmt_fields(line: &[u8], is_wanted: impl Fn(&str) -> bool) -> Option<Fields
     while !rest.is_empty() {
         let key_length = rest.find(|next| !is_in_key(next))?;
         let (key, after_key) = rest.split_at(key_length);
-        let value = leading_value(after_key.strip_prefix('=')?)?;
+        let (value, after_value) = split_value(after_key.strip_prefix('=')?)?;
         if is_wanted(key) {
-            fields.insert(key.to_owned(), Value::String(value.text));
+            fields.insert(key.to_owned(), Value::String(value));
         }
-        rest = value.rest.trim_start();
+        rest = after_value.trim_start();
         pairs += 1;
     }
     if pairs < FEWEST_PAIRS {
@@ -325,22 +319,13 @@ fn is_in_key(character: char) -> bool {
     character.is_ascii_alphanumeric() || matches!(character, '_' | '.' | '-')
 }
 
-struct LeadingValue<'a> {
-    text: String,
-    rest: &'a str,
-}
-
-/// A word, or a string that is quoted as in JSON.
-fn leading_value(text: &str) -> Option<LeadingValue<'_>> {
+/// Splits a logfmt value off the start of `text`: a word, or a string that is quoted as in JSON.
+fn split_value(text: &str) -> Option<(String, &str)> {
     if !text.starts_with('"') {
         let (word, rest) = text.split_once(' ').unwrap_or((text, ""));
-        let text = word.to_owned();
-        return Some(LeadingValue { text, rest });
+        return Some((word.to_owned(), rest));
     }
     let mut strings = serde_json::Deserializer::from_str(text).into_iter();
     let unquoted = strings.next()?.ok()?;
-    Some(LeadingValue {
-        text: unquoted,
-        rest: &text[strings.byte_offset()..],
-    })
+    Some((unquoted, &text[strings.byte_offset()..]))
 }

@@ -8,7 +8,7 @@ use crate::text::pattern;
 
 /// A script or a style on one line, a comment, or a tag. Only HTML's own names count, so that a careless page's
 /// `vector<int>` stays.
-static MARKUP: LazyLock<Regex> = LazyLock::new(|| {
+static HTML_MARKUP: LazyLock<Regex> = LazyLock::new(|| {
     let names = "a|article|aside|b|body|button|code|dd|details|div|dl|dt|em|font|footer|form|g|h[1-6]|head|header|\
         hr|html|i|img|input|label|li|link|main|meta|nav|ol|p|path|pre|samp|script|section|small|span|strong|style|\
         summary|svg|table|tbody|td|th|thead|time|title|tr|tt|u|ul|use";
@@ -17,7 +17,7 @@ static MARKUP: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(&source).expect("tests cover the pattern")
 });
 
-static LINE_BREAK: LazyLock<Regex> = LazyLock::new(|| {
+static HTML_LINE_BREAK: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"(?i-u)(?:<br ?/?>|</(?:div|p|tr|li)>)(?:</\w+>)*")
         .expect("tests cover the pattern")
 });
@@ -38,8 +38,8 @@ pub fn starts_html(first_line: &str) -> bool {
 pub fn html(line: &[u8]) -> Option<Vec<u8>> {
     // Without either byte there is no tag and no entity.
     memchr::memchr2(b'<', b'&', line)?;
-    let broken = LINE_BREAK.replace_all(line.trim_ascii_end(), NoExpand(b"\n"));
-    let bare = MARKUP.replace_all(&broken, NoExpand(b""));
+    let broken = HTML_LINE_BREAK.replace_all(line.trim_ascii_end(), NoExpand(b"\n"));
+    let bare = HTML_MARKUP.replace_all(&broken, NoExpand(b""));
     let text = crate::text::encoding::decode(&bare);
     let decoded = html_escape::decode_html_entities(&text);
     Some(decoded.as_bytes().to_vec())

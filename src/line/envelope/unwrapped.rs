@@ -12,30 +12,30 @@ use crate::text::{self, Styled};
 const NAME_END: &str = " | ";
 
 /// The name of a line's stream.
-enum Name {
+enum StreamName {
     None,
-    /// It is in `Opened::bytes`.
+    /// It is in `UnwrappedLine::bytes`.
     At(Range<usize>),
-    Kept(Vec<u8>),
+    Owned(Vec<u8>),
 }
 
 /// A record can hold several lines of text, which are the line's *parts*.
-pub struct Opened<'a> {
+pub struct UnwrappedLine<'a> {
     bytes: Cow<'a, [u8]>,
     /// Where the text starts, after any prefixes.
     start: usize,
-    stream: Name,
+    stream: StreamName,
     was_decoded: bool,
     /// It is a record that holds no text, not even an empty line.
     pub is_void: bool,
 }
 
-impl<'a> Opened<'a> {
+impl<'a> UnwrappedLine<'a> {
     pub(super) fn new(bytes: Cow<'a, [u8]>) -> Self {
         Self {
             bytes,
             start: 0,
-            stream: Name::None,
+            stream: StreamName::None,
             was_decoded: false,
             is_void: false,
         }
@@ -60,8 +60,8 @@ impl<'a> Opened<'a> {
     }
 
     pub(super) fn replace(&mut self, mut body: Vec<u8>) {
-        if let Name::At(range) = &self.stream {
-            self.stream = Name::Kept(self.bytes[range.clone()].to_vec());
+        if let StreamName::At(range) = &self.stream {
+            self.stream = StreamName::Owned(self.bytes[range.clone()].to_vec());
         }
         body.pop_if(|last| *last == b'\n');
         self.bytes = body.into();
@@ -73,26 +73,26 @@ impl<'a> Opened<'a> {
     pub(super) fn name_stream_at(&mut self, range: Range<usize>) {
         let start = self.start + range.start;
         let end = self.start + range.end;
-        self.name_stream(Name::At(start..end));
+        self.name_stream(StreamName::At(start..end));
     }
 
     pub(super) fn name_stream_as(&mut self, name: String) {
-        self.name_stream(Name::Kept(name.into_bytes()));
+        self.name_stream(StreamName::Owned(name.into_bytes()));
     }
 
     /// A stream inside a stream has both names.
-    fn name_stream(&mut self, name: Name) {
+    fn name_stream(&mut self, name: StreamName) {
         self.stream = match (self.bytes_of(&self.stream), self.bytes_of(&name)) {
-            (Some(outer), Some(inner)) => Name::Kept([outer, b" ", inner].concat()),
+            (Some(outer), Some(inner)) => StreamName::Owned([outer, b" ", inner].concat()),
             _ => name,
         };
     }
 
-    fn bytes_of<'b>(&'b self, name: &'b Name) -> Option<&'b [u8]> {
+    fn bytes_of<'b>(&'b self, name: &'b StreamName) -> Option<&'b [u8]> {
         match name {
-            Name::None => None,
-            Name::At(range) => Some(&self.bytes[range.clone()]),
-            Name::Kept(bytes) => Some(bytes),
+            StreamName::None => None,
+            StreamName::At(range) => Some(&self.bytes[range.clone()]),
+            StreamName::Owned(bytes) => Some(bytes),
         }
     }
 
@@ -137,7 +137,7 @@ impl<'a> Opened<'a> {
 
     /// What tells a reader the line's stream: its prefix, if that starts with the name, or else the name.
     fn label(&self) -> Cow<'_, [u8]> {
-        if let Name::At(range) = &self.stream
+        if let StreamName::At(range) = &self.stream
             && !text::visible(&self.bytes[..range.start]).contains(char::is_alphanumeric)
         {
             return self.taken_off().into();
@@ -151,7 +151,7 @@ impl<'a> Opened<'a> {
     /// Replaces `into` with the visible text on one line, with no tag but with its stream's name.
     pub fn text(&self, into: &mut String) {
         into.clear();
-        if !matches!(self.stream, Name::None) {
+        if !matches!(self.stream, StreamName::None) {
             text::push_visible(&self.label(), into);
         }
         for (index, part) in self.parts().enumerate() {

@@ -1,10 +1,10 @@
 //! The kinds of wrapping that can be around a line, and the set of them that a log has shown.
 
-use super::marker::Marker;
-use super::opened::Opened;
-use super::prefix::{FirstTokens, Prefix, may_hold_time_of_day};
+use super::fixed_prefix::FixedPrefix;
+use super::prefix::{Prefix, TokenCache, may_hold_time_of_day};
 use super::record::Record;
 use super::unescape;
+use super::unwrapped::UnwrappedLine;
 use crate::text::padding;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -14,74 +14,47 @@ pub enum Wrapping {
     /// Python's `b'...'`.
     BytesLiteral,
     Html,
-    Marker(Marker),
+    FixedPrefix(FixedPrefix),
     /// Blanks up to this column, or a multiple of it, in place of a newline.
     Padding(usize),
 }
 
 impl Wrapping {
     /// Says whether the line had it.
-    pub(super) fn take_off(&self, line: &mut Opened, tokens: &mut FirstTokens) -> bool {
+    fn take_off(&self, line: &mut UnwrappedLine, tokens: &mut TokenCache) -> bool {
         match self {
             Self::Prefix(prefix) => prefix.take_off(line, tokens),
             Self::Record(record) => record.take_off(line),
             Self::BytesLiteral => decode_body(line, unescape::bytes_literal),
             Self::Html => decode_body(line, unescape::html),
-            Self::Marker(marker) => marker.take_off(line),
+            Self::FixedPrefix(fixed) => fixed.take_off(line),
             Self::Padding(width) => decode_body(line, |body| padding::rows(body, *width)),
         }
     }
 
     /// Whether a line that has it can start with `byte`, after any blanks.
-    pub(super) fn may_start_with(&self, byte: u8) -> bool {
+    fn may_start_with(&self, byte: u8) -> bool {
         match self {
             Self::Prefix(prefix) => prefix.may_start_with(byte),
             Self::Record(Record::Logfmt(_)) => byte.is_ascii_alphabetic(),
             Self::Record(_) => byte == b'{',
             Self::BytesLiteral => byte == b'b',
             Self::Html | Self::Padding(_) => true,
-            Self::Marker(marker) => marker.may_start_with(byte),
+            Self::FixedPrefix(fixed) => fixed.may_start_with(byte),
         }
     }
 
-    pub(super) fn holds_time_of_day(&self) -> bool {
-        matches!(self, Self::Prefix(prefix) if prefix.holds_time_of_day)
-    }
-
-    pub(super) fn decodes(&self) -> bool {
+    pub fn decodes(&self) -> bool {
         match self {
             Self::Prefix(prefix) => prefix.adds_text(),
             Self::Record(_) | Self::BytesLiteral | Self::Html | Self::Padding(_) => true,
-            Self::Marker(marker) => *marker == Marker::Step,
-        }
-    }
-
-    /// Whether the two differ at most in the names that they know.
-    pub(super) fn is_like(&self, other: &Self) -> bool {
-        match (self, other) {
-            (Self::Prefix(prefix), Self::Prefix(other)) => prefix.is_like(other),
-            _ => self == other,
-        }
-    }
-
-    /// Says whether any name was new.
-    pub(super) fn add_names_of(&mut self, other: Self) -> bool {
-        match (self, other) {
-            (Self::Prefix(prefix), Self::Prefix(other)) => prefix.add_names_of(other),
-            _ => false,
-        }
-    }
-
-    pub(super) fn extends(&self, other: &Self) -> bool {
-        match (self, other) {
-            (Self::Prefix(prefix), Self::Prefix(other)) => prefix.extends(other),
-            _ => false,
+            Self::FixedPrefix(fixed) => *fixed == FixedPrefix::CloudBuildStep,
         }
     }
 }
 
 /// Says whether `decode` could read the line.
-fn decode_body(line: &mut Opened, decode: impl Fn(&[u8]) -> Option<Vec<u8>>) -> bool {
+fn decode_body(line: &mut UnwrappedLine, decode: impl Fn(&[u8]) -> Option<Vec<u8>>) -> bool {
     let Some(body) = decode(line.body()) else {
         return false;
     };
@@ -90,19 +63,19 @@ fn decode_body(line: &mut Opened, decode: impl Fn(&[u8]) -> Option<Vec<u8>>) -> 
 }
 
 /// A set of wrappings: a bit for each, by its position.
-pub type WrappingSet = u16;
+pub type WrappingMask = u16;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Learned {
+pub struct LearnedWrappings {
     /// In the order in which they are tried.
     wrappings: Vec<Wrapping>,
     /// Those that a line can have, by its first byte after any blanks.
-    by_first_byte: [WrappingSet; 256],
+    by_first_byte: [WrappingMask; 256],
     /// Those that hold a time of day.
-    timed: WrappingSet,
+    timed: WrappingMask,
 }
 
-impl Default for Learned {
+impl Default for LearnedWrappings {
     fn default() -> Self {
         Self {
             wrappings: Vec::new(),
@@ -112,7 +85,7 @@ impl Default for Learned {
     }
 }
 
-impl Learned {
+impl LearnedWrappings {
     pub fn all(&self) -> &[Wrapping] {
         &self.wrappings
     }
@@ -127,16 +100,26 @@ impl Learned {
     }
 
     fn insert(&mut self, wrapping: Wrapping) -> bool {
-        let wrappings = &mut self.wrappings;
-        if let Some(known) = wrappings.iter_mut().find(|known| known.is_like(&wrapping)) {
-            return known.add_names_of(wrapping);
+        let mut position = self.wrappings.len();
+        for (index, known) in self.wrappings.iter_mut().enumerate() {
+            match (known, &wrapping) {
+                (Wrapping::Prefix(known), Wrapping::Prefix(new)) => {
+                    if known.is_like(new) {
+                        return known.add_names_of(new);
+                    }
+                    // Of two prefixes that start alike, the longer must be tried first.
+                    if new.extends(known) {
+                        position = position.min(index);
+                    }
+                }
+                (known, new) if known == new => return false,
+                _ => {}
+            }
         }
-        if wrappings.len() == WrappingSet::BITS as usize {
+        if self.wrappings.len() == WrappingMask::BITS as usize {
             return false;
         }
-        // Of two prefixes that start alike, the longer must be tried first.
-        let shorter = wrappings.iter().position(|known| wrapping.extends(known));
-        wrappings.insert(shorter.unwrap_or(wrappings.len()), wrapping);
+        self.wrappings.insert(position, wrapping);
         true
     }
 
@@ -148,19 +131,23 @@ impl Learned {
             for byte in (0..=u8::MAX).filter(|&byte| wrapping.may_start_with(byte)) {
                 self.by_first_byte[usize::from(byte)] |= bit;
             }
-            if wrapping.holds_time_of_day() {
+            if matches!(wrapping, Wrapping::Prefix(prefix) if prefix.holds_time_of_day) {
                 self.timed |= bit;
             }
         }
     }
 
     /// Takes off the first wrapping that the line has, unless it is among those `used`. Returns it.
-    pub fn take_one_off(&self, line: &mut Opened, used: WrappingSet) -> Option<WrappingSet> {
+    pub fn take_one_off(
+        &self,
+        line: &mut UnwrappedLine,
+        used: WrappingMask,
+    ) -> Option<WrappingMask> {
         let mut untried = self.likely(line.body(), used);
         if untried == 0 {
             return None;
         }
-        let mut tokens = FirstTokens::default();
+        let mut tokens = TokenCache::default();
         while untried != 0 {
             let position = untried.trailing_zeros() as usize;
             if self.wrappings[position].take_off(line, &mut tokens) {
@@ -172,7 +159,7 @@ impl Learned {
     }
 
     /// The wrappings that a line may have. Most lines have none, and this tells so at a glance.
-    fn likely(&self, line: &[u8], used: WrappingSet) -> WrappingSet {
+    fn likely(&self, line: &[u8], used: WrappingMask) -> WrappingMask {
         if self.wrappings.is_empty() {
             return 0;
         }

@@ -1,65 +1,68 @@
 //! Tells an envelope's prefix from a start that a tool gives its own lines.
 
-use super::sample::{Candidate, Cover, LEAST_VARIETY, Row, SHORTEST_STRETCH};
-use super::token::Kind;
-use super::{learn, words};
+use std::ops::Range;
+
+use super::sample::{Coverage, LEAST_VARIETY, PrefixCandidate, SHORTEST_STRETCH, TokenRow};
+use super::token::TokenKind;
+use super::words::{self, LevelSpelling};
 
 /// As in `Mon` and `Mar`.
 const LONGEST_DATE_WORD: usize = 3;
 /// With more words than this and no clock, a start is a sentence.
 const MOST_NAME_WORDS: usize = 2;
 
-pub fn is_envelope(candidate: &Candidate) -> bool {
-    can_end(candidate) && !means_something(candidate) && has_evidence(candidate)
+pub fn is_envelope(candidate: &PrefixCandidate) -> bool {
+    can_end(candidate) && !holds_content(candidate) && has_evidence(candidate)
 }
 
 /// Whether a prefix can end where the candidate does.
-fn can_end(candidate: &Candidate) -> bool {
+fn can_end(candidate: &PrefixCandidate) -> bool {
     if candidate.gap() == 0 {
         return can_end_without_gap(candidate);
     }
     let sample = candidate.sample;
     let last = candidate.last_column();
     match candidate.last_kind() {
-        Kind::Clock => true,
-        Kind::Group(b'[') => !sample.is_level(last),
-        Kind::Mark(b':') => last == 0 || !sample.is_level(last - 1),
-        Kind::Mark(b'-') if candidate.has_clock() => true,
+        TokenKind::Clock => true,
+        TokenKind::Group(b'[') => !sample.is_level(last),
+        TokenKind::Symbol(b':') => last == 0 || !sample.is_level(last - 1),
+        TokenKind::Symbol(b'-') if candidate.has_clock() => true,
         kind if kind.is_separator() => true,
-        Kind::Word if candidate.level_column() == Some(last) => candidate.has_clock(),
+        TokenKind::Word if candidate.level_column() == Some(last) => candidate.has_clock(),
         _ => can_end_without_separator(candidate),
     }
 }
 
-fn can_end_without_gap(candidate: &Candidate) -> bool {
+fn can_end_without_gap(candidate: &PrefixCandidate) -> bool {
     let kind = candidate.last_kind();
-    let is_closed = kind.is_separator() || kind == Kind::Clock;
+    let is_closed = kind.is_separator() || kind == TokenKind::Clock;
     if !candidate.covers_whole_log() || !is_closed || !candidate.has_margins() {
         return false;
     }
     // One blank after a colon is how any tool goes on from its name.
-    if kind == Kind::Mark(b':') && !has_wide_margin(candidate) {
+    if kind == TokenKind::Symbol(b':') && !has_wide_margin(candidate) {
         return false;
     }
     !goes_on_with_name(candidate)
 }
 
 /// Whether some row ends after the candidate, or goes on with more than one space.
-fn has_wide_margin(candidate: &Candidate) -> bool {
-    let is_wide = |row: &Row| matches!(candidate.rest_of(row), [] | [b' ', b' ', ..] | [b'\t', ..]);
+fn has_wide_margin(candidate: &PrefixCandidate) -> bool {
+    let is_wide =
+        |row: &TokenRow| matches!(candidate.rest_of(row), [] | [b' ', b' ', ..] | [b'\t', ..]);
     candidate.sample.rows.iter().any(is_wide)
 }
 
 /// Whether most rows go on as `app:` does in `app:build: `.
-fn goes_on_with_name(candidate: &Candidate) -> bool {
+fn goes_on_with_name(candidate: &PrefixCandidate) -> bool {
     candidate.sample.most(|row| {
-        let mut rest = Row::new(candidate.rest_of(row));
-        rest.kind_of(0) == Some(Kind::Word) && rest.kind_of(1) == Some(Kind::Mark(b':'))
+        let mut rest = TokenRow::new(candidate.rest_of(row));
+        rest.kind_of(0) == Some(TokenKind::Word) && rest.kind_of(1) == Some(TokenKind::Symbol(b':'))
     })
 }
 
 /// With no separator, only a tab, a margin or a channel's name shows the end.
-fn can_end_without_separator(candidate: &Candidate) -> bool {
+fn can_end_without_separator(candidate: &PrefixCandidate) -> bool {
     if !candidate.covers_whole_log() {
         return false;
     }
@@ -70,7 +73,7 @@ fn can_end_without_separator(candidate: &Candidate) -> bool {
 }
 
 /// `stdout`, or a container runtime's `stdout F`.
-fn ends_with_channel(candidate: &Candidate) -> bool {
+fn ends_with_channel(candidate: &PrefixCandidate) -> bool {
     let sample = candidate.sample;
     let last = candidate.last_column();
     if sample.is_channel(last) {
@@ -80,7 +83,7 @@ fn ends_with_channel(candidate: &Candidate) -> bool {
 }
 
 /// Whether a column says what a reader needs: a verdict, a count of progress, or a place in the source.
-fn means_something(candidate: &Candidate) -> bool {
+fn holds_content(candidate: &PrefixCandidate) -> bool {
     let level = candidate.level_column();
     // With no clock, `error:` on most rows is a tool's word and no logger's.
     if let Some(level) = level
@@ -89,56 +92,56 @@ fn means_something(candidate: &Candidate) -> bool {
     {
         return true;
     }
-    let is_from_logger = level.is_some() || candidate.last_kind() == Kind::Mark(b']');
+    let is_from_logger = level.is_some() || candidate.last_kind() == TokenKind::Symbol(b']');
     for column in 0..candidate.length() {
         if level == Some(column) {
             continue;
         }
-        match meaning(candidate, column) {
-            Meaning::None => {}
+        match column_content(candidate, column) {
+            ColumnContent::Envelope => {}
             // A logger names the place that called it, even before a blank or indented line.
-            Meaning::Place if is_from_logger && candidate.has_margins() => {}
-            Meaning::Place | Meaning::Other => return true,
+            ColumnContent::SourceLocation if is_from_logger && candidate.has_margins() => {}
+            ColumnContent::SourceLocation | ColumnContent::Other => return true,
         }
     }
     false
 }
 
 /// What a column tells a reader of the log.
-enum Meaning {
-    None,
+enum ColumnContent {
+    Envelope,
     /// A file and a line.
-    Place,
+    SourceLocation,
     /// A verdict, a count of progress, or any other text that is no name.
     Other,
 }
 
-fn meaning(candidate: &Candidate, column: usize) -> Meaning {
+fn column_content(candidate: &PrefixCandidate, column: usize) -> ColumnContent {
     let sample = candidate.sample;
     if !candidate.columns[column].is_text() || sample.is_channel(column) {
-        return Meaning::None;
+        return ColumnContent::Envelope;
     }
     if candidate.is_before_clock(column) {
-        if sample.most(|row| words::is_loud_verdict(row.value(column))) {
-            return Meaning::Other;
+        if sample.most(|row| words::is_upper_case_verdict(row.value(column))) {
+            return ColumnContent::Other;
         }
-        return Meaning::None;
+        return ColumnContent::Envelope;
     }
     // After a clock, one letter is a level.
     if candidate.has_clock() && sample.is_one_byte(column) {
-        return Meaning::None;
+        return ColumnContent::Envelope;
     }
-    if sample.is_place(column) {
-        Meaning::Place
+    if sample.is_source_location(column) {
+        ColumnContent::SourceLocation
     } else if sample.may_be_name(column) {
-        Meaning::None
+        ColumnContent::Envelope
     } else {
-        Meaning::Other
+        ColumnContent::Other
     }
 }
 
-fn has_evidence(candidate: &Candidate) -> bool {
-    if candidate.last_kind() == Kind::Clock && is_only_a_date(candidate) {
+fn has_evidence(candidate: &PrefixCandidate) -> bool {
+    if candidate.last_kind() == TokenKind::Clock && is_only_a_date(candidate) {
         return true;
     }
     if candidate.covers_whole_log() {
@@ -149,20 +152,20 @@ fn has_evidence(candidate: &Candidate) -> bool {
 }
 
 /// Whether no more than a date, or one word such as a channel, comes before the clock.
-fn is_only_a_date(candidate: &Candidate) -> bool {
+fn is_only_a_date(candidate: &PrefixCandidate) -> bool {
     (0..candidate.length()).all(|column| may_be_in_date(candidate, column))
 }
 
-fn may_be_in_date(candidate: &Candidate, column: usize) -> bool {
-    let is_short = |row: &Row| row.value(column).len() <= LONGEST_DATE_WORD;
+fn may_be_in_date(candidate: &PrefixCandidate, column: usize) -> bool {
+    let is_short = |row: &TokenRow| row.value(column).len() <= LONGEST_DATE_WORD;
     match candidate.columns[column] {
-        Kind::Number | Kind::Clock | Kind::Mark(b'[' | b',') => true,
-        Kind::Word => candidate.covers_whole_log() || candidate.sample.all(is_short),
+        TokenKind::Number | TokenKind::Clock | TokenKind::Symbol(b'[' | b',') => true,
+        TokenKind::Word => candidate.covers_whole_log() || candidate.sample.all(is_short),
         _ => false,
     }
 }
 
-fn has_evidence_in_whole_log(candidate: &Candidate) -> bool {
+fn has_evidence_in_whole_log(candidate: &PrefixCandidate) -> bool {
     let variety = candidate.variety();
     if variety >= LEAST_VARIETY {
         return true;
@@ -178,20 +181,20 @@ fn has_evidence_in_whole_log(candidate: &Candidate) -> bool {
     is_marked_off && only_numbers_vary(candidate) && cannot_be_longer(candidate)
 }
 
-fn only_numbers_vary(candidate: &Candidate) -> bool {
+fn only_numbers_vary(candidate: &PrefixCandidate) -> bool {
     (0..candidate.length()).all(|column| {
         candidate.columns[column].is_numeric() || candidate.sample.is_constant(column)
     })
 }
 
 /// Whether the next column holds something that no prefix has.
-fn cannot_be_longer(candidate: &Candidate) -> bool {
+fn cannot_be_longer(candidate: &PrefixCandidate) -> bool {
     let next = candidate.length();
     next < candidate.sample.columns.len() && !candidate.sample.may_be_name(next)
 }
 
-fn has_evidence_in_stretch(candidate: &Candidate) -> bool {
-    if !candidate.is_varied() {
+fn has_evidence_in_stretch(candidate: &PrefixCandidate) -> bool {
+    if candidate.variety() < LEAST_VARIETY {
         return false;
     }
     if candidate.has_clock() {
@@ -201,15 +204,65 @@ fn has_evidence_in_stretch(candidate: &Candidate) -> bool {
         return false;
     }
     let is_quotation =
-        candidate.columns == [Kind::Mark(b'>')] && candidate.cover == Cover::Paragraph;
-    is_quotation || is_little_but_a_name(candidate)
+        candidate.columns == [TokenKind::Symbol(b'>')] && candidate.coverage == Coverage::Paragraph;
+    is_quotation || is_mostly_a_name(candidate)
 }
 
 /// As `web-1 | ` is: it has few words and no level, and the name takes more than a quarter of its columns.
-fn is_little_but_a_name(candidate: &Candidate) -> bool {
+fn is_mostly_a_name(candidate: &PrefixCandidate) -> bool {
     let words = candidate.columns.iter().filter(|kind| kind.is_text());
     if words.count() > MOST_NAME_WORDS || candidate.level_column().is_some() {
         return false;
     }
-    4 * learn::columns(candidate).len() > candidate.length()
+    4 * name_columns(candidate).len() > candidate.length()
+}
+
+/// The columns that tell one producer from another: those that vary, if any do. Empty if there is no name.
+pub fn name_columns(candidate: &PrefixCandidate) -> Range<usize> {
+    let sample = candidate.sample;
+    let mut columns: Vec<usize> = (0..candidate.length())
+        .filter(|&column| is_name(candidate, column))
+        .collect();
+    // A long prefix has fixed words beside the name, such as a host's.
+    let is_long = candidate.has_clock() || columns.len() > 2;
+    if is_long && !columns.iter().all(|&column| sample.is_constant(column)) {
+        columns.retain(|&column| !sample.is_constant(column));
+    }
+    let Some(&last) = columns.last() else {
+        return 0..0;
+    };
+    // A name cannot reach across a column that changes from line to line.
+    if let Some(varying) = (0..last).rfind(|&column| varies_by_line(candidate, column)) {
+        columns.retain(|&column| column > varying);
+    }
+    let first = columns.first().copied().unwrap_or(last);
+    first..last + 1
+}
+
+fn is_name(candidate: &PrefixCandidate, column: usize) -> bool {
+    let sample = candidate.sample;
+    if !candidate.columns[column].is_text() || is_word_of_date(candidate, column) {
+        return false;
+    }
+    if sample.is_source_location(column) || sample.follows_channel(column) {
+        return false;
+    }
+    sample.may_be_name(column) && !is_initial_of_level(candidate, column)
+}
+
+fn is_initial_of_level(candidate: &PrefixCandidate, column: usize) -> bool {
+    candidate.sample.is_one_byte(column) && candidate.loose_level() == Some(LevelSpelling::Initial)
+}
+
+/// Whether it is a word before the clock, with no separator to set it apart.
+fn is_word_of_date(candidate: &PrefixCandidate, column: usize) -> bool {
+    let next = candidate.columns.get(column + 1);
+    let is_set_apart = next.is_some_and(|kind| kind.is_separator());
+    candidate.columns[column] == TokenKind::Word
+        && !is_set_apart
+        && candidate.is_before_clock(column)
+}
+
+fn varies_by_line(candidate: &PrefixCandidate, column: usize) -> bool {
+    candidate.columns[column].is_numeric() || candidate.level_column() == Some(column)
 }

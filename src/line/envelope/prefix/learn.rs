@@ -3,12 +3,14 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
-use super::sample::{self, Candidate, Cover, LEAST_VARIETY, Row, SHORTEST_STRETCH, Sample};
-use super::token::{self, Kind};
-use super::words::{self, Spelling};
+use super::sample::{
+    self, Coverage, LEAST_VARIETY, PrefixCandidate, SHORTEST_STRETCH, Sample, TokenRow,
+};
+use super::token::{self, TokenKind};
+use super::words;
 use super::{Prefix, evidence};
 
-/// How many lines on each side of a witness are looked at.
+/// How many lines on each side of a probe are looked at.
 const REACH: usize = 12;
 /// More blanks than this after a prefix are the line's own.
 const WIDEST_GAP: usize = 4;
@@ -19,7 +21,7 @@ const CODE_INDENTATION: usize = 4;
 pub fn of_whole_log(lines: &[&str]) -> Option<Prefix> {
     let nine_tenths = lines.len() - lines.len() / 10;
     let sample = Sample::common_start(lines, nine_tenths.max(2));
-    let mut prefix = longest_prefix(&sample, Cover::WholeLog)?;
+    let mut prefix = longest_prefix(&sample, Coverage::WholeLog)?;
     // Among lines that have no prefix, even a single name tells who is speaking.
     let is_on_all = lines.iter().all(|line| prefix.is_on(line.as_bytes()));
     if prefix.known_names.is_some() && !is_on_all {
@@ -27,7 +29,8 @@ pub fn of_whole_log(lines: &[&str]) -> Option<Prefix> {
     }
     // Tools start their own lines with `name: `, so that shape stays with the names that were seen.
     let last = prefix.columns.last();
-    let is_set_apart = last.is_some_and(|&last| last.is_separator() && last != Kind::Mark(b':'));
+    let is_set_apart =
+        last.is_some_and(|&last| last.is_separator() && last != TokenKind::Symbol(b':'));
     prefix.takes_new_names = is_on_all && is_set_apart;
     Some(prefix)
 }
@@ -50,16 +53,16 @@ pub fn common_indentation(lines: &[&str]) -> Option<Prefix> {
     })
 }
 
-/// The prefix of the lines around the `witness`, a line that seems to have one. An empty line stands for any that has
+/// The prefix of the lines around the `probe`, a line that seems to have one. An empty line stands for any that has
 /// no text.
-pub fn of_stretch(lines: &[&str], witness: usize) -> Option<Prefix> {
-    let columns = shortest_prefix(lines[witness])?;
-    let above = lines[..witness].iter().rev().take(REACH);
-    let below = lines[witness..].iter().take(REACH);
+pub fn of_stretch(lines: &[&str], probe: usize) -> Option<Prefix> {
+    let columns = shortest_prefix(lines[probe])?;
+    let above = lines[..probe].iter().rev().take(REACH);
+    let below = lines[probe..].iter().take(REACH);
     let alike_above = above.take_while(|line| starts_with(line, &columns));
     let alike_below = below.take_while(|line| starts_with(line, &columns));
-    let start = witness - alike_above.count();
-    let end = witness + alike_below.count();
+    let start = probe - alike_above.count();
+    let end = probe + alike_below.count();
     let stretch = &lines[start..end];
     if stretch.len() < SHORTEST_STRETCH {
         return None;
@@ -71,29 +74,29 @@ pub fn of_stretch(lines: &[&str], witness: usize) -> Option<Prefix> {
         .find(|line| !starts_with(line, &columns));
     let starts_paragraph = line_before.is_none_or(|line| line.is_empty());
     let ends_paragraph = line_after.is_none_or(|line| line.is_empty());
-    let cover = if starts_paragraph && ends_paragraph {
-        Cover::Paragraph
+    let coverage = if starts_paragraph && ends_paragraph {
+        Coverage::Paragraph
     } else {
-        Cover::Stretch
+        Coverage::Stretch
     };
     let sample = Sample::common_start(stretch, stretch.len());
-    longest_prefix(&sample, cover)
+    longest_prefix(&sample, coverage)
 }
 
-fn starts_with(line: &str, columns: &[Kind]) -> bool {
+fn starts_with(line: &str, columns: &[TokenKind]) -> bool {
     let mut kinds = token::all(line.as_bytes()).map(|token| token.kind);
     columns.iter().all(|&kind| kinds.next() == Some(kind))
 }
 
 /// The columns of the shortest prefix that a line could have.
-fn shortest_prefix(line: &str) -> Option<Vec<Kind>> {
+fn shortest_prefix(line: &str) -> Option<Vec<TokenKind>> {
     const MOST_COLUMNS: usize = 7;
     let line = line.as_bytes();
     let mut columns = Vec::with_capacity(MOST_COLUMNS);
     for token in token::all(line).take(MOST_COLUMNS) {
         columns.push(token.kind);
         let ends_word = matches!(line[token.bytes.end..], [] | [b' ' | b'\t', ..]);
-        if token.kind == Kind::Clock || (token.kind.is_separator() && ends_word) {
+        if token.kind == TokenKind::Clock || (token.kind.is_separator() && ends_word) {
             return Some(columns);
         }
     }
@@ -101,12 +104,12 @@ fn shortest_prefix(line: &str) -> Option<Vec<Kind>> {
 }
 
 /// The longest start of the sample that is an envelope.
-fn longest_prefix(sample: &Sample, cover: Cover) -> Option<Prefix> {
+fn longest_prefix(sample: &Sample, coverage: Coverage) -> Option<Prefix> {
     for length in (1..=sample.columns.len()).rev() {
-        let candidate = Candidate {
+        let candidate = PrefixCandidate {
             sample,
             columns: &sample.columns[..length],
-            cover,
+            coverage,
         };
         if evidence::is_envelope(&candidate)
             && let Some(prefix) = to_prefix(&candidate)
@@ -118,31 +121,31 @@ fn longest_prefix(sample: &Sample, cover: Cover) -> Option<Prefix> {
 }
 
 /// `None` if its names turn out to be the lines' own first words.
-fn to_prefix(candidate: &Candidate) -> Option<Prefix> {
+fn to_prefix(candidate: &PrefixCandidate) -> Option<Prefix> {
     let sample = candidate.sample;
     let is_whole = candidate.covers_whole_log();
-    let mut name_columns = columns(candidate);
-    let mut names = Names::in_columns(sample, name_columns.clone());
+    let mut name_columns = evidence::name_columns(candidate);
+    let mut names = NameCounts::in_columns(sample, name_columns.clone());
     if is_whole && candidate.has_margins() && names.are_a_counter() {
         name_columns = 0..0;
-        names = Names::in_columns(sample, name_columns.clone());
+        names = NameCounts::in_columns(sample, name_columns.clone());
     }
     let usual_name = if is_whole { names.only() } else { None };
 
     let mut known_names = None;
     if !name_columns.is_empty() && has_shape_of_tool_line(candidate) {
         // Producers print many lines each.
-        let has_no_separator = candidate.last_kind() == Kind::Word;
+        let has_no_separator = candidate.last_kind() == TokenKind::Word;
         if names.hardly_repeat() || (has_no_separator && names.most_come_once()) {
             return None;
         }
-        known_names = Some(names.into_set());
+        known_names = Some(names.counts.into_keys().collect());
     }
 
     let widest_gap = if is_whole { WIDEST_GAP } else { 1 };
     Some(Prefix {
         columns: candidate.columns.to_vec(),
-        may_be_indented: sample.rows.iter().any(Row::is_indented),
+        may_be_indented: sample.rows.iter().any(TokenRow::is_indented),
         holds_time_of_day: holds_time_of_day(candidate),
         gap: candidate.gap().min(widest_gap),
         level_column: candidate.level_column(),
@@ -155,14 +158,16 @@ fn to_prefix(candidate: &Candidate) -> Option<Prefix> {
 }
 
 /// Whether tools start their own lines in this shape too.
-fn has_shape_of_tool_line(candidate: &Candidate) -> bool {
+fn has_shape_of_tool_line(candidate: &PrefixCandidate) -> bool {
     if candidate.has_clock() {
         return false;
     }
-    !candidate.covers_whole_log() || candidate.length() <= 2 || candidate.columns[0] == Kind::Word
+    !candidate.covers_whole_log()
+        || candidate.length() <= 2
+        || candidate.columns[0] == TokenKind::Word
 }
 
-fn holds_time_of_day(candidate: &Candidate) -> bool {
+fn holds_time_of_day(candidate: &PrefixCandidate) -> bool {
     let Some(clock) = candidate.clock_column() else {
         return false;
     };
@@ -170,63 +175,15 @@ fn holds_time_of_day(candidate: &Candidate) -> bool {
     sample.all(|row| token::may_hold_time_of_day(row.through(clock)))
 }
 
-/// The columns that tell one producer from another: those that vary, if any do. Empty if there is no name.
-pub fn columns(candidate: &Candidate) -> Range<usize> {
-    let sample = candidate.sample;
-    let mut columns: Vec<usize> = (0..candidate.length())
-        .filter(|&column| is_name(candidate, column))
-        .collect();
-    // A long prefix has fixed words beside the name, such as a host's.
-    let is_long = candidate.has_clock() || columns.len() > 2;
-    if is_long && !columns.iter().all(|&column| sample.is_constant(column)) {
-        columns.retain(|&column| !sample.is_constant(column));
-    }
-    let Some(&last) = columns.last() else {
-        return 0..0;
-    };
-    // A name cannot reach across a column that changes from line to line.
-    if let Some(varying) = (0..last).rfind(|&column| varies_by_line(candidate, column)) {
-        columns.retain(|&column| column > varying);
-    }
-    let first = columns.first().copied().unwrap_or(last);
-    first..last + 1
-}
-
-fn is_name(candidate: &Candidate, column: usize) -> bool {
-    let sample = candidate.sample;
-    if !candidate.columns[column].is_text() || is_word_of_date(candidate, column) {
-        return false;
-    }
-    if sample.is_place(column) || sample.follows_channel(column) {
-        return false;
-    }
-    sample.may_be_name(column) && !is_initial_of_level(candidate, column)
-}
-
-fn is_initial_of_level(candidate: &Candidate, column: usize) -> bool {
-    candidate.sample.is_one_byte(column) && candidate.loose_level() == Some(Spelling::Initial)
-}
-
-/// Whether it is a word before the clock, with no separator to set it apart.
-fn is_word_of_date(candidate: &Candidate, column: usize) -> bool {
-    let next = candidate.columns.get(column + 1);
-    let is_set_apart = next.is_some_and(|kind| kind.is_separator());
-    candidate.columns[column] == Kind::Word && !is_set_apart && candidate.is_before_clock(column)
-}
-
-fn varies_by_line(candidate: &Candidate, column: usize) -> bool {
-    candidate.columns[column].is_numeric() || candidate.level_column() == Some(column)
-}
-
 /// The names in some columns of a sample.
-pub struct Names {
+struct NameCounts {
     /// How many rows have each.
     counts: BTreeMap<Vec<u8>, usize>,
     rows: usize,
 }
 
-impl Names {
-    pub fn in_columns(sample: &Sample, columns: Range<usize>) -> Self {
+impl NameCounts {
+    fn in_columns(sample: &Sample, columns: Range<usize>) -> Self {
         let mut counts = BTreeMap::new();
         for row in &sample.rows {
             let name = match &row.tokens[columns.clone()] {
@@ -243,17 +200,17 @@ impl Names {
     }
 
     /// Whether a name has fewer than two rows on average.
-    pub fn hardly_repeat(&self) -> bool {
+    fn hardly_repeat(&self) -> bool {
         2 * self.counts.len() > self.rows
     }
 
-    pub fn most_come_once(&self) -> bool {
+    fn most_come_once(&self) -> bool {
         let single = self.counts.values().filter(|&&count| count == 1).count();
         2 * single > self.counts.len()
     }
 
     /// Whether they hardly repeat, and differ only in their digits, as `L12` and `L13` do.
-    pub fn are_a_counter(&self) -> bool {
+    fn are_a_counter(&self) -> bool {
         let mut shapes = BTreeSet::new();
         for mut name in self.counts.keys().cloned() {
             name.retain(|byte| !byte.is_ascii_digit());
@@ -263,14 +220,10 @@ impl Names {
     }
 
     /// The name, if there is exactly one.
-    pub fn only(&self) -> Option<Vec<u8>> {
+    fn only(&self) -> Option<Vec<u8>> {
         if self.counts.len() != 1 {
             return None;
         }
         self.counts.keys().next().cloned()
-    }
-
-    pub fn into_set(self) -> BTreeSet<Vec<u8>> {
-        self.counts.into_keys().collect()
     }
 }

@@ -9,84 +9,84 @@ mod words;
 use std::collections::BTreeSet;
 use std::ops::Range;
 
-use super::opened::Opened;
+use super::unwrapped::UnwrappedLine;
 use crate::text;
-use token::{Kind, Token};
-use words::Spelling;
+use token::{PrefixToken, TokenKind};
+use words::LevelSpelling;
 
 pub use learn::{common_indentation, of_stretch, of_whole_log};
-pub use token::{FirstTokens, may_hold_time_of_day};
-pub use words::{level_mark, level_of_initial};
+pub use token::{TokenCache, may_hold_time_of_day};
+pub use words::{level_label, level_of_initial};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Prefix {
     /// With none, the prefix is an indentation.
-    pub(super) columns: Vec<Kind>,
-    pub(super) may_be_indented: bool,
+    columns: Vec<TokenKind>,
+    may_be_indented: bool,
     pub holds_time_of_day: bool,
     /// How many blanks after the last column are the prefix's.
-    pub(super) gap: usize,
-    pub(super) level_column: Option<usize>,
+    gap: usize,
+    level_column: Option<usize>,
     /// For a level that is an initial, or stands before the clock or in its brackets.
-    pub(super) loose_level: Option<Spelling>,
+    loose_level: Option<LevelSpelling>,
     /// The columns that name the line's producer.
-    pub(super) name_columns: Range<usize>,
+    name_columns: Range<usize>,
     /// For a shape that tools' own lines have too: the only names with which it is a prefix.
-    pub(super) known_names: Option<BTreeSet<Vec<u8>>>,
+    known_names: Option<BTreeSet<Vec<u8>>>,
     /// Other names count too, as the log has shown no line without the prefix.
-    pub(super) takes_new_names: bool,
+    takes_new_names: bool,
     /// The name on nearly all lines of the log, which is then no stream.
-    pub(super) usual_name: Option<Vec<u8>>,
+    usual_name: Option<Vec<u8>>,
 }
 
 /// Where a prefix ends in one line, and where its level and its name are.
 #[derive(Default)]
-struct Position {
+struct PrefixMatch {
     end: usize,
-    level: Option<Token>,
+    level: Option<PrefixToken>,
     name: Range<usize>,
 }
 
 impl Prefix {
     /// Says whether the line had it.
-    pub fn take_off(&self, line: &mut Opened, tokens: &mut FirstTokens) -> bool {
+    pub fn take_off(&self, line: &mut UnwrappedLine, tokens: &mut TokenCache) -> bool {
         let body = line.body();
-        let Some(position) = self.find(body, tokens) else {
+        let Some(found) = self.find(body, tokens) else {
             return false;
         };
-        let name = &body[position.name.clone()];
+        let name = &body[found.name.clone()];
         if !self.knows(name) {
             return false;
         }
         let is_usual = name.is_empty() || self.usual_name.as_deref() == Some(name);
         let is_stream = !is_usual && words::may_be_name(name);
-        let mut marked = None;
-        if let Some(mark) = self.level_mark(body, &position) {
-            let text = words::without_repeated_level(&body[position.end..], mark);
-            marked = Some([mark.as_bytes(), text].concat());
+        let mut labelled = None;
+        if let Some(label) = self.level_label(body, &found) {
+            let text = words::without_repeated_level(&body[found.end..], label);
+            labelled = Some([label.as_bytes(), text].concat());
         }
 
         if is_stream {
-            line.name_stream_at(position.name);
+            line.name_stream_at(found.name);
         }
-        match marked {
-            Some(marked) => line.replace(marked),
-            None => line.skip(position.end),
+        match labelled {
+            Some(labelled) => line.replace(labelled),
+            None => line.skip(found.end),
         }
         true
     }
 
     /// What stays of the line's level, if that is an error or a warning.
-    fn level_mark(&self, line: &[u8], position: &Position) -> Option<&'static str> {
+    fn level_label(&self, line: &[u8], found: &PrefixMatch) -> Option<&'static str> {
         let Some(spelling) = self.loose_level else {
-            return words::level_mark(&line[position.level.as_ref()?.inner()]);
+            return words::level_label(&line[found.level.as_ref()?.inner()]);
         };
-        let prefix = &line[..position.end];
+        let prefix = &line[..found.end];
         // A colour's last letter would join the level.
         if prefix.contains(&token::ESCAPE) {
-            return words::level_mark(spelling.level_in(text::visible(prefix).as_bytes())?);
+            return words::level_label(spelling.level_in(text::visible(prefix).as_bytes())?);
         }
-        words::level_mark(spelling.level_in(prefix)?)
+        words::level_label(spelling.level_in(prefix)?)
     }
 
     /// Whether a line that has it can start with `byte`, after any blanks.
@@ -100,16 +100,16 @@ impl Prefix {
         if let Some(names) = &self.known_names
             && !self.takes_new_names
             && self.name_columns.start == 0
-            && kind == Kind::Word
+            && kind == TokenKind::Word
         {
             return names.iter().any(|name| name.first() == Some(&byte));
         }
         kind.may_start_with(byte)
     }
 
-    pub(super) fn is_on(&self, line: &[u8]) -> bool {
-        let position = self.find(line, &mut FirstTokens::default());
-        position.is_some_and(|position| self.knows(&line[position.name]))
+    fn is_on(&self, line: &[u8]) -> bool {
+        let found = self.find(line, &mut TokenCache::default());
+        found.is_some_and(|found| self.knows(&line[found.name]))
     }
 
     fn knows(&self, name: &[u8]) -> bool {
@@ -126,24 +126,24 @@ impl Prefix {
         name.contains(&token::ESCAPE) && known.contains(text::visible(name).as_bytes())
     }
 
-    fn find(&self, line: &[u8], tokens: &mut FirstTokens) -> Option<Position> {
-        let mut position = Position::default();
+    fn find(&self, line: &[u8], tokens: &mut TokenCache) -> Option<PrefixMatch> {
+        let mut found = PrefixMatch::default();
         for (column, &kind) in self.columns.iter().enumerate() {
-            let token = tokens.get(line, column, position.end)?;
+            let token = tokens.get(line, column, found.end)?;
             let is_indented = column == 0 && token.follows_blank;
             if token.kind != kind || (is_indented && !self.may_be_indented) {
                 return None;
             }
-            position.end = token.bytes.end;
+            found.end = token.bytes.end;
             if self.name_columns.contains(&column) {
-                position.name = self.name_so_far(&position, column, &token);
+                found.name = self.name_so_far(&found, column, &token);
             }
             if self.level_column == Some(column) {
-                position.level = Some(token);
+                found.level = Some(token);
             }
         }
-        position.end = self.end_of_gap(line, position.end)?;
-        Some(position)
+        found.end = self.end_of_gap(line, found.end)?;
+        Some(found)
     }
 
     /// Where the text starts, if the last column ends at `from`. `None` if the line lacks the gap.
@@ -163,13 +163,13 @@ impl Prefix {
         Some(end)
     }
 
-    fn name_so_far(&self, position: &Position, column: usize, token: &Token) -> Range<usize> {
+    fn name_so_far(&self, found: &PrefixMatch, column: usize, token: &PrefixToken) -> Range<usize> {
         if self.name_columns.len() == 1 {
             token.inner()
         } else if column == self.name_columns.start {
             token.bytes.clone()
         } else {
-            position.name.start..token.bytes.end
+            found.name.start..token.bytes.end
         }
     }
 
@@ -185,18 +185,15 @@ impl Prefix {
         self.columns == other.columns && self.known_names.is_some() == other.known_names.is_some()
     }
 
-    /// Says whether any name was new.
-    pub fn add_names_of(&mut self, other: Self) -> bool {
+    /// Adds the known names of a like prefix, and returns whether any was new.
+    pub fn add_names_of(&mut self, other: &Self) -> bool {
         const MOST_NAMES: usize = 1000;
-        let Some(known) = &mut self.known_names else {
-            return false;
-        };
-        let Some(more) = other.known_names else {
+        let (Some(known), Some(more)) = (&mut self.known_names, &other.known_names) else {
             return false;
         };
         let before = known.len();
         if before < MOST_NAMES && self.name_columns == other.name_columns {
-            known.extend(more);
+            known.extend(more.iter().cloned());
         }
         known.len() > before
     }

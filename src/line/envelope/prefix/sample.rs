@@ -2,24 +2,28 @@
 
 use rustc_hash::FxHashMap;
 
-use super::token::{self, Kind, Token};
-use super::words::{self, Spelling};
+use super::token::{self, PrefixToken, TokenKind};
+use super::words::{self, LevelSpelling};
 
 const MOST_COLUMNS: usize = 20;
+/// The fewest lines that make a stretch.
+pub const SHORTEST_STRETCH: usize = 5;
+/// Lines must go on in this many ways after a prefix, for the rest to count as other programs' text.
+pub const LEAST_VARIETY: usize = 3;
 
-pub struct Row<'a> {
+pub struct TokenRow<'a> {
     pub text: &'a [u8],
-    pub tokens: Vec<Token>,
+    pub tokens: Vec<PrefixToken>,
 }
 
-impl<'a> Row<'a> {
+impl<'a> TokenRow<'a> {
     pub fn new(text: &'a [u8]) -> Self {
         let tokens = Vec::new();
         Self { text, tokens }
     }
 
     /// Reads as far as `column`, if the row goes on so far.
-    pub fn kind_of(&mut self, column: usize) -> Option<Kind> {
+    pub fn kind_of(&mut self, column: usize) -> Option<TokenKind> {
         while self.tokens.len() <= column {
             let end = self.tokens.last().map_or(0, |token| token.bytes.end);
             self.tokens.push(token::next(self.text, end)?);
@@ -39,27 +43,25 @@ impl<'a> Row<'a> {
     pub fn through(&self, column: usize) -> &'a [u8] {
         &self.text[..self.tokens[column].bytes.end]
     }
-
-    /// What follows the first `columns`, with its blanks.
-    pub fn after(&self, columns: usize) -> &'a [u8] {
-        &self.text[self.tokens[columns - 1].bytes.end..]
-    }
 }
 
 /// Rows that start with the same kinds of token.
 pub struct Sample<'a> {
-    pub rows: Vec<Row<'a>>,
-    pub columns: Vec<Kind>,
+    pub rows: Vec<TokenRow<'a>>,
+    pub columns: Vec<TokenKind>,
 }
 
 impl<'a> Sample<'a> {
     /// The longest start that at least `fewest` of the lines share.
     pub fn common_start(lines: &[&'a str], fewest: usize) -> Self {
-        let mut rows: Vec<Row> = lines.iter().map(|line| Row::new(line.as_bytes())).collect();
+        let mut rows: Vec<TokenRow> = lines
+            .iter()
+            .map(|line| TokenRow::new(line.as_bytes()))
+            .collect();
         let mut columns = Vec::new();
         while columns.len() < MOST_COLUMNS {
             let column = columns.len();
-            let mut counts: FxHashMap<Kind, usize> = FxHashMap::default();
+            let mut counts: FxHashMap<TokenKind, usize> = FxHashMap::default();
             for kind in rows.iter_mut().filter_map(|row| row.kind_of(column)) {
                 *counts.entry(kind).or_default() += 1;
             }
@@ -72,11 +74,11 @@ impl<'a> Sample<'a> {
         Self { rows, columns }
     }
 
-    pub fn all(&self, test: impl Fn(&Row) -> bool) -> bool {
+    pub fn all(&self, test: impl Fn(&TokenRow) -> bool) -> bool {
         self.rows.iter().all(test)
     }
 
-    pub fn most(&self, test: impl Fn(&Row) -> bool) -> bool {
+    pub fn most(&self, test: impl Fn(&TokenRow) -> bool) -> bool {
         2 * self.rows.iter().filter(|row| test(row)).count() > self.rows.len()
     }
 
@@ -89,7 +91,7 @@ impl<'a> Sample<'a> {
     }
 
     pub fn is_error_or_warning(&self, column: usize) -> bool {
-        self.most(|row| words::level_mark(row.value(column)).is_some())
+        self.most(|row| words::level_label(row.value(column)).is_some())
     }
 
     pub fn is_one_byte(&self, column: usize) -> bool {
@@ -109,43 +111,130 @@ impl<'a> Sample<'a> {
     }
 
     /// Whether a file's name and a line start in this column.
-    pub fn is_place(&self, column: usize) -> bool {
-        let is_file = |row: &Row| row.value(column).contains(&b'.');
-        let is_numbered = |row: &Row| matches!(row.value(column + 1), [b'0'..=b'9', ..]);
+    pub fn is_source_location(&self, column: usize) -> bool {
+        let is_file = |row: &TokenRow| row.value(column).contains(&b'.');
+        let is_numbered = |row: &TokenRow| matches!(row.value(column + 1), [b'0'..=b'9', ..]);
         match self.columns[column..] {
             // `main.c:12`
             [
-                Kind::Word,
-                Kind::Mark(b':'),
-                Kind::Number | Kind::Group(_),
+                TokenKind::Word,
+                TokenKind::Symbol(b':'),
+                TokenKind::Number | TokenKind::Group(_),
                 ..,
             ] => self.most(is_file),
             // `main.c(12)`
-            [Kind::Word, Kind::Group(b'('), ..] => {
+            [TokenKind::Word, TokenKind::Group(b'('), ..] => {
                 self.most(|row| is_file(row) && is_numbered(row))
             }
             _ => false,
         }
     }
+}
 
-    /// How many blanks follow the first `columns` on each row that goes on.
-    pub fn gap_after(&self, columns: usize) -> usize {
-        let rests = self.rows.iter().map(|row| row.after(columns));
-        let gaps = rests.filter(|rest| !rest.is_empty()).map(leading_blanks);
-        gaps.min().unwrap_or(1)
+/// How much of the log has the prefix. Less needs more evidence.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Coverage {
+    WholeLog,
+    Stretch,
+    /// A stretch with an empty line on each side.
+    Paragraph,
+}
+
+pub struct PrefixCandidate<'a> {
+    pub sample: &'a Sample<'a>,
+    /// Never empty.
+    pub columns: &'a [TokenKind],
+    pub coverage: Coverage,
+}
+
+impl PrefixCandidate<'_> {
+    pub fn length(&self) -> usize {
+        self.columns.len()
     }
 
-    /// Whether some row is blank or indented after the first `columns`. A tool does not put its own start before
-    /// nothing, but an envelope does.
-    pub fn has_margins_after(&self, columns: usize) -> bool {
-        let gap = self.gap_after(columns);
-        let mut rests = self.rows.iter().map(|row| row.after(columns));
-        rests.any(|rest| rest.is_empty() || leading_blanks(rest) > gap)
+    pub fn last_column(&self) -> usize {
+        self.length() - 1
     }
 
-    /// In how many ways the rows go on after the first `columns`.
-    pub fn variety_after(&self, columns: usize) -> usize {
-        variety(self.rows.iter().map(|row| row.after(columns)))
+    pub fn last_kind(&self) -> TokenKind {
+        self.columns[self.last_column()]
+    }
+
+    pub fn covers_whole_log(&self) -> bool {
+        self.coverage == Coverage::WholeLog
+    }
+
+    pub fn clock_column(&self) -> Option<usize> {
+        self.columns
+            .iter()
+            .position(|&kind| kind == TokenKind::Clock)
+    }
+
+    pub fn has_clock(&self) -> bool {
+        self.clock_column().is_some()
+    }
+
+    pub fn is_before_clock(&self, column: usize) -> bool {
+        self.clock_column().is_some_and(|clock| column < clock)
+    }
+
+    pub fn level_column(&self) -> Option<usize> {
+        // Before a clock, such a word tells only standard error from standard output.
+        let first = self.clock_column().unwrap_or(0);
+        (first..self.length()).find(|&column| self.sample.is_level(column))
+    }
+
+    /// How most rows spell a level that has no column of its own.
+    pub fn loose_level(&self) -> Option<LevelSpelling> {
+        if self.level_column().is_some() {
+            return None;
+        }
+        let last = self.last_column();
+        let is_on_most = |spelling: LevelSpelling, test: fn(&[u8]) -> bool| {
+            let has_level = |row: &TokenRow| spelling.level_in(row.through(last)).is_some_and(test);
+            self.sample.most(has_level)
+        };
+        let is_any = |_: &[u8]| true;
+        // One letter may be anything, such as the `F` of a container's `stdout F`, unless it is mostly a quiet level.
+        let is_quiet = |level: &[u8]| words::level_label(level).is_none();
+        if is_on_most(LevelSpelling::Word, is_any) {
+            Some(LevelSpelling::Word)
+        } else if !self.has_clock() {
+            None
+        } else if is_on_most(LevelSpelling::DatedInitial, is_any) {
+            Some(LevelSpelling::DatedInitial)
+        } else if is_on_most(LevelSpelling::Initial, is_quiet) {
+            Some(LevelSpelling::Initial)
+        } else {
+            None
+        }
+    }
+
+    /// What follows it in a row, with the blanks.
+    pub fn rest_of<'r>(&self, row: &TokenRow<'r>) -> &'r [u8] {
+        &row.text[row.tokens[self.last_column()].bytes.end..]
+    }
+
+    fn rests(&self) -> impl Iterator<Item = &[u8]> {
+        self.sample.rows.iter().map(|row| self.rest_of(row))
+    }
+
+    /// How many blanks follow it on each row that goes on.
+    pub fn gap(&self) -> usize {
+        let rests = self.rests().filter(|rest| !rest.is_empty());
+        rests.map(leading_blanks).min().unwrap_or(1)
+    }
+
+    /// In how many ways the rows go on after it.
+    pub fn variety(&self) -> usize {
+        variety(self.rests())
+    }
+
+    /// Whether some row is blank or indented after it.
+    pub fn has_margins(&self) -> bool {
+        let gap = self.gap();
+        self.rests()
+            .any(|rest| rest.is_empty() || leading_blanks(rest) > gap)
     }
 }
 
@@ -176,112 +265,5 @@ fn start_of(text: &[u8]) -> &[u8] {
         [] => text,
         [b'0'..=b'9', ..] => b"0",
         _ => &text[..1],
-    }
-}
-
-/// The fewest lines that make a stretch.
-pub const SHORTEST_STRETCH: usize = 5;
-/// Lines must go on in this many ways after a prefix, for the rest to count as other programs' text.
-pub const LEAST_VARIETY: usize = 3;
-
-/// How much of the log has the prefix. Less needs more evidence.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Cover {
-    WholeLog,
-    Stretch,
-    /// A stretch with an empty line on each side.
-    Paragraph,
-}
-
-pub struct Candidate<'a> {
-    pub sample: &'a Sample<'a>,
-    /// Never empty.
-    pub columns: &'a [Kind],
-    pub cover: Cover,
-}
-
-impl Candidate<'_> {
-    pub fn length(&self) -> usize {
-        self.columns.len()
-    }
-
-    pub fn last_column(&self) -> usize {
-        self.length() - 1
-    }
-
-    pub fn last_kind(&self) -> Kind {
-        self.columns[self.last_column()]
-    }
-
-    pub fn covers_whole_log(&self) -> bool {
-        self.cover == Cover::WholeLog
-    }
-
-    pub fn clock_column(&self) -> Option<usize> {
-        self.columns.iter().position(|&kind| kind == Kind::Clock)
-    }
-
-    pub fn has_clock(&self) -> bool {
-        self.clock_column().is_some()
-    }
-
-    pub fn is_before_clock(&self, column: usize) -> bool {
-        self.clock_column().is_some_and(|clock| column < clock)
-    }
-
-    pub fn level_column(&self) -> Option<usize> {
-        // Before a clock, such a word tells only standard error from standard output.
-        let first = self.clock_column().unwrap_or(0);
-        (first..self.length()).find(|&column| self.sample.is_level(column))
-    }
-
-    /// How most rows spell a level that has no column of its own.
-    pub fn loose_level(&self) -> Option<Spelling> {
-        if self.level_column().is_some() {
-            return None;
-        }
-        let last = self.last_column();
-        let is_on_most = |spelling: Spelling, test: fn(&[u8]) -> bool| {
-            let has_level = |row: &Row| spelling.level_in(row.through(last)).is_some_and(test);
-            self.sample.most(has_level)
-        };
-        let is_any = |_: &[u8]| true;
-        // One letter may be anything, such as the `F` of a container's `stdout F`, unless it is mostly a quiet level.
-        let is_quiet = |level: &[u8]| words::level_mark(level).is_none();
-        if is_on_most(Spelling::Word, is_any) {
-            Some(Spelling::Word)
-        } else if !self.has_clock() {
-            None
-        } else if is_on_most(Spelling::DatedInitial, is_any) {
-            Some(Spelling::DatedInitial)
-        } else if is_on_most(Spelling::Initial, is_quiet) {
-            Some(Spelling::Initial)
-        } else {
-            None
-        }
-    }
-
-    /// What follows it in a row, with the blanks.
-    pub fn rest_of<'r>(&self, row: &Row<'r>) -> &'r [u8] {
-        row.after(self.length())
-    }
-
-    /// How many blanks follow it on each row that goes on.
-    pub fn gap(&self) -> usize {
-        self.sample.gap_after(self.length())
-    }
-
-    /// In how many ways the rows go on after it.
-    pub fn variety(&self) -> usize {
-        self.sample.variety_after(self.length())
-    }
-
-    pub fn is_varied(&self) -> bool {
-        self.variety() >= LEAST_VARIETY
-    }
-
-    /// Whether some row is blank or indented after it.
-    pub fn has_margins(&self) -> bool {
-        self.sample.has_margins_after(self.length())
     }
 }

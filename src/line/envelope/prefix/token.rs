@@ -15,7 +15,7 @@ pub const ESCAPE: u8 = 0x1b;
 const BOX_SIDE: u8 = 0x82;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Kind {
+pub enum TokenKind {
     /// `builder-7`, `@shop/cart`, `sshd[412]`
     Word,
     /// `12`, `3.4s`, `02-Mar-2026`
@@ -25,15 +25,15 @@ pub enum Kind {
     /// Text in these brackets or quotes.
     Group(u8),
     /// Any other character, by its last byte.
-    Mark(u8),
+    Symbol(u8),
 }
 
-impl Kind {
+impl TokenKind {
     /// Whether it can set a prefix apart from the text.
     pub fn is_separator(self) -> bool {
         matches!(
             self,
-            Self::Mark(b'|' | b'>' | b':' | b']' | BOX_SIDE) | Self::Group(b'[')
+            Self::Symbol(b'|' | b'>' | b':' | b']' | BOX_SIDE) | Self::Group(b'[')
         )
     }
 
@@ -51,32 +51,32 @@ impl Kind {
             Self::Number => byte.is_ascii_digit(),
             Self::Clock => byte.is_ascii_digit() || b"[(<\"".contains(&byte),
             Self::Group(opener) => byte == opener,
-            Self::Mark(b':') => byte == b':' || byte.is_ascii_alphabetic(),
-            Self::Mark(last) if last.is_ascii() => byte == last,
-            Self::Mark(_) => !byte.is_ascii(),
+            Self::Symbol(b':') => byte == b':' || byte.is_ascii_alphabetic(),
+            Self::Symbol(last) if last.is_ascii() => byte == last,
+            Self::Symbol(_) => !byte.is_ascii(),
         }
     }
 }
 
 #[derive(Clone, Debug)]
-pub struct Token {
-    pub kind: Kind,
+pub struct PrefixToken {
+    pub kind: TokenKind,
     pub bytes: Range<usize>,
     pub follows_blank: bool,
 }
 
-impl Token {
+impl PrefixToken {
     /// Without any brackets or quotes.
     pub fn inner(&self) -> Range<usize> {
         match self.kind {
-            Kind::Group(_) => self.bytes.start + 1..self.bytes.end - 1,
+            TokenKind::Group(_) => self.bytes.start + 1..self.bytes.end - 1,
             _ => self.bytes.clone(),
         }
     }
 }
 
 /// The token after the blanks and colours at `from`.
-pub fn next(line: &[u8], from: usize) -> Option<Token> {
+pub fn next(line: &[u8], from: usize) -> Option<PrefixToken> {
     let mut start = after_colours(line, from);
     let mut follows_blank = false;
     while matches!(line.get(start), Some(b' ' | b'\t')) {
@@ -88,22 +88,22 @@ pub fn next(line: &[u8], from: usize) -> Option<Token> {
         [] | [b'\r' | b'\n', ..] => return None,
         [b'0'..=b'9', ..] => number(rest),
         // A letter that flags a line's level, as TeamCity writes it.
-        [letter, b':', b'\t', ..] if letter.is_ascii_alphabetic() => (Kind::Mark(b':'), 2),
-        [first, ..] if starts_word(first) => (Kind::Word, word_length(rest)),
+        [letter, b':', b'\t', ..] if letter.is_ascii_alphabetic() => (TokenKind::Symbol(b':'), 2),
+        [first, ..] if starts_word(first) => (TokenKind::Word, word_length(rest)),
         [b'[', ..] => group(rest, b']'),
         [b'(', ..] => group(rest, b')'),
         [b'<', ..] => group(rest, b'>'),
         [b'"', ..] => group(rest, b'"'),
-        _ => mark(rest),
+        _ => symbol(rest),
     };
-    Some(Token {
+    Some(PrefixToken {
         kind,
         bytes: start..start + length,
         follows_blank,
     })
 }
 
-pub fn all(line: &[u8]) -> impl Iterator<Item = Token> {
+pub fn all(line: &[u8]) -> impl Iterator<Item = PrefixToken> {
     let mut end = 0;
     std::iter::from_fn(move || {
         let token = next(line, end)?;
@@ -114,13 +114,13 @@ pub fn all(line: &[u8]) -> impl Iterator<Item = Token> {
 
 /// The first tokens of one line, read once however many prefixes are tried on it.
 #[derive(Default)]
-pub struct FirstTokens {
-    tokens: [Option<Token>; KEPT_TOKENS],
+pub struct TokenCache {
+    tokens: [Option<PrefixToken>; KEPT_TOKENS],
 }
 
-impl FirstTokens {
+impl TokenCache {
     /// The token in `column`. `from` is the end of the one before it.
-    pub fn get(&mut self, line: &[u8], column: usize, from: usize) -> Option<Token> {
+    pub fn get(&mut self, line: &[u8], column: usize, from: usize) -> Option<PrefixToken> {
         let Some(known) = self.tokens.get_mut(column) else {
             return next(line, from);
         };
@@ -165,7 +165,7 @@ fn word_length(rest: &[u8]) -> usize {
 }
 
 /// The kind and the length of the token that starts with a digit.
-fn number(rest: &[u8]) -> (Kind, usize) {
+fn number(rest: &[u8]) -> (TokenKind, usize) {
     let mut length = 0;
     let mut colons = 0;
     loop {
@@ -179,30 +179,30 @@ fn number(rest: &[u8]) -> (Kind, usize) {
         length += 1;
     }
     if colons >= 2 && holds_clock(&rest[..length]) {
-        return (Kind::Clock, length);
+        return (TokenKind::Clock, length);
     }
-    (Kind::Number, length)
+    (TokenKind::Number, length)
 }
 
 /// The kind and the length of the token that starts with a bracket or a quote.
-fn group(rest: &[u8], closer: u8) -> (Kind, usize) {
+fn group(rest: &[u8], closer: u8) -> (TokenKind, usize) {
     let Some(inner_length) = memchr::memchr(closer, &rest[1..]) else {
-        return mark(rest);
+        return symbol(rest);
     };
     let inner = &rest[1..=inner_length];
     let length = inner_length + "[]".len();
     let has_time_of_day = may_hold_time_of_day(inner) && holds_clock(inner);
     if has_time_of_day || is_seconds(inner) || is_minute(inner) {
-        return (Kind::Clock, length);
+        return (TokenKind::Clock, length);
     }
-    (Kind::Group(rest[0]), length)
+    (TokenKind::Group(rest[0]), length)
 }
 
 /// The kind and the length of one character.
-fn mark(rest: &[u8]) -> (Kind, usize) {
+fn symbol(rest: &[u8]) -> (TokenKind, usize) {
     // These bytes continue a character in UTF-8.
     let length = 1 + run_length(&rest[1..], |byte| matches!(byte, 0x80..0xc0));
-    (Kind::Mark(rest[length - 1]), length)
+    (TokenKind::Symbol(rest[length - 1]), length)
 }
 
 /// Whether two colons near the start of a line stand as they do in a time of day.

@@ -27,11 +27,11 @@ fn is_among(words: &[&str], text: &[u8]) -> bool {
 }
 
 pub fn is_level(text: &[u8]) -> bool {
-    is_among(&QUIET_LEVELS, text) || level_mark(text).is_some()
+    is_among(&QUIET_LEVELS, text) || level_label(text).is_some()
 }
 
 /// What stays in front of a line of this level when its envelope comes off.
-pub fn level_mark(text: &[u8]) -> Option<&'static str> {
+pub fn level_label(text: &[u8]) -> Option<&'static str> {
     if is_among(&FATAL_LEVELS, text) {
         Some("[FATAL] ")
     } else if is_among(&ERROR_LEVELS, text) {
@@ -44,14 +44,14 @@ pub fn level_mark(text: &[u8]) -> Option<&'static str> {
 }
 
 /// Ruby's logger spells its level out after the initial: `F, [10:00:00] FATAL -- : text`.
-pub fn without_repeated_level<'a>(text: &'a [u8], mark: &str) -> &'a [u8] {
+pub fn without_repeated_level<'a>(text: &'a [u8], label: &str) -> &'a [u8] {
     let from_word = text.trim_ascii_start();
     let letters = from_word
         .iter()
         .take_while(|byte| byte.is_ascii_uppercase());
     let (word, rest) = from_word.split_at(letters.count());
     match rest.strip_prefix(b" -- ") {
-        Some(rest) if level_mark(word) == Some(mark) => rest.strip_prefix(b": ").unwrap_or(rest),
+        Some(rest) if level_label(word) == Some(label) => rest.strip_prefix(b": ").unwrap_or(rest),
         _ => text,
     }
 }
@@ -70,7 +70,7 @@ pub fn level_of_initial(text: &[u8]) -> Option<&'static [u8]> {
 
 /// How a level is written where it has no column of its own.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Spelling {
+pub enum LevelSpelling {
     /// In capitals. In lower case such a word may only name a channel.
     Word,
     /// glog's initial before the date: `E0501`.
@@ -79,7 +79,7 @@ pub enum Spelling {
     Initial,
 }
 
-impl Spelling {
+impl LevelSpelling {
     /// The first level in a prefix that is written so, as a word.
     pub fn level_in(self, prefix: &[u8]) -> Option<&[u8]> {
         let mut words = prefix.split(|byte| !byte.is_ascii_alphanumeric());
@@ -104,7 +104,7 @@ fn level_before_date(word: &[u8]) -> Option<&'static [u8]> {
 }
 
 /// `PASS`, `FAIL` and the like.
-pub fn is_loud_verdict(text: &[u8]) -> bool {
+pub fn is_upper_case_verdict(text: &[u8]) -> bool {
     is_in_capitals(text) && is_among(&VERDICTS, text)
 }
 
