@@ -8,17 +8,16 @@ pub mod powershell;
 mod prefix;
 mod steps;
 mod stream;
-pub mod tag;
 pub mod timestamp;
 
 pub use command::is_command;
+pub use envelope::ci::Tag;
 pub use envelope::{Envelope, VOID_LINE, Wrapping};
 pub use job_lines::{JobLines, LinePart, LogText, OwnLine, Position, own_lines};
 pub use page::{Page, PageLine};
 pub use prefix::{Layers, Prefixes, tag_length};
 pub use steps::{Headers, StepMap};
 pub use stream::{Stream, StreamId};
-pub use tag::Tag;
 
 /// How many columns of blanks a line starts with.
 pub fn indent(text: &str) -> usize {

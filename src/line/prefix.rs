@@ -1,7 +1,7 @@
 //! The prefixes that build tools put before another tool's lines: a stream's name, a time, a log level.
 
+use super::envelope::ci::Tag;
 use super::stream::StreamId;
-use super::tag::Tag;
 use crate::text::is_in_name;
 
 /// How many prefixes can be in front of one line.
@@ -55,41 +55,38 @@ impl Prefixes {
 
     pub fn peel(&self, text: &str) -> Layers {
         let tag = tag_length(text);
-        let mut prefix_end = tag;
         let mut stream = StreamId::default();
-        for _ in 0..MOST_PREFIXES {
-            let Some(prefix) = ToolPrefix::leading(&text[prefix_end..], &self.scripts) else {
-                break;
-            };
-            if !prefix.name.is_empty() {
-                stream = nested_stream(stream, prefix.name);
-            }
-            prefix_end += prefix.length;
-        }
-        let rest = &text[prefix_end..];
-        let mark = self.level_length(rest).or_else(|| self.quote_length(rest));
-        let level = prefix_end + mark.unwrap_or(0);
+        let prefix = self.walk(text, tag, |name| stream = nested_stream(stream, name));
+        let rest = &text[prefix..];
+        let level_length = self.level_length(rest).or_else(|| self.quote_length(rest));
         Layers {
             tag,
-            prefix: prefix_end,
-            level,
+            prefix,
+            level: prefix + level_length.unwrap_or(0),
             stream,
         }
     }
 
     pub fn stream_names<'a>(&self, text: &'a str) -> Vec<&'a str> {
-        let mut rest = &text[tag_length(text)..];
         let mut names = Vec::new();
+        self.walk(text, tag_length(text), |name| names.push(name));
+        names
+    }
+
+    /// Returns the end of the prefixes at `start`, and gives `on_name` each stream name among them.
+    #[inline]
+    fn walk<'a>(&self, text: &'a str, start: usize, mut on_name: impl FnMut(&'a str)) -> usize {
+        let mut end = start;
         for _ in 0..MOST_PREFIXES {
-            let Some(prefix) = ToolPrefix::leading(rest, &self.scripts) else {
+            let Some(prefix) = ToolPrefix::leading(&text[end..], &self.scripts) else {
                 break;
             };
             if !prefix.name.is_empty() {
-                names.push(prefix.name);
+                on_name(prefix.name);
             }
-            rest = &rest[prefix.length..];
+            end += prefix.length;
         }
-        names
+        end
     }
 
     fn quote_length(&self, text: &str) -> Option<usize> {

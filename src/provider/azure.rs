@@ -4,7 +4,7 @@ use super::commit::{add_checkout, commit_after};
 use super::head::{Mark, Marks};
 use super::reader::{Edge, Line, Next, Outline, Provider, Reader};
 use super::steps::{Groups, Steps, end_header, infer_status};
-use crate::line::tag::Tag;
+use crate::line::Tag;
 use crate::model::{Checkout, CheckoutPlace, Job, LogId, Span, Status, Time};
 use crate::text::pattern;
 

@@ -15,7 +15,6 @@ pub mod junit;
 pub mod layout;
 pub mod names;
 mod pasted;
-mod plain;
 mod reader;
 mod registry;
 mod steps;

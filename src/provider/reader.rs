@@ -1,8 +1,8 @@
 //! What a provider supplies, and what its reader is given and gives back.
 
 use super::head::{Head, Strength};
+use crate::line::Tag;
 use crate::line::envelope::Envelope;
-use crate::line::tag::Tag;
 use crate::line::timestamp::seconds_between;
 use crate::model::{Fold, Job, LogId, Run, Span, Time};
 

@@ -228,3 +228,47 @@ fn buildkite_time(raw: &[u8]) -> Option<Time> {
     let milliseconds: u64 = str::from_utf8(digits).ok()?.parse().ok()?;
     Some(milliseconds as Time / 1e3)
 }
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Tag {
+    Error,
+    Warning,
+    Notice,
+    Debug,
+    Command,
+    Section,
+    Group,
+    EndGroup,
+}
+
+/// A tag, and how many bytes of its line it takes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct LeadingTag {
+    pub tag: Tag,
+    pub length: usize,
+}
+
+impl Tag {
+    const SPELLINGS: [(Self, &str); 8] = [
+        (Self::Error, "##[error]"),
+        (Self::Warning, "##[warning]"),
+        (Self::Notice, "##[notice]"),
+        (Self::Debug, "##[debug]"),
+        (Self::Command, "##[command]"),
+        (Self::Section, "##[section]"),
+        (Self::Group, "##[group]"),
+        (Self::EndGroup, "##[endgroup]"),
+    ];
+
+    /// The tag that `line` starts with.
+    pub fn leading(line: &[u8]) -> Option<LeadingTag> {
+        if !line.starts_with(b"##[") {
+            return None;
+        }
+        let mut spellings = Self::SPELLINGS.into_iter();
+        let (tag, spelling) =
+            spellings.find(|(_, spelling)| line.starts_with(spelling.as_bytes()))?;
+        let length = spelling.len();
+        Some(LeadingTag { tag, length })
+    }
+}

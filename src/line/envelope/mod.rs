@@ -12,11 +12,10 @@ mod wrapping;
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use super::tag::Tag;
 use super::timestamp;
 use crate::model::Time;
 use crate::text;
-use ci::CiEnvelope;
+use ci::{CiEnvelope, Tag};
 use wrapping::{LearnedWrappings, WrappingMask};
 
 pub use learn::{REPORT_BANNER, learn_from_stretches};

@@ -3,8 +3,8 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
+use super::ci::Tag;
 use crate::line::stream::StreamId;
-use crate::line::tag::Tag;
 use crate::text::width::PART_BREAK;
 use crate::text::{self, Styled};
 

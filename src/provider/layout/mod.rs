@@ -178,7 +178,7 @@ fn folders_are_series(paths: &[&str], shared_length: usize) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use super::{Member, Place, place};
+    use super::*;
 
     const BANNER: &[u8] = b"2026-03-01T10:00:00.0000000Z Current runner version: '2.0'\n";
 

@@ -4,11 +4,10 @@
 mod tests;
 
 use super::head::{Grade, Head, Strength};
-use super::reader::Provider;
-use super::{
-    azure, buildbot, buildkite, gh_cli, github, gitlab, jenkins, junit, pasted, plain, travis,
-};
+use super::reader::{Edge, Line, Next, Outline, Provider, Reader};
+use super::{azure, buildbot, buildkite, gh_cli, github, gitlab, jenkins, junit, pasted, travis};
 use crate::line::envelope::Envelope;
+use crate::model::{Job, LogId, Time};
 
 /// The order settles ties only: the same grade of evidence, on the same line. The first two wrap
 /// every line, including lines that look like another provider's.
@@ -28,6 +27,15 @@ const PROVIDERS: &[&Provider] = &[
     &buildbot::PROVIDER,
     &junit::PROVIDER,
 ];
+
+/// The fallback, for a log with no CI's marks: one job, with no steps and no verdict.
+const PLAIN: Provider = Provider {
+    name: "plain",
+    detect: |_| None,
+    words: &[],
+    one_job: true,
+    reader: |log| Box::new(PlainLog { log, started: None }),
+};
 
 /// What a log's head shows of where it comes from.
 pub struct Detected {
@@ -64,7 +72,7 @@ fn provider_of(head: &Head) -> &'static Provider {
     }
     match strongest(head) {
         Some(best) => best.provider,
-        None => &plain::PROVIDER,
+        None => &PLAIN,
     }
 }
 
@@ -87,4 +95,24 @@ fn strongest(head: &Head) -> Option<ProviderMatch> {
         best = Some(ProviderMatch { provider, strength });
     }
     best
+}
+
+struct PlainLog {
+    log: LogId,
+    started: Option<Time>,
+}
+
+impl Reader for PlainLog {
+    fn read(&mut self, line: &Line) -> Next {
+        self.started = line.time();
+        Next::Marked
+    }
+
+    fn outline(&self, end: Edge) -> Outline {
+        let job = Job {
+            started: self.started,
+            ..Job::default()
+        };
+        Outline::of_job(job, self.log, end, None)
+    }
 }

@@ -219,20 +219,11 @@ pub fn may_hold_time_of_day(line: &[u8]) -> bool {
 
 /// Whether a time such as `9:05:59` is anywhere in `bytes`.
 fn holds_clock(bytes: &[u8]) -> bool {
-    bytes.windows("9:05:59".len()).any(|window| {
-        matches!(
-            window,
-            [
-                b'0'..=b'9',
-                b':',
-                b'0'..=b'5',
-                b'0'..=b'9',
-                b':',
-                b'0'..=b'5',
-                b'0'..=b'9'
-            ]
-        )
-    })
+    // The minutes and seconds have the shape of `is_minute`, with at most 59 minutes.
+    let is_clock = |window: &[u8]| {
+        matches!(window, [b'0'..=b'9', b':', b'0'..=b'5', ..]) && is_minute(&window[2..])
+    };
+    bytes.windows("9:05:59".len()).any(is_clock)
 }
 
 /// `  12.345`, `+3.4s` or `  12s`
