@@ -1,4 +1,4 @@
-//! The long command lines that a verbose build echoes.
+//! Recognises the long command lines that a verbose build echoes.
 
 use memchr::memchr2_iter;
 
@@ -20,7 +20,7 @@ fn has_many_options(text: &[u8]) -> bool {
     options.take(FEWEST_OPTIONS).count() == FEWEST_OPTIONS
 }
 
-/// A diagnostic may quote a command.
+/// A diagnostic that quotes a long command is not itself a command.
 fn is_diagnostic(text: &str) -> bool {
     [" error: ", " warning: ", " note: "]
         .iter()

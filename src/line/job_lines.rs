@@ -10,7 +10,7 @@ use crate::buffer::{Buffer, Lines};
 use crate::model::{Finding, LogId, Span, TestResult};
 use crate::text::redraw::Overwritten;
 
-/// A log's bytes, and what is around each of its lines.
+/// A log's bytes, with what is needed to read them as text.
 #[derive(Clone, Copy)]
 pub struct LogText<'a> {
     pub buffer: &'a Arc<Buffer>,
@@ -84,7 +84,7 @@ impl LinePart {
 pub struct JobLines<'a> {
     logs: Box<dyn Fn(LogId) -> LogText<'a> + Send + 'a>,
     spans: &'a [Span],
-    /// What was learned of the envelope is left on.
+    /// Only the CI's part of the envelope is removed, and learned wrappings stay on.
     is_wrapped: bool,
     open: Option<OpenLog>,
     cached: CachedLine,
@@ -96,7 +96,7 @@ struct OpenLog {
     lines: Lines,
 }
 
-/// The line that was read last.
+/// The line that was read last. Callers often ask for it again.
 #[derive(Default)]
 struct CachedLine {
     at: Option<Position>,
@@ -116,7 +116,7 @@ impl<'a> JobLines<'a> {
         }
     }
 
-    /// The same lines with only the CI's stamps taken off.
+    /// Reads the lines with their learned wrappings left on.
     pub fn wrapped(self) -> Self {
         Self {
             is_wrapped: true,
@@ -164,7 +164,7 @@ impl<'a> JobLines<'a> {
         &self.cached
     }
 
-    /// The tagged text.
+    /// The text of a line, with its leading tag if it has one.
     pub fn get(&mut self, log: LogId, at: LinePart) -> &str {
         let cached = self.read(log, at.line);
         match cached.parts.get(usize::from(at.part)) {
@@ -179,7 +179,7 @@ impl<'a> JobLines<'a> {
         Stream { envelope, prefix }
     }
 
-    /// The names that the envelope and the prefixes give the line's producer.
+    /// The name of the line's stream: the envelope's name for it, then the prefixes' names.
     pub fn stream_name(&mut self, log: LogId, at: LinePart, prefixes: &Prefixes) -> Option<String> {
         let open = self.open_log(log);
         let stream = open.envelope.open(open.lines.get(at.line)).stream_name();
@@ -198,7 +198,7 @@ impl<'a> JobLines<'a> {
         further.last().unwrap_or(line)
     }
 
-    /// The job's next line of text, if it is `within`. Lines that were painted over are passed.
+    /// The job's next line of text inside `within`. Lines that a redraw overwrote are skipped.
     pub fn below(&mut self, within: Span, at: LinePart) -> Option<LinePart> {
         let part = at.part + 1;
         if usize::from(part) < self.read(within.log, at.line).parts.len() {
@@ -216,7 +216,7 @@ impl<'a> JobLines<'a> {
         }
     }
 
-    /// The job's previous line of text, in the same way.
+    /// The job's previous line of text inside `within`. Lines that a redraw overwrote are skipped.
     pub fn above(&mut self, within: Span, at: LinePart) -> Option<LinePart> {
         if let Some(part) = at.part.checked_sub(1) {
             return Some(LinePart { part, ..at });
@@ -266,12 +266,12 @@ impl<'a> JobLines<'a> {
 
 pub struct OwnLine {
     pub line: u64,
-    /// Without its envelope and its tag.
+    /// The text without its envelope and its tag.
     pub text: String,
 }
 
-/// The lines of `span` that are in the stream of the line `headline`. A record gives one for each of its parts, and
-/// lines that were painted over give none.
+/// The lines of `span` that belong to the stream of the line `headline`. A record gives one line for each of its parts,
+/// and overwritten lines give none.
 pub fn own_lines(text: LogText, prefixes: &Prefixes, span: Span, headline: u64) -> Vec<OwnLine> {
     let spans = [span];
     let mut lines = JobLines::new(move |_| text, &spans);

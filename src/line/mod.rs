@@ -1,4 +1,4 @@
-//! A job's lines as the rules read them: their visible text, and the prefixes that tools put in front of it.
+//! Raw log lines to the text that rules read: envelopes, tools' prefixes and streams.
 
 mod command;
 pub mod envelope;
@@ -19,7 +19,7 @@ pub use prefix::{Layers, Prefixes, tag_length};
 pub use steps::{Headers, StepMap};
 pub use stream::{Stream, StreamId};
 
-/// How many columns of blanks a line starts with.
+/// The width of a line's indentation. A tab counts as 8 columns.
 pub fn indent(text: &str) -> usize {
     let mut columns = 0;
     for byte in text.bytes().take_while(u8::is_ascii_whitespace) {

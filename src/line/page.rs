@@ -1,4 +1,4 @@
-//! The text of many lines in one piece, so that a prefilter can pass over all of it at once.
+//! The text of a block's lines in one string, so that a prefilter can search all of it at once.
 
 use std::ops::Range;
 
@@ -7,7 +7,7 @@ use super::stream::StreamId;
 use crate::buffer::LINE_CAP;
 use crate::text::PlainLines;
 
-/// Tagged text, with a newline after each line, and after each part of one. Those with no text are left out.
+/// Tagged text, with a newline after each line and after each part of a record. Empty lines are left out.
 #[derive(Default)]
 pub struct Page {
     text: String,
@@ -17,12 +17,12 @@ pub struct Page {
 
 #[derive(Clone, Default)]
 pub struct PageLine {
-    /// How many lines of the block come before it.
+    /// The line's index in its block.
     pub index: u32,
-    /// How many parts of its line come before it.
+    /// The part's index in its line.
     pub part: u16,
     pub stream: StreamId,
-    /// Where it is in the page's text, without its newline.
+    /// The range in the page's text, without the newline.
     pub bytes: Range<usize>,
 }
 
@@ -35,7 +35,6 @@ impl Page {
         &self.lines
     }
 
-    /// The text of one of its lines.
     pub fn text_of(&self, line: &PageLine) -> &str {
         &self.text[line.bytes.clone()]
     }
@@ -109,7 +108,7 @@ impl Page {
         self.lines.push(PageLine { bytes, ..line });
     }
 
-    /// What is still around the lines of any stretch of the page.
+    /// The wrappings that some stretch of the page still has.
     pub fn wrappings(&self) -> Vec<Wrapping> {
         let mut texts = Vec::with_capacity(self.lines.len());
         let mut next_index = 0;

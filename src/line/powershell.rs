@@ -14,7 +14,7 @@
 use crate::text::pattern;
 use crate::text::rows::{self, Console};
 
-/// Every error record has this, however narrow the console is.
+/// Every error record has a line that starts so, however narrow the console is.
 pub const CATEGORY: &str = "    + CategoryInfo";
 const ID: &str = "    + Fully";
 const NATIVE: &str = "NativeCommandError";
@@ -23,18 +23,18 @@ pub const LONGEST_RECORD: usize = 60;
 /// A record's longest row may be short of the console's width by a word.
 const LONGEST_WORD: usize = 20;
 
-/// How some lines stand to a program's record.
+/// Whether some lines are an error record.
 pub enum Record {
     Absent,
-    /// They may be the start of one.
+    /// The lines may be the start of a record.
     Unfinished,
-    /// They are one. The program's own text starts at this offset in the first.
+    /// The lines are a whole record. The program's own text starts at `text_start` in the first line.
     Whole {
         text_start: usize,
     },
 }
 
-/// `lines` start where a record may, and end where one may. None of them is broken into rows.
+/// Tests whether `lines`, from first to last, are one record. Lines that the console wrapped must already be joined.
 pub fn record_in(lines: &[&str]) -> Record {
     let program = lines.first().filter(|first| first.contains(" :"));
     let Some(program) = program.and_then(|first| pattern!(r"^\S+ :(?: |$)").find(first)) else {
@@ -57,7 +57,7 @@ pub fn record_in(lines: &[&str]) -> Record {
     Record::Unfinished
 }
 
-/// The console on which PowerShell wrote `rows`, which start with an error record or just before one.
+/// Infers the console on which PowerShell wrote `rows`, which start at or just before an error record.
 pub fn console_of(rows: &[&str]) -> Console {
     let mut narrowest = 0;
     let mut is_record_broken = false;
@@ -70,7 +70,7 @@ pub fn console_of(rows: &[&str]) -> Console {
                 .is_some_and(|next| !next.starts_with(ID));
             is_in_record = true;
         }
-        // A record's last lines are padded in a way of their own.
+        // A record's last lines are padded differently from other rows, so they are blanked.
         is_in_record &= row != " " && !row.is_empty();
         own_rows.push(if is_in_record { "" } else { row });
         if is_in_record || row.starts_with("+ ~") {
@@ -82,7 +82,7 @@ pub fn console_of(rows: &[&str]) -> Console {
         return Console::of_width(&own_rows, width);
     }
 
-    // On a wide console, lines of one length are no sign of it. Those that end in a blank are.
+    // On a wide console, rows of equal length do not show its width. Rows that end in a blank do.
     let ends_in_blank = |pair: &&[&str]| pair[0].ends_with(' ');
     let pairs = own_rows.windows(2).filter(ends_in_blank);
     let broken: Vec<&str> = pairs.flat_map(|pair| [pair[0], pair[1], ""]).collect();

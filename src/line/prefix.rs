@@ -8,21 +8,21 @@ use crate::text::is_in_name;
 const MOST_PREFIXES: usize = 4;
 const LONGEST_NAME: usize = 80;
 
-/// Where a line's parts end.
+/// The byte offsets at which a line's tag, prefixes and level end.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Layers {
     /// The end of the CI's tag.
     pub tag: usize,
-    /// The end of what says who printed the line and when: `#12 3.4 `, `web-1  | `, `app:build: `, `[12:00:01] `.
+    /// The end of the prefixes that name a stream or a time: `#12 3.4 `, `web-1  | `, `app:build: `, `[12:00:01] `.
     pub prefix: usize,
     /// The end of the log level, or of a quotation's mark: `[ERROR] `, `npm error `.
     pub level: usize,
-    /// The same for all lines of one producer, where several are interleaved.
+    /// The stream that the prefixes name.
     pub stream: StreamId,
 }
 
 impl Layers {
-    /// Where a rule may start to match, barest first.
+    /// The distinct offsets at which a rule may start to match, innermost first.
     pub fn starts(self) -> impl Iterator<Item = usize> {
         let mut previous = None;
         [self.level, self.prefix, self.tag, 0]
@@ -31,24 +31,24 @@ impl Layers {
     }
 }
 
-/// The words of prefixes, which the rule files give. Their shapes are the same for all tools.
+/// The words in prefixes, which come from the rule files. The shapes of prefixes are fixed in this file.
 #[derive(Debug, Default)]
 pub struct Prefixes {
-    /// What the names of a workspace's scripts start with, as in `app:build: `.
+    /// The starts of workspace scripts' names, such as `build` for `app:build: `.
     pub scripts: Vec<String>,
-    /// What stands in the brackets of a level or a task, as in `[ERROR] `.
+    /// The words for a level or a task, such as `ERROR` for `[ERROR] `.
     pub levels: Vec<String>,
-    /// What a tool puts before the lines of another that it relays, as `npm error `.
+    /// The prefixes with which one tool relays another's lines, such as `npm error `.
     pub quotes: Vec<String>,
 }
 
 impl Prefixes {
-    /// A line without who printed it and when.
+    /// The line after its tag and its stream and time prefixes. A level stays.
     pub fn after_prefixes<'a>(&self, text: &'a str) -> &'a str {
         &text[self.peel(text).prefix..]
     }
 
-    /// A line without any prefix.
+    /// The line after its tag, its prefixes and its level.
     pub fn content<'a>(&self, text: &'a str) -> &'a str {
         &text[self.peel(text).level..]
     }
@@ -99,7 +99,7 @@ impl Prefixes {
         Some(quote.len().min(text.len()))
     }
 
-    /// `[ERROR] ` and `    [javac] `
+    /// Matches: "[ERROR] " and "    [javac] "
     fn level_length(&self, text: &str) -> Option<usize> {
         let bracket = run_end(text, 0, |byte| byte == b' ');
         if !text[bracket..].starts_with('[') {
@@ -114,27 +114,27 @@ impl Prefixes {
     }
 }
 
-/// Of the CI's tag that a line starts with, or else 0.
+/// The length of the CI's tag at the start of a line, or 0.
 pub fn tag_length(text: &str) -> usize {
     Tag::leading(text.as_bytes()).map_or(0, |leading| leading.length)
 }
 
-/// The stream of the producer `name` inside `outer`. The order of the names counts.
+/// The id of the stream `name` inside `outer`. The order of nesting changes the id.
 fn nested_stream(StreamId(outer): StreamId, name: &str) -> StreamId {
     let StreamId(inner) = StreamId::of(name.as_bytes());
     StreamId(outer.rotate_left(7) ^ inner)
 }
 
-/// One prefix that says who printed a line, or when.
+/// A single prefix that names a stream or a time.
 struct ToolPrefix<'a> {
-    /// With the space after it.
+    /// The length in bytes, with the space after the prefix.
     length: usize,
-    /// Empty if the prefix does not tell one producer from another.
+    /// Empty if the prefix names no stream.
     name: &'a str,
 }
 
 impl<'a> ToolPrefix<'a> {
-    /// The one that `text` starts with. `scripts` is what the names of a workspace's scripts start with.
+    /// The prefix that `text` starts with. `scripts` is `Prefixes::scripts`.
     #[inline]
     fn leading(text: &'a str, scripts: &[String]) -> Option<Self> {
         match *text.as_bytes().first()? {
@@ -161,7 +161,7 @@ fn named<'a>(text: &'a str, scripts: &[String]) -> Option<ToolPrefix<'a>> {
     padded_name(text, name).or_else(|| package_script(text, name, scripts))
 }
 
-/// `app:build: ` and `packages/app build: `
+/// Matches a workspace's script: "app:build: " and "packages/app build: "
 fn package_script<'a>(text: &'a str, package: &str, scripts: &[String]) -> Option<ToolPrefix<'a>> {
     let script = match text.as_bytes().get(package.len())? {
         b':' => &text[package.len() + 1..],
@@ -181,7 +181,7 @@ fn package_script<'a>(text: &'a str, package: &str, scripts: &[String]) -> Optio
     Some(ToolPrefix::ending_at(text, end, &text[..end - 1]))
 }
 
-/// `# | `
+/// Matches lit's quotation of a command's output: "# | "
 fn quotation(text: &str) -> Option<ToolPrefix<'_>> {
     const MARK: &str = "# |";
     if !text.starts_with(MARK) || !ends_word(text, MARK.len()) {
@@ -190,7 +190,7 @@ fn quotation(text: &str) -> Option<ToolPrefix<'_>> {
     Some(ToolPrefix::ending_at(text, MARK.len(), ""))
 }
 
-/// `#12 3.456 `
+/// Matches a BuildKit step and its seconds: "#12 3.456 "
 fn numbered_step(text: &str) -> Option<ToolPrefix<'_>> {
     let number_end = digits_end(text, 1);
     if number_end == 1 || !text[number_end..].starts_with(' ') {
@@ -200,7 +200,7 @@ fn numbered_step(text: &str) -> Option<ToolPrefix<'_>> {
     Some(ToolPrefix::ending_at(text, end, &text[..number_end]))
 }
 
-/// `[12:00:01] `
+/// Matches: "[12:00:01] "
 fn bracketed_clock(text: &str) -> Option<ToolPrefix<'_>> {
     let end = clock_end(text, 1)?;
     if !text[end..].starts_with(']') {
@@ -209,7 +209,7 @@ fn bracketed_clock(text: &str) -> Option<ToolPrefix<'_>> {
     Some(ToolPrefix::ending_at(text, end + 1, ""))
 }
 
-/// The side of a box that is drawn around a step's output.
+/// Matches the side of a box that is drawn around a step's output: " │ "
 fn box_side(text: &str) -> Option<ToolPrefix<'_>> {
     let after_side = text.strip_prefix(' ').unwrap_or(text).strip_prefix('│')?;
     Some(ToolPrefix::ending_at(
@@ -219,7 +219,7 @@ fn box_side(text: &str) -> Option<ToolPrefix<'_>> {
     ))
 }
 
-/// `3>`, with no space after it. A file logger aligns the numbers at their right.
+/// Matches an MSBuild node, with no space after it: "3>". A file logger right-aligns the number.
 fn numbered_node(text: &str) -> Option<ToolPrefix<'_>> {
     const WIDEST_MARGIN: usize = 6;
     let blanks = text
@@ -237,7 +237,7 @@ fn numbered_node(text: &str) -> Option<ToolPrefix<'_>> {
     })
 }
 
-/// `12:00:01 `, or seconds in four digits: `12.34 `.
+/// Matches a clock, or seconds in four digits: "12:00:01 " and "12.34 "
 fn bare_time(text: &str) -> Option<ToolPrefix<'_>> {
     const SECONDS_LENGTH: usize = 5;
     if let Some(end) = clock_end(text, 0)
@@ -252,7 +252,7 @@ fn bare_time(text: &str) -> Option<ToolPrefix<'_>> {
     Some(ToolPrefix::ending_at(text, end, ""))
 }
 
-/// `Jun 02 10:00:00 `
+/// Matches: "Jun 02 10:00:00 "
 fn dated_clock(text: &str) -> Option<ToolPrefix<'_>> {
     const DATE_LENGTH: usize = 7;
     let date = text.as_bytes().get(..DATE_LENGTH)?;
@@ -268,7 +268,7 @@ fn dated_clock(text: &str) -> Option<ToolPrefix<'_>> {
     Some(ToolPrefix::ending_at(text, end, ""))
 }
 
-/// A container's `web-1  | `, and a package's `ledger   > `.
+/// Matches a container or a package: "web-1  | " and "ledger   > "
 fn padded_name<'a>(text: &str, name: &'a str) -> Option<ToolPrefix<'a>> {
     let mark = run_end(text, name.len(), |byte| byte == b' ');
     let padding = mark - name.len();
@@ -288,7 +288,7 @@ fn is_numbered(name: &str) -> bool {
         .is_some_and(|(_, number)| number.parse::<u8>().is_ok())
 }
 
-/// The end of the bytes from `start` on that pass `test`.
+/// The end of the run of bytes at `start` that pass `test`. A run has at most `LONGEST_NAME` bytes.
 fn run_end(text: &str, start: usize, test: impl Fn(u8) -> bool) -> usize {
     let bytes = text.as_bytes()[start..].iter().take(LONGEST_NAME);
     start + bytes.take_while(|&&byte| test(byte)).count()

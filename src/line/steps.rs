@@ -4,14 +4,14 @@ use super::job_lines::Position;
 use crate::model::{Job, Span, Step};
 
 pub struct StepMap {
-    /// In order of their first lines, each before those inside it.
+    /// Sorted by first line, with a parent before its children.
     steps: Vec<MappedStep>,
 }
 
 struct MappedStep {
     span: Span,
     output: Span,
-    /// The position of the step around it.
+    /// The index of the enclosing step.
     parent: Option<usize>,
 }
 
@@ -39,7 +39,7 @@ impl StepMap {
         map
     }
 
-    /// The step at `index`, or the innermost one around that, if it holds `position`.
+    /// The index of the innermost step that holds `position`, among the step at `index` and its ancestors.
     fn around(&self, position: Position, mut index: usize) -> Option<usize> {
         while !position.is_in(self.steps[index].span) {
             index = self.steps[index].parent?;
@@ -47,7 +47,7 @@ impl StepMap {
         Some(index)
     }
 
-    /// The output of the innermost step around a line, or else all of its log.
+    /// The output of the innermost step that holds `position`. Outside all steps, the whole log.
     pub fn output_around(&self, position: Position) -> Span {
         let started = self
             .steps
@@ -66,7 +66,7 @@ impl StepMap {
 
 /// The lines that echo the steps' scripts. They are source text, not output.
 pub struct Headers {
-    /// Those that have not been passed, the last first.
+    /// The headers that have not been passed yet, in reverse order.
     ahead: Vec<Span>,
 }
 
@@ -86,7 +86,7 @@ impl Headers {
         Self { ahead }
     }
 
-    /// Positions must be asked about in order.
+    /// Whether `position` is in a header. Positions must be given in ascending order.
     pub fn hold(&mut self, position: Position) -> bool {
         while let Some(&header) = self.ahead.last() {
             if position <= Position::end_of(header) {

@@ -1,4 +1,4 @@
-//! Who printed a line, where the lines of several producers are interleaved.
+//! Streams: the lines of one producer, where several producers' lines are interleaved.
 
 use std::hash::BuildHasher;
 
@@ -6,9 +6,9 @@ use rustc_hash::FxBuildHasher;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Stream {
-    /// What the envelope says.
+    /// The stream that the envelope names.
     pub envelope: StreamId,
-    /// What a build tool's prefix says.
+    /// The stream that a build tool's prefix names.
     pub prefix: StreamId,
 }
 
@@ -17,26 +17,26 @@ impl Stream {
         self != Self::default()
     }
 
-    /// Whether a line in the `other` stream can go on from one in this. A logger names a stream on the first line of
-    /// a message alone, so a line with no stream may be anybody's.
+    /// Whether a line in `other` can continue a line in this stream. A logger names the stream only on a message's
+    /// first line, so a line whose envelope names none can continue any.
     pub fn joins(self, other: Self) -> bool {
         let is_unnamed = self.envelope.is_none() || other.envelope.is_none();
         self.prefix == other.prefix && (is_unnamed || self.envelope == other.envelope)
     }
 
-    /// Whether both are named, and differently.
+    /// Whether both streams are named, and neither can continue the other.
     pub fn is_apart_from(self, other: Self) -> bool {
         self.is_named() && other.is_named() && !self.joins(other)
     }
 }
 
-/// The same for all lines of one stream. The default is that of a line with none.
+/// A hash of a stream's name. The default stands for no stream.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct StreamId(pub u32);
 
 impl StreamId {
     pub fn of(name: &[u8]) -> Self {
-        // The lowest bit keeps it from being the default.
+        // Setting the lowest bit keeps the id apart from the default.
         Self(FxBuildHasher.hash_one(name) as u32 | 1)
     }
 

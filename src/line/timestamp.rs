@@ -1,4 +1,4 @@
-//! The forms of time that lines start with, whichever CI wrote them.
+//! Parses the timestamps that lines start with, whichever CI wrote them.
 
 use crate::model::Time;
 use crate::text::pattern;
@@ -34,7 +34,7 @@ pub fn clock_length(line: &[u8]) -> Option<usize> {
 /// The length of `shape` and any fraction of a second after it, if `bytes` start that way.
 fn shape_length<const N: usize>(bytes: &[u8], shape: &[u8; N]) -> Option<usize> {
     let (start, rest) = bytes.split_first_chunk::<N>()?;
-    // Without branches, so that it compiles to vector instructions.
+    // This loop has no branches, so that it compiles to vector instructions.
     let mut fits = true;
     for (&byte, &wanted) in start.iter().zip(shape) {
         let tolerance = if wanted == b'0' { 9 } else { 0 };
@@ -53,7 +53,7 @@ fn shape_length<const N: usize>(bytes: &[u8], shape: &[u8; N]) -> Option<usize> 
     Some(shape.len() + 1 + digits)
 }
 
-/// The time of a stamp. One with no date gives seconds since midnight.
+/// Parses a timestamp. A time of day with no date gives seconds since midnight.
 pub fn parse(stamp: &[u8]) -> Option<Time> {
     let stamp = str::from_utf8(stamp).ok()?;
     if let Ok(time) = stamp.parse::<jiff::Timestamp>() {
@@ -64,7 +64,7 @@ pub fn parse(stamp: &[u8]) -> Option<Time> {
     Some(since_midnight.as_secs_f64())
 }
 
-/// The first time in a text. One with no zone is taken as UTC, and one with no date as a clock.
+/// The first timestamp in `text`. A date and time is taken as UTC, and a time alone as seconds since midnight.
 pub fn find(text: &[u8]) -> Option<Time> {
     let text = String::from_utf8_lossy(text);
     let date_and_clock = pattern!(r"(?:(\d{4}-\d\d-\d\d)[T ])?(\d\d:\d\d:\d\d(?:[.,]\d{1,9})?)");
@@ -79,7 +79,7 @@ pub fn find(text: &[u8]) -> Option<Time> {
     }
 }
 
-/// Rounded to a millisecond. `None` if the clock went backwards.
+/// The duration, rounded to a millisecond. `None` if a time is missing or the clock went backwards.
 pub fn seconds_between(start: Option<Time>, end: Option<Time>) -> Option<f64> {
     let milliseconds = ((end? - start?) * 1000.0).round();
     if milliseconds >= 0.0 {

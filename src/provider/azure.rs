@@ -33,10 +33,11 @@ const MARKS: Marks = Marks {
     supporting: &[Mark::Start("##[section]Finishing: ")],
 };
 
+/// The steps that Azure Pipelines adds to every job.
 pub const FIRST_STEP: &str = "Initialize job";
 pub const LAST_STEP: &str = "Finalize Job";
 
-/// A task that fails reports an error just before it finishes.
+/// An error fails its task only if the task finishes within this many lines.
 const TRAILING_LINES: u64 = 3;
 
 #[derive(Default)]
@@ -44,7 +45,7 @@ struct Azure {
     log: LogId,
     started: Option<Time>,
     checkouts: Vec<Checkout>,
-    /// False after any git command but a checkout: a reset and a submodule's update print a commit too.
+    /// False after any git command but a checkout, since a reset or a submodule update prints `HEAD is now at` too.
     checkout_may_follow: bool,
     steps: Steps,
     groups: Groups,
@@ -156,7 +157,7 @@ impl Reader for Azure {
             ..Job::default()
         };
         let is_complete = self.steps.depth() == 0 && !job.steps.is_empty();
-        // One section around all the others is the job itself.
+        // A single section around all the others is the job itself.
         if job.steps.len() == 1 && !job.steps[0].steps.is_empty() {
             let outermost = job.steps.remove(0);
             job.name = outermost.name;

@@ -13,7 +13,7 @@ pub const PROVIDER: Provider = Provider {
     reader: |log| Box::new(Buildbot::new(log)),
 };
 
-/// The last line of the worker's account of the command and its environment.
+/// Starts the last line of the header in which the worker lists the command and its environment.
 const HEADER_END: &str = " using PTY: ";
 const EXIT: &str = "program finished with exit code";
 const ELAPSED: &str = "elapsedTime=";
@@ -38,7 +38,7 @@ const MARKS_WITH_HEADER: Marks = Marks {
     ..MARKS
 };
 
-/// Other programs print their `argv` too, so it counts only if the header goes on as a worker's does.
+/// Other programs print ` argv: ` too, so that line counts only with the rest of a worker's header.
 fn detect(head: &Head) -> Option<Strength> {
     let has_header =
         head.has(Mark::Start(HEADER_END)) || head.has(Mark::Start(" watching logfiles "));
@@ -115,6 +115,7 @@ impl Reader for Buildbot {
     }
 }
 
+/// Matches: "@@@BUILD_STEP compile@@@"
 fn annotation(text: &str) -> Option<&str> {
     text.strip_prefix("@@@")?.strip_suffix("@@@")
 }

@@ -30,7 +30,7 @@ const GROUP_MARKS: [&str; 3] = ["--- ", "+++ ", "~~~ "];
 /// The agent's titles for the job's own command.
 const COMMAND_TITLES: [&str; 2] = ["Running commands", "Running script"];
 
-/// Diffs and test runners print lines that look like group headers, and go on like this.
+/// Diffs and test runners print lines that look like group headers, such as `--- FAIL` and `+++ b/file`.
 const TOOL_OUTPUT: [&str; 10] = [
     "FAIL", "PASS", "SKIP", "BENCH", "a/", "b/", "/", "./", "Expected", "Actual",
 ];
@@ -54,7 +54,8 @@ impl Buildkite {
         }
     }
 
-    /// The pre-exit hooks are the agent's last act, unless it was lost. They are never its first.
+    /// The agent runs the pre-exit hooks last, so reaching them with no error means a pass. As the first group, they
+    /// prove nothing.
     fn read_group(&mut self, title: &str, line: &Line) {
         let is_first = self.steps.depth() == 0;
         self.steps.start_with_header(0, title, line);
@@ -69,7 +70,7 @@ impl Buildkite {
 
     /// A failed hook, checkout, plugin or upload fails the job as its command would.
     fn read_error(&mut self, message: &str) {
-        // The agent tries that again.
+        // The agent retries a failed removal.
         if message.starts_with("Failed to remove") {
             return;
         }
@@ -120,6 +121,7 @@ impl Reader for Buildkite {
     }
 }
 
+/// Matches: "--- Running tests"
 fn group_title(text: &str) -> Option<&str> {
     let title = GROUP_MARKS
         .iter()

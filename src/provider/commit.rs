@@ -1,4 +1,4 @@
-//! Commit ids in text.
+//! Finds commit ids in a log's lines.
 
 use crate::model::{Checkout, CheckoutPlace};
 use crate::text::pattern;
@@ -21,20 +21,21 @@ pub fn commit_after(text: &str, start: &str) -> Option<String> {
     as_commit(word)
 }
 
-/// Adds a checkout to a job's, unless it is of a commit that they have.
+/// Adds a checkout, unless its commit is already listed or the list is full.
 pub fn add_checkout(checkouts: &mut Vec<Checkout>, commit: String, place: CheckoutPlace) {
     if checkouts.len() < MOST_CHECKOUTS && checkouts.iter().all(|known| known.commit != commit) {
         checkouts.push(Checkout { commit, place });
     }
 }
 
-/// What a pull request was merged with for its build.
+/// The base that a pull request was merged with for its build.
 pub struct MergedWith {
     pub branch: Option<String>,
     pub commit: String,
 }
 
-/// Reads the line in which GitHub's or Jenkins's checkout tells of the merge.
+/// Parses the line in which a checkout reports the merge. GitHub prints `HEAD is now at 1a2b3c4 Merge SHA into SHA`,
+/// and Jenkins `Merging remotes/origin/main commit SHA into PR head`.
 pub fn merged_with(text: &str) -> Option<MergedWith> {
     let on_github = pattern!(r"HEAD is now at \w+ Merge [0-9a-f]{40} into (?<commit>[0-9a-f]{40})");
     let on_jenkins = pattern!(

@@ -1,4 +1,4 @@
-//! The output of `gh run view --log`: GitHub Actions jobs one after another, each line led by its job and step.
+//! The output of `gh run view --log`: GitHub Actions jobs one after another, each line prefixed with its job and step.
 
 use super::github::GitHub;
 use super::head::{Head, Mark, Marks, Strength};
@@ -54,7 +54,7 @@ struct CurrentJob {
     name: Vec<u8>,
     step: Vec<u8>,
     first_line: u64,
-    /// Its stamp is only read if the job ends on it.
+    /// The job's last raw line so far. Its timestamp is parsed only when the job ends.
     latest_line: Vec<u8>,
     envelope: Envelope,
     reader: GitHub,

@@ -46,7 +46,7 @@ pub const LAST_STEP: &str = "Complete job";
 /// A log calls each step `Run` and its command, whatever name the workflow gave it.
 const RUN: &str = "Run ";
 
-/// An action that fails says why and stops. Up to this many more messages may come from its way out.
+/// A failing action prints its error and stops. Up to this many more messages may follow as it exits.
 const TRAILING_MESSAGES: u32 = 2;
 
 /// Errors with which the runner stops the whole job.
@@ -56,7 +56,7 @@ const JOB_STOPPED: [&str; 3] = [
     "exceeded the maximum execution time",
 ];
 
-/// How the runner says that a step has failed. Only a process that ran and ended badly has an exit code.
+/// Errors with which the runner reports a failed step.
 const STEP_FAILED: [&str; 6] = [
     "The process '",
     "Process completed with exit code",
@@ -66,13 +66,13 @@ const STEP_FAILED: [&str; 6] = [
     "The template is not valid",
 ];
 
-/// What a step runs.
+/// Whether a step runs a shell script or an action.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 enum StepKind {
     Script,
     #[default]
     Action,
-    /// Its title fits both. It counts as an action unless its header names a shell.
+    /// The title fits both. The step counts as an action unless its header names a shell.
     Ambiguous,
 }
 
@@ -82,11 +82,11 @@ pub struct GitHub {
     name: String,
     started: Option<Time>,
     checkouts: Vec<Checkout>,
-    /// Set in a step that is the checkout action: where that puts its repository.
+    /// Where the current step puts its repository, if the step is `actions/checkout`.
     checkout_place: Option<CheckoutPlace>,
     pub steps: Steps,
     pub groups: Groups,
-    /// Steps are started from outside, by name, and the log's own marks only nest in them.
+    /// `gh`'s step column starts the steps, so the log's own `Run` groups only nest inside them.
     has_named_steps: bool,
     in_header: bool,
     step_kind: StepKind,
@@ -185,7 +185,7 @@ impl GitHub {
     }
 
     fn start_cleanup_step(&mut self, name: &str, line: &Line) {
-        // Nothing but clean-up ran after the error, so it ended the job.
+        // Only clean-up ran after the error, so the error ended the job.
         if self.messages_since_error.take().is_some() {
             self.steps.mark(Status::Failed);
         }
@@ -242,7 +242,7 @@ impl GitHub {
         } else if self.step_kind == StepKind::Ambiguous
             && matches!(text.trim_end(), "with:" | "env:")
         {
-            // A shell is named above these, and a line of one of their values may look like it.
+            // The shell is listed before `with:` and `env:`, whose values may hold a line that starts `shell: `.
             self.step_kind = StepKind::Action;
         } else if self.checkout_place.is_some() && text.starts_with("  path: ") {
             self.checkout_place = Some(CheckoutPlace::Folder);
@@ -299,7 +299,7 @@ impl Reader for GitHub {
             self.read_untagged(line);
         }
 
-        // Its settings say where a checkout goes, and whether what looks like an action is a script.
+        // An action's header says where a checkout goes, and whether the step is really a script.
         let in_action_header = self.in_header && self.step_kind != StepKind::Script;
         if self.error_is_recent() || self.commit_follows || in_action_header {
             Next::Any
@@ -320,7 +320,7 @@ impl Reader for GitHub {
     }
 }
 
-/// Whether the name that the log shows for a step should give way to the one that the CI lists.
+/// Whether the step name that the log shows should be replaced by the name that the CI lists.
 pub fn is_placeholder_step(shown: &str, listed: &str) -> bool {
     if shown.starts_with(RUN) {
         return !listed.starts_with(RUN);
@@ -333,7 +333,7 @@ pub fn workflow_parts(name: &str) -> impl Iterator<Item = &str> {
     name.split(" / ")
 }
 
-/// The list in `test (linux, 3.11)`. A long name is cut, and ends in dots.
+/// The list in `test (linux, 3.11)`. GitHub cuts a long name and ends it with `...`.
 pub fn matrix_values(name: &str) -> Option<&str> {
     let (_, rest) = name.split_once(" (")?;
     rest.strip_suffix(')').or(rest.strip_suffix("..."))

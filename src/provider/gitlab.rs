@@ -25,14 +25,14 @@ pub const PROVIDER: Provider = Provider {
 const MARKS: Marks = Marks {
     opening: &[
         Mark::Start("Running with gitlab-"),
-        // A real mark is hidden. One that shows is the text of a script.
+        // A real mark is hidden, so a visible one is only the text of a script.
         Mark::Text("section_start:", |text| !text.contains("section_start:")),
     ],
     later: &[],
     supporting: &[Mark::Anywhere("section_end:"), Mark::Start("Job succeeded")],
 };
 
-/// These run whether or not the script failed.
+/// Sections that run whether or not the script failed.
 const CLEANUP_SECTIONS: [&str; 5] = [
     "after_script",
     "archive_cache_on_failure",
@@ -61,7 +61,7 @@ impl GitLab {
         }
     }
 
-    /// A mark ends in a carriage return, or with its line where an editor has made a line break of that.
+    /// Matches: "section_start:100:step_script\r". An editor may have turned the carriage return into a line break.
     fn read_section_marks(&mut self, line: &Line) {
         let raw = String::from_utf8_lossy(line.raw);
         let section_mark = pattern!(
@@ -132,6 +132,7 @@ impl Reader for GitLab {
     }
 }
 
+/// Matches: "Job succeeded" and "ERROR: Job failed: exit code 1"
 fn verdict(text: &str) -> Option<Status> {
     if text == "Job succeeded" {
         return Some(Status::Passed);
@@ -149,6 +150,7 @@ fn verdict(text: &str) -> Option<Status> {
     }
 }
 
+/// Matches: "Checking out 1a2b3c4d as detached HEAD (ref is main)..."
 fn checked_out_commit(text: &str) -> Option<String> {
     let captures = pattern!(r"^Checking out ([0-9a-f]{7,40}) as ").captures(text)?;
     Some(captures[1].to_owned())

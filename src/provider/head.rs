@@ -4,7 +4,7 @@ use memchr::memmem;
 
 use crate::line::envelope::Envelope;
 
-/// How much of a log's start tells its provider.
+/// How many bytes at the start of a log are searched for providers' marks.
 pub const HEAD: usize = 256 * 1024;
 
 /// How many lines are the top of a log. A wrapper or a scheduler may print a few before the banner.
@@ -13,11 +13,11 @@ const TOP_LINES: usize = 10;
 /// Kinds of evidence, the weakest first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Grade {
-    /// One line, which any log might quote.
+    /// A single line, which any log might quote.
     Mention,
     /// The CI's own marks, on two lines or more.
     Marks,
-    /// The same for a pasted report, which also holds the marks of the logs that it quotes.
+    /// A pasted report's marks on two lines or more. These outrank the marks of the logs that the report quotes.
     Report,
     /// An opening mark at the top of the log.
     Banner,
@@ -52,7 +52,8 @@ pub enum Mark {
     Text(&'static str, fn(&str) -> bool),
     /// The raw line holds the word, and passes the test.
     Raw(&'static str, fn(&[u8]) -> bool),
-    /// As `Text`, for the line that ends a log. With text after it and no other mark, it is only quoted.
+    /// Like `Text`, for the line that ends a log. If text follows and no other mark is found, the line is only a
+    /// quotation.
     Verdict(&'static str, fn(&str) -> bool),
 }
 
@@ -70,11 +71,11 @@ impl Mark {
 
 /// The lines by which a provider is known.
 pub struct Marks {
-    /// Lines that a log, or a step's part of it, starts with. At the top, one is a banner.
+    /// Lines that start a log or a step. In the top lines, such a line is a banner.
     pub opening: &'static [Mark],
     /// Lines that only come later, such as a verdict.
     pub later: &'static [Mark],
-    /// Lines too common to show the provider alone. They count as a second line.
+    /// Lines too common to identify the provider alone. They count only as a second line of evidence.
     pub supporting: &'static [Mark],
 }
 
@@ -100,7 +101,7 @@ impl<'a> Head<'a> {
         }
     }
 
-    /// Only the top lines.
+    /// The head cut down to its top lines.
     pub fn top(&self) -> Self {
         Self {
             bytes: &self.bytes[..self.top_end],
@@ -141,7 +142,7 @@ impl<'a> Head<'a> {
         Some(Strength { grade, offset })
     }
 
-    /// As `strength`, for a report that quotes logs.
+    /// Like `strength`, for a pasted report that quotes logs.
     pub fn report_strength(&self, marks: &Marks) -> Option<Strength> {
         let mut strength = self.strength(marks)?;
         if strength.grade == Grade::Marks {

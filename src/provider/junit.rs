@@ -9,7 +9,7 @@ pub use crate::line::envelope::REPORT_BANNER as BANNER;
 /// The start of the text's last line.
 pub const TOTALS: &str = "<totals> ";
 
-/// The end of that line, if the file is damaged.
+/// The end of the totals line, if the file is damaged.
 pub const INCOMPLETE: &str = " before the damage";
 
 pub const PROVIDER: Provider = Provider {

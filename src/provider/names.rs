@@ -10,7 +10,7 @@ pub use super::github::is_placeholder_step;
 /// A dot this early in a token makes it a version. In a date, dots only come in the time of day.
 const SHORTEST_DATE: usize = 8;
 
-/// A number after one of these words is a shard's or a version, and not a run's.
+/// A number after one of these words is a shard or a version, not a run's number.
 const AXIS_WORDS: &str = "job shard part partition chunk split slice group batch worker agent node \
     py python pypy gcc clang llvm jdk java ruby php go net cuda ubuntu debian fedora macos windows";
 
@@ -46,7 +46,8 @@ pub fn is_last_step(name: &str) -> bool {
     name == github::LAST_STEP || name == azure::LAST_STEP
 }
 
-/// The numbers that order `names`, if the names differ only by one whole number or one date.
+/// The numbers that order `names`, if the names differ only by one whole number or one date. Reruns are often
+/// saved under such names, as `try1.log` and `try2.log`.
 pub fn series(names: &[&str]) -> Option<Vec<Vec<u64>>> {
     let (first, others) = names.split_first()?;
     let first = SplitName::new(first);
@@ -86,7 +87,7 @@ fn ends_with_axis(text: &str) -> bool {
         .any(|axis| last.eq_ignore_ascii_case(axis))
 }
 
-/// A name cut at its dates, numbers and versions.
+/// A name split at its dates, numbers and versions.
 struct SplitName<'a> {
     tokens: Vec<&'a str>,
     /// The text before, between and after the tokens: always one more than there are tokens.

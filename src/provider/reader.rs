@@ -1,4 +1,4 @@
-//! What a provider supplies, and what its reader is given and gives back.
+//! The interface of a log format: its `Provider`, its `Reader`, and the reader's input and output.
 
 use super::head::{Head, Strength};
 use crate::line::Tag;
@@ -12,7 +12,7 @@ pub struct Provider {
     /// The reader is given the first line, each line that holds one of these, and the lines that it asks for.
     /// The scan is fastest when each has four bytes or more, and its first four are rare.
     pub words: &'static [&'static str],
-    /// A log is one job, which the log's head names if anything does.
+    /// Each log is one job, and only the log's head can name that job.
     pub one_job: bool,
     pub reader: fn(LogId) -> Box<dyn Reader>,
 }
@@ -21,10 +21,11 @@ pub struct Provider {
 pub trait Reader: Send + Sync {
     fn read(&mut self, line: &Line) -> Next;
 
-    /// What the lines so far amount to. Reading may go on afterwards.
+    /// The outline of the lines read so far. Reading may continue afterwards.
     fn outline(&self, end: Edge) -> Outline;
 
-    /// The last lines so far with which the CI ends a job. They are only quoted if the build goes on after them.
+    /// The lines with which the CI ended the job, if any so far. If the build continues after them, they were only
+    /// quoted.
     fn closing(&self) -> Option<Span> {
         None
     }
@@ -33,6 +34,7 @@ pub trait Reader: Send + Sync {
 /// Which line a reader wants next.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Next {
+    /// The next line that holds one of the provider's words.
     Marked,
     Any,
 }
@@ -50,7 +52,7 @@ impl<'a> Line<'a> {
         self.envelope.time(self.raw)
     }
 
-    /// This line as the edge of a step.
+    /// This line as the start or end of a step.
     pub(super) fn edge(&self) -> Edge {
         Edge {
             line: self.number,
@@ -58,7 +60,7 @@ impl<'a> Line<'a> {
         }
     }
 
-    /// This line alone.
+    /// The span of this line alone.
     pub(super) fn span(&self, log: LogId) -> Span {
         Span {
             log,
@@ -77,7 +79,7 @@ impl<'a> Line<'a> {
     }
 }
 
-/// A line and its time: the last line so far, or the edge of a step.
+/// A line and its time: the last line read, or the start or end of a step.
 #[derive(Clone, Copy)]
 pub struct Edge {
     pub line: u64,

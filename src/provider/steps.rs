@@ -5,7 +5,7 @@ use crate::line::timestamp::seconds_between;
 use crate::model::{Fold, Job, LogId, Span, Status, StatusFrom, Step};
 use crate::text::width::clip;
 
-/// Past this many, only failed steps are listed.
+/// Past this many steps, only failed steps are listed, up to twice as many.
 const MOST_STEPS: u64 = 10_000;
 const MOST_GROUPS: usize = 50_000;
 const MOST_DEPTH: usize = 12;
@@ -16,7 +16,7 @@ const LONGEST_NAME: usize = 200;
 pub struct Steps {
     log: LogId,
     done: Vec<Step>,
-    /// Outermost first.
+    /// The open steps, outermost first.
     open: Vec<Step>,
     /// The status of a step that ends without having been given one.
     default_status: Status,
@@ -41,19 +41,19 @@ impl Steps {
         self.open.last_mut()
     }
 
-    /// Ends the open steps from `depth` down on the line before `line`, and starts one on it.
+    /// Starts a step on `line` at `depth`. Open steps at that depth or deeper end on the line before.
     pub fn start(&mut self, depth: usize, name: &str, line: &Line) -> &mut Step {
         self.start_at(depth, name, line.edge())
     }
 
-    /// As `start`, for a line that only announces the step and so is its header.
+    /// Like `start`, for a line that only announces the step and so is its header.
     pub fn start_with_header(&mut self, depth: usize, name: &str, line: &Line) -> &mut Step {
         let step = self.start(depth, name, line);
         step.header = 1;
         step
     }
 
-    /// As `start`, for a step whose first line or time is not that of the line being read.
+    /// Like `start`, for a step whose first line or time is not that of the line being read.
     pub fn start_at(&mut self, depth: usize, name: &str, edge: Edge) -> &mut Step {
         let line_before = Edge {
             line: edge.line.saturating_sub(1),
@@ -73,7 +73,7 @@ impl Steps {
         })
     }
 
-    /// Ends the open steps from `depth` down.
+    /// Ends the open steps at `depth` or deeper.
     pub fn end(&mut self, depth: usize, edge: Edge) {
         while self.open.len() > depth
             && let Some(mut step) = self.open.pop()
@@ -110,7 +110,7 @@ impl Steps {
         }
     }
 
-    /// Gives the innermost open step a status, and those around it if it failed or was cancelled.
+    /// Sets the status of the innermost open step. A failure or a cancellation also goes to the enclosing steps.
     pub fn mark(&mut self, status: Status) {
         if matches!(status, Status::Failed | Status::Cancelled) {
             for step in &mut self.open {
@@ -142,7 +142,7 @@ impl Steps {
     }
 }
 
-/// Groups do not nest, and one that is never closed is no group.
+/// The groups of lines that a log asks to have folded. Groups do not nest, and an unclosed group is dropped.
 #[derive(Clone, Default)]
 pub struct Groups {
     pub done: Vec<Fold>,
@@ -211,7 +211,7 @@ pub fn fail_if_any_step_did(job: &mut Job) {
     }
 }
 
-/// Fails the last step that `can_fail`, and so on down through its steps. For CIs that only say that a job failed.
+/// Fails the last step that `can_fail`, then does the same among its children. For CIs that name no failed step.
 pub fn fail_last(steps: &mut [Step], can_fail: fn(&Step) -> bool) {
     if let Some(step) = steps.iter_mut().rfind(|step| can_fail(step)) {
         step.status = Status::Failed;

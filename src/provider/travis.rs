@@ -28,7 +28,7 @@ pub const PROVIDER: Provider = Provider {
 const VERDICT: &str = "Done. Your build exited";
 const TIMER_START: &str = "travis_time:start:";
 const TIMER_END: &str = "travis_time:end:";
-/// The times come within this many bytes of the start of their mark.
+/// A timer's times come within this many bytes of the start of its mark.
 const TIMER_LENGTH: usize = 120;
 
 const MARKS: Marks = Marks {
@@ -85,7 +85,7 @@ impl Reader for Travis {
 
         if let Some(status) = command_status(text) {
             self.steps.mark(status);
-            // What follows, such as an upload of artifacts, may have no command line of its own.
+            // End the step here: later output, such as an upload of artifacts, may have no command line of its own.
             self.steps.end(0, Edge::untimed(line.number));
         } else if let Some(command) = text.strip_prefix("$ ")
             && memmem::find(line.raw, TIMER_START.as_bytes()).is_some()
@@ -141,7 +141,7 @@ fn reports_termination(text: &str) -> bool {
         || text.trim_end().ends_with("has been terminated.")
 }
 
-/// A command before the script prints a verdict only if it fails, and one after the script never does.
+/// A setup command prints a verdict only if it fails, so the steps before the last verdict passed.
 fn pass_steps_before_last_verdict(steps: &mut [Step]) {
     let has_verdict = |step: &Step| step.status != Status::Unknown;
     let Some(last) = steps.iter().rposition(has_verdict) else {

@@ -1,4 +1,4 @@
-//! What the known CIs put on each line: `gh`'s columns, timestamps and hidden marks.
+//! The known CIs' additions to each line: `gh`'s columns, timestamps, hidden marks and tags.
 //!
 //! This code runs on every line, so an ordinary line must meet no allocation and no regex.
 
@@ -13,7 +13,7 @@ use crate::model::Time;
 const BOM: &[u8] = b"\xef\xbb\xbf";
 const ESCAPE: u8 = 0x1b;
 
-/// How many lines at the start of a log tell its envelope.
+/// How many lines at the start of a log are sampled for columns and clocks.
 const SAMPLE_LINES: usize = 50;
 /// More spaces than this after a clock are the line's own indentation.
 const WIDEST_CLOCK_GAP: usize = 2;
@@ -34,7 +34,8 @@ static HIDDEN_MARKS: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(&source).expect("tests cover the pattern")
 });
 
-/// Full stamps and hidden marks are known on any line. The rest must be told from the log as a whole.
+/// The CI's part of an envelope. Full timestamps and hidden marks are recognised on any line. Columns and bare clocks
+/// are removed only if at least half of the sampled lines have them.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct CiEnvelope {
     /// Lines start with a job and a step, each ended by a tab.
@@ -107,7 +108,7 @@ impl CiEnvelope {
             return Cow::Borrowed(body);
         }
         let bare = HIDDEN_MARKS.replace_all(body, b"");
-        // A note may stand in front of a stamp.
+        // A Jenkins note may stand in front of the timestamp.
         if bare.len() < body.len() && body.starts_with(JENKINS_ESCAPE) {
             let rest = Self::default().split_stamp(&bare).rest;
             return Cow::Owned(rest.to_vec());
@@ -115,13 +116,13 @@ impl CiEnvelope {
         bare
     }
 
-    /// A line's stamp as it is raw_stamp, with the blanks after it. Empty if it has none.
+    /// A line's timestamp as written, with the blanks after it. Empty if the line has none.
     pub fn raw_stamp(self, raw: &[u8]) -> &[u8] {
         let line = self.without_columns(raw);
         &line[..line.len() - self.without_stamp(raw).len()]
     }
 
-    /// `body` of a line that holds no hidden mark.
+    /// The line after its columns and timestamp. Unlike `body`, this keeps hidden marks.
     pub fn without_stamp(self, raw: &[u8]) -> &[u8] {
         self.split_stamp(raw).rest
     }
@@ -140,7 +141,7 @@ pub fn has_columns(line: &[u8]) -> bool {
     timestamp::full_length(without_bom(columns.rest)).is_some()
 }
 
-/// The spaces between the clock and the text, if most of the lines start with a clock.
+/// The number of spaces between the clock and the text, if at least half of the lines start with a clock.
 fn clock_gap(lines: &[&[u8]]) -> Option<usize> {
     let mut gaps = Vec::new();
     for line in lines {
@@ -161,8 +162,8 @@ fn is_at_least_half(count: usize, total: usize) -> bool {
     count > 0 && count * 2 >= total
 }
 
-/// Keeps ordinary lines, coloured ones included, away from the regular expression. A hidden mark
-/// starts with an escape of its own, or ends in a carriage return that more text follows.
+/// A cheap test that keeps ordinary lines, coloured ones included, away from the regex. A hidden mark either starts
+/// with its own escape, or ends in a carriage return that more text follows.
 fn may_hold_hidden_mark(body: &[u8]) -> bool {
     memchr::memchr2_iter(ESCAPE, b'\r', body).any(|offset| {
         let rest = &body[offset..];
@@ -181,6 +182,7 @@ fn skip_spaces(text: &[u8], most: usize) -> &[u8] {
     &text[spaces.count()..]
 }
 
+/// The two columns that `gh run view --log` puts before each line.
 pub struct GhColumns<'a> {
     pub job: &'a [u8],
     pub step: &'a [u8],
@@ -199,7 +201,7 @@ pub fn split_columns(line: &[u8]) -> Option<GhColumns<'_>> {
     })
 }
 
-/// The text after the ` 01O ` that follows the runner's stamp. A `+` ends it on a continued line.
+/// The text after the ` 01O ` that follows GitLab's timestamp. A continued line has `+` for the last space.
 fn after_gitlab_stream_id<'a>(stamp: &[u8], rest: &'a [u8]) -> Option<&'a [u8]> {
     if stamp.len() != GITLAB_STAMP_LENGTH {
         return None;
@@ -214,13 +216,14 @@ fn after_gitlab_stream_id<'a>(stamp: &[u8], rest: &'a [u8]) -> Option<&'a [u8]> 
     }
 }
 
-/// Splits `[2026-03-01T10:00:00.123Z] text` into the stamp and what follows the bracket.
+/// Splits the Timestamper plugin's `[2026-03-01T10:00:00.123Z] text` into the timestamp and the rest.
 fn split_jenkins_stamp(line: &[u8]) -> Option<(&[u8], &[u8])> {
     let inner = line.strip_prefix(b"[")?;
     let (stamp, rest) = inner.split_at(timestamp::full_length(inner)?);
     Some((stamp, rest.strip_prefix(b"]")?))
 }
 
+/// Buildkite hides the time in an escape anywhere in a line: "\x1b_bk;t=1772359200000\x07"
 fn buildkite_time(raw: &[u8]) -> Option<Time> {
     let mark = memchr::memmem::find(raw, BUILDKITE_TIME_START.as_bytes())?;
     let rest = &raw[mark + BUILDKITE_TIME_START.len()..];
@@ -229,6 +232,7 @@ fn buildkite_time(raw: &[u8]) -> Option<Time> {
     Some(milliseconds as Time / 1e3)
 }
 
+/// The `##[name]` with which GitHub Actions and Azure Pipelines say what kind of line follows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Tag {
     Error,

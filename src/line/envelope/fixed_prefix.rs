@@ -1,4 +1,4 @@
-//! Prefixes of a fixed form, which one line is enough to tell.
+//! Prefixes of a fixed form, which can be recognised from a single line.
 
 use std::ops::Range;
 
@@ -15,7 +15,7 @@ pub enum FixedPrefix {
     CtestNumber,
 }
 
-/// Where a prefix is in a line.
+/// The length of a prefix in one line, and the range of the stream's name in that line.
 struct FixedMatch {
     length: usize,
     name: Option<Range<usize>>,
@@ -30,7 +30,7 @@ impl FixedPrefix {
             _ => return None,
         };
         let found = prefix.find(line.as_bytes())?;
-        // Other lines start with a number too.
+        // Other tools' lines start with a number too, so only ctest's "12: Test command: " counts.
         if prefix == Self::CtestNumber && !line[found.length..].starts_with("Test command: ") {
             return None;
         }
@@ -45,7 +45,7 @@ impl FixedPrefix {
         }
     }
 
-    /// Says whether the line had it.
+    /// Removes the prefix, and returns whether the line had it.
     pub fn take_off(self, line: &mut UnwrappedLine) -> bool {
         let Some(found) = self.find(line.body()) else {
             return false;
@@ -104,7 +104,7 @@ fn find_number(line: &[u8]) -> Option<FixedMatch> {
     })
 }
 
-/// The end of the blank at `offset`, which a line with no text may lack.
+/// The offset after the space at `offset`. A line with no text may lack that space.
 fn after_blank(line: &[u8], offset: usize) -> Option<usize> {
     match line.get(offset) {
         Some(b' ') => Some(offset + 1),

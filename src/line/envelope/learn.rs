@@ -8,21 +8,21 @@ use super::wrapping::Wrapping;
 use super::{prefix, unescape};
 use crate::text::padding;
 
-/// The first line of the text that whyred makes of a test report. Its `<passed> ` and the like are no envelope.
+/// The first line of the text that whyred makes of a JUnit file. The `<passed> ` that starts its lines is no envelope.
 pub const REPORT_BANNER: &str = "<test report>";
 
 /// This many records in a row are a log, rather than data that a program printed.
 const FEWEST_RECORDS: usize = 5;
-/// After a line has been looked into, up to this many that start alike are skipped: they were read with it.
+/// After a line is probed, up to this many lines that start alike are skipped, since the probe covered them.
 const MOST_SKIPPED: usize = 8;
 /// How many bytes at the start of a line can show a prefix.
 const PREFIX_WITHIN: usize = 64;
-/// ProbeCounts start alike if they agree in this many bytes.
+/// Lines start alike if they agree in this many bytes, with all digits taken as equal.
 const COMPARED_BYTES: usize = 8;
-/// Of the probes that start alike, this many are always looked into.
+/// Of the lines that start alike, the first this many are always probed.
 const ALWAYS_CHECKED: u32 = 4;
 
-/// A wrapping of all of a log, from its first lines.
+/// Learns the outermost wrapping of a whole log from its first lines.
 pub fn learn_from_start(lines: &[&str]) -> Option<Wrapping> {
     let mut lines = lines.to_vec();
     lines.retain(|line| !line.is_empty());
@@ -57,7 +57,7 @@ fn is_literal(line: &str) -> bool {
     unescape::bytes_literal(line.as_bytes()).is_some()
 }
 
-/// The wrappings of any stretches of some lines. An empty line stands for any number that have no text.
+/// Learns the wrappings that only some stretches of `lines` have. An empty line stands for any number of blank lines.
 pub fn learn_from_stretches(lines: &[&str]) -> Vec<Wrapping> {
     let mut wrappings: Vec<Wrapping> = Vec::new();
     let mut probes = ProbeCounts::default();
@@ -85,14 +85,14 @@ pub fn learn_from_stretches(lines: &[&str]) -> Vec<Wrapping> {
     wrappings
 }
 
-/// A witness is a line that seems to have a prefix. This counts them by how they start.
+/// Counts the lines that seem to have a prefix, by how they start.
 #[derive(Default)]
 struct ProbeCounts {
     counts: FxHashMap<[u8; COMPARED_BYTES], u32>,
 }
 
 impl ProbeCounts {
-    /// Lines that start alike mostly tell the same, so fewer and fewer of them are looked into.
+    /// Lines that start alike mostly give the same answer, so they are probed at doubling intervals.
     fn is_worth_checking(&mut self, line: &str) -> bool {
         let mut start = [0; COMPARED_BYTES];
         for (kept, byte) in start.iter_mut().zip(line.bytes()) {
@@ -118,7 +118,7 @@ fn may_be_record_or_literal(line: &str) -> bool {
         .any(|start| line.starts_with(start))
 }
 
-/// What is around the first of `lines`, unless it is `known`.
+/// The record or bytes literal around the first of `lines`. A logger's record that is `known` is not checked again.
 fn record_or_literal(lines: &[&str], known: &[Wrapping]) -> Option<Wrapping> {
     let line = lines[0];
     if is_literal(line) {
@@ -142,8 +142,8 @@ fn record_or_literal(lines: &[&str], known: &[Wrapping]) -> Option<Wrapping> {
     Some(Wrapping::Record(record))
 }
 
-/// Whether a line starts with a clock, or is blank or indented after a separator. Nearly every line is asked, so this
-/// is written without branches, to compile to vector instructions.
+/// Whether a line has a clock near its start, or is blank or indented after a separator. This runs on nearly every
+/// line, so it has no branches and compiles to vector instructions.
 fn may_show_prefix(line: &str) -> bool {
     let mut start = [b' '; PREFIX_WITHIN + 3];
     let length = line.len().min(start.len());

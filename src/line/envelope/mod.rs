@@ -1,4 +1,4 @@
-//! What is around each line of a log: the stamps of the known CIs, and the wrappings that are learned from the log.
+//! A log's envelope: the known CIs' timestamps and marks, and the wrappings that are learned from the log.
 
 pub mod ci;
 mod fixed_prefix;
@@ -22,7 +22,7 @@ pub use learn::{REPORT_BANNER, learn_from_stretches};
 pub use unwrapped::UnwrappedLine;
 pub use wrapping::Wrapping;
 
-/// Stands for a row whose text has been moved to the line that it belongs to.
+/// Replaces a row whose text was joined to the line above, so that line numbers stay the same.
 pub const VOID_LINE: &[u8] = b"\0\x1f";
 
 const DEEPEST_NESTING: usize = 4;
@@ -36,7 +36,7 @@ pub struct Envelope {
 }
 
 impl Envelope {
-    /// The envelope of all of a log that starts with `head`.
+    /// Detects the envelope of a whole log from its `head`, one wrapping at a time.
     pub fn detect(head: &[u8]) -> Self {
         let mut envelope = Self {
             ci: CiEnvelope::detect(head),
@@ -59,7 +59,7 @@ impl Envelope {
     fn sample(&self, head: &[u8]) -> Vec<String> {
         let mut sample = Vec::new();
         for line in head.split_inclusive(|&byte| byte == b'\n') {
-            // A last line with no end may be cut anywhere.
+            // A last line with no newline may be cut anywhere.
             let raw = match line.strip_suffix(b"\n") {
                 Some(raw) => raw,
                 None if sample.len() > 1 => break,
@@ -75,12 +75,12 @@ impl Envelope {
         sample
     }
 
-    /// Adds a wrapping, and says whether that changed anything.
+    /// Adds a wrapping, and returns whether the envelope changed.
     pub fn learn(&mut self, wrapping: Wrapping) -> bool {
         Arc::make_mut(&mut self.learned).add(wrapping)
     }
 
-    /// The envelope without what was learned, if anything was.
+    /// The envelope without its learned wrappings. `None` if it has none.
     pub fn stamps_only(&self) -> Option<Self> {
         if self.learned.all().is_empty() {
             return None;
@@ -91,7 +91,8 @@ impl Envelope {
         })
     }
 
-    /// Replaces `into` with the text of a line with its wrappings on. Says whether the log has any.
+    /// Replaces `into` with a line's text with its wrappings left on. Does nothing and returns false if the log has no
+    /// wrappings.
     pub fn wrapped_text(&self, raw: &[u8], into: &mut String) -> bool {
         let has_wrappings = !self.learned.all().is_empty();
         if has_wrappings {
@@ -104,7 +105,7 @@ impl Envelope {
         self.ci.columns
     }
 
-    /// Whether a line's text may hold more than pieces of its raw bytes.
+    /// Whether a line's text may hold strings that are not in its raw bytes.
     pub fn decodes(&self) -> bool {
         self.learned.all().iter().any(Wrapping::decodes)
     }
@@ -115,12 +116,12 @@ impl Envelope {
         unwrapped
     }
 
-    /// The end of a raw line, from where the CI's columns and stamp end.
+    /// A raw line after the CI's columns and timestamp.
     pub fn without_stamp<'a>(&self, raw: &'a [u8]) -> &'a [u8] {
         self.ci.without_stamp(raw)
     }
 
-    /// `open` of a line that holds no control character.
+    /// A faster `open` for a line that holds no control character.
     pub fn open_plain<'a>(&self, raw: &'a str) -> UnwrappedLine<'a> {
         let body = self.ci.without_stamp(raw.as_bytes());
         self.take_off_wrappings(Cow::Borrowed(body))
@@ -139,18 +140,18 @@ impl Envelope {
         unwrapped
     }
 
-    /// Replaces `into` with what providers and rules read. See `UnwrappedLine::tagged_text`.
+    /// Replaces `into` with the text that providers and rules read. See `UnwrappedLine::tagged_text`.
     pub fn tagged_text(&self, raw: &[u8], into: &mut String) {
         self.open(raw).tagged_text(into);
     }
 
-    /// Replaces `into` with what is shown and searched. See `UnwrappedLine::text`.
+    /// Replaces `into` with the text that is shown and searched. See `UnwrappedLine::text`.
     pub fn text(&self, raw: &[u8], into: &mut String) {
         self.open(raw).text(into);
     }
 
-    /// Replaces `into` with the visible text behind the CI's stamp and tag, and returns the length of those. Without
-    /// either it does nothing.
+    /// Replaces `into` with the visible text, the CI's timestamp and tag included, and returns the length of those two.
+    /// Does nothing if the line has neither.
     pub fn stamped_text(&self, raw: &[u8], into: &mut String) -> Option<usize> {
         let stamp = self.ci.raw_stamp(raw);
         let tag = Tag::leading(self.ci.without_stamp(raw));

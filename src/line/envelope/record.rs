@@ -1,4 +1,4 @@
-//! Lines that are records, with the text in one of their fields: JSON, and logfmt's `key=value`.
+//! Structured log lines, whose text is in one of their fields: JSON, and logfmt's `key=value`.
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -40,7 +40,7 @@ const STREAM_KEYS: [&str; 5] = [
     "pod",
     "service",
 ];
-/// Fields whose text goes on with the message.
+/// Fields whose text is appended to the message.
 const ERROR_KEYS: [&str; 7] = [
     "error",
     "err",
@@ -51,10 +51,10 @@ const ERROR_KEYS: [&str; 7] = [
     "stack_trace",
 ];
 
-/// Where a level is a number, these are the lowest of an error and of a warning.
+/// The lowest numeric levels of an error and of a warning.
 const ERROR_NUMBER: u64 = 50;
 const WARNING_NUMBER: u64 = 40;
-/// A line with one pair is an assignment.
+/// A line with one `key=value` is an assignment, not logfmt.
 const FEWEST_PAIRS: usize = 2;
 
 const GO_ACTIONS: [&str; 13] = [
@@ -73,12 +73,12 @@ const GO_ACTIONS: [&str; 13] = [
     "build-fail",
 ];
 
-/// Those fields of a record that were asked for.
+/// The fields of a record that the parser was asked for.
 type Fields = Map<String, Value>;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Record {
-    /// With the name of the field that holds the text.
+    /// `Json` and `Logfmt` hold the name of the field that has the text.
     Json(String),
     Logfmt(String),
     /// `go test -json`
@@ -88,14 +88,14 @@ pub enum Record {
 }
 
 impl Record {
-    /// The tool's own record that a line is. One is enough to tell.
+    /// Recognises a record of Go or cargo, for which a single line is enough evidence.
     pub fn of_tool(line: &str) -> Option<Self> {
         [Self::GoEvent, Self::CargoMessage]
             .into_iter()
             .find(|record| record.fields(line.as_bytes()).is_some())
     }
 
-    /// The record that a line is, if a field with one of the usual names holds text.
+    /// Recognises a logger's record whose text is under one of the usual keys.
     pub fn with_usual_field(line: &str) -> Option<Self> {
         let is_message = |key: &str| MESSAGE_KEYS.contains(&key);
         if let Some(fields) = json_fields(line.as_bytes(), is_message) {
@@ -105,7 +105,7 @@ impl Record {
         message_key(&fields).map(Self::Logfmt)
     }
 
-    /// The JSON record whose field has the most words in `lines`.
+    /// Takes the JSON field with the most words in `lines` as the text, if it averages at least two words a line.
     pub fn with_wordiest_field(lines: &[&str]) -> Option<Self> {
         let mut blanks = BTreeMap::new();
         for line in lines {
@@ -144,7 +144,7 @@ impl Record {
         }
     }
 
-    /// Says whether the line was such a record.
+    /// Replaces the line with the record's text, and returns whether the line was such a record.
     pub fn take_off(&self, line: &mut UnwrappedLine) -> bool {
         let Some(fields) = self.fields(line.body()) else {
             return false;
@@ -171,7 +171,7 @@ impl Record {
     }
 }
 
-/// Whether a logger's record is read for the field `key`, if its text is in `message_key`.
+/// Whether the field `key` holds the message, a level, a stream's name or an error.
 fn is_wanted(message_key: &str, key: &str) -> bool {
     key == message_key
         || LEVEL_KEYS.contains(&key)
@@ -198,7 +198,7 @@ fn cargo_message_fields(line: &[u8]) -> Option<Fields> {
     json_fields(line, |key| key == "message")
 }
 
-/// The likeliest of the usual fields that holds text.
+/// The first of the usual keys that holds text.
 fn message_key(fields: &Fields) -> Option<String> {
     let key = MESSAGE_KEYS
         .into_iter()
@@ -249,13 +249,14 @@ fn label_of(fields: &Fields) -> Option<&'static str> {
     level_label(level_of_initial(word).unwrap_or(word))
 }
 
-/// Of an error that is an object, its stack says the most.
+/// The texts of the error fields. For an error that is an object, its stack is preferred to its message.
 fn errors_in(fields: &Fields) -> impl Iterator<Item = &str> {
     let values = ERROR_KEYS.iter().filter_map(|key| fields.get(*key));
     let texts = values.filter_map(|value| value["stack"].as_str().or_else(|| text_of(value)));
     texts.filter(|text| !text.is_empty())
 }
 
+/// Picks the wanted fields out of a JSON object, without building the others.
 fn json_fields(line: &[u8], is_wanted: impl Fn(&str) -> bool) -> Option<Fields> {
     if !line.starts_with(b"{") {
         return None;
@@ -291,6 +292,7 @@ impl<'de, F: Fn(&str) -> bool> Visitor<'de> for FieldPicker<F> {
     }
 }
 
+/// Picks the wanted fields out of a line such as `time=10:00:00 level=info msg="some text"`.
 fn logfmt_fields(line: &[u8], is_wanted: impl Fn(&str) -> bool) -> Option<Fields> {
     let after_key = line.iter().find(|&&byte| !is_in_key(byte.into()));
     if after_key != Some(&b'=') {

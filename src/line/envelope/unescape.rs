@@ -6,7 +6,7 @@ use regex::bytes::{NoExpand, Regex};
 
 use crate::text::pattern;
 
-/// A script or a style on one line, a comment, or a tag. Only HTML's own names count, so that a careless page's
+/// A script or style on one line, a comment, or a tag. Only HTML's own tag names count, so that an unescaped
 /// `vector<int>` stays.
 static HTML_MARKUP: LazyLock<Regex> = LazyLock::new(|| {
     let names = "a|article|aside|b|body|button|code|dd|details|div|dl|dt|em|font|footer|form|g|h[1-6]|head|header|\
@@ -22,7 +22,7 @@ static HTML_LINE_BREAK: LazyLock<Regex> = LazyLock::new(|| {
         .expect("tests cover the pattern")
 });
 
-/// Whether a text starts as a page does, or as the part of one that holds a log.
+/// Whether the line starts an HTML page, or a fragment of one that holds a log.
 pub fn starts_html(first_line: &str) -> bool {
     let start = first_line.trim_start();
     if !start.starts_with('<') {
@@ -34,9 +34,8 @@ pub fn starts_html(first_line: &str) -> bool {
     first_tag.is_match(start)
 }
 
-/// The text of a line, if it has any markup.
+/// The text of a line of HTML. `None` if the line has no `<` or `&`.
 pub fn html(line: &[u8]) -> Option<Vec<u8>> {
-    // Without either byte there is no tag and no entity.
     memchr::memchr2(b'<', b'&', line)?;
     let broken = HTML_LINE_BREAK.replace_all(line.trim_ascii_end(), NoExpand(b"\n"));
     let bare = HTML_MARKUP.replace_all(&broken, NoExpand(b""));
@@ -45,7 +44,7 @@ pub fn html(line: &[u8]) -> Option<Vec<u8>> {
     Some(decoded.as_bytes().to_vec())
 }
 
-/// The bytes that a line stands for, if all of it is a literal.
+/// Decodes a line that is one whole Python bytes literal, such as `b'error: no such file\n'`.
 pub fn bytes_literal(line: &[u8]) -> Option<Vec<u8>> {
     let [b'b', quote @ (b'\'' | b'"'), inside @ .., end] = line.trim_ascii_end() else {
         return None;

@@ -1,4 +1,4 @@
-//! A line whose envelope is off.
+//! A line with its envelope removed.
 
 use std::borrow::Cow;
 use std::ops::Range;
@@ -14,19 +14,19 @@ const NAME_END: &str = " | ";
 /// The name of a line's stream.
 enum StreamName {
     None,
-    /// It is in `UnwrappedLine::bytes`.
+    /// A range of `UnwrappedLine::bytes`.
     At(Range<usize>),
     Owned(Vec<u8>),
 }
 
-/// A record can hold several lines of text, which are the line's *parts*.
+/// One raw line can decode to several lines of text, which are called its *parts*.
 pub struct UnwrappedLine<'a> {
     bytes: Cow<'a, [u8]>,
     /// Where the text starts, after any prefixes.
     start: usize,
     stream: StreamName,
     was_decoded: bool,
-    /// It is a record that holds no text, not even an empty line.
+    /// The line has no text, not even an empty line: a record with no message, or a `VOID_LINE`.
     pub is_void: bool,
 }
 
@@ -50,7 +50,7 @@ impl<'a> UnwrappedLine<'a> {
         &self.bytes[..self.start]
     }
 
-    /// Whether the body is anything but the end of the raw line.
+    /// Whether a wrapping rewrote the body, rather than only skipping a prefix.
     pub fn was_decoded(&self) -> bool {
         self.was_decoded
     }
@@ -69,7 +69,7 @@ impl<'a> UnwrappedLine<'a> {
         self.was_decoded = true;
     }
 
-    /// Names the stream by these bytes of the body.
+    /// Names the stream by a range of the body.
     pub(super) fn name_stream_at(&mut self, range: Range<usize>) {
         let start = self.start + range.start;
         let end = self.start + range.end;
@@ -135,7 +135,7 @@ impl<'a> UnwrappedLine<'a> {
         }
     }
 
-    /// What tells a reader the line's stream: its prefix, if that starts with the name, or else the name.
+    /// The text that shows the line's stream: the original prefix if it starts with the name, or else `NAME | `.
     fn label(&self) -> Cow<'_, [u8]> {
         if let StreamName::At(range) = &self.stream
             && !text::visible(&self.bytes[..range.start]).contains(char::is_alphanumeric)
@@ -162,7 +162,7 @@ impl<'a> UnwrappedLine<'a> {
         }
     }
 
-    /// The same text with its styles.
+    /// The result of `text`, with its styles.
     pub fn styled(&self) -> Styled {
         let mut line = text::styled(&self.label());
         for (index, part) in self.parts().enumerate() {

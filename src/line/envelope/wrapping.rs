@@ -20,7 +20,7 @@ pub enum Wrapping {
 }
 
 impl Wrapping {
-    /// Says whether the line had it.
+    /// Removes the wrapping, and returns whether the line had it.
     fn take_off(&self, line: &mut UnwrappedLine, tokens: &mut TokenCache) -> bool {
         match self {
             Self::Prefix(prefix) => prefix.take_off(line, tokens),
@@ -32,7 +32,7 @@ impl Wrapping {
         }
     }
 
-    /// Whether a line that has it can start with `byte`, after any blanks.
+    /// Whether a line with this wrapping can start with `byte`, after any blanks.
     fn may_start_with(&self, byte: u8) -> bool {
         match self {
             Self::Prefix(prefix) => prefix.may_start_with(byte),
@@ -44,6 +44,7 @@ impl Wrapping {
         }
     }
 
+    /// Whether the text can hold strings that are not in the raw line.
     pub fn decodes(&self) -> bool {
         match self {
             Self::Prefix(prefix) => prefix.adds_text(),
@@ -53,7 +54,7 @@ impl Wrapping {
     }
 }
 
-/// Says whether `decode` could read the line.
+/// Replaces the body with its decoded form, and returns whether `decode` could read it.
 fn decode_body(line: &mut UnwrappedLine, decode: impl Fn(&[u8]) -> Option<Vec<u8>>) -> bool {
     let Some(body) = decode(line.body()) else {
         return false;
@@ -62,16 +63,16 @@ fn decode_body(line: &mut UnwrappedLine, decode: impl Fn(&[u8]) -> Option<Vec<u8
     true
 }
 
-/// A set of wrappings: a bit for each, by its position.
+/// A set of learned wrappings, with a bit for each index.
 pub type WrappingMask = u16;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct LearnedWrappings {
-    /// In the order in which they are tried.
+    /// The wrappings, in the order in which they are tried.
     wrappings: Vec<Wrapping>,
-    /// Those that a line can have, by its first byte after any blanks.
+    /// The wrappings that a line can have, by its first byte after any blanks.
     by_first_byte: [WrappingMask; 256],
-    /// Those that hold a time of day.
+    /// The prefixes that hold a time of day.
     timed: WrappingMask,
 }
 
@@ -90,7 +91,7 @@ impl LearnedWrappings {
         &self.wrappings
     }
 
-    /// Adds a wrapping, and says whether that changed anything.
+    /// Adds a wrapping, and returns whether the set changed.
     pub fn add(&mut self, wrapping: Wrapping) -> bool {
         let is_new = self.insert(wrapping);
         if is_new {
@@ -137,7 +138,7 @@ impl LearnedWrappings {
         }
     }
 
-    /// Takes off the first wrapping that the line has, unless it is among those `used`. Returns it.
+    /// Removes the first wrapping that the line has and that is not in `used`. Returns that wrapping's bit.
     pub fn take_one_off(
         &self,
         line: &mut UnwrappedLine,
@@ -158,7 +159,7 @@ impl LearnedWrappings {
         None
     }
 
-    /// The wrappings that a line may have. Most lines have none, and this tells so at a glance.
+    /// The wrappings that are worth trying on a line. Most lines have none, and this rules them out cheaply.
     fn likely(&self, line: &[u8], used: WrappingMask) -> WrappingMask {
         if self.wrappings.is_empty() {
             return 0;

@@ -41,7 +41,7 @@ impl Branches {
         }))
     }
 
-    /// Does nothing for a stage inside a branch, whose name is no branch's.
+    /// Marks a branch as skipped. Does nothing if `name` is a stage inside a branch.
     pub fn skip(&mut self, name: &str) {
         let name = tidy_name(name);
         if let Some(job) = self.jobs.iter_mut().find(|job| job.name == name) {
@@ -56,7 +56,7 @@ impl Branches {
         jobs.any(|job| job.name == name && job.status == Status::Skipped)
     }
 
-    /// `failFast` reports the branches that it aborted in the same words, after the one that failed.
+    /// Only the first branch is sure to have failed: `failFast` reports the branches that it aborted in the same words.
     pub fn fail(&mut self, name: &str) {
         let is_first = self.jobs.iter().all(|job| job.status != Status::Failed);
         let Some(job) = self.find_or_add(name) else {
@@ -88,7 +88,7 @@ impl Branches {
         self.jobs.iter().any(failed_in_own_log)
     }
 
-    /// The jobs so far. They share the checkouts of their `build`, and passed if it did.
+    /// The branches as jobs. Each shares the checkouts of the `build`, and counts as passed if the build passed.
     pub fn jobs(&self, build: &Job) -> Vec<Job> {
         let mut jobs = self.jobs.clone();
         for job in &mut jobs {
@@ -105,7 +105,7 @@ fn failed_in_own_log(cell: &Job) -> bool {
     cell.status == Status::Failed && cell.note.as_deref() == Some(OWN_LOG)
 }
 
-/// The name in the label of a parallel branch's block.
+/// The name in a parallel branch's label, `Branch: NAME`.
 pub fn branch_name(label: &str) -> Option<&str> {
     label.strip_prefix("Branch: ")
 }
@@ -134,7 +134,7 @@ fn declarative_axes(cell: &str) -> Vec<Axis> {
     axes
 }
 
-/// Empty unless every part is a pair.
+/// The axes of `jdk=21,os=linux`. Empty unless every part is a pair.
 fn classic_axes(cell: &str) -> Vec<Axis> {
     let mut axes = Vec::new();
     for pair in cell.split(',') {

@@ -61,7 +61,7 @@ const MARKS: Marks = Marks {
 
 const MOST_OPEN_BLOCKS: usize = 1000;
 
-/// What an open brace is.
+/// The kind of block that a `[Pipeline] {` line opened.
 #[derive(PartialEq)]
 enum BlockKind {
     Stage,
@@ -93,7 +93,7 @@ impl Jenkins {
         }
     }
 
-    /// Reads what follows `[Pipeline] `.
+    /// Reads the text after `[Pipeline] `, such as `stage`, `{ (Build)` or `}`.
     fn read_node(&mut self, node: &str, line: &Line) {
         let label = node
             .strip_prefix("{ (")
@@ -148,7 +148,8 @@ impl Jenkins {
         }
     }
 
-    /// Only a shell step announces its start. Any other has been running since the last thing that did.
+    /// Only a shell step announces its start. So the open step may really be another build step, and takes the failed
+    /// step's name.
     fn fail_build_step(&mut self, name: &str, line: &Line) {
         if let Some(step) = self.steps.current()
             && step.status == Status::Unknown

@@ -1,4 +1,4 @@
-//! Which parallel branch printed which lines of a Pipeline's log, from the two places where Jenkins says so.
+//! Finds which parallel branch printed each line of a Pipeline's log, from `log-index` or from the HTML console.
 
 use std::collections::HashMap;
 use std::io::Read;
@@ -32,7 +32,7 @@ const HANDLE_LENGTH: usize = 4;
 struct FlowNode {
     id: String,
     enclosing: Option<String>,
-    /// The node that opened the block which this one opens or ends.
+    /// The first node of the block that this node opens or ends.
     start: Option<String>,
 }
 
@@ -54,7 +54,7 @@ struct FlowGraph {
 }
 
 impl FlowGraph {
-    /// Gives the branch that the node is in.
+    /// Adds a node, and returns the branch that it is in.
     fn add(&mut self, node: FlowNode, label: Option<&str>) -> Option<String> {
         let branch = match label.and_then(branch_name) {
             Some(name) => Some(tidy_name(name)),
@@ -89,7 +89,7 @@ fn index_entry(line: &str) -> Option<IndexEntry<'_>> {
     Some(IndexEntry { offset, node })
 }
 
-/// From a build folder: the raw lines of `log`, and the text of `log-index`.
+/// Finds the owners in a build folder, from the raw lines of `log` and the text of `log-index`.
 pub fn from_disk(lines: impl Iterator<Item = Vec<u8>>, index: &str) -> Vec<Owner> {
     let mut entries = index.lines().filter_map(index_entry).peekable();
     let mut flow = FlowGraph::default();
@@ -118,7 +118,7 @@ fn block_label(text: &str) -> Option<&str> {
     rest.trim_end().strip_suffix(')')
 }
 
-/// From the lines of `logText/progressiveHtml`, which are those of the console.
+/// Finds the owners in `logText/progressiveHtml`, whose lines match the console's one for one.
 pub fn from_html(lines: impl Iterator<Item = String>) -> Vec<Owner> {
     let node_tag = pattern!(r#"<span [^>]*class="pipeline-new-node"[^>]*>"#);
     let output_tag = pattern!(r#"<span class="pipeline-node-([^"]+)">"#);

@@ -17,12 +17,12 @@ pub fn of_last_line(text: &str) -> Option<Status> {
     of_result(text.strip_prefix("Finished: ")?)
 }
 
-/// What ended a build whose result is `ABORTED`.
+/// The reason that a build's result is `ABORTED`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Interruption {
     /// A time limit or a lost machine, so the build failed.
     CutOff,
-    /// A person or a newer build. This outweighs the other, since a machine may be taken away once its build is stopped.
+    /// A person or a newer build stopped it. This outranks `CutOff`, since a stopped build may lose its machine too.
     Cancelled,
 }
 

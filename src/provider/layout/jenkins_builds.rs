@@ -10,12 +10,12 @@ use crate::text::pattern;
 
 const LOG_FILES: [&str; 2] = ["log", "log.gz"];
 const INDEX_FILE: &str = "log-index";
-/// Either of these shows that a folder is a build's, wherever it was copied to.
+/// Either of these files shows that a folder is a build's, wherever it was copied to.
 const BUILD_FILES: [&str; 2] = [INDEX_FILE, "build.xml"];
 /// The project of a build whose path does not name one.
 const UNNAMED_PROJECT: &str = "";
 
-/// Places the logs of builds, and the other files of their projects that have no place yet.
+/// Places the builds' logs and indexes, and skips the other files of their projects.
 pub fn place(members: &[Member], places: &mut [Option<Place>]) {
     let with_build_file: HashSet<&str> = members
         .iter()
@@ -106,9 +106,9 @@ fn cell_name(folder: &str) -> Option<String> {
     (!pairs.is_empty()).then(|| pairs.join(","))
 }
 
-/// A set of the starts of paths.
+/// A set of path prefixes.
 struct PathPrefixes<'a> {
-    /// None starts with another, so a path can only start with the last one that sorts before it.
+    /// No prefix starts with another, so a path can only start with the last prefix that sorts before it.
     sorted: Vec<&'a str>,
 }
 

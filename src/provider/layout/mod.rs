@@ -30,8 +30,9 @@ const LOG_EXTENSIONS: [&str; 10] = [
     ".consoleText",
 ];
 
+/// A file in a folder or archive.
 pub struct Member<'a> {
-    /// Relative to the folder or archive, with `/` between its parts.
+    /// The path relative to the folder or archive, with `/` between its parts.
     pub path: &'a str,
     pub head: &'a [u8],
 }
@@ -46,20 +47,21 @@ impl<'a> Member<'a> {
     }
 }
 
+/// The role that a file has in its folder or archive.
 #[derive(Debug, PartialEq)]
 pub enum Place {
-    /// The run's key is the folder that holds it: empty for the folder or archive itself.
+    /// A job's log. The run's key is the folder that holds the run, and is empty for the top folder.
     Log(RunFacts, JobFacts),
-    /// A job that left no log but this note of the scheduler's.
+    /// The scheduler's note on a job that left no log.
     Stub(RunFacts, JobFacts),
-    /// Says which branch printed which part of the member at this position.
+    /// Jenkins's `log-index` for the member at this index. It says which branch printed which lines.
     IndexOf(usize),
-    /// Holds nothing that another file does not.
+    /// A file that only repeats other files.
     Redundant,
     Skipped(&'static str),
 }
 
-/// What each member is, in the same order.
+/// The place of each member, in the same order.
 pub fn place(members: &[Member]) -> Vec<Place> {
     let mut places: Vec<Option<Place>> = members.iter().map(skip_unless_log).collect();
     jenkins_builds::place(members, &mut places);
@@ -103,11 +105,12 @@ fn skip_unless_log(member: &Member) -> Option<Place> {
     }
 }
 
-/// Empty for a path of one part.
+/// The path without its last part. Empty for a path of one part.
 pub fn parent(path: &str) -> &str {
     path.rsplit_once('/').map_or("", |(parent, _)| parent)
 }
 
+/// Unlike `text::path::file_name`, this splits only at `/`: in an archive or a URL, `\` can be part of a name.
 pub fn last_part(path: &str) -> &str {
     path.rsplit_once('/').map_or(path, |(_, last)| last)
 }
@@ -150,6 +153,7 @@ fn loose_log(path: &str, folders_are_runs: bool) -> Place {
     Place::Log(run_in_folder(folder), job_called(job_name(file)))
 }
 
+/// The length of the leading folders that all paths share, with their last slash.
 fn shared_folder_length(paths: &[&str]) -> usize {
     let Some(first) = paths.first() else {
         return 0;
@@ -165,6 +169,7 @@ fn shared_folder_length(paths: &[&str]) -> usize {
     length
 }
 
+/// Whether the folders below the shared ones are a series, such as `try1/` and `try2/`. Each is then a run.
 fn folders_are_series(paths: &[&str], shared_length: usize) -> bool {
     let mut folders = BTreeSet::new();
     for path in paths {

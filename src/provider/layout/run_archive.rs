@@ -17,10 +17,10 @@ const JOB_STARTS: [Mark; 3] = [
     Mark::Start("##[section]Starting: Initialize job"),
 ];
 
-/// The number of the step file that reports the build's status. It belongs to no job.
+/// The number of the step file in which Azure reports the build's status. That file belongs to no job.
 const STATUS_REPORT_NUMBER: i64 = i32::MAX as i64;
 
-/// A whole-job file's name that is longer than this may have been cut shorter than its folder's.
+/// A whole-job file's name that is longer than this may have been truncated more than its folder's name.
 const LONGEST_UNCUT_NAME: usize = 40;
 
 /// Places the members that are in a run archive and have no place yet.
@@ -68,7 +68,7 @@ fn numbered<'a>(member: &Member<'a>) -> Option<NumberedFile<'a>> {
     Some(NumberedFile { number, name })
 }
 
-/// The folder of the run archive that `member` shows itself to be in.
+/// The root folder of a run archive, if `member` shows that it is in one.
 fn archive_root<'a>(member: &Member<'a>) -> Option<&'a str> {
     let folder = member.folder();
     if is_scheduler_note(member) && Envelope::default().time(member.head).is_some() {
@@ -97,7 +97,7 @@ fn whole_job_name<'a>(member: &Member<'a>) -> &'a str {
     }
 }
 
-/// One run's files, as positions among the members.
+/// The files of one run, as indexes into the members.
 #[derive(Default)]
 struct Archive<'a> {
     whole_jobs: Vec<usize>,
@@ -194,7 +194,7 @@ fn has_mark(member: &Member, mark: Mark) -> bool {
     Head::new(member.head, Envelope::default()).has(mark)
 }
 
-/// The scheduler's messages lie beside a job's steps, even if the job never ran.
+/// GitHub puts the scheduler's messages beside a job's steps, even if the job never ran.
 fn is_scheduler_note(member: &Member) -> bool {
     member.file_name() == "system.txt"
 }
@@ -209,14 +209,15 @@ fn status_in_note(note: &Member) -> Status {
     }
 }
 
-/// The service's and the agent's logs of themselves.
+/// Whether the file is one of Azure's own diagnostic logs.
 pub fn is_diagnostic(member: &Member) -> bool {
     member.file_name() == "initializeLog.txt" || member.path.contains("Agent Diagnostic Logs/")
 }
 
+/// Gives each whole-job file the first job folder of its name that no other file has taken.
 struct FolderMatcher<'a> {
     by_key: BTreeMap<String, VecDeque<&'a str>>,
-    /// The folders that a cut name may stand for. Filled on first use, since many jobs can share one.
+    /// The folders that a truncated name may stand for. Filled on first use, since many jobs can share such a name.
     by_cut_key: HashMap<String, VecDeque<&'a str>>,
     taken: HashSet<&'a str>,
 }

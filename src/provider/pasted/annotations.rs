@@ -137,7 +137,7 @@ fn read_message(report: &mut PastedReport<CheckPage>, line: &MatchedLine) {
     }
 }
 
-/// The page's own words between a heading and its message: who posted the annotation, and where it points.
+/// Whether the line is a caption above an annotation's message: who posted it, or where it points.
 fn is_caption(text: &str) -> bool {
     if text.starts_with("See this annotation in ")
         || text.starts_with("View workflow job for this annotation")
@@ -149,7 +149,7 @@ fn is_caption(text: &str) -> bool {
     poster_or_place.is_match(text)
 }
 
-/// From the first step's first line to the last step's last.
+/// The span from the first step's first line to the last step's last line.
 fn span_of_steps(steps: &[Step]) -> Option<Span> {
     let mut span = steps.first()?.span?;
     span.last = steps.last()?.span?.last;

@@ -1,4 +1,5 @@
-//! A pull request's thread with an AutoTester bot: each round is a run, and each Jenkins job that it reports a job.
+//! A pull request's thread with an AutoTester bot. Each round is a run, with a job for each Jenkins job that it
+//! reports.
 
 use std::borrow::Cow;
 
@@ -241,7 +242,7 @@ fn job_name(text: &str) -> Option<&str> {
     if let Some(name) = text.strip_prefix(JOB_NAME) {
         return Some(name);
     }
-    // The bot also prints `Job: - Status: FAILURE`, and people's comments may start so too.
+    // A name has no spaces. The bot also prints `Job: - Status: FAILURE`, and people's comments may start so too.
     let name = text.strip_prefix("Job: ")?;
     if name.contains(' ') {
         return None;

@@ -1,5 +1,6 @@
 //! Buildbot's failure mail or comment: a job for each builder named, with an excerpt for each failed step.
-//! A mail that quotes no step has one step, which is its own account of the failure.
+//!
+//! A mail that quotes no step gets one step, which holds the mail's own summary of the failure.
 
 use super::sections::Section::{Excerpt, JobDetails, Prose, Summary};
 use super::sections::Shape::{self, Any, Holds, Is, Starts, Test, Wordings};
@@ -167,7 +168,7 @@ fn detect(head: &Head) -> Option<Strength> {
     head.report_strength(&MARKS)
 }
 
-/// One word may come first, such as `The` or the project's name, and so may a reply's `> `.
+/// The notice may follow a reply's `> `, and one word such as `The` or the project's name.
 fn starts_with_notice(text: &str) -> bool {
     let text = text.trim_start_matches(['>', ' ']);
     let after_first_word = text.split_once(' ').map_or("", |(_, rest)| rest);
@@ -178,7 +179,7 @@ fn is_other_notice(text: &str) -> bool {
     !text.contains(NOTICE) && BUILDER_NOTICE.fits(text)
 }
 
-/// Whether a step's heading or the mail's summary says that the command was killed, which no excerpt need show.
+/// Whether a step's heading or the summary says that the command timed out, which the excerpt may not show.
 fn reports_timeout(text: &str) -> bool {
     text.contains("(timed out)")
         || pattern!(r"\d+ seconds (?:without output|elapsed)").is_match(text)

@@ -169,7 +169,7 @@ fn read_stage_failure(report: &mut PastedReport<JenkinsCheck>, line: &MatchedLin
     }
 }
 
-/// Other tools print lists with durations too, so the tree counts alone only beside Jenkins's name.
+/// Other tools print lists with durations too, so the tree alone counts only if the page also names Jenkins.
 fn detect(head: &Head) -> Option<Strength> {
     if head.has(Mark::Anywhere("Jenkins")) {
         head.report_strength(&TREE_MARKS)
@@ -178,12 +178,13 @@ fn detect(head: &Head) -> Option<Strength> {
     }
 }
 
+/// Matches: "Error in `sh` step, with arguments `make`."
 fn is_failure_notice(text: &str) -> bool {
     (text.starts_with("Error in ") || text.starts_with("Warning in "))
         && pattern!(r"^\w+ in `?\w+`? step(, with arguments |\.\s*$)").is_match(text)
 }
 
-/// The argument of the `error` step is the pipeline's own message. Those of other steps are scripts and settings.
+/// The argument of the `error` step is the pipeline's own message. Other steps' arguments are scripts and settings.
 fn is_error_step(notice: &str) -> bool {
     pattern!(r"^Error in `?error`? step, with arguments ").is_match(notice)
 }
@@ -197,7 +198,7 @@ fn is_message(text: &str) -> bool {
     !is_only_markup(text) && !only_says_it_ended(text)
 }
 
-/// The line under a stage of the tree that says that it failed.
+/// Whether the line says that the stage above it failed: "Error: ..." or "Unstable: ...".
 fn is_stage_failure(text: &str) -> bool {
     let text = text.trim_start_matches('*');
     text.starts_with("Error") || text.starts_with("Unstable")
@@ -208,7 +209,7 @@ struct FailedStep {
     /// The stages down to the step, with ` / ` between them.
     path: String,
     span: Span,
-    /// How many of its first lines are the page's own words.
+    /// How many lines at the start are the page's own words.
     header: u64,
     /// The step only made the build unstable.
     is_warning: bool,
@@ -260,14 +261,14 @@ impl FailedStep {
     }
 }
 
-/// A line of the tree.
+/// A line of the tree of stages.
 #[derive(Clone)]
 struct Stage {
     depth: usize,
     step: Step,
 }
 
-/// Reads a line of the tree, rendered or in Markdown.
+/// Parses a line of the tree, rendered or in Markdown: "* Build *(9 min 2 sec)*"
 fn parse_stage(text: &str) -> Option<Stage> {
     let unindented = text.trim_start();
     let item = unindented.strip_prefix(['•', '*', '◦', '▪'])?;
@@ -295,8 +296,8 @@ fn is_excerpt(step: &Step) -> bool {
     step.span.is_some() && step.steps.is_empty()
 }
 
-/// Takes the leading stages of at least `least_depth`, each with the deeper ones after it as its steps.
-/// `level` counts the stages around them.
+/// Nests the leading stages of at least `least_depth`: each takes the deeper stages after it as its steps. `level`
+/// counts the enclosing stages.
 fn take_nested(stages: &mut VecDeque<Stage>, least_depth: usize, level: usize) -> Vec<Step> {
     let mut steps = Vec::new();
     while let Some(stage) = stages.pop_front_if(|stage| stage.depth >= least_depth) {

@@ -1,4 +1,7 @@
 //! Reports as people paste them: web pages, mails and bot comments that quote parts of logs.
+//!
+//! Each format is a table of markers for the reader in `sections`. A comment may be pasted as HTML, as Markdown or as a
+//! browser shows it, and the helpers here give the same words for each.
 
 pub mod annotations;
 pub mod autotester;
@@ -25,7 +28,7 @@ fn is_only_markup(text: &str) -> bool {
     text.starts_with("```") || without_tags(text).trim().is_empty()
 }
 
-/// Only the tags that bots write are known, since a log has its own angle brackets.
+/// Removes only the tags that bots write, since a quoted log has its own angle brackets.
 fn without_tags(text: &str) -> String {
     if !text.contains('<') {
         return text.to_owned();
@@ -57,7 +60,7 @@ fn duration(text: &str) -> Option<f64> {
     total
 }
 
-/// Whether a message says no more than that a command ended badly.
+/// Whether a message says only that a command ended badly, as "Bash exited with code '1'." does.
 fn only_says_it_ended(message: &str) -> bool {
     let exit_code =
         pattern!(r"(?i)\b(?:exit|exited|return|returned)\b.*\b(?:code|status):? *'?-?\d+'?\W*$");

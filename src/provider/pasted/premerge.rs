@@ -1,4 +1,4 @@
-//! A pre-merge bot's comment: a job for each "Test Results" heading, with its counts and a block for each failure.
+//! A pre-merge bot's comment: a job for each "Test Results" heading, with its counts and an excerpt for each failure.
 
 use super::is_only_markup;
 use super::sections::Section::{AboveExcerpt, Excerpt, JobDetails, Prose};
@@ -173,6 +173,7 @@ fn outcome(text: &str) -> Option<Status> {
     }
 }
 
+/// The failure's name in `<summary>NAME</summary>`.
 fn summary_element(text: &str) -> Option<&str> {
     let text = text.trim_start_matches("<details>");
     text.strip_prefix("<summary>")?.strip_suffix("</summary>")

@@ -16,7 +16,7 @@ pub const MOST_ITEMS: usize = 4096;
 /// A table is folded if its last row is at least this many lines below its first.
 const SHORTEST_TABLE: u64 = 6;
 
-/// One kind of report. The implementing type holds whatever state only that kind needs.
+/// A kind of report. The implementing type holds the state that only this kind needs.
 pub trait Format: Sized + Send + Sync + 'static {
     const MARKERS: &'static [Marker<Self>];
 
@@ -51,7 +51,7 @@ pub enum Section {
 /// The sections from an excerpt's heading to its end.
 pub const IN_EXCERPT: &[Section] = &[Section::AboveExcerpt, Section::Excerpt];
 
-/// What a marker's line looks like.
+/// The form of the lines that a marker fits.
 #[derive(Clone, Copy)]
 pub enum Shape {
     Any,
@@ -128,7 +128,7 @@ impl<'a> MatchedLine<'a> {
 type Action<F> = fn(&mut PastedReport<F>, &MatchedLine);
 type Condition<F> = fn(&PastedReport<F>, &Line) -> bool;
 
-/// One row of a format's table.
+/// A row of a format's table: a kind of line, where it counts, and its effect.
 pub struct Marker<F> {
     shape: Shape,
     /// Empty for a marker that applies in every section.
@@ -174,7 +174,7 @@ impl<F> Marker<F> {
     }
 }
 
-/// What has been read of a report so far.
+/// The state of a report that is being read.
 pub struct PastedReport<F> {
     pub log: LogId,
     pub section: Section,

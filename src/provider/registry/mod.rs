@@ -9,8 +9,8 @@ use super::{azure, buildbot, buildkite, gh_cli, github, gitlab, jenkins, junit, 
 use crate::line::envelope::Envelope;
 use crate::model::{Job, LogId, Time};
 
-/// The order settles ties only: the same grade of evidence, on the same line. The first two wrap
-/// every line, including lines that look like another provider's.
+/// The order only breaks ties: the same grade of evidence on the same line. The first two providers wrap every line,
+/// including lines that look like another provider's.
 const PROVIDERS: &[&Provider] = &[
     &gh_cli::PROVIDER,
     &buildkite::PROVIDER,
@@ -37,13 +37,13 @@ const PLAIN: Provider = Provider {
     reader: |log| Box::new(PlainLog { log, started: None }),
 };
 
-/// What a log's head shows of where it comes from.
+/// The provider and the envelope that a log's head shows.
 pub struct Detected {
     pub provider: &'static Provider,
     pub envelope: Envelope,
 }
 
-/// Looks at no more than the first `HEAD` of `bytes`, which start a log.
+/// `bytes` is the start of a log. Only the first `HEAD` bytes are read.
 pub fn detect(bytes: &[u8]) -> Detected {
     let head = Head::of_log(bytes);
     Detected {
@@ -57,14 +57,14 @@ pub fn detect_in(bytes: &[u8], envelope: &Envelope) -> &'static Provider {
     provider_of(&Head::new(bytes, envelope.clone()))
 }
 
-/// Whether a single line is all that `bytes`, which start a log, show of any provider.
+/// Whether the best evidence for any provider in `bytes`, the start of a log, is a single line.
 pub fn is_only_mentioned(bytes: &[u8], envelope: &Envelope) -> bool {
     let best = strongest(&Head::new(bytes, envelope.clone()));
     best.is_some_and(|best| best.strength.grade == Grade::Mention)
 }
 
 fn provider_of(head: &Head) -> &'static Provider {
-    // Nothing further down beats a banner, so most logs are told from a few lines.
+    // Nothing further down beats a banner, so most logs are identified from their top lines.
     if let Some(best) = strongest(&head.top())
         && best.strength.grade == Grade::Banner
     {

@@ -57,7 +57,7 @@ const LOGS: [SampleLog; 7] = [
     },
 ];
 
-/// Each ends where it would quote a log.
+/// Each sample ends where the report would quote a log.
 const REPORTS: [SampleLog; 5] = [
     SampleLog {
         provider: "AutoTester thread",

@@ -1,4 +1,4 @@
-//! Tells an envelope's prefix from a start that a tool gives its own lines.
+//! Decides whether a candidate is an envelope's prefix, or the start of a tool's own text, and finds its names.
 
 use std::ops::Range;
 
@@ -6,9 +6,9 @@ use super::sample::{Coverage, LEAST_VARIETY, PrefixCandidate, SHORTEST_STRETCH, 
 use super::token::TokenKind;
 use super::words::{self, LevelSpelling};
 
-/// As in `Mon` and `Mar`.
+/// The length of `Mon` and `Mar`.
 const LONGEST_DATE_WORD: usize = 3;
-/// With more words than this and no clock, a start is a sentence.
+/// A start with more words than this and no clock is a sentence.
 const MOST_NAME_WORDS: usize = 2;
 
 pub fn is_envelope(candidate: &PrefixCandidate) -> bool {
@@ -39,7 +39,7 @@ fn can_end_without_gap(candidate: &PrefixCandidate) -> bool {
     if !candidate.covers_whole_log() || !is_closed || !candidate.has_margins() {
         return false;
     }
-    // One blank after a colon is how any tool goes on from its name.
+    // Any tool puts one space after `name:`, so only a wider margin is evidence.
     if kind == TokenKind::Symbol(b':') && !has_wide_margin(candidate) {
         return false;
     }
@@ -53,7 +53,7 @@ fn has_wide_margin(candidate: &PrefixCandidate) -> bool {
     candidate.sample.rows.iter().any(is_wide)
 }
 
-/// Whether most rows go on as `app:` does in `app:build: `.
+/// Whether most rows continue with a word and a colon, as `app:` does in `app:build: `.
 fn goes_on_with_name(candidate: &PrefixCandidate) -> bool {
     candidate.sample.most(|row| {
         let mut rest = TokenRow::new(candidate.rest_of(row));
@@ -61,7 +61,7 @@ fn goes_on_with_name(candidate: &PrefixCandidate) -> bool {
     })
 }
 
-/// With no separator, only a tab, a margin or a channel's name shows the end.
+/// With no separator, only a tab, a margin or a channel's name shows where a prefix ends.
 fn can_end_without_separator(candidate: &PrefixCandidate) -> bool {
     if !candidate.covers_whole_log() {
         return false;
@@ -72,7 +72,7 @@ fn can_end_without_separator(candidate: &PrefixCandidate) -> bool {
     shows_end && sample.most(|row| !candidate.rest_of(row).is_empty())
 }
 
-/// `stdout`, or a container runtime's `stdout F`.
+/// Matches: "stdout", and a container runtime's "stdout F"
 fn ends_with_channel(candidate: &PrefixCandidate) -> bool {
     let sample = candidate.sample;
     let last = candidate.last_column();
@@ -82,10 +82,10 @@ fn ends_with_channel(candidate: &PrefixCandidate) -> bool {
     sample.is_one_byte(last) && sample.follows_channel(last)
 }
 
-/// Whether a column says what a reader needs: a verdict, a count of progress, or a place in the source.
+/// Whether a column holds text that must stay on the line: a verdict, a progress count or a source location.
 fn holds_content(candidate: &PrefixCandidate) -> bool {
     let level = candidate.level_column();
-    // With no clock, `error:` on most rows is a tool's word and no logger's.
+    // With no clock, `error:` on most rows is a tool's own word, not a logger's level.
     if let Some(level) = level
         && !candidate.has_clock()
         && candidate.sample.is_error_or_warning(level)
@@ -99,7 +99,7 @@ fn holds_content(candidate: &PrefixCandidate) -> bool {
         }
         match column_content(candidate, column) {
             ColumnContent::Envelope => {}
-            // A logger names the place that called it, even before a blank or indented line.
+            // A logger names its caller's location on every line, even a blank or indented one.
             ColumnContent::SourceLocation if is_from_logger && candidate.has_margins() => {}
             ColumnContent::SourceLocation | ColumnContent::Other => return true,
         }
@@ -107,12 +107,12 @@ fn holds_content(candidate: &PrefixCandidate) -> bool {
     false
 }
 
-/// What a column tells a reader of the log.
+/// The kind of text in a column.
 enum ColumnContent {
     Envelope,
-    /// A file and a line.
+    /// A file and a line number.
     SourceLocation,
-    /// A verdict, a count of progress, or any other text that is no name.
+    /// A verdict, a progress count, or any other text that is not a name.
     Other,
 }
 
@@ -187,7 +187,7 @@ fn only_numbers_vary(candidate: &PrefixCandidate) -> bool {
     })
 }
 
-/// Whether the next column holds something that no prefix has.
+/// Whether the next column holds something that cannot be part of a prefix.
 fn cannot_be_longer(candidate: &PrefixCandidate) -> bool {
     let next = candidate.length();
     next < candidate.sample.columns.len() && !candidate.sample.may_be_name(next)
@@ -208,7 +208,7 @@ fn has_evidence_in_stretch(candidate: &PrefixCandidate) -> bool {
     is_quotation || is_mostly_a_name(candidate)
 }
 
-/// As `web-1 | ` is: it has few words and no level, and the name takes more than a quarter of its columns.
+/// Matches a prefix such as "web-1 | ": few words, no level, and a name in more than a quarter of its columns.
 fn is_mostly_a_name(candidate: &PrefixCandidate) -> bool {
     let words = candidate.columns.iter().filter(|kind| kind.is_text());
     if words.count() > MOST_NAME_WORDS || candidate.level_column().is_some() {
@@ -217,7 +217,7 @@ fn is_mostly_a_name(candidate: &PrefixCandidate) -> bool {
     4 * name_columns(candidate).len() > candidate.length()
 }
 
-/// The columns that tell one producer from another: those that vary, if any do. Empty if there is no name.
+/// The columns that name a line's stream. The range is empty if the prefix has no name.
 pub fn name_columns(candidate: &PrefixCandidate) -> Range<usize> {
     let sample = candidate.sample;
     let mut columns: Vec<usize> = (0..candidate.length())
@@ -254,7 +254,7 @@ fn is_initial_of_level(candidate: &PrefixCandidate, column: usize) -> bool {
     candidate.sample.is_one_byte(column) && candidate.loose_level() == Some(LevelSpelling::Initial)
 }
 
-/// Whether it is a word before the clock, with no separator to set it apart.
+/// Whether the column is a word before the clock with no separator after it, such as `Mon`.
 fn is_word_of_date(candidate: &PrefixCandidate, column: usize) -> bool {
     let next = candidate.columns.get(column + 1);
     let is_set_apart = next.is_some_and(|kind| kind.is_separator());

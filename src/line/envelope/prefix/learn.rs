@@ -10,9 +10,9 @@ use super::token::{self, TokenKind};
 use super::words;
 use super::{Prefix, evidence};
 
-/// How many lines on each side of a probe are looked at.
+/// How many lines on each side of a probed line are sampled.
 const REACH: usize = 12;
-/// More blanks than this after a prefix are the line's own.
+/// More blanks than this after a prefix are the line's own indentation.
 const WIDEST_GAP: usize = 4;
 /// Markdown indents a block of code by this many spaces, or by a tab.
 const CODE_INDENTATION: usize = 4;
@@ -22,12 +22,12 @@ pub fn of_whole_log(lines: &[&str]) -> Option<Prefix> {
     let nine_tenths = lines.len() - lines.len() / 10;
     let sample = Sample::common_start(lines, nine_tenths.max(2));
     let mut prefix = longest_prefix(&sample, Coverage::WholeLog)?;
-    // Among lines that have no prefix, even a single name tells who is speaking.
+    // If some lines lack the prefix, even a single name marks a stream.
     let is_on_all = lines.iter().all(|line| prefix.is_on(line.as_bytes()));
     if prefix.known_names.is_some() && !is_on_all {
         prefix.usual_name = None;
     }
-    // Tools start their own lines with `name: `, so that shape stays with the names that were seen.
+    // Tools start their own lines with `name: `, so that shape is a prefix only with the names that were seen.
     let last = prefix.columns.last();
     let is_set_apart =
         last.is_some_and(|&last| last.is_separator() && last != TokenKind::Symbol(b':'));
@@ -53,8 +53,8 @@ pub fn common_indentation(lines: &[&str]) -> Option<Prefix> {
     })
 }
 
-/// The prefix of the lines around the `probe`, a line that seems to have one. An empty line stands for any that has
-/// no text.
+/// The prefix of the lines around `lines[probe]`, which seems to have one. An empty line stands for any number of blank
+/// lines.
 pub fn of_stretch(lines: &[&str], probe: usize) -> Option<Prefix> {
     let columns = shortest_prefix(lines[probe])?;
     let above = lines[..probe].iter().rev().take(REACH);
@@ -120,7 +120,7 @@ fn longest_prefix(sample: &Sample, coverage: Coverage) -> Option<Prefix> {
     None
 }
 
-/// `None` if its names turn out to be the lines' own first words.
+/// Returns `None` if the candidate's names turn out to be the lines' own first words.
 fn to_prefix(candidate: &PrefixCandidate) -> Option<Prefix> {
     let sample = candidate.sample;
     let is_whole = candidate.covers_whole_log();
@@ -134,7 +134,7 @@ fn to_prefix(candidate: &PrefixCandidate) -> Option<Prefix> {
 
     let mut known_names = None;
     if !name_columns.is_empty() && has_shape_of_tool_line(candidate) {
-        // Producers print many lines each.
+        // A real stream has many lines, so its name repeats.
         let has_no_separator = candidate.last_kind() == TokenKind::Word;
         if names.hardly_repeat() || (has_no_separator && names.most_come_once()) {
             return None;
@@ -177,7 +177,7 @@ fn holds_time_of_day(candidate: &PrefixCandidate) -> bool {
 
 /// The names in some columns of a sample.
 struct NameCounts {
-    /// How many rows have each.
+    /// How many rows have each name.
     counts: BTreeMap<Vec<u8>, usize>,
     rows: usize,
 }
@@ -199,7 +199,7 @@ impl NameCounts {
         Self { counts, rows }
     }
 
-    /// Whether a name has fewer than two rows on average.
+    /// Whether the names have fewer than two rows each, on average.
     fn hardly_repeat(&self) -> bool {
         2 * self.counts.len() > self.rows
     }
@@ -209,7 +209,7 @@ impl NameCounts {
         2 * single > self.counts.len()
     }
 
-    /// Whether they hardly repeat, and differ only in their digits, as `L12` and `L13` do.
+    /// Whether the names hardly repeat and differ only in their digits, as `L12` and `L13` do.
     fn are_a_counter(&self) -> bool {
         let mut shapes = BTreeSet::new();
         for mut name in self.counts.keys().cloned() {

@@ -20,22 +20,22 @@ pub use words::{level_label, level_of_initial};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Prefix {
-    /// With none, the prefix is an indentation.
+    /// Empty for a prefix that is only indentation.
     columns: Vec<TokenKind>,
     may_be_indented: bool,
     pub holds_time_of_day: bool,
-    /// How many blanks after the last column are the prefix's.
+    /// How many blanks after the last column belong to the prefix.
     gap: usize,
     level_column: Option<usize>,
-    /// For a level that is an initial, or stands before the clock or in its brackets.
+    /// Set for a level with no column of its own: an initial, or a word before the clock or inside its brackets.
     loose_level: Option<LevelSpelling>,
-    /// The columns that name the line's producer.
+    /// The columns that name the line's stream.
     name_columns: Range<usize>,
-    /// For a shape that tools' own lines have too: the only names with which it is a prefix.
+    /// Set for a shape that tools' own lines have too, such as `name: `. The shape is a prefix only with these names.
     known_names: Option<BTreeSet<Vec<u8>>>,
-    /// Other names count too, as the log has shown no line without the prefix.
+    /// Names outside `known_names` count too, because every sampled line had the prefix.
     takes_new_names: bool,
-    /// The name on nearly all lines of the log, which is then no stream.
+    /// The one name on nearly all lines of the log. A line with this name is in no stream.
     usual_name: Option<Vec<u8>>,
 }
 
@@ -48,7 +48,7 @@ struct PrefixMatch {
 }
 
 impl Prefix {
-    /// Says whether the line had it.
+    /// Removes the prefix, and returns whether the line had it. An error or warning level stays, as a label.
     pub fn take_off(&self, line: &mut UnwrappedLine, tokens: &mut TokenCache) -> bool {
         let body = line.body();
         let Some(found) = self.find(body, tokens) else {
@@ -76,20 +76,20 @@ impl Prefix {
         true
     }
 
-    /// What stays of the line's level, if that is an error or a warning.
+    /// The label for the line's level, if the level is a warning or worse.
     fn level_label(&self, line: &[u8], found: &PrefixMatch) -> Option<&'static str> {
         let Some(spelling) = self.loose_level else {
             return words::level_label(&line[found.level.as_ref()?.inner()]);
         };
         let prefix = &line[..found.end];
-        // A colour's last letter would join the level.
+        // The `m` that ends a colour sequence would join the level's word.
         if prefix.contains(&token::ESCAPE) {
             return words::level_label(spelling.level_in(text::visible(prefix).as_bytes())?);
         }
         words::level_label(spelling.level_in(prefix)?)
     }
 
-    /// Whether a line that has it can start with `byte`, after any blanks.
+    /// Whether a line with this prefix can start with `byte`, after any blanks.
     pub fn may_start_with(&self, byte: u8) -> bool {
         let Some(&kind) = self.columns.first() else {
             return true;
@@ -173,14 +173,14 @@ impl Prefix {
         }
     }
 
-    /// Whether a line's text can hold a level or a stream's name in a form that its bytes do not.
+    /// Whether removing the prefix can add text that the raw line lacks: a level's label, or `NAME | `.
     pub fn adds_text(&self) -> bool {
         let has_level = self.level_column.is_some() || self.loose_level.is_some();
         let has_name_inside = self.name_columns.start > 0 && !self.name_columns.is_empty();
         has_level || has_name_inside
     }
 
-    /// Whether the two differ at most in the names that they know.
+    /// Whether the two prefixes have the same shape, so that one can stand for both.
     pub fn is_like(&self, other: &Self) -> bool {
         self.columns == other.columns && self.known_names.is_some() == other.known_names.is_some()
     }
@@ -198,7 +198,7 @@ impl Prefix {
         known.len() > before
     }
 
-    /// Whether it starts with all of `other`, and goes on.
+    /// Whether this prefix starts with all the columns of `other`, and has more.
     pub fn extends(&self, other: &Self) -> bool {
         self.columns.len() > other.columns.len() && self.columns.starts_with(&other.columns)
     }

@@ -8,7 +8,7 @@ use super::words::{self, LevelSpelling};
 const MOST_COLUMNS: usize = 20;
 /// The fewest lines that make a stretch.
 pub const SHORTEST_STRETCH: usize = 5;
-/// Lines must go on in this many ways after a prefix, for the rest to count as other programs' text.
+/// The text after a prefix must start in this many different ways to count as other programs' output.
 pub const LEAST_VARIETY: usize = 3;
 
 pub struct TokenRow<'a> {
@@ -22,7 +22,7 @@ impl<'a> TokenRow<'a> {
         Self { text, tokens }
     }
 
-    /// Reads as far as `column`, if the row goes on so far.
+    /// The kind of the token in `column`. Tokens are read on demand.
     pub fn kind_of(&mut self, column: usize) -> Option<TokenKind> {
         while self.tokens.len() <= column {
             let end = self.tokens.last().map_or(0, |token| token.bytes.end);
@@ -52,7 +52,7 @@ pub struct Sample<'a> {
 }
 
 impl<'a> Sample<'a> {
-    /// The longest start that at least `fewest` of the lines share.
+    /// Samples the longest run of token kinds that at least `fewest` of the lines start with.
     pub fn common_start(lines: &[&'a str], fewest: usize) -> Self {
         let mut rows: Vec<TokenRow> = lines
             .iter()
@@ -110,19 +110,19 @@ impl<'a> Sample<'a> {
         self.all(|row| words::is_channel(row.value(column)))
     }
 
-    /// Whether a file's name and a line start in this column.
+    /// Whether a file's name and a line number start in this column.
     pub fn is_source_location(&self, column: usize) -> bool {
         let is_file = |row: &TokenRow| row.value(column).contains(&b'.');
         let is_numbered = |row: &TokenRow| matches!(row.value(column + 1), [b'0'..=b'9', ..]);
         match self.columns[column..] {
-            // `main.c:12`
+            // Matches: "main.c:12"
             [
                 TokenKind::Word,
                 TokenKind::Symbol(b':'),
                 TokenKind::Number | TokenKind::Group(_),
                 ..,
             ] => self.most(is_file),
-            // `main.c(12)`
+            // Matches: "main.c(12)"
             [TokenKind::Word, TokenKind::Group(b'('), ..] => {
                 self.most(|row| is_file(row) && is_numbered(row))
             }
@@ -131,7 +131,7 @@ impl<'a> Sample<'a> {
     }
 }
 
-/// How much of the log has the prefix. Less needs more evidence.
+/// How much of the log has the prefix. Less coverage needs more evidence.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Coverage {
     WholeLog,
@@ -140,6 +140,7 @@ pub enum Coverage {
     Paragraph,
 }
 
+/// The leading columns of a sample, which may be its prefix.
 pub struct PrefixCandidate<'a> {
     pub sample: &'a Sample<'a>,
     /// Never empty.
@@ -179,7 +180,7 @@ impl PrefixCandidate<'_> {
     }
 
     pub fn level_column(&self) -> Option<usize> {
-        // Before a clock, such a word tells only standard error from standard output.
+        // Before a clock, a word such as `ERROR` only tells stderr from stdout.
         let first = self.clock_column().unwrap_or(0);
         (first..self.length()).find(|&column| self.sample.is_level(column))
     }
@@ -195,7 +196,8 @@ impl PrefixCandidate<'_> {
             self.sample.most(has_level)
         };
         let is_any = |_: &[u8]| true;
-        // One letter may be anything, such as the `F` of a container's `stdout F`, unless it is mostly a quiet level.
+        // A single letter may be anything, such as the `F` of `stdout F`. So it counts only if most rows have a quiet
+        // level.
         let is_quiet = |level: &[u8]| words::level_label(level).is_none();
         if is_on_most(LevelSpelling::Word, is_any) {
             Some(LevelSpelling::Word)
@@ -210,7 +212,7 @@ impl PrefixCandidate<'_> {
         }
     }
 
-    /// What follows it in a row, with the blanks.
+    /// The text after the candidate in `row`, with its leading blanks.
     pub fn rest_of<'r>(&self, row: &TokenRow<'r>) -> &'r [u8] {
         &row.text[row.tokens[self.last_column()].bytes.end..]
     }
@@ -219,18 +221,18 @@ impl PrefixCandidate<'_> {
         self.sample.rows.iter().map(|row| self.rest_of(row))
     }
 
-    /// How many blanks follow it on each row that goes on.
+    /// The fewest blanks after the candidate, among the rows that have more text.
     pub fn gap(&self) -> usize {
         let rests = self.rests().filter(|rest| !rest.is_empty());
         rests.map(leading_blanks).min().unwrap_or(1)
     }
 
-    /// In how many ways the rows go on after it.
+    /// In how many different ways the text after the candidate starts.
     pub fn variety(&self) -> usize {
         variety(self.rests())
     }
 
-    /// Whether some row is blank or indented after it.
+    /// Whether some row is blank or indented after the candidate. An envelope prefixes such lines, but a tool does not.
     pub fn has_margins(&self) -> bool {
         let gap = self.gap();
         self.rests()

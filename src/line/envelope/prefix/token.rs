@@ -1,4 +1,4 @@
-//! The pieces that prefixes are made of.
+//! Splits the start of a line into the tokens that prefixes are made of.
 
 use std::ops::Range;
 
@@ -22,14 +22,14 @@ pub enum TokenKind {
     Number,
     /// A time of day, or in brackets a count of seconds.
     Clock,
-    /// Text in these brackets or quotes.
+    /// Text in brackets or quotes. Holds the opening byte.
     Group(u8),
     /// Any other character, by its last byte.
     Symbol(u8),
 }
 
 impl TokenKind {
-    /// Whether it can set a prefix apart from the text.
+    /// Whether the token can separate a prefix from the text.
     pub fn is_separator(self) -> bool {
         matches!(
             self,
@@ -66,7 +66,7 @@ pub struct PrefixToken {
 }
 
 impl PrefixToken {
-    /// Without any brackets or quotes.
+    /// The token's range without its brackets or quotes.
     pub fn inner(&self) -> Range<usize> {
         match self.kind {
             TokenKind::Group(_) => self.bytes.start + 1..self.bytes.end - 1,
@@ -87,7 +87,7 @@ pub fn next(line: &[u8], from: usize) -> Option<PrefixToken> {
     let (kind, length) = match *rest {
         [] | [b'\r' | b'\n', ..] => return None,
         [b'0'..=b'9', ..] => number(rest),
-        // A letter that flags a line's level, as TeamCity writes it.
+        // TeamCity flags a line's level with a letter: "W:\t"
         [letter, b':', b'\t', ..] if letter.is_ascii_alphabetic() => (TokenKind::Symbol(b':'), 2),
         [first, ..] if starts_word(first) => (TokenKind::Word, word_length(rest)),
         [b'[', ..] => group(rest, b']'),
@@ -119,7 +119,7 @@ pub struct TokenCache {
 }
 
 impl TokenCache {
-    /// The token in `column`. `from` is the end of the one before it.
+    /// The token in `column`. `from` is the end of the token before it.
     pub fn get(&mut self, line: &[u8], column: usize, from: usize) -> Option<PrefixToken> {
         let Some(known) = self.tokens.get_mut(column) else {
             return next(line, from);
@@ -154,7 +154,7 @@ fn starts_word(byte: u8) -> bool {
 
 fn word_length(rest: &[u8]) -> usize {
     let length = run_length(rest, is_in_name);
-    // A process's number.
+    // A process id belongs to the word: "sshd[412]"
     if let [b'[', inside @ ..] = &rest[length..] {
         let digits = run_length(inside, |byte| byte.is_ascii_digit());
         if digits > 0 && inside.get(digits) == Some(&b']') {
@@ -205,11 +205,11 @@ fn symbol(rest: &[u8]) -> (TokenKind, usize) {
     (TokenKind::Symbol(rest[length - 1]), length)
 }
 
-/// Whether two colons near the start of a line stand as they do in a time of day.
+/// Whether two colons near the start of a line are three bytes apart, as in a time of day.
 pub fn may_hold_time_of_day(line: &[u8]) -> bool {
     let start = &line[..line.len().min(CLOCK_WITHIN)];
     let three_later = start.get(3..).unwrap_or_default();
-    // Without branches, so that it compiles to vector instructions.
+    // This loop has no branches, so that it compiles to vector instructions.
     let mut has_colons = false;
     for (&byte, &later) in start.iter().zip(three_later) {
         has_colons |= (byte == b':') & (later == b':');
@@ -226,7 +226,7 @@ fn holds_clock(bytes: &[u8]) -> bool {
     bytes.windows("9:05:59".len()).any(is_clock)
 }
 
-/// `  12.345`, `+3.4s` or `  12s`
+/// Matches: "  12.345", "+3.4s" and "  12s"
 fn is_seconds(inner: &[u8]) -> bool {
     let number = inner.trim_ascii();
     let is_numeral = |byte: &u8| byte.is_ascii_digit() || b"+.ms".contains(byte);
@@ -237,7 +237,7 @@ fn is_seconds(inner: &[u8]) -> bool {
     number.iter().any(u8::is_ascii_digit) && (points == 1 || number.ends_with(b"s"))
 }
 
-/// `10:05`
+/// Matches: "10:05"
 fn is_minute(inner: &[u8]) -> bool {
     matches!(
         inner,

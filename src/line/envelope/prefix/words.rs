@@ -1,4 +1,4 @@
-//! The words in a prefix that name no producer.
+//! The words in a prefix that are not a stream's name: levels, channels and verdicts.
 
 const FATAL_LEVELS: [&str; 3] = ["fatal", "fata", "ftl"];
 const ERROR_LEVELS: [&str; 10] = [
@@ -9,7 +9,7 @@ const QUIET_LEVELS: [&str; 9] = [
     "info", "inf", "debug", "debu", "dbg", "trace", "notice", "verbose", "fine",
 ];
 const CHANNELS: [&str; 2] = ["stdout", "stderr"];
-/// A tool starts its own lines with these, and they mean something there.
+/// Words with which a tool starts its own lines. Removing them would lose meaning.
 const VERDICTS: [&str; 14] = [
     "ok", "pass", "passed", "fail", "failed", "failure", "skip", "skipped", "run", "note", "help",
     "hint", "e", "w",
@@ -30,7 +30,7 @@ pub fn is_level(text: &[u8]) -> bool {
     is_among(&QUIET_LEVELS, text) || level_label(text).is_some()
 }
 
-/// What stays in front of a line of this level when its envelope comes off.
+/// The label that replaces a level when its envelope is removed. Levels below a warning get none.
 pub fn level_label(text: &[u8]) -> Option<&'static str> {
     if is_among(&FATAL_LEVELS, text) {
         Some("[FATAL] ")
@@ -71,16 +71,16 @@ pub fn level_of_initial(text: &[u8]) -> Option<&'static [u8]> {
 /// How a level is written where it has no column of its own.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum LevelSpelling {
-    /// In capitals. In lower case such a word may only name a channel.
+    /// A word in capitals. In lower case, such a word may only name a channel.
     Word,
     /// glog's initial before the date: `E0501`.
     DatedInitial,
-    /// As in logcat's `E/Tag` and Tornado's `[E 10:00:00 web:12]`.
+    /// One capital, as in logcat's `E/Tag` and Tornado's `[E 10:00:00 web:12]`.
     Initial,
 }
 
 impl LevelSpelling {
-    /// The first level in a prefix that is written so, as a word.
+    /// The first level in `prefix` that has this spelling, as a word.
     pub fn level_in(self, prefix: &[u8]) -> Option<&[u8]> {
         let mut words = prefix.split(|byte| !byte.is_ascii_alphanumeric());
         match self {
@@ -94,7 +94,7 @@ impl LevelSpelling {
     }
 }
 
-/// The date is a month and a day, with or without the year.
+/// Matches an initial and a date, with or without the year: "E0501" and "E20260501"
 fn level_before_date(word: &[u8]) -> Option<&'static [u8]> {
     let (initial, date) = word.split_at_checked(1)?;
     if !matches!(date.len(), 3 | 4 | 6 | 8) || !date.iter().all(u8::is_ascii_digit) {
@@ -103,7 +103,7 @@ fn level_before_date(word: &[u8]) -> Option<&'static [u8]> {
     level_of_initial(initial)
 }
 
-/// `PASS`, `FAIL` and the like.
+/// Matches: "PASS", "FAIL" and the like
 pub fn is_upper_case_verdict(text: &[u8]) -> bool {
     is_in_capitals(text) && is_among(&VERDICTS, text)
 }
@@ -116,7 +116,7 @@ pub fn is_channel(text: &[u8]) -> bool {
     is_among(&CHANNELS, text)
 }
 
-/// Whether a word or a bracket's text could be the name of a producer. `12/340`, ` 42%` and `-----` could not.
+/// Whether a word or a bracket's text could name a stream. `12/340`, ` 42%` and `-----` could not.
 pub fn may_be_name(text: &[u8]) -> bool {
     let is_in_number = |byte: &u8| byte.is_ascii_digit() || *byte == b',';
     let is_number = !text.is_empty() && text.iter().all(is_in_number);
