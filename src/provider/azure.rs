@@ -1,9 +1,9 @@
 //! An Azure Pipelines log: a whole job, whose section holds its steps, or one step.
 
 use super::commit::{add_checkout, commit_after};
-use super::head::{Mark, Marks};
+use super::head::{LogMark, LogMarks};
 use super::reader::{Edge, Line, Next, Outline, Provider, Reader};
-use super::steps::{Groups, Steps, end_header, infer_status};
+use super::steps::{LogGroups, StepTree, end_header, infer_status};
 use crate::line::Tag;
 use crate::model::{Checkout, CheckoutPlace, Job, LogId, Span, Status, Time};
 use crate::text::pattern;
@@ -21,16 +21,16 @@ pub const PROVIDER: Provider = Provider {
         "Starting Command Output",
     ],
     one_job: true,
-    reader: |log| Box::new(Azure::new(log)),
+    reader: |log| Box::new(AzureReader::new(log)),
 };
 
-const MARKS: Marks = Marks {
+const MARKS: LogMarks = LogMarks {
     opening: &[
-        Mark::Start("##[section]Starting: "),
-        Mark::Start("Current agent version: "),
+        LogMark::Start("##[section]Starting: "),
+        LogMark::Start("Current agent version: "),
     ],
     later: &[],
-    supporting: &[Mark::Start("##[section]Finishing: ")],
+    supporting: &[LogMark::Start("##[section]Finishing: ")],
 };
 
 /// The steps that Azure Pipelines adds to every job.
@@ -41,23 +41,23 @@ pub const LAST_STEP: &str = "Finalize Job";
 const TRAILING_LINES: u64 = 3;
 
 #[derive(Default)]
-struct Azure {
+struct AzureReader {
     log: LogId,
     started: Option<Time>,
     checkouts: Vec<Checkout>,
     /// False after any git command but a checkout, since a reset or a submodule update prints `HEAD is now at` too.
     checkout_may_follow: bool,
-    steps: Steps,
-    groups: Groups,
+    steps: StepTree,
+    groups: LogGroups,
     last_error_line: Option<u64>,
     closing: Option<Span>,
 }
 
-impl Azure {
+impl AzureReader {
     fn new(log: LogId) -> Self {
         Self {
             log,
-            steps: Steps::new(log, Status::Passed),
+            steps: StepTree::new(log, Status::Passed),
             ..Self::default()
         }
     }
@@ -118,7 +118,7 @@ impl Azure {
     }
 }
 
-impl Reader for Azure {
+impl Reader for AzureReader {
     fn read(&mut self, line: &Line) -> Next {
         let text = line.text;
         self.started = self.started.or_else(|| line.time());

@@ -1,8 +1,8 @@
 //! A Buildbot step's log, with or without `@@@` annotations.
 
-use super::head::{Head, Mark, Marks, Strength};
+use super::head::{LogHead, LogMark, LogMarks, Strength};
 use super::reader::{Edge, Line, Next, Outline, Provider, Reader};
-use super::steps::{Steps, any_has, set_verdict, status_of_exit_code};
+use super::steps::{StepTree, any_has, set_verdict, status_of_exit_code};
 use crate::model::{Job, LogId, Span, Status, StatusFrom};
 
 pub const PROVIDER: Provider = Provider {
@@ -10,7 +10,7 @@ pub const PROVIDER: Provider = Provider {
     detect,
     words: &["@@@", EXIT, HEADER_END, ELAPSED],
     one_job: true,
-    reader: |log| Box::new(Buildbot::new(log)),
+    reader: |log| Box::new(BuildbotReader::new(log)),
 };
 
 /// Starts the last line of the header in which the worker lists the command and its environment.
@@ -25,23 +25,23 @@ const FAILURE_ANNOTATIONS: [&str; 4] = [
     "BUILD_EXCEPTION",
 ];
 
-const STEP: Mark = Mark::Start("@@@BUILD_STEP");
+const STEP: LogMark = LogMark::Start("@@@BUILD_STEP");
 
-const MARKS: Marks = Marks {
+const MARKS: LogMarks = LogMarks {
     opening: &[STEP],
-    later: &[Mark::Verdict(EXIT, |text| text.starts_with(EXIT))],
-    supporting: &[Mark::Start(ELAPSED)],
+    later: &[LogMark::Verdict(EXIT, |text| text.starts_with(EXIT))],
+    supporting: &[LogMark::Start(ELAPSED)],
 };
 
-const MARKS_WITH_HEADER: Marks = Marks {
-    opening: &[Mark::Start(" argv: "), Mark::Start(HEADER_END), STEP],
+const MARKS_WITH_HEADER: LogMarks = LogMarks {
+    opening: &[LogMark::Start(" argv: "), LogMark::Start(HEADER_END), STEP],
     ..MARKS
 };
 
 /// Other programs print ` argv: ` too, so that line counts only with the rest of a worker's header.
-fn detect(head: &Head) -> Option<Strength> {
+fn detect(head: &LogHead) -> Option<Strength> {
     let has_header =
-        head.has(Mark::Start(HEADER_END)) || head.has(Mark::Start(" watching logfiles "));
+        head.has(LogMark::Start(HEADER_END)) || head.has(LogMark::Start(" watching logfiles "));
     if has_header {
         head.strength(&MARKS_WITH_HEADER)
     } else {
@@ -50,19 +50,19 @@ fn detect(head: &Head) -> Option<Strength> {
 }
 
 #[derive(Default)]
-struct Buildbot {
+struct BuildbotReader {
     log: LogId,
-    steps: Steps,
+    steps: StepTree,
     job: Job,
     closing: Option<Span>,
     header_seen: bool,
 }
 
-impl Buildbot {
+impl BuildbotReader {
     fn new(log: LogId) -> Self {
         Self {
             log,
-            steps: Steps::new(log, Status::Passed),
+            steps: StepTree::new(log, Status::Passed),
             ..Self::default()
         }
     }
@@ -77,7 +77,7 @@ impl Buildbot {
     }
 }
 
-impl Reader for Buildbot {
+impl Reader for BuildbotReader {
     fn read(&mut self, line: &Line) -> Next {
         let text = line.text.trim_end();
         if let Some(annotation) = annotation(text) {

@@ -1,9 +1,9 @@
 //! A Buildkite job's log: flat groups with no end marks, and a verdict only on failure.
 
 use super::commit::commit_after;
-use super::head::{Mark, Marks};
+use super::head::{LogMark, LogMarks};
 use super::reader::{Edge, Line, Next, Outline, Provider, Reader};
-use super::steps::{Steps, set_verdict};
+use super::steps::{StepTree, set_verdict};
 use crate::line::envelope::ci;
 use crate::model::{Job, LogId, Span, Status};
 
@@ -12,14 +12,14 @@ pub const PROVIDER: Provider = Provider {
     detect: |head| head.strength(&MARKS),
     words: &["--- ", "+++ ", "~~~ ", "🚨 Error: ", "git checkout -f "],
     one_job: true,
-    reader: |log| Box::new(Buildkite::new(log)),
+    reader: |log| Box::new(BuildkiteReader::new(log)),
 };
 
-const MARKS: Marks = Marks {
+const MARKS: LogMarks = LogMarks {
     opening: &[
-        Mark::Anywhere(ci::BUILDKITE_TIME_START),
-        Mark::Start("~~~ Preparing working directory"),
-        Mark::Start("~~~ Running "),
+        LogMark::Anywhere(ci::BUILDKITE_TIME_START),
+        LogMark::Start("~~~ Preparing working directory"),
+        LogMark::Start("~~~ Running "),
     ],
     later: &[],
     supporting: &[],
@@ -36,20 +36,20 @@ const TOOL_OUTPUT: [&str; 10] = [
 ];
 
 #[derive(Default)]
-struct Buildkite {
+struct BuildkiteReader {
     log: LogId,
-    steps: Steps,
+    steps: StepTree,
     job: Job,
     /// Where the pre-exit hooks start, if the job has passed.
     hooks_start: Option<u64>,
     commit: Option<String>,
 }
 
-impl Buildkite {
+impl BuildkiteReader {
     fn new(log: LogId) -> Self {
         Self {
             log,
-            steps: Steps::new(log, Status::Passed),
+            steps: StepTree::new(log, Status::Passed),
             ..Self::default()
         }
     }
@@ -87,7 +87,7 @@ impl Buildkite {
     }
 }
 
-impl Reader for Buildkite {
+impl Reader for BuildkiteReader {
     fn read(&mut self, line: &Line) -> Next {
         let text = line.text;
         self.job.started = self.job.started.or_else(|| line.time());

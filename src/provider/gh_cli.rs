@@ -1,7 +1,7 @@
 //! The output of `gh run view --log`: GitHub Actions jobs one after another, each line prefixed with its job and step.
 
-use super::github::GitHub;
-use super::head::{Head, Mark, Marks, Strength};
+use super::github::GitHubReader;
+use super::head::{LogHead, LogMark, LogMarks, Strength};
 use super::reader::{Edge, Line, Next, Outline, Provider, Reader};
 use crate::line::envelope::Envelope;
 use crate::line::envelope::ci::{has_columns, split_columns};
@@ -15,15 +15,15 @@ pub const PROVIDER: Provider = Provider {
     words: &[],
     one_job: false,
     reader: |log| {
-        Box::new(GhCli {
+        Box::new(GhCliReader {
             log,
-            ..GhCli::default()
+            ..GhCliReader::default()
         })
     },
 };
 
-const MARKS: Marks = Marks {
-    opening: &[Mark::Raw("\t", has_columns)],
+const MARKS: LogMarks = LogMarks {
+    opening: &[LogMark::Raw("\t", has_columns)],
     later: &[],
     supporting: &[],
 };
@@ -33,7 +33,7 @@ const MOST_JOBS: usize = 4096;
 /// The step column of a job whose steps `gh` could not tell apart.
 const UNKNOWN_STEP: &[u8] = b"UNKNOWN STEP";
 
-fn detect(head: &Head) -> Option<Strength> {
+fn detect(head: &LogHead) -> Option<Strength> {
     if !head.envelope.has_columns() {
         return None;
     }
@@ -41,7 +41,7 @@ fn detect(head: &Head) -> Option<Strength> {
 }
 
 #[derive(Clone, Default)]
-struct GhCli {
+struct GhCliReader {
     log: LogId,
     current: Option<CurrentJob>,
     run: Run,
@@ -57,10 +57,10 @@ struct CurrentJob {
     /// The job's last raw line so far. Its timestamp is parsed only when the job ends.
     latest_line: Vec<u8>,
     envelope: Envelope,
-    reader: GitHub,
+    reader: GitHubReader,
 }
 
-impl GhCli {
+impl GhCliReader {
     fn end_job(&mut self, last_line: u64) {
         let Some(current) = self.current.take() else {
             return;
@@ -89,7 +89,7 @@ impl GhCli {
     }
 }
 
-impl Reader for GhCli {
+impl Reader for GhCliReader {
     fn read(&mut self, line: &Line) -> Next {
         let Some(columns) = split_columns(line.raw) else {
             return Next::Any;
@@ -106,7 +106,7 @@ impl Reader for GhCli {
             first_line: line.number,
             latest_line: Vec::new(),
             envelope: line.envelope.clone(),
-            reader: GitHub::new(self.log),
+            reader: GitHubReader::new(self.log),
         });
         if current.step != columns.step {
             current.step = columns.step.to_vec();

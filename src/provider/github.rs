@@ -1,9 +1,9 @@
 //! A GitHub Actions job's log. It marks neither the end of a step nor the job's conclusion, so both are inferred.
 
 use super::commit::{add_checkout, as_commit};
-use super::head::{Mark, Marks};
+use super::head::{LogMark, LogMarks};
 use super::reader::{Edge, Line, Next, Outline, Provider, Reader};
-use super::steps::{Groups, Steps, end_header, infer_status};
+use super::steps::{LogGroups, StepTree, end_header, infer_status};
 use crate::line::Tag;
 use crate::model::{Checkout, CheckoutPlace, Job, LogId, Span, Status, Time};
 
@@ -19,24 +19,24 @@ pub const PROVIDER: Provider = Provider {
         "-1 --format",
     ],
     one_job: true,
-    reader: |log| Box::new(GitHub::new(log)),
+    reader: |log| Box::new(GitHubReader::new(log)),
 };
 
-pub const RUNNER_BANNER: Mark = Mark::Start("Current runner version: ");
+pub const RUNNER_BANNER: LogMark = LogMark::Start("Current runner version: ");
 /// Older logs open with the scheduler's lines.
-pub const SCHEDULER_BANNER: Mark = Mark::Start("Job defined at: ");
+pub const SCHEDULER_BANNER: LogMark = LogMark::Start("Job defined at: ");
 
-const MARKS: Marks = Marks {
+const MARKS: LogMarks = LogMarks {
     opening: &[
         RUNNER_BANNER,
         SCHEDULER_BANNER,
-        Mark::Start("##[group]Run "),
+        LogMark::Start("##[group]Run "),
     ],
     later: &[
-        Mark::Start("Complete job name: "),
-        Mark::Start("##[error]Process completed"),
+        LogMark::Start("Complete job name: "),
+        LogMark::Start("##[error]Process completed"),
     ],
-    supporting: &[Mark::Start("Cleaning up orphan processes")],
+    supporting: &[LogMark::Start("Cleaning up orphan processes")],
 };
 
 pub const FIRST_STEP: &str = "Set up job";
@@ -77,15 +77,15 @@ enum StepKind {
 }
 
 #[derive(Clone, Default)]
-pub struct GitHub {
+pub struct GitHubReader {
     log: LogId,
     name: String,
     started: Option<Time>,
     checkouts: Vec<Checkout>,
     /// Where the current step puts its repository, if the step is `actions/checkout`.
     checkout_place: Option<CheckoutPlace>,
-    pub steps: Steps,
-    pub groups: Groups,
+    pub steps: StepTree,
+    pub groups: LogGroups,
     /// `gh`'s step column starts the steps, so the log's own `Run` groups only nest inside them.
     has_named_steps: bool,
     in_header: bool,
@@ -99,11 +99,11 @@ pub struct GitHub {
     closing: Option<Span>,
 }
 
-impl GitHub {
+impl GitHubReader {
     pub fn new(log: LogId) -> Self {
         Self {
             log,
-            steps: Steps::new(log, Status::Passed),
+            steps: StepTree::new(log, Status::Passed),
             ..Self::default()
         }
     }
@@ -274,7 +274,7 @@ impl GitHub {
     }
 }
 
-impl Reader for GitHub {
+impl Reader for GitHubReader {
     fn read(&mut self, line: &Line) -> Next {
         let group_title = line.after(Tag::Group);
         let command = group_title.and_then(|title| title.strip_prefix(RUN));

@@ -1,8 +1,8 @@
 //! A GitLab job's log: sections, with the script's commands as steps inside them.
 
-use super::head::{Mark, Marks};
+use super::head::{LogMark, LogMarks};
 use super::reader::{Edge, Line, Next, Outline, Provider, Reader};
-use super::steps::{Steps, fail_last, set_verdict};
+use super::steps::{StepTree, fail_last, set_verdict};
 use crate::model::{Job, LogId, Span, Status, Step, Time};
 use crate::text::pattern;
 
@@ -19,17 +19,20 @@ pub const PROVIDER: Provider = Provider {
         "log exceeded limit",
     ],
     one_job: true,
-    reader: |log| Box::new(GitLab::new(log)),
+    reader: |log| Box::new(GitLabReader::new(log)),
 };
 
-const MARKS: Marks = Marks {
+const MARKS: LogMarks = LogMarks {
     opening: &[
-        Mark::Start("Running with gitlab-"),
+        LogMark::Start("Running with gitlab-"),
         // A real mark is hidden, so a visible one is only the text of a script.
-        Mark::Text("section_start:", |text| !text.contains("section_start:")),
+        LogMark::Text("section_start:", |text| !text.contains("section_start:")),
     ],
     later: &[],
-    supporting: &[Mark::Anywhere("section_end:"), Mark::Start("Job succeeded")],
+    supporting: &[
+        LogMark::Anywhere("section_end:"),
+        LogMark::Start("Job succeeded"),
+    ],
 };
 
 /// Sections that run whether or not the script failed.
@@ -42,9 +45,9 @@ const CLEANUP_SECTIONS: [&str; 5] = [
 ];
 
 #[derive(Default)]
-struct GitLab {
+struct GitLabReader {
     log: LogId,
-    steps: Steps,
+    steps: StepTree,
     open_sections: usize,
     job: Job,
     closing: Option<Span>,
@@ -52,11 +55,11 @@ struct GitLab {
     last_section_end: Option<Time>,
 }
 
-impl GitLab {
+impl GitLabReader {
     fn new(log: LogId) -> Self {
         Self {
             log,
-            steps: Steps::new(log, Status::Passed),
+            steps: StepTree::new(log, Status::Passed),
             ..Self::default()
         }
     }
@@ -92,7 +95,7 @@ impl GitLab {
     }
 }
 
-impl Reader for GitLab {
+impl Reader for GitLabReader {
     fn read(&mut self, line: &Line) -> Next {
         let text = line.text;
         if memchr::memmem::find(line.raw, b"section_").is_some() {

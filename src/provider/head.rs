@@ -43,7 +43,7 @@ impl Strength {
 
 /// A kind of line that a provider prints.
 #[derive(Clone, Copy)]
-pub enum Mark {
+pub enum LogMark {
     /// The visible text starts with this.
     Start(&'static str),
     /// The raw line holds this.
@@ -57,7 +57,7 @@ pub enum Mark {
     Verdict(&'static str, fn(&str) -> bool),
 }
 
-impl Mark {
+impl LogMark {
     fn word(self) -> &'static str {
         match self {
             Self::Start(word)
@@ -70,23 +70,23 @@ impl Mark {
 }
 
 /// The lines by which a provider is known.
-pub struct Marks {
+pub struct LogMarks {
     /// Lines that start a log or a step. In the top lines, such a line is a banner.
-    pub opening: &'static [Mark],
+    pub opening: &'static [LogMark],
     /// Lines that only come later, such as a verdict.
-    pub later: &'static [Mark],
+    pub later: &'static [LogMark],
     /// Lines too common to identify the provider alone. They count only as a second line of evidence.
-    pub supporting: &'static [Mark],
+    pub supporting: &'static [LogMark],
 }
 
-pub struct Head<'a> {
+pub struct LogHead<'a> {
     bytes: &'a [u8],
     /// Where the top lines end.
     top_end: usize,
     pub envelope: Envelope,
 }
 
-impl<'a> Head<'a> {
+impl<'a> LogHead<'a> {
     pub fn of_log(bytes: &'a [u8]) -> Self {
         let bytes = &bytes[..bytes.len().min(HEAD)];
         Self::new(bytes, Envelope::detect(bytes))
@@ -110,11 +110,11 @@ impl<'a> Head<'a> {
         }
     }
 
-    pub fn has(&self, mark: Mark) -> bool {
+    pub fn has(&self, mark: LogMark) -> bool {
         self.find(mark, 0).is_some()
     }
 
-    pub fn strength(&self, marks: &Marks) -> Option<Strength> {
+    pub fn strength(&self, marks: &LogMarks) -> Option<Strength> {
         let opening = self.first_of(marks.opening);
         if let Some(offset) = opening
             && offset < self.top_end
@@ -143,7 +143,7 @@ impl<'a> Head<'a> {
     }
 
     /// Like `strength`, for a pasted report that quotes logs.
-    pub fn report_strength(&self, marks: &Marks) -> Option<Strength> {
+    pub fn report_strength(&self, marks: &LogMarks) -> Option<Strength> {
         let mut strength = self.strength(marks)?;
         if strength.grade == Grade::Marks {
             strength.grade = Grade::Report;
@@ -152,9 +152,10 @@ impl<'a> Head<'a> {
     }
 
     /// Whether the line that starts at `offset` is a verdict, and the log goes on after it.
-    fn is_quoted_verdict(&self, marks: &Marks, offset: usize) -> bool {
-        let is_verdict =
-            |&mark: &Mark| matches!(mark, Mark::Verdict(..)) && self.find(mark, offset).is_some();
+    fn is_quoted_verdict(&self, marks: &LogMarks, offset: usize) -> bool {
+        let is_verdict = |&mark: &LogMark| {
+            matches!(mark, LogMark::Verdict(..)) && self.find(mark, offset).is_some()
+        };
         let mut text = String::new();
         let has_text = |raw: &[u8]| {
             self.envelope.text(raw, &mut text);
@@ -164,12 +165,12 @@ impl<'a> Head<'a> {
         marks.later.iter().any(is_verdict) && rest.split(|&byte| byte == b'\n').any(has_text)
     }
 
-    fn first_of(&self, marks: &[Mark]) -> Option<usize> {
+    fn first_of(&self, marks: &[LogMark]) -> Option<usize> {
         marks.iter().filter_map(|&mark| self.find(mark, 0)).min()
     }
 
     /// Whether `mark` is on any line but the one that starts at `offset`.
-    fn has_on_other_line(&self, mark: Mark, offset: usize) -> bool {
+    fn has_on_other_line(&self, mark: LogMark, offset: usize) -> bool {
         match self.find(mark, 0) {
             Some(first) if first == offset => self.find(mark, self.line_end(first)).is_some(),
             Some(_) => true,
@@ -179,7 +180,7 @@ impl<'a> Head<'a> {
 
     /// The offset of the first line with `mark`, searching from the edge of a line at `from`.
     /// Each line is tested once, however often it holds the word.
-    fn find(&self, mark: Mark, mut from: usize) -> Option<usize> {
+    fn find(&self, mark: LogMark, mut from: usize) -> Option<usize> {
         let finder = memmem::Finder::new(mark.word());
         let mut text = String::new();
         loop {
@@ -194,15 +195,15 @@ impl<'a> Head<'a> {
     }
 
     /// Tests a line that holds the mark's word. `text` is scratch space.
-    fn line_has(&self, mark: Mark, raw: &[u8], text: &mut String) -> bool {
+    fn line_has(&self, mark: LogMark, raw: &[u8], text: &mut String) -> bool {
         match mark {
-            Mark::Anywhere(_) => true,
-            Mark::Raw(_, test) => test(raw),
-            Mark::Start(word) => {
+            LogMark::Anywhere(_) => true,
+            LogMark::Raw(_, test) => test(raw),
+            LogMark::Start(word) => {
                 self.envelope.tagged_text(raw, text);
                 text.starts_with(word)
             }
-            Mark::Text(_, test) | Mark::Verdict(_, test) => {
+            LogMark::Text(_, test) | LogMark::Verdict(_, test) => {
                 self.envelope.tagged_text(raw, text);
                 test(text)
             }

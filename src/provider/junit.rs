@@ -1,6 +1,6 @@
 //! A JUnit file, as the text that `source/junit` makes of it: one job, whose verdict follows from its totals.
 
-use super::head::{Mark, Marks};
+use super::head::{LogMark, LogMarks};
 use super::reader::{Edge, Line, Next, Outline, Provider, Reader};
 use crate::model::{Job, LogId, Status};
 
@@ -19,17 +19,17 @@ pub const PROVIDER: Provider = Provider {
     one_job: true,
     reader: |log| {
         let status = Status::Unknown;
-        Box::new(JUnit { log, status })
+        Box::new(JUnitReader { log, status })
     },
 };
 
-const MARKS: Marks = Marks {
-    opening: &[Mark::Start(BANNER)],
+const MARKS: LogMarks = LogMarks {
+    opening: &[LogMark::Start(BANNER)],
     later: &[],
     supporting: &[],
 };
 
-struct JUnit {
+struct JUnitReader {
     log: LogId,
     status: Status,
 }
@@ -44,7 +44,7 @@ fn status_of_totals(totals: &str) -> Status {
     }
 }
 
-impl Reader for JUnit {
+impl Reader for JUnitReader {
     fn read(&mut self, line: &Line) -> Next {
         if let Some(totals) = line.text.strip_prefix(TOTALS) {
             self.status = status_of_totals(totals);

@@ -1,6 +1,6 @@
 //! The interface of a log format: its `Provider`, its `Reader`, and the reader's input and output.
 
-use super::head::{Head, Strength};
+use super::head::{LogHead, Strength};
 use crate::line::Tag;
 use crate::line::envelope::Envelope;
 use crate::line::timestamp::seconds_between;
@@ -8,7 +8,7 @@ use crate::model::{Fold, Job, LogId, Run, Span, Time};
 
 pub struct Provider {
     pub name: &'static str,
-    pub(super) detect: fn(&Head) -> Option<Strength>,
+    pub(super) detect: fn(&LogHead) -> Option<Strength>,
     /// The reader is given the first line, each line that holds one of these, and the lines that it asks for.
     /// The scan is fastest when each has four bytes or more, and its first four are rare.
     pub words: &'static [&'static str],

@@ -13,7 +13,7 @@ const LONGEST_NAME: usize = 200;
 
 /// The tree of steps that a reader builds.
 #[derive(Clone, Default)]
-pub struct Steps {
+pub struct StepTree {
     log: LogId,
     done: Vec<Step>,
     /// The open steps, outermost first.
@@ -24,7 +24,7 @@ pub struct Steps {
     pub unlisted: u64,
 }
 
-impl Steps {
+impl StepTree {
     pub fn new(log: LogId, default_status: Status) -> Self {
         Self {
             log,
@@ -144,12 +144,12 @@ impl Steps {
 
 /// The groups of lines that a log asks to have folded. Groups do not nest, and an unclosed group is dropped.
 #[derive(Clone, Default)]
-pub struct Groups {
+pub struct LogGroups {
     pub done: Vec<Fold>,
     open: Option<Fold>,
 }
 
-impl Groups {
+impl LogGroups {
     pub fn open(&mut self, line: u64, title: &str) {
         if self.done.len() < MOST_GROUPS {
             self.open = Some(Fold {

@@ -3,9 +3,9 @@
 use memchr::memmem;
 
 use super::commit::commit_after;
-use super::head::{Mark, Marks};
+use super::head::{LogMark, LogMarks};
 use super::reader::{Edge, Line, Next, Outline, Provider, Reader};
-use super::steps::{Steps, fail_if_any_step_did, set_verdict, status_of_exit_code};
+use super::steps::{StepTree, fail_if_any_step_did, set_verdict, status_of_exit_code};
 use crate::line::timestamp::seconds_between;
 use crate::model::{Job, LogId, Span, Status, Step, Time};
 use crate::text::pattern;
@@ -22,7 +22,7 @@ pub const PROVIDER: Provider = Provider {
         "checkout -qf",
     ],
     one_job: true,
-    reader: |log| Box::new(Travis::new(log)),
+    reader: |log| Box::new(TravisReader::new(log)),
 };
 
 const VERDICT: &str = "Done. Your build exited";
@@ -31,30 +31,30 @@ const TIMER_END: &str = "travis_time:end:";
 /// A timer's times come within this many bytes of the start of its mark.
 const TIMER_LENGTH: usize = 120;
 
-const MARKS: Marks = Marks {
+const MARKS: LogMarks = LogMarks {
     opening: &[
-        Mark::Anywhere("travis_fold:start:"),
-        Mark::Anywhere(TIMER_START),
+        LogMark::Anywhere("travis_fold:start:"),
+        LogMark::Anywhere(TIMER_START),
     ],
-    later: &[Mark::Verdict(VERDICT, |text| text.starts_with(VERDICT))],
-    supporting: &[Mark::Anywhere(TIMER_END)],
+    later: &[LogMark::Verdict(VERDICT, |text| text.starts_with(VERDICT))],
+    supporting: &[LogMark::Anywhere(TIMER_END)],
 };
 
 #[derive(Default)]
-struct Travis {
+struct TravisReader {
     log: LogId,
-    steps: Steps,
+    steps: StepTree,
     job: Job,
     closing: Option<Span>,
     commit: Option<String>,
     ended: Option<Time>,
 }
 
-impl Travis {
+impl TravisReader {
     fn new(log: LogId) -> Self {
         Self {
             log,
-            steps: Steps::new(log, Status::Unknown),
+            steps: StepTree::new(log, Status::Unknown),
             ..Self::default()
         }
     }
@@ -78,7 +78,7 @@ impl Travis {
     }
 }
 
-impl Reader for Travis {
+impl Reader for TravisReader {
     fn read(&mut self, line: &Line) -> Next {
         let text = line.text;
         self.read_timer(line.raw);

@@ -5,9 +5,9 @@ pub mod nodes;
 pub mod verdict;
 
 use super::commit::{add_checkout, as_commit, commit_after};
-use super::head::{Mark, Marks};
+use super::head::{LogMark, LogMarks};
 use super::reader::{Edge, Line, Next, Outline, Provider, Reader};
-use super::steps::{Steps, any_has, fail_last, set_verdict, tidy_name};
+use super::steps::{StepTree, any_has, fail_last, set_verdict, tidy_name};
 use crate::model::{Checkout, CheckoutPlace, Job, LogId, Span, Status, Step};
 use crate::text::pattern;
 use branches::{Branches, branch_name};
@@ -36,26 +36,26 @@ pub const PROVIDER: Provider = Provider {
         "Agent was removed",
     ],
     one_job: false,
-    reader: |log| Box::new(Jenkins::new(log)),
+    reader: |log| Box::new(JenkinsReader::new(log)),
 };
 
-const MARKS: Marks = Marks {
+const MARKS: LogMarks = LogMarks {
     opening: &[
-        Mark::Anywhere(nodes::NOTE_START),
-        Mark::Start("Started by "),
-        Mark::Start("Running as SYSTEM"),
-        Mark::Start("Building remotely on "),
-        Mark::Start("Building in workspace "),
-        Mark::Start("Obtained Jenkinsfile from "),
-        Mark::Start("[Pipeline] "),
+        LogMark::Anywhere(nodes::NOTE_START),
+        LogMark::Start("Started by "),
+        LogMark::Start("Running as SYSTEM"),
+        LogMark::Start("Building remotely on "),
+        LogMark::Start("Building in workspace "),
+        LogMark::Start("Obtained Jenkinsfile from "),
+        LogMark::Start("[Pipeline] "),
     ],
     later: &[
-        Mark::Start("Build step '"),
-        Mark::Verdict("Finished: ", |text| verdict::of_last_line(text).is_some()),
+        LogMark::Start("Build step '"),
+        LogMark::Verdict("Finished: ", |text| verdict::of_last_line(text).is_some()),
     ],
     supporting: &[
-        Mark::Start("Checking out Revision "),
-        Mark::Start("Commit message: \""),
+        LogMark::Start("Checking out Revision "),
+        LogMark::Start("Commit message: \""),
     ],
 };
 
@@ -69,9 +69,9 @@ enum BlockKind {
 }
 
 #[derive(Default)]
-struct Jenkins {
+struct JenkinsReader {
     log: LogId,
-    steps: Steps,
+    steps: StepTree,
     job: Job,
     closing: Option<Span>,
     interruption: Option<Interruption>,
@@ -83,11 +83,11 @@ struct Jenkins {
     branches: Branches,
 }
 
-impl Jenkins {
+impl JenkinsReader {
     fn new(log: LogId) -> Self {
         Self {
             log,
-            steps: Steps::new(log, Status::Unknown),
+            steps: StepTree::new(log, Status::Unknown),
             branches: Branches::new(log),
             ..Self::default()
         }
@@ -180,7 +180,7 @@ impl Jenkins {
     }
 }
 
-impl Reader for Jenkins {
+impl Reader for JenkinsReader {
     fn read(&mut self, line: &Line) -> Next {
         let text = line.text.trim_end();
         self.job.started = self.job.started.or_else(|| line.time());

@@ -8,13 +8,13 @@ use crate::line::envelope::Envelope;
 use crate::model::{JobFacts, KnownStatus, Part, Status, StatusFrom, StepFacts};
 use crate::provider::azure;
 use crate::provider::github::{self, RUNNER_BANNER, SCHEDULER_BANNER};
-use crate::provider::head::{Head, Mark};
+use crate::provider::head::{LogHead, LogMark};
 
 /// Lines that show a file to be the log of a whole job.
-const JOB_STARTS: [Mark; 3] = [
+const JOB_STARTS: [LogMark; 3] = [
     RUNNER_BANNER,
     SCHEDULER_BANNER,
-    Mark::Start("##[section]Starting: Initialize job"),
+    LogMark::Start("##[section]Starting: Initialize job"),
 ];
 
 /// The number of the step file in which Azure reports the build's status. That file belongs to no job.
@@ -190,8 +190,8 @@ fn place_in_job_folder(root: &str, member: &Member, files_in_folder: usize) -> P
     }
 }
 
-fn has_mark(member: &Member, mark: Mark) -> bool {
-    Head::new(member.head, Envelope::default()).has(mark)
+fn has_mark(member: &Member, mark: LogMark) -> bool {
+    LogHead::new(member.head, Envelope::default()).has(mark)
 }
 
 /// GitHub puts the scheduler's messages beside a job's steps, even if the job never ran.
@@ -201,7 +201,7 @@ fn is_scheduler_note(member: &Member) -> bool {
 
 /// The status of a job that left only the scheduler's note.
 fn status_in_note(note: &Member) -> Status {
-    let condition_was_false = has_mark(note, Mark::Start("Result: false"));
+    let condition_was_false = has_mark(note, LogMark::Start("Result: false"));
     if condition_was_false {
         Status::Skipped
     } else {

@@ -2,16 +2,16 @@
 
 use std::borrow::Cow;
 
-use super::sections::Section::{AboveExcerpt, Excerpt, Prose};
+use super::sections::ReportSection::{AboveExcerpt, Excerpt, Prose};
 use super::sections::Shape::{self, Any, Holds, Is, Starts, Test, Wordings};
 use super::sections::{
-    Format, IN_EXCERPT, Marker, MatchedLine, PastedReport, ignore, on, read_prose,
+    IN_EXCERPT, Marker, MarkerLine, PastedReport, ReportFormat, ignore, on, read_prose,
 };
 use super::{CHECK_PAGE_FOOTER, duration, only_says_it_ended};
 use crate::model::{Job, LogId, Span, Status, Step};
-use crate::provider::head::{Mark, Marks};
+use crate::provider::head::{LogMark, LogMarks};
 use crate::provider::reader::{Edge, Outline, Provider};
-use crate::provider::steps::{Steps, end_header, fail_if_any_step_did, set_verdict, tidy_name};
+use crate::provider::steps::{StepTree, end_header, fail_if_any_step_did, set_verdict, tidy_name};
 use crate::text::pattern;
 
 pub const PROVIDER: Provider = Provider {
@@ -22,17 +22,17 @@ pub const PROVIDER: Provider = Provider {
     reader: |log| PastedReport::reader(log, CheckPage::new(log)),
 };
 
-const MARKS: Marks = Marks {
+const MARKS: LogMarks = LogMarks {
     opening: &[
-        Mark::Text("Check failure on line ", |text| HEADING.fits(text.trim())),
-        Mark::Text("Check warning on line ", |text| HEADING.fits(text.trim())),
-        Mark::Text("Azure Pipelines / ", |text| TITLE.fits(text.trim())),
+        LogMark::Text("Check failure on line ", |text| HEADING.fits(text.trim())),
+        LogMark::Text("Check warning on line ", |text| HEADING.fits(text.trim())),
+        LogMark::Text("Azure Pipelines / ", |text| TITLE.fits(text.trim())),
     ],
     later: &[],
     supporting: &[
-        Mark::Text("Annotations", |text| text == "Annotations"),
-        Mark::Start("Build log #L"),
-        Mark::Start(CHECK_PAGE_FOOTER),
+        LogMark::Text("Annotations", |text| text == "Annotations"),
+        LogMark::Start("Build log #L"),
+        LogMark::Start(CHECK_PAGE_FOOTER),
     ],
 };
 
@@ -48,19 +48,19 @@ const TITLE: Shape = Wordings(&[(Holds(" / "), || {
 
 struct CheckPage {
     job: Job,
-    steps: Steps,
+    steps: StepTree,
 }
 
 impl CheckPage {
     fn new(log: LogId) -> Self {
         Self {
             job: Job::default(),
-            steps: Steps::new(log, Status::Unknown),
+            steps: StepTree::new(log, Status::Unknown),
         }
     }
 }
 
-impl Format for CheckPage {
+impl ReportFormat for CheckPage {
     const MARKERS: &[Marker<Self>] = &[
         on(HEADING, start_annotation),
         on(Starts(CHECK_PAGE_FOOTER), end_annotation),
@@ -90,7 +90,7 @@ impl Format for CheckPage {
     }
 }
 
-fn start_annotation(report: &mut PastedReport<CheckPage>, line: &MatchedLine) {
+fn start_annotation(report: &mut PastedReport<CheckPage>, line: &MarkerLine) {
     let steps = &mut report.format.steps;
     let step = steps.start_with_header(0, line.group("file"), line.source);
     if line.group("kind") == "failure" {
@@ -101,13 +101,13 @@ fn start_annotation(report: &mut PastedReport<CheckPage>, line: &MatchedLine) {
     report.section = AboveExcerpt;
 }
 
-fn end_annotation(report: &mut PastedReport<CheckPage>, line: &MatchedLine) {
+fn end_annotation(report: &mut PastedReport<CheckPage>, line: &MarkerLine) {
     let line_before = Edge::untimed(line.source.number - 1);
     report.format.steps.end(0, line_before);
     report.section = Prose;
 }
 
-fn read_title(report: &mut PastedReport<CheckPage>, line: &MatchedLine) {
+fn read_title(report: &mut PastedReport<CheckPage>, line: &MarkerLine) {
     let status = match line.group("result") {
         "failed" => Status::Failed,
         "succeeded" => Status::Passed,
@@ -120,13 +120,13 @@ fn read_title(report: &mut PastedReport<CheckPage>, line: &MatchedLine) {
     read_prose(report, line);
 }
 
-fn read_caption(report: &mut PastedReport<CheckPage>, line: &MatchedLine) {
+fn read_caption(report: &mut PastedReport<CheckPage>, line: &MarkerLine) {
     if let Some(step) = report.format.steps.current() {
         end_header(step, line.source.number);
     }
 }
 
-fn read_message(report: &mut PastedReport<CheckPage>, line: &MatchedLine) {
+fn read_message(report: &mut PastedReport<CheckPage>, line: &MarkerLine) {
     report.section = Excerpt;
     if let Some(step) = report.format.steps.current()
         && step.yields

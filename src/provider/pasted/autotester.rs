@@ -3,16 +3,16 @@
 
 use std::borrow::Cow;
 
-use super::sections::Section::{AboveExcerpt, Excerpt, JobDetails, Prose};
+use super::sections::ReportSection::{AboveExcerpt, Excerpt, JobDetails, Prose};
 use super::sections::Shape::{self, Any, Holds, Is, Parse, Starts, Wordings};
 use super::sections::{
-    Format, IN_EXCERPT, MOST_ITEMS, Marker, MatchedLine, PastedReport, enter, excerpted_job,
+    IN_EXCERPT, MOST_ITEMS, Marker, MarkerLine, PastedReport, ReportFormat, enter, excerpted_job,
     extend_excerpt, on, read_prose,
 };
 use super::{is_only_markup, plain_text};
 use crate::model::{Job, Run, Status};
 use crate::provider::commit::as_commit;
-use crate::provider::head::{Mark, Marks};
+use crate::provider::head::{LogMark, LogMarks};
 use crate::provider::jenkins::verdict;
 use crate::provider::reader::{Edge, Line, Outline, Provider};
 use crate::provider::steps::set_verdict;
@@ -33,13 +33,13 @@ const JOB_NAME: &str = "Test Name: ";
 /// The end of the name of the parameter that holds the commit under test.
 const COMMIT: &str = "SOURCE_SHA";
 
-const MARKS: Marks = Marks {
-    opening: &[Mark::Text(FLAG, is_autotester_flag)],
+const MARKS: LogMarks = LogMarks {
+    opening: &[LogMark::Text(FLAG, is_autotester_flag)],
     later: &[],
     supporting: &[
-        Mark::Anywhere(CONSOLE),
-        Mark::Anywhere(JOB_NAME),
-        Mark::Anywhere("Pull Request Auto Testing "),
+        LogMark::Anywhere(CONSOLE),
+        LogMark::Anywhere(JOB_NAME),
+        LogMark::Anywhere("Pull Request Auto Testing "),
     ],
 };
 
@@ -63,7 +63,7 @@ struct Thread {
     selected: Option<usize>,
 }
 
-impl Format for Thread {
+impl ReportFormat for Thread {
     const MARKERS: &[Marker<Self>] = &[
         on(Starts(FLAG), read_flag),
         on(CONSOLE_HEADING, start_console),
@@ -117,7 +117,7 @@ impl Thread {
 }
 
 // Matches: "Status Flag 'Pull Request AutoTester' - Jenkins Testing: 1 or more Jobs FAILED"
-fn read_flag(report: &mut PastedReport<Thread>, line: &MatchedLine) {
+fn read_flag(report: &mut PastedReport<Thread>, line: &MarkerLine) {
     let thread = &mut report.format;
     let announces = line.text.contains("Testing Jenkins Projects");
     let gives_results = line.text.contains("Jenkins Testing:");
@@ -153,18 +153,18 @@ fn select_job(report: &mut PastedReport<Thread>, name: &str) {
     }
 }
 
-fn read_status(report: &mut PastedReport<Thread>, line: &MatchedLine) {
+fn read_status(report: &mut PastedReport<Thread>, line: &MarkerLine) {
     report.format.set_status(line.value());
 }
 
-fn start_console(report: &mut PastedReport<Thread>, line: &MatchedLine) {
+fn start_console(report: &mut PastedReport<Thread>, line: &MarkerLine) {
     report.tables.end();
     select_job(report, line.group("job"));
     report.format.set_status(line.group("status"));
     report.section = AboveExcerpt;
 }
 
-fn read_console(report: &mut PastedReport<Thread>, line: &MatchedLine) {
+fn read_console(report: &mut PastedReport<Thread>, line: &MarkerLine) {
     let with_markup = line.source.text;
     if !is_only_markup(with_markup) {
         add_console_line(report, line);
@@ -175,7 +175,7 @@ fn read_console(report: &mut PastedReport<Thread>, line: &MatchedLine) {
     }
 }
 
-fn add_console_line(report: &mut PastedReport<Thread>, line: &MatchedLine) {
+fn add_console_line(report: &mut PastedReport<Thread>, line: &MarkerLine) {
     let is_first = report.section == AboveExcerpt;
     let verdict = verdict::of_last_line(line.text);
     report.section = if verdict.is_some() { Prose } else { Excerpt };
@@ -194,7 +194,7 @@ fn add_console_line(report: &mut PastedReport<Thread>, line: &MatchedLine) {
 }
 
 /// Gives the job the header of the table of tests, and the rows of the tests that failed.
-fn read_test_result(report: &mut PastedReport<Thread>, line: &MatchedLine) {
+fn read_test_result(report: &mut PastedReport<Thread>, line: &MarkerLine) {
     let cells = line.text.split([' ', '\t', '|']);
     let words: Vec<&str> = cells.filter(|word| !word.is_empty()).collect();
     let row_status = words.last().and_then(|word| parse_status(word));
@@ -216,7 +216,7 @@ fn read_test_result(report: &mut PastedReport<Thread>, line: &MatchedLine) {
 }
 
 // Matches: "APP_SOURCE_SHA | 1a2b3c4d", or the second cell alone
-fn read_commit(report: &mut PastedReport<Thread>, line: &MatchedLine) {
+fn read_commit(report: &mut PastedReport<Thread>, line: &MarkerLine) {
     let (_, cell) = line.text.split_once(COMMIT).unwrap_or(("", line.text));
     if let Some(commit) = as_commit(cell.trim_matches([' ', '|', '\t']))
         && let Some(round) = report.format.rounds.last_mut()

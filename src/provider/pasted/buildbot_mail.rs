@@ -2,14 +2,14 @@
 //!
 //! A mail that quotes no step gets one step, which holds the mail's own summary of the failure.
 
-use super::sections::Section::{Excerpt, JobDetails, Prose, Summary};
+use super::sections::ReportSection::{Excerpt, JobDetails, Prose, Summary};
 use super::sections::Shape::{self, Any, Holds, Is, Starts, Test, Wordings};
 use super::sections::{
-    Format, MOST_ITEMS, Marker, MatchedLine, PastedReport, enter, excerpt_step, extend_excerpt,
-    has_room_for_job, on, read_prose,
+    MOST_ITEMS, Marker, MarkerLine, PastedReport, ReportFormat, enter, excerpt_step,
+    extend_excerpt, has_room_for_job, on, read_prose,
 };
 use crate::model::Status;
-use crate::provider::head::{Grade, Head, Mark, Marks, Strength};
+use crate::provider::head::{Grade, LogHead, LogMark, LogMarks, Strength};
 use crate::provider::reader::Provider;
 use crate::provider::steps::set_verdict;
 use crate::text::pattern;
@@ -29,26 +29,26 @@ const PASSIVE_NOTICE: &str = " has been detected on builder ";
 const GREETING: &str = "Hi! The buildbot ";
 const RESULTS: &str = "Summary of the results of the build";
 
-const BODY: &[Mark] = &[
-    Mark::Anywhere("Full details are available at"),
-    Mark::Start(RESULTS),
-    Mark::Start("Worker for this Build"),
-    Mark::Text("Step ", |text| STEP_HEADING.fits(text)),
+const BODY: &[LogMark] = &[
+    LogMark::Anywhere("Full details are available at"),
+    LogMark::Start(RESULTS),
+    LogMark::Start("Worker for this Build"),
+    LogMark::Text("Step ", |text| STEP_HEADING.fits(text)),
 ];
 
-const MARKS: Marks = Marks {
+const MARKS: LogMarks = LogMarks {
     opening: &[
-        Mark::Text(NOTICE, starts_with_notice),
-        Mark::Text(PASSIVE_NOTICE, is_other_notice),
-        Mark::Text(GREETING, is_other_notice),
+        LogMark::Text(NOTICE, starts_with_notice),
+        LogMark::Text(PASSIVE_NOTICE, is_other_notice),
+        LogMark::Text(GREETING, is_other_notice),
     ],
     later: &[],
     supporting: BODY,
 };
 
-const MARKS_WITH_NOTICE_ANYWHERE: Marks = Marks {
+const MARKS_WITH_NOTICE_ANYWHERE: LogMarks = LogMarks {
     opening: MARKS.opening,
-    later: &[Mark::Anywhere(NOTICE)],
+    later: &[LogMark::Anywhere(NOTICE)],
     supporting: BODY,
 };
 
@@ -78,7 +78,7 @@ const STEP_HEADING: Shape = Wordings(&[(Starts("Step "), || {
 
 struct Mail;
 
-impl Format for Mail {
+impl ReportFormat for Mail {
     const MARKERS: &[Marker<Self>] = &[
         on(BUILDER_NOTICE, start_job).when(has_room_for_job),
         on(STEP_HEADING, start_excerpt),
@@ -94,7 +94,7 @@ impl Format for Mail {
     ];
 }
 
-fn start_job(report: &mut PastedReport<Mail>, line: &MatchedLine) {
+fn start_job(report: &mut PastedReport<Mail>, line: &MarkerLine) {
     let result = line.group("result");
     let status = if result.contains("pass") || result.contains("restored") {
         Status::Passed
@@ -111,12 +111,12 @@ fn start_job(report: &mut PastedReport<Mail>, line: &MatchedLine) {
     };
 }
 
-fn start_summary(report: &mut PastedReport<Mail>, line: &MatchedLine) {
+fn start_summary(report: &mut PastedReport<Mail>, line: &MarkerLine) {
     add_step(report, summary_step_name(line.text), Status::Failed, line);
     report.section = Summary;
 }
 
-fn start_excerpt(report: &mut PastedReport<Mail>, line: &MatchedLine) {
+fn start_excerpt(report: &mut PastedReport<Mail>, line: &MarkerLine) {
     // An excerpt replaces the summary's step. The job keeps the summary's lines only if they report a timeout.
     if report.section == Summary
         && let Some(job) = report.jobs.last_mut()
@@ -134,7 +134,7 @@ fn start_excerpt(report: &mut PastedReport<Mail>, line: &MatchedLine) {
     report.section = Excerpt;
 }
 
-fn add_step(report: &mut PastedReport<Mail>, name: &str, status: Status, heading: &MatchedLine) {
+fn add_step(report: &mut PastedReport<Mail>, name: &str, status: Status, heading: &MarkerLine) {
     let Some(job) = report.jobs.last_mut() else {
         return;
     };
@@ -152,7 +152,7 @@ fn add_step(report: &mut PastedReport<Mail>, name: &str, status: Status, heading
     extend_excerpt(job, heading.source.number);
 }
 
-fn extend_step(report: &mut PastedReport<Mail>, line: &MatchedLine) {
+fn extend_step(report: &mut PastedReport<Mail>, line: &MarkerLine) {
     match report.jobs.last_mut() {
         Some(job) => extend_excerpt(job, line.source.number),
         None => read_prose(report, line),
@@ -160,7 +160,7 @@ fn extend_step(report: &mut PastedReport<Mail>, line: &MatchedLine) {
 }
 
 /// In the middle of a line, as in a commit message, the notice counts only with the rest of a mail.
-fn detect(head: &Head) -> Option<Strength> {
+fn detect(head: &LogHead) -> Option<Strength> {
     let strength = head.report_strength(&MARKS_WITH_NOTICE_ANYWHERE)?;
     if strength.grade == Grade::Banner || BODY.iter().any(|&mark| head.has(mark)) {
         return Some(strength);

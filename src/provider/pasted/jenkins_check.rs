@@ -3,14 +3,14 @@
 use std::borrow::Cow;
 use std::collections::VecDeque;
 
-use super::sections::Section::{Excerpt, Prose};
+use super::sections::ReportSection::{Excerpt, Prose};
 use super::sections::Shape::{Any, Is, Starts, Test};
 use super::sections::{
-    Format, MOST_ITEMS, Marker, MatchedLine, PastedReport, enter, excerpt_step, on, read_prose,
+    MOST_ITEMS, Marker, MarkerLine, PastedReport, ReportFormat, enter, excerpt_step, on, read_prose,
 };
 use super::{CHECK_PAGE_FOOTER, duration, is_only_markup, only_says_it_ended};
 use crate::model::{Job, LogId, Span, Status, Step};
-use crate::provider::head::{Head, Mark, Marks, Strength};
+use crate::provider::head::{LogHead, LogMark, LogMarks, Strength};
 use crate::provider::jenkins::branches::MATRIX_CELL;
 use crate::provider::reader::{Edge, Line, Outline, Provider};
 use crate::provider::steps::{any_has, set_verdict, tidy_name};
@@ -26,18 +26,18 @@ pub const PROVIDER: Provider = Provider {
 
 const MOST_DEPTH: usize = 32;
 
-const STAGE: Mark = Mark::Text(" sec)", |text| parse_stage(text).is_some());
+const STAGE: LogMark = LogMark::Text(" sec)", |text| parse_stage(text).is_some());
 
-const NOTICE_MARKS: Marks = Marks {
+const NOTICE_MARKS: LogMarks = LogMarks {
     opening: &[
-        Mark::Text("Error in ", is_failure_notice),
-        Mark::Text("Warning in ", is_failure_notice),
+        LogMark::Text("Error in ", is_failure_notice),
+        LogMark::Text("Warning in ", is_failure_notice),
     ],
     later: &[],
-    supporting: &[STAGE, Mark::Text("Build log", is_log_heading)],
+    supporting: &[STAGE, LogMark::Text("Build log", is_log_heading)],
 };
 
-const TREE_MARKS: Marks = Marks {
+const TREE_MARKS: LogMarks = LogMarks {
     later: &[STAGE],
     ..NOTICE_MARKS
 };
@@ -48,7 +48,7 @@ struct JenkinsCheck {
     stages: VecDeque<Stage>,
 }
 
-impl Format for JenkinsCheck {
+impl ReportFormat for JenkinsCheck {
     const MARKERS: &[Marker<Self>] = &[
         on(Test(is_failure_notice), start_excerpt)
             .when(|report, _| report.format.failures.len() < MOST_ITEMS),
@@ -122,7 +122,7 @@ impl JenkinsCheck {
     }
 }
 
-fn start_excerpt(report: &mut PastedReport<JenkinsCheck>, line: &MatchedLine) {
+fn start_excerpt(report: &mut PastedReport<JenkinsCheck>, line: &MarkerLine) {
     // The line above a notice is the step's path, so it does not belong to the excerpt above.
     if report.section == Excerpt
         && let Some(above) = report.format.failures.last_mut()
@@ -135,7 +135,7 @@ fn start_excerpt(report: &mut PastedReport<JenkinsCheck>, line: &MatchedLine) {
     report.section = Excerpt;
 }
 
-fn read_excerpt(report: &mut PastedReport<JenkinsCheck>, line: &MatchedLine) {
+fn read_excerpt(report: &mut PastedReport<JenkinsCheck>, line: &MarkerLine) {
     if let Some(failed) = report.format.failures.last_mut() {
         failed.extend(line.text, line.source);
     }
@@ -146,12 +146,12 @@ fn is_new_stage(report: &PastedReport<JenkinsCheck>, line: &Line) -> bool {
     report.format.stages.len() < MOST_ITEMS && parse_stage(line.text).is_some()
 }
 
-fn add_stage(report: &mut PastedReport<JenkinsCheck>, line: &MatchedLine) {
+fn add_stage(report: &mut PastedReport<JenkinsCheck>, line: &MarkerLine) {
     report.format.stages.extend(parse_stage(line.source.text));
     report.section = Prose;
 }
 
-fn read_stage_failure(report: &mut PastedReport<JenkinsCheck>, line: &MatchedLine) {
+fn read_stage_failure(report: &mut PastedReport<JenkinsCheck>, line: &MarkerLine) {
     let Some(stage) = report.format.stages.back_mut() else {
         return;
     };
@@ -170,8 +170,8 @@ fn read_stage_failure(report: &mut PastedReport<JenkinsCheck>, line: &MatchedLin
 }
 
 /// Other tools print lists with durations too, so the tree alone counts only if the page also names Jenkins.
-fn detect(head: &Head) -> Option<Strength> {
-    if head.has(Mark::Anywhere("Jenkins")) {
+fn detect(head: &LogHead) -> Option<Strength> {
+    if head.has(LogMark::Anywhere("Jenkins")) {
         head.report_strength(&TREE_MARKS)
     } else {
         head.report_strength(&NOTICE_MARKS)

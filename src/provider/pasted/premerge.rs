@@ -1,14 +1,14 @@
 //! A pre-merge bot's comment: a job for each "Test Results" heading, with its counts and an excerpt for each failure.
 
 use super::is_only_markup;
-use super::sections::Section::{AboveExcerpt, Excerpt, JobDetails, Prose};
+use super::sections::ReportSection::{AboveExcerpt, Excerpt, JobDetails, Prose};
 use super::sections::Shape::{Any, Ends, Is, Parse, Starts, Test};
 use super::sections::{
-    Format, IN_EXCERPT, MOST_ITEMS, Marker, MatchedLine, PastedReport, enter, excerpt_step,
+    IN_EXCERPT, MOST_ITEMS, Marker, MarkerLine, PastedReport, ReportFormat, enter, excerpt_step,
     extend_excerpt, has_room_for_job, on, read_prose,
 };
 use crate::model::{Span, Status};
-use crate::provider::head::{Head, Mark, Marks, Strength};
+use crate::provider::head::{LogHead, LogMark, LogMarks, Strength};
 use crate::provider::reader::Provider;
 use crate::provider::steps::{end_header, set_verdict, tidy_name};
 use crate::text::pattern;
@@ -22,12 +22,12 @@ pub const PROVIDER: Provider = Provider {
 };
 
 const HEADING_END: &str = " Test Results";
-const COUNT: Mark = Mark::Text(" test", |text| test_count(text).is_some());
-const OUTCOME: Mark = Mark::Text("The build ", |text| outcome(text).is_some());
+const COUNT: LogMark = LogMark::Text(" test", |text| test_count(text).is_some());
+const OUTCOME: LogMark = LogMark::Text("The build ", |text| outcome(text).is_some());
 const ALREADY_FAILING: &str = "(Likely Already Failing)";
 
-const MARKS: Marks = Marks {
-    opening: &[Mark::Text(HEADING_END, |text| heading(text).is_some())],
+const MARKS: LogMarks = LogMarks {
+    opening: &[LogMark::Text(HEADING_END, |text| heading(text).is_some())],
     later: &[],
     supporting: &[COUNT, OUTCOME],
 };
@@ -38,7 +38,7 @@ struct Comment {
     is_rendered: bool,
 }
 
-impl Format for Comment {
+impl ReportFormat for Comment {
     const MARKERS: &[Marker<Self>] = &[
         on(Parse(heading), start_job)
             .when(|report, line| !report.in_fence && has_room_for_job(report, line)),
@@ -58,13 +58,13 @@ impl Format for Comment {
     ];
 }
 
-fn start_job(report: &mut PastedReport<Comment>, line: &MatchedLine) {
+fn start_job(report: &mut PastedReport<Comment>, line: &MarkerLine) {
     report.add_job(line.value());
     report.section = JobDetails;
     report.format.is_rendered = !line.text.starts_with('#');
 }
 
-fn read_results(report: &mut PastedReport<Comment>, line: &MatchedLine) {
+fn read_results(report: &mut PastedReport<Comment>, line: &MarkerLine) {
     let Some(job) = report.jobs.last_mut() else {
         return;
     };
@@ -82,12 +82,12 @@ fn read_results(report: &mut PastedReport<Comment>, line: &MatchedLine) {
     }
 }
 
-fn start_named_failure(report: &mut PastedReport<Comment>, line: &MatchedLine) {
+fn start_named_failure(report: &mut PastedReport<Comment>, line: &MarkerLine) {
     start_failure(report, line.value(), line.source.number);
 }
 
 /// In rendered text, a failure's name is recognised only by the output on the next line.
-fn start_failure_named_above(report: &mut PastedReport<Comment>, line: &MatchedLine) {
+fn start_failure_named_above(report: &mut PastedReport<Comment>, line: &MarkerLine) {
     let name = report.previous_text.clone();
     start_failure(report, &name, report.previous_number);
     read_output(report, line);
@@ -118,7 +118,7 @@ fn start_failure(report: &mut PastedReport<Comment>, name: &str, line: u64) {
     report.section = AboveExcerpt;
 }
 
-fn read_output(report: &mut PastedReport<Comment>, line: &MatchedLine) {
+fn read_output(report: &mut PastedReport<Comment>, line: &MarkerLine) {
     let Some(job) = report.jobs.last_mut() else {
         return;
     };
@@ -140,7 +140,7 @@ fn read_output(report: &mut PastedReport<Comment>, line: &MatchedLine) {
 }
 
 /// Many tools print such a heading, so it counts only with a count of tests or the build's outcome.
-fn detect(head: &Head) -> Option<Strength> {
+fn detect(head: &LogHead) -> Option<Strength> {
     let strength = head.report_strength(&MARKS)?;
     if head.has(COUNT) || head.has(OUTCOME) {
         Some(strength)

@@ -1,7 +1,7 @@
 //! The reader that all pasted reports share.
 //!
-//! A format is a table of [`Marker`]s. For each line, the first marker that fits the line and the current [`Section`]
-//! acts on the [`PastedReport`]. A line that fits no marker is ignored.
+//! A format is a table of [`Marker`]s. For each line, the first marker that fits the line and the current
+//! [`ReportSection`] acts on the [`PastedReport`]. A line that fits no marker is ignored.
 
 use std::borrow::Cow;
 
@@ -9,7 +9,7 @@ use regex_lite::{Captures, Regex};
 
 use crate::model::{Fold, Job, LogId, Run, Span, Status, Step};
 use crate::provider::reader::{Edge, Line, Next, Outline, Reader};
-use crate::provider::steps::{Groups, tidy_name};
+use crate::provider::steps::{LogGroups, tidy_name};
 
 /// The most runs, jobs, steps or excerpts that one report can make the reader keep.
 pub const MOST_ITEMS: usize = 4096;
@@ -17,7 +17,7 @@ pub const MOST_ITEMS: usize = 4096;
 const SHORTEST_TABLE: u64 = 6;
 
 /// A kind of report. The implementing type holds the state that only this kind needs.
-pub trait Format: Sized + Send + Sync + 'static {
+pub trait ReportFormat: Sized + Send + Sync + 'static {
     const MARKERS: &'static [Marker<Self>];
 
     /// The part of a line that markers are matched against.
@@ -35,7 +35,7 @@ pub trait Format: Sized + Send + Sync + 'static {
 
 /// The part of a report that the reader is in. Most formats use only some of these.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Section {
+pub enum ReportSection {
     /// Text that belongs to no job.
     Prose,
     /// The report's own lines about one job, such as links or counts of tests.
@@ -49,7 +49,7 @@ pub enum Section {
 }
 
 /// The sections from an excerpt's heading to its end.
-pub const IN_EXCERPT: &[Section] = &[Section::AboveExcerpt, Section::Excerpt];
+pub const IN_EXCERPT: &[ReportSection] = &[ReportSection::AboveExcerpt, ReportSection::Excerpt];
 
 /// The form of the lines that a marker fits.
 #[derive(Clone, Copy)]
@@ -64,11 +64,11 @@ pub enum Shape {
     /// Gives the function's result as the value.
     Parse(fn(&str) -> Option<&str>),
     /// Gives the named groups of a regex. Only the first wording whose guard fits is tried.
-    Wordings(&'static [Wording]),
+    Wordings(&'static [GuardedRegex]),
 }
 
 /// A cheap guard, and the regex for the lines that pass it.
-type Wording = (Shape, fn() -> &'static Regex);
+type GuardedRegex = (Shape, fn() -> &'static Regex);
 
 impl Shape {
     pub fn fits(self, text: &str) -> bool {
@@ -99,15 +99,15 @@ enum Parsed<'a> {
 }
 
 /// A line that fits a marker.
-pub struct MatchedLine<'a> {
+pub struct MarkerLine<'a> {
     pub source: &'a Line<'a>,
     pub span: Span,
-    /// The line as `Format::text` gives it.
+    /// The line as `ReportFormat::text` gives it.
     pub text: &'a str,
     parsed: Parsed<'a>,
 }
 
-impl<'a> MatchedLine<'a> {
+impl<'a> MarkerLine<'a> {
     /// The value that the marker's shape gives, or else the whole text.
     pub fn value(&self) -> &'a str {
         match self.parsed {
@@ -125,21 +125,21 @@ impl<'a> MatchedLine<'a> {
     }
 }
 
-type Action<F> = fn(&mut PastedReport<F>, &MatchedLine);
+type MarkerAction<F> = fn(&mut PastedReport<F>, &MarkerLine);
 type Condition<F> = fn(&PastedReport<F>, &Line) -> bool;
 
 /// A row of a format's table: a kind of line, where it counts, and its effect.
 pub struct Marker<F> {
     shape: Shape,
     /// Empty for a marker that applies in every section.
-    sections: &'static [Section],
+    sections: &'static [ReportSection],
     condition: Condition<F>,
-    action: Action<F>,
-    next_section: Option<Section>,
+    action: MarkerAction<F>,
+    next_section: Option<ReportSection>,
 }
 
 /// A marker that runs `action`.
-pub const fn on<F>(shape: Shape, action: Action<F>) -> Marker<F> {
+pub const fn on<F>(shape: Shape, action: MarkerAction<F>) -> Marker<F> {
     Marker {
         shape,
         sections: &[],
@@ -150,7 +150,7 @@ pub const fn on<F>(shape: Shape, action: Action<F>) -> Marker<F> {
 }
 
 /// A marker that only moves the reader to `section`.
-pub const fn enter<F>(shape: Shape, section: Section) -> Marker<F> {
+pub const fn enter<F>(shape: Shape, section: ReportSection) -> Marker<F> {
     Marker {
         next_section: Some(section),
         ..on(shape, ignore)
@@ -158,7 +158,7 @@ pub const fn enter<F>(shape: Shape, section: Section) -> Marker<F> {
 }
 
 impl<F> Marker<F> {
-    pub const fn within(self, sections: &'static [Section]) -> Self {
+    pub const fn within(self, sections: &'static [ReportSection]) -> Self {
         Self { sections, ..self }
     }
 
@@ -166,7 +166,7 @@ impl<F> Marker<F> {
         Self { condition, ..self }
     }
 
-    fn parse<'a>(&self, text: &'a str, section: Section) -> Option<Parsed<'a>> {
+    fn parse<'a>(&self, text: &'a str, section: ReportSection) -> Option<Parsed<'a>> {
         if !self.sections.is_empty() && !self.sections.contains(&section) {
             return None;
         }
@@ -177,7 +177,7 @@ impl<F> Marker<F> {
 /// The state of a report that is being read.
 pub struct PastedReport<F> {
     pub log: LogId,
-    pub section: Section,
+    pub section: ReportSection,
     pub jobs: Vec<Job>,
     /// Whether a Markdown code fence is open, counting the current line.
     pub in_fence: bool,
@@ -188,11 +188,11 @@ pub struct PastedReport<F> {
     pub format: F,
 }
 
-impl<F: Format> PastedReport<F> {
+impl<F: ReportFormat> PastedReport<F> {
     pub fn reader(log: LogId, format: F) -> Box<dyn Reader> {
         Box::new(Self {
             log,
-            section: Section::Prose,
+            section: ReportSection::Prose,
             jobs: Vec::new(),
             in_fence: false,
             previous_text: String::new(),
@@ -221,7 +221,7 @@ impl<F: Format> PastedReport<F> {
     }
 }
 
-impl<F: Format> Reader for PastedReport<F> {
+impl<F: ReportFormat> Reader for PastedReport<F> {
     fn read(&mut self, line: &Line) -> Next {
         let text = F::text(line.text);
         if text.starts_with("```") {
@@ -231,7 +231,7 @@ impl<F: Format> Reader for PastedReport<F> {
             if let Some(parsed) = marker.parse(&text, self.section)
                 && (marker.condition)(self, line)
             {
-                let matched = MatchedLine {
+                let matched = MarkerLine {
                     source: line,
                     span: line.span(self.log),
                     text: &text,
@@ -255,10 +255,10 @@ impl<F: Format> Reader for PastedReport<F> {
     }
 }
 
-pub fn ignore<F>(_: &mut PastedReport<F>, _: &MatchedLine) {}
+pub fn ignore<F>(_: &mut PastedReport<F>, _: &MarkerLine) {}
 
 /// The action for text outside the excerpts, where tables are folded.
-pub fn read_prose<F>(report: &mut PastedReport<F>, line: &MatchedLine) {
+pub fn read_prose<F>(report: &mut PastedReport<F>, line: &MarkerLine) {
     report.tables.read(line.source);
 }
 
@@ -302,7 +302,7 @@ pub fn extend_excerpt(job: &mut Job, line: u64) {
 /// Folds the rows under each heading in a report's prose, such as a build-time profile.
 #[derive(Clone, Default)]
 pub struct Tables {
-    groups: Groups,
+    groups: LogGroups,
     /// The first and last row of the open table.
     rows: Option<(u64, u64)>,
     under_heading: bool,

@@ -3,7 +3,7 @@
 #[cfg(test)]
 mod tests;
 
-use super::head::{Grade, Head, Strength};
+use super::head::{Grade, LogHead, Strength};
 use super::reader::{Edge, Line, Next, Outline, Provider, Reader};
 use super::{azure, buildbot, buildkite, gh_cli, github, gitlab, jenkins, junit, pasted, travis};
 use crate::line::envelope::Envelope;
@@ -34,7 +34,7 @@ const PLAIN: Provider = Provider {
     detect: |_| None,
     words: &[],
     one_job: true,
-    reader: |log| Box::new(PlainLog { log, started: None }),
+    reader: |log| Box::new(PlainReader { log, started: None }),
 };
 
 /// The provider and the envelope that a log's head shows.
@@ -45,7 +45,7 @@ pub struct Detected {
 
 /// `bytes` is the start of a log. Only the first `HEAD` bytes are read.
 pub fn detect(bytes: &[u8]) -> Detected {
-    let head = Head::of_log(bytes);
+    let head = LogHead::of_log(bytes);
     Detected {
         provider: provider_of(&head),
         envelope: head.envelope,
@@ -54,16 +54,16 @@ pub fn detect(bytes: &[u8]) -> Detected {
 
 /// The provider of a log whose envelope is known.
 pub fn detect_in(bytes: &[u8], envelope: &Envelope) -> &'static Provider {
-    provider_of(&Head::new(bytes, envelope.clone()))
+    provider_of(&LogHead::new(bytes, envelope.clone()))
 }
 
 /// Whether the best evidence for any provider in `bytes`, the start of a log, is a single line.
 pub fn is_only_mentioned(bytes: &[u8], envelope: &Envelope) -> bool {
-    let best = strongest(&Head::new(bytes, envelope.clone()));
+    let best = strongest(&LogHead::new(bytes, envelope.clone()));
     best.is_some_and(|best| best.strength.grade == Grade::Mention)
 }
 
-fn provider_of(head: &Head) -> &'static Provider {
+fn provider_of(head: &LogHead) -> &'static Provider {
     // Nothing further down beats a banner, so most logs are identified from their top lines.
     if let Some(best) = strongest(&head.top())
         && best.strength.grade == Grade::Banner
@@ -81,7 +81,7 @@ struct ProviderMatch {
     strength: Strength,
 }
 
-fn strongest(head: &Head) -> Option<ProviderMatch> {
+fn strongest(head: &LogHead) -> Option<ProviderMatch> {
     let mut best: Option<ProviderMatch> = None;
     for &provider in PROVIDERS {
         let Some(strength) = (provider.detect)(head) else {
@@ -97,12 +97,12 @@ fn strongest(head: &Head) -> Option<ProviderMatch> {
     best
 }
 
-struct PlainLog {
+struct PlainReader {
     log: LogId,
     started: Option<Time>,
 }
 
-impl Reader for PlainLog {
+impl Reader for PlainReader {
     fn read(&mut self, line: &Line) -> Next {
         self.started = line.time();
         Next::Marked
