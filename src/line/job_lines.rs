@@ -3,14 +3,14 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::envelope::{Envelope, StreamId, VOID_LINE};
-use super::prefix::Prefixes;
-use super::stream::Stream;
+use super::envelope::{Envelope, VOID_LINE};
+use super::prefix::{Prefixes, tag_length};
+use super::stream::{Stream, StreamId};
 use crate::buffer::{Buffer, Lines};
 use crate::model::{Finding, LogId, Span, TestResult};
 use crate::text::redraw::Overwritten;
 
-/// A log's bytes, and what is around each of its lines.
+/// A log's bytes, with what is needed to read them as text.
 #[derive(Clone, Copy)]
 pub struct LogText<'a> {
     pub buffer: &'a Arc<Buffer>,
@@ -84,10 +84,10 @@ impl LinePart {
 pub struct JobLines<'a> {
     logs: Box<dyn Fn(LogId) -> LogText<'a> + Send + 'a>,
     spans: &'a [Span],
-    /// What was learned of the envelope is left on.
+    /// Only the CI's part of the envelope is removed, and learned wrappings stay on.
     is_wrapped: bool,
     open: Option<OpenLog>,
-    latest: Latest,
+    cached: CachedLine,
 }
 
 struct OpenLog {
@@ -96,9 +96,9 @@ struct OpenLog {
     lines: Lines,
 }
 
-/// The line that was read last.
+/// The line that was read last. Callers often ask for it again.
 #[derive(Default)]
-struct Latest {
+struct CachedLine {
     at: Option<Position>,
     text: String,
     parts: Vec<Range<usize>>,
@@ -112,11 +112,11 @@ impl<'a> JobLines<'a> {
             spans,
             is_wrapped: false,
             open: None,
-            latest: Latest::default(),
+            cached: CachedLine::default(),
         }
     }
 
-    /// The same lines with only the CI's stamps taken off.
+    /// Reads the lines with their learned wrappings left on.
     pub fn wrapped(self) -> Self {
         Self {
             is_wrapped: true,
@@ -141,45 +141,45 @@ impl<'a> JobLines<'a> {
         })
     }
 
-    fn read(&mut self, log: LogId, line: u64) -> &Latest {
+    fn read(&mut self, log: LogId, line: u64) -> &CachedLine {
         let at = Some(Position { log, line });
-        if self.latest.at == at {
-            return &self.latest;
+        if self.cached.at == at {
+            return &self.cached;
         }
-        let mut latest = std::mem::take(&mut self.latest);
+        let mut cached = std::mem::take(&mut self.cached);
         let open = self.open_log(log);
-        let opened = open.envelope.open(open.lines.get(line));
-        opened.tagged_text(&mut latest.text);
-        latest.at = at;
-        latest.stream = opened.stream();
-        latest.parts.clear();
-        if !opened.is_void {
+        let unwrapped = open.envelope.open(open.lines.get(line));
+        unwrapped.tagged_text(&mut cached.text);
+        cached.at = at;
+        cached.stream = unwrapped.stream();
+        cached.parts.clear();
+        if !unwrapped.is_void {
             let mut start = 0;
-            for part in latest.text.split('\n').take(u16::MAX.into()) {
-                latest.parts.push(start..start + part.len());
+            for part in cached.text.split('\n').take(u16::MAX.into()) {
+                cached.parts.push(start..start + part.len());
                 start += part.len() + 1;
             }
         }
-        self.latest = latest;
-        &self.latest
+        self.cached = cached;
+        &self.cached
     }
 
-    /// The tagged text.
+    /// The text of a line, with its leading tag if it has one.
     pub fn get(&mut self, log: LogId, at: LinePart) -> &str {
-        let latest = self.read(log, at.line);
-        match latest.parts.get(usize::from(at.part)) {
-            Some(bytes) => &latest.text[bytes.clone()],
+        let cached = self.read(log, at.line);
+        match cached.parts.get(usize::from(at.part)) {
+            Some(bytes) => &cached.text[bytes.clone()],
             None => "",
         }
     }
 
     pub fn stream(&mut self, log: LogId, at: LinePart, prefixes: &Prefixes) -> Stream {
         let prefix = prefixes.peel(self.get(log, at)).stream;
-        let envelope = self.latest.stream;
+        let envelope = self.cached.stream;
         Stream { envelope, prefix }
     }
 
-    /// The names that the envelope and the prefixes give the line's producer.
+    /// The name of the line's stream: the envelope's name for it, then the prefixes' names.
     pub fn stream_name(&mut self, log: LogId, at: LinePart, prefixes: &Prefixes) -> Option<String> {
         let open = self.open_log(log);
         let stream = open.envelope.open(open.lines.get(at.line)).stream_name();
@@ -198,7 +198,7 @@ impl<'a> JobLines<'a> {
         further.last().unwrap_or(line)
     }
 
-    /// The job's next line of text, if it is `within`. Lines that were painted over are passed.
+    /// The job's next line of text inside `within`. Lines that a redraw overwrote are skipped.
     pub fn below(&mut self, within: Span, at: LinePart) -> Option<LinePart> {
         let part = at.part + 1;
         if usize::from(part) < self.read(within.log, at.line).parts.len() {
@@ -216,7 +216,7 @@ impl<'a> JobLines<'a> {
         }
     }
 
-    /// The job's previous line of text, in the same way.
+    /// The job's previous line of text inside `within`. Lines that a redraw overwrote are skipped.
     pub fn above(&mut self, within: Span, at: LinePart) -> Option<LinePart> {
         if let Some(part) = at.part.checked_sub(1) {
             return Some(LinePart { part, ..at });
@@ -262,4 +262,31 @@ impl<'a> JobLines<'a> {
         }
         Some(previous)
     }
+}
+
+pub struct OwnLine {
+    pub line: u64,
+    /// The text without its envelope and its tag.
+    pub text: String,
+}
+
+/// The lines of `span` that belong to the stream of the line `headline`. A record gives one line for each of its parts,
+/// and overwritten lines give none.
+pub fn own_lines(text: LogText, prefixes: &Prefixes, span: Span, headline: u64) -> Vec<OwnLine> {
+    let spans = [span];
+    let mut lines = JobLines::new(move |_| text, &spans);
+    let stream = lines.stream(span.log, LinePart::start_of(headline), prefixes);
+    let mut in_stream = Vec::new();
+    let mut next = Some(LinePart::start_of(span.first));
+    while let Some(at) = next {
+        if !stream.is_apart_from(lines.stream(span.log, at, prefixes)) {
+            let tagged = lines.get(span.log, at);
+            in_stream.push(OwnLine {
+                line: at.line,
+                text: tagged[tag_length(tagged)..].to_owned(),
+            });
+        }
+        next = lines.below(span, at);
+    }
+    in_stream
 }

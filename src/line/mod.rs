@@ -1,29 +1,25 @@
-//! A job's lines as the rules read them: their visible text, and the prefixes that tools put in front of it.
+//! Raw log lines to the text that rules read: envelopes, tools' prefixes and streams.
 
 mod command;
 pub mod envelope;
 mod job_lines;
-mod own_lines;
 mod page;
 pub mod powershell;
 mod prefix;
-pub mod stamp;
 mod steps;
 mod stream;
-pub mod tag;
-mod tool_prefix;
+pub mod timestamp;
 
 pub use command::is_command;
-pub use envelope::{Envelope, StreamId, VOID_LINE, Wrapping};
-pub use job_lines::{JobLines, LinePart, LogText, Position};
-pub use own_lines::{OwnLine, own_lines};
+pub use envelope::ci::Tag;
+pub use envelope::{Envelope, VOID_LINE, Wrapping};
+pub use job_lines::{JobLines, LinePart, LogText, OwnLine, Position, own_lines};
 pub use page::{Page, PageLine};
 pub use prefix::{Layers, Prefixes, tag_length};
 pub use steps::{Headers, StepMap};
-pub use stream::Stream;
-pub use tag::Tag;
+pub use stream::{Stream, StreamId};
 
-/// How many columns of blanks a line starts with.
+/// The width of a line's indentation. A tab counts as 8 columns.
 pub fn indent(text: &str) -> usize {
     let mut columns = 0;
     for byte in text.bytes().take_while(u8::is_ascii_whitespace) {

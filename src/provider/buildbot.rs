@@ -1,9 +1,8 @@
 //! A Buildbot step's log, with or without `@@@` annotations.
 
-use super::head::{Head, Mark, Marks, Strength};
+use super::head::{LogHead, LogMark, LogMarks, Strength};
 use super::reader::{Edge, Line, Next, Outline, Provider, Reader};
-use super::status::{self, any_has, set_verdict};
-use super::steps::Steps;
+use super::steps::{StepTree, any_has, set_verdict, status_of_exit_code};
 use crate::model::{Job, LogId, Span, Status, StatusFrom};
 
 pub const PROVIDER: Provider = Provider {
@@ -11,10 +10,10 @@ pub const PROVIDER: Provider = Provider {
     detect,
     words: &["@@@", EXIT, HEADER_END, ELAPSED],
     one_job: true,
-    reader: |log| Box::new(Buildbot::new(log)),
+    reader: |log| Box::new(BuildbotReader::new(log)),
 };
 
-/// The last line of the worker's account of the command and its environment.
+/// Starts the last line of the header in which the worker lists the command and its environment.
 const HEADER_END: &str = " using PTY: ";
 const EXIT: &str = "program finished with exit code";
 const ELAPSED: &str = "elapsedTime=";
@@ -26,23 +25,23 @@ const FAILURE_ANNOTATIONS: [&str; 4] = [
     "BUILD_EXCEPTION",
 ];
 
-const STEP: Mark = Mark::Start("@@@BUILD_STEP");
+const STEP: LogMark = LogMark::Start("@@@BUILD_STEP");
 
-const MARKS: Marks = Marks {
+const MARKS: LogMarks = LogMarks {
     opening: &[STEP],
-    later: &[Mark::Verdict(EXIT, |text| text.starts_with(EXIT))],
-    supporting: &[Mark::Start(ELAPSED)],
+    later: &[LogMark::Verdict(EXIT, |text| text.starts_with(EXIT))],
+    supporting: &[LogMark::Start(ELAPSED)],
 };
 
-const MARKS_WITH_HEADER: Marks = Marks {
-    opening: &[Mark::Start(" argv: "), Mark::Start(HEADER_END), STEP],
+const MARKS_WITH_HEADER: LogMarks = LogMarks {
+    opening: &[LogMark::Start(" argv: "), LogMark::Start(HEADER_END), STEP],
     ..MARKS
 };
 
-/// Other programs print their `argv` too, so it counts only if the header goes on as a worker's does.
-fn detect(head: &Head) -> Option<Strength> {
+/// Other programs print ` argv: ` too, so that line counts only with the rest of a worker's header.
+fn detect(head: &LogHead) -> Option<Strength> {
     let has_header =
-        head.has(Mark::Start(HEADER_END)) || head.has(Mark::Start(" watching logfiles "));
+        head.has(LogMark::Start(HEADER_END)) || head.has(LogMark::Start(" watching logfiles "));
     if has_header {
         head.strength(&MARKS_WITH_HEADER)
     } else {
@@ -50,22 +49,21 @@ fn detect(head: &Head) -> Option<Strength> {
     }
 }
 
-struct Buildbot {
+#[derive(Default)]
+struct BuildbotReader {
     log: LogId,
-    steps: Steps,
+    steps: StepTree,
     job: Job,
     closing: Option<Span>,
     header_seen: bool,
 }
 
-impl Buildbot {
+impl BuildbotReader {
     fn new(log: LogId) -> Self {
         Self {
             log,
-            steps: Steps::new(log, Status::Passed),
-            job: Job::default(),
-            closing: None,
-            header_seen: false,
+            steps: StepTree::new(log, Status::Passed),
+            ..Self::default()
         }
     }
 
@@ -79,11 +77,7 @@ impl Buildbot {
     }
 }
 
-fn annotation(text: &str) -> Option<&str> {
-    text.strip_prefix("@@@")?.strip_suffix("@@@")
-}
-
-impl Reader for Buildbot {
+impl Reader for BuildbotReader {
     fn read(&mut self, line: &Line) -> Next {
         let text = line.text.trim_end();
         if let Some(annotation) = annotation(text) {
@@ -95,7 +89,7 @@ impl Reader for Buildbot {
         } else if let Some(rest) = text.strip_prefix(EXIT)
             && let Some(code) = rest.strip_prefix(' ')
         {
-            self.job.status = status::of_exit_code(code);
+            self.job.status = status_of_exit_code(code);
             self.job.status_from = StatusFrom::Exit;
             self.closing = Some(line.span(self.log));
         } else if let Some(number) = text.strip_prefix(ELAPSED) {
@@ -117,8 +111,11 @@ impl Reader for Buildbot {
         } else if let Some(last) = job.steps.last_mut() {
             last.status = job.status;
         }
-        let mut outline = Outline::of_job(job, self.log, end, None);
-        outline.unlisted_steps = self.steps.unlisted;
-        outline
+        self.steps.outline(job, end, None)
     }
+}
+
+/// Matches: "@@@BUILD_STEP compile@@@"
+fn annotation(text: &str) -> Option<&str> {
+    text.strip_prefix("@@@")?.strip_suffix("@@@")
 }

@@ -1,6 +1,6 @@
 //! A JUnit file, as the text that `source/junit` makes of it: one job, whose verdict follows from its totals.
 
-use super::head::{Mark, Marks};
+use super::head::{LogMark, LogMarks};
 use super::reader::{Edge, Line, Next, Outline, Provider, Reader};
 use crate::model::{Job, LogId, Status};
 
@@ -9,7 +9,7 @@ pub use crate::line::envelope::REPORT_BANNER as BANNER;
 /// The start of the text's last line.
 pub const TOTALS: &str = "<totals> ";
 
-/// The end of that line, if the file is damaged.
+/// The end of the totals line, if the file is damaged.
 pub const INCOMPLETE: &str = " before the damage";
 
 pub const PROVIDER: Provider = Provider {
@@ -19,17 +19,17 @@ pub const PROVIDER: Provider = Provider {
     one_job: true,
     reader: |log| {
         let status = Status::Unknown;
-        Box::new(TestReport { log, status })
+        Box::new(JUnitReader { log, status })
     },
 };
 
-const MARKS: Marks = Marks {
-    opening: &[Mark::Start(BANNER)],
+const MARKS: LogMarks = LogMarks {
+    opening: &[LogMark::Start(BANNER)],
     later: &[],
     supporting: &[],
 };
 
-struct TestReport {
+struct JUnitReader {
     log: LogId,
     status: Status,
 }
@@ -44,7 +44,7 @@ fn status_of_totals(totals: &str) -> Status {
     }
 }
 
-impl Reader for TestReport {
+impl Reader for JUnitReader {
     fn read(&mut self, line: &Line) -> Next {
         if let Some(totals) = line.text.strip_prefix(TOTALS) {
             self.status = status_of_totals(totals);

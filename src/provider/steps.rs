@@ -1,36 +1,22 @@
-//! The tree of steps that a reader builds, of bounded size.
+//! The steps and groups that a reader collects, of bounded number, and the rules that give them a status.
 
-use super::reader::{Edge, Line};
-use crate::line::stamp::seconds_between;
-use crate::model::{LogId, Span, Status, Step};
+use super::reader::{Edge, Line, Outline};
+use crate::line::timestamp::seconds_between;
+use crate::model::{Fold, Job, LogId, Span, Status, StatusFrom, Step};
 use crate::text::width::clip;
 
-/// Past this many, only failed steps are listed.
+/// Past this many steps, only failed steps are listed, up to twice as many.
 const MOST_STEPS: u64 = 10_000;
+const MOST_GROUPS: usize = 50_000;
 const MOST_DEPTH: usize = 12;
 const LONGEST_NAME: usize = 200;
 
-pub fn tidy_name(name: &str) -> String {
-    let name = name.trim();
-    if name.len() <= LONGEST_NAME {
-        name.to_owned()
-    } else {
-        clip(name, LONGEST_NAME)
-    }
-}
-
-/// Makes the lines of `step` up to and including `last` its header.
-pub fn end_header(step: &mut Step, last: u64) {
-    if let Some(span) = step.span {
-        step.header = Span { last, ..span }.lines();
-    }
-}
-
-#[derive(Clone)]
-pub struct Steps {
+/// The tree of steps that a reader builds.
+#[derive(Clone, Default)]
+pub struct StepTree {
     log: LogId,
     done: Vec<Step>,
-    /// Outermost first.
+    /// The open steps, outermost first.
     open: Vec<Step>,
     /// The status of a step that ends without having been given one.
     default_status: Status,
@@ -38,15 +24,12 @@ pub struct Steps {
     pub unlisted: u64,
 }
 
-impl Steps {
+impl StepTree {
     pub fn new(log: LogId, default_status: Status) -> Self {
         Self {
             log,
-            done: Vec::new(),
-            open: Vec::new(),
             default_status,
-            listed: 0,
-            unlisted: 0,
+            ..Self::default()
         }
     }
 
@@ -58,19 +41,19 @@ impl Steps {
         self.open.last_mut()
     }
 
-    /// Ends the open steps from `depth` down on the line before `line`, and starts one on it.
+    /// Starts a step on `line` at `depth`. Open steps at that depth or deeper end on the line before.
     pub fn start(&mut self, depth: usize, name: &str, line: &Line) -> &mut Step {
         self.start_at(depth, name, line.edge())
     }
 
-    /// As `start`, for a line that only announces the step and so is its header.
+    /// Like `start`, for a line that only announces the step and so is its header.
     pub fn start_with_header(&mut self, depth: usize, name: &str, line: &Line) -> &mut Step {
         let step = self.start(depth, name, line);
         step.header = 1;
         step
     }
 
-    /// As `start`, for a step whose first line or time is not that of the line being read.
+    /// Like `start`, for a step whose first line or time is not that of the line being read.
     pub fn start_at(&mut self, depth: usize, name: &str, edge: Edge) -> &mut Step {
         let line_before = Edge {
             line: edge.line.saturating_sub(1),
@@ -90,7 +73,7 @@ impl Steps {
         })
     }
 
-    /// Ends the open steps from `depth` down.
+    /// Ends the open steps at `depth` or deeper.
     pub fn end(&mut self, depth: usize, edge: Edge) {
         while self.open.len() > depth
             && let Some(mut step) = self.open.pop()
@@ -127,7 +110,7 @@ impl Steps {
         }
     }
 
-    /// Gives the innermost open step a status, and those around it if it failed or was cancelled.
+    /// Sets the status of the innermost open step. A failure or a cancellation also goes to the enclosing steps.
     pub fn mark(&mut self, status: Status) {
         if matches!(status, Status::Failed | Status::Cancelled) {
             for step in &mut self.open {
@@ -138,7 +121,7 @@ impl Steps {
         }
     }
 
-    /// All steps so far. Those still open end at `end`, with `open_status` unless they have one.
+    /// All steps so far. Open steps end at `end`, and get `open_status` unless they have a status.
     pub fn finish(&self, end: Edge, open_status: Status) -> Vec<Step> {
         self.clone().into_finished(end, open_status)
     }
@@ -149,5 +132,105 @@ impl Steps {
         self.listed = 0;
         self.end(0, end);
         self.done
+    }
+
+    /// The outline of a log that is all one `job`, whose steps these are.
+    pub fn outline(&self, job: Job, end: Edge, commit: Option<String>) -> Outline {
+        let mut outline = Outline::of_job(job, self.log, end, commit);
+        outline.unlisted_steps = self.unlisted;
+        outline
+    }
+}
+
+/// The groups of lines that a log asks to have folded. Groups do not nest, and an unclosed group is dropped.
+#[derive(Clone, Default)]
+pub struct LogGroups {
+    pub done: Vec<Fold>,
+    open: Option<Fold>,
+}
+
+impl LogGroups {
+    pub fn open(&mut self, line: u64, title: &str) {
+        if self.done.len() < MOST_GROUPS {
+            self.open = Some(Fold {
+                first: line,
+                last: line,
+                summary: tidy_name(title),
+            });
+        }
+    }
+
+    pub fn close(&mut self, last: u64) {
+        if let Some(fold) = self.open.take()
+            && last > fold.first
+        {
+            self.done.push(Fold { last, ..fold });
+        }
+    }
+
+    pub fn abandon(&mut self) {
+        self.open = None;
+    }
+}
+
+/// Records a status that the CI itself states.
+pub fn set_verdict(job: &mut Job, status: Status) {
+    job.status = status;
+    job.status_from = StatusFrom::Ci;
+}
+
+pub fn status_of_exit_code(code: &str) -> Status {
+    if code == "0" {
+        Status::Passed
+    } else {
+        Status::Failed
+    }
+}
+
+/// The status of a job whose CI states none. `is_complete` says that the log reached its normal end.
+pub fn infer_status(steps: &[Step], is_complete: bool) -> Status {
+    if any_has(steps, Status::Failed) {
+        Status::Failed
+    } else if any_has(steps, Status::Cancelled) {
+        Status::Cancelled
+    } else if is_complete {
+        Status::Passed
+    } else {
+        Status::Unknown
+    }
+}
+
+pub fn any_has(steps: &[Step], status: Status) -> bool {
+    steps.iter().any(|step| step.status == status)
+}
+
+/// Fails a job that has a failed step and no verdict.
+pub fn fail_if_any_step_did(job: &mut Job) {
+    if job.status == Status::Unknown && any_has(&job.steps, Status::Failed) {
+        job.status = Status::Failed;
+    }
+}
+
+/// Fails the last step that `can_fail`, then does the same among its children. For CIs that name no failed step.
+pub fn fail_last(steps: &mut [Step], can_fail: fn(&Step) -> bool) {
+    if let Some(step) = steps.iter_mut().rfind(|step| can_fail(step)) {
+        step.status = Status::Failed;
+        fail_last(&mut step.steps, can_fail);
+    }
+}
+
+pub fn tidy_name(name: &str) -> String {
+    let name = name.trim();
+    if name.len() <= LONGEST_NAME {
+        name.to_owned()
+    } else {
+        clip(name, LONGEST_NAME)
+    }
+}
+
+/// Makes the lines of `step` up to and including `last` its header.
+pub fn end_header(step: &mut Step, last: u64) {
+    if let Some(span) = step.span {
+        step.header = Span { last, ..span }.lines();
     }
 }

@@ -2,32 +2,32 @@
 
 use rustc_hash::FxHashMap;
 
-use super::marker::Marker;
+use super::fixed_prefix::FixedPrefix;
 use super::record::Record;
 use super::wrapping::Wrapping;
-use super::{html, literal, prefix};
+use super::{prefix, unescape};
 use crate::text::padding;
 
-/// The first line of the text that whyred makes of a test report. Its `<passed> ` and the like are no envelope.
+/// The first line of the text that whyred makes of a JUnit file. The `<passed> ` that starts its lines is no envelope.
 pub const REPORT_BANNER: &str = "<test report>";
 
 /// This many records in a row are a log, rather than data that a program printed.
 const FEWEST_RECORDS: usize = 5;
-/// After a line has been looked into, up to this many that start alike are skipped: they were read with it.
+/// After a line is probed, up to this many lines that start alike are skipped, since the probe covered them.
 const MOST_SKIPPED: usize = 8;
 /// How many bytes at the start of a line can show a prefix.
 const PREFIX_WITHIN: usize = 64;
-/// Witnesses start alike if they agree in this many bytes.
-const WITNESS_BYTES: usize = 8;
-/// Of the witnesses that start alike, this many are always looked into.
+/// Lines start alike if they agree in this many bytes, with all digits taken as equal.
+const COMPARED_BYTES: usize = 8;
+/// Of the lines that start alike, the first this many are always probed.
 const ALWAYS_CHECKED: u32 = 4;
 
-/// A wrapping of all of a log, from its first lines.
+/// Learns the outermost wrapping of a whole log from its first lines.
 pub fn learn_from_start(lines: &[&str]) -> Option<Wrapping> {
     let mut lines = lines.to_vec();
     lines.retain(|line| !line.is_empty());
     let first = lines.first().filter(|&&first| first != REPORT_BANNER)?;
-    if html::starts_page(first) {
+    if unescape::starts_html(first) {
         return Some(Wrapping::Html);
     }
     if let Some(record) = record_of_most(&lines) {
@@ -54,22 +54,22 @@ fn record_of_most(lines: &[&str]) -> Option<Record> {
 }
 
 fn is_literal(line: &str) -> bool {
-    literal::decode(line.as_bytes()).is_some()
+    unescape::bytes_literal(line.as_bytes()).is_some()
 }
 
-/// The wrappings of any stretches of some lines. An empty line stands for any number that have no text.
+/// Learns the wrappings that only some stretches of `lines` have. An empty line stands for any number of blank lines.
 pub fn learn_from_stretches(lines: &[&str]) -> Vec<Wrapping> {
     let mut wrappings: Vec<Wrapping> = Vec::new();
-    let mut witnesses = Witnesses::default();
+    let mut probes = ProbeCounts::default();
     let mut index = 0;
     while let Some(&line) = lines.get(index) {
-        let wrapping = if let Some(marker) = Marker::shown_by(line) {
-            Some(Wrapping::Marker(marker))
-        } else if may_be_wrapped_whole(line) {
-            around_line(&lines[index..], &wrappings)
+        let wrapping = if let Some(fixed) = FixedPrefix::shown_by(line) {
+            Some(Wrapping::FixedPrefix(fixed))
+        } else if may_be_record_or_literal(line) {
+            record_or_literal(&lines[index..], &wrappings)
         } else if let Some(width) = padding::width_shown_by(line.as_bytes()) {
             Some(Wrapping::Padding(width))
-        } else if may_show_prefix(line) && witnesses.is_worth_checking(line) {
+        } else if may_show_prefix(line) && probes.is_worth_checking(line) {
             prefix::of_stretch(lines, index).map(Wrapping::Prefix)
         } else {
             index += 1;
@@ -85,16 +85,16 @@ pub fn learn_from_stretches(lines: &[&str]) -> Vec<Wrapping> {
     wrappings
 }
 
-/// A witness is a line that seems to have a prefix. This counts them by how they start.
+/// Counts the lines that seem to have a prefix, by how they start.
 #[derive(Default)]
-struct Witnesses {
-    counts: FxHashMap<[u8; WITNESS_BYTES], u32>,
+struct ProbeCounts {
+    counts: FxHashMap<[u8; COMPARED_BYTES], u32>,
 }
 
-impl Witnesses {
-    /// Lines that start alike mostly tell the same, so fewer and fewer of them are looked into.
+impl ProbeCounts {
+    /// Lines that start alike mostly give the same answer, so they are probed at doubling intervals.
     fn is_worth_checking(&mut self, line: &str) -> bool {
-        let mut start = [0; WITNESS_BYTES];
+        let mut start = [0; COMPARED_BYTES];
         for (kept, byte) in start.iter_mut().zip(line.bytes()) {
             *kept = if byte.is_ascii_digit() { b'0' } else { byte };
         }
@@ -112,14 +112,14 @@ fn alike_after(lines: &[&str]) -> usize {
         .count()
 }
 
-fn may_be_wrapped_whole(line: &str) -> bool {
+fn may_be_record_or_literal(line: &str) -> bool {
     ["{\"", "b'", "b\"", "time=", "ts=", "level="]
         .iter()
         .any(|start| line.starts_with(start))
 }
 
-/// What is around the first of `lines`, unless it is `known`.
-fn around_line(lines: &[&str], known: &[Wrapping]) -> Option<Wrapping> {
+/// The record or bytes literal around the first of `lines`. A logger's record that is `known` is not checked again.
+fn record_or_literal(lines: &[&str], known: &[Wrapping]) -> Option<Wrapping> {
     let line = lines[0];
     if is_literal(line) {
         let is_output = line.contains("\\n") || lines.get(1).is_some_and(|next| is_literal(next));
@@ -142,8 +142,8 @@ fn around_line(lines: &[&str], known: &[Wrapping]) -> Option<Wrapping> {
     Some(Wrapping::Record(record))
 }
 
-/// Whether a line starts with a clock, or is blank or indented after a separator. Nearly every line is asked, so this
-/// is written without branches, to compile to vector instructions.
+/// Whether a line has a clock near its start, or is blank or indented after a separator. This runs on nearly every
+/// line, so it has no branches and compiles to vector instructions.
 fn may_show_prefix(line: &str) -> bool {
     let mut start = [b' '; PREFIX_WITHIN + 3];
     let length = line.len().min(start.len());

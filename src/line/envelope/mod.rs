@@ -1,39 +1,28 @@
-//! What is around each line of a log: the stamps of the known CIs, and the wrappings that are learned from the log.
+//! A log's envelope: the known CIs' timestamps and marks, and the wrappings that are learned from the log.
 
-pub mod buildkite;
-pub mod github;
-pub mod gitlab;
-mod html;
-pub mod jenkins;
+pub mod ci;
+mod fixed_prefix;
 mod learn;
-mod learned;
-mod literal;
-mod marker;
-pub mod opened;
 mod prefix;
 mod record;
-mod stamps;
-#[cfg(test)]
-mod tests;
-pub mod travis;
-pub mod wrapping;
+mod unescape;
+mod unwrapped;
+mod wrapping;
 
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use super::stamp;
-use super::tag::Tag;
+use super::timestamp;
 use crate::model::Time;
 use crate::text;
-use learned::{Learned, WrappingSet};
-use stamps::Stamps;
+use ci::{CiEnvelope, Tag};
+use wrapping::{LearnedWrappings, WrappingMask};
 
 pub use learn::{REPORT_BANNER, learn_from_stretches};
-pub use opened::{Opened, StreamId};
-pub use stamps::has_columns;
+pub use unwrapped::UnwrappedLine;
 pub use wrapping::Wrapping;
 
-/// Stands for a row whose text has been moved to the line that it belongs to.
+/// Replaces a row whose text was joined to the line above, so that line numbers stay the same.
 pub const VOID_LINE: &[u8] = b"\0\x1f";
 
 const DEEPEST_NESTING: usize = 4;
@@ -42,15 +31,15 @@ const SAMPLE_LINES: usize = 400;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Envelope {
-    stamps: Stamps,
-    learned: Arc<Learned>,
+    ci: CiEnvelope,
+    learned: Arc<LearnedWrappings>,
 }
 
 impl Envelope {
-    /// The envelope of all of a log that starts with `head`.
+    /// Detects the envelope of a whole log from its `head`, one wrapping at a time.
     pub fn detect(head: &[u8]) -> Self {
         let mut envelope = Self {
-            stamps: Stamps::detect(head),
+            ci: CiEnvelope::detect(head),
             ..Self::default()
         };
         for _ in 0..DEEPEST_NESTING {
@@ -70,7 +59,7 @@ impl Envelope {
     fn sample(&self, head: &[u8]) -> Vec<String> {
         let mut sample = Vec::new();
         for line in head.split_inclusive(|&byte| byte == b'\n') {
-            // A last line with no end may be cut anywhere.
+            // A last line with no newline may be cut anywhere.
             let raw = match line.strip_suffix(b"\n") {
                 Some(raw) => raw,
                 None if sample.len() > 1 => break,
@@ -86,106 +75,147 @@ impl Envelope {
         sample
     }
 
-    /// Adds a wrapping, and says whether that changed anything.
+    /// Adds a wrapping, and returns whether the envelope changed.
     pub fn learn(&mut self, wrapping: Wrapping) -> bool {
         Arc::make_mut(&mut self.learned).add(wrapping)
     }
 
-    /// The envelope without what was learned, if anything was.
+    /// The envelope without its learned wrappings. `None` if it has none.
     pub fn stamps_only(&self) -> Option<Self> {
         if self.learned.all().is_empty() {
             return None;
         }
         Some(Self {
-            stamps: self.stamps,
+            ci: self.ci,
             ..Self::default()
         })
     }
 
-    /// Replaces `into` with the text of a line with its wrappings on. Says whether the log has any.
+    /// Replaces `into` with a line's text with its wrappings left on. Does nothing and returns false if the log has no
+    /// wrappings.
     pub fn wrapped_text(&self, raw: &[u8], into: &mut String) -> bool {
         let has_wrappings = !self.learned.all().is_empty();
         if has_wrappings {
-            Opened::new(self.stamps.body(raw)).text(into);
+            UnwrappedLine::new(self.ci.body(raw)).text(into);
         }
         has_wrappings
     }
 
     pub fn has_columns(&self) -> bool {
-        self.stamps.columns
+        self.ci.columns
     }
 
-    /// Whether a line's text may hold more than pieces of its raw bytes.
+    /// Whether a line's text may hold strings that are not in its raw bytes.
     pub fn decodes(&self) -> bool {
         self.learned.all().iter().any(Wrapping::decodes)
     }
 
-    pub fn open<'a>(&self, raw: &'a [u8]) -> Opened<'a> {
-        let mut opened = self.take_off_wrappings(self.stamps.body(raw));
-        opened.is_void |= raw == VOID_LINE;
-        opened
+    pub fn open<'a>(&self, raw: &'a [u8]) -> UnwrappedLine<'a> {
+        let mut unwrapped = self.take_off_wrappings(self.ci.body(raw));
+        unwrapped.is_void |= raw == VOID_LINE;
+        unwrapped
     }
 
-    /// The end of a raw line, from where the CI's columns and stamp end.
+    /// A raw line after the CI's columns and timestamp.
     pub fn without_stamp<'a>(&self, raw: &'a [u8]) -> &'a [u8] {
-        self.stamps.without_stamp(raw)
+        self.ci.without_stamp(raw)
     }
 
-    /// `open` of a line that holds no control character.
-    pub fn open_plain<'a>(&self, raw: &'a str) -> Opened<'a> {
-        let body = self.stamps.without_stamp(raw.as_bytes());
+    /// A faster `open` for a line that holds no control character.
+    pub fn open_plain<'a>(&self, raw: &'a str) -> UnwrappedLine<'a> {
+        let body = self.ci.without_stamp(raw.as_bytes());
         self.take_off_wrappings(Cow::Borrowed(body))
     }
 
     /// Takes each wrapping off at most once, in whatever order they nest.
-    fn take_off_wrappings<'a>(&self, body: Cow<'a, [u8]>) -> Opened<'a> {
-        let mut opened = Opened::new(body);
-        let mut used: WrappingSet = 0;
-        while let Some(taken) = self.learned.take_one_off(&mut opened, used) {
+    fn take_off_wrappings<'a>(&self, body: Cow<'a, [u8]>) -> UnwrappedLine<'a> {
+        let mut unwrapped = UnwrappedLine::new(body);
+        let mut used: WrappingMask = 0;
+        while let Some(taken) = self.learned.take_one_off(&mut unwrapped, used) {
             used |= taken;
             // A wrapping may hold a line that has a stamp of its own.
-            let rest = Stamps::default().without_stamp(opened.body());
-            opened.skip(opened.body().len() - rest.len());
+            let rest = CiEnvelope::default().without_stamp(unwrapped.body());
+            unwrapped.skip(unwrapped.body().len() - rest.len());
         }
-        opened
+        unwrapped
     }
 
-    /// Replaces `into` with what providers and rules read. See `Opened::tagged_text`.
+    /// Replaces `into` with the text that providers and rules read. See `UnwrappedLine::tagged_text`.
     pub fn tagged_text(&self, raw: &[u8], into: &mut String) {
         self.open(raw).tagged_text(into);
     }
 
-    /// Replaces `into` with what is shown and searched. See `Opened::text`.
+    /// Replaces `into` with the text that is shown and searched. See `UnwrappedLine::text`.
     pub fn text(&self, raw: &[u8], into: &mut String) {
         self.open(raw).text(into);
     }
 
-    /// Replaces `into` with the visible text behind the CI's stamp and tag, and returns the length of those. Without
-    /// either it does nothing.
+    /// Replaces `into` with the visible text, the CI's timestamp and tag included, and returns the length of those two.
+    /// Does nothing if the line has neither.
     pub fn stamped_text(&self, raw: &[u8], into: &mut String) -> Option<usize> {
-        let stamp = self.stamps.written(raw);
-        let tag = Tag::leading(self.stamps.without_stamp(raw));
+        let stamp = self.ci.raw_stamp(raw);
+        let tag = Tag::leading(self.ci.without_stamp(raw));
         let length = stamp.len() + tag.map_or(0, |tag| tag.length);
         if length == 0 {
             return None;
         }
         into.clear();
         text::push_visible(stamp, into);
-        text::push_visible(&self.stamps.body(raw), into);
+        text::push_visible(&self.ci.body(raw), into);
         Some(length)
     }
 
     pub fn time(&self, raw: &[u8]) -> Option<Time> {
-        if let Some(time) = self.stamps.time(raw) {
+        if let Some(time) = self.ci.time(raw) {
             return Some(time);
         }
         if self.learned.all().is_empty() {
             return None;
         }
-        let opened = self.open(raw);
-        if opened.was_decoded() {
-            return stamp::find(raw);
+        let unwrapped = self.open(raw);
+        if unwrapped.was_decoded() {
+            return timestamp::find(raw);
         }
-        stamp::find(opened.taken_off())
+        timestamp::find(unwrapped.taken_off())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_envelope_comes_off() {
+        let lines = [
+            "\u{feff}2026-03-01T10:00:00.1234567Z ##[error]  text",
+            "2026-03-01T10:00:00.123456Z 01O   text",
+            "2026-03-01T10:00:00.123456Z 01E+  text",
+            "[2026-03-01T10:00:00.123Z]   text",
+            "job\tstep\t\u{feff}2026-03-01T10:00:00.1234567Z   ^[[31mtext",
+            "\x1b_bk;t=1772359200000\x07  te\x1b_bk;t=1772359200001\x07xt",
+            "\x1b[8mha:////AAAA\x1b[0m  text",
+            "  tesection_end:1:a\r\x1b[0Ksection_start:2:b[collapsed=true]\r\x1b[0Kxt",
+            "travis_time:start:0a\r\x1b[0K  text",
+            "10:00:00    text\n10:00:00  other",
+        ];
+        for line in lines {
+            let mut text = String::new();
+            let envelope = Envelope::detect(line.as_bytes());
+            let first = line.lines().next().unwrap();
+            envelope.text(first.as_bytes(), &mut text);
+            assert_eq!(text, "  text", "{line:?}");
+        }
+    }
+
+    #[test]
+    fn times_are_read() {
+        let time = |line: &str| Envelope::detect(line.as_bytes()).time(line.as_bytes());
+        assert_eq!(
+            time("2026-03-01T10:00:00.5000000Z a"),
+            Some(1_772_359_200.5)
+        );
+        assert_eq!(time("\x1b_bk;t=1772359200500\x07a"), Some(1_772_359_200.5));
+        assert_eq!(time("01:00:02 a"), Some(3602.0));
+        assert_eq!(time("no time"), None);
     }
 }

@@ -1,14 +1,17 @@
 //! The parallel branches and matrix cells that a console names. Each is a job.
 
 use super::verdict;
-use crate::model::{Job, LogId, Status, StatusFrom};
-use crate::provider::status::set_verdict;
-use crate::provider::steps::tidy_name;
+use crate::model::{Axis, Job, LogId, Status, StatusFrom};
+use crate::provider::steps::{set_verdict, tidy_name};
+
+/// Starts the name of a declarative pipeline's cell.
+pub const MATRIX_CELL: &str = "Matrix - ";
 
 const MOST_BRANCHES: usize = 4096;
 const OWN_LOG: &str = "This cell has a log of its own.";
 const UNATTRIBUTED: &str = "Plain text does not tell which parallel branch printed a line; all lines are in the pipeline's log.";
 
+#[derive(Default)]
 pub struct Branches {
     log: LogId,
     jobs: Vec<Job>,
@@ -22,11 +25,7 @@ impl Branches {
         }
     }
 
-    pub fn add(&mut self, name: &str) {
-        self.find_or_add(name);
-    }
-
-    fn find_or_add(&mut self, name: &str) -> Option<&mut Job> {
+    pub fn find_or_add(&mut self, name: &str) -> Option<&mut Job> {
         let name = tidy_name(name);
         if let Some(index) = self.jobs.iter().position(|job| job.name == name) {
             return self.jobs.get_mut(index);
@@ -42,7 +41,7 @@ impl Branches {
         }))
     }
 
-    /// Does nothing for a stage inside a branch, whose name is no branch's.
+    /// Marks a branch as skipped. Does nothing if `name` is a stage inside a branch.
     pub fn skip(&mut self, name: &str) {
         let name = tidy_name(name);
         if let Some(job) = self.jobs.iter_mut().find(|job| job.name == name) {
@@ -57,7 +56,7 @@ impl Branches {
         jobs.any(|job| job.name == name && job.status == Status::Skipped)
     }
 
-    /// `failFast` reports the branches that it aborted in the same words, after the one that failed.
+    /// Only the first branch is sure to have failed: `failFast` reports the branches that it aborted in the same words.
     pub fn fail(&mut self, name: &str) {
         let is_first = self.jobs.iter().all(|job| job.status != Status::Failed);
         let Some(job) = self.find_or_add(name) else {
@@ -89,7 +88,7 @@ impl Branches {
         self.jobs.iter().any(failed_in_own_log)
     }
 
-    /// The jobs so far. They share the checkouts of their `build`, and passed if it did.
+    /// The branches as jobs. Each shares the checkouts of the `build`, and counts as passed if the build passed.
     pub fn jobs(&self, build: &Job) -> Vec<Job> {
         let mut jobs = self.jobs.clone();
         for job in &mut jobs {
@@ -104,4 +103,52 @@ impl Branches {
 
 fn failed_in_own_log(cell: &Job) -> bool {
     cell.status == Status::Failed && cell.note.as_deref() == Some(OWN_LOG)
+}
+
+/// The name in a parallel branch's label, `Branch: NAME`.
+pub fn branch_name(label: &str) -> Option<&str> {
+    label.strip_prefix("Branch: ")
+}
+
+/// The axes of `Matrix - OS = 'linux', JDK = '21'` or `app » jdk=21,os=linux`. `None` for any other name.
+pub fn axes(name: &str) -> Option<Vec<Axis>> {
+    if let Some(cell) = name.strip_prefix(MATRIX_CELL) {
+        return Some(declarative_axes(cell));
+    }
+    let cell = name.rsplit(" » ").next().unwrap_or(name);
+    let (first_axis, _) = cell.split_once('=')?;
+    if first_axis.contains(' ') || cell.contains(['(', '[']) {
+        return None;
+    }
+    Some(classic_axes(cell))
+}
+
+fn declarative_axes(cell: &str) -> Vec<Axis> {
+    let cell = cell.strip_suffix('\'').unwrap_or(cell);
+    let mut axes = Vec::new();
+    for pair in cell.split("', ") {
+        if let Some((name, value)) = pair.split_once(" = '") {
+            axes.push(axis(name, value));
+        }
+    }
+    axes
+}
+
+/// The axes of `jdk=21,os=linux`. Empty unless every part is a pair.
+fn classic_axes(cell: &str) -> Vec<Axis> {
+    let mut axes = Vec::new();
+    for pair in cell.split(',') {
+        let Some((name, value)) = pair.split_once('=') else {
+            return Vec::new();
+        };
+        axes.push(axis(name, value));
+    }
+    axes
+}
+
+fn axis(name: &str, value: &str) -> Axis {
+    Axis {
+        name: Some(name.trim().to_owned()),
+        value: value.to_owned(),
+    }
 }

@@ -1,16 +1,27 @@
 //! The archive of a run that GitHub and Azure both offer: a file for each whole job, beside a folder
 //! of step files for each job. Both hold the same lines, so only one of them is loaded.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
 
-use super::folder_matcher::FolderMatcher;
+use super::{Member, Place, job_called, job_name, last_part, parent, run_in_folder};
 use crate::line::envelope::Envelope;
-use crate::model::{JobFacts, KnownStatus, Part, StatusFrom, StepFacts};
-use crate::provider::azure::{archive as azure, names as azure_names};
-use crate::provider::github::{archive as github, names as github_names};
-use crate::provider::member::{
-    Member, Place, job_called, job_name, last_part, parent, run_in_folder,
-};
+use crate::model::{JobFacts, KnownStatus, Part, Status, StatusFrom, StepFacts};
+use crate::provider::azure;
+use crate::provider::github::{self, RUNNER_BANNER, SCHEDULER_BANNER};
+use crate::provider::head::{LogHead, LogMark};
+
+/// Lines that show a file to be the log of a whole job.
+const JOB_STARTS: [LogMark; 3] = [
+    RUNNER_BANNER,
+    SCHEDULER_BANNER,
+    LogMark::Start("##[section]Starting: Initialize job"),
+];
+
+/// The number of the step file in which Azure reports the build's status. That file belongs to no job.
+const STATUS_REPORT_NUMBER: i64 = i32::MAX as i64;
+
+/// A whole-job file's name that is longer than this may have been truncated more than its folder's name.
+const LONGEST_UNCUT_NAME: usize = 40;
 
 /// Places the members that are in a run archive and have no place yet.
 pub fn place(members: &[Member], places: &mut [Option<Place>]) {
@@ -45,29 +56,29 @@ pub fn place(members: &[Member], places: &mut [Option<Place>]) {
 }
 
 /// A file named like `3_name.txt`.
-struct Numbered<'a> {
+struct NumberedFile<'a> {
     number: i64,
     name: &'a str,
 }
 
-fn numbered<'a>(member: &Member<'a>) -> Option<Numbered<'a>> {
+fn numbered<'a>(member: &Member<'a>) -> Option<NumberedFile<'a>> {
     let stem = member.file_name().strip_suffix(".txt")?;
     let (number, name) = stem.split_once('_')?;
     let number = number.parse().ok()?;
-    Some(Numbered { number, name })
+    Some(NumberedFile { number, name })
 }
 
-/// The folder of the run archive that `member` shows itself to be in.
+/// The root folder of a run archive, if `member` shows that it is in one.
 fn archive_root<'a>(member: &Member<'a>) -> Option<&'a str> {
     let folder = member.folder();
-    if github::is_scheduler_note(member) && Envelope::default().time(member.head).is_some() {
+    if is_scheduler_note(member) && Envelope::default().time(member.head).is_some() {
         return Some(parent(folder));
     }
     let file = numbered(member)?;
-    let first_steps = [github_names::FIRST_STEP, azure_names::FIRST_STEP];
+    let first_steps = [github::FIRST_STEP, azure::FIRST_STEP];
     if file.number == 1 && first_steps.contains(&file.name) {
         Some(parent(folder))
-    } else if github::starts_job(member) || azure::starts_job(member) {
+    } else if JOB_STARTS.iter().any(|&mark| has_mark(member, mark)) {
         Some(folder)
     } else {
         None
@@ -75,7 +86,7 @@ fn archive_root<'a>(member: &Member<'a>) -> Option<&'a str> {
 }
 
 fn is_in_job_folder(member: &Member) -> bool {
-    let has_step_name = numbered(member).is_some() || github::is_scheduler_note(member);
+    let has_step_name = numbered(member).is_some() || is_scheduler_note(member);
     has_step_name && !member.folder().is_empty()
 }
 
@@ -86,7 +97,7 @@ fn whole_job_name<'a>(member: &Member<'a>) -> &'a str {
     }
 }
 
-/// One run's files, as positions among the members.
+/// The files of one run, as indexes into the members.
 #[derive(Default)]
 struct Archive<'a> {
     whole_jobs: Vec<usize>,
@@ -104,9 +115,10 @@ impl Archive<'_> {
 
         for &index in &self.whole_jobs {
             let name = whole_job_name(&members[index]);
-            let is_twin = azure::twin_of(name).is_some_and(|original| names.contains(original));
-            // On GitHub, the same name is a matrix cell's.
-            if is_twin && !github::has_runner_banner(&members[index]) {
+            // Azure often gives a job a second file, `NAME (1)`. On GitHub that is the name of a matrix cell.
+            let original = name.strip_suffix(" (1)");
+            let is_duplicate = original.is_some_and(|original| names.contains(original));
+            if is_duplicate && !has_mark(&members[index], RUNNER_BANNER) {
                 places[index] = Some(Place::Redundant);
                 continue;
             }
@@ -152,7 +164,7 @@ fn listed_steps(files: &[usize], members: &[Member]) -> Vec<StepFacts> {
 fn place_in_job_folder(root: &str, member: &Member, files_in_folder: usize) -> Place {
     let folder = last_part(member.folder());
     match numbered(member) {
-        Some(file) if file.number == azure::STATUS_REPORT_NUMBER => Place::Redundant,
+        Some(file) if file.number == STATUS_REPORT_NUMBER => Place::Redundant,
         Some(file) => {
             let mut job = job_called(folder);
             job.part = Some(Part {
@@ -167,7 +179,7 @@ fn place_in_job_folder(root: &str, member: &Member, files_in_folder: usize) -> P
         None => {
             let job = JobFacts {
                 status: Some(KnownStatus {
-                    status: github::status_in_note(member),
+                    status: status_in_note(member),
                     from: StatusFrom::Inferred,
                 }),
                 note: Some("The archive has no log for this job.".into()),
@@ -176,4 +188,105 @@ fn place_in_job_folder(root: &str, member: &Member, files_in_folder: usize) -> P
             Place::Stub(run_in_folder(root), job)
         }
     }
+}
+
+fn has_mark(member: &Member, mark: LogMark) -> bool {
+    LogHead::new(member.head, Envelope::default()).has(mark)
+}
+
+/// GitHub puts the scheduler's messages beside a job's steps, even if the job never ran.
+fn is_scheduler_note(member: &Member) -> bool {
+    member.file_name() == "system.txt"
+}
+
+/// The status of a job that left only the scheduler's note.
+fn status_in_note(note: &Member) -> Status {
+    let condition_was_false = has_mark(note, LogMark::Start("Result: false"));
+    if condition_was_false {
+        Status::Skipped
+    } else {
+        Status::Unknown
+    }
+}
+
+/// Whether the file is one of Azure's own diagnostic logs.
+pub fn is_diagnostic(member: &Member) -> bool {
+    member.file_name() == "initializeLog.txt" || member.path.contains("Agent Diagnostic Logs/")
+}
+
+/// Gives each whole-job file the first job folder of its name that no other file has taken.
+struct FolderMatcher<'a> {
+    by_key: BTreeMap<String, VecDeque<&'a str>>,
+    /// The folders that a truncated name may stand for. Filled on first use, since many jobs can share such a name.
+    by_cut_key: HashMap<String, VecDeque<&'a str>>,
+    taken: HashSet<&'a str>,
+}
+
+impl<'a> FolderMatcher<'a> {
+    fn new(folders: impl Iterator<Item = &'a str>) -> Self {
+        let mut by_key: BTreeMap<String, VecDeque<&str>> = BTreeMap::new();
+        for folder in folders {
+            by_key
+                .entry(name_key(folder))
+                .or_default()
+                .push_back(folder);
+        }
+        Self {
+            by_key,
+            by_cut_key: HashMap::new(),
+            taken: HashSet::new(),
+        }
+    }
+
+    fn is_taken(&self, folder: &str) -> bool {
+        self.taken.contains(folder)
+    }
+
+    fn take(&mut self, name: &str) -> Option<&'a str> {
+        let key = name_key(name);
+        if let Some(folders) = self.by_key.get_mut(&key)
+            && let Some(folder) = take_first_free(folders, &mut self.taken)
+        {
+            return Some(folder);
+        }
+        if name.len() <= LONGEST_UNCUT_NAME {
+            return None;
+        }
+        if !self.by_cut_key.contains_key(&key) {
+            let folders = self.folders_starting_with(&key);
+            self.by_cut_key.insert(key.clone(), folders);
+        }
+        take_first_free(self.by_cut_key.get_mut(&key)?, &mut self.taken)
+    }
+
+    fn folders_starting_with(&self, cut_key: &str) -> VecDeque<&'a str> {
+        let mut matching: Vec<&str> = Vec::new();
+        for (key, folders) in self.by_key.range(cut_key.to_owned()..) {
+            if !key.starts_with(cut_key) {
+                break;
+            }
+            matching.extend(folders);
+        }
+        matching.sort_unstable();
+        matching.into()
+    }
+}
+
+fn take_first_free<'a>(
+    folders: &mut VecDeque<&'a str>,
+    taken: &mut HashSet<&'a str>,
+) -> Option<&'a str> {
+    while let Some(folder) = folders.pop_front() {
+        if taken.insert(folder) {
+            return Some(folder);
+        }
+    }
+    None
+}
+
+/// A name without the characters that the services drop or replace in file names.
+fn name_key(name: &str) -> String {
+    name.chars()
+        .filter(|&character| character.is_alphanumeric() || character == '.')
+        .collect()
 }

@@ -3,15 +3,16 @@
 #[cfg(test)]
 mod tests;
 
-use super::head::{Grade, Head, Strength};
-use super::reader::Provider;
-use super::{azure, buildbot, buildkite, github, gitlab, jenkins, junit, pasted, plain, travis};
+use super::head::{Grade, LogHead, Strength};
+use super::reader::{Edge, Line, Next, Outline, Provider, Reader};
+use super::{azure, buildbot, buildkite, gh_cli, github, gitlab, jenkins, junit, pasted, travis};
 use crate::line::envelope::Envelope;
+use crate::model::{Job, LogId, Time};
 
-/// The order settles ties only: the same grade of evidence, on the same line. The first two wrap
-/// every line, including lines that look like another provider's.
+/// The order only breaks ties: the same grade of evidence on the same line. The first two providers wrap every line,
+/// including lines that look like another provider's.
 const PROVIDERS: &[&Provider] = &[
-    &github::gh_cli::PROVIDER,
+    &gh_cli::PROVIDER,
     &buildkite::PROVIDER,
     &pasted::autotester::PROVIDER,
     &pasted::jenkins_check::PROVIDER,
@@ -27,15 +28,24 @@ const PROVIDERS: &[&Provider] = &[
     &junit::PROVIDER,
 ];
 
-/// What a log's head shows of where it comes from.
+/// The fallback, for a log with no CI's marks: one job, with no steps and no verdict.
+const PLAIN: Provider = Provider {
+    name: "plain",
+    detect: |_| None,
+    words: &[],
+    one_job: true,
+    reader: |log| Box::new(PlainReader { log, started: None }),
+};
+
+/// The provider and the envelope that a log's head shows.
 pub struct Detected {
     pub provider: &'static Provider,
     pub envelope: Envelope,
 }
 
-/// Looks at no more than the first `HEAD` of `bytes`, which start a log.
+/// `bytes` is the start of a log. Only the first `HEAD` bytes are read.
 pub fn detect(bytes: &[u8]) -> Detected {
-    let head = Head::of_log(bytes);
+    let head = LogHead::of_log(bytes);
     Detected {
         provider: provider_of(&head),
         envelope: head.envelope,
@@ -44,35 +54,35 @@ pub fn detect(bytes: &[u8]) -> Detected {
 
 /// The provider of a log whose envelope is known.
 pub fn detect_in(bytes: &[u8], envelope: &Envelope) -> &'static Provider {
-    provider_of(&Head::new(bytes, envelope.clone()))
+    provider_of(&LogHead::new(bytes, envelope.clone()))
 }
 
-/// Whether a single line is all that `bytes`, which start a log, show of any provider.
+/// Whether the best evidence for any provider in `bytes`, the start of a log, is a single line.
 pub fn is_only_mentioned(bytes: &[u8], envelope: &Envelope) -> bool {
-    let claim = strongest(&Head::new(bytes, envelope.clone()));
-    claim.is_some_and(|claim| claim.strength.grade == Grade::Mention)
+    let best = strongest(&LogHead::new(bytes, envelope.clone()));
+    best.is_some_and(|best| best.strength.grade == Grade::Mention)
 }
 
-fn provider_of(head: &Head) -> &'static Provider {
-    // Nothing further down beats a banner, so most logs are told from a few lines.
-    if let Some(claim) = strongest(&head.top())
-        && claim.strength.grade == Grade::Banner
+fn provider_of(head: &LogHead) -> &'static Provider {
+    // Nothing further down beats a banner, so most logs are identified from their top lines.
+    if let Some(best) = strongest(&head.top())
+        && best.strength.grade == Grade::Banner
     {
-        return claim.provider;
+        return best.provider;
     }
     match strongest(head) {
-        Some(claim) => claim.provider,
-        None => &plain::PROVIDER,
+        Some(best) => best.provider,
+        None => &PLAIN,
     }
 }
 
-struct Claim {
+struct ProviderMatch {
     provider: &'static Provider,
     strength: Strength,
 }
 
-fn strongest(head: &Head) -> Option<Claim> {
-    let mut best: Option<Claim> = None;
+fn strongest(head: &LogHead) -> Option<ProviderMatch> {
+    let mut best: Option<ProviderMatch> = None;
     for &provider in PROVIDERS {
         let Some(strength) = (provider.detect)(head) else {
             continue;
@@ -82,7 +92,27 @@ fn strongest(head: &Head) -> Option<Claim> {
         {
             continue;
         }
-        best = Some(Claim { provider, strength });
+        best = Some(ProviderMatch { provider, strength });
     }
     best
+}
+
+struct PlainReader {
+    log: LogId,
+    started: Option<Time>,
+}
+
+impl Reader for PlainReader {
+    fn read(&mut self, line: &Line) -> Next {
+        self.started = line.time();
+        Next::Marked
+    }
+
+    fn outline(&self, end: Edge) -> Outline {
+        let job = Job {
+            started: self.started,
+            ..Job::default()
+        };
+        Outline::of_job(job, self.log, end, None)
+    }
 }

@@ -1,58 +1,41 @@
-//! A line whose envelope is off.
+//! A line with its envelope removed.
 
 use std::borrow::Cow;
-use std::hash::BuildHasher;
 use std::ops::Range;
 
-use rustc_hash::FxBuildHasher;
-
-use crate::line::tag::Tag;
+use super::ci::Tag;
+use crate::line::stream::StreamId;
 use crate::text::width::PART_BREAK;
 use crate::text::{self, Styled};
 
 /// Stands between a stream's name and its text.
 const NAME_END: &str = " | ";
 
-/// The same for all lines of one stream. The default is that of a line with none.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct StreamId(pub u32);
-
-impl StreamId {
-    pub fn of(name: &[u8]) -> Self {
-        // The lowest bit keeps it from being the default.
-        Self(FxBuildHasher.hash_one(name) as u32 | 1)
-    }
-
-    pub fn is_none(self) -> bool {
-        self == Self::default()
-    }
-}
-
 /// The name of a line's stream.
-enum Name {
+enum StreamName {
     None,
-    /// It is in `Opened::bytes`.
+    /// A range of `UnwrappedLine::bytes`.
     At(Range<usize>),
-    Kept(Vec<u8>),
+    Owned(Vec<u8>),
 }
 
-/// A record can hold several lines of text, which are the line's *parts*.
-pub struct Opened<'a> {
+/// One raw line can decode to several lines of text, which are called its *parts*.
+pub struct UnwrappedLine<'a> {
     bytes: Cow<'a, [u8]>,
     /// Where the text starts, after any prefixes.
     start: usize,
-    stream: Name,
+    stream: StreamName,
     was_decoded: bool,
-    /// It is a record that holds no text, not even an empty line.
+    /// The line has no text, not even an empty line: a record with no message, or a `VOID_LINE`.
     pub is_void: bool,
 }
 
-impl<'a> Opened<'a> {
+impl<'a> UnwrappedLine<'a> {
     pub(super) fn new(bytes: Cow<'a, [u8]>) -> Self {
         Self {
             bytes,
             start: 0,
-            stream: Name::None,
+            stream: StreamName::None,
             was_decoded: false,
             is_void: false,
         }
@@ -67,7 +50,7 @@ impl<'a> Opened<'a> {
         &self.bytes[..self.start]
     }
 
-    /// Whether the body is anything but the end of the raw line.
+    /// Whether a wrapping rewrote the body, rather than only skipping a prefix.
     pub fn was_decoded(&self) -> bool {
         self.was_decoded
     }
@@ -77,8 +60,8 @@ impl<'a> Opened<'a> {
     }
 
     pub(super) fn replace(&mut self, mut body: Vec<u8>) {
-        if let Name::At(range) = &self.stream {
-            self.stream = Name::Kept(self.bytes[range.clone()].to_vec());
+        if let StreamName::At(range) = &self.stream {
+            self.stream = StreamName::Owned(self.bytes[range.clone()].to_vec());
         }
         body.pop_if(|last| *last == b'\n');
         self.bytes = body.into();
@@ -86,30 +69,30 @@ impl<'a> Opened<'a> {
         self.was_decoded = true;
     }
 
-    /// Names the stream by these bytes of the body.
+    /// Names the stream by a range of the body.
     pub(super) fn name_stream_at(&mut self, range: Range<usize>) {
         let start = self.start + range.start;
         let end = self.start + range.end;
-        self.name_stream(Name::At(start..end));
+        self.name_stream(StreamName::At(start..end));
     }
 
     pub(super) fn name_stream_as(&mut self, name: String) {
-        self.name_stream(Name::Kept(name.into_bytes()));
+        self.name_stream(StreamName::Owned(name.into_bytes()));
     }
 
     /// A stream inside a stream has both names.
-    fn name_stream(&mut self, name: Name) {
+    fn name_stream(&mut self, name: StreamName) {
         self.stream = match (self.bytes_of(&self.stream), self.bytes_of(&name)) {
-            (Some(outer), Some(inner)) => Name::Kept([outer, b" ", inner].concat()),
+            (Some(outer), Some(inner)) => StreamName::Owned([outer, b" ", inner].concat()),
             _ => name,
         };
     }
 
-    fn bytes_of<'b>(&'b self, name: &'b Name) -> Option<&'b [u8]> {
+    fn bytes_of<'b>(&'b self, name: &'b StreamName) -> Option<&'b [u8]> {
         match name {
-            Name::None => None,
-            Name::At(range) => Some(&self.bytes[range.clone()]),
-            Name::Kept(bytes) => Some(bytes),
+            StreamName::None => None,
+            StreamName::At(range) => Some(&self.bytes[range.clone()]),
+            StreamName::Owned(bytes) => Some(bytes),
         }
     }
 
@@ -152,9 +135,9 @@ impl<'a> Opened<'a> {
         }
     }
 
-    /// What tells a reader the line's stream: its prefix, if that starts with the name, or else the name.
+    /// The text that shows the line's stream: the original prefix if it starts with the name, or else `NAME | `.
     fn label(&self) -> Cow<'_, [u8]> {
-        if let Name::At(range) = &self.stream
+        if let StreamName::At(range) = &self.stream
             && !text::visible(&self.bytes[..range.start]).contains(char::is_alphanumeric)
         {
             return self.taken_off().into();
@@ -168,7 +151,7 @@ impl<'a> Opened<'a> {
     /// Replaces `into` with the visible text on one line, with no tag but with its stream's name.
     pub fn text(&self, into: &mut String) {
         into.clear();
-        if !matches!(self.stream, Name::None) {
+        if !matches!(self.stream, StreamName::None) {
             text::push_visible(&self.label(), into);
         }
         for (index, part) in self.parts().enumerate() {
@@ -179,7 +162,7 @@ impl<'a> Opened<'a> {
         }
     }
 
-    /// The same text with its styles.
+    /// The result of `text`, with its styles.
     pub fn styled(&self) -> Styled {
         let mut line = text::styled(&self.label());
         for (index, part) in self.parts().enumerate() {

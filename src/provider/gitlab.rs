@@ -1,22 +1,41 @@
-//! A GitLab job trace: sections, with the script's commands as steps inside them.
+//! A GitLab job's log: sections, with the script's commands as steps inside them.
 
+use super::head::{LogMark, LogMarks};
+use super::reader::{Edge, Line, Next, Outline, Provider, Reader};
+use super::steps::{StepTree, fail_last, set_verdict};
 use crate::model::{Job, LogId, Span, Status, Step, Time};
-use crate::provider::reader::{Edge, Line, Next, Outline, Reader};
-use crate::provider::status::{fail_last, set_verdict};
-use crate::provider::steps::Steps;
 use crate::text::pattern;
 
-pub const WORDS: &[&str] = &[
-    "section_start:",
-    "section_end:",
-    ";1m$ ",
-    "Job succeeded",
-    "Job failed",
-    "Checking out ",
-    "log exceeded limit",
-];
+pub const PROVIDER: Provider = Provider {
+    name: "GitLab CI",
+    detect: |head| head.strength(&MARKS),
+    words: &[
+        "section_start:",
+        "section_end:",
+        ";1m$ ",
+        "Job succeeded",
+        "Job failed",
+        "Checking out ",
+        "log exceeded limit",
+    ],
+    one_job: true,
+    reader: |log| Box::new(GitLabReader::new(log)),
+};
 
-/// These run whether or not the script failed.
+const MARKS: LogMarks = LogMarks {
+    opening: &[
+        LogMark::Start("Running with gitlab-"),
+        // A real mark is hidden, so a visible one is only the text of a script.
+        LogMark::Text("section_start:", |text| !text.contains("section_start:")),
+    ],
+    later: &[],
+    supporting: &[
+        LogMark::Anywhere("section_end:"),
+        LogMark::Start("Job succeeded"),
+    ],
+};
+
+/// Sections that run whether or not the script failed.
 const CLEANUP_SECTIONS: [&str; 5] = [
     "after_script",
     "archive_cache_on_failure",
@@ -25,9 +44,10 @@ const CLEANUP_SECTIONS: [&str; 5] = [
     "clear_working_directory",
 ];
 
-pub struct GitLab {
+#[derive(Default)]
+struct GitLabReader {
     log: LogId,
-    steps: Steps,
+    steps: StepTree,
     open_sections: usize,
     job: Job,
     closing: Option<Span>,
@@ -35,20 +55,16 @@ pub struct GitLab {
     last_section_end: Option<Time>,
 }
 
-impl GitLab {
-    pub fn new(log: LogId) -> Self {
+impl GitLabReader {
+    fn new(log: LogId) -> Self {
         Self {
             log,
-            steps: Steps::new(log, Status::Passed),
-            open_sections: 0,
-            job: Job::default(),
-            closing: None,
-            commit: None,
-            last_section_end: None,
+            steps: StepTree::new(log, Status::Passed),
+            ..Self::default()
         }
     }
 
-    /// A mark ends in a carriage return, or with its line where an editor has made a line break of that.
+    /// Matches: "section_start:100:step_script\r". An editor may have turned the carriage return into a line break.
     fn read_section_marks(&mut self, line: &Line) {
         let raw = String::from_utf8_lossy(line.raw);
         let section_mark = pattern!(
@@ -66,9 +82,7 @@ impl GitLab {
     }
 
     fn start_section(&mut self, name: &str, line: u64, time: Option<Time>) {
-        if self.job.started.is_none() {
-            self.job.started = time;
-        }
+        self.job.started = self.job.started.or(time);
         self.steps
             .start_at(self.open_sections, name, Edge { line, time });
         self.open_sections = self.steps.depth();
@@ -81,33 +95,7 @@ impl GitLab {
     }
 }
 
-fn verdict(text: &str) -> Option<Status> {
-    if text == "Job succeeded" {
-        return Some(Status::Passed);
-    }
-    let message = text
-        .strip_prefix("ERROR: ")
-        .or(text.strip_prefix("WARNING: "))
-        .unwrap_or(text);
-    if !message.starts_with("Job failed") {
-        None
-    } else if message.ends_with("canceled") {
-        Some(Status::Cancelled)
-    } else {
-        Some(Status::Failed)
-    }
-}
-
-fn checked_out_commit(text: &str) -> Option<String> {
-    let captures = pattern!(r"^Checking out ([0-9a-f]{7,40}) as ").captures(text)?;
-    Some(captures[1].to_owned())
-}
-
-fn can_fail_job(step: &Step) -> bool {
-    !CLEANUP_SECTIONS.contains(&step.name.as_str())
-}
-
-impl Reader for GitLab {
+impl Reader for GitLabReader {
     fn read(&mut self, line: &Line) -> Next {
         let text = line.text;
         if memchr::memmem::find(line.raw, b"section_").is_some() {
@@ -143,8 +131,40 @@ impl Reader for GitLab {
         if end.time.is_none() && self.open_sections == 0 {
             end.time = self.last_section_end;
         }
-        let mut outline = Outline::of_job(job, self.log, end, self.commit.clone());
-        outline.unlisted_steps = self.steps.unlisted;
-        outline
+        self.steps.outline(job, end, self.commit.clone())
     }
+}
+
+/// Matches: "Job succeeded" and "ERROR: Job failed: exit code 1"
+fn verdict(text: &str) -> Option<Status> {
+    if text == "Job succeeded" {
+        return Some(Status::Passed);
+    }
+    let message = text
+        .strip_prefix("ERROR: ")
+        .or(text.strip_prefix("WARNING: "))
+        .unwrap_or(text);
+    if !message.starts_with("Job failed") {
+        None
+    } else if message.ends_with("canceled") {
+        Some(Status::Cancelled)
+    } else {
+        Some(Status::Failed)
+    }
+}
+
+/// Matches: "Checking out 1a2b3c4d as detached HEAD (ref is main)..."
+fn checked_out_commit(text: &str) -> Option<String> {
+    let captures = pattern!(r"^Checking out ([0-9a-f]{7,40}) as ").captures(text)?;
+    Some(captures[1].to_owned())
+}
+
+fn can_fail_job(step: &Step) -> bool {
+    !CLEANUP_SECTIONS.contains(&step.name.as_str())
+}
+
+/// The list in `test: [linux, 1.80]`.
+pub fn matrix_values(name: &str) -> Option<&str> {
+    let (_, rest) = name.split_once(": [")?;
+    rest.strip_suffix(']')
 }

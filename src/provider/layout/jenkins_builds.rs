@@ -4,18 +4,18 @@ use std::collections::{HashMap, HashSet};
 
 use percent_encoding::percent_decode_str;
 
+use super::{Member, Place, job_called, last_part, parent, run_in_folder};
 use crate::model::RunFacts;
-use crate::provider::member::{Member, Place, job_called, last_part, parent, run_in_folder};
 use crate::text::pattern;
 
 const LOG_FILES: [&str; 2] = ["log", "log.gz"];
 const INDEX_FILE: &str = "log-index";
-/// Either of these shows that a folder is a build's, wherever it was copied to.
+/// Either of these files shows that a folder is a build's, wherever it was copied to.
 const BUILD_FILES: [&str; 2] = [INDEX_FILE, "build.xml"];
 /// The project of a build whose path does not name one.
 const UNNAMED_PROJECT: &str = "";
 
-/// Places the logs of builds, and the other files of their projects that have no place yet.
+/// Places the builds' logs and indexes, and skips the other files of their projects.
 pub fn place(members: &[Member], places: &mut [Option<Place>]) {
     let with_build_file: HashSet<&str> = members
         .iter()
@@ -43,7 +43,7 @@ pub fn place(members: &[Member], places: &mut [Option<Place>]) {
         log_in_folder.insert(folder, index);
     }
 
-    let jenkins_folders = Prefixes::new(jenkins_folders);
+    let jenkins_folders = PathPrefixes::new(jenkins_folders);
     for (member, place) in members.iter().zip(places) {
         if place.is_some() {
             continue;
@@ -103,20 +103,16 @@ fn cell_name(folder: &str) -> Option<String> {
         let value = percent_decode_str(&axis[2]).decode_utf8_lossy();
         pairs.push(format!("{key}={value}"));
     }
-    if pairs.is_empty() {
-        None
-    } else {
-        Some(pairs.join(","))
-    }
+    (!pairs.is_empty()).then(|| pairs.join(","))
 }
 
-/// A set of the starts of paths.
-struct Prefixes<'a> {
-    /// None starts with another, so a path can only start with the last one that sorts before it.
+/// A set of path prefixes.
+struct PathPrefixes<'a> {
+    /// No prefix starts with another, so a path can only start with the last prefix that sorts before it.
     sorted: Vec<&'a str>,
 }
 
-impl<'a> Prefixes<'a> {
+impl<'a> PathPrefixes<'a> {
     fn new(mut prefixes: Vec<&'a str>) -> Self {
         prefixes.sort_unstable();
         prefixes.dedup_by(|next, kept| next.starts_with(*kept));

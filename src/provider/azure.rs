@@ -1,50 +1,64 @@
 //! An Azure Pipelines log: a whole job, whose section holds its steps, or one step.
 
-use crate::line::tag::Tag;
+use super::commit::{add_checkout, commit_after};
+use super::head::{LogMark, LogMarks};
+use super::reader::{Edge, Line, Next, Outline, Provider, Reader};
+use super::steps::{LogGroups, StepTree, end_header, infer_status};
+use crate::line::Tag;
 use crate::model::{Checkout, CheckoutPlace, Job, LogId, Span, Status, Time};
-use crate::provider::commit::{add_checkout, commit_after};
-use crate::provider::groups::Groups;
-use crate::provider::reader::{Edge, Line, Next, Outline, Reader};
-use crate::provider::status;
-use crate::provider::steps::{Steps, end_header};
 use crate::text::pattern;
 
-pub const WORDS: &[&str] = &[
-    "##[g",
-    "##[e",
-    "##[s",
-    "]git ",
-    "HEAD is now at",
-    "RetryHelper",
-    "Starting Command Output",
-];
+pub const PROVIDER: Provider = Provider {
+    name: "Azure Pipelines",
+    detect: |head| head.strength(&MARKS),
+    words: &[
+        "##[g",
+        "##[e",
+        "##[s",
+        "]git ",
+        "HEAD is now at",
+        "RetryHelper",
+        "Starting Command Output",
+    ],
+    one_job: true,
+    reader: |log| Box::new(AzureReader::new(log)),
+};
 
-/// A task that fails reports an error just before it finishes.
+const MARKS: LogMarks = LogMarks {
+    opening: &[
+        LogMark::Start("##[section]Starting: "),
+        LogMark::Start("Current agent version: "),
+    ],
+    later: &[],
+    supporting: &[LogMark::Start("##[section]Finishing: ")],
+};
+
+/// The steps that Azure Pipelines adds to every job.
+pub const FIRST_STEP: &str = "Initialize job";
+pub const LAST_STEP: &str = "Finalize Job";
+
+/// An error fails its task only if the task finishes within this many lines.
 const TRAILING_LINES: u64 = 3;
 
-pub struct Azure {
+#[derive(Default)]
+struct AzureReader {
     log: LogId,
     started: Option<Time>,
     checkouts: Vec<Checkout>,
-    /// False after any git command but a checkout: a reset and a submodule's update print a commit too.
+    /// False after any git command but a checkout, since a reset or a submodule update prints `HEAD is now at` too.
     checkout_may_follow: bool,
-    steps: Steps,
-    groups: Groups,
+    steps: StepTree,
+    groups: LogGroups,
     last_error_line: Option<u64>,
     closing: Option<Span>,
 }
 
-impl Azure {
-    pub fn new(log: LogId) -> Self {
+impl AzureReader {
+    fn new(log: LogId) -> Self {
         Self {
             log,
-            started: None,
-            checkouts: Vec::new(),
-            checkout_may_follow: true,
-            steps: Steps::new(log, Status::Passed),
-            groups: Groups::default(),
-            last_error_line: None,
-            closing: None,
+            steps: StepTree::new(log, Status::Passed),
+            ..Self::default()
         }
     }
 
@@ -104,12 +118,10 @@ impl Azure {
     }
 }
 
-impl Reader for Azure {
+impl Reader for AzureReader {
     fn read(&mut self, line: &Line) -> Next {
         let text = line.text;
-        if self.started.is_none() {
-            self.started = line.time();
-        }
+        self.started = self.started.or_else(|| line.time());
         if let Some(section) = line.after(Tag::Section) {
             self.read_section(section, line);
         } else if let Some(message) = line.after(Tag::Error) {
@@ -145,18 +157,17 @@ impl Reader for Azure {
             ..Job::default()
         };
         let is_complete = self.steps.depth() == 0 && !job.steps.is_empty();
-        // One section around all the others is the job itself.
+        // A single section around all the others is the job itself.
         if job.steps.len() == 1 && !job.steps[0].steps.is_empty() {
             let outermost = job.steps.remove(0);
             job.name = outermost.name;
             job.steps = outermost.steps;
         }
-        job.status = status::infer(&job.steps, is_complete);
+        job.status = infer_status(&job.steps, is_complete);
 
         let commit = Checkout::own_commit(&self.checkouts);
-        let mut outline = Outline::of_job(job, self.log, end, commit);
+        let mut outline = self.steps.outline(job, end, commit);
         outline.folds = self.groups.done.clone();
-        outline.unlisted_steps = self.steps.unlisted;
         outline
     }
 }

@@ -1,44 +1,61 @@
-//! A Buildkite job log: flat groups with no end marks, and a verdict only on failure.
+//! A Buildkite job's log: flat groups with no end marks, and a verdict only on failure.
 
+use super::commit::commit_after;
+use super::head::{LogMark, LogMarks};
+use super::reader::{Edge, Line, Next, Outline, Provider, Reader};
+use super::steps::{StepTree, set_verdict};
+use crate::line::envelope::ci;
 use crate::model::{Job, LogId, Span, Status};
-use crate::provider::commit::commit_after;
-use crate::provider::reader::{Edge, Line, Next, Outline, Reader};
-use crate::provider::status::set_verdict;
-use crate::provider::steps::Steps;
 
-pub const WORDS: &[&str] = &["--- ", "+++ ", "~~~ ", "🚨 Error: ", "git checkout -f "];
+pub const PROVIDER: Provider = Provider {
+    name: "Buildkite",
+    detect: |head| head.strength(&MARKS),
+    words: &["--- ", "+++ ", "~~~ ", "🚨 Error: ", "git checkout -f "],
+    one_job: true,
+    reader: |log| Box::new(BuildkiteReader::new(log)),
+};
+
+const MARKS: LogMarks = LogMarks {
+    opening: &[
+        LogMark::Anywhere(ci::BUILDKITE_TIME_START),
+        LogMark::Start("~~~ Preparing working directory"),
+        LogMark::Start("~~~ Running "),
+    ],
+    later: &[],
+    supporting: &[],
+};
 
 const GROUP_MARKS: [&str; 3] = ["--- ", "+++ ", "~~~ "];
 
 /// The agent's titles for the job's own command.
 const COMMAND_TITLES: [&str; 2] = ["Running commands", "Running script"];
 
-/// Diffs and test runners print lines that look like group headers, and go on like this.
+/// Diffs and test runners print lines that look like group headers, such as `--- FAIL` and `+++ b/file`.
 const TOOL_OUTPUT: [&str; 10] = [
     "FAIL", "PASS", "SKIP", "BENCH", "a/", "b/", "/", "./", "Expected", "Actual",
 ];
 
-pub struct Buildkite {
+#[derive(Default)]
+struct BuildkiteReader {
     log: LogId,
-    steps: Steps,
+    steps: StepTree,
     job: Job,
     /// Where the pre-exit hooks start, if the job has passed.
     hooks_start: Option<u64>,
     commit: Option<String>,
 }
 
-impl Buildkite {
-    pub fn new(log: LogId) -> Self {
+impl BuildkiteReader {
+    fn new(log: LogId) -> Self {
         Self {
             log,
-            steps: Steps::new(log, Status::Passed),
-            job: Job::default(),
-            hooks_start: None,
-            commit: None,
+            steps: StepTree::new(log, Status::Passed),
+            ..Self::default()
         }
     }
 
-    /// The pre-exit hooks are the agent's last act, unless it was lost. They are never its first.
+    /// The agent runs the pre-exit hooks last, so reaching them with no error means a pass. As the first group, they
+    /// prove nothing.
     fn read_group(&mut self, title: &str, line: &Line) {
         let is_first = self.steps.depth() == 0;
         self.steps.start_with_header(0, title, line);
@@ -53,7 +70,7 @@ impl Buildkite {
 
     /// A failed hook, checkout, plugin or upload fails the job as its command would.
     fn read_error(&mut self, message: &str) {
-        // The agent tries that again.
+        // The agent retries a failed removal.
         if message.starts_with("Failed to remove") {
             return;
         }
@@ -70,22 +87,10 @@ impl Buildkite {
     }
 }
 
-fn group_title(text: &str) -> Option<&str> {
-    let title = GROUP_MARKS
-        .iter()
-        .find_map(|mark| text.strip_prefix(mark))?;
-    if title.contains('\t') || TOOL_OUTPUT.iter().any(|start| title.starts_with(start)) {
-        return None;
-    }
-    Some(title)
-}
-
-impl Reader for Buildkite {
+impl Reader for BuildkiteReader {
     fn read(&mut self, line: &Line) -> Next {
         let text = line.text;
-        if self.job.started.is_none() {
-            self.job.started = line.time();
-        }
+        self.job.started = self.job.started.or_else(|| line.time());
         if let Some(title) = group_title(text) {
             self.read_group(title, line);
         } else if let Some(message) = text.strip_prefix("🚨 Error: ") {
@@ -112,8 +117,17 @@ impl Reader for Buildkite {
             Status::Unknown
         };
         job.steps = self.steps.finish(end, open_status);
-        let mut outline = Outline::of_job(job, self.log, end, self.commit.clone());
-        outline.unlisted_steps = self.steps.unlisted;
-        outline
+        self.steps.outline(job, end, self.commit.clone())
     }
+}
+
+/// Matches: "--- Running tests"
+fn group_title(text: &str) -> Option<&str> {
+    let title = GROUP_MARKS
+        .iter()
+        .find_map(|mark| text.strip_prefix(mark))?;
+    if title.contains('\t') || TOOL_OUTPUT.iter().any(|start| title.starts_with(start)) {
+        return None;
+    }
+    Some(title)
 }

@@ -1,24 +1,52 @@
-//! A GitHub Actions job log. It marks neither the end of a step nor the job's conclusion, so both are inferred.
+//! A GitHub Actions job's log. It marks neither the end of a step nor the job's conclusion, so both are inferred.
 
-use super::names::{CLEANUP_STEP, FIRST_STEP, LAST_STEP, RUN};
-use crate::line::tag::Tag;
+use super::commit::{add_checkout, as_commit};
+use super::head::{LogMark, LogMarks};
+use super::reader::{Edge, Line, Next, Outline, Provider, Reader};
+use super::steps::{LogGroups, StepTree, end_header, infer_status};
+use crate::line::Tag;
 use crate::model::{Checkout, CheckoutPlace, Job, LogId, Span, Status, Time};
-use crate::provider::commit::{add_checkout, as_commit};
-use crate::provider::groups::Groups;
-use crate::provider::reader::{Edge, Line, Next, Outline, Reader};
-use crate::provider::status;
-use crate::provider::steps::{Steps, end_header};
 
-pub const WORDS: &[&str] = &[
-    "##[g",
-    "##[e",
-    "job cleanup.",
-    "job name: ",
-    "up orphan",
-    "-1 --format",
-];
+pub const PROVIDER: Provider = Provider {
+    name: "GitHub Actions",
+    detect: |head| head.strength(&MARKS),
+    words: &[
+        "##[g",
+        "##[e",
+        "job cleanup.",
+        "job name: ",
+        "up orphan",
+        "-1 --format",
+    ],
+    one_job: true,
+    reader: |log| Box::new(GitHubReader::new(log)),
+};
 
-/// An action that fails says why and stops. Up to this many more messages may come from its way out.
+pub const RUNNER_BANNER: LogMark = LogMark::Start("Current runner version: ");
+/// Older logs open with the scheduler's lines.
+pub const SCHEDULER_BANNER: LogMark = LogMark::Start("Job defined at: ");
+
+const MARKS: LogMarks = LogMarks {
+    opening: &[
+        RUNNER_BANNER,
+        SCHEDULER_BANNER,
+        LogMark::Start("##[group]Run "),
+    ],
+    later: &[
+        LogMark::Start("Complete job name: "),
+        LogMark::Start("##[error]Process completed"),
+    ],
+    supporting: &[LogMark::Start("Cleaning up orphan processes")],
+};
+
+pub const FIRST_STEP: &str = "Set up job";
+const CLEANUP_STEP: &str = "Post job cleanup";
+pub const LAST_STEP: &str = "Complete job";
+
+/// A log calls each step `Run` and its command, whatever name the workflow gave it.
+const RUN: &str = "Run ";
+
+/// A failing action prints its error and stops. Up to this many more messages may follow as it exits.
 const TRAILING_MESSAGES: u32 = 2;
 
 /// Errors with which the runner stops the whole job.
@@ -28,7 +56,7 @@ const JOB_STOPPED: [&str; 3] = [
     "exceeded the maximum execution time",
 ];
 
-/// How the runner says that a step has failed. Only a process that ran and ended badly has an exit code.
+/// Errors with which the runner reports a failed step.
 const STEP_FAILED: [&str; 6] = [
     "The process '",
     "Process completed with exit code",
@@ -38,29 +66,30 @@ const STEP_FAILED: [&str; 6] = [
     "The template is not valid",
 ];
 
-/// What a step runs.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Runs {
+/// Whether a step runs a shell script or an action.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+enum StepKind {
     Script,
+    #[default]
     Action,
-    /// Its title fits both. It counts as an action unless its header names a shell.
-    Either,
+    /// The title fits both. The step counts as an action unless its header names a shell.
+    Ambiguous,
 }
 
-#[derive(Clone)]
-pub struct GitHub {
+#[derive(Clone, Default)]
+pub struct GitHubReader {
     log: LogId,
     name: String,
     started: Option<Time>,
     checkouts: Vec<Checkout>,
-    /// Set in a step that is the checkout action: where that puts its repository.
+    /// Where the current step puts its repository, if the step is `actions/checkout`.
     checkout_place: Option<CheckoutPlace>,
-    pub steps: Steps,
-    pub groups: Groups,
-    /// Steps are started from outside, by name, and the log's own marks only nest in them.
+    pub steps: StepTree,
+    pub groups: LogGroups,
+    /// `gh`'s step column starts the steps, so the log's own `Run` groups only nest inside them.
     has_named_steps: bool,
     in_header: bool,
-    runs: Runs,
+    step_kind: StepKind,
     commit_follows: bool,
     /// How many messages have followed the last `##[error]` of the current action.
     messages_since_error: Option<u32>,
@@ -70,23 +99,12 @@ pub struct GitHub {
     closing: Option<Span>,
 }
 
-impl GitHub {
+impl GitHubReader {
     pub fn new(log: LogId) -> Self {
         Self {
             log,
-            name: String::new(),
-            started: None,
-            checkouts: Vec::new(),
-            checkout_place: None,
-            steps: Steps::new(log, Status::Passed),
-            groups: Groups::default(),
-            has_named_steps: false,
-            in_header: false,
-            runs: Runs::Action,
-            commit_follows: false,
-            messages_since_error: None,
-            was_stopped: false,
-            closing: None,
+            steps: StepTree::new(log, Status::Passed),
+            ..Self::default()
         }
     }
 
@@ -110,7 +128,7 @@ impl GitHub {
         let steps = steps.into_finished(end, open_status);
         Job {
             name: self.name.clone(),
-            status: status::infer(&steps, is_complete),
+            status: infer_status(&steps, is_complete),
             started: self.started,
             checkouts: self.checkouts.clone(),
             steps,
@@ -154,10 +172,10 @@ impl GitHub {
             self.checkout_place = Some(CheckoutPlace::Root);
         }
         // An action is named by one word: owner/name@ref, or a path. A script prints its shell further down.
-        self.runs = if command.trim().contains(' ') || !command.contains('/') {
-            Runs::Script
+        self.step_kind = if command.trim().contains(' ') || !command.contains('/') {
+            StepKind::Script
         } else {
-            Runs::Either
+            StepKind::Ambiguous
         };
     }
 
@@ -167,13 +185,13 @@ impl GitHub {
     }
 
     fn start_cleanup_step(&mut self, name: &str, line: &Line) {
-        // Nothing but clean-up ran after the error, so it ended the job.
+        // Only clean-up ran after the error, so the error ended the job.
         if self.messages_since_error.take().is_some() {
             self.steps.mark(Status::Failed);
         }
         self.groups.abandon();
         self.in_header = false;
-        self.runs = Runs::Action;
+        self.step_kind = StepKind::Action;
         if !self.has_named_steps {
             self.steps.start(0, name, line);
         }
@@ -203,7 +221,7 @@ impl GitHub {
             };
             self.messages_since_error = None;
             self.steps.mark(status);
-        } else if self.runs != Runs::Script {
+        } else if self.step_kind != StepKind::Script {
             self.messages_since_error = Some(0);
         }
     }
@@ -219,11 +237,13 @@ impl GitHub {
 
     /// Reads a line of the group in which a step lists its settings.
     fn read_header(&mut self, text: &str) {
-        if self.runs == Runs::Either && text.starts_with("shell: ") {
-            self.runs = Runs::Script;
-        } else if self.runs == Runs::Either && matches!(text.trim_end(), "with:" | "env:") {
-            // A shell is named above these, and a line of one of their values may look like it.
-            self.runs = Runs::Action;
+        if self.step_kind == StepKind::Ambiguous && text.starts_with("shell: ") {
+            self.step_kind = StepKind::Script;
+        } else if self.step_kind == StepKind::Ambiguous
+            && matches!(text.trim_end(), "with:" | "env:")
+        {
+            // The shell is listed before `with:` and `env:`, whose values may hold a line that starts `shell: `.
+            self.step_kind = StepKind::Action;
         } else if self.checkout_place.is_some() && text.starts_with("  path: ") {
             self.checkout_place = Some(CheckoutPlace::Folder);
         }
@@ -254,13 +274,11 @@ impl GitHub {
     }
 }
 
-impl Reader for GitHub {
+impl Reader for GitHubReader {
     fn read(&mut self, line: &Line) -> Next {
         let group_title = line.after(Tag::Group);
         let command = group_title.and_then(|title| title.strip_prefix(RUN));
-        if self.started.is_none() {
-            self.started = line.time();
-        }
+        self.started = self.started.or_else(|| line.time());
         if self.steps.depth() == 0 && command.is_none() {
             self.start_first_step(line);
         }
@@ -281,8 +299,8 @@ impl Reader for GitHub {
             self.read_untagged(line);
         }
 
-        // Its settings say where a checkout goes, and whether what looks like an action is a script.
-        let in_action_header = self.in_header && self.runs != Runs::Script;
+        // An action's header says where a checkout goes, and whether the step is really a script.
+        let in_action_header = self.in_header && self.step_kind != StepKind::Script;
         if self.error_is_recent() || self.commit_follows || in_action_header {
             Next::Any
         } else {
@@ -296,9 +314,27 @@ impl Reader for GitHub {
 
     fn outline(&self, end: Edge) -> Outline {
         let commit = Checkout::own_commit(&self.checkouts);
-        let mut outline = Outline::of_job(self.job(end), self.log, end, commit);
+        let mut outline = self.steps.outline(self.job(end), end, commit);
         outline.folds = self.groups.done.clone();
-        outline.unlisted_steps = self.steps.unlisted;
         outline
     }
+}
+
+/// Whether the step name that the log shows should be replaced by the name that the CI lists.
+pub fn is_placeholder_step(shown: &str, listed: &str) -> bool {
+    if shown.starts_with(RUN) {
+        return !listed.starts_with(RUN);
+    }
+    shown.starts_with("Post job")
+}
+
+/// A reusable workflow's job is `caller / callee`, and either part may have matrix values.
+pub fn workflow_parts(name: &str) -> impl Iterator<Item = &str> {
+    name.split(" / ")
+}
+
+/// The list in `test (linux, 3.11)`. GitHub cuts a long name and ends it with `...`.
+pub fn matrix_values(name: &str) -> Option<&str> {
+    let (_, rest) = name.split_once(" (")?;
+    rest.strip_suffix(')').or(rest.strip_suffix("..."))
 }

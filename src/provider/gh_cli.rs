@@ -1,12 +1,12 @@
-//! The output of `gh run view --log`: GitHub Actions jobs one after another, each line led by its job and step.
+//! The output of `gh run view --log`: GitHub Actions jobs one after another, each line prefixed with its job and step.
 
-use super::reader::GitHub;
-use crate::line::envelope::github::split_columns;
-use crate::line::envelope::{Envelope, has_columns};
-use crate::line::stamp::seconds_between;
+use super::github::GitHubReader;
+use super::head::{LogHead, LogMark, LogMarks, Strength};
+use super::reader::{Edge, Line, Next, Outline, Provider, Reader};
+use crate::line::envelope::Envelope;
+use crate::line::envelope::ci::{has_columns, split_columns};
+use crate::line::timestamp::seconds_between;
 use crate::model::{Checkout, Fold, LogId, Run, Span};
-use crate::provider::head::{Head, Mark, Marks, Strength};
-use crate::provider::reader::{Edge, Line, Next, Outline, Provider, Reader};
 use crate::text;
 
 pub const PROVIDER: Provider = Provider {
@@ -14,11 +14,16 @@ pub const PROVIDER: Provider = Provider {
     detect,
     words: &[],
     one_job: false,
-    reader: |log| Box::new(GhCli::new(log)),
+    reader: |log| {
+        Box::new(GhCliReader {
+            log,
+            ..GhCliReader::default()
+        })
+    },
 };
 
-const MARKS: Marks = Marks {
-    opening: &[Mark::Raw("\t", has_columns)],
+const MARKS: LogMarks = LogMarks {
+    opening: &[LogMark::Raw("\t", has_columns)],
     later: &[],
     supporting: &[],
 };
@@ -28,15 +33,15 @@ const MOST_JOBS: usize = 4096;
 /// The step column of a job whose steps `gh` could not tell apart.
 const UNKNOWN_STEP: &[u8] = b"UNKNOWN STEP";
 
-fn detect(head: &Head) -> Option<Strength> {
+fn detect(head: &LogHead) -> Option<Strength> {
     if !head.envelope.has_columns() {
         return None;
     }
     head.strength(&MARKS)
 }
 
-#[derive(Clone)]
-struct GhCli {
+#[derive(Clone, Default)]
+struct GhCliReader {
     log: LogId,
     current: Option<CurrentJob>,
     run: Run,
@@ -49,23 +54,13 @@ struct CurrentJob {
     name: Vec<u8>,
     step: Vec<u8>,
     first_line: u64,
-    /// Its stamp is only read if the job ends on it.
+    /// The job's last raw line so far. Its timestamp is parsed only when the job ends.
     latest_line: Vec<u8>,
     envelope: Envelope,
-    reader: GitHub,
+    reader: GitHubReader,
 }
 
-impl GhCli {
-    fn new(log: LogId) -> Self {
-        Self {
-            log,
-            current: None,
-            run: Run::default(),
-            folds: Vec::new(),
-            unlisted_steps: 0,
-        }
-    }
-
+impl GhCliReader {
     fn end_job(&mut self, last_line: u64) {
         let Some(current) = self.current.take() else {
             return;
@@ -84,9 +79,7 @@ impl GhCli {
             last: last_line,
         }];
 
-        if self.run.started.is_none() {
-            self.run.started = job.started;
-        }
+        self.run.started = self.run.started.or(job.started);
         if self.run.commit.is_none() {
             self.run.commit = Checkout::own_commit(&job.checkouts);
         }
@@ -96,7 +89,7 @@ impl GhCli {
     }
 }
 
-impl Reader for GhCli {
+impl Reader for GhCliReader {
     fn read(&mut self, line: &Line) -> Next {
         let Some(columns) = split_columns(line.raw) else {
             return Next::Any;
@@ -113,7 +106,7 @@ impl Reader for GhCli {
             first_line: line.number,
             latest_line: Vec::new(),
             envelope: line.envelope.clone(),
-            reader: GitHub::new(self.log),
+            reader: GitHubReader::new(self.log),
         });
         if current.step != columns.step {
             current.step = columns.step.to_vec();
