@@ -53,8 +53,8 @@ use anyhow::{Result, anyhow};
 
 use buffer::blocks::Block;
 use model::{DiagnosedJob, Failure, Finding, Problem, Run, Span};
-use search::{Pattern, Query, Sieve};
-use source::{Catalog, Entry};
+use search::{LineFilter, Query, SearchPattern};
+use source::{Catalog, LogEntry};
 
 #[doc(hidden)]
 pub use cli::main as command_line;
@@ -75,7 +75,7 @@ impl Inputs {
             &self.catalog,
             &[input],
             self.count,
-            source::Options::default(),
+            source::SourceOptions::default(),
         )?;
         self.count += 1;
         Ok(())
@@ -83,7 +83,7 @@ impl Inputs {
 
     /// Adds a log that is in memory. It is taken as it is, and not unpacked or converted from UTF-16.
     pub fn add_text(&mut self, name: &str, text: impl AsRef<[u8]>) -> Result<()> {
-        let entry = Entry::new(self.count, name.to_owned());
+        let entry = LogEntry::new(self.count, name.to_owned());
         entry.buffer.append(text.as_ref())?;
         self.catalog.finish(self.catalog.add(entry));
         self.count += 1;
@@ -110,7 +110,7 @@ impl Analyzer {
 
     /// Waits until all inputs are read. Fails if one cannot be read at all.
     pub fn diagnose(&self, inputs: Inputs) -> Result<Report> {
-        let mut engine = engine::Engine::new(engine::Settings {
+        let mut engine = engine::Engine::new(engine::EngineSettings {
             rules: Some(self.rules.clone()),
             ..Default::default()
         });
@@ -158,12 +158,12 @@ impl Report {
             patterns: vec![pattern.to_owned()],
             ..Query::default()
         };
-        let pattern = Pattern::new(&query).map_err(|reason| anyhow!(reason))?;
+        let pattern = SearchPattern::new(&query).map_err(|reason| anyhow!(reason))?;
         let mut matches = Vec::new();
         for (id, log) in self.0.logs.iter().enumerate() {
             let find = |block: &Block| {
                 let mut found = Vec::new();
-                pattern.sift(log, block, &mut |index, text| {
+                pattern.filter_block(log, block, &mut |index, text| {
                     found.push((index, text.to_owned()))
                 });
                 found

@@ -3,7 +3,7 @@
 use std::ops::{ControlFlow, Range};
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use super::index::Mark;
+use super::index::LineStart;
 use super::{BLOCK, Buffer, LINE_CAP, pool};
 
 /// How far past a block to read for the end of its last line. Each size is tried only if the one before was too short.
@@ -128,11 +128,11 @@ impl<'a> Block<'a> {
 /// order, on this thread.
 pub fn scan<S: Send, T: Send>(
     buffer: &Buffer,
-    from: Mark,
+    from: LineStart,
     stop: u64,
     state: impl Fn() -> S + Sync,
     map: impl Fn(&mut S, &Block) -> T + Sync,
-    reduce: impl FnMut(Range<Mark>, T) -> ControlFlow<()>,
+    reduce: impl FnMut(Range<LineStart>, T) -> ControlFlow<()>,
 ) {
     if from.offset >= stop {
         return;
@@ -244,15 +244,15 @@ struct Reducer<T, R> {
     has_stopped: bool,
 }
 
-impl<T, R: FnMut(Range<Mark>, T) -> ControlFlow<()>> Reducer<T, R> {
+impl<T, R: FnMut(Range<LineStart>, T) -> ControlFlow<()>> Reducer<T, R> {
     fn reduce_waiting(&mut self) {
         self.waiting.sort_by_key(|block| block.range.start);
         for block in self.waiting.drain(..) {
-            let start = Mark {
+            let start = LineStart {
                 line: self.line,
                 offset: block.range.start,
             };
-            let end = Mark {
+            let end = LineStart {
                 line: self.line + block.lines,
                 offset: block.range.end,
             };
@@ -286,11 +286,11 @@ mod tests {
     fn scan_to<T: Send>(
         stop: u64,
         map: impl Fn(&Block) -> T + Sync,
-        reduce: impl FnMut(Range<Mark>, T) -> ControlFlow<()>,
+        reduce: impl FnMut(Range<LineStart>, T) -> ControlFlow<()>,
     ) {
         scan(
             &LONG,
-            Mark::START,
+            LineStart::START,
             stop,
             || (),
             |(), block| map(block),
@@ -300,7 +300,7 @@ mod tests {
 
     /// Checks that the blocks come in order with none missing, and calls `on_block` as each is mapped.
     fn scan_all(on_block: impl Fn() + Sync) {
-        let mut next = Mark::START;
+        let mut next = LineStart::START;
         let map = |block: &Block| {
             on_block();
             block.range.clone()

@@ -11,25 +11,25 @@ const BACKWARD_STEP: u64 = 8192;
 
 /// The start of a line. Lines count from 1.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Mark {
+pub struct LineStart {
     pub line: u64,
     pub offset: u64,
 }
 
-impl Mark {
+impl LineStart {
     pub const START: Self = Self { line: 1, offset: 0 };
 }
 
 /// How much of a buffer is indexed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Extent {
+pub struct IndexedExtent {
     /// The start of the first line that is not indexed.
-    pub next: Mark,
+    pub next: LineStart,
     /// The end of the unfinished last line, which starts at `next`. Equal to `next.offset` if there is none.
     pub end: u64,
 }
 
-impl Extent {
+impl IndexedExtent {
     /// How many lines can be read, an unfinished last one included.
     pub fn lines(self) -> u64 {
         let has_unfinished_line = self.end != self.next.offset;
@@ -38,25 +38,25 @@ impl Extent {
 }
 
 /// How far a scan has come.
-pub struct Reached {
+pub struct ScanProgress {
     /// Where the next scan starts.
-    pub next: Mark,
+    pub next: LineStart,
     /// Whether every finished line has been scanned.
     pub is_caught_up: bool,
 }
 
 pub struct Index {
     /// The first line of each block. A block in which no line starts has no entry.
-    marks: Vec<Mark>,
-    pub extent: Extent,
+    marks: Vec<LineStart>,
+    pub extent: IndexedExtent,
 }
 
 impl Default for Index {
     fn default() -> Self {
         Self {
             marks: Vec::new(),
-            extent: Extent {
-                next: Mark::START,
+            extent: IndexedExtent {
+                next: LineStart::START,
                 end: 0,
             },
         }
@@ -65,7 +65,7 @@ impl Default for Index {
 
 impl Index {
     /// Adds the lines of one block, unless they are indexed already.
-    fn add(&mut self, lines: Range<Mark>) {
+    fn add(&mut self, lines: Range<LineStart>) {
         if lines.end.offset <= self.extent.next.offset {
             return;
         }
@@ -74,14 +74,14 @@ impl Index {
         if last_block.is_none_or(|last_block| last_block < block) {
             self.marks.push(lines.start);
         }
-        self.extent = Extent {
+        self.extent = IndexedExtent {
             next: lines.end,
             end: lines.end.offset,
         };
     }
 
     /// The indexed lines of the block that holds the start of `line`.
-    pub fn block_of(&self, line: u64) -> Option<Range<Mark>> {
+    pub fn block_of(&self, line: u64) -> Option<Range<LineStart>> {
         let after = self.marks.partition_point(|mark| mark.line <= line);
         let start = *self.marks[..after].last()?;
         let end = self.marks.get(after).copied().unwrap_or(self.extent.next);
@@ -94,12 +94,12 @@ impl Buffer {
     /// callbacks.
     pub fn advance<S: Send, T: Send>(
         &self,
-        from: Mark,
+        from: LineStart,
         budget: u64,
         state: impl Fn() -> S + Sync,
         map: impl Fn(&mut S, &Block) -> T + Sync,
-        mut reduce: impl FnMut(Mark, T),
-    ) -> Reached {
+        mut reduce: impl FnMut(LineStart, T),
+    ) -> ScanProgress {
         // Check for closing first, so that the length of a closed buffer is final.
         let is_closed = self.is_closed();
         let len = self.len();
@@ -127,13 +127,13 @@ impl Buffer {
         let is_caught_up = stop == finished_end;
         let mut index = self.index.write();
         if is_caught_up && next.offset >= index.extent.next.offset {
-            index.extent = Extent { next, end: len };
+            index.extent = IndexedExtent { next, end: len };
         }
-        Reached { next, is_caught_up }
+        ScanProgress { next, is_caught_up }
     }
 
     /// Like `advance`, but only indexes.
-    pub fn index(&self, from: Mark, budget: u64) -> Reached {
+    pub fn index(&self, from: LineStart, budget: u64) -> ScanProgress {
         self.advance(from, budget, || (), |(), _| (), |_, ()| ())
     }
 

@@ -4,7 +4,7 @@ use std::ops::{ControlFlow, Range, RangeInclusive};
 use std::sync::Arc;
 
 use super::blocks::{self, Block};
-use super::index::Mark;
+use super::index::LineStart;
 use super::{BLOCK, Buffer, LINE_CAP};
 
 const CACHED_BLOCKS: usize = 4;
@@ -94,7 +94,7 @@ impl Lines {
         map: impl Fn(&mut S, &Block) -> T + Sync,
         mut reduce: impl FnMut(u64, T) -> ControlFlow<()>,
     ) {
-        let from = Mark {
+        let from = LineStart {
             line: *range.start(),
             offset: self.start_of(*range.start()),
         };
@@ -115,8 +115,8 @@ impl Lines {
 }
 
 struct CachedBlock {
-    start: Mark,
-    end: Mark,
+    start: LineStart,
+    end: LineStart,
     bytes: Vec<u8>,
     /// The position of each newline in `bytes`. A last line that is cut or unterminated has none.
     newlines: Vec<u32>,
@@ -124,7 +124,7 @@ struct CachedBlock {
 
 impl CachedBlock {
     /// Reuses the allocations of `spare`, if there is one.
-    fn read(buffer: &Buffer, lines: Range<Mark>, spare: Option<Self>) -> Self {
+    fn read(buffer: &Buffer, lines: Range<LineStart>, spare: Option<Self>) -> Self {
         let memory = spare.map(|spare| (spare.bytes, spare.newlines));
         let (mut bytes, mut newlines) = memory.unwrap_or_default();
         let len = (lines.end.offset - lines.start.offset).min(BLOCK + LINE_CAP as u64);
@@ -186,7 +186,7 @@ mod tests {
             let wanted: Vec<_> = lengths.iter().zip(b'A'..).map(|(&length, byte)| vec![byte; length]).collect();
             let text = wanted.join(&b'\n');
             let buffer = Arc::new(Buffer::spool());
-            let mut next = Mark::START;
+            let mut next = LineStart::START;
             let mut index = || loop {
                 let reached = buffer.index(next, budget);
                 next = reached.next;

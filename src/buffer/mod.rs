@@ -16,7 +16,7 @@ use parking_lot::RwLock;
 use index::Index;
 use store::Storage;
 
-pub use index::{Extent, Mark, Reached};
+pub use index::{IndexedExtent, LineStart, ScanProgress};
 pub use lines::Lines;
 
 /// The unit of scanning and of the index. Small enough to stay in a core's cache between passes.
@@ -138,7 +138,7 @@ impl Buffer {
     }
 
     /// How far the index reaches.
-    pub fn extent(&self) -> Extent {
+    pub fn extent(&self) -> IndexedExtent {
         self.index.read().extent
     }
 

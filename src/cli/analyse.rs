@@ -10,23 +10,23 @@ use anyhow::Result;
 use super::args::{self, Shared};
 use super::config::Config;
 use super::inputs;
-use crate::engine::{Engine, Reading, Report, Settings, Update};
+use crate::engine::{Engine, EngineSettings, Grouping, Report, Update};
 use crate::model::Status;
 use crate::platform::signals;
 use crate::rules::Rules;
-use crate::source::checkout::Checkout;
-use crate::source::{Activity, Catalog, Passing};
-use crate::text::inert;
+use crate::source::checkout::LocalCheckout;
+use crate::source::{Catalog, FetchPassing, LogActivity};
+use crate::text::sanitized;
 
 /// Without rules, the engine only works out runs and jobs.
 pub fn engine(shared: &Shared, rules: Option<Rules>) -> Engine {
     let reading = shared.reading.map(|reading| match reading {
-        args::Reading::Runs => Reading::Runs,
-        args::Reading::Jobs => Reading::Jobs,
+        args::Reading::Runs => Grouping::Runs,
+        args::Reading::Jobs => Grouping::Jobs,
     });
     let rules = rules.map(Arc::new);
-    let checkout = Some(Checkout::current());
-    Engine::new(Settings {
+    let checkout = Some(LocalCheckout::current());
+    Engine::new(EngineSettings {
         rules,
         reading,
         checkout,
@@ -49,7 +49,7 @@ pub fn read_undiagnosed(arguments: &[OsString], shared: &Shared) -> Result<Repor
 }
 
 fn read_with(mut engine: Engine, arguments: &[OsString], shared: &Shared) -> Result<Report> {
-    let catalog = inputs::open(arguments, shared, Passing::Now)?.catalog;
+    let catalog = inputs::open(arguments, shared, FetchPassing::Now)?.catalog;
     if shared.follow {
         follow(&mut engine, &catalog);
     }
@@ -72,13 +72,13 @@ fn follow(engine: &mut Engine, catalog: &Arc<Catalog>) {
 
 fn is_over(update: &Update) -> bool {
     // A CI or a pipe says when it is over.
-    if update.sources.working == 0 || update.sources.fatal.is_some() {
+    if update.sources.running_sources == 0 || update.sources.fatal.is_some() {
         return true;
     }
     // A file only falls quiet.
     let report = &update.report;
     let any_log_is = |activity| report.logs.iter().any(|log| log.activity == activity);
-    let is_quiet = any_log_is(Activity::Quiet) && !any_log_is(Activity::Writing);
+    let is_quiet = any_log_is(LogActivity::Quiet) && !any_log_is(LogActivity::Writing);
     report.complete
         && is_quiet
         && report
@@ -91,8 +91,8 @@ fn is_over(update: &Update) -> bool {
 pub fn warn_of_unread(report: &Report) -> bool {
     let mut is_partly_unread = false;
     for problem in report.problems.iter().filter(|problem| problem.unreadable) {
-        let source = inert(&problem.source);
-        let message = inert(&problem.message);
+        let source = sanitized(&problem.source);
+        let message = sanitized(&problem.message);
         let _ = writeln!(io::stderr(), "whyred: {source}: {message}");
         is_partly_unread = true;
     }

@@ -173,7 +173,7 @@ fn rules(files: &[ConfigFile]) -> Result<Rules> {
         return Ok(rules);
     };
     let own = definitions(files.iter().filter(|file| !file.is_checkout_s()))?;
-    if own.bearing_on_lines() == rules.users().bearing_on_lines() {
+    if own.line_table_count() == rules.users().line_table_count() {
         return Ok(rules);
     }
     Ok(rules.with_checkout(CheckoutFile {
@@ -210,5 +210,5 @@ fn with_stand_ins(rules: Rules) -> Result<Rules> {
         }
     }
     let files = read_all(&paths).context(STAND_INS)?;
-    Ok(rules.with_stand_ins(definitions(&files).context(STAND_INS)?))
+    Ok(rules.with_overrides(definitions(&files).context(STAND_INS)?))
 }

@@ -13,7 +13,7 @@ use crate::buffer::blocks::Block;
 use crate::engine::{Log, Report};
 use crate::model::{Role, Span};
 use crate::render::paint::{Ink, Paint};
-use crate::search::Sieve;
+use crate::search::LineFilter;
 use crate::search::diff::{Novelty, Side};
 
 pub fn run(args: &Diff, shared: &Shared, paint: Paint, out: &mut dyn Write) -> Result<u8> {
@@ -104,7 +104,7 @@ impl JobPrinter {
     fn write_span(&self, log: &Log, span: Span, out: &mut dyn Write) -> io::Result<bool> {
         let sift = |block: &Block| {
             let mut new_lines = Vec::new();
-            self.novelty.sift(log, block, &mut |index, text| {
+            self.novelty.filter_block(log, block, &mut |index, text| {
                 let text = text.to_owned();
                 new_lines.push(NewLine { index, text });
             });

@@ -14,9 +14,9 @@ use crate::engine::Report;
 use crate::history::Cell;
 use crate::model::{Status, StatusFrom};
 use crate::render::paint::{Ink, Paint};
-use crate::render::{Look, words};
-use crate::source::build::Build;
-use crate::source::{Catalog, Passing};
+use crate::render::{StatusIcon, words};
+use crate::source::build::LocalBuild;
+use crate::source::{Catalog, FetchPassing};
 use crate::text::width::clip;
 use crate::tui::{self, Abilities, Ending, NamedLine, Settings};
 
@@ -26,7 +26,7 @@ const LONGEST_MESSAGE: usize = 300;
 pub struct Subject {
     pub catalog: Arc<Catalog>,
     pub line: Option<NamedLine>,
-    pub build: Option<Arc<Build>>,
+    pub build: Option<Arc<LocalBuild>>,
     pub reruns_on_save: bool,
 }
 
@@ -37,7 +37,7 @@ pub fn run(
     out: &mut dyn Write,
 ) -> Result<u8> {
     let config = Config::load()?;
-    let opened = inputs::open(arguments, shared, Passing::OnDemand)?;
+    let opened = inputs::open(arguments, shared, FetchPassing::OnDemand)?;
     let subject = Subject {
         catalog: opened.catalog,
         line: opened.line,
@@ -93,7 +93,7 @@ fn write_summary(
     let Some(explanation) = words::explanation(report, cell) else {
         return Ok(());
     };
-    let look = Look::of(report, Some(cell));
+    let look = StatusIcon::of(report, Some(cell));
     let mut sign = paint.with(look, look.sign());
     if !report.runs.is_current(cell) {
         let run = words::run_name(report, cell.run);

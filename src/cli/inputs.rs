@@ -10,8 +10,8 @@ use super::args::Shared;
 use crate::engine::{self, Input};
 use crate::platform::terminal;
 use crate::remote;
-use crate::source::record::{DAMAGED, Store, Stored, this_directory};
-use crate::source::{self, Against, BaseWanted, Catalog, Limits, Passing};
+use crate::source::record::{DAMAGED, RunStore, StoredRun, this_directory};
+use crate::source::{self, BaseInput, BaseWanted, Catalog, FetchPassing, Limits};
 use crate::tui::NamedLine;
 
 pub struct Opened {
@@ -25,7 +25,7 @@ struct Argument {
     line: Option<u64>,
 }
 
-pub fn open(arguments: &[OsString], shared: &Shared, passing: Passing) -> Result<Opened> {
+pub fn open(arguments: &[OsString], shared: &Shared, passing: FetchPassing) -> Result<Opened> {
     let catalog = Arc::new(Catalog::default());
     let mut named_line = None;
     let mut inputs = Vec::new();
@@ -53,7 +53,7 @@ pub fn open(arguments: &[OsString], shared: &Shared, passing: Passing) -> Result
     let mut options = options(shared, passing);
     if shared.base {
         options.base = BaseWanted::Yes;
-    } else if passing == Passing::OnDemand && shared.against.is_none() && inputs.len() == 1 {
+    } else if passing == FetchPassing::OnDemand && shared.against.is_none() && inputs.len() == 1 {
         options.base = BaseWanted::OfChanges;
     }
     // The base comes after the inputs, or after the recorded runs, which have the position 0.
@@ -90,8 +90,8 @@ fn parse(argument: &OsString) -> Argument {
     Argument { input, line }
 }
 
-fn options(shared: &Shared, passing: Passing) -> source::Options {
-    source::Options {
+fn options(shared: &Shared, passing: FetchPassing) -> source::SourceOptions {
+    source::SourceOptions {
         base: BaseWanted::No,
         follow: shared.follow,
         history: shared.history,
@@ -109,7 +109,7 @@ pub fn open_against(
     catalog: &Arc<Catalog>,
     order: usize,
     shared: &Shared,
-    passing: Passing,
+    passing: FetchPassing,
 ) -> Result<()> {
     let Some(argument) = &shared.against else {
         return Ok(());
@@ -119,8 +119,8 @@ pub fn open_against(
         Input::Here(name) if !name.is_empty() => name.clone(),
         _ => "the base".into(),
     };
-    catalog.change(|contents| contents.against = Some(Against { order, name }));
-    let options = source::Options {
+    catalog.change(|contents| contents.against = Some(BaseInput { order, name }));
+    let options = source::SourceOptions {
         follow: false,
         history: 0,
         ..options(shared, passing)
@@ -129,7 +129,11 @@ pub fn open_against(
 }
 
 /// What to open when nothing is named. `None` if that is the recorded runs, which this opens.
-fn open_default(catalog: &Catalog, shared: &Shared, passing: Passing) -> Result<Option<Input>> {
+fn open_default(
+    catalog: &Catalog,
+    shared: &Shared,
+    passing: FetchPassing,
+) -> Result<Option<Input>> {
     if shared.recorded.is_none() && terminal::is_input_piped() {
         return Ok(Some(Input::Stdin));
     }
@@ -146,7 +150,7 @@ fn open_default(catalog: &Catalog, shared: &Shared, passing: Passing) -> Result<
     if let Some(number) = shared.recorded {
         bail!("no command {number} is recorded in this directory; `whyred runs` lists them");
     }
-    if passing == Passing::OnDemand && remote::has_remote() {
+    if passing == FetchPassing::OnDemand && remote::has_remote() {
         return Ok(Some(Input::Here(String::new())));
     }
     bail!(
@@ -155,8 +159,8 @@ fn open_default(catalog: &Catalog, shared: &Shared, passing: Passing) -> Result<
 }
 
 /// The runs of each command that was recorded in this directory. Fails if there are only damaged ones.
-fn recorded_commands(catalog: &Catalog) -> Result<Vec<Vec<Stored>>> {
-    let Ok(store) = Store::open() else {
+fn recorded_commands(catalog: &Catalog) -> Result<Vec<Vec<StoredRun>>> {
+    let Ok(store) = RunStore::open() else {
         return Ok(Vec::new());
     };
     let here = this_directory();

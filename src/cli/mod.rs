@@ -24,7 +24,7 @@ use clap::{CommandFactory, Parser};
 
 use crate::platform::signals;
 use crate::render::paint::Paint;
-use crate::text::inert;
+use crate::text::sanitized;
 use crate::tui;
 use args::{Cli, Command, Inputs, Shared};
 
@@ -40,7 +40,7 @@ pub fn main() -> ExitCode {
         Ok(status) => status.into(),
         Err(error) if error.downcast_ref().is_some_and(is_closed_pipe) => 0.into(),
         Err(error) => {
-            let _ = writeln!(io::stderr(), "whyred: {}", inert(&format!("{error:#}")));
+            let _ = writeln!(io::stderr(), "whyred: {}", sanitized(&format!("{error:#}")));
             2.into()
         }
     }

@@ -8,8 +8,8 @@ use super::args;
 use super::config::Config;
 use crate::diagnose::samples;
 use crate::line::Envelope;
-use crate::rules::{Matcher, Rule, Rules, Sight};
-use crate::text::inert;
+use crate::rules::{Matcher, Rule, Rules, WindowReach};
+use crate::text::sanitized;
 
 pub fn run(args: &args::Rules, out: &mut dyn Write) -> Result<u8> {
     let rules = match &args.check {
@@ -45,7 +45,7 @@ fn check(rules: &Rules, out: &mut dyn Write) -> Result<u8> {
         count += definitions.recipes.reproduce.len();
     }
     for fault in &faults {
-        writeln!(out, "{}", inert(fault))?;
+        writeln!(out, "{}", sanitized(fault))?;
     }
     writeln!(out, "{count} rules checked, {} faults", faults.len())?;
     Ok(u8::from(!faults.is_empty()))
@@ -55,7 +55,7 @@ fn check(rules: &Rules, out: &mut dyn Write) -> Result<u8> {
 fn matching<'a>(rules: &'a Rules, line: &str) -> Vec<&'a Rule> {
     let mut text = String::new();
     Envelope::default().tagged_text(line.as_bytes(), &mut text);
-    let matches = Matcher::new(rules).matches_on_all_tracks(&text, Sight::EVERY_RULE);
+    let matches = Matcher::new(rules).matches_on_all_tracks(&text, WindowReach::EVERY_RULE);
     matches
         .iter()
         .map(|matched| rules.get(matched.rule))
@@ -80,13 +80,13 @@ fn list(rules: &[&Rule], with_patterns: bool, out: &mut dyn Write) -> Result<()>
         writeln!(
             out,
             "{:width$}  {:11}  {:14}  {:10}{remark}",
-            inert(&rule.id()),
+            sanitized(&rule.id()),
             rule.role.word(),
             rule.kind.word(),
             rule.precedence
         )?;
         if with_patterns {
-            writeln!(out, "    {}", inert(&rule.pattern.source))?;
+            writeln!(out, "    {}", sanitized(&rule.pattern.source))?;
         }
     }
     Ok(())

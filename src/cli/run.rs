@@ -15,10 +15,10 @@ use crate::model::{LogId, Status};
 use crate::platform::signals::{self, Signal};
 use crate::render::paint::Paint;
 use crate::render::text;
-use crate::source::build::{self, Build, Watch};
-use crate::source::record::{Keep, Record, Store, this_directory};
-use crate::source::{self, Catalog, Passing};
-use crate::text::inert;
+use crate::source::build::{self, LocalBuild, Watch};
+use crate::source::record::{Retention, RunRecord, RunStore, this_directory};
+use crate::source::{self, Catalog, FetchPassing};
+use crate::text::sanitized;
 use crate::tui;
 
 const USUAL_COLUMNS: u16 = 120;
@@ -30,9 +30,9 @@ const BASE_ORDER: usize = 1;
 pub fn run(args: Run, shared: &Shared, paint: Paint, out: &mut dyn Write) -> Result<u8> {
     let catalog = Arc::new(Catalog::default());
     let config = Config::load()?;
-    let record = Record::new(&args.command, None);
+    let record = RunRecord::new(&args.command, None);
     open_earlier_runs(&record, &catalog);
-    inputs::open_against(&catalog, BASE_ORDER, shared, Passing::Now)?;
+    inputs::open_against(&catalog, BASE_ORDER, shared, FetchPassing::Now)?;
 
     let is_interactive = tui::is_possible();
     let reruns_on_save = args.watch;
@@ -41,7 +41,7 @@ pub fn run(args: Run, shared: &Shared, paint: Paint, out: &mut dyn Write) -> Res
     } else {
         None
     };
-    let build = Build::new(catalog.clone(), settings(args, is_interactive));
+    let build = LocalBuild::new(catalog.clone(), settings(args, is_interactive));
     if !is_interactive {
         pass_on_signals(build.clone(), catalog.clone(), reruns_on_save);
     }
@@ -49,7 +49,7 @@ pub fn run(args: Run, shared: &Shared, paint: Paint, out: &mut dyn Write) -> Res
         return Ok(complain(&record.command[0], &error));
     }
     if let Some(watch) = watch {
-        watch.keep_up(build.clone());
+        watch.spawn(build.clone());
     }
 
     if is_interactive {
@@ -76,7 +76,7 @@ pub fn run(args: Run, shared: &Shared, paint: Paint, out: &mut dyn Write) -> Res
 }
 
 /// Returns the build's exit status.
-fn end_explored(build: &Build) -> u8 {
+fn end_explored(build: &LocalBuild) -> u8 {
     if build.is_running() {
         let note = "stopping the build, which was still running";
         let _ = writeln!(io::stderr(), "whyred: {note}");
@@ -84,8 +84,8 @@ fn end_explored(build: &Build) -> u8 {
     build.end()
 }
 
-fn open_earlier_runs(record: &Record, catalog: &Catalog) {
-    let Ok(store) = Store::open() else {
+fn open_earlier_runs(record: &RunRecord, catalog: &Catalog) {
+    let Ok(store) = RunStore::open() else {
         return;
     };
     store.note_damaged(catalog);
@@ -96,15 +96,15 @@ fn open_earlier_runs(record: &Record, catalog: &Catalog) {
     }
 }
 
-fn settings(args: Run, is_interactive: bool) -> build::Settings {
-    let mut settings = build::Settings {
+fn settings(args: Run, is_interactive: bool) -> build::BuildSettings {
+    let mut settings = build::BuildSettings {
         command: args.command,
         keep: None,
         echo: !is_interactive,
         columns: USUAL_COLUMNS,
     };
     if !args.no_record {
-        settings.keep = Some(Keep {
+        settings.keep = Some(Retention {
             runs: args.keep,
             bytes: args.keep_size,
         });
@@ -116,14 +116,14 @@ fn settings(args: Run, is_interactive: bool) -> build::Settings {
     settings
 }
 
-fn pass_on_signals(build: Arc<Build>, catalog: Arc<Catalog>, reruns_on_save: bool) {
+fn pass_on_signals(build: Arc<LocalBuild>, catalog: Arc<Catalog>, reruns_on_save: bool) {
     signals::on_termination(move |signal| {
         if signal == Signal::Interrupt && !reruns_on_save {
             build.interrupt();
         } else {
             build.end();
             catalog.stop();
-            catalog.touch();
+            catalog.notify();
         }
     });
 }
@@ -136,7 +136,7 @@ fn complain(program: &str, error: &io::Error) -> u8 {
     } else {
         source::reason(error)
     };
-    let _ = writeln!(io::stderr(), "whyred: {}: {why}", inert(program));
+    let _ = writeln!(io::stderr(), "whyred: {}: {why}", sanitized(program));
     if is_missing { 127 } else { 126 }
 }
 
@@ -153,7 +153,7 @@ fn report_each_run(engine: &mut Engine, catalog: &Catalog, paint: Paint, out: &m
             && notices != update.sources.notice_count
         {
             notices = update.sources.notice_count;
-            let _ = writeln!(io::stderr(), "whyred: {}", inert(notice));
+            let _ = writeln!(io::stderr(), "whyred: {}", sanitized(notice));
         }
         let ended = newest_ended_log(&update.report);
         if ended.is_none() {
@@ -169,7 +169,8 @@ fn report_each_run(engine: &mut Engine, catalog: &Catalog, paint: Paint, out: &m
             && named.as_ref() != Some(ignored)
         {
             named = Some(ignored.clone());
-            written = writeln!(out, "No new run: {}.\n", inert(ignored)).and_then(|()| out.flush());
+            written =
+                writeln!(out, "No new run: {}.\n", sanitized(ignored)).and_then(|()| out.flush());
         }
         if written.is_ok() {
             ControlFlow::Continue(())

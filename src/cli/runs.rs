@@ -6,13 +6,13 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 
 use super::args;
-use crate::render::Look;
+use crate::render::StatusIcon;
 use crate::render::paint::{Ink, Paint};
-use crate::source::record::{DAMAGED, Store, Stored, this_directory};
+use crate::source::record::{DAMAGED, RunStore, StoredRun, this_directory};
 use crate::text::count;
 
 pub fn run(args: &args::Runs, paint: Paint, out: &mut dyn Write) -> Result<u8> {
-    let store = Store::open()?;
+    let store = RunStore::open()?;
     let here = this_directory();
     let directory = if args.all { None } else { Some(here.as_str()) };
     let commands = store.commands(directory);
@@ -38,7 +38,7 @@ pub fn run(args: &args::Runs, paint: Paint, out: &mut dyn Write) -> Result<u8> {
 }
 
 /// Returns how many runs it deleted.
-fn clear(store: &Store, commands: &[Vec<Stored>], damaged: &[PathBuf]) -> Result<usize> {
+fn clear(store: &RunStore, commands: &[Vec<StoredRun>], damaged: &[PathBuf]) -> Result<usize> {
     for folder in damaged {
         std::fs::remove_dir_all(folder).context("cannot delete a damaged run")?;
     }
@@ -52,7 +52,12 @@ fn clear(store: &Store, commands: &[Vec<Stored>], damaged: &[PathBuf]) -> Result
 }
 
 /// Only the commands of the directory `here` are numbered, since `--recorded` opens no other.
-fn list(commands: &[Vec<Stored>], here: &str, paint: Paint, out: &mut dyn Write) -> io::Result<()> {
+fn list(
+    commands: &[Vec<StoredRun>],
+    here: &str,
+    paint: Paint,
+    out: &mut dyn Write,
+) -> io::Result<()> {
     let mut numbered = 0;
     for runs in commands {
         let Some(last) = runs.last().map(|run| &run.record) else {
@@ -67,7 +72,9 @@ fn list(commands: &[Vec<Stored>], here: &str, paint: Paint, out: &mut dyn Write)
             facts += &format!("  in {}", last.directory);
         }
         let command = paint.with(Ink::Bold, &last.command_line());
-        let looks = runs.iter().map(|run| Look::Status(run.record.outcome()));
+        let looks = runs
+            .iter()
+            .map(|run| StatusIcon::Status(run.record.outcome()));
         let signs: String = looks.map(|look| paint.with(look, look.sign())).collect();
         let facts = paint.with(Ink::Dim, &facts);
         writeln!(out, "{number:>2}  {command}  {signs}  {facts}")?;

@@ -11,7 +11,7 @@ use crate::text::path::file_name;
 const SHORTEST_ASIDE: u64 = 2;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Class {
+pub enum FoldClass {
     Other,
     Frame,
     Progress,
@@ -25,7 +25,7 @@ pub enum Class {
     },
 }
 
-impl Class {
+impl FoldClass {
     fn first_of_aside(kind: u16) -> Self {
         Self::Aside {
             kind,
@@ -70,26 +70,26 @@ impl Class {
 
 /// The start of a line and of its neighbours, all without prefixes.
 #[derive(Clone, Copy)]
-pub struct Around<'a> {
+pub struct LineWithNeighbours<'a> {
     pub before: &'a str,
     pub text: &'a str,
     pub after: &'a str,
 }
 
 /// The class of a line that follows one of the class `above`.
-pub fn classify(wording: &Wording, above: Class, line: Around) -> Class {
+pub fn classify(wording: &Wording, above: FoldClass, line: LineWithNeighbours) -> FoldClass {
     if let Some(aside) = aside_class(wording, above, line) {
         aside
     } else if wording.is_progress(line.text) {
-        Class::Progress
+        FoldClass::Progress
     } else if is_command(line.text) {
-        Class::Command
+        FoldClass::Command
     } else if is_in_frame(wording, line) {
-        Class::Frame
+        FoldClass::Frame
     } else if line.text == line.before && !line.text.is_empty() {
-        Class::Repeat
+        FoldClass::Repeat
     } else {
-        Class::Other
+        FoldClass::Other
     }
 }
 
@@ -101,32 +101,32 @@ fn aside(wording: &Wording, kind: u16) -> Option<&Phrase> {
     wording.with_role(PhraseRole::Aside).nth(kind.into())
 }
 
-fn aside_class(wording: &Wording, above: Class, line: Around) -> Option<Class> {
-    if let Class::Aside { kind, .. } = above
+fn aside_class(wording: &Wording, above: FoldClass, line: LineWithNeighbours) -> Option<FoldClass> {
+    if let FoldClass::Aside { kind, .. } = above
         && let Some(open) = aside(wording, kind)
     {
         if open.matches(line.text) {
-            return Some(Class::first_of_aside(kind));
+            return Some(FoldClass::first_of_aside(kind));
         }
         if has_match(&open.body, line.text) || (open.snippet && is_in_snippet(line)) {
-            return Some(Class::rest_of_aside(kind));
+            return Some(FoldClass::rest_of_aside(kind));
         }
     }
     for (kind, aside) in (0..).zip(wording.with_role(PhraseRole::Aside)) {
         if aside.matches(line.text) {
-            return Some(Class::first_of_aside(kind));
+            return Some(FoldClass::first_of_aside(kind));
         }
         if let Some(before) = &aside.before
             && aside.matches(line.after)
             && before.matches(line.text)
         {
-            return Some(Class::rest_of_aside(kind));
+            return Some(FoldClass::rest_of_aside(kind));
         }
     }
     None
 }
 
-fn is_in_snippet(line: Around) -> bool {
+fn is_in_snippet(line: LineWithNeighbours) -> bool {
     let after_number = line
         .text
         .trim_start_matches(|next: char| next == ' ' || next.is_ascii_digit());
@@ -138,7 +138,7 @@ fn is_underline(text: &str) -> bool {
     !marks.is_empty() && marks.bytes().all(|byte| matches!(byte, b'^' | b'~' | b' '))
 }
 
-fn is_in_frame(wording: &Wording, line: Around) -> bool {
+fn is_in_frame(wording: &Wording, line: LineWithNeighbours) -> bool {
     wording.is_frame(line.text)
         || wording.ends_frame(line.before, line.text)
         || wording.starts_frame(line.text, line.after)
@@ -146,8 +146,8 @@ fn is_in_frame(wording: &Wording, line: Around) -> bool {
 }
 
 /// Lines that are folded together.
-pub struct Folded {
-    pub class: Class,
+pub struct FoldedRun {
+    pub class: FoldClass,
     pub lines: u64,
     /// How many asides start in them.
     pub asides: u64,
@@ -156,7 +156,7 @@ pub struct Folded {
 }
 
 /// The one row that stands for a run.
-pub fn summary(wording: &Wording, run: &Folded) -> String {
+pub fn summary(wording: &Wording, run: &FoldedRun) -> String {
     let contents: Vec<&str> = run
         .ends
         .iter()
@@ -164,15 +164,15 @@ pub fn summary(wording: &Wording, run: &Folded) -> String {
         .collect();
     let count = run.lines;
     match run.class {
-        Class::Frame => stack_summary(wording, count, &contents),
-        Class::Aside { kind, .. } => aside_summary(wording, kind, run, &contents),
-        Class::Command if count == 1 => command_summary(contents.last().unwrap_or(&"")),
-        Class::Command | Class::Progress => progress_summary(wording, count, &contents),
-        Class::Repeat | Class::Other => format!("the same line {count} more times"),
+        FoldClass::Frame => stack_summary(wording, count, &contents),
+        FoldClass::Aside { kind, .. } => aside_summary(wording, kind, run, &contents),
+        FoldClass::Command if count == 1 => command_summary(contents.last().unwrap_or(&"")),
+        FoldClass::Command | FoldClass::Progress => progress_summary(wording, count, &contents),
+        FoldClass::Repeat | FoldClass::Other => format!("the same line {count} more times"),
     }
 }
 
-fn aside_summary(wording: &Wording, kind: u16, run: &Folded, lines: &[&str]) -> String {
+fn aside_summary(wording: &Wording, kind: u16, run: &FoldedRun, lines: &[&str]) -> String {
     let aside = aside(wording, kind);
     let name = aside
         .and_then(|aside| aside.name.as_deref())

@@ -23,13 +23,13 @@ use crate::rules::Rules;
 use crate::rules::scan::JobText;
 use gather::JobEvidence;
 use rank::{Cause, Goal, RankInput};
-use runners::Sequel;
+use runners::RetryOutcome;
 
 pub use extract::{symbols, volatile};
 pub use gather::Baseline;
-pub use passed::{Wanted, fates_of};
+pub use passed::{WantedTargets, outcomes_of};
 pub use reproduce::{Unselectable, add_commands, only_failed_tests};
-pub use runners::{ANY_RUNNER, Account, Fates, RunnerId, Said};
+pub use runners::{ANY_RUNNER, RunnerId, RunnerSummary, TargetOutcome, TargetOutcomes};
 pub use versions::Versions;
 
 /// Depends on nothing but its arguments. `baseline` is of a passing run of the same job.
@@ -105,10 +105,10 @@ fn was_stopped(text: JobText, rules: &Rules, evidence: &mut JobEvidence) -> bool
     if seems_stopped && !stops.may_be_retried(shows_commands) {
         return true;
     }
-    match runners::find_sequel(text, rules, &evidence.results) {
-        Sequel::OtherTests => true,
-        Sequel::Unknown => seems_stopped,
-        Sequel::Retried(passes) => {
+    match runners::find_retry_outcome(text, rules, &evidence.results) {
+        RetryOutcome::OtherTests => true,
+        RetryOutcome::Unknown => seems_stopped,
+        RetryOutcome::Retried(passes) => {
             for at in passes {
                 let stream = lines.stream(at.log, LinePart::start_of(at.line), &wording.prefixes);
                 stops.add_retry(stream, at);
@@ -125,8 +125,8 @@ fn has_passed_on_retry(text: JobText, rules: &Rules, evidence: &JobEvidence) -> 
     {
         return false;
     }
-    let sequel = runners::find_sequel(text, rules, &evidence.results);
-    matches!(sequel, Sequel::Retried(_))
+    let sequel = runners::find_retry_outcome(text, rules, &evidence.results);
+    matches!(sequel, RetryOutcome::Retried(_))
 }
 
 fn goal(job: &Job, stopped: bool) -> Goal {

@@ -3,7 +3,7 @@
 use crate::line::Position;
 use crate::model::Muted;
 use crate::rules::scan::JobText;
-use crate::rules::{Matcher, Meaning, Rule, Rules, Sight, Track};
+use crate::rules::{Matcher, Rule, RuleClass, RuleRole, Rules, WindowReach};
 
 /// Counting stops here, since a pattern may match every line and each match is tried against all rules again.
 const MOST_COUNTED: u64 = 100;
@@ -20,13 +20,15 @@ pub fn muted_errors(text: JobText, rules: &Rules) -> Option<Muted> {
         if !may_hide(rule) || muted.as_ref().is_some_and(|muted| muted.is_count_cut) {
             return;
         }
-        let matches =
-            matcher.all_matches(lines.get(hit.at.log, hit.line_part()), Sight::EVERY_RULE);
+        let matches = matcher.all_matches(
+            lines.get(hit.at.log, hit.line_part()),
+            WindowReach::EVERY_RULE,
+        );
         let mut matching_rules = matches.iter().map(|matched| rules.get(matched.rule));
         let displaced = matching_rules.find(|other| !may_hide(other));
         // A built-in rule that was replaced is gone, so it cannot be tried on the line.
-        let is_replacement = !rule.is_users && rule.role == Meaning::Noise;
-        if is_replacement || displaced.is_some_and(Rule::is_telling) {
+        let is_replacement = !rule.is_users && rule.role == RuleRole::Noise;
+        if is_replacement || displaced.is_some_and(Rule::looks_like_error) {
             count(&mut muted, rule, hit.at);
         }
     });
@@ -35,8 +37,8 @@ pub fn muted_errors(text: JobText, rules: &Rules) -> Option<Muted> {
 
 fn may_hide(rule: &Rule) -> bool {
     rule.checkout_file.is_some()
-        && rule.role.track() == Track::Findings
-        && rule.role != Meaning::Error
+        && rule.role.class() == RuleClass::Findings
+        && rule.role != RuleRole::Error
 }
 
 fn count(muted: &mut Option<Muted>, rule: &Rule, at: Position) {

@@ -4,9 +4,9 @@ use std::ops::ControlFlow;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::runners::{Fates, Said, find_fates};
+use super::runners::{TargetOutcome, TargetOutcomes, find_outcomes};
 use crate::buffer::Lines;
-use crate::line::{Page, Position};
+use crate::line::{BlockText, Position};
 use crate::model::{Span, Status, Target};
 use crate::rules::scan::JobText;
 use crate::rules::{Rules, Wording};
@@ -14,26 +14,26 @@ use crate::text::path::file_name;
 
 /// The targets to look for.
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
-pub struct Wanted {
+pub struct WantedTargets {
     pub tests: Vec<Target>,
     pub builds: Vec<Target>,
 }
 
-impl Wanted {
+impl WantedTargets {
     pub fn is_empty(&self) -> bool {
         self.tests.is_empty() && self.builds.is_empty()
     }
 }
 
-pub fn fates_of(text: JobText, rules: &Rules, wanted: &Wanted) -> Fates {
-    let mut fates = Fates::default();
+pub fn outcomes_of(text: JobText, rules: &Rules, wanted: &WantedTargets) -> TargetOutcomes {
+    let mut fates = TargetOutcomes::default();
     if !wanted.tests.is_empty() || text.job.status == Status::Unknown {
-        fates = find_fates(text, rules, &wanted.tests);
+        fates = find_outcomes(text, rules, &wanted.tests);
     }
     if !wanted.builds.is_empty() {
         let targets = wanted.builds.iter().cloned().collect();
         for &span in &text.job.spans {
-            find_built(text, rules, span, &targets, &mut fates.said);
+            find_built(text, rules, span, &targets, &mut fates.by_target);
         }
     }
     fates
@@ -44,13 +44,13 @@ fn find_built(
     rules: &Rules,
     span: Span,
     targets: &FxHashSet<Target>,
-    outcomes: &mut FxHashMap<Target, Said>,
+    outcomes: &mut FxHashMap<Target, TargetOutcome>,
 ) {
     let log = text.logs.scanned(span.log).text;
     let wording = rules.wording();
     Lines::new(log.buffer.clone()).scan(
         span.first..=span.last,
-        Page::default,
+        BlockText::default,
         |page, block| {
             page.fill(block.bytes, log.envelope);
             built_on(page, wording, targets)
@@ -61,7 +61,7 @@ fn find_built(
                     log: span.log,
                     line: first_line + u64::from(index),
                 };
-                outcomes.entry(target).or_insert(Said::Built(at));
+                outcomes.entry(target).or_insert(TargetOutcome::Built(at));
             }
             ControlFlow::Continue(())
         },
@@ -69,7 +69,11 @@ fn find_built(
 }
 
 /// The `targets` that a page shows being built, each with the index of its line in the block.
-fn built_on(page: &Page, wording: &Wording, targets: &FxHashSet<Target>) -> Vec<(Target, u32)> {
+fn built_on(
+    page: &BlockText,
+    wording: &Wording,
+    targets: &FxHashSet<Target>,
+) -> Vec<(Target, u32)> {
     let mut built = Vec::new();
     for line in page.lines() {
         let content = wording.prefixes.content(page.text_of(line));

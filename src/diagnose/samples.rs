@@ -6,7 +6,7 @@ use super::runners::read_tests;
 use crate::model::{Finding, Span, Status};
 use crate::rules::file::Definitions;
 use crate::rules::recipes::Recipe;
-use crate::rules::{JobText, LoneLog, Matcher, Phrase, Rule, Rules, Sight, Track};
+use crate::rules::{JobText, Matcher, Phrase, Rule, RuleClass, Rules, SampleLog, WindowReach};
 
 /// Returns a message for each sample that `definitions` disagree with. `rules` must include the definitions.
 pub fn check(rules: &Rules, definitions: &Definitions) -> Vec<String> {
@@ -44,7 +44,7 @@ fn check_rule(rules: &Rules, rule: &Rule) -> Vec<String> {
         }
     }
     for text in &rule.samples.ignores {
-        if rule.role.track() != Track::Findings && rule.pattern.matches(text) {
+        if rule.role.class() != RuleClass::Findings && rule.pattern.matches(text) {
             faults.push(format!("{id}: it does not ignore {text:?}"));
         }
         match findings_in(rules, text) {
@@ -58,8 +58,8 @@ fn check_rule(rules: &Rules, rule: &Rule) -> Vec<String> {
 
 /// Checks a rule that makes no findings: it must win the sample's line.
 fn check_line(rules: &Rules, rule: &Rule, sample: &str) -> Result<(), String> {
-    let mut matches = Matcher::new(rules).matches_on_all_tracks(sample, Sight::EVERY_RULE);
-    matches.retain(|matched| rules.track(matched.rule) == rule.role.track());
+    let mut matches = Matcher::new(rules).matches_on_all_tracks(sample, WindowReach::EVERY_RULE);
+    matches.retain(|matched| rules.class(matched.rule) == rule.role.class());
     let winner = match matches.first() {
         Some(best) => rules.get(best.rule).id(),
         None => "no rule".to_owned(),
@@ -96,7 +96,7 @@ fn check_finding(
 
 /// All the findings in the log of a failed job, before a ranking hides any.
 pub(super) fn findings_in(rules: &Rules, text: &str) -> Result<Vec<Finding>, String> {
-    let log = LoneLog::scan(text.as_bytes(), rules).map_err(|error| error.to_string())?;
+    let log = SampleLog::scan(text.as_bytes(), rules).map_err(|error| error.to_string())?;
     let job = log.job(Status::Failed);
     let text = JobText {
         job: &job,
@@ -142,7 +142,7 @@ fn check_recipe(rules: &Rules, recipe: &Recipe) -> Vec<String> {
 
 /// The command that reproduces the cause in the log of a failed job.
 fn command_for(rules: &Rules, text: &str) -> Option<String> {
-    let log = LoneLog::scan(text.as_bytes(), rules).ok()?;
+    let log = SampleLog::scan(text.as_bytes(), rules).ok()?;
     let job = log.job(Status::Failed);
     let text = JobText {
         job: &job,

@@ -7,8 +7,8 @@ use proptest::prelude::*;
 use super::*;
 use crate::line::{Envelope, is_command};
 use crate::rules::scan::windows_before_stops;
-use crate::rules::{Definitions, LoneLog, Rule};
-use crate::rules::{Meaning, Pattern, RuleId, Track};
+use crate::rules::{Definitions, Rule, SampleLog};
+use crate::rules::{Pattern, RuleClass, RuleId, RuleRole};
 
 static RULES: LazyLock<Rules> = LazyLock::new(Rules::default);
 
@@ -44,7 +44,7 @@ fn every_built_in_table_agrees_with_its_samples() {
 #[test]
 fn only_vague_guesses_have_a_window() {
     for rule in RULES.all().iter().filter(|rule| rule.window.is_some()) {
-        assert!(rule.tool == "general" && rule.guesses(), "{}", rule.id());
+        assert!(rule.tool == "general" && rule.is_guess(), "{}", rule.id());
         assert!(rule.window >= Some(20_000), "{}", rule.id());
     }
 }
@@ -105,7 +105,9 @@ static ORACLE: LazyLock<Oracle> = LazyLock::new(|| {
 impl Oracle {
     /// Tries every rule in turn, on a line that has `to_stop` lines between it and the next stop.
     fn best_rule(&self, text: &str, to_stop: u64) -> Option<RuleId> {
-        self.best_among(text, to_stop, |id| self.rules.track(id) == Track::Findings)
+        self.best_among(text, to_stop, |id| {
+            self.rules.class(id) == RuleClass::Findings
+        })
     }
 
     fn best_among(
@@ -114,7 +116,7 @@ impl Oracle {
         to_stop: u64,
         is_wanted: impl Fn(RuleId) -> bool,
     ) -> Option<RuleId> {
-        let layers = self.rules.wording().prefixes.peel(text);
+        let layers = self.rules.wording().prefixes.split(text);
         for (id, pattern) in (0..).zip(&self.plain) {
             let sees = match self.rules.get(id).window {
                 Some(window) => to_stop <= window && !is_command(text),
@@ -141,12 +143,12 @@ impl Oracle {
                 stop = line;
             }
             if let Some(id) = self.best_rule(&text, stop - line)
-                && self.rules.get(id).role != Meaning::Noise
+                && self.rules.get(id).role != RuleRole::Noise
             {
                 hits.insert(0, (line, id));
             }
-            for track in [Track::Clues, Track::Events] {
-                if let Some(id) = self.best_among(&text, 0, |id| self.rules.track(id) == track) {
+            for track in [RuleClass::CommandHints, RuleClass::Events] {
+                if let Some(id) = self.best_among(&text, 0, |id| self.rules.class(id) == track) {
                     hits.insert(0, (line, id));
                 }
             }
@@ -203,7 +205,7 @@ proptest! {
     #[test]
     fn the_scan_equals_every_rule_on_every_line(lines in prop::collection::vec(any_line(), 50..100)) {
         let rules = &ORACLE.rules;
-        let log = LoneLog::scan((lines.join("\n") + "\n").as_bytes(), rules).unwrap();
+        let log = SampleLog::scan((lines.join("\n") + "\n").as_bytes(), rules).unwrap();
         let job = log.job(Status::Failed);
         let text = JobText { job: &job, logs: &log };
         let windows = windows_before_stops(text, rules, &job.spans);

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::ControlFlow;
 
 use crate::buffer::Lines;
-use crate::line::Page;
+use crate::line::BlockText;
 use crate::model::VersionChange;
 use crate::rules::scan::JobText;
 use crate::rules::{FoundPhrase, PhraseFinder, PhraseRole, Rules, template};
@@ -34,14 +34,14 @@ struct Mention {
 }
 
 impl Versions {
-    pub fn of(text: JobText, rules: &Rules) -> Self {
+    pub fn read(text: JobText, rules: &Rules) -> Self {
         let finder = PhraseFinder::new(rules.wording(), PhraseRole::Version);
         let mut versions = Self::default();
         for span in &text.job.spans {
             let log = text.logs.scanned(span.log).text;
             Lines::new(log.buffer.clone()).scan(
                 span.first..=span.last,
-                Page::default,
+                BlockText::default,
                 |page, block| {
                     page.fill(block.bytes, log.envelope);
                     let mut mentions = Vec::new();

@@ -11,8 +11,8 @@ use crate::buffer::pool;
 use crate::diagnose::{Baseline, diagnose};
 use crate::history::{Cell, Runs};
 use crate::model::{DiagnosedJob, Diagnosis, Job, LogId, Status, StatusFrom};
-use crate::rules::{JobText, Logs, Rules, ScannedLog};
-use crate::source::Activity;
+use crate::rules::{JobText, Rules, ScannedLog, ScannedLogs};
+use crate::source::LogActivity;
 
 /// Keeps what the last report found, so that only the jobs that have changed are read again.
 #[derive(Default)]
@@ -49,7 +49,7 @@ impl Diagnoser {
         let passing_runs = tasks.iter().filter_map(|&(_, passing_run)| passing_run);
         let keyed = passing_runs.map(|job| (JobState::of(logs, job), job));
         refresh(&mut self.baselines, keyed, |job| {
-            Baseline::of(JobText { job, logs }, rules)
+            Baseline::read(JobText { job, logs }, rules)
         });
 
         let answers = pool::map(tasks, |(job, passing_run)| {
@@ -117,7 +117,7 @@ fn passing_run(runs: &Runs<Job>, cell: Cell) -> Option<&Job> {
 }
 
 fn is_quiet(logs: &[Log], job: &Job) -> bool {
-    logs[job.log].activity == Activity::Quiet
+    logs[job.log].activity == LogActivity::Quiet
 }
 
 /// A followed file that has gone quiet is still running, unless it shows that something stopped it.
@@ -209,7 +209,7 @@ impl TrustedScans {
     }
 }
 
-impl Logs for TrustedScans {
+impl ScannedLogs for TrustedScans {
     fn scanned(&self, log: LogId) -> ScannedLog<'_> {
         self.0[&log].scanned()
     }

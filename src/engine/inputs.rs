@@ -6,7 +6,7 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use crate::remote;
-use crate::source::{self, Catalog, Options, Passing};
+use crate::source::{self, Catalog, FetchPassing, SourceOptions};
 
 #[derive(Clone, Debug)]
 pub enum Input {
@@ -23,11 +23,11 @@ pub fn open(
     catalog: &Arc<Catalog>,
     inputs: &[Input],
     first_order: usize,
-    options: Options,
+    options: SourceOptions,
 ) -> Result<()> {
     // The explorer follows a running build unasked.
-    let follow = options.follow || options.passing == Passing::OnDemand;
-    let remote_options = Options { follow, ..options };
+    let follow = options.follow || options.passing == FetchPassing::OnDemand;
+    let remote_options = SourceOptions { follow, ..options };
     let mut files = Vec::new();
     for (order, input) in (first_order..).zip(inputs.iter().cloned()) {
         match input {

@@ -7,8 +7,8 @@ use crate::buffer::blocks::Block;
 use crate::buffer::{Buffer, Lines};
 use crate::line::{Envelope, LogText};
 use crate::model::{Fold, LogId, Role, Span};
-use crate::rules::{Hits, Logs, Rules, ScannedLog, Wording};
-use crate::source::Activity;
+use crate::rules::{Hits, Rules, ScannedLog, ScannedLogs, Wording};
+use crate::source::LogActivity;
 use crate::text::redraw::Overwritten;
 
 /// How many findings that start above a line are tried for one that reaches it.
@@ -24,7 +24,7 @@ pub struct Log {
     pub envelope: Envelope,
     pub overwritten: Arc<Overwritten>,
     pub provider: &'static str,
-    pub activity: Activity,
+    pub activity: LogActivity,
     /// How many lines it had when the report was made.
     pub lines: u64,
     /// The rules that it is read by.
@@ -33,7 +33,7 @@ pub struct Log {
     /// Passing steps, groups and repeats, outermost level first. The folds of one level are in order and disjoint.
     pub folds: Vec<Vec<Fold>>,
     /// In order of their first lines.
-    pub extents: Vec<Extent>,
+    pub extents: Vec<FindingExtent>,
     /// The headline of every error and warning, in order.
     pub marks: Vec<MarkedLine>,
 }
@@ -46,7 +46,7 @@ pub struct MarkedLine {
 
 /// Lines that belong to a finding.
 #[derive(Clone)]
-pub struct Extent {
+pub struct FindingExtent {
     pub first: u64,
     pub last: u64,
     pub role: Role,
@@ -54,7 +54,7 @@ pub struct Extent {
     pub file: Option<String>,
 }
 
-impl Logs for Vec<Log> {
+impl ScannedLogs for Vec<Log> {
     fn scanned(&self, log: LogId) -> ScannedLog<'_> {
         let log = &self[log];
         let text = LogText {
@@ -81,7 +81,7 @@ impl Log {
     }
 
     /// The innermost finding around a line.
-    pub fn extent_at(&self, line: u64) -> Option<&Extent> {
+    pub fn extent_at(&self, line: u64) -> Option<&FindingExtent> {
         let started = self.extents.partition_point(|extent| extent.first <= line);
         let mut nearest = self.extents[..started].iter().rev().take(DEEPEST_NESTING);
         nearest.find(|extent| line <= extent.last)

@@ -27,15 +27,15 @@ use crate::buffer::pool;
 use crate::history::{self, Runs};
 use crate::model::{DiagnosedJob, Diagnosis, Fold, Job, Problem};
 use crate::rules::Rules;
-use crate::source::checkout::Checkout;
-use crate::source::{Catalog, Contents, Entry};
-use arrange::Piece;
+use crate::source::checkout::LocalCheckout;
+use crate::source::{Catalog, CatalogContents, LogEntry};
+use arrange::LogRuns;
 use diagnoses::Diagnoser;
 use observe::Observer;
 use places::Places;
 use scan::Scan;
 
-pub use arrange::Reading;
+pub use arrange::Grouping;
 pub use inputs::{Input, open};
 pub use log::Log;
 pub use problems::mutings;
@@ -43,16 +43,16 @@ pub use report::{Example, Report};
 pub use watch::{Progress, Update};
 
 #[derive(Clone, Default)]
-pub struct Settings {
+pub struct EngineSettings {
     /// Without rules, only the runs and jobs are worked out.
     pub rules: Option<Arc<Rules>>,
-    pub reading: Option<Reading>,
+    pub reading: Option<Grouping>,
     /// Where the findings' files are looked for.
-    pub checkout: Option<Checkout>,
+    pub checkout: Option<LocalCheckout>,
 }
 
 pub struct Engine {
-    settings: Settings,
+    settings: EngineSettings,
     /// Reports are of a moment in a build that goes on.
     is_watched: bool,
     scans: Vec<Scan>,
@@ -62,7 +62,7 @@ pub struct Engine {
 }
 
 impl Engine {
-    pub fn new(mut settings: Settings) -> Self {
+    pub fn new(mut settings: EngineSettings) -> Self {
         Self {
             places: settings.checkout.take().map(Places::new),
             settings,
@@ -78,20 +78,20 @@ impl Engine {
         self.is_watched = false;
         let mut seen = None;
         loop {
-            let contents = catalog.after(seen, None);
+            let contents = catalog.wait_for_change(seen, None);
             seen = Some(contents.version);
             if let Some(fatal) = &contents.fatal {
                 bail!("{fatal}");
             }
             while !self.advance(&contents, u64::MAX) {}
-            if contents.working == 0 {
+            if contents.running_sources == 0 {
                 return Ok(self.report(&contents, true));
             }
         }
     }
 
     /// Scans about `budget` more bytes, and says whether that was all there is.
-    pub fn advance(&mut self, contents: &Contents, budget: u64) -> bool {
+    pub fn advance(&mut self, contents: &CatalogContents, budget: u64) -> bool {
         self.start_scans(contents);
         let mut left = budget;
         let mut shares = Vec::new();
@@ -110,7 +110,7 @@ impl Engine {
     }
 
     /// Gives a scan to each log that is new, or whose buffer was replaced.
-    fn start_scans(&mut self, contents: &Contents) {
+    fn start_scans(&mut self, contents: &CatalogContents) {
         for (log, entry) in contents.entries.iter().enumerate() {
             if log == self.scans.len() {
                 self.scans.push(Scan::new(log, entry.buffer.clone()));
@@ -130,7 +130,7 @@ impl Engine {
     }
 
     /// Without `complete`, the logs are listed but nothing is concluded from a part of them.
-    pub fn report(&mut self, contents: &Contents, complete: bool) -> Report {
+    pub fn report(&mut self, contents: &CatalogContents, complete: bool) -> Report {
         let rules = self.settings.rules.clone().unwrap_or_default();
         let concludes = complete && self.settings.rules.is_some();
         let verdict_rules = concludes.then_some(rules.trusted());
@@ -146,7 +146,7 @@ impl Engine {
             let log = new_log(entry, &self.scans[id], outline.folds, &rules);
             if !entry.is_withdrawn {
                 let runs = arrange::runs_in_log(id, entry, outline.runs, log.lines);
-                pieces.push(Piece { entry, runs });
+                pieces.push(LogRuns { entry, runs });
             }
             notes.extend(problems::of_log(&log, outline.unlisted_steps));
             logs.push(log);
@@ -211,7 +211,7 @@ impl Engine {
     }
 }
 
-fn new_log(entry: &Entry, scan: &Scan, groups: Vec<Fold>, rules: &Arc<Rules>) -> Log {
+fn new_log(entry: &LogEntry, scan: &Scan, groups: Vec<Fold>, rules: &Arc<Rules>) -> Log {
     Log {
         source: entry.source.clone(),
         buffer: scan.buffer.clone(),

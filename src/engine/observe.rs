@@ -8,12 +8,12 @@ use rustc_hash::FxHashMap;
 use super::job_cache::{JobCache, JobState, refresh};
 use super::log::Log;
 use crate::buffer::Lines;
-use crate::diagnose::{Fates, Said, Versions, Wanted, fates_of};
+use crate::diagnose::{TargetOutcome, TargetOutcomes, Versions, WantedTargets, outcomes_of};
 use crate::history::{Cell, Observations, Runs, SameCode, VersionChanges};
 use crate::line::Position;
 use crate::model::{DiagnosedJob, Finding, Kind, Partial, Role, Status, Target};
-use crate::rules::{JobText, Logs, Rules};
-use crate::source::Activity;
+use crate::rules::{JobText, Rules, ScannedLogs};
+use crate::source::LogActivity;
 
 /// How many lines on each side of a cause's headline are looked at for the names of packages.
 const REACH: u64 = 60;
@@ -21,7 +21,7 @@ const REACH: u64 = 60;
 /// Keeps what it read for the last report.
 #[derive(Default)]
 pub struct Observer {
-    fates: JobCache<(JobState, Arc<Wanted>), Fates>,
+    fates: JobCache<(JobState, Arc<WantedTargets>), TargetOutcomes>,
     versions: JobCache<JobState, Versions>,
 }
 
@@ -41,7 +41,7 @@ impl Observer {
         let cells = pairs.iter().flatten().chain(&repeated);
         let keyed = cells.map(|&cell| (state_of(cell), runs.at(cell)));
         refresh(&mut self.versions, keyed, |job| {
-            Versions::of(JobText { job, logs }, rules)
+            Versions::read(JobText { job, logs }, rules)
         });
         let versions_of = |cell| self.versions[&state_of(cell)].clone();
 
@@ -56,7 +56,7 @@ impl Observer {
                 changes.insert(cell, VersionChanges { against, list });
             }
         }
-        let is_unfinished = |&log: &usize| logs[log].activity != Activity::Finished;
+        let is_unfinished = |&log: &usize| logs[log].activity != LogActivity::Finished;
         Observations {
             fates,
             versions: repeated
@@ -75,7 +75,7 @@ impl Observer {
         logs: &Vec<Log>,
         runs: &Runs,
         rules: &Rules,
-    ) -> FxHashMap<Cell, Arc<Fates>> {
+    ) -> FxHashMap<Cell, Arc<TargetOutcomes>> {
         if runs.len() < 2 {
             return FxHashMap::default();
         }
@@ -111,8 +111,8 @@ impl Observer {
 
 /// The targets that failed in any run of a job.
 struct WantedInRow {
-    all: Arc<Wanted>,
-    without_builds: Arc<Wanted>,
+    all: Arc<WantedTargets>,
+    without_builds: Arc<WantedTargets>,
 }
 
 fn wanted_by_row(runs: &Runs) -> Vec<WantedInRow> {
@@ -124,19 +124,18 @@ fn wanted_by_row(runs: &Runs) -> Vec<WantedInRow> {
             let job = runs.at(cell);
             tests.extend(job.results().iter().map(|result| result.id.clone()));
             for finding in job.findings() {
-                if matches!(finding.kind, Kind::Compile | Kind::Link) && job.is_troubled_by(finding)
-                {
+                if matches!(finding.kind, Kind::Compile | Kind::Link) && job.is_failed_by(finding) {
                     builds.extend(finding.targets.iter().cloned());
                 }
             }
         }
         let tests = Vec::from_iter(tests);
-        let without_builds = Arc::new(Wanted {
+        let without_builds = Arc::new(WantedTargets {
             tests: tests.clone(),
             builds: Vec::new(),
         });
         let builds = Vec::from_iter(builds);
-        let all = Arc::new(Wanted { tests, builds });
+        let all = Arc::new(WantedTargets { tests, builds });
         by_row.push(WantedInRow {
             all,
             without_builds,
@@ -145,8 +144,13 @@ fn wanted_by_row(runs: &Runs) -> Vec<WantedInRow> {
     by_row
 }
 
-fn fates_in(job: &DiagnosedJob, logs: &dyn Logs, rules: &Rules, wanted: &Wanted) -> Fates {
-    let mut fates = fates_of(JobText { job, logs }, rules, wanted);
+fn fates_in(
+    job: &DiagnosedJob,
+    logs: &dyn ScannedLogs,
+    rules: &Rules,
+    wanted: &WantedTargets,
+) -> TargetOutcomes {
+    let mut fates = outcomes_of(JobText { job, logs }, rules, wanted);
     if let Some(partial) = job.partial() {
         keep_to_partial(&mut fates, job, partial, wanted);
     }
@@ -157,10 +161,12 @@ fn fates_in(job: &DiagnosedJob, logs: &dyn Logs, rules: &Rules, wanted: &Wanted)
     // A log with no verdict may have been cut right after a command.
     let end = job.spans.last().copied().map(Position::end_of);
     let cut_end = end.filter(|_| job.status == Status::Unknown);
-    fates.said.retain(|target, said| match said {
-        Said::Built(at) => has_finished_targets && Some(*at) != cut_end && !failed.contains(target),
-        Said::ScopeRan | Said::Skipped => true,
-        Said::Passed(_) | Said::ScopePassed(_) => !failed.contains(target),
+    fates.by_target.retain(|target, said| match said {
+        TargetOutcome::Built(at) => {
+            has_finished_targets && Some(*at) != cut_end && !failed.contains(target)
+        }
+        TargetOutcome::ScopeRan | TargetOutcome::Skipped => true,
+        TargetOutcome::Passed(_) | TargetOutcome::ScopePassed(_) => !failed.contains(target),
     });
     fates
 }
@@ -178,22 +184,29 @@ fn has_finished_targets(job: &DiagnosedJob) -> bool {
 }
 
 /// A runner may say that a file or a package passed when it ran only one of its tests.
-fn keep_to_partial(fates: &mut Fates, job: &DiagnosedJob, partial: &Partial, wanted: &Wanted) {
+fn keep_to_partial(
+    fates: &mut TargetOutcomes,
+    job: &DiagnosedJob,
+    partial: &Partial,
+    wanted: &WantedTargets,
+) {
     let chosen: HashSet<&str> = partial.tests.iter().map(String::as_str).collect();
     let tests = job.tests();
     let counts = tests.map(|tests| tests.counts).unwrap_or_default();
     let has_run_all = counts.ran() == chosen.len() as u64;
     let end = job.spans.last().copied().map(Position::end_of);
     for test in &wanted.tests {
-        let passed_at = match fates.said.get(test) {
+        let passed_at = match fates.by_target.get(test) {
             _ if !chosen.contains(&**test) => None,
-            Some(&Said::Passed(at)) => Some(at),
-            Some(&Said::ScopePassed(at)) if counts.skipped == 0 && !job.ran_too_few() => Some(at),
+            Some(&TargetOutcome::Passed(at)) => Some(at),
+            Some(&TargetOutcome::ScopePassed(at)) if counts.skipped == 0 && !job.ran_too_few() => {
+                Some(at)
+            }
             _ if has_run_all => end,
             _ => None,
         };
-        let said = passed_at.map_or(Said::Skipped, Said::Passed);
-        fates.said.insert(test.clone(), said);
+        let said = passed_at.map_or(TargetOutcome::Skipped, TargetOutcome::Passed);
+        fates.by_target.insert(test.clone(), said);
     }
 }
 

@@ -12,7 +12,7 @@ use crate::buffer::blocks::Block;
 use crate::buffer::{LINE_CAP, Lines};
 use crate::line::Envelope;
 use crate::model::{LogId, Span};
-use crate::provider::{Edge, Line, Next, Outline, Provider, Reader};
+use crate::provider::{LineAndTime, NextLine, Outline, OutlineReader, Provider, ProviderLine};
 
 /// The lines of one block that hold one of a provider's words.
 #[derive(Default)]
@@ -51,17 +51,17 @@ impl MarkedLines {
 fn searcher_for(provider: &Provider) -> Option<Prefilter> {
     type Searchers = HashMap<&'static str, Option<Prefilter>>;
     static SEARCHERS: LazyLock<Mutex<Searchers>> = LazyLock::new(Mutex::default);
-    let build = || Prefilter::new(MatchKind::LeftmostFirst, provider.words);
+    let build = || Prefilter::new(MatchKind::LeftmostFirst, provider.trigger_words);
     let mut searchers = SEARCHERS.lock();
     searchers.entry(provider.name).or_insert_with(build).clone()
 }
 
 pub struct Outliner {
-    reader: Box<dyn Reader>,
+    reader: Box<dyn OutlineReader>,
     envelope: Envelope,
     /// The next line that the reader has not been offered.
     line: u64,
-    wants: Next,
+    wants: NextLine,
     text: String,
 }
 
@@ -71,7 +71,7 @@ impl Outliner {
             reader: (provider.reader)(log),
             envelope,
             line: 1,
-            wants: Next::Any,
+            wants: NextLine::Any,
             text: String::new(),
         }
     }
@@ -87,14 +87,14 @@ impl Outliner {
 
     /// Gives the reader the unmarked lines before `end` for as long as it asks for them.
     pub fn catch_up(&mut self, end: u64, lines: &mut Lines) {
-        while self.wants == Next::Any && self.line < end {
+        while self.wants == NextLine::Any && self.line < end {
             self.offer(self.line, lines.get(self.line));
         }
     }
 
     fn offer(&mut self, number: u64, raw: &[u8]) {
         self.envelope.tagged_text(raw, &mut self.text);
-        self.wants = self.reader.read(&Line {
+        self.wants = self.reader.read(&ProviderLine {
             number,
             raw,
             text: &self.text,
@@ -107,7 +107,7 @@ impl Outliner {
         self.reader.closing()
     }
 
-    pub fn outline(&self, end: Edge) -> Outline {
+    pub fn outline(&self, end: LineAndTime) -> Outline {
         self.reader.outline(end)
     }
 }

@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use super::log::{Extent, Log, MarkedLine};
+use super::log::{FindingExtent, Log, MarkedLine};
 use crate::history::Runs;
 use crate::model::{
     DiagnosedJob, Diagnosis, Finding, Fold, Job, NestedStep, Role, Span, Status, Step,
@@ -87,7 +87,7 @@ fn mark_finding(finding: &Finding, logs: &mut [Log]) {
     });
     let file = finding.location.as_ref().map(|place| place.file_name());
     for span in finding.extents() {
-        logs[span.log].extents.push(Extent {
+        logs[span.log].extents.push(FindingExtent {
             first: span.first,
             last: span.last,
             role: finding.role,

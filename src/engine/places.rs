@@ -4,12 +4,12 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 
 use crate::model::{DiagnosedJob, Finding, Frame};
-use crate::source::checkout::{Checkout, Found, find_in, parts};
+use crate::source::checkout::{FoundFile, LocalCheckout, find_in, parts};
 use crate::source::label;
 use crate::text::path::{is_absolute, resolved};
 
 pub struct Places {
-    checkout: Checkout,
+    checkout: LocalCheckout,
     /// The same places recur in every job and run.
     known: HashMap<Place, Option<String>>,
 }
@@ -26,7 +26,7 @@ struct Place {
 }
 
 impl Places {
-    pub fn new(checkout: Checkout) -> Self {
+    pub fn new(checkout: LocalCheckout) -> Self {
         let known = HashMap::new();
         Self { checkout, known }
     }
@@ -77,15 +77,15 @@ impl Places {
                 .best_namesake(found, file, function.as_deref(), module);
         }
         let found = found.filter(|found| !found.is_guess)?;
-        Some(label(&self.checkout.inside(&found.path)?))
+        Some(label(&self.checkout.path_from_root(&found.path)?))
     }
 
-    fn in_tool_folder(&self, place: &Place) -> Option<Found> {
+    fn in_tool_folder(&self, place: &Place) -> Option<FoundFile> {
         let path = resolved(place.tool_folder.as_ref()?, &place.file);
         self.find(place, &path).filter(|found| !found.is_guess)
     }
 
-    fn find(&self, place: &Place, named: &str) -> Option<Found> {
+    fn find(&self, place: &Place, named: &str) -> Option<FoundFile> {
         if place.is_from_ci {
             return find_in(&[self.checkout.root()], named);
         }
@@ -94,7 +94,7 @@ impl Places {
 }
 
 /// Only an absolute path has folders that are the build machine's own.
-fn has_whole_name(found: &Found, named: &str) -> bool {
+fn has_whole_name(found: &FoundFile, named: &str) -> bool {
     let end = PathBuf::from_iter(parts(named));
     is_absolute(named) || found.path.ends_with(end)
 }

@@ -42,7 +42,7 @@ pub fn is_quoted(closing: Span, lines: &mut Lines, envelope: &Envelope, rules: &
     hits.iter().any(|hit| {
         let rule = rules.get(hit.rule);
         let is_trailing = first + hit.line > closing.last;
-        rule.shows_stop() || (is_trailing && rule.is_telling())
+        rule.shows_stop() || (is_trailing && rule.looks_like_error())
     })
 }
 
@@ -50,14 +50,15 @@ pub fn is_quoted(closing: Span, lines: &mut Lines, envelope: &Envelope, rules: &
 pub fn is_outweighed(log: ScannedLog, rules: &Rules) -> bool {
     let buffer = log.text.buffer;
     // A provider is told from a log's head, so a longer log has a mark there besides its verdict.
-    if buffer.len() > provider::HEAD as u64 {
+    if buffer.len() > provider::HEAD_BYTES as u64 {
         return false;
     }
     let mut has_stop = false;
     log.hits.visit(1, u64::MAX, |hit| {
         has_stop |= rules.get(hit.rule).shows_stop();
     });
-    has_stop && provider::is_only_mentioned(&buffer.read(0, provider::HEAD), log.text.envelope)
+    has_stop
+        && provider::is_only_mentioned(&buffer.read(0, provider::HEAD_BYTES), log.text.envelope)
 }
 
 /// Takes back the status that a quoted `closing` gave. A failure stays: the log has told of one either way.

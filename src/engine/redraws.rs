@@ -10,9 +10,9 @@ use crate::buffer::blocks::Block;
 use crate::history::Runs;
 use crate::line::Envelope;
 use crate::model::{Job, Status};
-use crate::rules::{Hit, Meaning};
+use crate::rules::{Hit, RuleRole};
 use crate::text::pattern;
-use crate::text::redraw::{self, MOST_ROWS, Overwritten, Screen};
+use crate::text::redraw::{self, MOST_ROWS, Overwritten, RedrawTracker};
 
 /// The indexes of a block's lines that move the cursor up.
 pub fn moving_lines(block: &Block) -> Vec<u32> {
@@ -24,7 +24,7 @@ pub fn moving_lines(block: &Block) -> Vec<u32> {
 
 #[derive(Default)]
 pub struct Redraws {
-    screen: Screen,
+    screen: RedrawTracker,
     /// Reports hold on to what was known when they were made.
     pub overwritten: Arc<Overwritten>,
 }
@@ -59,7 +59,7 @@ impl Redraws {
     }
 
     fn read(&mut self, line: u64, lines: &mut Lines, envelope: &Envelope) {
-        let opened = envelope.open(lines.get(line));
+        let opened = envelope.unwrap_line(lines.get(line));
         // A producer that shares the log does not own the rows above its line.
         let is_shared = !opened.stream().is_none();
         let bytes = if is_shared { b"shared" } else { opened.body() };
@@ -134,16 +134,16 @@ fn erased_errors(log: &Log, has_failed: bool) -> Vec<Erased> {
             is_unanswered: false,
         };
         match log.rules.get(hit.rule).role {
-            Meaning::Error if is_erased => {
+            RuleRole::Error if is_erased => {
                 by_text.insert(key, erased);
                 recent.insert(key);
             }
-            Meaning::Error => {
+            RuleRole::Error => {
                 by_text.remove(&key);
                 recent.clear();
             }
-            Meaning::Passed => recent.clear(),
-            Meaning::Consequence => {
+            RuleRole::Passed => recent.clear(),
+            RuleRole::Consequence => {
                 mark_unanswered(&mut by_text, &mut recent);
                 last_stop = is_erased.then_some(erased);
             }

@@ -8,8 +8,8 @@ use std::sync::Arc;
 
 use memchr::memmem;
 
-use crate::buffer::{Buffer, LINE_CAP, Lines, Mark};
-use crate::line::powershell::{self, Record};
+use crate::buffer::{Buffer, LINE_CAP, LineStart, Lines};
+use crate::line::powershell::{self, ErrorRecord};
 use crate::line::{Envelope, VOID_LINE};
 use crate::rules::Garbled;
 use crate::text::encoding::decode;
@@ -55,7 +55,7 @@ impl Damage {
         let rows: Vec<&str> = texts.iter().map(AsRef::as_ref).collect();
         let is_powershell = rows.iter().any(|row| row.starts_with(powershell::CATEGORY));
         Self {
-            console: Console::terminal_of(&rows).filter(|_| !is_powershell),
+            console: Console::detect(&rows).filter(|_| !is_powershell),
             is_garbled: false,
         }
     }
@@ -105,7 +105,7 @@ pub struct Repair {
     pub copy: Arc<Buffer>,
     console: Option<Console>,
     /// How far the log has been read.
-    next: Mark,
+    next: LineStart,
     /// The line that the next row may go on with.
     open: Option<Line>,
     /// The lines that may turn out to be an error record.
@@ -120,7 +120,7 @@ impl Repair {
         (damage != Damage::default()).then(|| Self {
             copy: Buffer::spool().into(),
             console: damage.console,
-            next: Mark::START,
+            next: LineStart::START,
             open: None,
             held: Vec::new(),
             piece: Vec::new(),
@@ -166,7 +166,7 @@ impl Repair {
         if let Some(console) = self.console
             && let Some(line) = &mut self.open
             && line.text.len() < LINE_CAP
-            && console.goes_on(&line.text, &line.text[line.last_row..], &row)
+            && console.continues(&line.text, &line.text[line.last_row..], &row)
         {
             line.last_row = line.text.len();
             line.text.push_str(&row);
@@ -182,7 +182,10 @@ impl Repair {
             });
         }
         // A live log's last line must not wait for another.
-        if !self.console.is_some_and(|console| console.may_go_on(&row)) {
+        if !self
+            .console
+            .is_some_and(|console| console.may_continue(&row))
+        {
             self.end_line(garbled);
         }
     }
@@ -194,10 +197,10 @@ impl Repair {
             let texts: Vec<&str> = self.held.iter().map(|line| line.text.as_str()).collect();
             // The scan must meet the first record, to learn the console from it.
             let record = self.console.map(|_| powershell::record_in(&texts));
-            match record.unwrap_or(Record::Absent) {
-                Record::Unfinished => return,
-                Record::Absent => {}
-                Record::Whole { text_start } => {
+            match record.unwrap_or(ErrorRecord::Absent) {
+                ErrorRecord::Unfinished => return,
+                ErrorRecord::Absent => {}
+                ErrorRecord::Whole { text_start } => {
                     let record_rows: usize = self.held.drain(1..).map(|line| line.rows).sum();
                     self.held[0].rows += record_rows;
                     self.held[0].text.drain(..text_start);

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::HashSet;
 
-use super::arrange::Reading;
+use super::arrange::Grouping;
 use super::log::Log;
 use crate::history::{self, Cell, History, Runs};
 use crate::model::{
@@ -19,7 +19,7 @@ pub struct Report {
     /// Findings in text that belongs to no job.
     pub unattributed: Vec<Finding>,
     pub problems: Vec<Problem>,
-    pub reading: Option<Reading>,
+    pub reading: Option<Grouping>,
     /// The log of the job that the user asked for by its URL.
     pub named: Option<LogId>,
     /// All bytes at hand have been scanned and diagnosed.

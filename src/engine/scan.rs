@@ -7,10 +7,10 @@ use super::quoted_verdict;
 use super::redraws::{self, Redraws};
 use super::repair::{Damage, Repair, Symptoms};
 use crate::buffer::blocks::Block;
-use crate::buffer::{Buffer, Lines, Mark, Reached};
-use crate::line::{Envelope, LogText, Page, Wrapping};
+use crate::buffer::{Buffer, LineStart, Lines, ScanProgress};
+use crate::line::{BlockText, Envelope, LogText, Wrapping};
 use crate::model::{LogId, Span};
-use crate::provider::{self, Edge, Outline, Provider};
+use crate::provider::{self, LineAndTime, Outline, Provider};
 use crate::rules::{BlockScanner, Garbled, Hit, Hits, Rules, ScannedLog};
 use crate::text::redraw::Overwritten;
 
@@ -39,7 +39,7 @@ pub struct Scan {
     head: Head,
     /// Something was learned from a part of the log, which all of it may not bear out.
     learned_while_open: bool,
-    next: Mark,
+    next: LineStart,
     /// The buffer as it was when the scan last caught up with it.
     caught_up: Option<Growth>,
 }
@@ -92,7 +92,7 @@ impl Scan {
             redraws: Redraws::default(),
             head: Head::default(),
             learned_while_open: false,
-            next: Mark::START,
+            next: LineStart::START,
             caught_up: None,
         }
     }
@@ -100,11 +100,12 @@ impl Scan {
     /// Starts again from the first line, with another envelope.
     fn restart(&mut self, envelope: Envelope) {
         self.envelope = envelope;
-        self.provider = provider::detect_in(&self.buffer.read(0, provider::HEAD), &self.envelope);
+        self.provider =
+            provider::detect_in(&self.buffer.read(0, provider::HEAD_BYTES), &self.envelope);
         self.hits = Arc::default();
         self.outliner = Outliner::new(self.log, self.provider, self.envelope.clone());
         self.redraws = Redraws::default();
-        self.next = Mark::START;
+        self.next = LineStart::START;
         self.caught_up = None;
     }
 
@@ -164,10 +165,10 @@ impl Scan {
             self.learned_while_open = false;
             self.restart_with(self.head.damage);
         }
-        if self.head.bytes as u64 >= growth.bytes.min(provider::HEAD as u64) {
+        if self.head.bytes as u64 >= growth.bytes.min(provider::HEAD_BYTES as u64) {
             return;
         }
-        let bytes = self.buffer.read(0, provider::HEAD);
+        let bytes = self.buffer.read(0, provider::HEAD_BYTES);
         let provider::Detected { provider, envelope } = provider::detect(&bytes);
         let head = Head {
             bytes: bytes.len(),
@@ -179,7 +180,7 @@ impl Scan {
         let is_unchanged = before.provider == provider.name
             && before.envelope == self.head.envelope
             && before.damage == self.head.damage;
-        if self.next == Mark::START && self.head.damage == self.damage {
+        if self.next == LineStart::START && self.head.damage == self.damage {
             self.provider = provider;
             self.envelope = self.head.envelope.clone();
             self.outliner = Outliner::new(self.log, provider, self.envelope.clone());
@@ -196,7 +197,7 @@ impl Scan {
         self.detect(growth);
         let wants_only_head = rules.is_none() && self.provider.one_job;
         if wants_only_head {
-            goal = provider::HEAD as u64;
+            goal = provider::HEAD_BYTES as u64;
         }
 
         let mut is_done = false;
@@ -254,7 +255,7 @@ impl Scan {
                 scanned.hits = scanner.hits(block.bytes, envelope);
                 scanned.wrappings = scanner.page().wrappings();
                 scanned.moving_lines = redraws::moving_lines(block);
-            } else if block.range.start < provider::HEAD as u64 {
+            } else if block.range.start < provider::HEAD_BYTES as u64 {
                 scanned.wrappings = wrappings_in(block.bytes, envelope);
             }
             scanned
@@ -262,7 +263,7 @@ impl Scan {
         let mut lines = Lines::new(text.clone());
         let mut symptoms = Vec::new();
         let hits = Arc::make_mut(&mut self.hits);
-        let take_block = |start: Mark, scanned: Scanned| {
+        let take_block = |start: LineStart, scanned: Scanned| {
             hits.add_block(start.line, scanned.hits);
             self.outliner
                 .read_block(start.line, &scanned.marked, &mut lines);
@@ -275,7 +276,7 @@ impl Scan {
         };
         let new_scanner = || rules.map(BlockScanner::new);
         let from = self.next;
-        let Reached { next, is_caught_up } =
+        let ScanProgress { next, is_caught_up } =
             text.advance(from, bytes, new_scanner, scan_block, take_block);
         for (first_line, symptoms) in symptoms {
             damage.learn(symptoms, first_line, &self.buffer, envelope);
@@ -283,7 +284,7 @@ impl Scan {
         self.outliner.catch_up(next.line, &mut lines);
         self.redraws.catch_up(next.line, &mut lines, envelope);
         self.next = next;
-        if from != Mark::START && from != next {
+        if from != LineStart::START && from != next {
             self.learn_around(from.line, &mut lines, learned);
         }
         is_caught_up
@@ -315,7 +316,7 @@ impl Scan {
         } else {
             last
         };
-        let mut outline = self.outliner.outline(Edge { line, time });
+        let mut outline = self.outliner.outline(LineAndTime { line, time });
         if let Some(rules) = rules
             && let Some(closing) = self.outliner.closing()
             && (quoted_verdict::is_quoted(closing, &mut lines, &self.envelope, rules)
@@ -328,7 +329,7 @@ impl Scan {
 }
 
 fn wrappings_in(lines: &[u8], envelope: &Envelope) -> Vec<Wrapping> {
-    let mut page = Page::default();
+    let mut page = BlockText::default();
     page.fill(lines, envelope);
     page.wrappings()
 }

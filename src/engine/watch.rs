@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use super::Engine;
 use super::report::Report;
 use crate::buffer::BLOCK;
-use crate::source::{Activity, Catalog, Contents};
+use crate::source::{Catalog, CatalogContents, LogActivity};
 
 /// Scanned between two updates.
 const SLICE: u64 = 32 << 20;
@@ -20,7 +20,7 @@ const PAUSE_FACTOR: u32 = 4;
 #[derive(Clone, Default)]
 pub struct Update {
     pub report: Arc<Report>,
-    pub sources: Contents,
+    pub sources: CatalogContents,
     /// Set while the scan is behind.
     pub progress: Option<Progress>,
 }
@@ -38,7 +38,7 @@ impl Engine {
         };
         let mut seen = None;
         loop {
-            let sources = catalog.after(seen, watcher.patience);
+            let sources = catalog.wait_for_change(seen, watcher.patience);
             seen = Some(sources.version);
             let update = watcher.take(sources);
             if publish(update).is_break() {
@@ -61,7 +61,7 @@ struct Watcher<'a> {
 }
 
 impl Watcher<'_> {
-    fn take(&mut self, mut sources: Contents) -> Update {
+    fn take(&mut self, mut sources: CatalogContents) -> Update {
         // The first screen needs only one block.
         let is_first = self.engine.progress().done_bytes == 0;
         let budget = if is_first { BLOCK } else { SLICE };
@@ -85,7 +85,7 @@ impl Watcher<'_> {
         }
         // A report that is still to come counts as work.
         if is_stale {
-            sources.working = sources.working.max(1);
+            sources.running_sources = sources.running_sources.max(1);
         }
         let report = self.report.clone();
         Update {
@@ -99,19 +99,19 @@ impl Watcher<'_> {
         self.report.complete && !self.report.logs.is_empty()
     }
 
-    fn is_stale(&self, sources: &Contents) -> bool {
+    fn is_stale(&self, sources: &CatalogContents) -> bool {
         self.reported_version != Some(sources.version)
     }
 
     /// The scan may never catch up with a live log, so that is diagnosed as far as it has got.
-    fn is_overdue(&self, sources: &Contents) -> bool {
+    fn is_overdue(&self, sources: &CatalogContents) -> bool {
         let mut entries = sources.entries.iter();
-        let is_live = entries.any(|entry| entry.activity == Activity::Writing);
+        let is_live = entries.any(|entry| entry.activity == LogActivity::Writing);
         is_live && Instant::now() >= self.due + SLOWEST
     }
 
     /// With `is_ready`, enough has been scanned for a diagnosis. Before that, the logs are only listed.
-    fn renew_report(&mut self, sources: &Contents, is_ready: bool, is_caught_up: bool) {
+    fn renew_report(&mut self, sources: &CatalogContents, is_ready: bool, is_caught_up: bool) {
         let started = Instant::now();
         let has_concluded = self.has_concluded();
         let has_other_logs = !lists_logs_of(&self.report, sources);
@@ -133,12 +133,12 @@ impl Watcher<'_> {
 }
 
 /// Whether some finished log is still being downloaded or unpacked.
-fn is_loading(sources: &Contents) -> bool {
+fn is_loading(sources: &CatalogContents) -> bool {
     let mut entries = sources.entries.iter();
-    entries.any(|entry| entry.activity == Activity::Finished && !entry.buffer.is_closed())
+    entries.any(|entry| entry.activity == LogActivity::Finished && !entry.buffer.is_closed())
 }
 
-fn lists_logs_of(report: &Report, sources: &Contents) -> bool {
+fn lists_logs_of(report: &Report, sources: &CatalogContents) -> bool {
     if sources.entries.len() != report.logs.len() {
         return false;
     }
@@ -166,12 +166,12 @@ impl Progress {
 mod tests {
     use super::*;
     use crate::engine::tests::engine;
-    use crate::source::Entry;
+    use crate::source::LogEntry;
 
     #[test]
     fn a_buffer_that_its_source_replaces_is_dropped() {
         let finished = |text: &str| {
-            let entry = Entry::new(0, "build.log".into());
+            let entry = LogEntry::new(0, "build.log".into());
             entry.buffer.append(text.as_bytes()).unwrap();
             entry.buffer.close();
             entry

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::runs::{Cell, Runs};
 use super::test_fate::NewFailures;
-use crate::diagnose::{Fates, Said};
+use crate::diagnose::{TargetOutcome, TargetOutcomes};
 use crate::line::Position;
 use crate::model::{
     Claim, DiagnosedJob, Evidence, Finding, Job, Kind, LogId, Role, Run, Status, Step, Target,
@@ -60,7 +60,7 @@ impl Fate {
 /// What each job's log says of the targets that failed in any run of it, and indexes that are built on first use.
 #[derive(Default)]
 pub struct FateIndex {
-    by_job: FxHashMap<Cell, Arc<Fates>>,
+    by_job: FxHashMap<Cell, Arc<TargetOutcomes>>,
     unfinished_logs: HashSet<LogId>,
     /// For each run and job.
     steps: Vec<Vec<OnceLock<StepIndex>>>,
@@ -70,7 +70,7 @@ pub struct FateIndex {
 impl FateIndex {
     pub fn new(
         runs: &Runs,
-        by_job: FxHashMap<Cell, Arc<Fates>>,
+        by_job: FxHashMap<Cell, Arc<TargetOutcomes>>,
         unfinished_logs: HashSet<LogId>,
     ) -> Self {
         let for_each_job = |run: &Run<_>| run.jobs.iter().map(|_| OnceLock::new()).collect();
@@ -82,8 +82,8 @@ impl FateIndex {
         }
     }
 
-    pub(super) fn of_job(&self, cell: Cell) -> &Fates {
-        static UNASKED: LazyLock<Fates> = LazyLock::new(Fates::default);
+    pub(super) fn of_job(&self, cell: Cell) -> &TargetOutcomes {
+        static UNASKED: LazyLock<TargetOutcomes> = LazyLock::new(TargetOutcomes::default);
         self.by_job.get(&cell).map_or(&UNASKED, Arc::as_ref)
     }
 
@@ -116,7 +116,7 @@ pub struct Reference<'a> {
     pub(super) index: &'a FateIndex,
     pub(super) cell: Cell,
     pub(super) job: &'a DiagnosedJob,
-    pub(super) fates: &'a Fates,
+    pub(super) fates: &'a TargetOutcomes,
     signature: Option<u64>,
     target: Option<&'a Target>,
     pub(super) test: Option<&'a TestResult>,
@@ -208,7 +208,9 @@ impl<'a> Reference<'a> {
             return fate;
         }
         let fates = self.index.of_job(cell);
-        if let Some(&Said::Built(at)) = self.target.and_then(|target| fates.said.get(target)) {
+        if let Some(&TargetOutcome::Built(at)) =
+            self.target.and_then(|target| fates.by_target.get(target))
+        {
             return Outcome::Passed.because("its target was built").at(at);
         }
         let own = self.job.findings().iter().find(|own| self.is_like(own));
@@ -242,7 +244,7 @@ impl<'a> Reference<'a> {
     }
 
     /// A saved local log has no verdict, but its tools may say that they ended well.
-    fn good_end(&self, job: &DiagnosedJob, fates: &Fates) -> Option<Fate> {
+    fn good_end(&self, job: &DiagnosedJob, fates: &TargetOutcomes) -> Option<Fate> {
         let is_error = |finding: &Finding| finding.role != Role::Warning && !finding.guess;
         if job.status != Status::Unknown
             || self.index.unfinished_logs.contains(&job.log)

@@ -25,11 +25,11 @@ use std::sync::{Arc, LazyLock};
 
 use rustc_hash::FxHashMap;
 
-use crate::diagnose::{Fates, Versions};
+use crate::diagnose::{TargetOutcomes, Versions};
 use crate::model::{
     Claims, DiagnosedJob, Failure, Finding, LogId, Recurrence, Role, Target, VersionChange,
 };
-use crate::rules::{Logs, Rules};
+use crate::rules::{Rules, ScannedLogs};
 use fate::FateIndex;
 use recurrence::Judge;
 use subject::Subject;
@@ -43,7 +43,7 @@ pub use split::lead_with_one_of;
 #[derive(Default)]
 pub struct Observations {
     /// For each job, what its log says of the targets that failed in any run of it.
-    pub fates: FxHashMap<Cell, Arc<Fates>>,
+    pub fates: FxHashMap<Cell, Arc<TargetOutcomes>>,
     /// For the jobs with a failure whose code another run built too, and for those other runs.
     pub versions: HashMap<Cell, Arc<Versions>>,
     pub changes: HashMap<Cell, VersionChanges>,
@@ -82,7 +82,7 @@ pub struct JobHistory {
 pub fn compare(
     mut runs: Runs,
     observed: Observations,
-    logs: &dyn Logs,
+    logs: &dyn ScannedLogs,
     rules: &Rules,
 ) -> (Runs, History) {
     aliases::unify_signatures(&mut runs);

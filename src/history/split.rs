@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::runs::{Cell, Runs};
 use crate::diagnose::add_commands;
 use crate::model::{Claims, DiagnosedJob, Failure, Finding, Recurrence, Target, TestResult};
-use crate::rules::{JobText, Logs, Rules};
+use crate::rules::{JobText, Rules, ScannedLogs};
 
 /// The claims in which the targets of one part agree.
 #[derive(PartialEq, Eq, Hash)]
@@ -62,7 +62,12 @@ pub fn part_signature(part: &Failure) -> u64 {
 
 /// Gives each finding and each test the signature of the part of a failure that it went to. A finding with targets in
 /// several parts goes to the one that is most likely the user's own, and shows a target of that part.
-pub fn assign_to_parts(runs: &mut Runs, failures: &[Failure], logs: &dyn Logs, rules: &Rules) {
+pub fn assign_to_parts(
+    runs: &mut Runs,
+    failures: &[Failure],
+    logs: &dyn ScannedLogs,
+    rules: &Rules,
+) {
     let mut parts: Vec<&Failure> = failures.iter().collect();
     parts.retain(|failure| failure.split_from.is_some());
     parts.sort_by_key(|part| {
@@ -121,7 +126,7 @@ pub fn lead_with_one_of(
     targets: &HashSet<&Target>,
     finding: &mut Finding,
     job: &DiagnosedJob,
-    logs: &dyn Logs,
+    logs: &dyn ScannedLogs,
     rules: &Rules,
 ) {
     let mut own_targets = finding.targets.iter();

@@ -139,7 +139,7 @@ pub fn errors_of(
     let mut errors = Vec::new();
     let mut listed_tests = HashSet::new();
     for (index, finding) in job.findings().iter().enumerate() {
-        let fails_job = is_troubled && job.is_troubled_by(finding);
+        let fails_job = is_troubled && job.is_failed_by(finding);
         let of_finding = Error {
             sighting: sighting(cell, Some(index), Position::of_headline(finding)),
             fingerprint: in_folder(finding),

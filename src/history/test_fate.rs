@@ -7,7 +7,7 @@ use parking_lot::Mutex;
 
 use super::fate::{Fate, Outcome, Reference};
 use super::runs::{Cell, Runs};
-use crate::diagnose::{ANY_RUNNER, Account, Fates, RunnerId, Said};
+use crate::diagnose::{ANY_RUNNER, RunnerId, RunnerSummary, TargetOutcome, TargetOutcomes};
 use crate::line::Position;
 use crate::model::{DiagnosedJob, StatusFrom, TestError, TestResult, TestStatus};
 
@@ -17,8 +17,8 @@ const FEW_FAILURES: usize = 100;
 /// One runner's account in the job that had a failure, and in another run of that job.
 struct Runner<'a> {
     id: &'a RunnerId,
-    then: &'a Account,
-    now: &'a Account,
+    then: &'a RunnerSummary,
+    now: &'a RunnerSummary,
 }
 
 impl<'a> Reference<'a> {
@@ -37,10 +37,14 @@ impl<'a> Reference<'a> {
             return fate.at(Position::of_result(result));
         }
         let fates = self.index.of_job(cell);
-        let said = fates.said.get(&test.id).copied();
+        let said = fates.by_target.get(&test.id).copied();
         match said {
-            Some(Said::Passed(at)) => return Outcome::Passed.because("the test passed").at(at),
-            Some(Said::Skipped) => return Outcome::LeftOut.because("the test was left out"),
+            Some(TargetOutcome::Passed(at)) => {
+                return Outcome::Passed.because("the test passed").at(at);
+            }
+            Some(TargetOutcome::Skipped) => {
+                return Outcome::LeftOut.because("the test was left out");
+            }
             _ => {}
         }
 
@@ -54,7 +58,7 @@ impl<'a> Reference<'a> {
             |runner: &Runner| test.runner.is_none() || !runner.now.names_every_pass();
         let may_have_passed =
             runners.iter().all(may_be_unnamed) && !self.lacks_title(test, fates, &runners);
-        if let Some(Said::ScopePassed(at)) = said
+        if let Some(TargetOutcome::ScopePassed(at)) = said
             && may_have_passed
             && runners.iter().all(Runner::kept_its_tests)
         {
@@ -107,8 +111,8 @@ impl<'a> Reference<'a> {
     }
 
     /// The runner that listed a test, or if a finding did, each runner that counted a failure.
-    fn runners(&self, test: &TestResult, now: &'a Fates) -> Vec<Runner<'a>> {
-        static ABSENT: LazyLock<Account> = LazyLock::new(Account::default);
+    fn runners(&self, test: &TestResult, now: &'a TargetOutcomes) -> Vec<Runner<'a>> {
+        static ABSENT: LazyLock<RunnerSummary> = LazyLock::new(RunnerSummary::default);
         let mut runners = Vec::new();
         for (id, then) in &self.fates.runners {
             let may_have_run_it = match &test.runner {
@@ -154,12 +158,12 @@ impl<'a> Reference<'a> {
 
     /// For a job that does not name a test's file or class: whether its runner would have, had it run.
     fn lacks_scope(&self, test: &TestResult, runners: &[Runner]) -> bool {
-        self.fates.said.get(&test.id) == Some(&Said::ScopeRan)
+        self.fates.by_target.get(&test.id) == Some(&TargetOutcome::ScopeRan)
             && runners.iter().any(|runner| runner.now.names_scopes)
     }
 
     /// Whether a job gives the title of every test that passed, and not this one's.
-    fn lacks_title(&self, test: &TestResult, now: &Fates, runners: &[Runner]) -> bool {
+    fn lacks_title(&self, test: &TestResult, now: &TargetOutcomes, runners: &[Runner]) -> bool {
         // A failed hook or a file that did not load is listed as a test, and has no title to pass under.
         let has_stopped = |runner: &Runner| runner.then.has_stopped_early;
         let is_surely_test = !runners.is_empty() && !runners.iter().any(has_stopped);
@@ -168,7 +172,7 @@ impl<'a> Reference<'a> {
     }
 
     /// The line that says that the tests passed, for a runner that gives no counts then.
-    fn silent_pass(&self, now: &Fates, runners: &[Runner]) -> Option<Position> {
+    fn silent_pass(&self, now: &TargetOutcomes, runners: &[Runner]) -> Option<Position> {
         if runners.iter().any(|runner| runner.now.ran() > 0) {
             return None;
         }
@@ -177,7 +181,7 @@ impl<'a> Reference<'a> {
             tools.push(&*runner.id.tool);
         }
         for (id, account) in &self.fates.runners {
-            let skips = |account: &Account| account.counts.skipped;
+            let skips = |account: &RunnerSummary| account.counts.skipped;
             let has_skipped_more = now.runners.get(id).map(skips) > Some(skips(account));
             if account.wraps_runners && !has_skipped_more {
                 tools.push(&id.tool);

@@ -13,7 +13,7 @@ use crate::model::{Recurrence, Target, TestResult, TestStatus};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Outcome {
+pub enum TestOutcome {
     Failed,
     Flaky,
     Passed,
@@ -23,7 +23,7 @@ pub enum Outcome {
     Absent,
 }
 
-impl Outcome {
+impl TestOutcome {
     pub fn sign(self) -> &'static str {
         match self {
             Self::Failed => "✗",
@@ -59,7 +59,7 @@ pub struct TestRow {
 
 /// A test in one run.
 pub struct InRun<'a> {
-    pub outcome: Outcome,
+    pub outcome: TestOutcome,
     pub cell: Option<Cell>,
     pub position: Option<Position>,
     pub result: Option<&'a TestResult>,
@@ -69,7 +69,7 @@ impl TestRow {
     pub fn in_run<'a>(&self, runs: &'a Runs, history: &History, run: usize) -> InRun<'a> {
         let cell = runs.counterpart(self.cell, run);
         let mut in_run = InRun {
-            outcome: Outcome::Absent,
+            outcome: TestOutcome::Absent,
             cell,
             position: None,
             result: None,
@@ -79,21 +79,21 @@ impl TestRow {
         };
         if let Some(result) = self.result(runs, cell) {
             in_run.outcome = match result.status {
-                TestStatus::Failed => Outcome::Failed,
-                TestStatus::Flaky => Outcome::Flaky,
+                TestStatus::Failed => TestOutcome::Failed,
+                TestStatus::Flaky => TestOutcome::Flaky,
             };
             in_run.position = Some(Position::of_result(result));
             in_run.result = Some(result);
             return in_run;
         }
-        in_run.outcome = Outcome::Unknown;
+        in_run.outcome = TestOutcome::Unknown;
         let absences = self
             .absences
             .get_or_init(|| self.find_absences(runs, history));
         if let Ok(position) = absences.binary_search_by_key(&cell, |absence| absence.cell)
             && absences[position].fate.outcome == fate::Outcome::Passed
         {
-            in_run.outcome = Outcome::Passed;
+            in_run.outcome = TestOutcome::Passed;
             in_run.position = absences[position].fate.at;
         }
         in_run

@@ -148,7 +148,7 @@ impl<'a> JobLines<'a> {
         }
         let mut cached = std::mem::take(&mut self.cached);
         let open = self.open_log(log);
-        let unwrapped = open.envelope.open(open.lines.get(line));
+        let unwrapped = open.envelope.unwrap_line(open.lines.get(line));
         unwrapped.tagged_text(&mut cached.text);
         cached.at = at;
         cached.stream = unwrapped.stream();
@@ -174,7 +174,7 @@ impl<'a> JobLines<'a> {
     }
 
     pub fn stream(&mut self, log: LogId, at: LinePart, prefixes: &Prefixes) -> Stream {
-        let prefix = prefixes.peel(self.get(log, at)).stream;
+        let prefix = prefixes.split(self.get(log, at)).stream;
         let envelope = self.cached.stream;
         Stream { envelope, prefix }
     }
@@ -182,7 +182,10 @@ impl<'a> JobLines<'a> {
     /// The name of the line's stream: the envelope's name for it, then the prefixes' names.
     pub fn stream_name(&mut self, log: LogId, at: LinePart, prefixes: &Prefixes) -> Option<String> {
         let open = self.open_log(log);
-        let stream = open.envelope.open(open.lines.get(at.line)).stream_name();
+        let stream = open
+            .envelope
+            .unwrap_line(open.lines.get(at.line))
+            .stream_name();
         let mut names = Vec::from_iter(stream.as_deref());
         names.extend(prefixes.stream_names(self.get(log, at)));
         if names.is_empty() {

@@ -14,9 +14,9 @@ pub use command::is_command;
 pub use envelope::ci::Tag;
 pub use envelope::{Envelope, VOID_LINE, Wrapping};
 pub use job_lines::{JobLines, LinePart, LogText, OwnLine, Position, own_lines};
-pub use page::{Page, PageLine};
-pub use prefix::{Layers, Prefixes, tag_length};
-pub use steps::{Headers, StepMap};
+pub use page::{BlockLine, BlockText};
+pub use prefix::{PrefixEnds, Prefixes, tag_length};
+pub use steps::{StepHeaders, StepMap};
 pub use stream::{Stream, StreamId};
 
 /// The width of a line's indentation. A tab counts as 8 columns.

@@ -9,14 +9,14 @@ use crate::text::PlainLines;
 
 /// Tagged text, with a newline after each line and after each part of a record. Empty lines are left out.
 #[derive(Default)]
-pub struct Page {
+pub struct BlockText {
     text: String,
-    lines: Vec<PageLine>,
+    lines: Vec<BlockLine>,
     line_text: String,
 }
 
 #[derive(Clone, Default)]
-pub struct PageLine {
+pub struct BlockLine {
     /// The line's index in its block.
     pub index: u32,
     /// The part's index in its line.
@@ -26,16 +26,16 @@ pub struct PageLine {
     pub bytes: Range<usize>,
 }
 
-impl Page {
+impl BlockText {
     pub fn text(&self) -> &str {
         &self.text
     }
 
-    pub fn lines(&self) -> &[PageLine] {
+    pub fn lines(&self) -> &[BlockLine] {
         &self.lines
     }
 
-    pub fn text_of(&self, line: &PageLine) -> &str {
+    pub fn text_of(&self, line: &BlockLine) -> &str {
         &self.text[line.bytes.clone()]
     }
 
@@ -56,12 +56,12 @@ impl Page {
             let plain_text = plain.get(bytes.clone());
             let unwrapped = match plain_text {
                 Some(raw) => envelope.open_plain(raw),
-                None => envelope.open(&block[bytes]),
+                None => envelope.unwrap_line(&block[bytes]),
             };
-            let line = PageLine {
+            let line = BlockLine {
                 index,
                 stream: unwrapped.stream(),
-                ..PageLine::default()
+                ..BlockLine::default()
             };
             if let Some(raw) = plain_text
                 && !unwrapped.was_decoded()
@@ -84,13 +84,13 @@ impl Page {
     pub fn fill_with_line(&mut self, text: &str) {
         self.text.clear();
         self.lines.clear();
-        self.push(PageLine::default(), text);
+        self.push(BlockLine::default(), text);
     }
 
     /// A decoded record may hold several lines of text.
-    fn push_parts(&mut self, line: &PageLine, decoded: &str) {
+    fn push_parts(&mut self, line: &BlockLine, decoded: &str) {
         for (part, text) in (0..u16::MAX).zip(decoded.split('\n')) {
-            let line = PageLine {
+            let line = BlockLine {
                 part,
                 ..line.clone()
             };
@@ -98,14 +98,14 @@ impl Page {
         }
     }
 
-    fn push(&mut self, line: PageLine, text: &str) {
+    fn push(&mut self, line: BlockLine, text: &str) {
         if text.is_empty() {
             return;
         }
         let bytes = self.text.len()..self.text.len() + text.len();
         self.text.push_str(text);
         self.text.push('\n');
-        self.lines.push(PageLine { bytes, ..line });
+        self.lines.push(BlockLine { bytes, ..line });
     }
 
     /// The wrappings that some stretch of the page still has.

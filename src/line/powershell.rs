@@ -24,7 +24,7 @@ pub const LONGEST_RECORD: usize = 60;
 const LONGEST_WORD: usize = 20;
 
 /// Whether some lines are an error record.
-pub enum Record {
+pub enum ErrorRecord {
     Absent,
     /// The lines may be the start of a record.
     Unfinished,
@@ -35,26 +35,26 @@ pub enum Record {
 }
 
 /// Tests whether `lines`, from first to last, are one record. Lines that the console wrapped must already be joined.
-pub fn record_in(lines: &[&str]) -> Record {
+pub fn record_in(lines: &[&str]) -> ErrorRecord {
     let program = lines.first().filter(|first| first.contains(" :"));
     let Some(program) = program.and_then(|first| pattern!(r"^\S+ :(?: |$)").find(first)) else {
-        return Record::Absent;
+        return ErrorRecord::Absent;
     };
     let is_position = |line: &&str| line.ends_with(|last: char| last.is_ascii_digit());
     let is_command = |line: &&str| line.starts_with("+ ");
     let has_form = lines.get(1).is_none_or(is_position) && lines.get(2).is_none_or(is_command);
     if !has_form || lines.len() > LONGEST_RECORD {
-        return Record::Absent;
+        return ErrorRecord::Absent;
     }
     let Some((last, record)) = lines.split_last() else {
-        return Record::Absent;
+        return ErrorRecord::Absent;
     };
     let unbroken: String = record.concat().split_whitespace().collect();
     if last.trim().is_empty() && unbroken.ends_with(NATIVE) {
         let text_start = program.end();
-        return Record::Whole { text_start };
+        return ErrorRecord::Whole { text_start };
     }
-    Record::Unfinished
+    ErrorRecord::Unfinished
 }
 
 /// Infers the console on which PowerShell wrote `rows`, which start at or just before an error record.
@@ -93,7 +93,7 @@ pub fn console_of(rows: &[&str]) -> Console {
         keeps_words: true,
     };
     match breaks {
-        0 => Console::terminal_of(&own_rows).unwrap_or(unbounded),
+        0 => Console::detect(&own_rows).unwrap_or(unbounded),
         _ => Console { width, ..unbounded },
     }
 }

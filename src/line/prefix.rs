@@ -10,7 +10,7 @@ const LONGEST_NAME: usize = 80;
 
 /// The byte offsets at which a line's tag, prefixes and level end.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Layers {
+pub struct PrefixEnds {
     /// The end of the CI's tag.
     pub tag: usize,
     /// The end of the prefixes that name a stream or a time: `#12 3.4 `, `web-1  | `, `app:build: `, `[12:00:01] `.
@@ -21,7 +21,7 @@ pub struct Layers {
     pub stream: StreamId,
 }
 
-impl Layers {
+impl PrefixEnds {
     /// The distinct offsets at which a rule may start to match, innermost first.
     pub fn starts(self) -> impl Iterator<Item = usize> {
         let mut previous = None;
@@ -45,21 +45,21 @@ pub struct Prefixes {
 impl Prefixes {
     /// The line after its tag and its stream and time prefixes. A level stays.
     pub fn after_prefixes<'a>(&self, text: &'a str) -> &'a str {
-        &text[self.peel(text).prefix..]
+        &text[self.split(text).prefix..]
     }
 
     /// The line after its tag, its prefixes and its level.
     pub fn content<'a>(&self, text: &'a str) -> &'a str {
-        &text[self.peel(text).level..]
+        &text[self.split(text).level..]
     }
 
-    pub fn peel(&self, text: &str) -> Layers {
+    pub fn split(&self, text: &str) -> PrefixEnds {
         let tag = tag_length(text);
         let mut stream = StreamId::default();
         let prefix = self.walk(text, tag, |name| stream = nested_stream(stream, name));
         let rest = &text[prefix..];
         let level_length = self.level_length(rest).or_else(|| self.quote_length(rest));
-        Layers {
+        PrefixEnds {
             tag,
             prefix,
             level: prefix + level_length.unwrap_or(0),

@@ -65,12 +65,12 @@ impl StepMap {
 }
 
 /// The lines that echo the steps' scripts. They are source text, not output.
-pub struct Headers {
+pub struct StepHeaders {
     /// The headers that have not been passed yet, in reverse order.
     ahead: Vec<Span>,
 }
 
-impl Headers {
+impl StepHeaders {
     pub fn new(job: &Job) -> Self {
         let mut ahead = Vec::new();
         for step in Step::walk(&job.steps) {

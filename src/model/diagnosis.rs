@@ -123,7 +123,7 @@ impl DiagnosedJob {
     }
 
     /// Whether an error had, or while the job runs may yet have, a part in its failure.
-    pub fn is_troubled_by(&self, finding: &Finding) -> bool {
+    pub fn is_failed_by(&self, finding: &Finding) -> bool {
         if finding.role > Role::Error {
             return false;
         }

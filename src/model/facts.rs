@@ -36,8 +36,8 @@ pub struct JobFacts {
     pub local: Option<Arc<LocalCommand>>,
     pub steps: Vec<StepFacts>,
     /// The log holds one step only.
-    pub part: Option<Part>,
-    pub owners: Vec<Owner>,
+    pub part: Option<StepLog>,
+    pub owners: Vec<BranchStart>,
     pub note: Option<String>,
     /// The user asked for this job of the run, so it is the one to open on.
     pub is_named: bool,
@@ -61,7 +61,7 @@ pub struct KnownStatus {
 
 /// Which step of which job a log is.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Part {
+pub struct StepLog {
     /// Logs of one run with the same key are one job.
     pub job: String,
     /// Orders the job's steps.
@@ -81,7 +81,7 @@ pub struct StepFacts {
 
 /// The parallel branch that printed the lines from `line` up to the next owner.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Owner {
+pub struct BranchStart {
     pub line: u64,
     pub branch: Option<String>,
 }

@@ -225,7 +225,7 @@ impl Score {
     }
 
     /// Greater for the finding that ranks higher.
-    pub fn standing(&self) -> (Tier, i32) {
+    pub fn rank_key(&self) -> (Tier, i32) {
         (self.tier(), self.points())
     }
 }

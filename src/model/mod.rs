@@ -14,7 +14,7 @@ mod tests;
 pub use claims::{Claim, Claims, Evidence, Recurrence, Since};
 pub use code::{Checkout, CheckoutPlace, Commit, VersionChange, is_same_commit, short_commit};
 pub use diagnosis::{DiagnosedJob, Diagnosis, Headline, Muted, Unlisted};
-pub use facts::{JobFacts, KnownStatus, Owner, Part, RunFacts, StepFacts};
+pub use facts::{BranchStart, JobFacts, KnownStatus, RunFacts, StepFacts, StepLog};
 pub use failure::{Failure, Sighting};
 pub use finding::{
     Finding, Frame, Kind, Location, Occurrence, Reason, Role, Score, Tier, Values, Via,

@@ -130,7 +130,7 @@ pub struct Tests {
     /// The tests that began and have not ended. In a job that has ended badly they are among the failed.
     pub unfinished: Vec<Target>,
     /// What tests printed of other commands and folders. It does not tell how the job was run.
-    pub quoted_clues: Vec<Span>,
+    pub quoted_hints: Vec<Span>,
     /// No failed test is only counted.
     pub names_every_failure: bool,
     /// Where in `results` each id is.

@@ -2,7 +2,7 @@
 
 use super::commit::{add_checkout, commit_after};
 use super::head::{LogMark, LogMarks};
-use super::reader::{Edge, Line, Next, Outline, Provider, Reader};
+use super::reader::{LineAndTime, NextLine, Outline, OutlineReader, Provider, ProviderLine};
 use super::steps::{LogGroups, StepTree, end_header, infer_status};
 use crate::line::Tag;
 use crate::model::{Checkout, CheckoutPlace, Job, LogId, Span, Status, Time};
@@ -11,7 +11,7 @@ use crate::text::pattern;
 pub const PROVIDER: Provider = Provider {
     name: "Azure Pipelines",
     detect: |head| head.strength(&MARKS),
-    words: &[
+    trigger_words: &[
         "##[g",
         "##[e",
         "##[s",
@@ -62,7 +62,7 @@ impl AzureReader {
         }
     }
 
-    fn read_section(&mut self, text: &str, line: &Line) {
+    fn read_section(&mut self, text: &str, line: &ProviderLine) {
         if let Some(name) = text.strip_prefix("Starting: ") {
             let depth = self.steps.depth().min(1);
             self.steps.start(depth, name, line);
@@ -74,7 +74,7 @@ impl AzureReader {
         }
     }
 
-    fn finish_step(&mut self, line: &Line) {
+    fn finish_step(&mut self, line: &ProviderLine) {
         if let Some(error_line) = self.last_error_line.take()
             && line.number - error_line <= TRAILING_LINES
             && let Some(step) = self.steps.current()
@@ -105,7 +105,7 @@ impl AzureReader {
         }
     }
 
-    fn read_error(&mut self, message: &str, line: &Line) {
+    fn read_error(&mut self, message: &str, line: &ProviderLine) {
         let failure = pattern!(
             r"exited with code|failed with (exit|return) code|timed out|stopped hearing from|ran longer than the maximum"
         );
@@ -118,8 +118,8 @@ impl AzureReader {
     }
 }
 
-impl Reader for AzureReader {
-    fn read(&mut self, line: &Line) -> Next {
+impl OutlineReader for AzureReader {
+    fn read(&mut self, line: &ProviderLine) -> NextLine {
         let text = line.text;
         self.started = self.started.or_else(|| line.time());
         if let Some(section) = line.after(Tag::Section) {
@@ -142,14 +142,14 @@ impl Reader for AzureReader {
         } else {
             self.read_git(text);
         }
-        Next::Marked
+        NextLine::Marked
     }
 
     fn closing(&self) -> Option<Span> {
         self.closing
     }
 
-    fn outline(&self, end: Edge) -> Outline {
+    fn outline(&self, end: LineAndTime) -> Outline {
         let mut job = Job {
             started: self.started,
             checkouts: self.checkouts.clone(),

@@ -1,14 +1,14 @@
 //! A Buildbot step's log, with or without `@@@` annotations.
 
 use super::head::{LogHead, LogMark, LogMarks, Strength};
-use super::reader::{Edge, Line, Next, Outline, Provider, Reader};
+use super::reader::{LineAndTime, NextLine, Outline, OutlineReader, Provider, ProviderLine};
 use super::steps::{StepTree, any_has, set_verdict, status_of_exit_code};
 use crate::model::{Job, LogId, Span, Status, StatusFrom};
 
 pub const PROVIDER: Provider = Provider {
     name: "Buildbot",
     detect,
-    words: &["@@@", EXIT, HEADER_END, ELAPSED],
+    trigger_words: &["@@@", EXIT, HEADER_END, ELAPSED],
     one_job: true,
     reader: |log| Box::new(BuildbotReader::new(log)),
 };
@@ -67,7 +67,7 @@ impl BuildbotReader {
         }
     }
 
-    fn read_annotation(&mut self, annotation: &str, line: &Line) {
+    fn read_annotation(&mut self, annotation: &str, line: &ProviderLine) {
         if let Some(name) = annotation.strip_prefix("BUILD_STEP") {
             self.steps
                 .start_with_header(0, name.trim_start_matches('@'), line);
@@ -77,14 +77,14 @@ impl BuildbotReader {
     }
 }
 
-impl Reader for BuildbotReader {
-    fn read(&mut self, line: &Line) -> Next {
+impl OutlineReader for BuildbotReader {
+    fn read(&mut self, line: &ProviderLine) -> NextLine {
         let text = line.text.trim_end();
         if let Some(annotation) = annotation(text) {
             self.read_annotation(annotation, line);
         } else if text.starts_with(HEADER_END) && !self.header_seen {
             self.header_seen = true;
-            let step = self.steps.start_at(0, "command", Edge::untimed(1));
+            let step = self.steps.start_at(0, "command", LineAndTime::untimed(1));
             step.header = line.number;
         } else if let Some(rest) = text.strip_prefix(EXIT)
             && let Some(code) = rest.strip_prefix(' ')
@@ -96,14 +96,14 @@ impl Reader for BuildbotReader {
             let seconds = number.parse::<f64>().ok();
             self.job.seconds = seconds.filter(|seconds| seconds.is_finite());
         }
-        Next::Marked
+        NextLine::Marked
     }
 
     fn closing(&self) -> Option<Span> {
         self.closing
     }
 
-    fn outline(&self, end: Edge) -> Outline {
+    fn outline(&self, end: LineAndTime) -> Outline {
         let mut job = self.job.clone();
         job.steps = self.steps.finish(end, Status::Unknown);
         if any_has(&job.steps, Status::Failed) {

@@ -2,7 +2,7 @@
 
 use super::commit::commit_after;
 use super::head::{LogMark, LogMarks};
-use super::reader::{Edge, Line, Next, Outline, Provider, Reader};
+use super::reader::{LineAndTime, NextLine, Outline, OutlineReader, Provider, ProviderLine};
 use super::steps::{StepTree, set_verdict};
 use crate::line::envelope::ci;
 use crate::model::{Job, LogId, Span, Status};
@@ -10,7 +10,7 @@ use crate::model::{Job, LogId, Span, Status};
 pub const PROVIDER: Provider = Provider {
     name: "Buildkite",
     detect: |head| head.strength(&MARKS),
-    words: &["--- ", "+++ ", "~~~ ", "🚨 Error: ", "git checkout -f "],
+    trigger_words: &["--- ", "+++ ", "~~~ ", "🚨 Error: ", "git checkout -f "],
     one_job: true,
     reader: |log| Box::new(BuildkiteReader::new(log)),
 };
@@ -56,7 +56,7 @@ impl BuildkiteReader {
 
     /// The agent runs the pre-exit hooks last, so reaching them with no error means a pass. As the first group, they
     /// prove nothing.
-    fn read_group(&mut self, title: &str, line: &Line) {
+    fn read_group(&mut self, title: &str, line: &ProviderLine) {
         let is_first = self.steps.depth() == 0;
         self.steps.start_with_header(0, title, line);
         if title.ends_with("pre-exit hook") && !is_first && self.job.status == Status::Unknown {
@@ -87,8 +87,8 @@ impl BuildkiteReader {
     }
 }
 
-impl Reader for BuildkiteReader {
-    fn read(&mut self, line: &Line) -> Next {
+impl OutlineReader for BuildkiteReader {
+    fn read(&mut self, line: &ProviderLine) -> NextLine {
         let text = line.text;
         self.job.started = self.job.started.or_else(|| line.time());
         if let Some(title) = group_title(text) {
@@ -98,7 +98,7 @@ impl Reader for BuildkiteReader {
         } else if self.commit.is_none() {
             self.commit = commit_after(text, "$ git checkout -f ");
         }
-        Next::Marked
+        NextLine::Marked
     }
 
     /// Nothing marks the end of the hooks' output.
@@ -109,7 +109,7 @@ impl Reader for BuildkiteReader {
         })
     }
 
-    fn outline(&self, end: Edge) -> Outline {
+    fn outline(&self, end: LineAndTime) -> Outline {
         let mut job = self.job.clone();
         let open_status = if job.status == Status::Passed {
             Status::Passed

@@ -2,7 +2,7 @@
 
 use super::github::GitHubReader;
 use super::head::{LogHead, LogMark, LogMarks, Strength};
-use super::reader::{Edge, Line, Next, Outline, Provider, Reader};
+use super::reader::{LineAndTime, NextLine, Outline, OutlineReader, Provider, ProviderLine};
 use crate::line::envelope::Envelope;
 use crate::line::envelope::ci::{has_columns, split_columns};
 use crate::line::timestamp::seconds_between;
@@ -12,7 +12,7 @@ use crate::text;
 pub const PROVIDER: Provider = Provider {
     name: "gh run view",
     detect,
-    words: &[],
+    trigger_words: &[],
     one_job: false,
     reader: |log| {
         Box::new(GhCliReader {
@@ -65,7 +65,7 @@ impl GhCliReader {
         let Some(current) = self.current.take() else {
             return;
         };
-        let end = Edge {
+        let end = LineAndTime {
             line: last_line,
             time: current.envelope.time(&current.latest_line),
         };
@@ -89,10 +89,10 @@ impl GhCliReader {
     }
 }
 
-impl Reader for GhCliReader {
-    fn read(&mut self, line: &Line) -> Next {
+impl OutlineReader for GhCliReader {
+    fn read(&mut self, line: &ProviderLine) -> NextLine {
         let Some(columns) = split_columns(line.raw) else {
-            return Next::Any;
+            return NextLine::Any;
         };
         if let Some(current) = &self.current
             && current.name != columns.job
@@ -115,14 +115,14 @@ impl Reader for GhCliReader {
         }
         line.raw.clone_into(&mut current.latest_line);
         current.reader.read(line);
-        Next::Any
+        NextLine::Any
     }
 
     fn closing(&self) -> Option<Span> {
         self.current.as_ref()?.reader.closing()
     }
 
-    fn outline(&self, end: Edge) -> Outline {
+    fn outline(&self, end: LineAndTime) -> Outline {
         let mut ended = self.clone();
         ended.end_job(end.line);
         Outline {

@@ -2,7 +2,7 @@
 
 use super::commit::{add_checkout, as_commit};
 use super::head::{LogMark, LogMarks};
-use super::reader::{Edge, Line, Next, Outline, Provider, Reader};
+use super::reader::{LineAndTime, NextLine, Outline, OutlineReader, Provider, ProviderLine};
 use super::steps::{LogGroups, StepTree, end_header, infer_status};
 use crate::line::Tag;
 use crate::model::{Checkout, CheckoutPlace, Job, LogId, Span, Status, Time};
@@ -10,7 +10,7 @@ use crate::model::{Checkout, CheckoutPlace, Job, LogId, Span, Status, Time};
 pub const PROVIDER: Provider = Provider {
     name: "GitHub Actions",
     detect: |head| head.strength(&MARKS),
-    words: &[
+    trigger_words: &[
         "##[g",
         "##[e",
         "job cleanup.",
@@ -108,13 +108,13 @@ impl GitHubReader {
         }
     }
 
-    pub fn start_named_step(&mut self, name: &str, line: &Line) {
+    pub fn start_named_step(&mut self, name: &str, line: &ProviderLine) {
         self.leave_step();
         self.has_named_steps = true;
         self.steps.start(0, name, line);
     }
 
-    pub fn job(&self, end: Edge) -> Job {
+    pub fn job(&self, end: LineAndTime) -> Job {
         let mut steps = self.steps.clone();
         if self.error_is_recent() {
             steps.mark(Status::Failed);
@@ -150,7 +150,7 @@ impl GitHubReader {
     }
 
     /// The lines before the first `Run` have no mark of their own.
-    fn start_first_step(&mut self, line: &Line) {
+    fn start_first_step(&mut self, line: &ProviderLine) {
         let mut start = line.edge();
         if !self.has_named_steps {
             start.line = 1;
@@ -158,7 +158,7 @@ impl GitHubReader {
         self.steps.start_at(0, FIRST_STEP, start);
     }
 
-    fn start_run_step(&mut self, title: &str, command: &str, line: &Line) {
+    fn start_run_step(&mut self, title: &str, command: &str, line: &ProviderLine) {
         self.leave_step();
         if !self.has_named_steps {
             self.steps.start(0, title, line);
@@ -179,12 +179,12 @@ impl GitHubReader {
         };
     }
 
-    fn step_starts_on(&mut self, line: &Line) -> bool {
+    fn step_starts_on(&mut self, line: &ProviderLine) -> bool {
         let span = self.steps.current().and_then(|step| step.span);
         span.is_some_and(|span| span.first == line.number)
     }
 
-    fn start_cleanup_step(&mut self, name: &str, line: &Line) {
+    fn start_cleanup_step(&mut self, name: &str, line: &ProviderLine) {
         // Only clean-up ran after the error, so the error ended the job.
         if self.messages_since_error.take().is_some() {
             self.steps.mark(Status::Failed);
@@ -197,7 +197,7 @@ impl GitHubReader {
         }
     }
 
-    fn end_group(&mut self, line: &Line) {
+    fn end_group(&mut self, line: &ProviderLine) {
         self.groups.close(line.number);
         if self.in_header
             && let Some(step) = self.steps.current()
@@ -249,7 +249,7 @@ impl GitHubReader {
         }
     }
 
-    fn read_untagged(&mut self, line: &Line) {
+    fn read_untagged(&mut self, line: &ProviderLine) {
         let text = line.text;
         if text == "Post job cleanup." {
             self.start_cleanup_step(CLEANUP_STEP, line);
@@ -274,8 +274,8 @@ impl GitHubReader {
     }
 }
 
-impl Reader for GitHubReader {
-    fn read(&mut self, line: &Line) -> Next {
+impl OutlineReader for GitHubReader {
+    fn read(&mut self, line: &ProviderLine) -> NextLine {
         let group_title = line.after(Tag::Group);
         let command = group_title.and_then(|title| title.strip_prefix(RUN));
         self.started = self.started.or_else(|| line.time());
@@ -302,9 +302,9 @@ impl Reader for GitHubReader {
         // An action's header says where a checkout goes, and whether the step is really a script.
         let in_action_header = self.in_header && self.step_kind != StepKind::Script;
         if self.error_is_recent() || self.commit_follows || in_action_header {
-            Next::Any
+            NextLine::Any
         } else {
-            Next::Marked
+            NextLine::Marked
         }
     }
 
@@ -312,7 +312,7 @@ impl Reader for GitHubReader {
         self.closing
     }
 
-    fn outline(&self, end: Edge) -> Outline {
+    fn outline(&self, end: LineAndTime) -> Outline {
         let commit = Checkout::own_commit(&self.checkouts);
         let mut outline = self.steps.outline(self.job(end), end, commit);
         outline.folds = self.groups.done.clone();

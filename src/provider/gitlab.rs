@@ -1,7 +1,7 @@
 //! A GitLab job's log: sections, with the script's commands as steps inside them.
 
 use super::head::{LogMark, LogMarks};
-use super::reader::{Edge, Line, Next, Outline, Provider, Reader};
+use super::reader::{LineAndTime, NextLine, Outline, OutlineReader, Provider, ProviderLine};
 use super::steps::{StepTree, fail_last, set_verdict};
 use crate::model::{Job, LogId, Span, Status, Step, Time};
 use crate::text::pattern;
@@ -9,7 +9,7 @@ use crate::text::pattern;
 pub const PROVIDER: Provider = Provider {
     name: "GitLab CI",
     detect: |head| head.strength(&MARKS),
-    words: &[
+    trigger_words: &[
         "section_start:",
         "section_end:",
         ";1m$ ",
@@ -65,7 +65,7 @@ impl GitLabReader {
     }
 
     /// Matches: "section_start:100:step_script\r". An editor may have turned the carriage return into a line break.
-    fn read_section_marks(&mut self, line: &Line) {
+    fn read_section_marks(&mut self, line: &ProviderLine) {
         let raw = String::from_utf8_lossy(line.raw);
         let section_mark = pattern!(
             r"section_(?<edge>start|end):(?<time>\d+):(?<name>[\w.-]+)(\[[^\]]*\])?(\r|\n|$)"
@@ -84,19 +84,20 @@ impl GitLabReader {
     fn start_section(&mut self, name: &str, line: u64, time: Option<Time>) {
         self.job.started = self.job.started.or(time);
         self.steps
-            .start_at(self.open_sections, name, Edge { line, time });
+            .start_at(self.open_sections, name, LineAndTime { line, time });
         self.open_sections = self.steps.depth();
     }
 
     fn end_section(&mut self, line: u64, time: Option<Time>) {
         self.last_section_end = time;
         self.open_sections = self.open_sections.saturating_sub(1);
-        self.steps.end(self.open_sections, Edge { line, time });
+        self.steps
+            .end(self.open_sections, LineAndTime { line, time });
     }
 }
 
-impl Reader for GitLabReader {
-    fn read(&mut self, line: &Line) -> Next {
+impl OutlineReader for GitLabReader {
+    fn read(&mut self, line: &ProviderLine) -> NextLine {
         let text = line.text;
         if memchr::memmem::find(line.raw, b"section_").is_some() {
             self.read_section_marks(line);
@@ -112,14 +113,14 @@ impl Reader for GitLabReader {
         } else if self.commit.is_none() {
             self.commit = checked_out_commit(text);
         }
-        Next::Marked
+        NextLine::Marked
     }
 
     fn closing(&self) -> Option<Span> {
         self.closing
     }
 
-    fn outline(&self, mut end: Edge) -> Outline {
+    fn outline(&self, mut end: LineAndTime) -> Outline {
         let mut job = self.job.clone();
         if job.status == Status::Failed {
             job.steps = self.steps.finish(end, Status::Unknown);

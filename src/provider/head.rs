@@ -5,7 +5,7 @@ use memchr::memmem;
 use crate::line::envelope::Envelope;
 
 /// How many bytes at the start of a log are searched for providers' marks.
-pub const HEAD: usize = 256 * 1024;
+pub const HEAD_BYTES: usize = 256 * 1024;
 
 /// How many lines are the top of a log. A wrapper or a scheduler may print a few before the banner.
 const TOP_LINES: usize = 10;
@@ -88,7 +88,7 @@ pub struct LogHead<'a> {
 
 impl<'a> LogHead<'a> {
     pub fn of_log(bytes: &'a [u8]) -> Self {
-        let bytes = &bytes[..bytes.len().min(HEAD)];
+        let bytes = &bytes[..bytes.len().min(HEAD_BYTES)];
         Self::new(bytes, Envelope::detect(bytes))
     }
 

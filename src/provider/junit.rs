@@ -1,7 +1,7 @@
 //! A JUnit file, as the text that `source/junit` makes of it: one job, whose verdict follows from its totals.
 
 use super::head::{LogMark, LogMarks};
-use super::reader::{Edge, Line, Next, Outline, Provider, Reader};
+use super::reader::{LineAndTime, NextLine, Outline, OutlineReader, Provider, ProviderLine};
 use crate::model::{Job, LogId, Status};
 
 pub use crate::line::envelope::REPORT_BANNER as BANNER;
@@ -15,7 +15,7 @@ pub const INCOMPLETE: &str = " before the damage";
 pub const PROVIDER: Provider = Provider {
     name: "JUnit XML",
     detect: |head| head.top().strength(&MARKS),
-    words: &[TOTALS],
+    trigger_words: &[TOTALS],
     one_job: true,
     reader: |log| {
         let status = Status::Unknown;
@@ -44,15 +44,15 @@ fn status_of_totals(totals: &str) -> Status {
     }
 }
 
-impl Reader for JUnitReader {
-    fn read(&mut self, line: &Line) -> Next {
+impl OutlineReader for JUnitReader {
+    fn read(&mut self, line: &ProviderLine) -> NextLine {
         if let Some(totals) = line.text.strip_prefix(TOTALS) {
             self.status = status_of_totals(totals);
         }
-        Next::Marked
+        NextLine::Marked
     }
 
-    fn outline(&self, end: Edge) -> Outline {
+    fn outline(&self, end: LineAndTime) -> Outline {
         let job = Job {
             status: self.status,
             ..Job::default()

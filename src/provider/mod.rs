@@ -21,7 +21,7 @@ mod steps;
 mod travis;
 
 pub use commit::merged_with;
-pub use head::HEAD;
+pub use head::HEAD_BYTES;
 pub use jenkins::{nodes as jenkins_nodes, verdict as jenkins_verdict};
-pub use reader::{Edge, Line, Next, Outline, Provider, Reader};
+pub use reader::{LineAndTime, NextLine, Outline, OutlineReader, Provider, ProviderLine};
 pub use registry::{Detected, detect, detect_in, is_only_mentioned};

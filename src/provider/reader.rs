@@ -11,18 +11,18 @@ pub struct Provider {
     pub(super) detect: fn(&LogHead) -> Option<Strength>,
     /// The reader is given the first line, each line that holds one of these, and the lines that it asks for.
     /// The scan is fastest when each has four bytes or more, and its first four are rare.
-    pub words: &'static [&'static str],
+    pub trigger_words: &'static [&'static str],
     /// Each log is one job, and only the log's head can name that job.
     pub one_job: bool,
-    pub reader: fn(LogId) -> Box<dyn Reader>,
+    pub reader: fn(LogId) -> Box<dyn OutlineReader>,
 }
 
 /// Builds the outline of one log from its lines, in order.
-pub trait Reader: Send + Sync {
-    fn read(&mut self, line: &Line) -> Next;
+pub trait OutlineReader: Send + Sync {
+    fn read(&mut self, line: &ProviderLine) -> NextLine;
 
     /// The outline of the lines read so far. Reading may continue afterwards.
-    fn outline(&self, end: Edge) -> Outline;
+    fn outline(&self, end: LineAndTime) -> Outline;
 
     /// The lines with which the CI ended the job, if any so far. If the build continues after them, they were only
     /// quoted.
@@ -33,13 +33,13 @@ pub trait Reader: Send + Sync {
 
 /// Which line a reader wants next.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Next {
+pub enum NextLine {
     /// The next line that holds one of the provider's words.
     Marked,
     Any,
 }
 
-pub struct Line<'a> {
+pub struct ProviderLine<'a> {
     pub number: u64,
     pub raw: &'a [u8],
     /// The visible text without the envelope, except for a leading tag such as `##[error]`.
@@ -47,14 +47,14 @@ pub struct Line<'a> {
     pub envelope: &'a Envelope,
 }
 
-impl<'a> Line<'a> {
+impl<'a> ProviderLine<'a> {
     pub(super) fn time(&self) -> Option<Time> {
         self.envelope.time(self.raw)
     }
 
     /// This line as the start or end of a step.
-    pub(super) fn edge(&self) -> Edge {
-        Edge {
+    pub(super) fn edge(&self) -> LineAndTime {
+        LineAndTime {
             line: self.number,
             time: self.time(),
         }
@@ -81,12 +81,12 @@ impl<'a> Line<'a> {
 
 /// A line and its time: the last line read, or the start or end of a step.
 #[derive(Clone, Copy)]
-pub struct Edge {
+pub struct LineAndTime {
     pub line: u64,
     pub time: Option<Time>,
 }
 
-impl Edge {
+impl LineAndTime {
     pub(super) fn untimed(line: u64) -> Self {
         Self { line, time: None }
     }
@@ -103,7 +103,12 @@ pub struct Outline {
 
 impl Outline {
     /// The outline of a log that is all one job.
-    pub(super) fn of_job(mut job: Job, log: LogId, end: Edge, commit: Option<String>) -> Self {
+    pub(super) fn of_job(
+        mut job: Job,
+        log: LogId,
+        end: LineAndTime,
+        commit: Option<String>,
+    ) -> Self {
         job.log = log;
         job.seconds = job.seconds.or(seconds_between(job.started, end.time));
         job.spans = vec![Span {

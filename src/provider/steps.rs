@@ -1,6 +1,6 @@
 //! The steps and groups that a reader collects, of bounded number, and the rules that give them a status.
 
-use super::reader::{Edge, Line, Outline};
+use super::reader::{LineAndTime, Outline, ProviderLine};
 use crate::line::timestamp::seconds_between;
 use crate::model::{Fold, Job, LogId, Span, Status, StatusFrom, Step};
 use crate::text::width::clip;
@@ -42,20 +42,25 @@ impl StepTree {
     }
 
     /// Starts a step on `line` at `depth`. Open steps at that depth or deeper end on the line before.
-    pub fn start(&mut self, depth: usize, name: &str, line: &Line) -> &mut Step {
+    pub fn start(&mut self, depth: usize, name: &str, line: &ProviderLine) -> &mut Step {
         self.start_at(depth, name, line.edge())
     }
 
     /// Like `start`, for a line that only announces the step and so is its header.
-    pub fn start_with_header(&mut self, depth: usize, name: &str, line: &Line) -> &mut Step {
+    pub fn start_with_header(
+        &mut self,
+        depth: usize,
+        name: &str,
+        line: &ProviderLine,
+    ) -> &mut Step {
         let step = self.start(depth, name, line);
         step.header = 1;
         step
     }
 
     /// Like `start`, for a step whose first line or time is not that of the line being read.
-    pub fn start_at(&mut self, depth: usize, name: &str, edge: Edge) -> &mut Step {
-        let line_before = Edge {
+    pub fn start_at(&mut self, depth: usize, name: &str, edge: LineAndTime) -> &mut Step {
+        let line_before = LineAndTime {
             line: edge.line.saturating_sub(1),
             time: edge.time,
         };
@@ -74,7 +79,7 @@ impl StepTree {
     }
 
     /// Ends the open steps at `depth` or deeper.
-    pub fn end(&mut self, depth: usize, edge: Edge) {
+    pub fn end(&mut self, depth: usize, edge: LineAndTime) {
         while self.open.len() > depth
             && let Some(mut step) = self.open.pop()
         {
@@ -89,7 +94,7 @@ impl StepTree {
         }
     }
 
-    pub fn end_innermost(&mut self, edge: Edge) {
+    pub fn end_innermost(&mut self, edge: LineAndTime) {
         self.end(self.depth().saturating_sub(1), edge);
     }
 
@@ -122,11 +127,11 @@ impl StepTree {
     }
 
     /// All steps so far. Open steps end at `end`, and get `open_status` unless they have a status.
-    pub fn finish(&self, end: Edge, open_status: Status) -> Vec<Step> {
+    pub fn finish(&self, end: LineAndTime, open_status: Status) -> Vec<Step> {
         self.clone().into_finished(end, open_status)
     }
 
-    pub fn into_finished(mut self, end: Edge, open_status: Status) -> Vec<Step> {
+    pub fn into_finished(mut self, end: LineAndTime, open_status: Status) -> Vec<Step> {
         self.default_status = open_status;
         // The steps still open are listed even past the cap.
         self.listed = 0;
@@ -135,7 +140,7 @@ impl StepTree {
     }
 
     /// The outline of a log that is all one `job`, whose steps these are.
-    pub fn outline(&self, job: Job, end: Edge, commit: Option<String>) -> Outline {
+    pub fn outline(&self, job: Job, end: LineAndTime, commit: Option<String>) -> Outline {
         let mut outline = Outline::of_job(job, self.log, end, commit);
         outline.unlisted_steps = self.unlisted;
         outline

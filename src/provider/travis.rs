@@ -4,7 +4,7 @@ use memchr::memmem;
 
 use super::commit::commit_after;
 use super::head::{LogMark, LogMarks};
-use super::reader::{Edge, Line, Next, Outline, Provider, Reader};
+use super::reader::{LineAndTime, NextLine, Outline, OutlineReader, Provider, ProviderLine};
 use super::steps::{StepTree, fail_if_any_step_did, set_verdict, status_of_exit_code};
 use crate::line::timestamp::seconds_between;
 use crate::model::{Job, LogId, Span, Status, Step, Time};
@@ -13,7 +13,7 @@ use crate::text::pattern;
 pub const PROVIDER: Provider = Provider {
     name: "Travis CI",
     detect: |head| head.strength(&MARKS),
-    words: &[
+    trigger_words: &[
         "travis_time:",
         "exited with",
         "Your build has been",
@@ -78,15 +78,15 @@ impl TravisReader {
     }
 }
 
-impl Reader for TravisReader {
-    fn read(&mut self, line: &Line) -> Next {
+impl OutlineReader for TravisReader {
+    fn read(&mut self, line: &ProviderLine) -> NextLine {
         let text = line.text;
         self.read_timer(line.raw);
 
         if let Some(status) = command_status(text) {
             self.steps.mark(status);
             // End the step here: later output, such as an upload of artifacts, may have no command line of its own.
-            self.steps.end(0, Edge::untimed(line.number));
+            self.steps.end(0, LineAndTime::untimed(line.number));
         } else if let Some(command) = text.strip_prefix("$ ")
             && memmem::find(line.raw, TIMER_START.as_bytes()).is_some()
         {
@@ -108,14 +108,14 @@ impl Reader for TravisReader {
         if self.commit.is_none() {
             self.commit = commit_after(text, "$ git checkout -qf ");
         }
-        Next::Marked
+        NextLine::Marked
     }
 
     fn closing(&self) -> Option<Span> {
         self.closing
     }
 
-    fn outline(&self, mut end: Edge) -> Outline {
+    fn outline(&self, mut end: LineAndTime) -> Outline {
         let mut job = self.job.clone();
         job.steps = self.steps.finish(end, Status::Unknown);
         pass_steps_before_last_verdict(&mut job.steps);

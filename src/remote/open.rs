@@ -16,7 +16,7 @@ use super::session::RemoteSession;
 use super::session::connections::{Connection, Connections};
 use crate::provider::layout;
 use crate::source::unpack::Unpacker;
-use crate::source::{Activity, BaseWanted, Catalog, Entry, Options};
+use crate::source::{BaseWanted, Catalog, LogActivity, LogEntry, SourceOptions};
 
 struct RemoteInput {
     catalog: Arc<Catalog>,
@@ -26,13 +26,18 @@ struct RemoteInput {
     label: String,
     /// The URL that the user gave, or the server of the checkout's remote.
     url: Url,
-    options: Options,
+    options: SourceOptions,
 }
 
-pub fn open_url(catalog: &Arc<Catalog>, order: usize, url: &str, options: Options) -> Result<()> {
+pub fn open_url(
+    catalog: &Arc<Catalog>,
+    order: usize,
+    url: &str,
+    options: SourceOptions,
+) -> Result<()> {
     // The message omits the URL: secrets cannot be removed from one that does not parse.
     let url = Url::parse(url).with_context(|| format!("input {} is not a valid URL", order + 1))?;
-    catalog.work(vec![order], move |catalog| {
+    catalog.spawn_source(vec![order], move |catalog| {
         let input = RemoteInput {
             catalog: catalog.clone(),
             order,
@@ -50,8 +55,8 @@ pub fn open_url(catalog: &Arc<Catalog>, order: usize, url: &str, options: Option
 }
 
 /// `name` is the text after the `@`.
-pub fn open_here(catalog: &Arc<Catalog>, order: usize, name: String, options: Options) {
-    catalog.work(vec![order], move |catalog| {
+pub fn open_here(catalog: &Arc<Catalog>, order: usize, name: String, options: SourceOptions) {
+    catalog.spawn_source(vec![order], move |catalog| {
         let label = format!("@{name}");
         let resolved = checkout::resolve(&name).context(label.clone())?;
         let input = RemoteInput {
@@ -131,8 +136,8 @@ impl RemoteInput {
             let message = "this URL is of a log, not of a CI's run; --against INPUT names a base";
             catalog.remark("no base", message);
         }
-        let mut entry = Entry::new(self.order, urls::label(&download.url));
-        entry.activity = Activity::Writing;
+        let mut entry = LogEntry::new(self.order, urls::label(&download.url));
+        entry.activity = LogActivity::Writing;
         if let Some(name) = download.file_name() {
             entry.job.fallback_name = Some(layout::job_name(&name).to_owned());
         }

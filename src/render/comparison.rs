@@ -6,7 +6,7 @@ use regex_lite::Regex;
 use similar::{Algorithm, DiffTag, capture_diff_slices};
 
 use crate::model::Values;
-use crate::text::{inert, pattern};
+use crate::text::{pattern, sanitized};
 
 /// How many equal lines are kept on each side of one that differs.
 const CONTEXT: usize = 1;
@@ -80,7 +80,7 @@ pub fn compare(values: &Values) -> Vec<ComparedLine> {
 
 fn shown_lines(value: &str) -> Vec<String> {
     let lines = value.split('\n');
-    lines.map(|line| inert(line).into_owned()).collect()
+    lines.map(|line| sanitized(line).into_owned()).collect()
 }
 
 fn push_equal(lines: &[String], compared: &mut Vec<ComparedLine>) {

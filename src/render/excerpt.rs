@@ -1,11 +1,11 @@
 //! A few rows of the log that show a finding.
 
-use crate::diagnose::folds::{self, Around, Class, Folded};
+use crate::diagnose::folds::{self, FoldClass, FoldedRun, LineWithNeighbours};
 use crate::diagnose::symbols;
 use crate::engine::Report;
 use crate::line::{OwnLine, own_lines};
 use crate::model::{Finding, Span};
-use crate::rules::{Logs, Wording};
+use crate::rules::{ScannedLogs, Wording};
 
 /// How many lines on each side of the headline are looked at.
 const REACH: u64 = 300;
@@ -62,7 +62,7 @@ pub fn rows_in(report: &Report, span: Span, quoting: Quoting) -> Vec<Row> {
     for classes in classes(&lines, quoting.headline, wording).chunk_by(|a, b| a.joins(*b)) {
         let (run, after) = rest.split_at(classes.len());
         rest = after;
-        let is_frame = classes[0] == Class::Frame;
+        let is_frame = classes[0] == FoldClass::Frame;
         let is_long = run.len() as u64 >= classes[0].shortest_fold(wording);
         if is_long && (quoting.folds_frames || !is_frame) {
             rows.push(summary_row(run, classes, wording));
@@ -80,8 +80,8 @@ pub fn rows_in(report: &Report, span: Span, quoting: Quoting) -> Vec<Row> {
     rows
 }
 
-fn summary_row(run: &[OwnLine], classes: &[Class], wording: &Wording) -> Row {
-    let folded = Folded {
+fn summary_row(run: &[OwnLine], classes: &[FoldClass], wording: &Wording) -> Row {
+    let folded = FoldedRun {
         class: classes[0],
         lines: run.len() as u64,
         asides: classes.iter().filter(|class| class.starts_aside()).count() as u64,
@@ -90,12 +90,12 @@ fn summary_row(run: &[OwnLine], classes: &[Class], wording: &Wording) -> Row {
     Row {
         line: run[0].line,
         is_summary: true,
-        is_frame: classes[0] == Class::Frame,
+        is_frame: classes[0] == FoldClass::Frame,
         text: format!("▸ {}", folds::summary(wording, &folded)),
     }
 }
 
-fn classes(lines: &[OwnLine], headline: u64, wording: &Wording) -> Vec<Class> {
+fn classes(lines: &[OwnLine], headline: u64, wording: &Wording) -> Vec<FoldClass> {
     let content = |index: Option<usize>| match index.and_then(|index| lines.get(index)) {
         Some(line) => wording.prefixes.content(&line.text),
         None => "",
@@ -104,15 +104,15 @@ fn classes(lines: &[OwnLine], headline: u64, wording: &Wording) -> Vec<Class> {
     let mut classes = Vec::new();
     for index in 0..lines.len() {
         if Some(index) == headline_index {
-            classes.push(Class::Other);
+            classes.push(FoldClass::Other);
             continue;
         }
-        let around = Around {
+        let around = LineWithNeighbours {
             before: content(index.checked_sub(1)),
             text: content(Some(index)),
             after: content(Some(index + 1)),
         };
-        let above = classes.last().copied().unwrap_or(Class::Other);
+        let above = classes.last().copied().unwrap_or(FoldClass::Other);
         classes.push(folds::classify(wording, above, around));
     }
     classes

@@ -6,7 +6,7 @@ use crate::model::{Kind, Status};
 
 /// How a job looks at a glance. A failure of the infrastructure is not a failure of the code.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Look {
+pub enum StatusIcon {
     Status(Status),
     Infrastructure,
     /// It failed, and its run passes all the same.
@@ -16,7 +16,7 @@ pub enum Look {
     NotRerun,
 }
 
-impl Look {
+impl StatusIcon {
     /// `None` stands for a job that a run does not have.
     pub fn of(report: &Report, cell: Option<Cell>) -> Self {
         let Some((cell, job)) = cell.and_then(|cell| Some((cell, report.runs.job(cell)?))) else {

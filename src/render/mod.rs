@@ -21,7 +21,7 @@ use clap::ValueEnum;
 use crate::engine::Report;
 use paint::Paint;
 
-pub use look::Look;
+pub use look::StatusIcon;
 
 /// The form of a report.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum)]

@@ -4,9 +4,9 @@ use std::io::IsTerminal;
 
 use clap::ColorChoice;
 
-use super::look::Look;
+use super::look::StatusIcon;
 use crate::model::Status;
-use crate::text::{ascii, inert};
+use crate::text::{ascii, sanitized};
 
 #[derive(Clone, Copy)]
 pub enum Ink {
@@ -20,15 +20,15 @@ pub enum Ink {
     Cyan,
 }
 
-impl From<Look> for Ink {
-    fn from(look: Look) -> Self {
+impl From<StatusIcon> for Ink {
+    fn from(look: StatusIcon) -> Self {
         match look {
-            Look::Status(Status::Failed) => Self::Red,
-            Look::Status(Status::Passed) => Self::Green,
-            Look::Status(Status::Running) => Self::Cyan,
-            Look::Infrastructure => Self::Magenta,
-            Look::FailedBefore => Self::Plain,
-            Look::Allowed => Self::Yellow,
+            StatusIcon::Status(Status::Failed) => Self::Red,
+            StatusIcon::Status(Status::Passed) => Self::Green,
+            StatusIcon::Status(Status::Running) => Self::Cyan,
+            StatusIcon::Infrastructure => Self::Magenta,
+            StatusIcon::FailedBefore => Self::Plain,
+            StatusIcon::Allowed => Self::Yellow,
             _ => Self::Dim,
         }
     }
@@ -54,7 +54,11 @@ impl Paint {
 
     pub fn with(self, ink: impl Into<Ink>, text: &str) -> String {
         // Tabs are safe, and scripts that read grep's output expect them.
-        let mut text = text.split('\t').map(inert).collect::<Vec<_>>().join("\t");
+        let mut text = text
+            .split('\t')
+            .map(sanitized)
+            .collect::<Vec<_>>()
+            .join("\t");
         if self.ascii {
             text = text.chars().map(ascii::stand_in).collect();
         }

@@ -8,9 +8,9 @@ use std::path::Path;
 use super::{attribution, words};
 use crate::engine::{Example, Report, mutings};
 use crate::model::{Failure, Finding, Location, LogId, Role};
-use crate::source::checkout::{Checkout, Found};
+use crate::source::checkout::{FoundFile, LocalCheckout};
 use crate::source::junit::{self, Origin};
-use crate::text::inert;
+use crate::text::sanitized;
 
 /// With `all`, the failures that only earlier runs have follow, as notes.
 pub fn write(report: &Report, all: bool, out: &mut dyn Write) -> io::Result<()> {
@@ -28,7 +28,7 @@ pub fn write(report: &Report, all: bool, out: &mut dyn Write) -> io::Result<()> 
     findings.sort_by_key(|finding| (!is_not_on_base(finding), finding.role));
 
     let mut files = Files {
-        checkout: Checkout::current(),
+        checkout: LocalCheckout::current(),
         origins: HashMap::new(),
     };
     let mut written = HashSet::new();
@@ -53,15 +53,15 @@ pub fn write(report: &Report, all: bool, out: &mut dyn Write) -> io::Result<()> 
         {
             entry += &format!(" (redo: {reproduce})");
         }
-        writeln!(out, "{}", inert(&entry))?;
+        writeln!(out, "{}", sanitized(&entry))?;
     }
     write_unexplained(report, &mut files, out)?;
     if all {
         write_past(report, &mut files, out)?;
     }
     for muting in mutings(&report.logs, &report.runs) {
-        let file = inert(&muting.source);
-        writeln!(out, "{file}:1:1: warning: {}", inert(&muting.message))?;
+        let file = sanitized(&muting.source);
+        writeln!(out, "{file}:1:1: warning: {}", sanitized(&muting.message))?;
     }
     Ok(())
 }
@@ -72,14 +72,18 @@ fn write_unexplained(report: &Report, files: &mut Files, out: &mut dyn Write) ->
         let has_entry = job
             .findings()
             .iter()
-            .any(|finding| job.is_troubled_by(finding));
+            .any(|finding| job.is_failed_by(finding));
         if has_entry || !words::is_unexplained(job) {
             continue;
         }
         let why = words::explanation(report, cell).unwrap_or("it failed".into());
         let text = format!("error: {}: {why}", job.name);
         let end = job.spans.last().map_or(1, |span| span.last.max(1));
-        writeln!(out, "{}", inert(&files.in_log(report, job.log, end, text)))?;
+        writeln!(
+            out,
+            "{}",
+            sanitized(&files.in_log(report, job.log, end, text))
+        )?;
     }
     Ok(())
 }
@@ -91,7 +95,7 @@ fn write_past(report: &Report, files: &mut Files, out: &mut dyn Write) -> io::Re
             let mut entry = entry(report, &example.finding, "note", files);
             let history = words::history_of(failure).unwrap_or_default();
             entry += &format!(" ({history}; {})", words::runs_with(report, failure));
-            writeln!(out, "{}", inert(&entry))?;
+            writeln!(out, "{}", sanitized(&entry))?;
         }
     }
     Ok(())
@@ -107,7 +111,7 @@ fn entry(report: &Report, finding: &Finding, severity: &str, files: &mut Files) 
             if source.is_guess {
                 text += &format!(" (this file is a guess at {})", location.file);
             }
-            let file = files.checkout.shown(&source.path).display();
+            let file = files.checkout.display_path(&source.path).display();
             return format!("{file}:{line}:{}: {text}", location.column.unwrap_or(1));
         }
         text += &format!(
@@ -119,7 +123,11 @@ fn entry(report: &Report, finding: &Finding, severity: &str, files: &mut Files) 
 }
 
 /// The file that the explorer would open. A library's is never looked for by its name alone.
-fn source_of(finding: &Finding, location: &Location, checkout: &Checkout) -> Option<Found> {
+fn source_of(
+    finding: &Finding,
+    location: &Location,
+    checkout: &LocalCheckout,
+) -> Option<FoundFile> {
     let mut frames = finding.frames.iter();
     match frames.find(|frame| frame.location == *location) {
         Some(frame) if !frame.is_own => checkout.find(&location.file),
@@ -129,7 +137,7 @@ fn source_of(finding: &Finding, location: &Location, checkout: &Checkout) -> Opt
 
 /// What the entries point at.
 struct Files {
-    checkout: Checkout,
+    checkout: LocalCheckout,
     /// For each log that is a test report, whose text is not its file's.
     origins: HashMap<LogId, Vec<Origin>>,
 }

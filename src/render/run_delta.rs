@@ -80,7 +80,7 @@ fn faults_of(report: &Report, cell: Cell) -> Faults<'_> {
         .iter()
         .filter(|finding| !finding.is_of_tests())
     {
-        if job.is_troubled_by(finding)
+        if job.is_failed_by(finding)
             && let Some(failure) = report.history.failure_of(cell, finding)
         {
             let signature = failure.split_from.unwrap_or(failure.signature);

@@ -6,7 +6,7 @@ use super::markdown::{self, escape};
 use super::paint::{Ink, Paint};
 use super::{Format, json, text, words};
 use crate::engine::Report;
-use crate::history::test_table::{self, Outcome, TestRow};
+use crate::history::test_table::{self, TestOutcome, TestRow};
 use crate::text::count;
 
 const MOST_TEXT_RUNS: usize = 60;
@@ -66,7 +66,7 @@ fn write_text(
     let has_many_jobs = report.runs.rows().len() > 1;
     let mut used_outcomes = Vec::new();
     for row in rows {
-        let outcomes: Vec<Outcome> = runs
+        let outcomes: Vec<TestOutcome> = runs
             .clone()
             .map(|run| row.in_run(&report.runs, &report.history, run).outcome)
             .collect();
@@ -94,19 +94,19 @@ fn write_text(
     text::write_row(&[(Ink::Dim, &legend(&used_outcomes))], paint, out)
 }
 
-fn legend(outcomes: &[Outcome]) -> String {
-    let meaning = |outcome: &Outcome| format!("{} {}", outcome.sign(), outcome.word());
+fn legend(outcomes: &[TestOutcome]) -> String {
+    let meaning = |outcome: &TestOutcome| format!("{} {}", outcome.sign(), outcome.word());
     let meanings: Vec<String> = outcomes.iter().map(meaning).collect();
     format!("    {}", meanings.join("   "))
 }
 
-fn ink(outcome: Outcome, is_current: bool) -> Ink {
+fn ink(outcome: TestOutcome, is_current: bool) -> Ink {
     match outcome {
-        Outcome::Failed if is_current => Ink::Red,
-        Outcome::Failed => Ink::Plain,
-        Outcome::Flaky => Ink::Yellow,
-        Outcome::Passed => Ink::Green,
-        Outcome::Unknown | Outcome::Absent => Ink::Dim,
+        TestOutcome::Failed if is_current => Ink::Red,
+        TestOutcome::Failed => Ink::Plain,
+        TestOutcome::Flaky => Ink::Yellow,
+        TestOutcome::Passed => Ink::Green,
+        TestOutcome::Unknown | TestOutcome::Absent => Ink::Dim,
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::look::Look;
+use super::look::StatusIcon;
 use crate::engine::Report;
 use crate::history::test_table::TestRow;
 use crate::history::{Cell, sightings_by_run};
@@ -10,7 +10,7 @@ use crate::model::{
     self, Counts, DiagnosedJob, Failure, Finding, Kind, Recurrence, Role, Run, Status, Tests,
 };
 use crate::text::width::width;
-use crate::text::{count, inert, pattern};
+use crate::text::{count, pattern, sanitized};
 
 /// More stretches of runs than this are counted, not listed.
 const MOST_STRETCHES: usize = 4;
@@ -306,8 +306,8 @@ pub fn run_among_all(report: &Report, run: usize) -> String {
 }
 
 /// A run's sign and outcome. The newest run's also tell of the failed jobs that it did not run again.
-pub fn summary(report: &Report, run: usize) -> (Look, String) {
-    let mut look = Look::of_run(report, run);
+pub fn summary(report: &Report, run: usize) -> (StatusIcon, String) {
+    let mut look = StatusIcon::of_run(report, run);
     let mut text = outcome(&report.runs[run]);
     if run + 1 < report.runs.len() {
         return (look, text);
@@ -318,7 +318,7 @@ pub fn summary(report: &Report, run: usize) -> (Look, String) {
         text += &format!("; {} failed earlier and not rerun", not_rerun.len());
     }
     if not_rerun.iter().any(|job| !job.may_fail) {
-        look = Look::Status(Status::Failed);
+        look = StatusIcon::Status(Status::Failed);
     }
     (look, text)
 }
@@ -361,7 +361,7 @@ pub fn short_names(report: &Report, cells: &[Cell]) -> Vec<String> {
     let shared = shared_prefix(&names);
     names
         .iter()
-        .map(|name| inert(&name[shared..]).into_owned())
+        .map(|name| sanitized(&name[shared..]).into_owned())
         .collect()
 }
 

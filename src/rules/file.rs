@@ -112,7 +112,7 @@ impl Definitions {
     }
 
     /// The number of tables that can change how a log's lines are read: all but the recipes.
-    pub fn bearing_on_lines(&self) -> usize {
+    pub fn line_table_count(&self) -> usize {
         self.rules.len() + self.phrases.len() + self.prefixes.len() + self.garbled.len()
     }
 

@@ -1,9 +1,9 @@
 //! Finds the rules that match a line: the prefilter picks candidates, and their patterns decide.
 
 use super::prefilter::Scratch;
-use super::rule::{RuleId, Track};
+use super::rule::{RuleClass, RuleId};
 use super::set::{Match, Rules};
-use crate::line::{Layers, Page, PageLine, is_command};
+use crate::line::{BlockLine, BlockText, PrefixEnds, is_command};
 
 /// Matches lines against the rules. Reuse a matcher to reuse its buffers.
 pub struct Matcher<'a> {
@@ -22,15 +22,15 @@ impl<'a> Matcher<'a> {
     /// For each line of `page`, calls `visit` with the best matching rule of each track.
     pub fn best_matches(
         &mut self,
-        page: &Page,
-        sight: Sight,
-        mut visit: impl FnMut(&PageLine, Match),
+        page: &BlockText,
+        sight: WindowReach,
+        mut visit: impl FnMut(&BlockLine, Match),
     ) {
         let rules = self.rules;
         self.each_line(page, sight, |line, layers, candidates| {
             let text = page.text_of(line);
             let share_track =
-                |&one: &RuleId, &other: &RuleId| rules.track(one) == rules.track(other);
+                |&one: &RuleId, &other: &RuleId| rules.class(one) == rules.class(other);
             for ids in candidates.chunk_by(share_track) {
                 let best = ids
                     .iter()
@@ -43,16 +43,16 @@ impl<'a> Matcher<'a> {
     }
 
     /// All rules that match one line, best first, except runner events and command hints. `text` includes the CI's tag.
-    pub fn all_matches(&mut self, text: &str, sight: Sight) -> Vec<Match> {
+    pub fn all_matches(&mut self, text: &str, sight: WindowReach) -> Vec<Match> {
         let mut matches = self.matches_on_all_tracks(text, sight);
-        matches.retain(|matched| self.rules.track(matched.rule) == Track::Findings);
+        matches.retain(|matched| self.rules.class(matched.rule) == RuleClass::Findings);
         matches
     }
 
     /// Like `all_matches`, with runner events and command hints first.
-    pub fn matches_on_all_tracks(&mut self, text: &str, sight: Sight) -> Vec<Match> {
+    pub fn matches_on_all_tracks(&mut self, text: &str, sight: WindowReach) -> Vec<Match> {
         let rules = self.rules;
-        let mut page = Page::default();
+        let mut page = BlockText::default();
         page.fill_with_line(text);
         let mut matches = Vec::new();
         self.each_line(&page, sight, |_, layers, candidates| {
@@ -66,9 +66,9 @@ impl<'a> Matcher<'a> {
     /// Calls `visit` with each line that some rules may match, and those rules in order.
     fn each_line(
         &mut self,
-        page: &Page,
-        sight: Sight,
-        mut visit: impl FnMut(&PageLine, Layers, &[RuleId]),
+        page: &BlockText,
+        sight: WindowReach,
+        mut visit: impl FnMut(&BlockLine, PrefixEnds, &[RuleId]),
     ) {
         let prefilter = self.rules.prefilter();
         let prefixes = &self.rules.wording().prefixes;
@@ -91,8 +91,8 @@ impl<'a> Matcher<'a> {
         );
     }
 
-    fn windowed_rules(&self, sight: Sight) -> Vec<RuleId> {
-        let Sight::Within(lines) = sight else {
+    fn windowed_rules(&self, sight: WindowReach) -> Vec<RuleId> {
+        let WindowReach::Within(lines) = sight else {
             return Vec::new();
         };
         let mut ids = self.rules.windowed().to_vec();
@@ -103,13 +103,13 @@ impl<'a> Matcher<'a> {
 
 /// Which windowed rules are tried on a line. This depends on how far the line is above the next stop.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Sight {
+pub enum WindowReach {
     /// No windowed rule: the line is far from every stop.
     Far,
     /// The rules whose window has at least this many lines.
     Within(u64),
 }
 
-impl Sight {
+impl WindowReach {
     pub const EVERY_RULE: Self = Self::Within(0);
 }

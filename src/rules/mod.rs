@@ -15,14 +15,14 @@ pub mod template;
 mod wording;
 
 pub use file::Definitions;
-pub use matcher::{Matcher, Sight};
+pub use matcher::{Matcher, WindowReach};
 pub use pattern::{Groups, Pattern, has_match};
 pub use phrase::{Phrase, PhraseRole};
 pub use rule::{
-    EventKind, EventSpec, Grammar, Meaning, Once, Reach, Rule, RuleId, Scope, Severity,
-    Specificity, Track, Wraps,
+    EventKind, EventSpec, ExtentSpec, Grammar, Once, Rule, RuleClass, RuleId, RuleRole, Scope,
+    Severity, Specificity, Wraps,
 };
 pub use rule_table::WrittenRule;
-pub use scan::{BlockScanner, Hit, Hits, JobText, Logs, LoneLog, ScannedLog};
+pub use scan::{BlockScanner, Hit, Hits, JobText, SampleLog, ScannedLog, ScannedLogs};
 pub use set::{CheckoutFile, Match, Rules};
 pub use wording::{FoundPhrase, Garbled, PhraseFinder, Wording};

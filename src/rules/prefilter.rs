@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 
 use super::pattern_source;
 use super::rule::RuleId;
-use crate::line::{Layers, Page, PageLine, Prefixes};
+use crate::line::{BlockLine, BlockText, PrefixEnds, Prefixes};
 use crate::text::literals::{self, Required};
 
 const FIRST_BYTES: usize = 8;
@@ -77,10 +77,10 @@ impl Prefilter {
     #[inline]
     pub fn each_line(
         &self,
-        page: &Page,
+        page: &BlockText,
         prefixes: &Prefixes,
         scratch: &mut Scratch,
-        mut visit: impl FnMut(&PageLine, Layers, &mut Vec<RuleId>),
+        mut visit: impl FnMut(&BlockLine, PrefixEnds, &mut Vec<RuleId>),
     ) {
         let bytes = page.text().as_bytes();
         self.find_anywhere(bytes, &mut scratch.matches);
@@ -91,7 +91,7 @@ impl Prefilter {
             while let Some(found) = matches.next_if(|next| next.offset <= line.bytes.end) {
                 candidates.push(found.rule);
             }
-            let layers = prefixes.peel(page.text_of(line));
+            let layers = prefixes.split(page.text_of(line));
             for start in layers.starts() {
                 let with_newline = &bytes[line.bytes.start + start..=line.bytes.end];
                 self.find_at_start(with_newline, candidates);

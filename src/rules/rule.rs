@@ -22,7 +22,7 @@ pub struct Rule {
     pub event: Option<EventSpec>,
     /// The rule sees only this many lines before each stop in a failing step.
     pub window: Option<u64>,
-    pub role: Meaning,
+    pub role: RuleRole,
     pub kind: Kind,
 
     /// Of the rules that match a line, the one with the highest precedence wins.
@@ -42,7 +42,7 @@ pub struct Rule {
     /// For a consequence: the errors below it take its target.
     pub leads: bool,
 
-    pub reach: Reach,
+    pub extent: ExtentSpec,
     pub needs: Option<Pattern>,
     pub unless: Option<Pattern>,
     pub headline: Option<Pattern>,
@@ -67,20 +67,20 @@ impl Rule {
     }
 
     /// Whether the rule is general, so that its findings are only guesses.
-    pub fn guesses(&self) -> bool {
-        self.role == Meaning::Error && self.specificity == Specificity::General
+    pub fn is_guess(&self) -> bool {
+        self.role == RuleRole::Error && self.specificity == Specificity::General
     }
 
     /// Whether a match has the form of an error, and is more than a suspicious word.
-    pub fn is_telling(&self) -> bool {
+    pub fn looks_like_error(&self) -> bool {
         const LEAST_PRIOR: u8 = 40;
-        self.role == Meaning::Error && self.prior >= LEAST_PRIOR
+        self.role == RuleRole::Error && self.prior >= LEAST_PRIOR
     }
 
     /// Whether one match is enough to show that the build stopped.
     pub fn shows_stop(&self) -> bool {
-        let is_fatal = self.role == Meaning::Error && self.severity == Severity::Fatal;
-        let stops = self.stops && matches!(self.role, Meaning::Error | Meaning::Consequence);
+        let is_fatal = self.role == RuleRole::Error && self.severity == Severity::Fatal;
+        let stops = self.stops && matches!(self.role, RuleRole::Error | RuleRole::Consequence);
         self.specificity == Specificity::Specific && (stops || is_fatal)
     }
 
@@ -97,7 +97,7 @@ impl Rule {
 
 /// Which lines around the headline belong to a finding.
 #[derive(Clone, Debug)]
-pub struct Reach {
+pub struct ExtentSpec {
     /// The heading of the list that the headline is an item of.
     pub under: Option<Pattern>,
     pub from: Option<Pattern>,
@@ -118,7 +118,7 @@ pub struct Reach {
     pub test_output: bool,
 }
 
-impl Reach {
+impl ExtentSpec {
     /// Whether the finding runs to a line that ends it, whatever lies between.
     pub fn takes_all(&self) -> bool {
         let has_end = self.until.is_some() || self.through.is_some();
@@ -146,7 +146,7 @@ pub struct Samples {
 /// A rule's `role`: what a matching line means.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Meaning {
+pub enum RuleRole {
     #[default]
     Error,
     Warning,
@@ -158,20 +158,21 @@ pub enum Meaning {
     /// The line gives its stream's working directory.
     Folder,
     /// A command hint: the line helps to reproduce the findings near it. Another rule may match the line too.
-    Clue,
+    #[serde(rename = "clue")]
+    CommandHint,
     /// A test runner's event, such as a result. Another rule may match the line too.
     #[serde(skip)]
     Event,
 }
 
-impl Meaning {
+impl RuleRole {
     /// The role of the rule's findings, if it makes any.
     pub fn role(self) -> Option<Role> {
         match self {
             Self::Error => Some(Role::Error),
             Self::Warning => Some(Role::Warning),
             Self::Consequence => Some(Role::Consequence),
-            Self::Passed | Self::Noise | Self::Folder | Self::Clue | Self::Event => None,
+            Self::Passed | Self::Noise | Self::Folder | Self::CommandHint | Self::Event => None,
         }
     }
 
@@ -183,25 +184,25 @@ impl Meaning {
             Self::Passed => "passed",
             Self::Noise => "noise",
             Self::Folder => "folder",
-            Self::Clue => "clue",
+            Self::CommandHint => "clue",
             Self::Event => "event",
         }
     }
 
-    pub fn track(self) -> Track {
+    pub fn class(self) -> RuleClass {
         match self {
-            Self::Event => Track::Events,
-            Self::Clue => Track::Clues,
-            _ => Track::Findings,
+            Self::Event => RuleClass::Events,
+            Self::CommandHint => RuleClass::CommandHints,
+            _ => RuleClass::Findings,
         }
     }
 }
 
 /// Rules compete for a line only within one track. Tracks are tried in this order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Track {
+pub enum RuleClass {
     Events,
-    Clues,
+    CommandHints,
     Findings,
 }
 

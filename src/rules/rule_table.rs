@@ -4,7 +4,7 @@ use serde::Deserialize;
 
 use super::pattern::Pattern;
 use super::rule::{
-    EventKind, EventSpec, Grammar, Meaning, Once, Reach, Rule, Samples, Scope, Severity,
+    EventKind, EventSpec, ExtentSpec, Grammar, Once, Rule, RuleRole, Samples, Scope, Severity,
     Specificity, Wraps,
 };
 use crate::model::Kind;
@@ -24,7 +24,7 @@ pub struct WrittenRule {
     pub pattern: Pattern,
     window: Option<u64>,
     #[serde(default)]
-    role: Meaning,
+    role: RuleRole,
     #[serde(default)]
     kind: Kind,
 
@@ -107,7 +107,7 @@ impl From<WrittenRule> for Rule {
             recaps: written.recaps,
         });
         let role = match event {
-            Some(_) => Meaning::Event,
+            Some(_) => RuleRole::Event,
             None => written.role,
         };
         let specificity = written.specificity.unwrap_or(specificity_of(weight));
@@ -136,7 +136,7 @@ impl From<WrittenRule> for Rule {
             once: written.once,
             series: written.series,
             leads: written.leads,
-            reach: Reach {
+            extent: ExtentSpec {
                 under: written.under,
                 from: written.from,
                 before: written.before,
@@ -198,7 +198,7 @@ impl WrittenRule {
         Self {
             name: format!("mute {pattern}"),
             pattern: pattern.into(),
-            role: Meaning::Noise,
+            role: RuleRole::Noise,
             ..Self::default()
         }
     }

@@ -9,10 +9,10 @@ use super::file::{Definitions, Digested};
 use super::pattern_source;
 use super::prefilter::Prefilter;
 use super::recipes::Recipes;
-use super::rule::{Meaning, Rule, RuleId, Track};
+use super::rule::{Rule, RuleClass, RuleId, RuleRole};
 use super::rule_table::WrittenRule;
 use super::wording::Wording;
-use crate::line::Layers;
+use crate::line::PrefixEnds;
 
 const BUILT_IN: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/rules.json"));
 
@@ -47,7 +47,7 @@ struct PreparedRules {
 pub struct Match {
     pub rule: RuleId,
     pub start: usize,
-    pub layers: Layers,
+    pub layers: PrefixEnds,
 }
 
 impl Match {
@@ -66,7 +66,7 @@ impl Rules {
     }
 
     /// Uses `stand_ins` in place of the built-in rules.
-    pub fn with_stand_ins(self, stand_ins: Definitions) -> Self {
+    pub fn with_overrides(self, stand_ins: Definitions) -> Self {
         let stand_ins = Some(stand_ins);
         Self { stand_ins, ..self }
     }
@@ -156,16 +156,16 @@ impl Rules {
         sizes
     }
 
-    pub fn track(&self, id: RuleId) -> Track {
-        self.get(id).role.track()
+    pub fn class(&self, id: RuleId) -> RuleClass {
+        self.get(id).role.class()
     }
 
     /// Tries one rule on a line's tagged text.
     pub fn try_one(&self, id: RuleId, text: &str) -> Option<Match> {
-        self.try_peeled(id, text, self.wording().prefixes.peel(text))
+        self.try_peeled(id, text, self.wording().prefixes.split(text))
     }
 
-    pub(super) fn try_peeled(&self, id: RuleId, text: &str, layers: Layers) -> Option<Match> {
+    pub(super) fn try_peeled(&self, id: RuleId, text: &str, layers: PrefixEnds) -> Option<Match> {
         let pattern = &self.get(id).pattern;
         let start = layers
             .starts()
@@ -182,9 +182,9 @@ impl PreparedRules {
     fn new(mut rules: Vec<Rule>, users: &[WrittenRule]) -> Self {
         add_user_rules(&mut rules, users);
         rules.sort_by_key(|rule| {
-            let is_noise = rule.role == Meaning::Noise;
+            let is_noise = rule.role == RuleRole::Noise;
             let rank = (rule.is_users, is_noise, rule.precedence);
-            (rule.role.track(), Reverse(rank))
+            (rule.role.class(), Reverse(rank))
         });
 
         let mut triggered = Vec::new();

@@ -11,7 +11,7 @@ use super::file::{Definitions, Digested};
 use super::pattern::has_match;
 use super::phrase::{Phrase, PhraseRole};
 use super::prefilter::{Prefilter, Scratch};
-use crate::line::{Page, Prefixes, indent};
+use crate::line::{BlockText, Prefixes, indent};
 use crate::model::Kind;
 use crate::text::encoding::decode;
 
@@ -262,7 +262,7 @@ impl<'a> PhraseFinder<'a> {
         }
     }
 
-    pub fn find(&self, page: &Page, mut visit: impl FnMut(FoundPhrase)) {
+    pub fn find(&self, page: &BlockText, mut visit: impl FnMut(FoundPhrase)) {
         let prefixes = &self.wording.prefixes;
         let mut scratch = Scratch::default();
         let mut above = "";

@@ -10,9 +10,9 @@ use std::sync::{Arc, OnceLock, Weak, mpsc};
 
 use parking_lot::Mutex;
 
-use super::Sieve;
+use super::LineFilter;
 use crate::buffer::blocks::{self, Block};
-use crate::buffer::{BLOCK, Buffer, Mark};
+use crate::buffer::{BLOCK, Buffer, LineStart};
 use crate::engine::{Log, Progress, Report};
 use crate::history::Cell;
 use crate::model::{LogId, Span};
@@ -31,7 +31,7 @@ pub enum Lookup {
 /// What a search and its thread both hold.
 #[derive(Default)]
 struct Shared {
-    sieve: OnceLock<Arc<dyn Sieve>>,
+    sieve: OnceLock<Arc<dyn LineFilter>>,
     tallies: Mutex<HashMap<LogId, Tally>>,
     cancelled: AtomicBool,
 }
@@ -64,7 +64,7 @@ impl Drop for Search {
 impl Search {
     /// `prepare` runs on the search's thread, and is given a test of whether to give up. `wake` says there is news.
     pub fn start(
-        prepare: impl FnOnce(&dyn Fn() -> bool) -> Arc<dyn Sieve> + Send + 'static,
+        prepare: impl FnOnce(&dyn Fn() -> bool) -> Arc<dyn LineFilter> + Send + 'static,
         wake: impl Fn() + Send + 'static,
     ) -> Self {
         let shared = Arc::new(Shared::default());
@@ -104,7 +104,7 @@ impl Search {
     }
 
     /// The lines of a block's hits.
-    fn hits(&self, id: LogId, log: &Log, block: &Range<Mark>) -> Rc<[u64]> {
+    fn hits(&self, id: LogId, log: &Log, block: &Range<LineStart>) -> Rc<[u64]> {
         let Some(sieve) = self.shared.sieve.get() else {
             return Rc::default();
         };
@@ -195,14 +195,14 @@ impl Search {
 }
 
 /// The lines of the hits in a block that has been counted.
-fn sift_again(sieve: &dyn Sieve, log: &Log, block: &Range<Mark>) -> Vec<u64> {
+fn sift_again(sieve: &dyn LineFilter, log: &Log, block: &Range<LineStart>) -> Vec<u64> {
     let sift = |(): &mut (), block: &Block| {
         let mut indexes = Vec::new();
-        sieve.sift(log, block, &mut |index, _| indexes.push(index));
+        sieve.filter_block(log, block, &mut |index, _| indexes.push(index));
         indexes
     };
     let mut lines = Vec::new();
-    let take = |range: Range<Mark>, indexes: Vec<u32>| {
+    let take = |range: Range<LineStart>, indexes: Vec<u32>| {
         for index in indexes {
             lines.push(range.start.line + u64::from(index));
         }
@@ -225,7 +225,7 @@ impl Shared {
     }
 
     /// Until the search is dropped. Of the requests that wait, only the newest is served.
-    fn serve(&self, sieve: &dyn Sieve, requests: &mpsc::Receiver<Request>, wake: &dyn Fn()) {
+    fn serve(&self, sieve: &dyn LineFilter, requests: &mpsc::Receiver<Request>, wake: &dyn Fn()) {
         while let Ok(oldest) = requests.recv() {
             let request = requests.try_iter().last().unwrap_or(oldest);
             for id in request.logs {
@@ -234,7 +234,7 @@ impl Shared {
         }
     }
 
-    fn catch_up(&self, sieve: &dyn Sieve, id: LogId, log: &Log, wake: &dyn Fn()) {
+    fn catch_up(&self, sieve: &dyn LineFilter, id: LogId, log: &Log, wake: &dyn Fn()) {
         let from = self.resume(id, log);
         let end = log.buffer.extent().next;
         if from.offset >= end.offset || self.is_cancelled() {
@@ -242,10 +242,10 @@ impl Shared {
         }
         let count = |(): &mut (), block: &Block| {
             let mut hits = 0;
-            sieve.sift(log, block, &mut |_, _| hits += 1);
+            sieve.filter_block(log, block, &mut |_, _| hits += 1);
             hits
         };
-        let take = |range: Range<Mark>, hits: u64| {
+        let take = |range: Range<LineStart>, hits: u64| {
             if let Some(tally) = self.tallies.lock().get_mut(&id) {
                 tally.add(range, hits);
             }
@@ -265,7 +265,7 @@ impl Shared {
     }
 
     /// Where to go on. A log that is new, or whose buffer was replaced, gets a new tally.
-    fn resume(&self, id: LogId, log: &Log) -> Mark {
+    fn resume(&self, id: LogId, log: &Log) -> LineStart {
         let mut tallies = self.tallies.lock();
         let tally = tallies.entry(id).or_insert_with(|| Tally::new(log));
         if !tally.is_of(log) {
@@ -279,13 +279,13 @@ pub struct Tally {
     /// Weak, so that a search does not keep a log that has been replaced.
     buffer: Weak<Buffer>,
     /// Where the search goes on.
-    pub next: Mark,
+    pub next: LineStart,
     /// Only those with hits, in order.
     blocks: Vec<CountedBlock>,
 }
 
 struct CountedBlock {
-    range: Range<Mark>,
+    range: Range<LineStart>,
     /// The hits in it and in all blocks before it.
     total: u64,
 }
@@ -294,14 +294,14 @@ struct CountedBlock {
 pub struct Place {
     pub hits_before: u64,
     /// `None` past the last one.
-    pub block: Option<Range<Mark>>,
+    pub block: Option<Range<LineStart>>,
 }
 
 impl Tally {
     pub fn new(log: &Log) -> Self {
         Self {
             buffer: Arc::downgrade(&log.buffer),
-            next: Mark::START,
+            next: LineStart::START,
             blocks: Vec::new(),
         }
     }
@@ -311,7 +311,7 @@ impl Tally {
     }
 
     /// Counts the next block.
-    pub fn add(&mut self, range: Range<Mark>, hits: u64) {
+    pub fn add(&mut self, range: Range<LineStart>, hits: u64) {
         self.next = range.end;
         if hits == 0 {
             return;
@@ -351,7 +351,7 @@ impl Tally {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Scope {
+pub enum SearchScope {
     Job,
     Run,
     All,
@@ -364,7 +364,7 @@ pub struct Region {
     pub span: Span,
 }
 
-impl Scope {
+impl SearchScope {
     pub fn word(self) -> &'static str {
         match self {
             Self::Job => "this job",

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
-use super::Sieve;
+use super::LineFilter;
 use crate::buffer::blocks::Block;
 use crate::buffer::{Buffer, Lines};
 use crate::diagnose::{Baseline, diagnose, volatile};
@@ -96,8 +96,8 @@ impl Novelty {
     }
 }
 
-impl Sieve for Novelty {
-    fn sift(&self, log: &Log, block: &Block, keep: &mut dyn FnMut(u32, &str)) {
+impl LineFilter for Novelty {
+    fn filter_block(&self, log: &Log, block: &Block, keep: &mut dyn FnMut(u32, &str)) {
         let whole: Vec<&Bytes> = self
             .whole
             .iter()
@@ -143,7 +143,7 @@ fn new_findings(before: Side, after: Side) -> Vec<Finding> {
     if before.job.diagnosis.omitted > 0 || after.job.diagnosis.omitted > 0 {
         let rules = &after.report.logs[after.job.log].rules;
         let earlier_rules = &before.report.logs[before.job.log].rules;
-        let baseline = Baseline::of(before.report.text_of(before.job), earlier_rules);
+        let baseline = Baseline::read(before.report.text_of(before.job), earlier_rules);
         let again = diagnose(after.report.text_of(after.job), rules, Some(&baseline));
         findings.extend(again.findings.into_iter().filter(|finding| !finding.guess));
         findings.retain(|finding| !baseline.has(finding.signature));

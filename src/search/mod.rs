@@ -9,13 +9,13 @@ pub mod silences;
 use crate::buffer::blocks::Block;
 use crate::engine::Log;
 
-pub use background::{Lookup, Region, Scope, Search};
-pub use pattern::{Case, Pattern, Query, pattern_for};
+pub use background::{Lookup, Region, Search, SearchScope};
+pub use pattern::{Case, Query, SearchPattern, pattern_for};
 
 /// A test of lines that can be run on any block by itself.
-pub trait Sieve: Send + Sync {
+pub trait LineFilter: Send + Sync {
     /// Calls `keep` with the index in the block and the visible text of each line that passes.
-    fn sift(&self, log: &Log, block: &Block, keep: &mut dyn FnMut(u32, &str));
+    fn filter_block(&self, log: &Log, block: &Block, keep: &mut dyn FnMut(u32, &str));
 }
 
 pub struct StreamFilter {
@@ -25,7 +25,7 @@ pub struct StreamFilter {
 impl StreamFilter {
     /// The stream of a raw line, if it has one.
     pub fn of(log: &Log, raw: &[u8]) -> Option<Self> {
-        let opened = log.envelope.open(raw);
+        let opened = log.envelope.unwrap_line(raw);
         let mut text = String::new();
         opened.tagged_text(&mut text);
         let outer = opened.stream_name();
@@ -39,8 +39,8 @@ impl StreamFilter {
     }
 }
 
-impl Sieve for StreamFilter {
-    fn sift(&self, log: &Log, block: &Block, keep: &mut dyn FnMut(u32, &str)) {
+impl LineFilter for StreamFilter {
+    fn filter_block(&self, log: &Log, block: &Block, keep: &mut dyn FnMut(u32, &str)) {
         let mut text = String::new();
         block.each_line(|index, raw| {
             if Self::of(log, raw).is_some_and(|stream| stream.name == self.name) {

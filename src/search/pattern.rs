@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use regex::{Regex, RegexBuilder};
 
-use super::Sieve;
-use super::prefilter::{Candidates, Clues};
+use super::LineFilter;
+use super::prefilter::{Candidates, SearchPrefilter};
 use crate::buffer::LINE_CAP;
 use crate::buffer::blocks::Block;
 use crate::diagnose::symbols;
@@ -55,13 +55,13 @@ impl Query {
     }
 }
 
-pub struct Pattern {
+pub struct SearchPattern {
     pub regex: Regex,
-    clues: Option<Clues>,
+    clues: Option<SearchPrefilter>,
     invert: bool,
 }
 
-impl Pattern {
+impl SearchPattern {
     /// The error says in a few words what is wrong with the pattern.
     pub fn new(query: &Query) -> Result<Self, String> {
         let mut source = query.alternatives();
@@ -71,7 +71,7 @@ impl Pattern {
             Case::Ignored => true,
             Case::Smart => !has_capital(&source),
         };
-        let clues = Clues::of(&source, ignore_case);
+        let clues = SearchPrefilter::of(&source, ignore_case);
         if query.whole_line {
             source = format!("^(?:{source})$");
         } else if query.whole_word {
@@ -174,8 +174,8 @@ fn in_few_words(error: regex::Error) -> String {
     last_line.trim_start_matches("error: ").to_owned()
 }
 
-impl Sieve for Pattern {
-    fn sift(&self, log: &Log, block: &Block, keep: &mut dyn FnMut(u32, &str)) {
+impl LineFilter for SearchPattern {
+    fn filter_block(&self, log: &Log, block: &Block, keep: &mut dyn FnMut(u32, &str)) {
         // A line that is decoded need not hold the bytes of its text.
         let clues = if self.invert || log.envelope.decodes() {
             None

@@ -10,7 +10,7 @@ use crate::text::literals::{self, Literal};
 
 const MOST_LETTERS: usize = 8;
 
-pub struct Clues {
+pub struct SearchPrefilter {
     /// Finds a literal that every match holds.
     pub literals: Regex,
     /// The rarest letters of each of those literals. Escapes may split a literal, but cannot supply its letters.
@@ -18,7 +18,7 @@ pub struct Clues {
     ignore_case: bool,
 }
 
-impl Clues {
+impl SearchPrefilter {
     /// None if a match need hold no literal.
     pub fn of(pattern: &str, ignore_case: bool) -> Option<Self> {
         let pattern = pattern.strip_prefix("(?i)").unwrap_or(pattern);
@@ -67,7 +67,7 @@ pub struct Candidates<'a> {
     bytes: &'a [u8],
     is_cut: bool,
     /// Without them, every line may match.
-    clues: Option<&'a Clues>,
+    clues: Option<&'a SearchPrefilter>,
     /// Where the last search for a literal ended: at one, or at the end of the bytes.
     literal: Option<usize>,
     /// The same for a byte that may hide a literal.
@@ -75,7 +75,7 @@ pub struct Candidates<'a> {
 }
 
 impl<'a> Candidates<'a> {
-    pub fn new(block: &'a Block, clues: Option<&'a Clues>) -> Self {
+    pub fn new(block: &'a Block, clues: Option<&'a SearchPrefilter>) -> Self {
         Self {
             bytes: block.bytes,
             is_cut: block.is_cut(),

@@ -26,7 +26,7 @@ thread_local! {
 
 /// Whether a log may still grow.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub enum Activity {
+pub enum LogActivity {
     #[default]
     Finished,
     /// The build is known to be running.
@@ -39,31 +39,31 @@ pub enum Activity {
 
 /// A log, and what its source knows about it.
 #[derive(Clone)]
-pub struct Entry {
+pub struct LogEntry {
     /// The position, among all inputs, of the input that this log came from.
-    pub order: usize,
+    pub input_index: usize,
     pub source: String,
     pub buffer: Arc<Buffer>,
     /// `None` for a file that is in no archive or folder. Such files are grouped into runs later.
     pub run: Option<RunFacts>,
     pub job: JobFacts,
-    pub activity: Activity,
+    pub activity: LogActivity,
     /// The buffer holds placeholder text, not the job's output.
     pub stub: bool,
     /// The entry is no longer shown: the CI has stopped listing its job, or a save superseded its run.
     pub is_withdrawn: bool,
 }
 
-impl Entry {
+impl LogEntry {
     /// An entry with an empty buffer to append to.
     pub fn new(order: usize, source: String) -> Self {
         Self {
-            order,
+            input_index: order,
             source,
             buffer: Buffer::spool().into(),
             run: None,
             job: JobFacts::default(),
-            activity: Activity::Finished,
+            activity: LogActivity::Finished,
             stub: false,
             is_withdrawn: false,
         }
@@ -71,27 +71,27 @@ impl Entry {
 
     fn finish(&mut self) {
         self.buffer.close();
-        self.activity = Activity::Finished;
+        self.activity = LogActivity::Finished;
     }
 }
 
 /// The input given with `--against`, which the others are compared with.
 #[derive(Clone)]
-pub struct Against {
+pub struct BaseInput {
     pub order: usize,
     pub name: String,
 }
 
 /// The catalog's state. Readers get a copy.
 #[derive(Clone, Default)]
-pub struct Contents {
-    pub entries: Vec<Arc<Entry>>,
-    pub against: Option<Against>,
+pub struct CatalogContents {
+    pub entries: Vec<Arc<LogEntry>>,
+    pub against: Option<BaseInput>,
     pub problems: Vec<Problem>,
     /// How many sources may still add something.
-    pub working: usize,
+    pub running_sources: usize,
     /// A source's current task, such as a download.
-    pub doing: Option<String>,
+    pub current_task: Option<String>,
     /// The latest event to tell the user about, such as a log rotation.
     pub notice: Option<String>,
     /// Counts the notices, since two in a row may have the same text.
@@ -106,7 +106,7 @@ pub struct Contents {
 
 #[derive(Default)]
 pub struct Catalog {
-    contents: Mutex<Contents>,
+    contents: Mutex<CatalogContents>,
     changed: Condvar,
     source_ended: Condvar,
     requests: Mutex<FetchRequests>,
@@ -121,36 +121,36 @@ struct FetchRequests {
 }
 
 impl Catalog {
-    pub fn change<T>(&self, change: impl FnOnce(&mut Contents) -> T) -> T {
+    pub fn change<T>(&self, change: impl FnOnce(&mut CatalogContents) -> T) -> T {
         let mut contents = self.contents.lock();
         contents.version += 1;
         self.changed.notify_all();
         change(&mut contents)
     }
 
-    pub fn read<T>(&self, read: impl FnOnce(&Contents) -> T) -> T {
+    pub fn read<T>(&self, read: impl FnOnce(&CatalogContents) -> T) -> T {
         read(&self.contents.lock())
     }
 
     /// Wakes the readers after a buffer has grown or closed.
-    pub fn touch(&self) {
+    pub fn notify(&self) {
         self.change(|_| ());
     }
 
-    pub fn add(&self, entry: Entry) -> LogId {
+    pub fn add(&self, entry: LogEntry) -> LogId {
         self.change(|contents| {
             contents.entries.push(entry.into());
             contents.entries.len() - 1
         })
     }
 
-    pub fn update(&self, log: LogId, update: impl FnOnce(&mut Entry)) {
+    pub fn update(&self, log: LogId, update: impl FnOnce(&mut LogEntry)) {
         self.change(|contents| update(Arc::make_mut(&mut contents.entries[log])));
     }
 
     /// Marks a log as complete.
     pub fn finish(&self, log: LogId) {
-        self.update(log, Entry::finish);
+        self.update(log, LogEntry::finish);
     }
 
     fn problem(&self, source: &str, message: impl ToString, unreadable: bool) {
@@ -181,12 +181,12 @@ impl Catalog {
 
     /// Runs `source` on a new thread. An error or a panic there becomes `Contents::fatal`. `orders` are the positions
     /// of its inputs, whose logs are closed after a panic.
-    pub fn work(
+    pub fn spawn_source(
         self: &Arc<Self>,
         orders: Vec<usize>,
         source: impl FnOnce(&Arc<Self>) -> Result<()> + Send + 'static,
     ) {
-        self.change(|contents| contents.working += 1);
+        self.change(|contents| contents.running_sources += 1);
         let running = RunningSource {
             catalog: self.clone(),
             orders,
@@ -198,9 +198,9 @@ impl Catalog {
     }
 
     /// Waits until the version differs from `seen`, or for `timeout`, and returns a copy of the contents.
-    pub fn after(&self, seen: Option<u64>, timeout: Option<Duration>) -> Contents {
+    pub fn wait_for_change(&self, seen: Option<u64>, timeout: Option<Duration>) -> CatalogContents {
         let mut contents = self.contents.lock();
-        let unchanged = |contents: &mut Contents| Some(contents.version) == seen;
+        let unchanged = |contents: &mut CatalogContents| Some(contents.version) == seen;
         if let Some(timeout) = timeout {
             self.changed
                 .wait_while_for(&mut contents, unchanged, timeout);
@@ -208,7 +208,7 @@ impl Catalog {
         }
         self.changed.wait_while(&mut contents, unchanged);
         let pause = PAUSE_PER_ENTRY.saturating_mul(contents.entries.len() as u32);
-        if contents.working > 0 && pause >= SHORTEST_PAUSE {
+        if contents.running_sources > 0 && pause >= SHORTEST_PAUSE {
             self.source_ended.wait_for(&mut contents, pause);
         }
         contents.clone()
@@ -269,10 +269,10 @@ impl RunningSource {
         }
     }
 
-    fn finish_own_entries(&self, contents: &mut Contents) {
+    fn finish_own_entries(&self, contents: &mut CatalogContents) {
         let orders: HashSet<_> = self.orders.iter().collect();
         for entry in &mut contents.entries {
-            if orders.contains(&entry.order) {
+            if orders.contains(&entry.input_index) {
                 Arc::make_mut(entry).finish();
             }
         }
@@ -288,9 +288,9 @@ impl Drop for RunningSource {
             if contents.fatal.is_none() {
                 contents.fatal = self.failure();
             }
-            contents.working -= 1;
-            if contents.working == 0 {
-                contents.doing = None;
+            contents.running_sources -= 1;
+            if contents.running_sources == 0 {
+                contents.current_task = None;
             }
         });
         self.catalog.source_ended.notify_all();
@@ -310,18 +310,18 @@ pub fn reports_panic(message: &str) -> bool {
 mod tests {
     use super::*;
 
-    fn when_idle(catalog: &Catalog) -> Contents {
+    fn when_idle(catalog: &Catalog) -> CatalogContents {
         let mut contents = catalog.read(Clone::clone);
-        while contents.working > 0 {
-            contents = catalog.after(Some(contents.version), None);
+        while contents.running_sources > 0 {
+            contents = catalog.wait_for_change(Some(contents.version), None);
         }
         contents
     }
 
-    fn being_written(order: usize) -> Entry {
-        Entry {
-            activity: Activity::Writing,
-            ..Entry::new(order, "build.log".into())
+    fn being_written(order: usize) -> LogEntry {
+        LogEntry {
+            activity: LogActivity::Writing,
+            ..LogEntry::new(order, "build.log".into())
         }
     }
 
@@ -329,16 +329,16 @@ mod tests {
     fn a_source_that_panics_is_reported_and_only_its_own_logs_end() {
         let catalog = Arc::new(Catalog::default());
         catalog.add(being_written(0));
-        catalog.work(vec![1], |catalog| {
+        catalog.spawn_source(vec![1], |catalog| {
             catalog.add(being_written(1));
             catalog.change(|_| panic!("with the contents locked"))
         });
 
         let contents = when_idle(&catalog);
         assert!(contents.fatal.unwrap().contains("internal error"));
-        assert_eq!(contents.entries[0].activity, Activity::Writing);
+        assert_eq!(contents.entries[0].activity, LogActivity::Writing);
         assert!(!contents.entries[0].buffer.is_closed());
-        assert_eq!(contents.entries[1].activity, Activity::Finished);
+        assert_eq!(contents.entries[1].activity, LogActivity::Finished);
         assert!(contents.entries[1].buffer.is_closed());
     }
 
@@ -346,7 +346,7 @@ mod tests {
     fn a_panic_hook_can_leave_a_source_s_panic_to_the_catalog() {
         assert!(!reports_panic("not on a source's thread"));
         let catalog = Arc::new(Catalog::default());
-        catalog.work(vec![0], |_| {
+        catalog.spawn_source(vec![0], |_| {
             assert!(reports_panic("panicked at unpack.rs:\nout of bounds"));
             panic!("out of bounds")
         });

@@ -9,7 +9,7 @@ const MOST_FILES_SEARCHED: usize = 300_000;
 
 /// The repository around the working directory, or that directory itself if there is none.
 #[derive(Clone, Debug)]
-pub struct Checkout {
+pub struct LocalCheckout {
     working_directory: PathBuf,
     root: PathBuf,
     /// Paths relative to the root, sorted by file name. Listed on the first search.
@@ -17,13 +17,13 @@ pub struct Checkout {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Found {
+pub struct FoundFile {
     pub path: PathBuf,
     /// Little more than the file name matched, so this may be another file of the same name.
     pub is_guess: bool,
 }
 
-impl Checkout {
+impl LocalCheckout {
     pub fn current() -> Self {
         Self::at(&std::env::current_dir().unwrap_or_default())
     }
@@ -51,12 +51,12 @@ impl Checkout {
     }
 
     /// `path` relative to the working directory if it is below that, or else unchanged.
-    pub fn shown<'a>(&self, path: &'a Path) -> &'a Path {
+    pub fn display_path<'a>(&self, path: &'a Path) -> &'a Path {
         path.strip_prefix(&self.working_directory).unwrap_or(path)
     }
 
     /// The real path of a file, relative to the root. `None` if it resolves to outside the checkout or into `.git`.
-    pub fn inside(&self, path: &Path) -> Option<PathBuf> {
+    pub fn path_from_root(&self, path: &Path) -> Option<PathBuf> {
         let real = path.canonicalize().ok()?;
         let relative = real.strip_prefix(&self.root).ok()?;
         if relative.iter().any(|part| part == ".git") {
@@ -66,27 +66,27 @@ impl Checkout {
     }
 
     /// The file to open for `location`. `function` helps to choose between files of the same name.
-    pub fn file_of(&self, location: &Location, function: Option<&str>) -> Option<Found> {
+    pub fn file_of(&self, location: &Location, function: Option<&str>) -> Option<FoundFile> {
         let known = location.path.as_ref().and_then(|path| self.at_path(path));
         known.or_else(|| self.search(&location.file, function))
     }
 
     /// The file at `path`, which is relative to the root.
-    pub fn at_path(&self, path: &str) -> Option<Found> {
+    pub fn at_path(&self, path: &str) -> Option<FoundFile> {
         let path = self.root.join(PathBuf::from_iter(parts(path)));
         let is_guess = false;
-        path.is_file().then_some(Found { path, is_guess })
+        path.is_file().then_some(FoundFile { path, is_guess })
     }
 
     /// The file at `named` if that is absolute, or else the checkout's file at the longest suffix of `named`. For
     /// example, `/home/runner/work/app/app/src/queue.c` gives `src/queue.c`.
-    pub fn find(&self, named: &str) -> Option<Found> {
+    pub fn find(&self, named: &str) -> Option<FoundFile> {
         find_in(&[&self.working_directory, &self.root], named)
     }
 
     /// Like `find`, but also searches every folder, since Java frames and Go tests print bare file names. Between files
     /// of the same name, the package in `function` decides.
-    pub fn search(&self, named: &str, function: Option<&str>) -> Option<Found> {
+    pub fn search(&self, named: &str, function: Option<&str>) -> Option<FoundFile> {
         self.best_namesake(self.find(named), named, function, "")
     }
 
@@ -94,11 +94,11 @@ impl Checkout {
     /// after `module` breaks a tie.
     pub fn best_namesake(
         &self,
-        found: Option<Found>,
+        found: Option<FoundFile>,
         named: &str,
         function: Option<&str>,
         module: &str,
-    ) -> Option<Found> {
+    ) -> Option<FoundFile> {
         let end = PathBuf::from_iter(parts(named));
         let may_mean_namesake = function.is_some() && !named.contains(['/', '\\']);
         if found.is_some() && !may_mean_namesake {
@@ -119,7 +119,7 @@ impl Checkout {
         paths.retain(|path| Some(score(path)) == best);
         let is_guess = paths.len() > 1;
         let path = paths.swap_remove(0);
-        Some(Found { path, is_guess })
+        Some(FoundFile { path, is_guess })
     }
 
     /// The files whose path ends with `end`, sorted.
@@ -140,10 +140,10 @@ impl Checkout {
 }
 
 /// Like `Checkout::find`, but looks only in `folders`.
-pub fn find_in(folders: &[&Path], named: &str) -> Option<Found> {
+pub fn find_in(folders: &[&Path], named: &str) -> Option<FoundFile> {
     let as_named = Path::new(named);
     if as_named.is_absolute() && as_named.is_file() {
-        return Some(Found {
+        return Some(FoundFile {
             path: as_named.to_owned(),
             is_guess: false,
         });
@@ -155,7 +155,7 @@ pub fn find_in(folders: &[&Path], named: &str) -> Option<Found> {
             let path = folder.join(&end);
             if path.is_file() {
                 let is_guess = !is_certain_suffix(&parts, skipped, folder);
-                return Some(Found { path, is_guess });
+                return Some(FoundFile { path, is_guess });
             }
         }
     }
@@ -210,21 +210,21 @@ fn is_in_module(path: &Path, module: &str) -> bool {
 mod tests {
     use super::*;
 
-    fn with_files(files: &[&str]) -> (tempfile::TempDir, Checkout) {
+    fn with_files(files: &[&str]) -> (tempfile::TempDir, LocalCheckout) {
         let folder = tempfile::tempdir().unwrap();
         for file in files {
             let path = folder.path().join("app").join(file);
             std::fs::create_dir_all(path.parent().unwrap()).unwrap();
             std::fs::write(path, "").unwrap();
         }
-        let checkout = Checkout::at(&folder.path().join("app"));
+        let checkout = LocalCheckout::at(&folder.path().join("app"));
         (folder, checkout)
     }
 
-    fn shown(checkout: &Checkout, found: Option<Found>) -> String {
+    fn shown(checkout: &LocalCheckout, found: Option<FoundFile>) -> String {
         let found = found.unwrap();
         let mark = if found.is_guess { "?" } else { "" };
-        format!("{}{mark}", checkout.shown(&found.path).display())
+        format!("{}{mark}", checkout.display_path(&found.path).display())
     }
 
     #[test]

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant, SystemTime};
 use encoding_rs::{Decoder, Encoding};
 use flate2::{Crc, CrcReader};
 
-use super::catalog::{Activity, Catalog};
+use super::catalog::{Catalog, LogActivity};
 use crate::buffer::Buffer;
 use crate::model::LogId;
 use crate::platform::files::FileId;
@@ -168,7 +168,7 @@ impl FileCopy {
             .is_some_and(|last_growth| last_growth.elapsed() >= QUIET_AFTER)
         {
             self.last_growth = None;
-            catalog.update(self.log, |entry| entry.activity = Activity::Quiet);
+            catalog.update(self.log, |entry| entry.activity = LogActivity::Quiet);
         }
     }
 
@@ -219,9 +219,9 @@ impl FileCopy {
         let was_quiet = self.last_growth.is_none();
         self.last_growth = Some(Instant::now());
         if was_quiet {
-            catalog.update(self.log, |entry| entry.activity = Activity::Writing);
+            catalog.update(self.log, |entry| entry.activity = LogActivity::Writing);
         } else {
-            catalog.touch();
+            catalog.notify();
         }
     }
 }

@@ -10,7 +10,7 @@ use std::time::Duration;
 use anyhow::{Result, anyhow, bail};
 use ignore::{DirEntry, WalkBuilder};
 
-use super::catalog::{Catalog, Entry};
+use super::catalog::{Catalog, LogEntry};
 use super::unpack::{Limits, Unpacker};
 use super::{is_hidden, label, reason};
 use crate::buffer::Buffer;
@@ -140,7 +140,7 @@ fn as_file(entry: DirEntry) -> Option<Result<PathBuf, LeftOut>> {
 /// Adds the logs in a file or a folder to the catalog.
 pub fn load(catalog: &Catalog, order: usize, path: &Path, limits: Limits) -> Result<()> {
     let mut unpacker = Unpacker::new(catalog, limits);
-    let entry = Entry::new(order, label(path));
+    let entry = LogEntry::new(order, label(path));
     if !path.is_dir() {
         let buffer = Buffer::of_file(path).map_err(|error| unreadable(path, &error))?;
         return unpacker.read_file(entry, buffer.into());

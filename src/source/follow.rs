@@ -14,13 +14,13 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, bail};
 use notify::{RecommendedWatcher, RecursiveMode, Watcher};
 
-use super::catalog::{Activity, Catalog, Entry};
+use super::catalog::{Catalog, LogActivity, LogEntry};
 use super::file_copy::{FileCopy, FileFingerprint};
 use super::unpack::{self, Limits};
 use super::{files, label, reason};
 use crate::model::{JobFacts, RunFacts};
 use crate::platform::files::FileId;
-use crate::provider::layout::{self, last_part};
+use crate::provider::layout::{self, last_segment};
 use crate::text::encoding;
 
 /// Network and container mounts send no events, so the files are also polled this often.
@@ -32,7 +32,7 @@ pub fn follow(catalog: &Catalog, order: usize, path: &Path, limits: Limits) -> R
     let mut waiter = ChangeWaiter::new();
     let mut follower = Follower::new(catalog, order, path);
     let mut last_listed: Option<Instant> = None;
-    catalog.change(|contents| contents.doing = Some(format!("waiting for {}", label(path))));
+    catalog.change(|contents| contents.current_task = Some(format!("waiting for {}", label(path))));
 
     loop {
         let is_stopping = catalog.is_stopped();
@@ -202,20 +202,20 @@ impl<'a> Follower<'a> {
             fallback_name: Some(layout::job_name(&short_name).into()),
             ..JobFacts::default()
         };
-        let entry = Entry {
+        let entry = LogEntry {
             run: Some(run_facts),
             job,
-            activity: Activity::Writing,
-            ..Entry::new(self.order, label(path))
+            activity: LogActivity::Writing,
+            ..LogEntry::new(self.order, label(path))
         };
-        self.catalog.change(|contents| contents.doing = None);
+        self.catalog.change(|contents| contents.current_task = None);
         let buffer = entry.buffer.clone();
         let log = self.catalog.add(entry);
         FileCopy::new(log, buffer, run, FileId::from_metadata(metadata))
     }
 
     fn root_name(&self) -> String {
-        last_part(&label(self.root)).to_owned()
+        last_segment(&label(self.root)).to_owned()
     }
 
     /// A file's path relative to the followed folder, or its name if the file itself is followed.

@@ -19,7 +19,7 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
-pub use catalog::{Activity, Against, Catalog, Contents, Entry, reports_panic};
+pub use catalog::{BaseInput, Catalog, CatalogContents, LogActivity, LogEntry, reports_panic};
 pub use files::is_stream;
 pub use unpack::Limits;
 
@@ -27,7 +27,7 @@ pub const STANDARD_INPUT: &str = "standard input";
 
 /// When the logs of a CI's passing jobs are fetched.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Passing {
+pub enum FetchPassing {
     #[default]
     Now,
     OnDemand,
@@ -44,29 +44,29 @@ pub enum BaseWanted {
 }
 
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Options {
+pub struct SourceOptions {
     pub base: BaseWanted,
     pub follow: bool,
     /// How many earlier runs to fetch along with a CI's URL.
     pub history: usize,
     pub limits: Limits,
-    pub passing: Passing,
+    pub passing: FetchPassing,
 }
 
-pub fn read_stdin(catalog: &Arc<Catalog>, order: usize, options: Options) {
+pub fn read_stdin(catalog: &Arc<Catalog>, order: usize, options: SourceOptions) {
     let open = || Ok(std::io::stdin());
     spawn_stream_reader(catalog, order, STANDARD_INPUT.into(), options, open);
 }
 
 /// Reads a named pipe or a device.
-pub fn read_stream(catalog: &Arc<Catalog>, order: usize, path: PathBuf, options: Options) {
+pub fn read_stream(catalog: &Arc<Catalog>, order: usize, path: PathBuf, options: SourceOptions) {
     let name = label(&path);
     let open = move || files::open_stream(&path, options.follow);
     spawn_stream_reader(catalog, order, name, options, open);
 }
 
 pub fn follow_path(catalog: &Arc<Catalog>, order: usize, path: PathBuf, limits: Limits) {
-    catalog.work(vec![order], move |catalog| {
+    catalog.spawn_source(vec![order], move |catalog| {
         follow::follow(catalog, order, &path, limits)
     });
 }
@@ -74,7 +74,7 @@ pub fn follow_path(catalog: &Arc<Catalog>, order: usize, path: PathBuf, limits: 
 /// Reads files and folders on one thread. Each path comes with its position among the inputs.
 pub fn read_files(catalog: &Arc<Catalog>, paths: Vec<(usize, PathBuf)>, limits: Limits) {
     let orders = paths.iter().map(|(order, _)| *order).collect();
-    catalog.work(orders, move |catalog| {
+    catalog.spawn_source(orders, move |catalog| {
         for (order, path) in paths {
             files::load(catalog, order, &path, limits)?;
         }
@@ -94,13 +94,13 @@ fn spawn_stream_reader<R: Read>(
     catalog: &Arc<Catalog>,
     order: usize,
     name: String,
-    options: Options,
+    options: SourceOptions,
     open: impl FnOnce() -> Result<R> + Send + 'static,
 ) {
-    catalog.work(vec![order], move |catalog| {
-        let entry = Entry {
-            activity: Activity::Writing,
-            ..Entry::new(order, name)
+    catalog.spawn_source(vec![order], move |catalog| {
+        let entry = LogEntry {
+            activity: LogActivity::Writing,
+            ..LogEntry::new(order, name)
         };
         unpack::Unpacker::new(catalog, options.limits).stream(entry, &mut open()?)
     });

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use super::checkout::{self, Checkout};
+use super::checkout::{self, LocalCheckout};
 use super::git::{git, git_text};
 use super::label;
 use crate::model::short_commit;
@@ -17,7 +17,7 @@ const LINES_BELOW: u32 = 40;
 const LONGEST_LINE: usize = 1000;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Request {
+pub struct PreviewRequest {
     /// The file as the log names it.
     pub file: String,
     /// The file's path relative to the checkout's root, if that is known.
@@ -54,7 +54,7 @@ pub struct Preview {
     pub lines: Vec<String>,
 }
 
-pub fn read(checkout: &Checkout, request: &Request) -> Option<Preview> {
+pub fn read(checkout: &LocalCheckout, request: &PreviewRequest) -> Option<Preview> {
     let path_from_root = request.path.as_ref();
     let known = path_from_root.and_then(|path| checkout.at_path(path));
     let found = if known.is_some() {
@@ -70,7 +70,7 @@ pub fn read(checkout: &Checkout, request: &Request) -> Option<Preview> {
     if found.is_guess && !request.is_own {
         return None;
     }
-    let path = checkout.inside(&found.path)?;
+    let path = checkout.path_from_root(&found.path)?;
     let mut preview = read_committed(checkout, &path, request)
         .or_else(|| read_working_tree(checkout, &path, request))?;
     if found.is_guess {
@@ -80,7 +80,7 @@ pub fn read(checkout: &Checkout, request: &Request) -> Option<Preview> {
 }
 
 /// Reads a file that is in the run's commit, but not in the working tree.
-fn read_removed(checkout: &Checkout, request: &Request) -> Option<Preview> {
+fn read_removed(checkout: &LocalCheckout, request: &PreviewRequest) -> Option<Preview> {
     if !request.is_own {
         return None;
     }
@@ -97,7 +97,11 @@ fn read_removed(checkout: &Checkout, request: &Request) -> Option<Preview> {
     None
 }
 
-fn read_committed(checkout: &Checkout, path: &Path, request: &Request) -> Option<Preview> {
+fn read_committed(
+    checkout: &LocalCheckout,
+    path: &Path,
+    request: &PreviewRequest,
+) -> Option<Preview> {
     let commit = request.commit.as_ref()?;
     // The id comes from a log, so git must not be able to read it as an option or a ref.
     if !is_commit(commit) {
@@ -114,7 +118,11 @@ fn read_committed(checkout: &Checkout, path: &Path, request: &Request) -> Option
     excerpt(&bytes, path, request.line, version)
 }
 
-fn read_working_tree(checkout: &Checkout, path: &Path, request: &Request) -> Option<Preview> {
+fn read_working_tree(
+    checkout: &LocalCheckout,
+    path: &Path,
+    request: &PreviewRequest,
+) -> Option<Preview> {
     let file = checkout.root().join(path);
     let metadata = file.metadata().ok()?;
     if metadata.len() > LARGEST_FILE {

@@ -14,7 +14,7 @@ use etcetera::BaseStrategy;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::catalog::{Catalog, Entry};
+use super::catalog::{Catalog, LogEntry};
 use super::{file_name, is_hidden, label, reason};
 use crate::buffer::Buffer;
 use crate::model::{JobFacts, KnownStatus, LocalCommand, Partial, RunFacts, Status, StatusFrom};
@@ -40,7 +40,7 @@ const TIME_TO_LOCK: Duration = Duration::from_secs(2);
 
 /// The contents of a run's `run.json`.
 #[derive(Clone, Serialize, Deserialize)]
-pub struct Record {
+pub struct RunRecord {
     format: u32,
     pub directory: String,
     pub command: Vec<String>,
@@ -59,7 +59,7 @@ pub struct Record {
     pub partial: Option<Partial>,
 }
 
-impl Record {
+impl RunRecord {
     pub fn new(command: &[OsString], partial: Option<Partial>) -> Self {
         let format = match partial {
             Some(_) => PARTIAL_FORMAT,
@@ -120,8 +120,8 @@ impl Record {
     }
 
     /// Returns `entry` with the facts of this run and its job.
-    pub fn apply_to(&self, entry: Entry) -> Entry {
-        Entry {
+    pub fn apply_to(&self, entry: LogEntry) -> LogEntry {
+        LogEntry {
             run: Some(self.run_facts()),
             job: self.job_facts(),
             stub: self.log_lost.is_some(),
@@ -173,7 +173,7 @@ impl Record {
 
 /// The retention limits.
 #[derive(Clone, Copy)]
-pub struct Keep {
+pub struct Retention {
     /// The most runs of one command in one directory.
     pub runs: usize,
     /// The most bytes in all logs of one directory.
@@ -181,16 +181,16 @@ pub struct Keep {
 }
 
 /// A recorded run on disk.
-pub struct Stored {
-    pub record: Record,
+pub struct StoredRun {
+    pub record: RunRecord,
     pub bytes: u64,
     folder: PathBuf,
 }
 
-impl Stored {
+impl StoredRun {
     fn read(folder: PathBuf) -> Option<Self> {
         let json = fs::read(folder.join(RECORD_FILE)).ok()?;
-        let record = Record::parse(&json)?;
+        let record = RunRecord::parse(&json)?;
         let bytes = fs::metadata(folder.join(LOG_FILE)).map_or(0, |log| log.len());
         Some(Self {
             record,
@@ -203,9 +203,9 @@ impl Stored {
         let path = self.folder.join(LOG_FILE);
         match Buffer::of_file(&path) {
             Ok(buffer) => {
-                let entry = Entry {
+                let entry = LogEntry {
                     buffer: buffer.into(),
-                    ..Entry::new(0, label(&path))
+                    ..LogEntry::new(0, label(&path))
                 };
                 catalog.add(self.record.apply_to(entry));
             }
@@ -225,11 +225,11 @@ impl Stored {
 }
 
 /// The folder that holds all recorded runs.
-pub struct Store {
+pub struct RunStore {
     folder: PathBuf,
 }
 
-impl Store {
+impl RunStore {
     pub fn open() -> io::Result<Self> {
         let base = etcetera::choose_base_strategy()
             .map_err(|_| io::Error::other("there is no home folder"))?;
@@ -249,8 +249,8 @@ impl Store {
     }
 
     /// All runs, oldest first. Those that are damaged or in a newer format are left out.
-    pub fn runs(&self) -> Vec<Stored> {
-        let mut runs: Vec<_> = self.run_folders().filter_map(Stored::read).collect();
+    pub fn runs(&self) -> Vec<StoredRun> {
+        let mut runs: Vec<_> = self.run_folders().filter_map(StoredRun::read).collect();
         runs.sort_by_key(|run| run.record.started);
         runs
     }
@@ -284,8 +284,8 @@ impl Store {
 
     /// The runs in `directory`, or in all, grouped by command. The most recent command comes first, and its runs are
     /// oldest first.
-    pub fn commands(&self, directory: Option<&str>) -> Vec<Vec<Stored>> {
-        let mut commands: Vec<Vec<Stored>> = Vec::new();
+    pub fn commands(&self, directory: Option<&str>) -> Vec<Vec<StoredRun>> {
+        let mut commands: Vec<Vec<StoredRun>> = Vec::new();
         for run in self.runs().into_iter().rev() {
             if directory.is_some_and(|directory| run.record.directory != directory) {
                 continue;
@@ -312,7 +312,7 @@ impl Store {
 
     /// Deletes the oldest runs that exceed a limit. Runs of another directory are kept as long as that directory
     /// exists.
-    fn prune(&self, newest: &Record, keep: Keep) -> io::Result<()> {
+    fn prune(&self, newest: &RunRecord, keep: Retention) -> io::Result<()> {
         let mut same_directory = Vec::new();
         let mut other_directories = Vec::new();
         let mut runs_of_command = 0;
@@ -344,8 +344,8 @@ impl Store {
 
 /// Writes one run into the store. If it is dropped before `finish`, the run is removed.
 pub struct Recorder {
-    store: Store,
-    keep: Keep,
+    store: RunStore,
+    keep: Retention,
     log: File,
     written: u64,
     /// Why the log could not be kept, if so.
@@ -354,7 +354,7 @@ pub struct Recorder {
 }
 
 impl Recorder {
-    pub fn start(store: Store, keep: Keep) -> io::Result<Self> {
+    pub fn start(store: RunStore, keep: Retention) -> io::Result<Self> {
         create_private_folder(&store.folder)?;
         store.sweep();
         let folder = create_private_temporary_folder(&store.folder, ".writing-")?;
@@ -390,7 +390,7 @@ impl Recorder {
     }
 
     /// Returns the record as it was stored.
-    pub fn finish(self, mut record: Record) -> io::Result<Record> {
+    pub fn finish(self, mut record: RunRecord) -> io::Result<RunRecord> {
         record.log_lost = self.log_lost;
         let mut facts = create_private_file(&self.folder.path().join(RECORD_FILE))?;
         facts.write_all(&serde_json::to_vec_pretty(&record)?)?;
@@ -418,7 +418,7 @@ fn is_damaged(json: &[u8]) -> bool {
     let value: serde_json::Value = serde_json::from_slice(json).unwrap_or_default();
     let format = value["format"].as_u64();
     let is_newer = format.is_some_and(|format| format > PARTIAL_FORMAT.into());
-    !is_newer && serde_json::from_value::<Record>(value).is_err()
+    !is_newer && serde_json::from_value::<RunRecord>(value).is_err()
 }
 
 /// The `"directory"` field of a damaged record, if it has survived.
@@ -430,7 +430,7 @@ fn directory_in(damaged_json: &[u8]) -> Option<String> {
 
 /// The tail of `runs`, which are newest first, that exceeds the limits. A small run is never kept after a newer one is
 /// deleted, since it would look like the latest.
-fn past_limits(runs: &[Stored], most_bytes: u64) -> &[Stored] {
+fn past_limits(runs: &[StoredRun], most_bytes: u64) -> &[StoredRun] {
     let mut bytes = 0;
     let kept = runs.iter().take(MOST_RUNS).take_while(|run| {
         bytes += run.bytes;

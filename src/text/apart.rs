@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use super::width::{clip_middle, width};
 
 /// Clips each name to `columns`. If several would become equal, the words that they share are dropped first.
-pub fn clip_apart(names: &[String], columns: usize) -> Vec<String> {
+pub fn clip_distinct(names: &[String], columns: usize) -> Vec<String> {
     let mut clipped: Vec<String> = names
         .iter()
         .map(|name| clip_middle(name, columns))
@@ -68,7 +68,7 @@ mod tests {
             "tests (ubuntu, 3.12, slow suite)",
             "lint",
         ];
-        let clipped = super::clip_apart(&names.map(String::from), 12);
+        let clipped = super::clip_distinct(&names.map(String::from), 12);
         assert_eq!(clipped, ["…11,…suite)", "…12,…suite)", "lint"]);
     }
 }

@@ -20,7 +20,7 @@ pub fn with_plain_space(character: char) -> char {
 }
 
 /// Makes untrusted text safe to print, by replacing each character that a terminal would act on.
-pub fn inert(text: &str) -> Cow<'_, str> {
+pub fn sanitized(text: &str) -> Cow<'_, str> {
     if !text.contains(is_hidden) {
         return text.into();
     }

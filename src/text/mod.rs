@@ -17,7 +17,7 @@ mod visible;
 pub mod width;
 
 pub use amounts::count;
-pub use hidden::{escaped, inert, is_hidden};
+pub use hidden::{escaped, is_hidden, sanitized};
 pub use path::is_in_name;
 pub use terminal::{Colour, Style, Styled, styled};
 pub use visible::{PlainLines, find_special, push_visible, visible};

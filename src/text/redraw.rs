@@ -95,7 +95,7 @@ impl Overwritten {
 
 /// A terminal emulator that stores, for each row, the number of the line that wrote it instead of the text.
 #[derive(Default)]
-pub struct Screen {
+pub struct RedrawTracker {
     rows: VecDeque<Option<u64>>,
     /// A position in `rows`, or the one after the last.
     cursor: usize,
@@ -108,7 +108,7 @@ pub struct Screen {
     overwritten_lines: Vec<u64>,
 }
 
-impl Screen {
+impl RedrawTracker {
     /// The number of the next line, if it will overwrite an earlier one and so must be read.
     pub fn wants_next(&self) -> Option<u64> {
         (self.cursor < self.rows.len()).then(|| self.line + 1)
@@ -170,7 +170,7 @@ impl Screen {
     }
 }
 
-impl vte::Perform for Screen {
+impl vte::Perform for RedrawTracker {
     fn print(&mut self, _: char) {
         if self.is_at_left {
             self.erase(self.cursor);

@@ -71,7 +71,7 @@ impl FullRows {
 
 impl Console {
     /// The terminal that wrapped some of `rows`, if there is enough evidence of one.
-    pub fn terminal_of(rows: &[&str]) -> Option<Self> {
+    pub fn detect(rows: &[&str]) -> Option<Self> {
         let width = rows.iter().map(|row| columns(row)).max()?;
         if !TERMINAL_WIDTHS.contains(&width) {
             return None;
@@ -134,7 +134,7 @@ impl Console {
     }
 
     /// Whether `row` may be continued. Only `goes_on`, which sees the next row, can tell for sure.
-    pub fn may_go_on(self, row: &str) -> bool {
+    pub fn may_continue(self, row: &str) -> bool {
         let filled = columns(row);
         // A row of one blank ends a PowerShell error record.
         let ends_on_word = row.ends_with(' ') && row != " ";
@@ -142,8 +142,8 @@ impl Console {
     }
 
     /// Whether `next` continues a wrapped line. `line` is the start of that line, and `row` is its last row so far.
-    pub fn goes_on(self, line: &str, row: &str, next: &str) -> bool {
-        if !self.may_go_on(row) || next.trim().is_empty() || columns(next) > self.width {
+    pub fn continues(self, line: &str, row: &str, next: &str) -> bool {
+        if !self.may_continue(row) || next.trim().is_empty() || columns(next) > self.width {
             return false;
         }
         if !self.keeps_words {

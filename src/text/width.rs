@@ -3,7 +3,7 @@
 use unicode_segmentation::UnicodeSegmentation;
 use unicode_width::UnicodeWidthStr;
 
-use super::hidden::inert;
+use super::hidden::sanitized;
 
 const TAB_STOP: usize = 8;
 /// Below this width, `clip_middle` keeps only the start, since two ends would be too short to read.
@@ -58,7 +58,7 @@ pub fn clip(text: &str, columns: usize) -> String {
 
 /// Makes untrusted text safe to print, and clips it to `columns`.
 pub fn fit(text: &str, columns: usize) -> String {
-    clip(&inert(text), columns)
+    clip(&sanitized(text), columns)
 }
 
 /// Clips `text` to `columns`, with an ellipsis in place of its middle, since names often differ at either end.

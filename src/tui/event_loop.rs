@@ -22,7 +22,7 @@ use super::workers::Workers;
 use crate::engine::{Engine, Report, Update};
 use crate::history::Cell;
 use crate::model::Location;
-use crate::source::build::Build;
+use crate::source::build::LocalBuild;
 use crate::source::{Catalog, reason};
 
 /// News from the workers is drawn no more often than this. A key is drawn at once.
@@ -34,7 +34,7 @@ pub struct Options {
     pub settings: Settings,
     /// Where to open, in place of the cause.
     pub line: Option<NamedLine>,
-    pub build: Option<Arc<Build>>,
+    pub build: Option<Arc<LocalBuild>>,
 }
 
 pub enum Ending {
@@ -69,7 +69,7 @@ struct Explorer {
     workers: Workers,
     state: State,
     catalog: Arc<Catalog>,
-    build: Option<Arc<Build>>,
+    build: Option<Arc<LocalBuild>>,
     news: Arc<News>,
     ending: Option<Ending>,
 }

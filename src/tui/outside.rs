@@ -8,7 +8,7 @@ use crossterm::clipboard::CopyToClipboard;
 
 use crate::model::Location;
 use crate::platform::{programs, terminal};
-use crate::source::checkout::Checkout;
+use crate::source::checkout::LocalCheckout;
 
 /// The escape that asks the terminal itself to copy `text`, which works over SSH too.
 pub fn clipboard(text: &str) -> Vec<u8> {
@@ -26,13 +26,13 @@ pub struct Editing {
 /// The user's editor on `location`. The error says why there is nothing to run.
 pub fn editor(location: &Location, function: Option<&str>) -> Result<Editing, String> {
     let mut command = editor_command()?;
-    let checkout = Checkout::current();
+    let checkout = LocalCheckout::current();
     let Some(file) = checkout.file_of(location, function) else {
         return Err(format!("{} is not in this checkout", location.file));
     };
     let mut note = None;
     if file.is_guess {
-        let shown = checkout.shown(&file.path).display();
+        let shown = checkout.display_path(&file.path).display();
         note = Some(format!(
             "{shown} was a guess: the log names {}",
             location.file

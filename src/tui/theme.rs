@@ -3,9 +3,9 @@
 use ratatui::style::{Color, Modifier, Style};
 
 use super::spelling;
-use crate::history::test_table::Outcome;
+use crate::history::test_table::TestOutcome;
 use crate::model::{Claims, Recurrence, Role, Status};
-use crate::render::Look;
+use crate::render::StatusIcon;
 
 pub const PLAIN: Style = Style::new();
 const BOLD: Style = PLAIN.add_modifier(Modifier::BOLD);
@@ -78,14 +78,14 @@ impl Theme {
         }
     }
 
-    pub fn of_look(&self, look: Look) -> Style {
+    pub fn of_look(&self, look: StatusIcon) -> Style {
         match look {
-            Look::Status(Status::Failed) => self.error,
-            Look::Status(Status::Passed) => self.good,
-            Look::Status(Status::Running) => self.key,
-            Look::Status(Status::Cancelled) | Look::Allowed => self.warning,
-            Look::FailedBefore => PLAIN,
-            Look::Infrastructure => self.infrastructure,
+            StatusIcon::Status(Status::Failed) => self.error,
+            StatusIcon::Status(Status::Passed) => self.good,
+            StatusIcon::Status(Status::Running) => self.key,
+            StatusIcon::Status(Status::Cancelled) | StatusIcon::Allowed => self.warning,
+            StatusIcon::FailedBefore => PLAIN,
+            StatusIcon::Infrastructure => self.infrastructure,
             _ => self.faint,
         }
     }
@@ -116,12 +116,12 @@ impl Theme {
         }
     }
 
-    pub fn of_outcome(&self, outcome: Outcome, is_current: bool) -> Style {
+    pub fn of_outcome(&self, outcome: TestOutcome, is_current: bool) -> Style {
         match outcome {
-            Outcome::Failed if is_current => self.error,
-            Outcome::Failed => PLAIN,
-            Outcome::Flaky => self.warning,
-            Outcome::Passed => self.good,
+            TestOutcome::Failed if is_current => self.error,
+            TestOutcome::Failed => PLAIN,
+            TestOutcome::Flaky => self.warning,
+            TestOutcome::Passed => self.good,
             _ => self.faint,
         }
     }

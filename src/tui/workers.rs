@@ -14,11 +14,11 @@ use crate::history::Cell;
 use crate::model::{Partial, Since};
 use crate::render::{attribution, markdown};
 use crate::search::silences;
-use crate::source::build::Build;
-use crate::source::checkout::Checkout;
-use crate::source::preview::{self, Request};
+use crate::source::build::LocalBuild;
+use crate::source::checkout::LocalCheckout;
+use crate::source::preview::{self, PreviewRequest};
 use crate::source::reason;
-use crate::text::inert;
+use crate::text::sanitized;
 
 const TAB: &str = "    ";
 
@@ -26,7 +26,7 @@ type Deliver = Arc<dyn Fn(Event) + Send + Sync>;
 
 pub struct Workers {
     deliver: Deliver,
-    source_requests: OnceCell<mpsc::Sender<Request>>,
+    source_requests: OnceCell<mpsc::Sender<PreviewRequest>>,
     /// Goes up with each request for silences, which cancels the one before.
     silences_asked: Arc<AtomicU64>,
     rerun: Option<JoinHandle<()>>,
@@ -43,7 +43,7 @@ impl Workers {
     }
 
     /// Of the requests that wait, only the latest is served.
-    pub fn read_source(&self, request: Request) {
+    pub fn read_source(&self, request: PreviewRequest) {
         let requests = self
             .source_requests
             .get_or_init(|| start_source_reader(self.deliver.clone()));
@@ -89,7 +89,7 @@ impl Workers {
     }
 
     /// The run that is going on may take seconds to end. Meanwhile, another request adds nothing.
-    pub fn rerun(&mut self, build: Arc<Build>, partial: Option<Partial>) {
+    pub fn rerun(&mut self, build: Arc<LocalBuild>, partial: Option<Partial>) {
         if let Some(thread) = &self.rerun
             && !thread.is_finished()
         {
@@ -114,10 +114,10 @@ impl Drop for Workers {
     }
 }
 
-fn start_source_reader(deliver: Deliver) -> mpsc::Sender<Request> {
+fn start_source_reader(deliver: Deliver) -> mpsc::Sender<PreviewRequest> {
     let (sender, requests) = mpsc::channel();
     std::thread::spawn(move || {
-        let checkout = Checkout::current();
+        let checkout = LocalCheckout::current();
         while let Ok(first) = requests.recv() {
             let latest = requests.try_iter().last().unwrap_or(first);
             read_source(&checkout, latest, &*deliver);
@@ -127,7 +127,7 @@ fn start_source_reader(deliver: Deliver) -> mpsc::Sender<Request> {
 }
 
 /// The text comes first, and then again in its colours.
-pub fn read_source(checkout: &Checkout, request: Request, deliver: &dyn Fn(Event)) {
+pub fn read_source(checkout: &LocalCheckout, request: PreviewRequest, deliver: &dyn Fn(Event)) {
     let answer = |source: Source| {
         let request = request.clone();
         deliver(Event::Source { request, source });
@@ -136,7 +136,7 @@ pub fn read_source(checkout: &Checkout, request: Request, deliver: &dyn Fn(Event
         return answer(Source::Missing);
     };
     for line in &mut preview.lines {
-        *line = inert(&line.replace('\t', TAB)).into_owned();
+        *line = sanitized(&line.replace('\t', TAB)).into_owned();
     }
     let preview = Arc::new(preview);
     answer(Source::Found {

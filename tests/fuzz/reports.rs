@@ -2,17 +2,17 @@
 
 use std::sync::{Arc, LazyLock};
 
-use whyred::internals::engine::{Engine, Report, Settings};
+use whyred::internals::engine::{Engine, EngineSettings, Report};
 use whyred::internals::history::test_table;
 use whyred::internals::render::markdown;
 use whyred::internals::rules::Rules;
-use whyred::internals::source::{Catalog, Entry};
+use whyred::internals::source::{Catalog, LogEntry};
 
 pub static RULES: LazyLock<Arc<Rules>> = LazyLock::new(Arc::default);
 
 /// A finished log.
-pub fn entry(order: usize, log: &[u8]) -> Entry {
-    let entry = Entry::new(order, format!("build-{order}.log"));
+pub fn entry(order: usize, log: &[u8]) -> LogEntry {
+    let entry = LogEntry::new(order, format!("build-{order}.log"));
     entry.buffer.append(log).expect("room in the spool");
     entry.buffer.close();
     entry
@@ -20,7 +20,7 @@ pub fn entry(order: usize, log: &[u8]) -> Entry {
 
 /// `None` if an input could not be read at all.
 pub fn checked(catalog: &Catalog) -> Option<Report> {
-    let mut engine = Engine::new(Settings {
+    let mut engine = Engine::new(EngineSettings {
         rules: Some(RULES.clone()),
         reading: None,
         checkout: None,

@@ -14,7 +14,7 @@ use super::args::{Grep, Shared};
 use crate::engine::Report;
 use crate::history::Cell;
 use crate::render::paint::Paint;
-use crate::search::{Case, Pattern, Query};
+use crate::search::{Case, Query, SearchPattern};
 use lead::Leads;
 use search::{Counts, search};
 
@@ -50,7 +50,7 @@ pub fn run(args: &Grep, shared: &Shared, paint: Paint, out: &mut dyn Write) -> R
 }
 
 /// Each line of a pattern is a pattern of its own.
-fn compile(patterns: &[String], args: &Grep) -> Result<Pattern> {
+fn compile(patterns: &[String], args: &Grep) -> Result<SearchPattern> {
     let lines = patterns.iter().flat_map(|pattern| pattern.split('\n'));
     let case = if args.ignore_case {
         Case::Ignored
@@ -65,7 +65,8 @@ fn compile(patterns: &[String], args: &Grep) -> Result<Pattern> {
         whole_line: args.line_regexp,
         invert: args.invert_match,
     };
-    Pattern::new(&query).map_err(|why| anyhow!("bad pattern: {why}; -F searches for plain text"))
+    SearchPattern::new(&query)
+        .map_err(|why| anyhow!("bad pattern: {why}; -F searches for plain text"))
 }
 
 /// What `-c` and `-l` print.

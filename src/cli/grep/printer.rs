@@ -13,7 +13,7 @@ use crate::line::Position;
 use crate::model::LogId;
 use crate::render::json;
 use crate::render::paint::{Ink, Paint};
-use crate::search::Pattern;
+use crate::search::SearchPattern;
 use crate::text::redraw::Overwritten;
 
 /// Follows the text of a line that later output painted over.
@@ -55,7 +55,7 @@ impl Context {
 pub struct Printer<'a> {
     report: &'a Report,
     args: &'a Grep,
-    pattern: &'a Pattern,
+    pattern: &'a SearchPattern,
     leads: Leads<'a>,
     paint: Paint,
     out: &'a mut dyn Write,
@@ -71,7 +71,7 @@ impl<'a> Printer<'a> {
     pub fn new(
         report: &'a Report,
         args: &'a Grep,
-        pattern: &'a Pattern,
+        pattern: &'a SearchPattern,
         paint: Paint,
         out: &'a mut dyn Write,
     ) -> Option<Self> {

@@ -5,14 +5,14 @@ use std::io::{self, Write};
 
 use super::printer::Printer;
 use crate::buffer::blocks::Block;
-use crate::buffer::{Lines, Mark};
+use crate::buffer::{LineStart, Lines};
 use crate::cli::args::Grep;
 use crate::engine::Report;
 use crate::engine::redraws::{self, Redraws};
 use crate::history::Cell;
 use crate::model::LogId;
 use crate::render::paint::Paint;
-use crate::search::{Pattern, Sieve};
+use crate::search::{LineFilter, SearchPattern};
 use crate::text::redraw::Overwritten;
 
 /// How many bytes are scanned between looks at whether to go on.
@@ -56,7 +56,7 @@ struct MatchedLine {
 struct Searcher<'a> {
     report: &'a Report,
     args: &'a Grep,
-    pattern: &'a Pattern,
+    pattern: &'a SearchPattern,
     printer: Printer<'a>,
     counts: Counts,
     waiting: VecDeque<Waiting>,
@@ -66,7 +66,7 @@ struct Searcher<'a> {
 pub fn search(
     report: &Report,
     args: &Grep,
-    pattern: &Pattern,
+    pattern: &SearchPattern,
     paint: Paint,
     out: &mut dyn Write,
 ) -> io::Result<Counts> {
@@ -113,7 +113,7 @@ impl Searcher<'_> {
         let wants_text = self.prints_lines();
         let sift = |(): &mut (), block: &Block| {
             let mut matches = Matches::default();
-            pattern.sift(log, block, &mut |index, text| {
+            pattern.filter_block(log, block, &mut |index, text| {
                 if wants_text {
                     matches.texts.push_str(text);
                 }
@@ -129,11 +129,11 @@ impl Searcher<'_> {
         self.printer.start_log(id);
         let mut redraws = Redraws::default();
         let mut lines = Lines::new(log.buffer.clone());
-        let mut next = Mark::START;
+        let mut next = LineStart::START;
         let mut is_done = false;
         while !is_done && !self.has_seen_enough() {
             let mut written = Ok(());
-            let take = |start: Mark, matches: Matches| {
+            let take = |start: LineStart, matches: Matches| {
                 let first_line = start.line;
                 redraws.catch_up(first_line, &mut lines, &log.envelope);
                 if written.is_ok() {

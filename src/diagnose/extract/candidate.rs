@@ -10,7 +10,7 @@ use super::{fingerprint, places, symbols, values};
 use crate::line::LinePart;
 use crate::model::{Finding, Kind, Role, Span};
 use crate::rules::scan::JobHit;
-use crate::rules::{Groups, Meaning, Rule, RuleId, Rules, Severity, Wording, template};
+use crate::rules::{Groups, Rule, RuleId, RuleRole, Rules, Severity, Wording, template};
 use crate::text::width::clip;
 
 const LONGEST_NAME: usize = 1000;
@@ -107,7 +107,7 @@ pub fn read(
         return ReadOutcome::Nothing;
     };
 
-    if rule.guesses()
+    if rule.is_guess()
         && rule.severity == Severity::Hint
         && is_harmless(&lines.headline().text, wording)
     {
@@ -116,12 +116,12 @@ pub fn read(
 
     let mut groups = with_details(own_groups, rule, &lines, wording);
     groups.push("scope", test_context.scope.unwrap_or_default());
-    if rule.role == Meaning::Error {
+    if rule.role == RuleRole::Error {
         add_omitted_lines(rules, rule, &groups, &mut lines, neighbours);
     }
     let test = test_name(rule, &groups);
     let mut values = None;
-    if matches!(rule.kind, Kind::Test | Kind::Crash | Kind::Other) && rule.role == Meaning::Error {
+    if matches!(rule.kind, Kind::Test | Kind::Crash | Kind::Other) && rule.role == RuleRole::Error {
         values = values::read(&lines.all, wording);
     }
     let matched = RuleMatch {
@@ -169,7 +169,7 @@ pub fn read(
         unit: trace.unit,
         is_instantiation: trace.is_instantiation && rule.kind == Kind::Compile,
         is_in_library: trace.is_in_library,
-        is_excused: rule.role == Meaning::Error && is_excused(&lines, neighbours, wording),
+        is_excused: rule.role == RuleRole::Error && is_excused(&lines, neighbours, wording),
         is_hollow,
         heading: rule
             .wraps
@@ -228,7 +228,7 @@ fn new_finding(matched: &RuleMatch, message: String, neighbours: &mut Neighbours
     finding.kind = rule.kind;
     finding.tool.clone_from(&rule.tool);
     finding.rule = rule.id();
-    finding.guess = rule.guesses();
+    finding.guess = rule.is_guess();
     finding.line = shown_headline(rule, lines, wording).at.line;
     finding.items = items(rule, groups, lines);
     if let Some(target) = groups.get("target") {
@@ -271,7 +271,7 @@ fn trace_of(matched: &RuleMatch, test: Option<&str>) -> Trace {
 /// For an error with no frame in the project's code: adds a place that its lines mention, or else its test's file.
 fn add_mentioned_place(trace: &mut Trace, matched: &RuleMatch, test: Option<&str>) {
     let RuleMatch { rule, lines, .. } = *matched;
-    if rule.role != Meaning::Error
+    if rule.role != RuleRole::Error
         || rule.kind == Kind::Infrastructure
         || trace.own_frame().is_some()
     {

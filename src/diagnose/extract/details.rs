@@ -12,13 +12,13 @@ pub fn with_details<'a>(
     lines: &FindingLines,
     wording: &Wording,
 ) -> Groups<'a> {
-    if rule.reach.grammar == Some(Grammar::Python) {
+    if rule.extent.grammar == Some(Grammar::Python) {
         groups.push("message", &lines.headline().text);
     }
-    if rule.reach.grammar == Some(Grammar::Banner) {
+    if rule.extent.grammar == Some(Grammar::Banner) {
         groups.push("test", &name_in_banner(lines));
     }
-    if let Some(under) = &rule.reach.under
+    if let Some(under) = &rule.extent.under
         && let Some(heading) = &lines.list_heading
     {
         groups.append(under.groups(&heading.text).unwrap_or_default());
@@ -37,7 +37,7 @@ pub fn with_details<'a>(
             groups.append(detail.groups(&line.text).unwrap_or_default());
         }
     }
-    if rule.reach.grammar == Some(Grammar::Title) {
+    if rule.extent.grammar == Some(Grammar::Title) {
         groups.push("case", &title_below(lines));
     }
     groups
@@ -92,7 +92,7 @@ fn line_of_detail<'a>(
     };
     let mut above = above.iter();
     let mut below = below.iter();
-    if !rule.reach.test_output {
+    if !rule.extent.test_output {
         return below.find(is_match).or_else(|| above.rfind(is_match));
     }
     // The last pattern is the fallback, for which the last line that a test printed is the likeliest reason.
@@ -107,7 +107,7 @@ fn line_after<'a>(marker: &Pattern, rule: &Rule, lines: &'a FindingLines) -> Opt
     let is_marker = |line: &LogLine| marker.matches(&line.text);
     let first = lines.all.iter().position(is_marker)?;
     let line = lines.all[first..].iter().find(|line| !is_marker(line))?;
-    if has_match(&rule.reach.through, &line.text) {
+    if has_match(&rule.extent.through, &line.text) {
         return None;
     }
     Some(line)

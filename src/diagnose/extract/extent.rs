@@ -4,7 +4,7 @@ use super::lines::{FindingLines, ListItem, LogLine, Neighbours, has_gutter, is_u
 use super::{places, python, statement};
 use crate::line::{LinePart, indent};
 use crate::model::Span;
-use crate::rules::{Grammar, Meaning, Pattern, Reach, Rule, Rules, Wording, has_match};
+use crate::rules::{ExtentSpec, Grammar, Pattern, Rule, RuleRole, Rules, Wording, has_match};
 
 /// The most lines that a rule's `before` takes.
 const MOST_BEFORE: usize = 200;
@@ -49,8 +49,8 @@ pub fn read(
     let mut printed = Vec::new();
     let mut above = Vec::new();
     match test_context.output {
-        Some(output) if rule.reach.test_output => printed = end_of_output(neighbours, output),
-        _ => above = lines_above(neighbours, headline.at, &rule.reach),
+        Some(output) if rule.extent.test_output => printed = end_of_output(neighbours, output),
+        _ => above = lines_above(neighbours, headline.at, &rule.extent),
     }
     let mut heading = None;
     if let Some(list) = list_around(neighbours, headline.at, rule) {
@@ -87,9 +87,9 @@ pub fn add_introduced(
     let mut bottom = lines.last().at;
     let mut blanks = 0;
     let mut has_statement = false;
-    while introduced.len() < MOST_INTRODUCED.min(rule.reach.limit)
+    while introduced.len() < MOST_INTRODUCED.min(rule.extent.limit)
         && let Some(line) = neighbours.below(bottom)
-        && !has_match(&rule.reach.until, &line.text)
+        && !has_match(&rule.extent.until, &line.text)
     {
         blanks = if line.text.is_empty() { blanks + 1 } else { 0 };
         let has_ended = blanks > GAP_UNDER_HEADING || (has_statement && blanks > 0);
@@ -139,7 +139,7 @@ fn with_lines_below(
     wording: &Wording,
 ) -> Option<FindingLines> {
     let mut position = all.len();
-    if rule.reach.grammar == Some(Grammar::Python) {
+    if rule.extent.grammar == Some(Grammar::Python) {
         all.push(headline);
         position = python::read_traceback(neighbours, &mut all, rule, wording)?;
     } else {
@@ -184,7 +184,11 @@ fn drop_blank_end(lines: &mut Vec<LogLine>) {
     }
 }
 
-fn lines_above(neighbours: &mut Neighbours, headline: LinePart, reach: &Reach) -> Vec<LogLine> {
+fn lines_above(
+    neighbours: &mut Neighbours,
+    headline: LinePart,
+    reach: &ExtentSpec,
+) -> Vec<LogLine> {
     // Collected nearest first, and reversed at the end.
     let mut lines: Vec<LogLine> = Vec::new();
     let mut top = headline;
@@ -233,7 +237,7 @@ fn lines_below(
     rule: &Rule,
     wording: &Wording,
 ) -> Vec<LogLine> {
-    let reach = &rule.reach;
+    let reach = &rule.extent;
     let depth = indent(&headline.text);
     let mut body = BodyLines::new(rule);
     let mut bottom = headline.at;
@@ -288,14 +292,14 @@ fn has_form_of_body(
     rule: &Rule,
     wording: &Wording,
 ) -> bool {
-    let reach = &rule.reach;
+    let reach = &rule.extent;
     if reach.indented && indent(&line.text) > depth {
         return true;
     }
     if has_match(&reach.body, &line.text) {
         return true;
     }
-    if rule.role == Meaning::Error && wording.continues_trace(&line.text) {
+    if rule.role == RuleRole::Error && wording.continues_trace(&line.text) {
         return true;
     }
     reach.snippet && is_snippet(neighbours, line)
@@ -305,7 +309,7 @@ fn has_form_of_body(
 fn leads_to_stack(
     neighbours: &mut Neighbours,
     line: &LogLine,
-    reach: &Reach,
+    reach: &ExtentSpec,
     wording: &Wording,
 ) -> bool {
     let mut at = line.at;
@@ -342,7 +346,7 @@ struct ErrorList {
 
 /// The list that the line at `item` is in, if the rule has an `under` pattern.
 fn list_around(neighbours: &mut Neighbours, item: LinePart, rule: &Rule) -> Option<ErrorList> {
-    let under = rule.reach.under.as_ref()?;
+    let under = rule.extent.under.as_ref()?;
     let list = find_list_heading(neighbours, item, rule, under);
     *neighbours.latest_item = Some(ListItem {
         log: neighbours.within.log,
@@ -438,7 +442,7 @@ impl<'a> BodyLines<'a> {
     }
 
     fn push(&mut self, line: LogLine) {
-        if has_match(&self.rule.reach.each_command, &line.text) {
+        if has_match(&self.rule.extent.each_command, &line.text) {
             self.start_command();
         }
         self.count += 1;
@@ -464,7 +468,7 @@ impl<'a> BodyLines<'a> {
     }
 
     fn is_long(&self) -> bool {
-        self.count >= self.rule.reach.limit.min(HELD_WHOLE)
+        self.count >= self.rule.extent.limit.min(HELD_WHOLE)
     }
 
     fn into_lines(mut self) -> Vec<LogLine> {

@@ -112,7 +112,7 @@ impl Neighbours<'_, '_> {
             return None;
         }
         let text = without_margin(self.lines.get(log, at), self.prefixes, self.margin);
-        let layers = self.prefixes.peel(text);
+        let layers = self.prefixes.split(text);
         let start = if self.keeps_level {
             layers.prefix
         } else {

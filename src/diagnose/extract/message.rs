@@ -4,7 +4,7 @@ use super::lines::FindingLines;
 use super::{python, statement, symbols};
 use crate::line::tag_length;
 use crate::model::Values;
-use crate::rules::{Grammar, Groups, Meaning, Rule, Rules, Wording, template};
+use crate::rules::{Grammar, Groups, Rule, RuleRole, Rules, Wording, template};
 use crate::text::pattern;
 use crate::text::width::clip;
 
@@ -85,7 +85,7 @@ impl RuleMatch<'_> {
             Some(template) => template::fill(template, self.groups),
             None => self.groups.get("message").unwrap_or_default().to_owned(),
         };
-        if self.rule.reach.grammar == Some(Grammar::Prose) {
+        if self.rule.extent.grammar == Some(Grammar::Prose) {
             message = first_sentence(&message, self.lines, self.rule);
         }
         if message.trim().is_empty() {
@@ -124,7 +124,7 @@ impl RuleMatch<'_> {
 
     /// The most specific statement behind `rule_message`, and whether even that is hollow.
     fn most_specific(&self, rule_message: &str) -> (String, bool) {
-        if self.rule.role != Meaning::Error {
+        if self.rule.role != RuleRole::Error {
             return (rule_message.to_owned(), false);
         }
         let is_hollow = self.is_hollow(rule_message);
@@ -243,7 +243,7 @@ fn first_sentence(start: &str, lines: &FindingLines, rule: &Rule) -> String {
         let goes_on = sentence.ends_with(':') || is_quoted || text.starts_with(char::is_lowercase);
         let has_ended =
             sentence.ends_with(['.', '!']) || (follows_blank && !sentence.is_empty() && !goes_on);
-        let is_wrapped = line.text.starts_with(' ') || rule.reach.through.is_some();
+        let is_wrapped = line.text.starts_with(' ') || rule.extent.through.is_some();
         if has_ended || !is_wrapped || sentence.len() > LONGEST {
             break;
         }

@@ -20,7 +20,7 @@ pub mod volatile;
 use crate::line::{JobLines, LinePart, Position, StepMap, Stream};
 use crate::model::LogId;
 use crate::rules::scan::{JobHit, JobText};
-use crate::rules::{Match, Matcher, Meaning, RuleId, Rules, Sight, Specificity, Wraps};
+use crate::rules::{Match, Matcher, RuleId, RuleRole, Rules, Specificity, WindowReach, Wraps};
 use candidate::ReadOutcome;
 use lines::{ListItem, Neighbours, quotation_length, without_margin};
 
@@ -66,7 +66,7 @@ impl<'a> Extractor<'a> {
 
     /// Whether a hit is part of a finding that is already made.
     pub fn covers(&mut self, hit: JobHit) -> bool {
-        if self.rules.get(hit.rule).role != Meaning::Warning {
+        if self.rules.get(hit.rule).role != RuleRole::Warning {
             self.read_warning_before(hit.at);
         }
         self.is_in_open_extent(hit, hit.rule)
@@ -93,7 +93,7 @@ impl<'a> Extractor<'a> {
         }
         // A wrapper's quotation and the output above a test's summary line stay open to other findings.
         let rule = self.rules.get(candidate.rule);
-        let shows_output = rule.summary && rule.reach.test_output;
+        let shows_output = rule.summary && rule.extent.test_output;
         if rule.wraps != Some(Wraps::Below) && !shows_output {
             self.open.push(OpenExtent {
                 log: hit.at.log,
@@ -112,7 +112,7 @@ impl<'a> Extractor<'a> {
         text: &str,
         test_context: TestContext,
     ) -> ReadOutcome {
-        for matched in self.matcher.all_matches(text, hit.sight) {
+        for matched in self.matcher.all_matches(text, hit.window_reach) {
             if matched.rule <= hit.rule || (hit.is_marked && !matched.is_bare()) {
                 continue;
             }
@@ -136,10 +136,10 @@ impl<'a> Extractor<'a> {
             return false;
         }
         let text = self.text_of(hit);
-        let matches = self.matcher.all_matches(&text, hit.sight);
+        let matches = self.matcher.all_matches(&text, hit.window_reach);
         for later in matches.iter().filter(|other| other.rule > hit.rule) {
             let rule = self.rules.get(later.rule);
-            if rule.role == Meaning::Error {
+            if rule.role == RuleRole::Error {
                 return true;
             }
             if !rule.may_decline() {
@@ -181,7 +181,7 @@ impl<'a> Extractor<'a> {
             let blanks = rest.len() - rest.trim_ascii_start().len();
             for margin in [0, blanks, quotation_length(rest)] {
                 let bare = without_margin(text, prefixes, margin);
-                let matches = self.matcher.all_matches(bare, Sight::EVERY_RULE);
+                let matches = self.matcher.all_matches(bare, WindowReach::EVERY_RULE);
                 let Some(matched) = matches
                     .iter()
                     .find(|matched| !is_marked || matched.is_bare())
@@ -195,7 +195,7 @@ impl<'a> Extractor<'a> {
                         margin,
                         is_marked,
                         rule: matched.rule,
-                        sight: Sight::EVERY_RULE,
+                        window_reach: WindowReach::EVERY_RULE,
                         is_wrapped: false,
                         ..wrapper
                     });
@@ -208,7 +208,7 @@ impl<'a> Extractor<'a> {
 
     /// Skips a warning, but remembers it, so that its lines are not taken for errors.
     pub fn skip_warning(&mut self, hit: JobHit) {
-        if self.rules.get(hit.rule).reach.goes_below() {
+        if self.rules.get(hit.rule).extent.goes_below() {
             self.unread_warning = Some(hit);
         }
     }
@@ -217,7 +217,7 @@ impl<'a> Extractor<'a> {
         let Some(warning) = self.unread_warning.take() else {
             return;
         };
-        let limit = self.rules.get(warning.rule).reach.limit as u64;
+        let limit = self.rules.get(warning.rule).extent.limit as u64;
         if warning.at.log == at.log && at.line.saturating_sub(warning.at.line) <= limit {
             self.read(warning);
         }
@@ -283,8 +283,8 @@ impl<'a> Extractor<'a> {
         if id == extent.rule && inner.shared {
             return true;
         }
-        inner.role == Meaning::Error
+        inner.role == RuleRole::Error
             && inner.specificity == Specificity::Specific
-            && (inner.precedence > outer.precedence || outer.role == Meaning::Warning)
+            && (inner.precedence > outer.precedence || outer.role == RuleRole::Warning)
     }
 }

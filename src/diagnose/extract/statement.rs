@@ -4,7 +4,7 @@ use super::lines::{FindingLines, LogLine, has_gutter, is_underline};
 use super::message::tidy;
 use super::places;
 use crate::model::Kind;
-use crate::rules::{Matcher, Meaning, Rule, Rules, Sight, Wraps};
+use crate::rules::{Matcher, Rule, RuleRole, Rules, WindowReach, Wraps};
 use crate::text::pattern;
 
 /// A reason is searched for in this many lines.
@@ -134,20 +134,21 @@ fn without_marks(text: &str) -> String {
 /// Whether a rule takes a line for an error without seeing its neighbours. A leading `file:12: ` does not count.
 fn is_error(text: &str, rules: &Rules) -> bool {
     let text = pattern!(r"^\s*\S+:\d+: ").replace(text, "");
-    let winner = matching_rules(&text, Sight::EVERY_RULE, rules).find(|rule| rule.needs.is_none());
-    winner.is_some_and(|rule| rule.role == Meaning::Error)
+    let winner =
+        matching_rules(&text, WindowReach::EVERY_RULE, rules).find(|rule| rule.needs.is_none());
+    winner.is_some_and(|rule| rule.role == RuleRole::Error)
 }
 
 /// Whether a tool's own rule, and no general one, is sure to take a line.
 pub fn has_specific_rule(text: &str, rules: &Rules) -> bool {
-    let winner = matching_rules(text, Sight::Far, rules).find(|rule| !rule.may_decline());
-    winner.is_some_and(|rule| !rule.guesses())
+    let winner = matching_rules(text, WindowReach::Far, rules).find(|rule| !rule.may_decline());
+    winner.is_some_and(|rule| !rule.is_guess())
 }
 
 /// The rules that match a line, in the order in which they are tried.
 pub fn matching_rules<'a>(
     text: &str,
-    sight: Sight,
+    sight: WindowReach,
     rules: &'a Rules,
 ) -> impl Iterator<Item = &'a Rule> + use<'a> {
     let matches = Matcher::new(rules).all_matches(text, sight);

@@ -168,7 +168,7 @@ fn demangle(symbol: &str) -> Option<String> {
         cpp.structured_demangle(&mut name, &Default::default())
             .ok()?;
     }
-    Some(crate::text::inert(&name.text).into_owned())
+    Some(crate::text::sanitized(&name.text).into_owned())
 }
 
 /// The outermost template argument lists of qualified names, with their brackets.

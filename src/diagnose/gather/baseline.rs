@@ -9,7 +9,7 @@ use crate::diagnose::extract::{Candidate, Extractor};
 use crate::diagnose::runners::read_tests;
 use crate::model::Finding;
 use crate::rules::scan::{JobHit, JobText, windows_over_all};
-use crate::rules::{Meaning, Rules, Wraps};
+use crate::rules::{RuleRole, Rules, Wraps};
 
 /// The signatures of all of a job's errors and consequences, guesses included.
 #[derive(Default)]
@@ -20,7 +20,7 @@ pub struct Baseline {
 }
 
 impl Baseline {
-    pub fn of(text: JobText, rules: &Rules) -> Self {
+    pub fn read(text: JobText, rules: &Rules) -> Self {
         let mut extractor = Extractor::new(text, rules);
         let mut linker = TestLinker::new(read_tests(text, rules));
         let mut baseline = Self::default();
@@ -42,7 +42,7 @@ impl Baseline {
         if meaning.role().is_none() || extractor.covers(hit) {
             return;
         }
-        if meaning == Meaning::Warning {
+        if meaning == RuleRole::Warning {
             return extractor.skip_warning(hit);
         }
         let Some(mut candidate) = extractor.read_in(hit, linker.test_context(hit)) else {

@@ -3,7 +3,7 @@
 use crate::diagnose::extract::{Candidate, Extractor};
 use crate::model::{Kind, Role, Span};
 use crate::rules::scan::{JobHit, JobText};
-use crate::rules::{Meaning, RuleId, Rules};
+use crate::rules::{RuleId, RuleRole, Rules};
 
 /// Warnings past this many stay warnings.
 const MOST_WARNINGS: usize = 200;
@@ -28,10 +28,10 @@ pub fn as_errors(
         if !failure.stream.joins(hit.stream) {
             return;
         }
-        if rule.role == Meaning::Passed || rule.stops {
+        if rule.role == RuleRole::Passed || rule.stops {
             of_its_kind.clear();
             others.clear();
-        } else if rule.role == Meaning::Warning {
+        } else if rule.role == RuleRole::Warning {
             let list = if rule.kind == kind {
                 &mut of_its_kind
             } else {

@@ -6,7 +6,7 @@ use crate::diagnose::extract::Extractor;
 use crate::diagnose::rank::Scored;
 use crate::model::{Finding, Kind, Location, Span};
 use crate::rules::scan::{JobHit, JobText};
-use crate::rules::{Meaning, Rules};
+use crate::rules::{RuleRole, Rules};
 
 /// Past this many folders in a job, later findings keep their locations as printed.
 const MOST_FOLDERS: usize = 10_000;
@@ -22,9 +22,9 @@ pub fn resolve(text: JobText, rules: &Rules, steps: &[Span], scored: &mut [Score
     for &step in steps {
         text.visit_scanned(step, |hit| {
             let rule = rules.get(hit.rule);
-            if rule.role == Meaning::Folder && folder_hits.len() < MOST_FOLDERS {
+            if rule.role == RuleRole::Folder && folder_hits.len() < MOST_FOLDERS {
                 folder_hits.push(hit);
-            } else if rule.role == Meaning::Consequence
+            } else if rule.role == RuleRole::Consequence
                 && of_packages.len() < MOST_FOLDERS
                 && rule.pattern.has_group("folder")
                 && let Some(package) = extractor.group(hit, "package")
@@ -46,13 +46,13 @@ pub fn resolve(text: JobText, rules: &Rules, steps: &[Span], scored: &mut [Score
         }
         let of_package = || of_packages.get(&wording.package_in(stream)?)?.clone();
         if let Some(folder) = folder.or_else(of_package) {
-            move_into(folder, &mut entry.finding);
+            assign_package_folder(folder, &mut entry.finding);
         }
     }
 }
 
 /// Assigns a finding to the package in `folder`, and resolves its relative paths against that.
-pub fn move_into(folder: String, finding: &mut Finding) {
+pub fn assign_package_folder(folder: String, finding: &mut Finding) {
     if has_relative_place(finding) {
         join_places(&folder, finding);
     }

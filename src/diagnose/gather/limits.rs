@@ -62,7 +62,7 @@ impl ReadBudget {
         let usage = self.by_role.entry(role).or_default();
         let is_used_up = usage.reads == READS_PER_ROLE || usage.findings.len() >= most_listed(role);
         // A guess that cannot be the cause is never listed.
-        if rule.guesses() || is_used_up {
+        if rule.is_guess() || is_used_up {
             return Admission::Omit;
         }
         usage.reads += 1;
@@ -71,12 +71,12 @@ impl ReadBudget {
 
     /// Records the finding that a hit became, after it was admitted for `role`.
     pub fn remember(&mut self, hit: JobHit, rule: &Rule, role: Role, finding_id: FindingId) {
-        if !rule.guesses() {
+        if !rule.is_guess() {
             let usage = self.by_role.entry(role).or_default();
             usage.findings.insert(finding_id);
         }
         let depends_only_on_headline =
-            rule.details.is_empty() && rule.reach.under.is_none() && rule.reach.grammar.is_none();
+            rule.details.is_empty() && rule.extent.under.is_none() && rule.extent.grammar.is_none();
         if depends_only_on_headline {
             self.known.insert((hit.rule, hit.key), finding_id);
         }

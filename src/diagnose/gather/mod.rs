@@ -13,11 +13,11 @@ mod test_linker;
 
 use crate::diagnose::extract::{Candidate, Extractor};
 use crate::diagnose::rank::{JobContext, OutputEnd, Pass, PassOrStop, Scored, Stop, StopTracker};
-use crate::diagnose::runners::Results;
+use crate::diagnose::runners::RunnerResults;
 use crate::line::{LinePart, Position, Stream};
 use crate::model::{Headline, Kind, LogId, Role, Span, Status};
 use crate::rules::scan::{JobHit, JobText, windows_before_stops};
-use crate::rules::{Meaning, Rule, Rules, Scope, Wraps};
+use crate::rules::{Rule, RuleRole, Rules, Scope, Wraps};
 use build_targets::{BuildTargets, TargetInputs};
 use limits::{Admission, Headlines, Overflow, ReadBudget};
 use repeats::{Added, OccurrenceKind, TemplateCascades};
@@ -25,7 +25,7 @@ use shortlist::Shortlist;
 use test_linker::{LinkedError, TestLink, TestLinker};
 
 pub use baseline::Baseline;
-pub use folders::move_into;
+pub use folders::assign_package_folder;
 
 pub struct JobEvidence<'a> {
     /// The findings in order of first occurrence, with repeats merged.
@@ -34,7 +34,7 @@ pub struct JobEvidence<'a> {
     pub headlines: Vec<Headline>,
     pub overflow: Overflow,
     /// The tests, each with the signature of its reason.
-    pub results: Results,
+    pub results: RunnerResults,
     /// The output of the failing steps.
     pub steps: Vec<Span>,
     pub ends: StepEnds<'a>,
@@ -43,7 +43,7 @@ pub struct JobEvidence<'a> {
 pub fn gather<'a>(
     text: JobText<'a>,
     rules: &'a Rules,
-    results: Results,
+    results: RunnerResults,
     baseline: Option<&'a Baseline>,
 ) -> JobEvidence<'a> {
     let may_have_failed = matches!(text.job.status, Status::Failed | Status::Unknown);
@@ -128,7 +128,7 @@ impl<'a> Gatherer<'a> {
 
     fn add_hit(&mut self, hit: JobHit) {
         let rule = self.rules.get(hit.rule);
-        if rule.role == Meaning::Passed {
+        if rule.role == RuleRole::Passed {
             return self.add_pass(hit, rule);
         }
         let Some(role) = rule.role.role() else {
@@ -147,7 +147,7 @@ impl<'a> Gatherer<'a> {
         }
         if let Some(stopping_rule) = stopping_rule
             && stopping_rule.stops
-            && stopping_rule.role != Meaning::Warning
+            && stopping_rule.role != RuleRole::Warning
         {
             self.add_stop(hit, stopping_rule);
         }
@@ -198,7 +198,7 @@ impl<'a> Gatherer<'a> {
         let is_of_whole_job = self.may_have_failed && rule.scope == Scope::Job;
         let bears_on_cause = (in_failing_step || is_of_whole_job)
             && (role != Role::Warning || self.extractor.may_become_error(hit));
-        let may_name_test = rule.kind == Kind::Test && role == Role::Error && !rule.guesses();
+        let may_name_test = rule.kind == Kind::Test && role == Role::Error && !rule.is_guess();
         if !bears_on_cause && !may_name_test && !self.admit(hit, rule, role) {
             return None;
         }
@@ -209,7 +209,7 @@ impl<'a> Gatherer<'a> {
         self.unwrap_errors(hit, &mut candidate);
         match self.linker.link(&mut candidate, finding_rule) {
             TestLink::NoTest => {
-                if finding_rule.role == Meaning::Error && finding_rule.shows_stop() {
+                if finding_rule.role == RuleRole::Error && finding_rule.shows_stop() {
                     self.ends.stops.add_error_of_no_test();
                 }
                 let added = self.add_candidate(candidate, hit.at);
@@ -237,7 +237,7 @@ impl<'a> Gatherer<'a> {
     fn admit(&mut self, hit: JobHit, rule: &Rule, role: Role) -> bool {
         match self.budget.admit(hit, rule, role) {
             Admission::Read => return true,
-            _ if rule.guesses() => return false,
+            _ if rule.is_guess() => return false,
             Admission::CountOn(finding_id) => self.shortlist.count_unread(finding_id),
             Admission::Omit => self.shortlist.overflow.add_unread(),
         }
@@ -255,7 +255,7 @@ impl<'a> Gatherer<'a> {
             && quotation.is_being_read
         {
             candidate.is_inner = true;
-            quotation.holds_error |= rule.is_telling();
+            quotation.holds_error |= rule.looks_like_error();
         } else if rule.wraps == Some(Wraps::Below) && self.add_quoted_hits(hit, candidate.end) {
             candidate.yield_to_inner();
         }
@@ -334,7 +334,7 @@ impl<'a> Gatherer<'a> {
             .add(&self.context, candidate, at, in_passing_run);
         self.builds.add(inputs, added.finding_id, rule);
         self.assign_build_targets();
-        if added.kind != OccurrenceKind::Joined && !rule.guesses() {
+        if added.kind != OccurrenceKind::Joined && !rule.is_guess() {
             self.add_headline(headline, role);
         }
         added

@@ -276,7 +276,7 @@ impl Shortlist {
 
 impl Shortlisted {
     fn standing(&self) -> (Tier, i32) {
-        self.candidate.finding.score.standing()
+        self.candidate.finding.score.rank_key()
     }
 
     fn class(&self, context: &JobContext, at: Position) -> ScoreClass {

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::repeats::{Added, FindingId};
 use crate::diagnose::extract::{Candidate, TestContext};
-use crate::diagnose::runners::{Owner, Results, State, TestIndex, tidy_id};
+use crate::diagnose::runners::{LineOwner, RunnerResults, TestIndex, TestState, tidy_id};
 use crate::line::Position;
 use crate::model::{Kind, Role, Target, TestError};
 use crate::rules::scan::JobHit;
@@ -16,7 +16,7 @@ use crate::rules::{Rule, RuleId, Severity};
 const FEW_NAMESAKES: usize = 32;
 
 pub struct TestLinker {
-    pub results: Results,
+    pub results: RunnerResults,
     reasons: FxHashMap<TestIndex, BestReason>,
     /// By package and short name, the tests that the name may mean. Failure reports are assigned to them in turn.
     namesakes: FxHashMap<(Option<Arc<str>>, String), Namesakes>,
@@ -52,7 +52,7 @@ impl ReasonQuality {
             candidate.test.is_some() && candidate.finding.reason.is_none() && !rule.is_custom;
         let is_serious = matches!(rule.severity, Severity::Fatal | Severity::Serious);
         Self {
-            is_sure: !rule.guesses(),
+            is_sure: !rule.is_guess(),
             is_full: is_serious && !rule.summary && !only_names_test,
             precedence: rule.precedence,
         }
@@ -87,7 +87,7 @@ pub enum TestLink {
 }
 
 impl TestLinker {
-    pub fn new(results: Results) -> Self {
+    pub fn new(results: RunnerResults) -> Self {
         Self {
             results,
             reasons: FxHashMap::default(),
@@ -95,7 +95,7 @@ impl TestLinker {
         }
     }
 
-    fn owners(&self, hit: JobHit) -> impl Iterator<Item = Owner> + use<> {
+    fn owners(&self, hit: JobHit) -> impl Iterator<Item = LineOwner> + use<> {
         let inner = self.results.outputs.inner_owner(hit.at, hit.stream);
         let outer = self.results.outputs.outer_owner(hit.at, hit.stream);
         inner.into_iter().chain(outer)
@@ -104,11 +104,11 @@ impl TestLinker {
     /// Whether a line was printed by a test that passed, at once or on a retry.
     pub fn is_from_passed_test(&self, hit: JobHit) -> bool {
         self.owners(hit).any(|owner| match owner {
-            Owner::Innocent => true,
-            Owner::Test(test) | Owner::Wrapper(test) => {
-                self.results.tests[test].state == State::Flaky
+            LineOwner::Harmless => true,
+            LineOwner::Test(test) | LineOwner::Wrapper(test) => {
+                self.results.tests[test].state == TestState::Flaky
             }
-            Owner::Suspect(_) => false,
+            LineOwner::CrashOnly(_) => false,
         })
     }
 
@@ -117,7 +117,7 @@ impl TestLinker {
             scope: self.results.scope_at(hit.at, hit.stream),
             ..TestContext::default()
         };
-        if let Some(Owner::Test(test) | Owner::Wrapper(test)) = self.owners(hit).next() {
+        if let Some(LineOwner::Test(test) | LineOwner::Wrapper(test)) = self.owners(hit).next() {
             let listed = &self.results.tests[test];
             test_context.output = listed.output.filter(|output| output.log == hit.at.log);
             test_context.is_output_whole = listed.is_output_whole;
@@ -134,7 +134,7 @@ impl TestLinker {
         self.results.enter_package(candidate.hit);
         let Some(mut test) = self.test_of(candidate, quality) else {
             if let Some(name) = &candidate.test
-                && !rule.guesses()
+                && !rule.is_guess()
             {
                 candidate.finding.targets.push(tidy_id(name).into());
             }
@@ -143,8 +143,8 @@ impl TestLinker {
         let listed = &mut self.results.tests[test];
         listed.last_error = listed.last_error.max(candidate.hit.at);
         match listed.state {
-            State::Flaky => return TestLink::Dropped { has_failed: false },
-            State::Parent => match self.owner_under_parent(test, candidate, quality) {
+            TestState::Flaky => return TestLink::Dropped { has_failed: false },
+            TestState::Parent => match self.owner_under_parent(test, candidate, quality) {
                 Some(owner) => test = owner,
                 None => return TestLink::Dropped { has_failed: true },
             },
@@ -159,10 +159,10 @@ impl TestLinker {
         }
         let hit = candidate.hit;
         let outer = self.results.outputs.outer_owner(hit.at, hit.stream);
-        if let Some(Owner::Wrapper(wrapper)) = outer
+        if let Some(LineOwner::Wrapper(wrapper)) = outer
             && wrapper != test
         {
-            self.results.tests[wrapper].state = State::ReplacedBy(test);
+            self.results.tests[wrapper].state = TestState::ReplacedBy(test);
             replaces.extend(self.retract(wrapper));
         }
 
@@ -225,7 +225,7 @@ impl TestLinker {
         {
             return Some(subtest);
         }
-        self.results.tests[parent].state = State::Failed;
+        self.results.tests[parent].state = TestState::Failed;
         Some(parent)
     }
 
@@ -265,10 +265,12 @@ impl TestLinker {
         let mut wrapper = None;
         for owner in self.owners(candidate.hit) {
             match owner {
-                Owner::Test(test) => return Some(self.replacement_of(test)),
-                Owner::Suspect(test) if may_end_a_test && quality.is_sure => return Some(test),
-                Owner::Wrapper(test) => wrapper = Some(self.replacement_of(test)),
-                Owner::Suspect(_) | Owner::Innocent => {}
+                LineOwner::Test(test) => return Some(self.replacement_of(test)),
+                LineOwner::CrashOnly(test) if may_end_a_test && quality.is_sure => {
+                    return Some(test);
+                }
+                LineOwner::Wrapper(test) => wrapper = Some(self.replacement_of(test)),
+                LineOwner::CrashOnly(_) | LineOwner::Harmless => {}
             }
         }
         let Some(name) = &candidate.test else {
@@ -290,7 +292,8 @@ impl TestLinker {
         if let Some(test) = in_short.filter(|test| !self.has_full_reason(*test)) {
             return Some(test);
         }
-        self.results.list(&name, State::Failed, candidate.hit.at)
+        self.results
+            .list(&name, TestState::Failed, candidate.hit.at)
     }
 
     fn has_full_reason(&self, test: TestIndex) -> bool {
@@ -301,7 +304,7 @@ impl TestLinker {
 
     fn replacement_of(&self, test: TestIndex) -> TestIndex {
         match self.results.tests[test].state {
-            State::ReplacedBy(inner) => inner,
+            TestState::ReplacedBy(inner) => inner,
             _ => test,
         }
     }

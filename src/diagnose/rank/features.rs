@@ -99,7 +99,7 @@ pub fn features(
         is_hollow: false,
         is_excused: candidate.is_excused,
         is_inner: candidate.is_inner,
-        fails_test: candidate.fails_test && !rule.guesses(),
+        fails_test: candidate.fails_test && !rule.is_guess(),
         only_wraps: candidate.has_inner || rule.wraps == Some(Wraps::Above),
     };
     let Some(step) = surroundings.step else {

@@ -4,7 +4,7 @@ use crate::diagnose::extract::{Extractor, LogLine, statement, unmatched_error};
 use crate::line::{JobLines, LinePart, Position, Stream, indent};
 use crate::model::{Finding, Role, Span};
 use crate::rules::scan::JobText;
-use crate::rules::{Meaning, Rules, Sight};
+use crate::rules::{RuleRole, Rules, WindowReach};
 
 /// The most lines that are skipped, because they state nothing or are in other streams.
 const MOST_SKIPPED: usize = 200;
@@ -93,9 +93,9 @@ impl StepOutput<'_> {
         None
     }
 
-    fn role_at(&mut self, at: LinePart) -> Option<Meaning> {
+    fn role_at(&mut self, at: LinePart) -> Option<RuleRole> {
         let whole = self.lines.get(self.step.log, at);
-        let best = statement::matching_rules(whole, Sight::Far, self.rules).next()?;
+        let best = statement::matching_rules(whole, WindowReach::Far, self.rules).next()?;
         Some(best.role)
     }
 
@@ -106,10 +106,10 @@ impl StepOutput<'_> {
             let line = self.above(at)?;
             at = line.at;
             let role = self.role_at(at);
-            if role == Some(Meaning::Noise) {
+            if role == Some(RuleRole::Noise) {
                 continue;
             }
-            if role == Some(Meaning::Passed)
+            if role == Some(RuleRole::Passed)
                 || wording.is_progress(&line.text)
                 || wording.is_good_news(&line.text)
             {
@@ -169,7 +169,7 @@ fn is_in_warning(text: JobText, rules: &Rules, at: Position) -> bool {
     };
     let mut nearest = None;
     text.visit_scanned(above, |hit| {
-        if rules.get(hit.rule).role == Meaning::Warning {
+        if rules.get(hit.rule).role == RuleRole::Warning {
             nearest = Some(hit);
         }
     });

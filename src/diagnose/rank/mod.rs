@@ -155,7 +155,7 @@ fn drop_warnings_made_errors(scored: &mut Vec<Scored>) {
 }
 
 fn order_key(finding: &Finding) -> impl Ord + use<> {
-    let standing = Reverse(finding.score.standing());
+    let standing = Reverse(finding.score.rank_key());
     (finding.role, standing, finding.extent.log, finding.line)
 }
 
@@ -197,7 +197,7 @@ fn name_cause<'a>(scored: &mut Vec<Scored<'a>>, input: RankInput<'a>) -> Cause {
 
 /// Whether an error is only a guess from a word such as "failed", in a line that does not have an error's form.
 fn is_keyword_guess(error: &Scored) -> bool {
-    error.finding.guess && !error.rule.is_telling()
+    error.finding.guess && !error.rule.looks_like_error()
 }
 
 /// Whether the log lacks the cause: the CI truncated it, or a tool reports a diagnostic that is not there.
@@ -254,7 +254,7 @@ fn hide_weak_guesses(order: &mut Vec<Finding>, cause: Cause, rival: Option<Posit
         room = room.saturating_sub(1);
         !finding.guess
             || finding.role == Role::Cause
-            || finding.score.standing() > to_beat
+            || finding.score.rank_key() > to_beat
             || is_among_best
     });
 }

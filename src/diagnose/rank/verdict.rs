@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use crate::diagnose::extract::Candidate;
 use crate::line::{JobLines, LinePart, Position, Stream};
 use crate::model::{Kind, Span};
-use crate::rules::{Meaning, Rule, Severity, Specificity, Wording};
+use crate::rules::{Rule, RuleRole, Severity, Specificity, Wording};
 
 /// An error stopped the build if at most this many lines of text follow it.
 const AFTER_A_SERIOUS_ERROR: usize = 25;
@@ -80,7 +80,7 @@ impl<'a> StopTracker<'a> {
     }
 
     pub fn add_finding(&mut self, rule: &Rule, candidate: &Candidate) {
-        if (rule.role != Meaning::Error && !rule.stops) || candidate.is_excused {
+        if (rule.role != RuleRole::Error && !rule.stops) || candidate.is_excused {
             return;
         }
         let severity = match rule.severity {

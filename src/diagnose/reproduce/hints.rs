@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 use crate::line::{JobLines, Position, Stream};
 use crate::model::{Finding, Span, Tests};
 use crate::rules::scan::{JobHit, JobText};
-use crate::rules::{Groups, Meaning, Rule, RuleId, Rules, has_match};
+use crate::rules::{Groups, Rule, RuleId, RuleRole, Rules, has_match};
 use crate::text::shell;
 
 /// Between two findings, this many of a rule's first hints are kept, and as many of its last.
@@ -49,7 +49,7 @@ pub fn collect<'a>(
     findings: &[Finding],
     tests: Option<&Tests>,
 ) -> Vec<CommandHint<'a>> {
-    let in_tests = tests.map_or(&[][..], |tests| &tests.quoted_clues);
+    let in_tests = tests.map_or(&[][..], |tests| &tests.quoted_hints);
     let mut lines = text.lines();
     let mut all = Vec::new();
     for hit in nearest_hits(text, rules, findings) {
@@ -81,7 +81,7 @@ fn nearest_hits(text: JobText, rules: &Rules, findings: &[Finding]) -> Vec<JobHi
     let mut kept: FxHashMap<HintBucket, VecDeque<JobHit>> = FxHashMap::default();
     for &span in &text.job.spans {
         text.visit_scanned(span, |hit| {
-            if rules.get(hit.rule).role != Meaning::Clue {
+            if rules.get(hit.rule).role != RuleRole::CommandHint {
                 return;
             }
             let bucket = HintBucket {
@@ -134,7 +134,7 @@ fn gather(hit: JobHit, rule: &Rule, lines: &mut JobLines) -> Option<Arc<str>> {
     let log = hit.at.log;
     let within = Span::all_of(log);
     let mut at = hit.line_part();
-    if let Some(before) = &rule.reach.before {
+    if let Some(before) = &rule.extent.before {
         let above = lines.above(within, at)?;
         let text = lines.get(log, above);
         if !before.matches(text) {
@@ -149,15 +149,15 @@ fn gather(hit: JobHit, rule: &Rule, lines: &mut JobLines) -> Option<Arc<str>> {
         at = below;
         looked_at += 1;
         let text = lines.get(log, at);
-        if has_match(&rule.reach.until, text) {
+        if has_match(&rule.extent.until, text) {
             break;
         }
-        if looked_at > rule.reach.limit || has_match(&rule.unless, text) {
+        if looked_at > rule.extent.limit || has_match(&rule.unless, text) {
             return None;
         }
-        if rule.reach.body.is_none() {
+        if rule.extent.body.is_none() {
             taken.push(text.to_owned());
-        } else if has_match(&rule.reach.body, text) {
+        } else if has_match(&rule.extent.body, text) {
             taken.push(text.trim_start().to_owned());
         }
     }

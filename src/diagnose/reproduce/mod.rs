@@ -9,7 +9,7 @@ mod template;
 
 use std::sync::Arc;
 
-use crate::diagnose::gather::move_into;
+use crate::diagnose::gather::assign_package_folder;
 use crate::line::Position;
 use crate::model::{Finding, Reproduce, Role, Target, TestResult, Tests};
 use crate::rules::recipes::Recipe;
@@ -80,7 +80,7 @@ fn add_places(finding: &mut Finding, context: &CommandContext, text: JobText) {
         && context.hint("workspace").is_some()
         && let Some(folder) = context.hint("directory")
     {
-        move_into(folder.to_string(), finding);
+        assign_package_folder(folder.to_string(), finding);
     }
     // A local command's root is its working directory, which may be below the checkout's root.
     if text.job.local.is_none() {

@@ -6,8 +6,8 @@ use rustc_hash::FxHashMap;
 
 use super::EventReader;
 use super::event::{EventText, RunnerEvent};
-use super::outputs::Owner;
-use super::results::{Results, State, StreamSummary, TestIndex};
+use super::outputs::LineOwner;
+use super::results::{RunnerResults, StreamSummary, TestIndex, TestState};
 use super::tally::RunTally;
 use crate::line::{Stream, StreamId};
 use crate::model::Span;
@@ -52,7 +52,7 @@ struct InnerFailures {
 }
 
 impl EventReader for Ctest {
-    fn read(&mut self, event: &mut RunnerEvent, results: &mut Results) {
+    fn read(&mut self, event: &mut RunnerEvent, results: &mut RunnerResults) {
         self.end_result(event.line() - 1, results);
         match event.spec.kind {
             EventKind::Started => {
@@ -74,7 +74,7 @@ impl EventReader for Ctest {
         }
     }
 
-    fn finish(&mut self, last_line: u64, text: &mut EventText, results: &mut Results) {
+    fn finish(&mut self, last_line: u64, text: &mut EventText, results: &mut RunnerResults) {
         self.end_result(last_line, results);
         self.list_unfinished(text, results);
         results.record_run(self.stream, &mut self.tally);
@@ -98,7 +98,7 @@ impl Ctest {
         }
     }
 
-    fn handle_result(&mut self, event: &mut RunnerEvent, results: &mut Results) {
+    fn handle_result(&mut self, event: &mut RunnerEvent, results: &mut RunnerResults) {
         let groups = event.groups();
         let id = groups.get("test").unwrap_or_default();
         let number = groups.get("number").unwrap_or_default();
@@ -108,7 +108,7 @@ impl Ctest {
             .filter(|test| self.failed.contains_key(test));
         let mut test = retried;
         match kind {
-            EventKind::Failed => test = results.list(id, State::Failed, event.at()),
+            EventKind::Failed => test = results.list(id, TestState::Failed, event.at()),
             EventKind::Passed => results.note_pass(id, event.at()),
             _ => results.note_skip(id),
         }
@@ -138,7 +138,7 @@ impl Ctest {
     }
 
     /// Lists the tests that have no result, except those whose inner runner has already named a failed test.
-    fn list_unfinished(&mut self, text: &mut EventText, results: &mut Results) {
+    fn list_unfinished(&mut self, text: &mut EventText, results: &mut RunnerResults) {
         let mut started = Vec::from_iter(self.started.drain());
         started.sort_by_key(|(_, hit)| hit.at);
         for (number, hit) in started {
@@ -148,12 +148,12 @@ impl Ctest {
             if inner.is_none_or(|inner| inner.first_failed.is_none())
                 && let Some(id) = text.id_of(hit, None)
             {
-                results.list(&id, State::Unfinished, hit.at);
+                results.list(&id, TestState::Unfinished, hit.at);
             }
         }
     }
 
-    fn end_result(&mut self, last_line: u64, results: &mut Results) {
+    fn end_result(&mut self, last_line: u64, results: &mut RunnerResults) {
         let Some(mut result) = self.latest.take() else {
             return;
         };
@@ -168,7 +168,7 @@ impl Ctest {
         }
         results
             .outputs
-            .add_outer(result.above, result.stream, Owner::Innocent);
+            .add_outer(result.above, result.stream, LineOwner::Harmless);
         match result.kind {
             EventKind::Skipped => self.tally.seen.skipped += 1,
             EventKind::Failed => self.tally.seen.failed += 1,
@@ -184,9 +184,9 @@ impl Ctest {
         result: &ResultLine,
         test: TestIndex,
         inner: Option<StreamSummary>,
-        results: &mut Results,
+        results: &mut RunnerResults,
     ) {
-        let owner = Owner::Wrapper(test);
+        let owner = LineOwner::Wrapper(test);
         results
             .outputs
             .add_outer(result.above, result.stream, owner);
@@ -205,13 +205,13 @@ impl Ctest {
             failures: inner.counts.failed,
         };
         if let Some(first) = inner.first_failed {
-            if results.tests[first].state == State::Unfinished || inner_failures.failures == 0 {
-                results.tests[first].state = State::Failed;
+            if results.tests[first].state == TestState::Unfinished || inner_failures.failures == 0 {
+                results.tests[first].state = TestState::Failed;
                 self.tally.seen.failed += 1;
                 inner_failures.failures += 1;
             }
             if first != test {
-                results.tests[test].state = State::ReplacedBy(first);
+                results.tests[test].state = TestState::ReplacedBy(first);
             }
         } else if inner_failures.failures == 0 {
             self.tally.seen.failed += 1;
@@ -225,13 +225,13 @@ impl Ctest {
         self.failed.insert(test, inner_failures);
     }
 
-    fn turn_flaky(&mut self, test: TestIndex, results: &mut Results) {
+    fn turn_flaky(&mut self, test: TestIndex, results: &mut RunnerResults) {
         let inner_failures = self.failed.remove(&test).unwrap_or_default();
         let attempts = results.tests[test].attempts;
         for index in inner_failures.tests.chain([test]) {
             let listed = &mut results.tests[index];
-            if listed.state == State::Failed {
-                listed.state = State::Flaky;
+            if listed.state == TestState::Failed {
+                listed.state = TestState::Flaky;
                 listed.attempts = attempts;
             }
         }
@@ -239,13 +239,13 @@ impl Ctest {
         results.uncount_failures(inner_failures.failures);
     }
 
-    fn handle_listed(&self, event: &mut RunnerEvent, results: &mut Results) {
+    fn handle_listed(&self, event: &mut RunnerEvent, results: &mut RunnerResults) {
         if let Some(id) = event.id(None)
-            && let Some(test) = results.list(&id, State::Failed, event.at())
+            && let Some(test) = results.list(&id, TestState::Failed, event.at())
         {
             results
                 .outputs
-                .add(event.at().as_span(), self.stream, Owner::Test(test));
+                .add(event.at().as_span(), self.stream, LineOwner::Test(test));
         }
     }
 }

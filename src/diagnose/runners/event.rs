@@ -81,7 +81,7 @@ impl<'job> RunnerEvent<'_, 'job> {
                 items.push(ListedTest { name, at });
                 return items.len() < LONGEST_LIST;
             }
-            has_match(&rule.reach.body, text)
+            has_match(&rule.extent.body, text)
         });
         items
     }
@@ -94,7 +94,7 @@ impl<'job> RunnerEvent<'_, 'job> {
     ///
     /// Both are suspended inside a quoted run, from a line that matches `from` through one that matches `through`.
     pub fn last_line(&mut self) -> Option<u64> {
-        let reach = &self.rule.reach;
+        let reach = &self.rule.extent;
         if reach.body.is_none() && reach.until.is_none() {
             return None;
         }
@@ -149,7 +149,7 @@ impl<'job> EventText<'job> {
     pub fn groups_of(&mut self, hit: JobHit) -> Groups<'job> {
         let rule = self.rules.get(hit.rule);
         let text = self.lines.get(hit.at.log, hit.line_part());
-        let layers = self.rules.wording().prefixes.peel(text);
+        let layers = self.rules.wording().prefixes.split(text);
         let of_pattern = layers
             .starts()
             .find_map(|start| rule.pattern.groups(&text[start..]));

@@ -4,8 +4,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::EventReader;
 use super::event::{EventText, ListedTest, RunnerEvent};
-use super::outputs::Owner;
-use super::results::{Results, State, TestIndex};
+use super::outputs::LineOwner;
+use super::results::{RunnerResults, TestIndex, TestState};
 use super::tally::RunTally;
 use crate::line::{Position, Stream};
 use crate::model::Span;
@@ -41,7 +41,7 @@ pub struct Go {
 
 struct PendingFailure {
     name: String,
-    state: State,
+    state: TestState,
     at: Position,
     never_ended: bool,
     seconds: Option<f64>,
@@ -53,7 +53,7 @@ struct PendingFailure {
 }
 
 impl EventReader for Go {
-    fn read(&mut self, event: &mut RunnerEvent, results: &mut Results) {
+    fn read(&mut self, event: &mut RunnerEvent, results: &mut RunnerResults) {
         let start = self.end_output(event.line() - 1, event.text);
         match event.spec.kind {
             EventKind::Started => self.start(event),
@@ -77,9 +77,9 @@ impl EventReader for Go {
         );
     }
 
-    fn finish(&mut self, last_line: u64, text: &mut EventText, results: &mut Results) {
+    fn finish(&mut self, last_line: u64, text: &mut EventText, results: &mut RunnerResults) {
         if let Some(start) = self.end_output(last_line, text) {
-            self.add_unfinished(start, State::Unfinished, text);
+            self.add_unfinished(start, TestState::Unfinished, text);
         }
         self.end_package(None, results);
         results.record_run(self.stream, &mut self.tally);
@@ -141,7 +141,7 @@ impl Go {
         }
     }
 
-    fn pass(&mut self, event: &mut RunnerEvent, results: &mut Results) {
+    fn pass(&mut self, event: &mut RunnerEvent, results: &mut RunnerResults) {
         if self.outputs.is_empty() && !results.tracks_passes() {
             return;
         }
@@ -149,7 +149,7 @@ impl Go {
             return;
         };
         for span in self.outputs.remove(&name).unwrap_or_default() {
-            results.outputs.add(span, self.stream, Owner::Innocent);
+            results.outputs.add(span, self.stream, LineOwner::Harmless);
         }
         if !results.tracks_passes() {
             return;
@@ -167,7 +167,7 @@ impl Go {
             return;
         };
         let crash_lines = self.unclaimed_lines_above(event);
-        if let Some(failure) = self.add_failure(name, State::Failed, event.at()) {
+        if let Some(failure) = self.add_failure(name, TestState::Failed, event.at()) {
             failure.seconds = event.seconds();
             failure.crash_lines = crash_lines;
         }
@@ -191,7 +191,7 @@ impl Go {
     fn add_failure(
         &mut self,
         name: String,
-        state: State,
+        state: TestState,
         at: Position,
     ) -> Option<&mut PendingFailure> {
         if self.pending.len() == MOST_PENDING {
@@ -219,12 +219,12 @@ impl Go {
             names.extend(start.and_then(|start| event.text.id_of(start, None)));
         }
         for name in names {
-            self.add_failure(name, State::Failed, event.at());
+            self.add_failure(name, TestState::Failed, event.at());
         }
     }
 
     /// Records a test that was still running when its package or the log ended.
-    fn add_unfinished(&mut self, start: JobHit, state: State, text: &mut EventText) {
+    fn add_unfinished(&mut self, start: JobHit, state: TestState, text: &mut EventText) {
         let Some(name) = text.id_of(start, None) else {
             return;
         };
@@ -240,7 +240,7 @@ impl Go {
         &mut self,
         event: &mut RunnerEvent,
         start: Option<JobHit>,
-        results: &mut Results,
+        results: &mut RunnerResults,
     ) {
         let groups = event.groups();
         let package = groups.get("scope").unwrap_or_default();
@@ -255,13 +255,13 @@ impl Go {
                 results.note_scope_passed(package, event.at());
             }
         } else if let Some(start) = start {
-            self.add_unfinished(start, State::Failed, event.text);
+            self.add_unfinished(start, TestState::Failed, event.text);
         }
         self.end_package(Some(package), results);
     }
 
     /// Lists the pending failures. `TestSum` is only a parent if `TestSum/negative` failed too.
-    fn end_package(&mut self, package: Option<&str>, results: &mut Results) {
+    fn end_package(&mut self, package: Option<&str>, results: &mut RunnerResults) {
         let pending = std::mem::take(&mut self.pending);
         let mut parents = FxHashSet::default();
         for failure in &pending {
@@ -271,7 +271,7 @@ impl Go {
         let mut listed = Vec::new();
         for failure in &pending {
             let state = if parents.contains(failure.name.as_str()) {
-                State::Parent
+                TestState::Parent
             } else {
                 failure.state
             };
@@ -290,11 +290,11 @@ impl Go {
     fn list(
         &mut self,
         id: &str,
-        state: State,
+        state: TestState,
         failure: &PendingFailure,
-        results: &mut Results,
+        results: &mut RunnerResults,
     ) -> Option<TestIndex> {
-        if state == State::Failed && results.by_id(id).is_none() {
+        if state == TestState::Failed && results.by_id(id).is_none() {
             self.tally.seen.failed += 1;
         }
         let test = results.list(id, state, failure.at)?;
@@ -315,23 +315,27 @@ impl Go {
         }
         results
             .outputs
-            .add(failure.at.as_span(), self.stream, Owner::Test(test));
+            .add(failure.at.as_span(), self.stream, LineOwner::Test(test));
         for &span in &failure.outputs {
-            results.outputs.add(span, self.stream, Owner::Test(test));
+            results
+                .outputs
+                .add(span, self.stream, LineOwner::Test(test));
         }
         if let Some(span) = failure.crash_lines {
-            results.outputs.add(span, self.stream, Owner::Suspect(test));
+            results
+                .outputs
+                .add(span, self.stream, LineOwner::CrashOnly(test));
         }
-        if state != State::Parent {
+        if state != TestState::Parent {
             results.note_failure(self.stream, test);
         }
         Some(test)
     }
 }
 
-fn note_last_subtests(tests: &[TestIndex], results: &mut Results) {
+fn note_last_subtests(tests: &[TestIndex], results: &mut RunnerResults) {
     for &test in tests {
-        if results.tests[test].state == State::Parent {
+        if results.tests[test].state == TestState::Parent {
             continue;
         }
         let id = results.tests[test].id.clone();

@@ -21,7 +21,7 @@ use std::sync::Arc;
 use crate::line::{Position, StepMap, Stream};
 use crate::model::{Job, Span, Target};
 use crate::rules::scan::{JobHit, JobText};
-use crate::rules::{EventKind, EventSpec, Meaning, Rules};
+use crate::rules::{EventKind, EventSpec, RuleRole, Rules};
 use ctest::Ctest;
 use event::{EventText, RunnerEvent};
 use go::Go;
@@ -31,10 +31,10 @@ use packages::Package;
 use sequential::Sequential;
 
 pub use ids::tidy_id;
-pub use outcomes::{Account, Fates, RunnerId, Said};
-pub use outputs::Owner;
-pub use results::{Results, State, TestIndex};
-pub use retries::Sequel;
+pub use outcomes::{RunnerId, RunnerSummary, TargetOutcome, TargetOutcomes};
+pub use outputs::LineOwner;
+pub use results::{RunnerResults, TestIndex, TestState};
+pub use retries::RetryOutcome;
 
 /// The tool name for events that name no test and no runner, such as a bare `ok`.
 pub const ANY_RUNNER: &str = "tests";
@@ -45,10 +45,10 @@ const END_OF_STEP: u64 = u64::MAX;
 
 /// Turns the events of one runner in one stream into results.
 trait EventReader {
-    fn read(&mut self, event: &mut RunnerEvent, results: &mut Results);
+    fn read(&mut self, event: &mut RunnerEvent, results: &mut RunnerResults);
 
     /// Ends the runner's output at `last_line`, perhaps in the middle of a test. The runner may start again later.
-    fn finish(&mut self, last_line: u64, text: &mut EventText, results: &mut Results);
+    fn finish(&mut self, last_line: u64, text: &mut EventText, results: &mut RunnerResults);
 
     /// Whether a test has started, and awaits its result.
     fn is_running(&self) -> bool {
@@ -76,13 +76,13 @@ fn reader_for(tool: &str, stream: Stream) -> Box<dyn EventReader> {
     }
 }
 
-pub fn read_tests(text: JobText, rules: &Rules) -> Results {
-    read_into(Results::default(), text, rules)
+pub fn read_tests(text: JobText, rules: &Rules) -> RunnerResults {
+    read_into(RunnerResults::default(), text, rules)
 }
 
 /// The outcome of each of `tests` in the job. A test that both failed and passed may be reported as passed.
-pub fn find_fates(text: JobText, rules: &Rules, tests: &[Target]) -> Fates {
-    let mut results = Results::default();
+pub fn find_outcomes(text: JobText, rules: &Rules, tests: &[Target]) -> TargetOutcomes {
+    let mut results = RunnerResults::default();
     results.query = OutcomeQuery::new(tests);
     let mut results = read_into(results, text, rules);
     for test in &results.tests {
@@ -90,9 +90,11 @@ pub fn find_fates(text: JobText, rules: &Rules, tests: &[Target]) -> Fates {
     }
     let tool_of = |(rule, at)| (rules.get(rule).tool.as_str().into(), at);
     let summaries = results.summaries.values();
-    let passed = summaries.map(Account::passed).fold(0, u64::saturating_add);
-    Fates {
-        said: results.query.outcomes(),
+    let passed = summaries
+        .map(RunnerSummary::passed)
+        .fold(0, u64::saturating_add);
+    TargetOutcomes {
+        by_target: results.query.outcomes(),
         with_passed_title: results.query.with_passed_title(passed),
         runners: results.summaries,
         ended_well: results.success_lines.into_iter().map(tool_of).collect(),
@@ -100,22 +102,26 @@ pub fn find_fates(text: JobText, rules: &Rules, tests: &[Target]) -> Fates {
 }
 
 /// Whether the log echoes a runner's command, which can reveal a retry even if the runner prints almost nothing.
-pub fn shows_commands(results: &Results) -> bool {
+pub fn shows_commands(results: &RunnerResults) -> bool {
     results.query.retries.shows_commands
 }
 
 /// Reads the job again, to learn whether the tests that failed in `first_reading` passed later.
-pub fn find_sequel(text: JobText, rules: &Rules, first_reading: &Results) -> Sequel {
-    let mut results = Results::default();
+pub fn find_retry_outcome(
+    text: JobText,
+    rules: &Rules,
+    first_reading: &RunnerResults,
+) -> RetryOutcome {
+    let mut results = RunnerResults::default();
     results.query.retries = first_reading.retries();
     if results.query.is_empty() {
-        return Sequel::Unknown;
+        return RetryOutcome::Unknown;
     }
     read_into(results, text, rules).query.retries.outcome()
 }
 
 /// JUnit files are read last, so that their results can be matched with those of the logs.
-fn read_into(mut results: Results, text: JobText, rules: &Rules) -> Results {
+fn read_into(mut results: RunnerResults, text: JobText, rules: &Rules) -> RunnerResults {
     let reports = &text.job.test_reports;
     if reports.is_empty() {
         read_job(text, rules, &mut results);
@@ -135,7 +141,7 @@ fn read_into(mut results: Results, text: JobText, rules: &Rules) -> Results {
     results
 }
 
-fn read_job(text: JobText, rules: &Rules, results: &mut Results) {
+fn read_job(text: JobText, rules: &Rules, results: &mut RunnerResults) {
     let mut dispatcher = Dispatcher {
         text: EventText {
             rules,
@@ -157,7 +163,7 @@ struct Dispatcher<'a, 'job> {
     steps: StepMap,
     /// Ordered by their latest events, oldest first.
     readers: Vec<OpenReader>,
-    results: &'a mut Results,
+    results: &'a mut RunnerResults,
     job: &'job Job,
 }
 
@@ -176,12 +182,12 @@ impl<'job> Dispatcher<'_, 'job> {
         let rule = self.text.rules.get(hit.rule);
         if let Some(spec) = rule.event {
             self.handle_event(hit, spec);
-        } else if rule.role == Meaning::Error {
+        } else if rule.role == RuleRole::Error {
             self.results.outputs.note_error(hit.at);
             self.results.packages.note_stream(hit, &mut self.text);
-        } else if rule.role == Meaning::Clue {
+        } else if rule.role == RuleRole::CommandHint {
             self.handle_hint(hit);
-        } else if rule.role == Meaning::Passed {
+        } else if rule.role == RuleRole::Passed {
             self.results.success_lines.insert(hit.rule, hit.at);
         }
     }

@@ -2,8 +2,8 @@
 
 use super::EventReader;
 use super::event::{EventText, RunnerEvent};
-use super::outputs::Owner;
-use super::results::{Results, State, TestIndex};
+use super::outputs::LineOwner;
+use super::results::{RunnerResults, TestIndex, TestState};
 use super::sequential::Sequential;
 use crate::line::Stream;
 use crate::rules::EventKind;
@@ -29,7 +29,7 @@ struct OpenSuite {
 }
 
 impl EventReader for Nested {
-    fn read(&mut self, event: &mut RunnerEvent, results: &mut Results) {
+    fn read(&mut self, event: &mut RunnerEvent, results: &mut RunnerResults) {
         match event.spec.kind {
             EventKind::Begun if event.spec.recaps => self.is_recapping = true,
             EventKind::Scope => {
@@ -46,7 +46,7 @@ impl EventReader for Nested {
         }
     }
 
-    fn finish(&mut self, last_line: u64, text: &mut EventText, results: &mut Results) {
+    fn finish(&mut self, last_line: u64, text: &mut EventText, results: &mut RunnerResults) {
         self.leaves.finish(last_line, text, results);
     }
 
@@ -93,7 +93,7 @@ impl Nested {
         Some(suite)
     }
 
-    fn handle_result(&mut self, event: &mut RunnerEvent, results: &mut Results) {
+    fn handle_result(&mut self, event: &mut RunnerEvent, results: &mut RunnerResults) {
         if self.is_recapping && is_known_failure(event, results) {
             return;
         }
@@ -134,20 +134,20 @@ impl Nested {
         event: &mut RunnerEvent,
         scope: &str,
         subtest: TestIndex,
-        results: &mut Results,
+        results: &mut RunnerResults,
     ) {
         let id = event.id(Some(scope));
-        let Some(test) = id.and_then(|id| results.list(&id, State::Parent, event.at())) else {
+        let Some(test) = id.and_then(|id| results.list(&id, TestState::Parent, event.at())) else {
             return;
         };
         results.tests[test].last_subtest = Some(subtest);
         results
             .outputs
-            .add(event.at().as_span(), self.stream, Owner::Test(test));
+            .add(event.at().as_span(), self.stream, LineOwner::Test(test));
     }
 }
 
-fn is_known_failure(event: &mut RunnerEvent, results: &Results) -> bool {
+fn is_known_failure(event: &mut RunnerEvent, results: &RunnerResults) -> bool {
     let groups = event.groups();
     let name = groups.get("test").unwrap_or_default();
     event.spec.kind == EventKind::Failed && !results.announced_as(name).is_empty()

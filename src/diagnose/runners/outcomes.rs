@@ -13,19 +13,19 @@ use crate::rules::Groups;
 
 /// The outcomes of some targets in one job.
 #[derive(Default)]
-pub struct Fates {
+pub struct TargetOutcomes {
     /// Has only the targets that the log mentions.
-    pub said: FxHashMap<Target, Said>,
+    pub by_target: FxHashMap<Target, TargetOutcome>,
     /// The targets that end with the title of a passed test. `None` unless the log gives the title of every pass.
     pub with_passed_title: Option<FxHashSet<Target>>,
-    pub runners: FxHashMap<RunnerId, Account>,
+    pub runners: FxHashMap<RunnerId, RunnerSummary>,
     /// A line on which each tool says that it ended well.
     pub ended_well: FxHashMap<Arc<str>, Position>,
 }
 
 /// What a log shows of one target.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Said {
+pub enum TargetOutcome {
     Passed(Position),
     Skipped,
     /// No test failed in the target's file, class or package.
@@ -46,7 +46,7 @@ pub struct RunnerId {
 
 /// The sum of all runs of one runner in a job.
 #[derive(Clone, Debug, Default)]
-pub struct Account {
+pub struct RunnerSummary {
     /// The number of runs that printed a total.
     pub totals: u64,
     pub counts: Counts,
@@ -64,7 +64,7 @@ pub struct Account {
     pub wraps_runners: bool,
 }
 
-impl Account {
+impl RunnerSummary {
     pub(super) fn add_run(&mut self, counts: Counts, named: Counts, has_total: bool) {
         self.totals += u64::from(has_total);
         self.counts.add(counts);
@@ -96,7 +96,7 @@ impl Account {
 /// The tests whose outcomes are sought, and what has been seen of them so far.
 #[derive(Default)]
 pub struct OutcomeQuery {
-    tests: BTreeMap<Target, Option<Said>>,
+    tests: BTreeMap<Target, Option<TargetOutcome>>,
     /// Each file, class or package that a runner named, and the line that says that it passed.
     scopes: FxHashMap<String, Option<Position>>,
     passed_titles: FxHashSet<String>,
@@ -122,7 +122,7 @@ impl OutcomeQuery {
         self.retries.note_pass(id, at);
         for id in ids_cleared_by_pass(id) {
             if let Some(outcome) = self.tests.get_mut(id) {
-                *outcome = Some(Said::Passed(at));
+                *outcome = Some(TargetOutcome::Passed(at));
             }
         }
     }
@@ -160,7 +160,7 @@ impl OutcomeQuery {
                 break;
             };
             if rest.is_empty() || rest.starts_with('/') || rest.starts_with(" › ") {
-                outcome.get_or_insert(Said::Skipped);
+                outcome.get_or_insert(TargetOutcome::Skipped);
             }
         }
     }
@@ -189,7 +189,7 @@ impl OutcomeQuery {
         }
     }
 
-    pub fn outcomes(&self) -> FxHashMap<Target, Said> {
+    pub fn outcomes(&self) -> FxHashMap<Target, TargetOutcome> {
         let mut all = FxHashMap::default();
         for (id, outcome) in &self.tests {
             if let Some(outcome) = outcome.or_else(|| self.outcome_of_scope(id)) {
@@ -199,14 +199,14 @@ impl OutcomeQuery {
         all
     }
 
-    fn outcome_of_scope(&self, id: &str) -> Option<Said> {
+    fn outcome_of_scope(&self, id: &str) -> Option<TargetOutcome> {
         if self.scopes.is_empty() {
             return None;
         }
         let innermost = scopes_of(id)
             .rev()
             .find_map(|scope| self.scopes.get(scope))?;
-        Some(innermost.map_or(Said::ScopeRan, Said::ScopePassed))
+        Some(innermost.map_or(TargetOutcome::ScopeRan, TargetOutcome::ScopePassed))
     }
 }
 

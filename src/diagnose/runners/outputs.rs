@@ -18,20 +18,20 @@ pub struct Outputs {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Owner {
+pub enum LineOwner {
     /// A test that passed, or whose failure is reported elsewhere. Nothing in these lines is an error.
-    Innocent,
+    Harmless,
     Test(usize),
     /// A test that runs another runner, which may name a more specific test.
     Wrapper(usize),
     /// The lines may be shared with other tests, so only a crash in them counts as this test's.
-    Suspect(usize),
+    CrashOnly(usize),
 }
 
 struct OwnedLines {
     first: u64,
     last: u64,
-    owner: Owner,
+    owner: LineOwner,
 }
 
 #[derive(PartialEq, Eq, Hash)]
@@ -53,16 +53,16 @@ impl Outputs {
         self.latest_error = Some(at);
     }
 
-    pub fn add(&mut self, span: Span, stream: Stream, owner: Owner) {
+    pub fn add(&mut self, span: Span, stream: Stream, owner: LineOwner) {
         self.add_to(span, stream, owner, Nesting::Inner);
     }
 
     /// Adds lines that may contain the ranges of another runner.
-    pub fn add_outer(&mut self, span: Span, stream: Stream, owner: Owner) {
+    pub fn add_outer(&mut self, span: Span, stream: Stream, owner: LineOwner) {
         self.add_to(span, stream, owner, Nesting::Outer);
     }
 
-    fn add_to(&mut self, span: Span, stream: Stream, owner: Owner, nesting: Nesting) {
+    fn add_to(&mut self, span: Span, stream: Stream, owner: LineOwner, nesting: Nesting) {
         if span.lines() == 0 {
             return;
         }
@@ -74,8 +74,8 @@ impl Outputs {
         };
         let ranges = self.layers.entry(layer).or_default();
         if let Some(before) = ranges.last_mut()
-            && owner == Owner::Innocent
-            && before.owner == Owner::Innocent
+            && owner == LineOwner::Harmless
+            && before.owner == LineOwner::Harmless
         {
             let is_near = (before.last..=before.last + MERGE_GAP).contains(&span.first);
             let end = Position {
@@ -102,15 +102,15 @@ impl Outputs {
         }
     }
 
-    pub fn inner_owner(&self, at: Position, stream: Stream) -> Option<Owner> {
+    pub fn inner_owner(&self, at: Position, stream: Stream) -> Option<LineOwner> {
         self.owner_in(at, stream, Nesting::Inner)
     }
 
-    pub fn outer_owner(&self, at: Position, stream: Stream) -> Option<Owner> {
+    pub fn outer_owner(&self, at: Position, stream: Stream) -> Option<LineOwner> {
         self.owner_in(at, stream, Nesting::Outer)
     }
 
-    fn owner_in(&self, at: Position, stream: Stream, nesting: Nesting) -> Option<Owner> {
+    fn owner_in(&self, at: Position, stream: Stream, nesting: Nesting) -> Option<LineOwner> {
         let log = at.log;
         let ranges = self.layers.get(&LayerKey {
             log,

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::ids::NameIndex;
-use super::outcomes::{Account, OutcomeQuery, RunnerId};
+use super::outcomes::{OutcomeQuery, RunnerId, RunnerSummary};
 use super::outputs::Outputs;
 use super::packages::{Package, Packages};
 use super::retries::{FailureRecord, Retries};
@@ -22,7 +22,7 @@ const MOST_LISTED: usize = 100_000;
 pub type TestIndex = usize;
 
 #[derive(Default)]
-pub struct Results {
+pub struct RunnerResults {
     pub tests: Vec<TestRecord>,
     pub outputs: Outputs,
     by_id: FxHashMap<Target, TestIndex>,
@@ -49,13 +49,13 @@ pub struct Results {
     pub(super) quoted_hints: Vec<Span>,
     /// The tests whose passes are being looked for.
     pub(super) query: OutcomeQuery,
-    pub(super) summaries: FxHashMap<RunnerId, Account>,
+    pub(super) summaries: FxHashMap<RunnerId, RunnerSummary>,
     /// The last match of each rule with `role = "passed"`.
     pub(super) success_lines: FxHashMap<RuleId, Position>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum State {
+pub enum TestState {
     Failed,
     Flaky,
     /// An attempt failed, and the log has not said how the next one went.
@@ -73,7 +73,7 @@ pub struct TestRecord {
     /// The id, without any package before it.
     pub name: Target,
     pub package: Option<Arc<str>>,
-    pub state: State,
+    pub state: TestState,
     /// The test started and got no result. Its state may still be `Failed`, if it crashed.
     pub never_ended: bool,
     /// The number of results that the log has for the test.
@@ -105,7 +105,7 @@ struct ScopeLine {
     name: String,
 }
 
-impl Results {
+impl RunnerResults {
     /// Switches to the package that printed the hit's line, for the names that are listed or looked up next.
     pub fn enter_package(&mut self, hit: JobHit) {
         self.package = self.packages.at(hit.at, hit.stream);
@@ -116,7 +116,7 @@ impl Results {
     }
 
     /// Finds the test with this name, or lists it in `state`. `None` if the list is full.
-    pub fn list(&mut self, name: &str, state: State, at: Position) -> Option<TestIndex> {
+    pub fn list(&mut self, name: &str, state: TestState, at: Position) -> Option<TestIndex> {
         if let Some(known) = self.by_id(name) {
             return Some(known);
         }
@@ -139,7 +139,7 @@ impl Results {
             name,
             package: self.package_name(),
             state,
-            never_ended: state == State::Unfinished,
+            never_ended: state == TestState::Unfinished,
             attempts: 0,
             seconds: None,
             at,
@@ -286,7 +286,7 @@ impl Results {
     }
 
     /// The summary of the runner whose event is being read.
-    pub(super) fn runner_summary(&mut self) -> &mut Account {
+    pub(super) fn runner_summary(&mut self) -> &mut RunnerSummary {
         let prefix = self.package.as_ref().filter(|package| package.is_prefix);
         let runner = RunnerId {
             tool: self.runner.clone().unwrap_or_default(),
@@ -332,8 +332,8 @@ impl Results {
     /// Marks all failed tests as flaky, for a job in which each of them passed in a later run.
     pub fn turn_failed_flaky(&mut self) {
         for test in &mut self.tests {
-            if test.state == State::Failed {
-                test.state = State::Flaky;
+            if test.state == TestState::Failed {
+                test.state = TestState::Flaky;
                 test.attempts = test.attempts.max(1) + 1;
                 test.signature = None;
                 test.error = None;
@@ -346,7 +346,10 @@ impl Results {
 
     /// The failed tests, set up for a second reading that looks for later passes.
     pub(super) fn retries(&self) -> Retries {
-        let failed = self.tests.iter().filter(|test| test.state == State::Failed);
+        let failed = self
+            .tests
+            .iter()
+            .filter(|test| test.state == TestState::Failed);
         let entry = |test: &TestRecord| {
             let failed = FailureRecord::new(test.last_error, test.runner.is_some());
             (test.id.clone(), failed)
@@ -376,7 +379,7 @@ impl Results {
             let Some(test_status) = test.final_status(job, status) else {
                 continue;
             };
-            if test_status == TestStatus::Failed && test.state != State::Failed {
+            if test_status == TestStatus::Failed && test.state != TestState::Failed {
                 uncounted += 1;
             }
             results.push(test.into_result(test_status));
@@ -391,7 +394,7 @@ impl Results {
         let counts = joint_counts(in_logs, self.in_reports.unwrap_or_default(), &results);
         let mut tests = Tests::new(counts, results);
         tests.unfinished = unfinished;
-        tests.quoted_clues = self.quoted_hints;
+        tests.quoted_hints = self.quoted_hints;
         Some(tests)
     }
 }
@@ -406,10 +409,10 @@ impl TestRecord {
     /// `None` if the test is not to be listed.
     fn final_status(&self, job: &Job, job_status: Status) -> Option<TestStatus> {
         match self.state {
-            State::Failed => Some(TestStatus::Failed),
-            State::Flaky => Some(TestStatus::Flaky),
-            State::Retried if job_status == Status::Passed => Some(TestStatus::Flaky),
-            State::Retried | State::Unfinished => {
+            TestState::Failed => Some(TestStatus::Failed),
+            TestState::Flaky => Some(TestStatus::Flaky),
+            TestState::Retried if job_status == Status::Passed => Some(TestStatus::Flaky),
+            TestState::Retried | TestState::Unfinished => {
                 let has_ended_badly = matches!(job_status, Status::Failed | Status::Cancelled);
                 let has_hung = has_ended_badly && !is_in_passed_step(job, self.at);
                 if self.signature.is_none() && !has_hung {
@@ -417,7 +420,7 @@ impl TestRecord {
                 }
                 Some(TestStatus::Failed)
             }
-            State::Parent | State::ReplacedBy(_) => None,
+            TestState::Parent | TestState::ReplacedBy(_) => None,
         }
     }
 

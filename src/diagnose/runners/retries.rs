@@ -16,7 +16,7 @@ const MOST_LATER: usize = 10;
 
 /// What the rest of a log shows about its failed tests.
 #[derive(Debug, PartialEq, Eq)]
-pub enum Sequel {
+pub enum RetryOutcome {
     /// Every failed test passed later, on these lines.
     Retried(Vec<Position>),
     /// Other tests passed later, but nothing shows that some failed test was among them.
@@ -130,19 +130,19 @@ impl Retries {
         }
     }
 
-    pub fn outcome(&self) -> Sequel {
+    pub fn outcome(&self) -> RetryOutcome {
         let mut passes = Vec::new();
         for test in self.tests.values() {
             match test.passed.or_else(|| self.unnamed_pass(test)) {
                 Some(at) => passes.push(at),
-                None if self.was_left_out(test) => return Sequel::OtherTests,
+                None if self.was_left_out(test) => return RetryOutcome::OtherTests,
                 None => {}
             }
         }
         if passes.len() == self.tests.len() {
-            Sequel::Retried(passes)
+            RetryOutcome::Retried(passes)
         } else {
-            Sequel::Unknown
+            RetryOutcome::Unknown
         }
     }
 

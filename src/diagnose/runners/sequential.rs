@@ -7,8 +7,8 @@ use rustc_hash::FxHashSet;
 
 use super::EventReader;
 use super::event::{EventText, RunnerEvent};
-use super::outputs::Owner;
-use super::results::{Results, State, TestIndex};
+use super::outputs::LineOwner;
+use super::results::{RunnerResults, TestIndex, TestState};
 use super::tally::RunTally;
 use super::test_lines::TestLines;
 use crate::line::{Position, Stream};
@@ -31,7 +31,7 @@ pub struct Sequential {
 }
 
 impl EventReader for Sequential {
-    fn read(&mut self, event: &mut RunnerEvent, results: &mut Results) {
+    fn read(&mut self, event: &mut RunnerEvent, results: &mut RunnerResults) {
         self.lines.end_below(event.line() - 1, results);
         let mut kind = event.spec.kind;
         if self.is_recapping {
@@ -70,7 +70,7 @@ impl EventReader for Sequential {
             EventKind::Failed | EventKind::Retried => self.fail(event, results),
             EventKind::Skipped => self.skip(event, results),
             EventKind::Listed if event.rule.items.is_some() => {
-                self.handle_list(event, State::Failed, results)
+                self.handle_list(event, TestState::Failed, results)
             }
             EventKind::Listed => self.handle_listed(event, results),
             EventKind::Flaky => self.handle_flaky(event, results),
@@ -82,11 +82,11 @@ impl EventReader for Sequential {
         }
     }
 
-    fn finish(&mut self, last_line: u64, text: &mut EventText, results: &mut Results) {
+    fn finish(&mut self, last_line: u64, text: &mut EventText, results: &mut RunnerResults) {
         self.lines.end_below(last_line, results);
         self.lines.end_running(last_line, text, results);
         for (id, at) in std::mem::take(&mut self.concurrent) {
-            results.list(&id, State::Unfinished, at);
+            results.list(&id, TestState::Unfinished, at);
         }
         self.end_run(results);
     }
@@ -118,12 +118,12 @@ impl Sequential {
         self.has_begun && !self.lines.is_running()
     }
 
-    fn end_run(&mut self, results: &mut Results) {
+    fn end_run(&mut self, results: &mut RunnerResults) {
         // A runner that printed its total has reported every final failure, so a test still marked as retried passed.
         for &test in &self.may_pass {
             let listed = &mut results.tests[test];
-            if listed.state == State::Retried && self.tally.has_total() {
-                listed.state = State::Flaky;
+            if listed.state == TestState::Retried && self.tally.has_total() {
+                listed.state = TestState::Flaky;
                 listed.attempts += 1;
             }
         }
@@ -158,7 +158,7 @@ impl Sequential {
         }
     }
 
-    fn pass(&mut self, event: &mut RunnerEvent, results: &mut Results) {
+    fn pass(&mut self, event: &mut RunnerEvent, results: &mut RunnerResults) {
         self.tally.count_pass();
         if (results.tracks_passes() || !self.may_pass.is_empty())
             && let Some(id) = self.id(event)
@@ -171,34 +171,34 @@ impl Sequential {
                 self.turn_flaky(test, results);
             }
         }
-        self.lines.assign(event, Owner::Innocent, results);
+        self.lines.assign(event, LineOwner::Harmless, results);
     }
 
-    fn skip(&mut self, event: &mut RunnerEvent, results: &mut Results) {
+    fn skip(&mut self, event: &mut RunnerEvent, results: &mut RunnerResults) {
         self.tally.seen.skipped += 1;
         if results.tracks_passes()
             && let Some(id) = self.id(event)
         {
             results.note_skip(&id);
         }
-        self.lines.assign(event, Owner::Innocent, results);
+        self.lines.assign(event, LineOwner::Harmless, results);
     }
 
-    fn turn_flaky(&mut self, test: TestIndex, results: &mut Results) {
+    fn turn_flaky(&mut self, test: TestIndex, results: &mut RunnerResults) {
         let listed = &mut results.tests[test];
         if self.failed.remove(&test) {
             self.tally.seen.failed = self.tally.seen.failed.saturating_sub(1);
             self.tally.retried += u64::from(listed.attempts - 1);
         }
-        listed.state = State::Flaky;
+        listed.state = TestState::Flaky;
     }
 
     /// Finds the test of a result, or lists it in `state`.
     fn list(
         &self,
         event: &mut RunnerEvent,
-        state: State,
-        results: &mut Results,
+        state: TestState,
+        results: &mut RunnerResults,
     ) -> Option<TestIndex> {
         let id = self.id(event)?;
         results
@@ -206,12 +206,12 @@ impl Sequential {
             .or_else(|| results.list(&id, state, event.at()))
     }
 
-    fn fail(&mut self, event: &mut RunnerEvent, results: &mut Results) {
+    fn fail(&mut self, event: &mut RunnerEvent, results: &mut RunnerResults) {
         let is_final = event.spec.kind == EventKind::Failed;
         let state = if is_final {
-            State::Failed
+            TestState::Failed
         } else {
-            State::Retried
+            TestState::Retried
         };
         let Some(test) = self.list(event, state, results) else {
             if is_final {
@@ -232,7 +232,7 @@ impl Sequential {
         }
         listed.seconds = event.seconds().or(listed.seconds);
         if is_final {
-            listed.state = State::Failed;
+            listed.state = TestState::Failed;
             if self.failed.insert(test) {
                 self.tally.seen.failed += 1;
             }
@@ -241,15 +241,15 @@ impl Sequential {
         if !is_final || event.spec.may_retry {
             self.may_pass.insert(test);
         }
-        self.lines.assign(event, Owner::Test(test), results);
+        self.lines.assign(event, LineOwner::Test(test), results);
     }
 
     /// Counts a retry from the closing summary, unless the test's outcome is already known.
-    fn recap_retry(&mut self, event: &mut RunnerEvent, results: &mut Results) {
+    fn recap_retry(&mut self, event: &mut RunnerEvent, results: &mut RunnerResults) {
         let id = event.id(self.scope.as_deref());
-        let listed = id.and_then(|id| results.list(&id, State::Retried, event.at()));
+        let listed = id.and_then(|id| results.list(&id, TestState::Retried, event.at()));
         if let Some(test) = listed
-            && results.tests[test].state == State::Retried
+            && results.tests[test].state == TestState::Retried
         {
             results.tests[test].attempts += 1;
             self.may_pass.insert(test);
@@ -257,11 +257,11 @@ impl Sequential {
     }
 
     /// Handles a summary line that names one failed test: `FAILED tests/test_cart.py::test_add - assert 1 == 2`.
-    fn handle_listed(&mut self, event: &mut RunnerEvent, results: &mut Results) {
+    fn handle_listed(&mut self, event: &mut RunnerEvent, results: &mut RunnerResults) {
         let Some(id) = event.id(self.scope.as_deref()) else {
             return;
         };
-        let Some(test) = results.list(&id, State::Failed, event.at()) else {
+        let Some(test) = results.list(&id, TestState::Failed, event.at()) else {
             return;
         };
         let groups = event.groups();
@@ -272,18 +272,23 @@ impl Sequential {
             self.lines.assign_unnamed(reason, test, results);
         }
         let listed = &mut results.tests[test];
-        if listed.state == State::Retried {
+        if listed.state == TestState::Retried {
             listed.attempts += 1;
         }
-        listed.state = State::Failed;
+        listed.state = TestState::Failed;
         self.failed.insert(test);
         self.lines.forget_running();
-        self.lines.assign(event, Owner::Test(test), results);
+        self.lines.assign(event, LineOwner::Test(test), results);
     }
 
     /// Handles a list of tests under a heading. Such lists spell names their own way, so one is used only if no failure
     /// was named before.
-    fn handle_list(&mut self, event: &mut RunnerEvent, state: State, results: &mut Results) {
+    fn handle_list(
+        &mut self,
+        event: &mut RunnerEvent,
+        state: TestState,
+        results: &mut RunnerResults,
+    ) {
         if self.tally.seen.failed > 0 {
             return;
         }
@@ -292,29 +297,32 @@ impl Sequential {
         }
     }
 
-    fn handle_flaky(&mut self, event: &mut RunnerEvent, results: &mut Results) {
+    fn handle_flaky(&mut self, event: &mut RunnerEvent, results: &mut RunnerResults) {
         let mut names = event.item_names();
         names.extend(event.id(self.scope.as_deref()));
         for name in names {
             let test = results.counterpart(&name);
-            let Some(test) = test.or_else(|| results.list(&name, State::Flaky, event.at())) else {
+            let Some(test) = test.or_else(|| results.list(&name, TestState::Flaky, event.at()))
+            else {
                 continue;
             };
             let listed = &mut results.tests[test];
-            if listed.state != State::Flaky || listed.attempts == 0 {
+            if listed.state != TestState::Flaky || listed.attempts == 0 {
                 listed.attempts = listed.attempts.max(1) + 1;
             }
-            listed.state = State::Flaky;
+            listed.state = TestState::Flaky;
         }
     }
 
-    fn handle_printed(&mut self, event: &mut RunnerEvent, results: &mut Results) {
+    fn handle_printed(&mut self, event: &mut RunnerEvent, results: &mut RunnerResults) {
         let groups = event.groups();
         if event.spec.output_follows {
             let test = self.id(event).and_then(|id| results.by_id(&id));
             let captured = self.lines.capture(event, results);
             if let Some((test, span)) = test.zip(captured) {
-                results.outputs.add(span, self.stream, Owner::Test(test));
+                results
+                    .outputs
+                    .add(span, self.stream, LineOwner::Test(test));
             }
         } else if let Some(name) = groups.get("test") {
             if self.is_between_tests() {
@@ -327,7 +335,7 @@ impl Sequential {
         }
     }
 
-    fn handle_scope(&mut self, event: &mut RunnerEvent, results: &mut Results) {
+    fn handle_scope(&mut self, event: &mut RunnerEvent, results: &mut RunnerResults) {
         let kind = event.spec.kind;
         if kind == EventKind::ScopePassed && !results.tracks_passes() {
             return;
@@ -346,7 +354,7 @@ impl Sequential {
     }
 
     /// The line may name the test that was running: `CartTest#test_adds = Interrupted. Exiting...`
-    fn stop(&mut self, event: &mut RunnerEvent, results: &mut Results) {
+    fn stop(&mut self, event: &mut RunnerEvent, results: &mut RunnerResults) {
         let mut last_line = event.line() - 1;
         if event.groups().get("test").is_some() {
             self.lines.start(event, self.scope.clone());
@@ -356,15 +364,15 @@ impl Sequential {
         results.runner_summary().has_stopped_early = true;
     }
 
-    fn handle_total(&mut self, event: &mut RunnerEvent, results: &mut Results) {
+    fn handle_total(&mut self, event: &mut RunnerEvent, results: &mut RunnerResults) {
         let groups = event.groups();
         self.tally.add_total(&groups);
         if groups.get("flaky").is_some() && event.rule.items.is_some() {
             self.handle_flaky(event, results);
         } else if groups.get("unfinished").is_some() {
-            self.handle_list(event, State::Unfinished, results);
+            self.handle_list(event, TestState::Unfinished, results);
         } else {
-            self.handle_list(event, State::Failed, results);
+            self.handle_list(event, TestState::Failed, results);
         }
         let summary = results.runner_summary();
         let deselected = groups.count("deselected");
@@ -373,7 +381,7 @@ impl Sequential {
         self.is_recapping = event.spec.recaps;
     }
 
-    fn handle_subtotal(&mut self, event: &mut RunnerEvent, results: &mut Results) {
+    fn handle_subtotal(&mut self, event: &mut RunnerEvent, results: &mut RunnerResults) {
         let groups = event.groups();
         self.tally.add_subtotal(&groups);
         if groups.sum("failed") == Some(0)
@@ -385,7 +393,7 @@ impl Sequential {
 }
 
 /// Notes how many tests the runner is about to run: `collected 12 items`.
-fn handle_plan(event: &mut RunnerEvent, results: &mut Results) {
+fn handle_plan(event: &mut RunnerEvent, results: &mut RunnerResults) {
     let groups = event.groups();
     let summary = results.runner_summary();
     summary.found = summary.found.saturating_add(groups.count("found"));

@@ -6,8 +6,8 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 
 use super::event::{EventText, RunnerEvent};
-use super::outputs::Owner;
-use super::results::{Results, State, TestIndex};
+use super::outputs::LineOwner;
+use super::results::{RunnerResults, TestIndex, TestState};
 use crate::line::Stream;
 use crate::model::Span;
 use crate::rules::scan::JobHit;
@@ -36,7 +36,7 @@ struct RunningTest {
 struct OutputBelow {
     /// Runs to the end of the step until the next event cuts it.
     span: Span,
-    owner: Owner,
+    owner: LineOwner,
 }
 
 /// A report that gives a reason, and names no test.
@@ -97,7 +97,12 @@ impl TestLines {
     }
 
     /// Assigns a result's lines to `owner`: from the test's start, and also those below if its output follows.
-    pub fn assign(&mut self, event: &mut RunnerEvent, owner: Owner, results: &mut Results) {
+    pub fn assign(
+        &mut self,
+        event: &mut RunnerEvent,
+        owner: LineOwner,
+        results: &mut RunnerResults,
+    ) {
         if !self.held_by_name.is_empty()
             && let Some(name) = self.name(event)
         {
@@ -110,7 +115,7 @@ impl TestLines {
             && running.within == event.within
         {
             span.first = running.hit.at.line;
-            if let Owner::Test(test) = owner {
+            if let LineOwner::Test(test) = owner {
                 results.tests[test].output = Some(Span {
                     first: span.first + 1,
                     last: span.last - 1,
@@ -121,7 +126,7 @@ impl TestLines {
         if event.spec.output_follows {
             span.last = event.within.last;
             self.below = Some(OutputBelow { span, owner });
-        } else if owner != Owner::Innocent || span.lines() > 1 {
+        } else if owner != LineOwner::Harmless || span.lines() > 1 {
             results.outputs.add(span, self.stream, owner);
         }
     }
@@ -148,7 +153,7 @@ impl TestLines {
     }
 
     /// Assigns to `test` the first held report with this `reason`, which the summary may have cut short with `...`.
-    pub fn assign_unnamed(&mut self, reason: &str, test: TestIndex, results: &mut Results) {
+    pub fn assign_unnamed(&mut self, reason: &str, test: TestIndex, results: &mut RunnerResults) {
         let has_reason = |report: &UnnamedReport| match reason.strip_suffix("...") {
             Some(start) => report.reason.starts_with(start),
             None => report.reason == reason,
@@ -158,13 +163,13 @@ impl TestLines {
         {
             results
                 .outputs
-                .add(report.span, self.stream, Owner::Test(test));
+                .add(report.span, self.stream, LineOwner::Test(test));
         }
     }
 
     /// Marks the output under an event as holding no error.
-    pub fn ignore_output(&mut self, event: &mut RunnerEvent, results: &mut Results) {
-        let owner = Owner::Innocent;
+    pub fn ignore_output(&mut self, event: &mut RunnerEvent, results: &mut RunnerResults) {
+        let owner = LineOwner::Harmless;
         match self.capture(event, results) {
             Some(span) => results.outputs.add(span, self.stream, owner),
             None => {
@@ -176,7 +181,7 @@ impl TestLines {
 
     /// Marks the output under an event as captured, so that events in it are ignored. `None` unless the rule says where
     /// it ends.
-    pub fn capture(&self, event: &mut RunnerEvent, results: &mut Results) -> Option<Span> {
+    pub fn capture(&self, event: &mut RunnerEvent, results: &mut RunnerResults) -> Option<Span> {
         let span = Span {
             first: event.line(),
             last: event.last_line()?,
@@ -186,30 +191,37 @@ impl TestLines {
         Some(span)
     }
 
-    pub fn end_below(&mut self, last_line: u64, results: &mut Results) {
+    pub fn end_below(&mut self, last_line: u64, results: &mut RunnerResults) {
         let Some(OutputBelow { mut span, owner }) = self.below.take() else {
             return;
         };
         span.last = span.last.min(last_line);
         results.outputs.add(span, self.stream, owner);
-        if let Owner::Test(test) = owner {
+        if let LineOwner::Test(test) = owner {
             span.first += 1;
             results.tests[test].output = Some(span);
         }
     }
 
     /// Lists the test that was still running when the runner's output ended.
-    pub fn end_running(&mut self, last_line: u64, text: &mut EventText, results: &mut Results) {
+    pub fn end_running(
+        &mut self,
+        last_line: u64,
+        text: &mut EventText,
+        results: &mut RunnerResults,
+    ) {
         if let Some(RunningTest { hit, within, scope }) = self.running.take()
             && let Some(id) = text.id_of(hit, scope.as_deref())
-            && let Some(test) = results.list(&id, State::Unfinished, hit.at)
+            && let Some(test) = results.list(&id, TestState::Unfinished, hit.at)
         {
             let span = Span {
                 first: hit.at.line,
                 last: last_line.min(within.last),
                 ..within
             };
-            results.outputs.add(span, self.stream, Owner::Suspect(test));
+            results
+                .outputs
+                .add(span, self.stream, LineOwner::CrashOnly(test));
             results.note_failure(self.stream, test);
         }
     }

@@ -9,12 +9,12 @@ use std::collections::{HashMap, HashSet};
 
 use crate::model::Run;
 use crate::provider::names;
-use crate::source::{Against, Entry};
+use crate::source::{BaseInput, LogEntry};
 use one_run::one_run;
 use pieces::distinct_names;
 
 pub use one_log::{runs_in_log, set_running};
-pub use pieces::{Piece, Reading};
+pub use pieces::{Grouping, LogRuns};
 
 /// A shorter start that the files of reruns share does not name their job.
 const SHORTEST_JOB_NAME: usize = 3;
@@ -23,7 +23,7 @@ pub struct Arranged {
     /// Oldest first.
     pub runs: Vec<Run>,
     /// How loose files were taken, if there was a choice.
-    pub reading: Option<Reading>,
+    pub reading: Option<Grouping>,
 }
 
 struct OrderedRun {
@@ -38,15 +38,15 @@ struct Groups<'a> {
     /// From the logs that hold several runs.
     runs: Vec<OrderedRun>,
     /// The pieces of each run that a source names.
-    by_run: Vec<Vec<Piece<'a>>>,
-    loose: Vec<Piece<'a>>,
+    by_run: Vec<Vec<LogRuns<'a>>>,
+    loose: Vec<LogRuns<'a>>,
 }
 
 /// The base's runs come first. `forced` is the user's choice of a reading.
 pub fn with_base(
-    mut pieces: Vec<Piece>,
-    against: Option<&Against>,
-    forced: Option<Reading>,
+    mut pieces: Vec<LogRuns>,
+    against: Option<&BaseInput>,
+    forced: Option<Grouping>,
 ) -> Arranged {
     let mut runs = take_base(&mut pieces, against, forced);
     let own = arrange(pieces, forced);
@@ -57,7 +57,7 @@ pub fn with_base(
     Arranged { runs, ..own }
 }
 
-fn arrange(mut pieces: Vec<Piece>, forced: Option<Reading>) -> Arranged {
+fn arrange(mut pieces: Vec<LogRuns>, forced: Option<Grouping>) -> Arranged {
     test_reports::join(&mut pieces);
     let Groups {
         mut runs,
@@ -75,7 +75,7 @@ fn arrange(mut pieces: Vec<Piece>, forced: Option<Reading>) -> Arranged {
     if loose.len() > 1 {
         reading = forced.or_else(|| Some(pieces::guess_reading(&loose)));
     }
-    if reading == Some(Reading::Runs) {
+    if reading == Some(Grouping::Runs) {
         runs.extend(as_reruns(loose));
     } else if !loose.is_empty() {
         runs.push(as_one_run(loose));
@@ -91,12 +91,12 @@ fn arrange(mut pieces: Vec<Piece>, forced: Option<Reading>) -> Arranged {
     Arranged { runs, reading }
 }
 
-fn group(mut pieces: Vec<Piece<'_>>) -> Groups<'_> {
-    pieces.sort_by_key(|piece| piece.entry.order);
+fn group(mut pieces: Vec<LogRuns<'_>>) -> Groups<'_> {
+    pieces.sort_by_key(|piece| piece.entry.input_index);
     let mut groups = Groups::default();
     let mut positions = HashMap::new();
     for piece in pieces {
-        let order = piece.entry.order;
+        let order = piece.entry.input_index;
         if piece.runs.len() > 1 {
             for run in piece.runs {
                 groups.runs.push(OrderedRun { order, run });
@@ -114,20 +114,20 @@ fn group(mut pieces: Vec<Piece<'_>>) -> Groups<'_> {
     groups
 }
 
-fn as_one_run(pieces: Vec<Piece>) -> OrderedRun {
+fn as_one_run(pieces: Vec<LogRuns>) -> OrderedRun {
     OrderedRun {
-        order: pieces[0].entry.order,
+        order: pieces[0].entry.input_index,
         run: one_run(pieces),
     }
 }
 
 /// Each piece as a run of one job.
-fn as_reruns(pieces: Vec<Piece>) -> Vec<OrderedRun> {
+fn as_reruns(pieces: Vec<LogRuns>) -> Vec<OrderedRun> {
     let names = distinct_names(&pieces);
     let job_name = shared_job_name(pieces[0].file_name(), &names).to_owned();
     let mut runs = Vec::new();
     for (piece, name) in pieces.into_iter().zip(names) {
-        let order = piece.entry.order;
+        let order = piece.entry.input_index;
         let mut run = piece.into_run(&job_name);
         run.name = name;
         runs.push(OrderedRun { order, run });
@@ -195,21 +195,21 @@ pub fn number_by_names(runs: &mut [Run]) {
 }
 
 /// The name of the base that a log is of.
-fn base_name_of<'a>(entry: &'a Entry, against: Option<&'a Against>) -> Option<&'a str> {
+fn base_name_of<'a>(entry: &'a LogEntry, against: Option<&'a BaseInput>) -> Option<&'a str> {
     match against {
-        Some(against) if against.order == entry.order => Some(&against.name),
+        Some(against) if against.order == entry.input_index => Some(&against.name),
         _ => entry.run.as_ref()?.base.as_deref(),
     }
 }
 
 /// Takes the base's logs out of `pieces`, and returns its runs.
 pub fn take_base(
-    pieces: &mut Vec<Piece>,
-    against: Option<&Against>,
-    reading: Option<Reading>,
+    pieces: &mut Vec<LogRuns>,
+    against: Option<&BaseInput>,
+    reading: Option<Grouping>,
 ) -> Vec<Run> {
-    let is_of_base = |piece: &mut Piece| base_name_of(piece.entry, against).is_some();
-    let of_base: Vec<Piece> = pieces.extract_if(.., is_of_base).collect();
+    let is_of_base = |piece: &mut LogRuns| base_name_of(piece.entry, against).is_some();
+    let of_base: Vec<LogRuns> = pieces.extract_if(.., is_of_base).collect();
 
     let name = of_base
         .first()

@@ -3,12 +3,14 @@
 use std::collections::{HashMap, VecDeque};
 use std::ops::Range;
 
-use crate::model::{Job, JobFacts, KnownStatus, LogId, Owner, Run, Span, Status, Step, StepFacts};
+use crate::model::{
+    BranchStart, Job, JobFacts, KnownStatus, LogId, Run, Span, Status, Step, StepFacts,
+};
 use crate::provider::names;
-use crate::source::{Activity, Entry};
+use crate::source::{LogActivity, LogEntry};
 
 /// The runs in one log. There is always a job, so that the log can be shown.
-pub fn runs_in_log(log: LogId, entry: &Entry, mut runs: Vec<Run>, lines: u64) -> Vec<Run> {
+pub fn runs_in_log(log: LogId, entry: &LogEntry, mut runs: Vec<Run>, lines: u64) -> Vec<Run> {
     runs.retain(|run| !run.jobs.is_empty());
     if runs.is_empty() || entry.stub {
         let mut job = Job {
@@ -34,7 +36,7 @@ pub fn runs_in_log(log: LogId, entry: &Entry, mut runs: Vec<Run>, lines: u64) ->
             job.may_fail = entry.job.may_fail;
         }
     }
-    if entry.activity == Activity::Writing {
+    if entry.activity == LogActivity::Writing {
         for job in runs.iter_mut().flat_map(|run| &mut run.jobs) {
             if job.status == Status::Unknown {
                 set_running(job);
@@ -81,7 +83,7 @@ fn complete(job: &mut Job, facts: &JobFacts) {
 }
 
 /// The first job, the pipeline, keeps the lines that no parallel branch printed.
-fn give_branches_their_lines(owners: &[Owner], jobs: &mut [Job]) {
+fn give_branches_their_lines(owners: &[BranchStart], jobs: &mut [Job]) {
     if owners.is_empty() {
         return;
     }

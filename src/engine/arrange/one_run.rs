@@ -2,13 +2,13 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use super::pieces::{Piece, distinct_names};
+use super::pieces::{LogRuns, distinct_names};
 use crate::model::{
-    Checkout, CheckoutPlace, Job, LogId, Part, Run, Status, StatusFrom, Step, is_same_commit,
+    Checkout, CheckoutPlace, Job, LogId, Run, Status, StatusFrom, Step, StepLog, is_same_commit,
 };
 use crate::provider::names;
 
-pub fn one_run(pieces: Vec<Piece>) -> Run {
+pub fn one_run(pieces: Vec<LogRuns>) -> Run {
     let names = distinct_names(&pieces);
     let mut run = without_jobs(&pieces, &names);
     let mut parts_by_folder: BTreeMap<String, Vec<JobPart>> = BTreeMap::new();
@@ -40,7 +40,7 @@ pub fn one_run(pieces: Vec<Piece>) -> Run {
 }
 
 /// The run as its source describes it. `names` are those of the pieces.
-fn without_jobs(pieces: &[Piece], names: &[String]) -> Run {
+fn without_jobs(pieces: &[LogRuns], names: &[String]) -> Run {
     let facts = pieces[0].entry.run.clone().unwrap_or_default();
     let name = if !facts.name.is_empty() {
         facts.name
@@ -95,7 +95,7 @@ fn is_of_library(run: &Run, commit: &str) -> bool {
 
 /// The log of one step, read as if it were a job.
 pub struct JobPart {
-    pub part: Part,
+    pub part: StepLog,
     pub job: Job,
 }
 

@@ -3,11 +3,11 @@
 
 use std::collections::HashMap;
 
-use super::pieces::Piece;
+use super::pieces::LogRuns;
 use crate::model::{Job, Status, StatusFrom};
 use crate::provider::layout::parent;
 
-pub fn join(pieces: &mut Vec<Piece>) {
+pub fn join(pieces: &mut Vec<LogRuns>) {
     if !pieces.iter().any(is_report) {
         return;
     }
@@ -38,14 +38,14 @@ struct Source<'a> {
 }
 
 impl<'a> Logs<'a> {
-    fn new(pieces: &[Piece<'a>]) -> Self {
+    fn new(pieces: &[LogRuns<'a>]) -> Self {
         let mut logs = Self::default();
         for (position, piece) in pieces.iter().enumerate() {
             if is_report(piece) {
                 continue;
             }
             let source = Source {
-                order: piece.entry.order,
+                order: piece.entry.input_index,
                 name: &piece.entry.source,
             };
             logs.by_source.insert(source, position);
@@ -55,9 +55,9 @@ impl<'a> Logs<'a> {
         logs
     }
 
-    fn owner_of(&self, report: &Piece<'a>, pieces: &[Piece]) -> Option<usize> {
+    fn owner_of(&self, report: &LogRuns<'a>, pieces: &[LogRuns]) -> Option<usize> {
         if let Some(name) = &report.entry.job.report_of {
-            let order = report.entry.order;
+            let order = report.entry.input_index;
             return self.by_source.get(&Source { order, name }).copied();
         }
         match self.by_folder.get(folder(report))?[..] {
@@ -67,18 +67,18 @@ impl<'a> Logs<'a> {
     }
 }
 
-fn only_job<'a>(piece: &'a Piece) -> Option<&'a Job> {
+fn only_job<'a>(piece: &'a LogRuns) -> Option<&'a Job> {
     match &piece.runs[..] {
         [run] if run.jobs.len() == 1 => run.jobs.first(),
         _ => None,
     }
 }
 
-fn is_report(piece: &Piece) -> bool {
+fn is_report(piece: &LogRuns) -> bool {
     only_job(piece).is_some_and(|job| job.test_reports.iter().any(|report| report.log == job.log))
 }
 
-fn folder<'a>(piece: &Piece<'a>) -> &'a str {
+fn folder<'a>(piece: &LogRuns<'a>) -> &'a str {
     let path = piece.entry.source.trim_start_matches("./");
     parent(path)
 }

@@ -4,7 +4,7 @@ use proptest::prelude::*;
 
 use super::engine;
 use crate::engine::report::Report;
-use crate::source::{Against, Catalog, Entry};
+use crate::source::{BaseInput, Catalog, LogEntry};
 
 pub const TESTS: usize = 4;
 
@@ -104,12 +104,12 @@ impl Project {
     pub fn report(self, base: Option<&Build>, builds: &[Build]) -> Report {
         let catalog = Catalog::default();
         for (order, build) in builds.iter().chain(base).enumerate() {
-            let entry = Entry::new(order, format!("build-{order}.log"));
+            let entry = LogEntry::new(order, format!("build-{order}.log"));
             entry.buffer.append(self.log(build).as_bytes()).unwrap();
             catalog.finish(catalog.add(entry));
         }
         if base.is_some() {
-            let against = Against {
+            let against = BaseInput {
                 order: builds.len(),
                 name: "main".into(),
             };

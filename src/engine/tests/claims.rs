@@ -6,7 +6,7 @@ use super::builds::{
     Build, Code, Course, Project, TESTS, Truth, any_builds, any_project, any_runner, test_of,
 };
 use crate::engine::report::{Example, Report};
-use crate::history::test_table::{self, Outcome};
+use crate::history::test_table::{self, TestOutcome};
 use crate::model::{Claims, Failure, Recurrence, Since};
 
 /// Each failure with each of its tests.
@@ -110,7 +110,7 @@ proptest! {
         for row in test_table::rows(&report.runs, &report.history) {
             let test = test_of(&row.id).unwrap();
             for (run, build) in builds.iter().enumerate() {
-                if row.in_run(&report.runs, &report.history, run).outcome == Outcome::Passed {
+                if row.in_run(&report.runs, &report.history, run).outcome == TestOutcome::Passed {
                     prop_assert_eq!(project.truth(build)[test], Truth::Passed);
                 }
             }

@@ -12,13 +12,13 @@ use proptest::sample::Index;
 
 use super::log::Log;
 use super::report::Report;
-use super::{Engine, Settings};
+use super::{Engine, EngineSettings};
 use crate::buffer::BLOCK;
 use crate::buffer::blocks::Block;
 use crate::model::{Span, Step};
 use crate::rules::Rules;
-use crate::search::{Pattern, Query, Sieve};
-use crate::source::{Catalog, Entry};
+use crate::search::{LineFilter, Query, SearchPattern};
+use crate::source::{Catalog, LogEntry};
 
 /// Lines of many providers and tools, to be shuffled.
 const LINES: &str = include_str!("../../../tests/fixtures/assorted.txt");
@@ -48,9 +48,9 @@ pub fn any_log() -> impl Strategy<Value = Vec<u8>> {
     prop::collection::vec(piece, 0..60).prop_map(|pieces| pieces.join(&b'\n'))
 }
 
-pub fn engine(reading: Option<super::Reading>) -> Engine {
+pub fn engine(reading: Option<super::Grouping>) -> Engine {
     static RULES: LazyLock<Arc<Rules>> = LazyLock::new(|| Rules::default().into());
-    Engine::new(Settings {
+    Engine::new(EngineSettings {
         rules: Some(RULES.clone()),
         reading,
         checkout: None,
@@ -61,7 +61,7 @@ pub fn engine(reading: Option<super::Reading>) -> Engine {
 fn read(log: &[u8], sizes: &[usize], budget: u64) -> Report {
     let catalog = Catalog::default();
     let mut engine = engine(None);
-    let entry = Entry::new(0, "build.log".into());
+    let entry = LogEntry::new(0, "build.log".into());
     let buffer = entry.buffer.clone();
     let id = catalog.add(entry);
     let mut rest = log;
@@ -83,7 +83,7 @@ fn a_log_can_be_shown_before_its_scan_ends_even_if_it_is_opened_late() {
     let mut first = None;
     engine(None).watch(&catalog, |update| {
         if update.sources.entries.is_empty() {
-            let entry = Entry::new(0, "build.log".into());
+            let entry = LogEntry::new(0, "build.log".into());
             entry
                 .buffer
                 .append(&b"some text\n".repeat(BLOCK as usize))
@@ -101,10 +101,10 @@ fn a_log_can_be_shown_before_its_scan_ends_even_if_it_is_opened_late() {
 }
 
 /// The lines of a report's only log that a search finds.
-fn sifted_lines(log: &Log, pattern: &Pattern) -> Vec<u64> {
+fn sifted_lines(log: &Log, pattern: &SearchPattern) -> Vec<u64> {
     let sift = |block: &Block| {
         let mut indexes = Vec::new();
-        pattern.sift(log, block, &mut |index, _| indexes.push(u64::from(index)));
+        pattern.filter_block(log, block, &mut |index, _| indexes.push(u64::from(index)));
         indexes
     };
     let whole = Span {
@@ -121,7 +121,7 @@ fn sifted_lines(log: &Log, pattern: &Pattern) -> Vec<u64> {
 }
 
 /// The same, by trying every line of the log's `bytes`.
-fn matching_lines(log: &Log, bytes: &[u8], pattern: &Pattern) -> Vec<u64> {
+fn matching_lines(log: &Log, bytes: &[u8], pattern: &SearchPattern) -> Vec<u64> {
     let mut lines = Vec::new();
     let mut text = String::new();
     for (line, raw) in (1..=log.lines).zip(bytes.split(|&byte| byte == b'\n')) {
@@ -181,7 +181,7 @@ proptest! {
         let report = read(&bytes, &[], 0);
         let log = &report.logs[0];
         let query = Query { patterns: vec![pattern.into()], ..Query::default() };
-        let pattern = Pattern::new(&query).unwrap();
+        let pattern = SearchPattern::new(&query).unwrap();
         prop_assert_eq!(sifted_lines(log, &pattern), matching_lines(log, &bytes, &pattern));
     }
 }

@@ -110,7 +110,7 @@ impl Envelope {
         self.learned.all().iter().any(Wrapping::decodes)
     }
 
-    pub fn open<'a>(&self, raw: &'a [u8]) -> UnwrappedLine<'a> {
+    pub fn unwrap_line<'a>(&self, raw: &'a [u8]) -> UnwrappedLine<'a> {
         let mut unwrapped = self.take_off_wrappings(self.ci.body(raw));
         unwrapped.is_void |= raw == VOID_LINE;
         unwrapped
@@ -142,12 +142,12 @@ impl Envelope {
 
     /// Replaces `into` with the text that providers and rules read. See `UnwrappedLine::tagged_text`.
     pub fn tagged_text(&self, raw: &[u8], into: &mut String) {
-        self.open(raw).tagged_text(into);
+        self.unwrap_line(raw).tagged_text(into);
     }
 
     /// Replaces `into` with the text that is shown and searched. See `UnwrappedLine::text`.
     pub fn text(&self, raw: &[u8], into: &mut String) {
-        self.open(raw).text(into);
+        self.unwrap_line(raw).text(into);
     }
 
     /// Replaces `into` with the visible text, the CI's timestamp and tag included, and returns the length of those two.
@@ -172,7 +172,7 @@ impl Envelope {
         if self.learned.all().is_empty() {
             return None;
         }
-        let unwrapped = self.open(raw);
+        let unwrapped = self.unwrap_line(raw);
         if unwrapped.was_decoded() {
             return timestamp::find(raw);
         }

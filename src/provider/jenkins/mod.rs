@@ -6,7 +6,7 @@ pub mod verdict;
 
 use super::commit::{add_checkout, as_commit, commit_after};
 use super::head::{LogMark, LogMarks};
-use super::reader::{Edge, Line, Next, Outline, Provider, Reader};
+use super::reader::{LineAndTime, NextLine, Outline, OutlineReader, Provider, ProviderLine};
 use super::steps::{StepTree, any_has, fail_last, set_verdict, tidy_name};
 use crate::model::{Checkout, CheckoutPlace, Job, LogId, Span, Status, Step};
 use crate::text::pattern;
@@ -16,7 +16,7 @@ use verdict::Interruption;
 pub const PROVIDER: Provider = Provider {
     name: "Jenkins",
     detect: |head| head.strength(&MARKS),
-    words: &[
+    trigger_words: &[
         "[Pipeline] ",
         "Finished: ",
         "] $ ",
@@ -94,7 +94,7 @@ impl JenkinsReader {
     }
 
     /// Reads the text after `[Pipeline] `, such as `stage`, `{ (Build)` or `}`.
-    fn read_node(&mut self, node: &str, line: &Line) {
+    fn read_node(&mut self, node: &str, line: &ProviderLine) {
         let label = node
             .strip_prefix("{ (")
             .and_then(|rest| rest.strip_suffix(')'));
@@ -112,7 +112,7 @@ impl JenkinsReader {
         self.stage_follows = node == "stage";
     }
 
-    fn open_block(&mut self, label: Option<&str>, line: &Line) {
+    fn open_block(&mut self, label: Option<&str>, line: &ProviderLine) {
         if self.blocks.len() >= MOST_OPEN_BLOCKS {
             return;
         }
@@ -126,7 +126,7 @@ impl JenkinsReader {
         }
     }
 
-    fn close_block(&mut self, line: &Line) {
+    fn close_block(&mut self, line: &ProviderLine) {
         if self.blocks.pop() == Some(BlockKind::Stage) {
             self.steps.end_innermost(line.edge());
         }
@@ -150,7 +150,7 @@ impl JenkinsReader {
 
     /// Only a shell step announces its start. So the open step may really be another build step, and takes the failed
     /// step's name.
-    fn fail_build_step(&mut self, name: &str, line: &Line) {
+    fn fail_build_step(&mut self, name: &str, line: &ProviderLine) {
         if let Some(step) = self.steps.current()
             && step.status == Status::Unknown
         {
@@ -180,8 +180,8 @@ impl JenkinsReader {
     }
 }
 
-impl Reader for JenkinsReader {
-    fn read(&mut self, line: &Line) -> Next {
+impl OutlineReader for JenkinsReader {
+    fn read(&mut self, line: &ProviderLine) -> NextLine {
         let text = line.text.trim_end();
         self.job.started = self.job.started.or_else(|| line.time());
         if let Some(node) = text.strip_prefix("[Pipeline] ") {
@@ -208,14 +208,14 @@ impl Reader for JenkinsReader {
         } else {
             self.read_checkout(text);
         }
-        Next::Marked
+        NextLine::Marked
     }
 
     fn closing(&self) -> Option<Span> {
         self.closing
     }
 
-    fn outline(&self, end: Edge) -> Outline {
+    fn outline(&self, end: LineAndTime) -> Outline {
         let mut job = self.job.clone();
         job.was_cut_off = self.interruption == Some(Interruption::CutOff);
         if job.status == Status::Cancelled && job.was_cut_off {

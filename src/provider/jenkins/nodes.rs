@@ -8,7 +8,7 @@ use memchr::memmem;
 
 use super::branches::branch_name;
 use crate::line::envelope::Envelope;
-use crate::model::Owner;
+use crate::model::BranchStart;
 use crate::provider::steps::tidy_name;
 use crate::text::pattern;
 
@@ -50,7 +50,7 @@ impl FlowNode {
 #[derive(Default)]
 struct FlowGraph {
     branches: HashMap<String, Option<String>>,
-    owners: Vec<Owner>,
+    owners: Vec<BranchStart>,
 }
 
 impl FlowGraph {
@@ -71,7 +71,7 @@ impl FlowGraph {
     fn set_owner(&mut self, line: u64, branch: Option<String>) {
         let current = self.owners.last().and_then(|owner| owner.branch.as_ref());
         if current != branch.as_ref() {
-            self.owners.push(Owner { line, branch });
+            self.owners.push(BranchStart { line, branch });
         }
     }
 }
@@ -90,7 +90,7 @@ fn index_entry(line: &str) -> Option<IndexEntry<'_>> {
 }
 
 /// Finds the owners in a build folder, from the raw lines of `log` and the text of `log-index`.
-pub fn from_disk(lines: impl Iterator<Item = Vec<u8>>, index: &str) -> Vec<Owner> {
+pub fn from_disk(lines: impl Iterator<Item = Vec<u8>>, index: &str) -> Vec<BranchStart> {
     let mut entries = index.lines().filter_map(index_entry).peekable();
     let mut flow = FlowGraph::default();
     let mut printing_node = None;
@@ -119,7 +119,7 @@ fn block_label(text: &str) -> Option<&str> {
 }
 
 /// Finds the owners in `logText/progressiveHtml`, whose lines match the console's one for one.
-pub fn from_html(lines: impl Iterator<Item = String>) -> Vec<Owner> {
+pub fn from_html(lines: impl Iterator<Item = String>) -> Vec<BranchStart> {
     let node_tag = pattern!(r#"<span [^>]*class="pipeline-new-node"[^>]*>"#);
     let output_tag = pattern!(r#"<span class="pipeline-node-([^"]+)">"#);
     let mut flow = FlowGraph::default();

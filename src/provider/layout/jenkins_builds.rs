@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use percent_encoding::percent_decode_str;
 
-use super::{Member, Place, job_called, last_part, parent, run_in_folder};
+use super::{FileRole, ListedFile, job_called, last_segment, parent, run_in_folder};
 use crate::model::RunFacts;
 use crate::text::pattern;
 
@@ -16,11 +16,11 @@ const BUILD_FILES: [&str; 2] = [INDEX_FILE, "build.xml"];
 const UNNAMED_PROJECT: &str = "";
 
 /// Places the builds' logs and indexes, and skips the other files of their projects.
-pub fn place(members: &[Member], places: &mut [Option<Place>]) {
+pub fn place(members: &[ListedFile], places: &mut [Option<FileRole>]) {
     let with_build_file: HashSet<&str> = members
         .iter()
         .filter(|member| BUILD_FILES.contains(&member.file_name()))
-        .map(Member::folder)
+        .map(ListedFile::folder)
         .collect();
 
     let mut log_in_folder = HashMap::new();
@@ -31,7 +31,7 @@ pub fn place(members: &[Member], places: &mut [Option<Place>]) {
         }
         let folder = member.folder();
         if let Some(project) = project_path(folder) {
-            let name = last_part(project.trim_end_matches('/'));
+            let name = last_segment(project.trim_end_matches('/'));
             places[index] = Some(build_log(folder, name));
             jenkins_folders.push(project);
         } else if with_build_file.contains(folder) {
@@ -51,27 +51,27 @@ pub fn place(members: &[Member], places: &mut [Option<Place>]) {
         if member.file_name() == INDEX_FILE
             && let Some(&log) = log_in_folder.get(member.folder())
         {
-            *place = Some(Place::IndexOf(log));
+            *place = Some(FileRole::IndexOf(log));
         } else if jenkins_folders.any_starts(member.path) {
-            *place = Some(Place::Skipped("skipped: not a build's log"));
+            *place = Some(FileRole::Skipped("skipped: not a build's log"));
         }
     }
 }
 
 fn build_number(folder: &str) -> Option<u64> {
-    last_part(folder).parse().ok()
+    last_segment(folder).parse().ok()
 }
 
 /// The path of the project, if `folder` is one of its `builds/N`.
 fn project_path(folder: &str) -> Option<&str> {
-    if last_part(parent(folder)) != "builds" || build_number(folder).is_none() {
+    if last_segment(parent(folder)) != "builds" || build_number(folder).is_none() {
         return None;
     }
     let above_cells = folder.split("configurations/").next()?;
     above_cells.split("builds/").next()
 }
 
-fn build_log(folder: &str, project: &str) -> Place {
+fn build_log(folder: &str, project: &str) -> FileRole {
     let run = match build_number(folder) {
         Some(number) => RunFacts {
             key: format!("{project}#{number}"),
@@ -89,7 +89,7 @@ fn build_log(folder: &str, project: &str) -> Place {
     };
     let mut job = job_called(name);
     job.name = cell_name(folder);
-    Place::Log(run, job)
+    FileRole::Log(run, job)
 }
 
 /// `KEY=VALUE,KEY=VALUE`, from the axes in a cell's path.

@@ -31,25 +31,25 @@ const LOG_EXTENSIONS: [&str; 10] = [
 ];
 
 /// A file in a folder or archive.
-pub struct Member<'a> {
+pub struct ListedFile<'a> {
     /// The path relative to the folder or archive, with `/` between its parts.
     pub path: &'a str,
     pub head: &'a [u8],
 }
 
-impl<'a> Member<'a> {
+impl<'a> ListedFile<'a> {
     pub fn folder(&self) -> &'a str {
         parent(self.path)
     }
 
     pub fn file_name(&self) -> &'a str {
-        last_part(self.path)
+        last_segment(self.path)
     }
 }
 
 /// The role that a file has in its folder or archive.
 #[derive(Debug, PartialEq)]
-pub enum Place {
+pub enum FileRole {
     /// A job's log. The run's key is the folder that holds the run, and is empty for the top folder.
     Log(RunFacts, JobFacts),
     /// The scheduler's note on a job that left no log.
@@ -62,8 +62,8 @@ pub enum Place {
 }
 
 /// The place of each member, in the same order.
-pub fn place(members: &[Member]) -> Vec<Place> {
-    let mut places: Vec<Option<Place>> = members.iter().map(skip_unless_log).collect();
+pub fn place(members: &[ListedFile]) -> Vec<FileRole> {
+    let mut places: Vec<Option<FileRole>> = members.iter().map(skip_unless_log).collect();
     jenkins_builds::place(members, &mut places);
     run_archive::place(members, &mut places);
 
@@ -75,7 +75,8 @@ pub fn place(members: &[Member]) -> Vec<Place> {
     }
     let shared_length = shared_folder_length(&loose_paths);
     let folders_are_runs = folders_are_series(&loose_paths, shared_length);
-    let place_loose = |member: &Member| loose_log(&member.path[shared_length..], folders_are_runs);
+    let place_loose =
+        |member: &ListedFile| loose_log(&member.path[shared_length..], folders_are_runs);
     members
         .iter()
         .zip(places)
@@ -93,13 +94,13 @@ pub fn has_other_extension(path: &str) -> bool {
         .any(|other| extension.eq_ignore_ascii_case(other))
 }
 
-fn skip_unless_log(member: &Member) -> Option<Place> {
+fn skip_unless_log(member: &ListedFile) -> Option<FileRole> {
     if member.head.starts_with(junit::BANNER.as_bytes()) {
         None
     } else if encoding::is_binary(member.head) {
-        Some(Place::Skipped("skipped: not text"))
+        Some(FileRole::Skipped("skipped: not text"))
     } else if has_other_extension(member.file_name()) || run_archive::is_diagnostic(member) {
-        Some(Place::Skipped("skipped: not a log"))
+        Some(FileRole::Skipped("skipped: not a log"))
     } else {
         None
     }
@@ -111,7 +112,7 @@ pub fn parent(path: &str) -> &str {
 }
 
 /// Unlike `text::path::file_name`, this splits only at `/`: in an archive or a URL, `\` can be part of a name.
-pub fn last_part(path: &str) -> &str {
+pub fn last_segment(path: &str) -> &str {
     path.rsplit_once('/').map_or(path, |(_, last)| last)
 }
 
@@ -131,7 +132,7 @@ pub fn job_name(file: &str) -> &str {
 fn run_in_folder(folder: &str) -> RunFacts {
     RunFacts {
         key: folder.into(),
-        name: last_part(folder).into(),
+        name: last_segment(folder).into(),
         ..RunFacts::default()
     }
 }
@@ -145,12 +146,12 @@ fn job_called(name: &str) -> JobFacts {
 }
 
 /// Places a log that is in no CI's layout as a job. `path` starts below the folders that all such logs share.
-fn loose_log(path: &str, folders_are_runs: bool) -> Place {
+fn loose_log(path: &str, folders_are_runs: bool) -> FileRole {
     let (folder, file) = match path.split_once('/') {
         Some(parts) if folders_are_runs => parts,
         _ => ("", path),
     };
-    Place::Log(run_in_folder(folder), job_called(job_name(file)))
+    FileRole::Log(run_in_folder(folder), job_called(job_name(file)))
 }
 
 /// The length of the leading folders that all paths share, with their last slash.
@@ -187,10 +188,10 @@ mod tests {
 
     const BANNER: &[u8] = b"2026-03-01T10:00:00.0000000Z Current runner version: '2.0'\n";
 
-    fn places(paths: &[String]) -> Vec<Place> {
+    fn places(paths: &[String]) -> Vec<FileRole> {
         let members: Vec<_> = paths
             .iter()
-            .map(|path| Member { path, head: BANNER })
+            .map(|path| ListedFile { path, head: BANNER })
             .collect();
         place(&members)
     }
@@ -215,7 +216,7 @@ mod tests {
             }
             let mut keys = Vec::new();
             for place in places(&paths) {
-                if let Place::Log(run, _) = place {
+                if let FileRole::Log(run, _) = place {
                     keys.push(run.key);
                 }
             }
@@ -236,7 +237,7 @@ mod tests {
         ];
         let mut steps = Vec::new();
         for place in places(&paths) {
-            if let Place::Log(_, job) = place {
+            if let FileRole::Log(_, job) = place {
                 steps.extend(job.steps.into_iter().map(|step| step.name));
             }
         }

@@ -3,9 +3,9 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
 
-use super::{Member, Place, job_called, job_name, last_part, parent, run_in_folder};
+use super::{FileRole, ListedFile, job_called, job_name, last_segment, parent, run_in_folder};
 use crate::line::envelope::Envelope;
-use crate::model::{JobFacts, KnownStatus, Part, Status, StatusFrom, StepFacts};
+use crate::model::{JobFacts, KnownStatus, Status, StatusFrom, StepFacts, StepLog};
 use crate::provider::azure;
 use crate::provider::github::{self, RUNNER_BANNER, SCHEDULER_BANNER};
 use crate::provider::head::{LogHead, LogMark};
@@ -24,7 +24,7 @@ const STATUS_REPORT_NUMBER: i64 = i32::MAX as i64;
 const LONGEST_UNCUT_NAME: usize = 40;
 
 /// Places the members that are in a run archive and have no place yet.
-pub fn place(members: &[Member], places: &mut [Option<Place>]) {
+pub fn place(members: &[ListedFile], places: &mut [Option<FileRole>]) {
     let mut archives: HashMap<&str, Archive> = HashMap::new();
     for root in members.iter().filter_map(archive_root) {
         archives.entry(root).or_default();
@@ -40,7 +40,7 @@ pub fn place(members: &[Member], places: &mut [Option<Place>]) {
         {
             archive
                 .job_folders
-                .entry(last_part(folder))
+                .entry(last_segment(folder))
                 .or_default()
                 .push(index);
         } else if member.file_name().ends_with(".txt")
@@ -61,7 +61,7 @@ struct NumberedFile<'a> {
     name: &'a str,
 }
 
-fn numbered<'a>(member: &Member<'a>) -> Option<NumberedFile<'a>> {
+fn numbered<'a>(member: &ListedFile<'a>) -> Option<NumberedFile<'a>> {
     let stem = member.file_name().strip_suffix(".txt")?;
     let (number, name) = stem.split_once('_')?;
     let number = number.parse().ok()?;
@@ -69,7 +69,7 @@ fn numbered<'a>(member: &Member<'a>) -> Option<NumberedFile<'a>> {
 }
 
 /// The root folder of a run archive, if `member` shows that it is in one.
-fn archive_root<'a>(member: &Member<'a>) -> Option<&'a str> {
+fn archive_root<'a>(member: &ListedFile<'a>) -> Option<&'a str> {
     let folder = member.folder();
     if is_scheduler_note(member) && Envelope::default().time(member.head).is_some() {
         return Some(parent(folder));
@@ -85,12 +85,12 @@ fn archive_root<'a>(member: &Member<'a>) -> Option<&'a str> {
     }
 }
 
-fn is_in_job_folder(member: &Member) -> bool {
+fn is_in_job_folder(member: &ListedFile) -> bool {
     let has_step_name = numbered(member).is_some() || is_scheduler_note(member);
     has_step_name && !member.folder().is_empty()
 }
 
-fn whole_job_name<'a>(member: &Member<'a>) -> &'a str {
+fn whole_job_name<'a>(member: &ListedFile<'a>) -> &'a str {
     match numbered(member) {
         Some(file) => file.name,
         None => job_name(member.file_name()),
@@ -105,7 +105,7 @@ struct Archive<'a> {
 }
 
 impl Archive<'_> {
-    fn place(&self, root: &str, members: &[Member], places: &mut [Option<Place>]) {
+    fn place(&self, root: &str, members: &[ListedFile], places: &mut [Option<FileRole>]) {
         let names: HashSet<&str> = self
             .whole_jobs
             .iter()
@@ -119,21 +119,21 @@ impl Archive<'_> {
             let original = name.strip_suffix(" (1)");
             let is_duplicate = original.is_some_and(|original| names.contains(original));
             if is_duplicate && !has_mark(&members[index], RUNNER_BANNER) {
-                places[index] = Some(Place::Redundant);
+                places[index] = Some(FileRole::Redundant);
                 continue;
             }
             let mut job = job_called(name);
             if let Some(folder) = folders.take(name) {
                 job.steps = listed_steps(&self.job_folders[folder], members);
             }
-            places[index] = Some(Place::Log(run_in_folder(root), job));
+            places[index] = Some(FileRole::Log(run_in_folder(root), job));
         }
 
         for (folder, files) in &self.job_folders {
             let has_whole_job = folders.is_taken(folder);
             for &index in files {
                 let place = if has_whole_job {
-                    Place::Redundant
+                    FileRole::Redundant
                 } else {
                     place_in_job_folder(root, &members[index], files.len())
                 };
@@ -144,7 +144,7 @@ impl Archive<'_> {
 }
 
 /// The steps that a job folder's files name, in the order in which they ran.
-fn listed_steps(files: &[usize], members: &[Member]) -> Vec<StepFacts> {
+fn listed_steps(files: &[usize], members: &[ListedFile]) -> Vec<StepFacts> {
     let mut steps = Vec::new();
     for &index in files {
         if let Some(file) = numbered(&members[index]) {
@@ -161,21 +161,21 @@ fn listed_steps(files: &[usize], members: &[Member]) -> Vec<StepFacts> {
 }
 
 /// Places a file of a job that has no whole-job file.
-fn place_in_job_folder(root: &str, member: &Member, files_in_folder: usize) -> Place {
-    let folder = last_part(member.folder());
+fn place_in_job_folder(root: &str, member: &ListedFile, files_in_folder: usize) -> FileRole {
+    let folder = last_segment(member.folder());
     match numbered(member) {
-        Some(file) if file.number == STATUS_REPORT_NUMBER => Place::Redundant,
+        Some(file) if file.number == STATUS_REPORT_NUMBER => FileRole::Redundant,
         Some(file) => {
             let mut job = job_called(folder);
-            job.part = Some(Part {
+            job.part = Some(StepLog {
                 verdict: None,
                 job: folder.into(),
                 number: file.number.unsigned_abs(),
                 step: file.name.into(),
             });
-            Place::Log(run_in_folder(root), job)
+            FileRole::Log(run_in_folder(root), job)
         }
-        None if files_in_folder > 1 => Place::Redundant,
+        None if files_in_folder > 1 => FileRole::Redundant,
         None => {
             let job = JobFacts {
                 status: Some(KnownStatus {
@@ -185,22 +185,22 @@ fn place_in_job_folder(root: &str, member: &Member, files_in_folder: usize) -> P
                 note: Some("The archive has no log for this job.".into()),
                 ..job_called(folder)
             };
-            Place::Stub(run_in_folder(root), job)
+            FileRole::Stub(run_in_folder(root), job)
         }
     }
 }
 
-fn has_mark(member: &Member, mark: LogMark) -> bool {
+fn has_mark(member: &ListedFile, mark: LogMark) -> bool {
     LogHead::new(member.head, Envelope::default()).has(mark)
 }
 
 /// GitHub puts the scheduler's messages beside a job's steps, even if the job never ran.
-fn is_scheduler_note(member: &Member) -> bool {
+fn is_scheduler_note(member: &ListedFile) -> bool {
     member.file_name() == "system.txt"
 }
 
 /// The status of a job that left only the scheduler's note.
-fn status_in_note(note: &Member) -> Status {
+fn status_in_note(note: &ListedFile) -> Status {
     let condition_was_false = has_mark(note, LogMark::Start("Result: false"));
     if condition_was_false {
         Status::Skipped
@@ -210,7 +210,7 @@ fn status_in_note(note: &Member) -> Status {
 }
 
 /// Whether the file is one of Azure's own diagnostic logs.
-pub fn is_diagnostic(member: &Member) -> bool {
+pub fn is_diagnostic(member: &ListedFile) -> bool {
     member.file_name() == "initializeLog.txt" || member.path.contains("Agent Diagnostic Logs/")
 }
 

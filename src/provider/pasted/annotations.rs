@@ -10,14 +10,14 @@ use super::sections::{
 use super::{CHECK_PAGE_FOOTER, duration, only_says_it_ended};
 use crate::model::{Job, LogId, Span, Status, Step};
 use crate::provider::head::{LogMark, LogMarks};
-use crate::provider::reader::{Edge, Outline, Provider};
+use crate::provider::reader::{LineAndTime, Outline, Provider};
 use crate::provider::steps::{StepTree, end_header, fail_if_any_step_did, set_verdict, tidy_name};
 use crate::text::pattern;
 
 pub const PROVIDER: Provider = Provider {
     name: "check page",
     detect: |head| head.report_strength(&MARKS),
-    words: &[],
+    trigger_words: &[],
     one_job: false,
     reader: |log| PastedReport::reader(log, CheckPage::new(log)),
 };
@@ -75,7 +75,7 @@ impl ReportFormat for CheckPage {
         line.trim().into()
     }
 
-    fn outline(report: &PastedReport<Self>, end: Edge) -> Outline {
+    fn outline(report: &PastedReport<Self>, end: LineAndTime) -> Outline {
         let page = &report.format;
         let mut job = page.job.clone();
         job.log = report.log;
@@ -102,7 +102,7 @@ fn start_annotation(report: &mut PastedReport<CheckPage>, line: &MarkerLine) {
 }
 
 fn end_annotation(report: &mut PastedReport<CheckPage>, line: &MarkerLine) {
-    let line_before = Edge::untimed(line.source.number - 1);
+    let line_before = LineAndTime::untimed(line.source.number - 1);
     report.format.steps.end(0, line_before);
     report.section = Prose;
 }

@@ -14,14 +14,14 @@ use crate::model::{Job, Run, Status};
 use crate::provider::commit::as_commit;
 use crate::provider::head::{LogMark, LogMarks};
 use crate::provider::jenkins::verdict;
-use crate::provider::reader::{Edge, Line, Outline, Provider};
+use crate::provider::reader::{LineAndTime, Outline, Provider, ProviderLine};
 use crate::provider::steps::set_verdict;
 use crate::text::pattern;
 
 pub const PROVIDER: Provider = Provider {
     name: "AutoTester thread",
     detect: |head| head.report_strength(&MARKS),
-    words: &[],
+    trigger_words: &[],
     one_job: false,
     reader: |log| PastedReport::reader(log, Thread::default()),
 };
@@ -85,13 +85,13 @@ impl ReportFormat for Thread {
         plain_text(line).into()
     }
 
-    fn after_line(report: &mut PastedReport<Self>, line: &Line) {
+    fn after_line(report: &mut PastedReport<Self>, line: &ProviderLine) {
         if report.section == JobDetails && line.text.contains("</table>") {
             report.section = Prose;
         }
     }
 
-    fn outline(report: &PastedReport<Self>, _: Edge) -> Outline {
+    fn outline(report: &PastedReport<Self>, _: LineAndTime) -> Outline {
         let mut runs = report.format.rounds.clone();
         runs.retain(|run| !run.jobs.is_empty());
         Outline {

@@ -17,7 +17,7 @@ use crate::text::pattern;
 pub const PROVIDER: Provider = Provider {
     name: "Buildbot mail",
     detect,
-    words: &[],
+    trigger_words: &[],
     one_job: false,
     reader: |log| PastedReport::reader(log, Mail),
 };

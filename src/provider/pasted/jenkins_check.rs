@@ -12,14 +12,14 @@ use super::{CHECK_PAGE_FOOTER, duration, is_only_markup, only_says_it_ended};
 use crate::model::{Job, LogId, Span, Status, Step};
 use crate::provider::head::{LogHead, LogMark, LogMarks, Strength};
 use crate::provider::jenkins::branches::MATRIX_CELL;
-use crate::provider::reader::{Edge, Line, Outline, Provider};
+use crate::provider::reader::{LineAndTime, Outline, Provider, ProviderLine};
 use crate::provider::steps::{any_has, set_verdict, tidy_name};
 use crate::text::pattern;
 
 pub const PROVIDER: Provider = Provider {
     name: "Jenkins check page",
     detect,
-    words: &[],
+    trigger_words: &[],
     one_job: false,
     reader: |log| PastedReport::reader(log, JenkinsCheck::default()),
 };
@@ -65,7 +65,7 @@ impl ReportFormat for JenkinsCheck {
         line.trim().into()
     }
 
-    fn outline(report: &PastedReport<Self>, _: Edge) -> Outline {
+    fn outline(report: &PastedReport<Self>, _: LineAndTime) -> Outline {
         let check = &report.format;
         let mut steps = take_nested(&mut check.stages.clone(), 0, 0);
         for failed in &check.failures {
@@ -142,7 +142,7 @@ fn read_excerpt(report: &mut PastedReport<JenkinsCheck>, line: &MarkerLine) {
 }
 
 /// A stage is parsed from the untrimmed line, whose indentation gives its depth.
-fn is_new_stage(report: &PastedReport<JenkinsCheck>, line: &Line) -> bool {
+fn is_new_stage(report: &PastedReport<JenkinsCheck>, line: &ProviderLine) -> bool {
     report.format.stages.len() < MOST_ITEMS && parse_stage(line.text).is_some()
 }
 
@@ -236,7 +236,7 @@ impl FailedStep {
         failed
     }
 
-    fn extend(&mut self, text: &str, line: &Line) {
+    fn extend(&mut self, text: &str, line: &ProviderLine) {
         self.span.last = line.number;
         if !self.has_log_heading && is_log_heading(text) {
             self.has_log_heading = true;

@@ -16,7 +16,7 @@ use crate::text::pattern;
 pub const PROVIDER: Provider = Provider {
     name: "pre-merge comment",
     detect,
-    words: &[],
+    trigger_words: &[],
     one_job: false,
     reader: |log| PastedReport::reader(log, Comment::default()),
 };

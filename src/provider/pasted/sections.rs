@@ -8,7 +8,7 @@ use std::borrow::Cow;
 use regex_lite::{Captures, Regex};
 
 use crate::model::{Fold, Job, LogId, Run, Span, Status, Step};
-use crate::provider::reader::{Edge, Line, Next, Outline, Reader};
+use crate::provider::reader::{LineAndTime, NextLine, Outline, OutlineReader, ProviderLine};
 use crate::provider::steps::{LogGroups, tidy_name};
 
 /// The most runs, jobs, steps or excerpts that one report can make the reader keep.
@@ -26,9 +26,9 @@ pub trait ReportFormat: Sized + Send + Sync + 'static {
     }
 
     /// Runs after the marker's action, for every line.
-    fn after_line(_: &mut PastedReport<Self>, _: &Line) {}
+    fn after_line(_: &mut PastedReport<Self>, _: &ProviderLine) {}
 
-    fn outline(report: &PastedReport<Self>, _: Edge) -> Outline {
+    fn outline(report: &PastedReport<Self>, _: LineAndTime) -> Outline {
         report.outline_of_jobs(report.jobs.clone())
     }
 }
@@ -100,7 +100,7 @@ enum Parsed<'a> {
 
 /// A line that fits a marker.
 pub struct MarkerLine<'a> {
-    pub source: &'a Line<'a>,
+    pub source: &'a ProviderLine<'a>,
     pub span: Span,
     /// The line as `ReportFormat::text` gives it.
     pub text: &'a str,
@@ -126,7 +126,7 @@ impl<'a> MarkerLine<'a> {
 }
 
 type MarkerAction<F> = fn(&mut PastedReport<F>, &MarkerLine);
-type Condition<F> = fn(&PastedReport<F>, &Line) -> bool;
+type Condition<F> = fn(&PastedReport<F>, &ProviderLine) -> bool;
 
 /// A row of a format's table: a kind of line, where it counts, and its effect.
 pub struct Marker<F> {
@@ -189,7 +189,7 @@ pub struct PastedReport<F> {
 }
 
 impl<F: ReportFormat> PastedReport<F> {
-    pub fn reader(log: LogId, format: F) -> Box<dyn Reader> {
+    pub fn reader(log: LogId, format: F) -> Box<dyn OutlineReader> {
         Box::new(Self {
             log,
             section: ReportSection::Prose,
@@ -221,8 +221,8 @@ impl<F: ReportFormat> PastedReport<F> {
     }
 }
 
-impl<F: ReportFormat> Reader for PastedReport<F> {
-    fn read(&mut self, line: &Line) -> Next {
+impl<F: ReportFormat> OutlineReader for PastedReport<F> {
+    fn read(&mut self, line: &ProviderLine) -> NextLine {
         let text = F::text(line.text);
         if text.starts_with("```") {
             self.in_fence = !self.in_fence;
@@ -247,10 +247,10 @@ impl<F: ReportFormat> Reader for PastedReport<F> {
             text.as_ref().clone_into(&mut self.previous_text);
             self.previous_number = line.number;
         }
-        Next::Any
+        NextLine::Any
     }
 
-    fn outline(&self, end: Edge) -> Outline {
+    fn outline(&self, end: LineAndTime) -> Outline {
         F::outline(self, end)
     }
 }
@@ -262,7 +262,7 @@ pub fn read_prose<F>(report: &mut PastedReport<F>, line: &MarkerLine) {
     report.tables.read(line.source);
 }
 
-pub fn has_room_for_job<F>(report: &PastedReport<F>, _: &Line) -> bool {
+pub fn has_room_for_job<F>(report: &PastedReport<F>, _: &ProviderLine) -> bool {
     report.jobs.len() < MOST_ITEMS
 }
 
@@ -309,7 +309,7 @@ pub struct Tables {
 }
 
 impl Tables {
-    fn read(&mut self, line: &Line) {
+    fn read(&mut self, line: &ProviderLine) {
         let text = line.text.trim_end();
         let is_row =
             text.starts_with([' ', '|']) || text.starts_with(|first: char| first.is_ascii_digit());

@@ -4,7 +4,7 @@
 mod tests;
 
 use super::head::{Grade, LogHead, Strength};
-use super::reader::{Edge, Line, Next, Outline, Provider, Reader};
+use super::reader::{LineAndTime, NextLine, Outline, OutlineReader, Provider, ProviderLine};
 use super::{azure, buildbot, buildkite, gh_cli, github, gitlab, jenkins, junit, pasted, travis};
 use crate::line::envelope::Envelope;
 use crate::model::{Job, LogId, Time};
@@ -32,7 +32,7 @@ const PROVIDERS: &[&Provider] = &[
 const PLAIN: Provider = Provider {
     name: "plain",
     detect: |_| None,
-    words: &[],
+    trigger_words: &[],
     one_job: true,
     reader: |log| Box::new(PlainReader { log, started: None }),
 };
@@ -102,13 +102,13 @@ struct PlainReader {
     started: Option<Time>,
 }
 
-impl Reader for PlainReader {
-    fn read(&mut self, line: &Line) -> Next {
+impl OutlineReader for PlainReader {
+    fn read(&mut self, line: &ProviderLine) -> NextLine {
         self.started = line.time();
-        Next::Marked
+        NextLine::Marked
     }
 
-    fn outline(&self, end: Edge) -> Outline {
+    fn outline(&self, end: LineAndTime) -> Outline {
         let job = Job {
             started: self.started,
             ..Job::default()

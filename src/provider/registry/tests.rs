@@ -1,7 +1,7 @@
 //! Every provider against every other.
 
 use super::detect;
-use crate::provider::head::HEAD;
+use crate::provider::head::HEAD_BYTES;
 
 struct SampleLog {
     provider: &'static str,
@@ -173,7 +173,7 @@ fn columns_and_hidden_times_win_over_the_lines_inside_them() {
 
 #[test]
 fn the_window_is_the_same_for_any_length() {
-    let lines_in_head = HEAD / filler(1).len();
+    let lines_in_head = HEAD_BYTES / filler(1).len();
     for sample in LOGS.iter().chain(&REPORTS) {
         for after in [0, 2 * lines_in_head] {
             let inside = [&filler(lines_in_head - 20), sample.text, &filler(after)];

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use url::Url;
 
 use crate::model::Status;
-use crate::provider::layout::last_part;
+use crate::provider::layout::last_segment;
 use crate::remote::http::json::{self, PagedApi, Value};
 use crate::remote::http::urls::{host, join_path, label, query_value, with_path};
 use crate::remote::http::{HttpClient, Result};
@@ -149,7 +149,7 @@ pub fn path_of_workflow_runs(run: &Value) -> String {
 /// The id of a job's check run, which usually equals the job's id.
 pub fn check_run_of(job: &Value) -> u64 {
     let url = job["check_run_url"].as_str().unwrap_or_default();
-    last_part(url).parse().unwrap_or(json::id(job))
+    last_segment(url).parse().unwrap_or(json::id(job))
 }
 
 pub fn attempts(run: &Value) -> u64 {

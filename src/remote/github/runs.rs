@@ -6,7 +6,7 @@ use std::cmp::Reverse;
 use super::api::{self, Api, attempts, status};
 use super::jobs::{self, JobLister, workflow_name};
 use crate::model::{RunFacts, Status, short_commit};
-use crate::provider::layout::last_part;
+use crate::provider::layout::last_segment;
 use crate::remote::http::json::{self, PagedApi, Value};
 use crate::remote::http::urls::encode;
 use crate::remote::http::{FaultKind, Result, empty_if_absent};
@@ -185,7 +185,7 @@ fn distinct_name(run: &Value, shown: &[Value]) -> String {
 /// Parses: ".github/workflows/ci.yml@main"
 fn file_of(run: &Value) -> Option<&str> {
     let path = run["path"].as_str()?.split('@').next()?;
-    Some(last_part(path))
+    Some(last_segment(path))
 }
 
 pub fn commit_facts(api: &Api, name: &str, commit: &str, runs: &[Value]) -> RunFacts {

@@ -8,7 +8,7 @@ use crate::remote::http::json::{self, PagedApi, Value, WHOLE_REPLY};
 use crate::remote::http::{Fault, Result, empty_if_absent};
 use crate::remote::service::job::{self, ClosingLine};
 use crate::remote::service::{CiJob, FetchedTestReport};
-use crate::source::junit::{Case, Outcome};
+use crate::source::junit::{CaseOutcome, TestCaseResult};
 use crate::text::pattern;
 
 const MOST_PIPELINES: usize = 100;
@@ -300,16 +300,16 @@ fn owner(suite: &str, jobs: &[CiJob]) -> Option<String> {
     }
 }
 
-fn test_case(listed: &Value) -> Case<'_> {
+fn test_case(listed: &Value) -> TestCaseResult<'_> {
     let text = |field: &str| listed[field].as_str().unwrap_or_default();
-    Case {
+    TestCaseResult {
         class: text("classname"),
         name: text("name"),
         seconds: listed["execution_time"].as_f64(),
         outcome: match text("status") {
-            "failed" | "error" => Outcome::Failed,
-            "skipped" => Outcome::Skipped,
-            _ => Outcome::Passed,
+            "failed" | "error" => CaseOutcome::Failed,
+            "skipped" => CaseOutcome::Skipped,
+            _ => CaseOutcome::Passed,
         },
         message: text("system_output"),
         trace: text("stack_trace"),

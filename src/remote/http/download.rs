@@ -10,7 +10,7 @@ use url::Url;
 use super::fault::{Fault, FaultKind, Result};
 use super::transport::{Response, header};
 use super::{HttpClient, json, urls};
-use crate::provider::layout::last_part;
+use crate::provider::layout::last_segment;
 use crate::text::pattern;
 
 const PROGRESS_EVERY: Duration = Duration::from_millis(100);
@@ -61,7 +61,7 @@ impl<'a> Download<'a> {
         if body.is_page && expected == Expected::Log {
             return Err(http.web_page_fault("a raw log"));
         }
-        let title = Some(last_part(&urls::label(url)).to_owned());
+        let title = Some(last_segment(&urls::label(url)).to_owned());
         Ok(Self {
             http,
             url: url.clone(),

@@ -69,7 +69,7 @@ impl HttpClient {
 
     /// Tells the user what is being waited for. `None` clears the message.
     pub fn show_activity(&self, what: Option<String>) {
-        self.catalog.change(|contents| contents.doing = what);
+        self.catalog.change(|contents| contents.current_task = what);
     }
 
     /// Records that `source` could not be read. Repeats from later polls are dropped.

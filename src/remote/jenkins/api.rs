@@ -7,7 +7,7 @@ use url::Url;
 
 use crate::model::{Status, Time};
 use crate::provider::jenkins_verdict::{self, Interruption};
-use crate::provider::layout::last_part;
+use crate::provider::layout::last_segment;
 use crate::remote::http::json::{self, Value};
 use crate::remote::http::urls::{decode, encode, join_path, label, with_path};
 use crate::remote::http::{HttpClient, Result, header};
@@ -114,7 +114,7 @@ impl Api {
 
 /// The last name in a path such as `job/folder/job/name`. A branch's name is encoded twice.
 pub fn job_name(job: &str) -> String {
-    let segment = last_part(job);
+    let segment = last_segment(job);
     json::one_line(&decode(&decode(segment)))
 }
 

@@ -7,7 +7,7 @@ use regex::bytes::Regex;
 use url::Url;
 
 use crate::buffer::Buffer;
-use crate::model::Owner;
+use crate::model::BranchStart;
 use crate::provider::jenkins_nodes;
 use crate::remote::http::{Expected, FaultKind, Result, fetch_small, header};
 use crate::remote::service::LogSource;
@@ -134,7 +134,7 @@ fn lines(buffer: &Buffer) -> impl Iterator<Item = Vec<u8>> {
 }
 
 /// `None` if the build has no parallel branches, or the server cannot tell which printed what.
-pub fn owners(source: LogSource, log: &Buffer) -> Option<Vec<Owner>> {
+pub fn owners(source: LogSource, log: &Buffer) -> Option<Vec<BranchStart>> {
     let branch = memchr::memmem::Finder::new("[Pipeline] { (Branch: ");
     if !lines(log).any(|line| branch.find(&line).is_some()) {
         return None;

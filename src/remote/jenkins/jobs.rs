@@ -9,7 +9,7 @@ use crate::remote::http::urls::{decode, join_path};
 use crate::remote::http::{Result, empty_if_absent};
 use crate::remote::service::job::{self, ClosingLine};
 use crate::remote::service::{CiJob, FetchedTestReport};
-use crate::source::junit::{Case, Outcome};
+use crate::source::junit::{CaseOutcome, TestCaseResult};
 
 const FIELDS: &str = "number,url,result,building,inProgress,timestamp,duration";
 const MOST_BUILDS: usize = 500;
@@ -198,16 +198,16 @@ pub fn test_report(api: &mut Api, build: &str) -> Result<Option<FetchedTestRepor
     FetchedTestReport::from_cases(api.page(&path), cases.map(test_case)).map(Some)
 }
 
-fn test_case(listed: &Value) -> Case<'_> {
+fn test_case(listed: &Value) -> TestCaseResult<'_> {
     let text = |field: &str| listed[field].as_str().unwrap_or_default();
-    Case {
+    TestCaseResult {
         class: text("className"),
         name: text("name"),
         seconds: listed["duration"].as_f64(),
         outcome: match text("status") {
-            "FAILED" | "REGRESSION" => Outcome::Failed,
-            "SKIPPED" => Outcome::Skipped,
-            _ => Outcome::Passed,
+            "FAILED" | "REGRESSION" => CaseOutcome::Failed,
+            "SKIPPED" => CaseOutcome::Skipped,
+            _ => CaseOutcome::Passed,
         },
         message: text("errorDetails"),
         trace: text("errorStackTrace"),

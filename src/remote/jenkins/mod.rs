@@ -20,7 +20,7 @@ use super::service::{
     own_base_fault,
 };
 use crate::buffer::Buffer;
-use crate::model::{Commit, Owner, RunFacts, Status, Time};
+use crate::model::{BranchStart, Commit, RunFacts, Status, Time};
 use api::{Api, JenkinsAddress, REVISION};
 use console::ConsoleTail;
 use jobs::{BuildId, Builds};
@@ -244,7 +244,7 @@ impl CiClient for JenkinsClient {
         tail.advance(source, buffer)
     }
 
-    fn owners(&mut self, source: LogSource, log: &Buffer) -> Vec<Owner> {
+    fn owners(&mut self, source: LogSource, log: &Buffer) -> Vec<BranchStart> {
         console::owners(source, log).unwrap_or_default()
     }
 

@@ -7,10 +7,10 @@ use url::Url;
 use super::job::CiJob;
 use super::logs::LogSource;
 use crate::buffer::Buffer;
-use crate::model::{Commit, Owner, RunFacts, Status, Time, is_same_commit};
+use crate::model::{BranchStart, Commit, RunFacts, Status, Time, is_same_commit};
 use crate::remote::http::json::{self, Value};
 use crate::remote::http::{Fault, FaultKind, Result};
-use crate::source::junit::{self, Case};
+use crate::source::junit::{self, TestCaseResult};
 
 /// The source under which a fault in listing the checks is reported. Sharing it avoids repeats.
 pub const CHECKS_SOURCE: &str = "the checks of other CIs";
@@ -46,7 +46,7 @@ pub trait CiClient {
     }
 
     /// Finds which parallel branch printed which lines of a loaded log.
-    fn owners(&mut self, _source: LogSource, _log: &Buffer) -> Vec<Owner> {
+    fn owners(&mut self, _source: LogSource, _log: &Buffer) -> Vec<BranchStart> {
         Vec::new()
     }
 
@@ -187,7 +187,10 @@ pub struct FetchedTestReport {
 }
 
 impl FetchedTestReport {
-    pub fn from_cases<'a>(source: String, cases: impl Iterator<Item = Case<'a>>) -> Result<Self> {
+    pub fn from_cases<'a>(
+        source: String,
+        cases: impl Iterator<Item = TestCaseResult<'a>>,
+    ) -> Result<Self> {
         let text = Buffer::spool();
         let mut writer = junit::Writer::new(&text)?;
         for case in cases {

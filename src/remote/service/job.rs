@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use url::Url;
 
-use crate::model::{JobFacts, KnownStatus, Part, RunFacts, Status, StatusFrom};
+use crate::model::{JobFacts, KnownStatus, RunFacts, Status, StatusFrom, StepLog};
 
 pub const NOT_STARTED: &str = "This job has not started.";
 pub const NEVER_RAN: &str = "This job did not run, so it has no log.";
@@ -101,7 +101,7 @@ impl CiJob {
 
     /// Marks this as step `number` of a job whose status is `verdict`.
     pub fn set_part(&mut self, number: u64, step: String, verdict: Status) {
-        self.facts.part = Some(Part {
+        self.facts.part = Some(StepLog {
             job: self.name().to_owned(),
             number,
             step,

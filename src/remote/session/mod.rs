@@ -14,7 +14,7 @@ use super::http::{Fault, FaultKind, HttpClient, Result};
 use super::service::{BaseHint, CHECKS_SOURCE, Listing};
 use crate::model::{Commit, RunFacts, Status};
 use crate::provider::merged_with;
-use crate::source::{BaseWanted, Options};
+use crate::source::{BaseWanted, SourceOptions};
 use connections::Connections;
 use slot::{FetchState, ListedBy, Slot};
 use slots::Slots;
@@ -32,7 +32,7 @@ const START_OF_LOG: usize = 4 << 20;
 pub struct RemoteSession {
     http: Rc<HttpClient>,
     connections: Connections,
-    options: Options,
+    options: SourceOptions,
     slots: Slots,
     /// The first fault in reading a log of the primary CI.
     first_fault: Option<Fault>,
@@ -46,7 +46,7 @@ struct Polling {
 }
 
 impl RemoteSession {
-    pub fn new(connections: Connections, order: usize, options: Options) -> Self {
+    pub fn new(connections: Connections, order: usize, options: SourceOptions) -> Self {
         let http = connections.primary.logs.http.clone();
         Self {
             slots: Slots::new(http.catalog.clone(), order, options.passing),

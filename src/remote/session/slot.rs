@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use super::connections::Connection;
 use crate::buffer::Buffer;
-use crate::model::{Commit, JobFacts, LogId, Owner, RunFacts, Status};
+use crate::model::{BranchStart, Commit, JobFacts, LogId, RunFacts, Status};
 use crate::remote::http::{Fault, FaultKind, Result, TRIES};
 use crate::remote::service::{CiJob, LogSource, lacks_closing_line};
-use crate::source::{Activity, Entry};
+use crate::source::{LogActivity, LogEntry};
 
 /// How much of a log's end is searched for the CI's last words.
 const END_OF_LOG: usize = 256 * 1024;
@@ -38,7 +38,7 @@ pub struct Slot {
     pub log: LogId,
     pub state: FetchState,
     pub buffer: Arc<Buffer>,
-    pub owners: Vec<Owner>,
+    pub owners: Vec<BranchStart>,
     pub commits: Option<Arc<[Commit]>>,
     /// Why the log is missing or incomplete.
     pub problem: Option<String>,
@@ -197,14 +197,14 @@ impl Slot {
         };
         for report in reports {
             report.text.close();
-            http.catalog.add(Entry {
+            http.catalog.add(LogEntry {
                 buffer: report.text.into(),
                 run: self.entry(order).run,
                 job: JobFacts {
                     report_of: Some(self.job.source.clone()),
                     ..JobFacts::default()
                 },
-                ..Entry::new(order, report.source)
+                ..LogEntry::new(order, report.source)
             });
         }
     }
@@ -224,21 +224,21 @@ impl Slot {
     }
 
     /// The job's catalog entry, for the input at `order`.
-    pub fn entry(&self, order: usize) -> Entry {
+    pub fn entry(&self, order: usize) -> LogEntry {
         let is_empty = self.buffer.len() == 0;
         let activity = match self.state {
-            FetchState::Live | FetchState::Late => Activity::Writing,
-            FetchState::Due if is_empty => Activity::Deferred,
-            FetchState::Due => Activity::Writing,
-            FetchState::Done => Activity::Finished,
+            FetchState::Live | FetchState::Late => LogActivity::Writing,
+            FetchState::Due if is_empty => LogActivity::Deferred,
+            FetchState::Due => LogActivity::Writing,
+            FetchState::Done => LogActivity::Finished,
         };
         if self.state == FetchState::Done {
             self.buffer.close();
         }
         let job = &self.job;
         let is_cut = self.state == FetchState::Done && self.problem.is_some() && !is_empty;
-        Entry {
-            order,
+        LogEntry {
+            input_index: order,
             source: job.source.clone(),
             buffer: self.buffer.clone(),
             run: Some(RunFacts {

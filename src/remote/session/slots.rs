@@ -8,20 +8,20 @@ use std::time::Duration;
 use super::slot::{FetchState, ListedBy, Slot};
 use crate::model::{LogId, Status};
 use crate::remote::service::CiJob;
-use crate::source::{Catalog, Passing};
+use crate::source::{Catalog, FetchPassing};
 
 pub struct Slots {
     pub catalog: Arc<Catalog>,
     /// The input's position on the command line.
     pub order: usize,
-    passing: Passing,
+    passing: FetchPassing,
     /// Sorted by `LogId`.
     pub all: Vec<Slot>,
     by_key: HashMap<String, usize>,
 }
 
 impl Slots {
-    pub fn new(catalog: Arc<Catalog>, order: usize, passing: Passing) -> Self {
+    pub fn new(catalog: Arc<Catalog>, order: usize, passing: FetchPassing) -> Self {
         Self {
             catalog,
             order,
@@ -107,7 +107,7 @@ impl Slots {
     fn mark_needed(&mut self) {
         let mut by_name: HashMap<String, Vec<&mut Slot>> = HashMap::new();
         for slot in &mut self.all {
-            slot.is_needed |= self.passing == Passing::Now
+            slot.is_needed |= self.passing == FetchPassing::Now
                 || slot.job.facts.is_named
                 || slot.job.job_status() != Status::Passed;
             let name = slot.job.name().to_owned();

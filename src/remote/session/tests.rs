@@ -9,7 +9,7 @@ use crate::remote::http::ServerAccess;
 use crate::remote::service::{
     BaseHint, BaseJobs, ByteBudget, CiClient, CiJob, LogLoader, LogSource,
 };
-use crate::source::{Activity, Catalog, Passing};
+use crate::source::{Catalog, FetchPassing, LogActivity};
 
 /// Sends the name of each log that is fetched.
 struct Fake {
@@ -62,7 +62,7 @@ impl CiClient for Fake {
 fn a_passing_log_waits_until_it_is_wanted_or_compared_with() {
     let catalog = Arc::new(Catalog::default());
     let (sender, fetched) = channel();
-    catalog.work(vec![0], |catalog| {
+    catalog.spawn_source(vec![0], |catalog| {
         let http = Rc::new(HttpClient::new(
             catalog.clone(),
             ServerAccess::default(),
@@ -73,9 +73,9 @@ fn a_passing_log_waits_until_it_is_wanted_or_compared_with() {
             ci: Box::new(Fake { fetched: sender }),
             logs: LogLoader::new(http, budget),
         };
-        let options = Options {
-            passing: Passing::OnDemand,
-            ..Options::default()
+        let options = SourceOptions {
+            passing: FetchPassing::OnDemand,
+            ..SourceOptions::default()
         };
         let listing = primary.ci.list()?;
         let session = RemoteSession::new(Connections::new(primary, "unused:".parse()?), 0, options);
@@ -86,17 +86,17 @@ fn a_passing_log_waits_until_it_is_wanted_or_compared_with() {
     assert_eq!(fetched.recv().unwrap(), "b3");
     catalog.stop();
     assert_eq!(fetched.recv().ok(), None);
-    let activities: Vec<Activity> = catalog.change(|contents| {
+    let activities: Vec<LogActivity> = catalog.change(|contents| {
         let entries = contents.entries.iter();
         entries.map(|entry| entry.activity).collect()
     });
     assert_eq!(
         activities,
         [
-            Activity::Deferred,
-            Activity::Finished,
-            Activity::Finished,
-            Activity::Finished
+            LogActivity::Deferred,
+            LogActivity::Finished,
+            LogActivity::Finished,
+            LogActivity::Finished
         ]
     );
 }

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::{ProblemJson, hex, problem, write_value};
 use crate::engine::Report;
-use crate::history::test_table::{InRun, Outcome, TestRow};
+use crate::history::test_table::{InRun, TestOutcome, TestRow};
 use crate::model::Recurrence;
 
 #[derive(Serialize)]
@@ -34,7 +34,7 @@ struct TestJson<'a> {
 
 #[derive(Serialize)]
 struct TestInRun {
-    status: Outcome,
+    status: TestOutcome,
     line: Option<u64>,
     signature: Option<String>,
 }

@@ -1,6 +1,6 @@
 //! Outside text in Markdown. It is masked, and stands in code spans or fences, where nothing is live.
 
-use crate::text::inert;
+use crate::text::sanitized;
 use crate::text::secrets::mask;
 use crate::text::width::fit;
 
@@ -41,7 +41,7 @@ pub fn fenced(language: &str, lines: &str) -> String {
 /// It is never cut, since half a command is of no use.
 pub fn command(text: &str) -> String {
     let masked = mask(text);
-    let lines: Vec<_> = masked.lines().map(inert).collect();
+    let lines: Vec<_> = masked.lines().map(sanitized).collect();
     fenced("sh", &lines.join("\n"))
 }
 

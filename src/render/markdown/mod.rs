@@ -9,7 +9,7 @@ mod rank;
 use std::collections::HashSet;
 use std::ops::Range;
 
-use super::look::Look;
+use super::look::StatusIcon;
 use super::words;
 use crate::engine::{Example, Report, mutings};
 use crate::history::Cell;
@@ -130,7 +130,7 @@ fn is_told_by_its_line(failure: &Failure, example: &Example) -> bool {
 /// They are not the cause as far as whyred can tell, but the reader cannot look for themselves.
 fn add_incidental(page: &mut Page, quoter: &mut Quoter, job: &DiagnosedJob) {
     let is_incidental =
-        |finding: &&Finding| finding.role == Role::Error && !job.is_troubled_by(finding);
+        |finding: &&Finding| finding.role == Role::Error && !job.is_failed_by(finding);
     let is_sure = job.cause().is_some_and(|cause| !cause.guess);
     let rank = if is_sure {
         rank::INCIDENTAL
@@ -236,7 +236,7 @@ pub fn add_table(page: &mut Page, report: &Report) {
         let job = current(row);
         let mut text = format!("| {} |", linked(report, job, cell(&name, SHORT_NAME_WIDTH)));
         for run in runs.clone() {
-            let look = Look::of(report, report.runs.counterpart(row, run));
+            let look = StatusIcon::of(report, report.runs.counterpart(row, run));
             text += &format!(" {} |", look.sign());
         }
         let time = job

@@ -244,7 +244,7 @@ pub fn with_surroundings(job: &DiagnosedJob, finding: &Finding) -> Span {
     let mut last = (extent.last + around).min(output.last);
     // Another failure's lines are quoted with that.
     for other in job.findings() {
-        if other.extent.log != extent.log || !job.is_troubled_by(other) {
+        if other.extent.log != extent.log || !job.is_failed_by(other) {
             continue;
         }
         if other.extent.first > extent.last {

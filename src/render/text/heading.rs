@@ -3,10 +3,10 @@
 use std::io;
 
 use super::printer::{MOST_IN_BRIEF, Printer};
-use crate::engine::{Reading, Report};
+use crate::engine::{Grouping, Report};
 use crate::history::Cell;
 use crate::model::{DiagnosedJob, Role, Run, Status, Step};
-use crate::render::look::Look;
+use crate::render::look::StatusIcon;
 use crate::render::paint::Ink;
 use crate::render::words;
 use crate::text::amounts::duration;
@@ -18,7 +18,7 @@ const STEP_WIDTH: usize = 60;
 pub fn print_job(printer: &mut Printer, cell: Cell) -> io::Result<()> {
     let report = printer.report;
     let job = report.runs.at(cell);
-    let look = Look::of(report, Some(cell));
+    let look = StatusIcon::of(report, Some(cell));
     let verdict = verdict(report, job);
     printer.row(&[
         (look.into(), look.sign()),
@@ -110,7 +110,7 @@ pub fn print_one(printer: &mut Printer, run: &Run<DiagnosedJob>) -> io::Result<(
     cells.sort_by_key(|cell| run.jobs[cell.job].status);
     for (cell, name) in cells.iter().zip(padded_names(printer.report, &cells)) {
         let job = &run.jobs[cell.job];
-        let look = Look::of(printer.report, Some(*cell));
+        let look = StatusIcon::of(printer.report, Some(*cell));
         let time = job.seconds.map(duration).unwrap_or_default();
         let why = match words::explanation(printer.report, *cell) {
             Some(why) => why,
@@ -172,10 +172,10 @@ fn print_heading(printer: &mut Printer, index: usize, lead: &str) -> io::Result<
 
 fn print_reading(printer: &mut Printer) -> io::Result<()> {
     let sentence = match printer.report.reading {
-        Some(Reading::Runs) => {
+        Some(Grouping::Runs) => {
             "The files are taken as reruns of one job; --as jobs takes them as one run."
         }
-        Some(Reading::Jobs) => {
+        Some(Grouping::Jobs) => {
             "The files are taken as jobs of one run; --as runs takes them as reruns."
         }
         None => return Ok(()),
@@ -212,7 +212,7 @@ fn print_matrix(printer: &mut Printer) -> io::Result<()> {
         let mut parts = vec![(Ink::Plain, format!("{BULLET}{name}"))];
         for run in runs.clone() {
             let cell = report.runs.counterpart(row, run);
-            let look = Look::of(report, cell);
+            let look = StatusIcon::of(report, cell);
             parts.push((look.into(), format!(" {:>columns$}", look.sign())));
             if !used_looks.contains(&look) {
                 used_looks.push(look);
@@ -225,7 +225,7 @@ fn print_matrix(printer: &mut Printer) -> io::Result<()> {
         printer.row(&parts)?;
     }
 
-    let meaning = |look: &Look| format!("{} {}", look.sign(), look.word());
+    let meaning = |look: &StatusIcon| format!("{} {}", look.sign(), look.word());
     let mut legend: Vec<_> = used_looks.iter().map(meaning).collect();
     legend.sort();
     legend.dedup();

@@ -7,7 +7,7 @@ mod printer;
 
 use std::io::{self, Write};
 
-use super::look::Look;
+use super::look::StatusIcon;
 use super::paint::{Ink, Paint};
 use super::{ReportOptions, run_delta, words};
 use crate::engine::Report;
@@ -84,7 +84,7 @@ pub fn write_latest(report: &Report, paint: Paint, out: &mut dyn Write) -> io::R
 fn print_history(printer: &mut Printer, cell: Cell) -> io::Result<()> {
     let mut parts = vec![(Ink::Dim, "  · history ")];
     for &run in printer.report.runs.own_runs_of(cell) {
-        let look = Look::of(printer.report, Some(run));
+        let look = StatusIcon::of(printer.report, Some(run));
         parts.push((look.into(), look.sign()));
     }
     printer.row(&parts)

@@ -6,10 +6,10 @@ use std::sync::Arc;
 
 use super::BlockScanner;
 use super::hits::{Hit, Hits};
-use crate::buffer::{Buffer, Lines, Mark};
-use crate::line::{Envelope, Headers, JobLines, LinePart, LogText, Position, Stream};
+use crate::buffer::{Buffer, LineStart, Lines};
+use crate::line::{Envelope, JobLines, LinePart, LogText, Position, StepHeaders, Stream};
 use crate::model::{Job, LogId, Span, Status};
-use crate::rules::matcher::Sight;
+use crate::rules::matcher::WindowReach;
 use crate::rules::rule::RuleId;
 use crate::rules::set::Rules;
 use crate::text::redraw::Overwritten;
@@ -18,7 +18,7 @@ use crate::text::redraw::Overwritten;
 #[derive(Clone, Copy)]
 pub struct JobText<'a> {
     pub job: &'a Job,
-    pub logs: &'a dyn Logs,
+    pub logs: &'a dyn ScannedLogs,
 }
 
 #[derive(Clone, Copy)]
@@ -28,7 +28,7 @@ pub struct ScannedLog<'a> {
 }
 
 /// The logs that jobs' lines are in.
-pub trait Logs: Sync {
+pub trait ScannedLogs: Sync {
     fn scanned(&self, log: LogId) -> ScannedLog<'_>;
 }
 
@@ -39,7 +39,7 @@ impl<'a> JobText<'a> {
 
     /// Calls `visit` with each hit in the job's output, in order. `windows` must be sorted.
     pub fn visit_hits(self, rules: &Rules, windows: &[ScanWindow], mut visit: impl FnMut(JobHit)) {
-        let mut headers = Headers::new(self.job);
+        let mut headers = StepHeaders::new(self.job);
         for spans in self.job.spans.chunk_by(|one, next| one.log == next.log) {
             let log = spans[0].log;
             let scanned = self.logs.scanned(log);
@@ -63,7 +63,7 @@ impl<'a> JobText<'a> {
         scanned.hits.visit(span.first, span.last, |hit| {
             let is_shown = scanned.text.overwritten.around(hit.line).is_none();
             if is_shown && self.job.holds(log, hit.line) {
-                visit(JobHit::new(log, hit, Sight::Far));
+                visit(JobHit::new(log, hit, WindowReach::Far));
             }
         });
     }
@@ -84,11 +84,11 @@ pub struct JobHit {
     /// A hash of the line's text.
     pub key: u32,
     /// The windowed rules that were tried on the line.
-    pub sight: Sight,
+    pub window_reach: WindowReach,
 }
 
 impl JobHit {
-    fn new(log: LogId, hit: Hit, sight: Sight) -> Self {
+    fn new(log: LogId, hit: Hit, sight: WindowReach) -> Self {
         let line = hit.line;
         Self {
             at: Position { log, line },
@@ -99,7 +99,7 @@ impl JobHit {
             stream: hit.stream,
             rule: hit.rule,
             key: hit.key,
-            sight,
+            window_reach: sight,
         }
     }
 
@@ -128,7 +128,7 @@ impl<'a> HitReader<'a> {
         let ScanWindow { span, sight } = part;
         let rules = self.rules;
         let envelope = self.log.text.envelope;
-        if sight == Sight::Far {
+        if sight == WindowReach::Far {
             self.log.hits.visit(span.first, span.last, &mut visit);
         } else {
             self.lines.scan(
@@ -160,7 +160,7 @@ impl<'a> HitReader<'a> {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct ScanWindow {
     pub span: Span,
-    pub sight: Sight,
+    pub sight: WindowReach,
 }
 
 /// The windows before each stop in `steps` and before the end of each step, sorted. Windowed rules match too much to be
@@ -194,7 +194,7 @@ pub fn windows_before_stops(text: JobText, rules: &Rules, steps: &[Span]) -> Vec
 pub fn windows_over_all(text: JobText) -> Vec<ScanWindow> {
     let whole = |&span: &Span| ScanWindow {
         span,
-        sight: Sight::EVERY_RULE,
+        sight: WindowReach::EVERY_RULE,
     };
     text.job.spans.iter().map(whole).collect()
 }
@@ -211,7 +211,7 @@ fn add_windows(windows: &mut Vec<ScanWindow>, until_stop: Span, sizes: &[u64]) {
         if first > last {
             continue;
         }
-        let sight = Sight::Within(size);
+        let sight = WindowReach::Within(size);
         let span = Span {
             first,
             last,
@@ -233,7 +233,7 @@ fn adjoins(before: Span, after: Span) -> bool {
 /// Cuts a span into its parts in `windows`, and those between them.
 fn split(span: Span, windows: &[ScanWindow]) -> Vec<ScanWindow> {
     let mut parts = Vec::new();
-    let mut add = |first: u64, last: u64, sight: Sight| {
+    let mut add = |first: u64, last: u64, sight: WindowReach| {
         if first <= last {
             let span = Span {
                 first,
@@ -252,23 +252,23 @@ fn split(span: Span, windows: &[ScanWindow]) -> Vec<ScanWindow> {
         }
         let first = window.span.first.max(next);
         let last = window.span.last.min(span.last);
-        add(next, first.saturating_sub(1), Sight::Far);
+        add(next, first.saturating_sub(1), WindowReach::Far);
         add(first, last, window.sight);
         next = next.max(last + 1);
     }
-    add(next, span.last, Sight::Far);
+    add(next, span.last, WindowReach::Far);
     parts
 }
 
 /// A short text scanned as a log of its own, for rules' samples and for tests.
-pub struct LoneLog {
+pub struct SampleLog {
     buffer: Arc<Buffer>,
     hits: Hits,
     envelope: Envelope,
     overwritten: Overwritten,
 }
 
-impl LoneLog {
+impl SampleLog {
     pub fn scan(text: &[u8], rules: &Rules) -> io::Result<Self> {
         let buffer = Arc::new(Buffer::spool());
         buffer.append(text)?;
@@ -276,7 +276,7 @@ impl LoneLog {
         let envelope = Envelope::default();
         let mut hits = Hits::default();
         buffer.advance(
-            Mark::START,
+            LineStart::START,
             u64::MAX,
             || BlockScanner::new(rules),
             |scanner, block| scanner.hits(block.bytes, &envelope),
@@ -305,7 +305,7 @@ impl LoneLog {
     }
 }
 
-impl Logs for LoneLog {
+impl ScannedLogs for SampleLog {
     fn scanned(&self, _: LogId) -> ScannedLog<'_> {
         let text = LogText {
             buffer: &self.buffer,

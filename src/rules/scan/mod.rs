@@ -7,21 +7,21 @@ use std::hash::BuildHasher;
 
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
-use super::matcher::{Matcher, Sight};
-use super::rule::{Meaning, Track};
+use super::matcher::{Matcher, WindowReach};
+use super::rule::{RuleClass, RuleRole};
 use super::set::Rules;
-use crate::line::{Envelope, Page, Stream};
+use crate::line::{BlockText, Envelope, Stream};
 
 pub use hits::{Hit, Hits};
 pub use job_text::{
-    JobHit, JobText, Logs, LoneLog, ScannedLog, windows_before_stops, windows_over_all,
+    JobHit, JobText, SampleLog, ScannedLog, ScannedLogs, windows_before_stops, windows_over_all,
 };
 
 /// Scans one block at a time. Each worker thread has its own, to reuse the buffers.
 pub struct BlockScanner<'a> {
     rules: &'a Rules,
     matcher: Matcher<'a>,
-    page: Page,
+    page: BlockText,
 }
 
 impl<'a> BlockScanner<'a> {
@@ -29,21 +29,21 @@ impl<'a> BlockScanner<'a> {
         Self {
             rules,
             matcher: Matcher::new(rules),
-            page: Page::default(),
+            page: BlockText::default(),
         }
     }
 
     /// The text of the last block.
-    pub fn page(&self) -> &Page {
+    pub fn page(&self) -> &BlockText {
         &self.page
     }
 
     /// The hits of the rules that have no window. Line numbers count from 0 at the start of the block.
     pub fn hits(&mut self, block: &[u8], envelope: &Envelope) -> Vec<Hit> {
-        self.hits_in_sight(block, envelope, Sight::Far)
+        self.hits_in_sight(block, envelope, WindowReach::Far)
     }
 
-    fn hits_in_sight(&mut self, block: &[u8], envelope: &Envelope, sight: Sight) -> Vec<Hit> {
+    fn hits_in_sight(&mut self, block: &[u8], envelope: &Envelope, sight: WindowReach) -> Vec<Hit> {
         let mut wrapped = Vec::new();
         // A user's rule may be written for the line as it is in the log, with its learned envelope still on.
         if !self.rules.users().rules.is_empty()
@@ -59,12 +59,12 @@ impl<'a> BlockScanner<'a> {
         hits.retain(|hit| {
             let rule = self.rules.get(hit.rule);
             // Lines that a checkout's rules mute are kept, so that the report can mention them.
-            rule.role != Meaning::Noise || rule.checkout_file.is_some()
+            rule.role != RuleRole::Noise || rule.checkout_file.is_some()
         });
         hits
     }
 
-    fn matches(&mut self, block: &[u8], envelope: &Envelope, sight: Sight) -> Vec<Hit> {
+    fn matches(&mut self, block: &[u8], envelope: &Envelope, sight: WindowReach) -> Vec<Hit> {
         self.page.fill(block, envelope);
         let mut hits = Vec::new();
         self.matcher
@@ -87,7 +87,7 @@ impl<'a> BlockScanner<'a> {
     }
 
     fn may_be_finding(&self, hit: &Hit) -> bool {
-        self.rules.track(hit.rule) == Track::Findings
+        self.rules.class(hit.rule) == RuleClass::Findings
     }
 
     fn is_users_finding(&self, hit: &Hit) -> bool {

@@ -17,8 +17,8 @@ use jiff::Timestamp;
 use parking_lot::{Condvar, Mutex, MutexGuard};
 
 use super::git::checkout_root;
-use super::record::{Keep, Record, Recorder, Store};
-use super::{Activity, Catalog, Entry, reason};
+use super::record::{Recorder, Retention, RunRecord, RunStore};
+use super::{Catalog, LogActivity, LogEntry, reason};
 use crate::buffer::Buffer;
 use crate::model::{LogId, Partial};
 use crate::platform::child::{ProcessTree, StopRequest};
@@ -41,18 +41,18 @@ const FILE_TIME_LAG: Duration = Duration::from_millis(10);
 const OUTPUT_LEFT_OPEN: &str = "something that it started was still running when it ended, \
                                 and any later output is not shown";
 
-pub struct Settings {
+pub struct BuildSettings {
     pub command: Vec<OsString>,
     /// `None` if runs are not recorded.
-    pub keep: Option<Keep>,
+    pub keep: Option<Retention>,
     /// Also copy the output to standard output.
     pub echo: bool,
     pub columns: u16,
 }
 
-pub struct Build {
+pub struct LocalBuild {
     catalog: Arc<Catalog>,
-    settings: Settings,
+    settings: BuildSettings,
     state: Mutex<LatestRunState>,
     changed: Condvar,
     /// False once no more runs may start. Locked while one run is stopped and the next is started.
@@ -93,14 +93,14 @@ enum SnapshotTiming {
 /// A run whose command has been started.
 struct ActiveRun {
     process: CommandProcess,
-    record: Record,
+    record: RunRecord,
     log: LogId,
     output: OutputTee,
     snapshots: JoinHandle<(SetupSnapshot, Option<CodeSnapshot>)>,
 }
 
-impl Build {
-    pub fn new(catalog: Arc<Catalog>, settings: Settings) -> Arc<Self> {
+impl LocalBuild {
+    pub fn new(catalog: Arc<Catalog>, settings: BuildSettings) -> Arc<Self> {
         Arc::new(Self {
             catalog,
             settings,
@@ -142,7 +142,7 @@ impl Build {
             Some(partial) => partial.command.iter().map(OsString::from).collect(),
             None => self.settings.command.clone(),
         };
-        let record = Record::new(&self.settings.command, partial);
+        let record = RunRecord::new(&self.settings.command, partial);
         let process = CommandProcess::spawn(&words, self.settings.columns)?;
         let number = self.latest_times().map_or(0, |latest| latest.number + 1);
         *self.state.lock() = LatestRunState {
@@ -158,9 +158,9 @@ impl Build {
         };
         self.show_ignored_changes(None);
 
-        let entry = Entry {
-            activity: Activity::Writing,
-            ..Entry::new(0, OUTPUT.into())
+        let entry = LogEntry {
+            activity: LogActivity::Writing,
+            ..LogEntry::new(0, OUTPUT.into())
         };
         let run = ActiveRun {
             output: OutputTee::new(entry.buffer.clone(), self.settings.keep, self.settings.echo),
@@ -170,7 +170,7 @@ impl Build {
             snapshots,
         };
         let build = self.clone();
-        self.catalog.work(vec![0], move |_| {
+        self.catalog.spawn_source(vec![0], move |_| {
             build.run_to_end(run);
             Ok(())
         });
@@ -188,7 +188,7 @@ impl Build {
         } = run;
         let mut on_output = |bytes: &[u8]| {
             output.write(bytes);
-            self.catalog.touch();
+            self.catalog.notify();
         };
         let status = process.wait(&mut on_output);
         // Read now: an interrupt that comes after the command's exit does not cancel the run.
@@ -223,7 +223,7 @@ impl Build {
     }
 
     /// Completes `record`. Returns whether the run was superseded.
-    fn record_end(&self, record: &mut Record, status: u8) -> bool {
+    fn record_end(&self, record: &mut RunRecord, status: u8) -> bool {
         let mut state = self.state.lock();
         state.processes.take_if(|processes| !processes.is_alive());
         let left_processes = state.processes.is_some();
@@ -327,10 +327,10 @@ struct OutputTee {
 }
 
 impl OutputTee {
-    fn new(buffer: Arc<Buffer>, keep: Option<Keep>, echoes: bool) -> Self {
+    fn new(buffer: Arc<Buffer>, keep: Option<Retention>, echoes: bool) -> Self {
         Self {
             buffer: Ok(buffer),
-            recorder: keep.map(|keep| Recorder::start(Store::open()?, keep)),
+            recorder: keep.map(|keep| Recorder::start(RunStore::open()?, keep)),
             echoes,
         }
     }
@@ -351,7 +351,7 @@ impl OutputTee {
     }
 
     /// Records the run, and reports any copy that failed.
-    fn finish(self, record: &Record, catalog: &Catalog) {
+    fn finish(self, record: &RunRecord, catalog: &Catalog) {
         let command = record.command_line();
         if let Err(error) = self.buffer {
             let message = format!("the rest of the output is not shown: {}", reason(&error));

@@ -12,7 +12,7 @@ use notify::{Event, EventKind, RecommendedWatcher, RecursiveMode, Watcher};
 
 use super::reads::FileEvent;
 use super::saves::{ChangedFiles, SaveDetector};
-use super::{Build, SnapshotTiming};
+use super::{LocalBuild, SnapshotTiming};
 use crate::platform::files::{WATCHES_EACH_FOLDER, changed_at};
 use crate::source::git::{checkout_root, git_text, list_files};
 use crate::source::reason;
@@ -117,7 +117,7 @@ impl Watch {
     }
 
     /// Reruns `build` on every save, from a thread that lives as long as the program.
-    pub fn keep_up(mut self, build: Arc<Build>) {
+    pub fn spawn(mut self, build: Arc<LocalBuild>) {
         std::thread::spawn(move || {
             loop {
                 self.react_to_next_burst(&build);
@@ -125,7 +125,7 @@ impl Watch {
         });
     }
 
-    fn react_to_next_burst(&mut self, build: &Arc<Build>) {
+    fn react_to_next_burst(&mut self, build: &Arc<LocalBuild>) {
         let mut burst = self.next_burst();
         let file_events = std::mem::take(&mut burst.file_events);
         let has_new_folder = burst.moved.iter().any(|path| path.is_dir());

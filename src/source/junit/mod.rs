@@ -69,17 +69,17 @@ pub fn origins(mut file: impl Read) -> io::Result<Vec<Origin>> {
 }
 
 /// A test's result from a CI's API.
-pub struct Case<'a> {
+pub struct TestCaseResult<'a> {
     pub class: &'a str,
     pub name: &'a str,
     pub seconds: Option<f64>,
-    pub outcome: Outcome,
+    pub outcome: CaseOutcome,
     pub message: &'a str,
     pub trace: &'a str,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Outcome {
+pub enum CaseOutcome {
     Passed,
     Failed,
     Skipped,
@@ -128,7 +128,7 @@ impl<W: Write> Writer<W> {
         Ok(damage)
     }
 
-    pub fn add_case(&mut self, case: &Case) -> io::Result<()> {
+    pub fn add_case(&mut self, case: &TestCaseResult) -> io::Result<()> {
         let seconds = case.seconds.map(|seconds| seconds.to_string());
         self.printer.start(Element {
             class: case.class.into(),
@@ -137,14 +137,14 @@ impl<W: Write> Writer<W> {
             ..Element::new("testcase")
         })?;
         match case.outcome {
-            Outcome::Passed => {}
-            Outcome::Failed => self.add_outcome("failure", case)?,
-            Outcome::Skipped => self.add_outcome("skipped", case)?,
+            CaseOutcome::Passed => {}
+            CaseOutcome::Failed => self.add_outcome("failure", case)?,
+            CaseOutcome::Skipped => self.add_outcome("skipped", case)?,
         }
         self.printer.end("testcase")
     }
 
-    fn add_outcome(&mut self, tag: &str, case: &Case) -> io::Result<()> {
+    fn add_outcome(&mut self, tag: &str, case: &TestCaseResult) -> io::Result<()> {
         self.printer.start(Element {
             message: case.message.into(),
             ..Element::new(tag)

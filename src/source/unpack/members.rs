@@ -7,10 +7,10 @@ use std::sync::Arc;
 use anyhow::{Result, anyhow};
 
 use crate::buffer::Buffer;
-use crate::model::Owner;
+use crate::model::BranchStart;
 use crate::provider::jenkins_nodes;
-use crate::provider::layout::{self, Place, last_part};
-use crate::source::catalog::{Catalog, Entry};
+use crate::provider::layout::{self, FileRole, last_segment};
+use crate::source::catalog::{Catalog, LogEntry};
 
 /// How much of a Jenkins `log-index` is read.
 const LARGEST_INDEX: usize = 64 << 20;
@@ -20,41 +20,41 @@ pub struct MemberFile {
     pub buffer: Arc<Buffer>,
 }
 
-pub fn list(catalog: &Catalog, input: &Entry, mut members: Vec<MemberFile>) -> Result<()> {
+pub fn list(catalog: &Catalog, input: &LogEntry, mut members: Vec<MemberFile>) -> Result<()> {
     members.sort_by_cached_key(|member| natural_sort_key(&member.name));
     let places = places_of(&members);
 
     let mut index_of_log = HashMap::new();
     for (member, place) in members.iter().zip(&places) {
-        if let Place::IndexOf(log) = place {
+        if let FileRole::IndexOf(log) = place {
             index_of_log.entry(*log).or_insert(member);
         }
     }
 
     let mut entries = Vec::new();
     for (position, (member, place)) in members.iter().zip(places).enumerate() {
-        let stub = matches!(place, Place::Stub(..));
+        let stub = matches!(place, FileRole::Stub(..));
         let (mut run, mut job) = match place {
-            Place::Log(run, job) | Place::Stub(run, job) => (run, job),
-            Place::Skipped(why) => {
+            FileRole::Log(run, job) | FileRole::Stub(run, job) => (run, job),
+            FileRole::Skipped(why) => {
                 catalog.remark(&member.name, why);
                 continue;
             }
-            Place::IndexOf(_) | Place::Redundant => continue,
+            FileRole::IndexOf(_) | FileRole::Redundant => continue,
         };
         if let Some(index) = index_of_log.get(&position) {
             job.owners = owners(&member.buffer, &index.buffer);
         }
         if run.key.is_empty() {
             run.key = input.source.clone();
-            run.name = last_part(&input.source).to_owned();
+            run.name = last_segment(&input.source).to_owned();
         }
-        entries.push(Arc::new(Entry {
+        entries.push(Arc::new(LogEntry {
             buffer: member.buffer.clone(),
             run: Some(run),
             job,
             stub,
-            ..Entry::new(input.order, member.name.clone())
+            ..LogEntry::new(input.input_index, member.name.clone())
         }));
     }
     if entries.is_empty() {
@@ -64,18 +64,18 @@ pub fn list(catalog: &Catalog, input: &Entry, mut members: Vec<MemberFile>) -> R
     Ok(())
 }
 
-fn places_of(members: &[MemberFile]) -> Vec<Place> {
+fn places_of(members: &[MemberFile]) -> Vec<FileRole> {
     let read_head = |member: &MemberFile| member.buffer.read(0, layout::PEEK);
     let heads: Vec<_> = members.iter().map(read_head).collect();
     let mut peeked = Vec::new();
     for (member, head) in members.iter().zip(&heads) {
         let path = &member.name;
-        peeked.push(layout::Member { path, head });
+        peeked.push(layout::ListedFile { path, head });
     }
     layout::place(&peeked)
 }
 
-fn owners(log: &Buffer, index: &Buffer) -> Vec<Owner> {
+fn owners(log: &Buffer, index: &Buffer) -> Vec<BranchStart> {
     let lines = io::BufReader::new(log.reader()).split(b'\n');
     let index = index.read(0, LARGEST_INDEX);
     let index = String::from_utf8_lossy(&index);

@@ -11,7 +11,7 @@ use std::sync::Arc;
 
 use anyhow::{Result, bail};
 
-use super::catalog::{Catalog, Entry};
+use super::catalog::{Catalog, LogEntry};
 use super::{junit, reason};
 use crate::buffer::Buffer;
 use crate::provider::layout;
@@ -34,7 +34,7 @@ pub struct Unpacker<'a> {
     members: Vec<MemberFile>,
     /// The input's own entry, until it is added to the catalog. An input that is a single log is added at once, and
     /// fills as it is read.
-    pending_input: Option<Entry>,
+    pending_input: Option<LogEntry>,
     is_in_archive: bool,
 }
 
@@ -49,13 +49,13 @@ impl<'a> Unpacker<'a> {
         }
     }
 
-    pub fn read_file(&mut self, entry: Entry, buffer: Arc<Buffer>) -> Result<()> {
+    pub fn read_file(&mut self, entry: LogEntry, buffer: Arc<Buffer>) -> Result<()> {
         self.pending_input = Some(entry.clone());
         self.read_buffer(&entry.source, buffer)?;
         self.finish()
     }
 
-    pub fn stream(&mut self, entry: Entry, reader: &mut dyn Read) -> Result<()> {
+    pub fn stream(&mut self, entry: LogEntry, reader: &mut dyn Read) -> Result<()> {
         self.pending_input = Some(entry.clone());
         self.read(&entry.source, reader, 0)?;
         self.finish()
@@ -80,7 +80,7 @@ impl<'a> Unpacker<'a> {
     }
 
     /// Adds the members read so far to the catalog, as the logs of `input`.
-    pub fn list_members(&mut self, input: &Entry) -> Result<()> {
+    pub fn list_members(&mut self, input: &LogEntry) -> Result<()> {
         let members = std::mem::take(&mut self.members);
         members::list(self.catalog, input, members)
     }
@@ -91,7 +91,7 @@ impl<'a> Unpacker<'a> {
     }
 
     /// The input's entry, if the input is a single log and not an archive or a folder.
-    fn take_single_log_entry(&mut self) -> Option<Entry> {
+    fn take_single_log_entry(&mut self) -> Option<LogEntry> {
         if self.is_in_archive {
             return None;
         }
@@ -117,7 +117,7 @@ impl<'a> Unpacker<'a> {
             let message = "this looks like binary data, not a log";
             self.catalog.remark(name, message);
         }
-        self.catalog.add(Entry { buffer, ..entry });
+        self.catalog.add(LogEntry { buffer, ..entry });
         Ok(())
     }
 
@@ -192,7 +192,7 @@ impl<'a> Unpacker<'a> {
             if let Err(error) = buffer.append(&chunk[..count]) {
                 bail!("{name}: {}; TMPDIR names another folder", reason(&error));
             }
-            self.catalog.touch();
+            self.catalog.notify();
         }
         buffer.close();
         Ok(())
@@ -360,7 +360,7 @@ mod tests {
         let catalog = Catalog::default();
         let mut unpacker = Unpacker::new(&catalog, Limits::default());
         unpacker
-            .read_file(Entry::new(0, "logs.zip".into()), archive)
+            .read_file(LogEntry::new(0, "logs.zip".into()), archive)
             .unwrap();
         assert_eq!(catalog.read(Clone::clone).entries.len(), 1);
         assert_eq!(weak.strong_count(), 0);

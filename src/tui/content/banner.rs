@@ -4,8 +4,8 @@ use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 
 use crate::model::{DiagnosedJob, Finding, Role, Status};
-use crate::render::{Look, attribution, words};
-use crate::text::inert;
+use crate::render::{StatusIcon, attribution, words};
+use crate::text::sanitized;
 use crate::text::width::{clip, clip_middle, fit, width, wrap};
 use crate::tui::state::State;
 use crate::tui::theme::sign_of;
@@ -85,7 +85,7 @@ fn without_cause(state: &State, room: Room) -> Vec<Line<'static>> {
         return Vec::new();
     };
     let rows = wrap(
-        &format!(" {}", inert(&why)),
+        &format!(" {}", sanitized(&why)),
         room.columns,
         MOST_EXPLANATION_ROWS,
     );
@@ -110,7 +110,7 @@ fn label_of_pinned(state: &State, job: &DiagnosedJob, pinned: &Finding, place: &
             style: theme.warning.patch(theme.strong),
         };
     }
-    let look = Look::of(state.report(), Some(state.cell));
+    let look = StatusIcon::of(state.report(), Some(state.cell));
     let word = if place.is_empty() {
         pinned.kind.word()
     } else {
@@ -137,7 +137,7 @@ fn label_of_other(state: &State, finding: &Finding) -> Label {
 /// The place is always there, even if the message is cut for it.
 fn message(state: &State, finding: &Finding, label: Label, room: Room) -> Vec<Line<'static>> {
     let theme = &state.settings.theme;
-    let text = format!("{} {}", label.text, inert(&finding.message));
+    let text = format!("{} {}", label.text, sanitized(&finding.message));
     let mut rows = wrap(&text, room.columns.saturating_sub(1), room.message_rows);
     for row in &mut rows[1..] {
         row.insert(0, ' ');
@@ -172,7 +172,7 @@ fn message(state: &State, finding: &Finding, label: Label, room: Room) -> Vec<Li
 fn place_of(state: &State, finding: &Finding, columns: usize) -> String {
     let mut place = String::new();
     if let Some(location) = &finding.location {
-        let location = format!("  {}", inert(&location.short()));
+        let location = format!("  {}", sanitized(&location.short()));
         place = clip_middle(&location, columns / 2);
     }
     let report = state.report();

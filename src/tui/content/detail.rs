@@ -6,7 +6,7 @@ use super::choice::{Choice, moved_by};
 use crate::line::Position;
 use crate::model::{Finding, Frame, Role, StatusFrom};
 use crate::render::facts::{self, Fact, FactKind};
-use crate::source::preview::Request;
+use crate::source::preview::PreviewRequest;
 use crate::tui::state::State;
 use crate::tui::state::detail::{Detail, DetailRow, Source};
 
@@ -118,10 +118,10 @@ pub fn line_of_target(state: &State, finding: &Finding, target: usize) -> Option
 }
 
 /// What to read for the selected frame.
-pub fn source_request(state: &State) -> Option<Request> {
+pub fn source_request(state: &State) -> Option<PreviewRequest> {
     let frame = selected_frame(state)?;
     let run = state.report().runs.get(state.cell.run)?;
-    let mut request = Request {
+    let mut request = PreviewRequest {
         file: frame.location.file.clone(),
         path: frame.location.path.clone(),
         line: frame.location.line?,

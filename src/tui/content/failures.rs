@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::choice::{Choice, moved_by};
 use crate::model::Failure;
-use crate::text::inert;
+use crate::text::sanitized;
 use crate::text::width::{breaks, wrap};
 use crate::tui::state::State;
 use crate::tui::state::panes::FailureEntry;
@@ -59,7 +59,7 @@ pub fn fewest_rows(state: &State) -> usize {
 
 /// The first row is indented like the others.
 fn indented_message(failure: &Failure) -> String {
-    format!("  {}", inert(&failure.message))
+    format!("  {}", sanitized(&failure.message))
 }
 
 pub fn message_rows(failure: &Failure, columns: usize, most: usize) -> Vec<String> {

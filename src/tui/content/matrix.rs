@@ -9,7 +9,7 @@ use crate::engine::Report;
 use crate::history::Cell;
 use crate::model::{NestedStep, Status, Step};
 use crate::render::words;
-use crate::text::inert;
+use crate::text::sanitized;
 use crate::text::width::width;
 use crate::tui::actions::{Pane, Way};
 use crate::tui::state::State;
@@ -161,7 +161,7 @@ impl<'a> Table<'a> {
             self.headings = Headings::Values(grid.columns);
             for row in grid.rows {
                 in_grid.extend(row.cells.iter().flatten().copied());
-                self.push_jobs(state, &inert(&row.label), Cells::Grid(row.cells));
+                self.push_jobs(state, &sanitized(&row.label), Cells::Grid(row.cells));
             }
         }
         for cell in order.into_iter().filter(|cell| !in_grid.contains(cell)) {

@@ -3,7 +3,7 @@
 use ratatui::style::Style;
 use ratatui::text::Line;
 
-use crate::text::inert;
+use crate::text::sanitized;
 use crate::text::width::wrap;
 
 /// Texts, each wrapped to rows of its own.
@@ -23,7 +23,7 @@ impl Paragraphs {
     }
 
     pub fn add(&mut self, text: &str, style: Style) {
-        let indented = format!(" {}", inert(text));
+        let indented = format!(" {}", sanitized(text));
         for row in wrap(&indented, self.columns, self.most_rows_each) {
             self.lines.push(Line::styled(row, style));
         }

@@ -7,7 +7,7 @@ use crate::engine::Report;
 use crate::history::Cell;
 use crate::line::Position;
 use crate::model::Span;
-use crate::search::{Scope, Search};
+use crate::search::{Search, SearchScope};
 use crate::tui::state::State;
 
 pub struct Results<'a> {
@@ -41,7 +41,9 @@ impl Group {
 
 /// Whether the search reaches far enough to be worth a pane.
 pub fn are_wanted(state: &State) -> bool {
-    state.searching.active.is_some() && state.scope() != Scope::Job && state.has_several_jobs()
+    state.searching.active.is_some()
+        && state.scope() != SearchScope::Job
+        && state.has_several_jobs()
 }
 
 /// The number of matches in each job that has any, while the pane is wanted.

@@ -8,7 +8,7 @@ use ratatui::style::{Modifier, Style};
 use ratatui::text::{Line, Span};
 use ratatui::widgets::{Block, BorderType, Widget};
 
-use crate::text::inert;
+use crate::text::sanitized;
 use crate::text::width::{clip_middle, fit};
 use crate::tui::layout::columns::Columns;
 use crate::tui::layout::parts::{inside, take_bottom, take_left};
@@ -70,7 +70,7 @@ impl<'a> Canvas<'a> {
         } else {
             self.theme.strong
         };
-        let name = clip_middle(&inert(title.name), title.room_for_name(room));
+        let name = clip_middle(&sanitized(title.name), title.room_for_name(room));
         Span::styled(format!(" {name} "), style.remove_modifier(Modifier::DIM))
     }
 

@@ -11,7 +11,7 @@ use crate::render::comparison::{ComparedLine, Side};
 use crate::render::facts::{Fact, FactKind, FactValue};
 use crate::render::words;
 use crate::text::width::{clip_middle, fit, pad, width};
-use crate::text::{count, inert};
+use crate::text::{count, sanitized};
 use crate::tui::actions::Pane;
 use crate::tui::content::detail;
 use crate::tui::layout::parts::DetailParts;
@@ -150,7 +150,7 @@ impl Painter<'_> {
         let targets = &self.finding.targets;
         let lead = if targets.len() == 1 { "for " } else { "  " };
         let room = self.room.saturating_sub(lead.len());
-        let name = clip_middle(&inert(&targets[index]), room);
+        let name = clip_middle(&sanitized(&targets[index]), room);
         vec![
             Span::styled(lead, self.theme.faint),
             Span::styled(name, emphasis),
@@ -197,10 +197,10 @@ impl Painter<'_> {
 
     fn shortened(&self, symbol: &str) -> String {
         if self.state.display.original {
-            return inert(symbol).into_owned();
+            return sanitized(symbol).into_owned();
         }
         let edits = symbols::diagnostic_edits(symbol);
-        inert(&symbols::apply(symbol, &edits)).into_owned()
+        sanitized(&symbols::apply(symbol, &edits)).into_owned()
     }
 
     fn function_of(&self, frame: &Frame) -> String {
@@ -248,7 +248,7 @@ impl Painter<'_> {
         } else {
             theme.faint
         };
-        let text = clip_middle(&inert(&text), room);
+        let text = clip_middle(&sanitized(&text), room);
         spans.push(Span::styled(text, style.patch(emphasis)));
         spans
     }

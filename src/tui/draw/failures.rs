@@ -5,8 +5,8 @@ use ratatui::text::{Line, Span};
 
 use super::canvas::{Canvas, Title, row};
 use crate::model::{Failure, Kind, Recurrence, Role, Status};
-use crate::render::{Look, attribution, words};
-use crate::text::inert;
+use crate::render::{StatusIcon, attribution, words};
+use crate::text::sanitized;
 use crate::text::width::{clip_middle, fit};
 use crate::tui::actions::Pane;
 use crate::tui::content::failures::{self, Part, Row};
@@ -71,7 +71,7 @@ fn line_of(state: &State, row: Row, columns: usize, canvas: &Canvas) -> Line<'st
         }
         Part::Target(target) => {
             let room = columns.saturating_sub(INDENT.len() + 1);
-            let name = clip_middle(&inert(&failure.targets[target]), room);
+            let name = clip_middle(&sanitized(&failure.targets[target]), room);
             Line::from(vec![INDENT.into(), pointer, Span::styled(name, style)])
         }
     }
@@ -79,13 +79,13 @@ fn line_of(state: &State, row: Row, columns: usize, canvas: &Canvas) -> Line<'st
 
 fn sign(failure: &Failure, theme: &Theme) -> Span<'static> {
     if failure.claims.history == Some(Recurrence::Fixed) {
-        return Span::styled(Look::Status(Status::Passed).sign(), theme.good);
+        return Span::styled(StatusIcon::Status(Status::Passed).sign(), theme.good);
     }
     if !failure.claims.is_current {
-        return Span::styled(Look::NotRerun.sign(), theme.faint);
+        return Span::styled(StatusIcon::NotRerun.sign(), theme.faint);
     }
     if failure.kind == Kind::Infrastructure {
-        return Span::styled(Look::Infrastructure.sign(), theme.infrastructure);
+        return Span::styled(StatusIcon::Infrastructure.sign(), theme.infrastructure);
     }
     let role = if failure.is_cause {
         Role::Cause

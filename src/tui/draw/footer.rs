@@ -4,7 +4,7 @@ use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 
 use super::canvas::Canvas;
-use crate::search::Scope;
+use crate::search::SearchScope;
 use crate::text::count;
 use crate::text::width::fit;
 use crate::tui::actions::Action;
@@ -71,7 +71,7 @@ fn draw_prompt(state: &State, prompt: &Prompt, area: Rect, canvas: &mut Canvas) 
 
 fn search_progress(state: &State) -> Option<String> {
     let matches = match Results::of(state)?.matches() {
-        0 if state.prompt().is_none() && state.scope() != Scope::All => {
+        0 if state.prompt().is_none() && state.scope() != SearchScope::All => {
             format!("no matches in {}", state.scope().word())
         }
         0 => "no matches".into(),

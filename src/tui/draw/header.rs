@@ -4,12 +4,12 @@ use ratatui::text::{Line, Span};
 
 use super::canvas::Canvas;
 use super::header_pieces::{End, Pieces, Worth};
-use crate::engine::Reading;
+use crate::engine::Grouping;
 use crate::model::{DiagnosedJob, Run, Status};
-use crate::render::{Look, run_delta, words};
+use crate::render::{StatusIcon, run_delta, words};
 use crate::text::amounts::duration;
 use crate::text::width::{clip_middle, fit, width};
-use crate::text::{count, inert};
+use crate::text::{count, sanitized};
 use crate::tui::actions::{Action, Pane};
 use crate::tui::layout::{Layout, has_content};
 use crate::tui::state::{BuildState, State};
@@ -35,7 +35,7 @@ pub fn draw(state: &State, layout: &Layout, canvas: &mut Canvas) {
     add_hidden_panes(state, layout, &mut pieces);
     pieces.add_key(Action::Help, "help", canvas.theme.faint, Worth::Vital);
 
-    let name = inert(run.map_or("whyred", |run| &run.name));
+    let name = sanitized(run.map_or("whyred", |run| &run.name));
     // The name has a space on each side.
     let room = room.saturating_sub(2);
     let least_for_name = width(&name).min(SHORTEST_NAME);
@@ -74,7 +74,7 @@ fn add_verdict(state: &State, run: &Run<DiagnosedJob>, pieces: &mut Pieces) {
     let theme = &state.settings.theme;
     let is_red_now = state.report().runs.is_red_now(state.cell.run);
     for (status, jobs) in words::tally(run) {
-        let look = Look::of_status(status, is_red_now);
+        let look = StatusIcon::of_status(status, is_red_now);
         let text = if run.jobs.len() > 1 {
             format!("{jobs} {}", status.word())
         } else if status == Status::Unknown {
@@ -90,7 +90,7 @@ fn add_verdict(state: &State, run: &Run<DiagnosedJob>, pieces: &mut Pieces) {
         pieces.add_left(&text, theme.of_look(look), worth);
     }
     if let Some(remark) = words::verdict_remark(run) {
-        let look = Look::of_run(state.report(), state.cell.run);
+        let look = StatusIcon::of_run(state.report(), state.cell.run);
         pieces.add_left(&remark, theme.of_look(look), Worth::Vital);
     }
 }
@@ -100,7 +100,7 @@ fn add_other_runs(state: &State, pieces: &mut Pieces) {
     let report = state.report();
     let theme = &state.settings.theme;
     if let Some(base) = report.runs.base_runs().checked_sub(1) {
-        let look = Look::of_run(report, base);
+        let look = StatusIcon::of_run(report, base);
         let name = fit(report.runs.base_name().unwrap_or_default(), WIDEST_FACT);
         let text = format!("{name} {}", look.sign());
         pieces.add_left(&text, theme.of_look(look), Worth::Needed);
@@ -109,7 +109,7 @@ fn add_other_runs(state: &State, pieces: &mut Pieces) {
         && let Some(status @ (Status::Passed | Status::Unknown | Status::Cancelled)) =
             report.runs.last().map(Run::status)
     {
-        let look = Look::Status(status);
+        let look = StatusIcon::Status(status);
         let text = format!("newest run {}", look.sign());
         pieces.add_left(&text, theme.of_look(look), Worth::Needed);
     }
@@ -128,7 +128,7 @@ fn add_build(state: &State, pieces: &mut Pieces) {
         pieces.add_left(&turnover, theme.strong, Worth::Vital);
     }
     if build == BuildState::Running && !state.is_running() {
-        let look = Look::Status(Status::Running);
+        let look = StatusIcon::Status(Status::Running);
         let text = format!("{} running again", look.sign());
         pieces.add_left(&text, theme.of_look(look), Worth::Vital);
     } else if build == BuildState::Ended && state.settings.reruns_on_save && has_whole_result(state)
@@ -136,7 +136,7 @@ fn add_build(state: &State, pieces: &mut Pieces) {
         let mut worth = Worth::Useful;
         if let Some(ignored) = &state.news.sources.ignored_changes {
             worth = Worth::Needed;
-            pieces.add_left(&inert(ignored), theme.warning, worth);
+            pieces.add_left(&sanitized(ignored), theme.warning, worth);
         }
         pieces.add_left("waiting for a save", theme.faint, worth);
     }
@@ -168,13 +168,13 @@ fn add_input(state: &State, room: usize, pieces: &mut Pieces) {
     let report = state.report();
     let theme = &state.settings.theme;
     match report.reading {
-        Some(Reading::Runs) => pieces.add_left("files as reruns", theme.faint, Worth::Slight),
-        Some(Reading::Jobs) => pieces.add_left("files as jobs", theme.faint, Worth::Slight),
+        Some(Grouping::Runs) => pieces.add_left("files as reruns", theme.faint, Worth::Slight),
+        Some(Grouping::Jobs) => pieces.add_left("files as jobs", theme.faint, Worth::Slight),
         None => {}
     }
     if let Some(progress) = state.news.progress {
         pieces.add_right(&format!("scanning {}%", progress.percent()), theme.matched);
-    } else if let Some(doing) = &state.news.sources.doing {
+    } else if let Some(doing) = &state.news.sources.current_task {
         pieces.add_right(&fit(doing, room / 3), theme.warning);
     }
     // The buffer is asked, since its fault may be newer than the report.

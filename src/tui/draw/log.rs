@@ -8,9 +8,9 @@ use ratatui::widgets::{Paragraph, Wrap};
 use super::canvas::{Canvas, Title, row};
 use crate::engine::Log;
 use crate::model::Role;
-use crate::source::Activity;
+use crate::source::LogActivity;
 use crate::text::width::fit;
-use crate::text::{count, inert};
+use crate::text::{count, sanitized};
 use crate::tui::actions::Pane;
 use crate::tui::content::banner;
 use crate::tui::content::names::JobNames;
@@ -43,7 +43,7 @@ pub fn draw(state: &State, parts: &LogParts, canvas: &mut Canvas) {
         has_rows = drawn.unwrap_or(false);
     }
     if !has_rows {
-        let why = inert(&why_empty(state)).into_owned();
+        let why = sanitized(&why_empty(state)).into_owned();
         let why = Paragraph::new(why)
             .centered()
             .wrap(Wrap { trim: true })
@@ -204,7 +204,7 @@ fn draw_scrollbar(
 
 fn why_empty(state: &State) -> String {
     let (Some(here), Some(log)) = (state.here(), state.log()) else {
-        let doing = state.news.sources.doing.as_deref();
+        let doing = state.news.sources.current_task.as_deref();
         return doing.unwrap_or("reading…").to_owned();
     };
     let note = state.job().and_then(|job| job.note.as_deref());
@@ -213,10 +213,10 @@ fn why_empty(state: &State) -> String {
         (Some(filter), _) if !filter.search.progress(here.log, log).is_done() => "searching…",
         (Some(filter), _) if filter.is_diff() => "Nothing is new.",
         (Some(_), _) => "No line matches.",
-        (None, Activity::Deferred) => "fetching…",
-        (None, Activity::Writing | Activity::Quiet) => note.unwrap_or("No output yet."),
-        (None, Activity::Finished) if state.report().complete => "This log is empty.",
-        (None, Activity::Finished) => "reading…",
+        (None, LogActivity::Deferred) => "fetching…",
+        (None, LogActivity::Writing | LogActivity::Quiet) => note.unwrap_or("No output yet."),
+        (None, LogActivity::Finished) if state.report().complete => "This log is empty.",
+        (None, LogActivity::Finished) => "reading…",
     };
     why.to_owned()
 }

@@ -9,9 +9,9 @@ use ratatui::text::{Line, Span};
 use super::canvas::{Canvas, Title, push_in_column, row};
 use crate::history::Cell;
 use crate::model::Status;
-use crate::render::{Look, words};
+use crate::render::{StatusIcon, words};
 use crate::text::amounts::duration;
-use crate::text::apart::clip_apart;
+use crate::text::apart::clip_distinct;
 use crate::text::width::{fit, pad};
 use crate::tui::actions::Pane;
 use crate::tui::content::matrix::{Cells, Row, StepRow, Table};
@@ -60,8 +60,8 @@ pub fn draw(state: &State, area: Rect, canvas: &mut Canvas) {
     let rows = &table.rows[shown.clone()];
     let list_width = painter.list_names_width(table.widest_label());
     let labels = labels(rows);
-    let list_names = clip_apart(&labels, list_width);
-    let table_names = clip_apart(&labels, painter.columns.names_width);
+    let list_names = clip_distinct(&labels, list_width);
+    let table_names = clip_distinct(&labels, painter.columns.names_width);
     for (index, position) in shown.enumerate() {
         let is_selected = position == table.selected_row;
         let style = canvas.row_style(is_selected, has_focus);
@@ -128,7 +128,7 @@ fn marked_jobs(state: &State, table: &Table) -> HashSet<Cell> {
 impl Painter<'_> {
     fn sign(&self, cell: Option<Cell>) -> Span<'static> {
         let theme = &self.state.settings.theme;
-        let look = Look::of(self.state.report(), cell);
+        let look = StatusIcon::of(self.state.report(), cell);
         let mut style = theme.of_look(look);
         if cell.is_some_and(|cell| self.marked.contains(&cell)) {
             style = style.patch(theme.selected);
@@ -221,7 +221,7 @@ impl Painter<'_> {
         line: &mut Line<'static>,
     ) {
         let theme = &self.state.settings.theme;
-        let look = Look::of_status(
+        let look = StatusIcon::of_status(
             row.step.status,
             self.state.report().runs.is_current(row.cell),
         );

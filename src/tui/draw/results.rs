@@ -6,7 +6,7 @@ use ratatui::text::{Line, Span};
 use super::canvas::{Canvas, Title, row};
 use crate::line::Position;
 use crate::render::words::run_name;
-use crate::text::apart::clip_apart;
+use crate::text::apart::clip_distinct;
 use crate::text::count;
 use crate::text::width::width;
 use crate::tui::actions::Pane;
@@ -105,7 +105,7 @@ fn headings(state: &State, groups: &[Group], room: usize) -> Vec<String> {
         headings.push(run);
         names.push(name.to_owned());
     }
-    let names = clip_apart(&names, room.saturating_sub(beside_names));
+    let names = clip_distinct(&names, room.saturating_sub(beside_names));
     for (heading, name) in headings.iter_mut().zip(names) {
         heading.push_str(&name);
     }

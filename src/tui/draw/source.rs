@@ -4,7 +4,7 @@ use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 
 use super::canvas::{Canvas, Title, row};
-use crate::source::preview::{Preview, Request, Version};
+use crate::source::preview::{Preview, PreviewRequest, Version};
 use crate::text::width::{fit, width};
 use crate::tui::actions::Pane;
 use crate::tui::content::detail;
@@ -62,7 +62,7 @@ fn version_note(version: &Version, theme: &Theme) -> Line<'static> {
 }
 
 /// Where the frame's line is among the preview's, if the file has it.
-fn position_of_line(preview: &Preview, request: &Request) -> Option<usize> {
+fn position_of_line(preview: &Preview, request: &PreviewRequest) -> Option<usize> {
     let position = request.line.checked_sub(preview.first_line)? as usize;
     if position >= preview.lines.len() {
         return None;

@@ -6,8 +6,8 @@ use ratatui::text::{Line, Span};
 use super::canvas::{Canvas, Title, push_in_column, row};
 use crate::history::test_table::TestRow;
 use crate::render::words::run_heading;
-use crate::text::apart::clip_apart;
-use crate::text::inert;
+use crate::text::apart::clip_distinct;
+use crate::text::sanitized;
 use crate::tui::actions::Pane;
 use crate::tui::content::names::JobNames;
 use crate::tui::content::tests::selected_run;
@@ -41,7 +41,7 @@ pub fn draw(state: &State, area: Rect, canvas: &mut Canvas) {
     }
 
     let labels = labels(state, &tests.rows[shown.clone()]);
-    let names = clip_apart(&labels, columns.names_width);
+    let names = clip_distinct(&labels, columns.names_width);
     for (index, name) in names.into_iter().enumerate() {
         let position = shown.start + index;
         let is_selected = position == tests.selected;
@@ -78,7 +78,7 @@ fn labels(state: &State, shown: &[TestRow]) -> Vec<String> {
     let jobs = JobNames::of(state.report());
     let mut labels = Vec::new();
     for test in shown {
-        let mut label = inert(&test.id).into_owned();
+        let mut label = sanitized(&test.id).into_owned();
         let all = &state.panes.tests.rows;
         let mut namesakes = all.iter().filter(|other| other.id == test.id);
         if namesakes.nth(1).is_some() {

@@ -6,10 +6,10 @@ use std::ops::Range;
 
 use super::lens::Lens;
 use super::reader::Reader;
-use crate::diagnose::folds::{self, Around, Class};
+use crate::diagnose::folds::{self, FoldClass, LineWithNeighbours};
 use crate::engine::Log;
 use crate::line::Tag;
-use crate::source::Activity;
+use crate::source::LogActivity;
 
 /// Lines are classed a page at a time, and a run is never followed far over a page's edge, so the work for a row
 /// is bounded however long the run is.
@@ -28,7 +28,7 @@ pub enum Fold {
         level: usize,
         index: usize,
     },
-    Run(Class),
+    Run(FoldClass),
 }
 
 /// A line, or a closed fold.
@@ -71,7 +71,7 @@ pub struct Folds {
     /// The folds that are not as `Display::unfolded` says.
     exceptions: HashSet<FoldKey>,
     /// A cache of the classes of each page's lines.
-    pages: RefCell<HashMap<u64, Vec<Class>>>,
+    pages: RefCell<HashMap<u64, Vec<FoldClass>>>,
 }
 
 impl Folds {
@@ -138,15 +138,15 @@ impl Folds {
         Some(item.first)
     }
 
-    pub fn class(&self, log: &Log, reader: &Reader, line: u64) -> Class {
+    pub fn class(&self, log: &Log, reader: &Reader, line: u64) -> FoldClass {
         // What a live build is doing now stays in sight.
         let extent = log.buffer.extent();
         let end = match log.activity {
-            Activity::Finished => extent.next.line,
+            LogActivity::Finished => extent.next.line,
             _ => extent.lines(),
         };
         if line == 0 || line >= end {
-            return Class::Other;
+            return FoldClass::Other;
         }
         let mut pages = self.pages.borrow_mut();
         if pages.len() > MOST_PAGES {
@@ -168,7 +168,7 @@ impl Folds {
     /// The fold of like lines around a line, if there is one.
     fn run(&self, log: &Log, reader: &Reader, line: u64) -> Option<Item> {
         let class = self.class(log, reader, line);
-        if class == Class::Other {
+        if class == FoldClass::Other {
             return None;
         }
         let joins = |line: u64| class.joins(self.class(log, reader, line));
@@ -186,14 +186,14 @@ impl Folds {
 
         // Every line of the run must give the same item.
         let class_of_run = match self.class(log, reader, run.first) {
-            Class::Command => Class::Progress,
+            FoldClass::Command => FoldClass::Progress,
             first => first,
         };
         if run.last - run.first + 1 >= class_of_run.shortest_fold(log.wording()) {
             run.fold = Some(Fold::Run(class_of_run));
             return Some(run);
         }
-        if class != Class::Command {
+        if class != FoldClass::Command {
             return None;
         }
         Some(Item {
@@ -221,26 +221,26 @@ fn listed(log: &Log, line: u64) -> Vec<Item> {
     around
 }
 
-fn classify(log: &Log, reader: &Reader, lines: Range<u64>) -> Vec<Class> {
+fn classify(log: &Log, reader: &Reader, lines: Range<u64>) -> Vec<FoldClass> {
     let first = lines.start.saturating_sub(RUN_UP);
     let mut before = String::new();
     let mut text = telling_text(log, reader, first);
-    let mut class = Class::Other;
+    let mut class = FoldClass::Other;
     let mut classes = Vec::new();
     for line in first..lines.end {
         let after = telling_text(log, reader, line + 1);
-        let around = Around {
+        let around = LineWithNeighbours {
             before: &before,
             text: &text,
             after: &after,
         };
         // The lines that lead up to an error are no part of the aside above them.
         if log.starts_finding(line) {
-            class = Class::Other;
+            class = FoldClass::Other;
         }
         class = folds::classify(log.wording(), class, around);
-        if class != Class::Repeat && log.mark_at(line).is_some() {
-            class = Class::Other;
+        if class != FoldClass::Repeat && log.mark_at(line).is_some() {
+            class = FoldClass::Other;
         }
         if line >= lines.start {
             classes.push(class);

@@ -26,7 +26,7 @@ pub fn text(lens: &Lens, raw: &[u8], line: u64) -> Painted {
     {
         return Painted::plain(text);
     }
-    let opened = lens.log.envelope.open(raw);
+    let opened = lens.log.envelope.unwrap_line(raw);
     let styled = opened.styled();
     let mut painted = Painted::plain(styled.text);
     let whole = 0..painted.text.len();

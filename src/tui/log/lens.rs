@@ -2,7 +2,7 @@
 
 use crate::engine::{Log, Report};
 use crate::model::Span;
-use crate::search::{Pattern, Search};
+use crate::search::{Search, SearchPattern};
 use crate::tui::actions::Way;
 use crate::tui::syntax::Quotes;
 use crate::tui::theme::Theme;
@@ -55,7 +55,7 @@ pub struct Lens<'a> {
     pub display: Display,
     pub narrowing: Narrowing<'a>,
     /// Its matches are highlighted.
-    pub pattern: Option<&'a Pattern>,
+    pub pattern: Option<&'a SearchPattern>,
     pub quotes: &'a Quotes,
     pub theme: &'a Theme,
     pub size: TextSize,

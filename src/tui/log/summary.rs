@@ -5,7 +5,7 @@ use ratatui::text::{Line, Span};
 use super::folds::{Fold, Folds, Item, TELLING_BYTES};
 use super::lens::Lens;
 use super::reader::Reader;
-use crate::diagnose::folds::{self, Class, Folded};
+use crate::diagnose::folds::{self, FoldClass, FoldedRun};
 use crate::engine::Log;
 use crate::text::count;
 use crate::text::width::{fit, width};
@@ -40,24 +40,25 @@ pub fn row(lens: &Lens, reader: &Reader, folds: &Folds, item: Item, fold: Fold) 
 }
 
 /// The title of a run of like lines.
-fn of_run(log: &Log, reader: &Reader, folds: &Folds, item: Item, class: Class) -> String {
+fn of_run(log: &Log, reader: &Reader, folds: &Folds, item: Item, class: FoldClass) -> String {
     let lines_at_each_end = match class {
-        Class::Frame | Class::Aside { .. } => 40,
+        FoldClass::Frame | FoldClass::Aside { .. } => 40,
         _ => 2,
     };
     // A command's subject is at its end.
     let most_bytes = match class {
-        Class::Command => usize::MAX,
+        FoldClass::Command => usize::MAX,
         _ => 4 * TELLING_BYTES,
     };
-    let mut run = Folded {
+    let mut run = FoldedRun {
         class,
         lines: item.last - item.first + 1,
         asides: 0,
         ends: Vec::new(),
     };
     for line in item.first..=item.last {
-        if matches!(class, Class::Aside { .. }) && folds.class(log, reader, line).starts_aside() {
+        if matches!(class, FoldClass::Aside { .. }) && folds.class(log, reader, line).starts_aside()
+        {
             run.asides += 1;
         }
         if line - item.first < lines_at_each_end || item.last - line < lines_at_each_end {

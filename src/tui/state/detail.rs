@@ -6,7 +6,7 @@ use std::sync::Arc;
 use crate::line::Position;
 use crate::model::Finding;
 use crate::render::comparison::{ComparedLine, Side, compare};
-use crate::source::preview::{Preview, Request};
+use crate::source::preview::{Preview, PreviewRequest};
 use crate::tui::syntax::Token;
 
 const MOST_SOURCES: usize = 200;
@@ -118,18 +118,18 @@ pub enum Source {
 
 #[derive(Default)]
 pub struct Previews {
-    known: HashMap<Request, Source>,
+    known: HashMap<PreviewRequest, Source>,
     /// The last finding that was looked at had a source.
     pub was_last_found: bool,
 }
 
 impl Previews {
-    pub fn get(&self, request: &Request) -> Option<&Source> {
+    pub fn get(&self, request: &PreviewRequest) -> Option<&Source> {
         self.known.get(request)
     }
 
     /// Notes that a request is made. The worker drops any earlier one that it has not started on.
-    pub fn await_only(&mut self, request: Request) {
+    pub fn await_only(&mut self, request: PreviewRequest) {
         if self.known.len() > MOST_SOURCES {
             self.known.clear();
         }
@@ -143,7 +143,7 @@ impl Previews {
         self.known.clear();
     }
 
-    pub fn insert(&mut self, request: Request, source: Source) {
+    pub fn insert(&mut self, request: PreviewRequest, source: Source) {
         self.known.insert(request, source);
     }
 }

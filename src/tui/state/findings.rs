@@ -22,7 +22,7 @@ impl State {
         let errors = job
             .findings()
             .iter()
-            .filter(|finding| job.is_troubled_by(finding));
+            .filter(|finding| job.is_failed_by(finding));
         errors.min_by_key(|finding| finding.line)
     }
 

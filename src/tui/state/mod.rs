@@ -24,8 +24,8 @@ use crate::engine::{Log, Report, Update};
 use crate::history::Cell;
 use crate::line::Position;
 use crate::model::{DiagnosedJob, LogId, Status};
-use crate::search::Scope;
-use crate::source::Activity;
+use crate::search::SearchScope;
+use crate::source::LogActivity;
 use detail::{Detail, Previews};
 use layers::Layer;
 use panes::Panes;
@@ -173,7 +173,7 @@ impl State {
     /// Whether more lines may come in the log on screen.
     pub fn is_live(&self) -> bool {
         let activity = self.log().map(|log| log.activity);
-        matches!(activity, Some(Activity::Writing | Activity::Quiet))
+        matches!(activity, Some(LogActivity::Writing | LogActivity::Quiet))
     }
 
     /// The selected job, if it holds this line. A line newer than the report goes with the one before it.
@@ -190,11 +190,11 @@ impl State {
     }
 
     /// One file is searched whole, as in a pager. Among many, the search starts with the job at hand.
-    pub fn scope(&self) -> Scope {
+    pub fn scope(&self) -> SearchScope {
         match self.searching.scope {
             Some(chosen) => chosen,
-            None if self.report().logs.len() == 1 => Scope::All,
-            None => Scope::Job,
+            None if self.report().logs.len() == 1 => SearchScope::All,
+            None => SearchScope::Job,
         }
     }
 

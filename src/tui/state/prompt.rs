@@ -4,7 +4,7 @@ use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 use ratatui::style::Style;
 use ratatui_textarea::{CursorMove, TextArea};
 
-use crate::text::inert;
+use crate::text::sanitized;
 use crate::tui::actions::Way;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -55,7 +55,7 @@ impl Prompt {
 
     pub fn paste(&mut self, text: &str) -> Outcome {
         let first_line = text.lines().next().unwrap_or_default();
-        self.area.insert_str(inert(first_line));
+        self.area.insert_str(sanitized(first_line));
         Outcome::Edited
     }
 

@@ -7,14 +7,14 @@ use crate::engine::{Progress, Report};
 use crate::history::Cell;
 use crate::line::Position;
 use crate::model::{LogId, Span};
-use crate::search::{Pattern, Region, Scope, Search};
+use crate::search::{Region, Search, SearchPattern, SearchScope};
 use crate::tui::actions::Way;
 
 #[derive(Default)]
 pub struct Searching {
     pub active: Option<ActiveSearch>,
     /// `None` until the user chooses one.
-    pub scope: Option<Scope>,
+    pub scope: Option<SearchScope>,
     pub history: Vec<String>,
     pub pending: Option<PendingJump>,
     /// The jumps that were typed ahead of the pending one.
@@ -41,7 +41,7 @@ pub struct Origin {
 pub struct ActiveSearch {
     pub text: String,
     pub search: Search,
-    pub pattern: Arc<Pattern>,
+    pub pattern: Arc<SearchPattern>,
     pub regions: Vec<Region>,
 }
 
@@ -65,7 +65,7 @@ impl ActiveSearch {
 }
 
 pub enum FilterKind {
-    Matching(Arc<Pattern>),
+    Matching(Arc<SearchPattern>),
     NotMatching,
     Stream,
     /// What is new in one job's lines, against a run that passed.

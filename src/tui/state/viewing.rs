@@ -3,7 +3,7 @@
 use super::State;
 use super::search::{Filter, FilterKind};
 use crate::model::{LogId, Span};
-use crate::search::Pattern;
+use crate::search::SearchPattern;
 use crate::tui::log::{Item, Lens, Narrowing, TextSize, View};
 use crate::tui::theme::Theme;
 
@@ -54,7 +54,7 @@ impl State {
         }
     }
 
-    fn highlighted_pattern(&self) -> Option<&Pattern> {
+    fn highlighted_pattern(&self) -> Option<&SearchPattern> {
         if let Some(active) = &self.searching.active {
             return Some(&active.pattern);
         }

@@ -3,7 +3,7 @@ use std::process::Command;
 use ratatui::style::Modifier;
 
 use super::driver::{Driver, SHIFT_TAB, chatter, stamped};
-use crate::engine::Reading;
+use crate::engine::Grouping;
 use crate::tui::update::Effect;
 
 const JAVA: &str = "\
@@ -221,7 +221,7 @@ fn source_is_read_again_after_an_edit() {
 
 #[test]
 fn whose_a_failure_is_follows_the_cursor_while_runs_are_read() {
-    let mut driver = Driver::new(Some(Reading::Runs));
+    let mut driver = Driver::new(Some(Grouping::Runs));
     driver.resize(100, 30).open(&[&stamped(JAVA, 1)]).keys("B");
     driver.shows("│ java.lang.NumberFormatException");
     driver.open(&[&stamped(ERROR, 2)]);

@@ -11,9 +11,9 @@ use ratatui::buffer::Buffer;
 use ratatui::layout::{Position, Rect};
 
 use crate::engine::tests::engine;
-use crate::engine::{Engine, Reading, Update};
-use crate::source::checkout::Checkout;
-use crate::source::{Catalog, Entry};
+use crate::engine::{Engine, Grouping, Update};
+use crate::source::checkout::LocalCheckout;
+use crate::source::{Catalog, LogEntry};
 use crate::tui::colours::Abilities;
 use crate::tui::draw::draw;
 use crate::tui::keymap::Keymap;
@@ -38,7 +38,7 @@ pub struct Driver {
 }
 
 impl Driver {
-    pub fn new(reading: Option<Reading>) -> Self {
+    pub fn new(reading: Option<Grouping>) -> Self {
         let (sender, wakes) = mpsc::channel();
         let has_colour = true;
         let is_ascii = false;
@@ -78,7 +78,7 @@ impl Driver {
 
     pub fn open(&mut self, logs: &[&str]) -> &mut Self {
         for (order, text) in logs.iter().enumerate() {
-            let entry = Entry::new(order, format!("build-{}.log", order + 1));
+            let entry = LogEntry::new(order, format!("build-{}.log", order + 1));
             entry.buffer.append(text.as_bytes()).unwrap();
             entry.buffer.close();
             self.catalog.add(entry);
@@ -110,7 +110,7 @@ impl Driver {
     fn perform(&mut self, effect: Effect) -> Vec<Event> {
         match effect {
             Effect::ReadSource(request) => {
-                let checkout = Checkout::at(&self.folder.path().join("app"));
+                let checkout = LocalCheckout::at(&self.folder.path().join("app"));
                 let answers = RefCell::new(Vec::new());
                 let deliver = |event| answers.borrow_mut().push(event);
                 workers::read_source(&checkout, request, &deliver);

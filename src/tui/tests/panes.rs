@@ -1,7 +1,7 @@
 use crossterm::event::{Event as Input, KeyCode, KeyEvent, KeyModifiers};
 
 use super::driver::{Driver, ESC, chatter, stamped};
-use crate::engine::Reading;
+use crate::engine::Grouping;
 use crate::tui::update::{Effect, Event};
 
 /// Of the tests `adds`, `pays` and `ships`, these fail for one reason.
@@ -32,7 +32,7 @@ fn pytest(failing: &[&str]) -> String {
 }
 
 fn three_runs() -> Driver {
-    let mut driver = Driver::new(Some(Reading::Runs));
+    let mut driver = Driver::new(Some(Grouping::Runs));
     driver.resize(120, 36).open(&[
         &pytest(&["pays"]),
         &pytest(&["adds"]),

@@ -10,10 +10,10 @@ use proptest::prelude::*;
 
 use super::driver::Driver;
 use crate::buffer::Buffer;
-use crate::engine::Reading;
+use crate::engine::Grouping;
 use crate::engine::tests::any_log;
 use crate::model::LogId;
-use crate::source::{Activity, Entry};
+use crate::source::{LogActivity, LogEntry};
 use crate::tui::update::Event;
 
 #[derive(Clone, Debug)]
@@ -74,8 +74,8 @@ struct Growing<'a> {
 impl<'a> Growing<'a> {
     /// Its name has an escape, which must not reach the screen.
     fn start(driver: &Driver, order: usize, text: &'a [u8]) -> Self {
-        let mut entry = Entry::new(order, format!("\x1b[31m{order}.log"));
-        entry.activity = Activity::Writing;
+        let mut entry = LogEntry::new(order, format!("\x1b[31m{order}.log"));
+        entry.activity = LogActivity::Writing;
         let buffer = entry.buffer.clone();
         Self {
             id: driver.catalog.add(entry),
@@ -105,7 +105,7 @@ fn assert_is_sound(driver: &Driver) {
     }
 }
 
-fn play(texts: &[Vec<u8>], reading: Option<Reading>, acts: Vec<Act>) {
+fn play(texts: &[Vec<u8>], reading: Option<Grouping>, acts: Vec<Act>) {
     let mut driver = Driver::new(reading);
     let mut logs = Vec::new();
     for (order, text) in texts.iter().enumerate() {
@@ -132,7 +132,7 @@ proptest! {
         as_runs in any::<bool>(),
         acts in prop::collection::vec(act(), 1..80),
     ) {
-        let reading = if as_runs { Some(Reading::Runs) } else { None };
+        let reading = if as_runs { Some(Grouping::Runs) } else { None };
         play(&logs, reading, acts);
     }
 }

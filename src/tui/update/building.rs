@@ -104,5 +104,5 @@ fn has_result(job: &DiagnosedJob) -> bool {
 pub fn has_error(job: &DiagnosedJob) -> bool {
     job.findings()
         .iter()
-        .any(|finding| job.is_troubled_by(finding))
+        .any(|finding| job.is_failed_by(finding))
 }

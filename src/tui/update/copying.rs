@@ -3,7 +3,7 @@
 use super::event::Effect;
 use crate::model::Span;
 use crate::text::secrets::mask;
-use crate::text::{count, inert};
+use crate::text::{count, sanitized};
 use crate::tui::actions::{Pane, Way};
 use crate::tui::content::detail::selected_frame;
 use crate::tui::log::{Lens, View, place_in};
@@ -64,7 +64,7 @@ pub fn copy_command(state: &mut State) -> Option<Effect> {
         return None;
     };
     let command = reproduce.to_string();
-    let lines: Vec<_> = command.lines().map(inert).collect();
+    let lines: Vec<_> = command.lines().map(sanitized).collect();
     Some(copy_masked(state, &lines.join("\n"), "the command"))
 }
 

@@ -3,7 +3,7 @@
 use super::going::{Destination, go, go_nearby};
 use crate::line::Position;
 use crate::model::Finding;
-use crate::source::preview::Request;
+use crate::source::preview::PreviewRequest;
 use crate::text::width::width;
 use crate::tui::actions::{Pane, Way};
 use crate::tui::content::detail;
@@ -118,7 +118,7 @@ pub fn to_frame(state: &mut State, way: Way) {
 }
 
 /// Notes what is known of the selected frame's source. Returns what to read, if nothing is.
-pub fn look_for_source(state: &mut State) -> Option<Request> {
+pub fn look_for_source(state: &mut State) -> Option<PreviewRequest> {
     let request = detail::source_request(state)?;
     match state.previews.get(&request) {
         Some(Source::Pending) => {}

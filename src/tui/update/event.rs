@@ -3,7 +3,7 @@
 use crate::engine::Update;
 use crate::history::Cell;
 use crate::model::{Commit, Location, LogId, Partial, Since};
-use crate::source::preview::Request;
+use crate::source::preview::PreviewRequest;
 use crate::tui::state::detail::Source;
 use crate::tui::state::layers::Silences;
 
@@ -11,7 +11,7 @@ pub enum Event {
     Input(crossterm::event::Event),
     News(Update),
     Source {
-        request: Request,
+        request: PreviewRequest,
         source: Source,
     },
     Silences {
@@ -43,7 +43,7 @@ pub enum Effect {
     },
     /// Of a deferred log.
     Fetch(LogId),
-    ReadSource(Request),
+    ReadSource(PreviewRequest),
     FindSilences(Cell),
     /// Copies the report of a failure, as it is seen in a job.
     CopyReport {

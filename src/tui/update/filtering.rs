@@ -12,7 +12,7 @@ use crate::model::{LogId, Span};
 use crate::render::words::run_name;
 use crate::search::diff::{Novelty, Side};
 use crate::search::{Search, StreamFilter};
-use crate::source::Activity;
+use crate::source::LogActivity;
 use crate::text::count;
 use crate::tui::actions::{Action, Pane, Way};
 use crate::tui::state::State;
@@ -110,7 +110,7 @@ pub fn toggle_diff(state: &mut State) -> Option<Effect> {
     let run = run_name(&report, passed.run);
     let spans = &report.runs.job(passed)?.spans;
     let mut logs = spans.iter().map(|span| span.log);
-    if let Some(log) = logs.find(|&log| report.logs[log].activity != Activity::Finished) {
+    if let Some(log) = logs.find(|&log| report.logs[log].activity != LogActivity::Finished) {
         let key = state.settings.keymap.label(&[Action::Diff]);
         state.say(format!(
             "fetching the log of {run}: press {key} again when it is here"

@@ -8,7 +8,7 @@ use super::{building, going};
 use crate::engine::{Report, Update};
 use crate::history::Cell;
 use crate::model::{DiagnosedJob, Status};
-use crate::source::{Activity, STANDARD_INPUT};
+use crate::source::{LogActivity, STANDARD_INPUT};
 use crate::tui::state::layers::{Layer, OverlayKind};
 use crate::tui::state::{BuildState, State, Watched};
 
@@ -22,7 +22,7 @@ pub fn absorb(state: &mut State, update: Update) -> Vec<Effect> {
         let is_writing = sources
             .entries
             .iter()
-            .any(|entry| entry.activity == Activity::Writing);
+            .any(|entry| entry.activity == LogActivity::Writing);
         *build = if is_writing {
             BuildState::Running
         } else {
@@ -123,7 +123,7 @@ fn watch_running_jobs(state: &mut State) -> Option<Effect> {
 fn note_end_of_log(state: &mut State, old: &Report) -> Option<Effect> {
     let log = state.log()?;
     let was = old.logs.get(state.here()?.log)?;
-    if was.activity != Activity::Writing || log.activity != Activity::Finished {
+    if was.activity != LogActivity::Writing || log.activity != LogActivity::Finished {
         return None;
     }
     let says_nothing =

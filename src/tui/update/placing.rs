@@ -54,10 +54,10 @@ fn go_to_named_line(state: &mut State, named: NamedLine) {
     let report = state.news.report.clone();
     let sources = &state.news.sources;
     let mut entries = sources.entries.iter().take(report.logs.len());
-    let Some(log) = entries.position(|entry| entry.order == named.input) else {
+    let Some(log) = entries.position(|entry| entry.input_index == named.input) else {
         return;
     };
-    let is_final = report.complete && sources.working == 0;
+    let is_final = report.complete && sources.running_sources == 0;
     if report.complete || report.logs[log].lines_now() >= named.line {
         let line = named.line;
         going::go(state, Destination::line(Position { log, line }));

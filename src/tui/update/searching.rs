@@ -5,25 +5,27 @@ use std::sync::Arc;
 use super::going::{self, Destination, go_nearby};
 use crate::line::Position;
 use crate::model::Span;
-use crate::search::{Case, Lookup, Pattern, Query, Scope, Search, Sieve, pattern_for};
-use crate::source::Activity;
+use crate::search::{
+    Case, LineFilter, Lookup, Query, Search, SearchPattern, SearchScope, pattern_for,
+};
+use crate::source::LogActivity;
 use crate::tui::actions::{Action, Way};
 use crate::tui::state::State;
 use crate::tui::state::search::{ActiveSearch, PendingJump};
 
 const MOST_QUEUED: usize = 100;
 
-pub fn compile(text: &str, invert: bool) -> Result<Arc<Pattern>, String> {
+pub fn compile(text: &str, invert: bool) -> Result<Arc<SearchPattern>, String> {
     let query = Query {
         patterns: vec![text.into()],
         case: Case::Smart,
         invert,
         ..Query::default()
     };
-    Ok(Arc::new(Pattern::new(&query)?))
+    Ok(Arc::new(SearchPattern::new(&query)?))
 }
 
-pub fn start_sifting(state: &State, sieve: Arc<dyn Sieve>) -> Search {
+pub fn start_sifting(state: &State, sieve: Arc<dyn LineFilter>) -> Search {
     let waker = state.waker.clone();
     Search::start(move |_| sieve, move || waker.wake())
 }
@@ -145,7 +147,7 @@ fn find(state: &State, jump: PendingJump) -> NextMatch {
             }
         }
     }
-    let is_deferred = |span: &Span| report.logs[span.log].activity == Activity::Deferred;
+    let is_deferred = |span: &Span| report.logs[span.log].activity == LogActivity::Deferred;
     if state.news.progress.is_some() || all.iter().any(is_deferred) {
         return NextMatch::NotYet;
     }
@@ -191,7 +193,7 @@ pub fn search_for_failure(state: &mut State) {
     };
     let log = &state.report().logs[finding.extent.log];
     let text = pattern_for(finding, &log.text(finding.line), log.wording());
-    state.searching.scope = Some(Scope::All);
+    state.searching.scope = Some(SearchScope::All);
     state.message = search(state, &text, None).err();
     remember(state, text);
 }

@@ -2,7 +2,7 @@
 
 use super::event::Effect;
 use super::{detail, going, lists, overlay, placing, searching};
-use crate::source::Activity;
+use crate::source::LogActivity;
 use crate::tui::actions::Pane;
 use crate::tui::layout::layout;
 use crate::tui::state::State;
@@ -40,7 +40,7 @@ fn fetches(state: &mut State) -> Vec<Effect> {
     }
     let mut effects = Vec::new();
     for log in logs {
-        if state.report().logs[log].activity != Activity::Deferred {
+        if state.report().logs[log].activity != LogActivity::Deferred {
             state.asked_for.remove(&log);
         } else if state.asked_for.insert(log) {
             effects.push(Effect::Fetch(log));

@@ -5,7 +5,7 @@
 
 use crate::{reports, seeds};
 use whyred::internals::provider::jenkins_nodes;
-use whyred::internals::provider::layout::{self, Member};
+use whyred::internals::provider::layout::{self, ListedFile};
 use whyred::internals::search::silences;
 use whyred::internals::source::Catalog;
 use whyred::model::Step;
@@ -96,7 +96,7 @@ fn scan(log: &[u8]) {
 fn read_as_layout(text: &str) {
     let head = text.as_bytes();
     let paths = text.lines().take(8);
-    let members: Vec<Member> = paths.map(|path| Member { path, head }).collect();
+    let members: Vec<ListedFile> = paths.map(|path| ListedFile { path, head }).collect();
     layout::place(&members);
     jenkins_nodes::from_disk(text.lines().map(Vec::from), text);
     jenkins_nodes::from_html(text.lines().map(String::from));

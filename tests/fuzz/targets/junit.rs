@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use crate::{reports, seeds};
 use whyred::internals::engine::{self, Input};
-use whyred::internals::source::{Limits, Options};
+use whyred::internals::source::{Limits, SourceOptions};
 
 pub fn seeds() -> Vec<String> {
     let mut seeds = seeds::literals_in(&["tests/whyred/junit.rs"]);
@@ -21,13 +21,13 @@ pub fn seeds() -> Vec<String> {
 pub fn run(input: &[u8]) {
     let mut file = tempfile::NamedTempFile::with_suffix(".xml").expect("a temporary file");
     file.write_all(input).expect("room for it");
-    let options = Options {
+    let options = SourceOptions {
         // The input may turn into a compressed file.
         limits: Limits {
             expanded: 1 << 20,
             ..Limits::default()
         },
-        ..Options::default()
+        ..SourceOptions::default()
     };
     let catalog = Arc::default();
     let inputs = [Input::Path(file.path().into())];

@@ -3,7 +3,7 @@
 use crate::reports::RULES;
 use crate::seeds;
 use whyred::internals::diagnose::diagnose;
-use whyred::internals::rules::{JobText, LoneLog};
+use whyred::internals::rules::{JobText, SampleLog};
 use whyred::model::Status;
 
 pub fn seeds() -> Vec<String> {
@@ -11,7 +11,7 @@ pub fn seeds() -> Vec<String> {
 }
 
 pub fn run(input: &[u8]) {
-    let log = LoneLog::scan(input, &RULES).expect("room in the spool");
+    let log = SampleLog::scan(input, &RULES).expect("room in the spool");
     let status = if input.len().is_multiple_of(2) {
         Status::Failed
     } else {

@@ -2,7 +2,7 @@
 
 use crate::reports::RULES;
 use crate::seeds;
-use whyred::internals::diagnose::folds::{self, Around, Class, Folded};
+use whyred::internals::diagnose::folds::{self, FoldClass, FoldedRun, LineWithNeighbours};
 use whyred::internals::diagnose::{symbols, volatile};
 use whyred::internals::text::{self, encoding, literals, secrets, shell, width};
 
@@ -34,13 +34,13 @@ pub fn run(input: &[u8]) {
 }
 
 fn fold(line: String) {
-    let around = Around {
+    let around = LineWithNeighbours {
         before: &line,
         text: &line,
         after: &line,
     };
-    let folded = Folded {
-        class: folds::classify(RULES.wording(), Class::Other, around),
+    let folded = FoldedRun {
+        class: folds::classify(RULES.wording(), FoldClass::Other, around),
         lines: 1,
         asides: 1,
         ends: vec![line],

@@ -14,7 +14,7 @@ use serde_json::Value;
 use crate::reports;
 use server::Server;
 use whyred::internals::engine::{self, Input};
-use whyred::internals::source::{BaseWanted, Options};
+use whyred::internals::source::{BaseWanted, SourceOptions};
 
 const KEPT_VARIABLES: [&str; 4] = ["HOME", "RUST_BACKTRACE", "TARGET", "TMPDIR"];
 
@@ -92,7 +92,7 @@ pub fn run(input: &[u8]) {
     edits::apply(edits, &mut replies[page.service]);
     SERVER.serve(replies);
 
-    let mut options = Options::default();
+    let mut options = SourceOptions::default();
     if flags & 1 != 0 {
         options.base = BaseWanted::Yes;
     }
