@@ -39,7 +39,7 @@ pub fn run(args: &args::Rules, out: &mut dyn Write) -> Result<u8> {
 fn check(rules: &Rules, out: &mut dyn Write) -> Result<u8> {
     let mut faults = Vec::new();
     let mut count = 0;
-    for definitions in rules.stand_ins().into_iter().chain([rules.users()]) {
+    for definitions in rules.overrides().into_iter().chain([rules.users()]) {
         faults.extend(samples::check(rules, definitions));
         count += definitions.rules.len() + definitions.phrases.len() + definitions.prefixes.len();
         count += definitions.recipes.reproduce.len();

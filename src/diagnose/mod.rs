@@ -19,8 +19,7 @@ use std::sync::Arc;
 
 use crate::line::LinePart;
 use crate::model::{Diagnosis, Job, Span, Status};
-use crate::rules::Rules;
-use crate::rules::scan::JobText;
+use crate::rules::{JobText, Rules};
 use gather::JobEvidence;
 use rank::{Cause, Goal, RankInput};
 use runners::RetryOutcome;

@@ -2,8 +2,7 @@
 
 use crate::line::Position;
 use crate::model::Muted;
-use crate::rules::scan::JobText;
-use crate::rules::{Matcher, Rule, RuleClass, RuleRole, Rules, WindowReach};
+use crate::rules::{JobText, Matcher, Rule, RuleClass, RuleRole, Rules, WindowReach};
 
 /// Counting stops here, since a pattern may match every line and each match is tried against all rules again.
 const MOST_COUNTED: u64 = 100;

@@ -8,8 +8,7 @@ use super::runners::{TargetOutcome, TargetOutcomes, find_outcomes};
 use crate::buffer::Lines;
 use crate::line::{BlockText, Position};
 use crate::model::{Span, Status, Target};
-use crate::rules::scan::JobText;
-use crate::rules::{Rules, Wording};
+use crate::rules::{JobText, Rules, Wording};
 use crate::text::path::file_name;
 
 /// The targets to look for.

@@ -4,9 +4,10 @@ use super::diagnose;
 use super::gather::gather;
 use super::runners::read_tests;
 use crate::model::{Finding, Span, Status};
-use crate::rules::file::Definitions;
 use crate::rules::recipes::Recipe;
-use crate::rules::{JobText, Matcher, Phrase, Rule, RuleClass, Rules, SampleLog, WindowReach};
+use crate::rules::{
+    Definitions, JobText, Matcher, Phrase, Rule, RuleClass, Rules, SampleLog, WindowReach,
+};
 
 /// Returns a message for each sample that `definitions` disagree with. `rules` must include the definitions.
 pub fn check(rules: &Rules, definitions: &Definitions) -> Vec<String> {

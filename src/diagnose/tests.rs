@@ -7,8 +7,7 @@ use proptest::prelude::*;
 use super::*;
 use crate::line::{Envelope, is_command};
 use crate::rules::scan::windows_before_stops;
-use crate::rules::{Definitions, Rule, SampleLog};
-use crate::rules::{Pattern, RuleClass, RuleId, RuleRole};
+use crate::rules::{Definitions, Pattern, Rule, RuleClass, RuleId, RuleRole, SampleLog};
 
 static RULES: LazyLock<Rules> = LazyLock::new(Rules::default);
 

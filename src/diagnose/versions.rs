@@ -7,8 +7,7 @@ use std::ops::ControlFlow;
 use crate::buffer::Lines;
 use crate::line::BlockText;
 use crate::model::VersionChange;
-use crate::rules::scan::JobText;
-use crate::rules::{FoundPhrase, PhraseFinder, PhraseRole, Rules, template};
+use crate::rules::{FoundPhrase, JobText, PhraseFinder, PhraseRole, Rules, template};
 
 const MOST_NAMES: usize = 50_000;
 const MOST_VERSIONS_OF_ONE: usize = 16;

@@ -7,7 +7,7 @@ use crate::history::Runs;
 use crate::model::{
     DiagnosedJob, Diagnosis, Finding, Fold, Job, NestedStep, Role, Span, Status, Step,
 };
-use crate::text::amounts::duration;
+use crate::text::duration;
 
 const DEEPEST_STEP: usize = 3;
 /// A step of fewer lines is not worth a fold.

@@ -13,7 +13,7 @@ use crate::line::powershell::{self, ErrorRecord};
 use crate::line::{Envelope, VOID_LINE};
 use crate::rules::Garbled;
 use crate::text::encoding::decode;
-use crate::text::rows::Console;
+use crate::text::wrapped::Console;
 
 /// So many lines after an error record show PowerShell's console.
 const SAMPLE_LINES: u64 = 10_000;

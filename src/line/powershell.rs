@@ -12,7 +12,7 @@
 //! The second line is in the user's language. From there on, stderr is broken at the console's width.
 
 use crate::text::pattern;
-use crate::text::rows::{self, Console};
+use crate::text::wrapped::{self, Console};
 
 /// Every error record has a line that starts so, however narrow the console is.
 pub const CATEGORY: &str = "    + CategoryInfo";
@@ -74,7 +74,7 @@ pub fn console_of(rows: &[&str]) -> Console {
         is_in_record &= row != " " && !row.is_empty();
         own_rows.push(if is_in_record { "" } else { row });
         if is_in_record || row.starts_with("+ ~") {
-            narrowest = narrowest.max(rows::columns(row));
+            narrowest = narrowest.max(wrapped::columns(row));
         }
     }
     if is_record_broken {
@@ -86,7 +86,7 @@ pub fn console_of(rows: &[&str]) -> Console {
     let ends_in_blank = |pair: &&[&str]| pair[0].ends_with(' ');
     let pairs = own_rows.windows(2).filter(ends_in_blank);
     let broken: Vec<&str> = pairs.flat_map(|pair| [pair[0], pair[1], ""]).collect();
-    let widths = narrowest..=*rows::TERMINAL_WIDTHS.end();
+    let widths = narrowest..=*wrapped::TERMINAL_WIDTHS.end();
     let (width, breaks) = Console::likeliest_width(&broken, widths);
     let unbounded = Console {
         width: usize::MAX,

@@ -4,7 +4,10 @@ use std::borrow::Borrow;
 use std::ops::Deref;
 use std::sync::Arc;
 
-use super::{Finding, Job, LogId, Role, Status, Target, TestResult, Tests};
+use super::finding::{Finding, Role};
+use super::run::{Job, Status};
+use super::span::LogId;
+use super::tests::{Target, TestResult, Tests};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Diagnosis {

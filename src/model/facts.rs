@@ -2,7 +2,10 @@
 
 use std::sync::Arc;
 
-use super::{Commit, LocalCommand, Status, StatusFrom, Time};
+use super::Time;
+use super::code::Commit;
+use super::reproduce::LocalCommand;
+use super::run::{Status, StatusFrom};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct RunFacts {

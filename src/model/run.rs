@@ -6,7 +6,10 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
-use super::{Checkout, Commit, LocalCommand, LogId, Partial, Span, Time};
+use super::Time;
+use super::code::{Checkout, Commit};
+use super::reproduce::{LocalCommand, Partial};
+use super::span::{LogId, Span};
 
 /// In the order in which jobs are listed.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]

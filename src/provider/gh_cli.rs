@@ -3,7 +3,7 @@
 use super::github::GitHubReader;
 use super::head::{LogHead, LogMark, LogMarks, Strength};
 use super::reader::{LineAndTime, NextLine, Outline, OutlineReader, Provider, ProviderLine};
-use crate::line::envelope::Envelope;
+use crate::line::Envelope;
 use crate::line::envelope::ci::{has_columns, split_columns};
 use crate::line::timestamp::seconds_between;
 use crate::model::{Checkout, Fold, LogId, Run, Span};

@@ -2,7 +2,7 @@
 
 use memchr::memmem;
 
-use crate::line::envelope::Envelope;
+use crate::line::Envelope;
 
 /// How many bytes at the start of a log are searched for providers' marks.
 pub const HEAD_BYTES: usize = 256 * 1024;

@@ -1,9 +1,8 @@
 //! The interface of a log format: its `Provider`, its `Reader`, and the reader's input and output.
 
 use super::head::{LogHead, Strength};
-use crate::line::Tag;
-use crate::line::envelope::Envelope;
 use crate::line::timestamp::seconds_between;
+use crate::line::{Envelope, Tag};
 use crate::model::{Fold, Job, LogId, Run, Span, Time};
 
 pub struct Provider {

@@ -6,7 +6,7 @@ use clap::ColorChoice;
 
 use super::look::StatusIcon;
 use crate::model::Status;
-use crate::text::{ascii, sanitized};
+use crate::text::{printable, sanitized};
 
 #[derive(Clone, Copy)]
 pub enum Ink {
@@ -60,7 +60,7 @@ impl Paint {
             .collect::<Vec<_>>()
             .join("\t");
         if self.ascii {
-            text = text.chars().map(ascii::stand_in).collect();
+            text = text.chars().map(printable::stand_in).collect();
         }
         let code = match ink.into() {
             Ink::Plain => return text,

@@ -21,7 +21,7 @@ const BUILT_IN: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/rules.json"));
 pub struct Rules {
     users: Definitions,
     /// Used instead of the built-in rules, to try changes to those without a rebuild (`WHYRED_RULES`).
-    stand_ins: Option<Definitions>,
+    overrides: Option<Definitions>,
     checkout: Option<Box<CheckoutFile>>,
     prepared: OnceLock<PreparedRules>,
     wording: OnceLock<Wording>,
@@ -65,10 +65,10 @@ impl Rules {
         }
     }
 
-    /// Uses `stand_ins` in place of the built-in rules.
-    pub fn with_overrides(self, stand_ins: Definitions) -> Self {
-        let stand_ins = Some(stand_ins);
-        Self { stand_ins, ..self }
+    /// Uses `overrides` in place of the built-in rules.
+    pub fn with_overrides(self, overrides: Definitions) -> Self {
+        let overrides = Some(overrides);
+        Self { overrides, ..self }
     }
 
     pub fn with_checkout(self, file: CheckoutFile) -> Self {
@@ -85,8 +85,8 @@ impl Rules {
         self.checkout().map_or(self, |file| &file.rules_without_it)
     }
 
-    pub fn stand_ins(&self) -> Option<&Definitions> {
-        self.stand_ins.as_ref()
+    pub fn overrides(&self) -> Option<&Definitions> {
+        self.overrides.as_ref()
     }
 
     fn prepared(&self) -> &PreparedRules {
@@ -96,10 +96,10 @@ impl Rules {
 
     /// The built-in rules, or those that stand in for them.
     fn standard_rules(&self) -> Vec<Rule> {
-        let Some(stand_ins) = &self.stand_ins else {
+        let Some(overrides) = &self.overrides else {
             return built_in();
         };
-        stand_ins
+        overrides
             .rules
             .iter()
             .map(guarded)
@@ -119,15 +119,15 @@ impl Rules {
 
     pub fn wording(&self) -> &Wording {
         self.wording
-            .get_or_init(|| Wording::new(&self.users, self.stand_ins()))
+            .get_or_init(|| Wording::new(&self.users, self.overrides()))
     }
 
     /// The user's recipes, then the built-in ones.
     pub fn recipes(&self) -> &Recipes {
         self.recipes.get_or_init(|| {
             let mut recipes = self.users.recipes.clone();
-            match &self.stand_ins {
-                Some(stand_ins) => recipes.append(stand_ins.recipes.clone()),
+            match &self.overrides {
+                Some(overrides) => recipes.append(overrides.recipes.clone()),
                 None => recipes.append(Recipes::built_in()),
             }
             recipes

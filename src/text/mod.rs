@@ -1,24 +1,22 @@
 //! Turns a raw line into visible text and styles, and measures, masks and quotes text. Nothing here knows a CI system.
 
-pub mod amounts;
-pub mod apart;
-pub mod ascii;
+mod amounts;
 pub mod encoding;
-mod hidden;
 pub mod literals;
 pub mod padding;
 pub mod path;
+pub mod printable;
 pub mod redraw;
-pub mod rows;
 pub mod secrets;
 pub mod shell;
 mod terminal;
 mod visible;
 pub mod width;
+pub mod wrapped;
 
-pub use amounts::count;
-pub use hidden::{escaped, is_hidden, sanitized};
+pub use amounts::{count, duration};
 pub use path::is_in_name;
+pub use printable::{escaped, is_hidden, sanitized};
 pub use terminal::{Colour, Style, Styled, styled};
 pub use visible::{PlainLines, find_special, push_visible, visible};
 

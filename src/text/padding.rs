@@ -5,7 +5,7 @@ use std::ops::{Range, RangeInclusive};
 use unicode_width::UnicodeWidthChar;
 
 use super::pattern;
-use super::rows::USUAL_WIDTHS;
+use super::wrapped::USUAL_WIDTHS;
 
 /// The widths that a terminal may have.
 const WIDTHS: RangeInclusive<usize> = 60..=500;

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::encoding::decode;
-use super::hidden::{is_hidden, with_plain_space};
+use super::printable::{is_hidden, with_plain_space};
 
 /// How `gh` and `cat -v` write the start of a control sequence.
 pub const CARET_CSI: &str = "^[[";

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::hidden::{is_hidden, with_plain_space};
+use super::printable::{is_hidden, with_plain_space};
 use super::terminal::{CARET_CSI, CSI, styled};
 
 pub fn visible(raw: &[u8]) -> String {

@@ -3,7 +3,7 @@
 use ratatui::buffer::Buffer;
 use ratatui::style::{Color, Modifier, Style};
 
-use crate::text::{self, Colour, ascii};
+use crate::text::{self, Colour, printable};
 
 const SIXTEEN: [Color; 16] = [
     Color::Black,
@@ -90,7 +90,7 @@ impl Abilities {
             cell.bg = self.nearest(cell.bg);
             if self.is_ascii && !cell.symbol().is_ascii() {
                 let first = cell.symbol().chars().next();
-                cell.set_char(first.map_or(' ', ascii::stand_in));
+                cell.set_char(first.map_or(' ', printable::stand_in));
             }
         }
     }

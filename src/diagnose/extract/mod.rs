@@ -19,8 +19,10 @@ pub mod volatile;
 
 use crate::line::{JobLines, LinePart, Position, StepMap, Stream};
 use crate::model::LogId;
-use crate::rules::scan::{JobHit, JobText};
-use crate::rules::{Match, Matcher, RuleId, RuleRole, Rules, Specificity, WindowReach, Wraps};
+use crate::rules::scan::JobHit;
+use crate::rules::{
+    JobText, Match, Matcher, RuleId, RuleRole, Rules, Specificity, WindowReach, Wraps,
+};
 use candidate::ReadOutcome;
 use lines::{ListItem, Neighbours, quotation_length, without_margin};
 

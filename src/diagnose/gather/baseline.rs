@@ -8,8 +8,8 @@ use super::test_linker::{TestLink, TestLinker};
 use crate::diagnose::extract::{Candidate, Extractor};
 use crate::diagnose::runners::read_tests;
 use crate::model::Finding;
-use crate::rules::scan::{JobHit, JobText, windows_over_all};
-use crate::rules::{RuleRole, Rules, Wraps};
+use crate::rules::scan::{JobHit, windows_over_all};
+use crate::rules::{JobText, RuleRole, Rules, Wraps};
 
 /// The signatures of all of a job's errors and consequences, guesses included.
 #[derive(Default)]

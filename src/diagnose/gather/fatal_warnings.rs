@@ -2,8 +2,8 @@
 
 use crate::diagnose::extract::{Candidate, Extractor};
 use crate::model::{Kind, Role, Span};
-use crate::rules::scan::{JobHit, JobText};
-use crate::rules::{RuleId, RuleRole, Rules};
+use crate::rules::scan::JobHit;
+use crate::rules::{JobText, RuleId, RuleRole, Rules};
 
 /// Warnings past this many stay warnings.
 const MOST_WARNINGS: usize = 200;

@@ -5,8 +5,8 @@ use rustc_hash::FxHashMap;
 use crate::diagnose::extract::Extractor;
 use crate::diagnose::rank::Scored;
 use crate::model::{Finding, Kind, Location, Span};
-use crate::rules::scan::{JobHit, JobText};
-use crate::rules::{RuleRole, Rules};
+use crate::rules::scan::JobHit;
+use crate::rules::{JobText, RuleRole, Rules};
 
 /// Past this many folders in a job, later findings keep their locations as printed.
 const MOST_FOLDERS: usize = 10_000;

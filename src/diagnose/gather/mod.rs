@@ -11,13 +11,13 @@ mod repeats;
 mod shortlist;
 mod test_linker;
 
-use crate::diagnose::extract::{Candidate, Extractor};
-use crate::diagnose::rank::{JobContext, OutputEnd, Pass, PassOrStop, Scored, Stop, StopTracker};
-use crate::diagnose::runners::RunnerResults;
+use super::extract::{Candidate, Extractor};
+use super::rank::{JobContext, OutputEnd, Pass, PassOrStop, Scored, Stop, StopTracker};
+use super::runners::RunnerResults;
 use crate::line::{LinePart, Position, Stream};
 use crate::model::{Headline, Kind, LogId, Role, Span, Status};
-use crate::rules::scan::{JobHit, JobText, windows_before_stops};
-use crate::rules::{Rule, RuleRole, Rules, Scope, Wraps};
+use crate::rules::scan::{JobHit, windows_before_stops};
+use crate::rules::{JobText, Rule, RuleRole, Rules, Scope, Wraps};
 use build_targets::{BuildTargets, TargetInputs};
 use limits::{Admission, Headlines, Overflow, ReadBudget};
 use repeats::{Added, OccurrenceKind, TemplateCascades};

@@ -3,8 +3,7 @@
 use crate::diagnose::extract::{Extractor, LogLine, statement, unmatched_error};
 use crate::line::{JobLines, LinePart, Position, Stream, indent};
 use crate::model::{Finding, Role, Span};
-use crate::rules::scan::JobText;
-use crate::rules::{RuleRole, Rules, WindowReach};
+use crate::rules::{JobText, RuleRole, Rules, WindowReach};
 
 /// The most lines that are skipped, because they state nothing or are in other streams.
 const MOST_SKIPPED: usize = 200;

@@ -8,8 +8,7 @@ use super::invocation::{Invocation, ScriptCall, is_bare};
 use crate::line::{LinePart, Position, own_lines};
 use crate::model::{LocalCommand, Occurrence, Reproduce, Span};
 use crate::rules::recipes::{Program, Recipes};
-use crate::rules::scan::JobText;
-use crate::rules::{Rules, Scope};
+use crate::rules::{JobText, Rules, Scope};
 use crate::text::path::resolved;
 use crate::text::shell;
 

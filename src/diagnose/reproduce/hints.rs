@@ -9,8 +9,8 @@ use rustc_hash::FxHashMap;
 
 use crate::line::{JobLines, Position, Stream};
 use crate::model::{Finding, Span, Tests};
-use crate::rules::scan::{JobHit, JobText};
-use crate::rules::{Groups, Rule, RuleId, RuleRole, Rules, has_match};
+use crate::rules::scan::JobHit;
+use crate::rules::{Groups, JobText, Rule, RuleId, RuleRole, Rules, has_match};
 use crate::text::shell;
 
 /// Between two findings, this many of a rule's first hints are kept, and as many of its last.

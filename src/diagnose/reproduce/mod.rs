@@ -9,12 +9,11 @@ mod template;
 
 use std::sync::Arc;
 
-use crate::diagnose::gather::assign_package_folder;
+use super::gather::assign_package_folder;
 use crate::line::Position;
 use crate::model::{Finding, Reproduce, Role, Target, TestResult, Tests};
 use crate::rules::recipes::Recipe;
-use crate::rules::scan::JobText;
-use crate::rules::{Groups, Rules};
+use crate::rules::{Groups, JobText, Rules};
 use crate::text::path::is_absolute;
 use crate::text::shell;
 use context::{CommandContext, report_lines};

@@ -13,8 +13,7 @@ use super::template::{self, Bindings, Value};
 use crate::line::Position;
 use crate::model::{DiagnosedJob, Finding, Occurrence, Partial, TestResult, TestStatus};
 use crate::rules::recipes::{Program, Recipes, Rerun, Scripts};
-use crate::rules::scan::JobText;
-use crate::rules::{Groups, Rules, has_match};
+use crate::rules::{Groups, JobText, Rules, has_match};
 
 /// Windows allows a command 32,767 characters.
 const MOST_BYTES: usize = 30_000;

@@ -20,8 +20,8 @@ use std::sync::Arc;
 
 use crate::line::{Position, StepMap, Stream};
 use crate::model::{Job, Span, Target};
-use crate::rules::scan::{JobHit, JobText};
-use crate::rules::{EventKind, EventSpec, RuleRole, Rules};
+use crate::rules::scan::JobHit;
+use crate::rules::{EventKind, EventSpec, JobText, RuleRole, Rules};
 use ctest::Ctest;
 use event::{EventText, RunnerEvent};
 use go::Go;

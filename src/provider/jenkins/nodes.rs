@@ -7,7 +7,7 @@ use base64::Engine;
 use memchr::memmem;
 
 use super::branches::branch_name;
-use crate::line::envelope::Envelope;
+use crate::line::Envelope;
 use crate::model::BranchStart;
 use crate::provider::steps::tidy_name;
 use crate::text::pattern;

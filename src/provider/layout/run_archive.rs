@@ -4,7 +4,7 @@
 use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
 
 use super::{FileRole, ListedFile, job_called, job_name, last_segment, parent, run_in_folder};
-use crate::line::envelope::Envelope;
+use crate::line::Envelope;
 use crate::model::{JobFacts, KnownStatus, Status, StatusFrom, StepFacts, StepLog};
 use crate::provider::azure;
 use crate::provider::github::{self, RUNNER_BANNER, SCHEDULER_BANNER};

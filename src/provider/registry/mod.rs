@@ -6,7 +6,7 @@ mod tests;
 use super::head::{Grade, LogHead, Strength};
 use super::reader::{LineAndTime, NextLine, Outline, OutlineReader, Provider, ProviderLine};
 use super::{azure, buildbot, buildkite, gh_cli, github, gitlab, jenkins, junit, pasted, travis};
-use crate::line::envelope::Envelope;
+use crate::line::Envelope;
 use crate::model::{Job, LogId, Time};
 
 /// The order only breaks ties: the same grade of evidence on the same line. The first two providers wrap every line,

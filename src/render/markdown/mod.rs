@@ -14,7 +14,7 @@ use super::words;
 use crate::engine::{Example, Report, mutings};
 use crate::history::Cell;
 use crate::model::{DiagnosedJob, Failure, Finding, Role, Status};
-use crate::text::amounts::duration;
+use crate::text::duration;
 use escape::{DETAIL_WIDTH, NAME_WIDTH, PHRASE_WIDTH, cell, code, link};
 use failure::Section;
 use page::{Form, Matter, Page};

@@ -9,9 +9,8 @@ use crate::model::{DiagnosedJob, Role, Run, Status, Step};
 use crate::render::look::StatusIcon;
 use crate::render::paint::Ink;
 use crate::render::words;
-use crate::text::amounts::duration;
-use crate::text::count;
 use crate::text::width::{clip, clip_middle, pad, width};
+use crate::text::{count, duration};
 
 const STEP_WIDTH: usize = 60;
 

@@ -16,9 +16,10 @@ use std::time::{Duration, Instant, SystemTime};
 use jiff::Timestamp;
 use parking_lot::{Condvar, Mutex, MutexGuard};
 
+use super::catalog::{Catalog, LogActivity, LogEntry};
 use super::git::checkout_root;
+use super::reason;
 use super::record::{Recorder, Retention, RunRecord, RunStore};
-use super::{Catalog, LogActivity, LogEntry, reason};
 use crate::buffer::Buffer;
 use crate::model::{LogId, Partial};
 use crate::platform::child::{ProcessTree, StopRequest};

@@ -6,7 +6,7 @@ use crate::engine::Report;
 use crate::line::Position;
 use crate::model::{DiagnosedJob, Step};
 use crate::search::silences::Silence;
-use crate::text::amounts::duration;
+use crate::text::duration;
 use crate::text::width::fit;
 use crate::tui::state::layers::{Silences, Times};
 use crate::tui::theme::{PLAIN, Theme};

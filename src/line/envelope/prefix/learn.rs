@@ -7,8 +7,7 @@ use super::sample::{
     self, Coverage, LEAST_VARIETY, PrefixCandidate, SHORTEST_STRETCH, Sample, TokenRow,
 };
 use super::token::{self, TokenKind};
-use super::words;
-use super::{Prefix, evidence};
+use super::{Prefix, evidence, words};
 
 /// How many lines on each side of a probed line are sampled.
 const REACH: usize = 12;

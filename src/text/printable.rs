@@ -1,4 +1,4 @@
-//! Characters that must not reach a terminal, and their replacements.
+//! Stand-ins for characters that a terminal must not get, or cannot show.
 
 use std::borrow::Cow;
 
@@ -51,4 +51,29 @@ pub fn escaped(raw: &[u8]) -> String {
         text.extend(chunk.invalid().escape_ascii().map(char::from));
     }
     text
+}
+
+/// Replaces one character with one, so that columns stay aligned.
+pub fn stand_in(character: char) -> char {
+    match character {
+        _ if character.is_ascii() => character,
+        '✗' | '×' | '⨯' | '✕' | '✘' => 'x',
+        '✓' | '✔' | '╭' | '╮' | '╰' | '╯' | '├' | '┤' | '┬' | '┴' => '+',
+        '●' | '•' | '◆' => '*',
+        '⊘' => '/',
+        '─' | '–' | '—' => '-',
+        '│' => '|',
+        '⏎' => '$',
+        '┃' | '█' | '■' | '▌' => '#',
+        '▸' | '›' | '→' => '>',
+        '▾' | '↓' => 'v',
+        '↑' => '^',
+        '‹' | '←' | '↳' => '<',
+        '·' => '.',
+        '…' => '~',
+        '▲' => 'w',
+        '‘' | '’' => '\'',
+        '“' | '”' => '"',
+        _ => '?',
+    }
 }
