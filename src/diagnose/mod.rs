@@ -48,6 +48,9 @@ pub fn diagnose(text: JobText, rules: &Rules, baseline: Option<&Baseline>) -> Di
         && let Some(&step) = evidence.steps.first()
     {
         last_output = rank::last_output(text, rules, step, evidence.ends.output_end);
+        if let Some(termination) = &text.job.termination {
+            rank::add_termination(&mut evidence.scored, termination, step, rules.wording());
+        }
     }
     let input = RankInput {
         goal,

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::log::Log;
 use crate::buffer::pool;
-use crate::model::{Job, Span, Status};
+use crate::model::{Job, Span, Status, Termination};
 
 /// All that a job's text can change in while its logs only grow.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -16,6 +16,7 @@ pub struct JobState {
     status: Status,
     failed_steps: Vec<Span>,
     delegates: bool,
+    termination: Option<Termination>,
 }
 
 impl JobState {
@@ -27,6 +28,7 @@ impl JobState {
             status: job.status,
             failed_steps: job.failed_steps().filter_map(|step| step.span).collect(),
             delegates: job.delegates,
+            termination: job.termination.clone(),
         }
     }
 }

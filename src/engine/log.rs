@@ -9,6 +9,7 @@ use crate::line::{Envelope, LogText};
 use crate::model::{Fold, LogId, Role, Span};
 use crate::rules::{Hits, Rules, ScannedLog, ScannedLogs, Wording};
 use crate::source::LogActivity;
+use crate::source::junit::XmlLine;
 use crate::text::redraw::Overwritten;
 
 /// How many findings that start above a line are tried for one that reaches it.
@@ -21,6 +22,8 @@ pub struct Log {
     pub repaired: Arc<Buffer>,
     /// Why that copy could not be made, if so.
     pub repair_fault: Option<String>,
+    /// See `LogEntry::xml_lines`.
+    pub xml_lines: Arc<[XmlLine]>,
     pub envelope: Envelope,
     pub overwritten: Arc<Overwritten>,
     pub provider: &'static str,

@@ -217,6 +217,7 @@ fn new_log(entry: &LogEntry, scan: &Scan, groups: Vec<Fold>, rules: &Arc<Rules>)
         buffer: scan.buffer.clone(),
         repaired: scan.repaired().clone(),
         repair_fault: scan.repair_fault.clone(),
+        xml_lines: entry.xml_lines.clone(),
         envelope: scan.envelope.clone(),
         overwritten: scan.overwritten(),
         provider: scan.provider.name,

@@ -5,8 +5,7 @@ use std::ops::Deref;
 use std::sync::Arc;
 
 use super::finding::{Finding, Role};
-use super::run::{Job, Status};
-use super::span::LogId;
+use super::run::{Job, LogId, Status};
 use super::tests::{Target, TestResult, Tests};
 
 #[derive(Clone, Debug, Default, PartialEq)]

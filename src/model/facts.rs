@@ -1,20 +1,21 @@
-//! What is known of a log from outside its text: a file's place in an archive, a CI's API, an exit status.
+//! What is known of a log besides its errors: its place in an archive, a CI's facts, the code that was built.
 
 use std::sync::Arc;
 
+use serde::Serialize;
+
 use super::Time;
-use super::code::Commit;
 use super::reproduce::LocalCommand;
-use super::run::{Status, StatusFrom};
+use super::run::{Status, StatusFrom, Termination};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct RunFacts {
     /// Logs with one key are one run.
     pub key: String,
     pub name: String,
-    /// The number that its CI shows, with any attempt after a dot.
+    /// The number that the CI shows, with any attempt after a dot.
     pub shown_number: Option<String>,
-    /// What orders it, the most significant first, such as a run's id and its attempt.
+    /// The run's sort key, the most significant number first, such as a run's id and its attempt.
     pub numbers: Vec<u64>,
     pub started: Option<Time>,
     pub commit: Option<String>,
@@ -24,7 +25,7 @@ pub struct RunFacts {
     pub verdict: Option<Status>,
     /// For a run of the base: the name of its branch.
     pub base: Option<String>,
-    /// Those that are new since the run before, oldest first, if the CI has told.
+    /// The commits that are new since the run before, oldest first, if the CI lists them.
     pub commits: Option<Arc<[Commit]>>,
 }
 
@@ -35,20 +36,22 @@ pub struct JobFacts {
     /// Used when the log names no job.
     pub fallback_name: Option<String>,
     pub status: Option<KnownStatus>,
+    pub termination: Option<Termination>,
     pub seconds: Option<f64>,
     pub local: Option<Arc<LocalCommand>>,
     pub steps: Vec<StepFacts>,
     /// The log holds one step only.
     pub part: Option<StepLog>,
+    /// For a Jenkins console: which parallel branch printed which lines.
     pub owners: Vec<BranchStart>,
     pub note: Option<String>,
     /// The user asked for this job of the run, so it is the one to open on.
     pub is_named: bool,
-    /// A job that it started failed.
+    /// A job that this one started failed.
     pub delegates: bool,
-    /// Its run passes even if it fails.
+    /// The run passes even if this job fails.
     pub may_fail: bool,
-    /// It built a merge of the run's commit with a base. Jobs with the same mark here built the same merge.
+    /// The job built a merge of the run's commit with a base. Jobs with the same mark here built the same merge.
     pub merge: Option<String>,
     /// The log is not all of the job's output: it is what a check chose to say, or what came before a fault.
     pub is_excerpt: bool,
@@ -82,9 +85,63 @@ pub struct StepFacts {
     pub seconds: Option<f64>,
 }
 
-/// The parallel branch that printed the lines from `line` up to the next owner.
+/// The parallel branch that printed the lines from `line` up to the next branch's start.
 #[derive(Clone, Debug, PartialEq)]
 pub struct BranchStart {
     pub line: u64,
     pub branch: Option<String>,
+}
+
+/// A repository that a job checked out.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Checkout {
+    pub commit: String,
+    pub place: CheckoutPlace,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum CheckoutPlace {
+    /// The top of the workspace, where the project itself goes.
+    Root,
+    Folder,
+    /// Part of the CI's own machinery, such as a Jenkins shared library.
+    Library,
+}
+
+impl Checkout {
+    /// The project's commit among a job's checkouts. Helpers are usually checked out before what they help to build.
+    pub fn own_commit(checkouts: &[Self]) -> Option<String> {
+        let in_root = checkouts
+            .iter()
+            .find(|checkout| checkout.place == CheckoutPlace::Root);
+        let in_folder = checkouts
+            .iter()
+            .rfind(|checkout| checkout.place == CheckoutPlace::Folder);
+        Some(in_root.or(in_folder)?.commit.clone())
+    }
+}
+
+/// A hash and its abbreviation are one commit.
+pub fn is_same_commit(one: &str, other: &str) -> bool {
+    one.starts_with(other) || other.starts_with(one)
+}
+
+pub fn short_commit(commit: &str) -> &str {
+    commit.get(..7).unwrap_or(commit)
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Commit {
+    pub commit: String,
+    pub subject: String,
+}
+
+/// A tool, an image or a dependency whose version differs between two runs of a job.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct VersionChange {
+    pub name: String,
+    pub before: String,
+    pub after: String,
+    /// The job's cause mentions this name.
+    pub is_named: bool,
 }

@@ -1,8 +1,11 @@
-//! The errors that share a signature, and their history across runs.
+//! The errors that share a signature, with the claims about them and the evidence for those.
 
-use super::claims::{Claims, Recurrence};
+use std::borrow::Cow;
+
+use serde::Serialize;
+
 use super::finding::Kind;
-use super::span::LogId;
+use super::run::LogId;
 use super::tests::Target;
 
 /// One job that has a failure.
@@ -10,7 +13,7 @@ use super::tests::Target;
 pub struct Sighting {
     pub run: usize,
     pub job: usize,
-    /// Its place among the job's findings. `None` if it is past their limit.
+    /// The error's position among the job's findings. `None` if it is past their limit.
     pub finding: Option<usize>,
     pub log: LogId,
     pub line: u64,
@@ -20,15 +23,15 @@ pub struct Sighting {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Failure {
     pub signature: u64,
-    /// If it is one part of a split failure, the signature of the whole. One of the parts keeps that as its own.
+    /// A failure whose targets have different claims is split into parts. Each part has the signature of the whole here.
     pub split_from: Option<u64>,
     pub kind: Kind,
     pub message: String,
     /// Every test and build target that failed for this reason, in any run.
     pub targets: Vec<Target>,
-    /// It is the cause of a job that has it now, or if it is past, of any job.
+    /// The failure is the cause of a job that has it now. A past failure counts if it was any job's cause.
     pub is_cause: bool,
-    /// They hold for each of its targets. The evidence is that of the target that failed first.
+    /// The claims hold for each target. The evidence is that of the target that failed first.
     pub claims: Claims,
     /// The axis values that separate the jobs that have it from those that passed.
     pub only_on: Option<String>,
@@ -37,13 +40,77 @@ pub struct Failure {
 }
 
 impl Failure {
-    /// It is still there, and the base is known not to have it.
+    /// The failure is still there, and the base is known not to have it.
     pub fn is_own(&self) -> bool {
         self.claims.on_base == Some(false) && self.claims.history != Some(Recurrence::Fixed)
     }
 
-    /// Whether reports show it in full.
+    /// Whether reports show the failure in full.
     pub fn leads(&self) -> bool {
         self.is_cause || self.is_own()
     }
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Claims {
+    /// Some job's latest run has the failure.
+    pub is_current: bool,
+    /// `None` with one run.
+    pub history: Option<Recurrence>,
+    /// `None` with one run.
+    pub since: Option<Since>,
+    /// `None` if no base is loaded, or if nothing shows either answer.
+    pub on_base: Option<bool>,
+    pub evidence: Vec<Evidence>,
+}
+
+impl Claims {
+    pub fn is_by_chance(&self) -> bool {
+        matches!(
+            self.history,
+            Some(Recurrence::Flaky | Recurrence::Intermittent)
+        )
+    }
+}
+
+/// How a failure has come and gone over the runs. Views count them in this order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Recurrence {
+    Fixed,
+    Flaky,
+    Intermittent,
+    Unknown,
+    New,
+    Recurring,
+    Persistent,
+}
+
+/// The runs between which a failure began.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Since {
+    pub first_failed: usize,
+    /// `None` unless the failure began within one range in every job. Then no commit is blamed.
+    pub last_passed: Option<usize>,
+}
+
+/// What one job shows in support of a claim.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Evidence {
+    pub claim: Claim,
+    pub run: usize,
+    pub job: usize,
+    pub log: LogId,
+    /// `None` if the evidence is the job as a whole, such as its verdict.
+    pub line: Option<u64>,
+    pub shows: Cow<'static, str>,
+}
+
+/// Which of the `Claims` some evidence is for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Claim {
+    History,
+    Since,
+    OnBase,
 }

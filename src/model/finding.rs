@@ -5,7 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use super::reproduce::Reproduce;
-use super::span::Span;
+use super::run::Span;
 use super::tests::Target;
 use crate::text::path::file_name;
 
@@ -109,11 +109,11 @@ pub struct Finding {
     pub kind: Kind,
     pub tool: String,
     pub rule: String,
-    /// No rule for a particular tool recognised it, or as a cause it is not sure.
+    /// Only a general rule found the error, or it is a cause that is not sure.
     pub guess: bool,
-    /// Loose: it only groups errors that are alike.
+    /// The reason with what varies removed. It is loose, and only groups errors that are alike.
     pub signature: u64,
-    /// Strict, and of all its occurrences: findings with equal ones are the same error.
+    /// A strict hash over all occurrences. Findings with equal fingerprints are the same error.
     pub fingerprint: u64,
     pub message: String,
     /// For a test's failure: the message without the test's name.
@@ -130,19 +130,19 @@ pub struct Finding {
     /// The headline.
     pub line: u64,
     pub extent: Span,
-    /// Who printed it, where several producers share the log.
+    /// The producer's name, where several producers share the log.
     pub stream: Option<String>,
-    /// The folder of the workspace's package that printed it, as the log names it.
+    /// The folder of the workspace's package that printed the finding, as the log names it.
     pub package_folder: Option<String>,
-    /// Where its tool is said to work. Its relative paths may start there.
+    /// The tool's working directory, if the log gives it. Relative paths may start there.
     pub tool_folder: Option<String>,
     pub reproduce: Option<Reproduce>,
-    /// The tools that report it as their own failure, innermost first.
+    /// The wrappers that report this error as their own failure, innermost first.
     pub via: Vec<Via>,
     /// For a cause with a close runner-up: that one's place among the job's findings.
     pub rival: Option<usize>,
     pub count: u64,
-    /// Some of its other occurrences, in order.
+    /// Some of the other occurrences, in order.
     pub repeats: Vec<Occurrence>,
     pub score: Score,
 }
@@ -152,9 +152,9 @@ pub struct Finding {
 pub struct Frame {
     pub location: Location,
     pub function: Option<String>,
-    /// It is in the project's own code, and no library's.
+    /// The frame is in the project's own code, and not in a library.
     pub is_own: bool,
-    /// The line of the log that names it.
+    /// The line of the log that names the frame.
     pub line: u64,
     /// Set on the first frame of a chained cause, a thread or another part of the trace.
     pub heading: Option<String>,
@@ -187,16 +187,16 @@ pub struct Occurrence {
 /// An error ranks above all those of a lower tier, whatever their points. The lowest comes first.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Tier {
-    /// It has no points, and so had no part in the failure.
+    /// The error has no points, and so had no part in the failure.
     Incidental,
-    /// It has so few points that the last output is the better guess.
+    /// The error has so few points that the last output is the better guess.
     Faint,
-    /// The log says that it was ignored, or tried again.
+    /// The log says that the error was ignored, or tried again.
     Excused,
-    /// It is a wrapper, and the tool inside it spoke for itself.
+    /// The error is a wrapper, and the tool inside it printed its own error.
     Wrapper,
     LastOutput,
-    /// It says that something failed, and not what is wrong.
+    /// The message says that something failed, and not what is wrong.
     Hollow,
     #[default]
     Reason,
@@ -205,7 +205,7 @@ pub enum Tier {
 /// Why a finding ranks where it does.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Score {
-    /// The tier that it is in if it has enough points.
+    /// The tier that the finding is in if it has enough points.
     pub highest_tier: Tier,
     pub reasons: Vec<Reason>,
 }
@@ -241,7 +241,7 @@ impl Reason {
         Self { points, text }
     }
 
-    /// Its points with their sign. A reason with none gives a lower tier.
+    /// Such as ` +80`. A reason with no points lowers the tier instead.
     pub fn effect(&self) -> String {
         match self.points {
             0 => "tier".to_owned(),
@@ -253,6 +253,8 @@ impl Reason {
 impl Finding {
     /// Stands for the rule of a guess at the last line before a failure.
     pub const LAST_OUTPUT_RULE: &str = "unknown/last-output";
+    /// Stands for the rule of a job's `Termination`.
+    pub const TERMINATION_RULE: &str = "ci/termination";
 
     /// An error on the last line of `extent`, of which nothing more is known.
     pub fn new(message: String, signature: u64, extent: Span) -> Self {
@@ -312,13 +314,13 @@ impl Finding {
         }
     }
 
-    /// Whether its targets are tests.
+    /// Whether the targets are tests.
     pub fn is_of_tests(&self) -> bool {
         let is_of_build = matches!(self.kind, Kind::Compile | Kind::Link);
         self.role <= Role::Error && !is_of_build && !self.targets.is_empty()
     }
 
-    /// The extents of its repeats, and then its own.
+    /// The extents of the repeats, and then the finding's own.
     pub fn extents(&self) -> impl Iterator<Item = Span> {
         let repeats = self.repeats.iter().map(|repeat| repeat.extent);
         repeats.chain([self.extent])

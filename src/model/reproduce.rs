@@ -7,14 +7,14 @@ use serde::{Deserialize, Serialize};
 
 use crate::text::shell;
 
-/// It is made of a log's text: it is shown and copied, and never run.
+/// The command that shows a finding again. It is made of a log's text, so it is shown and copied but never run.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Reproduce {
     /// For a POSIX shell, unless it is a step's own script. That may have several lines.
     pub command: Arc<str>,
     /// Relative to the checkout's root.
     pub directory: Option<String>,
-    /// It does less than the command or the script in which the finding was printed.
+    /// The command does less than the command or the script in which the finding was printed.
     pub is_narrower: bool,
 }
 
@@ -33,18 +33,18 @@ pub struct LocalCommand {
     pub words: Vec<String>,
     pub directory: String,
     pub partial: Option<Partial>,
-    /// A checksum of its environment and of the settings files that git ignores. With `None`, nothing is known to differ.
+    /// A checksum of the environment and of the settings files that git ignores. With `None`, nothing is known to differ.
     pub setup: Option<String>,
 }
 
 /// A run of only some of a command's tests.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Partial {
-    /// As it was run.
+    /// The narrowed command, as it was run.
     pub command: Vec<String>,
-    /// Their ids.
+    /// The ids of the chosen tests.
     pub tests: Vec<String>,
-    /// Its runner ends well even if no test matches, so only a count of as many tests shows that it passed.
+    /// The runner ends well even if no test matches, so only a count of as many tests shows that it passed.
     #[serde(default)]
     pub needs_count: bool,
 }

@@ -1,4 +1,4 @@
-//! A run, its jobs and their steps.
+//! A run, its jobs and their steps, and the stretches of lines that they cover.
 
 use std::borrow::Borrow;
 use std::collections::HashMap;
@@ -7,9 +7,8 @@ use std::sync::Arc;
 use serde::Serialize;
 
 use super::Time;
-use super::code::{Checkout, Commit};
+use super::facts::{Checkout, Commit};
 use super::reproduce::{LocalCommand, Partial};
-use super::span::{LogId, Span};
 
 /// In the order in which jobs are listed.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
@@ -66,7 +65,7 @@ pub struct Step {
     pub span: Option<Span>,
     /// How many lines at the start echo the step's script. They are source text, not output.
     pub header: u64,
-    /// It failed, but the cause is sought in it only if no other step did. It was failing already, for example.
+    /// The step failed, but the cause is sought here only if no other step did. It was failing already, for example.
     pub yields: bool,
     pub steps: Vec<Step>,
 }
@@ -109,6 +108,22 @@ pub struct NestedStep<'a> {
     pub depth: usize,
 }
 
+/// What a CI's API says ended a failed job. The job's log may not show it.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Termination {
+    pub kind: TerminationKind,
+    /// In the CI's own words, where it has any.
+    pub message: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum TerminationKind {
+    TimeLimit,
+    MachineLost,
+    /// Any other error that the CI records for the job as a whole.
+    Error,
+}
+
 /// A job as its log and its source describe it, before any rule is applied.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Job {
@@ -121,28 +136,29 @@ pub struct Job {
     pub seconds: Option<f64>,
     /// Set for a job of `whyred run`.
     pub local: Option<Arc<LocalCommand>>,
-    /// The log that tells of the job, even if none of its lines are the job's own.
+    /// The log that mentions the job, even if none of its lines are the job's own.
     pub log: LogId,
     /// The job's lines, in order.
     pub spans: Vec<Span>,
     pub steps: Vec<Step>,
-    /// Those of `spans` that are JUnit files.
+    /// The `spans` that are JUnit files.
     pub test_reports: Vec<Span>,
     /// What a reader should know about the limits of this job's log.
     pub note: Option<String>,
     /// The CI cut the log off before the job ended.
     pub truncated: bool,
-    /// Its lines are what a report chose to quote, so the cause need not be among them.
+    /// The job's lines are what a report chose to quote, so the cause need not be among them.
     pub excerpt: bool,
-    /// It failed because a job that it started did, so the cause is that job's.
+    /// The job failed because a job that it started did, so the cause is that job's.
     pub delegates: bool,
-    /// Its run passes even if it fails.
+    /// The run passes even if this job fails.
     pub may_fail: bool,
-    /// Its log shows that a time limit or a lost machine ended it, which some CIs call a cancellation.
+    /// The log shows that a time limit or a lost machine ended the job, which some CIs call a cancellation.
     pub was_cut_off: bool,
+    pub termination: Option<Termination>,
     /// In the log's order.
     pub checkouts: Vec<Checkout>,
-    /// It built a merge of the run's commit with a base. Jobs with the same mark here built the same merge.
+    /// The job built a merge of the run's commit with a base. Jobs with the same mark here built the same merge.
     pub merge: Option<String>,
 }
 
@@ -151,7 +167,7 @@ impl Job {
         self.local.as_ref()?.partial.as_ref()
     }
 
-    /// Whether it ran on a CI's machine, whose folders are not this one's.
+    /// Whether the job ran on a CI's machine, whose folders are not this one's.
     pub fn is_from_ci(&self) -> bool {
         self.local.is_none() && !self.steps.is_empty()
     }
@@ -197,9 +213,9 @@ impl Job {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Run<J = Job> {
     pub name: String,
-    /// The number that its CI shows or that its name has, with any attempt after a dot.
+    /// The number that the CI shows or that the run's name has, with any attempt after a dot.
     pub shown_number: Option<String>,
-    /// What orders it, the most significant first.
+    /// The run's sort key, the most significant number first.
     pub numbers: Vec<u64>,
     pub started: Option<Time>,
     pub commit: Option<String>,
@@ -209,12 +225,13 @@ pub struct Run<J = Job> {
     pub verdict: Option<Status>,
     /// For a run of the base: its name.
     pub base: Option<String>,
-    /// Those that are new since the run before, oldest first, if the CI has told.
+    /// The commits that are new since the run before, oldest first, if the CI lists them.
     pub commits: Option<Arc<[Commit]>>,
     pub jobs: Vec<J>,
 }
 
 impl<J: Borrow<Job>> Run<J> {
+    /// The same run, with its jobs converted.
     pub fn with_jobs<K>(self, convert: impl FnOnce(Vec<J>) -> Vec<K>) -> Run<K> {
         Run {
             name: self.name,
@@ -248,7 +265,6 @@ impl<J: Borrow<Job>> Run<J> {
         self.base.is_some()
     }
 
-    /// The key of each job.
     pub fn job_keys(&self) -> Vec<JobKey<'_>> {
         let mut counts = HashMap::new();
         let mut keys = Vec::new();
@@ -274,9 +290,59 @@ impl<J: Borrow<Job>> Run<J> {
     }
 }
 
-/// What a job is known by from one run to the next.
+/// Identifies a job from one run to the next.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct JobKey<'a> {
     name: &'a str,
     earlier_namesakes: usize,
+}
+
+/// Which of the opened logs is meant.
+pub type LogId = usize;
+
+/// Lines of one log. Both ends are included, and lines count from 1.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Span {
+    pub log: LogId,
+    pub first: u64,
+    pub last: u64,
+}
+
+impl Span {
+    /// A line past the end of any log, to which a count of lines can still be added.
+    pub const FAR: u64 = u64::MAX / 2;
+
+    /// All the lines that a log has or will have.
+    pub fn all_of(log: LogId) -> Self {
+        Self {
+            log,
+            first: 1,
+            last: Self::FAR,
+        }
+    }
+
+    pub fn holds(&self, log: LogId, line: u64) -> bool {
+        self.log == log && (self.first..=self.last).contains(&line)
+    }
+
+    /// The part that is at most `reach` lines from `line`.
+    pub fn within_reach(self, line: u64, reach: u64) -> Self {
+        Self {
+            log: self.log,
+            first: self.first.max(line.saturating_sub(reach)),
+            last: self.last.min(line + reach),
+        }
+    }
+
+    pub fn lines(&self) -> u64 {
+        (self.last + 1).saturating_sub(self.first)
+    }
+}
+
+/// Lines shown as one summary row until opened.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Fold {
+    pub first: u64,
+    pub last: u64,
+    pub summary: String,
 }

@@ -7,7 +7,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use serde::Serialize;
 
 use super::finding::{Finding, Values};
-use super::span::{LogId, Span};
+use super::run::{LogId, Span};
 
 /// What failed: a test by its full id, an object file, a task, a package.
 pub type Target = Arc<str>;
@@ -18,7 +18,7 @@ pub struct Counts {
     pub passed: Option<u64>,
     pub failed: u64,
     pub skipped: u64,
-    /// These passed on a retry, and are among the passed.
+    /// The tests that passed on a retry, which are also among the passed.
     pub flaky: u64,
 }
 
@@ -48,35 +48,35 @@ impl Counts {
 #[serde(rename_all = "lowercase")]
 pub enum TestStatus {
     Failed,
-    /// It failed, and then passed on a retry.
+    /// The test failed, and then passed on a retry.
     Flaky,
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct TestResult {
     pub id: Target,
-    /// As its runner names it. That is the id, without any package before it.
+    /// The runner's own name for the test: the id without any package before it.
     pub name: Target,
-    /// Which part of a workspace it is in, if the log says.
+    /// The workspace's package that the test is in, if the log says.
     pub package: Option<Arc<str>>,
-    /// The tool whose events told of it, if any did.
+    /// The tool whose events reported the test, if any did.
     pub runner: Option<Arc<str>>,
     pub status: TestStatus,
     pub attempts: u32,
     pub seconds: Option<f64>,
-    /// Where its failure is reported.
+    /// Where the failure is reported.
     pub log: LogId,
     pub line: u64,
-    /// Of its reason, if the log gives one.
+    /// The signature of the test's reason, if the log gives one.
     pub signature: Option<u64>,
-    /// Its own report, if the log gives a reason.
+    /// The test's own error, if the log gives a reason.
     pub error: Option<Arc<TestError>>,
-    /// The signature of its reason, if `signature` has become that of one part of it.
+    /// The signature of the whole failure, if that was split and `signature` is now one part's.
     pub split_from: Option<u64>,
 }
 
 impl TestResult {
-    /// Whether a finding is the one that holds its reason.
+    /// Whether a finding is the one that holds this test's reason.
     pub fn is_explained_by(&self, finding: &Finding) -> bool {
         let is_at_its_line = |error: &Arc<TestError>| error.source_line == finding.source_line();
         self.signature == Some(finding.signature) && self.error.as_ref().is_some_and(is_at_its_line)
@@ -88,18 +88,18 @@ impl TestResult {
     }
 }
 
-/// What is one test's own in a finding that it may share with others.
+/// One test's own error. Tests that fail alike share a finding, which shows only the first.
 #[derive(Clone, Debug, PartialEq)]
 pub struct TestError {
     pub message: String,
     pub values: Option<Values>,
     pub source_line: Option<u32>,
     pub extent: Span,
-    /// The one that it would have, had no other test failed at its line.
+    /// The signature that the error would have if no other test had failed at its line.
     pub signature: u64,
-    /// Of its file and its message without the test's name, by which a test that was renamed is known again.
+    /// A hash of the file and of the message without the test's name, by which a renamed test is recognised.
     pub reason_digest: u64,
-    /// Of all the errors of the test.
+    /// The fingerprint of all the test's errors.
     pub fingerprint: u64,
 }
 
@@ -129,9 +129,9 @@ pub struct Tests {
     pub results: Vec<TestResult>,
     /// The tests that began and have not ended. In a job that has ended badly they are among the failed.
     pub unfinished: Vec<Target>,
-    /// What tests printed of other commands and folders. It does not tell how the job was run.
+    /// Commands and folders that tests printed. They do not show how the job was run.
     pub quoted_hints: Vec<Span>,
-    /// No failed test is only counted.
+    /// Every failed test is in `results`, and none is only counted.
     pub names_every_failure: bool,
     /// Where in `results` each id is.
     positions: FxHashMap<Target, usize>,

@@ -8,6 +8,7 @@ use std::time::Duration;
 use anyhow::Result;
 use parking_lot::{Condvar, Mutex};
 
+use super::junit::XmlLine;
 use crate::buffer::Buffer;
 use crate::model::{JobFacts, LogId, Problem, RunFacts};
 
@@ -44,6 +45,8 @@ pub struct LogEntry {
     pub input_index: usize,
     pub source: String,
     pub buffer: Arc<Buffer>,
+    /// For a test report, whose text is not its file's: where its failures are in the file.
+    pub xml_lines: Arc<[XmlLine]>,
     /// `None` for a file that is in no archive or folder. Such files are grouped into runs later.
     pub run: Option<RunFacts>,
     pub job: JobFacts,
@@ -61,6 +64,7 @@ impl LogEntry {
             input_index: order,
             source,
             buffer: Buffer::spool().into(),
+            xml_lines: Arc::default(),
             run: None,
             job: JobFacts::default(),
             activity: LogActivity::Finished,

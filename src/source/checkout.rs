@@ -65,14 +65,26 @@ impl LocalCheckout {
         Some(relative.to_owned())
     }
 
-    /// The file to open for `location`. `function` helps to choose between files of the same name.
-    pub fn file_of(&self, location: &Location, function: Option<&str>) -> Option<FoundFile> {
+    /// The file to open for `location`. `function` helps to choose between files of the same name. A library's file,
+    /// which is not `is_own`, is never looked for by its name alone.
+    pub fn file_of(
+        &self,
+        location: &Location,
+        function: Option<&str>,
+        is_own: bool,
+    ) -> Option<FoundFile> {
         let known = location.path.as_ref().and_then(|path| self.at_path(path));
-        known.or_else(|| self.search(&location.file, function))
+        if known.is_some() {
+            known
+        } else if is_own {
+            self.search(&location.file, function)
+        } else {
+            self.find(&location.file)
+        }
     }
 
     /// The file at `path`, which is relative to the root.
-    pub fn at_path(&self, path: &str) -> Option<FoundFile> {
+    fn at_path(&self, path: &str) -> Option<FoundFile> {
         let path = self.root.join(PathBuf::from_iter(parts(path)));
         let is_guess = false;
         path.is_file().then_some(FoundFile { path, is_guess })
@@ -86,7 +98,7 @@ impl LocalCheckout {
 
     /// Like `find`, but also searches every folder, since Java frames and Go tests print bare file names. Between files
     /// of the same name, the package in `function` decides.
-    pub fn search(&self, named: &str, function: Option<&str>) -> Option<FoundFile> {
+    fn search(&self, named: &str, function: Option<&str>) -> Option<FoundFile> {
         self.best_namesake(self.find(named), named, function, "")
     }
 

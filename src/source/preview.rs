@@ -6,7 +6,7 @@ use std::time::SystemTime;
 use super::checkout::{self, LocalCheckout};
 use super::git::{git, git_text};
 use super::label;
-use crate::model::short_commit;
+use crate::model::{Location, short_commit};
 use crate::provider::names::is_commit;
 use crate::text::encoding::decode;
 
@@ -55,15 +55,13 @@ pub struct Preview {
 }
 
 pub fn read(checkout: &LocalCheckout, request: &PreviewRequest) -> Option<Preview> {
-    let path_from_root = request.path.as_ref();
-    let known = path_from_root.and_then(|path| checkout.at_path(path));
-    let found = if known.is_some() {
-        known
-    } else if request.is_own {
-        checkout.search(&request.file, request.function.as_deref())
-    } else {
-        checkout.find(&request.file)
+    let location = Location {
+        file: request.file.clone(),
+        path: request.path.clone(),
+        line: None,
+        column: None,
     };
+    let found = checkout.file_of(&location, request.function.as_deref(), request.is_own);
     let Some(found) = found else {
         return read_removed(checkout, request);
     };

@@ -27,7 +27,7 @@ pub struct Editing {
 pub fn editor(location: &Location, function: Option<&str>) -> Result<Editing, String> {
     let mut command = editor_command()?;
     let checkout = LocalCheckout::current();
-    let Some(file) = checkout.file_of(location, function) else {
+    let Some(file) = checkout.file_of(location, function, true) else {
         return Err(format!("{} is not in this checkout", location.file));
     };
     let mut note = None;

@@ -329,7 +329,12 @@ fn carriage_returns_alone_end_a_report_s_lines() {
 fn quickfix_points_at_a_failure_s_line_in_the_xml() {
     let sandbox = Sandbox::new();
     sandbox.write("unit.xml", REPORT).write("unit.trx", TRX);
+    let units = "\u{feff}".encode_utf16().chain(REPORT.encode_utf16());
+    sandbox.write("wide.xml", Vec::from_iter(units.flat_map(u16::to_le_bytes)));
+    sandbox.write("reports/unit.xml", REPORT);
     for (file, place) in [
+        ("wide.xml", "wide.xml:9:1: "),
+        ("reports", "reports/unit.xml:9:1: "),
         ("unit.xml", "unit.xml:9:1: "),
         ("unit.trx", "unit.trx:5:1: "),
     ] {

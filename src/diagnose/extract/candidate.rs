@@ -8,7 +8,7 @@ use super::message::{self, RuleMatch};
 use super::signature::{self, GroupingKeys, TestReason};
 use super::{fingerprint, places, symbols, values};
 use crate::line::LinePart;
-use crate::model::{Finding, Kind, Role, Span};
+use crate::model::{Finding, Kind, Span};
 use crate::rules::scan::JobHit;
 use crate::rules::{Groups, Rule, RuleId, RuleRole, Rules, Severity, Wording, template};
 use crate::text::width::clip;
@@ -366,13 +366,19 @@ fn is_excused(lines: &FindingLines, neighbours: &mut Neighbours, wording: &Wordi
 }
 
 /// A guessed error, made from lines that no rule matched.
-pub fn unmatched_error(text: &str, lines: &[LogLine], extent: Span, wording: &Wording) -> Finding {
+pub fn unmatched_error(
+    text: &str,
+    lines: &[LogLine],
+    extent: Span,
+    kind: Kind,
+    wording: &Wording,
+) -> Finding {
     let message = message::tidy(text);
     let lines = FindingLines::new(lines.to_vec(), lines.len().saturating_sub(1));
     let place = places::own_place(&lines, wording).filter(|place| place.location.line.is_some());
-    let signature = signature::of_message(Kind::Other, &message, None);
+    let signature = signature::of_message(kind, &message, None);
     Finding {
-        role: Role::Error,
+        kind,
         tool: "unknown".into(),
         rule: Finding::LAST_OUTPUT_RULE.into(),
         guess: true,

@@ -2,7 +2,7 @@
 
 use crate::diagnose::extract::{Extractor, LogLine, statement, unmatched_error};
 use crate::line::{JobLines, LinePart, Position, Stream, indent};
-use crate::model::{Finding, Role, Span};
+use crate::model::{Finding, Kind, Role, Span};
 use crate::rules::{JobText, RuleRole, Rules, WindowReach};
 
 /// The most lines that are skipped, because they state nothing or are in other streams.
@@ -57,7 +57,7 @@ pub fn last_output(
     };
     let statements = statement::in_lines(&paragraph[start_of_message(&paragraph)..], rules);
     let message = Vec::from_iter(statements.into_iter().map(str::trim)).join(" ");
-    let mut finding = unmatched_error(&message, &paragraph, extent, rules.wording());
+    let mut finding = unmatched_error(&message, &paragraph, extent, Kind::Other, rules.wording());
     finding.line = last.at.line;
     finding.stream = output.lines.stream_name(step.log, last.at, prefixes);
     Some(LastOutput {

@@ -6,6 +6,7 @@ mod confidence;
 mod features;
 mod last_output;
 mod score;
+mod termination;
 mod verdict;
 
 use std::cmp::Reverse;
@@ -24,6 +25,7 @@ pub use confidence::Pass;
 pub use features::{FAR, Features, JobContext, PassOrStop, Stop, Surroundings, features};
 pub use last_output::{OutputEnd, last_output};
 pub use score::{Scored, score};
+pub use termination::add_termination;
 pub use verdict::StopTracker;
 
 const LAST_OUTPUT: Reason = Reason::new(

@@ -119,6 +119,7 @@ pub fn join_parts(parts: Vec<JobPart>) -> Job {
         if verdict.is_some() {
             whole.note = whole.note.or(job.note.take());
         }
+        whole.termination = whole.termination.or(job.termination.take());
         whole.checkouts.append(&mut job.checkouts);
         let mut step = part_as_step(part.step, job);
         if is_complete && step.status == Status::Unknown {

@@ -1,6 +1,6 @@
 //! Jenkins's words for how a build ended.
 
-use crate::model::Status;
+use crate::model::{Status, TerminationKind};
 
 pub fn of_result(word: &str) -> Option<Status> {
     match word.trim() {
@@ -17,6 +17,20 @@ pub fn of_last_line(text: &str) -> Option<Status> {
     of_result(text.strip_prefix("Finished: ")?)
 }
 
+const CUT_OFF: [(&str, TerminationKind); 5] = [
+    (
+        "Cancelling nested steps due to timeout",
+        TerminationKind::TimeLimit,
+    ),
+    ("Timeout has been exceeded", TerminationKind::TimeLimit),
+    ("Build timed out (after ", TerminationKind::TimeLimit),
+    ("Agent was removed", TerminationKind::MachineLost),
+    (
+        "Timeout waiting for agent to come back",
+        TerminationKind::MachineLost,
+    ),
+];
+
 /// The reason that a build's result is `ABORTED`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Interruption {
@@ -27,18 +41,14 @@ pub enum Interruption {
 }
 
 pub fn interruption(text: &str) -> Option<Interruption> {
-    const CUT_OFF: [&str; 5] = [
-        "Cancelling nested steps due to timeout",
-        "Timeout has been exceeded",
-        "Build timed out (after ",
-        "Agent was removed",
-        "Timeout waiting for agent to come back",
-    ];
     if text.starts_with("Aborted by ") || text.starts_with("Superseded by ") {
-        Some(Interruption::Cancelled)
-    } else if CUT_OFF.iter().any(|words| text.starts_with(words)) {
-        Some(Interruption::CutOff)
-    } else {
-        None
+        return Some(Interruption::Cancelled);
     }
+    cut_off_by(text).map(|_| Interruption::CutOff)
+}
+
+/// The time limit or the lost machine that a line of a console, or a cause in the API, states.
+pub fn cut_off_by(text: &str) -> Option<TerminationKind> {
+    let &(_, kind) = CUT_OFF.iter().find(|(words, _)| text.starts_with(words))?;
+    Some(kind)
 }

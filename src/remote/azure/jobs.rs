@@ -5,21 +5,24 @@ use std::collections::{HashMap, HashSet};
 use url::Url;
 
 use super::api::{Api, status};
-use crate::model::{RunFacts, Status, StepFacts};
+use crate::model::{RunFacts, Status, StepFacts, Termination, TerminationKind};
 use crate::remote::http::json::{self, PagedApi, Value};
 use crate::remote::http::urls::encode;
 use crate::remote::http::{FaultKind, Result};
 use crate::remote::service::CiJob;
-use crate::remote::service::job::{self, ClosingLine};
+use crate::remote::service::job::{self, ClosingLine, termination_in};
 
 const MOST_EARLIER_TIMELINES: usize = 50;
 
 /// Records nest four deep: stage, phase, job, task.
 const MOST_LEVELS: usize = 4;
 /// Phrases in a job's issues when a time limit or a lost agent ended it. The job's result may then be "canceled".
-const ABORT_PHRASES: [&str; 2] = [
-    "ran longer than the maximum time",
-    "stopped hearing from agent",
+const ABORT_PHRASES: [(&str, TerminationKind); 2] = [
+    (
+        "ran longer than the maximum time",
+        TerminationKind::TimeLimit,
+    ),
+    ("stopped hearing from agent", TerminationKind::MachineLost),
 ];
 const CLOSING_LINE: ClosingLine = ClosingLine::Usually(&["##[section]Finishing: "]);
 
@@ -242,17 +245,22 @@ impl AttemptTimeline<'_> {
         job.facts.seconds = seconds(record);
 
         let errors = errors_of(record);
-        let is_abort = |error: &&String| ABORT_PHRASES.iter().any(|words| error.contains(words));
-        let abort = errors.iter().find(is_abort);
+        let abort = errors
+            .iter()
+            .find_map(|error| termination_in(error, &ABORT_PHRASES));
         if abort.is_some() && job.status() == Status::Cancelled {
             job.set_status(Status::Failed);
         }
         if job.status() == Status::Failed {
-            let error = abort.or(errors.first());
-            job.last_words = error.map(|error| format!("##[error]{error}"));
+            let kind = TerminationKind::Error;
+            let first_error = errors
+                .into_iter()
+                .next()
+                .map(|message| Termination { kind, message });
+            job.facts.termination = abort.or(first_error);
         }
         match job.status() {
-            _ if job.log.is_some() || job.last_words.is_some() => {}
+            _ if job.log.is_some() || job.facts.termination.is_some() => {}
             Status::Running if record["state"] == "pending" => job.add_note(job::NOT_STARTED),
             Status::Running => job.add_note("Azure Pipelines gives a step's log when it ends."),
             _ => job.add_note(job::NEVER_RAN),
@@ -285,7 +293,10 @@ impl AttemptTimeline<'_> {
             .position(|part| part.status() == Status::Failed);
         let last = parts.len().checked_sub(1);
         if let Some(position) = failed.or(last) {
-            parts[position].last_words.clone_from(&job.last_words);
+            parts[position]
+                .facts
+                .termination
+                .clone_from(&job.facts.termination);
         }
         parts
     }
@@ -318,7 +329,7 @@ fn seconds(record: &Value) -> Option<f64> {
 fn step(task: &Value, job: &CiJob) -> Option<StepFacts> {
     let status = match status(task) {
         Status::Running if task["state"] == "pending" => Status::Unknown,
-        Status::Cancelled if job.last_words.is_some() => Status::Failed,
+        Status::Cancelled if job.facts.termination.is_some() => Status::Failed,
         status => status,
     };
     Some(StepFacts {

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::api::{self, Api, status};
-use crate::model::{RunFacts, Status};
+use crate::model::{RunFacts, Status, Termination, TerminationKind};
 use crate::remote::http::Result;
 use crate::remote::http::json::{self, Value};
 use crate::remote::http::urls::encode;
@@ -66,7 +66,9 @@ impl StepLister {
         if build["results"] == api::RETRY
             && let Some(last) = parts.iter_mut().rfind(has_failed)
         {
-            last.last_words = Some("Buildbot lost the worker, and will retry the build".into());
+            let kind = TerminationKind::MachineLost;
+            let message = "the connection to the worker was lost".to_owned();
+            last.facts.termination = Some(Termination { kind, message });
         }
         Ok(parts)
     }

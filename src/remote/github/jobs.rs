@@ -4,28 +4,34 @@ use std::collections::{HashMap, HashSet};
 
 use super::api::{self, Api, attempts, status};
 use super::checks::{self, TokenChecks};
-use crate::model::{RunFacts, Status, StepFacts};
+use crate::model::{RunFacts, Status, StepFacts, Termination, TerminationKind};
 use crate::remote::http::json::{self, PagedApi, Value, WHOLE_REPLY};
 use crate::remote::http::{Fault, FaultKind, Result};
 use crate::remote::service::CiJob;
-use crate::remote::service::job::{self, ClosingLine};
+use crate::remote::service::job::{self, ClosingLine, termination_in};
 
 /// GitHub allows 50 reruns.
 const MOST_ATTEMPTS: u64 = 51;
 const CLOSING_LINE: ClosingLine = ClosingLine::Usually(&["Cleaning up orphan processes"]);
 
-const ABORT_PHRASES: [&str; 3] = [
-    "exceeded the maximum execution time",
-    "lost communication with the server",
-    "received a shutdown signal",
+const ABORT_PHRASES: [(&str, TerminationKind); 3] = [
+    (
+        "exceeded the maximum execution time",
+        TerminationKind::TimeLimit,
+    ),
+    (
+        "lost communication with the server",
+        TerminationKind::MachineLost,
+    ),
+    ("received a shutdown signal", TerminationKind::MachineLost),
 ];
 
 #[derive(Default)]
 pub struct JobLister {
     /// The jobs of finished attempts, by API path.
     finished: HashMap<String, Vec<Value>>,
-    /// The results of `read_abort_message`, by check run id.
-    abort_messages: HashMap<u64, Option<String>>,
+    /// The results of `read_termination`, by check run id.
+    terminations: HashMap<u64, Option<Termination>>,
     pub token_checks: TokenChecks,
     /// The check run ids of everything seen in the runs' lists of jobs.
     check_runs: HashSet<u64>,
@@ -149,11 +155,11 @@ impl JobLister {
     }
 
     /// A log line saying that a time limit or a lost runner ended the job. Only the job's annotations show this.
-    pub fn abort_message(&mut self, api: &Api, job: &Value) -> Option<String> {
+    pub fn termination(&mut self, api: &Api, job: &Value) -> Option<Termination> {
         let check = api::check_run_of(job);
-        let message = self.abort_messages.entry(check);
-        message
-            .or_insert_with(|| read_abort_message(api, check))
+        let known = self.terminations.entry(check);
+        known
+            .or_insert_with(|| read_termination(api, check))
             .clone()
     }
 
@@ -165,9 +171,9 @@ impl JobLister {
         if is_cancelled && has_failure && self.defers_annotations {
             self.is_provisional = true;
         } else if is_cancelled || (job.status() == Status::Failed && !has_failed_step) {
-            job.last_words = self.abort_message(api, listed);
+            job.facts.termination = self.termination(api, listed);
         }
-        if job.last_words.is_some() {
+        if job.facts.termination.is_some() {
             fail_where_it_stopped(job);
         }
     }
@@ -270,7 +276,7 @@ fn step(step: &Value) -> Option<StepFacts> {
     })
 }
 
-fn read_abort_message(api: &Api, check: u64) -> Option<String> {
+fn read_termination(api: &Api, check: u64) -> Option<Termination> {
     let path = format!("check-runs/{check}/annotations?per_page=100");
     let annotations = match api.all(&path, WHOLE_REPLY) {
         Ok(annotations) => annotations,
@@ -283,12 +289,8 @@ fn read_abort_message(api: &Api, check: u64) -> Option<String> {
             return None;
         }
     };
-    for annotation in annotations {
-        if let Some(message) = json::text(&annotation["message"])
-            && ABORT_PHRASES.iter().any(|words| message.contains(words))
-        {
-            return Some(format!("##[error]{message}"));
-        }
-    }
-    None
+    let mut messages = annotations
+        .iter()
+        .filter_map(|annotation| json::text(&annotation["message"]));
+    messages.find_map(|message| termination_in(&message, &ABORT_PHRASES))
 }

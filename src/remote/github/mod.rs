@@ -19,7 +19,7 @@ use super::service::{
     Address, BaseHint, BaseJobs, Change, Check, CiClient, CiJob, FetchedTestReport, Forge, Listing,
     Service, TokenSources, job, own_base_fault,
 };
-use crate::model::{Commit, RunFacts, Status, short_commit};
+use crate::model::{Commit, RunFacts, Status, Termination, short_commit};
 use api::{Api, GitHubAddress, Page, Repository, RunPage, attempts, is_of_request, status};
 use artifacts::Artifacts;
 use change::ChangeHead;
@@ -386,9 +386,9 @@ impl CiClient for GitHubClient {
         Ok(json::commits(&listed, "/sha", "/commit/message"))
     }
 
-    fn last_words(&mut self, job: &CiJob) -> Option<String> {
+    fn termination(&mut self, job: &CiJob) -> Option<Termination> {
         let listed = self.jobs.listed.get(&job.source)?.job.clone();
-        self.jobs.abort_message(&self.api, &listed)
+        self.jobs.termination(&self.api, &listed)
     }
 
     fn test_reports(&mut self, job: &CiJob) -> Result<Vec<FetchedTestReport>> {

@@ -5,8 +5,8 @@ use std::rc::Rc;
 
 use url::Url;
 
-use crate::model::{Status, Time};
-use crate::provider::jenkins_verdict::{self, Interruption};
+use crate::model::{Status, Termination, Time};
+use crate::provider::jenkins_verdict;
 use crate::provider::layout::last_segment;
 use crate::remote::http::json::{self, Value};
 use crate::remote::http::urls::{decode, encode, join_path, label, with_path};
@@ -125,22 +125,19 @@ pub fn status(build: &Value) -> Status {
     }
     let result = build["result"].as_str();
     match result.and_then(jenkins_verdict::of_result) {
-        Some(Status::Cancelled) if abort_reason(build).is_some() => Status::Failed,
+        Some(Status::Cancelled) if termination(build).is_some() => Status::Failed,
         status => status.unwrap_or_default(),
     }
 }
 
-/// Jenkins's message, if a time limit or a lost machine ended the build.
-pub fn abort_reason(build: &Value) -> Option<String> {
+/// The time limit or the lost machine that ended the build, if one did.
+pub fn termination(build: &Value) -> Option<Termination> {
     let actions = json::list(&build["actions"]).iter();
     let causes = actions.flat_map(|action| json::list(&action["causes"]));
     let descriptions = causes.filter_map(|cause| json::text(&cause["shortDescription"]));
-    let strongest = descriptions.max_by_key(|text| jenkins_verdict::interruption(text))?;
-    if jenkins_verdict::interruption(&strongest) == Some(Interruption::CutOff) {
-        Some(strongest)
-    } else {
-        None
-    }
+    let message = descriptions.max_by_key(|text| jenkins_verdict::interruption(text))?;
+    let kind = jenkins_verdict::cut_off_by(&message)?;
+    Some(Termination { kind, message })
 }
 
 pub fn started(build: &Value) -> Option<Time> {

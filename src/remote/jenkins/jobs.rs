@@ -174,7 +174,7 @@ fn to_job(api: &Api, run: &RunFacts, path: &str, name: String, build: &Value) ->
     let result = build["result"].as_str().unwrap_or_default();
     job.closing_line = ClosingLine::Always(format!("Finished: {result}"));
     if job.status() == Status::Failed {
-        job.last_words = api::abort_reason(build);
+        job.facts.termination = api::termination(build);
     }
     // The number alone is not enough: a job that is created again counts from 1 again.
     job.log_version = build["timestamp"].as_u64().map(|time| time.to_string());

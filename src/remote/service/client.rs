@@ -7,7 +7,7 @@ use url::Url;
 use super::job::CiJob;
 use super::logs::LogSource;
 use crate::buffer::Buffer;
-use crate::model::{BranchStart, Commit, RunFacts, Status, Time, is_same_commit};
+use crate::model::{BranchStart, Commit, RunFacts, Status, Termination, Time, is_same_commit};
 use crate::remote::http::json::{self, Value};
 use crate::remote::http::{Fault, FaultKind, Result};
 use crate::source::junit::{self, TestCaseResult};
@@ -50,8 +50,8 @@ pub trait CiClient {
         Vec::new()
     }
 
-    /// The CI's reason for a failed job that left no log.
-    fn last_words(&mut self, _job: &CiJob) -> Option<String> {
+    /// What ended a failed job that left no log.
+    fn termination(&mut self, _job: &CiJob) -> Option<Termination> {
         None
     }
 
@@ -112,7 +112,7 @@ impl Check {
             job.add_note(&format!("See {link}"));
         }
         if self.status == Status::Failed {
-            job.last_words.clone_from(&self.text);
+            job.check_text.clone_from(&self.text);
         }
     }
 }

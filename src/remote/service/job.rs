@@ -4,7 +4,9 @@ use std::collections::HashMap;
 
 use url::Url;
 
-use crate::model::{JobFacts, KnownStatus, RunFacts, Status, StatusFrom, StepLog};
+use crate::model::{
+    JobFacts, KnownStatus, RunFacts, Status, StatusFrom, StepLog, Termination, TerminationKind,
+};
 
 pub const NOT_STARTED: &str = "This job has not started.";
 pub const NEVER_RAN: &str = "This job did not run, so it has no log.";
@@ -26,8 +28,8 @@ pub struct CiJob {
     /// `None` while the job has no log.
     pub log: Option<Url>,
     pub closing_line: ClosingLine,
-    /// The CI's reason for the job's end. It is appended to the log, unless the log already has it.
-    pub last_words: Option<String>,
+    /// A check's own report, which stands in for the log that it lacks.
+    pub check_text: Option<String>,
     /// Tells a finished log from other logs that had the same URL. A log without a version is not cached.
     pub log_version: Option<String>,
     /// The index of the CI that lists the job. 0 is the primary CI.
@@ -43,7 +45,21 @@ pub enum ClosingLine {
     Usually(&'static [&'static str]),
 }
 
+/// The termination that `message` states, if it holds one of a service's `phrases`.
+pub fn termination_in(message: &str, phrases: &[(&str, TerminationKind)]) -> Option<Termination> {
+    let &(_, kind) = phrases.iter().find(|(words, _)| message.contains(words))?;
+    let message = message.to_owned();
+    Some(Termination { kind, message })
+}
+
 impl CiJob {
+    /// The text to show if the job has no log, so that there is a line to open on.
+    pub fn stand_in_text(&self) -> Option<&str> {
+        let termination = self.facts.termination.as_ref();
+        let message = termination.map(|termination| termination.message.as_str());
+        self.check_text.as_deref().or(message)
+    }
+
     pub fn new(source: String, run: &RunFacts, name: String, status: Status) -> Self {
         let mut job = Self {
             key: source.clone(),
@@ -54,7 +70,7 @@ impl CiJob {
             is_check: false,
             log: None,
             closing_line: ClosingLine::Usually(&[]),
-            last_words: None,
+            check_text: None,
             log_version: None,
             connection: 0,
         };

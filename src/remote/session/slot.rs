@@ -9,9 +9,6 @@ use crate::remote::http::{Fault, FaultKind, Result, TRIES};
 use crate::remote::service::{CiJob, LogSource, lacks_closing_line};
 use crate::source::{LogActivity, LogEntry};
 
-/// How much of a log's end is searched for the CI's last words.
-const END_OF_LOG: usize = 256 * 1024;
-
 #[derive(Clone, Copy, PartialEq)]
 pub enum FetchState {
     /// The job is running, and its log is being followed.
@@ -80,7 +77,14 @@ impl Slot {
             let has_passed_unseen = job.status() == Status::Passed && self.buffer.len() == 0;
             self.retries_left = if has_passed_unseen { 0 } else { TRIES };
         }
+        // A termination that was asked for when the log turned out to be missing is in no listing.
+        let termination = job
+            .facts
+            .termination
+            .clone()
+            .or(self.job.facts.termination.take());
         self.job = job;
+        self.job.facts.termination = termination;
         self.is_withdrawn = false;
     }
 
@@ -119,14 +123,17 @@ impl Slot {
             // A check needs no log: its text is all that it has.
             loaded = Ok(());
         }
-        let mut last_words = self.job.last_words.clone();
-        if last_words.is_none() && is_absent && self.job.status() == Status::Failed {
-            last_words = connection.ci.last_words(&self.job);
+        if is_absent && self.job.stand_in_text().is_none() && self.job.status() == Status::Failed {
+            self.job.facts.termination = connection.ci.termination(&self.job);
         }
-        if let Some(words) = last_words
-            && (loaded.is_ok() || is_absent)
+        if (loaded.is_ok() || is_absent)
+            && let Some(text) = self.job.stand_in_text()
         {
-            loaded = self.add_last_words(&words).map_err(Fault::from);
+            loaded = Ok(());
+            if self.buffer.len() == 0 {
+                let appended = self.buffer.append(format!("{text}\n").as_bytes());
+                loaded = appended.map_err(Fault::from);
+            }
         }
         http.show_activity(None);
 
@@ -209,20 +216,6 @@ impl Slot {
         }
     }
 
-    fn add_last_words(&self, words: &str) -> std::io::Result<()> {
-        let offset = self.buffer.len().saturating_sub(END_OF_LOG as u64);
-        let end = self.buffer.read(offset, END_OF_LOG);
-        if memchr::memmem::find(&end, words.as_bytes()).is_some() {
-            return Ok(());
-        }
-        let newline = if end.is_empty() || end.ends_with(b"\n") {
-            ""
-        } else {
-            "\n"
-        };
-        self.buffer.append(format!("{newline}{words}\n").as_bytes())
-    }
-
     /// The job's catalog entry, for the input at `order`.
     pub fn entry(&self, order: usize) -> LogEntry {
         let is_empty = self.buffer.len() == 0;
@@ -256,6 +249,7 @@ impl Slot {
             activity,
             stub: is_empty && (self.state == FetchState::Done || job.log.is_none()),
             is_withdrawn: self.is_withdrawn,
+            xml_lines: Arc::default(),
         }
     }
 }
@@ -263,7 +257,7 @@ impl Slot {
 fn first_state(job: &CiJob, follow: bool) -> FetchState {
     if job.is_running() && follow {
         FetchState::Live
-    } else if job.log.is_some() || job.last_words.is_some() {
+    } else if job.log.is_some() || job.stand_in_text().is_some() {
         FetchState::Due
     } else {
         FetchState::Done

@@ -18,7 +18,7 @@ use dialect::{Dialect, Element, Trx};
 use printer::JunitPrinter;
 use xml::{Visitor, XmlElement};
 
-pub use printer::Origin;
+pub use printer::XmlLine;
 
 /// The root element must start within this many bytes.
 pub const HEAD: usize = 64 * 1024;
@@ -48,24 +48,20 @@ pub fn is_junit(head: &[u8]) -> bool {
     start.trim_ascii_start().starts_with(b"<") && ROOT_ELEMENT.is_match(head)
 }
 
-/// Converts the report in `file`, whose first bytes are `head`. If it is damaged, keeps everything before the damage
-/// and returns a description.
-pub fn convert(head: &[u8], file: impl Read, text: impl Write) -> io::Result<Option<String>> {
-    let mut writer = Writer::new(text)?;
-    let damage = writer.add_file(head, file)?;
-    writer.finish()?;
-    Ok(damage)
+/// What converting a report gives besides its text.
+pub struct Converted {
+    /// A description of the damage, if the report has any. Everything before it is kept.
+    pub damage: Option<String>,
+    pub xml_lines: Vec<XmlLine>,
 }
 
-/// Maps each failure in a report's text to its line in the XML. Empty if `file` is not a report.
-pub fn origins(mut file: impl Read) -> io::Result<Vec<Origin>> {
-    let mut head = Vec::new();
-    file.by_ref().take(HEAD as u64).read_to_end(&mut head)?;
-    let mut writer = Writer::new(io::sink())?;
-    if is_junit(&head) {
-        writer.add_file(&head, head.chain(file))?;
-    }
-    Ok(writer.printer.origins)
+/// Converts the report in `file`, whose first bytes are `head`.
+pub fn convert(head: &[u8], file: impl Read, text: impl Write) -> io::Result<Converted> {
+    let mut writer = Writer::new(text)?;
+    let damage = writer.add_file(head, file)?;
+    let xml_lines = std::mem::take(&mut writer.printer.xml_lines);
+    writer.finish()?;
+    Ok(Converted { damage, xml_lines })
 }
 
 /// A test's result from a CI's API.

@@ -11,7 +11,7 @@ use crate::provider::junit::{BANNER, INCOMPLETE, TOTALS};
 const NO_NAME: &str = "(no name)";
 
 /// A failure's line in the printed text, and the line of its element in the XML.
-pub struct Origin {
+pub struct XmlLine {
     pub text_line: u64,
     pub file_line: u64,
 }
@@ -46,7 +46,7 @@ pub struct JunitPrinter<W> {
     lines_written: u64,
     /// The XML line of the latest element.
     pub file_line: u64,
-    pub origins: Vec<Origin>,
+    pub xml_lines: Vec<XmlLine>,
     /// The open `<testsuites>` elements. Their names are not part of a test's id.
     roots: Vec<OpenSuite>,
     suites: Vec<OpenSuite>,
@@ -74,7 +74,7 @@ impl<W: Write> JunitPrinter<W> {
             out,
             lines_written: 1,
             file_line: 1,
-            origins: Vec::new(),
+            xml_lines: Vec::new(),
             roots: Vec::new(),
             suites: Vec::new(),
             case: None,
@@ -273,7 +273,7 @@ impl<W: Write> JunitPrinter<W> {
     fn write_failed(&mut self, title: &str, tests: u64) -> io::Result<()> {
         self.counts.failed = self.counts.failed.saturating_add(tests);
         self.line(&format!("<failed> {title}"))?;
-        self.origins.push(Origin {
+        self.xml_lines.push(XmlLine {
             text_line: self.lines_written,
             file_line: self.file_line,
         });

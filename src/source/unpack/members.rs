@@ -11,6 +11,7 @@ use crate::model::BranchStart;
 use crate::provider::jenkins_nodes;
 use crate::provider::layout::{self, FileRole, last_segment};
 use crate::source::catalog::{Catalog, LogEntry};
+use crate::source::junit::XmlLine;
 
 /// How much of a Jenkins `log-index` is read.
 const LARGEST_INDEX: usize = 64 << 20;
@@ -18,6 +19,7 @@ const LARGEST_INDEX: usize = 64 << 20;
 pub struct MemberFile {
     pub name: String,
     pub buffer: Arc<Buffer>,
+    pub xml_lines: Arc<[XmlLine]>,
 }
 
 pub fn list(catalog: &Catalog, input: &LogEntry, mut members: Vec<MemberFile>) -> Result<()> {
@@ -51,6 +53,7 @@ pub fn list(catalog: &Catalog, input: &LogEntry, mut members: Vec<MemberFile>) -
         }
         entries.push(Arc::new(LogEntry {
             buffer: member.buffer.clone(),
+            xml_lines: member.xml_lines.clone(),
             run: Some(run),
             job,
             stub,

@@ -12,7 +12,8 @@ use std::sync::Arc;
 use anyhow::{Result, bail};
 
 use super::catalog::{Catalog, LogEntry};
-use super::{junit, reason};
+use super::junit::{self, XmlLine};
+use super::reason;
 use crate::buffer::Buffer;
 use crate::provider::layout;
 use crate::text::encoding;
@@ -26,6 +27,19 @@ pub use limits::Limits;
 const CHUNK: usize = 128 * 1024;
 /// The base-two logarithm of the largest window that `zstd --long` makes. Memory is used only as the window fills.
 const ZSTD_WINDOW_LOG: u32 = if usize::BITS > 32 { 31 } else { 30 };
+
+/// A log's text as it is read.
+struct NormalText {
+    buffer: Arc<Buffer>,
+    xml_lines: Arc<[XmlLine]>,
+}
+
+impl From<Arc<Buffer>> for NormalText {
+    fn from(buffer: Arc<Buffer>) -> Self {
+        let xml_lines = Arc::default();
+        Self { buffer, xml_lines }
+    }
+}
 
 /// Unpacks one input.
 pub struct Unpacker<'a> {
@@ -73,7 +87,7 @@ impl<'a> Unpacker<'a> {
         self.budget.spend_members(&name, 1)?;
         let may_be_junit = junit::has_report_name(name.as_bytes());
         if layout::has_other_extension(&name) && !may_be_junit {
-            self.add_member(&name, buffer);
+            self.add_member(&name, buffer.into());
             return Ok(());
         }
         self.read_buffer(&name, buffer)
@@ -85,9 +99,14 @@ impl<'a> Unpacker<'a> {
         members::list(self.catalog, input, members)
     }
 
-    fn add_member(&mut self, name: &str, buffer: Arc<Buffer>) {
+    fn add_member(&mut self, name: &str, text: NormalText) {
+        let NormalText { buffer, xml_lines } = text;
         let name = name.to_owned();
-        self.members.push(MemberFile { name, buffer });
+        self.members.push(MemberFile {
+            name,
+            buffer,
+            xml_lines,
+        });
     }
 
     /// The input's entry, if the input is a single log and not an archive or a folder.
@@ -108,16 +127,21 @@ impl<'a> Unpacker<'a> {
     }
 
     fn add_text(&mut self, name: &str, text: Arc<Buffer>) -> Result<()> {
-        let buffer = self.normalize(name, text)?;
+        let text = self.normalize(name, text)?;
         let Some(entry) = self.take_single_log_entry() else {
-            self.add_member(name, buffer);
+            self.add_member(name, text);
             return Ok(());
         };
+        let NormalText { buffer, xml_lines } = text;
         if encoding::is_binary(&buffer.read(0, layout::PEEK)) {
             let message = "this looks like binary data, not a log";
             self.catalog.remark(name, message);
         }
-        self.catalog.add(LogEntry { buffer, ..entry });
+        self.catalog.add(LogEntry {
+            buffer,
+            xml_lines,
+            ..entry
+        });
         Ok(())
     }
 
@@ -151,17 +175,19 @@ impl<'a> Unpacker<'a> {
     fn read_text(&mut self, name: &str, reader: &mut dyn Read) -> Result<()> {
         let Some(entry) = self.take_single_log_entry() else {
             let text = self.copy_to_spool(name, reader)?;
-            let buffer = self.normalize(name, text)?;
-            self.add_member(name, buffer);
+            let text = self.normalize(name, text)?;
+            self.add_member(name, text);
             return Ok(());
         };
         let text = entry.buffer.clone();
         let log = self.catalog.add(entry);
         let copied = self.copy(name, reader, &text);
         let result = copied.and_then(|()| self.normalize(name, text));
-        if let Ok(buffer) = &result {
-            self.catalog
-                .update(log, |entry| entry.buffer = buffer.clone());
+        if let Ok(text) = &result {
+            self.catalog.update(log, |entry| {
+                entry.buffer = text.buffer.clone();
+                entry.xml_lines = text.xml_lines.clone();
+            });
         }
         self.catalog.finish(log);
         result.map(drop)
@@ -209,7 +235,7 @@ impl<'a> Unpacker<'a> {
     }
 
     /// Returns `text`, or a converted copy if it is a test report or has unusual line ends.
-    fn normalize(&mut self, name: &str, mut text: Arc<Buffer>) -> Result<Arc<Buffer>> {
+    fn normalize(&mut self, name: &str, mut text: Arc<Buffer>) -> Result<NormalText> {
         if format::has_bare_carriage_returns(&text) {
             let copy = self.copy_to_spool(name, &mut WithNewlines(text.reader()))?;
             text = copy;
@@ -222,24 +248,26 @@ impl<'a> Unpacker<'a> {
             }
         }
         if let Some(mut lines) = format::unpadded(&text) {
-            return self.copy_to_spool(name, &mut lines);
+            return Ok(self.copy_to_spool(name, &mut lines)?.into());
         }
-        Ok(text)
+        Ok(text.into())
     }
 
-    fn convert_junit(&self, name: &str, head: &[u8], xml: &Buffer) -> Result<Arc<Buffer>> {
+    fn convert_junit(&self, name: &str, head: &[u8], xml: &Buffer) -> Result<NormalText> {
         let text = Buffer::spool();
-        match junit::convert(head, xml.reader(), &text) {
+        let converted = match junit::convert(head, xml.reader(), &text) {
+            Ok(converted) => converted,
             Err(error) => bail!("{name}: {}", reason(&error)),
-            Ok(Some(damage)) => {
-                let message =
-                    format!("damaged JUnit XML ({damage}); showing the tests before that");
-                self.catalog.unreadable(name, message);
-            }
-            Ok(None) => {}
+        };
+        if let Some(damage) = converted.damage {
+            let message = format!("damaged JUnit XML ({damage}); showing the tests before that");
+            self.catalog.unreadable(name, message);
         }
         text.close();
-        Ok(text.into())
+        Ok(NormalText {
+            buffer: text.into(),
+            xml_lines: converted.xml_lines.into(),
+        })
     }
 }
 

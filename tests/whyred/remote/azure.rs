@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::server::{Reply, Request, Server};
 use super::{ERROR, SECRET, checked, complaint, sha};
-use crate::json::{failures_with, jobs, run_names};
+use crate::json::{cause, failures_with, jobs, run_names};
 use crate::logs::stamped;
 use crate::support::{Sandbox, assert_has};
 
@@ -105,6 +105,23 @@ fn a_build_has_its_jobs_its_attempts_and_its_history() {
     assert_eq!(request.header("x-tfs-fedauthredirect"), "Suppress");
     assert_eq!(request.query["api-version"], "7.1");
     assert!(request.header("authorization").starts_with("Basic O"));
+}
+
+#[test]
+fn a_job_s_recorded_error_is_its_cause_unless_its_log_has_a_better_one() {
+    let recorded = "The pool has no agent that meets the demands";
+    for (log, words) in [
+        (None, recorded),
+        (Some(2), recorded),
+        (Some(1), "'depth' undeclared"),
+    ] {
+        let mut job = record("Job", "Linux", "stage", "failed", log);
+        job["issues"] = json!([{"type": "error", "message": recorded}]);
+        let (report, _) = retried(8, json!([]), json!([job]));
+        assert_has(cause(&report)["message"].as_str().unwrap(), &[words]);
+        assert_eq!(cause(&report)["guess"], false, "{log:?}");
+        assert_eq!(report["problems"], json!([]));
+    }
 }
 
 #[test]

@@ -12,6 +12,7 @@ pub const BUILD: &str = "/bb/#/builders/1/builds/4";
 /// Buildbot's codes for results.
 const SUCCESS: u8 = 0;
 const FAILURE: u8 = 2;
+const RETRY: u8 = 5;
 
 /// Only the last fails. The second is of main, and the others of a branch.
 fn build(number: u64) -> Value {
@@ -96,6 +97,27 @@ fn a_build_is_one_job_with_its_steps_from_any_of_its_pages() {
     );
     let said = complaint(Sandbox::new().run(&[&server.url("/bb/#/builders/1/builds/9")]));
     assert_has(&said, &["not found"]);
+}
+
+#[test]
+fn a_build_that_is_to_be_retried_lost_its_worker() {
+    let server = Server::new(
+        |request| match request.route("/bb/api/v2/builders/1/builds/")[..] {
+            ["4"] => {
+                let mut build = build(4);
+                build["results"] = RETRY.into();
+                Reply::json(json!({"builds": [build]}))
+            }
+            ["4", "steps"] => Reply::json(json!({"steps": [step(2, "compile", &json!(RETRY))]})),
+            ["4", "steps", "2", "logs", _, ..] => Reply::text("Builder: linux\ncc -c a.c\n"),
+            _ => master(request),
+        },
+    );
+    let report = Sandbox::new().json(&[&server.url(BUILD)]);
+    let cause = cause(&report);
+    assert_eq!(cause["kind"], "infrastructure");
+    assert_eq!(cause["message"], "the connection to the worker was lost");
+    assert_eq!(cause["line"], 2);
 }
 
 #[test]

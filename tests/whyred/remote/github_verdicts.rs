@@ -56,6 +56,19 @@ fn a_job_past_its_time_limit_has_failed_and_another_cancelled_one_has_not() {
 }
 
 #[test]
+fn a_time_limit_is_the_sure_cause_and_adds_no_line_to_the_log() {
+    let message = "The job has exceeded the maximum execution time of 1h0m0s";
+    let server = serve("cancelled", json!([job(4, "slow", "cancelled")]), message);
+    let report = logged_in(&server).json(&[&server.url(RUN)]);
+    let cause = cause(&report);
+    assert_eq!(cause["message"], message);
+    assert_eq!(cause["guess"], false);
+    assert!(cause["line"].as_u64().unwrap() <= log(4).lines().count() as u64);
+    let found = logged_in(&server).run(&["grep", "maximum execution", &server.url(RUN)]);
+    assert_eq!((found.status, &*found.out), (1, ""));
+}
+
+#[test]
 fn a_lost_runner_is_the_cause_of_a_job_with_no_log() {
     let server = serve(
         "failure",
