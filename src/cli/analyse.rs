@@ -1,22 +1,25 @@
-//! From the arguments to a finished report.
+//! Opens the inputs that the arguments name, and runs the engine on them.
 
 use std::ffi::OsString;
 use std::io::{self, Write};
 use std::ops::ControlFlow;
+use std::path::Path;
 use std::sync::Arc;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 
 use super::args::{self, Shared};
 use super::config::Config;
-use super::inputs;
-use crate::engine::{Engine, EngineSettings, Grouping, Report, Update};
+use crate::engine::{self, Engine, EngineSettings, Grouping, Input, Report, Update};
 use crate::model::Status;
-use crate::platform::signals;
+use crate::platform::{signals, terminal};
+use crate::remote;
 use crate::rules::Rules;
 use crate::source::checkout::LocalCheckout;
-use crate::source::{Catalog, FetchPassing, LogActivity};
+use crate::source::record::{DAMAGED, RunStore, StoredRun, this_directory};
+use crate::source::{self, BaseInput, BaseWanted, Catalog, FetchPassing, Limits, LogActivity};
 use crate::text::sanitized;
+use crate::tui::NamedLine;
 
 /// Without rules, the engine only works out runs and jobs.
 pub fn engine(shared: &Shared, rules: Option<Rules>) -> Engine {
@@ -49,7 +52,7 @@ pub fn read_undiagnosed(arguments: &[OsString], shared: &Shared) -> Result<Repor
 }
 
 fn read_with(mut engine: Engine, arguments: &[OsString], shared: &Shared) -> Result<Report> {
-    let catalog = inputs::open(arguments, shared, FetchPassing::Now)?.catalog;
+    let catalog = open(arguments, shared, FetchPassing::Now)?.catalog;
     if shared.follow {
         follow(&mut engine, &catalog);
     }
@@ -97,4 +100,164 @@ pub fn warn_of_unread(report: &Report) -> bool {
         is_partly_unread = true;
     }
     is_partly_unread
+}
+
+pub struct Opened {
+    pub catalog: Arc<Catalog>,
+    pub line: Option<NamedLine>,
+}
+
+/// Such as `build.log` or `build.log:412`.
+struct Argument {
+    input: Input,
+    line: Option<u64>,
+}
+
+pub fn open(arguments: &[OsString], shared: &Shared, passing: FetchPassing) -> Result<Opened> {
+    let catalog = Arc::new(Catalog::default());
+    let mut named_line = None;
+    let mut inputs = Vec::new();
+    for argument in arguments.iter().map(parse) {
+        if let Some(line) = argument.line {
+            let input = inputs.len();
+            named_line = Some(NamedLine { input, line });
+        }
+        inputs.push(argument.input);
+    }
+    if inputs.is_empty() {
+        inputs.extend(open_default(&catalog, shared, passing)?);
+    }
+    let is_of_ci = |input: &Input| matches!(input, Input::Url(_) | Input::Here(_));
+    if shared.base && inputs.iter().filter(|input| is_of_ci(input)).count() != 1 {
+        bail!(
+            "--base needs one input that is `@` or a CI's URL; for any other, --against OTHER names the base"
+        );
+    }
+
+    if shared.history > 0 && !inputs.iter().any(is_of_ci) {
+        catalog.remark("--history", "it adds runs only to `@` or a CI's URL");
+    }
+
+    let mut options = options(shared, passing);
+    if shared.base {
+        options.base = BaseWanted::Yes;
+    } else if passing == FetchPassing::OnDemand && shared.against.is_none() && inputs.len() == 1 {
+        options.base = BaseWanted::OfChanges;
+    }
+    // The base comes after the inputs, or after the recorded runs, which have the position 0.
+    let base_order = inputs.len().max(1);
+    open_against(&catalog, base_order, shared, passing)?;
+    engine::open(&catalog, &inputs, 0, options)?;
+    Ok(Opened {
+        catalog,
+        line: named_line,
+    })
+}
+
+/// A file that exists wins over any other meaning of its name.
+fn parse(argument: &OsString) -> Argument {
+    let text = argument.to_string_lossy();
+    let mut line = None;
+    let input = if text == "-" {
+        Input::Stdin
+    } else if text.starts_with("http://") || text.starts_with("https://") {
+        Input::Url(text.into())
+    } else if Path::new(argument).exists() {
+        Input::Path(argument.into())
+    } else if let Some((path, number)) = text.rsplit_once(':')
+        && let Ok(number) = number.parse()
+        && Path::new(path).exists()
+    {
+        line = Some(number);
+        Input::Path(path.into())
+    } else if let Some(name) = text.strip_prefix('@') {
+        Input::Here(name.to_owned())
+    } else {
+        Input::Path(argument.into())
+    };
+    Argument { input, line }
+}
+
+fn options(shared: &Shared, passing: FetchPassing) -> source::SourceOptions {
+    source::SourceOptions {
+        base: BaseWanted::No,
+        follow: shared.follow,
+        history: shared.history,
+        limits: Limits {
+            expanded: shared.max_expanded,
+            members: shared.max_members,
+            nesting: shared.max_nesting,
+        },
+        passing,
+    }
+}
+
+/// Opens the input of `--against`, if there is one, at the position `order`.
+pub fn open_against(
+    catalog: &Arc<Catalog>,
+    order: usize,
+    shared: &Shared,
+    passing: FetchPassing,
+) -> Result<()> {
+    let Some(argument) = &shared.against else {
+        return Ok(());
+    };
+    let input = parse(argument).input;
+    let name = match &input {
+        Input::Here(name) if !name.is_empty() => name.clone(),
+        _ => "the base".into(),
+    };
+    catalog.change(|contents| contents.against = Some(BaseInput { order, name }));
+    let options = source::SourceOptions {
+        follow: false,
+        history: 0,
+        ..options(shared, passing)
+    };
+    engine::open(catalog, &[input], order, options)
+}
+
+/// What to open when nothing is named. `None` if that is the recorded runs, which this opens.
+fn open_default(
+    catalog: &Catalog,
+    shared: &Shared,
+    passing: FetchPassing,
+) -> Result<Option<Input>> {
+    if shared.recorded.is_none() && terminal::is_input_piped() {
+        return Ok(Some(Input::Stdin));
+    }
+    let commands = recorded_commands(catalog)?;
+    // They are numbered from 1.
+    if let Some(index) = shared.recorded.unwrap_or(1).checked_sub(1)
+        && let Some(runs) = commands.get(index)
+    {
+        for run in runs {
+            run.open(catalog);
+        }
+        return Ok(None);
+    }
+    if let Some(number) = shared.recorded {
+        bail!("no command {number} is recorded in this directory; `whyred runs` lists them");
+    }
+    if passing == FetchPassing::OnDemand && remote::has_remote() {
+        return Ok(Some(Input::Here(String::new())));
+    }
+    bail!(
+        "no input: try `whyred LOG`, `make 2>&1 | whyred`, `whyred run -- make` or `whyred --help`"
+    )
+}
+
+/// The runs of each command that was recorded in this directory. Fails if there are only damaged ones.
+fn recorded_commands(catalog: &Catalog) -> Result<Vec<Vec<StoredRun>>> {
+    let Ok(store) = RunStore::open() else {
+        return Ok(Vec::new());
+    };
+    let here = this_directory();
+    let commands = store.commands(Some(&here));
+    store.note_damaged(catalog);
+    if commands.is_empty()
+        && let Some(folder) = store.damaged(Some(&here)).first()
+    {
+        bail!("{}: {DAMAGED}", folder.display());
+    }
+    Ok(commands)
 }

@@ -7,9 +7,9 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
+use super::analyse;
 use super::args::Shared;
 use super::config::Config;
-use super::{analyse, inputs};
 use crate::engine::Report;
 use crate::history::Cell;
 use crate::model::{Status, StatusFrom};
@@ -37,7 +37,7 @@ pub fn run(
     out: &mut dyn Write,
 ) -> Result<u8> {
     let config = Config::load()?;
-    let opened = inputs::open(arguments, shared, FetchPassing::OnDemand)?;
+    let opened = analyse::open(arguments, shared, FetchPassing::OnDemand)?;
     let subject = Subject {
         catalog: opened.catalog,
         line: opened.line,

@@ -7,8 +7,6 @@ mod config;
 mod diff;
 mod explore;
 mod grep;
-mod inputs;
-mod man_page;
 mod report;
 mod rules;
 mod run;

@@ -6,10 +6,10 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
+use super::analyse;
 use super::args::{Run, Shared};
 use super::config::Config;
 use super::explore::{Subject, explore};
-use super::{analyse, inputs};
 use crate::engine::{Engine, Report};
 use crate::model::{LogId, Status};
 use crate::platform::signals::{self, Signal};
@@ -32,7 +32,7 @@ pub fn run(args: Run, shared: &Shared, paint: Paint, out: &mut dyn Write) -> Res
     let config = Config::load()?;
     let record = RunRecord::new(&args.command, None);
     open_earlier_runs(&record, &catalog);
-    inputs::open_against(&catalog, BASE_ORDER, shared, FetchPassing::Now)?;
+    analyse::open_against(&catalog, BASE_ORDER, shared, FetchPassing::Now)?;
 
     let is_interactive = tui::is_possible();
     let reruns_on_save = args.watch;

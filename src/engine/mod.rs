@@ -1,16 +1,12 @@
-//! Keeps each log's scan up with its buffer, and makes a report of what the scans know.
+//! Drives the analysis: opens the inputs, scans each log as it grows, and turns the scans into a `Report`.
 
 mod arrange;
 mod diagnoses;
-mod inputs;
 mod job_cache;
 pub mod log;
 mod observe;
 mod outline;
-mod overlay;
 mod places;
-mod problems;
-mod quoted_verdict;
 pub mod redraws;
 mod repair;
 pub mod report;
@@ -19,6 +15,7 @@ mod scan;
 pub mod tests;
 mod watch;
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::{Result, bail};
@@ -26,9 +23,10 @@ use anyhow::{Result, bail};
 use crate::buffer::pool;
 use crate::history::{self, Runs};
 use crate::model::{DiagnosedJob, Diagnosis, Fold, Job, Problem};
+use crate::remote;
 use crate::rules::Rules;
 use crate::source::checkout::LocalCheckout;
-use crate::source::{Catalog, CatalogContents, LogEntry};
+use crate::source::{self, Catalog, CatalogContents, FetchPassing, LogEntry, SourceOptions};
 use arrange::LogRuns;
 use diagnoses::Diagnoser;
 use observe::Observer;
@@ -36,10 +34,8 @@ use places::Places;
 use scan::Scan;
 
 pub use arrange::Grouping;
-pub use inputs::{Input, open};
 pub use log::Log;
-pub use problems::mutings;
-pub use report::{Example, Report};
+pub use report::{Example, Report, mutings};
 pub use watch::{Progress, Update};
 
 #[derive(Clone, Default)]
@@ -148,7 +144,7 @@ impl Engine {
                 let runs = arrange::runs_in_log(id, entry, outline.runs, log.lines);
                 pieces.push(LogRuns { entry, runs });
             }
-            notes.extend(problems::of_log(&log, outline.unlisted_steps));
+            notes.extend(report::of_log(&log, outline.unlisted_steps));
             logs.push(log);
         }
         let arranged = arrange::with_base(pieces, contents.against.as_ref(), self.settings.reading);
@@ -191,12 +187,12 @@ impl Engine {
         }
         let observed = self.observer.observe(&logs, &runs, rules, self.is_watched);
         let (runs, history) = history::compare(runs, observed, &logs, rules);
-        overlay::lay_over(&mut logs, &runs, &outside_jobs);
+        log::lay_over(&mut logs, &runs, &outside_jobs);
 
-        let mut problems = problems::mutings(&logs, &runs);
+        let mut problems = report::mutings(&logs, &runs);
         problems.extend(notes);
-        problems.extend(problems::new_unlisted_errors(&logs, &runs));
-        problems.extend(logs.iter().filter_map(problems::lost_hits));
+        problems.extend(report::new_unlisted_errors(&logs, &runs));
+        problems.extend(logs.iter().filter_map(report::lost_hits));
         let unattributed = outside_jobs
             .into_iter()
             .flat_map(|diagnosis| diagnosis.findings);
@@ -228,4 +224,43 @@ fn new_log(entry: &LogEntry, scan: &Scan, groups: Vec<Fold>, rules: &Arc<Rules>)
         extents: Vec::new(),
         marks: Vec::new(),
     }
+}
+
+#[derive(Clone, Debug)]
+pub enum Input {
+    Path(PathBuf),
+    Url(String),
+    /// What follows an `@`: a branch, a commit or a number on the checkout's forge.
+    Here(String),
+    Stdin,
+}
+
+/// Starts reading `inputs` into `catalog`. What is plainly unreadable is an error at once; the rest comes later.
+/// The first of them has the position `first_order` among all inputs.
+pub fn open(
+    catalog: &Arc<Catalog>,
+    inputs: &[Input],
+    first_order: usize,
+    options: SourceOptions,
+) -> Result<()> {
+    // The explorer follows a running build unasked.
+    let follow = options.follow || options.passing == FetchPassing::OnDemand;
+    let remote_options = SourceOptions { follow, ..options };
+    let mut files = Vec::new();
+    for (order, input) in (first_order..).zip(inputs.iter().cloned()) {
+        match input {
+            Input::Stdin => source::read_stdin(catalog, order, options),
+            Input::Url(url) => remote::open_url(catalog, order, &url, remote_options)?,
+            Input::Here(name) => remote::open_here(catalog, order, name, remote_options),
+            Input::Path(path) if options.follow && source::can_be_followed(&path)? => {
+                source::follow_path(catalog, order, path, options.limits);
+            }
+            Input::Path(path) if source::is_stream(&path)? => {
+                source::read_stream(catalog, order, path, options);
+            }
+            Input::Path(path) => files.push((order, path)),
+        }
+    }
+    source::read_files(catalog, files, options.limits);
+    Ok(())
 }

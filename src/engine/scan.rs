@@ -2,8 +2,7 @@
 
 use std::sync::Arc;
 
-use super::outline::{MarkedLines, Outliner};
-use super::quoted_verdict;
+use super::outline::{self, MarkedLines, Outliner};
 use super::redraws::{self, Redraws};
 use super::repair::{Damage, Repair, Symptoms};
 use crate::buffer::blocks::Block;
@@ -319,10 +318,10 @@ impl Scan {
         let mut outline = self.outliner.outline(LineAndTime { line, time });
         if let Some(rules) = rules
             && let Some(closing) = self.outliner.closing()
-            && (quoted_verdict::is_quoted(closing, &mut lines, &self.envelope, rules)
-                || quoted_verdict::is_outweighed(self.scanned(), rules))
+            && (outline::is_quoted(closing, &mut lines, &self.envelope, rules)
+                || outline::is_outweighed(self.scanned(), rules))
         {
-            quoted_verdict::retract(closing, &mut outline);
+            outline::retract(closing, &mut outline);
         }
         outline
     }

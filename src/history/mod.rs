@@ -5,16 +5,14 @@
 
 mod aliases;
 mod failures;
-mod fate;
 mod on_base;
 mod only_on;
+mod outcome;
 mod recurrence;
-mod run_numbers;
 mod runs;
 mod same_code;
-mod split;
-mod subject;
-mod test_fate;
+mod target_failure;
+mod test_outcome;
 pub mod test_table;
 #[cfg(test)]
 mod tests;
@@ -30,14 +28,13 @@ use crate::model::{
     Claims, DiagnosedJob, Failure, Finding, LogId, Recurrence, Role, Target, VersionChange,
 };
 use crate::rules::{Rules, ScannedLogs};
-use fate::FateIndex;
+use outcome::FateIndex;
 use recurrence::Judge;
-use subject::Subject;
+use target_failure::Subject;
 
-pub use failures::sightings_by_run;
+pub use failures::{lead_with_one_of, sightings_by_run};
 pub use runs::{Cell, Runs};
 pub use same_code::{SameCode, is_same_code};
-pub use split::lead_with_one_of;
 
 /// What the logs show beyond their diagnoses. The engine reads it, since it keeps what it read for the next report.
 #[derive(Default)]
@@ -97,7 +94,7 @@ pub fn compare(
     let subjects = subjects_with_claims(&judge, observed.with_running);
     let jobs = job_histories(&runs, &subjects, observed.changes);
     let failures = failures::group(&runs, subjects);
-    split::assign_to_parts(&mut runs, &failures, logs, rules);
+    failures::assign_to_parts(&mut runs, &failures, logs, rules);
     (
         runs,
         History {
@@ -149,9 +146,9 @@ impl History {
 fn subjects_with_claims(judge: &Judge, with_running: bool) -> Vec<Subject> {
     let runs = judge.runs;
     let base = on_base::Base::new(runs, judge.fates);
-    let mut subjects = subject::in_own_runs(runs, with_running);
+    let mut subjects = target_failure::in_own_runs(runs, with_running);
     for subject in &mut subjects {
-        let mut cells = subject.errors.iter().map(subject::Error::cell);
+        let mut cells = subject.errors.iter().map(target_failure::Error::cell);
         let mut claims = Claims {
             is_current: cells.any(|cell| runs.is_current(cell)),
             ..Claims::default()
@@ -185,7 +182,7 @@ fn job_histories(
         let (Some(target), Some(recurrence)) = (&subject.target, subject.claims.history) else {
             continue;
         };
-        for cell in subject.errors.iter().map(subject::Error::cell) {
+        for cell in subject.errors.iter().map(target_failure::Error::cell) {
             let result = runs.at(cell).result_of(target);
             if result.is_some_and(|result| result.signature == subject.signature) {
                 let tests = &mut jobs.entry(cell).or_default().tests;

@@ -2,9 +2,9 @@
 
 use std::collections::HashMap;
 
-use super::fate::{FateIndex, Outcome, evidence};
+use super::outcome::{FateIndex, Outcome, evidence};
 use super::runs::{Cell, Runs};
-use super::subject::{self, Error, Subject};
+use super::target_failure::{self, Error, Subject};
 use crate::model::{Claim, Claims, Evidence, Finding, Target};
 
 pub struct Base<'a> {
@@ -31,12 +31,12 @@ impl<'a> Base<'a> {
     pub fn new(runs: &'a Runs, index: &'a FateIndex) -> Option<Self> {
         runs.base_name()?;
         let mut errors: HashMap<Key, Vec<Error>> = HashMap::new();
-        let listed = subject::listed_signatures(runs);
+        let listed = target_failure::listed_signatures(runs);
         for (cell, job) in runs.cells() {
             if runs.in_base(cell) != Some(cell) {
                 continue;
             }
-            for in_job in subject::errors_of(cell, job, true, &listed) {
+            for in_job in target_failure::errors_of(cell, job, true, &listed) {
                 // The last line before a failure is no error, and two jobs may well share it.
                 let finding = runs.finding(&in_job.error.sighting);
                 if finding.is_some_and(|finding| finding.rule == Finding::LAST_OUTPUT_RULE) {

@@ -4,10 +4,10 @@ use std::borrow::Cow;
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 
-use super::fate::{Absence, FateIndex, Outcome, evidence};
+use super::outcome::{Absence, FateIndex, Outcome, evidence};
 use super::runs::{Cell, Runs};
 use super::same_code::SameCode;
-use super::subject::{Error, Subject};
+use super::target_failure::{Error, Subject};
 use super::timeline::{Row, Streak, Timeline, Trial};
 use crate::diagnose::Versions;
 use crate::model::{Claim, Claims, Evidence, Kind, Recurrence, Since};

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 
 use serde::Serialize;
 
-use super::fate::{self, Absence, Reference};
+use super::outcome::{self, Absence, Reference};
 use super::runs::{Cell, Runs};
 use super::{History, JobHistory};
 use crate::line::Position;
@@ -91,7 +91,7 @@ impl TestRow {
             .absences
             .get_or_init(|| self.find_absences(runs, history));
         if let Ok(position) = absences.binary_search_by_key(&cell, |absence| absence.cell)
-            && absences[position].fate.outcome == fate::Outcome::Passed
+            && absences[position].fate.outcome == outcome::Outcome::Passed
         {
             in_run.outcome = TestOutcome::Passed;
             in_run.position = absences[position].fate.at;
@@ -117,7 +117,7 @@ impl TestRow {
             ))
         };
         let references: Vec<Reference> = self.cells.iter().filter_map(reference_in).collect();
-        fate::absences(runs, &references)
+        outcome::absences(runs, &references)
     }
 
     pub fn is_current_in(&self, runs: &Runs, run: usize) -> bool {

@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use super::fate::{Absence, FateIndex, Outcome, Reference, absences};
+use super::outcome::{Absence, FateIndex, Outcome, Reference, absences};
 use super::runs::{Cell, Runs};
-use super::subject::{Error, Subject};
+use super::target_failure::{Error, Subject};
 
 pub struct Timeline<'a> {
     pub rows: Vec<Row<'a>>,

@@ -5,7 +5,6 @@ pub mod comparison;
 pub mod excerpt;
 pub mod facts;
 pub mod json;
-mod look;
 pub mod markdown;
 pub mod paint;
 mod quickfix;
@@ -21,7 +20,7 @@ use clap::ValueEnum;
 use crate::engine::Report;
 use paint::Paint;
 
-pub use look::StatusIcon;
+pub use words::StatusIcon;
 
 /// The form of a report.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum)]

@@ -3,7 +3,6 @@
 mod background;
 pub mod diff;
 mod pattern;
-mod prefilter;
 pub mod silences;
 
 use crate::buffer::blocks::Block;

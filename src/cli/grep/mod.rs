@@ -1,6 +1,5 @@
 //! `whyred grep`
 
-mod lead;
 mod printer;
 mod search;
 
@@ -15,7 +14,7 @@ use crate::engine::Report;
 use crate::history::Cell;
 use crate::render::paint::Paint;
 use crate::search::{Case, Query, SearchPattern};
-use lead::Leads;
+use printer::Leads;
 use search::{Counts, search};
 
 pub fn run(args: &Grep, shared: &Shared, paint: Paint, out: &mut dyn Write) -> Result<u8> {

@@ -1,10 +1,9 @@
-//! Prints matching lines, and the context around them.
+//! Prints matching lines and their context, each after a `RUN:JOB:LINE:` prefix.
 
 use std::io::{self, Write};
 
 use serde::Serialize;
 
-use super::lead::Leads;
 use crate::buffer::{LINE_CAP, Lines};
 use crate::cli::args::Grep;
 use crate::engine::Report;
@@ -252,5 +251,55 @@ fn drop_split_character(window: &mut Vec<u8>) {
         && error.valid_up_to() > 0
     {
         window.truncate(error.valid_up_to());
+    }
+}
+
+/// In its methods, a `cell` of `None` stands for the lines outside any job.
+pub struct Leads<'a> {
+    report: &'a Report,
+    paint: Paint,
+    names_runs: bool,
+    names_jobs: bool,
+}
+
+impl<'a> Leads<'a> {
+    pub fn new(report: &'a Report, args: &Grep, paint: Paint) -> Self {
+        Self {
+            report,
+            paint,
+            names_runs: !args.no_filename && report.runs.len() > 1,
+            names_jobs: !args.no_filename && report.runs.rows().len() > 1,
+        }
+    }
+
+    pub fn of_job(&self, cell: Option<Cell>, separator: &str) -> String {
+        let mut lead = String::new();
+        if self.names_runs {
+            let name = cell.map_or("-", |cell| &self.report.runs[cell.run].name);
+            lead += &self.paint.with(Ink::Cyan, name);
+            lead += separator;
+        }
+        if self.names_jobs {
+            let job = cell.and_then(|cell| self.report.runs.job(cell));
+            let name = job.map_or("-", |job| &job.name);
+            lead += &self.paint.with(Ink::Magenta, name);
+            lead += separator;
+        }
+        lead
+    }
+
+    pub fn of_line(&self, cell: Option<Cell>, line: u64, separator: &str) -> String {
+        let number = self.paint.with(Ink::Green, &line.to_string());
+        self.of_job(cell, separator) + &number + separator
+    }
+
+    /// What `-l` lists: the run and the job, or the log where a line would have neither before it.
+    pub fn name_of(&self, cell: Option<Cell>) -> String {
+        if let Some(name) = self.of_job(cell, ":").strip_suffix(':') {
+            return name.to_owned();
+        }
+        let job = cell.and_then(|cell| self.report.runs.job(cell));
+        let log = job.map_or(0, |job| job.log);
+        self.paint.with(Ink::Magenta, &self.report.logs[log].source)
     }
 }

@@ -9,8 +9,7 @@ mod rank;
 use std::collections::HashSet;
 use std::ops::Range;
 
-use super::look::StatusIcon;
-use super::words;
+use super::words::{self, StatusIcon};
 use crate::engine::{Example, Report, mutings};
 use crate::history::Cell;
 use crate::model::{DiagnosedJob, Failure, Finding, Role, Status};

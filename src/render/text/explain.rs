@@ -1,8 +1,8 @@
-//! What `--explain` adds first: the evidence for each verdict and each claim.
+//! The sections that `--explain` adds: the evidence for each verdict and claim, and the score of each finding.
 
 use std::io;
 
-use super::printer::{MESSAGE_WIDTH, Printer, WIDTH};
+use super::{MESSAGE_WIDTH, Printer, WIDTH};
 use crate::model::{Failure, Finding, Role, Status};
 use crate::render::attribution;
 use crate::render::paint::Ink;

@@ -2,7 +2,7 @@
 
 use std::io;
 
-use super::printer::{MESSAGE_WIDTH, MOST_IN_BRIEF, Printer, WIDTH};
+use super::{MESSAGE_WIDTH, MOST_IN_BRIEF, Printer, WIDTH};
 use crate::engine::Example;
 use crate::model::{Failure, Finding, Recurrence, Role};
 use crate::render::facts::{self, Extras, Fact, FactKind};

@@ -1,14 +1,13 @@
-//! The top of a report of one job.
+//! The top of the text report: one job's verdict, the jobs of one run, or the matrix of jobs by runs.
 
 use std::io;
 
-use super::printer::{MOST_IN_BRIEF, Printer};
+use super::{MOST_IN_BRIEF, Printer};
 use crate::engine::{Grouping, Report};
 use crate::history::Cell;
 use crate::model::{DiagnosedJob, Role, Run, Status, Step};
-use crate::render::look::StatusIcon;
 use crate::render::paint::Ink;
-use crate::render::words;
+use crate::render::words::{self, StatusIcon};
 use crate::text::width::{clip, clip_middle, pad, width};
 use crate::text::{count, duration};
 

@@ -1,11 +1,11 @@
-//! Jobs' errors, sorted by signature and target.
+//! Collects the errors of all jobs by signature and target.
 
 use std::collections::{HashMap, HashSet};
 use std::hash::BuildHasher;
 
 use rustc_hash::FxBuildHasher;
 
-use super::fate::{FateIndex, Reference};
+use super::outcome::{FateIndex, Reference};
 use super::runs::{Cell, Runs};
 use crate::line::Position;
 use crate::model::{

@@ -5,7 +5,7 @@ use std::sync::{Arc, LazyLock};
 
 use parking_lot::Mutex;
 
-use super::fate::{Fate, Outcome, Reference};
+use super::outcome::{Fate, Outcome, Reference};
 use super::runs::{Cell, Runs};
 use crate::diagnose::{ANY_RUNNER, RunnerId, RunnerSummary, TargetOutcome, TargetOutcomes};
 use crate::line::Position;

@@ -1,4 +1,4 @@
-//! What one job shows of an error that another run of it had. Every claim rests on this.
+//! Decides what another run of a job shows about an error: a pass, a failure, or nothing. Every claim rests on this.
 
 use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
@@ -7,7 +7,7 @@ use std::sync::{Arc, LazyLock, OnceLock};
 use rustc_hash::FxHashMap;
 
 use super::runs::{Cell, Runs};
-use super::test_fate::NewFailures;
+use super::test_outcome::NewFailures;
 use crate::diagnose::{TargetOutcome, TargetOutcomes};
 use crate::line::Position;
 use crate::model::{
