@@ -29,7 +29,7 @@ fn script(shell: clap_complete::Shell) -> Vec<u8> {
     text
 }
 
-pub fn render() -> io::Result<Vec<u8>> {
+fn render() -> io::Result<Vec<u8>> {
     let mut page = Vec::new();
     let program = Cli::command();
     let man = Man::new(program.clone());

@@ -23,38 +23,6 @@ pub struct Config {
     pub prints_summary: bool,
 }
 
-/// The tables of a config file that are not rules. An unknown table is refused when the rules are read.
-#[derive(Deserialize)]
-struct ExplorerTables {
-    #[serde(default)]
-    keys: BTreeMap<Spanned<String>, Keys>,
-    #[serde(default)]
-    theme: BTreeMap<Spanned<String>, String>,
-    #[serde(default)]
-    explorer: ExplorerTable,
-}
-
-#[derive(Deserialize)]
-#[serde(
-    untagged,
-    expecting = "expected a key or a list of keys, each in quotes"
-)]
-enum Keys {
-    One(String),
-    Several(Vec<String>),
-}
-
-#[derive(Default, Deserialize)]
-#[serde(deny_unknown_fields)]
-struct ExplorerTable {
-    summary: Option<bool>,
-}
-
-struct ConfigFile {
-    path: PathBuf,
-    text: String,
-}
-
 impl Config {
     pub fn load() -> Result<Self> {
         Self::from_files(&usual_files())
@@ -107,6 +75,38 @@ impl Config {
         }
         Ok(())
     }
+}
+
+/// The tables of a config file that are not rules. An unknown table is refused when the rules are read.
+#[derive(Deserialize)]
+struct ExplorerTables {
+    #[serde(default)]
+    keys: BTreeMap<Spanned<String>, Keys>,
+    #[serde(default)]
+    theme: BTreeMap<Spanned<String>, String>,
+    #[serde(default)]
+    explorer: ExplorerTable,
+}
+
+#[derive(Deserialize)]
+#[serde(
+    untagged,
+    expecting = "expected a key or a list of keys, each in quotes"
+)]
+enum Keys {
+    One(String),
+    Several(Vec<String>),
+}
+
+#[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct ExplorerTable {
+    summary: Option<bool>,
+}
+
+struct ConfigFile {
+    path: PathBuf,
+    text: String,
 }
 
 impl ConfigFile {

@@ -18,6 +18,12 @@ use crate::text::redraw::Overwritten;
 /// How many findings that start above a line are tried for one that reaches it.
 const DEEPEST_NESTING: usize = 8;
 
+const DEEPEST_STEP: usize = 3;
+/// A step of fewer lines is not worth a fold.
+const SHORTEST_STEP: u64 = 3;
+/// Repeats at most this many lines apart are one fold.
+const REPEAT_GAP: u64 = 3;
+
 pub struct Log {
     pub source: String,
     pub buffer: Arc<Buffer>,
@@ -56,19 +62,6 @@ pub struct FindingExtent {
     pub role: Role,
     /// The name of the file whose source they may quote.
     pub file: Option<String>,
-}
-
-impl ScannedLogs for Vec<Log> {
-    fn scanned(&self, log: LogId) -> ScannedLog<'_> {
-        let log = &self[log];
-        let text = LogText {
-            buffer: &log.repaired,
-            envelope: &log.envelope,
-            overwritten: &log.overwritten,
-        };
-        let hits = &log.hits;
-        ScannedLog { text, hits }
-    }
 }
 
 impl Log {
@@ -149,11 +142,18 @@ impl Log {
     }
 }
 
-const DEEPEST_STEP: usize = 3;
-/// A step of fewer lines is not worth a fold.
-const SHORTEST_STEP: u64 = 3;
-/// Repeats at most this many lines apart are one fold.
-const REPEAT_GAP: u64 = 3;
+impl ScannedLogs for Vec<Log> {
+    fn scanned(&self, log: LogId) -> ScannedLog<'_> {
+        let log = &self[log];
+        let text = LogText {
+            buffer: &log.repaired,
+            envelope: &log.envelope,
+            overwritten: &log.overwritten,
+        };
+        let hits = &log.hits;
+        ScannedLog { text, hits }
+    }
+}
 
 /// The folds that a diagnosis adds to one log.
 #[derive(Clone, Default)]

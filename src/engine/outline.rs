@@ -17,47 +17,10 @@ use crate::provider::{
 };
 use crate::rules::{BlockScanner, Rules, ScannedLog};
 
-/// The lines of one block that hold one of a provider's words.
-#[derive(Default)]
-pub struct MarkedLines {
-    lines: Vec<MarkedLine>,
-    bytes: Vec<u8>,
-}
-
-struct MarkedLine {
-    /// How many lines of the block come before it.
-    index: u32,
-    bytes: Range<usize>,
-}
-
-impl MarkedLines {
-    pub fn find(provider: &Provider, block: &Block) -> Self {
-        let mut marked = Self::default();
-        let Some(searcher) = searcher_for(provider) else {
-            return marked;
-        };
-        let find_word = |from: usize| {
-            let word = searcher.find(block.bytes, (from..block.bytes.len()).into())?;
-            Some(word.start)
-        };
-        block.lines_with(find_word, |index, line| {
-            let raw = &block.bytes[line.start..line.end.min(line.start + LINE_CAP)];
-            let bytes = marked.bytes.len()..marked.bytes.len() + raw.len();
-            marked.bytes.extend_from_slice(raw);
-            marked.lines.push(MarkedLine { index, bytes });
-        });
-        marked
-    }
-}
-
-/// Finds a provider's words, if it has any. Thousands of logs share one.
-fn searcher_for(provider: &Provider) -> Option<Prefilter> {
-    type Searchers = HashMap<&'static str, Option<Prefilter>>;
-    static SEARCHERS: LazyLock<Mutex<Searchers>> = LazyLock::new(Mutex::default);
-    let build = || Prefilter::new(MatchKind::LeftmostFirst, provider.trigger_words);
-    let mut searchers = SEARCHERS.lock();
-    searchers.entry(provider.name).or_insert_with(build).clone()
-}
+/// A CI, or whatever saved its log, may add this many lines of text after the verdict.
+const MOST_TRAILING: usize = 10;
+/// How many of a log's last lines are read.
+const LONGEST_TAIL: u64 = 1000;
 
 pub struct Outliner {
     reader: Box<dyn OutlineReader>,
@@ -115,10 +78,47 @@ impl Outliner {
     }
 }
 
-/// A CI, or whatever saved its log, may add this many lines of text after the verdict.
-const MOST_TRAILING: usize = 10;
-/// How many of a log's last lines are read.
-const LONGEST_TAIL: u64 = 1000;
+/// The lines of one block that hold one of a provider's words.
+#[derive(Default)]
+pub struct MarkedLines {
+    lines: Vec<MarkedLine>,
+    bytes: Vec<u8>,
+}
+
+struct MarkedLine {
+    /// How many lines of the block come before it.
+    index: u32,
+    bytes: Range<usize>,
+}
+
+impl MarkedLines {
+    pub fn find(provider: &Provider, block: &Block) -> Self {
+        let mut marked = Self::default();
+        let Some(searcher) = searcher_for(provider) else {
+            return marked;
+        };
+        let find_word = |from: usize| {
+            let word = searcher.find(block.bytes, (from..block.bytes.len()).into())?;
+            Some(word.start)
+        };
+        block.lines_with(find_word, |index, line| {
+            let raw = &block.bytes[line.start..line.end.min(line.start + LINE_CAP)];
+            let bytes = marked.bytes.len()..marked.bytes.len() + raw.len();
+            marked.bytes.extend_from_slice(raw);
+            marked.lines.push(MarkedLine { index, bytes });
+        });
+        marked
+    }
+}
+
+/// Finds a provider's words, if it has any. Thousands of logs share one.
+fn searcher_for(provider: &Provider) -> Option<Prefilter> {
+    type Searchers = HashMap<&'static str, Option<Prefilter>>;
+    static SEARCHERS: LazyLock<Mutex<Searchers>> = LazyLock::new(Mutex::default);
+    let build = || Prefilter::new(MatchKind::LeftmostFirst, provider.trigger_words);
+    let mut searchers = SEARCHERS.lock();
+    searchers.entry(provider.name).or_insert_with(build).clone()
+}
 
 /// Whether the build goes on after the start of `closing`: with a stop, or after its end with an error or much text.
 pub fn is_quoted(closing: Span, lines: &mut Lines, envelope: &Envelope, rules: &Rules) -> bool {

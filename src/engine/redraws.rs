@@ -14,6 +14,11 @@ use crate::rules::{Hit, RuleRole};
 use crate::text::pattern;
 use crate::text::redraw::{self, MOST_ROWS, Overwritten, RedrawTracker};
 
+/// How many lines above the erased ones are searched for the top of their frame.
+const TOP_WITHIN: u64 = 100;
+/// A program may print so many lines that lead up to its error.
+const LINES_BEFORE_ERROR: u64 = 5;
+
 /// The indexes of a block's lines that move the cursor up.
 pub fn moving_lines(block: &Block) -> Vec<u32> {
     let mut indexes = Vec::new();
@@ -67,11 +72,6 @@ impl Redraws {
             .read(line, bytes, Arc::make_mut(&mut self.overwritten));
     }
 }
-
-/// How many lines above the erased ones are searched for the top of their frame.
-const TOP_WITHIN: u64 = 100;
-/// A program may print so many lines that lead up to its error.
-const LINES_BEFORE_ERROR: u64 = 5;
 
 /// Makes ordinary lines of those errors, and of what was printed with them.
 pub fn restore_errors(logs: &mut [Log], runs: &Runs<Job>) {

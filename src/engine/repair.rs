@@ -27,25 +27,6 @@ pub struct Damage {
     pub is_garbled: bool,
 }
 
-/// What one block shows of damage.
-#[derive(Clone, Copy, Default)]
-pub struct Symptoms {
-    /// How many of its lines come before that of an error record's category.
-    record_after: Option<u64>,
-    is_garbled: bool,
-}
-
-impl Symptoms {
-    pub fn in_block(block: &[u8], garbled: &Garbled) -> Self {
-        let record = memmem::find(block, powershell::CATEGORY.as_bytes());
-        let lines_before = |offset| memchr::memchr_iter(b'\n', &block[..offset]).count() as u64;
-        Self {
-            record_after: record.map(lines_before),
-            is_garbled: garbled.is_in(block),
-        }
-    }
-}
-
 impl Damage {
     /// What a terminal did to a log that starts with `head`.
     pub fn in_head(head: &[u8], envelope: &Envelope) -> Self {
@@ -85,10 +66,23 @@ impl Damage {
     }
 }
 
-/// A line as it was on the console.
-fn row_of<'a>(raw: &'a [u8], envelope: &Envelope) -> Cow<'a, str> {
-    let row = envelope.without_stamp(raw);
-    decode(row.strip_suffix(b"\r").unwrap_or(row))
+/// What one block shows of damage.
+#[derive(Clone, Copy, Default)]
+pub struct Symptoms {
+    /// How many of its lines come before that of an error record's category.
+    record_after: Option<u64>,
+    is_garbled: bool,
+}
+
+impl Symptoms {
+    pub fn in_block(block: &[u8], garbled: &Garbled) -> Self {
+        let record = memmem::find(block, powershell::CATEGORY.as_bytes());
+        let lines_before = |offset| memchr::memchr_iter(b'\n', &block[..offset]).count() as u64;
+        Self {
+            record_after: record.map(lines_before),
+            is_garbled: garbled.is_in(block),
+        }
+    }
 }
 
 /// One line, put together from its rows.
@@ -220,4 +214,10 @@ impl Repair {
             self.piece.push(b'\n');
         }
     }
+}
+
+/// A line as it was on the console.
+fn row_of<'a>(raw: &'a [u8], envelope: &Envelope) -> Cow<'a, str> {
+    let row = envelope.without_stamp(raw);
+    decode(row.strip_suffix(b"\r").unwrap_or(row))
 }

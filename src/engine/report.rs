@@ -27,57 +27,6 @@ pub struct Report {
     pub complete: bool,
 }
 
-/// The one finding that stands for a failure in a report.
-pub struct Example {
-    pub cell: Cell,
-    pub finding: Finding,
-}
-
-impl Example {
-    /// From a job that has the failure now, or else from the newest run that lists it, and as a cause if it is one there.
-    pub fn of(report: &Report, failure: &Failure) -> Option<Self> {
-        let listed = failure.seen.iter().filter(|seen| seen.finding.is_some());
-        let seen = listed.min_by_key(|seen| {
-            let is_past = !report.runs.is_current(Cell::of(seen));
-            (is_past, Reverse(seen.run), seen.finding)
-        })?;
-        Self::in_job(report, failure, Cell::of(seen))
-    }
-
-    /// The finding has only the failure's own targets: others may be in another part of a failure that was split.
-    pub fn in_job(report: &Report, failure: &Failure, cell: Cell) -> Option<Self> {
-        let seen = failure.seen.iter().find(|seen| Cell::of(seen) == cell)?;
-        let mut finding = report.runs.finding(seen)?.clone();
-        if failure.split_from.is_some() {
-            let targets: HashSet<&Target> = failure.targets.iter().collect();
-            let job = report.runs.at(cell);
-            let rules = &report.logs[job.log].rules;
-            history::lead_with_one_of(&targets, &mut finding, job, &report.logs, rules);
-            let all = finding.targets.len();
-            finding.targets.retain(|target| targets.contains(target));
-            if (1..all).contains(&finding.targets.len()) {
-                finding.count = finding.targets.len() as u64;
-            }
-        }
-        Some(Self { cell, finding })
-    }
-}
-
-/// What speaks against opening on a job, the gravest first. The job with the least is chosen.
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct Drawbacks {
-    /// The worst status is the least.
-    status: Status,
-    is_past: bool,
-    may_fail: bool,
-    lacks_own_failure: bool,
-    lacks_cause: bool,
-    is_infrastructure: bool,
-    fails_by_chance: bool,
-    is_guess: bool,
-    lacks_lines: bool,
-}
-
 impl Report {
     pub fn text_of<'a>(&'a self, job: &'a Job) -> JobText<'a> {
         let logs = &self.logs;
@@ -149,8 +98,59 @@ impl Report {
     }
 }
 
+/// What speaks against opening on a job, the gravest first. The job with the least is chosen.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Drawbacks {
+    /// The worst status is the least.
+    status: Status,
+    is_past: bool,
+    may_fail: bool,
+    lacks_own_failure: bool,
+    lacks_cause: bool,
+    is_infrastructure: bool,
+    fails_by_chance: bool,
+    is_guess: bool,
+    lacks_lines: bool,
+}
+
 fn has_job_with(run: &Run<DiagnosedJob>, status: Status) -> bool {
     run.jobs.iter().any(|job| job.status == status)
+}
+
+/// The one finding that stands for a failure in a report.
+pub struct Example {
+    pub cell: Cell,
+    pub finding: Finding,
+}
+
+impl Example {
+    /// From a job that has the failure now, or else from the newest run that lists it, and as a cause if it is one there.
+    pub fn of(report: &Report, failure: &Failure) -> Option<Self> {
+        let listed = failure.seen.iter().filter(|seen| seen.finding.is_some());
+        let seen = listed.min_by_key(|seen| {
+            let is_past = !report.runs.is_current(Cell::of(seen));
+            (is_past, Reverse(seen.run), seen.finding)
+        })?;
+        Self::in_job(report, failure, Cell::of(seen))
+    }
+
+    /// The finding has only the failure's own targets: others may be in another part of a failure that was split.
+    pub fn in_job(report: &Report, failure: &Failure, cell: Cell) -> Option<Self> {
+        let seen = failure.seen.iter().find(|seen| Cell::of(seen) == cell)?;
+        let mut finding = report.runs.finding(seen)?.clone();
+        if failure.split_from.is_some() {
+            let targets: HashSet<&Target> = failure.targets.iter().collect();
+            let job = report.runs.at(cell);
+            let rules = &report.logs[job.log].rules;
+            history::lead_with_one_of(&targets, &mut finding, job, &report.logs, rules);
+            let all = finding.targets.len();
+            finding.targets.retain(|target| targets.contains(target));
+            if (1..all).contains(&finding.targets.len()) {
+                finding.count = finding.targets.len() as u64;
+            }
+        }
+        Some(Self { cell, finding })
+    }
 }
 
 pub fn of_log(log: &Log, unlisted_steps: u64) -> Vec<Problem> {

@@ -25,6 +25,22 @@ pub struct Update {
     pub progress: Option<Progress>,
 }
 
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Progress {
+    pub done_bytes: u64,
+    pub all_bytes: u64,
+}
+
+impl Progress {
+    pub fn is_done(self) -> bool {
+        self.done_bytes >= self.all_bytes
+    }
+
+    pub fn percent(self) -> u64 {
+        self.done_bytes * 100 / self.all_bytes.max(1)
+    }
+}
+
 impl Engine {
     /// Calls `publish` whenever more lines can be read or more is known, until it says to stop.
     pub fn watch(&mut self, catalog: &Catalog, mut publish: impl FnMut(Update) -> ControlFlow<()>) {
@@ -144,22 +160,6 @@ fn lists_logs_of(report: &Report, sources: &CatalogContents) -> bool {
     }
     let mut pairs = sources.entries.iter().zip(&report.logs);
     pairs.all(|(entry, log)| Arc::ptr_eq(&entry.buffer, &log.buffer))
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Progress {
-    pub done_bytes: u64,
-    pub all_bytes: u64,
-}
-
-impl Progress {
-    pub fn is_done(self) -> bool {
-        self.done_bytes >= self.all_bytes
-    }
-
-    pub fn percent(self) -> u64 {
-        self.done_bytes * 100 / self.all_bytes.max(1)
-    }
 }
 
 #[cfg(test)]

@@ -9,26 +9,6 @@ use std::sync::Arc;
 
 use super::runs::Runs;
 
-/// Each signature that is known by another, and that other. Following them always ends.
-#[derive(Default)]
-struct Aliases(HashMap<u64, u64>);
-
-impl Aliases {
-    fn resolve(&self, mut signature: u64) -> u64 {
-        while let Some(&other) = self.0.get(&signature) {
-            signature = other;
-        }
-        signature
-    }
-
-    fn join(&mut self, alias: u64, signature: u64) {
-        let (alias, signature) = (self.resolve(alias), self.resolve(signature));
-        if alias != signature {
-            self.0.insert(alias, signature);
-        }
-    }
-}
-
 pub fn unify_signatures(runs: &mut Runs) {
     if !runs.has_several_cells() {
         return;
@@ -83,4 +63,24 @@ fn variants_of_messages(runs: &Runs) -> Vec<Vec<u64>> {
     let all = by_form.into_values();
     all.filter(|variants| variants.len() >= FEWEST_VARIANTS)
         .collect()
+}
+
+/// Each signature that is known by another, and that other. Following them always ends.
+#[derive(Default)]
+struct Aliases(HashMap<u64, u64>);
+
+impl Aliases {
+    fn resolve(&self, mut signature: u64) -> u64 {
+        while let Some(&other) = self.0.get(&signature) {
+            signature = other;
+        }
+        signature
+    }
+
+    fn join(&mut self, alias: u64, signature: u64) {
+        let (alias, signature) = (self.resolve(alias), self.resolve(signature));
+        if alias != signature {
+            self.0.insert(alias, signature);
+        }
+    }
 }

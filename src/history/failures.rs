@@ -57,7 +57,7 @@ impl Weight {
 }
 
 /// In the order in which they were first listed.
-pub fn failures_of(runs: &Runs, subjects: Vec<Subject>) -> Vec<Failure> {
+fn failures_of(runs: &Runs, subjects: Vec<Subject>) -> Vec<Failure> {
     let mut by_signature: HashMap<Option<u64>, Vec<Subject>> = HashMap::new();
     // A test that failed only in jobs that did not is in the table of tests, and is no failure.
     let fails_a_job = |subject: &Subject| subject.errors.iter().any(|error| error.fails_job);
@@ -120,6 +120,57 @@ fn parts_of(runs: &Runs, finding: &Finding, subjects: Vec<Subject>) -> Vec<Failu
     parts
 }
 
+/// The claims in which the targets of one part agree.
+#[derive(PartialEq, Eq, Hash)]
+struct Standing {
+    is_current: bool,
+    history: Option<Recurrence>,
+    on_base: Option<bool>,
+    last_passed: Option<usize>,
+}
+
+impl Standing {
+    fn of(claims: &Claims) -> Self {
+        Self {
+            is_current: claims.is_current,
+            history: claims.history,
+            on_base: claims.on_base,
+            last_passed: claims.since.and_then(|since| since.last_passed),
+        }
+    }
+}
+
+/// What speaks against a part being the user's own. Each field decides only between equals in those above it.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Excuses {
+    is_past: bool,
+    is_on_base: bool,
+    may_be_on_base: bool,
+    is_fixed: bool,
+    is_by_chance: bool,
+    is_old: bool,
+}
+
+impl Excuses {
+    fn of(part: &Failure) -> Self {
+        let claims = &part.claims;
+        Self {
+            is_past: !claims.is_current,
+            is_on_base: claims.on_base == Some(true),
+            may_be_on_base: claims.on_base.is_none(),
+            is_fixed: claims.history == Some(Recurrence::Fixed),
+            is_by_chance: claims.is_by_chance(),
+            is_old: claims.history != Some(Recurrence::New),
+        }
+    }
+}
+
+fn part_signature(part: &Failure) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    (part.signature, Standing::of(&part.claims)).hash(&mut hasher);
+    hasher.finish()
+}
+
 /// As yet with no targets or sightings. The subject's newest run words the message.
 fn new_part(runs: &Runs, finding: &Finding, subject: &Subject) -> Failure {
     let mut sightings: Vec<&Sighting> =
@@ -161,67 +212,6 @@ fn is_cause(runs: &Runs, part: &Failure) -> bool {
         .filter(counts)
         .filter_map(|seen| runs.finding(seen));
     findings.any(|finding| finding.role == Role::Cause)
-}
-
-/// Those of each run in turn. They must be in order.
-pub fn sightings_by_run(sightings: &[Sighting]) -> impl DoubleEndedIterator<Item = &[Sighting]> {
-    sightings.chunk_by(|a, b| a.run == b.run)
-}
-
-/// Those of the last run that has any. They must be in order.
-pub fn in_newest_run(sightings: &[Sighting]) -> &[Sighting] {
-    sightings_by_run(sightings).next_back().unwrap_or_default()
-}
-
-/// The claims in which the targets of one part agree.
-#[derive(PartialEq, Eq, Hash)]
-pub struct Standing {
-    is_current: bool,
-    history: Option<Recurrence>,
-    on_base: Option<bool>,
-    last_passed: Option<usize>,
-}
-
-impl Standing {
-    pub fn of(claims: &Claims) -> Self {
-        Self {
-            is_current: claims.is_current,
-            history: claims.history,
-            on_base: claims.on_base,
-            last_passed: claims.since.and_then(|since| since.last_passed),
-        }
-    }
-}
-
-/// What speaks against a part being the user's own. Each field decides only between equals in those above it.
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
-pub struct Excuses {
-    is_past: bool,
-    is_on_base: bool,
-    may_be_on_base: bool,
-    is_fixed: bool,
-    is_by_chance: bool,
-    is_old: bool,
-}
-
-impl Excuses {
-    pub fn of(part: &Failure) -> Self {
-        let claims = &part.claims;
-        Self {
-            is_past: !claims.is_current,
-            is_on_base: claims.on_base == Some(true),
-            may_be_on_base: claims.on_base.is_none(),
-            is_fixed: claims.history == Some(Recurrence::Fixed),
-            is_by_chance: claims.is_by_chance(),
-            is_old: claims.history != Some(Recurrence::New),
-        }
-    }
-}
-
-pub fn part_signature(part: &Failure) -> u64 {
-    let mut hasher = DefaultHasher::new();
-    (part.signature, Standing::of(&part.claims)).hash(&mut hasher);
-    hasher.finish()
 }
 
 /// Gives each finding and each test the signature of the part of a failure that it went to. A finding with targets in
@@ -331,4 +321,14 @@ fn show_test(result: &TestResult, finding: &mut Finding) {
     finding.repeats.retain(|repeat| *repeat != shown);
     finding.repeats.push(former);
     finding.repeats.sort_by_key(|repeat| repeat.extent);
+}
+
+/// Those of each run in turn. They must be in order.
+pub fn sightings_by_run(sightings: &[Sighting]) -> impl DoubleEndedIterator<Item = &[Sighting]> {
+    sightings.chunk_by(|a, b| a.run == b.run)
+}
+
+/// Those of the last run that has any. They must be in order.
+pub fn in_newest_run(sightings: &[Sighting]) -> &[Sighting] {
+    sightings_by_run(sightings).next_back().unwrap_or_default()
 }

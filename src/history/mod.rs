@@ -36,45 +36,6 @@ pub use failures::{lead_with_one_of, sightings_by_run};
 pub use runs::{Cell, Runs};
 pub use same_code::{SameCode, is_same_code};
 
-/// What the logs show beyond their diagnoses. The engine reads it, since it keeps what it read for the next report.
-#[derive(Default)]
-pub struct Observations {
-    /// For each job, what its log says of the targets that failed in any run of it.
-    pub fates: FxHashMap<Cell, Arc<TargetOutcomes>>,
-    /// For the jobs with a failure whose code another run built too, and for those other runs.
-    pub versions: HashMap<Cell, Arc<Versions>>,
-    pub changes: HashMap<Cell, VersionChanges>,
-    /// The logs that may still get more lines.
-    pub unfinished_logs: HashSet<LogId>,
-    /// Whether the errors of running jobs count, as they do in the explorer.
-    pub with_running: bool,
-}
-
-/// The versions in which a failed job differs from its last passing run, or from the base.
-pub struct VersionChanges {
-    pub against: Cell,
-    /// The ones that the cause names come first.
-    pub list: Vec<VersionChange>,
-}
-
-#[derive(Default)]
-pub struct History {
-    /// The current ones come first. Then those that the base does not have, then causes, and among them the newest.
-    pub failures: Vec<Failure>,
-    jobs: FxHashMap<Cell, JobHistory>,
-    fates: FateIndex,
-}
-
-/// What other jobs and runs tell of one job.
-#[derive(Default)]
-pub struct JobHistory {
-    pub changes: Option<VersionChanges>,
-    /// For a job whose cause is missing: another job of the run that failed on the same target. A guess.
-    pub sibling: Option<usize>,
-    /// For each failed test, with the reason that it has in this job. Empty with one run.
-    pub tests: FxHashMap<Target, Recurrence>,
-}
-
 /// Returns the runs with each finding under the signature of its failure, and their history.
 pub fn compare(
     mut runs: Runs,
@@ -103,6 +64,35 @@ pub fn compare(
             fates,
         },
     )
+}
+
+/// What the logs show beyond their diagnoses. The engine reads it, since it keeps what it read for the next report.
+#[derive(Default)]
+pub struct Observations {
+    /// For each job, what its log says of the targets that failed in any run of it.
+    pub fates: FxHashMap<Cell, Arc<TargetOutcomes>>,
+    /// For the jobs with a failure whose code another run built too, and for those other runs.
+    pub versions: HashMap<Cell, Arc<Versions>>,
+    pub changes: HashMap<Cell, VersionChanges>,
+    /// The logs that may still get more lines.
+    pub unfinished_logs: HashSet<LogId>,
+    /// Whether the errors of running jobs count, as they do in the explorer.
+    pub with_running: bool,
+}
+
+/// The versions in which a failed job differs from its last passing run, or from the base.
+pub struct VersionChanges {
+    pub against: Cell,
+    /// The ones that the cause names come first.
+    pub list: Vec<VersionChange>,
+}
+
+#[derive(Default)]
+pub struct History {
+    /// The current ones come first. Then those that the base does not have, then causes, and among them the newest.
+    pub failures: Vec<Failure>,
+    jobs: FxHashMap<Cell, JobHistory>,
+    fates: FateIndex,
 }
 
 impl History {
@@ -140,6 +130,16 @@ impl History {
         let targets = finding.targets.iter();
         targets.filter(|target| alike.contains(target)).count()
     }
+}
+
+/// What other jobs and runs tell of one job.
+#[derive(Default)]
+pub struct JobHistory {
+    pub changes: Option<VersionChanges>,
+    /// For a job whose cause is missing: another job of the run that failed on the same target. A guess.
+    pub sibling: Option<usize>,
+    /// For each failed test, with the reason that it has in this job. Empty with one run.
+    pub tests: FxHashMap<Target, Recurrence>,
 }
 
 /// Every subject of the runs that are not the base's.

@@ -17,30 +17,6 @@ pub struct Matrices<'a> {
     passing: HashMap<Matrix<'a>, Passing<'a>>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-struct Matrix<'a> {
-    run: usize,
-    name: &'a str,
-    axes: usize,
-}
-
-impl<'a> Matrix<'a> {
-    fn of(run: usize, job: &'a Job) -> Self {
-        Self {
-            run,
-            name: job.name.split(['(', '[', '=']).next().unwrap_or_default(),
-            axes: job.axes.len(),
-        }
-    }
-}
-
-#[derive(Default)]
-struct Passing<'a> {
-    jobs: Vec<&'a Job>,
-    /// For each choice of axes that has been tried, the values that the jobs have on them.
-    values: HashMap<Vec<usize>, HashSet<Vec<&'a str>>>,
-}
-
 impl<'a> Matrices<'a> {
     pub fn new(runs: &'a Runs) -> Self {
         let mut passing: HashMap<Matrix, Passing> = HashMap::new();
@@ -76,6 +52,30 @@ impl<'a> Matrices<'a> {
         let words: Vec<_> = axes.iter().map(|&axis| values[axis].join(" or ")).collect();
         Some(format!("only on {}", words.join(" with ")))
     }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Matrix<'a> {
+    run: usize,
+    name: &'a str,
+    axes: usize,
+}
+
+impl<'a> Matrix<'a> {
+    fn of(run: usize, job: &'a Job) -> Self {
+        Self {
+            run,
+            name: job.name.split(['(', '[', '=']).next().unwrap_or_default(),
+            axes: job.axes.len(),
+        }
+    }
+}
+
+#[derive(Default)]
+struct Passing<'a> {
+    jobs: Vec<&'a Job>,
+    /// For each choice of axes that has been tried, the values that the jobs have on them.
+    values: HashMap<Vec<usize>, HashSet<Vec<&'a str>>>,
 }
 
 impl<'a> Passing<'a> {

@@ -92,24 +92,6 @@ impl FateIndex {
     }
 }
 
-/// What the job `cell` shows, on the line `at` or as a whole.
-pub fn evidence(
-    runs: &Runs,
-    claim: Claim,
-    cell: Cell,
-    at: Option<Position>,
-    shows: impl Into<Cow<'static, str>>,
-) -> Evidence {
-    Evidence {
-        claim,
-        run: cell.run,
-        job: cell.job,
-        log: at.map_or(runs.at(cell).log, |at| at.log),
-        line: at.map(|at| at.line),
-        shows: shows.into(),
-    }
-}
-
 /// An error in one job, as other runs of that job are compared with it.
 pub struct Reference<'a> {
     pub(super) runs: &'a Runs,
@@ -121,49 +103,6 @@ pub struct Reference<'a> {
     target: Option<&'a Target>,
     pub(super) test: Option<&'a TestResult>,
     step: Option<&'a StepKey>,
-}
-
-/// A run of a job that does not have an error.
-#[derive(Clone, Copy)]
-pub struct Absence {
-    pub cell: Cell,
-    pub fate: Fate,
-}
-
-/// The other runs of the job that had some errors. Both lists have the oldest run first.
-pub fn absences(runs: &Runs, errors: &[Reference]) -> Vec<Absence> {
-    let Some(mut reference) = errors.first() else {
-        return Vec::new();
-    };
-    let mut errors = errors.iter().peekable();
-    let mut absences = Vec::new();
-    let mut may_be_left_out = false;
-    for &cell in runs.runs_of(reference.cell) {
-        if let Some(error) = errors.next_if(|error| error.cell == cell) {
-            // The counts of a partial run say nothing of a whole one's.
-            if error.job.partial().is_none() {
-                reference = error;
-            }
-            may_be_left_out = false;
-            continue;
-        }
-        let mut fate = reference.fate_in(cell);
-        let is_whole = runs.job(cell).is_some_and(|job| job.partial().is_none());
-        match fate.outcome {
-            _ if cell < reference.cell || reference.test.is_none() => {}
-            Outcome::LeftOut | Outcome::GotPast => may_be_left_out |= is_whole,
-            Outcome::Passed if fate.at.is_some() => may_be_left_out = false,
-            // Other tests come and go, so the counts may recover while this one stays out.
-            Outcome::Passed if may_be_left_out => {
-                fate = Outcome::LeftOut.because(
-                    "an earlier run left tests out, and only counts say that they are back",
-                );
-            }
-            _ => {}
-        }
-        absences.push(Absence { cell, fate });
-    }
-    absences
 }
 
 impl<'a> Reference<'a> {
@@ -266,22 +205,83 @@ impl<'a> Reference<'a> {
     }
 }
 
+/// A run of a job that does not have an error.
+#[derive(Clone, Copy)]
+pub struct Absence {
+    pub cell: Cell,
+    pub fate: Fate,
+}
+
+/// The other runs of the job that had some errors. Both lists have the oldest run first.
+pub fn absences(runs: &Runs, errors: &[Reference]) -> Vec<Absence> {
+    let Some(mut reference) = errors.first() else {
+        return Vec::new();
+    };
+    let mut errors = errors.iter().peekable();
+    let mut absences = Vec::new();
+    let mut may_be_left_out = false;
+    for &cell in runs.runs_of(reference.cell) {
+        if let Some(error) = errors.next_if(|error| error.cell == cell) {
+            // The counts of a partial run say nothing of a whole one's.
+            if error.job.partial().is_none() {
+                reference = error;
+            }
+            may_be_left_out = false;
+            continue;
+        }
+        let mut fate = reference.fate_in(cell);
+        let is_whole = runs.job(cell).is_some_and(|job| job.partial().is_none());
+        match fate.outcome {
+            _ if cell < reference.cell || reference.test.is_none() => {}
+            Outcome::LeftOut | Outcome::GotPast => may_be_left_out |= is_whole,
+            Outcome::Passed if fate.at.is_some() => may_be_left_out = false,
+            // Other tests come and go, so the counts may recover while this one stays out.
+            Outcome::Passed if may_be_left_out => {
+                fate = Outcome::LeftOut.because(
+                    "an earlier run left tests out, and only counts say that they are back",
+                );
+            }
+            _ => {}
+        }
+        absences.push(Absence { cell, fate });
+    }
+    absences
+}
+
+/// What the job `cell` shows, on the line `at` or as a whole.
+pub fn evidence(
+    runs: &Runs,
+    claim: Claim,
+    cell: Cell,
+    at: Option<Position>,
+    shows: impl Into<Cow<'static, str>>,
+) -> Evidence {
+    Evidence {
+        claim,
+        run: cell.run,
+        job: cell.job,
+        log: at.map_or(runs.at(cell).log, |at| at.log),
+        line: at.map(|at| at.line),
+        shows: shows.into(),
+    }
+}
+
 /// What a step is known by from one run to the next.
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub struct StepKey {
+struct StepKey {
     name: String,
     earlier_namesakes: usize,
 }
 
 /// The steps of one job.
-pub struct StepIndex {
+struct StepIndex {
     statuses: HashMap<StepKey, Status>,
     /// By their logs and first lines, and their names.
     keys: HashMap<(Position, String), StepKey>,
 }
 
 impl StepIndex {
-    pub fn of(job: &Job) -> Self {
+    fn of(job: &Job) -> Self {
         let mut counts: HashMap<&str, usize> = HashMap::new();
         let mut statuses = HashMap::new();
         let mut keys = HashMap::new();
@@ -300,11 +300,11 @@ impl StepIndex {
         Self { statuses, keys }
     }
 
-    pub fn status_of(&self, step: &StepKey) -> Option<Status> {
+    fn status_of(&self, step: &StepKey) -> Option<Status> {
         self.statuses.get(step).copied()
     }
 
-    pub fn key_of(&self, step: &Step) -> Option<&StepKey> {
+    fn key_of(&self, step: &Step) -> Option<&StepKey> {
         let start = Position::start_of(step.span?);
         self.keys.get(&(start, step.name.clone()))
     }
@@ -312,7 +312,7 @@ impl StepIndex {
 
 /// Where `other` shows the run of a linter that gave `error` in `job`. That is an error of the same run which both have,
 /// if `other` went on to the linter's count or that error is in the same file.
-pub fn same_run_in(other: &DiagnosedJob, job: &DiagnosedJob, error: &Finding) -> Option<Position> {
+fn same_run_in(other: &DiagnosedJob, job: &DiagnosedJob, error: &Finding) -> Option<Position> {
     let is_unlisted = other
         .diagnosis
         .unlisted

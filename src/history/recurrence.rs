@@ -19,6 +19,11 @@ const FEWEST_EPISODES: usize = 3;
 /// So many jobs or episodes are given as evidence for one claim.
 const MOST_EVIDENCE: usize = 5;
 
+/// Passes that would come by chance more seldom than this show that a failure is fixed.
+const RARE: f64 = 0.01;
+/// The same for failures that show a regression. That blames a commit, and each run is a new try at a streak.
+const VERY_RARE: f64 = 0.001;
+
 /// All that a subject's recurrence is judged by.
 pub struct Judge<'a> {
     pub runs: &'a Runs,
@@ -49,20 +54,6 @@ struct SubjectInquiry<'a> {
     subject: &'a Subject,
     timeline: &'a Timeline<'a>,
     evidence: &'a mut Vec<Evidence>,
-}
-
-/// A failure, and a pass of the same job with nothing known to differ.
-struct Flake<'a> {
-    error: &'a Error,
-    pass: Absence,
-}
-
-/// The passes since a subject's last failure.
-struct Rest {
-    first_pass: Absence,
-    runs: usize,
-    /// How likely so many are, if it fails as often as before.
-    by_chance: f64,
 }
 
 impl<'a> SubjectInquiry<'a> {
@@ -385,14 +376,23 @@ impl<'a> SubjectInquiry<'a> {
     }
 }
 
-/// Passes that would come by chance more seldom than this show that a failure is fixed.
-pub const RARE: f64 = 0.01;
-/// The same for failures that show a regression. That blames a commit, and each run is a new try at a streak.
-pub const VERY_RARE: f64 = 0.001;
+/// A failure, and a pass of the same job with nothing known to differ.
+struct Flake<'a> {
+    error: &'a Error,
+    pass: Absence,
+}
+
+/// The passes since a subject's last failure.
+struct Rest {
+    first_pass: Absence,
+    runs: usize,
+    /// How likely so many are, if it fails as often as before.
+    by_chance: f64,
+}
 
 /// The chance that the last `streak` of `trials` results are all of a kind that `of_kind` of them are of, if the order
 /// of the results is random. This is Fisher's exact test, so it needs no estimate of a rate.
-pub fn of_streak(streak: usize, of_kind: usize, trials: usize) -> f64 {
+fn of_streak(streak: usize, of_kind: usize, trials: usize) -> f64 {
     let draws = (0..streak).map(|drawn| (of_kind - drawn) as f64 / (trials - drawn) as f64);
     draws.product()
 }

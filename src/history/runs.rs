@@ -7,6 +7,9 @@ use std::ops::{Deref, Range};
 use crate::line::Position;
 use crate::model::{DiagnosedJob, Finding, Job, LogId, Run, Sighting, Span, Status, Target};
 
+/// A column's heading has at least this much of a long number.
+const SHORTEST_ENDING: usize = 4;
+
 /// One job of one run, by their positions.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Cell {
@@ -35,61 +38,6 @@ pub struct JobSpan {
 pub struct Runs<J = DiagnosedJob> {
     runs: Vec<Run<J>>,
     index: RunIndex,
-}
-
-#[derive(Default)]
-struct RunIndex {
-    /// In the order in which the jobs first appear.
-    rows: Vec<JobRow>,
-    /// For each run, the row of each job.
-    row_of: Vec<Vec<usize>>,
-    /// For each log, in order.
-    spans: HashMap<LogId, Vec<JobSpan>>,
-    numbers: Option<ShownNumbers>,
-}
-
-/// The jobs with one name and one place among their namesakes. Both lists have the oldest run first.
-#[derive(Default)]
-struct JobRow {
-    cells: Vec<Cell>,
-    passed: Vec<Cell>,
-}
-
-impl RunIndex {
-    fn new(runs: &[Run]) -> Self {
-        let own_runs = &runs[runs.partition_point(Run::is_base)..];
-        let mut index = Self {
-            numbers: ShownNumbers::of(own_runs),
-            ..Self::default()
-        };
-        let mut row_of_key = HashMap::new();
-        for (position, run) in runs.iter().enumerate() {
-            index.row_of.push(Vec::new());
-            for (job, key) in run.job_keys().into_iter().enumerate() {
-                let row = *row_of_key.entry(key).or_insert(index.rows.len());
-                index.add(Cell { run: position, job }, &run.jobs[job], row);
-            }
-        }
-        for spans in index.spans.values_mut() {
-            spans.sort();
-        }
-        index
-    }
-
-    fn add(&mut self, cell: Cell, job: &Job, row: usize) {
-        if row == self.rows.len() {
-            self.rows.push(JobRow::default());
-        }
-        self.row_of[cell.run].push(row);
-        self.rows[row].cells.push(cell);
-        if job.has_passed_whole() {
-            self.rows[row].passed.push(cell);
-        }
-        for &span in &job.spans {
-            let spans = self.spans.entry(span.log).or_default();
-            spans.push(JobSpan { span, cell });
-        }
-    }
 }
 
 impl<J> Deref for Runs<J> {
@@ -336,8 +284,60 @@ impl Runs {
     }
 }
 
-/// A column's heading has at least this much of a long number.
-const SHORTEST_ENDING: usize = 4;
+#[derive(Default)]
+struct RunIndex {
+    /// In the order in which the jobs first appear.
+    rows: Vec<JobRow>,
+    /// For each run, the row of each job.
+    row_of: Vec<Vec<usize>>,
+    /// For each log, in order.
+    spans: HashMap<LogId, Vec<JobSpan>>,
+    numbers: Option<ShownNumbers>,
+}
+
+/// The jobs with one name and one place among their namesakes. Both lists have the oldest run first.
+#[derive(Default)]
+struct JobRow {
+    cells: Vec<Cell>,
+    passed: Vec<Cell>,
+}
+
+impl RunIndex {
+    fn new(runs: &[Run]) -> Self {
+        let own_runs = &runs[runs.partition_point(Run::is_base)..];
+        let mut index = Self {
+            numbers: ShownNumbers::of(own_runs),
+            ..Self::default()
+        };
+        let mut row_of_key = HashMap::new();
+        for (position, run) in runs.iter().enumerate() {
+            index.row_of.push(Vec::new());
+            for (job, key) in run.job_keys().into_iter().enumerate() {
+                let row = *row_of_key.entry(key).or_insert(index.rows.len());
+                index.add(Cell { run: position, job }, &run.jobs[job], row);
+            }
+        }
+        for spans in index.spans.values_mut() {
+            spans.sort();
+        }
+        index
+    }
+
+    fn add(&mut self, cell: Cell, job: &Job, row: usize) {
+        if row == self.rows.len() {
+            self.rows.push(JobRow::default());
+        }
+        self.row_of[cell.run].push(row);
+        self.rows[row].cells.push(cell);
+        if job.has_passed_whole() {
+            self.rows[row].passed.push(cell);
+        }
+        for &span in &job.spans {
+            let spans = self.spans.entry(span.log).or_default();
+            spans.push(JobSpan { span, cell });
+        }
+    }
+}
 
 pub struct ShownNumbers {
     /// One for each of the report's own runs.

@@ -10,63 +10,6 @@ pub struct Timeline<'a> {
     pub rows: Vec<Row<'a>>,
 }
 
-/// One job's runs that show anything of the subject, oldest first.
-pub struct Row<'a> {
-    pub trials: Vec<Trial<'a>>,
-    pub streaks: Vec<Streak<'a>>,
-    /// How many of the job's last runs have the subject. A run that shows nothing may have passed.
-    pub unbroken_failures: usize,
-    /// The last run that lacks the subject, if that shows nothing.
-    pub silent_end: Option<Absence>,
-}
-
-#[derive(Clone, Copy)]
-pub enum Trial<'a> {
-    Had(&'a Error),
-    Lacked(Absence),
-}
-
-/// Failures of one job in a row. A run that shows nothing neither ends a streak nor begins it.
-#[derive(Clone, Copy)]
-pub struct Streak<'a> {
-    pub first: &'a Error,
-    pub last: &'a Error,
-    pub length: usize,
-    pub before: Option<Absence>,
-    pub after: Option<Absence>,
-}
-
-impl Trial<'_> {
-    pub fn cell(&self) -> Cell {
-        match self {
-            Self::Had(error) => error.cell(),
-            Self::Lacked(absence) => absence.cell,
-        }
-    }
-
-    pub fn is_failure(&self) -> bool {
-        matches!(self, Self::Had(_))
-    }
-
-    /// The job, if it ended with this outcome.
-    pub fn with(&self, outcome: Outcome) -> Option<Absence> {
-        match *self {
-            Self::Lacked(absence) if absence.fate.outcome == outcome => Some(absence),
-            _ => None,
-        }
-    }
-}
-
-impl Streak<'_> {
-    pub fn first_run(&self) -> usize {
-        self.first.sighting.run
-    }
-
-    pub fn last_run(&self) -> usize {
-        self.last.sighting.run
-    }
-}
-
 impl<'a> Timeline<'a> {
     pub fn of(runs: &Runs, index: &FateIndex, subject: &'a Subject) -> Self {
         let mut by_row: BTreeMap<Option<usize>, Vec<&Error>> = BTreeMap::new();
@@ -107,6 +50,16 @@ impl<'a> Timeline<'a> {
         }
         episodes
     }
+}
+
+/// One job's runs that show anything of the subject, oldest first.
+pub struct Row<'a> {
+    pub trials: Vec<Trial<'a>>,
+    pub streaks: Vec<Streak<'a>>,
+    /// How many of the job's last runs have the subject. A run that shows nothing may have passed.
+    pub unbroken_failures: usize,
+    /// The last run that lacks the subject, if that shows nothing.
+    pub silent_end: Option<Absence>,
 }
 
 impl<'a> Row<'a> {
@@ -159,6 +112,53 @@ impl<'a> Row<'a> {
     pub fn trial_in(&self, cell: Cell) -> Option<&Trial<'a>> {
         let position = self.trials.binary_search_by_key(&cell, Trial::cell).ok()?;
         Some(&self.trials[position])
+    }
+}
+
+#[derive(Clone, Copy)]
+pub enum Trial<'a> {
+    Had(&'a Error),
+    Lacked(Absence),
+}
+
+impl Trial<'_> {
+    pub fn cell(&self) -> Cell {
+        match self {
+            Self::Had(error) => error.cell(),
+            Self::Lacked(absence) => absence.cell,
+        }
+    }
+
+    pub fn is_failure(&self) -> bool {
+        matches!(self, Self::Had(_))
+    }
+
+    /// The job, if it ended with this outcome.
+    pub fn with(&self, outcome: Outcome) -> Option<Absence> {
+        match *self {
+            Self::Lacked(absence) if absence.fate.outcome == outcome => Some(absence),
+            _ => None,
+        }
+    }
+}
+
+/// Failures of one job in a row. A run that shows nothing neither ends a streak nor begins it.
+#[derive(Clone, Copy)]
+pub struct Streak<'a> {
+    pub first: &'a Error,
+    pub last: &'a Error,
+    pub length: usize,
+    pub before: Option<Absence>,
+    pub after: Option<Absence>,
+}
+
+impl Streak<'_> {
+    pub fn first_run(&self) -> usize {
+        self.first.sighting.run
+    }
+
+    pub fn last_run(&self) -> usize {
+        self.last.sighting.run
     }
 }
 

@@ -26,6 +26,40 @@ pub fn write(report: &Report, explain: bool, out: &mut dyn Write) -> io::Result<
     write_value(&shaper.document(), out)
 }
 
+pub fn write_tests(report: &Report, rows: &[TestRow], out: &mut dyn Write) -> io::Result<()> {
+    let mut document = TestsDocument {
+        schema: 1,
+        runs: Vec::new(),
+        tests: Vec::new(),
+        problems: report.problems.iter().map(problem).collect(),
+    };
+    for run in report.runs.iter() {
+        document.runs.push(TestsRun {
+            name: &run.name,
+            commit: run.commit.as_deref(),
+            base: run.is_base(),
+        });
+    }
+    for row in rows {
+        let in_runs =
+            (0..report.runs.len()).map(|run| row.in_run(&report.runs, &report.history, run));
+        document.tests.push(TestJson {
+            id: &row.id,
+            job: report.runs.job(row.cell).map_or("", |job| &job.name),
+            history: row.history,
+            runs: in_runs.map(test_in_run).collect(),
+        });
+    }
+    write_value(&document, out)
+}
+
+/// One line of JSON.
+pub fn write_value(value: &impl Serialize, out: &mut dyn Write) -> io::Result<()> {
+    let mut serializer = Serializer::with_formatter(&mut *out, Inert);
+    value.serialize(&mut serializer)?;
+    writeln!(out)
+}
+
 #[derive(Serialize)]
 struct DocumentJson<'a> {
     schema: u32,
@@ -284,10 +318,6 @@ fn problem(problem: &Problem) -> ProblemJson<'_> {
     }
 }
 
-fn names(targets: &[Target]) -> Vec<&str> {
-    targets.iter().map(|target| &**target).collect()
-}
-
 #[derive(Serialize)]
 struct FrameJson<'a> {
     file: &'a str,
@@ -420,40 +450,6 @@ fn step(step: &Step) -> StepJson<'_> {
     }
 }
 
-pub fn hex(signature: u64) -> String {
-    format!("{signature:016x}")
-}
-
-/// One line of JSON.
-pub fn write_value(value: &impl Serialize, out: &mut dyn Write) -> io::Result<()> {
-    let mut serializer = Serializer::with_formatter(&mut *out, Inert);
-    value.serialize(&mut serializer)?;
-    writeln!(out)
-}
-
-/// Also escapes the controls that JSON allows in a string, since a terminal would act on them.
-struct Inert;
-
-impl Formatter for Inert {
-    fn write_string_fragment<W: Write + ?Sized>(
-        &mut self,
-        out: &mut W,
-        fragment: &str,
-    ) -> io::Result<()> {
-        if !fragment.contains(is_hidden) {
-            return out.write_all(fragment.as_bytes());
-        }
-        for character in fragment.chars() {
-            if is_hidden(character) {
-                write!(out, "\\u{:04x}", u32::from(character))?;
-            } else {
-                write!(out, "{character}")?;
-            }
-        }
-        Ok(())
-    }
-}
-
 #[derive(Serialize)]
 struct TestsDocument<'a> {
     schema: u32,
@@ -484,38 +480,42 @@ struct TestInRun {
     signature: Option<String>,
 }
 
-pub fn write_tests(report: &Report, rows: &[TestRow], out: &mut dyn Write) -> io::Result<()> {
-    let mut document = TestsDocument {
-        schema: 1,
-        runs: Vec::new(),
-        tests: Vec::new(),
-        problems: report.problems.iter().map(problem).collect(),
-    };
-    for run in report.runs.iter() {
-        document.runs.push(TestsRun {
-            name: &run.name,
-            commit: run.commit.as_deref(),
-            base: run.is_base(),
-        });
-    }
-    for row in rows {
-        let in_runs =
-            (0..report.runs.len()).map(|run| row.in_run(&report.runs, &report.history, run));
-        document.tests.push(TestJson {
-            id: &row.id,
-            job: report.runs.job(row.cell).map_or("", |job| &job.name),
-            history: row.history,
-            runs: in_runs.map(test_in_run).collect(),
-        });
-    }
-    write_value(&document, out)
-}
-
 fn test_in_run(in_run: InRun) -> TestInRun {
     let signature = in_run.result.and_then(|result| result.signature);
     TestInRun {
         status: in_run.outcome,
         line: in_run.position.map(|position| position.line),
         signature: signature.map(hex),
+    }
+}
+
+fn names(targets: &[Target]) -> Vec<&str> {
+    targets.iter().map(|target| &**target).collect()
+}
+
+fn hex(signature: u64) -> String {
+    format!("{signature:016x}")
+}
+
+/// Also escapes the controls that JSON allows in a string, since a terminal would act on them.
+struct Inert;
+
+impl Formatter for Inert {
+    fn write_string_fragment<W: Write + ?Sized>(
+        &mut self,
+        out: &mut W,
+        fragment: &str,
+    ) -> io::Result<()> {
+        if !fragment.contains(is_hidden) {
+            return out.write_all(fragment.as_bytes());
+        }
+        for character in fragment.chars() {
+            if is_hidden(character) {
+                write!(out, "\\u{:04x}", u32::from(character))?;
+            } else {
+                write!(out, "{character}")?;
+            }
+        }
+        Ok(())
     }
 }

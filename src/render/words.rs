@@ -14,6 +14,73 @@ use crate::text::{count, pattern, sanitized};
 /// More stretches of runs than this are counted, not listed.
 const MOST_STRETCHES: usize = 4;
 
+/// A shorter shared start is not worth dropping.
+const SHORTEST_PREFIX: usize = 8;
+
+/// How a job looks at a glance. A failure of the infrastructure is not a failure of the code.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum StatusIcon {
+    Status(Status),
+    Infrastructure,
+    /// It failed, and its run passes all the same.
+    Allowed,
+    /// It failed, and a later run has replaced it or it is the base's. Only what is failing now is red.
+    FailedBefore,
+    NotRerun,
+}
+
+impl StatusIcon {
+    /// `None` stands for a job that a run does not have.
+    pub fn of(report: &Report, cell: Option<Cell>) -> Self {
+        let Some((cell, job)) = cell.and_then(|cell| Some((cell, report.runs.job(cell)?))) else {
+            return Self::NotRerun;
+        };
+        let kind = job.cause().map(|cause| cause.kind);
+        if job.may_fail && job.status == Status::Failed {
+            Self::Allowed
+        } else if kind == Some(Kind::Infrastructure) {
+            Self::Infrastructure
+        } else {
+            Self::of_status(job.status, report.runs.is_current(cell))
+        }
+    }
+
+    pub fn of_run(report: &Report, run: usize) -> Self {
+        Self::of_status(report.runs[run].status(), report.runs.is_red_now(run))
+    }
+
+    pub fn of_status(status: Status, is_current: bool) -> Self {
+        match status {
+            Status::Failed if !is_current => Self::FailedBefore,
+            _ => Self::Status(status),
+        }
+    }
+
+    pub fn sign(self) -> &'static str {
+        match self {
+            Self::Status(Status::Failed) | Self::FailedBefore => "✗",
+            Self::Status(Status::Passed) => "✓",
+            Self::Status(Status::Running) => "●",
+            Self::Status(Status::Cancelled) => "⊘",
+            Self::Status(Status::Skipped) => "–",
+            Self::Status(Status::Unknown) => "?",
+            Self::Infrastructure => "!",
+            Self::Allowed => "▲",
+            Self::NotRerun => "·",
+        }
+    }
+
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Status(status) => status.word(),
+            Self::FailedBefore => Status::Failed.word(),
+            Self::Infrastructure => "infrastructure",
+            Self::Allowed => "allowed to fail",
+            Self::NotRerun => "not rerun",
+        }
+    }
+}
+
 /// `is_current` says that some job's latest run has the failure.
 pub fn history(history: Recurrence, is_current: bool) -> &'static str {
     match history {
@@ -272,7 +339,7 @@ pub fn heading_width(report: &Report) -> usize {
 }
 
 /// Such as `#41` where runs go by their CI's numbers, and else `3`.
-pub(super) fn run_number(report: &Report, run: usize) -> String {
+fn run_number(report: &Report, run: usize) -> String {
     let own_run = run.saturating_sub(report.runs.base_runs());
     match report.runs.shown_numbers() {
         Some(numbers) => format!("#{}", numbers.whole(own_run)),
@@ -348,9 +415,6 @@ pub fn verdict_remark(run: &Run<DiagnosedJob>) -> Option<String> {
     }
 }
 
-/// A shorter shared start is not worth dropping.
-const SHORTEST_PREFIX: usize = 8;
-
 pub fn short_names(report: &Report, cells: &[Cell]) -> Vec<String> {
     let mut names = Vec::new();
     for &cell in cells {
@@ -382,68 +446,4 @@ fn shared_prefix(names: &[&str]) -> usize {
         shared = prefix.len();
     }
     if shared < SHORTEST_PREFIX { 0 } else { shared }
-}
-
-/// How a job looks at a glance. A failure of the infrastructure is not a failure of the code.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum StatusIcon {
-    Status(Status),
-    Infrastructure,
-    /// It failed, and its run passes all the same.
-    Allowed,
-    /// It failed, and a later run has replaced it or it is the base's. Only what is failing now is red.
-    FailedBefore,
-    NotRerun,
-}
-
-impl StatusIcon {
-    /// `None` stands for a job that a run does not have.
-    pub fn of(report: &Report, cell: Option<Cell>) -> Self {
-        let Some((cell, job)) = cell.and_then(|cell| Some((cell, report.runs.job(cell)?))) else {
-            return Self::NotRerun;
-        };
-        let kind = job.cause().map(|cause| cause.kind);
-        if job.may_fail && job.status == Status::Failed {
-            Self::Allowed
-        } else if kind == Some(Kind::Infrastructure) {
-            Self::Infrastructure
-        } else {
-            Self::of_status(job.status, report.runs.is_current(cell))
-        }
-    }
-
-    pub fn of_run(report: &Report, run: usize) -> Self {
-        Self::of_status(report.runs[run].status(), report.runs.is_red_now(run))
-    }
-
-    pub fn of_status(status: Status, is_current: bool) -> Self {
-        match status {
-            Status::Failed if !is_current => Self::FailedBefore,
-            _ => Self::Status(status),
-        }
-    }
-
-    pub fn sign(self) -> &'static str {
-        match self {
-            Self::Status(Status::Failed) | Self::FailedBefore => "✗",
-            Self::Status(Status::Passed) => "✓",
-            Self::Status(Status::Running) => "●",
-            Self::Status(Status::Cancelled) => "⊘",
-            Self::Status(Status::Skipped) => "–",
-            Self::Status(Status::Unknown) => "?",
-            Self::Infrastructure => "!",
-            Self::Allowed => "▲",
-            Self::NotRerun => "·",
-        }
-    }
-
-    pub fn word(self) -> &'static str {
-        match self {
-            Self::Status(status) => status.word(),
-            Self::FailedBefore => Status::Failed.word(),
-            Self::Infrastructure => "infrastructure",
-            Self::Allowed => "allowed to fail",
-            Self::NotRerun => "not rerun",
-        }
-    }
 }

@@ -14,7 +14,6 @@ use super::LineFilter;
 use crate::buffer::blocks::{self, Block};
 use crate::buffer::{BLOCK, Buffer, LineStart};
 use crate::engine::{Log, Progress, Report};
-use crate::history::Cell;
 use crate::model::{LogId, Span};
 
 const MOST_CACHED: usize = 128;
@@ -26,26 +25,6 @@ pub enum Lookup {
     Nothing,
     /// The search has not got that far.
     Pending,
-}
-
-/// What a search and its thread both hold.
-#[derive(Default)]
-struct Shared {
-    sieve: OnceLock<Arc<dyn LineFilter>>,
-    tallies: Mutex<HashMap<LogId, Tally>>,
-    cancelled: AtomicBool,
-}
-
-struct Request {
-    report: Arc<Report>,
-    logs: Vec<LogId>,
-}
-
-/// A block, by the offsets at which it starts and ends.
-#[derive(PartialEq, Eq, Hash)]
-struct BlockKey {
-    log: LogId,
-    bytes: Range<u64>,
 }
 
 pub struct Search {
@@ -194,6 +173,13 @@ impl Search {
     }
 }
 
+/// A block, by the offsets at which it starts and ends.
+#[derive(PartialEq, Eq, Hash)]
+struct BlockKey {
+    log: LogId,
+    bytes: Range<u64>,
+}
+
 /// The lines of the hits in a block that has been counted.
 fn sift_again(sieve: &dyn LineFilter, log: &Log, block: &Range<LineStart>) -> Vec<u64> {
     let sift = |(): &mut (), block: &Block| {
@@ -217,6 +203,19 @@ fn sift_again(sieve: &dyn LineFilter, log: &Log, block: &Range<LineStart>) -> Ve
         take,
     );
     lines
+}
+
+/// What a search and its thread both hold.
+#[derive(Default)]
+struct Shared {
+    sieve: OnceLock<Arc<dyn LineFilter>>,
+    tallies: Mutex<HashMap<LogId, Tally>>,
+    cancelled: AtomicBool,
+}
+
+struct Request {
+    report: Arc<Report>,
+    logs: Vec<LogId>,
 }
 
 impl Shared {
@@ -275,11 +274,11 @@ impl Shared {
     }
 }
 
-pub struct Tally {
+struct Tally {
     /// Weak, so that a search does not keep a log that has been replaced.
     buffer: Weak<Buffer>,
     /// Where the search goes on.
-    pub next: LineStart,
+    next: LineStart,
     /// Only those with hits, in order.
     blocks: Vec<CountedBlock>,
 }
@@ -291,14 +290,14 @@ struct CountedBlock {
 }
 
 /// A place among the blocks with hits.
-pub struct Place {
-    pub hits_before: u64,
+struct Place {
+    hits_before: u64,
     /// `None` past the last one.
-    pub block: Option<Range<LineStart>>,
+    block: Option<Range<LineStart>>,
 }
 
 impl Tally {
-    pub fn new(log: &Log) -> Self {
+    fn new(log: &Log) -> Self {
         Self {
             buffer: Arc::downgrade(&log.buffer),
             next: LineStart::START,
@@ -306,12 +305,12 @@ impl Tally {
         }
     }
 
-    pub fn is_of(&self, log: &Log) -> bool {
+    fn is_of(&self, log: &Log) -> bool {
         self.buffer.as_ptr() == Arc::as_ptr(&log.buffer)
     }
 
     /// Counts the next block.
-    pub fn add(&mut self, range: Range<LineStart>, hits: u64) {
+    fn add(&mut self, range: Range<LineStart>, hits: u64) {
         self.next = range.end;
         if hits == 0 {
             return;
@@ -329,7 +328,7 @@ impl Tally {
     }
 
     /// That of the first block that ends after `line`.
-    pub fn place_of_line(&self, line: u64) -> Place {
+    fn place_of_line(&self, line: u64) -> Place {
         let index = self
             .blocks
             .partition_point(|block| block.range.end.line <= line);
@@ -337,7 +336,7 @@ impl Tally {
     }
 
     /// That of the block of the hit with `rank` others before it.
-    pub fn place_of_hit(&self, rank: u64) -> Place {
+    fn place_of_hit(&self, rank: u64) -> Place {
         let index = self.blocks.partition_point(|block| block.total <= rank);
         self.place(index)
     }
@@ -346,76 +345,6 @@ impl Tally {
         Place {
             hits_before: self.blocks[..index].last().map_or(0, |block| block.total),
             block: self.blocks.get(index).map(|block| block.range.clone()),
-        }
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum SearchScope {
-    Job,
-    Run,
-    All,
-}
-
-/// Lines of one job, or of none.
-#[derive(Clone, Copy, Debug)]
-pub struct Region {
-    pub cell: Option<Cell>,
-    pub span: Span,
-}
-
-impl SearchScope {
-    pub fn word(self) -> &'static str {
-        match self {
-            Self::Job => "this job",
-            Self::Run => "this run",
-            Self::All => "all runs",
-        }
-    }
-
-    pub fn next(self) -> Self {
-        match self {
-            Self::Job => Self::Run,
-            Self::Run => Self::All,
-            Self::All => Self::Job,
-        }
-    }
-
-    /// The regions around `here`, by log in the order of the jobs, and in each log by line.
-    pub fn regions(self, report: &Report, here: Cell) -> Vec<Region> {
-        let mut regions = Vec::new();
-        let mut log_order = vec![usize::MAX; report.logs.len()];
-        let jobs = report
-            .runs
-            .cells()
-            .filter(|(cell, _)| self.covers(here, *cell));
-        for (position, (cell, job)) in jobs.enumerate() {
-            log_order[job.log] = log_order[job.log].min(position);
-            for &span in &job.spans {
-                log_order[span.log] = log_order[span.log].min(position);
-                let cell = Some(cell);
-                regions.push(Region { cell, span });
-            }
-        }
-        if self == Self::All {
-            for span in (0..report.logs.len())
-                .flat_map(|log| report.runs.outside_jobs(log, report.logs[log].lines))
-            {
-                regions.push(Region { cell: None, span });
-            }
-        }
-        regions.sort_by_key(|region| (log_order[region.span.log], region.span));
-        for region in &mut regions {
-            region.span = report.logs[region.span.log].with_later_lines(region.span);
-        }
-        regions
-    }
-
-    fn covers(self, here: Cell, other: Cell) -> bool {
-        match self {
-            Self::Job => other == here,
-            Self::Run => other.run == here.run,
-            Self::All => true,
         }
     }
 }

@@ -31,32 +31,6 @@ pub struct Novelty {
     redrawn: Vec<Bytes>,
 }
 
-/// A stretch of one log.
-struct Bytes {
-    buffer: Arc<Buffer>,
-    range: Range<u64>,
-}
-
-impl Bytes {
-    /// With the line break of the span's last line.
-    fn of(report: &Report, span: Span) -> Self {
-        let mut lines = Lines::new(report.logs[span.log].buffer.clone());
-        Self::of_lines(&mut lines, span.first..=span.last)
-    }
-
-    fn of_lines(lines: &mut Lines, wanted: RangeInclusive<u64>) -> Self {
-        let buffer = lines.buffer().clone();
-        let range = lines.range(*wanted.start()).start..lines.range(*wanted.end()).end + 1;
-        Self { buffer, range }
-    }
-
-    fn overlaps(&self, log: &Log, block: &Block) -> bool {
-        Arc::ptr_eq(&self.buffer, &log.buffer)
-            && self.range.start < block.range.end
-            && block.range.start < self.range.end
-    }
-}
-
 impl Novelty {
     /// Reads all of `before`, unless `cancelled`.
     pub fn new(before: Side, after: Side, cancelled: &dyn Fn() -> bool) -> Self {
@@ -122,6 +96,32 @@ impl LineFilter for Novelty {
                 keep(index, text);
             }
         });
+    }
+}
+
+/// A stretch of one log.
+struct Bytes {
+    buffer: Arc<Buffer>,
+    range: Range<u64>,
+}
+
+impl Bytes {
+    /// With the line break of the span's last line.
+    fn of(report: &Report, span: Span) -> Self {
+        let mut lines = Lines::new(report.logs[span.log].buffer.clone());
+        Self::of_lines(&mut lines, span.first..=span.last)
+    }
+
+    fn of_lines(lines: &mut Lines, wanted: RangeInclusive<u64>) -> Self {
+        let buffer = lines.buffer().clone();
+        let range = lines.range(*wanted.start()).start..lines.range(*wanted.end()).end + 1;
+        Self { buffer, range }
+    }
+
+    fn overlaps(&self, log: &Log, block: &Block) -> bool {
+        Arc::ptr_eq(&self.buffer, &log.buffer)
+            && self.range.start < block.range.end
+            && block.range.start < self.range.end
     }
 }
 

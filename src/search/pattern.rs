@@ -19,6 +19,14 @@ use crate::text::literals::{self, Literal};
 /// Windows on a long line overlap by this much, so a match up to this long is never split.
 const OVERLAP: usize = 2048;
 
+/// How many of a message's first characters are looked for in its headline.
+const LEAD_CHARACTERS: usize = 12;
+const MOST_WORDS: usize = 12;
+/// A shorter part of a symbol's name would match too much.
+const SHORTEST_NAME: usize = 3;
+
+const MOST_LETTERS: usize = 8;
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Case {
     #[default]
@@ -153,29 +161,6 @@ impl SearchPattern {
     }
 }
 
-/// Any few digits, such as `404`, are in some stamp's fraction of a second.
-fn is_part_of_number(text: &str, part: Range<usize>) -> bool {
-    let is_digit = |character: char| character.is_ascii_digit();
-    let goes_on = text[..part.start].ends_with(is_digit) || text[part.end..].starts_with(is_digit);
-    goes_on && text[part].chars().all(is_digit)
-}
-
-/// One that follows a backslash, as in `\S`, does not count.
-fn has_capital(source: &str) -> bool {
-    let mut characters = source.char_indices();
-    characters
-        .any(|(offset, character)| character.is_uppercase() && !source[..offset].ends_with('\\'))
-}
-
-fn in_few_words(error: regex::Error) -> String {
-    if let regex::Error::CompiledTooBig(_) = error {
-        return "the pattern is too large".to_owned();
-    }
-    let message = error.to_string();
-    let last_line = message.lines().last().unwrap_or_default();
-    last_line.trim_start_matches("error: ").to_owned()
-}
-
 impl LineFilter for SearchPattern {
     fn filter_block(&self, log: &Log, block: &Block, keep: &mut dyn FnMut(u32, &str)) {
         // A line that is decoded need not hold the bytes of its text.
@@ -213,11 +198,137 @@ impl LineFilter for SearchPattern {
     }
 }
 
-/// How many of a message's first characters are looked for in its headline.
-const LEAD_CHARACTERS: usize = 12;
-const MOST_WORDS: usize = 12;
-/// A shorter part of a symbol's name would match too much.
-const SHORTEST_NAME: usize = 3;
+/// Any few digits, such as `404`, are in some stamp's fraction of a second.
+fn is_part_of_number(text: &str, part: Range<usize>) -> bool {
+    let is_digit = |character: char| character.is_ascii_digit();
+    let goes_on = text[..part.start].ends_with(is_digit) || text[part.end..].starts_with(is_digit);
+    goes_on && text[part].chars().all(is_digit)
+}
+
+/// One that follows a backslash, as in `\S`, does not count.
+fn has_capital(source: &str) -> bool {
+    let mut characters = source.char_indices();
+    characters
+        .any(|(offset, character)| character.is_uppercase() && !source[..offset].ends_with('\\'))
+}
+
+fn in_few_words(error: regex::Error) -> String {
+    if let regex::Error::CompiledTooBig(_) = error {
+        return "the pattern is too large".to_owned();
+    }
+    let message = error.to_string();
+    let last_line = message.lines().last().unwrap_or_default();
+    last_line.trim_start_matches("error: ").to_owned()
+}
+
+struct SearchPrefilter {
+    /// Finds a literal that every match holds.
+    literals: regex::bytes::Regex,
+    /// The rarest letters of each of those literals. Escapes may split a literal, but cannot supply its letters.
+    letters: Vec<Vec<u8>>,
+    ignore_case: bool,
+}
+
+impl SearchPrefilter {
+    /// None if a match need hold no literal.
+    fn of(pattern: &str, ignore_case: bool) -> Option<Self> {
+        let pattern = pattern.strip_prefix("(?i)").unwrap_or(pattern);
+        let required = literals::required(&regex_syntax::parse(pattern).ok()?);
+        let ignore_case = ignore_case || required.folds_case;
+        let any_of = required.conditions.first()?;
+        let texts = any_of.iter().map(Literal::text);
+        let escaped: Vec<String> = texts.clone().map(regex::escape).collect();
+        let literals = regex::bytes::RegexBuilder::new(&escaped.join("|"))
+            .case_insensitive(ignore_case)
+            .build()
+            .ok()?;
+        let letters = texts.map(|text| rarest(text, ignore_case)).collect();
+        Some(Self {
+            literals,
+            letters,
+            ignore_case,
+        })
+    }
+
+    fn has_letters(&self, raw: &[u8]) -> bool {
+        let holds = |&letter: &u8| {
+            if self.ignore_case {
+                let lower = letter.to_ascii_lowercase();
+                let upper = letter.to_ascii_uppercase();
+                memchr::memchr2(lower, upper, raw).is_some()
+            } else {
+                memchr::memchr(letter, raw).is_some()
+            }
+        };
+        self.letters.iter().any(|letters| letters.iter().all(holds))
+    }
+}
+
+fn rarest(literal: &str, ignore_case: bool) -> Vec<u8> {
+    // Without regard to case, the Kelvin sign is a k and the long s an s.
+    let is_sure = |byte: &u8| byte.is_ascii_graphic() && !(ignore_case && b"kKsS".contains(byte));
+    let mut letters: Vec<u8> = literal.bytes().filter(is_sure).collect();
+    letters.sort_by_key(|&byte| (Reverse(literals::rarity(byte.to_ascii_lowercase())), byte));
+    letters.dedup();
+    letters.truncate(MOST_LETTERS);
+    letters
+}
+
+struct Candidates<'a> {
+    bytes: &'a [u8],
+    is_cut: bool,
+    /// Without them, every line may match.
+    clues: Option<&'a SearchPrefilter>,
+    /// Where the last search for a literal ended: at one, or at the end of the bytes.
+    literal: Option<usize>,
+    /// The same for a byte that may hide a literal.
+    special: Option<usize>,
+}
+
+impl<'a> Candidates<'a> {
+    fn new(block: &'a Block, clues: Option<&'a SearchPrefilter>) -> Self {
+        Self {
+            bytes: block.bytes,
+            is_cut: block.is_cut(),
+            clues,
+            literal: None,
+            special: None,
+        }
+    }
+
+    /// A position in the next such line. `from` must not go back between calls.
+    fn next_from(&mut self, from: usize) -> Option<usize> {
+        let Some(clues) = self.clues else {
+            return Some(from);
+        };
+        let end = self.bytes.len();
+        if self.literal.is_none_or(|position| position < from) {
+            let literal = clues.literals.find_at(self.bytes, from);
+            self.literal = Some(literal.map_or(end, |literal| literal.start()));
+        }
+        if self.special.is_none_or(|position| position < from) {
+            self.special = Some(next_special(self.bytes, from).unwrap_or(end));
+        }
+        match self.literal.min(self.special) {
+            Some(position) if position < end => Some(position),
+            // The rest of a line that is cut may hold anything.
+            _ if self.is_cut => Some(end - 1),
+            _ => None,
+        }
+    }
+}
+
+/// The next byte that may hide a match from a search of the raw bytes.
+fn next_special(bytes: &[u8], mut from: usize) -> Option<usize> {
+    loop {
+        let position = from + text::find_special(&bytes[from..])?;
+        match bytes[position..] {
+            [b'\r', b'\n', ..] => from = position + 2,
+            [b'^', next, ..] if next != b'[' => from = position + 1,
+            _ => return Some(position),
+        }
+    }
+}
 
 /// A pattern for the words of a finding's headline that do not vary.
 pub fn pattern_for(finding: &Finding, headline: &str, wording: &Wording) -> String {
@@ -265,116 +376,5 @@ fn for_steady_words(text: &str) -> String {
         regex::escape(text.trim())
     } else {
         phrases.join(".*")
-    }
-}
-
-const MOST_LETTERS: usize = 8;
-
-pub struct SearchPrefilter {
-    /// Finds a literal that every match holds.
-    pub literals: regex::bytes::Regex,
-    /// The rarest letters of each of those literals. Escapes may split a literal, but cannot supply its letters.
-    letters: Vec<Vec<u8>>,
-    ignore_case: bool,
-}
-
-impl SearchPrefilter {
-    /// None if a match need hold no literal.
-    pub fn of(pattern: &str, ignore_case: bool) -> Option<Self> {
-        let pattern = pattern.strip_prefix("(?i)").unwrap_or(pattern);
-        let required = literals::required(&regex_syntax::parse(pattern).ok()?);
-        let ignore_case = ignore_case || required.folds_case;
-        let any_of = required.conditions.first()?;
-        let texts = any_of.iter().map(Literal::text);
-        let escaped: Vec<String> = texts.clone().map(regex::escape).collect();
-        let literals = regex::bytes::RegexBuilder::new(&escaped.join("|"))
-            .case_insensitive(ignore_case)
-            .build()
-            .ok()?;
-        let letters = texts.map(|text| rarest(text, ignore_case)).collect();
-        Some(Self {
-            literals,
-            letters,
-            ignore_case,
-        })
-    }
-
-    pub fn has_letters(&self, raw: &[u8]) -> bool {
-        let holds = |&letter: &u8| {
-            if self.ignore_case {
-                let lower = letter.to_ascii_lowercase();
-                let upper = letter.to_ascii_uppercase();
-                memchr::memchr2(lower, upper, raw).is_some()
-            } else {
-                memchr::memchr(letter, raw).is_some()
-            }
-        };
-        self.letters.iter().any(|letters| letters.iter().all(holds))
-    }
-}
-
-fn rarest(literal: &str, ignore_case: bool) -> Vec<u8> {
-    // Without regard to case, the Kelvin sign is a k and the long s an s.
-    let is_sure = |byte: &u8| byte.is_ascii_graphic() && !(ignore_case && b"kKsS".contains(byte));
-    let mut letters: Vec<u8> = literal.bytes().filter(is_sure).collect();
-    letters.sort_by_key(|&byte| (Reverse(literals::rarity(byte.to_ascii_lowercase())), byte));
-    letters.dedup();
-    letters.truncate(MOST_LETTERS);
-    letters
-}
-
-pub struct Candidates<'a> {
-    bytes: &'a [u8],
-    is_cut: bool,
-    /// Without them, every line may match.
-    clues: Option<&'a SearchPrefilter>,
-    /// Where the last search for a literal ended: at one, or at the end of the bytes.
-    literal: Option<usize>,
-    /// The same for a byte that may hide a literal.
-    special: Option<usize>,
-}
-
-impl<'a> Candidates<'a> {
-    pub fn new(block: &'a Block, clues: Option<&'a SearchPrefilter>) -> Self {
-        Self {
-            bytes: block.bytes,
-            is_cut: block.is_cut(),
-            clues,
-            literal: None,
-            special: None,
-        }
-    }
-
-    /// A position in the next such line. `from` must not go back between calls.
-    pub fn next_from(&mut self, from: usize) -> Option<usize> {
-        let Some(clues) = self.clues else {
-            return Some(from);
-        };
-        let end = self.bytes.len();
-        if self.literal.is_none_or(|position| position < from) {
-            let literal = clues.literals.find_at(self.bytes, from);
-            self.literal = Some(literal.map_or(end, |literal| literal.start()));
-        }
-        if self.special.is_none_or(|position| position < from) {
-            self.special = Some(next_special(self.bytes, from).unwrap_or(end));
-        }
-        match self.literal.min(self.special) {
-            Some(position) if position < end => Some(position),
-            // The rest of a line that is cut may hold anything.
-            _ if self.is_cut => Some(end - 1),
-            _ => None,
-        }
-    }
-}
-
-/// The next byte that may hide a match from a search of the raw bytes.
-fn next_special(bytes: &[u8], mut from: usize) -> Option<usize> {
-    loop {
-        let position = from + text::find_special(&bytes[from..])?;
-        match bytes[position..] {
-            [b'\r', b'\n', ..] => from = position + 2,
-            [b'^', next, ..] if next != b'[' => from = position + 1,
-            _ => return Some(position),
-        }
     }
 }

@@ -18,39 +18,6 @@ use crate::text::redraw::Overwritten;
 /// Follows the text of a line that later output painted over.
 const REDRAWN: &str = " [redrawn]";
 
-#[derive(Serialize)]
-struct JsonMatch<'a> {
-    run: Option<usize>,
-    job_index: Option<usize>,
-    job: Option<&'a str>,
-    source: &'a str,
-    line: u64,
-    text: &'a str,
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
-    redrawn: bool,
-}
-
-/// How many lines are printed on each side of a match.
-struct Context {
-    before: u64,
-    after: u64,
-}
-
-impl Context {
-    /// `None` unless an option asks for it. Even with 0 lines, `--` then stands between groups.
-    fn of(args: &Grep) -> Option<Self> {
-        let before = args.before_context.or(args.context);
-        let after = args.after_context.or(args.context);
-        if before.is_none() && after.is_none() {
-            return None;
-        }
-        Some(Self {
-            before: before.unwrap_or(0),
-            after: after.unwrap_or(0),
-        })
-    }
-}
-
 pub struct Printer<'a> {
     report: &'a Report,
     args: &'a Grep,
@@ -241,6 +208,39 @@ impl<'a> Printer<'a> {
             }
         }
         self.out.write_all(&text.as_bytes()[done..])
+    }
+}
+
+#[derive(Serialize)]
+struct JsonMatch<'a> {
+    run: Option<usize>,
+    job_index: Option<usize>,
+    job: Option<&'a str>,
+    source: &'a str,
+    line: u64,
+    text: &'a str,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    redrawn: bool,
+}
+
+/// How many lines are printed on each side of a match.
+struct Context {
+    before: u64,
+    after: u64,
+}
+
+impl Context {
+    /// `None` unless an option asks for it. Even with 0 lines, `--` then stands between groups.
+    fn of(args: &Grep) -> Option<Self> {
+        let before = args.before_context.or(args.context);
+        let after = args.after_context.or(args.context);
+        if before.is_none() && after.is_none() {
+            return None;
+        }
+        Some(Self {
+            before: before.unwrap_or(0),
+            after: after.unwrap_or(0),
+        })
     }
 }
 

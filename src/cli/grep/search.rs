@@ -23,45 +23,6 @@ const MOST_WAITING: usize = 512;
 /// Only of the jobs that have a match. `None` stands for the lines outside any job.
 pub type Counts = HashMap<Option<Cell>, u64>;
 
-/// The matching lines of one block.
-#[derive(Default)]
-struct Matches {
-    lines: Vec<MatchedLine>,
-    /// Their texts, one after another, so that a line costs no allocation.
-    texts: String,
-    /// The block's lines that move the cursor up.
-    moving_lines: Vec<u32>,
-}
-
-/// Matches that are not printed yet, since later output may paint over them.
-struct Waiting {
-    first_line: u64,
-    matches: Matches,
-}
-
-impl Waiting {
-    fn is_all_before(&self, line: u64) -> bool {
-        let last = self.matches.lines.last();
-        last.is_none_or(|last| self.first_line + u64::from(last.index) < line)
-    }
-}
-
-struct MatchedLine {
-    /// How many lines of the block come before it.
-    index: u32,
-    /// Where in `texts` its text ends.
-    text_end: usize,
-}
-
-struct Searcher<'a> {
-    report: &'a Report,
-    args: &'a Grep,
-    pattern: &'a SearchPattern,
-    printer: Printer<'a>,
-    counts: Counts,
-    waiting: VecDeque<Waiting>,
-}
-
 /// Prints the matching lines too, unless an option says not to.
 pub fn search(
     report: &Report,
@@ -83,6 +44,15 @@ pub fn search(
         waiting: VecDeque::new(),
     };
     searcher.search_all()
+}
+
+struct Searcher<'a> {
+    report: &'a Report,
+    args: &'a Grep,
+    pattern: &'a SearchPattern,
+    printer: Printer<'a>,
+    counts: Counts,
+    waiting: VecDeque<Waiting>,
 }
 
 impl Searcher<'_> {
@@ -200,5 +170,35 @@ impl Searcher<'_> {
             self.printer.print_match(cell, line, text, redrawn)?;
         }
         Ok(())
+    }
+}
+
+/// The matching lines of one block.
+#[derive(Default)]
+struct Matches {
+    lines: Vec<MatchedLine>,
+    /// Their texts, one after another, so that a line costs no allocation.
+    texts: String,
+    /// The block's lines that move the cursor up.
+    moving_lines: Vec<u32>,
+}
+
+struct MatchedLine {
+    /// How many lines of the block come before it.
+    index: u32,
+    /// Where in `texts` its text ends.
+    text_end: usize,
+}
+
+/// Matches that are not printed yet, since later output may paint over them.
+struct Waiting {
+    first_line: u64,
+    matches: Matches,
+}
+
+impl Waiting {
+    fn is_all_before(&self, line: u64) -> bool {
+        let last = self.matches.lines.last();
+        last.is_none_or(|last| self.first_line + u64::from(last.index) < line)
     }
 }

@@ -68,15 +68,6 @@ fn without_jobs(pieces: &[LogRuns], names: &[String]) -> Run {
     }
 }
 
-fn job_of_parts(folder: String, mut parts: Vec<JobPart>) -> Job {
-    parts.sort_by_key(|of_job| of_job.part.number);
-    let mut job = join_parts(parts);
-    if job.name.is_empty() {
-        job.name = folder;
-    }
-    job
-}
-
 /// The one that the CI gives, unless a log shows that it is a library's.
 fn commit_of(run: &Run) -> Option<String> {
     if let Some(commit) = &run.commit
@@ -95,13 +86,22 @@ fn is_of_library(run: &Run, commit: &str) -> bool {
 }
 
 /// The log of one step, read as if it were a job.
-pub struct JobPart {
-    pub part: StepLog,
-    pub job: Job,
+struct JobPart {
+    part: StepLog,
+    job: Job,
+}
+
+fn job_of_parts(folder: String, mut parts: Vec<JobPart>) -> Job {
+    parts.sort_by_key(|of_job| of_job.part.number);
+    let mut job = join_parts(parts);
+    if job.name.is_empty() {
+        job.name = folder;
+    }
+    job
 }
 
 /// One job out of the logs of its steps, in order.
-pub fn join_parts(parts: Vec<JobPart>) -> Job {
+fn join_parts(parts: Vec<JobPart>) -> Job {
     let is_complete = parts
         .last()
         .is_some_and(|last| names::is_last_step(&last.part.step));
@@ -175,7 +175,7 @@ fn part_as_step(name: String, mut part: Job) -> Step {
 }
 
 /// A matrix's parent lists its cells. Where a cell's own log is here too, the parent's entry is dropped.
-pub fn drop_repeated_cells(jobs: &mut Vec<Job>) {
+fn drop_repeated_cells(jobs: &mut Vec<Job>) {
     let mut jobs_in_log: HashMap<LogId, usize> = HashMap::new();
     for job in jobs.iter() {
         *jobs_in_log.entry(job.log).or_default() += 1;

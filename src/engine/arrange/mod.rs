@@ -16,6 +16,48 @@ pub use one_log::{runs_in_log, set_running};
 /// A shorter start that the files of reruns share does not name their job.
 const SHORTEST_JOB_NAME: usize = 3;
 
+const SECONDS_IN_DAY: f64 = 86_400.0;
+
+/// One log's runs.
+pub struct LogRuns<'a> {
+    pub entry: &'a LogEntry,
+    pub runs: Vec<Run>,
+}
+
+impl LogRuns<'_> {
+    fn file_name(&self) -> &str {
+        if let Some(name) = &self.entry.job.fallback_name {
+            return name;
+        }
+        let file = layout::last_segment(&self.entry.source);
+        layout::job_name(file)
+    }
+
+    /// Empty if neither the log nor its source names its first job.
+    fn job_name(&self) -> &str {
+        let job = self.runs.first().and_then(|run| run.jobs.first());
+        job.map_or("", |job| &job.name)
+    }
+
+    /// The only run, with `job_name` for each job that has no name.
+    fn into_run(mut self, job_name: &str) -> Run {
+        let mut run = self.runs.pop().unwrap_or_default();
+        for job in &mut run.jobs {
+            if job.name.is_empty() {
+                job.name = job_name.to_owned();
+            }
+        }
+        run
+    }
+}
+
+/// How several loose files are taken.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Grouping {
+    Runs,
+    Jobs,
+}
+
 pub struct Arranged {
     /// Oldest first.
     pub runs: Vec<Run>,
@@ -132,6 +174,19 @@ fn as_reruns(pieces: Vec<LogRuns>) -> Vec<OrderedRun> {
     runs
 }
 
+/// Names that tell the pieces apart: their files' names, or else their paths.
+fn distinct_names(pieces: &[LogRuns]) -> Vec<String> {
+    let files: HashSet<_> = pieces.iter().map(LogRuns::file_name).collect();
+    let name = |piece: &LogRuns| {
+        if files.len() == pieces.len() || piece.entry.run.is_some() {
+            piece.file_name().into()
+        } else {
+            layout::job_name(&piece.entry.source).into()
+        }
+    };
+    pieces.iter().map(name).collect()
+}
+
 /// Such as `try` for the runs `try1` and `try2`.
 fn shared_job_name<'a>(first_file: &'a str, run_names: &[String]) -> &'a str {
     let mut shared = first_file;
@@ -151,9 +206,7 @@ fn shared_job_name<'a>(first_file: &'a str, run_names: &[String]) -> &'a str {
     }
 }
 
-const SECONDS_IN_DAY: f64 = 86_400.0;
-
-pub fn put_oldest_first(runs: &mut Vec<Run>) {
+fn put_oldest_first(runs: &mut Vec<Run>) {
     // A time of day alone orders nothing.
     let is_dated = |run: &Run| run.started.is_some_and(|time| time > SECONDS_IN_DAY);
     if runs.iter().all(|run| !run.numbers.is_empty()) {
@@ -177,7 +230,7 @@ fn sort_if_in_series(runs: &mut Vec<Run>) {
 }
 
 /// Gives the runs `build-41` and `build-42` the numbers in their names.
-pub fn number_by_names(runs: &mut [Run]) {
+fn number_by_names(runs: &mut [Run]) {
     /// A larger number is a date or an id.
     const LARGEST: u64 = 9_999_999;
     let run_names: Vec<&str> = runs.iter().map(|run| run.name.as_str()).collect();
@@ -191,16 +244,8 @@ pub fn number_by_names(runs: &mut [Run]) {
     }
 }
 
-/// The name of the base that a log is of.
-fn base_name_of<'a>(entry: &'a LogEntry, against: Option<&'a BaseInput>) -> Option<&'a str> {
-    match against {
-        Some(against) if against.order == entry.input_index => Some(&against.name),
-        _ => entry.run.as_ref()?.base.as_deref(),
-    }
-}
-
 /// Takes the base's logs out of `pieces`, and returns its runs.
-pub fn take_base(
+fn take_base(
     pieces: &mut Vec<LogRuns>,
     against: Option<&BaseInput>,
     reading: Option<Grouping>,
@@ -218,8 +263,16 @@ pub fn take_base(
     runs
 }
 
+/// The name of the base that a log is of.
+fn base_name_of<'a>(entry: &'a LogEntry, against: Option<&'a BaseInput>) -> Option<&'a str> {
+    match against {
+        Some(against) if against.order == entry.input_index => Some(&against.name),
+        _ => entry.run.as_ref()?.base.as_deref(),
+    }
+}
+
 /// Gives the base's jobs the names that they have in `newest`, where those differ only by how they were opened.
-pub fn line_up_base(base: &mut [Run], newest: &Run) {
+fn line_up_base(base: &mut [Run], newest: &Run) {
     let names: HashSet<&str> = newest.jobs.iter().map(|job| job.name.as_str()).collect();
     for run in base {
         // Two single logs are the same job, whatever their files are called. A CI knows its jobs' names.
@@ -250,60 +303,7 @@ fn differ_by_workflow(one: &str, other: &str) -> bool {
     is_with_workflow(one, other) || is_with_workflow(other, one)
 }
 
-/// One log's runs.
-pub struct LogRuns<'a> {
-    pub entry: &'a LogEntry,
-    pub runs: Vec<Run>,
-}
-
-impl LogRuns<'_> {
-    pub(super) fn file_name(&self) -> &str {
-        if let Some(name) = &self.entry.job.fallback_name {
-            return name;
-        }
-        let file = layout::last_segment(&self.entry.source);
-        layout::job_name(file)
-    }
-
-    /// Empty if neither the log nor its source names its first job.
-    pub(super) fn job_name(&self) -> &str {
-        let job = self.runs.first().and_then(|run| run.jobs.first());
-        job.map_or("", |job| &job.name)
-    }
-
-    /// The only run, with `job_name` for each job that has no name.
-    pub(super) fn into_run(mut self, job_name: &str) -> Run {
-        let mut run = self.runs.pop().unwrap_or_default();
-        for job in &mut run.jobs {
-            if job.name.is_empty() {
-                job.name = job_name.to_owned();
-            }
-        }
-        run
-    }
-}
-
-/// Names that tell the pieces apart: their files' names, or else their paths.
-pub fn distinct_names(pieces: &[LogRuns]) -> Vec<String> {
-    let files: HashSet<_> = pieces.iter().map(LogRuns::file_name).collect();
-    let name = |piece: &LogRuns| {
-        if files.len() == pieces.len() || piece.entry.run.is_some() {
-            piece.file_name().into()
-        } else {
-            layout::job_name(&piece.entry.source).into()
-        }
-    };
-    pieces.iter().map(name).collect()
-}
-
-/// How several loose files are taken.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Grouping {
-    Runs,
-    Jobs,
-}
-
-pub fn guess_reading(pieces: &[LogRuns]) -> Grouping {
+fn guess_reading(pieces: &[LogRuns]) -> Grouping {
     let are_unnamed = pieces.iter().all(|piece| piece.job_name().is_empty());
     if all_name_one_job(pieces) || (are_unnamed && are_in_series(pieces)) {
         Grouping::Runs
@@ -313,7 +313,7 @@ pub fn guess_reading(pieces: &[LogRuns]) -> Grouping {
 }
 
 /// A flat folder holds reruns if `--as` says so, or if its files would be reruns when given one by one.
-pub fn is_folder_of_reruns(pieces: &[LogRuns], forced: Option<Grouping>) -> bool {
+fn is_folder_of_reruns(pieces: &[LogRuns], forced: Option<Grouping>) -> bool {
     if pieces.len() < 2 || !pieces.iter().all(is_plain_file) {
         return false;
     }

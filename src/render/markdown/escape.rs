@@ -10,11 +10,6 @@ pub const PHRASE_WIDTH: usize = 120;
 pub const DETAIL_WIDTH: usize = 200;
 pub const MESSAGE_WIDTH: usize = 300;
 
-fn longest_backticks(text: &str) -> usize {
-    let runs = text.split(|character| character != '`');
-    runs.map(str::len).max().unwrap_or(0)
-}
-
 /// Masked before it is cut to `most` columns, since half a token is no longer recognisable.
 pub fn code(text: &str, most: usize) -> String {
     let text = fit(&mask(text), most);
@@ -53,4 +48,9 @@ pub fn link(label: &str, source: &str) -> Option<String> {
         return None;
     }
     Some(format!("[{label}](<{source}>)"))
+}
+
+fn longest_backticks(text: &str) -> usize {
+    let runs = text.split(|character| character != '`');
+    runs.map(str::len).max().unwrap_or(0)
 }

@@ -19,6 +19,15 @@ const EARLIER_STOPS: usize = 3;
 const LINES_IN_BRIEF: u64 = 8;
 const WIDEST: usize = 400;
 
+/// How many lines are looked at, on each side of a headline.
+const REACH: u64 = 300;
+/// How many lines on each side of the first failure are quoted.
+const LINES_AROUND: u64 = 10;
+const LINES_AROUND_GUESS: u64 = 30;
+
+/// How many rows are quoted on each side of a headline, apart from the project's own frames.
+const MOST_OWN_ROWS: usize = 60;
+
 /// Quotes no line twice.
 pub struct Quoter<'a> {
     report: &'a Report,
@@ -204,14 +213,8 @@ fn is_of_test(job: &DiagnosedJob, log: LogId, line: u64) -> bool {
     findings.any(|finding| finding.is_of_tests() && finding.extent.holds(log, line))
 }
 
-/// How many lines are looked at, on each side of a headline.
-const REACH: u64 = 300;
-/// How many lines on each side of the first failure are quoted.
-const LINES_AROUND: u64 = 10;
-const LINES_AROUND_GUESS: u64 = 30;
-
 /// The output of the finding's step, or else its job's lines there.
-pub fn output_around(job: &DiagnosedJob, finding: &Finding) -> Span {
+fn output_around(job: &DiagnosedJob, finding: &Finding) -> Span {
     let log = finding.extent.log;
     let step = job
         .steps_at(log, finding.line)
@@ -228,11 +231,11 @@ pub fn output_around(job: &DiagnosedJob, finding: &Finding) -> Span {
     }
 }
 
-pub fn own_span(finding: &Finding) -> Span {
+fn own_span(finding: &Finding) -> Span {
     finding.extent.within_reach(finding.line, REACH)
 }
 
-pub fn with_surroundings(job: &DiagnosedJob, finding: &Finding) -> Span {
+fn with_surroundings(job: &DiagnosedJob, finding: &Finding) -> Span {
     let extent = finding.extent;
     let output = output_around(job, finding);
     let around = if finding.guess {
@@ -261,20 +264,17 @@ pub fn with_surroundings(job: &DiagnosedJob, finding: &Finding) -> Span {
     widened.within_reach(finding.line, REACH)
 }
 
-/// How many rows are quoted on each side of a headline, apart from the project's own frames.
-const MOST_OWN_ROWS: usize = 60;
-
-pub struct RowRanks<'a> {
+struct RowRanks<'a> {
     finding: &'a Finding,
     /// The index of the headline's row.
-    pub headline: usize,
+    headline: usize,
     /// The lines of the frames in the project's own code.
     own_frames: Vec<u64>,
     in_trace: Vec<bool>,
 }
 
 impl<'a> RowRanks<'a> {
-    pub fn new(rows: &[Row], finding: &'a Finding) -> Self {
+    fn new(rows: &[Row], finding: &'a Finding) -> Self {
         let headline = rows.iter().position(|row| row.line >= finding.line);
         let own_frames = finding.frames.iter().filter(|frame| frame.is_own);
         Self {
@@ -286,7 +286,7 @@ impl<'a> RowRanks<'a> {
     }
 
     /// `None` if the row is too far from the headline to be quoted.
-    pub fn of(&self, index: usize, row: &Row) -> Option<u32> {
+    fn of(&self, index: usize, row: &Row) -> Option<u32> {
         if index == self.headline {
             return Some(rank::ESSENTIAL);
         }

@@ -10,6 +10,9 @@ use crate::text::width::{clip, pad};
 
 const CLAIM_WIDTH: usize = 19;
 
+const MOST_FINDINGS: usize = 20;
+const RANKED_WIDTH: usize = 90;
+
 pub fn print_evidence(printer: &mut Printer) -> io::Result<()> {
     let report = printer.report;
     printer.blank_row()?;
@@ -52,9 +55,6 @@ fn print_row(printer: &mut Printer, claim: &str, shows: &str) -> io::Result<()> 
     let lead = format!("  {} ", pad(claim, CLAIM_WIDTH));
     printer.row(&[(Ink::Plain, &lead), (Ink::Dim, &clip(shows, WIDTH))])
 }
-
-const MOST_FINDINGS: usize = 20;
-const RANKED_WIDTH: usize = 90;
 
 pub fn print_ranking(printer: &mut Printer) -> io::Result<()> {
     let report = printer.report;

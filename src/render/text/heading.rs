@@ -13,6 +13,13 @@ use crate::text::{count, duration};
 
 const STEP_WIDTH: usize = 60;
 
+/// The matrix has a column for this many of the newest runs.
+const MOST_COLUMNS: usize = 100;
+const NAME_WIDTH: usize = 48;
+const EXPLANATION_WIDTH: usize = 100;
+/// Stands before a job's name in the matrix.
+const BULLET: &str = "  · ";
+
 pub fn print_job(printer: &mut Printer, cell: Cell) -> io::Result<()> {
     let report = printer.report;
     let job = report.runs.at(cell);
@@ -89,13 +96,6 @@ fn failed_step(job: &DiagnosedJob) -> Option<&Step> {
     }
     job.failed_steps().next()
 }
-
-/// The matrix has a column for this many of the newest runs.
-const MOST_COLUMNS: usize = 100;
-const NAME_WIDTH: usize = 48;
-const EXPLANATION_WIDTH: usize = 100;
-/// Stands before a job's name in the matrix.
-const BULLET: &str = "  · ";
 
 /// `run` is the report's only one.
 pub fn print_one(printer: &mut Printer, run: &Run<DiagnosedJob>) -> io::Result<()> {

@@ -15,6 +15,16 @@ use crate::history::Cell;
 use crate::model::{DiagnosedJob, Failure, Finding, Status};
 use crate::text::width::clip;
 
+const MOST_PROBLEMS: usize = 12;
+
+/// How many errors get a row each where they are not shown in full.
+pub const MOST_IN_BRIEF: usize = 8;
+/// For a message that shares its row with other things.
+pub const MESSAGE_WIDTH: usize = 110;
+pub const WIDTH: usize = 160;
+
+const EXCERPT_ROWS: usize = 18;
+
 pub fn write(report: &Report, options: &ReportOptions, out: &mut dyn Write) -> io::Result<()> {
     let ReportOptions {
         all,
@@ -77,84 +87,6 @@ pub fn write_latest(report: &Report, paint: Paint, out: &mut dyn Write) -> io::R
     print_problems(printer)
 }
 
-/// A sign for each run.
-fn print_history(printer: &mut Printer, cell: Cell) -> io::Result<()> {
-    let mut parts = vec![(Ink::Dim, "  · history ")];
-    for &run in printer.report.runs.own_runs_of(cell) {
-        let look = StatusIcon::of(printer.report, Some(run));
-        parts.push((look.into(), look.sign()));
-    }
-    printer.row(&parts)
-}
-
-/// The causes that have not been seen since `run`.
-fn print_former_causes(printer: &mut Printer, run: usize) -> io::Result<()> {
-    for failure in last_seen_in(printer.report, run) {
-        if !failure.is_cause {
-            continue;
-        }
-        let history = words::history_of(failure).unwrap_or_default();
-        printer.row(&[
-            (failures::ink_of_past(failure), &format!("  · {history}: ")),
-            (Ink::Plain, &clip(&failure.message, MESSAGE_WIDTH)),
-        ])?;
-    }
-    Ok(())
-}
-
-fn last_seen_in(report: &Report, run: usize) -> Vec<&Failure> {
-    let ends_in_run = |failure: &&Failure| failure.seen.last().is_some_and(|seen| seen.run == run);
-    report.history.failures.iter().filter(ends_in_run).collect()
-}
-
-fn is_listed_in(failure: &Failure, run: usize) -> bool {
-    let mut sightings = failure.seen.iter();
-    sightings.any(|seen| seen.run == run && seen.finding.is_some())
-}
-
-const MOST_PROBLEMS: usize = 12;
-
-pub fn print_problems(printer: &mut Printer) -> io::Result<()> {
-    let mut problems: Vec<_> = printer.report.problems.iter().collect();
-    problems.sort_by_key(|problem| !problem.unreadable);
-    if !problems.is_empty() {
-        printer.blank_row()?;
-    }
-    for problem in problems.iter().take(MOST_PROBLEMS) {
-        let ink = if problem.unreadable {
-            Ink::Yellow
-        } else {
-            Ink::Dim
-        };
-        let note = format!("note: {}: {}", problem.source, problem.message);
-        printer.row(&[(ink, &note)])?;
-    }
-    if problems.len() > MOST_PROBLEMS {
-        let more = problems.len() - MOST_PROBLEMS;
-        printer.dim_row(&format!("note: {more} more are listed by --format json"))?;
-    }
-    Ok(())
-}
-
-/// How many errors get a row each where they are not shown in full.
-pub const MOST_IN_BRIEF: usize = 8;
-/// For a message that shares its row with other things.
-pub const MESSAGE_WIDTH: usize = 110;
-pub const WIDTH: usize = 160;
-
-const EXCERPT_ROWS: usize = 18;
-
-/// No row starts with log text, so none can be taken for a CI's command.
-pub fn write_row(parts: &[(Ink, &str)], paint: Paint, out: &mut dyn Write) -> io::Result<()> {
-    let mut row = String::new();
-    for &(ink, text) in parts {
-        // Azure Pipelines and older runners act on these anywhere in a line.
-        let defused = text.replace("##[", "## [").replace("##vso[", "## vso[");
-        row += &paint.with(ink, &defused);
-    }
-    writeln!(out, "{}", row.trim_end())
-}
-
 pub struct Printer<'a> {
     pub report: &'a Report,
     paint: Paint,
@@ -162,7 +94,7 @@ pub struct Printer<'a> {
 }
 
 impl<'a> Printer<'a> {
-    pub fn new(report: &'a Report, paint: Paint, out: &'a mut dyn Write) -> Self {
+    fn new(report: &'a Report, paint: Paint, out: &'a mut dyn Write) -> Self {
         Self { report, paint, out }
     }
 
@@ -223,4 +155,72 @@ impl<'a> Printer<'a> {
             (Ink::Dim, &remarks),
         ])
     }
+}
+
+/// No row starts with log text, so none can be taken for a CI's command.
+pub fn write_row(parts: &[(Ink, &str)], paint: Paint, out: &mut dyn Write) -> io::Result<()> {
+    let mut row = String::new();
+    for &(ink, text) in parts {
+        // Azure Pipelines and older runners act on these anywhere in a line.
+        let defused = text.replace("##[", "## [").replace("##vso[", "## vso[");
+        row += &paint.with(ink, &defused);
+    }
+    writeln!(out, "{}", row.trim_end())
+}
+
+/// A sign for each run.
+fn print_history(printer: &mut Printer, cell: Cell) -> io::Result<()> {
+    let mut parts = vec![(Ink::Dim, "  · history ")];
+    for &run in printer.report.runs.own_runs_of(cell) {
+        let look = StatusIcon::of(printer.report, Some(run));
+        parts.push((look.into(), look.sign()));
+    }
+    printer.row(&parts)
+}
+
+/// The causes that have not been seen since `run`.
+fn print_former_causes(printer: &mut Printer, run: usize) -> io::Result<()> {
+    for failure in last_seen_in(printer.report, run) {
+        if !failure.is_cause {
+            continue;
+        }
+        let history = words::history_of(failure).unwrap_or_default();
+        printer.row(&[
+            (failures::ink_of_past(failure), &format!("  · {history}: ")),
+            (Ink::Plain, &clip(&failure.message, MESSAGE_WIDTH)),
+        ])?;
+    }
+    Ok(())
+}
+
+fn last_seen_in(report: &Report, run: usize) -> Vec<&Failure> {
+    let ends_in_run = |failure: &&Failure| failure.seen.last().is_some_and(|seen| seen.run == run);
+    report.history.failures.iter().filter(ends_in_run).collect()
+}
+
+fn is_listed_in(failure: &Failure, run: usize) -> bool {
+    let mut sightings = failure.seen.iter();
+    sightings.any(|seen| seen.run == run && seen.finding.is_some())
+}
+
+fn print_problems(printer: &mut Printer) -> io::Result<()> {
+    let mut problems: Vec<_> = printer.report.problems.iter().collect();
+    problems.sort_by_key(|problem| !problem.unreadable);
+    if !problems.is_empty() {
+        printer.blank_row()?;
+    }
+    for problem in problems.iter().take(MOST_PROBLEMS) {
+        let ink = if problem.unreadable {
+            Ink::Yellow
+        } else {
+            Ink::Dim
+        };
+        let note = format!("note: {}: {}", problem.source, problem.message);
+        printer.row(&[(ink, &note)])?;
+    }
+    if problems.len() > MOST_PROBLEMS {
+        let more = problems.len() - MOST_PROBLEMS;
+        printer.dim_row(&format!("note: {more} more are listed by --format json"))?;
+    }
+    Ok(())
 }
