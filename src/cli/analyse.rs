@@ -1,16 +1,15 @@
 //! Opens the inputs that the arguments name, and runs the engine on them.
 
 use std::ffi::OsString;
-use std::io::{self, Write};
-use std::ops::ControlFlow;
 use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::{Result, bail};
 
-use super::args::{self, Shared};
+use super::args::Shared;
 use super::config::Config;
-use crate::engine::{self, Engine, EngineSettings, Grouping, Input, Report, Update};
+use super::warn;
+use crate::engine::{self, Engine, EngineSettings, Input, Report, Update, stop_if};
 use crate::model::Status;
 use crate::platform::{signals, terminal};
 use crate::remote;
@@ -18,21 +17,14 @@ use crate::rules::Rules;
 use crate::source::checkout::LocalCheckout;
 use crate::source::record::{DAMAGED, RunStore, StoredRun, this_directory};
 use crate::source::{self, BaseInput, BaseWanted, Catalog, FetchPassing, Limits, LogActivity};
-use crate::text::sanitized;
 use crate::tui::NamedLine;
 
 /// Without rules, the engine only works out runs and jobs.
 pub fn engine(shared: &Shared, rules: Option<Rules>) -> Engine {
-    let reading = shared.reading.map(|reading| match reading {
-        args::Reading::Runs => Grouping::Runs,
-        args::Reading::Jobs => Grouping::Jobs,
-    });
-    let rules = rules.map(Arc::new);
-    let checkout = Some(LocalCheckout::current());
     Engine::new(EngineSettings {
-        rules,
-        reading,
-        checkout,
+        rules: rules.map(Arc::new),
+        reading: shared.reading,
+        checkout: Some(LocalCheckout::current()),
     })
 }
 
@@ -52,7 +44,7 @@ pub fn read_undiagnosed(arguments: &[OsString], shared: &Shared) -> Result<Repor
 }
 
 fn read_with(mut engine: Engine, arguments: &[OsString], shared: &Shared) -> Result<Report> {
-    let catalog = open(arguments, shared, FetchPassing::Now)?.catalog;
+    let (catalog, _) = open(arguments, shared, FetchPassing::Now)?;
     if shared.follow {
         follow(&mut engine, &catalog);
     }
@@ -63,13 +55,7 @@ fn read_with(mut engine: Engine, arguments: &[OsString], shared: &Shared) -> Res
 fn follow(engine: &mut Engine, catalog: &Arc<Catalog>) {
     let catalog_to_stop = catalog.clone();
     signals::on_termination(move |_| catalog_to_stop.stop());
-    engine.watch(catalog, |update| {
-        if is_over(&update) {
-            ControlFlow::Break(())
-        } else {
-            ControlFlow::Continue(())
-        }
-    });
+    engine.watch(catalog, |update| stop_if(is_over(&update)));
     catalog.stop();
 }
 
@@ -82,47 +68,35 @@ fn is_over(update: &Update) -> bool {
     let report = &update.report;
     let any_log_is = |activity| report.logs.iter().any(|log| log.activity == activity);
     let is_quiet = any_log_is(LogActivity::Quiet) && !any_log_is(LogActivity::Writing);
-    report.complete
-        && is_quiet
-        && report
-            .runs
-            .cells()
-            .all(|(_, job)| job.status != Status::Running)
+    let mut jobs = report.runs.cells();
+    report.complete && is_quiet && jobs.all(|(_, job)| job.status != Status::Running)
 }
 
 /// Says on standard error what could not be read, and returns whether there is any such part.
 pub fn warn_of_unread(report: &Report) -> bool {
     let mut is_partly_unread = false;
     for problem in report.problems.iter().filter(|problem| problem.unreadable) {
-        let source = sanitized(&problem.source);
-        let message = sanitized(&problem.message);
-        let _ = writeln!(io::stderr(), "whyred: {source}: {message}");
+        warn(&format!("{}: {}", problem.source, problem.message));
         is_partly_unread = true;
     }
     is_partly_unread
 }
 
-pub struct Opened {
-    pub catalog: Arc<Catalog>,
-    pub line: Option<NamedLine>,
-}
-
-/// Such as `build.log` or `build.log:412`.
-struct Argument {
-    input: Input,
-    line: Option<u64>,
-}
-
-pub fn open(arguments: &[OsString], shared: &Shared, passing: FetchPassing) -> Result<Opened> {
+/// Starts to read the inputs. Also returns the line that an argument such as `build.log:412` names.
+pub fn open(
+    arguments: &[OsString],
+    shared: &Shared,
+    passing: FetchPassing,
+) -> Result<(Arc<Catalog>, Option<NamedLine>)> {
     let catalog = Arc::new(Catalog::default());
     let mut named_line = None;
     let mut inputs = Vec::new();
-    for argument in arguments.iter().map(parse) {
-        if let Some(line) = argument.line {
+    for (input, line) in arguments.iter().map(parse) {
+        if let Some(line) = line {
             let input = inputs.len();
             named_line = Some(NamedLine { input, line });
         }
-        inputs.push(argument.input);
+        inputs.push(input);
     }
     if inputs.is_empty() {
         inputs.extend(open_default(&catalog, shared, passing)?);
@@ -148,14 +122,11 @@ pub fn open(arguments: &[OsString], shared: &Shared, passing: FetchPassing) -> R
     let base_order = inputs.len().max(1);
     open_against(&catalog, base_order, shared, passing)?;
     engine::open(&catalog, &inputs, 0, options)?;
-    Ok(Opened {
-        catalog,
-        line: named_line,
-    })
+    Ok((catalog, named_line))
 }
 
 /// A file that exists wins over any other meaning of its name.
-fn parse(argument: &OsString) -> Argument {
+fn parse(argument: &OsString) -> (Input, Option<u64>) {
     let text = argument.to_string_lossy();
     let mut line = None;
     let input = if text == "-" {
@@ -175,7 +146,7 @@ fn parse(argument: &OsString) -> Argument {
     } else {
         Input::Path(argument.into())
     };
-    Argument { input, line }
+    (input, line)
 }
 
 fn options(shared: &Shared, passing: FetchPassing) -> source::SourceOptions {
@@ -202,7 +173,7 @@ pub fn open_against(
     let Some(argument) = &shared.against else {
         return Ok(());
     };
-    let input = parse(argument).input;
+    let (input, _) = parse(argument);
     let name = match &input {
         Input::Here(name) if !name.is_empty() => name.clone(),
         _ => "the base".into(),

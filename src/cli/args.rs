@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use clap::{ArgAction, Args, ColorChoice, Parser, Subcommand, ValueEnum, ValueHint};
 
+use crate::engine::Grouping;
 use crate::render::Format;
 use crate::source::Limits;
 
@@ -52,7 +53,7 @@ pub struct Shared {
     pub follow: bool,
     /// Take several files as reruns of one job, or as jobs of one run
     #[arg(long = "as", global = true, value_name = "READING")]
-    pub reading: Option<Reading>,
+    pub reading: Option<Grouping>,
     /// Add the N earlier runs of the same workflow and branch to a CI URL
     #[arg(
         long,
@@ -95,12 +96,6 @@ pub struct Shared {
     /// Refuse more layers of archive and compression than this
     #[arg(long, global = true, value_name = "N", default_value_t = Limits::default().nesting, hide_short_help = true)]
     pub max_nesting: usize,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-pub enum Reading {
-    Runs,
-    Jobs,
 }
 
 #[derive(Subcommand)]

@@ -16,7 +16,7 @@ pub fn run(args: &Completions, out: &mut dyn Write) -> Result<u8> {
         Shell::Fish => script(clap_complete::Shell::Fish),
         Shell::Elvish => script(clap_complete::Shell::Elvish),
         Shell::Powershell => script(clap_complete::Shell::PowerShell),
-        Shell::Man => render()?,
+        Shell::Man => man_page()?,
     };
     out.write_all(&text)?;
     Ok(0)
@@ -29,7 +29,7 @@ fn script(shell: clap_complete::Shell) -> Vec<u8> {
     text
 }
 
-fn render() -> io::Result<Vec<u8>> {
+fn man_page() -> io::Result<Vec<u8>> {
     let mut page = Vec::new();
     let program = Cli::command();
     let man = Man::new(program.clone());

@@ -2,7 +2,6 @@
 
 use std::fmt::Write as _;
 use std::io::{self, Write};
-use std::ops::ControlFlow;
 use std::slice;
 
 use anyhow::Result;
@@ -10,7 +9,7 @@ use anyhow::Result;
 use super::analyse;
 use super::args::{Diff, Shared};
 use crate::buffer::blocks::Block;
-use crate::engine::{Log, Report};
+use crate::engine::{Log, Report, stop_if};
 use crate::model::{Role, Span};
 use crate::render::paint::{Ink, Paint};
 use crate::search::LineFilter;
@@ -93,20 +92,13 @@ struct JobPrinter {
     paint: Paint,
 }
 
-struct NewLine {
-    /// How many lines of its block come before it.
-    index: u32,
-    text: String,
-}
-
 impl JobPrinter {
     /// Returns whether the span has a new line.
     fn write_span(&self, log: &Log, span: Span, out: &mut dyn Write) -> io::Result<bool> {
         let sift = |block: &Block| {
             let mut new_lines = Vec::new();
             self.novelty.filter_block(log, block, &mut |index, text| {
-                let text = text.to_owned();
-                new_lines.push(NewLine { index, text });
+                new_lines.push((index, text.to_owned()));
             });
             new_lines
         };
@@ -116,15 +108,11 @@ impl JobPrinter {
         log.scan(span, sift, |first_line, new_lines| {
             differs |= !new_lines.is_empty();
             rows.clear();
-            for NewLine { index, text } in new_lines {
+            for (index, text) in new_lines {
                 self.push_row(log, first_line + u64::from(index), &text, &mut rows);
             }
             written = out.write_all(rows.as_bytes());
-            if written.is_ok() {
-                ControlFlow::Continue(())
-            } else {
-                ControlFlow::Break(())
-            }
+            stop_if(written.is_err())
         });
         written?;
         Ok(differs)

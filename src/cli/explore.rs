@@ -37,10 +37,10 @@ pub fn run(
     out: &mut dyn Write,
 ) -> Result<u8> {
     let config = Config::load()?;
-    let opened = analyse::open(arguments, shared, FetchPassing::OnDemand)?;
+    let (catalog, line) = analyse::open(arguments, shared, FetchPassing::OnDemand)?;
     let subject = Subject {
-        catalog: opened.catalog,
-        line: opened.line,
+        catalog,
+        line,
         build: None,
         reruns_on_save: false,
     };

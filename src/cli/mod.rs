@@ -1,7 +1,7 @@
 //! The command line: each command opens its inputs and shows what the analysis makes of them.
 
 mod analyse;
-pub mod args;
+mod args;
 mod completions;
 mod config;
 mod diff;
@@ -38,10 +38,15 @@ pub fn main() -> ExitCode {
         Ok(status) => status.into(),
         Err(error) if error.downcast_ref().is_some_and(is_closed_pipe) => 0.into(),
         Err(error) => {
-            let _ = writeln!(io::stderr(), "whyred: {}", sanitized(&format!("{error:#}")));
+            warn(&format!("{error:#}"));
             2.into()
         }
     }
+}
+
+/// Prints a line on standard error. A failure to print it is ignored.
+fn warn(message: &str) {
+    let _ = writeln!(io::stderr(), "whyred: {}", sanitized(message));
 }
 
 fn is_closed_pipe(error: &io::Error) -> bool {

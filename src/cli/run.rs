@@ -6,11 +6,11 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
-use super::analyse;
 use super::args::{Run, Shared};
 use super::config::Config;
 use super::explore::{Subject, explore};
-use crate::engine::{Engine, Report};
+use super::{analyse, warn};
+use crate::engine::{Engine, Report, stop_if};
 use crate::model::{LogId, Status};
 use crate::platform::signals::{self, Signal};
 use crate::render::paint::Paint;
@@ -36,11 +36,7 @@ pub fn run(args: Run, shared: &Shared, paint: Paint, out: &mut dyn Write) -> Res
 
     let is_interactive = tui::is_possible();
     let reruns_on_save = args.watch;
-    let watch = if reruns_on_save {
-        Some(Watch::new()?)
-    } else {
-        None
-    };
+    let watch = reruns_on_save.then(Watch::new).transpose()?;
     let build = LocalBuild::new(catalog.clone(), settings(args, is_interactive));
     if !is_interactive {
         pass_on_signals(build.clone(), catalog.clone(), reruns_on_save);
@@ -60,7 +56,10 @@ pub fn run(args: Run, shared: &Shared, paint: Paint, out: &mut dyn Write) -> Res
             reruns_on_save,
         };
         let explored = explore(subject, config, shared, paint, out);
-        let status = end_explored(&build);
+        if build.is_running() {
+            warn("stopping the build, which was still running");
+        }
+        let status = build.end();
         explored?;
         return Ok(status);
     }
@@ -73,15 +72,6 @@ pub fn run(args: Run, shared: &Shared, paint: Paint, out: &mut dyn Write) -> Res
     // The command's status stands even if nobody reads the report.
     let _ = text::write_latest(&finished, paint, out);
     Ok(build.status())
-}
-
-/// Returns the build's exit status.
-fn end_explored(build: &LocalBuild) -> u8 {
-    if build.is_running() {
-        let note = "stopping the build, which was still running";
-        let _ = writeln!(io::stderr(), "whyred: {note}");
-    }
-    build.end()
 }
 
 fn open_earlier_runs(record: &RunRecord, catalog: &Catalog) {
@@ -130,14 +120,12 @@ fn pass_on_signals(build: Arc<LocalBuild>, catalog: Arc<Catalog>, reruns_on_save
 
 /// Returns the status that a shell would.
 fn complain(program: &str, error: &io::Error) -> u8 {
-    let is_missing = error.kind() == io::ErrorKind::NotFound;
-    let why = if is_missing {
-        "command not found".into()
-    } else {
-        source::reason(error)
-    };
-    let _ = writeln!(io::stderr(), "whyred: {}: {why}", sanitized(program));
-    if is_missing { 127 } else { 126 }
+    if error.kind() == io::ErrorKind::NotFound {
+        warn(&format!("{program}: command not found"));
+        return 127;
+    }
+    warn(&format!("{program}: {}", source::reason(error)));
+    126
 }
 
 /// Until whyred is interrupted, or nobody reads.
@@ -153,7 +141,7 @@ fn report_each_run(engine: &mut Engine, catalog: &Catalog, paint: Paint, out: &m
             && notices != update.sources.notice_count
         {
             notices = update.sources.notice_count;
-            let _ = writeln!(io::stderr(), "whyred: {}", sanitized(notice));
+            warn(notice);
         }
         let ended = newest_ended_log(&update.report);
         if ended.is_none() {
@@ -172,11 +160,7 @@ fn report_each_run(engine: &mut Engine, catalog: &Catalog, paint: Paint, out: &m
             written =
                 writeln!(out, "No new run: {}.\n", sanitized(ignored)).and_then(|()| out.flush());
         }
-        if written.is_ok() {
-            ControlFlow::Continue(())
-        } else {
-            ControlFlow::Break(())
-        }
+        stop_if(written.is_err())
     });
 }
 
@@ -193,9 +177,5 @@ fn newest_ended_log(report: &Report) -> Option<LogId> {
     let later_logs = &report.logs[job.log + 1..];
     let is_newest = later_logs.iter().all(|log| log.source != *source);
     let has_ended = report.complete && job.status != Status::Running;
-    if has_ended && is_newest && source == build::OUTPUT {
-        Some(job.log)
-    } else {
-        None
-    }
+    (has_ended && is_newest && source == build::OUTPUT).then_some(job.log)
 }

@@ -42,7 +42,7 @@ pub fn refresh<K, T, V>(
 ) where
     K: Eq + Hash + Send,
     T: Send,
-    V: Send,
+    V: Send + Sync,
 {
     let mut earlier = std::mem::take(cache);
     let mut new_tasks = HashMap::new();
@@ -54,12 +54,6 @@ pub fn refresh<K, T, V>(
         }
     }
     drop(earlier);
-    let values = pool::map(new_tasks.into_iter().collect(), |(key, task)| {
-        (key, read(task))
-    });
-    cache.extend(
-        values
-            .into_iter()
-            .map(|(key, value)| (key, Arc::new(value))),
-    );
+    let make = |(key, task)| (key, Arc::new(read(task)));
+    cache.extend(pool::map(new_tasks.into_iter().collect(), make));
 }

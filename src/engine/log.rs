@@ -8,7 +8,8 @@ use crate::buffer::{Buffer, Lines};
 use crate::history::Runs;
 use crate::line::{Envelope, LogText};
 use crate::model::{
-    DiagnosedJob, Diagnosis, Finding, Fold, Job, LogId, NestedStep, Role, Span, Status, Step,
+    DiagnosedJob, Diagnosis, Finding, Fold, Headline, Job, LogId, NestedStep, Role, Span, Status,
+    Step,
 };
 use crate::rules::{Hits, Rules, ScannedLog, ScannedLogs, Wording};
 use crate::source::LogActivity;
@@ -103,10 +104,8 @@ impl Log {
     }
 
     pub fn starts_finding(&self, line: u64) -> bool {
-        let extents = &self.extents;
-        extents
-            .binary_search_by_key(&line, |extent| extent.first)
-            .is_ok()
+        let first_line = |extent: &FindingExtent| extent.first;
+        self.extents.binary_search_by_key(&line, first_line).is_ok()
     }
 
     /// How many lines it has by now. A live log is ahead of its report.
@@ -133,12 +132,8 @@ impl Log {
         reduce: impl FnMut(u64, T) -> ControlFlow<()>,
     ) {
         let mut lines = Lines::new(self.buffer.clone());
-        lines.scan(
-            span.first..=span.last,
-            || (),
-            |(), block| map(block),
-            reduce,
-        );
+        let range = span.first..=span.last;
+        lines.scan(range, || (), |(), block| map(block), reduce);
     }
 }
 
@@ -180,11 +175,8 @@ pub fn lay_over(logs: &mut [Log], runs: &Runs, outside_jobs: &[Diagnosis]) {
     }
     let diagnoses = jobs.map(|job| &job.diagnosis).chain(outside_jobs);
     for headline in diagnoses.flat_map(|diagnosis| diagnosis.headlines.iter()) {
-        let marks = &mut logs[headline.log].marks;
-        marks.push(MarkedLine {
-            line: headline.line,
-            role: headline.role,
-        });
+        let Headline { log, line, role } = *headline;
+        logs[log].marks.push(MarkedLine { line, role });
     }
     for (log, folds) in logs.iter_mut().zip(folds) {
         put_in_order(log, folds);
@@ -220,17 +212,15 @@ fn fold_passing_steps(job: &Job, folds: &mut [NewFolds]) {
 }
 
 fn mark_finding(finding: &Finding, logs: &mut [Log]) {
+    let Finding { line, role, .. } = *finding;
     let marks = &mut logs[finding.extent.log].marks;
-    marks.push(MarkedLine {
-        line: finding.line,
-        role: finding.role,
-    });
+    marks.push(MarkedLine { line, role });
     let file = finding.location.as_ref().map(|place| place.file_name());
     for span in finding.extents() {
         logs[span.log].extents.push(FindingExtent {
             first: span.first,
             last: span.last,
-            role: finding.role,
+            role,
             file: file.map(str::to_owned),
         });
     }

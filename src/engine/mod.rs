@@ -15,6 +15,7 @@ mod scan;
 pub mod tests;
 mod watch;
 
+use std::ops::ControlFlow;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -22,7 +23,7 @@ use anyhow::{Result, bail};
 
 use crate::buffer::pool;
 use crate::history::{self, Runs};
-use crate::model::{DiagnosedJob, Diagnosis, Fold, Job, Problem};
+use crate::model::{DiagnosedJob, Diagnosis, Fold, Job};
 use crate::remote;
 use crate::rules::Rules;
 use crate::source::checkout::LocalCheckout;
@@ -173,9 +174,13 @@ impl Engine {
             scan.outline(verdict_rules)
         });
 
-        let mut logs = Vec::new();
+        let mut report = Report {
+            problems: contents.problems.clone(),
+            named: contents.entries.iter().position(|entry| entry.job.is_named),
+            complete,
+            ..Report::default()
+        };
         let mut pieces = Vec::new();
-        let mut notes = contents.problems.clone();
         for (id, outline) in outlines.into_iter().enumerate() {
             let entry = &contents.entries[id];
             let log = new_log(entry, &self.scans[id], outline.folds, &rules);
@@ -183,66 +188,46 @@ impl Engine {
                 let runs = arrange::runs_in_log(id, entry, outline.runs, log.lines);
                 pieces.push(LogRuns { entry, runs });
             }
-            notes.extend(report::of_log(&log, outline.unlisted_steps));
-            logs.push(log);
+            report.add_log(log, outline.unlisted_steps);
         }
         let arranged = arrange::with_base(pieces, contents.against.as_ref(), self.settings.reading);
+        report.reading = arranged.reading;
         let runs = Runs::new(arranged.runs);
-        let report = if concludes {
-            self.conclude(logs, runs, notes, &rules)
+        if concludes {
+            self.conclude(&mut report, runs, &rules);
         } else {
-            let diagnosis = Diagnosis::default;
-            let runs = runs.diagnosed(|job| DiagnosedJob {
+            report.runs = runs.diagnosed(|job| DiagnosedJob {
                 job,
-                diagnosis: diagnosis(),
+                diagnosis: Diagnosis::default(),
             });
-            Report {
-                logs,
-                runs,
-                problems: notes,
-                ..Report::default()
-            }
-        };
-        Report {
-            reading: arranged.reading,
-            named: contents.entries.iter().position(|entry| entry.job.is_named),
-            complete,
-            ..report
         }
+        report
     }
 
     /// From jobs to their diagnoses, and from those to their history.
-    fn conclude(
-        &mut self,
-        mut logs: Vec<Log>,
-        runs: Runs<Job>,
-        notes: Vec<Problem>,
-        rules: &Rules,
-    ) -> Report {
-        redraws::restore_errors(&mut logs, &runs);
-        let (mut runs, outside_jobs) = self.diagnoser.diagnose(&logs, runs, rules, self.is_watched);
+    fn conclude(&mut self, report: &mut Report, runs: Runs<Job>, rules: &Rules) {
+        let logs = &mut report.logs;
+        redraws::restore_errors(logs, &runs);
+        let (mut runs, outside_jobs) = self.diagnoser.diagnose(logs, runs, rules, self.is_watched);
         if let Some(places) = &mut self.places {
             runs.jobs_mut().for_each(|job| places.add_paths(job));
         }
-        let observed = self.observer.observe(&logs, &runs, rules, self.is_watched);
-        let (runs, history) = history::compare(runs, observed, &logs, rules);
-        log::lay_over(&mut logs, &runs, &outside_jobs);
-
-        let mut problems = report::mutings(&logs, &runs);
-        problems.extend(notes);
-        problems.extend(report::new_unlisted_errors(&logs, &runs));
-        problems.extend(logs.iter().filter_map(report::lost_hits));
-        let unattributed = outside_jobs
-            .into_iter()
-            .flat_map(|diagnosis| diagnosis.findings);
-        Report {
-            logs,
-            runs,
-            history,
-            unattributed: unattributed.collect(),
-            problems,
-            ..Report::default()
+        let observed = self.observer.observe(logs, &runs, rules, self.is_watched);
+        (report.runs, report.history) = history::compare(runs, observed, logs, rules);
+        log::lay_over(logs, &report.runs, &outside_jobs);
+        for diagnosis in outside_jobs {
+            report.unattributed.extend(diagnosis.findings);
         }
+        report.add_notes_on_diagnoses();
+    }
+}
+
+/// For the callbacks of `Engine::watch` and `Log::scan`.
+pub fn stop_if(condition: bool) -> ControlFlow<()> {
+    if condition {
+        ControlFlow::Break(())
+    } else {
+        ControlFlow::Continue(())
     }
 }
 

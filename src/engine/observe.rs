@@ -48,21 +48,17 @@ impl Observer {
         let mut changes = HashMap::new();
         for [cell, against] in pairs {
             let cause = runs.at(cell).cause();
-            let cause_text = cause
-                .map(|cause| text_around(logs, cause))
-                .unwrap_or_default();
+            let cause_text = cause.map_or_else(String::new, |cause| text_around(logs, cause));
             let list = versions_of(cell).changes_since(&versions_of(against), &cause_text);
             if !list.is_empty() {
                 changes.insert(cell, VersionChanges { against, list });
             }
         }
         let is_unfinished = |&log: &usize| logs[log].activity != LogActivity::Finished;
+        let versions = repeated.iter().map(|&cell| (cell, versions_of(cell)));
         Observations {
             fates,
-            versions: repeated
-                .iter()
-                .map(|&cell| (cell, versions_of(cell)))
-                .collect(),
+            versions: versions.collect(),
             changes,
             unfinished_logs: (0..logs.len()).filter(is_unfinished).collect(),
             with_running,
@@ -81,6 +77,7 @@ impl Observer {
         }
         let wanted_by_row = wanted_by_row(runs);
         let mut keys = Vec::new();
+        let mut tasks = Vec::new();
         for (cell, job) in runs.cells() {
             let Some(in_row) = runs.row_of(cell).and_then(|row| wanted_by_row.get(row)) else {
                 continue;
@@ -94,18 +91,15 @@ impl Observer {
                 Status::Passed => &in_row.without_builds,
                 _ => &in_row.all,
             };
-            keys.push((cell, (JobState::of(logs, job), wanted.clone())));
+            let key = (JobState::of(logs, job), wanted.clone());
+            tasks.push((key.clone(), (job, wanted)));
+            keys.push((cell, key));
         }
-        let tasks = keys
-            .iter()
-            .map(|(cell, key)| (key.clone(), (runs.at(*cell), &key.1)));
         refresh(&mut self.fates, tasks, |(job, wanted)| {
             fates_in(job, logs, rules, wanted)
         });
-        let with_fates = keys
-            .iter()
-            .map(|(cell, key)| (*cell, self.fates[key].clone()));
-        with_fates.collect()
+        let look_up = |(cell, key)| (cell, self.fates[&key].clone());
+        keys.into_iter().map(look_up).collect()
     }
 }
 
@@ -191,8 +185,7 @@ fn keep_to_partial(
     wanted: &WantedTargets,
 ) {
     let chosen: HashSet<&str> = partial.tests.iter().map(String::as_str).collect();
-    let tests = job.tests();
-    let counts = tests.map(|tests| tests.counts).unwrap_or_default();
+    let counts = job.tests().map(|tests| tests.counts).unwrap_or_default();
     let has_run_all = counts.ran() == chosen.len() as u64;
     let end = job.spans.last().copied().map(Position::end_of);
     for test in &wanted.tests {

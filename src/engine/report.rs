@@ -28,6 +28,31 @@ pub struct Report {
 }
 
 impl Report {
+    pub(super) fn add_log(&mut self, log: Log, unlisted_steps: u64) {
+        if let Some(fault) = log.buffer.fault() {
+            self.problems.push(unreadable(&log, fault.to_owned()));
+        }
+        if unlisted_steps > 0 {
+            let message =
+                format!("{unlisted_steps} more steps, none of them failed, are not listed");
+            self.problems.push(note(&log.source, message));
+        }
+        self.logs.push(log);
+    }
+
+    /// Notes the errors that were muted, lost or past a limit. The muted ones come before all other notes.
+    pub(super) fn add_notes_on_diagnoses(&mut self) {
+        let problems = &mut self.problems;
+        problems.splice(0..0, mutings(&self.logs, &self.runs));
+        problems.extend(new_unlisted_errors(&self.logs, &self.runs));
+        for log in &self.logs {
+            if let Some(fault) = log.hits.fault().or(log.repair_fault.as_deref()) {
+                let message =
+                    format!("some of its errors were lost from the temporary file: {fault}");
+                problems.push(unreadable(log, message));
+            }
+        }
+    }
     pub fn text_of<'a>(&'a self, job: &'a Job) -> JobText<'a> {
         let logs = &self.logs;
         JobText { job, logs }
@@ -58,24 +83,16 @@ impl Report {
         if on_base(cause) != Some(true) {
             return Some(cause);
         }
-        let own = job
-            .findings()
-            .iter()
-            .find(|error| on_base(error) == Some(false));
-        own.or(Some(cause))
+        let is_new = |error: &&Finding| on_base(error) == Some(false);
+        job.findings().iter().find(is_new).or(Some(cause))
     }
 
     /// The job of a run that explains the most.
     pub fn opening_in(&self, run: usize) -> Option<Cell> {
-        let own_failures = self
-            .history
-            .failures
-            .iter()
-            .filter(|failure| failure.is_own());
-        let with_own_failure: HashSet<Cell> = own_failures
-            .flat_map(|failure| &failure.seen)
-            .map(Cell::of)
-            .collect();
+        let failures = self.history.failures.iter();
+        let own_failures = failures.filter(|failure| failure.is_own());
+        let sightings = own_failures.flat_map(|failure| &failure.seen);
+        let with_own_failure: HashSet<Cell> = sightings.map(Cell::of).collect();
         let jobs = &self.runs.get(run)?.jobs;
         let cells = (0..jobs.len()).map(|job| Cell { run, job });
         cells.min_by_key(|cell| {
@@ -153,32 +170,19 @@ impl Example {
     }
 }
 
-pub fn of_log(log: &Log, unlisted_steps: u64) -> Vec<Problem> {
-    let mut problems = Vec::new();
-    if let Some(fault) = log.buffer.fault() {
-        problems.push(Problem {
-            source: log.source.clone(),
-            message: fault.to_owned(),
-            unreadable: true,
-        });
+fn note(source: &str, message: String) -> Problem {
+    Problem {
+        source: source.to_owned(),
+        message,
+        unreadable: false,
     }
-    if unlisted_steps > 0 {
-        problems.push(Problem {
-            source: log.source.clone(),
-            message: format!("{unlisted_steps} more steps, none of them failed, are not listed"),
-            unreadable: false,
-        });
-    }
-    problems
 }
 
-pub fn lost_hits(log: &Log) -> Option<Problem> {
-    let fault = log.hits.fault().or(log.repair_fault.as_deref())?;
-    Some(Problem {
-        source: log.source.clone(),
-        message: format!("some of its errors were lost from the temporary file: {fault}"),
+fn unreadable(log: &Log, message: String) -> Problem {
+    Problem {
         unreadable: true,
-    })
+        ..note(&log.source, message)
+    }
 }
 
 /// A note for each job's latest run in which a checkout's rule hid an error.
@@ -192,25 +196,19 @@ pub fn mutings(logs: &[Log], runs: &Runs) -> Vec<Problem> {
         let errors = count(muted.count, "error");
         let log = &logs[muted.log].source;
         let line = muted.first_line;
-        notes.push(Problem {
-            source: muted.file.clone(),
-            message: format!("it muted {at_least}{errors} in {log}, from line {line}"),
-            unreadable: false,
-        });
+        let message = format!("it muted {at_least}{errors} in {log}, from line {line}");
+        notes.push(note(&muted.file, message));
     }
     notes
 }
 
 /// A note for each job of the newest run that has new errors past the limit of its list, where old ones hide them.
-pub fn new_unlisted_errors(logs: &[Log], runs: &Runs) -> Vec<Problem> {
+fn new_unlisted_errors(logs: &[Log], runs: &Runs) -> Vec<Problem> {
     let Some((newest, earlier @ [_, ..])) = runs.split_last() else {
         return Vec::new();
     };
-    if newest
-        .jobs
-        .iter()
-        .all(|job| job.diagnosis.unlisted.is_empty())
-    {
+    let mut jobs = newest.jobs.iter();
+    if jobs.all(|job| job.diagnosis.unlisted.is_empty()) {
         return Vec::new();
     }
     let mut known = HashSet::new();
@@ -218,17 +216,14 @@ pub fn new_unlisted_errors(logs: &[Log], runs: &Runs) -> Vec<Problem> {
         known.extend(diagnosis.findings.iter().map(|finding| finding.signature));
         known.extend(diagnosis.unlisted.iter().map(|error| error.signature));
     }
-    let note = |job: &DiagnosedJob| {
+    let note_for = |job: &DiagnosedJob| {
         let unlisted = job.diagnosis.unlisted.iter();
         let new = unlisted.filter(|unlisted| !known.contains(&unlisted.signature));
         let first = new.clone().min_by_key(|error| (error.log, error.line))?;
         let errors = count(new.count(), "new error");
         let line = first.line;
-        Some(Problem {
-            source: logs[first.log].source.clone(),
-            message: format!("{errors} past the limit of the list, from line {line}"),
-            unreadable: false,
-        })
+        let message = format!("{errors} past the limit of the list, from line {line}");
+        Some(note(&logs[first.log].source, message))
     };
-    newest.jobs.iter().filter_map(note).collect()
+    newest.jobs.iter().filter_map(note_for).collect()
 }

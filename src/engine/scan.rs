@@ -99,8 +99,8 @@ impl Scan {
     /// Starts again from the first line, with another envelope.
     fn restart(&mut self, envelope: Envelope) {
         self.envelope = envelope;
-        self.provider =
-            provider::detect_in(&self.buffer.read(0, provider::HEAD_BYTES), &self.envelope);
+        let head = self.buffer.read(0, provider::HEAD_BYTES);
+        self.provider = provider::detect_in(&head, &self.envelope);
         self.hits = Arc::default();
         self.outliner = Outliner::new(self.log, self.provider, self.envelope.clone());
         self.redraws = Redraws::default();
@@ -221,11 +221,7 @@ impl Scan {
                 break;
             }
         }
-        self.caught_up = if is_done || wants_only_head {
-            Some(growth)
-        } else {
-            None
-        };
+        self.caught_up = (is_done || wants_only_head).then_some(growth);
     }
 
     /// Says whether that was all there is. What the lines show is added to `learned` and to `damage`.

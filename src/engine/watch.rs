@@ -95,10 +95,7 @@ impl Watcher<'_> {
         } else {
             None
         };
-        let mut progress = None;
-        if !is_caught_up || is_loading {
-            progress = Some(self.engine.progress());
-        }
+        let progress = (!is_caught_up || is_loading).then(|| self.engine.progress());
         // A report that is still to come counts as work.
         if is_stale {
             sources.running_sources = sources.running_sources.max(1);
@@ -136,11 +133,7 @@ impl Watcher<'_> {
             let complete = true;
             self.report = self.engine.report(sources, complete).into();
             self.due = Instant::now() + FASTEST.max(PAUSE_FACTOR * started.elapsed());
-            self.reported_version = if is_caught_up {
-                Some(sources.version)
-            } else {
-                None
-            };
+            self.reported_version = is_caught_up.then_some(sources.version);
         } else if has_other_logs && !has_concluded {
             let complete = false;
             self.report = self.engine.report(sources, complete).into();

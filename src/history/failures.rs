@@ -62,10 +62,8 @@ fn failures_of(runs: &Runs, subjects: Vec<Subject>) -> Vec<Failure> {
     // A test that failed only in jobs that did not is in the table of tests, and is no failure.
     let fails_a_job = |subject: &Subject| subject.errors.iter().any(|error| error.fails_job);
     for subject in subjects.into_iter().filter(fails_a_job) {
-        by_signature
-            .entry(subject.signature)
-            .or_default()
-            .push(subject);
+        let group = by_signature.entry(subject.signature).or_default();
+        group.push(subject);
     }
     let mut groups = Vec::new();
     for subjects in by_signature.into_values() {
@@ -173,18 +171,17 @@ fn part_signature(part: &Failure) -> u64 {
 
 /// As yet with no targets or sightings. The subject's newest run words the message.
 fn new_part(runs: &Runs, finding: &Finding, subject: &Subject) -> Failure {
-    let mut sightings: Vec<&Sighting> =
-        subject.errors.iter().map(|error| &error.sighting).collect();
-    sightings.sort_by_key(|sighting| std::cmp::Reverse(sighting.run));
     let target = subject.target.as_ref();
-    let mut messages = sightings
-        .into_iter()
-        .filter_map(|seen| runs.message_of(seen, target));
+    let mut errors = Vec::from_iter(&subject.errors);
+    errors.sort_by_key(|error| Reverse(error.sighting.run));
+    let message = errors
+        .iter()
+        .find_map(|error| runs.message_of(&error.sighting, target));
     Failure {
         signature: finding.signature,
         split_from: None,
         kind: finding.kind,
-        message: messages.next().unwrap_or(&finding.message).to_owned(),
+        message: message.unwrap_or(&finding.message).to_owned(),
         targets: Vec::new(),
         is_cause: false,
         claims: subject.claims.clone(),
@@ -206,11 +203,8 @@ fn add_subject(part: &mut Failure, subject: Subject) {
 /// In a job that has it now, or for a past failure in any.
 fn is_cause(runs: &Runs, part: &Failure) -> bool {
     let counts = |seen: &&Sighting| !part.claims.is_current || runs.is_current(Cell::of(seen));
-    let mut findings = part
-        .seen
-        .iter()
-        .filter(counts)
-        .filter_map(|seen| runs.finding(seen));
+    let sightings = part.seen.iter().filter(counts);
+    let mut findings = sightings.filter_map(|seen| runs.finding(seen));
     findings.any(|finding| finding.role == Role::Cause)
 }
 
@@ -256,11 +250,9 @@ pub fn assign_to_parts(
 
 /// A finding with no target is in every part.
 fn is_in_part(finding: &Finding, part: &Failure, targets: &HashSet<&Target>) -> bool {
-    if part.split_from != Some(finding.signature) {
-        return false;
-    }
     let is_of_part = |target| targets.contains(target);
-    finding.targets.is_empty() || finding.targets.iter().any(is_of_part)
+    part.split_from == Some(finding.signature)
+        && (finding.targets.is_empty() || finding.targets.iter().any(is_of_part))
 }
 
 fn sign_tests(job: &mut DiagnosedJob, part: &Failure, targets: &HashSet<&Target>) {

@@ -56,14 +56,12 @@ pub fn compare(
     let jobs = job_histories(&runs, &subjects, observed.changes);
     let failures = failures::group(&runs, subjects);
     failures::assign_to_parts(&mut runs, &failures, logs, rules);
-    (
-        runs,
-        History {
-            failures,
-            jobs,
-            fates,
-        },
-    )
+    let history = History {
+        failures,
+        jobs,
+        fates,
+    };
+    (runs, history)
 }
 
 /// What the logs show beyond their diagnoses. The engine reads it, since it keeps what it read for the next report.

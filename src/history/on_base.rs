@@ -4,20 +4,13 @@ use std::collections::HashMap;
 
 use super::outcome::{FateIndex, Outcome, evidence};
 use super::runs::{Cell, Runs};
-use super::target_failure::{self, Error, Subject};
-use crate::model::{Claim, Claims, Evidence, Finding, Target};
+use super::target_failure::{self, Error, FailureKey, Subject};
+use crate::model::{Claim, Claims, Evidence, Finding};
 
 pub struct Base<'a> {
     runs: &'a Runs,
     index: &'a FateIndex,
-    errors: HashMap<Key, Vec<Error>>,
-}
-
-#[derive(PartialEq, Eq, Hash)]
-struct Key {
-    cell: Cell,
-    signature: Option<u64>,
-    target: Option<Target>,
+    errors: HashMap<(Cell, FailureKey), Vec<Error>>,
 }
 
 /// What one job of the base says.
@@ -30,24 +23,19 @@ impl<'a> Base<'a> {
     /// `None` if no base is loaded.
     pub fn new(runs: &'a Runs, index: &'a FateIndex) -> Option<Self> {
         runs.base_name()?;
-        let mut errors: HashMap<Key, Vec<Error>> = HashMap::new();
+        let mut errors: HashMap<_, Vec<Error>> = HashMap::new();
         let listed = target_failure::listed_signatures(runs);
         for (cell, job) in runs.cells() {
             if runs.in_base(cell) != Some(cell) {
                 continue;
             }
-            for in_job in target_failure::errors_of(cell, job, true, &listed) {
+            for (key, error) in target_failure::errors_of(cell, job, true, &listed) {
                 // The last line before a failure is no error, and two jobs may well share it.
-                let finding = runs.finding(&in_job.error.sighting);
+                let finding = runs.finding(&error.sighting);
                 if finding.is_some_and(|finding| finding.rule == Finding::LAST_OUTPUT_RULE) {
                     continue;
                 }
-                let key = Key {
-                    cell,
-                    signature: in_job.signature,
-                    target: in_job.target,
-                };
-                errors.entry(key).or_default().push(in_job.error);
+                errors.entry((cell, key)).or_default().push(error);
             }
         }
         Some(Self {
@@ -67,14 +55,12 @@ impl<'a> Base<'a> {
                 answers.push(self.answer(subject, errors));
             }
         }
-        let least_excusing = answers
-            .into_iter()
-            .min_by_key(|answer| match answer.on_base {
-                Some(false) => 0,
-                None => 1,
-                Some(true) => 2,
-            });
-        if let Some(answer) = least_excusing {
+        let excuse = |answer: &Answer| match answer.on_base {
+            Some(false) => 0,
+            None => 1,
+            Some(true) => 2,
+        };
+        if let Some(answer) = answers.into_iter().min_by_key(excuse) {
             claims.on_base = answer.on_base;
             claims.evidence.push(answer.evidence);
         }
@@ -96,12 +82,8 @@ impl<'a> Base<'a> {
             if subject.signature.is_some() && are_all_among(errors, in_base) {
                 return answer(Some(true), cell, at, "it has the same error");
             }
-            return answer(
-                None,
-                cell,
-                at,
-                "it has a like error, which is not shown to be the same",
-            );
+            let shows = "it has a like error, which is not shown to be the same";
+            return answer(None, cell, at, shows);
         }
         let fate = subject.reference(runs, self.index, own).fate_in(cell);
         let on_base = match fate.outcome {
@@ -113,11 +95,8 @@ impl<'a> Base<'a> {
 
     /// The errors with the subject's signature and target, or else those that name no target.
     fn errors_in(&self, cell: Cell, subject: &Subject) -> Option<&[Error]> {
-        let key = |target| Key {
-            cell,
-            signature: subject.signature,
-            target,
-        };
+        let signature = subject.signature;
+        let key = |target| (cell, FailureKey { signature, target });
         let of_target = self.errors.get(&key(subject.target.clone()));
         let errors = of_target.or_else(|| self.errors.get(&key(None)))?;
         Some(errors)
@@ -128,10 +107,8 @@ impl<'a> Base<'a> {
 fn are_all_among(errors: &[Error], others: &[Error]) -> bool {
     let mut unmatched: Vec<u64> = others.iter().map(|other| other.fingerprint).collect();
     for error in errors {
-        let Some(position) = unmatched
-            .iter()
-            .position(|&other| other == error.fingerprint)
-        else {
+        let is_same = |&other: &u64| other == error.fingerprint;
+        let Some(position) = unmatched.iter().position(is_same) else {
             return false;
         };
         unmatched.swap_remove(position);

@@ -88,9 +88,8 @@ impl<'a> Passing<'a> {
         // Go through whichever is fewer: what passed, or the combinations of the failing values.
         let combination_count: usize = axes.iter().map(|&axis| failing[axis].len()).product();
         if combination_count < passed.len() {
-            return combinations(axes, failing)
-                .iter()
-                .any(|combination| passed.contains(combination));
+            let combinations = combinations(axes, failing);
+            return combinations.iter().any(|values| passed.contains(values));
         }
         passed.iter().any(|of_job| {
             let mut pairs = axes.iter().zip(of_job);

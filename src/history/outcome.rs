@@ -4,10 +4,11 @@ use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, LazyLock, OnceLock};
 
+use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
 use super::runs::{Cell, Runs};
-use super::test_outcome::NewFailures;
+
 use crate::diagnose::{TargetOutcome, TargetOutcomes};
 use crate::line::Position;
 use crate::model::{
@@ -64,7 +65,8 @@ pub struct FateIndex {
     unfinished_logs: HashSet<LogId>,
     /// For each run and job.
     steps: Vec<Vec<OnceLock<StepIndex>>>,
-    pub(super) new_failures: NewFailures,
+    /// For pairs of jobs, the reasons of the tests that fail in the second and not in the first.
+    pub(super) new_failures: Mutex<HashMap<[Cell; 2], HashSet<u64>>>,
 }
 
 impl FateIndex {
@@ -78,7 +80,7 @@ impl FateIndex {
             by_job,
             unfinished_logs,
             steps: runs.iter().map(for_each_job).collect(),
-            new_failures: NewFailures::default(),
+            new_failures: Mutex::default(),
         }
     }
 
@@ -173,8 +175,8 @@ impl<'a> Reference<'a> {
         if job.partial().is_some() {
             return None;
         }
-        let steps = self.index.steps_of(cell, job);
-        match self.step.and_then(|step| steps.status_of(step)) {
+        let statuses = &self.index.steps_of(cell, job).statuses;
+        match self.step.and_then(|step| statuses.get(step)) {
             Some(Status::Passed) => Some(Outcome::Passed.because("its step passed")),
             Some(Status::Failed | Status::Cancelled | Status::Skipped) => None,
             _ if job.status == Status::Passed => Some(Outcome::Passed.because("the job passed")),
@@ -230,7 +232,7 @@ pub fn absences(runs: &Runs, errors: &[Reference]) -> Vec<Absence> {
             continue;
         }
         let mut fate = reference.fate_in(cell);
-        let is_whole = runs.job(cell).is_some_and(|job| job.partial().is_none());
+        let is_whole = runs.at(cell).partial().is_none();
         match fate.outcome {
             _ if cell < reference.cell || reference.test.is_none() => {}
             Outcome::LeftOut | Outcome::GotPast => may_be_left_out |= is_whole,
@@ -300,10 +302,6 @@ impl StepIndex {
         Self { statuses, keys }
     }
 
-    fn status_of(&self, step: &StepKey) -> Option<Status> {
-        self.statuses.get(step).copied()
-    }
-
     fn key_of(&self, step: &Step) -> Option<&StepKey> {
         let start = Position::start_of(step.span?);
         self.keys.get(&(start, step.name.clone()))
@@ -313,13 +311,9 @@ impl StepIndex {
 /// Where `other` shows the run of a linter that gave `error` in `job`. That is an error of the same run which both have,
 /// if `other` went on to the linter's count or that error is in the same file.
 fn same_run_in(other: &DiagnosedJob, job: &DiagnosedJob, error: &Finding) -> Option<Position> {
-    let is_unlisted = other
-        .diagnosis
-        .unlisted
-        .iter()
-        .any(|unlisted| unlisted.signature == error.signature);
+    let mut unlisted = other.diagnosis.unlisted.iter();
     if !is_lint_error(error)
-        || is_unlisted
+        || unlisted.any(|unlisted| unlisted.signature == error.signature)
         || other.truncated
         || may_not_have_parsed(other, job, error)
     {
@@ -372,13 +366,7 @@ fn file_of(finding: &Finding) -> Option<&str> {
 fn count_after(job: &DiagnosedJob, error: &Finding) -> Option<Position> {
     let is_count =
         |finding: &&Finding| finding.role == Role::Consequence && finding.kind == Kind::Lint;
-    let counts = job
-        .findings()
-        .iter()
-        .filter(is_count)
-        .flat_map(Finding::extents);
-    let later = counts
-        .map(Position::start_of)
-        .filter(|&at| at > Position::of_headline(error));
-    later.min()
+    let counts = job.findings().iter().filter(is_count);
+    let starts = counts.flat_map(Finding::extents).map(Position::start_of);
+    starts.filter(|&at| at > Position::of_headline(error)).min()
 }

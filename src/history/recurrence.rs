@@ -46,6 +46,20 @@ impl Judge<'_> {
         claims.history = Some(history);
         claims.since = Some(since);
     }
+
+    /// Whether nothing is known to differ between two jobs that built the same code.
+    fn has_same_setup(&self, one: Cell, other: Cell) -> bool {
+        let setup = |cell| self.runs.at(cell).local.as_ref()?.setup.as_ref();
+        if let (Some(setup), Some(other_setup)) = (setup(one), setup(other))
+            && setup != other_setup
+        {
+            return false;
+        }
+        match (self.versions.get(&one), self.versions.get(&other)) {
+            (Some(versions), Some(others)) => versions.changes_since(others, "").is_empty(),
+            _ => true,
+        }
+    }
 }
 
 /// The judging of one subject, with the evidence so far.
@@ -67,10 +81,8 @@ impl<'a> SubjectInquiry<'a> {
         let lasting = self.streaks_beyond_chance();
         if let Some(streak) = lasting.first() {
             let times = streak.length;
-            self.add_error(
-                streak.last,
-                format!("it failed {times} times in a row, which chance does not explain"),
-            );
+            let shows = format!("it failed {times} times in a row, which chance does not explain");
+            self.add_error(streak.last, shows);
             return (Recurrence::Persistent, self.since(&lasting));
         }
 
@@ -149,10 +161,8 @@ impl<'a> SubjectInquiry<'a> {
 
     /// The latest error of each job that has not got past it since.
     fn open_errors(&self) -> impl Iterator<Item = &'a Error> + use<'a> {
-        let open = self
-            .timeline
-            .streaks()
-            .filter(|streak| streak.after.is_none());
+        let streaks = self.timeline.streaks();
+        let open = streaks.filter(|streak| streak.after.is_none());
         open.map(|streak| streak.last)
     }
 
@@ -173,19 +183,12 @@ impl<'a> SubjectInquiry<'a> {
     fn pass_on_same_code(&self, row: &Row, error: &Error) -> Option<Absence> {
         let pass_in = |cell| {
             let trial = row.trial_in(cell)?;
-            trial
-                .with(Outcome::Passed)
-                .or(trial.with(Outcome::PassedOnRetry))
+            let pass = trial.with(Outcome::Passed);
+            pass.or(trial.with(Outcome::PassedOnRetry))
         };
-        let others = self.judge.same_code.others(error.cell()).into_iter();
-        let mut passes = others.filter_map(pass_in);
-        let Judge {
-            same_code,
-            versions,
-            ..
-        } = self.judge;
-        let pass =
-            passes.find(|pass| same_code.has_same_setup(error.cell(), pass.cell, versions))?;
+        let others = self.judge.same_code.others(error.cell());
+        let mut passes = others.into_iter().filter_map(pass_in);
+        let pass = passes.find(|pass| self.judge.has_same_setup(error.cell(), pass.cell))?;
         if self.lacks_installation(error) {
             return None;
         }
@@ -194,13 +197,10 @@ impl<'a> SubjectInquiry<'a> {
 
     /// What is installed on a person's own machine changes without a trace in the checkout or the log.
     fn lacks_installation(&self, error: &Error) -> bool {
-        let Some(job) = self.judge.runs.job(error.cell()) else {
-            return false;
-        };
-        let target = self.subject.target.as_ref();
-        let message = self.judge.runs.message_of(&error.sighting, target);
-        let wording = self.judge.wording;
-        job.local.is_some() && message.is_some_and(|message| wording.says_missing(message))
+        let Judge { runs, wording, .. } = self.judge;
+        let message = runs.message_of(&error.sighting, self.subject.target.as_ref());
+        let is_local = runs.at(error.cell()).local.is_some();
+        is_local && message.is_some_and(|message| wording.says_missing(message))
     }
 
     /// An error that is still there is excused only if that very error was seen to pass.
@@ -212,10 +212,8 @@ impl<'a> SubjectInquiry<'a> {
 
     /// Whether the error was the same each time that it came and went, and is another one now.
     fn has_error_changed(&self) -> bool {
-        let ended = self
-            .timeline
-            .streaks()
-            .filter(|streak| streak.after.is_some());
+        let streaks = self.timeline.streaks();
+        let ended = streaks.filter(|streak| streak.after.is_some());
         let earlier: HashSet<u64> = ended.map(|streak| streak.last.fingerprint).collect();
         let mut open = self.open_errors();
         earlier.len() == 1 && open.any(|error| !earlier.contains(&error.fingerprint))
@@ -233,10 +231,8 @@ impl<'a> SubjectInquiry<'a> {
             let kind = finding.map(|finding| finding.kind);
             is_in_checkout || matches!(kind, Some(Kind::Compile | Kind::Lint))
         };
-        let errors: HashSet<u64> = episodes
-            .iter()
-            .map(|streak| streak.first.fingerprint)
-            .collect();
+        let fingerprints = episodes.iter().map(|streak| streak.first.fingerprint);
+        let errors: HashSet<u64> = fingerprints.collect();
         errors.len() == episodes.len() && episodes.iter().all(follows_from_edit)
     }
 
@@ -315,21 +311,13 @@ impl<'a> SubjectInquiry<'a> {
                 last_passed = Some(pass.cell.run);
                 self.add(Claim::Since, pass, pass.fate.shows);
             } else {
-                self.add(
-                    Claim::Since,
-                    pass,
-                    "this job still passed, so it did not begin in one range",
-                );
+                let shows = "this job still passed, so it did not begin in one range";
+                self.add(Claim::Since, pass, shows);
             }
         }
         let at = Some(first.position());
-        let began = evidence(
-            self.judge.runs,
-            Claim::Since,
-            first.cell(),
-            at,
-            "it began to fail",
-        );
+        let runs = self.judge.runs;
+        let began = evidence(runs, Claim::Since, first.cell(), at, "it began to fail");
         self.evidence.push(began);
         Since {
             first_failed,
@@ -340,10 +328,8 @@ impl<'a> SubjectInquiry<'a> {
     fn add_episodes(&mut self, episodes: &[Streak]) {
         let skipped = episodes.len().saturating_sub(MOST_EVIDENCE);
         for (number, streak) in (1..).zip(episodes).skip(skipped) {
-            self.add_error(
-                streak.first,
-                format!("it came ({number} of {} times)", episodes.len()),
-            );
+            let shows = format!("it came ({number} of {} times)", episodes.len());
+            self.add_error(streak.first, shows);
             if let Some(after) = streak.after {
                 self.add(Claim::History, after, after.fate.shows);
             }

@@ -1,10 +1,9 @@
 //! Which runs of a job are known to have built the same code. Without proof, they did not.
 
 use std::collections::HashMap;
-use std::sync::Arc;
 
 use super::runs::{Cell, Runs};
-use crate::diagnose::Versions;
+
 use crate::model::{CheckoutPlace, DiagnosedJob, Run, is_same_commit, short_commit};
 
 /// A job is compared with this many others that may have its code, on each side in time.
@@ -35,26 +34,6 @@ impl<'a> SameCode<'a> {
         Self { runs, alike }
     }
 
-    /// Whether nothing is known to differ between two jobs that built the same code.
-    pub fn has_same_setup(
-        &self,
-        one: Cell,
-        other: Cell,
-        versions: &HashMap<Cell, Arc<Versions>>,
-    ) -> bool {
-        let runs = self.runs;
-        let setup = |cell| runs.job(cell)?.local.as_ref()?.setup.as_ref();
-        if let (Some(setup), Some(other_setup)) = (setup(one), setup(other))
-            && setup != other_setup
-        {
-            return false;
-        }
-        match (versions.get(&one), versions.get(&other)) {
-            (Some(versions), Some(others)) => versions.changes_since(others, "").is_empty(),
-            _ => true,
-        }
-    }
-
     /// The runs of the same job that built the same code.
     pub fn others(&self, cell: Cell) -> Vec<Cell> {
         let mut others = Vec::new();
@@ -75,10 +54,8 @@ impl<'a> SameCode<'a> {
 
 fn keys(runs: &Runs, cell: Cell) -> Vec<Key<'_>> {
     let run = &runs[cell.run];
-    let first_checkout = run.jobs[cell.job]
-        .checkouts
-        .first()
-        .map(|checkout| &checkout.commit);
+    let checkouts = &runs.at(cell).checkouts;
+    let first_checkout = checkouts.first().map(|checkout| &checkout.commit);
     let mut keys = Vec::new();
     for commit in run.commit.iter().chain(first_checkout) {
         keys.push(Key {
@@ -92,10 +69,8 @@ fn keys(runs: &Runs, cell: Cell) -> Vec<Key<'_>> {
 }
 
 pub fn is_same_code(runs: &Runs, one: Cell, other: Cell) -> bool {
-    let run = &runs[one.run];
-    let other_run = &runs[other.run];
-    let job = &run.jobs[one.job];
-    let other_job = &other_run.jobs[other.job];
+    let (run, other_run) = (&runs[one.run], &runs[other.run]);
+    let (job, other_job) = (runs.at(one), runs.at(other));
     if run.changes != other_run.changes {
         return false;
     }

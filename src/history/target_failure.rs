@@ -63,11 +63,11 @@ impl Subject {
     }
 }
 
-/// An error, and the subject that it is of.
-pub struct JobError {
+/// The signature and target by which errors are collected.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct FailureKey {
     pub signature: Option<u64>,
     pub target: Option<Target>,
-    pub error: Error,
 }
 
 /// Those of the newest run come first, in its order.
@@ -78,18 +78,17 @@ pub fn in_own_runs(runs: &Runs, with_running: bool) -> Vec<Subject> {
     let mut positions = HashMap::new();
     let listed = listed_signatures(runs);
     for (cell, job) in cells {
-        for in_job in errors_of(cell, job, with_running, &listed) {
-            let key = (in_job.signature, in_job.target.clone());
-            let position = *positions.entry(key).or_insert(subjects.len());
+        for (key, error) in errors_of(cell, job, with_running, &listed) {
+            let position = *positions.entry(key.clone()).or_insert(subjects.len());
             if position == subjects.len() {
                 subjects.push(Subject {
-                    signature: in_job.signature,
-                    target: in_job.target,
+                    signature: key.signature,
+                    target: key.target,
                     errors: Vec::new(),
                     claims: Claims::default(),
                 });
             }
-            subjects[position].errors.push(in_job.error);
+            subjects[position].errors.push(error);
         }
     }
     share_out_untargeted(&mut subjects);
@@ -133,76 +132,65 @@ pub fn errors_of(
     job: &DiagnosedJob,
     with_running: bool,
     listed: &HashSet<u64>,
-) -> Vec<JobError> {
+) -> Vec<(FailureKey, Error)> {
     let is_troubled =
         job.status == Status::Failed || (with_running && job.status == Status::Running);
     let mut errors = Vec::new();
+    let mut add = |signature, target: Option<&Target>, error| {
+        let target = target.cloned();
+        errors.push((FailureKey { signature, target }, error));
+    };
     let mut listed_tests = HashSet::new();
     for (index, finding) in job.findings().iter().enumerate() {
         let fails_job = is_troubled && job.is_failed_by(finding);
+        let signature = Some(finding.signature);
         let of_finding = Error {
             sighting: sighting(cell, Some(index), Position::of_headline(finding)),
             fingerprint: in_folder(finding),
             fails_job,
         };
-        let mut add = |target: Option<&Target>, error| {
-            errors.push(JobError {
-                signature: Some(finding.signature),
-                target: target.cloned(),
-                error,
-            });
-        };
         if finding.targets.is_empty() && fails_job {
-            add(None, of_finding);
+            add(signature, None, of_finding);
         }
         for target in &finding.targets {
             let result = job.result_of(target);
             if let Some(result) = result.filter(|result| result.is_explained_by(finding)) {
                 listed_tests.insert(target);
-                add(Some(target), of_test(cell, result, Some(index), fails_job));
+                let error = of_test(cell, result, Some(index), fails_job);
+                add(signature, Some(target), error);
             } else if fails_job {
                 let mut error = of_finding;
                 error.fingerprint = result.map_or(error.fingerprint, TestResult::fingerprint);
-                add(Some(target), error);
+                add(signature, Some(target), error);
             }
         }
     }
     for result in job.results() {
         if result.status == TestStatus::Failed && !listed_tests.contains(&result.id) {
-            errors.push(JobError {
-                signature: result.signature,
-                target: Some(result.id.clone()),
-                error: of_test(cell, result, None, is_troubled),
-            });
+            let error = of_test(cell, result, None, is_troubled);
+            add(result.signature, Some(&result.id), error);
         }
     }
-    if is_troubled {
-        add_unlisted(cell, job, listed, &mut errors);
+    if !is_troubled {
+        return errors;
     }
-    errors
-}
 
-/// Tests keep their targets past the limit of a job's findings. Other errors do not.
-fn add_unlisted(cell: Cell, job: &DiagnosedJob, listed: &HashSet<u64>, errors: &mut Vec<JobError>) {
-    let known: HashSet<Option<u64>> = errors.iter().map(|error| error.signature).collect();
+    // Past the limit of a job's findings, only tests keep their targets.
+    let known: HashSet<Option<u64>> = errors.iter().map(|(key, _)| key.signature).collect();
     for unlisted in job.diagnosis.unlisted.iter() {
-        if !listed.contains(&unlisted.signature) || known.contains(&Some(unlisted.signature)) {
-            continue;
-        }
-        let at = Position {
-            log: unlisted.log,
-            line: unlisted.line,
-        };
-        errors.push(JobError {
-            signature: Some(unlisted.signature),
-            target: None,
-            error: Error {
-                sighting: sighting(cell, None, at),
+        let signature = Some(unlisted.signature);
+        if listed.contains(&unlisted.signature) && !known.contains(&signature) {
+            let (log, line) = (unlisted.log, unlisted.line);
+            let error = Error {
+                sighting: sighting(cell, None, Position { log, line }),
                 fingerprint: unlisted.fingerprint,
                 fails_job: true,
-            },
-        });
+            };
+            let target = None;
+            errors.push((FailureKey { signature, target }, error));
+        }
     }
+    errors
 }
 
 fn of_test(cell: Cell, result: &TestResult, finding: Option<usize>, fails_job: bool) -> Error {

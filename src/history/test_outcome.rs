@@ -1,12 +1,9 @@
 //! Whether a job ran and passed a test: by the test's name, by its file's, or by its runner's counts.
 
-use std::collections::{HashMap, HashSet};
-use std::sync::{Arc, LazyLock};
-
-use parking_lot::Mutex;
+use std::sync::LazyLock;
 
 use super::outcome::{Fate, Outcome, Reference};
-use super::runs::{Cell, Runs};
+use super::runs::Cell;
 use crate::diagnose::{ANY_RUNNER, RunnerId, RunnerSummary, TargetOutcome, TargetOutcomes};
 use crate::line::Position;
 use crate::model::{DiagnosedJob, StatusFrom, TestError, TestResult, TestStatus};
@@ -136,8 +133,9 @@ impl<'a> Reference<'a> {
             let mut new = reasons_of_new_failures(self.job, job);
             return new.any(|reason| reasons_of(error).contains(&reason));
         }
-        let new_failures = &self.index.new_failures;
-        let new = new_failures.between(self.runs, self.cell, cell);
+        let find = || reasons_of_new_failures(self.job, job).collect();
+        let mut by_pair = self.index.new_failures.lock();
+        let new = by_pair.entry([self.cell, cell]).or_insert_with(find);
         reasons_of(error).iter().any(|reason| new.contains(reason))
     }
 
@@ -233,19 +231,6 @@ impl Runner<'_> {
             && self.now.repeated == failed
             && self.now.counts.failed == 0
             && self.now.passed() == failed
-    }
-}
-
-/// For pairs of jobs, the reasons of the tests that fail in the second and not in the first.
-#[derive(Default)]
-pub struct NewFailures(Mutex<HashMap<[Cell; 2], Arc<HashSet<u64>>>>);
-
-impl NewFailures {
-    fn between(&self, runs: &Runs, then: Cell, now: Cell) -> Arc<HashSet<u64>> {
-        let [then_job, now_job] = [then, now].map(|cell| runs.at(cell));
-        let find = || Arc::new(reasons_of_new_failures(then_job, now_job).collect());
-        let mut by_pair = self.0.lock();
-        by_pair.entry([then, now]).or_insert_with(find).clone()
     }
 }
 

@@ -87,9 +87,8 @@ impl TestRow {
             return in_run;
         }
         in_run.outcome = TestOutcome::Unknown;
-        let absences = self
-            .absences
-            .get_or_init(|| self.find_absences(runs, history));
+        let find = || self.find_absences(runs, history);
+        let absences = self.absences.get_or_init(find);
         if let Ok(position) = absences.binary_search_by_key(&cell, |absence| absence.cell)
             && absences[position].fate.outcome == outcome::Outcome::Passed
         {
@@ -107,14 +106,9 @@ impl TestRow {
         let reference_in = |&cell: &Cell| {
             let result = self.result(runs, cell)?;
             let at = Position::of_result(result);
-            Some(Reference::new(
-                runs,
-                &history.fates,
-                cell,
-                at,
-                result.signature,
-                Some(&result.id),
-            ))
+            let (index, target) = (&history.fates, Some(&result.id));
+            let reference = Reference::new(runs, index, cell, at, result.signature, target);
+            Some(reference)
         };
         let references: Vec<Reference> = self.cells.iter().filter_map(reference_in).collect();
         outcome::absences(runs, &references)
@@ -135,9 +129,8 @@ pub fn rows(runs: &Runs, history: &History) -> Vec<TestRow> {
     let mut positions = HashMap::new();
     for (cell, job) in cells {
         for result in job.results() {
-            let position = *positions
-                .entry((runs.row_of(cell), &result.id))
-                .or_insert(rows.len());
+            let key = (runs.row_of(cell), &result.id);
+            let position = *positions.entry(key).or_insert(rows.len());
             if position == rows.len() {
                 rows.push(TestRow {
                     id: result.id.clone(),

@@ -41,10 +41,8 @@ impl<'a> Timeline<'a> {
         let mut episodes: Vec<Streak> = Vec::new();
         for streak in streaks {
             let earliest_start = streak.before.map_or(0, |before| before.cell.run + 1);
-            if episodes
-                .last()
-                .is_none_or(|last| end(last) <= earliest_start)
-            {
+            let previous = episodes.last();
+            if previous.is_none_or(|previous| end(previous) <= earliest_start) {
                 episodes.push(streak);
             }
         }
@@ -102,8 +100,10 @@ impl<'a> Row<'a> {
 
     /// The first pass since the subject was last seen here. A test that needed a retry was still failing.
     pub fn pass_since_last_failure(&self) -> Option<Absence> {
-        let is_bad =
-            |trial: &Trial| trial.is_failure() || trial.with(Outcome::PassedOnRetry).is_some();
+        let is_bad = |trial: &Trial| match trial {
+            Trial::Had(_) => true,
+            Trial::Lacked(absence) => absence.fate.outcome == Outcome::PassedOnRetry,
+        };
         let last_bad = self.trials.iter().rposition(is_bad)?;
         let mut later = self.trials[last_bad..].iter();
         later.find_map(|trial| trial.with(Outcome::Passed))
@@ -127,10 +127,6 @@ impl Trial<'_> {
             Self::Had(error) => error.cell(),
             Self::Lacked(absence) => absence.cell,
         }
-    }
-
-    pub fn is_failure(&self) -> bool {
-        matches!(self, Self::Had(_))
     }
 
     /// The job, if it ended with this outcome.

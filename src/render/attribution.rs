@@ -1,19 +1,15 @@
 //! "Is it mine?" in words: the base, the commit at which a failure began, and the versions that moved.
 
-use std::collections::HashMap;
 use std::path::Path;
 
 use super::words;
 use crate::engine::Report;
-use crate::history::{Cell, is_same_code};
+use crate::history::{Cell, Runs, is_same_code};
 use crate::model::{
-    Claim, Commit, Evidence, Failure, Finding, Job, Since, Status, StatusFrom, VersionChange,
-    is_same_commit, short_commit,
+    Claim, Commit, DiagnosedJob, Evidence, Failure, Finding, Job, Run, Since, Status, StatusFrom,
+    VersionChange, is_same_commit, short_commit,
 };
 use crate::source::git;
-
-/// Each range of commits may cost a call of git.
-const MOST_RANGES: usize = 100;
 
 /// `None` if no base is loaded.
 pub fn on_base(report: &Report, failure: &Failure) -> Option<String> {
@@ -44,37 +40,25 @@ pub fn since(report: &Report, failure: &Failure) -> Option<String> {
         None => words::run_name(report, run),
     };
     let first = describe(since.first_failed);
-    let Some(passed) = since.last_passed else {
-        if failure.claims.is_by_chance() {
-            return Some(format!("{first}, on and off: no commit is to blame"));
+    let rest = match since.last_passed {
+        None if failure.claims.is_by_chance() => ", on and off: no commit is to blame".into(),
+        None => ", or before: no one range of commits is shown".into(),
+        Some(passed) if has_same_code(&report.runs, failure, since.first_failed, passed) => {
+            let run = words::run_name(report, passed);
+            format!("; {run} passed on the same code")
         }
-        return Some(format!(
-            "{first}, or before: no one range of commits is shown"
-        ));
+        Some(passed) => format!("; last passed at {}", describe(passed)),
     };
-    if began_on_same_code(report, failure, since) {
-        return Some(format!(
-            "{first}; {} passed on the same code",
-            words::run_name(report, passed)
-        ));
-    }
-    Some(format!("{first}; last passed at {}", describe(passed)))
+    Some(first + &rest)
 }
 
-fn began_on_same_code(report: &Report, failure: &Failure, since: Since) -> bool {
-    let Some(last_passed) = since.last_passed else {
-        return false;
-    };
-    for seen in &failure.seen {
-        let cell = Cell::of(seen);
-        if seen.run == since.first_failed
-            && let Some(passed) = report.runs.counterpart(cell, last_passed)
-            && is_same_code(&report.runs, cell, passed)
-        {
-            return true;
-        }
-    }
-    false
+/// Whether a job that has `failure` in the run `failed` built the same code in the run `passed`.
+fn has_same_code(runs: &Runs, failure: &Failure, failed: usize, passed: usize) -> bool {
+    let cells = failure.seen.iter().map(Cell::of);
+    cells.filter(|cell| cell.run == failed).any(|cell| {
+        let earlier = runs.counterpart(cell, passed);
+        earlier.is_some_and(|earlier| is_same_code(runs, cell, earlier))
+    })
 }
 
 /// The word of the claim that some of a failure's evidence is for.
@@ -99,71 +83,33 @@ pub fn evidence_line(report: &Report, evidence: &Evidence) -> String {
     format!("{place}: {}", evidence.shows)
 }
 
-/// The commits between which each failure began.
-pub struct Commits {
-    by_runs: HashMap<Since, Vec<Commit>>,
-}
-
-impl Commits {
-    pub fn of(report: &Report) -> Self {
-        let mut by_runs = HashMap::new();
-        for since in report
-            .history
-            .failures
-            .iter()
-            .filter_map(|failure| failure.claims.since)
-        {
-            if by_runs.len() < MOST_RANGES {
-                by_runs
-                    .entry(since)
-                    .or_insert_with(|| commits(report, since));
-            }
-        }
-        Self { by_runs }
-    }
-
-    pub fn of_failure(&self, failure: &Failure) -> &[Commit] {
-        let commits = failure
-            .claims
-            .since
-            .and_then(|since| self.by_runs.get(&since));
-        commits.map_or(&[], Vec::as_slice)
-    }
-}
-
 /// The commits after the last pass, up to the first failure, oldest first. They are the CI's if it has told of them
 /// all, or else git is asked, so this may be slow.
 pub fn commits(report: &Report, since: Since) -> Vec<Commit> {
     let Some(passed) = since.last_passed else {
         return Vec::new();
     };
-    let Some(before) = &report.runs[passed].commit else {
-        return Vec::new();
-    };
-    let Some(after) = &report.runs[since.first_failed].commit else {
+    let runs = &report.runs[passed..=since.first_failed];
+    let (Some(before), Some(after)) = (&runs[0].commit, &runs[runs.len() - 1].commit) else {
         return Vec::new();
     };
     if is_same_commit(before, after) {
         return Vec::new();
     }
-    if let Some(commits) = commits_from_ci(report, passed, since.first_failed) {
+    if let Some(commits) = commits_from_ci(runs) {
         return commits;
     }
     git::commits_between(Path::new("."), before, after).unwrap_or_default()
 }
 
-fn commits_from_ci(report: &Report, passed: usize, failed: usize) -> Option<Vec<Commit>> {
+fn commits_from_ci(runs: &[Run<DiagnosedJob>]) -> Option<Vec<Commit>> {
     let mut commits: Vec<Commit> = Vec::new();
-    for pair in report.runs[passed..=failed].windows(2) {
+    for pair in runs.windows(2) {
         if pair[0].commit != pair[1].commit {
             commits.extend_from_slice(pair[1].commits.as_ref()?);
         }
     }
-    if commits.is_empty() {
-        None
-    } else {
-        Some(commits)
-    }
+    (!commits.is_empty()).then_some(commits)
 }
 
 pub fn commit_line(commit: &Commit) -> String {

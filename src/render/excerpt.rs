@@ -23,11 +23,7 @@ pub struct Row {
 pub fn excerpt(report: &Report, finding: &Finding, most: usize) -> Vec<Row> {
     let extent = finding.extent;
     let near = extent.within_reach(finding.line, REACH);
-    let quoting = Quoting {
-        headline: finding.line,
-        folds_frames: true,
-    };
-    let mut rows = rows_in(report, near, quoting);
+    let mut rows = rows_in(report, near, finding.line, Traces::Folded);
     for row in &mut rows {
         row.text = shortened(&row.text);
     }
@@ -46,25 +42,26 @@ pub fn excerpt(report: &Report, finding: &Finding, most: usize) -> Vec<Row> {
     rows
 }
 
-#[derive(Clone, Copy)]
-pub struct Quoting {
-    /// Only lines in its stream are taken, and it is never folded.
-    pub headline: u64,
-    pub folds_frames: bool,
+/// How the frames of a long stack trace are shown.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Traces {
+    Folded,
+    Whole,
 }
 
-pub fn rows_in(report: &Report, span: Span, quoting: Quoting) -> Vec<Row> {
+/// The rows for the lines of `span` that are in the stream of `headline`. The headline itself is never folded.
+pub fn rows_in(report: &Report, span: Span, headline: u64, traces: Traces) -> Vec<Row> {
     let wording = report.logs[span.log].wording();
     let text = report.logs.scanned(span.log).text;
-    let lines = own_lines(text, &wording.prefixes, span, quoting.headline);
+    let lines = own_lines(text, &wording.prefixes, span, headline);
     let mut rows = Vec::new();
     let mut rest = &lines[..];
-    for classes in classes(&lines, quoting.headline, wording).chunk_by(|a, b| a.joins(*b)) {
+    for classes in classes(&lines, headline, wording).chunk_by(|a, b| a.joins(*b)) {
         let (run, after) = rest.split_at(classes.len());
         rest = after;
         let is_frame = classes[0] == FoldClass::Frame;
         let is_long = run.len() as u64 >= classes[0].shortest_fold(wording);
-        if is_long && (quoting.folds_frames || !is_frame) {
+        if is_long && (traces == Traces::Folded || !is_frame) {
             rows.push(summary_row(run, classes, wording));
             continue;
         }

@@ -167,22 +167,14 @@ impl FactList {
     /// `cell` is the job that the failure is shown in.
     fn add_history(&mut self, report: &Report, failure: &Failure, cell: Cell, extras: Extras) {
         if report.runs.has_several_cells() {
-            self.add(
-                FactKind::Spread,
-                "in",
-                "in",
-                [spread(report, failure, cell)],
-            );
+            let spread = spread(report, failure, cell);
+            self.add(FactKind::Spread, "in", "in", [spread]);
         }
         let is_own = failure.claims.is_current && failure.is_own();
         let on_base = attribution::on_base(report, failure);
         self.add(FactKind::Base { is_own }, "base", "Base", on_base);
-        self.add(
-            FactKind::Since,
-            "since",
-            "Since",
-            attribution::since(report, failure),
-        );
+        let since = attribution::since(report, failure);
+        self.add(FactKind::Since, "since", "Since", since);
         if extras.commits
             && let Some(since) = failure.claims.since
         {

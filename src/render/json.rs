@@ -1,5 +1,6 @@
 //! The JSON of `whyred report` and `whyred report --tests`. The shapes are a contract: see `docs/json.md`.
 
+use std::collections::HashMap;
 use std::io::{self, Write};
 
 use serde::Serialize;
@@ -17,10 +18,22 @@ use crate::model::{
 };
 use crate::text::is_hidden;
 
+/// Each range of commits may cost a call of git.
+const MOST_RANGES: usize = 100;
+
 pub fn write(report: &Report, explain: bool, out: &mut dyn Write) -> io::Result<()> {
+    let mut commits = HashMap::new();
+    for failure in &report.history.failures {
+        if let Some(since) = failure.claims.since
+            && commits.len() < MOST_RANGES
+        {
+            let find = || attribution::commits(report, since);
+            commits.entry(since).or_insert_with(find);
+        }
+    }
     let shaper = Shaper {
         report,
-        commits: &attribution::Commits::of(report),
+        commits: &commits,
         explain,
     };
     write_value(&shaper.document(), out)
@@ -45,7 +58,7 @@ pub fn write_tests(report: &Report, rows: &[TestRow], out: &mut dyn Write) -> io
             (0..report.runs.len()).map(|run| row.in_run(&report.runs, &report.history, run));
         document.tests.push(TestJson {
             id: &row.id,
-            job: report.runs.job(row.cell).map_or("", |job| &job.name),
+            job: &report.runs.at(row.cell).name,
             history: row.history,
             runs: in_runs.map(test_in_run).collect(),
         });
@@ -146,7 +159,7 @@ struct FailureJson<'a> {
 
 struct Shaper<'a> {
     report: &'a Report,
-    commits: &'a attribution::Commits,
+    commits: &'a HashMap<Since, Vec<Commit>>,
     /// Each finding has the reasons for its score, and each failure the evidence for its claims.
     explain: bool,
 }
@@ -211,10 +224,7 @@ impl<'a> Shaper<'a> {
 
     fn finding(&self, finding: &'a Finding) -> FindingJson<'a> {
         let values = finding.values.as_ref();
-        let mut reasons = None;
-        if self.explain {
-            reasons = Some(finding.score.reasons.iter().map(reason).collect());
-        }
+        let reasons = finding.score.reasons.iter().map(reason);
         FindingJson {
             role: finding.role,
             kind: finding.kind,
@@ -238,30 +248,28 @@ impl<'a> Shaper<'a> {
             via: &finding.via,
             rival: finding.rival,
             reproduce: finding.reproduce.as_ref().map(reproduce),
-            reasons,
+            reasons: self.explain.then(|| reasons.collect()),
         }
     }
 
     fn failure(&self, failure: &'a Failure) -> FailureJson<'a> {
         let report = self.report;
         let sightings = failure.seen.iter();
-        let mut all_evidence = None;
-        if self.explain {
-            let grounds = failure.claims.evidence.iter();
-            all_evidence = Some(grounds.map(|ground| evidence(report, ground)).collect());
-        }
+        let claims = &failure.claims;
+        let all_evidence = claims.evidence.iter().map(|item| evidence(report, item));
+        let commits = claims.since.and_then(|since| self.commits.get(&since));
         FailureJson {
             signature: hex(failure.signature),
             kind: failure.kind,
             message: &failure.message,
             targets: names(&failure.targets),
-            history: failure.claims.history,
-            current: failure.claims.is_current,
-            evidence: all_evidence,
+            history: claims.history,
+            current: claims.is_current,
+            evidence: self.explain.then(|| all_evidence.collect()),
             only_on: failure.only_on.as_deref(),
-            on_base: failure.claims.on_base,
-            since: failure.claims.since.map(|runs| since(report, runs)),
-            commits: self.commits.of_failure(failure),
+            on_base: claims.on_base,
+            since: claims.since.map(|runs| since(report, runs)),
+            commits: commits.map_or(&[], Vec::as_slice),
             seen: sightings.map(|sighting| seen(report, sighting)).collect(),
         }
     }

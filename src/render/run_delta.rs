@@ -19,10 +19,7 @@ type Faults<'a> = HashMap<Fault<'a>, Option<Recurrence>>;
 
 /// `None` unless `cell` is the last run of its job that has ended, and an earlier one has too.
 pub fn since_last_run(report: &Report, cell: Cell) -> Option<String> {
-    let has_ended = |&cell: &Cell| {
-        let job = report.runs.job(cell);
-        job.is_some_and(|job| job.status.is_passed_or_failed())
-    };
+    let has_ended = |&cell: &Cell| report.runs.at(cell).status.is_passed_or_failed();
     let newest_first = report.runs.own_runs_of(cell).iter().rev().copied();
     let mut ended = newest_first.filter(has_ended);
     if ended.next() != Some(cell) {
@@ -69,18 +66,13 @@ fn faults_of(report: &Report, cell: Cell) -> Faults<'_> {
     let mut faults = HashMap::new();
     for result in job.results() {
         if result.status == TestStatus::Failed {
-            faults.insert(
-                Fault::Test(&result.id),
-                report.history.of_job(cell).tests.get(&result.id).copied(),
-            );
+            let recurrence = report.history.of_job(cell).tests.get(&result.id);
+            faults.insert(Fault::Test(&result.id), recurrence.copied());
         }
     }
-    for finding in job
-        .findings()
-        .iter()
-        .filter(|finding| !finding.is_of_tests())
-    {
-        if job.is_failed_by(finding)
+    for finding in job.findings() {
+        if !finding.is_of_tests()
+            && job.is_failed_by(finding)
             && let Some(failure) = report.history.failure_of(cell, finding)
         {
             let signature = failure.split_from.unwrap_or(failure.signature);

@@ -4,7 +4,8 @@ use std::io::{self, Write};
 
 use super::markdown::{self, escape};
 use super::paint::{Ink, Paint};
-use super::{Format, json, text, words};
+use super::text::{self, Printer};
+use super::{Format, json, words};
 use crate::engine::Report;
 use crate::history::test_table::{self, TestOutcome, TestRow};
 use crate::text::count;
@@ -29,69 +30,54 @@ pub fn write(report: &Report, format: Format, paint: Paint, out: &mut dyn Write)
             Ok(())
         }
         _ => {
-            write_text(report, &rows, paint, out)?;
-            text::write_notes(report, paint, out)
+            let printer = &mut Printer::new(report, paint, out);
+            print_text(printer, &rows)?;
+            text::print_problems(printer)
         }
     }
 }
 
-fn job_name<'a>(report: &'a Report, row: &TestRow) -> &'a str {
-    report.runs.job(row.cell).map_or("", |job| &job.name)
+fn outcome_in(report: &Report, row: &TestRow, run: usize) -> TestOutcome {
+    row.in_run(&report.runs, &report.history, run).outcome
 }
 
 fn headline(report: &Report) -> Option<String> {
     words::tests(&report.runs.last()?.jobs)
 }
 
-fn write_text(
-    report: &Report,
-    rows: &[TestRow],
-    paint: Paint,
-    out: &mut dyn Write,
-) -> io::Result<()> {
+fn print_text(printer: &mut Printer, rows: &[TestRow]) -> io::Result<()> {
+    let report = printer.report;
     if let Some(headline) = headline(report) {
-        text::write_row(&[(Ink::Bold, &headline)], paint, out)?;
+        printer.row(&[(Ink::Bold, &headline)])?;
     }
     if rows.is_empty() {
-        return writeln!(out, "{NO_TESTS}");
+        return printer.row(&[(Ink::Plain, NO_TESTS)]);
     }
     let runs = report.runs.newest(MOST_TEXT_RUNS);
-    let columns = words::heading_width(report);
-    let numbers: String = runs
-        .clone()
-        .map(|run| format!(" {:>columns$}", words::run_heading(report, run)))
-        .collect();
-    text::write_row(&[(Ink::Dim, &format!("run{numbers}"))], paint, out)?;
+    printer.dim_row(&format!("run{}", text::run_headings(report, runs.clone())))?;
 
+    let columns = words::heading_width(report);
     let has_many_jobs = report.runs.rows().len() > 1;
     let mut used_outcomes = Vec::new();
     for row in rows {
-        let outcomes: Vec<TestOutcome> = runs
-            .clone()
-            .map(|run| row.in_run(&report.runs, &report.history, run).outcome)
-            .collect();
-        let signs: Vec<String> = outcomes
-            .iter()
-            .map(|outcome| format!(" {:>columns$}", outcome.sign()))
-            .collect();
-        let name = format!("  {}", row.id);
-        let job = format!("  {}", job_name(report, row));
-        let history = format!("  {}", words::history_of_test(report, row));
-        let mut parts = vec![(Ink::Plain, "   ")];
-        for ((run, &outcome), sign) in runs.clone().zip(&outcomes).zip(&signs) {
-            parts.push((ink(outcome, row.is_current_in(&report.runs, run)), sign));
+        let mut parts = vec![(Ink::Plain, "   ".to_owned())];
+        for run in runs.clone() {
+            let outcome = outcome_in(report, row, run);
+            let ink = ink(outcome, row.is_current_in(&report.runs, run));
+            parts.push((ink, format!(" {:>columns$}", outcome.sign())));
             if !used_outcomes.contains(&outcome) {
                 used_outcomes.push(outcome);
             }
         }
-        parts.push((Ink::Plain, &name));
+        parts.push((Ink::Plain, format!("  {}", row.id)));
         if has_many_jobs {
-            parts.push((Ink::Dim, &job));
+            parts.push((Ink::Dim, format!("  {}", report.runs.at(row.cell).name)));
         }
-        parts.push((Ink::Yellow, &history));
-        text::write_row(&parts, paint, out)?;
+        let history = words::history_of_test(report, row);
+        parts.push((Ink::Yellow, format!("  {history}")));
+        printer.row_of(&parts)?;
     }
-    text::write_row(&[(Ink::Dim, &legend(&used_outcomes))], paint, out)
+    printer.dim_row(&legend(&used_outcomes))
 }
 
 fn legend(outcomes: &[TestOutcome]) -> String {
@@ -125,17 +111,10 @@ fn write_markdown(report: &Report, rows: &[TestRow], out: &mut dyn Write) -> io:
     writeln!(out, "| Test | Job |{numbers} History |")?;
     writeln!(out, "|---|---|{}---|", ":-:|".repeat(runs.len()))?;
     for row in rows.iter().take(MOST_MARKDOWN_ROWS) {
-        let sign = |run| {
-            format!(
-                " {} |",
-                row.in_run(&report.runs, &report.history, run)
-                    .outcome
-                    .sign()
-            )
-        };
+        let sign = |run| format!(" {} |", outcome_in(report, row, run).sign());
         let signs: String = runs.clone().map(sign).collect();
         let id = escape::cell(&row.id, ID_WIDTH);
-        let job = escape::cell(job_name(report, row), JOB_WIDTH);
+        let job = escape::cell(&report.runs.at(row.cell).name, JOB_WIDTH);
         let history = words::history_of_test(report, row);
         writeln!(out, "| {id} | {job} |{signs} {history} |")?;
     }

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use crate::engine::Report;
 use crate::history::test_table::TestRow;
-use crate::history::{Cell, sightings_by_run};
+use crate::history::{Cell, Runs, sightings_by_run};
 use crate::model::{
     self, Counts, DiagnosedJob, Failure, Finding, Kind, Recurrence, Role, Run, Status, Tests,
 };
@@ -119,9 +119,9 @@ pub fn suspects(report: &Report, failure: &Failure) -> Vec<Cell> {
     let mut suspects = Vec::new();
     for in_run in sightings_by_run(&failure.seen) {
         let run = in_run[0].run;
-        let is_cause_of = |job: usize| match in_run.binary_search_by_key(&job, |seen| seen.job) {
-            Ok(position) => in_run[position].finding == Some(0),
-            Err(_) => false,
+        let is_cause_of = |job: usize| {
+            let position = in_run.binary_search_by_key(&job, |seen| seen.job);
+            position.is_ok_and(|position| in_run[position].finding == Some(0))
         };
         for job in 0..report.runs[run].jobs.len() {
             let cell = Cell { run, job };
@@ -135,7 +135,7 @@ pub fn suspects(report: &Report, failure: &Failure) -> Vec<Cell> {
 
 /// In how many different jobs a failure was seen, and how many more are guessed to have it.
 pub fn jobs_with(report: &Report, failure: &Failure) -> String {
-    let jobs = count(job_count(report, failure), "job");
+    let jobs = count(job_count(&report.runs, failure), "job");
     match suspects(report, failure).len() {
         0 => jobs,
         more => format!("{jobs}, maybe {more} more"),
@@ -144,13 +144,13 @@ pub fn jobs_with(report: &Report, failure: &Failure) -> String {
 
 /// Whether a failure was seen in one job, and no other may have it.
 pub fn is_of_one_job(report: &Report, failure: &Failure) -> bool {
-    job_count(report, failure) == 1 && suspects(report, failure).is_empty()
+    job_count(&report.runs, failure) == 1 && suspects(report, failure).is_empty()
 }
 
-fn job_count(report: &Report, failure: &Failure) -> usize {
+fn job_count(runs: &Runs, failure: &Failure) -> usize {
     let mut names = HashSet::new();
     for seen in &failure.seen {
-        names.insert(&report.runs.at(Cell::of(seen)).name);
+        names.insert(&runs.at(Cell::of(seen)).name);
     }
     // Jobs of one run may share a name.
     let in_each_run = sightings_by_run(&failure.seen).map(|in_run| in_run.len());
@@ -162,7 +162,7 @@ fn job_count(report: &Report, failure: &Failure) -> usize {
 pub fn runs_with(report: &Report, failure: &Failure) -> String {
     let mut runs: Vec<usize> = failure.seen.iter().map(|seen| seen.run).collect();
     runs.dedup();
-    let number = |&run: &usize| run_number(report, run);
+    let number = |&run: &usize| run_number(&report.runs, run);
     let stretch = |runs: &[usize]| match runs {
         [first, .., last] => format!("{}–{}", number(first), number(last)),
         _ => runs.iter().map(number).collect(),
@@ -182,6 +182,12 @@ pub fn is_unexplained(job: &DiagnosedJob) -> bool {
     job.status == Status::Failed && job.cause().is_none() && !job.delegates
 }
 
+/// The jobs that are red now and unexplained.
+pub fn unexplained_jobs(runs: &Runs) -> Vec<Cell> {
+    let unexplained = runs.red_jobs().filter(|(_, job)| is_unexplained(job));
+    unexplained.map(|(cell, _)| cell).collect()
+}
+
 /// What there is to say of a job in one line: its cause, or why it has none.
 pub fn explanation(report: &Report, cell: Cell) -> Option<String> {
     let job = report.runs.job(cell)?;
@@ -189,11 +195,8 @@ pub fn explanation(report: &Report, cell: Cell) -> Option<String> {
         let lead = if cause.guess { "guess: " } else { "" };
         return Some(format!("{lead}{}", cause.message));
     }
-    if let Some(sibling) = report
-        .history
-        .of_job(cell)
-        .sibling
-        .map(|job| report.runs.at(Cell { job, ..cell }))
+    let sibling = report.history.of_job(cell).sibling;
+    if let Some(sibling) = sibling.map(|job| report.runs.at(Cell { job, ..cell }))
         && let Some(cause) = sibling.cause()
     {
         let guess = format!("guess: {}, as in {}", cause.message, sibling.name);
@@ -230,10 +233,9 @@ pub fn partial(job: &DiagnosedJob) -> Option<String> {
     let ran = job.tests().map_or(0, |tests| tests.counts.ran());
     let tests = count(job.partial()?.tests.len().max(ran as usize), "test");
     if job.status != Status::Running && job.ran_too_few() {
-        let how_many = if ran == 0 {
-            "none".to_owned()
-        } else {
-            ran.to_string()
+        let how_many = match ran {
+            0 => "none".to_owned(),
+            _ => ran.to_string(),
         };
         return Some(format!("only {tests}, and {how_many} ran"));
     }
@@ -322,10 +324,8 @@ pub fn tally(run: &Run<DiagnosedJob>) -> Vec<(Status, usize)> {
 
 /// For the top of a run's column: its number, or `b` for the base.
 pub fn run_heading(report: &Report, run: usize) -> String {
-    match (
-        run.checked_sub(report.runs.base_runs()),
-        report.runs.shown_numbers(),
-    ) {
+    let runs = &report.runs;
+    match (run.checked_sub(runs.base_runs()), runs.shown_numbers()) {
         (Some(own_run), Some(numbers)) => numbers.short(own_run),
         (Some(own_run), None) => (own_run + 1).to_string(),
         (None, _) => "b".into(),
@@ -339,9 +339,9 @@ pub fn heading_width(report: &Report) -> usize {
 }
 
 /// Such as `#41` where runs go by their CI's numbers, and else `3`.
-fn run_number(report: &Report, run: usize) -> String {
-    let own_run = run.saturating_sub(report.runs.base_runs());
-    match report.runs.shown_numbers() {
+fn run_number(runs: &Runs, run: usize) -> String {
+    let own_run = run.saturating_sub(runs.base_runs());
+    match runs.shown_numbers() {
         Some(numbers) => format!("#{}", numbers.whole(own_run)),
         None => (own_run + 1).to_string(),
     }
@@ -349,24 +349,23 @@ fn run_number(report: &Report, run: usize) -> String {
 
 /// Such as `#41`, `run 3`, or the base's name.
 pub fn run_name(report: &Report, run: usize) -> String {
-    if let Some(base) = report.runs.get(run).and_then(|run| run.base.clone()) {
+    let runs = &report.runs;
+    if let Some(base) = runs.get(run).and_then(|run| run.base.clone()) {
         return base;
     }
-    match report.runs.shown_numbers() {
-        Some(_) => run_number(report, run),
-        None => format!("run {}", run_number(report, run)),
+    match runs.shown_numbers() {
+        Some(_) => run_number(runs, run),
+        None => format!("run {}", run_number(runs, run)),
     }
 }
 
 /// Such as `run 3 of 10`, or `#41 of #39–#48`.
 pub fn run_among_all(report: &Report, run: usize) -> String {
     let name = run_name(report, run);
-    let last = run_number(report, report.runs.len() - 1);
-    match report.runs.shown_numbers() {
-        Some(_) => format!(
-            "{name} of {}–{last}",
-            run_number(report, report.runs.base_runs())
-        ),
+    let runs = &report.runs;
+    let last = run_number(runs, runs.len() - 1);
+    match runs.shown_numbers() {
+        Some(_) => format!("{name} of {}–{last}", run_number(runs, runs.base_runs())),
         None => format!("{name} of {last}"),
     }
 }

@@ -13,7 +13,7 @@ use parking_lot::Mutex;
 use super::LineFilter;
 use crate::buffer::blocks::{self, Block};
 use crate::buffer::{BLOCK, Buffer, LineStart};
-use crate::engine::{Log, Progress, Report};
+use crate::engine::{Log, Progress, Report, stop_if};
 use crate::model::{LogId, Span};
 
 const MOST_CACHED: usize = 128;
@@ -91,10 +91,7 @@ impl Search {
         if cache.len() > MOST_CACHED {
             cache.clear();
         }
-        let key = BlockKey {
-            log: id,
-            bytes: block.start.offset..block.end.offset,
-        };
+        let key = (id, block.start.offset..block.end.offset);
         let sift = || sift_again(sieve.as_ref(), log, block).into();
         cache.entry(key).or_insert_with(sift).clone()
     }
@@ -134,7 +131,9 @@ impl Search {
         line.filter(|&line| line <= span.last)
     }
 
-    fn last(&self, log: &Log, span: Span) -> Option<u64> {
+    /// The last hit in `span` so far, without waiting for the search to reach the span's end.
+    pub fn last_so_far(&self, report: &Report, span: Span) -> Option<u64> {
+        let log = &report.logs[span.log];
         let up_to_end = self.rank(span.log, log, span.last.saturating_add(1));
         let line = self.select(span.log, log, up_to_end.checked_sub(1)?);
         line.filter(|&line| line >= span.first)
@@ -153,10 +152,8 @@ impl Search {
         if self.is_pending(report, span) {
             return Lookup::Pending;
         }
-        match self.last(&report.logs[span.log], span) {
-            Some(line) => Lookup::Line(line),
-            None => Lookup::Nothing,
-        }
+        let line = self.last_so_far(report, span);
+        line.map_or(Lookup::Nothing, Lookup::Line)
     }
 
     /// Whether the search has yet to reach the end of `span`. It goes on meanwhile, so ask this before the hits.
@@ -166,19 +163,10 @@ impl Search {
         let is_behind = next_line < log.buffer.extent().next.line;
         is_behind && next_line <= span.last && span.lines() > 0
     }
-
-    /// The last hit in `span` so far, without waiting for the search to reach the span's end.
-    pub fn last_so_far(&self, report: &Report, span: Span) -> Option<u64> {
-        self.nth(report, span, self.count(report, span).checked_sub(1)?)
-    }
 }
 
-/// A block, by the offsets at which it starts and ends.
-#[derive(PartialEq, Eq, Hash)]
-struct BlockKey {
-    log: LogId,
-    bytes: Range<u64>,
-}
+/// A block, by its log and the offsets at which it starts and ends.
+type BlockKey = (LogId, Range<u64>);
 
 /// The lines of the hits in a block that has been counted.
 fn sift_again(sieve: &dyn LineFilter, log: &Log, block: &Range<LineStart>) -> Vec<u64> {
@@ -194,14 +182,8 @@ fn sift_again(sieve: &dyn LineFilter, log: &Log, block: &Range<LineStart>) -> Ve
         }
         ControlFlow::Continue(())
     };
-    blocks::scan(
-        &log.buffer,
-        block.start,
-        block.end.offset,
-        || (),
-        sift,
-        take,
-    );
+    let Range { start, end } = *block;
+    blocks::scan(&log.buffer, start, end.offset, || (), sift, take);
     lines
 }
 
@@ -249,11 +231,7 @@ impl Shared {
                 tally.add(range, hits);
             }
             wake();
-            if self.is_cancelled() {
-                ControlFlow::Break(())
-            } else {
-                ControlFlow::Continue(())
-            }
+            stop_if(self.is_cancelled())
         };
         blocks::scan(&log.buffer, from, end.offset, || (), count, take);
         // A file that shrank ends the scan early.

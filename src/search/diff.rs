@@ -1,7 +1,7 @@
 //! What is new in a job against another run of it. Lines are compared as a set, so order is no change.
 
 use std::hash::BuildHasher;
-use std::ops::{ControlFlow, Range, RangeInclusive};
+use std::ops::{Range, RangeInclusive};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
@@ -11,7 +11,7 @@ use super::LineFilter;
 use crate::buffer::blocks::Block;
 use crate::buffer::{Buffer, Lines};
 use crate::diagnose::{Baseline, diagnose, volatile};
-use crate::engine::{Log, Report};
+use crate::engine::{Log, Report, stop_if};
 use crate::model::{DiagnosedJob, Finding, Role, Span};
 
 /// One of the two jobs that are compared.
@@ -40,11 +40,7 @@ impl Novelty {
             let log = &before.report.logs[span.log];
             let take = |_, hashes: Vec<u64>| {
                 known.extend(hashes);
-                if cancelled() {
-                    ControlFlow::Break(())
-                } else {
-                    ControlFlow::Continue(())
-                }
+                stop_if(cancelled())
             };
             log.scan(span, |block| fingerprints(log, block, &verbatim), take);
         }
@@ -72,26 +68,17 @@ impl Novelty {
 
 impl LineFilter for Novelty {
     fn filter_block(&self, log: &Log, block: &Block, keep: &mut dyn FnMut(u32, &str)) {
-        let whole: Vec<&Bytes> = self
-            .whole
-            .iter()
-            .filter(|bytes| bytes.overlaps(log, block))
-            .collect();
-        let mut redrawn = self
-            .redrawn
-            .iter()
-            .filter(|bytes| bytes.overlaps(log, block))
-            .peekable();
+        let is_in_block = |bytes: &&Bytes| bytes.overlaps(log, block);
+        let whole: Vec<&Bytes> = self.whole.iter().filter(is_in_block).collect();
+        let mut redrawn = self.redrawn.iter().filter(is_in_block).peekable();
         let mut masked = Vec::new();
         each_line(log, block, |index, offset, text| {
             while redrawn.next_if(|bytes| bytes.range.end <= offset).is_some() {}
-            if redrawn
-                .peek()
-                .is_some_and(|bytes| bytes.range.contains(&offset))
-            {
+            let holds_line = |bytes: &&Bytes| bytes.range.contains(&offset);
+            if redrawn.peek().is_some_and(holds_line) {
                 return;
             }
-            let is_in_new_finding = whole.iter().any(|bytes| bytes.range.contains(&offset));
+            let is_in_new_finding = whole.iter().any(holds_line);
             if is_in_new_finding || self.is_new(log, text, &mut masked) {
                 keep(index, text);
             }

@@ -87,10 +87,8 @@ impl SearchScope {
     pub fn regions(self, report: &Report, here: Cell) -> Vec<Region> {
         let mut regions = Vec::new();
         let mut log_order = vec![usize::MAX; report.logs.len()];
-        let jobs = report
-            .runs
-            .cells()
-            .filter(|(cell, _)| self.covers(here, *cell));
+        let cells = report.runs.cells();
+        let jobs = cells.filter(|(cell, _)| self.covers(here, *cell));
         for (position, (cell, job)) in jobs.enumerate() {
             log_order[job.log] = log_order[job.log].min(position);
             for &span in &job.spans {
@@ -100,10 +98,9 @@ impl SearchScope {
             }
         }
         if self == Self::All {
-            for span in (0..report.logs.len())
-                .flat_map(|log| report.runs.outside_jobs(log, report.logs[log].lines))
-            {
-                regions.push(Region { cell: None, span });
+            for (id, log) in report.logs.iter().enumerate() {
+                let outside = report.runs.outside_jobs(id, log.lines).into_iter();
+                regions.extend(outside.map(|span| Region { cell: None, span }));
             }
         }
         regions.sort_by_key(|region| (log_order[region.span.log], region.span));

@@ -1,9 +1,7 @@
 //! Where a job printed nothing for a long time.
 
-use std::ops::ControlFlow;
-
 use crate::buffer::blocks::Block;
-use crate::engine::{Log, Report};
+use crate::engine::{Log, Report, stop_if};
 use crate::line::Position;
 use crate::model::{Job, Time};
 
@@ -51,15 +49,11 @@ pub fn longest(
             }
             silences.sort_by(|a: &Silence, b| b.seconds.total_cmp(&a.seconds));
             silences.truncate(MOST_SILENCES);
-            if is_cancelled() {
-                return ControlFlow::Break(());
-            }
-            ControlFlow::Continue(())
+            stop_if(is_cancelled())
         };
         log.scan(span, |block| stamped_lines(log, block), take);
     }
-    let has_times = latest.is_some();
-    if has_times { Some(silences) } else { None }
+    latest.is_some().then_some(silences)
 }
 
 fn stamped_lines(log: &Log, block: &Block) -> Vec<Stamped> {

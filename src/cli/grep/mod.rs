@@ -3,7 +3,6 @@
 mod printer;
 mod search;
 
-use std::ffi::OsString;
 use std::io::{self, Write};
 
 use anyhow::{Result, anyhow};
@@ -18,12 +17,8 @@ use printer::Leads;
 use search::{Counts, search};
 
 pub fn run(args: &Grep, shared: &Shared, paint: Paint, out: &mut dyn Write) -> Result<u8> {
-    let mut arguments: Vec<OsString> = args
-        .pattern
-        .iter()
-        .chain(&args.inputs.inputs)
-        .cloned()
-        .collect();
+    let mut arguments = Vec::from_iter(args.pattern.clone());
+    arguments.extend_from_slice(&args.inputs.inputs);
     let mut patterns = args.regexp.clone();
     // With `-e`, the first argument is an input too.
     if patterns.is_empty() && !arguments.is_empty() {
@@ -78,10 +73,8 @@ fn write_totals(
 ) -> io::Result<()> {
     let leads = Leads::new(report, args, paint);
     // A local run whose log was not recorded has no count, not a count of 0.
-    let logged = report
-        .runs
-        .cells()
-        .filter(|(_, job)| job.local.is_none() || !job.spans.is_empty());
+    let jobs = report.runs.cells();
+    let logged = jobs.filter(|(_, job)| job.local.is_none() || !job.spans.is_empty());
     let mut cells: Vec<Option<Cell>> = logged.map(|(cell, _)| Some(cell)).collect();
     if counts.contains_key(&None) {
         cells.push(None);

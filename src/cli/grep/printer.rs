@@ -7,13 +7,13 @@ use serde::Serialize;
 use crate::buffer::{LINE_CAP, Lines};
 use crate::cli::args::Grep;
 use crate::engine::Report;
+use crate::engine::redraws::Redraws;
 use crate::history::Cell;
 use crate::line::Position;
 use crate::model::LogId;
 use crate::render::json;
 use crate::render::paint::{Ink, Paint};
 use crate::search::SearchPattern;
-use crate::text::redraw::Overwritten;
 
 /// Follows the text of a line that later output painted over.
 const REDRAWN: &str = " [redrawn]";
@@ -27,6 +27,8 @@ pub struct Printer<'a> {
     out: &'a mut dyn Write,
     log: LogId,
     lines: Lines,
+    /// Which lines of the log were painted over. The search keeps this up to date.
+    pub redraws: Redraws,
     last_printed: Option<Position>,
     /// The last line of context that the latest match is owed.
     last_owed: u64,
@@ -50,6 +52,7 @@ impl<'a> Printer<'a> {
             out,
             log: 0,
             lines: Lines::new(report.logs.first()?.buffer.clone()),
+            redraws: Redraws::default(),
             last_printed: None,
             last_owed: 0,
         })
@@ -58,25 +61,20 @@ impl<'a> Printer<'a> {
     pub fn start_log(&mut self, log: LogId) {
         self.log = log;
         self.lines = Lines::new(self.report.logs[log].buffer.clone());
+        self.redraws = Redraws::default();
         self.last_owed = 0;
     }
 
-    pub fn print_match(
-        &mut self,
-        cell: Option<Cell>,
-        line: u64,
-        text: &str,
-        redrawn: &Overwritten,
-    ) -> io::Result<()> {
+    pub fn print_match(&mut self, cell: Option<Cell>, line: u64, text: &str) -> io::Result<()> {
         if self.args.json {
-            return self.print_json(cell, line, text, redrawn);
+            return self.print_json(cell, line, text);
         }
         if self.args.only_matching {
             return self.print_matching_parts(cell, line, text);
         }
         if let Some(context) = Context::of(self.args) {
-            self.print_owed_context(line, redrawn)?;
-            self.print_context_before(line, context.before, redrawn)?;
+            self.print_owed_context(line)?;
+            self.print_context_before(line, context.before)?;
             self.last_owed = line.saturating_add(context.after);
         }
         self.print_lead(line, ":")?;
@@ -86,25 +84,19 @@ impl<'a> Printer<'a> {
         } else {
             self.print_from_log(line)?;
         }
-        self.end_line(line, redrawn)
+        self.end_line(line)
     }
 
     /// Up to but not including the line `end`.
-    pub fn print_owed_context(&mut self, end: u64, redrawn: &Overwritten) -> io::Result<()> {
+    pub fn print_owed_context(&mut self, end: u64) -> io::Result<()> {
         let end = end.min(self.last_owed.saturating_add(1));
         for line in self.first_unprinted()..end {
-            self.print_context_line(line, redrawn)?;
+            self.print_context_line(line)?;
         }
         Ok(())
     }
 
-    fn print_json(
-        &mut self,
-        cell: Option<Cell>,
-        line: u64,
-        text: &str,
-        redrawn: &Overwritten,
-    ) -> io::Result<()> {
+    fn print_json(&mut self, cell: Option<Cell>, line: u64, text: &str) -> io::Result<()> {
         let job = cell.and_then(|cell| self.report.runs.job(cell));
         let value = JsonMatch {
             run: cell.map(|cell| cell.run),
@@ -113,7 +105,7 @@ impl<'a> Printer<'a> {
             source: &self.report.logs[self.log].source,
             line,
             text,
-            redrawn: redrawn.around(line).is_some(),
+            redrawn: self.redraws.overwritten.around(line).is_some(),
         };
         json::write_value(&value, self.out)
     }
@@ -134,12 +126,7 @@ impl<'a> Printer<'a> {
         Ok(())
     }
 
-    fn print_context_before(
-        &mut self,
-        line: u64,
-        count: u64,
-        redrawn: &Overwritten,
-    ) -> io::Result<()> {
+    fn print_context_before(&mut self, line: u64, count: u64) -> io::Result<()> {
         let first = line.saturating_sub(count).max(self.first_unprinted());
         if let Some(last) = self.last_printed
             && (last.log != self.log || last.line + 1 != first)
@@ -147,7 +134,7 @@ impl<'a> Printer<'a> {
             writeln!(self.out, "{}", self.paint.with(Ink::Dim, "--"))?;
         }
         for line in first..line {
-            self.print_context_line(line, redrawn)?;
+            self.print_context_line(line)?;
         }
         Ok(())
     }
@@ -160,14 +147,14 @@ impl<'a> Printer<'a> {
         }
     }
 
-    fn print_context_line(&mut self, line: u64, redrawn: &Overwritten) -> io::Result<()> {
+    fn print_context_line(&mut self, line: u64) -> io::Result<()> {
         self.print_lead(line, "-")?;
         self.print_from_log(line)?;
-        self.end_line(line, redrawn)
+        self.end_line(line)
     }
 
-    fn end_line(&mut self, line: u64, redrawn: &Overwritten) -> io::Result<()> {
-        if redrawn.around(line).is_some() {
+    fn end_line(&mut self, line: u64) -> io::Result<()> {
+        if self.redraws.overwritten.around(line).is_some() {
             write!(self.out, "{}", self.paint.with(Ink::Dim, REDRAWN))?;
         }
         writeln!(self.out)

@@ -7,13 +7,11 @@ use super::printer::Printer;
 use crate::buffer::blocks::Block;
 use crate::buffer::{LineStart, Lines};
 use crate::cli::args::Grep;
-use crate::engine::Report;
-use crate::engine::redraws::{self, Redraws};
+use crate::engine::{Report, redraws};
 use crate::history::Cell;
 use crate::model::LogId;
 use crate::render::paint::Paint;
 use crate::search::{LineFilter, SearchPattern};
-use crate::text::redraw::Overwritten;
 
 /// How many bytes are scanned between looks at whether to go on.
 const SLICE: u64 = 64 << 20;
@@ -97,7 +95,7 @@ impl Searcher<'_> {
         };
 
         self.printer.start_log(id);
-        let mut redraws = Redraws::default();
+
         let mut lines = Lines::new(log.buffer.clone());
         let mut next = LineStart::START;
         let mut is_done = false;
@@ -105,11 +103,13 @@ impl Searcher<'_> {
             let mut written = Ok(());
             let take = |start: LineStart, matches: Matches| {
                 let first_line = start.line;
+                let redraws = &mut self.printer.redraws;
                 redraws.catch_up(first_line, &mut lines, &log.envelope);
+                let unsettled = redraws.first_unsettled(first_line);
                 if written.is_ok() {
-                    let unsettled = redraws.first_unsettled(first_line);
-                    written = self.take_before(id, unsettled, &redraws.overwritten);
+                    written = self.take_before(id, unsettled);
                 }
+                let redraws = &mut self.printer.redraws;
                 redraws.read_block(first_line, &matches.moving_lines, &mut lines, &log.envelope);
                 if !matches.lines.is_empty() {
                     self.waiting.push_back(Waiting {
@@ -123,42 +123,36 @@ impl Searcher<'_> {
             next = reached.next;
             is_done = reached.is_caught_up;
         }
+        let redraws = &mut self.printer.redraws;
         redraws.catch_up(next.line, &mut lines, &log.envelope);
-        self.take_before(id, u64::MAX, &redraws.overwritten)?;
-        self.printer
-            .print_owed_context(next.line, &redraws.overwritten)
+        self.take_before(id, u64::MAX)?;
+        self.printer.print_owed_context(next.line)
     }
 
     /// Takes the waiting blocks whose matches are all before `line`.
-    fn take_before(&mut self, log: LogId, line: u64, redrawn: &Overwritten) -> io::Result<()> {
+    fn take_before(&mut self, log: LogId, line: u64) -> io::Result<()> {
         while let Some(block) = self.waiting.pop_front() {
             if self.waiting.len() < MOST_WAITING && !block.is_all_before(line) {
                 self.waiting.push_front(block);
                 break;
             }
-            self.take_block(log, &block, redrawn)?;
+            self.take_block(log, &block)?;
         }
         Ok(())
     }
 
-    fn take_block(&mut self, log: LogId, block: &Waiting, redrawn: &Overwritten) -> io::Result<()> {
+    fn take_block(&mut self, log: LogId, block: &Waiting) -> io::Result<()> {
         let mut text_start = 0;
         for matched in &block.matches.lines {
             let text = &block.matches.texts[text_start..matched.text_end];
             let line = block.first_line + u64::from(matched.index);
-            self.take_line(log, line, text, redrawn)?;
+            self.take_line(log, line, text)?;
             text_start = matched.text_end;
         }
         Ok(())
     }
 
-    fn take_line(
-        &mut self,
-        log: LogId,
-        line: u64,
-        text: &str,
-        redrawn: &Overwritten,
-    ) -> io::Result<()> {
+    fn take_line(&mut self, log: LogId, line: u64, text: &str) -> io::Result<()> {
         let cell = self.report.runs.cell_at(log, line);
         if let Some(most) = self.args.max_count
             && self.counts.get(&cell).copied().unwrap_or(0) >= most
@@ -167,7 +161,7 @@ impl Searcher<'_> {
         }
         *self.counts.entry(cell).or_default() += 1;
         if self.prints_lines() {
-            self.printer.print_match(cell, line, text, redrawn)?;
+            self.printer.print_match(cell, line, text)?;
         }
         Ok(())
     }

@@ -30,8 +30,13 @@ pub fn one_run(pieces: Vec<LogRuns>) -> Run {
             run.jobs.append(&mut in_log.jobs);
         }
     }
-    for (folder, parts) in parts_by_folder {
-        run.jobs.push(job_of_parts(folder, parts));
+    for (folder, mut parts) in parts_by_folder {
+        parts.sort_by_key(|of_job| of_job.part.number);
+        let mut job = join_parts(parts);
+        if job.name.is_empty() {
+            job.name = folder;
+        }
+        run.jobs.push(job);
     }
     let earliest = starts.into_iter().reduce(f64::min);
     run.started = run.started.or(earliest);
@@ -91,15 +96,6 @@ struct JobPart {
     job: Job,
 }
 
-fn job_of_parts(folder: String, mut parts: Vec<JobPart>) -> Job {
-    parts.sort_by_key(|of_job| of_job.part.number);
-    let mut job = join_parts(parts);
-    if job.name.is_empty() {
-        job.name = folder;
-    }
-    job
-}
-
 /// One job out of the logs of its steps, in order.
 fn join_parts(parts: Vec<JobPart>) -> Job {
     let is_complete = parts
@@ -143,11 +139,8 @@ fn join_parts(parts: Vec<JobPart>) -> Job {
 }
 
 fn inferred_status(steps: &[Step], is_complete: bool) -> Status {
-    let worst = steps
-        .iter()
-        .map(|step| step.status)
-        .min()
-        .unwrap_or_default();
+    let statuses = steps.iter().map(|step| step.status);
+    let worst = statuses.min().unwrap_or_default();
     if is_complete {
         worst
     } else {
@@ -211,7 +204,7 @@ fn is_same_cell(name: &str, in_parent: &str) -> bool {
     axes.all(|(axis, value)| axis == value || axis.ends_with(&format!("={value}")))
 }
 
-pub fn join(pieces: &mut Vec<LogRuns>) {
+pub fn attach_test_reports(pieces: &mut Vec<LogRuns>) {
     if !pieces.iter().any(is_report) {
         return;
     }
@@ -230,15 +223,9 @@ pub fn join(pieces: &mut Vec<LogRuns>) {
 /// The positions of the pieces that are not test reports.
 #[derive(Default)]
 struct Logs<'a> {
-    by_source: HashMap<Source<'a>, usize>,
+    /// By the position of the log's input among the arguments, and the log's name.
+    by_source: HashMap<(usize, &'a str), usize>,
     by_folder: HashMap<&'a str, Vec<usize>>,
-}
-
-#[derive(PartialEq, Eq, Hash)]
-struct Source<'a> {
-    /// The position of its input among the arguments.
-    order: usize,
-    name: &'a str,
 }
 
 impl<'a> Logs<'a> {
@@ -248,10 +235,7 @@ impl<'a> Logs<'a> {
             if is_report(piece) {
                 continue;
             }
-            let source = Source {
-                order: piece.entry.input_index,
-                name: &piece.entry.source,
-            };
+            let source = (piece.entry.input_index, piece.entry.source.as_str());
             logs.by_source.insert(source, position);
             let in_folder = logs.by_folder.entry(folder(piece)).or_default();
             in_folder.push(position);
@@ -261,8 +245,8 @@ impl<'a> Logs<'a> {
 
     fn owner_of(&self, report: &LogRuns<'a>, pieces: &[LogRuns]) -> Option<usize> {
         if let Some(name) = &report.entry.job.report_of {
-            let order = report.entry.input_index;
-            return self.by_source.get(&Source { order, name }).copied();
+            let source = (report.entry.input_index, name.as_str());
+            return self.by_source.get(&source).copied();
         }
         match self.by_folder.get(folder(report))?[..] {
             [log] if only_job(&pieces[log]).is_some() => Some(log),

@@ -5,6 +5,8 @@ mod one_log;
 
 use std::collections::{HashMap, HashSet};
 
+use clap::ValueEnum;
+
 use crate::model::{Checkout, Run};
 use crate::provider::{layout, names};
 use crate::source::{BaseInput, LogEntry};
@@ -52,7 +54,7 @@ impl LogRuns<'_> {
 }
 
 /// How several loose files are taken.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
 pub enum Grouping {
     Runs,
     Jobs,
@@ -97,7 +99,7 @@ pub fn with_base(
 }
 
 fn arrange(mut pieces: Vec<LogRuns>, forced: Option<Grouping>) -> Arranged {
-    join::join(&mut pieces);
+    join::attach_test_reports(&mut pieces);
     let Groups {
         mut runs,
         mut by_run,
@@ -332,14 +334,10 @@ fn is_named_as_shard(piece: &LogRuns) -> bool {
 }
 
 fn are_of_several_commits(pieces: &[LogRuns]) -> bool {
-    let jobs = pieces
-        .iter()
-        .flat_map(|piece| &piece.runs)
-        .flat_map(|run| &run.jobs);
-    let commits: HashSet<String> = jobs
-        .filter_map(|job| Checkout::own_commit(&job.checkouts))
-        .collect();
-    commits.len() > 1
+    let runs = pieces.iter().flat_map(|piece| &piece.runs);
+    let jobs = runs.flat_map(|run| &run.jobs);
+    let commits = jobs.filter_map(|job| Checkout::own_commit(&job.checkouts));
+    commits.collect::<HashSet<_>>().len() > 1
 }
 
 /// It is a followed folder's file, or is named as a job of a run archive is: `0_test.txt`.

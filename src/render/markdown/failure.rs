@@ -27,9 +27,7 @@ pub struct Section<'a> {
 impl Section<'_> {
     pub fn add_to(&self, page: &mut Page, quoter: &mut Quoter) {
         let finding = &self.example.finding;
-        let Some(job) = self.report.runs.job(self.example.cell) else {
-            return;
-        };
+        let job = self.report.runs.at(self.example.cell);
         let label = if finding.guess {
             "guess"
         } else {
@@ -97,11 +95,8 @@ impl Section<'_> {
         for rival in of_kind(FactKind::Rival) {
             let FactValue { text, line } = &rival.values[0];
             let line = line.unwrap_or_default();
-            let text = format!(
-                "{}, at line {line}: {}",
-                rival.title,
-                code(text, DETAIL_WIDTH)
-            );
+            let message = code(text, DETAIL_WIDTH);
+            let text = format!("{}, at line {line}: {message}", rival.title);
             self.add_bullet(page, text, rank::SETTING);
         }
         self.add_standing(page);
@@ -162,10 +157,8 @@ impl Section<'_> {
 }
 
 fn job_and_step(report: &Report, job: &DiagnosedJob, steps: &[&Step]) -> String {
-    let mut text = format!(
-        "Job {}",
-        linked(report, Some(job), code(&job.name, NAME_WIDTH))
-    );
+    let name = linked(report, Some(job), code(&job.name, NAME_WIDTH));
+    let mut text = format!("Job {name}");
     if !steps.is_empty() {
         let names: Vec<&str> = steps.iter().map(|step| step.name.as_str()).collect();
         text += &format!(", step {}", code(&names.join(" › "), STEPS_WIDTH));
@@ -180,11 +173,8 @@ fn add_script(page: &mut Page, job: &DiagnosedJob, finding: &Finding, delay: u32
     let Some(script) = &job.diagnosis.script else {
         return;
     };
-    let is_to_reproduce = finding
-        .reproduce
-        .as_ref()
-        .is_some_and(|reproduce| reproduce.to_string() == **script);
-    let lead = if is_to_reproduce {
+    let command = finding.reproduce.as_ref().map(ToString::to_string);
+    let lead = if command.as_deref() == Some(script) {
         "It ran this, which shows it again:\n\n"
     } else {
         "It ran:\n\n"
@@ -202,16 +192,13 @@ pub fn add_unexplained(
     cell: Cell,
     delay: u32,
 ) {
-    let Some(job) = report.runs.job(cell) else {
-        return;
-    };
+    let job = report.runs.at(cell);
     let why = words::explanation(report, cell).unwrap_or("it failed".into());
     let heading = format!("### {}", code(&why, MESSAGE_WIDTH));
     page.start_section(heading, Matter::Job, rank::ESSENTIAL + delay);
-    page.start_block("", Form::Plain);
     let steps: Vec<&Step> = job.failed_steps().take(1).collect();
     let setting = format!("- {}", job_and_step(report, job, &steps));
-    page.add(setting, Matter::Detail, rank::SETTING + delay);
+    page.add_paragraph(setting, Matter::Detail, rank::SETTING + delay);
     if let Some(stop) = job.findings().first() {
         quoter.add_finding(page, job, stop, delay);
         add_script(page, job, stop, delay);

@@ -33,13 +33,14 @@ const SHORT_NAME_WIDTH: usize = 80;
 
 /// `budget` is in bytes. With `all`, past failures are shown in full too.
 pub fn of_report(report: &Report, budget: Option<u64>, all: bool) -> String {
-    let Some(newest) = report.runs.len().checked_sub(1) else {
+    let runs = &report.runs;
+    let Some(newest) = runs.len().checked_sub(1) else {
         return String::new();
     };
     let mut page = Page::default();
     let mut quoter = Quoter::new(report);
     add_title(&mut page, report, newest);
-    if report.runs.has_several_cells() {
+    if runs.has_several_cells() {
         add_table(&mut page, report);
     }
     let (in_full, past) = report.history.failures_to_show(all);
@@ -48,10 +49,9 @@ pub fn of_report(report: &Report, budget: Option<u64>, all: bool) -> String {
     page.leave_out(Matter::Failure, in_full.len() - listed.len());
     add_unexplained(&mut page, &mut quoter, report);
     if let Some(opening) = report.opening()
-        && let Some(job) = report.runs.job(opening)
-        && report.runs.is_current(opening)
+        && runs.is_current(opening)
     {
-        add_incidental(&mut page, &mut quoter, job);
+        add_incidental(&mut page, &mut quoter, runs.at(opening));
     }
     add_past(&mut page, report, past);
     add_problems(&mut page, report);
@@ -94,19 +94,13 @@ fn add_title(page: &mut Page, report: &Report, index: usize) {
         title += &format!(" at {}", code(&commit, COMMIT_WIDTH));
     }
     title += &format!(": {outcome}");
-    page.start_block("", Form::Plain);
-    page.add(title, Matter::Detail, rank::TITLE);
+    page.add_paragraph(title, Matter::Detail, rank::TITLE);
     if let Some(tests) = words::tests(&run.jobs) {
-        page.start_block("", Form::Plain);
-        page.add(format!("**{tests}**"), Matter::Detail, rank::SETTING);
+        page.add_paragraph(format!("**{tests}**"), Matter::Detail, rank::SETTING);
     }
     if let Some(unfinished) = words::unfinished(&run.jobs) {
-        page.start_block("", Form::Plain);
-        page.add(
-            code(&unfinished, 3 * NAME_WIDTH),
-            Matter::Detail,
-            rank::SETTING,
-        );
+        let text = code(&unfinished, 3 * NAME_WIDTH);
+        page.add_paragraph(text, Matter::Detail, rank::SETTING);
     }
 }
 
@@ -126,15 +120,11 @@ fn add_table(page: &mut Page, report: &Report) {
             let look = StatusIcon::of(report, report.runs.counterpart(row, run));
             text += &format!(" {} |", look.sign());
         }
-        let time = job
-            .and_then(|job| job.seconds)
-            .map(duration)
-            .unwrap_or_default();
+        let seconds = job.and_then(|job| job.seconds);
+        let time = seconds.map(duration).unwrap_or_default();
         let why = job.and_then(|_| words::explanation(report, row));
-        text += &format!(
-            " {time} | {} |",
-            cell(&why.unwrap_or_default(), PHRASE_WIDTH)
-        );
+        let why = cell(&why.unwrap_or_default(), PHRASE_WIDTH);
+        text += &format!(" {time} | {why} |");
         let has_failed = job.is_some_and(|job| job.status == Status::Failed);
         let rank = if has_failed { rank::JOBS } else { rank::FOLDED };
         page.add(text, Matter::Job, rank + position);
@@ -162,8 +152,9 @@ fn add_failures(page: &mut Page, quoter: &mut Quoter, report: &Report, failures:
             continue;
         };
         let log = example.finding.extent.log;
-        let job = report.runs.job(example.cell);
-        let step = job.and_then(|job| job.steps_at(log, example.finding.line).pop()?.span);
+        let job = report.runs.at(example.cell);
+        let innermost = job.steps_at(log, example.finding.line).pop();
+        let step = innermost.and_then(|step| step.span);
         let is_first_of_step = steps_told_of.insert((example.cell, step));
         if !is_first_of_step && is_told_by_its_line(failure, &example) {
             in_brief.push(example.finding);
@@ -227,20 +218,17 @@ fn add_past(page: &mut Page, report: &Report, failures: &[Failure]) {
         let text = format!("- {history} ({runs}): {message}");
         page.add(text, Matter::Failure, rank::PAST + position);
     }
-    page.leave_out(
-        Matter::Failure,
-        failures.len().saturating_sub(MOST_FAILURES),
-    );
+    let unlisted = failures.len().saturating_sub(MOST_FAILURES);
+    page.leave_out(Matter::Failure, unlisted);
 }
 
 fn add_unexplained(page: &mut Page, quoter: &mut Quoter, report: &Report) {
-    let mut jobs: Vec<_> = report.runs.red_jobs().collect();
-    jobs.retain(|(_, job)| words::is_unexplained(job));
+    let mut jobs = words::unexplained_jobs(&report.runs);
     page.leave_out(Matter::Failure, jobs.len().saturating_sub(MOST_UNEXPLAINED));
     jobs.truncate(MOST_UNEXPLAINED);
     let is_present_cause = |failure: &&Failure| failure.claims.is_current && failure.leads();
     let causes = report.history.failures.iter().filter(is_present_cause);
-    for (position, (cell, _)) in (causes.count()..).zip(jobs) {
+    for (position, cell) in (causes.count()..).zip(jobs) {
         let delay = rank::of_leading_failure(position);
         failure::add_unexplained(page, quoter, report, cell, delay);
     }
@@ -255,10 +243,8 @@ fn add_problems(page: &mut Page, report: &Report) {
         let text = format!("- Not read: {source} {message}");
         page.add(text, Matter::Detail, rank::SETTING);
     }
-    for muting in mutings(&report.logs, &report.runs)
-        .iter()
-        .take(MOST_PROBLEMS)
-    {
+    let mutings = mutings(&report.logs, &report.runs);
+    for muting in mutings.iter().take(MOST_PROBLEMS) {
         let source = code(&muting.source, NAME_WIDTH);
         let message = code(&muting.message, DETAIL_WIDTH);
         let text = format!("- {source}: {message}");

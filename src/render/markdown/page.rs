@@ -6,6 +6,8 @@ use crate::text::secrets::Masker;
 
 /// After this many items that were too large, nothing further is tried.
 const MOST_SKIPPED: usize = 12;
+/// The noun for each `Matter`, in the order of its variants.
+const NOUNS: [&str; 6] = ["failure", "job", "target", "log line", "command", "detail"];
 
 /// What an item is, for the note on what was left out.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -16,28 +18,6 @@ pub enum Matter {
     LogLine,
     Command,
     Detail,
-}
-
-impl Matter {
-    const ALL: [Self; 6] = [
-        Self::Failure,
-        Self::Job,
-        Self::Target,
-        Self::LogLine,
-        Self::Command,
-        Self::Detail,
-    ];
-
-    fn noun(self) -> &'static str {
-        match self {
-            Self::Failure => "failure",
-            Self::Job => "job",
-            Self::Target => "target",
-            Self::LogLine => "log line",
-            Self::Command => "command",
-            Self::Detail => "detail",
-        }
-    }
 }
 
 pub enum Form {
@@ -72,20 +52,17 @@ pub struct Page {
     blocks: Vec<Block>,
     heading: Option<usize>,
     /// What was left out whatever the budget.
-    unlisted: Vec<Unlisted>,
+    unlisted: KindCounts,
 }
 
-struct Unlisted {
-    matter: Matter,
-    count: usize,
-}
+/// A number for each `Matter`, in the order of `NOUNS`.
+type KindCounts = [usize; NOUNS.len()];
 
 impl Page {
     /// Starts a section, whose blocks are shown only if its heading is.
     pub fn start_section(&mut self, heading: String, matter: Matter, rank: u32) {
         self.heading = None;
-        self.start_block("", Form::Plain);
-        self.add(heading, matter, rank);
+        self.add_paragraph(heading, matter, rank);
         self.heading = Some(self.items.len() - 1);
     }
 
@@ -112,6 +89,12 @@ impl Page {
         });
     }
 
+    /// Starts a block whose first item is `text`.
+    pub fn add_paragraph(&mut self, text: String, matter: Matter, rank: u32) {
+        self.start_block("", Form::Plain);
+        self.add(text, matter, rank);
+    }
+
     pub fn add_gap(&mut self) {
         if let Some(last) = self.items.last_mut() {
             last.is_before_gap = true;
@@ -119,7 +102,7 @@ impl Page {
     }
 
     pub fn leave_out(&mut self, matter: Matter, count: usize) {
-        self.unlisted.push(Unlisted { matter, count });
+        self.unlisted[matter as usize] += count;
     }
 
     pub fn mask_everywhere(&mut self, masker: &Masker) {
@@ -179,7 +162,7 @@ impl Page {
 
     fn render(&self, kept: &[bool]) -> String {
         let mut paragraphs = Vec::new();
-        let mut left_out = Vec::new();
+        let mut left_out = self.unlisted;
         for (position, block) in self.blocks.iter().enumerate() {
             // What is under a heading that is left out goes without saying.
             if block.heading.is_some_and(|heading| !kept[heading]) {
@@ -193,28 +176,22 @@ impl Page {
                 paragraphs.push(block.paragraph(&lines.join("\n")));
             }
         }
-        paragraphs.extend(self.note(&left_out));
+        paragraphs.extend(note_of_left_out(left_out));
         paragraphs.join("\n\n") + "\n"
     }
+}
 
-    fn note(&self, left_out: &[Matter]) -> Option<String> {
-        let mut parts = Vec::new();
-        for matter in Matter::ALL {
-            let cut = left_out.iter().filter(|&&other| other == matter).count();
-            let unlisted = self
-                .unlisted
-                .iter()
-                .filter(|unlisted| unlisted.matter == matter);
-            let number = cut + unlisted.map(|unlisted| unlisted.count).sum::<usize>();
-            if number > 0 {
-                parts.push(count(number, matter.noun()));
-            }
+fn note_of_left_out(counts: KindCounts) -> Option<String> {
+    let mut parts = Vec::new();
+    for (number, noun) in counts.into_iter().zip(NOUNS) {
+        if number > 0 {
+            parts.push(count(number, noun));
         }
-        if parts.is_empty() {
-            return None;
-        }
-        Some(format!("Left out for space: {}.", parts.join(", ")))
     }
+    if parts.is_empty() {
+        return None;
+    }
+    Some(format!("Left out for space: {}.", parts.join(", ")))
 }
 
 impl Block {
@@ -223,13 +200,13 @@ impl Block {
         &self,
         items: &'a [Item],
         kept: &[bool],
-        left_out: &mut Vec<Matter>,
+        left_out: &mut KindCounts,
     ) -> Vec<&'a str> {
         let mut lines = Vec::new();
         let mut follows_gap = false;
         for (item, &is_kept) in items.iter().zip(kept) {
             if !is_kept {
-                left_out.push(item.matter);
+                left_out[item.matter as usize] += 1;
                 follows_gap = !lines.is_empty();
                 continue;
             }

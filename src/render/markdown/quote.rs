@@ -7,7 +7,7 @@ use super::rank;
 use crate::engine::Report;
 use crate::line::Position;
 use crate::model::{DiagnosedJob, Finding, LogId, Role, Span};
-use crate::render::excerpt::{Quoting, Row, rows_in, shortened};
+use crate::render::excerpt::{Row, Traces, rows_in, shortened};
 use crate::text::secrets::Masker;
 use crate::text::width::fit;
 
@@ -59,7 +59,7 @@ impl<'a> Quoter<'a> {
         let span = if rank::is_of_first_failure(delay) {
             with_surroundings(job, finding)
         } else {
-            own_span(finding)
+            finding.extent.within_reach(finding.line, REACH)
         };
         let rows = self.rows(span, finding.line);
         let ranks = RowRanks::new(&rows, finding);
@@ -94,10 +94,8 @@ impl<'a> Quoter<'a> {
         };
         let mut rows = self.unquoted_rows(span, finding.line).into_iter();
         if let Some(headline) = rows.next() {
-            self.quoted.insert(Position {
-                log: span.log,
-                line: headline.line,
-            });
+            let (log, line) = (span.log, headline.line);
+            self.quoted.insert(Position { log, line });
             page.add(headline.text, matter, rank);
         }
         for (distance, row) in (1..).zip(rows) {
@@ -108,6 +106,7 @@ impl<'a> Quoter<'a> {
     /// The last lines of the step in which a finding was printed, up to the last that says that it stopped.
     pub fn add_ending(&mut self, page: &mut Page, job: &DiagnosedJob, finding: &Finding) {
         let output = output_around(job, finding);
+        let log = output.log;
         let stops = stops_in(job, output);
         let last = stops.last().copied().unwrap_or(output.last);
         let first = last.saturating_sub(LINES_AT_END).max(output.first);
@@ -117,24 +116,15 @@ impl<'a> Quoter<'a> {
             .iter()
             .filter(|&&line| line > finding.line && line < first);
         for &line in earlier.take(EARLIER_STOPS) {
-            let span = Span {
-                first: line,
-                last: line,
-                ..output
-            };
+            let span = Position { log, line }.as_span();
             for row in self.unquoted_rows(span, line) {
-                self.quote_or_demote(page, output.log, row, rank::ENDING);
+                self.quote_or_demote(page, log, row, rank::ENDING);
                 page.add_gap();
             }
         }
-        let ending = Span {
-            first,
-            last,
-            ..output
-        };
-        let mut rows = self.unquoted_rows(ending, last);
+        let mut rows = self.unquoted_rows(Span { log, first, last }, last);
         // A test's lines are quoted with its own failure.
-        rows.retain(|row| !is_of_test(job, output.log, row.line));
+        rows.retain(|row| !is_of_test(job, log, row.line));
         let count = rows.len();
         for (index, row) in rows.into_iter().enumerate() {
             let from_end = (count - index) as u32;
@@ -143,17 +133,13 @@ impl<'a> Quoter<'a> {
             } else {
                 rank::ENDING
             };
-            self.quote_or_demote(page, output.log, row, start + from_end);
+            self.quote_or_demote(page, log, row, start + from_end);
         }
     }
 
     /// Masked, and without the blank ones.
     fn rows(&mut self, span: Span, headline: u64) -> Vec<Row> {
-        let quoting = Quoting {
-            headline,
-            folds_frames: false,
-        };
-        let mut rows = rows_in(self.report, span, quoting);
+        let mut rows = rows_in(self.report, span, headline, Traces::Whole);
         let texts: Vec<&str> = rows.iter().map(|row| row.text.as_str()).collect();
         for (mut masked, row) in self.masker.mask_lines(&texts).into_iter().zip(&mut rows) {
             if masked.len() > WIDEST {
@@ -168,12 +154,8 @@ impl<'a> Quoter<'a> {
 
     fn unquoted_rows(&mut self, span: Span, headline: u64) -> Vec<Row> {
         let mut rows = self.rows(span, headline);
-        rows.retain(|row| {
-            !self.quoted.contains(&Position {
-                log: span.log,
-                line: row.line,
-            })
-        });
+        let log = span.log;
+        rows.retain(|&Row { line, .. }| !self.quoted.contains(&Position { log, line }));
         rows
     }
 
@@ -216,10 +198,8 @@ fn is_of_test(job: &DiagnosedJob, log: LogId, line: u64) -> bool {
 /// The output of the finding's step, or else its job's lines there.
 fn output_around(job: &DiagnosedJob, finding: &Finding) -> Span {
     let log = finding.extent.log;
-    let step = job
-        .steps_at(log, finding.line)
-        .pop()
-        .and_then(|step| step.output());
+    let innermost = job.steps_at(log, finding.line).pop();
+    let step = innermost.and_then(|step| step.output());
     let of_job = job.spans.iter().find(|span| span.holds(log, finding.line));
     match (step, of_job) {
         (Some(step), Some(of_job)) => Span {
@@ -229,10 +209,6 @@ fn output_around(job: &DiagnosedJob, finding: &Finding) -> Span {
         },
         _ => of_job.copied().unwrap_or(finding.extent),
     }
-}
-
-fn own_span(finding: &Finding) -> Span {
-    finding.extent.within_reach(finding.line, REACH)
 }
 
 fn with_surroundings(job: &DiagnosedJob, finding: &Finding) -> Span {

@@ -40,11 +40,8 @@ fn print_claims(printer: &mut Printer, failure: &Failure) -> io::Result<()> {
     for of_claim in failure.claims.evidence.chunk_by(|a, b| a.claim == b.claim) {
         let mut claim = attribution::claim(report, failure, of_claim[0].claim);
         for evidence in of_claim {
-            print_row(
-                printer,
-                &claim,
-                &attribution::evidence_line(report, evidence),
-            )?;
+            let shows = attribution::evidence_line(report, evidence);
+            print_row(printer, &claim, &shows)?;
             claim.clear();
         }
     }

@@ -210,13 +210,11 @@ fn print_list(printer: &mut Printer, fact: &Fact) -> io::Result<()> {
 
 fn print_rival(printer: &mut Printer, fact: &Fact) -> io::Result<()> {
     let rival = &fact.values[0];
+    let line = rival.line.unwrap_or_default();
     printer.row(&[
         (Ink::Dim, &margin(fact.label)),
         (Ink::Yellow, &clip(&rival.text, MESSAGE_WIDTH)),
-        (
-            Ink::Dim,
-            &format!("  (line {})", rival.line.unwrap_or_default()),
-        ),
+        (Ink::Dim, &format!("  (line {line})")),
     ])
 }
 

@@ -2,10 +2,10 @@
 
 use std::io;
 
-use super::{MOST_IN_BRIEF, Printer};
+use super::{MOST_IN_BRIEF, Printer, run_headings};
 use crate::engine::{Grouping, Report};
 use crate::history::Cell;
-use crate::model::{DiagnosedJob, Role, Run, Status, Step};
+use crate::model::{DiagnosedJob, Finding, Role, Run, Status, Step};
 use crate::render::paint::Ink;
 use crate::render::words::{self, StatusIcon};
 use crate::text::width::{clip, clip_middle, pad, width};
@@ -36,11 +36,9 @@ pub fn print_job(printer: &mut Printer, cell: Cell) -> io::Result<()> {
         && let Some(why) = words::explanation(report, cell)
     {
         printer.row(&[(Ink::Dim, "  · "), (Ink::Yellow, &why)])?;
+        let is_stop = |finding: &&Finding| finding.role == Role::Consequence;
         if job.status == Status::Failed
-            && let Some(stop) = job
-                .findings()
-                .iter()
-                .find(|finding| finding.role == Role::Consequence)
+            && let Some(stop) = job.findings().iter().find(is_stop)
         {
             printer.excerpt(stop)?;
         }
@@ -97,13 +95,27 @@ fn failed_step(job: &DiagnosedJob) -> Option<&Step> {
     job.failed_steps().next()
 }
 
-/// `run` is the report's only one.
-pub fn print_one(printer: &mut Printer, run: &Run<DiagnosedJob>) -> io::Result<()> {
-    print_heading(printer, 0, "")?;
-    printer.test_counts(&run.jobs)?;
+/// The newest run comes first. Its jobs follow if it is the only run, and else the earlier runs and the matrix.
+pub fn print_runs(printer: &mut Printer) -> io::Result<()> {
+    let runs = &printer.report.runs;
+    let Some(newest) = runs.len().checked_sub(1) else {
+        return Ok(());
+    };
+    print_heading(printer, newest, "")?;
+    printer.test_counts(&runs[newest].jobs)?;
     print_reading(printer)?;
     printer.blank_row()?;
+    if newest == 0 {
+        return print_jobs(printer, &runs[0]);
+    }
+    print_earlier_runs(printer, newest)?;
+    printer.blank_row()?;
+    print_matrix(printer)?;
+    print_unexplained(printer)
+}
 
+/// `run` is the report's only one.
+fn print_jobs(printer: &mut Printer, run: &Run<DiagnosedJob>) -> io::Result<()> {
     let mut cells = printer.report.runs.rows();
     cells.sort_by_key(|cell| run.jobs[cell.job].status);
     for (cell, name) in cells.iter().zip(padded_names(printer.report, &cells)) {
@@ -125,17 +137,8 @@ pub fn print_one(printer: &mut Printer, run: &Run<DiagnosedJob>) -> io::Result<(
     Ok(())
 }
 
-/// The present comes first, and then the runs that led to it.
-pub fn print_several(printer: &mut Printer) -> io::Result<()> {
+fn print_earlier_runs(printer: &mut Printer, newest: usize) -> io::Result<()> {
     let report = printer.report;
-    let Some(newest) = report.runs.len().checked_sub(1) else {
-        return Ok(());
-    };
-    print_heading(printer, newest, "")?;
-    printer.test_counts(&report.runs[newest].jobs)?;
-    print_reading(printer)?;
-    printer.blank_row()?;
-
     let lead = |run: usize| match report.runs[run].base {
         Some(_) => "base".into(),
         None => words::run_name(report, run),
@@ -144,9 +147,7 @@ pub fn print_several(printer: &mut Printer) -> io::Result<()> {
     for run in 0..newest {
         print_heading(printer, run, &format!("  {}  ", pad(&lead(run), widest)))?;
     }
-    printer.blank_row()?;
-    print_matrix(printer)?;
-    print_unexplained(printer)
+    Ok(())
 }
 
 fn print_heading(printer: &mut Printer, index: usize, lead: &str) -> io::Result<()> {
@@ -199,11 +200,8 @@ fn print_matrix(printer: &mut Printer) -> io::Result<()> {
     let columns = words::heading_width(report);
 
     let name_width = names.first().map_or(0, |name| width(name));
-    let mut headings = " ".repeat(width(BULLET) + name_width);
-    for run in runs.clone() {
-        headings += &format!(" {:>columns$}", words::run_heading(report, run));
-    }
-    printer.dim_row(&headings)?;
+    let indent = " ".repeat(width(BULLET) + name_width);
+    printer.dim_row(&(indent + &run_headings(report, runs.clone())))?;
 
     let mut used_looks = Vec::new();
     for (&row, name) in rows.iter().zip(names) {
@@ -216,11 +214,7 @@ fn print_matrix(printer: &mut Printer) -> io::Result<()> {
                 used_looks.push(look);
             }
         }
-        let parts: Vec<_> = parts
-            .iter()
-            .map(|(ink, text)| (*ink, text.as_str()))
-            .collect();
-        printer.row(&parts)?;
+        printer.row_of(&parts)?;
     }
 
     let meaning = |look: &StatusIcon| format!("{} {}", look.sign(), look.word());
@@ -236,13 +230,12 @@ fn print_matrix(printer: &mut Printer) -> io::Result<()> {
 /// The jobs that are red now and have no cause.
 fn print_unexplained(printer: &mut Printer) -> io::Result<()> {
     let report = printer.report;
-    let mut jobs: Vec<_> = report.runs.red_jobs().collect();
-    jobs.retain(|(_, job)| words::is_unexplained(job));
-    if !jobs.is_empty() {
+    let cells = words::unexplained_jobs(&report.runs);
+    if !cells.is_empty() {
         printer.blank_row()?;
     }
-    for (cell, job) in jobs {
-        let run = &report.runs[cell.run];
+    for cell in cells {
+        let (run, job) = (&report.runs[cell.run], report.runs.at(cell));
         let why = words::explanation(report, cell).unwrap_or_default();
         printer.row(&[
             (Ink::Red, "✗ "),

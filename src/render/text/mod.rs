@@ -5,6 +5,7 @@ mod failures;
 mod heading;
 
 use std::io::{self, Write};
+use std::ops::Range;
 
 use super::excerpt::excerpt;
 use super::paint::{Ink, Paint};
@@ -26,35 +27,24 @@ pub const WIDTH: usize = 160;
 const EXCERPT_ROWS: usize = 18;
 
 pub fn write(report: &Report, options: &ReportOptions, out: &mut dyn Write) -> io::Result<()> {
-    let ReportOptions {
-        all,
-        explain,
-        paint,
-        ..
-    } = *options;
-    let printer = &mut Printer::new(report, paint, out);
+    let printer = &mut Printer::new(report, options.paint, out);
     match &report.runs[..] {
         [run] if run.jobs.len() == 1 && words::verdict_remark(run).is_none() => {
             heading::print_job(printer, Cell::default())?
         }
-        [run] => heading::print_one(printer, run)?,
-        _ => heading::print_several(printer)?,
+        _ => heading::print_runs(printer)?,
     }
-    let (in_full, past) = report.history.failures_to_show(all);
-    failures::print(printer, &Vec::from_iter(in_full), all)?;
+    let (in_full, past) = report.history.failures_to_show(options.all);
+    failures::print(printer, &Vec::from_iter(in_full), options.all)?;
     failures::print_past(printer, past)?;
-    if explain {
+    if options.explain {
         explain::print_evidence(printer)?;
         explain::print_ranking(printer)?;
     }
     print_problems(printer)
 }
 
-/// Only the notes that end a report.
-pub fn write_notes(report: &Report, paint: Paint, out: &mut dyn Write) -> io::Result<()> {
-    print_problems(&mut Printer::new(report, paint, out))
-}
-
+/// The report of a command that has just ended: that run, with the earlier ones only as its history.
 pub fn write_latest(report: &Report, paint: Paint, out: &mut dyn Write) -> io::Result<()> {
     let newest = report.runs.len().saturating_sub(1);
     let cell = Cell {
@@ -94,16 +84,28 @@ pub struct Printer<'a> {
 }
 
 impl<'a> Printer<'a> {
-    fn new(report: &'a Report, paint: Paint, out: &'a mut dyn Write) -> Self {
+    pub fn new(report: &'a Report, paint: Paint, out: &'a mut dyn Write) -> Self {
         Self { report, paint, out }
     }
 
+    /// No row starts with log text, so none can be taken for a CI's command.
     pub fn row(&mut self, parts: &[(Ink, &str)]) -> io::Result<()> {
-        write_row(parts, self.paint, self.out)
+        self.row_of(parts)
+    }
+
+    /// For parts that are collected as owned strings.
+    pub fn row_of(&mut self, parts: &[(Ink, impl AsRef<str>)]) -> io::Result<()> {
+        let mut row = String::new();
+        for (ink, text) in parts {
+            // Azure Pipelines and older runners act on these anywhere in a line.
+            let defused = text.as_ref().replace("##[", "## [");
+            row += &self.paint.with(*ink, &defused.replace("##vso[", "## vso["));
+        }
+        writeln!(self.out, "{}", row.trim_end())
     }
 
     pub fn blank_row(&mut self) -> io::Result<()> {
-        self.row(&[])
+        writeln!(self.out)
     }
 
     pub fn dim_row(&mut self, text: &str) -> io::Result<()> {
@@ -157,17 +159,6 @@ impl<'a> Printer<'a> {
     }
 }
 
-/// No row starts with log text, so none can be taken for a CI's command.
-pub fn write_row(parts: &[(Ink, &str)], paint: Paint, out: &mut dyn Write) -> io::Result<()> {
-    let mut row = String::new();
-    for &(ink, text) in parts {
-        // Azure Pipelines and older runners act on these anywhere in a line.
-        let defused = text.replace("##[", "## [").replace("##vso[", "## vso[");
-        row += &paint.with(ink, &defused);
-    }
-    writeln!(out, "{}", row.trim_end())
-}
-
 /// A sign for each run.
 fn print_history(printer: &mut Printer, cell: Cell) -> io::Result<()> {
     let mut parts = vec![(Ink::Dim, "  · history ")];
@@ -203,7 +194,15 @@ fn is_listed_in(failure: &Failure, run: usize) -> bool {
     sightings.any(|seen| seen.run == run && seen.finding.is_some())
 }
 
-fn print_problems(printer: &mut Printer) -> io::Result<()> {
+/// The runs' headings, each right-aligned in its column.
+pub fn run_headings(report: &Report, runs: Range<usize>) -> String {
+    let columns = words::heading_width(report);
+    let heading = |run| format!(" {:>columns$}", words::run_heading(report, run));
+    runs.map(heading).collect()
+}
+
+/// The notes that end a report.
+pub fn print_problems(printer: &mut Printer) -> io::Result<()> {
     let mut problems: Vec<_> = printer.report.problems.iter().collect();
     problems.sort_by_key(|problem| !problem.unreadable);
     if !problems.is_empty() {
