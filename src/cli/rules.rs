@@ -9,7 +9,7 @@ use super::config::Config;
 use crate::diagnose::samples;
 use crate::line::Envelope;
 use crate::rules::{Matcher, Rule, Rules, WindowReach};
-use crate::text::sanitized;
+use crate::text::{count, sanitized};
 
 pub fn run(args: &args::Rules, out: &mut dyn Write) -> Result<u8> {
     let rules = match &args.check {
@@ -38,16 +38,17 @@ pub fn run(args: &args::Rules, out: &mut dyn Write) -> Result<u8> {
 
 fn check(rules: &Rules, out: &mut dyn Write) -> Result<u8> {
     let mut faults = Vec::new();
-    let mut count = 0;
+    let mut checked = 0;
     for definitions in rules.overrides().into_iter().chain([rules.users()]) {
         faults.extend(samples::check(rules, definitions));
-        count += definitions.rules.len() + definitions.phrases.len() + definitions.prefixes.len();
-        count += definitions.recipes.reproduce.len();
+        checked += definitions.rules.len() + definitions.phrases.len() + definitions.prefixes.len();
+        checked += definitions.recipes.reproduce.len();
     }
     for fault in &faults {
         writeln!(out, "{}", sanitized(fault))?;
     }
-    writeln!(out, "{count} rules checked, {} faults", faults.len())?;
+    let checked = count(checked, "rule");
+    writeln!(out, "{checked} checked, {}", count(faults.len(), "fault"))?;
     Ok(u8::from(!faults.is_empty()))
 }
 
