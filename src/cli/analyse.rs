@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use anyhow::{Result, bail};
 
-use super::args::Shared;
+use super::args::GlobalArgs;
 use super::config::Config;
 use super::warn;
 use crate::engine::{self, Engine, EngineSettings, Input, Report, Update, stop_if};
@@ -20,32 +20,32 @@ use crate::source::{self, BaseInput, BaseWanted, Catalog, FetchPassing, Limits, 
 use crate::tui::NamedLine;
 
 /// Without rules, the engine only works out runs and jobs.
-pub fn engine(shared: &Shared, rules: Option<Rules>) -> Engine {
+pub fn engine(global: &GlobalArgs, rules: Option<Rules>) -> Engine {
     Engine::new(EngineSettings {
         rules: rules.map(Arc::new),
-        reading: shared.reading,
+        reading: global.grouping,
         checkout: Some(LocalCheckout::current()),
     })
 }
 
 /// The report of all that the inputs hold.
-pub fn read(arguments: &[OsString], shared: &Shared) -> Result<Report> {
+pub fn read(arguments: &[OsString], global: &GlobalArgs) -> Result<Report> {
     let rules = Config::load()?.rules;
-    read_with(engine(shared, Some(rules)), arguments, shared)
+    read_with(engine(global, Some(rules)), arguments, global)
 }
 
 /// A report that need have only the runs and jobs.
-pub fn read_undiagnosed(arguments: &[OsString], shared: &Shared) -> Result<Report> {
+pub fn read_undiagnosed(arguments: &[OsString], global: &GlobalArgs) -> Result<Report> {
     // It takes the rules to tell that a followed build has ended.
-    if shared.follow {
-        return read(arguments, shared);
+    if global.follow {
+        return read(arguments, global);
     }
-    read_with(engine(shared, None), arguments, shared)
+    read_with(engine(global, None), arguments, global)
 }
 
-fn read_with(mut engine: Engine, arguments: &[OsString], shared: &Shared) -> Result<Report> {
-    let (catalog, _) = open(arguments, shared, FetchPassing::Now)?;
-    if shared.follow {
+fn read_with(mut engine: Engine, arguments: &[OsString], global: &GlobalArgs) -> Result<Report> {
+    let (catalog, _) = open(arguments, global, FetchPassing::Now)?;
+    if global.follow {
         follow(&mut engine, &catalog);
     }
     engine.finish(&catalog)
@@ -85,7 +85,7 @@ pub fn warn_of_unread(report: &Report) -> bool {
 /// Starts to read the inputs. Also returns the line that an argument such as `build.log:412` names.
 pub fn open(
     arguments: &[OsString],
-    shared: &Shared,
+    global: &GlobalArgs,
     passing: FetchPassing,
 ) -> Result<(Arc<Catalog>, Option<NamedLine>)> {
     let catalog = Arc::new(Catalog::default());
@@ -99,28 +99,28 @@ pub fn open(
         inputs.push(input);
     }
     if inputs.is_empty() {
-        inputs.extend(open_default(&catalog, shared, passing)?);
+        inputs.extend(open_default(&catalog, global, passing)?);
     }
     let is_of_ci = |input: &Input| matches!(input, Input::Url(_) | Input::Here(_));
-    if shared.base && inputs.iter().filter(|input| is_of_ci(input)).count() != 1 {
+    if global.base && inputs.iter().filter(|input| is_of_ci(input)).count() != 1 {
         bail!(
             "--base needs one input that is `@` or a CI's URL; for any other, --against OTHER names the base"
         );
     }
 
-    if shared.history > 0 && !inputs.iter().any(is_of_ci) {
+    if global.history > 0 && !inputs.iter().any(is_of_ci) {
         catalog.remark("--history", "it adds runs only to `@` or a CI's URL");
     }
 
-    let mut options = options(shared, passing);
-    if shared.base {
+    let mut options = options(global, passing);
+    if global.base {
         options.base = BaseWanted::Yes;
-    } else if passing == FetchPassing::OnDemand && shared.against.is_none() && inputs.len() == 1 {
+    } else if passing == FetchPassing::OnDemand && global.against.is_none() && inputs.len() == 1 {
         options.base = BaseWanted::OfChanges;
     }
     // The base comes after the inputs, or after the recorded runs, which have the position 0.
     let base_order = inputs.len().max(1);
-    open_against(&catalog, base_order, shared, passing)?;
+    open_against(&catalog, base_order, global, passing)?;
     engine::open(&catalog, &inputs, 0, options)?;
     Ok((catalog, named_line))
 }
@@ -149,15 +149,15 @@ fn parse(argument: &OsString) -> (Input, Option<u64>) {
     (input, line)
 }
 
-fn options(shared: &Shared, passing: FetchPassing) -> source::SourceOptions {
+fn options(global: &GlobalArgs, passing: FetchPassing) -> source::SourceOptions {
     source::SourceOptions {
         base: BaseWanted::No,
-        follow: shared.follow,
-        history: shared.history,
+        follow: global.follow,
+        history: global.history,
         limits: Limits {
-            expanded: shared.max_expanded,
-            members: shared.max_members,
-            nesting: shared.max_nesting,
+            expanded: global.max_expanded,
+            members: global.max_members,
+            nesting: global.max_nesting,
         },
         passing,
     }
@@ -167,10 +167,10 @@ fn options(shared: &Shared, passing: FetchPassing) -> source::SourceOptions {
 pub fn open_against(
     catalog: &Arc<Catalog>,
     order: usize,
-    shared: &Shared,
+    global: &GlobalArgs,
     passing: FetchPassing,
 ) -> Result<()> {
-    let Some(argument) = &shared.against else {
+    let Some(argument) = &global.against else {
         return Ok(());
     };
     let (input, _) = parse(argument);
@@ -182,7 +182,7 @@ pub fn open_against(
     let options = source::SourceOptions {
         follow: false,
         history: 0,
-        ..options(shared, passing)
+        ..options(global, passing)
     };
     engine::open(catalog, &[input], order, options)
 }
@@ -190,15 +190,15 @@ pub fn open_against(
 /// What to open when nothing is named. `None` if that is the recorded runs, which this opens.
 fn open_default(
     catalog: &Catalog,
-    shared: &Shared,
+    global: &GlobalArgs,
     passing: FetchPassing,
 ) -> Result<Option<Input>> {
-    if shared.recorded.is_none() && terminal::is_input_piped() {
+    if global.recorded.is_none() && terminal::is_input_piped() {
         return Ok(Some(Input::Stdin));
     }
     let commands = recorded_commands(catalog)?;
     // They are numbered from 1.
-    if let Some(index) = shared.recorded.unwrap_or(1).checked_sub(1)
+    if let Some(index) = global.recorded.unwrap_or(1).checked_sub(1)
         && let Some(runs) = commands.get(index)
     {
         for run in runs {
@@ -206,7 +206,7 @@ fn open_default(
         }
         return Ok(None);
     }
-    if let Some(number) = shared.recorded {
+    if let Some(number) = global.recorded {
         bail!("no command {number} is recorded in this directory; `whyred runs` lists them");
     }
     if passing == FetchPassing::OnDemand && remote::has_remote() {

@@ -32,13 +32,13 @@ pub struct Cli {
     #[command(subcommand)]
     pub command: Option<Command>,
     #[command(flatten)]
-    pub inputs: Inputs,
+    pub inputs: InputArgs,
     #[command(flatten)]
-    pub shared: Shared,
+    pub global: GlobalArgs,
 }
 
 #[derive(Args, Clone, Default)]
-pub struct Inputs {
+pub struct InputArgs {
     /// A file, folder, archive, URL, `-`, or `@`, `@BRANCH`, `@COMMIT` or `@NUMBER` for this checkout's CI runs. With
     /// none: piped input, else the runs recorded in this directory, else in the explorer `@`
     #[arg(value_name = "INPUT", value_hint = ValueHint::AnyPath)]
@@ -47,13 +47,13 @@ pub struct Inputs {
 
 #[derive(Args, Clone)]
 #[command(next_help_heading = "Options for all commands")]
-pub struct Shared {
+pub struct GlobalArgs {
     /// Follow a growing file or folder
     #[arg(short, long, global = true)]
     pub follow: bool,
     /// Take several files as reruns of one job, or as jobs of one run
     #[arg(long = "as", global = true, value_name = "READING")]
-    pub reading: Option<Grouping>,
+    pub grouping: Option<Grouping>,
     /// Add the N earlier runs of the same workflow and branch to a CI URL
     #[arg(
         long,
@@ -101,24 +101,24 @@ pub struct Shared {
 #[derive(Subcommand)]
 pub enum Command {
     /// Run a build, watch it, and keep its log for comparison with the next
-    Run(Run),
+    Run(RunArgs),
     /// Print the causes, jobs and failures
-    Report(Report),
+    Report(ReportArgs),
     /// Search the visible text of every job and run
     #[command(disable_help_flag = true, args_override_self = true)]
-    Grep(Grep),
+    Grep(GrepArgs),
     /// Print what is new in AFTER, ignoring what always varies. Exits with 1 if anything is
-    Diff(Diff),
+    Diff(DiffArgs),
     /// List the commands recorded in this directory, or clear them
-    Runs(Runs),
+    Runs(RunsArgs),
     /// List the rules, try them on a line, or check them against their samples
-    Rules(Rules),
+    Rules(RulesArgs),
     /// Print shell completions, or the man page
-    Completions(Completions),
+    Completions(CompletionsArgs),
 }
 
 #[derive(Args)]
-pub struct Run {
+pub struct RunArgs {
     /// Run the command again whenever a source file is saved
     #[arg(short, long)]
     pub watch: bool,
@@ -137,7 +137,7 @@ pub struct Run {
 }
 
 #[derive(Args, Default)]
-pub struct Report {
+pub struct ReportArgs {
     #[arg(long, default_value = "text")]
     pub format: Format,
     /// Exit with 1 if any job's latest run failed, else with 2 if any part was unreadable
@@ -156,16 +156,16 @@ pub struct Report {
     #[arg(long)]
     pub explain: bool,
     #[command(flatten)]
-    pub inputs: Inputs,
+    pub inputs: InputArgs,
 }
 
 #[derive(Args)]
-pub struct Grep {
+pub struct GrepArgs {
     /// A regular expression
     #[arg(required_unless_present = "regexp")]
     pub pattern: Option<OsString>,
     #[command(flatten)]
-    pub inputs: Inputs,
+    pub inputs: InputArgs,
     /// Use this pattern, which may start with a dash; may be repeated
     #[arg(short = 'e', long, value_name = "PATTERN", allow_hyphen_values = true)]
     pub regexp: Vec<String>,
@@ -223,7 +223,7 @@ pub struct Grep {
 }
 
 #[derive(Args)]
-pub struct Diff {
+pub struct DiffArgs {
     /// The input to compare with, such as the last passing run
     #[arg(value_hint = ValueHint::AnyPath)]
     pub before: OsString,
@@ -233,7 +233,7 @@ pub struct Diff {
 }
 
 #[derive(Args)]
-pub struct Runs {
+pub struct RunsArgs {
     /// Delete the runs recorded in this directory
     #[arg(long)]
     pub clear: bool,
@@ -243,7 +243,7 @@ pub struct Runs {
 }
 
 #[derive(Args)]
-pub struct Rules {
+pub struct RulesArgs {
     /// List only the rules whose tool/name holds this text
     pub filter: Option<String>,
     /// Show the rules that match this line, best first
@@ -255,7 +255,7 @@ pub struct Rules {
 }
 
 #[derive(Args)]
-pub struct Completions {
+pub struct CompletionsArgs {
     pub shell: Shell,
 }
 

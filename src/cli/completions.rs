@@ -6,10 +6,10 @@ use anyhow::Result;
 use clap::{Command, CommandFactory};
 use clap_mangen::Man;
 
-use super::args::{Cli, Completions, EXAMPLES, Shell};
+use super::args::{Cli, CompletionsArgs, EXAMPLES, Shell};
 use crate::tui::Keymap;
 
-pub fn run(args: &Completions, out: &mut dyn Write) -> Result<u8> {
+pub fn run(args: &CompletionsArgs, out: &mut dyn Write) -> Result<u8> {
     let text = match args.shell {
         Shell::Bash => script(clap_complete::Shell::Bash),
         Shell::Zsh => script(clap_complete::Shell::Zsh),

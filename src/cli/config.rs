@@ -13,7 +13,7 @@ use crate::tui::{Keymap, Theme};
 
 const PROJECT_FILE: &str = ".whyred.toml";
 /// Names files and folders of rules to use in place of the built-in ones.
-const STAND_INS: &str = "WHYRED_RULES";
+const OVERRIDES_VARIABLE: &str = "WHYRED_RULES";
 
 pub struct Config {
     pub rules: Rules,
@@ -52,7 +52,7 @@ impl Config {
         bindings.sort_by_key(|(action, _)| action.span().start);
         for (action, keys) in bindings {
             let offset = action.span().start;
-            if file.is_checkout_s() {
+            if file.is_from_checkout() {
                 let reason =
                     "a checkout's file cannot bind keys: move [keys] to your own config.toml";
                 return Err(file.mistake(offset, reason));
@@ -116,7 +116,7 @@ impl ConfigFile {
         anyhow!("{}:{line}: {reason}", self.path.display())
     }
 
-    fn is_checkout_s(&self) -> bool {
+    fn is_from_checkout(&self) -> bool {
         self.path.ends_with(PROJECT_FILE)
     }
 
@@ -168,17 +168,17 @@ fn read_all(paths: &[PathBuf]) -> Result<Vec<ConfigFile>> {
 }
 
 fn rules(files: &[ConfigFile]) -> Result<Rules> {
-    let rules = with_stand_ins(Rules::new(definitions(files)?))?;
-    let Some(checkout_s) = files.iter().find(|file| file.is_checkout_s()) else {
+    let rules = with_overrides(Rules::new(definitions(files)?))?;
+    let Some(checkout_file) = files.iter().find(|file| file.is_from_checkout()) else {
         return Ok(rules);
     };
-    let own = definitions(files.iter().filter(|file| !file.is_checkout_s()))?;
+    let own = definitions(files.iter().filter(|file| !file.is_from_checkout()))?;
     if own.line_table_count() == rules.users().line_table_count() {
         return Ok(rules);
     }
     Ok(rules.with_checkout(CheckoutFile {
-        path: checkout_s.path.display().to_string(),
-        rules_without_it: with_stand_ins(Rules::new(own))?,
+        path: checkout_file.path.display().to_string(),
+        rules_without_it: with_overrides(Rules::new(own))?,
     }))
 }
 
@@ -188,7 +188,7 @@ fn definitions<'a>(files: impl IntoIterator<Item = &'a ConfigFile>) -> Result<De
         let path = file.path.display().to_string();
         let known = definitions.rules.len();
         definitions.read(&path, file.tool(), &file.text)?;
-        if file.is_checkout_s() {
+        if file.is_from_checkout() {
             for rule in &mut definitions.rules[known..] {
                 rule.checkout_file = Some(path.clone());
             }
@@ -197,8 +197,8 @@ fn definitions<'a>(files: impl IntoIterator<Item = &'a ConfigFile>) -> Result<De
     Ok(definitions)
 }
 
-fn with_stand_ins(rules: Rules) -> Result<Rules> {
-    let Some(list) = std::env::var_os(STAND_INS).filter(|list| !list.is_empty()) else {
+fn with_overrides(rules: Rules) -> Result<Rules> {
+    let Some(list) = std::env::var_os(OVERRIDES_VARIABLE).filter(|list| !list.is_empty()) else {
         return Ok(rules);
     };
     let mut paths = Vec::new();
@@ -209,6 +209,6 @@ fn with_stand_ins(rules: Rules) -> Result<Rules> {
             paths.push(path);
         }
     }
-    let files = read_all(&paths).context(STAND_INS)?;
-    Ok(rules.with_overrides(definitions(&files).context(STAND_INS)?))
+    let files = read_all(&paths).context(OVERRIDES_VARIABLE)?;
+    Ok(rules.with_overrides(definitions(&files).context(OVERRIDES_VARIABLE)?))
 }

@@ -7,17 +7,17 @@ use std::slice;
 use anyhow::Result;
 
 use super::analyse;
-use super::args::{Diff, Shared};
+use super::args::{DiffArgs, GlobalArgs};
 use crate::buffer::blocks::Block;
 use crate::engine::{Log, Report, stop_if};
 use crate::model::{Role, Span};
-use crate::render::paint::{Ink, Paint};
+use crate::render::paint::{Paint, TextStyle};
 use crate::search::LineFilter;
 use crate::search::diff::{Novelty, Side};
 
-pub fn run(args: &Diff, shared: &Shared, paint: Paint, out: &mut dyn Write) -> Result<u8> {
-    let before = analyse::read(slice::from_ref(&args.before), shared)?;
-    let after = analyse::read(slice::from_ref(&args.after), shared)?;
+pub fn run(args: &DiffArgs, global: &GlobalArgs, paint: Paint, out: &mut dyn Write) -> Result<u8> {
+    let before = analyse::read(slice::from_ref(&args.before), global)?;
+    let after = analyse::read(slice::from_ref(&args.after), global)?;
     let differs = match write_differences(&before, &after, paint, out) {
         // Only differences are written, so there was one.
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => true,
@@ -56,10 +56,10 @@ fn write_differences(
 
     let mut differs = false;
     for (job, counterpart) in pairs {
-        let name = paint.with(Ink::Magenta, &job.name);
+        let name = paint.with(TextStyle::Magenta, &job.name);
         let Some(counterpart) = counterpart else {
             differs = true;
-            let remark = paint.with(Ink::Yellow, "this job is not in the earlier run");
+            let remark = paint.with(TextStyle::Yellow, "this job is not in the earlier run");
             writeln!(out, "{name}: {remark}")?;
             continue;
         };
@@ -71,7 +71,7 @@ fn write_differences(
         let is_cancelled = || false;
         let printer = JobPrinter {
             novelty: Novelty::new(earlier, later, &is_cancelled),
-            lead: if new.jobs.len() > 1 {
+            prefix: if new.jobs.len() > 1 {
                 name + ":"
             } else {
                 String::new()
@@ -88,14 +88,14 @@ fn write_differences(
 /// Prints the new lines of one job.
 struct JobPrinter {
     novelty: Novelty,
-    lead: String,
+    prefix: String,
     paint: Paint,
 }
 
 impl JobPrinter {
     /// Returns whether the span has a new line.
     fn write_span(&self, log: &Log, span: Span, out: &mut dyn Write) -> io::Result<bool> {
-        let sift = |block: &Block| {
+        let find = |block: &Block| {
             let mut new_lines = Vec::new();
             self.novelty.filter_block(log, block, &mut |index, text| {
                 new_lines.push((index, text.to_owned()));
@@ -105,7 +105,7 @@ impl JobPrinter {
         let mut differs = false;
         let mut written = Ok(());
         let mut rows = String::new();
-        log.scan(span, sift, |first_line, new_lines| {
+        log.scan(span, find, |first_line, new_lines| {
             differs |= !new_lines.is_empty();
             rows.clear();
             for (index, text) in new_lines {
@@ -119,15 +119,19 @@ impl JobPrinter {
     }
 
     fn push_row(&self, log: &Log, line: u64, text: &str, rows: &mut String) {
-        let lead = &self.lead;
+        let prefix = &self.prefix;
         if !self.paint.colour {
-            let _ = writeln!(rows, "{lead}{line}:{text}");
+            let _ = writeln!(rows, "{prefix}{line}:{text}");
             return;
         }
         let is_error = log.mark_at(line).is_some_and(|role| role != Role::Warning);
-        let ink = if is_error { Ink::Red } else { Ink::Plain };
-        let number = self.paint.with(Ink::Green, &line.to_string());
-        let text = self.paint.with(ink, text);
-        let _ = writeln!(rows, "{lead}{number}:{text}");
+        let style = if is_error {
+            TextStyle::Red
+        } else {
+            TextStyle::Plain
+        };
+        let number = self.paint.with(TextStyle::Green, &line.to_string());
+        let text = self.paint.with(style, text);
+        let _ = writeln!(rows, "{prefix}{number}:{text}");
     }
 }

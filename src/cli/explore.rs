@@ -8,12 +8,12 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use super::analyse;
-use super::args::Shared;
+use super::args::GlobalArgs;
 use super::config::Config;
 use crate::engine::Report;
 use crate::history::Cell;
 use crate::model::{Status, StatusFrom};
-use crate::render::paint::{Ink, Paint};
+use crate::render::paint::{Paint, TextStyle};
 use crate::render::{StatusIcon, words};
 use crate::source::build::LocalBuild;
 use crate::source::{Catalog, FetchPassing};
@@ -23,7 +23,7 @@ use crate::tui::{self, Abilities, Ending, NamedLine, Settings};
 const LONGEST_MESSAGE: usize = 300;
 
 /// What the explorer opens on.
-pub struct Subject {
+pub struct ExplorerInput {
     pub catalog: Arc<Catalog>,
     pub line: Option<NamedLine>,
     pub build: Option<Arc<LocalBuild>>,
@@ -32,25 +32,25 @@ pub struct Subject {
 
 pub fn run(
     arguments: &[OsString],
-    shared: &Shared,
+    global: &GlobalArgs,
     paint: Paint,
     out: &mut dyn Write,
 ) -> Result<u8> {
     let config = Config::load()?;
-    let (catalog, line) = analyse::open(arguments, shared, FetchPassing::OnDemand)?;
-    let subject = Subject {
+    let (catalog, line) = analyse::open(arguments, global, FetchPassing::OnDemand)?;
+    let input = ExplorerInput {
         catalog,
         line,
         build: None,
         reruns_on_save: false,
     };
-    explore(subject, config, shared, paint, out)
+    explore(input, config, global, paint, out)
 }
 
 pub fn explore(
-    subject: Subject,
+    input: ExplorerInput,
     config: Config,
-    shared: &Shared,
+    global: &GlobalArgs,
     paint: Paint,
     out: &mut dyn Write,
 ) -> Result<u8> {
@@ -59,14 +59,14 @@ pub fn explore(
             keymap: config.keymap,
             theme: config.theme,
             abilities: Abilities::new(paint.colour, paint.ascii),
-            bell: shared.bell,
-            reruns_on_save: subject.reruns_on_save,
+            bell: global.bell,
+            reruns_on_save: input.reruns_on_save,
         },
-        line: subject.line,
-        build: subject.build,
+        line: input.line,
+        build: input.build,
     };
-    let engine = analyse::engine(shared, Some(config.rules));
-    match tui::explore(engine, subject.catalog, options)? {
+    let engine = analyse::engine(global, Some(config.rules));
+    match tui::explore(engine, input.catalog, options)? {
         Ending::Signal { status } => Ok(status),
         Ending::Quit { report, cell } => {
             if config.prints_summary {
@@ -93,17 +93,21 @@ fn write_summary(
     let Some(explanation) = words::explanation(report, cell) else {
         return Ok(());
     };
-    let look = StatusIcon::of(report, Some(cell));
-    let mut sign = paint.with(look, look.sign());
+    let icon = StatusIcon::of(report, Some(cell));
+    let mut sign = paint.with(icon, icon.sign());
     if !report.runs.is_current(cell) {
         let run = words::run_name(report, cell.run);
-        sign += &paint.with(Ink::Dim, &format!(" earlier, in {run}:"));
+        sign += &paint.with(TextStyle::Dim, &format!(" earlier, in {run}:"));
     }
-    let message = paint.with(Ink::Bold, &clip(&explanation, LONGEST_MESSAGE));
+    let message = paint.with(TextStyle::Bold, &clip(&explanation, LONGEST_MESSAGE));
     writeln!(out, "{sign} {message}")?;
     if let Some(cause) = job.cause() {
         if let Some(location) = &cause.location {
-            writeln!(out, "  at {}", paint.with(Ink::Cyan, &location.to_string()))?;
+            writeln!(
+                out,
+                "  at {}",
+                paint.with(TextStyle::Cyan, &location.to_string())
+            )?;
         }
         let source = &report.logs[cause.extent.log].source;
         let mut place = format!("{source}:{}", cause.line);
@@ -113,7 +117,7 @@ fn write_summary(
         if report.runs.has_several_cells() && !place.contains(&job.name) {
             place += &format!(", job {}", job.name);
         }
-        writeln!(out, "  in {}", paint.with(Ink::Dim, &place))?;
+        writeln!(out, "  in {}", paint.with(TextStyle::Dim, &place))?;
     }
     out.flush()
 }

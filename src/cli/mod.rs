@@ -24,7 +24,7 @@ use crate::platform::signals;
 use crate::render::paint::Paint;
 use crate::text::sanitized;
 use crate::tui;
-use args::{Cli, Command, Inputs, Shared};
+use args::{Cli, Command, GlobalArgs, InputArgs, ReportArgs};
 
 pub use config::Config;
 
@@ -63,10 +63,10 @@ fn run_and_flush(cli: Cli, out: &mut dyn Write) -> Result<u8> {
 }
 
 fn dispatch(cli: Cli, out: &mut dyn Write) -> Result<u8> {
-    let shared = &cli.shared;
-    let paint = Paint::new(shared.color, shared.ascii);
+    let global = &cli.global;
+    let paint = Paint::new(global.color, global.ascii);
     let Some(command) = cli.command else {
-        return explore_or_report(cli.inputs, shared, paint, out);
+        return explore_or_report(cli.inputs, global, paint, out);
     };
     if let Some(stray) = cli.inputs.inputs.first() {
         bail!(
@@ -75,10 +75,10 @@ fn dispatch(cli: Cli, out: &mut dyn Write) -> Result<u8> {
         );
     }
     match command {
-        Command::Report(args) => report::run(&args, shared, paint, out),
-        Command::Grep(args) => grep::run(&args, shared, paint, out),
-        Command::Diff(args) => diff::run(&args, shared, paint, out),
-        Command::Run(args) => run::run(args, shared, paint, out),
+        Command::Report(args) => report::run(&args, global, paint, out),
+        Command::Grep(args) => grep::run(&args, global, paint, out),
+        Command::Diff(args) => diff::run(&args, global, paint, out),
+        Command::Run(args) => run::run(args, global, paint, out),
         Command::Runs(args) => runs::run(&args, paint, out),
         Command::Rules(args) => rules::run(&args, out),
         Command::Completions(args) => completions::run(&args, out),
@@ -87,25 +87,25 @@ fn dispatch(cli: Cli, out: &mut dyn Write) -> Result<u8> {
 
 /// What whyred does without a command.
 fn explore_or_report(
-    inputs: Inputs,
-    shared: &Shared,
+    inputs: InputArgs,
+    global: &GlobalArgs,
     paint: Paint,
     out: &mut dyn Write,
 ) -> Result<u8> {
     // A file that is to be followed need not exist yet.
-    if !shared.follow
+    if !global.follow
         && let Some(first) = inputs.inputs.first()
     {
         refuse_mistyped_command(first)?;
     }
     if tui::is_possible() {
-        return explore::run(&inputs.inputs, shared, paint, out);
+        return explore::run(&inputs.inputs, global, paint, out);
     }
-    let args = args::Report {
+    let args = ReportArgs {
         inputs,
         ..Default::default()
     };
-    report::run(&args, shared, paint, out)
+    report::run(&args, global, paint, out)
 }
 
 fn refuse_mistyped_command(word: &OsStr) -> Result<()> {

@@ -5,18 +5,23 @@ use std::io::{self, Write};
 use anyhow::{Result, bail};
 
 use super::analyse;
-use super::args::{self, Shared};
+use super::args::{GlobalArgs, ReportArgs};
 use crate::render::paint::Paint;
 use crate::render::{self, Format, ReportOptions};
 
-pub fn run(args: &args::Report, shared: &Shared, paint: Paint, out: &mut dyn Write) -> Result<u8> {
+pub fn run(
+    args: &ReportArgs,
+    global: &GlobalArgs,
+    paint: Paint,
+    out: &mut dyn Write,
+) -> Result<u8> {
     if args.budget.is_some() && args.format != Format::Markdown {
         bail!("--budget is for --format markdown");
     }
     if args.tests && args.format == Format::Quickfix {
         bail!("--tests is for --format text, markdown or json");
     }
-    let report = analyse::read(&args.inputs.inputs, shared)?;
+    let report = analyse::read(&args.inputs.inputs, global)?;
     // An editor would take a note in the list for an entry.
     if args.format == Format::Quickfix {
         analyse::warn_of_unread(&report);

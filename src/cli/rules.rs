@@ -4,14 +4,14 @@ use std::io::Write;
 
 use anyhow::Result;
 
-use super::args;
+use super::args::RulesArgs;
 use super::config::Config;
 use crate::diagnose::samples;
 use crate::line::Envelope;
 use crate::rules::{Matcher, Rule, Rules, WindowReach};
 use crate::text::{count, sanitized};
 
-pub fn run(args: &args::Rules, out: &mut dyn Write) -> Result<u8> {
+pub fn run(args: &RulesArgs, out: &mut dyn Write) -> Result<u8> {
     let rules = match &args.check {
         Some(files) if !files.is_empty() => Config::from_files(files)?.rules,
         _ => Config::load()?.rules,

@@ -6,9 +6,9 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
-use super::args::{Run, Shared};
+use super::args::{GlobalArgs, RunArgs};
 use super::config::Config;
-use super::explore::{Subject, explore};
+use super::explore::{ExplorerInput, explore};
 use super::{analyse, warn};
 use crate::engine::{Engine, Report, stop_if};
 use crate::model::{LogId, Status};
@@ -27,12 +27,12 @@ const MARGIN_COLUMNS: u16 = 8;
 /// The position of `--against` among the inputs. The command's own runs have 0.
 const BASE_ORDER: usize = 1;
 
-pub fn run(args: Run, shared: &Shared, paint: Paint, out: &mut dyn Write) -> Result<u8> {
+pub fn run(args: RunArgs, global: &GlobalArgs, paint: Paint, out: &mut dyn Write) -> Result<u8> {
     let catalog = Arc::new(Catalog::default());
     let config = Config::load()?;
     let record = RunRecord::new(&args.command, None);
     open_earlier_runs(&record, &catalog);
-    analyse::open_against(&catalog, BASE_ORDER, shared, FetchPassing::Now)?;
+    analyse::open_against(&catalog, BASE_ORDER, global, FetchPassing::Now)?;
 
     let is_interactive = tui::is_possible();
     let reruns_on_save = args.watch;
@@ -42,20 +42,20 @@ pub fn run(args: Run, shared: &Shared, paint: Paint, out: &mut dyn Write) -> Res
         pass_on_signals(build.clone(), catalog.clone(), reruns_on_save);
     }
     if let Err(error) = build.start(None) {
-        return Ok(complain(&record.command[0], &error));
+        return Ok(report_start_error(&record.command[0], &error));
     }
     if let Some(watch) = watch {
         watch.spawn(build.clone());
     }
 
     if is_interactive {
-        let subject = Subject {
+        let input = ExplorerInput {
             catalog,
             line: None,
             build: Some(build.clone()),
             reruns_on_save,
         };
-        let explored = explore(subject, config, shared, paint, out);
+        let explored = explore(input, config, global, paint, out);
         if build.is_running() {
             warn("stopping the build, which was still running");
         }
@@ -63,7 +63,7 @@ pub fn run(args: Run, shared: &Shared, paint: Paint, out: &mut dyn Write) -> Res
         explored?;
         return Ok(status);
     }
-    let mut engine = analyse::engine(shared, Some(config.rules));
+    let mut engine = analyse::engine(global, Some(config.rules));
     if reruns_on_save {
         report_each_run(&mut engine, &catalog, paint, out);
         return Ok(build.end());
@@ -86,7 +86,7 @@ fn open_earlier_runs(record: &RunRecord, catalog: &Catalog) {
     }
 }
 
-fn settings(args: Run, is_interactive: bool) -> build::BuildSettings {
+fn settings(args: RunArgs, is_interactive: bool) -> build::BuildSettings {
     let mut settings = build::BuildSettings {
         command: args.command,
         keep: None,
@@ -119,7 +119,7 @@ fn pass_on_signals(build: Arc<LocalBuild>, catalog: Arc<Catalog>, reruns_on_save
 }
 
 /// Returns the status that a shell would.
-fn complain(program: &str, error: &io::Error) -> u8 {
+fn report_start_error(program: &str, error: &io::Error) -> u8 {
     if error.kind() == io::ErrorKind::NotFound {
         warn(&format!("{program}: command not found"));
         return 127;

@@ -5,13 +5,13 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 
-use super::args;
+use super::args::RunsArgs;
 use crate::render::StatusIcon;
-use crate::render::paint::{Ink, Paint};
+use crate::render::paint::{Paint, TextStyle};
 use crate::source::record::{DAMAGED, RunStore, StoredRun, this_directory};
 use crate::text::count;
 
-pub fn run(args: &args::Runs, paint: Paint, out: &mut dyn Write) -> Result<u8> {
+pub fn run(args: &RunsArgs, paint: Paint, out: &mut dyn Write) -> Result<u8> {
     let store = RunStore::open()?;
     let here = this_directory();
     let directory = if args.all { None } else { Some(here.as_str()) };
@@ -25,7 +25,7 @@ pub fn run(args: &args::Runs, paint: Paint, out: &mut dyn Write) -> Result<u8> {
 
     for folder in &damaged {
         let note = format!("note: {}: {DAMAGED}", folder.display());
-        writeln!(out, "{}", paint.with(Ink::Yellow, &note))?;
+        writeln!(out, "{}", paint.with(TextStyle::Yellow, &note))?;
     }
     if commands.is_empty() {
         let place = if args.all { "" } else { " in this directory" };
@@ -71,14 +71,14 @@ fn list(
         } else {
             facts += &format!("  in {}", last.directory);
         }
-        let command = paint.with(Ink::Bold, &last.command_line());
-        let looks = runs
+        let command = paint.with(TextStyle::Bold, &last.command_line());
+        let icons = runs
             .iter()
             .map(|run| StatusIcon::Status(run.record.outcome()));
-        let signs: String = looks.map(|look| paint.with(look, look.sign())).collect();
-        let facts = paint.with(Ink::Dim, &facts);
+        let signs: String = icons.map(|icon| paint.with(icon, icon.sign())).collect();
+        let facts = paint.with(TextStyle::Dim, &facts);
         writeln!(out, "{number:>2}  {command}  {signs}  {facts}")?;
     }
     let hint = "`whyred` opens the first of this directory, and `whyred --recorded N` another.";
-    writeln!(out, "\n{}", paint.with(Ink::Dim, hint))
+    writeln!(out, "\n{}", paint.with(TextStyle::Dim, hint))
 }

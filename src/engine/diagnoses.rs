@@ -39,12 +39,12 @@ impl Diagnoser {
         rules: &Rules,
         remember: bool,
     ) -> (Runs, Vec<Diagnosis>) {
-        let stand_ins = stand_ins(logs, &runs);
+        let placeholder_jobs = placeholder_jobs(logs, &runs);
         let mut tasks = Vec::new();
         for (cell, job) in runs.cells() {
             tasks.push((job, passing_run(&runs, cell)));
         }
-        tasks.extend(stand_ins.iter().map(|job| (job, None)));
+        tasks.extend(placeholder_jobs.iter().map(|job| (job, None)));
 
         let passing_runs = tasks.iter().filter_map(|&(_, passing_run)| passing_run);
         let keyed = passing_runs.map(|job| (JobState::of(logs, job), job));
@@ -52,7 +52,7 @@ impl Diagnoser {
             Baseline::read(JobText { job, logs }, rules)
         });
 
-        let answers = pool::map(tasks, |(job, passing_run)| {
+        let results = pool::map(tasks, |(job, passing_run)| {
             let key = DiagnosisKey {
                 job: JobState::of(logs, job),
                 is_quiet: is_quiet(logs, job),
@@ -63,10 +63,10 @@ impl Diagnoser {
         });
         self.diagnoses.clear();
         if remember {
-            self.diagnoses.extend(answers.iter().cloned());
+            self.diagnoses.extend(results.iter().cloned());
         }
 
-        let mut diagnoses = answers.into_iter().map(|(_, diagnosis)| diagnosis);
+        let mut diagnoses = results.into_iter().map(|(_, diagnosis)| diagnosis);
         let mut runs = runs.diagnosed(|job| {
             let diagnosis = diagnoses.next().unwrap_or_default();
             with_settled_status(DiagnosedJob { job, diagnosis }, logs)
@@ -92,7 +92,7 @@ impl Diagnoser {
 }
 
 /// A job for each log's text that belongs to no job, so that the rules can read it.
-fn stand_ins(logs: &[Log], runs: &Runs<Job>) -> Vec<Job> {
+fn placeholder_jobs(logs: &[Log], runs: &Runs<Job>) -> Vec<Job> {
     let mut jobs = Vec::new();
     for (log, Log { lines, .. }) in logs.iter().enumerate() {
         let spans = runs.outside_jobs(log, *lines);

@@ -159,7 +159,7 @@ struct NewFolds {
 }
 
 /// Marks each log's findings and other headlines, lists their extents, and folds passing steps and repeats.
-pub fn lay_over(logs: &mut [Log], runs: &Runs, outside_jobs: &[Diagnosis]) {
+pub fn annotate(logs: &mut [Log], runs: &Runs, outside_jobs: &[Diagnosis]) {
     let jobs = runs.iter().flat_map(|run| &run.jobs);
     let mut folds = vec![NewFolds::default(); logs.len()];
     for job in jobs.clone() {

@@ -31,7 +31,7 @@ use crate::source::{self, Catalog, CatalogContents, FetchPassing, LogEntry, Sour
 use arrange::LogRuns;
 use diagnoses::Diagnoser;
 use observe::Observer;
-use places::Places;
+use places::PathResolver;
 use scan::Scan;
 
 pub use arrange::Grouping;
@@ -94,13 +94,13 @@ pub struct Engine {
     scans: Vec<Scan>,
     diagnoser: Diagnoser,
     observer: Observer,
-    places: Option<Places>,
+    path_resolver: Option<PathResolver>,
 }
 
 impl Engine {
     pub fn new(mut settings: EngineSettings) -> Self {
         Self {
-            places: settings.checkout.take().map(Places::new),
+            path_resolver: settings.checkout.take().map(PathResolver::new),
             settings,
             is_watched: false,
             scans: Vec::new(),
@@ -180,18 +180,22 @@ impl Engine {
             complete,
             ..Report::default()
         };
-        let mut pieces = Vec::new();
+        let mut runs_by_log = Vec::new();
         for (id, outline) in outlines.into_iter().enumerate() {
             let entry = &contents.entries[id];
             let log = new_log(entry, &self.scans[id], outline.folds, &rules);
             if !entry.is_withdrawn {
                 let runs = arrange::runs_in_log(id, entry, outline.runs, log.lines);
-                pieces.push(LogRuns { entry, runs });
+                runs_by_log.push(LogRuns { entry, runs });
             }
             report.add_log(log, outline.unlisted_steps);
         }
-        let arranged = arrange::with_base(pieces, contents.against.as_ref(), self.settings.reading);
-        report.reading = arranged.reading;
+        let arranged = arrange::with_base(
+            runs_by_log,
+            contents.against.as_ref(),
+            self.settings.reading,
+        );
+        report.reading = arranged.grouping;
         let runs = Runs::new(arranged.runs);
         if concludes {
             self.conclude(&mut report, runs, &rules);
@@ -209,12 +213,12 @@ impl Engine {
         let logs = &mut report.logs;
         redraws::restore_errors(logs, &runs);
         let (mut runs, outside_jobs) = self.diagnoser.diagnose(logs, runs, rules, self.is_watched);
-        if let Some(places) = &mut self.places {
-            runs.jobs_mut().for_each(|job| places.add_paths(job));
+        if let Some(path_resolver) = &mut self.path_resolver {
+            runs.jobs_mut().for_each(|job| path_resolver.add_paths(job));
         }
         let observed = self.observer.observe(logs, &runs, rules, self.is_watched);
         (report.runs, report.history) = history::compare(runs, observed, logs, rules);
-        log::lay_over(logs, &report.runs, &outside_jobs);
+        log::annotate(logs, &report.runs, &outside_jobs);
         for diagnosis in outside_jobs {
             report.unattributed.extend(diagnosis.findings);
         }

@@ -21,7 +21,7 @@ const REACH: u64 = 60;
 /// Keeps what it read for the last report.
 #[derive(Default)]
 pub struct Observer {
-    fates: JobCache<(JobState, Arc<WantedTargets>), TargetOutcomes>,
+    outcomes: JobCache<(JobState, Arc<WantedTargets>), TargetOutcomes>,
     versions: JobCache<JobState, Versions>,
 }
 
@@ -33,7 +33,7 @@ impl Observer {
         rules: &Rules,
         with_running: bool,
     ) -> Observations {
-        let fates = self.fates(logs, runs, rules);
+        let outcomes = self.outcomes(logs, runs, rules);
 
         let pairs = failed_jobs_and_earlier(runs);
         let repeated = with_same_code(runs);
@@ -57,7 +57,7 @@ impl Observer {
         let is_unfinished = |&log: &usize| logs[log].activity != LogActivity::Finished;
         let versions = repeated.iter().map(|&cell| (cell, versions_of(cell)));
         Observations {
-            fates,
+            outcomes,
             versions: versions.collect(),
             changes,
             unfinished_logs: (0..logs.len()).filter(is_unfinished).collect(),
@@ -66,7 +66,7 @@ impl Observer {
     }
 
     /// What each job says of the targets that failed in any run of it.
-    fn fates(
+    fn outcomes(
         &mut self,
         logs: &Vec<Log>,
         runs: &Runs,
@@ -95,10 +95,10 @@ impl Observer {
             tasks.push((key.clone(), (job, wanted)));
             keys.push((cell, key));
         }
-        refresh(&mut self.fates, tasks, |(job, wanted)| {
-            fates_in(job, logs, rules, wanted)
+        refresh(&mut self.outcomes, tasks, |(job, wanted)| {
+            outcomes_in(job, logs, rules, wanted)
         });
-        let look_up = |(cell, key)| (cell, self.fates[&key].clone());
+        let look_up = |(cell, key)| (cell, self.outcomes[&key].clone());
         keys.into_iter().map(look_up).collect()
     }
 }
@@ -138,15 +138,15 @@ fn wanted_by_row(runs: &Runs) -> Vec<WantedInRow> {
     by_row
 }
 
-fn fates_in(
+fn outcomes_in(
     job: &DiagnosedJob,
     logs: &dyn ScannedLogs,
     rules: &Rules,
     wanted: &WantedTargets,
 ) -> TargetOutcomes {
-    let mut fates = outcomes_of(JobText { job, logs }, rules, wanted);
+    let mut outcomes = outcomes_of(JobText { job, logs }, rules, wanted);
     if let Some(partial) = job.partial() {
-        keep_to_partial(&mut fates, job, partial, wanted);
+        restrict_to_partial(&mut outcomes, job, partial, wanted);
     }
     let is_error = |finding: &&Finding| finding.role != Role::Warning;
     let errors = job.findings().iter().filter(is_error);
@@ -155,14 +155,14 @@ fn fates_in(
     // A log with no verdict may have been cut right after a command.
     let end = job.spans.last().copied().map(Position::end_of);
     let cut_end = end.filter(|_| job.status == Status::Unknown);
-    fates.by_target.retain(|target, said| match said {
+    outcomes.by_target.retain(|target, stated| match stated {
         TargetOutcome::Built(at) => {
             has_finished_targets && Some(*at) != cut_end && !failed.contains(target)
         }
         TargetOutcome::ScopeRan | TargetOutcome::Skipped => true,
         TargetOutcome::Passed(_) | TargetOutcome::ScopePassed(_) => !failed.contains(target),
     });
-    fates
+    outcomes
 }
 
 /// Whether each target that a build began has either been built or has an error in the list.
@@ -178,8 +178,8 @@ fn has_finished_targets(job: &DiagnosedJob) -> bool {
 }
 
 /// A runner may say that a file or a package passed when it ran only one of its tests.
-fn keep_to_partial(
-    fates: &mut TargetOutcomes,
+fn restrict_to_partial(
+    outcomes: &mut TargetOutcomes,
     job: &DiagnosedJob,
     partial: &Partial,
     wanted: &WantedTargets,
@@ -189,7 +189,7 @@ fn keep_to_partial(
     let has_run_all = counts.ran() == chosen.len() as u64;
     let end = job.spans.last().copied().map(Position::end_of);
     for test in &wanted.tests {
-        let passed_at = match fates.by_target.get(test) {
+        let passed_at = match outcomes.by_target.get(test) {
             _ if !chosen.contains(&**test) => None,
             Some(&TargetOutcome::Passed(at)) => Some(at),
             Some(&TargetOutcome::ScopePassed(at)) if counts.skipped == 0 && !job.ran_too_few() => {
@@ -198,8 +198,8 @@ fn keep_to_partial(
             _ if has_run_all => end,
             _ => None,
         };
-        let said = passed_at.map_or(TargetOutcome::Skipped, TargetOutcome::Passed);
-        fates.by_target.insert(test.clone(), said);
+        let stated = passed_at.map_or(TargetOutcome::Skipped, TargetOutcome::Passed);
+        outcomes.by_target.insert(test.clone(), stated);
     }
 }
 

@@ -42,12 +42,12 @@ impl Outliner {
         }
     }
 
-    pub fn read_block(&mut self, first_line: u64, marked: &MarkedLines, lines: &mut Lines) {
+    pub fn read_block(&mut self, first_line: u64, triggers: &TriggerLines, lines: &mut Lines) {
         self.catch_up(first_line, lines);
-        for line in &marked.lines {
+        for line in &triggers.lines {
             let number = first_line + u64::from(line.index);
             self.catch_up(number, lines);
-            self.offer(number, &marked.bytes[line.bytes.clone()]);
+            self.offer(number, &triggers.bytes[line.bytes.clone()]);
         }
     }
 
@@ -80,22 +80,22 @@ impl Outliner {
 
 /// The lines of one block that hold one of a provider's words.
 #[derive(Default)]
-pub struct MarkedLines {
-    lines: Vec<MarkedLine>,
+pub struct TriggerLines {
+    lines: Vec<TriggerLine>,
     bytes: Vec<u8>,
 }
 
-struct MarkedLine {
+struct TriggerLine {
     /// How many lines of the block come before it.
     index: u32,
     bytes: Range<usize>,
 }
 
-impl MarkedLines {
+impl TriggerLines {
     pub fn find(provider: &Provider, block: &Block) -> Self {
-        let mut marked = Self::default();
+        let mut triggers = Self::default();
         let Some(searcher) = searcher_for(provider) else {
-            return marked;
+            return triggers;
         };
         let find_word = |from: usize| {
             let word = searcher.find(block.bytes, (from..block.bytes.len()).into())?;
@@ -103,11 +103,11 @@ impl MarkedLines {
         };
         block.lines_with(find_word, |index, line| {
             let raw = &block.bytes[line.start..line.end.min(line.start + LINE_CAP)];
-            let bytes = marked.bytes.len()..marked.bytes.len() + raw.len();
-            marked.bytes.extend_from_slice(raw);
-            marked.lines.push(MarkedLine { index, bytes });
+            let bytes = triggers.bytes.len()..triggers.bytes.len() + raw.len();
+            triggers.bytes.extend_from_slice(raw);
+            triggers.lines.push(TriggerLine { index, bytes });
         });
-        marked
+        triggers
     }
 }
 
@@ -156,7 +156,7 @@ pub fn is_quoted(closing: Span, lines: &mut Lines, envelope: &Envelope, rules: &
 }
 
 /// Whether something stopped the build, in a log whose verdict is the only mark of a CI.
-pub fn is_outweighed(log: ScannedLog, rules: &Rules) -> bool {
+pub fn is_contradicted(log: ScannedLog, rules: &Rules) -> bool {
     let buffer = log.text.buffer;
     // A provider is told from a log's head, so a longer log has a mark there besides its verdict.
     if buffer.len() > provider::HEAD_BYTES as u64 {

@@ -8,15 +8,15 @@ use crate::source::checkout::{FoundFile, LocalCheckout, find_in, parts};
 use crate::source::label;
 use crate::text::path::{is_absolute, resolved};
 
-pub struct Places {
+pub struct PathResolver {
     checkout: LocalCheckout,
     /// The same places recur in every job and run.
-    known: HashMap<Place, Option<String>>,
+    known: HashMap<FileQuery, Option<String>>,
 }
 
 /// A file as a log names it, with what tells it from its namesakes.
 #[derive(Clone, PartialEq, Eq, Hash)]
-struct Place {
+struct FileQuery {
     file: String,
     tool_folder: Option<String>,
     /// Or else the test. Its name may hold that of the file's package.
@@ -25,7 +25,7 @@ struct Place {
     is_from_ci: bool,
 }
 
-impl Places {
+impl PathResolver {
     pub fn new(checkout: LocalCheckout) -> Self {
         let known = HashMap::new();
         Self { checkout, known }
@@ -48,30 +48,30 @@ impl Places {
             if !frame.is_own {
                 return None;
             }
-            let place = Place {
+            let query = FileQuery {
                 file: frame.location.file.clone(),
                 tool_folder: tool_folder.clone(),
                 function: frame.function.clone().or(test.clone()),
                 is_from_ci,
             };
-            if let Some(known) = self.known.get(&place) {
+            if let Some(known) = self.known.get(&query) {
                 return known.clone();
             }
-            let path = self.path_of(&place);
-            self.known.insert(place, path.clone());
+            let path = self.path_of(&query);
+            self.known.insert(query, path.clone());
             path
         });
     }
 
     /// `None` unless the file is surely the one that is meant.
-    fn path_of(&self, place: &Place) -> Option<String> {
-        let Place { file, function, .. } = place;
-        let mut found = self.in_tool_folder(place);
-        found = found.or_else(|| self.find(place, file));
+    fn path_of(&self, query: &FileQuery) -> Option<String> {
+        let FileQuery { file, function, .. } = query;
+        let mut found = self.in_tool_folder(query);
+        found = found.or_else(|| self.find(query, file));
         found = found.filter(|found| !found.is_guess && has_whole_name(found, file));
         // Any other folder may be a home folder, and too large to look through for each report.
         if self.checkout.is_repository() && !is_absolute(file) {
-            let module = place.tool_folder.as_deref().unwrap_or_default();
+            let module = query.tool_folder.as_deref().unwrap_or_default();
             found = self
                 .checkout
                 .best_namesake(found, file, function.as_deref(), module);
@@ -80,13 +80,13 @@ impl Places {
         Some(label(&self.checkout.path_from_root(&found.path)?))
     }
 
-    fn in_tool_folder(&self, place: &Place) -> Option<FoundFile> {
-        let path = resolved(place.tool_folder.as_ref()?, &place.file);
-        self.find(place, &path).filter(|found| !found.is_guess)
+    fn in_tool_folder(&self, query: &FileQuery) -> Option<FoundFile> {
+        let path = resolved(query.tool_folder.as_ref()?, &query.file);
+        self.find(query, &path).filter(|found| !found.is_guess)
     }
 
-    fn find(&self, place: &Place, named: &str) -> Option<FoundFile> {
-        if place.is_from_ci {
+    fn find(&self, query: &FileQuery, named: &str) -> Option<FoundFile> {
+        if query.is_from_ci {
             return find_in(&[self.checkout.root()], named);
         }
         self.checkout.find(named)

@@ -92,46 +92,46 @@ fn restore_in(log: &mut Log, has_failed: bool) {
     let mut judged = 0;
     for error in errors {
         // The errors of one frame share their fate, unless the build stopped on a later one.
-        if error.line <= judged && !error.is_unanswered {
+        if error.line <= judged && !error.precedes_stop {
             continue;
         }
         let Some(run) = log.overwritten.around(error.line) else {
             continue;
         };
-        let mut frames = Frames {
+        let mut frames = ScreenFrames {
             log,
             lines: &mut lines,
         };
         let next_frame = frames.next_start(error.line);
         judged = next_frame - 1;
-        if error.is_unanswered || !frames.replaces(*run.start(), error.line, next_frame) {
+        if error.precedes_stop || !frames.replaces(*run.start(), error.line, next_frame) {
             Arc::make_mut(&mut log.overwritten).remove(error.line..=judged.min(*run.end()));
         }
     }
 }
 
 /// An error, or a tool's report that it stopped, on a line that was painted over.
-struct Erased {
+struct ErasedError {
     line: u64,
     /// The build then stopped, and showed no other error first.
-    is_unanswered: bool,
+    precedes_stop: bool,
 }
 
 /// In order, and without those that a later frame painted again.
-fn erased_errors(log: &Log, has_failed: bool) -> Vec<Erased> {
+fn erased_errors(log: &Log, has_failed: bool) -> Vec<ErasedError> {
     let Some(first_run) = log.overwritten.runs().next() else {
         return Vec::new();
     };
-    let mut by_text: FxHashMap<u32, Erased> = FxHashMap::default();
+    let mut by_text: FxHashMap<u32, ErasedError> = FxHashMap::default();
     // The texts of the errors that were erased since the last stop, pass or shown error.
     let mut recent = FxHashSet::default();
     let mut last_stop = None;
     let read = |hit: Hit| {
         let Hit { line, key, .. } = hit;
         let is_erased = log.overwritten.around(line).is_some();
-        let erased = Erased {
+        let erased = ErasedError {
             line,
-            is_unanswered: false,
+            precedes_stop: false,
         };
         match log.rules.get(hit.rule).role {
             RuleRole::Error if is_erased => {
@@ -144,7 +144,7 @@ fn erased_errors(log: &Log, has_failed: bool) -> Vec<Erased> {
             }
             RuleRole::Passed => recent.clear(),
             RuleRole::Consequence => {
-                mark_unanswered(&mut by_text, &mut recent);
+                mark_preceding_stop(&mut by_text, &mut recent);
                 last_stop = is_erased.then_some(erased);
             }
             _ => {}
@@ -152,28 +152,28 @@ fn erased_errors(log: &Log, has_failed: bool) -> Vec<Erased> {
     };
     log.hits.visit(*first_run.start(), u64::MAX, read);
     if has_failed {
-        mark_unanswered(&mut by_text, &mut recent);
+        mark_preceding_stop(&mut by_text, &mut recent);
     }
-    let mut errors: Vec<Erased> = by_text.into_values().chain(last_stop).collect();
+    let mut errors: Vec<ErasedError> = by_text.into_values().chain(last_stop).collect();
     errors.sort_by_key(|error| error.line);
     errors
 }
 
-fn mark_unanswered(by_text: &mut FxHashMap<u32, Erased>, recent: &mut FxHashSet<u32>) {
+fn mark_preceding_stop(by_text: &mut FxHashMap<u32, ErasedError>, recent: &mut FxHashSet<u32>) {
     for key in std::mem::take(recent) {
         by_text
             .entry(key)
-            .and_modify(|error| error.is_unanswered = true);
+            .and_modify(|error| error.precedes_stop = true);
     }
 }
 
 /// A log as frames, each of which starts with a line that moves the cursor up.
-struct Frames<'a> {
+struct ScreenFrames<'a> {
     log: &'a Log,
     lines: &'a mut Lines,
 }
 
-impl Frames<'_> {
+impl ScreenFrames<'_> {
     fn starts_at(&mut self, line: u64) -> bool {
         redraw::find_move_up(self.lines.get(line)).is_some()
     }

@@ -18,7 +18,7 @@ use crate::text::wrapped::Console;
 /// So many lines after an error record show PowerShell's console.
 const SAMPLE_LINES: u64 = 10_000;
 /// The copy is appended to in pieces of about this many bytes.
-const PIECE: usize = 128 * 1024;
+const CHUNK_BYTES: usize = 128 * 1024;
 
 /// What the copy undoes. The log's head gives a first value, and the scan adds what later blocks show.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -86,7 +86,7 @@ impl Symptoms {
 }
 
 /// One line, put together from its rows.
-struct Line {
+struct JoinedLine {
     /// What a CI put before its first row.
     stamp: Vec<u8>,
     text: String,
@@ -101,11 +101,11 @@ pub struct Repair {
     /// How far the log has been read.
     next: LineStart,
     /// The line that the next row may go on with.
-    open: Option<Line>,
+    open: Option<JoinedLine>,
     /// The lines that may turn out to be an error record.
-    held: Vec<Line>,
+    held: Vec<JoinedLine>,
     /// Bytes of the copy that have not been appended yet.
-    piece: Vec<u8>,
+    chunk: Vec<u8>,
 }
 
 impl Repair {
@@ -117,7 +117,7 @@ impl Repair {
             next: LineStart::START,
             open: None,
             held: Vec::new(),
-            piece: Vec::new(),
+            chunk: Vec::new(),
         })
     }
 
@@ -134,8 +134,8 @@ impl Repair {
         let mut lines = Lines::new(log.clone());
         for line in first..self.next.line {
             self.add_row(lines.get(line), envelope, garbled);
-            if self.piece.len() >= PIECE {
-                self.append_piece()?;
+            if self.chunk.len() >= CHUNK_BYTES {
+                self.append_chunk()?;
             }
         }
         if is_closed {
@@ -144,15 +144,15 @@ impl Repair {
                 self.write(&line, garbled);
             }
         }
-        self.append_piece()?;
+        self.append_chunk()?;
         if is_closed {
             self.copy.close();
         }
         Ok(())
     }
 
-    fn append_piece(&mut self) -> io::Result<()> {
-        self.copy.append(&std::mem::take(&mut self.piece))
+    fn append_chunk(&mut self) -> io::Result<()> {
+        self.copy.append(&std::mem::take(&mut self.chunk))
     }
 
     fn add_row(&mut self, raw: &[u8], envelope: &Envelope, garbled: &Garbled) {
@@ -168,7 +168,7 @@ impl Repair {
         } else {
             self.end_line(garbled);
             let stamp_length = raw.len() - envelope.without_stamp(raw).len();
-            self.open = Some(Line {
+            self.open = Some(JoinedLine {
                 stamp: raw[..stamp_length].to_vec(),
                 text: row.as_ref().to_owned(),
                 last_row: 0,
@@ -205,13 +205,13 @@ impl Repair {
         }
     }
 
-    fn write(&mut self, line: &Line, garbled: &Garbled) {
-        self.piece.extend_from_slice(&line.stamp);
-        self.piece.extend(garbled.mended(&line.text).bytes());
-        self.piece.push(b'\n');
+    fn write(&mut self, line: &JoinedLine, garbled: &Garbled) {
+        self.chunk.extend_from_slice(&line.stamp);
+        self.chunk.extend(garbled.mended(&line.text).bytes());
+        self.chunk.push(b'\n');
         for _ in 1..line.rows {
-            self.piece.extend_from_slice(VOID_LINE);
-            self.piece.push(b'\n');
+            self.chunk.extend_from_slice(VOID_LINE);
+            self.chunk.push(b'\n');
         }
     }
 }

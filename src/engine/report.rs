@@ -98,7 +98,7 @@ impl Report {
         cells.min_by_key(|cell| {
             let job = &jobs[cell.job];
             let cause = job.cause();
-            Drawbacks {
+            OpeningOrder {
                 status: job.status,
                 is_past: !self.runs.is_current(*cell),
                 may_fail: job.may_fail,
@@ -117,7 +117,7 @@ impl Report {
 
 /// What speaks against opening on a job, the gravest first. The job with the least is chosen.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct Drawbacks {
+struct OpeningOrder {
     /// The worst status is the least.
     status: Status,
     is_past: bool,
@@ -159,7 +159,7 @@ impl Example {
             let targets: HashSet<&Target> = failure.targets.iter().collect();
             let job = report.runs.at(cell);
             let rules = &report.logs[job.log].rules;
-            history::lead_with_one_of(&targets, &mut finding, job, &report.logs, rules);
+            history::put_target_first(&targets, &mut finding, job, &report.logs, rules);
             let all = finding.targets.len();
             finding.targets.retain(|target| targets.contains(target));
             if (1..all).contains(&finding.targets.len()) {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::outline::{self, MarkedLines, Outliner};
+use super::outline::{self, Outliner, TriggerLines};
 use super::redraws::{self, Redraws};
 use super::repair::{Damage, Repair, Symptoms};
 use crate::buffer::blocks::Block;
@@ -35,16 +35,16 @@ pub struct Scan {
     outliner: Outliner,
     redraws: Redraws,
     /// What the log's head shows, before anything is learned from the rest.
-    head: Head,
+    head: DetectedHead,
     /// Something was learned from a part of the log, which all of it may not bear out.
     learned_while_open: bool,
     next: LineStart,
     /// The buffer as it was when the scan last caught up with it.
-    caught_up: Option<Growth>,
+    caught_up: Option<BufferState>,
 }
 
 #[derive(Clone, Default)]
-struct Head {
+struct DetectedHead {
     bytes: usize,
     provider: &'static str,
     envelope: Envelope,
@@ -52,12 +52,12 @@ struct Head {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-struct Growth {
+struct BufferState {
     is_closed: bool,
     bytes: u64,
 }
 
-impl Growth {
+impl BufferState {
     fn of(buffer: &Buffer) -> Self {
         // Read in this order, a closed buffer's length is final.
         let is_closed = buffer.is_closed();
@@ -67,9 +67,9 @@ impl Growth {
 }
 
 /// What a worker found in one block.
-struct Scanned {
+struct BlockScan {
     hits: Vec<Hit>,
-    marked: MarkedLines,
+    triggers: TriggerLines,
     moving_lines: Vec<u32>,
     wrappings: Vec<Wrapping>,
     symptoms: Symptoms,
@@ -89,7 +89,7 @@ impl Scan {
             repair: None,
             repair_fault: None,
             redraws: Redraws::default(),
-            head: Head::default(),
+            head: DetectedHead::default(),
             learned_while_open: false,
             next: LineStart::START,
             caught_up: None,
@@ -151,7 +151,7 @@ impl Scan {
     }
 
     pub fn is_behind(&self) -> bool {
-        self.caught_up != Some(Growth::of(&self.buffer))
+        self.caught_up != Some(BufferState::of(&self.buffer))
     }
 
     pub fn scanned_bytes(&self) -> u64 {
@@ -159,17 +159,17 @@ impl Scan {
     }
 
     /// Until the head is complete what it shows is provisional, and a change of that starts the scan again.
-    fn detect(&mut self, growth: Growth) {
-        if growth.is_closed && self.learned_while_open {
+    fn detect(&mut self, state: BufferState) {
+        if state.is_closed && self.learned_while_open {
             self.learned_while_open = false;
             self.restart_with(self.head.damage);
         }
-        if self.head.bytes as u64 >= growth.bytes.min(provider::HEAD_BYTES as u64) {
+        if self.head.bytes as u64 >= state.bytes.min(provider::HEAD_BYTES as u64) {
             return;
         }
         let bytes = self.buffer.read(0, provider::HEAD_BYTES);
         let provider::Detected { provider, envelope } = provider::detect(&bytes);
-        let head = Head {
+        let head = DetectedHead {
             bytes: bytes.len(),
             provider: provider.name,
             damage: Damage::in_head(&bytes, &envelope),
@@ -191,9 +191,9 @@ impl Scan {
     /// Scans up to about `budget` more bytes. Without `rules` only the outline is wanted, so a log that is
     /// one job is read only as far as its head, which names the job.
     pub fn advance(&mut self, rules: Option<&Rules>, budget: u64) {
-        let growth = Growth::of(&self.buffer);
+        let state = BufferState::of(&self.buffer);
         let mut goal = self.next.offset.saturating_add(budget.max(1));
-        self.detect(growth);
+        self.detect(state);
         let wants_only_head = rules.is_none() && self.provider.one_job;
         if wants_only_head {
             goal = provider::HEAD_BYTES as u64;
@@ -208,7 +208,7 @@ impl Scan {
             let bytes = slice.min(goal - self.next.offset);
             is_done = self.scan_slice(rules, bytes, &mut envelope, &mut damage);
             if damage != self.damage || envelope != self.envelope {
-                self.learned_while_open |= !growth.is_closed;
+                self.learned_while_open |= !state.is_closed;
                 is_done = false;
             }
             if damage != self.damage {
@@ -217,11 +217,11 @@ impl Scan {
                 self.restart(envelope);
             }
             // A live log may grow faster than it is scanned.
-            if !is_done && self.next.offset >= growth.bytes {
+            if !is_done && self.next.offset >= state.bytes {
                 break;
             }
         }
-        self.caught_up = (is_done || wants_only_head).then_some(growth);
+        self.caught_up = (is_done || wants_only_head).then_some(state);
     }
 
     /// Says whether that was all there is. What the lines show is added to `learned` and to `damage`.
@@ -236,9 +236,9 @@ impl Scan {
         let provider = self.provider;
         let envelope = &self.envelope;
         let scan_block = |scanner: &mut Option<BlockScanner>, block: &Block| {
-            let mut scanned = Scanned {
+            let mut scanned = BlockScan {
                 hits: Vec::new(),
-                marked: MarkedLines::find(provider, block),
+                triggers: TriggerLines::find(provider, block),
                 moving_lines: Vec::new(),
                 wrappings: Vec::new(),
                 symptoms: Symptoms::default(),
@@ -258,10 +258,10 @@ impl Scan {
         let mut lines = Lines::new(text.clone());
         let mut symptoms = Vec::new();
         let hits = Arc::make_mut(&mut self.hits);
-        let take_block = |start: LineStart, scanned: Scanned| {
+        let take_block = |start: LineStart, scanned: BlockScan| {
             hits.add_block(start.line, scanned.hits);
             self.outliner
-                .read_block(start.line, &scanned.marked, &mut lines);
+                .read_block(start.line, &scanned.triggers, &mut lines);
             self.redraws
                 .read_block(start.line, &scanned.moving_lines, &mut lines, envelope);
             symptoms.push((start.line, scanned.symptoms));
@@ -315,7 +315,7 @@ impl Scan {
         if let Some(rules) = rules
             && let Some(closing) = self.outliner.closing()
             && (outline::is_quoted(closing, &mut lines, &self.envelope, rules)
-                || outline::is_outweighed(self.scanned(), rules))
+                || outline::is_contradicted(self.scanned(), rules))
         {
             outline::retract(closing, &mut outline);
         }

@@ -50,11 +50,11 @@ impl Engine {
             report: Arc::default(),
             reported_version: None,
             due: Instant::now(),
-            patience: None,
+            timeout: None,
         };
         let mut seen = None;
         loop {
-            let sources = catalog.wait_for_change(seen, watcher.patience);
+            let sources = catalog.wait_for_change(seen, watcher.timeout);
             seen = Some(sources.version);
             let update = watcher.take(sources);
             if publish(update).is_break() {
@@ -73,7 +73,7 @@ struct Watcher<'a> {
     /// When the next diagnosis may start.
     due: Instant,
     /// How long to wait for the sources to change before going on. `None` is for ever.
-    patience: Option<Duration>,
+    timeout: Option<Duration>,
 }
 
 impl Watcher<'_> {
@@ -88,7 +88,7 @@ impl Watcher<'_> {
         self.renew_report(&sources, is_ready, is_caught_up);
 
         let is_stale = self.is_stale(&sources);
-        self.patience = if !is_caught_up {
+        self.timeout = if !is_caught_up {
             Some(Duration::ZERO)
         } else if is_ready && is_stale {
             Some(self.due.saturating_duration_since(Instant::now()))

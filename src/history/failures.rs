@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 use super::only_on::Matrices;
 use super::runs::{Cell, Runs};
-use super::target_failure::Subject;
+use super::target_failure::TargetFailure;
 use crate::diagnose::add_commands;
 use crate::model::{
     Claims, DiagnosedJob, Failure, Finding, Recurrence, Role, Sighting, Target, TestResult,
@@ -19,19 +19,19 @@ use crate::rules::{JobText, Rules, ScannedLogs};
 
 /// The current ones come first. Then those that the base does not have, then causes, and among them the newest and
 /// most widespread.
-pub fn group(runs: &Runs, subjects: Vec<Subject>) -> Vec<Failure> {
-    let mut failures = failures_of(runs, subjects);
+pub fn group(runs: &Runs, members: Vec<TargetFailure>) -> Vec<Failure> {
+    let mut failures = failures_of(runs, members);
     let mut matrices = Matrices::new(runs);
     for failure in &mut failures {
         failure.only_on = matrices.only_on(failure);
     }
-    failures.sort_by_cached_key(|failure| Reverse(Weight::of(failure)));
+    failures.sort_by_cached_key(|failure| Reverse(Importance::of(failure)));
     failures
 }
 
 /// How much a failure matters. Each field decides only between equals in those above it.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct Weight {
+struct Importance {
     is_current: bool,
     is_own: bool,
     is_cause: bool,
@@ -41,7 +41,7 @@ struct Weight {
     jobs_in_newest_run: usize,
 }
 
-impl Weight {
+impl Importance {
     fn of(failure: &Failure) -> Self {
         let newest = in_newest_run(&failure.seen);
         Self {
@@ -57,29 +57,29 @@ impl Weight {
 }
 
 /// In the order in which they were first listed.
-fn failures_of(runs: &Runs, subjects: Vec<Subject>) -> Vec<Failure> {
-    let mut by_signature: HashMap<Option<u64>, Vec<Subject>> = HashMap::new();
+fn failures_of(runs: &Runs, members: Vec<TargetFailure>) -> Vec<Failure> {
+    let mut by_signature: HashMap<Option<u64>, Vec<TargetFailure>> = HashMap::new();
     // A test that failed only in jobs that did not is in the table of tests, and is no failure.
-    let fails_a_job = |subject: &Subject| subject.errors.iter().any(|error| error.fails_job);
-    for subject in subjects.into_iter().filter(fails_a_job) {
-        let group = by_signature.entry(subject.signature).or_default();
-        group.push(subject);
+    let fails_a_job = |member: &TargetFailure| member.errors.iter().any(|error| error.fails_job);
+    for member in members.into_iter().filter(fails_a_job) {
+        let group = by_signature.entry(member.signature).or_default();
+        group.push(member);
     }
     let mut groups = Vec::new();
-    for subjects in by_signature.into_values() {
-        let errors = subjects.iter().flat_map(|subject| &subject.errors);
+    for members in by_signature.into_values() {
+        let errors = members.iter().flat_map(|member| &member.errors);
         // An error that no job lists has no message, so it makes no failure.
         let listed = errors.filter(|error| error.fails_job && error.sighting.finding.is_some());
         if let Some(first) = listed.map(|error| error.sighting).min_by_key(listing_order) {
-            groups.push((first, subjects));
+            groups.push((first, members));
         }
     }
     groups.sort_by_key(|(first, _)| listing_order(first));
 
     let mut failures = Vec::new();
-    for (first, subjects) in groups {
+    for (first, members) in groups {
         if let Some(finding) = runs.finding(&first) {
-            failures.extend(parts_of(runs, finding, subjects));
+            failures.extend(parts_of(runs, finding, members));
         }
     }
     failures
@@ -90,19 +90,19 @@ fn listing_order(sighting: &Sighting) -> (Cell, usize) {
     (Cell::of(sighting), sighting.finding.unwrap_or(usize::MAX))
 }
 
-/// `finding` has the signature of all of `subjects`. The part that is least excused keeps that signature.
-fn parts_of(runs: &Runs, finding: &Finding, subjects: Vec<Subject>) -> Vec<Failure> {
+/// `finding` has the signature of all of `members`. The part that is least excused keeps that signature.
+fn parts_of(runs: &Runs, finding: &Finding, members: Vec<TargetFailure>) -> Vec<Failure> {
     let mut parts: Vec<Failure> = Vec::new();
     let mut positions = HashMap::new();
-    for subject in subjects {
-        let standing = Standing::of(&subject.claims);
-        let position = *positions.entry(standing).or_insert(parts.len());
+    for member in members {
+        let key = PartKey::of(&member.claims);
+        let position = *positions.entry(key).or_insert(parts.len());
         if position == parts.len() {
-            parts.push(new_part(runs, finding, &subject));
+            parts.push(new_part(runs, finding, &member));
         }
-        add_subject(&mut parts[position], subject);
+        add_member(&mut parts[position], member);
     }
-    parts.sort_by_key(Excuses::of);
+    parts.sort_by_key(PartOrder::of);
     let is_split = parts.len() > 1;
     for (position, part) in parts.iter_mut().enumerate() {
         part.seen.sort_by_key(listing_order);
@@ -120,14 +120,14 @@ fn parts_of(runs: &Runs, finding: &Finding, subjects: Vec<Subject>) -> Vec<Failu
 
 /// The claims in which the targets of one part agree.
 #[derive(PartialEq, Eq, Hash)]
-struct Standing {
+struct PartKey {
     is_current: bool,
     history: Option<Recurrence>,
     on_base: Option<bool>,
     last_passed: Option<usize>,
 }
 
-impl Standing {
+impl PartKey {
     fn of(claims: &Claims) -> Self {
         Self {
             is_current: claims.is_current,
@@ -140,7 +140,7 @@ impl Standing {
 
 /// What speaks against a part being the user's own. Each field decides only between equals in those above it.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct Excuses {
+struct PartOrder {
     is_past: bool,
     is_on_base: bool,
     may_be_on_base: bool,
@@ -149,7 +149,7 @@ struct Excuses {
     is_old: bool,
 }
 
-impl Excuses {
+impl PartOrder {
     fn of(part: &Failure) -> Self {
         let claims = &part.claims;
         Self {
@@ -165,14 +165,14 @@ impl Excuses {
 
 fn part_signature(part: &Failure) -> u64 {
     let mut hasher = DefaultHasher::new();
-    (part.signature, Standing::of(&part.claims)).hash(&mut hasher);
+    (part.signature, PartKey::of(&part.claims)).hash(&mut hasher);
     hasher.finish()
 }
 
 /// As yet with no targets or sightings. The subject's newest run words the message.
-fn new_part(runs: &Runs, finding: &Finding, subject: &Subject) -> Failure {
-    let target = subject.target.as_ref();
-    let mut errors = Vec::from_iter(&subject.errors);
+fn new_part(runs: &Runs, finding: &Finding, member: &TargetFailure) -> Failure {
+    let target = member.target.as_ref();
+    let mut errors = Vec::from_iter(&member.errors);
     errors.sort_by_key(|error| Reverse(error.sighting.run));
     let message = errors
         .iter()
@@ -184,20 +184,20 @@ fn new_part(runs: &Runs, finding: &Finding, subject: &Subject) -> Failure {
         message: message.unwrap_or(&finding.message).to_owned(),
         targets: Vec::new(),
         is_cause: false,
-        claims: subject.claims.clone(),
+        claims: member.claims.clone(),
         only_on: None,
         seen: Vec::new(),
     }
 }
 
-fn add_subject(part: &mut Failure, subject: Subject) {
+fn add_member(part: &mut Failure, member: TargetFailure) {
     let first_failed = |claims: &Claims| claims.since.map(|since| since.first_failed);
-    if first_failed(&subject.claims) < first_failed(&part.claims) {
-        part.claims = subject.claims;
+    if first_failed(&member.claims) < first_failed(&part.claims) {
+        part.claims = member.claims;
     }
-    part.targets.extend(subject.target);
+    part.targets.extend(member.target);
     part.seen
-        .extend(subject.errors.iter().map(|error| error.sighting));
+        .extend(member.errors.iter().map(|error| error.sighting));
 }
 
 /// In a job that has it now, or for a past failure in any.
@@ -221,7 +221,7 @@ pub fn assign_to_parts(
     parts.sort_by_key(|part| {
         // Between equals a finding keeps the signature that it has without a history.
         let has_new_signature = part.split_from != Some(part.signature);
-        (Excuses::of(part), has_new_signature)
+        (PartOrder::of(part), has_new_signature)
     });
 
     let mut assigned: HashSet<(Cell, usize)> = HashSet::new();
@@ -239,7 +239,7 @@ pub fn assign_to_parts(
                 finding.signature = part.signature;
                 // Leading with another target reads the log, and few past findings are ever looked at.
                 if is_current {
-                    lead_with_one_of(&targets, &mut finding, job, logs, rules);
+                    put_target_first(&targets, &mut finding, job, logs, rules);
                 }
                 job.diagnosis.findings[index] = finding;
             }
@@ -268,7 +268,7 @@ fn sign_tests(job: &mut DiagnosedJob, part: &Failure, targets: &HashSet<&Target>
 }
 
 /// A finding shows its first target. This puts one of `targets` first, with its own lines, values and command.
-pub fn lead_with_one_of(
+pub fn put_target_first(
     targets: &HashSet<&Target>,
     finding: &mut Finding,
     job: &DiagnosedJob,

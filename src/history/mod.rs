@@ -1,6 +1,6 @@
 //! Compares diagnoses across jobs and runs: errors to failures, with their claims and the evidence for them.
 //!
-//! A claim is made of a `Subject`, which is one target with one signature. Views show claims and work out none.
+//! A claim is made of a `TargetFailure`, which is one target with one signature. Views show claims and work out none.
 //! `docs/claims.md` is the reference.
 
 mod aliases;
@@ -28,11 +28,11 @@ use crate::model::{
     Claims, DiagnosedJob, Failure, Finding, LogId, Recurrence, Role, Target, VersionChange,
 };
 use crate::rules::{Rules, ScannedLogs};
-use outcome::FateIndex;
-use recurrence::Judge;
-use target_failure::Subject;
+use outcome::OutcomeIndex;
+use recurrence::RecurrenceInputs;
+use target_failure::TargetFailure;
 
-pub use failures::{lead_with_one_of, sightings_by_run};
+pub use failures::{put_target_first, sightings_by_run};
 pub use runs::{Cell, Runs};
 pub use same_code::{SameCode, is_same_code};
 
@@ -44,22 +44,22 @@ pub fn compare(
     rules: &Rules,
 ) -> (Runs, History) {
     aliases::unify_signatures(&mut runs);
-    let fates = FateIndex::new(&runs, observed.fates, observed.unfinished_logs);
-    let judge = Judge {
+    let outcomes = OutcomeIndex::new(&runs, observed.outcomes, observed.unfinished_logs);
+    let inputs = RecurrenceInputs {
         runs: &runs,
-        fates: &fates,
+        outcomes: &outcomes,
         same_code: SameCode::new(&runs),
         versions: &observed.versions,
         wording: rules.wording(),
     };
-    let subjects = subjects_with_claims(&judge, observed.with_running);
-    let jobs = job_histories(&runs, &subjects, observed.changes);
-    let failures = failures::group(&runs, subjects);
+    let by_target = failures_with_claims(&inputs, observed.with_running);
+    let jobs = job_histories(&runs, &by_target, observed.changes);
+    let failures = failures::group(&runs, by_target);
     failures::assign_to_parts(&mut runs, &failures, logs, rules);
     let history = History {
         failures,
         jobs,
-        fates,
+        outcomes,
     };
     (runs, history)
 }
@@ -68,7 +68,7 @@ pub fn compare(
 #[derive(Default)]
 pub struct Observations {
     /// For each job, what its log says of the targets that failed in any run of it.
-    pub fates: FxHashMap<Cell, Arc<TargetOutcomes>>,
+    pub outcomes: FxHashMap<Cell, Arc<TargetOutcomes>>,
     /// For the jobs with a failure whose code another run built too, and for those other runs.
     pub versions: HashMap<Cell, Arc<Versions>>,
     pub changes: HashMap<Cell, VersionChanges>,
@@ -90,7 +90,7 @@ pub struct History {
     /// The current ones come first. Then those that the base does not have, then causes, and among them the newest.
     pub failures: Vec<Failure>,
     jobs: FxHashMap<Cell, JobHistory>,
-    fates: FateIndex,
+    outcomes: OutcomeIndex,
 }
 
 impl History {
@@ -141,30 +141,30 @@ pub struct JobHistory {
 }
 
 /// Every subject of the runs that are not the base's.
-fn subjects_with_claims(judge: &Judge, with_running: bool) -> Vec<Subject> {
-    let runs = judge.runs;
-    let base = on_base::Base::new(runs, judge.fates);
-    let mut subjects = target_failure::in_own_runs(runs, with_running);
-    for subject in &mut subjects {
-        let mut cells = subject.errors.iter().map(target_failure::Error::cell);
+fn failures_with_claims(inputs: &RecurrenceInputs, with_running: bool) -> Vec<TargetFailure> {
+    let runs = inputs.runs;
+    let base = on_base::Base::new(runs, inputs.outcomes);
+    let mut by_target = target_failure::in_own_runs(runs, with_running);
+    for failure in &mut by_target {
+        let mut cells = failure.errors.iter().map(target_failure::JobError::cell);
         let mut claims = Claims {
             is_current: cells.any(|cell| runs.is_current(cell)),
             ..Claims::default()
         };
         if runs.own().len() > 1 {
-            judge.claim(subject, &mut claims);
+            inputs.claim(failure, &mut claims);
         }
         if let Some(base) = &base {
-            base.claim(subject, &mut claims);
+            base.claim(failure, &mut claims);
         }
-        subject.claims = claims;
+        failure.claims = claims;
     }
-    subjects
+    by_target
 }
 
 fn job_histories(
     runs: &Runs,
-    subjects: &[Subject],
+    by_target: &[TargetFailure],
     changes: HashMap<Cell, VersionChanges>,
 ) -> FxHashMap<Cell, JobHistory> {
     let mut jobs: FxHashMap<Cell, JobHistory> = FxHashMap::default();
@@ -176,13 +176,13 @@ fn job_histories(
             jobs.entry(Cell { run, job }).or_default().sibling = Some(sibling);
         }
     }
-    for subject in subjects {
-        let (Some(target), Some(recurrence)) = (&subject.target, subject.claims.history) else {
+    for failure in by_target {
+        let (Some(target), Some(recurrence)) = (&failure.target, failure.claims.history) else {
             continue;
         };
-        for cell in subject.errors.iter().map(target_failure::Error::cell) {
+        for cell in failure.errors.iter().map(target_failure::JobError::cell) {
             let result = runs.at(cell).result_of(target);
-            if result.is_some_and(|result| result.signature == subject.signature) {
+            if result.is_some_and(|result| result.signature == failure.signature) {
                 let tests = &mut jobs.entry(cell).or_default().tests;
                 tests.insert(target.clone(), recurrence);
             }

@@ -2,28 +2,28 @@
 
 use std::collections::HashMap;
 
-use super::outcome::{FateIndex, Outcome, evidence};
+use super::outcome::{Outcome, OutcomeIndex, cite};
 use super::runs::{Cell, Runs};
-use super::target_failure::{self, Error, FailureKey, Subject};
+use super::target_failure::{self, FailureKey, JobError, TargetFailure};
 use crate::model::{Claim, Claims, Evidence, Finding};
 
 pub struct Base<'a> {
     runs: &'a Runs,
-    index: &'a FateIndex,
-    errors: HashMap<(Cell, FailureKey), Vec<Error>>,
+    index: &'a OutcomeIndex,
+    errors: HashMap<(Cell, FailureKey), Vec<JobError>>,
 }
 
 /// What one job of the base says.
-struct Answer {
+struct BaseAnswer {
     on_base: Option<bool>,
     evidence: Evidence,
 }
 
 impl<'a> Base<'a> {
     /// `None` if no base is loaded.
-    pub fn new(runs: &'a Runs, index: &'a FateIndex) -> Option<Self> {
+    pub fn new(runs: &'a Runs, index: &'a OutcomeIndex) -> Option<Self> {
         runs.base_name()?;
-        let mut errors: HashMap<_, Vec<Error>> = HashMap::new();
+        let mut errors: HashMap<_, Vec<JobError>> = HashMap::new();
         let listed = target_failure::listed_signatures(runs);
         for (cell, job) in runs.cells() {
             if runs.in_base(cell) != Some(cell) {
@@ -46,16 +46,16 @@ impl<'a> Base<'a> {
     }
 
     /// For the jobs that have the subject now, or else had it last. If it is new in any of them, it is not the base's.
-    pub fn claim(&self, subject: &Subject, claims: &mut Claims) {
-        let last_run = subject.errors.last().map(|error| error.sighting.run);
+    pub fn claim(&self, failure: &TargetFailure, claims: &mut Claims) {
+        let last_run = failure.errors.last().map(|error| error.sighting.run);
         let mut answers = Vec::new();
-        for errors in subject.by_job() {
+        for errors in failure.by_job() {
             let cell = errors[0].cell();
             if Some(cell.run) == last_run || self.runs.is_current(cell) {
-                answers.push(self.answer(subject, errors));
+                answers.push(self.answer(failure, errors));
             }
         }
-        let excuse = |answer: &Answer| match answer.on_base {
+        let excuse = |answer: &BaseAnswer| match answer.on_base {
             Some(false) => 0,
             None => 1,
             Some(true) => 2,
@@ -67,44 +67,44 @@ impl<'a> Base<'a> {
     }
 
     /// `errors` are those of one job.
-    fn answer(&self, subject: &Subject, errors: &[Error]) -> Answer {
+    fn answer(&self, failure: &TargetFailure, errors: &[JobError]) -> BaseAnswer {
         let runs = self.runs;
         let own = &errors[0];
-        let answer = |on_base, cell, at, shows: &'static str| Answer {
+        let answer = |on_base, cell, at, shows: &'static str| BaseAnswer {
             on_base,
-            evidence: evidence(runs, Claim::OnBase, cell, at, shows),
+            evidence: cite(runs, Claim::OnBase, cell, at, shows),
         };
         let Some(cell) = runs.in_base(own.cell()) else {
             return answer(None, own.cell(), None, "the base has no such job");
         };
-        if let Some(in_base) = self.errors_in(cell, subject) {
+        if let Some(in_base) = self.errors_in(cell, failure) {
             let at = Some(in_base[0].position());
-            if subject.signature.is_some() && are_all_among(errors, in_base) {
+            if failure.signature.is_some() && are_all_among(errors, in_base) {
                 return answer(Some(true), cell, at, "it has the same error");
             }
             let shows = "it has a like error, which is not shown to be the same";
             return answer(None, cell, at, shows);
         }
-        let fate = subject.reference(runs, self.index, own).fate_in(cell);
-        let on_base = match fate.outcome {
+        let evidence = failure.track(runs, self.index, own).outcome_in(cell);
+        let on_base = match evidence.outcome {
             Outcome::Passed | Outcome::GotPast | Outcome::SteppedOver => Some(false),
             Outcome::PassedOnRetry | Outcome::LeftOut | Outcome::Failed | Outcome::Unknown => None,
         };
-        answer(on_base, cell, fate.at, fate.shows)
+        answer(on_base, cell, evidence.at, evidence.shows)
     }
 
     /// The errors with the subject's signature and target, or else those that name no target.
-    fn errors_in(&self, cell: Cell, subject: &Subject) -> Option<&[Error]> {
-        let signature = subject.signature;
+    fn errors_in(&self, cell: Cell, failure: &TargetFailure) -> Option<&[JobError]> {
+        let signature = failure.signature;
         let key = |target| (cell, FailureKey { signature, target });
-        let of_target = self.errors.get(&key(subject.target.clone()));
+        let of_target = self.errors.get(&key(failure.target.clone()));
         let errors = of_target.or_else(|| self.errors.get(&key(None)))?;
         Some(errors)
     }
 }
 
 /// Whether each of `errors` has a match of its own among `others`: a second, equal mistake is a new one.
-fn are_all_among(errors: &[Error], others: &[Error]) -> bool {
+fn are_all_among(errors: &[JobError], others: &[JobError]) -> bool {
     let mut unmatched: Vec<u64> = others.iter().map(|other| other.fingerprint).collect();
     for error in errors {
         let is_same = |&other: &u64| other == error.fingerprint;

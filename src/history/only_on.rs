@@ -14,15 +14,15 @@ const MOST_VALUES: usize = 3;
 /// The passing cells of each matrix of each run.
 pub struct Matrices<'a> {
     runs: &'a Runs,
-    passing: HashMap<Matrix<'a>, Passing<'a>>,
+    passing: HashMap<MatrixKey<'a>, PassingJobs<'a>>,
 }
 
 impl<'a> Matrices<'a> {
     pub fn new(runs: &'a Runs) -> Self {
-        let mut passing: HashMap<Matrix, Passing> = HashMap::new();
+        let mut passing: HashMap<MatrixKey, PassingJobs> = HashMap::new();
         for (cell, job) in runs.cells() {
             if job.status == Status::Passed && !job.axes.is_empty() {
-                let matrix = Matrix::of(cell.run, job);
+                let matrix = MatrixKey::of(cell.run, job);
                 passing.entry(matrix).or_default().jobs.push(job);
             }
         }
@@ -35,8 +35,8 @@ impl<'a> Matrices<'a> {
         let run = sightings.first()?.run;
         let jobs = &self.runs[run].jobs;
         let failing: Vec<&Job> = sightings.iter().map(|seen| &*jobs[seen.job]).collect();
-        let matrix = Matrix::of(run, failing[0]);
-        if failing.iter().any(|job| Matrix::of(run, job) != matrix) {
+        let matrix = MatrixKey::of(run, failing[0]);
+        if failing.iter().any(|job| MatrixKey::of(run, job) != matrix) {
             return None;
         }
         let passing = self.passing.get_mut(&matrix)?;
@@ -55,13 +55,13 @@ impl<'a> Matrices<'a> {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-struct Matrix<'a> {
+struct MatrixKey<'a> {
     run: usize,
     name: &'a str,
     axes: usize,
 }
 
-impl<'a> Matrix<'a> {
+impl<'a> MatrixKey<'a> {
     fn of(run: usize, job: &'a Job) -> Self {
         Self {
             run,
@@ -72,13 +72,13 @@ impl<'a> Matrix<'a> {
 }
 
 #[derive(Default)]
-struct Passing<'a> {
+struct PassingJobs<'a> {
     jobs: Vec<&'a Job>,
     /// For each choice of axes that has been tried, the values that the jobs have on them.
     values: HashMap<Vec<usize>, HashSet<Vec<&'a str>>>,
 }
 
-impl<'a> Passing<'a> {
+impl<'a> PassingJobs<'a> {
     /// Whether some passing job has one of `failing`'s values on each of `axes`.
     fn has_any(&mut self, axes: &[usize], failing: &[Vec<&'a str>]) -> bool {
         let passed = self.values.entry(axes.to_vec()).or_insert_with(|| {

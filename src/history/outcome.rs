@@ -34,7 +34,7 @@ pub enum Outcome {
 }
 
 #[derive(Clone, Copy)]
-pub struct Fate {
+pub struct OutcomeEvidence {
     pub outcome: Outcome,
     /// The evidence, or for an unknown outcome why there is none.
     pub shows: &'static str,
@@ -42,8 +42,8 @@ pub struct Fate {
 }
 
 impl Outcome {
-    pub(super) fn because(self, shows: &'static str) -> Fate {
-        Fate {
+    pub(super) fn because(self, shows: &'static str) -> OutcomeEvidence {
+        OutcomeEvidence {
             outcome: self,
             shows,
             at: None,
@@ -51,7 +51,7 @@ impl Outcome {
     }
 }
 
-impl Fate {
+impl OutcomeEvidence {
     pub(super) fn at(self, at: Position) -> Self {
         let at = Some(at);
         Self { at, ..self }
@@ -60,7 +60,7 @@ impl Fate {
 
 /// What each job's log says of the targets that failed in any run of it, and indexes that are built on first use.
 #[derive(Default)]
-pub struct FateIndex {
+pub struct OutcomeIndex {
     by_job: FxHashMap<Cell, Arc<TargetOutcomes>>,
     unfinished_logs: HashSet<LogId>,
     /// For each run and job.
@@ -69,7 +69,7 @@ pub struct FateIndex {
     pub(super) new_failures: Mutex<HashMap<[Cell; 2], HashSet<u64>>>,
 }
 
-impl FateIndex {
+impl OutcomeIndex {
     pub fn new(
         runs: &Runs,
         by_job: FxHashMap<Cell, Arc<TargetOutcomes>>,
@@ -95,23 +95,23 @@ impl FateIndex {
 }
 
 /// An error in one job, as other runs of that job are compared with it.
-pub struct Reference<'a> {
+pub struct TrackedError<'a> {
     pub(super) runs: &'a Runs,
-    pub(super) index: &'a FateIndex,
+    pub(super) index: &'a OutcomeIndex,
     pub(super) cell: Cell,
     pub(super) job: &'a DiagnosedJob,
-    pub(super) fates: &'a TargetOutcomes,
+    pub(super) outcomes: &'a TargetOutcomes,
     signature: Option<u64>,
     target: Option<&'a Target>,
     pub(super) test: Option<&'a TestResult>,
     step: Option<&'a StepKey>,
 }
 
-impl<'a> Reference<'a> {
+impl<'a> TrackedError<'a> {
     /// Of the error on the line `at` of the job `cell`.
     pub fn new(
         runs: &'a Runs,
-        index: &'a FateIndex,
+        index: &'a OutcomeIndex,
         cell: Cell,
         at: Position,
         signature: Option<u64>,
@@ -124,7 +124,7 @@ impl<'a> Reference<'a> {
             index,
             cell,
             job,
-            fates: index.of_job(cell),
+            outcomes: index.of_job(cell),
             signature,
             target,
             test: target.and_then(|target| job.result_of(target)),
@@ -132,25 +132,26 @@ impl<'a> Reference<'a> {
         }
     }
 
-    pub fn fate_in(&self, cell: Cell) -> Fate {
+    pub fn outcome_in(&self, cell: Cell) -> OutcomeEvidence {
         let job = self.runs.at(cell);
         match self.test {
-            Some(test) => self.fate_of_test(test, cell, job),
-            None => self.fate_of_error(cell, job),
+            Some(test) => self.outcome_of_test(test, cell, job),
+            None => self.outcome_of_error(cell, job),
         }
     }
 
-    fn fate_of_error(&self, cell: Cell, job: &DiagnosedJob) -> Fate {
+    fn outcome_of_error(&self, cell: Cell, job: &DiagnosedJob) -> OutcomeEvidence {
         if let Some(like) = job.findings().iter().find(|other| self.is_like(other)) {
-            let fate = Outcome::Failed.because("it has a like error");
-            return fate.at(Position::of_headline(like));
+            let evidence = Outcome::Failed.because("it has a like error");
+            return evidence.at(Position::of_headline(like));
         }
-        if let Some(fate) = self.pass_of_step(cell, job) {
-            return fate;
+        if let Some(evidence) = self.pass_of_step(cell, job) {
+            return evidence;
         }
-        let fates = self.index.of_job(cell);
-        if let Some(&TargetOutcome::Built(at)) =
-            self.target.and_then(|target| fates.by_target.get(target))
+        let outcomes = self.index.of_job(cell);
+        if let Some(&TargetOutcome::Built(at)) = self
+            .target
+            .and_then(|target| outcomes.by_target.get(target))
         {
             return Outcome::Passed.because("its target was built").at(at);
         }
@@ -160,7 +161,7 @@ impl<'a> Reference<'a> {
                 .because("its linter listed other errors, and not this one")
                 .at(at);
         }
-        self.good_end(job, fates)
+        self.good_end(job, outcomes)
             .unwrap_or(Outcome::Unknown.because("nothing shows that it got that far"))
     }
 
@@ -171,7 +172,7 @@ impl<'a> Reference<'a> {
             && self.target.is_none_or(is_of_target)
     }
 
-    pub(super) fn pass_of_step(&self, cell: Cell, job: &DiagnosedJob) -> Option<Fate> {
+    pub(super) fn pass_of_step(&self, cell: Cell, job: &DiagnosedJob) -> Option<OutcomeEvidence> {
         if job.partial().is_some() {
             return None;
         }
@@ -185,7 +186,7 @@ impl<'a> Reference<'a> {
     }
 
     /// A saved local log has no verdict, but its tools may say that they ended well.
-    fn good_end(&self, job: &DiagnosedJob, fates: &TargetOutcomes) -> Option<Fate> {
+    fn good_end(&self, job: &DiagnosedJob, outcomes: &TargetOutcomes) -> Option<OutcomeEvidence> {
         let is_error = |finding: &Finding| finding.role != Role::Warning && !finding.guess;
         if job.status != Status::Unknown
             || self.index.unfinished_logs.contains(&job.log)
@@ -194,12 +195,12 @@ impl<'a> Reference<'a> {
             return None;
         }
         let mut tools = self.job.findings().iter().map(|finding| &*finding.tool);
-        if let Some(&at) = tools.find_map(|tool| fates.ended_well.get(tool)) {
+        if let Some(&at) = tools.find_map(|tool| outcomes.ended_well.get(tool)) {
             return Some(Outcome::GotPast.because("its tool ended well").at(at));
         }
         let mut errors = self.job.findings().iter().filter(|own| self.is_like(own));
         let is_of_build = errors.any(|own| matches!(own.kind, Kind::Compile | Kind::Link));
-        let has_tested = fates.runners.values().any(|account| account.totals > 0);
+        let has_tested = outcomes.runners.values().any(|summary| summary.totals > 0);
         if is_of_build && has_tested {
             return Some(Outcome::GotPast.because("it went on to pass its tests"));
         }
@@ -209,49 +210,49 @@ impl<'a> Reference<'a> {
 
 /// A run of a job that does not have an error.
 #[derive(Clone, Copy)]
-pub struct Absence {
+pub struct OtherRun {
     pub cell: Cell,
-    pub fate: Fate,
+    pub evidence: OutcomeEvidence,
 }
 
 /// The other runs of the job that had some errors. Both lists have the oldest run first.
-pub fn absences(runs: &Runs, errors: &[Reference]) -> Vec<Absence> {
-    let Some(mut reference) = errors.first() else {
+pub fn other_runs(runs: &Runs, errors: &[TrackedError]) -> Vec<OtherRun> {
+    let Some(mut tracked) = errors.first() else {
         return Vec::new();
     };
     let mut errors = errors.iter().peekable();
-    let mut absences = Vec::new();
+    let mut other_runs = Vec::new();
     let mut may_be_left_out = false;
-    for &cell in runs.runs_of(reference.cell) {
+    for &cell in runs.runs_of(tracked.cell) {
         if let Some(error) = errors.next_if(|error| error.cell == cell) {
             // The counts of a partial run say nothing of a whole one's.
             if error.job.partial().is_none() {
-                reference = error;
+                tracked = error;
             }
             may_be_left_out = false;
             continue;
         }
-        let mut fate = reference.fate_in(cell);
+        let mut evidence = tracked.outcome_in(cell);
         let is_whole = runs.at(cell).partial().is_none();
-        match fate.outcome {
-            _ if cell < reference.cell || reference.test.is_none() => {}
+        match evidence.outcome {
+            _ if cell < tracked.cell || tracked.test.is_none() => {}
             Outcome::LeftOut | Outcome::GotPast => may_be_left_out |= is_whole,
-            Outcome::Passed if fate.at.is_some() => may_be_left_out = false,
+            Outcome::Passed if evidence.at.is_some() => may_be_left_out = false,
             // Other tests come and go, so the counts may recover while this one stays out.
             Outcome::Passed if may_be_left_out => {
-                fate = Outcome::LeftOut.because(
+                evidence = Outcome::LeftOut.because(
                     "an earlier run left tests out, and only counts say that they are back",
                 );
             }
             _ => {}
         }
-        absences.push(Absence { cell, fate });
+        other_runs.push(OtherRun { cell, evidence });
     }
-    absences
+    other_runs
 }
 
 /// What the job `cell` shows, on the line `at` or as a whole.
-pub fn evidence(
+pub fn cite(
     runs: &Runs,
     claim: Claim,
     cell: Cell,

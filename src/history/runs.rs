@@ -114,7 +114,7 @@ impl<J: Borrow<Job>> Runs<J> {
     }
 
     /// `None` if the runs go by their positions.
-    pub fn shown_numbers(&self) -> Option<&ShownNumbers> {
+    pub fn shown_numbers(&self) -> Option<&RunNumbers> {
         self.index.numbers.as_ref()
     }
 
@@ -292,7 +292,7 @@ struct RunIndex {
     row_of: Vec<Vec<usize>>,
     /// For each log, in order.
     spans: HashMap<LogId, Vec<JobSpan>>,
-    numbers: Option<ShownNumbers>,
+    numbers: Option<RunNumbers>,
 }
 
 /// The jobs with one name and one place among their namesakes. Both lists have the oldest run first.
@@ -306,7 +306,7 @@ impl RunIndex {
     fn new(runs: &[Run]) -> Self {
         let own_runs = &runs[runs.partition_point(Run::is_base)..];
         let mut index = Self {
-            numbers: ShownNumbers::of(own_runs),
+            numbers: RunNumbers::of(own_runs),
             ..Self::default()
         };
         let mut row_of_key = HashMap::new();
@@ -339,14 +339,14 @@ impl RunIndex {
     }
 }
 
-pub struct ShownNumbers {
+pub struct RunNumbers {
     /// One for each of the report's own runs.
     numbers: Vec<String>,
     /// So many characters at their ends tell them apart.
     ending: usize,
 }
 
-impl ShownNumbers {
+impl RunNumbers {
     /// `None` unless each run has a number of its own, and some number is not its run's position.
     pub fn of(runs: &[Run]) -> Option<Self> {
         let numbers = runs.iter().map(|run| run.shown_number.clone());

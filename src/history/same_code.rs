@@ -12,12 +12,12 @@ const MOST_COMPARED: usize = 200;
 pub struct SameCode<'a> {
     runs: &'a Runs,
     /// Oldest run first.
-    alike: HashMap<Key<'a>, Vec<Cell>>,
+    alike: HashMap<CodeKey<'a>, Vec<Cell>>,
 }
 
 /// Jobs with the same code have one of their keys in common.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-struct Key<'a> {
+struct CodeKey<'a> {
     row: usize,
     commit: &'a str,
     changes: Option<&'a str>,
@@ -25,7 +25,7 @@ struct Key<'a> {
 
 impl<'a> SameCode<'a> {
     pub fn new(runs: &'a Runs) -> Self {
-        let mut alike: HashMap<Key, Vec<Cell>> = HashMap::new();
+        let mut alike: HashMap<CodeKey, Vec<Cell>> = HashMap::new();
         for (cell, _) in runs.own_cells() {
             for key in keys(runs, cell) {
                 alike.entry(key).or_default().push(cell);
@@ -52,13 +52,13 @@ impl<'a> SameCode<'a> {
     }
 }
 
-fn keys(runs: &Runs, cell: Cell) -> Vec<Key<'_>> {
+fn keys(runs: &Runs, cell: Cell) -> Vec<CodeKey<'_>> {
     let run = &runs[cell.run];
     let checkouts = &runs.at(cell).checkouts;
     let first_checkout = checkouts.first().map(|checkout| &checkout.commit);
     let mut keys = Vec::new();
     for commit in run.commit.iter().chain(first_checkout) {
-        keys.push(Key {
+        keys.push(CodeKey {
             row: runs.row_of(cell).unwrap_or_default(),
             commit: short_commit(commit),
             changes: run.changes.as_deref(),

@@ -5,7 +5,7 @@ use std::hash::BuildHasher;
 
 use rustc_hash::FxBuildHasher;
 
-use super::outcome::{FateIndex, Reference};
+use super::outcome::{OutcomeIndex, TrackedError};
 use super::runs::{Cell, Runs};
 use crate::line::Position;
 use crate::model::{
@@ -14,25 +14,25 @@ use crate::model::{
 use crate::text::path::file_name;
 
 /// One target with one signature, across jobs and runs.
-pub struct Subject {
+pub struct TargetFailure {
     /// `None` for a test whose log gives no reason.
     pub signature: Option<u64>,
     /// `None` for an error that names no target.
     pub target: Option<Target>,
     /// Oldest run first, and in each run by job. A job may have several.
-    pub errors: Vec<Error>,
+    pub errors: Vec<JobError>,
     pub claims: Claims,
 }
 
 #[derive(Clone, Copy)]
-pub struct Error {
+pub struct JobError {
     pub sighting: Sighting,
     pub fingerprint: u64,
     /// It had a part in its job's failure. A test may also fail in a job that does not.
     pub fails_job: bool,
 }
 
-impl Error {
+impl JobError {
     pub fn cell(&self) -> Cell {
         Cell::of(&self.sighting)
     }
@@ -45,21 +45,21 @@ impl Error {
     }
 }
 
-impl Subject {
+impl TargetFailure {
     /// The errors of each job in turn.
-    pub fn by_job(&self) -> impl DoubleEndedIterator<Item = &[Error]> {
+    pub fn by_job(&self) -> impl DoubleEndedIterator<Item = &[JobError]> {
         self.errors.chunk_by(|a, b| a.cell() == b.cell())
     }
 
     /// One of its errors, to compare other runs of that job with.
-    pub fn reference<'a>(
+    pub fn track<'a>(
         &'a self,
         runs: &'a Runs,
-        index: &'a FateIndex,
-        error: &Error,
-    ) -> Reference<'a> {
+        index: &'a OutcomeIndex,
+        error: &JobError,
+    ) -> TrackedError<'a> {
         let (cell, at) = (error.cell(), error.position());
-        Reference::new(runs, index, cell, at, self.signature, self.target.as_ref())
+        TrackedError::new(runs, index, cell, at, self.signature, self.target.as_ref())
     }
 }
 
@@ -71,46 +71,47 @@ pub struct FailureKey {
 }
 
 /// Those of the newest run come first, in its order.
-pub fn in_own_runs(runs: &Runs, with_running: bool) -> Vec<Subject> {
+pub fn in_own_runs(runs: &Runs, with_running: bool) -> Vec<TargetFailure> {
     let mut cells: Vec<(Cell, &DiagnosedJob)> = runs.own_cells().collect();
     cells.sort_by_key(|(cell, _)| std::cmp::Reverse(cell.run));
-    let mut subjects: Vec<Subject> = Vec::new();
+    let mut failures: Vec<TargetFailure> = Vec::new();
     let mut positions = HashMap::new();
     let listed = listed_signatures(runs);
     for (cell, job) in cells {
         for (key, error) in errors_of(cell, job, with_running, &listed) {
-            let position = *positions.entry(key.clone()).or_insert(subjects.len());
-            if position == subjects.len() {
-                subjects.push(Subject {
+            let position = *positions.entry(key.clone()).or_insert(failures.len());
+            if position == failures.len() {
+                failures.push(TargetFailure {
                     signature: key.signature,
                     target: key.target,
                     errors: Vec::new(),
                     claims: Claims::default(),
                 });
             }
-            subjects[position].errors.push(error);
+            failures[position].errors.push(error);
         }
     }
-    share_out_untargeted(&mut subjects);
-    for subject in &mut subjects {
-        subject.errors.sort_by_key(Error::cell);
+    share_out_untargeted(&mut failures);
+    for failure in &mut failures {
+        failure.errors.sort_by_key(JobError::cell);
     }
-    subjects
+    failures
 }
 
 /// An error that names no target may be that of any target that has its signature elsewhere.
-fn share_out_untargeted(subjects: &mut Vec<Subject>) {
-    let targeted = subjects.iter().filter(|subject| subject.target.is_some());
-    let signatures: HashSet<Option<u64>> = targeted.map(|subject| subject.signature).collect();
-    let is_shared =
-        |subject: &mut Subject| subject.target.is_none() && signatures.contains(&subject.signature);
+fn share_out_untargeted(failures: &mut Vec<TargetFailure>) {
+    let targeted = failures.iter().filter(|failure| failure.target.is_some());
+    let signatures: HashSet<Option<u64>> = targeted.map(|failure| failure.signature).collect();
+    let is_shared = |failure: &mut TargetFailure| {
+        failure.target.is_none() && signatures.contains(&failure.signature)
+    };
     let mut shared = HashMap::new();
-    for untargeted in subjects.extract_if(.., is_shared) {
+    for untargeted in failures.extract_if(.., is_shared) {
         shared.insert(untargeted.signature, untargeted.errors);
     }
-    for subject in subjects {
-        if let Some(errors) = shared.get(&subject.signature) {
-            subject.errors.extend(errors);
+    for failure in failures {
+        if let Some(errors) = shared.get(&failure.signature) {
+            failure.errors.extend(errors);
         }
     }
 }
@@ -132,8 +133,8 @@ pub fn errors_of(
     job: &DiagnosedJob,
     with_running: bool,
     listed: &HashSet<u64>,
-) -> Vec<(FailureKey, Error)> {
-    let is_troubled =
+) -> Vec<(FailureKey, JobError)> {
+    let has_failed =
         job.status == Status::Failed || (with_running && job.status == Status::Running);
     let mut errors = Vec::new();
     let mut add = |signature, target: Option<&Target>, error| {
@@ -142,11 +143,11 @@ pub fn errors_of(
     };
     let mut listed_tests = HashSet::new();
     for (index, finding) in job.findings().iter().enumerate() {
-        let fails_job = is_troubled && job.is_failed_by(finding);
+        let fails_job = has_failed && job.is_failed_by(finding);
         let signature = Some(finding.signature);
-        let of_finding = Error {
+        let of_finding = JobError {
             sighting: sighting(cell, Some(index), Position::of_headline(finding)),
-            fingerprint: in_folder(finding),
+            fingerprint: fingerprint_in_package(finding),
             fails_job,
         };
         if finding.targets.is_empty() && fails_job {
@@ -167,11 +168,11 @@ pub fn errors_of(
     }
     for result in job.results() {
         if result.status == TestStatus::Failed && !listed_tests.contains(&result.id) {
-            let error = of_test(cell, result, None, is_troubled);
+            let error = of_test(cell, result, None, has_failed);
             add(result.signature, Some(&result.id), error);
         }
     }
-    if !is_troubled {
+    if !has_failed {
         return errors;
     }
 
@@ -181,7 +182,7 @@ pub fn errors_of(
         let signature = Some(unlisted.signature);
         if listed.contains(&unlisted.signature) && !known.contains(&signature) {
             let (log, line) = (unlisted.log, unlisted.line);
-            let error = Error {
+            let error = JobError {
                 sighting: sighting(cell, None, Position { log, line }),
                 fingerprint: unlisted.fingerprint,
                 fails_job: true,
@@ -193,8 +194,8 @@ pub fn errors_of(
     errors
 }
 
-fn of_test(cell: Cell, result: &TestResult, finding: Option<usize>, fails_job: bool) -> Error {
-    Error {
+fn of_test(cell: Cell, result: &TestResult, finding: Option<usize>, fails_job: bool) -> JobError {
+    JobError {
         sighting: sighting(cell, finding, Position::of_result(result)),
         fingerprint: result.fingerprint(),
         fails_job,
@@ -212,7 +213,7 @@ fn sighting(cell: Cell, finding: Option<usize>, at: Position) -> Sighting {
 }
 
 /// A relative path names another file in each package of a workspace.
-fn in_folder(finding: &Finding) -> u64 {
+fn fingerprint_in_package(finding: &Finding) -> u64 {
     let Some(folder) = &finding.package_folder else {
         return finding.fingerprint;
     };

@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use super::outcome::{Fate, Outcome, Reference};
+use super::outcome::{Outcome, OutcomeEvidence, TrackedError};
 use super::runs::Cell;
 use crate::diagnose::{ANY_RUNNER, RunnerId, RunnerSummary, TargetOutcome, TargetOutcomes};
 use crate::line::Position;
@@ -12,30 +12,35 @@ use crate::model::{DiagnosedJob, StatusFrom, TestError, TestResult, TestStatus};
 const FEW_FAILURES: usize = 100;
 
 /// One runner's account in the job that had a failure, and in another run of that job.
-struct Runner<'a> {
+struct RunnerPair<'a> {
     id: &'a RunnerId,
     then: &'a RunnerSummary,
     now: &'a RunnerSummary,
 }
 
-impl<'a> Reference<'a> {
+impl<'a> TrackedError<'a> {
     /// Whether it is of a test whose runner names or counts its results. Such a test is expected to show a pass.
     pub fn is_counted_test(&self) -> bool {
         self.test
-            .is_some_and(|test| !self.runners(test, self.fates).is_empty())
+            .is_some_and(|test| !self.runners(test, self.outcomes).is_empty())
     }
 
-    pub(super) fn fate_of_test(&self, test: &TestResult, cell: Cell, job: &DiagnosedJob) -> Fate {
+    pub(super) fn outcome_of_test(
+        &self,
+        test: &TestResult,
+        cell: Cell,
+        job: &DiagnosedJob,
+    ) -> OutcomeEvidence {
         if let Some(result) = job.result_of(&test.id) {
-            let fate = match result.status {
+            let evidence = match result.status {
                 TestStatus::Failed => Outcome::Failed.because("the test failed with another error"),
                 TestStatus::Flaky => Outcome::PassedOnRetry.because("the test passed on a retry"),
             };
-            return fate.at(Position::of_result(result));
+            return evidence.at(Position::of_result(result));
         }
-        let fates = self.index.of_job(cell);
-        let said = fates.by_target.get(&test.id).copied();
-        match said {
+        let outcomes = self.index.of_job(cell);
+        let stated = outcomes.by_target.get(&test.id).copied();
+        match stated {
             Some(TargetOutcome::Passed(at)) => {
                 return Outcome::Passed.because("the test passed").at(at);
             }
@@ -45,32 +50,32 @@ impl<'a> Reference<'a> {
             _ => {}
         }
 
-        let runners = self.runners(test, fates);
+        let runners = self.runners(test, outcomes);
         // Only a CI or `whyred run` shows that both jobs ran one command, and so chose their tests alike.
         let is_same_command = job.status_from != StatusFrom::Inferred || !job.steps.is_empty();
         if !is_same_command && runners.iter().any(|runner| runner.now.deselected > 0) {
             return Outcome::LeftOut.because("it deselected tests");
         }
         let may_be_unnamed =
-            |runner: &Runner| test.runner.is_none() || !runner.now.names_every_pass();
+            |runner: &RunnerPair| test.runner.is_none() || !runner.now.names_every_pass();
         let may_have_passed =
-            runners.iter().all(may_be_unnamed) && !self.lacks_title(test, fates, &runners);
-        if let Some(TargetOutcome::ScopePassed(at)) = said
+            runners.iter().all(may_be_unnamed) && !self.lacks_title(test, outcomes, &runners);
+        if let Some(TargetOutcome::ScopePassed(at)) = stated
             && may_have_passed
-            && runners.iter().all(Runner::kept_its_tests)
+            && runners.iter().all(RunnerPair::kept_its_tests)
         {
             let shows = "the test's file, class or package passed";
             return Outcome::Passed.because(shows).at(at);
         }
-        if runners.iter().any(Runner::omitted_more) {
+        if runners.iter().any(RunnerPair::omitted_more) {
             return Outcome::LeftOut.because("it skipped more tests, and does not name them");
         }
 
         let has_ended = !runners.is_empty()
-            && runners.iter().all(Runner::got_to_its_end)
+            && runners.iter().all(RunnerPair::got_to_its_end)
             && job.tests().is_none_or(|tests| tests.names_every_failure);
         let is_whole = is_same_command && job.status.is_passed_or_failed();
-        if has_ended && runners.iter().all(Runner::reran_its_failures) {
+        if has_ended && runners.iter().all(RunnerPair::reran_its_failures) {
             return Outcome::Passed
                 .because("its runner ran the failed tests again, and all passed");
         }
@@ -80,7 +85,7 @@ impl<'a> Reference<'a> {
         let has_ended = has_ended && !runners.iter().any(|runner| self.may_have_bailed(runner));
         if has_ended
             && may_have_passed
-            && (said.is_some() || !self.lacks_scope(test, &runners))
+            && (stated.is_some() || !self.lacks_scope(test, &runners))
             && runners.iter().all(|runner| runner.ran_same_tests(is_whole))
         {
             return Outcome::Passed
@@ -89,7 +94,7 @@ impl<'a> Reference<'a> {
         // A step may pass in spite of a failure at which its runner stopped.
         let is_green = runners.iter().all(|runner| runner.now.counts.failed == 0);
         if is_green && self.pass_of_step(cell, job).is_some() {
-            if let Some(at) = self.silent_pass(fates, &runners) {
+            if let Some(at) = self.silent_pass(outcomes, &runners) {
                 return Outcome::Passed
                     .because("its runner and its step passed")
                     .at(at);
@@ -108,17 +113,17 @@ impl<'a> Reference<'a> {
     }
 
     /// The runner that listed a test, or if a finding did, each runner that counted a failure.
-    fn runners(&self, test: &TestResult, now: &'a TargetOutcomes) -> Vec<Runner<'a>> {
+    fn runners(&self, test: &TestResult, now: &'a TargetOutcomes) -> Vec<RunnerPair<'a>> {
         static ABSENT: LazyLock<RunnerSummary> = LazyLock::new(RunnerSummary::default);
         let mut runners = Vec::new();
-        for (id, then) in &self.fates.runners {
+        for (id, then) in &self.outcomes.runners {
             let may_have_run_it = match &test.runner {
                 Some(runner) => *runner == id.tool,
                 None => then.counts.failed > 0,
             };
             if may_have_run_it && (id.package.is_none() || id.package == test.package) {
                 let now = now.runners.get(id).unwrap_or(&ABSENT);
-                runners.push(Runner { id, then, now });
+                runners.push(RunnerPair { id, then, now });
             }
         }
         runners
@@ -140,14 +145,14 @@ impl<'a> Reference<'a> {
     }
 
     /// Not every runner says that it stopped at its first failure. Another run of the job may show that it does not.
-    fn may_have_bailed(&self, runner: &Runner) -> bool {
+    fn may_have_bailed(&self, runner: &RunnerPair) -> bool {
         if runner.now.counts.failed != 1 || runner.now.found > 0 {
             return false;
         }
         let rules_it_out = |&cell: &Cell| {
-            let account = self.index.of_job(cell).runners.get(runner.id);
-            account.is_some_and(|account| match account.counts.failed {
-                0 => account.ran() == runner.now.ran(),
+            let summary = self.index.of_job(cell).runners.get(runner.id);
+            summary.is_some_and(|summary| match summary.counts.failed {
+                0 => summary.ran() == runner.now.ran(),
                 failed => failed > 1,
             })
         };
@@ -155,22 +160,22 @@ impl<'a> Reference<'a> {
     }
 
     /// For a job that does not name a test's file or class: whether its runner would have, had it run.
-    fn lacks_scope(&self, test: &TestResult, runners: &[Runner]) -> bool {
-        self.fates.by_target.get(&test.id) == Some(&TargetOutcome::ScopeRan)
+    fn lacks_scope(&self, test: &TestResult, runners: &[RunnerPair]) -> bool {
+        self.outcomes.by_target.get(&test.id) == Some(&TargetOutcome::ScopeRan)
             && runners.iter().any(|runner| runner.now.names_scopes)
     }
 
     /// Whether a job gives the title of every test that passed, and not this one's.
-    fn lacks_title(&self, test: &TestResult, now: &TargetOutcomes, runners: &[Runner]) -> bool {
+    fn lacks_title(&self, test: &TestResult, now: &TargetOutcomes, runners: &[RunnerPair]) -> bool {
         // A failed hook or a file that did not load is listed as a test, and has no title to pass under.
-        let has_stopped = |runner: &Runner| runner.then.has_stopped_early;
+        let has_stopped = |runner: &RunnerPair| runner.then.has_stopped_early;
         let is_surely_test = !runners.is_empty() && !runners.iter().any(has_stopped);
         let titled = now.with_passed_title.as_ref();
         is_surely_test && titled.is_some_and(|titled| !titled.contains(&test.id))
     }
 
     /// The line that says that the tests passed, for a runner that gives no counts then.
-    fn silent_pass(&self, now: &TargetOutcomes, runners: &[Runner]) -> Option<Position> {
+    fn silent_pass(&self, now: &TargetOutcomes, runners: &[RunnerPair]) -> Option<Position> {
         if runners.iter().any(|runner| runner.now.ran() > 0) {
             return None;
         }
@@ -178,10 +183,10 @@ impl<'a> Reference<'a> {
         for runner in runners.iter().filter(|runner| runner.now.names_scopes) {
             tools.push(&*runner.id.tool);
         }
-        for (id, account) in &self.fates.runners {
-            let skips = |account: &RunnerSummary| account.counts.skipped;
-            let has_skipped_more = now.runners.get(id).map(skips) > Some(skips(account));
-            if account.wraps_runners && !has_skipped_more {
+        for (id, summary) in &self.outcomes.runners {
+            let skips = |summary: &RunnerSummary| summary.counts.skipped;
+            let has_skipped_more = now.runners.get(id).map(skips) > Some(skips(summary));
+            if summary.wraps_runners && !has_skipped_more {
                 tools.push(&id.tool);
             }
         }
@@ -195,7 +200,7 @@ impl<'a> Reference<'a> {
     }
 }
 
-impl Runner<'_> {
+impl RunnerPair<'_> {
     fn omitted_more(&self) -> bool {
         self.now.unnamed_omissions() > self.then.unnamed_omissions()
     }

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 
 use serde::Serialize;
 
-use super::outcome::{self, Absence, Reference};
+use super::outcome::{self, OtherRun, TrackedError};
 use super::runs::{Cell, Runs};
 use super::{History, JobHistory};
 use crate::line::Position;
@@ -52,7 +52,7 @@ pub struct TestRow {
     /// All those in which it did not, oldest first.
     cells: Vec<Cell>,
     /// The other runs of its job, worked out when the row is first shown.
-    absences: OnceCell<Vec<Absence>>,
+    other_runs: OnceCell<Vec<OtherRun>>,
     /// Of its latest failure.
     pub history: Option<Recurrence>,
 }
@@ -87,13 +87,13 @@ impl TestRow {
             return in_run;
         }
         in_run.outcome = TestOutcome::Unknown;
-        let find = || self.find_absences(runs, history);
-        let absences = self.absences.get_or_init(find);
-        if let Ok(position) = absences.binary_search_by_key(&cell, |absence| absence.cell)
-            && absences[position].fate.outcome == outcome::Outcome::Passed
+        let find = || self.find_other_runs(runs, history);
+        let other_runs = self.other_runs.get_or_init(find);
+        if let Ok(position) = other_runs.binary_search_by_key(&cell, |other| other.cell)
+            && other_runs[position].evidence.outcome == outcome::Outcome::Passed
         {
             in_run.outcome = TestOutcome::Passed;
-            in_run.position = absences[position].fate.at;
+            in_run.position = other_runs[position].evidence.at;
         }
         in_run
     }
@@ -102,16 +102,16 @@ impl TestRow {
         runs.job(cell)?.result_of(&self.id)
     }
 
-    fn find_absences(&self, runs: &Runs, history: &History) -> Vec<Absence> {
-        let reference_in = |&cell: &Cell| {
+    fn find_other_runs(&self, runs: &Runs, history: &History) -> Vec<OtherRun> {
+        let track_in = |&cell: &Cell| {
             let result = self.result(runs, cell)?;
             let at = Position::of_result(result);
-            let (index, target) = (&history.fates, Some(&result.id));
-            let reference = Reference::new(runs, index, cell, at, result.signature, target);
-            Some(reference)
+            let (index, target) = (&history.outcomes, Some(&result.id));
+            let tracked = TrackedError::new(runs, index, cell, at, result.signature, target);
+            Some(tracked)
         };
-        let references: Vec<Reference> = self.cells.iter().filter_map(reference_in).collect();
-        outcome::absences(runs, &references)
+        let tracked_errors: Vec<TrackedError> = self.cells.iter().filter_map(track_in).collect();
+        outcome::other_runs(runs, &tracked_errors)
     }
 
     pub fn is_current_in(&self, runs: &Runs, run: usize) -> bool {
@@ -136,7 +136,7 @@ pub fn rows(runs: &Runs, history: &History) -> Vec<TestRow> {
                     id: result.id.clone(),
                     cell,
                     cells: Vec::new(),
-                    absences: OnceCell::new(),
+                    other_runs: OnceCell::new(),
                     history: recurrence_of(result, history.of_job(cell)),
                 });
             }

@@ -2,35 +2,35 @@
 
 use std::collections::BTreeMap;
 
-use super::outcome::{Absence, FateIndex, Outcome, Reference, absences};
+use super::outcome::{OtherRun, Outcome, OutcomeIndex, TrackedError, other_runs};
 use super::runs::{Cell, Runs};
-use super::target_failure::{Error, Subject};
+use super::target_failure::{JobError, TargetFailure};
 
 pub struct Timeline<'a> {
-    pub rows: Vec<Row<'a>>,
+    pub jobs: Vec<JobTimeline<'a>>,
 }
 
 impl<'a> Timeline<'a> {
-    pub fn of(runs: &Runs, index: &FateIndex, subject: &'a Subject) -> Self {
-        let mut by_row: BTreeMap<Option<usize>, Vec<&Error>> = BTreeMap::new();
-        for in_job in subject.by_job() {
+    pub fn of(runs: &Runs, index: &OutcomeIndex, failure: &'a TargetFailure) -> Self {
+        let mut by_row: BTreeMap<Option<usize>, Vec<&JobError>> = BTreeMap::new();
+        for in_job in failure.by_job() {
             let error = &in_job[0];
             let row = runs.row_of(error.cell());
             by_row.entry(row).or_default().push(error);
         }
-        let rows = by_row.into_values();
-        let rows = rows.map(|errors| Row::of(runs, index, subject, &errors));
+        let jobs = by_row.into_values();
+        let jobs = jobs.map(|errors| JobTimeline::of(runs, index, failure, &errors));
         Self {
-            rows: rows.collect(),
+            jobs: jobs.collect(),
         }
     }
 
     pub fn streaks(&self) -> impl Iterator<Item = &Streak<'a>> {
-        self.rows.iter().flat_map(|row| &row.streaks)
+        self.jobs.iter().flat_map(|row| &row.streaks)
     }
 
-    pub fn trials(&self) -> impl Iterator<Item = &Trial<'a>> {
-        self.rows.iter().flat_map(|row| &row.trials)
+    pub fn results(&self) -> impl Iterator<Item = &RunResult<'a>> {
+        self.jobs.iter().flat_map(|row| &row.results)
     }
 
     /// A streak for each time that it came. Streaks of several jobs that may have been at one time count once.
@@ -51,88 +51,96 @@ impl<'a> Timeline<'a> {
 }
 
 /// One job's runs that show anything of the subject, oldest first.
-pub struct Row<'a> {
-    pub trials: Vec<Trial<'a>>,
+pub struct JobTimeline<'a> {
+    pub results: Vec<RunResult<'a>>,
     pub streaks: Vec<Streak<'a>>,
     /// How many of the job's last runs have the subject. A run that shows nothing may have passed.
     pub unbroken_failures: usize,
     /// The last run that lacks the subject, if that shows nothing.
-    pub silent_end: Option<Absence>,
+    pub inconclusive_end: Option<OtherRun>,
 }
 
-impl<'a> Row<'a> {
+impl<'a> JobTimeline<'a> {
     /// `errors` has one for each run of the job that had the subject, and is not empty.
-    fn of(runs: &Runs, index: &FateIndex, subject: &Subject, errors: &[&'a Error]) -> Self {
-        let reference_to = |error: &&Error| subject.reference(runs, index, error);
-        let references: Vec<Reference> = errors.iter().map(reference_to).collect();
-        let is_counted_test = references.iter().any(Reference::is_counted_test);
-        let mut trials: Vec<Trial> = errors.iter().copied().map(Trial::Had).collect();
-        let mut silent_end = None;
-        let mut last_absence = None;
+    fn of(
+        runs: &Runs,
+        index: &OutcomeIndex,
+        failure: &TargetFailure,
+        errors: &[&'a JobError],
+    ) -> Self {
+        let track = |error: &&JobError| failure.track(runs, index, error);
+        let tracked_errors: Vec<TrackedError> = errors.iter().map(track).collect();
+        let is_counted_test = tracked_errors.iter().any(TrackedError::is_counted_test);
+        let mut results: Vec<RunResult> = errors.iter().copied().map(RunResult::Failed).collect();
+        let mut inconclusive_end = None;
+        let mut last_other_run = None;
         let mut has_run = false;
-        for absence in absences(runs, &references) {
-            if absence.cell.run < runs.base_runs() {
+        for other in other_runs(runs, &tracked_errors) {
+            if other.cell.run < runs.base_runs() {
                 continue;
             }
-            last_absence = Some(absence.cell);
-            has_run |= absence.cell > errors[0].cell();
-            let is_telling = match absence.fate.outcome {
+            last_other_run = Some(other.cell);
+            has_run |= other.cell > errors[0].cell();
+            let is_conclusive = match other.evidence.outcome {
                 Outcome::Passed | Outcome::PassedOnRetry => true,
                 // Once a test is known to exist, a run without it says nothing of it.
                 Outcome::GotPast => !has_run || !is_counted_test,
                 _ => false,
             };
-            has_run |= matches!(absence.fate.outcome, Outcome::Passed | Outcome::Failed);
-            if is_telling {
-                trials.push(Trial::Lacked(absence));
+            has_run |= matches!(other.evidence.outcome, Outcome::Passed | Outcome::Failed);
+            if is_conclusive {
+                results.push(RunResult::Cleared(other));
             }
-            silent_end = Some(absence).filter(|_| !is_telling);
+            inconclusive_end = Some(other).filter(|_| !is_conclusive);
         }
-        trials.sort_by_key(Trial::cell);
-        let is_unbroken = |error: &&&Error| Some(error.cell()) > last_absence;
+        results.sort_by_key(RunResult::cell);
+        let is_unbroken = |error: &&&JobError| Some(error.cell()) > last_other_run;
         Self {
-            streaks: streaks_in(&trials),
+            streaks: streaks_in(&results),
             unbroken_failures: errors.iter().filter(is_unbroken).count(),
-            trials,
-            silent_end,
+            results,
+            inconclusive_end,
         }
     }
 
     /// The first pass since the subject was last seen here. A test that needed a retry was still failing.
-    pub fn pass_since_last_failure(&self) -> Option<Absence> {
-        let is_bad = |trial: &Trial| match trial {
-            Trial::Had(_) => true,
-            Trial::Lacked(absence) => absence.fate.outcome == Outcome::PassedOnRetry,
+    pub fn pass_since_last_failure(&self) -> Option<OtherRun> {
+        let is_bad = |result: &RunResult| match result {
+            RunResult::Failed(_) => true,
+            RunResult::Cleared(other) => other.evidence.outcome == Outcome::PassedOnRetry,
         };
-        let last_bad = self.trials.iter().rposition(is_bad)?;
-        let mut later = self.trials[last_bad..].iter();
-        later.find_map(|trial| trial.with(Outcome::Passed))
+        let last_bad = self.results.iter().rposition(is_bad)?;
+        let mut later = self.results[last_bad..].iter();
+        later.find_map(|result| result.if_outcome(Outcome::Passed))
     }
 
-    pub fn trial_in(&self, cell: Cell) -> Option<&Trial<'a>> {
-        let position = self.trials.binary_search_by_key(&cell, Trial::cell).ok()?;
-        Some(&self.trials[position])
+    pub fn result_in(&self, cell: Cell) -> Option<&RunResult<'a>> {
+        let position = self
+            .results
+            .binary_search_by_key(&cell, RunResult::cell)
+            .ok()?;
+        Some(&self.results[position])
     }
 }
 
 #[derive(Clone, Copy)]
-pub enum Trial<'a> {
-    Had(&'a Error),
-    Lacked(Absence),
+pub enum RunResult<'a> {
+    Failed(&'a JobError),
+    Cleared(OtherRun),
 }
 
-impl Trial<'_> {
+impl RunResult<'_> {
     pub fn cell(&self) -> Cell {
         match self {
-            Self::Had(error) => error.cell(),
-            Self::Lacked(absence) => absence.cell,
+            Self::Failed(error) => error.cell(),
+            Self::Cleared(other) => other.cell,
         }
     }
 
     /// The job, if it ended with this outcome.
-    pub fn with(&self, outcome: Outcome) -> Option<Absence> {
+    pub fn if_outcome(&self, outcome: Outcome) -> Option<OtherRun> {
         match *self {
-            Self::Lacked(absence) if absence.fate.outcome == outcome => Some(absence),
+            Self::Cleared(other) if other.evidence.outcome == outcome => Some(other),
             _ => None,
         }
     }
@@ -141,11 +149,11 @@ impl Trial<'_> {
 /// Failures of one job in a row. A run that shows nothing neither ends a streak nor begins it.
 #[derive(Clone, Copy)]
 pub struct Streak<'a> {
-    pub first: &'a Error,
-    pub last: &'a Error,
+    pub first: &'a JobError,
+    pub last: &'a JobError,
     pub length: usize,
-    pub before: Option<Absence>,
-    pub after: Option<Absence>,
+    pub before: Option<OtherRun>,
+    pub after: Option<OtherRun>,
 }
 
 impl Streak<'_> {
@@ -158,28 +166,28 @@ impl Streak<'_> {
     }
 }
 
-fn streaks_in<'a>(trials: &[Trial<'a>]) -> Vec<Streak<'a>> {
+fn streaks_in<'a>(results: &[RunResult<'a>]) -> Vec<Streak<'a>> {
     let mut streaks: Vec<Streak> = Vec::new();
     let mut before = None;
-    for &trial in trials {
+    for &result in results {
         let open = streaks.last_mut().filter(|streak| streak.after.is_none());
-        match (trial, open) {
-            (Trial::Had(error), Some(streak)) => {
+        match (result, open) {
+            (RunResult::Failed(error), Some(streak)) => {
                 streak.last = error;
                 streak.length += 1;
             }
-            (Trial::Had(error), None) => streaks.push(Streak {
+            (RunResult::Failed(error), None) => streaks.push(Streak {
                 first: error,
                 last: error,
                 length: 1,
                 before,
                 after: None,
             }),
-            (Trial::Lacked(absence), open) => {
+            (RunResult::Cleared(other), open) => {
                 if let Some(streak) = open {
-                    streak.after = Some(absence);
+                    streak.after = Some(other);
                 }
-                before = Some(absence);
+                before = Some(other);
             }
         }
     }

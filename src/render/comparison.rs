@@ -128,39 +128,39 @@ fn push_pair(expected: &str, actual: &str, compared: &mut Vec<ComparedLine>) {
 
 /// A FileCheck pattern and a line, each marked where they first part. `None` if the pattern seems to match.
 fn first_mismatch(expected: &str, actual: &str) -> Option<[ComparedLine; 2]> {
-    let pieces = pattern!(r"\{\{.*?\}\}+|\[\[.*?\]\]+|\s+|\w+|.").find_iter(expected);
-    let pieces: Vec<&str> = pieces
+    let tokens = pattern!(r"\{\{.*?\}\}+|\[\[.*?\]\]+|\s+|\w+|.").find_iter(expected);
+    let tokens: Vec<&str> = tokens
         .take(MOST_WORDS)
-        .map(|piece| piece.as_str())
+        .map(|token| token.as_str())
         .collect();
     let end_of_match = |count: usize| {
-        let source: String = pieces[..count]
+        let source: String = tokens[..count]
             .iter()
             .copied()
-            .map(regex_of_piece)
+            .map(regex_of_token)
             .collect();
         Some(Regex::new(&source).ok()?.find(actual)?.end())
     };
-    let counts = Vec::from_iter(1..=pieces.len());
+    let counts = Vec::from_iter(1..=tokens.len());
     let matching = counts.partition_point(|&count| end_of_match(count).is_some());
-    if matching == 0 || matching == pieces.len() {
+    if matching == 0 || matching == tokens.len() {
         return None;
     }
-    let old = marked_from(Side::Expected, expected, bytes_of(&pieces, 0..matching).end);
+    let old = marked_from(Side::Expected, expected, bytes_of(&tokens, 0..matching).end);
     let new = marked_from(Side::Actual, actual, end_of_match(matching)?);
     Some([old, new])
 }
 
 /// For `{{regex}}`, `[[NAME:regex]]`, `[[NAME]]`, or text. Any blanks match any others.
-fn regex_of_piece(piece: &str) -> String {
-    if let Some(parts) = pattern!(r"^(?:\{\{|\[\[\$?\w+:)(.+)(?:\}\}|\]\])$").captures(piece) {
+fn regex_of_token(token: &str) -> String {
+    if let Some(parts) = pattern!(r"^(?:\{\{|\[\[\$?\w+:)(.+)(?:\}\}|\]\])$").captures(token) {
         format!("(?:{})", &parts[1])
-    } else if piece.starts_with("[[") {
+    } else if token.starts_with("[[") {
         r"[\w.$@%-]+".to_owned()
-    } else if piece.trim().is_empty() {
+    } else if token.trim().is_empty() {
         r"\s+".to_owned()
     } else {
-        regex_lite::escape(piece)
+        regex_lite::escape(token)
     }
 }
 

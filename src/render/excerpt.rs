@@ -10,7 +10,7 @@ use crate::rules::{ScannedLogs, Wording};
 /// How many lines on each side of the headline are looked at.
 const REACH: u64 = 300;
 
-pub struct Row {
+pub struct ExcerptRow {
     /// The first of its lines.
     pub line: u64,
     /// It stands for some lines that are left out.
@@ -20,7 +20,7 @@ pub struct Row {
 }
 
 /// Up to `most` rows of a finding around its headline, with frames and commands folded.
-pub fn excerpt(report: &Report, finding: &Finding, most: usize) -> Vec<Row> {
+pub fn excerpt(report: &Report, finding: &Finding, most: usize) -> Vec<ExcerptRow> {
     let extent = finding.extent;
     let near = extent.within_reach(finding.line, REACH);
     let mut rows = rows_in(report, near, finding.line, Traces::Folded);
@@ -32,7 +32,7 @@ pub fn excerpt(report: &Report, finding: &Finding, most: usize) -> Vec<Row> {
     rows.drain(..above.min(rows.len().saturating_sub(most)));
     if rows.len() > most {
         rows.truncate(most);
-        rows.push(Row {
+        rows.push(ExcerptRow {
             line: extent.last,
             is_summary: true,
             is_frame: false,
@@ -50,7 +50,7 @@ pub enum Traces {
 }
 
 /// The rows for the lines of `span` that are in the stream of `headline`. The headline itself is never folded.
-pub fn rows_in(report: &Report, span: Span, headline: u64, traces: Traces) -> Vec<Row> {
+pub fn rows_in(report: &Report, span: Span, headline: u64, traces: Traces) -> Vec<ExcerptRow> {
     let wording = report.logs[span.log].wording();
     let text = report.logs.scanned(span.log).text;
     let lines = own_lines(text, &wording.prefixes, span, headline);
@@ -66,7 +66,7 @@ pub fn rows_in(report: &Report, span: Span, headline: u64, traces: Traces) -> Ve
             continue;
         }
         for line in run {
-            rows.push(Row {
+            rows.push(ExcerptRow {
                 line: line.line,
                 is_summary: false,
                 is_frame,
@@ -77,14 +77,14 @@ pub fn rows_in(report: &Report, span: Span, headline: u64, traces: Traces) -> Ve
     rows
 }
 
-fn summary_row(run: &[OwnLine], classes: &[FoldClass], wording: &Wording) -> Row {
+fn summary_row(run: &[OwnLine], classes: &[FoldClass], wording: &Wording) -> ExcerptRow {
     let folded = FoldedRun {
         class: classes[0],
         lines: run.len() as u64,
         asides: classes.iter().filter(|class| class.starts_aside()).count() as u64,
         ends: run.iter().map(|line| line.text.clone()).collect(),
     };
-    Row {
+    ExcerptRow {
         line: run[0].line,
         is_summary: true,
         is_frame: classes[0] == FoldClass::Frame,

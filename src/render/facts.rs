@@ -69,7 +69,7 @@ impl<T: ToString> From<T> for FactValue {
 
 /// The parts of a failure's history that are slow to find, or that a report says only once.
 #[derive(Clone, Copy)]
-pub struct Extras {
+pub struct OptionalFacts {
     pub commits: bool,
     pub versions: bool,
 }
@@ -79,7 +79,7 @@ pub fn of_failure(
     report: &Report,
     failure: &Failure,
     example: &Example,
-    extras: Extras,
+    optional: OptionalFacts,
 ) -> Vec<Fact> {
     let Example { cell, finding } = example;
     let job = report.runs.at(*cell);
@@ -87,7 +87,7 @@ pub fn of_failure(
     facts.add_places(job, finding);
     facts.add_contents(finding, &failure.targets);
     facts.add_details(finding);
-    facts.add_history(report, failure, *cell, extras);
+    facts.add_history(report, failure, *cell, optional);
     facts.add_rival(job, finding);
     facts.0
 }
@@ -165,7 +165,13 @@ impl FactList {
     }
 
     /// `cell` is the job that the failure is shown in.
-    fn add_history(&mut self, report: &Report, failure: &Failure, cell: Cell, extras: Extras) {
+    fn add_history(
+        &mut self,
+        report: &Report,
+        failure: &Failure,
+        cell: Cell,
+        optional: OptionalFacts,
+    ) {
         if report.runs.has_several_cells() {
             let spread = spread(report, failure, cell);
             self.add(FactKind::Spread, "in", "in", [spread]);
@@ -175,14 +181,14 @@ impl FactList {
         self.add(FactKind::Base { is_own }, "base", "Base", on_base);
         let since = attribution::since(report, failure);
         self.add(FactKind::Since, "since", "Since", since);
-        if extras.commits
+        if optional.commits
             && let Some(since) = failure.claims.since
         {
             let commits = attribution::commits(report, since);
             let lines = commits.iter().map(attribution::commit_line);
             self.add(FactKind::List, "", "Commit", lines);
         }
-        if extras.versions
+        if optional.versions
             && let Some(changes) = &report.history.of_job(cell).changes
         {
             let against = words::run_name(report, changes.against.run);

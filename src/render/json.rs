@@ -31,23 +31,23 @@ pub fn write(report: &Report, explain: bool, out: &mut dyn Write) -> io::Result<
             commits.entry(since).or_insert_with(find);
         }
     }
-    let shaper = Shaper {
+    let builder = JsonBuilder {
         report,
         commits: &commits,
         explain,
     };
-    write_value(&shaper.document(), out)
+    write_value(&builder.document(), out)
 }
 
 pub fn write_tests(report: &Report, rows: &[TestRow], out: &mut dyn Write) -> io::Result<()> {
-    let mut document = TestsDocument {
+    let mut document = TestsDocumentJson {
         schema: 1,
         runs: Vec::new(),
         tests: Vec::new(),
         problems: report.problems.iter().map(problem).collect(),
     };
     for run in report.runs.iter() {
-        document.runs.push(TestsRun {
+        document.runs.push(TestsRunJson {
             name: &run.name,
             commit: run.commit.as_deref(),
             base: run.is_base(),
@@ -68,7 +68,7 @@ pub fn write_tests(report: &Report, rows: &[TestRow], out: &mut dyn Write) -> io
 
 /// One line of JSON.
 pub fn write_value(value: &impl Serialize, out: &mut dyn Write) -> io::Result<()> {
-    let mut serializer = Serializer::with_formatter(&mut *out, Inert);
+    let mut serializer = Serializer::with_formatter(&mut *out, EscapeControls);
     value.serialize(&mut serializer)?;
     writeln!(out)
 }
@@ -157,14 +157,14 @@ struct FailureJson<'a> {
     evidence: Option<Vec<EvidenceJson<'a>>>,
 }
 
-struct Shaper<'a> {
+struct JsonBuilder<'a> {
     report: &'a Report,
     commits: &'a HashMap<Since, Vec<Commit>>,
     /// Each finding has the reasons for its score, and each failure the evidence for its claims.
     explain: bool,
 }
 
-impl<'a> Shaper<'a> {
+impl<'a> JsonBuilder<'a> {
     fn document(&self) -> DocumentJson<'a> {
         let report = self.report;
         let failures = report.history.failures.iter();
@@ -459,15 +459,15 @@ fn step(step: &Step) -> StepJson<'_> {
 }
 
 #[derive(Serialize)]
-struct TestsDocument<'a> {
+struct TestsDocumentJson<'a> {
     schema: u32,
-    runs: Vec<TestsRun<'a>>,
+    runs: Vec<TestsRunJson<'a>>,
     tests: Vec<TestJson<'a>>,
     problems: Vec<ProblemJson<'a>>,
 }
 
 #[derive(Serialize)]
-struct TestsRun<'a> {
+struct TestsRunJson<'a> {
     name: &'a str,
     commit: Option<&'a str>,
     base: bool,
@@ -478,19 +478,19 @@ struct TestJson<'a> {
     id: &'a str,
     job: &'a str,
     history: Option<Recurrence>,
-    runs: Vec<TestInRun>,
+    runs: Vec<TestInRunJson>,
 }
 
 #[derive(Serialize)]
-struct TestInRun {
+struct TestInRunJson {
     status: TestOutcome,
     line: Option<u64>,
     signature: Option<String>,
 }
 
-fn test_in_run(in_run: InRun) -> TestInRun {
+fn test_in_run(in_run: InRun) -> TestInRunJson {
     let signature = in_run.result.and_then(|result| result.signature);
-    TestInRun {
+    TestInRunJson {
         status: in_run.outcome,
         line: in_run.position.map(|position| position.line),
         signature: signature.map(hex),
@@ -506,9 +506,9 @@ fn hex(signature: u64) -> String {
 }
 
 /// Also escapes the controls that JSON allows in a string, since a terminal would act on them.
-struct Inert;
+struct EscapeControls;
 
-impl Formatter for Inert {
+impl Formatter for EscapeControls {
     fn write_string_fragment<W: Write + ?Sized>(
         &mut self,
         out: &mut W,

@@ -9,7 +9,7 @@ use crate::model::Status;
 use crate::text::{printable, sanitized};
 
 #[derive(Clone, Copy)]
-pub enum Ink {
+pub enum TextStyle {
     Plain,
     Bold,
     Dim,
@@ -20,9 +20,9 @@ pub enum Ink {
     Cyan,
 }
 
-impl From<StatusIcon> for Ink {
-    fn from(look: StatusIcon) -> Self {
-        match look {
+impl From<StatusIcon> for TextStyle {
+    fn from(icon: StatusIcon) -> Self {
+        match icon {
             StatusIcon::Status(Status::Failed) => Self::Red,
             StatusIcon::Status(Status::Passed) => Self::Green,
             StatusIcon::Status(Status::Running) => Self::Cyan,
@@ -52,7 +52,7 @@ impl Paint {
         Self { colour, ascii }
     }
 
-    pub fn with(self, ink: impl Into<Ink>, text: &str) -> String {
+    pub fn with(self, style: impl Into<TextStyle>, text: &str) -> String {
         // Tabs are safe, and scripts that read grep's output expect them.
         let mut text = text
             .split('\t')
@@ -62,15 +62,15 @@ impl Paint {
         if self.ascii {
             text = text.chars().map(printable::stand_in).collect();
         }
-        let code = match ink.into() {
-            Ink::Plain => return text,
-            Ink::Bold => "1",
-            Ink::Dim => "2",
-            Ink::Red => "1;31",
-            Ink::Green => "32",
-            Ink::Yellow => "33",
-            Ink::Magenta => "35",
-            Ink::Cyan => "36",
+        let code = match style.into() {
+            TextStyle::Plain => return text,
+            TextStyle::Bold => "1",
+            TextStyle::Dim => "2",
+            TextStyle::Red => "1;31",
+            TextStyle::Green => "32",
+            TextStyle::Yellow => "33",
+            TextStyle::Magenta => "35",
+            TextStyle::Cyan => "36",
         };
         if self.colour && !text.is_empty() {
             format!("\x1b[{code}m{text}\x1b[0m")

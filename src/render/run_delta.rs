@@ -9,13 +9,13 @@ use crate::model::{Recurrence, Target, TestStatus};
 
 /// People count tests one by one, and other errors by their reasons.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Fault<'a> {
+enum CountedError<'a> {
     Test(&'a Target),
     Error { signature: u64 },
 }
 
 /// Each with its history.
-type Faults<'a> = HashMap<Fault<'a>, Option<Recurrence>>;
+type CountedErrors<'a> = HashMap<CountedError<'a>, Option<Recurrence>>;
 
 /// `None` unless `cell` is the last run of its job that has ended, and an earlier one has too.
 pub fn since_last_run(report: &Report, cell: Cell) -> Option<String> {
@@ -25,8 +25,8 @@ pub fn since_last_run(report: &Report, cell: Cell) -> Option<String> {
     if ended.next() != Some(cell) {
         return None;
     }
-    let before = faults_of(report, ended.next()?);
-    let now = faults_of(report, cell);
+    let before = errors_of(report, ended.next()?);
+    let now = errors_of(report, cell);
 
     let mut parts = Vec::new();
     for (history, count) in count_missing(&before, &now, Recurrence::Unknown) {
@@ -46,28 +46,28 @@ pub fn since_last_run(report: &Report, cell: Cell) -> Option<String> {
     }
 }
 
-/// How many of `faults` with each history are not among `others`. `usual` stands for a history that is not known.
+/// How many of `errors` with each history are not among `others`. `usual` stands for a history that is not known.
 fn count_missing(
-    faults: &Faults,
-    others: &Faults,
+    errors: &CountedErrors,
+    others: &CountedErrors,
     usual: Recurrence,
 ) -> BTreeMap<Recurrence, usize> {
     let mut counts = BTreeMap::new();
-    for (fault, history) in faults {
-        if !others.contains_key(fault) {
+    for (error, history) in errors {
+        if !others.contains_key(error) {
             *counts.entry(history.unwrap_or(usual)).or_default() += 1;
         }
     }
     counts
 }
 
-fn faults_of(report: &Report, cell: Cell) -> Faults<'_> {
+fn errors_of(report: &Report, cell: Cell) -> CountedErrors<'_> {
     let job = report.runs.at(cell);
-    let mut faults = HashMap::new();
+    let mut errors = HashMap::new();
     for result in job.results() {
         if result.status == TestStatus::Failed {
             let recurrence = report.history.of_job(cell).tests.get(&result.id);
-            faults.insert(Fault::Test(&result.id), recurrence.copied());
+            errors.insert(CountedError::Test(&result.id), recurrence.copied());
         }
     }
     for finding in job.findings() {
@@ -76,8 +76,8 @@ fn faults_of(report: &Report, cell: Cell) -> Faults<'_> {
             && let Some(failure) = report.history.failure_of(cell, finding)
         {
             let signature = failure.split_from.unwrap_or(failure.signature);
-            faults.insert(Fault::Error { signature }, failure.claims.history);
+            errors.insert(CountedError::Error { signature }, failure.claims.history);
         }
     }
-    faults
+    errors
 }

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use super::markdown::{self, escape};
-use super::paint::{Ink, Paint};
+use super::paint::{Paint, TextStyle};
 use super::text::{self, Printer};
 use super::{Format, json, words};
 use crate::engine::Report;
@@ -48,10 +48,10 @@ fn headline(report: &Report) -> Option<String> {
 fn print_text(printer: &mut Printer, rows: &[TestRow]) -> io::Result<()> {
     let report = printer.report;
     if let Some(headline) = headline(report) {
-        printer.row(&[(Ink::Bold, &headline)])?;
+        printer.row(&[(TextStyle::Bold, &headline)])?;
     }
     if rows.is_empty() {
-        return printer.row(&[(Ink::Plain, NO_TESTS)]);
+        return printer.row(&[(TextStyle::Plain, NO_TESTS)]);
     }
     let runs = report.runs.newest(MOST_TEXT_RUNS);
     printer.dim_row(&format!("run{}", text::run_headings(report, runs.clone())))?;
@@ -60,21 +60,24 @@ fn print_text(printer: &mut Printer, rows: &[TestRow]) -> io::Result<()> {
     let has_many_jobs = report.runs.rows().len() > 1;
     let mut used_outcomes = Vec::new();
     for row in rows {
-        let mut parts = vec![(Ink::Plain, "   ".to_owned())];
+        let mut parts = vec![(TextStyle::Plain, "   ".to_owned())];
         for run in runs.clone() {
             let outcome = outcome_in(report, row, run);
-            let ink = ink(outcome, row.is_current_in(&report.runs, run));
-            parts.push((ink, format!(" {:>columns$}", outcome.sign())));
+            let style = style(outcome, row.is_current_in(&report.runs, run));
+            parts.push((style, format!(" {:>columns$}", outcome.sign())));
             if !used_outcomes.contains(&outcome) {
                 used_outcomes.push(outcome);
             }
         }
-        parts.push((Ink::Plain, format!("  {}", row.id)));
+        parts.push((TextStyle::Plain, format!("  {}", row.id)));
         if has_many_jobs {
-            parts.push((Ink::Dim, format!("  {}", report.runs.at(row.cell).name)));
+            parts.push((
+                TextStyle::Dim,
+                format!("  {}", report.runs.at(row.cell).name),
+            ));
         }
         let history = words::history_of_test(report, row);
-        parts.push((Ink::Yellow, format!("  {history}")));
+        parts.push((TextStyle::Yellow, format!("  {history}")));
         printer.row_of(&parts)?;
     }
     printer.dim_row(&legend(&used_outcomes))
@@ -86,13 +89,13 @@ fn legend(outcomes: &[TestOutcome]) -> String {
     format!("    {}", meanings.join("   "))
 }
 
-fn ink(outcome: TestOutcome, is_current: bool) -> Ink {
+fn style(outcome: TestOutcome, is_current: bool) -> TextStyle {
     match outcome {
-        TestOutcome::Failed if is_current => Ink::Red,
-        TestOutcome::Failed => Ink::Plain,
-        TestOutcome::Flaky => Ink::Yellow,
-        TestOutcome::Passed => Ink::Green,
-        TestOutcome::Unknown | TestOutcome::Absent => Ink::Dim,
+        TestOutcome::Failed if is_current => TextStyle::Red,
+        TestOutcome::Failed => TextStyle::Plain,
+        TestOutcome::Flaky => TextStyle::Yellow,
+        TestOutcome::Passed => TextStyle::Green,
+        TestOutcome::Unknown | TestOutcome::Absent => TextStyle::Dim,
     }
 }
 

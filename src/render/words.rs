@@ -192,8 +192,8 @@ pub fn unexplained_jobs(runs: &Runs) -> Vec<Cell> {
 pub fn explanation(report: &Report, cell: Cell) -> Option<String> {
     let job = report.runs.job(cell)?;
     if let Some(cause) = job.cause() {
-        let lead = if cause.guess { "guess: " } else { "" };
-        return Some(format!("{lead}{}", cause.message));
+        let prefix = if cause.guess { "guess: " } else { "" };
+        return Some(format!("{prefix}{}", cause.message));
     }
     let sibling = report.history.of_job(cell).sibling;
     if let Some(sibling) = sibling.map(|job| report.runs.at(Cell { job, ..cell }))
@@ -372,10 +372,10 @@ pub fn run_among_all(report: &Report, run: usize) -> String {
 
 /// A run's sign and outcome. The newest run's also tell of the failed jobs that it did not run again.
 pub fn summary(report: &Report, run: usize) -> (StatusIcon, String) {
-    let mut look = StatusIcon::of_run(report, run);
+    let mut icon = StatusIcon::of_run(report, run);
     let mut text = outcome(&report.runs[run]);
     if run + 1 < report.runs.len() {
-        return (look, text);
+        return (icon, text);
     }
     let earlier = report.runs.red_jobs().filter(|(cell, _)| cell.run < run);
     let not_rerun: Vec<&DiagnosedJob> = earlier.map(|(_, job)| job).collect();
@@ -383,9 +383,9 @@ pub fn summary(report: &Report, run: usize) -> (StatusIcon, String) {
         text += &format!("; {} failed earlier and not rerun", not_rerun.len());
     }
     if not_rerun.iter().any(|job| !job.may_fail) {
-        look = StatusIcon::Status(Status::Failed);
+        icon = StatusIcon::Status(Status::Failed);
     }
-    (look, text)
+    (icon, text)
 }
 
 /// Such as `2 failed, 3 passed`.

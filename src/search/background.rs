@@ -28,8 +28,8 @@ pub enum Lookup {
 }
 
 pub struct Search {
-    shared: Arc<Shared>,
-    requests: mpsc::Sender<Request>,
+    shared: Arc<SharedState>,
+    requests: mpsc::Sender<SearchRequest>,
     /// The lines of the hits in some blocks.
     cache: RefCell<HashMap<BlockKey, Rc<[u64]>>>,
 }
@@ -46,13 +46,13 @@ impl Search {
         prepare: impl FnOnce(&dyn Fn() -> bool) -> Arc<dyn LineFilter> + Send + 'static,
         wake: impl Fn() + Send + 'static,
     ) -> Self {
-        let shared = Arc::new(Shared::default());
+        let shared = Arc::new(SharedState::default());
         let (requests, received) = mpsc::channel();
         let of_thread = shared.clone();
         std::thread::spawn(move || {
             let is_cancelled = || of_thread.is_cancelled();
-            let sieve = of_thread.sieve.get_or_init(|| prepare(&is_cancelled));
-            of_thread.serve(sieve.as_ref(), &received, &wake);
+            let filter = of_thread.filter.get_or_init(|| prepare(&is_cancelled));
+            of_thread.serve(filter.as_ref(), &received, &wake);
         });
         Self {
             shared,
@@ -64,27 +64,27 @@ impl Search {
     /// Has the search take in what has been indexed of `logs`, in that order.
     pub fn cover(&self, report: &Arc<Report>, logs: Vec<LogId>) {
         let report = report.clone();
-        let _ = self.requests.send(Request { report, logs });
+        let _ = self.requests.send(SearchRequest { report, logs });
     }
 
     /// A log that has not been searched has an empty tally.
-    fn with_tally<T>(&self, id: LogId, log: &Log, read: impl FnOnce(&Tally) -> T) -> T {
-        match self.shared.tallies.lock().get(&id) {
-            Some(tally) if tally.is_of(log) => read(tally),
-            _ => read(&Tally::new(log)),
+    fn with_counts<T>(&self, id: LogId, log: &Log, read: impl FnOnce(&HitCounts) -> T) -> T {
+        match self.shared.counts_by_log.lock().get(&id) {
+            Some(counts) if counts.is_of(log) => read(counts),
+            _ => read(&HitCounts::new(log)),
         }
     }
 
     pub fn progress(&self, id: LogId, log: &Log) -> Progress {
         Progress {
-            done_bytes: self.with_tally(id, log, |tally| tally.next.offset),
+            done_bytes: self.with_counts(id, log, |counts| counts.next.offset),
             all_bytes: log.buffer.extent().next.offset,
         }
     }
 
     /// The lines of a block's hits.
     fn hits(&self, id: LogId, log: &Log, block: &Range<LineStart>) -> Rc<[u64]> {
-        let Some(sieve) = self.shared.sieve.get() else {
+        let Some(filter) = self.shared.filter.get() else {
             return Rc::default();
         };
         let mut cache = self.cache.borrow_mut();
@@ -92,15 +92,15 @@ impl Search {
             cache.clear();
         }
         let key = (id, block.start.offset..block.end.offset);
-        let sift = || sift_again(sieve.as_ref(), log, block).into();
-        cache.entry(key).or_insert_with(sift).clone()
+        let find_hits = || hits_in_block(filter.as_ref(), log, block).into();
+        cache.entry(key).or_insert_with(find_hits).clone()
     }
 
     /// How many hits there are before `line`.
     fn rank(&self, id: LogId, log: &Log, line: u64) -> u64 {
-        let place = self.with_tally(id, log, |tally| tally.place_of_line(line));
-        let mut rank = place.hits_before;
-        if let Some(block) = place.block
+        let position = self.with_counts(id, log, |counts| counts.position_of_line(line));
+        let mut rank = position.hits_before;
+        if let Some(block) = position.block
             && block.start.line < line
         {
             let hits = self.hits(id, log, &block);
@@ -111,9 +111,9 @@ impl Search {
 
     /// The hit with `rank` others before it in the log.
     fn select(&self, id: LogId, log: &Log, rank: u64) -> Option<u64> {
-        let place = self.with_tally(id, log, |tally| tally.place_of_hit(rank));
-        let hits = self.hits(id, log, &place.block?);
-        hits.get((rank - place.hits_before) as usize).copied()
+        let position = self.with_counts(id, log, |counts| counts.position_of_hit(rank));
+        let hits = self.hits(id, log, &position.block?);
+        hits.get((rank - position.hits_before) as usize).copied()
     }
 
     pub fn count(&self, report: &Report, span: Span) -> u64 {
@@ -159,7 +159,7 @@ impl Search {
     /// Whether the search has yet to reach the end of `span`. It goes on meanwhile, so ask this before the hits.
     fn is_pending(&self, report: &Report, span: Span) -> bool {
         let log = &report.logs[span.log];
-        let next_line = self.with_tally(span.log, log, |tally| tally.next.line);
+        let next_line = self.with_counts(span.log, log, |counts| counts.next.line);
         let is_behind = next_line < log.buffer.extent().next.line;
         is_behind && next_line <= span.last && span.lines() > 0
     }
@@ -169,10 +169,10 @@ impl Search {
 type BlockKey = (LogId, Range<u64>);
 
 /// The lines of the hits in a block that has been counted.
-fn sift_again(sieve: &dyn LineFilter, log: &Log, block: &Range<LineStart>) -> Vec<u64> {
-    let sift = |(): &mut (), block: &Block| {
+fn hits_in_block(filter: &dyn LineFilter, log: &Log, block: &Range<LineStart>) -> Vec<u64> {
+    let find_hits = |(): &mut (), block: &Block| {
         let mut indexes = Vec::new();
-        sieve.filter_block(log, block, &mut |index, _| indexes.push(index));
+        filter.filter_block(log, block, &mut |index, _| indexes.push(index));
         indexes
     };
     let mut lines = Vec::new();
@@ -183,39 +183,44 @@ fn sift_again(sieve: &dyn LineFilter, log: &Log, block: &Range<LineStart>) -> Ve
         ControlFlow::Continue(())
     };
     let Range { start, end } = *block;
-    blocks::scan(&log.buffer, start, end.offset, || (), sift, take);
+    blocks::scan(&log.buffer, start, end.offset, || (), find_hits, take);
     lines
 }
 
 /// What a search and its thread both hold.
 #[derive(Default)]
-struct Shared {
-    sieve: OnceLock<Arc<dyn LineFilter>>,
-    tallies: Mutex<HashMap<LogId, Tally>>,
+struct SharedState {
+    filter: OnceLock<Arc<dyn LineFilter>>,
+    counts_by_log: Mutex<HashMap<LogId, HitCounts>>,
     cancelled: AtomicBool,
 }
 
-struct Request {
+struct SearchRequest {
     report: Arc<Report>,
     logs: Vec<LogId>,
 }
 
-impl Shared {
+impl SharedState {
     fn is_cancelled(&self) -> bool {
         self.cancelled.load(Ordering::Relaxed)
     }
 
     /// Until the search is dropped. Of the requests that wait, only the newest is served.
-    fn serve(&self, sieve: &dyn LineFilter, requests: &mpsc::Receiver<Request>, wake: &dyn Fn()) {
+    fn serve(
+        &self,
+        filter: &dyn LineFilter,
+        requests: &mpsc::Receiver<SearchRequest>,
+        wake: &dyn Fn(),
+    ) {
         while let Ok(oldest) = requests.recv() {
             let request = requests.try_iter().last().unwrap_or(oldest);
             for id in request.logs {
-                self.catch_up(sieve, id, &request.report.logs[id], wake);
+                self.catch_up(filter, id, &request.report.logs[id], wake);
             }
         }
     }
 
-    fn catch_up(&self, sieve: &dyn LineFilter, id: LogId, log: &Log, wake: &dyn Fn()) {
+    fn catch_up(&self, filter: &dyn LineFilter, id: LogId, log: &Log, wake: &dyn Fn()) {
         let from = self.resume(id, log);
         let end = log.buffer.extent().next;
         if from.offset >= end.offset || self.is_cancelled() {
@@ -223,36 +228,38 @@ impl Shared {
         }
         let count = |(): &mut (), block: &Block| {
             let mut hits = 0;
-            sieve.filter_block(log, block, &mut |_, _| hits += 1);
+            filter.filter_block(log, block, &mut |_, _| hits += 1);
             hits
         };
         let take = |range: Range<LineStart>, hits: u64| {
-            if let Some(tally) = self.tallies.lock().get_mut(&id) {
-                tally.add(range, hits);
+            if let Some(counts) = self.counts_by_log.lock().get_mut(&id) {
+                counts.add(range, hits);
             }
             wake();
             stop_if(self.is_cancelled())
         };
         blocks::scan(&log.buffer, from, end.offset, || (), count, take);
         // A file that shrank ends the scan early.
-        if let Some(tally) = self.tallies.lock().get_mut(&id) {
-            tally.next = end;
+        if let Some(counts) = self.counts_by_log.lock().get_mut(&id) {
+            counts.next = end;
         }
         wake();
     }
 
     /// Where to go on. A log that is new, or whose buffer was replaced, gets a new tally.
     fn resume(&self, id: LogId, log: &Log) -> LineStart {
-        let mut tallies = self.tallies.lock();
-        let tally = tallies.entry(id).or_insert_with(|| Tally::new(log));
-        if !tally.is_of(log) {
-            *tally = Tally::new(log);
+        let mut counts_by_log = self.counts_by_log.lock();
+        let counts = counts_by_log
+            .entry(id)
+            .or_insert_with(|| HitCounts::new(log));
+        if !counts.is_of(log) {
+            *counts = HitCounts::new(log);
         }
-        tally.next
+        counts.next
     }
 }
 
-struct Tally {
+struct HitCounts {
     /// Weak, so that a search does not keep a log that has been replaced.
     buffer: Weak<Buffer>,
     /// Where the search goes on.
@@ -268,13 +275,13 @@ struct CountedBlock {
 }
 
 /// A place among the blocks with hits.
-struct Place {
+struct HitPosition {
     hits_before: u64,
     /// `None` past the last one.
     block: Option<Range<LineStart>>,
 }
 
-impl Tally {
+impl HitCounts {
     fn new(log: &Log) -> Self {
         Self {
             buffer: Arc::downgrade(&log.buffer),
@@ -306,21 +313,21 @@ impl Tally {
     }
 
     /// That of the first block that ends after `line`.
-    fn place_of_line(&self, line: u64) -> Place {
+    fn position_of_line(&self, line: u64) -> HitPosition {
         let index = self
             .blocks
             .partition_point(|block| block.range.end.line <= line);
-        self.place(index)
+        self.position(index)
     }
 
     /// That of the block of the hit with `rank` others before it.
-    fn place_of_hit(&self, rank: u64) -> Place {
+    fn position_of_hit(&self, rank: u64) -> HitPosition {
         let index = self.blocks.partition_point(|block| block.total <= rank);
-        self.place(index)
+        self.position(index)
     }
 
-    fn place(&self, index: usize) -> Place {
-        Place {
+    fn position(&self, index: usize) -> HitPosition {
+        HitPosition {
             hits_before: self.blocks[..index].last().map_or(0, |block| block.total),
             block: self.blocks.get(index).map(|block| block.range.clone()),
         }

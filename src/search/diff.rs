@@ -24,42 +24,42 @@ pub struct Side<'a> {
 pub struct Novelty {
     /// The fingerprints of the earlier job's lines.
     known: FxHashSet<u64>,
-    verbatim: Verbatim,
+    exact_lines: ExactLines,
     /// New findings, which are shown whole.
-    whole: Vec<Bytes>,
+    whole: Vec<ByteRange>,
     /// Lines that were painted over, which are left out. Those of one log are in order.
-    redrawn: Vec<Bytes>,
+    redrawn: Vec<ByteRange>,
 }
 
 impl Novelty {
     /// Reads all of `before`, unless `cancelled`.
     pub fn new(before: Side, after: Side, cancelled: &dyn Fn() -> bool) -> Self {
         let mut known = FxHashSet::default();
-        let verbatim = Verbatim::new(before.job.spans.iter().map(Span::lines).sum());
+        let exact_lines = ExactLines::new(before.job.spans.iter().map(Span::lines).sum());
         for &span in &before.job.spans {
             let log = &before.report.logs[span.log];
             let take = |_, hashes: Vec<u64>| {
                 known.extend(hashes);
                 stop_if(cancelled())
             };
-            log.scan(span, |block| fingerprints(log, block, &verbatim), take);
+            log.scan(span, |block| fingerprints(log, block, &exact_lines), take);
         }
 
         let findings = new_findings(before, after);
         let extents = findings.iter().flat_map(Finding::extents);
         let whole = extents
-            .map(|extent| Bytes::of(after.report, extent))
+            .map(|extent| ByteRange::of(after.report, extent))
             .collect();
         Self {
             known,
-            verbatim,
+            exact_lines,
             whole,
             redrawn: redrawn_stretches(after),
         }
     }
 
     fn is_new(&self, log: &Log, text: &str, masked: &mut Vec<u8>) -> bool {
-        if self.verbatim.contains(text) {
+        if self.exact_lines.contains(text) {
             return false;
         }
         fingerprint(log, text, masked).is_some_and(|hash| !self.known.contains(&hash))
@@ -68,13 +68,13 @@ impl Novelty {
 
 impl LineFilter for Novelty {
     fn filter_block(&self, log: &Log, block: &Block, keep: &mut dyn FnMut(u32, &str)) {
-        let is_in_block = |bytes: &&Bytes| bytes.overlaps(log, block);
-        let whole: Vec<&Bytes> = self.whole.iter().filter(is_in_block).collect();
+        let is_in_block = |bytes: &&ByteRange| bytes.overlaps(log, block);
+        let whole: Vec<&ByteRange> = self.whole.iter().filter(is_in_block).collect();
         let mut redrawn = self.redrawn.iter().filter(is_in_block).peekable();
         let mut masked = Vec::new();
         each_line(log, block, |index, offset, text| {
             while redrawn.next_if(|bytes| bytes.range.end <= offset).is_some() {}
-            let holds_line = |bytes: &&Bytes| bytes.range.contains(&offset);
+            let holds_line = |bytes: &&ByteRange| bytes.range.contains(&offset);
             if redrawn.peek().is_some_and(holds_line) {
                 return;
             }
@@ -87,12 +87,12 @@ impl LineFilter for Novelty {
 }
 
 /// A stretch of one log.
-struct Bytes {
+struct ByteRange {
     buffer: Arc<Buffer>,
     range: Range<u64>,
 }
 
-impl Bytes {
+impl ByteRange {
     /// With the line break of the span's last line.
     fn of(report: &Report, span: Span) -> Self {
         let mut lines = Lines::new(report.logs[span.log].buffer.clone());
@@ -112,13 +112,13 @@ impl Bytes {
     }
 }
 
-fn redrawn_stretches(side: Side) -> Vec<Bytes> {
+fn redrawn_stretches(side: Side) -> Vec<ByteRange> {
     let mut stretches = Vec::new();
     for spans in side.job.spans.chunk_by(|one, next| one.log == next.log) {
         let log = &side.report.logs[spans[0].log];
         let mut lines = Lines::new(log.buffer.clone());
         let runs = log.overwritten.runs();
-        stretches.extend(runs.map(|run| Bytes::of_lines(&mut lines, run)));
+        stretches.extend(runs.map(|run| ByteRange::of_lines(&mut lines, run)));
     }
     stretches
 }
@@ -158,12 +158,12 @@ fn each_line(log: &Log, block: &Block, mut visit: impl FnMut(u32, u64, &str)) {
     }
 }
 
-/// Of a block's lines, leaving out each whose exact text `verbatim` has already.
-fn fingerprints(log: &Log, block: &Block, verbatim: &Verbatim) -> Vec<u64> {
+/// Of a block's lines, leaving out each whose exact text `exact_lines` has already.
+fn fingerprints(log: &Log, block: &Block, exact_lines: &ExactLines) -> Vec<u64> {
     let mut hashes = Vec::new();
     let mut masked = Vec::new();
     each_line(log, block, |_, _, text| {
-        if verbatim.insert(text) {
+        if exact_lines.insert(text) {
             hashes.extend(fingerprint(log, text, &mut masked));
         }
     });
@@ -181,11 +181,11 @@ fn fingerprint(log: &Log, text: &str, masked: &mut Vec<u8>) -> Option<u64> {
 }
 
 /// The exact texts of the earlier job's lines, so that a repeat of one needs no masking. It forgets some, which only costs time.
-struct Verbatim {
+struct ExactLines {
     hashes: Vec<AtomicU64>,
 }
 
-impl Verbatim {
+impl ExactLines {
     fn new(lines: u64) -> Self {
         const MOST_LINES: u64 = 1 << 20;
         let slots = (2 * lines.min(MOST_LINES)).next_power_of_two();

@@ -20,7 +20,7 @@ use crate::text::literals::{self, Literal};
 const OVERLAP: usize = 2048;
 
 /// How many of a message's first characters are looked for in its headline.
-const LEAD_CHARACTERS: usize = 12;
+const PREFIX_CHARACTERS: usize = 12;
 const MOST_WORDS: usize = 12;
 /// A shorter part of a symbol's name would match too much.
 const SHORTEST_NAME: usize = 3;
@@ -67,7 +67,7 @@ impl Query {
 
 pub struct SearchPattern {
     pub regex: Regex,
-    clues: Option<SearchPrefilter>,
+    prefilter: Option<SearchPrefilter>,
     invert: bool,
 }
 
@@ -81,7 +81,7 @@ impl SearchPattern {
             Case::Ignored => true,
             Case::Smart => !has_capital(&source),
         };
-        let clues = SearchPrefilter::of(&source, ignore_case);
+        let prefilter = SearchPrefilter::of(&source, ignore_case);
         if query.whole_line {
             source = format!("^(?:{source})$");
         } else if query.whole_word {
@@ -93,7 +93,7 @@ impl SearchPattern {
             .map_err(in_few_words)?;
         Ok(Self {
             regex,
-            clues,
+            prefilter,
             invert: query.invert,
         })
     }
@@ -113,7 +113,7 @@ impl SearchPattern {
             return true;
         }
         // A pattern with no literal, such as `^\S`, asks about the text, and would match every stamp.
-        if self.clues.is_none() {
+        if self.prefilter.is_none() {
             return false;
         }
         let Some(stamp_end) = envelope.stamped_text(raw, into) else {
@@ -164,19 +164,19 @@ impl SearchPattern {
 impl LineFilter for SearchPattern {
     fn filter_block(&self, log: &Log, block: &Block, keep: &mut dyn FnMut(u32, &str)) {
         // A line that is decoded need not hold the bytes of its text.
-        let clues = if self.invert || log.envelope.decodes() {
+        let prefilter = if self.invert || log.envelope.decodes() {
             None
         } else {
-            self.clues.as_ref()
+            self.prefilter.as_ref()
         };
-        let mut candidates = Candidates::new(block, clues);
+        let mut candidates = Candidates::new(block, prefilter);
         let next_candidate = |from| candidates.next_from(from);
         let mut text = String::new();
         let mut wrapped = String::new();
         block.lines_with(next_candidate, |index, line| {
             let raw = &block.bytes[line.clone()];
             let is_cut = block.is_cut() && line.end == block.bytes.len();
-            if !is_cut && clues.is_some_and(|clues| !clues.has_letters(raw)) {
+            if !is_cut && prefilter.is_some_and(|prefilter| !prefilter.has_letters(raw)) {
                 return;
             }
             log.envelope.text(raw, &mut text);
@@ -278,7 +278,7 @@ struct Candidates<'a> {
     bytes: &'a [u8],
     is_cut: bool,
     /// Without them, every line may match.
-    clues: Option<&'a SearchPrefilter>,
+    prefilter: Option<&'a SearchPrefilter>,
     /// Where the last search for a literal ended: at one, or at the end of the bytes.
     literal: Option<usize>,
     /// The same for a byte that may hide a literal.
@@ -286,11 +286,11 @@ struct Candidates<'a> {
 }
 
 impl<'a> Candidates<'a> {
-    fn new(block: &'a Block, clues: Option<&'a SearchPrefilter>) -> Self {
+    fn new(block: &'a Block, prefilter: Option<&'a SearchPrefilter>) -> Self {
         Self {
             bytes: block.bytes,
             is_cut: block.is_cut(),
-            clues,
+            prefilter,
             literal: None,
             special: None,
         }
@@ -298,12 +298,12 @@ impl<'a> Candidates<'a> {
 
     /// A position in the next such line. `from` must not go back between calls.
     fn next_from(&mut self, from: usize) -> Option<usize> {
-        let Some(clues) = self.clues else {
+        let Some(prefilter) = self.prefilter else {
             return Some(from);
         };
         let end = self.bytes.len();
         if self.literal.is_none_or(|position| position < from) {
-            let literal = clues.literals.find_at(self.bytes, from);
+            let literal = prefilter.literals.find_at(self.bytes, from);
             self.literal = Some(literal.map_or(end, |literal| literal.start()));
         }
         if self.special.is_none_or(|position| position < from) {
@@ -332,8 +332,8 @@ fn next_special(bytes: &[u8], mut from: usize) -> Option<usize> {
 
 /// A pattern for the words of a finding's headline that do not vary.
 pub fn pattern_for(finding: &Finding, headline: &str, wording: &Wording) -> String {
-    let lead: String = finding.message.chars().take(LEAD_CHARACTERS).collect();
-    let text = match headline.find(&lead) {
+    let prefix: String = finding.message.chars().take(PREFIX_CHARACTERS).collect();
+    let text = match headline.find(&prefix) {
         Some(start) => &headline[start..],
         None => wording.prefixes.content(headline),
     };

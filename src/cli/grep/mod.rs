@@ -8,15 +8,15 @@ use std::io::{self, Write};
 use anyhow::{Result, anyhow};
 
 use super::analyse;
-use super::args::{Grep, Shared};
+use super::args::{GlobalArgs, GrepArgs};
 use crate::engine::Report;
 use crate::history::Cell;
 use crate::render::paint::Paint;
 use crate::search::{Case, Query, SearchPattern};
-use printer::Leads;
-use search::{Counts, search};
+use printer::LinePrefixes;
+use search::{MatchCounts, search};
 
-pub fn run(args: &Grep, shared: &Shared, paint: Paint, out: &mut dyn Write) -> Result<u8> {
+pub fn run(args: &GrepArgs, global: &GlobalArgs, paint: Paint, out: &mut dyn Write) -> Result<u8> {
     let mut arguments = Vec::from_iter(args.pattern.clone());
     arguments.extend_from_slice(&args.inputs.inputs);
     let mut patterns = args.regexp.clone();
@@ -25,7 +25,7 @@ pub fn run(args: &Grep, shared: &Shared, paint: Paint, out: &mut dyn Write) -> R
         patterns.push(arguments.remove(0).to_string_lossy().into_owned());
     }
     let pattern = compile(&patterns, args)?;
-    let report = analyse::read_undiagnosed(&arguments, shared)?;
+    let report = analyse::read_undiagnosed(&arguments, global)?;
 
     let counts = search(&report, args, &pattern, paint, out)?;
     if (args.count || args.files_with_matches) && !args.quiet {
@@ -44,7 +44,7 @@ pub fn run(args: &Grep, shared: &Shared, paint: Paint, out: &mut dyn Write) -> R
 }
 
 /// Each line of a pattern is a pattern of its own.
-fn compile(patterns: &[String], args: &Grep) -> Result<SearchPattern> {
+fn compile(patterns: &[String], args: &GrepArgs) -> Result<SearchPattern> {
     let lines = patterns.iter().flat_map(|pattern| pattern.split('\n'));
     let case = if args.ignore_case {
         Case::Ignored
@@ -66,12 +66,12 @@ fn compile(patterns: &[String], args: &Grep) -> Result<SearchPattern> {
 /// What `-c` and `-l` print.
 fn write_totals(
     report: &Report,
-    args: &Grep,
-    counts: &Counts,
+    args: &GrepArgs,
+    counts: &MatchCounts,
     paint: Paint,
     out: &mut dyn Write,
 ) -> io::Result<()> {
-    let leads = Leads::new(report, args, paint);
+    let prefixes = LinePrefixes::new(report, args, paint);
     // A local run whose log was not recorded has no count, not a count of 0.
     let jobs = report.runs.cells();
     let logged = jobs.filter(|(_, job)| job.local.is_none() || !job.spans.is_empty());
@@ -82,9 +82,9 @@ fn write_totals(
     for cell in cells {
         let count = counts.get(&cell).copied().unwrap_or(0);
         if !args.files_with_matches {
-            writeln!(out, "{}{count}", leads.of_job(cell, ":"))?;
+            writeln!(out, "{}{count}", prefixes.of_job(cell, ":"))?;
         } else if count > 0 {
-            writeln!(out, "{}", leads.name_of(cell))?;
+            writeln!(out, "{}", prefixes.name_of(cell))?;
         }
     }
     Ok(())

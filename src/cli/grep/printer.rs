@@ -5,24 +5,24 @@ use std::io::{self, Write};
 use serde::Serialize;
 
 use crate::buffer::{LINE_CAP, Lines};
-use crate::cli::args::Grep;
+use crate::cli::args::GrepArgs;
 use crate::engine::Report;
 use crate::engine::redraws::Redraws;
 use crate::history::Cell;
 use crate::line::Position;
 use crate::model::LogId;
 use crate::render::json;
-use crate::render::paint::{Ink, Paint};
+use crate::render::paint::{Paint, TextStyle};
 use crate::search::SearchPattern;
 
 /// Follows the text of a line that later output painted over.
 const REDRAWN: &str = " [redrawn]";
 
-pub struct Printer<'a> {
+pub struct MatchPrinter<'a> {
     report: &'a Report,
-    args: &'a Grep,
+    args: &'a GrepArgs,
     pattern: &'a SearchPattern,
-    leads: Leads<'a>,
+    prefixes: LinePrefixes<'a>,
     paint: Paint,
     out: &'a mut dyn Write,
     log: LogId,
@@ -34,11 +34,11 @@ pub struct Printer<'a> {
     last_owed: u64,
 }
 
-impl<'a> Printer<'a> {
+impl<'a> MatchPrinter<'a> {
     /// `None` if the report has no log.
     pub fn new(
         report: &'a Report,
-        args: &'a Grep,
+        args: &'a GrepArgs,
         pattern: &'a SearchPattern,
         paint: Paint,
         out: &'a mut dyn Write,
@@ -47,7 +47,7 @@ impl<'a> Printer<'a> {
             report,
             args,
             pattern,
-            leads: Leads::new(report, args, paint),
+            prefixes: LinePrefixes::new(report, args, paint),
             paint,
             out,
             log: 0,
@@ -77,7 +77,7 @@ impl<'a> Printer<'a> {
             self.print_context_before(line, context.before)?;
             self.last_owed = line.saturating_add(context.after);
         }
-        self.print_lead(line, ":")?;
+        self.print_prefix(line, ":")?;
         // A longer text may be only the start of its line.
         if text.len() < LINE_CAP / 2 {
             self.print_highlighted(text)?;
@@ -116,11 +116,11 @@ impl<'a> Printer<'a> {
         line: u64,
         text: &str,
     ) -> io::Result<()> {
-        let lead = self.leads.of_line(cell, line, ":");
+        let prefix = self.prefixes.of_line(cell, line, ":");
         for part in self.pattern.regex.find_iter(text) {
             if !part.is_empty() {
-                let painted = self.paint.with(Ink::Red, part.as_str());
-                writeln!(self.out, "{lead}{painted}")?;
+                let painted = self.paint.with(TextStyle::Red, part.as_str());
+                writeln!(self.out, "{prefix}{painted}")?;
             }
         }
         Ok(())
@@ -131,7 +131,7 @@ impl<'a> Printer<'a> {
         if let Some(last) = self.last_printed
             && (last.log != self.log || last.line + 1 != first)
         {
-            writeln!(self.out, "{}", self.paint.with(Ink::Dim, "--"))?;
+            writeln!(self.out, "{}", self.paint.with(TextStyle::Dim, "--"))?;
         }
         for line in first..line {
             self.print_context_line(line)?;
@@ -148,23 +148,23 @@ impl<'a> Printer<'a> {
     }
 
     fn print_context_line(&mut self, line: u64) -> io::Result<()> {
-        self.print_lead(line, "-")?;
+        self.print_prefix(line, "-")?;
         self.print_from_log(line)?;
         self.end_line(line)
     }
 
     fn end_line(&mut self, line: u64) -> io::Result<()> {
         if self.redraws.overwritten.around(line).is_some() {
-            write!(self.out, "{}", self.paint.with(Ink::Dim, REDRAWN))?;
+            write!(self.out, "{}", self.paint.with(TextStyle::Dim, REDRAWN))?;
         }
         writeln!(self.out)
     }
 
-    fn print_lead(&mut self, line: u64, separator: &str) -> io::Result<()> {
+    fn print_prefix(&mut self, line: u64, separator: &str) -> io::Result<()> {
         let log = self.log;
         self.last_printed = Some(Position { log, line });
         let cell = self.report.runs.cell_at(log, line);
-        write!(self.out, "{}", self.leads.of_line(cell, line, separator))
+        write!(self.out, "{}", self.prefixes.of_line(cell, line, separator))
     }
 
     /// A line of any length, a window at a time.
@@ -189,7 +189,7 @@ impl<'a> Printer<'a> {
         if self.paint.colour {
             for part in self.pattern.regex.find_iter(text) {
                 let before = &text[done..part.start()];
-                let painted = self.paint.with(Ink::Red, part.as_str());
+                let painted = self.paint.with(TextStyle::Red, part.as_str());
                 write!(self.out, "{before}{painted}")?;
                 done = part.end();
             }
@@ -218,7 +218,7 @@ struct Context {
 
 impl Context {
     /// `None` unless an option asks for it. Even with 0 lines, `--` then stands between groups.
-    fn of(args: &Grep) -> Option<Self> {
+    fn of(args: &GrepArgs) -> Option<Self> {
         let before = args.before_context.or(args.context);
         let after = args.after_context.or(args.context);
         if before.is_none() && after.is_none() {
@@ -242,15 +242,15 @@ fn drop_split_character(window: &mut Vec<u8>) {
 }
 
 /// In its methods, a `cell` of `None` stands for the lines outside any job.
-pub struct Leads<'a> {
+pub struct LinePrefixes<'a> {
     report: &'a Report,
     paint: Paint,
     names_runs: bool,
     names_jobs: bool,
 }
 
-impl<'a> Leads<'a> {
-    pub fn new(report: &'a Report, args: &Grep, paint: Paint) -> Self {
+impl<'a> LinePrefixes<'a> {
+    pub fn new(report: &'a Report, args: &GrepArgs, paint: Paint) -> Self {
         Self {
             report,
             paint,
@@ -260,23 +260,23 @@ impl<'a> Leads<'a> {
     }
 
     pub fn of_job(&self, cell: Option<Cell>, separator: &str) -> String {
-        let mut lead = String::new();
+        let mut prefix = String::new();
         if self.names_runs {
             let name = cell.map_or("-", |cell| &self.report.runs[cell.run].name);
-            lead += &self.paint.with(Ink::Cyan, name);
-            lead += separator;
+            prefix += &self.paint.with(TextStyle::Cyan, name);
+            prefix += separator;
         }
         if self.names_jobs {
             let job = cell.and_then(|cell| self.report.runs.job(cell));
             let name = job.map_or("-", |job| &job.name);
-            lead += &self.paint.with(Ink::Magenta, name);
-            lead += separator;
+            prefix += &self.paint.with(TextStyle::Magenta, name);
+            prefix += separator;
         }
-        lead
+        prefix
     }
 
     pub fn of_line(&self, cell: Option<Cell>, line: u64, separator: &str) -> String {
-        let number = self.paint.with(Ink::Green, &line.to_string());
+        let number = self.paint.with(TextStyle::Green, &line.to_string());
         self.of_job(cell, separator) + &number + separator
     }
 
@@ -287,6 +287,7 @@ impl<'a> Leads<'a> {
         }
         let job = cell.and_then(|cell| self.report.runs.job(cell));
         let log = job.map_or(0, |job| job.log);
-        self.paint.with(Ink::Magenta, &self.report.logs[log].source)
+        self.paint
+            .with(TextStyle::Magenta, &self.report.logs[log].source)
     }
 }

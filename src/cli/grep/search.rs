@@ -3,10 +3,10 @@
 use std::collections::{HashMap, HashSet, VecDeque};
 use std::io::{self, Write};
 
-use super::printer::Printer;
+use super::printer::MatchPrinter;
 use crate::buffer::blocks::Block;
 use crate::buffer::{LineStart, Lines};
-use crate::cli::args::Grep;
+use crate::cli::args::GrepArgs;
 use crate::engine::{Report, redraws};
 use crate::history::Cell;
 use crate::model::LogId;
@@ -19,18 +19,18 @@ const SLICE: u64 = 64 << 20;
 const MOST_WAITING: usize = 512;
 
 /// Only of the jobs that have a match. `None` stands for the lines outside any job.
-pub type Counts = HashMap<Option<Cell>, u64>;
+pub type MatchCounts = HashMap<Option<Cell>, u64>;
 
 /// Prints the matching lines too, unless an option says not to.
 pub fn search(
     report: &Report,
-    args: &Grep,
+    args: &GrepArgs,
     pattern: &SearchPattern,
     paint: Paint,
     out: &mut dyn Write,
-) -> io::Result<Counts> {
-    let counts = Counts::new();
-    let Some(printer) = Printer::new(report, args, pattern, paint, out) else {
+) -> io::Result<MatchCounts> {
+    let counts = MatchCounts::new();
+    let Some(printer) = MatchPrinter::new(report, args, pattern, paint, out) else {
         return Ok(counts);
     };
     let searcher = Searcher {
@@ -46,15 +46,15 @@ pub fn search(
 
 struct Searcher<'a> {
     report: &'a Report,
-    args: &'a Grep,
+    args: &'a GrepArgs,
     pattern: &'a SearchPattern,
-    printer: Printer<'a>,
-    counts: Counts,
-    waiting: VecDeque<Waiting>,
+    printer: MatchPrinter<'a>,
+    counts: MatchCounts,
+    waiting: VecDeque<WaitingBlock>,
 }
 
 impl Searcher<'_> {
-    fn search_all(mut self) -> io::Result<Counts> {
+    fn search_all(mut self) -> io::Result<MatchCounts> {
         let mut searched = HashSet::new();
         for (_, job) in self.report.runs.cells() {
             for log in job.spans.iter().map(|span| span.log).chain([job.log]) {
@@ -79,14 +79,14 @@ impl Searcher<'_> {
         let log = &self.report.logs[id];
         let pattern = self.pattern;
         let wants_text = self.prints_lines();
-        let sift = |(): &mut (), block: &Block| {
-            let mut matches = Matches::default();
+        let find = |(): &mut (), block: &Block| {
+            let mut matches = BlockMatches::default();
             pattern.filter_block(log, block, &mut |index, text| {
                 if wants_text {
                     matches.texts.push_str(text);
                 }
                 let text_end = matches.texts.len();
-                matches.lines.push(MatchedLine { index, text_end });
+                matches.lines.push(LineInBlock { index, text_end });
             });
             if wants_text {
                 matches.moving_lines = redraws::moving_lines(block);
@@ -101,7 +101,7 @@ impl Searcher<'_> {
         let mut is_done = false;
         while !is_done && !self.has_seen_enough() {
             let mut written = Ok(());
-            let take = |start: LineStart, matches: Matches| {
+            let take = |start: LineStart, matches: BlockMatches| {
                 let first_line = start.line;
                 let redraws = &mut self.printer.redraws;
                 redraws.catch_up(first_line, &mut lines, &log.envelope);
@@ -112,13 +112,13 @@ impl Searcher<'_> {
                 let redraws = &mut self.printer.redraws;
                 redraws.read_block(first_line, &matches.moving_lines, &mut lines, &log.envelope);
                 if !matches.lines.is_empty() {
-                    self.waiting.push_back(Waiting {
+                    self.waiting.push_back(WaitingBlock {
                         first_line,
                         matches,
                     });
                 }
             };
-            let reached = log.buffer.advance(next, SLICE, || (), sift, take);
+            let reached = log.buffer.advance(next, SLICE, || (), find, take);
             written?;
             next = reached.next;
             is_done = reached.is_caught_up;
@@ -141,7 +141,7 @@ impl Searcher<'_> {
         Ok(())
     }
 
-    fn take_block(&mut self, log: LogId, block: &Waiting) -> io::Result<()> {
+    fn take_block(&mut self, log: LogId, block: &WaitingBlock) -> io::Result<()> {
         let mut text_start = 0;
         for matched in &block.matches.lines {
             let text = &block.matches.texts[text_start..matched.text_end];
@@ -169,15 +169,15 @@ impl Searcher<'_> {
 
 /// The matching lines of one block.
 #[derive(Default)]
-struct Matches {
-    lines: Vec<MatchedLine>,
+struct BlockMatches {
+    lines: Vec<LineInBlock>,
     /// Their texts, one after another, so that a line costs no allocation.
     texts: String,
     /// The block's lines that move the cursor up.
     moving_lines: Vec<u32>,
 }
 
-struct MatchedLine {
+struct LineInBlock {
     /// How many lines of the block come before it.
     index: u32,
     /// Where in `texts` its text ends.
@@ -185,12 +185,12 @@ struct MatchedLine {
 }
 
 /// Matches that are not printed yet, since later output may paint over them.
-struct Waiting {
+struct WaitingBlock {
     first_line: u64,
-    matches: Matches,
+    matches: BlockMatches,
 }
 
-impl Waiting {
+impl WaitingBlock {
     fn is_all_before(&self, line: u64) -> bool {
         let last = self.matches.lines.last();
         last.is_none_or(|last| self.first_line + u64::from(last.index) < line)

@@ -9,17 +9,17 @@ use crate::model::{
 use crate::provider::layout::parent;
 use crate::provider::names;
 
-pub fn one_run(pieces: Vec<LogRuns>) -> Run {
-    let names = distinct_names(&pieces);
-    let mut run = without_jobs(&pieces, &names);
+pub fn one_run(logs: Vec<LogRuns>) -> Run {
+    let names = distinct_names(&logs);
+    let mut run = without_jobs(&logs, &names);
     let mut parts_by_folder: BTreeMap<String, Vec<JobPart>> = BTreeMap::new();
     let mut starts = Vec::new();
     let mut commit_in_logs = None;
-    for (piece, name) in pieces.into_iter().zip(names) {
-        let part = piece.entry.job.part.clone();
+    for (log, name) in logs.into_iter().zip(names) {
+        let part = log.entry.job.part.clone();
         // The file of a part names a step, not a job.
         let job_name = if part.is_some() { "" } else { &name };
-        let mut in_log = piece.into_run(job_name);
+        let mut in_log = log.into_run(job_name);
         commit_in_logs = commit_in_logs.or(in_log.commit);
         starts.extend(in_log.started);
         if let Some(part) = part {
@@ -46,8 +46,8 @@ pub fn one_run(pieces: Vec<LogRuns>) -> Run {
 }
 
 /// The run as its source describes it. `names` are those of the pieces.
-fn without_jobs(pieces: &[LogRuns], names: &[String]) -> Run {
-    let facts = pieces[0].entry.run.clone().unwrap_or_default();
+fn without_jobs(logs: &[LogRuns], names: &[String]) -> Run {
+    let facts = logs[0].entry.run.clone().unwrap_or_default();
     let name = if !facts.name.is_empty() {
         facts.name
     } else if let [only] = names {
@@ -56,9 +56,9 @@ fn without_jobs(pieces: &[LogRuns], names: &[String]) -> Run {
         format!("{} files", names.len())
     };
     // Several workflows or CIs may each give one.
-    let verdicts = pieces
+    let verdicts = logs
         .iter()
-        .filter_map(|piece| piece.entry.run.as_ref()?.verdict);
+        .filter_map(|log| log.entry.run.as_ref()?.verdict);
     Run {
         name,
         shown_number: facts.shown_number,
@@ -204,70 +204,70 @@ fn is_same_cell(name: &str, in_parent: &str) -> bool {
     axes.all(|(axis, value)| axis == value || axis.ends_with(&format!("={value}")))
 }
 
-pub fn attach_test_reports(pieces: &mut Vec<LogRuns>) {
-    if !pieces.iter().any(is_report) {
+pub fn attach_test_reports(logs: &mut Vec<LogRuns>) {
+    if !logs.iter().any(is_report) {
         return;
     }
-    let logs = Logs::new(pieces);
-    for position in 0..pieces.len() {
-        if is_report(&pieces[position])
-            && let Some(owner) = logs.owner_of(&pieces[position], pieces)
+    let index = LogIndex::new(logs);
+    for position in 0..logs.len() {
+        if is_report(&logs[position])
+            && let Some(owner) = index.owner_of(&logs[position], logs)
         {
-            let report = pieces[position].runs.remove(0).jobs.remove(0);
-            add(report, &mut pieces[owner].runs[0].jobs[0]);
+            let report = logs[position].runs.remove(0).jobs.remove(0);
+            add(report, &mut logs[owner].runs[0].jobs[0]);
         }
     }
-    pieces.retain(|piece| !piece.runs.is_empty());
+    logs.retain(|log| !log.runs.is_empty());
 }
 
 /// The positions of the pieces that are not test reports.
 #[derive(Default)]
-struct Logs<'a> {
+struct LogIndex<'a> {
     /// By the position of the log's input among the arguments, and the log's name.
     by_source: HashMap<(usize, &'a str), usize>,
     by_folder: HashMap<&'a str, Vec<usize>>,
 }
 
-impl<'a> Logs<'a> {
-    fn new(pieces: &[LogRuns<'a>]) -> Self {
-        let mut logs = Self::default();
-        for (position, piece) in pieces.iter().enumerate() {
-            if is_report(piece) {
+impl<'a> LogIndex<'a> {
+    fn new(logs: &[LogRuns<'a>]) -> Self {
+        let mut index = Self::default();
+        for (position, log) in logs.iter().enumerate() {
+            if is_report(log) {
                 continue;
             }
-            let source = (piece.entry.input_index, piece.entry.source.as_str());
-            logs.by_source.insert(source, position);
-            let in_folder = logs.by_folder.entry(folder(piece)).or_default();
+            let source = (log.entry.input_index, log.entry.source.as_str());
+            index.by_source.insert(source, position);
+            let in_folder = index.by_folder.entry(folder(log)).or_default();
             in_folder.push(position);
         }
-        logs
+        index
     }
 
-    fn owner_of(&self, report: &LogRuns<'a>, pieces: &[LogRuns]) -> Option<usize> {
+    fn owner_of(&self, report: &LogRuns<'a>, logs: &[LogRuns]) -> Option<usize> {
         if let Some(name) = &report.entry.job.report_of {
             let source = (report.entry.input_index, name.as_str());
             return self.by_source.get(&source).copied();
         }
         match self.by_folder.get(folder(report))?[..] {
-            [log] if only_job(&pieces[log]).is_some() => Some(log),
+            [only] if only_job(&logs[only]).is_some() => Some(only),
             _ => None,
         }
     }
 }
 
-fn only_job<'a>(piece: &'a LogRuns) -> Option<&'a Job> {
-    match &piece.runs[..] {
+fn only_job<'a>(log: &'a LogRuns) -> Option<&'a Job> {
+    match &log.runs[..] {
         [run] if run.jobs.len() == 1 => run.jobs.first(),
         _ => None,
     }
 }
 
-fn is_report(piece: &LogRuns) -> bool {
-    only_job(piece).is_some_and(|job| job.test_reports.iter().any(|report| report.log == job.log))
+fn is_report(log: &LogRuns) -> bool {
+    only_job(log).is_some_and(|job| job.test_reports.iter().any(|report| report.log == job.log))
 }
 
-fn folder<'a>(piece: &LogRuns<'a>) -> &'a str {
-    let path = piece.entry.source.trim_start_matches("./");
+fn folder<'a>(log: &LogRuns<'a>) -> &'a str {
+    let path = log.entry.source.trim_start_matches("./");
     parent(path)
 }
 

@@ -64,7 +64,7 @@ pub struct Arranged {
     /// Oldest first.
     pub runs: Vec<Run>,
     /// How loose files were taken, if there was a choice.
-    pub reading: Option<Grouping>,
+    pub grouping: Option<Grouping>,
 }
 
 struct OrderedRun {
@@ -75,7 +75,7 @@ struct OrderedRun {
 
 /// The pieces, by what is known of their runs.
 #[derive(Default)]
-struct Groups<'a> {
+struct LogGroups<'a> {
     /// From the logs that hold several runs.
     runs: Vec<OrderedRun>,
     /// The pieces of each run that a source names.
@@ -85,12 +85,12 @@ struct Groups<'a> {
 
 /// The base's runs come first. `forced` is the user's choice of a reading.
 pub fn with_base(
-    mut pieces: Vec<LogRuns>,
+    mut logs: Vec<LogRuns>,
     against: Option<&BaseInput>,
     forced: Option<Grouping>,
 ) -> Arranged {
-    let mut runs = take_base(&mut pieces, against, forced);
-    let own = arrange(pieces, forced);
+    let mut runs = take_base(&mut logs, against, forced);
+    let own = arrange(logs, forced);
     if let Some(newest) = own.runs.last() {
         line_up_base(&mut runs, newest);
     }
@@ -98,13 +98,13 @@ pub fn with_base(
     Arranged { runs, ..own }
 }
 
-fn arrange(mut pieces: Vec<LogRuns>, forced: Option<Grouping>) -> Arranged {
-    join::attach_test_reports(&mut pieces);
-    let Groups {
+fn arrange(mut logs: Vec<LogRuns>, forced: Option<Grouping>) -> Arranged {
+    join::attach_test_reports(&mut logs);
+    let LogGroups {
         mut runs,
         mut by_run,
         mut loose,
-    } = group(pieces);
+    } = group(logs);
     if let [only] = &by_run[..]
         && is_folder_of_reruns(only, forced)
     {
@@ -112,11 +112,11 @@ fn arrange(mut pieces: Vec<LogRuns>, forced: Option<Grouping>) -> Arranged {
     }
     runs.extend(by_run.into_iter().map(as_one_run));
 
-    let mut reading = None;
+    let mut grouping = None;
     if loose.len() > 1 {
-        reading = forced.or_else(|| Some(guess_reading(&loose)));
+        grouping = forced.or_else(|| Some(guess_grouping(&loose)));
     }
-    if reading == Some(Grouping::Runs) {
+    if grouping == Some(Grouping::Runs) {
         runs.extend(as_reruns(loose));
     } else if !loose.is_empty() {
         runs.push(as_one_run(loose));
@@ -129,47 +129,47 @@ fn arrange(mut pieces: Vec<LogRuns>, forced: Option<Grouping>) -> Arranged {
     for job in runs.iter_mut().flat_map(|run| &mut run.jobs) {
         job.axes = names::axes(&job.name);
     }
-    Arranged { runs, reading }
+    Arranged { runs, grouping }
 }
 
-fn group(mut pieces: Vec<LogRuns<'_>>) -> Groups<'_> {
-    pieces.sort_by_key(|piece| piece.entry.input_index);
-    let mut groups = Groups::default();
+fn group(mut logs: Vec<LogRuns<'_>>) -> LogGroups<'_> {
+    logs.sort_by_key(|log| log.entry.input_index);
+    let mut groups = LogGroups::default();
     let mut positions = HashMap::new();
-    for piece in pieces {
-        let order = piece.entry.input_index;
-        if piece.runs.len() > 1 {
-            for run in piece.runs {
+    for log in logs {
+        let order = log.entry.input_index;
+        if log.runs.len() > 1 {
+            for run in log.runs {
                 groups.runs.push(OrderedRun { order, run });
             }
-        } else if let Some(run) = &piece.entry.run {
+        } else if let Some(run) = &log.entry.run {
             let position = *positions.entry(&run.key).or_insert(groups.by_run.len());
             if position == groups.by_run.len() {
                 groups.by_run.push(Vec::new());
             }
-            groups.by_run[position].push(piece);
+            groups.by_run[position].push(log);
         } else {
-            groups.loose.push(piece);
+            groups.loose.push(log);
         }
     }
     groups
 }
 
-fn as_one_run(pieces: Vec<LogRuns>) -> OrderedRun {
+fn as_one_run(logs: Vec<LogRuns>) -> OrderedRun {
     OrderedRun {
-        order: pieces[0].entry.input_index,
-        run: one_run(pieces),
+        order: logs[0].entry.input_index,
+        run: one_run(logs),
     }
 }
 
 /// Each piece as a run of one job.
-fn as_reruns(pieces: Vec<LogRuns>) -> Vec<OrderedRun> {
-    let names = distinct_names(&pieces);
-    let job_name = shared_job_name(pieces[0].file_name(), &names).to_owned();
+fn as_reruns(logs: Vec<LogRuns>) -> Vec<OrderedRun> {
+    let names = distinct_names(&logs);
+    let job_name = shared_job_name(logs[0].file_name(), &names).to_owned();
     let mut runs = Vec::new();
-    for (piece, name) in pieces.into_iter().zip(names) {
-        let order = piece.entry.input_index;
-        let mut run = piece.into_run(&job_name);
+    for (log, name) in logs.into_iter().zip(names) {
+        let order = log.entry.input_index;
+        let mut run = log.into_run(&job_name);
         run.name = name;
         runs.push(OrderedRun { order, run });
     }
@@ -177,16 +177,16 @@ fn as_reruns(pieces: Vec<LogRuns>) -> Vec<OrderedRun> {
 }
 
 /// Names that tell the pieces apart: their files' names, or else their paths.
-fn distinct_names(pieces: &[LogRuns]) -> Vec<String> {
-    let files: HashSet<_> = pieces.iter().map(LogRuns::file_name).collect();
-    let name = |piece: &LogRuns| {
-        if files.len() == pieces.len() || piece.entry.run.is_some() {
-            piece.file_name().into()
+fn distinct_names(logs: &[LogRuns]) -> Vec<String> {
+    let files: HashSet<_> = logs.iter().map(LogRuns::file_name).collect();
+    let name = |log: &LogRuns| {
+        if files.len() == logs.len() || log.entry.run.is_some() {
+            log.file_name().into()
         } else {
-            layout::job_name(&piece.entry.source).into()
+            layout::job_name(&log.entry.source).into()
         }
     };
-    pieces.iter().map(name).collect()
+    logs.iter().map(name).collect()
 }
 
 /// Such as `try` for the runs `try1` and `try2`.
@@ -246,19 +246,19 @@ fn number_by_names(runs: &mut [Run]) {
     }
 }
 
-/// Takes the base's logs out of `pieces`, and returns its runs.
+/// Takes the base's logs out of `logs`, and returns its runs.
 fn take_base(
-    pieces: &mut Vec<LogRuns>,
+    logs: &mut Vec<LogRuns>,
     against: Option<&BaseInput>,
-    reading: Option<Grouping>,
+    grouping: Option<Grouping>,
 ) -> Vec<Run> {
-    let is_of_base = |piece: &mut LogRuns| base_name_of(piece.entry, against).is_some();
-    let of_base: Vec<LogRuns> = pieces.extract_if(.., is_of_base).collect();
+    let is_of_base = |log: &mut LogRuns| base_name_of(log.entry, against).is_some();
+    let of_base: Vec<LogRuns> = logs.extract_if(.., is_of_base).collect();
 
     let name = of_base
         .first()
-        .and_then(|piece| base_name_of(piece.entry, against));
-    let mut runs = arrange(of_base, reading).runs;
+        .and_then(|log| base_name_of(log.entry, against));
+    let mut runs = arrange(of_base, grouping).runs;
     for run in &mut runs {
         run.base = name.map(str::to_owned);
     }
@@ -305,9 +305,9 @@ fn differ_by_workflow(one: &str, other: &str) -> bool {
     is_with_workflow(one, other) || is_with_workflow(other, one)
 }
 
-fn guess_reading(pieces: &[LogRuns]) -> Grouping {
-    let are_unnamed = pieces.iter().all(|piece| piece.job_name().is_empty());
-    if all_name_one_job(pieces) || (are_unnamed && are_in_series(pieces)) {
+fn guess_grouping(logs: &[LogRuns]) -> Grouping {
+    let are_unnamed = logs.iter().all(|log| log.job_name().is_empty());
+    if all_name_one_job(logs) || (are_unnamed && are_in_series(logs)) {
         Grouping::Runs
     } else {
         Grouping::Jobs
@@ -315,54 +315,51 @@ fn guess_reading(pieces: &[LogRuns]) -> Grouping {
 }
 
 /// A flat folder holds reruns if `--as` says so, or if its files would be reruns when given one by one.
-fn is_folder_of_reruns(pieces: &[LogRuns], forced: Option<Grouping>) -> bool {
-    if pieces.len() < 2 || !pieces.iter().all(is_plain_file) {
+fn is_folder_of_reruns(logs: &[LogRuns], forced: Option<Grouping>) -> bool {
+    if logs.len() < 2 || !logs.iter().all(is_plain_file) {
         return false;
     }
-    if let Some(reading) = forced {
-        return reading == Grouping::Runs;
+    if let Some(grouping) = forced {
+        return grouping == Grouping::Runs;
     }
-    let may_be_shards = pieces.iter().all(is_named_as_shard) && !are_of_several_commits(pieces);
-    !may_be_shards && !pieces.iter().any(is_known_as_job) && guess_reading(pieces) == Grouping::Runs
+    let may_be_shards = logs.iter().all(is_named_as_shard) && !are_of_several_commits(logs);
+    !may_be_shards && !logs.iter().any(is_known_as_job) && guess_grouping(logs) == Grouping::Runs
 }
 
 /// Such as `tests-2.log` or `junit-2.xml`. As reruns, a last one that passed would hide the others' failures.
-fn is_named_as_shard(piece: &LogRuns) -> bool {
-    let file = layout::last_segment(&piece.entry.source);
+fn is_named_as_shard(log: &LogRuns) -> bool {
+    let file = layout::last_segment(&log.entry.source);
     let shard = pattern!(r"(?i)(?:test|spec|suite|e2e)s?[-_ .]?\d{1,2}\b|\.(?:xml|trx)$");
-    piece.job_name().is_empty() && shard.is_match(file)
+    log.job_name().is_empty() && shard.is_match(file)
 }
 
-fn are_of_several_commits(pieces: &[LogRuns]) -> bool {
-    let runs = pieces.iter().flat_map(|piece| &piece.runs);
+fn are_of_several_commits(logs: &[LogRuns]) -> bool {
+    let runs = logs.iter().flat_map(|log| &log.runs);
     let jobs = runs.flat_map(|run| &run.jobs);
     let commits = jobs.filter_map(|job| Checkout::own_commit(&job.checkouts));
     commits.collect::<HashSet<_>>().len() > 1
 }
 
 /// It is a followed folder's file, or is named as a job of a run archive is: `0_test.txt`.
-fn is_known_as_job(piece: &LogRuns) -> bool {
-    let run = piece.entry.run.as_ref();
-    let file = layout::last_segment(&piece.entry.source);
+fn is_known_as_job(log: &LogRuns) -> bool {
+    let run = log.entry.run.as_ref();
+    let file = layout::last_segment(&log.entry.source);
     run.is_some_and(|run| !run.numbers.is_empty()) || pattern!(r"^-?\d+_.*\.txt$").is_match(file)
 }
 
 /// It has a log, and its source says nothing of which job or step that is of.
-fn is_plain_file(piece: &LogRuns) -> bool {
-    let entry = piece.entry;
+fn is_plain_file(log: &LogRuns) -> bool {
+    let entry = log.entry;
     entry.job.part.is_none() && entry.job.name.is_none() && !entry.stub
 }
 
-fn all_name_one_job(pieces: &[LogRuns]) -> bool {
-    let name = pieces[0].job_name();
-    !name.is_empty() && pieces.iter().all(|piece| piece.job_name() == name)
+fn all_name_one_job(logs: &[LogRuns]) -> bool {
+    let name = logs[0].job_name();
+    !name.is_empty() && logs.iter().all(|log| log.job_name() == name)
 }
 
-fn are_in_series(pieces: &[LogRuns]) -> bool {
-    let files: Vec<_> = pieces.iter().map(LogRuns::file_name).collect();
-    let paths: Vec<_> = pieces
-        .iter()
-        .map(|piece| piece.entry.source.as_str())
-        .collect();
+fn are_in_series(logs: &[LogRuns]) -> bool {
+    let files: Vec<_> = logs.iter().map(LogRuns::file_name).collect();
+    let paths: Vec<_> = logs.iter().map(|log| log.entry.source.as_str()).collect();
     names::series(&files).is_some() || names::series(&paths).is_some()
 }

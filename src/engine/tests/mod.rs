@@ -48,11 +48,11 @@ pub fn any_log() -> impl Strategy<Value = Vec<u8>> {
     prop::collection::vec(piece, 0..60).prop_map(|pieces| pieces.join(&b'\n'))
 }
 
-pub fn engine(reading: Option<super::Grouping>) -> Engine {
+pub fn engine(grouping: Option<super::Grouping>) -> Engine {
     static RULES: LazyLock<Arc<Rules>> = LazyLock::new(|| Rules::default().into());
     Engine::new(EngineSettings {
         rules: Some(RULES.clone()),
-        reading,
+        reading: grouping,
         checkout: None,
     })
 }
@@ -101,8 +101,8 @@ fn a_log_can_be_shown_before_its_scan_ends_even_if_it_is_opened_late() {
 }
 
 /// The lines of a report's only log that a search finds.
-fn sifted_lines(log: &Log, pattern: &SearchPattern) -> Vec<u64> {
-    let sift = |block: &Block| {
+fn found_lines(log: &Log, pattern: &SearchPattern) -> Vec<u64> {
+    let find = |block: &Block| {
         let mut indexes = Vec::new();
         pattern.filter_block(log, block, &mut |index, _| indexes.push(u64::from(index)));
         indexes
@@ -113,7 +113,7 @@ fn sifted_lines(log: &Log, pattern: &SearchPattern) -> Vec<u64> {
         last: log.lines,
     };
     let mut lines = Vec::new();
-    log.scan(whole, sift, |first_line, indexes| {
+    log.scan(whole, find, |first_line, indexes| {
         lines.extend(indexes.into_iter().map(|index| first_line + index));
         ControlFlow::Continue(())
     });
@@ -182,6 +182,6 @@ proptest! {
         let log = &report.logs[0];
         let query = Query { patterns: vec![pattern.into()], ..Query::default() };
         let pattern = SearchPattern::new(&query).unwrap();
-        prop_assert_eq!(sifted_lines(log, &pattern), matching_lines(log, &bytes, &pattern));
+        prop_assert_eq!(found_lines(log, &pattern), matching_lines(log, &bytes, &pattern));
     }
 }

@@ -1,13 +1,13 @@
 //! One failure's section of a report.
 
 use super::escape::{self, DETAIL_WIDTH, MESSAGE_WIDTH, NAME_WIDTH, PHRASE_WIDTH, code};
-use super::page::{Form, Matter, Page};
+use super::page::{BlockStyle, ItemKind, RankedPage};
 use super::quote::Quoter;
 use super::{linked, rank};
 use crate::engine::{Example, Report};
 use crate::history::Cell;
 use crate::model::{DiagnosedJob, Failure, Finding, Step};
-use crate::render::facts::{self, Extras, Fact, FactKind, FactValue};
+use crate::render::facts::{self, Fact, FactKind, FactValue, OptionalFacts};
 use crate::render::{attribution, words};
 
 const MOST_LISTED: usize = 30;
@@ -19,13 +19,13 @@ pub struct Section<'a> {
     pub failure: &'a Failure,
     pub example: Example,
     /// Added to each of its ranks.
-    pub delay: u32,
+    pub rank_offset: u32,
     /// No section above is of the same job and step.
     pub is_first_of_step: bool,
 }
 
 impl Section<'_> {
-    pub fn add_to(&self, page: &mut Page, quoter: &mut Quoter) {
+    pub fn add_to(&self, page: &mut RankedPage, quoter: &mut Quoter) {
         let finding = &self.example.finding;
         let job = self.report.runs.at(self.example.cell);
         let label = if finding.guess {
@@ -35,44 +35,58 @@ impl Section<'_> {
         };
         let message = quoter.masker.mask(&self.failure.message);
         let heading = format!("### {label}: {}", code(&message, MESSAGE_WIDTH));
-        page.start_section(heading, Matter::Failure, rank::ESSENTIAL + self.delay);
+        page.start_section(
+            heading,
+            ItemKind::Failure,
+            rank::ESSENTIAL + self.rank_offset,
+        );
 
-        page.start_block("", Form::Plain);
+        page.start_block("", BlockStyle::Plain);
         self.add_facts(page, quoter, job);
-        quoter.add_finding(page, job, finding, self.delay);
+        quoter.add_finding(page, job, finding, self.rank_offset);
         if let Some(reproduce) = &finding.reproduce {
             self.add_command(page, quoter, job, &reproduce.to_string());
         }
         if self.is_first_of_step {
-            add_script(page, job, finding, self.delay);
+            add_script(page, job, finding, self.rank_offset);
         }
-        if rank::is_of_first_failure(self.delay) {
+        if rank::is_of_first_failure(self.rank_offset) {
             quoter.add_ending(page, job, finding);
         }
         page.end_section();
     }
 
-    fn add_bullet(&self, page: &mut Page, text: String, rank: u32) {
-        page.add(format!("- {text}"), Matter::Detail, rank + self.delay);
+    fn add_bullet(&self, page: &mut RankedPage, text: String, rank: u32) {
+        page.add(
+            format!("- {text}"),
+            ItemKind::Detail,
+            rank + self.rank_offset,
+        );
     }
 
-    fn add_command(&self, page: &mut Page, quoter: &mut Quoter, job: &DiagnosedJob, command: &str) {
+    fn add_command(
+        &self,
+        page: &mut RankedPage,
+        quoter: &mut Quoter,
+        job: &DiagnosedJob,
+        command: &str,
+    ) {
         let is_new = quoter.is_first_of(command);
         let is_shown_as_script =
             self.is_first_of_step && job.diagnosis.script.as_deref() == Some(command);
         if is_new && !is_shown_as_script {
-            let rank = rank::of_command(command) + self.delay;
-            page.start_block("To see it again:\n\n", Form::Plain);
-            page.add(escape::command(command), Matter::Command, rank);
+            let rank = rank::of_command(command) + self.rank_offset;
+            page.start_block("To see it again:\n\n", BlockStyle::Plain);
+            page.add(escape::command(command), ItemKind::Command, rank);
         }
     }
 
-    fn add_facts(&self, page: &mut Page, quoter: &mut Quoter, job: &DiagnosedJob) {
-        let extras = Extras {
+    fn add_facts(&self, page: &mut RankedPage, quoter: &mut Quoter, job: &DiagnosedJob) {
+        let optional = OptionalFacts {
             commits: self.failure.leads(),
             versions: self.is_first_of_step,
         };
-        let facts = facts::of_failure(self.report, self.failure, &self.example, extras);
+        let facts = facts::of_failure(self.report, self.failure, &self.example, optional);
         let of_kind = |kind| facts.iter().filter(move |fact| fact.kind == kind);
         let clause = |fact: &Fact| format!("{} {}", fact.title, code(&fact.joined(), DETAIL_WIDTH));
 
@@ -97,17 +111,17 @@ impl Section<'_> {
             let line = line.unwrap_or_default();
             let message = code(text, DETAIL_WIDTH);
             let text = format!("{}, at line {line}: {message}", rival.title);
-            self.add_bullet(page, text, rank::SETTING);
+            self.add_bullet(page, text, rank::CONTEXT);
         }
-        self.add_standing(page);
+        self.add_claims(page);
         for since in of_kind(FactKind::Since) {
             self.add_bullet(page, clause(since), rank::LISTS);
         }
         for targets in of_kind(FactKind::Targets) {
-            self.add_list(page, targets, Matter::Target);
+            self.add_list(page, targets, ItemKind::Target);
         }
         for list in of_kind(FactKind::List) {
-            self.add_list(page, list, Matter::Detail);
+            self.add_list(page, list, ItemKind::Detail);
         }
     }
 
@@ -119,12 +133,12 @@ impl Section<'_> {
             return (format!("Line {line} of the log"), rank::FOLDED);
         }
         let steps = job.steps_at(finding.extent.log, line);
-        let setting = job_and_step(self.report, job, &steps);
-        (format!("{setting}, line {line} of the log"), rank::SETTING)
+        let context = job_and_step(self.report, job, &steps);
+        (format!("{context}, line {line} of the log"), rank::CONTEXT)
     }
 
     /// The spread and the base on one line that starts with the history: "**new** (`run 4`) · in 2 jobs".
-    fn add_standing(&self, page: &mut Page) {
+    fn add_claims(&self, page: &mut RankedPage) {
         let report = self.report;
         let failure = self.failure;
         let mut parts = Vec::new();
@@ -143,16 +157,16 @@ impl Section<'_> {
             parts.push(code(only_on, PHRASE_WIDTH));
         }
         if !parts.is_empty() {
-            self.add_bullet(page, parts.join(" · "), rank::SETTING);
+            self.add_bullet(page, parts.join(" · "), rank::CONTEXT);
         }
     }
 
-    fn add_list(&self, page: &mut Page, list: &Fact, matter: Matter) {
+    fn add_list(&self, page: &mut RankedPage, list: &Fact, kind: ItemKind) {
         for (position, value) in (0..).zip(list.values.iter().take(MOST_LISTED)) {
             let text = format!("- {} {}", list.title, code(&value.text, MESSAGE_WIDTH));
-            page.add(text, matter, rank::LISTS + 3 * position + self.delay);
+            page.add(text, kind, rank::LISTS + 3 * position + self.rank_offset);
         }
-        page.leave_out(matter, list.values.len().saturating_sub(MOST_LISTED));
+        page.leave_out(kind, list.values.len().saturating_sub(MOST_LISTED));
     }
 }
 
@@ -169,39 +183,43 @@ fn job_and_step(report: &Report, job: &DiagnosedJob, steps: &[&Step]) -> String 
     text
 }
 
-fn add_script(page: &mut Page, job: &DiagnosedJob, finding: &Finding, delay: u32) {
+fn add_script(page: &mut RankedPage, job: &DiagnosedJob, finding: &Finding, rank_offset: u32) {
     let Some(script) = &job.diagnosis.script else {
         return;
     };
     let command = finding.reproduce.as_ref().map(ToString::to_string);
-    let lead = if command.as_deref() == Some(script) {
+    let intro = if command.as_deref() == Some(script) {
         "It ran this, which shows it again:\n\n"
     } else {
         "It ran:\n\n"
     };
     let rank = rank::of_command(script);
-    page.start_block(lead, Form::Plain);
-    page.add(escape::command(script), Matter::Command, rank + delay);
+    page.start_block(intro, BlockStyle::Plain);
+    page.add(
+        escape::command(script),
+        ItemKind::Command,
+        rank + rank_offset,
+    );
 }
 
 /// For a failed job that has no cause.
 pub fn add_unexplained(
-    page: &mut Page,
+    page: &mut RankedPage,
     quoter: &mut Quoter,
     report: &Report,
     cell: Cell,
-    delay: u32,
+    rank_offset: u32,
 ) {
     let job = report.runs.at(cell);
     let why = words::explanation(report, cell).unwrap_or("it failed".into());
     let heading = format!("### {}", code(&why, MESSAGE_WIDTH));
-    page.start_section(heading, Matter::Job, rank::ESSENTIAL + delay);
+    page.start_section(heading, ItemKind::Job, rank::ESSENTIAL + rank_offset);
     let steps: Vec<&Step> = job.failed_steps().take(1).collect();
-    let setting = format!("- {}", job_and_step(report, job, &steps));
-    page.add_paragraph(setting, Matter::Detail, rank::SETTING + delay);
+    let context = format!("- {}", job_and_step(report, job, &steps));
+    page.add_paragraph(context, ItemKind::Detail, rank::CONTEXT + rank_offset);
     if let Some(stop) = job.findings().first() {
-        quoter.add_finding(page, job, stop, delay);
-        add_script(page, job, stop, delay);
+        quoter.add_finding(page, job, stop, rank_offset);
+        add_script(page, job, stop, rank_offset);
     }
     page.end_section();
 }

@@ -16,7 +16,7 @@ use crate::model::{DiagnosedJob, Failure, Finding, Role, Status};
 use crate::text::duration;
 use escape::{DETAIL_WIDTH, NAME_WIDTH, PHRASE_WIDTH, cell, code, link};
 use failure::Section;
-use page::{Form, Matter, Page};
+use page::{BlockStyle, ItemKind, RankedPage};
 use quote::Quoter;
 
 /// GitHub takes 65,536 characters in a comment.
@@ -37,7 +37,7 @@ pub fn of_report(report: &Report, budget: Option<u64>, all: bool) -> String {
     let Some(newest) = runs.len().checked_sub(1) else {
         return String::new();
     };
-    let mut page = Page::default();
+    let mut page = RankedPage::default();
     let mut quoter = Quoter::new(report);
     add_title(&mut page, report, newest);
     if runs.has_several_cells() {
@@ -46,7 +46,7 @@ pub fn of_report(report: &Report, budget: Option<u64>, all: bool) -> String {
     let (in_full, past) = report.history.failures_to_show(all);
     let listed = &in_full[..in_full.len().min(MOST_FAILURES)];
     add_failures(&mut page, &mut quoter, report, listed);
-    page.leave_out(Matter::Failure, in_full.len() - listed.len());
+    page.leave_out(ItemKind::Failure, in_full.len() - listed.len());
     add_unexplained(&mut page, &mut quoter, report);
     if let Some(opening) = report.opening()
         && runs.is_current(opening)
@@ -64,7 +64,7 @@ pub fn of_report(report: &Report, budget: Option<u64>, all: bool) -> String {
 
 /// Only what could not be read or was muted.
 pub fn of_problems(report: &Report) -> String {
-    let mut page = Page::default();
+    let mut page = RankedPage::default();
     add_problems(&mut page, report);
     page.within(USUAL_BUDGET)
 }
@@ -75,10 +75,10 @@ pub fn of_failure(report: &Report, failure: &Failure, cell: Cell) -> Option<Stri
         report,
         failure,
         example: Example::in_job(report, failure, cell)?,
-        delay: 0,
+        rank_offset: 0,
         is_first_of_step: true,
     };
-    let mut page = Page::default();
+    let mut page = RankedPage::default();
     add_title(&mut page, report, cell.run);
     let mut quoter = Quoter::new(report);
     section.add_to(&mut page, &mut quoter);
@@ -86,39 +86,39 @@ pub fn of_failure(report: &Report, failure: &Failure, cell: Cell) -> Option<Stri
     Some(page.within(USUAL_BUDGET))
 }
 
-fn add_title(page: &mut Page, report: &Report, index: usize) {
+fn add_title(page: &mut RankedPage, report: &Report, index: usize) {
     let run = &report.runs[index];
-    let (look, outcome) = words::summary(report, index);
-    let mut title = format!("## {} {}", look.sign(), code(&run.name, NAME_WIDTH));
+    let (icon, outcome) = words::summary(report, index);
+    let mut title = format!("## {} {}", icon.sign(), code(&run.name, NAME_WIDTH));
     if let Some(commit) = words::short_commit(run) {
         title += &format!(" at {}", code(&commit, COMMIT_WIDTH));
     }
     title += &format!(": {outcome}");
-    page.add_paragraph(title, Matter::Detail, rank::TITLE);
+    page.add_paragraph(title, ItemKind::Detail, rank::TITLE);
     if let Some(tests) = words::tests(&run.jobs) {
-        page.add_paragraph(format!("**{tests}**"), Matter::Detail, rank::SETTING);
+        page.add_paragraph(format!("**{tests}**"), ItemKind::Detail, rank::CONTEXT);
     }
     if let Some(unfinished) = words::unfinished(&run.jobs) {
         let text = code(&unfinished, 3 * NAME_WIDTH);
-        page.add_paragraph(text, Matter::Detail, rank::SETTING);
+        page.add_paragraph(text, ItemKind::Detail, rank::CONTEXT);
     }
 }
 
 /// The jobs that are red now come first.
-fn add_table(page: &mut Page, report: &Report) {
+fn add_table(page: &mut RankedPage, report: &Report) {
     let current = |row: Cell| report.runs.job(row).filter(|_| report.runs.is_current(row));
     let mut rows = report.runs.rows();
     rows.sort_by_key(|&row| current(row).map_or(Status::Skipped, |job| job.status));
     let runs = report.runs.newest(MOST_RUNS);
-    page.start_block(&table_head(report, runs.clone()), Form::Plain);
+    page.start_block(&table_head(report, runs.clone()), BlockStyle::Plain);
 
     let names = words::short_names(report, &rows);
     for (position, (&row, name)) in (0..).zip(rows.iter().zip(names).take(MOST_ROWS)) {
         let job = current(row);
         let mut text = format!("| {} |", linked(report, job, cell(&name, SHORT_NAME_WIDTH)));
         for run in runs.clone() {
-            let look = StatusIcon::of(report, report.runs.counterpart(row, run));
-            text += &format!(" {} |", look.sign());
+            let icon = StatusIcon::of(report, report.runs.counterpart(row, run));
+            text += &format!(" {} |", icon.sign());
         }
         let seconds = job.and_then(|job| job.seconds);
         let time = seconds.map(duration).unwrap_or_default();
@@ -127,9 +127,9 @@ fn add_table(page: &mut Page, report: &Report) {
         text += &format!(" {time} | {why} |");
         let has_failed = job.is_some_and(|job| job.status == Status::Failed);
         let rank = if has_failed { rank::JOBS } else { rank::FOLDED };
-        page.add(text, Matter::Job, rank + position);
+        page.add(text, ItemKind::Job, rank + position);
     }
-    page.leave_out(Matter::Job, rows.len().saturating_sub(MOST_ROWS));
+    page.leave_out(ItemKind::Job, rows.len().saturating_sub(MOST_ROWS));
 }
 
 fn table_head(report: &Report, runs: Range<usize>) -> String {
@@ -144,8 +144,8 @@ fn table_head(report: &Report, runs: Range<usize>) -> String {
     format!("| Job |{headings} Time | Cause |\n|---|{alignments}--:|---|\n")
 }
 
-fn add_failures(page: &mut Page, quoter: &mut Quoter, report: &Report, failures: &[Failure]) {
-    let mut steps_told_of = HashSet::new();
+fn add_failures(page: &mut RankedPage, quoter: &mut Quoter, report: &Report, failures: &[Failure]) {
+    let mut described_steps = HashSet::new();
     let mut in_brief = Vec::new();
     for (position, failure) in failures.iter().enumerate() {
         let Some(example) = Example::of(report, failure) else {
@@ -155,34 +155,39 @@ fn add_failures(page: &mut Page, quoter: &mut Quoter, report: &Report, failures:
         let job = report.runs.at(example.cell);
         let innermost = job.steps_at(log, example.finding.line).pop();
         let step = innermost.and_then(|step| step.span);
-        let is_first_of_step = steps_told_of.insert((example.cell, step));
-        if !is_first_of_step && is_told_by_its_line(failure, &example) {
+        let is_first_of_step = described_steps.insert((example.cell, step));
+        if !is_first_of_step && needs_only_one_line(failure, &example) {
             in_brief.push(example.finding);
             continue;
         }
         let sections_above = position - in_brief.len();
-        let delay = if failure.leads() {
-            rank::of_leading_failure(sections_above)
+        let rank_offset = if failure.leads() {
+            rank::offset_of_leading_failure(sections_above)
         } else {
-            rank::of_other_failure(sections_above)
+            rank::offset_of_other_failure(sections_above)
         };
         let section = Section {
             report,
             failure,
             is_first_of_step,
             example,
-            delay,
+            rank_offset,
         };
         section.add_to(page, quoter);
     }
-    page.start_block("### More errors\n\n", Form::Fenced);
+    page.start_block("### More errors\n\n", BlockStyle::Fenced);
     for (position, finding) in (0..).zip(&in_brief) {
-        quoter.add_in_brief(page, finding, Matter::Failure, rank::MORE_ERRORS + position);
+        quoter.add_in_brief(
+            page,
+            finding,
+            ItemKind::Failure,
+            rank::MORE_ERRORS + position,
+        );
     }
 }
 
 /// Whether its one line says all there is to say, as with most of a linter's errors.
-fn is_told_by_its_line(failure: &Failure, example: &Example) -> bool {
+fn needs_only_one_line(failure: &Failure, example: &Example) -> bool {
     let has_past = failure.claims.history.is_some() || failure.claims.on_base.is_some();
     !failure.leads()
         && !has_past
@@ -191,7 +196,7 @@ fn is_told_by_its_line(failure: &Failure, example: &Example) -> bool {
 }
 
 /// They are not the cause as far as whyred can tell, but the reader cannot look for themselves.
-fn add_incidental(page: &mut Page, quoter: &mut Quoter, job: &DiagnosedJob) {
+fn add_incidental(page: &mut RankedPage, quoter: &mut Quoter, job: &DiagnosedJob) {
     let is_incidental =
         |finding: &&Finding| finding.role == Role::Error && !job.is_failed_by(finding);
     let is_sure = job.cause().is_some_and(|cause| !cause.guess);
@@ -200,55 +205,61 @@ fn add_incidental(page: &mut Page, quoter: &mut Quoter, job: &DiagnosedJob) {
     } else {
         rank::MORE_ERRORS
     };
-    page.start_block("### Other lines that look like errors\n\n", Form::Fenced);
+    page.start_block(
+        "### Other lines that look like errors\n\n",
+        BlockStyle::Fenced,
+    );
     for (position, finding) in (0..MOST_INCIDENTAL).zip(job.findings().iter().filter(is_incidental))
     {
-        quoter.add_in_brief(page, finding, Matter::LogLine, rank + 3 * position);
+        quoter.add_in_brief(page, finding, ItemKind::LogLine, rank + 3 * position);
         page.add_gap();
     }
 }
 
 /// One line for each.
-fn add_past(page: &mut Page, report: &Report, failures: &[Failure]) {
-    page.start_block("### In earlier runs only\n\n", Form::Plain);
+fn add_past(page: &mut RankedPage, report: &Report, failures: &[Failure]) {
+    page.start_block("### In earlier runs only\n\n", BlockStyle::Plain);
     for (position, failure) in (0..).zip(failures.iter().take(MOST_FAILURES)) {
         let history = words::history_of(failure).unwrap_or_default();
         let runs = code(&words::runs_with(report, failure), NAME_WIDTH);
         let message = code(&failure.message, DETAIL_WIDTH);
         let text = format!("- {history} ({runs}): {message}");
-        page.add(text, Matter::Failure, rank::PAST + position);
+        page.add(text, ItemKind::Failure, rank::PAST + position);
     }
     let unlisted = failures.len().saturating_sub(MOST_FAILURES);
-    page.leave_out(Matter::Failure, unlisted);
+    page.leave_out(ItemKind::Failure, unlisted);
 }
 
-fn add_unexplained(page: &mut Page, quoter: &mut Quoter, report: &Report) {
+fn add_unexplained(page: &mut RankedPage, quoter: &mut Quoter, report: &Report) {
     let mut jobs = words::unexplained_jobs(&report.runs);
-    page.leave_out(Matter::Failure, jobs.len().saturating_sub(MOST_UNEXPLAINED));
+    page.leave_out(
+        ItemKind::Failure,
+        jobs.len().saturating_sub(MOST_UNEXPLAINED),
+    );
     jobs.truncate(MOST_UNEXPLAINED);
     let is_present_cause = |failure: &&Failure| failure.claims.is_current && failure.leads();
     let causes = report.history.failures.iter().filter(is_present_cause);
     for (position, cell) in (causes.count()..).zip(jobs) {
-        let delay = rank::of_leading_failure(position);
-        failure::add_unexplained(page, quoter, report, cell, delay);
+        let rank_offset = rank::offset_of_leading_failure(position);
+        failure::add_unexplained(page, quoter, report, cell, rank_offset);
     }
 }
 
-fn add_problems(page: &mut Page, report: &Report) {
+fn add_problems(page: &mut RankedPage, report: &Report) {
     let unread = report.problems.iter().filter(|problem| problem.unreadable);
-    page.start_block("", Form::Plain);
+    page.start_block("", BlockStyle::Plain);
     for problem in unread.take(MOST_PROBLEMS) {
         let source = code(&problem.source, NAME_WIDTH);
         let message = code(&problem.message, NAME_WIDTH);
         let text = format!("- Not read: {source} {message}");
-        page.add(text, Matter::Detail, rank::SETTING);
+        page.add(text, ItemKind::Detail, rank::CONTEXT);
     }
     let mutings = mutings(&report.logs, &report.runs);
     for muting in mutings.iter().take(MOST_PROBLEMS) {
         let source = code(&muting.source, NAME_WIDTH);
         let message = code(&muting.message, DETAIL_WIDTH);
         let text = format!("- {source}: {message}");
-        page.add(text, Matter::Detail, rank::ESSENTIAL);
+        page.add(text, ItemKind::Detail, rank::ESSENTIAL);
     }
 }
 

@@ -6,12 +6,12 @@ use crate::text::secrets::Masker;
 
 /// After this many items that were too large, nothing further is tried.
 const MOST_SKIPPED: usize = 12;
-/// The noun for each `Matter`, in the order of its variants.
+/// The noun for each `ItemKind`, in the order of its variants.
 const NOUNS: [&str; 6] = ["failure", "job", "target", "log line", "command", "detail"];
 
 /// What an item is, for the note on what was left out.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Matter {
+pub enum ItemKind {
     Failure,
     Job,
     Target,
@@ -20,15 +20,15 @@ pub enum Matter {
     Detail,
 }
 
-pub enum Form {
+pub enum BlockStyle {
     Plain,
     /// Its items are lines of the log.
     Fenced,
 }
 
-struct Item {
+struct RankedItem {
     text: String,
-    matter: Matter,
+    kind: ItemKind,
     /// Those with a lower rank are kept first.
     rank: u32,
     /// Lines of the log lie between it and the next.
@@ -36,10 +36,10 @@ struct Item {
 }
 
 /// Items that are printed together, if any of them is.
-struct Block {
+struct ItemBlock {
     /// Printed above them.
-    lead: String,
-    form: Form,
+    intro: String,
+    style: BlockStyle,
     /// The place of its first item.
     start: usize,
     /// The item without which it makes no sense.
@@ -47,22 +47,22 @@ struct Block {
 }
 
 #[derive(Default)]
-pub struct Page {
-    items: Vec<Item>,
-    blocks: Vec<Block>,
+pub struct RankedPage {
+    items: Vec<RankedItem>,
+    blocks: Vec<ItemBlock>,
     heading: Option<usize>,
     /// What was left out whatever the budget.
     unlisted: KindCounts,
 }
 
-/// A number for each `Matter`, in the order of `NOUNS`.
+/// A number for each `ItemKind`, in the order of `NOUNS`.
 type KindCounts = [usize; NOUNS.len()];
 
-impl Page {
+impl RankedPage {
     /// Starts a section, whose blocks are shown only if its heading is.
-    pub fn start_section(&mut self, heading: String, matter: Matter, rank: u32) {
+    pub fn start_section(&mut self, heading: String, kind: ItemKind, rank: u32) {
         self.heading = None;
-        self.add_paragraph(heading, matter, rank);
+        self.add_paragraph(heading, kind, rank);
         self.heading = Some(self.items.len() - 1);
     }
 
@@ -70,29 +70,29 @@ impl Page {
         self.heading = None;
     }
 
-    pub fn start_block(&mut self, lead: &str, form: Form) {
-        self.blocks.push(Block {
-            lead: lead.to_owned(),
-            form,
+    pub fn start_block(&mut self, intro: &str, style: BlockStyle) {
+        self.blocks.push(ItemBlock {
+            intro: intro.to_owned(),
+            style,
             start: self.items.len(),
             heading: self.heading,
         });
     }
 
-    pub fn add(&mut self, text: String, matter: Matter, rank: u32) {
+    pub fn add(&mut self, text: String, kind: ItemKind, rank: u32) {
         let rank = rank.max(self.heading.map_or(0, |heading| self.items[heading].rank));
-        self.items.push(Item {
+        self.items.push(RankedItem {
             text,
-            matter,
+            kind,
             rank,
             is_before_gap: false,
         });
     }
 
     /// Starts a block whose first item is `text`.
-    pub fn add_paragraph(&mut self, text: String, matter: Matter, rank: u32) {
-        self.start_block("", Form::Plain);
-        self.add(text, matter, rank);
+    pub fn add_paragraph(&mut self, text: String, kind: ItemKind, rank: u32) {
+        self.start_block("", BlockStyle::Plain);
+        self.add(text, kind, rank);
     }
 
     pub fn add_gap(&mut self) {
@@ -101,8 +101,8 @@ impl Page {
         }
     }
 
-    pub fn leave_out(&mut self, matter: Matter, count: usize) {
-        self.unlisted[matter as usize] += count;
+    pub fn leave_out(&mut self, kind: ItemKind, count: usize) {
+        self.unlisted[kind as usize] += count;
     }
 
     pub fn mask_everywhere(&mut self, masker: &Masker) {
@@ -194,11 +194,11 @@ fn note_of_left_out(counts: KindCounts) -> Option<String> {
     Some(format!("Left out for space: {}.", parts.join(", ")))
 }
 
-impl Block {
+impl ItemBlock {
     /// The texts of those of its `items` that are `kept`. The others are noted in `left_out`.
     fn lines<'a>(
         &self,
-        items: &'a [Item],
+        items: &'a [RankedItem],
         kept: &[bool],
         left_out: &mut KindCounts,
     ) -> Vec<&'a str> {
@@ -206,11 +206,11 @@ impl Block {
         let mut follows_gap = false;
         for (item, &is_kept) in items.iter().zip(kept) {
             if !is_kept {
-                left_out[item.matter as usize] += 1;
+                left_out[item.kind as usize] += 1;
                 follows_gap = !lines.is_empty();
                 continue;
             }
-            if follows_gap && matches!(self.form, Form::Fenced) {
+            if follows_gap && matches!(self.style, BlockStyle::Fenced) {
                 lines.push("…");
             }
             lines.push(&item.text);
@@ -220,9 +220,9 @@ impl Block {
     }
 
     fn paragraph(&self, lines: &str) -> String {
-        match self.form {
-            Form::Plain => format!("{}{lines}", self.lead),
-            Form::Fenced => format!("{}{}", self.lead, escape::fenced("text", lines)),
+        match self.style {
+            BlockStyle::Plain => format!("{}{lines}", self.intro),
+            BlockStyle::Fenced => format!("{}{}", self.intro, escape::fenced("text", lines)),
         }
     }
 }

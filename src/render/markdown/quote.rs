@@ -2,12 +2,12 @@
 
 use std::collections::HashSet;
 
-use super::page::{Form, Matter, Page};
+use super::page::{BlockStyle, ItemKind, RankedPage};
 use super::rank;
 use crate::engine::Report;
 use crate::line::Position;
 use crate::model::{DiagnosedJob, Finding, LogId, Role, Span};
-use crate::render::excerpt::{Row, Traces, rows_in, shortened};
+use crate::render::excerpt::{ExcerptRow, Traces, rows_in, shortened};
 use crate::text::secrets::Masker;
 use crate::text::width::fit;
 
@@ -48,15 +48,15 @@ impl<'a> Quoter<'a> {
         }
     }
 
-    /// `delay` is added to each rank. The first failure also gets the lines around it.
+    /// `rank_offset` is added to each rank. The first failure also gets the lines around it.
     pub fn add_finding(
         &mut self,
-        page: &mut Page,
+        page: &mut RankedPage,
         job: &DiagnosedJob,
         finding: &Finding,
-        delay: u32,
+        rank_offset: u32,
     ) {
-        let span = if rank::is_of_first_failure(delay) {
+        let span = if rank::is_of_first_failure(rank_offset) {
             with_surroundings(job, finding)
         } else {
             finding.extent.within_reach(finding.line, REACH)
@@ -64,7 +64,7 @@ impl<'a> Quoter<'a> {
         let rows = self.rows(span, finding.line);
         let ranks = RowRanks::new(&rows, finding);
 
-        page.start_block("", Form::Fenced);
+        page.start_block("", BlockStyle::Fenced);
         let mut past_reach = finding.extent.last.saturating_sub(span.last) as usize;
         for (index, row) in rows.into_iter().enumerate() {
             let Some(rank) = ranks.of(index, &row) else {
@@ -72,12 +72,12 @@ impl<'a> Quoter<'a> {
                 continue;
             };
             if index == ranks.headline {
-                self.quote(page, span.log, row, rank + delay);
+                self.quote(page, span.log, row, rank + rank_offset);
             } else {
-                self.quote_or_demote(page, span.log, row, rank + delay);
+                self.quote_or_demote(page, span.log, row, rank + rank_offset);
             }
         }
-        page.leave_out(Matter::LogLine, past_reach);
+        page.leave_out(ItemKind::LogLine, past_reach);
     }
 
     /// Whether a command is new to the report.
@@ -86,7 +86,13 @@ impl<'a> Quoter<'a> {
     }
 
     /// Adds the start of a finding to the block that is open.
-    pub fn add_in_brief(&mut self, page: &mut Page, finding: &Finding, matter: Matter, rank: u32) {
+    pub fn add_in_brief(
+        &mut self,
+        page: &mut RankedPage,
+        finding: &Finding,
+        kind: ItemKind,
+        rank: u32,
+    ) {
         let span = Span {
             first: finding.line,
             last: finding.extent.last.min(finding.line + LINES_IN_BRIEF),
@@ -96,7 +102,7 @@ impl<'a> Quoter<'a> {
         if let Some(headline) = rows.next() {
             let (log, line) = (span.log, headline.line);
             self.quoted.insert(Position { log, line });
-            page.add(headline.text, matter, rank);
+            page.add(headline.text, kind, rank);
         }
         for (distance, row) in (1..).zip(rows) {
             self.quote_or_demote(page, span.log, row, rank + 4 * distance);
@@ -104,14 +110,14 @@ impl<'a> Quoter<'a> {
     }
 
     /// The last lines of the step in which a finding was printed, up to the last that says that it stopped.
-    pub fn add_ending(&mut self, page: &mut Page, job: &DiagnosedJob, finding: &Finding) {
+    pub fn add_ending(&mut self, page: &mut RankedPage, job: &DiagnosedJob, finding: &Finding) {
         let output = output_around(job, finding);
         let log = output.log;
         let stops = stops_in(job, output);
         let last = stops.last().copied().unwrap_or(output.last);
         let first = last.saturating_sub(LINES_AT_END).max(output.first);
 
-        page.start_block("It ended with:\n\n", Form::Fenced);
+        page.start_block("It ended with:\n\n", BlockStyle::Fenced);
         let earlier = stops
             .iter()
             .filter(|&&line| line > finding.line && line < first);
@@ -129,7 +135,7 @@ impl<'a> Quoter<'a> {
         for (index, row) in rows.into_iter().enumerate() {
             let from_end = (count - index) as u32;
             let start = if stops.contains(&row.line) {
-                rank::SETTING
+                rank::CONTEXT
             } else {
                 rank::ENDING
             };
@@ -138,7 +144,7 @@ impl<'a> Quoter<'a> {
     }
 
     /// Masked, and without the blank ones.
-    fn rows(&mut self, span: Span, headline: u64) -> Vec<Row> {
+    fn rows(&mut self, span: Span, headline: u64) -> Vec<ExcerptRow> {
         let mut rows = rows_in(self.report, span, headline, Traces::Whole);
         let texts: Vec<&str> = rows.iter().map(|row| row.text.as_str()).collect();
         for (mut masked, row) in self.masker.mask_lines(&texts).into_iter().zip(&mut rows) {
@@ -152,29 +158,35 @@ impl<'a> Quoter<'a> {
         rows
     }
 
-    fn unquoted_rows(&mut self, span: Span, headline: u64) -> Vec<Row> {
+    fn unquoted_rows(&mut self, span: Span, headline: u64) -> Vec<ExcerptRow> {
         let mut rows = self.rows(span, headline);
         let log = span.log;
-        rows.retain(|&Row { line, .. }| !self.quoted.contains(&Position { log, line }));
+        rows.retain(|&ExcerptRow { line, .. }| !self.quoted.contains(&Position { log, line }));
         rows
     }
 
     /// For any row but a headline. One whose text the report already has is worth little.
-    fn quote_or_demote(&mut self, page: &mut Page, log: LogId, row: Row, mut rank: u32) {
+    fn quote_or_demote(
+        &mut self,
+        page: &mut RankedPage,
+        log: LogId,
+        row: ExcerptRow,
+        mut rank: u32,
+    ) {
         if !row.is_summary && self.texts.contains(&row.text) {
             rank += rank::REPEATED;
         }
         self.quote(page, log, row, rank);
     }
 
-    fn quote(&mut self, page: &mut Page, log: LogId, row: Row, mut rank: u32) {
+    fn quote(&mut self, page: &mut RankedPage, log: LogId, row: ExcerptRow, mut rank: u32) {
         let line = row.line;
         self.quoted.insert(Position { log, line });
         self.texts.insert(row.text.clone());
         if row.is_summary {
             rank += rank::FOLDED;
         }
-        page.add(row.text, Matter::LogLine, rank);
+        page.add(row.text, ItemKind::LogLine, rank);
     }
 }
 
@@ -250,7 +262,7 @@ struct RowRanks<'a> {
 }
 
 impl<'a> RowRanks<'a> {
-    fn new(rows: &[Row], finding: &'a Finding) -> Self {
+    fn new(rows: &[ExcerptRow], finding: &'a Finding) -> Self {
         let headline = rows.iter().position(|row| row.line >= finding.line);
         let own_frames = finding.frames.iter().filter(|frame| frame.is_own);
         Self {
@@ -262,7 +274,7 @@ impl<'a> RowRanks<'a> {
     }
 
     /// `None` if the row is too far from the headline to be quoted.
-    fn of(&self, index: usize, row: &Row) -> Option<u32> {
+    fn of(&self, index: usize, row: &ExcerptRow) -> Option<u32> {
         if index == self.headline {
             return Some(rank::ESSENTIAL);
         }
@@ -290,10 +302,10 @@ impl<'a> RowRanks<'a> {
 }
 
 /// For each row, whether it is a frame or the source under one. The project's own are told apart later.
-fn trace_rows(rows: &[Row], finding: &Finding) -> Vec<bool> {
+fn trace_rows(rows: &[ExcerptRow], finding: &Finding) -> Vec<bool> {
     let frames = finding.frames.iter().filter(|frame| !frame.is_own);
     let lines: HashSet<u64> = frames.map(|frame| frame.line).collect();
-    let indent = |row: &Row| row.text.len() - row.text.trim_start().len();
+    let indent = |row: &ExcerptRow| row.text.len() - row.text.trim_start().len();
     let mut in_trace = Vec::new();
     let mut frame_indent = None;
     for row in rows {

@@ -4,7 +4,7 @@ pub const TITLE: u32 = 0;
 /// A failure's message, place and headline.
 pub const ESSENTIAL: u32 = 1;
 /// The job, the step, the exit status, the test counts, and whether a failure is new.
-pub const SETTING: u32 = 2;
+pub const CONTEXT: u32 = 2;
 /// A command of one line.
 const REPRODUCE: u32 = 4;
 /// A finding's own lines start here, and each one further from its headline has one more.
@@ -31,7 +31,7 @@ pub const FOLDED: u32 = 200;
 pub const REPEATED: u32 = 400;
 
 /// How far all of a leading failure's ranks are moved back, by its place among the failures.
-pub fn of_leading_failure(position: usize) -> u32 {
+pub fn offset_of_leading_failure(position: usize) -> u32 {
     match position as u32 {
         0 => 0,
         position => 2 + position,
@@ -39,7 +39,7 @@ pub fn of_leading_failure(position: usize) -> u32 {
 }
 
 /// The same for any other failure.
-pub fn of_other_failure(position: usize) -> u32 {
+pub fn offset_of_other_failure(position: usize) -> u32 {
     match position as u32 {
         0 => 0,
         position => 8 + 3 * position,
@@ -47,8 +47,8 @@ pub fn of_other_failure(position: usize) -> u32 {
 }
 
 /// Only the first failure's ranks are not moved back.
-pub fn is_of_first_failure(delay: u32) -> bool {
-    delay == 0
+pub fn is_of_first_failure(rank_offset: u32) -> bool {
+    rank_offset == 0
 }
 
 pub fn of_command(command: &str) -> u32 {

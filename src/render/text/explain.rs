@@ -5,7 +5,7 @@ use std::io;
 use super::{MESSAGE_WIDTH, Printer, WIDTH};
 use crate::model::{Failure, Finding, Role, Status};
 use crate::render::attribution;
-use crate::render::paint::Ink;
+use crate::render::paint::TextStyle;
 use crate::text::width::{clip, pad};
 
 const CLAIM_WIDTH: usize = 19;
@@ -16,7 +16,7 @@ const RANKED_WIDTH: usize = 90;
 pub fn print_evidence(printer: &mut Printer) -> io::Result<()> {
     let report = printer.report;
     printer.blank_row()?;
-    printer.row(&[(Ink::Bold, "Evidence for the verdicts")])?;
+    printer.row(&[(TextStyle::Bold, "Evidence for the verdicts")])?;
     for (_, job) in report.runs.current_jobs() {
         let shows = format!("{}: {}", job.name, attribution::verdict_evidence(job));
         print_row(printer, job.status.word(), &shows)?;
@@ -34,8 +34,8 @@ fn print_claims(printer: &mut Printer, failure: &Failure) -> io::Result<()> {
     }
     printer.blank_row()?;
     printer.row(&[
-        (Ink::Bold, "Evidence for "),
-        (Ink::Plain, &clip(&failure.message, MESSAGE_WIDTH)),
+        (TextStyle::Bold, "Evidence for "),
+        (TextStyle::Plain, &clip(&failure.message, MESSAGE_WIDTH)),
     ])?;
     for of_claim in failure.claims.evidence.chunk_by(|a, b| a.claim == b.claim) {
         let mut claim = attribution::claim(report, failure, of_claim[0].claim);
@@ -49,8 +49,11 @@ fn print_claims(printer: &mut Printer, failure: &Failure) -> io::Result<()> {
 }
 
 fn print_row(printer: &mut Printer, claim: &str, shows: &str) -> io::Result<()> {
-    let lead = format!("  {} ", pad(claim, CLAIM_WIDTH));
-    printer.row(&[(Ink::Plain, &lead), (Ink::Dim, &clip(shows, WIDTH))])
+    let prefix = format!("  {} ", pad(claim, CLAIM_WIDTH));
+    printer.row(&[
+        (TextStyle::Plain, &prefix),
+        (TextStyle::Dim, &clip(shows, WIDTH)),
+    ])
 }
 
 pub fn print_ranking(printer: &mut Printer) -> io::Result<()> {
@@ -62,8 +65,8 @@ pub fn print_ranking(printer: &mut Printer) -> io::Result<()> {
         let provider = report.logs[job.log].provider;
         printer.blank_row()?;
         printer.row(&[
-            (Ink::Bold, &format!("Ranking of {}", job.name)),
-            (Ink::Dim, &format!(" (read as a {provider} log)")),
+            (TextStyle::Bold, &format!("Ranking of {}", job.name)),
+            (TextStyle::Dim, &format!(" (read as a {provider} log)")),
         ])?;
         let findings = job.findings().iter();
         let ranked = findings.filter(|finding| finding.role != Role::Warning);
@@ -76,9 +79,9 @@ pub fn print_ranking(printer: &mut Printer) -> io::Result<()> {
 
 fn print_score(printer: &mut Printer, finding: &Finding) -> io::Result<()> {
     let role = finding.role.word();
-    let lead = format!("  {role:11} line {:<6} {}  ", finding.line, finding.rule);
+    let prefix = format!("  {role:11} line {:<6} {}  ", finding.line, finding.rule);
     let message = clip(&finding.message, RANKED_WIDTH);
-    printer.row(&[(Ink::Plain, &lead), (Ink::Dim, &message)])?;
+    printer.row(&[(TextStyle::Plain, &prefix), (TextStyle::Dim, &message)])?;
     for reason in &finding.score.reasons {
         printer.dim_row(&format!("      {}  {}", reason.effect(), reason.text))?;
     }

@@ -5,8 +5,8 @@ use std::io;
 use super::{MESSAGE_WIDTH, MOST_IN_BRIEF, Printer, WIDTH};
 use crate::engine::Example;
 use crate::model::{Failure, Finding, Recurrence, Role};
-use crate::render::facts::{self, Extras, Fact, FactKind};
-use crate::render::paint::Ink;
+use crate::render::facts::{self, Fact, FactKind, OptionalFacts};
+use crate::render::paint::TextStyle;
 use crate::render::{attribution, words};
 use crate::text::count;
 use crate::text::width::clip;
@@ -35,7 +35,7 @@ pub fn print(printer: &mut Printer, failures: &[&Failure], all: bool) -> io::Res
     }
     if !others.is_empty() {
         printer.blank_row()?;
-        printer.row(&[(Ink::Bold, &count(others.len(), "other error"))])?;
+        printer.row(&[(TextStyle::Bold, &count(others.len(), "other error"))])?;
     }
     for failure in others.iter().take(most_in_brief) {
         print_in_brief(printer, failure)?;
@@ -50,16 +50,16 @@ pub fn print_past(printer: &mut Printer, failures: &[Failure]) -> io::Result<()>
     }
     printer.blank_row()?;
     printer.row(&[
-        (Ink::Bold, "In earlier runs only"),
-        (Ink::Dim, " (--all shows them in full)"),
+        (TextStyle::Bold, "In earlier runs only"),
+        (TextStyle::Dim, " (--all shows them in full)"),
     ])?;
     for failure in failures.iter().take(MOST_PAST) {
         let history = words::history_of(failure).unwrap_or_default();
         let runs = words::runs_with(printer.report, failure);
         printer.row(&[
-            (ink_of_past(failure), &format!("  {history:12} ")),
-            (Ink::Plain, &clip(&failure.message, MESSAGE_WIDTH)),
-            (Ink::Dim, &format!("  ({runs})")),
+            (style_of_past(failure), &format!("  {history:12} ")),
+            (TextStyle::Plain, &clip(&failure.message, MESSAGE_WIDTH)),
+            (TextStyle::Dim, &format!("  ({runs})")),
         ])?;
     }
     if failures.len() > MOST_PAST {
@@ -68,10 +68,10 @@ pub fn print_past(printer: &mut Printer, failures: &[Failure]) -> io::Result<()>
     Ok(())
 }
 
-pub fn ink_of_past(failure: &Failure) -> Ink {
+pub fn style_of_past(failure: &Failure) -> TextStyle {
     match failure.claims.history {
-        Some(Recurrence::Fixed) => Ink::Green,
-        _ => Ink::Yellow,
+        Some(Recurrence::Fixed) => TextStyle::Green,
+        _ => TextStyle::Yellow,
     }
 }
 
@@ -131,11 +131,11 @@ fn print_in_full(printer: &mut Printer, failure: &Failure) -> io::Result<()> {
     let Some(example) = Example::of(report, failure) else {
         return Ok(());
     };
-    let extras = Extras {
+    let optional = OptionalFacts {
         commits: true,
         versions: true,
     };
-    let mut facts = facts::of_failure(report, failure, &example, extras);
+    let mut facts = facts::of_failure(report, failure, &example, optional);
     let rival = facts.pop_if(|fact| fact.kind == FactKind::Rival);
     let finding = &example.finding;
     printer.blank_row()?;
@@ -162,29 +162,36 @@ fn print_heading(printer: &mut Printer, failure: &Failure, finding: &Finding) ->
     } else {
         format!("Error ({})", failure.kind.word())
     };
-    let mut ink = if finding.guess { Ink::Yellow } else { Ink::Red };
+    let mut style = if finding.guess {
+        TextStyle::Yellow
+    } else {
+        TextStyle::Red
+    };
     if !failure.claims.is_current {
         label = format!("Earlier {}", label.to_lowercase());
-        ink = Ink::Bold;
+        style = TextStyle::Bold;
     }
     printer.row(&[
-        (ink, &label),
-        (Ink::Bold, &format!(": {}", failure.message)),
+        (style, &label),
+        (TextStyle::Bold, &format!(": {}", failure.message)),
     ])
 }
 
 fn print_fact(printer: &mut Printer, fact: &Fact) -> io::Result<()> {
-    let ink = match fact.kind {
+    let style = match fact.kind {
         FactKind::List | FactKind::Targets | FactKind::AssertionValue => {
             return print_list(printer, fact);
         }
         FactKind::Heading => return printer.dim_row(&format!("  {}", fact.joined())),
         FactKind::Rival => return print_rival(printer, fact),
-        FactKind::Location => Ink::Cyan,
-        FactKind::Base { is_own: true } => Ink::Red,
-        _ => Ink::Plain,
+        FactKind::Location => TextStyle::Cyan,
+        FactKind::Base { is_own: true } => TextStyle::Red,
+        _ => TextStyle::Plain,
     };
-    printer.row(&[(Ink::Dim, &margin(fact.label)), (ink, &fact.joined())])
+    printer.row(&[
+        (TextStyle::Dim, &margin(fact.label)),
+        (style, &fact.joined()),
+    ])
 }
 
 fn margin(label: &str) -> String {
@@ -196,8 +203,8 @@ fn print_list(printer: &mut Printer, fact: &Fact) -> io::Result<()> {
     let mut label = fact.label;
     for value in fact.values.iter().take(MOST_LISTED) {
         printer.row(&[
-            (Ink::Dim, &margin(label)),
-            (Ink::Plain, &clip(&value.text, WIDTH)),
+            (TextStyle::Dim, &margin(label)),
+            (TextStyle::Plain, &clip(&value.text, WIDTH)),
         ])?;
         label = "";
     }
@@ -212,18 +219,18 @@ fn print_rival(printer: &mut Printer, fact: &Fact) -> io::Result<()> {
     let rival = &fact.values[0];
     let line = rival.line.unwrap_or_default();
     printer.row(&[
-        (Ink::Dim, &margin(fact.label)),
-        (Ink::Yellow, &clip(&rival.text, MESSAGE_WIDTH)),
-        (Ink::Dim, &format!("  (line {line})")),
+        (TextStyle::Dim, &margin(fact.label)),
+        (TextStyle::Yellow, &clip(&rival.text, MESSAGE_WIDTH)),
+        (TextStyle::Dim, &format!("  (line {line})")),
     ])
 }
 
 /// It is never cut, since half a command is of no use.
 fn print_command(printer: &mut Printer, command: &str) -> io::Result<()> {
-    let mut lead = "  redo ";
+    let mut prefix = "  redo ";
     for line in command.lines() {
-        printer.row(&[(Ink::Dim, lead), (Ink::Plain, line)])?;
-        lead = "     │ ";
+        printer.row(&[(TextStyle::Dim, prefix), (TextStyle::Plain, line)])?;
+        prefix = "     │ ";
     }
     Ok(())
 }
@@ -235,8 +242,8 @@ fn print_place_in_log(printer: &mut Printer, finding: &Finding) -> io::Result<()
         times = format!("  ({} times)", finding.count);
     }
     printer.row(&[
-        (Ink::Dim, &margin("log")),
-        (Ink::Plain, &format!("{source}:{}", finding.line)),
-        (Ink::Dim, &times),
+        (TextStyle::Dim, &margin("log")),
+        (TextStyle::Plain, &format!("{source}:{}", finding.line)),
+        (TextStyle::Dim, &times),
     ])
 }

@@ -6,7 +6,7 @@ use super::{MOST_IN_BRIEF, Printer, run_headings};
 use crate::engine::{Grouping, Report};
 use crate::history::Cell;
 use crate::model::{DiagnosedJob, Finding, Role, Run, Status, Step};
-use crate::render::paint::Ink;
+use crate::render::paint::TextStyle;
 use crate::render::words::{self, StatusIcon};
 use crate::text::width::{clip, clip_middle, pad, width};
 use crate::text::{count, duration};
@@ -23,19 +23,19 @@ const BULLET: &str = "  · ";
 pub fn print_job(printer: &mut Printer, cell: Cell) -> io::Result<()> {
     let report = printer.report;
     let job = report.runs.at(cell);
-    let look = StatusIcon::of(report, Some(cell));
+    let icon = StatusIcon::of(report, Some(cell));
     let verdict = verdict(report, job);
     printer.row(&[
-        (look.into(), look.sign()),
-        (Ink::Bold, &format!(" {}", job.name)),
-        (Ink::Plain, &format!(": {verdict}")),
+        (icon.into(), icon.sign()),
+        (TextStyle::Bold, &format!(" {}", job.name)),
+        (TextStyle::Plain, &format!(": {verdict}")),
     ])?;
     printer.test_counts(std::slice::from_ref(job))?;
 
     if job.cause().is_none()
         && let Some(why) = words::explanation(report, cell)
     {
-        printer.row(&[(Ink::Dim, "  · "), (Ink::Yellow, &why)])?;
+        printer.row(&[(TextStyle::Dim, "  · "), (TextStyle::Yellow, &why)])?;
         let is_stop = |finding: &&Finding| finding.role == Role::Consequence;
         if job.status == Status::Failed
             && let Some(stop) = job.findings().iter().find(is_stop)
@@ -103,7 +103,7 @@ pub fn print_runs(printer: &mut Printer) -> io::Result<()> {
     };
     print_heading(printer, newest, "")?;
     printer.test_counts(&runs[newest].jobs)?;
-    print_reading(printer)?;
+    print_grouping(printer)?;
     printer.blank_row()?;
     if newest == 0 {
         return print_jobs(printer, &runs[0]);
@@ -120,7 +120,7 @@ fn print_jobs(printer: &mut Printer, run: &Run<DiagnosedJob>) -> io::Result<()> 
     cells.sort_by_key(|cell| run.jobs[cell.job].status);
     for (cell, name) in cells.iter().zip(padded_names(printer.report, &cells)) {
         let job = &run.jobs[cell.job];
-        let look = StatusIcon::of(printer.report, Some(*cell));
+        let icon = StatusIcon::of(printer.report, Some(*cell));
         let time = job.seconds.map(duration).unwrap_or_default();
         let why = match words::explanation(printer.report, *cell) {
             Some(why) => why,
@@ -128,10 +128,10 @@ fn print_jobs(printer: &mut Printer, run: &Run<DiagnosedJob>) -> io::Result<()> 
             None => job.status.word().to_owned(),
         };
         printer.row(&[
-            (look.into(), &format!("  {} ", look.sign())),
-            (Ink::Plain, &name),
-            (Ink::Dim, &format!("  {time:>6}  ")),
-            (Ink::Plain, &clip(&why, EXPLANATION_WIDTH)),
+            (icon.into(), &format!("  {} ", icon.sign())),
+            (TextStyle::Plain, &name),
+            (TextStyle::Dim, &format!("  {time:>6}  ")),
+            (TextStyle::Plain, &clip(&why, EXPLANATION_WIDTH)),
         ])?;
     }
     Ok(())
@@ -139,37 +139,44 @@ fn print_jobs(printer: &mut Printer, run: &Run<DiagnosedJob>) -> io::Result<()> 
 
 fn print_earlier_runs(printer: &mut Printer, newest: usize) -> io::Result<()> {
     let report = printer.report;
-    let lead = |run: usize| match report.runs[run].base {
+    let prefix = |run: usize| match report.runs[run].base {
         Some(_) => "base".into(),
         None => words::run_name(report, run),
     };
-    let widest = (0..newest).map(|run| width(&lead(run))).max().unwrap_or(0);
+    let widest = (0..newest)
+        .map(|run| width(&prefix(run)))
+        .max()
+        .unwrap_or(0);
     for run in 0..newest {
-        print_heading(printer, run, &format!("  {}  ", pad(&lead(run), widest)))?;
+        print_heading(printer, run, &format!("  {}  ", pad(&prefix(run), widest)))?;
     }
     Ok(())
 }
 
-fn print_heading(printer: &mut Printer, index: usize, lead: &str) -> io::Result<()> {
+fn print_heading(printer: &mut Printer, index: usize, prefix: &str) -> io::Result<()> {
     let report = printer.report;
     let run = &report.runs[index];
-    let (look, outcome) = words::summary(report, index);
+    let (icon, outcome) = words::summary(report, index);
     let is_newest = index + 1 == report.runs.len();
-    let name_ink = if is_newest { Ink::Bold } else { Ink::Plain };
+    let name_style = if is_newest {
+        TextStyle::Bold
+    } else {
+        TextStyle::Plain
+    };
     let commit = match words::short_commit(run) {
         Some(commit) => format!(" ({commit})"),
         None => String::new(),
     };
     printer.row(&[
-        (Ink::Dim, lead),
-        (look.into(), look.sign()),
-        (name_ink, &format!(" {}", run.name)),
-        (Ink::Dim, &commit),
-        (Ink::Plain, &format!(": {outcome}")),
+        (TextStyle::Dim, prefix),
+        (icon.into(), icon.sign()),
+        (name_style, &format!(" {}", run.name)),
+        (TextStyle::Dim, &commit),
+        (TextStyle::Plain, &format!(": {outcome}")),
     ])
 }
 
-fn print_reading(printer: &mut Printer) -> io::Result<()> {
+fn print_grouping(printer: &mut Printer) -> io::Result<()> {
     let sentence = match printer.report.reading {
         Some(Grouping::Runs) => {
             "The files are taken as reruns of one job; --as jobs takes them as one run."
@@ -203,22 +210,22 @@ fn print_matrix(printer: &mut Printer) -> io::Result<()> {
     let indent = " ".repeat(width(BULLET) + name_width);
     printer.dim_row(&(indent + &run_headings(report, runs.clone())))?;
 
-    let mut used_looks = Vec::new();
+    let mut used_icons = Vec::new();
     for (&row, name) in rows.iter().zip(names) {
-        let mut parts = vec![(Ink::Plain, format!("{BULLET}{name}"))];
+        let mut parts = vec![(TextStyle::Plain, format!("{BULLET}{name}"))];
         for run in runs.clone() {
             let cell = report.runs.counterpart(row, run);
-            let look = StatusIcon::of(report, cell);
-            parts.push((look.into(), format!(" {:>columns$}", look.sign())));
-            if !used_looks.contains(&look) {
-                used_looks.push(look);
+            let icon = StatusIcon::of(report, cell);
+            parts.push((icon.into(), format!(" {:>columns$}", icon.sign())));
+            if !used_icons.contains(&icon) {
+                used_icons.push(icon);
             }
         }
         printer.row_of(&parts)?;
     }
 
-    let meaning = |look: &StatusIcon| format!("{} {}", look.sign(), look.word());
-    let mut legend: Vec<_> = used_looks.iter().map(meaning).collect();
+    let meaning = |icon: &StatusIcon| format!("{} {}", icon.sign(), icon.word());
+    let mut legend: Vec<_> = used_icons.iter().map(meaning).collect();
     legend.sort();
     legend.dedup();
     if runs.start > 0 {
@@ -238,9 +245,9 @@ fn print_unexplained(printer: &mut Printer) -> io::Result<()> {
         let (run, job) = (&report.runs[cell.run], report.runs.at(cell));
         let why = words::explanation(report, cell).unwrap_or_default();
         printer.row(&[
-            (Ink::Red, "✗ "),
-            (Ink::Plain, &format!("{} in {}: ", job.name, run.name)),
-            (Ink::Yellow, &why),
+            (TextStyle::Red, "✗ "),
+            (TextStyle::Plain, &format!("{} in {}: ", job.name, run.name)),
+            (TextStyle::Yellow, &why),
         ])?;
     }
     Ok(())

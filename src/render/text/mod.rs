@@ -8,7 +8,7 @@ use std::io::{self, Write};
 use std::ops::Range;
 
 use super::excerpt::excerpt;
-use super::paint::{Ink, Paint};
+use super::paint::{Paint, TextStyle};
 use super::words::{self, StatusIcon};
 use super::{ReportOptions, run_delta};
 use crate::engine::Report;
@@ -57,10 +57,10 @@ pub fn write_latest(report: &Report, paint: Paint, out: &mut dyn Write) -> io::R
     let printer = &mut Printer::new(report, paint, out);
     printer.blank_row()?;
     heading::print_job(printer, cell)?;
-    if let Some(turnover) = run_delta::since_last_run(report, cell) {
+    if let Some(delta) = run_delta::since_last_run(report, cell) {
         printer.row(&[
-            (Ink::Dim, "  · since the last run: "),
-            (Ink::Plain, &turnover),
+            (TextStyle::Dim, "  · since the last run: "),
+            (TextStyle::Plain, &delta),
         ])?;
     }
     if report.runs.own().len() > 1 {
@@ -89,17 +89,19 @@ impl<'a> Printer<'a> {
     }
 
     /// No row starts with log text, so none can be taken for a CI's command.
-    pub fn row(&mut self, parts: &[(Ink, &str)]) -> io::Result<()> {
+    pub fn row(&mut self, parts: &[(TextStyle, &str)]) -> io::Result<()> {
         self.row_of(parts)
     }
 
     /// For parts that are collected as owned strings.
-    pub fn row_of(&mut self, parts: &[(Ink, impl AsRef<str>)]) -> io::Result<()> {
+    pub fn row_of(&mut self, parts: &[(TextStyle, impl AsRef<str>)]) -> io::Result<()> {
         let mut row = String::new();
-        for (ink, text) in parts {
+        for (style, text) in parts {
             // Azure Pipelines and older runners act on these anywhere in a line.
             let defused = text.as_ref().replace("##[", "## [");
-            row += &self.paint.with(*ink, &defused.replace("##vso[", "## vso["));
+            row += &self
+                .paint
+                .with(*style, &defused.replace("##vso[", "## vso["));
         }
         writeln!(self.out, "{}", row.trim_end())
     }
@@ -109,13 +111,13 @@ impl<'a> Printer<'a> {
     }
 
     pub fn dim_row(&mut self, text: &str) -> io::Result<()> {
-        self.row(&[(Ink::Dim, text)])
+        self.row(&[(TextStyle::Dim, text)])
     }
 
     pub fn test_counts(&mut self, jobs: &[DiagnosedJob]) -> io::Result<()> {
         let sentences = [words::tests(jobs), words::unfinished(jobs)];
         for sentence in sentences.into_iter().flatten() {
-            self.row(&[(Ink::Bold, &format!("  {}", clip(&sentence, WIDTH)))])?;
+            self.row(&[(TextStyle::Bold, &format!("  {}", clip(&sentence, WIDTH)))])?;
         }
         Ok(())
     }
@@ -124,24 +126,24 @@ impl<'a> Printer<'a> {
         let columns = finding.extent.last.to_string().len() + 2;
         for row in excerpt(self.report, finding, EXCERPT_ROWS) {
             let mut number = row.line.to_string();
-            let mut ink = Ink::Plain;
+            let mut style = TextStyle::Plain;
             let mut room = WIDTH;
             if row.is_summary {
                 number.clear();
-                ink = Ink::Dim;
+                style = TextStyle::Dim;
             } else if row.line == finding.line {
-                ink = Ink::Bold;
+                style = TextStyle::Bold;
                 room = 3 * WIDTH;
             }
             let gutter = format!("{number:>columns$} │ ");
-            self.row(&[(Ink::Dim, &gutter), (ink, &clip(&row.text, room))])?;
+            self.row(&[(TextStyle::Dim, &gutter), (style, &clip(&row.text, room))])?;
         }
         Ok(())
     }
 
     /// An error in one row.
     pub fn brief(&mut self, finding: &Finding, message: &str, notes: &[String]) -> io::Result<()> {
-        let lead = format!("  line {:<6} {:8} ", finding.line, finding.kind.word());
+        let prefix = format!("  line {:<6} {:8} ", finding.line, finding.kind.word());
         let mut place = String::new();
         if let Some(location) = &finding.location {
             place = format!("  {}", location.short());
@@ -151,20 +153,20 @@ impl<'a> Printer<'a> {
             remarks = format!("  ({})", notes.join(", "));
         }
         self.row(&[
-            (Ink::Dim, &lead),
-            (Ink::Plain, &clip(message, MESSAGE_WIDTH)),
-            (Ink::Cyan, &place),
-            (Ink::Dim, &remarks),
+            (TextStyle::Dim, &prefix),
+            (TextStyle::Plain, &clip(message, MESSAGE_WIDTH)),
+            (TextStyle::Cyan, &place),
+            (TextStyle::Dim, &remarks),
         ])
     }
 }
 
 /// A sign for each run.
 fn print_history(printer: &mut Printer, cell: Cell) -> io::Result<()> {
-    let mut parts = vec![(Ink::Dim, "  · history ")];
+    let mut parts = vec![(TextStyle::Dim, "  · history ")];
     for &run in printer.report.runs.own_runs_of(cell) {
-        let look = StatusIcon::of(printer.report, Some(run));
-        parts.push((look.into(), look.sign()));
+        let icon = StatusIcon::of(printer.report, Some(run));
+        parts.push((icon.into(), icon.sign()));
     }
     printer.row(&parts)
 }
@@ -177,8 +179,11 @@ fn print_former_causes(printer: &mut Printer, run: usize) -> io::Result<()> {
         }
         let history = words::history_of(failure).unwrap_or_default();
         printer.row(&[
-            (failures::ink_of_past(failure), &format!("  · {history}: ")),
-            (Ink::Plain, &clip(&failure.message, MESSAGE_WIDTH)),
+            (
+                failures::style_of_past(failure),
+                &format!("  · {history}: "),
+            ),
+            (TextStyle::Plain, &clip(&failure.message, MESSAGE_WIDTH)),
         ])?;
     }
     Ok(())
@@ -209,13 +214,13 @@ pub fn print_problems(printer: &mut Printer) -> io::Result<()> {
         printer.blank_row()?;
     }
     for problem in problems.iter().take(MOST_PROBLEMS) {
-        let ink = if problem.unreadable {
-            Ink::Yellow
+        let style = if problem.unreadable {
+            TextStyle::Yellow
         } else {
-            Ink::Dim
+            TextStyle::Dim
         };
         let note = format!("note: {}: {}", problem.source, problem.message);
-        printer.row(&[(ink, &note)])?;
+        printer.row(&[(style, &note)])?;
     }
     if problems.len() > MOST_PROBLEMS {
         let more = problems.len() - MOST_PROBLEMS;
