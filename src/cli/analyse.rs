@@ -28,15 +28,15 @@ pub fn engine(global: &GlobalArgs, rules: Option<Rules>) -> Engine {
     })
 }
 
-/// The report of all that the inputs hold.
+/// Reads and diagnoses all inputs.
 pub fn read(arguments: &[OsString], global: &GlobalArgs) -> Result<Report> {
     let rules = Config::load()?.rules;
     read_with(engine(global, Some(rules)), arguments, global)
 }
 
-/// A report that need have only the runs and jobs.
+/// Reads only the runs and jobs where possible, which is faster.
 pub fn read_undiagnosed(arguments: &[OsString], global: &GlobalArgs) -> Result<Report> {
-    // It takes the rules to tell that a followed build has ended.
+    // The rules are needed to tell that a followed build has ended.
     if global.follow {
         return read(arguments, global);
     }
@@ -64,7 +64,7 @@ fn is_over(update: &Update) -> bool {
     if update.sources.running_sources == 0 || update.sources.fatal.is_some() {
         return true;
     }
-    // A file only falls quiet.
+    // A file has no end signal, and only goes quiet.
     let report = &update.report;
     let any_log_is = |activity| report.logs.iter().any(|log| log.activity == activity);
     let is_quiet = any_log_is(LogActivity::Quiet) && !any_log_is(LogActivity::Writing);
@@ -72,7 +72,7 @@ fn is_over(update: &Update) -> bool {
     report.complete && is_quiet && jobs.all(|(_, job)| job.status != Status::Running)
 }
 
-/// Says on standard error what could not be read, and returns whether there is any such part.
+/// Warns on standard error of each part that could not be read. Returns whether there is any.
 pub fn warn_of_unread(report: &Report) -> bool {
     let mut is_partly_unread = false;
     for problem in report.problems.iter().filter(|problem| problem.unreadable) {
@@ -125,7 +125,7 @@ pub fn open(
     Ok((catalog, named_line))
 }
 
-/// A file that exists wins over any other meaning of its name.
+/// Parses `build.log`, `build.log:412`, `-`, `@main` or a URL. An existing file wins over a line number or an `@`.
 fn parse(argument: &OsString) -> (Input, Option<u64>) {
     let text = argument.to_string_lossy();
     let mut line = None;
@@ -187,7 +187,7 @@ pub fn open_against(
     engine::open(catalog, &[input], order, options)
 }
 
-/// What to open when nothing is named. `None` if that is the recorded runs, which this opens.
+/// The input to open when none is named. Returns `None` if it opened the recorded runs instead.
 fn open_default(
     catalog: &Catalog,
     global: &GlobalArgs,
@@ -197,7 +197,7 @@ fn open_default(
         return Ok(Some(Input::Stdin));
     }
     let commands = recorded_commands(catalog)?;
-    // They are numbered from 1.
+    // Recorded commands are numbered from 1.
     if let Some(index) = global.recorded.unwrap_or(1).checked_sub(1)
         && let Some(runs) = commands.get(index)
     {

@@ -22,7 +22,7 @@ pub fn run(args: &CompletionsArgs, out: &mut dyn Write) -> Result<u8> {
     Ok(0)
 }
 
-/// It is made in memory, since the generator panics if a write fails.
+/// The script is built in memory, since the generator panics if a write fails.
 fn script(shell: clap_complete::Shell) -> Vec<u8> {
     let mut text = Vec::new();
     clap_complete::generate(shell, &mut Cli::command(), "whyred", &mut text);

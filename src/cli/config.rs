@@ -12,7 +12,7 @@ use crate::rules::{CheckoutFile, Definitions, Rules};
 use crate::tui::{Keymap, Theme};
 
 const PROJECT_FILE: &str = ".whyred.toml";
-/// Names files and folders of rules to use in place of the built-in ones.
+/// The environment variable that names files and folders of rules to use in place of the built-in ones.
 const OVERRIDES_VARIABLE: &str = "WHYRED_RULES";
 
 pub struct Config {
@@ -36,7 +36,7 @@ impl Config {
             theme: Theme::default(),
             prints_summary: true,
         };
-        // The user's files come last, so their taste wins over a project's.
+        // The user's files come last, so their settings win over a project's.
         for file in &files {
             config.patch(file)?;
         }
@@ -120,7 +120,7 @@ impl ConfigFile {
         self.path.ends_with(PROJECT_FILE)
     }
 
-    /// The tool of the rules that name none.
+    /// The tool name for the file's rules that do not give one.
     fn tool(&self) -> &str {
         match self.path.file_stem().and_then(|stem| stem.to_str()) {
             Some(".whyred") => "project",

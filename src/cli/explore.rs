@@ -22,7 +22,7 @@ use crate::tui::{self, Abilities, Ending, NamedLine, Settings};
 
 const LONGEST_MESSAGE: usize = 300;
 
-/// What the explorer opens on.
+/// The logs, and the build if there is one, that the explorer opens on.
 pub struct ExplorerInput {
     pub catalog: Arc<Catalog>,
     pub line: Option<NamedLine>,
@@ -77,7 +77,7 @@ pub fn explore(
     }
 }
 
-/// Of the job that was on screen if that failed, or else of one that did in the same run.
+/// Prints the cause of the job that was on screen if that failed, or else of a failed job in the same run.
 fn write_summary(
     report: &Report,
     on_screen: Cell,

@@ -53,7 +53,7 @@ fn is_closed_pipe(error: &io::Error) -> bool {
     error.kind() == io::ErrorKind::BrokenPipe
 }
 
-/// Returns the exit status, which stands even if the reader has seen enough.
+/// Returns the exit status. A closed pipe on flushing does not change it.
 fn run_and_flush(cli: Cli, out: &mut dyn Write) -> Result<u8> {
     let status = dispatch(cli, out)?;
     match out.flush() {
@@ -85,7 +85,7 @@ fn dispatch(cli: Cli, out: &mut dyn Write) -> Result<u8> {
     }
 }
 
-/// What whyred does without a command.
+/// Handles a command line that has no subcommand.
 fn explore_or_report(
     inputs: InputArgs,
     global: &GlobalArgs,

@@ -22,7 +22,7 @@ pub fn run(
         bail!("--tests is for --format text, markdown or json");
     }
     let report = analyse::read(&args.inputs.inputs, global)?;
-    // An editor would take a note in the list for an entry.
+    // Notes go to standard error, since an editor would take one in the list for an entry.
     if args.format == Format::Quickfix {
         analyse::warn_of_unread(&report);
     }
@@ -34,7 +34,7 @@ pub fn run(
         budget: args.budget,
         paint,
     };
-    // The status stands even if the reader has seen enough.
+    // A closed pipe must not change the exit status.
     if let Err(error) = render::write(&report, &options, out)
         && error.kind() != io::ErrorKind::BrokenPipe
     {

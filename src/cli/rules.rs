@@ -52,7 +52,7 @@ fn check(rules: &Rules, out: &mut dyn Write) -> Result<u8> {
     Ok(u8::from(!faults.is_empty()))
 }
 
-/// Best first.
+/// The rules that match `line`, best first.
 fn matching<'a>(rules: &'a Rules, line: &str) -> Vec<&'a Rule> {
     let mut text = String::new();
     Envelope::default().tagged_text(line.as_bytes(), &mut text);

@@ -118,7 +118,7 @@ fn pass_on_signals(build: Arc<LocalBuild>, catalog: Arc<Catalog>, reruns_on_save
     });
 }
 
-/// Returns the status that a shell would.
+/// Says why the command could not start, and returns the exit status that a shell would.
 fn report_start_error(program: &str, error: &io::Error) -> u8 {
     if error.kind() == io::ErrorKind::NotFound {
         warn(&format!("{program}: command not found"));
@@ -128,7 +128,7 @@ fn report_start_error(program: &str, error: &io::Error) -> u8 {
     126
 }
 
-/// Until whyred is interrupted, or nobody reads.
+/// Prints a report after each run, until whyred is interrupted or its output is closed.
 fn report_each_run(engine: &mut Engine, catalog: &Catalog, paint: Paint, out: &mut dyn Write) {
     let mut reported = None;
     let mut named = None;
@@ -170,7 +170,7 @@ fn write_report_and_prompt(report: &Report, paint: Paint, out: &mut dyn Write) -
     out.flush()
 }
 
-/// `None` while the newest run goes on, or if it has just given way to another.
+/// The log of the newest run. `None` while that run goes on, or if another has just replaced it.
 fn newest_ended_log(report: &Report) -> Option<LogId> {
     let job = report.runs.last()?.jobs.first()?;
     let source = &report.logs[job.log].source;

@@ -14,7 +14,7 @@ use crate::model::{DiagnosedJob, Diagnosis, Job, LogId, Status, StatusFrom};
 use crate::rules::{JobText, Rules, ScannedLog, ScannedLogs};
 use crate::source::LogActivity;
 
-/// Keeps what the last report found, so that only the jobs that have changed are read again.
+/// Caches the last report's diagnoses, so that only the jobs that have changed are read again.
 #[derive(Default)]
 pub struct Diagnoser {
     diagnoses: HashMap<DiagnosisKey, Diagnosis>,
@@ -31,7 +31,8 @@ struct DiagnosisKey {
 }
 
 impl Diagnoser {
-    /// Also returns the diagnoses of the text outside all jobs. With `remember`, another report will follow.
+    /// Returns the diagnosed runs, and the diagnoses of text outside all jobs. `remember` caches them for the next
+    /// report.
     pub fn diagnose(
         &mut self,
         logs: &Vec<Log>,
@@ -108,7 +109,7 @@ fn placeholder_jobs(logs: &[Log], runs: &Runs<Job>) -> Vec<Job> {
     jobs
 }
 
-/// Only a job that may have failed has a ranking for a passing run to change.
+/// The run to compare a job with. A passing run only affects ranking, so only a job that may have failed needs one.
 fn passing_run(runs: &Runs<Job>, cell: Cell) -> Option<&Job> {
     if !matches!(runs.at(cell).status, Status::Failed | Status::Unknown) {
         return None;
@@ -125,7 +126,7 @@ fn seems_to_run(job: &Job, diagnosis: &Diagnosis, is_quiet: bool) -> bool {
     is_quiet && job.status == Status::Unknown && !diagnosis.stopped
 }
 
-/// A diagnosis gives a status to a job with no verdict, and takes back a pass in which too few tests ran.
+/// Gives a status to a job with no verdict, and withdraws a pass in which too few tests ran.
 fn with_settled_status(mut diagnosed: DiagnosedJob, logs: &[Log]) -> DiagnosedJob {
     let ran_too_few = diagnosed.ran_too_few();
     let DiagnosedJob { job, diagnosis } = &mut diagnosed;
@@ -145,8 +146,8 @@ fn infer_status(job: &mut Job, status: Status) {
     job.status_from = StatusFrom::Inferred;
 }
 
-/// A checkout's rules may hide findings, but not that a build was stopped. So a job that they leave without a verdict
-/// is read again without them.
+/// A checkout's rules may hide findings, but must not hide that a build was stopped. So a job that they leave without a
+/// verdict is diagnosed again without them.
 #[derive(Default)]
 struct HiddenStops {
     scans: TrustedScans,

@@ -1,4 +1,4 @@
-//! What was read from each job for one report, kept so that the next reads only the jobs that have changed.
+//! Caches what was read from each job, so that the next report reads only the jobs that have changed.
 
 use std::collections::HashMap;
 use std::hash::Hash;
@@ -8,7 +8,7 @@ use super::log::Log;
 use crate::buffer::pool;
 use crate::model::{Job, Span, Status};
 
-/// All that a job's text can change in while its logs only grow.
+/// The cache key of a job: everything about it that can change while its logs only grow.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct JobState {
     spans: Vec<Span>,
@@ -31,10 +31,10 @@ impl JobState {
     }
 }
 
-/// The values are shared, since a report outlives the cache's hold on them.
+/// The values are shared, since a report may keep one after the cache drops it.
 pub type JobCache<K, V> = HashMap<K, Arc<V>>;
 
-/// Leaves in `cache` the value of each task and no other. `read` makes those whose keys are new, on all cores.
+/// Makes `cache` hold exactly the keys of `tasks`. The values of new keys are made by `read`, on all cores.
 pub fn refresh<K, T, V>(
     cache: &mut JobCache<K, V>,
     tasks: impl IntoIterator<Item = (K, T)>,

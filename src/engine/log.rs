@@ -16,7 +16,7 @@ use crate::source::LogActivity;
 use crate::text::duration;
 use crate::text::redraw::Overwritten;
 
-/// How many findings that start above a line are tried for one that reaches it.
+/// How many of the findings that start above a line are checked for one that contains it.
 const DEEPEST_NESTING: usize = 8;
 
 const DEEPEST_STEP: usize = 3;
@@ -28,22 +28,21 @@ const REPEAT_GAP: u64 = 3;
 pub struct Log {
     pub source: String,
     pub buffer: Arc<Buffer>,
-    /// What rules read: `buffer`, or a copy with the same line numbers that is rid of a console's damage.
+    /// The text that rules read: `buffer`, or a copy with the same line numbers in which a console's damage is undone.
     pub repaired: Arc<Buffer>,
-    /// Why that copy could not be made, if so.
+    /// The error, if that copy could not be made.
     pub repair_fault: Option<String>,
     pub envelope: Envelope,
     pub overwritten: Arc<Overwritten>,
     pub provider: &'static str,
     pub activity: LogActivity,
-    /// How many lines it had when the report was made.
+    /// The number of lines when the report was made.
     pub lines: u64,
-    /// The rules that it is read by.
     pub rules: Arc<Rules>,
     pub hits: Arc<Hits>,
     /// Passing steps, groups and repeats, outermost level first. The folds of one level are in order and disjoint.
     pub folds: Vec<Vec<Fold>>,
-    /// In order of their first lines.
+    /// Sorted by first line.
     pub extents: Vec<FindingExtent>,
     /// The headline of every error and warning, in order.
     pub marks: Vec<MarkedLine>,
@@ -61,7 +60,7 @@ pub struct FindingExtent {
     pub first: u64,
     pub last: u64,
     pub role: Role,
-    /// The name of the file whose source they may quote.
+    /// The name of the source file that the lines may quote.
     pub file: Option<String>,
 }
 
@@ -70,7 +69,7 @@ impl Log {
         self.rules.wording()
     }
 
-    /// The visible text of one line. For many, keep a `Lines`.
+    /// The visible text of one line. To read many, keep a `Lines` instead.
     pub fn text(&self, line: u64) -> String {
         let mut lines = Lines::new(self.buffer.clone());
         let mut text = String::new();
@@ -85,7 +84,7 @@ impl Log {
         nearest.find(|extent| line <= extent.last)
     }
 
-    /// The role of the finding whose headline this is.
+    /// The role of the finding whose headline is `line`.
     pub fn mark_at(&self, line: u64) -> Option<Role> {
         let position = self.marks.binary_search_by_key(&line, |mark| mark.line);
         Some(self.marks[position.ok()?].role)
@@ -97,7 +96,7 @@ impl Log {
         &rest[..rest.partition_point(|mark| mark.line < lines.end)]
     }
 
-    /// The gravest mark among some lines, and between equals the first.
+    /// The most severe mark in some lines. The first wins a tie.
     pub fn worst_mark(&self, lines: Range<u64>) -> Option<MarkedLine> {
         let marks = self.marks_in(lines).iter();
         marks.copied().min_by_key(|mark| mark.role)
@@ -108,12 +107,12 @@ impl Log {
         self.extents.binary_search_by_key(&line, first_line).is_ok()
     }
 
-    /// How many lines it has by now. A live log is ahead of its report.
+    /// The current number of lines. A live log is ahead of its report.
     pub fn lines_now(&self) -> u64 {
         self.buffer.extent().lines()
     }
 
-    /// A span that reaches the report's last line is given all that come after it.
+    /// Extends a span that reaches the report's last line over all lines that arrive later.
     pub fn with_later_lines(&self, span: Span) -> Span {
         if span.last < self.lines {
             return span;
@@ -124,7 +123,7 @@ impl Log {
         }
     }
 
-    /// Runs `map` on each block of a span's lines, and `reduce` on the results with the number of the block's first line.
+    /// Runs `map` on each block of a span, and `reduce` on each result with the number of the block's first line.
     pub fn scan<T: Send>(
         &self,
         span: Span,
@@ -183,7 +182,7 @@ pub fn annotate(logs: &mut [Log], runs: &Runs, outside_jobs: &[Diagnosis]) {
     }
 }
 
-/// The findings worth pointing at. A guess is not, beside a sure cause.
+/// The findings to mark. Guesses are marked only if the cause is a guess too.
 fn shown(job: &DiagnosedJob) -> impl Iterator<Item = &Finding> {
     let is_guessing = job.cause().is_some_and(|cause| cause.guess);
     job.findings()
@@ -236,7 +235,7 @@ fn put_in_order(log: &mut Log, new: NewFolds) {
         level.dedup_by(|later, earlier| later.first <= earlier.last);
     }
     log.folds = levels;
-    // Ranking may have changed a finding's role, so its own mark, which came first, wins.
+    // Ranking may have changed a finding's role, so its own mark, which was added first, wins over its headline's.
     log.marks.sort_by_key(|mark| mark.line);
     log.marks.dedup_by_key(|mark| mark.line);
     log.extents.sort_by_key(|extent| extent.first);

@@ -43,20 +43,20 @@ pub use watch::{Progress, Update};
 pub enum Input {
     Path(PathBuf),
     Url(String),
-    /// What follows an `@`: a branch, a commit or a number on the checkout's forge.
+    /// The text after an `@`: a branch, a commit or a number on the checkout's forge.
     Here(String),
     Stdin,
 }
 
-/// Starts reading `inputs` into `catalog`. What is plainly unreadable is an error at once; the rest comes later.
-/// The first of them has the position `first_order` among all inputs.
+/// Starts reading `inputs` into `catalog`. An input that is plainly unreadable fails at once, and other errors are
+/// reported through the catalog. `first_order` is the position of the first of them among all inputs.
 pub fn open(
     catalog: &Arc<Catalog>,
     inputs: &[Input],
     first_order: usize,
     options: SourceOptions,
 ) -> Result<()> {
-    // The explorer follows a running build unasked.
+    // The explorer follows a running CI build without `--follow`.
     let follow = options.follow || options.passing == FetchPassing::OnDemand;
     let remote_options = SourceOptions { follow, ..options };
     let mut files = Vec::new();
@@ -89,7 +89,7 @@ pub struct EngineSettings {
 
 pub struct Engine {
     settings: EngineSettings,
-    /// Reports are of a moment in a build that goes on.
+    /// The build may still be going on, so more reports will follow.
     is_watched: bool,
     scans: Vec<Scan>,
     diagnoser: Diagnoser,
@@ -126,7 +126,7 @@ impl Engine {
         }
     }
 
-    /// Scans about `budget` more bytes, and says whether that was all there is.
+    /// Scans about `budget` more bytes. Returns whether the scans have caught up.
     pub fn advance(&mut self, contents: &CatalogContents, budget: u64) -> bool {
         self.start_scans(contents);
         let mut left = budget;
@@ -141,7 +141,7 @@ impl Engine {
         }
         let rules = self.settings.rules.as_deref();
         pool::map(shares, |(scan, share)| scan.advance(rules, share));
-        // A live log is always a little behind.
+        // A live log is always a little behind, so go by the budget instead of asking the scans.
         left > 0
     }
 
@@ -165,7 +165,7 @@ impl Engine {
         }
     }
 
-    /// Without `complete`, the logs are listed but nothing is concluded from a part of them.
+    /// Without `complete`, the logs and jobs are only listed, since a partial scan could give a wrong diagnosis.
     pub fn report(&mut self, contents: &CatalogContents, complete: bool) -> Report {
         let rules = self.settings.rules.clone().unwrap_or_default();
         let concludes = complete && self.settings.rules.is_some();
@@ -208,7 +208,7 @@ impl Engine {
         report
     }
 
-    /// From jobs to their diagnoses, and from those to their history.
+    /// Diagnoses the jobs, and compares them to get their history.
     fn conclude(&mut self, report: &mut Report, runs: Runs<Job>, rules: &Rules) {
         let logs = &mut report.logs;
         redraws::restore_errors(logs, &runs);

@@ -1,4 +1,4 @@
-//! Reads what the history needs of the logs beyond their diagnoses: where failed targets passed, and versions.
+//! Reads what `history` needs from the logs besides their diagnoses: the outcomes of failed targets, and versions.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
@@ -18,7 +18,7 @@ use crate::source::LogActivity;
 /// How many lines on each side of a cause's headline are looked at for the names of packages.
 const REACH: u64 = 60;
 
-/// Keeps what it read for the last report.
+/// Caches what was read for the last report.
 #[derive(Default)]
 pub struct Observer {
     outcomes: JobCache<(JobState, Arc<WantedTargets>), TargetOutcomes>,
@@ -65,7 +65,7 @@ impl Observer {
         }
     }
 
-    /// What each job says of the targets that failed in any run of it.
+    /// For each job, the outcomes of the targets that failed in any run of it.
     fn outcomes(
         &mut self,
         logs: &Vec<Log>,
@@ -86,7 +86,7 @@ impl Observer {
             if job.status != Status::Unknown && in_row.all.is_empty() {
                 continue;
             }
-            // That a job passed is enough for all that it builds.
+            // A job that passed has built all its targets, so only tests are looked for.
             let wanted = match job.status {
                 Status::Passed => &in_row.without_builds,
                 _ => &in_row.all,
@@ -177,7 +177,8 @@ fn has_finished_targets(job: &DiagnosedJob) -> bool {
     has_ended && !was_cut_short && job.diagnosis.unlisted.is_empty()
 }
 
-/// A runner may say that a file or a package passed when it ran only one of its tests.
+/// In a partial run, counts only the chosen tests as passed. A runner may say that a file or a package passed when it
+/// ran just one of its tests.
 fn restrict_to_partial(
     outcomes: &mut TargetOutcomes,
     job: &DiagnosedJob,

@@ -51,7 +51,7 @@ impl Outliner {
         }
     }
 
-    /// Gives the reader the unmarked lines before `end` for as long as it asks for them.
+    /// Gives the reader the lines before `end` that have no trigger word, for as long as it asks for them.
     pub fn catch_up(&mut self, end: u64, lines: &mut Lines) {
         while self.wants == NextLine::Any && self.line < end {
             self.offer(self.line, lines.get(self.line));
@@ -78,7 +78,7 @@ impl Outliner {
     }
 }
 
-/// The lines of one block that hold one of a provider's words.
+/// The lines of one block that hold one of the provider's trigger words.
 #[derive(Default)]
 pub struct TriggerLines {
     lines: Vec<TriggerLine>,
@@ -111,7 +111,7 @@ impl TriggerLines {
     }
 }
 
-/// Finds a provider's words, if it has any. Thousands of logs share one.
+/// A searcher for the provider's trigger words, if it has any. It is cached, since there may be thousands of logs.
 fn searcher_for(provider: &Provider) -> Option<Prefilter> {
     type Searchers = HashMap<&'static str, Option<Prefilter>>;
     static SEARCHERS: LazyLock<Mutex<Searchers>> = LazyLock::new(Mutex::default);
@@ -120,7 +120,8 @@ fn searcher_for(provider: &Provider) -> Option<Prefilter> {
     searchers.entry(provider.name).or_insert_with(build).clone()
 }
 
-/// Whether the build goes on after the start of `closing`: with a stop, or after its end with an error or much text.
+/// Whether the verdict in `closing` was only quoted, because the build goes on: a tool stops after its first line, or
+/// an error or much text follows its last.
 pub fn is_quoted(closing: Span, lines: &mut Lines, envelope: &Envelope, rules: &Rules) -> bool {
     let last = lines.buffer().extent().lines();
     if last.saturating_sub(closing.last) > LONGEST_TAIL {
@@ -155,10 +156,10 @@ pub fn is_quoted(closing: Span, lines: &mut Lines, envelope: &Envelope, rules: &
     })
 }
 
-/// Whether something stopped the build, in a log whose verdict is the only mark of a CI.
+/// Whether a tool stopped the build, in a log where the verdict is the only sign of a CI.
 pub fn is_contradicted(log: ScannedLog, rules: &Rules) -> bool {
     let buffer = log.text.buffer;
-    // A provider is told from a log's head, so a longer log has a mark there besides its verdict.
+    // Providers are detected from a log's head, so a longer log has a sign of its CI there as well.
     if buffer.len() > provider::HEAD_BYTES as u64 {
         return false;
     }
@@ -170,7 +171,7 @@ pub fn is_contradicted(log: ScannedLog, rules: &Rules) -> bool {
         && provider::is_only_mentioned(&buffer.read(0, provider::HEAD_BYTES), log.text.envelope)
 }
 
-/// Takes back the status that a quoted `closing` gave. A failure stays: the log has told of one either way.
+/// Withdraws the status that a quoted verdict gave. A failure stays, since even a quoted one is a real failure.
 pub fn retract(closing: Span, outline: &mut Outline) {
     for job in outline.runs.iter_mut().flat_map(|run| &mut run.jobs) {
         let is_closed = job.holds(closing.log, closing.first) && job.status != Status::Failed;
@@ -182,7 +183,7 @@ pub fn retract(closing: Span, outline: &mut Outline) {
     }
 }
 
-/// Also that of the steps that reach `line`.
+/// Clears the status of a job, and of its steps that reach `line` and did not fail.
 fn forget_status(job: &mut Job, line: u64) {
     job.status = Status::Unknown;
     job.status_from = StatusFrom::Inferred;

@@ -10,18 +10,18 @@ use crate::text::path::{is_absolute, resolved};
 
 pub struct PathResolver {
     checkout: LocalCheckout,
-    /// The same places recur in every job and run.
+    /// A cache, since the same files are named in every job and run.
     known: HashMap<FileQuery, Option<String>>,
 }
 
-/// A file as a log names it, with what tells it from its namesakes.
+/// A file as a log names it, with hints that tell it from other files of that name.
 #[derive(Clone, PartialEq, Eq, Hash)]
 struct FileQuery {
     file: String,
     tool_folder: Option<String>,
-    /// Or else the test. Its name may hold that of the file's package.
+    /// The function, or else the test. Either may include the name of the file's package.
     function: Option<String>,
-    /// Then the folder in which whyred runs says nothing of where its path starts.
+    /// A path from a CI is resolved from the checkout's root, and not from the current folder.
     is_from_ci: bool,
 }
 
@@ -69,7 +69,7 @@ impl PathResolver {
         let mut found = self.in_tool_folder(query);
         found = found.or_else(|| self.find(query, file));
         found = found.filter(|found| !found.is_guess && has_whole_name(found, file));
-        // Any other folder may be a home folder, and too large to look through for each report.
+        // Outside a repository this may be a home folder, which is too large to search for each report.
         if self.checkout.is_repository() && !is_absolute(file) {
             let module = query.tool_folder.as_deref().unwrap_or_default();
             found = self
@@ -93,7 +93,7 @@ impl PathResolver {
     }
 }
 
-/// Only an absolute path has folders that are the build machine's own.
+/// A relative path must match in full. Only an absolute one starts with folders that exist just on the build machine.
 fn has_whole_name(found: &FoundFile, named: &str) -> bool {
     let end = PathBuf::from_iter(parts(named));
     is_absolute(named) || found.path.ends_with(end)

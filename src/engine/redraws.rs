@@ -1,4 +1,6 @@
-//! Follows the cursor through a log, reading only the lines that move it up and those that it then writes over.
+//! Finds the lines that a progress display painted over, and restores the errors among them.
+//!
+//! Only the lines that move the cursor up, and those that are then written over earlier ones, are read.
 
 use std::sync::Arc;
 
@@ -16,7 +18,7 @@ use crate::text::redraw::{self, MOST_ROWS, Overwritten, RedrawTracker};
 
 /// How many lines above the erased ones are searched for the top of their frame.
 const TOP_WITHIN: u64 = 100;
-/// A program may print so many lines that lead up to its error.
+/// The most lines that a program is assumed to print just before its error.
 const LINES_BEFORE_ERROR: u64 = 5;
 
 /// The indexes of a block's lines that move the cursor up.
@@ -30,7 +32,7 @@ pub fn moving_lines(block: &Block) -> Vec<u32> {
 #[derive(Default)]
 pub struct Redraws {
     screen: RedrawTracker,
-    /// Reports hold on to what was known when they were made.
+    /// Shared with earlier reports, and copied on change.
     pub overwritten: Arc<Overwritten>,
 }
 
@@ -58,14 +60,14 @@ impl Redraws {
         }
     }
 
-    /// What is known of the lines before this one is final, once all before `next` have been read.
+    /// The first line that may still be painted over, once all lines before `next` have been read.
     pub fn first_unsettled(&self, next: u64) -> u64 {
         self.screen.first_in_reach(next)
     }
 
     fn read(&mut self, line: u64, lines: &mut Lines, envelope: &Envelope) {
         let opened = envelope.unwrap_line(lines.get(line));
-        // A producer that shares the log does not own the rows above its line.
+        // One of several interleaved streams cannot erase the rows above, which belong to others.
         let is_shared = !opened.stream().is_none();
         let bytes = if is_shared { b"shared" } else { opened.body() };
         self.screen
@@ -73,7 +75,7 @@ impl Redraws {
     }
 }
 
-/// Makes ordinary lines of those errors, and of what was printed with them.
+/// Unhides the errors that a progress display erased by accident, and the lines that were printed with them.
 pub fn restore_errors(logs: &mut [Log], runs: &Runs<Job>) {
     let mut has_failed = vec![false; logs.len()];
     for (_, job) in runs.cells() {
@@ -91,7 +93,7 @@ fn restore_in(log: &mut Log, has_failed: bool) {
     let mut lines = Lines::new(log.buffer.clone());
     let mut judged = 0;
     for error in errors {
-        // The errors of one frame share their fate, unless the build stopped on a later one.
+        // One decision covers all errors of a frame, unless the build stopped on a later one.
         if error.line <= judged && !error.precedes_stop {
             continue;
         }
@@ -117,7 +119,7 @@ struct ErasedError {
     precedes_stop: bool,
 }
 
-/// In order, and without those that a later frame painted again.
+/// The erased errors in order, except those that a later frame painted again.
 fn erased_errors(log: &Log, has_failed: bool) -> Vec<ErasedError> {
     let Some(first_run) = log.overwritten.runs().next() else {
         return Vec::new();
@@ -178,15 +180,15 @@ impl ScreenFrames<'_> {
         redraw::find_move_up(self.lines.get(line)).is_some()
     }
 
-    /// The start of the frame after that of `line`, or else the first line that is out of its reach.
+    /// The start of the frame after the one that holds `line`, or else the first line too far away to redraw it.
     fn next_start(&mut self, line: u64) -> u64 {
         let end = (line + MOST_ROWS as u64).min(self.log.lines + 1);
         let start = (line + 1..end).find(|&line| self.starts_at(line));
         start.unwrap_or(end)
     }
 
-    /// Whether the frame at `next` takes the place of all of one that holds `error`. The lines from `first_erased` to
-    /// the error were painted over.
+    /// Whether the frame at `next` replaces the whole frame that holds `error`, so that the error was erased on
+    /// purpose. The lines from `first_erased` to the error were painted over.
     fn replaces(&mut self, first_erased: u64, error: u64, next: u64) -> bool {
         let mut erases = false;
         let heading = (next..next + TOP_WITHIN).find_map(|line| {
@@ -238,7 +240,7 @@ impl ScreenFrames<'_> {
         text.trim().to_owned()
     }
 
-    /// Spinners, bars and counters change from frame to frame, and the first word does not. `None` for a blank line.
+    /// The first word of a line, which stays the same while spinners and counters change. `None` for a blank line.
     fn first_word(&mut self, line: u64) -> Option<String> {
         let text = self.text(line);
         if text.is_empty() {
@@ -249,7 +251,7 @@ impl ScreenFrames<'_> {
     }
 }
 
-/// Which kind of gauge a line has first: a spinner, a counter, a percentage or a bar.
+/// The kind of the first gauge in a line: a spinner ("⠋ "), a counter ("3/10"), a percentage or a bar ("[==> ]").
 fn gauge_in(text: &str) -> Option<usize> {
     let gauges = pattern!(
         r"^([⠀-⣿◐-◓|/\\-] )|(\b\d+(?: ?/ ?| of )\d+\b)|(\d ?%)|(\[[=#]+[> .-]*\]|[━█░]{3})"

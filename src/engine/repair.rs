@@ -1,6 +1,6 @@
-//! A copy of a log as its programs printed it, before a console broke its lines or garbled its marks.
+//! Makes a copy of a log as its programs printed it, before a console wrapped its lines or garbled its symbols.
 //!
-//! The copy has the log's line numbers: a line stands where its first row did, and its other rows are void.
+//! The copy keeps the log's line numbers: a joined line stands on its first row, and its other rows are `VOID_LINE`.
 
 use std::borrow::Cow;
 use std::io;
@@ -15,12 +15,11 @@ use crate::rules::Garbled;
 use crate::text::encoding::decode;
 use crate::text::wrapped::Console;
 
-/// So many lines after an error record show PowerShell's console.
+/// How many lines after a PowerShell error record are sampled to detect the console.
 const SAMPLE_LINES: u64 = 10_000;
-/// The copy is appended to in pieces of about this many bytes.
 const CHUNK_BYTES: usize = 128 * 1024;
 
-/// What the copy undoes. The log's head gives a first value, and the scan adds what later blocks show.
+/// The damage that the copy undoes. It is first detected in the log's head, and later blocks may add to it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Damage {
     pub console: Option<Console>,
@@ -28,7 +27,7 @@ pub struct Damage {
 }
 
 impl Damage {
-    /// What a terminal did to a log that starts with `head`.
+    /// Detects how a terminal wrapped a log that starts with `head`.
     pub fn in_head(head: &[u8], envelope: &Envelope) -> Self {
         let finished = &head[..memchr::memrchr(b'\n', head).unwrap_or(0)];
         let lines = finished.split(|&byte| byte == b'\n');
@@ -41,7 +40,7 @@ impl Damage {
         }
     }
 
-    /// Adds what the block that starts on line `first` of `log` shows.
+    /// Adds the damage seen in the block that starts on line `first` of `log`.
     pub fn learn(
         &mut self,
         symptoms: Symptoms,
@@ -53,7 +52,7 @@ impl Damage {
         let (Some(lines_before), None) = (symptoms.record_after, self.console) else {
             return;
         };
-        // The sample goes by the record, since blocks fall differently each time that a log arrives in pieces.
+        // The sample is placed by the record and not by the block, since blocks depend on how the log was appended.
         let record = first + lines_before;
         let start = record.saturating_sub(powershell::LONGEST_RECORD as u64);
         let end = log.index(log.extent().next, u64::MAX).next.line;
@@ -66,10 +65,10 @@ impl Damage {
     }
 }
 
-/// What one block shows of damage.
+/// The signs of damage in one block.
 #[derive(Clone, Copy, Default)]
 pub struct Symptoms {
-    /// How many of its lines come before that of an error record's category.
+    /// The index of the block's first line that holds the category of a PowerShell error record.
     record_after: Option<u64>,
     is_garbled: bool,
 }
@@ -87,7 +86,7 @@ impl Symptoms {
 
 /// One line, put together from its rows.
 struct JoinedLine {
-    /// What a CI put before its first row.
+    /// The CI's timestamp before the first row.
     stamp: Vec<u8>,
     text: String,
     /// Where in `text` the last row starts.
@@ -100,7 +99,7 @@ pub struct Repair {
     console: Option<Console>,
     /// How far the log has been read.
     next: LineStart,
-    /// The line that the next row may go on with.
+    /// The line that the next row may continue.
     open: Option<JoinedLine>,
     /// The lines that may turn out to be an error record.
     held: Vec<JoinedLine>,

@@ -58,7 +58,8 @@ impl Report {
         JobText { job, logs }
     }
 
-    /// Where to open: in the newest run that is red now, or else that has a failure, on the job that explains the most.
+    /// The job to open on: the one that the user named, or else the best one in the newest run that is running or red,
+    /// or that ever failed.
     pub fn opening(&self) -> Option<Cell> {
         let is_named = |job: &Job| Some(job.log) == self.named && !job.delegates;
         if let Some((cell, _)) = self.runs.own_cells().find(|(_, job)| is_named(job)) {
@@ -75,7 +76,7 @@ impl Report {
         self.opening_in(newest_failed.unwrap_or(newest))
     }
 
-    /// A job's cause, unless the base has that too and lacks another of the job's errors.
+    /// A job's cause. If the base has that too, an error that the base lacks is preferred.
     pub fn leading_error(&self, cell: Cell) -> Option<&Finding> {
         let job = self.runs.job(cell)?;
         let cause = job.cause()?;
@@ -115,10 +116,10 @@ impl Report {
     }
 }
 
-/// What speaks against opening on a job, the gravest first. The job with the least is chosen.
+/// Sorts the best job to open first. A field only breaks ties in those above it.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct OpeningOrder {
-    /// The worst status is the least.
+    /// The worst status sorts first.
     status: Status,
     is_past: bool,
     may_fail: bool,
@@ -134,14 +135,14 @@ fn has_job_with(run: &Run<DiagnosedJob>, status: Status) -> bool {
     run.jobs.iter().any(|job| job.status == status)
 }
 
-/// The one finding that stands for a failure in a report.
+/// The finding that is shown for a failure.
 pub struct Example {
     pub cell: Cell,
     pub finding: Finding,
 }
 
 impl Example {
-    /// From a job that has the failure now, or else from the newest run that lists it, and as a cause if it is one there.
+    /// Prefers a current job, then the newest run, and then the finding that ranks highest in its job.
     pub fn of(report: &Report, failure: &Failure) -> Option<Self> {
         let listed = failure.seen.iter().filter(|seen| seen.finding.is_some());
         let seen = listed.min_by_key(|seen| {
@@ -151,7 +152,7 @@ impl Example {
         Self::in_job(report, failure, Cell::of(seen))
     }
 
-    /// The finding has only the failure's own targets: others may be in another part of a failure that was split.
+    /// The finding keeps only the targets of `failure`. Its others belong to other parts of a split failure.
     pub fn in_job(report: &Report, failure: &Failure, cell: Cell) -> Option<Self> {
         let seen = failure.seen.iter().find(|seen| Cell::of(seen) == cell)?;
         let mut finding = report.runs.finding(seen)?.clone();
@@ -185,7 +186,7 @@ fn unreadable(log: &Log, message: String) -> Problem {
     }
 }
 
-/// A note for each job's latest run in which a checkout's rule hid an error.
+/// A note for each current job in which a checkout's rule hid an error.
 pub fn mutings(logs: &[Log], runs: &Runs) -> Vec<Problem> {
     let mut notes = Vec::new();
     for (_, job) in runs.current_jobs() {
@@ -202,7 +203,7 @@ pub fn mutings(logs: &[Log], runs: &Runs) -> Vec<Problem> {
     notes
 }
 
-/// A note for each job of the newest run that has new errors past the limit of its list, where old ones hide them.
+/// A note for each job of the newest run whose list is so full of old errors that new ones were left out.
 fn new_unlisted_errors(logs: &[Log], runs: &Runs) -> Vec<Problem> {
     let Some((newest, earlier @ [_, ..])) = runs.split_last() else {
         return Vec::new();

@@ -15,9 +15,10 @@ use crate::text::redraw::Overwritten;
 
 /// How many of a log's last lines are tried for a time.
 const TIMED_LINES: u64 = 4;
-/// The scan stops to apply what it has learned after this many bytes, and then each time that it has come four times as far.
+/// The size of the first slice. The scan applies what it has learned after each slice, and each ends four times as far
+/// into the log as the one before.
 const FIRST_SLICE: u64 = 2 << 20;
-/// How many lines before the place where a scan resumes are looked at again, for a stretch that spans it.
+/// How many lines on each side of the place where a scan resumes are checked again for a wrapping that spans it.
 const OVERLAP: u64 = 32;
 
 pub struct Scan {
@@ -25,18 +26,18 @@ pub struct Scan {
     pub buffer: Arc<Buffer>,
     pub provider: &'static Provider,
     pub envelope: Envelope,
-    /// That of the head, and what the scan has found since.
+    /// The damage seen in the head and in all blocks since.
     damage: Damage,
     repair: Option<Repair>,
-    /// Why the damage could not be repaired, if so.
+    /// The error, if the damage could not be repaired.
     pub repair_fault: Option<String>,
-    /// Reports hold on to what was found when they were made.
+    /// Shared with earlier reports, and copied on change.
     pub hits: Arc<Hits>,
     outliner: Outliner,
     redraws: Redraws,
-    /// What the log's head shows, before anything is learned from the rest.
+    /// The settings detected in the log's head, before anything is learned from the rest.
     head: DetectedHead,
-    /// Something was learned from a part of the log, which all of it may not bear out.
+    /// An envelope or damage was learned while the log was growing, so it is learned again once the log is complete.
     learned_while_open: bool,
     next: LineStart,
     /// The buffer as it was when the scan last caught up with it.
@@ -66,7 +67,7 @@ impl BufferState {
     }
 }
 
-/// What a worker found in one block.
+/// A worker's results for one block.
 struct BlockScan {
     hits: Vec<Hit>,
     triggers: TriggerLines,
@@ -108,7 +109,7 @@ impl Scan {
         self.caught_up = None;
     }
 
-    /// Starts again with nothing learned, on a copy of the log that is rid of `damage`.
+    /// Starts again with nothing learned, on a copy of the log in which `damage` is undone.
     fn restart_with(&mut self, damage: Damage) {
         self.damage = damage;
         self.repair = Repair::of(damage);
@@ -158,7 +159,8 @@ impl Scan {
         self.next.offset.min(self.buffer.len())
     }
 
-    /// Until the head is complete what it shows is provisional, and a change of that starts the scan again.
+    /// Detects the provider, envelope and damage from the head. While the head grows these may change, which restarts
+    /// the scan.
     fn detect(&mut self, state: BufferState) {
         if state.is_closed && self.learned_while_open {
             self.learned_while_open = false;
@@ -224,7 +226,7 @@ impl Scan {
         self.caught_up = (is_done || wants_only_head).then_some(state);
     }
 
-    /// Says whether that was all there is. What the lines show is added to `learned` and to `damage`.
+    /// Returns whether the scan has caught up. New wrappings are added to `learned`, and new damage to `damage`.
     fn scan_slice(
         &mut self,
         rules: Option<&Rules>,
@@ -285,7 +287,7 @@ impl Scan {
         is_caught_up
     }
 
-    /// A live log comes a few lines at a time, too few to show a stretch.
+    /// Looks for wrappings around `line`. A live log arrives a few lines at a time, too few to show one on their own.
     fn learn_around(&self, line: u64, lines: &mut Lines, learned: &mut Envelope) {
         let mut bytes = Vec::new();
         let first = line.saturating_sub(OVERLAP).max(1);
@@ -299,8 +301,8 @@ impl Scan {
         }
     }
 
-    /// `rules` tell whether a verdict is the log's own. Without them nothing is concluded, and the last job and step
-    /// also cover the lines that have not been scanned.
+    /// `rules` are used to check that a verdict is not a quotation. Without them the outline is provisional, and in a
+    /// log of one job the last step also covers the lines that have not been scanned.
     pub fn outline(&self, rules: Option<&Rules>) -> Outline {
         let last = self.buffer.extent().lines();
         let mut lines = Lines::new(self.repaired().clone());

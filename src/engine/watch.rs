@@ -1,4 +1,4 @@
-//! The engine as a loop, for as long as sources change.
+//! Runs the engine in a loop and publishes updates, for as long as the sources change.
 
 use std::ops::ControlFlow;
 use std::sync::Arc;
@@ -9,12 +9,12 @@ use super::report::Report;
 use crate::buffer::BLOCK;
 use crate::source::{Catalog, CatalogContents, LogActivity};
 
-/// Scanned between two updates.
+/// How many bytes are scanned between two updates.
 const SLICE: u64 = 32 << 20;
 /// A live log is diagnosed no more often than this, and no less often than `SLOWEST` while it is behind.
 const FASTEST: Duration = Duration::from_millis(100);
 const SLOWEST: Duration = Duration::from_secs(1);
-/// The pause after a diagnosis is at least this many times as long as that took.
+/// The pause after a diagnosis is at least this many times the diagnosis's duration.
 const PAUSE_FACTOR: u32 = 4;
 
 #[derive(Clone, Default)]
@@ -68,7 +68,7 @@ impl Engine {
 struct Watcher<'a> {
     engine: &'a mut Engine,
     report: Arc<Report>,
-    /// The version of the sources that `report` covers, if it covers all of one.
+    /// The version of the sources that `report` fully covers, if any.
     reported_version: Option<u64>,
     /// When the next diagnosis may start.
     due: Instant,
@@ -96,7 +96,7 @@ impl Watcher<'_> {
             None
         };
         let progress = (!is_caught_up || is_loading).then(|| self.engine.progress());
-        // A report that is still to come counts as work.
+        // A pending report counts as a running source.
         if is_stale {
             sources.running_sources = sources.running_sources.max(1);
         }
@@ -123,7 +123,7 @@ impl Watcher<'_> {
         is_live && Instant::now() >= self.due + SLOWEST
     }
 
-    /// With `is_ready`, enough has been scanned for a diagnosis. Before that, the logs are only listed.
+    /// `is_ready` says that enough has been scanned for a diagnosis. Until then the logs are only listed.
     fn renew_report(&mut self, sources: &CatalogContents, is_ready: bool, is_caught_up: bool) {
         let started = Instant::now();
         let has_concluded = self.has_concluded();

@@ -1,8 +1,9 @@
-//! Gives one reason one signature in every job.
+//! Makes the signature of one error the same in every job and run. Two things would otherwise change it:
 //!
-//! Where a trace names no function, a signature has the test's name in its place. Tests that fail at one line are one
-//! finding with the signature of the first, so a test's signature would change with the tests that fail beside it.
-//! A message with a random word in it would make a new signature in every run.
+//! Where a trace names no function, the signature holds the test's name. Tests that fail at one line form one finding
+//! with the first test's signature, so a test's signature would depend on which others failed with it.
+//!
+//! A message with a random word in it would get a new signature in every run.
 
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
@@ -39,7 +40,8 @@ pub fn unify_signatures(runs: &mut Runs) {
     }
 }
 
-/// The signatures of each test's messages that start alike, are as long, and differ each time at one line of source.
+/// Groups the signatures of messages that seem to differ only in a random word: they are from one test and source line,
+/// start with the same words, and have as many words.
 fn variants_of_messages(runs: &Runs) -> Vec<Vec<u64>> {
     const FEWEST_VARIANTS: usize = 3;
     const WORDS_AT_START: usize = 3;
@@ -65,7 +67,7 @@ fn variants_of_messages(runs: &Runs) -> Vec<Vec<u64>> {
         .collect()
 }
 
-/// Each signature that is known by another, and that other. Following them always ends.
+/// Maps a signature to the one that replaces it. There are no cycles.
 #[derive(Default)]
 struct Aliases(HashMap<u64, u64>);
 

@@ -17,8 +17,7 @@ use crate::model::{
 };
 use crate::rules::{JobText, Rules, ScannedLogs};
 
-/// The current ones come first. Then those that the base does not have, then causes, and among them the newest and
-/// most widespread.
+/// Returns the failures, the most important first.
 pub fn group(runs: &Runs, members: Vec<TargetFailure>) -> Vec<Failure> {
     let mut failures = failures_of(runs, members);
     let mut matrices = Matrices::new(runs);
@@ -29,7 +28,7 @@ pub fn group(runs: &Runs, members: Vec<TargetFailure>) -> Vec<Failure> {
     failures
 }
 
-/// How much a failure matters. Each field decides only between equals in those above it.
+/// The sort key of a failure. A field only breaks ties in those above it.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct Importance {
     is_current: bool,
@@ -56,10 +55,10 @@ impl Importance {
     }
 }
 
-/// In the order in which they were first listed.
+/// Returns the failures in the order in which jobs first list them.
 fn failures_of(runs: &Runs, members: Vec<TargetFailure>) -> Vec<Failure> {
     let mut by_signature: HashMap<Option<u64>, Vec<TargetFailure>> = HashMap::new();
-    // A test that failed only in jobs that did not is in the table of tests, and is no failure.
+    // A test that failed only in passing jobs is shown in the table of tests, and is not a failure.
     let fails_a_job = |member: &TargetFailure| member.errors.iter().any(|error| error.fails_job);
     for member in members.into_iter().filter(fails_a_job) {
         let group = by_signature.entry(member.signature).or_default();
@@ -85,12 +84,13 @@ fn failures_of(runs: &Runs, members: Vec<TargetFailure>) -> Vec<Failure> {
     failures
 }
 
-/// By run and job, and in each the best finding first.
+/// Sorts by run and job, and within a job by the rank of the finding.
 fn listing_order(sighting: &Sighting) -> (Cell, usize) {
     (Cell::of(sighting), sighting.finding.unwrap_or(usize::MAX))
 }
 
-/// `finding` has the signature of all of `members`. The part that is least excused keeps that signature.
+/// Splits `members`, which all have the signature of `finding`, by their claims. The part that is most likely the
+/// user's own keeps that signature.
 fn parts_of(runs: &Runs, finding: &Finding, members: Vec<TargetFailure>) -> Vec<Failure> {
     let mut parts: Vec<Failure> = Vec::new();
     let mut positions = HashMap::new();
@@ -118,7 +118,7 @@ fn parts_of(runs: &Runs, finding: &Finding, members: Vec<TargetFailure>) -> Vec<
     parts
 }
 
-/// The claims in which the targets of one part agree.
+/// The claims that all targets of one part share.
 #[derive(PartialEq, Eq, Hash)]
 struct PartKey {
     is_current: bool,
@@ -138,7 +138,7 @@ impl PartKey {
     }
 }
 
-/// What speaks against a part being the user's own. Each field decides only between equals in those above it.
+/// Sorts the parts that are most likely the user's own first. A field only breaks ties in those above it.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct PartOrder {
     is_past: bool,
@@ -169,7 +169,7 @@ fn part_signature(part: &Failure) -> u64 {
     hasher.finish()
 }
 
-/// As yet with no targets or sightings. The subject's newest run words the message.
+/// A part with no targets or sightings yet. Its message comes from the newest run of `member`.
 fn new_part(runs: &Runs, finding: &Finding, member: &TargetFailure) -> Failure {
     let target = member.target.as_ref();
     let mut errors = Vec::from_iter(&member.errors);
@@ -200,7 +200,7 @@ fn add_member(part: &mut Failure, member: TargetFailure) {
         .extend(member.errors.iter().map(|error| error.sighting));
 }
 
-/// In a job that has it now, or for a past failure in any.
+/// Whether the part is the cause in a current job, or for a past failure in any job.
 fn is_cause(runs: &Runs, part: &Failure) -> bool {
     let counts = |seen: &&Sighting| !part.claims.is_current || runs.is_current(Cell::of(seen));
     let sightings = part.seen.iter().filter(counts);
@@ -208,8 +208,8 @@ fn is_cause(runs: &Runs, part: &Failure) -> bool {
     findings.any(|finding| finding.role == Role::Cause)
 }
 
-/// Gives each finding and each test the signature of the part of a failure that it went to. A finding with targets in
-/// several parts goes to the one that is most likely the user's own, and shows a target of that part.
+/// Gives each finding and failed test the signature of its part of a split failure. A finding with targets in several
+/// parts goes to the part that is most likely the user's own, and shows a target of that part.
 pub fn assign_to_parts(
     runs: &mut Runs,
     failures: &[Failure],
@@ -219,7 +219,7 @@ pub fn assign_to_parts(
     let mut parts: Vec<&Failure> = failures.iter().collect();
     parts.retain(|failure| failure.split_from.is_some());
     parts.sort_by_key(|part| {
-        // Between equals a finding keeps the signature that it has without a history.
+        // In a tie, a finding keeps its original signature.
         let has_new_signature = part.split_from != Some(part.signature);
         (PartOrder::of(part), has_new_signature)
     });
@@ -237,7 +237,7 @@ pub fn assign_to_parts(
                 }
                 let mut finding = finding.clone();
                 finding.signature = part.signature;
-                // Leading with another target reads the log, and few past findings are ever looked at.
+                // Putting another target first reads the log, which is not worth it for a past job.
                 if is_current {
                     put_target_first(&targets, &mut finding, job, logs, rules);
                 }
@@ -267,7 +267,7 @@ fn sign_tests(job: &mut DiagnosedJob, part: &Failure, targets: &HashSet<&Target>
     }
 }
 
-/// A finding shows its first target. This puts one of `targets` first, with its own lines, values and command.
+/// Makes one of `targets` the finding's first target, which is the one shown, with its own lines, values and command.
 pub fn put_target_first(
     targets: &HashSet<&Target>,
     finding: &mut Finding,
@@ -289,7 +289,7 @@ pub fn put_target_first(
     add_commands(JobText { job, logs }, rules, job.tests(), findings);
 }
 
-/// Leaves nothing in the finding that only another test's report says.
+/// Rewrites the finding to describe the test `result`, and drops what came from another test's output.
 fn show_test(result: &TestResult, finding: &mut Finding) {
     finding.reason = None;
     finding
@@ -315,12 +315,12 @@ fn show_test(result: &TestResult, finding: &mut Finding) {
     finding.repeats.sort_by_key(|repeat| repeat.extent);
 }
 
-/// Those of each run in turn. They must be in order.
+/// Splits sorted sightings by run.
 pub fn sightings_by_run(sightings: &[Sighting]) -> impl DoubleEndedIterator<Item = &[Sighting]> {
     sightings.chunk_by(|a, b| a.run == b.run)
 }
 
-/// Those of the last run that has any. They must be in order.
+/// The sightings in the newest run that has any. `sightings` must be sorted.
 pub fn in_newest_run(sightings: &[Sighting]) -> &[Sighting] {
     sightings_by_run(sightings).next_back().unwrap_or_default()
 }

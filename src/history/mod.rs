@@ -1,7 +1,7 @@
-//! Compares diagnoses across jobs and runs: errors to failures, with their claims and the evidence for them.
+//! Compares diagnoses across jobs and runs. It groups errors into failures, and makes claims with evidence for each.
 //!
-//! A claim is made of a `TargetFailure`, which is one target with one signature. Views show claims and work out none.
-//! `docs/claims.md` is the reference.
+//! Each claim is about a `TargetFailure`: one target with one signature. Views only show claims, and never work one
+//! out. `docs/claims.md` is the reference.
 
 mod aliases;
 mod failures;
@@ -36,7 +36,7 @@ pub use failures::{put_target_first, sightings_by_run};
 pub use runs::{Cell, Runs};
 pub use same_code::{SameCode, is_same_code};
 
-/// Returns the runs with each finding under the signature of its failure, and their history.
+/// Builds the history. The runs are returned too, because each finding gets the signature of its failure.
 pub fn compare(
     mut runs: Runs,
     observed: Observations,
@@ -64,12 +64,12 @@ pub fn compare(
     (runs, history)
 }
 
-/// What the logs show beyond their diagnoses. The engine reads it, since it keeps what it read for the next report.
+/// Facts from the logs that a diagnosis does not hold. The engine reads them, because it caches them between reports.
 #[derive(Default)]
 pub struct Observations {
-    /// For each job, what its log says of the targets that failed in any run of it.
+    /// For each job, the outcomes of the targets that failed in any run of it.
     pub outcomes: FxHashMap<Cell, Arc<TargetOutcomes>>,
-    /// For the jobs with a failure whose code another run built too, and for those other runs.
+    /// The versions in each job that has a failure and the same code as another run, and in those other runs.
     pub versions: HashMap<Cell, Arc<Versions>>,
     pub changes: HashMap<Cell, VersionChanges>,
     /// The logs that may still get more lines.
@@ -81,13 +81,13 @@ pub struct Observations {
 /// The versions in which a failed job differs from its last passing run, or from the base.
 pub struct VersionChanges {
     pub against: Cell,
-    /// The ones that the cause names come first.
+    /// Changes that the cause mentions come first.
     pub list: Vec<VersionChange>,
 }
 
 #[derive(Default)]
 pub struct History {
-    /// The current ones come first. Then those that the base does not have, then causes, and among them the newest.
+    /// Current failures come first. Within those: ones that the base lacks, then causes, then the newest.
     pub failures: Vec<Failure>,
     jobs: FxHashMap<Cell, JobHistory>,
     outcomes: OutcomeIndex,
@@ -108,14 +108,14 @@ impl History {
         self.failures.iter().find(holds_finding)
     }
 
-    /// The failures that a report shows in full, and the past ones that get a line each. With `all`, none is past.
+    /// Splits the failures into those shown in full, and past ones that get a line each. With `all`, all are in full.
     pub fn failures_to_show(&self, all: bool) -> (&[Failure], &[Failure]) {
         let is_in_full = |failure: &Failure| all || failure.claims.is_current;
         let in_full = self.failures.partition_point(is_in_full);
         self.failures.split_at(in_full)
     }
 
-    /// How many of a finding's targets have the same standing on the base as `failure`, which the finding is part of.
+    /// How many of a finding's targets have the same claim about the base as `failure`, which the finding is part of.
     pub fn targets_alike_on_base(&self, failure: &Failure, finding: &Finding) -> usize {
         if failure.split_from.is_none() {
             return finding.targets.len();
@@ -130,17 +130,18 @@ impl History {
     }
 }
 
-/// What other jobs and runs tell of one job.
+/// The facts about one job that come from other jobs and runs.
 #[derive(Default)]
 pub struct JobHistory {
     pub changes: Option<VersionChanges>,
-    /// For a job whose cause is missing: another job of the run that failed on the same target. A guess.
+    /// For a job whose cause is missing: another job of the run that failed on the same target, and may have the same
+    /// cause.
     pub sibling: Option<usize>,
-    /// For each failed test, with the reason that it has in this job. Empty with one run.
+    /// The recurrence of each failed test with the error that it has in this job. Empty if there is only one run.
     pub tests: FxHashMap<Target, Recurrence>,
 }
 
-/// Every subject of the runs that are not the base's.
+/// The failure of each target outside the base's runs, with its claims.
 fn failures_with_claims(inputs: &RecurrenceInputs, with_running: bool) -> Vec<TargetFailure> {
     let runs = inputs.runs;
     let base = on_base::Base::new(runs, inputs.outcomes);

@@ -1,4 +1,4 @@
-//! Whether the base has a subject's error too. That tells a person to look away, so it takes the very same error.
+//! Decides whether the base has an error too. "Also on main" tells a person to look away, so the match must be exact.
 
 use std::collections::HashMap;
 
@@ -13,7 +13,7 @@ pub struct Base<'a> {
     errors: HashMap<(Cell, FailureKey), Vec<JobError>>,
 }
 
-/// What one job of the base says.
+/// The claim that one job of the base supports.
 struct BaseAnswer {
     on_base: Option<bool>,
     evidence: Evidence,
@@ -45,7 +45,8 @@ impl<'a> Base<'a> {
         })
     }
 
-    /// For the jobs that have the subject now, or else had it last. If it is new in any of them, it is not the base's.
+    /// Checks the current jobs that have `failure`, and those of the last run that had it. The answer that excuses it
+    /// least wins, so a failure that is new in any job is not the base's.
     pub fn claim(&self, failure: &TargetFailure, claims: &mut Claims) {
         let last_run = failure.errors.last().map(|error| error.sighting.run);
         let mut answers = Vec::new();
@@ -66,7 +67,7 @@ impl<'a> Base<'a> {
         }
     }
 
-    /// `errors` are those of one job.
+    /// `errors` are all from one job.
     fn answer(&self, failure: &TargetFailure, errors: &[JobError]) -> BaseAnswer {
         let runs = self.runs;
         let own = &errors[0];
@@ -93,7 +94,8 @@ impl<'a> Base<'a> {
         answer(on_base, cell, evidence.at, evidence.shows)
     }
 
-    /// The errors with the subject's signature and target, or else those that name no target.
+    /// The errors of the job `cell` with the signature and target of `failure`, or else with its signature and no
+    /// target.
     fn errors_in(&self, cell: Cell, failure: &TargetFailure) -> Option<&[JobError]> {
         let signature = failure.signature;
         let key = |target| (cell, FailureKey { signature, target });
@@ -103,7 +105,7 @@ impl<'a> Base<'a> {
     }
 }
 
-/// Whether each of `errors` has a match of its own among `others`: a second, equal mistake is a new one.
+/// Whether each of `errors` has its own match in `others`. A second copy of an old error counts as new.
 fn are_all_among(errors: &[JobError], others: &[JobError]) -> bool {
     let mut unmatched: Vec<u64> = others.iter().map(|other| other.fingerprint).collect();
     for error in errors {

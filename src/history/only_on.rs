@@ -1,4 +1,4 @@
-//! The fewest axes whose values tell the jobs with a failure from the passing cells of the same matrix.
+//! Finds the fewest matrix axes that separate the jobs with a failure from the passing ones, as in "only on mac".
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
@@ -6,7 +6,7 @@ use super::failures::in_newest_run;
 use super::runs::Runs;
 use crate::model::{Failure, Job, Status};
 
-/// Axes past this many are not looked at, since every subset of them is tried.
+/// Further axes are ignored, since every subset of the axes is tried.
 const MOST_AXES: usize = 8;
 /// An axis on which the failing jobs have more values than this explains nothing.
 const MOST_VALUES: usize = 3;
@@ -74,7 +74,7 @@ impl<'a> MatrixKey<'a> {
 #[derive(Default)]
 struct PassingJobs<'a> {
     jobs: Vec<&'a Job>,
-    /// For each choice of axes that has been tried, the values that the jobs have on them.
+    /// Caches the values that the jobs have on each set of axes tried.
     values: HashMap<Vec<usize>, HashSet<Vec<&'a str>>>,
 }
 
@@ -85,7 +85,7 @@ impl<'a> PassingJobs<'a> {
             let on_axes = |job: &&'a Job| axes.iter().map(|&axis| value(job, axis)).collect();
             self.jobs.iter().map(on_axes).collect()
         });
-        // Go through whichever is fewer: what passed, or the combinations of the failing values.
+        // Loop over the smaller set: the passing values, or the combinations of the failing ones.
         let combination_count: usize = axes.iter().map(|&axis| failing[axis].len()).product();
         if combination_count < passed.len() {
             let combinations = combinations(axes, failing);
@@ -102,7 +102,7 @@ fn value(job: &Job, axis: usize) -> &str {
     &job.axes[axis].value
 }
 
-/// The sets of axes worth trying, the shortest to say first.
+/// The sets of axes worth trying, ordered so that the shortest phrase comes first.
 fn choices(values: &[Vec<&str>]) -> Vec<Vec<usize>> {
     let mut choices = Vec::new();
     for bits in 1..1u32 << values.len() {

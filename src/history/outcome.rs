@@ -8,7 +8,6 @@ use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
 use super::runs::{Cell, Runs};
-
 use crate::diagnose::{TargetOutcome, TargetOutcomes};
 use crate::line::Position;
 use crate::model::{
@@ -16,19 +15,20 @@ use crate::model::{
     TestResult,
 };
 
+/// The outcome of an error in a run that does not have it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Outcome {
-    /// Its test ran and passed, or for anything but a test its target, step or job did.
+    /// The test ran and passed. For any other error, its target, step or job passed.
     Passed,
-    /// Its test failed, and then passed on a retry.
+    /// The test failed, and then passed on a retry.
     PassedOnRetry,
-    /// The job got past its place without it, but nothing shows that it ran. A test may not have been written yet.
+    /// The job got past the error's place, but nothing shows that the same code ran. A test may not have existed yet.
     GotPast,
-    /// The step of its test passed, and did not start the test's runner.
+    /// The test's step passed without starting the test runner.
     SteppedOver,
-    /// Its test was skipped, deselected or deleted, or the counts show that some test was.
+    /// The test was skipped, deselected or deleted, or the counts show that some test was.
     LeftOut,
-    /// Its test failed for some reason, or the job has a like error.
+    /// The test failed for any reason, or the job has an error with the same signature.
     Failed,
     Unknown,
 }
@@ -36,7 +36,7 @@ pub enum Outcome {
 #[derive(Clone, Copy)]
 pub struct OutcomeEvidence {
     pub outcome: Outcome,
-    /// The evidence, or for an unknown outcome why there is none.
+    /// The evidence in words, or for `Unknown` why there is none.
     pub shows: &'static str,
     pub at: Option<Position>,
 }
@@ -58,12 +58,12 @@ impl OutcomeEvidence {
     }
 }
 
-/// What each job's log says of the targets that failed in any run of it, and indexes that are built on first use.
+/// For each job, the outcomes of the targets that failed in any run of it. Also caches what is slow to work out.
 #[derive(Default)]
 pub struct OutcomeIndex {
     by_job: FxHashMap<Cell, Arc<TargetOutcomes>>,
     unfinished_logs: HashSet<LogId>,
-    /// For each run and job.
+    /// By run and job, built on first use.
     steps: Vec<Vec<OnceLock<StepIndex>>>,
     /// For pairs of jobs, the reasons of the tests that fail in the second and not in the first.
     pub(super) new_failures: Mutex<HashMap<[Cell; 2], HashSet<u64>>>,
@@ -94,7 +94,7 @@ impl OutcomeIndex {
     }
 }
 
-/// An error in one job, as other runs of that job are compared with it.
+/// An error in one job, whose outcome is looked up in the other runs of that job.
 pub struct TrackedError<'a> {
     pub(super) runs: &'a Runs,
     pub(super) index: &'a OutcomeIndex,
@@ -108,7 +108,7 @@ pub struct TrackedError<'a> {
 }
 
 impl<'a> TrackedError<'a> {
-    /// Of the error on the line `at` of the job `cell`.
+    /// Tracks the error on the line `at` of the job `cell`.
     pub fn new(
         runs: &'a Runs,
         index: &'a OutcomeIndex,
@@ -208,14 +208,14 @@ impl<'a> TrackedError<'a> {
     }
 }
 
-/// A run of a job that does not have an error.
+/// A run of a job that does not have the tracked error.
 #[derive(Clone, Copy)]
 pub struct OtherRun {
     pub cell: Cell,
     pub evidence: OutcomeEvidence,
 }
 
-/// The other runs of the job that had some errors. Both lists have the oldest run first.
+/// The runs of a job other than those with `errors`, each with its outcome. Both lists have the oldest run first.
 pub fn other_runs(runs: &Runs, errors: &[TrackedError]) -> Vec<OtherRun> {
     let Some(mut tracked) = errors.first() else {
         return Vec::new();
@@ -225,7 +225,7 @@ pub fn other_runs(runs: &Runs, errors: &[TrackedError]) -> Vec<OtherRun> {
     let mut may_be_left_out = false;
     for &cell in runs.runs_of(tracked.cell) {
         if let Some(error) = errors.next_if(|error| error.cell == cell) {
-            // The counts of a partial run say nothing of a whole one's.
+            // The test counts of a partial run cannot be compared with those of a full run.
             if error.job.partial().is_none() {
                 tracked = error;
             }
@@ -238,7 +238,7 @@ pub fn other_runs(runs: &Runs, errors: &[TrackedError]) -> Vec<OtherRun> {
             _ if cell < tracked.cell || tracked.test.is_none() => {}
             Outcome::LeftOut | Outcome::GotPast => may_be_left_out |= is_whole,
             Outcome::Passed if evidence.at.is_some() => may_be_left_out = false,
-            // Other tests come and go, so the counts may recover while this one stays out.
+            // Other tests may be added, so the count can recover while this test is still left out.
             Outcome::Passed if may_be_left_out => {
                 evidence = Outcome::LeftOut.because(
                     "an earlier run left tests out, and only counts say that they are back",
@@ -251,7 +251,7 @@ pub fn other_runs(runs: &Runs, errors: &[TrackedError]) -> Vec<OtherRun> {
     other_runs
 }
 
-/// What the job `cell` shows, on the line `at` or as a whole.
+/// Makes evidence for a claim from the line `at` of the job `cell`, or from the job as a whole.
 pub fn cite(
     runs: &Runs,
     claim: Claim,
@@ -269,7 +269,7 @@ pub fn cite(
     }
 }
 
-/// What a step is known by from one run to the next.
+/// Identifies a step across runs.
 #[derive(Clone, PartialEq, Eq, Hash)]
 struct StepKey {
     name: String,
@@ -279,7 +279,7 @@ struct StepKey {
 /// The steps of one job.
 struct StepIndex {
     statuses: HashMap<StepKey, Status>,
-    /// By their logs and first lines, and their names.
+    /// By each step's start and name.
     keys: HashMap<(Position, String), StepKey>,
 }
 
@@ -309,8 +309,8 @@ impl StepIndex {
     }
 }
 
-/// Where `other` shows the run of a linter that gave `error` in `job`. That is an error of the same run which both have,
-/// if `other` went on to the linter's count or that error is in the same file.
+/// A line that proves that `other` ran the linter which reported `error` in `job`. The proof is another error from that
+/// linter run that both jobs have, which is followed by the linter's count or else is in the same file.
 fn same_run_in(other: &DiagnosedJob, job: &DiagnosedJob, error: &Finding) -> Option<Position> {
     let mut unlisted = other.diagnosis.unlisted.iter();
     if !is_lint_error(error)
@@ -363,7 +363,7 @@ fn file_of(finding: &Finding) -> Option<&str> {
     Some(&finding.location.as_ref()?.file)
 }
 
-/// The first line after an error on which a linter sums up.
+/// The first line after `error` on which a linter prints its count, such as "Found 3 errors."
 fn count_after(job: &DiagnosedJob, error: &Finding) -> Option<Position> {
     let is_count =
         |finding: &&Finding| finding.role == Role::Consequence && finding.kind == Kind::Lint;

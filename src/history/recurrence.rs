@@ -1,4 +1,4 @@
-//! Whether a subject is new, old, fixed, flaky or intermittent, and since when.
+//! Classifies a target's failure as new, persistent, recurring, fixed, flaky or intermittent, and finds when it began.
 
 use std::borrow::Cow;
 use std::collections::{BTreeMap, HashMap, HashSet};
@@ -14,17 +14,17 @@ use crate::model::{Claim, Claims, Evidence, Kind, Recurrence, Since};
 use crate::rules::Wording;
 use crate::text::count;
 
-/// A failure that has come this many times is intermittent.
+/// A failure that has appeared this many separate times is intermittent.
 const FEWEST_EPISODES: usize = 3;
-/// So many jobs or episodes are given as evidence for one claim.
+/// The most jobs or episodes that are given as evidence for one claim.
 const MOST_EVIDENCE: usize = 5;
 
-/// Passes that would come by chance more seldom than this show that a failure is fixed.
+/// A flaky or intermittent failure is fixed once its streak of passes is less likely than this.
 const RARE: f64 = 0.01;
-/// The same for failures that show a regression. That blames a commit, and each run is a new try at a streak.
+/// A streak of failures is a regression once it is less likely than this. The bar is higher because the claim blames a
+/// commit, and each new run is another chance of a streak.
 const VERY_RARE: f64 = 0.001;
 
-/// All that a subject's recurrence is judged by.
 pub struct RecurrenceInputs<'a> {
     pub runs: &'a Runs,
     pub outcomes: &'a OutcomeIndex,
@@ -62,7 +62,7 @@ impl RecurrenceInputs<'_> {
     }
 }
 
-/// The judging of one subject, with the evidence so far.
+/// Classifies one failure, and collects the evidence.
 struct Classifier<'a> {
     inputs: &'a RecurrenceInputs<'a>,
     failure: &'a TargetFailure,
@@ -124,7 +124,7 @@ impl<'a> Classifier<'a> {
         (history, since)
     }
 
-    /// For a subject that does not fail by chance, as far as is known.
+    /// Classifies a failure that is not known to be random.
     fn steady_history(&mut self, episodes: &[Streak]) -> (Recurrence, Since) {
         let newest_run = self.inputs.runs.len() - 1;
         let errors = &self.failure.errors;
@@ -154,7 +154,7 @@ impl<'a> Classifier<'a> {
         (history, self.since(&self.latest_streaks()))
     }
 
-    /// One for each job that had it, if all have passed since.
+    /// Each job's first pass since it last had the failure. `None` unless every such job has passed.
     fn passes_since_last_failures(&self) -> Option<Vec<OtherRun>> {
         let jobs = self.timeline.jobs.iter();
         jobs.map(JobTimeline::pass_since_last_failure).collect()
@@ -196,7 +196,8 @@ impl<'a> Classifier<'a> {
         Some(pass)
     }
 
-    /// What is installed on a person's own machine changes without a trace in the checkout or the log.
+    /// Whether a local run failed on something that is not installed. Installing it leaves no trace in the checkout or
+    /// the log, so a later pass does not show flakiness.
     fn lacks_installation(&self, error: &JobError) -> bool {
         let RecurrenceInputs { runs, wording, .. } = self.inputs;
         let message = runs.message_of(&error.sighting, self.failure.target.as_ref());
@@ -204,7 +205,7 @@ impl<'a> Classifier<'a> {
         is_local && message.is_some_and(|message| wording.says_missing(message))
     }
 
-    /// An error that is still there is excused only if that very error was seen to pass.
+    /// An error that is still open is flaky only if that exact error was seen to pass on the same code.
     fn is_flaky(&self, flakes: &[Flake]) -> bool {
         let proved: HashSet<u64> = flakes.iter().map(|flake| flake.error.fingerprint).collect();
         let mut open = self.open_errors();
@@ -220,8 +221,8 @@ impl<'a> Classifier<'a> {
         earlier.len() == 1 && open.any(|error| !earlier.contains(&error.fingerprint))
     }
 
-    /// Whether each episode was a mistake of its own. A test's values may differ by chance, but a compiler's error does
-    /// not, and a person who tries one edit after another fails one test in many ways.
+    /// Whether each episode was a separate mistake. A test's values may differ by chance, but a compiler's errors do
+    /// not, and a person who tries one edit after another breaks one test in many ways.
     fn are_separate_mistakes(&self, episodes: &[Streak]) -> bool {
         let follows_from_edit = |streak: &Streak| {
             let run = &self.inputs.runs[streak.first_run()];
@@ -237,9 +238,9 @@ impl<'a> Classifier<'a> {
         errors.len() == episodes.len() && episodes.iter().all(follows_from_edit)
     }
 
-    /// The streaks that go on, and are too long for the rate at which the subject failed before.
+    /// The open streaks that are too long to be explained by the earlier failure rate.
     fn streaks_beyond_chance(&self) -> Vec<Streak<'a>> {
-        // Each job is one more try at a long streak.
+        // Each job is another chance of a long streak.
         let threshold = VERY_RARE / self.timeline.jobs.len() as f64;
         let all_results = self.timeline.results().count();
         let all_failures = self.timeline.streaks().map(|streak| streak.length).sum();
@@ -259,10 +260,10 @@ impl<'a> Classifier<'a> {
         lasting
     }
 
-    /// `None` unless each job that had it has passed since.
+    /// `None` unless every job that had the failure has passed since.
     fn passing_streak(&self) -> Option<PassingStreak> {
         let passes = self.passes_since_last_failures()?;
-        // The jobs of one run share their luck, so a run is one trial.
+        // The jobs of one run are not independent, so a run counts as one trial.
         let mut has_passed_by_run: BTreeMap<usize, bool> = BTreeMap::new();
         for result in self.timeline.results() {
             if result.if_outcome(Outcome::GotPast).is_none() {
@@ -282,7 +283,7 @@ impl<'a> Classifier<'a> {
         })
     }
 
-    /// The streaks that have its last failure or go on in a job's latest run, and those that overlap them.
+    /// The streaks that hold the last failure or reach a current job, and all that overlap them.
     fn latest_streaks(&self) -> Vec<Streak<'a>> {
         let mut streaks: Vec<Streak> = self.timeline.streaks().copied().collect();
         streaks.sort_by_key(|streak| std::cmp::Reverse(streak.last_run()));
@@ -298,7 +299,7 @@ impl<'a> Classifier<'a> {
         streaks
     }
 
-    /// The range in which all of `streaks` may have begun. They must not be empty.
+    /// The range of runs in which all of `streaks` may have begun. `streaks` must not be empty.
     fn since(&mut self, streaks: &[Streak]) -> Since {
         let mut first = streaks[0].first;
         for streak in streaks {
@@ -337,7 +338,7 @@ impl<'a> Classifier<'a> {
         }
     }
 
-    /// Why the jobs that had it are not known to have passed since.
+    /// Adds evidence of why the jobs that had the failure are not known to have passed since.
     fn add_inconclusive_runs(&mut self) {
         let jobs = self.timeline.jobs.iter();
         let unproved = jobs.filter(|job| job.pass_since_last_failure().is_none());
@@ -360,33 +361,28 @@ impl<'a> Classifier<'a> {
     }
 
     fn add(&mut self, claim: Claim, other: OtherRun, shows: impl Into<Cow<'static, str>>) {
-        let found = cite(
-            self.inputs.runs,
-            claim,
-            other.cell,
-            other.evidence.at,
-            shows,
-        );
+        let at = other.evidence.at;
+        let found = cite(self.inputs.runs, claim, other.cell, at, shows);
         self.evidence.push(found);
     }
 }
 
-/// A failure, and a pass of the same job with nothing known to differ.
+/// An error, and a pass of the same job with nothing known to differ.
 struct Flake<'a> {
     error: &'a JobError,
     pass: OtherRun,
 }
 
-/// The passes since a subject's last failure.
+/// The passes since the last failure.
 struct PassingStreak {
     first_pass: OtherRun,
     runs: usize,
-    /// How likely so many are, if it fails as often as before.
+    /// The probability of so many passes if the failure rate has not changed.
     by_chance: f64,
 }
 
-/// The chance that the last `streak` of `results` results are all of a kind that `of_kind` of them are of, if the order
-/// of the results is random. This is Fisher's exact test, so it needs no estimate of a rate.
+/// The probability that the last `streak` of `results` shuffled results are all of one kind, when `of_kind` of them are
+/// of that kind. This is Fisher's exact test, so it needs no estimate of a rate.
 fn chance_of_streak(streak: usize, of_kind: usize, results: usize) -> f64 {
     let draws = (0..streak).map(|drawn| (of_kind - drawn) as f64 / (results - drawn) as f64);
     draws.product()

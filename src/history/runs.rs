@@ -7,10 +7,10 @@ use std::ops::{Deref, Range};
 use crate::line::Position;
 use crate::model::{DiagnosedJob, Finding, Job, LogId, Run, Sighting, Span, Status, Target};
 
-/// A column's heading has at least this much of a long number.
+/// A column's heading shows at least this many digits of a long run number.
 const SHORTEST_ENDING: usize = 4;
 
-/// One job of one run, by their positions.
+/// The position of a job: the index of its run, and its index in that run.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Cell {
     pub run: usize,
@@ -33,7 +33,7 @@ pub struct JobSpan {
     pub cell: Cell,
 }
 
-/// The base's runs, and then the others, oldest first. It dereferences to a slice of them.
+/// The base's runs and then the others, oldest first. Dereferences to a slice of runs.
 #[derive(Default)]
 pub struct Runs<J = DiagnosedJob> {
     runs: Vec<Run<J>>,
@@ -54,7 +54,7 @@ impl Runs<Job> {
         Self { runs, index }
     }
 
-    /// Calls `diagnose` on the jobs in the order of `cells`.
+    /// Calls `diagnose` on each job, in the order of `cells`.
     pub fn diagnosed(self, mut diagnose: impl FnMut(Job) -> DiagnosedJob) -> Runs {
         let mut runs = Vec::new();
         for run in self.runs {
@@ -66,12 +66,12 @@ impl Runs<Job> {
 }
 
 impl<J: Borrow<Job>> Runs<J> {
-    /// For a cell that may be of an earlier report.
+    /// Looks up a cell that may come from an earlier report.
     pub fn job(&self, cell: Cell) -> Option<&J> {
         self.get(cell.run)?.jobs.get(cell.job)
     }
 
-    /// For a cell that is known to be of these runs.
+    /// Panics unless `cell` is in these runs.
     pub fn at(&self, cell: Cell) -> &J {
         &self[cell.run].jobs[cell.job]
     }
@@ -113,7 +113,7 @@ impl<J: Borrow<Job>> Runs<J> {
         &self[self.base_runs()..]
     }
 
-    /// `None` if the runs go by their positions.
+    /// `None` if runs are shown by their positions instead of a CI's numbers.
     pub fn shown_numbers(&self) -> Option<&RunNumbers> {
         self.index.numbers.as_ref()
     }
@@ -152,13 +152,13 @@ impl<J: Borrow<Job>> Runs<J> {
         outside
     }
 
-    /// Each job once, as its newest cell, in the order in which the jobs first appear.
+    /// The newest cell of each job, in the order in which the jobs first appear.
     pub fn rows(&self) -> Vec<Cell> {
         let newest = self.index.rows.iter().filter_map(|row| row.cells.last());
         newest.copied().collect()
     }
 
-    /// Where in `rows` a cell's job is.
+    /// The index of a cell's job in `rows`.
     pub fn row_of(&self, cell: Cell) -> Option<usize> {
         self.index.row_of.get(cell.run)?.get(cell.job).copied()
     }
@@ -179,14 +179,14 @@ impl<J: Borrow<Job>> Runs<J> {
         &cells[cells.partition_point(|other| other.run < base_runs)..]
     }
 
-    /// The same job in another run, if it ran there.
+    /// The counterpart of a job in another run, if it ran there.
     pub fn counterpart(&self, cell: Cell, run: usize) -> Option<Cell> {
         let cells = self.runs_of(cell);
         let position = cells.binary_search_by_key(&run, |other| other.run).ok()?;
         Some(cells[position])
     }
 
-    /// The same job, as the base last ran it.
+    /// The job's latest run in the base.
     pub fn in_base(&self, cell: Cell) -> Option<Cell> {
         let mut newest_first = (0..self.base_runs()).rev();
         newest_first.find_map(|run| self.counterpart(cell, run))
@@ -208,22 +208,22 @@ impl<J: Borrow<Job>> Runs<J> {
 }
 
 impl Runs {
-    /// The index is not rebuilt, so no job's name or lines may change, nor whether it passed whole.
+    /// The index is not rebuilt, so the caller must not change a job's name, its spans or `has_passed_whole`.
     pub fn at_mut(&mut self, cell: Cell) -> &mut DiagnosedJob {
         &mut self.runs[cell.run].jobs[cell.job]
     }
 
-    /// Under the same terms as `at_mut`.
+    /// Has the same restrictions as `at_mut`.
     pub fn jobs_mut(&mut self) -> impl Iterator<Item = &mut DiagnosedJob> {
         self.runs.iter_mut().flat_map(|run| &mut run.jobs)
     }
 
-    /// Whether a job's result still holds: it is no base's, and no later run has replaced it.
+    /// Whether a job's result still holds: the job is not in the base, and no later run has replaced it.
     pub fn is_current(&self, cell: Cell) -> bool {
         let (Some(job), Some(newest)) = (self.job(cell), self.own().last()) else {
             return false;
         };
-        // A CI's pass settles the jobs that earlier runs had and this one does not.
+        // If the CI passed the newest run, jobs that only earlier runs had no longer count.
         let is_settled =
             newest.verdict == Some(Status::Passed) && cell.run + 1 < self.len() && !job.may_fail;
         self.own_runs_of(cell).last() == Some(&cell) && !is_settled
@@ -253,7 +253,7 @@ impl Runs {
             || (0..self[run].jobs.len()).any(has_failed_now)
     }
 
-    /// Whether the newest run failed, or any job's latest run did, or was to rerun failed tests and ran too few.
+    /// Whether the newest run failed, or a current job failed or reran too few of the failed tests.
     pub fn has_failed(&self) -> bool {
         let newest = self.own().last();
         newest.is_some_and(|run| run.status() == Status::Failed)
@@ -271,7 +271,7 @@ impl Runs {
         self.job(Cell::of(seen))?.findings().get(seen.finding?)
     }
 
-    /// A target's own message in a sighting. The finding has the message of only one of its tests.
+    /// The message for one target in a sighting. A finding holds the message of only one of its tests.
     pub fn message_of(&self, seen: &Sighting, target: Option<&Target>) -> Option<&str> {
         let job = self.job(Cell::of(seen))?;
         if let Some(result) = target.and_then(|target| job.result_of(target))
@@ -290,12 +290,12 @@ struct RunIndex {
     rows: Vec<JobRow>,
     /// For each run, the row of each job.
     row_of: Vec<Vec<usize>>,
-    /// For each log, in order.
+    /// The jobs' spans in each log, sorted.
     spans: HashMap<LogId, Vec<JobSpan>>,
     numbers: Option<RunNumbers>,
 }
 
-/// The jobs with one name and one place among their namesakes. Both lists have the oldest run first.
+/// One job across runs. Jobs that share a name within a run are matched by their order. Both lists are oldest first.
 #[derive(Default)]
 struct JobRow {
     cells: Vec<Cell>,
@@ -339,15 +339,16 @@ impl RunIndex {
     }
 }
 
+/// The numbers by which a CI knows its runs, such as `41` for "#41".
 pub struct RunNumbers {
-    /// One for each of the report's own runs.
+    /// The number of each run that is not the base's.
     numbers: Vec<String>,
-    /// So many characters at their ends tell them apart.
+    /// How many final characters are needed to tell the numbers apart.
     ending: usize,
 }
 
 impl RunNumbers {
-    /// `None` unless each run has a number of its own, and some number is not its run's position.
+    /// `None` unless the runs have distinct numbers, and those are not simply 1, 2, 3.
     pub fn of(runs: &[Run]) -> Option<Self> {
         let numbers = runs.iter().map(|run| run.shown_number.clone());
         let numbers: Vec<String> = numbers.collect::<Option<_>>()?;

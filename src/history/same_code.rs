@@ -1,21 +1,20 @@
-//! Which runs of a job are known to have built the same code. Without proof, they did not.
+//! Finds the runs of a job that provably built the same code.
 
 use std::collections::HashMap;
 
 use super::runs::{Cell, Runs};
-
 use crate::model::{CheckoutPlace, DiagnosedJob, Run, is_same_commit, short_commit};
 
-/// A job is compared with this many others that may have its code, on each side in time.
+/// The most earlier runs, and the most later ones, that a job is compared with.
 const MOST_COMPARED: usize = 200;
 
 pub struct SameCode<'a> {
     runs: &'a Runs,
-    /// Oldest run first.
+    /// The jobs with each key, oldest first.
     alike: HashMap<CodeKey<'a>, Vec<Cell>>,
 }
 
-/// Jobs with the same code have one of their keys in common.
+/// Narrows the search: jobs with the same code share at least one key.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 struct CodeKey<'a> {
     row: usize,

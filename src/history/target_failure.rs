@@ -13,7 +13,7 @@ use crate::model::{
 };
 use crate::text::path::file_name;
 
-/// One target with one signature, across jobs and runs.
+/// The errors with one target and one signature, across jobs and runs.
 pub struct TargetFailure {
     /// `None` for a test whose log gives no reason.
     pub signature: Option<u64>,
@@ -28,7 +28,7 @@ pub struct TargetFailure {
 pub struct JobError {
     pub sighting: Sighting,
     pub fingerprint: u64,
-    /// It had a part in its job's failure. A test may also fail in a job that does not.
+    /// The error contributed to its job's failure. A test may also fail in a job that passes.
     pub fails_job: bool,
 }
 
@@ -51,7 +51,7 @@ impl TargetFailure {
         self.errors.chunk_by(|a, b| a.cell() == b.cell())
     }
 
-    /// One of its errors, to compare other runs of that job with.
+    /// Prepares one of the errors for look-ups in the other runs of its job.
     pub fn track<'a>(
         &'a self,
         runs: &'a Runs,
@@ -70,7 +70,7 @@ pub struct FailureKey {
     pub target: Option<Target>,
 }
 
-/// Those of the newest run come first, in its order.
+/// Collects the errors of all runs but the base's. Those of the newest run come first, in its order.
 pub fn in_own_runs(runs: &Runs, with_running: bool) -> Vec<TargetFailure> {
     let mut cells: Vec<(Cell, &DiagnosedJob)> = runs.own_cells().collect();
     cells.sort_by_key(|(cell, _)| std::cmp::Reverse(cell.run));
@@ -98,7 +98,7 @@ pub fn in_own_runs(runs: &Runs, with_running: bool) -> Vec<TargetFailure> {
     failures
 }
 
-/// An error that names no target may be that of any target that has its signature elsewhere.
+/// Adds each error without a target to every target that has the same signature, since it could be any of them.
 fn share_out_untargeted(failures: &mut Vec<TargetFailure>) {
     let targeted = failures.iter().filter(|failure| failure.target.is_some());
     let signatures: HashSet<Option<u64>> = targeted.map(|failure| failure.signature).collect();
@@ -116,7 +116,7 @@ fn share_out_untargeted(failures: &mut Vec<TargetFailure>) {
     }
 }
 
-/// Those of all findings and failed tests. An error with any other has no message, so nothing is claimed of it.
+/// The signatures of all findings and failed tests. Any other error has no message, so no claim is made about it.
 pub fn listed_signatures(runs: &Runs) -> HashSet<u64> {
     let mut signatures = HashSet::new();
     for (_, job) in runs.cells() {
@@ -126,8 +126,8 @@ pub fn listed_signatures(runs: &Runs) -> HashSet<u64> {
     signatures
 }
 
-/// The errors that had a part in a job's failure, and its failed tests, whatever its status. Of the errors past its
-/// limit, only those count that some job has `listed`.
+/// A job's failed tests, and the errors that contributed to its failure. An error past the job's limit counts only if
+/// its signature is in `listed`.
 pub fn errors_of(
     cell: Cell,
     job: &DiagnosedJob,
@@ -212,7 +212,7 @@ fn sighting(cell: Cell, finding: Option<usize>, at: Position) -> Sighting {
     }
 }
 
-/// A relative path names another file in each package of a workspace.
+/// Adds the package to the fingerprint, since a relative path names a different file in each package of a workspace.
 fn fingerprint_in_package(finding: &Finding) -> u64 {
     let Some(folder) = &finding.package_folder else {
         return finding.fingerprint;

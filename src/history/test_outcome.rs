@@ -1,4 +1,4 @@
-//! Whether a job ran and passed a test: by the test's name, by its file's, or by its runner's counts.
+//! Decides whether a job ran and passed a test: from the test's name, from its file's, or from its runner's counts.
 
 use std::sync::LazyLock;
 
@@ -8,10 +8,10 @@ use crate::diagnose::{ANY_RUNNER, RunnerId, RunnerSummary, TargetOutcome, Target
 use crate::line::Position;
 use crate::model::{DiagnosedJob, StatusFrom, TestError, TestResult, TestStatus};
 
-/// A job with more failed tests has them indexed, since each of another run's tests is sought among them.
+/// Above this many failed tests, a job's reasons are cached, since each test of another run is looked up in them.
 const FEW_FAILURES: usize = 100;
 
-/// One runner's account in the job that had a failure, and in another run of that job.
+/// One runner's summary in the job that had the failure (`then`), and in another run of that job (`now`).
 struct RunnerPair<'a> {
     id: &'a RunnerId,
     then: &'a RunnerSummary,
@@ -19,7 +19,7 @@ struct RunnerPair<'a> {
 }
 
 impl<'a> TrackedError<'a> {
-    /// Whether it is of a test whose runner names or counts its results. Such a test is expected to show a pass.
+    /// Whether the error is a test's whose runner names or counts its results, so that a pass would be visible.
     pub fn is_counted_test(&self) -> bool {
         self.test
             .is_some_and(|test| !self.runners(test, self.outcomes).is_empty())
@@ -51,7 +51,7 @@ impl<'a> TrackedError<'a> {
         }
 
         let runners = self.runners(test, outcomes);
-        // Only a CI or `whyred run` shows that both jobs ran one command, and so chose their tests alike.
+        // Only a CI or `whyred run` shows that both jobs ran the same command, and so selected the same tests.
         let is_same_command = job.status_from != StatusFrom::Inferred || !job.steps.is_empty();
         if !is_same_command && runners.iter().any(|runner| runner.now.deselected > 0) {
             return Outcome::LeftOut.because("it deselected tests");
@@ -91,7 +91,7 @@ impl<'a> TrackedError<'a> {
             return Outcome::Passed
                 .because("its runner ran as many tests, and it is not among the failed");
         }
-        // A step may pass in spite of a failure at which its runner stopped.
+        // A step may pass even though its runner stopped at a failure.
         let is_green = runners.iter().all(|runner| runner.now.counts.failed == 0);
         if is_green && self.pass_of_step(cell, job).is_some() {
             if let Some(at) = self.silent_pass(outcomes, &runners) {
@@ -112,7 +112,7 @@ impl<'a> TrackedError<'a> {
         Outcome::Unknown.because("nothing shows that it got to the test")
     }
 
-    /// The runner that listed a test, or if a finding did, each runner that counted a failure.
+    /// The runner that reported `test`. If only a finding named the test, every runner that counted a failure.
     fn runners(&self, test: &TestResult, now: &'a TargetOutcomes) -> Vec<RunnerPair<'a>> {
         static ABSENT: LazyLock<RunnerSummary> = LazyLock::new(RunnerSummary::default);
         let mut runners = Vec::new();
@@ -144,7 +144,8 @@ impl<'a> TrackedError<'a> {
         reasons_of(error).iter().any(|reason| new.contains(reason))
     }
 
-    /// Not every runner says that it stopped at its first failure. Another run of the job may show that it does not.
+    /// Whether the runner may have stopped at its first failure without saying so. Another run can show that it does
+    /// not.
     fn may_have_bailed(&self, runner: &RunnerPair) -> bool {
         if runner.now.counts.failed != 1 || runner.now.found > 0 {
             return false;
@@ -159,7 +160,7 @@ impl<'a> TrackedError<'a> {
         !self.runs.runs_of(self.cell).iter().any(rules_it_out)
     }
 
-    /// For a job that does not name a test's file or class: whether its runner would have, had it run.
+    /// Whether the runner would have named the test's file or class if it had run them. Only for a job that does not.
     fn lacks_scope(&self, test: &TestResult, runners: &[RunnerPair]) -> bool {
         self.outcomes.by_target.get(&test.id) == Some(&TargetOutcome::ScopeRan)
             && runners.iter().any(|runner| runner.now.names_scopes)
@@ -174,7 +175,7 @@ impl<'a> TrackedError<'a> {
         is_surely_test && titled.is_some_and(|titled| !titled.contains(&test.id))
     }
 
-    /// The line that says that the tests passed, for a runner that gives no counts then.
+    /// The line that says that the tests passed, for a runner that prints no counts on success.
     fn silent_pass(&self, now: &TargetOutcomes, runners: &[RunnerPair]) -> Option<Position> {
         if runners.iter().any(|runner| runner.now.ran() > 0) {
             return None;
@@ -205,12 +206,12 @@ impl RunnerPair<'_> {
         self.now.unnamed_omissions() > self.then.unnamed_omissions()
     }
 
-    /// It was started as often, and gave its totals each time.
+    /// Whether the runner printed its totals at least as often as in the failed job, and did not stop early.
     fn got_to_its_end(&self) -> bool {
         self.now.totals >= self.then.totals.max(1) && !self.now.has_stopped_early
     }
 
-    /// A test that was deleted, or that is no longer chosen, has not passed.
+    /// Whether the runner has fewer tests now. A test that was deleted or deselected has not passed.
     fn lost_tests(&self) -> bool {
         let found_fewer = self.now.found > 0 && self.now.found < self.then.found;
         found_fewer || (self.got_to_its_end() && self.now.ran() < self.then.ran())
@@ -229,7 +230,7 @@ impl RunnerPair<'_> {
         is_whole || (self.now.ran() == self.then.ran() && !self.then.has_stopped_early)
     }
 
-    /// As `pytest --lf` does.
+    /// Whether the runner ran just the failed tests again, as `pytest --lf` does, and all passed.
     fn reran_its_failures(&self) -> bool {
         let failed = self.then.counts.failed;
         failed > 0
@@ -239,7 +240,7 @@ impl RunnerPair<'_> {
     }
 }
 
-/// Of the tests that fail `now` and did not `then`.
+/// The reasons of the tests that fail `now` and did not `then`.
 fn reasons_of_new_failures(then: &DiagnosedJob, now: &DiagnosedJob) -> impl Iterator<Item = u64> {
     let is_new = |result: &&TestResult| then.result_of(&result.id).is_none();
     let new = now.results().iter().filter(is_new);
@@ -247,7 +248,7 @@ fn reasons_of_new_failures(then: &DiagnosedJob, now: &DiagnosedJob) -> impl Iter
     errors.flat_map(reasons_of)
 }
 
-/// A test that was renamed keeps at least one of these.
+/// Two hashes of a test's error. At least one of them survives a renaming of the test.
 fn reasons_of(error: &TestError) -> [u64; 2] {
     [error.signature, error.reason_digest]
 }

@@ -1,4 +1,4 @@
-//! Tests by runs: each test that failed or was flaky in any run of a job, and how it fared in each.
+//! The table of tests by runs: each test that failed or was flaky in any run of a job, with its outcome in every run.
 
 use std::cell::OnceCell;
 use std::collections::HashMap;
@@ -47,13 +47,13 @@ impl TestOutcome {
 
 pub struct TestRow {
     pub id: Target,
-    /// Of the newest run in which it did not simply pass.
+    /// The newest job in which the test failed or was flaky.
     pub cell: Cell,
-    /// All those in which it did not, oldest first.
+    /// All jobs in which the test failed or was flaky, oldest first.
     cells: Vec<Cell>,
-    /// The other runs of its job, worked out when the row is first shown.
+    /// The other runs of the job, worked out when the row is first shown.
     other_runs: OnceCell<Vec<OtherRun>>,
-    /// Of its latest failure.
+    /// The recurrence of the test's latest failure.
     pub history: Option<Recurrence>,
 }
 
@@ -120,7 +120,7 @@ impl TestRow {
     }
 }
 
-/// Those of the newest run come first, in its order.
+/// The tests of the newest run come first, in its order.
 pub fn rows(runs: &Runs, history: &History) -> Vec<TestRow> {
     let mut cells: Vec<_> = runs.cells().collect();
     cells.sort_by_key(|(cell, _)| std::cmp::Reverse(cell.run));

@@ -1,4 +1,4 @@
-//! A subject's failures and passes in each job that had it, run by run.
+//! The failures and passes of one target, run by run, in each job that had the failure.
 
 use std::collections::BTreeMap;
 
@@ -26,14 +26,14 @@ impl<'a> Timeline<'a> {
     }
 
     pub fn streaks(&self) -> impl Iterator<Item = &Streak<'a>> {
-        self.jobs.iter().flat_map(|row| &row.streaks)
+        self.jobs.iter().flat_map(|job| &job.streaks)
     }
 
     pub fn results(&self) -> impl Iterator<Item = &RunResult<'a>> {
-        self.jobs.iter().flat_map(|row| &row.results)
+        self.jobs.iter().flat_map(|job| &job.results)
     }
 
-    /// A streak for each time that it came. Streaks of several jobs that may have been at one time count once.
+    /// One streak for each time that the failure appeared. Streaks of different jobs that may overlap count once.
     pub fn episodes(&self) -> Vec<Streak<'a>> {
         let end = |streak: &Streak| streak.after.map_or(usize::MAX, |after| after.cell.run);
         let mut streaks: Vec<Streak> = self.streaks().copied().collect();
@@ -50,18 +50,18 @@ impl<'a> Timeline<'a> {
     }
 }
 
-/// One job's runs that show anything of the subject, oldest first.
+/// The runs of one job that show an outcome for the failure, oldest first.
 pub struct JobTimeline<'a> {
     pub results: Vec<RunResult<'a>>,
     pub streaks: Vec<Streak<'a>>,
-    /// How many of the job's last runs have the subject. A run that shows nothing may have passed.
+    /// How many of the job's last runs all have the failure. An inconclusive run ends the count: it may have passed.
     pub unbroken_failures: usize,
-    /// The last run that lacks the subject, if that shows nothing.
+    /// The last run without the failure, if that run is inconclusive.
     pub inconclusive_end: Option<OtherRun>,
 }
 
 impl<'a> JobTimeline<'a> {
-    /// `errors` has one for each run of the job that had the subject, and is not empty.
+    /// `errors` has one error for each run of the job that had the failure, and is not empty.
     fn of(
         runs: &Runs,
         index: &OutcomeIndex,
@@ -103,7 +103,7 @@ impl<'a> JobTimeline<'a> {
         }
     }
 
-    /// The first pass since the subject was last seen here. A test that needed a retry was still failing.
+    /// The job's first pass since it last had the failure. A pass that needed a retry still counts as failing.
     pub fn pass_since_last_failure(&self) -> Option<OtherRun> {
         let is_bad = |result: &RunResult| match result {
             RunResult::Failed(_) => true,
@@ -137,7 +137,7 @@ impl RunResult<'_> {
         }
     }
 
-    /// The job, if it ended with this outcome.
+    /// The run, if it lacks the error and has this outcome.
     pub fn if_outcome(&self, outcome: Outcome) -> Option<OtherRun> {
         match *self {
             Self::Cleared(other) if other.evidence.outcome == outcome => Some(other),
@@ -146,7 +146,7 @@ impl RunResult<'_> {
     }
 }
 
-/// Failures of one job in a row. A run that shows nothing neither ends a streak nor begins it.
+/// Consecutive failures of one job. An inconclusive run neither ends a streak nor begins one.
 #[derive(Clone, Copy)]
 pub struct Streak<'a> {
     pub first: &'a JobError,

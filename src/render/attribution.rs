@@ -1,4 +1,4 @@
-//! "Is it mine?" in words: the base, the commit at which a failure began, and the versions that moved.
+//! Phrases that answer "is it mine?": the base, the commit at which a failure began, and the versions that changed.
 
 use std::path::Path;
 
@@ -11,7 +11,7 @@ use crate::model::{
 };
 use crate::source::git;
 
-/// `None` if no base is loaded.
+/// Such as `also on main`. `None` if no base is loaded.
 pub fn on_base(report: &Report, failure: &Failure) -> Option<String> {
     let base = report.runs.base_name()?;
     Some(match failure.claims.on_base {
@@ -21,7 +21,7 @@ pub fn on_base(report: &Report, failure: &Failure) -> Option<String> {
     })
 }
 
-/// The same for a finding of `failure`. If that holds only for some of its targets: `1 of 2 not on main`.
+/// Like `on_base`, for one finding of `failure`. If the claim holds for only some of its targets: `1 of 2 not on main`.
 pub fn finding_on_base(report: &Report, failure: &Failure, finding: &Finding) -> Option<String> {
     let words = on_base(report, failure)?;
     let all = finding.targets.len();
@@ -61,7 +61,7 @@ fn has_same_code(runs: &Runs, failure: &Failure, failed: usize, passed: usize) -
     })
 }
 
-/// The word of the claim that some of a failure's evidence is for.
+/// The label of a claim in the list of evidence, such as `flaky` or `not on main`.
 pub fn claim(report: &Report, failure: &Failure, claim: Claim) -> String {
     match claim {
         Claim::History => words::history_of(failure).unwrap_or_default().to_owned(),
@@ -83,8 +83,8 @@ pub fn evidence_line(report: &Report, evidence: &Evidence) -> String {
     format!("{place}: {}", evidence.shows)
 }
 
-/// The commits after the last pass, up to the first failure, oldest first. They are the CI's if it has told of them
-/// all, or else git is asked, so this may be slow.
+/// The commits after the last pass, up to the first failure, oldest first. Unless the CI listed them all, this calls
+/// git and may be slow.
 pub fn commits(report: &Report, since: Since) -> Vec<Commit> {
     let Some(passed) = since.last_passed else {
         return Vec::new();
@@ -124,7 +124,7 @@ pub fn change_line(change: &VersionChange) -> String {
     line
 }
 
-/// What a job's status rests on.
+/// The evidence for a job's status.
 pub fn verdict_evidence(job: &Job) -> &'static str {
     match (job.status_from, job.status) {
         (_, Status::Running) => "it has not ended",

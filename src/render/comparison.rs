@@ -25,11 +25,11 @@ pub enum Side {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ComparedLine {
     pub side: Side,
-    /// Safe to show.
+    /// Already sanitized.
     pub text: String,
     /// The bytes that the other side lacks, in order.
     pub differences: Vec<Range<usize>>,
-    /// How many bytes at its start are the same as on the other side.
+    /// How many leading bytes are the same as on the other side.
     pub common_start: usize,
 }
 
@@ -126,7 +126,8 @@ fn push_pair(expected: &str, actual: &str, compared: &mut Vec<ComparedLine>) {
     compared.extend([old, new]);
 }
 
-/// A FileCheck pattern and a line, each marked where they first part. `None` if the pattern seems to match.
+/// Marks where a FileCheck pattern and a line first differ. `None` if the pattern seems to match, or no part of it
+/// does.
 fn first_mismatch(expected: &str, actual: &str) -> Option<[ComparedLine; 2]> {
     let tokens = pattern!(r"\{\{.*?\}\}+|\[\[.*?\]\]+|\s+|\w+|.").find_iter(expected);
     let tokens: Vec<&str> = tokens
@@ -151,7 +152,7 @@ fn first_mismatch(expected: &str, actual: &str) -> Option<[ComparedLine; 2]> {
     Some([old, new])
 }
 
-/// For `{{regex}}`, `[[NAME:regex]]`, `[[NAME]]`, or text. Any blanks match any others.
+/// Translates `{{regex}}`, `[[NAME:regex]]`, `[[NAME]]` or plain text. Any blanks match any others.
 fn regex_of_token(token: &str) -> String {
     if let Some(parts) = pattern!(r"^(?:\{\{|\[\[\$?\w+:)(.+)(?:\}\}|\]\])$").captures(token) {
         format!("(?:{})", &parts[1])
@@ -185,7 +186,7 @@ fn bytes_of(words: &[&str], range: Range<usize>) -> Range<usize> {
     length(&words[..range.start])..length(&words[..range.end])
 }
 
-/// Runs of letters and digits, and each other character by itself.
+/// Splits text into runs of letters and digits, and single other characters.
 fn words(text: &str) -> Vec<&str> {
     let mut words = Vec::new();
     let mut rest = text;

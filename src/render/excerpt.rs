@@ -11,9 +11,9 @@ use crate::rules::{ScannedLogs, Wording};
 const REACH: u64 = 300;
 
 pub struct ExcerptRow {
-    /// The first of its lines.
+    /// The first line that the row stands for.
     pub line: u64,
-    /// It stands for some lines that are left out.
+    /// The row summarises lines that are left out.
     pub is_summary: bool,
     pub is_frame: bool,
     pub text: String,
@@ -115,7 +115,7 @@ fn classes(lines: &[OwnLine], headline: u64, wording: &Wording) -> Vec<FoldClass
     classes
 }
 
-/// Without the folders and template arguments that a diagnostic is readable without.
+/// Drops the folders and template arguments that a diagnostic does not need.
 pub fn shortened(text: &str) -> String {
     symbols::apply(text, &symbols::diagnostic_edits(text))
 }

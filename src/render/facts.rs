@@ -11,9 +11,9 @@ use crate::model::{DiagnosedJob, Failure, Finding, Kind, Target};
 pub enum FactKind {
     /// Any short fact about a finding: a row of the text report and of the detail pane, and a clause in Markdown.
     Detail,
-    /// The same, but not worth opening the detail pane for.
+    /// A detail that is not worth opening the detail pane for.
     MinorDetail,
-    /// The place in the source. The explorer has it in its banner.
+    /// The location in the source. The explorer shows it in its banner.
     Location,
     /// One side of a failed assertion. The explorer lines the two up.
     AssertionValue,
@@ -25,9 +25,9 @@ pub enum FactKind {
     Rival,
     /// The jobs and runs that have the failure.
     Spread,
-    /// Whether the base has it. `is_own` says that it fails now, and not on the base.
+    /// Whether the base has the failure. `is_own` says that it fails now, and not on the base.
     Base { is_own: bool },
-    /// Where in the history it began.
+    /// Where in the history the failure began.
     Since,
     /// Introduces the list that follows.
     Heading,
@@ -35,17 +35,17 @@ pub enum FactKind {
 
 pub struct Fact {
     pub kind: FactKind,
-    /// For the terminal, in at most five letters.
+    /// The label in the terminal, of at most five letters.
     pub label: &'static str,
-    /// For Markdown.
+    /// The label in Markdown.
     pub title: &'static str,
-    /// Never empty. A value is a log's text, and is not yet masked, cut or made inert.
+    /// Never empty. A value is text from a log, and has not been masked, cut or sanitized.
     pub values: Vec<FactValue>,
 }
 
 pub struct FactValue {
     pub text: String,
-    /// The line of the finding's log that shows it.
+    /// The line of the finding's log that the value comes from.
     pub line: Option<u64>,
 }
 
@@ -67,14 +67,14 @@ impl<T: ToString> From<T> for FactValue {
     }
 }
 
-/// The parts of a failure's history that are slow to find, or that a report says only once.
+/// Whether to include the facts that are slow to find, or that a report gives only once.
 #[derive(Clone, Copy)]
 pub struct OptionalFacts {
     pub commits: bool,
     pub versions: bool,
 }
 
-/// In the order of the text report.
+/// All facts about a failure, in the order of the text report.
 pub fn of_failure(
     report: &Report,
     failure: &Failure,
@@ -123,7 +123,7 @@ impl FactList {
         }
     }
 
-    /// The finding's place, and the others at which a compiler or a linter says the same.
+    /// Adds the finding's location, and the others at which a compiler or a linter reports the same error.
     fn add_places(&mut self, job: &DiagnosedJob, finding: &Finding) {
         let Some(location) = &finding.location else {
             return;

@@ -66,7 +66,7 @@ pub fn write_tests(report: &Report, rows: &[TestRow], out: &mut dyn Write) -> io
     write_value(&document, out)
 }
 
-/// One line of JSON.
+/// Writes one line of JSON.
 pub fn write_value(value: &impl Serialize, out: &mut dyn Write) -> io::Result<()> {
     let mut serializer = Serializer::with_formatter(&mut *out, EscapeControls);
     value.serialize(&mut serializer)?;
@@ -160,7 +160,7 @@ struct FailureJson<'a> {
 struct JsonBuilder<'a> {
     report: &'a Report,
     commits: &'a HashMap<Since, Vec<Commit>>,
-    /// Each finding has the reasons for its score, and each failure the evidence for its claims.
+    /// Adds the reasons for each finding's score, and the evidence for each failure's claims.
     explain: bool,
 }
 
@@ -505,7 +505,7 @@ fn hex(signature: u64) -> String {
     format!("{signature:016x}")
 }
 
-/// Also escapes the controls that JSON allows in a string, since a terminal would act on them.
+/// Escapes even the control characters that JSON allows in a string, since a terminal would act on them.
 struct EscapeControls;
 
 impl Formatter for EscapeControls {

@@ -43,9 +43,9 @@ pub struct ReportOptions {
     pub tests: bool,
     /// Past failures are shown in full too.
     pub all: bool,
-    /// With the evidence for each claim, and the reasons for each rank.
+    /// Adds the evidence for each claim, and the reasons for each rank.
     pub explain: bool,
-    /// The most bytes of a Markdown report.
+    /// The size limit of a Markdown report, in bytes.
     pub budget: Option<u64>,
     pub paint: Paint,
 }

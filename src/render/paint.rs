@@ -1,4 +1,4 @@
-//! Colour for printed output. Whatever is painted is made inert first.
+//! Colour for printed output. All painted text is sanitized first.
 
 use std::io::IsTerminal;
 

@@ -1,4 +1,4 @@
-//! What changed from one run of a command to the next, such as `2 fixed, 1 new`.
+//! Sums up the change from one run of a command to the next, such as `2 fixed, 1 new`.
 
 use std::collections::{BTreeMap, HashMap};
 
@@ -14,10 +14,10 @@ enum CountedError<'a> {
     Error { signature: u64 },
 }
 
-/// Each with its history.
+/// The errors of one job, each with its recurrence.
 type CountedErrors<'a> = HashMap<CountedError<'a>, Option<Recurrence>>;
 
-/// `None` unless `cell` is the last run of its job that has ended, and an earlier one has too.
+/// `None` unless `cell` is the latest run of its job that has ended, and an earlier run has ended too.
 pub fn since_last_run(report: &Report, cell: Cell) -> Option<String> {
     let has_ended = |&cell: &Cell| report.runs.at(cell).status.is_passed_or_failed();
     let newest_first = report.runs.own_runs_of(cell).iter().rev().copied();
@@ -46,7 +46,7 @@ pub fn since_last_run(report: &Report, cell: Cell) -> Option<String> {
     }
 }
 
-/// How many of `errors` with each history are not among `others`. `usual` stands for a history that is not known.
+/// Counts the `errors` that are not in `others`, by recurrence. `usual` stands in where that is not known.
 fn count_missing(
     errors: &CountedErrors,
     others: &CountedErrors,

@@ -1,4 +1,4 @@
-//! `whyred report --tests`
+//! `whyred report --tests`: the table of tests by runs, as text or Markdown.
 
 use std::io::{self, Write};
 

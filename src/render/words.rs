@@ -11,20 +11,20 @@ use crate::model::{
 use crate::text::width::width;
 use crate::text::{count, pattern, sanitized};
 
-/// More stretches of runs than this are counted, not listed.
+/// With more ranges of runs than this, the runs are counted instead of listed.
 const MOST_STRETCHES: usize = 4;
 
-/// A shorter shared start is not worth dropping.
+/// A shorter prefix that all job names share is not worth dropping.
 const SHORTEST_PREFIX: usize = 8;
 
-/// How a job looks at a glance. A failure of the infrastructure is not a failure of the code.
+/// A job's status at a glance. A failure of the infrastructure is set apart from a failure of the code.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum StatusIcon {
     Status(Status),
     Infrastructure,
-    /// It failed, and its run passes all the same.
+    /// The job failed, but is allowed to.
     Allowed,
-    /// It failed, and a later run has replaced it or it is the base's. Only what is failing now is red.
+    /// The job failed, but is in the base or has been rerun since. Only current failures are red.
     FailedBefore,
     NotRerun,
 }
@@ -95,12 +95,12 @@ pub fn history(history: Recurrence, is_current: bool) -> &'static str {
     }
 }
 
-/// `None` with one run.
+/// `None` if there is only one run.
 pub fn history_of(failure: &Failure) -> Option<&'static str> {
     Some(history(failure.claims.history?, failure.claims.is_current))
 }
 
-/// Empty with one run.
+/// Empty if there is only one run.
 pub fn history_of_test(report: &Report, row: &TestRow) -> &'static str {
     let word = |claim| history(claim, report.runs.is_current(row.cell));
     row.history.map_or("", word)
@@ -114,7 +114,7 @@ pub fn targets(kind: Kind, number: usize) -> String {
     }
 }
 
-/// The jobs that lack their cause, and whose sibling has this failure.
+/// The jobs that may have this failure too: their cause is missing, and it is the cause in their sibling.
 pub fn suspects(report: &Report, failure: &Failure) -> Vec<Cell> {
     let mut suspects = Vec::new();
     for in_run in sightings_by_run(&failure.seen) {
@@ -133,7 +133,7 @@ pub fn suspects(report: &Report, failure: &Failure) -> Vec<Cell> {
     suspects
 }
 
-/// In how many different jobs a failure was seen, and how many more are guessed to have it.
+/// Such as `2 jobs, maybe 1 more`.
 pub fn jobs_with(report: &Report, failure: &Failure) -> String {
     let jobs = count(job_count(&report.runs, failure), "job");
     match suspects(report, failure).len() {
@@ -158,7 +158,7 @@ fn job_count(runs: &Runs, failure: &Failure) -> usize {
     names.len().max(most_in_one_run)
 }
 
-/// The runs in which a failure was seen: the first, the last, and the gaps if they are few.
+/// The runs that have a failure, such as `runs 1–3, 5` or `7 of runs 1–20`.
 pub fn runs_with(report: &Report, failure: &Failure) -> String {
     let mut runs: Vec<usize> = failure.seen.iter().map(|seen| seen.run).collect();
     runs.dedup();
@@ -177,7 +177,7 @@ pub fn runs_with(report: &Report, failure: &Failure) -> String {
     }
 }
 
-/// It failed, and neither a cause nor a job that it started says why.
+/// Whether a job failed with no cause, and not through a job that it started.
 pub fn is_unexplained(job: &DiagnosedJob) -> bool {
     job.status == Status::Failed && job.cause().is_none() && !job.delegates
 }
@@ -188,7 +188,7 @@ pub fn unexplained_jobs(runs: &Runs) -> Vec<Cell> {
     unexplained.map(|(cell, _)| cell).collect()
 }
 
-/// What there is to say of a job in one line: its cause, or why it has none.
+/// A job in one line: its cause, or why it has none.
 pub fn explanation(report: &Report, cell: Cell) -> Option<String> {
     let job = report.runs.job(cell)?;
     if let Some(cause) = job.cause() {
@@ -216,7 +216,7 @@ pub fn explanation(report: &Report, cell: Cell) -> Option<String> {
     }
 }
 
-/// That of a failed job's command, if it is known or the log states it.
+/// The exit status of a failed job's command, from its note or a line such as "Process completed with exit code 2".
 pub fn exit_status(job: &DiagnosedJob) -> Option<String> {
     let statement = pattern!(r"(?i)\bexit(?:ed)?(?: with)?(?: (?:code|status))?:? '?([1-9]\d*)");
     let mut stops: Vec<&Finding> = job.findings().iter().collect();
@@ -322,7 +322,7 @@ pub fn tally(run: &Run<DiagnosedJob>) -> Vec<(Status, usize)> {
     groups.map(|same| (same[0], same.len())).collect()
 }
 
-/// For the top of a run's column: its number, or `b` for the base.
+/// The heading of a run's column: its number, or `b` for the base.
 pub fn run_heading(report: &Report, run: usize) -> String {
     let runs = &report.runs;
     match (run.checked_sub(runs.base_runs()), runs.shown_numbers()) {
@@ -370,7 +370,7 @@ pub fn run_among_all(report: &Report, run: usize) -> String {
     }
 }
 
-/// A run's sign and outcome. The newest run's also tell of the failed jobs that it did not run again.
+/// A run's icon and outcome. Those of the newest run also cover earlier failed jobs that it did not run again.
 pub fn summary(report: &Report, run: usize) -> (StatusIcon, String) {
     let mut icon = StatusIcon::of_run(report, run);
     let mut text = outcome(&report.runs[run]);
@@ -403,7 +403,7 @@ fn outcome(run: &Run<DiagnosedJob>) -> String {
     text
 }
 
-/// What to add where a run's status is not that of its worst job.
+/// A remark for a run whose status differs from that of its worst job.
 pub fn verdict_remark(run: &Run<DiagnosedJob>) -> Option<String> {
     let worst = run.jobs.iter().map(|job| job.status).min()?;
     match run.status() {
@@ -427,7 +427,7 @@ pub fn short_names(report: &Report, cells: &[Cell]) -> Vec<String> {
         .collect()
 }
 
-/// How many leading bytes to drop. They end with a separator, and stop before any bracket or quote.
+/// How many leading bytes to drop from every name. The prefix ends at a separator, and holds no bracket or quote.
 fn shared_prefix(names: &[&str]) -> usize {
     let Some(&first) = names.first() else {
         return 0;

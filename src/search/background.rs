@@ -18,7 +18,7 @@ use crate::model::{LogId, Span};
 
 const MOST_CACHED: usize = 128;
 
-/// What there is to find in a span.
+/// The result of looking for a hit in a span.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Lookup {
     Line(u64),
@@ -30,7 +30,7 @@ pub enum Lookup {
 pub struct Search {
     shared: Arc<SharedState>,
     requests: mpsc::Sender<SearchRequest>,
-    /// The lines of the hits in some blocks.
+    /// The line numbers of the hits in recently used blocks.
     cache: RefCell<HashMap<BlockKey, Rc<[u64]>>>,
 }
 
@@ -41,7 +41,8 @@ impl Drop for Search {
 }
 
 impl Search {
-    /// `prepare` runs on the search's thread, and is given a test of whether to give up. `wake` says there is news.
+    /// `prepare` builds the filter on the search's thread, and may poll its argument to see if the search was
+    /// cancelled. `wake` is called when there are new results.
     pub fn start(
         prepare: impl FnOnce(&dyn Fn() -> bool) -> Arc<dyn LineFilter> + Send + 'static,
         wake: impl Fn() + Send + 'static,
@@ -61,13 +62,13 @@ impl Search {
         }
     }
 
-    /// Has the search take in what has been indexed of `logs`, in that order.
+    /// Asks the thread to search the indexed part of `logs`, in that order.
     pub fn cover(&self, report: &Arc<Report>, logs: Vec<LogId>) {
         let report = report.clone();
         let _ = self.requests.send(SearchRequest { report, logs });
     }
 
-    /// A log that has not been searched has an empty tally.
+    /// A log that has not been searched has empty counts.
     fn with_counts<T>(&self, id: LogId, log: &Log, read: impl FnOnce(&HitCounts) -> T) -> T {
         match self.shared.counts_by_log.lock().get(&id) {
             Some(counts) if counts.is_of(log) => read(counts),
@@ -123,7 +124,7 @@ impl Search {
         up_to_end.saturating_sub(before_start)
     }
 
-    /// The hit in `span` with `skip` before it.
+    /// The hit in `span` that has `skip` others before it.
     pub fn nth(&self, report: &Report, span: Span, skip: u64) -> Option<u64> {
         let log = &report.logs[span.log];
         let before_start = self.rank(span.log, log, span.first);
@@ -156,7 +157,7 @@ impl Search {
         line.map_or(Lookup::Nothing, Lookup::Line)
     }
 
-    /// Whether the search has yet to reach the end of `span`. It goes on meanwhile, so ask this before the hits.
+    /// Whether the search has yet to reach the end of `span`. The thread keeps going, so call this before reading hits.
     fn is_pending(&self, report: &Report, span: Span) -> bool {
         let log = &report.logs[span.log];
         let next_line = self.with_counts(span.log, log, |counts| counts.next.line);
@@ -187,7 +188,7 @@ fn hits_in_block(filter: &dyn LineFilter, log: &Log, block: &Range<LineStart>) -
     lines
 }
 
-/// What a search and its thread both hold.
+/// The state that a search shares with its thread.
 #[derive(Default)]
 struct SharedState {
     filter: OnceLock<Arc<dyn LineFilter>>,
@@ -205,7 +206,7 @@ impl SharedState {
         self.cancelled.load(Ordering::Relaxed)
     }
 
-    /// Until the search is dropped. Of the requests that wait, only the newest is served.
+    /// Serves requests until the search is dropped. If several are waiting, only the newest is served.
     fn serve(
         &self,
         filter: &dyn LineFilter,
@@ -246,7 +247,7 @@ impl SharedState {
         wake();
     }
 
-    /// Where to go on. A log that is new, or whose buffer was replaced, gets a new tally.
+    /// Where to resume. A log that is new, or whose buffer was replaced, starts with empty counts.
     fn resume(&self, id: LogId, log: &Log) -> LineStart {
         let mut counts_by_log = self.counts_by_log.lock();
         let counts = counts_by_log
@@ -259,25 +260,26 @@ impl SharedState {
     }
 }
 
+/// The number of hits in each block of one log.
 struct HitCounts {
     /// Weak, so that a search does not keep a log that has been replaced.
     buffer: Weak<Buffer>,
-    /// Where the search goes on.
+    /// Where the search resumes.
     next: LineStart,
-    /// Only those with hits, in order.
+    /// The blocks that have hits, in order.
     blocks: Vec<CountedBlock>,
 }
 
 struct CountedBlock {
     range: Range<LineStart>,
-    /// The hits in it and in all blocks before it.
+    /// The number of hits in this block and in all before it.
     total: u64,
 }
 
-/// A place among the blocks with hits.
+/// A position among the blocks with hits.
 struct HitPosition {
     hits_before: u64,
-    /// `None` past the last one.
+    /// `None` past the last block.
     block: Option<Range<LineStart>>,
 }
 
@@ -300,7 +302,7 @@ impl HitCounts {
         if hits == 0 {
             return;
         }
-        // A live log comes in small pieces, which are joined up to a block's size.
+        // A live log arrives in small appends, which are merged up to a block's size.
         if let Some(last) = self.blocks.last_mut()
             && last.range.start.offset / BLOCK == range.start.offset / BLOCK
         {
@@ -312,7 +314,7 @@ impl HitCounts {
         self.blocks.push(CountedBlock { range, total });
     }
 
-    /// That of the first block that ends after `line`.
+    /// The position of the first block that ends after `line`.
     fn position_of_line(&self, line: u64) -> HitPosition {
         let index = self
             .blocks
@@ -320,7 +322,7 @@ impl HitCounts {
         self.position(index)
     }
 
-    /// That of the block of the hit with `rank` others before it.
+    /// The position of the block that holds the hit with `rank` others before it.
     fn position_of_hit(&self, rank: u64) -> HitPosition {
         let index = self.blocks.partition_point(|block| block.total <= rank);
         self.position(index)

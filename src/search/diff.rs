@@ -1,4 +1,4 @@
-//! What is new in a job against another run of it. Lines are compared as a set, so order is no change.
+//! Finds the lines of a job that another run of it lacks. Lines are compared as a set, so their order does not matter.
 
 use std::hash::BuildHasher;
 use std::ops::{Range, RangeInclusive};
@@ -21,13 +21,14 @@ pub struct Side<'a> {
     pub job: &'a DiagnosedJob,
 }
 
+/// Selects the lines that are new in the later job.
 pub struct Novelty {
     /// The fingerprints of the earlier job's lines.
     known: FxHashSet<u64>,
     exact_lines: ExactLines,
     /// New findings, which are shown whole.
     whole: Vec<ByteRange>,
-    /// Lines that were painted over, which are left out. Those of one log are in order.
+    /// Lines that were painted over, which are left out. They are sorted within each log.
     redrawn: Vec<ByteRange>,
 }
 
@@ -86,14 +87,14 @@ impl LineFilter for Novelty {
     }
 }
 
-/// A stretch of one log.
+/// A range of bytes in one log.
 struct ByteRange {
     buffer: Arc<Buffer>,
     range: Range<u64>,
 }
 
 impl ByteRange {
-    /// With the line break of the span's last line.
+    /// Includes the line break after the span's last line.
     fn of(report: &Report, span: Span) -> Self {
         let mut lines = Lines::new(report.logs[span.log].buffer.clone());
         Self::of_lines(&mut lines, span.first..=span.last)
@@ -126,7 +127,7 @@ fn redrawn_stretches(side: Side) -> Vec<ByteRange> {
 /// The errors and consequences that had a part in the failure of `after`, and that `before` does not have.
 fn new_findings(before: Side, after: Side) -> Vec<Finding> {
     let mut findings = after.job.findings().to_vec();
-    // A list that is cut short says nothing of what it leaves out, so both logs are read again.
+    // A list that hit its limit may lack the errors that matter, so both logs are read again.
     if before.job.diagnosis.omitted > 0 || after.job.diagnosis.omitted > 0 {
         let rules = &after.report.logs[after.job.log].rules;
         let earlier_rules = &before.report.logs[before.job.log].rules;
@@ -158,7 +159,7 @@ fn each_line(log: &Log, block: &Block, mut visit: impl FnMut(u32, u64, &str)) {
     }
 }
 
-/// Of a block's lines, leaving out each whose exact text `exact_lines` has already.
+/// The fingerprints of a block's lines, except those whose exact text is already in `exact_lines`.
 fn fingerprints(log: &Log, block: &Block, exact_lines: &ExactLines) -> Vec<u64> {
     let mut hashes = Vec::new();
     let mut masked = Vec::new();
@@ -180,7 +181,8 @@ fn fingerprint(log: &Log, text: &str, masked: &mut Vec<u8>) -> Option<u64> {
     Some(FxBuildHasher.hash_one(masked))
 }
 
-/// The exact texts of the earlier job's lines, so that a repeat of one needs no masking. It forgets some, which only costs time.
+/// Hashes of the earlier job's exact lines, so that a repeated line needs no masking. A collision evicts a hash, which
+/// only costs time.
 struct ExactLines {
     hashes: Vec<AtomicU64>,
 }
@@ -197,7 +199,7 @@ impl ExactLines {
         &self.hashes[hash as usize & (self.hashes.len() - 1)]
     }
 
-    /// Says whether the line is new here.
+    /// Returns whether the line was absent.
     fn insert(&self, text: &str) -> bool {
         let hash = FxBuildHasher.hash_one(text);
         let is_new = self.slot(hash).load(Ordering::Relaxed) != hash;

@@ -1,4 +1,4 @@
-//! Picking lines out of logs: by a pattern, or by being new.
+//! Selects lines of logs: by a pattern, by their stream, or by being new. Also finds long silences.
 
 mod background;
 pub mod diff;
@@ -13,7 +13,7 @@ use crate::model::Span;
 pub use background::{Lookup, Search};
 pub use pattern::{Case, Query, SearchPattern, pattern_for};
 
-/// A test of lines that can be run on any block by itself.
+/// Selects lines. Each block is filtered on its own, so blocks can go in parallel.
 pub trait LineFilter: Send + Sync {
     /// Calls `keep` with the index in the block and the visible text of each line that passes.
     fn filter_block(&self, log: &Log, block: &Block, keep: &mut dyn FnMut(u32, &str));
@@ -83,7 +83,8 @@ impl SearchScope {
         }
     }
 
-    /// The regions around `here`, by log in the order of the jobs, and in each log by line.
+    /// The regions in this scope as seen from the job `here`. Logs are in the order of their jobs, and each log's
+    /// regions in line order.
     pub fn regions(self, report: &Report, here: Cell) -> Vec<Region> {
         let mut regions = Vec::new();
         let mut log_order = vec![usize::MAX; report.logs.len()];

@@ -48,14 +48,14 @@ pub struct Query {
 }
 
 impl Query {
-    /// All its patterns as one regular expression.
+    /// All the patterns as one regular expression.
     fn alternatives(&self) -> String {
         let mut alternatives = Vec::new();
         for pattern in &self.patterns {
             if self.fixed {
                 alternatives.push(regex::escape(pattern));
             } else if self.patterns.len() > 1 {
-                // The group keeps its flags from the other patterns.
+                // The group stops a pattern's flags from affecting the others.
                 alternatives.push(format!("(?:{pattern})"));
             } else {
                 alternatives.push(pattern.clone());
@@ -98,7 +98,7 @@ impl SearchPattern {
         })
     }
 
-    /// The line with its envelope, if only that makes it match.
+    /// The line with its envelope, if the pattern matches only that and not the bare text.
     pub fn with_matching_envelope(&self, envelope: &Envelope, raw: &[u8]) -> Option<String> {
         let mut text = String::new();
         envelope.text(raw, &mut text);
@@ -107,12 +107,13 @@ impl SearchPattern {
         is_hidden.then_some(text)
     }
 
-    /// Whether a line matches with its learned envelope on, or else in its stamp or tag. If so, `into` is that text.
+    /// Whether a line matches with its learned envelope on, or else in its timestamp or tag. If so, `into` holds that
+    /// text.
     fn matches_envelope(&self, envelope: &Envelope, raw: &[u8], into: &mut String) -> bool {
         if envelope.wrapped_text(raw, into) && self.regex.is_match(into) {
             return true;
         }
-        // A pattern with no literal, such as `^\S`, asks about the text, and would match every stamp.
+        // A pattern with no literal, such as `^\S`, is meant for the text, and would match every timestamp.
         if self.prefilter.is_none() {
             return false;
         }
@@ -150,7 +151,7 @@ impl SearchPattern {
         None
     }
 
-    /// For a block whose last line, from `line_start` in its bytes, is too long to be all in them.
+    /// Searches a block's last line, which starts at `line_start` and is too long to fit in the block.
     fn matches_cut_line(&self, log: &Log, block: &Block, line_start: usize) -> bool {
         let start = block.range.start + line_start as u64;
         let mut end = block.range.end;
@@ -163,7 +164,7 @@ impl SearchPattern {
 
 impl LineFilter for SearchPattern {
     fn filter_block(&self, log: &Log, block: &Block, keep: &mut dyn FnMut(u32, &str)) {
-        // A line that is decoded need not hold the bytes of its text.
+        // If the envelope decodes lines, the raw bytes need not hold the text's literals.
         let prefilter = if self.invert || log.envelope.decodes() {
             None
         } else {
@@ -198,14 +199,15 @@ impl LineFilter for SearchPattern {
     }
 }
 
-/// Any few digits, such as `404`, are in some stamp's fraction of a second.
+/// Whether `part` is only some digits of a longer number. A pattern such as `404` is in some timestamp's fraction of a
+/// second by chance.
 fn is_part_of_number(text: &str, part: Range<usize>) -> bool {
     let is_digit = |character: char| character.is_ascii_digit();
     let goes_on = text[..part.start].ends_with(is_digit) || text[part.end..].starts_with(is_digit);
     goes_on && text[part].chars().all(is_digit)
 }
 
-/// One that follows a backslash, as in `\S`, does not count.
+/// A capital after a backslash, as in `\S`, does not count.
 fn has_capital(source: &str) -> bool {
     let mut characters = source.char_indices();
     characters
@@ -221,16 +223,18 @@ fn in_few_words(error: regex::Error) -> String {
     last_line.trim_start_matches("error: ").to_owned()
 }
 
+/// The literals that a line's raw bytes must hold for its visible text to match a pattern.
 struct SearchPrefilter {
     /// Finds a literal that every match holds.
     literals: regex::bytes::Regex,
-    /// The rarest letters of each of those literals. Escapes may split a literal, but cannot supply its letters.
+    /// The rarest letters of each of those literals. An escape sequence may split a literal, but cannot supply its
+    /// letters.
     letters: Vec<Vec<u8>>,
     ignore_case: bool,
 }
 
 impl SearchPrefilter {
-    /// None if a match need hold no literal.
+    /// `None` if a match need not hold any literal.
     fn of(pattern: &str, ignore_case: bool) -> Option<Self> {
         let pattern = pattern.strip_prefix("(?i)").unwrap_or(pattern);
         let required = literals::required(&regex_syntax::parse(pattern).ok()?);
@@ -274,14 +278,15 @@ fn rarest(literal: &str, ignore_case: bool) -> Vec<u8> {
     letters
 }
 
+/// Finds the lines of a block that hold one of the prefilter's literals, or a byte that could hide one.
 struct Candidates<'a> {
     bytes: &'a [u8],
     is_cut: bool,
-    /// Without them, every line may match.
+    /// Without a prefilter, every line is a candidate.
     prefilter: Option<&'a SearchPrefilter>,
     /// Where the last search for a literal ended: at one, or at the end of the bytes.
     literal: Option<usize>,
-    /// The same for a byte that may hide a literal.
+    /// Where the last search for a byte that may hide a literal ended.
     special: Option<usize>,
 }
 
@@ -296,7 +301,7 @@ impl<'a> Candidates<'a> {
         }
     }
 
-    /// A position in the next such line. `from` must not go back between calls.
+    /// A position in the next line that may match. `from` must not decrease between calls.
     fn next_from(&mut self, from: usize) -> Option<usize> {
         let Some(prefilter) = self.prefilter else {
             return Some(from);
@@ -347,7 +352,8 @@ pub fn pattern_for(finding: &Finding, headline: &str, wording: &Wording) -> Stri
     for_steady_words(text)
 }
 
-/// By the longest part of the symbol's name.
+/// A pattern for the longest part of the symbol's name: "undefined reference to `net::connect()'" gives
+/// `undefined.*connect`.
 fn for_missing_symbol(text: &str) -> Option<String> {
     let quoted = text.split(['`', '‘']).nth(1).unwrap_or(text);
     let name = symbols::bare_name(quoted.trim_end_matches(['\'', '’']));
@@ -359,7 +365,7 @@ fn for_missing_symbol(text: &str) -> Option<String> {
     Some(format!("undefined.*{longest}"))
 }
 
-/// Anything may stand in place of a path or of a word with a digit.
+/// A pattern in which any text may replace a path or a word with a digit.
 fn for_steady_words(text: &str) -> String {
     let varies = |word: &&str| {
         word.contains(['/', '\\']) || word.contains(|character: char| character.is_ascii_digit())

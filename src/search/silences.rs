@@ -10,7 +10,7 @@ const SHORTEST_SECONDS: f64 = 1.0;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Silence {
-    /// The last line before it.
+    /// The last line before the silence.
     pub after: Position,
     pub seconds: f64,
 }
@@ -23,7 +23,7 @@ struct Stamped {
     time: Time,
 }
 
-/// The longest first. `None` if no line of the job has a time.
+/// A job's longest silences, longest first. `None` if no line of the job has a time.
 pub fn longest(
     report: &Report,
     job: &Job,

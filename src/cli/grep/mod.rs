@@ -36,7 +36,7 @@ pub fn run(args: &GrepArgs, global: &GlobalArgs, paint: Paint, out: &mut dyn Wri
     if !counts.is_empty() {
         Ok(0)
     } else if is_partly_unread {
-        // What could not be read may have a match.
+        // The part that could not be read may have a match.
         Ok(2)
     } else {
         Ok(1)
@@ -63,7 +63,7 @@ fn compile(patterns: &[String], args: &GrepArgs) -> Result<SearchPattern> {
         .map_err(|why| anyhow!("bad pattern: {why}; -F searches for plain text"))
 }
 
-/// What `-c` and `-l` print.
+/// Prints the output of `-c` and `-l`.
 fn write_totals(
     report: &Report,
     args: &GrepArgs,
@@ -72,7 +72,7 @@ fn write_totals(
     out: &mut dyn Write,
 ) -> io::Result<()> {
     let prefixes = LinePrefixes::new(report, args, paint);
-    // A local run whose log was not recorded has no count, not a count of 0.
+    // A local run whose log was not recorded is left out, and not shown with a count of 0.
     let jobs = report.runs.cells();
     let logged = jobs.filter(|(_, job)| job.local.is_none() || !job.spans.is_empty());
     let mut cells: Vec<Option<Cell>> = logged.map(|(cell, _)| Some(cell)).collect();

@@ -30,7 +30,7 @@ pub struct MatchPrinter<'a> {
     /// Which lines of the log were painted over. The search keeps this up to date.
     pub redraws: Redraws,
     last_printed: Option<Position>,
-    /// The last line of context that the latest match is owed.
+    /// The last line of the context after the latest match.
     last_owed: u64,
 }
 
@@ -87,7 +87,7 @@ impl<'a> MatchPrinter<'a> {
         self.end_line(line)
     }
 
-    /// Up to but not including the line `end`.
+    /// Prints the remaining context after the latest match, stopping before the line `end`.
     pub fn print_owed_context(&mut self, end: u64) -> io::Result<()> {
         let end = end.min(self.last_owed.saturating_add(1));
         for line in self.first_unprinted()..end {
@@ -167,7 +167,7 @@ impl<'a> MatchPrinter<'a> {
         write!(self.out, "{}", self.prefixes.of_line(cell, line, separator))
     }
 
-    /// A line of any length, a window at a time.
+    /// Prints a line of any length, a window at a time.
     fn print_from_log(&mut self, line: u64) -> io::Result<()> {
         let log = &self.report.logs[self.log];
         let range = self.lines.range(line);
@@ -217,7 +217,7 @@ struct Context {
 }
 
 impl Context {
-    /// `None` unless an option asks for it. Even with 0 lines, `--` then stands between groups.
+    /// `None` unless an option asks for context. If one does, `--` separates groups even with 0 lines.
     fn of(args: &GrepArgs) -> Option<Self> {
         let before = args.before_context.or(args.context);
         let after = args.after_context.or(args.context);
@@ -241,7 +241,8 @@ fn drop_split_character(window: &mut Vec<u8>) {
     }
 }
 
-/// In its methods, a `cell` of `None` stands for the lines outside any job.
+/// Makes the `RUN:JOB:LINE:` prefix, without RUN or JOB where there is only one. A `cell` of `None` stands for the
+/// lines outside any job.
 pub struct LinePrefixes<'a> {
     report: &'a Report,
     paint: Paint,
@@ -280,7 +281,7 @@ impl<'a> LinePrefixes<'a> {
         self.of_job(cell, separator) + &number + separator
     }
 
-    /// What `-l` lists: the run and the job, or the log where a line would have neither before it.
+    /// The name that `-l` prints: the run and the job, or the log if the prefix has neither.
     pub fn name_of(&self, cell: Option<Cell>) -> String {
         if let Some(name) = self.of_job(cell, ":").strip_suffix(':') {
             return name.to_owned();

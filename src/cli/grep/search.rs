@@ -13,15 +13,15 @@ use crate::model::LogId;
 use crate::render::paint::Paint;
 use crate::search::{LineFilter, SearchPattern};
 
-/// How many bytes are scanned between looks at whether to go on.
+/// How many bytes are scanned between checks of whether to stop.
 const SLICE: u64 = 64 << 20;
-/// How many blocks' matches wait to see whether their lines are painted over. A display may keep a row for ever.
+/// The most blocks whose matches are held back in case they are painted over. A display may keep a row for ever.
 const MOST_WAITING: usize = 512;
 
-/// Only of the jobs that have a match. `None` stands for the lines outside any job.
+/// The number of matches in each job that has any. `None` stands for the lines outside any job.
 pub type MatchCounts = HashMap<Option<Cell>, u64>;
 
-/// Prints the matching lines too, unless an option says not to.
+/// Counts the matches, and prints them unless an option says not to.
 pub fn search(
     report: &Report,
     args: &GrepArgs,
@@ -171,7 +171,7 @@ impl Searcher<'_> {
 #[derive(Default)]
 struct BlockMatches {
     lines: Vec<LineInBlock>,
-    /// Their texts, one after another, so that a line costs no allocation.
+    /// The lines' texts, concatenated so that a line costs no allocation.
     texts: String,
     /// The block's lines that move the cursor up.
     moving_lines: Vec<u32>,
@@ -180,7 +180,7 @@ struct BlockMatches {
 struct LineInBlock {
     /// How many lines of the block come before it.
     index: u32,
-    /// Where in `texts` its text ends.
+    /// The offset in `texts` at which the line's text ends.
     text_end: usize,
 }
 

@@ -17,7 +17,7 @@ pub fn one_run(logs: Vec<LogRuns>) -> Run {
     let mut commit_in_logs = None;
     for (log, name) in logs.into_iter().zip(names) {
         let part = log.entry.job.part.clone();
-        // The file of a part names a step, not a job.
+        // A part's file is named after a step, not a job.
         let job_name = if part.is_some() { "" } else { &name };
         let mut in_log = log.into_run(job_name);
         commit_in_logs = commit_in_logs.or(in_log.commit);
@@ -45,7 +45,7 @@ pub fn one_run(logs: Vec<LogRuns>) -> Run {
     run
 }
 
-/// The run as its source describes it. `names` are those of the pieces.
+/// The run as its source describes it. `names` are those of the logs.
 fn without_jobs(logs: &[LogRuns], names: &[String]) -> Run {
     let facts = logs[0].entry.run.clone().unwrap_or_default();
     let name = if !facts.name.is_empty() {
@@ -55,7 +55,7 @@ fn without_jobs(logs: &[LogRuns], names: &[String]) -> Run {
     } else {
         format!("{} files", names.len())
     };
-    // Several workflows or CIs may each give one.
+    // Several workflows or CIs may each give a verdict.
     let verdicts = logs
         .iter()
         .filter_map(|log| log.entry.run.as_ref()?.verdict);
@@ -73,7 +73,7 @@ fn without_jobs(logs: &[LogRuns], names: &[String]) -> Run {
     }
 }
 
-/// The one that the CI gives, unless a log shows that it is a library's.
+/// The commit that the CI gives, unless a log shows that it is a library's. Else the one that a job checked out.
 fn commit_of(run: &Run) -> Option<String> {
     if let Some(commit) = &run.commit
         && !is_of_library(run, commit)
@@ -96,7 +96,7 @@ struct JobPart {
     job: Job,
 }
 
-/// One job out of the logs of its steps, in order.
+/// Makes one job from the logs of its steps, which are in order.
 fn join_parts(parts: Vec<JobPart>) -> Job {
     let is_complete = parts
         .last()
@@ -192,18 +192,20 @@ fn drop_repeated_cells(jobs: &mut Vec<Job>) {
     });
 }
 
-/// `jdk=21,os=linux` as `21,linux`.
+/// Turns `jdk=21,os=linux` into `21,linux`.
 fn bare_values(cell: &str) -> String {
     let values = cell.split(',').filter_map(|axis| axis.rsplit('=').next());
     values.collect::<Vec<_>>().join(",")
 }
 
-/// For two names with the same bare values. A parent may leave out the names of the axes.
+/// Compares two names with the same bare values. A parent may leave out the names of the axes.
 fn is_same_cell(name: &str, in_parent: &str) -> bool {
     let mut axes = name.split(',').zip(in_parent.split(','));
     axes.all(|(axis, value)| axis == value || axis.ends_with(&format!("={value}")))
 }
 
+/// Adds each test report to its job: the one that a CI names, or else the only one in the report's folder. Any other
+/// report stays a job of its own.
 pub fn attach_test_reports(logs: &mut Vec<LogRuns>) {
     if !logs.iter().any(is_report) {
         return;
@@ -220,7 +222,7 @@ pub fn attach_test_reports(logs: &mut Vec<LogRuns>) {
     logs.retain(|log| !log.runs.is_empty());
 }
 
-/// The positions of the pieces that are not test reports.
+/// The positions of the logs that are not test reports.
 #[derive(Default)]
 struct LogIndex<'a> {
     /// By the position of the log's input among the arguments, and the log's name.
@@ -271,7 +273,7 @@ fn folder<'a>(log: &LogRuns<'a>) -> &'a str {
     parent(path)
 }
 
-/// The report's verdict counts only where the log has none.
+/// Adds a test report to a job. The report's verdict counts only if the job has none.
 fn add(report: Job, job: &mut Job) {
     if job.status == Status::Unknown && report.status == Status::Failed {
         job.status = Status::Failed;

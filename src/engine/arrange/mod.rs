@@ -15,12 +15,12 @@ use join::one_run;
 
 pub use one_log::{runs_in_log, set_running};
 
-/// A shorter start that the files of reruns share does not name their job.
+/// The files of reruns must share a prefix of this length for it to become the job's name.
 const SHORTEST_JOB_NAME: usize = 3;
 
 const SECONDS_IN_DAY: f64 = 86_400.0;
 
-/// One log's runs.
+/// The runs found in one log.
 pub struct LogRuns<'a> {
     pub entry: &'a LogEntry,
     pub runs: Vec<Run>,
@@ -41,7 +41,7 @@ impl LogRuns<'_> {
         job.map_or("", |job| &job.name)
     }
 
-    /// The only run, with `job_name` for each job that has no name.
+    /// Takes the log's only run, and gives `job_name` to each job that has no name.
     fn into_run(mut self, job_name: &str) -> Run {
         let mut run = self.runs.pop().unwrap_or_default();
         for job in &mut run.jobs {
@@ -53,7 +53,7 @@ impl LogRuns<'_> {
     }
 }
 
-/// How several loose files are taken.
+/// Whether several files that name no run are reruns of one job, or jobs of one run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
 pub enum Grouping {
     Runs,
@@ -63,7 +63,7 @@ pub enum Grouping {
 pub struct Arranged {
     /// Oldest first.
     pub runs: Vec<Run>,
-    /// How loose files were taken, if there was a choice.
+    /// How the files that name no run were grouped, if there was a choice.
     pub grouping: Option<Grouping>,
 }
 
@@ -73,17 +73,17 @@ struct OrderedRun {
     run: Run,
 }
 
-/// The pieces, by what is known of their runs.
+/// The logs, sorted by what is known of their runs.
 #[derive(Default)]
 struct LogGroups<'a> {
-    /// From the logs that hold several runs.
+    /// The runs from logs that hold several.
     runs: Vec<OrderedRun>,
-    /// The pieces of each run that a source names.
+    /// The logs of each run that a source names.
     by_run: Vec<Vec<LogRuns<'a>>>,
     loose: Vec<LogRuns<'a>>,
 }
 
-/// The base's runs come first. `forced` is the user's choice of a reading.
+/// Arranges all logs, with the base's runs first. `forced` is the grouping that the user chose.
 pub fn with_base(
     mut logs: Vec<LogRuns>,
     against: Option<&BaseInput>,
@@ -162,7 +162,7 @@ fn as_one_run(logs: Vec<LogRuns>) -> OrderedRun {
     }
 }
 
-/// Each piece as a run of one job.
+/// Makes each log a run of one job.
 fn as_reruns(logs: Vec<LogRuns>) -> Vec<OrderedRun> {
     let names = distinct_names(&logs);
     let job_name = shared_job_name(logs[0].file_name(), &names).to_owned();
@@ -176,7 +176,7 @@ fn as_reruns(logs: Vec<LogRuns>) -> Vec<OrderedRun> {
     runs
 }
 
-/// Names that tell the pieces apart: their files' names, or else their paths.
+/// Names that tell the logs apart: their file names, or else their paths.
 fn distinct_names(logs: &[LogRuns]) -> Vec<String> {
     let files: HashSet<_> = logs.iter().map(LogRuns::file_name).collect();
     let name = |log: &LogRuns| {
@@ -209,7 +209,7 @@ fn shared_job_name<'a>(first_file: &'a str, run_names: &[String]) -> &'a str {
 }
 
 fn put_oldest_first(runs: &mut Vec<Run>) {
-    // A time of day alone orders nothing.
+    // A time of day without a date cannot order runs.
     let is_dated = |run: &Run| run.started.is_some_and(|time| time > SECONDS_IN_DAY);
     if runs.iter().all(|run| !run.numbers.is_empty()) {
         runs.sort_by(|a, b| a.numbers.cmp(&b.numbers));
@@ -265,7 +265,7 @@ fn take_base(
     runs
 }
 
-/// The name of the base that a log is of.
+/// The name of the base, if the log belongs to one.
 fn base_name_of<'a>(entry: &'a LogEntry, against: Option<&'a BaseInput>) -> Option<&'a str> {
     match against {
         Some(against) if against.order == entry.input_index => Some(&against.name),
@@ -326,7 +326,8 @@ fn is_folder_of_reruns(logs: &[LogRuns], forced: Option<Grouping>) -> bool {
     !may_be_shards && !logs.iter().any(is_known_as_job) && guess_grouping(logs) == Grouping::Runs
 }
 
-/// Such as `tests-2.log` or `junit-2.xml`. As reruns, a last one that passed would hide the others' failures.
+/// Matches "tests-2.log" and "junit-2.xml". If shards were taken as reruns, a last one that passed would hide the
+/// failures of the others.
 fn is_named_as_shard(log: &LogRuns) -> bool {
     let file = layout::last_segment(&log.entry.source);
     let shard = pattern!(r"(?i)(?:test|spec|suite|e2e)s?[-_ .]?\d{1,2}\b|\.(?:xml|trx)$");
@@ -340,14 +341,14 @@ fn are_of_several_commits(logs: &[LogRuns]) -> bool {
     commits.collect::<HashSet<_>>().len() > 1
 }
 
-/// It is a followed folder's file, or is named as a job of a run archive is: `0_test.txt`.
+/// Whether the log is in a followed folder, or is named like a job in a run's archive: "0_test.txt".
 fn is_known_as_job(log: &LogRuns) -> bool {
     let run = log.entry.run.as_ref();
     let file = layout::last_segment(&log.entry.source);
     run.is_some_and(|run| !run.numbers.is_empty()) || pattern!(r"^-?\d+_.*\.txt$").is_match(file)
 }
 
-/// It has a log, and its source says nothing of which job or step that is of.
+/// Whether the entry has text, and its source does not say which job or step that belongs to.
 fn is_plain_file(log: &LogRuns) -> bool {
     let entry = log.entry;
     entry.job.part.is_none() && entry.job.name.is_none() && !entry.stub

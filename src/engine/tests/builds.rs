@@ -22,20 +22,20 @@ pub enum Runner {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Code {
     Works,
-    /// It gets this value in place of 200.
+    /// The test gets this value in place of 200.
     Broken(u32),
     Skipped,
     Deleted,
 }
 
-/// What befalls a build, whatever its tests are like.
+/// How a build goes, apart from the results of its tests.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Course {
     Whole,
     FailsToCompile,
     /// The step passes without starting the runner.
     RunsNoTests,
-    /// After this many tests.
+    /// Interrupted after this many tests.
     Interrupted(usize),
     /// As after `|| true`.
     IgnoresFailures,

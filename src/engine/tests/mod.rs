@@ -120,7 +120,7 @@ fn found_lines(log: &Log, pattern: &SearchPattern) -> Vec<u64> {
     lines
 }
 
-/// The same, by trying every line of the log's `bytes`.
+/// The lines that match, found by trying every line of the log's `bytes`.
 fn matching_lines(log: &Log, bytes: &[u8], pattern: &SearchPattern) -> Vec<u64> {
     let mut lines = Vec::new();
     let mut text = String::new();

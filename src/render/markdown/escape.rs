@@ -1,16 +1,17 @@
-//! Outside text in Markdown. It is masked, and stands in code spans or fences, where nothing is live.
+//! Puts untrusted text into Markdown. Its secrets are masked, and it goes in code spans or fences, where no markup
+//! works.
 
 use crate::text::sanitized;
 use crate::text::secrets::mask;
 use crate::text::width::fit;
 
-// The most columns that each kind of outside text may take.
+// The most columns that each kind of untrusted text may take.
 pub const NAME_WIDTH: usize = 100;
 pub const PHRASE_WIDTH: usize = 120;
 pub const DETAIL_WIDTH: usize = 200;
 pub const MESSAGE_WIDTH: usize = 300;
 
-/// Masked before it is cut to `most` columns, since half a token is no longer recognisable.
+/// A code span of at most `most` columns. The text is masked before it is cut, since half a token cannot be recognised.
 pub fn code(text: &str, most: usize) -> String {
     let text = fit(&mask(text), most);
     if text.trim().is_empty() {
@@ -22,18 +23,18 @@ pub fn code(text: &str, most: usize) -> String {
     format!("{ticks}{padding}{text}{padding}{ticks}")
 }
 
-/// A table is split at bars before its code spans are read, and a backslash would undo a bar's escape.
+/// A code span for a table. Bars are replaced and not escaped, since a backslash in the text would undo the escape.
 pub fn cell(text: &str, most: usize) -> String {
     code(text, most).replace('|', "¦")
 }
 
-/// `lines` are masked and inert.
+/// `lines` must already be masked and sanitized.
 pub fn fenced(language: &str, lines: &str) -> String {
     let fence = "`".repeat(longest_backticks(lines).max(2) + 1);
     format!("{fence}{language}\n{lines}\n{fence}")
 }
 
-/// It is never cut, since half a command is of no use.
+/// A fenced command. It is never cut, since half a command is of no use.
 pub fn command(text: &str) -> String {
     let masked = mask(text);
     let lines: Vec<_> = masked.lines().map(sanitized).collect();

@@ -18,9 +18,9 @@ pub struct Section<'a> {
     pub report: &'a Report,
     pub failure: &'a Failure,
     pub example: Example,
-    /// Added to each of its ranks.
+    /// Added to the rank of each item in the section.
     pub rank_offset: u32,
-    /// No section above is of the same job and step.
+    /// No earlier section is about the same job and step.
     pub is_first_of_step: bool,
 }
 
@@ -125,7 +125,7 @@ impl Section<'_> {
         }
     }
 
-    /// Where in the log the finding is, and the rank of saying so.
+    /// The finding's place in the log, and the rank of that bullet.
     fn place(&self, job: &DiagnosedJob) -> (String, u32) {
         let finding = &self.example.finding;
         let line = finding.line;
@@ -137,7 +137,7 @@ impl Section<'_> {
         (format!("{context}, line {line} of the log"), rank::CONTEXT)
     }
 
-    /// The spread and the base on one line that starts with the history: "**new** (`run 4`) · in 2 jobs".
+    /// Adds the history, the base and the jobs on one line: "**new** (`run 4`) · in 2 jobs".
     fn add_claims(&self, page: &mut RankedPage) {
         let report = self.report;
         let failure = self.failure;
@@ -202,7 +202,7 @@ fn add_script(page: &mut RankedPage, job: &DiagnosedJob, finding: &Finding, rank
     );
 }
 
-/// For a failed job that has no cause.
+/// Adds a section for a failed job that has no cause.
 pub fn add_unexplained(
     page: &mut RankedPage,
     quoter: &mut Quoter,

@@ -62,14 +62,14 @@ pub fn of_report(report: &Report, budget: Option<u64>, all: bool) -> String {
     }
 }
 
-/// Only what could not be read or was muted.
+/// Only the notes on what could not be read or was muted.
 pub fn of_problems(report: &Report) -> String {
     let mut page = RankedPage::default();
     add_problems(&mut page, report);
     page.within(USUAL_BUDGET)
 }
 
-/// As it is seen in the job `cell`.
+/// A report of one failure, as it appears in the job `cell`.
 pub fn of_failure(report: &Report, failure: &Failure, cell: Cell) -> Option<String> {
     let section = Section {
         report,
@@ -104,7 +104,7 @@ fn add_title(page: &mut RankedPage, report: &Report, index: usize) {
     }
 }
 
-/// The jobs that are red now come first.
+/// Adds the table of jobs by runs. The jobs that are red now come first.
 fn add_table(page: &mut RankedPage, report: &Report) {
     let current = |row: Cell| report.runs.job(row).filter(|_| report.runs.is_current(row));
     let mut rows = report.runs.rows();
@@ -186,7 +186,7 @@ fn add_failures(page: &mut RankedPage, quoter: &mut Quoter, report: &Report, fai
     }
 }
 
-/// Whether its one line says all there is to say, as with most of a linter's errors.
+/// Whether a failure's one log line says everything, as with most lint errors.
 fn needs_only_one_line(failure: &Failure, example: &Example) -> bool {
     let has_past = failure.claims.history.is_some() || failure.claims.on_base.is_some();
     !failure.leads()
@@ -195,7 +195,7 @@ fn needs_only_one_line(failure: &Failure, example: &Example) -> bool {
         && example.finding.extent.lines() == 1
 }
 
-/// They are not the cause as far as whyred can tell, but the reader cannot look for themselves.
+/// Adds errors that did not fail the job. They are probably not the cause, but the reader cannot check the log.
 fn add_incidental(page: &mut RankedPage, quoter: &mut Quoter, job: &DiagnosedJob) {
     let is_incidental =
         |finding: &&Finding| finding.role == Role::Error && !job.is_failed_by(finding);
@@ -216,7 +216,7 @@ fn add_incidental(page: &mut RankedPage, quoter: &mut Quoter, job: &DiagnosedJob
     }
 }
 
-/// One line for each.
+/// Adds a line for each failure that only earlier runs have.
 fn add_past(page: &mut RankedPage, report: &Report, failures: &[Failure]) {
     page.start_block("### In earlier runs only\n\n", BlockStyle::Plain);
     for (position, failure) in (0..).zip(failures.iter().take(MOST_FAILURES)) {
@@ -263,7 +263,7 @@ fn add_problems(page: &mut RankedPage, report: &Report) {
     }
 }
 
-/// `label` leads to the job's page, if it has one.
+/// Makes `label` a link to the job's page, if it has one.
 fn linked(report: &Report, job: Option<&DiagnosedJob>, label: String) -> String {
     let source = job.map_or("", |job| &report.logs[job.log].source);
     link(&label, source).unwrap_or(label)

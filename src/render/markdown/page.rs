@@ -4,12 +4,12 @@ use super::escape;
 use crate::text::count;
 use crate::text::secrets::Masker;
 
-/// After this many items that were too large, nothing further is tried.
+/// Filling stops after this many items that did not fit.
 const MOST_SKIPPED: usize = 12;
 /// The noun for each `ItemKind`, in the order of its variants.
 const NOUNS: [&str; 6] = ["failure", "job", "target", "log line", "command", "detail"];
 
-/// What an item is, for the note on what was left out.
+/// The kind of an item, for the note on what was left out.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum ItemKind {
     Failure,
@@ -22,27 +22,27 @@ pub enum ItemKind {
 
 pub enum BlockStyle {
     Plain,
-    /// Its items are lines of the log.
+    /// A code fence around lines of the log.
     Fenced,
 }
 
 struct RankedItem {
     text: String,
     kind: ItemKind,
-    /// Those with a lower rank are kept first.
+    /// Items with a lower rank are kept first.
     rank: u32,
-    /// Lines of the log lie between it and the next.
+    /// Log lines are skipped between this item and the next.
     is_before_gap: bool,
 }
 
 /// Items that are printed together, if any of them is.
 struct ItemBlock {
-    /// Printed above them.
+    /// Printed above the items.
     intro: String,
     style: BlockStyle,
-    /// The place of its first item.
+    /// The index of the block's first item.
     start: usize,
-    /// The item without which it makes no sense.
+    /// The index of the section's heading. The block is dropped if that is.
     heading: Option<usize>,
 }
 
@@ -51,7 +51,7 @@ pub struct RankedPage {
     items: Vec<RankedItem>,
     blocks: Vec<ItemBlock>,
     heading: Option<usize>,
-    /// What was left out whatever the budget.
+    /// The items that were never added, because a list was too long.
     unlisted: KindCounts,
 }
 
@@ -109,7 +109,7 @@ impl RankedPage {
         masker.mask_known(self.items.iter_mut().map(|item| &mut item.text));
     }
 
-    /// As much as fits into `budget` bytes, in order of rank.
+    /// Renders as many items as fit into `budget` bytes, chosen in order of rank.
     pub fn within(&self, budget: usize) -> String {
         let mut waiting: Vec<usize> = (0..self.items.len()).collect();
         waiting.sort_by_key(|&item| self.items[item].rank);
@@ -143,7 +143,7 @@ impl RankedPage {
             }
             self.render(&with_them).len() <= budget
         };
-        // The note is gone once all is kept, so that may fit where a little less does not.
+        // Keeping everything removes the note on what was left out, so that may fit where a little less does not.
         if candidates.is_empty() || fits(candidates.len()) {
             return candidates.len();
         }
@@ -164,7 +164,7 @@ impl RankedPage {
         let mut paragraphs = Vec::new();
         let mut left_out = self.unlisted;
         for (position, block) in self.blocks.iter().enumerate() {
-            // What is under a heading that is left out goes without saying.
+            // Items under a dropped heading are not counted as left out.
             if block.heading.is_some_and(|heading| !kept[heading]) {
                 continue;
             }
@@ -195,7 +195,7 @@ fn note_of_left_out(counts: KindCounts) -> Option<String> {
 }
 
 impl ItemBlock {
-    /// The texts of those of its `items` that are `kept`. The others are noted in `left_out`.
+    /// The texts of the `items` that are `kept`. The others are counted in `left_out`.
     fn lines<'a>(
         &self,
         items: &'a [RankedItem],

@@ -13,7 +13,7 @@ use crate::text::width::fit;
 
 /// How many lines are quoted at the end of the first failure's step.
 const LINES_AT_END: u64 = 15;
-/// How many of the earlier lines that sum up a tool's failure are quoted with the end.
+/// How many earlier consequences, such as "make: *** Error 2", are quoted with the end of the step.
 const EARLIER_STOPS: usize = 3;
 /// How many lines of an error are quoted where it is one of many in a list.
 const LINES_IN_BRIEF: u64 = 8;
@@ -28,7 +28,7 @@ const LINES_AROUND_GUESS: u64 = 30;
 /// How many rows are quoted on each side of a headline, apart from the project's own frames.
 const MOST_OWN_ROWS: usize = 60;
 
-/// Quotes no line twice.
+/// Quotes log lines, and remembers them so that repeats are left out or ranked last.
 pub struct Quoter<'a> {
     report: &'a Report,
     quoted: HashSet<Position>,
@@ -48,7 +48,7 @@ impl<'a> Quoter<'a> {
         }
     }
 
-    /// `rank_offset` is added to each rank. The first failure also gets the lines around it.
+    /// Quotes a finding, with `rank_offset` added to each rank. The first failure also gets the lines around it.
     pub fn add_finding(
         &mut self,
         page: &mut RankedPage,
@@ -109,7 +109,7 @@ impl<'a> Quoter<'a> {
         }
     }
 
-    /// The last lines of the step in which a finding was printed, up to the last that says that it stopped.
+    /// Quotes the end of the finding's step, up to the last consequence in it.
     pub fn add_ending(&mut self, page: &mut RankedPage, job: &DiagnosedJob, finding: &Finding) {
         let output = output_around(job, finding);
         let log = output.log;
@@ -143,7 +143,7 @@ impl<'a> Quoter<'a> {
         }
     }
 
-    /// Masked, and without the blank ones.
+    /// The rows of a span with secrets masked, except blank ones.
     fn rows(&mut self, span: Span, headline: u64) -> Vec<ExcerptRow> {
         let mut rows = rows_in(self.report, span, headline, Traces::Whole);
         let texts: Vec<&str> = rows.iter().map(|row| row.text.as_str()).collect();
@@ -165,7 +165,7 @@ impl<'a> Quoter<'a> {
         rows
     }
 
-    /// For any row but a headline. One whose text the report already has is worth little.
+    /// Quotes a row that is not a headline. A row whose text was already quoted gets a worse rank.
     fn quote_or_demote(
         &mut self,
         page: &mut RankedPage,
@@ -207,7 +207,7 @@ fn is_of_test(job: &DiagnosedJob, log: LogId, line: u64) -> bool {
     findings.any(|finding| finding.is_of_tests() && finding.extent.holds(log, line))
 }
 
-/// The output of the finding's step, or else its job's lines there.
+/// The output of the finding's step, or else the span of its job that holds it.
 fn output_around(job: &DiagnosedJob, finding: &Finding) -> Span {
     let log = finding.extent.log;
     let innermost = job.steps_at(log, finding.line).pop();
@@ -233,7 +233,7 @@ fn with_surroundings(job: &DiagnosedJob, finding: &Finding) -> Span {
     };
     let mut first = extent.first.saturating_sub(around).max(output.first);
     let mut last = (extent.last + around).min(output.last);
-    // Another failure's lines are quoted with that.
+    // Stop at another failure's lines, which are quoted in its own section.
     for other in job.findings() {
         if other.extent.log != extent.log || !job.is_failed_by(other) {
             continue;
@@ -279,7 +279,7 @@ impl<'a> RowRanks<'a> {
             return Some(rank::ESSENTIAL);
         }
         let between = &self.in_trace[index.min(self.headline)..index.max(self.headline)];
-        // A trace does not make the rows beyond it more distant.
+        // The rows of a stack trace do not count towards the distance.
         let distance = between.iter().filter(|&&in_trace| !in_trace).count() as u32;
         if row.line == self.finding.line || self.own_frames.contains(&row.line) {
             return Some(rank::OWN_LINES + distance / 4);

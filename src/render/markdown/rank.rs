@@ -1,4 +1,4 @@
-//! The order in which a report is filled. What has the lowest rank is kept longest.
+//! The order in which a Markdown report is filled. When space is short, items with a higher rank are dropped first.
 
 pub const TITLE: u32 = 0;
 /// A failure's message, place and headline.
@@ -7,9 +7,9 @@ pub const ESSENTIAL: u32 = 1;
 pub const CONTEXT: u32 = 2;
 /// A command of one line.
 const REPRODUCE: u32 = 4;
-/// A finding's own lines start here, and each one further from its headline has one more.
+/// A finding's own lines. The rank grows with the distance from the headline.
 pub const OWN_LINES: u32 = 5;
-/// The same for its targets, its items, its commits and the versions that moved.
+/// A failure's targets, items, commits and version changes. The rank grows down each list.
 pub const LISTS: u32 = 6;
 /// The lines at the end of the step, from the last one up.
 pub const ENDING: u32 = 10;
@@ -30,7 +30,7 @@ pub const FOLDED: u32 = 200;
 /// Text that the report already has.
 pub const REPEATED: u32 = 400;
 
-/// How far all of a leading failure's ranks are moved back, by its place among the failures.
+/// The offset that is added to all ranks of a leading failure, by its position among the failures.
 pub fn offset_of_leading_failure(position: usize) -> u32 {
     match position as u32 {
         0 => 0,
@@ -38,7 +38,7 @@ pub fn offset_of_leading_failure(position: usize) -> u32 {
     }
 }
 
-/// The same for any other failure.
+/// The offset for a failure that does not lead.
 pub fn offset_of_other_failure(position: usize) -> u32 {
     match position as u32 {
         0 => 0,
@@ -46,7 +46,7 @@ pub fn offset_of_other_failure(position: usize) -> u32 {
     }
 }
 
-/// Only the first failure's ranks are not moved back.
+/// Only the first failure has no offset.
 pub fn is_of_first_failure(rank_offset: u32) -> bool {
     rank_offset == 0
 }

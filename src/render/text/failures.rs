@@ -15,7 +15,7 @@ const MOST_IN_FULL: usize = 10;
 const MOST_PAST: usize = 30;
 const MOST_LISTED: usize = 5;
 
-/// With `all`, none is left to the count.
+/// With `all`, every failure is listed instead of just counted.
 pub fn print(printer: &mut Printer, failures: &[&Failure], all: bool) -> io::Result<()> {
     let most_in_brief = if all { usize::MAX } else { MOST_IN_BRIEF };
     let mut in_full = Vec::new();
@@ -43,7 +43,7 @@ pub fn print(printer: &mut Printer, failures: &[&Failure], all: bool) -> io::Res
     print_totals(printer, others.len().saturating_sub(most_in_brief))
 }
 
-/// One line for each failure that only earlier runs have.
+/// Prints a line for each failure that only earlier runs have.
 pub fn print_past(printer: &mut Printer, failures: &[Failure]) -> io::Result<()> {
     if failures.is_empty() {
         return Ok(());
@@ -88,7 +88,7 @@ fn print_in_brief(printer: &mut Printer, failure: &Failure) -> io::Result<()> {
     printer.brief(&example.finding, &failure.message, &notes)
 }
 
-/// Counts all that has no row.
+/// Prints counts of everything that was not listed.
 fn print_totals(printer: &mut Printer, more_errors: usize) -> io::Result<()> {
     let report = printer.report;
     let mut warnings = 0;
@@ -225,7 +225,7 @@ fn print_rival(printer: &mut Printer, fact: &Fact) -> io::Result<()> {
     ])
 }
 
-/// It is never cut, since half a command is of no use.
+/// A command is never cut, since half of one is of no use.
 fn print_command(printer: &mut Printer, command: &str) -> io::Result<()> {
     let mut prefix = "  redo ";
     for line in command.lines() {

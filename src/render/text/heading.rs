@@ -17,7 +17,6 @@ const STEP_WIDTH: usize = 60;
 const MOST_COLUMNS: usize = 100;
 const NAME_WIDTH: usize = 48;
 const EXPLANATION_WIDTH: usize = 100;
-/// Stands before a job's name in the matrix.
 const BULLET: &str = "  · ";
 
 pub fn print_job(printer: &mut Printer, cell: Cell) -> io::Result<()> {
@@ -198,7 +197,7 @@ fn padded_names(report: &Report, cells: &[Cell]) -> Vec<String> {
     names.iter().map(fit).collect()
 }
 
-/// A row for each job and a column for each run, and what the signs mean.
+/// Prints a row for each job and a column for each run, and then a legend.
 fn print_matrix(printer: &mut Printer) -> io::Result<()> {
     let report = printer.report;
     let rows = report.runs.rows();
@@ -234,7 +233,7 @@ fn print_matrix(printer: &mut Printer) -> io::Result<()> {
     printer.dim_row(&format!("    {}", legend.join("   ")))
 }
 
-/// The jobs that are red now and have no cause.
+/// Prints the jobs that are red now and have no cause.
 fn print_unexplained(printer: &mut Printer) -> io::Result<()> {
     let report = printer.report;
     let cells = words::unexplained_jobs(&report.runs);

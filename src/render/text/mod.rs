@@ -20,7 +20,7 @@ const MOST_PROBLEMS: usize = 12;
 
 /// How many errors get a row each where they are not shown in full.
 pub const MOST_IN_BRIEF: usize = 8;
-/// For a message that shares its row with other things.
+/// The width of a message that shares its row with other things.
 pub const MESSAGE_WIDTH: usize = 110;
 pub const WIDTH: usize = 160;
 
@@ -141,7 +141,7 @@ impl<'a> Printer<'a> {
         Ok(())
     }
 
-    /// An error in one row.
+    /// Prints an error in one row.
     pub fn brief(&mut self, finding: &Finding, message: &str, notes: &[String]) -> io::Result<()> {
         let prefix = format!("  line {:<6} {:8} ", finding.line, finding.kind.word());
         let mut place = String::new();
@@ -161,7 +161,7 @@ impl<'a> Printer<'a> {
     }
 }
 
-/// A sign for each run.
+/// Prints an icon for each run of the job.
 fn print_history(printer: &mut Printer, cell: Cell) -> io::Result<()> {
     let mut parts = vec![(TextStyle::Dim, "  · history ")];
     for &run in printer.report.runs.own_runs_of(cell) {
@@ -171,7 +171,7 @@ fn print_history(printer: &mut Printer, cell: Cell) -> io::Result<()> {
     printer.row(&parts)
 }
 
-/// The causes that have not been seen since `run`.
+/// Prints the causes that were last seen in `run`.
 fn print_former_causes(printer: &mut Printer, run: usize) -> io::Result<()> {
     for failure in last_seen_in(printer.report, run) {
         if !failure.is_cause {
