@@ -75,7 +75,7 @@ struct OrderedRun {
 
 /// The logs, sorted by what is known of their runs.
 #[derive(Default)]
-struct LogGroups<'a> {
+struct LogsByRun<'a> {
     /// The runs from logs that hold several.
     runs: Vec<OrderedRun>,
     /// The logs of each run that a source names.
@@ -100,7 +100,7 @@ pub fn with_base(
 
 fn arrange(mut logs: Vec<LogRuns>, forced: Option<Grouping>) -> Arranged {
     join::attach_test_reports(&mut logs);
-    let LogGroups {
+    let LogsByRun {
         mut runs,
         mut by_run,
         mut loose,
@@ -132,9 +132,9 @@ fn arrange(mut logs: Vec<LogRuns>, forced: Option<Grouping>) -> Arranged {
     Arranged { runs, grouping }
 }
 
-fn group(mut logs: Vec<LogRuns<'_>>) -> LogGroups<'_> {
+fn group(mut logs: Vec<LogRuns<'_>>) -> LogsByRun<'_> {
     logs.sort_by_key(|log| log.entry.input_index);
-    let mut groups = LogGroups::default();
+    let mut groups = LogsByRun::default();
     let mut positions = HashMap::new();
     for log in logs {
         let order = log.entry.input_index;
