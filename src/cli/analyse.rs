@@ -1,56 +1,51 @@
-//! From the arguments to a finished report.
+//! Opens the inputs that the arguments name, and runs the engine on them.
 
 use std::ffi::OsString;
-use std::io::{self, Write};
-use std::ops::ControlFlow;
+use std::path::Path;
 use std::sync::Arc;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 
-use super::args::{self, Shared};
+use super::args::GlobalArgs;
 use super::config::Config;
-use super::inputs;
-use crate::engine::{Engine, EngineSettings, Grouping, Report, Update};
+use super::warn;
+use crate::engine::{self, Engine, EngineSettings, Input, Report, Update, stop_if};
 use crate::model::Status;
-use crate::platform::signals;
+use crate::platform::{signals, terminal};
+use crate::remote;
 use crate::rules::Rules;
 use crate::source::checkout::LocalCheckout;
-use crate::source::{Catalog, FetchPassing, LogActivity};
-use crate::text::sanitized;
+use crate::source::record::{DAMAGED, RunStore, StoredRun, this_directory};
+use crate::source::{self, BaseInput, BaseWanted, Catalog, FetchPassing, Limits, LogActivity};
+use crate::tui::NamedLine;
 
 /// Without rules, the engine only works out runs and jobs.
-pub fn engine(shared: &Shared, rules: Option<Rules>) -> Engine {
-    let reading = shared.reading.map(|reading| match reading {
-        args::Reading::Runs => Grouping::Runs,
-        args::Reading::Jobs => Grouping::Jobs,
-    });
-    let rules = rules.map(Arc::new);
-    let checkout = Some(LocalCheckout::current());
+pub fn engine(global: &GlobalArgs, rules: Option<Rules>) -> Engine {
     Engine::new(EngineSettings {
-        rules,
-        reading,
-        checkout,
+        rules: rules.map(Arc::new),
+        reading: global.grouping,
+        checkout: Some(LocalCheckout::current()),
     })
 }
 
-/// The report of all that the inputs hold.
-pub fn read(arguments: &[OsString], shared: &Shared) -> Result<Report> {
+/// Reads and diagnoses all inputs.
+pub fn read(arguments: &[OsString], global: &GlobalArgs) -> Result<Report> {
     let rules = Config::load()?.rules;
-    read_with(engine(shared, Some(rules)), arguments, shared)
+    read_with(engine(global, Some(rules)), arguments, global)
 }
 
-/// A report that need have only the runs and jobs.
-pub fn read_undiagnosed(arguments: &[OsString], shared: &Shared) -> Result<Report> {
-    // It takes the rules to tell that a followed build has ended.
-    if shared.follow {
-        return read(arguments, shared);
+/// Reads only the runs and jobs where possible, which is faster.
+pub fn read_undiagnosed(arguments: &[OsString], global: &GlobalArgs) -> Result<Report> {
+    // The rules are needed to tell that a followed build has ended.
+    if global.follow {
+        return read(arguments, global);
     }
-    read_with(engine(shared, None), arguments, shared)
+    read_with(engine(global, None), arguments, global)
 }
 
-fn read_with(mut engine: Engine, arguments: &[OsString], shared: &Shared) -> Result<Report> {
-    let catalog = inputs::open(arguments, shared, FetchPassing::Now)?.catalog;
-    if shared.follow {
+fn read_with(mut engine: Engine, arguments: &[OsString], global: &GlobalArgs) -> Result<Report> {
+    let (catalog, _) = open(arguments, global, FetchPassing::Now)?;
+    if global.follow {
         follow(&mut engine, &catalog);
     }
     engine.finish(&catalog)
@@ -60,13 +55,7 @@ fn read_with(mut engine: Engine, arguments: &[OsString], shared: &Shared) -> Res
 fn follow(engine: &mut Engine, catalog: &Arc<Catalog>) {
     let catalog_to_stop = catalog.clone();
     signals::on_termination(move |_| catalog_to_stop.stop());
-    engine.watch(catalog, |update| {
-        if is_over(&update) {
-            ControlFlow::Break(())
-        } else {
-            ControlFlow::Continue(())
-        }
-    });
+    engine.watch(catalog, |update| stop_if(is_over(&update)));
     catalog.stop();
 }
 
@@ -75,26 +64,171 @@ fn is_over(update: &Update) -> bool {
     if update.sources.running_sources == 0 || update.sources.fatal.is_some() {
         return true;
     }
-    // A file only falls quiet.
+    // A file has no end signal, and only goes quiet.
     let report = &update.report;
     let any_log_is = |activity| report.logs.iter().any(|log| log.activity == activity);
     let is_quiet = any_log_is(LogActivity::Quiet) && !any_log_is(LogActivity::Writing);
-    report.complete
-        && is_quiet
-        && report
-            .runs
-            .cells()
-            .all(|(_, job)| job.status != Status::Running)
+    let mut jobs = report.runs.cells();
+    report.complete && is_quiet && jobs.all(|(_, job)| job.status != Status::Running)
 }
 
-/// Says on standard error what could not be read, and returns whether there is any such part.
+/// Warns on standard error of each part that could not be read. Returns whether there is any.
 pub fn warn_of_unread(report: &Report) -> bool {
     let mut is_partly_unread = false;
     for problem in report.problems.iter().filter(|problem| problem.unreadable) {
-        let source = sanitized(&problem.source);
-        let message = sanitized(&problem.message);
-        let _ = writeln!(io::stderr(), "whyred: {source}: {message}");
+        warn(&format!("{}: {}", problem.source, problem.message));
         is_partly_unread = true;
     }
     is_partly_unread
+}
+
+/// Starts to read the inputs. Also returns the line that an argument such as `build.log:412` names.
+pub fn open(
+    arguments: &[OsString],
+    global: &GlobalArgs,
+    passing: FetchPassing,
+) -> Result<(Arc<Catalog>, Option<NamedLine>)> {
+    let catalog = Arc::new(Catalog::default());
+    let mut named_line = None;
+    let mut inputs = Vec::new();
+    for (input, line) in arguments.iter().map(parse) {
+        if let Some(line) = line {
+            let input = inputs.len();
+            named_line = Some(NamedLine { input, line });
+        }
+        inputs.push(input);
+    }
+    if inputs.is_empty() {
+        inputs.extend(open_default(&catalog, global, passing)?);
+    }
+    let is_of_ci = |input: &Input| matches!(input, Input::Url(_) | Input::Here(_));
+    if global.base && inputs.iter().filter(|input| is_of_ci(input)).count() != 1 {
+        bail!(
+            "--base needs one input that is `@` or a CI's URL; for any other, --against OTHER names the base"
+        );
+    }
+
+    if global.history > 0 && !inputs.iter().any(is_of_ci) {
+        catalog.remark("--history", "it adds runs only to `@` or a CI's URL");
+    }
+
+    let mut options = options(global, passing);
+    if global.base {
+        options.base = BaseWanted::Yes;
+    } else if passing == FetchPassing::OnDemand && global.against.is_none() && inputs.len() == 1 {
+        options.base = BaseWanted::OfChanges;
+    }
+    // The base comes after the inputs, or after the recorded runs, which have the position 0.
+    let base_order = inputs.len().max(1);
+    open_against(&catalog, base_order, global, passing)?;
+    engine::open(&catalog, &inputs, 0, options)?;
+    Ok((catalog, named_line))
+}
+
+/// Parses `build.log`, `build.log:412`, `-`, `@main` or a URL. An existing file wins over a line number or an `@`.
+fn parse(argument: &OsString) -> (Input, Option<u64>) {
+    let text = argument.to_string_lossy();
+    let mut line = None;
+    let input = if text == "-" {
+        Input::Stdin
+    } else if text.starts_with("http://") || text.starts_with("https://") {
+        Input::Url(text.into())
+    } else if Path::new(argument).exists() {
+        Input::Path(argument.into())
+    } else if let Some((path, number)) = text.rsplit_once(':')
+        && let Ok(number) = number.parse()
+        && Path::new(path).exists()
+    {
+        line = Some(number);
+        Input::Path(path.into())
+    } else if let Some(name) = text.strip_prefix('@') {
+        Input::Here(name.to_owned())
+    } else {
+        Input::Path(argument.into())
+    };
+    (input, line)
+}
+
+fn options(global: &GlobalArgs, passing: FetchPassing) -> source::SourceOptions {
+    source::SourceOptions {
+        base: BaseWanted::No,
+        follow: global.follow,
+        history: global.history,
+        limits: Limits {
+            expanded: global.max_expanded,
+            members: global.max_members,
+            nesting: global.max_nesting,
+        },
+        passing,
+    }
+}
+
+/// Opens the input of `--against`, if there is one, at the position `order`.
+pub fn open_against(
+    catalog: &Arc<Catalog>,
+    order: usize,
+    global: &GlobalArgs,
+    passing: FetchPassing,
+) -> Result<()> {
+    let Some(argument) = &global.against else {
+        return Ok(());
+    };
+    let (input, _) = parse(argument);
+    let name = match &input {
+        Input::Here(name) if !name.is_empty() => name.clone(),
+        _ => "the base".into(),
+    };
+    catalog.change(|contents| contents.against = Some(BaseInput { order, name }));
+    let options = source::SourceOptions {
+        follow: false,
+        history: 0,
+        ..options(global, passing)
+    };
+    engine::open(catalog, &[input], order, options)
+}
+
+/// The input to open when none is named. Returns `None` if it opened the recorded runs instead.
+fn open_default(
+    catalog: &Catalog,
+    global: &GlobalArgs,
+    passing: FetchPassing,
+) -> Result<Option<Input>> {
+    if global.recorded.is_none() && terminal::is_input_piped() {
+        return Ok(Some(Input::Stdin));
+    }
+    let commands = recorded_commands(catalog)?;
+    // Recorded commands are numbered from 1.
+    if let Some(index) = global.recorded.unwrap_or(1).checked_sub(1)
+        && let Some(runs) = commands.get(index)
+    {
+        for run in runs {
+            run.open(catalog);
+        }
+        return Ok(None);
+    }
+    if let Some(number) = global.recorded {
+        bail!("no command {number} is recorded in this directory; `whyred runs` lists them");
+    }
+    if passing == FetchPassing::OnDemand && remote::has_remote() {
+        return Ok(Some(Input::Here(String::new())));
+    }
+    bail!(
+        "no input: try `whyred LOG`, `make 2>&1 | whyred`, `whyred run -- make` or `whyred --help`"
+    )
+}
+
+/// The runs of each command that was recorded in this directory. Fails if there are only damaged ones.
+fn recorded_commands(catalog: &Catalog) -> Result<Vec<Vec<StoredRun>>> {
+    let Ok(store) = RunStore::open() else {
+        return Ok(Vec::new());
+    };
+    let here = this_directory();
+    let commands = store.commands(Some(&here));
+    store.note_damaged(catalog);
+    if commands.is_empty()
+        && let Some(folder) = store.damaged(Some(&here)).first()
+    {
+        bail!("{}: {DAMAGED}", folder.display());
+    }
+    Ok(commands)
 }

@@ -12,8 +12,8 @@ use crate::rules::{CheckoutFile, Definitions, Rules};
 use crate::tui::{Keymap, Theme};
 
 const PROJECT_FILE: &str = ".whyred.toml";
-/// Names files and folders of rules to use in place of the built-in ones.
-const STAND_INS: &str = "WHYRED_RULES";
+/// The environment variable that names files and folders of rules to use in place of the built-in ones.
+const OVERRIDES_VARIABLE: &str = "WHYRED_RULES";
 
 pub struct Config {
     pub rules: Rules,
@@ -21,6 +21,60 @@ pub struct Config {
     pub theme: Theme,
     /// The explorer prints the cause when it is quit.
     pub prints_summary: bool,
+}
+
+impl Config {
+    pub fn load() -> Result<Self> {
+        Self::from_files(&usual_files())
+    }
+
+    pub fn from_files(paths: &[PathBuf]) -> Result<Self> {
+        let files = read_all(paths)?;
+        let mut config = Self {
+            rules: rules(&files)?,
+            keymap: Keymap::default(),
+            theme: Theme::default(),
+            prints_summary: true,
+        };
+        // The user's files come last, so their settings win over a project's.
+        for file in &files {
+            config.patch(file)?;
+        }
+        Ok(config)
+    }
+
+    fn patch(&mut self, file: &ConfigFile) -> Result<()> {
+        let tables: ExplorerTables = toml::from_str(&file.text).map_err(|error| {
+            let offset = error.span().map_or(0, |span| span.start);
+            file.mistake(offset, error.message())
+        })?;
+        let mut bindings = Vec::from_iter(tables.keys);
+        bindings.sort_by_key(|(action, _)| action.span().start);
+        for (action, keys) in bindings {
+            let offset = action.span().start;
+            if file.is_from_checkout() {
+                let reason =
+                    "a checkout's file cannot bind keys: move [keys] to your own config.toml";
+                return Err(file.mistake(offset, reason));
+            }
+            let keys = match keys {
+                Keys::One(key) => vec![key],
+                Keys::Several(keys) => keys,
+            };
+            if let Err(reason) = self.keymap.bind(action.get_ref(), &keys) {
+                return Err(file.mistake(offset, &reason));
+            }
+        }
+        for (role, style) in tables.theme {
+            if let Err(reason) = self.theme.set(role.get_ref(), &style) {
+                return Err(file.mistake(role.span().start, &reason));
+            }
+        }
+        if let Some(summary) = tables.explorer.summary {
+            self.prints_summary = summary;
+        }
+        Ok(())
+    }
 }
 
 /// The tables of a config file that are not rules. An unknown table is refused when the rules are read.
@@ -55,60 +109,6 @@ struct ConfigFile {
     text: String,
 }
 
-impl Config {
-    pub fn load() -> Result<Self> {
-        Self::from_files(&usual_files())
-    }
-
-    pub fn from_files(paths: &[PathBuf]) -> Result<Self> {
-        let files = read_all(paths)?;
-        let mut config = Self {
-            rules: rules(&files)?,
-            keymap: Keymap::default(),
-            theme: Theme::default(),
-            prints_summary: true,
-        };
-        // The user's files come last, so their taste wins over a project's.
-        for file in &files {
-            config.patch(file)?;
-        }
-        Ok(config)
-    }
-
-    fn patch(&mut self, file: &ConfigFile) -> Result<()> {
-        let tables: ExplorerTables = toml::from_str(&file.text).map_err(|error| {
-            let offset = error.span().map_or(0, |span| span.start);
-            file.mistake(offset, error.message())
-        })?;
-        let mut bindings = Vec::from_iter(tables.keys);
-        bindings.sort_by_key(|(action, _)| action.span().start);
-        for (action, keys) in bindings {
-            let offset = action.span().start;
-            if file.is_checkout_s() {
-                let reason =
-                    "a checkout's file cannot bind keys: move [keys] to your own config.toml";
-                return Err(file.mistake(offset, reason));
-            }
-            let keys = match keys {
-                Keys::One(key) => vec![key],
-                Keys::Several(keys) => keys,
-            };
-            if let Err(reason) = self.keymap.bind(action.get_ref(), &keys) {
-                return Err(file.mistake(offset, &reason));
-            }
-        }
-        for (role, style) in tables.theme {
-            if let Err(reason) = self.theme.set(role.get_ref(), &style) {
-                return Err(file.mistake(role.span().start, &reason));
-            }
-        }
-        if let Some(summary) = tables.explorer.summary {
-            self.prints_summary = summary;
-        }
-        Ok(())
-    }
-}
-
 impl ConfigFile {
     fn mistake(&self, offset: usize, reason: &str) -> anyhow::Error {
         let before = self.text.get(..offset).unwrap_or_default();
@@ -116,11 +116,11 @@ impl ConfigFile {
         anyhow!("{}:{line}: {reason}", self.path.display())
     }
 
-    fn is_checkout_s(&self) -> bool {
+    fn is_from_checkout(&self) -> bool {
         self.path.ends_with(PROJECT_FILE)
     }
 
-    /// The tool of the rules that name none.
+    /// The tool name for the file's rules that do not give one.
     fn tool(&self) -> &str {
         match self.path.file_stem().and_then(|stem| stem.to_str()) {
             Some(".whyred") => "project",
@@ -168,17 +168,17 @@ fn read_all(paths: &[PathBuf]) -> Result<Vec<ConfigFile>> {
 }
 
 fn rules(files: &[ConfigFile]) -> Result<Rules> {
-    let rules = with_stand_ins(Rules::new(definitions(files)?))?;
-    let Some(checkout_s) = files.iter().find(|file| file.is_checkout_s()) else {
+    let rules = with_overrides(Rules::new(definitions(files)?))?;
+    let Some(checkout_file) = files.iter().find(|file| file.is_from_checkout()) else {
         return Ok(rules);
     };
-    let own = definitions(files.iter().filter(|file| !file.is_checkout_s()))?;
+    let own = definitions(files.iter().filter(|file| !file.is_from_checkout()))?;
     if own.line_table_count() == rules.users().line_table_count() {
         return Ok(rules);
     }
     Ok(rules.with_checkout(CheckoutFile {
-        path: checkout_s.path.display().to_string(),
-        rules_without_it: with_stand_ins(Rules::new(own))?,
+        path: checkout_file.path.display().to_string(),
+        rules_without_it: with_overrides(Rules::new(own))?,
     }))
 }
 
@@ -188,7 +188,7 @@ fn definitions<'a>(files: impl IntoIterator<Item = &'a ConfigFile>) -> Result<De
         let path = file.path.display().to_string();
         let known = definitions.rules.len();
         definitions.read(&path, file.tool(), &file.text)?;
-        if file.is_checkout_s() {
+        if file.is_from_checkout() {
             for rule in &mut definitions.rules[known..] {
                 rule.checkout_file = Some(path.clone());
             }
@@ -197,8 +197,8 @@ fn definitions<'a>(files: impl IntoIterator<Item = &'a ConfigFile>) -> Result<De
     Ok(definitions)
 }
 
-fn with_stand_ins(rules: Rules) -> Result<Rules> {
-    let Some(list) = std::env::var_os(STAND_INS).filter(|list| !list.is_empty()) else {
+fn with_overrides(rules: Rules) -> Result<Rules> {
+    let Some(list) = std::env::var_os(OVERRIDES_VARIABLE).filter(|list| !list.is_empty()) else {
         return Ok(rules);
     };
     let mut paths = Vec::new();
@@ -209,6 +209,6 @@ fn with_stand_ins(rules: Rules) -> Result<Rules> {
             paths.push(path);
         }
     }
-    let files = read_all(&paths).context(STAND_INS)?;
-    Ok(rules.with_overrides(definitions(&files).context(STAND_INS)?))
+    let files = read_all(&paths).context(OVERRIDES_VARIABLE)?;
+    Ok(rules.with_overrides(definitions(&files).context(OVERRIDES_VARIABLE)?))
 }

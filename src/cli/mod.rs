@@ -1,14 +1,12 @@
 //! The command line: each command opens its inputs and shows what the analysis makes of them.
 
 mod analyse;
-pub mod args;
+mod args;
 mod completions;
 mod config;
 mod diff;
 mod explore;
 mod grep;
-mod inputs;
-mod man_page;
 mod report;
 mod rules;
 mod run;
@@ -26,7 +24,7 @@ use crate::platform::signals;
 use crate::render::paint::Paint;
 use crate::text::sanitized;
 use crate::tui;
-use args::{Cli, Command, Inputs, Shared};
+use args::{Cli, Command, GlobalArgs, InputArgs, ReportArgs};
 
 pub use config::Config;
 
@@ -40,17 +38,22 @@ pub fn main() -> ExitCode {
         Ok(status) => status.into(),
         Err(error) if error.downcast_ref().is_some_and(is_closed_pipe) => 0.into(),
         Err(error) => {
-            let _ = writeln!(io::stderr(), "whyred: {}", sanitized(&format!("{error:#}")));
+            warn(&format!("{error:#}"));
             2.into()
         }
     }
+}
+
+/// Prints a line on standard error. A failure to print it is ignored.
+fn warn(message: &str) {
+    let _ = writeln!(io::stderr(), "whyred: {}", sanitized(message));
 }
 
 fn is_closed_pipe(error: &io::Error) -> bool {
     error.kind() == io::ErrorKind::BrokenPipe
 }
 
-/// Returns the exit status, which stands even if the reader has seen enough.
+/// Returns the exit status. A closed pipe on flushing does not change it.
 fn run_and_flush(cli: Cli, out: &mut dyn Write) -> Result<u8> {
     let status = dispatch(cli, out)?;
     match out.flush() {
@@ -60,10 +63,10 @@ fn run_and_flush(cli: Cli, out: &mut dyn Write) -> Result<u8> {
 }
 
 fn dispatch(cli: Cli, out: &mut dyn Write) -> Result<u8> {
-    let shared = &cli.shared;
-    let paint = Paint::new(shared.color, shared.ascii);
+    let global = &cli.global;
+    let paint = Paint::new(global.color, global.ascii);
     let Some(command) = cli.command else {
-        return explore_or_report(cli.inputs, shared, paint, out);
+        return explore_or_report(cli.inputs, global, paint, out);
     };
     if let Some(stray) = cli.inputs.inputs.first() {
         bail!(
@@ -72,37 +75,37 @@ fn dispatch(cli: Cli, out: &mut dyn Write) -> Result<u8> {
         );
     }
     match command {
-        Command::Report(args) => report::run(&args, shared, paint, out),
-        Command::Grep(args) => grep::run(&args, shared, paint, out),
-        Command::Diff(args) => diff::run(&args, shared, paint, out),
-        Command::Run(args) => run::run(args, shared, paint, out),
+        Command::Report(args) => report::run(&args, global, paint, out),
+        Command::Grep(args) => grep::run(&args, global, paint, out),
+        Command::Diff(args) => diff::run(&args, global, paint, out),
+        Command::Run(args) => run::run(args, global, paint, out),
         Command::Runs(args) => runs::run(&args, paint, out),
         Command::Rules(args) => rules::run(&args, out),
         Command::Completions(args) => completions::run(&args, out),
     }
 }
 
-/// What whyred does without a command.
+/// Handles a command line that has no subcommand.
 fn explore_or_report(
-    inputs: Inputs,
-    shared: &Shared,
+    inputs: InputArgs,
+    global: &GlobalArgs,
     paint: Paint,
     out: &mut dyn Write,
 ) -> Result<u8> {
     // A file that is to be followed need not exist yet.
-    if !shared.follow
+    if !global.follow
         && let Some(first) = inputs.inputs.first()
     {
         refuse_mistyped_command(first)?;
     }
     if tui::is_possible() {
-        return explore::run(&inputs.inputs, shared, paint, out);
+        return explore::run(&inputs.inputs, global, paint, out);
     }
-    let args = args::Report {
+    let args = ReportArgs {
         inputs,
         ..Default::default()
     };
-    report::run(&args, shared, paint, out)
+    report::run(&args, global, paint, out)
 }
 
 fn refuse_mistyped_command(word: &OsStr) -> Result<()> {

@@ -5,19 +5,24 @@ use std::io::{self, Write};
 use anyhow::{Result, bail};
 
 use super::analyse;
-use super::args::{self, Shared};
+use super::args::{GlobalArgs, ReportArgs};
 use crate::render::paint::Paint;
 use crate::render::{self, Format, ReportOptions};
 
-pub fn run(args: &args::Report, shared: &Shared, paint: Paint, out: &mut dyn Write) -> Result<u8> {
+pub fn run(
+    args: &ReportArgs,
+    global: &GlobalArgs,
+    paint: Paint,
+    out: &mut dyn Write,
+) -> Result<u8> {
     if args.budget.is_some() && args.format != Format::Markdown {
         bail!("--budget is for --format markdown");
     }
     if args.tests && args.format == Format::Quickfix {
         bail!("--tests is for --format text, markdown or json");
     }
-    let report = analyse::read(&args.inputs.inputs, shared)?;
-    // An editor would take a note in the list for an entry.
+    let report = analyse::read(&args.inputs.inputs, global)?;
+    // Notes go to standard error, since an editor would take one in the list for an entry.
     if args.format == Format::Quickfix {
         analyse::warn_of_unread(&report);
     }
@@ -29,7 +34,7 @@ pub fn run(args: &args::Report, shared: &Shared, paint: Paint, out: &mut dyn Wri
         budget: args.budget,
         paint,
     };
-    // The status stands even if the reader has seen enough.
+    // A closed pipe must not change the exit status.
     if let Err(error) = render::write(&report, &options, out)
         && error.kind() != io::ErrorKind::BrokenPipe
     {

@@ -6,11 +6,11 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
-use super::args::{Run, Shared};
+use super::args::{GlobalArgs, RunArgs};
 use super::config::Config;
-use super::explore::{Subject, explore};
-use super::{analyse, inputs};
-use crate::engine::{Engine, Report};
+use super::explore::{ExplorerInput, explore};
+use super::{analyse, warn};
+use crate::engine::{Engine, Report, stop_if};
 use crate::model::{LogId, Status};
 use crate::platform::signals::{self, Signal};
 use crate::render::paint::Paint;
@@ -27,44 +27,43 @@ const MARGIN_COLUMNS: u16 = 8;
 /// The position of `--against` among the inputs. The command's own runs have 0.
 const BASE_ORDER: usize = 1;
 
-pub fn run(args: Run, shared: &Shared, paint: Paint, out: &mut dyn Write) -> Result<u8> {
+pub fn run(args: RunArgs, global: &GlobalArgs, paint: Paint, out: &mut dyn Write) -> Result<u8> {
     let catalog = Arc::new(Catalog::default());
     let config = Config::load()?;
     let record = RunRecord::new(&args.command, None);
     open_earlier_runs(&record, &catalog);
-    inputs::open_against(&catalog, BASE_ORDER, shared, FetchPassing::Now)?;
+    analyse::open_against(&catalog, BASE_ORDER, global, FetchPassing::Now)?;
 
     let is_interactive = tui::is_possible();
     let reruns_on_save = args.watch;
-    let watch = if reruns_on_save {
-        Some(Watch::new()?)
-    } else {
-        None
-    };
+    let watch = reruns_on_save.then(Watch::new).transpose()?;
     let build = LocalBuild::new(catalog.clone(), settings(args, is_interactive));
     if !is_interactive {
         pass_on_signals(build.clone(), catalog.clone(), reruns_on_save);
     }
     if let Err(error) = build.start(None) {
-        return Ok(complain(&record.command[0], &error));
+        return Ok(report_start_error(&record.command[0], &error));
     }
     if let Some(watch) = watch {
         watch.spawn(build.clone());
     }
 
     if is_interactive {
-        let subject = Subject {
+        let input = ExplorerInput {
             catalog,
             line: None,
             build: Some(build.clone()),
             reruns_on_save,
         };
-        let explored = explore(subject, config, shared, paint, out);
-        let status = end_explored(&build);
+        let explored = explore(input, config, global, paint, out);
+        if build.is_running() {
+            warn("stopping the build, which was still running");
+        }
+        let status = build.end();
         explored?;
         return Ok(status);
     }
-    let mut engine = analyse::engine(shared, Some(config.rules));
+    let mut engine = analyse::engine(global, Some(config.rules));
     if reruns_on_save {
         report_each_run(&mut engine, &catalog, paint, out);
         return Ok(build.end());
@@ -73,15 +72,6 @@ pub fn run(args: Run, shared: &Shared, paint: Paint, out: &mut dyn Write) -> Res
     // The command's status stands even if nobody reads the report.
     let _ = text::write_latest(&finished, paint, out);
     Ok(build.status())
-}
-
-/// Returns the build's exit status.
-fn end_explored(build: &LocalBuild) -> u8 {
-    if build.is_running() {
-        let note = "stopping the build, which was still running";
-        let _ = writeln!(io::stderr(), "whyred: {note}");
-    }
-    build.end()
 }
 
 fn open_earlier_runs(record: &RunRecord, catalog: &Catalog) {
@@ -96,7 +86,7 @@ fn open_earlier_runs(record: &RunRecord, catalog: &Catalog) {
     }
 }
 
-fn settings(args: Run, is_interactive: bool) -> build::BuildSettings {
+fn settings(args: RunArgs, is_interactive: bool) -> build::BuildSettings {
     let mut settings = build::BuildSettings {
         command: args.command,
         keep: None,
@@ -128,19 +118,17 @@ fn pass_on_signals(build: Arc<LocalBuild>, catalog: Arc<Catalog>, reruns_on_save
     });
 }
 
-/// Returns the status that a shell would.
-fn complain(program: &str, error: &io::Error) -> u8 {
-    let is_missing = error.kind() == io::ErrorKind::NotFound;
-    let why = if is_missing {
-        "command not found".into()
-    } else {
-        source::reason(error)
-    };
-    let _ = writeln!(io::stderr(), "whyred: {}: {why}", sanitized(program));
-    if is_missing { 127 } else { 126 }
+/// Says why the command could not start, and returns the exit status that a shell would.
+fn report_start_error(program: &str, error: &io::Error) -> u8 {
+    if error.kind() == io::ErrorKind::NotFound {
+        warn(&format!("{program}: command not found"));
+        return 127;
+    }
+    warn(&format!("{program}: {}", source::reason(error)));
+    126
 }
 
-/// Until whyred is interrupted, or nobody reads.
+/// Prints a report after each run, until whyred is interrupted or its output is closed.
 fn report_each_run(engine: &mut Engine, catalog: &Catalog, paint: Paint, out: &mut dyn Write) {
     let mut reported = None;
     let mut named = None;
@@ -153,7 +141,7 @@ fn report_each_run(engine: &mut Engine, catalog: &Catalog, paint: Paint, out: &m
             && notices != update.sources.notice_count
         {
             notices = update.sources.notice_count;
-            let _ = writeln!(io::stderr(), "whyred: {}", sanitized(notice));
+            warn(notice);
         }
         let ended = newest_ended_log(&update.report);
         if ended.is_none() {
@@ -172,11 +160,7 @@ fn report_each_run(engine: &mut Engine, catalog: &Catalog, paint: Paint, out: &m
             written =
                 writeln!(out, "No new run: {}.\n", sanitized(ignored)).and_then(|()| out.flush());
         }
-        if written.is_ok() {
-            ControlFlow::Continue(())
-        } else {
-            ControlFlow::Break(())
-        }
+        stop_if(written.is_err())
     });
 }
 
@@ -186,16 +170,12 @@ fn write_report_and_prompt(report: &Report, paint: Paint, out: &mut dyn Write) -
     out.flush()
 }
 
-/// `None` while the newest run goes on, or if it has just given way to another.
+/// The log of the newest run. `None` while that run goes on, or if another has just replaced it.
 fn newest_ended_log(report: &Report) -> Option<LogId> {
     let job = report.runs.last()?.jobs.first()?;
     let source = &report.logs[job.log].source;
     let later_logs = &report.logs[job.log + 1..];
     let is_newest = later_logs.iter().all(|log| log.source != *source);
     let has_ended = report.complete && job.status != Status::Running;
-    if has_ended && is_newest && source == build::OUTPUT {
-        Some(job.log)
-    } else {
-        None
-    }
+    (has_ended && is_newest && source == build::OUTPUT).then_some(job.log)
 }

@@ -1,16 +1,12 @@
-//! Keeps each log's scan up with its buffer, and makes a report of what the scans know.
+//! Drives the analysis: opens the inputs, scans each log as it grows, and turns the scans into a `Report`.
 
 mod arrange;
 mod diagnoses;
-mod inputs;
 mod job_cache;
 pub mod log;
 mod observe;
 mod outline;
-mod overlay;
 mod places;
-mod problems;
-mod quoted_verdict;
 pub mod redraws;
 mod repair;
 pub mod report;
@@ -19,28 +15,68 @@ mod scan;
 pub mod tests;
 mod watch;
 
+use std::ops::ControlFlow;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::{Result, bail};
 
 use crate::buffer::pool;
 use crate::history::{self, Runs};
-use crate::model::{DiagnosedJob, Diagnosis, Fold, Job, Problem};
+use crate::model::{DiagnosedJob, Diagnosis, Fold, Job};
+use crate::remote;
 use crate::rules::Rules;
 use crate::source::checkout::LocalCheckout;
-use crate::source::{Catalog, CatalogContents, LogEntry};
+use crate::source::{self, Catalog, CatalogContents, FetchPassing, LogEntry, SourceOptions};
 use arrange::LogRuns;
 use diagnoses::Diagnoser;
 use observe::Observer;
-use places::Places;
+use places::PathResolver;
 use scan::Scan;
 
 pub use arrange::Grouping;
-pub use inputs::{Input, open};
 pub use log::Log;
-pub use problems::mutings;
-pub use report::{Example, Report};
+pub use report::{Example, Report, mutings};
 pub use watch::{Progress, Update};
+
+#[derive(Clone, Debug)]
+pub enum Input {
+    Path(PathBuf),
+    Url(String),
+    /// The text after an `@`: a branch, a commit or a number on the checkout's forge.
+    Here(String),
+    Stdin,
+}
+
+/// Starts reading `inputs` into `catalog`. An input that is plainly unreadable fails at once, and other errors are
+/// reported through the catalog. `first_order` is the position of the first of them among all inputs.
+pub fn open(
+    catalog: &Arc<Catalog>,
+    inputs: &[Input],
+    first_order: usize,
+    options: SourceOptions,
+) -> Result<()> {
+    // The explorer follows a running CI build without `--follow`.
+    let follow = options.follow || options.passing == FetchPassing::OnDemand;
+    let remote_options = SourceOptions { follow, ..options };
+    let mut files = Vec::new();
+    for (order, input) in (first_order..).zip(inputs.iter().cloned()) {
+        match input {
+            Input::Stdin => source::read_stdin(catalog, order, options),
+            Input::Url(url) => remote::open_url(catalog, order, &url, remote_options)?,
+            Input::Here(name) => remote::open_here(catalog, order, name, remote_options),
+            Input::Path(path) if options.follow && source::can_be_followed(&path)? => {
+                source::follow_path(catalog, order, path, options.limits);
+            }
+            Input::Path(path) if source::is_stream(&path)? => {
+                source::read_stream(catalog, order, path, options);
+            }
+            Input::Path(path) => files.push((order, path)),
+        }
+    }
+    source::read_files(catalog, files, options.limits);
+    Ok(())
+}
 
 #[derive(Clone, Default)]
 pub struct EngineSettings {
@@ -53,18 +89,18 @@ pub struct EngineSettings {
 
 pub struct Engine {
     settings: EngineSettings,
-    /// Reports are of a moment in a build that goes on.
+    /// The build may still be going on, so more reports will follow.
     is_watched: bool,
     scans: Vec<Scan>,
     diagnoser: Diagnoser,
     observer: Observer,
-    places: Option<Places>,
+    path_resolver: Option<PathResolver>,
 }
 
 impl Engine {
     pub fn new(mut settings: EngineSettings) -> Self {
         Self {
-            places: settings.checkout.take().map(Places::new),
+            path_resolver: settings.checkout.take().map(PathResolver::new),
             settings,
             is_watched: false,
             scans: Vec::new(),
@@ -90,7 +126,7 @@ impl Engine {
         }
     }
 
-    /// Scans about `budget` more bytes, and says whether that was all there is.
+    /// Scans about `budget` more bytes. Returns whether the scans have caught up.
     pub fn advance(&mut self, contents: &CatalogContents, budget: u64) -> bool {
         self.start_scans(contents);
         let mut left = budget;
@@ -105,7 +141,7 @@ impl Engine {
         }
         let rules = self.settings.rules.as_deref();
         pool::map(shares, |(scan, share)| scan.advance(rules, share));
-        // A live log is always a little behind.
+        // A live log is always a little behind, so go by the budget instead of asking the scans.
         left > 0
     }
 
@@ -129,7 +165,7 @@ impl Engine {
         }
     }
 
-    /// Without `complete`, the logs are listed but nothing is concluded from a part of them.
+    /// Without `complete`, the logs and jobs are only listed, since a partial scan could give a wrong diagnosis.
     pub fn report(&mut self, contents: &CatalogContents, complete: bool) -> Report {
         let rules = self.settings.rules.clone().unwrap_or_default();
         let concludes = complete && self.settings.rules.is_some();
@@ -138,76 +174,64 @@ impl Engine {
             scan.outline(verdict_rules)
         });
 
-        let mut logs = Vec::new();
-        let mut pieces = Vec::new();
-        let mut notes = contents.problems.clone();
+        let mut report = Report {
+            problems: contents.problems.clone(),
+            named: contents.entries.iter().position(|entry| entry.job.is_named),
+            complete,
+            ..Report::default()
+        };
+        let mut runs_by_log = Vec::new();
         for (id, outline) in outlines.into_iter().enumerate() {
             let entry = &contents.entries[id];
             let log = new_log(entry, &self.scans[id], outline.folds, &rules);
             if !entry.is_withdrawn {
                 let runs = arrange::runs_in_log(id, entry, outline.runs, log.lines);
-                pieces.push(LogRuns { entry, runs });
+                runs_by_log.push(LogRuns { entry, runs });
             }
-            notes.extend(problems::of_log(&log, outline.unlisted_steps));
-            logs.push(log);
+            report.add_log(log, outline.unlisted_steps);
         }
-        let arranged = arrange::with_base(pieces, contents.against.as_ref(), self.settings.reading);
+        let arranged = arrange::with_base(
+            runs_by_log,
+            contents.against.as_ref(),
+            self.settings.reading,
+        );
+        report.reading = arranged.grouping;
         let runs = Runs::new(arranged.runs);
-        let report = if concludes {
-            self.conclude(logs, runs, notes, &rules)
+        if concludes {
+            self.conclude(&mut report, runs, &rules);
         } else {
-            let diagnosis = Diagnosis::default;
-            let runs = runs.diagnosed(|job| DiagnosedJob {
+            report.runs = runs.diagnosed(|job| DiagnosedJob {
                 job,
-                diagnosis: diagnosis(),
+                diagnosis: Diagnosis::default(),
             });
-            Report {
-                logs,
-                runs,
-                problems: notes,
-                ..Report::default()
-            }
-        };
-        Report {
-            reading: arranged.reading,
-            named: contents.entries.iter().position(|entry| entry.job.is_named),
-            complete,
-            ..report
         }
+        report
     }
 
-    /// From jobs to their diagnoses, and from those to their history.
-    fn conclude(
-        &mut self,
-        mut logs: Vec<Log>,
-        runs: Runs<Job>,
-        notes: Vec<Problem>,
-        rules: &Rules,
-    ) -> Report {
-        redraws::restore_errors(&mut logs, &runs);
-        let (mut runs, outside_jobs) = self.diagnoser.diagnose(&logs, runs, rules, self.is_watched);
-        if let Some(places) = &mut self.places {
-            runs.jobs_mut().for_each(|job| places.add_paths(job));
+    /// Diagnoses the jobs, and compares them to get their history.
+    fn conclude(&mut self, report: &mut Report, runs: Runs<Job>, rules: &Rules) {
+        let logs = &mut report.logs;
+        redraws::restore_errors(logs, &runs);
+        let (mut runs, outside_jobs) = self.diagnoser.diagnose(logs, runs, rules, self.is_watched);
+        if let Some(path_resolver) = &mut self.path_resolver {
+            runs.jobs_mut().for_each(|job| path_resolver.add_paths(job));
         }
-        let observed = self.observer.observe(&logs, &runs, rules, self.is_watched);
-        let (runs, history) = history::compare(runs, observed, &logs, rules);
-        overlay::lay_over(&mut logs, &runs, &outside_jobs);
+        let observed = self.observer.observe(logs, &runs, rules, self.is_watched);
+        (report.runs, report.history) = history::compare(runs, observed, logs, rules);
+        log::annotate(logs, &report.runs, &outside_jobs);
+        for diagnosis in outside_jobs {
+            report.unattributed.extend(diagnosis.findings);
+        }
+        report.add_notes_on_diagnoses();
+    }
+}
 
-        let mut problems = problems::mutings(&logs, &runs);
-        problems.extend(notes);
-        problems.extend(problems::new_unlisted_errors(&logs, &runs));
-        problems.extend(logs.iter().filter_map(problems::lost_hits));
-        let unattributed = outside_jobs
-            .into_iter()
-            .flat_map(|diagnosis| diagnosis.findings);
-        Report {
-            logs,
-            runs,
-            history,
-            unattributed: unattributed.collect(),
-            problems,
-            ..Report::default()
-        }
+/// For the callbacks of `Engine::watch` and `Log::scan`.
+pub fn stop_if(condition: bool) -> ControlFlow<()> {
+    if condition {
+        ControlFlow::Break(())
+    } else {
+        ControlFlow::Continue(())
     }
 }
 

@@ -1,4 +1,4 @@
-//! Reads what the history needs of the logs beyond their diagnoses: where failed targets passed, and versions.
+//! Reads what `history` needs from the logs besides their diagnoses: the outcomes of failed targets, and versions.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
@@ -18,10 +18,10 @@ use crate::source::LogActivity;
 /// How many lines on each side of a cause's headline are looked at for the names of packages.
 const REACH: u64 = 60;
 
-/// Keeps what it read for the last report.
+/// Caches what was read for the last report.
 #[derive(Default)]
 pub struct Observer {
-    fates: JobCache<(JobState, Arc<WantedTargets>), TargetOutcomes>,
+    outcomes: JobCache<(JobState, Arc<WantedTargets>), TargetOutcomes>,
     versions: JobCache<JobState, Versions>,
 }
 
@@ -33,7 +33,7 @@ impl Observer {
         rules: &Rules,
         with_running: bool,
     ) -> Observations {
-        let fates = self.fates(logs, runs, rules);
+        let outcomes = self.outcomes(logs, runs, rules);
 
         let pairs = failed_jobs_and_earlier(runs);
         let repeated = with_same_code(runs);
@@ -48,29 +48,25 @@ impl Observer {
         let mut changes = HashMap::new();
         for [cell, against] in pairs {
             let cause = runs.at(cell).cause();
-            let cause_text = cause
-                .map(|cause| text_around(logs, cause))
-                .unwrap_or_default();
+            let cause_text = cause.map_or_else(String::new, |cause| text_around(logs, cause));
             let list = versions_of(cell).changes_since(&versions_of(against), &cause_text);
             if !list.is_empty() {
                 changes.insert(cell, VersionChanges { against, list });
             }
         }
         let is_unfinished = |&log: &usize| logs[log].activity != LogActivity::Finished;
+        let versions = repeated.iter().map(|&cell| (cell, versions_of(cell)));
         Observations {
-            fates,
-            versions: repeated
-                .iter()
-                .map(|&cell| (cell, versions_of(cell)))
-                .collect(),
+            outcomes,
+            versions: versions.collect(),
             changes,
             unfinished_logs: (0..logs.len()).filter(is_unfinished).collect(),
             with_running,
         }
     }
 
-    /// What each job says of the targets that failed in any run of it.
-    fn fates(
+    /// For each job, the outcomes of the targets that failed in any run of it.
+    fn outcomes(
         &mut self,
         logs: &Vec<Log>,
         runs: &Runs,
@@ -81,6 +77,7 @@ impl Observer {
         }
         let wanted_by_row = wanted_by_row(runs);
         let mut keys = Vec::new();
+        let mut tasks = Vec::new();
         for (cell, job) in runs.cells() {
             let Some(in_row) = runs.row_of(cell).and_then(|row| wanted_by_row.get(row)) else {
                 continue;
@@ -89,23 +86,20 @@ impl Observer {
             if job.status != Status::Unknown && in_row.all.is_empty() {
                 continue;
             }
-            // That a job passed is enough for all that it builds.
+            // A job that passed has built all its targets, so only tests are looked for.
             let wanted = match job.status {
                 Status::Passed => &in_row.without_builds,
                 _ => &in_row.all,
             };
-            keys.push((cell, (JobState::of(logs, job), wanted.clone())));
+            let key = (JobState::of(logs, job), wanted.clone());
+            tasks.push((key.clone(), (job, wanted)));
+            keys.push((cell, key));
         }
-        let tasks = keys
-            .iter()
-            .map(|(cell, key)| (key.clone(), (runs.at(*cell), &key.1)));
-        refresh(&mut self.fates, tasks, |(job, wanted)| {
-            fates_in(job, logs, rules, wanted)
+        refresh(&mut self.outcomes, tasks, |(job, wanted)| {
+            outcomes_in(job, logs, rules, wanted)
         });
-        let with_fates = keys
-            .iter()
-            .map(|(cell, key)| (*cell, self.fates[key].clone()));
-        with_fates.collect()
+        let look_up = |(cell, key)| (cell, self.outcomes[&key].clone());
+        keys.into_iter().map(look_up).collect()
     }
 }
 
@@ -144,15 +138,15 @@ fn wanted_by_row(runs: &Runs) -> Vec<WantedInRow> {
     by_row
 }
 
-fn fates_in(
+fn outcomes_in(
     job: &DiagnosedJob,
     logs: &dyn ScannedLogs,
     rules: &Rules,
     wanted: &WantedTargets,
 ) -> TargetOutcomes {
-    let mut fates = outcomes_of(JobText { job, logs }, rules, wanted);
+    let mut outcomes = outcomes_of(JobText { job, logs }, rules, wanted);
     if let Some(partial) = job.partial() {
-        keep_to_partial(&mut fates, job, partial, wanted);
+        restrict_to_partial(&mut outcomes, job, partial, wanted);
     }
     let is_error = |finding: &&Finding| finding.role != Role::Warning;
     let errors = job.findings().iter().filter(is_error);
@@ -161,14 +155,14 @@ fn fates_in(
     // A log with no verdict may have been cut right after a command.
     let end = job.spans.last().copied().map(Position::end_of);
     let cut_end = end.filter(|_| job.status == Status::Unknown);
-    fates.by_target.retain(|target, said| match said {
+    outcomes.by_target.retain(|target, stated| match stated {
         TargetOutcome::Built(at) => {
             has_finished_targets && Some(*at) != cut_end && !failed.contains(target)
         }
         TargetOutcome::ScopeRan | TargetOutcome::Skipped => true,
         TargetOutcome::Passed(_) | TargetOutcome::ScopePassed(_) => !failed.contains(target),
     });
-    fates
+    outcomes
 }
 
 /// Whether each target that a build began has either been built or has an error in the list.
@@ -183,20 +177,20 @@ fn has_finished_targets(job: &DiagnosedJob) -> bool {
     has_ended && !was_cut_short && job.diagnosis.unlisted.is_empty()
 }
 
-/// A runner may say that a file or a package passed when it ran only one of its tests.
-fn keep_to_partial(
-    fates: &mut TargetOutcomes,
+/// In a partial run, counts only the chosen tests as passed. A runner may say that a file or a package passed when it
+/// ran just one of its tests.
+fn restrict_to_partial(
+    outcomes: &mut TargetOutcomes,
     job: &DiagnosedJob,
     partial: &Partial,
     wanted: &WantedTargets,
 ) {
     let chosen: HashSet<&str> = partial.tests.iter().map(String::as_str).collect();
-    let tests = job.tests();
-    let counts = tests.map(|tests| tests.counts).unwrap_or_default();
+    let counts = job.tests().map(|tests| tests.counts).unwrap_or_default();
     let has_run_all = counts.ran() == chosen.len() as u64;
     let end = job.spans.last().copied().map(Position::end_of);
     for test in &wanted.tests {
-        let passed_at = match fates.by_target.get(test) {
+        let passed_at = match outcomes.by_target.get(test) {
             _ if !chosen.contains(&**test) => None,
             Some(&TargetOutcome::Passed(at)) => Some(at),
             Some(&TargetOutcome::ScopePassed(at)) if counts.skipped == 0 && !job.ran_too_few() => {
@@ -205,8 +199,8 @@ fn keep_to_partial(
             _ if has_run_all => end,
             _ => None,
         };
-        let said = passed_at.map_or(TargetOutcome::Skipped, TargetOutcome::Passed);
-        fates.by_target.insert(test.clone(), said);
+        let stated = passed_at.map_or(TargetOutcome::Skipped, TargetOutcome::Passed);
+        outcomes.by_target.insert(test.clone(), stated);
     }
 }
 

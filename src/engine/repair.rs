@@ -1,6 +1,6 @@
-//! A copy of a log as its programs printed it, before a console broke its lines or garbled its marks.
+//! Makes a copy of a log as its programs printed it, before a console wrapped its lines or garbled its symbols.
 //!
-//! The copy has the log's line numbers: a line stands where its first row did, and its other rows are void.
+//! The copy keeps the log's line numbers: a joined line stands on its first row, and its other rows are `VOID_LINE`.
 
 use std::borrow::Cow;
 use std::io;
@@ -15,22 +15,60 @@ use crate::rules::Garbled;
 use crate::text::encoding::decode;
 use crate::text::wrapped::Console;
 
-/// So many lines after an error record show PowerShell's console.
+/// How many lines after a PowerShell error record are sampled to detect the console.
 const SAMPLE_LINES: u64 = 10_000;
-/// The copy is appended to in pieces of about this many bytes.
-const PIECE: usize = 128 * 1024;
+const CHUNK_BYTES: usize = 128 * 1024;
 
-/// What the copy undoes. The log's head gives a first value, and the scan adds what later blocks show.
+/// The damage that the copy undoes. It is first detected in the log's head, and later blocks may add to it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Damage {
     pub console: Option<Console>,
     pub is_garbled: bool,
 }
 
-/// What one block shows of damage.
+impl Damage {
+    /// Detects how a terminal wrapped a log that starts with `head`.
+    pub fn in_head(head: &[u8], envelope: &Envelope) -> Self {
+        let finished = &head[..memchr::memrchr(b'\n', head).unwrap_or(0)];
+        let lines = finished.split(|&byte| byte == b'\n');
+        let texts: Vec<Cow<str>> = lines.map(|raw| row_of(raw, envelope)).collect();
+        let rows: Vec<&str> = texts.iter().map(AsRef::as_ref).collect();
+        let is_powershell = rows.iter().any(|row| row.starts_with(powershell::CATEGORY));
+        Self {
+            console: Console::detect(&rows).filter(|_| !is_powershell),
+            is_garbled: false,
+        }
+    }
+
+    /// Adds the damage seen in the block that starts on line `first` of `log`.
+    pub fn learn(
+        &mut self,
+        symptoms: Symptoms,
+        first: u64,
+        log: &Arc<Buffer>,
+        envelope: &Envelope,
+    ) {
+        self.is_garbled |= symptoms.is_garbled;
+        let (Some(lines_before), None) = (symptoms.record_after, self.console) else {
+            return;
+        };
+        // The sample is placed by the record and not by the block, since blocks depend on how the log was appended.
+        let record = first + lines_before;
+        let start = record.saturating_sub(powershell::LONGEST_RECORD as u64);
+        let end = log.index(log.extent().next, u64::MAX).next.line;
+        let sample = start.max(1)..end.min(record + SAMPLE_LINES);
+        let mut lines = Lines::new(log.clone());
+        let read = |line| row_of(lines.get(line), envelope).into_owned();
+        let texts: Vec<String> = sample.map(read).collect();
+        let rows: Vec<&str> = texts.iter().map(AsRef::as_ref).collect();
+        self.console = Some(powershell::console_of(&rows));
+    }
+}
+
+/// The signs of damage in one block.
 #[derive(Clone, Copy, Default)]
 pub struct Symptoms {
-    /// How many of its lines come before that of an error record's category.
+    /// The index of the block's first line that holds the category of a PowerShell error record.
     record_after: Option<u64>,
     is_garbled: bool,
 }
@@ -46,54 +84,9 @@ impl Symptoms {
     }
 }
 
-impl Damage {
-    /// What a terminal did to a log that starts with `head`.
-    pub fn in_head(head: &[u8], envelope: &Envelope) -> Self {
-        let finished = &head[..memchr::memrchr(b'\n', head).unwrap_or(0)];
-        let lines = finished.split(|&byte| byte == b'\n');
-        let texts: Vec<Cow<str>> = lines.map(|raw| row_of(raw, envelope)).collect();
-        let rows: Vec<&str> = texts.iter().map(AsRef::as_ref).collect();
-        let is_powershell = rows.iter().any(|row| row.starts_with(powershell::CATEGORY));
-        Self {
-            console: Console::detect(&rows).filter(|_| !is_powershell),
-            is_garbled: false,
-        }
-    }
-
-    /// Adds what the block that starts on line `first` of `log` shows.
-    pub fn learn(
-        &mut self,
-        symptoms: Symptoms,
-        first: u64,
-        log: &Arc<Buffer>,
-        envelope: &Envelope,
-    ) {
-        self.is_garbled |= symptoms.is_garbled;
-        let (Some(lines_before), None) = (symptoms.record_after, self.console) else {
-            return;
-        };
-        // The sample goes by the record, since blocks fall differently each time that a log arrives in pieces.
-        let record = first + lines_before;
-        let start = record.saturating_sub(powershell::LONGEST_RECORD as u64);
-        let end = log.index(log.extent().next, u64::MAX).next.line;
-        let sample = start.max(1)..end.min(record + SAMPLE_LINES);
-        let mut lines = Lines::new(log.clone());
-        let read = |line| row_of(lines.get(line), envelope).into_owned();
-        let texts: Vec<String> = sample.map(read).collect();
-        let rows: Vec<&str> = texts.iter().map(AsRef::as_ref).collect();
-        self.console = Some(powershell::console_of(&rows));
-    }
-}
-
-/// A line as it was on the console.
-fn row_of<'a>(raw: &'a [u8], envelope: &Envelope) -> Cow<'a, str> {
-    let row = envelope.without_stamp(raw);
-    decode(row.strip_suffix(b"\r").unwrap_or(row))
-}
-
 /// One line, put together from its rows.
-struct Line {
-    /// What a CI put before its first row.
+struct JoinedLine {
+    /// The CI's timestamp before the first row.
     stamp: Vec<u8>,
     text: String,
     /// Where in `text` the last row starts.
@@ -106,12 +99,12 @@ pub struct Repair {
     console: Option<Console>,
     /// How far the log has been read.
     next: LineStart,
-    /// The line that the next row may go on with.
-    open: Option<Line>,
+    /// The line that the next row may continue.
+    open: Option<JoinedLine>,
     /// The lines that may turn out to be an error record.
-    held: Vec<Line>,
+    held: Vec<JoinedLine>,
     /// Bytes of the copy that have not been appended yet.
-    piece: Vec<u8>,
+    chunk: Vec<u8>,
 }
 
 impl Repair {
@@ -123,7 +116,7 @@ impl Repair {
             next: LineStart::START,
             open: None,
             held: Vec::new(),
-            piece: Vec::new(),
+            chunk: Vec::new(),
         })
     }
 
@@ -140,8 +133,8 @@ impl Repair {
         let mut lines = Lines::new(log.clone());
         for line in first..self.next.line {
             self.add_row(lines.get(line), envelope, garbled);
-            if self.piece.len() >= PIECE {
-                self.append_piece()?;
+            if self.chunk.len() >= CHUNK_BYTES {
+                self.append_chunk()?;
             }
         }
         if is_closed {
@@ -150,15 +143,15 @@ impl Repair {
                 self.write(&line, garbled);
             }
         }
-        self.append_piece()?;
+        self.append_chunk()?;
         if is_closed {
             self.copy.close();
         }
         Ok(())
     }
 
-    fn append_piece(&mut self) -> io::Result<()> {
-        self.copy.append(&std::mem::take(&mut self.piece))
+    fn append_chunk(&mut self) -> io::Result<()> {
+        self.copy.append(&std::mem::take(&mut self.chunk))
     }
 
     fn add_row(&mut self, raw: &[u8], envelope: &Envelope, garbled: &Garbled) {
@@ -174,7 +167,7 @@ impl Repair {
         } else {
             self.end_line(garbled);
             let stamp_length = raw.len() - envelope.without_stamp(raw).len();
-            self.open = Some(Line {
+            self.open = Some(JoinedLine {
                 stamp: raw[..stamp_length].to_vec(),
                 text: row.as_ref().to_owned(),
                 last_row: 0,
@@ -211,13 +204,19 @@ impl Repair {
         }
     }
 
-    fn write(&mut self, line: &Line, garbled: &Garbled) {
-        self.piece.extend_from_slice(&line.stamp);
-        self.piece.extend(garbled.mended(&line.text).bytes());
-        self.piece.push(b'\n');
+    fn write(&mut self, line: &JoinedLine, garbled: &Garbled) {
+        self.chunk.extend_from_slice(&line.stamp);
+        self.chunk.extend(garbled.mended(&line.text).bytes());
+        self.chunk.push(b'\n');
         for _ in 1..line.rows {
-            self.piece.extend_from_slice(VOID_LINE);
-            self.piece.push(b'\n');
+            self.chunk.extend_from_slice(VOID_LINE);
+            self.chunk.push(b'\n');
         }
     }
+}
+
+/// A line as it was on the console.
+fn row_of<'a>(raw: &'a [u8], envelope: &Envelope) -> Cow<'a, str> {
+    let row = envelope.without_stamp(raw);
+    decode(row.strip_suffix(b"\r").unwrap_or(row))
 }

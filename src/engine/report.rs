@@ -1,4 +1,4 @@
-//! Everything that is known of the input at one moment.
+//! The engine's result, the choice of the job and finding to show first, and the notes at the end of a report.
 
 use std::cmp::Reverse;
 use std::collections::HashSet;
@@ -10,6 +10,7 @@ use crate::model::{
     DiagnosedJob, Failure, Finding, Job, Kind, LogId, Problem, Run, Status, Target,
 };
 use crate::rules::JobText;
+use crate::text::count;
 
 #[derive(Default)]
 pub struct Report {
@@ -26,64 +27,39 @@ pub struct Report {
     pub complete: bool,
 }
 
-/// The one finding that stands for a failure in a report.
-pub struct Example {
-    pub cell: Cell,
-    pub finding: Finding,
-}
-
-impl Example {
-    /// From a job that has the failure now, or else from the newest run that lists it, and as a cause if it is one there.
-    pub fn of(report: &Report, failure: &Failure) -> Option<Self> {
-        let listed = failure.seen.iter().filter(|seen| seen.finding.is_some());
-        let seen = listed.min_by_key(|seen| {
-            let is_past = !report.runs.is_current(Cell::of(seen));
-            (is_past, Reverse(seen.run), seen.finding)
-        })?;
-        Self::in_job(report, failure, Cell::of(seen))
+impl Report {
+    pub(super) fn add_log(&mut self, log: Log, unlisted_steps: u64) {
+        if let Some(fault) = log.buffer.fault() {
+            self.problems.push(unreadable(&log, fault.to_owned()));
+        }
+        if unlisted_steps > 0 {
+            let message =
+                format!("{unlisted_steps} more steps, none of them failed, are not listed");
+            self.problems.push(note(&log.source, message));
+        }
+        self.logs.push(log);
     }
 
-    /// The finding has only the failure's own targets: others may be in another part of a failure that was split.
-    pub fn in_job(report: &Report, failure: &Failure, cell: Cell) -> Option<Self> {
-        let seen = failure.seen.iter().find(|seen| Cell::of(seen) == cell)?;
-        let mut finding = report.runs.finding(seen)?.clone();
-        if failure.split_from.is_some() {
-            let targets: HashSet<&Target> = failure.targets.iter().collect();
-            let job = report.runs.at(cell);
-            let rules = &report.logs[job.log].rules;
-            history::lead_with_one_of(&targets, &mut finding, job, &report.logs, rules);
-            let all = finding.targets.len();
-            finding.targets.retain(|target| targets.contains(target));
-            if (1..all).contains(&finding.targets.len()) {
-                finding.count = finding.targets.len() as u64;
+    /// Notes the errors that were muted, lost or past a limit. The muted ones come before all other notes.
+    pub(super) fn add_notes_on_diagnoses(&mut self) {
+        let problems = &mut self.problems;
+        problems.splice(0..0, mutings(&self.logs, &self.runs));
+        problems.extend(new_unlisted_errors(&self.logs, &self.runs));
+        for log in &self.logs {
+            if let Some(fault) = log.hits.fault().or(log.repair_fault.as_deref()) {
+                let message =
+                    format!("some of its errors were lost from the temporary file: {fault}");
+                problems.push(unreadable(log, message));
             }
         }
-        Some(Self { cell, finding })
     }
-}
-
-/// What speaks against opening on a job, the gravest first. The job with the least is chosen.
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct Drawbacks {
-    /// The worst status is the least.
-    status: Status,
-    is_past: bool,
-    may_fail: bool,
-    lacks_own_failure: bool,
-    lacks_cause: bool,
-    is_infrastructure: bool,
-    fails_by_chance: bool,
-    is_guess: bool,
-    lacks_lines: bool,
-}
-
-impl Report {
     pub fn text_of<'a>(&'a self, job: &'a Job) -> JobText<'a> {
         let logs = &self.logs;
         JobText { job, logs }
     }
 
-    /// Where to open: in the newest run that is red now, or else that has a failure, on the job that explains the most.
+    /// The job to open on: the one that the user named, or else the best one in the newest run that is running or red,
+    /// or that ever failed.
     pub fn opening(&self) -> Option<Cell> {
         let is_named = |job: &Job| Some(job.log) == self.named && !job.delegates;
         if let Some((cell, _)) = self.runs.own_cells().find(|(_, job)| is_named(job)) {
@@ -100,7 +76,7 @@ impl Report {
         self.opening_in(newest_failed.unwrap_or(newest))
     }
 
-    /// A job's cause, unless the base has that too and lacks another of the job's errors.
+    /// A job's cause. If the base has that too, an error that the base lacks is preferred.
     pub fn leading_error(&self, cell: Cell) -> Option<&Finding> {
         let job = self.runs.job(cell)?;
         let cause = job.cause()?;
@@ -108,30 +84,22 @@ impl Report {
         if on_base(cause) != Some(true) {
             return Some(cause);
         }
-        let own = job
-            .findings()
-            .iter()
-            .find(|error| on_base(error) == Some(false));
-        own.or(Some(cause))
+        let is_new = |error: &&Finding| on_base(error) == Some(false);
+        job.findings().iter().find(is_new).or(Some(cause))
     }
 
     /// The job of a run that explains the most.
     pub fn opening_in(&self, run: usize) -> Option<Cell> {
-        let own_failures = self
-            .history
-            .failures
-            .iter()
-            .filter(|failure| failure.is_own());
-        let with_own_failure: HashSet<Cell> = own_failures
-            .flat_map(|failure| &failure.seen)
-            .map(Cell::of)
-            .collect();
+        let failures = self.history.failures.iter();
+        let own_failures = failures.filter(|failure| failure.is_own());
+        let sightings = own_failures.flat_map(|failure| &failure.seen);
+        let with_own_failure: HashSet<Cell> = sightings.map(Cell::of).collect();
         let jobs = &self.runs.get(run)?.jobs;
         let cells = (0..jobs.len()).map(|job| Cell { run, job });
         cells.min_by_key(|cell| {
             let job = &jobs[cell.job];
             let cause = job.cause();
-            Drawbacks {
+            OpeningOrder {
                 status: job.status,
                 is_past: !self.runs.is_current(*cell),
                 may_fail: job.may_fail,
@@ -148,6 +116,115 @@ impl Report {
     }
 }
 
+/// Sorts the best job to open first. A field only breaks ties in those above it.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct OpeningOrder {
+    /// The worst status sorts first.
+    status: Status,
+    is_past: bool,
+    may_fail: bool,
+    lacks_own_failure: bool,
+    lacks_cause: bool,
+    is_infrastructure: bool,
+    fails_by_chance: bool,
+    is_guess: bool,
+    lacks_lines: bool,
+}
+
 fn has_job_with(run: &Run<DiagnosedJob>, status: Status) -> bool {
     run.jobs.iter().any(|job| job.status == status)
+}
+
+/// The finding that is shown for a failure.
+pub struct Example {
+    pub cell: Cell,
+    pub finding: Finding,
+}
+
+impl Example {
+    /// Prefers a current job, then the newest run, and then the finding that ranks highest in its job.
+    pub fn of(report: &Report, failure: &Failure) -> Option<Self> {
+        let listed = failure.seen.iter().filter(|seen| seen.finding.is_some());
+        let seen = listed.min_by_key(|seen| {
+            let is_past = !report.runs.is_current(Cell::of(seen));
+            (is_past, Reverse(seen.run), seen.finding)
+        })?;
+        Self::in_job(report, failure, Cell::of(seen))
+    }
+
+    /// The finding keeps only the targets of `failure`. Its others belong to other parts of a split failure.
+    pub fn in_job(report: &Report, failure: &Failure, cell: Cell) -> Option<Self> {
+        let seen = failure.seen.iter().find(|seen| Cell::of(seen) == cell)?;
+        let mut finding = report.runs.finding(seen)?.clone();
+        if failure.split_from.is_some() {
+            let targets: HashSet<&Target> = failure.targets.iter().collect();
+            let job = report.runs.at(cell);
+            let rules = &report.logs[job.log].rules;
+            history::put_target_first(&targets, &mut finding, job, &report.logs, rules);
+            let all = finding.targets.len();
+            finding.targets.retain(|target| targets.contains(target));
+            if (1..all).contains(&finding.targets.len()) {
+                finding.count = finding.targets.len() as u64;
+            }
+        }
+        Some(Self { cell, finding })
+    }
+}
+
+fn note(source: &str, message: String) -> Problem {
+    Problem {
+        source: source.to_owned(),
+        message,
+        unreadable: false,
+    }
+}
+
+fn unreadable(log: &Log, message: String) -> Problem {
+    Problem {
+        unreadable: true,
+        ..note(&log.source, message)
+    }
+}
+
+/// A note for each current job in which a checkout's rule hid an error.
+pub fn mutings(logs: &[Log], runs: &Runs) -> Vec<Problem> {
+    let mut notes = Vec::new();
+    for (_, job) in runs.current_jobs() {
+        let Some(muted) = &job.diagnosis.muted else {
+            continue;
+        };
+        let at_least = if muted.is_count_cut { "at least " } else { "" };
+        let errors = count(muted.count, "error");
+        let log = &logs[muted.log].source;
+        let line = muted.first_line;
+        let message = format!("it muted {at_least}{errors} in {log}, from line {line}");
+        notes.push(note(&muted.file, message));
+    }
+    notes
+}
+
+/// A note for each job of the newest run whose list is so full of old errors that new ones were left out.
+fn new_unlisted_errors(logs: &[Log], runs: &Runs) -> Vec<Problem> {
+    let Some((newest, earlier @ [_, ..])) = runs.split_last() else {
+        return Vec::new();
+    };
+    let mut jobs = newest.jobs.iter();
+    if jobs.all(|job| job.diagnosis.unlisted.is_empty()) {
+        return Vec::new();
+    }
+    let mut known = HashSet::new();
+    for DiagnosedJob { diagnosis, .. } in earlier.iter().flat_map(|run| &run.jobs) {
+        known.extend(diagnosis.findings.iter().map(|finding| finding.signature));
+        known.extend(diagnosis.unlisted.iter().map(|error| error.signature));
+    }
+    let note_for = |job: &DiagnosedJob| {
+        let unlisted = job.diagnosis.unlisted.iter();
+        let new = unlisted.filter(|unlisted| !known.contains(&unlisted.signature));
+        let first = new.clone().min_by_key(|error| (error.log, error.line))?;
+        let errors = count(new.count(), "new error");
+        let line = first.line;
+        let message = format!("{errors} past the limit of the list, from line {line}");
+        Some(note(&logs[first.log].source, message))
+    };
+    newest.jobs.iter().filter_map(note_for).collect()
 }

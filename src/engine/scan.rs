@@ -2,8 +2,7 @@
 
 use std::sync::Arc;
 
-use super::outline::{MarkedLines, Outliner};
-use super::quoted_verdict;
+use super::outline::{self, Outliner, TriggerLines};
 use super::redraws::{self, Redraws};
 use super::repair::{Damage, Repair, Symptoms};
 use crate::buffer::blocks::Block;
@@ -16,9 +15,10 @@ use crate::text::redraw::Overwritten;
 
 /// How many of a log's last lines are tried for a time.
 const TIMED_LINES: u64 = 4;
-/// The scan stops to apply what it has learned after this many bytes, and then each time that it has come four times as far.
+/// The size of the first slice. The scan applies what it has learned after each slice, and each ends four times as far
+/// into the log as the one before.
 const FIRST_SLICE: u64 = 2 << 20;
-/// How many lines before the place where a scan resumes are looked at again, for a stretch that spans it.
+/// How many lines on each side of the place where a scan resumes are checked again for a wrapping that spans it.
 const OVERLAP: u64 = 32;
 
 pub struct Scan {
@@ -26,26 +26,26 @@ pub struct Scan {
     pub buffer: Arc<Buffer>,
     pub provider: &'static Provider,
     pub envelope: Envelope,
-    /// That of the head, and what the scan has found since.
+    /// The damage seen in the head and in all blocks since.
     damage: Damage,
     repair: Option<Repair>,
-    /// Why the damage could not be repaired, if so.
+    /// The error, if the damage could not be repaired.
     pub repair_fault: Option<String>,
-    /// Reports hold on to what was found when they were made.
+    /// Shared with earlier reports, and copied on change.
     pub hits: Arc<Hits>,
     outliner: Outliner,
     redraws: Redraws,
-    /// What the log's head shows, before anything is learned from the rest.
-    head: Head,
-    /// Something was learned from a part of the log, which all of it may not bear out.
+    /// The settings detected in the log's head, before anything is learned from the rest.
+    head: DetectedHead,
+    /// An envelope or damage was learned while the log was growing, so it is learned again once the log is complete.
     learned_while_open: bool,
     next: LineStart,
     /// The buffer as it was when the scan last caught up with it.
-    caught_up: Option<Growth>,
+    caught_up: Option<BufferState>,
 }
 
 #[derive(Clone, Default)]
-struct Head {
+struct DetectedHead {
     bytes: usize,
     provider: &'static str,
     envelope: Envelope,
@@ -53,12 +53,12 @@ struct Head {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-struct Growth {
+struct BufferState {
     is_closed: bool,
     bytes: u64,
 }
 
-impl Growth {
+impl BufferState {
     fn of(buffer: &Buffer) -> Self {
         // Read in this order, a closed buffer's length is final.
         let is_closed = buffer.is_closed();
@@ -67,10 +67,10 @@ impl Growth {
     }
 }
 
-/// What a worker found in one block.
-struct Scanned {
+/// A worker's results for one block.
+struct BlockScan {
     hits: Vec<Hit>,
-    marked: MarkedLines,
+    triggers: TriggerLines,
     moving_lines: Vec<u32>,
     wrappings: Vec<Wrapping>,
     symptoms: Symptoms,
@@ -90,7 +90,7 @@ impl Scan {
             repair: None,
             repair_fault: None,
             redraws: Redraws::default(),
-            head: Head::default(),
+            head: DetectedHead::default(),
             learned_while_open: false,
             next: LineStart::START,
             caught_up: None,
@@ -100,8 +100,8 @@ impl Scan {
     /// Starts again from the first line, with another envelope.
     fn restart(&mut self, envelope: Envelope) {
         self.envelope = envelope;
-        self.provider =
-            provider::detect_in(&self.buffer.read(0, provider::HEAD_BYTES), &self.envelope);
+        let head = self.buffer.read(0, provider::HEAD_BYTES);
+        self.provider = provider::detect_in(&head, &self.envelope);
         self.hits = Arc::default();
         self.outliner = Outliner::new(self.log, self.provider, self.envelope.clone());
         self.redraws = Redraws::default();
@@ -109,7 +109,7 @@ impl Scan {
         self.caught_up = None;
     }
 
-    /// Starts again with nothing learned, on a copy of the log that is rid of `damage`.
+    /// Starts again with nothing learned, on a copy of the log in which `damage` is undone.
     fn restart_with(&mut self, damage: Damage) {
         self.damage = damage;
         self.repair = Repair::of(damage);
@@ -152,25 +152,26 @@ impl Scan {
     }
 
     pub fn is_behind(&self) -> bool {
-        self.caught_up != Some(Growth::of(&self.buffer))
+        self.caught_up != Some(BufferState::of(&self.buffer))
     }
 
     pub fn scanned_bytes(&self) -> u64 {
         self.next.offset.min(self.buffer.len())
     }
 
-    /// Until the head is complete what it shows is provisional, and a change of that starts the scan again.
-    fn detect(&mut self, growth: Growth) {
-        if growth.is_closed && self.learned_while_open {
+    /// Detects the provider, envelope and damage from the head. While the head grows these may change, which restarts
+    /// the scan.
+    fn detect(&mut self, state: BufferState) {
+        if state.is_closed && self.learned_while_open {
             self.learned_while_open = false;
             self.restart_with(self.head.damage);
         }
-        if self.head.bytes as u64 >= growth.bytes.min(provider::HEAD_BYTES as u64) {
+        if self.head.bytes as u64 >= state.bytes.min(provider::HEAD_BYTES as u64) {
             return;
         }
         let bytes = self.buffer.read(0, provider::HEAD_BYTES);
         let provider::Detected { provider, envelope } = provider::detect(&bytes);
-        let head = Head {
+        let head = DetectedHead {
             bytes: bytes.len(),
             provider: provider.name,
             damage: Damage::in_head(&bytes, &envelope),
@@ -192,9 +193,9 @@ impl Scan {
     /// Scans up to about `budget` more bytes. Without `rules` only the outline is wanted, so a log that is
     /// one job is read only as far as its head, which names the job.
     pub fn advance(&mut self, rules: Option<&Rules>, budget: u64) {
-        let growth = Growth::of(&self.buffer);
+        let state = BufferState::of(&self.buffer);
         let mut goal = self.next.offset.saturating_add(budget.max(1));
-        self.detect(growth);
+        self.detect(state);
         let wants_only_head = rules.is_none() && self.provider.one_job;
         if wants_only_head {
             goal = provider::HEAD_BYTES as u64;
@@ -209,7 +210,7 @@ impl Scan {
             let bytes = slice.min(goal - self.next.offset);
             is_done = self.scan_slice(rules, bytes, &mut envelope, &mut damage);
             if damage != self.damage || envelope != self.envelope {
-                self.learned_while_open |= !growth.is_closed;
+                self.learned_while_open |= !state.is_closed;
                 is_done = false;
             }
             if damage != self.damage {
@@ -218,18 +219,14 @@ impl Scan {
                 self.restart(envelope);
             }
             // A live log may grow faster than it is scanned.
-            if !is_done && self.next.offset >= growth.bytes {
+            if !is_done && self.next.offset >= state.bytes {
                 break;
             }
         }
-        self.caught_up = if is_done || wants_only_head {
-            Some(growth)
-        } else {
-            None
-        };
+        self.caught_up = (is_done || wants_only_head).then_some(state);
     }
 
-    /// Says whether that was all there is. What the lines show is added to `learned` and to `damage`.
+    /// Returns whether the scan has caught up. New wrappings are added to `learned`, and new damage to `damage`.
     fn scan_slice(
         &mut self,
         rules: Option<&Rules>,
@@ -241,9 +238,9 @@ impl Scan {
         let provider = self.provider;
         let envelope = &self.envelope;
         let scan_block = |scanner: &mut Option<BlockScanner>, block: &Block| {
-            let mut scanned = Scanned {
+            let mut scanned = BlockScan {
                 hits: Vec::new(),
-                marked: MarkedLines::find(provider, block),
+                triggers: TriggerLines::find(provider, block),
                 moving_lines: Vec::new(),
                 wrappings: Vec::new(),
                 symptoms: Symptoms::default(),
@@ -263,10 +260,10 @@ impl Scan {
         let mut lines = Lines::new(text.clone());
         let mut symptoms = Vec::new();
         let hits = Arc::make_mut(&mut self.hits);
-        let take_block = |start: LineStart, scanned: Scanned| {
+        let take_block = |start: LineStart, scanned: BlockScan| {
             hits.add_block(start.line, scanned.hits);
             self.outliner
-                .read_block(start.line, &scanned.marked, &mut lines);
+                .read_block(start.line, &scanned.triggers, &mut lines);
             self.redraws
                 .read_block(start.line, &scanned.moving_lines, &mut lines, envelope);
             symptoms.push((start.line, scanned.symptoms));
@@ -290,7 +287,7 @@ impl Scan {
         is_caught_up
     }
 
-    /// A live log comes a few lines at a time, too few to show a stretch.
+    /// Looks for wrappings around `line`. A live log arrives a few lines at a time, too few to show one on their own.
     fn learn_around(&self, line: u64, lines: &mut Lines, learned: &mut Envelope) {
         let mut bytes = Vec::new();
         let first = line.saturating_sub(OVERLAP).max(1);
@@ -304,8 +301,8 @@ impl Scan {
         }
     }
 
-    /// `rules` tell whether a verdict is the log's own. Without them nothing is concluded, and the last job and step
-    /// also cover the lines that have not been scanned.
+    /// `rules` are used to check that a verdict is not a quotation. Without them the outline is provisional, and in a
+    /// log of one job the last step also covers the lines that have not been scanned.
     pub fn outline(&self, rules: Option<&Rules>) -> Outline {
         let last = self.buffer.extent().lines();
         let mut lines = Lines::new(self.repaired().clone());
@@ -319,10 +316,10 @@ impl Scan {
         let mut outline = self.outliner.outline(LineAndTime { line, time });
         if let Some(rules) = rules
             && let Some(closing) = self.outliner.closing()
-            && (quoted_verdict::is_quoted(closing, &mut lines, &self.envelope, rules)
-                || quoted_verdict::is_outweighed(self.scanned(), rules))
+            && (outline::is_quoted(closing, &mut lines, &self.envelope, rules)
+                || outline::is_contradicted(self.scanned(), rules))
         {
-            quoted_verdict::retract(closing, &mut outline);
+            outline::retract(closing, &mut outline);
         }
         outline
     }

@@ -1,4 +1,4 @@
-//! The engine as a loop, for as long as sources change.
+//! Runs the engine in a loop and publishes updates, for as long as the sources change.
 
 use std::ops::ControlFlow;
 use std::sync::Arc;
@@ -9,12 +9,12 @@ use super::report::Report;
 use crate::buffer::BLOCK;
 use crate::source::{Catalog, CatalogContents, LogActivity};
 
-/// Scanned between two updates.
+/// How many bytes are scanned between two updates.
 const SLICE: u64 = 32 << 20;
 /// A live log is diagnosed no more often than this, and no less often than `SLOWEST` while it is behind.
 const FASTEST: Duration = Duration::from_millis(100);
 const SLOWEST: Duration = Duration::from_secs(1);
-/// The pause after a diagnosis is at least this many times as long as that took.
+/// The pause after a diagnosis is at least this many times the diagnosis's duration.
 const PAUSE_FACTOR: u32 = 4;
 
 #[derive(Clone, Default)]
@@ -23,6 +23,22 @@ pub struct Update {
     pub sources: CatalogContents,
     /// Set while the scan is behind.
     pub progress: Option<Progress>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Progress {
+    pub done_bytes: u64,
+    pub all_bytes: u64,
+}
+
+impl Progress {
+    pub fn is_done(self) -> bool {
+        self.done_bytes >= self.all_bytes
+    }
+
+    pub fn percent(self) -> u64 {
+        self.done_bytes * 100 / self.all_bytes.max(1)
+    }
 }
 
 impl Engine {
@@ -34,11 +50,11 @@ impl Engine {
             report: Arc::default(),
             reported_version: None,
             due: Instant::now(),
-            patience: None,
+            timeout: None,
         };
         let mut seen = None;
         loop {
-            let sources = catalog.wait_for_change(seen, watcher.patience);
+            let sources = catalog.wait_for_change(seen, watcher.timeout);
             seen = Some(sources.version);
             let update = watcher.take(sources);
             if publish(update).is_break() {
@@ -52,12 +68,12 @@ impl Engine {
 struct Watcher<'a> {
     engine: &'a mut Engine,
     report: Arc<Report>,
-    /// The version of the sources that `report` covers, if it covers all of one.
+    /// The version of the sources that `report` fully covers, if any.
     reported_version: Option<u64>,
     /// When the next diagnosis may start.
     due: Instant,
     /// How long to wait for the sources to change before going on. `None` is for ever.
-    patience: Option<Duration>,
+    timeout: Option<Duration>,
 }
 
 impl Watcher<'_> {
@@ -72,18 +88,15 @@ impl Watcher<'_> {
         self.renew_report(&sources, is_ready, is_caught_up);
 
         let is_stale = self.is_stale(&sources);
-        self.patience = if !is_caught_up {
+        self.timeout = if !is_caught_up {
             Some(Duration::ZERO)
         } else if is_ready && is_stale {
             Some(self.due.saturating_duration_since(Instant::now()))
         } else {
             None
         };
-        let mut progress = None;
-        if !is_caught_up || is_loading {
-            progress = Some(self.engine.progress());
-        }
-        // A report that is still to come counts as work.
+        let progress = (!is_caught_up || is_loading).then(|| self.engine.progress());
+        // A pending report counts as a running source.
         if is_stale {
             sources.running_sources = sources.running_sources.max(1);
         }
@@ -110,7 +123,7 @@ impl Watcher<'_> {
         is_live && Instant::now() >= self.due + SLOWEST
     }
 
-    /// With `is_ready`, enough has been scanned for a diagnosis. Before that, the logs are only listed.
+    /// `is_ready` says that enough has been scanned for a diagnosis. Until then the logs are only listed.
     fn renew_report(&mut self, sources: &CatalogContents, is_ready: bool, is_caught_up: bool) {
         let started = Instant::now();
         let has_concluded = self.has_concluded();
@@ -120,11 +133,7 @@ impl Watcher<'_> {
             let complete = true;
             self.report = self.engine.report(sources, complete).into();
             self.due = Instant::now() + FASTEST.max(PAUSE_FACTOR * started.elapsed());
-            self.reported_version = if is_caught_up {
-                Some(sources.version)
-            } else {
-                None
-            };
+            self.reported_version = is_caught_up.then_some(sources.version);
         } else if has_other_logs && !has_concluded {
             let complete = false;
             self.report = self.engine.report(sources, complete).into();
@@ -144,22 +153,6 @@ fn lists_logs_of(report: &Report, sources: &CatalogContents) -> bool {
     }
     let mut pairs = sources.entries.iter().zip(&report.logs);
     pairs.all(|(entry, log)| Arc::ptr_eq(&entry.buffer, &log.buffer))
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Progress {
-    pub done_bytes: u64,
-    pub all_bytes: u64,
-}
-
-impl Progress {
-    pub fn is_done(self) -> bool {
-        self.done_bytes >= self.all_bytes
-    }
-
-    pub fn percent(self) -> u64 {
-        self.done_bytes * 100 / self.all_bytes.max(1)
-    }
 }
 
 #[cfg(test)]

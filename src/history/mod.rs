@@ -1,20 +1,18 @@
-//! Compares diagnoses across jobs and runs: errors to failures, with their claims and the evidence for them.
+//! Compares diagnoses across jobs and runs. It groups errors into failures, and makes claims with evidence for each.
 //!
-//! A claim is made of a `Subject`, which is one target with one signature. Views show claims and work out none.
-//! `docs/claims.md` is the reference.
+//! Each claim is about a `TargetFailure`: one target with one signature. Views only show claims, and never work one
+//! out. `docs/claims.md` is the reference.
 
 mod aliases;
 mod failures;
-mod fate;
 mod on_base;
 mod only_on;
+mod outcome;
 mod recurrence;
-mod run_numbers;
 mod runs;
 mod same_code;
-mod split;
-mod subject;
-mod test_fate;
+mod target_failure;
+mod test_outcome;
 pub mod test_table;
 #[cfg(test)]
 mod tests;
@@ -30,21 +28,49 @@ use crate::model::{
     Claims, DiagnosedJob, Failure, Finding, LogId, Recurrence, Role, Target, VersionChange,
 };
 use crate::rules::{Rules, ScannedLogs};
-use fate::FateIndex;
-use recurrence::Judge;
-use subject::Subject;
+use outcome::OutcomeIndex;
+use recurrence::RecurrenceInputs;
+use target_failure::TargetFailure;
 
-pub use failures::sightings_by_run;
+pub use failures::{put_target_first, sightings_by_run};
 pub use runs::{Cell, Runs};
 pub use same_code::{SameCode, is_same_code};
-pub use split::lead_with_one_of;
 
-/// What the logs show beyond their diagnoses. The engine reads it, since it keeps what it read for the next report.
+/// Builds the history. The runs are returned too, because each finding gets the signature of its failure.
+pub fn compare(
+    mut runs: Runs,
+    observed: Observations,
+    logs: &dyn ScannedLogs,
+    rules: &Rules,
+) -> (Runs, History) {
+    aliases::unify_signatures(&mut runs);
+    let outcomes = OutcomeIndex::new(&runs, observed.outcomes, observed.unfinished_logs);
+    let inputs = RecurrenceInputs {
+        runs: &runs,
+        outcomes: &outcomes,
+        same_code: SameCode::new(&runs),
+        versions: &observed.versions,
+        wording: rules.wording(),
+    };
+    let by_target = failures_with_claims(&inputs, observed.with_running);
+    let jobs = job_histories(&runs, &by_target, observed.changes);
+    let failures = failures::group(&runs, by_target);
+    failures::assign_to_parts(&mut runs, &failures, logs, rules);
+    let history = History {
+        split_targets: split_targets(&failures),
+        failures,
+        jobs,
+        outcomes,
+    };
+    (runs, history)
+}
+
+/// Facts from the logs that a diagnosis does not hold. The engine reads them, because it caches them between reports.
 #[derive(Default)]
 pub struct Observations {
-    /// For each job, what its log says of the targets that failed in any run of it.
-    pub fates: FxHashMap<Cell, Arc<TargetOutcomes>>,
-    /// For the jobs with a failure whose code another run built too, and for those other runs.
+    /// For each job, the outcomes of the targets that failed in any run of it.
+    pub outcomes: FxHashMap<Cell, Arc<TargetOutcomes>>,
+    /// The versions in each job that has a failure and the same code as another run, and in those other runs.
     pub versions: HashMap<Cell, Arc<Versions>>,
     pub changes: HashMap<Cell, VersionChanges>,
     /// The logs that may still get more lines.
@@ -56,57 +82,21 @@ pub struct Observations {
 /// The versions in which a failed job differs from its last passing run, or from the base.
 pub struct VersionChanges {
     pub against: Cell,
-    /// The ones that the cause names come first.
+    /// Changes that the cause mentions come first.
     pub list: Vec<VersionChange>,
 }
 
 #[derive(Default)]
 pub struct History {
-    /// The current ones come first. Then those that the base does not have, then causes, and among them the newest.
+    /// Current failures come first. Within those: ones that the base lacks, then causes, then the newest.
     pub failures: Vec<Failure>,
     jobs: FxHashMap<Cell, JobHistory>,
-    fates: FateIndex,
+    outcomes: OutcomeIndex,
+    split_targets: SplitTargets,
 }
 
-/// What other jobs and runs tell of one job.
-#[derive(Default)]
-pub struct JobHistory {
-    pub changes: Option<VersionChanges>,
-    /// For a job whose cause is missing: another job of the run that failed on the same target. A guess.
-    pub sibling: Option<usize>,
-    /// For each failed test, with the reason that it has in this job. Empty with one run.
-    pub tests: FxHashMap<Target, Recurrence>,
-}
-
-/// Returns the runs with each finding under the signature of its failure, and their history.
-pub fn compare(
-    mut runs: Runs,
-    observed: Observations,
-    logs: &dyn ScannedLogs,
-    rules: &Rules,
-) -> (Runs, History) {
-    aliases::unify_signatures(&mut runs);
-    let fates = FateIndex::new(&runs, observed.fates, observed.unfinished_logs);
-    let judge = Judge {
-        runs: &runs,
-        fates: &fates,
-        same_code: SameCode::new(&runs),
-        versions: &observed.versions,
-        wording: rules.wording(),
-    };
-    let subjects = subjects_with_claims(&judge, observed.with_running);
-    let jobs = job_histories(&runs, &subjects, observed.changes);
-    let failures = failures::group(&runs, subjects);
-    split::assign_to_parts(&mut runs, &failures, logs, rules);
-    (
-        runs,
-        History {
-            failures,
-            jobs,
-            fates,
-        },
-    )
-}
+/// The targets of split failures, by the signature of the whole and their claim about the base.
+type SplitTargets = HashMap<(u64, Option<bool>), HashSet<Target>>;
 
 impl History {
     pub fn of_job(&self, cell: Cell) -> &JobHistory {
@@ -123,53 +113,73 @@ impl History {
         self.failures.iter().find(holds_finding)
     }
 
-    /// The failures that a report shows in full, and the past ones that get a line each. With `all`, none is past.
+    /// Splits the failures into those shown in full, and past ones that get a line each. With `all`, all are in full.
     pub fn failures_to_show(&self, all: bool) -> (&[Failure], &[Failure]) {
         let is_in_full = |failure: &Failure| all || failure.claims.is_current;
         let in_full = self.failures.partition_point(is_in_full);
         self.failures.split_at(in_full)
     }
 
-    /// How many of a finding's targets have the same standing on the base as `failure`, which the finding is part of.
+    /// How many of a finding's targets have the same claim about the base as `failure`, which the finding is part of.
     pub fn targets_alike_on_base(&self, failure: &Failure, finding: &Finding) -> usize {
-        if failure.split_from.is_none() {
+        let key = failure
+            .split_from
+            .map(|whole| (whole, failure.claims.on_base));
+        let Some(alike) = key.and_then(|key| self.split_targets.get(&key)) else {
             return finding.targets.len();
-        }
-        let is_alike = |part: &&Failure| {
-            part.split_from == failure.split_from && part.claims.on_base == failure.claims.on_base
         };
-        let parts = self.failures.iter().filter(is_alike);
-        let alike: HashSet<&Target> = parts.flat_map(|part| &part.targets).collect();
         let targets = finding.targets.iter();
-        targets.filter(|target| alike.contains(target)).count()
+        targets.filter(|target| alike.contains(*target)).count()
     }
 }
 
-/// Every subject of the runs that are not the base's.
-fn subjects_with_claims(judge: &Judge, with_running: bool) -> Vec<Subject> {
-    let runs = judge.runs;
-    let base = on_base::Base::new(runs, judge.fates);
-    let mut subjects = subject::in_own_runs(runs, with_running);
-    for subject in &mut subjects {
-        let mut cells = subject.errors.iter().map(subject::Error::cell);
+/// The facts about one job that come from other jobs and runs.
+#[derive(Default)]
+pub struct JobHistory {
+    pub changes: Option<VersionChanges>,
+    /// For a job whose cause is missing: another job of the run that failed on the same target, and may have the same
+    /// cause.
+    pub sibling: Option<usize>,
+    /// The recurrence of each failed test with the error that it has in this job. Empty if there is only one run.
+    pub tests: FxHashMap<Target, Recurrence>,
+}
+
+/// The failure of each target outside the base's runs, with its claims.
+fn failures_with_claims(inputs: &RecurrenceInputs, with_running: bool) -> Vec<TargetFailure> {
+    let runs = inputs.runs;
+    let base = on_base::Base::new(runs, inputs.outcomes);
+    let mut by_target = target_failure::in_own_runs(runs, with_running);
+    for failure in &mut by_target {
+        let mut cells = failure.errors.iter().map(target_failure::JobError::cell);
         let mut claims = Claims {
             is_current: cells.any(|cell| runs.is_current(cell)),
             ..Claims::default()
         };
         if runs.own().len() > 1 {
-            judge.claim(subject, &mut claims);
+            inputs.claim(failure, &mut claims);
         }
         if let Some(base) = &base {
-            base.claim(subject, &mut claims);
+            base.claim(failure, &mut claims);
         }
-        subject.claims = claims;
+        failure.claims = claims;
     }
-    subjects
+    by_target
+}
+
+fn split_targets(failures: &[Failure]) -> SplitTargets {
+    let mut targets = SplitTargets::new();
+    for part in failures {
+        if let Some(whole) = part.split_from {
+            let alike = targets.entry((whole, part.claims.on_base)).or_default();
+            alike.extend(part.targets.iter().cloned());
+        }
+    }
+    targets
 }
 
 fn job_histories(
     runs: &Runs,
-    subjects: &[Subject],
+    by_target: &[TargetFailure],
     changes: HashMap<Cell, VersionChanges>,
 ) -> FxHashMap<Cell, JobHistory> {
     let mut jobs: FxHashMap<Cell, JobHistory> = FxHashMap::default();
@@ -181,13 +191,13 @@ fn job_histories(
             jobs.entry(Cell { run, job }).or_default().sibling = Some(sibling);
         }
     }
-    for subject in subjects {
-        let (Some(target), Some(recurrence)) = (&subject.target, subject.claims.history) else {
+    for failure in by_target {
+        let (Some(target), Some(recurrence)) = (&failure.target, failure.claims.history) else {
             continue;
         };
-        for cell in subject.errors.iter().map(subject::Error::cell) {
+        for cell in failure.errors.iter().map(target_failure::JobError::cell) {
             let result = runs.at(cell).result_of(target);
-            if result.is_some_and(|result| result.signature == subject.signature) {
+            if result.is_some_and(|result| result.signature == failure.signature) {
                 let tests = &mut jobs.entry(cell).or_default().tests;
                 tests.insert(target.clone(), recurrence);
             }

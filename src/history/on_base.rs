@@ -1,53 +1,41 @@
-//! Whether the base has a subject's error too. That tells a person to look away, so it takes the very same error.
+//! Decides whether the base has an error too. "Also on main" tells a person to look away, so the match must be exact.
 
 use std::collections::HashMap;
 
-use super::fate::{FateIndex, Outcome, evidence};
+use super::outcome::{Outcome, OutcomeIndex, cite};
 use super::runs::{Cell, Runs};
-use super::subject::{self, Error, Subject};
-use crate::model::{Claim, Claims, Evidence, Finding, Target};
+use super::target_failure::{self, FailureKey, JobError, TargetFailure};
+use crate::model::{Claim, Claims, Evidence, Finding};
 
 pub struct Base<'a> {
     runs: &'a Runs,
-    index: &'a FateIndex,
-    errors: HashMap<Key, Vec<Error>>,
+    index: &'a OutcomeIndex,
+    errors: HashMap<(Cell, FailureKey), Vec<JobError>>,
 }
 
-#[derive(PartialEq, Eq, Hash)]
-struct Key {
-    cell: Cell,
-    signature: Option<u64>,
-    target: Option<Target>,
-}
-
-/// What one job of the base says.
-struct Answer {
+/// The claim that one job of the base supports.
+struct BaseAnswer {
     on_base: Option<bool>,
     evidence: Evidence,
 }
 
 impl<'a> Base<'a> {
     /// `None` if no base is loaded.
-    pub fn new(runs: &'a Runs, index: &'a FateIndex) -> Option<Self> {
+    pub fn new(runs: &'a Runs, index: &'a OutcomeIndex) -> Option<Self> {
         runs.base_name()?;
-        let mut errors: HashMap<Key, Vec<Error>> = HashMap::new();
-        let listed = subject::listed_signatures(runs);
+        let mut errors: HashMap<_, Vec<JobError>> = HashMap::new();
+        let listed = target_failure::listed_signatures(runs);
         for (cell, job) in runs.cells() {
             if runs.in_base(cell) != Some(cell) {
                 continue;
             }
-            for in_job in subject::errors_of(cell, job, true, &listed) {
+            for (key, error) in target_failure::errors_of(cell, job, true, &listed) {
                 // The last line before a failure is no error, and two jobs may well share it.
-                let finding = runs.finding(&in_job.error.sighting);
+                let finding = runs.finding(&error.sighting);
                 if finding.is_some_and(|finding| finding.rule == Finding::LAST_OUTPUT_RULE) {
                     continue;
                 }
-                let key = Key {
-                    cell,
-                    signature: in_job.signature,
-                    target: in_job.target,
-                };
-                errors.entry(key).or_default().push(in_job.error);
+                errors.entry((cell, key)).or_default().push(error);
             }
         }
         Some(Self {
@@ -57,81 +45,72 @@ impl<'a> Base<'a> {
         })
     }
 
-    /// For the jobs that have the subject now, or else had it last. If it is new in any of them, it is not the base's.
-    pub fn claim(&self, subject: &Subject, claims: &mut Claims) {
-        let last_run = subject.errors.last().map(|error| error.sighting.run);
+    /// Checks the current jobs that have `failure`, and those of the last run that had it. The answer that excuses it
+    /// least wins, so a failure that is new in any job is not the base's.
+    pub fn claim(&self, failure: &TargetFailure, claims: &mut Claims) {
+        let last_run = failure.errors.last().map(|error| error.sighting.run);
         let mut answers = Vec::new();
-        for errors in subject.by_job() {
+        for errors in failure.by_job() {
             let cell = errors[0].cell();
             if Some(cell.run) == last_run || self.runs.is_current(cell) {
-                answers.push(self.answer(subject, errors));
+                answers.push(self.answer(failure, errors));
             }
         }
-        let least_excusing = answers
-            .into_iter()
-            .min_by_key(|answer| match answer.on_base {
-                Some(false) => 0,
-                None => 1,
-                Some(true) => 2,
-            });
-        if let Some(answer) = least_excusing {
+        let excuse = |answer: &BaseAnswer| match answer.on_base {
+            Some(false) => 0,
+            None => 1,
+            Some(true) => 2,
+        };
+        if let Some(answer) = answers.into_iter().min_by_key(excuse) {
             claims.on_base = answer.on_base;
             claims.evidence.push(answer.evidence);
         }
     }
 
-    /// `errors` are those of one job.
-    fn answer(&self, subject: &Subject, errors: &[Error]) -> Answer {
+    /// `errors` are all from one job.
+    fn answer(&self, failure: &TargetFailure, errors: &[JobError]) -> BaseAnswer {
         let runs = self.runs;
         let own = &errors[0];
-        let answer = |on_base, cell, at, shows: &'static str| Answer {
+        let answer = |on_base, cell, at, shows: &'static str| BaseAnswer {
             on_base,
-            evidence: evidence(runs, Claim::OnBase, cell, at, shows),
+            evidence: cite(runs, Claim::OnBase, cell, at, shows),
         };
         let Some(cell) = runs.in_base(own.cell()) else {
             return answer(None, own.cell(), None, "the base has no such job");
         };
-        if let Some(in_base) = self.errors_in(cell, subject) {
+        if let Some(in_base) = self.errors_in(cell, failure) {
             let at = Some(in_base[0].position());
-            if subject.signature.is_some() && are_all_among(errors, in_base) {
+            if failure.signature.is_some() && are_all_among(errors, in_base) {
                 return answer(Some(true), cell, at, "it has the same error");
             }
-            return answer(
-                None,
-                cell,
-                at,
-                "it has a like error, which is not shown to be the same",
-            );
+            let shows = "it has a like error, which is not shown to be the same";
+            return answer(None, cell, at, shows);
         }
-        let fate = subject.reference(runs, self.index, own).fate_in(cell);
-        let on_base = match fate.outcome {
+        let evidence = failure.track(runs, self.index, own).outcome_in(cell);
+        let on_base = match evidence.outcome {
             Outcome::Passed | Outcome::GotPast | Outcome::SteppedOver => Some(false),
             Outcome::PassedOnRetry | Outcome::LeftOut | Outcome::Failed | Outcome::Unknown => None,
         };
-        answer(on_base, cell, fate.at, fate.shows)
+        answer(on_base, cell, evidence.at, evidence.shows)
     }
 
-    /// The errors with the subject's signature and target, or else those that name no target.
-    fn errors_in(&self, cell: Cell, subject: &Subject) -> Option<&[Error]> {
-        let key = |target| Key {
-            cell,
-            signature: subject.signature,
-            target,
-        };
-        let of_target = self.errors.get(&key(subject.target.clone()));
+    /// The errors of the job `cell` with the signature and target of `failure`, or else with its signature and no
+    /// target.
+    fn errors_in(&self, cell: Cell, failure: &TargetFailure) -> Option<&[JobError]> {
+        let signature = failure.signature;
+        let key = |target| (cell, FailureKey { signature, target });
+        let of_target = self.errors.get(&key(failure.target.clone()));
         let errors = of_target.or_else(|| self.errors.get(&key(None)))?;
         Some(errors)
     }
 }
 
-/// Whether each of `errors` has a match of its own among `others`: a second, equal mistake is a new one.
-fn are_all_among(errors: &[Error], others: &[Error]) -> bool {
+/// Whether each of `errors` has its own match in `others`. A second copy of an old error counts as new.
+fn are_all_among(errors: &[JobError], others: &[JobError]) -> bool {
     let mut unmatched: Vec<u64> = others.iter().map(|other| other.fingerprint).collect();
     for error in errors {
-        let Some(position) = unmatched
-            .iter()
-            .position(|&other| other == error.fingerprint)
-        else {
+        let is_same = |&other: &u64| other == error.fingerprint;
+        let Some(position) = unmatched.iter().position(is_same) else {
             return false;
         };
         unmatched.swap_remove(position);

@@ -1,4 +1,4 @@
-//! The fewest axes whose values tell the jobs with a failure from the passing cells of the same matrix.
+//! Finds the fewest matrix axes that separate the jobs with a failure from the passing ones, as in "only on mac".
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
@@ -6,7 +6,7 @@ use super::failures::in_newest_run;
 use super::runs::Runs;
 use crate::model::{Failure, Job, Status};
 
-/// Axes past this many are not looked at, since every subset of them is tried.
+/// Further axes are ignored, since every subset of the axes is tried.
 const MOST_AXES: usize = 8;
 /// An axis on which the failing jobs have more values than this explains nothing.
 const MOST_VALUES: usize = 3;
@@ -14,39 +14,15 @@ const MOST_VALUES: usize = 3;
 /// The passing cells of each matrix of each run.
 pub struct Matrices<'a> {
     runs: &'a Runs,
-    passing: HashMap<Matrix<'a>, Passing<'a>>,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-struct Matrix<'a> {
-    run: usize,
-    name: &'a str,
-    axes: usize,
-}
-
-impl<'a> Matrix<'a> {
-    fn of(run: usize, job: &'a Job) -> Self {
-        Self {
-            run,
-            name: job.name.split(['(', '[', '=']).next().unwrap_or_default(),
-            axes: job.axes.len(),
-        }
-    }
-}
-
-#[derive(Default)]
-struct Passing<'a> {
-    jobs: Vec<&'a Job>,
-    /// For each choice of axes that has been tried, the values that the jobs have on them.
-    values: HashMap<Vec<usize>, HashSet<Vec<&'a str>>>,
+    passing: HashMap<MatrixKey<'a>, PassingJobs<'a>>,
 }
 
 impl<'a> Matrices<'a> {
     pub fn new(runs: &'a Runs) -> Self {
-        let mut passing: HashMap<Matrix, Passing> = HashMap::new();
+        let mut passing: HashMap<MatrixKey, PassingJobs> = HashMap::new();
         for (cell, job) in runs.cells() {
             if job.status == Status::Passed && !job.axes.is_empty() {
-                let matrix = Matrix::of(cell.run, job);
+                let matrix = MatrixKey::of(cell.run, job);
                 passing.entry(matrix).or_default().jobs.push(job);
             }
         }
@@ -59,8 +35,8 @@ impl<'a> Matrices<'a> {
         let run = sightings.first()?.run;
         let jobs = &self.runs[run].jobs;
         let failing: Vec<&Job> = sightings.iter().map(|seen| &*jobs[seen.job]).collect();
-        let matrix = Matrix::of(run, failing[0]);
-        if failing.iter().any(|job| Matrix::of(run, job) != matrix) {
+        let matrix = MatrixKey::of(run, failing[0]);
+        if failing.iter().any(|job| MatrixKey::of(run, job) != matrix) {
             return None;
         }
         let passing = self.passing.get_mut(&matrix)?;
@@ -78,19 +54,42 @@ impl<'a> Matrices<'a> {
     }
 }
 
-impl<'a> Passing<'a> {
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct MatrixKey<'a> {
+    run: usize,
+    name: &'a str,
+    axes: usize,
+}
+
+impl<'a> MatrixKey<'a> {
+    fn of(run: usize, job: &'a Job) -> Self {
+        Self {
+            run,
+            name: job.name.split(['(', '[', '=']).next().unwrap_or_default(),
+            axes: job.axes.len(),
+        }
+    }
+}
+
+#[derive(Default)]
+struct PassingJobs<'a> {
+    jobs: Vec<&'a Job>,
+    /// Caches the values that the jobs have on each set of axes tried.
+    values: HashMap<Vec<usize>, HashSet<Vec<&'a str>>>,
+}
+
+impl<'a> PassingJobs<'a> {
     /// Whether some passing job has one of `failing`'s values on each of `axes`.
     fn has_any(&mut self, axes: &[usize], failing: &[Vec<&'a str>]) -> bool {
         let passed = self.values.entry(axes.to_vec()).or_insert_with(|| {
             let on_axes = |job: &&'a Job| axes.iter().map(|&axis| value(job, axis)).collect();
             self.jobs.iter().map(on_axes).collect()
         });
-        // Go through whichever is fewer: what passed, or the combinations of the failing values.
+        // Loop over the smaller set: the passing values, or the combinations of the failing ones.
         let combination_count: usize = axes.iter().map(|&axis| failing[axis].len()).product();
         if combination_count < passed.len() {
-            return combinations(axes, failing)
-                .iter()
-                .any(|combination| passed.contains(combination));
+            let combinations = combinations(axes, failing);
+            return combinations.iter().any(|values| passed.contains(values));
         }
         passed.iter().any(|of_job| {
             let mut pairs = axes.iter().zip(of_job);
@@ -103,7 +102,7 @@ fn value(job: &Job, axis: usize) -> &str {
     &job.axes[axis].value
 }
 
-/// The sets of axes worth trying, the shortest to say first.
+/// The sets of axes worth trying, ordered so that the shortest phrase comes first.
 fn choices(values: &[Vec<&str>]) -> Vec<Vec<usize>> {
     let mut choices = Vec::new();
     for bits in 1..1u32 << values.len() {

@@ -1,24 +1,22 @@
-//! Which runs of a job are known to have built the same code. Without proof, they did not.
+//! Finds the runs of a job that provably built the same code.
 
 use std::collections::HashMap;
-use std::sync::Arc;
 
 use super::runs::{Cell, Runs};
-use crate::diagnose::Versions;
 use crate::model::{CheckoutPlace, DiagnosedJob, Run, is_same_commit, short_commit};
 
-/// A job is compared with this many others that may have its code, on each side in time.
+/// The most earlier runs, and the most later ones, that a job is compared with.
 const MOST_COMPARED: usize = 200;
 
 pub struct SameCode<'a> {
     runs: &'a Runs,
-    /// Oldest run first.
-    alike: HashMap<Key<'a>, Vec<Cell>>,
+    /// The jobs with each key, oldest first.
+    alike: HashMap<CodeKey<'a>, Vec<Cell>>,
 }
 
-/// Jobs with the same code have one of their keys in common.
+/// Narrows the search: jobs with the same code share at least one key.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-struct Key<'a> {
+struct CodeKey<'a> {
     row: usize,
     commit: &'a str,
     changes: Option<&'a str>,
@@ -26,33 +24,13 @@ struct Key<'a> {
 
 impl<'a> SameCode<'a> {
     pub fn new(runs: &'a Runs) -> Self {
-        let mut alike: HashMap<Key, Vec<Cell>> = HashMap::new();
+        let mut alike: HashMap<CodeKey, Vec<Cell>> = HashMap::new();
         for (cell, _) in runs.own_cells() {
             for key in keys(runs, cell) {
                 alike.entry(key).or_default().push(cell);
             }
         }
         Self { runs, alike }
-    }
-
-    /// Whether nothing is known to differ between two jobs that built the same code.
-    pub fn has_same_setup(
-        &self,
-        one: Cell,
-        other: Cell,
-        versions: &HashMap<Cell, Arc<Versions>>,
-    ) -> bool {
-        let runs = self.runs;
-        let setup = |cell| runs.job(cell)?.local.as_ref()?.setup.as_ref();
-        if let (Some(setup), Some(other_setup)) = (setup(one), setup(other))
-            && setup != other_setup
-        {
-            return false;
-        }
-        match (versions.get(&one), versions.get(&other)) {
-            (Some(versions), Some(others)) => versions.changes_since(others, "").is_empty(),
-            _ => true,
-        }
     }
 
     /// The runs of the same job that built the same code.
@@ -73,15 +51,13 @@ impl<'a> SameCode<'a> {
     }
 }
 
-fn keys(runs: &Runs, cell: Cell) -> Vec<Key<'_>> {
+fn keys(runs: &Runs, cell: Cell) -> Vec<CodeKey<'_>> {
     let run = &runs[cell.run];
-    let first_checkout = run.jobs[cell.job]
-        .checkouts
-        .first()
-        .map(|checkout| &checkout.commit);
+    let checkouts = &runs.at(cell).checkouts;
+    let first_checkout = checkouts.first().map(|checkout| &checkout.commit);
     let mut keys = Vec::new();
     for commit in run.commit.iter().chain(first_checkout) {
-        keys.push(Key {
+        keys.push(CodeKey {
             row: runs.row_of(cell).unwrap_or_default(),
             commit: short_commit(commit),
             changes: run.changes.as_deref(),
@@ -92,10 +68,8 @@ fn keys(runs: &Runs, cell: Cell) -> Vec<Key<'_>> {
 }
 
 pub fn is_same_code(runs: &Runs, one: Cell, other: Cell) -> bool {
-    let run = &runs[one.run];
-    let other_run = &runs[other.run];
-    let job = &run.jobs[one.job];
-    let other_job = &other_run.jobs[other.job];
+    let (run, other_run) = (&runs[one.run], &runs[other.run]);
+    let (job, other_job) = (runs.at(one), runs.at(other));
     if run.changes != other_run.changes {
         return false;
     }

@@ -1,11 +1,11 @@
-//! Tests by runs: each test that failed or was flaky in any run of a job, and how it fared in each.
+//! The table of tests by runs: each test that failed or was flaky in any run of a job, with its outcome in every run.
 
 use std::cell::OnceCell;
 use std::collections::HashMap;
 
 use serde::Serialize;
 
-use super::fate::{self, Absence, Reference};
+use super::outcome::{self, OtherRun, TrackedError};
 use super::runs::{Cell, Runs};
 use super::{History, JobHistory};
 use crate::line::Position;
@@ -47,13 +47,13 @@ impl TestOutcome {
 
 pub struct TestRow {
     pub id: Target,
-    /// Of the newest run in which it did not simply pass.
+    /// The newest job in which the test failed or was flaky.
     pub cell: Cell,
-    /// All those in which it did not, oldest first.
+    /// All jobs in which the test failed or was flaky, oldest first.
     cells: Vec<Cell>,
-    /// The other runs of its job, worked out when the row is first shown.
-    absences: OnceCell<Vec<Absence>>,
-    /// Of its latest failure.
+    /// The other runs of the job, worked out when the row is first shown.
+    other_runs: OnceCell<Vec<OtherRun>>,
+    /// The recurrence of the test's latest failure.
     pub history: Option<Recurrence>,
 }
 
@@ -87,14 +87,13 @@ impl TestRow {
             return in_run;
         }
         in_run.outcome = TestOutcome::Unknown;
-        let absences = self
-            .absences
-            .get_or_init(|| self.find_absences(runs, history));
-        if let Ok(position) = absences.binary_search_by_key(&cell, |absence| absence.cell)
-            && absences[position].fate.outcome == fate::Outcome::Passed
+        let find = || self.find_other_runs(runs, history);
+        let other_runs = self.other_runs.get_or_init(find);
+        if let Ok(position) = other_runs.binary_search_by_key(&cell, |other| other.cell)
+            && other_runs[position].evidence.outcome == outcome::Outcome::Passed
         {
             in_run.outcome = TestOutcome::Passed;
-            in_run.position = absences[position].fate.at;
+            in_run.position = other_runs[position].evidence.at;
         }
         in_run
     }
@@ -103,21 +102,16 @@ impl TestRow {
         runs.job(cell)?.result_of(&self.id)
     }
 
-    fn find_absences(&self, runs: &Runs, history: &History) -> Vec<Absence> {
-        let reference_in = |&cell: &Cell| {
+    fn find_other_runs(&self, runs: &Runs, history: &History) -> Vec<OtherRun> {
+        let track_in = |&cell: &Cell| {
             let result = self.result(runs, cell)?;
             let at = Position::of_result(result);
-            Some(Reference::new(
-                runs,
-                &history.fates,
-                cell,
-                at,
-                result.signature,
-                Some(&result.id),
-            ))
+            let (index, target) = (&history.outcomes, Some(&result.id));
+            let tracked = TrackedError::new(runs, index, cell, at, result.signature, target);
+            Some(tracked)
         };
-        let references: Vec<Reference> = self.cells.iter().filter_map(reference_in).collect();
-        fate::absences(runs, &references)
+        let tracked_errors: Vec<TrackedError> = self.cells.iter().filter_map(track_in).collect();
+        outcome::other_runs(runs, &tracked_errors)
     }
 
     pub fn is_current_in(&self, runs: &Runs, run: usize) -> bool {
@@ -126,7 +120,7 @@ impl TestRow {
     }
 }
 
-/// Those of the newest run come first, in its order.
+/// The tests of the newest run come first, in its order.
 pub fn rows(runs: &Runs, history: &History) -> Vec<TestRow> {
     let mut cells: Vec<_> = runs.cells().collect();
     cells.sort_by_key(|(cell, _)| std::cmp::Reverse(cell.run));
@@ -135,15 +129,14 @@ pub fn rows(runs: &Runs, history: &History) -> Vec<TestRow> {
     let mut positions = HashMap::new();
     for (cell, job) in cells {
         for result in job.results() {
-            let position = *positions
-                .entry((runs.row_of(cell), &result.id))
-                .or_insert(rows.len());
+            let key = (runs.row_of(cell), &result.id);
+            let position = *positions.entry(key).or_insert(rows.len());
             if position == rows.len() {
                 rows.push(TestRow {
                     id: result.id.clone(),
                     cell,
                     cells: Vec::new(),
-                    absences: OnceCell::new(),
+                    other_runs: OnceCell::new(),
                     history: recurrence_of(result, history.of_job(cell)),
                 });
             }

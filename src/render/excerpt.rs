@@ -10,24 +10,20 @@ use crate::rules::{ScannedLogs, Wording};
 /// How many lines on each side of the headline are looked at.
 const REACH: u64 = 300;
 
-pub struct Row {
-    /// The first of its lines.
+pub struct ExcerptRow {
+    /// The first line that the row stands for.
     pub line: u64,
-    /// It stands for some lines that are left out.
+    /// The row summarises lines that are left out.
     pub is_summary: bool,
     pub is_frame: bool,
     pub text: String,
 }
 
 /// Up to `most` rows of a finding around its headline, with frames and commands folded.
-pub fn excerpt(report: &Report, finding: &Finding, most: usize) -> Vec<Row> {
+pub fn excerpt(report: &Report, finding: &Finding, most: usize) -> Vec<ExcerptRow> {
     let extent = finding.extent;
     let near = extent.within_reach(finding.line, REACH);
-    let quoting = Quoting {
-        headline: finding.line,
-        folds_frames: true,
-    };
-    let mut rows = rows_in(report, near, quoting);
+    let mut rows = rows_in(report, near, finding.line, Traces::Folded);
     for row in &mut rows {
         row.text = shortened(&row.text);
     }
@@ -36,7 +32,7 @@ pub fn excerpt(report: &Report, finding: &Finding, most: usize) -> Vec<Row> {
     rows.drain(..above.min(rows.len().saturating_sub(most)));
     if rows.len() > most {
         rows.truncate(most);
-        rows.push(Row {
+        rows.push(ExcerptRow {
             line: extent.last,
             is_summary: true,
             is_frame: false,
@@ -46,30 +42,31 @@ pub fn excerpt(report: &Report, finding: &Finding, most: usize) -> Vec<Row> {
     rows
 }
 
-#[derive(Clone, Copy)]
-pub struct Quoting {
-    /// Only lines in its stream are taken, and it is never folded.
-    pub headline: u64,
-    pub folds_frames: bool,
+/// How the frames of a long stack trace are shown.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Traces {
+    Folded,
+    Whole,
 }
 
-pub fn rows_in(report: &Report, span: Span, quoting: Quoting) -> Vec<Row> {
+/// The rows for the lines of `span` that are in the stream of `headline`. The headline itself is never folded.
+pub fn rows_in(report: &Report, span: Span, headline: u64, traces: Traces) -> Vec<ExcerptRow> {
     let wording = report.logs[span.log].wording();
     let text = report.logs.scanned(span.log).text;
-    let lines = own_lines(text, &wording.prefixes, span, quoting.headline);
+    let lines = own_lines(text, &wording.prefixes, span, headline);
     let mut rows = Vec::new();
     let mut rest = &lines[..];
-    for classes in classes(&lines, quoting.headline, wording).chunk_by(|a, b| a.joins(*b)) {
+    for classes in classes(&lines, headline, wording).chunk_by(|a, b| a.joins(*b)) {
         let (run, after) = rest.split_at(classes.len());
         rest = after;
         let is_frame = classes[0] == FoldClass::Frame;
         let is_long = run.len() as u64 >= classes[0].shortest_fold(wording);
-        if is_long && (quoting.folds_frames || !is_frame) {
+        if is_long && (traces == Traces::Folded || !is_frame) {
             rows.push(summary_row(run, classes, wording));
             continue;
         }
         for line in run {
-            rows.push(Row {
+            rows.push(ExcerptRow {
                 line: line.line,
                 is_summary: false,
                 is_frame,
@@ -80,14 +77,14 @@ pub fn rows_in(report: &Report, span: Span, quoting: Quoting) -> Vec<Row> {
     rows
 }
 
-fn summary_row(run: &[OwnLine], classes: &[FoldClass], wording: &Wording) -> Row {
+fn summary_row(run: &[OwnLine], classes: &[FoldClass], wording: &Wording) -> ExcerptRow {
     let folded = FoldedRun {
         class: classes[0],
         lines: run.len() as u64,
         asides: classes.iter().filter(|class| class.starts_aside()).count() as u64,
         ends: run.iter().map(|line| line.text.clone()).collect(),
     };
-    Row {
+    ExcerptRow {
         line: run[0].line,
         is_summary: true,
         is_frame: classes[0] == FoldClass::Frame,
@@ -118,7 +115,7 @@ fn classes(lines: &[OwnLine], headline: u64, wording: &Wording) -> Vec<FoldClass
     classes
 }
 
-/// Without the folders and template arguments that a diagnostic is readable without.
+/// Drops the folders and template arguments that a diagnostic does not need.
 pub fn shortened(text: &str) -> String {
     symbols::apply(text, &symbols::diagnostic_edits(text))
 }

@@ -5,7 +5,6 @@ pub mod comparison;
 pub mod excerpt;
 pub mod facts;
 pub mod json;
-mod look;
 pub mod markdown;
 pub mod paint;
 mod quickfix;
@@ -21,7 +20,7 @@ use clap::ValueEnum;
 use crate::engine::Report;
 use paint::Paint;
 
-pub use look::StatusIcon;
+pub use words::StatusIcon;
 
 /// The form of a report.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum)]
@@ -44,9 +43,9 @@ pub struct ReportOptions {
     pub tests: bool,
     /// Past failures are shown in full too.
     pub all: bool,
-    /// With the evidence for each claim, and the reasons for each rank.
+    /// Adds the evidence for each claim, and the reasons for each rank.
     pub explain: bool,
-    /// The most bytes of a Markdown report.
+    /// The size limit of a Markdown report, in bytes.
     pub budget: Option<u64>,
     pub paint: Paint,
 }

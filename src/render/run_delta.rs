@@ -1,4 +1,4 @@
-//! What changed from one run of a command to the next, such as `2 fixed, 1 new`.
+//! Sums up the change from one run of a command to the next, such as `2 fixed, 1 new`.
 
 use std::collections::{BTreeMap, HashMap};
 
@@ -9,27 +9,24 @@ use crate::model::{Recurrence, Target, TestStatus};
 
 /// People count tests one by one, and other errors by their reasons.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Fault<'a> {
+enum CountedError<'a> {
     Test(&'a Target),
     Error { signature: u64 },
 }
 
-/// Each with its history.
-type Faults<'a> = HashMap<Fault<'a>, Option<Recurrence>>;
+/// The errors of one job, each with its recurrence.
+type CountedErrors<'a> = HashMap<CountedError<'a>, Option<Recurrence>>;
 
-/// `None` unless `cell` is the last run of its job that has ended, and an earlier one has too.
+/// `None` unless `cell` is the latest run of its job that has ended, and an earlier run has ended too.
 pub fn since_last_run(report: &Report, cell: Cell) -> Option<String> {
-    let has_ended = |&cell: &Cell| {
-        let job = report.runs.job(cell);
-        job.is_some_and(|job| job.status.is_passed_or_failed())
-    };
+    let has_ended = |&cell: &Cell| report.runs.at(cell).status.is_passed_or_failed();
     let newest_first = report.runs.own_runs_of(cell).iter().rev().copied();
     let mut ended = newest_first.filter(has_ended);
     if ended.next() != Some(cell) {
         return None;
     }
-    let before = faults_of(report, ended.next()?);
-    let now = faults_of(report, cell);
+    let before = errors_of(report, ended.next()?);
+    let now = errors_of(report, cell);
 
     let mut parts = Vec::new();
     for (history, count) in count_missing(&before, &now, Recurrence::Unknown) {
@@ -49,43 +46,38 @@ pub fn since_last_run(report: &Report, cell: Cell) -> Option<String> {
     }
 }
 
-/// How many of `faults` with each history are not among `others`. `usual` stands for a history that is not known.
+/// Counts the `errors` that are not in `others`, by recurrence. `usual` stands in where that is not known.
 fn count_missing(
-    faults: &Faults,
-    others: &Faults,
+    errors: &CountedErrors,
+    others: &CountedErrors,
     usual: Recurrence,
 ) -> BTreeMap<Recurrence, usize> {
     let mut counts = BTreeMap::new();
-    for (fault, history) in faults {
-        if !others.contains_key(fault) {
+    for (error, history) in errors {
+        if !others.contains_key(error) {
             *counts.entry(history.unwrap_or(usual)).or_default() += 1;
         }
     }
     counts
 }
 
-fn faults_of(report: &Report, cell: Cell) -> Faults<'_> {
+fn errors_of(report: &Report, cell: Cell) -> CountedErrors<'_> {
     let job = report.runs.at(cell);
-    let mut faults = HashMap::new();
+    let mut errors = HashMap::new();
     for result in job.results() {
         if result.status == TestStatus::Failed {
-            faults.insert(
-                Fault::Test(&result.id),
-                report.history.of_job(cell).tests.get(&result.id).copied(),
-            );
+            let recurrence = report.history.of_job(cell).tests.get(&result.id);
+            errors.insert(CountedError::Test(&result.id), recurrence.copied());
         }
     }
-    for finding in job
-        .findings()
-        .iter()
-        .filter(|finding| !finding.is_of_tests())
-    {
-        if job.is_failed_by(finding)
+    for finding in job.findings() {
+        if !finding.is_of_tests()
+            && job.is_failed_by(finding)
             && let Some(failure) = report.history.failure_of(cell, finding)
         {
             let signature = failure.split_from.unwrap_or(failure.signature);
-            faults.insert(Fault::Error { signature }, failure.claims.history);
+            errors.insert(CountedError::Error { signature }, failure.claims.history);
         }
     }
-    faults
+    errors
 }

@@ -1,19 +1,85 @@
-//! The phrases and signs that the explorer and the reports share.
+//! The phrases and status icons that the explorer and the reports share.
 
 use std::collections::HashSet;
 
-use super::look::StatusIcon;
 use crate::engine::Report;
 use crate::history::test_table::TestRow;
-use crate::history::{Cell, sightings_by_run};
+use crate::history::{Cell, Runs, sightings_by_run};
 use crate::model::{
     self, Counts, DiagnosedJob, Failure, Finding, Kind, Recurrence, Role, Run, Status, Tests,
 };
 use crate::text::width::width;
 use crate::text::{count, pattern, sanitized};
 
-/// More stretches of runs than this are counted, not listed.
+/// With more ranges of runs than this, the runs are counted instead of listed.
 const MOST_STRETCHES: usize = 4;
+
+/// A shorter prefix that all job names share is not worth dropping.
+const SHORTEST_PREFIX: usize = 8;
+
+/// A job's status at a glance. A failure of the infrastructure is set apart from a failure of the code.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum StatusIcon {
+    Status(Status),
+    Infrastructure,
+    /// The job failed, but is allowed to.
+    Allowed,
+    /// The job failed, but is in the base or has been rerun since. Only current failures are red.
+    FailedBefore,
+    NotRerun,
+}
+
+impl StatusIcon {
+    /// `None` stands for a job that a run does not have.
+    pub fn of(report: &Report, cell: Option<Cell>) -> Self {
+        let Some((cell, job)) = cell.and_then(|cell| Some((cell, report.runs.job(cell)?))) else {
+            return Self::NotRerun;
+        };
+        let kind = job.cause().map(|cause| cause.kind);
+        if job.may_fail && job.status == Status::Failed {
+            Self::Allowed
+        } else if kind == Some(Kind::Infrastructure) {
+            Self::Infrastructure
+        } else {
+            Self::of_status(job.status, report.runs.is_current(cell))
+        }
+    }
+
+    pub fn of_run(report: &Report, run: usize) -> Self {
+        Self::of_status(report.runs[run].status(), report.runs.is_red_now(run))
+    }
+
+    pub fn of_status(status: Status, is_current: bool) -> Self {
+        match status {
+            Status::Failed if !is_current => Self::FailedBefore,
+            _ => Self::Status(status),
+        }
+    }
+
+    pub fn sign(self) -> &'static str {
+        match self {
+            Self::Status(Status::Failed) | Self::FailedBefore => "✗",
+            Self::Status(Status::Passed) => "✓",
+            Self::Status(Status::Running) => "●",
+            Self::Status(Status::Cancelled) => "⊘",
+            Self::Status(Status::Skipped) => "–",
+            Self::Status(Status::Unknown) => "?",
+            Self::Infrastructure => "!",
+            Self::Allowed => "▲",
+            Self::NotRerun => "·",
+        }
+    }
+
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Status(status) => status.word(),
+            Self::FailedBefore => Status::Failed.word(),
+            Self::Infrastructure => "infrastructure",
+            Self::Allowed => "allowed to fail",
+            Self::NotRerun => "not rerun",
+        }
+    }
+}
 
 /// `is_current` says that some job's latest run has the failure.
 pub fn history(history: Recurrence, is_current: bool) -> &'static str {
@@ -29,12 +95,12 @@ pub fn history(history: Recurrence, is_current: bool) -> &'static str {
     }
 }
 
-/// `None` with one run.
+/// `None` if there is only one run.
 pub fn history_of(failure: &Failure) -> Option<&'static str> {
     Some(history(failure.claims.history?, failure.claims.is_current))
 }
 
-/// Empty with one run.
+/// Empty if there is only one run.
 pub fn history_of_test(report: &Report, row: &TestRow) -> &'static str {
     let word = |claim| history(claim, report.runs.is_current(row.cell));
     row.history.map_or("", word)
@@ -48,14 +114,14 @@ pub fn targets(kind: Kind, number: usize) -> String {
     }
 }
 
-/// The jobs that lack their cause, and whose sibling has this failure.
+/// The jobs that may have this failure too: their cause is missing, and it is the cause in their sibling.
 pub fn suspects(report: &Report, failure: &Failure) -> Vec<Cell> {
     let mut suspects = Vec::new();
     for in_run in sightings_by_run(&failure.seen) {
         let run = in_run[0].run;
-        let is_cause_of = |job: usize| match in_run.binary_search_by_key(&job, |seen| seen.job) {
-            Ok(position) => in_run[position].finding == Some(0),
-            Err(_) => false,
+        let is_cause_of = |job: usize| {
+            let position = in_run.binary_search_by_key(&job, |seen| seen.job);
+            position.is_ok_and(|position| in_run[position].finding == Some(0))
         };
         for job in 0..report.runs[run].jobs.len() {
             let cell = Cell { run, job };
@@ -67,9 +133,9 @@ pub fn suspects(report: &Report, failure: &Failure) -> Vec<Cell> {
     suspects
 }
 
-/// In how many different jobs a failure was seen, and how many more are guessed to have it.
+/// Such as `2 jobs, maybe 1 more`.
 pub fn jobs_with(report: &Report, failure: &Failure) -> String {
-    let jobs = count(job_count(report, failure), "job");
+    let jobs = count(job_count(&report.runs, failure), "job");
     match suspects(report, failure).len() {
         0 => jobs,
         more => format!("{jobs}, maybe {more} more"),
@@ -78,13 +144,13 @@ pub fn jobs_with(report: &Report, failure: &Failure) -> String {
 
 /// Whether a failure was seen in one job, and no other may have it.
 pub fn is_of_one_job(report: &Report, failure: &Failure) -> bool {
-    job_count(report, failure) == 1 && suspects(report, failure).is_empty()
+    job_count(&report.runs, failure) == 1 && suspects(report, failure).is_empty()
 }
 
-fn job_count(report: &Report, failure: &Failure) -> usize {
+fn job_count(runs: &Runs, failure: &Failure) -> usize {
     let mut names = HashSet::new();
     for seen in &failure.seen {
-        names.insert(&report.runs.at(Cell::of(seen)).name);
+        names.insert(&runs.at(Cell::of(seen)).name);
     }
     // Jobs of one run may share a name.
     let in_each_run = sightings_by_run(&failure.seen).map(|in_run| in_run.len());
@@ -92,11 +158,11 @@ fn job_count(report: &Report, failure: &Failure) -> usize {
     names.len().max(most_in_one_run)
 }
 
-/// The runs in which a failure was seen: the first, the last, and the gaps if they are few.
+/// The runs that have a failure, such as `runs 1–3, 5` or `7 of runs 1–20`.
 pub fn runs_with(report: &Report, failure: &Failure) -> String {
     let mut runs: Vec<usize> = failure.seen.iter().map(|seen| seen.run).collect();
     runs.dedup();
-    let number = |&run: &usize| run_number(report, run);
+    let number = |&run: &usize| run_number(&report.runs, run);
     let stretch = |runs: &[usize]| match runs {
         [first, .., last] => format!("{}–{}", number(first), number(last)),
         _ => runs.iter().map(number).collect(),
@@ -111,23 +177,26 @@ pub fn runs_with(report: &Report, failure: &Failure) -> String {
     }
 }
 
-/// It failed, and neither a cause nor a job that it started says why.
+/// Whether a job failed with no cause, and not through a job that it started.
 pub fn is_unexplained(job: &DiagnosedJob) -> bool {
     job.status == Status::Failed && job.cause().is_none() && !job.delegates
 }
 
-/// What there is to say of a job in one line: its cause, or why it has none.
+/// The jobs that are red now and unexplained.
+pub fn unexplained_jobs(runs: &Runs) -> Vec<Cell> {
+    let unexplained = runs.red_jobs().filter(|(_, job)| is_unexplained(job));
+    unexplained.map(|(cell, _)| cell).collect()
+}
+
+/// A job in one line: its cause, or why it has none.
 pub fn explanation(report: &Report, cell: Cell) -> Option<String> {
     let job = report.runs.job(cell)?;
     if let Some(cause) = job.cause() {
-        let lead = if cause.guess { "guess: " } else { "" };
-        return Some(format!("{lead}{}", cause.message));
+        let prefix = if cause.guess { "guess: " } else { "" };
+        return Some(format!("{prefix}{}", cause.message));
     }
-    if let Some(sibling) = report
-        .history
-        .of_job(cell)
-        .sibling
-        .map(|job| report.runs.at(Cell { job, ..cell }))
+    let sibling = report.history.of_job(cell).sibling;
+    if let Some(sibling) = sibling.map(|job| report.runs.at(Cell { job, ..cell }))
         && let Some(cause) = sibling.cause()
     {
         let guess = format!("guess: {}, as in {}", cause.message, sibling.name);
@@ -147,7 +216,7 @@ pub fn explanation(report: &Report, cell: Cell) -> Option<String> {
     }
 }
 
-/// That of a failed job's command, if it is known or the log states it.
+/// The exit status of a failed job's command, from its note or a line such as "Process completed with exit code 2".
 pub fn exit_status(job: &DiagnosedJob) -> Option<String> {
     let statement = pattern!(r"(?i)\bexit(?:ed)?(?: with)?(?: (?:code|status))?:? '?([1-9]\d*)");
     let mut stops: Vec<&Finding> = job.findings().iter().collect();
@@ -164,10 +233,9 @@ pub fn partial(job: &DiagnosedJob) -> Option<String> {
     let ran = job.tests().map_or(0, |tests| tests.counts.ran());
     let tests = count(job.partial()?.tests.len().max(ran as usize), "test");
     if job.status != Status::Running && job.ran_too_few() {
-        let how_many = if ran == 0 {
-            "none".to_owned()
-        } else {
-            ran.to_string()
+        let how_many = match ran {
+            0 => "none".to_owned(),
+            _ => ran.to_string(),
         };
         return Some(format!("only {tests}, and {how_many} ran"));
     }
@@ -254,12 +322,10 @@ pub fn tally(run: &Run<DiagnosedJob>) -> Vec<(Status, usize)> {
     groups.map(|same| (same[0], same.len())).collect()
 }
 
-/// For the top of a run's column: its number, or `b` for the base.
+/// The heading of a run's column: its number, or `b` for the base.
 pub fn run_heading(report: &Report, run: usize) -> String {
-    match (
-        run.checked_sub(report.runs.base_runs()),
-        report.runs.shown_numbers(),
-    ) {
+    let runs = &report.runs;
+    match (run.checked_sub(runs.base_runs()), runs.shown_numbers()) {
         (Some(own_run), Some(numbers)) => numbers.short(own_run),
         (Some(own_run), None) => (own_run + 1).to_string(),
         (None, _) => "b".into(),
@@ -273,9 +339,9 @@ pub fn heading_width(report: &Report) -> usize {
 }
 
 /// Such as `#41` where runs go by their CI's numbers, and else `3`.
-pub(super) fn run_number(report: &Report, run: usize) -> String {
-    let own_run = run.saturating_sub(report.runs.base_runs());
-    match report.runs.shown_numbers() {
+fn run_number(runs: &Runs, run: usize) -> String {
+    let own_run = run.saturating_sub(runs.base_runs());
+    match runs.shown_numbers() {
         Some(numbers) => format!("#{}", numbers.whole(own_run)),
         None => (own_run + 1).to_string(),
     }
@@ -283,34 +349,33 @@ pub(super) fn run_number(report: &Report, run: usize) -> String {
 
 /// Such as `#41`, `run 3`, or the base's name.
 pub fn run_name(report: &Report, run: usize) -> String {
-    if let Some(base) = report.runs.get(run).and_then(|run| run.base.clone()) {
+    let runs = &report.runs;
+    if let Some(base) = runs.get(run).and_then(|run| run.base.clone()) {
         return base;
     }
-    match report.runs.shown_numbers() {
-        Some(_) => run_number(report, run),
-        None => format!("run {}", run_number(report, run)),
+    match runs.shown_numbers() {
+        Some(_) => run_number(runs, run),
+        None => format!("run {}", run_number(runs, run)),
     }
 }
 
 /// Such as `run 3 of 10`, or `#41 of #39–#48`.
 pub fn run_among_all(report: &Report, run: usize) -> String {
     let name = run_name(report, run);
-    let last = run_number(report, report.runs.len() - 1);
-    match report.runs.shown_numbers() {
-        Some(_) => format!(
-            "{name} of {}–{last}",
-            run_number(report, report.runs.base_runs())
-        ),
+    let runs = &report.runs;
+    let last = run_number(runs, runs.len() - 1);
+    match runs.shown_numbers() {
+        Some(_) => format!("{name} of {}–{last}", run_number(runs, runs.base_runs())),
         None => format!("{name} of {last}"),
     }
 }
 
-/// A run's sign and outcome. The newest run's also tell of the failed jobs that it did not run again.
+/// A run's icon and outcome. Those of the newest run also cover earlier failed jobs that it did not run again.
 pub fn summary(report: &Report, run: usize) -> (StatusIcon, String) {
-    let mut look = StatusIcon::of_run(report, run);
+    let mut icon = StatusIcon::of_run(report, run);
     let mut text = outcome(&report.runs[run]);
     if run + 1 < report.runs.len() {
-        return (look, text);
+        return (icon, text);
     }
     let earlier = report.runs.red_jobs().filter(|(cell, _)| cell.run < run);
     let not_rerun: Vec<&DiagnosedJob> = earlier.map(|(_, job)| job).collect();
@@ -318,9 +383,9 @@ pub fn summary(report: &Report, run: usize) -> (StatusIcon, String) {
         text += &format!("; {} failed earlier and not rerun", not_rerun.len());
     }
     if not_rerun.iter().any(|job| !job.may_fail) {
-        look = StatusIcon::Status(Status::Failed);
+        icon = StatusIcon::Status(Status::Failed);
     }
-    (look, text)
+    (icon, text)
 }
 
 /// Such as `2 failed, 3 passed`.
@@ -338,7 +403,7 @@ fn outcome(run: &Run<DiagnosedJob>) -> String {
     text
 }
 
-/// What to add where a run's status is not that of its worst job.
+/// A remark for a run whose status differs from that of its worst job.
 pub fn verdict_remark(run: &Run<DiagnosedJob>) -> Option<String> {
     let worst = run.jobs.iter().map(|job| job.status).min()?;
     match run.status() {
@@ -348,9 +413,6 @@ pub fn verdict_remark(run: &Run<DiagnosedJob>) -> Option<String> {
         status => Some(format!("the run {}", status.word())),
     }
 }
-
-/// A shorter shared start is not worth dropping.
-const SHORTEST_PREFIX: usize = 8;
 
 pub fn short_names(report: &Report, cells: &[Cell]) -> Vec<String> {
     let mut names = Vec::new();
@@ -365,7 +427,7 @@ pub fn short_names(report: &Report, cells: &[Cell]) -> Vec<String> {
         .collect()
 }
 
-/// How many leading bytes to drop. They end with a separator, and stop before any bracket or quote.
+/// How many leading bytes to drop from every name. The prefix ends at a separator, and holds no bracket or quote.
 fn shared_prefix(names: &[&str]) -> usize {
     let Some(&first) = names.first() else {
         return 0;

@@ -13,13 +13,12 @@ use parking_lot::Mutex;
 use super::LineFilter;
 use crate::buffer::blocks::{self, Block};
 use crate::buffer::{BLOCK, Buffer, LineStart};
-use crate::engine::{Log, Progress, Report};
-use crate::history::Cell;
+use crate::engine::{Log, Progress, Report, stop_if};
 use crate::model::{LogId, Span};
 
 const MOST_CACHED: usize = 128;
 
-/// What there is to find in a span.
+/// The result of looking for a hit in a span.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Lookup {
     Line(u64),
@@ -28,30 +27,10 @@ pub enum Lookup {
     Pending,
 }
 
-/// What a search and its thread both hold.
-#[derive(Default)]
-struct Shared {
-    sieve: OnceLock<Arc<dyn LineFilter>>,
-    tallies: Mutex<HashMap<LogId, Tally>>,
-    cancelled: AtomicBool,
-}
-
-struct Request {
-    report: Arc<Report>,
-    logs: Vec<LogId>,
-}
-
-/// A block, by the offsets at which it starts and ends.
-#[derive(PartialEq, Eq, Hash)]
-struct BlockKey {
-    log: LogId,
-    bytes: Range<u64>,
-}
-
 pub struct Search {
-    shared: Arc<Shared>,
-    requests: mpsc::Sender<Request>,
-    /// The lines of the hits in some blocks.
+    shared: Arc<SharedState>,
+    requests: mpsc::Sender<SearchRequest>,
+    /// The line numbers of the hits in recently used blocks.
     cache: RefCell<HashMap<BlockKey, Rc<[u64]>>>,
 }
 
@@ -62,18 +41,19 @@ impl Drop for Search {
 }
 
 impl Search {
-    /// `prepare` runs on the search's thread, and is given a test of whether to give up. `wake` says there is news.
+    /// `prepare` builds the filter on the search's thread, and may poll its argument to see if the search was
+    /// cancelled. `wake` is called when there are new results.
     pub fn start(
         prepare: impl FnOnce(&dyn Fn() -> bool) -> Arc<dyn LineFilter> + Send + 'static,
         wake: impl Fn() + Send + 'static,
     ) -> Self {
-        let shared = Arc::new(Shared::default());
+        let shared = Arc::new(SharedState::default());
         let (requests, received) = mpsc::channel();
         let of_thread = shared.clone();
         std::thread::spawn(move || {
             let is_cancelled = || of_thread.is_cancelled();
-            let sieve = of_thread.sieve.get_or_init(|| prepare(&is_cancelled));
-            of_thread.serve(sieve.as_ref(), &received, &wake);
+            let filter = of_thread.filter.get_or_init(|| prepare(&is_cancelled));
+            of_thread.serve(filter.as_ref(), &received, &wake);
         });
         Self {
             shared,
@@ -82,49 +62,46 @@ impl Search {
         }
     }
 
-    /// Has the search take in what has been indexed of `logs`, in that order.
+    /// Asks the thread to search the indexed part of `logs`, in that order.
     pub fn cover(&self, report: &Arc<Report>, logs: Vec<LogId>) {
         let report = report.clone();
-        let _ = self.requests.send(Request { report, logs });
+        let _ = self.requests.send(SearchRequest { report, logs });
     }
 
-    /// A log that has not been searched has an empty tally.
-    fn with_tally<T>(&self, id: LogId, log: &Log, read: impl FnOnce(&Tally) -> T) -> T {
-        match self.shared.tallies.lock().get(&id) {
-            Some(tally) if tally.is_of(log) => read(tally),
-            _ => read(&Tally::new(log)),
+    /// A log that has not been searched has empty counts.
+    fn with_counts<T>(&self, id: LogId, log: &Log, read: impl FnOnce(&HitCounts) -> T) -> T {
+        match self.shared.counts_by_log.lock().get(&id) {
+            Some(counts) if counts.is_of(log) => read(counts),
+            _ => read(&HitCounts::new(log)),
         }
     }
 
     pub fn progress(&self, id: LogId, log: &Log) -> Progress {
         Progress {
-            done_bytes: self.with_tally(id, log, |tally| tally.next.offset),
+            done_bytes: self.with_counts(id, log, |counts| counts.next.offset),
             all_bytes: log.buffer.extent().next.offset,
         }
     }
 
     /// The lines of a block's hits.
     fn hits(&self, id: LogId, log: &Log, block: &Range<LineStart>) -> Rc<[u64]> {
-        let Some(sieve) = self.shared.sieve.get() else {
+        let Some(filter) = self.shared.filter.get() else {
             return Rc::default();
         };
         let mut cache = self.cache.borrow_mut();
         if cache.len() > MOST_CACHED {
             cache.clear();
         }
-        let key = BlockKey {
-            log: id,
-            bytes: block.start.offset..block.end.offset,
-        };
-        let sift = || sift_again(sieve.as_ref(), log, block).into();
-        cache.entry(key).or_insert_with(sift).clone()
+        let key = (id, block.start.offset..block.end.offset);
+        let find_hits = || hits_in_block(filter.as_ref(), log, block).into();
+        cache.entry(key).or_insert_with(find_hits).clone()
     }
 
     /// How many hits there are before `line`.
     fn rank(&self, id: LogId, log: &Log, line: u64) -> u64 {
-        let place = self.with_tally(id, log, |tally| tally.place_of_line(line));
-        let mut rank = place.hits_before;
-        if let Some(block) = place.block
+        let position = self.with_counts(id, log, |counts| counts.position_of_line(line));
+        let mut rank = position.hits_before;
+        if let Some(block) = position.block
             && block.start.line < line
         {
             let hits = self.hits(id, log, &block);
@@ -135,9 +112,9 @@ impl Search {
 
     /// The hit with `rank` others before it in the log.
     fn select(&self, id: LogId, log: &Log, rank: u64) -> Option<u64> {
-        let place = self.with_tally(id, log, |tally| tally.place_of_hit(rank));
-        let hits = self.hits(id, log, &place.block?);
-        hits.get((rank - place.hits_before) as usize).copied()
+        let position = self.with_counts(id, log, |counts| counts.position_of_hit(rank));
+        let hits = self.hits(id, log, &position.block?);
+        hits.get((rank - position.hits_before) as usize).copied()
     }
 
     pub fn count(&self, report: &Report, span: Span) -> u64 {
@@ -147,7 +124,7 @@ impl Search {
         up_to_end.saturating_sub(before_start)
     }
 
-    /// The hit in `span` with `skip` before it.
+    /// The hit in `span` that has `skip` others before it.
     pub fn nth(&self, report: &Report, span: Span, skip: u64) -> Option<u64> {
         let log = &report.logs[span.log];
         let before_start = self.rank(span.log, log, span.first);
@@ -155,7 +132,9 @@ impl Search {
         line.filter(|&line| line <= span.last)
     }
 
-    fn last(&self, log: &Log, span: Span) -> Option<u64> {
+    /// The last hit in `span` so far, without waiting for the search to reach the span's end.
+    pub fn last_so_far(&self, report: &Report, span: Span) -> Option<u64> {
+        let log = &report.logs[span.log];
         let up_to_end = self.rank(span.log, log, span.last.saturating_add(1));
         let line = self.select(span.log, log, up_to_end.checked_sub(1)?);
         line.filter(|&line| line >= span.first)
@@ -174,31 +153,27 @@ impl Search {
         if self.is_pending(report, span) {
             return Lookup::Pending;
         }
-        match self.last(&report.logs[span.log], span) {
-            Some(line) => Lookup::Line(line),
-            None => Lookup::Nothing,
-        }
+        let line = self.last_so_far(report, span);
+        line.map_or(Lookup::Nothing, Lookup::Line)
     }
 
-    /// Whether the search has yet to reach the end of `span`. It goes on meanwhile, so ask this before the hits.
+    /// Whether the search has yet to reach the end of `span`. The thread keeps going, so call this before reading hits.
     fn is_pending(&self, report: &Report, span: Span) -> bool {
         let log = &report.logs[span.log];
-        let next_line = self.with_tally(span.log, log, |tally| tally.next.line);
+        let next_line = self.with_counts(span.log, log, |counts| counts.next.line);
         let is_behind = next_line < log.buffer.extent().next.line;
         is_behind && next_line <= span.last && span.lines() > 0
     }
-
-    /// The last hit in `span` so far, without waiting for the search to reach the span's end.
-    pub fn last_so_far(&self, report: &Report, span: Span) -> Option<u64> {
-        self.nth(report, span, self.count(report, span).checked_sub(1)?)
-    }
 }
 
+/// A block, by its log and the offsets at which it starts and ends.
+type BlockKey = (LogId, Range<u64>);
+
 /// The lines of the hits in a block that has been counted.
-fn sift_again(sieve: &dyn LineFilter, log: &Log, block: &Range<LineStart>) -> Vec<u64> {
-    let sift = |(): &mut (), block: &Block| {
+fn hits_in_block(filter: &dyn LineFilter, log: &Log, block: &Range<LineStart>) -> Vec<u64> {
+    let find_hits = |(): &mut (), block: &Block| {
         let mut indexes = Vec::new();
-        sieve.filter_block(log, block, &mut |index, _| indexes.push(index));
+        filter.filter_block(log, block, &mut |index, _| indexes.push(index));
         indexes
     };
     let mut lines = Vec::new();
@@ -208,33 +183,45 @@ fn sift_again(sieve: &dyn LineFilter, log: &Log, block: &Range<LineStart>) -> Ve
         }
         ControlFlow::Continue(())
     };
-    blocks::scan(
-        &log.buffer,
-        block.start,
-        block.end.offset,
-        || (),
-        sift,
-        take,
-    );
+    let Range { start, end } = *block;
+    blocks::scan(&log.buffer, start, end.offset, || (), find_hits, take);
     lines
 }
 
-impl Shared {
+/// The state that a search shares with its thread.
+#[derive(Default)]
+struct SharedState {
+    filter: OnceLock<Arc<dyn LineFilter>>,
+    counts_by_log: Mutex<HashMap<LogId, HitCounts>>,
+    cancelled: AtomicBool,
+}
+
+struct SearchRequest {
+    report: Arc<Report>,
+    logs: Vec<LogId>,
+}
+
+impl SharedState {
     fn is_cancelled(&self) -> bool {
         self.cancelled.load(Ordering::Relaxed)
     }
 
-    /// Until the search is dropped. Of the requests that wait, only the newest is served.
-    fn serve(&self, sieve: &dyn LineFilter, requests: &mpsc::Receiver<Request>, wake: &dyn Fn()) {
+    /// Serves requests until the search is dropped. If several are waiting, only the newest is served.
+    fn serve(
+        &self,
+        filter: &dyn LineFilter,
+        requests: &mpsc::Receiver<SearchRequest>,
+        wake: &dyn Fn(),
+    ) {
         while let Ok(oldest) = requests.recv() {
             let request = requests.try_iter().last().unwrap_or(oldest);
             for id in request.logs {
-                self.catch_up(sieve, id, &request.report.logs[id], wake);
+                self.catch_up(filter, id, &request.report.logs[id], wake);
             }
         }
     }
 
-    fn catch_up(&self, sieve: &dyn LineFilter, id: LogId, log: &Log, wake: &dyn Fn()) {
+    fn catch_up(&self, filter: &dyn LineFilter, id: LogId, log: &Log, wake: &dyn Fn()) {
         let from = self.resume(id, log);
         let end = log.buffer.extent().next;
         if from.offset >= end.offset || self.is_cancelled() {
@@ -242,63 +229,62 @@ impl Shared {
         }
         let count = |(): &mut (), block: &Block| {
             let mut hits = 0;
-            sieve.filter_block(log, block, &mut |_, _| hits += 1);
+            filter.filter_block(log, block, &mut |_, _| hits += 1);
             hits
         };
         let take = |range: Range<LineStart>, hits: u64| {
-            if let Some(tally) = self.tallies.lock().get_mut(&id) {
-                tally.add(range, hits);
+            if let Some(counts) = self.counts_by_log.lock().get_mut(&id) {
+                counts.add(range, hits);
             }
             wake();
-            if self.is_cancelled() {
-                ControlFlow::Break(())
-            } else {
-                ControlFlow::Continue(())
-            }
+            stop_if(self.is_cancelled())
         };
         blocks::scan(&log.buffer, from, end.offset, || (), count, take);
         // A file that shrank ends the scan early.
-        if let Some(tally) = self.tallies.lock().get_mut(&id) {
-            tally.next = end;
+        if let Some(counts) = self.counts_by_log.lock().get_mut(&id) {
+            counts.next = end;
         }
         wake();
     }
 
-    /// Where to go on. A log that is new, or whose buffer was replaced, gets a new tally.
+    /// Where to resume. A log that is new, or whose buffer was replaced, starts with empty counts.
     fn resume(&self, id: LogId, log: &Log) -> LineStart {
-        let mut tallies = self.tallies.lock();
-        let tally = tallies.entry(id).or_insert_with(|| Tally::new(log));
-        if !tally.is_of(log) {
-            *tally = Tally::new(log);
+        let mut counts_by_log = self.counts_by_log.lock();
+        let counts = counts_by_log
+            .entry(id)
+            .or_insert_with(|| HitCounts::new(log));
+        if !counts.is_of(log) {
+            *counts = HitCounts::new(log);
         }
-        tally.next
+        counts.next
     }
 }
 
-pub struct Tally {
+/// The number of hits in each block of one log.
+struct HitCounts {
     /// Weak, so that a search does not keep a log that has been replaced.
     buffer: Weak<Buffer>,
-    /// Where the search goes on.
-    pub next: LineStart,
-    /// Only those with hits, in order.
+    /// Where the search resumes.
+    next: LineStart,
+    /// The blocks that have hits, in order.
     blocks: Vec<CountedBlock>,
 }
 
 struct CountedBlock {
     range: Range<LineStart>,
-    /// The hits in it and in all blocks before it.
+    /// The number of hits in this block and in all before it.
     total: u64,
 }
 
-/// A place among the blocks with hits.
-pub struct Place {
-    pub hits_before: u64,
-    /// `None` past the last one.
-    pub block: Option<Range<LineStart>>,
+/// A position among the blocks with hits.
+struct HitPosition {
+    hits_before: u64,
+    /// `None` past the last block.
+    block: Option<Range<LineStart>>,
 }
 
-impl Tally {
-    pub fn new(log: &Log) -> Self {
+impl HitCounts {
+    fn new(log: &Log) -> Self {
         Self {
             buffer: Arc::downgrade(&log.buffer),
             next: LineStart::START,
@@ -306,17 +292,17 @@ impl Tally {
         }
     }
 
-    pub fn is_of(&self, log: &Log) -> bool {
+    fn is_of(&self, log: &Log) -> bool {
         self.buffer.as_ptr() == Arc::as_ptr(&log.buffer)
     }
 
     /// Counts the next block.
-    pub fn add(&mut self, range: Range<LineStart>, hits: u64) {
+    fn add(&mut self, range: Range<LineStart>, hits: u64) {
         self.next = range.end;
         if hits == 0 {
             return;
         }
-        // A live log comes in small pieces, which are joined up to a block's size.
+        // A live log arrives in small appends, which are merged up to a block's size.
         if let Some(last) = self.blocks.last_mut()
             && last.range.start.offset / BLOCK == range.start.offset / BLOCK
         {
@@ -328,94 +314,24 @@ impl Tally {
         self.blocks.push(CountedBlock { range, total });
     }
 
-    /// That of the first block that ends after `line`.
-    pub fn place_of_line(&self, line: u64) -> Place {
+    /// The position of the first block that ends after `line`.
+    fn position_of_line(&self, line: u64) -> HitPosition {
         let index = self
             .blocks
             .partition_point(|block| block.range.end.line <= line);
-        self.place(index)
+        self.position(index)
     }
 
-    /// That of the block of the hit with `rank` others before it.
-    pub fn place_of_hit(&self, rank: u64) -> Place {
+    /// The position of the block that holds the hit with `rank` others before it.
+    fn position_of_hit(&self, rank: u64) -> HitPosition {
         let index = self.blocks.partition_point(|block| block.total <= rank);
-        self.place(index)
+        self.position(index)
     }
 
-    fn place(&self, index: usize) -> Place {
-        Place {
+    fn position(&self, index: usize) -> HitPosition {
+        HitPosition {
             hits_before: self.blocks[..index].last().map_or(0, |block| block.total),
             block: self.blocks.get(index).map(|block| block.range.clone()),
-        }
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum SearchScope {
-    Job,
-    Run,
-    All,
-}
-
-/// Lines of one job, or of none.
-#[derive(Clone, Copy, Debug)]
-pub struct Region {
-    pub cell: Option<Cell>,
-    pub span: Span,
-}
-
-impl SearchScope {
-    pub fn word(self) -> &'static str {
-        match self {
-            Self::Job => "this job",
-            Self::Run => "this run",
-            Self::All => "all runs",
-        }
-    }
-
-    pub fn next(self) -> Self {
-        match self {
-            Self::Job => Self::Run,
-            Self::Run => Self::All,
-            Self::All => Self::Job,
-        }
-    }
-
-    /// The regions around `here`, by log in the order of the jobs, and in each log by line.
-    pub fn regions(self, report: &Report, here: Cell) -> Vec<Region> {
-        let mut regions = Vec::new();
-        let mut log_order = vec![usize::MAX; report.logs.len()];
-        let jobs = report
-            .runs
-            .cells()
-            .filter(|(cell, _)| self.covers(here, *cell));
-        for (position, (cell, job)) in jobs.enumerate() {
-            log_order[job.log] = log_order[job.log].min(position);
-            for &span in &job.spans {
-                log_order[span.log] = log_order[span.log].min(position);
-                let cell = Some(cell);
-                regions.push(Region { cell, span });
-            }
-        }
-        if self == Self::All {
-            for span in (0..report.logs.len())
-                .flat_map(|log| report.runs.outside_jobs(log, report.logs[log].lines))
-            {
-                regions.push(Region { cell: None, span });
-            }
-        }
-        regions.sort_by_key(|region| (log_order[region.span.log], region.span));
-        for region in &mut regions {
-            region.span = report.logs[region.span.log].with_later_lines(region.span);
-        }
-        regions
-    }
-
-    fn covers(self, here: Cell, other: Cell) -> bool {
-        match self {
-            Self::Job => other == here,
-            Self::Run => other.run == here.run,
-            Self::All => true,
         }
     }
 }

@@ -1,7 +1,7 @@
-//! What is new in a job against another run of it. Lines are compared as a set, so order is no change.
+//! Finds the lines of a job that another run of it lacks. Lines are compared as a set, so their order does not matter.
 
 use std::hash::BuildHasher;
-use std::ops::{ControlFlow, Range, RangeInclusive};
+use std::ops::{Range, RangeInclusive};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
@@ -11,7 +11,7 @@ use super::LineFilter;
 use crate::buffer::blocks::Block;
 use crate::buffer::{Buffer, Lines};
 use crate::diagnose::{Baseline, diagnose, volatile};
-use crate::engine::{Log, Report};
+use crate::engine::{Log, Report, stop_if};
 use crate::model::{DiagnosedJob, Finding, Role, Span};
 
 /// One of the two jobs that are compared.
@@ -21,24 +21,80 @@ pub struct Side<'a> {
     pub job: &'a DiagnosedJob,
 }
 
+/// Selects the lines that are new in the later job.
 pub struct Novelty {
     /// The fingerprints of the earlier job's lines.
     known: FxHashSet<u64>,
-    verbatim: Verbatim,
+    exact_lines: ExactLines,
     /// New findings, which are shown whole.
-    whole: Vec<Bytes>,
-    /// Lines that were painted over, which are left out. Those of one log are in order.
-    redrawn: Vec<Bytes>,
+    whole: Vec<ByteRange>,
+    /// Lines that were painted over, which are left out. They are sorted within each log.
+    redrawn: Vec<ByteRange>,
 }
 
-/// A stretch of one log.
-struct Bytes {
+impl Novelty {
+    /// Reads all of `before`, unless `cancelled`.
+    pub fn new(before: Side, after: Side, cancelled: &dyn Fn() -> bool) -> Self {
+        let mut known = FxHashSet::default();
+        let exact_lines = ExactLines::new(before.job.spans.iter().map(Span::lines).sum());
+        for &span in &before.job.spans {
+            let log = &before.report.logs[span.log];
+            let take = |_, hashes: Vec<u64>| {
+                known.extend(hashes);
+                stop_if(cancelled())
+            };
+            log.scan(span, |block| fingerprints(log, block, &exact_lines), take);
+        }
+
+        let findings = new_findings(before, after);
+        let extents = findings.iter().flat_map(Finding::extents);
+        let whole = extents
+            .map(|extent| ByteRange::of(after.report, extent))
+            .collect();
+        Self {
+            known,
+            exact_lines,
+            whole,
+            redrawn: redrawn_stretches(after),
+        }
+    }
+
+    fn is_new(&self, log: &Log, text: &str, masked: &mut Vec<u8>) -> bool {
+        if self.exact_lines.contains(text) {
+            return false;
+        }
+        fingerprint(log, text, masked).is_some_and(|hash| !self.known.contains(&hash))
+    }
+}
+
+impl LineFilter for Novelty {
+    fn filter_block(&self, log: &Log, block: &Block, keep: &mut dyn FnMut(u32, &str)) {
+        let is_in_block = |bytes: &&ByteRange| bytes.overlaps(log, block);
+        let whole: Vec<&ByteRange> = self.whole.iter().filter(is_in_block).collect();
+        let mut redrawn = self.redrawn.iter().filter(is_in_block).peekable();
+        let mut masked = Vec::new();
+        each_line(log, block, |index, offset, text| {
+            while redrawn.next_if(|bytes| bytes.range.end <= offset).is_some() {}
+            let holds_line = |bytes: &&ByteRange| bytes.range.contains(&offset);
+            if redrawn.peek().is_some_and(holds_line) {
+                return;
+            }
+            let is_in_new_finding = whole.iter().any(holds_line);
+            if is_in_new_finding || self.is_new(log, text, &mut masked) {
+                keep(index, text);
+            }
+        });
+    }
+}
+
+/// A range of bytes in one log.
+struct ByteRange {
     buffer: Arc<Buffer>,
     range: Range<u64>,
 }
 
-impl Bytes {
-    /// With the line break of the span's last line.
+impl ByteRange {
+    /// Includes the line break after the span's last line.
     fn of(report: &Report, span: Span) -> Self {
         let mut lines = Lines::new(report.logs[span.log].buffer.clone());
         Self::of_lines(&mut lines, span.first..=span.last)
@@ -57,81 +113,13 @@ impl Bytes {
     }
 }
 
-impl Novelty {
-    /// Reads all of `before`, unless `cancelled`.
-    pub fn new(before: Side, after: Side, cancelled: &dyn Fn() -> bool) -> Self {
-        let mut known = FxHashSet::default();
-        let verbatim = Verbatim::new(before.job.spans.iter().map(Span::lines).sum());
-        for &span in &before.job.spans {
-            let log = &before.report.logs[span.log];
-            let take = |_, hashes: Vec<u64>| {
-                known.extend(hashes);
-                if cancelled() {
-                    ControlFlow::Break(())
-                } else {
-                    ControlFlow::Continue(())
-                }
-            };
-            log.scan(span, |block| fingerprints(log, block, &verbatim), take);
-        }
-
-        let findings = new_findings(before, after);
-        let extents = findings.iter().flat_map(Finding::extents);
-        let whole = extents
-            .map(|extent| Bytes::of(after.report, extent))
-            .collect();
-        Self {
-            known,
-            verbatim,
-            whole,
-            redrawn: redrawn_stretches(after),
-        }
-    }
-
-    fn is_new(&self, log: &Log, text: &str, masked: &mut Vec<u8>) -> bool {
-        if self.verbatim.contains(text) {
-            return false;
-        }
-        fingerprint(log, text, masked).is_some_and(|hash| !self.known.contains(&hash))
-    }
-}
-
-impl LineFilter for Novelty {
-    fn filter_block(&self, log: &Log, block: &Block, keep: &mut dyn FnMut(u32, &str)) {
-        let whole: Vec<&Bytes> = self
-            .whole
-            .iter()
-            .filter(|bytes| bytes.overlaps(log, block))
-            .collect();
-        let mut redrawn = self
-            .redrawn
-            .iter()
-            .filter(|bytes| bytes.overlaps(log, block))
-            .peekable();
-        let mut masked = Vec::new();
-        each_line(log, block, |index, offset, text| {
-            while redrawn.next_if(|bytes| bytes.range.end <= offset).is_some() {}
-            if redrawn
-                .peek()
-                .is_some_and(|bytes| bytes.range.contains(&offset))
-            {
-                return;
-            }
-            let is_in_new_finding = whole.iter().any(|bytes| bytes.range.contains(&offset));
-            if is_in_new_finding || self.is_new(log, text, &mut masked) {
-                keep(index, text);
-            }
-        });
-    }
-}
-
-fn redrawn_stretches(side: Side) -> Vec<Bytes> {
+fn redrawn_stretches(side: Side) -> Vec<ByteRange> {
     let mut stretches = Vec::new();
     for spans in side.job.spans.chunk_by(|one, next| one.log == next.log) {
         let log = &side.report.logs[spans[0].log];
         let mut lines = Lines::new(log.buffer.clone());
         let runs = log.overwritten.runs();
-        stretches.extend(runs.map(|run| Bytes::of_lines(&mut lines, run)));
+        stretches.extend(runs.map(|run| ByteRange::of_lines(&mut lines, run)));
     }
     stretches
 }
@@ -139,7 +127,7 @@ fn redrawn_stretches(side: Side) -> Vec<Bytes> {
 /// The errors and consequences that had a part in the failure of `after`, and that `before` does not have.
 fn new_findings(before: Side, after: Side) -> Vec<Finding> {
     let mut findings = after.job.findings().to_vec();
-    // A list that is cut short says nothing of what it leaves out, so both logs are read again.
+    // A list that hit its limit may lack the errors that matter, so both logs are read again.
     if before.job.diagnosis.omitted > 0 || after.job.diagnosis.omitted > 0 {
         let rules = &after.report.logs[after.job.log].rules;
         let earlier_rules = &before.report.logs[before.job.log].rules;
@@ -171,12 +159,12 @@ fn each_line(log: &Log, block: &Block, mut visit: impl FnMut(u32, u64, &str)) {
     }
 }
 
-/// Of a block's lines, leaving out each whose exact text `verbatim` has already.
-fn fingerprints(log: &Log, block: &Block, verbatim: &Verbatim) -> Vec<u64> {
+/// The fingerprints of a block's lines, except those whose exact text is already in `exact_lines`.
+fn fingerprints(log: &Log, block: &Block, exact_lines: &ExactLines) -> Vec<u64> {
     let mut hashes = Vec::new();
     let mut masked = Vec::new();
     each_line(log, block, |_, _, text| {
-        if verbatim.insert(text) {
+        if exact_lines.insert(text) {
             hashes.extend(fingerprint(log, text, &mut masked));
         }
     });
@@ -193,12 +181,13 @@ fn fingerprint(log: &Log, text: &str, masked: &mut Vec<u8>) -> Option<u64> {
     Some(FxBuildHasher.hash_one(masked))
 }
 
-/// The exact texts of the earlier job's lines, so that a repeat of one needs no masking. It forgets some, which only costs time.
-struct Verbatim {
+/// Hashes of the earlier job's exact lines, so that a repeated line needs no masking. A collision evicts a hash, which
+/// only costs time.
+struct ExactLines {
     hashes: Vec<AtomicU64>,
 }
 
-impl Verbatim {
+impl ExactLines {
     fn new(lines: u64) -> Self {
         const MOST_LINES: u64 = 1 << 20;
         let slots = (2 * lines.min(MOST_LINES)).next_power_of_two();
@@ -210,7 +199,7 @@ impl Verbatim {
         &self.hashes[hash as usize & (self.hashes.len() - 1)]
     }
 
-    /// Says whether the line is new here.
+    /// Returns whether the line was absent.
     fn insert(&self, text: &str) -> bool {
         let hash = FxBuildHasher.hash_one(text);
         let is_new = self.slot(hash).load(Ordering::Relaxed) != hash;

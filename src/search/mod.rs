@@ -1,18 +1,19 @@
-//! Picking lines out of logs: by a pattern, or by being new.
+//! Selects lines of logs: by a pattern, by their stream, or by being new. Also finds long silences.
 
 mod background;
 pub mod diff;
 mod pattern;
-mod prefilter;
 pub mod silences;
 
 use crate::buffer::blocks::Block;
-use crate::engine::Log;
+use crate::engine::{Log, Report};
+use crate::history::Cell;
+use crate::model::Span;
 
-pub use background::{Lookup, Region, Search, SearchScope};
+pub use background::{Lookup, Search};
 pub use pattern::{Case, Query, SearchPattern, pattern_for};
 
-/// A test of lines that can be run on any block by itself.
+/// Selects lines. Each block is filtered on its own, so blocks can go in parallel.
 pub trait LineFilter: Send + Sync {
     /// Calls `keep` with the index in the block and the visible text of each line that passes.
     fn filter_block(&self, log: &Log, block: &Block, keep: &mut dyn FnMut(u32, &str));
@@ -48,5 +49,73 @@ impl LineFilter for StreamFilter {
                 keep(index, &text);
             }
         });
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SearchScope {
+    Job,
+    Run,
+    All,
+}
+
+/// Lines of one job, or of none.
+#[derive(Clone, Copy, Debug)]
+pub struct Region {
+    pub cell: Option<Cell>,
+    pub span: Span,
+}
+
+impl SearchScope {
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Job => "this job",
+            Self::Run => "this run",
+            Self::All => "all runs",
+        }
+    }
+
+    pub fn next(self) -> Self {
+        match self {
+            Self::Job => Self::Run,
+            Self::Run => Self::All,
+            Self::All => Self::Job,
+        }
+    }
+
+    /// The regions in this scope as seen from the job `here`. Logs are in the order of their jobs, and each log's
+    /// regions in line order.
+    pub fn regions(self, report: &Report, here: Cell) -> Vec<Region> {
+        let mut regions = Vec::new();
+        let mut log_order = vec![usize::MAX; report.logs.len()];
+        let cells = report.runs.cells();
+        let jobs = cells.filter(|(cell, _)| self.covers(here, *cell));
+        for (position, (cell, job)) in jobs.enumerate() {
+            log_order[job.log] = log_order[job.log].min(position);
+            for &span in &job.spans {
+                log_order[span.log] = log_order[span.log].min(position);
+                let cell = Some(cell);
+                regions.push(Region { cell, span });
+            }
+        }
+        if self == Self::All {
+            for (id, log) in report.logs.iter().enumerate() {
+                let outside = report.runs.outside_jobs(id, log.lines).into_iter();
+                regions.extend(outside.map(|span| Region { cell: None, span }));
+            }
+        }
+        regions.sort_by_key(|region| (log_order[region.span.log], region.span));
+        for region in &mut regions {
+            region.span = report.logs[region.span.log].with_later_lines(region.span);
+        }
+        regions
+    }
+
+    fn covers(self, here: Cell, other: Cell) -> bool {
+        match self {
+            Self::Job => other == here,
+            Self::Run => other.run == here.run,
+            Self::All => true,
+        }
     }
 }

@@ -1,11 +1,11 @@
-//! A regular expression over visible text.
+//! Searches visible text with a regular expression. A prefilter on the raw bytes skips the lines that cannot match.
 
+use std::cmp::Reverse;
 use std::ops::Range;
 
 use regex::{Regex, RegexBuilder};
 
 use super::LineFilter;
-use super::prefilter::{Candidates, SearchPrefilter};
 use crate::buffer::LINE_CAP;
 use crate::buffer::blocks::Block;
 use crate::diagnose::symbols;
@@ -13,9 +13,19 @@ use crate::engine::Log;
 use crate::line::Envelope;
 use crate::model::{Finding, Kind};
 use crate::rules::Wording;
+use crate::text;
+use crate::text::literals::{self, Literal};
 
 /// Windows on a long line overlap by this much, so a match up to this long is never split.
 const OVERLAP: usize = 2048;
+
+/// How many of a message's first characters are looked for in its headline.
+const PREFIX_CHARACTERS: usize = 12;
+const MOST_WORDS: usize = 12;
+/// A shorter part of a symbol's name would match too much.
+const SHORTEST_NAME: usize = 3;
+
+const MOST_LETTERS: usize = 8;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Case {
@@ -38,14 +48,14 @@ pub struct Query {
 }
 
 impl Query {
-    /// All its patterns as one regular expression.
+    /// All the patterns as one regular expression.
     fn alternatives(&self) -> String {
         let mut alternatives = Vec::new();
         for pattern in &self.patterns {
             if self.fixed {
                 alternatives.push(regex::escape(pattern));
             } else if self.patterns.len() > 1 {
-                // The group keeps its flags from the other patterns.
+                // The group stops a pattern's flags from affecting the others.
                 alternatives.push(format!("(?:{pattern})"));
             } else {
                 alternatives.push(pattern.clone());
@@ -57,7 +67,7 @@ impl Query {
 
 pub struct SearchPattern {
     pub regex: Regex,
-    clues: Option<SearchPrefilter>,
+    prefilter: Option<SearchPrefilter>,
     invert: bool,
 }
 
@@ -71,7 +81,7 @@ impl SearchPattern {
             Case::Ignored => true,
             Case::Smart => !has_capital(&source),
         };
-        let clues = SearchPrefilter::of(&source, ignore_case);
+        let prefilter = SearchPrefilter::of(&source, ignore_case);
         if query.whole_line {
             source = format!("^(?:{source})$");
         } else if query.whole_word {
@@ -83,12 +93,12 @@ impl SearchPattern {
             .map_err(in_few_words)?;
         Ok(Self {
             regex,
-            clues,
+            prefilter,
             invert: query.invert,
         })
     }
 
-    /// The line with its envelope, if only that makes it match.
+    /// The line with its envelope, if the pattern matches only that and not the bare text.
     pub fn with_matching_envelope(&self, envelope: &Envelope, raw: &[u8]) -> Option<String> {
         let mut text = String::new();
         envelope.text(raw, &mut text);
@@ -97,13 +107,14 @@ impl SearchPattern {
         is_hidden.then_some(text)
     }
 
-    /// Whether a line matches with its learned envelope on, or else in its stamp or tag. If so, `into` is that text.
+    /// Whether a line matches with its learned envelope on, or else in its timestamp or tag. If so, `into` holds that
+    /// text.
     fn matches_envelope(&self, envelope: &Envelope, raw: &[u8], into: &mut String) -> bool {
         if envelope.wrapped_text(raw, into) && self.regex.is_match(into) {
             return true;
         }
-        // A pattern with no literal, such as `^\S`, asks about the text, and would match every stamp.
-        if self.clues.is_none() {
+        // A pattern with no literal, such as `^\S`, is meant for the text, and would match every timestamp.
+        if self.prefilter.is_none() {
             return false;
         }
         let Some(stamp_end) = envelope.stamped_text(raw, into) else {
@@ -140,7 +151,7 @@ impl SearchPattern {
         None
     }
 
-    /// For a block whose last line, from `line_start` in its bytes, is too long to be all in them.
+    /// Searches a block's last line, which starts at `line_start` and is too long to fit in the block.
     fn matches_cut_line(&self, log: &Log, block: &Block, line_start: usize) -> bool {
         let start = block.range.start + line_start as u64;
         let mut end = block.range.end;
@@ -151,45 +162,22 @@ impl SearchPattern {
     }
 }
 
-/// Any few digits, such as `404`, are in some stamp's fraction of a second.
-fn is_part_of_number(text: &str, part: Range<usize>) -> bool {
-    let is_digit = |character: char| character.is_ascii_digit();
-    let goes_on = text[..part.start].ends_with(is_digit) || text[part.end..].starts_with(is_digit);
-    goes_on && text[part].chars().all(is_digit)
-}
-
-/// One that follows a backslash, as in `\S`, does not count.
-fn has_capital(source: &str) -> bool {
-    let mut characters = source.char_indices();
-    characters
-        .any(|(offset, character)| character.is_uppercase() && !source[..offset].ends_with('\\'))
-}
-
-fn in_few_words(error: regex::Error) -> String {
-    if let regex::Error::CompiledTooBig(_) = error {
-        return "the pattern is too large".to_owned();
-    }
-    let message = error.to_string();
-    let last_line = message.lines().last().unwrap_or_default();
-    last_line.trim_start_matches("error: ").to_owned()
-}
-
 impl LineFilter for SearchPattern {
     fn filter_block(&self, log: &Log, block: &Block, keep: &mut dyn FnMut(u32, &str)) {
-        // A line that is decoded need not hold the bytes of its text.
-        let clues = if self.invert || log.envelope.decodes() {
+        // If the envelope decodes lines, the raw bytes need not hold the text's literals.
+        let prefilter = if self.invert || log.envelope.decodes() {
             None
         } else {
-            self.clues.as_ref()
+            self.prefilter.as_ref()
         };
-        let mut candidates = Candidates::new(block, clues);
+        let mut candidates = Candidates::new(block, prefilter);
         let next_candidate = |from| candidates.next_from(from);
         let mut text = String::new();
         let mut wrapped = String::new();
         block.lines_with(next_candidate, |index, line| {
             let raw = &block.bytes[line.clone()];
             let is_cut = block.is_cut() && line.end == block.bytes.len();
-            if !is_cut && clues.is_some_and(|clues| !clues.has_letters(raw)) {
+            if !is_cut && prefilter.is_some_and(|prefilter| !prefilter.has_letters(raw)) {
                 return;
             }
             log.envelope.text(raw, &mut text);
@@ -211,16 +199,146 @@ impl LineFilter for SearchPattern {
     }
 }
 
-/// How many of a message's first characters are looked for in its headline.
-const LEAD_CHARACTERS: usize = 12;
-const MOST_WORDS: usize = 12;
-/// A shorter part of a symbol's name would match too much.
-const SHORTEST_NAME: usize = 3;
+/// Whether `part` is only some digits of a longer number. A pattern such as `404` is in some timestamp's fraction of a
+/// second by chance.
+fn is_part_of_number(text: &str, part: Range<usize>) -> bool {
+    let is_digit = |character: char| character.is_ascii_digit();
+    let goes_on = text[..part.start].ends_with(is_digit) || text[part.end..].starts_with(is_digit);
+    goes_on && text[part].chars().all(is_digit)
+}
+
+/// A capital after a backslash, as in `\S`, does not count.
+fn has_capital(source: &str) -> bool {
+    let mut characters = source.char_indices();
+    characters
+        .any(|(offset, character)| character.is_uppercase() && !source[..offset].ends_with('\\'))
+}
+
+fn in_few_words(error: regex::Error) -> String {
+    if let regex::Error::CompiledTooBig(_) = error {
+        return "the pattern is too large".to_owned();
+    }
+    let message = error.to_string();
+    let last_line = message.lines().last().unwrap_or_default();
+    last_line.trim_start_matches("error: ").to_owned()
+}
+
+/// The literals that a line's raw bytes must hold for its visible text to match a pattern.
+struct SearchPrefilter {
+    /// Finds a literal that every match holds.
+    literals: regex::bytes::Regex,
+    /// The rarest letters of each of those literals. An escape sequence may split a literal, but cannot supply its
+    /// letters.
+    letters: Vec<Vec<u8>>,
+    ignore_case: bool,
+}
+
+impl SearchPrefilter {
+    /// `None` if a match need not hold any literal.
+    fn of(pattern: &str, ignore_case: bool) -> Option<Self> {
+        let pattern = pattern.strip_prefix("(?i)").unwrap_or(pattern);
+        let required = literals::required(&regex_syntax::parse(pattern).ok()?);
+        let ignore_case = ignore_case || required.folds_case;
+        let any_of = required.conditions.first()?;
+        let texts = any_of.iter().map(Literal::text);
+        let escaped: Vec<String> = texts.clone().map(regex::escape).collect();
+        let literals = regex::bytes::RegexBuilder::new(&escaped.join("|"))
+            .case_insensitive(ignore_case)
+            .build()
+            .ok()?;
+        let letters = texts.map(|text| rarest(text, ignore_case)).collect();
+        Some(Self {
+            literals,
+            letters,
+            ignore_case,
+        })
+    }
+
+    fn has_letters(&self, raw: &[u8]) -> bool {
+        let holds = |&letter: &u8| {
+            if self.ignore_case {
+                let lower = letter.to_ascii_lowercase();
+                let upper = letter.to_ascii_uppercase();
+                memchr::memchr2(lower, upper, raw).is_some()
+            } else {
+                memchr::memchr(letter, raw).is_some()
+            }
+        };
+        self.letters.iter().any(|letters| letters.iter().all(holds))
+    }
+}
+
+fn rarest(literal: &str, ignore_case: bool) -> Vec<u8> {
+    // Without regard to case, the Kelvin sign is a k and the long s an s.
+    let is_sure = |byte: &u8| byte.is_ascii_graphic() && !(ignore_case && b"kKsS".contains(byte));
+    let mut letters: Vec<u8> = literal.bytes().filter(is_sure).collect();
+    letters.sort_by_key(|&byte| (Reverse(literals::rarity(byte.to_ascii_lowercase())), byte));
+    letters.dedup();
+    letters.truncate(MOST_LETTERS);
+    letters
+}
+
+/// Finds the lines of a block that hold one of the prefilter's literals, or a byte that could hide one.
+struct Candidates<'a> {
+    bytes: &'a [u8],
+    is_cut: bool,
+    /// Without a prefilter, every line is a candidate.
+    prefilter: Option<&'a SearchPrefilter>,
+    /// Where the last search for a literal ended: at one, or at the end of the bytes.
+    literal: Option<usize>,
+    /// Where the last search for a byte that may hide a literal ended.
+    special: Option<usize>,
+}
+
+impl<'a> Candidates<'a> {
+    fn new(block: &'a Block, prefilter: Option<&'a SearchPrefilter>) -> Self {
+        Self {
+            bytes: block.bytes,
+            is_cut: block.is_cut(),
+            prefilter,
+            literal: None,
+            special: None,
+        }
+    }
+
+    /// A position in the next line that may match. `from` must not decrease between calls.
+    fn next_from(&mut self, from: usize) -> Option<usize> {
+        let Some(prefilter) = self.prefilter else {
+            return Some(from);
+        };
+        let end = self.bytes.len();
+        if self.literal.is_none_or(|position| position < from) {
+            let literal = prefilter.literals.find_at(self.bytes, from);
+            self.literal = Some(literal.map_or(end, |literal| literal.start()));
+        }
+        if self.special.is_none_or(|position| position < from) {
+            self.special = Some(next_special(self.bytes, from).unwrap_or(end));
+        }
+        match self.literal.min(self.special) {
+            Some(position) if position < end => Some(position),
+            // The rest of a line that is cut may hold anything.
+            _ if self.is_cut => Some(end - 1),
+            _ => None,
+        }
+    }
+}
+
+/// The next byte that may hide a match from a search of the raw bytes.
+fn next_special(bytes: &[u8], mut from: usize) -> Option<usize> {
+    loop {
+        let position = from + text::find_special(&bytes[from..])?;
+        match bytes[position..] {
+            [b'\r', b'\n', ..] => from = position + 2,
+            [b'^', next, ..] if next != b'[' => from = position + 1,
+            _ => return Some(position),
+        }
+    }
+}
 
 /// A pattern for the words of a finding's headline that do not vary.
 pub fn pattern_for(finding: &Finding, headline: &str, wording: &Wording) -> String {
-    let lead: String = finding.message.chars().take(LEAD_CHARACTERS).collect();
-    let text = match headline.find(&lead) {
+    let prefix: String = finding.message.chars().take(PREFIX_CHARACTERS).collect();
+    let text = match headline.find(&prefix) {
         Some(start) => &headline[start..],
         None => wording.prefixes.content(headline),
     };
@@ -234,7 +352,8 @@ pub fn pattern_for(finding: &Finding, headline: &str, wording: &Wording) -> Stri
     for_steady_words(text)
 }
 
-/// By the longest part of the symbol's name.
+/// A pattern for the longest part of the symbol's name: "undefined reference to `net::connect()'" gives
+/// `undefined.*connect`.
 fn for_missing_symbol(text: &str) -> Option<String> {
     let quoted = text.split(['`', '‘']).nth(1).unwrap_or(text);
     let name = symbols::bare_name(quoted.trim_end_matches(['\'', '’']));
@@ -246,7 +365,7 @@ fn for_missing_symbol(text: &str) -> Option<String> {
     Some(format!("undefined.*{longest}"))
 }
 
-/// Anything may stand in place of a path or of a word with a digit.
+/// A pattern in which any text may replace a path or a word with a digit.
 fn for_steady_words(text: &str) -> String {
     let varies = |word: &&str| {
         word.contains(['/', '\\']) || word.contains(|character: char| character.is_ascii_digit())

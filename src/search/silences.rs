@@ -1,9 +1,7 @@
 //! Where a job printed nothing for a long time.
 
-use std::ops::ControlFlow;
-
 use crate::buffer::blocks::Block;
-use crate::engine::{Log, Report};
+use crate::engine::{Log, Report, stop_if};
 use crate::line::Position;
 use crate::model::{Job, Time};
 
@@ -12,7 +10,7 @@ const SHORTEST_SECONDS: f64 = 1.0;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Silence {
-    /// The last line before it.
+    /// The last line before the silence.
     pub after: Position,
     pub seconds: f64,
 }
@@ -25,7 +23,7 @@ struct Stamped {
     time: Time,
 }
 
-/// The longest first. `None` if no line of the job has a time.
+/// A job's longest silences, longest first. `None` if no line of the job has a time.
 pub fn longest(
     report: &Report,
     job: &Job,
@@ -51,15 +49,11 @@ pub fn longest(
             }
             silences.sort_by(|a: &Silence, b| b.seconds.total_cmp(&a.seconds));
             silences.truncate(MOST_SILENCES);
-            if is_cancelled() {
-                return ControlFlow::Break(());
-            }
-            ControlFlow::Continue(())
+            stop_if(is_cancelled())
         };
         log.scan(span, |block| stamped_lines(log, block), take);
     }
-    let has_times = latest.is_some();
-    if has_times { Some(silences) } else { None }
+    latest.is_some().then_some(silences)
 }
 
 fn stamped_lines(log: &Log, block: &Block) -> Vec<Stamped> {

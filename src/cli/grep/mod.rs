@@ -1,37 +1,31 @@
 //! `whyred grep`
 
-mod lead;
 mod printer;
 mod search;
 
-use std::ffi::OsString;
 use std::io::{self, Write};
 
 use anyhow::{Result, anyhow};
 
 use super::analyse;
-use super::args::{Grep, Shared};
+use super::args::{GlobalArgs, GrepArgs};
 use crate::engine::Report;
 use crate::history::Cell;
 use crate::render::paint::Paint;
 use crate::search::{Case, Query, SearchPattern};
-use lead::Leads;
-use search::{Counts, search};
+use printer::LinePrefixes;
+use search::{MatchCounts, search};
 
-pub fn run(args: &Grep, shared: &Shared, paint: Paint, out: &mut dyn Write) -> Result<u8> {
-    let mut arguments: Vec<OsString> = args
-        .pattern
-        .iter()
-        .chain(&args.inputs.inputs)
-        .cloned()
-        .collect();
+pub fn run(args: &GrepArgs, global: &GlobalArgs, paint: Paint, out: &mut dyn Write) -> Result<u8> {
+    let mut arguments = Vec::from_iter(args.pattern.clone());
+    arguments.extend_from_slice(&args.inputs.inputs);
     let mut patterns = args.regexp.clone();
     // With `-e`, the first argument is an input too.
     if patterns.is_empty() && !arguments.is_empty() {
         patterns.push(arguments.remove(0).to_string_lossy().into_owned());
     }
     let pattern = compile(&patterns, args)?;
-    let report = analyse::read_undiagnosed(&arguments, shared)?;
+    let report = analyse::read_undiagnosed(&arguments, global)?;
 
     let counts = search(&report, args, &pattern, paint, out)?;
     if (args.count || args.files_with_matches) && !args.quiet {
@@ -42,7 +36,7 @@ pub fn run(args: &Grep, shared: &Shared, paint: Paint, out: &mut dyn Write) -> R
     if !counts.is_empty() {
         Ok(0)
     } else if is_partly_unread {
-        // What could not be read may have a match.
+        // The part that could not be read may have a match.
         Ok(2)
     } else {
         Ok(1)
@@ -50,7 +44,7 @@ pub fn run(args: &Grep, shared: &Shared, paint: Paint, out: &mut dyn Write) -> R
 }
 
 /// Each line of a pattern is a pattern of its own.
-fn compile(patterns: &[String], args: &Grep) -> Result<SearchPattern> {
+fn compile(patterns: &[String], args: &GrepArgs) -> Result<SearchPattern> {
     let lines = patterns.iter().flat_map(|pattern| pattern.split('\n'));
     let case = if args.ignore_case {
         Case::Ignored
@@ -69,20 +63,18 @@ fn compile(patterns: &[String], args: &Grep) -> Result<SearchPattern> {
         .map_err(|why| anyhow!("bad pattern: {why}; -F searches for plain text"))
 }
 
-/// What `-c` and `-l` print.
+/// Prints the output of `-c` and `-l`.
 fn write_totals(
     report: &Report,
-    args: &Grep,
-    counts: &Counts,
+    args: &GrepArgs,
+    counts: &MatchCounts,
     paint: Paint,
     out: &mut dyn Write,
 ) -> io::Result<()> {
-    let leads = Leads::new(report, args, paint);
-    // A local run whose log was not recorded has no count, not a count of 0.
-    let logged = report
-        .runs
-        .cells()
-        .filter(|(_, job)| job.local.is_none() || !job.spans.is_empty());
+    let prefixes = LinePrefixes::new(report, args, paint);
+    // A local run whose log was not recorded is left out, and not shown with a count of 0.
+    let jobs = report.runs.cells();
+    let logged = jobs.filter(|(_, job)| job.local.is_none() || !job.spans.is_empty());
     let mut cells: Vec<Option<Cell>> = logged.map(|(cell, _)| Some(cell)).collect();
     if counts.contains_key(&None) {
         cells.push(None);
@@ -90,9 +82,9 @@ fn write_totals(
     for cell in cells {
         let count = counts.get(&cell).copied().unwrap_or(0);
         if !args.files_with_matches {
-            writeln!(out, "{}{count}", leads.of_job(cell, ":"))?;
+            writeln!(out, "{}{count}", prefixes.of_job(cell, ":"))?;
         } else if count > 0 {
-            writeln!(out, "{}", leads.name_of(cell))?;
+            writeln!(out, "{}", prefixes.name_of(cell))?;
         }
     }
     Ok(())

@@ -1,29 +1,70 @@
-//! Logs to runs: which belong together, and in what order.
+//! Arranges logs into runs: which logs belong together, which are the base's, and which run is the oldest.
 
+mod join;
 mod one_log;
-mod one_run;
-mod pieces;
-mod test_reports;
 
 use std::collections::{HashMap, HashSet};
 
-use crate::model::Run;
-use crate::provider::names;
+use clap::ValueEnum;
+
+use crate::model::{Checkout, Run};
+use crate::provider::{layout, names};
 use crate::source::{BaseInput, LogEntry};
-use one_run::one_run;
-use pieces::distinct_names;
+use crate::text::pattern;
+use join::one_run;
 
 pub use one_log::{runs_in_log, set_running};
-pub use pieces::{Grouping, LogRuns};
 
-/// A shorter start that the files of reruns share does not name their job.
+/// The files of reruns must share a prefix of this length for it to become the job's name.
 const SHORTEST_JOB_NAME: usize = 3;
+
+const SECONDS_IN_DAY: f64 = 86_400.0;
+
+/// The runs found in one log.
+pub struct LogRuns<'a> {
+    pub entry: &'a LogEntry,
+    pub runs: Vec<Run>,
+}
+
+impl LogRuns<'_> {
+    fn file_name(&self) -> &str {
+        if let Some(name) = &self.entry.job.fallback_name {
+            return name;
+        }
+        let file = layout::last_segment(&self.entry.source);
+        layout::job_name(file)
+    }
+
+    /// Empty if neither the log nor its source names its first job.
+    fn job_name(&self) -> &str {
+        let job = self.runs.first().and_then(|run| run.jobs.first());
+        job.map_or("", |job| &job.name)
+    }
+
+    /// Takes the log's only run, and gives `job_name` to each job that has no name.
+    fn into_run(mut self, job_name: &str) -> Run {
+        let mut run = self.runs.pop().unwrap_or_default();
+        for job in &mut run.jobs {
+            if job.name.is_empty() {
+                job.name = job_name.to_owned();
+            }
+        }
+        run
+    }
+}
+
+/// Whether several files that name no run are reruns of one job, or jobs of one run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub enum Grouping {
+    Runs,
+    Jobs,
+}
 
 pub struct Arranged {
     /// Oldest first.
     pub runs: Vec<Run>,
-    /// How loose files were taken, if there was a choice.
-    pub reading: Option<Grouping>,
+    /// How the files that name no run were grouped, if there was a choice.
+    pub grouping: Option<Grouping>,
 }
 
 struct OrderedRun {
@@ -32,24 +73,24 @@ struct OrderedRun {
     run: Run,
 }
 
-/// The pieces, by what is known of their runs.
+/// The logs, sorted by what is known of their runs.
 #[derive(Default)]
-struct Groups<'a> {
-    /// From the logs that hold several runs.
+struct LogsByRun<'a> {
+    /// The runs from logs that hold several.
     runs: Vec<OrderedRun>,
-    /// The pieces of each run that a source names.
+    /// The logs of each run that a source names.
     by_run: Vec<Vec<LogRuns<'a>>>,
     loose: Vec<LogRuns<'a>>,
 }
 
-/// The base's runs come first. `forced` is the user's choice of a reading.
+/// Arranges all logs, with the base's runs first. `forced` is the grouping that the user chose.
 pub fn with_base(
-    mut pieces: Vec<LogRuns>,
+    mut logs: Vec<LogRuns>,
     against: Option<&BaseInput>,
     forced: Option<Grouping>,
 ) -> Arranged {
-    let mut runs = take_base(&mut pieces, against, forced);
-    let own = arrange(pieces, forced);
+    let mut runs = take_base(&mut logs, against, forced);
+    let own = arrange(logs, forced);
     if let Some(newest) = own.runs.last() {
         line_up_base(&mut runs, newest);
     }
@@ -57,25 +98,25 @@ pub fn with_base(
     Arranged { runs, ..own }
 }
 
-fn arrange(mut pieces: Vec<LogRuns>, forced: Option<Grouping>) -> Arranged {
-    test_reports::join(&mut pieces);
-    let Groups {
+fn arrange(mut logs: Vec<LogRuns>, forced: Option<Grouping>) -> Arranged {
+    join::attach_test_reports(&mut logs);
+    let LogsByRun {
         mut runs,
         mut by_run,
         mut loose,
-    } = group(pieces);
+    } = group(logs);
     if let [only] = &by_run[..]
-        && pieces::is_folder_of_reruns(only, forced)
+        && is_folder_of_reruns(only, forced)
     {
         loose.append(&mut by_run.remove(0));
     }
     runs.extend(by_run.into_iter().map(as_one_run));
 
-    let mut reading = None;
+    let mut grouping = None;
     if loose.len() > 1 {
-        reading = forced.or_else(|| Some(pieces::guess_reading(&loose)));
+        grouping = forced.or_else(|| Some(guess_grouping(&loose)));
     }
-    if reading == Some(Grouping::Runs) {
+    if grouping == Some(Grouping::Runs) {
         runs.extend(as_reruns(loose));
     } else if !loose.is_empty() {
         runs.push(as_one_run(loose));
@@ -88,51 +129,64 @@ fn arrange(mut pieces: Vec<LogRuns>, forced: Option<Grouping>) -> Arranged {
     for job in runs.iter_mut().flat_map(|run| &mut run.jobs) {
         job.axes = names::axes(&job.name);
     }
-    Arranged { runs, reading }
+    Arranged { runs, grouping }
 }
 
-fn group(mut pieces: Vec<LogRuns<'_>>) -> Groups<'_> {
-    pieces.sort_by_key(|piece| piece.entry.input_index);
-    let mut groups = Groups::default();
+fn group(mut logs: Vec<LogRuns<'_>>) -> LogsByRun<'_> {
+    logs.sort_by_key(|log| log.entry.input_index);
+    let mut groups = LogsByRun::default();
     let mut positions = HashMap::new();
-    for piece in pieces {
-        let order = piece.entry.input_index;
-        if piece.runs.len() > 1 {
-            for run in piece.runs {
+    for log in logs {
+        let order = log.entry.input_index;
+        if log.runs.len() > 1 {
+            for run in log.runs {
                 groups.runs.push(OrderedRun { order, run });
             }
-        } else if let Some(run) = &piece.entry.run {
+        } else if let Some(run) = &log.entry.run {
             let position = *positions.entry(&run.key).or_insert(groups.by_run.len());
             if position == groups.by_run.len() {
                 groups.by_run.push(Vec::new());
             }
-            groups.by_run[position].push(piece);
+            groups.by_run[position].push(log);
         } else {
-            groups.loose.push(piece);
+            groups.loose.push(log);
         }
     }
     groups
 }
 
-fn as_one_run(pieces: Vec<LogRuns>) -> OrderedRun {
+fn as_one_run(logs: Vec<LogRuns>) -> OrderedRun {
     OrderedRun {
-        order: pieces[0].entry.input_index,
-        run: one_run(pieces),
+        order: logs[0].entry.input_index,
+        run: one_run(logs),
     }
 }
 
-/// Each piece as a run of one job.
-fn as_reruns(pieces: Vec<LogRuns>) -> Vec<OrderedRun> {
-    let names = distinct_names(&pieces);
-    let job_name = shared_job_name(pieces[0].file_name(), &names).to_owned();
+/// Makes each log a run of one job.
+fn as_reruns(logs: Vec<LogRuns>) -> Vec<OrderedRun> {
+    let names = distinct_names(&logs);
+    let job_name = shared_job_name(logs[0].file_name(), &names).to_owned();
     let mut runs = Vec::new();
-    for (piece, name) in pieces.into_iter().zip(names) {
-        let order = piece.entry.input_index;
-        let mut run = piece.into_run(&job_name);
+    for (log, name) in logs.into_iter().zip(names) {
+        let order = log.entry.input_index;
+        let mut run = log.into_run(&job_name);
         run.name = name;
         runs.push(OrderedRun { order, run });
     }
     runs
+}
+
+/// Names that tell the logs apart: their file names, or else their paths.
+fn distinct_names(logs: &[LogRuns]) -> Vec<String> {
+    let files: HashSet<_> = logs.iter().map(LogRuns::file_name).collect();
+    let name = |log: &LogRuns| {
+        if files.len() == logs.len() || log.entry.run.is_some() {
+            log.file_name().into()
+        } else {
+            layout::job_name(&log.entry.source).into()
+        }
+    };
+    logs.iter().map(name).collect()
 }
 
 /// Such as `try` for the runs `try1` and `try2`.
@@ -154,10 +208,8 @@ fn shared_job_name<'a>(first_file: &'a str, run_names: &[String]) -> &'a str {
     }
 }
 
-const SECONDS_IN_DAY: f64 = 86_400.0;
-
-pub fn put_oldest_first(runs: &mut Vec<Run>) {
-    // A time of day alone orders nothing.
+fn put_oldest_first(runs: &mut Vec<Run>) {
+    // A time of day without a date cannot order runs.
     let is_dated = |run: &Run| run.started.is_some_and(|time| time > SECONDS_IN_DAY);
     if runs.iter().all(|run| !run.numbers.is_empty()) {
         runs.sort_by(|a, b| a.numbers.cmp(&b.numbers));
@@ -180,7 +232,7 @@ fn sort_if_in_series(runs: &mut Vec<Run>) {
 }
 
 /// Gives the runs `build-41` and `build-42` the numbers in their names.
-pub fn number_by_names(runs: &mut [Run]) {
+fn number_by_names(runs: &mut [Run]) {
     /// A larger number is a date or an id.
     const LARGEST: u64 = 9_999_999;
     let run_names: Vec<&str> = runs.iter().map(|run| run.name.as_str()).collect();
@@ -194,7 +246,26 @@ pub fn number_by_names(runs: &mut [Run]) {
     }
 }
 
-/// The name of the base that a log is of.
+/// Takes the base's logs out of `logs`, and returns its runs.
+fn take_base(
+    logs: &mut Vec<LogRuns>,
+    against: Option<&BaseInput>,
+    grouping: Option<Grouping>,
+) -> Vec<Run> {
+    let is_of_base = |log: &mut LogRuns| base_name_of(log.entry, against).is_some();
+    let of_base: Vec<LogRuns> = logs.extract_if(.., is_of_base).collect();
+
+    let name = of_base
+        .first()
+        .and_then(|log| base_name_of(log.entry, against));
+    let mut runs = arrange(of_base, grouping).runs;
+    for run in &mut runs {
+        run.base = name.map(str::to_owned);
+    }
+    runs
+}
+
+/// The name of the base, if the log belongs to one.
 fn base_name_of<'a>(entry: &'a LogEntry, against: Option<&'a BaseInput>) -> Option<&'a str> {
     match against {
         Some(against) if against.order == entry.input_index => Some(&against.name),
@@ -202,27 +273,8 @@ fn base_name_of<'a>(entry: &'a LogEntry, against: Option<&'a BaseInput>) -> Opti
     }
 }
 
-/// Takes the base's logs out of `pieces`, and returns its runs.
-pub fn take_base(
-    pieces: &mut Vec<LogRuns>,
-    against: Option<&BaseInput>,
-    reading: Option<Grouping>,
-) -> Vec<Run> {
-    let is_of_base = |piece: &mut LogRuns| base_name_of(piece.entry, against).is_some();
-    let of_base: Vec<LogRuns> = pieces.extract_if(.., is_of_base).collect();
-
-    let name = of_base
-        .first()
-        .and_then(|piece| base_name_of(piece.entry, against));
-    let mut runs = arrange(of_base, reading).runs;
-    for run in &mut runs {
-        run.base = name.map(str::to_owned);
-    }
-    runs
-}
-
 /// Gives the base's jobs the names that they have in `newest`, where those differ only by how they were opened.
-pub fn line_up_base(base: &mut [Run], newest: &Run) {
+fn line_up_base(base: &mut [Run], newest: &Run) {
     let names: HashSet<&str> = newest.jobs.iter().map(|job| job.name.as_str()).collect();
     for run in base {
         // Two single logs are the same job, whatever their files are called. A CI knows its jobs' names.
@@ -251,4 +303,64 @@ fn differ_by_workflow(one: &str, other: &str) -> bool {
     let is_with_workflow =
         |long: &str, short: &str| long.split_once(" / ").is_some_and(|(_, job)| job == short);
     is_with_workflow(one, other) || is_with_workflow(other, one)
+}
+
+fn guess_grouping(logs: &[LogRuns]) -> Grouping {
+    let are_unnamed = logs.iter().all(|log| log.job_name().is_empty());
+    if all_name_one_job(logs) || (are_unnamed && are_in_series(logs)) {
+        Grouping::Runs
+    } else {
+        Grouping::Jobs
+    }
+}
+
+/// A flat folder holds reruns if `--as` says so, or if its files would be reruns when given one by one.
+fn is_folder_of_reruns(logs: &[LogRuns], forced: Option<Grouping>) -> bool {
+    if logs.len() < 2 || !logs.iter().all(is_plain_file) {
+        return false;
+    }
+    if let Some(grouping) = forced {
+        return grouping == Grouping::Runs;
+    }
+    let may_be_shards = logs.iter().all(is_named_as_shard) && !are_of_several_commits(logs);
+    !may_be_shards && !logs.iter().any(is_known_as_job) && guess_grouping(logs) == Grouping::Runs
+}
+
+/// Matches "tests-2.log" and "junit-2.xml". If shards were taken as reruns, a last one that passed would hide the
+/// failures of the others.
+fn is_named_as_shard(log: &LogRuns) -> bool {
+    let file = layout::last_segment(&log.entry.source);
+    let shard = pattern!(r"(?i)(?:test|spec|suite|e2e)s?[-_ .]?\d{1,2}\b|\.(?:xml|trx)$");
+    log.job_name().is_empty() && shard.is_match(file)
+}
+
+fn are_of_several_commits(logs: &[LogRuns]) -> bool {
+    let runs = logs.iter().flat_map(|log| &log.runs);
+    let jobs = runs.flat_map(|run| &run.jobs);
+    let commits = jobs.filter_map(|job| Checkout::own_commit(&job.checkouts));
+    commits.collect::<HashSet<_>>().len() > 1
+}
+
+/// Whether the log is in a followed folder, or is named like a job in a run's archive: "0_test.txt".
+fn is_known_as_job(log: &LogRuns) -> bool {
+    let run = log.entry.run.as_ref();
+    let file = layout::last_segment(&log.entry.source);
+    run.is_some_and(|run| !run.numbers.is_empty()) || pattern!(r"^-?\d+_.*\.txt$").is_match(file)
+}
+
+/// Whether the entry has text, and its source does not say which job or step that belongs to.
+fn is_plain_file(log: &LogRuns) -> bool {
+    let entry = log.entry;
+    entry.job.part.is_none() && entry.job.name.is_none() && !entry.stub
+}
+
+fn all_name_one_job(logs: &[LogRuns]) -> bool {
+    let name = logs[0].job_name();
+    !name.is_empty() && logs.iter().all(|log| log.job_name() == name)
+}
+
+fn are_in_series(logs: &[LogRuns]) -> bool {
+    let files: Vec<_> = logs.iter().map(LogRuns::file_name).collect();
+    let paths: Vec<_> = logs.iter().map(|log| log.entry.source.as_str()).collect();
+    names::series(&files).is_some() || names::series(&paths).is_some()
 }

@@ -4,12 +4,14 @@ use super::escape;
 use crate::text::count;
 use crate::text::secrets::Masker;
 
-/// After this many items that were too large, nothing further is tried.
+/// Filling stops after this many items that did not fit.
 const MOST_SKIPPED: usize = 12;
+/// The noun for each `ItemKind`, in the order of its variants.
+const NOUNS: [&str; 6] = ["failure", "job", "target", "log line", "command", "detail"];
 
-/// What an item is, for the note on what was left out.
+/// The kind of an item, for the note on what was left out.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Matter {
+pub enum ItemKind {
     Failure,
     Job,
     Target,
@@ -18,74 +20,49 @@ pub enum Matter {
     Detail,
 }
 
-impl Matter {
-    const ALL: [Self; 6] = [
-        Self::Failure,
-        Self::Job,
-        Self::Target,
-        Self::LogLine,
-        Self::Command,
-        Self::Detail,
-    ];
-
-    fn noun(self) -> &'static str {
-        match self {
-            Self::Failure => "failure",
-            Self::Job => "job",
-            Self::Target => "target",
-            Self::LogLine => "log line",
-            Self::Command => "command",
-            Self::Detail => "detail",
-        }
-    }
-}
-
-pub enum Form {
+pub enum BlockStyle {
     Plain,
-    /// Its items are lines of the log.
+    /// A code fence around lines of the log.
     Fenced,
 }
 
-struct Item {
+struct RankedItem {
     text: String,
-    matter: Matter,
-    /// Those with a lower rank are kept first.
+    kind: ItemKind,
+    /// Items with a lower rank are kept first.
     rank: u32,
-    /// Lines of the log lie between it and the next.
+    /// Log lines are skipped between this item and the next.
     is_before_gap: bool,
 }
 
 /// Items that are printed together, if any of them is.
-struct Block {
-    /// Printed above them.
-    lead: String,
-    form: Form,
-    /// The place of its first item.
+struct ItemBlock {
+    /// Printed above the items.
+    intro: String,
+    style: BlockStyle,
+    /// The index of the block's first item.
     start: usize,
-    /// The item without which it makes no sense.
+    /// The index of the section's heading. The block is dropped if that is.
     heading: Option<usize>,
 }
 
 #[derive(Default)]
-pub struct Page {
-    items: Vec<Item>,
-    blocks: Vec<Block>,
+pub struct RankedPage {
+    items: Vec<RankedItem>,
+    blocks: Vec<ItemBlock>,
     heading: Option<usize>,
-    /// What was left out whatever the budget.
-    unlisted: Vec<Unlisted>,
+    /// The items that were never added, because a list was too long.
+    unlisted: KindCounts,
 }
 
-struct Unlisted {
-    matter: Matter,
-    count: usize,
-}
+/// A number for each `ItemKind`, in the order of `NOUNS`.
+type KindCounts = [usize; NOUNS.len()];
 
-impl Page {
+impl RankedPage {
     /// Starts a section, whose blocks are shown only if its heading is.
-    pub fn start_section(&mut self, heading: String, matter: Matter, rank: u32) {
+    pub fn start_section(&mut self, heading: String, kind: ItemKind, rank: u32) {
         self.heading = None;
-        self.start_block("", Form::Plain);
-        self.add(heading, matter, rank);
+        self.add_paragraph(heading, kind, rank);
         self.heading = Some(self.items.len() - 1);
     }
 
@@ -93,23 +70,29 @@ impl Page {
         self.heading = None;
     }
 
-    pub fn start_block(&mut self, lead: &str, form: Form) {
-        self.blocks.push(Block {
-            lead: lead.to_owned(),
-            form,
+    pub fn start_block(&mut self, intro: &str, style: BlockStyle) {
+        self.blocks.push(ItemBlock {
+            intro: intro.to_owned(),
+            style,
             start: self.items.len(),
             heading: self.heading,
         });
     }
 
-    pub fn add(&mut self, text: String, matter: Matter, rank: u32) {
+    pub fn add(&mut self, text: String, kind: ItemKind, rank: u32) {
         let rank = rank.max(self.heading.map_or(0, |heading| self.items[heading].rank));
-        self.items.push(Item {
+        self.items.push(RankedItem {
             text,
-            matter,
+            kind,
             rank,
             is_before_gap: false,
         });
+    }
+
+    /// Starts a block whose first item is `text`.
+    pub fn add_paragraph(&mut self, text: String, kind: ItemKind, rank: u32) {
+        self.start_block("", BlockStyle::Plain);
+        self.add(text, kind, rank);
     }
 
     pub fn add_gap(&mut self) {
@@ -118,15 +101,15 @@ impl Page {
         }
     }
 
-    pub fn leave_out(&mut self, matter: Matter, count: usize) {
-        self.unlisted.push(Unlisted { matter, count });
+    pub fn leave_out(&mut self, kind: ItemKind, count: usize) {
+        self.unlisted[kind as usize] += count;
     }
 
     pub fn mask_everywhere(&mut self, masker: &Masker) {
         masker.mask_known(self.items.iter_mut().map(|item| &mut item.text));
     }
 
-    /// As much as fits into `budget` bytes, in order of rank.
+    /// Renders as many items as fit into `budget` bytes, chosen in order of rank.
     pub fn within(&self, budget: usize) -> String {
         let mut waiting: Vec<usize> = (0..self.items.len()).collect();
         waiting.sort_by_key(|&item| self.items[item].rank);
@@ -160,7 +143,7 @@ impl Page {
             }
             self.render(&with_them).len() <= budget
         };
-        // The note is gone once all is kept, so that may fit where a little less does not.
+        // Keeping everything removes the note on what was left out, so that may fit where a little less does not.
         if candidates.is_empty() || fits(candidates.len()) {
             return candidates.len();
         }
@@ -179,9 +162,9 @@ impl Page {
 
     fn render(&self, kept: &[bool]) -> String {
         let mut paragraphs = Vec::new();
-        let mut left_out = Vec::new();
+        let mut left_out = self.unlisted;
         for (position, block) in self.blocks.iter().enumerate() {
-            // What is under a heading that is left out goes without saying.
+            // Items under a dropped heading are not counted as left out.
             if block.heading.is_some_and(|heading| !kept[heading]) {
                 continue;
             }
@@ -193,47 +176,41 @@ impl Page {
                 paragraphs.push(block.paragraph(&lines.join("\n")));
             }
         }
-        paragraphs.extend(self.note(&left_out));
+        paragraphs.extend(note_of_left_out(left_out));
         paragraphs.join("\n\n") + "\n"
-    }
-
-    fn note(&self, left_out: &[Matter]) -> Option<String> {
-        let mut parts = Vec::new();
-        for matter in Matter::ALL {
-            let cut = left_out.iter().filter(|&&other| other == matter).count();
-            let unlisted = self
-                .unlisted
-                .iter()
-                .filter(|unlisted| unlisted.matter == matter);
-            let number = cut + unlisted.map(|unlisted| unlisted.count).sum::<usize>();
-            if number > 0 {
-                parts.push(count(number, matter.noun()));
-            }
-        }
-        if parts.is_empty() {
-            return None;
-        }
-        Some(format!("Left out for space: {}.", parts.join(", ")))
     }
 }
 
-impl Block {
-    /// The texts of those of its `items` that are `kept`. The others are noted in `left_out`.
+fn note_of_left_out(counts: KindCounts) -> Option<String> {
+    let mut parts = Vec::new();
+    for (number, noun) in counts.into_iter().zip(NOUNS) {
+        if number > 0 {
+            parts.push(count(number, noun));
+        }
+    }
+    if parts.is_empty() {
+        return None;
+    }
+    Some(format!("Left out for space: {}.", parts.join(", ")))
+}
+
+impl ItemBlock {
+    /// The texts of the `items` that are `kept`. The others are counted in `left_out`.
     fn lines<'a>(
         &self,
-        items: &'a [Item],
+        items: &'a [RankedItem],
         kept: &[bool],
-        left_out: &mut Vec<Matter>,
+        left_out: &mut KindCounts,
     ) -> Vec<&'a str> {
         let mut lines = Vec::new();
         let mut follows_gap = false;
         for (item, &is_kept) in items.iter().zip(kept) {
             if !is_kept {
-                left_out.push(item.matter);
+                left_out[item.kind as usize] += 1;
                 follows_gap = !lines.is_empty();
                 continue;
             }
-            if follows_gap && matches!(self.form, Form::Fenced) {
+            if follows_gap && matches!(self.style, BlockStyle::Fenced) {
                 lines.push("…");
             }
             lines.push(&item.text);
@@ -243,9 +220,9 @@ impl Block {
     }
 
     fn paragraph(&self, lines: &str) -> String {
-        match self.form {
-            Form::Plain => format!("{}{lines}", self.lead),
-            Form::Fenced => format!("{}{}", self.lead, escape::fenced("text", lines)),
+        match self.style {
+            BlockStyle::Plain => format!("{}{lines}", self.intro),
+            BlockStyle::Fenced => format!("{}{}", self.intro, escape::fenced("text", lines)),
         }
     }
 }

@@ -2,24 +2,33 @@
 
 use std::collections::HashSet;
 
-use super::page::{Form, Matter, Page};
+use super::page::{BlockStyle, ItemKind, RankedPage};
 use super::rank;
 use crate::engine::Report;
 use crate::line::Position;
 use crate::model::{DiagnosedJob, Finding, LogId, Role, Span};
-use crate::render::excerpt::{Quoting, Row, rows_in, shortened};
+use crate::render::excerpt::{ExcerptRow, Traces, rows_in, shortened};
 use crate::text::secrets::Masker;
 use crate::text::width::fit;
 
 /// How many lines are quoted at the end of the first failure's step.
 const LINES_AT_END: u64 = 15;
-/// How many of the earlier lines that sum up a tool's failure are quoted with the end.
+/// How many earlier consequences, such as "make: *** Error 2", are quoted with the end of the step.
 const EARLIER_STOPS: usize = 3;
 /// How many lines of an error are quoted where it is one of many in a list.
 const LINES_IN_BRIEF: u64 = 8;
 const WIDEST: usize = 400;
 
-/// Quotes no line twice.
+/// How many lines are looked at, on each side of a headline.
+const REACH: u64 = 300;
+/// How many lines on each side of the first failure are quoted.
+const LINES_AROUND: u64 = 10;
+const LINES_AROUND_GUESS: u64 = 30;
+
+/// How many rows are quoted on each side of a headline, apart from the project's own frames.
+const MOST_OWN_ROWS: usize = 60;
+
+/// Quotes log lines, and remembers them so that repeats are left out or ranked last.
 pub struct Quoter<'a> {
     report: &'a Report,
     quoted: HashSet<Position>,
@@ -39,23 +48,23 @@ impl<'a> Quoter<'a> {
         }
     }
 
-    /// `delay` is added to each rank. The first failure also gets the lines around it.
+    /// Quotes a finding, with `rank_offset` added to each rank. The first failure also gets the lines around it.
     pub fn add_finding(
         &mut self,
-        page: &mut Page,
+        page: &mut RankedPage,
         job: &DiagnosedJob,
         finding: &Finding,
-        delay: u32,
+        rank_offset: u32,
     ) {
-        let span = if rank::is_of_first_failure(delay) {
+        let span = if rank::is_of_first_failure(rank_offset) {
             with_surroundings(job, finding)
         } else {
-            own_span(finding)
+            finding.extent.within_reach(finding.line, REACH)
         };
         let rows = self.rows(span, finding.line);
         let ranks = RowRanks::new(&rows, finding);
 
-        page.start_block("", Form::Fenced);
+        page.start_block("", BlockStyle::Fenced);
         let mut past_reach = finding.extent.last.saturating_sub(span.last) as usize;
         for (index, row) in rows.into_iter().enumerate() {
             let Some(rank) = ranks.of(index, &row) else {
@@ -63,12 +72,12 @@ impl<'a> Quoter<'a> {
                 continue;
             };
             if index == ranks.headline {
-                self.quote(page, span.log, row, rank + delay);
+                self.quote(page, span.log, row, rank + rank_offset);
             } else {
-                self.quote_or_demote(page, span.log, row, rank + delay);
+                self.quote_or_demote(page, span.log, row, rank + rank_offset);
             }
         }
-        page.leave_out(Matter::LogLine, past_reach);
+        page.leave_out(ItemKind::LogLine, past_reach);
     }
 
     /// Whether a command is new to the report.
@@ -77,7 +86,13 @@ impl<'a> Quoter<'a> {
     }
 
     /// Adds the start of a finding to the block that is open.
-    pub fn add_in_brief(&mut self, page: &mut Page, finding: &Finding, matter: Matter, rank: u32) {
+    pub fn add_in_brief(
+        &mut self,
+        page: &mut RankedPage,
+        finding: &Finding,
+        kind: ItemKind,
+        rank: u32,
+    ) {
         let span = Span {
             first: finding.line,
             last: finding.extent.last.min(finding.line + LINES_IN_BRIEF),
@@ -85,66 +100,52 @@ impl<'a> Quoter<'a> {
         };
         let mut rows = self.unquoted_rows(span, finding.line).into_iter();
         if let Some(headline) = rows.next() {
-            self.quoted.insert(Position {
-                log: span.log,
-                line: headline.line,
-            });
-            page.add(headline.text, matter, rank);
+            let (log, line) = (span.log, headline.line);
+            self.quoted.insert(Position { log, line });
+            page.add(headline.text, kind, rank);
         }
         for (distance, row) in (1..).zip(rows) {
             self.quote_or_demote(page, span.log, row, rank + 4 * distance);
         }
     }
 
-    /// The last lines of the step in which a finding was printed, up to the last that says that it stopped.
-    pub fn add_ending(&mut self, page: &mut Page, job: &DiagnosedJob, finding: &Finding) {
+    /// Quotes the end of the finding's step, up to the last consequence in it.
+    pub fn add_ending(&mut self, page: &mut RankedPage, job: &DiagnosedJob, finding: &Finding) {
         let output = output_around(job, finding);
+        let log = output.log;
         let stops = stops_in(job, output);
         let last = stops.last().copied().unwrap_or(output.last);
         let first = last.saturating_sub(LINES_AT_END).max(output.first);
 
-        page.start_block("It ended with:\n\n", Form::Fenced);
+        page.start_block("It ended with:\n\n", BlockStyle::Fenced);
         let earlier = stops
             .iter()
             .filter(|&&line| line > finding.line && line < first);
         for &line in earlier.take(EARLIER_STOPS) {
-            let span = Span {
-                first: line,
-                last: line,
-                ..output
-            };
+            let span = Position { log, line }.as_span();
             for row in self.unquoted_rows(span, line) {
-                self.quote_or_demote(page, output.log, row, rank::ENDING);
+                self.quote_or_demote(page, log, row, rank::ENDING);
                 page.add_gap();
             }
         }
-        let ending = Span {
-            first,
-            last,
-            ..output
-        };
-        let mut rows = self.unquoted_rows(ending, last);
+        let mut rows = self.unquoted_rows(Span { log, first, last }, last);
         // A test's lines are quoted with its own failure.
-        rows.retain(|row| !is_of_test(job, output.log, row.line));
+        rows.retain(|row| !is_of_test(job, log, row.line));
         let count = rows.len();
         for (index, row) in rows.into_iter().enumerate() {
             let from_end = (count - index) as u32;
             let start = if stops.contains(&row.line) {
-                rank::SETTING
+                rank::CONTEXT
             } else {
                 rank::ENDING
             };
-            self.quote_or_demote(page, output.log, row, start + from_end);
+            self.quote_or_demote(page, log, row, start + from_end);
         }
     }
 
-    /// Masked, and without the blank ones.
-    fn rows(&mut self, span: Span, headline: u64) -> Vec<Row> {
-        let quoting = Quoting {
-            headline,
-            folds_frames: false,
-        };
-        let mut rows = rows_in(self.report, span, quoting);
+    /// The rows of a span with secrets masked, except blank ones.
+    fn rows(&mut self, span: Span, headline: u64) -> Vec<ExcerptRow> {
+        let mut rows = rows_in(self.report, span, headline, Traces::Whole);
         let texts: Vec<&str> = rows.iter().map(|row| row.text.as_str()).collect();
         for (mut masked, row) in self.masker.mask_lines(&texts).into_iter().zip(&mut rows) {
             if masked.len() > WIDEST {
@@ -157,33 +158,35 @@ impl<'a> Quoter<'a> {
         rows
     }
 
-    fn unquoted_rows(&mut self, span: Span, headline: u64) -> Vec<Row> {
+    fn unquoted_rows(&mut self, span: Span, headline: u64) -> Vec<ExcerptRow> {
         let mut rows = self.rows(span, headline);
-        rows.retain(|row| {
-            !self.quoted.contains(&Position {
-                log: span.log,
-                line: row.line,
-            })
-        });
+        let log = span.log;
+        rows.retain(|&ExcerptRow { line, .. }| !self.quoted.contains(&Position { log, line }));
         rows
     }
 
-    /// For any row but a headline. One whose text the report already has is worth little.
-    fn quote_or_demote(&mut self, page: &mut Page, log: LogId, row: Row, mut rank: u32) {
+    /// Quotes a row that is not a headline. A row whose text was already quoted gets a worse rank.
+    fn quote_or_demote(
+        &mut self,
+        page: &mut RankedPage,
+        log: LogId,
+        row: ExcerptRow,
+        mut rank: u32,
+    ) {
         if !row.is_summary && self.texts.contains(&row.text) {
             rank += rank::REPEATED;
         }
         self.quote(page, log, row, rank);
     }
 
-    fn quote(&mut self, page: &mut Page, log: LogId, row: Row, mut rank: u32) {
+    fn quote(&mut self, page: &mut RankedPage, log: LogId, row: ExcerptRow, mut rank: u32) {
         let line = row.line;
         self.quoted.insert(Position { log, line });
         self.texts.insert(row.text.clone());
         if row.is_summary {
             rank += rank::FOLDED;
         }
-        page.add(row.text, Matter::LogLine, rank);
+        page.add(row.text, ItemKind::LogLine, rank);
     }
 }
 
@@ -204,19 +207,11 @@ fn is_of_test(job: &DiagnosedJob, log: LogId, line: u64) -> bool {
     findings.any(|finding| finding.is_of_tests() && finding.extent.holds(log, line))
 }
 
-/// How many lines are looked at, on each side of a headline.
-const REACH: u64 = 300;
-/// How many lines on each side of the first failure are quoted.
-const LINES_AROUND: u64 = 10;
-const LINES_AROUND_GUESS: u64 = 30;
-
-/// The output of the finding's step, or else its job's lines there.
-pub fn output_around(job: &DiagnosedJob, finding: &Finding) -> Span {
+/// The output of the finding's step, or else the span of its job that holds it.
+fn output_around(job: &DiagnosedJob, finding: &Finding) -> Span {
     let log = finding.extent.log;
-    let step = job
-        .steps_at(log, finding.line)
-        .pop()
-        .and_then(|step| step.output());
+    let innermost = job.steps_at(log, finding.line).pop();
+    let step = innermost.and_then(|step| step.output());
     let of_job = job.spans.iter().find(|span| span.holds(log, finding.line));
     match (step, of_job) {
         (Some(step), Some(of_job)) => Span {
@@ -228,11 +223,7 @@ pub fn output_around(job: &DiagnosedJob, finding: &Finding) -> Span {
     }
 }
 
-pub fn own_span(finding: &Finding) -> Span {
-    finding.extent.within_reach(finding.line, REACH)
-}
-
-pub fn with_surroundings(job: &DiagnosedJob, finding: &Finding) -> Span {
+fn with_surroundings(job: &DiagnosedJob, finding: &Finding) -> Span {
     let extent = finding.extent;
     let output = output_around(job, finding);
     let around = if finding.guess {
@@ -242,7 +233,7 @@ pub fn with_surroundings(job: &DiagnosedJob, finding: &Finding) -> Span {
     };
     let mut first = extent.first.saturating_sub(around).max(output.first);
     let mut last = (extent.last + around).min(output.last);
-    // Another failure's lines are quoted with that.
+    // Stop at another failure's lines, which are quoted in its own section.
     for other in job.findings() {
         if other.extent.log != extent.log || !job.is_failed_by(other) {
             continue;
@@ -261,20 +252,17 @@ pub fn with_surroundings(job: &DiagnosedJob, finding: &Finding) -> Span {
     widened.within_reach(finding.line, REACH)
 }
 
-/// How many rows are quoted on each side of a headline, apart from the project's own frames.
-const MOST_OWN_ROWS: usize = 60;
-
-pub struct RowRanks<'a> {
+struct RowRanks<'a> {
     finding: &'a Finding,
     /// The index of the headline's row.
-    pub headline: usize,
+    headline: usize,
     /// The lines of the frames in the project's own code.
     own_frames: Vec<u64>,
     in_trace: Vec<bool>,
 }
 
 impl<'a> RowRanks<'a> {
-    pub fn new(rows: &[Row], finding: &'a Finding) -> Self {
+    fn new(rows: &[ExcerptRow], finding: &'a Finding) -> Self {
         let headline = rows.iter().position(|row| row.line >= finding.line);
         let own_frames = finding.frames.iter().filter(|frame| frame.is_own);
         Self {
@@ -286,12 +274,12 @@ impl<'a> RowRanks<'a> {
     }
 
     /// `None` if the row is too far from the headline to be quoted.
-    pub fn of(&self, index: usize, row: &Row) -> Option<u32> {
+    fn of(&self, index: usize, row: &ExcerptRow) -> Option<u32> {
         if index == self.headline {
             return Some(rank::ESSENTIAL);
         }
         let between = &self.in_trace[index.min(self.headline)..index.max(self.headline)];
-        // A trace does not make the rows beyond it more distant.
+        // The rows of a stack trace do not count towards the distance.
         let distance = between.iter().filter(|&&in_trace| !in_trace).count() as u32;
         if row.line == self.finding.line || self.own_frames.contains(&row.line) {
             return Some(rank::OWN_LINES + distance / 4);
@@ -314,10 +302,10 @@ impl<'a> RowRanks<'a> {
 }
 
 /// For each row, whether it is a frame or the source under one. The project's own are told apart later.
-fn trace_rows(rows: &[Row], finding: &Finding) -> Vec<bool> {
+fn trace_rows(rows: &[ExcerptRow], finding: &Finding) -> Vec<bool> {
     let frames = finding.frames.iter().filter(|frame| !frame.is_own);
     let lines: HashSet<u64> = frames.map(|frame| frame.line).collect();
-    let indent = |row: &Row| row.text.len() - row.text.trim_start().len();
+    let indent = |row: &ExcerptRow| row.text.len() - row.text.trim_start().len();
     let mut in_trace = Vec::new();
     let mut frame_indent = None;
     for row in rows {

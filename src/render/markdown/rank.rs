@@ -1,15 +1,15 @@
-//! The order in which a report is filled. What has the lowest rank is kept longest.
+//! The order in which a Markdown report is filled. When space is short, items with a higher rank are dropped first.
 
 pub const TITLE: u32 = 0;
 /// A failure's message, place and headline.
 pub const ESSENTIAL: u32 = 1;
 /// The job, the step, the exit status, the test counts, and whether a failure is new.
-pub const SETTING: u32 = 2;
+pub const CONTEXT: u32 = 2;
 /// A command of one line.
 const REPRODUCE: u32 = 4;
-/// A finding's own lines start here, and each one further from its headline has one more.
+/// A finding's own lines. The rank grows with the distance from the headline.
 pub const OWN_LINES: u32 = 5;
-/// The same for its targets, its items, its commits and the versions that moved.
+/// A failure's targets, items, commits and version changes. The rank grows down each list.
 pub const LISTS: u32 = 6;
 /// The lines at the end of the step, from the last one up.
 pub const ENDING: u32 = 10;
@@ -30,25 +30,25 @@ pub const FOLDED: u32 = 200;
 /// Text that the report already has.
 pub const REPEATED: u32 = 400;
 
-/// How far all of a leading failure's ranks are moved back, by its place among the failures.
-pub fn of_leading_failure(position: usize) -> u32 {
+/// The offset that is added to all ranks of a leading failure, by its position among the failures.
+pub fn offset_of_leading_failure(position: usize) -> u32 {
     match position as u32 {
         0 => 0,
         position => 2 + position,
     }
 }
 
-/// The same for any other failure.
-pub fn of_other_failure(position: usize) -> u32 {
+/// The offset for a failure that does not lead.
+pub fn offset_of_other_failure(position: usize) -> u32 {
     match position as u32 {
         0 => 0,
         position => 8 + 3 * position,
     }
 }
 
-/// Only the first failure's ranks are not moved back.
-pub fn is_of_first_failure(delay: u32) -> bool {
-    delay == 0
+/// Only the first failure has no offset.
+pub fn is_of_first_failure(rank_offset: u32) -> bool {
+    rank_offset == 0
 }
 
 pub fn of_command(command: &str) -> u32 {

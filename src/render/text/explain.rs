@@ -1,19 +1,22 @@
-//! What `--explain` adds first: the evidence for each verdict and each claim.
+//! The sections that `--explain` adds: the evidence for each verdict and claim, and the score of each finding.
 
 use std::io;
 
-use super::printer::{MESSAGE_WIDTH, Printer, WIDTH};
+use super::{MESSAGE_WIDTH, Printer, WIDTH};
 use crate::model::{Failure, Finding, Role, Status};
 use crate::render::attribution;
-use crate::render::paint::Ink;
+use crate::render::paint::TextStyle;
 use crate::text::width::{clip, pad};
 
 const CLAIM_WIDTH: usize = 19;
 
+const MOST_FINDINGS: usize = 20;
+const RANKED_WIDTH: usize = 90;
+
 pub fn print_evidence(printer: &mut Printer) -> io::Result<()> {
     let report = printer.report;
     printer.blank_row()?;
-    printer.row(&[(Ink::Bold, "Evidence for the verdicts")])?;
+    printer.row(&[(TextStyle::Bold, "Evidence for the verdicts")])?;
     for (_, job) in report.runs.current_jobs() {
         let shows = format!("{}: {}", job.name, attribution::verdict_evidence(job));
         print_row(printer, job.status.word(), &shows)?;
@@ -31,17 +34,14 @@ fn print_claims(printer: &mut Printer, failure: &Failure) -> io::Result<()> {
     }
     printer.blank_row()?;
     printer.row(&[
-        (Ink::Bold, "Evidence for "),
-        (Ink::Plain, &clip(&failure.message, MESSAGE_WIDTH)),
+        (TextStyle::Bold, "Evidence for "),
+        (TextStyle::Plain, &clip(&failure.message, MESSAGE_WIDTH)),
     ])?;
     for of_claim in failure.claims.evidence.chunk_by(|a, b| a.claim == b.claim) {
         let mut claim = attribution::claim(report, failure, of_claim[0].claim);
         for evidence in of_claim {
-            print_row(
-                printer,
-                &claim,
-                &attribution::evidence_line(report, evidence),
-            )?;
+            let shows = attribution::evidence_line(report, evidence);
+            print_row(printer, &claim, &shows)?;
             claim.clear();
         }
     }
@@ -49,12 +49,12 @@ fn print_claims(printer: &mut Printer, failure: &Failure) -> io::Result<()> {
 }
 
 fn print_row(printer: &mut Printer, claim: &str, shows: &str) -> io::Result<()> {
-    let lead = format!("  {} ", pad(claim, CLAIM_WIDTH));
-    printer.row(&[(Ink::Plain, &lead), (Ink::Dim, &clip(shows, WIDTH))])
+    let prefix = format!("  {} ", pad(claim, CLAIM_WIDTH));
+    printer.row(&[
+        (TextStyle::Plain, &prefix),
+        (TextStyle::Dim, &clip(shows, WIDTH)),
+    ])
 }
-
-const MOST_FINDINGS: usize = 20;
-const RANKED_WIDTH: usize = 90;
 
 pub fn print_ranking(printer: &mut Printer) -> io::Result<()> {
     let report = printer.report;
@@ -65,8 +65,8 @@ pub fn print_ranking(printer: &mut Printer) -> io::Result<()> {
         let provider = report.logs[job.log].provider;
         printer.blank_row()?;
         printer.row(&[
-            (Ink::Bold, &format!("Ranking of {}", job.name)),
-            (Ink::Dim, &format!(" (read as a {provider} log)")),
+            (TextStyle::Bold, &format!("Ranking of {}", job.name)),
+            (TextStyle::Dim, &format!(" (read as a {provider} log)")),
         ])?;
         let findings = job.findings().iter();
         let ranked = findings.filter(|finding| finding.role != Role::Warning);
@@ -79,9 +79,9 @@ pub fn print_ranking(printer: &mut Printer) -> io::Result<()> {
 
 fn print_score(printer: &mut Printer, finding: &Finding) -> io::Result<()> {
     let role = finding.role.word();
-    let lead = format!("  {role:11} line {:<6} {}  ", finding.line, finding.rule);
+    let prefix = format!("  {role:11} line {:<6} {}  ", finding.line, finding.rule);
     let message = clip(&finding.message, RANKED_WIDTH);
-    printer.row(&[(Ink::Plain, &lead), (Ink::Dim, &message)])?;
+    printer.row(&[(TextStyle::Plain, &prefix), (TextStyle::Dim, &message)])?;
     for reason in &finding.score.reasons {
         printer.dim_row(&format!("      {}  {}", reason.effect(), reason.text))?;
     }

@@ -1,53 +1,50 @@
-//! The report for people.
+//! The text report: the order of its parts, and the `Printer` that they share.
 
 mod explain;
 mod failures;
 mod heading;
-mod printer;
 
 use std::io::{self, Write};
+use std::ops::Range;
 
-use super::look::StatusIcon;
-use super::paint::{Ink, Paint};
-use super::{ReportOptions, run_delta, words};
+use super::excerpt::excerpt;
+use super::paint::{Paint, TextStyle};
+use super::words::{self, StatusIcon};
+use super::{ReportOptions, run_delta};
 use crate::engine::Report;
 use crate::history::Cell;
-use crate::model::{Failure, Status};
+use crate::model::{DiagnosedJob, Failure, Finding, Status};
 use crate::text::width::clip;
-use printer::{MESSAGE_WIDTH, Printer};
 
-pub use printer::write_row;
+const MOST_PROBLEMS: usize = 12;
+
+/// How many errors get a row each where they are not shown in full.
+pub const MOST_IN_BRIEF: usize = 8;
+/// The width of a message that shares its row with other things.
+pub const MESSAGE_WIDTH: usize = 110;
+pub const WIDTH: usize = 160;
+
+const EXCERPT_ROWS: usize = 18;
 
 pub fn write(report: &Report, options: &ReportOptions, out: &mut dyn Write) -> io::Result<()> {
-    let ReportOptions {
-        all,
-        explain,
-        paint,
-        ..
-    } = *options;
-    let printer = &mut Printer::new(report, paint, out);
+    let printer = &mut Printer::new(report, options.paint, out);
     match &report.runs[..] {
         [run] if run.jobs.len() == 1 && words::verdict_remark(run).is_none() => {
             heading::print_job(printer, Cell::default())?
         }
-        [run] => heading::print_one(printer, run)?,
-        _ => heading::print_several(printer)?,
+        _ => heading::print_runs(printer)?,
     }
-    let (in_full, past) = report.history.failures_to_show(all);
-    failures::print(printer, &Vec::from_iter(in_full), all)?;
+    let (in_full, past) = report.history.failures_to_show(options.all);
+    failures::print(printer, &Vec::from_iter(in_full), options.all)?;
     failures::print_past(printer, past)?;
-    if explain {
+    if options.explain {
         explain::print_evidence(printer)?;
         explain::print_ranking(printer)?;
     }
     print_problems(printer)
 }
 
-/// Only the notes that end a report.
-pub fn write_notes(report: &Report, paint: Paint, out: &mut dyn Write) -> io::Result<()> {
-    print_problems(&mut Printer::new(report, paint, out))
-}
-
+/// The report of a command that has just ended: that run, with the earlier ones only as its history.
 pub fn write_latest(report: &Report, paint: Paint, out: &mut dyn Write) -> io::Result<()> {
     let newest = report.runs.len().saturating_sub(1);
     let cell = Cell {
@@ -60,10 +57,10 @@ pub fn write_latest(report: &Report, paint: Paint, out: &mut dyn Write) -> io::R
     let printer = &mut Printer::new(report, paint, out);
     printer.blank_row()?;
     heading::print_job(printer, cell)?;
-    if let Some(turnover) = run_delta::since_last_run(report, cell) {
+    if let Some(delta) = run_delta::since_last_run(report, cell) {
         printer.row(&[
-            (Ink::Dim, "  · since the last run: "),
-            (Ink::Plain, &turnover),
+            (TextStyle::Dim, "  · since the last run: "),
+            (TextStyle::Plain, &delta),
         ])?;
     }
     if report.runs.own().len() > 1 {
@@ -80,17 +77,101 @@ pub fn write_latest(report: &Report, paint: Paint, out: &mut dyn Write) -> io::R
     print_problems(printer)
 }
 
-/// A sign for each run.
+pub struct Printer<'a> {
+    pub report: &'a Report,
+    paint: Paint,
+    out: &'a mut dyn Write,
+}
+
+impl<'a> Printer<'a> {
+    pub fn new(report: &'a Report, paint: Paint, out: &'a mut dyn Write) -> Self {
+        Self { report, paint, out }
+    }
+
+    /// No row starts with log text, so none can be taken for a CI's command.
+    pub fn row(&mut self, parts: &[(TextStyle, &str)]) -> io::Result<()> {
+        self.row_of(parts)
+    }
+
+    /// For parts that are collected as owned strings.
+    pub fn row_of(&mut self, parts: &[(TextStyle, impl AsRef<str>)]) -> io::Result<()> {
+        let mut row = String::new();
+        for (style, text) in parts {
+            // Azure Pipelines and older runners act on these anywhere in a line.
+            let defused = text.as_ref().replace("##[", "## [");
+            row += &self
+                .paint
+                .with(*style, &defused.replace("##vso[", "## vso["));
+        }
+        writeln!(self.out, "{}", row.trim_end())
+    }
+
+    pub fn blank_row(&mut self) -> io::Result<()> {
+        writeln!(self.out)
+    }
+
+    pub fn dim_row(&mut self, text: &str) -> io::Result<()> {
+        self.row(&[(TextStyle::Dim, text)])
+    }
+
+    pub fn test_counts(&mut self, jobs: &[DiagnosedJob]) -> io::Result<()> {
+        let sentences = [words::tests(jobs), words::unfinished(jobs)];
+        for sentence in sentences.into_iter().flatten() {
+            self.row(&[(TextStyle::Bold, &format!("  {}", clip(&sentence, WIDTH)))])?;
+        }
+        Ok(())
+    }
+
+    pub fn excerpt(&mut self, finding: &Finding) -> io::Result<()> {
+        let columns = finding.extent.last.to_string().len() + 2;
+        for row in excerpt(self.report, finding, EXCERPT_ROWS) {
+            let mut number = row.line.to_string();
+            let mut style = TextStyle::Plain;
+            let mut room = WIDTH;
+            if row.is_summary {
+                number.clear();
+                style = TextStyle::Dim;
+            } else if row.line == finding.line {
+                style = TextStyle::Bold;
+                room = 3 * WIDTH;
+            }
+            let gutter = format!("{number:>columns$} │ ");
+            self.row(&[(TextStyle::Dim, &gutter), (style, &clip(&row.text, room))])?;
+        }
+        Ok(())
+    }
+
+    /// Prints an error in one row.
+    pub fn brief(&mut self, finding: &Finding, message: &str, notes: &[String]) -> io::Result<()> {
+        let prefix = format!("  line {:<6} {:8} ", finding.line, finding.kind.word());
+        let mut place = String::new();
+        if let Some(location) = &finding.location {
+            place = format!("  {}", location.short());
+        }
+        let mut remarks = String::new();
+        if !notes.is_empty() {
+            remarks = format!("  ({})", notes.join(", "));
+        }
+        self.row(&[
+            (TextStyle::Dim, &prefix),
+            (TextStyle::Plain, &clip(message, MESSAGE_WIDTH)),
+            (TextStyle::Cyan, &place),
+            (TextStyle::Dim, &remarks),
+        ])
+    }
+}
+
+/// Prints an icon for each run of the job.
 fn print_history(printer: &mut Printer, cell: Cell) -> io::Result<()> {
-    let mut parts = vec![(Ink::Dim, "  · history ")];
+    let mut parts = vec![(TextStyle::Dim, "  · history ")];
     for &run in printer.report.runs.own_runs_of(cell) {
-        let look = StatusIcon::of(printer.report, Some(run));
-        parts.push((look.into(), look.sign()));
+        let icon = StatusIcon::of(printer.report, Some(run));
+        parts.push((icon.into(), icon.sign()));
     }
     printer.row(&parts)
 }
 
-/// The causes that have not been seen since `run`.
+/// Prints the causes that were last seen in `run`.
 fn print_former_causes(printer: &mut Printer, run: usize) -> io::Result<()> {
     for failure in last_seen_in(printer.report, run) {
         if !failure.is_cause {
@@ -98,8 +179,11 @@ fn print_former_causes(printer: &mut Printer, run: usize) -> io::Result<()> {
         }
         let history = words::history_of(failure).unwrap_or_default();
         printer.row(&[
-            (failures::ink_of_past(failure), &format!("  · {history}: ")),
-            (Ink::Plain, &clip(&failure.message, MESSAGE_WIDTH)),
+            (
+                failures::style_of_past(failure),
+                &format!("  · {history}: "),
+            ),
+            (TextStyle::Plain, &clip(&failure.message, MESSAGE_WIDTH)),
         ])?;
     }
     Ok(())
@@ -115,8 +199,14 @@ fn is_listed_in(failure: &Failure, run: usize) -> bool {
     sightings.any(|seen| seen.run == run && seen.finding.is_some())
 }
 
-const MOST_PROBLEMS: usize = 12;
+/// The runs' headings, each right-aligned in its column.
+pub fn run_headings(report: &Report, runs: Range<usize>) -> String {
+    let columns = words::heading_width(report);
+    let heading = |run| format!(" {:>columns$}", words::run_heading(report, run));
+    runs.map(heading).collect()
+}
 
+/// The notes that end a report.
 pub fn print_problems(printer: &mut Printer) -> io::Result<()> {
     let mut problems: Vec<_> = printer.report.problems.iter().collect();
     problems.sort_by_key(|problem| !problem.unreadable);
@@ -124,13 +214,13 @@ pub fn print_problems(printer: &mut Printer) -> io::Result<()> {
         printer.blank_row()?;
     }
     for problem in problems.iter().take(MOST_PROBLEMS) {
-        let ink = if problem.unreadable {
-            Ink::Yellow
+        let style = if problem.unreadable {
+            TextStyle::Yellow
         } else {
-            Ink::Dim
+            TextStyle::Dim
         };
         let note = format!("note: {}: {}", problem.source, problem.message);
-        printer.row(&[(ink, &note)])?;
+        printer.row(&[(style, &note)])?;
     }
     if problems.len() > MOST_PROBLEMS {
         let more = problems.len() - MOST_PROBLEMS;

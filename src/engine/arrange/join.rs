@@ -1,24 +1,25 @@
-//! Several logs as the jobs of one run.
+//! Joins logs: several jobs into one run, the logs of steps into one job, and test reports into their jobs.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use super::pieces::{LogRuns, distinct_names};
+use super::{LogRuns, distinct_names};
 use crate::model::{
     Checkout, CheckoutPlace, Job, LogId, Run, Status, StatusFrom, Step, StepLog, is_same_commit,
 };
+use crate::provider::layout::parent;
 use crate::provider::names;
 
-pub fn one_run(pieces: Vec<LogRuns>) -> Run {
-    let names = distinct_names(&pieces);
-    let mut run = without_jobs(&pieces, &names);
+pub fn one_run(logs: Vec<LogRuns>) -> Run {
+    let names = distinct_names(&logs);
+    let mut run = without_jobs(&logs, &names);
     let mut parts_by_folder: BTreeMap<String, Vec<JobPart>> = BTreeMap::new();
     let mut starts = Vec::new();
     let mut commit_in_logs = None;
-    for (piece, name) in pieces.into_iter().zip(names) {
-        let part = piece.entry.job.part.clone();
-        // The file of a part names a step, not a job.
+    for (log, name) in logs.into_iter().zip(names) {
+        let part = log.entry.job.part.clone();
+        // A part's file is named after a step, not a job.
         let job_name = if part.is_some() { "" } else { &name };
-        let mut in_log = piece.into_run(job_name);
+        let mut in_log = log.into_run(job_name);
         commit_in_logs = commit_in_logs.or(in_log.commit);
         starts.extend(in_log.started);
         if let Some(part) = part {
@@ -29,8 +30,13 @@ pub fn one_run(pieces: Vec<LogRuns>) -> Run {
             run.jobs.append(&mut in_log.jobs);
         }
     }
-    for (folder, parts) in parts_by_folder {
-        run.jobs.push(job_of_parts(folder, parts));
+    for (folder, mut parts) in parts_by_folder {
+        parts.sort_by_key(|of_job| of_job.part.number);
+        let mut job = join_parts(parts);
+        if job.name.is_empty() {
+            job.name = folder;
+        }
+        run.jobs.push(job);
     }
     let earliest = starts.into_iter().reduce(f64::min);
     run.started = run.started.or(earliest);
@@ -39,9 +45,9 @@ pub fn one_run(pieces: Vec<LogRuns>) -> Run {
     run
 }
 
-/// The run as its source describes it. `names` are those of the pieces.
-fn without_jobs(pieces: &[LogRuns], names: &[String]) -> Run {
-    let facts = pieces[0].entry.run.clone().unwrap_or_default();
+/// The run as its source describes it. `names` are those of the logs.
+fn without_jobs(logs: &[LogRuns], names: &[String]) -> Run {
+    let facts = logs[0].entry.run.clone().unwrap_or_default();
     let name = if !facts.name.is_empty() {
         facts.name
     } else if let [only] = names {
@@ -49,10 +55,10 @@ fn without_jobs(pieces: &[LogRuns], names: &[String]) -> Run {
     } else {
         format!("{} files", names.len())
     };
-    // Several workflows or CIs may each give one.
-    let verdicts = pieces
+    // Several workflows or CIs may each give a verdict.
+    let verdicts = logs
         .iter()
-        .filter_map(|piece| piece.entry.run.as_ref()?.verdict);
+        .filter_map(|log| log.entry.run.as_ref()?.verdict);
     Run {
         name,
         shown_number: facts.shown_number,
@@ -67,16 +73,7 @@ fn without_jobs(pieces: &[LogRuns], names: &[String]) -> Run {
     }
 }
 
-fn job_of_parts(folder: String, mut parts: Vec<JobPart>) -> Job {
-    parts.sort_by_key(|of_job| of_job.part.number);
-    let mut job = join_parts(parts);
-    if job.name.is_empty() {
-        job.name = folder;
-    }
-    job
-}
-
-/// The one that the CI gives, unless a log shows that it is a library's.
+/// The commit that the CI gives, unless a log shows that it is a library's. Else the one that a job checked out.
 fn commit_of(run: &Run) -> Option<String> {
     if let Some(commit) = &run.commit
         && !is_of_library(run, commit)
@@ -94,13 +91,13 @@ fn is_of_library(run: &Run, commit: &str) -> bool {
 }
 
 /// The log of one step, read as if it were a job.
-pub struct JobPart {
-    pub part: StepLog,
-    pub job: Job,
+struct JobPart {
+    part: StepLog,
+    job: Job,
 }
 
-/// One job out of the logs of its steps, in order.
-pub fn join_parts(parts: Vec<JobPart>) -> Job {
+/// Makes one job from the logs of its steps, which are in order.
+fn join_parts(parts: Vec<JobPart>) -> Job {
     let is_complete = parts
         .last()
         .is_some_and(|last| names::is_last_step(&last.part.step));
@@ -143,11 +140,8 @@ pub fn join_parts(parts: Vec<JobPart>) -> Job {
 }
 
 fn inferred_status(steps: &[Step], is_complete: bool) -> Status {
-    let worst = steps
-        .iter()
-        .map(|step| step.status)
-        .min()
-        .unwrap_or_default();
+    let statuses = steps.iter().map(|step| step.status);
+    let worst = statuses.min().unwrap_or_default();
     if is_complete {
         worst
     } else {
@@ -175,7 +169,7 @@ fn part_as_step(name: String, mut part: Job) -> Step {
 }
 
 /// A matrix's parent lists its cells. Where a cell's own log is here too, the parent's entry is dropped.
-pub fn drop_repeated_cells(jobs: &mut Vec<Job>) {
+fn drop_repeated_cells(jobs: &mut Vec<Job>) {
     let mut jobs_in_log: HashMap<LogId, usize> = HashMap::new();
     for job in jobs.iter() {
         *jobs_in_log.entry(job.log).or_default() += 1;
@@ -199,14 +193,94 @@ pub fn drop_repeated_cells(jobs: &mut Vec<Job>) {
     });
 }
 
-/// `jdk=21,os=linux` as `21,linux`.
+/// Turns `jdk=21,os=linux` into `21,linux`.
 fn bare_values(cell: &str) -> String {
     let values = cell.split(',').filter_map(|axis| axis.rsplit('=').next());
     values.collect::<Vec<_>>().join(",")
 }
 
-/// For two names with the same bare values. A parent may leave out the names of the axes.
+/// Compares two names with the same bare values. A parent may leave out the names of the axes.
 fn is_same_cell(name: &str, in_parent: &str) -> bool {
     let mut axes = name.split(',').zip(in_parent.split(','));
     axes.all(|(axis, value)| axis == value || axis.ends_with(&format!("={value}")))
+}
+
+/// Adds each test report to its job: the one that a CI names, or else the only one in the report's folder. Any other
+/// report stays a job of its own.
+pub fn attach_test_reports(logs: &mut Vec<LogRuns>) {
+    if !logs.iter().any(is_report) {
+        return;
+    }
+    let index = LogIndex::new(logs);
+    for position in 0..logs.len() {
+        if is_report(&logs[position])
+            && let Some(owner) = index.owner_of(&logs[position], logs)
+        {
+            let report = logs[position].runs.remove(0).jobs.remove(0);
+            add(report, &mut logs[owner].runs[0].jobs[0]);
+        }
+    }
+    logs.retain(|log| !log.runs.is_empty());
+}
+
+/// The positions of the logs that are not test reports.
+#[derive(Default)]
+struct LogIndex<'a> {
+    /// By the position of the log's input among the arguments, and the log's name.
+    by_source: HashMap<(usize, &'a str), usize>,
+    by_folder: HashMap<&'a str, Vec<usize>>,
+}
+
+impl<'a> LogIndex<'a> {
+    fn new(logs: &[LogRuns<'a>]) -> Self {
+        let mut index = Self::default();
+        for (position, log) in logs.iter().enumerate() {
+            if is_report(log) {
+                continue;
+            }
+            let source = (log.entry.input_index, log.entry.source.as_str());
+            index.by_source.insert(source, position);
+            let in_folder = index.by_folder.entry(folder(log)).or_default();
+            in_folder.push(position);
+        }
+        index
+    }
+
+    fn owner_of(&self, report: &LogRuns<'a>, logs: &[LogRuns]) -> Option<usize> {
+        if let Some(name) = &report.entry.job.report_of {
+            let source = (report.entry.input_index, name.as_str());
+            return self.by_source.get(&source).copied();
+        }
+        match self.by_folder.get(folder(report))?[..] {
+            [only] if only_job(&logs[only]).is_some() => Some(only),
+            _ => None,
+        }
+    }
+}
+
+fn only_job<'a>(log: &'a LogRuns) -> Option<&'a Job> {
+    match &log.runs[..] {
+        [run] if run.jobs.len() == 1 => run.jobs.first(),
+        _ => None,
+    }
+}
+
+fn is_report(log: &LogRuns) -> bool {
+    only_job(log).is_some_and(|job| job.test_reports.iter().any(|report| report.log == job.log))
+}
+
+fn folder<'a>(log: &LogRuns<'a>) -> &'a str {
+    let path = log.entry.source.trim_start_matches("./");
+    parent(path)
+}
+
+/// Adds a test report to a job. The report's verdict counts only if the job has none.
+fn add(report: Job, job: &mut Job) {
+    if job.status == Status::Unknown && report.status == Status::Failed {
+        job.status = Status::Failed;
+        job.status_from = StatusFrom::Inferred;
+    }
+    job.spans.extend(report.spans);
+    job.spans.sort();
+    job.test_reports.extend(report.test_reports);
 }

@@ -1,44 +1,46 @@
-//! Whether a job ran and passed a test: by the test's name, by its file's, or by its runner's counts.
+//! Decides whether a job ran and passed a test: from the test's name, from its file's, or from its runner's counts.
 
-use std::collections::{HashMap, HashSet};
-use std::sync::{Arc, LazyLock};
+use std::sync::LazyLock;
 
-use parking_lot::Mutex;
-
-use super::fate::{Fate, Outcome, Reference};
-use super::runs::{Cell, Runs};
+use super::outcome::{Outcome, OutcomeEvidence, TrackedError};
+use super::runs::Cell;
 use crate::diagnose::{ANY_RUNNER, RunnerId, RunnerSummary, TargetOutcome, TargetOutcomes};
 use crate::line::Position;
 use crate::model::{DiagnosedJob, StatusFrom, TestError, TestResult, TestStatus};
 
-/// A job with more failed tests has them indexed, since each of another run's tests is sought among them.
+/// Above this many failed tests, a job's reasons are cached, since each test of another run is looked up in them.
 const FEW_FAILURES: usize = 100;
 
-/// One runner's account in the job that had a failure, and in another run of that job.
-struct Runner<'a> {
+/// One runner's summary in the job that had the failure (`then`), and in another run of that job (`now`).
+struct RunnerPair<'a> {
     id: &'a RunnerId,
     then: &'a RunnerSummary,
     now: &'a RunnerSummary,
 }
 
-impl<'a> Reference<'a> {
-    /// Whether it is of a test whose runner names or counts its results. Such a test is expected to show a pass.
+impl<'a> TrackedError<'a> {
+    /// Whether the error is a test's whose runner names or counts its results, so that a pass would be visible.
     pub fn is_counted_test(&self) -> bool {
         self.test
-            .is_some_and(|test| !self.runners(test, self.fates).is_empty())
+            .is_some_and(|test| !self.runners(test, self.outcomes).is_empty())
     }
 
-    pub(super) fn fate_of_test(&self, test: &TestResult, cell: Cell, job: &DiagnosedJob) -> Fate {
+    pub(super) fn outcome_of_test(
+        &self,
+        test: &TestResult,
+        cell: Cell,
+        job: &DiagnosedJob,
+    ) -> OutcomeEvidence {
         if let Some(result) = job.result_of(&test.id) {
-            let fate = match result.status {
+            let evidence = match result.status {
                 TestStatus::Failed => Outcome::Failed.because("the test failed with another error"),
                 TestStatus::Flaky => Outcome::PassedOnRetry.because("the test passed on a retry"),
             };
-            return fate.at(Position::of_result(result));
+            return evidence.at(Position::of_result(result));
         }
-        let fates = self.index.of_job(cell);
-        let said = fates.by_target.get(&test.id).copied();
-        match said {
+        let outcomes = self.index.of_job(cell);
+        let stated = outcomes.by_target.get(&test.id).copied();
+        match stated {
             Some(TargetOutcome::Passed(at)) => {
                 return Outcome::Passed.because("the test passed").at(at);
             }
@@ -48,32 +50,32 @@ impl<'a> Reference<'a> {
             _ => {}
         }
 
-        let runners = self.runners(test, fates);
-        // Only a CI or `whyred run` shows that both jobs ran one command, and so chose their tests alike.
+        let runners = self.runners(test, outcomes);
+        // Only a CI or `whyred run` shows that both jobs ran the same command, and so selected the same tests.
         let is_same_command = job.status_from != StatusFrom::Inferred || !job.steps.is_empty();
         if !is_same_command && runners.iter().any(|runner| runner.now.deselected > 0) {
             return Outcome::LeftOut.because("it deselected tests");
         }
         let may_be_unnamed =
-            |runner: &Runner| test.runner.is_none() || !runner.now.names_every_pass();
+            |runner: &RunnerPair| test.runner.is_none() || !runner.now.names_every_pass();
         let may_have_passed =
-            runners.iter().all(may_be_unnamed) && !self.lacks_title(test, fates, &runners);
-        if let Some(TargetOutcome::ScopePassed(at)) = said
+            runners.iter().all(may_be_unnamed) && !self.lacks_title(test, outcomes, &runners);
+        if let Some(TargetOutcome::ScopePassed(at)) = stated
             && may_have_passed
-            && runners.iter().all(Runner::kept_its_tests)
+            && runners.iter().all(RunnerPair::kept_its_tests)
         {
             let shows = "the test's file, class or package passed";
             return Outcome::Passed.because(shows).at(at);
         }
-        if runners.iter().any(Runner::omitted_more) {
+        if runners.iter().any(RunnerPair::omitted_more) {
             return Outcome::LeftOut.because("it skipped more tests, and does not name them");
         }
 
         let has_ended = !runners.is_empty()
-            && runners.iter().all(Runner::got_to_its_end)
+            && runners.iter().all(RunnerPair::got_to_its_end)
             && job.tests().is_none_or(|tests| tests.names_every_failure);
         let is_whole = is_same_command && job.status.is_passed_or_failed();
-        if has_ended && runners.iter().all(Runner::reran_its_failures) {
+        if has_ended && runners.iter().all(RunnerPair::reran_its_failures) {
             return Outcome::Passed
                 .because("its runner ran the failed tests again, and all passed");
         }
@@ -83,16 +85,16 @@ impl<'a> Reference<'a> {
         let has_ended = has_ended && !runners.iter().any(|runner| self.may_have_bailed(runner));
         if has_ended
             && may_have_passed
-            && (said.is_some() || !self.lacks_scope(test, &runners))
+            && (stated.is_some() || !self.lacks_scope(test, &runners))
             && runners.iter().all(|runner| runner.ran_same_tests(is_whole))
         {
             return Outcome::Passed
                 .because("its runner ran as many tests, and it is not among the failed");
         }
-        // A step may pass in spite of a failure at which its runner stopped.
+        // A step may pass even though its runner stopped at a failure.
         let is_green = runners.iter().all(|runner| runner.now.counts.failed == 0);
         if is_green && self.pass_of_step(cell, job).is_some() {
-            if let Some(at) = self.silent_pass(fates, &runners) {
+            if let Some(at) = self.silent_pass(outcomes, &runners) {
                 return Outcome::Passed
                     .because("its runner and its step passed")
                     .at(at);
@@ -110,18 +112,18 @@ impl<'a> Reference<'a> {
         Outcome::Unknown.because("nothing shows that it got to the test")
     }
 
-    /// The runner that listed a test, or if a finding did, each runner that counted a failure.
-    fn runners(&self, test: &TestResult, now: &'a TargetOutcomes) -> Vec<Runner<'a>> {
+    /// The runner that reported `test`. If only a finding named the test, every runner that counted a failure.
+    fn runners(&self, test: &TestResult, now: &'a TargetOutcomes) -> Vec<RunnerPair<'a>> {
         static ABSENT: LazyLock<RunnerSummary> = LazyLock::new(RunnerSummary::default);
         let mut runners = Vec::new();
-        for (id, then) in &self.fates.runners {
+        for (id, then) in &self.outcomes.runners {
             let may_have_run_it = match &test.runner {
                 Some(runner) => *runner == id.tool,
                 None => then.counts.failed > 0,
             };
             if may_have_run_it && (id.package.is_none() || id.package == test.package) {
                 let now = now.runners.get(id).unwrap_or(&ABSENT);
-                runners.push(Runner { id, then, now });
+                runners.push(RunnerPair { id, then, now });
             }
         }
         runners
@@ -136,43 +138,45 @@ impl<'a> Reference<'a> {
             let mut new = reasons_of_new_failures(self.job, job);
             return new.any(|reason| reasons_of(error).contains(&reason));
         }
-        let new_failures = &self.index.new_failures;
-        let new = new_failures.between(self.runs, self.cell, cell);
+        let find = || reasons_of_new_failures(self.job, job).collect();
+        let mut by_pair = self.index.new_failures.lock();
+        let new = by_pair.entry([self.cell, cell]).or_insert_with(find);
         reasons_of(error).iter().any(|reason| new.contains(reason))
     }
 
-    /// Not every runner says that it stopped at its first failure. Another run of the job may show that it does not.
-    fn may_have_bailed(&self, runner: &Runner) -> bool {
+    /// Whether the runner may have stopped at its first failure without saying so. Another run can show that it does
+    /// not.
+    fn may_have_bailed(&self, runner: &RunnerPair) -> bool {
         if runner.now.counts.failed != 1 || runner.now.found > 0 {
             return false;
         }
         let rules_it_out = |&cell: &Cell| {
-            let account = self.index.of_job(cell).runners.get(runner.id);
-            account.is_some_and(|account| match account.counts.failed {
-                0 => account.ran() == runner.now.ran(),
+            let summary = self.index.of_job(cell).runners.get(runner.id);
+            summary.is_some_and(|summary| match summary.counts.failed {
+                0 => summary.ran() == runner.now.ran(),
                 failed => failed > 1,
             })
         };
         !self.runs.runs_of(self.cell).iter().any(rules_it_out)
     }
 
-    /// For a job that does not name a test's file or class: whether its runner would have, had it run.
-    fn lacks_scope(&self, test: &TestResult, runners: &[Runner]) -> bool {
-        self.fates.by_target.get(&test.id) == Some(&TargetOutcome::ScopeRan)
+    /// Whether the runner would have named the test's file or class if it had run them. Only for a job that does not.
+    fn lacks_scope(&self, test: &TestResult, runners: &[RunnerPair]) -> bool {
+        self.outcomes.by_target.get(&test.id) == Some(&TargetOutcome::ScopeRan)
             && runners.iter().any(|runner| runner.now.names_scopes)
     }
 
     /// Whether a job gives the title of every test that passed, and not this one's.
-    fn lacks_title(&self, test: &TestResult, now: &TargetOutcomes, runners: &[Runner]) -> bool {
+    fn lacks_title(&self, test: &TestResult, now: &TargetOutcomes, runners: &[RunnerPair]) -> bool {
         // A failed hook or a file that did not load is listed as a test, and has no title to pass under.
-        let has_stopped = |runner: &Runner| runner.then.has_stopped_early;
+        let has_stopped = |runner: &RunnerPair| runner.then.has_stopped_early;
         let is_surely_test = !runners.is_empty() && !runners.iter().any(has_stopped);
         let titled = now.with_passed_title.as_ref();
         is_surely_test && titled.is_some_and(|titled| !titled.contains(&test.id))
     }
 
-    /// The line that says that the tests passed, for a runner that gives no counts then.
-    fn silent_pass(&self, now: &TargetOutcomes, runners: &[Runner]) -> Option<Position> {
+    /// The line that says that the tests passed, for a runner that prints no counts on success.
+    fn silent_pass(&self, now: &TargetOutcomes, runners: &[RunnerPair]) -> Option<Position> {
         if runners.iter().any(|runner| runner.now.ran() > 0) {
             return None;
         }
@@ -180,10 +184,10 @@ impl<'a> Reference<'a> {
         for runner in runners.iter().filter(|runner| runner.now.names_scopes) {
             tools.push(&*runner.id.tool);
         }
-        for (id, account) in &self.fates.runners {
-            let skips = |account: &RunnerSummary| account.counts.skipped;
-            let has_skipped_more = now.runners.get(id).map(skips) > Some(skips(account));
-            if account.wraps_runners && !has_skipped_more {
+        for (id, summary) in &self.outcomes.runners {
+            let skips = |summary: &RunnerSummary| summary.counts.skipped;
+            let has_skipped_more = now.runners.get(id).map(skips) > Some(skips(summary));
+            if summary.wraps_runners && !has_skipped_more {
                 tools.push(&id.tool);
             }
         }
@@ -197,17 +201,17 @@ impl<'a> Reference<'a> {
     }
 }
 
-impl Runner<'_> {
+impl RunnerPair<'_> {
     fn omitted_more(&self) -> bool {
         self.now.unnamed_omissions() > self.then.unnamed_omissions()
     }
 
-    /// It was started as often, and gave its totals each time.
+    /// Whether the runner printed its totals at least as often as in the failed job, and did not stop early.
     fn got_to_its_end(&self) -> bool {
         self.now.totals >= self.then.totals.max(1) && !self.now.has_stopped_early
     }
 
-    /// A test that was deleted, or that is no longer chosen, has not passed.
+    /// Whether the runner has fewer tests now. A test that was deleted or deselected has not passed.
     fn lost_tests(&self) -> bool {
         let found_fewer = self.now.found > 0 && self.now.found < self.then.found;
         found_fewer || (self.got_to_its_end() && self.now.ran() < self.then.ran())
@@ -226,7 +230,7 @@ impl Runner<'_> {
         is_whole || (self.now.ran() == self.then.ran() && !self.then.has_stopped_early)
     }
 
-    /// As `pytest --lf` does.
+    /// Whether the runner ran just the failed tests again, as `pytest --lf` does, and all passed.
     fn reran_its_failures(&self) -> bool {
         let failed = self.then.counts.failed;
         failed > 0
@@ -236,20 +240,7 @@ impl Runner<'_> {
     }
 }
 
-/// For pairs of jobs, the reasons of the tests that fail in the second and not in the first.
-#[derive(Default)]
-pub struct NewFailures(Mutex<HashMap<[Cell; 2], Arc<HashSet<u64>>>>);
-
-impl NewFailures {
-    fn between(&self, runs: &Runs, then: Cell, now: Cell) -> Arc<HashSet<u64>> {
-        let [then_job, now_job] = [then, now].map(|cell| runs.at(cell));
-        let find = || Arc::new(reasons_of_new_failures(then_job, now_job).collect());
-        let mut by_pair = self.0.lock();
-        by_pair.entry([then, now]).or_insert_with(find).clone()
-    }
-}
-
-/// Of the tests that fail `now` and did not `then`.
+/// The reasons of the tests that fail `now` and did not `then`.
 fn reasons_of_new_failures(then: &DiagnosedJob, now: &DiagnosedJob) -> impl Iterator<Item = u64> {
     let is_new = |result: &&TestResult| then.result_of(&result.id).is_none();
     let new = now.results().iter().filter(is_new);
@@ -257,7 +248,7 @@ fn reasons_of_new_failures(then: &DiagnosedJob, now: &DiagnosedJob) -> impl Iter
     errors.flat_map(reasons_of)
 }
 
-/// A test that was renamed keeps at least one of these.
+/// Two hashes of a test's error. At least one of them survives a renaming of the test.
 fn reasons_of(error: &TestError) -> [u64; 2] {
     [error.signature, error.reason_digest]
 }

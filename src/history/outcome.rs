@@ -1,13 +1,13 @@
-//! What one job shows of an error that another run of it had. Every claim rests on this.
+//! Decides what another run of a job shows about an error: a pass, a failure, or nothing. Every claim rests on this.
 
 use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, LazyLock, OnceLock};
 
+use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
 use super::runs::{Cell, Runs};
-use super::test_fate::NewFailures;
 use crate::diagnose::{TargetOutcome, TargetOutcomes};
 use crate::line::Position;
 use crate::model::{
@@ -15,34 +15,35 @@ use crate::model::{
     TestResult,
 };
 
+/// The outcome of an error in a run that does not have it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Outcome {
-    /// Its test ran and passed, or for anything but a test its target, step or job did.
+    /// The test ran and passed. For any other error, its target, step or job passed.
     Passed,
-    /// Its test failed, and then passed on a retry.
+    /// The test failed, and then passed on a retry.
     PassedOnRetry,
-    /// The job got past its place without it, but nothing shows that it ran. A test may not have been written yet.
+    /// The job got past the error's place, but nothing shows that the same code ran. A test may not have existed yet.
     GotPast,
-    /// The step of its test passed, and did not start the test's runner.
+    /// The test's step passed without starting the test runner.
     SteppedOver,
-    /// Its test was skipped, deselected or deleted, or the counts show that some test was.
+    /// The test was skipped, deselected or deleted, or the counts show that some test was.
     LeftOut,
-    /// Its test failed for some reason, or the job has a like error.
+    /// The test failed for any reason, or the job has an error with the same signature.
     Failed,
     Unknown,
 }
 
 #[derive(Clone, Copy)]
-pub struct Fate {
+pub struct OutcomeEvidence {
     pub outcome: Outcome,
-    /// The evidence, or for an unknown outcome why there is none.
+    /// The evidence in words, or for `Unknown` why there is none.
     pub shows: &'static str,
     pub at: Option<Position>,
 }
 
 impl Outcome {
-    pub(super) fn because(self, shows: &'static str) -> Fate {
-        Fate {
+    pub(super) fn because(self, shows: &'static str) -> OutcomeEvidence {
+        OutcomeEvidence {
             outcome: self,
             shows,
             at: None,
@@ -50,24 +51,25 @@ impl Outcome {
     }
 }
 
-impl Fate {
+impl OutcomeEvidence {
     pub(super) fn at(self, at: Position) -> Self {
         let at = Some(at);
         Self { at, ..self }
     }
 }
 
-/// What each job's log says of the targets that failed in any run of it, and indexes that are built on first use.
+/// For each job, the outcomes of the targets that failed in any run of it. Also caches what is slow to work out.
 #[derive(Default)]
-pub struct FateIndex {
+pub struct OutcomeIndex {
     by_job: FxHashMap<Cell, Arc<TargetOutcomes>>,
     unfinished_logs: HashSet<LogId>,
-    /// For each run and job.
+    /// By run and job, built on first use.
     steps: Vec<Vec<OnceLock<StepIndex>>>,
-    pub(super) new_failures: NewFailures,
+    /// For pairs of jobs, the reasons of the tests that fail in the second and not in the first.
+    pub(super) new_failures: Mutex<HashMap<[Cell; 2], HashSet<u64>>>,
 }
 
-impl FateIndex {
+impl OutcomeIndex {
     pub fn new(
         runs: &Runs,
         by_job: FxHashMap<Cell, Arc<TargetOutcomes>>,
@@ -78,7 +80,7 @@ impl FateIndex {
             by_job,
             unfinished_logs,
             steps: runs.iter().map(for_each_job).collect(),
-            new_failures: NewFailures::default(),
+            new_failures: Mutex::default(),
         }
     }
 
@@ -92,8 +94,165 @@ impl FateIndex {
     }
 }
 
-/// What the job `cell` shows, on the line `at` or as a whole.
-pub fn evidence(
+/// An error in one job, whose outcome is looked up in the other runs of that job.
+pub struct TrackedError<'a> {
+    pub(super) runs: &'a Runs,
+    pub(super) index: &'a OutcomeIndex,
+    pub(super) cell: Cell,
+    pub(super) job: &'a DiagnosedJob,
+    pub(super) outcomes: &'a TargetOutcomes,
+    signature: Option<u64>,
+    target: Option<&'a Target>,
+    pub(super) test: Option<&'a TestResult>,
+    step: Option<&'a StepKey>,
+}
+
+impl<'a> TrackedError<'a> {
+    /// Tracks the error on the line `at` of the job `cell`.
+    pub fn new(
+        runs: &'a Runs,
+        index: &'a OutcomeIndex,
+        cell: Cell,
+        at: Position,
+        signature: Option<u64>,
+        target: Option<&'a Target>,
+    ) -> Self {
+        let job = runs.at(cell);
+        let step = job.steps_at(at.log, at.line).pop();
+        Self {
+            runs,
+            index,
+            cell,
+            job,
+            outcomes: index.of_job(cell),
+            signature,
+            target,
+            test: target.and_then(|target| job.result_of(target)),
+            step: step.and_then(|step| index.steps_of(cell, job).key_of(step)),
+        }
+    }
+
+    pub fn outcome_in(&self, cell: Cell) -> OutcomeEvidence {
+        let job = self.runs.at(cell);
+        match self.test {
+            Some(test) => self.outcome_of_test(test, cell, job),
+            None => self.outcome_of_error(cell, job),
+        }
+    }
+
+    fn outcome_of_error(&self, cell: Cell, job: &DiagnosedJob) -> OutcomeEvidence {
+        if let Some(like) = job.findings().iter().find(|other| self.is_like(other)) {
+            let evidence = Outcome::Failed.because("it has a like error");
+            return evidence.at(Position::of_headline(like));
+        }
+        if let Some(evidence) = self.pass_of_step(cell, job) {
+            return evidence;
+        }
+        let outcomes = self.index.of_job(cell);
+        if let Some(&TargetOutcome::Built(at)) = self
+            .target
+            .and_then(|target| outcomes.by_target.get(target))
+        {
+            return Outcome::Passed.because("its target was built").at(at);
+        }
+        let own = self.job.findings().iter().find(|own| self.is_like(own));
+        if let Some(at) = own.and_then(|own| same_run_in(job, self.job, own)) {
+            return Outcome::GotPast
+                .because("its linter listed other errors, and not this one")
+                .at(at);
+        }
+        self.good_end(job, outcomes)
+            .unwrap_or(Outcome::Unknown.because("nothing shows that it got that far"))
+    }
+
+    pub(super) fn is_like(&self, other: &Finding) -> bool {
+        let is_of_target = |target| other.targets.is_empty() || other.targets.contains(target);
+        other.role <= Role::Error
+            && Some(other.signature) == self.signature
+            && self.target.is_none_or(is_of_target)
+    }
+
+    pub(super) fn pass_of_step(&self, cell: Cell, job: &DiagnosedJob) -> Option<OutcomeEvidence> {
+        if job.partial().is_some() {
+            return None;
+        }
+        let statuses = &self.index.steps_of(cell, job).statuses;
+        match self.step.and_then(|step| statuses.get(step)) {
+            Some(Status::Passed) => Some(Outcome::Passed.because("its step passed")),
+            Some(Status::Failed | Status::Cancelled | Status::Skipped) => None,
+            _ if job.status == Status::Passed => Some(Outcome::Passed.because("the job passed")),
+            _ => None,
+        }
+    }
+
+    /// A saved local log has no verdict, but its tools may say that they ended well.
+    fn good_end(&self, job: &DiagnosedJob, outcomes: &TargetOutcomes) -> Option<OutcomeEvidence> {
+        let is_error = |finding: &Finding| finding.role != Role::Warning && !finding.guess;
+        if job.status != Status::Unknown
+            || self.index.unfinished_logs.contains(&job.log)
+            || job.findings().iter().any(is_error)
+        {
+            return None;
+        }
+        let mut tools = self.job.findings().iter().map(|finding| &*finding.tool);
+        if let Some(&at) = tools.find_map(|tool| outcomes.ended_well.get(tool)) {
+            return Some(Outcome::GotPast.because("its tool ended well").at(at));
+        }
+        let mut errors = self.job.findings().iter().filter(|own| self.is_like(own));
+        let is_of_build = errors.any(|own| matches!(own.kind, Kind::Compile | Kind::Link));
+        let has_tested = outcomes.runners.values().any(|summary| summary.totals > 0);
+        if is_of_build && has_tested {
+            return Some(Outcome::GotPast.because("it went on to pass its tests"));
+        }
+        None
+    }
+}
+
+/// A run of a job that does not have the tracked error.
+#[derive(Clone, Copy)]
+pub struct OtherRun {
+    pub cell: Cell,
+    pub evidence: OutcomeEvidence,
+}
+
+/// The runs of a job other than those with `errors`, each with its outcome. Both lists have the oldest run first.
+pub fn other_runs(runs: &Runs, errors: &[TrackedError]) -> Vec<OtherRun> {
+    let Some(mut tracked) = errors.first() else {
+        return Vec::new();
+    };
+    let mut errors = errors.iter().peekable();
+    let mut other_runs = Vec::new();
+    let mut may_be_left_out = false;
+    for &cell in runs.runs_of(tracked.cell) {
+        if let Some(error) = errors.next_if(|error| error.cell == cell) {
+            // The test counts of a partial run cannot be compared with those of a full run.
+            if error.job.partial().is_none() {
+                tracked = error;
+            }
+            may_be_left_out = false;
+            continue;
+        }
+        let mut evidence = tracked.outcome_in(cell);
+        let is_whole = runs.at(cell).partial().is_none();
+        match evidence.outcome {
+            _ if cell < tracked.cell || tracked.test.is_none() => {}
+            Outcome::LeftOut | Outcome::GotPast => may_be_left_out |= is_whole,
+            Outcome::Passed if evidence.at.is_some() => may_be_left_out = false,
+            // Other tests may be added, so the count can recover while this test is still left out.
+            Outcome::Passed if may_be_left_out => {
+                evidence = Outcome::LeftOut.because(
+                    "an earlier run left tests out, and only counts say that they are back",
+                );
+            }
+            _ => {}
+        }
+        other_runs.push(OtherRun { cell, evidence });
+    }
+    other_runs
+}
+
+/// Makes evidence for a claim from the line `at` of the job `cell`, or from the job as a whole.
+pub fn cite(
     runs: &Runs,
     claim: Claim,
     cell: Cell,
@@ -110,178 +269,22 @@ pub fn evidence(
     }
 }
 
-/// An error in one job, as other runs of that job are compared with it.
-pub struct Reference<'a> {
-    pub(super) runs: &'a Runs,
-    pub(super) index: &'a FateIndex,
-    pub(super) cell: Cell,
-    pub(super) job: &'a DiagnosedJob,
-    pub(super) fates: &'a TargetOutcomes,
-    signature: Option<u64>,
-    target: Option<&'a Target>,
-    pub(super) test: Option<&'a TestResult>,
-    step: Option<&'a StepKey>,
-}
-
-/// A run of a job that does not have an error.
-#[derive(Clone, Copy)]
-pub struct Absence {
-    pub cell: Cell,
-    pub fate: Fate,
-}
-
-/// The other runs of the job that had some errors. Both lists have the oldest run first.
-pub fn absences(runs: &Runs, errors: &[Reference]) -> Vec<Absence> {
-    let Some(mut reference) = errors.first() else {
-        return Vec::new();
-    };
-    let mut errors = errors.iter().peekable();
-    let mut absences = Vec::new();
-    let mut may_be_left_out = false;
-    for &cell in runs.runs_of(reference.cell) {
-        if let Some(error) = errors.next_if(|error| error.cell == cell) {
-            // The counts of a partial run say nothing of a whole one's.
-            if error.job.partial().is_none() {
-                reference = error;
-            }
-            may_be_left_out = false;
-            continue;
-        }
-        let mut fate = reference.fate_in(cell);
-        let is_whole = runs.job(cell).is_some_and(|job| job.partial().is_none());
-        match fate.outcome {
-            _ if cell < reference.cell || reference.test.is_none() => {}
-            Outcome::LeftOut | Outcome::GotPast => may_be_left_out |= is_whole,
-            Outcome::Passed if fate.at.is_some() => may_be_left_out = false,
-            // Other tests come and go, so the counts may recover while this one stays out.
-            Outcome::Passed if may_be_left_out => {
-                fate = Outcome::LeftOut.because(
-                    "an earlier run left tests out, and only counts say that they are back",
-                );
-            }
-            _ => {}
-        }
-        absences.push(Absence { cell, fate });
-    }
-    absences
-}
-
-impl<'a> Reference<'a> {
-    /// Of the error on the line `at` of the job `cell`.
-    pub fn new(
-        runs: &'a Runs,
-        index: &'a FateIndex,
-        cell: Cell,
-        at: Position,
-        signature: Option<u64>,
-        target: Option<&'a Target>,
-    ) -> Self {
-        let job = runs.at(cell);
-        let step = job.steps_at(at.log, at.line).pop();
-        Self {
-            runs,
-            index,
-            cell,
-            job,
-            fates: index.of_job(cell),
-            signature,
-            target,
-            test: target.and_then(|target| job.result_of(target)),
-            step: step.and_then(|step| index.steps_of(cell, job).key_of(step)),
-        }
-    }
-
-    pub fn fate_in(&self, cell: Cell) -> Fate {
-        let job = self.runs.at(cell);
-        match self.test {
-            Some(test) => self.fate_of_test(test, cell, job),
-            None => self.fate_of_error(cell, job),
-        }
-    }
-
-    fn fate_of_error(&self, cell: Cell, job: &DiagnosedJob) -> Fate {
-        if let Some(like) = job.findings().iter().find(|other| self.is_like(other)) {
-            let fate = Outcome::Failed.because("it has a like error");
-            return fate.at(Position::of_headline(like));
-        }
-        if let Some(fate) = self.pass_of_step(cell, job) {
-            return fate;
-        }
-        let fates = self.index.of_job(cell);
-        if let Some(&TargetOutcome::Built(at)) =
-            self.target.and_then(|target| fates.by_target.get(target))
-        {
-            return Outcome::Passed.because("its target was built").at(at);
-        }
-        let own = self.job.findings().iter().find(|own| self.is_like(own));
-        if let Some(at) = own.and_then(|own| same_run_in(job, self.job, own)) {
-            return Outcome::GotPast
-                .because("its linter listed other errors, and not this one")
-                .at(at);
-        }
-        self.good_end(job, fates)
-            .unwrap_or(Outcome::Unknown.because("nothing shows that it got that far"))
-    }
-
-    pub(super) fn is_like(&self, other: &Finding) -> bool {
-        let is_of_target = |target| other.targets.is_empty() || other.targets.contains(target);
-        other.role <= Role::Error
-            && Some(other.signature) == self.signature
-            && self.target.is_none_or(is_of_target)
-    }
-
-    pub(super) fn pass_of_step(&self, cell: Cell, job: &DiagnosedJob) -> Option<Fate> {
-        if job.partial().is_some() {
-            return None;
-        }
-        let steps = self.index.steps_of(cell, job);
-        match self.step.and_then(|step| steps.status_of(step)) {
-            Some(Status::Passed) => Some(Outcome::Passed.because("its step passed")),
-            Some(Status::Failed | Status::Cancelled | Status::Skipped) => None,
-            _ if job.status == Status::Passed => Some(Outcome::Passed.because("the job passed")),
-            _ => None,
-        }
-    }
-
-    /// A saved local log has no verdict, but its tools may say that they ended well.
-    fn good_end(&self, job: &DiagnosedJob, fates: &TargetOutcomes) -> Option<Fate> {
-        let is_error = |finding: &Finding| finding.role != Role::Warning && !finding.guess;
-        if job.status != Status::Unknown
-            || self.index.unfinished_logs.contains(&job.log)
-            || job.findings().iter().any(is_error)
-        {
-            return None;
-        }
-        let mut tools = self.job.findings().iter().map(|finding| &*finding.tool);
-        if let Some(&at) = tools.find_map(|tool| fates.ended_well.get(tool)) {
-            return Some(Outcome::GotPast.because("its tool ended well").at(at));
-        }
-        let mut errors = self.job.findings().iter().filter(|own| self.is_like(own));
-        let is_of_build = errors.any(|own| matches!(own.kind, Kind::Compile | Kind::Link));
-        let has_tested = fates.runners.values().any(|account| account.totals > 0);
-        if is_of_build && has_tested {
-            return Some(Outcome::GotPast.because("it went on to pass its tests"));
-        }
-        None
-    }
-}
-
-/// What a step is known by from one run to the next.
+/// Identifies a step across runs.
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub struct StepKey {
+struct StepKey {
     name: String,
     earlier_namesakes: usize,
 }
 
 /// The steps of one job.
-pub struct StepIndex {
+struct StepIndex {
     statuses: HashMap<StepKey, Status>,
-    /// By their logs and first lines, and their names.
+    /// By each step's start and name.
     keys: HashMap<(Position, String), StepKey>,
 }
 
 impl StepIndex {
-    pub fn of(job: &Job) -> Self {
+    fn of(job: &Job) -> Self {
         let mut counts: HashMap<&str, usize> = HashMap::new();
         let mut statuses = HashMap::new();
         let mut keys = HashMap::new();
@@ -300,26 +303,18 @@ impl StepIndex {
         Self { statuses, keys }
     }
 
-    pub fn status_of(&self, step: &StepKey) -> Option<Status> {
-        self.statuses.get(step).copied()
-    }
-
-    pub fn key_of(&self, step: &Step) -> Option<&StepKey> {
+    fn key_of(&self, step: &Step) -> Option<&StepKey> {
         let start = Position::start_of(step.span?);
         self.keys.get(&(start, step.name.clone()))
     }
 }
 
-/// Where `other` shows the run of a linter that gave `error` in `job`. That is an error of the same run which both have,
-/// if `other` went on to the linter's count or that error is in the same file.
-pub fn same_run_in(other: &DiagnosedJob, job: &DiagnosedJob, error: &Finding) -> Option<Position> {
-    let is_unlisted = other
-        .diagnosis
-        .unlisted
-        .iter()
-        .any(|unlisted| unlisted.signature == error.signature);
+/// A line that proves that `other` ran the linter which reported `error` in `job`. The proof is another error from that
+/// linter run that both jobs have, which is followed by the linter's count or else is in the same file.
+fn same_run_in(other: &DiagnosedJob, job: &DiagnosedJob, error: &Finding) -> Option<Position> {
+    let mut unlisted = other.diagnosis.unlisted.iter();
     if !is_lint_error(error)
-        || is_unlisted
+        || unlisted.any(|unlisted| unlisted.signature == error.signature)
         || other.truncated
         || may_not_have_parsed(other, job, error)
     {
@@ -368,17 +363,11 @@ fn file_of(finding: &Finding) -> Option<&str> {
     Some(&finding.location.as_ref()?.file)
 }
 
-/// The first line after an error on which a linter sums up.
+/// The first line after `error` on which a linter prints its count, such as "Found 3 errors."
 fn count_after(job: &DiagnosedJob, error: &Finding) -> Option<Position> {
     let is_count =
         |finding: &&Finding| finding.role == Role::Consequence && finding.kind == Kind::Lint;
-    let counts = job
-        .findings()
-        .iter()
-        .filter(is_count)
-        .flat_map(Finding::extents);
-    let later = counts
-        .map(Position::start_of)
-        .filter(|&at| at > Position::of_headline(error));
-    later.min()
+    let counts = job.findings().iter().filter(is_count);
+    let starts = counts.flat_map(Finding::extents).map(Position::start_of);
+    starts.filter(|&at| at > Position::of_headline(error)).min()
 }

@@ -1,7 +1,6 @@
-//! The JSON reports. Their shapes are a contract, written out here and nowhere else: see `docs/json.md`.
+//! The JSON of `whyred report` and `whyred report --tests`. The shapes are a contract: see `docs/json.md`.
 
-mod tests_by_runs;
-
+use std::collections::HashMap;
 use std::io::{self, Write};
 
 use serde::Serialize;
@@ -11,6 +10,7 @@ use serde_json::ser::Formatter;
 use super::attribution;
 use crate::engine::Report;
 use crate::history::Cell;
+use crate::history::test_table::{InRun, TestOutcome, TestRow};
 use crate::model::{
     Axis, Claim, Commit, Evidence, Failure, Finding, Frame, Kind, Location, Problem, Reason,
     Recurrence, Reproduce, Role, Sighting, Since, Status, StatusFrom, Step, Target, TestResult,
@@ -18,15 +18,59 @@ use crate::model::{
 };
 use crate::text::is_hidden;
 
-pub use tests_by_runs::write_tests;
+/// Each range of commits may cost a call of git.
+const MOST_RANGES: usize = 100;
 
 pub fn write(report: &Report, explain: bool, out: &mut dyn Write) -> io::Result<()> {
-    let shaper = Shaper {
+    let mut commits = HashMap::new();
+    for failure in &report.history.failures {
+        if let Some(since) = failure.claims.since
+            && commits.len() < MOST_RANGES
+        {
+            let find = || attribution::commits(report, since);
+            commits.entry(since).or_insert_with(find);
+        }
+    }
+    let builder = JsonBuilder {
         report,
-        commits: &attribution::Commits::of(report),
+        commits: &commits,
         explain,
     };
-    write_value(&shaper.document(), out)
+    write_value(&builder.document(), out)
+}
+
+pub fn write_tests(report: &Report, rows: &[TestRow], out: &mut dyn Write) -> io::Result<()> {
+    let mut document = TestsDocumentJson {
+        schema: 1,
+        runs: Vec::new(),
+        tests: Vec::new(),
+        problems: report.problems.iter().map(problem).collect(),
+    };
+    for run in report.runs.iter() {
+        document.runs.push(TestsRunJson {
+            name: &run.name,
+            commit: run.commit.as_deref(),
+            base: run.is_base(),
+        });
+    }
+    for row in rows {
+        let in_runs =
+            (0..report.runs.len()).map(|run| row.in_run(&report.runs, &report.history, run));
+        document.tests.push(TestJson {
+            id: &row.id,
+            job: &report.runs.at(row.cell).name,
+            history: row.history,
+            runs: in_runs.map(test_in_run).collect(),
+        });
+    }
+    write_value(&document, out)
+}
+
+/// Writes one line of JSON.
+pub fn write_value(value: &impl Serialize, out: &mut dyn Write) -> io::Result<()> {
+    let mut serializer = Serializer::with_formatter(&mut *out, EscapeControls);
+    value.serialize(&mut serializer)?;
+    writeln!(out)
 }
 
 #[derive(Serialize)]
@@ -113,14 +157,14 @@ struct FailureJson<'a> {
     evidence: Option<Vec<EvidenceJson<'a>>>,
 }
 
-struct Shaper<'a> {
+struct JsonBuilder<'a> {
     report: &'a Report,
-    commits: &'a attribution::Commits,
-    /// Each finding has the reasons for its score, and each failure the evidence for its claims.
+    commits: &'a HashMap<Since, Vec<Commit>>,
+    /// Adds the reasons for each finding's score, and the evidence for each failure's claims.
     explain: bool,
 }
 
-impl<'a> Shaper<'a> {
+impl<'a> JsonBuilder<'a> {
     fn document(&self) -> DocumentJson<'a> {
         let report = self.report;
         let failures = report.history.failures.iter();
@@ -180,10 +224,7 @@ impl<'a> Shaper<'a> {
 
     fn finding(&self, finding: &'a Finding) -> FindingJson<'a> {
         let values = finding.values.as_ref();
-        let mut reasons = None;
-        if self.explain {
-            reasons = Some(finding.score.reasons.iter().map(reason).collect());
-        }
+        let reasons = finding.score.reasons.iter().map(reason);
         FindingJson {
             role: finding.role,
             kind: finding.kind,
@@ -207,30 +248,28 @@ impl<'a> Shaper<'a> {
             via: &finding.via,
             rival: finding.rival,
             reproduce: finding.reproduce.as_ref().map(reproduce),
-            reasons,
+            reasons: self.explain.then(|| reasons.collect()),
         }
     }
 
     fn failure(&self, failure: &'a Failure) -> FailureJson<'a> {
         let report = self.report;
         let sightings = failure.seen.iter();
-        let mut all_evidence = None;
-        if self.explain {
-            let grounds = failure.claims.evidence.iter();
-            all_evidence = Some(grounds.map(|ground| evidence(report, ground)).collect());
-        }
+        let claims = &failure.claims;
+        let all_evidence = claims.evidence.iter().map(|item| evidence(report, item));
+        let commits = claims.since.and_then(|since| self.commits.get(&since));
         FailureJson {
             signature: hex(failure.signature),
             kind: failure.kind,
             message: &failure.message,
             targets: names(&failure.targets),
-            history: failure.claims.history,
-            current: failure.claims.is_current,
-            evidence: all_evidence,
+            history: claims.history,
+            current: claims.is_current,
+            evidence: self.explain.then(|| all_evidence.collect()),
             only_on: failure.only_on.as_deref(),
-            on_base: failure.claims.on_base,
-            since: failure.claims.since.map(|runs| since(report, runs)),
-            commits: self.commits.of_failure(failure),
+            on_base: claims.on_base,
+            since: claims.since.map(|runs| since(report, runs)),
+            commits: commits.map_or(&[], Vec::as_slice),
             seen: sightings.map(|sighting| seen(report, sighting)).collect(),
         }
     }
@@ -285,10 +324,6 @@ fn problem(problem: &Problem) -> ProblemJson<'_> {
         source: &problem.source,
         message: &problem.message,
     }
-}
-
-fn names(targets: &[Target]) -> Vec<&str> {
-    targets.iter().map(|target| &**target).collect()
 }
 
 #[derive(Serialize)]
@@ -423,21 +458,57 @@ fn step(step: &Step) -> StepJson<'_> {
     }
 }
 
-pub fn hex(signature: u64) -> String {
+#[derive(Serialize)]
+struct TestsDocumentJson<'a> {
+    schema: u32,
+    runs: Vec<TestsRunJson<'a>>,
+    tests: Vec<TestJson<'a>>,
+    problems: Vec<ProblemJson<'a>>,
+}
+
+#[derive(Serialize)]
+struct TestsRunJson<'a> {
+    name: &'a str,
+    commit: Option<&'a str>,
+    base: bool,
+}
+
+#[derive(Serialize)]
+struct TestJson<'a> {
+    id: &'a str,
+    job: &'a str,
+    history: Option<Recurrence>,
+    runs: Vec<TestInRunJson>,
+}
+
+#[derive(Serialize)]
+struct TestInRunJson {
+    status: TestOutcome,
+    line: Option<u64>,
+    signature: Option<String>,
+}
+
+fn test_in_run(in_run: InRun) -> TestInRunJson {
+    let signature = in_run.result.and_then(|result| result.signature);
+    TestInRunJson {
+        status: in_run.outcome,
+        line: in_run.position.map(|position| position.line),
+        signature: signature.map(hex),
+    }
+}
+
+fn names(targets: &[Target]) -> Vec<&str> {
+    targets.iter().map(|target| &**target).collect()
+}
+
+fn hex(signature: u64) -> String {
     format!("{signature:016x}")
 }
 
-/// One line of JSON.
-pub fn write_value(value: &impl Serialize, out: &mut dyn Write) -> io::Result<()> {
-    let mut serializer = Serializer::with_formatter(&mut *out, Inert);
-    value.serialize(&mut serializer)?;
-    writeln!(out)
-}
+/// Escapes even the control characters that JSON allows in a string, since a terminal would act on them.
+struct EscapeControls;
 
-/// Also escapes the controls that JSON allows in a string, since a terminal would act on them.
-struct Inert;
-
-impl Formatter for Inert {
+impl Formatter for EscapeControls {
     fn write_string_fragment<W: Write + ?Sized>(
         &mut self,
         out: &mut W,
