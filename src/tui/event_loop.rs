@@ -10,12 +10,10 @@ use crossterm::event::Event as Input;
 use parking_lot::Mutex;
 
 use super::draw::draw;
-use super::frames::write_now;
+use super::editor;
 use super::layout::layout;
-use super::outside;
-use super::state::placement::NamedLine;
-use super::state::{BuildState, Settings, State};
-use super::terminal::{FromTerminal, Screen};
+use super::state::{BuildState, NamedLine, Settings, State};
+use super::terminal::{FromTerminal, Screen, clipboard, write_now};
 use super::update::{Effect, Event, update};
 use super::waker::Waker;
 use super::workers::Workers;
@@ -229,7 +227,7 @@ impl Explorer {
             Effect::Suspend => self.screen.suspend()?,
             Effect::Redraw => self.screen.clear()?,
             Effect::Bell => write_now(b"\x07")?,
-            Effect::Copy(text) => write_now(&outside::clipboard(&text))?,
+            Effect::Copy(text) => write_now(&clipboard(&text))?,
             Effect::Edit { location, function } => {
                 if let Some(message) = self.edit(&location, function.as_deref())? {
                     self.update(Event::Message(message))?;
@@ -258,7 +256,7 @@ impl Explorer {
 
     /// Runs the editor. Returns a message for the bottom line, if there is one.
     fn edit(&mut self, location: &Location, function: Option<&str>) -> Result<Option<String>> {
-        let mut editing = match outside::editor(location, function) {
+        let mut editing = match editor::editor(location, function) {
             Ok(editing) => editing,
             Err(why) => return Ok(Some(why)),
         };

@@ -145,7 +145,7 @@ impl Keymap {
     pub fn bind(&mut self, name: &str, keys: &[String]) -> Result<(), String> {
         let Some(declared) = all_declared().find(|declared| declared.name == name) else {
             let names = all_declared().map(|declared| declared.name);
-            return Err(super::spelling::unknown("action", name, names));
+            return Err(super::unknown_name_message("action", name, names));
         };
         self.bindings
             .retain(|binding| binding.action != declared.action);

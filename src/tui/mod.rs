@@ -4,14 +4,12 @@ mod actions;
 mod colours;
 mod content;
 mod draw;
+mod editor;
 mod event_loop;
-mod frames;
 mod keymap;
 mod layout;
 mod log;
-mod outside;
 mod painted;
-mod spelling;
 mod state;
 mod syntax;
 mod terminal;
@@ -25,7 +23,30 @@ mod workers;
 pub use colours::Abilities;
 pub use event_loop::{Ending, Options, explore};
 pub use keymap::Keymap;
-pub use state::Settings;
-pub use state::placement::NamedLine;
+pub use state::{NamedLine, Settings};
 pub use terminal::is_possible;
 pub use theme::Theme;
+
+/// Below this likeness, from 0 to 1, a name is no help as a suggestion.
+const ALIKE: f64 = 0.8;
+
+pub fn unknown_name_message<'a>(
+    noun: &str,
+    given: &str,
+    names: impl Iterator<Item = &'a str>,
+) -> String {
+    let names: Vec<&str> = names.collect();
+    let likeness = |name: &str| strsim::jaro(given, name);
+    let nearest = names
+        .iter()
+        .max_by(|a, b| likeness(a).total_cmp(&likeness(b)));
+    match nearest {
+        Some(name) if likeness(name) >= ALIKE => {
+            format!("there is no {noun} `{given}`; did you mean `{name}`?")
+        }
+        _ => format!(
+            "there is no {noun} `{given}`; there are: {}",
+            names.join(", ")
+        ),
+    }
+}

@@ -5,8 +5,8 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, mpsc};
 use std::thread::JoinHandle;
 
-use super::state::detail::Source;
 use super::state::layers::Silences;
+use super::state::panes::Source;
 use super::syntax;
 use super::update::Event;
 use crate::engine::Report;

@@ -2,13 +2,13 @@
 
 use std::time::{Duration, SystemTime};
 
-use super::choice::{Choice, moved_by};
+use super::{Choice, moved_by};
 use crate::line::Position;
 use crate::model::{Finding, Frame, Role, StatusFrom};
 use crate::render::facts::{self, Fact, FactKind};
 use crate::source::preview::PreviewRequest;
 use crate::tui::state::State;
-use crate::tui::state::detail::{Detail, DetailRow, Source};
+use crate::tui::state::panes::{Detail, DetailRow, Source};
 
 /// Empty if there is no finding, or nothing to add to what its message says.
 pub fn rows(state: &State) -> Vec<DetailRow> {

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::choice::{Choice, moved_by};
+use super::{Choice, moved_by};
 use crate::model::Failure;
 use crate::text::sanitized;
 use crate::text::width::{breaks, wrap};

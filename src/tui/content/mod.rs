@@ -1,18 +1,90 @@
-//! What each pane has to say, as rows. The layout measures them, keys move through them and `draw` shows them.
+//! The rows of each pane, computed from the state. `layout` measures them, `update` moves through them and `draw`
+//! shows them.
 
 pub mod banner;
-pub mod choice;
 pub mod detail;
 pub mod failures;
-mod grid;
-mod help;
 pub mod hints;
 pub mod matrix;
-pub mod names;
-mod notes;
 pub mod overlay;
-mod paragraphs;
 pub mod results;
-pub mod tests;
 pub mod times;
-mod whose;
+
+use super::actions::Way;
+use super::state::State;
+use super::state::panes::{DetailRow, FailureEntry};
+use crate::engine::Report;
+use crate::history::Cell;
+use crate::line::Position;
+use crate::model::Span;
+use crate::render::words;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Choice {
+    Job(Cell),
+    Step {
+        cell: Cell,
+        /// Its place in the job's tree of steps.
+        index: usize,
+        span: Option<Span>,
+    },
+    Failure(FailureEntry),
+    Test {
+        row: usize,
+        run: usize,
+    },
+    Match {
+        row: usize,
+        position: Position,
+    },
+    Detail(DetailRow),
+    Line(u64),
+}
+
+/// The position `by` away from `from` among `count`, or the nearest end.
+pub fn moved_by(from: usize, by: isize, count: usize) -> Option<usize> {
+    let last = count.checked_sub(1)?;
+    Some(from.saturating_add_signed(by).min(last))
+}
+
+pub fn selected_test_run(state: &State) -> usize {
+    state.panes.tests.run.unwrap_or(state.cell.run)
+}
+
+pub fn test_neighbour(state: &State, by: isize) -> Option<Choice> {
+    let tests = &state.panes.tests;
+    Some(Choice::Test {
+        row: moved_by(tests.selected, by, tests.rows.len())?,
+        run: selected_test_run(state),
+    })
+}
+
+pub fn test_sideways(state: &State, way: Way) -> Option<Choice> {
+    let mut runs = way.onward(selected_test_run(state), state.report().runs.len());
+    Some(Choice::Test {
+        row: state.panes.tests.selected,
+        run: runs.next()?,
+    })
+}
+
+/// Each job's name without what all of them share.
+pub struct JobNames<'a> {
+    report: &'a Report,
+    by_row: Vec<String>,
+}
+
+impl<'a> JobNames<'a> {
+    pub fn of(report: &'a Report) -> Self {
+        let by_row = words::short_names(report, &report.runs.rows());
+        Self { report, by_row }
+    }
+
+    pub fn get(&self, cell: Cell) -> &str {
+        let name = self
+            .report
+            .runs
+            .row_of(cell)
+            .and_then(|row| self.by_row.get(row));
+        name.map_or("", String::as_str)
+    }
+}

@@ -1,10 +1,18 @@
-//! What lies over the panes, as a sheet with a title and columns of text.
+//! The text of each overlay: help, notes on the input, a failure's attribution, and times.
 
-use ratatui::text::Line;
+use ratatui::style::Style;
+use ratatui::text::{Line, Span};
 
-use super::{help, notes, times, whose};
+use super::times;
+use crate::history::Cell;
+use crate::model::{Claim, Commit, DiagnosedJob, Failure};
+use crate::render::{attribution, words};
+use crate::text::width::wrap;
+use crate::text::{count, sanitized};
+use crate::tui::keymap::HelpLine;
 use crate::tui::state::State;
-use crate::tui::state::layers::{OverlayKind, Times};
+use crate::tui::state::layers::{OverlayKind, Times, Whose};
+use crate::tui::theme::{PLAIN, Theme};
 
 const NARROWEST_HELP_COLUMN: usize = 39;
 const WIDEST_HELP_COLUMN: usize = 47;
@@ -25,7 +33,7 @@ impl Sheet {
             OverlayKind::Help => help_sheet(state, room),
             OverlayKind::Notes => Self {
                 title: "Notes",
-                columns: vec![notes::lines(state, room)],
+                columns: vec![notes_lines(state, room)],
                 column_width: room,
                 selected_row: None,
             },
@@ -33,7 +41,7 @@ impl Sheet {
                 let column_width = room.min(WIDEST_SHEET);
                 Self {
                     title: "Is it mine?",
-                    columns: vec![whose::lines(state, shown, column_width)],
+                    columns: vec![attribution_lines(state, shown, column_width)],
                     column_width,
                     selected_row: None,
                 }
@@ -51,7 +59,7 @@ fn help_sheet(state: &State, room: usize) -> Sheet {
     let column_count = (room / NARROWEST_HELP_COLUMN).clamp(1, MOST_HELP_COLUMNS);
     Sheet {
         title: "Keys",
-        columns: help::columns(state, column_count),
+        columns: help_columns(state, column_count),
         column_width: (room / column_count).min(WIDEST_HELP_COLUMN),
         selected_row: None,
     }
@@ -66,5 +74,190 @@ fn times_sheet(state: &State, times: &Times, room: usize) -> Sheet {
         columns: vec![lines],
         column_width: room,
         selected_row,
+    }
+}
+
+const KEYS_COLUMN: usize = 7;
+
+/// The groups of keys, dealt in order into columns of about one length.
+pub fn help_columns(state: &State, column_count: usize) -> Vec<Vec<Line<'static>>> {
+    let lines = state.settings.keymap.help();
+    let groups: Vec<&[HelpLine]> = lines.chunk_by(|a, b| a.group == b.group).collect();
+    let even_height = (lines.len() + groups.len()).div_ceil(column_count);
+    let mut columns = vec![Vec::new(); column_count];
+    let mut dealt = 0;
+    for group in groups {
+        let middle = dealt + group.len() / 2;
+        let column = &mut columns[(middle / even_height).min(column_count - 1)];
+        let heading = format!(" {}", group[0].group);
+        column.push(Line::styled(heading, state.settings.theme.strong));
+        column.extend(group.iter().map(|line| help_line(state, line)));
+        dealt += group.len() + 1;
+    }
+    columns
+}
+
+fn help_line(state: &State, line: &HelpLine) -> Line<'static> {
+    let mut keys = line.keys.join(" ");
+    if keys.len() > KEYS_COLUMN {
+        keys = keys.replace("Ctrl-", "^").replace(" Shift-Tab", "");
+    }
+    let keys = Span::styled(format!(" {keys:KEYS_COLUMN$} "), state.settings.theme.key);
+    Line::from(vec![keys, Span::raw(line.help)])
+}
+
+const MOST_ROWS_PER_NOTE: usize = 4;
+const MOST_PROBLEMS: usize = 1000;
+
+pub fn notes_lines(state: &State, columns: usize) -> Vec<Line<'static>> {
+    let theme = &state.settings.theme;
+    let mut notes = Paragraphs::new(columns, MOST_ROWS_PER_NOTE);
+    if let Some(log) = state.log() {
+        let text = format!("{}, read as a {} log", log.source, log.provider);
+        notes.add(&text, theme.strong);
+    }
+    if let Some(job) = state.job() {
+        add_job_notes(job, theme, &mut notes);
+    }
+    for problem in state.report().problems.iter().take(MOST_PROBLEMS) {
+        notes.add(&problem.source, theme.place);
+        let style = if problem.unreadable {
+            theme.warning
+        } else {
+            theme.faint
+        };
+        notes.add(&format!("  {}", problem.message), style);
+    }
+    notes.lines
+}
+
+fn add_job_notes(job: &DiagnosedJob, theme: &Theme, notes: &mut Paragraphs) {
+    if let Some(text) = &job.note {
+        notes.add(text, PLAIN);
+    }
+    if job.diagnosis.omitted > 0 {
+        let omitted = count(job.diagnosis.omitted, "more finding");
+        notes.add(&format!("{omitted} counted but not kept"), PLAIN);
+    }
+    let Some(cause) = job.cause() else {
+        return;
+    };
+    let text = format!(
+        "The cause, on line {}, matched the rule {}",
+        cause.line, cause.rule
+    );
+    notes.add(&text, PLAIN);
+    for reason in &cause.score.reasons {
+        let text = format!("  {}  {}", reason.effect(), reason.text);
+        notes.add(&text, theme.faint);
+    }
+}
+
+const MOST_ROWS_PER_CLAIM: usize = 3;
+
+pub fn attribution_lines(state: &State, shown: &Whose, columns: usize) -> Vec<Line<'static>> {
+    let theme = &state.settings.theme;
+    let mut text = Paragraphs::new(columns, MOST_ROWS_PER_CLAIM);
+    let mut failures = state.report().history.failures.iter();
+    let Some(failure) = failures.find(|failure| failure.signature == shown.signature) else {
+        text.add("This failure is gone.", theme.faint);
+        return text.lines;
+    };
+    text.add(&failure.message, theme.strong);
+    text.add("", PLAIN);
+    add_base(state, failure, &mut text);
+    add_history(state, failure, shown.commits.as_deref(), &mut text);
+    if failure.seen.iter().any(|seen| Cell::of(seen) == state.cell) {
+        add_versions(state, &mut text);
+    }
+    text.lines
+}
+
+fn add_base(state: &State, failure: &Failure, text: &mut Paragraphs) {
+    let theme = &state.settings.theme;
+    let Some(on_base) = attribution::on_base(state.report(), failure) else {
+        let advice = "No base is loaded: --base or --against OTHER loads one.";
+        return text.add(advice, theme.faint);
+    };
+    text.add(&format!("It is {on_base}."), theme.of_base(&failure.claims));
+    add_evidence(state, failure, Claim::OnBase, text);
+}
+
+fn add_evidence(state: &State, failure: &Failure, claim: Claim, text: &mut Paragraphs) {
+    let all = failure.claims.evidence.iter();
+    for evidence in all.filter(|evidence| evidence.claim == claim) {
+        let line = attribution::evidence_line(state.report(), evidence);
+        text.add(&format!("  {line}"), state.settings.theme.faint);
+    }
+}
+
+/// `commits` is `None` until they are known.
+fn add_history(
+    state: &State,
+    failure: &Failure,
+    commits: Option<&[Commit]>,
+    text: &mut Paragraphs,
+) {
+    let theme = &state.settings.theme;
+    let since = attribution::since(state.report(), failure);
+    let (Some(history), Some(since)) = (words::history_of(failure), since) else {
+        let advice = "No earlier run is loaded. If its CI has any, --history N loads them.";
+        return text.add(advice, theme.faint);
+    };
+    text.add(&format!("It is {history}."), PLAIN);
+    add_evidence(state, failure, Claim::History, text);
+    text.add(&format!("Seen since {since}."), PLAIN);
+    let Some(commits) = commits else {
+        return text.add("  looking for the commits between…", theme.faint);
+    };
+    for commit in commits {
+        text.add(
+            &format!("  {}", attribution::commit_line(commit)),
+            theme.place,
+        );
+    }
+}
+
+fn add_versions(state: &State, text: &mut Paragraphs) {
+    let theme = &state.settings.theme;
+    let report = state.report();
+    let Some(changes) = &report.history.of_job(state.cell).changes else {
+        return;
+    };
+    text.add("", PLAIN);
+    let against = words::run_name(report, changes.against.run);
+    let heading = format!("Versions that differ from {against}");
+    text.add(&heading, theme.strong);
+    for change in &changes.list {
+        let style = if change.is_named {
+            theme.warning
+        } else {
+            PLAIN
+        };
+        text.add(&format!("  {}", attribution::change_line(change)), style);
+    }
+}
+
+/// Texts, each wrapped to rows of its own.
+pub struct Paragraphs {
+    pub lines: Vec<Line<'static>>,
+    columns: usize,
+    most_rows_each: usize,
+}
+
+impl Paragraphs {
+    pub fn new(columns: usize, most_rows_each: usize) -> Self {
+        Self {
+            lines: Vec::new(),
+            columns,
+            most_rows_each,
+        }
+    }
+
+    pub fn add(&mut self, text: &str, style: Style) {
+        let indented = format!(" {}", sanitized(text));
+        for row in wrap(&indented, self.columns, self.most_rows_each) {
+            self.lines.push(Line::styled(row, style));
+        }
     }
 }

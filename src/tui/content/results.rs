@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use super::choice::{Choice, moved_by};
+use super::{Choice, moved_by};
 use crate::engine::Report;
 use crate::history::Cell;
 use crate::line::Position;

@@ -1,23 +1,25 @@
-//! The detail pane's list: a finding's values, frames, items, wrappers and targets.
+//! The detail pane: a finding's values, frames and targets, the selected frame's source, and the command to reproduce.
 
 use ratatui::layout::Rect;
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 
-use super::canvas::{Canvas, Title, row};
+use super::{Canvas, Title, row};
 use crate::diagnose::symbols;
 use crate::model::{Finding, Frame, Kind, Role};
 use crate::render::comparison::{ComparedLine, Side};
 use crate::render::facts::{Fact, FactKind, FactValue};
 use crate::render::words;
+use crate::source::preview::{Preview, PreviewRequest, Version};
 use crate::text::width::{clip_middle, fit, pad, width};
 use crate::text::{count, sanitized};
-use crate::tui::actions::Pane;
+use crate::tui::actions::{Action, Pane};
 use crate::tui::content::detail;
-use crate::tui::layout::parts::DetailParts;
+use crate::tui::layout::parts::{DetailParts, Titled};
 use crate::tui::painted::Painted;
 use crate::tui::state::State;
-use crate::tui::state::detail::DetailRow;
+use crate::tui::state::panes::{DetailRow, Source};
+use crate::tui::syntax::Token;
 use crate::tui::theme::{PLAIN, Theme};
 
 /// What stays of the two values' common start, if their first difference would be out of sight.
@@ -290,4 +292,132 @@ fn items_heading(finding: &Finding) -> String {
         _ => "item",
     };
     count(finding.items.len(), noun)
+}
+
+pub fn draw_source(state: &State, area: Titled, canvas: &mut Canvas) {
+    let theme = canvas.theme;
+    let Some(frame) = detail::selected_frame(state) else {
+        return;
+    };
+    let mut title = Title {
+        name: frame.location.file_name(),
+        right: Line::default(),
+        has_focus: state.panes.focus == Pane::Detail && detail::rows(state).is_empty(),
+    };
+    let mut note = "";
+    if let Some(request) = detail::source_request(state) {
+        match state.previews.get(&request) {
+            Some(Source::Found { preview, tokens }) => {
+                title.right = version_note(&preview.version, theme);
+                if width(&preview.path) <= title.room_for_name(area.title.width.into()) {
+                    title.name = &preview.path;
+                }
+                match position_of_line(preview, &request) {
+                    Some(wanted) => draw_source_lines(preview, tokens, wanted, area.rows, canvas),
+                    None => note = "The file has no such line.",
+                }
+            }
+            Some(Source::Missing) => note = "This file is not in the checkout.",
+            Some(Source::Pending) | None => {}
+        }
+    } else {
+        note = "The log gives no line.";
+    }
+    canvas.rule(title, area.title);
+    if !note.is_empty() {
+        let note = fit(&format!(" {note}"), area.rows.width.into());
+        canvas.put(Span::styled(note, theme.faint), area.rows);
+    }
+}
+
+fn version_note(version: &Version, theme: &Theme) -> Line<'static> {
+    let note = match version {
+        Version::Commit(commit) => Span::styled(format!(" at {commit} "), theme.faint),
+        Version::AsBuilt => Span::default(),
+        Version::MayDiffer => Span::styled(" may differ ", theme.warning),
+        Version::Guess => Span::styled(" a guess, by its name ", theme.warning),
+    };
+    Line::from(note)
+}
+
+/// Where the frame's line is among the preview's, if the file has it.
+fn position_of_line(preview: &Preview, request: &PreviewRequest) -> Option<usize> {
+    let position = request.line.checked_sub(preview.first_line)? as usize;
+    if position >= preview.lines.len() {
+        return None;
+    }
+    Some(position)
+}
+
+/// The line at the position `wanted` is marked, and as near the middle as it can be.
+fn draw_source_lines(
+    preview: &Preview,
+    tokens: &[Vec<Token>],
+    wanted: usize,
+    area: Rect,
+    canvas: &mut Canvas,
+) {
+    let theme = canvas.theme;
+    let height = usize::from(area.height);
+    let end = (wanted.saturating_sub(height / 2) + height).min(preview.lines.len());
+    let shown = end.saturating_sub(height)..end;
+    let indent = common_indent(&preview.lines[shown.clone()]);
+    let number_of = |position: usize| preview.first_line as usize + position;
+    let digits = number_of(end).to_string().len();
+
+    for (index, position) in shown.enumerate() {
+        let number = number_of(position);
+        let gutter = if position == wanted {
+            Span::styled(format!(" {number:>digits$} › "), theme.error)
+        } else {
+            Span::styled(format!(" {number:>digits$} │ "), theme.faint)
+        };
+        let mut painted = Painted::plain(preview.lines[position].clone());
+        for token in tokens.get(position).into_iter().flatten() {
+            painted.paint(token.bytes.clone(), token.style(theme));
+        }
+        if position == wanted {
+            painted.paint(0..painted.text.len(), theme.strong);
+        }
+        let mut cut = painted.start(usize::from(area.width).saturating_sub(gutter.width()));
+        cut.left = indent;
+        let mut line = Line::from(gutter);
+        line.extend(painted.row(cut, theme.faint).spans);
+        canvas.put(line, row(area, index));
+    }
+}
+
+fn common_indent(lines: &[String]) -> usize {
+    let indents = lines
+        .iter()
+        .filter_map(|line| line.find(|character| character != ' '));
+    indents.min().unwrap_or(0)
+}
+
+const COMMAND_LABEL: &str = " redo ";
+
+pub fn draw_command(state: &State, area: Rect, canvas: &mut Canvas) {
+    let finding = state.detailed();
+    let Some(reproduce) = finding.and_then(|finding| finding.reproduce.as_ref()) else {
+        return;
+    };
+    let theme = canvas.theme;
+    let command = reproduce.to_string();
+    let mut lines = command.lines();
+    let first = lines.next().unwrap_or_default();
+    let mut note = String::new();
+    let more = lines.count();
+    if more > 0 {
+        note = format!(" and {}", count(more, "more line"));
+    }
+    let key = state.settings.keymap.label(&[Action::CopyCommand]);
+    if !key.is_empty() {
+        note += &format!("  {key} copies ");
+    }
+    let room = usize::from(area.width).saturating_sub(width(&note) + COMMAND_LABEL.len());
+    let left = Line::from(vec![
+        Span::styled(COMMAND_LABEL, theme.faint),
+        Span::styled(fit(first, room), theme.strong),
+    ]);
+    canvas.both_ends(left, Line::styled(note, theme.faint), area);
 }

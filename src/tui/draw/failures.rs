@@ -3,7 +3,7 @@
 use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 
-use super::canvas::{Canvas, Title, row};
+use super::{Canvas, Title, row};
 use crate::model::{Failure, Kind, Recurrence, Role, Status};
 use crate::render::{StatusIcon, attribution, words};
 use crate::text::sanitized;

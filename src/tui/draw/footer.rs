@@ -3,7 +3,7 @@
 use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 
-use super::canvas::Canvas;
+use super::Canvas;
 use crate::search::SearchScope;
 use crate::text::count;
 use crate::text::width::fit;
@@ -12,7 +12,7 @@ use crate::tui::content::hints::{Hint, hints};
 use crate::tui::content::results::Results;
 use crate::tui::layout::parts::take_left;
 use crate::tui::state::State;
-use crate::tui::state::prompt::{Prompt, Purpose};
+use crate::tui::state::layers::{Prompt, Purpose};
 
 const WIDEST_PATTERN: usize = 20;
 

@@ -1,26 +1,32 @@
-//! The state as a picture. Nothing here changes it.
+//! Draws the state into a buffer without changing the state. `Canvas` has the borders and titles that panes share.
 
-mod canvas;
-mod command;
 mod detail;
 mod failures;
 mod footer;
 mod header;
-mod header_pieces;
 mod log;
-mod matrix;
-mod overlay;
 mod results;
-mod source;
-mod tests_by_runs;
+mod tables;
+
+use std::ops::Range;
 
 use ratatui::buffer::Buffer;
+use ratatui::layout::{Margin, Rect};
+use ratatui::style::{Modifier, Style};
+use ratatui::text::{Line, Span};
+use ratatui::widgets::{Block, BorderType, Clear, Widget};
 
-use super::actions::Pane;
+use super::actions::{Action, Move, Pane, Way};
+use super::content::overlay::Sheet;
+use super::keymap::Keymap;
 use super::layout::Layout;
+use super::layout::columns::Columns;
+use super::layout::parts::{OverlayParts, inside, take_bottom, take_left};
 use super::state::State;
-use super::state::layers::Layer;
-use canvas::Canvas;
+use super::state::layers::{Layer, Overlay};
+use super::theme::{PLAIN, Theme};
+use crate::text::sanitized;
+use crate::text::width::{clip_middle, fit};
 
 pub fn draw(state: &State, layout: &Layout, buffer: &mut Buffer) {
     let canvas = &mut Canvas::new(buffer, &state.settings.theme);
@@ -31,22 +37,201 @@ pub fn draw(state: &State, layout: &Layout, buffer: &mut Buffer) {
         };
         match placed.pane {
             Pane::Log => log::draw(state, &layout.log, canvas),
-            Pane::Matrix => matrix::draw(state, placed.area, canvas),
+            Pane::Matrix => tables::draw_matrix(state, placed.area, canvas),
             Pane::Failures => failures::draw(state, placed.area, canvas),
-            Pane::Tests => tests_by_runs::draw(state, placed.area, canvas),
+            Pane::Tests => tables::draw_tests(state, placed.area, canvas),
             Pane::Results => results::draw(state, placed.area, canvas),
             Pane::Detail => {
                 detail::draw(state, &layout.detail, canvas);
-                source::draw(state, layout.detail.source, canvas);
+                detail::draw_source(state, layout.detail.source, canvas);
             }
         }
     }
     canvas.theme = &state.settings.theme;
-    command::draw(state, layout.command, canvas);
+    detail::draw_command(state, layout.command, canvas);
     header::draw(state, layout, canvas);
     footer::draw(state, layout.footer, canvas);
     if let Some(Layer::Overlay(top)) = state.layers.last() {
-        overlay::draw(state, top, layout.body, canvas);
+        draw_overlay(state, top, layout.body, canvas);
     }
     state.settings.abilities.limit(buffer);
+}
+
+pub fn draw_overlay(state: &State, overlay: &Overlay, body: Rect, canvas: &mut Canvas) {
+    let OverlayParts { sheet, area } = OverlayParts::of(state, overlay, body);
+    let mut inner = inside(area);
+    let all = sheet.height();
+    let shown = overlay.offset..all.min(overlay.offset + usize::from(inner.height));
+    let hint = overlay_hint(&state.settings.keymap, &sheet, shown.len());
+    let title = Title {
+        name: sheet.title,
+        right: Line::raw(hint),
+        has_focus: true,
+    };
+    canvas.put(Clear, area);
+    canvas.border(title, area);
+    canvas.position_in_border(&shown, all, area);
+    for lines in sheet.columns {
+        let column = take_left(inner, sheet.column_width as u16);
+        let visible = lines.into_iter().skip(shown.start).take(shown.len());
+        for (index, line) in visible.enumerate() {
+            canvas.put(line, row(column.taken, index));
+        }
+        inner = column.rest;
+    }
+}
+
+fn overlay_hint(keymap: &Keymap, sheet: &Sheet, shown_rows: usize) -> String {
+    let down = Action::Move(Move::Line(Way::Forward));
+    let up = Action::Move(Move::Line(Way::Back));
+    let moves = keymap.label(&[down, up]);
+    if sheet.selected_row.is_some() {
+        let open = keymap.label(&[Action::Open]);
+        format!(" {moves} choose, {open} goes there, any other key closes ")
+    } else if shown_rows < sheet.height() {
+        format!(" {moves} scroll, any other key closes ")
+    } else {
+        " any key closes ".into()
+    }
+}
+
+pub struct Canvas<'a> {
+    buffer: &'a mut Buffer,
+    pub theme: &'a Theme,
+}
+
+pub struct Title<'a> {
+    pub name: &'a str,
+    /// What stands at the other end.
+    pub right: Line<'a>,
+    pub has_focus: bool,
+}
+
+impl Title<'_> {
+    pub fn room_for_name(&self, columns: usize) -> usize {
+        columns.saturating_sub(self.right.width() + 4)
+    }
+}
+
+pub fn row(area: Rect, index: usize) -> Rect {
+    area.rows().nth(index).unwrap_or_default()
+}
+
+impl<'a> Canvas<'a> {
+    pub fn new(buffer: &'a mut Buffer, theme: &'a Theme) -> Self {
+        Self { buffer, theme }
+    }
+
+    pub fn put(&mut self, widget: impl Widget, area: Rect) {
+        let area = area.intersection(self.buffer.area);
+        if !area.is_empty() {
+            widget.render(area, self.buffer);
+        }
+    }
+
+    /// Draws `left`, and `right` against the right edge over it.
+    pub fn both_ends(&mut self, left: Line, right: Line, area: Rect) {
+        let right_width = u16::try_from(right.width()).unwrap_or(u16::MAX);
+        let split = take_left(area, area.width.saturating_sub(right_width));
+        self.put(left, split.taken);
+        self.put(right, split.rest);
+    }
+
+    fn edge_style(&self, has_focus: bool) -> Style {
+        if has_focus {
+            self.theme.focus
+        } else {
+            self.theme.faint
+        }
+    }
+
+    fn name_of(&self, title: &Title, room: usize) -> Span<'static> {
+        let style = if title.has_focus {
+            self.theme.key
+        } else {
+            self.theme.strong
+        };
+        let name = clip_middle(&sanitized(title.name), title.room_for_name(room));
+        Span::styled(format!(" {name} "), style.remove_modifier(Modifier::DIM))
+    }
+
+    /// Returns the room inside.
+    pub fn border(&mut self, title: Title, area: Rect) -> Rect {
+        let name = self.name_of(&title, area.width.into());
+        let block = Block::bordered()
+            .border_type(BorderType::Rounded)
+            .border_style(self.edge_style(title.has_focus))
+            .title_top(title.right.right_aligned())
+            .title_top(name);
+        self.put(block, area);
+        inside(area)
+    }
+
+    /// A title on a line by itself, for a pane that cannot spare the columns of a border.
+    pub fn rule(&mut self, mut title: Title, area: Rect) {
+        let style = self.edge_style(title.has_focus);
+        title.right.push_span(Span::styled("─", style));
+        let left = vec![
+            Span::styled("─", style),
+            self.name_of(&title, area.width.into()),
+            Span::styled("─".repeat(area.width.into()), style),
+        ];
+        self.both_ends(Line::from(left), title.right, area);
+    }
+
+    /// Which rows of a list are shown, if not all are.
+    pub fn position(&self, shown: &Range<usize>, all: usize) -> Line<'static> {
+        if shown.len() >= all {
+            return Line::default();
+        }
+        let text = format!(" {}–{} of {all} ", shown.start + 1, shown.end);
+        Line::from(Span::styled(text, self.theme.faint))
+    }
+
+    pub fn position_in_border(&mut self, shown: &Range<usize>, all: usize, area: Rect) {
+        let bottom = take_bottom(area, 1).taken.inner(Margin::new(1, 0));
+        self.put(self.position(shown, all).right_aligned(), bottom);
+    }
+
+    pub fn pointer(&self, is_selected: bool) -> Span<'static> {
+        Span::styled(if is_selected { "▸" } else { " " }, self.theme.key)
+    }
+
+    pub fn row_style(&self, is_selected: bool, has_focus: bool) -> Style {
+        match (is_selected, has_focus) {
+            (true, true) => self.theme.selected,
+            (true, false) => self.theme.strong,
+            (false, _) => PLAIN,
+        }
+    }
+
+    /// The headings of a table's columns, for the right end of its title.
+    pub fn headings(
+        &self,
+        columns: &Columns,
+        selected: usize,
+        text: impl Fn(usize) -> String,
+    ) -> Line<'static> {
+        let mut line = Line::default();
+        for column in columns.shown.clone() {
+            let style = if column == selected {
+                self.theme.key
+            } else {
+                PLAIN
+            };
+            let fitted = fit(&text(column), columns.each - 1);
+            let heading = Span::styled(fitted, style.remove_modifier(Modifier::DIM));
+            push_in_column(&mut line, heading, columns);
+        }
+        if !columns.shown.is_empty() {
+            line.push_span(" ");
+        }
+        line
+    }
+}
+
+/// Adds a heading or a sign at the right of the next column.
+pub fn push_in_column(line: &mut Line<'static>, content: Span<'static>, columns: &Columns) {
+    line.push_span(" ".repeat(columns.each.saturating_sub(content.width())));
+    line.push_span(content);
 }

@@ -3,13 +3,13 @@
 use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 
-use super::canvas::{Canvas, Title, row};
+use super::{Canvas, Title, row};
 use crate::line::Position;
 use crate::render::words::run_name;
 use crate::text::count;
 use crate::text::width::{clip_distinct, width};
 use crate::tui::actions::Pane;
-use crate::tui::content::names::JobNames;
+use crate::tui::content::JobNames;
 use crate::tui::content::results::{Group, Results, Row};
 use crate::tui::log::Reader;
 use crate::tui::painted::Painted;

@@ -6,7 +6,7 @@ use ratatui::layout::Rect;
 
 use crate::text::width::width;
 use crate::tui::content::matrix::{Headings, Table};
-use crate::tui::content::{results, tests};
+use crate::tui::content::{self, results};
 use crate::tui::state::State;
 
 /// The pointer before a name, and the space after the last sign.
@@ -41,7 +41,7 @@ impl Columns {
         let wanted = Wanted {
             each: 1 + Headings::Runs(runs).widest(state.report()),
             count: runs,
-            selected: tests::selected_run(state),
+            selected: content::selected_test_run(state),
             names_width: rows.map(|row| width(&row.id)).max().unwrap_or(0),
         };
         wanted.fit(inner)

@@ -1,10 +1,384 @@
-//! Where each pane goes, and what is under the mouse. It follows from the state alone.
+//! Computes each pane's rectangle from the state. The log has priority, and a pane with no content is hidden.
 
-mod arrange;
 pub mod columns;
-mod lists;
 pub mod parts;
-pub mod pointing;
 
-pub use arrange::{Layout, layout};
-pub use lists::has_content;
+use std::cmp::Reverse;
+
+use ratatui::layout::{Position, Rect, Size};
+
+use super::actions::Pane;
+use super::content::matrix::{Cells, Row, Table};
+use super::content::{banner, detail, failures, results};
+use super::state::State;
+use crate::text::width::width;
+use columns::{MARGINS, NARROWEST_NAMES, matrix_column_width};
+use parts::{DetailParts, LogParts, inside, take_bottom, take_left, take_top};
+
+/// The detail pane leaves the log this many rows, or fewer if it was asked for.
+const LOG_ROWS: u16 = 12;
+const FEWEST_LOG_ROWS: u16 = 5;
+const FEWEST_DETAIL_ROWS: u16 = 3;
+const FEWEST_LIST_ROWS: u16 = 4;
+/// A lower screen has no header or footer.
+const FEWEST_ROWS_FOR_BARS: u16 = 4;
+/// A smaller body has the log alone.
+const LEAST_FOR_PANES: Size = Size::new(40, 12);
+
+#[derive(Default)]
+pub struct Layout {
+    pub header: Rect,
+    pub body: Rect,
+    pub footer: Rect,
+    pub panes: Vec<Placed>,
+    pub log: LogParts,
+    pub detail: DetailParts,
+    /// The row below the detail pane, for the command that reproduces its finding.
+    pub command: Rect,
+}
+
+#[derive(Clone, Copy)]
+pub struct Placed {
+    pub pane: Pane,
+    pub area: Rect,
+}
+
+impl Layout {
+    pub fn area(&self, pane: Pane) -> Option<Rect> {
+        let placed = self.panes.iter().find(|placed| placed.pane == pane)?;
+        Some(placed.area)
+    }
+
+    pub fn shows(&self, pane: Pane) -> bool {
+        self.area(pane).is_some()
+    }
+
+    /// Where a pane's rows are. Empty if it is not shown.
+    pub fn rows_of(&self, pane: Pane) -> Rect {
+        match pane {
+            Pane::Log => self.log.rows,
+            Pane::Detail => self.detail.list.rows,
+            _ => self.area(pane).map(inside).unwrap_or_default(),
+        }
+    }
+
+    pub fn pane_at(&self, point: Position) -> Option<Pane> {
+        let placed = self
+            .panes
+            .iter()
+            .find(|placed| placed.area.contains(point))?;
+        Some(placed.pane)
+    }
+
+    fn place(&mut self, pane: Pane, area: Rect) {
+        self.panes.push(Placed { pane, area });
+    }
+}
+
+pub fn layout(state: &State) -> Layout {
+    let screen = Rect::from((Position::ORIGIN, state.screen));
+    let bar_rows = if screen.height >= FEWEST_ROWS_FOR_BARS {
+        1
+    } else {
+        0
+    };
+    let header = take_top(screen, bar_rows);
+    let footer = take_bottom(header.rest, bar_rows);
+    let body = footer.rest;
+    let mut layout = Layout {
+        header: header.taken,
+        body,
+        footer: footer.taken,
+        ..Layout::default()
+    };
+
+    let is_large_enough =
+        body.width >= LEAST_FOR_PANES.width && body.height >= LEAST_FOR_PANES.height;
+    if is_large_enough && !state.panes.is_zoomed && state.view.is_some() {
+        place_all_panes(state, &mut layout);
+    } else {
+        layout.place(Pane::Log, body);
+        layout.log = LogParts::of(state, body, banner_room(body, 0));
+    }
+    layout
+}
+
+fn place_all_panes(state: &State, layout: &mut Layout) {
+    let body = layout.body;
+    let command_rows = if shows_command(state) { 1 } else { 0 };
+    let command = take_bottom(body, command_rows);
+    layout.command = command.taken;
+    let main = command.rest;
+
+    let mut lists = wanted_lists(state, body);
+    let lists_height: u16 = lists.iter().map(|list| list.height).sum();
+    let are_beside = body.width >= WIDE && lists_height > body.height * 2 / 5;
+    let split = if are_beside {
+        take_left(main, side_width(&lists, body))
+    } else {
+        lists = fitting_abreast(lists, body.width);
+        take_top(main, band_height(state, &lists, body))
+    };
+    let mut lists_area = split.taken;
+    let mut log_area = split.rest;
+
+    let detail_room = room_for_detail(state, log_area);
+    let banner_room = banner_room(log_area, detail_room);
+    if detail_room > 0 && has_content(state, Pane::Detail) {
+        let rows = detail_height(state, log_area).min(detail_room);
+        let below_log = take_bottom(log_area, rows);
+        let mut detail_area = below_log.taken;
+        log_area = below_log.rest;
+        // If the lists end above it, the detail pane takes the whole width.
+        if are_beside && lists_height <= log_area.height {
+            detail_area = take_bottom(main, rows).taken;
+            lists_area.height = log_area.height;
+        }
+        layout.place(Pane::Detail, detail_area);
+        layout.detail = DetailParts::of(state, detail_area);
+    }
+    layout.place(Pane::Log, log_area);
+    layout.log = LogParts::of(state, log_area, banner_room);
+    if are_beside {
+        stack(lists, lists_area, layout);
+    } else {
+        line_up(lists, lists_area, layout);
+    }
+}
+
+fn shows_command(state: &State) -> bool {
+    let command = state
+        .detailed()
+        .and_then(|finding| finding.reproduce.as_ref());
+    command.is_some_and(|command| command.is_narrower)
+        && !state.panes.is_hidden_by_user(Pane::Detail)
+}
+
+fn banner_room(log_area: Rect, detail_room: u16) -> banner::Room {
+    banner::Room {
+        columns: log_area.width.into(),
+        message_rows: match log_area.height {
+            ..6 => 0,
+            6..12 => 1,
+            _ => 2,
+        },
+        has_rival: detail_room == 0 && log_area.height >= 10,
+    }
+}
+
+/// The most rows that the detail pane may take, whatever the cursor is on.
+fn room_for_detail(state: &State, log_area: Rect) -> u16 {
+    let rows = log_area.height;
+    let room = match state.panes.chosen.get(&Pane::Detail) {
+        Some(false) => 0,
+        Some(true) => rows.saturating_sub(FEWEST_LOG_ROWS).min(rows / 2),
+        None => rows.saturating_sub(LOG_ROWS).min(rows * 2 / 5),
+    };
+    if room < FEWEST_DETAIL_ROWS { 0 } else { room }
+}
+
+fn detail_height(state: &State, log_area: Rect) -> u16 {
+    let mut rows = cells(detail::rows(state).len());
+    if detail::shows_source(state) {
+        // An odd number has the frame's line in the middle.
+        let source_rows = (log_area.height / 4).clamp(5, 15) | 1;
+        rows = rows.max(source_rows);
+    }
+    1 + rows
+}
+
+fn side_width(lists: &[List], body: Rect) -> u16 {
+    let usual = (body.width * 3 / 10).clamp(44, 64);
+    let widest = lists.iter().map(|list| list.least_width).max();
+    widest.unwrap_or(0).min(body.width * 2 / 5).max(usual)
+}
+
+fn fitting_abreast(lists: Vec<List>, mut room: u16) -> Vec<List> {
+    let mut fitting = Vec::new();
+    for list in lists {
+        if list.least_width <= room {
+            room -= list.least_width;
+            fitting.push(list);
+        }
+    }
+    fitting
+}
+
+fn band_height(state: &State, lists: &[List], body: Rect) -> u16 {
+    let is_asked_for = |list: &List| state.panes.chosen.contains_key(&list.pane);
+    let most = if state.has_several_jobs() || lists.iter().any(is_asked_for) {
+        body.height * 2 / 5
+    } else {
+        body.height / 4
+    };
+    let tallest = lists.iter().map(|list| list.height).max();
+    tallest.unwrap_or(0).min(most)
+}
+
+fn sort_in_reading_order(lists: &mut [List]) {
+    lists.sort_by_key(|list| Pane::ALL.iter().position(|&pane| pane == list.pane));
+}
+
+/// Side by side. Spare columns go to those with messages and names to show.
+fn line_up(mut lists: Vec<List>, mut band: Rect, layout: &mut Layout) {
+    sort_in_reading_order(&mut lists);
+    let needed: u16 = lists.iter().map(|list| list.least_width).sum();
+    let growing = lists
+        .iter()
+        .filter(|list| list.pane != Pane::Matrix)
+        .count();
+    let share = band.width.saturating_sub(needed) / cells(growing).max(1);
+    for (position, list) in lists.iter().enumerate() {
+        let width = match list.pane {
+            _ if position + 1 == lists.len() => band.width,
+            Pane::Matrix => list.least_width,
+            _ => list.least_width + share,
+        };
+        let split = take_left(band, width);
+        layout.place(list.pane, split.taken);
+        band = split.rest;
+    }
+}
+
+/// One above another. The short ones get all that they need, and the others share the rest.
+fn stack(mut lists: Vec<List>, mut side: Rect, layout: &mut Layout) {
+    lists.truncate(usize::from(side.height / FEWEST_LIST_ROWS).max(1));
+    lists.sort_by_key(|list| list.height);
+    let mut room = side.height;
+    let mut unserved = cells(lists.len());
+    for list in &mut lists {
+        list.height = list.height.min(room / unserved);
+        room -= list.height;
+        unserved -= 1;
+    }
+    sort_in_reading_order(&mut lists);
+    // The failures' messages can use spare rows.
+    let failures = lists.iter().position(|list| list.pane == Pane::Failures);
+    let last = lists.len().saturating_sub(1);
+    if let Some(list) = lists.get_mut(failures.unwrap_or(last)) {
+        list.height += room;
+    }
+    for list in lists {
+        let split = take_top(side, list.height);
+        layout.place(list.pane, split.taken);
+        side = split.rest;
+    }
+}
+
+/// From this many columns on, the lists may stand beside the log and not above it.
+pub const WIDE: u16 = 130;
+/// From this many rows on, one job's failures are listed unasked.
+const TALL: u16 = 30;
+pub const BORDERS: usize = 2;
+const USUAL_WIDTH: u16 = 40;
+/// What a row of a list of jobs or steps has besides its name: a sign and a time.
+const SIGN_AND_TIME: usize = 10;
+const WIDEST_LABEL: usize = 60;
+const NARROWEST_MATRIX_ROW: usize = 18;
+const MOST_MEASURED_ROWS: usize = 300;
+
+#[derive(Clone, Copy)]
+pub struct List {
+    pub pane: Pane,
+    /// With less, it is not worth showing beside another.
+    pub least_width: u16,
+    /// The height that would show all of it.
+    pub height: u16,
+}
+
+/// Whether a pane has anything to say.
+pub fn has_content(state: &State, pane: Pane) -> bool {
+    let has_jobs = state.has_several_jobs();
+    match pane {
+        Pane::Log => true,
+        Pane::Matrix => has_jobs || state.has_steps(),
+        Pane::Failures => {
+            let failures = &state.report().history.failures;
+            match &failures[..] {
+                [only] => has_jobs || only.targets.len() > 1,
+                _ => !failures.is_empty(),
+            }
+        }
+        Pane::Tests => !state.panes.tests.rows.is_empty() || !state.panes.tests.filter.is_empty(),
+        Pane::Results => results::are_wanted(state),
+        Pane::Detail => !detail::rows(state).is_empty() || detail::shows_source(state),
+    }
+}
+
+fn is_wanted(state: &State, pane: Pane, body: Rect) -> bool {
+    if let Some(&chosen) = state.panes.chosen.get(&pane) {
+        return chosen;
+    }
+    let report = state.report();
+    let has_jobs = state.has_several_jobs();
+    let is_wide = body.width >= WIDE;
+    let is_large = is_wide || body.height >= TALL;
+    let has_many_steps = state.job().is_some_and(|job| job.steps.len() > 3);
+    let is_worth_the_room = match pane {
+        Pane::Matrix => has_jobs || (is_wide && has_many_steps),
+        Pane::Failures => has_jobs || (is_large && report.history.failures.len() > 1),
+        Pane::Tests => report.runs.len() > 1,
+        _ => true,
+    };
+    is_worth_the_room && has_content(state, pane)
+}
+
+/// Those with the best claim to room come first.
+pub fn wanted_lists(state: &State, body: Rect) -> Vec<List> {
+    let mut panes = vec![Pane::Results, Pane::Matrix, Pane::Failures, Pane::Tests];
+    panes.retain(|&pane| is_wanted(state, pane, body));
+    panes.sort_by_key(|&pane| {
+        let is_asked_for = pane == Pane::Results || state.panes.chosen.contains_key(&pane);
+        let has_focus = pane == state.panes.focus;
+        let is_latest = state.panes.latest == Some(pane);
+        Reverse((has_focus, is_latest, is_asked_for))
+    });
+    panes
+        .into_iter()
+        .map(|pane| measure(state, pane, body))
+        .collect()
+}
+
+fn measure(state: &State, pane: Pane, body: Rect) -> List {
+    let mut least_width = USUAL_WIDTH;
+    let rows = match pane {
+        Pane::Matrix => {
+            let table = Table::of(state);
+            least_width = cells(matrix_width(state, &table)).min(body.width / 2);
+            table.rows.len()
+        }
+        Pane::Failures => failures::fewest_rows(state),
+        Pane::Tests => state.panes.tests.rows.len(),
+        // Its room is settled before the search is, so that the log stays put.
+        _ => usize::MAX,
+    };
+    List {
+        pane,
+        least_width,
+        height: cells(rows.max(1).saturating_add(BORDERS)),
+    }
+}
+
+fn matrix_width(state: &State, table: &Table) -> usize {
+    let columns = table.headings.count() * matrix_column_width(state, table);
+    let row_width = |row: &Row| match row {
+        Row::Jobs {
+            label,
+            cells: Cells::One(_),
+        } => width(label).min(WIDEST_LABEL) + SIGN_AND_TIME,
+        Row::Jobs { label, .. } => width(label).clamp(NARROWEST_NAMES, WIDEST_LABEL) + columns,
+        Row::Step(row) => (2 * row.depth + width(&row.step.name)).min(WIDEST_LABEL) + SIGN_AND_TIME,
+    };
+    let widest = table
+        .rows
+        .iter()
+        .take(MOST_MEASURED_ROWS)
+        .map(row_width)
+        .max();
+    BORDERS + MARGINS + widest.unwrap_or(0).max(NARROWEST_MATRIX_ROW)
+}
+
+/// A number of columns or rows, kept small enough to add up.
+pub fn cells(count: usize) -> u16 {
+    count.min(1000) as u16
+}

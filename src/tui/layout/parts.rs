@@ -1,8 +1,10 @@
-//! The parts of the log pane, the detail pane and an overlay.
+//! The rectangles within the log pane, the detail pane and an overlay.
+
+use std::ops::Range;
 
 use ratatui::layout::{Margin, Rect};
 
-use super::lists::{BORDERS, cells};
+use super::{BORDERS, cells};
 use crate::tui::content::overlay::Sheet;
 use crate::tui::content::{banner, detail};
 use crate::tui::log::TextSize;
@@ -161,4 +163,12 @@ impl OverlayParts {
         };
         Self { sheet, area }
     }
+}
+
+/// The lines that one of a scrollbar's rows stands for, where all of them stand for `reach`.
+pub fn lines_of_scrollbar_row(reach: &Range<u64>, rows: u16, row: u16) -> Range<u64> {
+    let lines = reach.end - reach.start;
+    let start_of = |row: u16| reach.start + lines * u64::from(row) / u64::from(rows.max(1));
+    let start = start_of(row);
+    start..start_of(row + 1).max(start + 1)
 }

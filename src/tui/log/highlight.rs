@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::lens::Lens;
+use super::Lens;
 use crate::diagnose::symbols::{self, Edit};
 use crate::line::Tag;
 use crate::model::{Location, Role};

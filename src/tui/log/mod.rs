@@ -2,15 +2,205 @@
 
 mod folds;
 mod highlight;
-mod lens;
-mod long_line;
-mod reader;
 mod rows;
-mod summary;
 mod view;
+
+use std::cell::RefCell;
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::actions::Way;
+use super::syntax::Quotes;
+use super::theme::Theme;
+use crate::buffer::Lines;
+use crate::engine::{Log, Report};
+use crate::model::Span;
+use crate::search::{Search, SearchPattern};
 
 pub use folds::Item;
 pub use highlight::place_in;
-pub use lens::{Display, Lens, Narrowing, TextSize};
-pub use reader::Reader;
 pub use view::{Row, View};
+
+/// The user's choices of how lines are shown.
+#[derive(Clone, Copy, Default)]
+pub struct Display {
+    pub wrap: bool,
+    pub stamps: bool,
+    /// Paths and symbols are not shortened.
+    pub original: bool,
+    pub raw: bool,
+    pub unfolded: bool,
+    /// The view is not clipped to the job.
+    pub whole_file: bool,
+}
+
+/// The room for the log's text.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct TextSize {
+    pub columns: usize,
+    pub rows: usize,
+}
+
+impl TextSize {
+    /// The least room that a view is ever told of.
+    pub const SMALLEST: Self = Self {
+        columns: 4,
+        rows: 1,
+    };
+}
+
+/// Which of a log's lines are shown.
+#[derive(Clone, Copy)]
+pub enum Narrowing<'a> {
+    None,
+    /// Those of one job, in order.
+    Job(&'a [Span]),
+    /// A search's hits in a span, each with some lines around it.
+    Filter {
+        search: &'a Search,
+        within: Span,
+        context: u64,
+    },
+}
+
+pub struct Lens<'a> {
+    pub report: &'a Report,
+    pub log: &'a Log,
+    pub display: Display,
+    pub narrowing: Narrowing<'a>,
+    /// Its matches are highlighted.
+    pub pattern: Option<&'a SearchPattern>,
+    pub quotes: &'a Quotes,
+    pub theme: &'a Theme,
+    pub size: TextSize,
+}
+
+impl Lens<'_> {
+    pub fn is_filtered(&self) -> bool {
+        matches!(self.narrowing, Narrowing::Filter { .. })
+    }
+
+    /// The first shown line at or after `line`, or the last at or before it.
+    pub fn nearest_shown(&self, line: u64, way: Way) -> Option<u64> {
+        let last = self.log.lines_now();
+        let line = way.pick(line, line.min(last));
+        let nearest = match self.narrowing {
+            Narrowing::None => line,
+            Narrowing::Job(spans) => self.nearest_in(spans, line, way)?,
+            Narrowing::Filter {
+                search,
+                within,
+                context,
+            } => {
+                let around_hit = self.around_nearest_hit(search, within, context, line, way)?;
+                let nearest = way.pick(line.max(around_hit.first), line.min(around_hit.last));
+                if !around_hit.holds(within.log, nearest) {
+                    return None;
+                }
+                nearest
+            }
+        };
+        if !(1..=last).contains(&nearest) {
+            return None;
+        }
+        Some(nearest)
+    }
+
+    fn nearest_in(&self, spans: &[Span], line: u64, way: Way) -> Option<u64> {
+        let last_of = |span: &Span| self.log.with_later_lines(*span).last;
+        let has_lines = |span: &&Span| span.lines() > 0;
+        match way {
+            Way::Forward => {
+                let ended = spans.partition_point(|span| last_of(span) < line);
+                let next = spans[ended..].iter().find(has_lines)?;
+                Some(line.max(next.first))
+            }
+            Way::Back => {
+                let started = spans.partition_point(|span| span.first <= line);
+                let previous = spans[..started].iter().rfind(has_lines)?;
+                Some(line.min(last_of(previous)))
+            }
+        }
+    }
+
+    /// The nearest hit whose context reaches `line` or lies beyond it, with that context.
+    fn around_nearest_hit(
+        &self,
+        search: &Search,
+        within: Span,
+        context: u64,
+        line: u64,
+        way: Way,
+    ) -> Option<Span> {
+        let hit = match way {
+            Way::Forward => {
+                let first = line.saturating_sub(context).max(within.first);
+                search.nth(self.report, Span { first, ..within }, 0)?
+            }
+            Way::Back => {
+                let last = (line + context).min(within.last);
+                search.last_so_far(self.report, Span { last, ..within })?
+            }
+        };
+        Some(within.within_reach(hit, context))
+    }
+
+    /// From the first line that can be scrolled to, to just past the last.
+    pub fn reach(&self) -> std::ops::Range<u64> {
+        let end = self.log.lines_now() + 1;
+        if let Narrowing::Job(_) = self.narrowing
+            && let Some(first) = self.nearest_shown(1, Way::Forward)
+            && let Some(last) = self.nearest_shown(end, Way::Back)
+        {
+            return first..last + 1;
+        }
+        1..end
+    }
+}
+
+/// How much of its end is enough to show a line that is redrawn in place.
+pub const TAIL: u64 = 4096;
+
+pub struct Reader {
+    lines: RefCell<Lines>,
+}
+
+impl Reader {
+    pub fn new(log: &Log) -> Self {
+        let lines = Lines::new(log.buffer.clone()).into();
+        Self { lines }
+    }
+
+    pub fn is_of(&self, log: &Log) -> bool {
+        Arc::ptr_eq(self.lines.borrow().buffer(), &log.buffer)
+    }
+
+    /// `read` must not use this reader.
+    pub fn with_raw<T>(&self, line: u64, read: impl FnOnce(&[u8]) -> T) -> T {
+        read(self.lines.borrow_mut().get(line))
+    }
+
+    /// Where all of a line is in the buffer.
+    pub fn bytes(&self, line: u64) -> Range<u64> {
+        self.lines.borrow_mut().range(line)
+    }
+
+    /// The visible text of a line.
+    pub fn text(&self, log: &Log, line: u64) -> String {
+        let mut text = String::new();
+        self.with_raw(line, |raw| log.envelope.text(raw, &mut text));
+        text
+    }
+
+    /// The visible text of a line's last bytes.
+    pub fn latest_text(&self, log: &Log, line: u64) -> String {
+        let bytes = self.bytes(line);
+        if bytes.end - bytes.start <= TAIL {
+            return self.text(log, line);
+        }
+        let tail = log.buffer.read(bytes.end - TAIL, TAIL as usize);
+        let mut text = String::new();
+        log.envelope.text(&tail, &mut text);
+        text
+    }
+}

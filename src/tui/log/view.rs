@@ -2,11 +2,9 @@
 
 use ratatui::text::Line;
 
-use super::folds::{Folds, Item};
-use super::lens::Lens;
-use super::reader::Reader;
+use super::folds::{self, Folds, Item};
 use super::rows::LineRows;
-use super::summary;
+use super::{Lens, Reader};
 use crate::engine::Log;
 use crate::model::{LogId, Span};
 use crate::tui::actions::Way;
@@ -267,7 +265,13 @@ impl View {
         {
             let wanted = skipped..skipped + lens.size.rows - rows.len();
             let texts = match item.fold {
-                Some(fold) => vec![summary::row(lens, &self.reader, &self.folds, item, fold)],
+                Some(fold) => vec![folds::summary_row(
+                    lens,
+                    &self.reader,
+                    &self.folds,
+                    item,
+                    fold,
+                )],
                 None => self.line_rows(lens, item.first).rows(wanted),
             };
             for (index, text) in (skipped..).zip(texts) {

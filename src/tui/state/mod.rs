@@ -1,13 +1,8 @@
-//! All that the explorer knows. Only `update` changes it.
+//! The explorer's state, and queries on it. Only `update` changes the state.
 
-pub mod detail;
-mod findings;
 pub mod layers;
 pub mod panes;
-pub mod placement;
-pub mod prompt;
 pub mod search;
-mod viewing;
 
 use std::collections::{HashMap, HashSet};
 use std::time::Instant;
@@ -16,21 +11,18 @@ use ratatui::layout::Size;
 
 use super::colours::Abilities;
 use super::keymap::Keymap;
-use super::log::{Display, TextSize, View};
+use super::log::{Display, Item, Lens, Narrowing, TextSize, View};
 use super::syntax::Quotes;
 use super::theme::Theme;
 use super::waker::Waker;
 use crate::engine::{Log, Report, Update};
 use crate::history::Cell;
 use crate::line::Position;
-use crate::model::{DiagnosedJob, LogId, Status};
-use crate::search::SearchScope;
+use crate::model::{DiagnosedJob, Failure, Finding, LogId, Span, Status};
+use crate::search::{SearchPattern, SearchScope};
 use crate::source::LogActivity;
-use detail::{Detail, Previews};
-use layers::Layer;
-use panes::Panes;
-use placement::{NamedLine, Placement};
-use prompt::Prompt;
+use layers::{Layer, Prompt};
+use panes::{Detail, FindingKey, Panes, Previews};
 use search::{Filter, FilterKind, Searching};
 
 pub struct Settings {
@@ -218,6 +210,234 @@ impl State {
         }
         if let Some(filter) = &self.filter {
             filter.search.cover(report, Vec::from_iter(on_screen));
+        }
+    }
+}
+
+/// A finding, and the one of its occurrences that the cursor is in.
+#[derive(Clone, Copy)]
+pub struct FindingHere<'a> {
+    pub finding: &'a Finding,
+    pub extent: Span,
+}
+
+impl State {
+    /// The job's cause, or while it runs its first error.
+    pub fn pinned(&self) -> Option<&Finding> {
+        let job = self.job()?;
+        if job.status != Status::Running || job.cause().is_some() {
+            return job.cause();
+        }
+        let errors = job
+            .findings()
+            .iter()
+            .filter(|finding| job.is_failed_by(finding));
+        errors.min_by_key(|finding| finding.line)
+    }
+
+    /// Those of the selected job, and those of no job.
+    fn findings<'a>(&self, report: &'a Report) -> impl Iterator<Item = &'a Finding> + use<'a> {
+        let job = report.runs.job(self.cell);
+        let of_job = job.into_iter().flat_map(|job| job.findings());
+        of_job.chain(&report.unattributed)
+    }
+
+    /// The innermost marked finding that the cursor is in. The result borrows `report` and not the state, so the
+    /// caller can change the state while it holds it.
+    pub fn finding_here<'a>(&self, report: &'a Report) -> Option<FindingHere<'a>> {
+        if self.is_blank {
+            return None;
+        }
+        let here = self.here()?;
+        let log = self.log()?;
+        let mut around = Vec::new();
+        for finding in self.findings(report) {
+            let is_marked = !finding.guess || log.mark_at(finding.line).is_some();
+            for extent in finding.extents() {
+                if is_marked && here.is_in(extent) {
+                    around.push(FindingHere { finding, extent });
+                }
+            }
+        }
+        around.into_iter().min_by_key(|candidate| {
+            let is_off_headline = candidate.finding.line != here.line;
+            // One link's further symbols are repeats within its extent.
+            let is_repeat = candidate.extent != candidate.finding.extent;
+            (is_off_headline, is_repeat, candidate.extent.lines())
+        })
+    }
+
+    /// The finding that the detail pane is about.
+    pub fn detailed(&self) -> Option<&Finding> {
+        let key = self.detail.finding?;
+        self.findings(self.report())
+            .find(|finding| FindingKey::of(finding) == key)
+    }
+
+    /// The failure of the finding under the cursor, or else of the job's cause.
+    pub fn failure_here(&self) -> Option<&Failure> {
+        let mut findings = self.detailed().into_iter().chain(self.pinned());
+        findings.find_map(|finding| self.report().history.failure_of(self.cell, finding))
+    }
+}
+
+impl State {
+    /// The line or the closed fold that the cursor is on.
+    pub fn cursor_item(&self) -> Option<Item> {
+        self.read_view(View::cursor_item)?
+    }
+
+    /// Asks the view something.
+    pub fn read_view<T>(&self, read: impl FnOnce(&View, &Lens) -> T) -> Option<T> {
+        let view = self.view.as_ref()?;
+        Some(read(view, &self.lens(view)))
+    }
+
+    pub fn move_view(&mut self, change: impl FnOnce(&mut View, &Lens)) {
+        // The lens borrows the state, so the view is taken out of it meanwhile.
+        if let Some(mut view) = self.view.take() {
+            let lens = self.lens(&view);
+            change(&mut view, &lens);
+            self.view = Some(view);
+        }
+    }
+
+    /// For the selected job's lines and findings.
+    pub fn job_theme(&self) -> &Theme {
+        if self.job().is_some() && !self.report().runs.is_current(self.cell) {
+            return &self.past_theme;
+        }
+        &self.settings.theme
+    }
+
+    fn lens(&self, view: &View) -> Lens<'_> {
+        let log = view.log;
+        let narrowing = self.narrowing(log, view.cursor);
+        Lens {
+            report: self.report(),
+            log: &self.report().logs[log],
+            display: self.display,
+            narrowing,
+            pattern: self.highlighted_pattern(),
+            quotes: &self.quotes,
+            theme: self.job_theme(),
+            size: TextSize {
+                columns: self.text_size.columns.max(TextSize::SMALLEST.columns),
+                rows: self.text_size.rows.max(TextSize::SMALLEST.rows),
+            },
+        }
+    }
+
+    fn highlighted_pattern(&self) -> Option<&SearchPattern> {
+        if let Some(active) = &self.searching.active {
+            return Some(&active.pattern);
+        }
+        match &self.filter.as_ref()?.kind {
+            FilterKind::Matching(pattern) => Some(pattern),
+            _ => None,
+        }
+    }
+
+    fn narrowing(&self, log: LogId, cursor: u64) -> Narrowing<'_> {
+        if let Some(filter) = &self.filter {
+            return Narrowing::Filter {
+                search: &filter.search,
+                within: self.filtered_span(filter, log, cursor),
+                context: self.context,
+            };
+        }
+        match self.clipped_to(log, cursor) {
+            Some(spans) => Narrowing::Job(spans),
+            None => Narrowing::None,
+        }
+    }
+
+    /// The lines of a log that a filter chooses from.
+    pub fn filtered_span(&self, filter: &Filter, log: LogId, cursor: u64) -> Span {
+        if let FilterKind::New(span) = filter.kind
+            && span.log == log
+        {
+            return span;
+        }
+        let spans = self.clipped_to(log, cursor).unwrap_or_default();
+        let (Some(first), Some(last)) = (spans.first(), spans.last()) else {
+            return Span::all_of(log);
+        };
+        let all = Span {
+            first: first.first,
+            ..*last
+        };
+        self.report().logs[log].with_later_lines(all)
+    }
+
+    /// The selected job's lines in a log, if the view is clipped to those.
+    fn clipped_to(&self, log: LogId, cursor: u64) -> Option<&[Span]> {
+        let job = self.job_holding(log, cursor)?;
+        if self.display.whole_file || !self.is_shared(log) {
+            return None;
+        }
+        let first = job.spans.partition_point(|span| span.log < log);
+        let end = job.spans.partition_point(|span| span.log <= log);
+        Some(&job.spans[first..end])
+    }
+
+    /// Whether a log has the lines of another job than the selected one.
+    pub fn is_shared(&self, log: LogId) -> bool {
+        let spans = self.report().runs.job_spans(log);
+        spans.iter().any(|other| other.cell != self.cell)
+    }
+}
+
+/// The line in `LOG:LINE`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct NamedLine {
+    /// Which of the inputs it is in.
+    pub input: usize,
+    pub line: u64,
+}
+
+/// Where the view was last put by itself.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Shown {
+    pub position: Position,
+    pub size: TextSize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Placement {
+    /// At the line that the user asked for, once the scan has reached it.
+    Named(NamedLine),
+    /// The user has not moved, so the view goes where the analysis says.
+    Automatic(Option<Shown>),
+    /// At the end of a running build, and on its cause if it fails.
+    Watching,
+    /// At the end, whatever happens.
+    Following,
+    Manual,
+}
+
+impl Placement {
+    pub fn is_automatic(self) -> bool {
+        matches!(self, Self::Automatic(_) | Self::Watching)
+    }
+
+    pub fn is_at_end(self) -> bool {
+        matches!(self, Self::Watching | Self::Following)
+    }
+
+    pub fn stick_to_end(&mut self) {
+        *self = if self.is_automatic() {
+            Self::Watching
+        } else {
+            Self::Following
+        };
+    }
+
+    pub fn leave_end(&mut self) {
+        match self {
+            Self::Watching => *self = Self::Automatic(None),
+            Self::Following => *self = Self::Manual,
+            _ => {}
         }
     }
 }

@@ -2,7 +2,7 @@ use std::process::Command;
 
 use ratatui::style::Modifier;
 
-use super::driver::{Driver, SHIFT_TAB, chatter, stamped};
+use super::{Driver, SHIFT_TAB, chatter, stamped};
 use crate::engine::Grouping;
 use crate::tui::update::Effect;
 

@@ -1,4 +1,4 @@
-use super::driver::{Driver, ESC, chatter};
+use super::{Driver, ESC, chatter};
 
 #[test]
 fn a_filter_takes_context_and_can_be_inverted() {

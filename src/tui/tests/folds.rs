@@ -1,4 +1,4 @@
-use super::driver::Driver;
+use super::Driver;
 
 fn template_error() -> String {
     let mut log = String::from(

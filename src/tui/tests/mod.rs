@@ -1,9 +1,231 @@
 //! The explorer without a terminal: logs and keys in, a screen and effects out.
 
 mod detail;
-mod driver;
 mod filters;
 mod folds;
 mod keys;
 mod panes;
 mod random;
+
+use std::cell::RefCell;
+use std::sync::{Arc, mpsc};
+use std::time::Duration;
+
+use crossterm::event::{
+    Event as Input, KeyCode, KeyModifiers, MouseButton, MouseEvent, MouseEventKind,
+};
+use ratatui::buffer::Buffer;
+use ratatui::layout::{Position, Rect};
+
+use super::colours::Abilities;
+use super::draw::draw;
+use super::keymap::Keymap;
+use super::layout::layout;
+use super::state::{Settings, State};
+use super::update::{Effect, Event, update};
+use super::waker::Waker;
+use super::{Theme, workers};
+use crate::engine::tests::engine;
+use crate::engine::{Engine, Grouping, Update};
+use crate::source::checkout::LocalCheckout;
+use crate::source::{Catalog, LogEntry};
+
+pub const ESC: &str = "\x1b";
+pub const SHIFT_TAB: &str = "\x19";
+
+pub struct Driver {
+    pub state: State,
+    pub catalog: Arc<Catalog>,
+    /// Those that reach the outside, in order.
+    pub effects: Vec<Effect>,
+    /// It holds the checkout, `app`.
+    pub folder: tempfile::TempDir,
+    engine: Engine,
+    wakes: mpsc::Receiver<()>,
+}
+
+impl Driver {
+    pub fn new(reading: Option<Grouping>) -> Self {
+        let (sender, wakes) = mpsc::channel();
+        let has_colour = true;
+        let is_ascii = false;
+        let settings = Settings {
+            keymap: Keymap::default(),
+            theme: Theme::default(),
+            abilities: Abilities::new(has_colour, is_ascii),
+            bell: true,
+            reruns_on_save: false,
+        };
+        let waker = Waker::new(move || sender.send(()).unwrap_or_default());
+        let mut driver = Self {
+            state: State::new(settings, None, waker),
+            catalog: Arc::default(),
+            effects: Vec::new(),
+            folder: tempfile::tempdir().unwrap(),
+            engine: engine(reading),
+            wakes,
+        };
+        driver.file("README", "").resize(80, 24);
+        driver
+    }
+
+    pub fn on(log: &str) -> Self {
+        let mut driver = Self::new(None);
+        driver.open(&[log]);
+        driver
+    }
+
+    /// Writes a file of the checkout.
+    pub fn file(&mut self, path: &str, text: &str) -> &mut Self {
+        let path = self.folder.path().join("app").join(path);
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::write(path, text).unwrap();
+        self
+    }
+
+    pub fn open(&mut self, logs: &[&str]) -> &mut Self {
+        for (order, text) in logs.iter().enumerate() {
+            let entry = LogEntry::new(order, format!("build-{}.log", order + 1));
+            entry.buffer.append(text.as_bytes()).unwrap();
+            entry.buffer.close();
+            self.catalog.add(entry);
+        }
+        self.analyse()
+    }
+
+    pub fn analyse(&mut self) -> &mut Self {
+        let sources = self.catalog.read(Clone::clone);
+        self.engine.advance(&sources, u64::MAX);
+        let report = self.engine.report(&sources, true).into();
+        self.send(Event::News(Update {
+            report,
+            sources,
+            progress: None,
+        }))
+    }
+
+    pub fn send(&mut self, event: Event) -> &mut Self {
+        for effect in update(&mut self.state, event) {
+            for answer in self.perform(effect) {
+                self.send(answer);
+            }
+        }
+        self
+    }
+
+    /// Returns the events that a worker would answer with.
+    fn perform(&mut self, effect: Effect) -> Vec<Event> {
+        match effect {
+            Effect::ReadSource(request) => {
+                let checkout = LocalCheckout::at(&self.folder.path().join("app"));
+                let answers = RefCell::new(Vec::new());
+                let deliver = |event| answers.borrow_mut().push(event);
+                workers::read_source(&checkout, request, &deliver);
+                answers.into_inner()
+            }
+            Effect::FindSilences(cell) => {
+                let silences = workers::find_silences(self.state.report(), cell, || false);
+                vec![Event::Silences { cell, silences }]
+            }
+            effect => {
+                self.effects.push(effect);
+                Vec::new()
+            }
+        }
+    }
+
+    pub fn resize(&mut self, columns: u16, rows: u16) -> &mut Self {
+        self.send(Event::Input(Input::Resize(columns, rows)))
+    }
+
+    pub fn keys(&mut self, keys: &str) -> &mut Self {
+        for key in keys.chars() {
+            let code = match key {
+                '\r' => KeyCode::Enter,
+                '\t' => KeyCode::Tab,
+                '\x19' => KeyCode::BackTab,
+                '\x1b' => KeyCode::Esc,
+                other => KeyCode::Char(other),
+            };
+            self.send(Event::Input(Input::Key(code.into())));
+        }
+        self
+    }
+
+    /// On the first place that shows `text`.
+    pub fn click(&mut self, text: &str) -> &mut Self {
+        let screen = self.text();
+        let (row, line) = (0..)
+            .zip(screen.lines())
+            .find(|(_, line)| line.contains(text))
+            .unwrap();
+        let before = &line[..line.find(text).unwrap()];
+        let click = MouseEvent {
+            kind: MouseEventKind::Down(MouseButton::Left),
+            column: before.chars().count() as u16,
+            row,
+            modifiers: KeyModifiers::NONE,
+        };
+        self.send(Event::Input(Input::Mouse(click)))
+    }
+
+    pub fn picture(&self) -> Buffer {
+        let mut buffer = Buffer::empty(Rect::from((Position::ORIGIN, self.state.screen)));
+        draw(&self.state, &layout(&self.state), &mut buffer);
+        buffer
+    }
+
+    pub fn text(&self) -> String {
+        let picture = self.picture();
+        let mut text = String::new();
+        for row in picture.area.rows() {
+            let line: String = row
+                .positions()
+                .map(|point| picture[point].symbol())
+                .collect();
+            text.extend([line.trim_end(), "\n"]);
+        }
+        text
+    }
+
+    /// Waits for any search.
+    #[track_caller]
+    pub fn shows(&mut self, wanted: &str) -> &mut Self {
+        while !self.text().contains(wanted) {
+            let wake = self.wakes.recv_timeout(Duration::from_secs(10));
+            assert!(wake.is_ok(), "{wanted:?} is not in\n{}", self.text());
+            self.send(Event::Wake);
+        }
+        self
+    }
+
+    #[track_caller]
+    pub fn lacks(&mut self, unwanted: &str) -> &mut Self {
+        assert!(
+            !self.text().contains(unwanted),
+            "{unwanted:?} is in\n{}",
+            self.text()
+        );
+        self
+    }
+
+    #[track_caller]
+    pub fn is_on_line(&mut self, line: u64) -> &mut Self {
+        assert_eq!(self.state.here().unwrap().line, line, "\n{}", self.text());
+        self
+    }
+}
+
+/// `count` different lines that nothing folds.
+pub fn chatter(count: usize) -> String {
+    (1..=count)
+        .map(|line| format!("note number {line}\n"))
+        .collect()
+}
+
+/// `text` with GitHub's stamp before each line, on a day from 1 to 9 of one month.
+pub fn stamped(text: &str, day: u32) -> String {
+    text.lines()
+        .map(|line| format!("2026-03-0{day}T10:00:00.0000000Z {line}\n"))
+        .collect()
+}

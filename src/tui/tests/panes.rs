@@ -1,6 +1,6 @@
 use crossterm::event::{Event as Input, KeyCode, KeyEvent, KeyModifiers};
 
-use super::driver::{Driver, ESC, chatter, stamped};
+use super::{Driver, ESC, chatter, stamped};
 use crate::engine::Grouping;
 use crate::tui::update::{Effect, Event};
 

@@ -8,7 +8,7 @@ use crossterm::event::{
 };
 use proptest::prelude::*;
 
-use super::driver::Driver;
+use super::Driver;
 use crate::buffer::Buffer;
 use crate::engine::Grouping;
 use crate::engine::tests::any_log;

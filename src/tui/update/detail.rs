@@ -1,6 +1,6 @@
 //! Moving through the finding that the detail pane is about.
 
-use super::going::{Destination, go, go_nearby};
+use super::navigate::{Destination, go, go_nearby};
 use crate::line::Position;
 use crate::model::Finding;
 use crate::source::preview::PreviewRequest;
@@ -8,7 +8,7 @@ use crate::text::width::width;
 use crate::tui::actions::{Pane, Way};
 use crate::tui::content::detail;
 use crate::tui::state::State;
-use crate::tui::state::detail::{DetailRow, Source};
+use crate::tui::state::panes::{DetailRow, Source};
 
 /// Selects a row, and moves the log to its line. The pane stays with its finding, wherever that line is.
 pub fn choose(state: &mut State, row: DetailRow) {

@@ -1,37 +1,85 @@
-//! How each event changes the state. What touches the outside is returned as an effect, for the event loop to do.
+//! Applies each event to the state. I/O is returned as effects, which the event loop performs.
 
-mod acting;
-mod building;
-mod choosing;
-mod copying;
+mod copy;
 mod detail;
-mod event;
-mod filtering;
-mod going;
 mod jumps;
-mod keys;
-mod lists;
+mod live;
 mod mouse;
-mod news;
+mod navigate;
 mod overlay;
 mod panes;
-mod placing;
-mod prompts;
-mod searching;
-mod settle;
+mod prompt;
+mod search;
 
-use crossterm::event::{Event as Input, KeyEventKind};
+use crossterm::event::{Event as Input, KeyEvent, KeyEventKind};
 use ratatui::layout::Size;
 
-pub use event::{Effect, Event};
-
+use super::actions::{Action, Move, Pane, Switch};
+use super::layout::layout;
 use super::state::State;
+use super::state::layers::{Layer, OverlayKind, Purpose, Silences};
+use super::state::panes::Source;
+use crate::engine::Update;
+use crate::history::Cell;
+use crate::model::{Commit, Location, LogId, Partial, Since};
+use crate::source::LogActivity;
+use crate::source::preview::PreviewRequest;
+use jumps::Marks;
+
+pub enum Event {
+    Input(crossterm::event::Event),
+    News(Update),
+    Source {
+        request: PreviewRequest,
+        source: Source,
+    },
+    Silences {
+        cell: Cell,
+        silences: Silences,
+    },
+    Commits {
+        since: Since,
+        commits: Vec<Commit>,
+    },
+    /// A failure's report, to be copied.
+    Reported(String),
+    /// What came of an effect, for the bottom line.
+    Message(String),
+    /// A search has got further.
+    Wake,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Effect {
+    Quit,
+    Suspend,
+    Redraw,
+    Bell,
+    Copy(String),
+    Edit {
+        location: Location,
+        function: Option<String>,
+    },
+    /// Of a deferred log.
+    Fetch(LogId),
+    ReadSource(PreviewRequest),
+    FindSilences(Cell),
+    /// Copies the report of a failure, as it is seen in a job.
+    CopyReport {
+        signature: u64,
+        cell: Cell,
+    },
+    FindCommits(Since),
+    /// The whole command, or only some of its tests.
+    Rerun(Option<Partial>),
+    Interrupt,
+}
 
 pub fn update(state: &mut State, event: Event) -> Vec<Effect> {
     let mut effects = Vec::new();
     match event {
         Event::Input(input) => effects.extend(take_input(state, input)),
-        Event::News(update) => effects = news::absorb(state, update),
+        Event::News(update) => effects = live::absorb(state, update),
         Event::Source { request, source } => state.previews.insert(request, source),
         Event::Commits { since, commits } => overlay::take_commits(state, since, commits),
         Event::Silences { cell, silences } => overlay::take_silences(state, cell, silences),
@@ -42,18 +90,188 @@ pub fn update(state: &mut State, event: Event) -> Vec<Effect> {
         Event::Message(message) => state.say(message),
         Event::Wake => {}
     }
-    effects.extend(settle::settle(state));
+    effects.extend(settle(state));
     effects.extend(overlay::refresh_whose(state));
     effects
 }
 
 fn take_input(state: &mut State, input: Input) -> Option<Effect> {
     match input {
-        Input::Key(key) if key.kind != KeyEventKind::Release => return keys::press(state, key),
+        Input::Key(key) if key.kind != KeyEventKind::Release => return press(state, key),
         Input::Mouse(mouse) => mouse::take(state, mouse),
-        Input::Paste(text) => return prompts::edit(state, |prompt, _| prompt.paste(&text)),
+        Input::Paste(text) => return prompt::edit(state, |prompt, _| prompt.paste(&text)),
         Input::Resize(width, height) => state.screen = Size { width, height },
         _ => {}
     }
     None
+}
+
+pub fn press(state: &mut State, key: KeyEvent) -> Option<Effect> {
+    state.message = None;
+    let action = state.settings.keymap.action(key);
+    match state.layers.last() {
+        None => act(state, action?),
+        Some(Layer::Prompt(_)) => prompt::edit(state, |prompt, history| prompt.key(key, history)),
+        Some(Layer::Overlay(_)) => {
+            match action {
+                Some(Action::Move(movement)) => overlay::move_in(state, movement),
+                Some(Action::Open) => overlay::open_selected(state),
+                _ => overlay::close(state),
+            }
+            None
+        }
+    }
+}
+
+pub fn act(state: &mut State, action: Action) -> Option<Effect> {
+    if is_jump(action) {
+        navigate::take_over(state);
+    }
+    // Source files may change while the user is in an editor or a shell.
+    if matches!(action, Action::Edit | Action::Redraw | Action::Suspend) {
+        state.previews.forget();
+    }
+    match action {
+        Action::Move(Move::Sideways(way)) if state.panes.focus == Pane::Detail => {
+            detail::scroll_values(state, way)
+        }
+        Action::Move(movement) => panes::move_in(state, state.panes.focus, movement),
+        Action::GoTo => prompt::open(state, Purpose::Line),
+        Action::Cause => jumps::to_cause(state),
+        Action::FirstError => jumps::to_first_error(state),
+        Action::Error(way) => jumps::to_next_mark(state, Marks::Errors, way),
+        Action::Warning(way) => jumps::to_next_mark(state, Marks::Warnings, way),
+        Action::Frame(way) => detail::to_frame(state, way),
+        Action::Whose => return overlay::show_whose(state),
+        Action::Times => return Some(overlay::show_times(state)),
+        Action::Search | Action::Filter if state.panes.focus == Pane::Tests => {
+            prompt::open(state, Purpose::TestName)
+        }
+        Action::Search => prompt::open(state, Purpose::Search),
+        Action::Match(way) => search::to_match(state, way),
+        Action::SearchFailure => search::search_for_failure(state),
+        Action::Filter => prompt::open(state, Purpose::Filter),
+        Action::Context(way) => search::change_context(state, way),
+        Action::Stream => search::toggle_stream(state),
+        Action::Diff => return search::toggle_diff(state),
+        Action::Cancel => cancel(state),
+        Action::Open => panes::open_selected(state),
+        Action::Switch(switch) => flip(state, switch),
+        Action::Focus(way) => panes::change_focus(state, way),
+        Action::Toggle(pane) => panes::toggle(state, pane),
+        Action::Zoom => state.panes.is_zoomed = !state.panes.is_zoomed,
+        Action::Job(way) => jumps::to_job(state, way),
+        Action::Run(way) => jumps::to_run(state, way),
+        Action::Grid if state.report().runs.len() > 1 => {
+            state.say("with several runs, the matrix is jobs by runs")
+        }
+        Action::Grid => state.panes.matrix.as_list = !state.panes.matrix.as_list,
+        Action::OnlyFailed => state.panes.matrix.only_failed = !state.panes.matrix.only_failed,
+        Action::Follow => panes::follow(state),
+        Action::Rerun => return live::rerun(state),
+        Action::RerunFailed => return live::rerun_failed(state),
+        Action::Interrupt => return Some(live::interrupt(state)),
+        Action::Select if state.anchor.is_some() => state.anchor = None,
+        Action::Select => state.anchor = state.here().map(|here| here.line),
+        Action::Copy => return copy::copy(state),
+        Action::CopyCommand => return copy::copy_command(state),
+        Action::CopyReport => return copy::copy_report(state),
+        Action::Edit => return copy::edit(state),
+        Action::Notes => state.layers.push(Layer::overlay(OverlayKind::Notes)),
+        Action::Help => state.layers.push(Layer::overlay(OverlayKind::Help)),
+        Action::Redraw => return Some(Effect::Redraw),
+        Action::Suspend => return Some(Effect::Suspend),
+        Action::Quit => return Some(Effect::Quit),
+    }
+    None
+}
+
+fn is_jump(action: Action) -> bool {
+    use Action::{Cause, Error, FirstError, Frame, Job, Run, Warning};
+    matches!(
+        action,
+        Cause | FirstError | Error(_) | Warning(_) | Frame(_) | Job(_) | Run(_)
+    )
+}
+
+/// Ends one thing at a time.
+fn cancel(state: &mut State) {
+    let tests = &mut state.panes.tests;
+    if state.panes.focus == Pane::Tests && !tests.filter.is_empty() {
+        tests.filter.clear();
+        tests.is_fresh = false;
+    } else if state.anchor.is_some() {
+        state.anchor = None;
+    } else if state.searching.active.is_some() {
+        state.searching.active = None;
+    } else if state.filter.is_some() {
+        search::cancel_filter(state);
+    } else {
+        state.panes.focus = Pane::Log;
+    }
+}
+
+fn flip(state: &mut State, switch: Switch) {
+    let display = &mut state.display;
+    let (setting, name) = match switch {
+        Switch::AllFolds => (&mut display.unfolded, "all folds open"),
+        Switch::Wrap => (&mut display.wrap, "wrapping"),
+        Switch::Stamps => (&mut display.stamps, "timestamps"),
+        Switch::Symbols => (&mut display.original, "full paths and symbols"),
+        Switch::Raw => (&mut display.raw, "raw text"),
+        Switch::WholeFile => (&mut display.whole_file, "other jobs' lines"),
+    };
+    *setting = !*setting;
+    let word = if *setting { "on" } else { "off" };
+    state.say(format!("{name}: {word}"));
+    navigate::fit_view(state);
+    state.move_view(|view, lens| {
+        if switch == Switch::AllFolds {
+            view.reset_folds();
+        }
+        view.left = 0;
+        view.keep_cursor_in_sight(lens);
+    });
+}
+
+pub fn settle(state: &mut State) -> Vec<Effect> {
+    state.panes.tests.refresh(&state.news.report);
+    let size_before = state.text_size;
+    navigate::fit_view(state);
+    navigate::place_by_itself(state);
+    search::resume_jumps(state);
+    if state.placement.is_at_end() {
+        navigate::stay_at_end(state);
+    } else if state.text_size != size_before {
+        state.move_view(|view, lens| view.recover_cursor(lens));
+    }
+
+    let layout = layout(state);
+    if !layout.shows(state.panes.focus) {
+        state.panes.focus = Pane::Log;
+    }
+    panes::select_rows_of_cursor(state, &layout);
+    panes::scroll_to_selections(state, &layout);
+    overlay::scroll_to_selection(state, &layout);
+
+    let mut effects = fetches(state);
+    effects.extend(detail::look_for_source(state).map(Effect::ReadSource));
+    effects
+}
+
+/// For the deferred logs that are on screen or being searched.
+fn fetches(state: &mut State) -> Vec<Effect> {
+    let mut logs = Vec::from_iter(state.here().map(|here| here.log));
+    if let Some(active) = &state.searching.active {
+        logs.extend(active.logs());
+    }
+    let mut effects = Vec::new();
+    for log in logs {
+        if state.report().logs[log].activity != LogActivity::Deferred {
+            state.asked_for.remove(&log);
+        } else if state.asked_for.insert(log) {
+            effects.push(Effect::Fetch(log));
+        }
+    }
+    effects
 }

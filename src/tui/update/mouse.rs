@@ -3,17 +3,20 @@
 use crossterm::event::{MouseButton, MouseEvent, MouseEventKind};
 use ratatui::layout::Position as Point;
 
-use super::choosing::choose;
-use super::going::{self, Destination};
+use super::jumps::choose;
+use super::navigate::{self, Destination};
 use super::{overlay, panes};
 use crate::line::Position;
 use crate::tui::actions::{Move, Pane, Way};
-use crate::tui::content::choice::Choice;
-use crate::tui::layout::pointing::{choice_at, lines_of_scrollbar_row};
+use crate::tui::content::matrix::Table;
+use crate::tui::content::results::Results;
+use crate::tui::content::{self, Choice, detail, failures};
+use crate::tui::layout::columns::Columns;
+use crate::tui::layout::parts::lines_of_scrollbar_row;
 use crate::tui::layout::{Layout, layout};
 use crate::tui::state::State;
-use crate::tui::state::detail::DetailRow;
 use crate::tui::state::layers::Layer;
+use crate::tui::state::panes::DetailRow;
 
 const WHEEL_ROWS: isize = 3;
 
@@ -63,9 +66,9 @@ fn wheel(state: &mut State, pane: Pane, way: Way) {
         state.panes.focus = pane;
         return panes::move_in(state, pane, Move::Line(way));
     }
-    going::take_over(state);
+    navigate::take_over(state);
     state.move_view(|view, lens| view.scroll(lens, way.sign() * WHEEL_ROWS));
-    going::select_job_of_cursor(state);
+    navigate::select_job_of_cursor(state);
 }
 
 /// A click on a fold opens it, as does one on a job or a failure that is selected already.
@@ -104,7 +107,52 @@ fn click_on_scrollbar(state: &mut State, layout: &Layout, point: Point) {
         }
     });
     if let Some(pointed) = pointed {
-        going::take_over(state);
-        going::go(state, Destination::line(pointed));
+        navigate::take_over(state);
+        navigate::go(state, Destination::line(pointed));
+    }
+}
+
+pub fn choice_at(state: &State, layout: &Layout, point: Point) -> Option<Choice> {
+    let pane = layout.pane_at(point)?;
+    let area = layout.rows_of(pane);
+    if !area.contains(point) {
+        return None;
+    }
+    let on_screen = usize::from(point.y - area.y);
+    let height = usize::from(area.height);
+    let row_among = |count: usize| state.panes.shown_rows(pane, count, height).nth(on_screen);
+    match pane {
+        Pane::Log if state.is_blank => None,
+        Pane::Log => {
+            let line = state.read_view(|view, lens| view.line_on_row(lens, on_screen))?;
+            line.map(Choice::Line)
+        }
+        Pane::Matrix => {
+            let table = Table::of(state);
+            let column = Columns::of_matrix(state, &table, area).at(area, point.x);
+            let row = row_among(table.rows.len())?;
+            table.choice(row, column.unwrap_or(table.selected_column))
+        }
+        Pane::Failures => {
+            let rows = failures::rows(state, area.width.into(), height);
+            let row = row_among(rows.len())?;
+            Some(Choice::Failure(rows[row].entry()))
+        }
+        Pane::Tests => {
+            let column = Columns::of_tests(state, area).at(area, point.x);
+            Some(Choice::Test {
+                row: row_among(state.panes.tests.rows.len())?,
+                run: column.unwrap_or(content::selected_test_run(state)),
+            })
+        }
+        Pane::Results => {
+            let results = Results::of(state)?;
+            results.choice(row_among(results.row_count())?)
+        }
+        Pane::Detail => {
+            let rows = detail::rows(state);
+            let row = row_among(rows.len())?;
+            Some(Choice::Detail(rows[row]))
+        }
     }
 }

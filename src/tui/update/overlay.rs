@@ -2,14 +2,12 @@
 
 use ratatui::layout::Position as Point;
 
-use super::event::Effect;
-use super::going::{self, Destination};
-use super::panes;
+use super::navigate::{self, Destination};
+use super::{Effect, panes};
 use crate::history::Cell;
 use crate::model::{Commit, Since};
 use crate::tui::actions::Move;
-use crate::tui::content::choice::moved_by;
-use crate::tui::content::times;
+use crate::tui::content::{moved_by, times};
 use crate::tui::layout::parts::{OverlayParts, inside};
 use crate::tui::layout::{Layout, layout};
 use crate::tui::state::State;
@@ -106,8 +104,8 @@ pub fn open_selected(state: &mut State) {
     };
     match timed.place {
         Some(place) => {
-            going::take_over(state);
-            going::go(state, Destination::line(place));
+            navigate::take_over(state);
+            navigate::go(state, Destination::line(place));
         }
         None => state.say("the input has no lines of this step"),
     }

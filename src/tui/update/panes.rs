@@ -1,15 +1,18 @@
-//! The keys that act on the pane that has the focus, and those that show, hide and visit panes.
+//! Moving within panes, showing and hiding them, and keeping their selections in step with the log's cursor.
 
-use super::choosing::choose;
-use super::{detail, filtering, going};
+use std::ops::Range;
+
+use ratatui::layout::Rect;
+
+use super::jumps::choose;
+use super::{detail, navigate, search};
 use crate::tui::actions::{Move, Pane, Way};
-use crate::tui::content::choice::Choice;
 use crate::tui::content::matrix::Table;
 use crate::tui::content::results::Results;
-use crate::tui::content::{self, failures, tests};
-use crate::tui::layout::{has_content, layout};
-use crate::tui::state::State;
-use crate::tui::state::placement::Placement;
+use crate::tui::content::{self, Choice, failures};
+use crate::tui::layout::{Layout, has_content, layout};
+use crate::tui::state::panes::FailureEntry;
+use crate::tui::state::{Placement, State};
 
 /// How many rows a move goes in a pane with `height` of them.
 pub fn distance(movement: Move, height: usize) -> isize {
@@ -27,7 +30,7 @@ pub fn move_in(state: &mut State, pane: Pane, movement: Move) {
     let choice = match (pane, movement) {
         (Pane::Log, _) => return move_in_log(state, movement),
         (Pane::Matrix, Move::Sideways(way)) => Table::of(state).sideways(way),
-        (Pane::Tests, Move::Sideways(way)) => tests::sideways(state, way),
+        (Pane::Tests, Move::Sideways(way)) => content::test_sideways(state, way),
         (_, Move::Sideways(_)) => None,
         _ => {
             let height = layout(state).rows_of(pane).height;
@@ -42,7 +45,7 @@ fn neighbour(state: &State, pane: Pane, by: isize) -> Option<Choice> {
         Pane::Log => None,
         Pane::Matrix => Table::of(state).neighbour(by),
         Pane::Failures => failures::neighbour(state, by),
-        Pane::Tests => tests::neighbour(state, by),
+        Pane::Tests => content::test_neighbour(state, by),
         Pane::Results => Results::of(state)?.neighbour(state.panes.result, by),
         Pane::Detail => content::detail::neighbour(state, by),
     }
@@ -52,7 +55,7 @@ fn move_in_log(state: &mut State, movement: Move) {
     if movement == Move::Edge(Way::Forward) {
         return follow(state);
     }
-    going::take_over(state);
+    navigate::take_over(state);
     state.move_view(|view, lens| match movement {
         Move::Line(way) => view.step(lens, way),
         Move::Page(_) | Move::HalfPage(_) => view.scroll(lens, distance(movement, lens.size.rows)),
@@ -62,14 +65,14 @@ fn move_in_log(state: &mut State, movement: Move) {
             view.left = view.left.saturating_add_signed(columns);
         }
     });
-    going::select_job_of_cursor(state);
+    navigate::select_job_of_cursor(state);
 }
 
 pub fn follow(state: &mut State) {
-    going::take_over(state);
+    navigate::take_over(state);
     state.panes.focus = Pane::Log;
     state.move_view(|view, lens| view.go_to_edge(lens, Way::Forward));
-    going::select_job_of_cursor(state);
+    navigate::select_job_of_cursor(state);
     // Back at the end of the build that is going on, the user is again taken to its cause.
     let is_at_live_end = state.is_running() && state.report().opening() == Some(state.cell);
     state.placement = if is_at_live_end {
@@ -85,7 +88,7 @@ pub fn open_selected(state: &mut State) {
     let has_opened = match pane {
         Pane::Log => return open_in_log(state),
         Pane::Detail => {
-            going::take_over(state);
+            navigate::take_over(state);
             return detail::open_selected(state);
         }
         Pane::Matrix => toggle_steps(state),
@@ -99,13 +102,13 @@ pub fn open_selected(state: &mut State) {
 }
 
 fn open_in_log(state: &mut State) {
-    going::take_over(state);
+    navigate::take_over(state);
     if state.filter.is_some() {
-        filtering::cancel(state);
+        search::cancel_filter(state);
     } else {
         state.move_view(|view, lens| view.toggle_fold(lens));
     }
-    going::select_job_of_cursor(state);
+    navigate::select_job_of_cursor(state);
 }
 
 /// Says whether the selected row is a job with steps to show or hide.
@@ -182,4 +185,103 @@ pub fn toggle(state: &mut State, pane: Pane) {
         _ => {}
     }
     state.panes.show(pane);
+}
+
+pub fn select_rows_of_cursor(state: &mut State, layout: &Layout) {
+    state.panes.failures.selected = failure_to_select(state);
+    if state.panes.focus != Pane::Tests {
+        state.panes.tests.run = None;
+    }
+    if layout.shows(Pane::Results)
+        && let Some(results) = Results::of(state)
+    {
+        let of_cursor = state.here().and_then(|here| results.row_at(here));
+        let last = results.row_count().saturating_sub(1);
+        state.panes.result = of_cursor.unwrap_or(state.panes.result).min(last);
+    }
+}
+
+fn failure_to_select(state: &State) -> FailureEntry {
+    let failures = &state.report().history.failures;
+    let selected = state.panes.failures.selected;
+    if state.panes.focus != Pane::Failures
+        && let Some(finding) = state.detailed()
+        && let Some(failure) = failures
+            .iter()
+            .position(|failure| failure.signature == finding.signature)
+        && failure != selected.failure
+    {
+        return FailureEntry {
+            failure,
+            target: None,
+        };
+    }
+    // A new report may no longer have what was selected.
+    let Some(failure) = failures.get(selected.failure) else {
+        return FailureEntry::default();
+    };
+    match selected.target {
+        Some(target) if target >= failure.targets.len() => FailureEntry::default(),
+        _ => selected,
+    }
+}
+
+/// The selected rows of a list, and how many rows it has in all.
+struct Selection {
+    rows: Range<usize>,
+    count: usize,
+}
+
+impl Selection {
+    fn one_of(row: usize, count: usize) -> Self {
+        let rows = row..row + 1;
+        Self { rows, count }
+    }
+}
+
+pub fn scroll_to_selections(state: &mut State, layout: &Layout) {
+    for placed in &layout.panes {
+        let area = layout.rows_of(placed.pane);
+        if let Some(Selection { rows, count }) = selection_in(state, placed.pane, area) {
+            state
+                .panes
+                .scroll_to(placed.pane, rows, count, area.height.into());
+        }
+    }
+}
+
+/// `None` if the pane is not to scroll.
+fn selection_in(state: &State, pane: Pane, area: Rect) -> Option<Selection> {
+    let selection = match pane {
+        Pane::Log => return None,
+        Pane::Matrix => {
+            let table = Table::of(state);
+            Selection::one_of(table.selected_row, table.rows.len())
+        }
+        Pane::Failures => {
+            let rows = failures::rows(state, area.width.into(), area.height.into());
+            Selection {
+                rows: failures::selected_rows(state, &rows),
+                count: rows.len(),
+            }
+        }
+        Pane::Tests => {
+            let tests = &state.panes.tests;
+            Selection::one_of(tests.selected, tests.rows.len())
+        }
+        Pane::Results => {
+            let count = Results::of(state).map_or(0, |results| results.row_count());
+            Selection::one_of(state.panes.result, count)
+        }
+        Pane::Detail => {
+            // The values stay in sight until the user moves on from them.
+            if state.detail.selected.is_none() && !state.detail.comparison.is_empty() {
+                return None;
+            }
+            let rows = content::detail::rows(state);
+            let selected = content::detail::selected_row(&state.detail, &rows).unwrap_or(0);
+            Selection::one_of(selected, rows.len())
+        }
+    };
+    Some(selection)
 }

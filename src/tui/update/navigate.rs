@@ -1,17 +1,16 @@
-//! Putting the view on a line or a job.
+//! Moves the log view to a line or a job, on request or automatically.
 
 use crate::engine::Report;
 use crate::history::Cell;
 use crate::line::Position;
 use crate::model::{DiagnosedJob, Finding, LogId, Role, Span, Status};
 use crate::search::Lookup;
-use crate::tui::actions::Pane;
+use crate::tui::actions::{Pane, Way};
 use crate::tui::layout::layout;
 use crate::tui::log::View;
-use crate::tui::state::State;
-use crate::tui::state::detail::{Detail, FindingKey, own_frame};
-use crate::tui::state::placement::Placement;
+use crate::tui::state::panes::{Detail, FindingKey, own_frame};
 use crate::tui::state::search::Filter;
+use crate::tui::state::{NamedLine, Placement, Shown, State};
 
 /// A line to put the cursor on, with as many of the lines up to `last` in sight as fit.
 #[derive(Clone, Copy)]
@@ -230,4 +229,72 @@ pub fn watch_end(state: &mut State, job: &DiagnosedJob) {
     }
     state.is_blank = job.spans.is_empty();
     state.placement.stick_to_end();
+}
+
+pub fn place_by_itself(state: &mut State) {
+    let report = state.news.report.clone();
+    let Some(job) = report.runs.job(state.cell) else {
+        return;
+    };
+    if state.view.is_none() || (state.placement.is_automatic() && !report.complete) {
+        open_log(state, job.log);
+        fit_view(state);
+    }
+    if let Placement::Named(named) = state.placement {
+        return go_to_named_line(state, named);
+    }
+    if !state.placement.is_automatic() || !report.complete {
+        return;
+    }
+    if job.status == Status::Running {
+        return watch_end(state, job);
+    }
+    // A build that was watched to its end stays there, unless it failed.
+    let is_on_screen = state.here().is_some_and(|here| here.log == job.log);
+    if state.placement == Placement::Watching && is_on_screen && job.status != Status::Failed {
+        return;
+    }
+    show_what_explains(state, job);
+}
+
+/// Does nothing if the view was last put on the same line, in the same room.
+fn show_what_explains(state: &mut State, job: &DiagnosedJob) {
+    let position = match Destination::in_job(state.report(), state.cell) {
+        Some(destination) => destination.position,
+        None => Position {
+            log: job.log,
+            line: 0,
+        },
+    };
+    let placement_in = |size| Placement::Automatic(Some(Shown { position, size }));
+    if state.placement != placement_in(state.text_size) {
+        select(state, state.cell);
+        fit_view(state);
+        state.placement = placement_in(state.text_size);
+    }
+}
+
+fn go_to_named_line(state: &mut State, named: NamedLine) {
+    let report = state.news.report.clone();
+    let sources = &state.news.sources;
+    let mut entries = sources.entries.iter().take(report.logs.len());
+    let Some(log) = entries.position(|entry| entry.input_index == named.input) else {
+        return;
+    };
+    let is_final = report.complete && sources.running_sources == 0;
+    if report.complete || report.logs[log].lines_now() >= named.line {
+        let line = named.line;
+        go(state, Destination::line(Position { log, line }));
+    }
+    if is_final {
+        state.placement = Placement::Manual;
+    }
+}
+
+pub fn stay_at_end(state: &mut State) {
+    state.move_view(|view, lens| view.go_to_edge(lens, Way::Forward));
+    fit_view(state);
+    // The room may have changed with what the last line is part of.
+    state.move_view(|view, lens| view.go_to_edge(lens, Way::Forward));
+    state.paused_at = state.log().map_or(0, |log| log.lines_now());
 }

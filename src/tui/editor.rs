@@ -1,21 +1,11 @@
-//! What leaves the explorer: text for the clipboard, and a place for the editor.
+//! Builds the command that opens a source location in the user's editor.
 
 use std::path::Path;
 use std::process::Command;
 
-use crossterm::Command as _;
-use crossterm::clipboard::CopyToClipboard;
-
 use crate::model::Location;
 use crate::platform::{programs, terminal};
 use crate::source::checkout::LocalCheckout;
-
-/// The escape that asks the terminal itself to copy `text`, which works over SSH too.
-pub fn clipboard(text: &str) -> Vec<u8> {
-    let mut escape = String::new();
-    let _ = CopyToClipboard::to_clipboard_from(text).write_ansi(&mut escape);
-    escape.into_bytes()
-}
 
 pub struct Editing {
     pub command: Command,

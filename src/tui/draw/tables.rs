@@ -1,4 +1,4 @@
-//! The matrix pane.
+//! The two panes that are tables of status icons: the job matrix, and tests by runs.
 
 use std::collections::{HashMap, HashSet};
 
@@ -6,15 +6,17 @@ use ratatui::layout::Rect;
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 
-use super::canvas::{Canvas, Title, push_in_column, row};
+use super::{Canvas, Title, push_in_column, row};
 use crate::history::Cell;
+use crate::history::test_table::TestRow;
 use crate::model::Status;
-use crate::render::{StatusIcon, words};
-use crate::text::duration;
+use crate::render::StatusIcon;
+use crate::render::words::{self, run_heading};
 use crate::text::width::{clip_distinct, fit, pad};
+use crate::text::{duration, sanitized};
 use crate::tui::actions::Pane;
 use crate::tui::content::matrix::{Cells, Row, StepRow, Table};
-use crate::tui::content::results;
+use crate::tui::content::{JobNames, results, selected_test_run};
 use crate::tui::layout::columns::{Columns, MOST_COUNTED, counted_sign_width};
 use crate::tui::layout::parts::inside;
 use crate::tui::state::State;
@@ -33,7 +35,7 @@ struct Painter<'a> {
     room: usize,
 }
 
-pub fn draw(state: &State, area: Rect, canvas: &mut Canvas) {
+pub fn draw_matrix(state: &State, area: Rect, canvas: &mut Canvas) {
     let table = Table::of(state);
     let inner = inside(area);
     let painter = Painter {
@@ -58,7 +60,7 @@ pub fn draw(state: &State, area: Rect, canvas: &mut Canvas) {
 
     let rows = &table.rows[shown.clone()];
     let list_width = painter.list_names_width(table.widest_label());
-    let labels = labels(rows);
+    let labels = job_labels(rows);
     let list_names = clip_distinct(&labels, list_width);
     let table_names = clip_distinct(&labels, painter.columns.names_width);
     for (index, position) in shown.enumerate() {
@@ -97,7 +99,7 @@ fn title_of(state: &State) -> &'static str {
     }
 }
 
-fn labels(rows: &[Row]) -> Vec<String> {
+fn job_labels(rows: &[Row]) -> Vec<String> {
     let label = |row: &Row| match row {
         Row::Jobs { label, .. } => label.clone(),
         Row::Step(_) => String::new(),
@@ -229,4 +231,78 @@ impl Painter<'_> {
         let room = self.room.saturating_sub(line.width() + time_width);
         line.push_span(Span::styled(fit(&row.step.name, room), name_style));
     }
+}
+
+pub fn draw_tests(state: &State, area: Rect, canvas: &mut Canvas) {
+    let theme = canvas.theme;
+    let tests = &state.panes.tests;
+    let has_focus = state.panes.focus == Pane::Tests;
+    let inner = inside(area);
+    let columns = Columns::of_tests(state, inner);
+    let mut name = String::from("Tests");
+    if !tests.filter.is_empty() {
+        name += &format!(" with {}", tests.filter);
+    }
+    let heading = |run| run_heading(state.report(), run);
+    let title = Title {
+        name: &name,
+        right: canvas.headings(&columns, selected_test_run(state), heading),
+        has_focus,
+    };
+    canvas.border(title, area);
+    let shown = state
+        .panes
+        .shown_rows(Pane::Tests, tests.rows.len(), inner.height.into());
+    canvas.position_in_border(&shown, tests.rows.len(), area);
+    if tests.rows.is_empty() {
+        canvas.put(Span::styled(" none", theme.faint), inner);
+    }
+
+    let labels = test_labels(state, &tests.rows[shown.clone()]);
+    let names = clip_distinct(&labels, columns.names_width);
+    for (index, name) in names.into_iter().enumerate() {
+        let position = shown.start + index;
+        let is_selected = position == tests.selected;
+        let name = Span::styled(name, canvas.row_style(is_selected, has_focus));
+        let left = Line::from(vec![canvas.pointer(is_selected), name]);
+        let right = test_signs(state, position, &columns);
+        canvas.both_ends(left, right, row(inner, index));
+    }
+}
+
+/// The outcome in each run of the test at `position`.
+fn test_signs(state: &State, position: usize, columns: &Columns) -> Line<'static> {
+    let theme = &state.settings.theme;
+    let tests = &state.panes.tests;
+    let has_focus = state.panes.focus == Pane::Tests && position == tests.selected;
+    let mut signs = Line::default();
+    for run in columns.shown.clone() {
+        let test = &tests.rows[position];
+        let outcome = test
+            .in_run(&state.report().runs, &state.report().history, run)
+            .outcome;
+        let mut style = theme.of_outcome(outcome, test.is_current_in(&state.report().runs, run));
+        if has_focus && run == selected_test_run(state) {
+            style = style.patch(theme.selected);
+        }
+        push_in_column(&mut signs, Span::styled(outcome.sign(), style), columns);
+    }
+    signs.push_span(" ");
+    signs
+}
+
+/// A test that fails in several jobs has each job's name after its own.
+fn test_labels(state: &State, shown: &[TestRow]) -> Vec<String> {
+    let jobs = JobNames::of(state.report());
+    let mut labels = Vec::new();
+    for test in shown {
+        let mut label = sanitized(&test.id).into_owned();
+        let all = &state.panes.tests.rows;
+        let mut namesakes = all.iter().filter(|other| other.id == test.id);
+        if namesakes.nth(1).is_some() {
+            label += &format!(" · {}", jobs.get(test.cell));
+        }
+        labels.push(label);
+    }
+    labels
 }

@@ -1,12 +1,10 @@
 //! What is typed at the prompt takes effect as it is typed.
 
-use super::event::Effect;
-use super::going::{self, Destination};
-use super::{filtering, searching};
+use super::navigate::{self, Destination};
+use super::{Effect, search};
 use crate::line::Position;
 use crate::tui::state::State;
-use crate::tui::state::layers::Layer;
-use crate::tui::state::prompt::{Outcome, Prompt, Purpose};
+use crate::tui::state::layers::{Layer, Outcome, Prompt, Purpose};
 use crate::tui::state::search::Origin;
 
 pub fn open(state: &mut State, purpose: Purpose) {
@@ -52,7 +50,7 @@ fn apply(state: &mut State, prompt: &Prompt) -> Option<String> {
     let text = prompt.text();
     match prompt.purpose {
         Purpose::Search => search_from_origin(state, text).err(),
-        Purpose::Filter => filtering::filter_by_pattern(state, text, prompt.is_inverted).err(),
+        Purpose::Filter => search::filter_by_pattern(state, text, prompt.is_inverted).err(),
         Purpose::TestName => {
             filter_tests(state, text);
             None
@@ -68,13 +66,13 @@ fn filter_tests(state: &mut State, text: &str) {
 
 fn search_from_origin(state: &mut State, text: &str) -> Result<(), String> {
     let origin = state.searching.origin;
-    searching::search(state, text, origin.map(|origin| origin.position))?;
+    search::search(state, text, origin.map(|origin| origin.position))?;
     if let Some(origin) = origin
         && !state.placement.is_at_end()
         && state.here() != Some(origin.position)
     {
         state.cell = origin.cell;
-        going::go_nearby(state, Destination::line(origin.position));
+        navigate::go_nearby(state, Destination::line(origin.position));
         state.extend_searches();
     }
     Ok(())
@@ -86,7 +84,7 @@ fn accept(state: &mut State, prompt: &Prompt) -> Option<Effect> {
         Purpose::Line => return go_to_line(state, text.trim()),
         Purpose::TestName => filter_tests(state, text),
         Purpose::Search | Purpose::Filter if !text.is_empty() => {
-            searching::remember(state, text.to_owned())
+            search::remember(state, text.to_owned())
         }
         Purpose::Filter => state.filter = None,
         // As in a pager, an empty search repeats the last one.
@@ -103,8 +101,8 @@ fn go_to_line(state: &mut State, text: &str) -> Option<Effect> {
         Ok(line) => {
             let log = state.here()?.log;
             let position = Position { log, line };
-            going::take_over(state);
-            going::go(state, Destination::line(position));
+            navigate::take_over(state);
+            navigate::go(state, Destination::line(position));
         }
         Err(_) if text == "q" => return Some(Effect::Quit),
         Err(_) if text.is_empty() => {}

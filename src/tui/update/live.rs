@@ -1,16 +1,17 @@
-//! How news from the analysis changes the state.
+//! Live input: applies each new report from the engine, and reruns or stops the command of `whyred run`.
 
 use std::sync::Arc;
 use std::time::Instant;
 
-use super::event::Effect;
-use super::{building, going};
+use super::{Effect, navigate};
+use crate::diagnose::{Unselectable, only_failed_tests};
 use crate::engine::{Report, Update};
 use crate::history::Cell;
-use crate::model::{DiagnosedJob, Status};
+use crate::model::{DiagnosedJob, Partial, Status};
 use crate::source::{LogActivity, STANDARD_INPUT};
+use crate::tui::actions::Action;
 use crate::tui::state::layers::{Layer, OverlayKind};
-use crate::tui::state::{BuildState, State, Watched};
+use crate::tui::state::{BuildState, Placement, State, Watched};
 
 pub fn absorb(state: &mut State, update: Update) -> Vec<Effect> {
     let old = std::mem::replace(&mut state.news, update);
@@ -111,7 +112,7 @@ fn watch_running_jobs(state: &mut State) -> Option<Effect> {
         if let Some(watched) = state.watched.get_mut(&job.log)
             && state.settings.bell
             && !watched.has_rung
-            && building::has_error(job)
+            && has_error(job)
         {
             watched.has_rung = true;
             bell = Some(Effect::Bell);
@@ -130,7 +131,7 @@ fn note_end_of_log(state: &mut State, old: &Report) -> Option<Effect> {
         |job: &DiagnosedJob| job.status == Status::Unknown && job.findings().is_empty();
     let lacks_errors = log.source == STANDARD_INPUT && state.job().is_some_and(says_nothing);
     if let Some(message) = &state.message
-        && message.starts_with(building::STOPPING)
+        && message.starts_with(STOPPING)
     {
         state.message = None;
     }
@@ -144,7 +145,7 @@ fn note_end_of_log(state: &mut State, old: &Report) -> Option<Effect> {
 fn choose_job(state: &mut State, old: &Report) {
     let mut held = None;
     if state.settings.reruns_on_save {
-        held = building::hold_last_result(state);
+        held = hold_last_result(state);
     }
     let report = state.report();
     if state.placement.is_automatic() {
@@ -162,6 +163,105 @@ fn choose_job(state: &mut State, old: &Report) {
         && report.logs[job.log].lines > 0
     {
         // Its log has just been fetched.
-        going::select(state, state.cell);
+        navigate::select(state, state.cell);
     }
+}
+
+/// The start of each message that holds only until the build has ended.
+pub const STOPPING: &str = "stopping the build";
+
+pub fn rerun(state: &mut State) -> Option<Effect> {
+    if state.build.is_none() {
+        say_there_is_no_build(state, Action::Rerun);
+        return None;
+    }
+    Some(start_rerun(state, None))
+}
+
+pub fn rerun_failed(state: &mut State) -> Option<Effect> {
+    if state.build.is_none() {
+        say_there_is_no_build(state, Action::RerunFailed);
+        return None;
+    }
+    let why_not = match failed_tests(state) {
+        Ok(partial) => return Some(start_rerun(state, Some(partial))),
+        Err(Unselectable::NoFailedTests) => "no test failed in this run",
+        Err(Unselectable::UnknownRunner) => {
+            "the command is no test runner that whyred knows, nor a script that shows one; give the runner to whyred run"
+        }
+        Err(Unselectable::UnknownId) => {
+            "the log does not name each failed test as its runner wants it"
+        }
+        Err(Unselectable::TooMany) => "too many tests failed to name them in one command",
+    };
+    state.say(why_not);
+    None
+}
+
+/// The failed tests of the run on screen.
+fn failed_tests(state: &State) -> Result<Partial, Unselectable> {
+    let job = state.job().ok_or(Unselectable::NoFailedTests)?;
+    let report = state.report();
+    only_failed_tests(job, report.text_of(job), &report.logs[job.log].rules)
+}
+
+fn say_there_is_no_build(state: &mut State, action: Action) {
+    let key = state.settings.keymap.label(&[action]);
+    state.say(format!(
+        "{key} reruns a build that was started with: whyred run -- COMMAND"
+    ));
+}
+
+fn start_rerun(state: &mut State, partial: Option<Partial>) -> Effect {
+    if state.build == Some(BuildState::Running) {
+        state.say(format!("{STOPPING}, to run it again"));
+    }
+    if !state.settings.reruns_on_save {
+        start_afresh(state);
+    }
+    Effect::Rerun(partial)
+}
+
+fn start_afresh(state: &mut State) {
+    state.placement = Placement::Automatic(None);
+    state.filter = None;
+    state.previews.forget();
+}
+
+pub fn interrupt(state: &mut State) -> Effect {
+    if state.build != Some(BuildState::Running) {
+        return Effect::Quit;
+    }
+    let key = state.settings.keymap.label(&[Action::Interrupt]);
+    state.say(format!("{STOPPING}; {key} again kills it"));
+    Effect::Interrupt
+}
+
+/// With reruns on save, the newest run takes the screen once it has an error or has ended. Until then, this returns the
+/// last result.
+pub fn hold_last_result(state: &mut State) -> Option<Cell> {
+    let report = state.news.report.clone();
+    let newest = report.runs.last()?.jobs.first()?;
+    if !report.complete || !has_result(newest) {
+        let earlier = report
+            .runs
+            .own_cells()
+            .filter(|(_, job)| Some(job.log) <= state.latest_result && has_result(job));
+        return earlier.last().map(|(cell, _)| cell);
+    }
+    if state.latest_result < Some(newest.log) {
+        state.latest_result = Some(newest.log);
+        start_afresh(state);
+    }
+    None
+}
+
+fn has_result(job: &DiagnosedJob) -> bool {
+    job.status != Status::Running || has_error(job)
+}
+
+pub fn has_error(job: &DiagnosedJob) -> bool {
+    job.findings()
+        .iter()
+        .any(|finding| job.is_failed_by(finding))
 }

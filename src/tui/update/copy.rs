@@ -1,6 +1,6 @@
 //! What is handed to the clipboard and to the editor.
 
-use super::event::Effect;
+use super::Effect;
 use crate::model::Span;
 use crate::text::secrets::mask;
 use crate::text::{count, sanitized};
