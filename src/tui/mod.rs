@@ -30,7 +30,7 @@ pub use theme::Theme;
 /// Below this likeness, from 0 to 1, a name is no help as a suggestion.
 const ALIKE: f64 = 0.8;
 
-pub fn unknown_name_message<'a>(
+fn unknown_name_message<'a>(
     noun: &str,
     given: &str,
     names: impl Iterator<Item = &'a str>,

@@ -54,19 +54,19 @@ impl Painted {
         let offset = cut.bytes.start;
         let text = self.text[cut.bytes].trim_end();
         let room = cut.columns.saturating_sub(width(cut.lead));
-        let visible = Visible::of(text, cut.left, room);
+        let (visible, is_cut) = visible_glyphs(text, cut.left, room);
 
-        let first = offset + visible.glyphs.first().map_or(0, |glyph| glyph.at);
-        let last = offset + visible.glyphs.last().map_or(0, |glyph| glyph.at);
+        let first = offset + visible.first().map_or(0, |glyph| glyph.at);
+        let last = offset + visible.last().map_or(0, |glyph| glyph.at);
         let is_visible = |stroke: &&Stroke| stroke.bytes.start <= last && first < stroke.bytes.end;
         let strokes: Vec<&Stroke> = self.strokes.iter().filter(is_visible).collect();
 
         let mut spans = vec![Span::styled(cut.lead, faint)];
-        for glyph in visible.glyphs {
+        for glyph in visible {
             let style = style_at(&strokes, offset + glyph.at);
             push_glyph(glyph, style, &mut spans);
         }
-        if visible.is_cut {
+        if is_cut {
             spans.push(Span::styled("…", faint));
         }
         Line::from(spans)
@@ -94,40 +94,29 @@ fn push_glyph(glyph: Glyph, style: Style, spans: &mut Vec<Span<'static>>) {
     }
 }
 
-/// The glyphs of a text that are on screen.
-struct Visible<'a> {
-    glyphs: Vec<Glyph<'a>>,
-    /// More follows, and a column is left for saying so.
-    is_cut: bool,
-}
-
-impl<'a> Visible<'a> {
-    fn of(text: &'a str, left: usize, mut room: usize) -> Self {
-        let mut visible = Self {
-            glyphs: Vec::new(),
-            is_cut: false,
-        };
-        let mut end_column = 0;
-        for mut glyph in glyphs(text) {
-            end_column += glyph.width;
-            if end_column <= left {
-                continue;
-            }
-            // What straddles the left edge is shown as blank.
-            if end_column - glyph.width < left {
-                glyph.text = "\t";
-                glyph.width = end_column - left;
-            }
-            if glyph.width > room {
-                if room == 0 {
-                    visible.glyphs.pop();
-                }
-                visible.is_cut = true;
-                break;
-            }
-            room -= glyph.width;
-            visible.glyphs.push(glyph);
+/// The glyphs that fit in `room` columns after `left` are scrolled off, and whether more follow. If more follow, a
+/// column is left free for the ellipsis.
+fn visible_glyphs(text: &str, left: usize, mut room: usize) -> (Vec<Glyph<'_>>, bool) {
+    let mut visible = Vec::new();
+    let mut end_column = 0;
+    for mut glyph in glyphs(text) {
+        end_column += glyph.width;
+        if end_column <= left {
+            continue;
         }
-        visible
+        // A wide glyph that straddles the left edge is shown as blank.
+        if end_column - glyph.width < left {
+            glyph.text = "\t";
+            glyph.width = end_column - left;
+        }
+        if glyph.width > room {
+            if room == 0 {
+                visible.pop();
+            }
+            return (visible, true);
+        }
+        room -= glyph.width;
+        visible.push(glyph);
     }
+    (visible, false)
 }

@@ -18,48 +18,31 @@ const MOST_CACHED: usize = 2000;
 
 static GRAMMARS: LazyLock<SyntaxSet> = LazyLock::new(two_face::syntax::extra_newlines);
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Kind {
-    Comment,
-    String,
-    Constant,
-    Operator,
-    Keyword,
-    Name,
-    Member,
-}
+type StyleInTheme = fn(&Theme) -> Style;
 
-/// The kinds by how a scope's name starts. The first that fits counts.
-const SCOPES: [(&str, Kind); 10] = [
-    ("comment", Kind::Comment),
-    ("string", Kind::String),
-    ("constant", Kind::Constant),
-    ("keyword.operator", Kind::Operator),
-    ("keyword", Kind::Keyword),
-    ("storage", Kind::Keyword),
-    ("entity.name", Kind::Name),
-    ("variable.function", Kind::Name),
-    ("support", Kind::Name),
-    ("variable.other.member", Kind::Member),
+/// The style for each prefix of a syntect scope's name. The first match wins.
+const SCOPES: [(&str, StyleInTheme); 10] = [
+    ("comment", |theme| theme.comment),
+    ("string", |theme| theme.string),
+    ("constant", |theme| theme.constant),
+    ("keyword.operator", |_| PLAIN),
+    ("keyword", |theme| theme.keyword),
+    ("storage", |theme| theme.keyword),
+    ("entity.name", |theme| theme.name),
+    ("variable.function", |theme| theme.name),
+    ("support", |theme| theme.name),
+    ("variable.other.member", |theme| theme.strong),
 ];
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug)]
 pub struct Token {
     pub bytes: Range<usize>,
-    kind: Kind,
+    style: StyleInTheme,
 }
 
 impl Token {
     pub fn style(&self, theme: &Theme) -> Style {
-        match self.kind {
-            Kind::Comment => theme.comment,
-            Kind::String => theme.string,
-            Kind::Constant => theme.constant,
-            Kind::Operator => PLAIN,
-            Kind::Keyword => theme.keyword,
-            Kind::Name => theme.name,
-            Kind::Member => theme.strong,
-        }
+        (self.style)(theme)
     }
 }
 
@@ -100,16 +83,16 @@ fn tokens_of_line(
     for (bytes, change) in ScopeRangeIterator::new(&changes, &line) {
         scopes.apply(change).ok()?;
         let mut innermost_first = scopes.scopes.iter().rev();
-        if let Some(kind) = innermost_first.find_map(|scope| kind_of(&scope.build_string())) {
-            tokens.push(Token { bytes, kind });
+        if let Some(style) = innermost_first.find_map(|scope| style_of(&scope.build_string())) {
+            tokens.push(Token { bytes, style });
         }
     }
     Some(tokens)
 }
 
-fn kind_of(scope: &str) -> Option<Kind> {
-    let (_, kind) = SCOPES.iter().find(|(start, _)| scope.starts_with(start))?;
-    Some(*kind)
+fn style_of(scope: &str) -> Option<StyleInTheme> {
+    let (_, style) = SCOPES.iter().find(|(start, _)| scope.starts_with(start))?;
+    Some(*style)
 }
 
 /// A line of a file, as a log quotes it.

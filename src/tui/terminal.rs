@@ -23,9 +23,14 @@ use crate::platform::signals::{self, Signal};
 
 /// How soon the reader of keys lets go of the terminal, or notices that it is gone.
 const KEY_POLL: Duration = Duration::from_millis(200);
-
 /// The status with which Rust ends a program that panics.
 const PANIC_STATUS: i32 = 101;
+const ESCAPE: &str = "\x1b[";
+// A colour's codes are its plane, its form, and then an index or three channels.
+const FOREGROUND: u16 = 38;
+const BACKGROUND: u16 = 48;
+const INDEXED: u16 = 5;
+const RGB: u16 = 2;
 
 pub struct Screen {
     /// Never dropped: if the terminal is gone, its drop prints a complaint, and panics when that fails too.
@@ -189,17 +194,10 @@ fn forward_signals(
     )
 }
 
-const ESCAPE: &str = "\x1b[";
-// A colour's codes are its plane, its form, and then an index or three channels.
-const FOREGROUND: u16 = 38;
-const BACKGROUND: u16 = 48;
-const INDEXED: u16 = 5;
-const RGB: u16 = 2;
-
 /// crossterm spells even the first sixteen colours in the 256-colour form, which a terminal with only sixteen does
 /// not know, so they are respelled here.
 #[derive(Default)]
-pub struct Frames {
+struct Frames {
     unwritten: Vec<u8>,
 }
 

@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, mpsc};
 use std::thread::JoinHandle;
 
+use super::content::failures;
 use super::state::layers::Silences;
 use super::state::panes::Source;
 use super::syntax;
@@ -53,38 +54,25 @@ impl Workers {
     pub fn find_silences(&self, report: Arc<Report>, cell: Cell) {
         let asked = self.silences_asked.clone();
         let turn = asked.fetch_add(1, Ordering::Relaxed) + 1;
-        let deliver = self.deliver.clone();
-        std::thread::spawn(move || {
+        self.spawn(move || {
             let is_cancelled = || asked.load(Ordering::Relaxed) != turn;
             let silences = find_silences(&report, cell, is_cancelled);
-            if !is_cancelled() {
-                deliver(Event::Silences { cell, silences });
-            }
+            (!is_cancelled()).then_some(Event::Silences { cell, silences })
         });
     }
 
     pub fn find_commits(&self, report: Arc<Report>, since: Since) {
-        let deliver = self.deliver.clone();
-        std::thread::spawn(move || {
+        self.spawn(move || {
             let commits = attribution::commits(&report, since);
-            deliver(Event::Commits { since, commits });
+            Some(Event::Commits { since, commits })
         });
     }
 
     /// Writing a report is slow when it asks git for commits.
     pub fn write_report(&self, report: Arc<Report>, signature: u64, cell: Cell) {
-        let deliver = self.deliver.clone();
-        std::thread::spawn(move || {
-            let failure = report
-                .history
-                .failures
-                .iter()
-                .find(|failure| failure.signature == signature);
-            if let Some(failure) = failure
-                && let Some(text) = markdown::of_failure(&report, failure, cell)
-            {
-                deliver(Event::Reported(text));
-            }
+        self.spawn(move || {
+            let failure = &report.history.failures[failures::index_of(&report, signature)?];
+            markdown::of_failure(&report, failure, cell).map(Event::Reported)
         });
     }
 
@@ -95,13 +83,21 @@ impl Workers {
         {
             return;
         }
-        let deliver = self.deliver.clone();
-        self.rerun = Some(std::thread::spawn(move || {
-            if let Err(error) = build.start(partial) {
-                let message = format!("cannot run the command: {}", reason(&error));
-                deliver(Event::Message(message));
-            }
+        self.rerun = Some(self.spawn(move || {
+            let error = build.start(partial).err()?;
+            let message = format!("cannot run the command: {}", reason(&error));
+            Some(Event::Message(message))
         }));
+    }
+
+    /// Runs `work` on a new thread, and delivers the event that it returns.
+    fn spawn(&self, work: impl FnOnce() -> Option<Event> + Send + 'static) -> JoinHandle<()> {
+        let deliver = self.deliver.clone();
+        std::thread::spawn(move || {
+            if let Some(event) = work() {
+                deliver(event);
+            }
+        })
     }
 }
 

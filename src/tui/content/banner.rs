@@ -1,6 +1,5 @@
 //! What stays in sight above the log: the finding under the cursor, or else the cause, or why there is none.
 
-use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 
 use crate::model::{DiagnosedJob, Finding, Role, Status};
@@ -20,11 +19,6 @@ pub struct Room {
     pub message_rows: usize,
     /// The banner names the runner-up, since there is no room for the detail pane.
     pub has_rival: bool,
-}
-
-struct Label {
-    text: String,
-    style: Style,
 }
 
 /// Their number is the same wherever the cursor is in a job, so that the log does not move under it.
@@ -96,19 +90,20 @@ fn without_cause(state: &State, room: Room) -> Vec<Line<'static>> {
 }
 
 /// `place` says where it is, if the cursor is elsewhere.
-fn label_of_pinned(state: &State, job: &DiagnosedJob, pinned: &Finding, place: &str) -> Label {
+fn label_of_pinned(
+    state: &State,
+    job: &DiagnosedJob,
+    pinned: &Finding,
+    place: &str,
+) -> Span<'static> {
     let theme = state.job_theme();
     if job.status == Status::Running {
-        return Label {
-            text: format!(" {} first error:", sign_of(Role::Error)),
-            style: theme.error,
-        };
+        let text = format!(" {} first error:", sign_of(Role::Error));
+        return Span::styled(text, theme.error);
     }
     if pinned.guess {
-        return Label {
-            text: format!(" {} guess{place}:", sign_of(Role::Error)),
-            style: theme.warning.patch(theme.strong),
-        };
+        let text = format!(" {} guess{place}:", sign_of(Role::Error));
+        return Span::styled(text, theme.warning.patch(theme.strong));
     }
     let look = StatusIcon::of(state.report(), Some(state.cell));
     let word = if place.is_empty() {
@@ -116,28 +111,29 @@ fn label_of_pinned(state: &State, job: &DiagnosedJob, pinned: &Finding, place: &
     } else {
         Role::Cause.word()
     };
-    Label {
-        text: format!(" {} {word}{place}:", look.sign()),
-        style: theme.of_look(look),
-    }
+    let text = format!(" {} {word}{place}:", look.sign());
+    Span::styled(text, theme.of_look(look))
 }
 
-fn label_of_other(state: &State, finding: &Finding) -> Label {
+fn label_of_other(state: &State, finding: &Finding) -> Span<'static> {
     let word = match finding.role {
         Role::Error if state.is_running() => "later error",
         Role::Error => "other error",
         role => role.word(),
     };
-    Label {
-        text: format!(" {} {word}:", sign_of(finding.role)),
-        style: state.job_theme().of_role(finding.role),
-    }
+    let text = format!(" {} {word}:", sign_of(finding.role));
+    Span::styled(text, state.job_theme().of_role(finding.role))
 }
 
 /// The place is always there, even if the message is cut for it.
-fn message(state: &State, finding: &Finding, label: Label, room: Room) -> Vec<Line<'static>> {
+fn message(
+    state: &State,
+    finding: &Finding,
+    label: Span<'static>,
+    room: Room,
+) -> Vec<Line<'static>> {
     let theme = &state.settings.theme;
-    let text = format!("{} {}", label.text, sanitized(&finding.message));
+    let text = format!("{} {}", label.content, sanitized(&finding.message));
     let mut rows = wrap(&text, room.columns.saturating_sub(1), room.message_rows);
     for row in &mut rows[1..] {
         row.insert(0, ' ');
@@ -153,11 +149,8 @@ fn message(state: &State, finding: &Finding, label: Label, room: Room) -> Vec<Li
 
     let mut lines = Vec::new();
     for row in rows {
-        let spans = match row.strip_prefix(&label.text) {
-            Some(rest) => vec![
-                Span::styled(label.text.clone(), label.style),
-                Span::styled(rest.to_owned(), theme.strong),
-            ],
+        let spans = match row.strip_prefix(label.content.as_ref()) {
+            Some(rest) => vec![label.clone(), Span::styled(rest.to_owned(), theme.strong)],
             None => vec![Span::styled(row, theme.strong)],
         };
         lines.push(Line::from(spans));

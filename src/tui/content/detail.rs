@@ -153,7 +153,7 @@ pub fn shows_source(state: &State) -> bool {
     let Some(request) = source_request(state) else {
         return false;
     };
-    match state.previews.get(&request) {
+    match state.previews.cache.get(&request) {
         Some(Source::Found { .. }) => true,
         Some(Source::Missing) => false,
         Some(Source::Pending) | None => state.previews.was_last_found,

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::{Choice, moved_by};
+use crate::engine::Report;
 use crate::model::Failure;
 use crate::text::sanitized;
 use crate::text::width::{breaks, wrap};
@@ -112,4 +113,10 @@ pub fn neighbour(state: &State, by: isize) -> Option<Choice> {
         .position(|entry| *entry == state.panes.failures.selected);
     let next = moved_by(selected.unwrap_or(0), by, entries.len())?;
     Some(Choice::Failure(entries[next]))
+}
+
+/// The index in the report of the failure with this signature.
+pub fn index_of(report: &Report, signature: u64) -> Option<usize> {
+    let mut failures = report.history.failures.iter();
+    failures.position(|failure| failure.signature == signature)
 }

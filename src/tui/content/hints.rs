@@ -95,10 +95,7 @@ impl Hints<'_> {
                 }
             }
             Pane::Failures => {
-                let failure = report
-                    .history
-                    .failures
-                    .get(state.panes.failures.selected.failure);
+                let failure = state.selected_failure();
                 if failure.is_some_and(|failure| failure.targets.len() > 1) {
                     self.add_as(&[Action::Open], "targets");
                 }

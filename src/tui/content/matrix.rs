@@ -13,6 +13,7 @@ use crate::tui::actions::{Pane, Way};
 use crate::tui::state::State;
 
 const WIDEST_HEADING: usize = 10;
+const FEWEST_JOBS: usize = 3;
 
 pub struct Table<'a> {
     report: &'a Report,
@@ -48,6 +49,16 @@ pub struct StepRow<'a> {
     pub index: usize,
     pub depth: usize,
     pub step: &'a Step,
+}
+
+impl Row<'_> {
+    /// Empty for a step, whose name is not aligned with the jobs' names.
+    pub fn label(&self) -> &str {
+        match self {
+            Self::Jobs { label, .. } => label,
+            Self::Step(_) => "",
+        }
+    }
 }
 
 impl Headings {
@@ -258,25 +269,19 @@ impl<'a> Table<'a> {
     }
 
     pub fn widest_label(&self) -> usize {
-        let label_width = |row: &Row| match row {
-            Row::Jobs { label, .. } => width(label),
-            Row::Step(_) => 0,
-        };
-        self.rows.iter().map(label_width).max().unwrap_or(0)
+        let widths = self.rows.iter().map(|row| width(row.label()));
+        widths.max().unwrap_or(0)
     }
 }
 
-const FEWEST_JOBS: usize = 3;
-
-#[derive(Default)]
-pub struct Grid {
-    pub columns: Vec<String>,
-    pub rows: Vec<GridRow>,
+struct Grid {
+    columns: Vec<String>,
+    rows: Vec<GridRow>,
 }
 
-pub struct GridRow {
-    pub label: String,
-    pub cells: Vec<Option<Cell>>,
+struct GridRow {
+    label: String,
+    cells: Vec<Option<Cell>>,
 }
 
 /// The jobs of one family come from one matrix.
@@ -297,28 +302,20 @@ impl<'a> Family<'a> {
 
 impl Grid {
     /// The grid of the largest family of jobs with two or more axes.
-    pub fn of(report: &Report, order: &[Cell]) -> Self {
-        let jobs = order.iter().filter_map(|&cell| report.runs.job(cell));
-        let Some(family) = largest_family(jobs.clone()) else {
-            return Self::default();
-        };
-        let mut grid = Self::default();
-        for job in jobs {
-            if Family::of(job) == family
-                && let Some(axis) = job.axes.last()
-            {
-                grid.columns.push(axis.value.clone());
-            }
-        }
-        grid.columns
-            .sort_by_cached_key(|value| (version_numbers(value), value.clone()));
-        grid.columns.dedup();
-        for &cell in order {
-            if let Some(job) = report.runs.job(cell)
-                && Family::of(job) == family
-            {
-                grid.place(cell, job);
-            }
+    fn of(report: &Report, order: &[Cell]) -> Self {
+        let job_in = |&cell: &Cell| Some((cell, report.runs.job(cell)?));
+        let mut jobs: Vec<(Cell, &DiagnosedJob)> = order.iter().filter_map(job_in).collect();
+        let family = largest_family(jobs.iter().map(|&(_, job)| job));
+        jobs.retain(|(_, job)| Some(Family::of(job)) == family);
+
+        let last_axes = jobs.iter().filter_map(|(_, job)| job.axes.last());
+        let mut columns: Vec<String> = last_axes.map(|axis| axis.value.clone()).collect();
+        columns.sort_by_cached_key(|value| (version_numbers(value), value.clone()));
+        columns.dedup();
+        let rows = Vec::new();
+        let mut grid = Self { columns, rows };
+        for (cell, job) in jobs {
+            grid.place(cell, job);
         }
         grid
     }

@@ -18,6 +18,10 @@ const NARROWEST_HELP_COLUMN: usize = 39;
 const WIDEST_HELP_COLUMN: usize = 47;
 const MOST_HELP_COLUMNS: usize = 4;
 const WIDEST_SHEET: usize = 110;
+const KEYS_COLUMN: usize = 7;
+const MOST_ROWS_PER_NOTE: usize = 4;
+const MOST_PROBLEMS: usize = 1000;
+const MOST_ROWS_PER_CLAIM: usize = 3;
 
 pub struct Sheet {
     pub title: &'static str,
@@ -29,24 +33,24 @@ pub struct Sheet {
 impl Sheet {
     /// For a width of `room`.
     pub fn of(state: &State, kind: &OverlayKind, room: usize) -> Self {
+        let capped = room.min(WIDEST_SHEET);
         match kind {
             OverlayKind::Help => help_sheet(state, room),
-            OverlayKind::Notes => Self {
-                title: "Notes",
-                columns: vec![notes_lines(state, room)],
-                column_width: room,
-                selected_row: None,
-            },
+            OverlayKind::Notes => Self::one_column("Notes", notes_lines(state, room), room),
             OverlayKind::Whose(shown) => {
-                let column_width = room.min(WIDEST_SHEET);
-                Self {
-                    title: "Is it mine?",
-                    columns: vec![attribution_lines(state, shown, column_width)],
-                    column_width,
-                    selected_row: None,
-                }
+                let lines = attribution_lines(state, shown, capped);
+                Self::one_column("Is it mine?", lines, capped)
             }
-            OverlayKind::Times(times) => times_sheet(state, times, room.min(WIDEST_SHEET)),
+            OverlayKind::Times(times) => times_sheet(state, times, capped),
+        }
+    }
+
+    fn one_column(title: &'static str, lines: Vec<Line<'static>>, column_width: usize) -> Self {
+        Self {
+            title,
+            columns: vec![lines],
+            column_width,
+            selected_row: None,
         }
     }
 
@@ -70,17 +74,13 @@ fn times_sheet(state: &State, times: &Times, room: usize) -> Sheet {
     let selected_row = times::selected_row(&rows, times);
     let lines = times::lines(&rows, selected_row, room, &state.settings.theme);
     Sheet {
-        title: "Time",
-        columns: vec![lines],
-        column_width: room,
         selected_row,
+        ..Sheet::one_column("Time", lines, room)
     }
 }
 
-const KEYS_COLUMN: usize = 7;
-
 /// The groups of keys, dealt in order into columns of about one length.
-pub fn help_columns(state: &State, column_count: usize) -> Vec<Vec<Line<'static>>> {
+fn help_columns(state: &State, column_count: usize) -> Vec<Vec<Line<'static>>> {
     let lines = state.settings.keymap.help();
     let groups: Vec<&[HelpLine]> = lines.chunk_by(|a, b| a.group == b.group).collect();
     let even_height = (lines.len() + groups.len()).div_ceil(column_count);
@@ -106,10 +106,7 @@ fn help_line(state: &State, line: &HelpLine) -> Line<'static> {
     Line::from(vec![keys, Span::raw(line.help)])
 }
 
-const MOST_ROWS_PER_NOTE: usize = 4;
-const MOST_PROBLEMS: usize = 1000;
-
-pub fn notes_lines(state: &State, columns: usize) -> Vec<Line<'static>> {
+fn notes_lines(state: &State, columns: usize) -> Vec<Line<'static>> {
     let theme = &state.settings.theme;
     let mut notes = Paragraphs::new(columns, MOST_ROWS_PER_NOTE);
     if let Some(log) = state.log() {
@@ -153,9 +150,7 @@ fn add_job_notes(job: &DiagnosedJob, theme: &Theme, notes: &mut Paragraphs) {
     }
 }
 
-const MOST_ROWS_PER_CLAIM: usize = 3;
-
-pub fn attribution_lines(state: &State, shown: &Whose, columns: usize) -> Vec<Line<'static>> {
+fn attribution_lines(state: &State, shown: &Whose, columns: usize) -> Vec<Line<'static>> {
     let theme = &state.settings.theme;
     let mut text = Paragraphs::new(columns, MOST_ROWS_PER_CLAIM);
     let mut failures = state.report().history.failures.iter();
@@ -239,14 +234,14 @@ fn add_versions(state: &State, text: &mut Paragraphs) {
 }
 
 /// Texts, each wrapped to rows of its own.
-pub struct Paragraphs {
-    pub lines: Vec<Line<'static>>,
+struct Paragraphs {
+    lines: Vec<Line<'static>>,
     columns: usize,
     most_rows_each: usize,
 }
 
 impl Paragraphs {
-    pub fn new(columns: usize, most_rows_each: usize) -> Self {
+    fn new(columns: usize, most_rows_each: usize) -> Self {
         Self {
             lines: Vec::new(),
             columns,
@@ -254,7 +249,7 @@ impl Paragraphs {
         }
     }
 
-    pub fn add(&mut self, text: &str, style: Style) {
+    fn add(&mut self, text: &str, style: Style) {
         let indented = format!(" {}", sanitized(text));
         for row in wrap(&indented, self.columns, self.most_rows_each) {
             self.lines.push(Line::styled(row, style));

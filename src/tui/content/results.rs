@@ -49,15 +49,13 @@ pub fn are_wanted(state: &State) -> bool {
 /// The number of matches in each job that has any, while the pane is wanted.
 pub fn counts(state: &State) -> HashMap<Cell, u64> {
     let mut counts = HashMap::new();
-    if !are_wanted(state) {
-        return counts;
-    }
-    let Some(results) = Results::of(state) else {
-        return counts;
-    };
-    for group in results.groups {
-        if let Some(cell) = group.cell {
-            counts.insert(cell, group.matches());
+    if are_wanted(state)
+        && let Some(results) = Results::of(state)
+    {
+        for group in results.groups {
+            if let Some(cell) = group.cell {
+                counts.insert(cell, group.matches());
+            }
         }
     }
     counts

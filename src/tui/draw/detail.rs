@@ -24,17 +24,7 @@ use crate::tui::theme::{PLAIN, Theme};
 
 /// What stays of the two values' common start, if their first difference would be out of sight.
 const LEAD_COLUMNS: usize = 8;
-
-struct Painter<'a> {
-    state: &'a State,
-    theme: &'a Theme,
-    finding: &'a Finding,
-    facts: Vec<Fact>,
-    /// The columns after the pointer.
-    room: usize,
-    /// The width of the frames' functions, so that their places line up.
-    functions_width: usize,
-}
+const COMMAND_LABEL: &str = " redo ";
 
 pub fn draw(state: &State, parts: &DetailParts, canvas: &mut Canvas) {
     let Some(finding) = state.detailed() else {
@@ -77,6 +67,17 @@ pub fn draw(state: &State, parts: &DetailParts, canvas: &mut Canvas) {
         line.extend(painter.spans(rows[position], emphasis));
         canvas.put(line, row(area, index));
     }
+}
+
+struct Painter<'a> {
+    state: &'a State,
+    theme: &'a Theme,
+    finding: &'a Finding,
+    facts: Vec<Fact>,
+    /// The columns after the pointer.
+    room: usize,
+    /// The width of the frames' functions, so that their places line up.
+    functions_width: usize,
 }
 
 fn draw_divider(area: Rect, canvas: &mut Canvas) {
@@ -306,7 +307,7 @@ pub fn draw_source(state: &State, area: Titled, canvas: &mut Canvas) {
     };
     let mut note = "";
     if let Some(request) = detail::source_request(state) {
-        match state.previews.get(&request) {
+        match state.previews.cache.get(&request) {
             Some(Source::Found { preview, tokens }) => {
                 title.right = version_note(&preview.version, theme);
                 if width(&preview.path) <= title.room_for_name(area.title.width.into()) {
@@ -393,8 +394,6 @@ fn common_indent(lines: &[String]) -> usize {
         .filter_map(|line| line.find(|character| character != ' '));
     indents.min().unwrap_or(0)
 }
-
-const COMMAND_LABEL: &str = " redo ";
 
 pub fn draw_command(state: &State, area: Rect, canvas: &mut Canvas) {
     let finding = state.detailed();

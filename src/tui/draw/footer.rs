@@ -17,7 +17,7 @@ use crate::tui::state::layers::{Prompt, Purpose};
 const WIDEST_PATTERN: usize = 20;
 
 pub fn draw(state: &State, area: Rect, canvas: &mut Canvas) {
-    if let Some(prompt) = state.prompt() {
+    if let Some(prompt) = &state.prompt {
         draw_prompt(state, prompt, area, canvas);
     } else if let Some(message) = &state.message {
         let text = fit(&format!(" {message}"), area.width.into());
@@ -71,7 +71,7 @@ fn draw_prompt(state: &State, prompt: &Prompt, area: Rect, canvas: &mut Canvas) 
 
 fn search_progress(state: &State) -> Option<String> {
     let matches = match Results::of(state)?.matches() {
-        0 if state.prompt().is_none() && state.scope() != SearchScope::All => {
+        0 if state.prompt.is_none() && state.scope() != SearchScope::All => {
             format!("no matches in {}", state.scope().word())
         }
         0 => "no matches".into(),

@@ -24,7 +24,10 @@ const WIDEST_FAULT: usize = 33;
 pub fn draw(state: &State, layout: &Layout, canvas: &mut Canvas) {
     let room = usize::from(layout.header.width);
     let run = state.report().runs.get(state.cell.run);
-    let mut pieces = Pieces::new(&state.settings);
+    let mut pieces = Pieces {
+        settings: &state.settings,
+        list: Vec::new(),
+    };
     if let Some(run) = run {
         add_run(state, run, &mut pieces);
         add_build(state, &mut pieces);
@@ -42,8 +45,12 @@ pub fn draw(state: &State, layout: &Layout, canvas: &mut Canvas) {
     let name = clip_middle(&name, room.saturating_sub(pieces.width()));
     let mut left = Line::from(Span::styled(format!(" {name}"), canvas.theme.strong));
     let mut right = Line::default();
-    pieces.push_to(&mut left, End::Left);
-    pieces.push_to(&mut right, End::Right);
+    for piece in pieces.list {
+        match piece.end {
+            End::Left => left.extend(piece.spans),
+            End::Right => right.extend(piece.spans),
+        }
+    }
     canvas.both_ends(left, right, layout.header);
 }
 
@@ -126,12 +133,13 @@ fn add_build(state: &State, pieces: &mut Pieces) {
     if let Some(turnover) = run_delta::since_last_run(state.report(), state.cell) {
         pieces.add_left(&turnover, theme.strong, Worth::Vital);
     }
+    // The analysis ends a little after the build.
+    let is_analysed = state.report().complete && !state.is_running();
     if build == BuildState::Running && !state.is_running() {
         let look = StatusIcon::Status(Status::Running);
         let text = format!("{} running again", look.sign());
         pieces.add_left(&text, theme.of_look(look), Worth::Vital);
-    } else if build == BuildState::Ended && state.settings.reruns_on_save && has_whole_result(state)
-    {
+    } else if build == BuildState::Ended && state.settings.reruns_on_save && is_analysed {
         let mut worth = Worth::Useful;
         if let Some(ignored) = &state.news.sources.ignored_changes {
             worth = Worth::Needed;
@@ -226,22 +234,16 @@ fn build_progress(state: &State) -> Option<String> {
     None
 }
 
-/// The analysis ends a little after the build.
-fn has_whole_result(state: &State) -> bool {
-    state.report().complete && !state.is_running()
-}
-
 /// The pieces of least worth give way first. A vital one never does.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Worth {
+enum Worth {
     Slight,
     Useful,
     Needed,
     Vital,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum End {
+enum End {
     Left,
     Right,
 }
@@ -252,18 +254,13 @@ struct Piece {
     end: End,
 }
 
-pub struct Pieces<'a> {
+struct Pieces<'a> {
     settings: &'a Settings,
     list: Vec<Piece>,
 }
 
-impl<'a> Pieces<'a> {
-    pub fn new(settings: &'a Settings) -> Self {
-        let list = Vec::new();
-        Self { settings, list }
-    }
-
-    pub fn add_left(&mut self, text: &str, style: Style, worth: Worth) {
+impl Pieces<'_> {
+    fn add_left(&mut self, text: &str, style: Style, worth: Worth) {
         self.list.push(Piece {
             spans: vec![Span::styled(format!("  {text}"), style)],
             worth,
@@ -271,7 +268,7 @@ impl<'a> Pieces<'a> {
         });
     }
 
-    pub fn add_right(&mut self, text: &str, style: Style) {
+    fn add_right(&mut self, text: &str, style: Style) {
         self.list.push(Piece {
             spans: vec![Span::styled(format!(" {text} "), style)],
             worth: Worth::Vital,
@@ -280,7 +277,7 @@ impl<'a> Pieces<'a> {
     }
 
     /// In brackets, a key that is a digit is not taken for part of a count.
-    pub fn add_key(&mut self, action: Action, text: &str, style: Style, worth: Worth) {
+    fn add_key(&mut self, action: Action, text: &str, style: Style, worth: Worth) {
         let mut key = self.settings.keymap.label(&[action]);
         if key.starts_with(|first: char| first.is_ascii_digit()) {
             key = format!("[{key}]");
@@ -296,27 +293,18 @@ impl<'a> Pieces<'a> {
         });
     }
 
-    pub fn width(&self) -> usize {
+    fn width(&self) -> usize {
         let spans = self.list.iter().flat_map(|piece| &piece.spans);
         spans.map(Span::width).sum()
     }
 
     /// Between pieces of equal worth, the later one gives way.
-    pub fn shrink_to(&mut self, room: usize) {
+    fn shrink_to(&mut self, room: usize) {
         for worth in [Worth::Slight, Worth::Useful, Worth::Needed] {
             while self.width() > room
                 && let Some(position) = self.list.iter().rposition(|piece| piece.worth == worth)
             {
                 self.list.remove(position);
-            }
-        }
-    }
-
-    /// Adds the pieces of one end to `line`.
-    pub fn push_to(&self, line: &mut Line<'static>, end: End) {
-        for piece in &self.list {
-            if piece.end == end {
-                line.extend(piece.spans.iter().cloned());
             }
         }
     }

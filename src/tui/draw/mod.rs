@@ -23,17 +23,18 @@ use super::layout::Layout;
 use super::layout::columns::Columns;
 use super::layout::parts::{OverlayParts, inside, take_bottom, take_left};
 use super::state::State;
-use super::state::layers::{Layer, Overlay};
+use super::state::layers::Overlay;
 use super::theme::{PLAIN, Theme};
 use crate::text::sanitized;
 use crate::text::width::{clip_middle, fit};
 
 pub fn draw(state: &State, layout: &Layout, buffer: &mut Buffer) {
-    let canvas = &mut Canvas::new(buffer, &state.settings.theme);
+    let theme = &state.settings.theme;
+    let canvas = &mut Canvas { buffer, theme };
     for placed in &layout.panes {
         canvas.theme = match placed.pane {
             Pane::Log | Pane::Detail => state.job_theme(),
-            _ => &state.settings.theme,
+            _ => theme,
         };
         match placed.pane {
             Pane::Log => log::draw(state, &layout.log, canvas),
@@ -47,17 +48,17 @@ pub fn draw(state: &State, layout: &Layout, buffer: &mut Buffer) {
             }
         }
     }
-    canvas.theme = &state.settings.theme;
+    canvas.theme = theme;
     detail::draw_command(state, layout.command, canvas);
     header::draw(state, layout, canvas);
     footer::draw(state, layout.footer, canvas);
-    if let Some(Layer::Overlay(top)) = state.layers.last() {
-        draw_overlay(state, top, layout.body, canvas);
+    if let Some(overlay) = &state.overlay {
+        draw_overlay(state, overlay, layout.body, canvas);
     }
     state.settings.abilities.limit(buffer);
 }
 
-pub fn draw_overlay(state: &State, overlay: &Overlay, body: Rect, canvas: &mut Canvas) {
+fn draw_overlay(state: &State, overlay: &Overlay, body: Rect, canvas: &mut Canvas) {
     let OverlayParts { sheet, area } = OverlayParts::of(state, overlay, body);
     let mut inner = inside(area);
     let all = sheet.height();
@@ -95,34 +96,30 @@ fn overlay_hint(keymap: &Keymap, sheet: &Sheet, shown_rows: usize) -> String {
     }
 }
 
-pub struct Canvas<'a> {
+struct Canvas<'a> {
     buffer: &'a mut Buffer,
-    pub theme: &'a Theme,
+    theme: &'a Theme,
 }
 
-pub struct Title<'a> {
-    pub name: &'a str,
+struct Title<'a> {
+    name: &'a str,
     /// What stands at the other end.
-    pub right: Line<'a>,
-    pub has_focus: bool,
+    right: Line<'a>,
+    has_focus: bool,
 }
 
 impl Title<'_> {
-    pub fn room_for_name(&self, columns: usize) -> usize {
+    fn room_for_name(&self, columns: usize) -> usize {
         columns.saturating_sub(self.right.width() + 4)
     }
 }
 
-pub fn row(area: Rect, index: usize) -> Rect {
+fn row(area: Rect, index: usize) -> Rect {
     area.rows().nth(index).unwrap_or_default()
 }
 
 impl<'a> Canvas<'a> {
-    pub fn new(buffer: &'a mut Buffer, theme: &'a Theme) -> Self {
-        Self { buffer, theme }
-    }
-
-    pub fn put(&mut self, widget: impl Widget, area: Rect) {
+    fn put(&mut self, widget: impl Widget, area: Rect) {
         let area = area.intersection(self.buffer.area);
         if !area.is_empty() {
             widget.render(area, self.buffer);
@@ -130,7 +127,7 @@ impl<'a> Canvas<'a> {
     }
 
     /// Draws `left`, and `right` against the right edge over it.
-    pub fn both_ends(&mut self, left: Line, right: Line, area: Rect) {
+    fn both_ends(&mut self, left: Line, right: Line, area: Rect) {
         let right_width = u16::try_from(right.width()).unwrap_or(u16::MAX);
         let split = take_left(area, area.width.saturating_sub(right_width));
         self.put(left, split.taken);
@@ -156,7 +153,7 @@ impl<'a> Canvas<'a> {
     }
 
     /// Returns the room inside.
-    pub fn border(&mut self, title: Title, area: Rect) -> Rect {
+    fn border(&mut self, title: Title, area: Rect) -> Rect {
         let name = self.name_of(&title, area.width.into());
         let block = Block::bordered()
             .border_type(BorderType::Rounded)
@@ -168,7 +165,7 @@ impl<'a> Canvas<'a> {
     }
 
     /// A title on a line by itself, for a pane that cannot spare the columns of a border.
-    pub fn rule(&mut self, mut title: Title, area: Rect) {
+    fn rule(&mut self, mut title: Title, area: Rect) {
         let style = self.edge_style(title.has_focus);
         title.right.push_span(Span::styled("─", style));
         let left = vec![
@@ -180,7 +177,7 @@ impl<'a> Canvas<'a> {
     }
 
     /// Which rows of a list are shown, if not all are.
-    pub fn position(&self, shown: &Range<usize>, all: usize) -> Line<'static> {
+    fn position(&self, shown: &Range<usize>, all: usize) -> Line<'static> {
         if shown.len() >= all {
             return Line::default();
         }
@@ -188,16 +185,16 @@ impl<'a> Canvas<'a> {
         Line::from(Span::styled(text, self.theme.faint))
     }
 
-    pub fn position_in_border(&mut self, shown: &Range<usize>, all: usize, area: Rect) {
+    fn position_in_border(&mut self, shown: &Range<usize>, all: usize, area: Rect) {
         let bottom = take_bottom(area, 1).taken.inner(Margin::new(1, 0));
         self.put(self.position(shown, all).right_aligned(), bottom);
     }
 
-    pub fn pointer(&self, is_selected: bool) -> Span<'static> {
+    fn pointer(&self, is_selected: bool) -> Span<'static> {
         Span::styled(if is_selected { "▸" } else { " " }, self.theme.key)
     }
 
-    pub fn row_style(&self, is_selected: bool, has_focus: bool) -> Style {
+    fn row_style(&self, is_selected: bool, has_focus: bool) -> Style {
         match (is_selected, has_focus) {
             (true, true) => self.theme.selected,
             (true, false) => self.theme.strong,
@@ -206,7 +203,7 @@ impl<'a> Canvas<'a> {
     }
 
     /// The headings of a table's columns, for the right end of its title.
-    pub fn headings(
+    fn headings(
         &self,
         columns: &Columns,
         selected: usize,
@@ -231,7 +228,7 @@ impl<'a> Canvas<'a> {
 }
 
 /// Adds a heading or a sign at the right of the next column.
-pub fn push_in_column(line: &mut Line<'static>, content: Span<'static>, columns: &Columns) {
+fn push_in_column(line: &mut Line<'static>, content: Span<'static>, columns: &Columns) {
     line.push_span(" ".repeat(columns.each.saturating_sub(content.width())));
     line.push_span(content);
 }

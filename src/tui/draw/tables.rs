@@ -25,16 +25,6 @@ const TIME_WIDTH: usize = 6;
 const SHORTEST_EXPLANATION: usize = 12;
 const DEEPEST_INDENT: usize = 6;
 
-struct Painter<'a> {
-    state: &'a State,
-    columns: Columns,
-    /// How many matches the search has in each job.
-    counts: HashMap<Cell, u64>,
-    /// The jobs whose signs stand out.
-    marked: HashSet<Cell>,
-    room: usize,
-}
-
 pub fn draw_matrix(state: &State, area: Rect, canvas: &mut Canvas) {
     let table = Table::of(state);
     let inner = inside(area);
@@ -60,7 +50,7 @@ pub fn draw_matrix(state: &State, area: Rect, canvas: &mut Canvas) {
 
     let rows = &table.rows[shown.clone()];
     let list_width = painter.list_names_width(table.widest_label());
-    let labels = job_labels(rows);
+    let labels: Vec<String> = rows.iter().map(|row| row.label().to_owned()).collect();
     let list_names = clip_distinct(&labels, list_width);
     let table_names = clip_distinct(&labels, painter.columns.names_width);
     for (index, position) in shown.enumerate() {
@@ -89,6 +79,16 @@ pub fn draw_matrix(state: &State, area: Rect, canvas: &mut Canvas) {
     }
 }
 
+struct Painter<'a> {
+    state: &'a State,
+    columns: Columns,
+    /// How many matches the search has in each job.
+    counts: HashMap<Cell, u64>,
+    /// The jobs whose signs stand out.
+    marked: HashSet<Cell>,
+    room: usize,
+}
+
 fn title_of(state: &State) -> &'static str {
     if !state.has_several_jobs() {
         "Steps"
@@ -99,24 +99,12 @@ fn title_of(state: &State) -> &'static str {
     }
 }
 
-fn job_labels(rows: &[Row]) -> Vec<String> {
-    let label = |row: &Row| match row {
-        Row::Jobs { label, .. } => label.clone(),
-        Row::Step(_) => String::new(),
-    };
-    rows.iter().map(label).collect()
-}
-
 /// Those with the failure that has the focus, or else the selected one in a grid.
 fn marked_jobs(state: &State, table: &Table) -> HashSet<Cell> {
     let report = state.report();
     let mut marked = HashSet::new();
     if state.panes.focus == Pane::Failures {
-        if let Some(failure) = report
-            .history
-            .failures
-            .get(state.panes.failures.selected.failure)
-        {
+        if let Some(failure) = state.selected_failure() {
             marked.extend(failure.seen.iter().map(Cell::of));
             marked.extend(words::suspects(report, failure));
         }

@@ -24,6 +24,17 @@ const FEWEST_LIST_ROWS: u16 = 4;
 const FEWEST_ROWS_FOR_BARS: u16 = 4;
 /// A smaller body has the log alone.
 const LEAST_FOR_PANES: Size = Size::new(40, 12);
+/// From this many columns on, the lists may stand beside the log and not above it.
+const WIDE: u16 = 130;
+/// From this many rows on, one job's failures are listed unasked.
+const TALL: u16 = 30;
+const BORDERS: usize = 2;
+const USUAL_WIDTH: u16 = 40;
+/// What a row of a list of jobs or steps has besides its name: a sign and a time.
+const SIGN_AND_TIME: usize = 10;
+const WIDEST_LABEL: usize = 60;
+const NARROWEST_MATRIX_ROW: usize = 18;
+const MOST_MEASURED_ROWS: usize = 300;
 
 #[derive(Default)]
 pub struct Layout {
@@ -75,13 +86,18 @@ impl Layout {
     }
 }
 
+#[derive(Clone, Copy)]
+struct List {
+    pane: Pane,
+    /// With less, it is not worth showing beside another.
+    least_width: u16,
+    /// The height that would show all of it.
+    height: u16,
+}
+
 pub fn layout(state: &State) -> Layout {
     let screen = Rect::from((Position::ORIGIN, state.screen));
-    let bar_rows = if screen.height >= FEWEST_ROWS_FOR_BARS {
-        1
-    } else {
-        0
-    };
+    let bar_rows = u16::from(screen.height >= FEWEST_ROWS_FOR_BARS);
     let header = take_top(screen, bar_rows);
     let footer = take_bottom(header.rest, bar_rows);
     let body = footer.rest;
@@ -265,27 +281,6 @@ fn stack(mut lists: Vec<List>, mut side: Rect, layout: &mut Layout) {
     }
 }
 
-/// From this many columns on, the lists may stand beside the log and not above it.
-pub const WIDE: u16 = 130;
-/// From this many rows on, one job's failures are listed unasked.
-const TALL: u16 = 30;
-pub const BORDERS: usize = 2;
-const USUAL_WIDTH: u16 = 40;
-/// What a row of a list of jobs or steps has besides its name: a sign and a time.
-const SIGN_AND_TIME: usize = 10;
-const WIDEST_LABEL: usize = 60;
-const NARROWEST_MATRIX_ROW: usize = 18;
-const MOST_MEASURED_ROWS: usize = 300;
-
-#[derive(Clone, Copy)]
-pub struct List {
-    pub pane: Pane,
-    /// With less, it is not worth showing beside another.
-    pub least_width: u16,
-    /// The height that would show all of it.
-    pub height: u16,
-}
-
 /// Whether a pane has anything to say.
 pub fn has_content(state: &State, pane: Pane) -> bool {
     let has_jobs = state.has_several_jobs();
@@ -324,7 +319,7 @@ fn is_wanted(state: &State, pane: Pane, body: Rect) -> bool {
 }
 
 /// Those with the best claim to room come first.
-pub fn wanted_lists(state: &State, body: Rect) -> Vec<List> {
+fn wanted_lists(state: &State, body: Rect) -> Vec<List> {
     let mut panes = vec![Pane::Results, Pane::Matrix, Pane::Failures, Pane::Tests];
     panes.retain(|&pane| is_wanted(state, pane, body));
     panes.sort_by_key(|&pane| {
@@ -379,6 +374,6 @@ fn matrix_width(state: &State, table: &Table) -> usize {
 }
 
 /// A number of columns or rows, kept small enough to add up.
-pub fn cells(count: usize) -> u16 {
+fn cells(count: usize) -> u16 {
     count.min(1000) as u16
 }

@@ -23,7 +23,9 @@ const OVER_THE_EDGE: u64 = 48;
 const RUN_UP: u64 = 48;
 const MOST_PAGES: usize = 512;
 /// How much of a line tells its class.
-pub const TELLING_BYTES: usize = 420;
+const TELLING_BYTES: usize = 420;
+const SIGN: &str = "▸ ";
+const PASSED: &str = "✓ ";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Fold {
@@ -273,9 +275,6 @@ fn telling_text(log: &Log, reader: &Reader, line: u64) -> String {
     }
     text
 }
-
-const SIGN: &str = "▸ ";
-const PASSED: &str = "✓ ";
 
 pub fn summary_row(
     lens: &Lens,

@@ -21,6 +21,9 @@ pub use folds::Item;
 pub use highlight::place_in;
 pub use view::{Row, View};
 
+/// How much of its end is enough to show a line that is redrawn in place.
+pub const TAIL: u64 = 4096;
+
 /// The user's choices of how lines are shown.
 #[derive(Clone, Copy, Default)]
 pub struct Display {
@@ -157,9 +160,6 @@ impl Lens<'_> {
         1..end
     }
 }
-
-/// How much of its end is enough to show a line that is redrawn in place.
-pub const TAIL: u64 = 4096;
 
 pub struct Reader {
     lines: RefCell<Lines>,

@@ -17,6 +17,9 @@ const ERROR_BODY_ROWS: usize = 3;
 const OTHER_HEADLINE_ROWS: usize = 2;
 /// What starts within this many columns of the right edge is brought further in.
 const EDGE: usize = 12;
+const MOST_CONTINUING_BYTES: usize = 3;
+/// No line has this number, so a window is never styled as part of a finding.
+const NO_LINE: u64 = 0;
 
 pub struct LineRows<'a> {
     pub lens: &'a Lens<'a>,
@@ -41,7 +44,7 @@ impl LineRows<'_> {
 
     pub fn rows(&self, wanted: Range<usize>) -> Vec<Line<'static>> {
         if let Some(long) = LongLine::of(self.lens, self.reader, self.line) {
-            return self.rows_of_long(&long, wanted);
+            return long.rows(wanted, self.left, self.has_cursor);
         }
         let most = self.most_rows();
         let mut next = String::new();
@@ -59,19 +62,6 @@ impl LineRows<'_> {
             return vec![self.only_row(&painted, first_match, &next)];
         }
         self.wrapped(&painted, first_match, most, wanted)
-    }
-
-    fn rows_of_long(&self, long: &LongLine, wanted: Range<usize>) -> Vec<Line<'static>> {
-        if self.lens.display.wrap {
-            return long.wrapped(wanted);
-        }
-        if self.has_cursor
-            && self.left == 0
-            && let Some(row) = long.row_at_match()
-        {
-            return vec![row];
-        }
-        vec![long.row_from(self.left)]
     }
 
     fn text(&self, line: u64) -> String {
@@ -185,11 +175,8 @@ impl LineRows<'_> {
     }
 }
 
-const MOST_CONTINUING_BYTES: usize = 3;
-/// No line has this number, so a window is never styled as part of a finding.
-const NO_LINE: u64 = 0;
-
-pub struct LongLine<'a> {
+/// A line over `LINE_CAP`. It is read in windows, and each byte counts as one column.
+struct LongLine<'a> {
     lens: &'a Lens<'a>,
     /// Where it is in the log's buffer.
     bytes: Range<u64>,
@@ -197,7 +184,7 @@ pub struct LongLine<'a> {
 
 impl<'a> LongLine<'a> {
     /// `None` for a line of ordinary length. A line that is redrawn for ever shows its end.
-    pub fn of(lens: &'a Lens<'a>, reader: &Reader, line: u64) -> Option<Self> {
+    fn of(lens: &'a Lens<'a>, reader: &Reader, line: u64) -> Option<Self> {
         let mut bytes = reader.bytes(line);
         if bytes.end - bytes.start <= LINE_CAP as u64 {
             return None;
@@ -211,7 +198,7 @@ impl<'a> LongLine<'a> {
         Some(Self { lens, bytes })
     }
 
-    pub fn height(&self) -> usize {
+    fn height(&self) -> usize {
         if !self.lens.display.wrap {
             return 1;
         }
@@ -219,31 +206,23 @@ impl<'a> LongLine<'a> {
         length.div_ceil(self.lens.size.columns as u64) as usize
     }
 
-    pub fn wrapped(&self, wanted: Range<usize>) -> Vec<Line<'static>> {
+    fn rows(&self, wanted: Range<usize>, left: usize, has_cursor: bool) -> Vec<Line<'static>> {
         let columns = self.lens.size.columns;
-        let starts = self.bytes.clone().step_by(columns);
-        let mut rows = Vec::new();
-        for start in starts.skip(wanted.start).take(wanted.len()) {
-            rows.push(self.window(start, columns));
+        if self.lens.display.wrap {
+            let starts = self.bytes.clone().step_by(columns);
+            let starts = starts.skip(wanted.start).take(wanted.len());
+            return starts.map(|start| self.window(start, columns)).collect();
         }
-        rows
-    }
-
-    /// Its only row, with `left` columns scrolled off.
-    pub fn row_from(&self, left: usize) -> Line<'static> {
-        self.only_row(self.bytes.start + left as u64)
-    }
-
-    /// Its only row, with the first match a third of the way in. `None` if nothing matches.
-    pub fn row_at_match(&self) -> Option<Line<'static>> {
-        let pattern = self.lens.pattern?;
-        let matched = pattern.find_in_long_line(self.lens.log, self.bytes.clone())?;
-        let start = matched.saturating_sub(self.lens.size.columns as u64 / 3);
-        Some(self.only_row(start.max(self.bytes.start)))
-    }
-
-    fn only_row(&self, start: u64) -> Line<'static> {
-        self.window(start, bytes_to_fill(self.lens.size.columns))
+        let mut start = self.bytes.start + left as u64;
+        // The cursor's line scrolls sideways to put its first match a third of the way in.
+        if has_cursor
+            && left == 0
+            && let Some(pattern) = self.lens.pattern
+            && let Some(matched) = pattern.find_in_long_line(self.lens.log, self.bytes.clone())
+        {
+            start = start.max(matched.saturating_sub(columns as u64 / 3));
+        }
+        vec![self.window(start, bytes_to_fill(columns))]
     }
 
     /// The characters that start in the `length` bytes from `start`.
@@ -263,7 +242,7 @@ impl<'a> LongLine<'a> {
 }
 
 /// More than the bytes that can show in `columns`, with room for escapes and an envelope.
-pub fn bytes_to_fill(columns: usize) -> usize {
+fn bytes_to_fill(columns: usize) -> usize {
     8 * columns + 512
 }
 

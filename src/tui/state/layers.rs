@@ -1,4 +1,4 @@
-//! The prompt and the overlays. They form a stack over the panes, and the top layer gets the keys.
+//! The prompt and the overlays. At most one is open at a time, and that one gets the keys.
 
 use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 use ratatui::style::Style;
@@ -9,11 +9,6 @@ use crate::model::{Commit, Since};
 use crate::search::silences::Silence;
 use crate::text::sanitized;
 use crate::tui::actions::Way;
-
-pub enum Layer {
-    Prompt(Box<Prompt>),
-    Overlay(Overlay),
-}
 
 pub struct Overlay {
     pub kind: OverlayKind,
@@ -49,12 +44,6 @@ pub enum Silences {
     /// No line has a time.
     Unknown,
     Longest(Vec<Silence>),
-}
-
-impl Layer {
-    pub fn overlay(kind: OverlayKind) -> Self {
-        Self::Overlay(Overlay { kind, offset: 0 })
-    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -21,7 +21,7 @@ use crate::line::Position;
 use crate::model::{DiagnosedJob, Failure, Finding, LogId, Span, Status};
 use crate::search::{SearchPattern, SearchScope};
 use crate::source::LogActivity;
-use layers::{Layer, Prompt};
+use layers::{Overlay, OverlayKind, Prompt};
 use panes::{Detail, FindingKey, Panes, Previews};
 use search::{Filter, FilterKind, Searching};
 
@@ -33,19 +33,6 @@ pub struct Settings {
     pub bell: bool,
     /// The build is run again whenever a file is saved.
     pub reruns_on_save: bool,
-}
-
-/// The command of `whyred run`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum BuildState {
-    Running,
-    Ended,
-}
-
-/// A log that was seen while its job ran.
-pub struct Watched {
-    pub since: Instant,
-    pub has_rung: bool,
 }
 
 pub struct State {
@@ -85,7 +72,8 @@ pub struct State {
 
     pub panes: Panes,
     pub detail: Detail,
-    pub layers: Vec<Layer>,
+    pub prompt: Option<Prompt>,
+    pub overlay: Option<Overlay>,
     pub message: Option<String>,
 }
 
@@ -119,7 +107,8 @@ impl State {
             context: 0,
             panes: Panes::default(),
             detail: Detail::default(),
-            layers: Vec::new(),
+            prompt: None,
+            overlay: None,
             message: None,
         }
     }
@@ -174,11 +163,13 @@ impl State {
         self.job().filter(|job| job.holds(log, line))
     }
 
-    pub fn prompt(&self) -> Option<&Prompt> {
-        match self.layers.last()? {
-            Layer::Prompt(prompt) => Some(prompt),
-            Layer::Overlay(_) => None,
-        }
+    pub fn open_overlay(&mut self, kind: OverlayKind) {
+        self.overlay = Some(Overlay { kind, offset: 0 });
+    }
+
+    pub fn selected_failure(&self) -> Option<&Failure> {
+        let selected = self.panes.failures.selected;
+        self.report().history.failures.get(selected.failure)
     }
 
     /// One file is searched whole, as in a pager. Among many, the search starts with the job at hand.
@@ -212,16 +203,7 @@ impl State {
             filter.search.cover(report, Vec::from_iter(on_screen));
         }
     }
-}
 
-/// A finding, and the one of its occurrences that the cursor is in.
-#[derive(Clone, Copy)]
-pub struct FindingHere<'a> {
-    pub finding: &'a Finding,
-    pub extent: Span,
-}
-
-impl State {
     /// The job's cause, or while it runs its first error.
     pub fn pinned(&self) -> Option<&Finding> {
         let job = self.job()?;
@@ -279,9 +261,7 @@ impl State {
         let mut findings = self.detailed().into_iter().chain(self.pinned());
         findings.find_map(|finding| self.report().history.failure_of(self.cell, finding))
     }
-}
 
-impl State {
     /// The line or the closed fold that the cursor is on.
     pub fn cursor_item(&self) -> Option<Item> {
         self.read_view(View::cursor_item)?
@@ -388,6 +368,19 @@ impl State {
     }
 }
 
+/// The command of `whyred run`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum BuildState {
+    Running,
+    Ended,
+}
+
+/// A log that was seen while its job ran.
+pub struct Watched {
+    pub since: Instant,
+    pub has_rung: bool,
+}
+
 /// The line in `LOG:LINE`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct NamedLine {
@@ -440,4 +433,11 @@ impl Placement {
             _ => {}
         }
     }
+}
+
+/// A finding, and the one of its occurrences that the cursor is in.
+#[derive(Clone, Copy)]
+pub struct FindingHere<'a> {
+    pub finding: &'a Finding,
+    pub extent: Span,
 }

@@ -13,6 +13,9 @@ use crate::source::preview::{Preview, PreviewRequest};
 use crate::tui::actions::Pane;
 use crate::tui::syntax::Token;
 
+const MOST_SOURCES: usize = 200;
+
+#[derive(Default)]
 pub struct Panes {
     pub focus: Pane,
     pub is_zoomed: bool,
@@ -27,22 +30,6 @@ pub struct Panes {
     pub tests: Tests,
     /// The selected row of a search's results.
     pub result: usize,
-}
-
-impl Default for Panes {
-    fn default() -> Self {
-        Self {
-            focus: Pane::Log,
-            is_zoomed: false,
-            chosen: HashMap::new(),
-            latest: None,
-            offsets: HashMap::new(),
-            matrix: Matrix::default(),
-            failures: Failures::default(),
-            tests: Tests::default(),
-            result: 0,
-        }
-    }
 }
 
 impl Panes {
@@ -115,6 +102,11 @@ pub struct Tests {
 }
 
 impl Tests {
+    pub fn set_filter(&mut self, text: &str) {
+        self.filter = text.to_owned();
+        self.is_fresh = false;
+    }
+
     pub fn refresh(&mut self, report: &Report) {
         if self.is_fresh {
             return;
@@ -136,8 +128,6 @@ impl Tests {
         self.is_fresh = true;
     }
 }
-
-const MOST_SOURCES: usize = 200;
 
 /// What a finding is known by from one report to the next.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -246,32 +236,19 @@ pub enum Source {
 
 #[derive(Default)]
 pub struct Previews {
-    known: HashMap<PreviewRequest, Source>,
+    pub cache: HashMap<PreviewRequest, Source>,
     /// The last finding that was looked at had a source.
     pub was_last_found: bool,
 }
 
 impl Previews {
-    pub fn get(&self, request: &PreviewRequest) -> Option<&Source> {
-        self.known.get(request)
-    }
-
     /// Notes that a request is made. The worker drops any earlier one that it has not started on.
     pub fn await_only(&mut self, request: PreviewRequest) {
-        if self.known.len() > MOST_SOURCES {
-            self.known.clear();
+        if self.cache.len() > MOST_SOURCES {
+            self.cache.clear();
         }
-        self.known
+        self.cache
             .retain(|_, source| !matches!(source, Source::Pending));
-        self.known.insert(request, Source::Pending);
-    }
-
-    /// The files may have been edited.
-    pub fn forget(&mut self) {
-        self.known.clear();
-    }
-
-    pub fn insert(&mut self, request: PreviewRequest, source: Source) {
-        self.known.insert(request, source);
+        self.cache.insert(request, Source::Pending);
     }
 }

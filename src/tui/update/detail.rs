@@ -120,7 +120,7 @@ pub fn to_frame(state: &mut State, way: Way) {
 /// Notes what is known of the selected frame's source. Returns what to read, if nothing is.
 pub fn look_for_source(state: &mut State) -> Option<PreviewRequest> {
     let request = detail::source_request(state)?;
-    match state.previews.get(&request) {
+    match state.previews.cache.get(&request) {
         Some(Source::Pending) => {}
         // Room stays if another frame of the finding had its source.
         Some(Source::Missing) => state.previews.was_last_found = state.detail.has_source,

@@ -176,7 +176,7 @@ fn same_step(job: &DiagnosedJob, path: &[&Step]) -> Option<Span> {
 }
 
 /// To the job's cause if the step has it, or else to the step's start.
-pub fn to_step(state: &mut State, job: &DiagnosedJob, step: Span) {
+fn to_step(state: &mut State, job: &DiagnosedJob, step: Span) {
     match job.cause() {
         Some(cause) if Position::of_headline(cause).is_in(step) => {
             go(state, Destination::finding(cause))

@@ -10,8 +10,12 @@ use crate::history::Cell;
 use crate::model::{DiagnosedJob, Partial, Status};
 use crate::source::{LogActivity, STANDARD_INPUT};
 use crate::tui::actions::Action;
-use crate::tui::state::layers::{Layer, OverlayKind};
+use crate::tui::content::failures;
+use crate::tui::state::layers::OverlayKind;
 use crate::tui::state::{BuildState, Placement, State, Watched};
+
+/// The start of each message that holds only until the build has ended.
+const STOPPING: &str = "stopping the build";
 
 pub fn absorb(state: &mut State, update: Update) -> Vec<Effect> {
     let old = std::mem::replace(&mut state.news, update);
@@ -60,11 +64,7 @@ fn take_report(state: &mut State, old: &Report) {
     // The failures are ranked anew with each report.
     let selected = &mut state.panes.failures.selected;
     if let Some(failure) = old.history.failures.get(selected.failure)
-        && let Some(position) = report
-            .history
-            .failures
-            .iter()
-            .position(|new| new.signature == failure.signature)
+        && let Some(position) = failures::index_of(&report, failure.signature)
     {
         selected.failure = position;
     }
@@ -72,10 +72,7 @@ fn take_report(state: &mut State, old: &Report) {
 
 /// If their job has moved, its silences are asked for again, since an answer on its way names the old cell.
 fn keep_times_on_their_job(state: &mut State, old: &Report) -> Option<Effect> {
-    let Some(Layer::Overlay(overlay)) = state.layers.last_mut() else {
-        return None;
-    };
-    let OverlayKind::Times(times) = &mut overlay.kind else {
+    let OverlayKind::Times(times) = &mut state.overlay.as_mut()?.kind else {
         return None;
     };
     let cell = same_job(old, times.cell, &state.news.report).unwrap_or(state.cell);
@@ -167,24 +164,19 @@ fn choose_job(state: &mut State, old: &Report) {
     }
 }
 
-/// The start of each message that holds only until the build has ended.
-pub const STOPPING: &str = "stopping the build";
-
-pub fn rerun(state: &mut State) -> Option<Effect> {
-    if state.build.is_none() {
-        say_there_is_no_build(state, Action::Rerun);
-        return None;
+pub fn rerun(state: &mut State, partial: Option<Partial>) -> Effect {
+    if state.build == Some(BuildState::Running) {
+        state.say(format!("{STOPPING}, to run it again"));
     }
-    Some(start_rerun(state, None))
+    if !state.settings.reruns_on_save {
+        start_afresh(state);
+    }
+    Effect::Rerun(partial)
 }
 
 pub fn rerun_failed(state: &mut State) -> Option<Effect> {
-    if state.build.is_none() {
-        say_there_is_no_build(state, Action::RerunFailed);
-        return None;
-    }
     let why_not = match failed_tests(state) {
-        Ok(partial) => return Some(start_rerun(state, Some(partial))),
+        Ok(partial) => return Some(rerun(state, Some(partial))),
         Err(Unselectable::NoFailedTests) => "no test failed in this run",
         Err(Unselectable::UnknownRunner) => {
             "the command is no test runner that whyred knows, nor a script that shows one; give the runner to whyred run"
@@ -205,27 +197,17 @@ fn failed_tests(state: &State) -> Result<Partial, Unselectable> {
     only_failed_tests(job, report.text_of(job), &report.logs[job.log].rules)
 }
 
-fn say_there_is_no_build(state: &mut State, action: Action) {
+pub fn say_there_is_no_build(state: &mut State, action: Action) {
     let key = state.settings.keymap.label(&[action]);
     state.say(format!(
         "{key} reruns a build that was started with: whyred run -- COMMAND"
     ));
 }
 
-fn start_rerun(state: &mut State, partial: Option<Partial>) -> Effect {
-    if state.build == Some(BuildState::Running) {
-        state.say(format!("{STOPPING}, to run it again"));
-    }
-    if !state.settings.reruns_on_save {
-        start_afresh(state);
-    }
-    Effect::Rerun(partial)
-}
-
 fn start_afresh(state: &mut State) {
     state.placement = Placement::Automatic(None);
     state.filter = None;
-    state.previews.forget();
+    state.previews.cache.clear();
 }
 
 pub fn interrupt(state: &mut State) -> Effect {
@@ -239,7 +221,7 @@ pub fn interrupt(state: &mut State) -> Effect {
 
 /// With reruns on save, the newest run takes the screen once it has an error or has ended. Until then, this returns the
 /// last result.
-pub fn hold_last_result(state: &mut State) -> Option<Cell> {
+fn hold_last_result(state: &mut State) -> Option<Cell> {
     let report = state.news.report.clone();
     let newest = report.runs.last()?.jobs.first()?;
     if !report.complete || !has_result(newest) {
@@ -260,7 +242,7 @@ fn has_result(job: &DiagnosedJob) -> bool {
     job.status != Status::Running || has_error(job)
 }
 
-pub fn has_error(job: &DiagnosedJob) -> bool {
+fn has_error(job: &DiagnosedJob) -> bool {
     job.findings()
         .iter()
         .any(|finding| job.is_failed_by(finding))

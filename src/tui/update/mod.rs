@@ -17,7 +17,7 @@ use ratatui::layout::Size;
 use super::actions::{Action, Move, Pane, Switch};
 use super::layout::layout;
 use super::state::State;
-use super::state::layers::{Layer, OverlayKind, Purpose, Silences};
+use super::state::layers::{OverlayKind, Purpose, Silences};
 use super::state::panes::Source;
 use crate::engine::Update;
 use crate::history::Cell;
@@ -25,6 +25,28 @@ use crate::model::{Commit, Location, LogId, Partial, Since};
 use crate::source::LogActivity;
 use crate::source::preview::PreviewRequest;
 use jumps::Marks;
+
+pub fn update(state: &mut State, event: Event) -> Vec<Effect> {
+    let mut effects = Vec::new();
+    match event {
+        Event::Input(input) => effects.extend(take_input(state, input)),
+        Event::News(update) => effects = live::absorb(state, update),
+        Event::Source { request, source } => {
+            state.previews.cache.insert(request, source);
+        }
+        Event::Commits { since, commits } => overlay::take_commits(state, since, commits),
+        Event::Silences { cell, silences } => overlay::take_silences(state, cell, silences),
+        Event::Reported(report) => {
+            state.say("copied this failure's report, as Markdown");
+            effects.push(Effect::Copy(report));
+        }
+        Event::Message(message) => state.say(message),
+        Event::Wake => {}
+    }
+    effects.extend(settle(state));
+    effects.extend(overlay::refresh_whose(state));
+    effects
+}
 
 pub enum Event {
     Input(crossterm::event::Event),
@@ -75,26 +97,6 @@ pub enum Effect {
     Interrupt,
 }
 
-pub fn update(state: &mut State, event: Event) -> Vec<Effect> {
-    let mut effects = Vec::new();
-    match event {
-        Event::Input(input) => effects.extend(take_input(state, input)),
-        Event::News(update) => effects = live::absorb(state, update),
-        Event::Source { request, source } => state.previews.insert(request, source),
-        Event::Commits { since, commits } => overlay::take_commits(state, since, commits),
-        Event::Silences { cell, silences } => overlay::take_silences(state, cell, silences),
-        Event::Reported(report) => {
-            state.say("copied this failure's report, as Markdown");
-            effects.push(Effect::Copy(report));
-        }
-        Event::Message(message) => state.say(message),
-        Event::Wake => {}
-    }
-    effects.extend(settle(state));
-    effects.extend(overlay::refresh_whose(state));
-    effects
-}
-
 fn take_input(state: &mut State, input: Input) -> Option<Effect> {
     match input {
         Input::Key(key) if key.kind != KeyEventKind::Release => return press(state, key),
@@ -106,30 +108,30 @@ fn take_input(state: &mut State, input: Input) -> Option<Effect> {
     None
 }
 
-pub fn press(state: &mut State, key: KeyEvent) -> Option<Effect> {
+fn press(state: &mut State, key: KeyEvent) -> Option<Effect> {
     state.message = None;
-    let action = state.settings.keymap.action(key);
-    match state.layers.last() {
-        None => act(state, action?),
-        Some(Layer::Prompt(_)) => prompt::edit(state, |prompt, history| prompt.key(key, history)),
-        Some(Layer::Overlay(_)) => {
-            match action {
-                Some(Action::Move(movement)) => overlay::move_in(state, movement),
-                Some(Action::Open) => overlay::open_selected(state),
-                _ => overlay::close(state),
-            }
-            None
-        }
+    if state.prompt.is_some() {
+        return prompt::edit(state, |prompt, history| prompt.key(key, history));
     }
+    let action = state.settings.keymap.action(key);
+    if state.overlay.is_none() {
+        return act(state, action?);
+    }
+    match action {
+        Some(Action::Move(movement)) => overlay::move_in(state, movement),
+        Some(Action::Open) => overlay::open_selected(state),
+        _ => state.overlay = None,
+    }
+    None
 }
 
-pub fn act(state: &mut State, action: Action) -> Option<Effect> {
+fn act(state: &mut State, action: Action) -> Option<Effect> {
     if is_jump(action) {
         navigate::take_over(state);
     }
     // Source files may change while the user is in an editor or a shell.
     if matches!(action, Action::Edit | Action::Redraw | Action::Suspend) {
-        state.previews.forget();
+        state.previews.cache.clear();
     }
     match action {
         Action::Move(Move::Sideways(way)) if state.panes.focus == Pane::Detail => {
@@ -168,7 +170,10 @@ pub fn act(state: &mut State, action: Action) -> Option<Effect> {
         Action::Grid => state.panes.matrix.as_list = !state.panes.matrix.as_list,
         Action::OnlyFailed => state.panes.matrix.only_failed = !state.panes.matrix.only_failed,
         Action::Follow => panes::follow(state),
-        Action::Rerun => return live::rerun(state),
+        Action::Rerun | Action::RerunFailed if state.build.is_none() => {
+            live::say_there_is_no_build(state, action)
+        }
+        Action::Rerun => return Some(live::rerun(state, None)),
         Action::RerunFailed => return live::rerun_failed(state),
         Action::Interrupt => return Some(live::interrupt(state)),
         Action::Select if state.anchor.is_some() => state.anchor = None,
@@ -177,8 +182,8 @@ pub fn act(state: &mut State, action: Action) -> Option<Effect> {
         Action::CopyCommand => return copy::copy_command(state),
         Action::CopyReport => return copy::copy_report(state),
         Action::Edit => return copy::edit(state),
-        Action::Notes => state.layers.push(Layer::overlay(OverlayKind::Notes)),
-        Action::Help => state.layers.push(Layer::overlay(OverlayKind::Help)),
+        Action::Notes => state.open_overlay(OverlayKind::Notes),
+        Action::Help => state.open_overlay(OverlayKind::Help),
         Action::Redraw => return Some(Effect::Redraw),
         Action::Suspend => return Some(Effect::Suspend),
         Action::Quit => return Some(Effect::Quit),
@@ -198,8 +203,7 @@ fn is_jump(action: Action) -> bool {
 fn cancel(state: &mut State) {
     let tests = &mut state.panes.tests;
     if state.panes.focus == Pane::Tests && !tests.filter.is_empty() {
-        tests.filter.clear();
-        tests.is_fresh = false;
+        tests.set_filter("");
     } else if state.anchor.is_some() {
         state.anchor = None;
     } else if state.searching.active.is_some() {
@@ -234,7 +238,7 @@ fn flip(state: &mut State, switch: Switch) {
     });
 }
 
-pub fn settle(state: &mut State) -> Vec<Effect> {
+fn settle(state: &mut State) -> Vec<Effect> {
     state.panes.tests.refresh(&state.news.report);
     let size_before = state.text_size;
     navigate::fit_view(state);
@@ -251,7 +255,9 @@ pub fn settle(state: &mut State) -> Vec<Effect> {
         state.panes.focus = Pane::Log;
     }
     panes::select_rows_of_cursor(state, &layout);
-    panes::scroll_to_selections(state, &layout);
+    for placed in &layout.panes {
+        panes::scroll_to_selection(state, placed.pane, layout.rows_of(placed.pane));
+    }
     overlay::scroll_to_selection(state, &layout);
 
     let mut effects = fetches(state);

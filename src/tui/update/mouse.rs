@@ -4,8 +4,7 @@ use crossterm::event::{MouseButton, MouseEvent, MouseEventKind};
 use ratatui::layout::Position as Point;
 
 use super::jumps::choose;
-use super::navigate::{self, Destination};
-use super::{overlay, panes};
+use super::{navigate, overlay, panes};
 use crate::line::Position;
 use crate::tui::actions::{Move, Pane, Way};
 use crate::tui::content::matrix::Table;
@@ -15,7 +14,6 @@ use crate::tui::layout::columns::Columns;
 use crate::tui::layout::parts::lines_of_scrollbar_row;
 use crate::tui::layout::{Layout, layout};
 use crate::tui::state::State;
-use crate::tui::state::layers::Layer;
 use crate::tui::state::panes::DetailRow;
 
 const WHEEL_ROWS: isize = 3;
@@ -29,7 +27,7 @@ pub fn take(state: &mut State, mouse: MouseEvent) {
     } else {
         Way::Back
     };
-    if let Some(Layer::Overlay(_)) = state.layers.last() {
+    if state.overlay.is_some() {
         match mouse.kind {
             ScrollDown | ScrollUp => overlay::move_in(state, Move::Line(way)),
             Down(MouseButton::Left) => overlay::click(state, &layout, point),
@@ -107,12 +105,11 @@ fn click_on_scrollbar(state: &mut State, layout: &Layout, point: Point) {
         }
     });
     if let Some(pointed) = pointed {
-        navigate::take_over(state);
-        navigate::go(state, Destination::line(pointed));
+        navigate::jump_to_line(state, pointed);
     }
 }
 
-pub fn choice_at(state: &State, layout: &Layout, point: Point) -> Option<Choice> {
+fn choice_at(state: &State, layout: &Layout, point: Point) -> Option<Choice> {
     let pane = layout.pane_at(point)?;
     let area = layout.rows_of(pane);
     if !area.contains(point) {

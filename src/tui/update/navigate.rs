@@ -77,6 +77,12 @@ pub fn take_over(state: &mut State) {
     state.searching.pending = None;
 }
 
+/// Goes to a line that the user picked.
+pub fn jump_to_line(state: &mut State, position: Position) {
+    take_over(state);
+    go(state, Destination::line(position));
+}
+
 pub fn open_log(state: &mut State, log: LogId) {
     if state.view.as_ref().is_some_and(|view| view.log == log) {
         return;
@@ -219,7 +225,7 @@ pub fn select(state: &mut State, cell: Cell) {
 }
 
 /// Sticks to the end of a running job.
-pub fn watch_end(state: &mut State, job: &DiagnosedJob) {
+fn watch_end(state: &mut State, job: &DiagnosedJob) {
     match job.spans.last() {
         Some(span) => {
             open_log(state, span.log);

@@ -2,8 +2,7 @@
 
 use ratatui::layout::Position as Point;
 
-use super::navigate::{self, Destination};
-use super::{Effect, panes};
+use super::{Effect, navigate, panes};
 use crate::history::Cell;
 use crate::model::{Commit, Since};
 use crate::tui::actions::Move;
@@ -11,7 +10,7 @@ use crate::tui::content::{moved_by, times};
 use crate::tui::layout::parts::{OverlayParts, inside};
 use crate::tui::layout::{Layout, layout};
 use crate::tui::state::State;
-use crate::tui::state::layers::{Layer, OverlayKind, Silences, Times, Whose};
+use crate::tui::state::layers::{OverlayKind, Silences, Times, Whose};
 
 pub fn show_times(state: &mut State) -> Effect {
     let times = Times {
@@ -19,7 +18,7 @@ pub fn show_times(state: &mut State) -> Effect {
         silences: Silences::Pending,
         selected: 0,
     };
-    state.layers.push(Layer::overlay(OverlayKind::Times(times)));
+    state.open_overlay(OverlayKind::Times(times));
     Effect::FindSilences(state.cell)
 }
 
@@ -35,28 +34,24 @@ pub fn show_whose(state: &mut State) -> Option<Effect> {
         since,
         commits: None,
     };
-    state.layers.push(Layer::overlay(OverlayKind::Whose(whose)));
+    state.open_overlay(OverlayKind::Whose(whose));
     since.map(Effect::FindCommits)
 }
 
 /// While runs are being read, the failure under the cursor and the start of its streak may change.
 pub fn refresh_whose(state: &mut State) -> Option<Effect> {
-    let Some(Layer::Overlay(overlay)) = state.layers.last() else {
-        return None;
-    };
-    let OverlayKind::Whose(whose) = &overlay.kind else {
+    let OverlayKind::Whose(whose) = &state.overlay.as_ref()?.kind else {
         return None;
     };
     let failure = state.failure_here()?;
     if failure.signature == whose.signature && failure.claims.since == whose.since {
         return None;
     }
-    state.layers.pop();
     show_whose(state)
 }
 
 pub fn take_silences(state: &mut State, cell: Cell, silences: Silences) {
-    if let Some(Layer::Overlay(overlay)) = state.layers.last_mut()
+    if let Some(overlay) = &mut state.overlay
         && let OverlayKind::Times(times) = &mut overlay.kind
         && times.cell == cell
     {
@@ -65,7 +60,7 @@ pub fn take_silences(state: &mut State, cell: Cell, silences: Silences) {
 }
 
 pub fn take_commits(state: &mut State, since: Since, commits: Vec<Commit>) {
-    if let Some(Layer::Overlay(overlay)) = state.layers.last_mut()
+    if let Some(overlay) = &mut state.overlay
         && let OverlayKind::Whose(whose) = &mut overlay.kind
         && whose.since == Some(since)
     {
@@ -76,7 +71,7 @@ pub fn take_commits(state: &mut State, since: Since, commits: Vec<Commit>) {
 pub fn move_in(state: &mut State, movement: Move) {
     let height = inside(layout(state).body).height;
     let by = panes::distance(movement, height.into());
-    let Some(Layer::Overlay(overlay)) = state.layers.last_mut() else {
+    let Some(overlay) = &mut state.overlay else {
         return;
     };
     match &mut overlay.kind {
@@ -91,7 +86,7 @@ pub fn move_in(state: &mut State, movement: Move) {
 
 /// Closes the overlay, and goes to its selected row's line if it has one.
 pub fn open_selected(state: &mut State) {
-    let Some(Layer::Overlay(overlay)) = state.layers.pop() else {
+    let Some(overlay) = state.overlay.take() else {
         return;
     };
     let OverlayKind::Times(shown) = overlay.kind else {
@@ -103,21 +98,18 @@ pub fn open_selected(state: &mut State) {
         return;
     };
     match timed.place {
-        Some(place) => {
-            navigate::take_over(state);
-            navigate::go(state, Destination::line(place));
-        }
+        Some(place) => navigate::jump_to_line(state, place),
         None => state.say("the input has no lines of this step"),
     }
 }
 
 /// A click on a step or a silence goes there. Any other closes the overlay.
 pub fn click(state: &mut State, layout: &Layout, point: Point) {
-    let Some(Layer::Overlay(overlay)) = state.layers.last() else {
+    let Some(overlay) = &state.overlay else {
         return;
     };
     let area = inside(OverlayParts::of(state, overlay, layout.body).area);
-    if let Some(Layer::Overlay(overlay)) = state.layers.last_mut()
+    if let Some(overlay) = &mut state.overlay
         && let OverlayKind::Times(shown) = &mut overlay.kind
         && area.contains(point)
     {
@@ -129,15 +121,11 @@ pub fn click(state: &mut State, layout: &Layout, point: Point) {
             return open_selected(state);
         }
     }
-    close(state);
-}
-
-pub fn close(state: &mut State) {
-    state.layers.pop();
+    state.overlay = None;
 }
 
 pub fn scroll_to_selection(state: &mut State, layout: &Layout) {
-    let Some(Layer::Overlay(overlay)) = state.layers.last() else {
+    let Some(overlay) = &state.overlay else {
         return;
     };
     let parts = OverlayParts::of(state, overlay, layout.body);
@@ -148,7 +136,7 @@ pub fn scroll_to_selection(state: &mut State, layout: &Layout) {
             .min(row.saturating_sub(1))
             .max((row + 1).saturating_sub(height));
     }
-    if let Some(Layer::Overlay(overlay)) = state.layers.last_mut() {
+    if let Some(overlay) = &mut state.overlay {
         overlay.offset = offset.min(parts.sheet.height().saturating_sub(height));
     }
 }

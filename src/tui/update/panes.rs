@@ -1,7 +1,5 @@
 //! Moving within panes, showing and hiding them, and keeping their selections in step with the log's cursor.
 
-use std::ops::Range;
-
 use ratatui::layout::Rect;
 
 use super::jumps::choose;
@@ -126,23 +124,17 @@ fn toggle_steps(state: &mut State) -> bool {
     true
 }
 
-/// Says whether the selected row is a failure with targets to show or hide.
+/// Returns whether the selected row is a failure with targets to show or hide.
 fn toggle_targets(state: &mut State) -> bool {
-    let failures = &mut state.panes.failures;
-    let Some(failure) = state
-        .news
-        .report
-        .history
-        .failures
-        .get(failures.selected.failure)
-    else {
+    let Some(failure) = state.selected_failure() else {
         return false;
     };
-    if failure.targets.len() < 2 || failures.selected.target.is_some() {
+    if failure.targets.len() < 2 || state.panes.failures.selected.target.is_some() {
         return false;
     }
-    if !failures.opened.remove(&failure.signature) {
-        failures.opened.insert(failure.signature);
+    let signature = failure.signature;
+    if !state.panes.failures.opened.remove(&signature) {
+        state.panes.failures.opened.insert(signature);
     }
     true
 }
@@ -202,13 +194,10 @@ pub fn select_rows_of_cursor(state: &mut State, layout: &Layout) {
 }
 
 fn failure_to_select(state: &State) -> FailureEntry {
-    let failures = &state.report().history.failures;
     let selected = state.panes.failures.selected;
     if state.panes.focus != Pane::Failures
         && let Some(finding) = state.detailed()
-        && let Some(failure) = failures
-            .iter()
-            .position(|failure| failure.signature == finding.signature)
+        && let Some(failure) = failures::index_of(state.report(), finding.signature)
         && failure != selected.failure
     {
         return FailureEntry {
@@ -217,7 +206,7 @@ fn failure_to_select(state: &State) -> FailureEntry {
         };
     }
     // A new report may no longer have what was selected.
-    let Some(failure) = failures.get(selected.failure) else {
+    let Some(failure) = state.selected_failure() else {
         return FailureEntry::default();
     };
     match selected.target {
@@ -226,62 +215,37 @@ fn failure_to_select(state: &State) -> FailureEntry {
     }
 }
 
-/// The selected rows of a list, and how many rows it has in all.
-struct Selection {
-    rows: Range<usize>,
-    count: usize,
-}
-
-impl Selection {
-    fn one_of(row: usize, count: usize) -> Self {
-        let rows = row..row + 1;
-        Self { rows, count }
-    }
-}
-
-pub fn scroll_to_selections(state: &mut State, layout: &Layout) {
-    for placed in &layout.panes {
-        let area = layout.rows_of(placed.pane);
-        if let Some(Selection { rows, count }) = selection_in(state, placed.pane, area) {
-            state
-                .panes
-                .scroll_to(placed.pane, rows, count, area.height.into());
-        }
-    }
-}
-
-/// `None` if the pane is not to scroll.
-fn selection_in(state: &State, pane: Pane, area: Rect) -> Option<Selection> {
-    let selection = match pane {
-        Pane::Log => return None,
+/// Scrolls a list so that its selected rows are visible.
+pub fn scroll_to_selection(state: &mut State, pane: Pane, area: Rect) {
+    let height = usize::from(area.height);
+    let only = |row: usize| row..row + 1;
+    let (selected, count) = match pane {
+        Pane::Log => return,
         Pane::Matrix => {
             let table = Table::of(state);
-            Selection::one_of(table.selected_row, table.rows.len())
+            (only(table.selected_row), table.rows.len())
         }
         Pane::Failures => {
-            let rows = failures::rows(state, area.width.into(), area.height.into());
-            Selection {
-                rows: failures::selected_rows(state, &rows),
-                count: rows.len(),
-            }
+            let rows = failures::rows(state, area.width.into(), height);
+            (failures::selected_rows(state, &rows), rows.len())
         }
         Pane::Tests => {
             let tests = &state.panes.tests;
-            Selection::one_of(tests.selected, tests.rows.len())
+            (only(tests.selected), tests.rows.len())
         }
         Pane::Results => {
             let count = Results::of(state).map_or(0, |results| results.row_count());
-            Selection::one_of(state.panes.result, count)
+            (only(state.panes.result), count)
+        }
+        // The compared values stay visible until the user selects a row.
+        Pane::Detail if state.detail.selected.is_none() && !state.detail.comparison.is_empty() => {
+            return;
         }
         Pane::Detail => {
-            // The values stay in sight until the user moves on from them.
-            if state.detail.selected.is_none() && !state.detail.comparison.is_empty() {
-                return None;
-            }
             let rows = content::detail::rows(state);
             let selected = content::detail::selected_row(&state.detail, &rows).unwrap_or(0);
-            Selection::one_of(selected, rows.len())
+            (only(selected), rows.len())
         }
     };
-    Some(selection)
+    state.panes.scroll_to(pane, selected, count, height);
 }

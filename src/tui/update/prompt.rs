@@ -4,14 +4,13 @@ use super::navigate::{self, Destination};
 use super::{Effect, search};
 use crate::line::Position;
 use crate::tui::state::State;
-use crate::tui::state::layers::{Layer, Outcome, Prompt, Purpose};
+use crate::tui::state::layers::{Outcome, Prompt, Purpose};
 use crate::tui::state::search::Origin;
 
 pub fn open(state: &mut State, purpose: Purpose) {
     let cell = state.cell;
     state.searching.origin = state.here().map(|position| Origin { cell, position });
-    let prompt = Box::new(Prompt::new(purpose));
-    state.layers.push(Layer::Prompt(prompt));
+    state.prompt = Some(Prompt::new(purpose));
 }
 
 /// Gives a key or a paste to the prompt, if that is on top. `change` also gets the earlier patterns.
@@ -19,10 +18,7 @@ pub fn edit(
     state: &mut State,
     change: impl FnOnce(&mut Prompt, &[String]) -> Outcome,
 ) -> Option<Effect> {
-    let is_prompt = |layer: &mut Layer| matches!(layer, Layer::Prompt(_));
-    let Layer::Prompt(mut prompt) = state.layers.pop_if(is_prompt)? else {
-        return None;
-    };
+    let mut prompt = state.prompt.take()?;
     match change(&mut prompt, &state.searching.history) {
         Outcome::Accepted if prompt.fault.is_none() => return accept(state, &prompt),
         Outcome::Cancelled => {
@@ -41,7 +37,7 @@ pub fn edit(
         Outcome::Edited => prompt.fault = apply(state, &prompt),
         Outcome::Accepted | Outcome::Unchanged => {}
     }
-    state.layers.push(Layer::Prompt(prompt));
+    state.prompt = Some(prompt);
     None
 }
 
@@ -52,16 +48,11 @@ fn apply(state: &mut State, prompt: &Prompt) -> Option<String> {
         Purpose::Search => search_from_origin(state, text).err(),
         Purpose::Filter => search::filter_by_pattern(state, text, prompt.is_inverted).err(),
         Purpose::TestName => {
-            filter_tests(state, text);
+            state.panes.tests.set_filter(text);
             None
         }
         Purpose::Line => None,
     }
-}
-
-fn filter_tests(state: &mut State, text: &str) {
-    state.panes.tests.filter = text.to_owned();
-    state.panes.tests.is_fresh = false;
 }
 
 fn search_from_origin(state: &mut State, text: &str) -> Result<(), String> {
@@ -82,7 +73,7 @@ fn accept(state: &mut State, prompt: &Prompt) -> Option<Effect> {
     let text = prompt.text();
     match prompt.purpose {
         Purpose::Line => return go_to_line(state, text.trim()),
-        Purpose::TestName => filter_tests(state, text),
+        Purpose::TestName => state.panes.tests.set_filter(text),
         Purpose::Search | Purpose::Filter if !text.is_empty() => {
             search::remember(state, text.to_owned())
         }
@@ -100,9 +91,7 @@ fn go_to_line(state: &mut State, text: &str) -> Option<Effect> {
     match text.replace([',', '_'], "").parse() {
         Ok(line) => {
             let log = state.here()?.log;
-            let position = Position { log, line };
-            navigate::take_over(state);
-            navigate::go(state, Destination::line(position));
+            navigate::jump_to_line(state, Position { log, line });
         }
         Err(_) if text == "q" => return Some(Effect::Quit),
         Err(_) if text.is_empty() => {}

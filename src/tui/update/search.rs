@@ -20,21 +20,7 @@ use crate::tui::state::State;
 use crate::tui::state::search::{ActiveSearch, Filter, FilterKind, PendingJump};
 
 const MOST_QUEUED: usize = 100;
-
-pub fn compile(text: &str, invert: bool) -> Result<Arc<SearchPattern>, String> {
-    let query = Query {
-        patterns: vec![text.into()],
-        case: Case::Smart,
-        invert,
-        ..Query::default()
-    };
-    Ok(Arc::new(SearchPattern::new(&query)?))
-}
-
-pub fn start_sifting(state: &State, sieve: Arc<dyn LineFilter>) -> Search {
-    let waker = state.waker.clone();
-    Search::start(move |_| sieve, move || waker.wake())
-}
+const MOST_CONTEXT: u64 = 99;
 
 /// Replaces the search, which cancels the one under way. An empty text only removes it. With `from`, the view goes
 /// to the first match at or after that.
@@ -204,15 +190,6 @@ pub fn search_for_failure(state: &mut State) {
     remember(state, text);
 }
 
-const MOST_CONTEXT: u64 = 99;
-
-fn set_filter(state: &mut State, filter: Filter) {
-    state.filter = Some(filter);
-    state.context = 0;
-    state.is_blank = false;
-    state.extend_searches();
-}
-
 /// An empty text removes the filter.
 pub fn filter_by_pattern(state: &mut State, text: &str, is_inverted: bool) -> Result<(), String> {
     if text.is_empty() {
@@ -236,6 +213,13 @@ pub fn filter_by_pattern(state: &mut State, text: &str, is_inverted: bool) -> Re
     };
     set_filter(state, filter);
     Ok(())
+}
+
+fn set_filter(state: &mut State, filter: Filter) {
+    state.filter = Some(filter);
+    state.context = 0;
+    state.is_blank = false;
+    state.extend_searches();
 }
 
 /// The cursor stays on the line that it was shown on.
@@ -345,4 +329,19 @@ fn start_diff(state: &State, passed: Cell) -> Search {
 fn side(report: &Report, cell: Cell) -> Side<'_> {
     let job = report.runs.at(cell);
     Side { report, job }
+}
+
+fn compile(text: &str, invert: bool) -> Result<Arc<SearchPattern>, String> {
+    let query = Query {
+        patterns: vec![text.into()],
+        case: Case::Smart,
+        invert,
+        ..Query::default()
+    };
+    Ok(Arc::new(SearchPattern::new(&query)?))
+}
+
+fn start_sifting(state: &State, sieve: Arc<dyn LineFilter>) -> Search {
+    let waker = state.waker.clone();
+    Search::start(move |_| sieve, move || waker.wake())
 }
