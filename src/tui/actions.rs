@@ -1,12 +1,12 @@
 //! What a key can do. Each action is declared once, and the help, the hints and the manual are made from that.
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Way {
+pub enum Direction {
     Forward,
     Back,
 }
 
-impl Way {
+impl Direction {
     pub fn sign(self) -> isize {
         self.pick(1, -1)
     }
@@ -19,7 +19,7 @@ impl Way {
     }
 
     /// The positions after or before `from` among `count`, the nearest first.
-    pub fn onward(self, from: usize, count: usize) -> impl Iterator<Item = usize> {
+    pub fn indices_from(self, from: usize, count: usize) -> impl Iterator<Item = usize> {
         let step = move |position: &usize| position.checked_add_signed(self.sign());
         let positions = std::iter::successors(step(&from), step);
         positions.take_while(move |&position| position < count)
@@ -52,21 +52,21 @@ impl Pane {
 /// A move in whichever pane has the focus.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Move {
-    Line(Way),
-    Page(Way),
-    HalfPage(Way),
-    Edge(Way),
-    Sideways(Way),
+    Line(Direction),
+    Page(Direction),
+    HalfPage(Direction),
+    Edge(Direction),
+    Sideways(Direction),
 }
 
 impl Move {
-    pub fn way(self) -> Way {
-        let (Self::Line(way)
-        | Self::Page(way)
-        | Self::HalfPage(way)
-        | Self::Edge(way)
-        | Self::Sideways(way)) = self;
-        way
+    pub fn direction(self) -> Direction {
+        let (Self::Line(direction)
+        | Self::Page(direction)
+        | Self::HalfPage(direction)
+        | Self::Edge(direction)
+        | Self::Sideways(direction)) = self;
+        direction
     }
 }
 
@@ -87,26 +87,26 @@ pub enum Action {
     GoTo,
     Cause,
     FirstError,
-    Error(Way),
-    Warning(Way),
-    Frame(Way),
+    Error(Direction),
+    Warning(Direction),
+    Frame(Direction),
     Times,
-    Whose,
+    Attribution,
     Search,
-    Match(Way),
+    Match(Direction),
     SearchFailure,
     Filter,
-    Context(Way),
+    Context(Direction),
     Stream,
     Diff,
     Cancel,
     Open,
     Switch(Switch),
-    Focus(Way),
+    Focus(Direction),
     Toggle(Pane),
     Zoom,
-    Job(Way),
-    Run(Way),
+    Job(Direction),
+    Run(Direction),
     Grid,
     OnlyFailed,
     Follow,
@@ -125,7 +125,7 @@ pub enum Action {
     Quit,
 }
 
-pub struct Declared {
+pub struct ActionSpec {
     pub action: Action,
     /// What `[keys]` calls it.
     pub name: &'static str,
@@ -134,46 +134,46 @@ pub struct Declared {
 }
 
 /// Actions that share a line of help.
-pub struct Entry {
+pub struct HelpEntry {
     pub group: &'static str,
     pub help: &'static str,
     /// The word for the bottom line.
     pub hint: &'static str,
-    pub actions: &'static [Declared],
+    pub actions: &'static [ActionSpec],
 }
 
 macro_rules! entries {
     ($($group:literal { $($help:literal, $hint:literal { $($name:literal: $action:expr, $keys:literal;)+ })+ })+) => {
-        &[$($(Entry {
+        &[$($(HelpEntry {
             group: $group,
             help: $help,
             hint: $hint,
-            actions: &[$(Declared { action: $action, name: $name, keys: $keys }),+],
+            actions: &[$(ActionSpec { action: $action, name: $name, keys: $keys }),+],
         }),+),+]
     };
 }
 
-pub const ENTRIES: &[Entry] = entries! {
+pub const HELP_ENTRIES: &[HelpEntry] = entries! {
     "Move" {
         "down or up a line", "line" {
-            "down": Action::Move(Move::Line(Way::Forward)), "j Down Ctrl-n";
-            "up": Action::Move(Move::Line(Way::Back)), "k Up Ctrl-p";
+            "down": Action::Move(Move::Line(Direction::Forward)), "j Down Ctrl-n";
+            "up": Action::Move(Move::Line(Direction::Back)), "k Up Ctrl-p";
         }
         "a page", "page" {
-            "page-down": Action::Move(Move::Page(Way::Forward)), "Space PageDown Ctrl-f";
-            "page-up": Action::Move(Move::Page(Way::Back)), "b PageUp Ctrl-b";
+            "page-down": Action::Move(Move::Page(Direction::Forward)), "Space PageDown Ctrl-f";
+            "page-up": Action::Move(Move::Page(Direction::Back)), "b PageUp Ctrl-b";
         }
         "half a page", "half a page" {
-            "half-page-down": Action::Move(Move::HalfPage(Way::Forward)), "Ctrl-d";
-            "half-page-up": Action::Move(Move::HalfPage(Way::Back)), "Ctrl-u";
+            "half-page-down": Action::Move(Move::HalfPage(Direction::Forward)), "Ctrl-d";
+            "half-page-up": Action::Move(Move::HalfPage(Direction::Back)), "Ctrl-u";
         }
         "the start or the end", "ends" {
-            "start": Action::Move(Move::Edge(Way::Back)), "g Home";
-            "end": Action::Move(Move::Edge(Way::Forward)), "G End";
+            "start": Action::Move(Move::Edge(Direction::Back)), "g Home";
+            "end": Action::Move(Move::Edge(Direction::Forward)), "G End";
         }
         "left or right", "sideways" {
-            "left": Action::Move(Move::Sideways(Way::Back)), "h Left";
-            "right": Action::Move(Move::Sideways(Way::Forward)), "l Right";
+            "left": Action::Move(Move::Sideways(Direction::Back)), "h Left";
+            "right": Action::Move(Move::Sideways(Direction::Forward)), "l Right";
         }
         "go to a line", "line" { "go-to-line": Action::GoTo, ":"; }
     }
@@ -181,31 +181,31 @@ pub const ENTRIES: &[Entry] = entries! {
         "the cause", "cause" { "cause": Action::Cause, "c"; }
         "the first error in the log", "first error" { "first-error": Action::FirstError, "C"; }
         "next or previous error", "next error" {
-            "next-error": Action::Error(Way::Forward), "e";
-            "previous-error": Action::Error(Way::Back), "E";
+            "next-error": Action::Error(Direction::Forward), "e";
+            "previous-error": Action::Error(Direction::Back), "E";
         }
         "next or previous warning", "warning" {
-            "next-warning": Action::Warning(Way::Forward), "w";
-            "previous-warning": Action::Warning(Way::Back), "W";
+            "next-warning": Action::Warning(Direction::Forward), "w";
+            "previous-warning": Action::Warning(Direction::Back), "W";
         }
         "inner or outer frame", "frame" {
-            "inner-frame": Action::Frame(Way::Back), "(";
-            "outer-frame": Action::Frame(Way::Forward), ")";
+            "inner-frame": Action::Frame(Direction::Back), "(";
+            "outer-frame": Action::Frame(Direction::Forward), ")";
         }
-        "is it mine: base, commits", "is it mine" { "whose": Action::Whose, "B"; }
+        "is it mine: base, commits", "is it mine" { "whose": Action::Attribution, "B"; }
         "where the time went", "time" { "times": Action::Times, "T"; }
     }
     "Search and filter" {
         "search; Tab sets the scope", "search" { "search": Action::Search, "/"; }
         "next or previous match", "match" {
-            "next-match": Action::Match(Way::Forward), "n";
-            "previous-match": Action::Match(Way::Back), "N";
+            "next-match": Action::Match(Direction::Forward), "n";
+            "previous-match": Action::Match(Direction::Back), "N";
         }
         "find this failure in all runs", "find again" { "search-failure": Action::SearchFailure, "*"; }
         "only matches; Tab inverts", "filter" { "filter": Action::Filter, "&"; }
         "more or less context for them", "context" {
-            "more-context": Action::Context(Way::Forward), "+ =";
-            "less-context": Action::Context(Way::Back), "-";
+            "more-context": Action::Context(Direction::Forward), "+ =";
+            "less-context": Action::Context(Direction::Back), "-";
         }
         "only this line's stream", "stream" { "stream": Action::Stream, "S"; }
         "only what is new since a pass", "what's new" { "diff": Action::Diff, "d"; }
@@ -222,8 +222,8 @@ pub const ENTRIES: &[Entry] = entries! {
     }
     "Panes" {
         "next or previous pane", "pane" {
-            "next-pane": Action::Focus(Way::Forward), "Tab";
-            "previous-pane": Action::Focus(Way::Back), "Shift-Tab";
+            "next-pane": Action::Focus(Direction::Forward), "Tab";
+            "previous-pane": Action::Focus(Direction::Back), "Shift-Tab";
         }
         "the matrix or failures pane", "pane" {
             "matrix-pane": Action::Toggle(Pane::Matrix), "1";
@@ -235,12 +235,12 @@ pub const ENTRIES: &[Entry] = entries! {
     }
     "Jobs and runs" {
         "previous or next job", "job" {
-            "previous-job": Action::Job(Way::Back), "{";
-            "next-job": Action::Job(Way::Forward), "}";
+            "previous-job": Action::Job(Direction::Back), "{";
+            "next-job": Action::Job(Direction::Forward), "}";
         }
         "this job in another run", "run" {
-            "previous-run": Action::Run(Way::Back), "[";
-            "next-run": Action::Run(Way::Forward), "]";
+            "previous-run": Action::Run(Direction::Back), "[";
+            "next-run": Action::Run(Direction::Forward), "]";
         }
         "the matrix as grid or list", "grid" { "grid": Action::Grid, "m"; }
         "only failed jobs", "failed only" { "only-failed": Action::OnlyFailed, "f"; }
@@ -265,14 +265,14 @@ pub const ENTRIES: &[Entry] = entries! {
     }
 };
 
-pub fn all_declared() -> impl Iterator<Item = &'static Declared> {
-    ENTRIES.iter().flat_map(|entry| entry.actions)
+pub fn all_action_specs() -> impl Iterator<Item = &'static ActionSpec> {
+    HELP_ENTRIES.iter().flat_map(|entry| entry.actions)
 }
 
 impl Action {
     pub fn hint(self) -> &'static str {
-        for entry in ENTRIES {
-            if entry.actions.iter().any(|declared| declared.action == self) {
+        for entry in HELP_ENTRIES {
+            if entry.actions.iter().any(|spec| spec.action == self) {
                 return entry.hint;
             }
         }

@@ -5,7 +5,7 @@ use ratatui::style::{Color, Modifier, Style};
 
 use crate::text::{self, Colour, printable};
 
-const SIXTEEN: [Color; 16] = [
+const ANSI_COLOURS: [Color; 16] = [
     Color::Black,
     Color::Red,
     Color::Green,
@@ -28,7 +28,7 @@ const FIRST_OF_CUBE: u8 = 16;
 const FIRST_GREY: u8 = 232;
 
 /// Black and white text take the terminal's colour: the log cannot know its background.
-pub fn of_log(logged: text::Style) -> Style {
+pub fn style_from_log(logged: text::Style) -> Style {
     let mut style = Style::new();
     style.bg = logged.background.map(colour_of_log);
     style.fg = logged.foreground.map(colour_of_log);
@@ -47,14 +47,14 @@ pub fn of_log(logged: text::Style) -> Style {
 
 fn colour_of_log(colour: Colour) -> Color {
     match colour {
-        Colour::Indexed(index @ ..FIRST_OF_CUBE) => SIXTEEN[usize::from(index)],
+        Colour::Indexed(index @ ..FIRST_OF_CUBE) => ANSI_COLOURS[usize::from(index)],
         Colour::Indexed(index) => Color::Indexed(index),
         Colour::Rgb(red, green, blue) => Color::Rgb(red, green, blue),
     }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Depth {
+enum ColourDepth {
     None,
     Sixteen,
     Indexed,
@@ -64,27 +64,27 @@ enum Depth {
 /// What a terminal can show.
 #[derive(Clone, Copy)]
 pub struct Abilities {
-    depth: Depth,
+    depth: ColourDepth,
     is_ascii: bool,
 }
 
 impl Abilities {
     pub fn new(has_colour: bool, is_ascii: bool) -> Self {
-        let says = |name, word| std::env::var(name).is_ok_and(|value| value.contains(word));
+        let env_contains = |name, word| std::env::var(name).is_ok_and(|value| value.contains(word));
         let depth = if !has_colour {
-            Depth::None
-        } else if says("COLORTERM", "truecolor") || says("COLORTERM", "24bit") {
-            Depth::Full
-        } else if says("TERM", "256") {
-            Depth::Indexed
+            ColourDepth::None
+        } else if env_contains("COLORTERM", "truecolor") || env_contains("COLORTERM", "24bit") {
+            ColourDepth::Full
+        } else if env_contains("TERM", "256") {
+            ColourDepth::Indexed
         } else {
-            Depth::Sixteen
+            ColourDepth::Sixteen
         };
         Self { depth, is_ascii }
     }
 
     /// Brings a drawn frame down to what the terminal can show.
-    pub fn limit(self, frame: &mut Buffer) {
+    pub fn downgrade(self, frame: &mut Buffer) {
         for cell in &mut frame.content {
             cell.fg = self.nearest(cell.fg);
             cell.bg = self.nearest(cell.bg);
@@ -97,16 +97,16 @@ impl Abilities {
 
     fn nearest(self, colour: Color) -> Color {
         match (self.depth, colour) {
-            (Depth::None, _) => Color::Reset,
-            (Depth::Indexed, Color::Rgb(red, green, blue)) => {
+            (ColourDepth::None, _) => Color::Reset,
+            (ColourDepth::Indexed, Color::Rgb(red, green, blue)) => {
                 let [red, green, blue] = [red, green, blue].map(cube_step);
                 Color::Indexed(FIRST_OF_CUBE + 36 * red + 6 * green + blue)
             }
-            (Depth::Sixteen, Color::Rgb(red, green, blue)) => {
+            (ColourDepth::Sixteen, Color::Rgb(red, green, blue)) => {
                 basic_colour([red, green, blue].map(cube_step))
             }
-            (Depth::Sixteen, Color::Indexed(FIRST_GREY..)) => Color::Reset,
-            (Depth::Sixteen, Color::Indexed(index @ FIRST_OF_CUBE..)) => {
+            (ColourDepth::Sixteen, Color::Indexed(FIRST_GREY..)) => Color::Reset,
+            (ColourDepth::Sixteen, Color::Indexed(index @ FIRST_OF_CUBE..)) => {
                 let in_cube = index - FIRST_OF_CUBE;
                 basic_colour([in_cube / 36, in_cube / 6 % 6, in_cube % 6])
             }
@@ -129,7 +129,7 @@ fn basic_colour(steps: [u8; 3]) -> Color {
             index |= 1 << channel;
         }
     }
-    match SIXTEEN[index] {
+    match ANSI_COLOURS[index] {
         Color::Black | Color::Gray => Color::Reset,
         colour => colour,
     }

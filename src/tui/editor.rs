@@ -7,14 +7,14 @@ use crate::model::Location;
 use crate::platform::{programs, terminal};
 use crate::source::checkout::LocalCheckout;
 
-pub struct Editing {
+pub struct EditorLaunch {
     pub command: Command,
     /// What to say afterwards.
     pub note: Option<String>,
 }
 
 /// The user's editor on `location`. The error says why there is nothing to run.
-pub fn editor(location: &Location, function: Option<&str>) -> Result<Editing, String> {
+pub fn prepare(location: &Location, function: Option<&str>) -> Result<EditorLaunch, String> {
     let mut command = editor_command()?;
     let checkout = LocalCheckout::current();
     let Some(file) = checkout.file_of(location, function) else {
@@ -28,12 +28,12 @@ pub fn editor(location: &Location, function: Option<&str>) -> Result<Editing, St
             location.file
         ));
     }
-    add_place(&mut command, &file.path, location);
+    add_location(&mut command, &file.path, location);
     // Our own standard input may be the log.
     if let Ok(keyboard) = terminal::keyboard() {
         command.stdin(keyboard);
     }
-    Ok(Editing { command, note })
+    Ok(EditorLaunch { command, note })
 }
 
 fn editor_command() -> Result<Command, &'static str> {
@@ -50,7 +50,7 @@ fn editor_command() -> Result<Command, &'static str> {
 }
 
 /// `path` is absolute, so it cannot be taken for an option.
-fn add_place(command: &mut Command, path: &Path, location: &Location) {
+fn add_location(command: &mut Command, path: &Path, location: &Location) {
     let line = location.line.unwrap_or(1);
     let column = location.column.unwrap_or(1);
     let mut place = path.as_os_str().to_owned();

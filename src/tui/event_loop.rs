@@ -13,7 +13,7 @@ use super::draw::draw;
 use super::editor;
 use super::layout::layout;
 use super::state::{BuildState, NamedLine, Settings, State};
-use super::terminal::{FromTerminal, Screen, clipboard, write_now};
+use super::terminal::{Screen, TerminalEvent, clipboard_escape, write_now};
 use super::update::{Effect, Event, update};
 use super::waker::Waker;
 use super::workers::Workers;
@@ -47,7 +47,7 @@ pub enum Ending {
 }
 
 enum Message {
-    Terminal(FromTerminal),
+    Terminal(TerminalEvent),
     Worker(Box<Event>),
     /// There is something new to draw.
     Wake,
@@ -55,7 +55,7 @@ enum Message {
 
 /// What the analysis has published and the explorer has not yet taken.
 #[derive(Default)]
-struct News {
+struct PendingUpdate {
     latest: Mutex<Option<Update>>,
     /// A `Message::Wake` has been sent, so further wakes before the next frame need not send one.
     is_announced: AtomicBool,
@@ -68,15 +68,15 @@ struct Explorer {
     state: State,
     catalog: Arc<Catalog>,
     build: Option<Arc<LocalBuild>>,
-    news: Arc<News>,
+    pending: Arc<PendingUpdate>,
     ending: Option<Ending>,
 }
 
 pub fn explore(engine: Engine, catalog: Arc<Catalog>, options: Options) -> Result<Ending> {
     let (sender, messages) = mpsc::channel();
-    let news = Arc::new(News::default());
-    let waker = new_waker(sender.clone(), news.clone());
-    start_analysis(engine, catalog.clone(), news.clone(), waker.clone());
+    let pending = Arc::new(PendingUpdate::default());
+    let waker = new_waker(sender.clone(), pending.clone());
+    start_analysis(engine, catalog.clone(), pending.clone(), waker.clone());
 
     let mut state = State::new(options.settings, options.line, waker);
     if options.build.is_some() {
@@ -96,24 +96,29 @@ pub fn explore(engine: Engine, catalog: Arc<Catalog>, options: Options) -> Resul
         state,
         catalog,
         build: options.build,
-        news,
+        pending,
         ending: None,
     };
     explorer.run(&messages)
 }
 
-fn new_waker(sender: mpsc::Sender<Message>, news: Arc<News>) -> Waker {
+fn new_waker(sender: mpsc::Sender<Message>, pending: Arc<PendingUpdate>) -> Waker {
     Waker::new(move || {
-        if !news.is_announced.swap(true, Ordering::AcqRel) {
+        if !pending.is_announced.swap(true, Ordering::AcqRel) {
             let _ = sender.send(Message::Wake);
         }
     })
 }
 
-fn start_analysis(mut engine: Engine, catalog: Arc<Catalog>, news: Arc<News>, waker: Waker) {
+fn start_analysis(
+    mut engine: Engine,
+    catalog: Arc<Catalog>,
+    pending: Arc<PendingUpdate>,
+    waker: Waker,
+) {
     std::thread::spawn(move || {
         engine.watch(&catalog, |update| {
-            *news.latest.lock() = Some(update);
+            *pending.latest.lock() = Some(update);
             waker.wake();
             ControlFlow::Continue(())
         });
@@ -125,7 +130,7 @@ impl Explorer {
         // When the next frame is to be drawn, if there is anything to draw.
         let mut due = Some(Instant::now() + FRAME);
         // News of the first lines is drawn without a wait.
-        let mut earliest_for_news = Instant::now();
+        let mut earliest_redraw = Instant::now();
         self.take_size()?;
         loop {
             let wait = match due {
@@ -135,13 +140,13 @@ impl Explorer {
             let first = messages.recv_timeout(wait).ok();
             for message in first.into_iter().chain(messages.try_iter()) {
                 let wanted = match message {
-                    Message::Wake => earliest_for_news,
+                    Message::Wake => earliest_redraw,
                     _ => Instant::now(),
                 };
                 if due.is_none_or(|due| wanted < due) {
                     due = Some(wanted);
                 }
-                self.take(message)?;
+                self.handle(message)?;
                 if let Some(ending) = self.ending.take() {
                     return Ok(ending);
                 }
@@ -152,7 +157,7 @@ impl Explorer {
 
             self.draw_frame()?;
             if self.state.view.is_some() {
-                earliest_for_news = Instant::now() + FRAME;
+                earliest_redraw = Instant::now() + FRAME;
             }
             due = None;
             if self.state.is_running() {
@@ -163,18 +168,18 @@ impl Explorer {
 
     fn draw_frame(&mut self) -> Result<()> {
         self.take_size()?;
-        self.take_news()?;
+        self.take_update()?;
         let layout = layout(&self.state);
         self.screen
             .draw(|buffer| draw(&self.state, &layout, buffer))?;
         Ok(())
     }
 
-    fn take(&mut self, message: Message) -> Result<()> {
+    fn handle(&mut self, message: Message) -> Result<()> {
         match message {
-            Message::Terminal(FromTerminal::Input(input)) => self.update(Event::Input(input))?,
-            Message::Terminal(FromTerminal::Suspend) => self.screen.suspend()?,
-            Message::Terminal(FromTerminal::End(status)) => {
+            Message::Terminal(TerminalEvent::Input(input)) => self.update(Event::Input(input))?,
+            Message::Terminal(TerminalEvent::Suspend) => self.screen.suspend()?,
+            Message::Terminal(TerminalEvent::End(status)) => {
                 self.ending = Some(Ending::Signal { status })
             }
             Message::Worker(event) => self.update(*event)?,
@@ -192,19 +197,19 @@ impl Explorer {
         Ok(())
     }
 
-    fn take_news(&mut self) -> Result<()> {
-        if !self.news.is_announced.swap(false, Ordering::AcqRel) {
+    fn take_update(&mut self) -> Result<()> {
+        if !self.pending.is_announced.swap(false, Ordering::AcqRel) {
             return Ok(());
         }
-        let Some(news) = self.news.latest.lock().take() else {
+        let Some(update) = self.pending.latest.lock().take() else {
             return self.update(Event::Wake);
         };
-        if let Some(fatal) = &news.sources.fatal
-            && news.sources.entries.is_empty()
+        if let Some(fatal) = &update.sources.fatal
+            && update.sources.entries.is_empty()
         {
             bail!("{fatal}");
         }
-        self.update(Event::News(news))
+        self.update(Event::Analysis(update))
     }
 
     fn update(&mut self, event: Event) -> Result<()> {
@@ -215,10 +220,10 @@ impl Explorer {
     }
 
     fn perform(&mut self, effect: Effect) -> Result<()> {
-        let report = self.state.news.report.clone();
+        let report = self.state.analysis.report.clone();
         match effect {
             Effect::Quit => {
-                if let Some(fatal) = &self.state.news.sources.fatal {
+                if let Some(fatal) = &self.state.analysis.sources.fatal {
                     bail!("{fatal}");
                 }
                 let cell = self.state.cell;
@@ -227,7 +232,7 @@ impl Explorer {
             Effect::Suspend => self.screen.suspend()?,
             Effect::Redraw => self.screen.clear()?,
             Effect::Bell => write_now(b"\x07")?,
-            Effect::Copy(text) => write_now(&clipboard(&text))?,
+            Effect::Copy(text) => write_now(&clipboard_escape(&text))?,
             Effect::Edit { location, function } => {
                 if let Some(message) = self.edit(&location, function.as_deref())? {
                     self.update(Event::Message(message))?;
@@ -256,14 +261,14 @@ impl Explorer {
 
     /// Runs the editor. Returns a message for the bottom line, if there is one.
     fn edit(&mut self, location: &Location, function: Option<&str>) -> Result<Option<String>> {
-        let mut editing = match editor::editor(location, function) {
-            Ok(editing) => editing,
+        let mut launch = match editor::prepare(location, function) {
+            Ok(launch) => launch,
             Err(why) => return Ok(Some(why)),
         };
-        if let Err(error) = self.screen.lend(|| editing.command.status())? {
-            let program = editing.command.get_program().display();
+        if let Err(error) = self.screen.lend(|| launch.command.status())? {
+            let program = launch.command.get_program().display();
             return Ok(Some(format!("cannot run {program}: {}", reason(&error))));
         }
-        Ok(editing.note)
+        Ok(launch.note)
     }
 }

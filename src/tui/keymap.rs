@@ -4,7 +4,7 @@ use std::fmt;
 
 use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 
-use super::actions::{Action, ENTRIES, all_declared};
+use super::actions::{Action, HELP_ENTRIES, all_action_specs};
 
 const NAMED_KEYS: [(&str, KeyCode); 16] = [
     ("Space", KeyCode::Char(' ')),
@@ -30,13 +30,13 @@ const HOW_TO_WRITE_A_KEY: &str =
 
 /// There is no field for Shift, because a terminal sends the shifted character.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-struct Key {
+struct KeyCombination {
     code: KeyCode,
     control: bool,
     alt: bool,
 }
 
-impl Key {
+impl KeyCombination {
     fn plain(code: KeyCode) -> Self {
         Self {
             code,
@@ -75,7 +75,7 @@ impl Key {
     }
 }
 
-impl From<KeyEvent> for Key {
+impl From<KeyEvent> for KeyCombination {
     fn from(event: KeyEvent) -> Self {
         let control = event.modifiers.contains(KeyModifiers::CONTROL);
         let alt = event.modifiers.contains(KeyModifiers::ALT);
@@ -89,7 +89,7 @@ impl From<KeyEvent> for Key {
     }
 }
 
-impl fmt::Display for Key {
+impl fmt::Display for KeyCombination {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         if self.control {
             out.write_str("Ctrl-")?;
@@ -106,7 +106,7 @@ impl fmt::Display for Key {
 
 #[derive(Clone)]
 struct Binding {
-    key: Key,
+    key: KeyCombination,
     action: Action,
     /// The name of its action, if the user made it.
     bound_by_user_as: Option<&'static str>,
@@ -127,11 +127,11 @@ pub struct HelpLine {
 impl Default for Keymap {
     fn default() -> Self {
         let mut bindings = Vec::new();
-        for declared in all_declared() {
-            for key in declared.keys.split(' ').filter_map(Key::parse) {
+        for spec in all_action_specs() {
+            for key in spec.keys.split(' ').filter_map(KeyCombination::parse) {
                 bindings.push(Binding {
                     key,
-                    action: declared.action,
+                    action: spec.action,
                     bound_by_user_as: None,
                 });
             }
@@ -143,14 +143,14 @@ impl Default for Keymap {
 impl Keymap {
     /// Gives an action these keys in place of its own. An action that had one of them by default loses it.
     pub fn bind(&mut self, name: &str, keys: &[String]) -> Result<(), String> {
-        let Some(declared) = all_declared().find(|declared| declared.name == name) else {
-            let names = all_declared().map(|declared| declared.name);
+        let Some(spec) = all_action_specs().find(|spec| spec.name == name) else {
+            let names = all_action_specs().map(|spec| spec.name);
             return Err(super::unknown_name_message("action", name, names));
         };
         self.bindings
-            .retain(|binding| binding.action != declared.action);
+            .retain(|binding| binding.action != spec.action);
         for text in keys {
-            let Some(key) = Key::parse(text) else {
+            let Some(key) = KeyCombination::parse(text) else {
                 return Err(format!("`{text}` is not a key: {HOW_TO_WRITE_A_KEY}"));
             };
             if let Some(taken) = self.bindings.iter().find(|binding| binding.key == key)
@@ -161,8 +161,8 @@ impl Keymap {
             self.bindings.retain(|binding| binding.key != key);
             self.bindings.push(Binding {
                 key,
-                action: declared.action,
-                bound_by_user_as: Some(declared.name),
+                action: spec.action,
+                bound_by_user_as: Some(spec.name),
             });
         }
         if self.label(&[Action::Quit, Action::Interrupt]).is_empty() {
@@ -172,15 +172,15 @@ impl Keymap {
     }
 
     pub fn action(&self, event: KeyEvent) -> Option<Action> {
-        let mut key = Key::from(event);
+        let mut key = KeyCombination::from(event);
         // An unbound combination such as Ctrl-Down does what the key alone does.
         if !matches!(key.code, KeyCode::Char(_)) && self.bound_to(key).is_none() {
-            key = Key::plain(key.code);
+            key = KeyCombination::plain(key.code);
         }
         self.bound_to(key)
     }
 
-    fn bound_to(&self, key: Key) -> Option<Action> {
+    fn bound_to(&self, key: KeyCombination) -> Option<Action> {
         let binding = self.bindings.iter().find(|binding| binding.key == key)?;
         Some(binding.action)
     }
@@ -205,10 +205,10 @@ impl Keymap {
 
     pub fn help(&self) -> Vec<HelpLine> {
         let mut lines = Vec::new();
-        for entry in ENTRIES {
+        for entry in HELP_ENTRIES {
             let mut keys = Vec::new();
-            for declared in entry.actions {
-                keys.extend(self.key(declared.action));
+            for spec in entry.actions {
+                keys.extend(self.key(spec.action));
             }
             if !keys.is_empty() {
                 lines.push(HelpLine {
@@ -227,26 +227,26 @@ mod tests {
     use std::collections::HashSet;
 
     use super::*;
-    use crate::tui::actions::Entry;
+    use crate::tui::actions::HelpEntry;
 
     #[test]
     fn each_default_key_is_a_key_and_has_one_meaning() {
         let mut seen = HashSet::new();
-        for declared in all_declared() {
-            assert!(seen.insert(declared.name), "{}", declared.name);
-            for text in declared.keys.split(' ') {
-                assert_eq!(Key::parse(text).unwrap().to_string(), text);
+        for spec in all_action_specs() {
+            assert!(seen.insert(spec.name), "{}", spec.name);
+            for text in spec.keys.split(' ') {
+                assert_eq!(KeyCombination::parse(text).unwrap().to_string(), text);
                 assert!(seen.insert(text), "{text}");
             }
         }
     }
 
-    fn table_row(entry: &Entry) -> String {
+    fn table_row(entry: &HelpEntry) -> String {
         let mut keys = Vec::new();
         let mut names = Vec::new();
-        for declared in entry.actions {
-            keys.push(format!("`{}`", declared.keys.replace(' ', "` `")));
-            names.push(declared.name);
+        for spec in entry.actions {
+            keys.push(format!("`{}`", spec.keys.replace(' ', "` `")));
+            names.push(spec.name);
         }
         let keys = keys.join(", ");
         let names = names.join(", ");
@@ -256,7 +256,7 @@ mod tests {
     #[test]
     fn the_manual_s_tables_are_made_from_the_actions() {
         let mut tables = String::new();
-        for group in ENTRIES.chunk_by(|a, b| a.group == b.group) {
+        for group in HELP_ENTRIES.chunk_by(|a, b| a.group == b.group) {
             tables += &format!("## {}\n\n", group[0].group);
             tables += "| Keys | | Names in `[keys]` |\n|---|---|---|\n";
             for entry in group {

@@ -28,7 +28,7 @@ pub use terminal::is_possible;
 pub use theme::Theme;
 
 /// Below this likeness, from 0 to 1, a name is no help as a suggestion.
-const ALIKE: f64 = 0.8;
+const LEAST_SIMILARITY: f64 = 0.8;
 
 fn unknown_name_message<'a>(
     noun: &str,
@@ -36,12 +36,12 @@ fn unknown_name_message<'a>(
     names: impl Iterator<Item = &'a str>,
 ) -> String {
     let names: Vec<&str> = names.collect();
-    let likeness = |name: &str| strsim::jaro(given, name);
+    let similarity = |name: &str| strsim::jaro(given, name);
     let nearest = names
         .iter()
-        .max_by(|a, b| likeness(a).total_cmp(&likeness(b)));
+        .max_by(|a, b| similarity(a).total_cmp(&similarity(b)));
     match nearest {
-        Some(name) if likeness(name) >= ALIKE => {
+        Some(name) if similarity(name) >= LEAST_SIMILARITY => {
             format!("there is no {noun} `{given}`; did you mean `{name}`?")
         }
         _ => format!(

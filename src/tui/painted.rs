@@ -8,62 +8,63 @@ use ratatui::text::{Line, Span};
 use crate::text::width::{Glyph, glyphs, width};
 
 #[derive(Default)]
-pub struct Painted {
+pub struct StyledText {
     pub text: String,
     /// Later ones are laid over earlier ones.
-    pub strokes: Vec<Stroke>,
+    pub styles: Vec<StyledRange>,
 }
 
-pub struct Stroke {
+pub struct StyledRange {
     pub bytes: Range<usize>,
     pub style: Style,
 }
 
 /// Which part of a text a row shows.
-pub struct Cut {
+pub struct Clip {
     pub bytes: Range<usize>,
     /// How many columns of those bytes are off to the left.
     pub left: usize,
     /// What the row starts with.
-    pub lead: &'static str,
+    pub prefix: &'static str,
     pub columns: usize,
 }
 
-impl Painted {
+impl StyledText {
     pub fn plain(text: String) -> Self {
-        let strokes = Vec::new();
-        Self { text, strokes }
+        let styles = Vec::new();
+        Self { text, styles }
     }
 
     pub fn paint(&mut self, bytes: Range<usize>, style: Style) {
-        self.strokes.push(Stroke { bytes, style });
+        self.styles.push(StyledRange { bytes, style });
     }
 
     /// All of the text that fits in `columns`.
-    pub fn start(&self, columns: usize) -> Cut {
-        Cut {
+    pub fn clip_to(&self, columns: usize) -> Clip {
+        Clip {
             bytes: 0..self.text.len(),
             left: 0,
-            lead: "",
+            prefix: "",
             columns,
         }
     }
 
     /// An ellipsis marks a cut at the right. It and the lead have the style `faint`.
-    pub fn row(&self, cut: Cut, faint: Style) -> Line<'static> {
-        let offset = cut.bytes.start;
-        let text = self.text[cut.bytes].trim_end();
-        let room = cut.columns.saturating_sub(width(cut.lead));
-        let (visible, is_cut) = visible_glyphs(text, cut.left, room);
+    pub fn row(&self, clip: Clip, faint: Style) -> Line<'static> {
+        let offset = clip.bytes.start;
+        let text = self.text[clip.bytes].trim_end();
+        let room = clip.columns.saturating_sub(width(clip.prefix));
+        let (visible, is_cut) = visible_glyphs(text, clip.left, room);
 
         let first = offset + visible.first().map_or(0, |glyph| glyph.at);
         let last = offset + visible.last().map_or(0, |glyph| glyph.at);
-        let is_visible = |stroke: &&Stroke| stroke.bytes.start <= last && first < stroke.bytes.end;
-        let strokes: Vec<&Stroke> = self.strokes.iter().filter(is_visible).collect();
+        let is_visible =
+            |range: &&StyledRange| range.bytes.start <= last && first < range.bytes.end;
+        let styles: Vec<&StyledRange> = self.styles.iter().filter(is_visible).collect();
 
-        let mut spans = vec![Span::styled(cut.lead, faint)];
+        let mut spans = vec![Span::styled(clip.prefix, faint)];
         for glyph in visible {
-            let style = style_at(&strokes, offset + glyph.at);
+            let style = style_at(&styles, offset + glyph.at);
             push_glyph(glyph, style, &mut spans);
         }
         if is_cut {
@@ -73,11 +74,11 @@ impl Painted {
     }
 }
 
-fn style_at(strokes: &[&Stroke], byte: usize) -> Style {
+fn style_at(styles: &[&StyledRange], byte: usize) -> Style {
     let mut style = Style::new();
-    for stroke in strokes {
-        if stroke.bytes.contains(&byte) {
-            style = style.patch(stroke.style);
+    for range in styles {
+        if range.bytes.contains(&byte) {
+            style = style.patch(range.style);
         }
     }
     style

@@ -97,19 +97,19 @@ fn style_of(scope: &str) -> Option<StyleInTheme> {
 
 /// A line of a file, as a log quotes it.
 #[derive(Clone, PartialEq, Eq, Hash)]
-struct Quote {
+struct SnippetLine {
     file: String,
     code: String,
 }
 
 /// The tokens of quoted lines. A line has none until a worker has parsed it.
-pub struct Quotes {
+pub struct SnippetHighlighter {
     waker: Waker,
-    cache: Arc<Mutex<HashMap<Quote, Vec<Token>>>>,
-    requests: OnceCell<mpsc::Sender<Quote>>,
+    cache: Arc<Mutex<HashMap<SnippetLine, Vec<Token>>>>,
+    requests: OnceCell<mpsc::Sender<SnippetLine>>,
 }
 
-impl Quotes {
+impl SnippetHighlighter {
     pub fn new(waker: Waker) -> Self {
         Self {
             waker,
@@ -119,32 +119,32 @@ impl Quotes {
     }
 
     pub fn tokens(&self, file: &str, code: &str) -> Vec<Token> {
-        let quote = Quote {
+        let snippet = SnippetLine {
             file: file.to_owned(),
             code: code[..code.floor_char_boundary(LONGEST_LINE)].to_owned(),
         };
         let mut cache = self.cache.lock();
-        if let Some(known) = cache.get(&quote) {
+        if let Some(known) = cache.get(&snippet) {
             return known.clone();
         }
         if cache.len() > MOST_CACHED {
             cache.clear();
         }
-        cache.insert(quote.clone(), Vec::new());
+        cache.insert(snippet.clone(), Vec::new());
         let requests = self.requests.get_or_init(|| self.start_worker());
-        let _ = requests.send(quote);
+        let _ = requests.send(snippet);
         Vec::new()
     }
 
-    fn start_worker(&self) -> mpsc::Sender<Quote> {
-        let (sender, requests) = mpsc::channel::<Quote>();
+    fn start_worker(&self) -> mpsc::Sender<SnippetLine> {
+        let (sender, requests) = mpsc::channel::<SnippetLine>();
         let cache = self.cache.clone();
         let waker = self.waker.clone();
         std::thread::spawn(move || {
-            for quote in requests {
-                let mut lines = tokens(&quote.file, std::slice::from_ref(&quote.code));
+            for snippet in requests {
+                let mut lines = tokens(&snippet.file, std::slice::from_ref(&snippet.code));
                 let line = lines.pop().unwrap_or_default();
-                cache.lock().insert(quote, line);
+                cache.lock().insert(snippet, line);
                 waker.wake();
             }
         });

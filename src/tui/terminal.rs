@@ -34,14 +34,14 @@ const RGB: u16 = 2;
 
 pub struct Screen {
     /// Never dropped: if the terminal is gone, its drop prints a complaint, and panics when that fails too.
-    terminal: ManuallyDrop<Terminal<CrosstermBackend<Frames>>>,
+    terminal: ManuallyDrop<Terminal<CrosstermBackend<FrameWriter>>>,
     /// Held by whoever may read keys.
     keyboard: Arc<Mutex<()>>,
     /// Another program has the terminal, so its keys' signals are not for us.
     is_lent: Arc<AtomicBool>,
 }
 
-pub enum FromTerminal {
+pub enum TerminalEvent {
     Input(event::Event),
     Suspend,
     /// The terminal is gone, or a signal says to end with this status.
@@ -56,7 +56,7 @@ pub fn is_possible() -> bool {
     io::stdin().is_terminal() || platform::terminal::keyboard().is_ok()
 }
 
-fn take_over() -> io::Result<()> {
+fn enter_full_screen() -> io::Result<()> {
     terminal::enable_raw_mode()?;
     execute!(
         io::stdout(),
@@ -67,7 +67,7 @@ fn take_over() -> io::Result<()> {
     )
 }
 
-fn give_back() {
+fn restore() {
     let _ = execute!(
         io::stdout(),
         DisableBracketedPaste,
@@ -78,27 +78,27 @@ fn give_back() {
     let _ = terminal::disable_raw_mode();
 }
 
-fn give_back_on_panic() {
+fn restore_on_panic() {
     let print_panic = std::panic::take_hook();
     std::panic::set_hook(Box::new(move |panic| {
         // What was read before a source's panic can still be explored.
         if crate::source::reports_panic(&panic.to_string()) {
             return;
         }
-        give_back();
+        restore();
         print_panic(panic);
         // A worker's panic would otherwise leave the explorer waiting for it.
         std::process::exit(PANIC_STATUS);
     }));
 }
 
-fn new_terminal() -> io::Result<Terminal<CrosstermBackend<Frames>>> {
-    Terminal::new(CrosstermBackend::new(Frames::default()))
+fn new_terminal() -> io::Result<Terminal<CrosstermBackend<FrameWriter>>> {
+    Terminal::new(CrosstermBackend::new(FrameWriter::default()))
 }
 
 impl Screen {
-    pub fn open(deliver: impl Fn(FromTerminal) + Clone + Send + 'static) -> io::Result<Self> {
-        give_back_on_panic();
+    pub fn open(deliver: impl Fn(TerminalEvent) + Clone + Send + 'static) -> io::Result<Self> {
+        restore_on_panic();
         let screen = Self {
             terminal: ManuallyDrop::new(new_terminal()?),
             keyboard: Arc::default(),
@@ -107,7 +107,7 @@ impl Screen {
         forward_signals(deliver.clone(), screen.is_lent.clone())?;
         // The theme has already taken out the colours that are not wanted.
         crossterm::style::force_color_output(true);
-        take_over()?;
+        enter_full_screen()?;
 
         let keyboard = screen.keyboard.clone();
         std::thread::spawn(move || read_keys(&keyboard, deliver));
@@ -134,9 +134,9 @@ impl Screen {
         let keyboard = self.keyboard.clone();
         let _turn = keyboard.try_lock_for(5 * KEY_POLL);
         self.is_lent.store(true, Ordering::Release);
-        give_back();
+        restore();
         let result = work();
-        take_over()?;
+        enter_full_screen()?;
         self.clear()?;
         self.is_lent.store(false, Ordering::Release);
         Ok(result)
@@ -148,16 +148,16 @@ impl Screen {
     }
 }
 
-fn read_keys(keyboard: &Mutex<()>, deliver: impl Fn(FromTerminal)) {
+fn read_keys(keyboard: &Mutex<()>, deliver: impl Fn(TerminalEvent)) {
     loop {
         let turn = keyboard.lock();
         let input = next_input();
         parking_lot::MutexGuard::unlock_fair(turn);
         match input {
             Ok(Some(event::Event::Mouse(mouse))) if mouse.kind == event::MouseEventKind::Moved => {}
-            Ok(Some(input)) => deliver(FromTerminal::Input(input)),
+            Ok(Some(input)) => deliver(TerminalEvent::Input(input)),
             Ok(None) if io::stdout().is_terminal() => {}
-            _ => return deliver(FromTerminal::End(Signal::HangUp.exit_status())),
+            _ => return deliver(TerminalEvent::End(Signal::HangUp.exit_status())),
         }
     }
 }
@@ -171,12 +171,12 @@ fn next_input() -> io::Result<Option<event::Event>> {
 
 impl Drop for Screen {
     fn drop(&mut self) {
-        give_back();
+        restore();
     }
 }
 
 fn forward_signals(
-    deliver: impl Fn(FromTerminal) + Send + 'static,
+    deliver: impl Fn(TerminalEvent) + Send + 'static,
     is_lent: Arc<AtomicBool>,
 ) -> io::Result<()> {
     use Signal::{HangUp, Interrupt, Quit, Suspend, Terminate};
@@ -186,9 +186,9 @@ fn forward_signals(
             let is_lent_now = is_lent.load(Ordering::Acquire);
             match signal {
                 Suspend if is_lent_now => signals::stop_self(),
-                Suspend => deliver(FromTerminal::Suspend),
+                Suspend => deliver(TerminalEvent::Suspend),
                 Interrupt | Quit if is_lent_now => {}
-                _ => deliver(FromTerminal::End(signal.exit_status())),
+                _ => deliver(TerminalEvent::End(signal.exit_status())),
             }
         },
     )
@@ -197,11 +197,11 @@ fn forward_signals(
 /// crossterm spells even the first sixteen colours in the 256-colour form, which a terminal with only sixteen does
 /// not know, so they are respelled here.
 #[derive(Default)]
-struct Frames {
+struct FrameWriter {
     unwritten: Vec<u8>,
 }
 
-impl Write for Frames {
+impl Write for FrameWriter {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         self.unwritten.write(bytes)
     }
@@ -215,7 +215,7 @@ impl Write for Frames {
             let rest = part.trim_start_matches(|next: char| next.is_ascii_digit() || next == ';');
             text += ESCAPE;
             if rest.starts_with('m') {
-                text += &respell(&part[..part.len() - rest.len()]);
+                text += &shorten_colour_codes(&part[..part.len() - rest.len()]);
                 text += rest;
             } else {
                 text += part;
@@ -231,13 +231,13 @@ pub fn write_now(bytes: &[u8]) -> io::Result<()> {
 }
 
 /// `codes` are those of one escape that sets a style, such as `1;38;5;9`.
-fn respell(codes: &str) -> String {
+fn shorten_colour_codes(codes: &str) -> String {
     let codes: Vec<u16> = codes
         .split(';')
         .map(|code| code.parse().unwrap_or(0))
         .collect();
     let mut rest = &codes[..];
-    let mut spelled = Vec::new();
+    let mut shortened = Vec::new();
     while !rest.is_empty() {
         let length = match *rest {
             [_, INDEXED, _, ..] => 3,
@@ -246,13 +246,13 @@ fn respell(codes: &str) -> String {
         };
         match rest[..length] {
             [plane @ (FOREGROUND | BACKGROUND), INDEXED, index @ 0..16] => {
-                spelled.push(short_code(plane, index))
+                shortened.push(short_code(plane, index))
             }
-            _ => spelled.extend(&rest[..length]),
+            _ => shortened.extend(&rest[..length]),
         }
         rest = &rest[length..];
     }
-    let words: Vec<String> = spelled.iter().map(u16::to_string).collect();
+    let words: Vec<String> = shortened.iter().map(u16::to_string).collect();
     words.join(";")
 }
 
@@ -264,7 +264,7 @@ fn short_code(plane: u16, index: u16) -> u16 {
 }
 
 /// The escape that asks the terminal itself to copy `text`, which works over SSH too.
-pub fn clipboard(text: &str) -> Vec<u8> {
+pub fn clipboard_escape(text: &str) -> Vec<u8> {
     let mut escape = String::new();
     let _ = CopyToClipboard::to_clipboard_from(text).write_ansi(&mut escape);
     escape.into_bytes()

@@ -75,15 +75,15 @@ impl Theme {
     }
 
     /// For a job that a later run has replaced. Only what is failing now is red.
-    pub fn for_past(&self) -> Self {
+    pub fn for_superseded_job(&self) -> Self {
         Self {
             error: self.strong,
             ..self.clone()
         }
     }
 
-    pub fn of_look(&self, look: StatusIcon) -> Style {
-        match look {
+    pub fn of_icon(&self, icon: StatusIcon) -> Style {
+        match icon {
             StatusIcon::Status(Status::Failed) => self.error,
             StatusIcon::Status(Status::Passed) => self.good,
             StatusIcon::Status(Status::Running) => self.key,

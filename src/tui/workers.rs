@@ -7,7 +7,7 @@ use std::thread::JoinHandle;
 
 use super::content::failures;
 use super::state::layers::Silences;
-use super::state::panes::Source;
+use super::state::panes::PreviewState;
 use super::syntax;
 use super::update::Event;
 use crate::engine::Report;
@@ -72,7 +72,7 @@ impl Workers {
     pub fn write_report(&self, report: Arc<Report>, signature: u64, cell: Cell) {
         self.spawn(move || {
             let failure = &report.history.failures[failures::index_of(&report, signature)?];
-            markdown::of_failure(&report, failure, cell).map(Event::Reported)
+            markdown::of_failure(&report, failure, cell).map(Event::ReportWritten)
         });
     }
 
@@ -124,23 +124,23 @@ fn start_source_reader(deliver: Deliver) -> mpsc::Sender<PreviewRequest> {
 
 /// The text comes first, and then again in its colours.
 pub fn read_source(checkout: &LocalCheckout, request: PreviewRequest, deliver: &dyn Fn(Event)) {
-    let answer = |source: Source| {
+    let answer = |source: PreviewState| {
         let request = request.clone();
         deliver(Event::Source { request, source });
     };
     let Some(mut preview) = preview::read(checkout, &request) else {
-        return answer(Source::Missing);
+        return answer(PreviewState::Missing);
     };
     for line in &mut preview.lines {
         *line = sanitized(&line.replace('\t', TAB)).into_owned();
     }
     let preview = Arc::new(preview);
-    answer(Source::Found {
+    answer(PreviewState::Found {
         preview: preview.clone(),
         tokens: Vec::new(),
     });
     let tokens = syntax::tokens(&preview.path, &preview.lines);
-    answer(Source::Found { preview, tokens });
+    answer(PreviewState::Found { preview, tokens });
 }
 
 pub fn find_silences(report: &Report, cell: Cell, is_cancelled: impl Fn() -> bool) -> Silences {

@@ -13,7 +13,7 @@ const MOST_EXPLANATION_ROWS: usize = 2;
 
 /// The room for the banner.
 #[derive(Clone, Copy, Default)]
-pub struct Room {
+pub struct BannerSpace {
     pub columns: usize,
     /// The most rows that a message may take.
     pub message_rows: usize,
@@ -22,43 +22,43 @@ pub struct Room {
 }
 
 /// Their number is the same wherever the cursor is in a job, so that the log does not move under it.
-pub fn lines(state: &State, room: Room) -> Vec<Line<'static>> {
+pub fn lines(state: &State, room: BannerSpace) -> Vec<Line<'static>> {
     let Some(job) = state.job() else {
         return Vec::new();
     };
     if room.message_rows == 0 {
         return Vec::new();
     }
-    let Some(pinned) = state.pinned() else {
+    let Some(primary) = state.primary_finding() else {
         return without_cause(state, room);
     };
-    let pinned_label = || label_of_pinned(state, job, pinned, "");
-    let room = Room {
-        message_rows: message(state, pinned, pinned_label(), room).len(),
+    let primary_label = || label_of_primary(state, job, primary, "");
+    let room = BannerSpace {
+        message_rows: message(state, primary, primary_label(), room).len(),
         ..room
     };
     let mut rival = None;
     if room.has_rival {
-        rival = job.rival_of(pinned);
+        rival = job.rival_of(primary);
     }
     let height = room.message_rows + usize::from(rival.is_some());
 
-    let mut lines = match state.detailed() {
-        Some(finding) if std::ptr::eq(finding, pinned) => {
-            message(state, pinned, pinned_label(), room)
+    let mut lines = match state.detail_finding() {
+        Some(finding) if std::ptr::eq(finding, primary) => {
+            message(state, primary, primary_label(), room)
         }
         Some(finding) => {
             rival = None;
-            let room = Room {
+            let room = BannerSpace {
                 message_rows: height,
                 ..room
             };
             message(state, finding, label_of_other(state, finding), room)
         }
         None => {
-            let place = format!(" on line {}", pinned.line);
-            let label = label_of_pinned(state, job, pinned, &place);
-            message(state, pinned, label, room)
+            let place = format!(" on line {}", primary.line);
+            let label = label_of_primary(state, job, primary, &place);
+            message(state, primary, label, room)
         }
     };
     if let Some(rival) = rival {
@@ -70,9 +70,9 @@ pub fn lines(state: &State, room: Room) -> Vec<Line<'static>> {
     lines
 }
 
-fn without_cause(state: &State, room: Room) -> Vec<Line<'static>> {
+fn without_cause(state: &State, room: BannerSpace) -> Vec<Line<'static>> {
     let report = state.report();
-    if !report.complete || state.is_blank {
+    if !report.complete || state.job_has_no_lines {
         return Vec::new();
     }
     let Some(why) = words::explanation(report, state.cell) else {
@@ -90,10 +90,10 @@ fn without_cause(state: &State, room: Room) -> Vec<Line<'static>> {
 }
 
 /// `place` says where it is, if the cursor is elsewhere.
-fn label_of_pinned(
+fn label_of_primary(
     state: &State,
     job: &DiagnosedJob,
-    pinned: &Finding,
+    primary: &Finding,
     place: &str,
 ) -> Span<'static> {
     let theme = state.job_theme();
@@ -101,18 +101,18 @@ fn label_of_pinned(
         let text = format!(" {} first error:", sign_of(Role::Error));
         return Span::styled(text, theme.error);
     }
-    if pinned.guess {
+    if primary.guess {
         let text = format!(" {} guess{place}:", sign_of(Role::Error));
         return Span::styled(text, theme.warning.patch(theme.strong));
     }
-    let look = StatusIcon::of(state.report(), Some(state.cell));
+    let icon = StatusIcon::of(state.report(), Some(state.cell));
     let word = if place.is_empty() {
-        pinned.kind.word()
+        primary.kind.word()
     } else {
         Role::Cause.word()
     };
-    let text = format!(" {} {word}{place}:", look.sign());
-    Span::styled(text, theme.of_look(look))
+    let text = format!(" {} {word}{place}:", icon.sign());
+    Span::styled(text, theme.of_icon(icon))
 }
 
 fn label_of_other(state: &State, finding: &Finding) -> Span<'static> {
@@ -130,7 +130,7 @@ fn message(
     state: &State,
     finding: &Finding,
     label: Span<'static>,
-    room: Room,
+    room: BannerSpace,
 ) -> Vec<Line<'static>> {
     let theme = &state.settings.theme;
     let text = format!("{} {}", label.content, sanitized(&finding.message));

@@ -8,11 +8,11 @@ use crate::model::{Finding, Frame, Role, StatusFrom};
 use crate::render::facts::{self, Fact, FactKind};
 use crate::source::preview::PreviewRequest;
 use crate::tui::state::State;
-use crate::tui::state::panes::{Detail, DetailRow, Source};
+use crate::tui::state::panes::{DetailRow, DetailState, PreviewState};
 
 /// Empty if there is no finding, or nothing to add to what its message says.
 pub fn rows(state: &State) -> Vec<DetailRow> {
-    let Some(finding) = state.detailed() else {
+    let Some(finding) = state.detail_finding() else {
         return Vec::new();
     };
     let detail = &state.detail;
@@ -24,7 +24,7 @@ pub fn rows(state: &State) -> Vec<DetailRow> {
     if has_unfinished && finding.role == Role::Cause && finding.targets.is_empty() {
         rows.push(DetailRow::Unfinished);
     }
-    if !detail.is_one_pair() && !detail.comparison.is_empty() {
+    if !detail.has_one_line_each() && !detail.comparison.is_empty() {
         rows.push(DetailRow::Legend);
     }
     rows.extend((0..detail.comparison.len()).map(DetailRow::Compared));
@@ -51,7 +51,7 @@ pub fn rows(state: &State) -> Vec<DetailRow> {
 
 /// The labelled facts of the finding that the pane is about.
 pub fn facts_of(state: &State) -> Vec<Fact> {
-    match (state.job(), state.detailed()) {
+    match (state.job(), state.detail_finding()) {
         (Some(job), Some(finding)) => facts::details(job, finding),
         _ => Vec::new(),
     }
@@ -66,7 +66,7 @@ fn push_facts(facts: &[Fact], kind: FactKind, rows: &mut Vec<DetailRow>) {
     }
 }
 
-fn push_frames(frames: &[Frame], detail: &Detail, rows: &mut Vec<DetailRow>) {
+fn push_frames(frames: &[Frame], detail: &DetailState, rows: &mut Vec<DetailRow>) {
     // With none of the project's own, the libraries' frames are all that there is to read.
     let has_own = frames.iter().any(|frame| frame.is_own);
     let are_one_run =
@@ -89,7 +89,7 @@ fn push_frames(frames: &[Frame], detail: &Detail, rows: &mut Vec<DetailRow>) {
 }
 
 /// The row that the user chose, or else the row of the frame whose source is shown.
-pub fn selected_row(detail: &Detail, rows: &[DetailRow]) -> Option<usize> {
+pub fn selected_row(detail: &DetailState, rows: &[DetailRow]) -> Option<usize> {
     if let Some(chosen) = rows.iter().position(|row| Some(*row) == detail.selected) {
         return Some(chosen);
     }
@@ -108,7 +108,7 @@ pub fn neighbour(state: &State, by: isize) -> Option<Choice> {
 }
 
 pub fn selected_frame(state: &State) -> Option<&Frame> {
-    state.detailed()?.frames.get(state.detail.frame)
+    state.detail_finding()?.frames.get(state.detail.frame)
 }
 
 /// The line of the log that reports a target's failure, if it has one of its own.
@@ -133,7 +133,7 @@ pub fn source_request(state: &State) -> Option<PreviewRequest> {
     if run.changes.is_none() {
         request.commit.clone_from(&run.commit);
     }
-    let entry = state.news.sources.entries.get(state.job()?.log)?;
+    let entry = state.analysis.sources.entries.get(state.job()?.log)?;
     let is_local = entry
         .job
         .status
@@ -154,8 +154,8 @@ pub fn shows_source(state: &State) -> bool {
         return false;
     };
     match state.previews.cache.get(&request) {
-        Some(Source::Found { .. }) => true,
-        Some(Source::Missing) => false,
-        Some(Source::Pending) | None => state.previews.was_last_found,
+        Some(PreviewState::Found { .. }) => true,
+        Some(PreviewState::Missing) => false,
+        Some(PreviewState::Pending) | None => state.previews.was_last_found,
     }
 }

@@ -15,13 +15,13 @@ const ROWS_EACH: usize = 2;
 const MOST_MESSAGE_ROWS: usize = 3;
 
 #[derive(Clone, Copy)]
-pub struct Row {
+pub struct FailureRow {
     pub failure: usize,
-    pub part: Part,
+    pub kind: FailureRowKind,
 }
 
 #[derive(Clone, Copy)]
-pub enum Part {
+pub enum FailureRowKind {
     /// One of the rows that its message is wrapped to.
     Message {
         index: usize,
@@ -32,10 +32,10 @@ pub enum Part {
     Target(usize),
 }
 
-impl Row {
+impl FailureRow {
     pub fn entry(self) -> FailureEntry {
-        let target = match self.part {
-            Part::Target(target) => Some(target),
+        let target = match self.kind {
+            FailureRowKind::Target(target) => Some(target),
             _ => None,
         };
         let failure = self.failure;
@@ -68,7 +68,7 @@ pub fn message_rows(failure: &Failure, columns: usize, most: usize) -> Vec<Strin
 }
 
 /// For a pane of this size. Its spare rows go to the messages, the first failure's first.
-pub fn rows(state: &State, columns: usize, height: usize) -> Vec<Row> {
+pub fn rows(state: &State, columns: usize, height: usize) -> Vec<FailureRow> {
     let mut spare = height.saturating_sub(fewest_rows(state));
     let mut rows = Vec::new();
     for (position, failure) in state.report().history.failures.iter().enumerate() {
@@ -78,23 +78,23 @@ pub fn rows(state: &State, columns: usize, height: usize) -> Vec<Row> {
             wrapped = breaks(&indented_message(failure), columns.saturating_sub(1), most).len();
             spare -= wrapped - 1;
         }
-        let message = (0..wrapped).map(|index| Part::Message {
+        let message = (0..wrapped).map(|index| FailureRowKind::Message {
             index,
             count: wrapped,
         });
-        let targets = (0..listed_targets(state, failure)).map(Part::Target);
-        for part in message.chain([Part::Facts]).chain(targets) {
-            rows.push(Row {
+        let targets = (0..listed_targets(state, failure)).map(FailureRowKind::Target);
+        for kind in message.chain([FailureRowKind::Facts]).chain(targets) {
+            rows.push(FailureRow {
                 failure: position,
-                part,
+                kind,
             });
         }
     }
     rows
 }
 
-pub fn selected_rows(state: &State, rows: &[Row]) -> Range<usize> {
-    let is_selected = |row: &Row| row.entry() == state.panes.failures.selected;
+pub fn selected_rows(state: &State, rows: &[FailureRow]) -> Range<usize> {
+    let is_selected = |row: &FailureRow| row.entry() == state.panes.failures.selected;
     let first = rows.iter().position(is_selected).unwrap_or(0);
     let count = rows[first..]
         .iter()
@@ -106,7 +106,7 @@ pub fn selected_rows(state: &State, rows: &[Row]) -> Range<usize> {
 pub fn neighbour(state: &State, by: isize) -> Option<Choice> {
     // The pane's size changes only how many rows each entry has.
     let rows = rows(state, 0, 0);
-    let mut entries: Vec<FailureEntry> = rows.into_iter().map(Row::entry).collect();
+    let mut entries: Vec<FailureEntry> = rows.into_iter().map(FailureRow::entry).collect();
     entries.dedup();
     let selected = entries
         .iter()

@@ -2,7 +2,7 @@
 
 use super::detail;
 use crate::model::{Role, Status};
-use crate::tui::actions::Way::{Back, Forward};
+use crate::tui::actions::Direction::{Back, Forward};
 use crate::tui::actions::{Action, Pane, Switch};
 use crate::tui::state::{BuildState, State};
 
@@ -19,12 +19,12 @@ struct Hints<'a> {
 pub fn hints(state: &State) -> Vec<Hint> {
     let list = Vec::new();
     let mut hints = Hints { state, list };
-    hints.of_modes();
-    hints.of_build();
-    hints.of_focused_pane();
-    hints.of_jumps();
-    hints.of_other_places();
-    hints.of_finding();
+    hints.add_for_modes();
+    hints.add_for_build();
+    hints.add_for_focused_pane();
+    hints.add_for_jumps();
+    hints.add_for_other_places();
+    hints.add_for_finding();
     hints.list
 }
 
@@ -46,15 +46,18 @@ impl Hints<'_> {
     }
 
     /// For what is going on: a selection, a search or a filter.
-    fn of_modes(&mut self) {
+    fn add_for_modes(&mut self) {
         let state = self.state;
-        if state.anchor.is_some() {
+        if state.selection_anchor.is_some() {
             self.add(&[Action::Copy]);
         }
-        if state.searching.active.is_some() {
+        if state.search.active.is_some() {
             self.add(&[Action::Match(Forward), Action::Match(Back)]);
         }
-        if state.anchor.is_some() || state.searching.active.is_some() || state.filter.is_some() {
+        if state.selection_anchor.is_some()
+            || state.search.active.is_some()
+            || state.filter.is_some()
+        {
             self.add(&[Action::Cancel]);
         }
         if state.filter.is_some() {
@@ -62,7 +65,7 @@ impl Hints<'_> {
         }
     }
 
-    fn of_build(&mut self) {
+    fn add_for_build(&mut self) {
         let state = self.state;
         if state.is_running() && !state.placement.is_at_end() {
             self.add(&[Action::Follow]);
@@ -80,7 +83,7 @@ impl Hints<'_> {
         }
     }
 
-    fn of_focused_pane(&mut self) {
+    fn add_for_focused_pane(&mut self) {
         let state = self.state;
         let report = state.report();
         match state.panes.focus {
@@ -114,11 +117,11 @@ impl Hints<'_> {
         }
     }
 
-    fn of_jumps(&mut self) {
+    fn add_for_jumps(&mut self) {
         let state = self.state;
-        if state.pinned().is_some() && state.is_running() {
+        if state.primary_finding().is_some() && state.is_running() {
             self.add_as(&[Action::Cause], "first error");
-        } else if state.pinned().is_some() {
+        } else if state.primary_finding().is_some() {
             self.add(&[Action::Cause]);
         }
         if self.has_mark(|role| role <= Role::Error) {
@@ -127,13 +130,13 @@ impl Hints<'_> {
         if let Some(failure) = state.failure_here()
             && (failure.claims.since.is_some() || state.report().runs.base_name().is_some())
         {
-            self.add(&[Action::Whose]);
+            self.add(&[Action::Attribution]);
         }
         self.add(&[Action::Search]);
     }
 
     /// For other runs, jobs, frames and panes.
-    fn of_other_places(&mut self) {
+    fn add_for_other_places(&mut self) {
         let state = self.state;
         let report = state.report();
         if report.runs.len() > 1 {
@@ -144,7 +147,7 @@ impl Hints<'_> {
         {
             self.add(&[Action::Job(Back), Action::Job(Forward)]);
         }
-        if let Some(finding) = state.detailed()
+        if let Some(finding) = state.detail_finding()
             && finding.frames.len() > 1
         {
             self.add(&[Action::Frame(Back), Action::Frame(Forward)]);
@@ -158,13 +161,13 @@ impl Hints<'_> {
         }
     }
 
-    fn of_finding(&mut self) {
+    fn add_for_finding(&mut self) {
         let state = self.state;
         let is_in_log = state.panes.focus == Pane::Log;
         if is_in_log && state.filter.is_none() {
             self.add(&[Action::Open]);
         }
-        if let Some(finding) = state.detailed() {
+        if let Some(finding) = state.detail_finding() {
             if finding.location.is_some() {
                 self.add(&[Action::Edit]);
             }
@@ -176,7 +179,7 @@ impl Hints<'_> {
         if self.has_mark(|role| role == Role::Warning) {
             self.add(&[Action::Warning(Forward)]);
         }
-        if state.here().is_some_and(|here| state.is_shared(here.log)) {
+        if state.cursor().is_some_and(|here| state.is_shared(here.log)) {
             self.add(&[Action::Switch(Switch::WholeFile)]);
         }
         if is_in_log {

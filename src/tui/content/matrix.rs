@@ -9,16 +9,16 @@ use crate::model::{DiagnosedJob, NestedStep, Status, Step};
 use crate::render::words;
 use crate::text::sanitized;
 use crate::text::width::width;
-use crate::tui::actions::{Pane, Way};
+use crate::tui::actions::{Direction, Pane};
 use crate::tui::state::State;
 
 const WIDEST_HEADING: usize = 10;
 const FEWEST_JOBS: usize = 3;
 
-pub struct Table<'a> {
+pub struct MatrixTable<'a> {
     report: &'a Report,
     pub headings: Headings,
-    pub rows: Vec<Row<'a>>,
+    pub rows: Vec<MatrixRow<'a>>,
     pub selected_row: usize,
     /// The column of the selected job.
     pub selected_column: usize,
@@ -31,12 +31,12 @@ pub enum Headings {
     Values(Vec<String>),
 }
 
-pub enum Row<'a> {
-    Jobs { label: String, cells: Cells },
+pub enum MatrixRow<'a> {
+    Jobs { label: String, cells: RowCells },
     Step(StepRow<'a>),
 }
 
-pub enum Cells {
+pub enum RowCells {
     /// A row of a list.
     One(Cell),
     Grid(Vec<Option<Cell>>),
@@ -51,7 +51,7 @@ pub struct StepRow<'a> {
     pub step: &'a Step,
 }
 
-impl Row<'_> {
+impl MatrixRow<'_> {
     /// Empty for a step, whose name is not aligned with the jobs' names.
     pub fn label(&self) -> &str {
         match self {
@@ -85,7 +85,7 @@ impl Headings {
     }
 }
 
-impl Cells {
+impl RowCells {
     pub fn in_column(&self, report: &Report, column: usize) -> Option<Cell> {
         match self {
             Self::One(cell) => Some(*cell),
@@ -135,8 +135,8 @@ pub fn order(state: &State) -> Vec<Cell> {
     cells
 }
 
-impl<'a> Table<'a> {
-    pub fn of(state: &'a State) -> Self {
+impl<'a> MatrixTable<'a> {
+    pub fn new(state: &'a State) -> Self {
         let mut table = Self {
             report: state.report(),
             headings: Headings::Values(Vec::new()),
@@ -155,33 +155,33 @@ impl<'a> Table<'a> {
 
     fn push_all_jobs(&mut self, state: &State) {
         let report = self.report;
-        let names = JobNames::of(report);
+        let names = JobNames::new(report);
         let order = order(state);
         if report.runs.len() > 1 {
             self.headings = Headings::Runs(report.runs.len());
             for cell in order {
-                self.push_jobs(state, names.get(cell), Cells::ByRuns(cell));
+                self.push_jobs(state, names.get(cell), RowCells::ByRuns(cell));
             }
             return;
         }
         let mut in_grid = HashSet::new();
         if !state.panes.matrix.as_list {
-            let grid = Grid::of(report, &order);
+            let grid = Grid::new(report, &order);
             self.headings = Headings::Values(grid.columns);
             for row in grid.rows {
                 in_grid.extend(row.cells.iter().flatten().copied());
-                self.push_jobs(state, &sanitized(&row.label), Cells::Grid(row.cells));
+                self.push_jobs(state, &sanitized(&row.label), RowCells::Grid(row.cells));
             }
         }
         for cell in order.into_iter().filter(|cell| !in_grid.contains(cell)) {
-            self.push_jobs(state, names.get(cell), Cells::One(cell));
+            self.push_jobs(state, names.get(cell), RowCells::One(cell));
         }
     }
 
-    fn push_jobs(&mut self, state: &State, label: &str, cells: Cells) {
+    fn push_jobs(&mut self, state: &State, label: &str, cells: RowCells) {
         let owner = cells.owner_of_steps(self.report, state.cell);
         let label = label.to_owned();
-        self.rows.push(Row::Jobs { label, cells });
+        self.rows.push(MatrixRow::Jobs { label, cells });
         if let Some(cell) = owner
             && let Some(job) = self.report.runs.job(cell)
             && state.panes.matrix.opened.contains(&job.name)
@@ -196,7 +196,7 @@ impl<'a> Table<'a> {
         };
         for (index, NestedStep { step, depth }) in Step::walk_with_depths(&job.steps).enumerate() {
             let depth = indent + depth;
-            self.rows.push(Row::Step(StepRow {
+            self.rows.push(MatrixRow::Step(StepRow {
                 cell,
                 index,
                 depth,
@@ -214,23 +214,23 @@ impl<'a> Table<'a> {
             if is_chosen_by_user {
                 return Some(row.index) == chosen_step;
             }
-            match (state.here(), row.step.span) {
+            match (state.cursor(), row.step.span) {
                 (Some(here), Some(span)) => here.is_in(span),
                 _ => false,
             }
         };
         for (position, row) in self.rows.iter().enumerate() {
             match row {
-                Row::Jobs { cells, .. } => {
+                MatrixRow::Jobs { cells, .. } => {
                     if let Some(column) = cells.column_of(self.report, state.cell) {
                         self.selected_row = position;
                         self.selected_column = column;
                     }
                 }
-                Row::Step(row) if row.cell == state.cell && is_selected(row) => {
+                MatrixRow::Step(row) if row.cell == state.cell && is_selected(row) => {
                     self.selected_row = position
                 }
-                Row::Step(_) => {}
+                MatrixRow::Step(_) => {}
             }
         }
     }
@@ -238,13 +238,13 @@ impl<'a> Table<'a> {
     /// The job in a row that is nearest to a column, or the row's step.
     pub fn choice(&self, row: usize, column: usize) -> Option<Choice> {
         match self.rows.get(row)? {
-            Row::Jobs { cells, .. } => {
+            MatrixRow::Jobs { cells, .. } => {
                 let columns = 0..self.headings.count().max(1);
                 let filled = columns.filter(|&other| cells.in_column(self.report, other).is_some());
                 let nearest = filled.min_by_key(|other| other.abs_diff(column))?;
                 cells.in_column(self.report, nearest).map(Choice::Job)
             }
-            Row::Step(row) => Some(Choice::Step {
+            MatrixRow::Step(row) => Some(Choice::Step {
                 cell: row.cell,
                 index: row.index,
                 span: row.step.span,
@@ -257,13 +257,13 @@ impl<'a> Table<'a> {
         self.choice(row, self.selected_column)
     }
 
-    pub fn sideways(&self, way: Way) -> Option<Choice> {
+    pub fn sideways(&self, direction: Direction) -> Option<Choice> {
         let mut upward = self.rows.iter().take(self.selected_row + 1).rev();
         let cells = upward.find_map(|row| match row {
-            Row::Jobs { cells, .. } => Some(cells),
-            Row::Step(_) => None,
+            MatrixRow::Jobs { cells, .. } => Some(cells),
+            MatrixRow::Step(_) => None,
         })?;
-        let mut columns = way.onward(self.selected_column, self.headings.count());
+        let mut columns = direction.indices_from(self.selected_column, self.headings.count());
         let cell = columns.find_map(|column| cells.in_column(self.report, column))?;
         Some(Choice::Job(cell))
     }
@@ -286,13 +286,13 @@ struct GridRow {
 
 /// The jobs of one family come from one matrix.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-struct Family<'a> {
+struct JobFamily<'a> {
     name: &'a str,
     axes: usize,
 }
 
-impl<'a> Family<'a> {
-    fn of(job: &'a DiagnosedJob) -> Self {
+impl<'a> JobFamily<'a> {
+    fn new(job: &'a DiagnosedJob) -> Self {
         Self {
             name: job.name.split(['(', '[', '=']).next().unwrap_or_default(),
             axes: job.axes.len(),
@@ -302,11 +302,11 @@ impl<'a> Family<'a> {
 
 impl Grid {
     /// The grid of the largest family of jobs with two or more axes.
-    fn of(report: &Report, order: &[Cell]) -> Self {
+    fn new(report: &Report, order: &[Cell]) -> Self {
         let job_in = |&cell: &Cell| Some((cell, report.runs.job(cell)?));
         let mut jobs: Vec<(Cell, &DiagnosedJob)> = order.iter().filter_map(job_in).collect();
         let family = largest_family(jobs.iter().map(|&(_, job)| job));
-        jobs.retain(|(_, job)| Some(Family::of(job)) == family);
+        jobs.retain(|(_, job)| Some(JobFamily::new(job)) == family);
 
         let last_axes = jobs.iter().filter_map(|(_, job)| job.axes.last());
         let mut columns: Vec<String> = last_axes.map(|axis| axis.value.clone()).collect();
@@ -339,10 +339,10 @@ impl Grid {
     }
 }
 
-fn largest_family<'a>(jobs: impl Iterator<Item = &'a DiagnosedJob>) -> Option<Family<'a>> {
-    let mut sizes: HashMap<Family, usize> = HashMap::new();
+fn largest_family<'a>(jobs: impl Iterator<Item = &'a DiagnosedJob>) -> Option<JobFamily<'a>> {
+    let mut sizes: HashMap<JobFamily, usize> = HashMap::new();
     for job in jobs.filter(|job| job.axes.len() >= 2) {
-        *sizes.entry(Family::of(job)).or_default() += 1;
+        *sizes.entry(JobFamily::new(job)).or_default() += 1;
     }
     let (family, size) = sizes
         .into_iter()

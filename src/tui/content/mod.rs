@@ -10,7 +10,7 @@ pub mod overlay;
 pub mod results;
 pub mod times;
 
-use super::actions::Way;
+use super::actions::Direction;
 use super::state::State;
 use super::state::panes::{DetailRow, FailureEntry};
 use crate::engine::Report;
@@ -59,8 +59,8 @@ pub fn test_neighbour(state: &State, by: isize) -> Option<Choice> {
     })
 }
 
-pub fn test_sideways(state: &State, way: Way) -> Option<Choice> {
-    let mut runs = way.onward(selected_test_run(state), state.report().runs.len());
+pub fn test_sideways(state: &State, direction: Direction) -> Option<Choice> {
+    let mut runs = direction.indices_from(selected_test_run(state), state.report().runs.len());
     Some(Choice::Test {
         row: state.panes.tests.selected,
         run: runs.next()?,
@@ -74,7 +74,7 @@ pub struct JobNames<'a> {
 }
 
 impl<'a> JobNames<'a> {
-    pub fn of(report: &'a Report) -> Self {
+    pub fn new(report: &'a Report) -> Self {
         let by_row = words::short_names(report, &report.runs.rows());
         Self { report, by_row }
     }

@@ -11,37 +11,37 @@ use crate::text::width::wrap;
 use crate::text::{count, sanitized};
 use crate::tui::keymap::HelpLine;
 use crate::tui::state::State;
-use crate::tui::state::layers::{OverlayKind, Times, Whose};
+use crate::tui::state::layers::{Attribution, OverlayKind, Times};
 use crate::tui::theme::{PLAIN, Theme};
 
 const NARROWEST_HELP_COLUMN: usize = 39;
 const WIDEST_HELP_COLUMN: usize = 47;
 const MOST_HELP_COLUMNS: usize = 4;
-const WIDEST_SHEET: usize = 110;
+const WIDEST_OVERLAY: usize = 110;
 const KEYS_COLUMN: usize = 7;
 const MOST_ROWS_PER_NOTE: usize = 4;
 const MOST_PROBLEMS: usize = 1000;
 const MOST_ROWS_PER_CLAIM: usize = 3;
 
-pub struct Sheet {
+pub struct OverlayContent {
     pub title: &'static str,
     pub columns: Vec<Vec<Line<'static>>>,
     pub column_width: usize,
     pub selected_row: Option<usize>,
 }
 
-impl Sheet {
+impl OverlayContent {
     /// For a width of `room`.
-    pub fn of(state: &State, kind: &OverlayKind, room: usize) -> Self {
-        let capped = room.min(WIDEST_SHEET);
+    pub fn new(state: &State, kind: &OverlayKind, room: usize) -> Self {
+        let capped = room.min(WIDEST_OVERLAY);
         match kind {
-            OverlayKind::Help => help_sheet(state, room),
+            OverlayKind::Help => help_content(state, room),
             OverlayKind::Notes => Self::one_column("Notes", notes_lines(state, room), room),
-            OverlayKind::Whose(shown) => {
+            OverlayKind::Attribution(shown) => {
                 let lines = attribution_lines(state, shown, capped);
                 Self::one_column("Is it mine?", lines, capped)
             }
-            OverlayKind::Times(times) => times_sheet(state, times, capped),
+            OverlayKind::Times(times) => times_content(state, times, capped),
         }
     }
 
@@ -59,9 +59,9 @@ impl Sheet {
     }
 }
 
-fn help_sheet(state: &State, room: usize) -> Sheet {
+fn help_content(state: &State, room: usize) -> OverlayContent {
     let column_count = (room / NARROWEST_HELP_COLUMN).clamp(1, MOST_HELP_COLUMNS);
-    Sheet {
+    OverlayContent {
         title: "Keys",
         columns: help_columns(state, column_count),
         column_width: (room / column_count).min(WIDEST_HELP_COLUMN),
@@ -69,13 +69,13 @@ fn help_sheet(state: &State, room: usize) -> Sheet {
     }
 }
 
-fn times_sheet(state: &State, times: &Times, room: usize) -> Sheet {
+fn times_content(state: &State, times: &Times, room: usize) -> OverlayContent {
     let rows = times::rows(state.report(), times);
     let selected_row = times::selected_row(&rows, times);
     let lines = times::lines(&rows, selected_row, room, &state.settings.theme);
-    Sheet {
+    OverlayContent {
         selected_row,
-        ..Sheet::one_column("Time", lines, room)
+        ..OverlayContent::one_column("Time", lines, room)
     }
 }
 
@@ -85,14 +85,14 @@ fn help_columns(state: &State, column_count: usize) -> Vec<Vec<Line<'static>>> {
     let groups: Vec<&[HelpLine]> = lines.chunk_by(|a, b| a.group == b.group).collect();
     let even_height = (lines.len() + groups.len()).div_ceil(column_count);
     let mut columns = vec![Vec::new(); column_count];
-    let mut dealt = 0;
+    let mut rows_placed = 0;
     for group in groups {
-        let middle = dealt + group.len() / 2;
+        let middle = rows_placed + group.len() / 2;
         let column = &mut columns[(middle / even_height).min(column_count - 1)];
         let heading = format!(" {}", group[0].group);
         column.push(Line::styled(heading, state.settings.theme.strong));
         column.extend(group.iter().map(|line| help_line(state, line)));
-        dealt += group.len() + 1;
+        rows_placed += group.len() + 1;
     }
     columns
 }
@@ -150,7 +150,7 @@ fn add_job_notes(job: &DiagnosedJob, theme: &Theme, notes: &mut Paragraphs) {
     }
 }
 
-fn attribution_lines(state: &State, shown: &Whose, columns: usize) -> Vec<Line<'static>> {
+fn attribution_lines(state: &State, shown: &Attribution, columns: usize) -> Vec<Line<'static>> {
     let theme = &state.settings.theme;
     let mut text = Paragraphs::new(columns, MOST_ROWS_PER_CLAIM);
     let mut failures = state.report().history.failures.iter();

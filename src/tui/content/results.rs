@@ -13,44 +13,42 @@ use crate::tui::state::State;
 pub struct Results<'a> {
     report: &'a Report,
     search: &'a Search,
-    pub groups: Vec<Group>,
+    pub groups: Vec<JobMatches>,
 }
 
 /// The matches of one job: a heading, then a row for each.
-pub struct Group {
+pub struct JobMatches {
     pub cell: Option<Cell>,
-    spans: Vec<Counted>,
+    spans: Vec<SpanMatches>,
 }
 
-struct Counted {
+struct SpanMatches {
     span: Span,
     matches: u64,
 }
 
-pub enum Row {
+pub enum ResultRow {
     /// Of the group at this position.
     Heading(usize),
     Match(Position),
 }
 
-impl Group {
+impl JobMatches {
     pub fn matches(&self) -> u64 {
-        self.spans.iter().map(|counted| counted.matches).sum()
+        self.spans.iter().map(|in_span| in_span.matches).sum()
     }
 }
 
 /// Whether the search reaches far enough to be worth a pane.
 pub fn are_wanted(state: &State) -> bool {
-    state.searching.active.is_some()
-        && state.scope() != SearchScope::Job
-        && state.has_several_jobs()
+    state.search.active.is_some() && state.scope() != SearchScope::Job && state.has_several_jobs()
 }
 
 /// The number of matches in each job that has any, while the pane is wanted.
 pub fn counts(state: &State) -> HashMap<Cell, u64> {
     let mut counts = HashMap::new();
     if are_wanted(state)
-        && let Some(results) = Results::of(state)
+        && let Some(results) = Results::new(state)
     {
         for group in results.groups {
             if let Some(cell) = group.cell {
@@ -62,10 +60,10 @@ pub fn counts(state: &State) -> HashMap<Cell, u64> {
 }
 
 impl<'a> Results<'a> {
-    pub fn of(state: &'a State) -> Option<Self> {
-        let active = state.searching.active.as_ref()?;
+    pub fn new(state: &'a State) -> Option<Self> {
+        let active = state.search.active.as_ref()?;
         let report = state.report();
-        let mut by_cell: BTreeMap<Option<Cell>, Vec<Counted>> = BTreeMap::new();
+        let mut by_cell: BTreeMap<Option<Cell>, Vec<SpanMatches>> = BTreeMap::new();
         for region in &active.regions {
             let span = region.span;
             let matches = active.search.count(report, span);
@@ -73,12 +71,12 @@ impl<'a> Results<'a> {
                 by_cell
                     .entry(region.cell)
                     .or_default()
-                    .push(Counted { span, matches });
+                    .push(SpanMatches { span, matches });
             }
         }
-        let mut groups: Vec<Group> = by_cell
+        let mut groups: Vec<JobMatches> = by_cell
             .into_iter()
-            .map(|(cell, spans)| Group { cell, spans })
+            .map(|(cell, spans)| JobMatches { cell, spans })
             .collect();
         groups.sort_by_key(|group| group.cell.is_none());
         let search = &active.search;
@@ -90,25 +88,25 @@ impl<'a> Results<'a> {
     }
 
     pub fn matches(&self) -> u64 {
-        self.groups.iter().map(Group::matches).sum()
+        self.groups.iter().map(JobMatches::matches).sum()
     }
 
     pub fn row_count(&self) -> usize {
         self.matches() as usize + self.groups.len()
     }
 
-    pub fn row(&self, row: usize) -> Option<Row> {
+    pub fn row(&self, row: usize) -> Option<ResultRow> {
         let mut rows_to_skip = row as u64;
         for (position, group) in self.groups.iter().enumerate() {
             if rows_to_skip == 0 {
-                return Some(Row::Heading(position));
+                return Some(ResultRow::Heading(position));
             }
             rows_to_skip -= 1;
-            for &Counted { span, matches } in &group.spans {
+            for &SpanMatches { span, matches } in &group.spans {
                 if rows_to_skip < matches {
                     let line = self.search.nth(self.report, span, rows_to_skip)?;
                     let log = span.log;
-                    return Some(Row::Match(Position { log, line }));
+                    return Some(ResultRow::Match(Position { log, line }));
                 }
                 rows_to_skip -= matches;
             }
@@ -121,7 +119,7 @@ impl<'a> Results<'a> {
         let mut rows_above = 0;
         for group in &self.groups {
             rows_above += 1;
-            for &Counted { span, matches } in &group.spans {
+            for &SpanMatches { span, matches } in &group.spans {
                 if here.is_in(span) {
                     let up_to_here = Span {
                         last: here.line,
@@ -138,8 +136,8 @@ impl<'a> Results<'a> {
 
     pub fn choice(&self, row: usize) -> Option<Choice> {
         match self.row(row)? {
-            Row::Match(position) => Some(Choice::Match { row, position }),
-            Row::Heading(_) => None,
+            ResultRow::Match(position) => Some(Choice::Match { row, position }),
+            ResultRow::Heading(_) => None,
         }
     }
 

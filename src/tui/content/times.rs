@@ -14,51 +14,51 @@ use crate::tui::theme::{PLAIN, Theme};
 const MOST_STEPS: usize = 8;
 const BAR_WIDTH: usize = 10;
 
-pub enum Row {
+pub enum TimesRow {
     Heading(&'static str),
     Note(&'static str),
-    Timed(Timed),
+    Timed(Timing),
 }
 
-pub struct Timed {
+pub struct Timing {
     pub seconds: f64,
     pub text: String,
     /// `None` for a step that has no lines.
     pub place: Option<Position>,
 }
 
-pub fn rows(report: &Report, times: &Times) -> Vec<Row> {
-    let mut rows = vec![Row::Heading("Slowest steps")];
+pub fn rows(report: &Report, times: &Times) -> Vec<TimesRow> {
+    let mut rows = vec![TimesRow::Heading("Slowest steps")];
     let steps = report
         .runs
         .job(times.cell)
         .map(slowest_steps)
         .unwrap_or_default();
     if steps.is_empty() {
-        rows.push(Row::Note("this job has no timed steps"));
+        rows.push(TimesRow::Note("this job has no timed steps"));
     }
-    rows.extend(steps.into_iter().map(Row::Timed));
+    rows.extend(steps.into_iter().map(TimesRow::Timed));
 
-    rows.push(Row::Heading("Longest silences, each after a line"));
+    rows.push(TimesRow::Heading("Longest silences, each after a line"));
     match &times.silences {
-        Silences::Pending => rows.push(Row::Note("reading…")),
-        Silences::Unknown => rows.push(Row::Note("this job's lines have no timestamps")),
+        Silences::Pending => rows.push(TimesRow::Note("reading…")),
+        Silences::Unknown => rows.push(TimesRow::Note("this job's lines have no timestamps")),
         Silences::Longest(silences) if silences.is_empty() => {
-            rows.push(Row::Note("none lasts a second"))
+            rows.push(TimesRow::Note("none lasts a second"))
         }
         Silences::Longest(silences) => {
             for silence in silences {
-                rows.push(Row::Timed(timed_silence(report, silence)));
+                rows.push(TimesRow::Timed(timed_silence(report, silence)));
             }
         }
     }
     rows
 }
 
-fn timed_silence(report: &Report, silence: &Silence) -> Timed {
+fn timed_silence(report: &Report, silence: &Silence) -> Timing {
     let Position { log, line } = silence.after;
     let text = report.logs[log].text(line);
-    Timed {
+    Timing {
         seconds: silence.seconds,
         text: format!("{line}: {}", text.trim()),
         place: Some(silence.after),
@@ -66,13 +66,13 @@ fn timed_silence(report: &Report, silence: &Silence) -> Timed {
 }
 
 /// A step is left out if any step inside it is timed.
-fn slowest_steps(job: &DiagnosedJob) -> Vec<Timed> {
+fn slowest_steps(job: &DiagnosedJob) -> Vec<Timing> {
     let mut timed = Vec::new();
     for step in Step::walk(&job.steps) {
         if let Some(seconds) = step.seconds
             && step.steps.iter().all(|inner| inner.seconds.is_none())
         {
-            timed.push(Timed {
+            timed.push(Timing {
                 seconds,
                 text: step.name.clone(),
                 place: step.span.map(Position::start_of),
@@ -85,27 +85,27 @@ fn slowest_steps(job: &DiagnosedJob) -> Vec<Timed> {
 }
 
 /// The positions among `rows` of those that can be selected.
-pub fn timed_positions(rows: &[Row]) -> Vec<usize> {
+pub fn timed_positions(rows: &[TimesRow]) -> Vec<usize> {
     let positions = 0..rows.len();
     positions
-        .filter(|&position| matches!(rows[position], Row::Timed(_)))
+        .filter(|&position| matches!(rows[position], TimesRow::Timed(_)))
         .collect()
 }
 
 /// The position among `rows` of the selected one.
-pub fn selected_row(rows: &[Row], times: &Times) -> Option<usize> {
+pub fn selected_row(rows: &[TimesRow], times: &Times) -> Option<usize> {
     timed_positions(rows).get(times.selected).copied()
 }
 
 pub fn lines(
-    rows: &[Row],
+    rows: &[TimesRow],
     selected_row: Option<usize>,
     room: usize,
     theme: &Theme,
 ) -> Vec<Line<'static>> {
     let mut longest = f64::MIN_POSITIVE;
     for row in rows {
-        if let Row::Timed(timed) = row {
+        if let TimesRow::Timed(timed) = row {
             longest = longest.max(timed.seconds);
         }
     }
@@ -114,9 +114,9 @@ pub fn lines(
     for (position, row) in rows.iter().enumerate() {
         let is_selected = selected_row == Some(position);
         let line = match row {
-            Row::Heading(text) => Line::styled(format!(" {text}"), theme.strong),
-            Row::Note(text) => Line::styled(format!("   {text}"), theme.faint),
-            Row::Timed(timed) => timed_line(timed, longest, is_selected, room, theme),
+            TimesRow::Heading(text) => Line::styled(format!(" {text}"), theme.strong),
+            TimesRow::Note(text) => Line::styled(format!("   {text}"), theme.faint),
+            TimesRow::Timed(timed) => timed_line(timed, longest, is_selected, room, theme),
         };
         lines.push(line);
     }
@@ -125,7 +125,7 @@ pub fn lines(
 
 /// The bar is full for a time of `longest` seconds.
 fn timed_line(
-    timed: &Timed,
+    timed: &Timing,
     longest: f64,
     is_selected: bool,
     room: usize,

@@ -15,19 +15,19 @@ use crate::text::width::{clip_middle, fit, pad, width};
 use crate::text::{count, sanitized};
 use crate::tui::actions::{Action, Pane};
 use crate::tui::content::detail;
-use crate::tui::layout::parts::{DetailParts, Titled};
-use crate::tui::painted::Painted;
+use crate::tui::layout::parts::{DetailParts, TitledArea};
+use crate::tui::painted::StyledText;
 use crate::tui::state::State;
-use crate::tui::state::panes::{DetailRow, Source};
+use crate::tui::state::panes::{DetailRow, PreviewState};
 use crate::tui::syntax::Token;
 use crate::tui::theme::{PLAIN, Theme};
 
 /// What stays of the two values' common start, if their first difference would be out of sight.
-const LEAD_COLUMNS: usize = 8;
+const CONTEXT_COLUMNS: usize = 8;
 const COMMAND_LABEL: &str = " redo ";
 
 pub fn draw(state: &State, parts: &DetailParts, canvas: &mut Canvas) {
-    let Some(finding) = state.detailed() else {
+    let Some(finding) = state.detail_finding() else {
         return;
     };
     let area = parts.list.rows;
@@ -49,7 +49,7 @@ pub fn draw(state: &State, parts: &DetailParts, canvas: &mut Canvas) {
     canvas.rule(title, parts.list.title);
     draw_divider(parts.divider, canvas);
 
-    let mut painter = Painter {
+    let mut painter = DetailPainter {
         state,
         theme: canvas.theme,
         finding,
@@ -69,7 +69,7 @@ pub fn draw(state: &State, parts: &DetailParts, canvas: &mut Canvas) {
     }
 }
 
-struct Painter<'a> {
+struct DetailPainter<'a> {
     state: &'a State,
     theme: &'a Theme,
     finding: &'a Finding,
@@ -87,7 +87,7 @@ fn draw_divider(area: Rect, canvas: &mut Canvas) {
     }
 }
 
-impl Painter<'_> {
+impl DetailPainter<'_> {
     /// `emphasis` is the style that shows whether the row is selected.
     fn spans(&self, row: DetailRow, emphasis: Style) -> Vec<Span<'static>> {
         let finding = self.finding;
@@ -151,21 +151,21 @@ impl Painter<'_> {
 
     fn target(&self, index: usize, emphasis: Style) -> Vec<Span<'static>> {
         let targets = &self.finding.targets;
-        let lead = if targets.len() == 1 { "for " } else { "  " };
-        let room = self.room.saturating_sub(lead.len());
+        let prefix = if targets.len() == 1 { "for " } else { "  " };
+        let room = self.room.saturating_sub(prefix.len());
         let name = clip_middle(&sanitized(&targets[index]), room);
         vec![
-            Span::styled(lead, self.theme.faint),
+            Span::styled(prefix, self.theme.faint),
             Span::styled(name, emphasis),
         ]
     }
 
     fn compared(&self, line: &ComparedLine, emphasis: Style) -> Vec<Span<'static>> {
         let theme = self.theme;
-        let is_one_pair = self.state.detail.is_one_pair();
+        let has_one_line_each = self.state.detail.has_one_line_each();
         let label = match line.side {
-            Side::Expected if is_one_pair => "expected",
-            Side::Actual if is_one_pair => "actual  ",
+            Side::Expected if has_one_line_each => "expected",
+            Side::Actual if has_one_line_each => "actual  ",
             Side::Expected => "-",
             Side::Actual => "+",
             Side::Both => " ",
@@ -178,28 +178,28 @@ impl Painter<'_> {
             Side::Gap => theme.faint,
         };
         let columns = self.room.saturating_sub(width(label) + 1);
-        let mut painted = Painted::plain(line.text.clone());
-        painted.paint(0..line.text.len(), style);
+        let mut styled = StyledText::plain(line.text.clone());
+        styled.paint(0..line.text.len(), style);
         for bytes in &line.differences {
-            painted.paint(bytes.clone(), theme.difference);
+            styled.paint(bytes.clone(), theme.difference);
         }
-        let mut cut = painted.start(columns);
+        let mut clip = styled.clip_to(columns);
         // Both sides are cut as far before their first difference, and so stay in line.
         let common = width(&line.text[..line.common_start]);
-        if common + LEAD_COLUMNS > columns {
-            cut.left = common.saturating_sub(LEAD_COLUMNS);
+        if common + CONTEXT_COLUMNS > columns {
+            clip.left = common.saturating_sub(CONTEXT_COLUMNS);
         }
-        cut.left += self.state.detail.scrolled;
-        if cut.left > 0 {
-            cut.lead = "…";
+        clip.left += self.state.detail.scrolled;
+        if clip.left > 0 {
+            clip.prefix = "…";
         }
         let mut spans = vec![Span::styled(label, style.patch(emphasis)), " ".into()];
-        spans.extend(painted.row(cut, theme.faint).spans);
+        spans.extend(styled.row(clip, theme.faint).spans);
         spans
     }
 
     fn shortened(&self, symbol: &str) -> String {
-        if self.state.display.original {
+        if self.state.display.unshortened {
             return sanitized(symbol).into_owned();
         }
         let edits = symbols::diagnostic_edits(symbol);
@@ -237,7 +237,7 @@ impl Painter<'_> {
         }
         let mut place = frame.location.clone();
         place.column = None;
-        if self.state.display.original {
+        if self.state.display.unshortened {
             place.path = None;
         } else {
             place.file = end_of_path(&place.file, frame.is_own);
@@ -295,7 +295,7 @@ fn items_heading(finding: &Finding) -> String {
     count(finding.items.len(), noun)
 }
 
-pub fn draw_source(state: &State, area: Titled, canvas: &mut Canvas) {
+pub fn draw_source(state: &State, area: TitledArea, canvas: &mut Canvas) {
     let theme = canvas.theme;
     let Some(frame) = detail::selected_frame(state) else {
         return;
@@ -308,7 +308,7 @@ pub fn draw_source(state: &State, area: Titled, canvas: &mut Canvas) {
     let mut note = "";
     if let Some(request) = detail::source_request(state) {
         match state.previews.cache.get(&request) {
-            Some(Source::Found { preview, tokens }) => {
+            Some(PreviewState::Found { preview, tokens }) => {
                 title.right = version_note(&preview.version, theme);
                 if width(&preview.path) <= title.room_for_name(area.title.width.into()) {
                     title.name = &preview.path;
@@ -318,8 +318,8 @@ pub fn draw_source(state: &State, area: Titled, canvas: &mut Canvas) {
                     None => note = "The file has no such line.",
                 }
             }
-            Some(Source::Missing) => note = "This file is not in the checkout.",
-            Some(Source::Pending) | None => {}
+            Some(PreviewState::Missing) => note = "This file is not in the checkout.",
+            Some(PreviewState::Pending) | None => {}
         }
     } else {
         note = "The log gives no line.";
@@ -373,17 +373,17 @@ fn draw_source_lines(
         } else {
             Span::styled(format!(" {number:>digits$} │ "), theme.faint)
         };
-        let mut painted = Painted::plain(preview.lines[position].clone());
+        let mut styled = StyledText::plain(preview.lines[position].clone());
         for token in tokens.get(position).into_iter().flatten() {
-            painted.paint(token.bytes.clone(), token.style(theme));
+            styled.paint(token.bytes.clone(), token.style(theme));
         }
         if position == wanted {
-            painted.paint(0..painted.text.len(), theme.strong);
+            styled.paint(0..styled.text.len(), theme.strong);
         }
-        let mut cut = painted.start(usize::from(area.width).saturating_sub(gutter.width()));
-        cut.left = indent;
+        let mut clip = styled.clip_to(usize::from(area.width).saturating_sub(gutter.width()));
+        clip.left = indent;
         let mut line = Line::from(gutter);
-        line.extend(painted.row(cut, theme.faint).spans);
+        line.extend(styled.row(clip, theme.faint).spans);
         canvas.put(line, row(area, index));
     }
 }
@@ -396,7 +396,7 @@ fn common_indent(lines: &[String]) -> usize {
 }
 
 pub fn draw_command(state: &State, area: Rect, canvas: &mut Canvas) {
-    let finding = state.detailed();
+    let finding = state.detail_finding();
     let Some(reproduce) = finding.and_then(|finding| finding.reproduce.as_ref()) else {
         return;
     };

@@ -9,7 +9,7 @@ use crate::render::{StatusIcon, attribution, words};
 use crate::text::sanitized;
 use crate::text::width::{clip_middle, fit};
 use crate::tui::actions::Pane;
-use crate::tui::content::failures::{self, Part, Row};
+use crate::tui::content::failures::{self, FailureRow, FailureRowKind};
 use crate::tui::state::State;
 use crate::tui::theme::{PLAIN, Theme, sign_of};
 
@@ -43,7 +43,7 @@ pub fn draw(state: &State, area: Rect, canvas: &mut Canvas) {
     }
 }
 
-fn line_of(state: &State, row: Row, columns: usize, canvas: &Canvas) -> Line<'static> {
+fn line_of(state: &State, row: FailureRow, columns: usize, canvas: &Canvas) -> Line<'static> {
     let theme = canvas.theme;
     let failure = &state.report().history.failures[row.failure];
     let is_selected = row.entry() == state.panes.failures.selected;
@@ -52,8 +52,8 @@ fn line_of(state: &State, row: Row, columns: usize, canvas: &Canvas) -> Line<'st
     if is_selected && state.panes.focus == Pane::Failures {
         style = theme.selected;
     }
-    match row.part {
-        Part::Message { index, count } => {
+    match row.kind {
+        FailureRowKind::Message { index, count } => {
             if failure.is_cause && failure.claims.is_current {
                 style = style.patch(theme.strong);
             }
@@ -65,11 +65,11 @@ fn line_of(state: &State, row: Row, columns: usize, canvas: &Canvas) -> Line<'st
                 Line::from(vec![INDENT.into(), text])
             }
         }
-        Part::Facts => {
+        FailureRowKind::Facts => {
             let facts = facts(state, failure, theme);
             line_of_facts(facts, columns, theme)
         }
-        Part::Target(target) => {
+        FailureRowKind::Target(target) => {
             let room = columns.saturating_sub(INDENT.len() + 1);
             let name = clip_middle(&sanitized(&failure.targets[target]), room);
             Line::from(vec![INDENT.into(), pointer, Span::styled(name, style)])

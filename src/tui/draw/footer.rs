@@ -12,7 +12,7 @@ use crate::tui::content::hints::{Hint, hints};
 use crate::tui::content::results::Results;
 use crate::tui::layout::parts::take_left;
 use crate::tui::state::State;
-use crate::tui::state::layers::{Prompt, Purpose};
+use crate::tui::state::layers::{Prompt, PromptKind};
 
 const WIDEST_PATTERN: usize = 20;
 
@@ -31,20 +31,20 @@ pub fn draw(state: &State, area: Rect, canvas: &mut Canvas) {
 fn prompt_status(state: &State, prompt: &Prompt, columns: usize) -> Line<'static> {
     let theme = &state.settings.theme;
     let mut status = Line::default();
-    if let Some(fault) = &prompt.fault {
-        let text = format!(" unfinished: {} ", fit(fault, columns / 2));
+    if let Some(error) = &prompt.error {
+        let text = format!(" unfinished: {} ", fit(error, columns / 2));
         status.push_span(Span::styled(text, theme.warning));
         return status;
     }
-    if prompt.purpose == Purpose::Search
+    if prompt.kind == PromptKind::Search
         && let Some(progress) = search_progress(state)
     {
         status.push_span(format!(" {progress} "));
     }
-    let switch = match prompt.purpose {
-        Purpose::Search if state.has_several_jobs() => format!(" in {} ", state.scope().word()),
-        Purpose::Filter if prompt.is_inverted => " lines that do not match ".into(),
-        Purpose::Filter => " lines that match ".into(),
+    let switch = match prompt.kind {
+        PromptKind::Search if state.has_several_jobs() => format!(" in {} ", state.scope().word()),
+        PromptKind::Filter if prompt.is_inverted => " lines that do not match ".into(),
+        PromptKind::Filter => " lines that match ".into(),
         _ => return status,
     };
     status.push_span(Span::styled(switch, theme.strong));
@@ -55,29 +55,29 @@ fn prompt_status(state: &State, prompt: &Prompt, columns: usize) -> Line<'static
 fn draw_prompt(state: &State, prompt: &Prompt, area: Rect, canvas: &mut Canvas) {
     let theme = canvas.theme;
     let right = prompt_status(state, prompt, area.width.into());
-    let sign = match prompt.purpose {
-        Purpose::Search => "/",
-        Purpose::Filter => "&",
-        Purpose::TestName => "test: ",
-        Purpose::Line => ":",
+    let sign = match prompt.kind {
+        PromptKind::Search => "/",
+        PromptKind::Filter => "&",
+        PromptKind::TestName => "test: ",
+        PromptKind::Line => ":",
     };
     let before_right = take_left(area, area.width.saturating_sub(right.width() as u16)).taken;
     let typed = take_left(before_right, sign.len() as u16).rest;
     canvas.both_ends(Line::styled(sign, theme.key), right, area);
     if typed.width > 1 {
-        canvas.put(&prompt.area, typed);
+        canvas.put(&prompt.input, typed);
     }
 }
 
 fn search_progress(state: &State) -> Option<String> {
-    let matches = match Results::of(state)?.matches() {
+    let matches = match Results::new(state)?.matches() {
         0 if state.prompt.is_none() && state.scope() != SearchScope::All => {
             format!("no matches in {}", state.scope().word())
         }
         0 => "no matches".into(),
         matches => count(matches, "match"),
     };
-    let progress = state.searching.active.as_ref()?.progress(state.report());
+    let progress = state.search.active.as_ref()?.progress(state.report());
     if progress.is_done() {
         return Some(matches);
     }
@@ -87,24 +87,24 @@ fn search_progress(state: &State) -> Option<String> {
 fn draw_hints(state: &State, area: Rect, canvas: &mut Canvas) {
     let theme = canvas.theme;
     let mut right = Line::default();
-    if let Some(active) = &state.searching.active
+    if let Some(active) = &state.search.active
         && let Some(progress) = search_progress(state)
     {
         let pattern = fit(&active.text, WIDEST_PATTERN);
         right.push_span(format!(" /{pattern}: {progress} "));
     }
-    let spelled = |hint: Hint| {
+    let hint_line = |hint: Hint| {
         let keys = Span::styled(format!(" {}", hint.keys), theme.key);
         let word = Span::styled(format!(" {} ", hint.word), theme.faint);
         Line::from(vec![keys, word])
     };
-    let quit = spelled(Hint {
+    let quit = hint_line(Hint {
         keys: state.settings.keymap.label(&[Action::Quit]),
         word: Action::Quit.hint(),
     });
     let room = usize::from(area.width).saturating_sub(right.width() + quit.width());
     let mut left = Line::default();
-    for hint in hints(state).into_iter().map(spelled) {
+    for hint in hints(state).into_iter().map(hint_line) {
         if left.width() + hint.width() <= room {
             left.extend(hint.spans);
         }

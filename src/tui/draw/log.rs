@@ -14,7 +14,7 @@ use crate::text::{count, sanitized};
 use crate::tui::actions::Pane;
 use crate::tui::content::{JobNames, banner};
 use crate::tui::layout::parts::{LogParts, STAMP_WIDTH, lines_of_scrollbar_row, take_top};
-use crate::tui::log::{Lens, Row, View};
+use crate::tui::log::{ScreenRow, View, ViewContext};
 use crate::tui::state::State;
 use crate::tui::theme::{Theme, sign_of};
 
@@ -36,8 +36,8 @@ pub fn draw(state: &State, parts: &LogParts, canvas: &mut Canvas) {
     canvas.put(Paragraph::new(banner), parts.banner);
 
     let mut has_rows = false;
-    if !state.is_blank {
-        let drawn = state.read_view(|view, lens| draw_rows(state, view, lens, parts, canvas));
+    if !state.job_has_no_lines {
+        let drawn = state.read_view(|view, context| draw_rows(state, view, context, parts, canvas));
         has_rows = drawn.unwrap_or(false);
     }
     if !has_rows {
@@ -52,8 +52,8 @@ pub fn draw(state: &State, parts: &LogParts, canvas: &mut Canvas) {
 }
 
 fn path_to_cursor(state: &State, view: &View, log: &Log) -> String {
-    let mut path = vec![JobNames::of(state.report()).get(state.cell).to_owned()];
-    if state.is_blank || log.lines == 0 {
+    let mut path = vec![JobNames::new(state.report()).get(state.cell).to_owned()];
+    if state.job_has_no_lines || log.lines == 0 {
         return path.concat();
     }
     let Some(job) = state.job_holding(view.log, view.cursor) else {
@@ -74,7 +74,7 @@ fn view_facts(state: &State, view: &View, log: &Log) -> Line<'static> {
         let label = fit(&filter.label, LONGEST_FILTER_LABEL);
         facts.push_span(Span::styled(format!(" {label}: {shown} "), theme.matched));
     }
-    if state.is_blank {
+    if state.job_has_no_lines {
         return facts;
     }
     let lines = log.lines_now();
@@ -99,22 +99,22 @@ fn view_facts(state: &State, view: &View, log: &Log) -> Line<'static> {
 fn draw_rows(
     state: &State,
     view: &View,
-    lens: &Lens,
+    context: &ViewContext,
     parts: &LogParts,
     canvas: &mut Canvas,
 ) -> bool {
-    let rows = view.rows(lens);
+    let rows = view.rows(context);
     let (Some(top), Some(bottom)) = (rows.first(), rows.last()) else {
         return false;
     };
-    let Some(cursor) = view.cursor_item(lens) else {
+    let Some(cursor) = view.cursor_item(context) else {
         return false;
     };
     let shown_lines = top.item.first..bottom.item.last + 1;
-    draw_scrollbar(state, lens, shown_lines, parts, canvas);
+    draw_scrollbar(state, context, shown_lines, parts, canvas);
 
     let theme = canvas.theme;
-    let anchor = state.anchor.unwrap_or(cursor.first);
+    let anchor = state.selection_anchor.unwrap_or(cursor.first);
     let selection = anchor.min(cursor.first)..=anchor.max(cursor.last);
     for (index, shown) in rows.into_iter().enumerate() {
         let number_style = if selection.contains(&shown.item.first) {
@@ -129,11 +129,11 @@ fn draw_rows(
         let number_width = parts.number_width;
         let mut line = Line::from(vec![
             Span::styled(format!("{number:>number_width$}"), number_style),
-            margin_sign(lens.log, &shown, theme),
+            margin_sign(context.log, &shown, theme),
             Span::raw(" "),
         ]);
         if state.display.stamps {
-            let stamp = stamp_of(view, lens.log, &shown).unwrap_or_default();
+            let stamp = stamp_of(view, context.log, &shown).unwrap_or_default();
             line.push_span(Span::styled(format!("{stamp:STAMP_WIDTH$}"), theme.faint));
         }
         line.extend(shown.text.spans);
@@ -143,7 +143,7 @@ fn draw_rows(
 }
 
 /// The time of day, on the first row of a line that has one.
-fn stamp_of(view: &View, log: &Log, shown: &Row) -> Option<String> {
+fn stamp_of(view: &View, log: &Log, shown: &ScreenRow) -> Option<String> {
     if !shown.is_first {
         return None;
     }
@@ -157,7 +157,7 @@ fn stamp_of(view: &View, log: &Log, shown: &Row) -> Option<String> {
     Some(format!("{hours:02}:{minutes:02}:{seconds:02}"))
 }
 
-fn margin_sign(log: &Log, shown: &Row, theme: &Theme) -> Span<'static> {
+fn margin_sign(log: &Log, shown: &ScreenRow, theme: &Theme) -> Span<'static> {
     let item = shown.item;
     if let Some(mark) = log.worst_mark(item.first..item.last + 1)
         && shown.is_first
@@ -173,22 +173,22 @@ fn margin_sign(log: &Log, shown: &Row, theme: &Theme) -> Span<'static> {
 
 fn draw_scrollbar(
     state: &State,
-    lens: &Lens,
+    context: &ViewContext,
     shown: Range<u64>,
     parts: &LogParts,
     canvas: &mut Canvas,
 ) {
-    let reach = lens.reach();
-    if shown.start <= reach.start && reach.end <= shown.end {
+    let all_lines = context.scrollable_lines();
+    if shown.start <= all_lines.start && all_lines.end <= shown.end {
         return;
     }
     let theme = canvas.theme;
-    let pinned = state.pinned().map(|finding| finding.line);
+    let primary = state.primary_finding().map(|finding| finding.line);
     for index in 0..parts.scrollbar.height {
-        let lines = lines_of_scrollbar_row(&reach, parts.scrollbar.height, index);
+        let lines = lines_of_scrollbar_row(&all_lines, parts.scrollbar.height, index);
         let is_thumb = lines.start < shown.end && shown.start < lines.end;
-        let sign = match lens.log.worst_mark(lines.clone()).map(|mark| mark.role) {
-            Some(Role::Cause) if pinned.is_some_and(|line| lines.contains(&line)) => {
+        let sign = match context.log.worst_mark(lines.clone()).map(|mark| mark.role) {
+            Some(Role::Cause) if primary.is_some_and(|line| lines.contains(&line)) => {
                 Span::styled("◆", theme.error)
             }
             Some(Role::Cause | Role::Error) => Span::styled("■", theme.of_role(Role::Error)),
@@ -201,13 +201,13 @@ fn draw_scrollbar(
 }
 
 fn why_empty(state: &State) -> String {
-    let (Some(here), Some(log)) = (state.here(), state.log()) else {
-        let doing = state.news.sources.current_task.as_deref();
-        return doing.unwrap_or("reading…").to_owned();
+    let (Some(here), Some(log)) = (state.cursor(), state.log()) else {
+        let task = state.analysis.sources.current_task.as_deref();
+        return task.unwrap_or("reading…").to_owned();
     };
     let note = state.job().and_then(|job| job.note.as_deref());
     let why = match (&state.filter, log.activity) {
-        _ if state.is_blank => note.unwrap_or("The input has no lines of this job."),
+        _ if state.job_has_no_lines => note.unwrap_or("The input has no lines of this job."),
         (Some(filter), _) if !filter.search.progress(here.log, log).is_done() => "searching…",
         (Some(filter), _) if filter.is_diff() => "Nothing is new.",
         (Some(_), _) => "No line matches.",

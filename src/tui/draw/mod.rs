@@ -16,8 +16,8 @@ use ratatui::style::{Modifier, Style};
 use ratatui::text::{Line, Span};
 use ratatui::widgets::{Block, BorderType, Clear, Widget};
 
-use super::actions::{Action, Move, Pane, Way};
-use super::content::overlay::Sheet;
+use super::actions::{Action, Direction, Move, Pane};
+use super::content::overlay::OverlayContent;
 use super::keymap::Keymap;
 use super::layout::Layout;
 use super::layout::columns::Columns;
@@ -55,25 +55,25 @@ pub fn draw(state: &State, layout: &Layout, buffer: &mut Buffer) {
     if let Some(overlay) = &state.overlay {
         draw_overlay(state, overlay, layout.body, canvas);
     }
-    state.settings.abilities.limit(buffer);
+    state.settings.abilities.downgrade(buffer);
 }
 
 fn draw_overlay(state: &State, overlay: &Overlay, body: Rect, canvas: &mut Canvas) {
-    let OverlayParts { sheet, area } = OverlayParts::of(state, overlay, body);
+    let OverlayParts { content, area } = OverlayParts::new(state, overlay, body);
     let mut inner = inside(area);
-    let all = sheet.height();
+    let all = content.height();
     let shown = overlay.offset..all.min(overlay.offset + usize::from(inner.height));
-    let hint = overlay_hint(&state.settings.keymap, &sheet, shown.len());
+    let hint = overlay_hint(&state.settings.keymap, &content, shown.len());
     let title = Title {
-        name: sheet.title,
+        name: content.title,
         right: Line::raw(hint),
         has_focus: true,
     };
     canvas.put(Clear, area);
     canvas.border(title, area);
     canvas.position_in_border(&shown, all, area);
-    for lines in sheet.columns {
-        let column = take_left(inner, sheet.column_width as u16);
+    for lines in content.columns {
+        let column = take_left(inner, content.column_width as u16);
         let visible = lines.into_iter().skip(shown.start).take(shown.len());
         for (index, line) in visible.enumerate() {
             canvas.put(line, row(column.taken, index));
@@ -82,14 +82,14 @@ fn draw_overlay(state: &State, overlay: &Overlay, body: Rect, canvas: &mut Canva
     }
 }
 
-fn overlay_hint(keymap: &Keymap, sheet: &Sheet, shown_rows: usize) -> String {
-    let down = Action::Move(Move::Line(Way::Forward));
-    let up = Action::Move(Move::Line(Way::Back));
+fn overlay_hint(keymap: &Keymap, content: &OverlayContent, shown_rows: usize) -> String {
+    let down = Action::Move(Move::Line(Direction::Forward));
+    let up = Action::Move(Move::Line(Direction::Back));
     let moves = keymap.label(&[down, up]);
-    if sheet.selected_row.is_some() {
+    if content.selected_row.is_some() {
         let open = keymap.label(&[Action::Open]);
         format!(" {moves} choose, {open} goes there, any other key closes ")
-    } else if shown_rows < sheet.height() {
+    } else if shown_rows < content.height() {
         format!(" {moves} scroll, any other key closes ")
     } else {
         " any key closes ".into()

@@ -10,18 +10,18 @@ use crate::text::count;
 use crate::text::width::{clip_distinct, width};
 use crate::tui::actions::Pane;
 use crate::tui::content::JobNames;
-use crate::tui::content::results::{Group, Results, Row};
-use crate::tui::log::Reader;
-use crate::tui::painted::Painted;
+use crate::tui::content::results::{JobMatches, ResultRow, Results};
+use crate::tui::log::LogReader;
+use crate::tui::painted::StyledText;
 use crate::tui::state::State;
 
 /// How much of a line is kept before its match, if the line does not fit.
-const LEAD_COLUMNS: usize = 8;
+const CONTEXT_COLUMNS: usize = 8;
 /// One before a heading, and one on each side of its count.
 const HEADING_SPACES: usize = 3;
 
 pub fn draw(state: &State, area: Rect, canvas: &mut Canvas) {
-    let Some(results) = Results::of(state) else {
+    let Some(results) = Results::new(state) else {
         return;
     };
     let theme = canvas.theme;
@@ -41,18 +41,18 @@ pub fn draw(state: &State, area: Rect, canvas: &mut Canvas) {
     canvas.position_in_border(&shown, results.row_count(), area);
 
     let headings = headings(state, &results.groups, room);
-    let mut reader: Option<Reader> = None;
+    let mut reader: Option<LogReader> = None;
     for (index, position) in shown.enumerate() {
         match results.row(position) {
-            Some(Row::Heading(group)) => {
+            Some(ResultRow::Heading(group)) => {
                 let name = Line::styled(format!(" {}", headings[group]), theme.strong);
                 let matches = results.groups[group].matches();
                 let matches = Line::styled(format!(" {matches} "), theme.faint);
                 canvas.both_ends(name, matches, row(inner, index));
             }
-            Some(Row::Match(place)) => {
+            Some(ResultRow::Match(place)) => {
                 let text = read_line(state, place, &mut reader);
-                let is_selected = position == state.panes.result;
+                let is_selected = position == state.panes.selected_result;
                 let number_style = if is_selected && has_focus {
                     theme.selected
                 } else {
@@ -70,13 +70,13 @@ pub fn draw(state: &State, area: Rect, canvas: &mut Canvas) {
 }
 
 /// `reader` is kept for as long as the lines are of one log.
-fn read_line(state: &State, place: Position, reader: &mut Option<Reader>) -> String {
+fn read_line(state: &State, place: Position, reader: &mut Option<LogReader>) -> String {
     let log = &state.report().logs[place.log];
     let reader = match reader {
         Some(reader) if reader.is_of(log) => reader,
-        _ => reader.insert(Reader::new(log)),
+        _ => reader.insert(LogReader::new(log)),
     };
-    let with_envelope = state.searching.active.as_ref().and_then(|active| {
+    let with_envelope = state.search.active.as_ref().and_then(|active| {
         let find = |raw: &[u8]| active.pattern.with_matching_envelope(&log.envelope, raw);
         reader.with_raw(place.line, find)
     });
@@ -84,9 +84,9 @@ fn read_line(state: &State, place: Position, reader: &mut Option<Reader>) -> Str
 }
 
 /// Each group's run and job. Only the jobs' names are cut to fit.
-fn headings(state: &State, groups: &[Group], room: usize) -> Vec<String> {
+fn headings(state: &State, groups: &[JobMatches], room: usize) -> Vec<String> {
     let report = state.report();
-    let jobs = JobNames::of(report);
+    let jobs = JobNames::new(report);
     let mut headings = Vec::new();
     let mut names = Vec::new();
     let mut beside_names = 0;
@@ -113,16 +113,16 @@ fn headings(state: &State, groups: &[Group], room: usize) -> Vec<String> {
 
 fn around_match(state: &State, text: &str, columns: usize) -> Line<'static> {
     let theme = &state.settings.theme;
-    let mut painted = Painted::plain(text.to_owned());
-    let mut cut = painted.start(columns);
-    if let Some(active) = &state.searching.active
+    let mut styled = StyledText::plain(text.to_owned());
+    let mut clip = styled.clip_to(columns);
+    if let Some(active) = &state.search.active
         && let Some(matched) = active.pattern.regex.find(text)
     {
-        painted.paint(matched.range(), theme.warning.patch(theme.strong));
-        if width(&text[..matched.end()]) >= columns && matched.start() > LEAD_COLUMNS {
-            cut.bytes.start = text.ceil_char_boundary(matched.start() - LEAD_COLUMNS);
-            cut.lead = "…";
+        styled.paint(matched.range(), theme.warning.patch(theme.strong));
+        if width(&text[..matched.end()]) >= columns && matched.start() > CONTEXT_COLUMNS {
+            clip.bytes.start = text.ceil_char_boundary(matched.start() - CONTEXT_COLUMNS);
+            clip.prefix = "…";
         }
     }
-    painted.row(cut, theme.faint)
+    styled.row(clip, theme.faint)
 }

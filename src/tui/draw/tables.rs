@@ -15,7 +15,7 @@ use crate::render::words::{self, run_heading};
 use crate::text::width::{clip_distinct, fit, pad};
 use crate::text::{duration, sanitized};
 use crate::tui::actions::Pane;
-use crate::tui::content::matrix::{Cells, Row, StepRow, Table};
+use crate::tui::content::matrix::{MatrixRow, MatrixTable, RowCells, StepRow};
 use crate::tui::content::{JobNames, results, selected_test_run};
 use crate::tui::layout::columns::{Columns, MOST_COUNTED, counted_sign_width};
 use crate::tui::layout::parts::inside;
@@ -26,9 +26,9 @@ const SHORTEST_EXPLANATION: usize = 12;
 const DEEPEST_INDENT: usize = 6;
 
 pub fn draw_matrix(state: &State, area: Rect, canvas: &mut Canvas) {
-    let table = Table::of(state);
+    let table = MatrixTable::new(state);
     let inner = inside(area);
-    let painter = Painter {
+    let painter = MatrixPainter {
         state,
         columns: Columns::of_matrix(state, &table, inner),
         counts: results::counts(state),
@@ -59,18 +59,18 @@ pub fn draw_matrix(state: &State, area: Rect, canvas: &mut Canvas) {
         let mut left = Line::from(canvas.pointer(is_selected));
         let mut right = Line::default();
         match &rows[index] {
-            Row::Jobs {
-                cells: Cells::One(cell),
+            MatrixRow::Jobs {
+                cells: RowCells::One(cell),
                 ..
             } => {
                 let name = Span::styled(list_names[index].clone(), style);
                 painter.push_job(*cell, name, list_width, &mut left);
             }
-            Row::Jobs { cells, .. } => {
+            MatrixRow::Jobs { cells, .. } => {
                 left.push_span(Span::styled(table_names[index].clone(), style));
                 right = painter.signs(cells);
             }
-            Row::Step(step) => {
+            MatrixRow::Step(step) => {
                 right = painter.step_time(step);
                 painter.push_step(step, style, right.width(), &mut left);
             }
@@ -79,7 +79,7 @@ pub fn draw_matrix(state: &State, area: Rect, canvas: &mut Canvas) {
     }
 }
 
-struct Painter<'a> {
+struct MatrixPainter<'a> {
     state: &'a State,
     columns: Columns,
     /// How many matches the search has in each job.
@@ -100,7 +100,7 @@ fn title_of(state: &State) -> &'static str {
 }
 
 /// Those with the failure that has the focus, or else the selected one in a grid.
-fn marked_jobs(state: &State, table: &Table) -> HashSet<Cell> {
+fn marked_jobs(state: &State, table: &MatrixTable) -> HashSet<Cell> {
     let report = state.report();
     let mut marked = HashSet::new();
     if state.panes.focus == Pane::Failures {
@@ -114,11 +114,11 @@ fn marked_jobs(state: &State, table: &Table) -> HashSet<Cell> {
     marked
 }
 
-impl Painter<'_> {
+impl MatrixPainter<'_> {
     fn sign(&self, cell: Option<Cell>) -> Span<'static> {
         let theme = &self.state.settings.theme;
-        let look = StatusIcon::of(self.state.report(), cell);
-        let mut style = theme.of_look(look);
+        let icon = StatusIcon::of(self.state.report(), cell);
+        let mut style = theme.of_icon(icon);
         if cell.is_some_and(|cell| self.marked.contains(&cell)) {
             style = style.patch(theme.selected);
         }
@@ -127,10 +127,10 @@ impl Painter<'_> {
             Some(count) => count.to_string(),
             None => String::new(),
         };
-        Span::styled(count + look.sign(), style)
+        Span::styled(count + icon.sign(), style)
     }
 
-    fn signs(&self, cells: &Cells) -> Line<'static> {
+    fn signs(&self, cells: &RowCells) -> Line<'static> {
         let mut signs = Line::default();
         for column in self.columns.shown.clone() {
             let cell = cells.in_column(self.state.report(), column);
@@ -210,12 +210,12 @@ impl Painter<'_> {
         line: &mut Line<'static>,
     ) {
         let theme = &self.state.settings.theme;
-        let look = StatusIcon::of_status(
+        let icon = StatusIcon::of_status(
             row.step.status,
             self.state.report().runs.is_current(row.cell),
         );
         line.push_span(" ".repeat(2 * row.depth.min(DEEPEST_INDENT)));
-        line.extend([Span::styled(look.sign(), theme.of_look(look)), " ".into()]);
+        line.extend([Span::styled(icon.sign(), theme.of_icon(icon)), " ".into()]);
         let room = self.room.saturating_sub(line.width() + time_width);
         line.push_span(Span::styled(fit(&row.step.name, room), name_style));
     }
@@ -281,7 +281,7 @@ fn test_signs(state: &State, position: usize, columns: &Columns) -> Line<'static
 
 /// A test that fails in several jobs has each job's name after its own.
 fn test_labels(state: &State, shown: &[TestRow]) -> Vec<String> {
-    let jobs = JobNames::of(state.report());
+    let jobs = JobNames::new(state.report());
     let mut labels = Vec::new();
     for test in shown {
         let mut label = sanitized(&test.id).into_owned();

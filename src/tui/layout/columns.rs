@@ -5,7 +5,7 @@ use std::ops::Range;
 use ratatui::layout::Rect;
 
 use crate::text::width::width;
-use crate::tui::content::matrix::{Headings, Table};
+use crate::tui::content::matrix::{Headings, MatrixTable};
 use crate::tui::content::{self, results};
 use crate::tui::state::State;
 
@@ -25,8 +25,8 @@ pub struct Columns {
 }
 
 impl Columns {
-    pub fn of_matrix(state: &State, table: &Table, inner: Rect) -> Self {
-        let wanted = Wanted {
+    pub fn of_matrix(state: &State, table: &MatrixTable, inner: Rect) -> Self {
+        let wanted = TableSize {
             each: matrix_column_width(state, table),
             count: table.headings.count(),
             selected: table.selected_column,
@@ -38,7 +38,7 @@ impl Columns {
     pub fn of_tests(state: &State, inner: Rect) -> Self {
         let runs = state.report().runs.len();
         let rows = state.panes.tests.rows.iter().take(MOST_MEASURED_TESTS);
-        let wanted = Wanted {
+        let wanted = TableSize {
             each: 1 + Headings::Runs(runs).widest(state.report()),
             count: runs,
             selected: content::selected_test_run(state),
@@ -56,7 +56,7 @@ impl Columns {
 }
 
 /// A search's count stands before each sign.
-pub fn matrix_column_width(state: &State, table: &Table) -> usize {
+pub fn matrix_column_width(state: &State, table: &MatrixTable) -> usize {
     let mut widest = table.headings.widest(state.report());
     if let Some(most) = results::counts(state).into_values().max() {
         widest = widest.max(counted_sign_width(most));
@@ -71,14 +71,14 @@ pub fn counted_sign_width(count: u64) -> usize {
 }
 
 /// What a table would take with all the room that it wants.
-struct Wanted {
+struct TableSize {
     each: usize,
     count: usize,
     selected: usize,
     names_width: usize,
 }
 
-impl Wanted {
+impl TableSize {
     /// Columns far from the selected one give way before the names get less than half of the room.
     fn fit(self, inner: Rect) -> Columns {
         let room = usize::from(inner.width).saturating_sub(MARGINS);

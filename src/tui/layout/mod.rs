@@ -8,7 +8,7 @@ use std::cmp::Reverse;
 use ratatui::layout::{Position, Rect, Size};
 
 use super::actions::Pane;
-use super::content::matrix::{Cells, Row, Table};
+use super::content::matrix::{MatrixRow, MatrixTable, RowCells};
 use super::content::{banner, detail, failures, results};
 use super::state::State;
 use crate::text::width::width;
@@ -41,7 +41,7 @@ pub struct Layout {
     pub header: Rect,
     pub body: Rect,
     pub footer: Rect,
-    pub panes: Vec<Placed>,
+    pub panes: Vec<PlacedPane>,
     pub log: LogParts,
     pub detail: DetailParts,
     /// The row below the detail pane, for the command that reproduces its finding.
@@ -49,7 +49,7 @@ pub struct Layout {
 }
 
 #[derive(Clone, Copy)]
-pub struct Placed {
+pub struct PlacedPane {
     pub pane: Pane,
     pub area: Rect,
 }
@@ -82,12 +82,12 @@ impl Layout {
     }
 
     fn place(&mut self, pane: Pane, area: Rect) {
-        self.panes.push(Placed { pane, area });
+        self.panes.push(PlacedPane { pane, area });
     }
 }
 
 #[derive(Clone, Copy)]
-struct List {
+struct ListPane {
     pane: Pane,
     /// With less, it is not worth showing beside another.
     least_width: u16,
@@ -114,7 +114,7 @@ pub fn layout(state: &State) -> Layout {
         place_all_panes(state, &mut layout);
     } else {
         layout.place(Pane::Log, body);
-        layout.log = LogParts::of(state, body, banner_room(body, 0));
+        layout.log = LogParts::new(state, body, banner_room(body, 0));
     }
     layout
 }
@@ -132,7 +132,7 @@ fn place_all_panes(state: &State, layout: &mut Layout) {
     let split = if are_beside {
         take_left(main, side_width(&lists, body))
     } else {
-        lists = fitting_abreast(lists, body.width);
+        lists = fitting_side_by_side(lists, body.width);
         take_top(main, band_height(state, &lists, body))
     };
     let mut lists_area = split.taken;
@@ -151,27 +151,27 @@ fn place_all_panes(state: &State, layout: &mut Layout) {
             lists_area.height = log_area.height;
         }
         layout.place(Pane::Detail, detail_area);
-        layout.detail = DetailParts::of(state, detail_area);
+        layout.detail = DetailParts::new(state, detail_area);
     }
     layout.place(Pane::Log, log_area);
-    layout.log = LogParts::of(state, log_area, banner_room);
+    layout.log = LogParts::new(state, log_area, banner_room);
     if are_beside {
-        stack(lists, lists_area, layout);
+        place_stacked(lists, lists_area, layout);
     } else {
-        line_up(lists, lists_area, layout);
+        place_side_by_side(lists, lists_area, layout);
     }
 }
 
 fn shows_command(state: &State) -> bool {
     let command = state
-        .detailed()
+        .detail_finding()
         .and_then(|finding| finding.reproduce.as_ref());
     command.is_some_and(|command| command.is_narrower)
         && !state.panes.is_hidden_by_user(Pane::Detail)
 }
 
-fn banner_room(log_area: Rect, detail_room: u16) -> banner::Room {
-    banner::Room {
+fn banner_room(log_area: Rect, detail_room: u16) -> banner::BannerSpace {
+    banner::BannerSpace {
         columns: log_area.width.into(),
         message_rows: match log_area.height {
             ..6 => 0,
@@ -185,7 +185,7 @@ fn banner_room(log_area: Rect, detail_room: u16) -> banner::Room {
 /// The most rows that the detail pane may take, whatever the cursor is on.
 fn room_for_detail(state: &State, log_area: Rect) -> u16 {
     let rows = log_area.height;
-    let room = match state.panes.chosen.get(&Pane::Detail) {
+    let room = match state.panes.shown_by_user.get(&Pane::Detail) {
         Some(false) => 0,
         Some(true) => rows.saturating_sub(FEWEST_LOG_ROWS).min(rows / 2),
         None => rows.saturating_sub(LOG_ROWS).min(rows * 2 / 5),
@@ -194,7 +194,7 @@ fn room_for_detail(state: &State, log_area: Rect) -> u16 {
 }
 
 fn detail_height(state: &State, log_area: Rect) -> u16 {
-    let mut rows = cells(detail::rows(state).len());
+    let mut rows = capped_u16(detail::rows(state).len());
     if detail::shows_source(state) {
         // An odd number has the frame's line in the middle.
         let source_rows = (log_area.height / 4).clamp(5, 15) | 1;
@@ -203,13 +203,13 @@ fn detail_height(state: &State, log_area: Rect) -> u16 {
     1 + rows
 }
 
-fn side_width(lists: &[List], body: Rect) -> u16 {
+fn side_width(lists: &[ListPane], body: Rect) -> u16 {
     let usual = (body.width * 3 / 10).clamp(44, 64);
     let widest = lists.iter().map(|list| list.least_width).max();
     widest.unwrap_or(0).min(body.width * 2 / 5).max(usual)
 }
 
-fn fitting_abreast(lists: Vec<List>, mut room: u16) -> Vec<List> {
+fn fitting_side_by_side(lists: Vec<ListPane>, mut room: u16) -> Vec<ListPane> {
     let mut fitting = Vec::new();
     for list in lists {
         if list.least_width <= room {
@@ -220,8 +220,8 @@ fn fitting_abreast(lists: Vec<List>, mut room: u16) -> Vec<List> {
     fitting
 }
 
-fn band_height(state: &State, lists: &[List], body: Rect) -> u16 {
-    let is_asked_for = |list: &List| state.panes.chosen.contains_key(&list.pane);
+fn band_height(state: &State, lists: &[ListPane], body: Rect) -> u16 {
+    let is_asked_for = |list: &ListPane| state.panes.shown_by_user.contains_key(&list.pane);
     let most = if state.has_several_jobs() || lists.iter().any(is_asked_for) {
         body.height * 2 / 5
     } else {
@@ -231,19 +231,19 @@ fn band_height(state: &State, lists: &[List], body: Rect) -> u16 {
     tallest.unwrap_or(0).min(most)
 }
 
-fn sort_in_reading_order(lists: &mut [List]) {
+fn sort_in_reading_order(lists: &mut [ListPane]) {
     lists.sort_by_key(|list| Pane::ALL.iter().position(|&pane| pane == list.pane));
 }
 
 /// Side by side. Spare columns go to those with messages and names to show.
-fn line_up(mut lists: Vec<List>, mut band: Rect, layout: &mut Layout) {
+fn place_side_by_side(mut lists: Vec<ListPane>, mut band: Rect, layout: &mut Layout) {
     sort_in_reading_order(&mut lists);
     let needed: u16 = lists.iter().map(|list| list.least_width).sum();
     let growing = lists
         .iter()
         .filter(|list| list.pane != Pane::Matrix)
         .count();
-    let share = band.width.saturating_sub(needed) / cells(growing).max(1);
+    let share = band.width.saturating_sub(needed) / capped_u16(growing).max(1);
     for (position, list) in lists.iter().enumerate() {
         let width = match list.pane {
             _ if position + 1 == lists.len() => band.width,
@@ -257,11 +257,11 @@ fn line_up(mut lists: Vec<List>, mut band: Rect, layout: &mut Layout) {
 }
 
 /// One above another. The short ones get all that they need, and the others share the rest.
-fn stack(mut lists: Vec<List>, mut side: Rect, layout: &mut Layout) {
+fn place_stacked(mut lists: Vec<ListPane>, mut side: Rect, layout: &mut Layout) {
     lists.truncate(usize::from(side.height / FEWEST_LIST_ROWS).max(1));
     lists.sort_by_key(|list| list.height);
     let mut room = side.height;
-    let mut unserved = cells(lists.len());
+    let mut unserved = capped_u16(lists.len());
     for list in &mut lists {
         list.height = list.height.min(room / unserved);
         room -= list.height;
@@ -301,7 +301,7 @@ pub fn has_content(state: &State, pane: Pane) -> bool {
 }
 
 fn is_wanted(state: &State, pane: Pane, body: Rect) -> bool {
-    if let Some(&chosen) = state.panes.chosen.get(&pane) {
+    if let Some(&chosen) = state.panes.shown_by_user.get(&pane) {
         return chosen;
     }
     let report = state.report();
@@ -309,23 +309,23 @@ fn is_wanted(state: &State, pane: Pane, body: Rect) -> bool {
     let is_wide = body.width >= WIDE;
     let is_large = is_wide || body.height >= TALL;
     let has_many_steps = state.job().is_some_and(|job| job.steps.len() > 3);
-    let is_worth_the_room = match pane {
+    let is_useful = match pane {
         Pane::Matrix => has_jobs || (is_wide && has_many_steps),
         Pane::Failures => has_jobs || (is_large && report.history.failures.len() > 1),
         Pane::Tests => report.runs.len() > 1,
         _ => true,
     };
-    is_worth_the_room && has_content(state, pane)
+    is_useful && has_content(state, pane)
 }
 
 /// Those with the best claim to room come first.
-fn wanted_lists(state: &State, body: Rect) -> Vec<List> {
+fn wanted_lists(state: &State, body: Rect) -> Vec<ListPane> {
     let mut panes = vec![Pane::Results, Pane::Matrix, Pane::Failures, Pane::Tests];
     panes.retain(|&pane| is_wanted(state, pane, body));
     panes.sort_by_key(|&pane| {
-        let is_asked_for = pane == Pane::Results || state.panes.chosen.contains_key(&pane);
+        let is_asked_for = pane == Pane::Results || state.panes.shown_by_user.contains_key(&pane);
         let has_focus = pane == state.panes.focus;
-        let is_latest = state.panes.latest == Some(pane);
+        let is_latest = state.panes.last_shown == Some(pane);
         Reverse((has_focus, is_latest, is_asked_for))
     });
     panes
@@ -334,12 +334,12 @@ fn wanted_lists(state: &State, body: Rect) -> Vec<List> {
         .collect()
 }
 
-fn measure(state: &State, pane: Pane, body: Rect) -> List {
+fn measure(state: &State, pane: Pane, body: Rect) -> ListPane {
     let mut least_width = USUAL_WIDTH;
     let rows = match pane {
         Pane::Matrix => {
-            let table = Table::of(state);
-            least_width = cells(matrix_width(state, &table)).min(body.width / 2);
+            let table = MatrixTable::new(state);
+            least_width = capped_u16(matrix_width(state, &table)).min(body.width / 2);
             table.rows.len()
         }
         Pane::Failures => failures::fewest_rows(state),
@@ -347,22 +347,26 @@ fn measure(state: &State, pane: Pane, body: Rect) -> List {
         // Its room is settled before the search is, so that the log stays put.
         _ => usize::MAX,
     };
-    List {
+    ListPane {
         pane,
         least_width,
-        height: cells(rows.max(1).saturating_add(BORDERS)),
+        height: capped_u16(rows.max(1).saturating_add(BORDERS)),
     }
 }
 
-fn matrix_width(state: &State, table: &Table) -> usize {
+fn matrix_width(state: &State, table: &MatrixTable) -> usize {
     let columns = table.headings.count() * matrix_column_width(state, table);
-    let row_width = |row: &Row| match row {
-        Row::Jobs {
+    let row_width = |row: &MatrixRow| match row {
+        MatrixRow::Jobs {
             label,
-            cells: Cells::One(_),
+            cells: RowCells::One(_),
         } => width(label).min(WIDEST_LABEL) + SIGN_AND_TIME,
-        Row::Jobs { label, .. } => width(label).clamp(NARROWEST_NAMES, WIDEST_LABEL) + columns,
-        Row::Step(row) => (2 * row.depth + width(&row.step.name)).min(WIDEST_LABEL) + SIGN_AND_TIME,
+        MatrixRow::Jobs { label, .. } => {
+            width(label).clamp(NARROWEST_NAMES, WIDEST_LABEL) + columns
+        }
+        MatrixRow::Step(row) => {
+            (2 * row.depth + width(&row.step.name)).min(WIDEST_LABEL) + SIGN_AND_TIME
+        }
     };
     let widest = table
         .rows
@@ -374,6 +378,6 @@ fn matrix_width(state: &State, table: &Table) -> usize {
 }
 
 /// A number of columns or rows, kept small enough to add up.
-fn cells(count: usize) -> u16 {
+fn capped_u16(count: usize) -> u16 {
     count.min(1000) as u16
 }

@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use ratatui::layout::{Margin, Rect};
 
-use super::{BORDERS, cells};
-use crate::tui::content::overlay::Sheet;
+use super::{BORDERS, capped_u16};
+use crate::tui::content::overlay::OverlayContent;
 use crate::tui::content::{banner, detail};
 use crate::tui::log::TextSize;
 use crate::tui::state::State;
@@ -62,7 +62,7 @@ pub fn inside(area: Rect) -> Rect {
 pub struct LogParts {
     pub title: Rect,
     pub banner: Rect,
-    pub banner_room: banner::Room,
+    pub banner_room: banner::BannerSpace,
     /// With their numbers.
     pub rows: Rect,
     pub scrollbar: Rect,
@@ -71,11 +71,11 @@ pub struct LogParts {
 }
 
 impl LogParts {
-    pub fn of(state: &State, area: Rect, banner_room: banner::Room) -> Self {
+    pub fn new(state: &State, area: Rect, banner_room: banner::BannerSpace) -> Self {
         let title_rows = if area.height >= 3 { 1 } else { 0 };
         let title = take_top(area, title_rows);
         let banner_rows = banner::lines(state, banner_room).len();
-        let banner = take_top(title.rest, cells(banner_rows));
+        let banner = take_top(title.rest, capped_u16(banner_rows));
         let rows = take_left(banner.rest, area.width.saturating_sub(1));
         let lines = state.log().map_or(0, |log| log.lines_now());
         let number_width = lines.to_string().len().max(3);
@@ -101,13 +101,13 @@ impl LogParts {
 
 /// A title and the rows below it.
 #[derive(Clone, Copy, Default)]
-pub struct Titled {
+pub struct TitledArea {
     pub title: Rect,
     pub rows: Rect,
 }
 
-impl Titled {
-    fn of(area: Rect) -> Self {
+impl TitledArea {
+    fn new(area: Rect) -> Self {
         let split = take_top(area, 1);
         Self {
             title: split.taken,
@@ -119,56 +119,57 @@ impl Titled {
 /// A part that is not shown is empty.
 #[derive(Default)]
 pub struct DetailParts {
-    pub list: Titled,
+    pub list: TitledArea,
     /// The line between the two.
     pub divider: Rect,
-    pub source: Titled,
+    pub source: TitledArea,
 }
 
 impl DetailParts {
-    pub fn of(state: &State, area: Rect) -> Self {
+    pub fn new(state: &State, area: Rect) -> Self {
         let mut parts = Self::default();
         let has_list = !detail::rows(state).is_empty();
         if !detail::shows_source(state) || (has_list && area.width < WIDTH_FOR_BOTH) {
-            parts.list = Titled::of(area);
+            parts.list = TitledArea::new(area);
         } else if has_list {
             let list = take_left(area, area.width / 2);
             let divider = take_left(list.rest, 1);
-            parts.list = Titled::of(list.taken);
+            parts.list = TitledArea::new(list.taken);
             parts.divider = divider.taken;
-            parts.source = Titled::of(divider.rest);
+            parts.source = TitledArea::new(divider.rest);
         } else {
-            parts.source = Titled::of(area);
+            parts.source = TitledArea::new(area);
         }
         parts
     }
 }
 
 pub struct OverlayParts {
-    pub sheet: Sheet,
+    pub content: OverlayContent,
     /// With its border.
     pub area: Rect,
 }
 
 impl OverlayParts {
-    pub fn of(state: &State, overlay: &Overlay, body: Rect) -> Self {
-        let sheet = Sheet::of(state, &overlay.kind, inside(body).width.into());
-        let width = cells(sheet.column_width * sheet.columns.len() + BORDERS).min(body.width);
-        let height = cells(sheet.height() + BORDERS).min(body.height);
+    pub fn new(state: &State, overlay: &Overlay, body: Rect) -> Self {
+        let content = OverlayContent::new(state, &overlay.kind, inside(body).width.into());
+        let width =
+            capped_u16(content.column_width * content.columns.len() + BORDERS).min(body.width);
+        let height = capped_u16(content.height() + BORDERS).min(body.height);
         let area = Rect {
             x: body.x + (body.width - width) / 2,
             y: body.y + (body.height - height) / 2,
             width,
             height,
         };
-        Self { sheet, area }
+        Self { content, area }
     }
 }
 
-/// The lines that one of a scrollbar's rows stands for, where all of them stand for `reach`.
-pub fn lines_of_scrollbar_row(reach: &Range<u64>, rows: u16, row: u16) -> Range<u64> {
-    let lines = reach.end - reach.start;
-    let start_of = |row: u16| reach.start + lines * u64::from(row) / u64::from(rows.max(1));
+/// The lines that one of a scrollbar's rows stands for, where all of them stand for `all_lines`.
+pub fn lines_of_scrollbar_row(all_lines: &Range<u64>, rows: u16, row: u16) -> Range<u64> {
+    let lines = all_lines.end - all_lines.start;
+    let start_of = |row: u16| all_lines.start + lines * u64::from(row) / u64::from(rows.max(1));
     let start = start_of(row);
     start..start_of(row + 1).max(start + 1)
 }

@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use ratatui::text::{Line, Span};
 
-use super::{Lens, Reader};
+use super::{LogReader, ViewContext};
 use crate::diagnose::folds::{self, FoldClass, FoldedRun, LineWithNeighbours};
 use crate::engine::Log;
 use crate::line::Tag;
@@ -18,19 +18,19 @@ use crate::text::width::{fit, width};
 /// Lines are classed a page at a time, and a run is never followed far over a page's edge, so the work for a row
 /// is bounded however long the run is.
 const PAGE: u64 = 512;
-const OVER_THE_EDGE: u64 = 48;
+const PAGE_OVERLAP: u64 = 48;
 /// How many lines above a page are read, to learn whether it starts inside an aside.
-const RUN_UP: u64 = 48;
+const LOOK_BEHIND: u64 = 48;
 const MOST_PAGES: usize = 512;
 /// How much of a line tells its class.
-const TELLING_BYTES: usize = 420;
+const CLASSIFIED_BYTES: usize = 420;
 const SIGN: &str = "▸ ";
 const PASSED: &str = "✓ ";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Fold {
+pub enum FoldKind {
     /// One of the log's own folds.
-    Listed {
+    FromReport {
         level: usize,
         index: usize,
     },
@@ -39,10 +39,10 @@ pub enum Fold {
 
 /// A line, or a closed fold.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Item {
+pub struct ViewItem {
     pub first: u64,
     pub last: u64,
-    pub fold: Option<Fold>,
+    pub fold: Option<FoldKind>,
 }
 
 /// What a fold is known by from one report to the next.
@@ -53,7 +53,7 @@ struct FoldKey {
     level: Option<usize>,
 }
 
-impl Item {
+impl ViewItem {
     pub fn line(line: u64) -> Self {
         Self {
             first: line,
@@ -64,7 +64,7 @@ impl Item {
 
     fn key(self) -> FoldKey {
         let level = match self.fold {
-            Some(Fold::Listed { level, .. }) => Some(level),
+            Some(FoldKind::FromReport { level, .. }) => Some(level),
             _ => None,
         };
         let first = self.first;
@@ -85,40 +85,43 @@ impl Folds {
         self.pages.get_mut().clear();
     }
 
-    fn is_closed(&self, lens: &Lens, fold: Item) -> bool {
+    fn is_closed(&self, context: &ViewContext, fold: ViewItem) -> bool {
         let is_exception = self.exceptions.contains(&fold.key());
-        if lens.display.unfolded {
+        if context.display.unfolded {
             is_exception
         } else {
             !is_exception
         }
     }
 
-    fn flip(&mut self, fold: Item) {
+    fn flip(&mut self, fold: ViewItem) {
         if !self.exceptions.remove(&fold.key()) {
             self.exceptions.insert(fold.key());
         }
     }
 
     /// The outermost closed fold around a line, or else the line.
-    pub fn item(&self, lens: &Lens, reader: &Reader, line: u64) -> Item {
-        let are_all_open = lens.display.unfolded && self.exceptions.is_empty();
-        if lens.display.raw || are_all_open || lens.is_filtered() {
-            return Item::line(line);
+    pub fn item(&self, context: &ViewContext, reader: &LogReader, line: u64) -> ViewItem {
+        let are_all_open = context.display.unfolded && self.exceptions.is_empty();
+        if context.display.raw || are_all_open || context.is_filtered() {
+            return ViewItem::line(line);
         }
-        let is_closed = |fold: &Item| self.is_closed(lens, *fold);
-        if let Some(fold) = listed(lens.log, line).into_iter().find(is_closed) {
+        let is_closed = |fold: &ViewItem| self.is_closed(context, *fold);
+        if let Some(fold) = report_folds_around(context.log, line)
+            .into_iter()
+            .find(is_closed)
+        {
             return fold;
         }
-        match self.run(lens.log, reader, line) {
+        match self.run(context.log, reader, line) {
             Some(run) if is_closed(&run) => run,
-            _ => Item::line(line),
+            _ => ViewItem::line(line),
         }
     }
 
-    pub fn reveal(&mut self, lens: &Lens, reader: &Reader, line: u64) {
+    pub fn reveal(&mut self, context: &ViewContext, reader: &LogReader, line: u64) {
         loop {
-            let item = self.item(lens, reader, line);
+            let item = self.item(context, reader, line);
             if item.fold.is_none() {
                 return;
             }
@@ -127,24 +130,24 @@ impl Folds {
     }
 
     /// Returns the first line of the fold that it opened or closed.
-    pub fn toggle(&mut self, lens: &Lens, reader: &Reader, line: u64) -> Option<u64> {
-        let item = self.item(lens, reader, line);
+    pub fn toggle(&mut self, context: &ViewContext, reader: &LogReader, line: u64) -> Option<u64> {
+        let item = self.item(context, reader, line);
         if item.fold.is_none() {
-            let run = self.run(lens.log, reader, line);
-            let innermost = run.or_else(|| listed(lens.log, line).pop())?;
+            let run = self.run(context.log, reader, line);
+            let innermost = run.or_else(|| report_folds_around(context.log, line).pop())?;
             self.flip(innermost);
             return Some(innermost.first);
         }
         self.flip(item);
         // A step's opening group would be one more closed row with the same name.
-        let inner = self.item(lens, reader, item.first);
+        let inner = self.item(context, reader, item.first);
         if inner.fold.is_some() && inner.last == item.last {
             self.flip(inner);
         }
         Some(item.first)
     }
 
-    pub fn class(&self, log: &Log, reader: &Reader, line: u64) -> FoldClass {
+    pub fn class(&self, log: &Log, reader: &LogReader, line: u64) -> FoldClass {
         // What a live build is doing now stays in sight.
         let extent = log.buffer.extent();
         let end = match log.activity {
@@ -172,17 +175,17 @@ impl Folds {
     }
 
     /// The fold of like lines around a line, if there is one.
-    fn run(&self, log: &Log, reader: &Reader, line: u64) -> Option<Item> {
+    fn run(&self, log: &Log, reader: &LogReader, line: u64) -> Option<ViewItem> {
         let class = self.class(log, reader, line);
         if class == FoldClass::Other {
             return None;
         }
         let joins = |line: u64| class.joins(self.class(log, reader, line));
         let is_cut_above = |line: u64| {
-            line.is_multiple_of(PAGE) && (line - OVER_THE_EDGE..line + OVER_THE_EDGE).all(joins)
+            line.is_multiple_of(PAGE) && (line - PAGE_OVERLAP..line + PAGE_OVERLAP).all(joins)
         };
         let joins_line_above = |line: u64| joins(line - 1) && joins(line) && !is_cut_above(line);
-        let mut run = Item::line(line);
+        let mut run = ViewItem::line(line);
         while joins_line_above(run.first) {
             run.first -= 1;
         }
@@ -196,45 +199,45 @@ impl Folds {
             first => first,
         };
         if run.last - run.first + 1 >= class_of_run.shortest_fold(log.wording()) {
-            run.fold = Some(Fold::Run(class_of_run));
+            run.fold = Some(FoldKind::Run(class_of_run));
             return Some(run);
         }
         if class != FoldClass::Command {
             return None;
         }
-        Some(Item {
-            fold: Some(Fold::Run(class)),
-            ..Item::line(line)
+        Some(ViewItem {
+            fold: Some(FoldKind::Run(class)),
+            ..ViewItem::line(line)
         })
     }
 }
 
 /// The log's own folds around a line, outermost first.
-fn listed(log: &Log, line: u64) -> Vec<Item> {
+fn report_folds_around(log: &Log, line: u64) -> Vec<ViewItem> {
     let mut around = Vec::new();
     for (level, folds) in log.folds.iter().enumerate() {
         let started = folds.partition_point(|fold| fold.first <= line);
         if let Some(index) = started.checked_sub(1)
             && line <= folds[index].last
         {
-            around.push(Item {
+            around.push(ViewItem {
                 first: folds[index].first,
                 last: folds[index].last,
-                fold: Some(Fold::Listed { level, index }),
+                fold: Some(FoldKind::FromReport { level, index }),
             });
         }
     }
     around
 }
 
-fn classify(log: &Log, reader: &Reader, lines: Range<u64>) -> Vec<FoldClass> {
-    let first = lines.start.saturating_sub(RUN_UP);
+fn classify(log: &Log, reader: &LogReader, lines: Range<u64>) -> Vec<FoldClass> {
+    let first = lines.start.saturating_sub(LOOK_BEHIND);
     let mut before = String::new();
-    let mut text = telling_text(log, reader, first);
+    let mut text = text_to_classify(log, reader, first);
     let mut class = FoldClass::Other;
     let mut classes = Vec::new();
     for line in first..lines.end {
-        let after = telling_text(log, reader, line + 1);
+        let after = text_to_classify(log, reader, line + 1);
         let around = LineWithNeighbours {
             before: &before,
             text: &text,
@@ -257,14 +260,14 @@ fn classify(log: &Log, reader: &Reader, lines: Range<u64>) -> Vec<FoldClass> {
 }
 
 /// The start of a line, without its prefixes.
-fn telling_text(log: &Log, reader: &Reader, line: u64) -> String {
+fn text_to_classify(log: &Log, reader: &LogReader, line: u64) -> String {
     let mut text = String::new();
     reader.with_raw(line, |raw| {
-        let start = &raw[..raw.len().min(TELLING_BYTES)];
+        let start = &raw[..raw.len().min(CLASSIFIED_BYTES)];
         // What is seen of a line that is redrawn is at its end.
-        let end = &raw[raw.len().saturating_sub(8 * TELLING_BYTES)..];
-        let telling = if start.contains(&b'\r') { end } else { start };
-        log.envelope.tagged_text(telling, &mut text);
+        let end = &raw[raw.len().saturating_sub(8 * CLASSIFIED_BYTES)..];
+        let sample = if start.contains(&b'\r') { end } else { start };
+        log.envelope.tagged_text(sample, &mut text);
     });
     // With its tag left on, a group's title is never part of a run.
     let is_group_title =
@@ -277,27 +280,27 @@ fn telling_text(log: &Log, reader: &Reader, line: u64) -> String {
 }
 
 pub fn summary_row(
-    lens: &Lens,
-    reader: &Reader,
+    context: &ViewContext,
+    reader: &LogReader,
     folds: &Folds,
-    item: Item,
-    fold: Fold,
+    item: ViewItem,
+    fold: FoldKind,
 ) -> Line<'static> {
     let mut length = String::new();
     let title = match fold {
-        Fold::Listed { level, index } => {
+        FoldKind::FromReport { level, index } => {
             length = format!(" · {}", count(item.last - item.first + 1, "line"));
-            lens.log.folds[level][index].summary.clone()
+            context.log.folds[level][index].summary.clone()
         }
-        Fold::Run(class) => run_title(lens.log, reader, folds, item, class),
+        FoldKind::Run(class) => run_title(context.log, reader, folds, item, class),
     };
-    let room = lens
+    let room = context
         .size
         .columns
         .saturating_sub(width(SIGN) + width(&length));
     let mut title = fit(&title, room);
 
-    let theme = lens.theme;
+    let theme = context.theme;
     let mut spans = vec![Span::styled(SIGN, theme.place)];
     if title.starts_with(PASSED) {
         title.drain(..PASSED.len());
@@ -309,7 +312,13 @@ pub fn summary_row(
 }
 
 /// The title of a run of like lines.
-fn run_title(log: &Log, reader: &Reader, folds: &Folds, item: Item, class: FoldClass) -> String {
+fn run_title(
+    log: &Log,
+    reader: &LogReader,
+    folds: &Folds,
+    item: ViewItem,
+    class: FoldClass,
+) -> String {
     let lines_at_each_end = match class {
         FoldClass::Frame | FoldClass::Aside { .. } => 40,
         _ => 2,
@@ -317,7 +326,7 @@ fn run_title(log: &Log, reader: &Reader, folds: &Folds, item: Item, class: FoldC
     // A command's subject is at its end.
     let most_bytes = match class {
         FoldClass::Command => usize::MAX,
-        _ => 4 * TELLING_BYTES,
+        _ => 4 * CLASSIFIED_BYTES,
     };
     let mut run = FoldedRun {
         class,
@@ -337,7 +346,7 @@ fn run_title(log: &Log, reader: &Reader, folds: &Folds, item: Item, class: FoldC
     folds::summary(log.wording(), &run)
 }
 
-fn start_of_line(log: &Log, reader: &Reader, line: u64, most_bytes: usize) -> String {
+fn start_of_line(log: &Log, reader: &LogReader, line: u64, most_bytes: usize) -> String {
     let mut text = String::new();
     reader.with_raw(line, |raw| {
         let start = &raw[..raw.len().min(most_bytes)];

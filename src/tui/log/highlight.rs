@@ -2,13 +2,13 @@
 
 use std::ops::Range;
 
-use super::Lens;
+use super::ViewContext;
 use crate::diagnose::symbols::{self, Edit};
 use crate::line::Tag;
 use crate::model::{Location, Role};
 use crate::text::{self, pattern};
 use crate::tui::colours;
-use crate::tui::painted::Painted;
+use crate::tui::painted::StyledText;
 
 /// Nothing further along a line is looked at for the parts of a diagnostic.
 const DIAGNOSTIC_START: usize = 600;
@@ -17,55 +17,58 @@ const WIDEST_GUTTER: usize = 16;
 const MOST_MATCHES: usize = 2000;
 
 /// The text to show for `line`, with the log's own colours. In a finding, what buries the message is shortened.
-pub fn text(lens: &Lens, raw: &[u8], line: u64) -> Painted {
-    if lens.display.raw {
-        return Painted::plain(text::escaped(raw));
+pub fn text(context: &ViewContext, raw: &[u8], line: u64) -> StyledText {
+    if context.display.raw {
+        return StyledText::plain(text::escaped(raw));
     }
-    if let Some(pattern) = lens.pattern
-        && let Some(text) = pattern.with_matching_envelope(&lens.log.envelope, raw)
+    if let Some(pattern) = context.pattern
+        && let Some(text) = pattern.with_matching_envelope(&context.log.envelope, raw)
     {
-        return Painted::plain(text);
+        return StyledText::plain(text);
     }
-    let opened = lens.log.envelope.unwrap_line(raw);
-    let styled = opened.styled();
-    let mut painted = Painted::plain(styled.text);
-    let whole = 0..painted.text.len();
-    match opened.tag() {
-        Some(Tag::Error) => painted.paint(whole, lens.theme.of_role(Role::Error)),
-        Some(Tag::Warning) => painted.paint(whole, lens.theme.warning),
-        Some(Tag::Group | Tag::Section) => painted.paint(whole, lens.theme.strong),
-        Some(Tag::Debug) => painted.paint(whole, lens.theme.faint),
+    let unwrapped = context.log.envelope.unwrap_line(raw);
+    let decoded = unwrapped.styled();
+    let mut styled = StyledText::plain(decoded.text);
+    let whole = 0..styled.text.len();
+    match unwrapped.tag() {
+        Some(Tag::Error) => styled.paint(whole, context.theme.of_role(Role::Error)),
+        Some(Tag::Warning) => styled.paint(whole, context.theme.warning),
+        Some(Tag::Group | Tag::Section) => styled.paint(whole, context.theme.strong),
+        Some(Tag::Debug) => styled.paint(whole, context.theme.faint),
         _ => {}
     }
-    for (bytes, style) in styled.styles {
-        painted.paint(bytes, colours::of_log(style));
+    for (bytes, style) in decoded.styles {
+        styled.paint(bytes, colours::style_from_log(style));
     }
-    if is_in_finding(lens, line) && !lens.display.original && code_start(&painted.text).is_none() {
-        shorten(lens, &mut painted);
+    if is_in_finding(context, line)
+        && !context.display.unshortened
+        && code_start(&styled.text).is_none()
+    {
+        shorten(context, &mut styled);
     }
-    painted
+    styled
 }
 
-fn is_in_finding(lens: &Lens, line: u64) -> bool {
-    lens.log.extent_at(line).is_some() || lens.log.mark_at(line).is_some()
+fn is_in_finding(context: &ViewContext, line: u64) -> bool {
+    context.log.extent_at(line).is_some() || context.log.mark_at(line).is_some()
 }
 
-fn shorten(lens: &Lens, painted: &mut Painted) {
-    let mut edits = symbols::diagnostic_edits(&painted.text);
+fn shorten(context: &ViewContext, styled: &mut StyledText) {
+    let mut edits = symbols::diagnostic_edits(&styled.text);
     // What was searched for stays visible.
-    if let Some(pattern) = lens.pattern {
-        for matched in pattern.regex.find_iter(&painted.text).take(MOST_MATCHES) {
+    if let Some(pattern) = context.pattern {
+        for matched in pattern.regex.find_iter(&styled.text).take(MOST_MATCHES) {
             edits.retain(|edit| {
                 edit.bytes.end <= matched.start() || matched.end() <= edit.bytes.start
             });
         }
     }
-    for stroke in &mut painted.strokes {
-        let start = after_edits(stroke.bytes.start, &edits);
-        let end = after_edits(stroke.bytes.end, &edits);
-        stroke.bytes = start..end;
+    for range in &mut styled.styles {
+        let start = after_edits(range.bytes.start, &edits);
+        let end = after_edits(range.bytes.end, &edits);
+        range.bytes = start..end;
     }
-    painted.text = symbols::apply(&painted.text, &edits);
+    styled.text = symbols::apply(&styled.text, &edits);
 }
 
 fn after_edits(position: usize, edits: &[Edit]) -> usize {
@@ -117,7 +120,7 @@ fn start_of(text: &str) -> &str {
     &text[..text.floor_char_boundary(DIAGNOSTIC_START)]
 }
 
-fn find_place(text: &str) -> Option<regex_lite::Captures<'_>> {
+fn find_location(text: &str) -> Option<regex_lite::Captures<'_>> {
     let place = pattern!(
         r#"((?:\b[A-Za-z]:\\)?[^\s:"'`()\[\]]+\.[A-Za-z]\w*)(?::|\(|", line )(\d+)(?:[:,](\d+))?"#
     );
@@ -125,8 +128,8 @@ fn find_place(text: &str) -> Option<regex_lite::Captures<'_>> {
 }
 
 /// The first `file:line` that a line names.
-pub fn place_in(text: &str) -> Option<Location> {
-    let parts = find_place(text)?;
+pub fn location_in(text: &str) -> Option<Location> {
+    let parts = find_location(text)?;
     let column = parts.get(3).and_then(|column| column.as_str().parse().ok());
     Some(Location {
         path: None,
@@ -137,58 +140,58 @@ pub fn place_in(text: &str) -> Option<Location> {
 }
 
 /// Styles the parts of a diagnostic, under the log's own colours.
-pub fn paint_diagnostic(lens: &Lens, painted: &mut Painted, line: u64, next: &str) {
-    if lens.display.raw || !is_in_finding(lens, line) {
+pub fn paint_diagnostic(context: &ViewContext, styled: &mut StyledText, line: u64, next: &str) {
+    if context.display.raw || !is_in_finding(context, line) {
         return;
     }
-    let strokes_of_log = std::mem::take(&mut painted.strokes);
-    let theme = lens.theme;
-    let mark = lens.log.mark_at(line);
-    let gutter = code_start(&painted.text);
-    let code = gutter.unwrap_or(0)..painted.text.len();
-    let is_numbered = painted.text[..code.start].contains(|next: char| next.is_ascii_digit());
-    painted.paint(0..code.start, theme.faint);
-    let is_annotation = caret(&painted.text).is_some() || (gutter.is_some() && !is_numbered);
+    let styles_of_log = std::mem::take(&mut styled.styles);
+    let theme = context.theme;
+    let mark = context.log.mark_at(line);
+    let gutter = code_start(&styled.text);
+    let code = gutter.unwrap_or(0)..styled.text.len();
+    let is_numbered = styled.text[..code.start].contains(|next: char| next.is_ascii_digit());
+    styled.paint(0..code.start, theme.faint);
+    let is_annotation = caret(&styled.text).is_some() || (gutter.is_some() && !is_numbered);
     if is_annotation {
-        painted.paint(code, theme.good.patch(theme.strong));
+        styled.paint(code, theme.good.patch(theme.strong));
     } else if mark.is_none() && (gutter.is_some() || caret(next).is_some()) {
-        paint_code(lens, painted, line, code.start);
+        paint_code(context, styled, line, code.start);
     } else {
-        paint_message(lens, painted, mark);
+        paint_message(context, styled, mark);
     }
-    painted.strokes.extend(strokes_of_log);
+    styled.styles.extend(styles_of_log);
 }
 
-fn paint_code(lens: &Lens, painted: &mut Painted, line: u64, start: usize) {
-    let extent = lens.log.extent_at(line);
+fn paint_code(context: &ViewContext, styled: &mut StyledText, line: u64, start: usize) {
+    let extent = context.log.extent_at(line);
     let Some(file) = extent.and_then(|extent| extent.file.as_deref()) else {
         return;
     };
-    for token in lens.quotes.tokens(file, &painted.text[start..]) {
+    for token in context.snippets.tokens(file, &styled.text[start..]) {
         let bytes = start + token.bytes.start..start + token.bytes.end;
-        painted.paint(bytes, token.style(lens.theme));
+        styled.paint(bytes, token.style(context.theme));
     }
 }
 
-fn paint_message(lens: &Lens, painted: &mut Painted, mark: Option<Role>) {
-    let theme = lens.theme;
-    let severity = find_severity(&painted.text, mark);
+fn paint_message(context: &ViewContext, styled: &mut StyledText, mark: Option<Role>) {
+    let theme = context.theme;
+    let severity = find_severity(&styled.text, mark);
     if mark.is_some_and(|role| role <= Role::Error) {
         let start = severity.as_ref().map_or(0, |bytes| bytes.end);
-        painted.paint(start..painted.text.len(), theme.strong);
+        styled.paint(start..styled.text.len(), theme.strong);
     }
-    let place = find_place(&painted.text).and_then(|parts| parts.get(0));
+    let place = find_location(&styled.text).and_then(|parts| parts.get(0));
     if let Some(bytes) = place.map(|place| place.range()) {
-        painted.paint(bytes, theme.place);
+        styled.paint(bytes, theme.place);
     }
     if let Some(bytes) = severity {
         // The first letter tells a warning, and a note or help, from an error.
-        let style = match painted.text.as_bytes()[bytes.start] {
+        let style = match styled.text.as_bytes()[bytes.start] {
             b'w' | b'W' => theme.warning.patch(theme.strong),
             b'n' | b'h' => theme.key,
             _ => theme.error,
         };
-        painted.paint(bytes, style);
+        styled.paint(bytes, style);
     }
 }
 
@@ -205,8 +208,8 @@ fn find_severity(text: &str, mark: Option<Role>) -> Option<Range<usize>> {
 }
 
 /// Returns where the first match starts.
-pub fn paint_matches(lens: &Lens, painted: &mut Painted) -> Option<usize> {
-    let all = lens.pattern?.regex.find_iter(&painted.text);
+pub fn paint_matches(context: &ViewContext, styled: &mut StyledText) -> Option<usize> {
+    let all = context.pattern?.regex.find_iter(&styled.text);
     let matches: Vec<_> = all
         .filter(|matched| !matched.is_empty())
         .take(MOST_MATCHES)
@@ -214,7 +217,7 @@ pub fn paint_matches(lens: &Lens, painted: &mut Painted) -> Option<usize> {
         .collect();
     let first = matches.first()?.start;
     for bytes in matches {
-        painted.paint(bytes, lens.theme.matched);
+        styled.paint(bytes, context.theme.matched);
     }
     Some(first)
 }

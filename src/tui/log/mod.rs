@@ -9,28 +9,28 @@ use std::cell::RefCell;
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::actions::Way;
-use super::syntax::Quotes;
+use super::actions::Direction;
+use super::syntax::SnippetHighlighter;
 use super::theme::Theme;
 use crate::buffer::Lines;
 use crate::engine::{Log, Report};
 use crate::model::Span;
 use crate::search::{Search, SearchPattern};
 
-pub use folds::Item;
-pub use highlight::place_in;
-pub use view::{Row, View};
+pub use folds::ViewItem;
+pub use highlight::location_in;
+pub use view::{ScreenRow, View};
 
 /// How much of its end is enough to show a line that is redrawn in place.
 pub const TAIL: u64 = 4096;
 
 /// The user's choices of how lines are shown.
 #[derive(Clone, Copy, Default)]
-pub struct Display {
+pub struct DisplayOptions {
     pub wrap: bool,
     pub stamps: bool,
     /// Paths and symbols are not shortened.
-    pub original: bool,
+    pub unshortened: bool,
     pub raw: bool,
     pub unfolded: bool,
     /// The view is not clipped to the job.
@@ -54,49 +54,50 @@ impl TextSize {
 
 /// Which of a log's lines are shown.
 #[derive(Clone, Copy)]
-pub enum Narrowing<'a> {
-    None,
+pub enum ShownLines<'a> {
+    All,
     /// Those of one job, in order.
     Job(&'a [Span]),
     /// A search's hits in a span, each with some lines around it.
     Filter {
         search: &'a Search,
         within: Span,
-        context: u64,
+        context_lines: u64,
     },
 }
 
-pub struct Lens<'a> {
+pub struct ViewContext<'a> {
     pub report: &'a Report,
     pub log: &'a Log,
-    pub display: Display,
-    pub narrowing: Narrowing<'a>,
+    pub display: DisplayOptions,
+    pub shown_lines: ShownLines<'a>,
     /// Its matches are highlighted.
     pub pattern: Option<&'a SearchPattern>,
-    pub quotes: &'a Quotes,
+    pub snippets: &'a SnippetHighlighter,
     pub theme: &'a Theme,
     pub size: TextSize,
 }
 
-impl Lens<'_> {
+impl ViewContext<'_> {
     pub fn is_filtered(&self) -> bool {
-        matches!(self.narrowing, Narrowing::Filter { .. })
+        matches!(self.shown_lines, ShownLines::Filter { .. })
     }
 
     /// The first shown line at or after `line`, or the last at or before it.
-    pub fn nearest_shown(&self, line: u64, way: Way) -> Option<u64> {
+    pub fn nearest_shown(&self, line: u64, direction: Direction) -> Option<u64> {
         let last = self.log.lines_now();
-        let line = way.pick(line, line.min(last));
-        let nearest = match self.narrowing {
-            Narrowing::None => line,
-            Narrowing::Job(spans) => self.nearest_in(spans, line, way)?,
-            Narrowing::Filter {
+        let line = direction.pick(line, line.min(last));
+        let nearest = match self.shown_lines {
+            ShownLines::All => line,
+            ShownLines::Job(spans) => self.nearest_in(spans, line, direction)?,
+            ShownLines::Filter {
                 search,
                 within,
-                context,
+                context_lines,
             } => {
-                let around_hit = self.around_nearest_hit(search, within, context, line, way)?;
-                let nearest = way.pick(line.max(around_hit.first), line.min(around_hit.last));
+                let around_hit =
+                    self.around_nearest_hit(search, within, context_lines, line, direction)?;
+                let nearest = direction.pick(line.max(around_hit.first), line.min(around_hit.last));
                 if !around_hit.holds(within.log, nearest) {
                     return None;
                 }
@@ -109,16 +110,16 @@ impl Lens<'_> {
         Some(nearest)
     }
 
-    fn nearest_in(&self, spans: &[Span], line: u64, way: Way) -> Option<u64> {
+    fn nearest_in(&self, spans: &[Span], line: u64, direction: Direction) -> Option<u64> {
         let last_of = |span: &Span| self.log.with_later_lines(*span).last;
         let has_lines = |span: &&Span| span.lines() > 0;
-        match way {
-            Way::Forward => {
+        match direction {
+            Direction::Forward => {
                 let ended = spans.partition_point(|span| last_of(span) < line);
                 let next = spans[ended..].iter().find(has_lines)?;
                 Some(line.max(next.first))
             }
-            Way::Back => {
+            Direction::Back => {
                 let started = spans.partition_point(|span| span.first <= line);
                 let previous = spans[..started].iter().rfind(has_lines)?;
                 Some(line.min(last_of(previous)))
@@ -131,29 +132,29 @@ impl Lens<'_> {
         &self,
         search: &Search,
         within: Span,
-        context: u64,
+        context_lines: u64,
         line: u64,
-        way: Way,
+        direction: Direction,
     ) -> Option<Span> {
-        let hit = match way {
-            Way::Forward => {
-                let first = line.saturating_sub(context).max(within.first);
+        let hit = match direction {
+            Direction::Forward => {
+                let first = line.saturating_sub(context_lines).max(within.first);
                 search.nth(self.report, Span { first, ..within }, 0)?
             }
-            Way::Back => {
-                let last = (line + context).min(within.last);
+            Direction::Back => {
+                let last = (line + context_lines).min(within.last);
                 search.last_so_far(self.report, Span { last, ..within })?
             }
         };
-        Some(within.within_reach(hit, context))
+        Some(within.within_reach(hit, context_lines))
     }
 
     /// From the first line that can be scrolled to, to just past the last.
-    pub fn reach(&self) -> std::ops::Range<u64> {
+    pub fn scrollable_lines(&self) -> std::ops::Range<u64> {
         let end = self.log.lines_now() + 1;
-        if let Narrowing::Job(_) = self.narrowing
-            && let Some(first) = self.nearest_shown(1, Way::Forward)
-            && let Some(last) = self.nearest_shown(end, Way::Back)
+        if let ShownLines::Job(_) = self.shown_lines
+            && let Some(first) = self.nearest_shown(1, Direction::Forward)
+            && let Some(last) = self.nearest_shown(end, Direction::Back)
         {
             return first..last + 1;
         }
@@ -161,11 +162,11 @@ impl Lens<'_> {
     }
 }
 
-pub struct Reader {
+pub struct LogReader {
     lines: RefCell<Lines>,
 }
 
-impl Reader {
+impl LogReader {
     pub fn new(log: &Log) -> Self {
         let lines = Lines::new(log.buffer.clone()).into();
         Self { lines }

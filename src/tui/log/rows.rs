@@ -4,12 +4,12 @@ use std::ops::Range;
 
 use ratatui::text::Line;
 
-use super::{Lens, Reader, TAIL, highlight};
+use super::{LogReader, TAIL, ViewContext, highlight};
 use crate::buffer::LINE_CAP;
 use crate::diagnose::folds::is_long_command;
 use crate::model::Role;
 use crate::text::width::{CONTINUATION, PART_BREAK, breaks, width};
-use crate::tui::painted::Painted;
+use crate::tui::painted::StyledText;
 
 /// The most rows for a line when lines are not wrapped.
 const ERROR_HEADLINE_ROWS: usize = 6;
@@ -22,8 +22,8 @@ const MOST_CONTINUING_BYTES: usize = 3;
 const NO_LINE: u64 = 0;
 
 pub struct LineRows<'a> {
-    pub lens: &'a Lens<'a>,
-    pub reader: &'a Reader,
+    pub context: &'a ViewContext<'a>,
+    pub reader: &'a LogReader,
     pub line: u64,
     pub has_cursor: bool,
     /// How many columns are scrolled off to the left.
@@ -32,60 +32,60 @@ pub struct LineRows<'a> {
 
 impl LineRows<'_> {
     pub fn height(&self) -> usize {
-        let columns = self.lens.size.columns;
-        if let Some(long) = LongLine::of(self.lens, self.reader, self.line) {
+        let columns = self.context.size.columns;
+        if let Some(long) = LongLine::new(self.context, self.reader, self.line) {
             return long.height();
         }
         match self.most_rows() {
             1 => 1,
-            most => breaks(&self.painted(usize::MAX).text, columns, most).len(),
+            most => breaks(&self.styled(usize::MAX).text, columns, most).len(),
         }
     }
 
     pub fn rows(&self, wanted: Range<usize>) -> Vec<Line<'static>> {
-        if let Some(long) = LongLine::of(self.lens, self.reader, self.line) {
+        if let Some(long) = LongLine::new(self.context, self.reader, self.line) {
             return long.rows(wanted, self.left, self.has_cursor);
         }
         let most = self.most_rows();
         let mut next = String::new();
-        if self.lens.log.extent_at(self.line).is_some() {
+        if self.context.log.extent_at(self.line).is_some() {
             next = self.text(self.line + 1);
         }
         let mut most_bytes = usize::MAX;
-        if most == 1 && self.lens.pattern.is_none() {
-            most_bytes = bytes_to_fill(self.left + self.lens.size.columns);
+        if most == 1 && self.context.pattern.is_none() {
+            most_bytes = bytes_to_fill(self.left + self.context.size.columns);
         }
-        let mut painted = self.painted(most_bytes);
-        highlight::paint_diagnostic(self.lens, &mut painted, self.line, &next);
-        let first_match = highlight::paint_matches(self.lens, &mut painted);
+        let mut styled = self.styled(most_bytes);
+        highlight::paint_diagnostic(self.context, &mut styled, self.line, &next);
+        let first_match = highlight::paint_matches(self.context, &mut styled);
         if most == 1 {
-            return vec![self.only_row(&painted, first_match, &next)];
+            return vec![self.only_row(&styled, first_match, &next)];
         }
-        self.wrapped(&painted, first_match, most, wanted)
+        self.wrapped(&styled, first_match, most, wanted)
     }
 
     fn text(&self, line: u64) -> String {
-        self.reader.text(self.lens.log, line)
+        self.reader.text(self.context.log, line)
     }
 
-    fn painted(&self, most_bytes: usize) -> Painted {
+    fn styled(&self, most_bytes: usize) -> StyledText {
         self.reader.with_raw(self.line, |raw| {
             // The end of a line may overwrite its start, and a record must be whole.
             let is_needed_whole =
-                raw.trim_ascii_end().contains(&b'\r') || self.lens.log.envelope.decodes();
+                raw.trim_ascii_end().contains(&b'\r') || self.context.log.envelope.decodes();
             let length = if is_needed_whole {
                 raw.len()
             } else {
                 raw.len().min(most_bytes)
             };
-            highlight::text(self.lens, &raw[..length], self.line)
+            highlight::text(self.context, &raw[..length], self.line)
         })
     }
 
     fn most_rows(&self) -> usize {
-        let Lens {
+        let ViewContext {
             log, display, size, ..
-        } = self.lens;
+        } = self.context;
         if display.wrap {
             return usize::MAX;
         }
@@ -98,7 +98,7 @@ impl LineRows<'_> {
             return half_the_pane;
         }
         let most = match log.mark_at(self.line) {
-            Some(Role::Cause) if display.original => return size.rows,
+            Some(Role::Cause) if display.unshortened => return size.rows,
             Some(Role::Cause | Role::Error) => ERROR_HEADLINE_ROWS,
             Some(_) => OTHER_HEADLINE_ROWS,
             None if self.is_opened_command() => half_the_pane,
@@ -110,66 +110,71 @@ impl LineRows<'_> {
 
     /// A command that was unfolded is wanted in full.
     fn is_opened_command(&self) -> bool {
-        let folds_are_closed = !self.lens.is_filtered() && !self.lens.display.unfolded;
+        let folds_are_closed = !self.context.is_filtered() && !self.context.display.unfolded;
         self.has_cursor
             && folds_are_closed
-            && is_long_command(self.lens.log.wording(), &self.text(self.line))
+            && is_long_command(self.context.log.wording(), &self.text(self.line))
     }
 
     fn is_prose_of_error(&self) -> bool {
-        let extent = self.lens.log.extent_at(self.line);
+        let extent = self.context.log.extent_at(self.line);
         extent.is_some_and(|extent| extent.role <= Role::Error)
             && !highlight::must_keep_columns(&self.text(self.line), &self.text(self.line + 1))
     }
 
     /// The row scrolls sideways by itself if its match, its caret or its first character is beyond the right edge.
-    fn only_row(&self, painted: &Painted, first_match: Option<usize>, next: &str) -> Line<'static> {
-        let columns = self.lens.size.columns;
+    fn only_row(
+        &self,
+        styled: &StyledText,
+        first_match: Option<usize>,
+        next: &str,
+    ) -> Line<'static> {
+        let columns = self.context.size.columns;
         let interest = match first_match {
-            Some(start) => Some(width(&painted.text[..start])),
-            None => highlight::pointed_column(&painted.text, next),
+            Some(start) => Some(width(&styled.text[..start])),
+            None => highlight::pointed_column(&styled.text, next),
         };
-        let interest = interest.or_else(|| painted.text.find(|character| character != ' '));
-        let mut cut = painted.start(columns);
-        cut.left = self.left;
+        let interest = interest.or_else(|| styled.text.find(|character| character != ' '));
+        let mut clip = styled.clip_to(columns);
+        clip.left = self.left;
         if let Some(column) = interest
             && self.left == 0
             && column + EDGE > columns
         {
-            cut.left = column.saturating_sub(columns / 3);
-            cut.lead = "…";
+            clip.left = column.saturating_sub(columns / 3);
+            clip.prefix = "…";
         }
-        painted.row(cut, self.lens.theme.faint)
+        styled.row(clip, self.context.theme.faint)
     }
 
     fn wrapped(
         &self,
-        painted: &Painted,
+        styled: &StyledText,
         first_match: Option<usize>,
         most: usize,
         wanted: Range<usize>,
     ) -> Vec<Line<'static>> {
-        let columns = self.lens.size.columns;
-        let starts = breaks(&painted.text, columns, most);
+        let columns = self.context.size.columns;
+        let starts = breaks(&styled.text, columns, most);
         let mut rows = Vec::new();
         for index in wanted.start..wanted.end.min(starts.len()) {
-            let mut cut = painted.start(columns);
-            cut.bytes.start = starts[index];
+            let mut clip = styled.clip_to(columns);
+            clip.bytes.start = starts[index];
             if let Some(&next) = starts.get(index + 1) {
-                cut.bytes.end = next;
+                clip.bytes.end = next;
             }
             if index > 0 {
-                cut.lead = CONTINUATION;
+                clip.prefix = CONTINUATION;
             }
             // The last row that is allowed skips to a match that would be out of sight.
             if let Some(start) = first_match
                 && index + 1 == most
-                && start >= cut.bytes.start + columns
+                && start >= clip.bytes.start + columns
             {
-                cut.bytes.start = start;
-                cut.lead = " …";
+                clip.bytes.start = start;
+                clip.prefix = " …";
             }
-            rows.push(painted.row(cut, self.lens.theme.faint));
+            rows.push(styled.row(clip, self.context.theme.faint));
         }
         rows
     }
@@ -177,38 +182,38 @@ impl LineRows<'_> {
 
 /// A line over `LINE_CAP`. It is read in windows, and each byte counts as one column.
 struct LongLine<'a> {
-    lens: &'a Lens<'a>,
+    context: &'a ViewContext<'a>,
     /// Where it is in the log's buffer.
     bytes: Range<u64>,
 }
 
 impl<'a> LongLine<'a> {
     /// `None` for a line of ordinary length. A line that is redrawn for ever shows its end.
-    fn of(lens: &'a Lens<'a>, reader: &Reader, line: u64) -> Option<Self> {
+    fn new(context: &'a ViewContext<'a>, reader: &LogReader, line: u64) -> Option<Self> {
         let mut bytes = reader.bytes(line);
         if bytes.end - bytes.start <= LINE_CAP as u64 {
             return None;
         }
-        let tail = lens.log.buffer.read(bytes.end - TAIL, TAIL as usize);
+        let tail = context.log.buffer.read(bytes.end - TAIL, TAIL as usize);
         if let Some(last_return) = memchr::memrchr(b'\r', tail.trim_ascii_end())
-            && !lens.display.raw
+            && !context.display.raw
         {
             bytes.start = bytes.end - TAIL + last_return as u64;
         }
-        Some(Self { lens, bytes })
+        Some(Self { context, bytes })
     }
 
     fn height(&self) -> usize {
-        if !self.lens.display.wrap {
+        if !self.context.display.wrap {
             return 1;
         }
         let length = self.bytes.end - self.bytes.start;
-        length.div_ceil(self.lens.size.columns as u64) as usize
+        length.div_ceil(self.context.size.columns as u64) as usize
     }
 
     fn rows(&self, wanted: Range<usize>, left: usize, has_cursor: bool) -> Vec<Line<'static>> {
-        let columns = self.lens.size.columns;
-        if self.lens.display.wrap {
+        let columns = self.context.size.columns;
+        if self.context.display.wrap {
             let starts = self.bytes.clone().step_by(columns);
             let starts = starts.skip(wanted.start).take(wanted.len());
             return starts.map(|start| self.window(start, columns)).collect();
@@ -217,8 +222,8 @@ impl<'a> LongLine<'a> {
         // The cursor's line scrolls sideways to put its first match a third of the way in.
         if has_cursor
             && left == 0
-            && let Some(pattern) = self.lens.pattern
-            && let Some(matched) = pattern.find_in_long_line(self.lens.log, self.bytes.clone())
+            && let Some(pattern) = self.context.pattern
+            && let Some(matched) = pattern.find_in_long_line(self.context.log, self.bytes.clone())
         {
             start = start.max(matched.saturating_sub(columns as u64 / 3));
         }
@@ -227,17 +232,17 @@ impl<'a> LongLine<'a> {
 
     /// The characters that start in the `length` bytes from `start`.
     fn window(&self, start: u64, length: usize) -> Line<'static> {
-        let lens = self.lens;
+        let context = self.context;
         let available = self.bytes.end.saturating_sub(start);
         let wanted = available.min((length + MOST_CONTINUING_BYTES) as u64);
-        let bytes = lens.log.buffer.read(start, wanted as usize);
+        let bytes = context.log.buffer.read(start, wanted as usize);
         let nominal_end = length.min(bytes.len());
         let first = continuing_bytes(&bytes).min(nominal_end);
         let end = nominal_end + continuing_bytes(&bytes[nominal_end..]);
-        let mut painted = highlight::text(lens, &bytes[first..end], NO_LINE);
-        highlight::paint_matches(lens, &mut painted);
-        let cut = painted.start(lens.size.columns);
-        painted.row(cut, lens.theme.faint)
+        let mut styled = highlight::text(context, &bytes[first..end], NO_LINE);
+        highlight::paint_matches(context, &mut styled);
+        let clip = styled.clip_to(context.size.columns);
+        styled.row(clip, context.theme.faint)
     }
 }
 

@@ -2,24 +2,24 @@
 
 use ratatui::text::Line;
 
-use super::folds::{self, Folds, Item};
+use super::folds::{self, Folds, ViewItem};
 use super::rows::LineRows;
-use super::{Lens, Reader};
+use super::{LogReader, ViewContext};
 use crate::engine::Log;
 use crate::model::{LogId, Span};
-use crate::tui::actions::Way;
+use crate::tui::actions::Direction;
 
 /// Rows kept between the cursor and the edge.
 const MARGIN: usize = 2;
 
 /// A row of a line.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-struct Spot {
+struct RowPosition {
     line: u64,
     row: usize,
 }
 
-impl Spot {
+impl RowPosition {
     fn start_of(line: u64) -> Self {
         Self { line, row: 0 }
     }
@@ -27,16 +27,16 @@ impl Spot {
 
 pub struct View {
     pub log: LogId,
-    pub reader: Reader,
+    pub reader: LogReader,
     pub cursor: u64,
     /// How many columns are scrolled off to the left.
     pub left: usize,
-    top: Spot,
+    top: RowPosition,
     folds: Folds,
 }
 
-pub struct Row {
-    pub item: Item,
+pub struct ScreenRow {
+    pub item: ViewItem,
     /// It is the first row of its item.
     pub is_first: bool,
     pub text: Line<'static>,
@@ -46,10 +46,10 @@ impl View {
     pub fn new(id: LogId, log: &Log) -> Self {
         Self {
             log: id,
-            reader: Reader::new(log),
+            reader: LogReader::new(log),
             cursor: 1,
             left: 0,
-            top: Spot::start_of(1),
+            top: RowPosition::start_of(1),
             folds: Folds::default(),
         }
     }
@@ -68,27 +68,36 @@ impl View {
     }
 
     /// The first item at or after `line`, or the last at or before it.
-    fn seek(&self, lens: &Lens, line: u64, way: Way) -> Option<Item> {
-        let line = lens.nearest_shown(line, way)?;
-        Some(self.folds.item(lens, &self.reader, line))
+    fn seek(&self, context: &ViewContext, line: u64, direction: Direction) -> Option<ViewItem> {
+        let line = context.nearest_shown(line, direction)?;
+        Some(self.folds.item(context, &self.reader, line))
     }
 
-    fn near(&self, lens: &Lens, line: u64) -> Option<Item> {
-        let below = self.seek(lens, line, Way::Forward);
-        below.or_else(|| self.seek(lens, line, Way::Back))
+    fn near(&self, context: &ViewContext, line: u64) -> Option<ViewItem> {
+        let below = self.seek(context, line, Direction::Forward);
+        below.or_else(|| self.seek(context, line, Direction::Back))
     }
 
-    fn beside(&self, lens: &Lens, item: Item, way: Way) -> Option<Item> {
-        self.seek(lens, way.pick(item.last + 1, item.first - 1), way)
+    fn beside(
+        &self,
+        context: &ViewContext,
+        item: ViewItem,
+        direction: Direction,
+    ) -> Option<ViewItem> {
+        self.seek(
+            context,
+            direction.pick(item.last + 1, item.first - 1),
+            direction,
+        )
     }
 
-    pub fn cursor_item(&self, lens: &Lens) -> Option<Item> {
-        self.near(lens, self.cursor)
+    pub fn cursor_item(&self, context: &ViewContext) -> Option<ViewItem> {
+        self.near(context, self.cursor)
     }
 
-    fn line_rows<'a>(&'a self, lens: &'a Lens, line: u64) -> LineRows<'a> {
+    fn line_rows<'a>(&'a self, context: &'a ViewContext, line: u64) -> LineRows<'a> {
         LineRows {
-            lens,
+            context,
             reader: &self.reader,
             line,
             has_cursor: line == self.cursor,
@@ -96,57 +105,61 @@ impl View {
         }
     }
 
-    fn height(&self, lens: &Lens, item: Item) -> usize {
+    fn height(&self, context: &ViewContext, item: ViewItem) -> usize {
         if item.fold.is_some() {
             return 1;
         }
-        self.line_rows(lens, item.first).height()
+        self.line_rows(context, item.first).height()
     }
 
     /// The spot so many rows away, or the first or last one.
-    fn walk(&self, lens: &Lens, from: Spot, rows: isize) -> Spot {
-        let Some(mut item) = self.near(lens, from.line) else {
+    fn walk(&self, context: &ViewContext, from: RowPosition, rows: isize) -> RowPosition {
+        let Some(mut item) = self.near(context, from.line) else {
             return from;
         };
-        let mut height = self.height(lens, item);
+        let mut height = self.height(context, item);
         let mut row = from.row.min(height - 1) as isize + rows;
         while row < 0
-            && let Some(above) = self.beside(lens, item, Way::Back)
+            && let Some(above) = self.beside(context, item, Direction::Back)
         {
             item = above;
-            height = self.height(lens, item);
+            height = self.height(context, item);
             row += height as isize;
         }
         let mut row = row.max(0) as usize;
         while row >= height
-            && let Some(below) = self.beside(lens, item, Way::Forward)
+            && let Some(below) = self.beside(context, item, Direction::Forward)
         {
             row -= height;
             item = below;
-            height = self.height(lens, item);
+            height = self.height(context, item);
         }
-        Spot {
+        RowPosition {
             line: item.first,
             row: row.min(height - 1),
         }
     }
 
-    fn bottom(&self, lens: &Lens) -> Spot {
-        self.walk(lens, self.top, lens.size.rows as isize - 1)
+    fn bottom(&self, context: &ViewContext) -> RowPosition {
+        self.walk(context, self.top, context.size.rows as isize - 1)
     }
 
     /// The top that leaves no empty rows at the bottom that the log could fill.
-    fn filling_top(&self, lens: &Lens) -> Spot {
-        self.walk(lens, self.bottom(lens), 1 - lens.size.rows as isize)
+    fn clamped_top(&self, context: &ViewContext) -> RowPosition {
+        self.walk(
+            context,
+            self.bottom(context),
+            1 - context.size.rows as isize,
+        )
     }
 
     /// Scrolls the view, and takes the cursor along if it would be left behind.
-    pub fn scroll(&mut self, lens: &Lens, rows: isize) {
-        let before = self.filling_top(lens);
-        self.top = self.walk(lens, before, rows);
-        self.top = self.filling_top(lens);
+    pub fn scroll(&mut self, context: &ViewContext, rows: isize) {
+        let before = self.clamped_top(context);
+        self.top = self.walk(context, before, rows);
+        self.top = self.clamped_top(context);
         let top = self.top.line;
-        let bottom = self.bottom(lens).line.max(top);
+        let bottom = self.bottom(context).line.max(top);
         self.cursor = if self.top != before {
             self.cursor.clamp(top, bottom)
         } else if rows < 0 {
@@ -157,133 +170,135 @@ impl View {
     }
 
     /// Moves the cursor by one item, or the view by one row within an item that does not fit.
-    pub fn step(&mut self, lens: &Lens, way: Way) {
-        let Some(item) = self.cursor_item(lens) else {
+    pub fn step(&mut self, context: &ViewContext, direction: Direction) {
+        let Some(item) = self.cursor_item(context) else {
             return;
         };
-        self.top = self.filling_top(lens);
-        let edge = way.pick(self.bottom(lens), self.top);
-        let outermost_row = way.pick(self.height(lens, item) - 1, 0);
+        self.top = self.clamped_top(context);
+        let edge = direction.pick(self.bottom(context), self.top);
+        let outermost_row = direction.pick(self.height(context, item) - 1, 0);
         if edge.line == item.first && edge.row != outermost_row {
-            self.top = self.walk(lens, self.top, way.sign());
-        } else if let Some(next) = self.beside(lens, item, way) {
-            self.cursor = lens
-                .nearest_shown(next.first, Way::Forward)
+            self.top = self.walk(context, self.top, direction.sign());
+        } else if let Some(next) = self.beside(context, item, direction) {
+            self.cursor = context
+                .nearest_shown(next.first, Direction::Forward)
                 .unwrap_or(next.first);
-            self.keep_cursor_in_sight(lens);
+            self.keep_cursor_visible(context);
         }
     }
 
-    pub fn keep_cursor_in_sight(&mut self, lens: &Lens) {
-        let Some(item) = self.cursor_item(lens) else {
+    pub fn keep_cursor_visible(&mut self, context: &ViewContext) {
+        let Some(item) = self.cursor_item(context) else {
             return;
         };
-        let start = Spot::start_of(item.first);
-        let rows = lens.size.rows as isize;
-        let margin = MARGIN.min(lens.size.rows / 4) as isize;
-        let height = self.height(lens, item) as isize;
+        let start = RowPosition::start_of(item.first);
+        let rows = context.size.rows as isize;
+        let margin = MARGIN.min(context.size.rows / 4) as isize;
+        let height = self.height(context, item) as isize;
         let rows_below_start = (height - 1 + margin).min(rows - 1 - margin);
-        let latest_top = self.walk(lens, start, -margin);
-        let earliest_top = self.walk(lens, start, rows_below_start + 1 - rows);
+        let latest_top = self.walk(context, start, -margin);
+        let earliest_top = self.walk(context, start, rows_below_start + 1 - rows);
         self.top = self.top.min(latest_top).max(earliest_top);
     }
 
     /// Scrolls only if the cursor is below the last row, as it can be when the pane has shrunk.
-    pub fn recover_cursor(&mut self, lens: &Lens) {
-        let bottom = self.bottom(lens);
-        if let Some(item) = self.cursor_item(lens)
+    pub fn recover_cursor(&mut self, context: &ViewContext) {
+        let bottom = self.bottom(context);
+        if let Some(item) = self.cursor_item(context)
             && item.first > bottom.line
         {
-            self.keep_cursor_in_sight(lens);
+            self.keep_cursor_visible(context);
         }
     }
 
     /// Opens the folds around the cursor.
-    pub fn reveal(&mut self, lens: &Lens) {
-        self.cursor = self.cursor.clamp(1, lens.log.lines_now().max(1));
-        self.folds.reveal(lens, &self.reader, self.cursor);
+    pub fn reveal(&mut self, context: &ViewContext) {
+        self.cursor = self.cursor.clamp(1, context.log.lines_now().max(1));
+        self.folds.reveal(context, &self.reader, self.cursor);
         self.left = 0;
     }
 
     /// Whether the lines from the cursor up to `last` are on screen, and clear of its edges.
-    pub fn is_in_sight(&self, lens: &Lens, last: u64) -> bool {
-        self.filling_top(lens).line < self.cursor && last < self.bottom(lens).line
+    pub fn is_visible(&self, context: &ViewContext, last: u64) -> bool {
+        self.clamped_top(context).line < self.cursor && last < self.bottom(context).line
     }
 
     /// Puts the cursor a third of the way down, or higher if that shows more of what follows it up to `last`.
-    pub fn frame_cursor(&mut self, lens: &Lens, last: u64) {
-        let start = Spot::start_of(self.cursor);
-        let rows = lens.size.rows as isize;
-        let is_long = self.walk(lens, start, rows * 2 / 3 - 1).line < last;
+    pub fn scroll_to_cursor(&mut self, context: &ViewContext, last: u64) {
+        let start = RowPosition::start_of(self.cursor);
+        let rows = context.size.rows as isize;
+        let is_long = self.walk(context, start, rows * 2 / 3 - 1).line < last;
         let rows_above = if is_long { rows / 6 } else { rows / 3 };
-        self.top = self.walk(lens, start, -rows_above);
+        self.top = self.walk(context, start, -rows_above);
     }
 
     /// Puts `line` at the top, with the folds as they are.
     pub fn show_from(&mut self, line: u64) {
         self.cursor = line;
-        self.top = Spot::start_of(line);
+        self.top = RowPosition::start_of(line);
         self.left = 0;
     }
 
-    pub fn go_to_edge(&mut self, lens: &Lens, way: Way) {
-        let edge = match way {
-            Way::Forward => lens.nearest_shown(Span::FAR, Way::Back),
-            Way::Back => lens.nearest_shown(1, Way::Forward),
+    pub fn go_to_edge(&mut self, context: &ViewContext, direction: Direction) {
+        let edge = match direction {
+            Direction::Forward => context.nearest_shown(Span::FAR, Direction::Back),
+            Direction::Back => context.nearest_shown(1, Direction::Forward),
         };
         let Some(line) = edge else {
             return;
         };
         self.cursor = line;
         // A row past the line's last is taken for its last.
-        let row = way.pick(usize::MAX / 2, 0);
-        self.top = Spot { line, row };
-        self.top = self.filling_top(lens);
+        let row = direction.pick(usize::MAX / 2, 0);
+        self.top = RowPosition { line, row };
+        self.top = self.clamped_top(context);
     }
 
     /// Opens the fold under the cursor, or closes the innermost one around it.
-    pub fn toggle_fold(&mut self, lens: &Lens) {
-        if let Some(first) = self.folds.toggle(lens, &self.reader, self.cursor) {
-            self.cursor = lens.nearest_shown(first, Way::Forward).unwrap_or(first);
-            self.keep_cursor_in_sight(lens);
+    pub fn toggle_fold(&mut self, context: &ViewContext) {
+        if let Some(first) = self.folds.toggle(context, &self.reader, self.cursor) {
+            self.cursor = context
+                .nearest_shown(first, Direction::Forward)
+                .unwrap_or(first);
+            self.keep_cursor_visible(context);
         }
     }
 
     /// The first line of the item on a row of the pane.
-    pub fn line_on_row(&self, lens: &Lens, row: usize) -> Option<u64> {
-        let spot = self.walk(lens, self.filling_top(lens), row as isize);
-        lens.nearest_shown(spot.line, Way::Forward)
+    pub fn line_on_row(&self, context: &ViewContext, row: usize) -> Option<u64> {
+        let position = self.walk(context, self.clamped_top(context), row as isize);
+        context.nearest_shown(position.line, Direction::Forward)
     }
 
-    pub fn rows(&self, lens: &Lens) -> Vec<Row> {
-        let top = self.filling_top(lens);
+    pub fn rows(&self, context: &ViewContext) -> Vec<ScreenRow> {
+        let top = self.clamped_top(context);
         let mut rows = Vec::new();
         let mut skipped = top.row;
-        let mut next = self.near(lens, top.line);
+        let mut next = self.near(context, top.line);
         while let Some(item) = next
-            && rows.len() < lens.size.rows
+            && rows.len() < context.size.rows
         {
-            let wanted = skipped..skipped + lens.size.rows - rows.len();
+            let wanted = skipped..skipped + context.size.rows - rows.len();
             let texts = match item.fold {
                 Some(fold) => vec![folds::summary_row(
-                    lens,
+                    context,
                     &self.reader,
                     &self.folds,
                     item,
                     fold,
                 )],
-                None => self.line_rows(lens, item.first).rows(wanted),
+                None => self.line_rows(context, item.first).rows(wanted),
             };
             for (index, text) in (skipped..).zip(texts) {
                 let is_first = index == 0;
-                rows.push(Row {
+                rows.push(ScreenRow {
                     item,
                     is_first,
                     text,
                 });
             }
             skipped = 0;
-            next = self.beside(lens, item, Way::Forward);
+            next = self.beside(context, item, Direction::Forward);
         }
         rows
     }

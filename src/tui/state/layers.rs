@@ -8,7 +8,7 @@ use crate::history::Cell;
 use crate::model::{Commit, Since};
 use crate::search::silences::Silence;
 use crate::text::sanitized;
-use crate::tui::actions::Way;
+use crate::tui::actions::Direction;
 
 pub struct Overlay {
     pub kind: OverlayKind,
@@ -20,11 +20,11 @@ pub enum OverlayKind {
     Help,
     Notes,
     Times(Times),
-    Whose(Whose),
+    Attribution(Attribution),
 }
 
 /// Whether a failure is the user's: what the base and the earlier runs say of it.
-pub struct Whose {
+pub struct Attribution {
     pub signature: u64,
     pub since: Option<Since>,
     /// The commits among which it began. `None` until they are known.
@@ -47,14 +47,14 @@ pub enum Silences {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Purpose {
+pub enum PromptKind {
     Search,
     Filter,
     TestName,
     Line,
 }
 
-pub enum Outcome {
+pub enum PromptOutcome {
     Unchanged,
     Edited,
     /// Tab, which sets a search's scope and inverts a filter.
@@ -64,10 +64,10 @@ pub enum Outcome {
 }
 
 pub struct Prompt {
-    pub purpose: Purpose,
-    pub area: TextArea<'static>,
+    pub kind: PromptKind,
+    pub input: TextArea<'static>,
     /// What is wrong with the text so far.
-    pub fault: Option<String>,
+    pub error: Option<String>,
     /// For a filter: it shows the lines that do not match.
     pub is_inverted: bool,
     /// How many entries back in the history the text is from.
@@ -77,11 +77,11 @@ pub struct Prompt {
 }
 
 impl Prompt {
-    pub fn new(purpose: Purpose) -> Self {
+    pub fn new(kind: PromptKind) -> Self {
         Self {
-            purpose,
-            area: area_with(String::new()),
-            fault: None,
+            kind,
+            input: area_with(String::new()),
+            error: None,
             is_inverted: false,
             recalled: 0,
             draft: String::new(),
@@ -89,48 +89,50 @@ impl Prompt {
     }
 
     pub fn text(&self) -> &str {
-        self.area.lines().first().map_or("", String::as_str)
+        self.input.lines().first().map_or("", String::as_str)
     }
 
-    pub fn paste(&mut self, text: &str) -> Outcome {
+    pub fn paste(&mut self, text: &str) -> PromptOutcome {
         let first_line = text.lines().next().unwrap_or_default();
-        self.area.insert_str(sanitized(first_line));
-        Outcome::Edited
+        self.input.insert_str(sanitized(first_line));
+        PromptOutcome::Edited
     }
 
-    pub fn key(&mut self, key: KeyEvent, history: &[String]) -> Outcome {
+    pub fn key(&mut self, key: KeyEvent, history: &[String]) -> PromptOutcome {
         let has_control = key.modifiers.contains(KeyModifiers::CONTROL);
         match (key.code, has_control) {
-            (KeyCode::Enter, _) | (KeyCode::Char('m' | 'j'), true) => Outcome::Accepted,
-            (KeyCode::Esc, _) | (KeyCode::Char('c' | 'g'), true) => Outcome::Cancelled,
-            (KeyCode::Backspace, _) if self.text().is_empty() => Outcome::Cancelled,
-            (KeyCode::Tab | KeyCode::BackTab, _) => Outcome::Switched,
-            (KeyCode::Up, _) | (KeyCode::Char('p'), true) => self.recall(Way::Back, history),
-            (KeyCode::Down, _) | (KeyCode::Char('n'), true) => self.recall(Way::Forward, history),
-            (KeyCode::Char('u'), true) => {
-                self.area = area_with(String::new());
-                Outcome::Edited
+            (KeyCode::Enter, _) | (KeyCode::Char('m' | 'j'), true) => PromptOutcome::Accepted,
+            (KeyCode::Esc, _) | (KeyCode::Char('c' | 'g'), true) => PromptOutcome::Cancelled,
+            (KeyCode::Backspace, _) if self.text().is_empty() => PromptOutcome::Cancelled,
+            (KeyCode::Tab | KeyCode::BackTab, _) => PromptOutcome::Switched,
+            (KeyCode::Up, _) | (KeyCode::Char('p'), true) => self.recall(Direction::Back, history),
+            (KeyCode::Down, _) | (KeyCode::Char('n'), true) => {
+                self.recall(Direction::Forward, history)
             }
-            _ if self.area.input(key) => Outcome::Edited,
-            _ => Outcome::Unchanged,
+            (KeyCode::Char('u'), true) => {
+                self.input = area_with(String::new());
+                PromptOutcome::Edited
+            }
+            _ if self.input.input(key) => PromptOutcome::Edited,
+            _ => PromptOutcome::Unchanged,
         }
     }
 
-    fn recall(&mut self, way: Way, history: &[String]) -> Outcome {
+    fn recall(&mut self, direction: Direction, history: &[String]) -> PromptOutcome {
         // `recalled` counts backwards from the newest entry.
-        let Some(back) = self.recalled.checked_add_signed(-way.sign()) else {
-            return Outcome::Unchanged;
+        let Some(back) = self.recalled.checked_add_signed(-direction.sign()) else {
+            return PromptOutcome::Unchanged;
         };
-        if back > history.len() || !matches!(self.purpose, Purpose::Search | Purpose::Filter) {
-            return Outcome::Unchanged;
+        if back > history.len() || !matches!(self.kind, PromptKind::Search | PromptKind::Filter) {
+            return PromptOutcome::Unchanged;
         }
         if self.recalled == 0 {
             self.draft = self.text().to_owned();
         }
         self.recalled = back;
         let text = history.get(history.len() - back).unwrap_or(&self.draft);
-        self.area = area_with(text.clone());
-        Outcome::Edited
+        self.input = area_with(text.clone());
+        PromptOutcome::Edited
     }
 }
 

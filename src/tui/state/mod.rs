@@ -11,8 +11,8 @@ use ratatui::layout::Size;
 
 use super::colours::Abilities;
 use super::keymap::Keymap;
-use super::log::{Display, Item, Lens, Narrowing, TextSize, View};
-use super::syntax::Quotes;
+use super::log::{DisplayOptions, ShownLines, TextSize, View, ViewContext, ViewItem};
+use super::syntax::SnippetHighlighter;
 use super::theme::Theme;
 use super::waker::Waker;
 use crate::engine::{Log, Report, Update};
@@ -22,8 +22,8 @@ use crate::model::{DiagnosedJob, Failure, Finding, LogId, Span, Status};
 use crate::search::{SearchPattern, SearchScope};
 use crate::source::LogActivity;
 use layers::{Overlay, OverlayKind, Prompt};
-use panes::{Detail, FindingKey, Panes, Previews};
-use search::{Filter, FilterKind, Searching};
+use panes::{DetailState, FindingKey, Panes, Previews};
+use search::{Filter, FilterKind, SearchState};
 
 pub struct Settings {
     pub keymap: Keymap,
@@ -37,41 +37,41 @@ pub struct Settings {
 
 pub struct State {
     pub settings: Settings,
-    past_theme: Theme,
+    superseded_theme: Theme,
     pub waker: Waker,
     pub screen: Size,
 
     /// The latest from the analysis.
-    pub news: Update,
+    pub analysis: Update,
     pub build: Option<BuildState>,
     /// With reruns on save: the newest run that has had something to show, by its log.
     pub latest_result: Option<LogId>,
-    pub watched: HashMap<LogId, Watched>,
+    pub watched: HashMap<LogId, WatchedLog>,
     /// The deferred logs that have been asked for.
-    pub asked_for: HashSet<LogId>,
+    pub requested_logs: HashSet<LogId>,
     pub previews: Previews,
-    quotes: Quotes,
+    snippets: SnippetHighlighter,
 
     /// The selected job.
     pub cell: Cell,
     /// That job has no lines, so none are shown for it.
-    pub is_blank: bool,
+    pub job_has_no_lines: bool,
     pub view: Option<View>,
     pub placement: Placement,
     pub text_size: TextSize,
-    pub display: Display,
+    pub display: DisplayOptions,
     /// How many lines a live log had when it was last followed.
     pub paused_at: u64,
     /// The other end of the selection.
-    pub anchor: Option<u64>,
+    pub selection_anchor: Option<u64>,
 
-    pub searching: Searching,
+    pub search: SearchState,
     pub filter: Option<Filter>,
     /// How many lines a filter shows around each of its own.
-    pub context: u64,
+    pub context_lines: u64,
 
     pub panes: Panes,
-    pub detail: Detail,
+    pub detail: DetailState,
     pub prompt: Option<Prompt>,
     pub overlay: Option<Overlay>,
     pub message: Option<String>,
@@ -80,45 +80,45 @@ pub struct State {
 impl State {
     pub fn new(settings: Settings, line: Option<NamedLine>, waker: Waker) -> Self {
         Self {
-            past_theme: settings.theme.for_past(),
+            superseded_theme: settings.theme.for_superseded_job(),
             settings,
-            quotes: Quotes::new(waker.clone()),
+            snippets: SnippetHighlighter::new(waker.clone()),
             waker,
             screen: Size::default(),
-            news: Update::default(),
+            analysis: Update::default(),
             build: None,
             latest_result: None,
             watched: HashMap::new(),
-            asked_for: HashSet::new(),
+            requested_logs: HashSet::new(),
             previews: Previews::default(),
             cell: Cell::default(),
-            is_blank: false,
+            job_has_no_lines: false,
             view: None,
             placement: match line {
                 Some(line) => Placement::Named(line),
                 None => Placement::Automatic(None),
             },
             text_size: TextSize::SMALLEST,
-            display: Display::default(),
+            display: DisplayOptions::default(),
             paused_at: 0,
-            anchor: None,
-            searching: Searching::default(),
+            selection_anchor: None,
+            search: SearchState::default(),
             filter: None,
-            context: 0,
+            context_lines: 0,
             panes: Panes::default(),
-            detail: Detail::default(),
+            detail: DetailState::default(),
             prompt: None,
             overlay: None,
             message: None,
         }
     }
 
-    pub fn say(&mut self, message: impl Into<String>) {
+    pub fn notify(&mut self, message: impl Into<String>) {
         self.message = Some(message.into());
     }
 
     pub fn report(&self) -> &Report {
-        &self.news.report
+        &self.analysis.report
     }
 
     pub fn job(&self) -> Option<&DiagnosedJob> {
@@ -131,7 +131,7 @@ impl State {
     }
 
     /// Where the log's cursor is.
-    pub fn here(&self) -> Option<Position> {
+    pub fn cursor(&self) -> Option<Position> {
         let view = self.view.as_ref()?;
         Some(Position {
             log: view.log,
@@ -174,7 +174,7 @@ impl State {
 
     /// One file is searched whole, as in a pager. Among many, the search starts with the job at hand.
     pub fn scope(&self) -> SearchScope {
-        match self.searching.scope {
+        match self.search.scope {
             Some(chosen) => chosen,
             None if self.report().logs.len() == 1 => SearchScope::All,
             None => SearchScope::Job,
@@ -184,9 +184,9 @@ impl State {
     /// Has the search and the filter take in new lines, new logs and a new scope.
     pub fn extend_searches(&mut self) {
         let scope = self.scope();
-        let on_screen = self.here().map(|here| here.log);
-        let report = &self.news.report;
-        if let Some(active) = &mut self.searching.active {
+        let on_screen = self.cursor().map(|here| here.log);
+        let report = &self.analysis.report;
+        if let Some(active) = &mut self.search.active {
             active.regions = scope.regions(report, self.cell);
             let mut logs = Vec::from_iter(on_screen);
             logs.extend(active.logs());
@@ -205,7 +205,7 @@ impl State {
     }
 
     /// The job's cause, or while it runs its first error.
-    pub fn pinned(&self) -> Option<&Finding> {
+    pub fn primary_finding(&self) -> Option<&Finding> {
         let job = self.job()?;
         if job.status != Status::Running || job.cause().is_some() {
             return job.cause();
@@ -227,10 +227,10 @@ impl State {
     /// The innermost marked finding that the cursor is in. The result borrows `report` and not the state, so the
     /// caller can change the state while it holds it.
     pub fn finding_here<'a>(&self, report: &'a Report) -> Option<FindingHere<'a>> {
-        if self.is_blank {
+        if self.job_has_no_lines {
             return None;
         }
-        let here = self.here()?;
+        let here = self.cursor()?;
         let log = self.log()?;
         let mut around = Vec::new();
         for finding in self.findings(report) {
@@ -250,34 +250,37 @@ impl State {
     }
 
     /// The finding that the detail pane is about.
-    pub fn detailed(&self) -> Option<&Finding> {
+    pub fn detail_finding(&self) -> Option<&Finding> {
         let key = self.detail.finding?;
         self.findings(self.report())
-            .find(|finding| FindingKey::of(finding) == key)
+            .find(|finding| FindingKey::new(finding) == key)
     }
 
     /// The failure of the finding under the cursor, or else of the job's cause.
     pub fn failure_here(&self) -> Option<&Failure> {
-        let mut findings = self.detailed().into_iter().chain(self.pinned());
+        let mut findings = self
+            .detail_finding()
+            .into_iter()
+            .chain(self.primary_finding());
         findings.find_map(|finding| self.report().history.failure_of(self.cell, finding))
     }
 
     /// The line or the closed fold that the cursor is on.
-    pub fn cursor_item(&self) -> Option<Item> {
+    pub fn cursor_item(&self) -> Option<ViewItem> {
         self.read_view(View::cursor_item)?
     }
 
     /// Asks the view something.
-    pub fn read_view<T>(&self, read: impl FnOnce(&View, &Lens) -> T) -> Option<T> {
+    pub fn read_view<T>(&self, read: impl FnOnce(&View, &ViewContext) -> T) -> Option<T> {
         let view = self.view.as_ref()?;
-        Some(read(view, &self.lens(view)))
+        Some(read(view, &self.view_context(view)))
     }
 
-    pub fn move_view(&mut self, change: impl FnOnce(&mut View, &Lens)) {
+    pub fn move_view(&mut self, change: impl FnOnce(&mut View, &ViewContext)) {
         // The lens borrows the state, so the view is taken out of it meanwhile.
         if let Some(mut view) = self.view.take() {
-            let lens = self.lens(&view);
-            change(&mut view, &lens);
+            let context = self.view_context(&view);
+            change(&mut view, &context);
             self.view = Some(view);
         }
     }
@@ -285,21 +288,21 @@ impl State {
     /// For the selected job's lines and findings.
     pub fn job_theme(&self) -> &Theme {
         if self.job().is_some() && !self.report().runs.is_current(self.cell) {
-            return &self.past_theme;
+            return &self.superseded_theme;
         }
         &self.settings.theme
     }
 
-    fn lens(&self, view: &View) -> Lens<'_> {
+    fn view_context(&self, view: &View) -> ViewContext<'_> {
         let log = view.log;
-        let narrowing = self.narrowing(log, view.cursor);
-        Lens {
+        let shown_lines = self.shown_lines(log, view.cursor);
+        ViewContext {
             report: self.report(),
             log: &self.report().logs[log],
             display: self.display,
-            narrowing,
+            shown_lines,
             pattern: self.highlighted_pattern(),
-            quotes: &self.quotes,
+            snippets: &self.snippets,
             theme: self.job_theme(),
             size: TextSize {
                 columns: self.text_size.columns.max(TextSize::SMALLEST.columns),
@@ -309,7 +312,7 @@ impl State {
     }
 
     fn highlighted_pattern(&self) -> Option<&SearchPattern> {
-        if let Some(active) = &self.searching.active {
+        if let Some(active) = &self.search.active {
             return Some(&active.pattern);
         }
         match &self.filter.as_ref()?.kind {
@@ -318,17 +321,17 @@ impl State {
         }
     }
 
-    fn narrowing(&self, log: LogId, cursor: u64) -> Narrowing<'_> {
+    fn shown_lines(&self, log: LogId, cursor: u64) -> ShownLines<'_> {
         if let Some(filter) = &self.filter {
-            return Narrowing::Filter {
+            return ShownLines::Filter {
                 search: &filter.search,
                 within: self.filtered_span(filter, log, cursor),
-                context: self.context,
+                context_lines: self.context_lines,
             };
         }
         match self.clipped_to(log, cursor) {
-            Some(spans) => Narrowing::Job(spans),
-            None => Narrowing::None,
+            Some(spans) => ShownLines::Job(spans),
+            None => ShownLines::All,
         }
     }
 
@@ -376,7 +379,7 @@ pub enum BuildState {
 }
 
 /// A log that was seen while its job ran.
-pub struct Watched {
+pub struct WatchedLog {
     pub since: Instant,
     pub has_rung: bool,
 }
@@ -391,7 +394,7 @@ pub struct NamedLine {
 
 /// Where the view was last put by itself.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Shown {
+pub struct AutomaticPosition {
     pub position: Position,
     pub size: TextSize,
 }
@@ -401,7 +404,7 @@ pub enum Placement {
     /// At the line that the user asked for, once the scan has reached it.
     Named(NamedLine),
     /// The user has not moved, so the view goes where the analysis says.
-    Automatic(Option<Shown>),
+    Automatic(Option<AutomaticPosition>),
     /// At the end of a running build, and on its cause if it fails.
     Watching,
     /// At the end, whatever happens.

@@ -20,27 +20,27 @@ pub struct Panes {
     pub focus: Pane,
     pub is_zoomed: bool,
     /// The panes that the user has shown or hidden.
-    pub chosen: HashMap<Pane, bool>,
+    pub shown_by_user: HashMap<Pane, bool>,
     /// The one that was last asked for, which keeps its room before the others.
-    pub latest: Option<Pane>,
+    pub last_shown: Option<Pane>,
     /// The first row that each list shows.
     offsets: HashMap<Pane, usize>,
-    pub matrix: Matrix,
-    pub failures: Failures,
-    pub tests: Tests,
+    pub matrix: MatrixState,
+    pub failures: FailuresState,
+    pub tests: TestsState,
     /// The selected row of a search's results.
-    pub result: usize,
+    pub selected_result: usize,
 }
 
 impl Panes {
     pub fn show(&mut self, pane: Pane) {
-        self.chosen.insert(pane, true);
-        self.latest = Some(pane);
+        self.shown_by_user.insert(pane, true);
+        self.last_shown = Some(pane);
         self.is_zoomed = false;
     }
 
     pub fn is_hidden_by_user(&self, pane: Pane) -> bool {
-        self.chosen.get(&pane) == Some(&false)
+        self.shown_by_user.get(&pane) == Some(&false)
     }
 
     /// Scrolls a list of `count` rows as little as brings the `selected` ones into its `room`.
@@ -66,7 +66,7 @@ impl Panes {
 }
 
 #[derive(Default)]
-pub struct Matrix {
+pub struct MatrixState {
     pub as_list: bool,
     pub only_failed: bool,
     /// The selected step of the selected job, by its place in the tree.
@@ -76,7 +76,7 @@ pub struct Matrix {
 }
 
 #[derive(Default)]
-pub struct Failures {
+pub struct FailuresState {
     pub selected: FailureEntry,
     /// Those whose targets are shown, by signature.
     pub opened: HashSet<u64>,
@@ -90,7 +90,7 @@ pub struct FailureEntry {
 }
 
 #[derive(Default)]
-pub struct Tests {
+pub struct TestsState {
     /// Only the tests whose ids hold this are listed.
     pub filter: String,
     pub rows: Vec<TestRow>,
@@ -101,7 +101,7 @@ pub struct Tests {
     pub run: Option<usize>,
 }
 
-impl Tests {
+impl TestsState {
     pub fn set_filter(&mut self, text: &str) {
         self.filter = text.to_owned();
         self.is_fresh = false;
@@ -139,7 +139,7 @@ pub struct FindingKey {
 }
 
 impl FindingKey {
-    pub fn of(finding: &Finding) -> Self {
+    pub fn new(finding: &Finding) -> Self {
         Self {
             headline: Position::of_headline(finding),
             signature: finding.signature,
@@ -177,7 +177,7 @@ pub enum DetailRow {
 }
 
 #[derive(Default)]
-pub struct Detail {
+pub struct DetailState {
     pub finding: Option<FindingKey>,
     pub comparison: Vec<ComparedLine>,
     /// How many columns the comparison has been moved to the left.
@@ -193,8 +193,8 @@ pub struct Detail {
     pub has_source: bool,
 }
 
-impl Detail {
-    pub fn of(finding: &Finding) -> Self {
+impl DetailState {
+    pub fn new(finding: &Finding) -> Self {
         let mut comparison = Vec::new();
         // A runner that shortens long values may leave nothing of their difference.
         if let Some(values) = &finding.values
@@ -203,7 +203,7 @@ impl Detail {
             comparison = compare(values);
         }
         Self {
-            finding: Some(FindingKey::of(finding)),
+            finding: Some(FindingKey::new(finding)),
             comparison,
             frame: own_frame(finding),
             ..Self::default()
@@ -211,7 +211,7 @@ impl Detail {
     }
 
     /// Whether each side of the comparison is one line.
-    pub fn is_one_pair(&self) -> bool {
+    pub fn has_one_line_each(&self) -> bool {
         let sides = self.comparison.iter().map(|line| line.side);
         sides.eq([Side::Expected, Side::Actual])
     }
@@ -224,7 +224,7 @@ pub fn own_frame(finding: &Finding) -> usize {
 }
 
 #[derive(Clone, Debug)]
-pub enum Source {
+pub enum PreviewState {
     Pending,
     Missing,
     Found {
@@ -236,19 +236,19 @@ pub enum Source {
 
 #[derive(Default)]
 pub struct Previews {
-    pub cache: HashMap<PreviewRequest, Source>,
+    pub cache: HashMap<PreviewRequest, PreviewState>,
     /// The last finding that was looked at had a source.
     pub was_last_found: bool,
 }
 
 impl Previews {
     /// Notes that a request is made. The worker drops any earlier one that it has not started on.
-    pub fn await_only(&mut self, request: PreviewRequest) {
+    pub fn mark_pending(&mut self, request: PreviewRequest) {
         if self.cache.len() > MOST_SOURCES {
             self.cache.clear();
         }
         self.cache
-            .retain(|_, source| !matches!(source, Source::Pending));
-        self.cache.insert(request, Source::Pending);
+            .retain(|_, source| !matches!(source, PreviewState::Pending));
+        self.cache.insert(request, PreviewState::Pending);
     }
 }

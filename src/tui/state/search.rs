@@ -8,32 +8,32 @@ use crate::history::Cell;
 use crate::line::Position;
 use crate::model::{LogId, Span};
 use crate::search::{Region, Search, SearchPattern, SearchScope};
-use crate::tui::actions::Way;
+use crate::tui::actions::Direction;
 
 #[derive(Default)]
-pub struct Searching {
+pub struct SearchState {
     pub active: Option<ActiveSearch>,
     /// `None` until the user chooses one.
     pub scope: Option<SearchScope>,
     pub history: Vec<String>,
     pub pending: Option<PendingJump>,
     /// The jumps that were typed ahead of the pending one.
-    pub queued: VecDeque<Way>,
+    pub queued: VecDeque<Direction>,
     /// Where the prompt was opened.
-    pub origin: Option<Origin>,
+    pub origin: Option<SearchOrigin>,
 }
 
 /// A jump that waits for the search to get far enough.
 #[derive(Clone, Copy)]
 pub struct PendingJump {
     pub from: Position,
-    pub way: Way,
+    pub direction: Direction,
     /// A match on that line itself counts.
     pub is_inclusive: bool,
 }
 
 #[derive(Clone, Copy)]
-pub struct Origin {
+pub struct SearchOrigin {
     pub cell: Cell,
     pub position: Position,
 }

@@ -3,7 +3,7 @@ use crossterm::event::KeyCode::{
 };
 use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 
-use crate::tui::actions::Way::{Back, Forward};
+use crate::tui::actions::Direction::{Back, Forward};
 use crate::tui::actions::{Action, Move, Pane, Switch};
 use crate::tui::keymap::Keymap;
 

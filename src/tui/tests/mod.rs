@@ -45,7 +45,7 @@ pub struct Driver {
 }
 
 impl Driver {
-    pub fn new(reading: Option<Grouping>) -> Self {
+    pub fn new(grouping: Option<Grouping>) -> Self {
         let (sender, wakes) = mpsc::channel();
         let has_colour = true;
         let is_ascii = false;
@@ -62,7 +62,7 @@ impl Driver {
             catalog: Arc::default(),
             effects: Vec::new(),
             folder: tempfile::tempdir().unwrap(),
-            engine: engine(reading),
+            engine: engine(grouping),
             wakes,
         };
         driver.file("README", "").resize(80, 24);
@@ -97,7 +97,7 @@ impl Driver {
         let sources = self.catalog.read(Clone::clone);
         self.engine.advance(&sources, u64::MAX);
         let report = self.engine.report(&sources, true).into();
-        self.send(Event::News(Update {
+        self.send(Event::Analysis(Update {
             report,
             sources,
             progress: None,
@@ -211,7 +211,7 @@ impl Driver {
 
     #[track_caller]
     pub fn is_on_line(&mut self, line: u64) -> &mut Self {
-        assert_eq!(self.state.here().unwrap().line, line, "\n{}", self.text());
+        assert_eq!(self.state.cursor().unwrap().line, line, "\n{}", self.text());
         self
     }
 }

@@ -17,7 +17,7 @@ use crate::source::{LogActivity, LogEntry};
 use crate::tui::update::Event;
 
 #[derive(Clone, Debug)]
-enum Act {
+enum TestStep {
     Input(Input),
     /// The next piece of each log arrives.
     Grow,
@@ -54,21 +54,21 @@ fn mouse() -> impl Strategy<Value = Input> {
     })
 }
 
-fn act() -> impl Strategy<Value = Act> {
+fn step() -> impl Strategy<Value = TestStep> {
     let size = (
         prop_oneof![0..12u16, 12..200u16],
         prop_oneof![0..8u16, 8..50u16],
     );
     let size = size.prop_map(|(columns, rows)| Input::Resize(columns, rows));
     let input = prop_oneof![20 => key(), 4 => mouse(), 2 => size];
-    prop_oneof![26 => input.prop_map(Act::Input), 1 => Just(Act::Grow)]
+    prop_oneof![26 => input.prop_map(TestStep::Input), 1 => Just(TestStep::Grow)]
 }
 
 /// A live log, and the pieces of it that have yet to arrive.
 struct Growing<'a> {
     id: LogId,
     buffer: Arc<Buffer>,
-    pieces: Chunks<'a, u8>,
+    chunks: Chunks<'a, u8>,
 }
 
 impl<'a> Growing<'a> {
@@ -80,15 +80,15 @@ impl<'a> Growing<'a> {
         Self {
             id: driver.catalog.add(entry),
             buffer,
-            pieces: text.chunks(text.len() * 2 / 3 + 1),
+            chunks: text.chunks(text.len() * 2 / 3 + 1),
         }
     }
 }
 
 fn grow(driver: &mut Driver, logs: &mut [Growing]) {
     for log in logs {
-        match log.pieces.next() {
-            Some(piece) => log.buffer.append(piece).unwrap(),
+        match log.chunks.next() {
+            Some(chunk) => log.buffer.append(chunk).unwrap(),
             None => driver.catalog.finish(log.id),
         }
     }
@@ -99,25 +99,25 @@ fn assert_is_sound(driver: &Driver) {
     for cell in driver.picture().content {
         assert!(!cell.symbol().contains(char::is_control));
     }
-    if let Some(here) = driver.state.here() {
+    if let Some(here) = driver.state.cursor() {
         let lines = driver.state.report().logs[here.log].lines;
         assert!((1..=lines.max(1)).contains(&here.line));
     }
 }
 
-fn play(texts: &[Vec<u8>], reading: Option<Grouping>, acts: Vec<Act>) {
-    let mut driver = Driver::new(reading);
+fn play(texts: &[Vec<u8>], grouping: Option<Grouping>, steps: Vec<TestStep>) {
+    let mut driver = Driver::new(grouping);
     let mut logs = Vec::new();
     for (order, text) in texts.iter().enumerate() {
         logs.push(Growing::start(&driver, order, text));
     }
     driver.resize(140, 30);
-    for act in [Act::Grow].into_iter().chain(acts) {
-        match act {
-            Act::Input(input) => {
+    for step in [TestStep::Grow].into_iter().chain(steps) {
+        match step {
+            TestStep::Input(input) => {
                 driver.send(Event::Input(input));
             }
-            Act::Grow => grow(&mut driver, &mut logs),
+            TestStep::Grow => grow(&mut driver, &mut logs),
         }
         assert_is_sound(&driver);
     }
@@ -130,9 +130,9 @@ proptest! {
     fn any_keys_and_sizes_leave_the_cursor_in_the_log_and_no_control_on_screen(
         logs in prop::collection::vec(any_log(), 1..4),
         as_runs in any::<bool>(),
-        acts in prop::collection::vec(act(), 1..80),
+        steps in prop::collection::vec(step(), 1..80),
     ) {
-        let reading = if as_runs { Some(Grouping::Runs) } else { None };
-        play(&logs, reading, acts);
+        let grouping = if as_runs { Some(Grouping::Runs) } else { None };
+        play(&logs, grouping, steps);
     }
 }

@@ -4,9 +4,9 @@ use super::Effect;
 use crate::model::Span;
 use crate::text::secrets::mask;
 use crate::text::{count, sanitized};
-use crate::tui::actions::{Pane, Way};
+use crate::tui::actions::{Direction, Pane};
 use crate::tui::content::detail::selected_frame;
-use crate::tui::log::{Lens, View, place_in};
+use crate::tui::log::{View, ViewContext, location_in};
 use crate::tui::state::State;
 
 /// Terminals drop a longer request to copy.
@@ -23,11 +23,11 @@ struct Copied {
 pub fn copy(state: &mut State) -> Option<Effect> {
     let item = state.cursor_item()?;
     let mut span = Span {
-        log: state.here()?.log,
+        log: state.cursor()?.log,
         first: item.first,
         last: item.last,
     };
-    let anchor = state.anchor.take();
+    let anchor = state.selection_anchor.take();
     if let Some(anchor) = anchor {
         span.first = span.first.min(anchor);
         span.last = span.last.max(anchor);
@@ -35,7 +35,7 @@ pub fn copy(state: &mut State) -> Option<Effect> {
         span = under_cursor.extent;
     }
     let is_selection = anchor.is_some();
-    let copied = state.read_view(|view, lens| read(view, lens, span, is_selection))?;
+    let copied = state.read_view(|view, context| read(view, context, span, is_selection))?;
     let mut what = count(copied.lines, "line");
     if copied.is_cut {
         what += ": a terminal takes no more";
@@ -50,17 +50,17 @@ fn copy_masked(state: &mut State, text: &str, what: &str) -> Effect {
     } else {
         ", with secrets masked"
     };
-    state.say(format!("copied {what}{remark}"));
+    state.notify(format!("copied {what}{remark}"));
     Effect::Copy(masked)
 }
 
 pub fn copy_command(state: &mut State) -> Option<Effect> {
-    let Some(finding) = state.detailed().or(state.pinned()) else {
-        state.say("there is no finding here");
+    let Some(finding) = state.detail_finding().or(state.primary_finding()) else {
+        state.notify("there is no finding here");
         return None;
     };
     let Some(reproduce) = &finding.reproduce else {
-        state.say("the log does not show what command printed this");
+        state.notify("the log does not show what command printed this");
         return None;
     };
     let command = reproduce.to_string();
@@ -70,7 +70,7 @@ pub fn copy_command(state: &mut State) -> Option<Effect> {
 
 pub fn copy_report(state: &mut State) -> Option<Effect> {
     let Some(failure) = state.failure_here() else {
-        state.say("there is no failure here");
+        state.notify("there is no failure here");
         return None;
     };
     Some(Effect::CopyReport {
@@ -80,10 +80,10 @@ pub fn copy_report(state: &mut State) -> Option<Effect> {
 }
 
 /// A selection leaves out the lines that a filter hides. A finding is read whole.
-fn read(view: &View, lens: &Lens, span: Span, is_selection: bool) -> Copied {
+fn read(view: &View, context: &ViewContext, span: Span, is_selection: bool) -> Copied {
     let first_from = |line: u64| {
         if is_selection {
-            return lens.nearest_shown(line, Way::Forward);
+            return context.nearest_shown(line, Direction::Forward);
         }
         Some(line)
     };
@@ -92,7 +92,7 @@ fn read(view: &View, lens: &Lens, span: Span, is_selection: bool) -> Copied {
     while let Some(line) = next
         && line <= span.last
     {
-        let text = view.reader.text(lens.log, line);
+        let text = view.reader.text(context.log, line);
         if copied.lines > 0 && copied.text.len() + text.len() > MOST_COPIED {
             copied.is_cut = true;
             break;
@@ -105,19 +105,22 @@ fn read(view: &View, lens: &Lens, span: Span, is_selection: bool) -> Copied {
 }
 
 pub fn edit(state: &mut State) -> Option<Effect> {
-    let effect = place_to_edit(state);
+    let effect = edit_effect(state);
     if effect.is_none() {
-        state.say("this line names no source file");
+        state.notify("this line names no source file");
     }
     effect
 }
 
 /// On a headline or a frame, the place is the finding's. On any other line, it is the one that the line names.
-fn place_to_edit(state: &State) -> Option<Effect> {
-    let line = state.here()?.line;
-    let named = state.read_view(|view, lens| place_in(&view.reader.text(lens.log, line)))?;
+fn edit_effect(state: &State) -> Option<Effect> {
+    let line = state.cursor()?.line;
+    let named =
+        state.read_view(|view, context| location_in(&view.reader.text(context.log, line)))?;
     if let Some(frame) = selected_frame(state) {
-        let is_on_headline = state.detailed().is_some_and(|finding| finding.line == line);
+        let is_on_headline = state
+            .detail_finding()
+            .is_some_and(|finding| finding.line == line);
         let is_on_frame = frame.line == line || state.panes.focus == Pane::Detail;
         if named.is_none() || is_on_headline || is_on_frame {
             return Some(Effect::Edit {
@@ -129,7 +132,7 @@ fn place_to_edit(state: &State) -> Option<Effect> {
     let location = match named {
         Some(location) => location,
         None => {
-            let finding = state.detailed().or(state.pinned())?;
+            let finding = state.detail_finding().or(state.primary_finding())?;
             finding.location.clone()?
         }
     };

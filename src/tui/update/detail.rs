@@ -5,14 +5,14 @@ use crate::line::Position;
 use crate::model::Finding;
 use crate::source::preview::PreviewRequest;
 use crate::text::width::width;
-use crate::tui::actions::{Pane, Way};
+use crate::tui::actions::{Direction, Pane};
 use crate::tui::content::detail;
 use crate::tui::state::State;
-use crate::tui::state::panes::{DetailRow, Source};
+use crate::tui::state::panes::{DetailRow, PreviewState};
 
 /// Selects a row, and moves the log to its line. The pane stays with its finding, wherever that line is.
 pub fn choose(state: &mut State, row: DetailRow) {
-    let Some(finding) = state.detailed() else {
+    let Some(finding) = state.detail_finding() else {
         return;
     };
     let in_its_log = |line: u64| Position {
@@ -54,7 +54,7 @@ fn line_of_item(state: &State, finding: &Finding, index: usize) -> Option<u64> {
 }
 
 /// Moves values that are too long for the pane.
-pub fn scroll_values(state: &mut State, way: Way) {
+pub fn scroll_values(state: &mut State, direction: Direction) {
     const COLUMNS: isize = 16;
     let detail = &mut state.detail;
     let rests = detail
@@ -62,7 +62,9 @@ pub fn scroll_values(state: &mut State, way: Way) {
         .iter()
         .map(|line| width(&line.text[line.common_start..]));
     let most = rests.max().unwrap_or(0).saturating_sub(1);
-    let wanted = detail.scrolled.saturating_add_signed(way.sign() * COLUMNS);
+    let wanted = detail
+        .scrolled
+        .saturating_add_signed(direction.sign() * COLUMNS);
     detail.scrolled = wanted.min(most);
 }
 
@@ -80,7 +82,7 @@ pub fn open_selected(state: &mut State) {
         }
         Some(DetailRow::Rival) => {
             let rival = state
-                .detailed()
+                .detail_finding()
                 .and_then(|finding| state.job()?.rival_of(finding));
             if let Some(destination) = rival.map(Destination::finding) {
                 go(state, destination);
@@ -93,7 +95,7 @@ pub fn open_selected(state: &mut State) {
 }
 
 /// To the next frame that is not folded away.
-pub fn to_frame(state: &mut State, way: Way) {
+pub fn to_frame(state: &mut State, direction: Direction) {
     let mut frames = Vec::new();
     for row in detail::rows(state) {
         if let DetailRow::Frame(frame) = row {
@@ -101,18 +103,18 @@ pub fn to_frame(state: &mut State, way: Way) {
         }
     }
     if frames.is_empty() {
-        return state.say("the cursor is not on a finding with a trace");
+        return state.notify("the cursor is not on a finding with a trace");
     }
     let selected = state.detail.frame;
-    let next = match way {
-        Way::Forward => frames.into_iter().find(|&frame| frame > selected),
-        Way::Back => frames.into_iter().rfind(|&frame| frame < selected),
+    let next = match direction {
+        Direction::Forward => frames.into_iter().find(|&frame| frame > selected),
+        Direction::Back => frames.into_iter().rfind(|&frame| frame < selected),
     };
     match next {
         Some(frame) => choose(state, DetailRow::Frame(frame)),
         None => {
-            let end = way.pick("outermost", "innermost");
-            state.say(format!("this is the {end} open frame"));
+            let end = direction.pick("outermost", "innermost");
+            state.notify(format!("this is the {end} open frame"));
         }
     }
 }
@@ -121,15 +123,15 @@ pub fn to_frame(state: &mut State, way: Way) {
 pub fn look_for_source(state: &mut State) -> Option<PreviewRequest> {
     let request = detail::source_request(state)?;
     match state.previews.cache.get(&request) {
-        Some(Source::Pending) => {}
+        Some(PreviewState::Pending) => {}
         // Room stays if another frame of the finding had its source.
-        Some(Source::Missing) => state.previews.was_last_found = state.detail.has_source,
-        Some(Source::Found { .. }) => {
+        Some(PreviewState::Missing) => state.previews.was_last_found = state.detail.has_source,
+        Some(PreviewState::Found { .. }) => {
             state.detail.has_source = true;
             state.previews.was_last_found = true;
         }
         None => {
-            state.previews.await_only(request.clone());
+            state.previews.mark_pending(request.clone());
             return Some(request);
         }
     }

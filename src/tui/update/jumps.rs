@@ -3,36 +3,36 @@
 use std::cmp::Reverse;
 
 use super::detail;
-use super::navigate::{self, Destination, go, go_nearby, select};
+use super::navigate::{self, Destination, go, go_nearby, select_job};
 use crate::engine::{Log, Report};
 use crate::history::Cell;
 use crate::line::Position;
 use crate::model::{DiagnosedJob, Failure, LogId, Role, Sighting, Span, Status, Step, Target};
 use crate::render::words::run_name;
-use crate::tui::actions::Way;
+use crate::tui::actions::Direction;
 use crate::tui::content::{Choice, matrix};
 use crate::tui::state::panes::FailureEntry;
 use crate::tui::state::{Placement, State};
 
 pub fn to_cause(state: &mut State) {
-    if let Some(destination) = state.pinned().map(Destination::finding) {
+    if let Some(destination) = state.primary_finding().map(Destination::finding) {
         return go(state, destination);
     }
     let report = state.report();
     if !report.complete {
         state.placement = Placement::Automatic(None);
-        return state.say("still scanning: the view moves to the cause when it is known");
+        return state.notify("still scanning: the view moves to the cause when it is known");
     }
     if state.job().is_some_and(|job| job.status == Status::Failed) {
-        return select(state, state.cell);
+        return select_job(state, state.cell);
     }
     let failed_run = report
         .runs
         .iter()
         .rposition(|run| run.status() == Status::Failed);
     match failed_run.and_then(|run| report.opening_in(run)) {
-        Some(cell) => select(state, cell),
-        None => state.say("nothing has failed, so there is no cause"),
+        Some(cell) => select_job(state, cell),
+        None => state.notify("nothing has failed, so there is no cause"),
     }
 }
 
@@ -49,31 +49,31 @@ pub fn to_first_error(state: &mut State) {
     let first = job.and_then(|job| job.spans.iter().find_map(first_in));
     match first {
         Some(position) => go(state, Destination::marked(state, position)),
-        None => state.say("no errors in this job"),
+        None => state.notify("no errors in this job"),
     }
 }
 
 #[derive(Clone, Copy)]
-pub enum Marks {
+pub enum MarkKind {
     Errors,
     Warnings,
 }
 
 /// The next error or warning in this log, or else in the run's other logs.
-pub fn to_next_mark(state: &mut State, wanted: Marks, way: Way) {
-    let Some(here) = state.here() else {
+pub fn to_next_mark(state: &mut State, wanted: MarkKind, direction: Direction) {
+    let Some(here) = state.cursor() else {
         return;
     };
     let mut logs = logs_of_run(state);
-    logs.retain(|&log| way.pick(log > here.log, log < here.log));
-    if way == Way::Back {
+    logs.retain(|&log| direction.pick(log > here.log, log < here.log));
+    if direction == Direction::Back {
         logs.reverse();
     }
     let next_in = |log: LogId, from: u64| {
-        let line = next_mark(&state.report().logs[log], wanted, from, way)?;
+        let line = next_mark(&state.report().logs[log], wanted, from, direction)?;
         Some(Position { log, line })
     };
-    let edge = way.pick(0, Span::FAR);
+    let edge = direction.pick(0, Span::FAR);
     let mut next = next_in(here.log, here.line);
     if next.is_none() {
         next = logs.into_iter().find_map(|log| next_in(log, edge));
@@ -82,13 +82,16 @@ pub fn to_next_mark(state: &mut State, wanted: Marks, way: Way) {
         return go_nearby(state, Destination::marked(state, position));
     }
     if !state.report().complete {
-        return state.say("still scanning");
+        return state.notify("still scanning");
     }
     let noun = match wanted {
-        Marks::Errors => "errors",
-        Marks::Warnings => "warnings",
+        MarkKind::Errors => "errors",
+        MarkKind::Warnings => "warnings",
     };
-    state.say(format!("no more {noun} {}", way.pick("below", "above")));
+    state.notify(format!(
+        "no more {noun} {}",
+        direction.pick("below", "above")
+    ));
 }
 
 fn logs_of_run(state: &State) -> Vec<LogId> {
@@ -103,20 +106,20 @@ fn logs_of_run(state: &State) -> Vec<LogId> {
     logs
 }
 
-fn next_mark(log: &Log, wanted: Marks, from: u64, way: Way) -> Option<u64> {
+fn next_mark(log: &Log, wanted: MarkKind, from: u64, direction: Direction) -> Option<u64> {
     let has_errors = log.marks.iter().any(|mark| mark.role <= Role::Error);
     let is_wanted = |role: Role| match wanted {
-        Marks::Warnings => role == Role::Warning,
-        Marks::Errors if has_errors => role <= Role::Error,
+        MarkKind::Warnings => role == Role::Warning,
+        MarkKind::Errors if has_errors => role <= Role::Error,
         // Consequences are errors enough where there is nothing better.
-        Marks::Errors => role == Role::Consequence,
+        MarkKind::Errors => role == Role::Consequence,
     };
-    let mark = match way {
-        Way::Forward => log
+    let mark = match direction {
+        Direction::Forward => log
             .marks_in(from + 1..Span::FAR)
             .iter()
             .find(|mark| is_wanted(mark.role)),
-        Way::Back => log
+        Direction::Back => log
             .marks_in(0..from)
             .iter()
             .rfind(|mark| is_wanted(mark.role)),
@@ -124,35 +127,41 @@ fn next_mark(log: &Log, wanted: Marks, from: u64, way: Way) -> Option<u64> {
     Some(mark?.line)
 }
 
-pub fn to_job(state: &mut State, way: Way) {
+pub fn to_job(state: &mut State, direction: Direction) {
     let in_this_run = |cell| state.report().runs.counterpart(cell, state.cell.run);
     let cells: Vec<Cell> = matrix::order(state)
         .into_iter()
         .filter_map(in_this_run)
         .collect();
     let selected = cells.iter().position(|&cell| cell == state.cell);
-    match way.onward(selected.unwrap_or(0), cells.len()).next() {
-        Some(next) => select(state, cells[next]),
-        None => state.say(format!("this is the {} job", way.pick("last", "first"))),
+    match direction
+        .indices_from(selected.unwrap_or(0), cells.len())
+        .next()
+    {
+        Some(next) => select_job(state, cells[next]),
+        None => state.notify(format!(
+            "this is the {} job",
+            direction.pick("last", "first")
+        )),
     }
 }
 
 /// The same job in the nearest run that has it, at the same step.
-pub fn to_run(state: &mut State, way: Way) {
-    let report = state.news.report.clone();
-    let mut runs = way.onward(state.cell.run, report.runs.len());
+pub fn to_run(state: &mut State, direction: Direction) {
+    let report = state.analysis.report.clone();
+    let mut runs = direction.indices_from(state.cell.run, report.runs.len());
     let Some(cell) = runs.find_map(|run| report.runs.counterpart(state.cell, run)) else {
-        let side = way.pick("later", "earlier");
-        return state.say(format!("this job has no {side} run"));
+        let side = direction.pick("later", "earlier");
+        return state.notify(format!("this job has no {side} run"));
     };
     let mut path = Vec::new();
-    if let (Some(here), Some(job)) = (state.here(), report.runs.job(state.cell)) {
+    if let (Some(here), Some(job)) = (state.cursor(), report.runs.job(state.cell)) {
         path = job.steps_at(here.log, here.line);
     }
     if cell.run.abs_diff(state.cell.run) > 1 {
-        state.say("the job was not run in between");
+        state.notify("the job was not run in between");
     }
-    select(state, cell);
+    select_job(state, cell);
     if let Some(job) = report.runs.job(cell)
         && let Some(span) = same_step(job, &path)
     {
@@ -189,14 +198,14 @@ pub fn choose(state: &mut State, choice: Option<Choice>) {
     let Some(choice) = choice else {
         return;
     };
-    navigate::take_over(state);
+    navigate::set_manual(state);
     match choice {
-        Choice::Job(cell) => select(state, cell),
+        Choice::Job(cell) => select_job(state, cell),
         Choice::Step { cell, index, span } => choose_step(state, cell, index, span),
         Choice::Failure(entry) => choose_failure(state, entry),
         Choice::Test { row, run } => choose_test(state, row, run),
         Choice::Match { row, position } => {
-            state.panes.result = row;
+            state.panes.selected_result = row;
             go(state, Destination::line(position));
         }
         Choice::Detail(row) => detail::choose(state, row),
@@ -208,14 +217,14 @@ pub fn choose(state: &mut State, choice: Option<Choice>) {
 }
 
 fn choose_step(state: &mut State, cell: Cell, index: usize, span: Option<Span>) {
-    let report = state.news.report.clone();
+    let report = state.analysis.report.clone();
     match (report.runs.job(cell), span) {
         (Some(job), Some(span)) => to_step(state, job, span),
         _ => {
             if state.cell != cell {
-                select(state, cell);
+                select_job(state, cell);
             }
-            state.say("the input has no lines of this step");
+            state.notify("the input has no lines of this step");
         }
     }
     state.cell = cell;
@@ -224,7 +233,7 @@ fn choose_step(state: &mut State, cell: Cell, index: usize, span: Option<Span>) 
 
 /// Shows the failure where it is nearest.
 fn choose_failure(state: &mut State, entry: FailureEntry) {
-    let report = state.news.report.clone();
+    let report = state.analysis.report.clone();
     let Some(failure) = report.history.failures.get(entry.failure) else {
         return;
     };
@@ -271,7 +280,7 @@ fn nearest_sighting<'a>(
 }
 
 fn choose_test(state: &mut State, row: usize, run: usize) {
-    let report = state.news.report.clone();
+    let report = state.analysis.report.clone();
     let tests = &mut state.panes.tests;
     let Some(in_run) = tests
         .rows
@@ -284,7 +293,7 @@ fn choose_test(state: &mut State, row: usize, run: usize) {
     tests.run = Some(run);
     let name = run_name(&report, run);
     let Some(cell) = in_run.cell else {
-        return state.say(format!("{name} does not have this test's job"));
+        return state.notify(format!("{name} does not have this test's job"));
     };
     match in_run.position {
         Some(position) => {
@@ -292,8 +301,8 @@ fn choose_test(state: &mut State, row: usize, run: usize) {
             go(state, Destination::marked(state, position));
         }
         None => {
-            select(state, cell);
-            state.say(format!("the log of {name} does not name this test"));
+            select_job(state, cell);
+            state.notify(format!("the log of {name} does not name this test"));
         }
     }
 }

@@ -12,14 +12,14 @@ use crate::source::{LogActivity, STANDARD_INPUT};
 use crate::tui::actions::Action;
 use crate::tui::content::failures;
 use crate::tui::state::layers::OverlayKind;
-use crate::tui::state::{BuildState, Placement, State, Watched};
+use crate::tui::state::{BuildState, Placement, State, WatchedLog};
 
 /// The start of each message that holds only until the build has ended.
 const STOPPING: &str = "stopping the build";
 
-pub fn absorb(state: &mut State, update: Update) -> Vec<Effect> {
-    let old = std::mem::replace(&mut state.news, update);
-    let sources = &state.news.sources;
+pub fn apply_update(state: &mut State, update: Update) -> Vec<Effect> {
+    let old = std::mem::replace(&mut state.analysis, update);
+    let sources = &state.analysis.sources;
     if sources.notice_count != old.sources.notice_count || sources.fatal != old.sources.fatal {
         state.message = sources.fatal.clone().or(sources.notice.clone());
     }
@@ -35,8 +35,8 @@ pub fn absorb(state: &mut State, update: Update) -> Vec<Effect> {
         };
     }
     let mut effects = Vec::new();
-    if !Arc::ptr_eq(&old.report, &state.news.report) {
-        take_report(state, &old.report);
+    if !Arc::ptr_eq(&old.report, &state.analysis.report) {
+        carry_over_selections(state, &old.report);
         effects.extend(keep_times_on_their_job(state, &old.report));
         effects.extend(watch_running_jobs(state));
         effects.extend(note_end_of_log(state, &old.report));
@@ -46,14 +46,14 @@ pub fn absorb(state: &mut State, update: Update) -> Vec<Effect> {
     effects
 }
 
-fn take_report(state: &mut State, old: &Report) {
-    let report = state.news.report.clone();
+fn carry_over_selections(state: &mut State, old: &Report) {
+    let report = state.analysis.report.clone();
     let on_screen = state
-        .here()
+        .cursor()
         .and_then(|here| report.runs.cell_at(here.log, here.line));
     let same = same_job(old, state.cell, &report);
     state.cell = same.or(on_screen).or(report.opening()).unwrap_or_default();
-    if let Some(origin) = &mut state.searching.origin {
+    if let Some(origin) = &mut state.search.origin {
         origin.cell = same_job(old, origin.cell, &report).unwrap_or(state.cell);
     }
     if let Some(view) = &mut state.view {
@@ -75,7 +75,7 @@ fn keep_times_on_their_job(state: &mut State, old: &Report) -> Option<Effect> {
     let OverlayKind::Times(times) = &mut state.overlay.as_mut()?.kind else {
         return None;
     };
-    let cell = same_job(old, times.cell, &state.news.report).unwrap_or(state.cell);
+    let cell = same_job(old, times.cell, &state.analysis.report).unwrap_or(state.cell);
     if cell == times.cell {
         return None;
     }
@@ -99,9 +99,9 @@ fn same_job(old: &Report, cell: Cell, new: &Report) -> Option<Cell> {
 /// Notes the jobs that are running, and rings the bell at the first error of each.
 fn watch_running_jobs(state: &mut State) -> Option<Effect> {
     let mut bell = None;
-    for (_, job) in state.news.report.runs.cells() {
+    for (_, job) in state.analysis.report.runs.cells() {
         if job.status == Status::Running {
-            state.watched.entry(job.log).or_insert(Watched {
+            state.watched.entry(job.log).or_insert(WatchedLog {
                 since: Instant::now(),
                 has_rung: false,
             });
@@ -120,20 +120,20 @@ fn watch_running_jobs(state: &mut State) -> Option<Effect> {
 
 fn note_end_of_log(state: &mut State, old: &Report) -> Option<Effect> {
     let log = state.log()?;
-    let was = old.logs.get(state.here()?.log)?;
+    let was = old.logs.get(state.cursor()?.log)?;
     if was.activity != LogActivity::Writing || log.activity != LogActivity::Finished {
         return None;
     }
-    let says_nothing =
+    let has_no_verdict =
         |job: &DiagnosedJob| job.status == Status::Unknown && job.findings().is_empty();
-    let lacks_errors = log.source == STANDARD_INPUT && state.job().is_some_and(says_nothing);
+    let lacks_errors = log.source == STANDARD_INPUT && state.job().is_some_and(has_no_verdict);
     if let Some(message) = &state.message
         && message.starts_with(STOPPING)
     {
         state.message = None;
     }
     if lacks_errors && state.message.is_none() {
-        state.say("no errors came through the pipe; 2>&1 sends a build's errors into it too");
+        state.notify("no errors came through the pipe; 2>&1 sends a build's errors into it too");
     }
     // A producer's error stream, if it was not piped, has been writing over the screen.
     Some(Effect::Redraw)
@@ -160,16 +160,16 @@ fn choose_job(state: &mut State, old: &Report) {
         && report.logs[job.log].lines > 0
     {
         // Its log has just been fetched.
-        navigate::select(state, state.cell);
+        navigate::select_job(state, state.cell);
     }
 }
 
 pub fn rerun(state: &mut State, partial: Option<Partial>) -> Effect {
     if state.build == Some(BuildState::Running) {
-        state.say(format!("{STOPPING}, to run it again"));
+        state.notify(format!("{STOPPING}, to run it again"));
     }
     if !state.settings.reruns_on_save {
-        start_afresh(state);
+        reset_view(state);
     }
     Effect::Rerun(partial)
 }
@@ -186,7 +186,7 @@ pub fn rerun_failed(state: &mut State) -> Option<Effect> {
         }
         Err(Unselectable::TooMany) => "too many tests failed to name them in one command",
     };
-    state.say(why_not);
+    state.notify(why_not);
     None
 }
 
@@ -197,14 +197,14 @@ fn failed_tests(state: &State) -> Result<Partial, Unselectable> {
     only_failed_tests(job, report.text_of(job), &report.logs[job.log].rules)
 }
 
-pub fn say_there_is_no_build(state: &mut State, action: Action) {
+pub fn explain_no_build(state: &mut State, action: Action) {
     let key = state.settings.keymap.label(&[action]);
-    state.say(format!(
+    state.notify(format!(
         "{key} reruns a build that was started with: whyred run -- COMMAND"
     ));
 }
 
-fn start_afresh(state: &mut State) {
+fn reset_view(state: &mut State) {
     state.placement = Placement::Automatic(None);
     state.filter = None;
     state.previews.cache.clear();
@@ -215,14 +215,14 @@ pub fn interrupt(state: &mut State) -> Effect {
         return Effect::Quit;
     }
     let key = state.settings.keymap.label(&[Action::Interrupt]);
-    state.say(format!("{STOPPING}; {key} again kills it"));
+    state.notify(format!("{STOPPING}; {key} again kills it"));
     Effect::Interrupt
 }
 
 /// With reruns on save, the newest run takes the screen once it has an error or has ended. Until then, this returns the
 /// last result.
 fn hold_last_result(state: &mut State) -> Option<Cell> {
-    let report = state.news.report.clone();
+    let report = state.analysis.report.clone();
     let newest = report.runs.last()?.jobs.first()?;
     if !report.complete || !has_result(newest) {
         let earlier = report
@@ -233,7 +233,7 @@ fn hold_last_result(state: &mut State) -> Option<Cell> {
     }
     if state.latest_result < Some(newest.log) {
         state.latest_result = Some(newest.log);
-        start_afresh(state);
+        reset_view(state);
     }
     None
 }

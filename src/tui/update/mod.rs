@@ -17,43 +17,43 @@ use ratatui::layout::Size;
 use super::actions::{Action, Move, Pane, Switch};
 use super::layout::layout;
 use super::state::State;
-use super::state::layers::{OverlayKind, Purpose, Silences};
-use super::state::panes::Source;
+use super::state::layers::{OverlayKind, PromptKind, Silences};
+use super::state::panes::PreviewState;
 use crate::engine::Update;
 use crate::history::Cell;
 use crate::model::{Commit, Location, LogId, Partial, Since};
 use crate::source::LogActivity;
 use crate::source::preview::PreviewRequest;
-use jumps::Marks;
+use jumps::MarkKind;
 
 pub fn update(state: &mut State, event: Event) -> Vec<Effect> {
     let mut effects = Vec::new();
     match event {
-        Event::Input(input) => effects.extend(take_input(state, input)),
-        Event::News(update) => effects = live::absorb(state, update),
+        Event::Input(input) => effects.extend(handle_input(state, input)),
+        Event::Analysis(update) => effects = live::apply_update(state, update),
         Event::Source { request, source } => {
             state.previews.cache.insert(request, source);
         }
-        Event::Commits { since, commits } => overlay::take_commits(state, since, commits),
-        Event::Silences { cell, silences } => overlay::take_silences(state, cell, silences),
-        Event::Reported(report) => {
-            state.say("copied this failure's report, as Markdown");
+        Event::Commits { since, commits } => overlay::set_commits(state, since, commits),
+        Event::Silences { cell, silences } => overlay::set_silences(state, cell, silences),
+        Event::ReportWritten(report) => {
+            state.notify("copied this failure's report, as Markdown");
             effects.push(Effect::Copy(report));
         }
-        Event::Message(message) => state.say(message),
+        Event::Message(message) => state.notify(message),
         Event::Wake => {}
     }
-    effects.extend(settle(state));
-    effects.extend(overlay::refresh_whose(state));
+    effects.extend(reconcile(state));
+    effects.extend(overlay::refresh_attribution(state));
     effects
 }
 
 pub enum Event {
     Input(crossterm::event::Event),
-    News(Update),
+    Analysis(Update),
     Source {
         request: PreviewRequest,
-        source: Source,
+        source: PreviewState,
     },
     Silences {
         cell: Cell,
@@ -64,7 +64,7 @@ pub enum Event {
         commits: Vec<Commit>,
     },
     /// A failure's report, to be copied.
-    Reported(String),
+    ReportWritten(String),
     /// What came of an effect, for the bottom line.
     Message(String),
     /// A search has got further.
@@ -97,10 +97,10 @@ pub enum Effect {
     Interrupt,
 }
 
-fn take_input(state: &mut State, input: Input) -> Option<Effect> {
+fn handle_input(state: &mut State, input: Input) -> Option<Effect> {
     match input {
-        Input::Key(key) if key.kind != KeyEventKind::Release => return press(state, key),
-        Input::Mouse(mouse) => mouse::take(state, mouse),
+        Input::Key(key) if key.kind != KeyEventKind::Release => return handle_key(state, key),
+        Input::Mouse(mouse) => mouse::handle(state, mouse),
         Input::Paste(text) => return prompt::edit(state, |prompt, _| prompt.paste(&text)),
         Input::Resize(width, height) => state.screen = Size { width, height },
         _ => {}
@@ -108,14 +108,14 @@ fn take_input(state: &mut State, input: Input) -> Option<Effect> {
     None
 }
 
-fn press(state: &mut State, key: KeyEvent) -> Option<Effect> {
+fn handle_key(state: &mut State, key: KeyEvent) -> Option<Effect> {
     state.message = None;
     if state.prompt.is_some() {
         return prompt::edit(state, |prompt, history| prompt.key(key, history));
     }
     let action = state.settings.keymap.action(key);
     if state.overlay.is_none() {
-        return act(state, action?);
+        return handle_action(state, action?);
     }
     match action {
         Some(Action::Move(movement)) => overlay::move_in(state, movement),
@@ -125,59 +125,59 @@ fn press(state: &mut State, key: KeyEvent) -> Option<Effect> {
     None
 }
 
-fn act(state: &mut State, action: Action) -> Option<Effect> {
+fn handle_action(state: &mut State, action: Action) -> Option<Effect> {
     if is_jump(action) {
-        navigate::take_over(state);
+        navigate::set_manual(state);
     }
     // Source files may change while the user is in an editor or a shell.
     if matches!(action, Action::Edit | Action::Redraw | Action::Suspend) {
         state.previews.cache.clear();
     }
     match action {
-        Action::Move(Move::Sideways(way)) if state.panes.focus == Pane::Detail => {
-            detail::scroll_values(state, way)
+        Action::Move(Move::Sideways(direction)) if state.panes.focus == Pane::Detail => {
+            detail::scroll_values(state, direction)
         }
         Action::Move(movement) => panes::move_in(state, state.panes.focus, movement),
-        Action::GoTo => prompt::open(state, Purpose::Line),
+        Action::GoTo => prompt::open(state, PromptKind::Line),
         Action::Cause => jumps::to_cause(state),
         Action::FirstError => jumps::to_first_error(state),
-        Action::Error(way) => jumps::to_next_mark(state, Marks::Errors, way),
-        Action::Warning(way) => jumps::to_next_mark(state, Marks::Warnings, way),
-        Action::Frame(way) => detail::to_frame(state, way),
-        Action::Whose => return overlay::show_whose(state),
+        Action::Error(direction) => jumps::to_next_mark(state, MarkKind::Errors, direction),
+        Action::Warning(direction) => jumps::to_next_mark(state, MarkKind::Warnings, direction),
+        Action::Frame(direction) => detail::to_frame(state, direction),
+        Action::Attribution => return overlay::show_attribution(state),
         Action::Times => return Some(overlay::show_times(state)),
         Action::Search | Action::Filter if state.panes.focus == Pane::Tests => {
-            prompt::open(state, Purpose::TestName)
+            prompt::open(state, PromptKind::TestName)
         }
-        Action::Search => prompt::open(state, Purpose::Search),
-        Action::Match(way) => search::to_match(state, way),
+        Action::Search => prompt::open(state, PromptKind::Search),
+        Action::Match(direction) => search::to_match(state, direction),
         Action::SearchFailure => search::search_for_failure(state),
-        Action::Filter => prompt::open(state, Purpose::Filter),
-        Action::Context(way) => search::change_context(state, way),
+        Action::Filter => prompt::open(state, PromptKind::Filter),
+        Action::Context(direction) => search::change_context(state, direction),
         Action::Stream => search::toggle_stream(state),
         Action::Diff => return search::toggle_diff(state),
         Action::Cancel => cancel(state),
         Action::Open => panes::open_selected(state),
-        Action::Switch(switch) => flip(state, switch),
-        Action::Focus(way) => panes::change_focus(state, way),
+        Action::Switch(switch) => toggle_option(state, switch),
+        Action::Focus(direction) => panes::change_focus(state, direction),
         Action::Toggle(pane) => panes::toggle(state, pane),
         Action::Zoom => state.panes.is_zoomed = !state.panes.is_zoomed,
-        Action::Job(way) => jumps::to_job(state, way),
-        Action::Run(way) => jumps::to_run(state, way),
+        Action::Job(direction) => jumps::to_job(state, direction),
+        Action::Run(direction) => jumps::to_run(state, direction),
         Action::Grid if state.report().runs.len() > 1 => {
-            state.say("with several runs, the matrix is jobs by runs")
+            state.notify("with several runs, the matrix is jobs by runs")
         }
         Action::Grid => state.panes.matrix.as_list = !state.panes.matrix.as_list,
         Action::OnlyFailed => state.panes.matrix.only_failed = !state.panes.matrix.only_failed,
         Action::Follow => panes::follow(state),
         Action::Rerun | Action::RerunFailed if state.build.is_none() => {
-            live::say_there_is_no_build(state, action)
+            live::explain_no_build(state, action)
         }
         Action::Rerun => return Some(live::rerun(state, None)),
         Action::RerunFailed => return live::rerun_failed(state),
         Action::Interrupt => return Some(live::interrupt(state)),
-        Action::Select if state.anchor.is_some() => state.anchor = None,
-        Action::Select => state.anchor = state.here().map(|here| here.line),
+        Action::Select if state.selection_anchor.is_some() => state.selection_anchor = None,
+        Action::Select => state.selection_anchor = state.cursor().map(|here| here.line),
         Action::Copy => return copy::copy(state),
         Action::CopyCommand => return copy::copy_command(state),
         Action::CopyReport => return copy::copy_report(state),
@@ -204,10 +204,10 @@ fn cancel(state: &mut State) {
     let tests = &mut state.panes.tests;
     if state.panes.focus == Pane::Tests && !tests.filter.is_empty() {
         tests.set_filter("");
-    } else if state.anchor.is_some() {
-        state.anchor = None;
-    } else if state.searching.active.is_some() {
-        state.searching.active = None;
+    } else if state.selection_anchor.is_some() {
+        state.selection_anchor = None;
+    } else if state.search.active.is_some() {
+        state.search.active = None;
     } else if state.filter.is_some() {
         search::cancel_filter(state);
     } else {
@@ -215,39 +215,39 @@ fn cancel(state: &mut State) {
     }
 }
 
-fn flip(state: &mut State, switch: Switch) {
+fn toggle_option(state: &mut State, switch: Switch) {
     let display = &mut state.display;
     let (setting, name) = match switch {
         Switch::AllFolds => (&mut display.unfolded, "all folds open"),
         Switch::Wrap => (&mut display.wrap, "wrapping"),
         Switch::Stamps => (&mut display.stamps, "timestamps"),
-        Switch::Symbols => (&mut display.original, "full paths and symbols"),
+        Switch::Symbols => (&mut display.unshortened, "full paths and symbols"),
         Switch::Raw => (&mut display.raw, "raw text"),
         Switch::WholeFile => (&mut display.whole_file, "other jobs' lines"),
     };
     *setting = !*setting;
     let word = if *setting { "on" } else { "off" };
-    state.say(format!("{name}: {word}"));
+    state.notify(format!("{name}: {word}"));
     navigate::fit_view(state);
-    state.move_view(|view, lens| {
+    state.move_view(|view, context| {
         if switch == Switch::AllFolds {
             view.reset_folds();
         }
         view.left = 0;
-        view.keep_cursor_in_sight(lens);
+        view.keep_cursor_visible(context);
     });
 }
 
-fn settle(state: &mut State) -> Vec<Effect> {
-    state.panes.tests.refresh(&state.news.report);
+fn reconcile(state: &mut State) -> Vec<Effect> {
+    state.panes.tests.refresh(&state.analysis.report);
     let size_before = state.text_size;
     navigate::fit_view(state);
-    navigate::place_by_itself(state);
+    navigate::place_automatically(state);
     search::resume_jumps(state);
     if state.placement.is_at_end() {
         navigate::stay_at_end(state);
     } else if state.text_size != size_before {
-        state.move_view(|view, lens| view.recover_cursor(lens));
+        state.move_view(|view, context| view.recover_cursor(context));
     }
 
     let layout = layout(state);
@@ -267,15 +267,15 @@ fn settle(state: &mut State) -> Vec<Effect> {
 
 /// For the deferred logs that are on screen or being searched.
 fn fetches(state: &mut State) -> Vec<Effect> {
-    let mut logs = Vec::from_iter(state.here().map(|here| here.log));
-    if let Some(active) = &state.searching.active {
+    let mut logs = Vec::from_iter(state.cursor().map(|here| here.log));
+    if let Some(active) = &state.search.active {
         logs.extend(active.logs());
     }
     let mut effects = Vec::new();
     for log in logs {
         if state.report().logs[log].activity != LogActivity::Deferred {
-            state.asked_for.remove(&log);
-        } else if state.asked_for.insert(log) {
+            state.requested_logs.remove(&log);
+        } else if state.requested_logs.insert(log) {
             effects.push(Effect::Fetch(log));
         }
     }

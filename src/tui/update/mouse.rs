@@ -6,8 +6,8 @@ use ratatui::layout::Position as Point;
 use super::jumps::choose;
 use super::{navigate, overlay, panes};
 use crate::line::Position;
-use crate::tui::actions::{Move, Pane, Way};
-use crate::tui::content::matrix::Table;
+use crate::tui::actions::{Direction, Move, Pane};
+use crate::tui::content::matrix::MatrixTable;
 use crate::tui::content::results::Results;
 use crate::tui::content::{self, Choice, detail, failures};
 use crate::tui::layout::columns::Columns;
@@ -18,18 +18,18 @@ use crate::tui::state::panes::DetailRow;
 
 const WHEEL_ROWS: isize = 3;
 
-pub fn take(state: &mut State, mouse: MouseEvent) {
+pub fn handle(state: &mut State, mouse: MouseEvent) {
     use MouseEventKind::{Down, Drag, ScrollDown, ScrollLeft, ScrollRight, ScrollUp};
     let layout = layout(state);
     let point = Point::new(mouse.column, mouse.row);
-    let way = if matches!(mouse.kind, ScrollDown | ScrollRight) {
-        Way::Forward
+    let direction = if matches!(mouse.kind, ScrollDown | ScrollRight) {
+        Direction::Forward
     } else {
-        Way::Back
+        Direction::Back
     };
     if state.overlay.is_some() {
         match mouse.kind {
-            ScrollDown | ScrollUp => overlay::move_in(state, Move::Line(way)),
+            ScrollDown | ScrollUp => overlay::move_in(state, Move::Line(direction)),
             Down(MouseButton::Left) => overlay::click(state, &layout, point),
             _ => {}
         }
@@ -39,9 +39,9 @@ pub fn take(state: &mut State, mouse: MouseEvent) {
         return;
     };
     match mouse.kind {
-        ScrollDown | ScrollUp => wheel(state, pane, way),
+        ScrollDown | ScrollUp => wheel(state, pane, direction),
         ScrollLeft | ScrollRight if pane == Pane::Log => {
-            panes::move_in(state, pane, Move::Sideways(way))
+            panes::move_in(state, pane, Move::Sideways(direction))
         }
         Down(MouseButton::Left) | Drag(MouseButton::Left)
             if layout.log.scrollbar.contains(point) =>
@@ -50,8 +50,8 @@ pub fn take(state: &mut State, mouse: MouseEvent) {
         }
         Down(MouseButton::Left) => click(state, pane, choice_at(state, &layout, point)),
         Drag(MouseButton::Left) if pane == Pane::Log => {
-            if state.anchor.is_none() {
-                state.anchor = state.here().map(|here| here.line);
+            if state.selection_anchor.is_none() {
+                state.selection_anchor = state.cursor().map(|here| here.line);
             }
             choose(state, choice_at(state, &layout, point));
         }
@@ -59,13 +59,13 @@ pub fn take(state: &mut State, mouse: MouseEvent) {
     }
 }
 
-fn wheel(state: &mut State, pane: Pane, way: Way) {
+fn wheel(state: &mut State, pane: Pane, direction: Direction) {
     if pane != Pane::Log {
         state.panes.focus = pane;
-        return panes::move_in(state, pane, Move::Line(way));
+        return panes::move_in(state, pane, Move::Line(direction));
     }
-    navigate::take_over(state);
-    state.move_view(|view, lens| view.scroll(lens, way.sign() * WHEEL_ROWS));
+    navigate::set_manual(state);
+    state.move_view(|view, context| view.scroll(context, direction.sign() * WHEEL_ROWS));
     navigate::select_job_of_cursor(state);
 }
 
@@ -79,7 +79,7 @@ fn click(state: &mut State, pane: Pane, choice: Option<Choice>) {
         _ => false,
     };
     state.panes.focus = pane;
-    state.anchor = None;
+    state.selection_anchor = None;
     choose(state, choice);
     if let Some(Choice::Line(_)) = choice {
         let item = state.cursor_item();
@@ -93,9 +93,10 @@ fn click(state: &mut State, pane: Pane, choice: Option<Choice>) {
 /// A click on a mark goes to its error.
 fn click_on_scrollbar(state: &mut State, layout: &Layout, point: Point) {
     let bar = layout.log.scrollbar;
-    let pointed = state.read_view(|view, lens| {
-        let lines = lines_of_scrollbar_row(&lens.reach(), bar.height, point.y - bar.y);
-        let line = match lens.log.worst_mark(lines.clone()) {
+    let pointed = state.read_view(|view, context| {
+        let lines =
+            lines_of_scrollbar_row(&context.scrollable_lines(), bar.height, point.y - bar.y);
+        let line = match context.log.worst_mark(lines.clone()) {
             Some(mark) => mark.line,
             None => lines.start,
         };
@@ -119,13 +120,13 @@ fn choice_at(state: &State, layout: &Layout, point: Point) -> Option<Choice> {
     let height = usize::from(area.height);
     let row_among = |count: usize| state.panes.shown_rows(pane, count, height).nth(on_screen);
     match pane {
-        Pane::Log if state.is_blank => None,
+        Pane::Log if state.job_has_no_lines => None,
         Pane::Log => {
-            let line = state.read_view(|view, lens| view.line_on_row(lens, on_screen))?;
+            let line = state.read_view(|view, context| view.line_on_row(context, on_screen))?;
             line.map(Choice::Line)
         }
         Pane::Matrix => {
-            let table = Table::of(state);
+            let table = MatrixTable::new(state);
             let column = Columns::of_matrix(state, &table, area).at(area, point.x);
             let row = row_among(table.rows.len())?;
             table.choice(row, column.unwrap_or(table.selected_column))
@@ -143,7 +144,7 @@ fn choice_at(state: &State, layout: &Layout, point: Point) -> Option<Choice> {
             })
         }
         Pane::Results => {
-            let results = Results::of(state)?;
+            let results = Results::new(state)?;
             results.choice(row_among(results.row_count())?)
         }
         Pane::Detail => {

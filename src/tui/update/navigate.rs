@@ -5,12 +5,12 @@ use crate::history::Cell;
 use crate::line::Position;
 use crate::model::{DiagnosedJob, Finding, LogId, Role, Span, Status};
 use crate::search::Lookup;
-use crate::tui::actions::{Pane, Way};
+use crate::tui::actions::{Direction, Pane};
 use crate::tui::layout::layout;
 use crate::tui::log::View;
-use crate::tui::state::panes::{Detail, FindingKey, own_frame};
+use crate::tui::state::panes::{DetailState, FindingKey, own_frame};
 use crate::tui::state::search::Filter;
-use crate::tui::state::{NamedLine, Placement, Shown, State};
+use crate::tui::state::{AutomaticPosition, NamedLine, Placement, State};
 
 /// A line to put the cursor on, with as many of the lines up to `last` in sight as fit.
 #[derive(Clone, Copy)]
@@ -72,14 +72,14 @@ impl Destination {
 }
 
 /// The user has moved, so the view no longer goes anywhere by itself.
-pub fn take_over(state: &mut State) {
+pub fn set_manual(state: &mut State) {
     state.placement = Placement::Manual;
-    state.searching.pending = None;
+    state.search.pending = None;
 }
 
 /// Goes to a line that the user picked.
 pub fn jump_to_line(state: &mut State, position: Position) {
-    take_over(state);
+    set_manual(state);
     go(state, Destination::line(position));
 }
 
@@ -87,24 +87,24 @@ pub fn open_log(state: &mut State, log: LogId) {
     if state.view.as_ref().is_some_and(|view| view.log == log) {
         return;
     }
-    let opened = &state.news.report.logs[log];
+    let opened = &state.analysis.report.logs[log];
     state.view = Some(View::new(log, opened));
     state.paused_at = opened.lines;
-    state.anchor = None;
+    state.selection_anchor = None;
     state.extend_searches();
 }
 
 pub fn go(state: &mut State, to: Destination) {
     put_cursor(state, to.position);
-    state.move_view(|view, lens| view.frame_cursor(lens, to.last));
+    state.move_view(|view, context| view.scroll_to_cursor(context, to.last));
 }
 
 /// Like `go`, but does not scroll to what is in sight already.
 pub fn go_nearby(state: &mut State, to: Destination) {
     put_cursor(state, to.position);
-    state.move_view(|view, lens| {
-        if !view.is_in_sight(lens, to.last) {
-            view.frame_cursor(lens, to.last);
+    state.move_view(|view, context| {
+        if !view.is_visible(context, to.last) {
+            view.scroll_to_cursor(context, to.last);
         }
     });
 }
@@ -131,7 +131,7 @@ fn drop_filter_that_hides(state: &mut State, position: Position) {
         && hides(state, filter, position)
     {
         state.filter = None;
-        state.say("the filter hid this line, so it is off");
+        state.notify("the filter hid this line, so it is off");
     }
 }
 
@@ -142,15 +142,15 @@ fn hides(state: &State, filter: &Filter, position: Position) -> bool {
     }
     let around = Span {
         log,
-        first: line.saturating_sub(state.context).max(1),
-        last: line.saturating_add(state.context).min(Span::FAR),
+        first: line.saturating_sub(state.context_lines).max(1),
+        last: line.saturating_add(state.context_lines).min(Span::FAR),
     };
     filter.search.first_hit(state.report(), around) == Lookup::Nothing
 }
 
 pub fn select_job_of_cursor(state: &mut State) {
-    state.is_blank = false;
-    if let Some(here) = state.here()
+    state.job_has_no_lines = false;
+    if let Some(here) = state.cursor()
         && state.job_holding(here.log, here.line).is_none()
         && let Some(cell) = state.report().runs.cell_at(here.log, here.line)
     {
@@ -165,23 +165,23 @@ pub fn fit_view(state: &mut State) {
 }
 
 fn bring_detail_to_cursor(state: &mut State) {
-    let here = state.here();
+    let here = state.cursor();
     let is_following = state.placement.is_at_end() && state.is_running();
     if is_following {
-        state.detail = Detail::default();
+        state.detail = DetailState::default();
         return;
     }
-    if state.detail.cursor == here && state.detailed().is_some() {
+    if state.detail.cursor == here && state.detail_finding().is_some() {
         return;
     }
-    let report = state.news.report.clone();
+    let report = state.analysis.report.clone();
     let (Some(under_cursor), Some(here)) = (state.finding_here(&report), here) else {
-        state.detail = Detail::default();
+        state.detail = DetailState::default();
         return;
     };
     let finding = under_cursor.finding;
-    if state.detail.finding != Some(FindingKey::of(finding)) {
-        state.detail = Detail::of(finding);
+    if state.detail.finding != Some(FindingKey::new(finding)) {
+        state.detail = DetailState::new(finding);
         state.panes.scroll_to_start(Pane::Detail);
     }
     let detail = &mut state.detail;
@@ -199,8 +199,8 @@ fn bring_detail_to_cursor(state: &mut State) {
 }
 
 /// Selects a job, and shows what best explains it.
-pub fn select(state: &mut State, cell: Cell) {
-    let report = state.news.report.clone();
+pub fn select_job(state: &mut State, cell: Cell) {
+    let report = state.analysis.report.clone();
     let Some(job) = report.runs.job(cell) else {
         return;
     };
@@ -221,7 +221,7 @@ pub fn select(state: &mut State, cell: Cell) {
         open_log(state, job.log);
     }
     state.cell = cell;
-    state.is_blank = job.spans.is_empty();
+    state.job_has_no_lines = job.spans.is_empty();
 }
 
 /// Sticks to the end of a running job.
@@ -233,12 +233,12 @@ fn watch_end(state: &mut State, job: &DiagnosedJob) {
         }
         None => open_log(state, job.log),
     }
-    state.is_blank = job.spans.is_empty();
+    state.job_has_no_lines = job.spans.is_empty();
     state.placement.stick_to_end();
 }
 
-pub fn place_by_itself(state: &mut State) {
-    let report = state.news.report.clone();
+pub fn place_automatically(state: &mut State) {
+    let report = state.analysis.report.clone();
     let Some(job) = report.runs.job(state.cell) else {
         return;
     };
@@ -256,15 +256,15 @@ pub fn place_by_itself(state: &mut State) {
         return watch_end(state, job);
     }
     // A build that was watched to its end stays there, unless it failed.
-    let is_on_screen = state.here().is_some_and(|here| here.log == job.log);
+    let is_on_screen = state.cursor().is_some_and(|here| here.log == job.log);
     if state.placement == Placement::Watching && is_on_screen && job.status != Status::Failed {
         return;
     }
-    show_what_explains(state, job);
+    show_explanation(state, job);
 }
 
 /// Does nothing if the view was last put on the same line, in the same room.
-fn show_what_explains(state: &mut State, job: &DiagnosedJob) {
+fn show_explanation(state: &mut State, job: &DiagnosedJob) {
     let position = match Destination::in_job(state.report(), state.cell) {
         Some(destination) => destination.position,
         None => Position {
@@ -272,17 +272,17 @@ fn show_what_explains(state: &mut State, job: &DiagnosedJob) {
             line: 0,
         },
     };
-    let placement_in = |size| Placement::Automatic(Some(Shown { position, size }));
+    let placement_in = |size| Placement::Automatic(Some(AutomaticPosition { position, size }));
     if state.placement != placement_in(state.text_size) {
-        select(state, state.cell);
+        select_job(state, state.cell);
         fit_view(state);
         state.placement = placement_in(state.text_size);
     }
 }
 
 fn go_to_named_line(state: &mut State, named: NamedLine) {
-    let report = state.news.report.clone();
-    let sources = &state.news.sources;
+    let report = state.analysis.report.clone();
+    let sources = &state.analysis.sources;
     let mut entries = sources.entries.iter().take(report.logs.len());
     let Some(log) = entries.position(|entry| entry.input_index == named.input) else {
         return;
@@ -298,9 +298,9 @@ fn go_to_named_line(state: &mut State, named: NamedLine) {
 }
 
 pub fn stay_at_end(state: &mut State) {
-    state.move_view(|view, lens| view.go_to_edge(lens, Way::Forward));
+    state.move_view(|view, context| view.go_to_edge(context, Direction::Forward));
     fit_view(state);
     // The room may have changed with what the last line is part of.
-    state.move_view(|view, lens| view.go_to_edge(lens, Way::Forward));
+    state.move_view(|view, context| view.go_to_edge(context, Direction::Forward));
     state.paused_at = state.log().map_or(0, |log| log.lines_now());
 }

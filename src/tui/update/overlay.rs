@@ -10,7 +10,7 @@ use crate::tui::content::{moved_by, times};
 use crate::tui::layout::parts::{OverlayParts, inside};
 use crate::tui::layout::{Layout, layout};
 use crate::tui::state::State;
-use crate::tui::state::layers::{OverlayKind, Silences, Times, Whose};
+use crate::tui::state::layers::{Attribution, OverlayKind, Silences, Times};
 
 pub fn show_times(state: &mut State) -> Effect {
     let times = Times {
@@ -22,35 +22,35 @@ pub fn show_times(state: &mut State) -> Effect {
     Effect::FindSilences(state.cell)
 }
 
-pub fn show_whose(state: &mut State) -> Option<Effect> {
+pub fn show_attribution(state: &mut State) -> Option<Effect> {
     let Some(failure) = state.failure_here() else {
-        state.say("there is no failure here");
+        state.notify("there is no failure here");
         return None;
     };
     let signature = failure.signature;
     let since = failure.claims.since;
-    let whose = Whose {
+    let attribution = Attribution {
         signature,
         since,
         commits: None,
     };
-    state.open_overlay(OverlayKind::Whose(whose));
+    state.open_overlay(OverlayKind::Attribution(attribution));
     since.map(Effect::FindCommits)
 }
 
 /// While runs are being read, the failure under the cursor and the start of its streak may change.
-pub fn refresh_whose(state: &mut State) -> Option<Effect> {
-    let OverlayKind::Whose(whose) = &state.overlay.as_ref()?.kind else {
+pub fn refresh_attribution(state: &mut State) -> Option<Effect> {
+    let OverlayKind::Attribution(attribution) = &state.overlay.as_ref()?.kind else {
         return None;
     };
     let failure = state.failure_here()?;
-    if failure.signature == whose.signature && failure.claims.since == whose.since {
+    if failure.signature == attribution.signature && failure.claims.since == attribution.since {
         return None;
     }
-    show_whose(state)
+    show_attribution(state)
 }
 
-pub fn take_silences(state: &mut State, cell: Cell, silences: Silences) {
+pub fn set_silences(state: &mut State, cell: Cell, silences: Silences) {
     if let Some(overlay) = &mut state.overlay
         && let OverlayKind::Times(times) = &mut overlay.kind
         && times.cell == cell
@@ -59,12 +59,12 @@ pub fn take_silences(state: &mut State, cell: Cell, silences: Silences) {
     }
 }
 
-pub fn take_commits(state: &mut State, since: Since, commits: Vec<Commit>) {
+pub fn set_commits(state: &mut State, since: Since, commits: Vec<Commit>) {
     if let Some(overlay) = &mut state.overlay
-        && let OverlayKind::Whose(whose) = &mut overlay.kind
-        && whose.since == Some(since)
+        && let OverlayKind::Attribution(attribution) = &mut overlay.kind
+        && attribution.since == Some(since)
     {
-        whose.commits = Some(commits);
+        attribution.commits = Some(commits);
     }
 }
 
@@ -76,7 +76,7 @@ pub fn move_in(state: &mut State, movement: Move) {
     };
     match &mut overlay.kind {
         OverlayKind::Times(times) => {
-            let rows = times::rows(&state.news.report, times);
+            let rows = times::rows(&state.analysis.report, times);
             let count = times::timed_positions(&rows).len();
             times.selected = moved_by(times.selected, by, count).unwrap_or(0);
         }
@@ -94,12 +94,12 @@ pub fn open_selected(state: &mut State) {
     };
     let rows = times::rows(state.report(), &shown);
     let selected = times::selected_row(&rows, &shown);
-    let Some(times::Row::Timed(timed)) = selected.map(|position| &rows[position]) else {
+    let Some(times::TimesRow::Timed(timed)) = selected.map(|position| &rows[position]) else {
         return;
     };
     match timed.place {
         Some(place) => navigate::jump_to_line(state, place),
-        None => state.say("the input has no lines of this step"),
+        None => state.notify("the input has no lines of this step"),
     }
 }
 
@@ -108,13 +108,13 @@ pub fn click(state: &mut State, layout: &Layout, point: Point) {
     let Some(overlay) = &state.overlay else {
         return;
     };
-    let area = inside(OverlayParts::of(state, overlay, layout.body).area);
+    let area = inside(OverlayParts::new(state, overlay, layout.body).area);
     if let Some(overlay) = &mut state.overlay
         && let OverlayKind::Times(shown) = &mut overlay.kind
         && area.contains(point)
     {
         let row = overlay.offset + usize::from(point.y - area.y);
-        let rows = times::rows(&state.news.report, shown);
+        let rows = times::rows(&state.analysis.report, shown);
         let positions = times::timed_positions(&rows);
         if let Ok(selected) = positions.binary_search(&row) {
             shown.selected = selected;
@@ -128,15 +128,15 @@ pub fn scroll_to_selection(state: &mut State, layout: &Layout) {
     let Some(overlay) = &state.overlay else {
         return;
     };
-    let parts = OverlayParts::of(state, overlay, layout.body);
+    let parts = OverlayParts::new(state, overlay, layout.body);
     let height = usize::from(inside(parts.area).height);
     let mut offset = overlay.offset;
-    if let Some(row) = parts.sheet.selected_row {
+    if let Some(row) = parts.content.selected_row {
         offset = offset
             .min(row.saturating_sub(1))
             .max((row + 1).saturating_sub(height));
     }
     if let Some(overlay) = &mut state.overlay {
-        overlay.offset = offset.min(parts.sheet.height().saturating_sub(height));
+        overlay.offset = offset.min(parts.content.height().saturating_sub(height));
     }
 }

@@ -4,8 +4,8 @@ use ratatui::layout::Rect;
 
 use super::jumps::choose;
 use super::{detail, navigate, search};
-use crate::tui::actions::{Move, Pane, Way};
-use crate::tui::content::matrix::Table;
+use crate::tui::actions::{Direction, Move, Pane};
+use crate::tui::content::matrix::MatrixTable;
 use crate::tui::content::results::Results;
 use crate::tui::content::{self, Choice, failures};
 use crate::tui::layout::{Layout, has_content, layout};
@@ -21,14 +21,14 @@ pub fn distance(movement: Move, height: usize) -> isize {
         Move::Edge(_) => isize::MAX / 2,
         Move::Sideways(_) => 0,
     };
-    rows * movement.way().sign()
+    rows * movement.direction().sign()
 }
 
 pub fn move_in(state: &mut State, pane: Pane, movement: Move) {
     let choice = match (pane, movement) {
         (Pane::Log, _) => return move_in_log(state, movement),
-        (Pane::Matrix, Move::Sideways(way)) => Table::of(state).sideways(way),
-        (Pane::Tests, Move::Sideways(way)) => content::test_sideways(state, way),
+        (Pane::Matrix, Move::Sideways(direction)) => MatrixTable::new(state).sideways(direction),
+        (Pane::Tests, Move::Sideways(direction)) => content::test_sideways(state, direction),
         (_, Move::Sideways(_)) => None,
         _ => {
             let height = layout(state).rows_of(pane).height;
@@ -41,25 +41,27 @@ pub fn move_in(state: &mut State, pane: Pane, movement: Move) {
 fn neighbour(state: &State, pane: Pane, by: isize) -> Option<Choice> {
     match pane {
         Pane::Log => None,
-        Pane::Matrix => Table::of(state).neighbour(by),
+        Pane::Matrix => MatrixTable::new(state).neighbour(by),
         Pane::Failures => failures::neighbour(state, by),
         Pane::Tests => content::test_neighbour(state, by),
-        Pane::Results => Results::of(state)?.neighbour(state.panes.result, by),
+        Pane::Results => Results::new(state)?.neighbour(state.panes.selected_result, by),
         Pane::Detail => content::detail::neighbour(state, by),
     }
 }
 
 fn move_in_log(state: &mut State, movement: Move) {
-    if movement == Move::Edge(Way::Forward) {
+    if movement == Move::Edge(Direction::Forward) {
         return follow(state);
     }
-    navigate::take_over(state);
-    state.move_view(|view, lens| match movement {
-        Move::Line(way) => view.step(lens, way),
-        Move::Page(_) | Move::HalfPage(_) => view.scroll(lens, distance(movement, lens.size.rows)),
-        Move::Edge(way) => view.go_to_edge(lens, way),
-        Move::Sideways(way) => {
-            let columns = way.sign() * (lens.size.columns / 2) as isize;
+    navigate::set_manual(state);
+    state.move_view(|view, context| match movement {
+        Move::Line(direction) => view.step(context, direction),
+        Move::Page(_) | Move::HalfPage(_) => {
+            view.scroll(context, distance(movement, context.size.rows))
+        }
+        Move::Edge(direction) => view.go_to_edge(context, direction),
+        Move::Sideways(direction) => {
+            let columns = direction.sign() * (context.size.columns / 2) as isize;
             view.left = view.left.saturating_add_signed(columns);
         }
     });
@@ -67,9 +69,9 @@ fn move_in_log(state: &mut State, movement: Move) {
 }
 
 pub fn follow(state: &mut State) {
-    navigate::take_over(state);
+    navigate::set_manual(state);
     state.panes.focus = Pane::Log;
-    state.move_view(|view, lens| view.go_to_edge(lens, Way::Forward));
+    state.move_view(|view, context| view.go_to_edge(context, Direction::Forward));
     navigate::select_job_of_cursor(state);
     // Back at the end of the build that is going on, the user is again taken to its cause.
     let is_at_live_end = state.is_running() && state.report().opening() == Some(state.cell);
@@ -86,7 +88,7 @@ pub fn open_selected(state: &mut State) {
     let has_opened = match pane {
         Pane::Log => return open_in_log(state),
         Pane::Detail => {
-            navigate::take_over(state);
+            navigate::set_manual(state);
             return detail::open_selected(state);
         }
         Pane::Matrix => toggle_steps(state),
@@ -100,18 +102,18 @@ pub fn open_selected(state: &mut State) {
 }
 
 fn open_in_log(state: &mut State) {
-    navigate::take_over(state);
+    navigate::set_manual(state);
     if state.filter.is_some() {
         search::cancel_filter(state);
     } else {
-        state.move_view(|view, lens| view.toggle_fold(lens));
+        state.move_view(|view, context| view.toggle_fold(context));
     }
     navigate::select_job_of_cursor(state);
 }
 
 /// Says whether the selected row is a job with steps to show or hide.
 fn toggle_steps(state: &mut State) -> bool {
-    let Some(job) = state.news.report.runs.job(state.cell) else {
+    let Some(job) = state.analysis.report.runs.job(state.cell) else {
         return false;
     };
     if job.steps.is_empty() || state.panes.matrix.step.is_some() || !state.has_several_jobs() {
@@ -140,7 +142,7 @@ fn toggle_targets(state: &mut State) -> bool {
 }
 
 /// Also visits the panes that stayed away for lack of room, which then get it.
-pub fn change_focus(state: &mut State, way: Way) {
+pub fn change_focus(state: &mut State, direction: Direction) {
     let layout = layout(state);
     let can_visit = |pane: &Pane| {
         let could_show = has_content(state, *pane) && !state.panes.is_hidden_by_user(*pane);
@@ -153,7 +155,7 @@ pub fn change_focus(state: &mut State, way: Way) {
         .unwrap_or(0);
     // The focus goes round at each end.
     let count = panes.len();
-    let position = way.pick(focused + 1, focused + count - 1) % count;
+    let position = direction.pick(focused + 1, focused + count - 1) % count;
     let next = panes[position];
     state.panes.focus = next;
     if !layout.shows(next) {
@@ -163,16 +165,16 @@ pub fn change_focus(state: &mut State, way: Way) {
 
 pub fn toggle(state: &mut State, pane: Pane) {
     if layout(state).shows(pane) {
-        state.panes.chosen.insert(pane, false);
+        state.panes.shown_by_user.insert(pane, false);
         return;
     }
     match pane {
         Pane::Tests if !has_content(state, pane) => {
-            return state.say("no test has failed in any run");
+            return state.notify("no test has failed in any run");
         }
         Pane::Tests => state.panes.focus = pane,
         Pane::Detail if !has_content(state, pane) => {
-            state.say("the detail pane shows when the cursor is on a finding with more to tell")
+            state.notify("the detail pane shows when the cursor is on a finding with more to tell")
         }
         _ => {}
     }
@@ -185,18 +187,18 @@ pub fn select_rows_of_cursor(state: &mut State, layout: &Layout) {
         state.panes.tests.run = None;
     }
     if layout.shows(Pane::Results)
-        && let Some(results) = Results::of(state)
+        && let Some(results) = Results::new(state)
     {
-        let of_cursor = state.here().and_then(|here| results.row_at(here));
+        let of_cursor = state.cursor().and_then(|here| results.row_at(here));
         let last = results.row_count().saturating_sub(1);
-        state.panes.result = of_cursor.unwrap_or(state.panes.result).min(last);
+        state.panes.selected_result = of_cursor.unwrap_or(state.panes.selected_result).min(last);
     }
 }
 
 fn failure_to_select(state: &State) -> FailureEntry {
     let selected = state.panes.failures.selected;
     if state.panes.focus != Pane::Failures
-        && let Some(finding) = state.detailed()
+        && let Some(finding) = state.detail_finding()
         && let Some(failure) = failures::index_of(state.report(), finding.signature)
         && failure != selected.failure
     {
@@ -222,7 +224,7 @@ pub fn scroll_to_selection(state: &mut State, pane: Pane, area: Rect) {
     let (selected, count) = match pane {
         Pane::Log => return,
         Pane::Matrix => {
-            let table = Table::of(state);
+            let table = MatrixTable::new(state);
             (only(table.selected_row), table.rows.len())
         }
         Pane::Failures => {
@@ -234,8 +236,8 @@ pub fn scroll_to_selection(state: &mut State, pane: Pane, area: Rect) {
             (only(tests.selected), tests.rows.len())
         }
         Pane::Results => {
-            let count = Results::of(state).map_or(0, |results| results.row_count());
-            (only(state.panes.result), count)
+            let count = Results::new(state).map_or(0, |results| results.row_count());
+            (only(state.panes.selected_result), count)
         }
         // The compared values stay visible until the user selects a row.
         Pane::Detail if state.detail.selected.is_none() && !state.detail.comparison.is_empty() => {

@@ -4,38 +4,40 @@ use super::navigate::{self, Destination};
 use super::{Effect, search};
 use crate::line::Position;
 use crate::tui::state::State;
-use crate::tui::state::layers::{Outcome, Prompt, Purpose};
-use crate::tui::state::search::Origin;
+use crate::tui::state::layers::{Prompt, PromptKind, PromptOutcome};
+use crate::tui::state::search::SearchOrigin;
 
-pub fn open(state: &mut State, purpose: Purpose) {
+pub fn open(state: &mut State, kind: PromptKind) {
     let cell = state.cell;
-    state.searching.origin = state.here().map(|position| Origin { cell, position });
-    state.prompt = Some(Prompt::new(purpose));
+    state.search.origin = state
+        .cursor()
+        .map(|position| SearchOrigin { cell, position });
+    state.prompt = Some(Prompt::new(kind));
 }
 
 /// Gives a key or a paste to the prompt, if that is on top. `change` also gets the earlier patterns.
 pub fn edit(
     state: &mut State,
-    change: impl FnOnce(&mut Prompt, &[String]) -> Outcome,
+    change: impl FnOnce(&mut Prompt, &[String]) -> PromptOutcome,
 ) -> Option<Effect> {
     let mut prompt = state.prompt.take()?;
-    match change(&mut prompt, &state.searching.history) {
-        Outcome::Accepted if prompt.fault.is_none() => return accept(state, &prompt),
-        Outcome::Cancelled => {
+    match change(&mut prompt, &state.search.history) {
+        PromptOutcome::Accepted if prompt.error.is_none() => return accept(state, &prompt),
+        PromptOutcome::Cancelled => {
             // An empty text undoes what was typed.
-            apply(state, &Prompt::new(prompt.purpose));
+            apply(state, &Prompt::new(prompt.kind));
             return None;
         }
-        Outcome::Switched => {
-            match prompt.purpose {
-                Purpose::Search => state.searching.scope = Some(state.scope().next()),
-                Purpose::Filter => prompt.is_inverted = !prompt.is_inverted,
-                Purpose::TestName | Purpose::Line => {}
+        PromptOutcome::Switched => {
+            match prompt.kind {
+                PromptKind::Search => state.search.scope = Some(state.scope().next()),
+                PromptKind::Filter => prompt.is_inverted = !prompt.is_inverted,
+                PromptKind::TestName | PromptKind::Line => {}
             }
-            prompt.fault = apply(state, &prompt);
+            prompt.error = apply(state, &prompt);
         }
-        Outcome::Edited => prompt.fault = apply(state, &prompt),
-        Outcome::Accepted | Outcome::Unchanged => {}
+        PromptOutcome::Edited => prompt.error = apply(state, &prompt),
+        PromptOutcome::Accepted | PromptOutcome::Unchanged => {}
     }
     state.prompt = Some(prompt);
     None
@@ -44,23 +46,23 @@ pub fn edit(
 /// Returns what is wrong with the text, if it cannot be used.
 fn apply(state: &mut State, prompt: &Prompt) -> Option<String> {
     let text = prompt.text();
-    match prompt.purpose {
-        Purpose::Search => search_from_origin(state, text).err(),
-        Purpose::Filter => search::filter_by_pattern(state, text, prompt.is_inverted).err(),
-        Purpose::TestName => {
+    match prompt.kind {
+        PromptKind::Search => search_from_origin(state, text).err(),
+        PromptKind::Filter => search::filter_by_pattern(state, text, prompt.is_inverted).err(),
+        PromptKind::TestName => {
             state.panes.tests.set_filter(text);
             None
         }
-        Purpose::Line => None,
+        PromptKind::Line => None,
     }
 }
 
 fn search_from_origin(state: &mut State, text: &str) -> Result<(), String> {
-    let origin = state.searching.origin;
+    let origin = state.search.origin;
     search::search(state, text, origin.map(|origin| origin.position))?;
     if let Some(origin) = origin
         && !state.placement.is_at_end()
-        && state.here() != Some(origin.position)
+        && state.cursor() != Some(origin.position)
     {
         state.cell = origin.cell;
         navigate::go_nearby(state, Destination::line(origin.position));
@@ -71,16 +73,16 @@ fn search_from_origin(state: &mut State, text: &str) -> Result<(), String> {
 
 fn accept(state: &mut State, prompt: &Prompt) -> Option<Effect> {
     let text = prompt.text();
-    match prompt.purpose {
-        Purpose::Line => return go_to_line(state, text.trim()),
-        Purpose::TestName => state.panes.tests.set_filter(text),
-        Purpose::Search | Purpose::Filter if !text.is_empty() => {
+    match prompt.kind {
+        PromptKind::Line => return go_to_line(state, text.trim()),
+        PromptKind::TestName => state.panes.tests.set_filter(text),
+        PromptKind::Search | PromptKind::Filter if !text.is_empty() => {
             search::remember(state, text.to_owned())
         }
-        Purpose::Filter => state.filter = None,
+        PromptKind::Filter => state.filter = None,
         // As in a pager, an empty search repeats the last one.
-        Purpose::Search => {
-            let last = state.searching.history.last().cloned().unwrap_or_default();
+        PromptKind::Search => {
+            let last = state.search.history.last().cloned().unwrap_or_default();
             state.message = search_from_origin(state, &last).err();
         }
     }
@@ -90,12 +92,12 @@ fn accept(state: &mut State, prompt: &Prompt) -> Option<Effect> {
 fn go_to_line(state: &mut State, text: &str) -> Option<Effect> {
     match text.replace([',', '_'], "").parse() {
         Ok(line) => {
-            let log = state.here()?.log;
+            let log = state.cursor()?.log;
             navigate::jump_to_line(state, Position { log, line });
         }
         Err(_) if text == "q" => return Some(Effect::Quit),
         Err(_) if text.is_empty() => {}
-        Err(_) => state.say(format!("{text} is not a line number")),
+        Err(_) => state.notify(format!("{text} is not a line number")),
     }
     None
 }

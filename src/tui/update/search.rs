@@ -15,7 +15,7 @@ use crate::search::{
 };
 use crate::source::LogActivity;
 use crate::text::count;
-use crate::tui::actions::{Action, Pane, Way};
+use crate::tui::actions::{Action, Direction, Pane};
 use crate::tui::state::State;
 use crate::tui::state::search::{ActiveSearch, Filter, FilterKind, PendingJump};
 
@@ -31,50 +31,50 @@ pub fn search(state: &mut State, text: &str, from: Option<Position>) -> Result<(
         let pattern = compile(text, is_inverted)?;
         active = Some(ActiveSearch {
             text: text.into(),
-            search: start_sifting(state, pattern.clone()),
+            search: start_search(state, pattern.clone()),
             pattern,
             regions: Vec::new(),
         });
     }
-    state.searching.active = active;
-    state.searching.queued.clear();
-    state.searching.pending = from.map(|from| PendingJump {
+    state.search.active = active;
+    state.search.queued.clear();
+    state.search.pending = from.map(|from| PendingJump {
         from,
-        way: Way::Forward,
+        direction: Direction::Forward,
         is_inclusive: true,
     });
-    state.panes.result = 0;
+    state.panes.selected_result = 0;
     state.extend_searches();
     Ok(())
 }
 
 pub fn remember(state: &mut State, text: String) {
-    let history = &mut state.searching.history;
+    let history = &mut state.search.history;
     history.retain(|earlier| *earlier != text);
     history.push(text);
 }
 
-pub fn to_match(state: &mut State, way: Way) {
-    let searching = &mut state.searching;
-    if searching.pending.is_some() && searching.queued.len() < MOST_QUEUED {
-        return searching.queued.push_back(way);
+pub fn to_match(state: &mut State, direction: Direction) {
+    let search_state = &mut state.search;
+    if search_state.pending.is_some() && search_state.queued.len() < MOST_QUEUED {
+        return search_state.queued.push_back(direction);
     }
-    searching.queued.clear();
-    if searching.active.is_none() {
-        let Some(last) = searching.history.last().cloned() else {
+    search_state.queued.clear();
+    if search_state.active.is_none() {
+        let Some(last) = search_state.history.last().cloned() else {
             let key = state.settings.keymap.label(&[Action::Search]);
-            return state.say(format!("no search yet: {key} starts one"));
+            return state.notify(format!("no search yet: {key} starts one"));
         };
         state.message = search(state, &last, None).err();
     }
-    await_match(state, way);
+    await_match(state, direction);
 }
 
-fn await_match(state: &mut State, way: Way) {
+fn await_match(state: &mut State, direction: Direction) {
     state.extend_searches();
-    state.searching.pending = state.here().map(|from| PendingJump {
+    state.search.pending = state.cursor().map(|from| PendingJump {
         from,
-        way,
+        direction,
         is_inclusive: false,
     });
 }
@@ -90,22 +90,22 @@ enum NextMatch {
 
 /// Makes the pending jump and those typed after it, as far as the search has got.
 pub fn resume_jumps(state: &mut State) {
-    while let Some(jump) = state.searching.pending {
+    while let Some(jump) = state.search.pending {
         match find(state, jump) {
             NextMatch::NotYet => return,
-            NextMatch::Nothing => state.searching.pending = None,
+            NextMatch::Nothing => state.search.pending = None,
             NextMatch::Found {
                 position,
                 has_wrapped,
             } => {
-                navigate::take_over(state);
+                navigate::set_manual(state);
                 go_nearby(state, Destination::line(position));
                 if has_wrapped && !jump.is_inclusive {
-                    let end = jump.way.pick("first", "last");
-                    state.say(format!("went round to the {end} match"));
+                    let end = jump.direction.pick("first", "last");
+                    state.notify(format!("went round to the {end} match"));
                 }
-                if let Some(way) = state.searching.queued.pop_front() {
-                    await_match(state, way);
+                if let Some(direction) = state.search.queued.pop_front() {
+                    await_match(state, direction);
                 }
             }
         }
@@ -113,19 +113,19 @@ pub fn resume_jumps(state: &mut State) {
 }
 
 fn find(state: &State, jump: PendingJump) -> NextMatch {
-    let Some(active) = &state.searching.active else {
+    let Some(active) = &state.search.active else {
         return NextMatch::Nothing;
     };
     let report = state.report();
     let mut all: Vec<Span> = active.regions.iter().map(|region| region.span).collect();
     let ahead = spans_ahead(&all, jump);
-    if jump.way == Way::Back {
+    if jump.direction == Direction::Back {
         all.reverse();
     }
     for (index, &span) in ahead.iter().chain(&all).enumerate() {
-        let lookup = match jump.way {
-            Way::Forward => active.search.first_hit(report, span),
-            Way::Back => active.search.last_hit(report, span),
+        let lookup = match jump.direction {
+            Direction::Forward => active.search.first_hit(report, span),
+            Direction::Back => active.search.last_hit(report, span),
         };
         match lookup {
             Lookup::Nothing => {}
@@ -140,7 +140,7 @@ fn find(state: &State, jump: PendingJump) -> NextMatch {
         }
     }
     let is_deferred = |span: &Span| report.logs[span.log].activity == LogActivity::Deferred;
-    if state.news.progress.is_some() || all.iter().any(is_deferred) {
+    if state.analysis.progress.is_some() || all.iter().any(is_deferred) {
         return NextMatch::NotYet;
     }
     NextMatch::Nothing
@@ -164,28 +164,28 @@ fn spans_ahead(all: &[Span], jump: PendingJump) -> Vec<Span> {
     if let [nearest, rest @ ..] = after
         && nearest.log == log
     {
-        let mut part = *nearest;
-        match jump.way {
-            Way::Forward => part.first = nearest.first.max(line + skipped),
-            Way::Back => part.last = line - skipped,
+        let mut span = *nearest;
+        match jump.direction {
+            Direction::Forward => span.first = nearest.first.max(line + skipped),
+            Direction::Back => span.last = line - skipped,
         }
-        ahead.push(part);
+        ahead.push(span);
         after = rest;
     }
-    match jump.way {
-        Way::Forward => ahead.extend(after),
-        Way::Back => ahead.extend(before.iter().rev()),
+    match jump.direction {
+        Direction::Forward => ahead.extend(after),
+        Direction::Back => ahead.extend(before.iter().rev()),
     }
     ahead
 }
 
 pub fn search_for_failure(state: &mut State) {
-    let Some(finding) = state.detailed().or(state.pinned()) else {
-        return state.say("the cursor is not on a failure");
+    let Some(finding) = state.detail_finding().or(state.primary_finding()) else {
+        return state.notify("the cursor is not on a failure");
     };
     let log = &state.report().logs[finding.extent.log];
     let text = pattern_for(finding, &log.text(finding.line), log.wording());
-    state.searching.scope = Some(SearchScope::All);
+    state.search.scope = Some(SearchScope::All);
     state.message = search(state, &text, None).err();
     remember(state, text);
 }
@@ -197,7 +197,7 @@ pub fn filter_by_pattern(state: &mut State, text: &str, is_inverted: bool) -> Re
         return Ok(());
     }
     let pattern = compile(text, is_inverted)?;
-    let search = start_sifting(state, pattern.clone());
+    let search = start_search(state, pattern.clone());
     let filter = if is_inverted {
         Filter {
             kind: FilterKind::NotMatching,
@@ -217,8 +217,8 @@ pub fn filter_by_pattern(state: &mut State, text: &str, is_inverted: bool) -> Re
 
 fn set_filter(state: &mut State, filter: Filter) {
     state.filter = Some(filter);
-    state.context = 0;
-    state.is_blank = false;
+    state.context_lines = 0;
+    state.job_has_no_lines = false;
     state.extend_searches();
 }
 
@@ -226,21 +226,23 @@ fn set_filter(state: &mut State, filter: Filter) {
 pub fn cancel_filter(state: &mut State) {
     let shown = state.cursor_item();
     state.filter = None;
-    if let Some(here) = state.here() {
+    if let Some(here) = state.cursor() {
         let line = shown.map_or(here.line, |item| item.first);
         go_nearby(state, Destination::line(Position { line, ..here }));
     }
 }
 
-pub fn change_context(state: &mut State, way: Way) {
+pub fn change_context(state: &mut State, direction: Direction) {
     if state.filter.is_none() {
         let key = state.settings.keymap.label(&[Action::Filter]);
-        return state.say(format!("context is for a filter: {key} starts one"));
+        return state.notify(format!("context is for a filter: {key} starts one"));
     }
-    let wanted = state.context.saturating_add_signed(way.sign() as i64);
-    state.context = wanted.min(MOST_CONTEXT);
-    state.say(format!("{} of context", count(state.context, "line")));
-    state.move_view(|view, lens| view.keep_cursor_in_sight(lens));
+    let wanted = state
+        .context_lines
+        .saturating_add_signed(direction.sign() as i64);
+    state.context_lines = wanted.min(MOST_CONTEXT);
+    state.notify(format!("{} of context", count(state.context_lines, "line")));
+    state.move_view(|view, context| view.keep_cursor_visible(context));
 }
 
 pub fn toggle_stream(state: &mut State) {
@@ -249,20 +251,20 @@ pub fn toggle_stream(state: &mut State) {
     {
         return cancel_filter(state);
     }
-    let stream = state.read_view(|view, lens| {
-        let line = view.cursor_item(lens)?.first;
+    let stream = state.read_view(|view, context| {
+        let line = view.cursor_item(context)?.first;
         view.reader
-            .with_raw(line, |raw| StreamFilter::of(lens.log, raw))
+            .with_raw(line, |raw| StreamFilter::of(context.log, raw))
     });
     let Some(stream) = stream.flatten() else {
-        return state.say(
+        return state.notify(
             "this line is of no stream: it has no container's, worker's or task's name before it",
         );
     };
     let filter = Filter {
         kind: FilterKind::Stream,
         label: format!("only {}", stream.name),
-        search: start_sifting(state, Arc::new(stream)),
+        search: start_search(state, Arc::new(stream)),
     };
     set_filter(state, filter);
 }
@@ -272,9 +274,9 @@ pub fn toggle_diff(state: &mut State) -> Option<Effect> {
         cancel_filter(state);
         return None;
     }
-    let report = state.news.report.clone();
+    let report = state.analysis.report.clone();
     let Some(passed) = report.runs.passing_run_of(state.cell) else {
-        state.say("there is no passing run of this job to compare with");
+        state.notify("there is no passing run of this job to compare with");
         return None;
     };
     let run = run_name(&report, passed.run);
@@ -282,18 +284,18 @@ pub fn toggle_diff(state: &mut State) -> Option<Effect> {
     let mut logs = spans.iter().map(|span| span.log);
     if let Some(log) = logs.find(|&log| report.logs[log].activity != LogActivity::Finished) {
         let key = state.settings.keymap.label(&[Action::Diff]);
-        state.say(format!(
+        state.notify(format!(
             "fetching the log of {run}: press {key} again when it is here"
         ));
         return Some(Effect::Fetch(log));
     }
     if spans.iter().all(|span| span.lines() == 0) {
-        state.say(format!("{run} passed, but its log is not in the input"));
+        state.notify(format!("{run} passed, but its log is not in the input"));
         return None;
     }
-    let part = part_of_job(state, state.here()?.log)?;
+    let span = span_of_job(state, state.cursor()?.log)?;
     let filter = Filter {
-        kind: FilterKind::New(part),
+        kind: FilterKind::New(span),
         label: format!("new against {run}"),
         search: start_diff(state, passed),
     };
@@ -303,17 +305,17 @@ pub fn toggle_diff(state: &mut State) -> Option<Effect> {
 }
 
 /// From the selected job's first line in a log to its last.
-fn part_of_job(state: &State, log: LogId) -> Option<Span> {
+fn span_of_job(state: &State, log: LogId) -> Option<Span> {
     let mut spans = state.job()?.spans.iter().filter(|span| span.log == log);
-    let mut part = *spans.next()?;
+    let mut span = *spans.next()?;
     if let Some(last) = spans.next_back() {
-        part.last = last.last;
+        span.last = last.last;
     }
-    Some(state.report().logs[log].with_later_lines(part))
+    Some(state.report().logs[log].with_later_lines(span))
 }
 
 fn start_diff(state: &State, passed: Cell) -> Search {
-    let report = state.news.report.clone();
+    let report = state.analysis.report.clone();
     let selected = state.cell;
     let waker = state.waker.clone();
     Search::start(
@@ -341,7 +343,7 @@ fn compile(text: &str, invert: bool) -> Result<Arc<SearchPattern>, String> {
     Ok(Arc::new(SearchPattern::new(&query)?))
 }
 
-fn start_sifting(state: &State, sieve: Arc<dyn LineFilter>) -> Search {
+fn start_search(state: &State, line_filter: Arc<dyn LineFilter>) -> Search {
     let waker = state.waker.clone();
-    Search::start(move |_| sieve, move || waker.wake())
+    Search::start(move |_| line_filter, move || waker.wake())
 }
