@@ -1,4 +1,4 @@
-//! What a key can do. Each action is declared once, and the help, the hints and the manual are made from that.
+//! The actions that keys are bound to. Each is declared once; the help, the hints and the manual derive from that.
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Direction {
@@ -18,7 +18,7 @@ impl Direction {
         }
     }
 
-    /// The positions after or before `from` among `count`, the nearest first.
+    /// The indices in `0..count` that lie in this direction from `from`, nearest first.
     pub fn indices_from(self, from: usize, count: usize) -> impl Iterator<Item = usize> {
         let step = move |position: &usize| position.checked_add_signed(self.sign());
         let positions = std::iter::successors(step(&from), step);
@@ -70,7 +70,7 @@ impl Move {
     }
 }
 
-/// A choice of how lines are shown.
+/// A display option that a key turns on and off.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Switch {
     AllFolds,
@@ -127,9 +127,9 @@ pub enum Action {
 
 pub struct ActionSpec {
     pub action: Action,
-    /// What `[keys]` calls it.
+    /// The action's name in the `[keys]` table of the config file.
     pub name: &'static str,
-    /// Its default keys, with spaces between. The first is the one that is shown.
+    /// The default keys, separated by spaces: "j Down Ctrl-n". The help shows the first.
     pub keys: &'static str,
 }
 
@@ -137,7 +137,7 @@ pub struct ActionSpec {
 pub struct HelpEntry {
     pub group: &'static str,
     pub help: &'static str,
-    /// The word for the bottom line.
+    /// The label in the footer's hints.
     pub hint: &'static str,
     pub actions: &'static [ActionSpec],
 }

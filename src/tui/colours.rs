@@ -1,4 +1,4 @@
-//! A log's own colours, and what a terminal can show of any.
+//! Converts a log's own colours to styles, and reduces colours to those that the terminal supports.
 
 use ratatui::buffer::Buffer;
 use ratatui::style::{Color, Modifier, Style};
@@ -23,11 +23,11 @@ const ANSI_COLOURS: [Color; 16] = [
     Color::LightCyan,
     Color::White,
 ];
-/// Of the 256 colours, those from here on are a cube with six steps a side, and the last ones are greys.
+/// In the 256-colour palette, 16 to 231 are a 6x6x6 RGB cube, and 232 to 255 are greys.
 const FIRST_OF_CUBE: u8 = 16;
 const FIRST_GREY: u8 = 232;
 
-/// Black and white text take the terminal's colour: the log cannot know its background.
+/// Black and white text get the terminal's default colour, since the log cannot know the background.
 pub fn style_from_log(logged: text::Style) -> Style {
     let mut style = Style::new();
     style.bg = logged.background.map(colour_of_log);
@@ -61,7 +61,7 @@ enum ColourDepth {
     Full,
 }
 
-/// What a terminal can show.
+/// The terminal's colour depth, and whether it is limited to ASCII.
 #[derive(Clone, Copy)]
 pub struct Abilities {
     depth: ColourDepth,
@@ -83,7 +83,7 @@ impl Abilities {
         Self { depth, is_ascii }
     }
 
-    /// Brings a drawn frame down to what the terminal can show.
+    /// Replaces the colours and characters in a frame that the terminal cannot show.
     pub fn downgrade(self, frame: &mut Buffer) {
         for cell in &mut frame.content {
             cell.fg = self.nearest(cell.fg);
@@ -115,12 +115,12 @@ impl Abilities {
     }
 }
 
-/// A channel from 0 to 255 as one of the cube's six steps.
+/// Maps an RGB channel (0 to 255) to a step of the colour cube (0 to 5).
 fn cube_step(channel: u8) -> u8 {
     channel.saturating_sub(35) / 40
 }
 
-/// The mix of the channels that are nearly as strong as the strongest.
+/// The ANSI colour of the same hue: a mix of the channels that exceed two thirds of the strongest.
 fn basic_colour(steps: [u8; 3]) -> Color {
     let strongest = steps.into_iter().max().unwrap_or(0);
     let mut index = 0;

@@ -9,11 +9,11 @@ use crate::source::checkout::LocalCheckout;
 
 pub struct EditorLaunch {
     pub command: Command,
-    /// What to say afterwards.
+    /// A message to show after the editor exits.
     pub note: Option<String>,
 }
 
-/// The user's editor on `location`. The error says why there is nothing to run.
+/// The command that opens `location` in the user's editor. An error is a message for the user.
 pub fn prepare(location: &Location, function: Option<&str>) -> Result<EditorLaunch, String> {
     let mut command = editor_command()?;
     let checkout = LocalCheckout::current();
@@ -29,7 +29,7 @@ pub fn prepare(location: &Location, function: Option<&str>) -> Result<EditorLaun
         ));
     }
     add_location(&mut command, &file.path, location);
-    // Our own standard input may be the log.
+    // The editor must not inherit standard input, which may be the log.
     if let Ok(keyboard) = terminal::keyboard() {
         command.stdin(keyboard);
     }

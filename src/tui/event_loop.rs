@@ -1,4 +1,4 @@
-//! Feeds events to `update`, does the effects, and draws. It sleeps when there is nothing new.
+//! The event loop: feeds events to `update`, performs the effects, and draws. The loop sleeps while idle.
 
 use std::ops::ControlFlow;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -23,20 +23,20 @@ use crate::model::Location;
 use crate::source::build::LocalBuild;
 use crate::source::{Catalog, reason};
 
-/// News from the workers is drawn no more often than this. A key is drawn at once.
+/// The least time between redraws for background updates. Input is drawn at once.
 const FRAME: Duration = Duration::from_millis(16);
-/// A running build's clock moves this often.
+/// The interval at which a running build's clock is redrawn.
 const TICK: Duration = Duration::from_secs(1);
 
 pub struct Options {
     pub settings: Settings,
-    /// Where to open, in place of the cause.
+    /// The line to open on, instead of the cause.
     pub line: Option<NamedLine>,
     pub build: Option<Arc<LocalBuild>>,
 }
 
 pub enum Ending {
-    /// With the job that was on screen.
+    /// `cell` is the job that was on screen.
     Quit {
         report: Arc<Report>,
         cell: Cell,
@@ -53,7 +53,7 @@ enum Message {
     Wake,
 }
 
-/// What the analysis has published and the explorer has not yet taken.
+/// The engine's latest update, until the event loop takes it.
 #[derive(Default)]
 struct PendingUpdate {
     latest: Mutex<Option<Update>>,
@@ -62,7 +62,7 @@ struct PendingUpdate {
 }
 
 struct Explorer {
-    // The terminal is given back before the workers are waited for.
+    // Fields drop in order, so the terminal is restored before the workers are joined.
     screen: Screen,
     workers: Workers,
     state: State,
@@ -127,9 +127,9 @@ fn start_analysis(
 
 impl Explorer {
     fn run(mut self, messages: &mpsc::Receiver<Message>) -> Result<Ending> {
-        // When the next frame is to be drawn, if there is anything to draw.
+        // The time of the next frame. `None` while there is nothing to draw.
         let mut due = Some(Instant::now() + FRAME);
-        // News of the first lines is drawn without a wait.
+        // Updates are not throttled until a log is on screen.
         let mut earliest_redraw = Instant::now();
         self.take_size()?;
         loop {
@@ -188,7 +188,7 @@ impl Explorer {
         Ok(())
     }
 
-    /// No event tells of a change while another program has the terminal.
+    /// Polls the size, since no resize event arrives while another program has the terminal.
     fn take_size(&mut self) -> Result<()> {
         let size = self.screen.size()?;
         if size != self.state.screen {

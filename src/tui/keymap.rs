@@ -1,4 +1,4 @@
-//! Which key does what: the defaults, and the user's changes.
+//! Key bindings: the defaults, and the user's changes.
 
 use std::fmt;
 
@@ -45,6 +45,7 @@ impl KeyCombination {
         }
     }
 
+    /// Parses a key as the config file writes it: "e", "E", "Ctrl-e", "Alt-e", "F5", "PageDown".
     fn parse(text: &str) -> Option<Self> {
         if let Some((modifier, rest)) = text.split_once('-') {
             if modifier.eq_ignore_ascii_case("ctrl") {
@@ -81,7 +82,7 @@ impl From<KeyEvent> for KeyCombination {
         let alt = event.modifiers.contains(KeyModifiers::ALT);
         let code = event.code;
         let is_symbol = matches!(code, KeyCode::Char(typed) if !typed.is_alphanumeric());
-        // Windows reports a character typed with AltGr as having both.
+        // Windows reports a character typed with AltGr as Ctrl plus Alt.
         if control && alt && is_symbol {
             return Self::plain(code);
         }
@@ -108,7 +109,7 @@ impl fmt::Display for KeyCombination {
 struct Binding {
     key: KeyCombination,
     action: Action,
-    /// The name of its action, if the user made it.
+    /// The action's name, if the binding comes from the user's config.
     bound_by_user_as: Option<&'static str>,
 }
 
@@ -119,7 +120,7 @@ pub struct Keymap {
 
 pub struct HelpLine {
     pub group: &'static str,
-    /// The first key of each of its actions that has one.
+    /// The first key of each bound action on this line.
     pub keys: Vec<String>,
     pub help: &'static str,
 }
@@ -141,7 +142,7 @@ impl Default for Keymap {
 }
 
 impl Keymap {
-    /// Gives an action these keys in place of its own. An action that had one of them by default loses it.
+    /// Replaces an action's keys. Another action that had one of these keys by default loses that key.
     pub fn bind(&mut self, name: &str, keys: &[String]) -> Result<(), String> {
         let Some(spec) = all_action_specs().find(|spec| spec.name == name) else {
             let names = all_action_specs().map(|spec| spec.name);
@@ -194,7 +195,7 @@ impl Keymap {
         Some(binding.key.to_string())
     }
 
-    /// The keys to show for some actions, with spaces between.
+    /// The first key of each action, separated by spaces: "n N".
     pub fn label(&self, actions: &[Action]) -> String {
         let keys: Vec<String> = actions
             .iter()

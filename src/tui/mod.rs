@@ -27,9 +27,10 @@ pub use state::{NamedLine, Settings};
 pub use terminal::is_possible;
 pub use theme::Theme;
 
-/// Below this likeness, from 0 to 1, a name is no help as a suggestion.
+/// A name with a lower Jaro similarity (0 to 1) is not suggested.
 const LEAST_SIMILARITY: f64 = 0.8;
 
+/// The error for an unknown name in a config file, with the nearest valid name if one is close.
 fn unknown_name_message<'a>(
     noun: &str,
     given: &str,

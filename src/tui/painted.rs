@@ -1,4 +1,4 @@
-//! Text with styles laid over it, and one row cut from that.
+//! Text with overlapping styles, and the clipping of it to one screen row.
 
 use std::ops::Range;
 
@@ -10,7 +10,7 @@ use crate::text::width::{Glyph, glyphs, width};
 #[derive(Default)]
 pub struct StyledText {
     pub text: String,
-    /// Later ones are laid over earlier ones.
+    /// Where ranges overlap, later styles are applied over earlier ones.
     pub styles: Vec<StyledRange>,
 }
 
@@ -24,7 +24,7 @@ pub struct Clip {
     pub bytes: Range<usize>,
     /// How many columns of those bytes are off to the left.
     pub left: usize,
-    /// What the row starts with.
+    /// The text before the clipped part, such as "…".
     pub prefix: &'static str,
     pub columns: usize,
 }
@@ -39,7 +39,7 @@ impl StyledText {
         self.styles.push(StyledRange { bytes, style });
     }
 
-    /// All of the text that fits in `columns`.
+    /// A clip of the whole text to `columns`.
     pub fn clip_to(&self, columns: usize) -> Clip {
         Clip {
             bytes: 0..self.text.len(),
@@ -49,7 +49,7 @@ impl StyledText {
         }
     }
 
-    /// An ellipsis marks a cut at the right. It and the lead have the style `faint`.
+    /// An ellipsis marks text clipped at the right. The ellipsis and the prefix get the style `faint`.
     pub fn row(&self, clip: Clip, faint: Style) -> Line<'static> {
         let offset = clip.bytes.start;
         let text = self.text[clip.bytes].trim_end();

@@ -1,4 +1,4 @@
-//! Source code in its language's colours. Grammars are slow to load, so only workers use them.
+//! Syntax highlighting of source code. Grammars are slow to load, so only workers use them.
 
 use std::cell::OnceCell;
 use std::collections::HashMap;
@@ -46,7 +46,7 @@ impl Token {
     }
 }
 
-/// The tokens of each of some lines in a row, as far as they can be parsed.
+/// The tokens of each of some consecutive lines. Stops at the first line that cannot be parsed.
 pub fn tokens(file: &str, lines: &[String]) -> Vec<Vec<Token>> {
     let Some(grammar) = grammar_for(file) else {
         return Vec::new();
@@ -61,7 +61,7 @@ pub fn tokens(file: &str, lines: &[String]) -> Vec<Vec<Token>> {
 
 fn grammar_for(file: &str) -> Option<&'static SyntaxReference> {
     let name = file.rsplit('/').next()?;
-    // Languages without a grammar take a near relative's.
+    // A language without a grammar uses that of a similar language.
     let extension = match name.rsplit('.').next()? {
         "h" | "hlsl" | "cu" | "cuh" | "hip" | "td" | "inc" | "tcc" | "def" => "cpp",
         "mlir" => "ll",
@@ -95,14 +95,14 @@ fn style_of(scope: &str) -> Option<StyleInTheme> {
     Some(*style)
 }
 
-/// A line of a file, as a log quotes it.
+/// A line of source code that a log quotes.
 #[derive(Clone, PartialEq, Eq, Hash)]
 struct SnippetLine {
     file: String,
     code: String,
 }
 
-/// The tokens of quoted lines. A line has none until a worker has parsed it.
+/// Highlights quoted source in the background. A line has no tokens until the worker has parsed it.
 pub struct SnippetHighlighter {
     waker: Waker,
     cache: Arc<Mutex<HashMap<SnippetLine, Vec<Token>>>>,

@@ -21,30 +21,30 @@ use ratatui::layout::Size;
 use crate::platform;
 use crate::platform::signals::{self, Signal};
 
-/// How soon the reader of keys lets go of the terminal, or notices that it is gone.
+/// How soon the input thread releases the keyboard, or notices that the terminal is gone.
 const KEY_POLL: Duration = Duration::from_millis(200);
 /// The status with which Rust ends a program that panics.
 const PANIC_STATUS: i32 = 101;
 const ESCAPE: &str = "\x1b[";
-// A colour's codes are its plane, its form, and then an index or three channels.
+// An SGR colour is a plane, a form, and an index or three channels: "38;5;9" or "48;2;255;0;0".
 const FOREGROUND: u16 = 38;
 const BACKGROUND: u16 = 48;
 const INDEXED: u16 = 5;
 const RGB: u16 = 2;
 
 pub struct Screen {
-    /// Never dropped: if the terminal is gone, its drop prints a complaint, and panics when that fails too.
+    /// Never dropped: if the terminal is gone, ratatui's drop prints an error, and panics when that fails too.
     terminal: ManuallyDrop<Terminal<CrosstermBackend<FrameWriter>>>,
-    /// Held by whoever may read keys.
+    /// The thread that holds this lock may read keys.
     keyboard: Arc<Mutex<()>>,
-    /// Another program has the terminal, so its keys' signals are not for us.
+    /// Set while another program has the terminal. Signals from the keyboard are then meant for that program.
     is_lent: Arc<AtomicBool>,
 }
 
 pub enum TerminalEvent {
     Input(event::Event),
     Suspend,
-    /// The terminal is gone, or a signal says to end with this status.
+    /// The terminal is gone, or a signal arrived. Holds the exit status.
     End(u8),
 }
 
@@ -81,7 +81,7 @@ fn restore() {
 fn restore_on_panic() {
     let print_panic = std::panic::take_hook();
     std::panic::set_hook(Box::new(move |panic| {
-        // What was read before a source's panic can still be explored.
+        // A source's panic is reported, and the lines read so far can still be explored.
         if crate::source::reports_panic(&panic.to_string()) {
             return;
         }
@@ -105,7 +105,7 @@ impl Screen {
             is_lent: Arc::default(),
         };
         forward_signals(deliver.clone(), screen.is_lent.clone())?;
-        // The theme has already taken out the colours that are not wanted.
+        // `Abilities::downgrade` has already removed unwanted colours.
         crossterm::style::force_color_output(true);
         enter_full_screen()?;
 
@@ -123,13 +123,13 @@ impl Screen {
         Ok(())
     }
 
-    /// Makes the next frame be drawn in full.
+    /// Forces a full redraw of the next frame.
     pub fn clear(&mut self) -> io::Result<()> {
         *self.terminal = new_terminal()?;
         execute!(io::stdout(), Clear(ClearType::All))
     }
 
-    /// Gives the terminal back for as long as `work` takes.
+    /// Restores the terminal while `work` runs.
     pub fn lend<T>(&mut self, work: impl FnOnce() -> T) -> io::Result<T> {
         let keyboard = self.keyboard.clone();
         let _turn = keyboard.try_lock_for(5 * KEY_POLL);
@@ -142,7 +142,7 @@ impl Screen {
         Ok(result)
     }
 
-    /// Stops as a job, with any producer in the same pipeline.
+    /// Suspends the shell job, including any producer in the same pipeline.
     pub fn suspend(&mut self) -> io::Result<()> {
         self.lend(signals::stop_job)?
     }
@@ -194,8 +194,8 @@ fn forward_signals(
     )
 }
 
-/// crossterm spells even the first sixteen colours in the 256-colour form, which a terminal with only sixteen does
-/// not know, so they are respelled here.
+/// Writes each frame at once, with short codes for the 16 ANSI colours. crossterm writes even those in the 256-colour
+/// form, which a 16-colour terminal does not support.
 #[derive(Default)]
 struct FrameWriter {
     unwritten: Vec<u8>,
@@ -230,7 +230,7 @@ pub fn write_now(bytes: &[u8]) -> io::Result<()> {
     io::stdout().flush()
 }
 
-/// `codes` are those of one escape that sets a style, such as `1;38;5;9`.
+/// Rewrites the codes of one SGR escape: "1;38;5;9" becomes "1;91".
 fn shorten_colour_codes(codes: &str) -> String {
     let codes: Vec<u16> = codes
         .split(';')
@@ -256,14 +256,14 @@ fn shorten_colour_codes(codes: &str) -> String {
     words.join(";")
 }
 
-/// The eight basic colours' codes start 8 below their plane's, and the bright ones' 60 further on.
+/// The basic colours are 30 to 37 (40 to 47 as a background), and the bright ones 60 higher.
 fn short_code(plane: u16, index: u16) -> u16 {
     let basic = plane - 8 + index % 8;
     let is_bright = index >= 8;
     if is_bright { basic + 60 } else { basic }
 }
 
-/// The escape that asks the terminal itself to copy `text`, which works over SSH too.
+/// The OSC 52 escape, which asks the terminal to copy `text`. Works over SSH too.
 pub fn clipboard_escape(text: &str) -> Vec<u8> {
     let mut escape = String::new();
     let _ = CopyToClipboard::to_clipboard_from(text).write_ansi(&mut escape);

@@ -74,7 +74,7 @@ impl Theme {
         Ok(())
     }
 
-    /// For a job that a later run has replaced. Only what is failing now is red.
+    /// The theme for a job that a later run has replaced. Only current failures are red.
     pub fn for_superseded_job(&self) -> Self {
         Self {
             error: self.strong,

@@ -1,4 +1,4 @@
-//! How a worker says that there is something new to draw.
+//! The callback with which a worker asks for a redraw.
 
 use std::sync::Arc;
 

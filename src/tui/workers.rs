@@ -1,4 +1,4 @@
-//! The slow work that the explorer asks for. Each is done on another thread, and its result comes back as an event.
+//! Slow effects. Each runs on another thread, and its result comes back as an event.
 
 use std::cell::OnceCell;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -28,7 +28,7 @@ type Deliver = Arc<dyn Fn(Event) + Send + Sync>;
 pub struct Workers {
     deliver: Deliver,
     source_requests: OnceCell<mpsc::Sender<PreviewRequest>>,
-    /// Goes up with each request for silences, which cancels the one before.
+    /// Counts the requests for silences. A worker stops when a newer request arrives.
     silences_asked: Arc<AtomicU64>,
     rerun: Option<JoinHandle<()>>,
 }
@@ -43,7 +43,7 @@ impl Workers {
         }
     }
 
-    /// Of the requests that wait, only the latest is served.
+    /// If several requests are waiting, only the latest is served.
     pub fn read_source(&self, request: PreviewRequest) {
         let requests = self
             .source_requests
@@ -76,7 +76,7 @@ impl Workers {
         });
     }
 
-    /// The run that is going on may take seconds to end. Meanwhile, another request adds nothing.
+    /// The current run may take seconds to stop. Further requests are ignored meanwhile.
     pub fn rerun(&mut self, build: Arc<LocalBuild>, partial: Option<Partial>) {
         if let Some(thread) = &self.rerun
             && !thread.is_finished()
@@ -102,7 +102,7 @@ impl Workers {
 }
 
 impl Drop for Workers {
-    /// A run that started after the explorer had ended would never be stopped.
+    /// Waits for a rerun to start, since one that started after the explorer had ended would never be stopped.
     fn drop(&mut self) {
         if let Some(thread) = self.rerun.take() {
             let _ = thread.join();
@@ -122,7 +122,7 @@ fn start_source_reader(deliver: Deliver) -> mpsc::Sender<PreviewRequest> {
     sender
 }
 
-/// The text comes first, and then again in its colours.
+/// Delivers the plain text first, and then the text with its syntax tokens.
 pub fn read_source(checkout: &LocalCheckout, request: PreviewRequest, deliver: &dyn Fn(Event)) {
     let answer = |source: PreviewState| {
         let request = request.clone();

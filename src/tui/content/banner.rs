@@ -1,4 +1,4 @@
-//! What stays in sight above the log: the finding under the cursor, or else the cause, or why there is none.
+//! The banner above the log. It shows the finding under the cursor, or else the cause, or why there is no cause.
 
 use ratatui::text::{Line, Span};
 
@@ -11,17 +11,16 @@ use crate::tui::theme::sign_of;
 
 const MOST_EXPLANATION_ROWS: usize = 2;
 
-/// The room for the banner.
 #[derive(Clone, Copy, Default)]
 pub struct BannerSpace {
     pub columns: usize,
     /// The most rows that a message may take.
     pub message_rows: usize,
-    /// The banner names the runner-up, since there is no room for the detail pane.
+    /// Whether to name the runner-up for the cause. Set when the detail pane, which would name it, does not fit.
     pub has_rival: bool,
 }
 
-/// Their number is the same wherever the cursor is in a job, so that the log does not move under it.
+/// The banner's height is constant within a job, so that the log does not jump as the cursor moves.
 pub fn lines(state: &State, room: BannerSpace) -> Vec<Line<'static>> {
     let Some(job) = state.job() else {
         return Vec::new();
@@ -89,7 +88,7 @@ fn without_cause(state: &State, room: BannerSpace) -> Vec<Line<'static>> {
         .collect()
 }
 
-/// `place` says where it is, if the cursor is elsewhere.
+/// `place` is " on line 12" when the cursor is not on the finding, and otherwise empty.
 fn label_of_primary(
     state: &State,
     job: &DiagnosedJob,
@@ -125,7 +124,7 @@ fn label_of_other(state: &State, finding: &Finding) -> Span<'static> {
     Span::styled(text, state.job_theme().of_role(finding.role))
 }
 
-/// The place is always there, even if the message is cut for it.
+/// Wraps a finding's message after its label. The message is clipped if need be, so that the location fits.
 fn message(
     state: &State,
     finding: &Finding,
@@ -161,7 +160,7 @@ fn message(
     lines
 }
 
-/// What follows the message: the finding's location, and whether the base has it.
+/// The text after the message: the finding's location, and whether the base has the failure.
 fn place_of(state: &State, finding: &Finding, columns: usize) -> String {
     let mut place = String::new();
     if let Some(location) = &finding.location {

@@ -1,4 +1,4 @@
-//! The parts of the finding under the cursor, and the source that goes with them.
+//! The detail pane's rows for the finding under the cursor, and the source preview for its selected frame.
 
 use std::time::{Duration, SystemTime};
 
@@ -10,7 +10,7 @@ use crate::source::preview::PreviewRequest;
 use crate::tui::state::State;
 use crate::tui::state::panes::{DetailRow, DetailState, PreviewState};
 
-/// Empty if there is no finding, or nothing to add to what its message says.
+/// Empty if there is no finding, or if the finding has nothing beyond its message.
 pub fn rows(state: &State) -> Vec<DetailRow> {
     let Some(finding) = state.detail_finding() else {
         return Vec::new();
@@ -49,7 +49,7 @@ pub fn rows(state: &State) -> Vec<DetailRow> {
     rows
 }
 
-/// The labelled facts of the finding that the pane is about.
+/// The labelled facts of the detail pane's finding.
 pub fn facts_of(state: &State) -> Vec<Fact> {
     match (state.job(), state.detail_finding()) {
         (Some(job), Some(finding)) => facts::details(job, finding),
@@ -67,7 +67,7 @@ fn push_facts(facts: &[Fact], kind: FactKind, rows: &mut Vec<DetailRow>) {
 }
 
 fn push_frames(frames: &[Frame], detail: &DetailState, rows: &mut Vec<DetailRow>) {
-    // With none of the project's own, the libraries' frames are all that there is to read.
+    // Library frames are not folded if the trace has no frames of the project.
     let has_own = frames.iter().any(|frame| frame.is_own);
     let are_one_run =
         |inner: &Frame, outer: &Frame| !inner.is_own && !outer.is_own && outer.heading.is_none();
@@ -111,13 +111,13 @@ pub fn selected_frame(state: &State) -> Option<&Frame> {
     state.detail_finding()?.frames.get(state.detail.frame)
 }
 
-/// The line of the log that reports a target's failure, if it has one of its own.
+/// The log line that reports this target's failure, if there is one.
 pub fn line_of_target(state: &State, finding: &Finding, target: usize) -> Option<Position> {
     let id = finding.targets.get(target)?;
     state.report().runs.line_of_test(state.cell, id)
 }
 
-/// What to read for the selected frame.
+/// The request to read the selected frame's source.
 pub fn source_request(state: &State) -> Option<PreviewRequest> {
     let frame = selected_frame(state)?;
     let run = state.report().runs.get(state.cell.run)?;
@@ -145,7 +145,7 @@ pub fn source_request(state: &State) -> Option<PreviewRequest> {
     Some(request)
 }
 
-/// Whether room is kept for source. While it is being read, the last answer stands in, so that the panes stay put.
+/// Whether to reserve space for the source preview. While it loads, the last answer is used, so panes do not jump.
 pub fn shows_source(state: &State) -> bool {
     if state.detail.has_source {
         return true;

@@ -1,4 +1,4 @@
-//! Each different error once, and under an opened one its targets.
+//! The failures pane's rows: each failure once, followed by its targets when it is expanded.
 
 use std::ops::Range;
 
@@ -22,10 +22,10 @@ pub struct FailureRow {
 
 #[derive(Clone, Copy)]
 pub enum FailureRowKind {
-    /// One of the rows that its message is wrapped to.
+    /// A row of the wrapped message.
     Message {
         index: usize,
-        /// How many of those there are.
+        /// The number of rows in the message.
         count: usize,
     },
     Facts,
@@ -50,7 +50,7 @@ fn listed_targets(state: &State, failure: &Failure) -> usize {
     0
 }
 
-/// How many rows it needs with each message cut to one.
+/// The pane's height with each message clipped to one row.
 pub fn fewest_rows(state: &State) -> usize {
     let failures = state.report().history.failures.iter();
     failures
@@ -58,7 +58,7 @@ pub fn fewest_rows(state: &State) -> usize {
         .sum()
 }
 
-/// The first row is indented like the others.
+/// The indent gives the first row the same width as the continuation rows.
 fn indented_message(failure: &Failure) -> String {
     format!("  {}", sanitized(&failure.message))
 }
@@ -67,7 +67,7 @@ pub fn message_rows(failure: &Failure, columns: usize, most: usize) -> Vec<Strin
     wrap(&indented_message(failure), columns.saturating_sub(1), most)
 }
 
-/// For a pane of this size. Its spare rows go to the messages, the first failure's first.
+/// The rows for a pane of this size. Spare rows are used to wrap messages, starting with the first failure.
 pub fn rows(state: &State, columns: usize, height: usize) -> Vec<FailureRow> {
     let mut spare = height.saturating_sub(fewest_rows(state));
     let mut rows = Vec::new();

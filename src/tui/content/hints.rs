@@ -1,4 +1,4 @@
-//! The keys that apply now, the most useful first.
+//! The footer's key hints for the current state, most useful first.
 
 use super::detail;
 use crate::model::{Role, Status};
@@ -45,7 +45,7 @@ impl Hints<'_> {
         marks.any(|mark| is_wanted(mark.role))
     }
 
-    /// For what is going on: a selection, a search or a filter.
+    /// Hints for an active selection, search or filter.
     fn add_for_modes(&mut self) {
         let state = self.state;
         if state.selection_anchor.is_some() {
@@ -135,7 +135,7 @@ impl Hints<'_> {
         self.add(&[Action::Search]);
     }
 
-    /// For other runs, jobs, frames and panes.
+    /// Hints for moving to other runs, jobs, frames and panes.
     fn add_for_other_places(&mut self) {
         let state = self.state;
         let report = state.report();

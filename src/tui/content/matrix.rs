@@ -1,4 +1,4 @@
-//! Jobs as a list, as a grid by axes, or by runs, with the steps of an opened job.
+//! The matrix pane's rows: jobs as a list, as a grid by axes, or by runs, with the steps of each expanded job.
 
 use std::collections::{HashMap, HashSet};
 
@@ -25,9 +25,9 @@ pub struct MatrixTable<'a> {
 }
 
 pub enum Headings {
-    /// So many runs, by number.
+    /// A column for each of this many runs.
     Runs(usize),
-    /// Empty for a list.
+    /// A column for each value of the last matrix axis. Empty when jobs are shown as a list.
     Values(Vec<String>),
 }
 
@@ -105,7 +105,7 @@ impl RowCells {
         }
     }
 
-    /// The job whose steps are listed below the row, if it is opened.
+    /// The job whose steps go below this row when the row is expanded.
     fn owner_of_steps(&self, report: &Report, selected: Cell) -> Option<Cell> {
         match self {
             Self::Grid(cells) if cells.contains(&Some(selected)) => Some(selected),
@@ -115,7 +115,7 @@ impl RowCells {
     }
 }
 
-/// Each job once, in the order shown: those that failed in the run that the explorer opens on come first.
+/// A cell for each job, in display order. Jobs that failed in the run that the explorer opens on come first.
 pub fn order(state: &State) -> Vec<Cell> {
     let report = state.report();
     let status_in = |cell: Cell, run: usize| {
@@ -205,7 +205,7 @@ impl<'a> MatrixTable<'a> {
         }
     }
 
-    /// While the log has the keys, the step around its cursor is the selected one.
+    /// Unless the user is choosing in this pane, the selected step is the one that contains the log's cursor.
     fn select(&mut self, state: &State) {
         let chosen_step = state.panes.matrix.step;
         let is_chosen_by_user = state.panes.focus == Pane::Matrix
@@ -274,6 +274,7 @@ impl<'a> MatrixTable<'a> {
     }
 }
 
+/// A run's jobs by their axes: a column for each value of the last axis, and a row for the other axes.
 struct Grid {
     columns: Vec<String>,
     rows: Vec<GridRow>,
@@ -284,7 +285,7 @@ struct GridRow {
     cells: Vec<Option<Cell>>,
 }
 
-/// The jobs of one family come from one matrix.
+/// Jobs from one CI matrix share a name and a number of axes: "test (linux, 3.9)" and "test (mac, 3.10)".
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 struct JobFamily<'a> {
     name: &'a str,
@@ -353,7 +354,7 @@ fn largest_family<'a>(jobs: impl Iterator<Item = &'a DiagnosedJob>) -> Option<Jo
     Some(family)
 }
 
-/// So that 3.9 comes before 3.10.
+/// A sort key that puts "3.9" before "3.10".
 fn version_numbers(value: &str) -> Vec<u64> {
     let parts = value.split('.');
     parts.map(|part| part.parse().unwrap_or(u64::MAX)).collect()

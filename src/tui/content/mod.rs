@@ -19,12 +19,13 @@ use crate::line::Position;
 use crate::model::Span;
 use crate::render::words;
 
+/// The thing that a row or a cell of a pane stands for, once a key or a click has chosen it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Choice {
     Job(Cell),
     Step {
         cell: Cell,
-        /// Its place in the job's tree of steps.
+        /// The step's index in a walk of the job's step tree.
         index: usize,
         span: Option<Span>,
     },
@@ -41,7 +42,7 @@ pub enum Choice {
     Line(u64),
 }
 
-/// The position `by` away from `from` among `count`, or the nearest end.
+/// `from + by`, clamped to `0..count`. `None` if the list is empty.
 pub fn moved_by(from: usize, by: isize, count: usize) -> Option<usize> {
     let last = count.checked_sub(1)?;
     Some(from.saturating_add_signed(by).min(last))
@@ -67,7 +68,7 @@ pub fn test_sideways(state: &State, direction: Direction) -> Option<Choice> {
     })
 }
 
-/// Each job's name without what all of them share.
+/// Short job names, without the text that all of them share.
 pub struct JobNames<'a> {
     report: &'a Report,
     by_row: Vec<String>,

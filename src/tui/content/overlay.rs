@@ -31,7 +31,7 @@ pub struct OverlayContent {
 }
 
 impl OverlayContent {
-    /// For a width of `room`.
+    /// `room` is the available width.
     pub fn new(state: &State, kind: &OverlayKind, room: usize) -> Self {
         let capped = room.min(WIDEST_OVERLAY);
         match kind {
@@ -79,7 +79,7 @@ fn times_content(state: &State, times: &Times, room: usize) -> OverlayContent {
     }
 }
 
-/// The groups of keys, dealt in order into columns of about one length.
+/// Splits the groups of keys, in order, into columns of about equal height.
 fn help_columns(state: &State, column_count: usize) -> Vec<Vec<Line<'static>>> {
     let lines = state.settings.keymap.help();
     let groups: Vec<&[HelpLine]> = lines.chunk_by(|a, b| a.group == b.group).collect();
@@ -186,7 +186,7 @@ fn add_evidence(state: &State, failure: &Failure, claim: Claim, text: &mut Parag
     }
 }
 
-/// `commits` is `None` until they are known.
+/// `commits` is `None` until the worker has found them.
 fn add_history(
     state: &State,
     failure: &Failure,
@@ -233,7 +233,7 @@ fn add_versions(state: &State, text: &mut Paragraphs) {
     }
 }
 
-/// Texts, each wrapped to rows of its own.
+/// Collects paragraphs, wrapping each to the overlay's width.
 struct Paragraphs {
     lines: Vec<Line<'static>>,
     columns: usize,

@@ -1,4 +1,4 @@
-//! A search's matches, grouped by run and job. Only the visible ones are ever looked up.
+//! The results pane's rows: a search's matches, grouped by run and job. Only visible matches are looked up.
 
 use std::collections::{BTreeMap, HashMap};
 
@@ -28,7 +28,7 @@ struct SpanMatches {
 }
 
 pub enum ResultRow {
-    /// Of the group at this position.
+    /// The heading of the group with this index.
     Heading(usize),
     Match(Position),
 }
@@ -39,12 +39,12 @@ impl JobMatches {
     }
 }
 
-/// Whether the search reaches far enough to be worth a pane.
+/// The results pane is useful only for a search over several jobs.
 pub fn are_wanted(state: &State) -> bool {
     state.search.active.is_some() && state.scope() != SearchScope::Job && state.has_several_jobs()
 }
 
-/// The number of matches in each job that has any, while the pane is wanted.
+/// The number of matches in each job that has any. Empty unless `are_wanted`.
 pub fn counts(state: &State) -> HashMap<Cell, u64> {
     let mut counts = HashMap::new();
     if are_wanted(state)
@@ -141,7 +141,7 @@ impl<'a> Results<'a> {
         }
     }
 
-    /// The match `by` rows from a row. A heading is stepped over.
+    /// The match `by` rows away from the row `from`, skipping a heading.
     pub fn neighbour(&self, from: usize, by: isize) -> Option<Choice> {
         let row = moved_by(from, by, self.row_count())?.max(1);
         let beyond = if by < 0 { row - 1 } else { row + 1 };

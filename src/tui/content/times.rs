@@ -1,4 +1,4 @@
-//! Where a job's time went: its slowest steps and its longest silences.
+//! The rows of the times overlay: a job's slowest steps and its longest silences.
 
 use ratatui::text::{Line, Span};
 
@@ -65,7 +65,7 @@ fn timed_silence(report: &Report, silence: &Silence) -> Timing {
     }
 }
 
-/// A step is left out if any step inside it is timed.
+/// Only the innermost timed steps are listed, since a parent's time includes theirs.
 fn slowest_steps(job: &DiagnosedJob) -> Vec<Timing> {
     let mut timed = Vec::new();
     for step in Step::walk(&job.steps) {
@@ -84,7 +84,7 @@ fn slowest_steps(job: &DiagnosedJob) -> Vec<Timing> {
     timed
 }
 
-/// The positions among `rows` of those that can be selected.
+/// The indices of the selectable rows.
 pub fn timed_positions(rows: &[TimesRow]) -> Vec<usize> {
     let positions = 0..rows.len();
     positions
@@ -92,7 +92,7 @@ pub fn timed_positions(rows: &[TimesRow]) -> Vec<usize> {
         .collect()
 }
 
-/// The position among `rows` of the selected one.
+/// The index of the selected row.
 pub fn selected_row(rows: &[TimesRow], times: &Times) -> Option<usize> {
     timed_positions(rows).get(times.selected).copied()
 }

@@ -22,7 +22,7 @@ use crate::tui::state::panes::{DetailRow, PreviewState};
 use crate::tui::syntax::Token;
 use crate::tui::theme::{PLAIN, Theme};
 
-/// What stays of the two values' common start, if their first difference would be out of sight.
+/// How much of the values' common prefix stays visible when they scroll to their first difference.
 const CONTEXT_COLUMNS: usize = 8;
 const COMMAND_LABEL: &str = " redo ";
 
@@ -74,9 +74,9 @@ struct DetailPainter<'a> {
     theme: &'a Theme,
     finding: &'a Finding,
     facts: Vec<Fact>,
-    /// The columns after the pointer.
+    /// The width of a row, without the pointer.
     room: usize,
-    /// The width of the frames' functions, so that their places line up.
+    /// The width of the column of function names, which aligns the frames' locations.
     functions_width: usize,
 }
 
@@ -184,7 +184,7 @@ impl DetailPainter<'_> {
             styled.paint(bytes.clone(), theme.difference);
         }
         let mut clip = styled.clip_to(columns);
-        // Both sides are cut as far before their first difference, and so stay in line.
+        // Both values scroll by the same amount, so they stay aligned.
         let common = width(&line.text[..line.common_start]);
         if common + CONTEXT_COLUMNS > columns {
             clip.left = common.saturating_sub(CONTEXT_COLUMNS);
@@ -210,7 +210,7 @@ impl DetailPainter<'_> {
         self.shortened(frame.function.as_deref().unwrap_or_default())
     }
 
-    /// A place's name and line always have room.
+    /// Function names are clipped first, to leave room for each frame's `file:line`.
     fn functions_width(&self, rows: &[DetailRow]) -> usize {
         let mut widest_function = 0;
         let mut widest_place = 0;
@@ -257,7 +257,7 @@ impl DetailPainter<'_> {
     }
 }
 
-/// Such as `via pip, line 12`.
+/// For example: "via pip, line 12".
 fn fact_row(fact: &Fact, value: usize) -> String {
     let FactValue { text, line } = &fact.values[value];
     match line {
@@ -266,7 +266,7 @@ fn fact_row(fact: &Fact, value: usize) -> String {
     }
 }
 
-/// A library's folders, and those above a checkout on another machine, tell the reader nothing.
+/// Shortens a library's path or an absolute one: "/usr/lib/python3/json/decoder.py" to "…/json/decoder.py".
 fn end_of_path(path: &str, is_own: bool) -> String {
     let parts: Vec<&str> = path.split(['/', '\\']).collect();
     let is_absolute = parts[0].is_empty() || parts[0].ends_with(':');
@@ -341,7 +341,7 @@ fn version_note(version: &Version, theme: &Theme) -> Line<'static> {
     Line::from(note)
 }
 
-/// Where the frame's line is among the preview's, if the file has it.
+/// The index of the frame's line in the preview. `None` if the file is too short.
 fn position_of_line(preview: &Preview, request: &PreviewRequest) -> Option<usize> {
     let position = request.line.checked_sub(preview.first_line)? as usize;
     if position >= preview.lines.len() {
@@ -350,7 +350,7 @@ fn position_of_line(preview: &Preview, request: &PreviewRequest) -> Option<usize
     Some(position)
 }
 
-/// The line at the position `wanted` is marked, and as near the middle as it can be.
+/// Marks the line with the index `wanted`, and centres it where possible.
 fn draw_source_lines(
     preview: &Preview,
     tokens: &[Vec<Token>],
@@ -395,6 +395,7 @@ fn common_indent(lines: &[String]) -> usize {
     indents.min().unwrap_or(0)
 }
 
+/// Draws the command that reproduces the finding, on the row below the pane.
 pub fn draw_command(state: &State, area: Rect, canvas: &mut Canvas) {
     let finding = state.detail_finding();
     let Some(reproduce) = finding.and_then(|finding| finding.reproduce.as_ref()) else {

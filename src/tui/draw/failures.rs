@@ -95,7 +95,7 @@ fn sign(failure: &Failure, theme: &Theme) -> Span<'static> {
     Span::styled(sign_of(role), theme.of_role(role))
 }
 
-/// The most telling first.
+/// The facts below a failure's message, most important first.
 fn facts(state: &State, failure: &Failure, theme: &Theme) -> Vec<Span<'static>> {
     let report = state.report();
     let newest = failure

@@ -27,7 +27,7 @@ pub fn draw(state: &State, area: Rect, canvas: &mut Canvas) {
     }
 }
 
-/// What stands at the right of the prompt: its fault, or the search's progress and what Tab switches.
+/// The text at the right of the prompt: the pattern's error, or the search's progress and the mode that Tab changes.
 fn prompt_status(state: &State, prompt: &Prompt, columns: usize) -> Line<'static> {
     let theme = &state.settings.theme;
     let mut status = Line::default();

@@ -14,10 +14,10 @@ use crate::tui::layout::{Layout, has_content};
 use crate::tui::state::{BuildState, Settings, State};
 use crate::tui::theme::PLAIN;
 
-/// How far back from the end a live build's progress is looked for.
+/// How many of the last lines are searched for a live build's progress.
 const PROGRESS_LINES: u64 = 200;
 const SHORTEST_NAME: usize = 12;
-/// For a commit, the base's name and a build's progress.
+/// The width limit for a commit, the base's name and a build's progress.
 const WIDEST_FACT: usize = 20;
 const WIDEST_FAULT: usize = 33;
 
@@ -101,7 +101,7 @@ fn add_verdict(state: &State, run: &Run<DiagnosedJob>, segments: &mut Segments) 
     }
 }
 
-/// How the base did, and how the newest run ended if it did not fail.
+/// Adds the base's status, and the newest run's status if that run is not on screen and did not fail.
 fn add_other_runs(state: &State, segments: &mut Segments) {
     let report = state.report();
     let theme = &state.settings.theme;
@@ -121,7 +121,7 @@ fn add_other_runs(state: &State, segments: &mut Segments) {
     }
 }
 
-/// For `whyred run`: what changed, and what goes on behind the result on screen.
+/// Adds the state of `whyred run`: the delta from the last run, and whether a rerun is under way or awaited.
 fn add_build(state: &State, segments: &mut Segments) {
     let theme = &state.settings.theme;
     if let Some(partial) = state.job().and_then(words::partial) {
@@ -184,7 +184,7 @@ fn add_input(state: &State, room: usize, segments: &mut Segments) {
     } else if let Some(task) = &state.analysis.sources.current_task {
         segments.add_right(&fit(task, room / 3), theme.warning);
     }
-    // The buffer is asked, since its fault may be newer than the report.
+    // The buffer's fault may be newer than the report.
     if let Some(fault) = state.log().and_then(|log| log.buffer.fault()) {
         segments.add_right(&fit(fault, WIDEST_FAULT), theme.error);
     }
@@ -200,7 +200,7 @@ fn add_input(state: &State, room: usize, segments: &mut Segments) {
     }
 }
 
-/// The matrix needs no piece here, since the tally of jobs stands for it.
+/// Adds a key hint for each hidden pane that has content. The count of jobs already stands for the matrix.
 fn add_hidden_panes(state: &State, layout: &Layout, segments: &mut Segments) {
     let faint = state.settings.theme.faint;
     let is_hidden = |pane| !layout.shows(pane) && has_content(state, pane);
@@ -230,7 +230,7 @@ fn add_hidden_panes(state: &State, layout: &Layout, segments: &mut Segments) {
     }
 }
 
-/// The latest count that ninja, make or cargo printed.
+/// The latest progress count that ninja, make or cargo printed: "12/340" in "[12/340] Building".
 fn build_progress(state: &State) -> Option<String> {
     let view = state.view.as_ref()?;
     let log = state.log()?;
@@ -246,7 +246,7 @@ fn build_progress(state: &State) -> Option<String> {
     None
 }
 
-/// The pieces of least worth give way first. A vital one never does.
+/// Segments are dropped lowest priority first. A `Required` one is never dropped.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Priority {
     Low,
@@ -288,7 +288,7 @@ impl Segments<'_> {
         });
     }
 
-    /// In brackets, a key that is a digit is not taken for part of a count.
+    /// A digit key goes in brackets, so that it is not read as part of a count: "[2] 3 failures".
     fn add_key(&mut self, action: Action, text: &str, style: Style, priority: Priority) {
         let mut key = self.settings.keymap.label(&[action]);
         if key.starts_with(|first: char| first.is_ascii_digit()) {
@@ -310,7 +310,7 @@ impl Segments<'_> {
         spans.map(Span::width).sum()
     }
 
-    /// Between pieces of equal worth, the later one gives way.
+    /// Among segments of equal priority, the last is dropped first.
     fn shrink_to(&mut self, room: usize) {
         for priority in [Priority::Low, Priority::Medium, Priority::High] {
             while self.width() > room

@@ -103,7 +103,7 @@ struct Canvas<'a> {
 
 struct Title<'a> {
     name: &'a str,
-    /// What stands at the other end.
+    /// The text at the right end of the title.
     right: Line<'a>,
     has_focus: bool,
 }
@@ -126,7 +126,7 @@ impl<'a> Canvas<'a> {
         }
     }
 
-    /// Draws `left`, and `right` against the right edge over it.
+    /// Draws `left` and `right` at the two ends of `area`. If they overlap, `left` is clipped.
     fn both_ends(&mut self, left: Line, right: Line, area: Rect) {
         let right_width = u16::try_from(right.width()).unwrap_or(u16::MAX);
         let split = take_left(area, area.width.saturating_sub(right_width));
@@ -152,7 +152,7 @@ impl<'a> Canvas<'a> {
         Span::styled(format!(" {name} "), style.remove_modifier(Modifier::DIM))
     }
 
-    /// Returns the room inside.
+    /// Draws a titled border, and returns the area inside it.
     fn border(&mut self, title: Title, area: Rect) -> Rect {
         let name = self.name_of(&title, area.width.into());
         let block = Block::bordered()
@@ -176,7 +176,7 @@ impl<'a> Canvas<'a> {
         self.both_ends(Line::from(left), title.right, area);
     }
 
-    /// Which rows of a list are shown, if not all are.
+    /// A label such as "1–10 of 42". Empty if the whole list is visible.
     fn position(&self, shown: &Range<usize>, all: usize) -> Line<'static> {
         if shown.len() >= all {
             return Line::default();
@@ -227,7 +227,7 @@ impl<'a> Canvas<'a> {
     }
 }
 
-/// Adds a heading or a sign at the right of the next column.
+/// Appends a heading or a sign, right-aligned in the next column.
 fn push_in_column(line: &mut Line<'static>, content: Span<'static>, columns: &Columns) {
     line.push_span(" ".repeat(columns.each.saturating_sub(content.width())));
     line.push_span(content);

@@ -15,9 +15,9 @@ use crate::tui::log::LogReader;
 use crate::tui::painted::StyledText;
 use crate::tui::state::State;
 
-/// How much of a line is kept before its match, if the line does not fit.
+/// How much text is kept before the match in a line that does not fit.
 const CONTEXT_COLUMNS: usize = 8;
-/// One before a heading, and one on each side of its count.
+/// The spaces in a heading: one before it, and one on each side of its count.
 const HEADING_SPACES: usize = 3;
 
 pub fn draw(state: &State, area: Rect, canvas: &mut Canvas) {
@@ -69,7 +69,7 @@ pub fn draw(state: &State, area: Rect, canvas: &mut Canvas) {
     }
 }
 
-/// `reader` is kept for as long as the lines are of one log.
+/// `reader` is reused while consecutive lines come from the same log.
 fn read_line(state: &State, place: Position, reader: &mut Option<LogReader>) -> String {
     let log = &state.report().logs[place.log];
     let reader = match reader {
@@ -83,7 +83,7 @@ fn read_line(state: &State, place: Position, reader: &mut Option<LogReader>) -> 
     with_envelope.unwrap_or_else(|| reader.text(log, place.line))
 }
 
-/// Each group's run and job. Only the jobs' names are cut to fit.
+/// A "run › job" heading for each group. Only the job's name is clipped to fit.
 fn headings(state: &State, groups: &[JobMatches], room: usize) -> Vec<String> {
     let report = state.report();
     let jobs = JobNames::new(report);

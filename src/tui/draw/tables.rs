@@ -84,7 +84,7 @@ struct MatrixPainter<'a> {
     columns: Columns,
     /// How many matches the search has in each job.
     counts: HashMap<Cell, u64>,
-    /// The jobs whose signs stand out.
+    /// The jobs whose signs are highlighted.
     marked: HashSet<Cell>,
     room: usize,
 }
@@ -99,7 +99,7 @@ fn title_of(state: &State) -> &'static str {
     }
 }
 
-/// Those with the failure that has the focus, or else the selected one in a grid.
+/// While the failures pane has the focus, the jobs tied to its selected failure. Otherwise a table's selected job.
 fn marked_jobs(state: &State, table: &MatrixTable) -> HashSet<Cell> {
     let report = state.report();
     let mut marked = HashSet::new();
@@ -148,7 +148,7 @@ impl MatrixPainter<'_> {
         }
     }
 
-    /// The names come first, then the times, then what explains each failure.
+    /// Names get their width first. Times and failures' explanations use the rest.
     fn list_names_width(&self, widest: usize) -> usize {
         let room = self.room.saturating_sub(self.sign_width() + 2);
         widest.min(room).min((room * 3 / 5).max(32))

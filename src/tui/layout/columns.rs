@@ -1,4 +1,4 @@
-//! A table with a name at the left of each row and a sign in each column.
+//! Column widths for a table with a name at the left of each row and a sign in each column.
 
 use std::ops::Range;
 
@@ -11,14 +11,14 @@ use crate::tui::state::State;
 
 /// The pointer before a name, and the space after the last sign.
 pub const MARGINS: usize = 2;
-/// The pane's title is above the names.
+/// Wide enough for the pane's title, which is above the names.
 pub const NARROWEST_NAMES: usize = 11;
 /// A job with more matches shows `1k+`.
 pub const MOST_COUNTED: u64 = 999;
 const MOST_MEASURED_TESTS: usize = 255;
 
 pub struct Columns {
-    /// The width of one, with the space before it.
+    /// The width of one column, including the space before it.
     pub each: usize,
     pub shown: Range<usize>,
     pub names_width: usize,
@@ -55,7 +55,7 @@ impl Columns {
     }
 }
 
-/// A search's count stands before each sign.
+/// During a search, each sign has the job's count of matches before it.
 pub fn matrix_column_width(state: &State, table: &MatrixTable) -> usize {
     let mut widest = table.headings.widest(state.report());
     if let Some(most) = results::counts(state).into_values().max() {
@@ -70,7 +70,7 @@ pub fn counted_sign_width(count: u64) -> usize {
     digits + 1
 }
 
-/// What a table would take with all the room that it wants.
+/// A table's size before it is fitted to the pane.
 struct TableSize {
     each: usize,
     count: usize,
@@ -79,7 +79,7 @@ struct TableSize {
 }
 
 impl TableSize {
-    /// Columns far from the selected one give way before the names get less than half of the room.
+    /// Hides the columns furthest from the selected one, so that the names keep up to half of the width.
     fn fit(self, inner: Rect) -> Columns {
         let room = usize::from(inner.width).saturating_sub(MARGINS);
         let least_for_names = self.names_width.min(room / 2).max(NARROWEST_NAMES);

@@ -15,22 +15,22 @@ use crate::text::width::width;
 use columns::{MARGINS, NARROWEST_NAMES, matrix_column_width};
 use parts::{DetailParts, LogParts, inside, take_bottom, take_left, take_top};
 
-/// The detail pane leaves the log this many rows, or fewer if it was asked for.
+/// The detail pane leaves the log this many rows, or `FEWEST_LOG_ROWS` if the user opened the pane.
 const LOG_ROWS: u16 = 12;
 const FEWEST_LOG_ROWS: u16 = 5;
 const FEWEST_DETAIL_ROWS: u16 = 3;
 const FEWEST_LIST_ROWS: u16 = 4;
-/// A lower screen has no header or footer.
+/// A screen with fewer rows has no header or footer.
 const FEWEST_ROWS_FOR_BARS: u16 = 4;
-/// A smaller body has the log alone.
+/// A smaller body shows only the log.
 const LEAST_FOR_PANES: Size = Size::new(40, 12);
-/// From this many columns on, the lists may stand beside the log and not above it.
+/// From this width on, the list panes may go beside the log instead of above it.
 const WIDE: u16 = 130;
-/// From this many rows on, one job's failures are listed unasked.
+/// From this height on, a single job's failures pane is shown by default.
 const TALL: u16 = 30;
 const BORDERS: usize = 2;
 const USUAL_WIDTH: u16 = 40;
-/// What a row of a list of jobs or steps has besides its name: a sign and a time.
+/// The width of the sign and the time in a row for a job or a step.
 const SIGN_AND_TIME: usize = 10;
 const WIDEST_LABEL: usize = 60;
 const NARROWEST_MATRIX_ROW: usize = 18;
@@ -64,7 +64,7 @@ impl Layout {
         self.area(pane).is_some()
     }
 
-    /// Where a pane's rows are. Empty if it is not shown.
+    /// The area of a pane's rows. Empty if the pane is hidden.
     pub fn rows_of(&self, pane: Pane) -> Rect {
         match pane {
             Pane::Log => self.log.rows,
@@ -89,9 +89,9 @@ impl Layout {
 #[derive(Clone, Copy)]
 struct ListPane {
     pane: Pane,
-    /// With less, it is not worth showing beside another.
+    /// The least width at which the pane is shown beside another.
     least_width: u16,
-    /// The height that would show all of it.
+    /// The height that would show every row.
     height: u16,
 }
 
@@ -145,7 +145,7 @@ fn place_all_panes(state: &State, layout: &mut Layout) {
         let below_log = take_bottom(log_area, rows);
         let mut detail_area = below_log.taken;
         log_area = below_log.rest;
-        // If the lists end above it, the detail pane takes the whole width.
+        // The detail pane takes the whole width if the lists end above it.
         if are_beside && lists_height <= log_area.height {
             detail_area = take_bottom(main, rows).taken;
             lists_area.height = log_area.height;
@@ -196,7 +196,7 @@ fn room_for_detail(state: &State, log_area: Rect) -> u16 {
 fn detail_height(state: &State, log_area: Rect) -> u16 {
     let mut rows = capped_u16(detail::rows(state).len());
     if detail::shows_source(state) {
-        // An odd number has the frame's line in the middle.
+        // An odd height centres the frame's line.
         let source_rows = (log_area.height / 4).clamp(5, 15) | 1;
         rows = rows.max(source_rows);
     }
@@ -235,7 +235,7 @@ fn sort_in_reading_order(lists: &mut [ListPane]) {
     lists.sort_by_key(|list| Pane::ALL.iter().position(|&pane| pane == list.pane));
 }
 
-/// Side by side. Spare columns go to those with messages and names to show.
+/// Spare columns are shared by the panes other than the matrix, since those have messages and names to show.
 fn place_side_by_side(mut lists: Vec<ListPane>, mut band: Rect, layout: &mut Layout) {
     sort_in_reading_order(&mut lists);
     let needed: u16 = lists.iter().map(|list| list.least_width).sum();
@@ -256,7 +256,7 @@ fn place_side_by_side(mut lists: Vec<ListPane>, mut band: Rect, layout: &mut Lay
     }
 }
 
-/// One above another. The short ones get all that they need, and the others share the rest.
+/// Short panes get their full height, and the others share the rest.
 fn place_stacked(mut lists: Vec<ListPane>, mut side: Rect, layout: &mut Layout) {
     lists.truncate(usize::from(side.height / FEWEST_LIST_ROWS).max(1));
     lists.sort_by_key(|list| list.height);
@@ -281,7 +281,6 @@ fn place_stacked(mut lists: Vec<ListPane>, mut side: Rect, layout: &mut Layout) 
     }
 }
 
-/// Whether a pane has anything to say.
 pub fn has_content(state: &State, pane: Pane) -> bool {
     let has_jobs = state.has_several_jobs();
     match pane {
@@ -318,7 +317,7 @@ fn is_wanted(state: &State, pane: Pane, body: Rect) -> bool {
     is_useful && has_content(state, pane)
 }
 
-/// Those with the best claim to room come first.
+/// The list panes to show, in order of priority for space.
 fn wanted_lists(state: &State, body: Rect) -> Vec<ListPane> {
     let mut panes = vec![Pane::Results, Pane::Matrix, Pane::Failures, Pane::Tests];
     panes.retain(|&pane| is_wanted(state, pane, body));
@@ -344,7 +343,7 @@ fn measure(state: &State, pane: Pane, body: Rect) -> ListPane {
         }
         Pane::Failures => failures::fewest_rows(state),
         Pane::Tests => state.panes.tests.rows.len(),
-        // Its room is settled before the search is, so that the log stays put.
+        // The results pane has a fixed height, so that the log does not move as matches arrive.
         _ => usize::MAX,
     };
     ListPane {
@@ -377,7 +376,7 @@ fn matrix_width(state: &State, table: &MatrixTable) -> usize {
     BORDERS + MARGINS + widest.unwrap_or(0).max(NARROWEST_MATRIX_ROW)
 }
 
-/// A number of columns or rows, kept small enough to add up.
+/// Caps a count of columns or rows, so that sums of a few cannot overflow.
 fn capped_u16(count: usize) -> u16 {
     count.min(1000) as u16
 }

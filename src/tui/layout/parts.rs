@@ -12,7 +12,7 @@ use crate::tui::state::State;
 use crate::tui::state::layers::Overlay;
 
 pub const STAMP_WIDTH: usize = "00:00:00 ".len();
-/// A narrower detail pane has its list or its source, and not both.
+/// A narrower detail pane shows either its list or the source.
 const WIDTH_FOR_BOTH: u16 = 72;
 
 /// An area cut in two.
@@ -53,7 +53,7 @@ pub fn take_left(area: Rect, columns: u16) -> Split {
     }
 }
 
-/// The room within a border.
+/// The area inside a border.
 pub fn inside(area: Rect) -> Rect {
     area.inner(Margin::new(1, 1))
 }
@@ -63,7 +63,7 @@ pub struct LogParts {
     pub title: Rect,
     pub banner: Rect,
     pub banner_room: banner::BannerSpace,
-    /// With their numbers.
+    /// Includes the line numbers.
     pub rows: Rect,
     pub scrollbar: Rect,
     pub number_width: usize,
@@ -116,11 +116,11 @@ impl TitledArea {
     }
 }
 
-/// A part that is not shown is empty.
+/// A hidden part has an empty area.
 #[derive(Default)]
 pub struct DetailParts {
     pub list: TitledArea,
-    /// The line between the two.
+    /// The vertical line between the list and the source.
     pub divider: Rect,
     pub source: TitledArea,
 }
@@ -146,7 +146,7 @@ impl DetailParts {
 
 pub struct OverlayParts {
     pub content: OverlayContent,
-    /// With its border.
+    /// Includes the border.
     pub area: Rect,
 }
 
@@ -166,7 +166,7 @@ impl OverlayParts {
     }
 }
 
-/// The lines that one of a scrollbar's rows stands for, where all of them stand for `all_lines`.
+/// The log lines that one row of the scrollbar covers. The whole scrollbar covers `all_lines`.
 pub fn lines_of_scrollbar_row(all_lines: &Range<u64>, rows: u16, row: u16) -> Range<u64> {
     let lines = all_lines.end - all_lines.start;
     let start_of = |row: u16| all_lines.start + lines * u64::from(row) / u64::from(rows.max(1));

@@ -15,21 +15,21 @@ use crate::source::LogActivity;
 use crate::text::count;
 use crate::text::width::{fit, width};
 
-/// Lines are classed a page at a time, and a run is never followed far over a page's edge, so the work for a row
-/// is bounded however long the run is.
+/// Lines are classified a page at a time. A run that goes on for `PAGE_OVERLAP` lines on both sides of a page's edge is
+/// split there, which bounds the work for a row.
 const PAGE: u64 = 512;
 const PAGE_OVERLAP: u64 = 48;
-/// How many lines above a page are read, to learn whether it starts inside an aside.
+/// How many lines above a page are read, to learn whether the page starts inside an aside.
 const LOOK_BEHIND: u64 = 48;
 const MOST_PAGES: usize = 512;
-/// How much of a line tells its class.
+/// How many bytes of a line are used to classify it.
 const CLASSIFIED_BYTES: usize = 420;
 const SIGN: &str = "▸ ";
 const PASSED: &str = "✓ ";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum FoldKind {
-    /// One of the log's own folds.
+    /// A step, group or repeat: `log.folds[level][index]`.
     FromReport {
         level: usize,
         index: usize,
@@ -45,7 +45,7 @@ pub struct ViewItem {
     pub fold: Option<FoldKind>,
 }
 
-/// What a fold is known by from one report to the next.
+/// Identifies a fold across reports.
 #[derive(PartialEq, Eq, Hash)]
 struct FoldKey {
     first: u64,
@@ -74,7 +74,7 @@ impl ViewItem {
 
 #[derive(Default)]
 pub struct Folds {
-    /// The folds that are not as `Display::unfolded` says.
+    /// The folds whose state differs from the default, `DisplayOptions::unfolded`.
     exceptions: HashSet<FoldKey>,
     /// A cache of the classes of each page's lines.
     pages: RefCell<HashMap<u64, Vec<FoldClass>>>,
@@ -129,7 +129,7 @@ impl Folds {
         }
     }
 
-    /// Returns the first line of the fold that it opened or closed.
+    /// Opens or closes the fold at `line`, and returns the fold's first line.
     pub fn toggle(&mut self, context: &ViewContext, reader: &LogReader, line: u64) -> Option<u64> {
         let item = self.item(context, reader, line);
         if item.fold.is_none() {
@@ -139,7 +139,7 @@ impl Folds {
             return Some(innermost.first);
         }
         self.flip(item);
-        // A step's opening group would be one more closed row with the same name.
+        // Also open a group that fills the step, or it would show as a closed row with the same name.
         let inner = self.item(context, reader, item.first);
         if inner.fold.is_some() && inner.last == item.last {
             self.flip(inner);
@@ -148,7 +148,7 @@ impl Folds {
     }
 
     pub fn class(&self, log: &Log, reader: &LogReader, line: u64) -> FoldClass {
-        // What a live build is doing now stays in sight.
+        // A live log's last line is never folded, so the build's current work stays visible.
         let extent = log.buffer.extent();
         let end = match log.activity {
             LogActivity::Finished => extent.next.line,
@@ -164,7 +164,7 @@ impl Folds {
         let page = pages.entry(line / PAGE).or_default();
         let index = (line % PAGE) as usize;
         if index >= page.len() {
-            // The last class was told without the line below it.
+            // The last cached line was classified before the line below it arrived.
             page.pop();
             let start = line - line % PAGE;
             let first_unknown = start + page.len() as u64;
@@ -174,7 +174,7 @@ impl Folds {
         page[index]
     }
 
-    /// The fold of like lines around a line, if there is one.
+    /// The run of similar lines around `line`, if the run can be folded.
     fn run(&self, log: &Log, reader: &LogReader, line: u64) -> Option<ViewItem> {
         let class = self.class(log, reader, line);
         if class == FoldClass::Other {
@@ -212,7 +212,7 @@ impl Folds {
     }
 }
 
-/// The log's own folds around a line, outermost first.
+/// The report's folds that contain a line, outermost first.
 fn report_folds_around(log: &Log, line: u64) -> Vec<ViewItem> {
     let mut around = Vec::new();
     for (level, folds) in log.folds.iter().enumerate() {
@@ -243,7 +243,7 @@ fn classify(log: &Log, reader: &LogReader, lines: Range<u64>) -> Vec<FoldClass> 
             text: &text,
             after: &after,
         };
-        // The lines that lead up to an error are no part of the aside above them.
+        // A finding's first line ends any aside above it.
         if log.starts_finding(line) {
             class = FoldClass::Other;
         }
@@ -264,12 +264,12 @@ fn text_to_classify(log: &Log, reader: &LogReader, line: u64) -> String {
     let mut text = String::new();
     reader.with_raw(line, |raw| {
         let start = &raw[..raw.len().min(CLASSIFIED_BYTES)];
-        // What is seen of a line that is redrawn is at its end.
+        // A line that is redrawn with `\r` has its visible text at the end.
         let end = &raw[raw.len().saturating_sub(8 * CLASSIFIED_BYTES)..];
         let sample = if start.contains(&b'\r') { end } else { start };
         log.envelope.tagged_text(sample, &mut text);
     });
-    // With its tag left on, a group's title is never part of a run.
+    // A group's title keeps its tag, so that it never joins a run.
     let is_group_title =
         Tag::leading(text.as_bytes()).is_some_and(|leading| leading.tag == Tag::Group);
     if !is_group_title {
@@ -279,6 +279,7 @@ fn text_to_classify(log: &Log, reader: &LogReader, line: u64) -> String {
     text
 }
 
+/// The row that stands for a closed fold.
 pub fn summary_row(
     context: &ViewContext,
     reader: &LogReader,
@@ -311,7 +312,7 @@ pub fn summary_row(
     Line::from(spans)
 }
 
-/// The title of a run of like lines.
+/// The summary of a run of similar lines.
 fn run_title(
     log: &Log,
     reader: &LogReader,
@@ -323,7 +324,7 @@ fn run_title(
         FoldClass::Frame | FoldClass::Aside { .. } => 40,
         _ => 2,
     };
-    // A command's subject is at its end.
+    // A command is read whole, since the file that it works on comes last.
     let most_bytes = match class {
         FoldClass::Command => usize::MAX,
         _ => 4 * CLASSIFIED_BYTES,

@@ -10,13 +10,13 @@ use crate::text::{self, pattern};
 use crate::tui::colours;
 use crate::tui::painted::StyledText;
 
-/// Nothing further along a line is looked at for the parts of a diagnostic.
+/// Only this many bytes of a line are searched for a location and a severity.
 const DIAGNOSTIC_START: usize = 600;
-/// A line's number and its bar are within this many bytes of its start.
+/// The `|` in "  12 | code" is within this many bytes of the line's start.
 const WIDEST_GUTTER: usize = 16;
 const MOST_MATCHES: usize = 2000;
 
-/// The text to show for `line`, with the log's own colours. In a finding, what buries the message is shortened.
+/// The text to show for `line`, with the log's own colours. In a finding, long paths and symbols are shortened.
 pub fn text(context: &ViewContext, raw: &[u8], line: u64) -> StyledText {
     if context.display.raw {
         return StyledText::plain(text::escaped(raw));
@@ -55,7 +55,7 @@ fn is_in_finding(context: &ViewContext, line: u64) -> bool {
 
 fn shorten(context: &ViewContext, styled: &mut StyledText) {
     let mut edits = symbols::diagnostic_edits(&styled.text);
-    // What was searched for stays visible.
+    // Text that matches the search is not shortened.
     if let Some(pattern) = context.pattern {
         for matched in pattern.regex.find_iter(&styled.text).take(MOST_MATCHES) {
             edits.retain(|edit| {
@@ -95,7 +95,7 @@ fn code_start(text: &str) -> Option<usize> {
     Some(bar + 1)
 }
 
-/// The column of the caret, if all that a line does is point.
+/// The column of the caret in a line that only points: "     |   ~~~^~~~".
 fn caret(text: &str) -> Option<usize> {
     let marks = &text[code_start(text).unwrap_or(0)..];
     let is_of_pointer = |byte: u8| matches!(byte, b' ' | b'\t' | b'^' | b'~');
@@ -106,12 +106,12 @@ fn caret(text: &str) -> Option<usize> {
     Some(text::width::width(before_caret))
 }
 
-/// The column that a line points at, or that the next one points at in it.
+/// The column of the caret in this line or in the next.
 pub fn pointed_column(text: &str, next: &str) -> Option<usize> {
     caret(text).or_else(|| caret(next))
 }
 
-/// Whether a line is quoted source, or points into some.
+/// Whether a line is quoted source or a caret line. Wrapping either would misalign the caret.
 pub fn must_keep_columns(text: &str, next: &str) -> bool {
     pointed_column(text, next).is_some() || code_start(text).is_some()
 }
@@ -120,6 +120,7 @@ fn start_of(text: &str) -> &str {
     &text[..text.floor_char_boundary(DIAGNOSTIC_START)]
 }
 
+/// Matches: "src/a.c:3:9", "a.cs(3,9)", and `a.py", line 3` in a Python traceback.
 fn find_location(text: &str) -> Option<regex_lite::Captures<'_>> {
     let place = pattern!(
         r#"((?:\b[A-Za-z]:\\)?[^\s:"'`()\[\]]+\.[A-Za-z]\w*)(?::|\(|", line )(\d+)(?:[:,](\d+))?"#
@@ -139,7 +140,7 @@ pub fn location_in(text: &str) -> Option<Location> {
     })
 }
 
-/// Styles the parts of a diagnostic, under the log's own colours.
+/// Styles the parts of a diagnostic. The log's own colours take precedence.
 pub fn paint_diagnostic(context: &ViewContext, styled: &mut StyledText, line: u64, next: &str) {
     if context.display.raw || !is_in_finding(context, line) {
         return;
@@ -185,7 +186,7 @@ fn paint_message(context: &ViewContext, styled: &mut StyledText, mark: Option<Ro
         styled.paint(bytes, theme.place);
     }
     if let Some(bytes) = severity {
-        // The first letter tells a warning, and a note or help, from an error.
+        // The first letter is enough to tell "warning", "note" and "help" from an error.
         let style = match styled.text.as_bytes()[bytes.start] {
             b'w' | b'W' => theme.warning.patch(theme.strong),
             b'n' | b'h' => theme.key,
@@ -195,7 +196,7 @@ fn paint_message(context: &ViewContext, styled: &mut StyledText, mark: Option<Ro
     }
 }
 
-/// The bytes of a word such as `error:`. On a line that is not marked, it needs its colon.
+/// Matches: "error:", "error[E0308]:", "warning C4996:". Except on a finding's headline, the colon is required.
 fn find_severity(text: &str, mark: Option<Role>) -> Option<Range<usize>> {
     let severities = pattern!(
         r"(?:fatal )?\b(?:error|Error|ERROR|FAILED|FAIL|warning|Warning|WARNING|note|help)\b(?:\[\w+\]| [A-Z]+\d+)?:?"
@@ -207,7 +208,7 @@ fn find_severity(text: &str, mark: Option<Role>) -> Option<Range<usize>> {
     Some(word.range())
 }
 
-/// Returns where the first match starts.
+/// Highlights the search's matches, and returns the byte offset of the first.
 pub fn paint_matches(context: &ViewContext, styled: &mut StyledText) -> Option<usize> {
     let all = context.pattern?.regex.find_iter(&styled.text);
     let matches: Vec<_> = all

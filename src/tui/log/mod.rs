@@ -1,4 +1,4 @@
-//! One log on screen. Rows are never numbered globally: the view is a line and a row in it, and walks outward.
+//! The view of one log. Rows are never numbered globally: the view keeps its top line and row, and walks from there.
 
 mod folds;
 mod highlight;
@@ -21,7 +21,7 @@ pub use folds::ViewItem;
 pub use highlight::location_in;
 pub use view::{ScreenRow, View};
 
-/// How much of its end is enough to show a line that is redrawn in place.
+/// How many of its last bytes are read to show a line that is redrawn with `\r`.
 pub const TAIL: u64 = 4096;
 
 /// The user's choices of how lines are shown.
@@ -37,7 +37,7 @@ pub struct DisplayOptions {
     pub whole_file: bool,
 }
 
-/// The room for the log's text.
+/// The size of the log pane's text, without the gutter.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct TextSize {
     pub columns: usize,
@@ -45,7 +45,7 @@ pub struct TextSize {
 }
 
 impl TextSize {
-    /// The least room that a view is ever told of.
+    /// A view is never given a smaller size.
     pub const SMALLEST: Self = Self {
         columns: 4,
         rows: 1,
@@ -56,9 +56,9 @@ impl TextSize {
 #[derive(Clone, Copy)]
 pub enum ShownLines<'a> {
     All,
-    /// Those of one job, in order.
+    /// The lines of one job, in order.
     Job(&'a [Span]),
-    /// A search's hits in a span, each with some lines around it.
+    /// A search's hits in a span, each with its context lines.
     Filter {
         search: &'a Search,
         within: Span,
@@ -66,12 +66,13 @@ pub enum ShownLines<'a> {
     },
 }
 
+/// Everything besides its own position and folds that a view needs to show its log. Borrowed from the state.
 pub struct ViewContext<'a> {
     pub report: &'a Report,
     pub log: &'a Log,
     pub display: DisplayOptions,
     pub shown_lines: ShownLines<'a>,
-    /// Its matches are highlighted.
+    /// The pattern whose matches are highlighted.
     pub pattern: Option<&'a SearchPattern>,
     pub snippets: &'a SnippetHighlighter,
     pub theme: &'a Theme,
@@ -83,7 +84,7 @@ impl ViewContext<'_> {
         matches!(self.shown_lines, ShownLines::Filter { .. })
     }
 
-    /// The first shown line at or after `line`, or the last at or before it.
+    /// The first shown line at or after `line`. Going back, the last at or before `line`.
     pub fn nearest_shown(&self, line: u64, direction: Direction) -> Option<u64> {
         let last = self.log.lines_now();
         let line = direction.pick(line, line.min(last));
@@ -127,7 +128,7 @@ impl ViewContext<'_> {
         }
     }
 
-    /// The nearest hit whose context reaches `line` or lies beyond it, with that context.
+    /// The span of the nearest hit and its context lines that contains `line` or lies beyond it.
     fn around_nearest_hit(
         &self,
         search: &Search,
@@ -149,8 +150,7 @@ impl ViewContext<'_> {
         Some(within.within_reach(hit, context_lines))
     }
 
-    /// From the first line that can be scrolled to, to just past the last.
-    pub fn scrollable_lines(&self) -> std::ops::Range<u64> {
+    pub fn scrollable_lines(&self) -> Range<u64> {
         let end = self.log.lines_now() + 1;
         if let ShownLines::Job(_) = self.shown_lines
             && let Some(first) = self.nearest_shown(1, Direction::Forward)
@@ -162,6 +162,7 @@ impl ViewContext<'_> {
     }
 }
 
+/// Reads a log's lines by number. Reading only fills a cache, so it needs no `&mut`.
 pub struct LogReader {
     lines: RefCell<Lines>,
 }
@@ -181,7 +182,7 @@ impl LogReader {
         read(self.lines.borrow_mut().get(line))
     }
 
-    /// Where all of a line is in the buffer.
+    /// The byte range of a whole line in the buffer.
     pub fn bytes(&self, line: u64) -> Range<u64> {
         self.lines.borrow_mut().range(line)
     }

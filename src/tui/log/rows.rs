@@ -15,7 +15,7 @@ use crate::tui::painted::StyledText;
 const ERROR_HEADLINE_ROWS: usize = 6;
 const ERROR_BODY_ROWS: usize = 3;
 const OTHER_HEADLINE_ROWS: usize = 2;
-/// What starts within this many columns of the right edge is brought further in.
+/// A match or caret within this many columns of the right edge is scrolled further into view.
 const EDGE: usize = 12;
 const MOST_CONTINUING_BYTES: usize = 3;
 /// No line has this number, so a window is never styled as part of a finding.
@@ -70,7 +70,7 @@ impl LineRows<'_> {
 
     fn styled(&self, most_bytes: usize) -> StyledText {
         self.reader.with_raw(self.line, |raw| {
-            // The end of a line may overwrite its start, and a record must be whole.
+            // After a `\r`, the end of a line overwrites its start. A record can only be decoded whole.
             let is_needed_whole =
                 raw.trim_ascii_end().contains(&b'\r') || self.context.log.envelope.decodes();
             let length = if is_needed_whole {
@@ -93,7 +93,7 @@ impl LineRows<'_> {
             return 1;
         }
         let half_the_pane = (size.rows / 2).max(1);
-        // A record that holds several lines shows them.
+        // A record that contains several lines is wrapped, to show them all.
         if log.envelope.decodes() && self.text(self.line).contains(PART_BREAK) {
             return half_the_pane;
         }
@@ -108,7 +108,7 @@ impl LineRows<'_> {
         most.min(half_the_pane)
     }
 
-    /// A command that was unfolded is wanted in full.
+    /// Whether the cursor is on a long command that the user unfolded, and so wants to see in full.
     fn is_opened_command(&self) -> bool {
         let folds_are_closed = !self.context.is_filtered() && !self.context.display.unfolded;
         self.has_cursor
@@ -166,7 +166,7 @@ impl LineRows<'_> {
             if index > 0 {
                 clip.prefix = CONTINUATION;
             }
-            // The last row that is allowed skips to a match that would be out of sight.
+            // The last permitted row skips ahead to a match that would otherwise be hidden.
             if let Some(start) = first_match
                 && index + 1 == most
                 && start >= clip.bytes.start + columns
@@ -180,15 +180,15 @@ impl LineRows<'_> {
     }
 }
 
-/// A line over `LINE_CAP`. It is read in windows, and each byte counts as one column.
+/// A line longer than `LINE_CAP`, which is read in windows. Each byte counts as one column.
 struct LongLine<'a> {
     context: &'a ViewContext<'a>,
-    /// Where it is in the log's buffer.
+    /// The line's byte range in the log's buffer.
     bytes: Range<u64>,
 }
 
 impl<'a> LongLine<'a> {
-    /// `None` for a line of ordinary length. A line that is redrawn for ever shows its end.
+    /// `None` for a line of ordinary length. A line that is redrawn with `\r` is reduced to its last version.
     fn new(context: &'a ViewContext<'a>, reader: &LogReader, line: u64) -> Option<Self> {
         let mut bytes = reader.bytes(line);
         if bytes.end - bytes.start <= LINE_CAP as u64 {
@@ -246,12 +246,12 @@ impl<'a> LongLine<'a> {
     }
 }
 
-/// More than the bytes that can show in `columns`, with room for escapes and an envelope.
+/// An upper estimate of the bytes that fill `columns`, allowing for escapes and an envelope.
 fn bytes_to_fill(columns: usize) -> usize {
     8 * columns + 512
 }
 
-/// How many bytes at the start belong to a character that started before.
+/// The number of UTF-8 continuation bytes at the start.
 fn continuing_bytes(bytes: &[u8]) -> usize {
     let start = bytes.iter().take(MOST_CONTINUING_BYTES);
     start

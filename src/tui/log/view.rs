@@ -1,4 +1,4 @@
-//! Where the log pane is in its log, and how that moves.
+//! The log pane's cursor and scroll position, and the moves that change them.
 
 use ratatui::text::Line;
 
@@ -12,7 +12,7 @@ use crate::tui::actions::Direction;
 /// Rows kept between the cursor and the edge.
 const MARGIN: usize = 2;
 
-/// A row of a line.
+/// A screen row of a line that may be wrapped.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 struct RowPosition {
     line: u64,
@@ -37,7 +37,7 @@ pub struct View {
 
 pub struct ScreenRow {
     pub item: ViewItem,
-    /// It is the first row of its item.
+    /// Whether this is the item's first row.
     pub is_first: bool,
     pub text: Line<'static>,
 }
@@ -54,7 +54,7 @@ impl View {
         }
     }
 
-    /// Forgets what depended on the last report.
+    /// Drops the caches that depend on the previous report.
     pub fn refresh(&mut self, log: &Log) {
         if self.reader.is_of(log) {
             self.folds.forget_classes();
@@ -67,7 +67,7 @@ impl View {
         self.folds = Folds::default();
     }
 
-    /// The first item at or after `line`, or the last at or before it.
+    /// The first item at or after `line`. Going back, the last at or before `line`.
     fn seek(&self, context: &ViewContext, line: u64, direction: Direction) -> Option<ViewItem> {
         let line = context.nearest_shown(line, direction)?;
         Some(self.folds.item(context, &self.reader, line))
@@ -112,7 +112,7 @@ impl View {
         self.line_rows(context, item.first).height()
     }
 
-    /// The spot so many rows away, or the first or last one.
+    /// The position `rows` rows away from `from`, clamped to the log.
     fn walk(&self, context: &ViewContext, from: RowPosition, rows: isize) -> RowPosition {
         let Some(mut item) = self.near(context, from.line) else {
             return from;
@@ -144,7 +144,7 @@ impl View {
         self.walk(context, self.top, context.size.rows as isize - 1)
     }
 
-    /// The top that leaves no empty rows at the bottom that the log could fill.
+    /// `top`, moved up if need be so that the log fills the pane.
     fn clamped_top(&self, context: &ViewContext) -> RowPosition {
         self.walk(
             context,
@@ -223,7 +223,7 @@ impl View {
         self.clamped_top(context).line < self.cursor && last < self.bottom(context).line
     }
 
-    /// Puts the cursor a third of the way down, or higher if that shows more of what follows it up to `last`.
+    /// Puts the cursor a third of the way down the pane, or higher if the lines up to `last` would not fit.
     pub fn scroll_to_cursor(&mut self, context: &ViewContext, last: u64) {
         let start = RowPosition::start_of(self.cursor);
         let rows = context.size.rows as isize;
@@ -232,7 +232,7 @@ impl View {
         self.top = self.walk(context, start, -rows_above);
     }
 
-    /// Puts `line` at the top, with the folds as they are.
+    /// Puts `line` at the top, without opening any fold.
     pub fn show_from(&mut self, line: u64) {
         self.cursor = line;
         self.top = RowPosition::start_of(line);
@@ -248,7 +248,7 @@ impl View {
             return;
         };
         self.cursor = line;
-        // A row past the line's last is taken for its last.
+        // `walk` clamps the row to the line's last.
         let row = direction.pick(usize::MAX / 2, 0);
         self.top = RowPosition { line, row };
         self.top = self.clamped_top(context);

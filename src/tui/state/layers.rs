@@ -12,7 +12,7 @@ use crate::tui::actions::Direction;
 
 pub struct Overlay {
     pub kind: OverlayKind,
-    /// The first row that it shows.
+    /// The first visible row.
     pub offset: usize,
 }
 
@@ -23,25 +23,25 @@ pub enum OverlayKind {
     Attribution(Attribution),
 }
 
-/// Whether a failure is the user's: what the base and the earlier runs say of it.
+/// The "Is it mine?" overlay: whether the base and earlier runs have a failure.
 pub struct Attribution {
     pub signature: u64,
     pub since: Option<Since>,
-    /// The commits among which it began. `None` until they are known.
+    /// The commits in which the failure may have begun. `None` until the worker has found them.
     pub commits: Option<Vec<Commit>>,
 }
 
-/// Where a job's time went.
+/// The overlay of a job's slowest steps and longest silences.
 pub struct Times {
     pub cell: Cell,
     pub silences: Silences,
-    /// The position of the selected row among the timed ones.
+    /// An index among the selectable rows.
     pub selected: usize,
 }
 
 pub enum Silences {
     Pending,
-    /// No line has a time.
+    /// No line has a timestamp.
     Unknown,
     Longest(Vec<Silence>),
 }
@@ -66,13 +66,13 @@ pub enum PromptOutcome {
 pub struct Prompt {
     pub kind: PromptKind,
     pub input: TextArea<'static>,
-    /// What is wrong with the text so far.
+    /// Why the text so far is not a valid pattern.
     pub error: Option<String>,
-    /// For a filter: it shows the lines that do not match.
+    /// Whether a filter shows the lines that do not match.
     pub is_inverted: bool,
     /// How many entries back in the history the text is from.
     recalled: usize,
-    /// What was typed before going back.
+    /// The text that was typed before the history was recalled.
     draft: String,
 }
 

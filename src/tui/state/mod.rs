@@ -41,20 +41,20 @@ pub struct State {
     pub waker: Waker,
     pub screen: Size,
 
-    /// The latest from the analysis.
+    /// The engine's latest report and progress.
     pub analysis: Update,
     pub build: Option<BuildState>,
-    /// With reruns on save: the newest run that has had something to show, by its log.
+    /// With reruns on save, the log of the newest run that has ended or has an error.
     pub latest_result: Option<LogId>,
     pub watched: HashMap<LogId, WatchedLog>,
-    /// The deferred logs that have been asked for.
+    /// The deferred logs for which a fetch was requested.
     pub requested_logs: HashSet<LogId>,
     pub previews: Previews,
     snippets: SnippetHighlighter,
 
     /// The selected job.
     pub cell: Cell,
-    /// That job has no lines, so none are shown for it.
+    /// The selected job has no lines, so the log pane shows a note instead.
     pub job_has_no_lines: bool,
     pub view: Option<View>,
     pub placement: Placement,
@@ -62,12 +62,12 @@ pub struct State {
     pub display: DisplayOptions,
     /// How many lines a live log had when it was last followed.
     pub paused_at: u64,
-    /// The other end of the selection.
+    /// The line where the selection started. The cursor is the other end.
     pub selection_anchor: Option<u64>,
 
     pub search: SearchState,
     pub filter: Option<Filter>,
-    /// How many lines a filter shows around each of its own.
+    /// How many lines a filter shows around each match.
     pub context_lines: u64,
 
     pub panes: Panes,
@@ -157,7 +157,7 @@ impl State {
         matches!(activity, Some(LogActivity::Writing | LogActivity::Quiet))
     }
 
-    /// The selected job, if it holds this line. A line newer than the report goes with the one before it.
+    /// The selected job, if it contains this line. A line newer than the report counts as the report's last.
     pub fn job_holding(&self, log: LogId, line: u64) -> Option<&DiagnosedJob> {
         let line = line.min(self.report().logs[log].lines);
         self.job().filter(|job| job.holds(log, line))
@@ -172,7 +172,7 @@ impl State {
         self.report().history.failures.get(selected.failure)
     }
 
-    /// One file is searched whole, as in a pager. Among many, the search starts with the job at hand.
+    /// The search's scope. By default a single file is searched whole, as in a pager, and otherwise the selected job.
     pub fn scope(&self) -> SearchScope {
         match self.search.scope {
             Some(chosen) => chosen,
@@ -181,7 +181,7 @@ impl State {
         }
     }
 
-    /// Has the search and the filter take in new lines, new logs and a new scope.
+    /// Extends the search and the filter to new lines, new logs and a changed scope.
     pub fn extend_searches(&mut self) {
         let scope = self.scope();
         let on_screen = self.cursor().map(|here| here.log);
@@ -204,7 +204,7 @@ impl State {
         }
     }
 
-    /// The job's cause, or while it runs its first error.
+    /// The job's cause. For a running job that has none yet, its first error.
     pub fn primary_finding(&self) -> Option<&Finding> {
         let job = self.job()?;
         if job.status != Status::Running || job.cause().is_some() {
@@ -217,15 +217,15 @@ impl State {
         errors.min_by_key(|finding| finding.line)
     }
 
-    /// Those of the selected job, and those of no job.
+    /// The selected job's findings, and the findings that belong to no job.
     fn findings<'a>(&self, report: &'a Report) -> impl Iterator<Item = &'a Finding> + use<'a> {
         let job = report.runs.job(self.cell);
         let of_job = job.into_iter().flat_map(|job| job.findings());
         of_job.chain(&report.unattributed)
     }
 
-    /// The innermost marked finding that the cursor is in. The result borrows `report` and not the state, so the
-    /// caller can change the state while it holds it.
+    /// The innermost marked finding that contains the cursor. The result borrows `report` instead of the state, so that
+    /// the caller can change the state.
     pub fn finding_here<'a>(&self, report: &'a Report) -> Option<FindingHere<'a>> {
         if self.job_has_no_lines {
             return None;
@@ -243,13 +243,13 @@ impl State {
         }
         around.into_iter().min_by_key(|candidate| {
             let is_off_headline = candidate.finding.line != here.line;
-            // One link's further symbols are repeats within its extent.
+            // A link error's later symbols are repeats inside the finding's own extent.
             let is_repeat = candidate.extent != candidate.finding.extent;
             (is_off_headline, is_repeat, candidate.extent.lines())
         })
     }
 
-    /// The finding that the detail pane is about.
+    /// The finding that the detail pane shows.
     pub fn detail_finding(&self) -> Option<&Finding> {
         let key = self.detail.finding?;
         self.findings(self.report())
@@ -270,14 +270,14 @@ impl State {
         self.read_view(View::cursor_item)?
     }
 
-    /// Asks the view something.
+    /// Calls `read` with the view and its context. `None` before a log is open.
     pub fn read_view<T>(&self, read: impl FnOnce(&View, &ViewContext) -> T) -> Option<T> {
         let view = self.view.as_ref()?;
         Some(read(view, &self.view_context(view)))
     }
 
     pub fn move_view(&mut self, change: impl FnOnce(&mut View, &ViewContext)) {
-        // The lens borrows the state, so the view is taken out of it meanwhile.
+        // The context borrows the state, so the view is taken out during the change.
         if let Some(mut view) = self.view.take() {
             let context = self.view_context(&view);
             change(&mut view, &context);
@@ -285,7 +285,7 @@ impl State {
         }
     }
 
-    /// For the selected job's lines and findings.
+    /// The theme for the selected job's lines and findings.
     pub fn job_theme(&self) -> &Theme {
         if self.job().is_some() && !self.report().runs.is_current(self.cell) {
             return &self.superseded_theme;
@@ -364,14 +364,14 @@ impl State {
         Some(&job.spans[first..end])
     }
 
-    /// Whether a log has the lines of another job than the selected one.
+    /// Whether a log contains lines of a job other than the selected one.
     pub fn is_shared(&self, log: LogId) -> bool {
         let spans = self.report().runs.job_spans(log);
         spans.iter().any(|other| other.cell != self.cell)
     }
 }
 
-/// The command of `whyred run`.
+/// The state of the command of `whyred run`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum BuildState {
     Running,
@@ -387,27 +387,28 @@ pub struct WatchedLog {
 /// The line in `LOG:LINE`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct NamedLine {
-    /// Which of the inputs it is in.
+    /// The index of the input that has the line.
     pub input: usize,
     pub line: u64,
 }
 
-/// Where the view was last put by itself.
+/// The last automatic placement, and the pane's size at that time.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct AutomaticPosition {
     pub position: Position,
     pub size: TextSize,
 }
 
+/// Who controls the view's position: the analysis, the growing log, or the user.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Placement {
     /// At the line that the user asked for, once the scan has reached it.
     Named(NamedLine),
-    /// The user has not moved, so the view goes where the analysis says.
+    /// The user has not moved, so the view follows the analysis to the cause.
     Automatic(Option<AutomaticPosition>),
-    /// At the end of a running build, and on its cause if it fails.
+    /// At the end of a running build. The view moves to the cause if the build fails.
     Watching,
-    /// At the end, whatever happens.
+    /// At the end of the log, even after a failure.
     Following,
     Manual,
 }
@@ -438,7 +439,7 @@ impl Placement {
     }
 }
 
-/// A finding, and the one of its occurrences that the cursor is in.
+/// A finding, and the extent of the occurrence that contains the cursor.
 #[derive(Clone, Copy)]
 pub struct FindingHere<'a> {
     pub finding: &'a Finding,

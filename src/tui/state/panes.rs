@@ -19,9 +19,9 @@ const MOST_SOURCES: usize = 200;
 pub struct Panes {
     pub focus: Pane,
     pub is_zoomed: bool,
-    /// The panes that the user has shown or hidden.
+    /// True for a pane that the user has shown, and false for one that the user has hidden.
     pub shown_by_user: HashMap<Pane, bool>,
-    /// The one that was last asked for, which keeps its room before the others.
+    /// The pane that the user showed last, which has priority for space.
     pub last_shown: Option<Pane>,
     /// The first row that each list shows.
     offsets: HashMap<Pane, usize>,
@@ -43,9 +43,9 @@ impl Panes {
         self.shown_by_user.get(&pane) == Some(&false)
     }
 
-    /// Scrolls a list of `count` rows as little as brings the `selected` ones into its `room`.
+    /// Scrolls a list of `count` rows just enough to show the `selected` rows in a pane of `room` rows.
     pub fn scroll_to(&mut self, pane: Pane, selected: Range<usize>, count: usize, room: usize) {
-        // Where there is room, one more row stays in sight on each side.
+        // If the pane is tall enough, one more row stays visible on each side.
         let margin = if room > selected.len() + 3 { 1 } else { 0 };
         let offset = self.offsets.entry(pane).or_default();
         *offset = (*offset).max((selected.end + margin).saturating_sub(room));
@@ -57,7 +57,7 @@ impl Panes {
         self.offsets.remove(&pane);
     }
 
-    /// Which of a list's `count` rows are in its `room`.
+    /// The visible rows of a list of `count` rows, in a pane of `room` rows.
     pub fn shown_rows(&self, pane: Pane, count: usize, room: usize) -> Range<usize> {
         let offset = self.offsets.get(&pane).copied().unwrap_or(0);
         let first = offset.min(count.saturating_sub(room));
@@ -69,7 +69,7 @@ impl Panes {
 pub struct MatrixState {
     pub as_list: bool,
     pub only_failed: bool,
-    /// The selected step of the selected job, by its place in the tree.
+    /// The selected step's index in a walk of the selected job's step tree.
     pub step: Option<usize>,
     /// The jobs whose steps are shown, by name.
     pub opened: HashSet<String>,
@@ -78,7 +78,7 @@ pub struct MatrixState {
 #[derive(Default)]
 pub struct FailuresState {
     pub selected: FailureEntry,
-    /// Those whose targets are shown, by signature.
+    /// The failures whose targets are shown, by signature.
     pub opened: HashSet<u64>,
 }
 
@@ -91,10 +91,10 @@ pub struct FailureEntry {
 
 #[derive(Default)]
 pub struct TestsState {
-    /// Only the tests whose ids hold this are listed.
+    /// Only tests whose ids contain this text are listed.
     pub filter: String,
     pub rows: Vec<TestRow>,
-    /// The rows are those of the present report and filter.
+    /// Whether `rows` is up to date with the report and the filter.
     pub is_fresh: bool,
     pub selected: usize,
     /// The selected run. `None` for the one on screen.
@@ -129,7 +129,7 @@ impl TestsState {
     }
 }
 
-/// What a finding is known by from one report to the next.
+/// Identifies a finding across reports.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct FindingKey {
     headline: Position,
@@ -148,26 +148,26 @@ impl FindingKey {
     }
 }
 
-/// A row of the detail pane. Each number is a place in one of the finding's lists.
+/// A row of the detail pane. Each number is an index into one of the finding's lists.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum DetailRow {
     Rival,
     /// Names the job's tests that never ended, beside a cause that has no test of its own.
     Unfinished,
-    /// Says which sign marks which side, for values of several lines.
+    /// The key to the `-` and `+` signs, for values of several lines.
     Legend,
     Compared(usize),
     /// The heading of the part of a trace that starts at this frame.
     Section(usize),
     Frame(usize),
-    /// A run of library frames, which follow it if it is open.
+    /// The summary of a run of library frames. When it is expanded, the frames follow.
     Library {
         first: usize,
         count: usize,
     },
     ItemsHeading,
     Item(usize),
-    /// One value of one of `facts::details`.
+    /// A value of one of the facts from `facts::details`.
     Fact {
         fact: usize,
         value: usize,
@@ -180,23 +180,23 @@ pub enum DetailRow {
 pub struct DetailState {
     pub finding: Option<FindingKey>,
     pub comparison: Vec<ComparedLine>,
-    /// How many columns the comparison has been moved to the left.
+    /// How many columns the comparison is scrolled sideways.
     pub scrolled: usize,
     pub selected: Option<DetailRow>,
     /// The frame whose source is shown.
     pub frame: usize,
-    /// The runs of library frames that are open, by their first frames.
+    /// The expanded runs of library frames, by the index of their first frames.
     pub opened: HashSet<usize>,
-    /// Where the log's cursor was when the selection last agreed with it.
+    /// The log's cursor when the selection was last synchronised with it.
     pub cursor: Option<Position>,
-    /// The source of one of its frames was found, so room is kept for any other's.
+    /// Whether any frame's source was found. If so, the preview keeps its space for the other frames.
     pub has_source: bool,
 }
 
 impl DetailState {
     pub fn new(finding: &Finding) -> Self {
         let mut comparison = Vec::new();
-        // A runner that shortens long values may leave nothing of their difference.
+        // A runner that truncates long values may print two that are equal.
         if let Some(values) = &finding.values
             && values.expected != values.actual
         {
@@ -217,7 +217,7 @@ impl DetailState {
     }
 }
 
-/// The frame that is a finding's location.
+/// The index of the first frame in the project's own code, or else 0.
 pub fn own_frame(finding: &Finding) -> usize {
     let first_own = finding.frames.iter().position(|frame| frame.is_own);
     first_own.unwrap_or(0)
@@ -229,7 +229,7 @@ pub enum PreviewState {
     Missing,
     Found {
         preview: Arc<Preview>,
-        /// For each of its lines. Empty until they are parsed.
+        /// The tokens of each line. Empty until the lines are parsed.
         tokens: Vec<Vec<Token>>,
     },
 }
@@ -237,12 +237,12 @@ pub enum PreviewState {
 #[derive(Default)]
 pub struct Previews {
     pub cache: HashMap<PreviewRequest, PreviewState>,
-    /// The last finding that was looked at had a source.
+    /// Whether the source of the last finding on screen was found.
     pub was_last_found: bool,
 }
 
 impl Previews {
-    /// Notes that a request is made. The worker drops any earlier one that it has not started on.
+    /// Earlier pending requests are forgotten, since the worker skips any that it has not started.
     pub fn mark_pending(&mut self, request: PreviewRequest) {
         if self.cache.len() > MOST_SOURCES {
             self.cache.clear();

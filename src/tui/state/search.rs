@@ -1,4 +1,4 @@
-//! The search and the filter: each a sieve that runs in the background while the user goes on.
+//! The state of the search and the filter. Each runs a line filter in the background.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -17,18 +17,18 @@ pub struct SearchState {
     pub scope: Option<SearchScope>,
     pub history: Vec<String>,
     pub pending: Option<PendingJump>,
-    /// The jumps that were typed ahead of the pending one.
+    /// Jumps that were typed while `pending` was waiting.
     pub queued: VecDeque<Direction>,
-    /// Where the prompt was opened.
+    /// The job and line on screen when the prompt was opened.
     pub origin: Option<SearchOrigin>,
 }
 
-/// A jump that waits for the search to get far enough.
+/// A jump to a match, which waits until the search has found one.
 #[derive(Clone, Copy)]
 pub struct PendingJump {
     pub from: Position,
     pub direction: Direction,
-    /// A match on that line itself counts.
+    /// Whether a match on the line `from` counts.
     pub is_inclusive: bool,
 }
 
@@ -46,7 +46,7 @@ pub struct ActiveSearch {
 }
 
 impl ActiveSearch {
-    /// Each log that it covers, in order.
+    /// The logs that the search covers, in order.
     pub fn logs(&self) -> Vec<LogId> {
         let mut logs: Vec<LogId> = self.regions.iter().map(|region| region.span.log).collect();
         logs.dedup();
@@ -68,7 +68,7 @@ pub enum FilterKind {
     Matching(Arc<SearchPattern>),
     NotMatching,
     Stream,
-    /// What is new in one job's lines, against a run that passed.
+    /// The lines of one job that a passing run does not have.
     New(Span),
 }
 

@@ -66,7 +66,7 @@ const PLAIN_KEYS: &[(KeyCode, Action)] = &[
     (Char('q'), Action::Quit),
 ];
 
-/// Those that are pressed with Ctrl.
+/// The keys of version 0.1.0 that are pressed with Ctrl.
 const CONTROL_KEYS: &[(char, Action)] = &[
     ('d', Action::Move(Move::HalfPage(Forward))),
     ('u', Action::Move(Move::HalfPage(Back))),

@@ -33,12 +33,13 @@ use crate::source::{Catalog, LogEntry};
 pub const ESC: &str = "\x1b";
 pub const SHIFT_TAB: &str = "\x19";
 
+/// Stands in for the event loop, and performs each slow effect at once.
 pub struct Driver {
     pub state: State,
     pub catalog: Arc<Catalog>,
-    /// Those that reach the outside, in order.
+    /// The effects that the driver did not perform, in order.
     pub effects: Vec<Effect>,
-    /// It holds the checkout, `app`.
+    /// Contains the checkout, `app`.
     pub folder: tempfile::TempDir,
     engine: Engine,
     wakes: mpsc::Receiver<()>,
@@ -152,7 +153,7 @@ impl Driver {
         self
     }
 
-    /// On the first place that shows `text`.
+    /// Clicks on the first occurrence of `text` on the screen.
     pub fn click(&mut self, text: &str) -> &mut Self {
         let screen = self.text();
         let (row, line) = (0..)
@@ -188,7 +189,7 @@ impl Driver {
         text
     }
 
-    /// Waits for any search.
+    /// Asserts that the screen shows `wanted`, waiting for a search if need be.
     #[track_caller]
     pub fn shows(&mut self, wanted: &str) -> &mut Self {
         while !self.text().contains(wanted) {

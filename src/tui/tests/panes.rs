@@ -4,7 +4,7 @@ use super::{Driver, ESC, chatter, stamped};
 use crate::engine::Grouping;
 use crate::tui::update::{Effect, Event};
 
-/// Of the tests `adds`, `pays` and `ships`, these fail for one reason.
+/// A pytest log of the tests `adds`, `pays` and `ships`, in which the `failing` ones fail for one reason.
 fn pytest(failing: &[&str]) -> String {
     let mut log = String::from(
         "============================= test session starts ==============================\n",

@@ -19,7 +19,7 @@ use crate::tui::update::Event;
 #[derive(Clone, Debug)]
 enum TestStep {
     Input(Input),
-    /// The next piece of each log arrives.
+    /// The next chunk of each log arrives.
     Grow,
 }
 
@@ -64,7 +64,7 @@ fn step() -> impl Strategy<Value = TestStep> {
     prop_oneof![26 => input.prop_map(TestStep::Input), 1 => Just(TestStep::Grow)]
 }
 
-/// A live log, and the pieces of it that have yet to arrive.
+/// A live log, and its chunks that have yet to arrive.
 struct Growing<'a> {
     id: LogId,
     buffer: Arc<Buffer>,
@@ -72,7 +72,7 @@ struct Growing<'a> {
 }
 
 impl<'a> Growing<'a> {
-    /// Its name has an escape, which must not reach the screen.
+    /// The log's name contains an escape, which must not reach the screen.
     fn start(driver: &Driver, order: usize, text: &'a [u8]) -> Self {
         let mut entry = LogEntry::new(order, format!("\x1b[31m{order}.log"));
         entry.activity = LogActivity::Writing;

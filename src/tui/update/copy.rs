@@ -1,4 +1,4 @@
-//! What is handed to the clipboard and to the editor.
+//! Chooses the text for the clipboard, and the location for the editor.
 
 use super::Effect;
 use crate::model::Span;
@@ -9,7 +9,7 @@ use crate::tui::content::detail::selected_frame;
 use crate::tui::log::{View, ViewContext, location_in};
 use crate::tui::state::State;
 
-/// Terminals drop a longer request to copy.
+/// The most bytes to copy. Terminals drop longer requests.
 const MOST_COPIED: usize = 70_000;
 
 #[derive(Default)]
@@ -19,7 +19,7 @@ struct Copied {
     is_cut: bool,
 }
 
-/// The selection, or else the finding under the cursor, or else the cursor's line or fold.
+/// Copies the selection, or else the finding under the cursor, or else the cursor's line or fold.
 pub fn copy(state: &mut State) -> Option<Effect> {
     let item = state.cursor_item()?;
     let mut span = Span {
@@ -112,7 +112,7 @@ pub fn edit(state: &mut State) -> Option<Effect> {
     effect
 }
 
-/// On a headline or a frame, the place is the finding's. On any other line, it is the one that the line names.
+/// On a headline or a frame, opens the selected frame. On another line, prefers the location that the line names.
 fn edit_effect(state: &State) -> Option<Effect> {
     let line = state.cursor()?.line;
     let named =

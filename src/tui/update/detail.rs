@@ -1,4 +1,4 @@
-//! Moving through the finding that the detail pane is about.
+//! Selecting and opening rows in the detail pane, and requesting their source.
 
 use super::navigate::{Destination, go, go_nearby};
 use crate::line::Position;
@@ -10,7 +10,7 @@ use crate::tui::content::detail;
 use crate::tui::state::State;
 use crate::tui::state::panes::{DetailRow, PreviewState};
 
-/// Selects a row, and moves the log to its line. The pane stays with its finding, wherever that line is.
+/// Selects a row, and moves the log to the row's line. The pane keeps its finding, even if that line is outside it.
 pub fn choose(state: &mut State, row: DetailRow) {
     let Some(finding) = state.detail_finding() else {
         return;
@@ -43,7 +43,7 @@ pub fn choose(state: &mut State, row: DetailRow) {
     }
 }
 
-/// A link reports each of its symbols as if it were an error of its own.
+/// The linker prints an error for each symbol, so an item's line is the headline or one of the repeats.
 fn line_of_item(state: &State, finding: &Finding, index: usize) -> Option<u64> {
     let log = &state.report().logs[finding.extent.log];
     let mut lines = vec![finding.line];
@@ -53,7 +53,7 @@ fn line_of_item(state: &State, finding: &Finding, index: usize) -> Option<u64> {
     naming.or(lines.get(index)).copied()
 }
 
-/// Moves values that are too long for the pane.
+/// Scrolls the compared values sideways.
 pub fn scroll_values(state: &mut State, direction: Direction) {
     const COLUMNS: isize = 16;
     let detail = &mut state.detail;
@@ -68,7 +68,7 @@ pub fn scroll_values(state: &mut State, direction: Direction) {
     detail.scrolled = wanted.min(most);
 }
 
-/// Opens or closes a run of library frames, or goes to the runner-up. From any other row, the log takes the keys.
+/// Toggles a run of library frames. Any other row is shown in the log, which then gets the focus.
 pub fn open_selected(state: &mut State) {
     let rows = detail::rows(state);
     let selected = detail::selected_row(&state.detail, &rows).unwrap_or(0);
@@ -94,7 +94,7 @@ pub fn open_selected(state: &mut State) {
     state.panes.focus = Pane::Log;
 }
 
-/// To the next frame that is not folded away.
+/// Moves to the next frame that is not folded.
 pub fn to_frame(state: &mut State, direction: Direction) {
     let mut frames = Vec::new();
     for row in detail::rows(state) {
@@ -119,12 +119,12 @@ pub fn to_frame(state: &mut State, direction: Direction) {
     }
 }
 
-/// Notes what is known of the selected frame's source. Returns what to read, if nothing is.
+/// Records whether the selected frame's source was found. Returns a request if the source is not yet cached.
 pub fn look_for_source(state: &mut State) -> Option<PreviewRequest> {
     let request = detail::source_request(state)?;
     match state.previews.cache.get(&request) {
         Some(PreviewState::Pending) => {}
-        // Room stays if another frame of the finding had its source.
+        // The preview keeps its space if another frame of the finding had a source.
         Some(PreviewState::Missing) => state.previews.was_last_found = state.detail.has_source,
         Some(PreviewState::Found { .. }) => {
             state.detail.has_source = true;

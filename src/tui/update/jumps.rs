@@ -59,7 +59,7 @@ pub enum MarkKind {
     Warnings,
 }
 
-/// The next error or warning in this log, or else in the run's other logs.
+/// Goes to the next error or warning in this log, or else in the run's other logs.
 pub fn to_next_mark(state: &mut State, wanted: MarkKind, direction: Direction) {
     let Some(here) = state.cursor() else {
         return;
@@ -111,7 +111,7 @@ fn next_mark(log: &Log, wanted: MarkKind, from: u64, direction: Direction) -> Op
     let is_wanted = |role: Role| match wanted {
         MarkKind::Warnings => role == Role::Warning,
         MarkKind::Errors if has_errors => role <= Role::Error,
-        // Consequences are errors enough where there is nothing better.
+        // In a log with no errors, consequences count as errors.
         MarkKind::Errors => role == Role::Consequence,
     };
     let mark = match direction {
@@ -146,7 +146,7 @@ pub fn to_job(state: &mut State, direction: Direction) {
     }
 }
 
-/// The same job in the nearest run that has it, at the same step.
+/// Goes to this job in the nearest run that has it, at the same step.
 pub fn to_run(state: &mut State, direction: Direction) {
     let report = state.analysis.report.clone();
     let mut runs = direction.indices_from(state.cell.run, report.runs.len());
@@ -169,7 +169,7 @@ pub fn to_run(state: &mut State, direction: Direction) {
     }
 }
 
-/// The lines of the innermost step of `job` that has the names of `path`.
+/// Follows the step names of `path` in `job` as far as they match, and returns that step's lines.
 fn same_step(job: &DiagnosedJob, path: &[&Step]) -> Option<Span> {
     let mut level = &job.steps;
     let mut span = None;
@@ -184,7 +184,7 @@ fn same_step(job: &DiagnosedJob, path: &[&Step]) -> Option<Span> {
     span
 }
 
-/// To the job's cause if the step has it, or else to the step's start.
+/// Goes to the job's cause if the step contains it, or else to the step's start.
 fn to_step(state: &mut State, job: &DiagnosedJob, step: Span) {
     match job.cause() {
         Some(cause) if Position::of_headline(cause).is_in(step) => {
@@ -231,7 +231,7 @@ fn choose_step(state: &mut State, cell: Cell, index: usize, span: Option<Span>) 
     state.panes.matrix.step = Some(index);
 }
 
-/// Shows the failure where it is nearest.
+/// Goes to the failure's nearest occurrence.
 fn choose_failure(state: &mut State, entry: FailureEntry) {
     let report = state.analysis.report.clone();
     let Some(failure) = report.history.failures.get(entry.failure) else {
@@ -256,7 +256,7 @@ fn choose_failure(state: &mut State, entry: FailureEntry) {
     );
 }
 
-/// One that has the target comes first. Then one in this run, or else in the newest, and then one in this job.
+/// Prefers an occurrence that has the target, then this run, then the newest run, then this job.
 fn nearest_sighting<'a>(
     report: &Report,
     failure: &'a Failure,

@@ -14,7 +14,7 @@ use crate::tui::content::failures;
 use crate::tui::state::layers::OverlayKind;
 use crate::tui::state::{BuildState, Placement, State, WatchedLog};
 
-/// The start of each message that holds only until the build has ended.
+/// Messages with this prefix are cleared when the build ends.
 const STOPPING: &str = "stopping the build";
 
 pub fn apply_update(state: &mut State, update: Update) -> Vec<Effect> {
@@ -37,7 +37,7 @@ pub fn apply_update(state: &mut State, update: Update) -> Vec<Effect> {
     let mut effects = Vec::new();
     if !Arc::ptr_eq(&old.report, &state.analysis.report) {
         carry_over_selections(state, &old.report);
-        effects.extend(keep_times_on_their_job(state, &old.report));
+        effects.extend(keep_times_on_same_job(state, &old.report));
         effects.extend(watch_running_jobs(state));
         effects.extend(note_end_of_log(state, &old.report));
         choose_job(state, &old.report);
@@ -61,7 +61,7 @@ fn carry_over_selections(state: &mut State, old: &Report) {
     }
     state.panes.tests.is_fresh = false;
 
-    // The failures are ranked anew with each report.
+    // Each report ranks the failures again, so the selected one may have moved.
     let selected = &mut state.panes.failures.selected;
     if let Some(failure) = old.history.failures.get(selected.failure)
         && let Some(position) = failures::index_of(&report, failure.signature)
@@ -70,8 +70,8 @@ fn carry_over_selections(state: &mut State, old: &Report) {
     }
 }
 
-/// If their job has moved, its silences are asked for again, since an answer on its way names the old cell.
-fn keep_times_on_their_job(state: &mut State, old: &Report) -> Option<Effect> {
+/// If the times overlay's job has moved, requests its silences again: an answer under way names the old cell.
+fn keep_times_on_same_job(state: &mut State, old: &Report) -> Option<Effect> {
     let OverlayKind::Times(times) = &mut state.overlay.as_mut()?.kind else {
         return None;
     };
@@ -83,7 +83,7 @@ fn keep_times_on_their_job(state: &mut State, old: &Report) -> Option<Effect> {
     Some(Effect::FindSilences(cell))
 }
 
-/// Where a job of the old report is in the new one, which may have more runs and jobs before it.
+/// Finds a job of the old report in the new one, where added runs and jobs may have shifted it.
 fn same_job(old: &Report, cell: Cell, new: &Report) -> Option<Cell> {
     let was = old.runs.job(cell)?;
     let start = |job: &DiagnosedJob| job.spans.first().map(|span| span.first);
@@ -96,7 +96,7 @@ fn same_job(old: &Report, cell: Cell, new: &Report) -> Option<Cell> {
     Some(moved)
 }
 
-/// Notes the jobs that are running, and rings the bell at the first error of each.
+/// Records the running jobs, and rings the bell at the first error of each.
 fn watch_running_jobs(state: &mut State) -> Option<Effect> {
     let mut bell = None;
     for (_, job) in state.analysis.report.runs.cells() {
@@ -135,7 +135,7 @@ fn note_end_of_log(state: &mut State, old: &Report) -> Option<Effect> {
     if lacks_errors && state.message.is_none() {
         state.notify("no errors came through the pipe; 2>&1 sends a build's errors into it too");
     }
-    // A producer's error stream, if it was not piped, has been writing over the screen.
+    // A producer's stderr, unless it was piped, has been writing over the screen.
     Some(Effect::Redraw)
 }
 
@@ -159,7 +159,7 @@ fn choose_job(state: &mut State, old: &Report) {
         && old.logs.get(job.log).is_some_and(|log| log.lines == 0)
         && report.logs[job.log].lines > 0
     {
-        // Its log has just been fetched.
+        // The selected job's log has just been fetched.
         navigate::select_job(state, state.cell);
     }
 }
@@ -190,7 +190,7 @@ pub fn rerun_failed(state: &mut State) -> Option<Effect> {
     None
 }
 
-/// The failed tests of the run on screen.
+/// The partial command that runs only the failed tests of the run on screen.
 fn failed_tests(state: &State) -> Result<Partial, Unselectable> {
     let job = state.job().ok_or(Unselectable::NoFailedTests)?;
     let report = state.report();
@@ -219,8 +219,8 @@ pub fn interrupt(state: &mut State) -> Effect {
     Effect::Interrupt
 }
 
-/// With reruns on save, the newest run takes the screen once it has an error or has ended. Until then, this returns the
-/// last result.
+/// With reruns on save, the previous result stays on screen until the newest run has an error or ends. Returns that
+/// previous job while it should stay.
 fn hold_last_result(state: &mut State) -> Option<Cell> {
     let report = state.analysis.report.clone();
     let newest = report.runs.last()?.jobs.first()?;

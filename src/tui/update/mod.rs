@@ -63,11 +63,11 @@ pub enum Event {
         since: Since,
         commits: Vec<Commit>,
     },
-    /// A failure's report, to be copied.
+    /// A failure's Markdown report, to be copied.
     ReportWritten(String),
-    /// What came of an effect, for the bottom line.
+    /// An effect's outcome, to show in the footer.
     Message(String),
-    /// A search has got further.
+    /// A background search or highlighter has made progress.
     Wake,
 }
 
@@ -82,17 +82,17 @@ pub enum Effect {
         location: Location,
         function: Option<String>,
     },
-    /// Of a deferred log.
+    /// Fetches a deferred log.
     Fetch(LogId),
     ReadSource(PreviewRequest),
     FindSilences(Cell),
-    /// Copies the report of a failure, as it is seen in a job.
+    /// Copies the Markdown report of a failure in one job.
     CopyReport {
         signature: u64,
         cell: Cell,
     },
     FindCommits(Since),
-    /// The whole command, or only some of its tests.
+    /// Runs the command again: all of it, or only some tests.
     Rerun(Option<Partial>),
     Interrupt,
 }
@@ -199,7 +199,7 @@ fn is_jump(action: Action) -> bool {
     )
 }
 
-/// Ends one thing at a time.
+/// Each press cancels one thing: the test filter, the selection, the search, the filter, or a pane's focus.
 fn cancel(state: &mut State) {
     let tests = &mut state.panes.tests;
     if state.panes.focus == Pane::Tests && !tests.filter.is_empty() {
@@ -238,6 +238,7 @@ fn toggle_option(state: &mut State, switch: Switch) {
     });
 }
 
+/// Runs after each event: places the view, updates the lists to match, and requests missing logs and source.
 fn reconcile(state: &mut State) -> Vec<Effect> {
     state.panes.tests.refresh(&state.analysis.report);
     let size_before = state.text_size;
@@ -265,7 +266,7 @@ fn reconcile(state: &mut State) -> Vec<Effect> {
     effects
 }
 
-/// For the deferred logs that are on screen or being searched.
+/// Requests the deferred logs that are on screen or being searched.
 fn fetches(state: &mut State) -> Vec<Effect> {
     let mut logs = Vec::from_iter(state.cursor().map(|here| here.log));
     if let Some(active) = &state.search.active {

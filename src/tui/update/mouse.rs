@@ -1,4 +1,4 @@
-//! The wheel, clicks and drags.
+//! Mouse input: the wheel, clicks and drags, and what is under the pointer.
 
 use crossterm::event::{MouseButton, MouseEvent, MouseEventKind};
 use ratatui::layout::Position as Point;
@@ -69,7 +69,7 @@ fn wheel(state: &mut State, pane: Pane, direction: Direction) {
     navigate::select_job_of_cursor(state);
 }
 
-/// A click on a fold opens it, as does one on a job or a failure that is selected already.
+/// A click opens a fold, and also a job or a failure that is already selected.
 fn click(state: &mut State, pane: Pane, choice: Option<Choice>) {
     let had_focus = state.panes.focus == pane;
     let mut opens = match choice {

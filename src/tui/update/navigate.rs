@@ -12,7 +12,7 @@ use crate::tui::state::panes::{DetailState, FindingKey, own_frame};
 use crate::tui::state::search::Filter;
 use crate::tui::state::{AutomaticPosition, NamedLine, Placement, State};
 
-/// A line to put the cursor on, with as many of the lines up to `last` in sight as fit.
+/// A line to put the cursor on. The view also shows as many of the lines up to `last` as fit.
 #[derive(Clone, Copy)]
 pub struct Destination {
     pub position: Position,
@@ -41,14 +41,14 @@ impl Destination {
         }
     }
 
-    /// A line, with the rest of any finding that it is in.
+    /// A line, with the rest of the finding that contains it, if any.
     pub fn marked(state: &State, position: Position) -> Self {
         let extent = state.report().logs[position.log].extent_at(position.line);
         let last = extent.map_or(position.line, |extent| extent.last);
         Self { position, last }
     }
 
-    /// What best explains a job.
+    /// The line that best explains a job's status: an error, or else the end of the failed step or of the job.
     pub fn in_job(report: &Report, cell: Cell) -> Option<Self> {
         let job = report.runs.job(cell)?;
         let first = |role| job.findings().iter().find(|finding| finding.role == role);
@@ -71,7 +71,7 @@ impl Destination {
     }
 }
 
-/// The user has moved, so the view no longer goes anywhere by itself.
+/// Ends automatic placement and any pending jump, because the user has moved.
 pub fn set_manual(state: &mut State) {
     state.placement = Placement::Manual;
     state.search.pending = None;
@@ -99,7 +99,7 @@ pub fn go(state: &mut State, to: Destination) {
     state.move_view(|view, context| view.scroll_to_cursor(context, to.last));
 }
 
-/// Like `go`, but does not scroll to what is in sight already.
+/// Like `go`, but does not scroll if the destination is already visible.
 pub fn go_nearby(state: &mut State, to: Destination) {
     put_cursor(state, to.position);
     state.move_view(|view, context| {
@@ -109,7 +109,7 @@ pub fn go_nearby(state: &mut State, to: Destination) {
     });
 }
 
-/// What is shown, and in how much room, depends on the cursor. So all that is settled before the view scrolls.
+/// The job, the folds and the pane's size depend on the cursor, so they are updated before the view scrolls.
 fn put_cursor(state: &mut State, position: Position) {
     open_log(state, position.log);
     state.placement.leave_end();
@@ -158,7 +158,7 @@ pub fn select_job_of_cursor(state: &mut State) {
     }
 }
 
-/// Brings the detail pane to the cursor, and tells the view how much room that leaves it.
+/// Updates the detail pane for the cursor, and then the size of the log's text.
 pub fn fit_view(state: &mut State) {
     bring_detail_to_cursor(state);
     state.text_size = layout(state).log.text_size;
@@ -198,7 +198,7 @@ fn bring_detail_to_cursor(state: &mut State) {
     }
 }
 
-/// Selects a job, and shows what best explains it.
+/// Selects a job, and goes to the line that best explains it.
 pub fn select_job(state: &mut State, cell: Cell) {
     let report = state.analysis.report.clone();
     let Some(job) = report.runs.job(cell) else {
@@ -224,7 +224,7 @@ pub fn select_job(state: &mut State, cell: Cell) {
     state.job_has_no_lines = job.spans.is_empty();
 }
 
-/// Sticks to the end of a running job.
+/// Keeps the view at the end of a running job.
 fn watch_end(state: &mut State, job: &DiagnosedJob) {
     match job.spans.last() {
         Some(span) => {
@@ -263,7 +263,7 @@ pub fn place_automatically(state: &mut State) {
     show_explanation(state, job);
 }
 
-/// Does nothing if the view was last put on the same line, in the same room.
+/// Does nothing if neither the line nor the pane's size has changed since the last automatic placement.
 fn show_explanation(state: &mut State, job: &DiagnosedJob) {
     let position = match Destination::in_job(state.report(), state.cell) {
         Some(destination) => destination.position,
@@ -300,7 +300,7 @@ fn go_to_named_line(state: &mut State, named: NamedLine) {
 pub fn stay_at_end(state: &mut State) {
     state.move_view(|view, context| view.go_to_edge(context, Direction::Forward));
     fit_view(state);
-    // The room may have changed with what the last line is part of.
+    // The last line may have opened or closed the detail pane, which resizes the log.
     state.move_view(|view, context| view.go_to_edge(context, Direction::Forward));
     state.paused_at = state.log().map_or(0, |log| log.lines_now());
 }

@@ -1,4 +1,4 @@
-//! The overlays: opening one, moving in it, and filling in what it waits for.
+//! Opening an overlay, moving in it, and filling in the workers' answers.
 
 use ratatui::layout::Position as Point;
 
@@ -103,7 +103,7 @@ pub fn open_selected(state: &mut State) {
     }
 }
 
-/// A click on a step or a silence goes there. Any other closes the overlay.
+/// A click on a step or a silence goes to its line. Any other click closes the overlay.
 pub fn click(state: &mut State, layout: &Layout, point: Point) {
     let Some(overlay) = &state.overlay else {
         return;

@@ -12,7 +12,7 @@ use crate::tui::layout::{Layout, has_content, layout};
 use crate::tui::state::panes::FailureEntry;
 use crate::tui::state::{Placement, State};
 
-/// How many rows a move goes in a pane with `height` of them.
+/// How many rows a move covers in a pane of `height` rows. Negative for a move back.
 pub fn distance(movement: Move, height: usize) -> isize {
     let rows = match movement {
         Move::Line(_) => 1,
@@ -73,7 +73,7 @@ pub fn follow(state: &mut State) {
     state.panes.focus = Pane::Log;
     state.move_view(|view, context| view.go_to_edge(context, Direction::Forward));
     navigate::select_job_of_cursor(state);
-    // Back at the end of the build that is going on, the user is again taken to its cause.
+    // At the end of the running build, the view again moves to the cause if the build fails.
     let is_at_live_end = state.is_running() && state.report().opening() == Some(state.cell);
     state.placement = if is_at_live_end {
         Placement::Watching
@@ -82,7 +82,7 @@ pub fn follow(state: &mut State) {
     };
 }
 
-/// Opens or closes what is selected. If there is nothing to open, the log shows it and takes the keys.
+/// Opens or closes the selected row. A row with nothing to open is shown in the log, which then gets the focus.
 pub fn open_selected(state: &mut State) {
     let pane = state.panes.focus;
     let has_opened = match pane {
@@ -111,7 +111,7 @@ fn open_in_log(state: &mut State) {
     navigate::select_job_of_cursor(state);
 }
 
-/// Says whether the selected row is a job with steps to show or hide.
+/// Returns whether the selected row is a job with steps to show or hide.
 fn toggle_steps(state: &mut State) -> bool {
     let Some(job) = state.analysis.report.runs.job(state.cell) else {
         return false;
@@ -141,7 +141,7 @@ fn toggle_targets(state: &mut State) -> bool {
     true
 }
 
-/// Also visits the panes that stayed away for lack of room, which then get it.
+/// The focus also visits panes that were hidden for lack of space, and shows them.
 pub fn change_focus(state: &mut State, direction: Direction) {
     let layout = layout(state);
     let can_visit = |pane: &Pane| {
@@ -153,7 +153,7 @@ pub fn change_focus(state: &mut State, direction: Direction) {
         .iter()
         .position(|&pane| pane == state.panes.focus)
         .unwrap_or(0);
-    // The focus goes round at each end.
+    // The focus wraps around at each end.
     let count = panes.len();
     let position = direction.pick(focused + 1, focused + count - 1) % count;
     let next = panes[position];
@@ -207,7 +207,7 @@ fn failure_to_select(state: &State) -> FailureEntry {
             target: None,
         };
     }
-    // A new report may no longer have what was selected.
+    // A new report may lack the selected failure or target.
     let Some(failure) = state.selected_failure() else {
         return FailureEntry::default();
     };

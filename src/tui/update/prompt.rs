@@ -1,4 +1,4 @@
-//! What is typed at the prompt takes effect as it is typed.
+//! Input to the prompt. A search or a filter is applied as it is typed.
 
 use super::navigate::{self, Destination};
 use super::{Effect, search};
@@ -15,7 +15,7 @@ pub fn open(state: &mut State, kind: PromptKind) {
     state.prompt = Some(Prompt::new(kind));
 }
 
-/// Gives a key or a paste to the prompt, if that is on top. `change` also gets the earlier patterns.
+/// Gives a key or a paste to the prompt, if it is open. `change` also gets the search history.
 pub fn edit(
     state: &mut State,
     change: impl FnOnce(&mut Prompt, &[String]) -> PromptOutcome,
@@ -43,7 +43,7 @@ pub fn edit(
     None
 }
 
-/// Returns what is wrong with the text, if it cannot be used.
+/// Applies the prompt's text. Returns an error message if the text is not valid.
 fn apply(state: &mut State, prompt: &Prompt) -> Option<String> {
     let text = prompt.text();
     match prompt.kind {

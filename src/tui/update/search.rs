@@ -22,8 +22,8 @@ use crate::tui::state::search::{ActiveSearch, Filter, FilterKind, PendingJump};
 const MOST_QUEUED: usize = 100;
 const MOST_CONTEXT: u64 = 99;
 
-/// Replaces the search, which cancels the one under way. An empty text only removes it. With `from`, the view goes
-/// to the first match at or after that.
+/// Replaces the search, cancelling any under way. An empty text only removes the search. With `from`, the view jumps to
+/// the first match at or after that position.
 pub fn search(state: &mut State, text: &str, from: Option<Position>) -> Result<(), String> {
     let mut active = None;
     if !text.is_empty() {
@@ -88,7 +88,7 @@ enum NextMatch {
     Nothing,
 }
 
-/// Makes the pending jump and those typed after it, as far as the search has got.
+/// Performs the pending and queued jumps, as far as the search has progressed.
 pub fn resume_jumps(state: &mut State) {
     while let Some(jump) = state.search.pending {
         match find(state, jump) {
@@ -146,7 +146,7 @@ fn find(state: &State, jump: PendingJump) -> NextMatch {
     NextMatch::Nothing
 }
 
-/// The lines that a jump meets before it would go round, the nearest first.
+/// The spans that a jump passes before it wraps around, nearest first.
 fn spans_ahead(all: &[Span], jump: PendingJump) -> Vec<Span> {
     let Position { log, line } = jump.from;
     let first_not_above = all
@@ -222,7 +222,7 @@ fn set_filter(state: &mut State, filter: Filter) {
     state.extend_searches();
 }
 
-/// The cursor stays on the line that it was shown on.
+/// Removes the filter, keeping the cursor on the line that was shown under it.
 pub fn cancel_filter(state: &mut State) {
     let shown = state.cursor_item();
     state.filter = None;
