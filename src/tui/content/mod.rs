@@ -10,14 +10,14 @@ pub mod overlay;
 pub mod results;
 pub mod times;
 
-use super::actions::Direction;
-use super::state::State;
-use super::state::panes::{DetailRow, FailureEntry};
 use crate::engine::Report;
 use crate::history::Cell;
 use crate::line::Position;
 use crate::model::Span;
 use crate::render::words;
+use crate::tui::actions::Direction;
+use crate::tui::state::State;
+use crate::tui::state::panes::{DetailRow, FailureEntry};
 
 /// The thing that a row or a cell of a pane stands for, once a key or a click has chosen it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -16,17 +16,17 @@ use ratatui::style::{Modifier, Style};
 use ratatui::text::{Line, Span};
 use ratatui::widgets::{Block, BorderType, Clear, Widget};
 
-use super::actions::{Action, Direction, Move, Pane};
-use super::content::overlay::OverlayContent;
-use super::keymap::Keymap;
-use super::layout::Layout;
-use super::layout::columns::Columns;
-use super::layout::parts::{OverlayParts, inside, take_bottom, take_left};
-use super::state::State;
-use super::state::layers::Overlay;
-use super::theme::{PLAIN, Theme};
 use crate::text::sanitized;
 use crate::text::width::{clip_middle, fit};
+use crate::tui::actions::{Action, Direction, Move, Pane};
+use crate::tui::content::overlay::OverlayContent;
+use crate::tui::keymap::Keymap;
+use crate::tui::layout::Layout;
+use crate::tui::layout::columns::Columns;
+use crate::tui::layout::parts::{OverlayParts, inside, take_bottom, take_left};
+use crate::tui::state::State;
+use crate::tui::state::layers::Overlay;
+use crate::tui::theme::{PLAIN, Theme};
 
 pub fn draw(state: &State, layout: &Layout, buffer: &mut Buffer) {
     let theme = &state.settings.theme;

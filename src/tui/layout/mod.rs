@@ -7,11 +7,11 @@ use std::cmp::Reverse;
 
 use ratatui::layout::{Position, Rect, Size};
 
-use super::actions::Pane;
-use super::content::matrix::{MatrixRow, MatrixTable, RowCells};
-use super::content::{banner, detail, failures, results};
-use super::state::State;
 use crate::text::width::width;
+use crate::tui::actions::Pane;
+use crate::tui::content::matrix::{MatrixRow, MatrixTable, RowCells};
+use crate::tui::content::{banner, detail, failures, results};
+use crate::tui::state::State;
 use columns::{MARGINS, NARROWEST_NAMES, matrix_column_width};
 use parts::{DetailParts, LogParts, inside, take_bottom, take_left, take_top};
 

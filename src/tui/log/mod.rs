@@ -9,13 +9,13 @@ use std::cell::RefCell;
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::actions::Direction;
-use super::syntax::SnippetHighlighter;
-use super::theme::Theme;
 use crate::buffer::Lines;
 use crate::engine::{Log, Report};
 use crate::model::Span;
 use crate::search::{Search, SearchPattern};
+use crate::tui::actions::Direction;
+use crate::tui::syntax::SnippetHighlighter;
+use crate::tui::theme::Theme;
 
 pub use folds::ViewItem;
 pub use highlight::location_in;

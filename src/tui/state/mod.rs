@@ -9,18 +9,18 @@ use std::time::Instant;
 
 use ratatui::layout::Size;
 
-use super::colours::Abilities;
-use super::keymap::Keymap;
-use super::log::{DisplayOptions, ShownLines, TextSize, View, ViewContext, ViewItem};
-use super::syntax::SnippetHighlighter;
-use super::theme::Theme;
-use super::waker::Waker;
 use crate::engine::{Log, Report, Update};
 use crate::history::Cell;
 use crate::line::Position;
 use crate::model::{DiagnosedJob, Failure, Finding, LogId, Span, Status};
 use crate::search::{SearchPattern, SearchScope};
 use crate::source::LogActivity;
+use crate::tui::colours::Abilities;
+use crate::tui::keymap::Keymap;
+use crate::tui::log::{DisplayOptions, ShownLines, TextSize, View, ViewContext, ViewItem};
+use crate::tui::syntax::SnippetHighlighter;
+use crate::tui::theme::Theme;
+use crate::tui::waker::Waker;
 use layers::{Overlay, OverlayKind, Prompt};
 use panes::{DetailState, FindingKey, Panes, Previews};
 use search::{Filter, FilterKind, SearchState};

@@ -17,18 +17,18 @@ use crossterm::event::{
 use ratatui::buffer::Buffer;
 use ratatui::layout::{Position, Rect};
 
-use super::colours::Abilities;
-use super::draw::draw;
-use super::keymap::Keymap;
-use super::layout::layout;
-use super::state::{Settings, State};
-use super::update::{Effect, Event, update};
-use super::waker::Waker;
-use super::{Theme, workers};
 use crate::engine::tests::engine;
 use crate::engine::{Engine, Grouping, Update};
 use crate::source::checkout::LocalCheckout;
 use crate::source::{Catalog, LogEntry};
+use crate::tui::colours::Abilities;
+use crate::tui::draw::draw;
+use crate::tui::keymap::Keymap;
+use crate::tui::layout::layout;
+use crate::tui::state::{Settings, State};
+use crate::tui::update::{Effect, Event, update};
+use crate::tui::waker::Waker;
+use crate::tui::{Theme, workers};
 
 pub const ESC: &str = "\x1b";
 pub const SHIFT_TAB: &str = "\x19";

@@ -14,16 +14,16 @@ mod search;
 use crossterm::event::{Event as Input, KeyEvent, KeyEventKind};
 use ratatui::layout::Size;
 
-use super::actions::{Action, Move, Pane, Switch};
-use super::layout::layout;
-use super::state::State;
-use super::state::layers::{OverlayKind, PromptKind, Silences};
-use super::state::panes::PreviewState;
 use crate::engine::Update;
 use crate::history::Cell;
 use crate::model::{Commit, Location, LogId, Partial, Since};
 use crate::source::LogActivity;
 use crate::source::preview::PreviewRequest;
+use crate::tui::actions::{Action, Move, Pane, Switch};
+use crate::tui::layout::layout;
+use crate::tui::state::State;
+use crate::tui::state::layers::{OverlayKind, PromptKind, Silences};
+use crate::tui::state::panes::PreviewState;
 use jumps::MarkKind;
 
 pub fn update(state: &mut State, event: Event) -> Vec<Effect> {
