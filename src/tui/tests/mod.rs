@@ -3,7 +3,6 @@
 mod detail;
 mod filters;
 mod folds;
-mod keys;
 mod panes;
 mod random;
 
