@@ -187,7 +187,7 @@ impl Keymap {
     }
 
     /// The key to show for an action, if it has one.
-    pub fn key(&self, action: Action) -> Option<String> {
+    fn key(&self, action: Action) -> Option<String> {
         let binding = self
             .bindings
             .iter()

@@ -55,13 +55,8 @@ pub struct PlacedPane {
 }
 
 impl Layout {
-    pub fn area(&self, pane: Pane) -> Option<Rect> {
-        let placed = self.panes.iter().find(|placed| placed.pane == pane)?;
-        Some(placed.area)
-    }
-
     pub fn shows(&self, pane: Pane) -> bool {
-        self.area(pane).is_some()
+        self.panes.iter().any(|placed| placed.pane == pane)
     }
 
     /// The area of a pane's rows. Empty if the pane is hidden.
@@ -69,7 +64,10 @@ impl Layout {
         match pane {
             Pane::Log => self.log.rows,
             Pane::Detail => self.detail.list.rows,
-            _ => self.area(pane).map(inside).unwrap_or_default(),
+            _ => match self.panes.iter().find(|placed| placed.pane == pane) {
+                Some(placed) => inside(placed.area),
+                None => Rect::default(),
+            },
         }
     }
 

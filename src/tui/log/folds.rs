@@ -147,7 +147,7 @@ impl Folds {
         Some(item.first)
     }
 
-    pub fn class(&self, log: &Log, reader: &LogReader, line: u64) -> FoldClass {
+    fn class(&self, log: &Log, reader: &LogReader, line: u64) -> FoldClass {
         // A live log's last line is never folded, so the build's current work stays visible.
         let extent = log.buffer.extent();
         let end = match log.activity {
@@ -209,6 +209,69 @@ impl Folds {
             fold: Some(FoldKind::Run(class)),
             ..ViewItem::line(line)
         })
+    }
+
+    /// The row that stands for a closed fold.
+    pub fn summary_row(
+        &self,
+        context: &ViewContext,
+        reader: &LogReader,
+        item: ViewItem,
+        fold: FoldKind,
+    ) -> Line<'static> {
+        let mut length = String::new();
+        let title = match fold {
+            FoldKind::FromReport { level, index } => {
+                length = format!(" · {}", count(item.last - item.first + 1, "line"));
+                context.log.folds[level][index].summary.clone()
+            }
+            FoldKind::Run(class) => self.run_title(context.log, reader, item, class),
+        };
+        let room = context
+            .size
+            .columns
+            .saturating_sub(width(SIGN) + width(&length));
+        let mut title = fit(&title, room);
+
+        let theme = context.theme;
+        let mut spans = vec![Span::styled(SIGN, theme.place)];
+        if title.starts_with(PASSED) {
+            title.drain(..PASSED.len());
+            spans.push(Span::styled(PASSED, theme.good));
+        }
+        spans.push(Span::styled(title, theme.fold));
+        spans.push(Span::styled(length, theme.faint));
+        Line::from(spans)
+    }
+
+    /// The summary of a run of similar lines.
+    fn run_title(&self, log: &Log, reader: &LogReader, item: ViewItem, class: FoldClass) -> String {
+        let lines_at_each_end = match class {
+            FoldClass::Frame | FoldClass::Aside { .. } => 40,
+            _ => 2,
+        };
+        // A command is read whole, since the file that it works on comes last.
+        let most_bytes = match class {
+            FoldClass::Command => usize::MAX,
+            _ => 4 * CLASSIFIED_BYTES,
+        };
+        let mut run = FoldedRun {
+            class,
+            lines: item.last - item.first + 1,
+            asides: 0,
+            ends: Vec::new(),
+        };
+        for line in item.first..=item.last {
+            if matches!(class, FoldClass::Aside { .. })
+                && self.class(log, reader, line).starts_aside()
+            {
+                run.asides += 1;
+            }
+            if line - item.first < lines_at_each_end || item.last - line < lines_at_each_end {
+                run.ends.push(start_of_line(log, reader, line, most_bytes));
+            }
+        }
+        folds::summary(log.wording(), &run)
     }
 }
 
@@ -277,74 +340,6 @@ fn text_to_classify(log: &Log, reader: &LogReader, line: u64) -> String {
         text.drain(..prefixes);
     }
     text
-}
-
-/// The row that stands for a closed fold.
-pub fn summary_row(
-    context: &ViewContext,
-    reader: &LogReader,
-    folds: &Folds,
-    item: ViewItem,
-    fold: FoldKind,
-) -> Line<'static> {
-    let mut length = String::new();
-    let title = match fold {
-        FoldKind::FromReport { level, index } => {
-            length = format!(" · {}", count(item.last - item.first + 1, "line"));
-            context.log.folds[level][index].summary.clone()
-        }
-        FoldKind::Run(class) => run_title(context.log, reader, folds, item, class),
-    };
-    let room = context
-        .size
-        .columns
-        .saturating_sub(width(SIGN) + width(&length));
-    let mut title = fit(&title, room);
-
-    let theme = context.theme;
-    let mut spans = vec![Span::styled(SIGN, theme.place)];
-    if title.starts_with(PASSED) {
-        title.drain(..PASSED.len());
-        spans.push(Span::styled(PASSED, theme.good));
-    }
-    spans.push(Span::styled(title, theme.fold));
-    spans.push(Span::styled(length, theme.faint));
-    Line::from(spans)
-}
-
-/// The summary of a run of similar lines.
-fn run_title(
-    log: &Log,
-    reader: &LogReader,
-    folds: &Folds,
-    item: ViewItem,
-    class: FoldClass,
-) -> String {
-    let lines_at_each_end = match class {
-        FoldClass::Frame | FoldClass::Aside { .. } => 40,
-        _ => 2,
-    };
-    // A command is read whole, since the file that it works on comes last.
-    let most_bytes = match class {
-        FoldClass::Command => usize::MAX,
-        _ => 4 * CLASSIFIED_BYTES,
-    };
-    let mut run = FoldedRun {
-        class,
-        lines: item.last - item.first + 1,
-        asides: 0,
-        ends: Vec::new(),
-    };
-    for line in item.first..=item.last {
-        if matches!(class, FoldClass::Aside { .. }) && folds.class(log, reader, line).starts_aside()
-        {
-            run.asides += 1;
-        }
-        if line - item.first < lines_at_each_end || item.last - line < lines_at_each_end {
-            run.ends.push(start_of_line(log, reader, line, most_bytes));
-        }
-    }
-    folds::summary(log.wording(), &run)
 }
 
 fn start_of_line(log: &Log, reader: &LogReader, line: u64, most_bytes: usize) -> String {

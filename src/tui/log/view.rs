@@ -2,7 +2,7 @@
 
 use ratatui::text::Line;
 
-use super::folds::{self, Folds, ViewItem};
+use super::folds::{Folds, ViewItem};
 use super::rows::LineRows;
 use super::{LogReader, ViewContext};
 use crate::engine::Log;
@@ -280,13 +280,7 @@ impl View {
         {
             let wanted = skipped..skipped + context.size.rows - rows.len();
             let texts = match item.fold {
-                Some(fold) => vec![folds::summary_row(
-                    context,
-                    &self.reader,
-                    &self.folds,
-                    item,
-                    fold,
-                )],
+                Some(fold) => vec![self.folds.summary_row(context, &self.reader, item, fold)],
                 None => self.line_rows(context, item.first).rows(wanted),
             };
             for (index, text) in (skipped..).zip(texts) {

@@ -198,18 +198,15 @@ pub fn filter_by_pattern(state: &mut State, text: &str, is_inverted: bool) -> Re
     }
     let pattern = compile(text, is_inverted)?;
     let search = start_search(state, pattern.clone());
-    let filter = if is_inverted {
-        Filter {
-            kind: FilterKind::NotMatching,
-            label: format!("not {text}"),
-            search,
-        }
+    let (kind, label) = if is_inverted {
+        (FilterKind::NotMatching, format!("not {text}"))
     } else {
-        Filter {
-            kind: FilterKind::Matching(pattern),
-            label: format!("&{text}"),
-            search,
-        }
+        (FilterKind::Matching(pattern), format!("&{text}"))
+    };
+    let filter = Filter {
+        kind,
+        label,
+        search,
     };
     set_filter(state, filter);
     Ok(())
