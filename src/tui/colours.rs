@@ -1,11 +1,11 @@
-//! A log's own colours, and what a terminal can show of any.
+//! Converts a log's own colours to styles, and reduces colours to those that the terminal supports.
 
 use ratatui::buffer::Buffer;
 use ratatui::style::{Color, Modifier, Style};
 
 use crate::text::{self, Colour, printable};
 
-const SIXTEEN: [Color; 16] = [
+const ANSI_COLOURS: [Color; 16] = [
     Color::Black,
     Color::Red,
     Color::Green,
@@ -23,12 +23,12 @@ const SIXTEEN: [Color; 16] = [
     Color::LightCyan,
     Color::White,
 ];
-/// Of the 256 colours, those from here on are a cube with six steps a side, and the last ones are greys.
+/// In the 256-colour palette, 16 to 231 are a 6x6x6 RGB cube, and 232 to 255 are greys.
 const FIRST_OF_CUBE: u8 = 16;
 const FIRST_GREY: u8 = 232;
 
-/// Black and white text take the terminal's colour: the log cannot know its background.
-pub fn of_log(logged: text::Style) -> Style {
+/// Black and white text get the terminal's default colour, since the log cannot know the background.
+pub fn style_from_log(logged: text::Style) -> Style {
     let mut style = Style::new();
     style.bg = logged.background.map(colour_of_log);
     style.fg = logged.foreground.map(colour_of_log);
@@ -47,44 +47,44 @@ pub fn of_log(logged: text::Style) -> Style {
 
 fn colour_of_log(colour: Colour) -> Color {
     match colour {
-        Colour::Indexed(index @ ..FIRST_OF_CUBE) => SIXTEEN[usize::from(index)],
+        Colour::Indexed(index @ ..FIRST_OF_CUBE) => ANSI_COLOURS[usize::from(index)],
         Colour::Indexed(index) => Color::Indexed(index),
         Colour::Rgb(red, green, blue) => Color::Rgb(red, green, blue),
     }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Depth {
+enum ColourDepth {
     None,
     Sixteen,
     Indexed,
     Full,
 }
 
-/// What a terminal can show.
+/// The terminal's colour depth, and whether it is limited to ASCII.
 #[derive(Clone, Copy)]
 pub struct Abilities {
-    depth: Depth,
+    depth: ColourDepth,
     is_ascii: bool,
 }
 
 impl Abilities {
     pub fn new(has_colour: bool, is_ascii: bool) -> Self {
-        let says = |name, word| std::env::var(name).is_ok_and(|value| value.contains(word));
+        let env_contains = |name, word| std::env::var(name).is_ok_and(|value| value.contains(word));
         let depth = if !has_colour {
-            Depth::None
-        } else if says("COLORTERM", "truecolor") || says("COLORTERM", "24bit") {
-            Depth::Full
-        } else if says("TERM", "256") {
-            Depth::Indexed
+            ColourDepth::None
+        } else if env_contains("COLORTERM", "truecolor") || env_contains("COLORTERM", "24bit") {
+            ColourDepth::Full
+        } else if env_contains("TERM", "256") {
+            ColourDepth::Indexed
         } else {
-            Depth::Sixteen
+            ColourDepth::Sixteen
         };
         Self { depth, is_ascii }
     }
 
-    /// Brings a drawn frame down to what the terminal can show.
-    pub fn limit(self, frame: &mut Buffer) {
+    /// Replaces the colours and characters in a frame that the terminal cannot show.
+    pub fn downgrade(self, frame: &mut Buffer) {
         for cell in &mut frame.content {
             cell.fg = self.nearest(cell.fg);
             cell.bg = self.nearest(cell.bg);
@@ -97,16 +97,16 @@ impl Abilities {
 
     fn nearest(self, colour: Color) -> Color {
         match (self.depth, colour) {
-            (Depth::None, _) => Color::Reset,
-            (Depth::Indexed, Color::Rgb(red, green, blue)) => {
+            (ColourDepth::None, _) => Color::Reset,
+            (ColourDepth::Indexed, Color::Rgb(red, green, blue)) => {
                 let [red, green, blue] = [red, green, blue].map(cube_step);
                 Color::Indexed(FIRST_OF_CUBE + 36 * red + 6 * green + blue)
             }
-            (Depth::Sixteen, Color::Rgb(red, green, blue)) => {
+            (ColourDepth::Sixteen, Color::Rgb(red, green, blue)) => {
                 basic_colour([red, green, blue].map(cube_step))
             }
-            (Depth::Sixteen, Color::Indexed(FIRST_GREY..)) => Color::Reset,
-            (Depth::Sixteen, Color::Indexed(index @ FIRST_OF_CUBE..)) => {
+            (ColourDepth::Sixteen, Color::Indexed(FIRST_GREY..)) => Color::Reset,
+            (ColourDepth::Sixteen, Color::Indexed(index @ FIRST_OF_CUBE..)) => {
                 let in_cube = index - FIRST_OF_CUBE;
                 basic_colour([in_cube / 36, in_cube / 6 % 6, in_cube % 6])
             }
@@ -115,12 +115,12 @@ impl Abilities {
     }
 }
 
-/// A channel from 0 to 255 as one of the cube's six steps.
+/// Maps an RGB channel (0 to 255) to a step of the colour cube (0 to 5).
 fn cube_step(channel: u8) -> u8 {
     channel.saturating_sub(35) / 40
 }
 
-/// The mix of the channels that are nearly as strong as the strongest.
+/// The ANSI colour of the same hue: a mix of the channels that exceed two thirds of the strongest.
 fn basic_colour(steps: [u8; 3]) -> Color {
     let strongest = steps.into_iter().max().unwrap_or(0);
     let mut index = 0;
@@ -129,7 +129,7 @@ fn basic_colour(steps: [u8; 3]) -> Color {
             index |= 1 << channel;
         }
     }
-    match SIXTEEN[index] {
+    match ANSI_COLOURS[index] {
         Color::Black | Color::Gray => Color::Reset,
         colour => colour,
     }

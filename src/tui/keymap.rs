@@ -1,10 +1,10 @@
-//! Which key does what: the defaults, and the user's changes.
+//! Key bindings: the defaults, and the user's changes.
 
 use std::fmt;
 
 use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 
-use super::actions::{Action, ENTRIES, all_declared};
+use super::actions::{Action, HELP_ENTRIES, all_action_specs};
 
 const NAMED_KEYS: [(&str, KeyCode); 16] = [
     ("Space", KeyCode::Char(' ')),
@@ -30,13 +30,13 @@ const HOW_TO_WRITE_A_KEY: &str =
 
 /// There is no field for Shift, because a terminal sends the shifted character.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-struct Key {
+struct KeyCombination {
     code: KeyCode,
     control: bool,
     alt: bool,
 }
 
-impl Key {
+impl KeyCombination {
     fn plain(code: KeyCode) -> Self {
         Self {
             code,
@@ -45,6 +45,7 @@ impl Key {
         }
     }
 
+    /// Parses a key as the config file writes it: "e", "E", "Ctrl-e", "Alt-e", "F5", "PageDown".
     fn parse(text: &str) -> Option<Self> {
         if let Some((modifier, rest)) = text.split_once('-') {
             if modifier.eq_ignore_ascii_case("ctrl") {
@@ -75,13 +76,13 @@ impl Key {
     }
 }
 
-impl From<KeyEvent> for Key {
+impl From<KeyEvent> for KeyCombination {
     fn from(event: KeyEvent) -> Self {
         let control = event.modifiers.contains(KeyModifiers::CONTROL);
         let alt = event.modifiers.contains(KeyModifiers::ALT);
         let code = event.code;
         let is_symbol = matches!(code, KeyCode::Char(typed) if !typed.is_alphanumeric());
-        // Windows reports a character typed with AltGr as having both.
+        // Windows reports a character typed with AltGr as Ctrl plus Alt.
         if control && alt && is_symbol {
             return Self::plain(code);
         }
@@ -89,7 +90,7 @@ impl From<KeyEvent> for Key {
     }
 }
 
-impl fmt::Display for Key {
+impl fmt::Display for KeyCombination {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         if self.control {
             out.write_str("Ctrl-")?;
@@ -106,9 +107,9 @@ impl fmt::Display for Key {
 
 #[derive(Clone)]
 struct Binding {
-    key: Key,
+    key: KeyCombination,
     action: Action,
-    /// The name of its action, if the user made it.
+    /// The action's name, if the binding comes from the user's config.
     bound_by_user_as: Option<&'static str>,
 }
 
@@ -119,7 +120,7 @@ pub struct Keymap {
 
 pub struct HelpLine {
     pub group: &'static str,
-    /// The first key of each of its actions that has one.
+    /// The first key of each bound action on this line.
     pub keys: Vec<String>,
     pub help: &'static str,
 }
@@ -127,11 +128,11 @@ pub struct HelpLine {
 impl Default for Keymap {
     fn default() -> Self {
         let mut bindings = Vec::new();
-        for declared in all_declared() {
-            for key in declared.keys.split(' ').filter_map(Key::parse) {
+        for spec in all_action_specs() {
+            for key in spec.keys.split(' ').filter_map(KeyCombination::parse) {
                 bindings.push(Binding {
                     key,
-                    action: declared.action,
+                    action: spec.action,
                     bound_by_user_as: None,
                 });
             }
@@ -141,16 +142,16 @@ impl Default for Keymap {
 }
 
 impl Keymap {
-    /// Gives an action these keys in place of its own. An action that had one of them by default loses it.
+    /// Replaces an action's keys. Another action that had one of these keys by default loses that key.
     pub fn bind(&mut self, name: &str, keys: &[String]) -> Result<(), String> {
-        let Some(declared) = all_declared().find(|declared| declared.name == name) else {
-            let names = all_declared().map(|declared| declared.name);
-            return Err(super::spelling::unknown("action", name, names));
+        let Some(spec) = all_action_specs().find(|spec| spec.name == name) else {
+            let names = all_action_specs().map(|spec| spec.name);
+            return Err(super::unknown_name_message("action", name, names));
         };
         self.bindings
-            .retain(|binding| binding.action != declared.action);
+            .retain(|binding| binding.action != spec.action);
         for text in keys {
-            let Some(key) = Key::parse(text) else {
+            let Some(key) = KeyCombination::parse(text) else {
                 return Err(format!("`{text}` is not a key: {HOW_TO_WRITE_A_KEY}"));
             };
             if let Some(taken) = self.bindings.iter().find(|binding| binding.key == key)
@@ -161,8 +162,8 @@ impl Keymap {
             self.bindings.retain(|binding| binding.key != key);
             self.bindings.push(Binding {
                 key,
-                action: declared.action,
-                bound_by_user_as: Some(declared.name),
+                action: spec.action,
+                bound_by_user_as: Some(spec.name),
             });
         }
         if self.label(&[Action::Quit, Action::Interrupt]).is_empty() {
@@ -172,21 +173,21 @@ impl Keymap {
     }
 
     pub fn action(&self, event: KeyEvent) -> Option<Action> {
-        let mut key = Key::from(event);
+        let mut key = KeyCombination::from(event);
         // An unbound combination such as Ctrl-Down does what the key alone does.
         if !matches!(key.code, KeyCode::Char(_)) && self.bound_to(key).is_none() {
-            key = Key::plain(key.code);
+            key = KeyCombination::plain(key.code);
         }
         self.bound_to(key)
     }
 
-    fn bound_to(&self, key: Key) -> Option<Action> {
+    fn bound_to(&self, key: KeyCombination) -> Option<Action> {
         let binding = self.bindings.iter().find(|binding| binding.key == key)?;
         Some(binding.action)
     }
 
     /// The key to show for an action, if it has one.
-    pub fn key(&self, action: Action) -> Option<String> {
+    fn key(&self, action: Action) -> Option<String> {
         let binding = self
             .bindings
             .iter()
@@ -194,7 +195,7 @@ impl Keymap {
         Some(binding.key.to_string())
     }
 
-    /// The keys to show for some actions, with spaces between.
+    /// The first key of each action, separated by spaces: "n N".
     pub fn label(&self, actions: &[Action]) -> String {
         let keys: Vec<String> = actions
             .iter()
@@ -205,10 +206,10 @@ impl Keymap {
 
     pub fn help(&self) -> Vec<HelpLine> {
         let mut lines = Vec::new();
-        for entry in ENTRIES {
+        for entry in HELP_ENTRIES {
             let mut keys = Vec::new();
-            for declared in entry.actions {
-                keys.extend(self.key(declared.action));
+            for spec in entry.actions {
+                keys.extend(self.key(spec.action));
             }
             if !keys.is_empty() {
                 lines.push(HelpLine {
@@ -226,27 +227,32 @@ impl Keymap {
 mod tests {
     use std::collections::HashSet;
 
+    use crossterm::event::KeyCode::{
+        BackTab, Char, Down, End, Enter, Esc, Home, Left, PageDown, PageUp, Right, Tab, Up,
+    };
+
     use super::*;
-    use crate::tui::actions::Entry;
+    use crate::tui::actions::Direction::{Back, Forward};
+    use crate::tui::actions::{HelpEntry, Move, Pane, Switch};
 
     #[test]
     fn each_default_key_is_a_key_and_has_one_meaning() {
         let mut seen = HashSet::new();
-        for declared in all_declared() {
-            assert!(seen.insert(declared.name), "{}", declared.name);
-            for text in declared.keys.split(' ') {
-                assert_eq!(Key::parse(text).unwrap().to_string(), text);
+        for spec in all_action_specs() {
+            assert!(seen.insert(spec.name), "{}", spec.name);
+            for text in spec.keys.split(' ') {
+                assert_eq!(KeyCombination::parse(text).unwrap().to_string(), text);
                 assert!(seen.insert(text), "{text}");
             }
         }
     }
 
-    fn table_row(entry: &Entry) -> String {
+    fn table_row(entry: &HelpEntry) -> String {
         let mut keys = Vec::new();
         let mut names = Vec::new();
-        for declared in entry.actions {
-            keys.push(format!("`{}`", declared.keys.replace(' ', "` `")));
-            names.push(declared.name);
+        for spec in entry.actions {
+            keys.push(format!("`{}`", spec.keys.replace(' ', "` `")));
+            names.push(spec.name);
         }
         let keys = keys.join(", ");
         let names = names.join(", ");
@@ -256,7 +262,7 @@ mod tests {
     #[test]
     fn the_manual_s_tables_are_made_from_the_actions() {
         let mut tables = String::new();
-        for group in ENTRIES.chunk_by(|a, b| a.group == b.group) {
+        for group in HELP_ENTRIES.chunk_by(|a, b| a.group == b.group) {
             tables += &format!("## {}\n\n", group[0].group);
             tables += "| Keys | | Names in `[keys]` |\n|---|---|---|\n";
             for entry in group {
@@ -273,5 +279,85 @@ mod tests {
             return;
         }
         assert_eq!(page, wanted, "run the tests with INSTA_UPDATE=always");
+    }
+
+    /// The keys of version 0.1.0 that are pressed alone.
+    const PLAIN_KEYS: &[(KeyCode, Action)] = &[
+        (Char('j'), Action::Move(Move::Line(Forward))),
+        (Char('k'), Action::Move(Move::Line(Back))),
+        (Down, Action::Move(Move::Line(Forward))),
+        (Up, Action::Move(Move::Line(Back))),
+        (Char(' '), Action::Move(Move::Page(Forward))),
+        (Char('b'), Action::Move(Move::Page(Back))),
+        (PageDown, Action::Move(Move::Page(Forward))),
+        (PageUp, Action::Move(Move::Page(Back))),
+        (Char('g'), Action::Move(Move::Edge(Back))),
+        (Char('G'), Action::Move(Move::Edge(Forward))),
+        (Home, Action::Move(Move::Edge(Back))),
+        (End, Action::Move(Move::Edge(Forward))),
+        (Char('h'), Action::Move(Move::Sideways(Back))),
+        (Char('l'), Action::Move(Move::Sideways(Forward))),
+        (Left, Action::Move(Move::Sideways(Back))),
+        (Right, Action::Move(Move::Sideways(Forward))),
+        (Char(':'), Action::GoTo),
+        (Char('c'), Action::Cause),
+        (Char('C'), Action::FirstError),
+        (Char('e'), Action::Error(Forward)),
+        (Char('E'), Action::Error(Back)),
+        (Char('w'), Action::Warning(Forward)),
+        (Char('W'), Action::Warning(Back)),
+        (Char('/'), Action::Search),
+        (Char('n'), Action::Match(Forward)),
+        (Char('N'), Action::Match(Back)),
+        (Char('&'), Action::Filter),
+        (Char('*'), Action::SearchFailure),
+        (Esc, Action::Cancel),
+        (Enter, Action::Open),
+        (Char('z'), Action::Switch(Switch::AllFolds)),
+        (Char('s'), Action::Switch(Switch::Wrap)),
+        (Char('t'), Action::Switch(Switch::Stamps)),
+        (Char('x'), Action::Switch(Switch::Symbols)),
+        (Char('R'), Action::Switch(Switch::Raw)),
+        (Char('Z'), Action::Zoom),
+        (Char('1'), Action::Toggle(Pane::Matrix)),
+        (Char('2'), Action::Toggle(Pane::Failures)),
+        (Tab, Action::Focus(Forward)),
+        (BackTab, Action::Focus(Back)),
+        (Char('{'), Action::Job(Back)),
+        (Char('}'), Action::Job(Forward)),
+        (Char('['), Action::Run(Back)),
+        (Char(']'), Action::Run(Forward)),
+        (Char('d'), Action::Diff),
+        (Char('m'), Action::Grid),
+        (Char('f'), Action::OnlyFailed),
+        (Char('F'), Action::Follow),
+        (Char('r'), Action::Rerun),
+        (Char('v'), Action::Select),
+        (Char('y'), Action::Copy),
+        (Char('o'), Action::Edit),
+        (Char('i'), Action::Notes),
+        (Char('?'), Action::Help),
+        (Char('q'), Action::Quit),
+    ];
+
+    /// The keys of version 0.1.0 that are pressed with Ctrl.
+    const CONTROL_KEYS: &[(char, Action)] = &[
+        ('d', Action::Move(Move::HalfPage(Forward))),
+        ('u', Action::Move(Move::HalfPage(Back))),
+        ('c', Action::Interrupt),
+        ('l', Action::Redraw),
+        ('z', Action::Suspend),
+    ];
+
+    #[test]
+    fn the_keys_of_the_first_release_keep_their_meanings() {
+        let keymap = Keymap::default();
+        for &(code, action) in PLAIN_KEYS {
+            assert_eq!(keymap.action(code.into()), Some(action), "{code}");
+        }
+        for &(letter, action) in CONTROL_KEYS {
+            let key = KeyEvent::new(Char(letter), KeyModifiers::CONTROL);
+            assert_eq!(keymap.action(key), Some(action), "Ctrl-{letter}");
+        }
     }
 }

@@ -1,4 +1,4 @@
-//! Text with styles laid over it, and one row cut from that.
+//! Text with overlapping styles, and the clipping of it to one screen row.
 
 use std::ops::Range;
 
@@ -8,76 +8,77 @@ use ratatui::text::{Line, Span};
 use crate::text::width::{Glyph, glyphs, width};
 
 #[derive(Default)]
-pub struct Painted {
+pub struct StyledText {
     pub text: String,
-    /// Later ones are laid over earlier ones.
-    pub strokes: Vec<Stroke>,
+    /// Where ranges overlap, later styles are applied over earlier ones.
+    pub styles: Vec<StyledRange>,
 }
 
-pub struct Stroke {
+pub struct StyledRange {
     pub bytes: Range<usize>,
     pub style: Style,
 }
 
 /// Which part of a text a row shows.
-pub struct Cut {
+pub struct Clip {
     pub bytes: Range<usize>,
     /// How many columns of those bytes are off to the left.
     pub left: usize,
-    /// What the row starts with.
-    pub lead: &'static str,
+    /// The text before the clipped part, such as "…".
+    pub prefix: &'static str,
     pub columns: usize,
 }
 
-impl Painted {
+impl StyledText {
     pub fn plain(text: String) -> Self {
-        let strokes = Vec::new();
-        Self { text, strokes }
+        let styles = Vec::new();
+        Self { text, styles }
     }
 
     pub fn paint(&mut self, bytes: Range<usize>, style: Style) {
-        self.strokes.push(Stroke { bytes, style });
+        self.styles.push(StyledRange { bytes, style });
     }
 
-    /// All of the text that fits in `columns`.
-    pub fn start(&self, columns: usize) -> Cut {
-        Cut {
+    /// A clip of the whole text to `columns`.
+    pub fn clip_to(&self, columns: usize) -> Clip {
+        Clip {
             bytes: 0..self.text.len(),
             left: 0,
-            lead: "",
+            prefix: "",
             columns,
         }
     }
 
-    /// An ellipsis marks a cut at the right. It and the lead have the style `faint`.
-    pub fn row(&self, cut: Cut, faint: Style) -> Line<'static> {
-        let offset = cut.bytes.start;
-        let text = self.text[cut.bytes].trim_end();
-        let room = cut.columns.saturating_sub(width(cut.lead));
-        let visible = Visible::of(text, cut.left, room);
+    /// An ellipsis marks text clipped at the right. The ellipsis and the prefix get the style `faint`.
+    pub fn row(&self, clip: Clip, faint: Style) -> Line<'static> {
+        let offset = clip.bytes.start;
+        let text = self.text[clip.bytes].trim_end();
+        let room = clip.columns.saturating_sub(width(clip.prefix));
+        let (visible, is_cut) = visible_glyphs(text, clip.left, room);
 
-        let first = offset + visible.glyphs.first().map_or(0, |glyph| glyph.at);
-        let last = offset + visible.glyphs.last().map_or(0, |glyph| glyph.at);
-        let is_visible = |stroke: &&Stroke| stroke.bytes.start <= last && first < stroke.bytes.end;
-        let strokes: Vec<&Stroke> = self.strokes.iter().filter(is_visible).collect();
+        let first = offset + visible.first().map_or(0, |glyph| glyph.at);
+        let last = offset + visible.last().map_or(0, |glyph| glyph.at);
+        let is_visible =
+            |range: &&StyledRange| range.bytes.start <= last && first < range.bytes.end;
+        let styles: Vec<&StyledRange> = self.styles.iter().filter(is_visible).collect();
 
-        let mut spans = vec![Span::styled(cut.lead, faint)];
-        for glyph in visible.glyphs {
-            let style = style_at(&strokes, offset + glyph.at);
+        let mut spans = vec![Span::styled(clip.prefix, faint)];
+        for glyph in visible {
+            let style = style_at(&styles, offset + glyph.at);
             push_glyph(glyph, style, &mut spans);
         }
-        if visible.is_cut {
+        if is_cut {
             spans.push(Span::styled("…", faint));
         }
         Line::from(spans)
     }
 }
 
-fn style_at(strokes: &[&Stroke], byte: usize) -> Style {
+fn style_at(styles: &[&StyledRange], byte: usize) -> Style {
     let mut style = Style::new();
-    for stroke in strokes {
-        if stroke.bytes.contains(&byte) {
-            style = style.patch(stroke.style);
+    for range in styles {
+        if range.bytes.contains(&byte) {
+            style = style.patch(range.style);
         }
     }
     style
@@ -94,40 +95,29 @@ fn push_glyph(glyph: Glyph, style: Style, spans: &mut Vec<Span<'static>>) {
     }
 }
 
-/// The glyphs of a text that are on screen.
-struct Visible<'a> {
-    glyphs: Vec<Glyph<'a>>,
-    /// More follows, and a column is left for saying so.
-    is_cut: bool,
-}
-
-impl<'a> Visible<'a> {
-    fn of(text: &'a str, left: usize, mut room: usize) -> Self {
-        let mut visible = Self {
-            glyphs: Vec::new(),
-            is_cut: false,
-        };
-        let mut end_column = 0;
-        for mut glyph in glyphs(text) {
-            end_column += glyph.width;
-            if end_column <= left {
-                continue;
-            }
-            // What straddles the left edge is shown as blank.
-            if end_column - glyph.width < left {
-                glyph.text = "\t";
-                glyph.width = end_column - left;
-            }
-            if glyph.width > room {
-                if room == 0 {
-                    visible.glyphs.pop();
-                }
-                visible.is_cut = true;
-                break;
-            }
-            room -= glyph.width;
-            visible.glyphs.push(glyph);
+/// The glyphs that fit in `room` columns after `left` are scrolled off, and whether more follow. If more follow, a
+/// column is left free for the ellipsis.
+fn visible_glyphs(text: &str, left: usize, mut room: usize) -> (Vec<Glyph<'_>>, bool) {
+    let mut visible = Vec::new();
+    let mut end_column = 0;
+    for mut glyph in glyphs(text) {
+        end_column += glyph.width;
+        if end_column <= left {
+            continue;
         }
-        visible
+        // A wide glyph that straddles the left edge is shown as blank.
+        if end_column - glyph.width < left {
+            glyph.text = "\t";
+            glyph.width = end_column - left;
+        }
+        if glyph.width > room {
+            if room == 0 {
+                visible.pop();
+            }
+            return (visible, true);
+        }
+        room -= glyph.width;
+        visible.push(glyph);
     }
+    (visible, false)
 }

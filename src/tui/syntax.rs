@@ -1,4 +1,4 @@
-//! Source code in its language's colours. Grammars are slow to load, so only workers use them.
+//! Syntax highlighting of source code. Grammars are slow to load, so only workers use them.
 
 use std::cell::OnceCell;
 use std::collections::HashMap;
@@ -18,52 +18,35 @@ const MOST_CACHED: usize = 2000;
 
 static GRAMMARS: LazyLock<SyntaxSet> = LazyLock::new(two_face::syntax::extra_newlines);
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Kind {
-    Comment,
-    String,
-    Constant,
-    Operator,
-    Keyword,
-    Name,
-    Member,
-}
+type StyleInTheme = fn(&Theme) -> Style;
 
-/// The kinds by how a scope's name starts. The first that fits counts.
-const SCOPES: [(&str, Kind); 10] = [
-    ("comment", Kind::Comment),
-    ("string", Kind::String),
-    ("constant", Kind::Constant),
-    ("keyword.operator", Kind::Operator),
-    ("keyword", Kind::Keyword),
-    ("storage", Kind::Keyword),
-    ("entity.name", Kind::Name),
-    ("variable.function", Kind::Name),
-    ("support", Kind::Name),
-    ("variable.other.member", Kind::Member),
+/// The style for each prefix of a syntect scope's name. The first match wins.
+const SCOPES: [(&str, StyleInTheme); 10] = [
+    ("comment", |theme| theme.comment),
+    ("string", |theme| theme.string),
+    ("constant", |theme| theme.constant),
+    ("keyword.operator", |_| PLAIN),
+    ("keyword", |theme| theme.keyword),
+    ("storage", |theme| theme.keyword),
+    ("entity.name", |theme| theme.name),
+    ("variable.function", |theme| theme.name),
+    ("support", |theme| theme.name),
+    ("variable.other.member", |theme| theme.strong),
 ];
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug)]
 pub struct Token {
     pub bytes: Range<usize>,
-    kind: Kind,
+    style: StyleInTheme,
 }
 
 impl Token {
     pub fn style(&self, theme: &Theme) -> Style {
-        match self.kind {
-            Kind::Comment => theme.comment,
-            Kind::String => theme.string,
-            Kind::Constant => theme.constant,
-            Kind::Operator => PLAIN,
-            Kind::Keyword => theme.keyword,
-            Kind::Name => theme.name,
-            Kind::Member => theme.strong,
-        }
+        (self.style)(theme)
     }
 }
 
-/// The tokens of each of some lines in a row, as far as they can be parsed.
+/// The tokens of each of some consecutive lines. Stops at the first line that cannot be parsed.
 pub fn tokens(file: &str, lines: &[String]) -> Vec<Vec<Token>> {
     let Some(grammar) = grammar_for(file) else {
         return Vec::new();
@@ -78,7 +61,7 @@ pub fn tokens(file: &str, lines: &[String]) -> Vec<Vec<Token>> {
 
 fn grammar_for(file: &str) -> Option<&'static SyntaxReference> {
     let name = file.rsplit('/').next()?;
-    // Languages without a grammar take a near relative's.
+    // A language without a grammar uses that of a similar language.
     let extension = match name.rsplit('.').next()? {
         "h" | "hlsl" | "cu" | "cuh" | "hip" | "td" | "inc" | "tcc" | "def" => "cpp",
         "mlir" => "ll",
@@ -100,33 +83,33 @@ fn tokens_of_line(
     for (bytes, change) in ScopeRangeIterator::new(&changes, &line) {
         scopes.apply(change).ok()?;
         let mut innermost_first = scopes.scopes.iter().rev();
-        if let Some(kind) = innermost_first.find_map(|scope| kind_of(&scope.build_string())) {
-            tokens.push(Token { bytes, kind });
+        if let Some(style) = innermost_first.find_map(|scope| style_of(&scope.build_string())) {
+            tokens.push(Token { bytes, style });
         }
     }
     Some(tokens)
 }
 
-fn kind_of(scope: &str) -> Option<Kind> {
-    let (_, kind) = SCOPES.iter().find(|(start, _)| scope.starts_with(start))?;
-    Some(*kind)
+fn style_of(scope: &str) -> Option<StyleInTheme> {
+    let (_, style) = SCOPES.iter().find(|(start, _)| scope.starts_with(start))?;
+    Some(*style)
 }
 
-/// A line of a file, as a log quotes it.
+/// A line of source code that a log quotes.
 #[derive(Clone, PartialEq, Eq, Hash)]
-struct Quote {
+struct SnippetLine {
     file: String,
     code: String,
 }
 
-/// The tokens of quoted lines. A line has none until a worker has parsed it.
-pub struct Quotes {
+/// Highlights quoted source in the background. A line has no tokens until the worker has parsed it.
+pub struct SnippetHighlighter {
     waker: Waker,
-    cache: Arc<Mutex<HashMap<Quote, Vec<Token>>>>,
-    requests: OnceCell<mpsc::Sender<Quote>>,
+    cache: Arc<Mutex<HashMap<SnippetLine, Vec<Token>>>>,
+    requests: OnceCell<mpsc::Sender<SnippetLine>>,
 }
 
-impl Quotes {
+impl SnippetHighlighter {
     pub fn new(waker: Waker) -> Self {
         Self {
             waker,
@@ -136,32 +119,32 @@ impl Quotes {
     }
 
     pub fn tokens(&self, file: &str, code: &str) -> Vec<Token> {
-        let quote = Quote {
+        let snippet = SnippetLine {
             file: file.to_owned(),
             code: code[..code.floor_char_boundary(LONGEST_LINE)].to_owned(),
         };
         let mut cache = self.cache.lock();
-        if let Some(known) = cache.get(&quote) {
+        if let Some(known) = cache.get(&snippet) {
             return known.clone();
         }
         if cache.len() > MOST_CACHED {
             cache.clear();
         }
-        cache.insert(quote.clone(), Vec::new());
+        cache.insert(snippet.clone(), Vec::new());
         let requests = self.requests.get_or_init(|| self.start_worker());
-        let _ = requests.send(quote);
+        let _ = requests.send(snippet);
         Vec::new()
     }
 
-    fn start_worker(&self) -> mpsc::Sender<Quote> {
-        let (sender, requests) = mpsc::channel::<Quote>();
+    fn start_worker(&self) -> mpsc::Sender<SnippetLine> {
+        let (sender, requests) = mpsc::channel::<SnippetLine>();
         let cache = self.cache.clone();
         let waker = self.waker.clone();
         std::thread::spawn(move || {
-            for quote in requests {
-                let mut lines = tokens(&quote.file, std::slice::from_ref(&quote.code));
+            for snippet in requests {
+                let mut lines = tokens(&snippet.file, std::slice::from_ref(&snippet.code));
                 let line = lines.pop().unwrap_or_default();
-                cache.lock().insert(quote, line);
+                cache.lock().insert(snippet, line);
                 waker.wake();
             }
         });

@@ -1,45 +1,50 @@
-//! The terminal: taken over, read from, and given back on every way out.
+//! The terminal: enters raw mode, reads input, writes frames, and restores the terminal on every exit.
 
-use std::io::{self, IsTerminal};
+use std::io::{self, IsTerminal, Write};
 use std::mem::ManuallyDrop;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
+use crossterm::clipboard::CopyToClipboard;
 use crossterm::event::{
     self, DisableBracketedPaste, DisableMouseCapture, EnableBracketedPaste, EnableMouseCapture,
 };
 use crossterm::terminal::{self, Clear, ClearType, EnterAlternateScreen, LeaveAlternateScreen};
-use crossterm::{cursor, execute};
+use crossterm::{Command as _, cursor, execute};
 use parking_lot::Mutex;
 use ratatui::Terminal;
 use ratatui::backend::CrosstermBackend;
 use ratatui::buffer::Buffer;
 use ratatui::layout::Size;
 
-use super::frames::Frames;
 use crate::platform;
 use crate::platform::signals::{self, Signal};
 
-/// How soon the reader of keys lets go of the terminal, or notices that it is gone.
+/// How soon the input thread releases the keyboard, or notices that the terminal is gone.
 const KEY_POLL: Duration = Duration::from_millis(200);
-
 /// The status with which Rust ends a program that panics.
 const PANIC_STATUS: i32 = 101;
+const ESCAPE: &str = "\x1b[";
+// An SGR colour is a plane, a form, and an index or three channels: "38;5;9" or "48;2;255;0;0".
+const FOREGROUND: u16 = 38;
+const BACKGROUND: u16 = 48;
+const INDEXED: u16 = 5;
+const RGB: u16 = 2;
 
 pub struct Screen {
-    /// Never dropped: if the terminal is gone, its drop prints a complaint, and panics when that fails too.
-    terminal: ManuallyDrop<Terminal<CrosstermBackend<Frames>>>,
-    /// Held by whoever may read keys.
+    /// Never dropped: if the terminal is gone, ratatui's drop prints an error, and panics when that fails too.
+    terminal: ManuallyDrop<Terminal<CrosstermBackend<FrameWriter>>>,
+    /// The thread that holds this lock may read keys.
     keyboard: Arc<Mutex<()>>,
-    /// Another program has the terminal, so its keys' signals are not for us.
+    /// Set while another program has the terminal. Signals from the keyboard are then meant for that program.
     is_lent: Arc<AtomicBool>,
 }
 
-pub enum FromTerminal {
+pub enum TerminalEvent {
     Input(event::Event),
     Suspend,
-    /// The terminal is gone, or a signal says to end with this status.
+    /// The terminal is gone, or a signal arrived. Holds the exit status.
     End(u8),
 }
 
@@ -51,7 +56,7 @@ pub fn is_possible() -> bool {
     io::stdin().is_terminal() || platform::terminal::keyboard().is_ok()
 }
 
-fn take_over() -> io::Result<()> {
+fn enter_full_screen() -> io::Result<()> {
     terminal::enable_raw_mode()?;
     execute!(
         io::stdout(),
@@ -62,7 +67,7 @@ fn take_over() -> io::Result<()> {
     )
 }
 
-fn give_back() {
+fn restore() {
     let _ = execute!(
         io::stdout(),
         DisableBracketedPaste,
@@ -73,36 +78,36 @@ fn give_back() {
     let _ = terminal::disable_raw_mode();
 }
 
-fn give_back_on_panic() {
+fn restore_on_panic() {
     let print_panic = std::panic::take_hook();
     std::panic::set_hook(Box::new(move |panic| {
-        // What was read before a source's panic can still be explored.
+        // A source's panic is reported, and the lines read so far can still be explored.
         if crate::source::reports_panic(&panic.to_string()) {
             return;
         }
-        give_back();
+        restore();
         print_panic(panic);
         // A worker's panic would otherwise leave the explorer waiting for it.
         std::process::exit(PANIC_STATUS);
     }));
 }
 
-fn new_terminal() -> io::Result<Terminal<CrosstermBackend<Frames>>> {
-    Terminal::new(CrosstermBackend::new(Frames::default()))
+fn new_terminal() -> io::Result<Terminal<CrosstermBackend<FrameWriter>>> {
+    Terminal::new(CrosstermBackend::new(FrameWriter::default()))
 }
 
 impl Screen {
-    pub fn open(deliver: impl Fn(FromTerminal) + Clone + Send + 'static) -> io::Result<Self> {
-        give_back_on_panic();
+    pub fn open(deliver: impl Fn(TerminalEvent) + Clone + Send + 'static) -> io::Result<Self> {
+        restore_on_panic();
         let screen = Self {
             terminal: ManuallyDrop::new(new_terminal()?),
             keyboard: Arc::default(),
             is_lent: Arc::default(),
         };
         forward_signals(deliver.clone(), screen.is_lent.clone())?;
-        // The theme has already taken out the colours that are not wanted.
+        // `Abilities::downgrade` has already removed unwanted colours.
         crossterm::style::force_color_output(true);
-        take_over()?;
+        enter_full_screen()?;
 
         let keyboard = screen.keyboard.clone();
         std::thread::spawn(move || read_keys(&keyboard, deliver));
@@ -118,41 +123,41 @@ impl Screen {
         Ok(())
     }
 
-    /// Makes the next frame be drawn in full.
+    /// Forces a full redraw of the next frame.
     pub fn clear(&mut self) -> io::Result<()> {
         *self.terminal = new_terminal()?;
         execute!(io::stdout(), Clear(ClearType::All))
     }
 
-    /// Gives the terminal back for as long as `work` takes.
+    /// Restores the terminal while `work` runs.
     pub fn lend<T>(&mut self, work: impl FnOnce() -> T) -> io::Result<T> {
         let keyboard = self.keyboard.clone();
         let _turn = keyboard.try_lock_for(5 * KEY_POLL);
         self.is_lent.store(true, Ordering::Release);
-        give_back();
+        restore();
         let result = work();
-        take_over()?;
+        enter_full_screen()?;
         self.clear()?;
         self.is_lent.store(false, Ordering::Release);
         Ok(result)
     }
 
-    /// Stops as a job, with any producer in the same pipeline.
+    /// Suspends the shell job, including any producer in the same pipeline.
     pub fn suspend(&mut self) -> io::Result<()> {
         self.lend(signals::stop_job)?
     }
 }
 
-fn read_keys(keyboard: &Mutex<()>, deliver: impl Fn(FromTerminal)) {
+fn read_keys(keyboard: &Mutex<()>, deliver: impl Fn(TerminalEvent)) {
     loop {
         let turn = keyboard.lock();
         let input = next_input();
         parking_lot::MutexGuard::unlock_fair(turn);
         match input {
             Ok(Some(event::Event::Mouse(mouse))) if mouse.kind == event::MouseEventKind::Moved => {}
-            Ok(Some(input)) => deliver(FromTerminal::Input(input)),
+            Ok(Some(input)) => deliver(TerminalEvent::Input(input)),
             Ok(None) if io::stdout().is_terminal() => {}
-            _ => return deliver(FromTerminal::End(Signal::HangUp.exit_status())),
+            _ => return deliver(TerminalEvent::End(Signal::HangUp.exit_status())),
         }
     }
 }
@@ -166,12 +171,12 @@ fn next_input() -> io::Result<Option<event::Event>> {
 
 impl Drop for Screen {
     fn drop(&mut self) {
-        give_back();
+        restore();
     }
 }
 
 fn forward_signals(
-    deliver: impl Fn(FromTerminal) + Send + 'static,
+    deliver: impl Fn(TerminalEvent) + Send + 'static,
     is_lent: Arc<AtomicBool>,
 ) -> io::Result<()> {
     use Signal::{HangUp, Interrupt, Quit, Suspend, Terminate};
@@ -181,10 +186,86 @@ fn forward_signals(
             let is_lent_now = is_lent.load(Ordering::Acquire);
             match signal {
                 Suspend if is_lent_now => signals::stop_self(),
-                Suspend => deliver(FromTerminal::Suspend),
+                Suspend => deliver(TerminalEvent::Suspend),
                 Interrupt | Quit if is_lent_now => {}
-                _ => deliver(FromTerminal::End(signal.exit_status())),
+                _ => deliver(TerminalEvent::End(signal.exit_status())),
             }
         },
     )
+}
+
+/// Writes each frame at once, with short codes for the 16 ANSI colours. crossterm writes even those in the 256-colour
+/// form, which a 16-colour terminal does not support.
+#[derive(Default)]
+struct FrameWriter {
+    unwritten: Vec<u8>,
+}
+
+impl Write for FrameWriter {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.unwritten.write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        let frame = std::mem::take(&mut self.unwritten);
+        let frame = String::from_utf8_lossy(&frame);
+        let mut parts = frame.split(ESCAPE);
+        let mut text = parts.next().unwrap_or_default().to_owned();
+        for part in parts {
+            let rest = part.trim_start_matches(|next: char| next.is_ascii_digit() || next == ';');
+            text += ESCAPE;
+            if rest.starts_with('m') {
+                text += &shorten_colour_codes(&part[..part.len() - rest.len()]);
+                text += rest;
+            } else {
+                text += part;
+            }
+        }
+        write_now(text.as_bytes())
+    }
+}
+
+pub fn write_now(bytes: &[u8]) -> io::Result<()> {
+    io::stdout().write_all(bytes)?;
+    io::stdout().flush()
+}
+
+/// Rewrites the codes of one SGR escape: "1;38;5;9" becomes "1;91".
+fn shorten_colour_codes(codes: &str) -> String {
+    let codes: Vec<u16> = codes
+        .split(';')
+        .map(|code| code.parse().unwrap_or(0))
+        .collect();
+    let mut rest = &codes[..];
+    let mut shortened = Vec::new();
+    while !rest.is_empty() {
+        let length = match *rest {
+            [_, INDEXED, _, ..] => 3,
+            [_, RGB, _, _, _, ..] => 5,
+            _ => 1,
+        };
+        match rest[..length] {
+            [plane @ (FOREGROUND | BACKGROUND), INDEXED, index @ 0..16] => {
+                shortened.push(short_code(plane, index))
+            }
+            _ => shortened.extend(&rest[..length]),
+        }
+        rest = &rest[length..];
+    }
+    let words: Vec<String> = shortened.iter().map(u16::to_string).collect();
+    words.join(";")
+}
+
+/// The basic colours are 30 to 37 (40 to 47 as a background), and the bright ones 60 higher.
+fn short_code(plane: u16, index: u16) -> u16 {
+    let basic = plane - 8 + index % 8;
+    let is_bright = index >= 8;
+    if is_bright { basic + 60 } else { basic }
+}
+
+/// The OSC 52 escape, which asks the terminal to copy `text`. Works over SSH too.
+pub fn clipboard_escape(text: &str) -> Vec<u8> {
+    let mut escape = String::new();
+    let _ = CopyToClipboard::to_clipboard_from(text).write_ansi(&mut escape);
+    escape.into_bytes()
 }

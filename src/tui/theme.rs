@@ -2,10 +2,10 @@
 
 use ratatui::style::{Color, Modifier, Style};
 
-use super::spelling;
 use crate::history::test_table::TestOutcome;
 use crate::model::{Claims, Recurrence, Role, Status};
 use crate::render::StatusIcon;
+use crate::tui;
 
 pub const PLAIN: Style = Style::new();
 const BOLD: Style = PLAIN.add_modifier(Modifier::BOLD);
@@ -64,22 +64,26 @@ impl Theme {
     /// Gives a role a style such as `bold red on black`.
     pub fn set(&mut self, role: &str, style: &str) -> Result<(), String> {
         let Some(role_style) = self.role_named(role) else {
-            return Err(spelling::unknown("role", role, ROLES.iter().copied()));
+            return Err(tui::unknown_name_message(
+                "role",
+                role,
+                ROLES.iter().copied(),
+            ));
         };
         *role_style = parse_style(style)?;
         Ok(())
     }
 
-    /// For a job that a later run has replaced. Only what is failing now is red.
-    pub fn for_past(&self) -> Self {
+    /// The theme for a job that a later run has replaced. Only current failures are red.
+    pub fn for_superseded_job(&self) -> Self {
         Self {
             error: self.strong,
             ..self.clone()
         }
     }
 
-    pub fn of_look(&self, look: StatusIcon) -> Style {
-        match look {
+    pub fn of_icon(&self, icon: StatusIcon) -> Style {
+        match icon {
             StatusIcon::Status(Status::Failed) => self.error,
             StatusIcon::Status(Status::Passed) => self.good,
             StatusIcon::Status(Status::Running) => self.key,

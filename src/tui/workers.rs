@@ -1,12 +1,13 @@
-//! The slow work that the explorer asks for. Each is done on another thread, and its result comes back as an event.
+//! Slow effects. Each runs on another thread, and its result comes back as an event.
 
 use std::cell::OnceCell;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, mpsc};
 use std::thread::JoinHandle;
 
-use super::state::detail::Source;
+use super::content::failures;
 use super::state::layers::Silences;
+use super::state::panes::PreviewState;
 use super::syntax;
 use super::update::Event;
 use crate::engine::Report;
@@ -27,7 +28,7 @@ type Deliver = Arc<dyn Fn(Event) + Send + Sync>;
 pub struct Workers {
     deliver: Deliver,
     source_requests: OnceCell<mpsc::Sender<PreviewRequest>>,
-    /// Goes up with each request for silences, which cancels the one before.
+    /// Counts the requests for silences. A worker stops when a newer request arrives.
     silences_asked: Arc<AtomicU64>,
     rerun: Option<JoinHandle<()>>,
 }
@@ -42,7 +43,7 @@ impl Workers {
         }
     }
 
-    /// Of the requests that wait, only the latest is served.
+    /// If several requests are waiting, only the latest is served.
     pub fn read_source(&self, request: PreviewRequest) {
         let requests = self
             .source_requests
@@ -53,60 +54,55 @@ impl Workers {
     pub fn find_silences(&self, report: Arc<Report>, cell: Cell) {
         let asked = self.silences_asked.clone();
         let turn = asked.fetch_add(1, Ordering::Relaxed) + 1;
-        let deliver = self.deliver.clone();
-        std::thread::spawn(move || {
+        self.spawn(move || {
             let is_cancelled = || asked.load(Ordering::Relaxed) != turn;
             let silences = find_silences(&report, cell, is_cancelled);
-            if !is_cancelled() {
-                deliver(Event::Silences { cell, silences });
-            }
+            (!is_cancelled()).then_some(Event::Silences { cell, silences })
         });
     }
 
     pub fn find_commits(&self, report: Arc<Report>, since: Since) {
-        let deliver = self.deliver.clone();
-        std::thread::spawn(move || {
+        self.spawn(move || {
             let commits = attribution::commits(&report, since);
-            deliver(Event::Commits { since, commits });
+            Some(Event::Commits { since, commits })
         });
     }
 
     /// Writing a report is slow when it asks git for commits.
     pub fn write_report(&self, report: Arc<Report>, signature: u64, cell: Cell) {
-        let deliver = self.deliver.clone();
-        std::thread::spawn(move || {
-            let failure = report
-                .history
-                .failures
-                .iter()
-                .find(|failure| failure.signature == signature);
-            if let Some(failure) = failure
-                && let Some(text) = markdown::of_failure(&report, failure, cell)
-            {
-                deliver(Event::Reported(text));
-            }
+        self.spawn(move || {
+            let failure = &report.history.failures[failures::index_of(&report, signature)?];
+            markdown::of_failure(&report, failure, cell).map(Event::ReportWritten)
         });
     }
 
-    /// The run that is going on may take seconds to end. Meanwhile, another request adds nothing.
+    /// The current run may take seconds to stop. Further requests are ignored meanwhile.
     pub fn rerun(&mut self, build: Arc<LocalBuild>, partial: Option<Partial>) {
         if let Some(thread) = &self.rerun
             && !thread.is_finished()
         {
             return;
         }
-        let deliver = self.deliver.clone();
-        self.rerun = Some(std::thread::spawn(move || {
-            if let Err(error) = build.start(partial) {
-                let message = format!("cannot run the command: {}", reason(&error));
-                deliver(Event::Message(message));
-            }
+        self.rerun = Some(self.spawn(move || {
+            let error = build.start(partial).err()?;
+            let message = format!("cannot run the command: {}", reason(&error));
+            Some(Event::Message(message))
         }));
+    }
+
+    /// Runs `work` on a new thread, and delivers the event that it returns.
+    fn spawn(&self, work: impl FnOnce() -> Option<Event> + Send + 'static) -> JoinHandle<()> {
+        let deliver = self.deliver.clone();
+        std::thread::spawn(move || {
+            if let Some(event) = work() {
+                deliver(event);
+            }
+        })
     }
 }
 
 impl Drop for Workers {
-    /// A run that started after the explorer had ended would never be stopped.
+    /// Waits for a rerun to start, since one that started after the explorer had ended would never be stopped.
     fn drop(&mut self) {
         if let Some(thread) = self.rerun.take() {
             let _ = thread.join();
@@ -126,25 +122,25 @@ fn start_source_reader(deliver: Deliver) -> mpsc::Sender<PreviewRequest> {
     sender
 }
 
-/// The text comes first, and then again in its colours.
+/// Delivers the plain text first, and then the text with its syntax tokens.
 pub fn read_source(checkout: &LocalCheckout, request: PreviewRequest, deliver: &dyn Fn(Event)) {
-    let answer = |source: Source| {
+    let answer = |source: PreviewState| {
         let request = request.clone();
         deliver(Event::Source { request, source });
     };
     let Some(mut preview) = preview::read(checkout, &request) else {
-        return answer(Source::Missing);
+        return answer(PreviewState::Missing);
     };
     for line in &mut preview.lines {
         *line = sanitized(&line.replace('\t', TAB)).into_owned();
     }
     let preview = Arc::new(preview);
-    answer(Source::Found {
+    answer(PreviewState::Found {
         preview: preview.clone(),
         tokens: Vec::new(),
     });
     let tokens = syntax::tokens(&preview.path, &preview.lines);
-    answer(Source::Found { preview, tokens });
+    answer(PreviewState::Found { preview, tokens });
 }
 
 pub fn find_silences(report: &Report, cell: Cell, is_cancelled: impl Fn() -> bool) -> Silences {

@@ -1,6 +1,5 @@
-//! What stays in sight above the log: the finding under the cursor, or else the cause, or why there is none.
+//! The banner above the log. It shows the finding under the cursor, or else the cause, or why there is no cause.
 
-use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 
 use crate::model::{DiagnosedJob, Finding, Role, Status};
@@ -12,59 +11,53 @@ use crate::tui::theme::sign_of;
 
 const MOST_EXPLANATION_ROWS: usize = 2;
 
-/// The room for the banner.
 #[derive(Clone, Copy, Default)]
-pub struct Room {
+pub struct BannerSpace {
     pub columns: usize,
     /// The most rows that a message may take.
     pub message_rows: usize,
-    /// The banner names the runner-up, since there is no room for the detail pane.
+    /// Whether to name the runner-up for the cause. Set when the detail pane, which would name it, does not fit.
     pub has_rival: bool,
 }
 
-struct Label {
-    text: String,
-    style: Style,
-}
-
-/// Their number is the same wherever the cursor is in a job, so that the log does not move under it.
-pub fn lines(state: &State, room: Room) -> Vec<Line<'static>> {
+/// The banner's height is constant within a job, so that the log does not jump as the cursor moves.
+pub fn lines(state: &State, room: BannerSpace) -> Vec<Line<'static>> {
     let Some(job) = state.job() else {
         return Vec::new();
     };
     if room.message_rows == 0 {
         return Vec::new();
     }
-    let Some(pinned) = state.pinned() else {
+    let Some(primary) = state.primary_finding() else {
         return without_cause(state, room);
     };
-    let pinned_label = || label_of_pinned(state, job, pinned, "");
-    let room = Room {
-        message_rows: message(state, pinned, pinned_label(), room).len(),
+    let primary_label = || label_of_primary(state, job, primary, "");
+    let room = BannerSpace {
+        message_rows: message(state, primary, primary_label(), room).len(),
         ..room
     };
     let mut rival = None;
     if room.has_rival {
-        rival = job.rival_of(pinned);
+        rival = job.rival_of(primary);
     }
     let height = room.message_rows + usize::from(rival.is_some());
 
-    let mut lines = match state.detailed() {
-        Some(finding) if std::ptr::eq(finding, pinned) => {
-            message(state, pinned, pinned_label(), room)
+    let mut lines = match state.detail_finding() {
+        Some(finding) if std::ptr::eq(finding, primary) => {
+            message(state, primary, primary_label(), room)
         }
         Some(finding) => {
             rival = None;
-            let room = Room {
+            let room = BannerSpace {
                 message_rows: height,
                 ..room
             };
             message(state, finding, label_of_other(state, finding), room)
         }
         None => {
-            let place = format!(" on line {}", pinned.line);
-            let label = label_of_pinned(state, job, pinned, &place);
-            message(state, pinned, label, room)
+            let place = format!(" on line {}", primary.line);
+            let label = label_of_primary(state, job, primary, &place);
+            message(state, primary, label, room)
         }
     };
     if let Some(rival) = rival {
@@ -76,9 +69,9 @@ pub fn lines(state: &State, room: Room) -> Vec<Line<'static>> {
     lines
 }
 
-fn without_cause(state: &State, room: Room) -> Vec<Line<'static>> {
+fn without_cause(state: &State, room: BannerSpace) -> Vec<Line<'static>> {
     let report = state.report();
-    if !report.complete || state.is_blank {
+    if !report.complete || state.job_has_no_lines {
         return Vec::new();
     }
     let Some(why) = words::explanation(report, state.cell) else {
@@ -95,49 +88,51 @@ fn without_cause(state: &State, room: Room) -> Vec<Line<'static>> {
         .collect()
 }
 
-/// `place` says where it is, if the cursor is elsewhere.
-fn label_of_pinned(state: &State, job: &DiagnosedJob, pinned: &Finding, place: &str) -> Label {
+/// `place` is " on line 12" when the cursor is not on the finding, and otherwise empty.
+fn label_of_primary(
+    state: &State,
+    job: &DiagnosedJob,
+    primary: &Finding,
+    place: &str,
+) -> Span<'static> {
     let theme = state.job_theme();
     if job.status == Status::Running {
-        return Label {
-            text: format!(" {} first error:", sign_of(Role::Error)),
-            style: theme.error,
-        };
+        let text = format!(" {} first error:", sign_of(Role::Error));
+        return Span::styled(text, theme.error);
     }
-    if pinned.guess {
-        return Label {
-            text: format!(" {} guess{place}:", sign_of(Role::Error)),
-            style: theme.warning.patch(theme.strong),
-        };
+    if primary.guess {
+        let text = format!(" {} guess{place}:", sign_of(Role::Error));
+        return Span::styled(text, theme.warning.patch(theme.strong));
     }
-    let look = StatusIcon::of(state.report(), Some(state.cell));
+    let icon = StatusIcon::of(state.report(), Some(state.cell));
     let word = if place.is_empty() {
-        pinned.kind.word()
+        primary.kind.word()
     } else {
         Role::Cause.word()
     };
-    Label {
-        text: format!(" {} {word}{place}:", look.sign()),
-        style: theme.of_look(look),
-    }
+    let text = format!(" {} {word}{place}:", icon.sign());
+    Span::styled(text, theme.of_icon(icon))
 }
 
-fn label_of_other(state: &State, finding: &Finding) -> Label {
+fn label_of_other(state: &State, finding: &Finding) -> Span<'static> {
     let word = match finding.role {
         Role::Error if state.is_running() => "later error",
         Role::Error => "other error",
         role => role.word(),
     };
-    Label {
-        text: format!(" {} {word}:", sign_of(finding.role)),
-        style: state.job_theme().of_role(finding.role),
-    }
+    let text = format!(" {} {word}:", sign_of(finding.role));
+    Span::styled(text, state.job_theme().of_role(finding.role))
 }
 
-/// The place is always there, even if the message is cut for it.
-fn message(state: &State, finding: &Finding, label: Label, room: Room) -> Vec<Line<'static>> {
+/// Wraps a finding's message after its label. The message is clipped if need be, so that the location fits.
+fn message(
+    state: &State,
+    finding: &Finding,
+    label: Span<'static>,
+    room: BannerSpace,
+) -> Vec<Line<'static>> {
     let theme = &state.settings.theme;
-    let text = format!("{} {}", label.text, sanitized(&finding.message));
+    let text = format!("{} {}", label.content, sanitized(&finding.message));
     let mut rows = wrap(&text, room.columns.saturating_sub(1), room.message_rows);
     for row in &mut rows[1..] {
         row.insert(0, ' ');
@@ -153,11 +148,8 @@ fn message(state: &State, finding: &Finding, label: Label, room: Room) -> Vec<Li
 
     let mut lines = Vec::new();
     for row in rows {
-        let spans = match row.strip_prefix(&label.text) {
-            Some(rest) => vec![
-                Span::styled(label.text.clone(), label.style),
-                Span::styled(rest.to_owned(), theme.strong),
-            ],
+        let spans = match row.strip_prefix(label.content.as_ref()) {
+            Some(rest) => vec![label.clone(), Span::styled(rest.to_owned(), theme.strong)],
             None => vec![Span::styled(row, theme.strong)],
         };
         lines.push(Line::from(spans));
@@ -168,7 +160,7 @@ fn message(state: &State, finding: &Finding, label: Label, room: Room) -> Vec<Li
     lines
 }
 
-/// What follows the message: the finding's location, and whether the base has it.
+/// The text after the message: the finding's location, and whether the base has the failure.
 fn place_of(state: &State, finding: &Finding, columns: usize) -> String {
     let mut place = String::new();
     if let Some(location) = &finding.location {

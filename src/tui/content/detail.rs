@@ -1,18 +1,18 @@
-//! The parts of the finding under the cursor, and the source that goes with them.
+//! The detail pane's rows for the finding under the cursor, and the source preview for its selected frame.
 
 use std::time::{Duration, SystemTime};
 
-use super::choice::{Choice, moved_by};
+use super::{Choice, moved_by};
 use crate::line::Position;
 use crate::model::{Finding, Frame, Role, StatusFrom};
 use crate::render::facts::{self, Fact, FactKind};
 use crate::source::preview::PreviewRequest;
 use crate::tui::state::State;
-use crate::tui::state::detail::{Detail, DetailRow, Source};
+use crate::tui::state::panes::{DetailRow, DetailState, PreviewState};
 
-/// Empty if there is no finding, or nothing to add to what its message says.
+/// Empty if there is no finding, or if the finding has nothing beyond its message.
 pub fn rows(state: &State) -> Vec<DetailRow> {
-    let Some(finding) = state.detailed() else {
+    let Some(finding) = state.detail_finding() else {
         return Vec::new();
     };
     let detail = &state.detail;
@@ -24,7 +24,7 @@ pub fn rows(state: &State) -> Vec<DetailRow> {
     if has_unfinished && finding.role == Role::Cause && finding.targets.is_empty() {
         rows.push(DetailRow::Unfinished);
     }
-    if !detail.is_one_pair() && !detail.comparison.is_empty() {
+    if !detail.has_one_line_each() && !detail.comparison.is_empty() {
         rows.push(DetailRow::Legend);
     }
     rows.extend((0..detail.comparison.len()).map(DetailRow::Compared));
@@ -49,9 +49,9 @@ pub fn rows(state: &State) -> Vec<DetailRow> {
     rows
 }
 
-/// The labelled facts of the finding that the pane is about.
+/// The labelled facts of the detail pane's finding.
 pub fn facts_of(state: &State) -> Vec<Fact> {
-    match (state.job(), state.detailed()) {
+    match (state.job(), state.detail_finding()) {
         (Some(job), Some(finding)) => facts::details(job, finding),
         _ => Vec::new(),
     }
@@ -66,8 +66,8 @@ fn push_facts(facts: &[Fact], kind: FactKind, rows: &mut Vec<DetailRow>) {
     }
 }
 
-fn push_frames(frames: &[Frame], detail: &Detail, rows: &mut Vec<DetailRow>) {
-    // With none of the project's own, the libraries' frames are all that there is to read.
+fn push_frames(frames: &[Frame], detail: &DetailState, rows: &mut Vec<DetailRow>) {
+    // Library frames are not folded if the trace has no frames of the project.
     let has_own = frames.iter().any(|frame| frame.is_own);
     let are_one_run =
         |inner: &Frame, outer: &Frame| !inner.is_own && !outer.is_own && outer.heading.is_none();
@@ -89,7 +89,7 @@ fn push_frames(frames: &[Frame], detail: &Detail, rows: &mut Vec<DetailRow>) {
 }
 
 /// The row that the user chose, or else the row of the frame whose source is shown.
-pub fn selected_row(detail: &Detail, rows: &[DetailRow]) -> Option<usize> {
+pub fn selected_row(detail: &DetailState, rows: &[DetailRow]) -> Option<usize> {
     if let Some(chosen) = rows.iter().position(|row| Some(*row) == detail.selected) {
         return Some(chosen);
     }
@@ -108,16 +108,16 @@ pub fn neighbour(state: &State, by: isize) -> Option<Choice> {
 }
 
 pub fn selected_frame(state: &State) -> Option<&Frame> {
-    state.detailed()?.frames.get(state.detail.frame)
+    state.detail_finding()?.frames.get(state.detail.frame)
 }
 
-/// The line of the log that reports a target's failure, if it has one of its own.
+/// The log line that reports this target's failure, if there is one.
 pub fn line_of_target(state: &State, finding: &Finding, target: usize) -> Option<Position> {
     let id = finding.targets.get(target)?;
     state.report().runs.line_of_test(state.cell, id)
 }
 
-/// What to read for the selected frame.
+/// The request to read the selected frame's source.
 pub fn source_request(state: &State) -> Option<PreviewRequest> {
     let frame = selected_frame(state)?;
     let run = state.report().runs.get(state.cell.run)?;
@@ -133,7 +133,7 @@ pub fn source_request(state: &State) -> Option<PreviewRequest> {
     if run.changes.is_none() {
         request.commit.clone_from(&run.commit);
     }
-    let entry = state.news.sources.entries.get(state.job()?.log)?;
+    let entry = state.analysis.sources.entries.get(state.job()?.log)?;
     let is_local = entry
         .job
         .status
@@ -145,7 +145,7 @@ pub fn source_request(state: &State) -> Option<PreviewRequest> {
     Some(request)
 }
 
-/// Whether room is kept for source. While it is being read, the last answer stands in, so that the panes stay put.
+/// Whether to reserve space for the source preview. While it loads, the last answer is used, so panes do not jump.
 pub fn shows_source(state: &State) -> bool {
     if state.detail.has_source {
         return true;
@@ -153,9 +153,9 @@ pub fn shows_source(state: &State) -> bool {
     let Some(request) = source_request(state) else {
         return false;
     };
-    match state.previews.get(&request) {
-        Some(Source::Found { .. }) => true,
-        Some(Source::Missing) => false,
-        Some(Source::Pending) | None => state.previews.was_last_found,
+    match state.previews.cache.get(&request) {
+        Some(PreviewState::Found { .. }) => true,
+        Some(PreviewState::Missing) => false,
+        Some(PreviewState::Pending) | None => state.previews.was_last_found,
     }
 }

@@ -1,8 +1,9 @@
-//! Each different error once, and under an opened one its targets.
+//! The failures pane's rows: each failure once, followed by its targets when it is expanded.
 
 use std::ops::Range;
 
-use super::choice::{Choice, moved_by};
+use super::{Choice, moved_by};
+use crate::engine::Report;
 use crate::model::Failure;
 use crate::text::sanitized;
 use crate::text::width::{breaks, wrap};
@@ -14,27 +15,27 @@ const ROWS_EACH: usize = 2;
 const MOST_MESSAGE_ROWS: usize = 3;
 
 #[derive(Clone, Copy)]
-pub struct Row {
+pub struct FailureRow {
     pub failure: usize,
-    pub part: Part,
+    pub kind: FailureRowKind,
 }
 
 #[derive(Clone, Copy)]
-pub enum Part {
-    /// One of the rows that its message is wrapped to.
+pub enum FailureRowKind {
+    /// A row of the wrapped message.
     Message {
         index: usize,
-        /// How many of those there are.
+        /// The number of rows in the message.
         count: usize,
     },
     Facts,
     Target(usize),
 }
 
-impl Row {
+impl FailureRow {
     pub fn entry(self) -> FailureEntry {
-        let target = match self.part {
-            Part::Target(target) => Some(target),
+        let target = match self.kind {
+            FailureRowKind::Target(target) => Some(target),
             _ => None,
         };
         let failure = self.failure;
@@ -49,7 +50,7 @@ fn listed_targets(state: &State, failure: &Failure) -> usize {
     0
 }
 
-/// How many rows it needs with each message cut to one.
+/// The pane's height with each message clipped to one row.
 pub fn fewest_rows(state: &State) -> usize {
     let failures = state.report().history.failures.iter();
     failures
@@ -57,7 +58,7 @@ pub fn fewest_rows(state: &State) -> usize {
         .sum()
 }
 
-/// The first row is indented like the others.
+/// The indent gives the first row the same width as the continuation rows.
 fn indented_message(failure: &Failure) -> String {
     format!("  {}", sanitized(&failure.message))
 }
@@ -66,8 +67,8 @@ pub fn message_rows(failure: &Failure, columns: usize, most: usize) -> Vec<Strin
     wrap(&indented_message(failure), columns.saturating_sub(1), most)
 }
 
-/// For a pane of this size. Its spare rows go to the messages, the first failure's first.
-pub fn rows(state: &State, columns: usize, height: usize) -> Vec<Row> {
+/// The rows for a pane of this size. Spare rows are used to wrap messages, starting with the first failure.
+pub fn rows(state: &State, columns: usize, height: usize) -> Vec<FailureRow> {
     let mut spare = height.saturating_sub(fewest_rows(state));
     let mut rows = Vec::new();
     for (position, failure) in state.report().history.failures.iter().enumerate() {
@@ -77,23 +78,23 @@ pub fn rows(state: &State, columns: usize, height: usize) -> Vec<Row> {
             wrapped = breaks(&indented_message(failure), columns.saturating_sub(1), most).len();
             spare -= wrapped - 1;
         }
-        let message = (0..wrapped).map(|index| Part::Message {
+        let message = (0..wrapped).map(|index| FailureRowKind::Message {
             index,
             count: wrapped,
         });
-        let targets = (0..listed_targets(state, failure)).map(Part::Target);
-        for part in message.chain([Part::Facts]).chain(targets) {
-            rows.push(Row {
+        let targets = (0..listed_targets(state, failure)).map(FailureRowKind::Target);
+        for kind in message.chain([FailureRowKind::Facts]).chain(targets) {
+            rows.push(FailureRow {
                 failure: position,
-                part,
+                kind,
             });
         }
     }
     rows
 }
 
-pub fn selected_rows(state: &State, rows: &[Row]) -> Range<usize> {
-    let is_selected = |row: &Row| row.entry() == state.panes.failures.selected;
+pub fn selected_rows(state: &State, rows: &[FailureRow]) -> Range<usize> {
+    let is_selected = |row: &FailureRow| row.entry() == state.panes.failures.selected;
     let first = rows.iter().position(is_selected).unwrap_or(0);
     let count = rows[first..]
         .iter()
@@ -105,11 +106,17 @@ pub fn selected_rows(state: &State, rows: &[Row]) -> Range<usize> {
 pub fn neighbour(state: &State, by: isize) -> Option<Choice> {
     // The pane's size changes only how many rows each entry has.
     let rows = rows(state, 0, 0);
-    let mut entries: Vec<FailureEntry> = rows.into_iter().map(Row::entry).collect();
+    let mut entries: Vec<FailureEntry> = rows.into_iter().map(FailureRow::entry).collect();
     entries.dedup();
     let selected = entries
         .iter()
         .position(|entry| *entry == state.panes.failures.selected);
     let next = moved_by(selected.unwrap_or(0), by, entries.len())?;
     Some(Choice::Failure(entries[next]))
+}
+
+/// The index in the report of the failure with this signature.
+pub fn index_of(report: &Report, signature: u64) -> Option<usize> {
+    let mut failures = report.history.failures.iter();
+    failures.position(|failure| failure.signature == signature)
 }

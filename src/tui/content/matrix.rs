@@ -1,43 +1,42 @@
-//! Jobs as a list, as a grid by axes, or by runs, with the steps of an opened job.
+//! The matrix pane's rows: jobs as a list, as a grid by axes, or by runs, with the steps of each expanded job.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
-use super::choice::{Choice, moved_by};
-use super::grid::Grid;
-use super::names::JobNames;
+use super::{Choice, JobNames, moved_by};
 use crate::engine::Report;
 use crate::history::Cell;
-use crate::model::{NestedStep, Status, Step};
+use crate::model::{DiagnosedJob, NestedStep, Status, Step};
 use crate::render::words;
 use crate::text::sanitized;
 use crate::text::width::width;
-use crate::tui::actions::{Pane, Way};
+use crate::tui::actions::{Direction, Pane};
 use crate::tui::state::State;
 
 const WIDEST_HEADING: usize = 10;
+const FEWEST_JOBS: usize = 3;
 
-pub struct Table<'a> {
+pub struct MatrixTable<'a> {
     report: &'a Report,
     pub headings: Headings,
-    pub rows: Vec<Row<'a>>,
+    pub rows: Vec<MatrixRow<'a>>,
     pub selected_row: usize,
     /// The column of the selected job.
     pub selected_column: usize,
 }
 
 pub enum Headings {
-    /// So many runs, by number.
+    /// A column for each of this many runs.
     Runs(usize),
-    /// Empty for a list.
+    /// A column for each value of the last matrix axis. Empty when jobs are shown as a list.
     Values(Vec<String>),
 }
 
-pub enum Row<'a> {
-    Jobs { label: String, cells: Cells },
+pub enum MatrixRow<'a> {
+    Jobs { label: String, cells: RowCells },
     Step(StepRow<'a>),
 }
 
-pub enum Cells {
+pub enum RowCells {
     /// A row of a list.
     One(Cell),
     Grid(Vec<Option<Cell>>),
@@ -50,6 +49,16 @@ pub struct StepRow<'a> {
     pub index: usize,
     pub depth: usize,
     pub step: &'a Step,
+}
+
+impl MatrixRow<'_> {
+    /// Empty for a step, whose name is not aligned with the jobs' names.
+    pub fn label(&self) -> &str {
+        match self {
+            Self::Jobs { label, .. } => label,
+            Self::Step(_) => "",
+        }
+    }
 }
 
 impl Headings {
@@ -76,7 +85,7 @@ impl Headings {
     }
 }
 
-impl Cells {
+impl RowCells {
     pub fn in_column(&self, report: &Report, column: usize) -> Option<Cell> {
         match self {
             Self::One(cell) => Some(*cell),
@@ -96,7 +105,7 @@ impl Cells {
         }
     }
 
-    /// The job whose steps are listed below the row, if it is opened.
+    /// The job whose steps go below this row when the row is expanded.
     fn owner_of_steps(&self, report: &Report, selected: Cell) -> Option<Cell> {
         match self {
             Self::Grid(cells) if cells.contains(&Some(selected)) => Some(selected),
@@ -106,7 +115,7 @@ impl Cells {
     }
 }
 
-/// Each job once, in the order shown: those that failed in the run that the explorer opens on come first.
+/// A cell for each job, in display order. Jobs that failed in the run that the explorer opens on come first.
 pub fn order(state: &State) -> Vec<Cell> {
     let report = state.report();
     let status_in = |cell: Cell, run: usize| {
@@ -126,8 +135,8 @@ pub fn order(state: &State) -> Vec<Cell> {
     cells
 }
 
-impl<'a> Table<'a> {
-    pub fn of(state: &'a State) -> Self {
+impl<'a> MatrixTable<'a> {
+    pub fn new(state: &'a State) -> Self {
         let mut table = Self {
             report: state.report(),
             headings: Headings::Values(Vec::new()),
@@ -146,33 +155,33 @@ impl<'a> Table<'a> {
 
     fn push_all_jobs(&mut self, state: &State) {
         let report = self.report;
-        let names = JobNames::of(report);
+        let names = JobNames::new(report);
         let order = order(state);
         if report.runs.len() > 1 {
             self.headings = Headings::Runs(report.runs.len());
             for cell in order {
-                self.push_jobs(state, names.get(cell), Cells::ByRuns(cell));
+                self.push_jobs(state, names.get(cell), RowCells::ByRuns(cell));
             }
             return;
         }
         let mut in_grid = HashSet::new();
         if !state.panes.matrix.as_list {
-            let grid = Grid::of(report, &order);
+            let grid = Grid::new(report, &order);
             self.headings = Headings::Values(grid.columns);
             for row in grid.rows {
                 in_grid.extend(row.cells.iter().flatten().copied());
-                self.push_jobs(state, &sanitized(&row.label), Cells::Grid(row.cells));
+                self.push_jobs(state, &sanitized(&row.label), RowCells::Grid(row.cells));
             }
         }
         for cell in order.into_iter().filter(|cell| !in_grid.contains(cell)) {
-            self.push_jobs(state, names.get(cell), Cells::One(cell));
+            self.push_jobs(state, names.get(cell), RowCells::One(cell));
         }
     }
 
-    fn push_jobs(&mut self, state: &State, label: &str, cells: Cells) {
+    fn push_jobs(&mut self, state: &State, label: &str, cells: RowCells) {
         let owner = cells.owner_of_steps(self.report, state.cell);
         let label = label.to_owned();
-        self.rows.push(Row::Jobs { label, cells });
+        self.rows.push(MatrixRow::Jobs { label, cells });
         if let Some(cell) = owner
             && let Some(job) = self.report.runs.job(cell)
             && state.panes.matrix.opened.contains(&job.name)
@@ -187,7 +196,7 @@ impl<'a> Table<'a> {
         };
         for (index, NestedStep { step, depth }) in Step::walk_with_depths(&job.steps).enumerate() {
             let depth = indent + depth;
-            self.rows.push(Row::Step(StepRow {
+            self.rows.push(MatrixRow::Step(StepRow {
                 cell,
                 index,
                 depth,
@@ -196,7 +205,7 @@ impl<'a> Table<'a> {
         }
     }
 
-    /// While the log has the keys, the step around its cursor is the selected one.
+    /// Unless the user is choosing in this pane, the selected step is the one that contains the log's cursor.
     fn select(&mut self, state: &State) {
         let chosen_step = state.panes.matrix.step;
         let is_chosen_by_user = state.panes.focus == Pane::Matrix
@@ -205,23 +214,23 @@ impl<'a> Table<'a> {
             if is_chosen_by_user {
                 return Some(row.index) == chosen_step;
             }
-            match (state.here(), row.step.span) {
+            match (state.cursor(), row.step.span) {
                 (Some(here), Some(span)) => here.is_in(span),
                 _ => false,
             }
         };
         for (position, row) in self.rows.iter().enumerate() {
             match row {
-                Row::Jobs { cells, .. } => {
+                MatrixRow::Jobs { cells, .. } => {
                     if let Some(column) = cells.column_of(self.report, state.cell) {
                         self.selected_row = position;
                         self.selected_column = column;
                     }
                 }
-                Row::Step(row) if row.cell == state.cell && is_selected(row) => {
+                MatrixRow::Step(row) if row.cell == state.cell && is_selected(row) => {
                     self.selected_row = position
                 }
-                Row::Step(_) => {}
+                MatrixRow::Step(_) => {}
             }
         }
     }
@@ -229,13 +238,13 @@ impl<'a> Table<'a> {
     /// The job in a row that is nearest to a column, or the row's step.
     pub fn choice(&self, row: usize, column: usize) -> Option<Choice> {
         match self.rows.get(row)? {
-            Row::Jobs { cells, .. } => {
+            MatrixRow::Jobs { cells, .. } => {
                 let columns = 0..self.headings.count().max(1);
                 let filled = columns.filter(|&other| cells.in_column(self.report, other).is_some());
                 let nearest = filled.min_by_key(|other| other.abs_diff(column))?;
                 cells.in_column(self.report, nearest).map(Choice::Job)
             }
-            Row::Step(row) => Some(Choice::Step {
+            MatrixRow::Step(row) => Some(Choice::Step {
                 cell: row.cell,
                 index: row.index,
                 span: row.step.span,
@@ -248,22 +257,105 @@ impl<'a> Table<'a> {
         self.choice(row, self.selected_column)
     }
 
-    pub fn sideways(&self, way: Way) -> Option<Choice> {
+    pub fn sideways(&self, direction: Direction) -> Option<Choice> {
         let mut upward = self.rows.iter().take(self.selected_row + 1).rev();
         let cells = upward.find_map(|row| match row {
-            Row::Jobs { cells, .. } => Some(cells),
-            Row::Step(_) => None,
+            MatrixRow::Jobs { cells, .. } => Some(cells),
+            MatrixRow::Step(_) => None,
         })?;
-        let mut columns = way.onward(self.selected_column, self.headings.count());
+        let mut columns = direction.indices_from(self.selected_column, self.headings.count());
         let cell = columns.find_map(|column| cells.in_column(self.report, column))?;
         Some(Choice::Job(cell))
     }
 
     pub fn widest_label(&self) -> usize {
-        let label_width = |row: &Row| match row {
-            Row::Jobs { label, .. } => width(label),
-            Row::Step(_) => 0,
-        };
-        self.rows.iter().map(label_width).max().unwrap_or(0)
+        let widths = self.rows.iter().map(|row| width(row.label()));
+        widths.max().unwrap_or(0)
     }
+}
+
+/// A run's jobs by their axes: a column for each value of the last axis, and a row for the other axes.
+struct Grid {
+    columns: Vec<String>,
+    rows: Vec<GridRow>,
+}
+
+struct GridRow {
+    label: String,
+    cells: Vec<Option<Cell>>,
+}
+
+/// Jobs from one CI matrix share a name and a number of axes: "test (linux, 3.9)" and "test (mac, 3.10)".
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+struct JobFamily<'a> {
+    name: &'a str,
+    axes: usize,
+}
+
+impl<'a> JobFamily<'a> {
+    fn new(job: &'a DiagnosedJob) -> Self {
+        Self {
+            name: job.name.split(['(', '[', '=']).next().unwrap_or_default(),
+            axes: job.axes.len(),
+        }
+    }
+}
+
+impl Grid {
+    /// The grid of the largest family of jobs with two or more axes.
+    fn new(report: &Report, order: &[Cell]) -> Self {
+        let job_in = |&cell: &Cell| Some((cell, report.runs.job(cell)?));
+        let mut jobs: Vec<(Cell, &DiagnosedJob)> = order.iter().filter_map(job_in).collect();
+        let family = largest_family(jobs.iter().map(|&(_, job)| job));
+        jobs.retain(|(_, job)| Some(JobFamily::new(job)) == family);
+
+        let last_axes = jobs.iter().filter_map(|(_, job)| job.axes.last());
+        let mut columns: Vec<String> = last_axes.map(|axis| axis.value.clone()).collect();
+        columns.sort_by_cached_key(|value| (version_numbers(value), value.clone()));
+        columns.dedup();
+        let rows = Vec::new();
+        let mut grid = Self { columns, rows };
+        for (cell, job) in jobs {
+            grid.place(cell, job);
+        }
+        grid
+    }
+
+    fn place(&mut self, cell: Cell, job: &DiagnosedJob) {
+        let Some((last, rest)) = job.axes.split_last() else {
+            return;
+        };
+        let values: Vec<&str> = rest.iter().map(|axis| axis.value.as_str()).collect();
+        let label = values.join(", ");
+        let row = match self.rows.iter().position(|row| row.label == label) {
+            Some(known) => &mut self.rows[known],
+            None => {
+                let cells = vec![None; self.columns.len()];
+                self.rows.push_mut(GridRow { label, cells })
+            }
+        };
+        if let Some(column) = self.columns.iter().position(|value| *value == last.value) {
+            row.cells[column].get_or_insert(cell);
+        }
+    }
+}
+
+fn largest_family<'a>(jobs: impl Iterator<Item = &'a DiagnosedJob>) -> Option<JobFamily<'a>> {
+    let mut sizes: HashMap<JobFamily, usize> = HashMap::new();
+    for job in jobs.filter(|job| job.axes.len() >= 2) {
+        *sizes.entry(JobFamily::new(job)).or_default() += 1;
+    }
+    let (family, size) = sizes
+        .into_iter()
+        .max_by_key(|&(family, size)| (size, family))?;
+    if size < FEWEST_JOBS {
+        return None;
+    }
+    Some(family)
+}
+
+/// A sort key that puts "3.9" before "3.10".
+fn version_numbers(value: &str) -> Vec<u64> {
+    let parts = value.split('.');
+    parts.map(|part| part.parse().unwrap_or(u64::MAX)).collect()
 }

@@ -1,41 +1,33 @@
-//! The detail pane's list: a finding's values, frames, items, wrappers and targets.
+//! The detail pane: a finding's values, frames and targets, the selected frame's source, and the command to reproduce.
 
 use ratatui::layout::Rect;
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 
-use super::canvas::{Canvas, Title, row};
+use super::{Canvas, Title, row};
 use crate::diagnose::symbols;
 use crate::model::{Finding, Frame, Kind, Role};
 use crate::render::comparison::{ComparedLine, Side};
 use crate::render::facts::{Fact, FactKind, FactValue};
 use crate::render::words;
+use crate::source::preview::{Preview, PreviewRequest, Version};
 use crate::text::width::{clip_middle, fit, pad, width};
 use crate::text::{count, sanitized};
-use crate::tui::actions::Pane;
+use crate::tui::actions::{Action, Pane};
 use crate::tui::content::detail;
-use crate::tui::layout::parts::DetailParts;
-use crate::tui::painted::Painted;
+use crate::tui::layout::parts::{DetailParts, TitledArea};
+use crate::tui::painted::StyledText;
 use crate::tui::state::State;
-use crate::tui::state::detail::DetailRow;
+use crate::tui::state::panes::{DetailRow, PreviewState};
+use crate::tui::syntax::Token;
 use crate::tui::theme::{PLAIN, Theme};
 
-/// What stays of the two values' common start, if their first difference would be out of sight.
-const LEAD_COLUMNS: usize = 8;
-
-struct Painter<'a> {
-    state: &'a State,
-    theme: &'a Theme,
-    finding: &'a Finding,
-    facts: Vec<Fact>,
-    /// The columns after the pointer.
-    room: usize,
-    /// The width of the frames' functions, so that their places line up.
-    functions_width: usize,
-}
+/// How much of the values' common prefix stays visible when they scroll to their first difference.
+const CONTEXT_COLUMNS: usize = 8;
+const COMMAND_LABEL: &str = " redo ";
 
 pub fn draw(state: &State, parts: &DetailParts, canvas: &mut Canvas) {
-    let Some(finding) = state.detailed() else {
+    let Some(finding) = state.detail_finding() else {
         return;
     };
     let area = parts.list.rows;
@@ -57,7 +49,7 @@ pub fn draw(state: &State, parts: &DetailParts, canvas: &mut Canvas) {
     canvas.rule(title, parts.list.title);
     draw_divider(parts.divider, canvas);
 
-    let mut painter = Painter {
+    let mut painter = DetailPainter {
         state,
         theme: canvas.theme,
         finding,
@@ -77,6 +69,17 @@ pub fn draw(state: &State, parts: &DetailParts, canvas: &mut Canvas) {
     }
 }
 
+struct DetailPainter<'a> {
+    state: &'a State,
+    theme: &'a Theme,
+    finding: &'a Finding,
+    facts: Vec<Fact>,
+    /// The width of a row, without the pointer.
+    room: usize,
+    /// The width of the column of function names, which aligns the frames' locations.
+    functions_width: usize,
+}
+
 fn draw_divider(area: Rect, canvas: &mut Canvas) {
     for index in 0..usize::from(area.height) {
         let sign = if index == 0 { "┬" } else { "│" };
@@ -84,7 +87,7 @@ fn draw_divider(area: Rect, canvas: &mut Canvas) {
     }
 }
 
-impl Painter<'_> {
+impl DetailPainter<'_> {
     /// `emphasis` is the style that shows whether the row is selected.
     fn spans(&self, row: DetailRow, emphasis: Style) -> Vec<Span<'static>> {
         let finding = self.finding;
@@ -148,21 +151,21 @@ impl Painter<'_> {
 
     fn target(&self, index: usize, emphasis: Style) -> Vec<Span<'static>> {
         let targets = &self.finding.targets;
-        let lead = if targets.len() == 1 { "for " } else { "  " };
-        let room = self.room.saturating_sub(lead.len());
+        let prefix = if targets.len() == 1 { "for " } else { "  " };
+        let room = self.room.saturating_sub(prefix.len());
         let name = clip_middle(&sanitized(&targets[index]), room);
         vec![
-            Span::styled(lead, self.theme.faint),
+            Span::styled(prefix, self.theme.faint),
             Span::styled(name, emphasis),
         ]
     }
 
     fn compared(&self, line: &ComparedLine, emphasis: Style) -> Vec<Span<'static>> {
         let theme = self.theme;
-        let is_one_pair = self.state.detail.is_one_pair();
+        let has_one_line_each = self.state.detail.has_one_line_each();
         let label = match line.side {
-            Side::Expected if is_one_pair => "expected",
-            Side::Actual if is_one_pair => "actual  ",
+            Side::Expected if has_one_line_each => "expected",
+            Side::Actual if has_one_line_each => "actual  ",
             Side::Expected => "-",
             Side::Actual => "+",
             Side::Both => " ",
@@ -175,28 +178,28 @@ impl Painter<'_> {
             Side::Gap => theme.faint,
         };
         let columns = self.room.saturating_sub(width(label) + 1);
-        let mut painted = Painted::plain(line.text.clone());
-        painted.paint(0..line.text.len(), style);
+        let mut styled = StyledText::plain(line.text.clone());
+        styled.paint(0..line.text.len(), style);
         for bytes in &line.differences {
-            painted.paint(bytes.clone(), theme.difference);
+            styled.paint(bytes.clone(), theme.difference);
         }
-        let mut cut = painted.start(columns);
-        // Both sides are cut as far before their first difference, and so stay in line.
+        let mut clip = styled.clip_to(columns);
+        // Both values scroll by the same amount, so they stay aligned.
         let common = width(&line.text[..line.common_start]);
-        if common + LEAD_COLUMNS > columns {
-            cut.left = common.saturating_sub(LEAD_COLUMNS);
+        if common + CONTEXT_COLUMNS > columns {
+            clip.left = common.saturating_sub(CONTEXT_COLUMNS);
         }
-        cut.left += self.state.detail.scrolled;
-        if cut.left > 0 {
-            cut.lead = "…";
+        clip.left += self.state.detail.scrolled;
+        if clip.left > 0 {
+            clip.prefix = "…";
         }
         let mut spans = vec![Span::styled(label, style.patch(emphasis)), " ".into()];
-        spans.extend(painted.row(cut, theme.faint).spans);
+        spans.extend(styled.row(clip, theme.faint).spans);
         spans
     }
 
     fn shortened(&self, symbol: &str) -> String {
-        if self.state.display.original {
+        if self.state.display.unshortened {
             return sanitized(symbol).into_owned();
         }
         let edits = symbols::diagnostic_edits(symbol);
@@ -207,7 +210,7 @@ impl Painter<'_> {
         self.shortened(frame.function.as_deref().unwrap_or_default())
     }
 
-    /// A place's name and line always have room.
+    /// Function names are clipped first, to leave room for each frame's `file:line`.
     fn functions_width(&self, rows: &[DetailRow]) -> usize {
         let mut widest_function = 0;
         let mut widest_place = 0;
@@ -234,7 +237,7 @@ impl Painter<'_> {
         }
         let mut place = frame.location.clone();
         place.column = None;
-        if self.state.display.original {
+        if self.state.display.unshortened {
             place.path = None;
         } else {
             place.file = end_of_path(&place.file, frame.is_own);
@@ -254,7 +257,7 @@ impl Painter<'_> {
     }
 }
 
-/// Such as `via pip, line 12`.
+/// For example: "via pip, line 12".
 fn fact_row(fact: &Fact, value: usize) -> String {
     let FactValue { text, line } = &fact.values[value];
     match line {
@@ -263,7 +266,7 @@ fn fact_row(fact: &Fact, value: usize) -> String {
     }
 }
 
-/// A library's folders, and those above a checkout on another machine, tell the reader nothing.
+/// Shortens a library's path or an absolute one: "/usr/lib/python3/json/decoder.py" to "…/json/decoder.py".
 fn end_of_path(path: &str, is_own: bool) -> String {
     let parts: Vec<&str> = path.split(['/', '\\']).collect();
     let is_absolute = parts[0].is_empty() || parts[0].ends_with(':');
@@ -290,4 +293,131 @@ fn items_heading(finding: &Finding) -> String {
         _ => "item",
     };
     count(finding.items.len(), noun)
+}
+
+pub fn draw_source(state: &State, area: TitledArea, canvas: &mut Canvas) {
+    let theme = canvas.theme;
+    let Some(frame) = detail::selected_frame(state) else {
+        return;
+    };
+    let mut title = Title {
+        name: frame.location.file_name(),
+        right: Line::default(),
+        has_focus: state.panes.focus == Pane::Detail && detail::rows(state).is_empty(),
+    };
+    let mut note = "";
+    if let Some(request) = detail::source_request(state) {
+        match state.previews.cache.get(&request) {
+            Some(PreviewState::Found { preview, tokens }) => {
+                title.right = version_note(&preview.version, theme);
+                if width(&preview.path) <= title.room_for_name(area.title.width.into()) {
+                    title.name = &preview.path;
+                }
+                match position_of_line(preview, &request) {
+                    Some(wanted) => draw_source_lines(preview, tokens, wanted, area.rows, canvas),
+                    None => note = "The file has no such line.",
+                }
+            }
+            Some(PreviewState::Missing) => note = "This file is not in the checkout.",
+            Some(PreviewState::Pending) | None => {}
+        }
+    } else {
+        note = "The log gives no line.";
+    }
+    canvas.rule(title, area.title);
+    if !note.is_empty() {
+        let note = fit(&format!(" {note}"), area.rows.width.into());
+        canvas.put(Span::styled(note, theme.faint), area.rows);
+    }
+}
+
+fn version_note(version: &Version, theme: &Theme) -> Line<'static> {
+    let note = match version {
+        Version::Commit(commit) => Span::styled(format!(" at {commit} "), theme.faint),
+        Version::AsBuilt => Span::default(),
+        Version::MayDiffer => Span::styled(" may differ ", theme.warning),
+        Version::Guess => Span::styled(" a guess, by its name ", theme.warning),
+    };
+    Line::from(note)
+}
+
+/// The index of the frame's line in the preview. `None` if the file is too short.
+fn position_of_line(preview: &Preview, request: &PreviewRequest) -> Option<usize> {
+    let position = request.line.checked_sub(preview.first_line)? as usize;
+    if position >= preview.lines.len() {
+        return None;
+    }
+    Some(position)
+}
+
+/// Marks the line with the index `wanted`, and centres it where possible.
+fn draw_source_lines(
+    preview: &Preview,
+    tokens: &[Vec<Token>],
+    wanted: usize,
+    area: Rect,
+    canvas: &mut Canvas,
+) {
+    let theme = canvas.theme;
+    let height = usize::from(area.height);
+    let end = (wanted.saturating_sub(height / 2) + height).min(preview.lines.len());
+    let shown = end.saturating_sub(height)..end;
+    let indent = common_indent(&preview.lines[shown.clone()]);
+    let number_of = |position: usize| preview.first_line as usize + position;
+    let digits = number_of(end).to_string().len();
+
+    for (index, position) in shown.enumerate() {
+        let number = number_of(position);
+        let gutter = if position == wanted {
+            Span::styled(format!(" {number:>digits$} › "), theme.error)
+        } else {
+            Span::styled(format!(" {number:>digits$} │ "), theme.faint)
+        };
+        let mut styled = StyledText::plain(preview.lines[position].clone());
+        for token in tokens.get(position).into_iter().flatten() {
+            styled.paint(token.bytes.clone(), token.style(theme));
+        }
+        if position == wanted {
+            styled.paint(0..styled.text.len(), theme.strong);
+        }
+        let mut clip = styled.clip_to(usize::from(area.width).saturating_sub(gutter.width()));
+        clip.left = indent;
+        let mut line = Line::from(gutter);
+        line.extend(styled.row(clip, theme.faint).spans);
+        canvas.put(line, row(area, index));
+    }
+}
+
+fn common_indent(lines: &[String]) -> usize {
+    let indents = lines
+        .iter()
+        .filter_map(|line| line.find(|character| character != ' '));
+    indents.min().unwrap_or(0)
+}
+
+/// Draws the command that reproduces the finding, on the row below the pane.
+pub fn draw_command(state: &State, area: Rect, canvas: &mut Canvas) {
+    let finding = state.detail_finding();
+    let Some(reproduce) = finding.and_then(|finding| finding.reproduce.as_ref()) else {
+        return;
+    };
+    let theme = canvas.theme;
+    let command = reproduce.to_string();
+    let mut lines = command.lines();
+    let first = lines.next().unwrap_or_default();
+    let mut note = String::new();
+    let more = lines.count();
+    if more > 0 {
+        note = format!(" and {}", count(more, "more line"));
+    }
+    let key = state.settings.keymap.label(&[Action::CopyCommand]);
+    if !key.is_empty() {
+        note += &format!("  {key} copies ");
+    }
+    let room = usize::from(area.width).saturating_sub(width(&note) + COMMAND_LABEL.len());
+    let left = Line::from(vec![
+        Span::styled(COMMAND_LABEL, theme.faint),
+        Span::styled(fit(first, room), theme.strong),
+    ]);
+    canvas.both_ends(left, Line::styled(note, theme.faint), area);
 }

@@ -1,32 +1,32 @@
-//! A table with a name at the left of each row and a sign in each column.
+//! Column widths for a table with a name at the left of each row and a sign in each column.
 
 use std::ops::Range;
 
 use ratatui::layout::Rect;
 
 use crate::text::width::width;
-use crate::tui::content::matrix::{Headings, Table};
-use crate::tui::content::{results, tests};
+use crate::tui::content::matrix::{Headings, MatrixTable};
+use crate::tui::content::{self, results};
 use crate::tui::state::State;
 
 /// The pointer before a name, and the space after the last sign.
 pub const MARGINS: usize = 2;
-/// The pane's title is above the names.
+/// Wide enough for the pane's title, which is above the names.
 pub const NARROWEST_NAMES: usize = 11;
 /// A job with more matches shows `1k+`.
 pub const MOST_COUNTED: u64 = 999;
 const MOST_MEASURED_TESTS: usize = 255;
 
 pub struct Columns {
-    /// The width of one, with the space before it.
+    /// The width of one column, including the space before it.
     pub each: usize,
     pub shown: Range<usize>,
     pub names_width: usize,
 }
 
 impl Columns {
-    pub fn of_matrix(state: &State, table: &Table, inner: Rect) -> Self {
-        let wanted = Wanted {
+    pub fn of_matrix(state: &State, table: &MatrixTable, inner: Rect) -> Self {
+        let wanted = TableSize {
             each: matrix_column_width(state, table),
             count: table.headings.count(),
             selected: table.selected_column,
@@ -38,10 +38,10 @@ impl Columns {
     pub fn of_tests(state: &State, inner: Rect) -> Self {
         let runs = state.report().runs.len();
         let rows = state.panes.tests.rows.iter().take(MOST_MEASURED_TESTS);
-        let wanted = Wanted {
+        let wanted = TableSize {
             each: 1 + Headings::Runs(runs).widest(state.report()),
             count: runs,
-            selected: tests::selected_run(state),
+            selected: content::selected_test_run(state),
             names_width: rows.map(|row| width(&row.id)).max().unwrap_or(0),
         };
         wanted.fit(inner)
@@ -55,8 +55,8 @@ impl Columns {
     }
 }
 
-/// A search's count stands before each sign.
-pub fn matrix_column_width(state: &State, table: &Table) -> usize {
+/// During a search, each sign has the job's count of matches before it.
+pub fn matrix_column_width(state: &State, table: &MatrixTable) -> usize {
     let mut widest = table.headings.widest(state.report());
     if let Some(most) = results::counts(state).into_values().max() {
         widest = widest.max(counted_sign_width(most));
@@ -70,16 +70,16 @@ pub fn counted_sign_width(count: u64) -> usize {
     digits + 1
 }
 
-/// What a table would take with all the room that it wants.
-struct Wanted {
+/// A table's size before it is fitted to the pane.
+struct TableSize {
     each: usize,
     count: usize,
     selected: usize,
     names_width: usize,
 }
 
-impl Wanted {
-    /// Columns far from the selected one give way before the names get less than half of the room.
+impl TableSize {
+    /// Hides the columns furthest from the selected one, so that the names keep up to half of the width.
     fn fit(self, inner: Rect) -> Columns {
         let room = usize::from(inner.width).saturating_sub(MARGINS);
         let least_for_names = self.names_width.min(room / 2).max(NARROWEST_NAMES);

@@ -1,37 +1,29 @@
-//! All that the explorer knows. Only `update` changes it.
+//! The explorer's state, and queries on it. Only `update` changes the state.
 
-pub mod detail;
-mod findings;
 pub mod layers;
 pub mod panes;
-pub mod placement;
-pub mod prompt;
 pub mod search;
-mod viewing;
 
 use std::collections::{HashMap, HashSet};
 use std::time::Instant;
 
 use ratatui::layout::Size;
 
-use super::colours::Abilities;
-use super::keymap::Keymap;
-use super::log::{Display, TextSize, View};
-use super::syntax::Quotes;
-use super::theme::Theme;
-use super::waker::Waker;
 use crate::engine::{Log, Report, Update};
 use crate::history::Cell;
 use crate::line::Position;
-use crate::model::{DiagnosedJob, LogId, Status};
-use crate::search::SearchScope;
+use crate::model::{DiagnosedJob, Failure, Finding, LogId, Span, Status};
+use crate::search::{SearchPattern, SearchScope};
 use crate::source::LogActivity;
-use detail::{Detail, Previews};
-use layers::Layer;
-use panes::Panes;
-use placement::{NamedLine, Placement};
-use prompt::Prompt;
-use search::{Filter, FilterKind, Searching};
+use crate::tui::colours::Abilities;
+use crate::tui::keymap::Keymap;
+use crate::tui::log::{DisplayOptions, ShownLines, TextSize, View, ViewContext, ViewItem};
+use crate::tui::syntax::SnippetHighlighter;
+use crate::tui::theme::Theme;
+use crate::tui::waker::Waker;
+use layers::{Overlay, OverlayKind, Prompt};
+use panes::{DetailState, FindingKey, Panes, Previews};
+use search::{Filter, FilterKind, SearchState};
 
 pub struct Settings {
     pub keymap: Keymap,
@@ -43,101 +35,90 @@ pub struct Settings {
     pub reruns_on_save: bool,
 }
 
-/// The command of `whyred run`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum BuildState {
-    Running,
-    Ended,
-}
-
-/// A log that was seen while its job ran.
-pub struct Watched {
-    pub since: Instant,
-    pub has_rung: bool,
-}
-
 pub struct State {
     pub settings: Settings,
-    past_theme: Theme,
+    superseded_theme: Theme,
     pub waker: Waker,
     pub screen: Size,
 
-    /// The latest from the analysis.
-    pub news: Update,
+    /// The engine's latest report and progress.
+    pub analysis: Update,
     pub build: Option<BuildState>,
-    /// With reruns on save: the newest run that has had something to show, by its log.
+    /// With reruns on save, the log of the newest run that has ended or has an error.
     pub latest_result: Option<LogId>,
-    pub watched: HashMap<LogId, Watched>,
-    /// The deferred logs that have been asked for.
-    pub asked_for: HashSet<LogId>,
+    pub watched: HashMap<LogId, WatchedLog>,
+    /// The deferred logs for which a fetch was requested.
+    pub requested_logs: HashSet<LogId>,
     pub previews: Previews,
-    quotes: Quotes,
+    snippets: SnippetHighlighter,
 
     /// The selected job.
     pub cell: Cell,
-    /// That job has no lines, so none are shown for it.
-    pub is_blank: bool,
+    /// The selected job has no lines, so the log pane shows a note instead.
+    pub job_has_no_lines: bool,
     pub view: Option<View>,
     pub placement: Placement,
     pub text_size: TextSize,
-    pub display: Display,
+    pub display: DisplayOptions,
     /// How many lines a live log had when it was last followed.
     pub paused_at: u64,
-    /// The other end of the selection.
-    pub anchor: Option<u64>,
+    /// The line where the selection started. The cursor is the other end.
+    pub selection_anchor: Option<u64>,
 
-    pub searching: Searching,
+    pub search: SearchState,
     pub filter: Option<Filter>,
-    /// How many lines a filter shows around each of its own.
-    pub context: u64,
+    /// How many lines a filter shows around each match.
+    pub context_lines: u64,
 
     pub panes: Panes,
-    pub detail: Detail,
-    pub layers: Vec<Layer>,
+    pub detail: DetailState,
+    pub prompt: Option<Prompt>,
+    pub overlay: Option<Overlay>,
     pub message: Option<String>,
 }
 
 impl State {
     pub fn new(settings: Settings, line: Option<NamedLine>, waker: Waker) -> Self {
         Self {
-            past_theme: settings.theme.for_past(),
+            superseded_theme: settings.theme.for_superseded_job(),
             settings,
-            quotes: Quotes::new(waker.clone()),
+            snippets: SnippetHighlighter::new(waker.clone()),
             waker,
             screen: Size::default(),
-            news: Update::default(),
+            analysis: Update::default(),
             build: None,
             latest_result: None,
             watched: HashMap::new(),
-            asked_for: HashSet::new(),
+            requested_logs: HashSet::new(),
             previews: Previews::default(),
             cell: Cell::default(),
-            is_blank: false,
+            job_has_no_lines: false,
             view: None,
             placement: match line {
                 Some(line) => Placement::Named(line),
                 None => Placement::Automatic(None),
             },
             text_size: TextSize::SMALLEST,
-            display: Display::default(),
+            display: DisplayOptions::default(),
             paused_at: 0,
-            anchor: None,
-            searching: Searching::default(),
+            selection_anchor: None,
+            search: SearchState::default(),
             filter: None,
-            context: 0,
+            context_lines: 0,
             panes: Panes::default(),
-            detail: Detail::default(),
-            layers: Vec::new(),
+            detail: DetailState::default(),
+            prompt: None,
+            overlay: None,
             message: None,
         }
     }
 
-    pub fn say(&mut self, message: impl Into<String>) {
+    pub fn notify(&mut self, message: impl Into<String>) {
         self.message = Some(message.into());
     }
 
     pub fn report(&self) -> &Report {
-        &self.news.report
+        &self.analysis.report
     }
 
     pub fn job(&self) -> Option<&DiagnosedJob> {
@@ -150,7 +131,7 @@ impl State {
     }
 
     /// Where the log's cursor is.
-    pub fn here(&self) -> Option<Position> {
+    pub fn cursor(&self) -> Option<Position> {
         let view = self.view.as_ref()?;
         Some(Position {
             log: view.log,
@@ -176,34 +157,36 @@ impl State {
         matches!(activity, Some(LogActivity::Writing | LogActivity::Quiet))
     }
 
-    /// The selected job, if it holds this line. A line newer than the report goes with the one before it.
+    /// The selected job, if it contains this line. A line newer than the report counts as the report's last.
     pub fn job_holding(&self, log: LogId, line: u64) -> Option<&DiagnosedJob> {
         let line = line.min(self.report().logs[log].lines);
         self.job().filter(|job| job.holds(log, line))
     }
 
-    pub fn prompt(&self) -> Option<&Prompt> {
-        match self.layers.last()? {
-            Layer::Prompt(prompt) => Some(prompt),
-            Layer::Overlay(_) => None,
-        }
+    pub fn open_overlay(&mut self, kind: OverlayKind) {
+        self.overlay = Some(Overlay { kind, offset: 0 });
     }
 
-    /// One file is searched whole, as in a pager. Among many, the search starts with the job at hand.
+    pub fn selected_failure(&self) -> Option<&Failure> {
+        let selected = self.panes.failures.selected;
+        self.report().history.failures.get(selected.failure)
+    }
+
+    /// The search's scope. By default a single file is searched whole, as in a pager, and otherwise the selected job.
     pub fn scope(&self) -> SearchScope {
-        match self.searching.scope {
+        match self.search.scope {
             Some(chosen) => chosen,
             None if self.report().logs.len() == 1 => SearchScope::All,
             None => SearchScope::Job,
         }
     }
 
-    /// Has the search and the filter take in new lines, new logs and a new scope.
+    /// Extends the search and the filter to new lines, new logs and a changed scope.
     pub fn extend_searches(&mut self) {
         let scope = self.scope();
-        let on_screen = self.here().map(|here| here.log);
-        let report = &self.news.report;
-        if let Some(active) = &mut self.searching.active {
+        let on_screen = self.cursor().map(|here| here.log);
+        let report = &self.analysis.report;
+        if let Some(active) = &mut self.search.active {
             active.regions = scope.regions(report, self.cell);
             let mut logs = Vec::from_iter(on_screen);
             logs.extend(active.logs());
@@ -220,4 +203,245 @@ impl State {
             filter.search.cover(report, Vec::from_iter(on_screen));
         }
     }
+
+    /// The job's cause. For a running job that has none yet, its first error.
+    pub fn primary_finding(&self) -> Option<&Finding> {
+        let job = self.job()?;
+        if job.status != Status::Running || job.cause().is_some() {
+            return job.cause();
+        }
+        let errors = job
+            .findings()
+            .iter()
+            .filter(|finding| job.is_failed_by(finding));
+        errors.min_by_key(|finding| finding.line)
+    }
+
+    /// The selected job's findings, and the findings that belong to no job.
+    fn findings<'a>(&self, report: &'a Report) -> impl Iterator<Item = &'a Finding> + use<'a> {
+        let job = report.runs.job(self.cell);
+        let of_job = job.into_iter().flat_map(|job| job.findings());
+        of_job.chain(&report.unattributed)
+    }
+
+    /// The innermost marked finding that contains the cursor. The result borrows `report` instead of the state, so that
+    /// the caller can change the state.
+    pub fn finding_here<'a>(&self, report: &'a Report) -> Option<FindingHere<'a>> {
+        if self.job_has_no_lines {
+            return None;
+        }
+        let here = self.cursor()?;
+        let log = self.log()?;
+        let mut around = Vec::new();
+        for finding in self.findings(report) {
+            let is_marked = !finding.guess || log.mark_at(finding.line).is_some();
+            for extent in finding.extents() {
+                if is_marked && here.is_in(extent) {
+                    around.push(FindingHere { finding, extent });
+                }
+            }
+        }
+        around.into_iter().min_by_key(|candidate| {
+            let is_off_headline = candidate.finding.line != here.line;
+            // A link error's later symbols are repeats inside the finding's own extent.
+            let is_repeat = candidate.extent != candidate.finding.extent;
+            (is_off_headline, is_repeat, candidate.extent.lines())
+        })
+    }
+
+    /// The finding that the detail pane shows.
+    pub fn detail_finding(&self) -> Option<&Finding> {
+        let key = self.detail.finding?;
+        self.findings(self.report())
+            .find(|finding| FindingKey::new(finding) == key)
+    }
+
+    /// The failure of the finding under the cursor, or else of the job's cause.
+    pub fn failure_here(&self) -> Option<&Failure> {
+        let mut findings = self
+            .detail_finding()
+            .into_iter()
+            .chain(self.primary_finding());
+        findings.find_map(|finding| self.report().history.failure_of(self.cell, finding))
+    }
+
+    /// The line or the closed fold that the cursor is on.
+    pub fn cursor_item(&self) -> Option<ViewItem> {
+        self.read_view(View::cursor_item)?
+    }
+
+    /// Calls `read` with the view and its context. `None` before a log is open.
+    pub fn read_view<T>(&self, read: impl FnOnce(&View, &ViewContext) -> T) -> Option<T> {
+        let view = self.view.as_ref()?;
+        Some(read(view, &self.view_context(view)))
+    }
+
+    pub fn move_view(&mut self, change: impl FnOnce(&mut View, &ViewContext)) {
+        // The context borrows the state, so the view is taken out during the change.
+        if let Some(mut view) = self.view.take() {
+            let context = self.view_context(&view);
+            change(&mut view, &context);
+            self.view = Some(view);
+        }
+    }
+
+    /// The theme for the selected job's lines and findings.
+    pub fn job_theme(&self) -> &Theme {
+        if self.job().is_some() && !self.report().runs.is_current(self.cell) {
+            return &self.superseded_theme;
+        }
+        &self.settings.theme
+    }
+
+    fn view_context(&self, view: &View) -> ViewContext<'_> {
+        let log = view.log;
+        let shown_lines = self.shown_lines(log, view.cursor);
+        ViewContext {
+            report: self.report(),
+            log: &self.report().logs[log],
+            display: self.display,
+            shown_lines,
+            pattern: self.highlighted_pattern(),
+            snippets: &self.snippets,
+            theme: self.job_theme(),
+            size: TextSize {
+                columns: self.text_size.columns.max(TextSize::SMALLEST.columns),
+                rows: self.text_size.rows.max(TextSize::SMALLEST.rows),
+            },
+        }
+    }
+
+    fn highlighted_pattern(&self) -> Option<&SearchPattern> {
+        if let Some(active) = &self.search.active {
+            return Some(&active.pattern);
+        }
+        match &self.filter.as_ref()?.kind {
+            FilterKind::Matching(pattern) => Some(pattern),
+            _ => None,
+        }
+    }
+
+    fn shown_lines(&self, log: LogId, cursor: u64) -> ShownLines<'_> {
+        if let Some(filter) = &self.filter {
+            return ShownLines::Filter {
+                search: &filter.search,
+                within: self.filtered_span(filter, log, cursor),
+                context_lines: self.context_lines,
+            };
+        }
+        match self.clipped_to(log, cursor) {
+            Some(spans) => ShownLines::Job(spans),
+            None => ShownLines::All,
+        }
+    }
+
+    /// The lines of a log that a filter chooses from.
+    pub fn filtered_span(&self, filter: &Filter, log: LogId, cursor: u64) -> Span {
+        if let FilterKind::New(span) = filter.kind
+            && span.log == log
+        {
+            return span;
+        }
+        let spans = self.clipped_to(log, cursor).unwrap_or_default();
+        let (Some(first), Some(last)) = (spans.first(), spans.last()) else {
+            return Span::all_of(log);
+        };
+        let all = Span {
+            first: first.first,
+            ..*last
+        };
+        self.report().logs[log].with_later_lines(all)
+    }
+
+    /// The selected job's lines in a log, if the view is clipped to those.
+    fn clipped_to(&self, log: LogId, cursor: u64) -> Option<&[Span]> {
+        let job = self.job_holding(log, cursor)?;
+        if self.display.whole_file || !self.is_shared(log) {
+            return None;
+        }
+        let first = job.spans.partition_point(|span| span.log < log);
+        let end = job.spans.partition_point(|span| span.log <= log);
+        Some(&job.spans[first..end])
+    }
+
+    /// Whether a log contains lines of a job other than the selected one.
+    pub fn is_shared(&self, log: LogId) -> bool {
+        let spans = self.report().runs.job_spans(log);
+        spans.iter().any(|other| other.cell != self.cell)
+    }
+}
+
+/// The state of the command of `whyred run`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum BuildState {
+    Running,
+    Ended,
+}
+
+/// A log that was seen while its job ran.
+pub struct WatchedLog {
+    pub since: Instant,
+    pub has_rung: bool,
+}
+
+/// The line in `LOG:LINE`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct NamedLine {
+    /// The index of the input that has the line.
+    pub input: usize,
+    pub line: u64,
+}
+
+/// The last automatic placement, and the pane's size at that time.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct AutomaticPosition {
+    pub position: Position,
+    pub size: TextSize,
+}
+
+/// Who controls the view's position: the analysis, the growing log, or the user.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Placement {
+    /// At the line that the user asked for, once the scan has reached it.
+    Named(NamedLine),
+    /// The user has not moved, so the view follows the analysis to the cause.
+    Automatic(Option<AutomaticPosition>),
+    /// At the end of a running build. The view moves to the cause if the build fails.
+    Watching,
+    /// At the end of the log, even after a failure.
+    Following,
+    Manual,
+}
+
+impl Placement {
+    pub fn is_automatic(self) -> bool {
+        matches!(self, Self::Automatic(_) | Self::Watching)
+    }
+
+    pub fn is_at_end(self) -> bool {
+        matches!(self, Self::Watching | Self::Following)
+    }
+
+    pub fn stick_to_end(&mut self) {
+        *self = if self.is_automatic() {
+            Self::Watching
+        } else {
+            Self::Following
+        };
+    }
+
+    pub fn leave_end(&mut self) {
+        match self {
+            Self::Watching => *self = Self::Automatic(None),
+            Self::Following => *self = Self::Manual,
+            _ => {}
+        }
+    }
+}
+
+/// A finding, and the extent of the occurrence that contains the cursor.
+#[derive(Clone, Copy)]
+pub struct FindingHere<'a> {
+    pub finding: &'a Finding,
+    pub extent: Span,
 }

@@ -1,58 +1,51 @@
-//! The user's wishes for the panes, and what is selected in each list.
+//! The state of the panes: focus, visibility, scroll offsets, selections and source previews.
 
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
+use std::sync::Arc;
 
 use crate::engine::Report;
 use crate::history::test_table::{self, TestRow};
+use crate::line::Position;
+use crate::model::Finding;
+use crate::render::comparison::{ComparedLine, Side, compare};
+use crate::source::preview::{Preview, PreviewRequest};
 use crate::tui::actions::Pane;
+use crate::tui::syntax::Token;
 
+const MOST_SOURCES: usize = 200;
+
+#[derive(Default)]
 pub struct Panes {
     pub focus: Pane,
     pub is_zoomed: bool,
-    /// The panes that the user has shown or hidden.
-    pub chosen: HashMap<Pane, bool>,
-    /// The one that was last asked for, which keeps its room before the others.
-    pub latest: Option<Pane>,
+    /// True for a pane that the user has shown, and false for one that the user has hidden.
+    pub shown_by_user: HashMap<Pane, bool>,
+    /// The pane that the user showed last, which has priority for space.
+    pub last_shown: Option<Pane>,
     /// The first row that each list shows.
     offsets: HashMap<Pane, usize>,
-    pub matrix: Matrix,
-    pub failures: Failures,
-    pub tests: Tests,
+    pub matrix: MatrixState,
+    pub failures: FailuresState,
+    pub tests: TestsState,
     /// The selected row of a search's results.
-    pub result: usize,
-}
-
-impl Default for Panes {
-    fn default() -> Self {
-        Self {
-            focus: Pane::Log,
-            is_zoomed: false,
-            chosen: HashMap::new(),
-            latest: None,
-            offsets: HashMap::new(),
-            matrix: Matrix::default(),
-            failures: Failures::default(),
-            tests: Tests::default(),
-            result: 0,
-        }
-    }
+    pub selected_result: usize,
 }
 
 impl Panes {
     pub fn show(&mut self, pane: Pane) {
-        self.chosen.insert(pane, true);
-        self.latest = Some(pane);
+        self.shown_by_user.insert(pane, true);
+        self.last_shown = Some(pane);
         self.is_zoomed = false;
     }
 
     pub fn is_hidden_by_user(&self, pane: Pane) -> bool {
-        self.chosen.get(&pane) == Some(&false)
+        self.shown_by_user.get(&pane) == Some(&false)
     }
 
-    /// Scrolls a list of `count` rows as little as brings the `selected` ones into its `room`.
+    /// Scrolls a list of `count` rows just enough to show the `selected` rows in a pane of `room` rows.
     pub fn scroll_to(&mut self, pane: Pane, selected: Range<usize>, count: usize, room: usize) {
-        // Where there is room, one more row stays in sight on each side.
+        // If the pane is tall enough, one more row stays visible on each side.
         let margin = if room > selected.len() + 3 { 1 } else { 0 };
         let offset = self.offsets.entry(pane).or_default();
         *offset = (*offset).max((selected.end + margin).saturating_sub(room));
@@ -64,7 +57,7 @@ impl Panes {
         self.offsets.remove(&pane);
     }
 
-    /// Which of a list's `count` rows are in its `room`.
+    /// The visible rows of a list of `count` rows, in a pane of `room` rows.
     pub fn shown_rows(&self, pane: Pane, count: usize, room: usize) -> Range<usize> {
         let offset = self.offsets.get(&pane).copied().unwrap_or(0);
         let first = offset.min(count.saturating_sub(room));
@@ -73,19 +66,19 @@ impl Panes {
 }
 
 #[derive(Default)]
-pub struct Matrix {
+pub struct MatrixState {
     pub as_list: bool,
     pub only_failed: bool,
-    /// The selected step of the selected job, by its place in the tree.
+    /// The selected step's index in a walk of the selected job's step tree.
     pub step: Option<usize>,
     /// The jobs whose steps are shown, by name.
     pub opened: HashSet<String>,
 }
 
 #[derive(Default)]
-pub struct Failures {
+pub struct FailuresState {
     pub selected: FailureEntry,
-    /// Those whose targets are shown, by signature.
+    /// The failures whose targets are shown, by signature.
     pub opened: HashSet<u64>,
 }
 
@@ -97,18 +90,23 @@ pub struct FailureEntry {
 }
 
 #[derive(Default)]
-pub struct Tests {
-    /// Only the tests whose ids hold this are listed.
+pub struct TestsState {
+    /// Only tests whose ids contain this text are listed.
     pub filter: String,
     pub rows: Vec<TestRow>,
-    /// The rows are those of the present report and filter.
+    /// Whether `rows` is up to date with the report and the filter.
     pub is_fresh: bool,
     pub selected: usize,
     /// The selected run. `None` for the one on screen.
     pub run: Option<usize>,
 }
 
-impl Tests {
+impl TestsState {
+    pub fn set_filter(&mut self, text: &str) {
+        self.filter = text.to_owned();
+        self.is_fresh = false;
+    }
+
     pub fn refresh(&mut self, report: &Report) {
         if self.is_fresh {
             return;
@@ -128,5 +126,129 @@ impl Tests {
             self.run = None;
         }
         self.is_fresh = true;
+    }
+}
+
+/// Identifies a finding across reports.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct FindingKey {
+    headline: Position,
+    signature: u64,
+    /// A live log's finding may grow.
+    last_line: u64,
+}
+
+impl FindingKey {
+    pub fn new(finding: &Finding) -> Self {
+        Self {
+            headline: Position::of_headline(finding),
+            signature: finding.signature,
+            last_line: finding.extent.last,
+        }
+    }
+}
+
+/// A row of the detail pane. Each number is an index into one of the finding's lists.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum DetailRow {
+    Rival,
+    /// Names the job's tests that never ended, beside a cause that has no test of its own.
+    Unfinished,
+    /// The key to the `-` and `+` signs, for values of several lines.
+    Legend,
+    Compared(usize),
+    /// The heading of the part of a trace that starts at this frame.
+    Section(usize),
+    Frame(usize),
+    /// The summary of a run of library frames. When it is expanded, the frames follow.
+    Library {
+        first: usize,
+        count: usize,
+    },
+    ItemsHeading,
+    Item(usize),
+    /// A value of one of the facts from `facts::details`.
+    Fact {
+        fact: usize,
+        value: usize,
+    },
+    TargetsHeading,
+    Target(usize),
+}
+
+#[derive(Default)]
+pub struct DetailState {
+    pub finding: Option<FindingKey>,
+    pub comparison: Vec<ComparedLine>,
+    /// How many columns the comparison is scrolled sideways.
+    pub scrolled: usize,
+    pub selected: Option<DetailRow>,
+    /// The frame whose source is shown.
+    pub frame: usize,
+    /// The expanded runs of library frames, by the index of their first frames.
+    pub opened: HashSet<usize>,
+    /// The log's cursor when the selection was last synchronised with it.
+    pub cursor: Option<Position>,
+    /// Whether any frame's source was found. If so, the preview keeps its space for the other frames.
+    pub has_source: bool,
+}
+
+impl DetailState {
+    pub fn new(finding: &Finding) -> Self {
+        let mut comparison = Vec::new();
+        // A runner that truncates long values may print two that are equal.
+        if let Some(values) = &finding.values
+            && values.expected != values.actual
+        {
+            comparison = compare(values);
+        }
+        Self {
+            finding: Some(FindingKey::new(finding)),
+            comparison,
+            frame: own_frame(finding),
+            ..Self::default()
+        }
+    }
+
+    /// Whether each side of the comparison is one line.
+    pub fn has_one_line_each(&self) -> bool {
+        let sides = self.comparison.iter().map(|line| line.side);
+        sides.eq([Side::Expected, Side::Actual])
+    }
+}
+
+/// The index of the first frame in the project's own code, or else 0.
+pub fn own_frame(finding: &Finding) -> usize {
+    let first_own = finding.frames.iter().position(|frame| frame.is_own);
+    first_own.unwrap_or(0)
+}
+
+#[derive(Clone, Debug)]
+pub enum PreviewState {
+    Pending,
+    Missing,
+    Found {
+        preview: Arc<Preview>,
+        /// The tokens of each line. Empty until the lines are parsed.
+        tokens: Vec<Vec<Token>>,
+    },
+}
+
+#[derive(Default)]
+pub struct Previews {
+    pub cache: HashMap<PreviewRequest, PreviewState>,
+    /// Whether the source of the last finding on screen was found.
+    pub was_last_found: bool,
+}
+
+impl Previews {
+    /// Earlier pending requests are forgotten, since the worker skips any that it has not started.
+    pub fn mark_pending(&mut self, request: PreviewRequest) {
+        if self.cache.len() > MOST_SOURCES {
+            self.cache.clear();
+        }
+        self.cache
+            .retain(|_, source| !matches!(source, PreviewState::Pending));
+        self.cache.insert(request, PreviewState::Pending);
     }
 }

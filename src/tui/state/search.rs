@@ -1,4 +1,4 @@
-//! The search and the filter: each a sieve that runs in the background while the user goes on.
+//! The state of the search and the filter. Each runs a line filter in the background.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -8,32 +8,32 @@ use crate::history::Cell;
 use crate::line::Position;
 use crate::model::{LogId, Span};
 use crate::search::{Region, Search, SearchPattern, SearchScope};
-use crate::tui::actions::Way;
+use crate::tui::actions::Direction;
 
 #[derive(Default)]
-pub struct Searching {
+pub struct SearchState {
     pub active: Option<ActiveSearch>,
     /// `None` until the user chooses one.
     pub scope: Option<SearchScope>,
     pub history: Vec<String>,
     pub pending: Option<PendingJump>,
-    /// The jumps that were typed ahead of the pending one.
-    pub queued: VecDeque<Way>,
-    /// Where the prompt was opened.
-    pub origin: Option<Origin>,
+    /// Jumps that were typed while `pending` was waiting.
+    pub queued: VecDeque<Direction>,
+    /// The job and line on screen when the prompt was opened.
+    pub origin: Option<SearchOrigin>,
 }
 
-/// A jump that waits for the search to get far enough.
+/// A jump to a match, which waits until the search has found one.
 #[derive(Clone, Copy)]
 pub struct PendingJump {
     pub from: Position,
-    pub way: Way,
-    /// A match on that line itself counts.
+    pub direction: Direction,
+    /// Whether a match on the line `from` counts.
     pub is_inclusive: bool,
 }
 
 #[derive(Clone, Copy)]
-pub struct Origin {
+pub struct SearchOrigin {
     pub cell: Cell,
     pub position: Position,
 }
@@ -46,7 +46,7 @@ pub struct ActiveSearch {
 }
 
 impl ActiveSearch {
-    /// Each log that it covers, in order.
+    /// The logs that the search covers, in order.
     pub fn logs(&self) -> Vec<LogId> {
         let mut logs: Vec<LogId> = self.regions.iter().map(|region| region.span.log).collect();
         logs.dedup();
@@ -68,7 +68,7 @@ pub enum FilterKind {
     Matching(Arc<SearchPattern>),
     NotMatching,
     Stream,
-    /// What is new in one job's lines, against a run that passed.
+    /// The lines of one job that a passing run does not have.
     New(Span),
 }
 

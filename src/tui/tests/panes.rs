@@ -1,10 +1,10 @@
 use crossterm::event::{Event as Input, KeyCode, KeyEvent, KeyModifiers};
 
-use super::driver::{Driver, ESC, chatter, stamped};
+use super::{Driver, ESC, chatter, stamped};
 use crate::engine::Grouping;
 use crate::tui::update::{Effect, Event};
 
-/// Of the tests `adds`, `pays` and `ships`, these fail for one reason.
+/// A pytest log of the tests `adds`, `pays` and `ships`, in which the `failing` ones fail for one reason.
 fn pytest(failing: &[&str]) -> String {
     let mut log = String::from(
         "============================= test session starts ==============================\n",

@@ -1,18 +1,18 @@
-//! Moving through the finding that the detail pane is about.
+//! Selecting and opening rows in the detail pane, and requesting their source.
 
-use super::going::{Destination, go, go_nearby};
+use super::navigate::{Destination, go, go_nearby};
 use crate::line::Position;
 use crate::model::Finding;
 use crate::source::preview::PreviewRequest;
 use crate::text::width::width;
-use crate::tui::actions::{Pane, Way};
+use crate::tui::actions::{Direction, Pane};
 use crate::tui::content::detail;
 use crate::tui::state::State;
-use crate::tui::state::detail::{DetailRow, Source};
+use crate::tui::state::panes::{DetailRow, PreviewState};
 
-/// Selects a row, and moves the log to its line. The pane stays with its finding, wherever that line is.
+/// Selects a row, and moves the log to the row's line. The pane keeps its finding, even if that line is outside it.
 pub fn choose(state: &mut State, row: DetailRow) {
-    let Some(finding) = state.detailed() else {
+    let Some(finding) = state.detail_finding() else {
         return;
     };
     let in_its_log = |line: u64| Position {
@@ -43,7 +43,7 @@ pub fn choose(state: &mut State, row: DetailRow) {
     }
 }
 
-/// A link reports each of its symbols as if it were an error of its own.
+/// The linker prints an error for each symbol, so an item's line is the headline or one of the repeats.
 fn line_of_item(state: &State, finding: &Finding, index: usize) -> Option<u64> {
     let log = &state.report().logs[finding.extent.log];
     let mut lines = vec![finding.line];
@@ -53,8 +53,8 @@ fn line_of_item(state: &State, finding: &Finding, index: usize) -> Option<u64> {
     naming.or(lines.get(index)).copied()
 }
 
-/// Moves values that are too long for the pane.
-pub fn scroll_values(state: &mut State, way: Way) {
+/// Scrolls the compared values sideways.
+pub fn scroll_values(state: &mut State, direction: Direction) {
     const COLUMNS: isize = 16;
     let detail = &mut state.detail;
     let rests = detail
@@ -62,11 +62,13 @@ pub fn scroll_values(state: &mut State, way: Way) {
         .iter()
         .map(|line| width(&line.text[line.common_start..]));
     let most = rests.max().unwrap_or(0).saturating_sub(1);
-    let wanted = detail.scrolled.saturating_add_signed(way.sign() * COLUMNS);
+    let wanted = detail
+        .scrolled
+        .saturating_add_signed(direction.sign() * COLUMNS);
     detail.scrolled = wanted.min(most);
 }
 
-/// Opens or closes a run of library frames, or goes to the runner-up. From any other row, the log takes the keys.
+/// Toggles a run of library frames. Any other row is shown in the log, which then gets the focus.
 pub fn open_selected(state: &mut State) {
     let rows = detail::rows(state);
     let selected = detail::selected_row(&state.detail, &rows).unwrap_or(0);
@@ -80,7 +82,7 @@ pub fn open_selected(state: &mut State) {
         }
         Some(DetailRow::Rival) => {
             let rival = state
-                .detailed()
+                .detail_finding()
                 .and_then(|finding| state.job()?.rival_of(finding));
             if let Some(destination) = rival.map(Destination::finding) {
                 go(state, destination);
@@ -92,8 +94,8 @@ pub fn open_selected(state: &mut State) {
     state.panes.focus = Pane::Log;
 }
 
-/// To the next frame that is not folded away.
-pub fn to_frame(state: &mut State, way: Way) {
+/// Moves to the next frame that is not folded.
+pub fn to_frame(state: &mut State, direction: Direction) {
     let mut frames = Vec::new();
     for row in detail::rows(state) {
         if let DetailRow::Frame(frame) = row {
@@ -101,35 +103,35 @@ pub fn to_frame(state: &mut State, way: Way) {
         }
     }
     if frames.is_empty() {
-        return state.say("the cursor is not on a finding with a trace");
+        return state.notify("the cursor is not on a finding with a trace");
     }
     let selected = state.detail.frame;
-    let next = match way {
-        Way::Forward => frames.into_iter().find(|&frame| frame > selected),
-        Way::Back => frames.into_iter().rfind(|&frame| frame < selected),
+    let next = match direction {
+        Direction::Forward => frames.into_iter().find(|&frame| frame > selected),
+        Direction::Back => frames.into_iter().rfind(|&frame| frame < selected),
     };
     match next {
         Some(frame) => choose(state, DetailRow::Frame(frame)),
         None => {
-            let end = way.pick("outermost", "innermost");
-            state.say(format!("this is the {end} open frame"));
+            let end = direction.pick("outermost", "innermost");
+            state.notify(format!("this is the {end} open frame"));
         }
     }
 }
 
-/// Notes what is known of the selected frame's source. Returns what to read, if nothing is.
+/// Records whether the selected frame's source was found. Returns a request if the source is not yet cached.
 pub fn look_for_source(state: &mut State) -> Option<PreviewRequest> {
     let request = detail::source_request(state)?;
-    match state.previews.get(&request) {
-        Some(Source::Pending) => {}
-        // Room stays if another frame of the finding had its source.
-        Some(Source::Missing) => state.previews.was_last_found = state.detail.has_source,
-        Some(Source::Found { .. }) => {
+    match state.previews.cache.get(&request) {
+        Some(PreviewState::Pending) => {}
+        // The preview keeps its space if another frame of the finding had a source.
+        Some(PreviewState::Missing) => state.previews.was_last_found = state.detail.has_source,
+        Some(PreviewState::Found { .. }) => {
             state.detail.has_source = true;
             state.previews.was_last_found = true;
         }
         None => {
-            state.previews.await_only(request.clone());
+            state.previews.mark_pending(request.clone());
             return Some(request);
         }
     }

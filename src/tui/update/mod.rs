@@ -1,59 +1,284 @@
-//! How each event changes the state. What touches the outside is returned as an effect, for the event loop to do.
+//! Applies each event to the state. I/O is returned as effects, which the event loop performs.
 
-mod acting;
-mod building;
-mod choosing;
-mod copying;
+mod copy;
 mod detail;
-mod event;
-mod filtering;
-mod going;
 mod jumps;
-mod keys;
-mod lists;
+mod live;
 mod mouse;
-mod news;
+mod navigate;
 mod overlay;
 mod panes;
-mod placing;
-mod prompts;
-mod searching;
-mod settle;
+mod prompt;
+mod search;
 
-use crossterm::event::{Event as Input, KeyEventKind};
+use crossterm::event::{Event as Input, KeyEvent, KeyEventKind};
 use ratatui::layout::Size;
 
-pub use event::{Effect, Event};
-
-use super::state::State;
+use crate::engine::Update;
+use crate::history::Cell;
+use crate::model::{Commit, Location, LogId, Partial, Since};
+use crate::source::LogActivity;
+use crate::source::preview::PreviewRequest;
+use crate::tui::actions::{Action, Move, Pane, Switch};
+use crate::tui::layout::layout;
+use crate::tui::state::State;
+use crate::tui::state::layers::{OverlayKind, PromptKind, Silences};
+use crate::tui::state::panes::PreviewState;
+use jumps::MarkKind;
 
 pub fn update(state: &mut State, event: Event) -> Vec<Effect> {
     let mut effects = Vec::new();
     match event {
-        Event::Input(input) => effects.extend(take_input(state, input)),
-        Event::News(update) => effects = news::absorb(state, update),
-        Event::Source { request, source } => state.previews.insert(request, source),
-        Event::Commits { since, commits } => overlay::take_commits(state, since, commits),
-        Event::Silences { cell, silences } => overlay::take_silences(state, cell, silences),
-        Event::Reported(report) => {
-            state.say("copied this failure's report, as Markdown");
+        Event::Input(input) => effects.extend(handle_input(state, input)),
+        Event::Analysis(update) => effects = live::apply_update(state, update),
+        Event::Source { request, source } => {
+            state.previews.cache.insert(request, source);
+        }
+        Event::Commits { since, commits } => overlay::set_commits(state, since, commits),
+        Event::Silences { cell, silences } => overlay::set_silences(state, cell, silences),
+        Event::ReportWritten(report) => {
+            state.notify("copied this failure's report, as Markdown");
             effects.push(Effect::Copy(report));
         }
-        Event::Message(message) => state.say(message),
+        Event::Message(message) => state.notify(message),
         Event::Wake => {}
     }
-    effects.extend(settle::settle(state));
-    effects.extend(overlay::refresh_whose(state));
+    effects.extend(reconcile(state));
+    effects.extend(overlay::refresh_attribution(state));
     effects
 }
 
-fn take_input(state: &mut State, input: Input) -> Option<Effect> {
+pub enum Event {
+    Input(crossterm::event::Event),
+    Analysis(Update),
+    Source {
+        request: PreviewRequest,
+        source: PreviewState,
+    },
+    Silences {
+        cell: Cell,
+        silences: Silences,
+    },
+    Commits {
+        since: Since,
+        commits: Vec<Commit>,
+    },
+    /// A failure's Markdown report, to be copied.
+    ReportWritten(String),
+    /// An effect's outcome, to show in the footer.
+    Message(String),
+    /// A background search or highlighter has made progress.
+    Wake,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Effect {
+    Quit,
+    Suspend,
+    Redraw,
+    Bell,
+    Copy(String),
+    Edit {
+        location: Location,
+        function: Option<String>,
+    },
+    /// Fetches a deferred log.
+    Fetch(LogId),
+    ReadSource(PreviewRequest),
+    FindSilences(Cell),
+    /// Copies the Markdown report of a failure in one job.
+    CopyReport {
+        signature: u64,
+        cell: Cell,
+    },
+    FindCommits(Since),
+    /// Runs the command again: all of it, or only some tests.
+    Rerun(Option<Partial>),
+    Interrupt,
+}
+
+fn handle_input(state: &mut State, input: Input) -> Option<Effect> {
     match input {
-        Input::Key(key) if key.kind != KeyEventKind::Release => return keys::press(state, key),
-        Input::Mouse(mouse) => mouse::take(state, mouse),
-        Input::Paste(text) => return prompts::edit(state, |prompt, _| prompt.paste(&text)),
+        Input::Key(key) if key.kind != KeyEventKind::Release => return handle_key(state, key),
+        Input::Mouse(mouse) => mouse::handle(state, mouse),
+        Input::Paste(text) => return prompt::edit(state, |prompt, _| prompt.paste(&text)),
         Input::Resize(width, height) => state.screen = Size { width, height },
         _ => {}
     }
     None
+}
+
+fn handle_key(state: &mut State, key: KeyEvent) -> Option<Effect> {
+    state.message = None;
+    if state.prompt.is_some() {
+        return prompt::edit(state, |prompt, history| prompt.key(key, history));
+    }
+    let action = state.settings.keymap.action(key);
+    if state.overlay.is_none() {
+        return handle_action(state, action?);
+    }
+    match action {
+        Some(Action::Move(movement)) => overlay::move_in(state, movement),
+        Some(Action::Open) => overlay::open_selected(state),
+        _ => state.overlay = None,
+    }
+    None
+}
+
+fn handle_action(state: &mut State, action: Action) -> Option<Effect> {
+    if is_jump(action) {
+        navigate::set_manual(state);
+    }
+    // Source files may change while the user is in an editor or a shell.
+    if matches!(action, Action::Edit | Action::Redraw | Action::Suspend) {
+        state.previews.cache.clear();
+    }
+    match action {
+        Action::Move(Move::Sideways(direction)) if state.panes.focus == Pane::Detail => {
+            detail::scroll_values(state, direction)
+        }
+        Action::Move(movement) => panes::move_in(state, state.panes.focus, movement),
+        Action::GoTo => prompt::open(state, PromptKind::Line),
+        Action::Cause => jumps::to_cause(state),
+        Action::FirstError => jumps::to_first_error(state),
+        Action::Error(direction) => jumps::to_next_mark(state, MarkKind::Errors, direction),
+        Action::Warning(direction) => jumps::to_next_mark(state, MarkKind::Warnings, direction),
+        Action::Frame(direction) => detail::to_frame(state, direction),
+        Action::Attribution => return overlay::show_attribution(state),
+        Action::Times => return Some(overlay::show_times(state)),
+        Action::Search | Action::Filter if state.panes.focus == Pane::Tests => {
+            prompt::open(state, PromptKind::TestName)
+        }
+        Action::Search => prompt::open(state, PromptKind::Search),
+        Action::Match(direction) => search::to_match(state, direction),
+        Action::SearchFailure => search::search_for_failure(state),
+        Action::Filter => prompt::open(state, PromptKind::Filter),
+        Action::Context(direction) => search::change_context(state, direction),
+        Action::Stream => search::toggle_stream(state),
+        Action::Diff => return search::toggle_diff(state),
+        Action::Cancel => cancel(state),
+        Action::Open => panes::open_selected(state),
+        Action::Switch(switch) => toggle_option(state, switch),
+        Action::Focus(direction) => panes::change_focus(state, direction),
+        Action::Toggle(pane) => panes::toggle(state, pane),
+        Action::Zoom => state.panes.is_zoomed = !state.panes.is_zoomed,
+        Action::Job(direction) => jumps::to_job(state, direction),
+        Action::Run(direction) => jumps::to_run(state, direction),
+        Action::Grid if state.report().runs.len() > 1 => {
+            state.notify("with several runs, the matrix is jobs by runs")
+        }
+        Action::Grid => state.panes.matrix.as_list = !state.panes.matrix.as_list,
+        Action::OnlyFailed => state.panes.matrix.only_failed = !state.panes.matrix.only_failed,
+        Action::Follow => panes::follow(state),
+        Action::Rerun | Action::RerunFailed if state.build.is_none() => {
+            live::explain_no_build(state, action)
+        }
+        Action::Rerun => return Some(live::rerun(state, None)),
+        Action::RerunFailed => return live::rerun_failed(state),
+        Action::Interrupt => return Some(live::interrupt(state)),
+        Action::Select if state.selection_anchor.is_some() => state.selection_anchor = None,
+        Action::Select => state.selection_anchor = state.cursor().map(|here| here.line),
+        Action::Copy => return copy::copy(state),
+        Action::CopyCommand => return copy::copy_command(state),
+        Action::CopyReport => return copy::copy_report(state),
+        Action::Edit => return copy::edit(state),
+        Action::Notes => state.open_overlay(OverlayKind::Notes),
+        Action::Help => state.open_overlay(OverlayKind::Help),
+        Action::Redraw => return Some(Effect::Redraw),
+        Action::Suspend => return Some(Effect::Suspend),
+        Action::Quit => return Some(Effect::Quit),
+    }
+    None
+}
+
+fn is_jump(action: Action) -> bool {
+    use Action::{Cause, Error, FirstError, Frame, Job, Run, Warning};
+    matches!(
+        action,
+        Cause | FirstError | Error(_) | Warning(_) | Frame(_) | Job(_) | Run(_)
+    )
+}
+
+/// Each press cancels one thing: the test filter, the selection, the search, the filter, or a pane's focus.
+fn cancel(state: &mut State) {
+    let tests = &mut state.panes.tests;
+    if state.panes.focus == Pane::Tests && !tests.filter.is_empty() {
+        tests.set_filter("");
+    } else if state.selection_anchor.is_some() {
+        state.selection_anchor = None;
+    } else if state.search.active.is_some() {
+        state.search.active = None;
+    } else if state.filter.is_some() {
+        search::cancel_filter(state);
+    } else {
+        state.panes.focus = Pane::Log;
+    }
+}
+
+fn toggle_option(state: &mut State, switch: Switch) {
+    let display = &mut state.display;
+    let (setting, name) = match switch {
+        Switch::AllFolds => (&mut display.unfolded, "all folds open"),
+        Switch::Wrap => (&mut display.wrap, "wrapping"),
+        Switch::Stamps => (&mut display.stamps, "timestamps"),
+        Switch::Symbols => (&mut display.unshortened, "full paths and symbols"),
+        Switch::Raw => (&mut display.raw, "raw text"),
+        Switch::WholeFile => (&mut display.whole_file, "other jobs' lines"),
+    };
+    *setting = !*setting;
+    let word = if *setting { "on" } else { "off" };
+    state.notify(format!("{name}: {word}"));
+    navigate::fit_view(state);
+    state.move_view(|view, context| {
+        if switch == Switch::AllFolds {
+            view.reset_folds();
+        }
+        view.left = 0;
+        view.keep_cursor_visible(context);
+    });
+}
+
+/// Runs after each event: places the view, updates the lists to match, and requests missing logs and source.
+fn reconcile(state: &mut State) -> Vec<Effect> {
+    state.panes.tests.refresh(&state.analysis.report);
+    let size_before = state.text_size;
+    navigate::fit_view(state);
+    navigate::place_automatically(state);
+    search::resume_jumps(state);
+    if state.placement.is_at_end() {
+        navigate::stay_at_end(state);
+    } else if state.text_size != size_before {
+        state.move_view(|view, context| view.recover_cursor(context));
+    }
+
+    let layout = layout(state);
+    if !layout.shows(state.panes.focus) {
+        state.panes.focus = Pane::Log;
+    }
+    panes::select_rows_of_cursor(state, &layout);
+    for placed in &layout.panes {
+        panes::scroll_to_selection(state, placed.pane, layout.rows_of(placed.pane));
+    }
+    overlay::scroll_to_selection(state, &layout);
+
+    let mut effects = fetches(state);
+    effects.extend(detail::look_for_source(state).map(Effect::ReadSource));
+    effects
+}
+
+/// Requests the deferred logs that are on screen or being searched.
+fn fetches(state: &mut State) -> Vec<Effect> {
+    let mut logs = Vec::from_iter(state.cursor().map(|here| here.log));
+    if let Some(active) = &state.search.active {
+        logs.extend(active.logs());
+    }
+    let mut effects = Vec::new();
+    for log in logs {
+        if state.report().logs[log].activity != LogActivity::Deferred {
+            state.requested_logs.remove(&log);
+        } else if state.requested_logs.insert(log) {
+            effects.push(Effect::Fetch(log));
+        }
+    }
+    effects
 }

@@ -1,19 +1,16 @@
-//! The overlays: opening one, moving in it, and filling in what it waits for.
+//! Opening an overlay, moving in it, and filling in the workers' answers.
 
 use ratatui::layout::Position as Point;
 
-use super::event::Effect;
-use super::going::{self, Destination};
-use super::panes;
+use super::{Effect, navigate, panes};
 use crate::history::Cell;
 use crate::model::{Commit, Since};
 use crate::tui::actions::Move;
-use crate::tui::content::choice::moved_by;
-use crate::tui::content::times;
+use crate::tui::content::{moved_by, times};
 use crate::tui::layout::parts::{OverlayParts, inside};
 use crate::tui::layout::{Layout, layout};
 use crate::tui::state::State;
-use crate::tui::state::layers::{Layer, OverlayKind, Silences, Times, Whose};
+use crate::tui::state::layers::{Attribution, OverlayKind, Silences, Times};
 
 pub fn show_times(state: &mut State) -> Effect {
     let times = Times {
@@ -21,44 +18,40 @@ pub fn show_times(state: &mut State) -> Effect {
         silences: Silences::Pending,
         selected: 0,
     };
-    state.layers.push(Layer::overlay(OverlayKind::Times(times)));
+    state.open_overlay(OverlayKind::Times(times));
     Effect::FindSilences(state.cell)
 }
 
-pub fn show_whose(state: &mut State) -> Option<Effect> {
+pub fn show_attribution(state: &mut State) -> Option<Effect> {
     let Some(failure) = state.failure_here() else {
-        state.say("there is no failure here");
+        state.notify("there is no failure here");
         return None;
     };
     let signature = failure.signature;
     let since = failure.claims.since;
-    let whose = Whose {
+    let attribution = Attribution {
         signature,
         since,
         commits: None,
     };
-    state.layers.push(Layer::overlay(OverlayKind::Whose(whose)));
+    state.open_overlay(OverlayKind::Attribution(attribution));
     since.map(Effect::FindCommits)
 }
 
 /// While runs are being read, the failure under the cursor and the start of its streak may change.
-pub fn refresh_whose(state: &mut State) -> Option<Effect> {
-    let Some(Layer::Overlay(overlay)) = state.layers.last() else {
-        return None;
-    };
-    let OverlayKind::Whose(whose) = &overlay.kind else {
+pub fn refresh_attribution(state: &mut State) -> Option<Effect> {
+    let OverlayKind::Attribution(attribution) = &state.overlay.as_ref()?.kind else {
         return None;
     };
     let failure = state.failure_here()?;
-    if failure.signature == whose.signature && failure.claims.since == whose.since {
+    if failure.signature == attribution.signature && failure.claims.since == attribution.since {
         return None;
     }
-    state.layers.pop();
-    show_whose(state)
+    show_attribution(state)
 }
 
-pub fn take_silences(state: &mut State, cell: Cell, silences: Silences) {
-    if let Some(Layer::Overlay(overlay)) = state.layers.last_mut()
+pub fn set_silences(state: &mut State, cell: Cell, silences: Silences) {
+    if let Some(overlay) = &mut state.overlay
         && let OverlayKind::Times(times) = &mut overlay.kind
         && times.cell == cell
     {
@@ -66,24 +59,24 @@ pub fn take_silences(state: &mut State, cell: Cell, silences: Silences) {
     }
 }
 
-pub fn take_commits(state: &mut State, since: Since, commits: Vec<Commit>) {
-    if let Some(Layer::Overlay(overlay)) = state.layers.last_mut()
-        && let OverlayKind::Whose(whose) = &mut overlay.kind
-        && whose.since == Some(since)
+pub fn set_commits(state: &mut State, since: Since, commits: Vec<Commit>) {
+    if let Some(overlay) = &mut state.overlay
+        && let OverlayKind::Attribution(attribution) = &mut overlay.kind
+        && attribution.since == Some(since)
     {
-        whose.commits = Some(commits);
+        attribution.commits = Some(commits);
     }
 }
 
 pub fn move_in(state: &mut State, movement: Move) {
     let height = inside(layout(state).body).height;
     let by = panes::distance(movement, height.into());
-    let Some(Layer::Overlay(overlay)) = state.layers.last_mut() else {
+    let Some(overlay) = &mut state.overlay else {
         return;
     };
     match &mut overlay.kind {
         OverlayKind::Times(times) => {
-            let rows = times::rows(&state.news.report, times);
+            let rows = times::rows(&state.analysis.report, times);
             let count = times::timed_positions(&rows).len();
             times.selected = moved_by(times.selected, by, count).unwrap_or(0);
         }
@@ -93,7 +86,7 @@ pub fn move_in(state: &mut State, movement: Move) {
 
 /// Closes the overlay, and goes to its selected row's line if it has one.
 pub fn open_selected(state: &mut State) {
-    let Some(Layer::Overlay(overlay)) = state.layers.pop() else {
+    let Some(overlay) = state.overlay.take() else {
         return;
     };
     let OverlayKind::Times(shown) = overlay.kind else {
@@ -101,56 +94,49 @@ pub fn open_selected(state: &mut State) {
     };
     let rows = times::rows(state.report(), &shown);
     let selected = times::selected_row(&rows, &shown);
-    let Some(times::Row::Timed(timed)) = selected.map(|position| &rows[position]) else {
+    let Some(times::TimesRow::Timed(timed)) = selected.map(|position| &rows[position]) else {
         return;
     };
     match timed.place {
-        Some(place) => {
-            going::take_over(state);
-            going::go(state, Destination::line(place));
-        }
-        None => state.say("the input has no lines of this step"),
+        Some(place) => navigate::jump_to_line(state, place),
+        None => state.notify("the input has no lines of this step"),
     }
 }
 
-/// A click on a step or a silence goes there. Any other closes the overlay.
+/// A click on a step or a silence goes to its line. Any other click closes the overlay.
 pub fn click(state: &mut State, layout: &Layout, point: Point) {
-    let Some(Layer::Overlay(overlay)) = state.layers.last() else {
+    let Some(overlay) = &state.overlay else {
         return;
     };
-    let area = inside(OverlayParts::of(state, overlay, layout.body).area);
-    if let Some(Layer::Overlay(overlay)) = state.layers.last_mut()
+    let area = inside(OverlayParts::new(state, overlay, layout.body).area);
+    if let Some(overlay) = &mut state.overlay
         && let OverlayKind::Times(shown) = &mut overlay.kind
         && area.contains(point)
     {
         let row = overlay.offset + usize::from(point.y - area.y);
-        let rows = times::rows(&state.news.report, shown);
+        let rows = times::rows(&state.analysis.report, shown);
         let positions = times::timed_positions(&rows);
         if let Ok(selected) = positions.binary_search(&row) {
             shown.selected = selected;
             return open_selected(state);
         }
     }
-    close(state);
-}
-
-pub fn close(state: &mut State) {
-    state.layers.pop();
+    state.overlay = None;
 }
 
 pub fn scroll_to_selection(state: &mut State, layout: &Layout) {
-    let Some(Layer::Overlay(overlay)) = state.layers.last() else {
+    let Some(overlay) = &state.overlay else {
         return;
     };
-    let parts = OverlayParts::of(state, overlay, layout.body);
+    let parts = OverlayParts::new(state, overlay, layout.body);
     let height = usize::from(inside(parts.area).height);
     let mut offset = overlay.offset;
-    if let Some(row) = parts.sheet.selected_row {
+    if let Some(row) = parts.content.selected_row {
         offset = offset
             .min(row.saturating_sub(1))
             .max((row + 1).saturating_sub(height));
     }
-    if let Some(Layer::Overlay(overlay)) = state.layers.last_mut() {
-        overlay.offset = offset.min(parts.sheet.height().saturating_sub(height));
+    if let Some(overlay) = &mut state.overlay {
+        overlay.offset = offset.min(parts.content.height().saturating_sub(height));
     }
 }

@@ -1,17 +1,18 @@
-//! The keys that act on the pane that has the focus, and those that show, hide and visit panes.
+//! Moving within panes, showing and hiding them, and keeping their selections in step with the log's cursor.
 
-use super::choosing::choose;
-use super::{detail, filtering, going};
-use crate::tui::actions::{Move, Pane, Way};
-use crate::tui::content::choice::Choice;
-use crate::tui::content::matrix::Table;
+use ratatui::layout::Rect;
+
+use super::jumps::choose;
+use super::{detail, navigate, search};
+use crate::tui::actions::{Direction, Move, Pane};
+use crate::tui::content::matrix::MatrixTable;
 use crate::tui::content::results::Results;
-use crate::tui::content::{self, failures, tests};
-use crate::tui::layout::{has_content, layout};
-use crate::tui::state::State;
-use crate::tui::state::placement::Placement;
+use crate::tui::content::{self, Choice, failures};
+use crate::tui::layout::{Layout, has_content, layout};
+use crate::tui::state::panes::FailureEntry;
+use crate::tui::state::{Placement, State};
 
-/// How many rows a move goes in a pane with `height` of them.
+/// How many rows a move covers in a pane of `height` rows. Negative for a move back.
 pub fn distance(movement: Move, height: usize) -> isize {
     let rows = match movement {
         Move::Line(_) => 1,
@@ -20,14 +21,14 @@ pub fn distance(movement: Move, height: usize) -> isize {
         Move::Edge(_) => isize::MAX / 2,
         Move::Sideways(_) => 0,
     };
-    rows * movement.way().sign()
+    rows * movement.direction().sign()
 }
 
 pub fn move_in(state: &mut State, pane: Pane, movement: Move) {
     let choice = match (pane, movement) {
         (Pane::Log, _) => return move_in_log(state, movement),
-        (Pane::Matrix, Move::Sideways(way)) => Table::of(state).sideways(way),
-        (Pane::Tests, Move::Sideways(way)) => tests::sideways(state, way),
+        (Pane::Matrix, Move::Sideways(direction)) => MatrixTable::new(state).sideways(direction),
+        (Pane::Tests, Move::Sideways(direction)) => content::test_sideways(state, direction),
         (_, Move::Sideways(_)) => None,
         _ => {
             let height = layout(state).rows_of(pane).height;
@@ -40,37 +41,39 @@ pub fn move_in(state: &mut State, pane: Pane, movement: Move) {
 fn neighbour(state: &State, pane: Pane, by: isize) -> Option<Choice> {
     match pane {
         Pane::Log => None,
-        Pane::Matrix => Table::of(state).neighbour(by),
+        Pane::Matrix => MatrixTable::new(state).neighbour(by),
         Pane::Failures => failures::neighbour(state, by),
-        Pane::Tests => tests::neighbour(state, by),
-        Pane::Results => Results::of(state)?.neighbour(state.panes.result, by),
+        Pane::Tests => content::test_neighbour(state, by),
+        Pane::Results => Results::new(state)?.neighbour(state.panes.selected_result, by),
         Pane::Detail => content::detail::neighbour(state, by),
     }
 }
 
 fn move_in_log(state: &mut State, movement: Move) {
-    if movement == Move::Edge(Way::Forward) {
+    if movement == Move::Edge(Direction::Forward) {
         return follow(state);
     }
-    going::take_over(state);
-    state.move_view(|view, lens| match movement {
-        Move::Line(way) => view.step(lens, way),
-        Move::Page(_) | Move::HalfPage(_) => view.scroll(lens, distance(movement, lens.size.rows)),
-        Move::Edge(way) => view.go_to_edge(lens, way),
-        Move::Sideways(way) => {
-            let columns = way.sign() * (lens.size.columns / 2) as isize;
+    navigate::set_manual(state);
+    state.move_view(|view, context| match movement {
+        Move::Line(direction) => view.step(context, direction),
+        Move::Page(_) | Move::HalfPage(_) => {
+            view.scroll(context, distance(movement, context.size.rows))
+        }
+        Move::Edge(direction) => view.go_to_edge(context, direction),
+        Move::Sideways(direction) => {
+            let columns = direction.sign() * (context.size.columns / 2) as isize;
             view.left = view.left.saturating_add_signed(columns);
         }
     });
-    going::select_job_of_cursor(state);
+    navigate::select_job_of_cursor(state);
 }
 
 pub fn follow(state: &mut State) {
-    going::take_over(state);
+    navigate::set_manual(state);
     state.panes.focus = Pane::Log;
-    state.move_view(|view, lens| view.go_to_edge(lens, Way::Forward));
-    going::select_job_of_cursor(state);
-    // Back at the end of the build that is going on, the user is again taken to its cause.
+    state.move_view(|view, context| view.go_to_edge(context, Direction::Forward));
+    navigate::select_job_of_cursor(state);
+    // At the end of the running build, the view again moves to the cause if the build fails.
     let is_at_live_end = state.is_running() && state.report().opening() == Some(state.cell);
     state.placement = if is_at_live_end {
         Placement::Watching
@@ -79,13 +82,13 @@ pub fn follow(state: &mut State) {
     };
 }
 
-/// Opens or closes what is selected. If there is nothing to open, the log shows it and takes the keys.
+/// Opens or closes the selected row. A row with nothing to open is shown in the log, which then gets the focus.
 pub fn open_selected(state: &mut State) {
     let pane = state.panes.focus;
     let has_opened = match pane {
         Pane::Log => return open_in_log(state),
         Pane::Detail => {
-            going::take_over(state);
+            navigate::set_manual(state);
             return detail::open_selected(state);
         }
         Pane::Matrix => toggle_steps(state),
@@ -99,18 +102,18 @@ pub fn open_selected(state: &mut State) {
 }
 
 fn open_in_log(state: &mut State) {
-    going::take_over(state);
+    navigate::set_manual(state);
     if state.filter.is_some() {
-        filtering::cancel(state);
+        search::cancel_filter(state);
     } else {
-        state.move_view(|view, lens| view.toggle_fold(lens));
+        state.move_view(|view, context| view.toggle_fold(context));
     }
-    going::select_job_of_cursor(state);
+    navigate::select_job_of_cursor(state);
 }
 
-/// Says whether the selected row is a job with steps to show or hide.
+/// Returns whether the selected row is a job with steps to show or hide.
 fn toggle_steps(state: &mut State) -> bool {
-    let Some(job) = state.news.report.runs.job(state.cell) else {
+    let Some(job) = state.analysis.report.runs.job(state.cell) else {
         return false;
     };
     if job.steps.is_empty() || state.panes.matrix.step.is_some() || !state.has_several_jobs() {
@@ -123,29 +126,23 @@ fn toggle_steps(state: &mut State) -> bool {
     true
 }
 
-/// Says whether the selected row is a failure with targets to show or hide.
+/// Returns whether the selected row is a failure with targets to show or hide.
 fn toggle_targets(state: &mut State) -> bool {
-    let failures = &mut state.panes.failures;
-    let Some(failure) = state
-        .news
-        .report
-        .history
-        .failures
-        .get(failures.selected.failure)
-    else {
+    let Some(failure) = state.selected_failure() else {
         return false;
     };
-    if failure.targets.len() < 2 || failures.selected.target.is_some() {
+    if failure.targets.len() < 2 || state.panes.failures.selected.target.is_some() {
         return false;
     }
-    if !failures.opened.remove(&failure.signature) {
-        failures.opened.insert(failure.signature);
+    let signature = failure.signature;
+    if !state.panes.failures.opened.remove(&signature) {
+        state.panes.failures.opened.insert(signature);
     }
     true
 }
 
-/// Also visits the panes that stayed away for lack of room, which then get it.
-pub fn change_focus(state: &mut State, way: Way) {
+/// The focus also visits panes that were hidden for lack of space, and shows them.
+pub fn change_focus(state: &mut State, direction: Direction) {
     let layout = layout(state);
     let can_visit = |pane: &Pane| {
         let could_show = has_content(state, *pane) && !state.panes.is_hidden_by_user(*pane);
@@ -156,9 +153,9 @@ pub fn change_focus(state: &mut State, way: Way) {
         .iter()
         .position(|&pane| pane == state.panes.focus)
         .unwrap_or(0);
-    // The focus goes round at each end.
+    // The focus wraps around at each end.
     let count = panes.len();
-    let position = way.pick(focused + 1, focused + count - 1) % count;
+    let position = direction.pick(focused + 1, focused + count - 1) % count;
     let next = panes[position];
     state.panes.focus = next;
     if !layout.shows(next) {
@@ -168,18 +165,89 @@ pub fn change_focus(state: &mut State, way: Way) {
 
 pub fn toggle(state: &mut State, pane: Pane) {
     if layout(state).shows(pane) {
-        state.panes.chosen.insert(pane, false);
+        state.panes.shown_by_user.insert(pane, false);
         return;
     }
     match pane {
         Pane::Tests if !has_content(state, pane) => {
-            return state.say("no test has failed in any run");
+            return state.notify("no test has failed in any run");
         }
         Pane::Tests => state.panes.focus = pane,
         Pane::Detail if !has_content(state, pane) => {
-            state.say("the detail pane shows when the cursor is on a finding with more to tell")
+            state.notify("the detail pane shows when the cursor is on a finding with more to tell")
         }
         _ => {}
     }
     state.panes.show(pane);
+}
+
+pub fn select_rows_of_cursor(state: &mut State, layout: &Layout) {
+    state.panes.failures.selected = failure_to_select(state);
+    if state.panes.focus != Pane::Tests {
+        state.panes.tests.run = None;
+    }
+    if layout.shows(Pane::Results)
+        && let Some(results) = Results::new(state)
+    {
+        let of_cursor = state.cursor().and_then(|here| results.row_at(here));
+        let last = results.row_count().saturating_sub(1);
+        state.panes.selected_result = of_cursor.unwrap_or(state.panes.selected_result).min(last);
+    }
+}
+
+fn failure_to_select(state: &State) -> FailureEntry {
+    let selected = state.panes.failures.selected;
+    if state.panes.focus != Pane::Failures
+        && let Some(finding) = state.detail_finding()
+        && let Some(failure) = failures::index_of(state.report(), finding.signature)
+        && failure != selected.failure
+    {
+        return FailureEntry {
+            failure,
+            target: None,
+        };
+    }
+    // A new report may lack the selected failure or target.
+    let Some(failure) = state.selected_failure() else {
+        return FailureEntry::default();
+    };
+    match selected.target {
+        Some(target) if target >= failure.targets.len() => FailureEntry::default(),
+        _ => selected,
+    }
+}
+
+/// Scrolls a list so that its selected rows are visible.
+pub fn scroll_to_selection(state: &mut State, pane: Pane, area: Rect) {
+    let height = usize::from(area.height);
+    let only = |row: usize| row..row + 1;
+    let (selected, count) = match pane {
+        Pane::Log => return,
+        Pane::Matrix => {
+            let table = MatrixTable::new(state);
+            (only(table.selected_row), table.rows.len())
+        }
+        Pane::Failures => {
+            let rows = failures::rows(state, area.width.into(), height);
+            (failures::selected_rows(state, &rows), rows.len())
+        }
+        Pane::Tests => {
+            let tests = &state.panes.tests;
+            (only(tests.selected), tests.rows.len())
+        }
+        Pane::Results => {
+            let count = Results::new(state).map_or(0, |results| results.row_count());
+            (only(state.panes.selected_result), count)
+        }
+        // The compared values stay visible until the user selects a row.
+        Pane::Detail if state.detail.selected.is_none() && !state.detail.comparison.is_empty() => {
+            return;
+        }
+        Pane::Detail => {
+            let rows = content::detail::rows(state);
+            let selected = content::detail::selected_row(&state.detail, &rows).unwrap_or(0);
+            (only(selected), rows.len())
+        }
+    };
+    state.panes.scroll_to(pane, selected, count, height);
 }

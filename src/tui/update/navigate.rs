@@ -1,19 +1,18 @@
-//! Putting the view on a line or a job.
+//! Moves the log view to a line or a job, on request or automatically.
 
 use crate::engine::Report;
 use crate::history::Cell;
 use crate::line::Position;
 use crate::model::{DiagnosedJob, Finding, LogId, Role, Span, Status};
 use crate::search::Lookup;
-use crate::tui::actions::Pane;
+use crate::tui::actions::{Direction, Pane};
 use crate::tui::layout::layout;
 use crate::tui::log::View;
-use crate::tui::state::State;
-use crate::tui::state::detail::{Detail, FindingKey, own_frame};
-use crate::tui::state::placement::Placement;
+use crate::tui::state::panes::{DetailState, FindingKey, own_frame};
 use crate::tui::state::search::Filter;
+use crate::tui::state::{AutomaticPosition, NamedLine, Placement, State};
 
-/// A line to put the cursor on, with as many of the lines up to `last` in sight as fit.
+/// A line to put the cursor on. The view also shows as many of the lines up to `last` as fit.
 #[derive(Clone, Copy)]
 pub struct Destination {
     pub position: Position,
@@ -42,14 +41,14 @@ impl Destination {
         }
     }
 
-    /// A line, with the rest of any finding that it is in.
+    /// A line, with the rest of the finding that contains it, if any.
     pub fn marked(state: &State, position: Position) -> Self {
         let extent = state.report().logs[position.log].extent_at(position.line);
         let last = extent.map_or(position.line, |extent| extent.last);
         Self { position, last }
     }
 
-    /// What best explains a job.
+    /// The line that best explains a job's status: an error, or else the end of the failed step or of the job.
     pub fn in_job(report: &Report, cell: Cell) -> Option<Self> {
         let job = report.runs.job(cell)?;
         let first = |role| job.findings().iter().find(|finding| finding.role == role);
@@ -72,39 +71,45 @@ impl Destination {
     }
 }
 
-/// The user has moved, so the view no longer goes anywhere by itself.
-pub fn take_over(state: &mut State) {
+/// Ends automatic placement and any pending jump, because the user has moved.
+pub fn set_manual(state: &mut State) {
     state.placement = Placement::Manual;
-    state.searching.pending = None;
+    state.search.pending = None;
+}
+
+/// Goes to a line that the user picked.
+pub fn jump_to_line(state: &mut State, position: Position) {
+    set_manual(state);
+    go(state, Destination::line(position));
 }
 
 pub fn open_log(state: &mut State, log: LogId) {
     if state.view.as_ref().is_some_and(|view| view.log == log) {
         return;
     }
-    let opened = &state.news.report.logs[log];
+    let opened = &state.analysis.report.logs[log];
     state.view = Some(View::new(log, opened));
     state.paused_at = opened.lines;
-    state.anchor = None;
+    state.selection_anchor = None;
     state.extend_searches();
 }
 
 pub fn go(state: &mut State, to: Destination) {
     put_cursor(state, to.position);
-    state.move_view(|view, lens| view.frame_cursor(lens, to.last));
+    state.move_view(|view, context| view.scroll_to_cursor(context, to.last));
 }
 
-/// Like `go`, but does not scroll to what is in sight already.
+/// Like `go`, but does not scroll if the destination is already visible.
 pub fn go_nearby(state: &mut State, to: Destination) {
     put_cursor(state, to.position);
-    state.move_view(|view, lens| {
-        if !view.is_in_sight(lens, to.last) {
-            view.frame_cursor(lens, to.last);
+    state.move_view(|view, context| {
+        if !view.is_visible(context, to.last) {
+            view.scroll_to_cursor(context, to.last);
         }
     });
 }
 
-/// What is shown, and in how much room, depends on the cursor. So all that is settled before the view scrolls.
+/// The job, the folds and the pane's size depend on the cursor, so they are updated before the view scrolls.
 fn put_cursor(state: &mut State, position: Position) {
     open_log(state, position.log);
     state.placement.leave_end();
@@ -126,7 +131,7 @@ fn drop_filter_that_hides(state: &mut State, position: Position) {
         && hides(state, filter, position)
     {
         state.filter = None;
-        state.say("the filter hid this line, so it is off");
+        state.notify("the filter hid this line, so it is off");
     }
 }
 
@@ -137,15 +142,15 @@ fn hides(state: &State, filter: &Filter, position: Position) -> bool {
     }
     let around = Span {
         log,
-        first: line.saturating_sub(state.context).max(1),
-        last: line.saturating_add(state.context).min(Span::FAR),
+        first: line.saturating_sub(state.context_lines).max(1),
+        last: line.saturating_add(state.context_lines).min(Span::FAR),
     };
     filter.search.first_hit(state.report(), around) == Lookup::Nothing
 }
 
 pub fn select_job_of_cursor(state: &mut State) {
-    state.is_blank = false;
-    if let Some(here) = state.here()
+    state.job_has_no_lines = false;
+    if let Some(here) = state.cursor()
         && state.job_holding(here.log, here.line).is_none()
         && let Some(cell) = state.report().runs.cell_at(here.log, here.line)
     {
@@ -153,30 +158,30 @@ pub fn select_job_of_cursor(state: &mut State) {
     }
 }
 
-/// Brings the detail pane to the cursor, and tells the view how much room that leaves it.
+/// Updates the detail pane for the cursor, and then the size of the log's text.
 pub fn fit_view(state: &mut State) {
     bring_detail_to_cursor(state);
     state.text_size = layout(state).log.text_size;
 }
 
 fn bring_detail_to_cursor(state: &mut State) {
-    let here = state.here();
+    let here = state.cursor();
     let is_following = state.placement.is_at_end() && state.is_running();
     if is_following {
-        state.detail = Detail::default();
+        state.detail = DetailState::default();
         return;
     }
-    if state.detail.cursor == here && state.detailed().is_some() {
+    if state.detail.cursor == here && state.detail_finding().is_some() {
         return;
     }
-    let report = state.news.report.clone();
+    let report = state.analysis.report.clone();
     let (Some(under_cursor), Some(here)) = (state.finding_here(&report), here) else {
-        state.detail = Detail::default();
+        state.detail = DetailState::default();
         return;
     };
     let finding = under_cursor.finding;
-    if state.detail.finding != Some(FindingKey::of(finding)) {
-        state.detail = Detail::of(finding);
+    if state.detail.finding != Some(FindingKey::new(finding)) {
+        state.detail = DetailState::new(finding);
         state.panes.scroll_to_start(Pane::Detail);
     }
     let detail = &mut state.detail;
@@ -193,9 +198,9 @@ fn bring_detail_to_cursor(state: &mut State) {
     }
 }
 
-/// Selects a job, and shows what best explains it.
-pub fn select(state: &mut State, cell: Cell) {
-    let report = state.news.report.clone();
+/// Selects a job, and goes to the line that best explains it.
+pub fn select_job(state: &mut State, cell: Cell) {
+    let report = state.analysis.report.clone();
     let Some(job) = report.runs.job(cell) else {
         return;
     };
@@ -216,11 +221,11 @@ pub fn select(state: &mut State, cell: Cell) {
         open_log(state, job.log);
     }
     state.cell = cell;
-    state.is_blank = job.spans.is_empty();
+    state.job_has_no_lines = job.spans.is_empty();
 }
 
-/// Sticks to the end of a running job.
-pub fn watch_end(state: &mut State, job: &DiagnosedJob) {
+/// Keeps the view at the end of a running job.
+fn watch_end(state: &mut State, job: &DiagnosedJob) {
     match job.spans.last() {
         Some(span) => {
             open_log(state, span.log);
@@ -228,6 +233,74 @@ pub fn watch_end(state: &mut State, job: &DiagnosedJob) {
         }
         None => open_log(state, job.log),
     }
-    state.is_blank = job.spans.is_empty();
+    state.job_has_no_lines = job.spans.is_empty();
     state.placement.stick_to_end();
+}
+
+pub fn place_automatically(state: &mut State) {
+    let report = state.analysis.report.clone();
+    let Some(job) = report.runs.job(state.cell) else {
+        return;
+    };
+    if state.view.is_none() || (state.placement.is_automatic() && !report.complete) {
+        open_log(state, job.log);
+        fit_view(state);
+    }
+    if let Placement::Named(named) = state.placement {
+        return go_to_named_line(state, named);
+    }
+    if !state.placement.is_automatic() || !report.complete {
+        return;
+    }
+    if job.status == Status::Running {
+        return watch_end(state, job);
+    }
+    // A build that was watched to its end stays there, unless it failed.
+    let is_on_screen = state.cursor().is_some_and(|here| here.log == job.log);
+    if state.placement == Placement::Watching && is_on_screen && job.status != Status::Failed {
+        return;
+    }
+    show_explanation(state, job);
+}
+
+/// Does nothing if neither the line nor the pane's size has changed since the last automatic placement.
+fn show_explanation(state: &mut State, job: &DiagnosedJob) {
+    let position = match Destination::in_job(state.report(), state.cell) {
+        Some(destination) => destination.position,
+        None => Position {
+            log: job.log,
+            line: 0,
+        },
+    };
+    let placement_in = |size| Placement::Automatic(Some(AutomaticPosition { position, size }));
+    if state.placement != placement_in(state.text_size) {
+        select_job(state, state.cell);
+        fit_view(state);
+        state.placement = placement_in(state.text_size);
+    }
+}
+
+fn go_to_named_line(state: &mut State, named: NamedLine) {
+    let report = state.analysis.report.clone();
+    let sources = &state.analysis.sources;
+    let mut entries = sources.entries.iter().take(report.logs.len());
+    let Some(log) = entries.position(|entry| entry.input_index == named.input) else {
+        return;
+    };
+    let is_final = report.complete && sources.running_sources == 0;
+    if report.complete || report.logs[log].lines_now() >= named.line {
+        let line = named.line;
+        go(state, Destination::line(Position { log, line }));
+    }
+    if is_final {
+        state.placement = Placement::Manual;
+    }
+}
+
+pub fn stay_at_end(state: &mut State) {
+    state.move_view(|view, context| view.go_to_edge(context, Direction::Forward));
+    fit_view(state);
+    // The last line may have opened or closed the detail pane, which resizes the log.
+    state.move_view(|view, context| view.go_to_edge(context, Direction::Forward));
+    state.paused_at = state.log().map_or(0, |log| log.lines_now());
 }

@@ -1,30 +1,20 @@
-//! What leaves the explorer: text for the clipboard, and a place for the editor.
+//! Builds the command that opens a source location in the user's editor.
 
 use std::path::Path;
 use std::process::Command;
-
-use crossterm::Command as _;
-use crossterm::clipboard::CopyToClipboard;
 
 use crate::model::Location;
 use crate::platform::{programs, terminal};
 use crate::source::checkout::LocalCheckout;
 
-/// The escape that asks the terminal itself to copy `text`, which works over SSH too.
-pub fn clipboard(text: &str) -> Vec<u8> {
-    let mut escape = String::new();
-    let _ = CopyToClipboard::to_clipboard_from(text).write_ansi(&mut escape);
-    escape.into_bytes()
-}
-
-pub struct Editing {
+pub struct EditorLaunch {
     pub command: Command,
-    /// What to say afterwards.
+    /// A message to show after the editor exits.
     pub note: Option<String>,
 }
 
-/// The user's editor on `location`. The error says why there is nothing to run.
-pub fn editor(location: &Location, function: Option<&str>) -> Result<Editing, String> {
+/// The command that opens `location` in the user's editor. An error is a message for the user.
+pub fn prepare(location: &Location, function: Option<&str>) -> Result<EditorLaunch, String> {
     let mut command = editor_command()?;
     let checkout = LocalCheckout::current();
     let Some(file) = checkout.file_of(location, function, true) else {
@@ -38,12 +28,12 @@ pub fn editor(location: &Location, function: Option<&str>) -> Result<Editing, St
             location.file
         ));
     }
-    add_place(&mut command, &file.path, location);
-    // Our own standard input may be the log.
+    add_location(&mut command, &file.path, location);
+    // The editor must not inherit standard input, which may be the log.
     if let Ok(keyboard) = terminal::keyboard() {
         command.stdin(keyboard);
     }
-    Ok(Editing { command, note })
+    Ok(EditorLaunch { command, note })
 }
 
 fn editor_command() -> Result<Command, &'static str> {
@@ -60,7 +50,7 @@ fn editor_command() -> Result<Command, &'static str> {
 }
 
 /// `path` is absolute, so it cannot be taken for an option.
-fn add_place(command: &mut Command, path: &Path, location: &Location) {
+fn add_location(command: &mut Command, path: &Path, location: &Location) {
     let line = location.line.unwrap_or(1);
     let column = location.column.unwrap_or(1);
     let mut place = path.as_os_str().to_owned();

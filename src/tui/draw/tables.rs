@@ -1,4 +1,4 @@
-//! The matrix pane.
+//! The two panes that are tables of status icons: the job matrix, and tests by runs.
 
 use std::collections::{HashMap, HashSet};
 
@@ -6,15 +6,17 @@ use ratatui::layout::Rect;
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 
-use super::canvas::{Canvas, Title, push_in_column, row};
+use super::{Canvas, Title, push_in_column, row};
 use crate::history::Cell;
+use crate::history::test_table::TestRow;
 use crate::model::Status;
-use crate::render::{StatusIcon, words};
-use crate::text::duration;
+use crate::render::StatusIcon;
+use crate::render::words::{self, run_heading};
 use crate::text::width::{clip_distinct, fit, pad};
+use crate::text::{duration, sanitized};
 use crate::tui::actions::Pane;
-use crate::tui::content::matrix::{Cells, Row, StepRow, Table};
-use crate::tui::content::results;
+use crate::tui::content::matrix::{MatrixRow, MatrixTable, RowCells, StepRow};
+use crate::tui::content::{JobNames, results, selected_test_run};
 use crate::tui::layout::columns::{Columns, MOST_COUNTED, counted_sign_width};
 use crate::tui::layout::parts::inside;
 use crate::tui::state::State;
@@ -23,20 +25,10 @@ const TIME_WIDTH: usize = 6;
 const SHORTEST_EXPLANATION: usize = 12;
 const DEEPEST_INDENT: usize = 6;
 
-struct Painter<'a> {
-    state: &'a State,
-    columns: Columns,
-    /// How many matches the search has in each job.
-    counts: HashMap<Cell, u64>,
-    /// The jobs whose signs stand out.
-    marked: HashSet<Cell>,
-    room: usize,
-}
-
-pub fn draw(state: &State, area: Rect, canvas: &mut Canvas) {
-    let table = Table::of(state);
+pub fn draw_matrix(state: &State, area: Rect, canvas: &mut Canvas) {
+    let table = MatrixTable::new(state);
     let inner = inside(area);
-    let painter = Painter {
+    let painter = MatrixPainter {
         state,
         columns: Columns::of_matrix(state, &table, inner),
         counts: results::counts(state),
@@ -58,7 +50,7 @@ pub fn draw(state: &State, area: Rect, canvas: &mut Canvas) {
 
     let rows = &table.rows[shown.clone()];
     let list_width = painter.list_names_width(table.widest_label());
-    let labels = labels(rows);
+    let labels: Vec<String> = rows.iter().map(|row| row.label().to_owned()).collect();
     let list_names = clip_distinct(&labels, list_width);
     let table_names = clip_distinct(&labels, painter.columns.names_width);
     for (index, position) in shown.enumerate() {
@@ -67,24 +59,34 @@ pub fn draw(state: &State, area: Rect, canvas: &mut Canvas) {
         let mut left = Line::from(canvas.pointer(is_selected));
         let mut right = Line::default();
         match &rows[index] {
-            Row::Jobs {
-                cells: Cells::One(cell),
+            MatrixRow::Jobs {
+                cells: RowCells::One(cell),
                 ..
             } => {
                 let name = Span::styled(list_names[index].clone(), style);
                 painter.push_job(*cell, name, list_width, &mut left);
             }
-            Row::Jobs { cells, .. } => {
+            MatrixRow::Jobs { cells, .. } => {
                 left.push_span(Span::styled(table_names[index].clone(), style));
                 right = painter.signs(cells);
             }
-            Row::Step(step) => {
+            MatrixRow::Step(step) => {
                 right = painter.step_time(step);
                 painter.push_step(step, style, right.width(), &mut left);
             }
         }
         canvas.both_ends(left, right, row(inner, index));
     }
+}
+
+struct MatrixPainter<'a> {
+    state: &'a State,
+    columns: Columns,
+    /// How many matches the search has in each job.
+    counts: HashMap<Cell, u64>,
+    /// The jobs whose signs are highlighted.
+    marked: HashSet<Cell>,
+    room: usize,
 }
 
 fn title_of(state: &State) -> &'static str {
@@ -97,24 +99,12 @@ fn title_of(state: &State) -> &'static str {
     }
 }
 
-fn labels(rows: &[Row]) -> Vec<String> {
-    let label = |row: &Row| match row {
-        Row::Jobs { label, .. } => label.clone(),
-        Row::Step(_) => String::new(),
-    };
-    rows.iter().map(label).collect()
-}
-
-/// Those with the failure that has the focus, or else the selected one in a grid.
-fn marked_jobs(state: &State, table: &Table) -> HashSet<Cell> {
+/// While the failures pane has the focus, the jobs tied to its selected failure. Otherwise a table's selected job.
+fn marked_jobs(state: &State, table: &MatrixTable) -> HashSet<Cell> {
     let report = state.report();
     let mut marked = HashSet::new();
     if state.panes.focus == Pane::Failures {
-        if let Some(failure) = report
-            .history
-            .failures
-            .get(state.panes.failures.selected.failure)
-        {
+        if let Some(failure) = state.selected_failure() {
             marked.extend(failure.seen.iter().map(Cell::of));
             marked.extend(words::suspects(report, failure));
         }
@@ -124,11 +114,11 @@ fn marked_jobs(state: &State, table: &Table) -> HashSet<Cell> {
     marked
 }
 
-impl Painter<'_> {
+impl MatrixPainter<'_> {
     fn sign(&self, cell: Option<Cell>) -> Span<'static> {
         let theme = &self.state.settings.theme;
-        let look = StatusIcon::of(self.state.report(), cell);
-        let mut style = theme.of_look(look);
+        let icon = StatusIcon::of(self.state.report(), cell);
+        let mut style = theme.of_icon(icon);
         if cell.is_some_and(|cell| self.marked.contains(&cell)) {
             style = style.patch(theme.selected);
         }
@@ -137,10 +127,10 @@ impl Painter<'_> {
             Some(count) => count.to_string(),
             None => String::new(),
         };
-        Span::styled(count + look.sign(), style)
+        Span::styled(count + icon.sign(), style)
     }
 
-    fn signs(&self, cells: &Cells) -> Line<'static> {
+    fn signs(&self, cells: &RowCells) -> Line<'static> {
         let mut signs = Line::default();
         for column in self.columns.shown.clone() {
             let cell = cells.in_column(self.state.report(), column);
@@ -158,7 +148,7 @@ impl Painter<'_> {
         }
     }
 
-    /// The names come first, then the times, then what explains each failure.
+    /// Names get their width first. Times and failures' explanations use the rest.
     fn list_names_width(&self, widest: usize) -> usize {
         let room = self.room.saturating_sub(self.sign_width() + 2);
         widest.min(room).min((room * 3 / 5).max(32))
@@ -220,13 +210,87 @@ impl Painter<'_> {
         line: &mut Line<'static>,
     ) {
         let theme = &self.state.settings.theme;
-        let look = StatusIcon::of_status(
+        let icon = StatusIcon::of_status(
             row.step.status,
             self.state.report().runs.is_current(row.cell),
         );
         line.push_span(" ".repeat(2 * row.depth.min(DEEPEST_INDENT)));
-        line.extend([Span::styled(look.sign(), theme.of_look(look)), " ".into()]);
+        line.extend([Span::styled(icon.sign(), theme.of_icon(icon)), " ".into()]);
         let room = self.room.saturating_sub(line.width() + time_width);
         line.push_span(Span::styled(fit(&row.step.name, room), name_style));
     }
+}
+
+pub fn draw_tests(state: &State, area: Rect, canvas: &mut Canvas) {
+    let theme = canvas.theme;
+    let tests = &state.panes.tests;
+    let has_focus = state.panes.focus == Pane::Tests;
+    let inner = inside(area);
+    let columns = Columns::of_tests(state, inner);
+    let mut name = String::from("Tests");
+    if !tests.filter.is_empty() {
+        name += &format!(" with {}", tests.filter);
+    }
+    let heading = |run| run_heading(state.report(), run);
+    let title = Title {
+        name: &name,
+        right: canvas.headings(&columns, selected_test_run(state), heading),
+        has_focus,
+    };
+    canvas.border(title, area);
+    let shown = state
+        .panes
+        .shown_rows(Pane::Tests, tests.rows.len(), inner.height.into());
+    canvas.position_in_border(&shown, tests.rows.len(), area);
+    if tests.rows.is_empty() {
+        canvas.put(Span::styled(" none", theme.faint), inner);
+    }
+
+    let labels = test_labels(state, &tests.rows[shown.clone()]);
+    let names = clip_distinct(&labels, columns.names_width);
+    for (index, name) in names.into_iter().enumerate() {
+        let position = shown.start + index;
+        let is_selected = position == tests.selected;
+        let name = Span::styled(name, canvas.row_style(is_selected, has_focus));
+        let left = Line::from(vec![canvas.pointer(is_selected), name]);
+        let right = test_signs(state, position, &columns);
+        canvas.both_ends(left, right, row(inner, index));
+    }
+}
+
+/// The outcome in each run of the test at `position`.
+fn test_signs(state: &State, position: usize, columns: &Columns) -> Line<'static> {
+    let theme = &state.settings.theme;
+    let tests = &state.panes.tests;
+    let has_focus = state.panes.focus == Pane::Tests && position == tests.selected;
+    let mut signs = Line::default();
+    for run in columns.shown.clone() {
+        let test = &tests.rows[position];
+        let outcome = test
+            .in_run(&state.report().runs, &state.report().history, run)
+            .outcome;
+        let mut style = theme.of_outcome(outcome, test.is_current_in(&state.report().runs, run));
+        if has_focus && run == selected_test_run(state) {
+            style = style.patch(theme.selected);
+        }
+        push_in_column(&mut signs, Span::styled(outcome.sign(), style), columns);
+    }
+    signs.push_span(" ");
+    signs
+}
+
+/// A test that fails in several jobs has each job's name after its own.
+fn test_labels(state: &State, shown: &[TestRow]) -> Vec<String> {
+    let jobs = JobNames::new(state.report());
+    let mut labels = Vec::new();
+    for test in shown {
+        let mut label = sanitized(&test.id).into_owned();
+        let all = &state.panes.tests.rows;
+        let mut namesakes = all.iter().filter(|other| other.id == test.id);
+        if namesakes.nth(1).is_some() {
+            label += &format!(" · {}", jobs.get(test.cell));
+        }
+        labels.push(label);
+    }
+    labels
 }

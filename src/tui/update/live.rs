@@ -1,0 +1,249 @@
+//! Live input: applies each new report from the engine, and reruns or stops the command of `whyred run`.
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use super::{Effect, navigate};
+use crate::diagnose::{Unselectable, only_failed_tests};
+use crate::engine::{Report, Update};
+use crate::history::Cell;
+use crate::model::{DiagnosedJob, Partial, Status};
+use crate::source::{LogActivity, STANDARD_INPUT};
+use crate::tui::actions::Action;
+use crate::tui::content::failures;
+use crate::tui::state::layers::OverlayKind;
+use crate::tui::state::{BuildState, Placement, State, WatchedLog};
+
+/// Messages with this prefix are cleared when the build ends.
+const STOPPING: &str = "stopping the build";
+
+pub fn apply_update(state: &mut State, update: Update) -> Vec<Effect> {
+    let old = std::mem::replace(&mut state.analysis, update);
+    let sources = &state.analysis.sources;
+    if sources.notice_count != old.sources.notice_count || sources.fatal != old.sources.fatal {
+        state.message = sources.fatal.clone().or(sources.notice.clone());
+    }
+    if let Some(build) = &mut state.build {
+        let is_writing = sources
+            .entries
+            .iter()
+            .any(|entry| entry.activity == LogActivity::Writing);
+        *build = if is_writing {
+            BuildState::Running
+        } else {
+            BuildState::Ended
+        };
+    }
+    let mut effects = Vec::new();
+    if !Arc::ptr_eq(&old.report, &state.analysis.report) {
+        carry_over_selections(state, &old.report);
+        effects.extend(keep_times_on_same_job(state, &old.report));
+        effects.extend(watch_running_jobs(state));
+        effects.extend(note_end_of_log(state, &old.report));
+        choose_job(state, &old.report);
+    }
+    state.extend_searches();
+    effects
+}
+
+fn carry_over_selections(state: &mut State, old: &Report) {
+    let report = state.analysis.report.clone();
+    let on_screen = state
+        .cursor()
+        .and_then(|here| report.runs.cell_at(here.log, here.line));
+    let same = same_job(old, state.cell, &report);
+    state.cell = same.or(on_screen).or(report.opening()).unwrap_or_default();
+    if let Some(origin) = &mut state.search.origin {
+        origin.cell = same_job(old, origin.cell, &report).unwrap_or(state.cell);
+    }
+    if let Some(view) = &mut state.view {
+        view.refresh(&report.logs[view.log]);
+    }
+    state.panes.tests.is_fresh = false;
+
+    // Each report ranks the failures again, so the selected one may have moved.
+    let selected = &mut state.panes.failures.selected;
+    if let Some(failure) = old.history.failures.get(selected.failure)
+        && let Some(position) = failures::index_of(&report, failure.signature)
+    {
+        selected.failure = position;
+    }
+}
+
+/// If the times overlay's job has moved, requests its silences again: an answer under way names the old cell.
+fn keep_times_on_same_job(state: &mut State, old: &Report) -> Option<Effect> {
+    let OverlayKind::Times(times) = &mut state.overlay.as_mut()?.kind else {
+        return None;
+    };
+    let cell = same_job(old, times.cell, &state.analysis.report).unwrap_or(state.cell);
+    if cell == times.cell {
+        return None;
+    }
+    times.cell = cell;
+    Some(Effect::FindSilences(cell))
+}
+
+/// Finds a job of the old report in the new one, where added runs and jobs may have shifted it.
+fn same_job(old: &Report, cell: Cell, new: &Report) -> Option<Cell> {
+    let was = old.runs.job(cell)?;
+    let start = |job: &DiagnosedJob| job.spans.first().map(|span| span.first);
+    let is_same =
+        |job: &DiagnosedJob| job.log == was.log && job.name == was.name && start(job) == start(was);
+    if new.runs.job(cell).is_some_and(is_same) {
+        return Some(cell);
+    }
+    let (moved, _) = new.runs.cells().find(|(_, job)| is_same(job))?;
+    Some(moved)
+}
+
+/// Records the running jobs, and rings the bell at the first error of each.
+fn watch_running_jobs(state: &mut State) -> Option<Effect> {
+    let mut bell = None;
+    for (_, job) in state.analysis.report.runs.cells() {
+        if job.status == Status::Running {
+            state.watched.entry(job.log).or_insert(WatchedLog {
+                since: Instant::now(),
+                has_rung: false,
+            });
+        }
+        if let Some(watched) = state.watched.get_mut(&job.log)
+            && state.settings.bell
+            && !watched.has_rung
+            && has_error(job)
+        {
+            watched.has_rung = true;
+            bell = Some(Effect::Bell);
+        }
+    }
+    bell
+}
+
+fn note_end_of_log(state: &mut State, old: &Report) -> Option<Effect> {
+    let log = state.log()?;
+    let was = old.logs.get(state.cursor()?.log)?;
+    if was.activity != LogActivity::Writing || log.activity != LogActivity::Finished {
+        return None;
+    }
+    let has_no_verdict =
+        |job: &DiagnosedJob| job.status == Status::Unknown && job.findings().is_empty();
+    let lacks_errors = log.source == STANDARD_INPUT && state.job().is_some_and(has_no_verdict);
+    if let Some(message) = &state.message
+        && message.starts_with(STOPPING)
+    {
+        state.message = None;
+    }
+    if lacks_errors && state.message.is_none() {
+        state.notify("no errors came through the pipe; 2>&1 sends a build's errors into it too");
+    }
+    // A producer's stderr, unless it was piped, has been writing over the screen.
+    Some(Effect::Redraw)
+}
+
+fn choose_job(state: &mut State, old: &Report) {
+    let mut held = None;
+    if state.settings.reruns_on_save {
+        held = hold_last_result(state);
+    }
+    let report = state.report();
+    if state.placement.is_automatic() {
+        // A build that was watched stays on screen when it passes.
+        let is_watching =
+            report.named.is_none() && (state.build.is_some() || !state.watched.is_empty());
+        let opening = if is_watching {
+            report.opening_in(report.runs.len().saturating_sub(1))
+        } else {
+            report.opening()
+        };
+        state.cell = held.or(opening).unwrap_or_default();
+    } else if let Some(job) = state.job()
+        && old.logs.get(job.log).is_some_and(|log| log.lines == 0)
+        && report.logs[job.log].lines > 0
+    {
+        // The selected job's log has just been fetched.
+        navigate::select_job(state, state.cell);
+    }
+}
+
+pub fn rerun(state: &mut State, partial: Option<Partial>) -> Effect {
+    if state.build == Some(BuildState::Running) {
+        state.notify(format!("{STOPPING}, to run it again"));
+    }
+    if !state.settings.reruns_on_save {
+        reset_view(state);
+    }
+    Effect::Rerun(partial)
+}
+
+pub fn rerun_failed(state: &mut State) -> Option<Effect> {
+    let why_not = match failed_tests(state) {
+        Ok(partial) => return Some(rerun(state, Some(partial))),
+        Err(Unselectable::NoFailedTests) => "no test failed in this run",
+        Err(Unselectable::UnknownRunner) => {
+            "the command is no test runner that whyred knows, nor a script that shows one; give the runner to whyred run"
+        }
+        Err(Unselectable::UnknownId) => {
+            "the log does not name each failed test as its runner wants it"
+        }
+        Err(Unselectable::TooMany) => "too many tests failed to name them in one command",
+    };
+    state.notify(why_not);
+    None
+}
+
+/// The partial command that runs only the failed tests of the run on screen.
+fn failed_tests(state: &State) -> Result<Partial, Unselectable> {
+    let job = state.job().ok_or(Unselectable::NoFailedTests)?;
+    let report = state.report();
+    only_failed_tests(job, report.text_of(job), &report.logs[job.log].rules)
+}
+
+pub fn explain_no_build(state: &mut State, action: Action) {
+    let key = state.settings.keymap.label(&[action]);
+    state.notify(format!(
+        "{key} reruns a build that was started with: whyred run -- COMMAND"
+    ));
+}
+
+fn reset_view(state: &mut State) {
+    state.placement = Placement::Automatic(None);
+    state.filter = None;
+    state.previews.cache.clear();
+}
+
+pub fn interrupt(state: &mut State) -> Effect {
+    if state.build != Some(BuildState::Running) {
+        return Effect::Quit;
+    }
+    let key = state.settings.keymap.label(&[Action::Interrupt]);
+    state.notify(format!("{STOPPING}; {key} again kills it"));
+    Effect::Interrupt
+}
+
+/// With reruns on save, the previous result stays on screen until the newest run has an error or ends. Returns that
+/// previous job while it should stay.
+fn hold_last_result(state: &mut State) -> Option<Cell> {
+    let report = state.analysis.report.clone();
+    let newest = report.runs.last()?.jobs.first()?;
+    if !report.complete || !has_result(newest) {
+        let earlier = report
+            .runs
+            .own_cells()
+            .filter(|(_, job)| Some(job.log) <= state.latest_result && has_result(job));
+        return earlier.last().map(|(cell, _)| cell);
+    }
+    if state.latest_result < Some(newest.log) {
+        state.latest_result = Some(newest.log);
+        reset_view(state);
+    }
+    None
+}
+
+fn has_result(job: &DiagnosedJob) -> bool {
+    job.status != Status::Running || has_error(job)
+}
+
+fn has_error(job: &DiagnosedJob) -> bool {
+    job.findings()
+        .iter()
+        .any(|finding| job.is_failed_by(finding))
+}
