@@ -17,13 +17,13 @@ use crate::rules::Rules;
 use crate::source::checkout::LocalCheckout;
 use crate::source::record::{DAMAGED, RunStore, StoredRun, this_directory};
 use crate::source::{self, BaseInput, BaseWanted, Catalog, FetchPassing, Limits, LogActivity};
-use crate::tui::NamedLine;
+use crate::tui::RequestedLine;
 
 /// Without rules, the engine only works out runs and jobs.
 pub fn engine(global: &GlobalArgs, rules: Option<Rules>) -> Engine {
     Engine::new(EngineSettings {
         rules: rules.map(Arc::new),
-        reading: global.grouping,
+        grouping: global.grouping,
         checkout: Some(LocalCheckout::current()),
     })
 }
@@ -87,14 +87,14 @@ pub fn open(
     arguments: &[OsString],
     global: &GlobalArgs,
     passing: FetchPassing,
-) -> Result<(Arc<Catalog>, Option<NamedLine>)> {
+) -> Result<(Arc<Catalog>, Option<RequestedLine>)> {
     let catalog = Arc::new(Catalog::default());
     let mut named_line = None;
     let mut inputs = Vec::new();
     for (input, line) in arguments.iter().map(parse) {
         if let Some(line) = line {
             let input = inputs.len();
-            named_line = Some(NamedLine { input, line });
+            named_line = Some(RequestedLine { input, line });
         }
         inputs.push(input);
     }

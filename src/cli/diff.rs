@@ -13,7 +13,7 @@ use crate::engine::{Log, Report, stop_if};
 use crate::model::{Role, Span};
 use crate::render::paint::{Paint, TextStyle};
 use crate::search::LineFilter;
-use crate::search::diff::{Novelty, Side};
+use crate::search::diff::{DiffSide, NewLineFilter};
 
 pub fn run(args: &DiffArgs, global: &GlobalArgs, paint: Paint, out: &mut dyn Write) -> Result<u8> {
     let before = analyse::read(slice::from_ref(&args.before), global)?;
@@ -63,14 +63,14 @@ fn write_differences(
             writeln!(out, "{name}: {remark}")?;
             continue;
         };
-        let earlier = Side {
+        let earlier = DiffSide {
             report: before,
             job: &old.jobs[counterpart],
         };
-        let later = Side { report: after, job };
+        let later = DiffSide { report: after, job };
         let is_cancelled = || false;
         let printer = JobPrinter {
-            novelty: Novelty::new(earlier, later, &is_cancelled),
+            novelty: NewLineFilter::new(earlier, later, &is_cancelled),
             prefix: if new.jobs.len() > 1 {
                 name + ":"
             } else {
@@ -87,7 +87,7 @@ fn write_differences(
 
 /// Prints the new lines of one job.
 struct JobPrinter {
-    novelty: Novelty,
+    novelty: NewLineFilter,
     prefix: String,
     paint: Paint,
 }

@@ -18,14 +18,14 @@ use crate::render::{StatusIcon, words};
 use crate::source::build::LocalBuild;
 use crate::source::{Catalog, FetchPassing};
 use crate::text::width::clip;
-use crate::tui::{self, Abilities, Ending, NamedLine, Settings};
+use crate::tui::{self, Capabilities, ExplorerExit, ExplorerSettings, RequestedLine};
 
 const LONGEST_MESSAGE: usize = 300;
 
 /// The logs, and the build if there is one, that the explorer opens on.
 pub struct ExplorerInput {
     pub catalog: Arc<Catalog>,
-    pub line: Option<NamedLine>,
+    pub line: Option<RequestedLine>,
     pub build: Option<Arc<LocalBuild>>,
     pub reruns_on_save: bool,
 }
@@ -54,11 +54,11 @@ pub fn explore(
     paint: Paint,
     out: &mut dyn Write,
 ) -> Result<u8> {
-    let options = tui::Options {
-        settings: Settings {
+    let options = tui::ExplorerOptions {
+        settings: ExplorerSettings {
             keymap: config.keymap,
             theme: config.theme,
-            abilities: Abilities::new(paint.colour, paint.ascii),
+            capabilities: Capabilities::new(paint.colour, paint.ascii),
             bell: global.bell,
             reruns_on_save: input.reruns_on_save,
         },
@@ -67,8 +67,8 @@ pub fn explore(
     };
     let engine = analyse::engine(global, Some(config.rules));
     match tui::explore(engine, input.catalog, options)? {
-        Ending::Signal { status } => Ok(status),
-        Ending::Quit { report, cell } => {
+        ExplorerExit::Signal { status } => Ok(status),
+        ExplorerExit::Quit { report, cell } => {
             if config.prints_summary {
                 write_summary(&report, cell, paint, out)?;
             }

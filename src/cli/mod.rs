@@ -98,7 +98,7 @@ fn explore_or_report(
     {
         refuse_mistyped_command(first)?;
     }
-    if tui::is_possible() {
+    if tui::is_available() {
         return explore::run(&inputs.inputs, global, paint, out);
     }
     let args = ReportArgs {

@@ -34,7 +34,7 @@ pub fn run(args: RunArgs, global: &GlobalArgs, paint: Paint, out: &mut dyn Write
     open_earlier_runs(&record, &catalog);
     analyse::open_against(&catalog, BASE_ORDER, global, FetchPassing::Now)?;
 
-    let is_interactive = tui::is_possible();
+    let is_interactive = tui::is_available();
     let reruns_on_save = args.watch;
     let watch = reruns_on_save.then(Watch::new).transpose()?;
     let build = LocalBuild::new(catalog.clone(), settings(args, is_interactive));

@@ -127,8 +127,8 @@ fn has_passed_on_retry(text: JobText, rules: &Rules, evidence: &JobEvidence) -> 
     {
         return false;
     }
-    let sequel = runners::find_retry_outcome(text, rules, &evidence.results);
-    matches!(sequel, RetryOutcome::Retried(_))
+    let outcome = runners::find_retry_outcome(text, rules, &evidence.results);
+    matches!(outcome, RetryOutcome::Retried(_))
 }
 
 fn goal(job: &Job, stopped: bool) -> Goal {

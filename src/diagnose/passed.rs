@@ -25,17 +25,17 @@ impl WantedTargets {
 }
 
 pub fn outcomes_of(text: JobText, rules: &Rules, wanted: &WantedTargets) -> TargetOutcomes {
-    let mut fates = TargetOutcomes::default();
+    let mut outcomes = TargetOutcomes::default();
     if !wanted.tests.is_empty() || text.job.status == Status::Unknown {
-        fates = find_outcomes(text, rules, &wanted.tests);
+        outcomes = find_outcomes(text, rules, &wanted.tests);
     }
     if !wanted.builds.is_empty() {
         let targets = wanted.builds.iter().cloned().collect();
         for &span in &text.job.spans {
-            find_built(text, rules, span, &targets, &mut fates.by_target);
+            find_built(text, rules, span, &targets, &mut outcomes.by_target);
         }
     }
-    fates
+    outcomes
 }
 
 fn find_built(

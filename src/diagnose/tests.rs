@@ -146,8 +146,8 @@ impl Oracle {
             {
                 hits.insert(0, (line, id));
             }
-            for track in [RuleClass::CommandHints, RuleClass::Events] {
-                if let Some(id) = self.best_among(&text, 0, |id| self.rules.class(id) == track) {
+            for class in [RuleClass::CommandHints, RuleClass::Events] {
+                if let Some(id) = self.best_among(&text, 0, |id| self.rules.class(id) == class) {
                     hits.insert(0, (line, id));
                 }
             }

@@ -36,7 +36,7 @@ use scan::Scan;
 
 pub use arrange::Grouping;
 pub use log::Log;
-pub use report::{Example, Report, mutings};
+pub use report::{Report, ShownFinding, muted_notes};
 pub use watch::{Progress, Update};
 
 #[derive(Clone, Debug)]
@@ -82,7 +82,7 @@ pub fn open(
 pub struct EngineSettings {
     /// Without rules, only the runs and jobs are worked out.
     pub rules: Option<Arc<Rules>>,
-    pub reading: Option<Grouping>,
+    pub grouping: Option<Grouping>,
     /// Where the findings' files are looked for.
     pub checkout: Option<LocalCheckout>,
 }
@@ -193,9 +193,9 @@ impl Engine {
         let arranged = arrange::with_base(
             runs_by_log,
             contents.against.as_ref(),
-            self.settings.reading,
+            self.settings.grouping,
         );
-        report.reading = arranged.grouping;
+        report.grouping = arranged.grouping;
         let runs = Runs::new(arranged.runs);
         if concludes {
             self.conclude(&mut report, runs, &rules);

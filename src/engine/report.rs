@@ -20,7 +20,7 @@ pub struct Report {
     /// Findings in text that belongs to no job.
     pub unattributed: Vec<Finding>,
     pub problems: Vec<Problem>,
-    pub reading: Option<Grouping>,
+    pub grouping: Option<Grouping>,
     /// The log of the job that the user asked for by its URL.
     pub named: Option<LogId>,
     /// All bytes at hand have been scanned and diagnosed.
@@ -43,7 +43,7 @@ impl Report {
     /// Notes the errors that were muted, lost or past a limit. The muted ones come before all other notes.
     pub(super) fn add_notes_on_diagnoses(&mut self) {
         let problems = &mut self.problems;
-        problems.splice(0..0, mutings(&self.logs, &self.runs));
+        problems.splice(0..0, muted_notes(&self.logs, &self.runs));
         problems.extend(new_unlisted_errors(&self.logs, &self.runs));
         for log in &self.logs {
             if let Some(fault) = log.hits.fault().or(log.repair_fault.as_deref()) {
@@ -136,12 +136,12 @@ fn has_job_with(run: &Run<DiagnosedJob>, status: Status) -> bool {
 }
 
 /// The finding that is shown for a failure.
-pub struct Example {
+pub struct ShownFinding {
     pub cell: Cell,
     pub finding: Finding,
 }
 
-impl Example {
+impl ShownFinding {
     /// Prefers a current job, then the newest run, and then the finding that ranks highest in its job.
     pub fn of(report: &Report, failure: &Failure) -> Option<Self> {
         let listed = failure.seen.iter().filter(|seen| seen.finding.is_some());
@@ -187,7 +187,7 @@ fn unreadable(log: &Log, message: String) -> Problem {
 }
 
 /// A note for each current job in which a checkout's rule hid an error.
-pub fn mutings(logs: &[Log], runs: &Runs) -> Vec<Problem> {
+pub fn muted_notes(logs: &[Log], runs: &Runs) -> Vec<Problem> {
     let mut notes = Vec::new();
     for (_, job) in runs.current_jobs() {
         let Some(muted) = &job.diagnosis.muted else {

@@ -3,7 +3,7 @@
 //! To show something new, add a fact here. Its kind tells each view where it goes.
 
 use super::{attribution, words};
-use crate::engine::{Example, Report};
+use crate::engine::{Report, ShownFinding};
 use crate::history::Cell;
 use crate::model::{DiagnosedJob, Failure, Finding, Kind, Target};
 
@@ -78,10 +78,10 @@ pub struct OptionalFacts {
 pub fn of_failure(
     report: &Report,
     failure: &Failure,
-    example: &Example,
+    example: &ShownFinding,
     optional: OptionalFacts,
 ) -> Vec<Fact> {
-    let Example { cell, finding } = example;
+    let ShownFinding { cell, finding } = example;
     let job = report.runs.at(*cell);
     let mut facts = FactList::default();
     facts.add_places(job, finding);

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use super::{attribution, words};
-use crate::engine::{Example, Log, Report, mutings};
+use crate::engine::{Log, Report, ShownFinding, muted_notes};
 use crate::model::{Failure, Finding, Location, Role};
 use crate::source::checkout::{FoundFile, LocalCheckout};
 use crate::text::sanitized;
@@ -54,7 +54,7 @@ pub fn write(report: &Report, all: bool, out: &mut dyn Write) -> io::Result<()> 
     if all {
         write_past(report, checkout, out)?;
     }
-    for muting in mutings(&report.logs, &report.runs) {
+    for muting in muted_notes(&report.logs, &report.runs) {
         let file = sanitized(&muting.source);
         writeln!(out, "{file}:1:1: warning: {}", sanitized(&muting.message))?;
     }
@@ -86,7 +86,7 @@ fn write_unexplained(report: &Report, out: &mut dyn Write) -> io::Result<()> {
 fn write_past(report: &Report, checkout: &LocalCheckout, out: &mut dyn Write) -> io::Result<()> {
     let (_, past) = report.history.failures_to_show(false);
     for failure in past {
-        if let Some(example) = Example::of(report, failure) {
+        if let Some(example) = ShownFinding::of(report, failure) {
             let mut entry = entry(report, &example.finding, "note", checkout);
             let history = words::history_of(failure).unwrap_or_default();
             entry += &format!(" ({history}; {})", words::runs_with(report, failure));

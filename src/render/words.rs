@@ -115,8 +115,8 @@ pub fn targets(kind: Kind, number: usize) -> String {
 }
 
 /// The jobs that may have this failure too: their cause is missing, and it is the cause in their sibling.
-pub fn suspects(report: &Report, failure: &Failure) -> Vec<Cell> {
-    let mut suspects = Vec::new();
+pub fn jobs_that_may_have(report: &Report, failure: &Failure) -> Vec<Cell> {
+    let mut cells = Vec::new();
     for in_run in sightings_by_run(&failure.seen) {
         let run = in_run[0].run;
         let is_cause_of = |job: usize| {
@@ -126,17 +126,17 @@ pub fn suspects(report: &Report, failure: &Failure) -> Vec<Cell> {
         for job in 0..report.runs[run].jobs.len() {
             let cell = Cell { run, job };
             if report.history.of_job(cell).sibling.is_some_and(is_cause_of) {
-                suspects.push(cell);
+                cells.push(cell);
             }
         }
     }
-    suspects
+    cells
 }
 
 /// Such as `2 jobs, maybe 1 more`.
 pub fn jobs_with(report: &Report, failure: &Failure) -> String {
     let jobs = count(job_count(&report.runs, failure), "job");
-    match suspects(report, failure).len() {
+    match jobs_that_may_have(report, failure).len() {
         0 => jobs,
         more => format!("{jobs}, maybe {more} more"),
     }
@@ -144,7 +144,7 @@ pub fn jobs_with(report: &Report, failure: &Failure) -> String {
 
 /// Whether a failure was seen in one job, and no other may have it.
 pub fn is_of_one_job(report: &Report, failure: &Failure) -> bool {
-    job_count(&report.runs, failure) == 1 && suspects(report, failure).is_empty()
+    job_count(&report.runs, failure) == 1 && jobs_that_may_have(report, failure).is_empty()
 }
 
 fn job_count(runs: &Runs, failure: &Failure) -> usize {
@@ -315,7 +315,7 @@ pub fn short_commit(run: &Run<DiagnosedJob>) -> Option<String> {
 }
 
 /// How many jobs have each status, the worst first.
-pub fn tally(run: &Run<DiagnosedJob>) -> Vec<(Status, usize)> {
+pub fn status_counts(run: &Run<DiagnosedJob>) -> Vec<(Status, usize)> {
     let mut statuses: Vec<_> = run.jobs.iter().map(|job| job.status).collect();
     statuses.sort();
     let groups = statuses.chunk_by(|a, b| a == b);
@@ -390,7 +390,7 @@ pub fn summary(report: &Report, run: usize) -> (StatusIcon, String) {
 
 /// Such as `2 failed, 3 passed`.
 fn outcome(run: &Run<DiagnosedJob>) -> String {
-    let counts = tally(run)
+    let counts = status_counts(run)
         .into_iter()
         .map(|(status, jobs)| format!("{jobs} {}", status.word()));
     let mut text = counts.collect::<Vec<_>>().join(", ");

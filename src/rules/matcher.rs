@@ -19,7 +19,7 @@ impl<'a> Matcher<'a> {
         }
     }
 
-    /// For each line of `page`, calls `visit` with the best matching rule of each track.
+    /// For each line of `page`, calls `visit` with the best matching rule of each class.
     pub fn best_matches(
         &mut self,
         page: &BlockText,
@@ -29,9 +29,9 @@ impl<'a> Matcher<'a> {
         let rules = self.rules;
         self.each_line(page, sight, |line, layers, candidates| {
             let text = page.text_of(line);
-            let share_track =
+            let share_class =
                 |&one: &RuleId, &other: &RuleId| rules.class(one) == rules.class(other);
-            for ids in candidates.chunk_by(share_track) {
+            for ids in candidates.chunk_by(share_class) {
                 let best = ids
                     .iter()
                     .find_map(|&id| rules.try_peeled(id, text, layers));

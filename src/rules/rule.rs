@@ -198,7 +198,7 @@ impl RuleRole {
     }
 }
 
-/// Rules compete for a line only within one track. Tracks are tried in this order.
+/// Rules compete for a line only within one class. Classes are tried in this order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum RuleClass {
     Events,

@@ -16,13 +16,13 @@ use crate::model::{DiagnosedJob, Finding, Role, Span};
 
 /// One of the two jobs that are compared.
 #[derive(Clone, Copy)]
-pub struct Side<'a> {
+pub struct DiffSide<'a> {
     pub report: &'a Report,
     pub job: &'a DiagnosedJob,
 }
 
 /// Selects the lines that are new in the later job.
-pub struct Novelty {
+pub struct NewLineFilter {
     /// The fingerprints of the earlier job's lines.
     known: FxHashSet<u64>,
     exact_lines: ExactLines,
@@ -32,9 +32,9 @@ pub struct Novelty {
     redrawn: Vec<ByteRange>,
 }
 
-impl Novelty {
+impl NewLineFilter {
     /// Reads all of `before`, unless `cancelled`.
-    pub fn new(before: Side, after: Side, cancelled: &dyn Fn() -> bool) -> Self {
+    pub fn new(before: DiffSide, after: DiffSide, cancelled: &dyn Fn() -> bool) -> Self {
         let mut known = FxHashSet::default();
         let exact_lines = ExactLines::new(before.job.spans.iter().map(Span::lines).sum());
         for &span in &before.job.spans {
@@ -67,7 +67,7 @@ impl Novelty {
     }
 }
 
-impl LineFilter for Novelty {
+impl LineFilter for NewLineFilter {
     fn filter_block(&self, log: &Log, block: &Block, keep: &mut dyn FnMut(u32, &str)) {
         let is_in_block = |bytes: &&ByteRange| bytes.overlaps(log, block);
         let whole: Vec<&ByteRange> = self.whole.iter().filter(is_in_block).collect();
@@ -113,7 +113,7 @@ impl ByteRange {
     }
 }
 
-fn redrawn_stretches(side: Side) -> Vec<ByteRange> {
+fn redrawn_stretches(side: DiffSide) -> Vec<ByteRange> {
     let mut stretches = Vec::new();
     for spans in side.job.spans.chunk_by(|one, next| one.log == next.log) {
         let log = &side.report.logs[spans[0].log];
@@ -125,7 +125,7 @@ fn redrawn_stretches(side: Side) -> Vec<ByteRange> {
 }
 
 /// The errors and consequences that had a part in the failure of `after`, and that `before` does not have.
-fn new_findings(before: Side, after: Side) -> Vec<Finding> {
+fn new_findings(before: DiffSide, after: DiffSide) -> Vec<Finding> {
     let mut findings = after.job.findings().to_vec();
     // A list that hit its limit may lack the errors that matter, so both logs are read again.
     if before.job.diagnosis.omitted > 0 || after.job.diagnosis.omitted > 0 {

@@ -183,7 +183,7 @@ impl Catalog {
         });
     }
 
-    /// Runs `source` on a new thread. An error or a panic there becomes `Contents::fatal`. `orders` are the positions
+    /// Runs `source` on a new thread. An error or a panic there becomes `CatalogContents::fatal`. `orders` are the positions
     /// of its inputs, whose logs are closed after a panic.
     pub fn spawn_source(
         self: &Arc<Self>,

@@ -63,12 +63,12 @@ enum ColourDepth {
 
 /// The terminal's colour depth, and whether it is limited to ASCII.
 #[derive(Clone, Copy)]
-pub struct Abilities {
+pub struct Capabilities {
     depth: ColourDepth,
     is_ascii: bool,
 }
 
-impl Abilities {
+impl Capabilities {
     pub fn new(has_colour: bool, is_ascii: bool) -> Self {
         let env_contains = |name, word| std::env::var(name).is_ok_and(|value| value.contains(word));
         let depth = if !has_colour {

@@ -12,7 +12,7 @@ use parking_lot::Mutex;
 use super::draw::draw;
 use super::editor;
 use super::layout::layout;
-use super::state::{BuildState, NamedLine, Settings, State};
+use super::state::{BuildState, ExplorerSettings, RequestedLine, State};
 use super::terminal::{Screen, TerminalEvent, clipboard_escape, write_now};
 use super::update::{Effect, Event, update};
 use super::waker::Waker;
@@ -28,14 +28,14 @@ const FRAME: Duration = Duration::from_millis(16);
 /// The interval at which a running build's clock is redrawn.
 const TICK: Duration = Duration::from_secs(1);
 
-pub struct Options {
-    pub settings: Settings,
+pub struct ExplorerOptions {
+    pub settings: ExplorerSettings,
     /// The line to open on, instead of the cause.
-    pub line: Option<NamedLine>,
+    pub line: Option<RequestedLine>,
     pub build: Option<Arc<LocalBuild>>,
 }
 
-pub enum Ending {
+pub enum ExplorerExit {
     /// `cell` is the job that was on screen.
     Quit {
         report: Arc<Report>,
@@ -69,10 +69,14 @@ struct Explorer {
     catalog: Arc<Catalog>,
     build: Option<Arc<LocalBuild>>,
     pending: Arc<PendingUpdate>,
-    ending: Option<Ending>,
+    ending: Option<ExplorerExit>,
 }
 
-pub fn explore(engine: Engine, catalog: Arc<Catalog>, options: Options) -> Result<Ending> {
+pub fn explore(
+    engine: Engine,
+    catalog: Arc<Catalog>,
+    options: ExplorerOptions,
+) -> Result<ExplorerExit> {
     let (sender, messages) = mpsc::channel();
     let pending = Arc::new(PendingUpdate::default());
     let waker = new_waker(sender.clone(), pending.clone());
@@ -126,7 +130,7 @@ fn start_analysis(
 }
 
 impl Explorer {
-    fn run(mut self, messages: &mpsc::Receiver<Message>) -> Result<Ending> {
+    fn run(mut self, messages: &mpsc::Receiver<Message>) -> Result<ExplorerExit> {
         // The time of the next frame. `None` while there is nothing to draw.
         let mut due = Some(Instant::now() + FRAME);
         // Updates are not throttled until a log is on screen.
@@ -180,7 +184,7 @@ impl Explorer {
             Message::Terminal(TerminalEvent::Input(input)) => self.update(Event::Input(input))?,
             Message::Terminal(TerminalEvent::Suspend) => self.screen.suspend()?,
             Message::Terminal(TerminalEvent::End(status)) => {
-                self.ending = Some(Ending::Signal { status })
+                self.ending = Some(ExplorerExit::Signal { status })
             }
             Message::Worker(event) => self.update(*event)?,
             Message::Wake => {}
@@ -227,7 +231,7 @@ impl Explorer {
                     bail!("{fatal}");
                 }
                 let cell = self.state.cell;
-                self.ending = Some(Ending::Quit { report, cell });
+                self.ending = Some(ExplorerExit::Quit { report, cell });
             }
             Effect::Suspend => self.screen.suspend()?,
             Effect::Redraw => self.screen.clear()?,

@@ -9,8 +9,8 @@ mod event_loop;
 mod keymap;
 mod layout;
 mod log;
-mod painted;
 mod state;
+mod styled_text;
 mod syntax;
 mod terminal;
 #[cfg(test)]
@@ -20,11 +20,11 @@ mod update;
 mod waker;
 mod workers;
 
-pub use colours::Abilities;
-pub use event_loop::{Ending, Options, explore};
+pub use colours::Capabilities;
+pub use event_loop::{ExplorerExit, ExplorerOptions, explore};
 pub use keymap::Keymap;
-pub use state::{NamedLine, Settings};
-pub use terminal::is_possible;
+pub use state::{ExplorerSettings, RequestedLine};
+pub use terminal::is_available;
 pub use theme::Theme;
 
 /// A name with a lower Jaro similarity (0 to 1) is not suggested.

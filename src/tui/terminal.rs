@@ -48,7 +48,7 @@ pub enum TerminalEvent {
     End(u8),
 }
 
-pub fn is_possible() -> bool {
+pub fn is_available() -> bool {
     let is_dumb = std::env::var("TERM").is_ok_and(|term| term == "dumb");
     if !io::stdout().is_terminal() || is_dumb {
         return false;
@@ -105,7 +105,7 @@ impl Screen {
             is_lent: Arc::default(),
         };
         forward_signals(deliver.clone(), screen.is_lent.clone())?;
-        // `Abilities::downgrade` has already removed unwanted colours.
+        // `Capabilities::downgrade` has already removed unwanted colours.
         crossterm::style::force_color_output(true);
         enter_full_screen()?;
 

@@ -22,7 +22,7 @@ pub fn entry(order: usize, log: &[u8]) -> LogEntry {
 pub fn checked(catalog: &Catalog) -> Option<Report> {
     let mut engine = Engine::new(EngineSettings {
         rules: Some(RULES.clone()),
-        reading: None,
+        grouping: None,
         checkout: None,
     });
     let report = engine.finish(catalog).ok()?;

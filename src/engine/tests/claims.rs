@@ -5,7 +5,7 @@ use proptest::prelude::*;
 use super::builds::{
     Build, Code, Course, Project, TESTS, Truth, any_builds, any_project, any_runner, test_of,
 };
-use crate::engine::report::{Example, Report};
+use crate::engine::report::{Report, ShownFinding};
 use crate::history::test_table::{self, TestOutcome};
 use crate::model::{Claims, Failure, Recurrence, Since};
 
@@ -131,7 +131,7 @@ proptest! {
                 }
                 None => prop_assert!(in_base != in_own || base.course != Course::Whole),
             }
-            let shown = Example::of(&report, failure).unwrap().finding;
+            let shown = ShownFinding::of(&report, failure).unwrap().finding;
             if test_of(&shown.targets[0]) == Some(test) {
                 let actual = shown.values.unwrap().actual.parse().unwrap();
                 prop_assert_eq!(Truth::Failed(actual), in_own);

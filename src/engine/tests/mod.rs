@@ -52,7 +52,7 @@ pub fn engine(grouping: Option<super::Grouping>) -> Engine {
     static RULES: LazyLock<Arc<Rules>> = LazyLock::new(|| Rules::default().into());
     Engine::new(EngineSettings {
         rules: Some(RULES.clone()),
-        reading: grouping,
+        grouping,
         checkout: None,
     })
 }

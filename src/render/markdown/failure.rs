@@ -4,7 +4,7 @@ use super::escape::{self, DETAIL_WIDTH, MESSAGE_WIDTH, NAME_WIDTH, PHRASE_WIDTH,
 use super::page::{BlockStyle, ItemKind, RankedPage};
 use super::quote::Quoter;
 use super::{linked, rank};
-use crate::engine::{Example, Report};
+use crate::engine::{Report, ShownFinding};
 use crate::history::Cell;
 use crate::model::{DiagnosedJob, Failure, Finding, Step};
 use crate::render::facts::{self, Fact, FactKind, FactValue, OptionalFacts};
@@ -17,7 +17,7 @@ const STEPS_WIDTH: usize = 160;
 pub struct Section<'a> {
     pub report: &'a Report,
     pub failure: &'a Failure,
-    pub example: Example,
+    pub example: ShownFinding,
     /// Added to the rank of each item in the section.
     pub rank_offset: u32,
     /// No earlier section is about the same job and step.

@@ -10,7 +10,7 @@ use std::collections::HashSet;
 use std::ops::Range;
 
 use super::words::{self, StatusIcon};
-use crate::engine::{Example, Report, mutings};
+use crate::engine::{Report, ShownFinding, muted_notes};
 use crate::history::Cell;
 use crate::model::{DiagnosedJob, Failure, Finding, Role, Status};
 use crate::text::duration;
@@ -74,7 +74,7 @@ pub fn of_failure(report: &Report, failure: &Failure, cell: Cell) -> Option<Stri
     let section = Section {
         report,
         failure,
-        example: Example::in_job(report, failure, cell)?,
+        example: ShownFinding::in_job(report, failure, cell)?,
         rank_offset: 0,
         is_first_of_step: true,
     };
@@ -148,7 +148,7 @@ fn add_failures(page: &mut RankedPage, quoter: &mut Quoter, report: &Report, fai
     let mut described_steps = HashSet::new();
     let mut in_brief = Vec::new();
     for (position, failure) in failures.iter().enumerate() {
-        let Some(example) = Example::of(report, failure) else {
+        let Some(example) = ShownFinding::of(report, failure) else {
             continue;
         };
         let log = example.finding.extent.log;
@@ -187,7 +187,7 @@ fn add_failures(page: &mut RankedPage, quoter: &mut Quoter, report: &Report, fai
 }
 
 /// Whether a failure's one log line says everything, as with most lint errors.
-fn needs_only_one_line(failure: &Failure, example: &Example) -> bool {
+fn needs_only_one_line(failure: &Failure, example: &ShownFinding) -> bool {
     let has_past = failure.claims.history.is_some() || failure.claims.on_base.is_some();
     !failure.leads()
         && !has_past
@@ -254,7 +254,7 @@ fn add_problems(page: &mut RankedPage, report: &Report) {
         let text = format!("- Not read: {source} {message}");
         page.add(text, ItemKind::Detail, rank::CONTEXT);
     }
-    let mutings = mutings(&report.logs, &report.runs);
+    let mutings = muted_notes(&report.logs, &report.runs);
     for muting in mutings.iter().take(MOST_PROBLEMS) {
         let source = code(&muting.source, NAME_WIDTH);
         let message = code(&muting.message, DETAIL_WIDTH);

@@ -3,7 +3,7 @@
 use std::io;
 
 use super::{MESSAGE_WIDTH, MOST_IN_BRIEF, Printer, WIDTH};
-use crate::engine::Example;
+use crate::engine::ShownFinding;
 use crate::model::{Failure, Finding, Recurrence, Role};
 use crate::render::facts::{self, Fact, FactKind, OptionalFacts};
 use crate::render::paint::TextStyle;
@@ -76,7 +76,7 @@ pub fn style_of_past(failure: &Failure) -> TextStyle {
 }
 
 fn print_in_brief(printer: &mut Printer, failure: &Failure) -> io::Result<()> {
-    let Some(example) = Example::of(printer.report, failure) else {
+    let Some(example) = ShownFinding::of(printer.report, failure) else {
         return Ok(());
     };
     let mut notes = Vec::new();
@@ -128,7 +128,7 @@ fn print_totals(printer: &mut Printer, more_errors: usize) -> io::Result<()> {
 
 fn print_in_full(printer: &mut Printer, failure: &Failure) -> io::Result<()> {
     let report = printer.report;
-    let Some(example) = Example::of(report, failure) else {
+    let Some(example) = ShownFinding::of(report, failure) else {
         return Ok(());
     };
     let optional = OptionalFacts {

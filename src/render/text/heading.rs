@@ -176,7 +176,7 @@ fn print_heading(printer: &mut Printer, index: usize, prefix: &str) -> io::Resul
 }
 
 fn print_grouping(printer: &mut Printer) -> io::Result<()> {
-    let sentence = match printer.report.reading {
+    let sentence = match printer.report.grouping {
         Some(Grouping::Runs) => {
             "The files are taken as reruns of one job; --as jobs takes them as one run."
         }

@@ -16,9 +16,9 @@ use crate::text::{count, sanitized};
 use crate::tui::actions::{Action, Pane};
 use crate::tui::content::detail;
 use crate::tui::layout::parts::{DetailParts, TitledArea};
-use crate::tui::painted::StyledText;
 use crate::tui::state::State;
 use crate::tui::state::panes::{DetailRow, PreviewState};
+use crate::tui::styled_text::StyledText;
 use crate::tui::syntax::Token;
 use crate::tui::theme::{PLAIN, Theme};
 

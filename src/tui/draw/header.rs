@@ -11,7 +11,7 @@ use crate::text::width::{clip_middle, fit, width};
 use crate::text::{count, duration, sanitized};
 use crate::tui::actions::{Action, Pane};
 use crate::tui::layout::{Layout, has_content};
-use crate::tui::state::{BuildState, Settings, State};
+use crate::tui::state::{BuildState, ExplorerSettings, State};
 use crate::tui::theme::PLAIN;
 
 /// How many of the last lines are searched for a live build's progress.
@@ -79,7 +79,7 @@ fn add_run(state: &State, run: &Run<DiagnosedJob>, segments: &mut Segments) {
 fn add_verdict(state: &State, run: &Run<DiagnosedJob>, segments: &mut Segments) {
     let theme = &state.settings.theme;
     let is_red_now = state.report().runs.is_red_now(state.cell.run);
-    for (status, jobs) in words::tally(run) {
+    for (status, jobs) in words::status_counts(run) {
         let icon = StatusIcon::of_status(status, is_red_now);
         let text = if run.jobs.len() > 1 {
             format!("{jobs} {}", status.word())
@@ -174,7 +174,7 @@ fn add_clock(state: &State, run: &Run<DiagnosedJob>, segments: &mut Segments) {
 fn add_input(state: &State, room: usize, segments: &mut Segments) {
     let report = state.report();
     let theme = &state.settings.theme;
-    match report.reading {
+    match report.grouping {
         Some(Grouping::Runs) => segments.add_left("files as reruns", theme.faint, Priority::Low),
         Some(Grouping::Jobs) => segments.add_left("files as jobs", theme.faint, Priority::Low),
         None => {}
@@ -267,7 +267,7 @@ struct Segment {
 }
 
 struct Segments<'a> {
-    settings: &'a Settings,
+    settings: &'a ExplorerSettings,
     list: Vec<Segment>,
 }
 

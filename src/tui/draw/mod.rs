@@ -55,7 +55,7 @@ pub fn draw(state: &State, layout: &Layout, buffer: &mut Buffer) {
     if let Some(overlay) = &state.overlay {
         draw_overlay(state, overlay, layout.body, canvas);
     }
-    state.settings.abilities.downgrade(buffer);
+    state.settings.capabilities.downgrade(buffer);
 }
 
 fn draw_overlay(state: &State, overlay: &Overlay, body: Rect, canvas: &mut Canvas) {

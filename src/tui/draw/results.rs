@@ -12,8 +12,8 @@ use crate::tui::actions::Pane;
 use crate::tui::content::JobNames;
 use crate::tui::content::results::{JobMatches, ResultRow, Results};
 use crate::tui::log::LogReader;
-use crate::tui::painted::StyledText;
 use crate::tui::state::State;
+use crate::tui::styled_text::StyledText;
 
 /// How much text is kept before the match in a line that does not fit.
 const CONTEXT_COLUMNS: usize = 8;

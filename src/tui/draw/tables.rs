@@ -106,7 +106,7 @@ fn marked_jobs(state: &State, table: &MatrixTable) -> HashSet<Cell> {
     if state.panes.focus == Pane::Failures {
         if let Some(failure) = state.selected_failure() {
             marked.extend(failure.seen.iter().map(Cell::of));
-            marked.extend(words::suspects(report, failure));
+            marked.extend(words::jobs_that_may_have(report, failure));
         }
     } else if table.headings.count() > 0 {
         marked.insert(state.cell);

@@ -8,7 +8,7 @@ use crate::line::Tag;
 use crate::model::{Location, Role};
 use crate::text::{self, pattern};
 use crate::tui::colours;
-use crate::tui::painted::StyledText;
+use crate::tui::styled_text::StyledText;
 
 /// Only this many bytes of a line are searched for a location and a severity.
 const DIAGNOSTIC_START: usize = 600;

@@ -9,7 +9,7 @@ use crate::buffer::LINE_CAP;
 use crate::diagnose::folds::is_long_command;
 use crate::model::Role;
 use crate::text::width::{CONTINUATION, PART_BREAK, breaks, width};
-use crate::tui::painted::StyledText;
+use crate::tui::styled_text::StyledText;
 
 /// The most rows for a line when lines are not wrapped.
 const ERROR_HEADLINE_ROWS: usize = 6;

@@ -15,7 +15,7 @@ use crate::line::Position;
 use crate::model::{DiagnosedJob, Failure, Finding, LogId, Span, Status};
 use crate::search::{SearchPattern, SearchScope};
 use crate::source::LogActivity;
-use crate::tui::colours::Abilities;
+use crate::tui::colours::Capabilities;
 use crate::tui::keymap::Keymap;
 use crate::tui::log::{DisplayOptions, ShownLines, TextSize, View, ViewContext, ViewItem};
 use crate::tui::syntax::SnippetHighlighter;
@@ -25,10 +25,10 @@ use layers::{Overlay, OverlayKind, Prompt};
 use panes::{DetailState, FindingKey, Panes, Previews};
 use search::{Filter, FilterKind, SearchState};
 
-pub struct Settings {
+pub struct ExplorerSettings {
     pub keymap: Keymap,
     pub theme: Theme,
-    pub abilities: Abilities,
+    pub capabilities: Capabilities,
     /// The bell rings at a live build's first error.
     pub bell: bool,
     /// The build is run again whenever a file is saved.
@@ -36,7 +36,7 @@ pub struct Settings {
 }
 
 pub struct State {
-    pub settings: Settings,
+    pub settings: ExplorerSettings,
     superseded_theme: Theme,
     pub waker: Waker,
     pub screen: Size,
@@ -78,7 +78,7 @@ pub struct State {
 }
 
 impl State {
-    pub fn new(settings: Settings, line: Option<NamedLine>, waker: Waker) -> Self {
+    pub fn new(settings: ExplorerSettings, line: Option<RequestedLine>, waker: Waker) -> Self {
         Self {
             superseded_theme: settings.theme.for_superseded_job(),
             settings,
@@ -95,7 +95,7 @@ impl State {
             job_has_no_lines: false,
             view: None,
             placement: match line {
-                Some(line) => Placement::Named(line),
+                Some(line) => Placement::Requested(line),
                 None => Placement::Automatic(None),
             },
             text_size: TextSize::SMALLEST,
@@ -386,7 +386,7 @@ pub struct WatchedLog {
 
 /// The line in `LOG:LINE`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct NamedLine {
+pub struct RequestedLine {
     /// The index of the input that has the line.
     pub input: usize,
     pub line: u64,
@@ -403,7 +403,7 @@ pub struct AutomaticPosition {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Placement {
     /// At the line that the user asked for, once the scan has reached it.
-    Named(NamedLine),
+    Requested(RequestedLine),
     /// The user has not moved, so the view follows the analysis to the cause.
     Automatic(Option<AutomaticPosition>),
     /// At the end of a running build. The view moves to the cause if the build fails.

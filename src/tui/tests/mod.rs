@@ -20,11 +20,11 @@ use crate::engine::tests::engine;
 use crate::engine::{Engine, Grouping, Update};
 use crate::source::checkout::LocalCheckout;
 use crate::source::{Catalog, LogEntry};
-use crate::tui::colours::Abilities;
+use crate::tui::colours::Capabilities;
 use crate::tui::draw::draw;
 use crate::tui::keymap::Keymap;
 use crate::tui::layout::layout;
-use crate::tui::state::{Settings, State};
+use crate::tui::state::{ExplorerSettings, State};
 use crate::tui::update::{Effect, Event, update};
 use crate::tui::waker::Waker;
 use crate::tui::{Theme, workers};
@@ -49,10 +49,10 @@ impl Driver {
         let (sender, wakes) = mpsc::channel();
         let has_colour = true;
         let is_ascii = false;
-        let settings = Settings {
+        let settings = ExplorerSettings {
             keymap: Keymap::default(),
             theme: Theme::default(),
-            abilities: Abilities::new(has_colour, is_ascii),
+            capabilities: Capabilities::new(has_colour, is_ascii),
             bell: true,
             reruns_on_save: false,
         };

@@ -10,7 +10,7 @@ use crate::tui::layout::layout;
 use crate::tui::log::View;
 use crate::tui::state::panes::{DetailState, FindingKey, own_frame};
 use crate::tui::state::search::Filter;
-use crate::tui::state::{AutomaticPosition, NamedLine, Placement, State};
+use crate::tui::state::{AutomaticPosition, Placement, RequestedLine, State};
 
 /// A line to put the cursor on. The view also shows as many of the lines up to `last` as fit.
 #[derive(Clone, Copy)]
@@ -246,7 +246,7 @@ pub fn place_automatically(state: &mut State) {
         open_log(state, job.log);
         fit_view(state);
     }
-    if let Placement::Named(named) = state.placement {
+    if let Placement::Requested(named) = state.placement {
         return go_to_named_line(state, named);
     }
     if !state.placement.is_automatic() || !report.complete {
@@ -280,7 +280,7 @@ fn show_explanation(state: &mut State, job: &DiagnosedJob) {
     }
 }
 
-fn go_to_named_line(state: &mut State, named: NamedLine) {
+fn go_to_named_line(state: &mut State, named: RequestedLine) {
     let report = state.analysis.report.clone();
     let sources = &state.analysis.sources;
     let mut entries = sources.entries.iter().take(report.logs.len());

@@ -9,7 +9,7 @@ use crate::history::Cell;
 use crate::line::Position;
 use crate::model::{LogId, Span};
 use crate::render::words::run_name;
-use crate::search::diff::{Novelty, Side};
+use crate::search::diff::{DiffSide, NewLineFilter};
 use crate::search::{
     Case, LineFilter, Lookup, Query, Search, SearchPattern, SearchScope, StreamFilter, pattern_for,
 };
@@ -319,15 +319,15 @@ fn start_diff(state: &State, passed: Cell) -> Search {
         move |is_cancelled| {
             let before = side(&report, passed);
             let after = side(&report, selected);
-            Arc::new(Novelty::new(before, after, is_cancelled))
+            Arc::new(NewLineFilter::new(before, after, is_cancelled))
         },
         move || waker.wake(),
     )
 }
 
-fn side(report: &Report, cell: Cell) -> Side<'_> {
+fn side(report: &Report, cell: Cell) -> DiffSide<'_> {
     let job = report.runs.at(cell);
-    Side { report, job }
+    DiffSide { report, job }
 }
 
 fn compile(text: &str, invert: bool) -> Result<Arc<SearchPattern>, String> {
