@@ -1,8 +1,9 @@
-//! Reading the JSON report.
+//! Reading the JSON report. `src/testing.rs` includes this file too.
 
 use serde_json::Value;
 
-use crate::support::Sandbox;
+// Each suite has its own: that of `src` calls the library, and that of `tests/whyred` starts the binary.
+pub use super::report_on;
 
 #[track_caller]
 pub fn list(value: &Value) -> &[Value] {
@@ -24,12 +25,6 @@ pub fn string(value: &Value) -> &str {
 #[track_caller]
 pub fn each<'a>(objects: &'a Value, field: &str) -> Vec<&'a Value> {
     list(objects).iter().map(|object| &object[field]).collect()
-}
-
-/// The report on one log.
-#[track_caller]
-pub fn report_on(log: impl AsRef<[u8]>) -> Value {
-    Sandbox::new().write("a.log", log).json(&["a.log"])
 }
 
 /// The first job in the report on one log.

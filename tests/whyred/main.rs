@@ -50,3 +50,10 @@ mod verdicts;
 mod watch;
 mod whose;
 mod workspaces;
+
+/// The JSON report on one log.
+#[track_caller]
+pub fn report_on(log: impl AsRef<[u8]>) -> serde_json::Value {
+    let sandbox = support::Sandbox::new();
+    sandbox.write("a.log", log).json(&["a.log"])
+}

@@ -5,7 +5,7 @@ mod pages;
 
 use serde_json::Value;
 
-use crate::json::{cause, first_job, jobs, list, name_and_status};
+use crate::json::{cause, first_job, jobs, list, name_and_status, report_on};
 use crate::logs::{COMPILE_ERROR, MESSAGE, chatter, stamped, zip};
 use crate::support::Sandbox;
 
@@ -32,7 +32,7 @@ const PROBE: &str = "probe.c:1:1: error: no such header\n";
 
 #[track_caller]
 fn assert_failed_in(log: &str, wanted: &str) {
-    let report = read(log);
+    let report = report_on(log);
     assert_eq!(steps(first_job(&report)), wanted);
     assert_eq!(cause(&report)["message"], MESSAGE);
 }

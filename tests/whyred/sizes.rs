@@ -39,7 +39,7 @@ fn passed_trace(output: &str) -> String {
 }
 
 /// Errors that differ in more than a number, so that each has a signature of its own.
-fn errors(numbers: std::ops::Range<usize>) -> String {
+fn distinct_errors(numbers: std::ops::Range<usize>) -> String {
     numbers
         .map(|number| format!("probe.c:1:1: error: v{number} is unknown\n"))
         .collect()
@@ -139,8 +139,8 @@ fn a_vague_line_counts_before_a_stop_that_is_far_from_the_end() {
 
 #[test]
 fn any_number_of_harmless_errors_yield_to_the_new_one() {
-    let before = errors(0..5000);
-    let after = errors(5000..10_000);
+    let before = distinct_errors(0..5000);
+    let after = distinct_errors(5000..10_000);
     let sandbox = Sandbox::new();
     sandbox.write("try1.log", passed_trace(&format!("{before}{after}")));
     let log = failed_trace(&format!("{before}{COMPILE_ERROR}{after}"));
@@ -183,8 +183,8 @@ fn a_harmless_link_error_does_not_take_in_a_new_one() {
 #[test]
 fn errors_past_the_limit_keep_their_history() {
     let sandbox = Sandbox::new();
-    sandbox.write("many.log", failed_trace(&errors(0..6000)));
-    sandbox.write("few.log", failed_trace(&errors(5900..6000)));
+    sandbox.write("many.log", failed_trace(&distinct_errors(0..6000)));
+    sandbox.write("few.log", failed_trace(&distinct_errors(5900..6000)));
 
     let shrunk = sandbox.json(&["--as", "runs", "many.log", "few.log"]);
     let persistent = histories(&shrunk)
@@ -336,7 +336,7 @@ fn many_repeats_of_one_warning_do_not_hide_another() {
 
 #[test]
 fn an_error_past_the_limit_is_counted_once_however_often_it_comes() {
-    let log = failed_trace(&errors(0..5000).repeat(3));
+    let log = failed_trace(&distinct_errors(0..5000).repeat(3));
     let report = report_on(log);
     assert_eq!(first_job(&report)["omitted"], 5000 - 1 - 200);
 }
@@ -344,8 +344,8 @@ fn an_error_past_the_limit_is_counted_once_however_often_it_comes() {
 #[test]
 fn a_new_error_past_the_limit_is_pointed_out() {
     let sandbox = Sandbox::new();
-    sandbox.write("try1.log", failed_trace(&errors(0..300)));
-    sandbox.write("try2.log", failed_trace(&errors(0..301)));
+    sandbox.write("try1.log", failed_trace(&distinct_errors(0..300)));
+    sandbox.write("try2.log", failed_trace(&distinct_errors(0..301)));
     let text = sandbox.run(&["report", "try1.log", "try2.log"]).out;
     let note = "try2.log: 1 new error past the limit of the list, from line 302";
     assert!(text.contains(note), "{text}");

@@ -6,8 +6,8 @@ use crate::json::{each, failures_with, list};
 use crate::logs::{COMPILE_ERROR, LINK_ERROR, MESSAGE, github};
 use crate::support::{Sandbox, assert_has};
 
-/// Of three tests, those that fail have one reason.
-fn pytest(failing: &[&str]) -> String {
+/// A pytest run of three tests, in which those named fail with the same `KeyError`.
+fn key_errors(failing: &[&str]) -> String {
     let mut log = String::from(
         "=================================== FAILURES ===================================\n",
     );
@@ -65,7 +65,7 @@ fn a_failure_is_on_the_base_or_not_or_unknown() {
 
 #[test]
 fn a_new_test_is_not_hidden_by_an_old_one_with_its_reason_and_comes_first() {
-    let report = against(&pytest(&["adds"]), &pytest(&["adds", "pays"]));
+    let report = against(&key_errors(&["adds"]), &key_errors(&["adds", "pays"]));
     let failures = list(&report["failures"]);
     let summary: Vec<_> = failures
         .iter()
@@ -240,7 +240,7 @@ fn an_error_that_is_only_like_the_base_s_is_not_said_to_be_on_it() {
         errors.collect::<String>() + "make: *** [Makefile:3: a.o] Error 1\n"
     };
     let pytest_with = |actual: u32| {
-        pytest(&["adds"]).replace("KeyError: 'eur'", &format!("assert {actual} == 200"))
+        key_errors(&["adds"]).replace("KeyError: 'eur'", &format!("assert {actual} == 200"))
     };
     for (base, topic, on_base) in [
         (rustc(4, "total"), rustc(9, "total"), json!(true)),
@@ -262,8 +262,8 @@ fn an_error_that_is_only_like_the_base_s_is_not_said_to_be_on_it() {
 #[test]
 fn each_part_of_a_split_failure_shows_its_own_test() {
     let sandbox = Sandbox::new();
-    sandbox.write("main.log", pytest(&["adds"]));
-    sandbox.write("topic.log", pytest(&["adds", "pays"]));
+    sandbox.write("main.log", key_errors(&["adds"]));
+    sandbox.write("topic.log", key_errors(&["adds", "pays"]));
     let text = sandbox
         .run(&["report", "--against", "main.log", "topic.log"])
         .out;
@@ -276,8 +276,8 @@ fn each_part_of_a_split_failure_shows_its_own_test() {
 fn a_finding_with_a_new_test_is_not_said_to_be_on_the_base() {
     for failing in [["adds", "pays"], ["pays", "adds"]] {
         let sandbox = Sandbox::new();
-        sandbox.write("main.log", pytest(&["adds"]));
-        sandbox.write("topic.log", pytest(&failing));
+        sandbox.write("main.log", key_errors(&["adds"]));
+        sandbox.write("topic.log", key_errors(&failing));
         let report = |format| {
             let inputs = ["--against", "main.log", "topic.log"];
             sandbox.run(&[&["report", "--format", format], &inputs[..]].concat())
