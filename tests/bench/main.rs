@@ -6,7 +6,7 @@ mod explorer;
 mod generate;
 mod generate_tests;
 mod measure;
-#[allow(dead_code, reason = "the tests use the rest")]
+#[allow(dead_code, unused_imports, reason = "the tests use the rest")]
 #[path = "../whyred/support.rs"]
 mod support;
 

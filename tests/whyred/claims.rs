@@ -3,41 +3,9 @@
 use serde_json::{Value, json};
 
 use crate::json::{each, list};
-use crate::logs::COMPILE_ERROR;
+use crate::logs::claims::{pytest, report_of};
+use crate::logs::{COMPILE_ERROR, build};
 use crate::support::{Sandbox, assert_has, assert_lacks};
-
-/// A Jenkins build of the commit whose id is `commit`, repeated.
-pub fn build(commit: char, output: &str, verdict: &str) -> String {
-    let commit = commit.to_string().repeat(40);
-    format!(
-        "Started by an SCM change\n\
-         Checking out Revision {commit} (refs/remotes/origin/main)\n\
-         [shop] $ /bin/sh -xe /tmp/jenkins81.sh\n\
-         + make check\n\
-         {output}Finished: {verdict}\n"
-    )
-}
-
-/// One failed test's report. Its source has both assertions, and `>` marks the one that failed.
-fn report_of(test: &str, line: u32, source: &str, error: &str) -> String {
-    format!(
-        "_____ {test} _____\n\n    def check(reply):\n>       {source}\nE       {error}\n\n\
-         help.py:{line}: AssertionError\n"
-    )
-}
-
-/// Each failure is a test, and its `assert` as pytest evaluates it.
-pub fn pytest(failures: &[(&str, &str)], counts: &str) -> String {
-    let mut log = String::from("=== test session starts ===\n");
-    for (test, error) in failures {
-        log += &report_of(test, 4, "assert reply == 200", error);
-    }
-    log += "=== short test summary info ===\n";
-    for (test, error) in failures {
-        log += &format!("FAILED t.py::{test} - {error}\n");
-    }
-    log + &format!("=== {counts} in 0.1s ===\n")
-}
 
 fn against(base: &str, topic: &str) -> Sandbox {
     let sandbox = Sandbox::new();

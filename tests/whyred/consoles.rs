@@ -3,15 +3,8 @@
 use serde_json::Value;
 
 use crate::json::{cause, cause_in, job_in};
+use crate::logs::consoles::{GCC, answer, broken, by_cells, by_words, saved_by_powershell};
 use crate::support::{Sandbox, assert_has};
-
-const GCC: &str = "\
-/home/dev/projects/shop/src/checkout/basket.c: In function ‘basket_total_with_discounts’:
-/home/dev/projects/shop/src/checkout/basket.c:41:12: error: ‘lenght’ undeclared (first use in this function); did you mean ‘length’?
-   41 |     return lenght;
-      |            ^~~~~~
-make: *** [Makefile:4: basket.o] Error 1
-";
 
 const VITEST: &str = " FAIL  src/checkout/basket.test.ts > the basket > adds the delivery fee to a total that is under the limit
 AssertionError: expected 12 to be 17 // Object.is equality, as the fee is added only to small baskets
@@ -21,55 +14,6 @@ AssertionError: expected 12 to be 17 // Object.is equality, as the fee is added 
 
       Tests  1 failed (1)
 ";
-
-/// The rows of a line as PowerShell breaks it: between words, or inside one that is longer than a row.
-fn by_words(line: &str, width: usize) -> Vec<String> {
-    let mut rows = vec![String::new()];
-    for word in line.split_inclusive(' ') {
-        let length = word.chars().count();
-        if length <= width && rows.last().unwrap().chars().count() + length > width {
-            rows.push(String::new());
-        }
-        for character in word.chars() {
-            if rows.last().unwrap().chars().count() == width {
-                rows.push(String::new());
-            }
-            rows.last_mut().unwrap().push(character);
-        }
-    }
-    rows
-}
-
-/// The rows of a line as a terminal breaks it.
-fn by_cells(line: &str, width: usize) -> Vec<String> {
-    let characters: Vec<char> = line.chars().collect();
-    if characters.is_empty() {
-        return vec![String::new()];
-    }
-    characters.chunks(width).map(String::from_iter).collect()
-}
-
-type Breaker = fn(&str, usize) -> Vec<String>;
-
-fn broken(text: &str, width: usize, breaker: Breaker) -> String {
-    let rows = text.lines().flat_map(|line| breaker(line, width));
-    rows.map(|row| row + "\r\n").collect()
-}
-
-/// What `make 2>&1 > build.log` leaves of a program's stderr.
-fn saved_by_powershell(stderr: &str, width: usize, breaker: Breaker) -> String {
-    let (first, rest) = stderr.split_once('\n').unwrap();
-    let head = format!(
-        "make : {first}\nAt line:1 char:1\n+ make 2>&1 > build.log\n+ ~~~~~~~~~~~~~~~~~~~~~\n"
-    );
-    let tail = "    + CategoryInfo          : NotSpecified: (the first line...in short:String) [], RemoteException\n    \
-                + FullyQualifiedErrorId : NativeCommandError\n \n";
-    broken(&head, width, breaker) + &broken(tail, width, by_cells) + &broken(rest, width, breaker)
-}
-
-fn answer(finding: &Value) -> [&Value; 4] {
-    ["message", "location", "guess", "targets"].map(|field| &finding[field])
-}
 
 #[test]
 fn powershell_s_record_and_broken_lines_change_no_answer() {

@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::json::{cause, cause_in, first_job, job_in};
+use crate::logs::envelopes::{ABOVE, build, each_line, prefixed};
 use crate::logs::{COMPILE_ERROR, MESSAGE, chatter};
 use crate::support::{Sandbox, assert_has};
 
@@ -30,33 +31,6 @@ const PREFIXES: [&str; 22] = [
     "2026/03/02 CLOCK INFO runner.go:41: ",
     "    ",
 ];
-
-const ABOVE: &str = "\
-Preparing the build
-  sources: 14 files
-
-Configured for release
-- warnings are errors
-";
-
-fn build() -> String {
-    format!("{ABOVE}{COMPILE_ERROR}")
-}
-
-fn each_line(text: &str, wrap: impl Fn(usize, &str) -> String) -> String {
-    let lines = (1..).zip(text.lines());
-    lines
-        .map(|(number, line)| wrap(number, line) + "\n")
-        .collect()
-}
-
-fn prefixed(prefix: &str, text: &str) -> String {
-    each_line(text, |number, line| {
-        let clock = format!("10:{:02}:{:02}", number / 60, number % 60);
-        let prefix = prefix.replace("CLOCK", &clock);
-        prefix.replace("NUMBER", &format!("{number:6}")) + line
-    })
-}
 
 /// `above` is how many lines come before the build's.
 #[track_caller]

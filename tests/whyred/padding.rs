@@ -1,24 +1,9 @@
 //! Lines that are padded to a terminal's width in place of their newlines.
 
 use crate::json::cause_in;
+use crate::logs::padding::{assert_finds_the_error, padded};
 use crate::logs::{COMPILE_ERROR, MESSAGE, chatter, stamped};
 use crate::support::Sandbox;
-
-/// A line that is wider than the terminal fills several rows.
-fn padded(width: usize, text: &str) -> String {
-    let pad = |line: &str| {
-        let rows = line.chars().count() / width + 1;
-        format!("{line:0$}", rows * width)
-    };
-    text.lines().map(pad).collect()
-}
-
-#[track_caller]
-fn assert_finds_the_error(log: &str) {
-    let finding = cause_in(log);
-    assert_eq!(finding["location"]["file"], "ring.c", "{log}");
-    assert_eq!(finding["message"], MESSAGE, "{log}");
-}
 
 #[test]
 fn a_padded_log_reads_as_its_lines_at_any_width() {

@@ -2,9 +2,8 @@
 
 use serde_json::json;
 
-use crate::claims::build;
 use crate::json::{jobs, list, run_names};
-use crate::logs::{COMPILE_ERROR, LINK_ERROR, MESSAGE};
+use crate::logs::{COMPILE_ERROR, LINK_ERROR, MESSAGE, build};
 use crate::support::{Sandbox, assert_has, assert_lacks};
 
 const RED: &str = "\x1b[1;31m";

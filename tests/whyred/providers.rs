@@ -5,36 +5,13 @@ mod pages;
 
 use serde_json::Value;
 
-use crate::json::{cause, first_job, jobs, list, name_and_status, report_on};
+use crate::json::{cause, first_job, jobs};
+use crate::logs::providers::{PROBE, assert_failed_in, github_log, steps};
 use crate::logs::{COMPILE_ERROR, MESSAGE, chatter, stamped, zip};
 use crate::support::Sandbox;
 
 fn read(log: &str) -> Value {
     Sandbox::new().write("job.log", log).json(&["job.log"])
-}
-
-/// `NAME STATUS` for each step, with its own steps in brackets.
-fn steps(parent: &Value) -> String {
-    let mut texts = Vec::new();
-    for step in list(&parent["steps"]) {
-        let mut text = name_and_status(step);
-        let inner = steps(step);
-        if !inner.is_empty() {
-            text += &format!(" [{inner}]");
-        }
-        texts.push(text);
-    }
-    texts.join(", ")
-}
-
-/// A harmless error in an earlier step must not be taken for the cause.
-const PROBE: &str = "probe.c:1:1: error: no such header\n";
-
-#[track_caller]
-fn assert_failed_in(log: &str, wanted: &str) {
-    let report = report_on(log);
-    assert_eq!(steps(first_job(&report)), wanted);
-    assert_eq!(cause(&report)["message"], MESSAGE);
 }
 
 #[test]
@@ -50,15 +27,6 @@ fn github() {
     assert_eq!(run["commit"], "a".repeat(40));
     assert_eq!(job["axes"][1]["value"], "c11");
     assert_eq!(job["steps"][1]["seconds"], 5.0);
-}
-
-fn github_log() -> String {
-    crate::logs::github(
-        "build (linux, c11)",
-        1,
-        'a',
-        &[("./configure", ""), ("make", COMPILE_ERROR)],
-    )
 }
 
 #[test]

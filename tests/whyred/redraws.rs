@@ -3,29 +3,13 @@
 use serde_json::json;
 
 use crate::json::{cause, cause_in, job_in};
+use crate::logs::redraws::{ERROR, STOP, assert_fails_in_net_c, frame};
 use crate::logs::{COMPILE_ERROR, MESSAGE, chatter, failed_trace, stamped};
 use crate::support::{Sandbox, assert_has, assert_lacks};
-
-const ERROR: &str = "net.c:5:3: error: 'x' undeclared\n";
-const STOP: &str = "make: *** [Makefile:4: net.o] Error 1\n";
-
-/// A progress display's frame of so many rows.
-fn frame(rows: usize, done: usize) -> String {
-    let tasks = (1..rows).map(|task| format!("  task {task}: {done}s\n"));
-    format!("[{done}/9] Building\n{}", tasks.collect::<String>())
-}
 
 /// Two ways to erase that many rows.
 fn erasures(rows: usize) -> [String; 2] {
     [format!("\x1b[{rows}A\x1b[J"), "\x1b[1A\x1b[2K".repeat(rows)]
-}
-
-#[track_caller]
-fn assert_fails_in_net_c(log: &str) {
-    let job = job_in(log);
-    assert_eq!(job["status"], "failed", "{log}");
-    assert_eq!(job["findings"][0]["location"]["file"], "net.c", "{log}");
-    assert_eq!(job["findings"][0]["count"], 1, "{log}");
 }
 
 #[test]

@@ -2,33 +2,10 @@
 
 use serde_json::json;
 
-use crate::json::{cause, cause_in};
+use crate::json::cause;
 use crate::logs::chatter;
+use crate::logs::reproduce::{PYTEST, UNKNOWN_TOOL, command_in, github_script};
 use crate::support::{Sandbox, assert_has};
-
-const PYTEST: &str =
-    "FAILED tests/test_cart.py::test_total - assert 1 == 2\n=== 1 failed in 0.1s ===\n";
-const UNKNOWN_TOOL: &str = "shader.glsl:3:1: error: no such uniform\n";
-
-fn command_in(log: &str) -> String {
-    let reproduce = &cause_in(log)["reproduce"];
-    let command = reproduce["command"].as_str().unwrap_or("none");
-    match reproduce["directory"].as_str() {
-        Some(directory) => format!("{directory}: {command}"),
-        None => command.to_owned(),
-    }
-}
-
-fn github_script(script: &str, output: &str) -> String {
-    let title = script.lines().next().unwrap();
-    format!(
-        "##[group]Run {title}\n\
-         {script}\n\
-         shell: /usr/bin/bash -e {{0}}\n\
-         ##[endgroup]\n\
-         {output}##[error]Process completed with exit code 1.\n"
-    )
-}
 
 #[test]
 fn a_step_s_script_gives_the_launcher_and_the_folder() {

@@ -3,51 +3,9 @@
 use serde_json::Value;
 
 use crate::json::{all_jobs, cause, first_job, list, report_on, string};
-use crate::logs::{COMPILE_ERROR, MESSAGE, chatter, failed_trace, github};
+use crate::logs::sizes::{FAR, QUIET_FAILURES, distinct_errors, failing_job, message};
+use crate::logs::{COMPILE_ERROR, MESSAGE, chatter, failed_trace, passed_trace};
 use crate::support::{Sandbox, assert_has, assert_lacks};
-
-/// More lines than any rule's window.
-const FAR: usize = 21_000;
-
-/// Output that ends a step, with the message of its cause. None holds a word such as "error".
-const QUIET_FAILURES: [(&str, &str); 3] = [
-    (
-        "src/cart.py:12:1: F401 'os' imported but unused\n",
-        "F401 'os' imported but unused",
-    ),
-    (
-        "  ● adds an item\n\n\
-         \x20   expect(received).toBe(expected)\n\n\
-         \x20   Expected: 3\n\
-         \x20   Received: 2\n\n\
-         \x20     at cart.test.js:4:9\n",
-        "adds an item",
-    ),
-    (
-        "E: Unable to locate package ledger\n",
-        "Unable to locate package ledger",
-    ),
-];
-
-fn failing_job(name: &str, output: &str) -> String {
-    github(name, 1, 'a', &[("./check", output)])
-}
-
-/// A GitLab trace that prints `output` and passes.
-fn passed_trace(output: &str) -> String {
-    format!("Running with gitlab-runner 17.0.0\n{output}Job succeeded\n")
-}
-
-/// Errors that differ in more than a number, so that each has a signature of its own.
-fn distinct_errors(numbers: std::ops::Range<usize>) -> String {
-    numbers
-        .map(|number| format!("probe.c:1:1: error: v{number} is unknown\n"))
-        .collect()
-}
-
-fn message(finding: &Value) -> &str {
-    string(&finding["message"])
-}
 
 fn histories(report: &Value) -> Vec<&str> {
     let failures = list(&report["failures"]).iter();

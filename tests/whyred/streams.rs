@@ -1,10 +1,9 @@
 //! Interleaved producers, and output that is painted again.
 
 use crate::json::{cause_in, job_in};
+use crate::logs::redraws::TYPE_ERROR;
 use crate::logs::{COMPILE_ERROR, MESSAGE, chatter, failed_trace};
 use crate::support::{Sandbox, assert_has, assert_lacks};
-
-const TYPE_ERROR: &str = "src/cart.ts(7,14): error TS2322: Type 'string' is not assignable.";
 
 /// The compiler's lines, each followed by one of another producer.
 fn interleaved(compiler: &str, other: &str) -> String {

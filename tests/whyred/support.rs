@@ -1,6 +1,8 @@
 //! A private home and working directory for the binary.
 
 // The benchmarks include this file by its path, which would change where a plain `mod` looks.
+#[path = "support/asserts.rs"]
+mod asserts;
 #[path = "support/terminal.rs"]
 mod terminal;
 #[path = "support/waiting.rs"]
@@ -14,6 +16,7 @@ use std::process::{Command, Output, Stdio};
 use portable_pty::CommandBuilder;
 use serde_json::Value;
 
+pub use asserts::{assert_has, assert_lacks};
 pub use terminal::Terminal;
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_whyred");
@@ -156,18 +159,4 @@ impl From<Output> for Ran {
 pub fn project(path: &str) -> String {
     let root = Path::new(env!("CARGO_MANIFEST_DIR"));
     root.join(path).display().to_string()
-}
-
-#[track_caller]
-pub fn assert_has(text: &str, parts: &[&str]) {
-    for part in parts {
-        assert!(text.contains(part), "{part:?} is not in:\n{text}");
-    }
-}
-
-#[track_caller]
-pub fn assert_lacks(text: &str, parts: &[&str]) {
-    for part in parts {
-        assert!(!text.contains(part), "{part:?} is in:\n{text}");
-    }
 }

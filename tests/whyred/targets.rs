@@ -4,42 +4,8 @@ use serde_json::{Value, json};
 
 use crate::json::{errors, job_in, list};
 use crate::logs::github;
+use crate::logs::targets::{Failed, locked, pytest};
 use crate::support::{Sandbox, assert_has};
-
-struct Failed<'a> {
-    id: &'a str,
-    /// `file:line: in function`
-    frame: &'a str,
-    error: &'a str,
-}
-
-fn pytest(failures: &[Failed], passed: &[&str]) -> String {
-    let mut log = String::new();
-    for id in passed {
-        log += &format!("{id} PASSED [ 50%]\n");
-    }
-    for Failed { id, frame, error } in failures {
-        let (_, name) = id.split_once("::").unwrap();
-        log += &format!("______ {name} ______\n{frame}\nE   {error}\n");
-    }
-    log += "===== short test summary info =====\n";
-    for Failed { id, error, .. } in failures {
-        log += &format!("FAILED {id} - {error}\n");
-    }
-    log + &format!(
-        "{} failed, {} passed in 0.1s\n",
-        failures.len(),
-        passed.len()
-    )
-}
-
-fn locked(id: &str) -> Failed<'_> {
-    Failed {
-        id,
-        frame: "conftest.py:9: in db",
-        error: "OperationalError: database is locked",
-    }
-}
 
 #[test]
 fn tests_with_one_error_are_one_finding_and_namesakes_are_two_tests() {

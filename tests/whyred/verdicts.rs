@@ -1,8 +1,8 @@
 //! A log's verdict and its code, as its CI would state them.
 
-use crate::claims::build;
 use crate::json::{cause_in, job_in, string};
-use crate::logs::{COMPILE_ERROR, MESSAGE, chatter, stamped};
+use crate::logs::verdicts::{PASSED, passed_logs_and_verdicts};
+use crate::logs::{COMPILE_ERROR, MESSAGE, build, chatter, stamped};
 use crate::support::{Sandbox, assert_has, assert_lacks};
 
 /// The exit status of `--check`.
@@ -10,26 +10,6 @@ fn check(log: &str) -> i32 {
     let sandbox = Sandbox::new();
     sandbox.write("a.log", log);
     sandbox.run(&["report", "--check", "a.log"]).status
-}
-
-/// Each CI's log of a job that passed. Its last line is the verdict.
-const PASSED: [&str; 7] = [
-    "Started by timer\n[shop] $ /bin/sh -xe run.sh\n+ make\nFinished: SUCCESS\n",
-    "travis_fold:start:git\n$ make\nDone. Your build exited with 0.\n",
-    "@@@BUILD_STEP make@@@\n+ make\nprogram finished with exit code 0\n",
-    "Running with gitlab-runner 17.0.0\n$ make\nJob succeeded\n",
-    "~~~ Running commands\n$ make\n~~~ Running agent pre-exit hook\n",
-    "Current runner version: '2.0'\n##[group]Run make\n##[endgroup]\nCleaning up orphan processes\n",
-    "##[section]Starting: Build\n+ make\n##[section]Finishing: Build\n",
-];
-
-/// The same logs, and their verdicts alone.
-fn passed_logs_and_verdicts() -> impl Iterator<Item = String> {
-    let verdict = |log: &str| format!("{}\n", log.lines().last().unwrap());
-    PASSED
-        .map(String::from)
-        .into_iter()
-        .chain(PASSED.map(verdict))
 }
 
 #[test]

@@ -3,28 +3,9 @@
 use serde_json::{Value, json};
 
 use crate::json::{each, failures_with, list};
+use crate::logs::claims::key_errors;
 use crate::logs::{COMPILE_ERROR, LINK_ERROR, MESSAGE, github};
 use crate::support::{Sandbox, assert_has};
-
-/// A pytest run of three tests, in which those named fail with the same `KeyError`.
-fn key_errors(failing: &[&str]) -> String {
-    let mut log = String::from(
-        "=================================== FAILURES ===================================\n",
-    );
-    for name in failing {
-        log += &format!(
-            "__________________________________ test_{name} ___________________________________\n\
-             shop/cart.py:14: in total\n\
-             \x20   return rates[code]\n\
-             E   KeyError: 'eur'\n"
-        );
-    }
-    log + &format!(
-        "========================= {} failed, {} passed in 0.05s ==========================\n",
-        failing.len(),
-        3 - failing.len()
-    )
-}
 
 fn against(base: &str, topic: &str) -> Value {
     Sandbox::new()

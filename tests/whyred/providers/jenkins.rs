@@ -2,8 +2,9 @@
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 
-use super::{PROBE, assert_failed_in, read};
+use super::read;
 use crate::json::{jobs, list, string};
+use crate::logs::providers::{PROBE, assert_failed_in};
 use crate::logs::{COMPILE_ERROR, LINK_ERROR, MESSAGE, gzip};
 use crate::support::Sandbox;
 

@@ -1,8 +1,9 @@
 //! The jobs and steps of pasted pages, mails and comments.
 
-use super::{PROBE, assert_failed_in, read};
+use super::read;
 use crate::json::jobs;
 use crate::logs::COMPILE_ERROR;
+use crate::logs::providers::{PROBE, assert_failed_in};
 use crate::support::Sandbox;
 
 #[test]
