@@ -41,6 +41,8 @@ mod render;
 mod rules;
 mod search;
 mod source;
+#[cfg(test)]
+mod testing;
 mod text;
 mod tui;
 

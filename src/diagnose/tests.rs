@@ -8,8 +8,7 @@ use super::*;
 use crate::line::{Envelope, is_command};
 use crate::rules::scan::windows_before_stops;
 use crate::rules::{Definitions, Pattern, Rule, RuleClass, RuleId, RuleRole, SampleLog};
-
-static RULES: LazyLock<Rules> = LazyLock::new(Rules::default);
+use crate::testing::RULES;
 
 /// The built-in files, with their samples.
 static FILES: LazyLock<Definitions> = LazyLock::new(|| {

@@ -1,0 +1,72 @@
+//! Support for unit tests: log text in, the report out, with no process and no file.
+//!
+//! Logs skip what `source` does to a file. So archives, UTF-16, JUnit XML and a log with no newlines need the binary.
+
+#[path = "../tests/whyred/support/asserts.rs"]
+mod asserts;
+#[allow(dead_code, reason = "the tests of the binary use the rest")]
+#[path = "../tests/whyred/json.rs"]
+pub mod json;
+#[allow(dead_code, reason = "the tests of the binary use the rest")]
+#[path = "../tests/whyred/logs.rs"]
+pub mod logs;
+
+use std::sync::{Arc, LazyLock};
+
+use serde_json::Value;
+
+use crate::rules::Rules;
+use crate::source::BaseInput;
+use crate::{Analyzer, Format, Inputs, Report};
+
+pub use asserts::{assert_has, assert_lacks};
+
+/// The built-in rules. Tests share them, so that each pattern is compiled once.
+pub static RULES: LazyLock<Arc<Rules>> = LazyLock::new(Arc::default);
+
+/// The JSON report on one log.
+pub fn report_on(log: impl AsRef<[u8]>) -> Value {
+    diagnosed(&[("a.log", log)]).json()
+}
+
+/// The text report on one log.
+pub fn text_on(log: &str) -> String {
+    diagnosed(&[("a.log", log)]).printed(Format::Text)
+}
+
+/// Takes each log's name and text. As with files, the names decide whether the logs are jobs or runs.
+pub fn diagnosed(logs: &[(impl AsRef<str>, impl AsRef<[u8]>)]) -> Report {
+    let mut inputs = Inputs::default();
+    for (name, log) in logs {
+        inputs.add_text(name.as_ref(), log).unwrap();
+    }
+    diagnose(inputs)
+}
+
+/// Like `whyred report --against main.log topic.log`.
+pub fn diagnosed_against(base: &str, topic: &str) -> Report {
+    let mut inputs = Inputs::default();
+    inputs.add_text("topic.log", topic).unwrap();
+    inputs.add_text("main.log", base).unwrap();
+    let name = "the base".into();
+    let against = Some(BaseInput { order: 1, name });
+    inputs.catalog.change(|contents| contents.against = against);
+    diagnose(inputs)
+}
+
+fn diagnose(inputs: Inputs) -> Report {
+    let rules = RULES.clone();
+    Analyzer { rules }.diagnose(inputs).unwrap()
+}
+
+impl Report {
+    pub(crate) fn json(&self) -> Value {
+        serde_json::from_str(&self.printed(Format::Json)).unwrap()
+    }
+
+    pub(crate) fn printed(&self, format: Format) -> String {
+        let mut bytes = Vec::new();
+        self.write(format, &mut bytes).unwrap();
+        String::from_utf8(bytes).unwrap()
+    }
+}
