@@ -8,6 +8,8 @@ pub mod powershell;
 mod prefix;
 mod steps;
 mod stream;
+#[cfg(test)]
+mod tests;
 pub mod timestamp;
 
 pub use command::is_command;

@@ -18,6 +18,8 @@ mod pasted;
 mod reader;
 mod registry;
 mod steps;
+#[cfg(test)]
+mod tests;
 mod travis;
 
 pub use commit::merged_with;

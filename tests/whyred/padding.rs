@@ -2,7 +2,7 @@
 
 use crate::json::cause_in;
 use crate::logs::padding::{assert_finds_the_error, padded};
-use crate::logs::{COMPILE_ERROR, MESSAGE, chatter, stamped};
+use crate::logs::{COMPILE_ERROR, chatter};
 use crate::support::Sandbox;
 
 #[test]
@@ -23,23 +23,6 @@ fn a_long_padded_log_is_read_to_its_end() {
     let finding = cause_in(&padded(120, &(chatter(3000) + COMPILE_ERROR)));
     assert_eq!(finding["location"]["file"], "ring.c");
     assert_eq!(finding["line"], 3003);
-}
-
-#[test]
-fn padded_lines_among_ordinary_ones_are_parts_of_one_line() {
-    for width in [80, 120, 211] {
-        let log = format!("{}{}\ndone\n", chatter(3), padded(width, COMPILE_ERROR));
-        assert_finds_the_error(&log);
-        assert_finds_the_error(&stamped(1, &log));
-        assert_eq!(cause_in(&log)["line"], 4);
-    }
-}
-
-#[test]
-fn one_padding_beside_an_error_is_enough() {
-    let error = format!("ring.c:12:9: error: {MESSAGE}");
-    assert_finds_the_error(&format!("start\n{:120}{error}\n", "cc -c ring.c"));
-    assert_finds_the_error(&format!("start\n{error:120}make: *** [all] Error 1\n"));
 }
 
 #[test]

@@ -268,39 +268,3 @@ fn a_commit_message_may_quote_a_buildbot_mail() {
     );
     assert_passed_with(&format!("{message}\nFinished: SUCCESS\n"), "");
 }
-
-#[test]
-fn travis() {
-    let step = |command: &str, text: &str, code| {
-        format!(
-            "travis_time:start:1\r\x1b[0K$ {command}\n\
-             {text}travis_time:end:1:start=1000000000,finish=3000000000,duration=2\r\x1b[0K\n\
-             The command \"{command}\" exited with {code}.\n"
-        )
-    };
-    assert_failed_in(
-        &(step("./configure", PROBE, 0)
-            + &step("make", COMPILE_ERROR, 2)
-            + "Done. Your build exited with 1.\n"),
-        "./configure passed, make failed",
-    );
-}
-
-#[test]
-fn buildkite_and_buildbot() {
-    let log = format!(
-        "~~~ Preparing working directory\n\
-         {PROBE}--- Compile\n\
-         --- a/ring.c\n\
-         {COMPILE_ERROR}🚨 Error: The command exited with status 2\n"
-    );
-    let log: String = log
-        .lines()
-        .map(|line| format!("\x1b_bk;t=1772359200000\x07{line}\r\n"))
-        .collect();
-    assert_failed_in(&log, "Preparing working directory passed, Compile failed");
-    let log = format!(
-        "@@@BUILD_STEP probe@@@\n{PROBE}@@@BUILD_STEP compile@@@\n{COMPILE_ERROR}@@@STEP_FAILURE@@@\n"
-    );
-    assert_failed_in(&log, "probe passed, compile failed");
-}

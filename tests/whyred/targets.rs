@@ -38,34 +38,6 @@ fn tests_with_one_error_are_one_finding_and_namesakes_are_two_tests() {
 }
 
 #[test]
-fn assertions_merge_only_at_one_line_whatever_their_values() {
-    let failed = |id, frame, error| Failed { id, frame, error };
-    let log = pytest(
-        &[
-            failed(
-                "a.py::test_name[x]",
-                "a.py:4: in test_name",
-                "assert 'x' == 'ex'",
-            ),
-            failed(
-                "a.py::test_name[y]",
-                "a.py:4: in test_name",
-                "assert 'y' == 'why'",
-            ),
-            failed(
-                "a.py::test_name[z]",
-                "a.py:5: in test_name",
-                "assert 'z' == 'zed'",
-            ),
-        ],
-        &[],
-    );
-    let job = job_in(&log);
-    let sizes: Vec<_> = errors(&job).iter().map(|error| &error["count"]).collect();
-    assert_eq!(sizes, [2, 1]);
-}
-
-#[test]
 fn a_user_s_rule_keeps_its_test_as_the_identity() {
     let sandbox = Sandbox::new();
     let rule = "\
@@ -177,26 +149,6 @@ fn a_compile_error_is_fixed_once_its_target_compiles() {
 }
 
 #[test]
-fn a_link_has_one_finding_for_each_kind_of_fault() {
-    let job = job_in(
-        "a.c:(.text+0x0): multiple definition of `limit'; b.o:b.c:(.text+0x0): first defined here\n\
-         a.c:(.text+0x1): undefined reference to `_Z5drainRi'\n\
-         a.c:(.text+0x2): undefined reference to `push'\n\
-         a.c:(.text+0x3): undefined reference to `push'\n\
-         collect2: error: ld returned 1 exit status\n\
-         make: *** [Makefile:7: app] Error 1\n",
-    );
-    let lists: Vec<_> = errors(&job)
-        .iter()
-        .map(|error| json!([error["items"], error["targets"]]))
-        .collect();
-    assert_eq!(
-        json!(lists),
-        json!([[["limit"], ["app"]], [["drain(int&)", "push"], ["app"]]])
-    );
-}
-
-#[test]
 fn a_test_that_was_left_out_has_not_passed() {
     let pytest_failure = pytest(&[locked("a.py::test_a")], &[]);
     let go_failure = "--- FAIL: TestA/one (0.00s)\n    a_test.go:3: no till\nFAIL\tshop\t0.1s\n";
@@ -240,10 +192,4 @@ fn namesakes_in_two_cargo_binaries_stay_apart() {
     ];
     let wanted = json!([[["bus smoke"], "new"], [["cli smoke"], "unknown"]]);
     assert_eq!(histories(&Sandbox::new(), &runs), wanted);
-}
-
-#[test]
-fn make_s_built_in_rules_name_the_object_file() {
-    let job = job_in("a.c:1:1: error: no till\nmake: *** [<builtin>: a.o] Error 1\n");
-    assert_eq!(errors(&job)[0]["targets"], json!(["a.o"]));
 }

@@ -1,6 +1,6 @@
 //! A log's verdict and its code, as its CI would state them.
 
-use crate::json::{cause_in, job_in, string};
+use crate::json::{cause_in, string};
 use crate::logs::verdicts::{PASSED, passed_logs_and_verdicts};
 use crate::logs::{COMPILE_ERROR, MESSAGE, build, chatter, stamped};
 use crate::support::{Sandbox, assert_has, assert_lacks};
@@ -50,101 +50,6 @@ fn a_verdict_with_no_other_mark_of_its_ci_does_not_outweigh_a_stop() {
             assert_eq!(check(&log), 1, "{log}");
         }
     }
-}
-
-#[test]
-fn a_verdict_that_the_build_goes_on_after_is_none() {
-    for quoted in passed_logs_and_verdicts() {
-        let log = format!("{quoted}~~~ Running commands\n{}", chatter(30));
-        assert_eq!(job_in(&log)["status"], "unknown", "{quoted}");
-    }
-    for verdict in ["Finished: SUCCESS", "program finished with exit code 1"] {
-        let log = format!("./ask-ci\n{verdict}\n{}", chatter(30));
-        assert_eq!(job_in(&log)["status"], "unknown", "{verdict}");
-    }
-    assert_eq!(
-        job_in("Finished: SUCCESS\ncc -c a.c\n")["status"],
-        "unknown"
-    );
-}
-
-#[test]
-fn a_few_trailing_lines_leave_a_verdict_standing() {
-    for log in PASSED {
-        for trailing in [0, 5] {
-            let log = format!("{log}\n{}\n", chatter(trailing));
-            assert_eq!(job_in(&log)["status"], "passed", "{log}");
-        }
-    }
-    let orphans = "Terminate orphan process: pid (24) (java)\n".repeat(40);
-    let hook = chatter(2000) + "Error response from daemon: No such container: db\n";
-    for log in [
-        format!("{}{orphans}", PASSED[5]),
-        format!("{}{hook}", PASSED[4]),
-        format!("Started by timer\n{COMPILE_ERROR}Finished: SUCCESS\n\n"),
-        "+ make\nFinished: SUCCESS\n".to_owned(),
-        "+ make\nprogram finished with exit code 0\nelapsedTime=1.5\n".to_owned(),
-    ] {
-        assert_eq!(job_in(&log)["status"], "passed", "{log}");
-    }
-}
-
-fn buildkite(lines: &str) -> String {
-    format!(
-        "~~~ Preparing working directory\n\
-         $ git fetch\n\
-         ~~~ Running repository post-checkout hook\n\
-         {lines}\n\
-         ^^^ +++\n\
-         ~~~ Running agent pre-exit hook\n\
-         bye\n"
-    )
-}
-
-#[test]
-fn a_buildkite_job_fails_with_any_of_its_phases() {
-    let hook = buildkite(
-        "hook: line 2: nvm: command not found\n\
-         🚨 Error: the repository post-checkout hook exited with status 127",
-    );
-    assert_eq!(cause_in(&hook)["line"], 4);
-    assert_eq!(job_in(&hook)["steps"][1]["status"], "failed");
-    assert_eq!(
-        cause_in(&buildkite("🚨 Error: uploading artifacts: no such bucket"))["message"],
-        "uploading artifacts: no such bucket"
-    );
-    assert_eq!(
-        job_in(&buildkite(
-            "🚨 Error: Failed to remove \"/builds/shop\" (busy)"
-        ))["status"],
-        "passed"
-    );
-}
-
-#[test]
-fn a_jenkins_build_that_nobody_stopped_has_failed() {
-    let aborted = |lines: &str| {
-        format!(
-            "Started by timer\n[shop] $ /bin/sh -xe run.sh\n+ make check\n{lines}\nFinished: ABORTED\n"
-        )
-    };
-    for (lines, kind) in [
-        (
-            "Build timed out (after 5 minutes). Marking the build as aborted.",
-            "timeout",
-        ),
-        (
-            "Cancelling nested steps due to timeout\nTimeout has been exceeded",
-            "timeout",
-        ),
-        ("Timeout waiting for agent to come back", "infrastructure"),
-    ] {
-        assert_eq!(cause_in(&aborted(lines))["kind"], kind, "{lines}");
-    }
-    assert_eq!(
-        job_in(&aborted("Aborted by admin\nAgent was removed"))["status"],
-        "cancelled"
-    );
 }
 
 /// The history of a compile error in a run that is followed by a passing one. `log` is given a commit and the output.

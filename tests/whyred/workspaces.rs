@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::json::{cause, cause_in, each, errors, failures_with, first_job, job_in};
+use crate::json::{cause, each, errors, failures_with, first_job, job_in};
 use crate::logs::github;
 use crate::support::{Sandbox, assert_has};
 
@@ -83,17 +83,6 @@ fn a_file_that_may_be_either_package_s_has_no_path() {
         .shell("cd apps/api; $W report --format json ../../ci.log")
         .json();
     assert_eq!(cause(&report)["location"]["path"], Value::Null);
-}
-
-#[test]
-fn a_ci_s_root_gives_the_path_with_no_checkout() {
-    let error = "/home/runner/work/shop/shop/build/../src/net.c:5:3: error: no such type\n";
-    let location = &cause_in(&github("build", 1, 'a', &[("make", error)]))["location"];
-    assert_eq!(location["path"], "src/net.c");
-    assert_eq!(
-        location["file"],
-        "/home/runner/work/shop/shop/build/../src/net.c"
-    );
 }
 
 #[test]

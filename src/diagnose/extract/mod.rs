@@ -14,6 +14,8 @@ mod python;
 mod signature;
 pub mod statement;
 pub mod symbols;
+#[cfg(test)]
+mod tests;
 mod values;
 pub mod volatile;
 

@@ -10,6 +10,8 @@ mod limits;
 mod repeats;
 mod shortlist;
 mod test_linker;
+#[cfg(test)]
+mod tests;
 
 use super::extract::{Candidate, Extractor};
 use super::rank::{JobContext, OutputEnd, Pass, PassOrStop, Scored, Stop, StopTracker};

@@ -6,6 +6,8 @@ mod confidence;
 mod features;
 mod last_output;
 mod score;
+#[cfg(test)]
+mod tests;
 mod verdict;
 
 use std::cmp::Reverse;

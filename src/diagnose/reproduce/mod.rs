@@ -6,6 +6,8 @@ mod hints;
 mod invocation;
 mod rerun;
 mod template;
+#[cfg(test)]
+mod tests;
 
 use std::sync::Arc;
 

@@ -15,6 +15,8 @@ mod retries;
 mod sequential;
 mod tally;
 mod test_lines;
+#[cfg(test)]
+mod tests;
 
 use std::sync::Arc;
 

@@ -9,6 +9,8 @@ pub mod buildbot_mail;
 pub mod jenkins_check;
 pub mod premerge;
 mod sections;
+#[cfg(test)]
+mod tests;
 
 use crate::text::pattern;
 

@@ -42,12 +42,14 @@ app/configurations/axis-os/linux/builds/3/log
 
 pub fn seeds() -> Vec<String> {
     let logs = seeds::literals_in(&[
+        "src/line/envelope/tests.rs",
+        "src/line/tests.rs",
+        "src/provider/pasted/tests.rs",
         "src/provider/registry/tests.rs",
+        "src/provider/tests.rs",
         "tests/whyred/envelopes.rs",
         "tests/whyred/logs.rs",
-        "tests/whyred/pasted.rs",
         "tests/whyred/providers.rs",
-        "tests/whyred/streams.rs",
     ]);
     let mut seeds = seeds::assorted();
     seeds.push(PATHS.into());

@@ -33,12 +33,15 @@ const COMMANDS: [&str; 10] = [
 pub fn seeds() -> Vec<String> {
     let mut seeds = seeds::rule_samples();
     for log in seeds::literals_in(&[
+        "src/diagnose/gather/tests.rs",
+        "src/diagnose/rank/tests.rs",
+        "src/diagnose/reproduce/tests.rs",
+        "src/diagnose/runners/tests.rs",
         "tests/whyred/handoff.rs",
-        "tests/whyred/innermost.rs",
+        "tests/whyred/logs.rs",
         "tests/whyred/partial.rs",
         "tests/whyred/reproduce.rs",
         "tests/whyred/reruns.rs",
-        "tests/whyred/runners.rs",
         "tests/whyred/targets.rs",
     ]) {
         seeds.push(format!("{log}\x0c{log}"));

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::json::{errors, job_in, list, reasons, string};
+use crate::testing::json::{errors, job_in, list, reasons, string};
 
 fn ids<'a>(job: &'a Value, status: &str) -> Vec<&'a str> {
     let results = list(&job["tests"]["results"]).iter();

@@ -2,14 +2,15 @@
 
 use serde_json::Value;
 
-use crate::json::{cause, jobs, list, report_on};
-use crate::logs::{COMPILE_ERROR, LINK_ERROR, MESSAGE};
+use crate::testing::json::{cause, jobs, list, report_on};
+use crate::testing::logs::{COMPILE_ERROR, LINK_ERROR, MESSAGE};
 
 const FLAG: &str =
     "Status Flag 'Pull Request AutoTester' - Jenkins Testing: 1 or more Jobs FAILED\n";
 const MAIL: &str = "The Buildbot has detected a new failure on builder arm 32 while building ring.\n\
                     Worker for this Build: pi\n\n";
 const SIGNATURE: &str = "\nSincerely,\n -The Buildbot\n";
+
 const TRACEBACK: &str = "Traceback (most recent call last):\n  \
                          File \"ring.py\", line 4, in pop\n    \
                          return items[0]\n\

@@ -1,7 +1,9 @@
-//! Which line is named as the cause, and when none is.
+//! Which line is named as the cause, how sure that is, and when none is.
 
-use crate::json::{cause_in, each, job_in, list, report_on};
-use crate::logs::chatter;
+use serde_json::json;
+
+use crate::testing::json::{cause_in, each, errors, job_in, list, report_on, string};
+use crate::testing::logs::{COMPILE_ERROR, LINK_ERROR, MESSAGE, chatter, failed_trace, github};
 
 /// A GitHub Actions log whose steps print these texts. The last one fails.
 fn actions(steps: &[&str]) -> String {
@@ -232,5 +234,170 @@ fn neither_a_frame_nor_a_warning_is_guessed_over_what_it_follows() {
     assert_eq!(
         cause_in(&actions(&[&audit]))["message"],
         "2 advisories apply"
+    );
+}
+
+#[test]
+fn a_wrapper_with_nothing_inside_it_is_the_cause() {
+    let finding =
+        cause_in("npm error Missing script: \"biuld\"\nnpm error\nnpm error To see a list, run:\n");
+    assert_eq!(finding["message"], "Missing script: \"biuld\"");
+    assert_eq!(finding["via"], json!([]));
+}
+
+#[test]
+fn an_error_that_was_ignored_or_retried_is_no_cause() {
+    for harmless in [
+        "rm: cannot remove 'old': No such file or directory\nmake: [clean] Error 1 (ignored)\n",
+        "curl: (7) Failed to connect to example.com port 443\nRetrying in 5 seconds\n",
+    ] {
+        let finding = cause_in(&failed_trace(&format!(
+            "{harmless}error: the till is closed\n"
+        )));
+        assert_eq!(finding["message"], "the till is closed", "{harmless}");
+    }
+}
+
+#[test]
+fn an_error_that_was_tried_again_yields_to_any_later_output() {
+    let log = "curl: (6) Could not resolve host: x\n\
+               Warning: Problem : timeout. Will retry in 1 seconds. 3 retries left.\n\
+               downloaded y\n\n\
+               3 widgets are out of tolerance\n\
+               make: *** [Makefile:2: check] Error 1\n";
+    assert_eq!(cause_in(log)["message"], "3 widgets are out of tolerance");
+}
+
+#[test]
+fn a_hollow_cause_is_not_sure() {
+    let goal = "[ERROR] Failed to execute goal shop:pack:1.0:pack (pack) on project shop: ";
+    let hollow = cause_in(&format!("{goal}Compilation failure\n"));
+    assert_eq!(hollow["guess"], true);
+    let telling = cause_in(&format!("{goal}the till is locked\n"));
+    assert_eq!(telling["guess"], false);
+    let in_another_script = cause_in("a.c:1:2: error: 未声明的标识符\n");
+    assert_eq!(in_another_script["guess"], false);
+}
+
+#[test]
+fn a_line_that_says_only_that_something_failed_yields_to_the_error_before() {
+    for wrapper in [
+        "ERROR: tools/ledger failed to build.",
+        "Error: Process completed with exit code 2.",
+        "packer: error: make all subprocess returned exit status 2",
+        "FATAL: running [pack --all] failed, err: exit status 1",
+        "Error: 3 problems found",
+    ] {
+        let log = failed_trace(&format!(
+            "staged a file\ncannot open the ledger\n{wrapper}\n"
+        ));
+        assert_eq!(
+            cause_in(&log)["message"],
+            "cannot open the ledger",
+            "{wrapper}"
+        );
+    }
+}
+
+#[test]
+fn good_news_and_progress_are_never_a_guess() {
+    for line in [
+        "✓ reports a failed payment",
+        "reports an invalid card ... passed",
+        "12 checks, 0 failures",
+        "Creating the ledger if it does not exist...",
+    ] {
+        let job = job_in(&failed_trace(&format!("{line}\n")));
+        assert!(errors(&job).is_empty(), "{job:#}");
+    }
+}
+
+#[test]
+fn the_last_output_is_its_whole_paragraph_without_the_advice_after_it() {
+    let log = failed_trace(
+        "staged a file\n\nThe ledger is of an older format.\nThis till reads format 3 or later.\n\n\
+         For more information, run:\n  till help formats\n",
+    );
+    let finding = cause_in(&log);
+    let message = "The ledger is of an older format. This till reads format 3 or later.";
+    assert_eq!(finding["message"], message);
+    assert_eq!(
+        finding["last_line"].as_u64(),
+        finding["first_line"].as_u64().map(|first| first + 1)
+    );
+}
+
+#[test]
+fn a_compile_error_comes_before_the_tests_that_follow_it() {
+    let test = "--- FAIL: TestAdds (0.00s)\n    cart_test.go:8: got 2, want 3\nFAIL\n";
+    assert_eq!(
+        cause_in(&format!("{COMPILE_ERROR}{test}"))["message"],
+        MESSAGE
+    );
+}
+
+#[test]
+fn a_log_that_ends_in_errors_is_failed_though_its_tests_passed() {
+    let passed = "========================= 3 passed in 0.13s =========================\n";
+    let shortfall = "FAIL Required test coverage of 90% not reached. Total coverage: 76.92%\n";
+    for log in [
+        format!("{shortfall}{passed}"),
+        format!("{passed}{COMPILE_ERROR}"),
+    ] {
+        assert_eq!(job_in(&log)["status"], "failed", "{log}");
+    }
+}
+
+#[test]
+fn an_error_that_the_step_before_swallowed_makes_a_missing_file_a_guess() {
+    let output = "build.sh: line 2: cmkae: command not found\n\
+                  ##[group]Run cp dist/shop out\ncp dist/shop out\nshell: bash\n##[endgroup]\n\
+                  cp: cannot stat 'dist/shop': No such file or directory\n";
+    let job = job_in(&github(
+        "build",
+        1,
+        'a',
+        &[("./build.sh | tee build.log", output)],
+    ));
+    let cause = &job["findings"][0];
+    assert_eq!(cause["guess"], true, "{job:#}");
+    let rival = &job["findings"][cause["rival"].as_u64().unwrap() as usize];
+    assert_eq!(string(&rival["message"]), "cmkae: command not found");
+}
+
+#[test]
+fn a_guess_comes_with_the_next_best_candidates() {
+    let chatter = "staged a file\n".repeat(40);
+    let job = job_in(&failed_trace(&format!(
+        "The key is invalid\n{chatter}The till is closed\n"
+    )));
+    assert_eq!(job["findings"][0]["message"], "The till is closed");
+    assert_eq!(job["findings"][1]["message"], "The key is invalid");
+}
+
+#[test]
+fn what_goes_wrong_after_a_fatal_error_is_no_rival() {
+    let finding = cause_in(&format!("{COMPILE_ERROR}{LINK_ERROR}"));
+    assert_eq!(finding["guess"], false);
+    assert!(finding["rival"].is_null());
+}
+
+#[test]
+fn an_error_that_the_build_outlived_is_a_guess() {
+    let crash = "run.sh: line 1: 4021 Segmentation fault      ./probe\n";
+    assert_eq!(cause_in(&failed_trace(crash))["guess"], false);
+    let outlived = failed_trace(&format!("{crash}ok 1 - adds an item\n"));
+    assert_eq!(cause_in(&outlived)["guess"], true);
+}
+
+#[test]
+fn a_local_build_that_ends_on_a_complaint_failed() {
+    let complaint = "Checking links\nREADME.md:12: no such page\n";
+    let cleanup = "Post job cleanup.\ngit version 2.49.0\n";
+    assert_eq!(job_in(complaint)["status"], "failed");
+    assert_eq!(job_in(&format!("{complaint}{cleanup}"))["status"], "failed");
+    assert_eq!(
+        job_in(&format!("{complaint}All done\n"))["status"],
+        "unknown"
     );
 }
