@@ -4,6 +4,8 @@
 //! `docs/claims.md` is the reference.
 
 mod aliases;
+#[cfg(test)]
+mod claim_tests;
 mod failures;
 mod fate;
 mod on_base;

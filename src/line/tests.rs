@@ -9,7 +9,7 @@ use crate::testing::logs::consoles::{
 use crate::testing::logs::padding::{assert_finds_the_error, padded};
 use crate::testing::logs::redraws::{ERROR, STOP, TYPE_ERROR, assert_fails_in_net_c, frame};
 use crate::testing::logs::{COMPILE_ERROR, MESSAGE, chatter, failed_trace, stamped};
-use crate::testing::{assert_has, assert_lacks};
+use crate::testing::{assert_has, assert_lacks, text_on};
 
 const VITEST: &str = " FAIL  src/checkout/basket.test.ts > the basket > adds the delivery fee to a total that is under the limit
 AssertionError: expected 12 to be 17 // Object.is equality, as the fee is added only to small baskets
@@ -238,6 +238,33 @@ fn the_last_frame_holds_the_cause() {
     let finding = cause_in(&format!("{frame}\x1b[2A\x1b[J{frame}"));
     assert_eq!(finding["line"], 4);
     assert_eq!(finding["count"], 1);
+}
+
+/// The compiler's lines, each followed by one of another producer.
+fn interleaved(compiler: &str, other: &str) -> String {
+    let lines = COMPILE_ERROR.lines().enumerate();
+    lines
+        .map(|(number, line)| format!("{compiler}{line}\n{other}  served page {number}\n"))
+        .collect()
+}
+
+#[test]
+fn a_finding_holds_only_the_lines_of_its_own_stream() {
+    for (compiler, other, name) in [
+        ("api-1  | ", "web-1  | ", "api-1"),
+        ("@shop/api:build: ", "@shop/web:build: ", "@shop/api:build"),
+        ("[pod/api] ", "[pod/web] ", "pod/api"),
+    ] {
+        let log = interleaved(compiler, other);
+        let finding = cause_in(&log);
+        assert_eq!(finding["message"], MESSAGE, "{log}");
+        assert_eq!(finding["stream"], name, "{log}");
+        assert_eq!(finding["last_line"], 9, "{log}");
+
+        let text = text_on(&log);
+        assert_has(&text, &[&format!("from {name}\n")]);
+        assert_lacks(&text, &["served page"]);
+    }
 }
 
 #[test]

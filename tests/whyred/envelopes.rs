@@ -8,25 +8,6 @@ use crate::logs::envelopes::{ABOVE, build, each_line, prefixed};
 use crate::support::{Sandbox, assert_has};
 
 #[test]
-fn a_record_with_many_lines_is_one_line_of_the_log() {
-    let rendered = "error[E0308]: mismatched types\n --> src/cart.rs:2:18\n  |\n";
-    let message = json!({"rendered": rendered});
-    let cargo =
-        format!("   Compiling shop\n{{\"reason\":\"compiler-message\",\"message\":{message}}}\n");
-    let bytes = format!("Output:\nb'{}'\n", rendered.replace('\n', "\\n"));
-    for log in [cargo, bytes] {
-        let sandbox = Sandbox::new();
-        let report = sandbox.write("a.log", log).json(&["a.log"]);
-        let finding = cause(&report);
-        assert_eq!(finding["message"], "mismatched types");
-        assert_eq!(finding["location"]["file"], "src/cart.rs");
-        assert_eq!(finding["line"], 2);
-        let text = sandbox.run(&["report", "a.log"]).out;
-        assert_has(&text, &["2 │  --> src/cart.rs:2:18\n"]);
-    }
-}
-
-#[test]
 fn the_explorer_and_search_see_the_text_and_r_shows_the_envelope() {
     let sandbox = Sandbox::new();
     let log = each_line(&build(), |_, line| json!({"log": line}).to_string());

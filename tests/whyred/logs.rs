@@ -467,3 +467,12 @@ pub mod verdicts {
             .chain(PASSED.map(verdict))
     }
 }
+
+/// The output of a task runner with several packages.
+pub mod workspaces {
+    pub fn prefixed(prefix: &str, text: &str) -> String {
+        text.lines()
+            .map(|line| format!("{prefix}{line}\n"))
+            .collect()
+    }
+}

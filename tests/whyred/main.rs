@@ -11,7 +11,6 @@ mod explorer;
 mod explorer_settings;
 mod grep;
 mod handoff;
-mod innermost;
 mod inputs;
 mod json;
 mod junit;

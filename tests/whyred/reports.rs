@@ -74,27 +74,6 @@ fn no_control_character_reaches_any_report() {
 }
 
 #[test]
-fn markdown_keeps_log_text_inert_and_masks_credentials() {
-    let token = format!("ghp_{}", "a1".repeat(18));
-    let log = format!(
-        "a.c:1:1: error: @team <img src=x> `|` {token} https://bot:hunter2@example.com\n\
-         \x20   1 | ```\n\
-         \x20     | ^\n\
-         make: *** [a.o] Error 1\n"
-    );
-    let page = Sandbox::new()
-        .write("a.log", log)
-        .run(&["report", "--format", "markdown", "a.log"])
-        .out;
-    assert_lacks(&page, &["a1a1", "hunter2"]);
-    assert_has(
-        &page,
-        &["### compile: `` @team <img src=x> `|` *** https://***@example.com ``"],
-    );
-    assert_has(&page, &["\n````text\n", "\n````\n"]);
-}
-
-#[test]
 fn markdown_fits_a_comment() {
     let sandbox = Sandbox::new();
     for job in 0..200 {

@@ -75,31 +75,6 @@ fn any_number_of_harmless_errors_yield_to_the_new_one() {
 }
 
 #[test]
-fn a_passing_run_s_errors_are_harmless_wherever_they_are_in_it() {
-    let harmless = "src/old.py:1:1: F401 'os' imported but unused\nUnable to reach the cache\n";
-    let sandbox = Sandbox::new();
-    sandbox.write(
-        "try1.log",
-        passed_trace(&format!("{harmless}{}", chatter(FAR))),
-    );
-    let log = failed_trace(&format!("{harmless}The parcel is too heavy\n"));
-    sandbox.write("try2.log", log);
-    let report = sandbox.json(&["try1.log", "try2.log"]);
-    assert_eq!(message(cause(&report)), "The parcel is too heavy");
-}
-
-#[test]
-fn a_harmless_link_error_does_not_take_in_a_new_one() {
-    let harmless = "probe.c:(.text+0x1): undefined reference to `optional'\n";
-    let new = "main.c:(.text+0x1): undefined reference to `peak'\n";
-    let sandbox = Sandbox::new();
-    sandbox.write("try1.log", passed_trace(harmless));
-    sandbox.write("try2.log", failed_trace(&format!("{harmless}{new}")));
-    let report = sandbox.json(&["try1.log", "try2.log"]);
-    assert_eq!(message(cause(&report)), "undefined reference to `peak'");
-}
-
-#[test]
 fn errors_past_the_limit_keep_their_history() {
     let sandbox = Sandbox::new();
     sandbox.write("many.log", failed_trace(&distinct_errors(0..6000)));
@@ -129,14 +104,4 @@ fn a_line_that_is_no_warning_after_all_is_an_error_past_any_number_of_warnings()
     let sandbox = Sandbox::new();
     sandbox.write(".whyred.toml", rules).write("a.log", log);
     assert_eq!(message(cause(&sandbox.json(&["a.log"]))), "page lost");
-}
-
-#[test]
-fn a_new_error_past_the_limit_is_pointed_out() {
-    let sandbox = Sandbox::new();
-    sandbox.write("try1.log", failed_trace(&distinct_errors(0..300)));
-    sandbox.write("try2.log", failed_trace(&distinct_errors(0..301)));
-    let text = sandbox.run(&["report", "try1.log", "try2.log"]).out;
-    let note = "try2.log: 1 new error past the limit of the list, from line 302";
-    assert!(text.contains(note), "{text}");
 }

@@ -2,40 +2,10 @@
 
 use serde_json::{Value, json};
 
-use crate::json::{errors, job_in, list};
+use crate::json::list;
 use crate::logs::github;
 use crate::logs::targets::{Failed, locked, pytest};
 use crate::support::{Sandbox, assert_has};
-
-#[test]
-fn tests_with_one_error_are_one_finding_and_namesakes_are_two_tests() {
-    let own_bug = Failed {
-        id: "b.py::test_sum",
-        frame: "b.py:9: in test_sum",
-        error: "assert 2 == 3",
-    };
-    let log = pytest(
-        &[locked("a.py::test_sum"), own_bug, locked("c.py::test_x")],
-        &["d.py::test_y"],
-    );
-    let job = job_in(&log);
-    let targets: Vec<_> = errors(&job).iter().map(|error| &error["targets"]).collect();
-    assert_eq!(
-        json!(targets),
-        json!([["a.py::test_sum", "c.py::test_x"], ["b.py::test_sum"]])
-    );
-
-    let sandbox = Sandbox::new();
-    sandbox.write("a.log", log);
-    for format in ["text", "markdown"] {
-        let report = sandbox.run(&["report", "--format", format, "a.log"]).out;
-        let lead: String = report.lines().take(3).collect();
-        assert!(
-            lead.contains("3 of 4 tests failed, for 2 reasons"),
-            "{report}"
-        );
-    }
-}
 
 #[test]
 fn a_user_s_rule_keeps_its_test_as_the_identity() {

@@ -2,8 +2,9 @@
 
 use serde_json::Value;
 
-use crate::json::{cause, each, errors, failures_with, first_job, job_in};
+use crate::json::cause;
 use crate::logs::github;
+use crate::logs::workspaces::prefixed;
 use crate::support::{Sandbox, assert_has};
 
 const TYPE_ERROR: &str = "src/index.ts(1,7): error TS2322: no such type\n";
@@ -20,20 +21,6 @@ fn checkout(files: &[&str]) -> Sandbox {
 fn path_in(sandbox: &Sandbox, log: &str) -> Value {
     let report = sandbox.write("a.log", log).json(&["a.log"]);
     cause(&report)["location"]["path"].clone()
-}
-
-fn prefixed(prefix: &str, text: &str) -> String {
-    text.lines()
-        .map(|line| format!("{prefix}{line}\n"))
-        .collect()
-}
-
-fn vitest_failure() -> &'static str {
-    " FAIL  src/cart.test.ts > adds\n\
-     AssertionError: expected 2 to be 3\n\
-     \x20❯ src/cart.test.ts:3:9\n\
-     ⎯⎯⎯⎯⎯⎯[1/1]⎯\n\
-     \x20     Tests  1 failed | 1 passed (2)\n"
 }
 
 #[test]
@@ -104,45 +91,4 @@ fn a_bare_name_is_found_by_its_test_s_package_or_its_module() {
         let quickfix = sandbox.run(&["report", "--format", "quickfix", "a.log"]);
         assert!(quickfix.out.starts_with(path), "{}", quickfix.out);
     }
-}
-
-#[test]
-fn like_named_tests_of_two_packages_are_two() {
-    let ids = |log: &str| {
-        let job = job_in(log);
-        assert_eq!(errors(&job).len(), 2, "{log}");
-        Vec::from_iter(each(&job["tests"]["results"], "id").into_iter().cloned())
-    };
-    let streams =
-        ["@shop/api:test: ", "@shop/web:test: "].map(|prefix| prefixed(prefix, vitest_failure()));
-    assert_eq!(
-        ids(&streams.concat()),
-        [
-            "@shop/api src/cart.test.ts > adds",
-            "@shop/web src/cart.test.ts > adds"
-        ]
-    );
-    let in_turn =
-        ["api", "web"].map(|name| format!("> {name}@1.0.0 test\n> vitest\n{}", vitest_failure()));
-    assert_eq!(
-        ids(&in_turn.concat()),
-        ["src/cart.test.ts > adds", "web src/cart.test.ts > adds"]
-    );
-}
-
-#[test]
-fn a_namesake_s_pass_fixes_nothing() {
-    let pass = " ✓ src/cart.test.ts (2 tests) 4ms\n      Tests  2 passed (2)\n";
-    let history_after = |prefix: &str| {
-        let sandbox = Sandbox::new();
-        let start = "• Packages in scope: @shop/api, @shop/web\n• Running test in 2 packages\n";
-        let first = start.to_owned() + &prefixed("@shop/web:test: ", vitest_failure());
-        let second = start.to_owned() + &prefixed(prefix, pass) + "a.c:1:1: error: no such type\n";
-        sandbox.write("try1.log", first).write("try2.log", second);
-        let report = sandbox.json(&["try1.log", "try2.log"]);
-        assert_eq!(first_job(&report)["status"], "failed");
-        failures_with(&report, "history").pop().unwrap()
-    };
-    assert_has(&history_after("@shop/web:test: "), &["adds", "fixed"]);
-    assert_has(&history_after("@shop/api:test: "), &["adds", "unknown"]);
 }

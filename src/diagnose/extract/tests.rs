@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 
 use crate::testing::json::{cause_in, errors, job_in, list, place, reasons, string};
 use crate::testing::logs::failed_trace;
+use crate::testing::{assert_has, text_on};
 
 /// Each frame as `function file:line whose`.
 fn frames(finding: &Value) -> Vec<String> {
@@ -475,4 +476,106 @@ fn a_compiler_is_read_in_any_language() {
         assert_eq!(finding["location"]["file"], "b.c");
         assert_eq!(finding["guess"], is_guess);
     }
+}
+
+const ESLINT: &str = "
+/src/shop/cart.js
+  2:7   error    'spare' is assigned a value but never used  no-unused-vars
+  3:1   warning  Unexpected console statement                no-console
+  4:12  error    'fee' is not defined                        no-undef
+
+C:\\My Shop\\till.js
+  9:1  error  'sum' is not defined  no-undef
+
+✖ 4 problems (3 errors, 1 warning)
+";
+
+const PHPCS: &str = "
+FILE: /src/Cart.php
+----------------------------------------------------------------------
+FOUND 2 ERRORS AFFECTING 2 LINES
+----------------------------------------------------------------------
+ 2 | ERROR | [x] Opening brace should be on a
+   |       |     new line
+ 7 | ERROR | [ ] Missing function doc comment
+----------------------------------------------------------------------
+";
+
+const PHPSTAN: &str = " ------ ---------------------------------
+  Line   src/Cart.php
+ ------ ---------------------------------
+  7      Undefined variable: $total
+  12     Undefined variable: $fee
+ ------ ---------------------------------
+
+ [ERROR] Found 2 errors
+";
+
+const SHELLCHECK: &str = "
+In build.sh line 2:
+cd $1
+^---^ SC2164 (warning): Use 'cd ... || exit' in case cd fails.
+   ^-- SC2086 (info): Double quote to prevent globbing and word splitting.
+";
+
+const NEXT: &str = "./app/cart/page.tsx
+3:7  Error: 'spare' is assigned a value but never used.  no-unused-vars
+8:1  Error: 'fee' is not defined.  no-undef
+";
+
+/// The places of the cause and the other errors, in order.
+fn places(job: &Value) -> Vec<String> {
+    errors(job).into_iter().map(place).collect()
+}
+
+#[test]
+fn each_error_is_a_finding_at_its_own_place() {
+    for (log, wanted) in [
+        (
+            ESLINT,
+            &[
+                "/src/shop/cart.js:2",
+                "/src/shop/cart.js:4",
+                "C:\\My Shop\\till.js:9",
+            ][..],
+        ),
+        (PHPCS, &["/src/Cart.php:2", "/src/Cart.php:7"]),
+        (PHPSTAN, &["src/Cart.php:7", "src/Cart.php:12"]),
+        (SHELLCHECK, &["build.sh:2", "build.sh:2"]),
+        (NEXT, &["./app/cart/page.tsx:3", "./app/cart/page.tsx:8"]),
+    ] {
+        assert_eq!(places(&job_in(log)), wanted, "{log}");
+    }
+}
+
+#[test]
+fn an_error_far_down_a_file_s_list_has_that_file() {
+    let errors: String = (1..=20_000)
+        .map(|line| format!("  {line}:1  error  Missing semicolon  semi\n"))
+        .collect();
+    let job = job_in(&format!("/src/shop/cart.js\n{errors}"));
+    assert_eq!(places(&job)[199], "/src/shop/cart.js:200");
+    assert_eq!(job["omitted"], 20_000 - 201);
+}
+
+#[test]
+fn like_errors_in_like_named_files_are_each_listed() {
+    let log = "api/cart.py:1:1: F401 'os' imported but unused\nshop/web/cart.py:1:1: F401 'os' imported but unused\n";
+    assert_eq!(
+        places(&job_in(log)),
+        ["api/cart.py:1", "shop/web/cart.py:1"]
+    );
+    let text = text_on(log);
+    assert_has(
+        &text,
+        &["at   api/cart.py:1:1\n  also shop/web/cart.py:1:1\n"],
+    );
+}
+
+#[test]
+fn shellcheck_s_error_comes_before_its_advice() {
+    let log = format!(
+        "{SHELLCHECK}\n\nIn build.sh line 5:\njobs = 3\n     ^-- SC2283 (error): Remove spaces around = to assign.\n"
+    );
+    assert_eq!(places(&job_in(&log))[0], "build.sh:5");
 }

@@ -2,10 +2,12 @@
 
 use serde_json::json;
 
+use crate::Format;
+use crate::testing::diagnosed;
 use crate::testing::json::{cause, cause_in, each, errors, first_job, job_in, list, report_on};
 use crate::testing::logs::redraws::TYPE_ERROR;
 use crate::testing::logs::sizes::{FAR, QUIET_FAILURES, distinct_errors, failing_job, message};
-use crate::testing::logs::targets::{Failed, pytest};
+use crate::testing::logs::targets::{Failed, locked, pytest};
 use crate::testing::logs::{COMPILE_ERROR, MESSAGE, chatter, failed_trace, github, passed_trace};
 
 #[test]
@@ -45,6 +47,34 @@ fn a_vague_line_counts_before_a_stop_that_is_far_from_the_end() {
     let log = failing_job("check", &output);
     let report = report_on(log);
     assert_eq!(message(cause(&report)), "Unable to open the ledger");
+}
+
+#[test]
+fn a_passing_run_s_errors_are_harmless_wherever_they_are_in_it() {
+    let harmless = "src/old.py:1:1: F401 'os' imported but unused\nUnable to reach the cache\n";
+    let passed = passed_trace(&format!("{harmless}{}", chatter(FAR)));
+    let failed = failed_trace(&format!("{harmless}The parcel is too heavy\n"));
+    let report = diagnosed(&[("try1.log", passed), ("try2.log", failed)]).json();
+    assert_eq!(message(cause(&report)), "The parcel is too heavy");
+}
+
+#[test]
+fn a_harmless_link_error_does_not_take_in_a_new_one() {
+    let harmless = "probe.c:(.text+0x1): undefined reference to `optional'\n";
+    let new = "main.c:(.text+0x1): undefined reference to `peak'\n";
+    let passed = passed_trace(harmless);
+    let failed = failed_trace(&format!("{harmless}{new}"));
+    let report = diagnosed(&[("try1.log", passed), ("try2.log", failed)]).json();
+    assert_eq!(message(cause(&report)), "undefined reference to `peak'");
+}
+
+#[test]
+fn a_new_error_past_the_limit_is_pointed_out() {
+    let first = failed_trace(&distinct_errors(0..300));
+    let second = failed_trace(&distinct_errors(0..301));
+    let text = diagnosed(&[("try1.log", first), ("try2.log", second)]).printed(Format::Text);
+    let note = "try2.log: 1 new error past the limit of the list, from line 302";
+    assert!(text.contains(note), "{text}");
 }
 
 #[test]
@@ -174,6 +204,34 @@ fn an_error_past_the_limit_is_counted_once_however_often_it_comes() {
     let log = failed_trace(&distinct_errors(0..5000).repeat(3));
     let report = report_on(log);
     assert_eq!(first_job(&report)["omitted"], 5000 - 1 - 200);
+}
+
+#[test]
+fn tests_with_one_error_are_one_finding_and_namesakes_are_two_tests() {
+    let own_bug = Failed {
+        id: "b.py::test_sum",
+        frame: "b.py:9: in test_sum",
+        error: "assert 2 == 3",
+    };
+    let log = pytest(
+        &[locked("a.py::test_sum"), own_bug, locked("c.py::test_x")],
+        &["d.py::test_y"],
+    );
+    let job = job_in(&log);
+    let targets: Vec<_> = errors(&job).iter().map(|error| &error["targets"]).collect();
+    assert_eq!(
+        json!(targets),
+        json!([["a.py::test_sum", "c.py::test_x"], ["b.py::test_sum"]])
+    );
+
+    for format in [Format::Text, Format::Markdown] {
+        let report = diagnosed(&[("a.log", &log)]).printed(format);
+        let lead: String = report.lines().take(3).collect();
+        assert!(
+            lead.contains("3 of 4 tests failed, for 2 reasons"),
+            "{report}"
+        );
+    }
 }
 
 #[test]

@@ -1,9 +1,10 @@
 //! Which line is named as the cause, how sure that is, and when none is.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::testing::json::{cause_in, each, errors, job_in, list, report_on, string};
 use crate::testing::logs::{COMPILE_ERROR, LINK_ERROR, MESSAGE, chatter, failed_trace, github};
+use crate::testing::{assert_has, text_on};
 
 /// A GitHub Actions log whose steps print these texts. The last one fails.
 fn actions(steps: &[&str]) -> String {
@@ -235,6 +236,92 @@ fn neither_a_frame_nor_a_warning_is_guessed_over_what_it_follows() {
         cause_in(&actions(&[&audit]))["message"],
         "2 advisories apply"
     );
+}
+
+fn quoted(mark: &str, text: &str) -> String {
+    text.lines().map(|line| format!("{mark}{line}\n")).collect()
+}
+
+fn wrappers(cause: &Value) -> Vec<&str> {
+    let via = list(&cause["via"]).iter();
+    via.map(|via| string(&via["tool"])).collect()
+}
+
+/// Each wrapper's report on a tool that printed `inner`, by the wrapper's name.
+fn wrapped(inner: &str) -> Vec<(&'static str, String)> {
+    let pip = format!(
+        "  error: subprocess-exited-with-error\n\n  × Building wheel did not run successfully.\n  \
+         ╰─> [6 lines of output]\n{}      [end of output]\n",
+        quoted("      ", inner)
+    );
+    let cargo = format!(
+        "error: failed to run custom build command for `ring v0.1.0`\n\nCaused by:\n  --- stderr\n{}",
+        quoted("  ", inner)
+    );
+    let npm = format!("npm error code 1\n{}", quoted("npm error ", inner));
+    let bitbake = format!(
+        "ERROR: ring-1.0-r0 do_compile: oe_runmake failed\nLog data follows:\n{}\
+         ERROR: Task (/src/ring.bb:do_compile) failed with exit code '1'\n",
+        quoted("| ", inner)
+    );
+    let docker = format!(
+        "{}#8 ERROR: process \"/bin/sh -c make\" did not complete successfully: exit code: 2\n",
+        quoted("#8 0.391 ", inner)
+    );
+    let gradle = format!(
+        "{inner}\n* What went wrong:\nExecution failed for task ':pack'.\n\
+         > Process 'command 'make'' finished with non-zero exit value 2\n"
+    );
+    let maven = format!(
+        "{inner}[ERROR] Failed to execute goal a:exec:1:run (default) on project shop: \
+         Command execution failed.\n"
+    );
+    vec![
+        ("pip", pip),
+        ("cargo", cargo),
+        ("npm", npm),
+        ("bitbake", bitbake),
+        ("docker", docker),
+        ("gradle", gradle),
+        ("maven", maven),
+        (
+            "rake",
+            format!("{inner}rake aborted!\nCommand failed with status (2): [make]\n"),
+        ),
+        (
+            "tox",
+            format!("{inner}py312: exit 2 (0.52 seconds) /src> make pid=40\n"),
+        ),
+    ]
+}
+
+#[test]
+fn a_wrapper_yields_to_the_compiler_inside_it() {
+    for (tool, log) in wrapped(COMPILE_ERROR) {
+        let finding = cause_in(&log);
+        assert_eq!(finding["message"], MESSAGE, "{log}");
+        assert_eq!(finding["location"]["file"], "ring.c", "{log}");
+        assert_eq!(finding["guess"], false, "{log}");
+        assert_eq!(wrappers(&finding), [tool], "{log}");
+    }
+}
+
+#[test]
+fn a_wrapper_yields_to_a_tool_that_no_rule_knows() {
+    for (tool, log) in wrapped("Reading the catalogues\nerror: pt.po lacks a key\n") {
+        let finding = cause_in(&log);
+        assert_eq!(finding["message"], "pt.po lacks a key", "{log}");
+        assert_eq!(wrappers(&finding), [tool], "{log}");
+    }
+}
+
+#[test]
+fn wrappers_are_listed_innermost_first() {
+    let (_, pip) = wrapped(COMPILE_ERROR).remove(0);
+    let (_, docker) = wrapped(&pip).remove(4);
+    assert_eq!(wrappers(&cause_in(&docker)), ["pip", "docker"]);
+    let text = text_on(&docker);
+    assert_has(&text, &["via  pip (line 1), docker (line 12)"]);
 }
 
 #[test]

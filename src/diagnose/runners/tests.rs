@@ -2,7 +2,9 @@
 
 use serde_json::{Value, json};
 
-use crate::testing::json::{errors, job_in, list, reasons, string};
+use crate::testing::json::{each, errors, failures_with, first_job, job_in, list, reasons, string};
+use crate::testing::logs::workspaces::prefixed;
+use crate::testing::{assert_has, diagnosed};
 
 fn ids<'a>(job: &'a Value, status: &str) -> Vec<&'a str> {
     let results = list(&job["tests"]["results"]).iter();
@@ -698,4 +700,51 @@ fn playwright_s_closing_lists_say_which_tests_failed_for_good() {
     assert_eq!(ids(&job, "failed"), ["[phone] › cart.spec.ts › till"]);
     assert_eq!(ids(&job, "flaky"), ["[phone] › cart.spec.ts › lock"]);
     assert_eq!(errors(&job).len(), 1);
+}
+
+fn vitest_failure() -> &'static str {
+    " FAIL  src/cart.test.ts > adds\n\
+     AssertionError: expected 2 to be 3\n\
+     \x20❯ src/cart.test.ts:3:9\n\
+     ⎯⎯⎯⎯⎯⎯[1/1]⎯\n\
+     \x20     Tests  1 failed | 1 passed (2)\n"
+}
+
+#[test]
+fn like_named_tests_of_two_packages_are_two() {
+    let ids = |log: &str| {
+        let job = job_in(log);
+        assert_eq!(errors(&job).len(), 2, "{log}");
+        Vec::from_iter(each(&job["tests"]["results"], "id").into_iter().cloned())
+    };
+    let streams =
+        ["@shop/api:test: ", "@shop/web:test: "].map(|prefix| prefixed(prefix, vitest_failure()));
+    assert_eq!(
+        ids(&streams.concat()),
+        [
+            "@shop/api src/cart.test.ts > adds",
+            "@shop/web src/cart.test.ts > adds"
+        ]
+    );
+    let in_turn =
+        ["api", "web"].map(|name| format!("> {name}@1.0.0 test\n> vitest\n{}", vitest_failure()));
+    assert_eq!(
+        ids(&in_turn.concat()),
+        ["src/cart.test.ts > adds", "web src/cart.test.ts > adds"]
+    );
+}
+
+#[test]
+fn a_namesake_s_pass_fixes_nothing() {
+    let pass = " ✓ src/cart.test.ts (2 tests) 4ms\n      Tests  2 passed (2)\n";
+    let history_after = |prefix: &str| {
+        let start = "• Packages in scope: @shop/api, @shop/web\n• Running test in 2 packages\n";
+        let first = start.to_owned() + &prefixed("@shop/web:test: ", vitest_failure());
+        let second = start.to_owned() + &prefixed(prefix, pass) + "a.c:1:1: error: no such type\n";
+        let report = diagnosed(&[("try1.log", first), ("try2.log", second)]).json();
+        assert_eq!(first_job(&report)["status"], "failed");
+        failures_with(&report, "history").pop().unwrap()
+    };
+    assert_has(&history_after("@shop/web:test: "), &["adds", "fixed"]);
+    assert_has(&history_after("@shop/api:test: "), &["adds", "unknown"]);
 }

@@ -3,9 +3,10 @@
 use serde_json::{Value, json};
 
 use super::*;
-use crate::testing::json::{cause_in, job_in};
+use crate::testing::json::{cause, cause_in, job_in, report_on};
 use crate::testing::logs::envelopes::{ABOVE, build, each_line, prefixed};
 use crate::testing::logs::{COMPILE_ERROR, MESSAGE, chatter};
+use crate::testing::{assert_has, text_on};
 
 #[test]
 fn every_envelope_comes_off() {
@@ -151,6 +152,24 @@ fn go_s_events_are_read_as_its_output() {
     let finding = cause_in(&log.concat());
     assert_eq!(finding["message"], "TestRate: got 116, want 119");
     assert_eq!(finding["stream"], "shop/tax");
+}
+
+#[test]
+fn a_record_with_many_lines_is_one_line_of_the_log() {
+    let rendered = "error[E0308]: mismatched types\n --> src/cart.rs:2:18\n  |\n";
+    let message = json!({"rendered": rendered});
+    let cargo =
+        format!("   Compiling shop\n{{\"reason\":\"compiler-message\",\"message\":{message}}}\n");
+    let bytes = format!("Output:\nb'{}'\n", rendered.replace('\n', "\\n"));
+    for log in [cargo, bytes] {
+        let report = report_on(&log);
+        let finding = cause(&report);
+        assert_eq!(finding["message"], "mismatched types");
+        assert_eq!(finding["location"]["file"], "src/cart.rs");
+        assert_eq!(finding["line"], 2);
+        let text = text_on(&log);
+        assert_has(&text, &["2 │  --> src/cart.rs:2:18\n"]);
+    }
 }
 
 #[test]

@@ -5,6 +5,8 @@ mod failure;
 mod page;
 mod quote;
 mod rank;
+#[cfg(test)]
+mod tests;
 
 use std::collections::HashSet;
 use std::ops::Range;

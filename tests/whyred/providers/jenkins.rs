@@ -4,53 +4,8 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 
 use super::read;
 use crate::json::{jobs, list, string};
-use crate::logs::providers::{PROBE, assert_failed_in};
 use crate::logs::{COMPILE_ERROR, LINK_ERROR, MESSAGE, gzip};
 use crate::support::Sandbox;
-
-#[test]
-fn jenkins_stages() {
-    let stage = |name: &str, text: &str| {
-        format!(
-            "[Pipeline] stage\n\
-             \x1b[8mha:AAAA\x1b[0m[Pipeline] {{ ({name})\n\
-             {text}[Pipeline] }}\n\
-             [Pipeline] // stage\n"
-        )
-    };
-    let skipped = "Stage \"Test\" skipped due to earlier failure(s)\n";
-    let log = stage("Probe", PROBE)
-        + &stage("Build", COMPILE_ERROR)
-        + &stage("Test", skipped)
-        + "ERROR: script returned exit code 2\nFinished: FAILURE\n";
-    assert_failed_in(&log, "Probe passed, Build failed, Test skipped");
-    let checkouts = "\
-        Loading library tools@main\n\
-        Checking out Revision aaaaaaa (main)\n\
-        Checking out Revision bbbbbbb (main)\n";
-    assert_eq!(
-        read(&(checkouts.to_owned() + &log))["runs"][0]["commit"],
-        "bbbbbbb"
-    );
-}
-
-#[test]
-fn jenkins_branches_skipped_for_an_earlier_failure_did_not_fail() {
-    let log = format!(
-        "[Pipeline] stage\n[Pipeline] {{ (Build)\n{COMPILE_ERROR}[Pipeline] }}\n[Pipeline] // stage\n\
-         [Pipeline] stage\n[Pipeline] {{ (Test)\n\
-         Stage \"Test\" skipped due to earlier failure(s)\n\
-         [Pipeline] parallel\n[Pipeline] {{ (Branch: Unit)\n\
-         [Pipeline] stage\n[Pipeline] {{ (Unit)\n\
-         Stage \"Unit\" skipped due to earlier failure(s)\n\
-         [Pipeline] }}\n[Pipeline] // stage\n[Pipeline] }}\n\
-         Failed in branch Unit\n\
-         [Pipeline] // parallel\n[Pipeline] }}\n[Pipeline] // stage\n\
-         ERROR: script returned exit code 2\nFinished: FAILURE\n"
-    );
-    assert_failed_in(&log, "Build failed, Test skipped");
-    assert_eq!(jobs(&read(&log), 0)[1], "Unit skipped");
-}
 
 /// A `[Pipeline]` line with the hidden note that gives its place in the flow.
 fn node(enclosing: &str, id: &str, text: &str) -> String {

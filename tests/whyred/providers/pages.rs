@@ -3,74 +3,7 @@
 use super::read;
 use crate::json::jobs;
 use crate::logs::COMPILE_ERROR;
-use crate::logs::providers::{PROBE, assert_failed_in};
 use crate::support::Sandbox;
-
-#[test]
-fn a_jenkins_check_page_in_markdown() {
-    let page = format!(
-        "### `Build / Matrix - OS = 'linux' / Compile / Shell Script`\n\
-         Error in `sh` step, with arguments `make`.\n\
-         <details>\n\
-         <summary>Build log</summary>\n\n\
-         ```\n\
-         {COMPILE_ERROR}```\n\
-         </details>\n\n\
-         \x20 * Build *(1 min 2 sec)*\n\
-         \x20   * Matrix - OS = 'linux' *(40 sec)*\n\
-         \x20     * Compile *(38 sec)*\n\
-         \x20       **Error**: *script returned exit code 2*\n\
-         \x20   * Matrix - OS = 'mac' *(9 sec)*\n"
-    );
-    assert_eq!(
-        jobs(&read(&page), 0),
-        [
-            "Matrix - OS = 'linux' failed",
-            "Matrix - OS = 'mac' unknown"
-        ]
-    );
-    assert_failed_in(&page, "Compile failed [Shell Script failed]");
-}
-
-#[test]
-fn a_check_page_a_mail_and_a_bot_comment() {
-    let page = format!(
-        "Pipelines / app failed Mar 1, 2026 in 1m 5s\n\
-         Check failure on line 9 in Build log\n\
-         Bash exited with code '2'.\n\
-         Check failure on line 1 in ring.c\n\
-         {COMPILE_ERROR}View more details on Pipelines\n"
-    );
-    assert_failed_in(&page, "Build log failed, ring.c failed");
-    let mail = format!(
-        "{PROBE}The Buildbot has detected a new failure on builder `linux` while building app.\n\
-         ```\n\
-         Step 3 (compile) failure: make\n\
-         {COMPILE_ERROR}```\n"
-    );
-    assert_failed_in(&mail, "compile failed");
-    assert_eq!(read(&mail)["unattributed"][0]["line"], 1);
-
-    let comment = format!(
-        "# :penguin: Linux Test Results\n\
-         * 12 tests passed\n\
-         * 1 test skipped\n\
-         <details>\n\
-         <summary>ring.o</summary>\n\
-         ```\n\
-         {COMPILE_ERROR}```\n\
-         </details>\n\
-         # Mac Test Results\n\
-         * 13 tests passed\n\
-         The build succeeded and all tests passed.\n"
-    );
-    let report = read(&comment);
-    assert_eq!(jobs(&report, 0), ["Linux failed", "Mac passed"]);
-    assert_eq!(
-        report["runs"][0]["jobs"][0]["note"],
-        "12 tests passed, 1 test skipped"
-    );
-}
 
 #[test]
 fn an_autotester_thread_is_runs_of_jobs() {
