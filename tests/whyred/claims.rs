@@ -1,10 +1,10 @@
-//! "Also on main", "fixed" and "flaky" are said only on evidence.
+//! Claims about the base and earlier runs, with folders, git, each format and the explorer.
 
 use serde_json::json;
 
-use crate::json::each;
-use crate::logs::claims::pytest;
-use crate::logs::{COMPILE_ERROR, build};
+use crate::json::{each, string};
+use crate::logs::claims::{key_errors, pytest};
+use crate::logs::{COMPILE_ERROR, LINK_ERROR, build, github};
 use crate::support::{Sandbox, assert_has, assert_lacks};
 
 fn against(base: &str, topic: &str) -> Sandbox {
@@ -174,5 +174,151 @@ fn a_test_that_fails_in_another_way_after_each_local_edit_is_not_intermittent() 
             }
         }
         assert_has(&report, &[&format!("since the last run: {wanted}\n")]);
+    }
+}
+
+#[test]
+fn every_report_puts_what_is_not_on_the_base_first_and_the_base_fails_no_check() {
+    let sandbox = Sandbox::new();
+    for (run, mac) in [("main", ""), ("topic", LINK_ERROR)] {
+        let log = github("linux", 1, 'a', &[("make all", COMPILE_ERROR)]);
+        sandbox.write(&format!("{run}/0_linux.txt"), log);
+        let log = github("mac", 1, 'a', &[("make all", mac)]);
+        sandbox.write(&format!("{run}/1_mac.txt"), log);
+    }
+    for format in ["text", "markdown", "quickfix"] {
+        let out = sandbox
+            .run(&["report", "--format", format, "--against", "main", "topic"])
+            .out;
+        assert!(
+            out.rfind("ring_peak").unwrap() < out.find("also on the base").unwrap(),
+            "{out}"
+        );
+    }
+    let mut terminal = sandbox.terminal("exec $W --against main topic", 120, 30);
+    terminal
+        .shows("link: undefined reference to `ring_peak'  not on the base")
+        .shows("the base ✗");
+    terminal.keys("B").shows("It is not on the base.");
+
+    let log = github("linux", 1, 'b', &[("make all", "")]);
+    sandbox.write("green/0_linux.txt", log);
+    let ran = sandbox.run(&["report", "--check", "--against", "topic", "green"]);
+    assert_eq!(ran.status, 0);
+    let complaint = sandbox.run(&["report", "--base", "topic"]).err;
+    assert_has(&complaint, &["--against"]);
+}
+
+#[test]
+fn a_streak_begins_after_the_last_pass_and_git_names_the_commits_between() {
+    let sandbox = Sandbox::new();
+    let git = sandbox.shell(
+        "git init -q && for subject in one two three four five; do
+             git -c user.name=test -c user.email=test@example.com \
+                 commit -q --allow-empty -m $subject && git rev-parse HEAD
+         done",
+    );
+    let made_up = ['a', 'b', 'c', 'd', 'e'].map(|digit| digit.to_string().repeat(40));
+    let commits: Vec<&str> = if git.status == 0 {
+        git.out.lines().collect()
+    } else {
+        made_up.iter().map(String::as_str).collect()
+    };
+    // The second run does not get as far as the tests.
+    for (day, (commit, make, test)) in (1..).zip([
+        (0, "", ""),
+        (1, LINK_ERROR, ""),
+        (3, "", COMPILE_ERROR),
+        (4, "", COMPILE_ERROR),
+    ]) {
+        let log = github(
+            "build",
+            day,
+            '0',
+            &[("make all", make), ("make test", test)],
+        );
+        sandbox.write(
+            &format!("run-{day}.log"),
+            log.replace(&"0".repeat(40), commits[commit]),
+        );
+    }
+    let report = sandbox.json(&["run-1.log", "run-2.log", "run-3.log", "run-4.log"]);
+    assert_eq!(
+        report["failures"][0]["since"],
+        json!({"first_failed": commits[3], "last_passed": commits[0]})
+    );
+    let without_pass = sandbox.json(&["run-3.log", "run-4.log"]);
+    assert_eq!(
+        without_pass["failures"][0]["since"],
+        json!({"first_failed": commits[3], "last_passed": null})
+    );
+    if git.status == 0 {
+        let subjects = each(&report["failures"][0]["commits"], "subject");
+        assert_eq!(subjects, ["two", "three", "four"]);
+        let mut terminal = sandbox.terminal("exec $W run-?.log", 100, 30);
+        terminal
+            .shows("B is it mine")
+            .keys("B")
+            .shows(&format!("{} three", &commits[2][..7]));
+    }
+}
+
+#[test]
+fn a_finding_with_a_new_test_is_not_said_to_be_on_the_base() {
+    for failing in [["adds", "pays"], ["pays", "adds"]] {
+        let sandbox = Sandbox::new();
+        sandbox.write("main.log", key_errors(&["adds"]));
+        sandbox.write("topic.log", key_errors(&failing));
+        let report = |format| {
+            let inputs = ["--against", "main.log", "topic.log"];
+            sandbox.run(&[&["report", "--format", format], &inputs[..]].concat())
+        };
+        let quickfix = report("quickfix").out;
+        assert_has(&quickfix, &["KeyError", "(1 of 2 not on the base)"]);
+        assert_has(&report("text").out, &["2 of 3 tests failed, for 1 reason"]);
+        sandbox
+            .terminal("exec $W --against main.log topic.log", 80, 24)
+            .shows("cart.py:14  1 of 2 not on the base");
+    }
+}
+
+#[test]
+fn a_new_error_under_an_old_one_leads() {
+    let eslint = [
+        "/src/cart.js\n  2:7  error  'spare' is never used  no-unused-vars\n",
+        "  9:1  error  'fee' is not defined  no-undef\n",
+        "\n✖ 2 problems (2 errors, 0 warnings)\n",
+    ];
+    let mypy = [
+        "cart.py:2: error: Missing return statement  [return]\ncart.py:2: note: See the manual\n",
+        "cart.py:9: error: Name 'fee' is not defined  [name-defined]\n",
+        "Found 2 errors in 1 file (checked 3 source files)\n",
+    ];
+    for [old, new, end] in [eslint, mypy] {
+        let sandbox = Sandbox::new();
+        sandbox.write("main.log", format!("{old}{end}"));
+        sandbox.write("pr.log", format!("{old}{new}{end}"));
+        let against = ["--against", "main.log", "pr.log"];
+        let failures = &sandbox.json(&against)["failures"];
+        assert_has(string(&failures[0]["message"]), &["'fee' is not defined"]);
+        assert_eq!(
+            [&failures[0]["on_base"], &failures[1]["on_base"]],
+            [false, true]
+        );
+
+        let text = sandbox.run(&[&["report"], &against[..]].concat()).out;
+        let leading = text
+            .lines()
+            .find(|line| line.contains("'fee'") || line.contains(":2"));
+        assert_has(leading.unwrap(), &["'fee'"]);
+        assert_has(&text, &["not on the base"]);
+
+        sandbox
+            .terminal("exec $W --against main.log pr.log", 100, 30)
+            .until("the new error in the banner", |terminal| {
+                let screen = terminal.text();
+                let banner = screen.lines().find(|line| line.contains("other error: "));
+                banner.is_some_and(|banner| banner.contains("'fee'"))
+            });
     }
 }

@@ -1,4 +1,4 @@
-//! The same text gives the same answer, whatever is put around each line.
+//! Envelopes, as `grep`, the explorer and a user's rules see them.
 
 use serde_json::json;
 

@@ -3,7 +3,9 @@
 use std::io::Write;
 
 use crate::json::{cause, jobs, list, string};
+
 use crate::logs::{COMPILE_ERROR, LINK_ERROR, MESSAGE, chatter, gzip, read_all, zip};
+
 use crate::support::{Sandbox, assert_has};
 
 fn tar(members: &[(&str, &[u8])]) -> Vec<u8> {
@@ -299,4 +301,29 @@ fn zstd_with_a_long_window_is_read() {
         .write("a.zst", encoder.finish().unwrap())
         .json(&["a.zst"]);
     assert_eq!(report["failures"][0]["message"], MESSAGE);
+}
+
+#[test]
+fn a_legacy_encoding_is_decoded_and_no_byte_is_dropped() {
+    let message_in = |bytes: &[u8]| {
+        let sandbox = Sandbox::new();
+        let log = [b"a.c:1:2: error: ", bytes, b"\n"].concat();
+        cause(&sandbox.write("build.log", log).json(&["build.log"]))["message"].clone()
+    };
+    for (encoding, text) in [
+        (
+            encoding_rs::WINDOWS_1252,
+            "la variable 'café' n'est pas déclarée",
+        ),
+        (encoding_rs::WINDOWS_1252, "ungültige Größe"),
+        (encoding_rs::WINDOWS_1251, "переменная не объявлена"),
+        (encoding_rs::SHIFT_JIS, "変数が宣言されていません"),
+    ] {
+        assert_eq!(message_in(&encoding.encode(text).0), text);
+    }
+    assert_eq!(
+        message_in(b"\xe2\x80\x98caf\xe9\xe2\x80\x99 undeclared"),
+        "‘café’ undeclared"
+    );
+    assert_ne!(message_in(b"a stray \xff byte"), "a stray  byte");
 }

@@ -1,4 +1,6 @@
-//! Tests of the real binary: log text in, a report or a screen out.
+//! Tests that need the real binary: flags, exit statuses, files, git, servers and terminals.
+//!
+//! A test that only turns log text into a report belongs beside the logic in `src`; see `src/testing.rs`.
 #![cfg(unix)]
 
 mod architecture;
@@ -10,21 +12,17 @@ mod envelopes;
 mod explorer;
 mod explorer_settings;
 mod grep;
-mod handoff;
 mod inputs;
 mod json;
 mod junit;
-mod linters;
 mod live;
 mod logs;
 mod losses;
 mod manual;
-mod padding;
 mod partial;
 mod present;
 mod promises;
 mod providers;
-mod redraws;
 mod remote;
 mod reports;
 mod reproduce;
@@ -33,15 +31,12 @@ mod rules;
 mod saves;
 mod setups;
 mod sizes;
-mod streams;
 mod support;
 mod svg;
 mod targets;
 mod terminal_state;
-mod unknown_tools;
 mod verdicts;
 mod watch;
-mod whose;
 mod workspaces;
 
 /// The JSON report on one log.

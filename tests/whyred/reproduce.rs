@@ -1,4 +1,4 @@
-//! The command that shows a finding again. Each tool's templates also carry samples of their own.
+//! The command that shows a finding again, in a shell, a user's rules and the explorer.
 
 use serde_json::json;
 

@@ -1,4 +1,4 @@
-//! One answer at any size: alone, padded, among many jobs and runs, and past every limit on what is listed.
+//! One answer at any size: among many jobs and runs, with a user's rules, and in `diff`.
 
 use serde_json::Value;
 

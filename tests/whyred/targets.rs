@@ -1,4 +1,4 @@
-//! One finding for each reason, and a history for each target.
+//! A history for each target, over folders of runs.
 
 use serde_json::{Value, json};
 

@@ -1,4 +1,4 @@
-//! A log's verdict and its code, as its CI would state them.
+//! The exit status of `--check` after quoted verdicts and retries, and which runs are of the same code.
 
 use crate::json::{cause_in, string};
 use crate::logs::verdicts::{PASSED, passed_logs_and_verdicts};

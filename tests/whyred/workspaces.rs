@@ -1,4 +1,4 @@
-//! Packages of one checkout: each place is its own package's, and like-named tests stay apart.
+//! Packages of one checkout: each place is its own package's.
 
 use serde_json::Value;
 
