@@ -372,6 +372,9 @@ fn a_record_that_says_interrupted_is_cancelled_with_any_status() {
 
 #[test]
 fn a_child_in_a_group_or_session_of_its_own_ends_with_its_run() {
+    if !Sandbox::new().has_program("bash") || !Sandbox::new().has_program("perl") {
+        return;
+    }
     let own_group = "bash -c 'set -m; sh child & wait'";
     let orphan = "bash -c 'set -m; sh child &'; sleep 100";
     let own_session = "perl -MPOSIX -e 'fork or setsid, exec qw(sh child); wait'";
@@ -394,6 +397,9 @@ fn a_child_in_a_group_or_session_of_its_own_ends_with_its_run() {
 
 #[test]
 fn one_ctrl_c_reaches_a_child_once_when_its_wrapper_passes_it_on() {
+    if !Sandbox::new().has_program("perl") {
+        return;
+    }
     let sandbox = Sandbox::new();
     sandbox.write(
         "wrapper",

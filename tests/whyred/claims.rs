@@ -89,6 +89,9 @@ fn second_local_run(first: &str, between: &str, second: &str) -> String {
 
 #[test]
 fn a_local_run_is_flaky_only_if_nothing_is_known_to_differ() {
+    if !Sandbox::new().has_program("git") {
+        return;
+    }
     let failed = pytest(&[("test_a", "assert 404 == 200")], "1 failed");
     let lacks_module = failed.replace(
         "assert 404 == 200",
@@ -108,6 +111,9 @@ fn a_local_run_is_flaky_only_if_nothing_is_known_to_differ() {
 
 #[test]
 fn a_test_that_no_longer_runs_is_gone() {
+    if !Sandbox::new().has_program("git") {
+        return;
+    }
     let stop = "!!!!! stopping after 1 failures !!!!!\n=== 1 failed";
     let failed =
         pytest(&[("test_a", "assert 404 == 200")], "1 failed").replace("=== 1 failed", stop);
@@ -155,6 +161,9 @@ fn explain_gives_the_evidence_for_each_claim() {
 
 #[test]
 fn a_test_that_fails_in_another_way_after_each_local_edit_is_not_intermittent() {
+    if !Sandbox::new().has_program("git") {
+        return;
+    }
     let checkout = "touch output && git init -q && git add . && \
                     git -c user.name=t -c user.email=t@example.com commit -qm t";
     for (setup, values, wanted) in [
@@ -212,6 +221,7 @@ fn every_report_puts_what_is_not_on_the_base_first_and_the_base_fails_no_check()
 #[test]
 fn a_streak_begins_after_the_last_pass_and_git_names_the_commits_between() {
     let sandbox = Sandbox::new();
+    let has_git = sandbox.has_program("git");
     let git = sandbox.shell(
         "git init -q && for subject in one two three four five; do
              git -c user.name=test -c user.email=test@example.com \
@@ -219,7 +229,7 @@ fn a_streak_begins_after_the_last_pass_and_git_names_the_commits_between() {
          done",
     );
     let made_up = ['a', 'b', 'c', 'd', 'e'].map(|digit| digit.to_string().repeat(40));
-    let commits: Vec<&str> = if git.status == 0 {
+    let commits: Vec<&str> = if has_git {
         git.out.lines().collect()
     } else {
         made_up.iter().map(String::as_str).collect()
@@ -252,7 +262,7 @@ fn a_streak_begins_after_the_last_pass_and_git_names_the_commits_between() {
         without_pass["failures"][0]["since"],
         json!({"first_failed": commits[3], "last_passed": null})
     );
-    if git.status == 0 {
+    if has_git {
         let subjects = each(&report["failures"][0]["commits"], "subject");
         assert_eq!(subjects, ["two", "three", "four"]);
         let mut terminal = sandbox.terminal("exec $W run-?.log", 100, 30);

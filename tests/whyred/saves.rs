@@ -105,6 +105,9 @@ fn assert_rest_within(before: &str, cases: &[(&str, usize)]) {
 
 #[test]
 fn a_build_that_changes_no_source_s_contents_does_not_loop() {
+    if !Sandbox::new().has_program("git") {
+        return;
+    }
     let before =
         "touch -t 200101010000 notes.txt; mkdir dist; tar cf ../all.tar main.c notes.txt src";
     let cases = [
@@ -129,6 +132,9 @@ fn a_build_that_changes_no_source_s_contents_does_not_loop() {
 
 #[test]
 fn a_build_that_generates_sources_comes_to_rest() {
+    if !Sandbox::new().has_program("git") {
+        return;
+    }
     let cases = [
         ("echo generated > parser.c", 2),
         ("echo \"int built = $$;\" > version.c; cat version.c", 3),
@@ -140,6 +146,9 @@ fn a_build_that_generates_sources_comes_to_rest() {
 
 #[test]
 fn a_build_that_stamps_tracked_files_comes_to_rest() {
+    if !Sandbox::new().has_program("git") {
+        return;
+    }
     // Where reads are not reported, every stamp is like one that the build reads first.
     let most = if cfg!(target_os = "linux") { 5 } else { 14 };
     let cases = [
@@ -156,6 +165,9 @@ fn a_build_that_stamps_tracked_files_comes_to_rest() {
 
 #[test]
 fn a_background_child_that_writes_comes_to_rest() {
+    if !Sandbox::new().has_program("git") || !Sandbox::new().has_program("perl") {
+        return;
+    }
     let most = if cfg!(target_os = "linux") { 5 } else { 14 };
     let daemon = "perl -MPOSIX -e 'fork and exit; setsid; exec @ARGV' sh -c";
     let cases = [
@@ -182,6 +194,9 @@ fn a_background_child_that_writes_comes_to_rest() {
 
 #[test]
 fn a_file_that_the_build_stamps_is_named_and_an_edit_of_it_is_still_built() {
+    if !Sandbox::new().has_program("git") {
+        return;
+    }
     let watched = Watched::start("", "sleep 0.1; echo $$ >> main.c");
     watched.names_as_output("main.c");
     let runs = watched.runs_at_rest();
@@ -197,6 +212,9 @@ fn a_file_that_the_build_stamps_is_named_and_an_edit_of_it_is_still_built() {
 
 #[test]
 fn a_save_in_each_of_many_runs_is_built() {
+    if !Sandbox::new().has_program("git") {
+        return;
+    }
     let numbers = (1..=10).map(|number| number.to_string()).collect();
     let words: Vec<_> = ('a'..='j').map(String::from).collect();
     for values in [numbers, words] {
@@ -213,6 +231,9 @@ fn a_save_in_each_of_many_runs_is_built() {
 
 #[test]
 fn a_save_after_each_of_many_runs_is_built_though_they_leave_a_process() {
+    if !Sandbox::new().has_program("git") {
+        return;
+    }
     let watched = Watched::start("", "cat new.txt; sleep 20 >/dev/null 2>&1 &");
     for number in 1..=6 {
         assert_eq!(watched.runs_at_rest(), number);
@@ -222,6 +243,9 @@ fn a_save_after_each_of_many_runs_is_built_though_they_leave_a_process() {
 
 #[test]
 fn untracked_data_that_is_saved_during_the_first_run_is_built_and_so_is_its_next_save() {
+    if !Sandbox::new().has_program("git") {
+        return;
+    }
     for name in ["cases.json", "fixture.json", "x.inc"] {
         let watched = Watched::start("echo 1 > cases.json; touch ../hold", "");
         watched.starts_a_run(&format!("echo 2 > {name}; rm ../hold"));
@@ -232,6 +256,9 @@ fn untracked_data_that_is_saved_during_the_first_run_is_built_and_so_is_its_next
 
 #[test]
 fn a_change_that_git_makes_or_is_told_of_restarts_the_run() {
+    if !Sandbox::new().has_program("git") {
+        return;
+    }
     let before =
         "git checkout -qb other; echo other > main.c; git commit -qam other; touch ../hold";
     let watched = Watched::start(before, "");
@@ -245,6 +272,9 @@ fn a_change_that_git_makes_or_is_told_of_restarts_the_run() {
 
 #[test]
 fn an_untracked_file_that_is_saved_during_a_run_is_built_after_it() {
+    if !Sandbox::new().has_program("git") {
+        return;
+    }
     let watched = Watched::start(
         "echo 1 > cases.json",
         "echo $$ > a.o; echo $$ > report.json",
@@ -266,6 +296,9 @@ fn an_untracked_file_that_is_saved_during_a_run_is_built_after_it() {
 
 #[test]
 fn a_moved_folder_is_still_watched() {
+    if !Sandbox::new().has_program("git") {
+        return;
+    }
     let watched = Watched::start("", "");
     for step in [
         "git mv src/lib src/core",

@@ -40,6 +40,9 @@ fn steps_that_change_it<'a>(build: &str, steps: &[&'a str]) -> Vec<&'a str> {
 
 #[test]
 fn a_variable_or_an_ignored_settings_file_changes_it() {
+    if !Sandbox::new().has_program("git") {
+        return;
+    }
     let steps = [
         "export CFLAGS=-DX",
         "export CFLAGS=-DY",
@@ -67,6 +70,9 @@ fn a_variable_or_an_ignored_settings_file_changes_it() {
 
 #[test]
 fn another_terminal_or_a_build_s_output_does_not_change_it() {
+    if !Sandbox::new().has_program("git") {
+        return;
+    }
     let build = "mkdir -p target .pytest_cache; touch .env; echo 1 > Cargo.lock
         for file in a.o config.log config.o junit.xml results.yaml config.h .coverage .eslintcache \
             target/config.toml target/.env .pytest_cache/local.json; do echo $$ > $file; done";
@@ -82,6 +88,9 @@ fn another_terminal_or_a_build_s_output_does_not_change_it() {
 
 #[test]
 fn settings_that_are_edited_during_a_run_are_not_those_of_the_next() {
+    if !Sandbox::new().has_program("git") {
+        return;
+    }
     let build = "if test -e ../edit; then sh ../edit; rm ../edit; fi";
     let steps = [
         "echo 'echo 1 > .env' > ../edit",
