@@ -4,6 +4,8 @@
 //! out. `docs/claims.md` is the reference.
 
 mod aliases;
+#[cfg(test)]
+mod claim_tests;
 mod failures;
 mod on_base;
 mod only_on;

@@ -1,89 +1,13 @@
-//! A log that PowerShell saved, or that a terminal wrapped, gives the answer of the clean one.
+//! Wrapped, padded and repainted lines, as `grep`, `diff`, pipes and the explorer see them.
 
-use serde_json::Value;
+use serde_json::json;
 
 use crate::json::{cause, cause_in, job_in};
-use crate::support::{Sandbox, assert_has};
-
-const GCC: &str = "\
-/home/dev/projects/shop/src/checkout/basket.c: In function ‘basket_total_with_discounts’:
-/home/dev/projects/shop/src/checkout/basket.c:41:12: error: ‘lenght’ undeclared (first use in this function); did you mean ‘length’?
-   41 |     return lenght;
-      |            ^~~~~~
-make: *** [Makefile:4: basket.o] Error 1
-";
-
-const VITEST: &str = " FAIL  src/checkout/basket.test.ts > the basket > adds the delivery fee to a total that is under the limit
-AssertionError: expected 12 to be 17 // Object.is equality, as the fee is added only to small baskets
- ❯ src/checkout/basket.test.ts:14:21
-
-⎯⎯⎯⎯⎯⎯⎯[1/1]⎯
-
-      Tests  1 failed (1)
-";
-
-/// The rows of a line as PowerShell breaks it: between words, or inside one that is longer than a row.
-fn by_words(line: &str, width: usize) -> Vec<String> {
-    let mut rows = vec![String::new()];
-    for word in line.split_inclusive(' ') {
-        let length = word.chars().count();
-        if length <= width && rows.last().unwrap().chars().count() + length > width {
-            rows.push(String::new());
-        }
-        for character in word.chars() {
-            if rows.last().unwrap().chars().count() == width {
-                rows.push(String::new());
-            }
-            rows.last_mut().unwrap().push(character);
-        }
-    }
-    rows
-}
-
-/// The rows of a line as a terminal breaks it.
-fn by_cells(line: &str, width: usize) -> Vec<String> {
-    let characters: Vec<char> = line.chars().collect();
-    if characters.is_empty() {
-        return vec![String::new()];
-    }
-    characters.chunks(width).map(String::from_iter).collect()
-}
-
-type Breaker = fn(&str, usize) -> Vec<String>;
-
-fn broken(text: &str, width: usize, breaker: Breaker) -> String {
-    let rows = text.lines().flat_map(|line| breaker(line, width));
-    rows.map(|row| row + "\r\n").collect()
-}
-
-/// What `make 2>&1 > build.log` leaves of a program's stderr.
-fn saved_by_powershell(stderr: &str, width: usize, breaker: Breaker) -> String {
-    let (first, rest) = stderr.split_once('\n').unwrap();
-    let head = format!(
-        "make : {first}\nAt line:1 char:1\n+ make 2>&1 > build.log\n+ ~~~~~~~~~~~~~~~~~~~~~\n"
-    );
-    let tail = "    + CategoryInfo          : NotSpecified: (the first line...in short:String) [], RemoteException\n    \
-                + FullyQualifiedErrorId : NativeCommandError\n \n";
-    broken(&head, width, breaker) + &broken(tail, width, by_cells) + &broken(rest, width, breaker)
-}
-
-fn answer(finding: &Value) -> [&Value; 4] {
-    ["message", "location", "guess", "targets"].map(|field| &finding[field])
-}
-
-#[test]
-fn powershell_s_record_and_broken_lines_change_no_answer() {
-    for clean in [GCC, VITEST] {
-        let wanted = cause_in(clean);
-        for width in [22, 37, 50, 79, 119] {
-            let log = saved_by_powershell(clean, width, by_words);
-            assert_eq!(answer(&cause_in(&log)), answer(&wanted), "{log}");
-        }
-        // PowerShell breaks between words only in some languages.
-        let log = saved_by_powershell(clean, 49, by_cells);
-        assert_eq!(answer(&cause_in(&log)), answer(&wanted), "{log}");
-    }
-}
+use crate::logs::consoles::{GCC, answer, by_words, saved_by_powershell};
+use crate::logs::padding::{assert_finds_the_error, padded};
+use crate::logs::redraws::{ERROR, STOP, TYPE_ERROR, assert_fails_in_net_c, frame};
+use crate::logs::{COMPILE_ERROR, chatter};
+use crate::support::{Sandbox, assert_has, assert_lacks};
 
 #[test]
 fn line_numbers_stay_the_file_s_own() {
@@ -102,54 +26,6 @@ fn line_numbers_stay_the_file_s_own() {
 }
 
 #[test]
-fn stderr_alone_fails_nothing() {
-    for width in [22, 119] {
-        let log = saved_by_powershell(
-            "   Compiling shop v0.1.0\n    Finished in 2.1s\n",
-            width,
-            by_words,
-        );
-        let job = job_in(&log);
-        assert_eq!(job["status"], "unknown", "{log}");
-        assert_eq!(job["findings"], Value::Array(Vec::new()), "{log}");
-    }
-}
-
-#[test]
-fn powershell_s_own_error_is_a_cause_with_no_made_up_place() {
-    let record = "\
-cmkae : The term 'cmkae' is not recognized as the name of a cmdlet, function, script file, or operable program.
-At line:1 char:1
-+ cmkae --build .
-+ ~~~~~
-    + CategoryInfo          : ObjectNotFound: (cmkae:String) [], CommandNotFoundException
-    + FullyQualifiedErrorId : CommandNotFoundException
-";
-    let finding = cause_in(&broken(record, 79, by_words));
-    assert_has(
-        finding["message"].as_str().unwrap(),
-        &["'cmkae' is not recognized", "operable program"],
-    );
-    assert_eq!(finding["location"], Value::Null);
-}
-
-#[test]
-fn garbled_marks_change_no_answer() {
-    let wanted = cause_in(VITEST);
-    let (in_866, _) = encoding_rs::IBM866.decode_without_bom_handling(VITEST.as_bytes());
-    let in_437 = VITEST.replace('❯', "Γ¥»").replace('⎯', "ΓÄ»");
-    let in_850 = VITEST.replace('❯', "ÔØ»").replace('⎯', "ÔÄ»");
-    for log in [
-        &*in_866,
-        &in_437,
-        &in_850,
-        &saved_by_powershell(&in_437, 28, by_words),
-    ] {
-        assert_eq!(answer(&cause_in(log)), answer(&wanted), "{log}");
-    }
-}
-
-#[test]
 fn a_record_far_down_a_piped_log_is_taken_off() {
     let log = "staged a file\n".repeat(200_000) + &saved_by_powershell(GCC, 37, by_words);
     let sandbox = Sandbox::new();
@@ -158,86 +34,6 @@ fn a_record_far_down_a_piped_log_is_taken_off() {
         .shell("cat build.log | $W report --format json")
         .json();
     assert_eq!(answer(cause(&report)), answer(&cause_in(GCC)));
-}
-
-#[test]
-fn lines_that_a_terminal_wrapped_are_rejoined() {
-    let command = "cc -Wall -Wextra -O2 -I/home/dev/projects/shop/include -I/home/dev/projects/shop/vendor/ledger \
-                   -c /home/dev/projects/shop/src/checkout/basket.c -o basket.o\n";
-    let clean = format!("{command}{GCC}");
-    let wanted = cause_in(&clean);
-    for width in [53, 64, 80, 100] {
-        let log = broken(&clean, width, by_cells);
-        assert_eq!(answer(&cause_in(&log)), answer(&wanted), "{log}");
-    }
-}
-
-#[test]
-fn lines_that_a_tool_made_as_wide_as_the_terminal_stay_apart() {
-    let mut log = format!("{:=^80}\n", " test session starts ");
-    for (file, share) in [("cart", 30), ("till", 60), ("ledger", 100)] {
-        log += &format!("{:74}[{share:3}%]\n", format!("{file}_test.py F"));
-    }
-    log += &format!("{:=^80}\n{:_^80}\n", " FAILURES ", " test_adds ");
-    log += "E       assert 2 == 3\n\ncart_test.py:8: AssertionError\n";
-    assert_eq!(cause_in(&log)["message"], "test_adds: assert 2 == 3");
-
-    let mut cut = String::new();
-    for step in 1..5 {
-        cut += &format!("[{step}/9] Building {}\n", "shop/".repeat(20))[..80];
-        cut += "\n";
-    }
-    let finding = cause_in(&format!("{cut}a.c:1:2: error: no such thing\n"));
-    assert_eq!(finding["location"]["file"], "a.c");
-}
-
-#[test]
-fn a_legacy_encoding_is_decoded_and_no_byte_is_dropped() {
-    let message_in = |bytes: &[u8]| {
-        let sandbox = Sandbox::new();
-        let log = [b"a.c:1:2: error: ", bytes, b"\n"].concat();
-        cause(&sandbox.write("build.log", log).json(&["build.log"]))["message"].clone()
-    };
-    for (encoding, text) in [
-        (
-            encoding_rs::WINDOWS_1252,
-            "la variable 'café' n'est pas déclarée",
-        ),
-        (encoding_rs::WINDOWS_1252, "ungültige Größe"),
-        (encoding_rs::WINDOWS_1251, "переменная не объявлена"),
-        (encoding_rs::SHIFT_JIS, "変数が宣言されていません"),
-    ] {
-        assert_eq!(message_in(&encoding.encode(text).0), text);
-    }
-    assert_eq!(
-        message_in(b"\xe2\x80\x98caf\xe9\xe2\x80\x99 undeclared"),
-        "‘café’ undeclared"
-    );
-    assert_ne!(message_in(b"a stray \xff byte"), "a stray  byte");
-}
-
-#[test]
-fn one_break_is_enough_where_no_tool_would_have_made_it() {
-    for clean in [
-        "m.py:1: error: Incompatible types in assignment (expression has type \"str\", variable has type \"int\")\n",
-        "t.ts(3,7): error TS2322: Type '{ name: string; address: { zip: string; }; }' is not assignable to type 'U'.\n",
-    ] {
-        let wrapped = cause_in(&broken(clean, 80, by_cells));
-        assert_eq!(answer(&wrapped), answer(&cause_in(clean)));
-    }
-}
-
-#[test]
-fn errors_that_are_equally_long_stay_apart() {
-    let error = |(folder, name)| format!("{folder}/cart.py:1:7: F821 undefined name '{name}'\n");
-    let errors = [
-        ("api", "fee"),
-        ("cli", "tip"),
-        ("web", "sum"),
-        ("job", "tax"),
-    ];
-    let log = errors.map(error).concat();
-    assert_eq!(crate::json::errors(&job_in(&log)).len(), 4);
 }
 
 #[test]
@@ -257,7 +53,126 @@ fn the_console_is_learned_from_the_whole_record_however_the_log_arrives() {
 }
 
 #[test]
-fn a_word_is_no_garbled_mark() {
-    let cause = cause_in("cart.c:1:1: ошибка: неизвестное имя типа «price»\n");
-    assert_eq!(cause["message"], "неизвестное имя типа «price»");
+fn a_padded_log_reads_as_its_lines_at_any_width() {
+    let text = format!("\n{COMPILE_ERROR}\n{}\n", "long ".repeat(70).trim());
+    for width in [60, 80, 100, 120, 132, 157, 160, 240] {
+        let log = padded(width, &text);
+        assert_finds_the_error(&log);
+        let sandbox = Sandbox::new();
+        sandbox.write("padded.log", log).write("plain.log", &text);
+        let lines = |name| sandbox.run(&["grep", "^", name]).out;
+        assert_eq!(lines("padded.log"), lines("plain.log"), "{width}");
+    }
+}
+
+#[test]
+fn a_long_padded_log_is_read_to_its_end() {
+    let finding = cause_in(&padded(120, &(chatter(3000) + COMPILE_ERROR)));
+    assert_eq!(finding["location"]["file"], "ring.c");
+    assert_eq!(finding["line"], 3003);
+}
+
+#[test]
+fn colours_take_no_room_and_wide_characters_take_two_columns() {
+    let first = format!("\x1b[32m编译\x1b[0m{}", " ".repeat(96));
+    assert_finds_the_error(&(first + &padded(100, COMPILE_ERROR)));
+}
+
+#[test]
+fn a_table_is_left_as_it_is() {
+    let rows = [
+        format!("{:80}no-unused-vars", "  3:1  error  'a' is not used"),
+        format!("{:120}[ 50%]", "tests/test_cart.py .."),
+        format!("{:20}{:60}{:30}{:50}up", "db", "postgres", "today", "5432"),
+    ];
+    for row in rows {
+        let sandbox = Sandbox::new();
+        sandbox.write("a.log", format!("start\n{row}\n"));
+        let printed = sandbox.run(&["grep", "  ", "a.log"]).out;
+        assert_eq!(printed, format!("2:{row}\n"));
+    }
+}
+
+#[test]
+fn an_echoed_key_paints_over_nothing() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a.log", "one\ntwo\n^[[A^[[A\x1b[1m\x1b[Kthree\n^[[Afour\n");
+    let printed = sandbox.run(&["grep", ".", "a.log"]).out;
+    assert_eq!(printed, "1:one\n2:two\n3:three\n4:four\n");
+}
+
+#[test]
+fn an_error_that_is_erased_with_its_frame_counts_if_the_build_then_fails() {
+    let log = format!("{}{ERROR}\x1b[2A\x1b[JFinishing\n", frame(1, 1));
+    assert_eq!(job_in(&log)["findings"], json!([]));
+    assert_fails_in_net_c(&format!("{log}{STOP}"));
+
+    let sandbox = Sandbox::new();
+    sandbox.write("output", log);
+    sandbox.run(&["run", "--", "sh", "-c", "cat output; exit 2"]);
+    assert_eq!(cause(&sandbox.json(&[]))["location"]["file"], "net.c");
+}
+
+#[test]
+fn grep_marks_a_line_that_was_painted_over() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a.log", "start\nTests 1\n\x1b[1A\x1b[KTests 2\n");
+    let grep = |args: &[&str]| sandbox.run(&[&["grep"], args, &["a.log"]].concat());
+    assert_eq!(grep(&["Tests"]).out, "2:Tests 1 [redrawn]\n3:Tests 2\n");
+    assert_eq!(
+        grep(&["-A1", "start"]).out,
+        "1:start\n2-Tests 1 [redrawn]\n"
+    );
+    assert_eq!(grep(&["-o", "Tests ."]).out, "2:Tests 1\n3:Tests 2\n");
+    assert_eq!(grep(&["-c", "Tests"]).out, "2\n");
+    let stale = grep(&["--json", "Tests 1"]).json();
+    assert_eq!(stale["text"], "Tests 1");
+    assert_eq!(stale["redrawn"], true);
+}
+
+#[test]
+fn grep_marks_every_stale_frame_of_a_long_log() {
+    let frames = (0..4000).map(|done| frame(9, done));
+    let log = chatter(9000) + &frames.collect::<Vec<_>>().join("\x1b[9A\x1b[J");
+    let sandbox = Sandbox::new();
+    sandbox.write("a.log", log);
+    let printed = sandbox.run(&["grep", ".", "a.log"]).out;
+    assert_eq!(printed.lines().count(), 9000 + 4000 * 9);
+    assert_eq!(printed.matches("[redrawn]").count(), 3999 * 9);
+}
+
+#[test]
+fn diff_leaves_out_what_was_painted_over() {
+    let sandbox = Sandbox::new();
+    sandbox
+        .write("old.log", "start\ndone\n")
+        .write("same.log", "start\nqueued\n\x1b[1A\x1b[Kdone\n")
+        .write(
+            "new.log",
+            format!("start\nqueued\n{ERROR}\x1b[2A\x1b[Jover\n{STOP}"),
+        );
+    let same = sandbox.run(&["diff", "old.log", "same.log"]);
+    assert_eq!((same.status, same.out.as_str()), (0, ""));
+    let printed = sandbox.run(&["diff", "old.log", "new.log"]).out;
+    assert_has(&printed, &["3:net.c:5:3", "4:over"]);
+    assert_lacks(&printed, &["queued"]);
+}
+
+#[test]
+fn a_frame_that_was_painted_over_is_a_fold_and_no_finding() {
+    let frame = format!("checking\n{TYPE_ERROR}\n1 of 2 done\n");
+    let repaint = "\x1b[3A\x1b[J";
+    let log = format!("{frame}{repaint}{frame}{repaint}checked\n2 of 2 done\n");
+    assert_eq!(job_in(&log)["findings"], serde_json::json!([]));
+
+    let sandbox = Sandbox::new();
+    let mut terminal = sandbox
+        .write("a.log", log)
+        .terminal("exec $W a.log", 100, 24);
+    terminal
+        .shows("2 of 2 done")
+        .shows("redrawn")
+        .lacks("TS2322");
+    let ran = sandbox.run(&["grep", "TS2322", "a.log"]);
+    assert!(ran.out.starts_with("2:"));
 }

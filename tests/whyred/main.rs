@@ -1,52 +1,47 @@
-//! Tests of the real binary: log text in, a report or a screen out.
+//! Tests that need the real binary: flags, exit statuses, files, git, servers and terminals.
+//!
+//! A test that only turns log text into a report belongs beside the logic in `src`; see `src/testing.rs`.
 #![cfg(unix)]
 
 mod architecture;
 mod awkward;
 mod builds;
-mod causes;
 mod claims;
 mod consoles;
 mod envelopes;
 mod explorer;
 mod explorer_settings;
-mod frames;
 mod grep;
-mod handoff;
-mod innermost;
 mod inputs;
 mod json;
 mod junit;
-mod linters;
 mod live;
 mod logs;
 mod losses;
 mod manual;
-mod messages;
-mod padding;
 mod partial;
-mod pasted;
-mod places;
 mod present;
 mod promises;
 mod providers;
-mod redraws;
 mod remote;
 mod reports;
 mod reproduce;
 mod reruns;
 mod rules;
-mod runners;
 mod saves;
 mod setups;
 mod sizes;
-mod streams;
 mod support;
 mod svg;
 mod targets;
 mod terminal_state;
-mod unknown_tools;
 mod verdicts;
 mod watch;
-mod whose;
 mod workspaces;
+
+/// The JSON report on one log.
+#[track_caller]
+pub fn report_on(log: impl AsRef<[u8]>) -> serde_json::Value {
+    let sandbox = support::Sandbox::new();
+    sandbox.write("a.log", log).json(&["a.log"])
+}

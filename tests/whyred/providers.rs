@@ -1,151 +1,15 @@
-//! Each CI's log and layout to jobs, steps and verdicts.
+//! Each CI's archives and build folders, and a pasted thread in the explorer.
 
-mod jenkins;
-mod pages;
-
+use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::Value;
 
-use crate::json::{cause, first_job, jobs, list, name_and_status};
-use crate::logs::{COMPILE_ERROR, MESSAGE, chatter, stamped, zip};
+use crate::json::{cause, jobs, list, string};
+use crate::logs::providers::{PROBE, assert_failed_in, github_log, steps};
+use crate::logs::{COMPILE_ERROR, LINK_ERROR, MESSAGE, gzip, stamped, zip};
 use crate::support::Sandbox;
 
 fn read(log: &str) -> Value {
     Sandbox::new().write("job.log", log).json(&["job.log"])
-}
-
-/// `NAME STATUS` for each step, with its own steps in brackets.
-fn steps(parent: &Value) -> String {
-    let mut texts = Vec::new();
-    for step in list(&parent["steps"]) {
-        let mut text = name_and_status(step);
-        let inner = steps(step);
-        if !inner.is_empty() {
-            text += &format!(" [{inner}]");
-        }
-        texts.push(text);
-    }
-    texts.join(", ")
-}
-
-/// A harmless error in an earlier step must not be taken for the cause.
-const PROBE: &str = "probe.c:1:1: error: no such header\n";
-
-#[track_caller]
-fn assert_failed_in(log: &str, wanted: &str) {
-    let report = read(log);
-    assert_eq!(steps(first_job(&report)), wanted);
-    assert_eq!(cause(&report)["message"], MESSAGE);
-}
-
-#[test]
-fn github() {
-    let log = github_log().replace("starting ./configure", PROBE.trim_end());
-    assert_failed_in(
-        &log,
-        "Set up job passed, Run ./configure passed, Run make failed, Complete job passed",
-    );
-    let report = read(&log);
-    let run = &report["runs"][0];
-    let job = first_job(&report);
-    assert_eq!(run["commit"], "a".repeat(40));
-    assert_eq!(job["axes"][1]["value"], "c11");
-    assert_eq!(job["steps"][1]["seconds"], 5.0);
-}
-
-fn github_log() -> String {
-    crate::logs::github(
-        "build (linux, c11)",
-        1,
-        'a',
-        &[("./configure", ""), ("make", COMPILE_ERROR)],
-    )
-}
-
-#[test]
-fn a_github_verdict_needs_more_than_an_annotation() {
-    let status = |middle: &str, end: &str| {
-        let log = format!(
-            "Current runner version: '2'\n\
-             ##[group]Run acme/setup@v1\n\
-             ##[endgroup]\n\
-             {middle}\n\
-             ##[group]Run make all\n\
-             ##[endgroup]\n\
-             {end}"
-        );
-        read(&stamped(1, &log))["runs"][0]["status"].clone()
-    };
-    let end = "Cleaning up orphan processes";
-    assert_eq!(
-        status("##[error]a notice on stderr\nmore\nand more\ndone", end),
-        "passed"
-    );
-    assert_eq!(status("##[error]no such version", end), "failed");
-    assert_eq!(
-        status("fine", "##[error]The operation was canceled."),
-        "cancelled"
-    );
-    assert_eq!(status("fine", "cut off here"), "unknown");
-}
-
-/// Of a job whose one step has this command and header, and ends on this `##[error]`.
-fn github_status(command: &str, header: &str, error: &str) -> Value {
-    let log = format!(
-        "Current runner version: '2'\n\
-         ##[group]Run {command}\n\
-         {header}\n\
-         ##[endgroup]\n\
-         ##[error]{error}\n\
-         Cleaning up orphan processes"
-    );
-    read(&stamped(1, &log))["runs"][0]["status"].clone()
-}
-
-#[test]
-fn a_github_script_that_is_only_a_path_is_told_from_an_action() {
-    let status = |header| github_status("./ci/lint", header, "a line is too long");
-    assert_eq!(status("./ci/lint\nshell: /usr/bin/bash -e {0}"), "passed");
-    assert_eq!(status("with:\n  shell: bash"), "failed");
-    assert_eq!(
-        status("with:\n  config: quiet: true\nshell: bash"),
-        "failed"
-    );
-}
-
-#[test]
-fn a_github_script_can_fail_with_no_exit_code() {
-    for error in [
-        "An error occurred trying to start process '/usr/bin/bash' with working directory '/a'.",
-        "Unable to process file command 'output' successfully.",
-        "Can't find 'action.yml', 'action.yaml' or 'Dockerfile' under '/a'.",
-        "The template is not valid. ci.yml (Line: 9, Col: 14): Unexpected value ''",
-    ] {
-        for command in ["./ci/lint", "make lint"] {
-            let header = format!("{command}\nshell: /usr/bin/bash -e {{0}}");
-            assert_eq!(github_status(command, &header, error), "failed", "{error}");
-        }
-    }
-}
-
-#[test]
-fn gh_run_view() {
-    let rows = |job: &str, step: &str, text: &str| {
-        stamped(1, text)
-            .lines()
-            .map(|line| format!("{job}\t{step}\t{line}\n"))
-            .collect::<String>()
-    };
-    let failing = format!(
-        "{}##[error]Process completed with exit code 2.",
-        COMPILE_ERROR.replace("error:", "^[[31merror:^[[0m")
-    );
-    let log = rows("lint", "Check", "fine")
-        + &rows("lint", "Complete job", "Cleaning up orphan processes")
-        + &rows("build", "Compile", &failing);
-    let report = read(&log);
-    assert_eq!(jobs(&report, 0), ["lint passed", "build failed"]);
-    assert_eq!(steps(&report["runs"][0]["jobs"][1]), "Compile failed");
-    assert_eq!(cause(&report)["line"], 5);
 }
 
 #[test]
@@ -219,120 +83,137 @@ fn azure() {
     assert_eq!(jobs(&sandbox.json(&["logs.zip"]), 0), ["Linux failed"]);
 }
 
+/// A `[Pipeline]` line with the hidden note that gives its place in the flow.
+fn node(enclosing: &str, id: &str, text: &str) -> String {
+    // The note holds a serialised Java object, in which 0x74 starts a string and 0x70 is null.
+    let java_string = |text: &str| [&[0x74, 0, text.len() as u8], text.as_bytes()].concat();
+    let mut object = b"\xac\xedNewNodeConsoleNote\x78\x70".to_vec();
+    object.extend(java_string(enclosing));
+    object.extend(java_string(id));
+    object.push(0x70);
+    let object = gzip(&object);
+    let note = BASE64_STANDARD.encode([&[0xff; 40][..], &object].concat());
+    format!("\x1b[8mha:{note}\x1b[0m[Pipeline] {text}\n")
+}
+
 #[test]
-fn gitlab_with_and_without_timestamps() {
-    let log = format!(
-        "Running with gitlab-runner 18.7.0\n\
-         section_start:100:step_script\r\x1b[0KExecuting\n\
-         \x1b[32;1m$ ./configure\x1b[0;m\n\
-         {PROBE}\x1b[32;1m$ make\x1b[0;m\n\
-         {COMPILE_ERROR}section_end:160:step_script\r\x1b[0K\
-         section_start:160:after_script\r\x1b[0KAfter\n\
-         section_end:161:after_script\r\x1b[0K\x1b[31;1mERROR: Job failed: exit code 2\n"
+fn jenkins_branches_get_their_lines_only_where_the_index_tells() {
+    let linux = "Matrix - OS = 'linux'";
+    let mac = "Matrix - OS = 'mac'";
+    let head = [
+        node("2", "3", "parallel"),
+        node("3", "4", &format!("{{ (Branch: {linux})")),
+        node("3", "5", &format!("{{ (Branch: {mac})")),
+        node("4", "6", "sh"),
+        node("5", "7", "sh"),
+    ]
+    .concat();
+    let (first, rest) = COMPILE_ERROR.split_at(COMPILE_ERROR.find("   12 |").unwrap());
+    let outputs = [
+        (" 6", first),
+        (" 7", "linking\n"),
+        (" 6", rest),
+        (
+            "",
+            &format!("Failed in branch {linux}\nFinished: FAILURE\n"),
+        ),
+    ];
+    let mut log = head;
+    let mut index = String::new();
+    for (id, text) in outputs {
+        index += &format!("{}{id}\n", log.len());
+        log += text;
+    }
+
+    let sandbox = Sandbox::new();
+    let report = sandbox
+        .write("app/builds/7/log", &log)
+        .write("app/builds/7/log-index", index)
+        .json(&["app"]);
+    assert_eq!(
+        jobs(&report, 0),
+        [
+            "app failed".into(),
+            format!("{linux} failed"),
+            format!("{mac} unknown")
+        ]
     );
-    let timed: String = log
-        .split_inclusive('\n')
-        .map(|line| format!("2026-03-01T10:00:00.123456Z 01O {line}"))
-        .collect();
-    let from_editor = log.replace('\r', "\n");
-    for log in [&log, &timed, &from_editor] {
-        assert_failed_in(
-            log,
-            "step_script failed [./configure passed, make failed], after_script passed",
+    let finding = &report["runs"][0]["jobs"][1]["findings"][0];
+    assert_eq!(finding["message"], MESSAGE);
+    assert_eq!(finding["last_line"], 11);
+    assert_eq!(list(&report["failures"]).len(), 1);
+
+    let cell = &read(&log)["runs"][0]["jobs"][1];
+    assert!(list(&cell["findings"]).is_empty());
+    assert!(string(&cell["note"]).contains("does not tell"));
+}
+
+#[test]
+fn jenkins_matrix_build_folders() {
+    let sandbox = Sandbox::new();
+    for (build, text, result) in [(9, LINK_ERROR, "FAILURE"), (10, "", "SUCCESS")] {
+        sandbox.write(
+            &format!("app/builds/{build}/log"),
+            format!(
+                "Started by timer\napp » a/b completed with result {result}\nFinished: {result}\n"
+            ),
+        );
+        sandbox.write(
+            &format!("app/configurations/axis-os/a%2Fb/builds/{build}/log"),
+            format!("Started by upstream\n{text}Finished: {result}\n"),
         );
     }
-    assert_eq!(
-        read(&log)["runs"][0]["jobs"][0]["steps"][0]["seconds"],
-        60.0
-    );
-}
-
-/// A passed GitLab job that prints `output`.
-fn passed_gitlab_log(output: &str) -> String {
-    format!(
-        "Running with gitlab-runner 18.7.0\nsection_start:100:step_script\r\x1b[0KExecuting\n\
-         \x1b[32;1m$ make\x1b[0;m\n{output}\nsection_end:160:step_script\r\x1b[0K\nJob succeeded\n"
-    )
-}
-
-#[track_caller]
-fn assert_passed_with(log: &str, wanted_steps: &str) {
-    let report = read(log);
-    assert_eq!(jobs(&report, 0), ["job passed"]);
-    assert_eq!(steps(first_job(&report)), wanted_steps);
+    sandbox.write("notes.log", "a log of its own\n");
+    assert_eq!(list(&sandbox.json(&["."])["runs"]).len(), 3);
+    let report = sandbox.json(&["app"]);
+    assert_eq!(jobs(&report, 0), ["app failed", "os=a/b failed"]);
+    assert_eq!(jobs(&report, 1), ["app passed", "os=a/b passed"]);
+    assert_eq!(list(&report["failures"]).len(), 1);
 }
 
 #[test]
-fn a_gitlab_log_reads_the_same_at_any_length() {
-    // A wrapper's output puts the runner's first line 45 kB down.
-    let preamble = chatter(2700);
-    for lines in [5000, 30_000] {
-        let log = preamble.clone() + &passed_gitlab_log(&chatter(lines));
-        assert_passed_with(&log, "step_script passed [make passed]");
-    }
-}
-
-#[test]
-fn a_passed_job_may_print_a_line_of_another_ci() {
-    let lines = [
-        "##[section]Starting: Build",
-        "Current runner version: '2.0'",
-        "##[error]Process completed with exit code 1.",
-        "Finished: FAILURE",
-        "travis_fold:start:install",
-        "@@@BUILD_STEP compile@@@",
-    ];
-    for line in lines {
-        assert_passed_with(&passed_gitlab_log(line), "step_script passed [make passed]");
-    }
-}
-
-#[test]
-fn a_commit_message_may_quote_a_buildbot_mail() {
-    let message = "Commit message: \"The Buildbot has detected a new failure on builder x\"";
-    assert_passed_with(
-        &passed_gitlab_log(message),
-        "step_script passed [make passed]",
-    );
-    assert_passed_with(
-        &format!("Started by timer\n{message}\nFinished: SUCCESS\n"),
-        "",
-    );
-    assert_passed_with(&format!("{message}\nFinished: SUCCESS\n"), "");
-}
-
-#[test]
-fn travis() {
-    let step = |command: &str, text: &str, code| {
-        format!(
-            "travis_time:start:1\r\x1b[0K$ {command}\n\
-             {text}travis_time:end:1:start=1000000000,finish=3000000000,duration=2\r\x1b[0K\n\
-             The command \"{command}\" exited with {code}.\n"
-        )
+fn an_autotester_thread_is_runs_of_jobs() {
+    let round = |commit: &str, consoles: &[(&str, &str)]| {
+        let mut text = "Status Flag 'Pull Request AutoTester' - Jenkins Testing: done\n".to_owned();
+        for (job, console) in consoles {
+            let status = if console.is_empty() {
+                "PASSED"
+            } else {
+                "FAILED"
+            };
+            text += &format!("Test Name: {job}\n  • Status: {status}\nAPP_SOURCE_SHA {commit}\n");
+        }
+        for (job, console) in consoles.iter().filter(|(_, console)| !console.is_empty()) {
+            text += &format!(
+                "Console Output (last 100 lines) : {job} # 7 (click to expand)\n\
+                 {console}Finished: FAILURE\n"
+            );
+        }
+        text
     };
-    assert_failed_in(
-        &(step("./configure", PROBE, 0)
-            + &step("make", COMPILE_ERROR, 2)
-            + "Done. Your build exited with 1.\n"),
-        "./configure passed, make failed",
-    );
-}
-
-#[test]
-fn buildkite_and_buildbot() {
-    let log = format!(
-        "~~~ Preparing working directory\n\
-         {PROBE}--- Compile\n\
-         --- a/ring.c\n\
-         {COMPILE_ERROR}🚨 Error: The command exited with status 2\n"
-    );
-    let log: String = log
-        .lines()
-        .map(|line| format!("\x1b_bk;t=1772359200000\x07{line}\r\n"))
+    let cut =
+        "[ 92%] Built target a\n[ 93%] Built target b\nmake: *** [Makefile:4: ring.o] Error 1\n";
+    let table: String = (1..9)
+        .map(|row| format!("  {row}00 ms: file{row}.c\n"))
         .collect();
-    assert_failed_in(&log, "Preparing working directory passed, Compile failed");
-    let log = format!(
-        "@@@BUILD_STEP probe@@@\n{PROBE}@@@BUILD_STEP compile@@@\n{COMPILE_ERROR}@@@STEP_FAILURE@@@\n"
-    );
-    assert_failed_in(&log, "probe passed, compile failed");
+    let thread = format!("Slowest files:\n{table}")
+        + &round("aaaaaaa", &[("gcc", COMPILE_ERROR), ("clang", cut)])
+        + &round("bbbbbbb", &[("gcc", ""), ("clang", "")]);
+    let report = read(&thread);
+    assert_eq!(jobs(&report, 0), ["gcc failed", "clang failed"]);
+    assert_eq!(jobs(&report, 1), ["gcc passed", "clang passed"]);
+    let clang = &report["runs"][0]["jobs"][1];
+    assert_eq!(clang["cause_missing"], true);
+    assert_eq!(clang["sibling_index"], 0);
+    assert_eq!(report["failures"][0]["history"], "fixed");
+
+    let sandbox = Sandbox::new();
+    sandbox
+        .write("a.txt", thread)
+        .terminal("exec $W a.txt", 100, 30)
+        .shows("maybe 1 more")
+        .keys("}")
+        .shows("the cause is not in this log; guess: ‘lenght’")
+        .keys("ag")
+        .shows("▸ table · 8 lines");
 }

@@ -1,6 +1,8 @@
 //! A private home and working directory for the binary.
 
 // The benchmarks include this file by its path, which would change where a plain `mod` looks.
+#[path = "support/asserts.rs"]
+mod asserts;
 #[path = "support/terminal.rs"]
 mod terminal;
 #[path = "support/waiting.rs"]
@@ -14,6 +16,7 @@ use std::process::{Command, Output, Stdio};
 use portable_pty::CommandBuilder;
 use serde_json::Value;
 
+pub use asserts::{assert_has, assert_lacks};
 pub use terminal::Terminal;
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_whyred");
@@ -75,8 +78,21 @@ impl Sandbox {
         entries.map(|entry| entry.unwrap().path()).collect()
     }
 
+    /// Whether a test can use `program`, or must skip what needs it. Where `CI` is set, a missing one fails the test.
+    #[track_caller]
     pub fn has_program(&self, program: &str) -> bool {
-        self.shell(&format!("command -v {program}")).status == 0
+        if self.shell(&format!("command -v {program}")).status == 0 {
+            return true;
+        }
+        let missing = format!("`{program}` is not installed");
+        let is_ci = std::env::var_os("CI").is_some();
+        assert!(!is_ci, "{missing}, and no test is skipped where CI is set");
+        let thread = std::thread::current();
+        let test = thread.name().unwrap_or("a test");
+        // The test harness would hide what `eprintln!` prints in a test that passes.
+        let note = format!("SKIPPED: all or part of {test}, since {missing}\n");
+        std::io::stderr().write_all(note.as_bytes()).unwrap();
+        false
     }
 
     pub fn program(&self, program: &str, args: &[&str]) -> Command {
@@ -156,18 +172,4 @@ impl From<Output> for Ran {
 pub fn project(path: &str) -> String {
     let root = Path::new(env!("CARGO_MANIFEST_DIR"));
     root.join(path).display().to_string()
-}
-
-#[track_caller]
-pub fn assert_has(text: &str, parts: &[&str]) {
-    for part in parts {
-        assert!(text.contains(part), "{part:?} is not in:\n{text}");
-    }
-}
-
-#[track_caller]
-pub fn assert_lacks(text: &str, parts: &[&str]) {
-    for part in parts {
-        assert!(!text.contains(part), "{part:?} is in:\n{text}");
-    }
 }

@@ -1,103 +1,11 @@
-//! One finding for each reason, and a history for each target.
+//! A history for each target, over folders of runs.
 
 use serde_json::{Value, json};
 
-use crate::json::{errors, job_in, list};
+use crate::json::list;
 use crate::logs::github;
+use crate::logs::targets::{Failed, locked, pytest};
 use crate::support::{Sandbox, assert_has};
-
-struct Failed<'a> {
-    id: &'a str,
-    /// `file:line: in function`
-    frame: &'a str,
-    error: &'a str,
-}
-
-fn pytest(failures: &[Failed], passed: &[&str]) -> String {
-    let mut log = String::new();
-    for id in passed {
-        log += &format!("{id} PASSED [ 50%]\n");
-    }
-    for Failed { id, frame, error } in failures {
-        let (_, name) = id.split_once("::").unwrap();
-        log += &format!("______ {name} ______\n{frame}\nE   {error}\n");
-    }
-    log += "===== short test summary info =====\n";
-    for Failed { id, error, .. } in failures {
-        log += &format!("FAILED {id} - {error}\n");
-    }
-    log + &format!(
-        "{} failed, {} passed in 0.1s\n",
-        failures.len(),
-        passed.len()
-    )
-}
-
-fn locked(id: &str) -> Failed<'_> {
-    Failed {
-        id,
-        frame: "conftest.py:9: in db",
-        error: "OperationalError: database is locked",
-    }
-}
-
-#[test]
-fn tests_with_one_error_are_one_finding_and_namesakes_are_two_tests() {
-    let own_bug = Failed {
-        id: "b.py::test_sum",
-        frame: "b.py:9: in test_sum",
-        error: "assert 2 == 3",
-    };
-    let log = pytest(
-        &[locked("a.py::test_sum"), own_bug, locked("c.py::test_x")],
-        &["d.py::test_y"],
-    );
-    let job = job_in(&log);
-    let targets: Vec<_> = errors(&job).iter().map(|error| &error["targets"]).collect();
-    assert_eq!(
-        json!(targets),
-        json!([["a.py::test_sum", "c.py::test_x"], ["b.py::test_sum"]])
-    );
-
-    let sandbox = Sandbox::new();
-    sandbox.write("a.log", log);
-    for format in ["text", "markdown"] {
-        let report = sandbox.run(&["report", "--format", format, "a.log"]).out;
-        let lead: String = report.lines().take(3).collect();
-        assert!(
-            lead.contains("3 of 4 tests failed, for 2 reasons"),
-            "{report}"
-        );
-    }
-}
-
-#[test]
-fn assertions_merge_only_at_one_line_whatever_their_values() {
-    let failed = |id, frame, error| Failed { id, frame, error };
-    let log = pytest(
-        &[
-            failed(
-                "a.py::test_name[x]",
-                "a.py:4: in test_name",
-                "assert 'x' == 'ex'",
-            ),
-            failed(
-                "a.py::test_name[y]",
-                "a.py:4: in test_name",
-                "assert 'y' == 'why'",
-            ),
-            failed(
-                "a.py::test_name[z]",
-                "a.py:5: in test_name",
-                "assert 'z' == 'zed'",
-            ),
-        ],
-        &[],
-    );
-    let job = job_in(&log);
-    let sizes: Vec<_> = errors(&job).iter().map(|error| &error["count"]).collect();
-    assert_eq!(sizes, [2, 1]);
-}
 
 #[test]
 fn a_user_s_rule_keeps_its_test_as_the_identity() {
@@ -211,26 +119,6 @@ fn a_compile_error_is_fixed_once_its_target_compiles() {
 }
 
 #[test]
-fn a_link_has_one_finding_for_each_kind_of_fault() {
-    let job = job_in(
-        "a.c:(.text+0x0): multiple definition of `limit'; b.o:b.c:(.text+0x0): first defined here\n\
-         a.c:(.text+0x1): undefined reference to `_Z5drainRi'\n\
-         a.c:(.text+0x2): undefined reference to `push'\n\
-         a.c:(.text+0x3): undefined reference to `push'\n\
-         collect2: error: ld returned 1 exit status\n\
-         make: *** [Makefile:7: app] Error 1\n",
-    );
-    let lists: Vec<_> = errors(&job)
-        .iter()
-        .map(|error| json!([error["items"], error["targets"]]))
-        .collect();
-    assert_eq!(
-        json!(lists),
-        json!([[["limit"], ["app"]], [["drain(int&)", "push"], ["app"]]])
-    );
-}
-
-#[test]
 fn a_test_that_was_left_out_has_not_passed() {
     let pytest_failure = pytest(&[locked("a.py::test_a")], &[]);
     let go_failure = "--- FAIL: TestA/one (0.00s)\n    a_test.go:3: no till\nFAIL\tshop\t0.1s\n";
@@ -274,10 +162,4 @@ fn namesakes_in_two_cargo_binaries_stay_apart() {
     ];
     let wanted = json!([[["bus smoke"], "new"], [["cli smoke"], "unknown"]]);
     assert_eq!(histories(&Sandbox::new(), &runs), wanted);
-}
-
-#[test]
-fn make_s_built_in_rules_name_the_object_file() {
-    let job = job_in("a.c:1:1: error: no till\nmake: *** [<builtin>: a.o] Error 1\n");
-    assert_eq!(errors(&job)[0]["targets"], json!(["a.o"]));
 }

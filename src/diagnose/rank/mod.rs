@@ -7,6 +7,8 @@ mod features;
 mod last_output;
 mod score;
 mod termination;
+#[cfg(test)]
+mod tests;
 mod verdict;
 
 use std::cmp::Reverse;
