@@ -56,7 +56,7 @@ use anyhow::{Result, anyhow};
 use buffer::blocks::Block;
 use model::{DiagnosedJob, Failure, Finding, Problem, Run, Span};
 use search::{LineFilter, Query, SearchPattern};
-use source::{Catalog, LogEntry};
+use source::Catalog;
 
 #[doc(hidden)]
 pub use cli::main as command_line;
@@ -83,11 +83,9 @@ impl Inputs {
         Ok(())
     }
 
-    /// Adds a log that is in memory. It is taken as it is, and not unpacked or converted from UTF-16.
+    /// Adds a log that is in memory. It is read as a file of that name would be.
     pub fn add_text(&mut self, name: &str, text: impl AsRef<[u8]>) -> Result<()> {
-        let entry = LogEntry::new(self.count, name.to_owned());
-        entry.buffer.append(text.as_ref())?;
-        self.catalog.finish(self.catalog.add(entry));
+        source::read_bytes(&self.catalog, self.count, name, text.as_ref())?;
         self.count += 1;
         Ok(())
     }

@@ -1,6 +1,4 @@
 //! Support for unit tests: log text in, the report out, with no process and no file.
-//!
-//! Logs skip what `source` does to a file. So archives, UTF-16, JUnit XML and a log with no newlines need the binary.
 
 #[path = "../tests/whyred/support/asserts.rs"]
 mod asserts;
@@ -19,7 +17,7 @@ use crate::rules::Rules;
 use crate::source::BaseInput;
 use crate::{Analyzer, Format, Inputs, Report};
 
-pub use asserts::{assert_has, assert_lacks};
+pub use asserts::{assert_has, assert_lacks, skip_without};
 
 /// The built-in rules. Tests share them, so that each pattern is compiled once.
 pub static RULES: LazyLock<Arc<Rules>> = LazyLock::new(Arc::default);
@@ -69,4 +67,13 @@ impl Report {
         self.write(format, &mut bytes).unwrap();
         String::from_utf8(bytes).unwrap()
     }
+}
+
+#[test]
+fn a_log_in_memory_is_read_as_a_file_is() {
+    let xml = r#"<testsuite name="cart"><testcase name="adds"><failure message="2 != 3"/></testcase></testsuite>"#;
+    let units = "\u{feff}".encode_utf16().chain(xml.encode_utf16());
+    let bytes = Vec::from_iter(units.flat_map(u16::to_le_bytes));
+    let report = diagnosed(&[("unit.xml", bytes)]);
+    assert_has(&report.cause().unwrap().message, &["adds", "2 != 3"]);
 }

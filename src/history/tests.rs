@@ -1,5 +1,4 @@
 use std::ops::Range;
-use std::sync::LazyLock;
 
 use proptest::prelude::*;
 
@@ -12,9 +11,7 @@ use crate::model::{
 };
 use crate::provider::names;
 use crate::render::words;
-use crate::rules::Rules;
-
-static RULES: LazyLock<Rules> = LazyLock::new(Rules::default);
+use crate::testing::RULES;
 
 fn one_line(line: u64) -> Span {
     Span {

@@ -65,6 +65,15 @@ pub fn read_stream(catalog: &Arc<Catalog>, order: usize, path: PathBuf, options:
     spawn_stream_reader(catalog, order, name, options, open);
 }
 
+/// Reads a file's contents from memory, on this thread.
+pub fn read_bytes(catalog: &Catalog, order: usize, name: &str, bytes: &[u8]) -> Result<()> {
+    let entry = LogEntry::new(order, name.to_owned());
+    let buffer = entry.buffer.clone();
+    buffer.append(bytes)?;
+    buffer.close();
+    unpack::Unpacker::new(catalog, Limits::default()).read_file(entry, buffer)
+}
+
 pub fn follow_path(catalog: &Arc<Catalog>, order: usize, path: PathBuf, limits: Limits) {
     catalog.spawn_source(vec![order], move |catalog| {
         follow::follow(catalog, order, &path, limits)

@@ -78,20 +78,13 @@ impl Sandbox {
         entries.map(|entry| entry.unwrap().path()).collect()
     }
 
-    /// Whether a test can use `program`, or must skip what needs it. Where `CI` is set, a missing one fails the test.
+    /// Whether a test can use `program`, or must skip what needs it.
     #[track_caller]
     pub fn has_program(&self, program: &str) -> bool {
         if self.shell(&format!("command -v {program}")).status == 0 {
             return true;
         }
-        let missing = format!("`{program}` is not installed");
-        let is_ci = std::env::var_os("CI").is_some();
-        assert!(!is_ci, "{missing}, and no test is skipped where CI is set");
-        let thread = std::thread::current();
-        let test = thread.name().unwrap_or("a test");
-        // The test harness would hide what `eprintln!` prints in a test that passes.
-        let note = format!("SKIPPED: all or part of {test}, since {missing}\n");
-        std::io::stderr().write_all(note.as_bytes()).unwrap();
+        asserts::skip_without(program);
         false
     }
 

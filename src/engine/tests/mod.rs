@@ -5,7 +5,6 @@ mod builds;
 mod claims;
 
 use std::ops::ControlFlow;
-use std::sync::{Arc, LazyLock};
 
 use proptest::prelude::*;
 use proptest::sample::Index;
@@ -16,9 +15,9 @@ use super::{Engine, EngineSettings};
 use crate::buffer::BLOCK;
 use crate::buffer::blocks::Block;
 use crate::model::{Span, Step};
-use crate::rules::Rules;
 use crate::search::{LineFilter, Query, SearchPattern};
 use crate::source::{Catalog, LogEntry};
+use crate::testing::RULES;
 
 /// Lines of many providers and tools, to be shuffled.
 const LINES: &str = include_str!("../../../tests/fixtures/assorted.txt");
@@ -49,7 +48,6 @@ pub fn any_log() -> impl Strategy<Value = Vec<u8>> {
 }
 
 pub fn engine(grouping: Option<super::Grouping>) -> Engine {
-    static RULES: LazyLock<Arc<Rules>> = LazyLock::new(|| Rules::default().into());
     Engine::new(EngineSettings {
         rules: Some(RULES.clone()),
         grouping,

@@ -4,6 +4,7 @@ use ratatui::style::Modifier;
 
 use super::{Driver, SHIFT_TAB, chatter, stamped};
 use crate::engine::Grouping;
+use crate::testing::skip_without;
 use crate::tui::update::Effect;
 
 const JAVA: &str = "\
@@ -121,12 +122,13 @@ fn source_is_the_run_s_own_commit_s_or_is_marked() {
         stamped(&format!("{head}\n{commit}\n{ERROR}{ending}"), 1)
     };
 
-    // Without git there is only the working tree.
     if let [.., Some(commit)] = commit {
         driver
             .open(&[&built_at(commit.trim())])
             .shows("3 › int committed_3")
             .shows(&format!(" at {} ", &commit[..7]));
+    } else {
+        skip_without("git");
     }
     let mut driver = Driver::new(None);
     driver.file("src/ring.c", &numbered("edited"));
