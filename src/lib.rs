@@ -147,7 +147,7 @@ impl Report {
         &self.0.problems
     }
 
-    /// The error that the explorer opens on.
+    /// The error that the explorer opens on: the cause in the failed job that explains the most.
     pub fn cause(&self) -> Option<&Finding> {
         self.0.leading_error(self.0.opening()?)
     }

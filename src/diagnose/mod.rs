@@ -11,6 +11,7 @@ mod rank;
 mod reproduce;
 mod runners;
 pub mod samples;
+mod termination;
 #[cfg(test)]
 mod tests;
 mod versions;
@@ -49,7 +50,8 @@ pub fn diagnose(text: JobText, rules: &Rules, baseline: Option<&Baseline>) -> Di
     {
         last_output = rank::last_output(text, rules, step, evidence.ends.output_end);
         if let Some(termination) = &text.job.termination {
-            rank::add_termination(&mut evidence.scored, termination, step, rules.wording());
+            let last = last_output.as_ref().map(|last| &last.finding);
+            termination::add_finding(&mut evidence.scored, termination, step, last, rules);
         }
     }
     let input = RankInput {
@@ -70,7 +72,10 @@ pub fn diagnose(text: JobText, rules: &Rules, baseline: Option<&Baseline>) -> Di
     } else {
         text.job.status
     };
-    let tests = evidence.results.into_tests(text.job, status);
+    let mut tests = evidence.results.into_tests(text.job, status);
+    if let Some(tests) = &mut tests {
+        termination::explain_unfinished(&mut findings, tests);
+    }
     let mut script = None;
     let mut muted = None;
     if !matches!(status, Status::Passed | Status::Skipped) {

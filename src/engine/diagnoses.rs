@@ -31,14 +31,14 @@ struct DiagnosisKey {
 }
 
 impl Diagnoser {
-    /// Returns the diagnosed runs, and the diagnoses of text outside all jobs. `remember` caches them for the next
+    /// Returns the diagnosed runs, and the diagnoses of text outside all jobs. `is_watched` caches them for the next
     /// report.
     pub fn diagnose(
         &mut self,
         logs: &Vec<Log>,
         runs: Runs<Job>,
         rules: &Rules,
-        remember: bool,
+        is_watched: bool,
     ) -> (Runs, Vec<Diagnosis>) {
         let placeholder_jobs = placeholder_jobs(logs, &runs);
         let mut tasks = Vec::new();
@@ -63,7 +63,7 @@ impl Diagnoser {
             (key, diagnosis)
         });
         self.diagnoses.clear();
-        if remember {
+        if is_watched {
             self.diagnoses.extend(results.iter().cloned());
         }
 

@@ -294,6 +294,11 @@ impl Finding {
         }
     }
 
+    /// Whether the finding comes from a CI's API. Its line is then only where the job stopped.
+    pub fn is_termination(&self) -> bool {
+        self.rule == Self::TERMINATION_RULE
+    }
+
     pub fn source_line(&self) -> Option<u32> {
         self.location.as_ref()?.line
     }

@@ -1,6 +1,7 @@
-//! A failure as a list of labelled facts. The text report, the Markdown report and the explorer all show this list.
+//! A failure as a list of labelled facts, which the text report, the Markdown report and the explorer lay out.
 //!
-//! To show something new, add a fact here. Its kind tells each view where it goes.
+//! To show a new field in all three, add a `FactKind::Detail` in `add_details`. Each other kind has a place of its own
+//! in each view.
 
 use super::{attribution, words};
 use crate::engine::{Report, ShownFinding};
@@ -156,6 +157,10 @@ impl FactList {
     }
 
     fn add_details(&mut self, finding: &Finding) {
+        if finding.is_termination() {
+            let source = "the CI's API; the log shows only where the job stopped";
+            self.add(FactKind::Detail, "from", "from", [source]);
+        }
         self.add(FactKind::MinorDetail, "from", "from", &finding.stream);
         let wrappers = finding.via.iter().map(|via| FactValue {
             text: via.tool.clone(),

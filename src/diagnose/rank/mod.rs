@@ -6,7 +6,7 @@ mod confidence;
 mod features;
 mod last_output;
 mod score;
-mod termination;
+
 #[cfg(test)]
 mod tests;
 mod verdict;
@@ -27,7 +27,7 @@ pub use confidence::Pass;
 pub use features::{FAR, Features, JobContext, PassOrStop, Stop, Surroundings, features};
 pub use last_output::{OutputEnd, last_output};
 pub use score::{Scored, score};
-pub use termination::add_termination;
+
 pub use verdict::StopTracker;
 
 const LAST_OUTPUT: Reason = Reason::new(
@@ -113,9 +113,9 @@ pub fn rank<'a>(mut scored: Vec<Scored<'a>>, input: RankInput<'a>) -> Ranking {
     hide_weak_guesses(&mut order, cause, rival);
     if let Cause::Named(confidence) = cause {
         order[0].guess = confidence != Confidence::Sure;
-        order[0].rival = order
-            .iter()
-            .position(|other| Some(Position::of_headline(other)) == rival);
+        // A termination may share its line with the cause.
+        let is_rival = |&index: &usize| Some(Position::of_headline(&order[index])) == rival;
+        order[0].rival = (1..order.len()).find(is_rival);
     }
     Ranking { cause, order }
 }

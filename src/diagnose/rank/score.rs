@@ -28,7 +28,7 @@ pub struct Scored<'a> {
     pub finding: Finding,
     /// The rule used for scoring: see `Candidate::rule`.
     pub rule: &'a Rule,
-    /// The hit that the finding was read from. `None` for the last output.
+    /// The hit that the finding was read from. `None` for the last output and for a termination.
     pub hit: Option<JobHit>,
     pub stream: Stream,
     /// The message says that something failed, but not what is wrong.

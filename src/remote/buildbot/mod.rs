@@ -44,7 +44,7 @@ impl Service for Buildbot {
 }
 
 impl Address for BuildbotAddress {
-    fn access(&self, _stores: &TokenSources) -> ServerAccess {
+    fn access(&self, _sources: &TokenSources) -> ServerAccess {
         ServerAccess {
             remedy: "put USER:PASSWORD@ before the host in the URL".into(),
             ..ServerAccess::default()

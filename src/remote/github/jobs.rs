@@ -154,7 +154,7 @@ impl JobLister {
         Ok(jobs)
     }
 
-    /// A log line saying that a time limit or a lost runner ended the job. Only the job's annotations show this.
+    /// The time limit or the lost runner that ended the job, if its annotations name one.
     pub fn termination(&mut self, api: &Api, job: &Value) -> Option<Termination> {
         let check = api::check_run_of(job);
         let known = self.terminations.entry(check);

@@ -44,7 +44,7 @@ pub trait Service: Debug {
     }
 
     /// Access to a file that the service serves, such as an artifact. `None` if `url` is not the service's.
-    fn download_access(&self, _url: &Url, _stores: &TokenSources) -> Option<ServerAccess> {
+    fn download_access(&self, _url: &Url, _sources: &TokenSources) -> Option<ServerAccess> {
         None
     }
 
@@ -91,7 +91,7 @@ pub trait Forge: Service {
     fn is_known_host(&self, host: &str) -> bool;
 
     /// Whether the service's command-line tool is logged in to `host`.
-    fn is_logged_in(&self, _host: &str, _stores: &TokenSources) -> bool {
+    fn is_logged_in(&self, _host: &str, _sources: &TokenSources) -> bool {
         false
     }
 

@@ -131,6 +131,8 @@ impl<'a> Quoter<'a> {
         let mut rows = self.unquoted_rows(Span { log, first, last }, last);
         // A test's lines are quoted with its own failure.
         rows.retain(|row| !is_of_test(job, log, row.line));
+        // Lines above the finding are not how the step ended, even if they are all that is left to quote.
+        rows.retain(|row| row.line > finding.line || last < finding.line);
         let count = rows.len();
         for (index, row) in rows.into_iter().enumerate() {
             let from_end = (count - index) as u32;

@@ -92,3 +92,14 @@ fn a_key_behind_a_prefix_is_masked_to_its_end() {
         assert_lacks(&page, &["aB3d", "Zq7"]);
     }
 }
+
+#[test]
+fn lines_above_the_last_error_are_not_given_as_the_step_s_end() {
+    let steps: String = (1..=14)
+        .map(|step| format!("building part {step}\n"))
+        .collect();
+    let log = format!("{steps}a.c:1:1: error: no such type\nmake: *** [Makefile:2: a.o] Error 1\n");
+    let page = diagnosed(&[("a.log", log)]).printed(Format::Markdown);
+    assert_has(&page, &["make: ***"]);
+    assert_lacks(&page, &["It ended with"]);
+}

@@ -125,6 +125,31 @@ fn a_job_s_recorded_error_is_its_cause_unless_its_log_has_a_better_one() {
 }
 
 #[test]
+fn a_recorded_exit_code_is_no_cause() {
+    let mut job = record("Job", "Linux", "stage", "failed", Some(2));
+    job["issues"] = json!([{"type": "error", "message": "Bash exited with code '2'."}]);
+    let (report, _) = retried(8, json!([]), json!([job]));
+    let findings = report["runs"][0]["jobs"][0]["findings"].as_array().unwrap();
+    let recorded = findings
+        .iter()
+        .find(|finding| finding["rule"] == "ci/termination");
+    assert_eq!(recorded.unwrap()["role"], "consequence");
+}
+
+#[test]
+fn a_time_limit_is_the_reason_of_the_test_that_never_ended() {
+    let server = Server::new(|request| match request.route("/org/")[..] {
+        [.., "logs", "2"] => Reply::text(stamped(
+            1,
+            "##[section]Starting: Test\n[ RUN      ] Pool.Drains",
+        )),
+        _ => project(request),
+    });
+    let text = Sandbox::new().run(&["report", &server.url(BUILD)]).out;
+    assert_has(&text, &["for  Pool.Drains", "from the CI's API"]);
+}
+
+#[test]
 fn a_bad_file_an_expired_build_and_a_sign_in_page_are_named() {
     let server = Server::new(|request| {
         if request.path.contains("/secret/") {

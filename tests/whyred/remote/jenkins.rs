@@ -311,6 +311,22 @@ fn one_build(facts: Value, console: &'static str) -> Value {
 }
 
 #[test]
+fn a_time_limit_in_the_api_ranks_and_groups_as_it_does_in_a_console() {
+    let causes = json!([{"shortDescription": "Timeout has been exceeded"}]);
+    let facts = json!({"result": "ABORTED", "actions": [{"causes": causes}]});
+    let cause_with = |output: &str| {
+        let console = format!("Started by timer\n{output}Finished: ABORTED\n");
+        cause(&one_build(facts.clone(), console.leak())).clone()
+    };
+    let from_api = cause_with("linking the shop\n");
+    let from_console = cause_with("Timeout has been exceeded\n");
+    assert_eq!(from_api["rule"], "ci/termination");
+    assert_eq!(from_api["line"], 2);
+    assert_eq!(from_api["signature"], from_console["signature"]);
+    assert_eq!(cause_with(ERROR)["kind"], "compile");
+}
+
+#[test]
 fn an_aborted_build_has_failed_if_the_api_or_the_console_says_that_nobody_stopped_it() {
     let aborted = |reason: &str| {
         let causes = json!([{"shortDescription": reason}]);
