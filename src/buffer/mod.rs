@@ -4,7 +4,7 @@ pub mod blocks;
 mod index;
 mod lines;
 pub mod pool;
-mod store;
+mod storage;
 
 use std::io;
 use std::path::Path;
@@ -14,7 +14,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use parking_lot::RwLock;
 
 use index::Index;
-use store::Storage;
+use storage::Storage;
 
 pub use index::{IndexedExtent, LineStart, ScanProgress};
 pub use lines::Lines;

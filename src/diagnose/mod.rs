@@ -6,11 +6,11 @@ mod extract;
 pub mod folds;
 mod gather;
 mod muted;
-mod passed;
 mod rank;
 mod reproduce;
 mod runners;
 pub mod samples;
+mod target_outcomes;
 #[cfg(test)]
 mod tests;
 mod versions;
@@ -26,9 +26,9 @@ use runners::RetryOutcome;
 
 pub use extract::{symbols, volatile};
 pub use gather::Baseline;
-pub use passed::{WantedTargets, outcomes_of};
 pub use reproduce::{Unselectable, add_commands, only_failed_tests};
 pub use runners::{ANY_RUNNER, RunnerId, RunnerSummary, TargetOutcome, TargetOutcomes};
+pub use target_outcomes::{WantedTargets, outcomes_of};
 pub use versions::Versions;
 
 /// Depends on nothing but its arguments. `baseline` is of a passing run of the same job.

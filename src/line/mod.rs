@@ -1,9 +1,9 @@
 //! Raw log lines to the text that rules read: envelopes, tools' prefixes and streams.
 
+mod block_text;
 mod command;
 pub mod envelope;
 mod job_lines;
-mod page;
 pub mod powershell;
 mod prefix;
 mod steps;
@@ -12,11 +12,11 @@ mod stream;
 mod tests;
 pub mod timestamp;
 
+pub use block_text::{BlockLine, BlockText};
 pub use command::is_command;
 pub use envelope::ci::Tag;
 pub use envelope::{Envelope, VOID_LINE, Wrapping};
 pub use job_lines::{JobLines, LinePart, LogText, OwnLine, Position, own_lines};
-pub use page::{BlockLine, BlockText};
 pub use prefix::{PrefixEnds, Prefixes, tag_length};
 pub use steps::{StepHeaders, StepMap};
 pub use stream::{Stream, StreamId};
