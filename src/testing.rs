@@ -47,8 +47,13 @@ pub fn diagnosed_against(base: &str, topic: &str) -> Report {
     inputs.add_text("topic.log", topic).unwrap();
     inputs.add_text("main.log", base).unwrap();
     let name = "the base".into();
-    let against = Some(BaseInput { order: 1, name });
-    inputs.catalog.change(|contents| contents.against = against);
+    let base_input = Some(BaseInput {
+        input_index: 1,
+        name,
+    });
+    inputs
+        .catalog
+        .change(|contents| contents.base_input = base_input);
     diagnose(inputs)
 }
 

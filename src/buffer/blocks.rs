@@ -305,10 +305,10 @@ mod tests {
             on_block();
             block.range.clone()
         };
-        scan_to(LONG.len(), map, |marks, range| {
-            assert_eq!(marks.start, next);
-            assert_eq!(range, marks.start.offset..marks.end.offset);
-            next = marks.end;
+        scan_to(LONG.len(), map, |lines, range| {
+            assert_eq!(lines.start, next);
+            assert_eq!(range, lines.start.offset..lines.end.offset);
+            next = lines.end;
             ControlFlow::Continue(())
         });
         assert_eq!(next.line, LINES + 1);

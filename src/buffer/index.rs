@@ -47,14 +47,14 @@ pub struct ScanProgress {
 
 pub struct Index {
     /// The first line of each block. A block in which no line starts has no entry.
-    marks: Vec<LineStart>,
+    block_starts: Vec<LineStart>,
     pub extent: IndexedExtent,
 }
 
 impl Default for Index {
     fn default() -> Self {
         Self {
-            marks: Vec::new(),
+            block_starts: Vec::new(),
             extent: IndexedExtent {
                 next: LineStart::START,
                 end: 0,
@@ -70,9 +70,9 @@ impl Index {
             return;
         }
         let block = lines.start.offset / BLOCK;
-        let last_block = self.marks.last().map(|last| last.offset / BLOCK);
+        let last_block = self.block_starts.last().map(|last| last.offset / BLOCK);
         if last_block.is_none_or(|last_block| last_block < block) {
-            self.marks.push(lines.start);
+            self.block_starts.push(lines.start);
         }
         self.extent = IndexedExtent {
             next: lines.end,
@@ -82,9 +82,15 @@ impl Index {
 
     /// The indexed lines of the block that holds the start of `line`.
     pub fn block_of(&self, line: u64) -> Option<Range<LineStart>> {
-        let after = self.marks.partition_point(|mark| mark.line <= line);
-        let start = *self.marks[..after].last()?;
-        let end = self.marks.get(after).copied().unwrap_or(self.extent.next);
+        let after = self
+            .block_starts
+            .partition_point(|start| start.line <= line);
+        let start = *self.block_starts[..after].last()?;
+        let end = self
+            .block_starts
+            .get(after)
+            .copied()
+            .unwrap_or(self.extent.next);
         (line < end.line).then_some(start..end)
     }
 }

@@ -188,9 +188,9 @@ mod tests {
             let buffer = Arc::new(Buffer::spool());
             let mut next = LineStart::START;
             let mut index = || loop {
-                let reached = buffer.index(next, budget);
-                next = reached.next;
-                if reached.is_caught_up { break; }
+                let progress = buffer.index(next, budget);
+                next = progress.next;
+                if progress.is_caught_up { break; }
             };
             for piece in text.chunks(piece) {
                 buffer.append(piece).unwrap();

@@ -28,18 +28,18 @@ pub const LINE_CAP: usize = 64 * 1024;
 const SHRANK: &str = "the file shrank while it was open; -f follows a file that changes";
 
 pub struct Buffer {
-    store: Storage,
+    storage: Storage,
     len: AtomicU64,
     closed: AtomicBool,
     index: RwLock<Index>,
-    fault: OnceLock<String>,
+    read_error: OnceLock<String>,
 }
 
 impl Buffer {
     /// Opens a file at its current length. It is read in place and never mapped, since it may shrink.
     pub fn of_file(path: &Path) -> io::Result<Self> {
-        let (store, len) = Storage::of_file(path)?;
-        let buffer = Self::new(store, len);
+        let (storage, len) = Storage::of_file(path)?;
+        let buffer = Self::new(storage, len);
         buffer.close();
         Ok(buffer)
     }
@@ -49,18 +49,18 @@ impl Buffer {
         Self::new(Storage::spool(), 0)
     }
 
-    fn new(store: Storage, len: u64) -> Self {
+    fn new(storage: Storage, len: u64) -> Self {
         Self {
-            store,
+            storage,
             len: len.into(),
             closed: AtomicBool::new(false),
             index: RwLock::default(),
-            fault: OnceLock::new(),
+            read_error: OnceLock::new(),
         }
     }
 
     pub fn append(&self, bytes: &[u8]) -> io::Result<()> {
-        if let Err(error) = self.store.write_at(self.len(), bytes) {
+        if let Err(error) = self.storage.write_at(self.len(), bytes) {
             let folder = std::env::temp_dir();
             let message = format!("cannot keep a copy in {}: {error}", folder.display());
             return Err(io::Error::new(error.kind(), message));
@@ -83,8 +83,8 @@ impl Buffer {
     }
 
     /// Why a read came back short, if one did.
-    pub fn fault(&self) -> Option<&str> {
-        self.fault.get().map(String::as_str)
+    pub fn read_error(&self) -> Option<&str> {
+        self.read_error.get().map(String::as_str)
     }
 
     /// Reads from `offset` until `into` is full or the buffer ends. Returns the number of bytes read.
@@ -93,15 +93,15 @@ impl Buffer {
         let mut filled = 0;
         while filled < wanted {
             let rest = &mut into[filled..wanted];
-            match self.store.read_at(offset + filled as u64, rest) {
+            match self.storage.read_at(offset + filled as u64, rest) {
                 Ok(0) => {
-                    self.fault.get_or_init(|| SHRANK.to_owned());
+                    self.read_error.get_or_init(|| SHRANK.to_owned());
                     break;
                 }
                 Ok(count) => filled += count,
                 Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
                 Err(error) => {
-                    self.fault.get_or_init(|| error.to_string());
+                    self.read_error.get_or_init(|| error.to_string());
                     break;
                 }
             }

@@ -164,16 +164,16 @@ mod tests {
     use super::*;
 
     fn filled(spool: &'static Spool, byte: u8, pages: u64) -> Storage {
-        let store = Storage::in_spool(spool);
+        let storage = Storage::in_spool(spool);
         let bytes = vec![byte; (pages * PAGE) as usize];
-        store.write_at(0, &bytes).unwrap();
-        store
+        storage.write_at(0, &bytes).unwrap();
+        storage
     }
 
-    fn holds(store: &Storage, byte: u8, pages: u64) -> bool {
+    fn holds(storage: &Storage, byte: u8, pages: u64) -> bool {
         (0..pages).all(|page| {
             let mut bytes = vec![0; PAGE as usize];
-            store.read_at(page * PAGE, &mut bytes).unwrap();
+            storage.read_at(page * PAGE, &mut bytes).unwrap();
             bytes == vec![byte; PAGE as usize]
         })
     }
@@ -214,8 +214,8 @@ mod tests {
     fn a_dropped_file_makes_room_for_another_to_stay_open() {
         let file = tempfile::NamedTempFile::new().unwrap();
         for _ in 0..2 * KEPT_OPEN {
-            let (store, _) = Storage::of_file(file.path()).unwrap();
-            assert!(matches!(store, Storage::Open(_)));
+            let (storage, _) = Storage::of_file(file.path()).unwrap();
+            assert!(matches!(storage, Storage::Open(_)));
         }
     }
 }

@@ -163,10 +163,10 @@ fn options(global: &GlobalArgs, passing: FetchPassing) -> source::SourceOptions 
     }
 }
 
-/// Opens the input of `--against`, if there is one, at the position `order`.
+/// Opens the input of `--against`, if there is one, at the position `input_index`.
 pub fn open_against(
     catalog: &Arc<Catalog>,
-    order: usize,
+    input_index: usize,
     global: &GlobalArgs,
     passing: FetchPassing,
 ) -> Result<()> {
@@ -178,13 +178,13 @@ pub fn open_against(
         Input::Here(name) if !name.is_empty() => name.clone(),
         _ => "the base".into(),
     };
-    catalog.change(|contents| contents.against = Some(BaseInput { order, name }));
+    catalog.change(|contents| contents.base_input = Some(BaseInput { input_index, name }));
     let options = source::SourceOptions {
         follow: false,
         history: 0,
         ..options(global, passing)
     };
-    engine::open(catalog, &[input], order, options)
+    engine::open(catalog, &[input], input_index, options)
 }
 
 /// The input to open when none is named. Returns `None` if it opened the recorded runs instead.

@@ -56,7 +56,7 @@ fn check(rules: &Rules, out: &mut dyn Write) -> Result<u8> {
 fn matching<'a>(rules: &'a Rules, line: &str) -> Vec<&'a Rule> {
     let mut text = String::new();
     Envelope::default().tagged_text(line.as_bytes(), &mut text);
-    let matches = Matcher::new(rules).matches_on_all_tracks(&text, WindowReach::EVERY_RULE);
+    let matches = Matcher::new(rules).matches_in_all_classes(&text, WindowReach::EVERY_RULE);
     matches
         .iter()
         .map(|matched| rules.get(matched.rule))

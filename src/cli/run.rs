@@ -89,12 +89,12 @@ fn open_earlier_runs(record: &RunRecord, catalog: &Catalog) {
 fn settings(args: RunArgs, is_interactive: bool) -> build::BuildSettings {
     let mut settings = build::BuildSettings {
         command: args.command,
-        keep: None,
+        retention: None,
         echo: !is_interactive,
         columns: USUAL_COLUMNS,
     };
     if !args.no_record {
-        settings.keep = Some(Retention {
+        settings.retention = Some(Retention {
             runs: args.keep,
             bytes: args.keep_size,
         });

@@ -36,7 +36,7 @@ fn check_rule(rules: &Rules, rule: &Rule) -> Vec<String> {
     let mut faults = Vec::new();
     for (index, sample) in rule.samples.texts.iter().enumerate() {
         let sample = sample.trim_end();
-        let outcome = match rule.role.role() {
+        let outcome = match rule.role.finding_role() {
             Some(_) => check_finding(rules, &id, sample, rule.samples.gives.get(index)),
             None => check_line(rules, rule, sample),
         };
@@ -59,7 +59,7 @@ fn check_rule(rules: &Rules, rule: &Rule) -> Vec<String> {
 
 /// Checks a rule that makes no findings: it must win the sample's line.
 fn check_line(rules: &Rules, rule: &Rule, sample: &str) -> Result<(), String> {
-    let mut matches = Matcher::new(rules).matches_on_all_tracks(sample, WindowReach::EVERY_RULE);
+    let mut matches = Matcher::new(rules).matches_in_all_classes(sample, WindowReach::EVERY_RULE);
     matches.retain(|matched| rules.class(matched.rule) == rule.role.class());
     let winner = match matches.first() {
         Some(best) => rules.get(best.rule).id(),

@@ -50,9 +50,9 @@ fn find_built(
     Lines::new(log.buffer.clone()).scan(
         span.first..=span.last,
         BlockText::default,
-        |page, block| {
-            page.fill(block.bytes, log.envelope);
-            built_on(page, wording, targets)
+        |block_text, block| {
+            block_text.fill(block.bytes, log.envelope);
+            built_on(block_text, wording, targets)
         },
         |first_line, built| {
             for (target, index) in built {
@@ -69,13 +69,13 @@ fn find_built(
 
 /// The `targets` that a page shows being built, each with the index of its line in the block.
 fn built_on(
-    page: &BlockText,
+    block_text: &BlockText,
     wording: &Wording,
     targets: &FxHashSet<Target>,
 ) -> Vec<(Target, u32)> {
     let mut built = Vec::new();
-    for line in page.lines() {
-        let content = wording.prefixes.content(page.text_of(line));
+    for line in block_text.lines() {
+        let content = wording.prefixes.content(block_text.text_of(line));
         if !wording.is_built(content) {
             continue;
         }

@@ -50,7 +50,7 @@ fn only_vague_guesses_have_a_window() {
 #[test]
 fn every_sample_is_found_with_filler_after_it() {
     let past_every_window = RULES.windows().last().unwrap() + 10;
-    for rule in rules_with_samples().filter(|rule| rule.role.role().is_some()) {
+    for rule in rules_with_samples().filter(|rule| rule.role.finding_role().is_some()) {
         let count = rule.window.map_or(past_every_window, |window| window - 10);
         let filler = "\n".repeat(count as usize) + "staged a file\n";
         for sample in &rule.samples.texts {
@@ -114,14 +114,14 @@ impl Oracle {
         to_stop: u64,
         is_wanted: impl Fn(RuleId) -> bool,
     ) -> Option<RuleId> {
-        let layers = self.rules.wording().prefixes.split(text);
+        let prefix_ends = self.rules.wording().prefixes.split(text);
         for (id, pattern) in (0..).zip(&self.plain) {
             let sees = match self.rules.get(id).window {
                 Some(window) => to_stop <= window && !is_command(text),
                 None => true,
             };
             let matches_from = |start: usize| pattern.matches(&text[start..]);
-            if sees && is_wanted(id) && layers.starts().any(matches_from) {
+            if sees && is_wanted(id) && prefix_ends.starts().any(matches_from) {
                 return Some(id);
             }
         }

@@ -41,10 +41,10 @@ impl Versions {
             Lines::new(log.buffer.clone()).scan(
                 span.first..=span.last,
                 BlockText::default,
-                |page, block| {
-                    page.fill(block.bytes, log.envelope);
+                |block_text, block| {
+                    block_text.fill(block.bytes, log.envelope);
                     let mut mentions = Vec::new();
-                    finder.find(page, |found| add_mentions(found, &mut mentions));
+                    finder.find(block_text, |found| add_mentions(found, &mut mentions));
                     mentions
                 },
                 |_, mentions| {

@@ -32,7 +32,7 @@ pub struct Log {
     /// The text that rules read: `buffer`, or a copy with the same line numbers in which a console's damage is undone.
     pub repaired: Arc<Buffer>,
     /// The error, if that copy could not be made.
-    pub repair_fault: Option<String>,
+    pub repair_error: Option<String>,
     /// See `LogEntry::xml_lines`.
     pub xml_lines: Arc<[XmlLine]>,
     pub envelope: Envelope,

@@ -49,29 +49,29 @@ pub enum Input {
 }
 
 /// Starts reading `inputs` into `catalog`. An input that is plainly unreadable fails at once, and other errors are
-/// reported through the catalog. `first_order` is the position of the first of them among all inputs.
+/// reported through the catalog. `first_index` is the position of the first of them among all inputs.
 pub fn open(
     catalog: &Arc<Catalog>,
     inputs: &[Input],
-    first_order: usize,
+    first_index: usize,
     options: SourceOptions,
 ) -> Result<()> {
     // The explorer follows a running CI build without `--follow`.
     let follow = options.follow || options.passing == FetchPassing::OnDemand;
     let remote_options = SourceOptions { follow, ..options };
     let mut files = Vec::new();
-    for (order, input) in (first_order..).zip(inputs.iter().cloned()) {
+    for (input_index, input) in (first_index..).zip(inputs.iter().cloned()) {
         match input {
-            Input::Stdin => source::read_stdin(catalog, order, options),
-            Input::Url(url) => remote::open_url(catalog, order, &url, remote_options)?,
-            Input::Here(name) => remote::open_here(catalog, order, name, remote_options),
+            Input::Stdin => source::read_stdin(catalog, input_index, options),
+            Input::Url(url) => remote::open_url(catalog, input_index, &url, remote_options)?,
+            Input::Here(name) => remote::open_here(catalog, input_index, name, remote_options),
             Input::Path(path) if options.follow && source::can_be_followed(&path)? => {
-                source::follow_path(catalog, order, path, options.limits);
+                source::follow_path(catalog, input_index, path, options.limits);
             }
             Input::Path(path) if source::is_stream(&path)? => {
-                source::read_stream(catalog, order, path, options);
+                source::read_stream(catalog, input_index, path, options);
             }
-            Input::Path(path) => files.push((order, path)),
+            Input::Path(path) => files.push((input_index, path)),
         }
     }
     source::read_files(catalog, files, options.limits);
@@ -192,7 +192,7 @@ impl Engine {
         }
         let arranged = arrange::with_base(
             runs_by_log,
-            contents.against.as_ref(),
+            contents.base_input.as_ref(),
             self.settings.grouping,
         );
         report.grouping = arranged.grouping;
@@ -240,7 +240,7 @@ fn new_log(entry: &LogEntry, scan: &Scan, groups: Vec<Fold>, rules: &Arc<Rules>)
         source: entry.source.clone(),
         buffer: scan.buffer.clone(),
         repaired: scan.repaired().clone(),
-        repair_fault: scan.repair_fault.clone(),
+        repair_error: scan.repair_error.clone(),
         xml_lines: entry.xml_lines.clone(),
         envelope: scan.envelope.clone(),
         overwritten: scan.overwritten(),

@@ -29,8 +29,8 @@ pub struct Report {
 
 impl Report {
     pub(super) fn add_log(&mut self, log: Log, unlisted_steps: u64) {
-        if let Some(fault) = log.buffer.fault() {
-            self.problems.push(unreadable(&log, fault.to_owned()));
+        if let Some(read_error) = log.buffer.read_error() {
+            self.problems.push(unreadable(&log, read_error.to_owned()));
         }
         if unlisted_steps > 0 {
             let message =
@@ -46,9 +46,9 @@ impl Report {
         problems.splice(0..0, muted_notes(&self.logs, &self.runs));
         problems.extend(new_unlisted_errors(&self.logs, &self.runs));
         for log in &self.logs {
-            if let Some(fault) = log.hits.fault().or(log.repair_fault.as_deref()) {
+            if let Some(read_error) = log.hits.read_error().or(log.repair_error.as_deref()) {
                 let message =
-                    format!("some of its errors were lost from the temporary file: {fault}");
+                    format!("some of its errors were lost from the temporary file: {read_error}");
                 problems.push(unreadable(log, message));
             }
         }

@@ -30,7 +30,7 @@ pub struct Scan {
     damage: Damage,
     repair: Option<Repair>,
     /// The error, if the damage could not be repaired.
-    pub repair_fault: Option<String>,
+    pub repair_error: Option<String>,
     /// Shared with earlier reports, and copied on change.
     pub hits: Arc<Hits>,
     outliner: Outliner,
@@ -88,7 +88,7 @@ impl Scan {
             envelope,
             damage: Damage::default(),
             repair: None,
-            repair_fault: None,
+            repair_error: None,
             redraws: Redraws::default(),
             head: DetectedHead::default(),
             learned_while_open: false,
@@ -131,7 +131,7 @@ impl Scan {
         let no_marks = Garbled::default();
         let garbled = rules.map_or(&no_marks, |rules| &rules.wording().garbled);
         if let Err(error) = repair.catch_up(&self.buffer, &self.head.envelope, garbled) {
-            self.repair_fault = Some(error.to_string());
+            self.repair_error = Some(error.to_string());
             self.repair = None;
             self.restart(self.head.envelope.clone());
         }
@@ -250,7 +250,7 @@ impl Scan {
             }
             if let Some(scanner) = scanner {
                 scanned.hits = scanner.hits(block.bytes, envelope);
-                scanned.wrappings = scanner.page().wrappings();
+                scanned.wrappings = scanner.block_text().wrappings();
                 scanned.moving_lines = redraws::moving_lines(block);
             } else if block.range.start < provider::HEAD_BYTES as u64 {
                 scanned.wrappings = wrappings_in(block.bytes, envelope);
@@ -326,7 +326,7 @@ impl Scan {
 }
 
 fn wrappings_in(lines: &[u8], envelope: &Envelope) -> Vec<Wrapping> {
-    let mut page = BlockText::default();
-    page.fill(lines, envelope);
-    page.wrappings()
+    let mut block_text = BlockText::default();
+    block_text.fill(lines, envelope);
+    block_text.wrappings()
 }

@@ -55,7 +55,7 @@ impl BlockText {
             }
             let plain_text = plain.get(bytes.clone());
             let unwrapped = match plain_text {
-                Some(raw) => envelope.open_plain(raw),
+                Some(raw) => envelope.unwrap_plain_line(raw),
                 None => envelope.unwrap_line(&block[bytes]),
             };
             let line = BlockLine {

@@ -41,9 +41,9 @@ pub struct JobFacts {
     pub local: Option<Arc<LocalCommand>>,
     pub steps: Vec<StepFacts>,
     /// The log holds one step only.
-    pub part: Option<StepLog>,
+    pub step_log: Option<StepLog>,
     /// For a Jenkins console: which parallel branch printed which lines.
-    pub owners: Vec<BranchStart>,
+    pub branch_starts: Vec<BranchStart>,
     pub note: Option<String>,
     /// The user asked for this job of the run, so it is the one to open on.
     pub is_named: bool,

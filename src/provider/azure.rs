@@ -82,7 +82,7 @@ impl AzureReader {
         {
             self.steps.mark(Status::Failed);
         }
-        self.steps.end_innermost(line.edge());
+        self.steps.end_innermost(line.line_and_time());
     }
 
     fn read_git(&mut self, text: &str) {

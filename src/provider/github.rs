@@ -151,7 +151,7 @@ impl GitHubReader {
 
     /// The lines before the first `Run` have no mark of their own.
     fn start_first_step(&mut self, line: &ProviderLine) {
-        let mut start = line.edge();
+        let mut start = line.line_and_time();
         if !self.has_named_steps {
             start.line = 1;
         }

@@ -52,7 +52,7 @@ impl<'a> ProviderLine<'a> {
     }
 
     /// This line as the start or end of a step.
-    pub(super) fn edge(&self) -> LineAndTime {
+    pub(super) fn line_and_time(&self) -> LineAndTime {
         LineAndTime {
             line: self.number,
             time: self.time(),

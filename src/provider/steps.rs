@@ -43,7 +43,7 @@ impl StepTree {
 
     /// Starts a step on `line` at `depth`. Open steps at that depth or deeper end on the line before.
     pub fn start(&mut self, depth: usize, name: &str, line: &ProviderLine) -> &mut Step {
-        self.start_at(depth, name, line.edge())
+        self.start_at(depth, name, line.line_and_time())
     }
 
     /// Like `start`, for a line that only announces the step and so is its header.
@@ -59,34 +59,34 @@ impl StepTree {
     }
 
     /// Like `start`, for a step whose first line or time is not that of the line being read.
-    pub fn start_at(&mut self, depth: usize, name: &str, edge: LineAndTime) -> &mut Step {
+    pub fn start_at(&mut self, depth: usize, name: &str, start: LineAndTime) -> &mut Step {
         let line_before = LineAndTime {
-            line: edge.line.saturating_sub(1),
-            time: edge.time,
+            line: start.line.saturating_sub(1),
+            time: start.time,
         };
         self.end(depth.min(MOST_DEPTH), line_before);
         let span = Span {
             log: self.log,
-            first: edge.line,
-            last: edge.line,
+            first: start.line,
+            last: start.line,
         };
         self.open.push_mut(Step {
             name: tidy_name(name),
-            started: edge.time,
+            started: start.time,
             span: Some(span),
             ..Step::default()
         })
     }
 
     /// Ends the open steps at `depth` or deeper.
-    pub fn end(&mut self, depth: usize, edge: LineAndTime) {
+    pub fn end(&mut self, depth: usize, end: LineAndTime) {
         while self.open.len() > depth
             && let Some(mut step) = self.open.pop()
         {
             if let Some(span) = &mut step.span {
-                span.last = edge.line.max(span.first);
+                span.last = end.line.max(span.first);
             }
-            step.seconds = step.seconds.or(seconds_between(step.started, edge.time));
+            step.seconds = step.seconds.or(seconds_between(step.started, end.time));
             if step.status == Status::Unknown {
                 step.status = self.default_status;
             }
@@ -94,8 +94,8 @@ impl StepTree {
         }
     }
 
-    pub fn end_innermost(&mut self, edge: LineAndTime) {
-        self.end(self.depth().saturating_sub(1), edge);
+    pub fn end_innermost(&mut self, end: LineAndTime) {
+        self.end(self.depth().saturating_sub(1), end);
     }
 
     fn list(&mut self, step: Step) {

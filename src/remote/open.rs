@@ -21,7 +21,7 @@ use crate::source::{BaseWanted, Catalog, LogActivity, LogEntry, SourceOptions};
 struct RemoteInput {
     catalog: Arc<Catalog>,
     /// The input's position on the command line.
-    order: usize,
+    input_index: usize,
     /// The input's name in messages. It holds no secret.
     label: String,
     /// The URL that the user gave, or the server of the checkout's remote.
@@ -31,16 +31,17 @@ struct RemoteInput {
 
 pub fn open_url(
     catalog: &Arc<Catalog>,
-    order: usize,
+    input_index: usize,
     url: &str,
     options: SourceOptions,
 ) -> Result<()> {
     // The message omits the URL: secrets cannot be removed from one that does not parse.
-    let url = Url::parse(url).with_context(|| format!("input {} is not a valid URL", order + 1))?;
-    catalog.spawn_source(vec![order], move |catalog| {
+    let url =
+        Url::parse(url).with_context(|| format!("input {} is not a valid URL", input_index + 1))?;
+    catalog.spawn_source(vec![input_index], move |catalog| {
         let input = RemoteInput {
             catalog: catalog.clone(),
-            order,
+            input_index,
             label: urls::label(&url),
             url,
             options,
@@ -55,13 +56,13 @@ pub fn open_url(
 }
 
 /// `name` is the text after the `@`.
-pub fn open_here(catalog: &Arc<Catalog>, order: usize, name: String, options: SourceOptions) {
-    catalog.spawn_source(vec![order], move |catalog| {
+pub fn open_here(catalog: &Arc<Catalog>, input_index: usize, name: String, options: SourceOptions) {
+    catalog.spawn_source(vec![input_index], move |catalog| {
         let label = format!("@{name}");
         let resolved = checkout::resolve(&name).context(label.clone())?;
         let input = RemoteInput {
             catalog: catalog.clone(),
-            order,
+            input_index,
             label,
             url: resolved.server,
             options,
@@ -108,7 +109,7 @@ impl RemoteInput {
             http.remark(&self.label, note);
         }
         let connections = Connections::new(primary, self.url);
-        let session = RemoteSession::new(connections, self.order, self.options);
+        let session = RemoteSession::new(connections, self.input_index, self.options);
         session.run(listing).context(self.label)
     }
 
@@ -136,7 +137,7 @@ impl RemoteInput {
             let message = "this URL is of a log, not of a CI's run; --against INPUT names a base";
             catalog.remark("no base", message);
         }
-        let mut entry = LogEntry::new(self.order, urls::label(&download.url));
+        let mut entry = LogEntry::new(self.input_index, urls::label(&download.url));
         entry.activity = LogActivity::Writing;
         if let Some(name) = download.file_name() {
             entry.job.fallback_name = Some(layout::job_name(&name).to_owned());

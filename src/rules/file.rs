@@ -203,7 +203,7 @@ impl PatternCheck {
         patterns: impl IntoIterator<Item = &'a Pattern>,
     ) -> Result<(), InvalidField> {
         for pattern in patterns {
-            if let Some(error) = pattern.fault() {
+            if let Some(error) = pattern.compile_error() {
                 let reason = format!("is not a valid pattern: {error}");
                 return Err(InvalidField { field, reason });
             }

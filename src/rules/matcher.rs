@@ -19,22 +19,22 @@ impl<'a> Matcher<'a> {
         }
     }
 
-    /// For each line of `page`, calls `visit` with the best matching rule of each class.
+    /// For each line of `block_text`, calls `visit` with the best matching rule of each class.
     pub fn best_matches(
         &mut self,
-        page: &BlockText,
-        sight: WindowReach,
+        block_text: &BlockText,
+        window_reach: WindowReach,
         mut visit: impl FnMut(&BlockLine, Match),
     ) {
         let rules = self.rules;
-        self.each_line(page, sight, |line, layers, candidates| {
-            let text = page.text_of(line);
+        self.each_line(block_text, window_reach, |line, prefix_ends, candidates| {
+            let text = block_text.text_of(line);
             let share_class =
                 |&one: &RuleId, &other: &RuleId| rules.class(one) == rules.class(other);
             for ids in candidates.chunk_by(share_class) {
                 let best = ids
                     .iter()
-                    .find_map(|&id| rules.try_peeled(id, text, layers));
+                    .find_map(|&id| rules.try_at_starts(id, text, prefix_ends));
                 if let Some(best) = best {
                     visit(line, best);
                 }
@@ -43,21 +43,21 @@ impl<'a> Matcher<'a> {
     }
 
     /// All rules that match one line, best first, except runner events and command hints. `text` includes the CI's tag.
-    pub fn all_matches(&mut self, text: &str, sight: WindowReach) -> Vec<Match> {
-        let mut matches = self.matches_on_all_tracks(text, sight);
+    pub fn all_matches(&mut self, text: &str, window_reach: WindowReach) -> Vec<Match> {
+        let mut matches = self.matches_in_all_classes(text, window_reach);
         matches.retain(|matched| self.rules.class(matched.rule) == RuleClass::Findings);
         matches
     }
 
     /// Like `all_matches`, with runner events and command hints first.
-    pub fn matches_on_all_tracks(&mut self, text: &str, sight: WindowReach) -> Vec<Match> {
+    pub fn matches_in_all_classes(&mut self, text: &str, window_reach: WindowReach) -> Vec<Match> {
         let rules = self.rules;
-        let mut page = BlockText::default();
-        page.fill_with_line(text);
+        let mut block_text = BlockText::default();
+        block_text.fill_with_line(text);
         let mut matches = Vec::new();
-        self.each_line(&page, sight, |_, layers, candidates| {
+        self.each_line(&block_text, window_reach, |_, prefix_ends, candidates| {
             for &id in candidates {
-                matches.extend(rules.try_peeled(id, text, layers));
+                matches.extend(rules.try_at_starts(id, text, prefix_ends));
             }
         });
         matches
@@ -66,33 +66,33 @@ impl<'a> Matcher<'a> {
     /// Calls `visit` with each line that some rules may match, and those rules in order.
     fn each_line(
         &mut self,
-        page: &BlockText,
-        sight: WindowReach,
+        block_text: &BlockText,
+        window_reach: WindowReach,
         mut visit: impl FnMut(&BlockLine, PrefixEnds, &[RuleId]),
     ) {
         let prefilter = self.rules.prefilter();
         let prefixes = &self.rules.wording().prefixes;
-        let windowed = self.windowed_rules(sight);
+        let windowed = self.windowed_rules(window_reach);
         prefilter.each_line(
-            page,
+            block_text,
             prefixes,
             &mut self.scratch,
-            |line, layers, candidates| {
+            |line, prefix_ends, candidates| {
                 // A long command is no error, though its options may say so: `-Werror`.
-                if !windowed.is_empty() && !is_command(page.text_of(line)) {
+                if !windowed.is_empty() && !is_command(block_text.text_of(line)) {
                     candidates.extend_from_slice(&windowed);
                 }
                 if !candidates.is_empty() {
                     candidates.sort_unstable();
                     candidates.dedup();
-                    visit(line, layers, candidates);
+                    visit(line, prefix_ends, candidates);
                 }
             },
         );
     }
 
-    fn windowed_rules(&self, sight: WindowReach) -> Vec<RuleId> {
-        let WindowReach::Within(lines) = sight else {
+    fn windowed_rules(&self, window_reach: WindowReach) -> Vec<RuleId> {
+        let WindowReach::Within(lines) = window_reach else {
             return Vec::new();
         };
         let mut ids = self.rules.windowed().to_vec();

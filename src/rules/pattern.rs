@@ -102,7 +102,7 @@ impl Pattern {
     }
 
     /// Why the pattern does not compile, in a few words. `None` if it does.
-    pub fn fault(&self) -> Option<&str> {
+    pub fn compile_error(&self) -> Option<&str> {
         let error = self.compiled(0).as_ref().err()?;
         Some(error.lines().last()?.trim_start_matches("error: "))
     }

@@ -73,31 +73,31 @@ impl Prefilter {
         }
     }
 
-    /// Calls `visit` with each line of `page` and the rules that may match it, in no order and perhaps repeated.
+    /// Calls `visit` with each line of `block_text` and the rules that may match it, in no order and perhaps repeated.
     #[inline]
     pub fn each_line(
         &self,
-        page: &BlockText,
+        block_text: &BlockText,
         prefixes: &Prefixes,
         scratch: &mut Scratch,
         mut visit: impl FnMut(&BlockLine, PrefixEnds, &mut Vec<RuleId>),
     ) {
-        let bytes = page.text().as_bytes();
+        let bytes = block_text.text().as_bytes();
         self.find_anywhere(bytes, &mut scratch.matches);
         let mut matches = scratch.matches.iter().peekable();
         let candidates = &mut scratch.candidates;
-        for line in page.lines() {
+        for line in block_text.lines() {
             candidates.clear();
             while let Some(found) = matches.next_if(|next| next.offset <= line.bytes.end) {
                 candidates.push(found.rule);
             }
-            let layers = prefixes.split(page.text_of(line));
-            for start in layers.starts() {
+            let prefix_ends = prefixes.split(block_text.text_of(line));
+            for start in prefix_ends.starts() {
                 let with_newline = &bytes[line.bytes.start + start..=line.bytes.end];
                 self.find_at_start(with_newline, candidates);
             }
             candidates.extend_from_slice(&self.untriggered);
-            visit(line, layers, candidates);
+            visit(line, prefix_ends, candidates);
         }
     }
 

@@ -167,7 +167,7 @@ pub enum RuleRole {
 
 impl RuleRole {
     /// The role of the rule's findings, if it makes any.
-    pub fn role(self) -> Option<Role> {
+    pub fn finding_role(self) -> Option<Role> {
         match self {
             Self::Error => Some(Role::Error),
             Self::Warning => Some(Role::Warning),

@@ -47,13 +47,13 @@ struct PreparedRules {
 pub struct Match {
     pub rule: RuleId,
     pub start: usize,
-    pub layers: PrefixEnds,
+    pub prefix_ends: PrefixEnds,
 }
 
 impl Match {
     /// Whether the rule matches the line without any of its prefixes.
     pub fn is_bare(self) -> bool {
-        self.start == self.layers.level
+        self.start == self.prefix_ends.level
     }
 }
 
@@ -162,18 +162,23 @@ impl Rules {
 
     /// Tries one rule on a line's tagged text.
     pub fn try_one(&self, id: RuleId, text: &str) -> Option<Match> {
-        self.try_peeled(id, text, self.wording().prefixes.split(text))
+        self.try_at_starts(id, text, self.wording().prefixes.split(text))
     }
 
-    pub(super) fn try_peeled(&self, id: RuleId, text: &str, layers: PrefixEnds) -> Option<Match> {
+    pub(super) fn try_at_starts(
+        &self,
+        id: RuleId,
+        text: &str,
+        prefix_ends: PrefixEnds,
+    ) -> Option<Match> {
         let pattern = &self.get(id).pattern;
-        let start = layers
+        let start = prefix_ends
             .starts()
             .find(|&start| pattern.matches(&text[start..]))?;
         Some(Match {
             rule: id,
             start,
-            layers,
+            prefix_ends,
         })
     }
 }

@@ -49,13 +49,13 @@ struct Digest {
 }
 
 impl Wording {
-    /// The user's wording over the built-in wording, or over `stand_ins` if there are any.
-    pub(super) fn new(users: &Definitions, stand_ins: Option<&Definitions>) -> Self {
+    /// The user's wording over the built-in wording, or over `overrides` if there are any.
+    pub(super) fn new(users: &Definitions, overrides: Option<&Definitions>) -> Self {
         let mut phrases: Vec<Phrase> = users.phrases.iter().map(Phrase::guarded).collect();
         let digest: Digest;
-        let (prefix_tables, garbled_tables) = if let Some(stand_ins) = stand_ins {
-            phrases.extend(stand_ins.phrases.iter().map(Phrase::guarded));
-            (&stand_ins.prefixes, &stand_ins.garbled)
+        let (prefix_tables, garbled_tables) = if let Some(overrides) = overrides {
+            phrases.extend(overrides.phrases.iter().map(Phrase::guarded));
+            (&overrides.prefixes, &overrides.garbled)
         } else {
             digest = serde_json::from_slice(BUILT_IN).expect("a test loads the built-in wording");
             for digested in digest.phrases {
@@ -262,18 +262,21 @@ impl<'a> PhraseFinder<'a> {
         }
     }
 
-    pub fn find(&self, page: &BlockText, mut visit: impl FnMut(FoundPhrase)) {
+    pub fn find(&self, block_text: &BlockText, mut visit: impl FnMut(FoundPhrase)) {
         let prefixes = &self.wording.prefixes;
         let mut scratch = Scratch::default();
         let mut above = "";
-        self.prefilter
-            .each_line(page, prefixes, &mut scratch, |line, layers, candidates| {
-                let whole = page.text_of(line);
+        self.prefilter.each_line(
+            block_text,
+            prefixes,
+            &mut scratch,
+            |line, prefix_ends, candidates| {
+                let whole = block_text.text_of(line);
                 candidates.sort_unstable();
                 candidates.dedup();
                 for &candidate in candidates.iter() {
                     let phrase = self.phrases[usize::from(candidate)];
-                    let mut texts = layers.starts().map(|start| &whole[start..]);
+                    let mut texts = prefix_ends.starts().map(|start| &whole[start..]);
                     if let Some(text) = texts.find(|text| phrase.matches(text)) {
                         visit(FoundPhrase {
                             phrase,
@@ -283,7 +286,8 @@ impl<'a> PhraseFinder<'a> {
                     }
                 }
                 above = whole;
-            });
+            },
+        );
     }
 }
 

@@ -59,9 +59,9 @@ pub struct LogEntry {
 
 impl LogEntry {
     /// An entry with an empty buffer to append to.
-    pub fn new(order: usize, source: String) -> Self {
+    pub fn new(input_index: usize, source: String) -> Self {
         Self {
-            input_index: order,
+            input_index,
             source,
             buffer: Buffer::spool().into(),
             xml_lines: Arc::default(),
@@ -82,7 +82,7 @@ impl LogEntry {
 /// The input given with `--against`, which the others are compared with.
 #[derive(Clone)]
 pub struct BaseInput {
-    pub order: usize,
+    pub input_index: usize,
     pub name: String,
 }
 
@@ -90,7 +90,7 @@ pub struct BaseInput {
 #[derive(Clone, Default)]
 pub struct CatalogContents {
     pub entries: Vec<Arc<LogEntry>>,
-    pub against: Option<BaseInput>,
+    pub base_input: Option<BaseInput>,
     pub problems: Vec<Problem>,
     /// How many sources may still add something.
     pub running_sources: usize,
@@ -183,17 +183,17 @@ impl Catalog {
         });
     }
 
-    /// Runs `source` on a new thread. An error or a panic there becomes `CatalogContents::fatal`. `orders` are the positions
+    /// Runs `source` on a new thread. An error or a panic there becomes `CatalogContents::fatal`. `input_indexes` are the positions
     /// of its inputs, whose logs are closed after a panic.
     pub fn spawn_source(
         self: &Arc<Self>,
-        orders: Vec<usize>,
+        input_indexes: Vec<usize>,
         source: impl FnOnce(&Arc<Self>) -> Result<()> + Send + 'static,
     ) {
         self.change(|contents| contents.running_sources += 1);
         let running = RunningSource {
             catalog: self.clone(),
-            orders,
+            input_indexes,
             result: None,
         };
         let thread = std::thread::Builder::new().name(SOURCE_THREAD.into());
@@ -251,7 +251,7 @@ impl Catalog {
 /// A guard that tells the catalog when a source has ended, even by a panic.
 struct RunningSource {
     catalog: Arc<Catalog>,
-    orders: Vec<usize>,
+    input_indexes: Vec<usize>,
     /// `None` unless the source returned.
     result: Option<Result<()>>,
 }
@@ -274,9 +274,9 @@ impl RunningSource {
     }
 
     fn finish_own_entries(&self, contents: &mut CatalogContents) {
-        let orders: HashSet<_> = self.orders.iter().collect();
+        let input_indexes: HashSet<_> = self.input_indexes.iter().collect();
         for entry in &mut contents.entries {
-            if orders.contains(&entry.input_index) {
+            if input_indexes.contains(&entry.input_index) {
                 Arc::make_mut(entry).finish();
             }
         }
@@ -322,10 +322,10 @@ mod tests {
         contents
     }
 
-    fn being_written(order: usize) -> LogEntry {
+    fn being_written(input_index: usize) -> LogEntry {
         LogEntry {
             activity: LogActivity::Writing,
-            ..LogEntry::new(order, "build.log".into())
+            ..LogEntry::new(input_index, "build.log".into())
         }
     }
 

@@ -138,9 +138,9 @@ fn as_file(entry: DirEntry) -> Option<Result<PathBuf, LeftOut>> {
 }
 
 /// Adds the logs in a file or a folder to the catalog.
-pub fn load(catalog: &Catalog, order: usize, path: &Path, limits: Limits) -> Result<()> {
+pub fn load(catalog: &Catalog, input_index: usize, path: &Path, limits: Limits) -> Result<()> {
     let mut unpacker = Unpacker::new(catalog, limits);
-    let entry = LogEntry::new(order, label(path));
+    let entry = LogEntry::new(input_index, label(path));
     if !path.is_dir() {
         let buffer = Buffer::of_file(path).map_err(|error| unreadable(path, &error))?;
         return unpacker.read_file(entry, buffer.into());

@@ -28,9 +28,9 @@ const POLL_INTERVAL: Duration = Duration::from_millis(250);
 /// The pause between polls, so that many small writes are copied together.
 const DEBOUNCE: Duration = Duration::from_millis(2);
 
-pub fn follow(catalog: &Catalog, order: usize, path: &Path, limits: Limits) -> Result<()> {
+pub fn follow(catalog: &Catalog, input_index: usize, path: &Path, limits: Limits) -> Result<()> {
     let mut waiter = ChangeWaiter::new();
-    let mut follower = Follower::new(catalog, order, path);
+    let mut follower = Follower::new(catalog, input_index, path);
     let mut last_listed: Option<Instant> = None;
     catalog.change(|contents| contents.current_task = Some(format!("waiting for {}", label(path))));
 
@@ -46,7 +46,7 @@ pub fn follow(catalog: &Catalog, order: usize, path: &Path, limits: Limits) -> R
             }
         } else if follower.files.is_empty() && path.is_file() {
             if unpack::is_packed(&read_head(path)) {
-                return files::load(catalog, order, path, limits);
+                return files::load(catalog, input_index, path, limits);
             }
             follower.files.insert(path.to_owned(), None);
         }
@@ -67,7 +67,7 @@ pub fn follow(catalog: &Catalog, order: usize, path: &Path, limits: Limits) -> R
 
 struct Follower<'a> {
     catalog: &'a Catalog,
-    order: usize,
+    input_index: usize,
     /// The file or the folder that the user named.
     root: &'a Path,
     /// The value is `None` until the file is recognised as a log.
@@ -78,10 +78,10 @@ struct Follower<'a> {
 }
 
 impl<'a> Follower<'a> {
-    fn new(catalog: &'a Catalog, order: usize, root: &'a Path) -> Self {
+    fn new(catalog: &'a Catalog, input_index: usize, root: &'a Path) -> Self {
         Self {
             catalog,
-            order,
+            input_index,
             root,
             files: BTreeMap::new(),
             rotated_away: HashSet::new(),
@@ -206,7 +206,7 @@ impl<'a> Follower<'a> {
             run: Some(run_facts),
             job,
             activity: LogActivity::Writing,
-            ..LogEntry::new(self.order, label(path))
+            ..LogEntry::new(self.input_index, label(path))
         };
         self.catalog.change(|contents| contents.current_task = None);
         let buffer = entry.buffer.clone();

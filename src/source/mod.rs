@@ -53,39 +53,44 @@ pub struct SourceOptions {
     pub passing: FetchPassing,
 }
 
-pub fn read_stdin(catalog: &Arc<Catalog>, order: usize, options: SourceOptions) {
+pub fn read_stdin(catalog: &Arc<Catalog>, input_index: usize, options: SourceOptions) {
     let open = || Ok(std::io::stdin());
-    spawn_stream_reader(catalog, order, STANDARD_INPUT.into(), options, open);
+    spawn_stream_reader(catalog, input_index, STANDARD_INPUT.into(), options, open);
 }
 
 /// Reads a named pipe or a device.
-pub fn read_stream(catalog: &Arc<Catalog>, order: usize, path: PathBuf, options: SourceOptions) {
+pub fn read_stream(
+    catalog: &Arc<Catalog>,
+    input_index: usize,
+    path: PathBuf,
+    options: SourceOptions,
+) {
     let name = label(&path);
     let open = move || files::open_stream(&path, options.follow);
-    spawn_stream_reader(catalog, order, name, options, open);
+    spawn_stream_reader(catalog, input_index, name, options, open);
 }
 
 /// Reads a file's contents from memory, on this thread.
-pub fn read_bytes(catalog: &Catalog, order: usize, name: &str, bytes: &[u8]) -> Result<()> {
-    let entry = LogEntry::new(order, name.to_owned());
+pub fn read_bytes(catalog: &Catalog, input_index: usize, name: &str, bytes: &[u8]) -> Result<()> {
+    let entry = LogEntry::new(input_index, name.to_owned());
     let buffer = entry.buffer.clone();
     buffer.append(bytes)?;
     buffer.close();
     unpack::Unpacker::new(catalog, Limits::default()).read_file(entry, buffer)
 }
 
-pub fn follow_path(catalog: &Arc<Catalog>, order: usize, path: PathBuf, limits: Limits) {
-    catalog.spawn_source(vec![order], move |catalog| {
-        follow::follow(catalog, order, &path, limits)
+pub fn follow_path(catalog: &Arc<Catalog>, input_index: usize, path: PathBuf, limits: Limits) {
+    catalog.spawn_source(vec![input_index], move |catalog| {
+        follow::follow(catalog, input_index, &path, limits)
     });
 }
 
 /// Reads files and folders on one thread. Each path comes with its position among the inputs.
 pub fn read_files(catalog: &Arc<Catalog>, paths: Vec<(usize, PathBuf)>, limits: Limits) {
-    let orders = paths.iter().map(|(order, _)| *order).collect();
-    catalog.spawn_source(orders, move |catalog| {
-        for (order, path) in paths {
-            files::load(catalog, order, &path, limits)?;
+    let input_indexes = paths.iter().map(|(input_index, _)| *input_index).collect();
+    catalog.spawn_source(input_indexes, move |catalog| {
+        for (input_index, path) in paths {
+            files::load(catalog, input_index, &path, limits)?;
         }
         Ok(())
     });
@@ -101,15 +106,15 @@ pub fn can_be_followed(path: &Path) -> Result<bool> {
 
 fn spawn_stream_reader<R: Read>(
     catalog: &Arc<Catalog>,
-    order: usize,
+    input_index: usize,
     name: String,
     options: SourceOptions,
     open: impl FnOnce() -> Result<R> + Send + 'static,
 ) {
-    catalog.spawn_source(vec![order], move |catalog| {
+    catalog.spawn_source(vec![input_index], move |catalog| {
         let entry = LogEntry {
             activity: LogActivity::Writing,
-            ..LogEntry::new(order, name)
+            ..LogEntry::new(input_index, name)
         };
         unpack::Unpacker::new(catalog, options.limits).stream(entry, &mut open()?)
     });

@@ -312,14 +312,14 @@ impl RunStore {
 
     /// Deletes the oldest runs that exceed a limit. Runs of another directory are kept as long as that directory
     /// exists.
-    fn prune(&self, newest: &RunRecord, keep: Retention) -> io::Result<()> {
+    fn prune(&self, newest: &RunRecord, retention: Retention) -> io::Result<()> {
         let mut same_directory = Vec::new();
         let mut other_directories = Vec::new();
         let mut runs_of_command = 0;
         for run in self.runs().into_iter().rev() {
             let is_of_command = run.record.is_of_same_command(newest);
             runs_of_command += usize::from(is_of_command);
-            if is_of_command && runs_of_command > keep.runs {
+            if is_of_command && runs_of_command > retention.runs {
                 run.delete()?;
             } else if run.record.directory == newest.directory {
                 same_directory.push(run);
@@ -327,7 +327,7 @@ impl RunStore {
                 other_directories.push(run);
             }
         }
-        for run in past_limits(&same_directory, keep.bytes) {
+        for run in past_limits(&same_directory, retention.bytes) {
             run.delete()?;
         }
 
@@ -345,7 +345,7 @@ impl RunStore {
 /// Writes one run into the store. If it is dropped before `finish`, the run is removed.
 pub struct Recorder {
     store: RunStore,
-    keep: Retention,
+    retention: Retention,
     log: File,
     written: u64,
     /// Why the log could not be kept, if so.
@@ -354,7 +354,7 @@ pub struct Recorder {
 }
 
 impl Recorder {
-    pub fn start(store: RunStore, keep: Retention) -> io::Result<Self> {
+    pub fn start(store: RunStore, retention: Retention) -> io::Result<Self> {
         create_private_folder(&store.folder)?;
         store.sweep();
         let folder = create_private_temporary_folder(&store.folder, ".writing-")?;
@@ -362,7 +362,7 @@ impl Recorder {
         log.lock()?;
         Ok(Self {
             store,
-            keep,
+            retention,
             log,
             written: 0,
             log_lost: None,
@@ -383,7 +383,7 @@ impl Recorder {
 
     fn append(&mut self, bytes: &[u8]) -> io::Result<()> {
         self.written += bytes.len() as u64;
-        if self.written > self.keep.bytes {
+        if self.written > self.retention.bytes {
             return Err(io::Error::other("it is larger than --keep-size"));
         }
         self.log.write_all(bytes)
@@ -403,7 +403,7 @@ impl Recorder {
         drop(self.log);
         fs::rename(self.folder.path(), self.store.folder.join(name))?;
         // The run is stored by now, and the next run prunes again.
-        let _ = self.store.prune(&record, self.keep);
+        let _ = self.store.prune(&record, self.retention);
         Ok(record)
     }
 }

@@ -24,10 +24,10 @@ pub fn sanitized(text: &str) -> Cow<'_, str> {
     if !text.contains(is_hidden) {
         return text.into();
     }
-    text.chars().map(inert_character).collect()
+    text.chars().map(sanitized_character).collect()
 }
 
-fn inert_character(character: char) -> char {
+fn sanitized_character(character: char) -> char {
     if !is_hidden(character) {
         character
     } else if character.is_whitespace() {

@@ -103,7 +103,7 @@ pub fn read(
     let Some(mut lines) = extent::read(neighbours, headline, test_context, rule, wording) else {
         return ReadOutcome::Declined;
     };
-    let Some(role) = rule.role.role() else {
+    let Some(role) = rule.role.finding_role() else {
         return ReadOutcome::Nothing;
     };
 

@@ -187,12 +187,12 @@ fn drop_blank_end(lines: &mut Vec<LogLine>) {
 fn lines_above(
     neighbours: &mut Neighbours,
     headline: LinePart,
-    reach: &ExtentSpec,
+    extent: &ExtentSpec,
 ) -> Vec<LogLine> {
     // Collected nearest first, and reversed at the end.
     let mut lines: Vec<LogLine> = Vec::new();
     let mut top = headline;
-    while let Some(before) = &reach.before
+    while let Some(before) = &extent.before
         && lines.len() < MOST_BEFORE
         && let Some(line) = neighbours.above(top)
         && before.matches(&line.text)
@@ -200,11 +200,11 @@ fn lines_above(
         top = line.at;
         lines.push(line);
     }
-    if let Some(from) = &reach.from {
+    if let Some(from) = &extent.from {
         lines.extend(lines_up_to(neighbours, top, from).unwrap_or_default());
     }
     // Source that is quoted at the top belongs to the diagnostic before.
-    while reach.snippet && lines.last().is_some_and(|line| has_gutter(&line.text)) {
+    while extent.snippet && lines.last().is_some_and(|line| has_gutter(&line.text)) {
         lines.pop();
     }
     drop_blank_end(&mut lines);
@@ -237,7 +237,7 @@ fn lines_below(
     rule: &Rule,
     wording: &Wording,
 ) -> Vec<LogLine> {
-    let reach = &rule.extent;
+    let extent = &rule.extent;
     let depth = indent(&headline.text);
     let mut body = BodyLines::new(rule);
     let mut bottom = headline.at;
@@ -246,28 +246,28 @@ fn lines_below(
     let mut has_message = false;
     let mut has_stack = false;
     while !has_ended
-        && body.lines_read() < reach.limit
+        && body.lines_read() < extent.limit
         && let Some(line) = neighbours.below(bottom)
     {
-        if has_match(&reach.until, &line.text) {
+        if has_match(&extent.until, &line.text) {
             has_ended = true;
             break;
         }
-        has_ended = has_match(&reach.through, &line.text);
+        has_ended = has_match(&extent.through, &line.text);
         blanks = if line.text.is_empty() { blanks + 1 } else { 0 };
-        let belongs = if has_ended || reach.takes_all() {
+        let belongs = if has_ended || extent.takes_all() {
             true
         } else if line.text.is_empty() {
-            blanks <= reach.gap
+            blanks <= extent.gap
         } else {
             let awaits_stack = has_message && !has_stack;
             has_form_of_body(neighbours, &line, depth, rule, wording)
-                || (awaits_stack && leads_to_stack(neighbours, &line, reach, wording))
+                || (awaits_stack && leads_to_stack(neighbours, &line, extent, wording))
         };
         if !belongs {
             break;
         }
-        if reach.to_stack && !has_stack {
+        if extent.to_stack && !has_stack {
             has_message |= rule.needs.is_none() || has_match(&rule.needs, &line.text);
             has_stack = wording.is_frame(&line.text);
         }
@@ -275,7 +275,7 @@ fn lines_below(
         body.push(line);
     }
 
-    let mut lines = if reach.takes_all() && !has_ended && body.is_long() {
+    let mut lines = if extent.takes_all() && !has_ended && body.is_long() {
         body.into_trusted_lines()
     } else {
         body.into_lines()
@@ -292,24 +292,24 @@ fn has_form_of_body(
     rule: &Rule,
     wording: &Wording,
 ) -> bool {
-    let reach = &rule.extent;
-    if reach.indented && indent(&line.text) > depth {
+    let extent = &rule.extent;
+    if extent.indented && indent(&line.text) > depth {
         return true;
     }
-    if has_match(&reach.body, &line.text) {
+    if has_match(&extent.body, &line.text) {
         return true;
     }
     if rule.role == RuleRole::Error && wording.continues_trace(&line.text) {
         return true;
     }
-    reach.snippet && is_snippet(neighbours, line)
+    extent.snippet && is_snippet(neighbours, line)
 }
 
 /// Whether a stack frame soon follows a line, before the finding's `until`.
 fn leads_to_stack(
     neighbours: &mut Neighbours,
     line: &LogLine,
-    reach: &ExtentSpec,
+    extent: &ExtentSpec,
     wording: &Wording,
 ) -> bool {
     let mut at = line.at;
@@ -317,7 +317,7 @@ fn leads_to_stack(
         let Some(next) = neighbours.below(at) else {
             return false;
         };
-        if has_match(&reach.until, &next.text) {
+        if has_match(&extent.until, &next.text) {
             return false;
         }
         if wording.is_frame(&next.text) {

@@ -112,11 +112,11 @@ impl Neighbours<'_, '_> {
             return None;
         }
         let text = without_margin(self.lines.get(log, at), self.prefixes, self.margin);
-        let layers = self.prefixes.split(text);
+        let prefix_ends = self.prefixes.split(text);
         let start = if self.keeps_level {
-            layers.prefix
+            prefix_ends.prefix
         } else {
-            layers.level
+            prefix_ends.level
         };
         let text = text[start..].trim_end().to_owned();
         Some(LogLine { at, text })

@@ -148,9 +148,9 @@ pub fn has_specific_rule(text: &str, rules: &Rules) -> bool {
 /// The rules that match a line, in the order in which they are tried.
 pub fn matching_rules<'a>(
     text: &str,
-    sight: WindowReach,
+    window_reach: WindowReach,
     rules: &'a Rules,
 ) -> impl Iterator<Item = &'a Rule> + use<'a> {
-    let matches = Matcher::new(rules).all_matches(text, sight);
+    let matches = Matcher::new(rules).all_matches(text, window_reach);
     matches.into_iter().map(|matched| rules.get(matched.rule))
 }

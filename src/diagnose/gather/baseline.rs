@@ -38,11 +38,11 @@ impl Baseline {
         extractor: &mut Extractor,
         linker: &mut TestLinker,
     ) {
-        let meaning = rules.get(hit.rule).role;
-        if meaning.role().is_none() || extractor.covers(hit) {
+        let rule_role = rules.get(hit.rule).role;
+        if rule_role.finding_role().is_none() || extractor.covers(hit) {
             return;
         }
-        if meaning == RuleRole::Warning {
+        if rule_role == RuleRole::Warning {
             return extractor.skip_warning(hit);
         }
         let Some(mut candidate) = extractor.read_in(hit, linker.test_context(hit)) else {

@@ -133,7 +133,7 @@ impl<'a> Gatherer<'a> {
         if rule.role == RuleRole::Passed {
             return self.add_pass(hit, rule);
         }
-        let Some(role) = rule.role.role() else {
+        let Some(role) = rule.role.finding_role() else {
             return;
         };
         if role != Role::Warning && self.linker.is_from_passed_test(hit) {

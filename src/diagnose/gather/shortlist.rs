@@ -257,7 +257,7 @@ impl Shortlist {
             let position = *positions.entry(entry.finding_id).or_insert(best.len());
             if position == best.len() {
                 best.push(entry);
-            } else if entry.standing() > best[position].standing() {
+            } else if entry.rank_key() > best[position].rank_key() {
                 best[position] = entry;
             }
         }
@@ -275,7 +275,7 @@ impl Shortlist {
 }
 
 impl Shortlisted {
-    fn standing(&self) -> (Tier, i32) {
+    fn rank_key(&self) -> (Tier, i32) {
         self.candidate.finding.score.rank_key()
     }
 

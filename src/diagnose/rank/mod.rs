@@ -159,8 +159,8 @@ fn drop_warnings_made_errors(scored: &mut Vec<Scored>) {
 }
 
 fn order_key(finding: &Finding) -> impl Ord + use<> {
-    let standing = Reverse(finding.score.rank_key());
-    (finding.role, standing, finding.extent.log, finding.line)
+    let rank_key = Reverse(finding.score.rank_key());
+    (finding.role, rank_key, finding.extent.log, finding.line)
 }
 
 /// Makes the best error the cause if it is good enough, or else the last output. The cause is left first.

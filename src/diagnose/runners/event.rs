@@ -94,18 +94,18 @@ impl<'job> RunnerEvent<'_, 'job> {
     ///
     /// Both are suspended inside a quoted run, from a line that matches `from` through one that matches `through`.
     pub fn last_line(&mut self) -> Option<u64> {
-        let reach = &self.rule.extent;
-        if reach.body.is_none() && reach.until.is_none() {
+        let extent = &self.rule.extent;
+        if extent.body.is_none() && extent.until.is_none() {
             return None;
         }
         let mut last = self.line();
         let mut has_ended = false;
         let mut is_in_run = false;
         self.walk_below(|line, text| {
-            is_in_run = is_in_run || has_match(&reach.from, text);
-            let is_body = reach.body.as_ref().is_none_or(|body| body.matches(text));
-            has_ended = !is_in_run && (!is_body || has_match(&reach.until, text));
-            is_in_run = is_in_run && !has_match(&reach.through, text);
+            is_in_run = is_in_run || has_match(&extent.from, text);
+            let is_body = extent.body.as_ref().is_none_or(|body| body.matches(text));
+            has_ended = !is_in_run && (!is_body || has_match(&extent.until, text));
+            is_in_run = is_in_run && !has_match(&extent.through, text);
             if !has_ended {
                 last = line;
             }
@@ -149,8 +149,8 @@ impl<'job> EventText<'job> {
     pub fn groups_of(&mut self, hit: JobHit) -> Groups<'job> {
         let rule = self.rules.get(hit.rule);
         let text = self.lines.get(hit.at.log, hit.line_part());
-        let layers = self.rules.wording().prefixes.split(text);
-        let of_pattern = layers
+        let prefix_ends = self.rules.wording().prefixes.split(text);
+        let of_pattern = prefix_ends
             .starts()
             .find_map(|start| rule.pattern.groups(&text[start..]));
         let mut groups = of_pattern.unwrap_or_default();

@@ -317,8 +317,8 @@ impl RunnerResults {
     }
 
     pub(super) fn note_failure(&mut self, stream: Stream, test: TestIndex) {
-        let stream_summaries = self.stream_summaries.entry(stream).or_default();
-        stream_summaries.first_failed.get_or_insert(test);
+        let summary = self.stream_summaries.entry(stream).or_default();
+        summary.first_failed.get_or_insert(test);
     }
 
     /// Counts an inner runner's failures as passes, once its wrapper has retried the test with success.

@@ -12,27 +12,27 @@ use crate::provider::names;
 pub fn one_run(logs: Vec<LogRuns>) -> Run {
     let names = distinct_names(&logs);
     let mut run = without_jobs(&logs, &names);
-    let mut parts_by_folder: BTreeMap<String, Vec<JobPart>> = BTreeMap::new();
+    let mut steps_by_folder: BTreeMap<String, Vec<StepAsJob>> = BTreeMap::new();
     let mut starts = Vec::new();
     let mut commit_in_logs = None;
     for (log, name) in logs.into_iter().zip(names) {
-        let part = log.entry.job.part.clone();
-        // A part's file is named after a step, not a job.
-        let job_name = if part.is_some() { "" } else { &name };
+        let step_log = log.entry.job.step_log.clone();
+        // A step's log is named after a step, not a job.
+        let job_name = if step_log.is_some() { "" } else { &name };
         let mut in_log = log.into_run(job_name);
         commit_in_logs = commit_in_logs.or(in_log.commit);
         starts.extend(in_log.started);
-        if let Some(part) = part {
+        if let Some(step_log) = step_log {
             let job = in_log.jobs.swap_remove(0);
-            let parts = parts_by_folder.entry(part.job.clone()).or_default();
-            parts.push(JobPart { part, job });
+            let steps = steps_by_folder.entry(step_log.job.clone()).or_default();
+            steps.push(StepAsJob { step_log, job });
         } else {
             run.jobs.append(&mut in_log.jobs);
         }
     }
-    for (folder, mut parts) in parts_by_folder {
-        parts.sort_by_key(|of_job| of_job.part.number);
-        let mut job = join_parts(parts);
+    for (folder, mut steps) in steps_by_folder {
+        steps.sort_by_key(|step| step.step_log.number);
+        let mut job = join_steps(steps);
         if job.name.is_empty() {
             job.name = folder;
         }
@@ -91,25 +91,25 @@ fn is_of_library(run: &Run, commit: &str) -> bool {
 }
 
 /// The log of one step, read as if it were a job.
-struct JobPart {
-    part: StepLog,
+struct StepAsJob {
+    step_log: StepLog,
     job: Job,
 }
 
 /// Makes one job from the logs of its steps, which are in order.
-fn join_parts(parts: Vec<JobPart>) -> Job {
-    let is_complete = parts
+fn join_steps(steps: Vec<StepAsJob>) -> Job {
+    let is_complete = steps
         .last()
-        .is_some_and(|last| names::is_last_step(&last.part.step));
+        .is_some_and(|last| names::is_last_step(&last.step_log.step));
     let mut whole = Job::default();
     let mut verdict = None;
-    if let Some(first) = parts.first() {
+    if let Some(first) = steps.first() {
         whole.log = first.job.log;
         whole.started = first.job.started;
         whole.may_fail = first.job.may_fail;
-        verdict = first.part.verdict;
+        verdict = first.step_log.verdict;
     }
-    for JobPart { part, mut job } in parts {
+    for StepAsJob { step_log, mut job } in steps {
         if whole.name.is_empty() {
             whole.name.clone_from(&job.name);
         }
@@ -118,7 +118,7 @@ fn join_parts(parts: Vec<JobPart>) -> Job {
         }
         whole.termination = whole.termination.or(job.termination.take());
         whole.checkouts.append(&mut job.checkouts);
-        let mut step = part_as_step(part.step, job);
+        let mut step = job_as_step(step_log.step, job);
         if is_complete && step.status == Status::Unknown {
             step.status = Status::Passed;
         }
@@ -150,21 +150,21 @@ fn inferred_status(steps: &[Step], is_complete: bool) -> Status {
     }
 }
 
-fn part_as_step(name: String, mut part: Job) -> Step {
-    let header = part.steps.first().map_or(0, |step| step.header);
-    // A part's only step is the part itself.
-    if part.steps.len() == 1 {
-        part.steps.clear();
+fn job_as_step(name: String, mut job: Job) -> Step {
+    let header = job.steps.first().map_or(0, |step| step.header);
+    // A single step in a step's log is that step itself.
+    if job.steps.len() == 1 {
+        job.steps.clear();
     }
     Step {
         name,
-        status: part.status,
-        started: part.started,
-        seconds: part.seconds,
-        span: part.spans.first().copied(),
+        status: job.status,
+        started: job.started,
+        seconds: job.seconds,
+        span: job.spans.first().copied(),
         header,
         yields: false,
-        steps: part.steps,
+        steps: job.steps,
     }
 }
 

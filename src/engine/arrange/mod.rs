@@ -69,7 +69,7 @@ pub struct Arranged {
 
 struct OrderedRun {
     /// The position of its input among the arguments.
-    order: usize,
+    input_index: usize,
     run: Run,
 }
 
@@ -86,10 +86,10 @@ struct LogsByRun<'a> {
 /// Arranges all logs, with the base's runs first. `forced` is the grouping that the user chose.
 pub fn with_base(
     mut logs: Vec<LogRuns>,
-    against: Option<&BaseInput>,
+    base_input: Option<&BaseInput>,
     forced: Option<Grouping>,
 ) -> Arranged {
-    let mut runs = take_base(&mut logs, against, forced);
+    let mut runs = take_base(&mut logs, base_input, forced);
     let own = arrange(logs, forced);
     if let Some(newest) = own.runs.last() {
         line_up_base(&mut runs, newest);
@@ -122,7 +122,7 @@ fn arrange(mut logs: Vec<LogRuns>, forced: Option<Grouping>) -> Arranged {
         runs.push(as_one_run(loose));
     }
 
-    runs.sort_by_key(|ordered| ordered.order);
+    runs.sort_by_key(|ordered| ordered.input_index);
     let mut runs: Vec<Run> = runs.into_iter().map(|ordered| ordered.run).collect();
     put_oldest_first(&mut runs);
     number_by_names(&mut runs);
@@ -137,10 +137,10 @@ fn group(mut logs: Vec<LogRuns<'_>>) -> LogsByRun<'_> {
     let mut groups = LogsByRun::default();
     let mut positions = HashMap::new();
     for log in logs {
-        let order = log.entry.input_index;
+        let input_index = log.entry.input_index;
         if log.runs.len() > 1 {
             for run in log.runs {
-                groups.runs.push(OrderedRun { order, run });
+                groups.runs.push(OrderedRun { input_index, run });
             }
         } else if let Some(run) = &log.entry.run {
             let position = *positions.entry(&run.key).or_insert(groups.by_run.len());
@@ -157,7 +157,7 @@ fn group(mut logs: Vec<LogRuns<'_>>) -> LogsByRun<'_> {
 
 fn as_one_run(logs: Vec<LogRuns>) -> OrderedRun {
     OrderedRun {
-        order: logs[0].entry.input_index,
+        input_index: logs[0].entry.input_index,
         run: one_run(logs),
     }
 }
@@ -168,10 +168,10 @@ fn as_reruns(logs: Vec<LogRuns>) -> Vec<OrderedRun> {
     let job_name = shared_job_name(logs[0].file_name(), &names).to_owned();
     let mut runs = Vec::new();
     for (log, name) in logs.into_iter().zip(names) {
-        let order = log.entry.input_index;
+        let input_index = log.entry.input_index;
         let mut run = log.into_run(&job_name);
         run.name = name;
-        runs.push(OrderedRun { order, run });
+        runs.push(OrderedRun { input_index, run });
     }
     runs
 }
@@ -249,15 +249,15 @@ fn number_by_names(runs: &mut [Run]) {
 /// Takes the base's logs out of `logs`, and returns its runs.
 fn take_base(
     logs: &mut Vec<LogRuns>,
-    against: Option<&BaseInput>,
+    base_input: Option<&BaseInput>,
     grouping: Option<Grouping>,
 ) -> Vec<Run> {
-    let is_of_base = |log: &mut LogRuns| base_name_of(log.entry, against).is_some();
+    let is_of_base = |log: &mut LogRuns| base_name_of(log.entry, base_input).is_some();
     let of_base: Vec<LogRuns> = logs.extract_if(.., is_of_base).collect();
 
     let name = of_base
         .first()
-        .and_then(|log| base_name_of(log.entry, against));
+        .and_then(|log| base_name_of(log.entry, base_input));
     let mut runs = arrange(of_base, grouping).runs;
     for run in &mut runs {
         run.base = name.map(str::to_owned);
@@ -266,9 +266,9 @@ fn take_base(
 }
 
 /// The name of the base, if the log belongs to one.
-fn base_name_of<'a>(entry: &'a LogEntry, against: Option<&'a BaseInput>) -> Option<&'a str> {
-    match against {
-        Some(against) if against.order == entry.input_index => Some(&against.name),
+fn base_name_of<'a>(entry: &'a LogEntry, base_input: Option<&'a BaseInput>) -> Option<&'a str> {
+    match base_input {
+        Some(base_input) if base_input.input_index == entry.input_index => Some(&base_input.name),
         _ => entry.run.as_ref()?.base.as_deref(),
     }
 }
@@ -351,7 +351,7 @@ fn is_known_as_job(log: &LogRuns) -> bool {
 /// Whether the entry has text, and its source does not say which job or step that belongs to.
 fn is_plain_file(log: &LogRuns) -> bool {
     let entry = log.entry;
-    entry.job.part.is_none() && entry.job.name.is_none() && !entry.stub
+    entry.job.step_log.is_none() && entry.job.name.is_none() && !entry.stub
 }
 
 fn all_name_one_job(logs: &[LogRuns]) -> bool {

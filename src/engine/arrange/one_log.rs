@@ -30,7 +30,7 @@ pub fn runs_in_log(log: LogId, entry: &LogEntry, mut runs: Vec<Run>, lines: u64)
         }];
     }
     if let [run] = &mut runs[..] {
-        give_branches_their_lines(&entry.job.owners, &mut run.jobs);
+        give_branches_their_lines(&entry.job.branch_starts, &mut run.jobs);
         complete(&mut run.jobs[0], &entry.job);
         for job in &mut run.jobs {
             job.may_fail = entry.job.may_fail;
@@ -84,8 +84,8 @@ fn complete(job: &mut Job, facts: &JobFacts) {
 }
 
 /// The first job, the pipeline, keeps the lines that no parallel branch printed.
-fn give_branches_their_lines(owners: &[BranchStart], jobs: &mut [Job]) {
-    if owners.is_empty() {
+fn give_branches_their_lines(branch_starts: &[BranchStart], jobs: &mut [Job]) {
+    if branch_starts.is_empty() {
         return;
     }
     let Some(&whole) = jobs[0].spans.first() else {
@@ -99,16 +99,16 @@ fn give_branches_their_lines(owners: &[BranchStart], jobs: &mut [Job]) {
 
     let mut first = 1;
     let mut position = 0;
-    for owner in owners {
-        let last = owner.line.saturating_sub(1).min(whole.last);
+    for start in branch_starts {
+        let last = start.line.saturating_sub(1).min(whole.last);
         let span = Span {
             first,
             last,
             ..whole
         };
         give_lines(&mut jobs[position], span);
-        first = owner.line;
-        let branch = owner.branch.as_ref().and_then(|name| positions.get(name));
+        first = start.line;
+        let branch = start.branch.as_ref().and_then(|name| positions.get(name));
         position = branch.copied().unwrap_or(0);
     }
     give_lines(&mut jobs[position], Span { first, ..whole });

@@ -103,17 +103,17 @@ impl Project {
     /// The runs of one job, oldest first, and that of its base.
     pub fn report(self, base: Option<&Build>, builds: &[Build]) -> Report {
         let catalog = Catalog::default();
-        for (order, build) in builds.iter().chain(base).enumerate() {
-            let entry = LogEntry::new(order, format!("build-{order}.log"));
+        for (input_index, build) in builds.iter().chain(base).enumerate() {
+            let entry = LogEntry::new(input_index, format!("build-{input_index}.log"));
             entry.buffer.append(self.log(build).as_bytes()).unwrap();
             catalog.finish(catalog.add(entry));
         }
         if base.is_some() {
-            let against = BaseInput {
-                order: builds.len(),
+            let base_input = BaseInput {
+                input_index: builds.len(),
                 name: "main".into(),
             };
-            catalog.change(|contents| contents.against = Some(against));
+            catalog.change(|contents| contents.base_input = Some(base_input));
         }
         engine(None).finish(&catalog).unwrap()
     }

@@ -124,7 +124,7 @@ impl Envelope {
     }
 
     /// A faster `open` for a line that holds no control character.
-    pub fn open_plain<'a>(&self, raw: &'a str) -> UnwrappedLine<'a> {
+    pub fn unwrap_plain_line<'a>(&self, raw: &'a str) -> UnwrappedLine<'a> {
         let body = self.ci.without_stamp(raw.as_bytes());
         self.take_off_wrappings(Cow::Borrowed(body))
     }

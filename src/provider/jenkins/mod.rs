@@ -128,7 +128,7 @@ impl JenkinsReader {
 
     fn close_block(&mut self, line: &ProviderLine) {
         if self.blocks.pop() == Some(BlockKind::Stage) {
-            self.steps.end_innermost(line.edge());
+            self.steps.end_innermost(line.line_and_time());
         }
     }
 
@@ -156,7 +156,7 @@ impl JenkinsReader {
         {
             step.name = tidy_name(name);
             step.status = Status::Failed;
-            self.steps.end(0, line.edge());
+            self.steps.end(0, line.line_and_time());
         }
     }
 

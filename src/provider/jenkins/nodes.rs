@@ -50,7 +50,7 @@ impl FlowNode {
 #[derive(Default)]
 struct FlowGraph {
     branches: HashMap<String, Option<String>>,
-    owners: Vec<BranchStart>,
+    branch_starts: Vec<BranchStart>,
 }
 
 impl FlowGraph {
@@ -68,10 +68,13 @@ impl FlowGraph {
         self.branches.get(id)?.clone()
     }
 
-    fn set_owner(&mut self, line: u64, branch: Option<String>) {
-        let current = self.owners.last().and_then(|owner| owner.branch.as_ref());
+    fn set_branch(&mut self, line: u64, branch: Option<String>) {
+        let current = self
+            .branch_starts
+            .last()
+            .and_then(|start| start.branch.as_ref());
         if current != branch.as_ref() {
-            self.owners.push(BranchStart { line, branch });
+            self.branch_starts.push(BranchStart { line, branch });
         }
     }
 }
@@ -106,10 +109,10 @@ pub fn from_disk(lines: impl Iterator<Item = Vec<u8>>, index: &str) -> Vec<Branc
         } else {
             printing_node.and_then(|id| flow.branch_of(id))
         };
-        flow.set_owner(number, branch);
+        flow.set_branch(number, branch);
         offset += raw.len() as u64 + 1;
     }
-    flow.owners
+    flow.branch_starts
 }
 
 /// The label in `[Pipeline] { (LABEL)`.
@@ -140,9 +143,9 @@ pub fn from_html(lines: impl Iterator<Item = String>) -> Vec<BranchStart> {
         } else if let Some(captures) = output_tag.captures(&line) {
             branch = flow.branch_of(&captures[1]);
         }
-        flow.set_owner(number, branch.clone());
+        flow.set_branch(number, branch.clone());
     }
-    flow.owners
+    flow.branch_starts
 }
 
 fn attribute(tag: &str, name: &str) -> Option<String> {

@@ -16,27 +16,27 @@ const BUILD_FILES: [&str; 2] = [INDEX_FILE, "build.xml"];
 const UNNAMED_PROJECT: &str = "";
 
 /// Places the builds' logs and indexes, and skips the other files of their projects.
-pub fn place(members: &[ListedFile], places: &mut [Option<FileRole>]) {
-    let with_build_file: HashSet<&str> = members
+pub fn assign_roles(files: &[ListedFile], roles: &mut [Option<FileRole>]) {
+    let with_build_file: HashSet<&str> = files
         .iter()
-        .filter(|member| BUILD_FILES.contains(&member.file_name()))
+        .filter(|file| BUILD_FILES.contains(&file.file_name()))
         .map(ListedFile::folder)
         .collect();
 
     let mut log_in_folder = HashMap::new();
     let mut jenkins_folders = Vec::new();
-    for (index, member) in members.iter().enumerate() {
-        if !LOG_FILES.contains(&member.file_name()) {
+    for (index, file) in files.iter().enumerate() {
+        if !LOG_FILES.contains(&file.file_name()) {
             continue;
         }
-        let folder = member.folder();
+        let folder = file.folder();
         if let Some(project) = project_path(folder) {
             let name = last_segment(project.trim_end_matches('/'));
-            places[index] = Some(build_log(folder, name));
+            roles[index] = Some(build_log(folder, name));
             jenkins_folders.push(project);
         } else if with_build_file.contains(folder) {
-            places[index] = Some(build_log(folder, UNNAMED_PROJECT));
-            jenkins_folders.extend(member.path.strip_suffix(member.file_name()));
+            roles[index] = Some(build_log(folder, UNNAMED_PROJECT));
+            jenkins_folders.extend(file.path.strip_suffix(file.file_name()));
         } else {
             continue;
         }
@@ -44,16 +44,16 @@ pub fn place(members: &[ListedFile], places: &mut [Option<FileRole>]) {
     }
 
     let jenkins_folders = PathPrefixes::new(jenkins_folders);
-    for (member, place) in members.iter().zip(places) {
-        if place.is_some() {
+    for (file, role) in files.iter().zip(roles) {
+        if role.is_some() {
             continue;
         }
-        if member.file_name() == INDEX_FILE
-            && let Some(&log) = log_in_folder.get(member.folder())
+        if file.file_name() == INDEX_FILE
+            && let Some(&log) = log_in_folder.get(file.folder())
         {
-            *place = Some(FileRole::IndexOf(log));
-        } else if jenkins_folders.any_starts(member.path) {
-            *place = Some(FileRole::Skipped("skipped: not a build's log"));
+            *role = Some(FileRole::IndexOf(log));
+        } else if jenkins_folders.any_starts(file.path) {
+            *role = Some(FileRole::Skipped("skipped: not a build's log"));
         }
     }
 }

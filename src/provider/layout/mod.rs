@@ -10,7 +10,7 @@ use super::names::series;
 use crate::model::{JobFacts, RunFacts};
 use crate::text::encoding;
 
-/// How much of each file `place` looks at.
+/// How much of each file `assign_roles` looks at.
 pub const PEEK: usize = 4096;
 
 const OTHER_EXTENSIONS: &str = "json xml yaml yml toml html htm css js ts map csv md svg png jpg \
@@ -62,25 +62,25 @@ pub enum FileRole {
 }
 
 /// The place of each member, in the same order.
-pub fn place(members: &[ListedFile]) -> Vec<FileRole> {
-    let mut places: Vec<Option<FileRole>> = members.iter().map(skip_unless_log).collect();
-    jenkins_builds::place(members, &mut places);
-    run_archive::place(members, &mut places);
+pub fn assign_roles(files: &[ListedFile]) -> Vec<FileRole> {
+    let mut roles: Vec<Option<FileRole>> = files.iter().map(skip_unless_log).collect();
+    jenkins_builds::assign_roles(files, &mut roles);
+    run_archive::assign_roles(files, &mut roles);
 
     let mut loose_paths = Vec::new();
-    for (member, place) in members.iter().zip(&places) {
-        if place.is_none() {
-            loose_paths.push(member.path);
+    for (file, role) in files.iter().zip(&roles) {
+        if role.is_none() {
+            loose_paths.push(file.path);
         }
     }
     let shared_length = shared_folder_length(&loose_paths);
     let folders_are_runs = folders_are_series(&loose_paths, shared_length);
-    let place_loose =
-        |member: &ListedFile| loose_log(&member.path[shared_length..], folders_are_runs);
-    members
+    let role_of_loose =
+        |file: &ListedFile| loose_log(&file.path[shared_length..], folders_are_runs);
+    files
         .iter()
-        .zip(places)
-        .map(|(member, place)| place.unwrap_or_else(|| place_loose(member)))
+        .zip(roles)
+        .map(|(file, role)| role.unwrap_or_else(|| role_of_loose(file)))
         .collect()
 }
 
@@ -94,12 +94,12 @@ pub fn has_other_extension(path: &str) -> bool {
         .any(|other| extension.eq_ignore_ascii_case(other))
 }
 
-fn skip_unless_log(member: &ListedFile) -> Option<FileRole> {
-    if member.head.starts_with(junit::BANNER.as_bytes()) {
+fn skip_unless_log(file: &ListedFile) -> Option<FileRole> {
+    if file.head.starts_with(junit::BANNER.as_bytes()) {
         None
-    } else if encoding::is_binary(member.head) {
+    } else if encoding::is_binary(file.head) {
         Some(FileRole::Skipped("skipped: not text"))
-    } else if has_other_extension(member.file_name()) || run_archive::is_diagnostic(member) {
+    } else if has_other_extension(file.file_name()) || run_archive::is_diagnostic(file) {
         Some(FileRole::Skipped("skipped: not a log"))
     } else {
         None
@@ -188,12 +188,12 @@ mod tests {
 
     const BANNER: &[u8] = b"2026-03-01T10:00:00.0000000Z Current runner version: '2.0'\n";
 
-    fn places(paths: &[String]) -> Vec<FileRole> {
-        let members: Vec<_> = paths
+    fn roles(paths: &[String]) -> Vec<FileRole> {
+        let files: Vec<_> = paths
             .iter()
             .map(|path| ListedFile { path, head: BANNER })
             .collect();
-        place(&members)
+        assign_roles(&files)
     }
 
     /// With a pass over all members for each run, this takes minutes.
@@ -215,8 +215,8 @@ mod tests {
                 }
             }
             let mut keys = Vec::new();
-            for place in places(&paths) {
-                if let FileRole::Log(run, _) = place {
+            for role in roles(&paths) {
+                if let FileRole::Log(run, _) = role {
                     keys.push(run.key);
                 }
             }
@@ -236,8 +236,8 @@ mod tests {
             format!("{cut} there)/2_Second.txt"),
         ];
         let mut steps = Vec::new();
-        for place in places(&paths) {
-            if let FileRole::Log(_, job) = place {
+        for role in roles(&paths) {
+            if let FileRole::Log(_, job) = role {
                 steps.extend(job.steps.into_iter().map(|step| step.name));
             }
         }

@@ -24,18 +24,18 @@ const STATUS_REPORT_NUMBER: i64 = i32::MAX as i64;
 const LONGEST_UNCUT_NAME: usize = 40;
 
 /// Places the members that are in a run archive and have no place yet.
-pub fn place(members: &[ListedFile], places: &mut [Option<FileRole>]) {
+pub fn assign_roles(files: &[ListedFile], roles: &mut [Option<FileRole>]) {
     let mut archives: HashMap<&str, Archive> = HashMap::new();
-    for root in members.iter().filter_map(archive_root) {
+    for root in files.iter().filter_map(archive_root) {
         archives.entry(root).or_default();
     }
 
-    for (index, member) in members.iter().enumerate() {
-        if places[index].is_some() {
+    for (index, file) in files.iter().enumerate() {
+        if roles[index].is_some() {
             continue;
         }
-        let folder = member.folder();
-        if is_in_job_folder(member)
+        let folder = file.folder();
+        if is_in_job_folder(file)
             && let Some(archive) = archives.get_mut(parent(folder))
         {
             archive
@@ -43,7 +43,7 @@ pub fn place(members: &[ListedFile], places: &mut [Option<FileRole>]) {
                 .entry(last_segment(folder))
                 .or_default()
                 .push(index);
-        } else if member.file_name().ends_with(".txt")
+        } else if file.file_name().ends_with(".txt")
             && let Some(archive) = archives.get_mut(folder)
         {
             archive.whole_jobs.push(index);
@@ -51,7 +51,7 @@ pub fn place(members: &[ListedFile], places: &mut [Option<FileRole>]) {
     }
 
     for (root, archive) in &archives {
-        archive.place(root, members, places);
+        archive.assign_roles(root, files, roles);
     }
 }
 
@@ -61,39 +61,39 @@ struct NumberedFile<'a> {
     name: &'a str,
 }
 
-fn numbered<'a>(member: &ListedFile<'a>) -> Option<NumberedFile<'a>> {
-    let stem = member.file_name().strip_suffix(".txt")?;
+fn numbered<'a>(file: &ListedFile<'a>) -> Option<NumberedFile<'a>> {
+    let stem = file.file_name().strip_suffix(".txt")?;
     let (number, name) = stem.split_once('_')?;
     let number = number.parse().ok()?;
     Some(NumberedFile { number, name })
 }
 
-/// The root folder of a run archive, if `member` shows that it is in one.
-fn archive_root<'a>(member: &ListedFile<'a>) -> Option<&'a str> {
-    let folder = member.folder();
-    if is_scheduler_note(member) && Envelope::default().time(member.head).is_some() {
+/// The root folder of a run archive, if `file` shows that it is in one.
+fn archive_root<'a>(file: &ListedFile<'a>) -> Option<&'a str> {
+    let folder = file.folder();
+    if is_scheduler_note(file) && Envelope::default().time(file.head).is_some() {
         return Some(parent(folder));
     }
-    let file = numbered(member)?;
+    let step = numbered(file)?;
     let first_steps = [github::FIRST_STEP, azure::FIRST_STEP];
-    if file.number == 1 && first_steps.contains(&file.name) {
+    if step.number == 1 && first_steps.contains(&step.name) {
         Some(parent(folder))
-    } else if JOB_STARTS.iter().any(|&mark| has_mark(member, mark)) {
+    } else if JOB_STARTS.iter().any(|&mark| has_mark(file, mark)) {
         Some(folder)
     } else {
         None
     }
 }
 
-fn is_in_job_folder(member: &ListedFile) -> bool {
-    let has_step_name = numbered(member).is_some() || is_scheduler_note(member);
-    has_step_name && !member.folder().is_empty()
+fn is_in_job_folder(file: &ListedFile) -> bool {
+    let has_step_name = numbered(file).is_some() || is_scheduler_note(file);
+    has_step_name && !file.folder().is_empty()
 }
 
-fn whole_job_name<'a>(member: &ListedFile<'a>) -> &'a str {
-    match numbered(member) {
-        Some(file) => file.name,
-        None => job_name(member.file_name()),
+fn whole_job_name<'a>(file: &ListedFile<'a>) -> &'a str {
+    match numbered(file) {
+        Some(numbered) => numbered.name,
+        None => job_name(file.file_name()),
     }
 }
 
@@ -105,52 +105,52 @@ struct Archive<'a> {
 }
 
 impl Archive<'_> {
-    fn place(&self, root: &str, members: &[ListedFile], places: &mut [Option<FileRole>]) {
+    fn assign_roles(&self, root: &str, files: &[ListedFile], roles: &mut [Option<FileRole>]) {
         let names: HashSet<&str> = self
             .whole_jobs
             .iter()
-            .map(|&index| whole_job_name(&members[index]))
+            .map(|&index| whole_job_name(&files[index]))
             .collect();
         let mut folders = FolderMatcher::new(self.job_folders.keys().copied());
 
         for &index in &self.whole_jobs {
-            let name = whole_job_name(&members[index]);
+            let name = whole_job_name(&files[index]);
             // Azure often gives a job a second file, `NAME (1)`. On GitHub that is the name of a matrix cell.
             let original = name.strip_suffix(" (1)");
             let is_duplicate = original.is_some_and(|original| names.contains(original));
-            if is_duplicate && !has_mark(&members[index], RUNNER_BANNER) {
-                places[index] = Some(FileRole::Redundant);
+            if is_duplicate && !has_mark(&files[index], RUNNER_BANNER) {
+                roles[index] = Some(FileRole::Redundant);
                 continue;
             }
             let mut job = job_called(name);
             if let Some(folder) = folders.take(name) {
-                job.steps = listed_steps(&self.job_folders[folder], members);
+                job.steps = listed_steps(&self.job_folders[folder], files);
             }
-            places[index] = Some(FileRole::Log(run_in_folder(root), job));
+            roles[index] = Some(FileRole::Log(run_in_folder(root), job));
         }
 
-        for (folder, files) in &self.job_folders {
+        for (folder, indexes) in &self.job_folders {
             let has_whole_job = folders.is_taken(folder);
-            for &index in files {
-                let place = if has_whole_job {
+            for &index in indexes {
+                let role = if has_whole_job {
                     FileRole::Redundant
                 } else {
-                    place_in_job_folder(root, &members[index], files.len())
+                    role_in_job_folder(root, &files[index], indexes.len())
                 };
-                places[index] = Some(place);
+                roles[index] = Some(role);
             }
         }
     }
 }
 
 /// The steps that a job folder's files name, in the order in which they ran.
-fn listed_steps(files: &[usize], members: &[ListedFile]) -> Vec<StepFacts> {
+fn listed_steps(indexes: &[usize], files: &[ListedFile]) -> Vec<StepFacts> {
     let mut steps = Vec::new();
-    for &index in files {
-        if let Some(file) = numbered(&members[index]) {
+    for &index in indexes {
+        if let Some(step) = numbered(&files[index]) {
             steps.push(StepFacts {
-                name: file.name.into(),
-                started: Envelope::default().time(members[index].head),
+                name: step.name.into(),
+                started: Envelope::default().time(files[index].head),
                 ..StepFacts::default()
             });
         }
@@ -161,17 +161,17 @@ fn listed_steps(files: &[usize], members: &[ListedFile]) -> Vec<StepFacts> {
 }
 
 /// Places a file of a job that has no whole-job file.
-fn place_in_job_folder(root: &str, member: &ListedFile, files_in_folder: usize) -> FileRole {
-    let folder = last_segment(member.folder());
-    match numbered(member) {
-        Some(file) if file.number == STATUS_REPORT_NUMBER => FileRole::Redundant,
-        Some(file) => {
+fn role_in_job_folder(root: &str, file: &ListedFile, files_in_folder: usize) -> FileRole {
+    let folder = last_segment(file.folder());
+    match numbered(file) {
+        Some(step) if step.number == STATUS_REPORT_NUMBER => FileRole::Redundant,
+        Some(step) => {
             let mut job = job_called(folder);
-            job.part = Some(StepLog {
+            job.step_log = Some(StepLog {
                 verdict: None,
                 job: folder.into(),
-                number: file.number.unsigned_abs(),
-                step: file.name.into(),
+                number: step.number.unsigned_abs(),
+                step: step.name.into(),
             });
             FileRole::Log(run_in_folder(root), job)
         }
@@ -179,7 +179,7 @@ fn place_in_job_folder(root: &str, member: &ListedFile, files_in_folder: usize) 
         None => {
             let job = JobFacts {
                 status: Some(KnownStatus {
-                    status: status_in_note(member),
+                    status: status_in_note(file),
                     from: StatusFrom::Inferred,
                 }),
                 note: Some("The archive has no log for this job.".into()),
@@ -190,13 +190,13 @@ fn place_in_job_folder(root: &str, member: &ListedFile, files_in_folder: usize) 
     }
 }
 
-fn has_mark(member: &ListedFile, mark: LogMark) -> bool {
-    LogHead::new(member.head, Envelope::default()).has(mark)
+fn has_mark(file: &ListedFile, mark: LogMark) -> bool {
+    LogHead::new(file.head, Envelope::default()).has(mark)
 }
 
 /// GitHub puts the scheduler's messages beside a job's steps, even if the job never ran.
-fn is_scheduler_note(member: &ListedFile) -> bool {
-    member.file_name() == "system.txt"
+fn is_scheduler_note(file: &ListedFile) -> bool {
+    file.file_name() == "system.txt"
 }
 
 /// The status of a job that left only the scheduler's note.
@@ -210,8 +210,8 @@ fn status_in_note(note: &ListedFile) -> Status {
 }
 
 /// Whether the file is one of Azure's own diagnostic logs.
-pub fn is_diagnostic(member: &ListedFile) -> bool {
-    member.file_name() == "initializeLog.txt" || member.path.contains("Agent Diagnostic Logs/")
+pub fn is_diagnostic(file: &ListedFile) -> bool {
+    file.file_name() == "initializeLog.txt" || file.path.contains("Agent Diagnostic Logs/")
 }
 
 /// Gives each whole-job file the first job folder of its name that no other file has taken.

@@ -285,7 +285,7 @@ impl AttemptTimeline<'_> {
             part.closing_line = CLOSING_LINE;
             part.log_version = json::text(&task["finishTime"]);
             part.facts.seconds = step.seconds;
-            part.set_part(number, step.name, job.status());
+            part.set_step_log(number, step.name, job.status());
             parts.push(part);
         }
         let failed = parts

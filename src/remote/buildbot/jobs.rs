@@ -42,7 +42,7 @@ impl StepLister {
             part.log_version = step["complete_at"].as_f64().map(|time| time.to_string());
             part.facts.seconds = seconds(&step);
             if logs.is_empty() {
-                part.set_part(parts.len() as u64, step_name, status(build));
+                part.set_step_log(parts.len() as u64, step_name, status(build));
                 parts.push(part);
                 continue;
             }
@@ -54,7 +54,7 @@ impl StepLister {
                     title += &format!(" › {}", json::one_line(slug));
                     part.facts.seconds = None;
                 }
-                part.set_part(parts.len() as u64, title, status(build));
+                part.set_step_log(parts.len() as u64, title, status(build));
                 parts.push(part);
             }
         }

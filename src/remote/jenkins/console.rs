@@ -134,7 +134,7 @@ fn lines(buffer: &Buffer) -> impl Iterator<Item = Vec<u8>> {
 }
 
 /// `None` if the build has no parallel branches, or the server cannot tell which printed what.
-pub fn owners(source: LogSource, log: &Buffer) -> Option<Vec<BranchStart>> {
+pub fn branch_starts(source: LogSource, log: &Buffer) -> Option<Vec<BranchStart>> {
     let branch = memchr::memmem::Finder::new("[Pipeline] { (Branch: ");
     if !lines(log).any(|line| branch.find(&line).is_some()) {
         return None;
@@ -143,7 +143,7 @@ pub fn owners(source: LogSource, log: &Buffer) -> Option<Vec<BranchStart>> {
     let url = sibling(url, "logText/progressiveHtml?start=0");
     let mut html = Buffer::spool().into();
     logs.load_as(Expected::Html, job, &url, &mut html).ok()?;
-    // Lines are matched by number, so a truncated reply or another page would give wrong owners.
+    // Lines are matched by number, so a truncated reply or another page would give wrong branches.
     let log_length = lines(log).count();
     let html_length = lines(&html).count();
     if !(log_length..=log_length + 1).contains(&html_length) {

@@ -244,8 +244,8 @@ impl CiClient for JenkinsClient {
         tail.advance(source, buffer)
     }
 
-    fn owners(&mut self, source: LogSource, log: &Buffer) -> Vec<BranchStart> {
-        console::owners(source, log).unwrap_or_default()
+    fn branch_starts(&mut self, source: LogSource, log: &Buffer) -> Vec<BranchStart> {
+        console::branch_starts(source, log).unwrap_or_default()
     }
 
     fn test_reports(&mut self, job: &CiJob) -> Result<Vec<FetchedTestReport>> {

@@ -46,7 +46,7 @@ pub trait CiClient {
     }
 
     /// Finds which parallel branch printed which lines of a loaded log.
-    fn owners(&mut self, _source: LogSource, _log: &Buffer) -> Vec<BranchStart> {
+    fn branch_starts(&mut self, _source: LogSource, _log: &Buffer) -> Vec<BranchStart> {
         Vec::new()
     }
 

@@ -109,15 +109,15 @@ impl CiJob {
     }
 
     pub fn rename(&mut self, name: String) {
-        if let Some(part) = &mut self.facts.part {
-            part.job.clone_from(&name);
+        if let Some(step_log) = &mut self.facts.step_log {
+            step_log.job.clone_from(&name);
         }
         self.facts.name = Some(name);
     }
 
     /// Marks this as step `number` of a job whose status is `verdict`.
-    pub fn set_part(&mut self, number: u64, step: String, verdict: Status) {
-        self.facts.part = Some(StepLog {
+    pub fn set_step_log(&mut self, number: u64, step: String, verdict: Status) {
+        self.facts.step_log = Some(StepLog {
             job: self.name().to_owned(),
             number,
             step,
@@ -139,7 +139,11 @@ impl CiJob {
 
     /// The status of the whole job, even if this is one of its steps.
     pub fn job_status(&self) -> Status {
-        let of_job = self.facts.part.as_ref().and_then(|part| part.verdict);
+        let of_job = self
+            .facts
+            .step_log
+            .as_ref()
+            .and_then(|step_log| step_log.verdict);
         of_job.unwrap_or(self.status())
     }
 

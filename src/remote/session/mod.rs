@@ -46,10 +46,10 @@ struct Polling {
 }
 
 impl RemoteSession {
-    pub fn new(connections: Connections, order: usize, options: SourceOptions) -> Self {
+    pub fn new(connections: Connections, input_index: usize, options: SourceOptions) -> Self {
         let http = connections.primary.logs.http.clone();
         Self {
-            slots: Slots::new(http.catalog.clone(), order, options.passing),
+            slots: Slots::new(http.catalog.clone(), input_index, options.passing),
             http,
             connections,
             options,
@@ -349,7 +349,7 @@ impl RemoteSession {
                 return;
             }
             let connection = self.connections.for_job(&slot.job);
-            slot.add_test_reports(connection, self.slots.order);
+            slot.add_test_reports(connection, self.slots.input_index);
         }
     }
 }

@@ -35,7 +35,7 @@ pub struct Slot {
     pub log: LogId,
     pub state: FetchState,
     pub buffer: Arc<Buffer>,
-    pub owners: Vec<BranchStart>,
+    pub branch_starts: Vec<BranchStart>,
     pub commits: Option<Arc<[Commit]>>,
     /// Why the log is missing or incomplete.
     pub problem: Option<String>,
@@ -55,7 +55,7 @@ impl Slot {
             listed_by,
             log: 0,
             buffer: Buffer::spool().into(),
-            owners: Vec::new(),
+            branch_starts: Vec::new(),
             commits: None,
             problem: None,
             is_needed: false,
@@ -167,7 +167,7 @@ impl Slot {
             let message = "the log is empty: it was erased, has expired or was never sent";
             return Err(FaultKind::NotFound.because(message));
         }
-        self.owners = ci.owners(source, &self.buffer);
+        self.branch_starts = ci.branch_starts(source, &self.buffer);
         Ok(())
     }
 
@@ -188,8 +188,8 @@ impl Slot {
             || problem_before != self.problem
     }
 
-    /// Lists a finished job's test reports beside its log, for the input at `order`.
-    pub fn add_test_reports(&mut self, connection: &mut Connection, order: usize) {
+    /// Lists a finished job's test reports beside its log, for the input at `input_index`.
+    pub fn add_test_reports(&mut self, connection: &mut Connection, input_index: usize) {
         self.has_asked_for_tests = true;
         let http = &connection.logs.http;
         let reports = match connection.ci.test_reports(&self.job) {
@@ -206,18 +206,18 @@ impl Slot {
             report.text.close();
             http.catalog.add(LogEntry {
                 buffer: report.text.into(),
-                run: self.entry(order).run,
+                run: self.entry(input_index).run,
                 job: JobFacts {
                     report_of: Some(self.job.source.clone()),
                     ..JobFacts::default()
                 },
-                ..LogEntry::new(order, report.source)
+                ..LogEntry::new(input_index, report.source)
             });
         }
     }
 
-    /// The job's catalog entry, for the input at `order`.
-    pub fn entry(&self, order: usize) -> LogEntry {
+    /// The job's catalog entry, for the input at `input_index`.
+    pub fn entry(&self, input_index: usize) -> LogEntry {
         let is_empty = self.buffer.len() == 0;
         let activity = match self.state {
             FetchState::Live | FetchState::Late => LogActivity::Writing,
@@ -231,18 +231,18 @@ impl Slot {
         let job = &self.job;
         let is_cut = self.state == FetchState::Done && self.problem.is_some() && !is_empty;
         LogEntry {
-            input_index: order,
+            input_index,
             source: job.source.clone(),
             buffer: self.buffer.clone(),
             run: Some(RunFacts {
                 // A run that is given twice becomes two runs, not one with every job doubled.
-                key: format!("{order} {}", job.run.key),
+                key: format!("{input_index} {}", job.run.key),
                 commits: self.commits.clone(),
                 ..job.run.clone()
             }),
             job: JobFacts {
                 note: self.problem.clone().or_else(|| job.facts.note.clone()),
-                owners: self.owners.clone(),
+                branch_starts: self.branch_starts.clone(),
                 is_excerpt: job.is_check || is_cut,
                 ..job.facts.clone()
             },

@@ -13,7 +13,7 @@ use crate::source::{Catalog, FetchPassing};
 pub struct Slots {
     pub catalog: Arc<Catalog>,
     /// The input's position on the command line.
-    pub order: usize,
+    pub input_index: usize,
     passing: FetchPassing,
     /// Sorted by `LogId`.
     pub all: Vec<Slot>,
@@ -21,10 +21,10 @@ pub struct Slots {
 }
 
 impl Slots {
-    pub fn new(catalog: Arc<Catalog>, order: usize, passing: FetchPassing) -> Self {
+    pub fn new(catalog: Arc<Catalog>, input_index: usize, passing: FetchPassing) -> Self {
         Self {
             catalog,
-            order,
+            input_index,
             passing,
             all: Vec::new(),
             by_key: HashMap::new(),
@@ -93,11 +93,11 @@ impl Slots {
         self.catalog.change(|contents| {
             for &position in changed {
                 let slot = &self.all[position];
-                contents.entries[slot.log] = slot.entry(self.order).into();
+                contents.entries[slot.log] = slot.entry(self.input_index).into();
             }
             for slot in &mut self.all[first_new..] {
                 slot.log = contents.entries.len();
-                contents.entries.push(slot.entry(self.order).into());
+                contents.entries.push(slot.entry(self.input_index).into());
             }
         });
     }
@@ -158,7 +158,7 @@ impl Slots {
     pub fn publish(&self, position: usize) {
         let slot = &self.all[position];
         self.catalog
-            .update(slot.log, |entry| *entry = slot.entry(self.order));
+            .update(slot.log, |entry| *entry = slot.entry(self.input_index));
     }
 
     pub fn stop_following(&mut self) {

@@ -95,8 +95,8 @@ impl Hits {
     }
 
     /// Why some hits could not be read back, if so.
-    pub fn fault(&self) -> Option<&str> {
-        self.spool.as_ref()?.fault()
+    pub fn read_error(&self) -> Option<&str> {
+        self.spool.as_ref()?.read_error()
     }
 
     /// Calls `visit` with each hit from line `first` to line `last`, in order.

@@ -47,7 +47,7 @@ impl<'a> JobText<'a> {
             let mut reader = HitReader::new(rules, scanned);
             for part in spans.iter().flat_map(|&span| split(span, windows)) {
                 reader.visit(part, |hit| {
-                    let hit = JobHit::new(log, hit, part.sight);
+                    let hit = JobHit::new(log, hit, part.window_reach);
                     if !headers.hold(hit.at) && overwritten.around(hit.at.line).is_none() {
                         visit(hit);
                     }
@@ -88,7 +88,7 @@ pub struct JobHit {
 }
 
 impl JobHit {
-    fn new(log: LogId, hit: Hit, sight: WindowReach) -> Self {
+    fn new(log: LogId, hit: Hit, window_reach: WindowReach) -> Self {
         let line = hit.line;
         Self {
             at: Position { log, line },
@@ -99,7 +99,7 @@ impl JobHit {
             stream: hit.stream,
             rule: hit.rule,
             key: hit.key,
-            window_reach: sight,
+            window_reach,
         }
     }
 
@@ -125,16 +125,16 @@ impl<'a> HitReader<'a> {
     }
 
     fn visit(&mut self, part: ScanWindow, mut visit: impl FnMut(Hit)) {
-        let ScanWindow { span, sight } = part;
+        let ScanWindow { span, window_reach } = part;
         let rules = self.rules;
         let envelope = self.log.text.envelope;
-        if sight == WindowReach::Far {
+        if window_reach == WindowReach::Far {
             self.log.hits.visit(span.first, span.last, &mut visit);
         } else {
             self.lines.scan(
                 span.first..=span.last,
                 || BlockScanner::new(rules),
-                |scanner, block| scanner.hits_in_sight(block.bytes, envelope, sight),
+                |scanner, block| scanner.hits_with_reach(block.bytes, envelope, window_reach),
                 |first_line, hits| {
                     for hit in hits {
                         visit(hit.counted_from(first_line));
@@ -148,7 +148,7 @@ impl<'a> HitReader<'a> {
         let unfinished = self.log.text.buffer.extent().next.line;
         if span.holds(span.log, unfinished) {
             let raw = self.lines.get(unfinished);
-            let hits = BlockScanner::new(rules).hits_in_sight(raw, envelope, sight);
+            let hits = BlockScanner::new(rules).hits_with_reach(raw, envelope, window_reach);
             for hit in hits {
                 visit(hit.counted_from(unfinished));
             }
@@ -160,7 +160,7 @@ impl<'a> HitReader<'a> {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct ScanWindow {
     pub span: Span,
-    pub sight: WindowReach,
+    pub window_reach: WindowReach,
 }
 
 /// The windows before each stop in `steps` and before the end of each step, sorted. Windowed rules match too much to be
@@ -194,7 +194,7 @@ pub fn windows_before_stops(text: JobText, rules: &Rules, steps: &[Span]) -> Vec
 pub fn windows_over_all(text: JobText) -> Vec<ScanWindow> {
     let whole = |&span: &Span| ScanWindow {
         span,
-        sight: WindowReach::EVERY_RULE,
+        window_reach: WindowReach::EVERY_RULE,
     };
     text.job.spans.iter().map(whole).collect()
 }
@@ -211,17 +211,17 @@ fn add_windows(windows: &mut Vec<ScanWindow>, until_stop: Span, sizes: &[u64]) {
         if first > last {
             continue;
         }
-        let sight = WindowReach::Within(size);
+        let window_reach = WindowReach::Within(size);
         let span = Span {
             first,
             last,
             ..until_stop
         };
         match windows.last_mut() {
-            Some(before) if before.sight == sight && adjoins(before.span, span) => {
+            Some(before) if before.window_reach == window_reach && adjoins(before.span, span) => {
                 before.span.last = last;
             }
-            _ => windows.push(ScanWindow { span, sight }),
+            _ => windows.push(ScanWindow { span, window_reach }),
         }
     }
 }
@@ -233,14 +233,14 @@ fn adjoins(before: Span, after: Span) -> bool {
 /// Cuts a span into its parts in `windows`, and those between them.
 fn split(span: Span, windows: &[ScanWindow]) -> Vec<ScanWindow> {
     let mut parts = Vec::new();
-    let mut add = |first: u64, last: u64, sight: WindowReach| {
+    let mut add = |first: u64, last: u64, window_reach: WindowReach| {
         if first <= last {
             let span = Span {
                 first,
                 last,
                 ..span
             };
-            parts.push(ScanWindow { span, sight });
+            parts.push(ScanWindow { span, window_reach });
         }
     };
     let start = Position::start_of(span);
@@ -253,7 +253,7 @@ fn split(span: Span, windows: &[ScanWindow]) -> Vec<ScanWindow> {
         let first = window.span.first.max(next);
         let last = window.span.last.min(span.last);
         add(next, first.saturating_sub(1), WindowReach::Far);
-        add(first, last, window.sight);
+        add(first, last, window.window_reach);
         next = next.max(last + 1);
     }
     add(next, span.last, WindowReach::Far);

@@ -21,7 +21,7 @@ pub use job_text::{
 pub struct BlockScanner<'a> {
     rules: &'a Rules,
     matcher: Matcher<'a>,
-    page: BlockText,
+    block_text: BlockText,
 }
 
 impl<'a> BlockScanner<'a> {
@@ -29,30 +29,35 @@ impl<'a> BlockScanner<'a> {
         Self {
             rules,
             matcher: Matcher::new(rules),
-            page: BlockText::default(),
+            block_text: BlockText::default(),
         }
     }
 
     /// The text of the last block.
-    pub fn page(&self) -> &BlockText {
-        &self.page
+    pub fn block_text(&self) -> &BlockText {
+        &self.block_text
     }
 
     /// The hits of the rules that have no window. Line numbers count from 0 at the start of the block.
     pub fn hits(&mut self, block: &[u8], envelope: &Envelope) -> Vec<Hit> {
-        self.hits_in_sight(block, envelope, WindowReach::Far)
+        self.hits_with_reach(block, envelope, WindowReach::Far)
     }
 
-    fn hits_in_sight(&mut self, block: &[u8], envelope: &Envelope, sight: WindowReach) -> Vec<Hit> {
+    fn hits_with_reach(
+        &mut self,
+        block: &[u8],
+        envelope: &Envelope,
+        window_reach: WindowReach,
+    ) -> Vec<Hit> {
         let mut wrapped = Vec::new();
         // A user's rule may be written for the line as it is in the log, with its learned envelope still on.
         if !self.rules.users().rules.is_empty()
             && let Some(stamps) = envelope.stamps_only()
         {
-            wrapped = self.matches(block, &stamps, sight);
+            wrapped = self.matches(block, &stamps, window_reach);
             wrapped.retain(|hit| self.is_users_finding(hit));
         }
-        let mut hits = self.matches(block, envelope, sight);
+        let mut hits = self.matches(block, envelope, window_reach);
         if !wrapped.is_empty() {
             hits = self.merge(hits, wrapped);
         }
@@ -64,15 +69,21 @@ impl<'a> BlockScanner<'a> {
         hits
     }
 
-    fn matches(&mut self, block: &[u8], envelope: &Envelope, sight: WindowReach) -> Vec<Hit> {
-        self.page.fill(block, envelope);
+    fn matches(
+        &mut self,
+        block: &[u8],
+        envelope: &Envelope,
+        window_reach: WindowReach,
+    ) -> Vec<Hit> {
+        self.block_text.fill(block, envelope);
         let mut hits = Vec::new();
         self.matcher
-            .best_matches(&self.page, sight, |line, matched| {
-                let text = &self.page.text()[line.bytes.start + matched.start..line.bytes.end];
+            .best_matches(&self.block_text, window_reach, |line, matched| {
+                let text =
+                    &self.block_text.text()[line.bytes.start + matched.start..line.bytes.end];
                 let stream = Stream {
                     envelope: line.stream,
-                    prefix: matched.layers.stream,
+                    prefix: matched.prefix_ends.stream,
                 };
                 hits.push(Hit {
                     line: line.index.into(),

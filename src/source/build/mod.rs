@@ -45,7 +45,7 @@ const OUTPUT_LEFT_OPEN: &str = "something that it started was still running when
 pub struct BuildSettings {
     pub command: Vec<OsString>,
     /// `None` if runs are not recorded.
-    pub keep: Option<Retention>,
+    pub retention: Option<Retention>,
     /// Also copy the output to standard output.
     pub echo: bool,
     pub columns: u16,
@@ -164,7 +164,11 @@ impl LocalBuild {
             ..LogEntry::new(0, OUTPUT.into())
         };
         let run = ActiveRun {
-            output: OutputTee::new(entry.buffer.clone(), self.settings.keep, self.settings.echo),
+            output: OutputTee::new(
+                entry.buffer.clone(),
+                self.settings.retention,
+                self.settings.echo,
+            ),
             log: self.catalog.add(record.apply_to(entry)),
             process,
             record,
@@ -328,10 +332,10 @@ struct OutputTee {
 }
 
 impl OutputTee {
-    fn new(buffer: Arc<Buffer>, keep: Option<Retention>, echoes: bool) -> Self {
+    fn new(buffer: Arc<Buffer>, retention: Option<Retention>, echoes: bool) -> Self {
         Self {
             buffer: Ok(buffer),
-            recorder: keep.map(|keep| Recorder::start(RunStore::open()?, keep)),
+            recorder: retention.map(|retention| Recorder::start(RunStore::open()?, retention)),
             echoes,
         }
     }

@@ -24,19 +24,19 @@ pub struct MemberFile {
 
 pub fn list(catalog: &Catalog, input: &LogEntry, mut members: Vec<MemberFile>) -> Result<()> {
     members.sort_by_cached_key(|member| natural_sort_key(&member.name));
-    let places = places_of(&members);
+    let roles = roles_of(&members);
 
     let mut index_of_log = HashMap::new();
-    for (member, place) in members.iter().zip(&places) {
-        if let FileRole::IndexOf(log) = place {
+    for (member, role) in members.iter().zip(&roles) {
+        if let FileRole::IndexOf(log) = role {
             index_of_log.entry(*log).or_insert(member);
         }
     }
 
     let mut entries = Vec::new();
-    for (position, (member, place)) in members.iter().zip(places).enumerate() {
-        let stub = matches!(place, FileRole::Stub(..));
-        let (mut run, mut job) = match place {
+    for (position, (member, role)) in members.iter().zip(roles).enumerate() {
+        let stub = matches!(role, FileRole::Stub(..));
+        let (mut run, mut job) = match role {
             FileRole::Log(run, job) | FileRole::Stub(run, job) => (run, job),
             FileRole::Skipped(why) => {
                 catalog.remark(&member.name, why);
@@ -45,7 +45,7 @@ pub fn list(catalog: &Catalog, input: &LogEntry, mut members: Vec<MemberFile>) -
             FileRole::IndexOf(_) | FileRole::Redundant => continue,
         };
         if let Some(index) = index_of_log.get(&position) {
-            job.owners = owners(&member.buffer, &index.buffer);
+            job.branch_starts = branch_starts(&member.buffer, &index.buffer);
         }
         if run.key.is_empty() {
             run.key = input.source.clone();
@@ -67,7 +67,7 @@ pub fn list(catalog: &Catalog, input: &LogEntry, mut members: Vec<MemberFile>) -
     Ok(())
 }
 
-fn places_of(members: &[MemberFile]) -> Vec<FileRole> {
+fn roles_of(members: &[MemberFile]) -> Vec<FileRole> {
     let read_head = |member: &MemberFile| member.buffer.read(0, layout::PEEK);
     let heads: Vec<_> = members.iter().map(read_head).collect();
     let mut peeked = Vec::new();
@@ -75,10 +75,10 @@ fn places_of(members: &[MemberFile]) -> Vec<FileRole> {
         let path = &member.name;
         peeked.push(layout::ListedFile { path, head });
     }
-    layout::place(&peeked)
+    layout::assign_roles(&peeked)
 }
 
-fn owners(log: &Buffer, index: &Buffer) -> Vec<BranchStart> {
+fn branch_starts(log: &Buffer, index: &Buffer) -> Vec<BranchStart> {
     let lines = io::BufReader::new(log.reader()).split(b'\n');
     let index = index.read(0, LARGEST_INDEX);
     let index = String::from_utf8_lossy(&index);

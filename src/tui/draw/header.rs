@@ -184,9 +184,9 @@ fn add_input(state: &State, room: usize, segments: &mut Segments) {
     } else if let Some(task) = &state.analysis.sources.current_task {
         segments.add_right(&fit(task, room / 3), theme.warning);
     }
-    // The buffer's fault may be newer than the report.
-    if let Some(fault) = state.log().and_then(|log| log.buffer.fault()) {
-        segments.add_right(&fit(fault, WIDEST_FAULT), theme.error);
+    // The buffer's read error may be newer than the report.
+    if let Some(read_error) = state.log().and_then(|log| log.buffer.read_error()) {
+        segments.add_right(&fit(read_error, WIDEST_FAULT), theme.error);
     }
     if !report.problems.is_empty() {
         let is_serious = report.problems.iter().any(|problem| problem.unreadable);

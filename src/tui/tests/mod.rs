@@ -84,8 +84,8 @@ impl Driver {
     }
 
     pub fn open(&mut self, logs: &[&str]) -> &mut Self {
-        for (order, text) in logs.iter().enumerate() {
-            let entry = LogEntry::new(order, format!("build-{}.log", order + 1));
+        for (input_index, text) in logs.iter().enumerate() {
+            let entry = LogEntry::new(input_index, format!("build-{}.log", input_index + 1));
             entry.buffer.append(text.as_bytes()).unwrap();
             entry.buffer.close();
             self.catalog.add(entry);

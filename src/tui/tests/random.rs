@@ -73,8 +73,8 @@ struct Growing<'a> {
 
 impl<'a> Growing<'a> {
     /// The log's name contains an escape, which must not reach the screen.
-    fn start(driver: &Driver, order: usize, text: &'a [u8]) -> Self {
-        let mut entry = LogEntry::new(order, format!("\x1b[31m{order}.log"));
+    fn start(driver: &Driver, input_index: usize, text: &'a [u8]) -> Self {
+        let mut entry = LogEntry::new(input_index, format!("\x1b[31m{input_index}.log"));
         entry.activity = LogActivity::Writing;
         let buffer = entry.buffer.clone();
         Self {
@@ -108,8 +108,8 @@ fn assert_is_sound(driver: &Driver) {
 fn play(texts: &[Vec<u8>], grouping: Option<Grouping>, steps: Vec<TestStep>) {
     let mut driver = Driver::new(grouping);
     let mut logs = Vec::new();
-    for (order, text) in texts.iter().enumerate() {
-        logs.push(Growing::start(&driver, order, text));
+    for (input_index, text) in texts.iter().enumerate() {
+        logs.push(Growing::start(&driver, input_index, text));
     }
     driver.resize(140, 30);
     for step in [TestStep::Grow].into_iter().chain(steps) {

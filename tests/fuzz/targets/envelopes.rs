@@ -98,8 +98,8 @@ fn scan(log: &[u8]) {
 fn read_as_layout(text: &str) {
     let head = text.as_bytes();
     let paths = text.lines().take(8);
-    let members: Vec<ListedFile> = paths.map(|path| ListedFile { path, head }).collect();
-    layout::place(&members);
+    let files: Vec<ListedFile> = paths.map(|path| ListedFile { path, head }).collect();
+    layout::assign_roles(&files);
     jenkins_nodes::from_disk(text.lines().map(Vec::from), text);
     jenkins_nodes::from_html(text.lines().map(String::from));
 }

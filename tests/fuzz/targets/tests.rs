@@ -53,8 +53,8 @@ pub fn seeds() -> Vec<String> {
 pub fn run(input: &[u8]) {
     let catalog = Catalog::default();
     let logs = input.splitn(MOST_LOGS, |&byte| byte == FORM_FEED);
-    for (order, log) in logs.enumerate() {
-        let mut entry = reports::entry(order, log);
+    for (input_index, log) in logs.enumerate() {
+        let mut entry = reports::entry(input_index, log);
         let status = match log.len() % 4 {
             0 => None,
             1 => Some(Status::Passed),
