@@ -13,10 +13,10 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
 use parking_lot::RwLock;
 
-use index::Index;
+use index::{Index, IndexedExtent};
 use storage::Storage;
 
-pub use index::{IndexedExtent, LineStart, ScanProgress};
+pub use index::{LineStart, ScanProgress};
 pub use lines::Lines;
 
 /// The unit of scanning and of the index. Small enough to stay in a core's cache between passes.

@@ -1,11 +1,8 @@
 //! Finds which of the given tests passed in a job, and which of the given build targets were built.
 
-use std::ops::ControlFlow;
-
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::runners::{TargetOutcome, TargetOutcomes, find_outcomes};
-use crate::buffer::Lines;
 use crate::line::{BlockText, Position};
 use crate::model::{Span, Status, Target};
 use crate::rules::{JobText, Rules, Wording};
@@ -45,30 +42,21 @@ fn find_built(
     targets: &FxHashSet<Target>,
     outcomes: &mut FxHashMap<Target, TargetOutcome>,
 ) {
-    let log = text.logs.scanned(span.log).text;
     let wording = rules.wording();
-    Lines::new(log.buffer.clone()).scan(
-        span.first..=span.last,
-        BlockText::default,
-        |block_text, block| {
-            block_text.fill(block.bytes, log.envelope);
-            built_on(block_text, wording, targets)
-        },
-        |first_line, built| {
-            for (target, index) in built {
-                let at = Position {
-                    log: span.log,
-                    line: first_line + u64::from(index),
-                };
-                outcomes.entry(target).or_insert(TargetOutcome::Built(at));
-            }
-            ControlFlow::Continue(())
-        },
-    );
+    let find_in_block = |block_text: &BlockText| built_in_block(block_text, wording, targets);
+    text.scan_blocks(span, find_in_block, |first_line, built| {
+        for (target, index) in built {
+            let at = Position {
+                log: span.log,
+                line: first_line + u64::from(index),
+            };
+            outcomes.entry(target).or_insert(TargetOutcome::Built(at));
+        }
+    });
 }
 
 /// The `targets` that a page shows being built, each with the index of its line in the block.
-fn built_on(
+fn built_in_block(
     block_text: &BlockText,
     wording: &Wording,
     targets: &FxHashSet<Target>,

@@ -2,12 +2,10 @@
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
-use std::ops::ControlFlow;
 
-use crate::buffer::Lines;
 use crate::line::BlockText;
 use crate::model::VersionChange;
-use crate::rules::{FoundPhrase, JobText, PhraseFinder, PhraseRole, Rules, template};
+use crate::rules::{FoundPhrase, JobText, PhraseFinder, PhraseRole, Rules};
 
 const MOST_NAMES: usize = 50_000;
 const MOST_VERSIONS_OF_ONE: usize = 16;
@@ -36,24 +34,17 @@ impl Versions {
     pub fn read(text: JobText, rules: &Rules) -> Self {
         let finder = PhraseFinder::new(rules.wording(), PhraseRole::Version);
         let mut versions = Self::default();
-        for span in &text.job.spans {
-            let log = text.logs.scanned(span.log).text;
-            Lines::new(log.buffer.clone()).scan(
-                span.first..=span.last,
-                BlockText::default,
-                |block_text, block| {
-                    block_text.fill(block.bytes, log.envelope);
-                    let mut mentions = Vec::new();
-                    finder.find(block_text, |found| add_mentions(found, &mut mentions));
-                    mentions
-                },
-                |_, mentions| {
-                    for mention in mentions {
-                        versions.add(mention);
-                    }
-                    ControlFlow::Continue(())
-                },
-            );
+        let find_mentions = |block_text: &BlockText| {
+            let mut mentions = Vec::new();
+            finder.find(block_text, |found| add_mentions(found, &mut mentions));
+            mentions
+        };
+        for &span in &text.job.spans {
+            text.scan_blocks(span, find_mentions, |_, mentions| {
+                for mention in mentions {
+                    versions.add(mention);
+                }
+            });
         }
         versions
     }
@@ -113,7 +104,7 @@ fn add_mentions(found: FoundPhrase, mentions: &mut Vec<Mention>) {
         None => Vec::from_iter(phrase.pattern.groups(found.text)),
     };
     for groups in all_groups {
-        let name = template::fill(phrase.name.as_deref().unwrap_or("$name"), &groups);
+        let name = groups.fill(phrase.name.as_deref().unwrap_or("$name"));
         if let Some(version) = groups.get("version")
             && (1..=LONGEST_TEXT).contains(&name.len())
             && version.len() <= LONGEST_TEXT

@@ -121,6 +121,11 @@ impl Checkout {
     }
 }
 
+/// Whether a word can be a commit's hash, whole or abbreviated.
+pub(crate) fn is_commit(word: &str) -> bool {
+    (7..=64).contains(&word.len()) && word.bytes().all(|byte| byte.is_ascii_hexdigit())
+}
+
 /// A hash and its abbreviation are one commit.
 pub fn is_same_commit(one: &str, other: &str) -> bool {
     one.starts_with(other) || other.starts_with(one)

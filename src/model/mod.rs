@@ -9,6 +9,7 @@ mod run;
 mod tests;
 
 pub use diagnosis::{DiagnosedJob, Diagnosis, Headline, Muted, Unlisted};
+pub(crate) use facts::is_commit;
 pub use facts::{
     BranchStart, Checkout, CheckoutPlace, Commit, JobFacts, KnownStatus, RunFacts, StepFacts,
     StepLog, VersionChange, is_same_commit, short_commit,

@@ -1,13 +1,9 @@
 //! Finds commit ids in a log's lines.
 
-use crate::model::{Checkout, CheckoutPlace};
+use crate::model::{Checkout, CheckoutPlace, is_commit};
 use crate::text::pattern;
 
 const MOST_CHECKOUTS: usize = 100;
-
-pub fn is_commit(word: &str) -> bool {
-    (7..=64).contains(&word.len()) && word.bytes().all(|byte| byte.is_ascii_hexdigit())
-}
 
 /// `word`, if it is a commit's id.
 pub fn as_commit(word: &str) -> Option<String> {

@@ -2,9 +2,8 @@
 
 use super::{azure, github, gitlab, jenkins};
 use crate::model::Axis;
-use crate::text::pattern;
+use crate::text::{is_word_in, pattern};
 
-pub use super::commit::is_commit;
 pub use super::github::is_placeholder_step;
 
 /// A dot this early in a token makes it a version. In a date, dots only come in the time of day.
@@ -82,9 +81,7 @@ pub fn series(names: &[&str]) -> Option<Vec<Vec<u64>>> {
 fn ends_with_axis(text: &str) -> bool {
     let mut words = text.rsplit(|character: char| !character.is_alphabetic());
     let last = words.find(|word| !word.is_empty()).unwrap_or_default();
-    AXIS_WORDS
-        .split(' ')
-        .any(|axis| last.eq_ignore_ascii_case(axis))
+    is_word_in(AXIS_WORDS, last)
 }
 
 /// A name split at its dates, numbers and versions.

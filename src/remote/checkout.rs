@@ -9,7 +9,7 @@ use super::http::settings;
 use super::http::urls::{host, with_path};
 use super::registry::{USER_TOKEN_SOURCES, forges};
 use super::service::{Address, Branch, Change, DEFAULT_BRANCH_NAMES, Forge, TokenSources};
-use crate::provider::names::is_commit;
+use crate::model::is_commit;
 use crate::source::git::git_text;
 use crate::text::pattern;
 

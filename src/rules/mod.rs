@@ -1,6 +1,6 @@
 //! The rule file format, the set of rules in force, and the scan that finds which of them a line matches.
 
-pub mod file;
+mod file;
 mod matcher;
 mod pattern;
 mod pattern_source;
@@ -11,12 +11,11 @@ mod rule;
 mod rule_table;
 pub mod scan;
 mod set;
-pub mod template;
 mod wording;
 
 pub use file::Definitions;
 pub use matcher::{Matcher, WindowReach};
-pub use pattern::{Groups, Pattern, has_match};
+pub use pattern::{Groups, Pattern, fill_template, has_match};
 pub use phrase::{Phrase, PhraseRole};
 pub use rule::{
     EventKind, EventSpec, ExtentSpec, Grammar, Once, Rule, RuleClass, RuleId, RuleRole, Scope,

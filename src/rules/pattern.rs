@@ -1,4 +1,6 @@
 //! A rule's regular expression. It is compiled on first use, and compiled again for speed once it has proved busy.
+//!
+//! The groups of a match fill the rule's templates, such as `$test: $detail`.
 
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -16,6 +18,7 @@ use crate::text::literals::{Literal, Required};
 const BUSY_BYTES: usize = 8 * 1024;
 /// How much faster it is to look for a pattern's literals than to run the slow engine.
 const LITERALS_FASTER_BY: usize = 16;
+const TEMPLATE_SEPARATORS: [char; 5] = [' ', ':', ',', ';', '›'];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum CompileMode {
@@ -230,6 +233,36 @@ impl<'a> Groups<'a> {
     pub fn append(&mut self, mut more: Self) {
         self.all.append(&mut more.all);
     }
+
+    pub fn fill(&self, template: &str) -> String {
+        fill_template(template, |name| self.get(name))
+    }
+}
+
+/// Replaces each `$name`. A name with no value is dropped, with the separator before it.
+pub fn fill_template<'a>(
+    template: &str,
+    mut value_of: impl FnMut(&str) -> Option<&'a str>,
+) -> String {
+    let mut parts = template.split('$');
+    let mut text = parts.next().unwrap_or_default().to_owned();
+    for part in parts {
+        let ends_name = |next: char| !next.is_ascii_alphanumeric() && next != '_';
+        let (name, rest) = part.split_at(part.find(ends_name).unwrap_or(part.len()));
+        match value_of(name) {
+            Some(value) => text.push_str(value),
+            None => text.truncate(text.trim_end_matches(TEMPLATE_SEPARATORS).len()),
+        }
+        if text.is_empty() {
+            text.push_str(
+                rest.trim_start_matches(TEMPLATE_SEPARATORS)
+                    .trim_start_matches('.'),
+            );
+        } else {
+            text.push_str(rest);
+        }
+    }
+    text
 }
 
 fn named_groups<'a>(regex: &'a Regex, captures: &Captures, text: &str) -> Groups<'a> {

@@ -20,8 +20,9 @@ use super::unpack::{self, Limits};
 use super::{files, label, reason};
 use crate::model::{JobFacts, RunFacts};
 use crate::platform::files::FileId;
-use crate::provider::layout::{self, last_segment};
+use crate::provider::layout;
 use crate::text::encoding;
+use crate::text::path::last_segment;
 
 /// Network and container mounts send no events, so the files are also polled this often.
 const POLL_INTERVAL: Duration = Duration::from_millis(250);

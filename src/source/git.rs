@@ -3,9 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use crate::model::Commit;
+use crate::model::{Commit, is_commit};
 use crate::platform::files::path_from;
-use crate::provider::names::is_commit;
 
 /// How many levels of nested repositories are looked into.
 pub const DEEPEST_SUBMODULE: usize = 8;

@@ -6,8 +6,7 @@ use std::time::SystemTime;
 use super::checkout::{self, LocalCheckout};
 use super::git::{git, git_text};
 use super::label;
-use crate::model::{Location, short_commit};
-use crate::provider::names::is_commit;
+use crate::model::{Location, is_commit, short_commit};
 use crate::text::encoding::decode;
 
 const LARGEST_FILE: u64 = 16 << 20;

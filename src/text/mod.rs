@@ -34,3 +34,11 @@ macro_rules! pattern {
     }};
 }
 pub(crate) use pattern;
+
+/// Whether `word` is in a list of words that are one space apart. ASCII case is ignored.
+pub fn is_word_in(list: &str, word: &str) -> bool {
+    !word.is_empty()
+        && list
+            .split(' ')
+            .any(|known| known.eq_ignore_ascii_case(word))
+}

@@ -10,7 +10,7 @@ use super::{fingerprint, places, symbols, values};
 use crate::line::LinePart;
 use crate::model::{Finding, Kind, Span};
 use crate::rules::scan::JobHit;
-use crate::rules::{Groups, Rule, RuleId, RuleRole, Rules, Severity, Wording, template};
+use crate::rules::{Groups, Rule, RuleId, RuleRole, Rules, Severity, Wording};
 use crate::text::width::clip;
 
 const LONGEST_NAME: usize = 1000;
@@ -287,7 +287,7 @@ fn add_mentioned_place(trace: &mut Trace, matched: &RuleMatch, test: Option<&str
 
 fn test_name(rule: &Rule, groups: &Groups) -> Option<String> {
     let name = match &rule.id {
-        Some(id) => template::fill(id, groups),
+        Some(id) => groups.fill(id),
         None => groups.get("test")?.to_owned(),
     };
     if name.is_empty() {

@@ -9,6 +9,7 @@ use super::lines::{FindingLines, LogLine};
 use super::volatile;
 use crate::model::{Finding, Frame, Kind};
 use crate::rules::Wording;
+use crate::text::is_word_in;
 
 const TEMPORARY_FOLDERS: [&str; 5] = ["tmp", "temp", "Temp", "_temp", "T"];
 /// A number after one of these words counts or identifies something, and is no value.
@@ -241,7 +242,7 @@ impl<'a> Number<'a> {
         const SHORTEST_ADDRESS: usize = "0x401000".len();
         if self.text.starts_with("0x") {
             let is_address = self.text.len() >= SHORTEST_ADDRESS || self.before.ends_with('+');
-            return is_address && !is_one_of(self.word_before(), "code status");
+            return is_address && !is_word_in("code status", self.word_before());
         }
         let word = self.text.as_bytes();
         let is_hash = word.iter().any(u8::is_ascii_alphabetic)
@@ -285,7 +286,7 @@ impl<'a> Number<'a> {
             attached => attached,
         };
         let precedes_clock = matches!(self.after.as_bytes(), [b' ', b'0'..=b'2', _, b':', ..]);
-        let is_duration = is_one_of(unit, TIME_UNITS) && !self.is_compared();
+        let is_duration = is_word_in(TIME_UNITS, unit) && !self.is_compared();
         self.text.contains(':') || precedes_clock || is_duration
     }
 
@@ -299,7 +300,7 @@ impl<'a> Number<'a> {
     /// As in `4711 Aborted`, `==4711==`, `sshd[4711]:` or `(node:4711)`.
     fn is_process(&self) -> bool {
         let is_enclosed = |start, end| self.before.ends_with(start) && self.after.starts_with(end);
-        is_one_of(self.word_after(), ENDINGS)
+        is_word_in(ENDINGS, self.word_after())
             || is_enclosed("==", "==")
             || is_enclosed("[", "]:")
             || (is_enclosed(":", ")") && self.text.len() > 3)
@@ -312,7 +313,7 @@ impl<'a> Number<'a> {
         let is_progress = self.after.starts_with("%]")
             || (self.before.ends_with('(') && self.after.starts_with(" of "))
             || (self.before.ends_with(" of ") && self.after.starts_with(')'));
-        is_one_of(self.word_before(), LABELS)
+        is_word_in(LABELS, self.word_before())
             || self.before.ends_with('#')
             || is_progress
             || (starts_line && is_ordinal)
@@ -344,13 +345,6 @@ fn number_length(bytes: &[u8]) -> usize {
     };
     let is_part = |&index: &usize| bytes[index].is_ascii_alphanumeric() || joins_digits(index);
     (0..bytes.len()).take_while(is_part).count()
-}
-
-fn is_one_of(word: &str, words: &str) -> bool {
-    !word.is_empty()
-        && words
-            .split(' ')
-            .any(|other| other.eq_ignore_ascii_case(word))
 }
 
 #[cfg(test)]

@@ -4,7 +4,7 @@ use super::lines::FindingLines;
 use super::{python, statement, symbols};
 use crate::line::tag_length;
 use crate::model::Values;
-use crate::rules::{Grammar, Groups, Rule, RuleRole, Rules, Wording, template};
+use crate::rules::{Grammar, Groups, Rule, RuleRole, Rules, Wording, fill_template};
 use crate::text::pattern;
 use crate::text::width::clip;
 
@@ -82,7 +82,7 @@ impl RuleMatch<'_> {
     /// The message that the rule itself gives: its template, its group `message`, or else the headline.
     pub fn rule_message(&self) -> String {
         let mut message = match &self.rule.message {
-            Some(template) => template::fill(template, self.groups),
+            Some(template) => self.groups.fill(template),
             None => self.groups.get("message").unwrap_or_default().to_owned(),
         };
         if self.rule.extent.grammar == Some(Grammar::Prose) {
@@ -101,7 +101,7 @@ impl RuleMatch<'_> {
         }
         let mut has_reason = false;
         let template = self.rule.message.as_deref().unwrap_or("$message");
-        let reason = template::fill_with(template, |name| {
+        let reason = fill_template(template, |name| {
             if NAME_GROUPS.contains(&name) {
                 return None;
             }

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::Format;
+use crate::render::Format;
 use crate::testing::diagnosed;
 use crate::testing::json::{cause, cause_in, each, errors, first_job, job_in, list, report_on};
 use crate::testing::logs::redraws::TYPE_ERROR;

@@ -4,7 +4,7 @@ use super::ids::tidy_id;
 use crate::line::{JobLines, LinePart, Position, indent};
 use crate::model::Span;
 use crate::rules::scan::JobHit;
-use crate::rules::{EventSpec, Groups, Rule, RuleId, Rules, has_match, template};
+use crate::rules::{EventSpec, Groups, Rule, RuleId, Rules, has_match};
 
 /// How many lines under a list's heading are read.
 const LONGEST_LIST: usize = 200_000;
@@ -75,7 +75,7 @@ impl<'job> RunnerEvent<'_, 'job> {
             if let Some(groups) = pattern.groups(text)
                 && let Some(name) = groups.get("test")
             {
-                let id = rule.id.as_ref().map(|id| template::fill(id, &groups));
+                let id = rule.id.as_ref().map(|id| groups.fill(id));
                 let name = tidy_id(id.as_deref().unwrap_or(name));
                 let at = Position { log, line };
                 items.push(ListedTest { name, at });
@@ -168,7 +168,7 @@ impl<'job> EventText<'job> {
             return Some(tidy_id(&name));
         };
         groups.push("scope", scope.unwrap_or_default());
-        Some(tidy_id(&template::fill(id, &groups)))
+        Some(tidy_id(&groups.fill(id)))
     }
 
     /// The test named in a line's JSON record, as in `go test -json`. The rule's `items` pattern finds the name.

@@ -6,8 +6,8 @@ use super::{LogRuns, distinct_names};
 use crate::model::{
     Checkout, CheckoutPlace, Job, LogId, Run, Status, StatusFrom, Step, StepLog, is_same_commit,
 };
-use crate::provider::layout::parent;
 use crate::provider::names;
+use crate::text::path::parent;
 
 pub fn one_run(logs: Vec<LogRuns>) -> Run {
     let names = distinct_names(&logs);

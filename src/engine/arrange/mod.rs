@@ -10,6 +10,7 @@ use clap::ValueEnum;
 use crate::model::{Checkout, Run};
 use crate::provider::{layout, names};
 use crate::source::{BaseInput, LogEntry};
+use crate::text::path::last_segment;
 use crate::text::pattern;
 use join::one_run;
 
@@ -31,7 +32,7 @@ impl LogRuns<'_> {
         if let Some(name) = &self.entry.job.fallback_name {
             return name;
         }
-        let file = layout::last_segment(&self.entry.source);
+        let file = last_segment(&self.entry.source);
         layout::job_name(file)
     }
 
@@ -329,7 +330,7 @@ fn is_folder_of_reruns(logs: &[LogRuns], forced: Option<Grouping>) -> bool {
 /// Matches "tests-2.log" and "junit-2.xml". If shards were taken as reruns, a last one that passed would hide the
 /// failures of the others.
 fn is_named_as_shard(log: &LogRuns) -> bool {
-    let file = layout::last_segment(&log.entry.source);
+    let file = last_segment(&log.entry.source);
     let shard = pattern!(r"(?i)(?:test|spec|suite|e2e)s?[-_ .]?\d{1,2}\b|\.(?:xml|trx)$");
     log.job_name().is_empty() && shard.is_match(file)
 }
@@ -344,7 +345,7 @@ fn are_of_several_commits(logs: &[LogRuns]) -> bool {
 /// Whether the log is in a followed folder, or is named like a job in a run's archive: "0_test.txt".
 fn is_known_as_job(log: &LogRuns) -> bool {
     let run = log.entry.run.as_ref();
-    let file = layout::last_segment(&log.entry.source);
+    let file = last_segment(&log.entry.source);
     run.is_some_and(|run| !run.numbers.is_empty()) || pattern!(r"^-?\d+_.*\.txt$").is_match(file)
 }
 

@@ -18,10 +18,10 @@ use super::timestamp;
 use crate::model::Time;
 use crate::text;
 use ci::{CiEnvelope, Tag};
+use unwrapped::UnwrappedLine;
 use wrapping::{LearnedWrappings, WrappingMask};
 
 pub use learn::{REPORT_BANNER, learn_from_stretches};
-pub use unwrapped::UnwrappedLine;
 pub use wrapping::Wrapping;
 
 /// Replaces a row whose text was joined to the line above, so that line numbers stay the same.

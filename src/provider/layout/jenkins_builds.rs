@@ -4,8 +4,9 @@ use std::collections::{HashMap, HashSet};
 
 use percent_encoding::percent_decode_str;
 
-use super::{FileRole, ListedFile, job_called, last_segment, parent, run_in_folder};
+use super::{FileRole, ListedFile, job_called, run_in_folder};
 use crate::model::RunFacts;
+use crate::text::path::{last_segment, parent};
 use crate::text::pattern;
 
 const LOG_FILES: [&str; 2] = ["log", "log.gz"];

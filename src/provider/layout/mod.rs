@@ -8,7 +8,8 @@ use std::collections::BTreeSet;
 use super::junit;
 use super::names::series;
 use crate::model::{JobFacts, RunFacts};
-use crate::text::encoding;
+use crate::text::path::{last_segment, parent};
+use crate::text::{encoding, is_word_in};
 
 /// How much of each file `assign_roles` looks at.
 pub const PEEK: usize = 4096;
@@ -89,9 +90,7 @@ pub fn has_other_extension(path: &str) -> bool {
     let Some((_, extension)) = path.rsplit_once('.') else {
         return false;
     };
-    OTHER_EXTENSIONS
-        .split(' ')
-        .any(|other| extension.eq_ignore_ascii_case(other))
+    is_word_in(OTHER_EXTENSIONS, extension)
 }
 
 fn skip_unless_log(file: &ListedFile) -> Option<FileRole> {
@@ -104,16 +103,6 @@ fn skip_unless_log(file: &ListedFile) -> Option<FileRole> {
     } else {
         None
     }
-}
-
-/// The path without its last part. Empty for a path of one part.
-pub fn parent(path: &str) -> &str {
-    path.rsplit_once('/').map_or("", |(parent, _)| parent)
-}
-
-/// Unlike `text::path::file_name`, this splits only at `/`: in an archive or a URL, `\` can be part of a name.
-pub fn last_segment(path: &str) -> &str {
-    path.rsplit_once('/').map_or(path, |(_, last)| last)
 }
 
 /// A file's name without the extensions that logs have.

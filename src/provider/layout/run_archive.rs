@@ -3,12 +3,13 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
 
-use super::{FileRole, ListedFile, job_called, job_name, last_segment, parent, run_in_folder};
+use super::{FileRole, ListedFile, job_called, job_name, run_in_folder};
 use crate::line::Envelope;
 use crate::model::{JobFacts, KnownStatus, Status, StatusFrom, StepFacts, StepLog};
 use crate::provider::azure;
 use crate::provider::github::{self, RUNNER_BANNER, SCHEDULER_BANNER};
 use crate::provider::head::{LogHead, LogMark};
+use crate::text::path::{last_segment, parent};
 
 /// Lines that show a file to be the log of a whole job.
 const JOB_STARTS: [LogMark; 3] = [

@@ -5,11 +5,11 @@ use std::rc::Rc;
 use url::Url;
 
 use crate::model::Status;
-use crate::provider::layout::last_segment;
 use crate::remote::http::json::{self, PagedApi, Value};
 use crate::remote::http::urls::{host, join_path, label, query_value, with_path};
 use crate::remote::http::{HttpClient, Result};
 use crate::remote::service::Change;
+use crate::text::path::last_segment;
 use crate::text::pattern;
 
 #[derive(Clone)]

@@ -6,12 +6,12 @@ use std::cmp::Reverse;
 use super::api::{self, Api, attempts, status};
 use super::jobs::{self, JobLister, workflow_name};
 use crate::model::{RunFacts, Status, short_commit};
-use crate::provider::layout::last_segment;
 use crate::remote::http::json::{self, PagedApi, Value};
 use crate::remote::http::urls::encode;
 use crate::remote::http::{FaultKind, Result, empty_if_absent};
 use crate::remote::service::CiJob;
 use crate::remote::service::job::gather_into_run;
+use crate::text::path::last_segment;
 
 /// Comments, issues and schedules can start thousands of runs at the default branch's tip.
 const MOST_RUNS: usize = 200;

@@ -10,7 +10,7 @@ use url::Url;
 use super::fault::{Fault, FaultKind, Result};
 use super::transport::{Response, header};
 use super::{HttpClient, json, urls};
-use crate::provider::layout::last_segment;
+use crate::text::path::last_segment;
 use crate::text::pattern;
 
 const PROGRESS_EVERY: Duration = Duration::from_millis(100);

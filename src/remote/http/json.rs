@@ -12,8 +12,7 @@ use url::Url;
 use super::fault::{Fault, FaultKind, Result};
 use super::transport::{Response, header};
 use super::{HttpClient, urls};
-use crate::model::{Commit, Time};
-use crate::provider::names;
+use crate::model::{Commit, Time, is_commit};
 use crate::text::pattern;
 
 pub use serde_json::Value;
@@ -199,7 +198,7 @@ pub fn text(value: &Value) -> Option<String> {
 }
 
 pub fn commit(value: &Value) -> Option<String> {
-    text(value).filter(|word| names::is_commit(word))
+    text(value).filter(|word| is_commit(word))
 }
 
 pub fn time(value: &Value) -> Option<Time> {

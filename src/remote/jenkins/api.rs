@@ -7,10 +7,10 @@ use url::Url;
 
 use crate::model::{Status, Termination, Time};
 use crate::provider::jenkins_verdict;
-use crate::provider::layout::last_segment;
 use crate::remote::http::json::{self, Value};
 use crate::remote::http::urls::{decode, encode, join_path, label, with_path};
 use crate::remote::http::{HttpClient, Result, header};
+use crate::text::path::last_segment;
 use crate::text::pattern;
 
 /// The fields of a build's `actions` that tell its commit.

@@ -7,7 +7,9 @@ use std::sync::Arc;
 use super::BlockScanner;
 use super::hits::{Hit, Hits};
 use crate::buffer::{Buffer, LineStart, Lines};
-use crate::line::{Envelope, JobLines, LinePart, LogText, Position, StepHeaders, Stream};
+use crate::line::{
+    BlockText, Envelope, JobLines, LinePart, LogText, Position, StepHeaders, Stream,
+};
 use crate::model::{Job, LogId, Span, Status};
 use crate::rules::matcher::WindowReach;
 use crate::rules::rule::RuleId;
@@ -35,6 +37,29 @@ pub trait ScannedLogs: Sync {
 impl<'a> JobText<'a> {
     pub fn lines(self) -> JobLines<'a> {
         JobLines::new(move |log| self.logs.scanned(log).text, &self.job.spans)
+    }
+
+    /// Runs `map` on the text of each block of `span`, in parallel. `reduce` gets the results in order, each with the
+    /// number of its block's first line.
+    pub fn scan_blocks<T: Send>(
+        self,
+        span: Span,
+        map: impl Fn(&BlockText) -> T + Sync,
+        mut reduce: impl FnMut(u64, T),
+    ) {
+        let log = self.logs.scanned(span.log).text;
+        Lines::new(log.buffer.clone()).scan(
+            span.first..=span.last,
+            BlockText::default,
+            |block_text, block| {
+                block_text.fill(block.bytes, log.envelope);
+                map(block_text)
+            },
+            |first_line, result| {
+                reduce(first_line, result);
+                ControlFlow::Continue(())
+            },
+        );
     }
 
     /// Calls `visit` with each hit in the job's output, in order. `windows` must be sorted.

@@ -9,9 +9,10 @@ use anyhow::{Result, anyhow};
 use crate::buffer::Buffer;
 use crate::model::BranchStart;
 use crate::provider::jenkins_nodes;
-use crate::provider::layout::{self, FileRole, last_segment};
+use crate::provider::layout::{self, FileRole};
 use crate::source::catalog::{Catalog, LogEntry};
 use crate::source::junit::XmlLine;
+use crate::text::path::last_segment;
 
 /// How much of a Jenkins `log-index` is read.
 const LARGEST_INDEX: usize = 64 << 20;

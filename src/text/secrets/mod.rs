@@ -8,7 +8,7 @@ use std::cmp::Reverse;
 use std::collections::HashMap;
 use std::ops::Range;
 
-use super::pattern;
+use super::{is_word_in, pattern};
 
 const MASK: &str = "***";
 
@@ -176,11 +176,6 @@ fn cut_values_in(line: &str) -> Vec<Range<usize>> {
         start = cut;
     }
     values
-}
-
-fn is_word_in(words: &str, word: &str) -> bool {
-    let mut words = words.split_whitespace();
-    words.any(|known| known.eq_ignore_ascii_case(word))
 }
 
 /// Trims the punctuation of the enclosing list, map or string from an unquoted value.

@@ -5,8 +5,8 @@ use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 
-use super::{is_placeholder, is_word_in, starts_prose, without_closers};
-use crate::text::pattern;
+use super::{is_placeholder, starts_prose, without_closers};
+use crate::text::{is_word_in, pattern};
 
 /// Fragments that a pattern can include as `{{name}}`. Each may use those that come after it.
 const FRAGMENTS: [(&str, &str); 9] = [
