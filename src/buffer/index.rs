@@ -82,15 +82,10 @@ impl Index {
 
     /// The indexed lines of the block that holds the start of `line`.
     pub fn block_of(&self, line: u64) -> Option<Range<LineStart>> {
-        let after = self
-            .block_starts
-            .partition_point(|start| start.line <= line);
-        let start = *self.block_starts[..after].last()?;
-        let end = self
-            .block_starts
-            .get(after)
-            .copied()
-            .unwrap_or(self.extent.next);
+        let starts = &self.block_starts;
+        let after = starts.partition_point(|start| start.line <= line);
+        let start = *starts[..after].last()?;
+        let end = starts.get(after).copied().unwrap_or(self.extent.next);
         (line < end.line).then_some(start..end)
     }
 }

@@ -82,7 +82,7 @@ impl Buffer {
         self.len.load(Ordering::Acquire)
     }
 
-    /// Why a read came back short, if one did.
+    /// The error of the first read that came back short.
     pub fn read_error(&self) -> Option<&str> {
         self.read_error.get().map(String::as_str)
     }

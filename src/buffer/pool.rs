@@ -17,8 +17,8 @@ static THREADS: LazyLock<usize> = LazyLock::new(|| {
     rayon::current_num_threads()
 });
 
-/// Held by each outside thread that has work in the pool. A task from outside waits for a free thread, which may take
-/// long, so `share` hands out tasks only if nobody else holds this lock.
+/// Held by each thread outside the pool while it has work in the pool. Such work waits for a free thread, which may
+/// take long, so `share` hands out tasks only if nobody else holds this lock.
 static IN_USE: RwLock<()> = RwLock::new(());
 
 pub fn threads() -> usize {

@@ -1,6 +1,7 @@
 //! Classifies and summarises runs of lines that fold to one row: stack frames, asides, progress, repeats and commands.
 //!
-//! An aside is secondary detail that the wording describes, such as an overload's candidate or an idle thread.
+//! An aside is a block of secondary detail that a `[[wording]]` table matches, such as an overload candidate or an idle
+//! thread.
 
 use super::extract::{best_frame, symbols};
 use crate::line::is_command;

@@ -31,7 +31,7 @@ pub use runners::{ANY_RUNNER, RunnerId, RunnerSummary, TargetOutcome, TargetOutc
 pub use target_outcomes::{WantedTargets, outcomes_of};
 pub use versions::Versions;
 
-/// Depends on nothing but its arguments. `baseline` is of a passing run of the same job.
+/// Finds a job's errors and its cause, from the arguments alone. `baseline` is of a passing run of the same job.
 pub fn diagnose(text: JobText, rules: &Rules, baseline: Option<&Baseline>) -> Diagnosis {
     let results = runners::read_tests(text, rules);
     let mut evidence = gather::gather(text, rules, results, baseline);

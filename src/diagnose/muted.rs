@@ -4,7 +4,7 @@ use crate::line::Position;
 use crate::model::Muted;
 use crate::rules::{JobText, Matcher, Rule, RuleClass, RuleRole, Rules, WindowReach};
 
-/// Counting stops here, since a pattern may match every line and each match is tried against all rules again.
+/// Counting stops at this number, since a pattern may match every line and each match is tried against all rules.
 const MOST_COUNTED: u64 = 100;
 
 pub fn muted_errors(text: JobText, rules: &Rules) -> Option<Muted> {

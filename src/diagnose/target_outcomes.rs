@@ -55,7 +55,7 @@ fn find_built(
     });
 }
 
-/// The `targets` that a page shows being built, each with the index of its line in the block.
+/// The `targets` that a block shows being built, each with the index of its line in the block.
 fn built_in_block(
     block_text: &BlockText,
     wording: &Wording,

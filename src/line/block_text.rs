@@ -22,7 +22,7 @@ pub struct BlockLine {
     /// The part's index in its line.
     pub part: u16,
     pub stream: StreamId,
-    /// The range in the page's text, without the newline.
+    /// The range in `BlockText::text`, without the newline.
     pub bytes: Range<usize>,
 }
 
@@ -39,7 +39,7 @@ impl BlockText {
         &self.text[line.bytes.clone()]
     }
 
-    /// Replaces the page with the raw lines in `block`.
+    /// Replaces the text with that of the raw lines in `block`.
     pub fn fill(&mut self, block: &[u8], envelope: &Envelope) {
         self.text.clear();
         self.lines.clear();
@@ -80,7 +80,7 @@ impl BlockText {
         self.line_text = line_text;
     }
 
-    /// Replaces the page with one line of tagged text.
+    /// Replaces the text with one line of tagged text.
     pub fn fill_with_line(&mut self, text: &str) {
         self.text.clear();
         self.lines.clear();
@@ -108,7 +108,7 @@ impl BlockText {
         self.lines.push(BlockLine { bytes, ..line });
     }
 
-    /// The wrappings that some stretch of the page still has.
+    /// The wrappings that some stretch of these lines still has.
     pub fn wrappings(&self) -> Vec<Wrapping> {
         let mut texts = Vec::with_capacity(self.lines.len());
         let mut next_index = 0;

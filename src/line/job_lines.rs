@@ -68,7 +68,7 @@ impl Position {
     }
 }
 
-/// One line of text: a line of a log, or one of the several that a record on that line holds.
+/// The position of one line of text. A log's line has several such parts if it is a record that holds several lines.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct LinePart {
     pub line: u64,

@@ -14,7 +14,7 @@
 use crate::text::pattern;
 use crate::text::wrapped::{self, Console};
 
-/// Every error record has a line that starts so, however narrow the console is.
+/// The start of a line that every error record has, however narrow the console is.
 pub const CATEGORY: &str = "    + CategoryInfo";
 const ID: &str = "    + Fully";
 const NATIVE: &str = "NativeCommandError";

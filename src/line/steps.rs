@@ -64,7 +64,7 @@ impl StepMap {
     }
 }
 
-/// The lines that echo the steps' scripts. They are source text, not output.
+/// Finds the steps' headers: the lines that echo their scripts, and so are source text and not output.
 pub struct StepHeaders {
     /// The headers that have not been passed yet, in reverse order.
     ahead: Vec<Span>,

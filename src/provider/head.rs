@@ -178,8 +178,8 @@ impl<'a> LogHead<'a> {
         }
     }
 
-    /// The offset of the first line with `mark`, searching from the edge of a line at `from`.
-    /// Each line is tested once, however often it holds the word.
+    /// The offset of the first line with `mark`. The search starts at `from`, which is a line's start or end. Each line
+    /// is tested once, however often it holds the word.
     fn find(&self, mark: LogMark, mut from: usize) -> Option<usize> {
         let finder = memmem::Finder::new(mark.word());
         let mut text = String::new();

@@ -1,4 +1,4 @@
-//! The interface of a log format: its `Provider`, its `Reader`, and the reader's input and output.
+//! The interface of a log format: its `Provider`, its `OutlineReader`, and the reader's input and output.
 
 use super::head::{LogHead, Strength};
 use crate::line::timestamp::seconds_between;
@@ -33,7 +33,7 @@ pub trait OutlineReader: Send + Sync {
 /// Which line a reader wants next.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum NextLine {
-    /// The next line that holds one of the provider's words.
+    /// The next line that holds one of the provider's `trigger_words`.
     Marked,
     Any,
 }

@@ -42,7 +42,7 @@ impl<'a> Matcher<'a> {
         });
     }
 
-    /// All rules that match one line, best first, except runner events and command hints. `text` includes the CI's tag.
+    /// The rules that match one line, best first, except runner events and command hints. `text` includes the CI's tag.
     pub fn all_matches(&mut self, text: &str, window_reach: WindowReach) -> Vec<Match> {
         let mut matches = self.matches_in_all_classes(text, window_reach);
         matches.retain(|matched| self.rules.class(matched.rule) == RuleClass::Findings);
@@ -78,7 +78,7 @@ impl<'a> Matcher<'a> {
             prefixes,
             &mut self.scratch,
             |line, prefix_ends, candidates| {
-                // A long command is no error, though its options may say so: `-Werror`.
+                // A long command is no error, though an option such as `-Werror` may look like one.
                 if !windowed.is_empty() && !is_command(block_text.text_of(line)) {
                     candidates.extend_from_slice(&windowed);
                 }

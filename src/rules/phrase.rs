@@ -18,7 +18,7 @@ pub enum PhraseRole {
     Cleanup,
     /// A stack frame.
     Frame,
-    /// A line of a diagnostic that names a place on the way to it, such as an instantiation.
+    /// A line that names a place that led to a diagnostic, such as a template's instantiation.
     Origin,
     /// A line that names the place from which the file of a diagnostic was included.
     Include,

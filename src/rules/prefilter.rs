@@ -36,7 +36,7 @@ pub struct Prefilter {
     untriggered: Vec<RuleId>,
 }
 
-/// Buffers that a caller keeps between pages, to save allocations.
+/// Buffers that a caller keeps between blocks, to save allocations.
 #[derive(Default)]
 pub struct Scratch {
     matches: Vec<LiteralMatch>,

@@ -50,7 +50,7 @@ pub struct Rule {
     pub message: Option<String>,
     /// The line after a match of this pattern is the group `detail`.
     pub after_line: Option<Pattern>,
-    /// Headlines right under one another share the report below the last of them.
+    /// Consecutive headlines share the report that is below the last of them.
     pub shared: bool,
     /// A template for the test's full id.
     pub id: Option<String>,
@@ -230,13 +230,13 @@ pub enum Severity {
     Hint,
 }
 
-/// The widest failure that an error can cause. For a command hint, how long it stays in effect.
+/// For an error: whether it can fail only its step, or the whole job. For a command hint: how long it stays in effect.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Scope {
-    /// The failure of its own step.
+    /// An error can fail only the step that it is in.
     Step,
-    /// The failure of the job, wherever it is printed, as when the runner is lost.
+    /// An error fails the job wherever it is printed, as when the runner is lost.
     Job,
 }
 
@@ -286,7 +286,7 @@ pub struct EventSpec {
     pub recaps: bool,
 }
 
-/// What a test runner's line reports about its tests.
+/// The kind of line that a test runner printed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum EventKind {

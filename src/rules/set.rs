@@ -42,7 +42,7 @@ struct PreparedRules {
     windowed: Vec<RuleId>,
 }
 
-/// A rule that matches a line, and where in the line the text that it matches starts.
+/// A rule that matches a line. `start` is the offset after the prefixes that were taken off for it to match.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Match {
     pub rule: RuleId,
@@ -94,7 +94,7 @@ impl Rules {
             .get_or_init(|| PreparedRules::new(self.standard_rules(), &self.users.rules))
     }
 
-    /// The built-in rules, or those that stand in for them.
+    /// The overrides if there are any, or else the built-in rules.
     fn standard_rules(&self) -> Vec<Rule> {
         let Some(overrides) = &self.overrides else {
             return built_in();

@@ -49,7 +49,7 @@ struct Digest {
 }
 
 impl Wording {
-    /// The user's wording over the built-in wording, or over `overrides` if there are any.
+    /// The user's wording, followed by `overrides` if given, or else by the built-in wording.
     pub(super) fn new(users: &Definitions, overrides: Option<&Definitions>) -> Self {
         let mut phrases: Vec<Phrase> = users.phrases.iter().map(Phrase::guarded).collect();
         let digest: Digest;
@@ -246,7 +246,7 @@ pub struct FoundPhrase<'a> {
     pub phrase: &'a Phrase,
     /// The line from where the phrase matched, so usually without its prefixes.
     pub text: &'a str,
-    /// The previous line. Empty at the top of the page.
+    /// The previous line. Empty for a block's first line.
     pub above: &'a str,
 }
 

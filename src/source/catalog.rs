@@ -1,4 +1,4 @@
-//! The list of logs opened so far. Sources add to it from their own threads, and the analysis waits for changes.
+//! The list of logs opened so far. Sources add to it from their own threads, and the engine waits for changes.
 
 use std::cell::RefCell;
 use std::collections::HashSet;
@@ -13,7 +13,7 @@ use crate::buffer::Buffer;
 use crate::model::{JobFacts, LogId, Problem, RunFacts};
 
 /// Copying the contents takes time in proportion to the entries, and a source may add thousands one by one. So
-/// `Catalog::after` first pauses this long per entry, to batch the changes.
+/// `Catalog::wait_for_change` first pauses this long per entry, to batch the changes.
 const PAUSE_PER_ENTRY: Duration = Duration::from_micros(2);
 /// Shorter pauses are skipped.
 const SHORTEST_PAUSE: Duration = Duration::from_millis(1);
@@ -41,7 +41,7 @@ pub enum LogActivity {
 /// A log, and what its source knows about it.
 #[derive(Clone)]
 pub struct LogEntry {
-    /// The position, among all inputs, of the input that this log came from.
+    /// The index of the input that this log came from.
     pub input_index: usize,
     pub source: String,
     pub buffer: Arc<Buffer>,
@@ -117,7 +117,7 @@ pub struct Catalog {
     requested: Condvar,
 }
 
-/// Requests from the analysis and the explorer to the sources.
+/// Requests from the engine and the explorer to the sources.
 #[derive(Default)]
 struct FetchRequests {
     logs: Vec<LogId>,
@@ -183,8 +183,8 @@ impl Catalog {
         });
     }
 
-    /// Runs `source` on a new thread. An error or a panic there becomes `CatalogContents::fatal`. `input_indexes` are the positions
-    /// of its inputs, whose logs are closed after a panic.
+    /// Runs `source` on a new thread. An error or a panic there becomes `CatalogContents::fatal`. After a panic, the
+    /// logs of the inputs at `input_indexes` are closed.
     pub fn spawn_source(
         self: &Arc<Self>,
         input_indexes: Vec<usize>,

@@ -151,7 +151,7 @@ impl LocalCheckout {
     }
 }
 
-/// Like `Checkout::find`, but looks only in `folders`.
+/// Like `LocalCheckout::find`, but looks only in `folders`.
 pub fn find_in(folders: &[&Path], named: &str) -> Option<FoundFile> {
     let as_named = Path::new(named);
     if as_named.is_absolute() && as_named.is_file() {
@@ -189,8 +189,8 @@ pub fn parts(named: &str) -> Vec<&str> {
     named.split(['/', '\\']).filter(is_name).collect()
 }
 
-/// Whether `parts[skipped..]` identifies a file in `folder` for certain. A file name whose folders were all skipped
-/// does so only if `folder` has the name of the last of them.
+/// Whether `parts[skipped..]` identifies a file in `folder` for certain. A bare file name does so only if nothing was
+/// skipped, or `folder` has the name of the last part that was.
 pub fn is_certain_suffix(parts: &[&str], skipped: usize, folder: &Path) -> bool {
     let has_folder = parts.len() - skipped > 1;
     skipped == 0 || has_folder || folder.ends_with(parts[skipped - 1])

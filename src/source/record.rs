@@ -171,7 +171,7 @@ impl RunRecord {
     }
 }
 
-/// The retention limits.
+/// The limits past which the oldest recorded runs are deleted.
 #[derive(Clone, Copy)]
 pub struct Retention {
     /// The most runs of one command in one directory.
@@ -255,8 +255,8 @@ impl RunStore {
         runs
     }
 
-    /// The folders of the runs with an unreadable `run.json`. With `directory`, leaves out those that still name
-    /// another.
+    /// The folders of the runs with an unreadable `run.json`. With `directory`, a run is left out if its damaged record
+    /// still names another directory.
     pub fn damaged(&self, directory: Option<&str>) -> Vec<PathBuf> {
         let mut damaged = Vec::new();
         for folder in self.run_folders() {
@@ -310,8 +310,7 @@ impl RunStore {
         }
     }
 
-    /// Deletes the oldest runs that exceed a limit. Runs of another directory are kept as long as that directory
-    /// exists.
+    /// Deletes the oldest runs that exceed a limit. Another directory's runs are kept as long as that directory exists.
     fn prune(&self, newest: &RunRecord, retention: Retention) -> io::Result<()> {
         let mut same_directory = Vec::new();
         let mut other_directories = Vec::new();
@@ -370,7 +369,7 @@ impl Recorder {
         })
     }
 
-    /// A log that cannot be kept whole is emptied. The run is still recorded, or else an older one would look like the
+    /// A log that cannot be kept whole is emptied. Its run is still recorded, so that no older run looks like the
     /// latest.
     pub fn write(&mut self, bytes: &[u8]) {
         if self.log_lost.is_none()

@@ -103,7 +103,7 @@ pub fn required(pattern: &Hir) -> Required {
     }
 }
 
-/// A condition is as selective as its commonest literal. Between equals, the one with fewer literals is cheaper.
+/// A condition is only as selective as its commonest literal. Between equals, the one with fewer literals is cheaper.
 fn condition_rank(any_of: &AnyOf) -> impl Ord + use<> {
     let weakest = any_of.iter().map(Literal::selectivity).min();
     (weakest, Reverse(any_of.len()))

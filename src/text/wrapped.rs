@@ -10,7 +10,7 @@ use super::pattern;
 
 /// The widths that a terminal may have.
 pub const TERMINAL_WIDTHS: RangeInclusive<usize> = 40..=500;
-/// How many wrapped lines are evidence of a terminal: at one of `USUAL_WIDTHS`, and at any other width.
+/// How many wrapped lines are needed as evidence of a terminal: at one of `USUAL_WIDTHS`, and at any other width.
 const BREAKS_AT_USUAL_WIDTH: usize = 2;
 const BREAKS_AT_ANY_WIDTH: usize = 3;
 pub const USUAL_WIDTHS: [usize; 7] = [80, 100, 120, 132, 160, 200, 240];
@@ -133,7 +133,7 @@ impl Console {
         Self { width, keeps_words }
     }
 
-    /// Whether `row` may be continued. Only `goes_on`, which sees the next row, can tell for sure.
+    /// Whether `row` may be continued. Only `continues`, which sees the next row, can tell for sure.
     pub fn may_continue(self, row: &str) -> bool {
         let filled = columns(row);
         // A row of one blank ends a PowerShell error record.

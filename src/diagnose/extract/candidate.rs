@@ -22,7 +22,7 @@ pub struct Candidate {
     pub finding: Finding,
     /// The rule used for scoring. Not `hit.rule` when a warning is made an error.
     pub rule: RuleId,
-    /// The hit that it was read from, with the rule that accepted the line.
+    /// The hit that the finding was read from, with the rule that accepted the line.
     pub hit: JobHit,
 
     /// The last of the finding's lines.
@@ -66,7 +66,7 @@ impl Candidate {
         }
     }
 
-    /// Prevents merging with like failures of other packages, which have their own files and commands.
+    /// Prevents merging with similar failures of other packages, which have their own files and commands.
     pub fn keep_within(&mut self, package: &str) {
         self.dedup_key = signature::within(self.dedup_key, package);
     }
@@ -147,7 +147,7 @@ pub fn read(
     let keys = keys.unwrap_or_else(by_test);
     finding.signature = keys.signature;
     let source_line = finding.source_line();
-    // The place is added after the keys are made: tests with one reason are one finding, though each has its own place.
+    // The place is added after the keys are made, so that tests which fail for one reason merge into one finding.
     if test.is_some() {
         add_mentioned_place(&mut trace, &matched, test.as_deref());
         finding.location = trace.location(wording);

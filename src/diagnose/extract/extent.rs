@@ -10,7 +10,7 @@ use crate::rules::{ExtentSpec, Grammar, Pattern, Rule, RuleRole, Rules, Wording,
 const MOST_BEFORE: usize = 200;
 /// The most lines that are taken from the end of a test's output.
 const MOST_OF_OUTPUT: usize = 200;
-/// A test's result is in one extent with its output if at most this many lines after it.
+/// A test's result shares an extent with its output only if it comes at most this many lines after the output.
 const MOST_TO_RESULT: u64 = 2;
 /// How many lines are searched for a match of the rule's `from`.
 const MOST_TO_START: usize = 6;
@@ -476,8 +476,8 @@ impl<'a> BodyLines<'a> {
         self.lines
     }
 
-    /// For a body whose end was not found: keeps the first paragraph, or all through the paragraph that matches
-    /// `needs`.
+    /// The lines to keep of a body whose end was not found: up to the end of the paragraph that matches `needs`, or
+    /// else of the first paragraph.
     fn into_trusted_lines(mut self) -> Vec<LogLine> {
         let needs = self.rule.needs.as_ref();
         let is_needed = |line: &LogLine| needs.is_some_and(|needs| needs.matches(&line.text));

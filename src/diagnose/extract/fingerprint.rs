@@ -19,7 +19,7 @@ const LABELS: &str = "line lines column col pid tid process thread goroutine wor
 const TIME_UNITS: &str = "ns us ms s m h sec secs second seconds min mins minutes millis";
 /// A number before one of these words is a process or a thread, as in `line 3: 4711 Aborted`.
 const ENDINGS: &str = "segmentation aborted killed terminated bus illegal floating panicked";
-/// A duration near one of these is measured against a limit, and is the fault itself.
+/// A duration near one of these words is compared with a limit, and so is part of the fault.
 const COMPARISONS: [&str; 5] = [" exceed", " than ", " budget", " limit", " threshold"];
 /// How many bytes on each side of a number are looked at, so that a long line takes linear time.
 const LONGEST_CONTEXT: usize = 80;

@@ -11,7 +11,7 @@ use crate::text::pattern;
 use crate::text::width::clip;
 
 const LONGEST_NAME: usize = 200;
-/// Past this many frames only the project's own are kept, and past twice as many none.
+/// Past this many frames, only the project's own are kept, up to twice as many in all.
 const MOST_FRAMES: usize = 150;
 
 #[derive(Default)]
@@ -72,7 +72,7 @@ pub fn read(
 ) -> Trace {
     let mut frames = in_stacks(lines, wording);
     let (above, below) = lines.split_at(headline.min(lines.len()));
-    // A chain below an error that has one above it belongs to a note.
+    // If an error has a chain above it, any chain below it belongs to a note.
     let mut origins = chain(above, PhraseRole::Origin, wording);
     if origins.is_empty() {
         origins = chain(below, PhraseRole::Origin, wording);
@@ -130,7 +130,8 @@ fn domain_of(function: &str) -> Option<&str> {
     Some(domain.as_str())
 }
 
-/// The file that was being compiled: the outermost, or if that is a library's header, the project's own that led there.
+/// The file that was being compiled: the outermost of the include chain. If that is a library's header, the project's
+/// file that instantiated the template.
 fn unit_of(
     includes: &[Frame],
     origins: &[Frame],
@@ -200,7 +201,7 @@ struct TraceSection {
     heading: Option<String>,
     frames: Vec<Frame>,
     is_innermost_last: bool,
-    /// Sections with a higher one come first.
+    /// Sections with a higher precedence come first.
     precedence: usize,
 }
 
@@ -239,8 +240,8 @@ fn in_stacks(lines: &[LogLine], wording: &Wording) -> Vec<Frame> {
             section.frames.reverse();
         }
         if has_several {
-            // The section printed first has no heading but the finding's message. It needs one only when it is not on
-            // top.
+            // The section printed first has no heading. If another is sorted above it, it takes the finding's first
+            // line.
             if section.heading.is_none() && !frames.is_empty() {
                 section.heading = lines.first().map(|line| heading_of(&line.text));
             }

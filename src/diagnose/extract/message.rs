@@ -9,7 +9,7 @@ use crate::text::pattern;
 use crate::text::width::clip;
 
 pub const LONGEST: usize = 400;
-/// A longer heading says more than that something failed.
+/// A heading of up to this many words is dropped once its reason is found, unless it names a file or a symbol.
 const LONGEST_EMPTY_HEADING: usize = 6;
 /// The groups that say which test failed, and not why.
 const NAME_GROUPS: [&str; 4] = ["test", "case", "scope", "file"];

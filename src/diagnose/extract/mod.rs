@@ -68,7 +68,7 @@ impl<'a> Extractor<'a> {
         }
     }
 
-    /// Whether a hit is part of a finding that is already made.
+    /// Whether a hit lies inside an earlier finding.
     pub fn covers(&mut self, hit: JobHit) -> bool {
         if self.rules.get(hit.rule).role != RuleRole::Warning {
             self.read_warning_before(hit.at);

@@ -93,7 +93,7 @@ fn without_values(text: &str, values: Option<&Values>) -> String {
     text
 }
 
-/// The dedup key of a template error. All that one line of the project's code sets off are merged, whatever they say.
+/// The dedup key of a template error. Errors that one line of the project's code causes merge, whatever their messages.
 pub fn of_instantiation(location: &Location) -> u64 {
     hash(("instantiation", &location.file))
 }

@@ -139,7 +139,7 @@ fn is_error(text: &str, rules: &Rules) -> bool {
     winner.is_some_and(|rule| rule.role == RuleRole::Error)
 }
 
-/// Whether a tool's own rule, and no general one, is sure to take a line.
+/// Whether a line is sure to be matched by a tool's own rule, and not by a general one.
 pub fn has_specific_rule(text: &str, rules: &Rules) -> bool {
     let winner = matching_rules(text, WindowReach::Far, rules).find(|rule| !rule.may_decline());
     winner.is_some_and(|rule| !rule.is_guess())

@@ -11,7 +11,7 @@ const LONGEST_MANGLED: usize = 2048;
 const LONGEST_DEMANGLED: usize = 8 * LONGEST_MANGLED;
 /// How many places in one text are tried for a mangled symbol.
 const MOST_SYMBOLS: usize = 64;
-/// How many words of a diagnostic may be the paths in front of its message.
+/// Paths are shortened in this many words at the start of a diagnostic.
 const LEADING_WORDS: usize = 6;
 
 /// A replacement for a part of a text.

@@ -1,4 +1,4 @@
-//! The errors of another run of a job, which show what is not new in this one.
+//! The errors of another run of a job. An error that is among them is not new in this run.
 
 use std::hash::BuildHasher;
 

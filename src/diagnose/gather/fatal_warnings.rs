@@ -59,7 +59,7 @@ pub fn as_errors(
             errors.push(candidate);
         }
     }
-    // Another compiler may have warned earlier in the step, of files in its own language.
+    // Keep only the last warning's language, since another compiler may have warned earlier in the step.
     let language = errors.last().and_then(extension);
     errors.retain(|error| extension(error) == language);
     errors

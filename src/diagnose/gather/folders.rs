@@ -78,8 +78,8 @@ fn join_places(folder: &str, finding: &mut Finding) {
     }
 }
 
-/// The folder that a hit names, unless the stream is not named after the hit's package: such a stream only ran one of
-/// the package's scripts, and went on elsewhere.
+/// The folder that a hit names. `None` if the hit names a package that the stream's name lacks: such a stream only ran
+/// one of the package's scripts, and then went on elsewhere.
 fn folder_of_stream(stream: &str, folder_hit: JobHit, extractor: &mut Extractor) -> Option<String> {
     let package = extractor.group(folder_hit, "package");
     if package.is_some_and(|package| !stream.contains(&package)) {

@@ -103,7 +103,7 @@ struct Gatherer<'a> {
     builds: BuildTargets,
     cascades: TemplateCascades,
     headlines: Headlines,
-    /// An error with `scope = "job"` was seen. Only for those do passes outside the failing steps matter.
+    /// An error with `scope = "job"` was seen. Passes outside the failing steps matter only to such errors.
     has_error_of_whole_job: bool,
 }
 

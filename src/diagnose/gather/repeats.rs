@@ -193,7 +193,7 @@ struct RepeatGroup {
     rule: RuleId,
     /// The first occurrence's signature.
     signature: u64,
-    /// The distinct fingerprints. Those past the limit are added to the last.
+    /// The distinct fingerprints. Past the limit, each new one is summed into the last.
     fingerprints: Vec<u64>,
     targets: Vec<Target>,
     items: Vec<String>,

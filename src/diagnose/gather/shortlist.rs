@@ -1,7 +1,7 @@
-//! The candidates that may still be listed, each with what came after it.
+//! The candidates that may still be listed, each with the passes and stops that followed it.
 //!
-//! Between equal scores the earliest candidate wins. So of the candidates that must end with the same score, whatever
-//! the rest of the log holds, only the first few can be listed or be the cause. The others are dropped.
+//! Between equal scores the earliest candidate wins. So candidates that are bound to end with the same score form a
+//! class, and only the first few of each class are kept.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -20,8 +20,7 @@ use crate::rules::RuleId;
 const FIRST_THINNING: usize = 4096;
 /// Errors and consequences at most this many lines apart are one burst.
 const BURST_GAP: u64 = 4;
-/// The gap between one rule's diagnostics, which is wider since a checker quotes source and warnings between its
-/// errors.
+/// The wider gap for one rule's diagnostics, since a checker prints source and warnings between its errors.
 const DIAGNOSTICS_GAP: u64 = 40;
 /// With more cursors, all are reset. That only costs a second look at candidates that are already up to date.
 const MOST_CURSORS: usize = 4096;
@@ -106,7 +105,8 @@ impl Shortlist {
         }
         let added = self.repeats.add(context.rules, &candidate, in_passing_run);
         if added.kind == OccurrenceKind::Own {
-            // These are large, so they are dropped here and read again for the findings that are left at the end.
+            // Frames and values are large, so they are dropped here and read again for the findings that are left at
+            // the end.
             candidate.finding.frames = Vec::new();
             candidate.finding.values = None;
 

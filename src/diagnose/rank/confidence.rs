@@ -82,8 +82,8 @@ pub fn rival<'a>(ranked: &'a [Scored<'a>]) -> Option<&'a Scored<'a>> {
     best.or_else(|| others.iter().find(|other| was_swallowed(other, cause)))
 }
 
-/// Whether a step passed despite an error just before the cause, as under `make | tee`. The cause may then only be
-/// missing that step's product.
+/// Whether a step passed despite an error just before the cause, as under `make | tee`. The cause may then only say
+/// that the output of that step is missing.
 fn was_swallowed(other: &Scored, cause: &Scored) -> bool {
     let (error, next) = (&other.finding, &cause.finding);
     let is_just_before = error.extent.log == next.extent.log

@@ -8,7 +8,7 @@ use crate::model::{Job, Kind, Span, Status, Step};
 use crate::rules::{Rules, Scope, Severity, Wraps};
 
 const MOST_DOUBLINGS: u32 = 8;
-/// More lines than this between an error and the next stop count no more against it.
+/// The penalty for the distance from an error to the next stop grows no further past this many lines.
 pub const FAR: u64 = 2 << MOST_DOUBLINGS;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

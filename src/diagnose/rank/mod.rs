@@ -34,7 +34,8 @@ const LAST_OUTPUT: Reason = Reason::new(
     20,
     "no rule did better, and this is the last output before the failure",
 );
-/// With an unrecognised cause, this many findings are listed, the cause among them, if they have any points at all.
+/// With an unrecognised cause, the first this many findings are listed even if they are weak guesses, as long as they
+/// have any points.
 const FEWEST_CANDIDATES: usize = 5;
 
 /// Beside a cause that a tool's own rule found, a guess needs more points than this to be listed.
@@ -268,7 +269,7 @@ fn demote_wrappers(scored: &mut [Scored]) {
     let Some((cause, others)) = scored.split_first_mut() else {
         return;
     };
-    // An error that a command ended with can take its place from the next line: `make: *** [Makefile:4: all] Error 1`.
+    // An error with no place may get one from a consequence on the next line: `make: *** [Makefile:4: all] Error 1`.
     let extent = cause.finding.extent;
     let is_next = |other: &&Scored| {
         let finding = &other.finding;
@@ -302,7 +303,7 @@ fn demote_wrappers(scored: &mut [Scored]) {
     }
 }
 
-/// Gives a cause with no location that of the tool which ran it, such as a line of a Dockerfile.
+/// If the cause has no location, gives it that of the tool which ran it, such as a line of a Dockerfile.
 fn inherit_location(outer: &Finding, cause: &mut Finding) {
     if cause.location.is_some() {
         return;
@@ -326,8 +327,7 @@ fn wraps(wrapper: &Scored, cause: &Scored) -> bool {
     is_wrapper_itself && is_near && extent.last >= cause.finding.line
 }
 
-/// Widens a guessed cause, `findings[0]`, over the guesses next to it, and drops those. No rule says where a guess
-/// ends.
+/// Widens a guessed cause, `findings[0]`, over the guesses next to it, and drops those. No rule gives a guess's extent.
 fn widen_guess(findings: &mut Vec<Finding>) {
     let guesses = findings.iter().filter(|finding| finding.guess);
     let runs = join_spans(guesses.flat_map(Finding::extents).collect());

@@ -17,7 +17,7 @@ const MOST_PASSED_OVER: usize = 100;
 /// Tracks a job's passes, stops and errors, which are added in the log's order.
 #[derive(Default)]
 pub struct StopTracker<'a> {
-    /// By tool and stream, the stops that the tool has not taken back by ending well, as it does after a retry.
+    /// By tool and stream, the stops that still stand. A stop is undone when its tool passes later, as after a retry.
     stopped_tools: FxHashMap<(&'a str, Stream), ToolStops>,
     /// The last error of each severity since anything passed.
     last_errors: FxHashMap<Severity, LastError>,

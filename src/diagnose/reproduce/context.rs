@@ -191,8 +191,7 @@ impl<'a> CommandContext<'a> {
         scripts
     }
 
-    /// The step's commands, latest first. Echoed ones come before the script's text, since their variables are
-    /// expanded.
+    /// The step's commands, latest first. Echoed ones come before the script's, since their variables are expanded.
     fn latest_first(&self) -> Vec<ExecutedCommand> {
         // ninja echoes a command that writes to the terminal only once it has failed.
         let summary = self

@@ -14,7 +14,7 @@ pub enum Value {
     Words(Vec<String>),
 }
 
-/// The values for a template's names, and what its formats, such as `${file:path}`, need.
+/// The values for a template's names, and the inputs of its formats, such as `${file:path}`.
 pub struct Bindings<'a> {
     pub lookup: &'a dyn Fn(&str) -> Option<Value>,
     pub spelling: &'a Spelling,

@@ -27,7 +27,7 @@ pub struct Go {
     outputs: FxHashMap<String, Vec<Span>>,
     /// The failures of the package that is being read.
     pending: Vec<PendingFailure>,
-    /// The package's passes. Kept only if `Results::tracks_passes`.
+    /// The package's passes. Kept only if `RunnerResults::tracks_passes`.
     passed: Vec<ListedTest>,
     skipped: Vec<String>,
     latest_event: Option<Position>,

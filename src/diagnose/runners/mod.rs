@@ -1,6 +1,6 @@
 //! Reads a job's test results in one pass over the test runners' events, before any finding is made.
 //!
-//! Each runner gets one `EventReader` per stream. All readers fill the same `Results`.
+//! Each runner gets one `EventReader` per stream. All readers fill the same `RunnerResults`.
 
 mod ctest;
 mod event;
@@ -68,7 +68,7 @@ trait EventReader {
     }
 }
 
-/// Picks a tool's reader. Only runners that their rules cannot fully describe have their own.
+/// Picks a tool's reader. A runner has a reader of its own only if its rules cannot fully describe it.
 fn reader_for(tool: &str, stream: Stream) -> Box<dyn EventReader> {
     match tool {
         "ctest" => Box::new(Ctest::new(stream)),

@@ -14,7 +14,7 @@ use crate::rules::Groups;
 /// The outcomes of some targets in one job.
 #[derive(Default)]
 pub struct TargetOutcomes {
-    /// Has only the targets that the log mentions.
+    /// A target that the log does not mention has no entry.
     pub by_target: FxHashMap<Target, TargetOutcome>,
     /// The targets that end with the title of a passed test. `None` unless the log gives the title of every pass.
     pub with_passed_title: Option<FxHashSet<Target>>,
@@ -23,7 +23,7 @@ pub struct TargetOutcomes {
     pub ended_well: FxHashMap<Arc<str>, Position>,
 }
 
-/// What a log shows of one target.
+/// The outcome of one target, as far as a log shows it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum TargetOutcome {
     Passed(Position),
@@ -93,7 +93,7 @@ impl RunnerSummary {
     }
 }
 
-/// The tests whose outcomes are sought, and what has been seen of them so far.
+/// The tests whose outcomes are sought, with the evidence found so far.
 #[derive(Default)]
 pub struct OutcomeQuery {
     tests: BTreeMap<Target, Option<TargetOutcome>>,

@@ -41,7 +41,7 @@ pub struct RunnerResults {
     pub(super) from_logs: Option<usize>,
     /// The tests from JUnit files that have been matched with a report in a log.
     claimed: FxHashSet<TestIndex>,
-    /// Per stream, what runners have reported so far. A wrapping runner such as ctest consumes these.
+    /// Per stream, the counts and the first failure so far. A wrapping runner such as ctest consumes these.
     pub(super) stream_summaries: FxHashMap<Stream, StreamSummary>,
     /// Per stream, the latest test output that a runner captured. Events in there are only quoted.
     pub(super) captured: FxHashMap<Stream, Span>,
@@ -219,7 +219,7 @@ impl RunnerResults {
         tests
     }
 
-    /// The test that `runner`'s events named by only the end of `name`.
+    /// The test of `runner` whose events gave only the end of `name`.
     pub fn announced_in_short(&self, name: &str, runner: &str) -> Option<TestIndex> {
         let test = self.names.end_of(name)?;
         let is_of_runner = self.tests[test].runner.as_deref() == Some(runner);

@@ -14,7 +14,7 @@ use crate::rules::{EventKind, Groups};
 /// A retry is sought among this many runs after a failed one.
 const MOST_LATER: usize = 10;
 
-/// What the rest of a log shows about its failed tests.
+/// Whether a job's failed tests passed later in its log.
 #[derive(Debug, PartialEq, Eq)]
 pub enum RetryOutcome {
     /// Every failed test passed later, on these lines.
@@ -155,7 +155,7 @@ impl Retries {
         if let Some(pass) = scope_passes.rfind(|pass| self.is_whole(pass, test)) {
             return Some(pass.at);
         }
-        // The same command in another folder runs other tests. So a repeat counts only if no later pass was named.
+        // A repeated command may have run other tests, in another folder. So it counts only if no later pass was named.
         let names_none = self.last_named_pass <= Some(test.at);
         let repeat = self.runs.repeat(test.at).filter(|_| names_none);
         repeat.or_else(|| self.runs.rerun_of_failed(test.at))
@@ -321,8 +321,8 @@ impl RunHistory {
         })
     }
 
-    /// The end of the first passing run from the retry on. Other tests may fail in the retry, and pass in a further
-    /// one.
+    /// The end of the first passing run, starting at the run that `is_retry` accepts. The retry itself may fail other
+    /// tests, which then pass in a later run.
     fn pass_after(
         &self,
         failure: Position,
@@ -348,8 +348,8 @@ struct RunnerRun {
 }
 
 impl RunnerRun {
-    /// Whether the run deselected no test, or as many as `earlier`. If it deselected as many as it ran, the two runs
-    /// may be different halves of one suite.
+    /// Whether the run selects the same tests as `earlier`: it deselected none, or as many. A run that deselected as
+    /// many tests as it ran does not count, since the two runs may be different halves of one suite.
     fn selects_as(&self, earlier: Option<&Self>) -> bool {
         let is_as_many = earlier.is_some_and(|earlier| earlier.deselected == self.deselected);
         self.deselected == 0 || (is_as_many && self.deselected != self.ran)

@@ -1,4 +1,4 @@
-//! Reads any runner that prints its tests one after another. All that is specific to the runner is in its rules.
+//! Reads any runner that prints its tests one after another. The runner's rules describe everything else.
 
 use std::collections::BTreeMap;
 use std::rc::Rc;

@@ -17,7 +17,7 @@ pub fn one_run(logs: Vec<LogRuns>) -> Run {
     let mut commit_in_logs = None;
     for (log, name) in logs.into_iter().zip(names) {
         let step_log = log.entry.job.step_log.clone();
-        // A step's log is named after a step, not a job.
+        // The file is named after its step, not its job.
         let job_name = if step_log.is_some() { "" } else { &name };
         let mut in_log = log.into_run(job_name);
         commit_in_logs = commit_in_logs.or(in_log.commit);

@@ -11,7 +11,7 @@ use crate::text::padding;
 /// The first line of the text that whyred makes of a JUnit file. The `<passed> ` that starts its lines is no envelope.
 pub const REPORT_BANNER: &str = "<test report>";
 
-/// This many records in a row are a log, rather than data that a program printed.
+/// With fewer records in a row, they may be data that a program printed, and not a log's envelope.
 const FEWEST_RECORDS: usize = 5;
 /// After a line is probed, up to this many lines that start alike are skipped, since the probe covered them.
 const MOST_SKIPPED: usize = 8;

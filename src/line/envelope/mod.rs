@@ -24,7 +24,7 @@ use wrapping::{LearnedWrappings, WrappingMask};
 pub use learn::{REPORT_BANNER, learn_from_stretches};
 pub use wrapping::Wrapping;
 
-/// Replaces a row whose text was joined to the line above, so that line numbers stay the same.
+/// Stands in for a row whose text was joined to the line above, so that line numbers stay the same.
 pub const VOID_LINE: &[u8] = b"\0\x1f";
 
 const DEEPEST_NESTING: usize = 4;
@@ -123,7 +123,7 @@ impl Envelope {
         self.ci.without_stamp(raw)
     }
 
-    /// A faster `open` for a line that holds no control character.
+    /// A faster `unwrap_line` for a line that holds no control character.
     pub fn unwrap_plain_line<'a>(&self, raw: &'a str) -> UnwrappedLine<'a> {
         let body = self.ci.without_stamp(raw.as_bytes());
         self.take_off_wrappings(Cow::Borrowed(body))

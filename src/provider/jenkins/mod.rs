@@ -148,8 +148,8 @@ impl JenkinsReader {
         }
     }
 
-    /// Only a shell step announces its start. So the open step may really be another build step, and takes the failed
-    /// step's name.
+    /// Fails the open step and gives it `name`. Only a shell step announces its start, so the open step's lines may
+    /// really be those of a later build step.
     fn fail_build_step(&mut self, name: &str, line: &ProviderLine) {
         if let Some(step) = self.steps.current()
             && step.status == Status::Unknown

@@ -69,10 +69,8 @@ impl FlowGraph {
     }
 
     fn set_branch(&mut self, line: u64, branch: Option<String>) {
-        let current = self
-            .branch_starts
-            .last()
-            .and_then(|start| start.branch.as_ref());
+        let latest = self.branch_starts.last();
+        let current = latest.and_then(|start| start.branch.as_ref());
         if current != branch.as_ref() {
             self.branch_starts.push(BranchStart { line, branch });
         }
@@ -92,7 +90,7 @@ fn index_entry(line: &str) -> Option<IndexEntry<'_>> {
     Some(IndexEntry { offset, node })
 }
 
-/// Finds the owners in a build folder, from the raw lines of `log` and the text of `log-index`.
+/// Finds where each branch's lines start in a build folder, from the raw lines of `log` and the text of `log-index`.
 pub fn from_disk(lines: impl Iterator<Item = Vec<u8>>, index: &str) -> Vec<BranchStart> {
     let mut entries = index.lines().filter_map(index_entry).peekable();
     let mut flow = FlowGraph::default();
@@ -121,7 +119,7 @@ fn block_label(text: &str) -> Option<&str> {
     rest.trim_end().strip_suffix(')')
 }
 
-/// Finds the owners in `logText/progressiveHtml`, whose lines match the console's one for one.
+/// Finds where each branch's lines start in `logText/progressiveHtml`, whose lines match the console's one for one.
 pub fn from_html(lines: impl Iterator<Item = String>) -> Vec<BranchStart> {
     let node_tag = pattern!(r#"<span [^>]*class="pipeline-new-node"[^>]*>"#);
     let output_tag = pattern!(r#"<span class="pipeline-node-([^"]+)">"#);

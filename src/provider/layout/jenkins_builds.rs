@@ -16,7 +16,7 @@ const BUILD_FILES: [&str; 2] = [INDEX_FILE, "build.xml"];
 /// The project of a build whose path does not name one.
 const UNNAMED_PROJECT: &str = "";
 
-/// Places the builds' logs and indexes, and skips the other files of their projects.
+/// Gives the builds' logs and indexes their roles, and skips the other files of their projects.
 pub fn assign_roles(files: &[ListedFile], roles: &mut [Option<FileRole>]) {
     let with_build_file: HashSet<&str> = files
         .iter()

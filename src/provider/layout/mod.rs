@@ -55,14 +55,14 @@ pub enum FileRole {
     Log(RunFacts, JobFacts),
     /// The scheduler's note on a job that left no log.
     Stub(RunFacts, JobFacts),
-    /// Jenkins's `log-index` for the member at this index. It says which branch printed which lines.
+    /// Jenkins's `log-index` for the file at this index. It says which branch printed which lines.
     IndexOf(usize),
     /// A file that only repeats other files.
     Redundant,
     Skipped(&'static str),
 }
 
-/// The place of each member, in the same order.
+/// The role of each file, in the same order.
 pub fn assign_roles(files: &[ListedFile]) -> Vec<FileRole> {
     let mut roles: Vec<Option<FileRole>> = files.iter().map(skip_unless_log).collect();
     jenkins_builds::assign_roles(files, &mut roles);
@@ -134,7 +134,7 @@ fn job_called(name: &str) -> JobFacts {
     }
 }
 
-/// Places a log that is in no CI's layout as a job. `path` starts below the folders that all such logs share.
+/// Makes a job of a log that is in no CI's layout. `path` starts below the folders that all such logs share.
 fn loose_log(path: &str, folders_are_runs: bool) -> FileRole {
     let (folder, file) = match path.split_once('/') {
         Some(parts) if folders_are_runs => parts,
@@ -185,9 +185,9 @@ mod tests {
         assign_roles(&files)
     }
 
-    /// With a pass over all members for each run, this takes minutes.
+    /// With a pass over all files for each run, this takes minutes.
     #[test]
-    fn thousands_of_runs_are_placed_in_each_layout() {
+    fn thousands_of_runs_are_found_in_each_layout() {
         const RUNS: usize = 8000;
         let layouts: [&[&str]; 5] = [
             &["run-N/build.log"],

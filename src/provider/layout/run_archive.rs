@@ -21,10 +21,10 @@ const JOB_STARTS: [LogMark; 3] = [
 /// The number of the step file in which Azure reports the build's status. That file belongs to no job.
 const STATUS_REPORT_NUMBER: i64 = i32::MAX as i64;
 
-/// A whole-job file's name that is longer than this may have been truncated more than its folder's name.
+/// A whole-job file with a longer name may have had it truncated more than its job's folder has.
 const LONGEST_UNCUT_NAME: usize = 40;
 
-/// Places the members that are in a run archive and have no place yet.
+/// Gives a role to each file of a run archive that has none yet.
 pub fn assign_roles(files: &[ListedFile], roles: &mut [Option<FileRole>]) {
     let mut archives: HashMap<&str, Archive> = HashMap::new();
     for root in files.iter().filter_map(archive_root) {
@@ -98,7 +98,7 @@ fn whole_job_name<'a>(file: &ListedFile<'a>) -> &'a str {
     }
 }
 
-/// The files of one run, as indexes into the members.
+/// The files of one run, as indexes into the list of all files.
 #[derive(Default)]
 struct Archive<'a> {
     whole_jobs: Vec<usize>,
@@ -161,7 +161,7 @@ fn listed_steps(indexes: &[usize], files: &[ListedFile]) -> Vec<StepFacts> {
     steps
 }
 
-/// Places a file of a job that has no whole-job file.
+/// The role of a file in the folder of a job that has no whole-job file.
 fn role_in_job_folder(root: &str, file: &ListedFile, files_in_folder: usize) -> FileRole {
     let folder = last_segment(file.folder());
     match numbered(file) {

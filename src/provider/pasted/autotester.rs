@@ -1,5 +1,4 @@
-//! A pull request's thread with an AutoTester bot. Each round is a run, with a job for each Jenkins job that it
-//! reports.
+//! A pull request's thread with an AutoTester bot. Each round of tests is a run, with a job for each Jenkins job.
 
 use std::borrow::Cow;
 

@@ -126,7 +126,7 @@ fn read_output(report: &mut PastedReport<Comment>, line: &MarkerLine) {
         return;
     }
     extend_excerpt(job, line.source.number);
-    // The bot's reason for calling a failure old is no part of the output.
+    // The bot's note on why the test was likely failing already is no part of the output.
     if report.section == AboveExcerpt
         && line.text.starts_with("This test is ")
         && let Some(step) = job.steps.last_mut()

@@ -43,7 +43,7 @@ pub struct Detected {
     pub envelope: Envelope,
 }
 
-/// `bytes` is the start of a log. Only the first `HEAD` bytes are read.
+/// `bytes` is the start of a log. Only the first `HEAD_BYTES` are read.
 pub fn detect(bytes: &[u8]) -> Detected {
     let head = LogHead::of_log(bytes);
     Detected {

@@ -139,11 +139,8 @@ impl CiJob {
 
     /// The status of the whole job, even if this is one of its steps.
     pub fn job_status(&self) -> Status {
-        let of_job = self
-            .facts
-            .step_log
-            .as_ref()
-            .and_then(|step_log| step_log.verdict);
+        let step_log = self.facts.step_log.as_ref();
+        let of_job = step_log.and_then(|step_log| step_log.verdict);
         of_job.unwrap_or(self.status())
     }
 

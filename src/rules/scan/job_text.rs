@@ -16,7 +16,7 @@ use crate::rules::rule::RuleId;
 use crate::rules::set::Rules;
 use crate::text::redraw::Overwritten;
 
-/// All that a diagnosis knows of a job: its lines, its steps and its verdict.
+/// The input of a diagnosis: a job's steps and verdict, and the logs that hold its lines.
 #[derive(Clone, Copy)]
 pub struct JobText<'a> {
     pub job: &'a Job,
@@ -224,7 +224,7 @@ pub fn windows_over_all(text: JobText) -> Vec<ScanWindow> {
     text.job.spans.iter().map(whole).collect()
 }
 
-/// Adds a window for each of `sizes`, which are ascending, within lines that end with a stop.
+/// Adds a window for each of `sizes`, which are ascending. The last line of `until_stop` is a stop.
 fn add_windows(windows: &mut Vec<ScanWindow>, until_stop: Span, sizes: &[u64]) {
     for (index, &size) in sizes.iter().enumerate().rev() {
         let first = until_stop.last.saturating_sub(size).max(until_stop.first);

@@ -105,7 +105,8 @@ impl<'a> BlockScanner<'a> {
         self.rules.get(hit.rule).is_users && self.may_be_finding(hit)
     }
 
-    /// Adds the hits on lines with their envelope. Each replaces its line's finding, unless that is a user rule's too.
+    /// Merges in the hits of user rules on lines with their envelope still on. Such a hit replaces the finding on its
+    /// bare line, unless a user rule made that finding too.
     fn merge(&self, mut bare: Vec<Hit>, mut wrapped: Vec<Hit>) -> Vec<Hit> {
         let users = bare.iter().filter(|hit| self.is_users_finding(hit));
         let taken_bare: FxHashSet<u64> = users.map(|hit| hit.line).collect();

@@ -105,8 +105,8 @@ impl ChangeHasher {
             // Matches: " M src/main.rs"
             names.extend(item.get(3..));
         }
-        // `git status` ignores files marked assume-unchanged or skip-worktree. All others are listed as "H
-        // src/main.rs".
+        // `git status` ignores files marked assume-unchanged or skip-worktree. `ls-files -v` tags all other files with
+        // an H, as in "H src/main.rs".
         let tagged = git(root, &["ls-files", "-v", "-z"])?;
         for item in split_nul(&tagged) {
             if !item.starts_with(b"H") {

@@ -26,7 +26,7 @@ const UNREAD_CHANGES_OF_OUTPUT: u32 = 4;
 const UNREAD_CHANGES_OF_LIKELY_OUTPUT: u32 = 2;
 /// Once a file has changed in this many runs in a row, it no longer cuts a run short.
 const MOST_RESTARTS: u32 = 10;
-/// A file that keeps changing for this many complete runs after `MOST_RESTARTS` is output, even if they read it first.
+/// After `MOST_RESTARTS`, a file that changes in this many more complete runs is output, even if they read it first.
 const WHOLE_RUNS_OF_OUTPUT: u32 = 3;
 
 /// A larger file is checksummed by its size and timestamp, not its contents.
@@ -57,8 +57,7 @@ pub struct SaveDetector {
 #[derive(PartialEq, Eq, Hash)]
 enum StreakTarget {
     File(PathBuf),
-    /// All created or removed files that match `folder/*.extension`. A build may give its output a new name in each
-    /// run.
+    /// All created or removed files that match `folder/*.extension`. A build may name its output anew in each run.
     NamePattern(PathBuf),
 }
 
@@ -118,14 +117,13 @@ impl SaveDetector {
         (is_source(path) || is_data(path)) && !untracked.any(is_output_folder)
     }
 
-    /// Whether some file is on trial as output, so that it matters which files the next run reads.
+    /// Whether some file is suspected of being output, so that it matters which files the next run reads.
     pub fn has_experiments(&self) -> bool {
         let mut streaks = self.streaks.iter();
         streaks.any(|((target, _), _)| matches!(target, StreakTarget::File(_)))
     }
 
-    /// Describes the changes that triggered no run. An input is named first, since ignoring one by mistake matters
-    /// most.
+    /// Describes the changes that triggered no run. An input is named first, since ignoring one by mistake is worst.
     pub fn describe_ignored(&self) -> Option<String> {
         let input = (self.ignored.iter()).find(|path| self.inputs.contains_key(*path));
         let name = input.or(self.ignored.first())?.file_name()?.display();

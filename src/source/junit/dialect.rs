@@ -92,7 +92,7 @@ pub enum Dialect {
 pub struct Nunit {
     /// The status of the latest test or suite.
     status: &'static str,
-    /// Whether its `<failure>` is its own, and not a repeat of another's.
+    /// The `<failure>` of the latest test or suite is its own, and not a repeat of another's.
     shows_failure: bool,
 }
 
@@ -237,7 +237,7 @@ impl Trx {
     }
 }
 
-/// Any other outcome is a failure. So is a missing one, since the schema's default is `Error`.
+/// An outcome that is not listed here is a failure. So is a missing one, since the schema's default is `Error`.
 fn trx_status(xml: &XmlElement) -> &'static str {
     match xml.get("outcome") {
         "Passed" | "PassedButRunAborted" | "Completed" | "Warning" => "",

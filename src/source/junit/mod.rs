@@ -48,7 +48,7 @@ pub fn is_junit(head: &[u8]) -> bool {
     start.trim_ascii_start().starts_with(b"<") && ROOT_ELEMENT.is_match(head)
 }
 
-/// What converting a report gives besides its text.
+/// The results of converting a report, besides its text.
 pub struct Converted {
     /// A description of the damage, if the report has any. Everything before it is kept.
     pub damage: Option<String>,

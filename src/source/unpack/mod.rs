@@ -28,7 +28,7 @@ const CHUNK: usize = 128 * 1024;
 /// The base-two logarithm of the largest window that `zstd --long` makes. Memory is used only as the window fills.
 const ZSTD_WINDOW_LOG: u32 = if usize::BITS > 32 { 31 } else { 30 };
 
-/// A log's text as it is read.
+/// A log's text after `Unpacker::normalize`.
 struct NormalText {
     buffer: Arc<Buffer>,
     xml_lines: Arc<[XmlLine]>,

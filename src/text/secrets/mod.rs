@@ -14,7 +14,7 @@ const MASK: &str = "***";
 
 /// Marks where text was clipped.
 const CUT: char = '…';
-/// Appended to clipped text, this completes any kind of secret that the cut went through, so that the patterns match.
+/// A made-up ending for clipped text. With it, a secret that was cut in two still matches its pattern.
 const COMPLETION: &str = "A0A0A0A0A0A0A0A0A0A0A0A0.A0A0A0A0@A</";
 /// How many bytes before a cut are searched.
 const BEFORE_CUT: usize = 500;
@@ -183,8 +183,7 @@ fn without_closers(value: &str) -> &str {
     value.trim_end_matches([',', ';', ':', ')', ']', '}', '\'', '"', '\\'])
 }
 
-/// Whether a value is a placeholder, such as `$TOKEN`, `<password>` or `null`. `before` is the name or option before
-/// it.
+/// Whether a value is a placeholder, such as `$TOKEN`, `<password>` or `null`. `before` is its name or option.
 fn is_placeholder(value: &str, before: &str) -> bool {
     let stand_in = pattern!(
         r"^(?:\$\{[\w.]+(?::?[-?+][^}]*)?\}?|\$[A-Z][A-Z0-9_]*|<[a-zA-Z_-]+>)$|^(?:\$\{\{|\.\.?/|~/)"

@@ -1,5 +1,4 @@
-//! Finds settings whose name marks the value as secret, such as `DB_PASSWORD=…`, but not code or prose that looks
-//! alike.
+//! Finds settings whose name marks the value as secret, such as `DB_PASSWORD=…`, but not similar code or prose.
 
 use std::ops::Range;
 use std::sync::LazyLock;

@@ -19,7 +19,7 @@ const PROGRESS_LINES: u64 = 200;
 const SHORTEST_NAME: usize = 12;
 /// The width limit for a commit, the base's name and a build's progress.
 const WIDEST_FACT: usize = 20;
-const WIDEST_FAULT: usize = 33;
+const WIDEST_READ_ERROR: usize = 33;
 
 pub fn draw(state: &State, layout: &Layout, canvas: &mut Canvas) {
     let room = usize::from(layout.header.width);
@@ -186,7 +186,7 @@ fn add_input(state: &State, room: usize, segments: &mut Segments) {
     }
     // The buffer's read error may be newer than the report.
     if let Some(read_error) = state.log().and_then(|log| log.buffer.read_error()) {
-        segments.add_right(&fit(read_error, WIDEST_FAULT), theme.error);
+        segments.add_right(&fit(read_error, WIDEST_READ_ERROR), theme.error);
     }
     if !report.problems.is_empty() {
         let is_serious = report.problems.iter().any(|problem| problem.unreadable);

@@ -185,7 +185,7 @@ impl Prefix {
         self.columns == other.columns && self.known_names.is_some() == other.known_names.is_some()
     }
 
-    /// Adds the known names of a like prefix, and returns whether any was new.
+    /// Adds the known names of a prefix of the same shape, and returns whether any was new.
     pub fn add_names_of(&mut self, other: &Self) -> bool {
         const MOST_NAMES: usize = 1000;
         let (Some(known), Some(more)) = (&mut self.known_names, &other.known_names) else {

@@ -196,8 +196,8 @@ impl PrefixCandidate<'_> {
             self.sample.most(has_level)
         };
         let is_any = |_: &[u8]| true;
-        // A single letter may be anything, such as the `F` of `stdout F`. So it counts only if most rows have a quiet
-        // level.
+        // A single letter may be anything, such as the `F` of `stdout F`. So it is taken for a level only if most rows
+        // have one below a warning.
         let is_quiet = |level: &[u8]| words::level_label(level).is_none();
         if is_on_most(LevelSpelling::Word, is_any) {
             Some(LevelSpelling::Word)
